@@ -1,0 +1,142 @@
+"""One case of an open set."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import Any
+
+from evalset._api.messages import Message, checked_json, checked_text, from_public, to_public
+from evalset._document.conversation_edits import replace_messages
+from evalset._document.document import Document
+from evalset._document.fields import behavior_field, side_field
+from evalset._document.state import Case as StoredCase
+from evalset._document.state import CaseKey
+from evalset._document.value_edits import Side, side_value
+from evalset._formats.case_view import CaseView, read_case
+from evalset._formats.model import Section, UnreadableError
+from evalset._json.values import Json
+
+
+class Case:
+    """A live view of one case. Properties return copies: assign to change the case.
+
+    Where v1 evaluators expect different things, the first evaluator's expectation is read,
+    and assigning changes every copy that agrees with it.
+    """
+
+    def __init__(self, document: Document, key: CaseKey) -> None:
+        """Private: cases come from an `EvalSet`."""
+        self._document = document
+        self._key = key
+
+    def __repr__(self) -> str:
+        return f"<Case {self.name!r}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Case) and (self._document, self._key) == (
+            other._document,
+            other._key,
+        )
+
+    def __hash__(self) -> int:
+        return self._key
+
+    @property
+    def id(self) -> str:
+        return self._stored.id
+
+    @property
+    def name(self) -> str:
+        return self._stored.name
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self._store({**self._view.raw, "name": checked_text(name)})
+
+    @property
+    def history(self) -> tuple[Message, ...]:
+        """The messages before the prompt."""
+        return self._messages("history")
+
+    @history.setter
+    def history(self, messages: Sequence[Message]) -> None:
+        self._replace("history", messages)
+
+    @property
+    def prompt(self) -> Message | None:
+        """The user message that the agent must answer; None if the case is no conversation."""
+        return next(iter(self._messages("prompt")), None)
+
+    @prompt.setter
+    def prompt(self, prompt: Message | str) -> None:
+        """Given only text, the attachments stay."""
+        if not isinstance(prompt, Message):
+            prompt = Message("user", prompt, (), old.attachments if (old := self.prompt) else ())
+        self._replace("prompt", [prompt])
+
+    @property
+    def expected_response(self) -> tuple[Message, ...]:
+        return self._messages("expected")
+
+    @expected_response.setter
+    def expected_response(self, messages: Sequence[Message]) -> None:
+        self._replace("expected", messages)
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        """The inputs other than the conversation."""
+        return deepcopy(self._view.inputs)
+
+    @inputs.setter
+    def inputs(self, inputs: dict[str, Any]) -> None:
+        self._write_side("inputs", inputs)
+
+    @property
+    def expected_output(self) -> Any:
+        """The expected output other than the response: a dict, or in v1 also a str."""
+        return deepcopy(side_value(self._view, "output"))
+
+    @expected_output.setter
+    def expected_output(self, output: Any) -> None:
+        self._write_side("output", output)
+
+    @property
+    def expected_behavior(self) -> str:
+        return behavior_field(self._view).text
+
+    @expected_behavior.setter
+    def expected_behavior(self, text: str) -> None:
+        view = self._view
+        self._store(behavior_field(view).write(view.raw, lambda: view, checked_text(text)))
+
+    @property
+    def _stored(self) -> StoredCase:
+        if (case := self._document.state.case(self._key)) is None:
+            raise self._document.error("this case was removed from its set")
+        return case
+
+    @property
+    def _view(self) -> CaseView:
+        try:
+            return read_case(self._stored.node.value, self._document.format)
+        except UnreadableError as error:
+            raise self._document.error(f'case "{self._stored.label}": {error}') from None
+
+    def _messages(self, section: Section) -> tuple[Message, ...]:
+        return tuple(to_public(turn.message) for turn in self._view.turns(section))
+
+    def _replace(self, section: Section, messages: Sequence[Message]) -> None:
+        view = self._view
+        # What was read from this section goes back exactly as it was stored.
+        stored = {repr(to_public(turn.message)): turn.message for turn in view.turns(section)}
+        neutral = [stored.get(repr(each)) or from_public(each, section) for each in messages]
+        self._store(replace_messages(view, section, neutral).case)
+
+    def _write_side(self, side: Side, value: Json) -> None:
+        view = self._view
+        self._store(side_field(view, side).write(view.raw, lambda: view, checked_json(value)))
+
+    def _store(self, value: Json) -> None:
+        with self._document.edit("Edit") as transaction:
+            transaction.set_value(self._key, value)

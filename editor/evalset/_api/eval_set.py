@@ -1,0 +1,126 @@
+"""An open set, for programs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from evalset._api.case import Case
+from evalset._api.messages import checked_text
+from evalset._base.errors import EvalSetError
+from evalset._document.converting import Conversion, Loss, convert
+from evalset._document.document import Document
+from evalset._document.state import read_state
+from evalset._formats.blank import blank_case
+from evalset._formats.model import FORMATS
+from evalset._json.values import put_after
+
+
+class LossError(EvalSetError):
+    """A conversion would lose something, and that was not allowed."""
+
+    def __init__(self, losses: Sequence[Loss]) -> None:
+        super().__init__("converting would lose: " + "; ".join(map(str, losses)))
+        self.losses = tuple(losses)
+
+
+class EvalSet:
+    """An evaluation set in either format. What is not edited keeps its bytes."""
+
+    def __init__(self, document: Document) -> None:
+        """Private: use `load` or `loads`."""
+        self._document = document
+
+    def __repr__(self) -> str:
+        return f"<EvalSet {self.name!r}, {self.format}, {len(self._document.cases)} cases>"
+
+    @property
+    def path(self) -> Path | None:
+        return self._document.path
+
+    @property
+    def format(self) -> Literal["legacy", "v1"]:
+        return self._document.format
+
+    @property
+    def name(self) -> str:
+        return self._header_text("name")
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self._set_header_text("name", name)
+
+    @property
+    def description(self) -> str:
+        return self._header_text("description")
+
+    @description.setter
+    def description(self, description: str) -> None:
+        self._set_header_text("description", description)
+
+    @property
+    def cases(self) -> tuple[Case, ...]:
+        return tuple(Case(self._document, case.key) for case in self._document.cases)
+
+    def case(self, name_or_id: str) -> Case:
+        """The case with this id, or else the only one with this name."""
+        return Case(self._document, self._document.find(name_or_id).key)
+
+    def add_case(self, name: str) -> Case:
+        """Append an empty case. Giving it a prompt makes it a conversation."""
+        document = self._document
+        value = blank_case(checked_text(name), self.format, document.context, conversation=False)
+        with document.edit("Add case") as transaction:
+            [key] = transaction.insert(len(document.cases), value)
+        return Case(document, key)
+
+    def remove_case(self, case: Case) -> None:
+        if case._document is not self._document:
+            raise EvalSetError("that case belongs to another set")
+        with self._document.edit("Delete case") as transaction:
+            transaction.remove(case._stored.key)
+
+    def losses(self, to: Literal["legacy", "v1"]) -> tuple[Loss, ...]:
+        """What converting to that format could not carry."""
+        return tuple(self._convert(to).losses)
+
+    def convert(self, to: Literal["legacy", "v1"], *, allow_loss: bool = False) -> EvalSet:
+        """A new set in that format, with no path yet. Raises `LossError` unless allowed."""
+        conversion = self._convert(to)
+        if conversion.losses and not allow_loss:
+            raise LossError(conversion.losses)
+        return loads(self.dumps() if to == self.format else "".join(conversion.state.chunks()))
+
+    def dumps(self) -> str:
+        """The text that `save` would write."""
+        return "".join(self._document.chunks())
+
+    def save(self, path: str | os.PathLike[str] | None = None) -> None:
+        """Write the set atomically: to `path`, which becomes its path, or else to its own."""
+        self._document.save(None if path is None else Path(path))
+
+    def _convert(self, to: Literal["legacy", "v1"]) -> Conversion:
+        if to not in FORMATS:
+            raise EvalSetError(f'a format is "legacy" or "v1", not "{to}"')
+        return convert(self._document, to)
+
+    def _header_text(self, key: str) -> str:
+        value = self._document.state.header.get(key)
+        return value if isinstance(value, str) else ""
+
+    def _set_header_text(self, key: str, text: str) -> None:
+        with self._document.edit("Edit") as transaction:
+            header = put_after(transaction.value(None), "name", key, checked_text(text))
+            transaction.set_value(None, header)
+
+
+def load(path: str | os.PathLike[str]) -> EvalSet:
+    """Open the set in a file. Raises `EvalSetError` if it holds none."""
+    return EvalSet(Document.open(Path(path)))
+
+
+def loads(text: str) -> EvalSet:
+    """Open a set from JSON text."""
+    return EvalSet(Document(read_state(text.removeprefix("\ufeff"))))

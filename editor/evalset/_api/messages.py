@@ -1,0 +1,100 @@
+"""Messages as plain values, the same for both formats."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any
+
+from evalset._base.errors import EvalSetError
+from evalset._formats import model
+from evalset._json.parse import parse
+from evalset._json.values import Json, Number, walk
+
+
+@dataclass(frozen=True)
+class Attachment:
+    id: str
+    name: str
+    mime_type: str
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """`result` and `is_error` belong to calls in the history; expected calls have neither."""
+
+    name: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+    result: Any = None
+    is_error: bool = False
+
+
+@dataclass(frozen=True)
+class Message:
+    """`role` is "user" or "agent". Agents call tools; users attach files."""
+
+    role: str
+    text: str = ""
+    tool_calls: Sequence[ToolCall] = ()
+    attachments: Sequence[Attachment] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "tool_calls", tuple(self.tool_calls))
+        object.__setattr__(self, "attachments", tuple(self.attachments))
+
+
+def to_public(message: model.Message) -> Message:
+    calls = [
+        ToolCall(
+            call.name,
+            deepcopy(call.arguments or {}),
+            deepcopy(call.result.value) if call.result else None,
+            bool(call.result and call.result.is_error),
+        )
+        for call in message.calls
+    ]
+    files = [Attachment(*file) for file in message.attachments]
+    return Message(message.role.strip('"'), message.text, calls, files)
+
+
+def from_public(message: Message, section: model.Section) -> model.Message:
+    if message.role not in (model.USER, model.AGENT):
+        raise EvalSetError(f'a role is "user" or "agent", not "{message.role}"')
+    if message.tool_calls if message.role == model.USER else message.attachments:
+        raise EvalSetError("only agent messages call tools, and only user messages attach files")
+    files = tuple(
+        model.Attachment(*map(checked_text, (file.id, file.name, file.mime_type)))
+        for file in message.attachments
+    )
+    calls = tuple(_call(call, section) for call in message.tool_calls)
+    return model.Message(message.role, (checked_text(message.text),), calls, files)
+
+
+def _call(call: ToolCall, section: model.Section) -> model.Call:
+    if not isinstance(call.arguments, dict):
+        raise EvalSetError(f'the arguments of "{call.name}" must be a dict')
+    result = None
+    if section == "history":
+        result = model.Result(checked_json(call.result), True if call.is_error else None)
+    elif call.result is not None or call.is_error:
+        raise EvalSetError(f'the expected call of "{call.name}" cannot have a result')
+    return model.Call(checked_text(call.name), checked_json(call.arguments), result)
+
+
+def checked_text(value: object) -> str:
+    if not isinstance(value, str):
+        raise EvalSetError(f"expected a str, not {type(value).__name__}")
+    return str(value)
+
+
+def checked_json(value: object) -> Json:
+    """A private copy that holds only JSON."""
+    try:
+        keeps_spelling = any(isinstance(item, Number) for _, item in walk(value))
+        text = json.dumps(value, allow_nan=keeps_spelling)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise EvalSetError(f"not a JSON value: {error}") from None
+    copy = parse(text)
+    return deepcopy(value) if keeps_spelling and copy == value else copy

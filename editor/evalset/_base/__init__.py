@@ -1,0 +1,1 @@
+"""What every layer shares: errors, safe display text and incremental recomputation."""

@@ -1,0 +1,35 @@
+"""Users' text, made safe to show in a terminal."""
+
+from __future__ import annotations
+
+import re
+
+# Controls (but not tab and newline), line separators, direction overrides and lone surrogates.
+_UNSAFE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+_CONTROL_PICTURES = 0x2400
+
+
+def _stand_in(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return chr(_CONTROL_PICTURES + code) if code < 0x20 else "\ufffd"
+
+
+def visible(text: str) -> str:
+    """Swap each character that a terminal would act on for one visible character."""
+    return text if text.isprintable() else _UNSAFE.sub(_stand_in, text)
+
+
+def one_line(text: str) -> str:
+    """Like `visible`, for a place that has room for one line."""
+    return visible(text).replace("\n", "↵").replace("\t", " ")
+
+
+def shorten(text: str, length: int = 60) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """'1 case', '1,200 cases'."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

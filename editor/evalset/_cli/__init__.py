@@ -1,0 +1,1 @@
+"""The `evalset` command: one module for each subcommand."""

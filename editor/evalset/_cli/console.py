@@ -1,0 +1,48 @@
+"""Standard input, output and error, as every command uses them."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from evalset._base.errors import EvalSetError, place_of
+from evalset._base.text import one_line
+from evalset._document.document import Document
+
+OK = 0
+FOUND_PROBLEMS = 1
+FAILED = 2
+STDIN = "-"
+
+
+def tell(message: str) -> None:
+    """One line for the user, on standard error."""
+    print(one_line(message), file=sys.stderr)
+
+
+def tell_error(error: EvalSetError) -> None:
+    tell(f"{place_of(error) or 'evalset'}: error: {error.message}")
+
+
+def emit(chunks: Iterable[str]) -> None:
+    """Data for standard output: UTF-8, with its line ends as they are."""
+    sys.stdout.flush()
+    sys.stdout.buffer.writelines(chunk.encode("utf-8", "backslashreplace") for chunk in chunks)
+    sys.stdout.buffer.flush()
+
+
+def emit_json(chunks: Iterable[str]) -> None:
+    """JSON text. For a terminal, characters that it would act on are escaped."""
+    emit(map(_escape_for_terminal, chunks) if sys.stdout.isatty() else chunks)
+
+
+def _escape_for_terminal(json_text: str) -> str:
+    return json_text.translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)})
+
+
+def open_set(name: str) -> Document:
+    """The set in a file, or on standard input."""
+    if name == STDIN:
+        return Document.from_bytes(sys.stdin.buffer.read(), "<stdin>")
+    return Document.open(Path(name))

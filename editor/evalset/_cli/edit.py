@@ -1,0 +1,65 @@
+"""`evalset [PATH]`: open the editor."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from evalset._base.errors import EvalSetError
+from evalset._cli.console import STDIN
+from evalset._document.document import Document
+from evalset._document.transaction import Selection
+
+
+class _ShowVersion(argparse.Action):
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: str | Sequence[Any] | None,
+        option_string: str | None = None,
+    ) -> None:
+        from importlib.metadata import version  # slow to import, so not argparse's own action
+
+        print(f"evalset {version('evalset-editor')}")
+        parser.exit()
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "path", metavar="PATH", nargs="?", default=".", help="a set, or a folder to look in"
+    )
+    parser.add_argument("--case", metavar="NAME_OR_ID", help="open at this case's prompt")
+    parser.add_argument("--read-only", action="store_true", help="look, and write nothing")
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.path == STDIN:
+        raise EvalSetError("the editor reads keys from standard input, so it needs a file")
+    path = Path(arguments.path)
+    document = None if path.is_dir() else Document.open(path)
+    if arguments.case is not None:
+        if document is None:
+            raise EvalSetError("--case needs the path of a set, not a folder")
+        document.selection = Selection(document.find(arguments.case).key)
+    require_terminal()
+
+    from evalset_tui.app import EvalsetApp
+
+    app = EvalsetApp(
+        document,
+        folder=path if document is None else None,
+        read_only=arguments.read_only,
+        start_in_case=arguments.case is not None,
+    )
+    app.run()
+    return app.return_code or 0
+
+
+def require_terminal() -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise EvalSetError("the editor needs a terminal; evalset --help lists the other commands")

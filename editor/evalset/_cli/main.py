@@ -1,0 +1,64 @@
+"""Choosing a command, and turning its errors into one line and an exit code."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from evalset._base.errors import EvalSetError
+from evalset._cli.console import FAILED, tell, tell_error
+
+# Each is a module of this package with `configure(parser)` and `run(arguments) -> int`,
+# imported only when it is used.
+COMMANDS = {
+    "convert": "convert sets to the legacy or the v1 format",
+}
+_INTERRUPTED = 130
+_BROKEN_PIPE = 141
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        tell(f"{self.prog}: error: {message} (see {self.prog} --help)")
+        raise SystemExit(FAILED)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a console need not speak Unicode
+    if words and words[0] in COMMANDS:
+        name = words.pop(0)
+        parser = Parser(f"evalset {name}", description=COMMANDS[name], allow_abbrev=False)
+    else:
+        name, parser = "edit", _main_parser()
+    command = import_module(f"evalset._cli.{name}")
+    command.configure(parser)
+    try:
+        return int(command.run(parser.parse_args(words)))
+    except EvalSetError as error:
+        tell_error(error)
+        return FAILED
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes standard output once more on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+
+
+def _main_parser() -> Parser:
+    listing = "\n".join(f"  {name:<9} {summary}" for name, summary in COMMANDS.items())
+    return Parser(
+        "evalset",
+        description="Edit UiPath agent evaluation sets in the terminal.",
+        epilog=f"other commands (evalset COMMAND --help):\n{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )

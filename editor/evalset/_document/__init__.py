@@ -1,0 +1,1 @@
+"""An open set: transactions, undo, drafts and saving."""

@@ -1,0 +1,234 @@
+"""Edits to a conversation, the same in both formats: each gives the case's next value."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from operator import is_
+from typing import NamedTuple
+
+from evalset._base.errors import EvalSetError
+from evalset._formats.case_view import CaseView, Turn, conversation_key
+from evalset._formats.dialect import Dialect
+from evalset._formats.legacy_messages import LEGACY_MESSAGES, role_of
+from evalset._formats.model import AGENT, USER, Attachment, Call, ItemKind, Message, Part, Section
+from evalset._formats.stamps import fresh_stamps
+from evalset._formats.v1_messages import V1_MESSAGES
+from evalset._json.values import Json, JsonObject, JsonPath, update_at, without
+
+Rearrange = Callable[[list[Json]], list[Json]]
+
+
+class Edited(NamedTuple):
+    case: JsonObject
+    focus: JsonPath | None  # what to select next
+
+
+def write_part(view: CaseView, turn: Turn, part: Part, value: Json) -> JsonObject:
+    stamps = fresh_stamps()
+    return _update_message(
+        view, turn, lambda raw: turn.dialect.write(raw, turn.section, part, value, stamps)
+    )
+
+
+def insert_messages(
+    view: CaseView, section: Section, position: int, messages: Sequence[Message]
+) -> Edited:
+    """Add messages to the history or the expected response."""
+    added = _build(view, section, messages)
+    case = _rearrange(view, section, lambda raws: [*raws[:position], *added, *raws[position:]])
+    return _focused(view, case, section, position)
+
+
+def replace_messages(view: CaseView, section: Section, messages: Sequence[Message]) -> Edited:
+    """Replace a section. A message that stays as it was keeps its ids and all else.
+
+    So does one of which only the text changes, if the section keeps its length.
+    """
+    old = view.turns(section)
+    unused: dict[str, list[Turn]] = {}
+    for turn in reversed(old):
+        unused.setdefault(repr(turn.message), []).append(turn)
+    kept = [found.pop() if (found := unused.get(repr(each))) else None for each in messages]
+    spare = {turn.number: turn for turns in unused.values() for turn in turns}
+    raws = []
+    for number, (message, same) in enumerate(zip(messages, kept, strict=True)):
+        before = spare.get(number) if len(old) == len(messages) else None
+        if same:
+            raws.append(same.raw)
+        elif before and _differs_only_in_text(before.message, message):
+            write = before.dialect.write
+            raws.append(write(before.raw, section, Part(), message.text, fresh_stamps()))
+        else:
+            raws += _build(view, section, [message])
+    if section == "prompt":
+        case = _with_input(view, [turn.raw for turn in view.history], raws[0])
+    else:
+        case = _rearrange(view, section, lambda _: raws)
+    return _focused(view, case, section, 0)
+
+
+def _differs_only_in_text(old: Message, new: Message) -> bool:
+    return len(old.texts) == 1 and repr(old._replace(texts=new.texts)) == repr(new)
+
+
+def delete_messages(view: CaseView, section: Section, span: range) -> Edited:
+    if section == "prompt":
+        raise EvalSetError("A conversation needs its prompt. Edit its text instead.")
+    case = _rearrange(view, section, lambda raws: [*raws[: span.start], *raws[span.stop :]])
+    return _focused(view, case, section, span.start)
+
+
+def move_message(view: CaseView, turn: Turn, step: int) -> Edited:
+    target = turn.number + step
+    if not 0 <= target < len(view.turns(turn.section)):
+        raise _cannot_move(step)
+    case = _rearrange(view, turn.section, lambda raws: _swapped(raws, turn.number, target))
+    return _focused(view, case, turn.section, target)
+
+
+def exchange_span(view: CaseView, position: int) -> range:
+    """The positions in the history of the exchange that holds this one."""
+    start, stop = position, position + 1
+    while not view.history[start].opens_exchange:
+        start -= 1
+    while stop < len(view.history) and not view.history[stop].opens_exchange:
+        stop += 1
+    return range(start, stop)
+
+
+def move_exchange(view: CaseView, position: int, step: int) -> Edited:
+    span = exchange_span(view, position)
+    neighbour = span.start - 1 if step < 0 else span.stop
+    if not 0 <= neighbour < len(view.history):
+        raise _cannot_move(step)
+    first, second = sorted([span, exchange_span(view, neighbour)], key=lambda each: each.start)
+    start, middle, stop = first.start, first.stop, second.stop
+    case = _rearrange(
+        view,
+        "history",
+        lambda raws: [*raws[:start], *raws[middle:stop], *raws[start:middle], *raws[stop:]],
+    )
+    return _focused(view, case, "history", start if step < 0 else start + len(second))
+
+
+def add_item(view: CaseView, turn: Turn, item: Call | Attachment, after: int | None) -> Edited:
+    """Add a tool call or an attachment behind the one numbered `after`, or last."""
+    kind: ItemKind = "call" if isinstance(item, Call) else "attachment"
+    if turn.message.role != (AGENT if kind == "call" else USER):
+        raise EvalSetError("Only agent messages call tools, and only user messages attach files.")
+    raw_item = turn.dialect.build_item(item, turn.section, fresh_stamps())
+    key, slots = turn.dialect.slots(turn.raw, kind)
+    at = len(turn.raw.get(key) or ()) if after is None else slots[after] + 1
+    case = _update_items(view, turn, key, lambda items: [*items[:at], raw_item, *items[at:]])
+    number = len(slots) if after is None else after + 1
+    return _focused(view, case, turn.section, turn.number, Part(kind, number))
+
+
+def delete_item(view: CaseView, turn: Turn, kind: ItemKind, number: int) -> Edited:
+    key, slots = turn.dialect.slots(turn.raw, kind)
+    at = slots[number]
+    case = _update_items(view, turn, key, lambda items: [*items[:at], *items[at + 1 :]])
+    focus = Part(kind, min(number, len(slots) - 2)) if len(slots) > 1 else Part()
+    return _focused(view, case, turn.section, turn.number, focus)
+
+
+def move_item(view: CaseView, turn: Turn, kind: ItemKind, number: int, step: int) -> Edited:
+    key, slots = turn.dialect.slots(turn.raw, kind)
+    if not 0 <= (target := number + step) < len(slots):
+        raise _cannot_move(step)
+    case = _update_items(
+        view, turn, key, lambda items: _swapped(items, slots[number], slots[target])
+    )
+    return _focused(view, case, turn.section, turn.number, Part(kind, target))
+
+
+def _cannot_move(step: int) -> EvalSetError:
+    return EvalSetError(f"It is already {'first' if step < 0 else 'last'}.")
+
+
+def _swapped(items: list[Json], first: int, second: int) -> list[Json]:
+    items = list(items)
+    items[first], items[second] = items[second], items[first]
+    return items
+
+
+def _dialect(view: CaseView, section: Section) -> Dialect:
+    if section == "expected":
+        return view.response_dialect
+    return view.input_dialect or (LEGACY_MESSAGES if view.format == "legacy" else V1_MESSAGES)
+
+
+def _build(view: CaseView, section: Section, messages: Sequence[Message]) -> list[JsonObject]:
+    role = {"expected": AGENT, "prompt": USER}.get(section)
+    if role and any(message.role != role for message in messages):
+        raise EvalSetError(f"the {section} section holds only {role} messages")
+    return [_dialect(view, section).build(each, section, fresh_stamps()) for each in messages]
+
+
+def _focused(
+    view: CaseView, case: JsonObject, section: Section, position: int, part: Part | None = None
+) -> Edited:
+    turns = view.reread(case).turns(section)
+    if not turns:
+        return Edited(case, None)
+    return Edited(case, turns[min(position, len(turns) - 1)].part_path(part or Part()))
+
+
+def _update_message(view: CaseView, turn: Turn, change: Callable[[Json], Json]) -> JsonObject:
+    if turn.section == "expected":
+        return view.response.update(view.raw, lambda raws: update_at(raws, (turn.number,), change))
+    case: JsonObject = update_at(view.raw, turn.path, change)
+    return case
+
+
+def _update_items(view: CaseView, turn: Turn, key: str, change: Rearrange) -> JsonObject:
+    def update(raw: JsonObject) -> JsonObject:
+        items = change(raw.get(key) or [])
+        is_left_out = not items and turn.dialect is LEGACY_MESSAGES
+        return without(raw, key) if is_left_out else {**raw, key: items}
+
+    return _update_message(view, turn, update)
+
+
+def _rearrange(view: CaseView, section: Section, change: Rearrange) -> JsonObject:
+    if section == "expected":
+        return view.response.update(view.raw, lambda raws: change(raws or []))
+    prompt = view.prompt.raw if view.prompt else None
+    if prompt is None and view.input_dialect is not V1_MESSAGES:
+        prompt = _build(view, "prompt", [Message(USER, ("",))])[0]
+    return _with_input(view, change([turn.raw for turn in view.history]), prompt)
+
+
+def _with_input(view: CaseView, history: list[Json], prompt: JsonObject | None) -> JsonObject:
+    if _dialect(view, "history") is V1_MESSAGES:
+        inputs, messages = view.raw.get("inputs") or {}, [*history, prompt] if prompt else history
+        if view.input_dialect is None and inputs.get("messages"):
+            raise EvalSetError('The input "messages" already holds something else.')
+        return {**view.raw, "inputs": {**inputs, "messages": messages}}
+    key = conversation_key(view.raw)
+    old = view.raw.get(key) or {}
+    exchanges = _regroup(history, old.get("conversationHistory") or [])
+    return {**view.raw, key: {**old, "conversationHistory": exchanges, "currentUserPrompt": prompt}}
+
+
+def _regroup(messages: list[Json], old: list[Json]) -> list[Json]:
+    """Start an exchange at each user message, as v1 does. Untouched odd exchanges stay."""
+    by_first = {id(exchange[0]): exchange for exchange in old if exchange}
+    exchanges: list[Json] = []
+    at = 0
+    while at < len(messages):
+        exchange = by_first.get(id(messages[at]), [])
+        run = messages[at : at + len(exchange)]
+        if exchange and len(run) == len(exchange) and all(map(is_, run, exchange)):
+            exchanges.append(exchange)
+            at += len(exchange)
+            continue
+        if role_of(messages[at], "history") == USER or not exchanges:
+            exchanges.append([messages[at]])
+        else:
+            exchanges[-1] = [*exchanges[-1], messages[at]]
+        at += 1
+    for position, exchange in enumerate(old):
+        if not exchange:
+            exchanges.insert(position, exchange)
+    return exchanges

@@ -1,0 +1,118 @@
+"""Converting a whole set, with its losses."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from evalset._base.errors import EvalSetError
+from evalset._document.document import Document
+from evalset._document.lines import LineFinder
+from evalset._document.state import Case, State
+from evalset._formats.case_view import read_case
+from evalset._formats.convert import convert_case, convert_header
+from evalset._formats.model import Format, Remark, UnreadableError
+from evalset._formats.validate import case_problems, header_problems
+from evalset._json.files import UTF8
+from evalset._json.repeats import repeated_keys
+from evalset._json.tree import Node
+from evalset._json.values import path_text
+from evalset._json.write import write
+
+
+@dataclass(frozen=True)
+class Loss:
+    """Something that a conversion cannot carry."""
+
+    case: str | None
+    """The case's name, or None if the loss is in the set's own keys."""
+    path: str
+    """Where it is in the original, from the case or the set: `inputs.messages[0].spanId`."""
+    line: int
+    message: str
+
+    def __str__(self) -> str:
+        subject = "the set" if self.case is None else f'case "{self.case}"'
+        return f"{subject}, {self.path}: {self.message}"
+
+
+class Conversion(NamedTuple):
+    state: State
+    losses: list[Loss]
+
+
+def convert(
+    document: Document,
+    target: Format,
+    destination: Path | None = None,
+    progress: Callable[[], None] | None = None,
+) -> Conversion:
+    """The set in the `target` format. Refuses one that the SDK would not load.
+
+    `destination` gives a legacy set its `fileName`; `progress` is called after each case.
+    """
+    state = document.state
+    if state.format == target:
+        return Conversion(state, [])
+    context = document.context
+    if destination is not None:
+        context = context._replace(file_name=destination.name)
+    if problems := header_problems(state.header):
+        raise _refusal(document, None, problems[0])
+    header = convert_header(state.header, target, context)
+    lost: list[tuple[Case | None, Remark]] = [(None, loss) for loss in header.losses]
+    margin, cases = state.case_margin, []
+    for case, source in zip(state.cases, document.stamper.stamp(state), strict=True):
+        value = source.peek()
+        if problems := case_problems(value, state.format):
+            raise _refusal(document, case, problems[0])
+        try:
+            converted = convert_case(read_case(value, state.format), target, context)
+        except UnreadableError as error:
+            raise _refusal(document, case, Remark((), str(error))) from None
+        lost += [(case, loss) for loss in (*converted.losses, *_repeats(source))]
+        node = Node(write(converted.value, margin.style, margin.indent))
+        cases.append(case._replace(node=node, origin=node))
+        if progress:
+            progress()
+    result = replace(state.with_header(header.value), cases=tuple(cases), drafts={})
+    return Conversion(result, _placed(state, lost))
+
+
+def save_converted(document: Document, conversion: Conversion, path: Path | None = None) -> None:
+    """Save a conversion and go on with it. Undo leads back to the other format."""
+    converted = Document(conversion.state, document.path, UTF8)
+    converted.save(path)
+    with document.edit(f"Convert to {conversion.state.format}") as transaction:
+        transaction.state = conversion.state
+        transaction.select(document.selection.case)
+    document.path, document.encoding, document.saved = converted.path, UTF8, document.state
+    document.forget_evaluators()
+
+
+def _repeats(node: Node) -> Iterator[Remark]:
+    for repeat in repeated_keys(node.text):
+        yield Remark(repeat.path, "this key is written twice; only the last value is kept")
+
+
+def _placed(state: State, lost: list[tuple[Case | None, Remark]]) -> list[Loss]:
+    if not lost:
+        return []
+    lines = LineFinder(state)
+    return [
+        Loss(
+            case.label if case else None,
+            path_text(loss.path),
+            lines.line(case.key if case else None, loss.path),
+            loss.message,
+        )
+        for case, loss in lost
+    ]
+
+
+def _refusal(document: Document, case: Case | None, problem: Remark) -> EvalSetError:
+    line = LineFinder(document.state).line(case.key if case else None, problem.path)
+    subject = f'case "{case.label}"' if case else "the set"
+    return document.error(f"cannot convert: {subject}: {problem.message}", line)

@@ -1,0 +1,173 @@
+"""An open set with its history."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from evalset._base.errors import EvalSetError
+from evalset._document.stamping import Stamper
+from evalset._document.state import Case, State, read_state
+from evalset._document.transaction import Selection, Transaction
+from evalset._formats.conversion import SetContext
+from evalset._formats.evaluators import Evaluator, load_evaluators
+from evalset._formats.header import evaluator_ids
+from evalset._formats.model import Format
+from evalset._json.files import UTF8, Encoding, decode, read_bytes, write_atomically
+from evalset._json.values import JsonObject
+from evalset._json.write import write
+
+
+class Step(NamedTuple):
+    title: str
+    before: State
+    after: State
+    selection_before: Selection
+    selection_after: Selection
+
+
+class Document:
+    def __init__(self, state: State, path: Path | None = None, encoding: Encoding = UTF8) -> None:
+        self.state = state
+        self.saved = state
+        self.path = path
+        self.encoding = encoding
+        self.selection = Selection(state.cases[0].key if state.cases else None)
+        self.stamper = Stamper()
+        self._done: list[Step] = []
+        self._undone: list[Step] = []
+        self._open_run: object = None
+        self._evaluators: dict[str, Evaluator] | None = None
+
+    @classmethod
+    def open(cls, path: Path) -> Document:
+        with naming(str(path)):
+            text, encoding = decode(read_bytes(path))
+            return cls(read_state(text), path, encoding)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, name: str) -> Document:
+        """A set that has no file: `name` stands for it in errors."""
+        with naming(name):
+            text, encoding = decode(data)
+            return cls(read_state(text), None, encoding)
+
+    @classmethod
+    def from_value(cls, value: JsonObject, path: Path | None = None) -> Document:
+        return cls(read_state(write(value) + "\n"), path)
+
+    @property
+    def cases(self) -> tuple[Case, ...]:
+        return self.state.cases
+
+    @property
+    def format(self) -> Format:
+        return self.state.format
+
+    @property
+    def evaluators(self) -> dict[str, Evaluator]:
+        """The evaluator files beside the set, read once."""
+        if self._evaluators is None:
+            self._evaluators = load_evaluators(self.path)
+        return self._evaluators
+
+    def forget_evaluators(self) -> None:
+        self._evaluators = None
+
+    @property
+    def context(self) -> SetContext:
+        header = self.state.header
+        file_name = self.path.name if self.path else "evaluation-set.json"
+        return SetContext(str(header.get("id")), file_name, evaluator_ids(header), self.evaluators)
+
+    @property
+    def dirty(self) -> bool:
+        """Would closing lose anything? A draft is never in the file."""
+        state, saved = self.state, self.saved
+        return bool(state.drafts) or state.cases is not saved.cases or state.frame != saved.frame
+
+    def is_changed(self, case: Case) -> bool:
+        saved = self.saved.case(case.key)
+        return saved is None or saved.node is not case.node
+
+    def find(self, name_or_id: str) -> Case:
+        """The case with this id, else this name; capitals count only if they tell two apart."""
+        folded = name_or_id.casefold()
+        for found in (
+            [case for case in self.cases if case.id == name_or_id],
+            [case for case in self.cases if case.name == name_or_id],
+            [case for case in self.cases if folded in (case.id.casefold(), case.name.casefold())],
+        ):
+            if len(found) == 1 or (found and found[0].id == name_or_id):
+                return found[0]
+            if found:
+                ids = ", ".join(case.id for case in found)
+                raise self.error(f'several cases are named "{name_or_id}"; give an id: {ids}')
+        raise self.error(f'no case has the name or id "{name_or_id}"')
+
+    def error(self, message: str, line: int | None = None) -> EvalSetError:
+        return EvalSetError(message, file=str(self.path) if self.path else None, line=line)
+
+    @contextmanager
+    def edit(self, title: str, run: object = None) -> Iterator[Transaction]:
+        """One undo step; nothing changes if the block raises.
+
+        Edits in a row with the same `run` are one step, and each starts again from the state
+        before the first. So a field that is typed back to what it was leaves no trace.
+        """
+        resumed = self._done[-1] if self.continues(run) else None
+        before = resumed.before if resumed else self.state
+        selection = resumed.selection_before if resumed else self.selection
+        transaction = Transaction(before, self.selection)
+        yield transaction
+        if resumed:
+            self._done.pop()
+        self.state, self.selection = transaction.state, transaction.selection
+        self._open_run = None
+        if self.state is not before:
+            self._done.append(Step(title, before, self.state, selection, self.selection))
+            self._undone.clear()
+            self._open_run = run
+
+    def continues(self, run: object) -> bool:
+        """Would an edit of this run join the last step? A save or any other step ends a run."""
+        return run is not None and run is self._open_run
+
+    def undo(self) -> Step | None:
+        if not self._done:
+            return None
+        self._undone.append(step := self._done.pop())
+        self.state, self.selection, self._open_run = step.before, step.selection_before, None
+        return step
+
+    def redo(self) -> Step | None:
+        if not self._undone:
+            return None
+        self._done.append(step := self._undone.pop())
+        self.state, self.selection, self._open_run = step.after, step.selection_after, None
+        return step
+
+    def chunks(self) -> Iterator[str]:
+        """The text that saving would write."""
+        return self.state.chunks(self.stamper.stamp(self.state))
+
+    def save(self, path: Path | None = None) -> None:
+        """Write the set, to `path` from now on if one is given."""
+        if (path := path or self.path) is None:
+            raise EvalSetError("this set has no file yet: give a path")
+        write_atomically(path, self.encoding.encode(self.chunks()))
+        if path != self.path:
+            self.forget_evaluators()
+        self.path, self.saved, self._open_run = path, self.state, None
+
+
+@contextmanager
+def naming(file: str) -> Iterator[None]:
+    """Put a file's name on the errors that reading it raises."""
+    try:
+        yield
+    except EvalSetError as error:
+        error.file = file
+        raise

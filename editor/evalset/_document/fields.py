@@ -1,0 +1,223 @@
+"""Things that can be typed into. Text that is not yet a valid value is kept as a draft."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Literal, NamedTuple, TypeAlias
+
+from evalset._base.errors import EvalSetError, error_at
+from evalset._base.memo import Memo
+from evalset._document.conversation_edits import write_part
+from evalset._document.document import Document
+from evalset._document.state import DraftKey
+from evalset._document.transaction import Transaction
+from evalset._document.value_edits import Side, side_path, side_value, update_side, write_behavior
+from evalset._formats.case_view import CaseView, Turn, read_case
+from evalset._formats.model import Format, Part, UnreadableError
+from evalset._formats.validate import case_problems
+from evalset._json.parse import parse
+from evalset._json.repeats import repeated_keys
+from evalset._json.tree import Node
+from evalset._json.values import (
+    Json,
+    JsonPath,
+    Number,
+    get_at,
+    identical,
+    kind_of,
+    put_after,
+    set_at,
+    walk,
+)
+from evalset._json.write import write
+
+Kind: TypeAlias = Literal["line", "text", "json"]
+Reader: TypeAlias = Callable[[], CaseView]
+
+
+class Field(NamedTuple):
+    title: str
+    kind: Kind
+    path: JsonPath  # names its draft
+    value: Json
+    # Given the case (or header), a way to view it, and the new value: the next case (or header).
+    # Raises EvalSetError for a value that the SDK would refuse.
+    write: Callable[[Json, Reader, Json], Json]
+    in_header: bool = False
+
+    @property
+    def text(self) -> str:
+        return write(self.value) if self.kind == "json" else str(self.value)
+
+    def holding(self, text: str) -> Field:
+        """This field once the valid `text` has been typed into it."""
+        return self._replace(value=parse(text) if self.kind == "json" else text)
+
+    def draft_key(self, document: Document) -> DraftKey:
+        return (None if self.in_header else document.selection.case, self.path)
+
+
+def type_into(
+    document: Document, field: Field, text: str, run: object = None, memo: Memo | None = None
+) -> EvalSetError | None:
+    """Make `text` the field's value in the selected case, or else its draft, and say why.
+
+    Beside a draft the file keeps the value that the field had when this `run` of typing began:
+    a value that was valid only on the way to another is never saved.
+    """
+    (key, path), problem = field.draft_key(document), None
+    with document.edit(f"Edit {field.title}", run) as transaction:
+        try:
+            transaction.set_value(
+                key, _written(document, field, transaction.value(key), text, memo)
+            )
+        except EvalSetError as error:
+            problem = error
+        transaction.set_draft(key, path, text if problem else None)
+    return problem
+
+
+def problem_with(document: Document, field: Field, text: str) -> EvalSetError | None:
+    """Why `text` can only be a draft of this field."""
+    old = Transaction(document.state, document.selection).value(field.draft_key(document)[0])
+    try:
+        _written(document, field, old, text, None)
+    except EvalSetError as error:
+        return error
+    return None
+
+
+def _written(document: Document, field: Field, old: Json, text: str, memo: Memo | None) -> Json:
+    value = _read_json(text, field.value) if field.kind == "json" else text
+    owner = document.selection.owner
+    if identical(value, field.value):
+        return old  # an absent text is shown as an empty one, and stays absent
+    return field.write(old, lambda: read_case(old, document.format, owner, memo), value)
+
+
+def _read_json(text: str, old: Json) -> Json:
+    value = parse(text)
+    if repeats := repeated_keys(text):
+        raise error_at(text, repeats[0].offset, f'the key "{repeats[0].path[-1]}" is there twice')
+    if "NaN" in text or "Infinity" in text:  # Python reads them, but only a file may bring them
+        for path, item in walk(value):
+            is_word = isinstance(item, Number) and item.literal[-1].isalpha()
+            if is_word and not math.isfinite(item) and repr(get_at(old, path)) != repr(item):
+                offset = len(text) - len(text.lstrip()) + Node(text.strip()).offset(path)
+                raise error_at(text, offset, f"{item.literal} is not JSON")
+    return value
+
+
+def require_object(value: Json) -> Json:
+    if not isinstance(value, dict):
+        raise EvalSetError(f"it must be an object in braces, not {kind_of(value)}")
+    return value
+
+
+def part_field(turn: Turn, part: Part) -> Field:
+    """A message's text, or a piece of one of its tool calls or attachments."""
+    message = turn.message
+    kind: Kind = "line"
+    value: Json
+    if part.kind == "text":
+        title = "prompt" if turn.section == "prompt" else f"{message.role} message"
+        kind, value = "text", message.texts[part.number]
+    elif part.item == "attachment":
+        file = message.attachments[part.number]
+        title, value = {
+            "attachment": ("file name", file.name),
+            "mime_type": ("file type", file.mime_type),
+            "attachment_id": ("attachment id", file.id),
+        }[part.kind]
+    else:
+        call = message.calls[part.number]
+        title, value = "tool name", call.name
+        if part.kind != "call":
+            result = call.result.value if call.result else None
+            title, kind = f"{part.kind} of {call.name or 'the tool call'}", "json"
+            value = call.arguments if part.kind == "arguments" else result
+
+    def write_it(case: Json, view: Reader, new: Json) -> Json:
+        return write_part(
+            view(), turn, part, require_object(new) if part.kind == "arguments" else new
+        )
+
+    return Field(title, kind, turn.part_path(part), value, write_it)
+
+
+def side_field(view: CaseView, side: Side) -> Field:
+    """All the inputs, or the whole expected output."""
+    value = side_value(view, side)
+    may_be_text = side == "output" and view.format == "v1"
+
+    def write_it(case: Json, view: Reader, new: Json) -> Json:
+        if not (may_be_text and isinstance(new, str)):
+            require_object(new)
+        return _readable(update_side(view(), side, lambda _: new), view().format)
+
+    title = "inputs" if side == "inputs" else "expected output"
+    kind: Kind = "text" if may_be_text and isinstance(value, str) else "json"
+    return Field(title, kind, side_path(view, side), value, write_it)
+
+
+def member_field(view: CaseView, side: Side, key: str) -> Field:
+    """One input, or one member of the expected output. Text is typed without quotes."""
+    value = side_value(view, side)[key]
+
+    def write_it(case: Json, view: Reader, new: Json) -> Json:
+        return _readable(update_side(view(), side, lambda old: {**old, key: new}), view().format)
+
+    kind: Kind = "text" if isinstance(value, str) else "json"
+    return Field(key, kind, (*side_path(view, side), key), value, write_it)
+
+
+def behavior_field(view: CaseView) -> Field:
+    value = view.behavior.value
+    return Field(
+        "expected behaviour",
+        "text",
+        view.behavior.path,
+        value if isinstance(value, str) else "",
+        lambda case, view, new: write_behavior(view(), new),
+    )
+
+
+def path_field(title: str, kind: Kind, case: Json, format: Format, path: JsonPath) -> Field:
+    """The value at a path of the case, or with no path the whole case."""
+
+    def write_it(case: Json, view: Reader, new: Json) -> Json:
+        changed = set_at(case, path, new)
+        if kind == "json":
+            known = {problem.path for problem in case_problems(case, format)}
+            for problem in case_problems(changed, format):
+                if problem.path not in known:
+                    raise EvalSetError(f"UiPath would refuse this: {problem.message}")
+        return changed
+
+    value = get_at(case, path)
+    return Field(title, kind, path, value if kind == "json" else _as_text(value), write_it)
+
+
+def header_field(title: str, kind: Kind, header: Json, key: str) -> Field:
+    """The set's name or description."""
+    return Field(
+        title,
+        kind,
+        (key,),
+        _as_text(header.get(key)),
+        lambda header, view, new: put_after(header, "name", key, new),
+        in_header=True,
+    )
+
+
+def _as_text(value: Json) -> str:
+    return value if isinstance(value, str) else "" if value is None else write(value)
+
+
+def _readable(case: Json, format: Format) -> Json:
+    try:
+        read_case(case, format)
+    except UnreadableError as error:
+        raise EvalSetError(str(error)) from None
+    return case

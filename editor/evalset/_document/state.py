@@ -1,0 +1,153 @@
+"""One revision of a set. Revisions are immutable and share all that they have in common."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import NamedTuple, TypeAlias
+
+from evalset._base.errors import EvalSetError
+from evalset._formats.header import CASES_KEY, case_id, case_name, format_of, why_not_a_set
+from evalset._formats.model import Format
+from evalset._json.parse import DECODER, explained, parse
+from evalset._json.patch import Margin, gaps_for, patch
+from evalset._json.style import Style, detect_style
+from evalset._json.tree import Node, Parts, read_node, skip_space, split
+from evalset._json.values import JsonObject, JsonPath
+
+CaseKey: TypeAlias = int
+DraftKey: TypeAlias = tuple[CaseKey | None, JsonPath]  # None: in the header
+
+_keys = count(1)
+_NO_CASES = Parts("[]", ("",), (), (), ())
+
+
+class Case(NamedTuple):
+    key: CaseKey  # stays the same through edits, moves and undo, unlike the id
+    node: Node
+    origin: Node | None  # as it was opened; None for a new case
+    id: str
+    name: str
+
+    @classmethod
+    def new(cls, node: Node) -> Case:
+        return cls(next(_keys), node, None, case_id(node.value), case_name(node.value))
+
+    def holding(self, node: Node) -> Case:
+        return Case(self.key, node, self.origin, case_id(node.value), case_name(node.value))
+
+    @property
+    def label(self) -> str:
+        return self.name or self.id or "(no name)"
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    style: Style
+    padding: tuple[str, str]  # the space before and after the JSON
+    frame: Node  # the set with an empty list of cases
+    shelf: Parts  # that list as it was read, for its spacing
+    cases: tuple[Case, ...]
+    drafts: Mapping[DraftKey, str] = field(default_factory=dict)
+    # Filled on demand, and shared by revisions whose cases are in the same order.
+    _positions: dict[CaseKey, int] = field(default_factory=dict)
+
+    @property
+    def header(self) -> JsonObject:
+        header: JsonObject = self.frame.value
+        return header
+
+    @property
+    def format(self) -> Format:
+        return format_of(self.header)
+
+    def position(self, key: CaseKey | None) -> int | None:
+        if not self._positions:
+            self._positions.update((case.key, at) for at, case in enumerate(self.cases))
+        return None if key is None else self._positions.get(key)
+
+    def case(self, key: CaseKey | None) -> Case | None:
+        return None if (at := self.position(key)) is None else self.cases[at]
+
+    def with_cases(self, cases: Sequence[Case]) -> State:
+        """Cases added, removed or in another order."""
+        return replace(self, cases=tuple(cases), _positions={})
+
+    def with_header(self, header: JsonObject) -> State:
+        return replace(self, frame=patch(self.frame, header, Margin(self.style)))
+
+    @property
+    def case_margin(self) -> Margin:
+        """Where cases stand in the file."""
+        _, _, margin = self._shelf_place()
+        gap = gaps_for(self.shelf, [None], margin)[0]
+        spans_lines = any("\n" in node.text for node in self.shelf.children[:1])
+        return margin if "\n" not in gap and spans_lines else margin.after(gap)
+
+    def root(self, nodes: Sequence[Node] | None = None) -> Node:
+        """The whole set, holding `nodes` as its cases if they are given."""
+        children = tuple(case.node for case in self.cases) if nodes is None else tuple(nodes)
+        if not children and CASES_KEY not in self.header:
+            return self.frame
+        frame, at, margin = self._shelf_place()
+        opened = len(self.shelf.children)
+        sources = [index if index < opened else None for index in range(len(children))]
+        shelf = Node(Parts("[]", gaps_for(self.shelf, sources, margin), (), (), children))
+        members = (*frame.children[:at], shelf, *frame.children[at + 1 :])
+        return Node(frame._replace(children=members))
+
+    def chunks(self, nodes: Sequence[Node] | None = None) -> Iterator[str]:
+        yield self.padding[0]
+        yield from self.root(nodes).chunks()
+        yield self.padding[1]
+
+    def _shelf_place(self) -> tuple[Parts, int, Margin]:
+        margin = Margin(self.style)
+        parts = patch(self.frame, {**self.header, CASES_KEY: []}, margin).parts
+        assert parts is not None
+        at = parts.position(CASES_KEY)
+        assert at is not None
+        return parts, at, margin.after(parts.gaps[at])
+
+
+def read_state(text: str) -> State:
+    """Check the whole text once, and keep each case as text until it is needed."""
+    start = skip_space(text, 0)
+    if not text.startswith("{", start):
+        raise _not_a_set(why_not_a_set(parse(text)))
+    lists: dict[Node, tuple[Parts, list[Case]]] = {}
+    cases: list[Case] = []
+
+    def read_case(at: int, index: str | int) -> tuple[Node, int]:
+        value, end = DECODER.raw_decode(text, at)
+        node = Node(text[at:end])
+        cases.append(Case(next(_keys), node, node, case_id(value), case_name(value)))
+        return node, end
+
+    def read_member(at: int, key: str | int) -> tuple[Node, int]:
+        if key != CASES_KEY or not text.startswith("[", at):
+            return read_node(text, at)
+        cases.clear()
+        shelf, end = split(text, at, read_case)
+        node = Node(shelf)
+        lists[node] = (shelf, cases.copy())
+        return node, end
+
+    with explained(text):
+        parts, end = split(text, start, read_member)
+        if (extra := skip_space(text, end)) < len(text):
+            raise json.JSONDecodeError("Extra data", text, extra)
+    members, shelf, cases = list(parts.children), _NO_CASES, []
+    if (at := parts.position(CASES_KEY)) is not None and members[at] in lists:
+        shelf, cases = lists[members[at]]
+        members[at] = Node("[]")
+    frame = Node(Node(parts._replace(children=tuple(members))).text)
+    if reason := why_not_a_set(frame.value):
+        raise _not_a_set(reason)
+    return State(detect_style(text), (text[:start], text[end:]), frame, shelf, tuple(cases))
+
+
+def _not_a_set(reason: str | None) -> EvalSetError:
+    return EvalSetError(f"not an evaluation set: {reason}", line=1)

@@ -1,0 +1,1 @@
+"""Jobs built on the document. None imports another."""

@@ -1,0 +1,1 @@
+"""The legacy and v1 formats: their shapes, one neutral view of both, and conversion."""

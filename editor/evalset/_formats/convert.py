@@ -1,0 +1,27 @@
+"""Conversion of a header or a case in either direction. The preview and saving both use this."""
+
+from __future__ import annotations
+
+from evalset._base.memo import Memo
+from evalset._formats.case_view import CaseView
+from evalset._formats.conversion import Converted, SetContext
+from evalset._formats.header import format_of
+from evalset._formats.model import Format
+from evalset._formats.to_legacy import case_to_legacy, header_to_legacy
+from evalset._formats.to_v1 import case_to_v1, header_to_v1
+from evalset._json.values import JsonObject
+
+
+def convert_header(header: JsonObject, target: Format, context: SetContext) -> Converted:
+    if format_of(header) == target:
+        return Converted(header, [])
+    return (header_to_v1 if target == "v1" else header_to_legacy)(header, context)
+
+
+def convert_case(
+    view: CaseView, target: Format, context: SetContext, memo: Memo | None = None
+) -> Converted:
+    """Exact for a case that the SDK accepts, and a fair guess for any other."""
+    if view.format == target:
+        return Converted(view.raw, [])
+    return (case_to_v1 if target == "v1" else case_to_legacy)(view, context, memo or Memo())

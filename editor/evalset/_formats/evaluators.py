@@ -1,0 +1,76 @@
+"""The evaluator files beside a set, and the criteria that each kind takes."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+from evalset._base.errors import EvalSetError
+from evalset._formats.keys import field
+from evalset._formats.model import Format
+from evalset._json.files import decode, read_bytes
+from evalset._json.parse import parse
+from evalset._json.values import JsonObject
+
+# The criteria key that each v1 evaluator type requires.
+CRITERIA_KEY = {
+    "uipath-exact-match": "expectedOutput",
+    "uipath-json-similarity": "expectedOutput",
+    "uipath-contains": "searchText",
+    "uipath-tool-call-order": "toolCallsOrder",
+    "uipath-tool-call-count": "toolCallsCount",
+    "uipath-tool-call-args": "toolCalls",
+    "uipath-tool-call-output": "toolOutputs",
+    "uipath-binary-classification": "expectedClass",
+    "uipath-multiclass-classification": "expectedClass",
+    "uipath-llm-judge-output-semantic-similarity": "expectedOutput",
+    "uipath-llm-judge-output-strict-json-similarity": "expectedOutput",
+    "uipath-llm-judge-trajectory-similarity": "expectedAgentBehavior",
+    "uipath-llm-judge-trajectory-simulation": "expectedAgentBehavior",
+}
+LEGACY_CRITERIA = ("expectedOutput", "expectedAgentBehavior")
+
+
+class Evaluator(NamedTuple):
+    id: str
+    path: Path
+    raw: JsonObject
+
+    @property
+    def family(self) -> Format:
+        return "v1" if self.raw.get("version") else "legacy"
+
+    @property
+    def name(self) -> str:
+        config = field(self.raw, "evaluatorConfig")
+        name = (config if isinstance(config, dict) else self.raw).get("name")
+        return name if isinstance(name, str) and name else self.id
+
+    @property
+    def type_id(self) -> str:
+        return str(field(self.raw, "evaluatorTypeId", ""))
+
+    @property
+    def criteria_keys(self) -> tuple[str, ...] | None:
+        """What a case must give it. None for a custom or unknown type."""
+        if self.family == "legacy":
+            return LEGACY_CRITERIA
+        return (CRITERIA_KEY[self.type_id],) if self.type_id in CRITERIA_KEY else None
+
+
+def evaluators_folder(set_path: Path) -> Path:
+    """Where the SDK looks: beside the folder that holds the set."""
+    return set_path.absolute().parent.parent / "evaluators"
+
+
+def load_evaluators(set_path: Path | None) -> dict[str, Evaluator]:
+    """The readable evaluators, by id. Reading one never runs its code."""
+    found = {}
+    for path in sorted(evaluators_folder(set_path).glob("*.json")) if set_path else ():
+        try:
+            raw = parse(decode(read_bytes(path))[0])
+        except EvalSetError:
+            continue
+        if isinstance(raw, dict) and isinstance(raw.get("id"), str):
+            found[raw["id"]] = Evaluator(raw["id"], path, raw)
+    return found

@@ -1,0 +1,65 @@
+"""What a set says outside its cases: whether it is one, its format, its evaluators."""
+
+from __future__ import annotations
+
+import math
+
+from evalset._formats.keys import field
+from evalset._formats.model import Format
+from evalset._json.values import Json, JsonObject, get_at, kind_of
+
+CASES_KEY = "evaluations"
+
+
+def format_of(header: JsonObject) -> Format:
+    """The SDK's choice. A version that it cannot read at all, like "1.0.0", means v1."""
+    version = header.get("version")
+    if not isinstance(version, int | float | str):
+        return "legacy"
+    try:
+        number = float(version)
+    except (ValueError, OverflowError):
+        return "v1"
+    return "legacy" if math.isnan(number) or number < 1 else "v1"
+
+
+def why_not_a_set(value: Json) -> str | None:
+    """None if this is the top level of an evaluation set, however faulty."""
+    if not isinstance(value, dict):
+        return f"its top level is {kind_of(value)}, not an object"
+    if CASES_KEY in value:
+        if not isinstance(value[CASES_KEY], list):
+            return f'"{CASES_KEY}" is {kind_of(value[CASES_KEY])}, not a list'
+        if value.keys() & {"id", "name", "version", "fileName", "evaluatorRefs"}:
+            return None
+        return "it has neither an id nor a name"
+    if "evaluationSetResults" in value:
+        return "it holds the results of a run"
+    if value.keys() & {"evaluatorTypeId", "evaluatorConfig"} or {"category", "type"} <= set(value):
+        return "it is an evaluator"
+    if field(value, "evaluatorRefs") is not None or field(value, "evaluatorConfigs") is not None:
+        return None
+    bare_keys = {"id", "name", "version", "description", "fileName", "createdAt", "updatedAt"}
+    if {"id", "name"} < value.keys() <= bare_keys and value.get("version", "1.0") == "1.0":
+        return None
+    return f'it has no "{CASES_KEY}" list'
+
+
+def evaluator_ids(header: JsonObject) -> list[str]:
+    """The evaluators that run. In v1, `evaluatorConfigs` replaces `evaluatorRefs`."""
+    refs = field(header, "evaluatorRefs")
+    configs = field(header, "evaluatorConfigs")
+    if format_of(header) == "v1" and isinstance(configs, list) and configs:
+        refs = [get_at(config, ("ref",), config) for config in configs]
+    if not isinstance(refs, list):
+        return []
+    return list(dict.fromkeys(ref for ref in refs if isinstance(ref, str)))
+
+
+def case_name(case: Json) -> str:
+    name = get_at(case, ("name",))
+    return name if isinstance(name, str) else ""
+
+
+def case_id(case: Json) -> str:
+    return str(get_at(case, ("id",), ""))

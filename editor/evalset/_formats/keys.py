@@ -1,0 +1,35 @@
+"""Reading keys and flags the way the SDK's models do."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+from evalset._json.values import Json, JsonObject
+
+RESPONSE_KEY = "uipath__agent_response_messages"
+EPOCH = "1970-01-01T00:00:00.000Z"
+
+_TRUE_WORDS = {"1", "on", "t", "true", "y", "yes"}
+
+
+@cache
+def snake(key: str) -> str:
+    return re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), key)
+
+
+def spelled(holder: JsonObject, key: str) -> str:
+    """The spelling of a camel-case key that counts in `holder`. Camel case wins."""
+    return snake(key) if key not in holder and snake(key) in holder else key
+
+
+def field(holder: JsonObject, key: str, default: Json = None) -> Json:
+    """The value of a key that the SDK also takes in snake case."""
+    return holder[key] if key in holder else holder.get(snake(key), default)
+
+
+def flag(value: Json) -> bool | None:
+    """A boolean as pydantic coerces it."""
+    if value is None:
+        return None
+    return value.lower() in _TRUE_WORDS if isinstance(value, str) else bool(value)

@@ -1,0 +1,90 @@
+"""A conversation as neither format spells it."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple, TypeAlias
+
+from evalset._json.values import Json, JsonObject, JsonPath, kind_of
+
+Format: TypeAlias = Literal["legacy", "v1"]
+Section: TypeAlias = Literal["history", "prompt", "expected"]
+ItemKind: TypeAlias = Literal["call", "attachment"]
+PartKind: TypeAlias = Literal[
+    "text", "call", "arguments", "result", "error", "attachment", "mime_type", "attachment_id"
+]
+
+FORMATS: tuple[Format, ...] = ("legacy", "v1")
+USER = "user"
+AGENT = "agent"
+
+
+class Result(NamedTuple):
+    value: Json
+    is_error: bool | None = None
+
+
+class Call(NamedTuple):
+    name: str
+    arguments: Json
+    result: Result | None = None  # expected calls have none
+
+
+class Attachment(NamedTuple):
+    id: str
+    name: str
+    mime_type: str
+
+
+class Message(NamedTuple):
+    role: str  # USER, AGENT, or whatever else the file says, in quotes
+    texts: tuple[str, ...]  # never empty; only v1 can hold several
+    calls: tuple[Call, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return self.texts[0] if len(self.texts) == 1 else "\n\n".join(filter(None, self.texts))
+
+
+class Part(NamedTuple):
+    """One editable piece of a message. "call" and "attachment" stand for their names."""
+
+    kind: PartKind = "text"
+    number: int = 0  # which text, call or attachment
+
+    @property
+    def item(self) -> ItemKind | None:
+        if self.kind == "text":
+            return None
+        return "call" if self.kind in ("call", "arguments", "result", "error") else "attachment"
+
+
+class Remark(NamedTuple):
+    """Something to say about one place: a problem, or a loss."""
+
+    path: JsonPath
+    message: str
+
+
+class UnreadableError(Exception):
+    """A case is too far from its format to be shown as a conversation."""
+
+
+def as_object(value: Json, what: str) -> JsonObject:
+    if not isinstance(value, dict):
+        raise UnreadableError(f"{what} must be an object, not {kind_of(value)}")
+    return value
+
+
+def as_list(value: Json, what: str) -> list[Json]:
+    """Null counts as empty."""
+    if not isinstance(value, list | None):
+        raise UnreadableError(f"{what} must be a list, not {kind_of(value)}")
+    return value or []
+
+
+def as_text(value: Json, what: str) -> str:
+    """Null counts as empty."""
+    if not isinstance(value, str | None):
+        raise UnreadableError(f"{what} must be text, not {kind_of(value)}")
+    return value or ""

@@ -1,0 +1,41 @@
+"""The ids and dates that a v1 history needs and a legacy one lacks."""
+
+from __future__ import annotations
+
+import hashlib
+import time
+import uuid
+from collections.abc import Iterator
+from itertools import count
+from typing import NamedTuple
+
+
+class Stamps(NamedTuple):
+    """Ids and a date for one message and its parts."""
+
+    ids: Iterator[str]
+    time: str
+
+
+def now() -> str:
+    seconds, milliseconds = divmod(time.time_ns() // 1_000_000, 1000)
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + f".{milliseconds:03}Z"
+
+
+def new_id() -> str:
+    return str(uuid.uuid4())
+
+
+def fresh_stamps() -> Stamps:
+    return Stamps(iter(new_id, None), now())
+
+
+def id_stem(case_id: str) -> str:
+    """The first four groups of every UUID that is derived for a case."""
+    digest = hashlib.sha256(case_id.lower().encode("utf-8", "surrogatepass")).hexdigest()
+    return f"{digest[:8]}-{digest[8:12]}-4{digest[12:15]}-8{digest[15:18]}-"
+
+
+def derived_stamps(stem: str, position: int, date: str) -> Stamps:
+    """The same every time: the last group counts the message, then its parts."""
+    return Stamps(map(f"{stem}{position:06x}%06x".__mod__, count()), date)

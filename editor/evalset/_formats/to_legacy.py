@@ -1,0 +1,184 @@
+"""v1 to legacy. The SDK has no such step; it must load the result as it loads the original."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from operator import attrgetter
+
+from evalset._base.memo import Memo
+from evalset._formats.case_view import CaseView, Turn, read_case
+from evalset._formats.conversion import Converted, Rewrite, SetContext, translate
+from evalset._formats.dialect import stray_keys
+from evalset._formats.keys import EPOCH, RESPONSE_KEY, field, flag, spelled
+from evalset._formats.legacy_criteria import single_expectation
+from evalset._formats.legacy_messages import LEGACY_MESSAGES
+from evalset._formats.model import AGENT, USER, Remark
+from evalset._formats.stamps import Stamps
+from evalset._formats.validate import case_problems, header_problems
+from evalset._json.values import Json, JsonObject, get_at, is_blank, without
+
+_WOULD_WAKE = "is ignored in v1 and would take effect in a legacy set, so it is dropped"
+_SIMULATION_KEYS = (
+    "simulateTools",
+    "simulationInstructions",
+    "toolsToSimulate",
+    "simulateInput",
+    "inputGenerationInstructions",
+)
+
+
+def _no_stamps(position: int) -> Stamps:
+    return Stamps(iter(()), "")
+
+
+def header_to_legacy(header: JsonObject, context: SetContext) -> Converted:
+    rewrite = Rewrite(header)
+    rewrite.take("version")
+    if (configs := field(header, "evaluatorConfigs")) and isinstance(configs, list):
+        key = spelled(header, "evaluatorConfigs")
+        rewrite.take("evaluatorConfigs")
+        for index, config in enumerate(configs):
+            if isinstance(config, dict):
+                rewrite.losses += stray_keys(config, ("ref", "weight"), (key, index))
+                if config.get("weight", 1) not in (1, "1", "1.0"):
+                    rewrite.losses.append(Remark((key, index), "legacy sets have no weights"))
+        refs = field(header, "evaluatorRefs")
+        if isinstance(refs, list) and any(ref not in context.evaluator_ids for ref in refs):
+            rewrite.lose("evaluatorRefs", 'ids that "evaluatorConfigs" leaves out are dropped')
+        rewrite.put("evaluatorRefs", context.evaluator_ids, "evaluatorConfigs")
+    _drop_refused(rewrite, ("batchSize", "timeoutMinutes"), header_problems, {})
+    _require(rewrite, fileName=context.file_name, createdAt=EPOCH, updatedAt=EPOCH)
+    return rewrite.done()
+
+
+def case_to_legacy(view: CaseView, context: SetContext, memo: Memo) -> Converted:
+    rewrite = Rewrite(view.raw)
+    for key in ("conversationalInputs", "conversationalExpectedOutput"):
+        rewrite.drop(key, f'"{key}" {_WOULD_WAKE}')
+    output, behavior = single_expectation(rewrite, context)
+    _simulation(rewrite)
+    _require(rewrite, evalSetId=context.set_id, createdAt=EPOCH, updatedAt=EPOCH)
+
+    # Messages that the conversational fields cannot hold stay where they are: the SDK
+    # passes them through.
+    if view.prompt and _can_hold(view.input_turns, {USER, AGENT}, memo):
+        raws, losses = translate("input", view.input_turns, LEGACY_MESSAGES, _no_stamps, memo)
+        rewrite.losses += losses
+        rewrite.put("inputs", view.inputs)
+        conversation = {"conversationHistory": _exchanges(raws[:-1]), "currentUserPrompt": raws[-1]}
+        rewrite.put("conversationalInputs", conversation)
+    expected = output.value if output else {}
+    if output and RESPONSE_KEY in expected:
+        if view.response.path[:-1] != output.path:
+            view = read_case(view.raw, "v1", output.owner)
+        holds_response = any(copy.path[:-1] == output.path for copy in view.response.shown)
+        if holds_response and view.response.groups and _can_hold(view.expected, {AGENT}, memo):
+            raws, losses = translate("expected", view.expected, LEGACY_MESSAGES, _no_stamps, memo)
+            rewrite.losses += losses
+            expected = without(expected, RESPONSE_KEY)
+            rewrite.put("conversationalExpectedOutput", {"agentResponse": raws})
+    rewrite.put("expectedOutput", expected, "evaluationCriterias")
+    if behavior:
+        rewrite.put("expectedAgentBehavior", behavior, "evaluationCriterias")
+    return rewrite.done()
+
+
+def _can_hold(turns: list[Turn], roles: set[str], memo: Memo) -> bool:
+    def fits(index: int, turn: Turn) -> bool:
+        arguments = map(attrgetter("arguments"), turn.message.calls)
+        return turn.message.role in roles and all(isinstance(a, dict | None) for a in arguments)
+
+    return all(memo.each(("fits", len(roles)), turns, fits))
+
+
+def _exchanges(messages: list[JsonObject]) -> list[list[JsonObject]]:
+    exchanges: list[list[JsonObject]] = []
+    for message in messages:
+        if message["role"] == USER or not exchanges:
+            exchanges.append([message])
+        else:
+            exchanges[-1].append(message)
+    return exchanges
+
+
+def _require(rewrite: Rewrite, **defaults: str) -> None:
+    for key, default in defaults.items():
+        if not isinstance(field(rewrite.original, key), str):
+            rewrite.drop(key, f'"{key}" must be text in a legacy set, and is replaced')
+            rewrite.put(key, default)
+
+
+def _drop_refused(
+    rewrite: Rewrite,
+    keys: tuple[str, ...],
+    problems: Callable[[JsonObject], list[Remark]],
+    already_taken: JsonObject,
+) -> None:
+    """v1 ignores these keys, so they can hold what a legacy set may not."""
+    original = rewrite.original
+    present = {
+        key: field(original, key)
+        for key in keys
+        if spelled(original, key) in original and key not in already_taken
+    }
+    refused = {problem.path[0] for problem in problems(present)} if present else set()
+    for key in present:
+        if key in refused:
+            rewrite.drop(key, f'the SDK would refuse this "{key}" in a legacy set')
+
+
+def _simulation(rewrite: Rewrite) -> None:
+    case = rewrite.original
+    settings = {**_tool_simulation(rewrite), **_input_simulation(rewrite)}
+    for key, value in settings.items():
+        old = field(case, key)
+        if not isinstance(value, bool) and not is_blank(old) and old != value:
+            rewrite.lose(key, f'the unused "{key}" is replaced by the mocking strategy\'s')
+        anchor = "mockingStrategy" if key in _SIMULATION_KEYS[:3] else "inputMockingStrategy"
+        rewrite.put(key, value, anchor)
+    awake = {
+        "simulateTools": flag(field(case, "simulateTools")),
+        "simulateInput": flag(field(case, "simulateInput"))
+        and field(case, "inputGenerationInstructions"),
+    }
+    for key, would_wake in awake.items():
+        if would_wake and key not in settings:
+            rewrite.drop(key, f'"{key}" {_WOULD_WAKE}')
+            settings[key] = None
+    _drop_refused(rewrite, _SIMULATION_KEYS, lambda keys: case_problems(keys, "legacy"), settings)
+
+
+def _tool_simulation(rewrite: Rewrite) -> JsonObject:
+    strategy = rewrite.take("mockingStrategy")
+    if strategy is None:
+        return {}
+    tools = field(strategy, "toolsToSimulate") if isinstance(strategy, dict) else None
+    if not (
+        isinstance(tools, list)
+        and all(isinstance(get_at(tool, ("name",)), str) for tool in tools)
+        and strategy.get("type") == "llm"
+        and isinstance(strategy.get("prompt"), str)
+    ):
+        rewrite.lose("mockingStrategy", "legacy sets simulate tools only by instructions to an LLM")
+        return {}
+    _lose_rest(rewrite, "mockingStrategy", strategy, "type", spelled(strategy, "toolsToSimulate"))
+    return {
+        "simulateTools": True,
+        "simulationInstructions": strategy["prompt"],
+        "toolsToSimulate": tools,
+    }
+
+
+def _input_simulation(rewrite: Rewrite) -> JsonObject:
+    strategy = rewrite.take("inputMockingStrategy")
+    if strategy is None:
+        return {}
+    if not get_at(strategy, ("prompt",)):
+        rewrite.lose("inputMockingStrategy", "legacy sets generate no input without instructions")
+        return {}
+    _lose_rest(rewrite, "inputMockingStrategy", strategy)
+    return {"simulateInput": True, "inputGenerationInstructions": strategy["prompt"]}
+
+
+def _lose_rest(rewrite: Rewrite, key: str, strategy: Json, *kept: str) -> None:
+    rewrite.losses += stray_keys(strategy, ("prompt", *kept), (spelled(rewrite.original, key),))

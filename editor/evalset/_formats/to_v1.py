@@ -1,0 +1,103 @@
+"""Legacy to v1: what the SDK does in memory, keeping what it would drop."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from evalset._base.memo import Memo
+from evalset._formats.case_view import CaseView, conversation_key
+from evalset._formats.conversion import Converted, Rewrite, SetContext, translate
+from evalset._formats.dialect import stray_keys
+from evalset._formats.keys import EPOCH, RESPONSE_KEY, field, flag, spelled
+from evalset._formats.legacy_messages import LEGACY_MESSAGES
+from evalset._formats.model import USER, Remark
+from evalset._formats.stamps import derived_stamps, id_stem
+from evalset._formats.v1_messages import V1_MESSAGES
+from evalset._json.values import Json, JsonObject, get_at, is_blank
+
+_WOULD_WAKE = "is ignored in a legacy set and would take effect in v1, so it is dropped"
+
+
+def header_to_v1(header: JsonObject, context: SetContext) -> Converted:
+    rewrite = Rewrite(header)
+    rewrite.drop("version", 'the version becomes "1.0"')
+    if field(header, "evaluatorConfigs"):
+        rewrite.drop("evaluatorConfigs", f'"evaluatorConfigs" {_WOULD_WAKE}')
+    value, losses = rewrite.done()
+    return Converted({"version": "1.0", **value}, losses)
+
+
+def case_to_v1(view: CaseView, context: SetContext, memo: Memo) -> Converted:
+    case = view.raw
+    rewrite = Rewrite(case)
+    for key in ("evaluationCriterias", "mockingStrategy", "inputMockingStrategy"):
+        rewrite.drop(key, f'"{key}" {_WOULD_WAKE}')
+    seed = (id_stem(str(case.get("id"))), field(case, "createdAt", EPOCH))
+    stamps = partial(derived_stamps, seed[0], date=seed[1])
+
+    conversation = rewrite.take("conversationalInputs")
+    if conversation is not None:
+        messages, losses = translate("input", view.input_turns, V1_MESSAGES, stamps, memo, seed)
+        rewrite.losses += [*losses, *_exchange_losses(view, memo)]
+        rewrite.put("inputs", _overwrite(rewrite, "inputs", "messages", messages))
+
+    output = rewrite.take("expectedOutput") or {}
+    response = rewrite.take("conversationalExpectedOutput")
+    if response is not None and view.response_dialect is LEGACY_MESSAGES:
+        messages, losses = translate("expected", view.expected, V1_MESSAGES, stamps, memo)
+        rewrite.losses += losses + stray_keys(response, ("agentResponse",), view.response.path[:1])
+        output = _overwrite(rewrite, "expectedOutput", RESPONSE_KEY, messages)
+    if output and not context.evaluator_ids:
+        rewrite.put("expectedOutput", output)  # the SDK would lose it
+    behavior = field(case, "expectedAgentBehavior", "")
+    criteria = {"expectedOutput": output, "expectedAgentBehavior": behavior}
+    rewrite.put(
+        "evaluationCriterias", dict.fromkeys(context.evaluator_ids, criteria), "expectedOutput"
+    )
+    _simulation(rewrite)
+    return rewrite.done()
+
+
+def _overwrite(rewrite: Rewrite, holder_key: str, key: str, messages: Json) -> JsonObject:
+    holder = field(rewrite.original, holder_key)
+    holder = holder if isinstance(holder, dict) else {}
+    if not is_blank(holder.get(key)):
+        path = (spelled(rewrite.original, holder_key), key)
+        rewrite.losses.append(Remark(path, f'"{key}" is replaced by the conversation'))
+    return {**holder, key: messages}
+
+
+def _exchange_losses(view: CaseView, memo: Memo) -> Iterator[Remark]:
+    key = conversation_key(view.raw)
+    yield from stray_keys(view.raw[key], ("conversationHistory", "currentUserPrompt"), (key,))
+    irregular = memo.each(
+        "irregular",
+        view.history,
+        lambda index, turn: (
+            turn if index and turn.opens_exchange != (turn.message.role == USER) else None
+        ),
+    )
+    for turn in filter(None, irregular):
+        yield Remark(turn.path, "v1 keeps no exchange boundaries: one starts at each user message")
+    exchanges = get_at(view.raw, (key, "conversationHistory")) or []
+    if not all(exchanges):
+        for index, exchange in enumerate(exchanges):
+            if not exchange:
+                yield Remark((key, "conversationHistory", index), "an empty exchange is dropped")
+
+
+def _simulation(rewrite: Rewrite) -> None:
+    case = rewrite.original
+    if flag(field(case, "simulateTools")):
+        rewrite.take("simulateTools")
+        strategy = {
+            "type": "llm",
+            "prompt": rewrite.take("simulationInstructions") or "",
+            "toolsToSimulate": rewrite.take("toolsToSimulate") or [],
+        }
+        rewrite.put("mockingStrategy", strategy, "simulateTools")
+    if flag(field(case, "simulateInput")) and field(case, "inputGenerationInstructions"):
+        rewrite.take("simulateInput")
+        strategy = {"prompt": rewrite.take("inputGenerationInstructions")}
+        rewrite.put("inputMockingStrategy", strategy, "simulateInput")

@@ -1,0 +1,129 @@
+"""Give a node a new value while changing as little of its text as possible."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import compress, count
+from operator import is_not
+from typing import NamedTuple
+
+from evalset._json.style import Style
+from evalset._json.tree import Node, Parts
+from evalset._json.values import Json, JsonObject, identical
+from evalset._json.write import rewrite_string, write
+
+
+class Margin(NamedTuple):
+    """Where a value stands: the style that holds there, and the indent of its line."""
+
+    style: Style
+    indent: str = ""
+
+    def write(self, value: Json) -> Node:
+        return Node(write(value, self.style, self.indent), value)
+
+    def after(self, gap: str) -> Margin:
+        """The margin of the child that follows `gap`."""
+        if "\n" in gap:
+            return Margin(self.style, gap.rpartition("\n")[2].replace(",", " "))
+        return Margin(self.style.inline(), self.indent)
+
+
+def patch(node: Node, value: Json, margin: Margin) -> Node:
+    """A node for `value` that keeps the text of all that `node` already holds."""
+    old = node.value
+    if identical(old, value):
+        return node
+    if isinstance(old, str) and isinstance(value, str):
+        return Node(rewrite_string(node.text, old, value, margin.style), value)
+    if type(old) is not type(value) or (parts := node.parts) is None:
+        return margin.write(value)
+    if isinstance(value, dict):
+        return Node(_patch_object(parts, value, margin), value)
+    return Node(_patch_list(parts, old, value, margin), value)
+
+
+def gaps_for(parts: Parts, sources: Sequence[int | None], margin: Margin) -> tuple[str, ...]:
+    """Spacing for new children; `sources` gives the old position of each, if it had one."""
+    gaps, style = parts.gaps, margin.style
+    if len(sources) == len(parts.children):
+        return gaps
+    if not sources:
+        return ("",)
+    if parts.children:
+        first, last = gaps[0], gaps[-1]
+    elif style.newline:
+        last = style.newline + margin.indent
+        first = last + style.unit
+    else:
+        first = last = ""
+    between = gaps[1] if len(gaps) > 2 else "," + first if "\n" in first else style.comma
+    return (first, *(gaps[source] if source else between for source in sources[1:]), last)
+
+
+def _child(parts: Parts, source: int | None, value: Json, margin: Margin, gap: str) -> Node:
+    inner = margin.after(gap)
+    if source is None:
+        return inner.write(value)
+    old = parts.children[source]
+    # In `[{` the object shares the list's line, yet may well span lines itself.
+    if "\n" not in gap and "\n" in old.text:
+        inner = margin
+    return patch(old, value, inner)
+
+
+def _patch_object(parts: Parts, value: JsonObject, margin: Margin) -> Parts:
+    positions: dict[str, list[int]] = {}
+    for position, key in enumerate(parts.keys):
+        positions.setdefault(key, []).append(position)
+    members: list[tuple[str, int | None]]
+    if list(positions) == list(value):
+        members = [(key, position) for position, key in enumerate(parts.keys)]
+    else:
+        members = []
+        for key in value:
+            members += [(key, position) for position in positions.get(key, ())] or [(key, None)]
+    gaps = gaps_for(parts, [source for _, source in members], margin)
+    labels, children = [], []
+    for (key, source), gap in zip(members, gaps, strict=False):
+        if source is None:
+            labels.append(write(key, margin.style) + margin.style.colon)
+        else:
+            labels.append(parts.labels[source])
+        if source is not None and source != positions[key][-1]:
+            children.append(parts.children[source])  # a shadowed repeat stays as it is
+        else:
+            children.append(_child(parts, source, value[key], margin, gap))
+    return Parts("{}", gaps, tuple(labels), tuple(key for key, _ in members), tuple(children))
+
+
+def _patch_list(parts: Parts, old: list[Json], new: list[Json], margin: Margin) -> Parts:
+    if len(old) == len(new):
+        replaced = list(compress(count(), map(is_not, old, new)))
+        if len(replaced) == 1:  # typing: keep its cost apart from the list's length
+            at = replaced[0]
+            child = _child(parts, at, new[at], margin, parts.gaps[at])
+            return parts._replace(children=(*parts.children[:at], child, *parts.children[at + 1 :]))
+    sources = _match(old, new)
+    gaps = gaps_for(parts, sources, margin)
+    children = tuple(
+        _child(parts, source, item, margin, gap)
+        for source, item, gap in zip(sources, new, gaps, strict=False)
+    )
+    return Parts("[]", gaps, (), (), children)
+
+
+def _match(old: list[Json], new: list[Json]) -> list[int | None]:
+    """The old position of each new item: the same object, else an equal one, else the next."""
+    sources: list[int | None] = [None] * len(new)
+    unused = dict(enumerate(old))
+    for mark in (id, repr):
+        waiting: dict[object, list[int]] = {}
+        for position, item in reversed(unused.items()):
+            waiting.setdefault(mark(item), []).append(position)
+        for index, item in enumerate(new):
+            if sources[index] is None and (found := waiting.get(mark(item))):
+                sources[index] = position = found.pop()
+                del unused[position]
+    leftovers = iter(unused)
+    return [next(leftovers, None) if source is None else source for source in sources]

@@ -1,0 +1,50 @@
+"""Keys that an object holds twice. A parser keeps the last and drops the rest unseen."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from evalset._json.tree import Node
+from evalset._json.values import Json, JsonPath
+
+
+class Repeat(NamedTuple):
+    path: JsonPath  # ends with the key
+    offset: int  # of the value that is dropped
+
+
+class _RepeatedError(Exception):
+    pass
+
+
+def _refuse_repeats(pairs: list[tuple[str, Json]]) -> None:
+    if len(dict(pairs)) < len(pairs):
+        raise _RepeatedError
+
+
+_SCREEN = json.JSONDecoder(object_pairs_hook=_refuse_repeats)
+
+
+def repeated_keys(text: str) -> list[Repeat]:
+    """Every shadowed key in a valid JSON text."""
+    try:
+        _SCREEN.decode(text)
+    except _RepeatedError:
+        return list(_repeats(Node(text.strip()), (), len(text) - len(text.lstrip())))
+    return []
+
+
+def _repeats(node: Node, path: JsonPath, offset: int) -> Iterator[Repeat]:
+    if (parts := node.parts) is None:
+        return
+    last = {key: index for index, key in enumerate(parts.keys)}
+    offset += 1
+    for index, child in enumerate(parts.children):
+        offset += len(parts.gaps[index]) + (len(parts.labels[index]) if last else 0)
+        if last and last[parts.keys[index]] != index:
+            yield Repeat((*path, parts.keys[index]), offset)
+        else:
+            yield from _repeats(child, (*path, parts.keys[index] if last else index), offset)
+        offset += len(child.text)

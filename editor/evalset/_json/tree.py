@@ -1,0 +1,154 @@
+"""JSON text as an immutable tree that gives back exactly the text it was read from.
+
+A node is split into its children only when something inside it is asked for.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from evalset._json.parse import DECODER
+from evalset._json.values import Json, JsonPath
+
+_SPACE = re.compile(r"[ \t\r\n]*")
+_GAP = re.compile(r"[ \t\r\n]*(,[ \t\r\n]*)?")
+_COLON = re.compile(r"[ \t\r\n]*:[ \t\r\n]*")
+_UNREAD = object()
+
+
+class Parts(NamedTuple):
+    """A container taken apart. Its text is gap, label, child, gap, ... gap, within brackets."""
+
+    brackets: str
+    gaps: tuple[str, ...]  # spacing and commas: one more than there are children
+    labels: tuple[str, ...]  # each key as written, with its colon; empty in a list
+    keys: tuple[str, ...]  # empty in a list
+    children: tuple[Node, ...]
+
+    def position(self, step: str | int) -> int | None:
+        """Which child a path step means. Of repeated keys the last counts, as in the SDK."""
+        if self.brackets == "[]":
+            return step if isinstance(step, int) and step < len(self.children) else None
+        if step not in self.keys:
+            return None
+        return len(self.keys) - 1 - self.keys[::-1].index(step)
+
+
+class Node:
+    """One JSON value and its exact text. Made from text, or from parts after an edit."""
+
+    __slots__ = ("_source", "_split", "_value")
+
+    def __init__(self, source: str | Parts, value: Json = _UNREAD) -> None:
+        self._source = source
+        self._split = None if isinstance(source, str) else source
+        self._value = value
+
+    @property
+    def text(self) -> str:
+        return self._source if isinstance(self._source, str) else "".join(self.chunks())
+
+    @property
+    def value(self) -> Json:
+        if self._value is _UNREAD:
+            self._value = self.peek()
+        return self._value
+
+    def peek(self) -> Json:
+        """The value without keeping it, for a pass over a whole set."""
+        return DECODER.decode(self.text) if self._value is _UNREAD else self._value
+
+    @property
+    def parts(self) -> Parts | None:
+        """None for a string, number, boolean or null."""
+        if self._split is None and self.text[0] in "[{":
+            text, whole = self.text, self.value
+
+            def read_child(start: int, step: str | int) -> tuple[Node, int]:
+                return read_node(text, start)
+
+            parts = split(text, 0, read_child)[0]
+            # Children share the parent's values, so that an edit can tell them by identity.
+            counted = dict(zip(parts.keys or range(len(whole)), parts.children, strict=True))
+            for step, child in counted.items():
+                child._value = whole[step]
+            self._split = parts
+        return self._split
+
+    def chunks(self) -> Iterator[str]:
+        source = self._source
+        if isinstance(source, str):
+            yield source
+            return
+        yield source.brackets[0]
+        for index, child in enumerate(source.children):
+            yield source.gaps[index] + source.labels[index] if source.labels else source.gaps[index]
+            yield from child.chunks()
+        yield source.gaps[-1] + source.brackets[1]
+
+    def offset(self, path: JsonPath) -> int:
+        """Where the value at `path` starts in `text`; for a missing one, its nearest parent."""
+        parts = self.parts if path else None
+        if parts is None or (position := parts.position(path[0])) is None:
+            return 0
+        before = (
+            *parts.gaps[: position + 1],
+            *parts.labels[: position + 1],
+            *(child.text for child in parts.children[:position]),
+        )
+        return 1 + sum(map(len, before)) + parts.children[position].offset(path[1:])
+
+
+def read_node(text: str, start: int) -> tuple[Node, int]:
+    value, end = DECODER.raw_decode(text, start)
+    return Node(text[start:end], value), end
+
+
+def split(
+    text: str, start: int, read_child: Callable[[int, str | int], tuple[Node, int]]
+) -> tuple[Parts, int]:
+    """Take apart the container at `start`, and say where it ends.
+
+    `read_child(offset, key or index)` reads one child. Raises `json.JSONDecodeError`.
+    """
+    is_object = text[start] == "{"
+    brackets = "{}" if is_object else "[]"
+    at = skip_space(text, start + 1)
+    gaps = [text[start + 1 : at]]
+    labels: list[str] = []
+    keys: list[str] = []
+    children: list[Node] = []
+    more = not text.startswith(brackets[1], at)
+    while more:
+        if is_object:
+            key, value_start = _read_label(text, at)
+            keys.append(key)
+            labels.append(text[at:value_start])
+            at = value_start
+        child, at = read_child(at, keys[-1] if is_object else len(children))
+        children.append(child)
+        gap = _GAP.match(text, at)
+        assert gap is not None
+        gaps.append(gap[0])
+        at, more = gap.end(), gap[1] is not None
+    if not text.startswith(brackets[1], at):
+        raise json.JSONDecodeError("Expecting ',' delimiter", text, at)
+    return Parts(brackets, tuple(gaps), tuple(labels), tuple(keys), tuple(children)), at + 1
+
+
+def skip_space(text: str, at: int) -> int:
+    space = _SPACE.match(text, at)
+    assert space is not None
+    return space.end()
+
+
+def _read_label(text: str, at: int) -> tuple[str, int]:
+    if not text.startswith('"', at):
+        raise json.JSONDecodeError("Expecting property name enclosed in double quotes", text, at)
+    key, end = DECODER.raw_decode(text, at)
+    if not (colon := _COLON.match(text, end)):
+        raise json.JSONDecodeError("Expecting ':' delimiter", text, skip_space(text, end))
+    return key, colon.end()

@@ -1,0 +1,127 @@
+"""Parsed JSON values. They are shared between revisions, so nothing may change one in place."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
+
+Json: TypeAlias = Any
+JsonObject: TypeAlias = dict[str, Any]
+JsonPath: TypeAlias = tuple[str | int, ...]
+
+
+class Number(float):
+    """A number that Python would spell another way (`1.10`, `1e400`), with its own spelling."""
+
+    __slots__ = ("literal",)
+    literal: str
+
+    def __new__(cls, literal: str) -> Number:
+        number = super().__new__(cls, literal)
+        number.literal = literal
+        return number
+
+    def __repr__(self) -> str:
+        return self.literal
+
+    def __reduce__(self) -> tuple[type[Number], tuple[str]]:
+        return Number, (self.literal,)
+
+
+def identical(left: Json, right: Json) -> bool:
+    """Would both be written the same? Key order counts, and 1, 1.0 and true all differ."""
+    return left is right or (left == right and repr(left) == repr(right))
+
+
+def equal(left: Json, right: Json) -> bool:
+    """Do both mean the same? Key order and number spelling do not count; true is not 1."""
+    if left is right:
+        return True
+    if isinstance(left, dict):
+        return (
+            isinstance(right, dict)
+            and left.keys() == right.keys()
+            and all(equal(item, right[key]) for key, item in left.items())
+        )
+    if isinstance(left, list):
+        return isinstance(right, list) and len(left) == len(right) and all(map(equal, left, right))
+    both_nan = left != left and right != right
+    return both_nan or (left == right and isinstance(left, bool) == isinstance(right, bool))
+
+
+def is_blank(value: Json) -> bool:
+    """Null or empty: dropping it loses nothing."""
+    return value is None or (isinstance(value, str | list | dict) and not value)
+
+
+def get_at(value: Json, path: JsonPath, default: Json = None) -> Json:
+    for step in path:
+        if isinstance(value, dict) and step in value:  # noqa: SIM114
+            value = value[step]
+        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
+            value = value[step]
+        else:
+            return default
+    return value
+
+
+def update_at(value: Json, path: JsonPath, change: Callable[[Json], Json]) -> Json:
+    """A copy with `change` applied at `path`. Objects that are missing on the way are made."""
+    if not path:
+        return change(value)
+    step, rest = path[0], path[1:]
+    if isinstance(step, int):
+        return [*value[:step], update_at(value[step], rest, change), *value[step + 1 :]]
+    holder = value if isinstance(value, dict) else {}
+    return {**holder, step: update_at(holder.get(step), rest, change)}
+
+
+def set_at(value: Json, path: JsonPath, new: Json) -> Json:
+    return update_at(value, path, lambda _: new)
+
+
+def remove_at(value: Json, path: JsonPath) -> Json:
+    last = path[-1]
+    if isinstance(last, int):
+        return update_at(value, path[:-1], lambda items: [*items[:last], *items[last + 1 :]])
+    return update_at(value, path[:-1], lambda holder: without(holder, last))
+
+
+def without(holder: JsonObject, *keys: str) -> JsonObject:
+    return {key: item for key, item in holder.items() if key not in keys}
+
+
+def put_after(holder: JsonObject, anchor: str, key: str, value: Json) -> JsonObject:
+    """Set a key. A new one goes behind `anchor`, or last."""
+    if key in holder or anchor not in holder:
+        return {**holder, key: value}
+    pairs = list(holder.items())
+    pairs.insert(list(holder).index(anchor) + 1, (key, value))
+    return dict(pairs)
+
+
+def walk(value: Json, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Json]]:
+    """Every value with its path, parents first."""
+    yield path, value
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from walk(item, (*path, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from walk(item, (*path, index))
+
+
+def path_text(path: JsonPath) -> str:
+    """`inputs.messages[2].role`."""
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+    return "".join(steps).removeprefix(".")
+
+
+def kind_of(value: Json) -> str:
+    """The value's type, as a message names it."""
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    kinds: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
+    return kinds.get(type(value), "a number")

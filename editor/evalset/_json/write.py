@@ -1,0 +1,67 @@
+"""Values to JSON text in a given style."""
+
+from __future__ import annotations
+
+import json
+import re
+from json.encoder import encode_basestring, encode_basestring_ascii
+
+from evalset._json.style import PRETTY, Style
+from evalset._json.values import Json, Number
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_ONE_CHARACTER = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|.", re.DOTALL)
+
+
+class Verbatim(str):
+    """Written as it stands, without quotes: a note in JSON that is only for display."""
+
+
+def write(value: Json, style: Style = PRETTY, indent: str = "") -> str:
+    """`value` as it is written on a line that starts with `indent`."""
+    quote = encode_basestring_ascii if style.ascii_only else encode_basestring
+    colon, unit = style.colon, style.unit if style.newline else ""
+
+    def text_of(item: Json, margin: str) -> str:
+        if type(item) is str:
+            return quote(item)
+        inner = margin + unit
+        if isinstance(item, dict):
+            brackets = "{}"
+            entries = [quote(key) + colon + text_of(each, inner) for key, each in item.items()]
+        elif isinstance(item, list):
+            brackets = "[]"
+            entries = [text_of(each, inner) for each in item]
+        elif isinstance(item, Number):
+            return item.literal
+        else:
+            return item if isinstance(item, Verbatim) else json.dumps(item)
+        if not entries:
+            return brackets
+        between = "," + inner if inner else style.comma
+        return f"{brackets[0]}{inner}{between.join(entries)}{margin}{brackets[1]}"
+
+    return escape_surrogates(text_of(value, style.newline + indent if style.newline else ""))
+
+
+def escape_surrogates(json_text: str) -> str:
+    """Half an emoji has no UTF-8 form, so it stays an escape."""
+    if json_text.isascii():
+        return json_text
+    return _SURROGATE.sub(lambda half: f"\\u{ord(half[0]):04x}", json_text)
+
+
+def rewrite_string(old_text: str, old: str, new: str, style: Style) -> str:
+    """Write `new`, spelling what it shares with `old` at either end as `old_text` did."""
+    if old_text == write(old, style):
+        return write(new, style)
+    spellings = _ONE_CHARACTER.findall(old_text[1:-1])
+    start = _shared_start(old, new)
+    end = _shared_start(old[start:][::-1], new[start:][::-1])
+    middle = write(new[start : len(new) - end], style)[1:-1]
+    return "".join(['"', *spellings[:start], middle, *spellings[len(old) - end :], '"'])
+
+
+def _shared_start(left: str, right: str) -> int:
+    differences = (at for at, (a, b) in enumerate(zip(left, right, strict=False)) if a != b)
+    return next(differences, min(len(left), len(right)))
