@@ -1,0 +1,1 @@
+"""The evalset screen. Private: start it with the `evalset` command."""

@@ -1,0 +1,55 @@
+"""One thing that the user can ask for."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    from evalset_tui.editor import Editor
+
+# A handler may be async, to ask questions. An EvalSetError that it raises is shown to the user.
+Handler: TypeAlias = Callable[["Editor"], Awaitable[None] | None]
+
+# Where the focus must be for a key to count.
+CASES = frozenset({"cases"})
+OUTLINE = frozenset({"outline"})
+PREVIEW = frozenset({"preview"})
+FIELD = frozenset({"field"})
+FILTER = frozenset({"filter"})
+PANES = CASES | OUTLINE | PREVIEW
+ANYWHERE = PANES | FIELD | FILTER
+
+_KEY_NAMES = {
+    "slash": "/",
+    "colon": ":",
+    "question_mark": "?",
+    "exclamation_mark": "!",
+    "left_square_bracket": "[",
+    "right_square_bracket": "]",
+    "comma": ",",
+    "full_stop": ".",
+    "escape": "esc",
+}
+
+
+class Action(NamedTuple):
+    id: str
+    keys: str  # separated by spaces; a printable key never counts while text is being typed
+    title: str
+    run: Handler
+    where: frozenset[str] = PANES
+    hint: str = ""  # its name in the footer, if it is shown there
+    available: Callable[[Editor], object] | None = None
+
+    def is_available(self, ui: Editor) -> bool:
+        return self.available is None or bool(self.available(ui))
+
+
+def key_name(key: str) -> str:
+    """A key as people write it."""
+    return _KEY_NAMES.get(key, key)
+
+
+def is_printable(key: str) -> bool:
+    return len(key_name(key)) == 1 or key == "space"

@@ -1,0 +1,13 @@
+"""The system clipboard, where there is one."""
+
+from __future__ import annotations
+
+
+def copy(text: str) -> bool:
+    import pyperclip
+
+    try:
+        pyperclip.copy(text)
+    except (pyperclip.PyperclipException, OSError):
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""What the user can ask for. Each module lists its own in `ACTIONS`."""

@@ -1,0 +1,159 @@
+"""Adding, naming, ordering and finding cases."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from evalset._base.errors import EvalSetError
+from evalset._document.naming import distinct_name
+from evalset._formats.blank import blank_case, duplicate_case
+from evalset._json.values import Json
+from evalset_tui.action import CASES, FILTER, PANES, Action
+from evalset_tui.dialogs.ask import Ask
+from evalset_tui.dialogs.choose import Choose, Option
+from evalset_tui.tabs.details import name_field
+
+if TYPE_CHECKING:
+    from evalset_tui.editor import Editor
+
+
+def free_name(ui: Editor, wanted: str) -> str:
+    return distinct_name(wanted, {case.name for case in ui.document.cases})
+
+
+def insert_case(ui: Editor, title: str, value: Json) -> None:
+    """Put a case below the selected one, and select it."""
+    position = ui.document.state.position(ui.document.selection.case)
+    with ui.edit(title) as transaction:
+        [key] = transaction.insert(0 if position is None else position + 1, value)
+        transaction.select(key)
+    ui.redraw()
+
+
+async def _new_case(ui: Editor) -> None:
+    ui.require_writable()
+    conversation = ui.view.is_conversation if ui.view else None
+    if conversation is None:
+        kinds = [Option("A conversation", True, "c"), Option("Inputs and an output", False, "i")]
+        if (conversation := await ui.host.ask(Choose("New case", kinds))) is None:
+            return
+    if name := await ui.host.ask(Ask("New case", "Its name", free_name(ui, "New case"))):
+        document = ui.document
+        name = free_name(ui, name)
+        value = blank_case(name, document.format, document.context, conversation=conversation)
+        document.selection = document.selection._replace(tab="conversation")
+        insert_case(ui, "Add case", value)
+        ui.panes.enter("outline")
+        if ui.row and ui.row.field:
+            ui.field.open(ui.row.field())
+
+
+def _is_object(ui: Editor) -> bool:
+    return ui.case is not None and isinstance(ui.case.node.value, dict)
+
+
+def _rename(ui: Editor) -> None:
+    assert ui.case is not None
+    ui.require_writable()
+    ui.field.open(name_field(ui, ui.case))
+
+
+def _duplicate(ui: Editor) -> None:
+    assert ui.case is not None
+    name = free_name(ui, f"{ui.case.name} (copy)")
+    insert_case(ui, "Duplicate case", duplicate_case(ui.case.node.value, name))
+
+
+def _delete(ui: Editor) -> None:
+    case, cases = ui.case, ui.document.cases
+    assert case is not None
+    at = ui.document.state.position(case.key) or 0
+    neighbours = cases[at + 1 : at + 2] or cases[max(at - 1, 0) : at]
+    with ui.edit("Delete case") as transaction:
+        transaction.remove(case.key)
+        transaction.select(neighbours[0].key if neighbours else None)
+    ui.say(f'Deleted "{case.label}". ctrl+z brings it back.')
+
+
+def _move(ui: Editor, step: int) -> None:
+    assert ui.case is not None
+    if ui.cases.lines.matches is not None:
+        raise EvalSetError("Clear the filter (esc) to reorder cases.")
+    target = (ui.document.state.position(ui.case.key) or 0) + step
+    if 0 <= target < len(ui.document.cases):
+        with ui.edit("Move case") as transaction:
+            transaction.move(ui.case.key, target)
+
+
+def _has_case(ui: Editor) -> bool:
+    return ui.case is not None
+
+
+def _clear_filter(ui: Editor) -> None:
+    ui.cases.clear_filter()
+
+
+def _accept_filter(ui: Editor) -> None:
+    if ui.cases.lines.matches is None:
+        ui.cases.clear_filter()
+    ui.panes.enter("cases")
+
+
+ACTIONS = (
+    Action(
+        "open_case",
+        "enter",
+        "Go into the selected case",
+        lambda ui: ui.panes.enter("outline"),
+        CASES,
+        "Open",
+        _has_case,
+    ),
+    Action(
+        "filter",
+        "slash ctrl+f",
+        "Filter cases by name or text",
+        lambda ui: ui.cases.open_filter(),
+        PANES,
+        "Filter",
+        lambda ui: ui.document.cases,
+    ),
+    Action(
+        "accept_filter",
+        "enter tab",
+        "Keep the filter and go to the list",
+        _accept_filter,
+        FILTER,
+        "Keep",
+    ),
+    Action(
+        "clear_filter",
+        "escape",
+        "Clear the filter",
+        _clear_filter,
+        FILTER | CASES,
+        "Clear filter",
+        lambda ui: ui.cases.filter.display,
+    ),
+    Action("new_case", "n", "New case", _new_case, PANES, "New case"),
+    Action("rename_case", "r f2", "Rename the case", _rename, PANES, "Rename", _is_object),
+    Action("duplicate_case", "c", "Duplicate the case", _duplicate, CASES, "Duplicate", _is_object),
+    Action("delete_case", "d delete", "Delete the case", _delete, CASES, "Delete", _has_case),
+    Action(
+        "move_case_up",
+        "alt+up K",
+        "Move the case up",
+        partial(_move, step=-1),
+        CASES,
+        available=_has_case,
+    ),
+    Action(
+        "move_case_down",
+        "alt+down J",
+        "Move the case down",
+        partial(_move, step=1),
+        CASES,
+        available=_has_case,
+    ),
+)

@@ -1,0 +1,198 @@
+"""Editing the selected row, and undo."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from evalset._document.document import Step
+from evalset_tui.action import FIELD, OUTLINE, PANES, Action
+from evalset_tui.tabs import message_changes
+
+if TYPE_CHECKING:
+    from evalset_tui.editor import Editor
+
+
+def activate(ui: Editor) -> Awaitable[None] | None:
+    if ui.row and ui.row.activate:
+        return ui.row.activate(ui)
+    if ui.row and ui.row.field:
+        ui.field.open(ui.row.field())
+    return None
+
+
+def _leave_field(ui: Editor) -> None:
+    ui.field.close()
+
+
+def _next_field(ui: Editor, step: int) -> None:
+    outline = ui.outline
+    ui.panes.enter("outline")
+    if outline.cursor is not None:
+        rows = (
+            outline.rows[outline.cursor + 1 :] if step > 0 else outline.rows[: outline.cursor][::-1]
+        )
+        row = next((row for row in rows if row.field and not row.rule), None)
+        if row is not None:
+            ui.select(ui.document.selection.case, row.path)
+            activate(ui)
+
+
+def _add(ui: Editor) -> Awaitable[None] | None:
+    return ui.row.add(ui) if ui.row and ui.row.add else None
+
+
+def _add_call(ui: Editor) -> None:
+    if ui.row and ui.row.turn:
+        message_changes.add_call(ui, ui.row.turn, ui.row.part)
+
+
+def _delete(ui: Editor) -> Awaitable[None] | None:
+    return ui.row.delete(ui) if ui.row and ui.row.delete else None
+
+
+def _move(ui: Editor, step: int) -> None:
+    if ui.row and ui.row.move:
+        ui.row.move(ui, step)
+
+
+def _on_history_call(ui: Editor) -> bool:
+    row = ui.row
+    if row is None or row.turn is None or row.part is None:
+        return False
+    return row.turn.section == "history" and row.part.item == "call"
+
+
+def _toggle_error(ui: Editor) -> None:
+    if ui.row and ui.row.turn and ui.row.part:
+        message_changes.toggle_error(ui, ui.row.turn, ui.row.part)
+
+
+def _has_draft(ui: Editor) -> bool:
+    document = ui.document
+    return (
+        bool(ui.row) and (document.selection.case, document.selection.path) in document.state.drafts
+    )
+
+
+def _discard_draft(ui: Editor) -> None:
+    key, path, *_ = ui.document.selection
+    with ui.edit("Discard draft") as transaction:
+        transaction.set_draft(key, path or (), None)
+
+
+def _travel(ui: Editor, *, back: bool) -> None:
+    was_typing = ui.field.is_open and (ui.document.selection, ui.panes.current)
+    ui.field.close()
+    step: Step | None = ui.document.undo() if back else ui.document.redo()
+    if step is None:
+        ui.say(f"Nothing to {'undo' if back else 'redo'}.")
+    else:
+        ui.say(f"{'Undid' if back else 'Redid'}: {step.title}")
+    ui.redraw()
+    is_same_field = step is None or step.selection_before == step.selection_after
+    if is_same_field and was_typing == (ui.document.selection, "outline"):
+        activate(ui)
+
+
+ACTIONS = (
+    Action(
+        "edit",
+        "enter",
+        "Edit the selected row",
+        activate,
+        OUTLINE,
+        "Edit",
+        lambda ui: ui.row and (ui.row.field or ui.row.activate),
+    ),
+    Action(
+        "leave_field", "escape", "Leave the field, keeping the edit", _leave_field, FIELD, "Done"
+    ),
+    Action(
+        "accept_line",
+        "enter",
+        "Leave a one-line field",
+        _leave_field,
+        FIELD,
+        available=lambda ui: ui.field.field and ui.field.field.kind == "line",
+    ),
+    Action(
+        "next_field",
+        "tab",
+        "Edit the next field",
+        partial(_next_field, step=1),
+        FIELD,
+        "Next field",
+    ),
+    Action(
+        "previous_field",
+        "shift+tab",
+        "Edit the previous field",
+        partial(_next_field, step=-1),
+        FIELD,
+    ),
+    Action(
+        "discard_draft",
+        "X",
+        "Discard the selected draft",
+        _discard_draft,
+        OUTLINE,
+        "Discard draft",
+        _has_draft,
+    ),
+    Action(
+        "add",
+        "a",
+        "Add an exchange, message, attachment or value",
+        _add,
+        OUTLINE,
+        "Add",
+        lambda ui: ui.row and ui.row.add,
+    ),
+    Action(
+        "add_tool_call",
+        "t",
+        "Add a tool call",
+        _add_call,
+        OUTLINE,
+        "Tool call",
+        lambda ui: ui.row and ui.row.turn,
+    ),
+    Action(
+        "delete",
+        "d delete",
+        "Delete the selected row",
+        _delete,
+        OUTLINE,
+        "Delete",
+        lambda ui: ui.row and ui.row.delete,
+    ),
+    Action(
+        "toggle_error",
+        "x",
+        "Mark the tool result as an error, or not",
+        _toggle_error,
+        OUTLINE,
+        "Error",
+        _on_history_call,
+    ),
+    Action(
+        "move_up",
+        "alt+up K",
+        "Move the selected row up",
+        partial(_move, step=-1),
+        OUTLINE,
+        available=lambda ui: ui.row and ui.row.move,
+    ),
+    Action(
+        "move_down",
+        "alt+down J",
+        "Move the selected row down",
+        partial(_move, step=1),
+        OUTLINE,
+        available=lambda ui: ui.row and ui.row.move,
+    ),
+    Action("undo", "ctrl+z u", "Undo", partial(_travel, back=True), PANES | FIELD, "Undo"),
+    Action("redo", "ctrl+y U", "Redo", partial(_travel, back=False), PANES | FIELD),
+)

@@ -1,0 +1,171 @@
+"""Saving, and leaving a set."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import counted
+from evalset._document.converting import Conversion, convert, save_converted
+from evalset._formats.model import FORMATS, Format
+from evalset_tui.action import ANYWHERE, Action
+from evalset_tui.commands.opening import pick_set
+from evalset_tui.dialogs.ask import Ask, PathSuggester, typed_path
+from evalset_tui.dialogs.choose import Choose, Option
+from evalset_tui.dialogs.reading import Paragraph
+from evalset_tui.tabs import TABS
+
+if TYPE_CHECKING:
+    from evalset_tui.editor import Editor
+
+_USED_BY = {"legacy": "low-code agents, Studio Web", "v1": "coded agents"}
+_LOSSES_LISTED = 500
+
+
+async def save(ui: Editor) -> None:
+    ui.require_writable()
+    if ui.document.path is None:
+        await _save_as(ui)
+        return
+    ui.document.save()
+    _report_saved(ui)
+
+
+def _report_saved(ui: Editor) -> None:
+    document = ui.document
+    assert document.path is not None
+    saved = f"Saved {document.path.name} as {document.format}"
+    if drafts := len(document.state.drafts):
+        ui.say(
+            f"{saved}, without {counted(drafts, 'draft')} of JSON that is not valid yet.", "warning"
+        )
+    else:
+        ui.say(f"{saved}.", "good")
+
+
+async def _save_as(ui: Editor) -> None:
+    ui.require_writable()
+    ui.field.close()
+    document = ui.document
+    formats = sorted(FORMATS, key=lambda each: each != document.format)
+    options = [
+        Option(each + " (as now)" * (each == document.format), each, each[0], _USED_BY[each])
+        for each in formats
+    ]
+    if (format := await ui.host.ask(Choose("Save as: which format?", options))) is None:
+        return
+    conversion = None
+    if format != document.format and (conversion := await _agreed_conversion(ui, format)) is None:
+        return
+    if (path := await _ask_path(ui, format)) is None:
+        return
+    if conversion is None:
+        document.save(path)
+    else:
+        save_converted(document, conversion, path)
+    _report_saved(ui)
+
+
+async def _agreed_conversion(ui: Editor, format: Format) -> Conversion | None:
+    if ui.document.state.drafts:
+        show_draft(ui)
+        raise EvalSetError("Finish this draft, or discard it with X, before changing the format.")
+    conversion = await ui.host.wait_for(lambda: convert(ui.document, format))
+    if not (losses := conversion.losses):
+        return conversion
+    body = [
+        Paragraph(str(loss), label="• ", label_ink="warning") for loss in losses[:_LOSSES_LISTED]
+    ]
+    if len(losses) > _LOSSES_LISTED:
+        body.append(Paragraph("… and more: evalset convert --dry-run lists them all.", "muted"))
+    options = [Option("Cancel", False, "c"), Option("Accept the losses and go on", True, "a")]
+    title = f"Saving as {format}: {counted(len(losses), 'loss', 'losses')}"
+    return conversion if await ui.host.ask(Choose(title, options, body)) else None
+
+
+async def _ask_path(ui: Editor, format: Format) -> Path | None:
+    current = ui.document.path
+    suggested = current or Path("evaluation-set.json")
+    if format != ui.document.format:
+        stem = suggested.stem.removesuffix(f"-{ui.document.format}")
+        suggested = suggested.with_name(f"{stem}-{format}{suggested.suffix}")
+    question = Ask(
+        f"Save as {format}", "Path", str(suggested), check=_unusable, suggester=PathSuggester()
+    )
+    if (answer := await ui.host.ask(question)) is None:
+        return None
+    path = typed_path(answer)
+    is_own = current is not None and os.path.realpath(path) == os.path.realpath(current)
+    if os.path.exists(path) and not is_own:
+        options = [Option("Cancel", False, "c"), Option("Replace it", True, "r")]
+        if not await ui.host.ask(
+            Choose("Replace the file?", options, [Paragraph(f"{path} exists.")])
+        ):
+            return None
+    return path
+
+
+def _unusable(answer: str) -> str | None:
+    path = typed_path(answer)
+    if os.path.isdir(path):
+        return "That is a folder: add a file name."
+    return None if os.path.isdir(path.parent) else f"There is no folder {path.parent}."
+
+
+def show_draft(ui: Editor) -> None:
+    key, path = next(iter(ui.document.state.drafts))
+    for tab in TABS:
+        ui.select(key, path, tab.id)
+        if ui.row and ui.row.path == path:
+            break
+    ui.panes.enter("outline")
+
+
+async def may_leave(ui: Editor, verb: str) -> bool:
+    """Ask about unsaved work. True if the set may be closed."""
+    document = ui.document
+    if not document.dirty:
+        return True
+    ui.field.close()
+    options = [
+        Option(f"Save and {verb}", "save", "s"),
+        Option(f"Discard the changes and {verb}", "discard", "d"),
+        Option("Keep editing", "stay", "k"),
+    ]
+    name = document.path.name if document.path else "This set"
+    body = [Paragraph(f"{name} has unsaved changes.")]
+    if drafts := len(document.state.drafts):
+        options[0] = Option("Go to the draft", "draft", "g")
+        options.insert(1, Option(f"Save the rest, drop the draft and {verb}", "save", "s"))
+        body.append(
+            Paragraph(f"{counted(drafts, 'draft')} of JSON cannot be saved yet.", "warning")
+        )
+    answer = await ui.host.ask(Choose("Unsaved changes", options, body))
+    if answer == "draft":
+        show_draft(ui)
+    elif answer == "save":
+        await save(ui)
+        return document.saved is document.state
+    return answer == "discard"
+
+
+async def _open(ui: Editor) -> None:
+    ui.field.close()
+    opener = await pick_set(ui.host)
+    if opener is not None and await may_leave(ui, "open the other set"):
+        ui.host.show(opener())
+
+
+async def _quit(ui: Editor) -> None:
+    if await may_leave(ui, "quit"):
+        ui.app.exit()
+
+
+ACTIONS = (
+    Action("save", "ctrl+s", "Save", save, ANYWHERE, "Save"),
+    Action("save_as", "S f12", "Save as, in either format…", _save_as, ANYWHERE),
+    Action("open", "ctrl+o", "Open another set…", _open, ANYWHERE),
+    Action("quit", "ctrl+q q", "Quit", _quit, ANYWHERE),
+)

@@ -1,0 +1,163 @@
+"""Picking a set to open: one that was found, a typed path, a new one, or the demo."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import threading
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import counted
+from evalset._document.discovery import find_sets
+from evalset._document.document import Document
+from evalset._formats.blank import blank_set
+from evalset._formats.model import Format
+from evalset_tui.dialogs.ask import Ask, PathSuggester, typed_path
+from evalset_tui.dialogs.choose import Choose, Option
+from evalset_tui.dialogs.reading import Paragraph, Read
+
+if TYPE_CHECKING:
+    from evalset_tui.app import EvalsetApp
+
+# Opening waits until the set on screen has been saved or given up: it may be the same file.
+Opener: TypeAlias = Callable[[], Document]
+Choice: TypeAlias = Callable[["EvalsetApp"], Awaitable[Opener | None]]
+
+DEMO_SET = Path("evaluations", "eval-sets", "support-chat.json")
+_FIRST_LOOK = 0.5  # a longer search goes on behind the list
+
+
+async def start_in_folder(app: EvalsetApp) -> None:
+    while (opener := await pick_set(app)) is not None:
+        try:
+            app.show(opener())
+        except EvalSetError as error:
+            await app.ask(Read("Cannot open it", [Paragraph(str(error))]))
+        else:
+            return
+    app.exit()
+
+
+async def pick_set(app: EvalsetApp) -> Opener | None:
+    while choice := await _offer_sets(app, _folder(app)):
+        if opener := await choice(app):
+            return opener
+    return None
+
+
+def _folder(app: EvalsetApp) -> Path:
+    """The folder that was asked for, else the working one if the open set is below it."""
+    path = app.editor.document.path if app.editor else None
+    if app.folder is not None or path is None or path.absolute().is_relative_to(Path.cwd()):
+        return app.folder or Path()
+    return path.parent
+
+
+async def _offer_sets(app: EvalsetApp, folder: Path) -> Choice | None:
+    found: list[Option[Choice]] = []
+    stop = threading.Event()
+
+    def search() -> None:
+        for path, document, _ in find_sets(folder, stop.is_set):
+            detail = "cannot be read"
+            if document is not None:
+                detail = f"{document.format} · {counted(len(document.cases), 'case')}"
+            label = os.path.relpath(path, folder)
+            found.append(Option(label, partial(_found, path=path), detail=detail, is_path=True))
+
+    searcher = threading.Thread(target=search, daemon=True)
+    searcher.start()
+    await app.wait_for(partial(searcher.join, _FIRST_LOOK))
+    others: list[Option[Choice]] = [Option("Open the demo", _demo), Option("Type a path…", _typed)]
+    if not app.read_only:
+        others.insert(0, Option("New set…", _new))
+    is_done = not searcher.is_alive()
+    where = folder.absolute()
+    text = f"No evaluation set was found below {where}." if is_done and not found else f"In {where}"
+    dialog = Choose(
+        "Open a set", found + others, [Paragraph(text, "muted")], filter_hint="type to filter"
+    )
+
+    def show_more() -> None:
+        if not searcher.is_alive():
+            timer.stop()
+        dialog.set_options(found + others)
+
+    timer = app.set_interval(0.3, show_more, pause=is_done)
+    try:
+        return await app.ask(dialog)
+    finally:
+        timer.stop()
+        stop.set()
+
+
+async def _found(app: EvalsetApp, path: Path) -> Opener:
+    return partial(Document.open, path)
+
+
+async def _typed(app: EvalsetApp) -> Opener | None:
+    def check(answer: str) -> str | None:
+        try:
+            Document.open(typed_path(answer))
+        except EvalSetError as error:
+            return str(error)
+        return None
+
+    answer = await app.ask(Ask("Open a set", "Path", check=check, suggester=PathSuggester()))
+    return partial(Document.open, typed_path(answer)) if answer else None
+
+
+async def _new(app: EvalsetApp) -> Opener | None:
+    formats: list[Option[Format]] = [
+        Option("v1", "v1", "v", "coded agents"),
+        Option("legacy", "legacy", "l", "low-code agents, Studio Web"),
+    ]
+    if (format := await app.ask(Choose("New set: which format?", formats))) is None:
+        return None
+
+    def check(answer: str) -> str | None:
+        return "That file exists already." if os.path.exists(typed_path(answer)) else None
+
+    suggested = str(_folder(app) / "evaluations" / "eval-sets" / "evaluation-set.json")
+    answer = await app.ask(
+        Ask("New set", "Path", suggested, check=check, suggester=PathSuggester())
+    )
+    return partial(_create, typed_path(answer), format) if answer else None
+
+
+def _create(path: Path, format: Format) -> Document:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise EvalSetError(f"cannot make the folder: {error.strerror}", file=str(path)) from None
+    document = Document.from_value(blank_set(path.stem, format, path.name))
+    document.save(path)
+    return document
+
+
+async def _demo(app: EvalsetApp) -> Opener:
+    return partial(_open_demo, read_only=app.read_only)
+
+
+def _open_demo(*, read_only: bool) -> Document:
+    """The sample project, copied once to where it can be edited."""
+    from platformdirs import user_data_path
+
+    package = Path(__file__).parent.parent
+    bundled = package / "demo" if (package / "demo").is_dir() else package.parents[1] / "samples"
+    if read_only:
+        return Document.open(bundled / DEMO_SET)
+    copy = user_data_path("evalset", appauthor=False) / "demo"
+    try:
+        for source in bundled.rglob("*"):
+            target = copy / source.relative_to(bundled)
+            if source.is_file() and not target.exists():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, target)
+    except OSError as error:
+        raise EvalSetError(f"cannot copy the demo: {error.strerror}", file=str(copy)) from None
+    return Document.open(copy / DEMO_SET)

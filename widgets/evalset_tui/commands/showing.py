@@ -1,0 +1,124 @@
+"""How things are shown, the command palette and the help screen."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from evalset_tui.action import ANYWHERE, FIELD, OUTLINE, PANES, PREVIEW, Action, key_name
+from evalset_tui.dialogs.choose import Choose, Option
+from evalset_tui.dialogs.reading import Paragraph, Read
+
+if TYPE_CHECKING:
+    from evalset_tui.editor import Editor
+
+
+def keys_text(action: Action) -> str:
+    return "  ".join(map(key_name, action.keys.split()))
+
+
+def _switch_format(ui: Editor) -> None:
+    ui.preview.format = "legacy" if ui.preview.format == "v1" else "v1"
+
+
+def _toggle_ids(ui: Editor) -> None:
+    ui.preview.hide_ids = not ui.preview.hide_ids
+
+
+def _unfold_preview(ui: Editor) -> None:
+    ui.preview.unfolded = not ui.preview.unfolded
+
+
+def _zoom(ui: Editor) -> None:
+    ui.panes.zoomed = not ui.panes.zoomed
+    ui.panes.fit()
+
+
+def _peek(ui: Editor) -> None:
+    ui.panes.current = "outline" if ui.panes.current == "preview" else "preview"
+    ui.panes.fit()
+
+
+async def _theme(ui: Editor) -> None:
+    themes = ui.app.available_themes
+    options = [
+        Option(name, name, detail="dark" if theme.dark else "light")
+        for name, theme in sorted(themes.items())
+    ]
+    if name := await ui.host.ask(Choose("Theme", options, filter_hint="type to filter")):
+        ui.app.theme = name
+
+
+async def _palette(ui: Editor) -> None:
+    from evalset_tui.actions import ACTIONS
+
+    ui.field.close()
+    options = [
+        Option(action.title, action, detail=keys_text(action))
+        for action in ACTIONS
+        if action.where & PANES and action.id != "palette" and action.is_available(ui)
+    ]
+    if action := await ui.host.ask(Choose("Commands", options, filter_hint="type a command")):
+        if ui.place not in action.where:
+            ui.panes.enter(min(action.where & PANES))
+        ui.run(action.run)
+
+
+async def _help(ui: Editor) -> None:
+    from evalset_tui.actions import GROUPS
+
+    text = [Paragraph("Arrows, j and k move; a click selects and a double click edits.", "muted")]
+    for title, group in GROUPS.items():
+        text += [Paragraph(), Paragraph(title, "heading")]
+        text += [
+            Paragraph(action.title, label=f"{keys_text(action) or '(palette)':<14}")
+            for action in group
+        ]
+    await ui.host.ask(Read("Keys", text))
+
+
+ACTIONS = (
+    Action(
+        "preview_format",
+        "v f3",
+        "Preview as v1 or as legacy",
+        _switch_format,
+        PANES | FIELD,
+        "v1/legacy",
+    ),
+    Action(
+        "peek",
+        "f4",
+        "Watch the preview while typing, when panes are tabs",
+        _peek,
+        FIELD,
+        "Preview",
+        lambda ui: ui.panes.single,
+    ),
+    Action(
+        "toggle_ids",
+        "i",
+        "Hide or show ids and timestamps in the preview",
+        _toggle_ids,
+        PANES,
+        "Ids",
+    ),
+    Action(
+        "fold",
+        "space",
+        "Unfold or fold the selected row",
+        lambda ui: ui.outline.toggle_fold(),
+        OUTLINE,
+    ),
+    Action(
+        "fold_preview",
+        "space",
+        "Unfold or fold copies and big values in the preview",
+        _unfold_preview,
+        PREVIEW,
+        "Unfold",
+    ),
+    Action("zoom", "z", "Zoom the pane", _zoom),
+    Action("theme", "", "Change the theme…", _theme),
+    Action("palette", "ctrl+p colon", "Command palette", _palette, ANYWHERE, "Commands"),
+    Action("help", "question_mark f1", "Help", _help, ANYWHERE, "Help"),
+)

@@ -1,0 +1,66 @@
+"""Asking for one line of text."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.suggester import Suggester
+from textual.widgets import Input, Static
+
+from evalset._base.text import visible
+from evalset_tui.dialogs.base import Dialog
+
+
+class Ask(Dialog[str]):
+    def __init__(
+        self,
+        title: str,
+        question: str,
+        initial: str = "",
+        *,
+        check: Callable[[str], str | None] | None = None,
+        suggester: Suggester | None = None,
+    ) -> None:
+        """`check` says what is wrong with an answer. An empty one is never taken."""
+        keys = "enter accept · " + "→ complete · " * bool(suggester) + "esc cancel"
+        super().__init__(title, keys, wide=suggester is not None)
+        self._question = Static(Content(visible(question)), classes="question")
+        self._input = Input(initial, compact=True, suggester=suggester)
+        self._input.cursor_blink = False
+        self._problem = Static(classes="problem")
+        self._check = check
+
+    def contents(self) -> ComposeResult:
+        yield from (self._question, self._input, self._problem)
+
+    def on_input_submitted(self) -> None:
+        text = self._input.value.strip()
+        problem = (self._check(text) if self._check else None) if text else "Type something."
+        if problem:
+            self._problem.update(Content(visible(f"✗ {problem}")))
+            self._problem.display = True
+        else:
+            self.answer(text)
+
+
+class PathSuggester(Suggester):
+    def __init__(self) -> None:
+        super().__init__(use_cache=False, case_sensitive=True)
+
+    async def get_suggestion(self, value: str) -> str | None:
+        folder, start = os.path.split(value)
+        try:
+            paths = sorted(typed_path(folder or ".").iterdir())
+            match = next((path for path in paths if start and path.name.startswith(start)), None)
+            return value + match.name[len(start) :] + os.sep * match.is_dir() if match else None
+        except (OSError, ValueError):
+            return None
+
+
+def typed_path(text: str) -> Path:
+    """A path as typed or pasted: `~` works, and the quotes of "Copy as path" are dropped."""
+    return Path(os.path.expanduser(text.strip('"').replace("\0", "")))

@@ -1,0 +1,46 @@
+"""The frame that every dialog has."""
+
+from __future__ import annotations
+
+from typing import ClassVar, TypeVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.content import Content
+from textual.screen import ModalScreen
+
+from evalset._base.text import one_line, shorten
+
+Answer = TypeVar("Answer")
+
+
+class Dialog(ModalScreen[Answer | None]):
+    """Escape, or a click outside, answers None."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel", show=False)]
+
+    def __init__(self, title: str, keys: str, *, wide: bool = False) -> None:
+        super().__init__(classes="dialog")
+        self._frame = Container(classes="frame -wide" if wide else "frame")
+        self._frame.border_title = Content(one_line(shorten(title, 70)))
+        self._frame.border_subtitle = Content(keys)
+
+    def compose(self) -> ComposeResult:
+        with self._frame:
+            yield from self.contents()
+
+    def contents(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def answer(self, answer: Answer | None) -> None:
+        if self.is_active:  # a double click must not dismiss the screen below as well
+            self.dismiss(answer)
+
+    def action_cancel(self) -> None:
+        self.answer(None)
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self:
+            self.action_cancel()

@@ -1,0 +1,137 @@
+"""Choosing one of several things: by its key, or by typing to filter."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar, Generic, NamedTuple, TypeVar
+
+from rich.cells import cell_len
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widgets import Input
+
+from evalset._document.search import fuzzy_order
+from evalset_tui.dialogs.base import Dialog
+from evalset_tui.dialogs.reading import Paragraph, Paragraphs
+from evalset_tui.draw.cursor import FAR, CursorView
+from evalset_tui.draw.lines import Line
+from evalset_tui.draw.wrap import fitted, fitted_end
+
+Value = TypeVar("Value")
+
+
+class Option(NamedTuple, Generic[Value]):
+    label: str
+    value: Value
+    key: str = ""  # chooses it at once, where there is no filter
+    detail: str = ""
+    is_path: bool = False  # if it is too long, show its end
+
+
+class OptionLines(CursorView, Generic[Value], can_focus=False):
+    def __init__(self, on_choice: Callable[[Value], None]) -> None:
+        super().__init__()
+        self.options: Sequence[Option[Value]] = ()
+        self.cursor = 0
+        self._on_choice = on_choice
+
+    def line_count(self) -> int:
+        return len(self.options) or 1
+
+    def line(self, index: int) -> Line:
+        if not self.options:
+            return Line(((" Nothing matches.", "muted"),))
+        label, _, key, detail, is_path = self.options[index]
+        key = f"{key:<3}" if self.options[0].key else ""
+        room = self.columns - 2 - len(key)
+        detail = fitted(detail, min(cell_len(detail), max(room // 2, room - cell_len(label) - 2)))
+        room -= cell_len(detail)
+        label = fitted_end(label, room - 2) if is_path else label
+        label = fitted(label, room - 2) + "  " if detail else fitted(label, room)
+        spans = ((key, "hotkey"), (label, "plain"), (detail, "muted"))
+        return self.item_line(spans, index == self.cursor)
+
+    def action_step(self, step: int) -> None:
+        self.cursor = max(0, min(self.cursor + step, len(self.options) - 1))
+        self.reveal(range(self.cursor, self.cursor + 1))
+        self.repaint()
+
+    def clicked(self, line: int, twice: bool) -> None:
+        self.cursor = line
+        self.choose()
+
+    def choose(self) -> None:
+        if self.options:
+            self._on_choice(self.options[self.cursor].value)
+
+
+class Choose(Dialog[Value]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up,shift+tab", "step(-1)", show=False, priority=True),
+        Binding("down,tab", "step(1)", show=False, priority=True),
+        Binding("home", f"step({-FAR})", show=False),
+        Binding("end", f"step({FAR})", show=False),
+        Binding("pageup", "page(-1)", show=False, priority=True),
+        Binding("pagedown", "page(1)", show=False, priority=True),
+        Binding("enter", "choose", show=False, priority=True),
+    ]
+
+    def __init__(
+        self,
+        title: str,
+        options: Sequence[Option[Value]],
+        body: Sequence[Paragraph] = (),
+        *,
+        filter_hint: str = "",
+    ) -> None:
+        """With a `filter_hint`, typing filters the options."""
+        is_long = len(body) > 4
+        keys = "enter choose · " + "pgdn read on · " * is_long + "esc cancel"
+        super().__init__(title, keys, wide=bool(filter_hint) or is_long)
+        self._options = options
+        self._body = Paragraphs(body) if body else None
+        self._list: OptionLines[Value] = OptionLines(self.answer)
+        self._list.options = options
+        self._filter = None
+        if filter_hint:
+            self._filter = Input(placeholder=filter_hint, compact=True)
+            self._filter.cursor_blink = False
+            self.add_class("-filtered")
+
+    def contents(self) -> ComposeResult:
+        yield from filter(None, (self._body, self._filter, self._list))
+
+    def on_mount(self) -> None:
+        self._list.repaint()
+
+    def set_options(self, options: Sequence[Option[Value]]) -> None:
+        self._options = options
+        self._refilter()
+
+    def on_input_changed(self) -> None:
+        self._list.cursor = 0
+        self._refilter()
+
+    def _refilter(self) -> None:
+        query = self._filter.value if self._filter else ""
+        labels = [f"{option.label} {option.detail}" for option in self._options]
+        self._list.options = [self._options[index] for index in fuzzy_order(query, labels)]
+        self._list.action_step(0)
+
+    def on_key(self, event: events.Key) -> None:
+        for option in self._options if self._filter is None else ():
+            if option.key and option.key == event.character:
+                self.answer(option.value)
+
+    def action_step(self, step: int) -> None:
+        self._list.action_step(step)
+
+    def action_page(self, direction: int) -> None:
+        if self._body is not None and self._body.max_scroll_y:
+            self._body.jump(self._body.top + direction * self._body.size.height)
+        else:
+            self._list.action_page(direction)
+
+    def action_choose(self) -> None:
+        self._list.choose()

@@ -1,0 +1,58 @@
+"""Text to read: in a dialog of its own, or above a question."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
+
+from rich.cells import cell_len
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from evalset_tui.dialogs.base import Dialog
+from evalset_tui.draw.lines import Line, LineView
+from evalset_tui.draw.wrap import wrapped
+
+
+class Paragraph(NamedTuple):
+    text: str = ""
+    ink: str = "plain"
+    label: str = ""  # ours, not the user's; the text hangs beside it
+    label_ink: str = "hotkey"
+
+
+class Paragraphs(LineView):
+    def __init__(self, paragraphs: Sequence[Paragraph]) -> None:
+        super().__init__()
+        self._paragraphs = paragraphs
+        self._lines: list[Line] = [Line()] * len(paragraphs)
+        self._wrapped_at = 0
+
+    def line_count(self) -> int:
+        return len(self._lines)
+
+    def line(self, index: int) -> Line:
+        return self._lines[index]
+
+    def reflow(self) -> None:
+        if self.columns != self._wrapped_at:
+            self._wrapped_at, self._lines = self.columns, []
+            for text, ink, label, label_ink in self._paragraphs:
+                for line in wrapped(text, self.columns - cell_len(label)):
+                    self._lines.append(Line(((label, label_ink), (line, ink))))
+                    label = " " * cell_len(label)
+        self.repaint()
+
+
+class Read(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,q,question_mark,f1", "cancel", show=False)
+    ]
+
+    def __init__(self, title: str, paragraphs: Sequence[Paragraph]) -> None:
+        super().__init__(title, "↑↓ scroll · esc close", wide=True)
+        self._text = Paragraphs(paragraphs)
+        self._text.can_focus = True
+
+    def contents(self) -> ComposeResult:
+        yield self._text

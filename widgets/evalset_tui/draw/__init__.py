@@ -1,0 +1,1 @@
+"""Drawing lines of text, at a cost that follows what is on screen."""

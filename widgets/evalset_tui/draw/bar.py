@@ -1,0 +1,50 @@
+"""A one-line widget of styled, clickable spans."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar, NamedTuple
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from textual import events
+from textual.strip import Strip
+from textual.widget import Widget
+
+from evalset_tui.draw.lines import INK_CLASSES, Span
+
+
+class Item(NamedTuple):
+    spans: tuple[Span, ...]
+    on_click: Callable[[], object] | None = None
+
+    @property
+    def width(self) -> int:
+        return sum(cell_len(text) for text, _ in self.spans)
+
+
+class Bar(Widget):
+    COMPONENT_CLASSES: ClassVar[set[str]] = INK_CLASSES
+    ALLOW_SELECT = False
+    _items: Sequence[Item] = ()
+
+    def show(self, items: Sequence[Item]) -> None:
+        changed = [item.spans for item in items] != [item.spans for item in self._items]
+        self._items = items
+        if changed:
+            self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        segments = [
+            Segment(text, self.get_component_rich_style(f"ink--{ink}"))
+            for item in self._items
+            for text, ink in item.spans
+        ]
+        return Strip(segments).adjust_cell_length(self.size.width, self.rich_style)
+
+    def on_click(self, event: events.Click) -> None:
+        x = event.x
+        for item in self._items:
+            if 0 <= x < item.width and item.on_click:
+                item.on_click()
+            x -= item.width

@@ -1,0 +1,67 @@
+"""Breaking text into screen lines."""
+
+from __future__ import annotations
+
+from rich.cells import cell_len, set_cell_size
+
+from evalset._base.text import one_line, visible
+
+
+def breaks(text: str, width: int, later_width: int | None = None) -> list[tuple[int, int]]:
+    """Start and end of each screen line of one line of text, cut at spaces where possible."""
+    spans, start, narrow = [], 0, text.isascii()
+    width, later_width = max(width, 4), max(later_width or width, 4)
+    while True:
+        end = start + width
+        if not narrow:
+            while (excess := cell_len(text[start:end]) - width) > 0:
+                end = min(end, len(text)) - (excess + 1) // 2
+        if end >= len(text):
+            spans.append((start, len(text)))
+            return spans
+        # A word that no line could hold is cut here, and not moved to be cut there.
+        space = text.rfind(" ", start, end)
+        if space >= (start + end) // 2 or (
+            text[start:space].strip() and space >= 0 and _word_fits(text, space + 1, later_width)
+        ):
+            end = space + 1
+        end = max(end, start + 1)
+        spans.append((start, end))
+        start, width = end, later_width
+
+
+def _word_fits(text: str, start: int, width: int) -> bool:
+    return cell_len(text[start : start + width + 1].partition(" ")[0]) <= width
+
+
+def wrapped(text: str, width: int) -> list[str]:
+    """Users' text as screen lines."""
+    lines = visible(text.replace("\r\n", "\n")).expandtabs(4).split("\n")
+    return [line[start:end] for line in lines for start, end in breaks(line, width)]
+
+
+def fitted(text: str, width: int) -> str:
+    """Users' text as one line of exactly `width` cells."""
+    text = one_line(text[: 4 * max(width, 0) + 1])
+    if cell_len(text) > width > 0:
+        return set_cell_size(text, width - 1) + "…"
+    return set_cell_size(text, max(width, 0))
+
+
+def fitted_name(text: str, width: int) -> str:
+    """Like `fitted`, but cut in the middle: names that start alike differ at their ends."""
+    if cell_len(one_line(text[: 4 * width + 1])) <= width or width < 12:
+        return fitted(text, width)
+    end = fitted_end(text[-4 * width :], width // 2)
+    return set_cell_size(one_line(text[:width]), width - cell_len(end)) + end
+
+
+def fitted_end(text: str, width: int) -> str:
+    """At most `width` cells of the end of a text, as suits a path."""
+    text = one_line(text)
+    if cell_len(text) <= width:
+        return text
+    text = text[-max(width, 1) :]
+    while text and cell_len(text) >= width:
+        text = text[1:]
+    return "…" + text

@@ -1,0 +1,173 @@
+"""The editor screen: it draws the document, and runs actions against it."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, cast
+
+from textual import events
+from textual.app import ComposeResult
+from textual.screen import Screen
+
+from evalset._base.errors import EvalSetError
+from evalset._base.memo import Memo
+from evalset._document.conversation_edits import Edited
+from evalset._document.document import Document
+from evalset._document.state import Case, CaseKey
+from evalset._document.transaction import Transaction
+from evalset._formats.case_view import CaseView, read_case
+from evalset._formats.model import UnreadableError
+from evalset._json.values import JsonPath
+from evalset_tui import actions
+from evalset_tui.action import Handler
+from evalset_tui.draw.lines import Span
+from evalset_tui.panes.bars import Footer, Header, Notice
+from evalset_tui.panes.cases import CasesPane
+from evalset_tui.panes.field_editor import FieldEditor
+from evalset_tui.panes.layout import Panes
+from evalset_tui.panes.outline import Outline
+from evalset_tui.panes.preview import PreviewPane
+from evalset_tui.services import SERVICES
+from evalset_tui.tabs.rows import Note, Row
+
+if TYPE_CHECKING:
+    from evalset_tui.app import EvalsetApp
+
+
+class Editor(Screen[None]):
+    AUTO_FOCUS = ""
+
+    def __init__(self, document: Document, *, start_in_case: bool = False) -> None:
+        super().__init__()
+        self.document: Document = document
+        self.view: CaseView | None = None  # the selected case, unless it is unreadable
+        self.unreadable = ""  # why it is
+        self.memo = Memo()
+        # What services add to the screen. Each is asked on every redraw, so it must be quick.
+        self.notes: list[Callable[[Case | None], list[Note]]] = []  # None: about the set
+        self.badges: list[Callable[[Case], Span | None]] = []
+        self.statuses: list[Callable[[], Span | None]] = []
+        self.watchers: list[Callable[[], None]] = []  # called after every redraw
+
+        self.cases: CasesPane = CasesPane(self)
+        self.outline: Outline = Outline(self)
+        self.preview: PreviewPane = PreviewPane(self)
+        self.field: FieldEditor = FieldEditor(self)
+        self.panes: Panes = Panes(self, "outline" if start_in_case else "cases")
+        self._header, self._footer, self._notice = Header(self), Footer(self), Notice()
+
+    def compose(self) -> ComposeResult:
+        yield from (self._header, self.panes, self._footer, self._notice)
+
+    def on_mount(self) -> None:
+        self.panes.enter(self.panes.current)
+        for start in SERVICES:
+            start(self)
+
+    @property
+    def host(self) -> EvalsetApp:
+        return cast("EvalsetApp", self.app)
+
+    @property
+    def case(self) -> Case | None:
+        return self.document.state.case(self.document.selection.case)
+
+    @property
+    def row(self) -> Row | None:
+        return self.outline.row
+
+    @property
+    def place(self) -> str:
+        """Where the focus is: "cases", "outline", "preview", "field" or "filter"."""
+        if self.field.is_open:
+            return "field"
+        return "filter" if self.focused is self.cases.filter else self.panes.current
+
+    def press(self, event: events.Key) -> bool:
+        """Run the action that a key is bound to. False leaves the key to the focused widget."""
+        self._notice.clear()
+        action = actions.for_key(self, event.key)
+        if action is not None:
+            self.run(action.run)
+        return action is not None
+
+    def run(self, handler: Handler) -> None:
+        async def finish(rest: Awaitable[None]) -> None:
+            try:
+                await rest
+            except EvalSetError as error:
+                self.say(str(error), "error")
+            if self.host.editor is self:
+                self.redraw()
+
+        try:
+            if (rest := handler(self)) is not None:
+                self.host.run_worker(finish(rest))
+                return
+        except EvalSetError as error:
+            self.say(str(error), "error")
+        self.redraw()
+
+    def say(self, message: str, ink: str = "plain") -> None:
+        """Tell the user something until the next key. `ink`: good, warning or error."""
+        self._notice.show(message, ink)
+
+    def require_writable(self) -> None:
+        if self.host.read_only:
+            raise EvalSetError("This set was opened with --read-only.")
+
+    def edit(self, title: str) -> AbstractContextManager[Transaction]:
+        """One undo step."""
+        self.require_writable()
+        return self.document.edit(title)
+
+    def apply(self, title: str, edited: Edited, *, then_type: bool = False) -> None:
+        """Give the selected case its next value, and select what the edit says."""
+        key = self.document.selection.case
+        assert key is not None
+        drafts = len(self.document.state.drafts)
+        with self.edit(title) as transaction:
+            transaction.set_value(key, edited.case)
+            transaction.select(key, edited.focus)
+        if len(self.document.state.drafts) < drafts:
+            self.say("Its draft went with it. ctrl+z brings both back.", "warning")
+        self.redraw()
+        if then_type and self.row and self.row.field:
+            self.field.open(self.row.field())
+
+    def select(
+        self, key: CaseKey | None, path: JsonPath | None = None, tab: str | None = None
+    ) -> None:
+        """Select a case, and in it the row nearest to `path`."""
+        self.field.close()
+        old = self.document.selection
+        owner = old.owner if key == old.case else None
+        self.document.selection = old._replace(case=key, path=path, owner=owner, tab=tab or old.tab)
+        self.redraw()
+
+    def redraw(self) -> None:
+        """Bring every pane up to date. Its cost follows the change, not the size of the set."""
+        if not self.panes.is_mounted:
+            return
+        self.view, self.unreadable = None, ""
+        if (case := self.case) is not None:
+            owner = self.document.selection.owner
+            try:
+                self.view = read_case(case.node.value, self.document.format, owner, self.memo)
+            except UnreadableError as error:
+                self.unreadable = str(error)
+        self.cases.redraw()
+        self.outline.redraw()
+        self.preview.redraw()
+        self.panes.redraw()
+        self._header.redraw()
+        self._footer.redraw()
+        for watcher in self.watchers:
+            watcher()
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        self.panes.follow_focus()
+
+    def on_resize(self) -> None:
+        self.panes.fit()

@@ -1,0 +1,58 @@
+"""Handing text to the user's own editor."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from evalset._base.errors import EvalSetError
+
+
+def editor_command() -> list[str]:
+    setting = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
+    is_windows = sys.platform == "win32"
+    if not setting:
+        return ["notepad" if is_windows else "nano" if shutil.which("nano") else "vi"]
+    if shutil.which(setting):  # a path with spaces, not a command with arguments
+        return [setting]
+    try:
+        return [word.strip('"') for word in shlex.split(setting, posix=not is_windows)]
+    except ValueError as error:
+        raise EvalSetError(f"Cannot read $VISUAL or $EDITOR: {error}.") from None
+
+
+def edit_text(text: str, suffix: str) -> str:
+    """The text after the user has edited it. Blocks, and uses the terminal."""
+    program, *arguments = editor_command()
+    with tempfile.TemporaryDirectory(prefix="evalset-") as folder:
+        path = Path(folder, "edit" + suffix)
+        try:
+            path.write_bytes(text.encode("utf-8", "surrogatepass"))
+            command = [shutil.which(program) or program, *arguments, str(path)]
+            status = subprocess.run(command, check=False).returncode
+            data = path.read_bytes()
+        except OSError as error:
+            cause = f"Cannot edit with {program}: {error.strerror}."
+            raise EvalSetError(f"{cause} Set $VISUAL or $EDITOR to your editor.") from None
+    if status:
+        raise EvalSetError(f"{program} ended with status {status}, so nothing was changed.")
+    try:
+        edited = data.decode("utf-8", "surrogatepass")
+    except UnicodeDecodeError:
+        edited = data.decode("cp1252", "replace")  # an old Notepad; better than losing the edit
+    return _without_editors_habits(edited, text)
+
+
+def _without_editors_habits(edited: str, original: str) -> str:
+    if not original.startswith("\ufeff"):
+        edited = edited.removeprefix("\ufeff")
+    if "\r" not in original:
+        edited = edited.replace("\r\n", "\n")
+    if edited.endswith("\n") and not original.endswith("\n"):
+        edited = edited[:-2] if edited.endswith("\r\n") else edited[:-1]
+    return edited

@@ -1,0 +1,169 @@
+"""The list of cases, and its filter."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rich.cells import cell_len
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.widgets import Input
+
+from evalset._document.search import CaseSearch
+from evalset._document.state import Case, CaseKey
+from evalset_tui.draw.cursor import CursorView
+from evalset_tui.draw.lines import Line, Span
+from evalset_tui.draw.wrap import fitted_name, wrapped
+from evalset_tui.slices import advance
+
+if TYPE_CHECKING:
+    from evalset_tui.editor import Editor
+
+_INDEX_AT_ONCE = 0.015
+
+
+class CaseLines(CursorView):
+    def __init__(self, ui: Editor) -> None:
+        super().__init__()
+        self._ui = ui
+        self.matches: dict[CaseKey, int] | None = None  # the filter's, in order
+        self._keys: Sequence[CaseKey] = ()
+
+    def set_matches(self, keys: Sequence[CaseKey] | None) -> None:
+        self._keys = keys or ()
+        self.matches = None if keys is None else {key: at for at, key in enumerate(keys)}
+
+    @property
+    def count(self) -> int:
+        return len(self._ui.document.cases if self.matches is None else self.matches)
+
+    @property
+    def cursor(self) -> int | None:
+        key = self._ui.document.selection.case
+        if self.matches is None or key is None:
+            return self._ui.document.state.position(key)
+        return self.matches.get(key)
+
+    def case_at(self, index: int) -> Case:
+        state = self._ui.document.state
+        case = state.cases[index] if self.matches is None else state.case(self._keys[index])
+        assert case is not None
+        return case
+
+    def line_count(self) -> int:
+        return self.count or len(self._empty_text())
+
+    def line(self, index: int) -> Line:
+        if not self.count:
+            return Line(((" " + self._empty_text()[index], "muted"),))
+        ui, case = self._ui, self.case_at(index)
+        has_draft = any(key == case.key for key, _ in ui.document.state.drafts)
+        changed = has_draft or ui.document.is_changed(case)
+        badges: list[Span] = []
+        for badge in filter(None, (badge_for(case) for badge_for in ui.badges)):
+            badges.append((" " + badge[0], badge[1]))
+        room = self.columns - 3 - sum(cell_len(text) for text, _ in badges)
+        name = (fitted_name(case.label, room), "plain" if case.name else "muted")
+        spans = (("● " if changed else "  ", "warning"), name, *badges)
+        return self.item_line(spans, case.key == ui.document.selection.case)
+
+    def _empty_text(self) -> list[str]:
+        if self.matches is not None:
+            return wrapped("No case matches. Press esc to clear the filter.", self.columns - 1)
+        return wrapped("No cases yet. Press n to add one.", self.columns - 1)
+
+    def action_step(self, step: int) -> None:
+        if self.count:
+            index = 0 if self.cursor is None else max(0, min(self.cursor + step, self.count - 1))
+            if index != self.cursor:
+                self._ui.select(self.case_at(index).key)
+
+    def clicked(self, line: int, twice: bool) -> None:
+        if self.count:
+            self._ui.select(self.case_at(line).key)
+            if twice:
+                self._ui.panes.enter("outline")
+
+    def reflow(self) -> None:
+        if (cursor := self.cursor) is not None:
+            self.reveal(range(cursor, cursor + 1))
+        self.repaint()
+
+
+class CasesPane(Container):
+    def __init__(self, ui: Editor) -> None:
+        super().__init__(id="cases")
+        self._ui = ui
+        self.lines = CaseLines(ui)
+        self.filter = Input(
+            placeholder="filter by name or text", compact=True, select_on_focus=False
+        )
+        self.filter.cursor_blink = False
+        self.filter.display = False
+        self._search = CaseSearch()
+        self._shown: tuple[object, ...] = ()
+
+    def compose(self) -> ComposeResult:
+        yield from (self.filter, self.lines)
+
+    def redraw(self) -> None:
+        lines, state = self.lines, self._ui.document.state
+        if lines.matches is not None and (self._shown[0] != len(state.cases) or self._is_hidden()):
+            self.clear_filter()  # a case came or went, or the user was taken to a hidden one
+        shown = (len(state.cases), lines.cursor, lines.count)
+        if shown == self._shown:
+            lines.repaint()
+            return
+        self._shown = shown
+        lines.reflow()
+        position = "" if lines.cursor is None else f"{lines.cursor + 1:,}/{lines.count:,}"
+        self.border_subtitle = position + ("" if lines.matches is None else " found")
+
+    def _is_hidden(self) -> bool:
+        return self.lines.cursor is None and self._shown[1] is not None and self.lines.count > 0
+
+    def open_filter(self) -> None:
+        self._ui.panes.enter("cases")
+        self.filter.display = True
+        self._ui.set_focus(self.filter, scroll_visible=False)
+        steps = self._search.index(self._ui.document.cases)
+        if not advance(steps, _INDEX_AT_ONCE):
+
+            async def finish() -> None:
+                await self._ui.host.in_slices(steps)
+                self._refilter(keep_selection=True)
+
+            self.run_worker(finish(), group="index", exclusive=True)
+
+    def clear_filter(self) -> None:
+        with self.filter.prevent(Input.Changed):
+            self.filter.value = ""
+        self.lines.set_matches(None)
+        if self._ui.focused is self.filter:
+            self._ui.set_focus(self.lines, scroll_visible=False)
+        self.filter.display = False
+
+    def show_only(self, keys: Sequence[CaseKey], label: str) -> None:
+        """Filter to these cases, as if `label` had been typed."""
+        with self.filter.prevent(Input.Changed):
+            self.filter.value = label
+        self.filter.display = True
+        self._show(keys, keep_selection=False)
+
+    def on_input_changed(self) -> None:
+        self._refilter(keep_selection=False)
+
+    def _refilter(self, *, keep_selection: bool) -> None:
+        keys = None
+        if query := self.filter.value.strip():
+            keys = [case.key for case in self._search.matches(query, self._ui.document.cases)]
+        self._show(keys, keep_selection)
+
+    def _show(self, keys: Sequence[CaseKey] | None, keep_selection: bool) -> None:
+        self.lines.set_matches(keys)
+        self._shown = (len(self._ui.document.cases), None, None)
+        if keys and not (keep_selection and self.lines.cursor is not None):
+            self._ui.select(keys[0])
+        else:
+            self._ui.redraw()

@@ -1,0 +1,181 @@
+"""The one text area in which every field is typed."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar
+
+from rich.text import Text
+from textual.content import Content
+from textual.document._document import EditResult, Location
+from textual.document._edit import Edit
+from textual.widgets import TextArea
+
+from evalset._base.errors import EvalSetError
+from evalset._base.memo import Memo
+from evalset._base.text import one_line, shorten, visible
+from evalset._document.fields import Field, problem_with, type_into
+from evalset_tui.draw.json_text import tokens
+from evalset_tui.draw.lines import INK_CLASSES
+
+if TYPE_CHECKING:
+    from evalset_tui.editor import Editor
+
+_LONGEST_WRAPPED_LINE = 5000  # wrapping a longer one takes too long for each key
+_LONGEST_COLOURED_LINE = 20_000
+
+
+class FieldEditor(TextArea):
+    """Shows a safe stand-in for each character that TextArea would change or the terminal obey.
+
+    The true text is kept beside it, character for character, and edited in step.
+    """
+
+    COMPONENT_CLASSES: ClassVar[set[str]] = INK_CLASSES
+
+    def __init__(self, ui: Editor) -> None:
+        super().__init__(highlight_cursor_line=False)
+        self.cursor_blink = False
+        self.display = False
+        self.field: Field | None = None
+        self.problem: EvalSetError | None = None
+        self.true_text = ""
+        self._ui = ui
+        self._run = object()
+        self._memo = Memo()  # of the case as it was when the typing began
+        self._return_to = "outline"
+
+    @property
+    def is_open(self) -> bool:
+        return self.field is not None
+
+    @property
+    def is_json(self) -> bool:
+        return self.field is not None and self.field.kind == "json"
+
+    @property
+    def text_before_cursor(self) -> str | None:
+        return self.true_text[: self._offset(self.cursor_location)] if self.is_open else None
+
+    @property
+    def selected_text(self) -> str:
+        start, end = sorted(map(self._offset, self.selection))
+        return self.true_text[start:end]
+
+    def open(self, field: Field, *, select_all: bool = False) -> None:
+        """Start typing in a field, or go on with its draft."""
+        ui = self._ui
+        draft = ui.document.state.drafts.get(field.draft_key(ui.document))
+        self.field, self.true_text = None, field.text if draft is None else draft
+        self._run, self._return_to = object(), ui.panes.current
+        self.read_only = ui.host.read_only
+        self.load_text("")
+        longest = max(map(len, self.true_text.split("\n")))
+        self.soft_wrap = longest <= _LONGEST_WRAPPED_LINE
+        self.load_text(visible(self.true_text))
+        self.field = field
+        self.border_title = Content(one_line(shorten(field.title[:1].upper() + field.title[1:])))
+        self._make_room(field)
+        self.problem = None if draft is None else problem_with(ui.document, field, draft)
+        self._show_problem()
+        self.display = True
+        ui.panes.fit()
+        ui.set_focus(self, scroll_visible=False)
+        self.move_cursor(self.document.end)
+        if select_all:
+            self.select_all()
+        self.call_after_refresh(self.scroll_cursor_visible)
+        ui.redraw()
+
+    def current_field(self) -> Field | None:
+        """The open field, with the value that it has in the document now."""
+        if self.field is None or self.problem is not None:
+            return self.field
+        return self.field.holding(self.true_text)
+
+    def close(self) -> None:
+        """Leave the field. What was typed is in the document already."""
+        if self.field is None:
+            return
+        self.field = None
+        if self._ui.focused is self:
+            self._ui.panes.enter(self._return_to)
+        self.display = False
+        self._ui.panes.fit()
+        if self.problem is not None:
+            self._ui.say(
+                "Kept as a draft. The file keeps the old value until it is valid.", "warning"
+            )
+
+    def edit(self, edit: Edit) -> EditResult:
+        # The other panes are updated here and not on `Changed`, which would wait for a frame.
+        typed = edit.text.replace("\r\n", "\n").replace("\r", "\n")
+        if self.field is not None and self.field.kind == "line":
+            typed = typed.strip("\n").replace("\n", " ")
+        if not self._ui.document.continues(self._run):
+            self.field = self.current_field()
+        start, end = self._offset(edit.top), self._offset(edit.bottom)
+        removed = self.true_text[start:end]
+        self.true_text = self.true_text[:start] + typed + self.true_text[end:]
+        edit.text = visible(typed)
+        if len(typed) > _LONGEST_WRAPPED_LINE:
+            self.soft_wrap &= max(map(len, typed.split("\n"))) <= _LONGEST_WRAPPED_LINE
+        with self.prevent(TextArea.Changed, TextArea.SelectionChanged):
+            result = super().edit(edit)
+        self.history.clear()  # undo is the document's
+        if self.field is not None and typed != removed:
+            ui = self._ui
+            self.problem = type_into(ui.document, self.field, self.true_text, self._run, self._memo)
+            self._show_problem()
+            ui.redraw()
+        return EditResult(result.end_location, removed)
+
+    def _replace_via_keyboard(
+        self, insert: str, start: Location, end: Location
+    ) -> EditResult | None:
+        if insert == "\n" and self.is_json:
+            line = self.document[min(start, end)[0]][: min(start, end)[1]]
+            insert += " " * (
+                len(line) - len(line.lstrip()) + 2 * line.rstrip().endswith(("{", "["))
+            )
+        return super()._replace_via_keyboard(insert, start, end)
+
+    def on_text_area_selection_changed(self, event: TextArea.SelectionChanged) -> None:
+        event.stop()
+        self._ui.preview.redraw()
+
+    def on_text_area_changed(self, event: TextArea.Changed) -> None:
+        event.stop()
+
+    def get_line(self, line_index: int) -> Text:
+        line = super().get_line(line_index)
+        if self.is_json and len(line) <= _LONGEST_COLOURED_LINE:
+            for start, end, ink in tokens(line.plain):
+                line.stylize(self.get_component_rich_style(f"ink--{ink}", partial=True), start, end)
+            problem = self.problem
+            if problem and problem.column and problem.line == line_index + 1:
+                column = min(problem.column, len(line))
+                line.stylize("bold underline on red", max(column - 1, 0), column)
+        return line
+
+    def _make_room(self, field: Field) -> None:
+        """As tall as the text with room to grow, and at most 40% of the screen."""
+        width = max(self._ui.outline.size.width, 40)
+        lines = sum(len(line) // width + 1 for line in self.document.lines[:100])
+        height = 3 if field.kind == "line" else min(lines + 6, self._ui.size.height * 2 // 5)
+        self.styles.height = height = max(height, 3)
+        self._ui.panes.styles.grid_rows = f"1fr {height}"
+
+    def _show_problem(self) -> None:
+        problem, text = self.problem, ""
+        if problem is not None:
+            place = f"line {problem.line}, column {problem.column}: " if problem.column else ""
+            text = f"✗ {place}{problem.message.removeprefix('invalid JSON: ')}"
+        elif self.is_json:
+            text = "✓ valid JSON"
+        if self.border_subtitle != (subtitle := Content(one_line(text))).markup:
+            self.border_subtitle = subtitle
+        self.set_class(problem is not None, "-invalid")
+
+    def _offset(self, location: Location) -> int:
+        row, column = location
+        return sum(map(len, self.document.lines[:row])) + row + column

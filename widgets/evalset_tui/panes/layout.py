@@ -1,0 +1,120 @@
+"""Three panes side by side, or one at a time as tabs when space is short or one is zoomed."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.content import Content
+from textual.style import Style
+from textual.widget import Widget
+
+from evalset_tui.tabs import TABS
+
+if TYPE_CHECKING:
+    from evalset_tui.editor import Editor
+
+ORDER = ("cases", "outline", "preview")
+_SIDE_BY_SIDE_FROM = 120
+_TITLE_MARGIN = 6
+
+
+class Panes(Container):
+    def __init__(self, ui: Editor, current: str) -> None:
+        super().__init__()
+        self.current = current
+        self.zoomed = False
+        self._ui = ui
+        self._frames: dict[str, Widget] = {
+            "cases": ui.cases,
+            "outline": Container(ui.outline, id="outline"),
+            "preview": ui.preview,
+        }
+        self._titles: dict[str, object] = {}
+
+    def compose(self) -> ComposeResult:
+        for frame in self._frames.values():
+            yield frame.add_class("pane")
+        yield self._ui.field
+
+    @property
+    def single(self) -> bool:
+        return self.zoomed or self.app.size.width < _SIDE_BY_SIDE_FROM
+
+    def enter(self, name: str) -> None:
+        """Show a pane and give it the focus."""
+        ui = self._ui
+        self.current = name
+        self.fit()
+        views = {"cases": ui.cases.lines, "outline": ui.outline, "preview": ui.preview.lines}
+        ui.set_focus(views[name], scroll_visible=False)
+        ui.field.close()
+        ui.redraw()
+
+    def follow_focus(self) -> None:
+        """The mouse can move the focus too."""
+        focused = self._ui.focused
+        for name, frame in self._frames.items():
+            if focused is not None and frame in focused.ancestors:
+                self.current = name
+                self._ui.field.close()
+                self.fit()
+                self._ui.redraw()
+
+    def fit(self) -> None:
+        self.set_class(self.single, "-single")
+        self.set_class(self._ui.field.is_open, "-typing")
+        for name, frame in self._frames.items():
+            frame.display = not self.single or name == self.current
+
+    def redraw(self) -> None:
+        ui = self._ui
+        tab = ui.document.selection.tab
+        titles = {
+            "cases": [("cases", "Cases")],
+            "outline": [(each.id, each.title(ui)) for each in TABS],
+            "preview": [("preview", f"Preview: {ui.preview.format}")],
+        }
+        everything = [title for name in ORDER for title in titles[name]]
+        for name, frame in self._frames.items():
+            active = tab if name == "outline" else name
+            shown = (everything if self.single else titles[name], active, frame.outer_size.width)
+            if self._titles.get(name) != shown:
+                self._titles[name] = shown
+                frame.border_title = _tab_strip(*shown)
+
+    def on_click(self, event: events.Click) -> None:
+        if (name := event.style.meta.get("tab")) in ORDER:
+            self.enter(name)
+        elif name is not None:
+            self._ui.select(self._ui.document.selection.case, tab=name)
+            self.enter("outline")
+
+    def on_resize(self) -> None:
+        self._ui.call_after_refresh(self._ui.redraw)
+
+
+def _tab_strip(tabs: list[tuple[str, str]], active: str, width: int) -> Content:
+    """Names other than the active one are cut short, evenly, until all fit."""
+    length = 20
+    while True:
+        names = [
+            title if name == active or len(title) <= length else title[: length - 1] + "…"
+            for name, title in tabs
+        ]
+        if (
+            length <= 2
+            or not width
+            or sum(len(name) + 2 for name in names) <= width - _TITLE_MARGIN
+        ):
+            break
+        length -= 1
+    strip = Content()
+    for (name, _), title in zip(tabs, names, strict=True):
+        is_active = name == active
+        style = Style(bold=is_active, reverse=is_active and len(tabs) > 1)
+        text = f" {title} " if len(tabs) > 1 else title
+        strip += Content(text).stylize(style + Style.from_meta({"tab": name}))
+    return strip

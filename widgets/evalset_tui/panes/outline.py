@@ -1,0 +1,148 @@
+"""The middle pane: the rows of the current tab, one of them selected."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from itertools import accumulate
+from typing import TYPE_CHECKING
+
+from evalset._base.memo import Memo
+from evalset._document.state import CaseKey
+from evalset._json.values import JsonPath
+from evalset_tui.commands.editing import activate
+from evalset_tui.draw.cursor import FAR, CursorView
+from evalset_tui.draw.lines import Line
+from evalset_tui.panes.row_lines import Lines, row_lines
+from evalset_tui.tabs import TAB_BY_ID
+from evalset_tui.tabs.rows import Row, nearest, with_notes
+
+if TYPE_CHECKING:
+    from evalset_tui.editor import Editor
+
+
+class Outline(CursorView):
+    def __init__(self, ui: Editor) -> None:
+        super().__init__()
+        self._ui = ui
+        self.rows: list[Row] = []
+        self.cursor: int | None = None
+        self.unfolded: set[tuple[CaseKey | None, JsonPath | None]] = set()
+        self._blocks: list[Lines] = []
+        self._starts = [0]
+        self._memo = Memo()
+        self._page: object = None  # the case and tab that are shown
+        self._revealed: object = None
+
+    @property
+    def row(self) -> Row | None:
+        return None if self.cursor is None else self.rows[self.cursor]
+
+    @property
+    def row_is_unfolded(self) -> bool:
+        return (self._ui.document.selection.case, self.row and self.row.path) in self.unfolded
+
+    def toggle_fold(self) -> None:
+        self.unfolded ^= {(self._ui.document.selection.case, self.row.path if self.row else None)}
+
+    def redraw(self) -> None:
+        ui, selection = self._ui, self._ui.document.selection
+        notes = [note for notes_for in ui.notes for note in notes_for(ui.case)] if ui.case else []
+        set_notes = [note for notes_for in ui.notes for note in notes_for(None)]
+        self.rows = with_notes(TAB_BY_ID[selection.tab].rows(ui), notes, set_notes)
+        page = (selection.case, selection.tab)
+        self.cursor = self._find(selection.path, self.cursor if page == self._page else None)
+        if self.row is not None:
+            ui.document.selection = selection._replace(path=self.row.path)
+        if page != self._page:
+            self._page = page
+            self.jump(0)
+        self._lay_out()
+
+    def _find(self, path: JsonPath | None, last: int | None) -> int | None:
+        rows = self.rows
+        if path is not None:
+            if last is not None and last < len(rows) and rows[last].path == path:
+                return last
+            if (found := nearest(rows, path)) is not None:
+                return found
+        selectable = [index for index, row in enumerate(rows) if row.path is not None]
+        if last is not None and selectable:
+            return min(selectable, key=lambda index: abs(index - last))
+        return next((at for at in selectable if rows[at].is_entry), next(iter(selectable), None))
+
+    def reflow(self) -> None:
+        self._revealed = None
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        if (width := self.columns - 2) <= 0:
+            return
+        document = self._ui.document
+        key = document.selection.case
+        drafts = {path: text for (at, path), text in document.state.drafts.items() if at == key}
+        unfolded = {path for at, path in self.unfolded if at == key}
+
+        def lines(index: int, row: Row) -> Lines:
+            draft = drafts.get(row.path) if drafts and row.path is not None else None
+            return row_lines(row, width, row.path in unfolded, draft)
+
+        self._blocks = self._memo.each("lines", self.rows, lines, (width, drafts, unfolded))
+        self._starts = list(accumulate(map(len, self._blocks), initial=0))
+        if self.cursor is not None:
+            span = range(*self._starts[self.cursor : self.cursor + 2])
+            # Only a change scrolls, so that a redraw does not undo the mouse wheel.
+            if self._revealed != (revealed := (self._page, span, document.state)):
+                is_new_page = (
+                    not isinstance(self._revealed, tuple) or self._revealed[0] != self._page
+                )
+                self._revealed = revealed
+                if is_new_page and self.rows[self.cursor].turn:
+                    self.jump(span.start - self.size.height // 3)
+                self.reveal(range(max(span.start - 2, 0), span.stop + 1), span.start)
+        self.repaint()
+
+    def line_count(self) -> int:
+        return self._starts[-1]
+
+    def line(self, index: int) -> Line:
+        at = bisect_right(self._starts, index) - 1
+        spans = self._blocks[at][index - self._starts[at]]
+        return self.item_line(spans, at == self.cursor and bool(spans))
+
+    def action_step(self, step: int) -> None:
+        if self.cursor is None:
+            return
+        height, (start, stop) = self.size.height, self._starts[self.cursor : self.cursor + 2]
+        if abs(step) == 1 and stop - start > height:  # read through a row taller than the pane
+            hidden = stop - self.top - height if step > 0 else self.top - start
+            if hidden > 0:
+                self.jump(self.top + step * min(hidden, 3))
+                return
+        indexes = range(self.cursor + 1, len(self.rows)) if step > 0 else range(self.cursor)[::-1]
+        if abs(step) == FAR:
+            indexes = indexes[::-1]
+        self._select(next((at for at in indexes if self.rows[at].path is not None), None))
+        if self.cursor is not None and abs(step) == FAR:
+            self.jump(0 if step < 0 else self._starts[self.cursor])
+
+    def action_page(self, direction: int) -> None:
+        if self.cursor is None or not self._blocks:
+            return
+        goal = self._starts[self.cursor] + direction * self.size.height
+        selectable = [at for at, row in enumerate(self.rows) if row.path is not None]
+        before = self.cursor
+        self._select(min(selectable, key=lambda at: abs(self._starts[at] - goal)))
+        if self.cursor == before:
+            self.jump(self.top + direction * self.size.height)
+
+    def clicked(self, line: int, twice: bool) -> None:
+        at = bisect_right(self._starts, line) - 1
+        if self.rows[at].path is not None:
+            self._select(at)
+            if twice:
+                self._ui.run(activate)
+
+    def _select(self, index: int | None) -> None:
+        if index is not None:
+            self.cursor = index
+            self._ui.select(self._ui.document.selection.case, self.rows[index].path)

@@ -1,0 +1,77 @@
+"""One row of the outline as screen lines."""
+
+from __future__ import annotations
+
+from rich.cells import cell_len
+
+from evalset._base.text import counted, one_line, visible
+from evalset._json.style import INLINE
+from evalset._json.write import write
+from evalset_tui.draw.json_text import abridged, highlighted
+from evalset_tui.draw.lines import Span
+from evalset_tui.draw.wrap import breaks, fitted, wrapped
+from evalset_tui.tabs.rows import Row
+
+Lines = list[tuple[Span, ...]]
+
+
+def row_lines(row: Row, width: int, unfolded: bool, draft: str | None) -> Lines:
+    margin = " " * row.indent
+    label = one_line(row.label)
+    if row.rule:
+        title = fitted(label, min(cell_len(label), width - row.indent))
+        line = " " + "─" * (width - row.indent - cell_len(title) - 2) if label else ""
+        lines: Lines = [((margin + title, row.label_ink), (line, "muted"))]
+        lines += [((f"{margin}{text}", "muted"),) for text in wrapped(row.text, width) if row.text]
+        if draft is not None:
+            lines += _body(row, width, unfolded, draft)
+    else:
+        own_line = cell_len(label) > max(width // 3, 12)
+        hang = row.indent + (2 if own_line else cell_len(label))
+        first, *rest = _body(row, width - hang, unfolded, draft)
+        blank: Span = (" " * hang, "plain")
+        if own_line:
+            head = (margin + fitted(label, width - row.indent), row.label_ink)
+            lines = [(head,), (blank, *first)]
+        else:
+            lines = [((margin + label, row.label_ink), *first)]
+        lines += [(blank, *line) for line in rest]
+    return [(), *lines] if row.gap else lines
+
+
+def _body(row: Row, width: int, unfolded: bool, draft: str | None) -> Lines:
+    limit = None if unfolded else row.fold_at
+    if draft is not None:
+        note = wrapped("✎ draft, not valid yet and not saved", width)
+        return [((line, "warning"),) for line in note] + _prose(draft, "muted", width, limit)
+    if row.is_json:
+        return _json(row, width, limit)
+    if not row.text:
+        return _prose(row.placeholder, "muted", width, None)
+    return _prose(row.text, row.ink, width, limit)
+
+
+def _prose(text: str, ink: str, width: int, limit: int | None) -> Lines:
+    shown = text if limit is None else text[: (limit + 2) * max(width, 1)]
+    lines: Lines = [((line, ink),) for line in wrapped(shown, width)]
+    return _folded(lines, limit, complete=shown == text)
+
+
+def _json(row: Row, width: int, limit: int | None) -> Lines:
+    value = row.value if limit is None else abridged(row.value, 100)
+    text = write(value, INLINE)
+    if len(text) > width or cell_len(text) > width:
+        text = write(value)
+    lines: Lines = []
+    for line in visible(text).split("\n"):
+        hang = min(len(line) - len(line.lstrip()) + 2, width // 2)
+        for start, end in breaks(line, width, width - hang):
+            lines.append(((" " * hang if start else "", "plain"), *highlighted(line, start, end)))
+    return _folded(lines, limit, complete=value is row.value)
+
+
+def _folded(lines: Lines, limit: int | None, complete: bool) -> Lines:
+    if limit is None or (complete and len(lines) <= limit + 1):
+        return lines
+    more = counted(len(lines) - limit, "more line") if complete else "more"
+    return [*lines[:limit], ((f"▸ {more} (space)", "muted"),)]

@@ -1,0 +1,9 @@
+"""The tabs of the middle pane. Each turns the selected case into rows."""
+
+from evalset_tui.tabs import conversation, details
+
+TABS = (
+    conversation.TAB,
+    details.TAB,
+)
+TAB_BY_ID = {tab.id: tab for tab in TABS}

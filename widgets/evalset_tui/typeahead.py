@@ -1,0 +1,83 @@
+"""Keys take effect strictly in the order they were typed.
+
+Textual hands a key to whichever widget has the focus on arrival, and runs its binding later.
+In a fast burst, text typed after `enter` would then be taken for commands.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from textual.app import App
+from textual.events import Event
+from textual.message_pump import MessagePump
+
+_CLOSED_CHECK = 0.02
+
+
+class Typeahead:
+    def __init__(self, app: App[Any], deliver: Callable[[Event], Awaitable[None]]) -> None:
+        self.last_key = 0.0
+        self._app = app
+        self._deliver = deliver
+        self._queue: asyncio.Queue[Event] = asyncio.Queue()
+        self._open = asyncio.Event()
+        self._open.set()
+        self._holds = 0
+
+    def put(self, event: Event) -> None:
+        self.last_key = time.monotonic()
+        self._queue.put_nowait(event)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep keys waiting until something slow is done."""
+        self._holds += 1
+        self._open.clear()
+        try:
+            yield
+        finally:
+            self._holds -= 1
+            if not self._holds:
+                self._open.set()
+
+    async def run(self) -> None:
+        await self.settle()
+        while True:
+            event = await self._queue.get()
+            if self._holds:
+                await self.settle()
+            await self._deliver(event)
+            await self.settle()
+            self._queue.task_done()
+
+    async def drained(self) -> None:
+        """Wait until every key so far has had its effect."""
+        await self._queue.join()
+        await self.settle()
+
+    async def settle(self) -> None:
+        """Wait until all that the last key set off has been handled."""
+        app, before = self._app, None
+        while app.screen_stack and (before != (app.screen, app.focused) or self._holds):
+            await self._open.wait()
+            before = (app.screen, app.focused)
+            for pump in (app.focused or app.screen).ancestors_with_self:
+                await _flush(pump)
+
+
+async def _flush(pump: MessagePump) -> None:
+    reached = asyncio.Event()
+    if not pump.call_later(reached.set):
+        return
+    while not reached.is_set():
+        try:
+            async with asyncio.timeout(_CLOSED_CHECK):
+                await reached.wait()
+        except TimeoutError:
+            if not pump.call_later(reached.set):  # it closed with our message still waiting
+                return
