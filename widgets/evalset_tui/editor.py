@@ -55,10 +55,10 @@ class Editor(Screen[None]):
         self.preview: PreviewPane = PreviewPane(self)
         self.field: FieldEditor = FieldEditor(self)
         self.panes: Panes = Panes(self, "outline" if start_in_case else "cases")
-        self._header, self._footer, self._notice = Header(self), Footer(self), Notice()
+        self._header, self._footer, self.notice = Header(self), Footer(self), Notice()
 
     def compose(self) -> ComposeResult:
-        yield from (self._header, self.panes, self._footer, self._notice)
+        yield from (self._header, self.panes, self._footer, self.notice)
 
     def on_mount(self) -> None:
         self.panes.enter(self.panes.current)
@@ -86,7 +86,7 @@ class Editor(Screen[None]):
 
     def press(self, event: events.Key) -> bool:
         """Run the action that a key is bound to. False leaves the key to the focused widget."""
-        self._notice.clear()
+        self.notice.clear()
         action = actions.for_key(self, event.key)
         if action is not None:
             self.run(action.run)
@@ -111,7 +111,7 @@ class Editor(Screen[None]):
 
     def say(self, message: str, ink: str = "plain") -> None:
         """Tell the user something until the next key. `ink`: good, warning or error."""
-        self._notice.show(message, ink)
+        self.notice.show(message, ink)
 
     def require_writable(self) -> None:
         if self.host.read_only:

@@ -213,7 +213,12 @@ def _with_input(view: CaseView, history: list[Json], prompt: JsonObject | None) 
 
 def _regroup(messages: list[Json], old: list[Json]) -> list[Json]:
     """Start an exchange at each user message, as v1 does. Untouched odd exchanges stay."""
-    by_first = {id(exchange[0]): exchange for exchange in old if exchange}
+    # A greeting from the agent is an exchange of its own only while it comes first.
+    by_first = {
+        id(exchange[0]): exchange
+        for position, exchange in enumerate(old)
+        if exchange and (position or role_of(exchange[0], "history") == USER)
+    }
     exchanges: list[Json] = []
     at = 0
     while at < len(messages):

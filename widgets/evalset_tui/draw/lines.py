@@ -26,7 +26,7 @@ class Line(NamedTuple):
     background: str = "plain"  # or "selected", "marked"
 
 
-class LineView(ScrollView):
+class LineView(ScrollView, can_focus=False):
     """Subclasses say how many lines there are and what each holds, then call `repaint`."""
 
     COMPONENT_CLASSES: ClassVar[set[str]] = INK_CLASSES

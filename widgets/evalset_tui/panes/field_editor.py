@@ -78,6 +78,7 @@ class FieldEditor(TextArea):
         self.problem = None if draft is None else problem_with(ui.document, field, draft)
         self._show_problem()
         self.display = True
+        ui.notice.clear()
         ui.panes.fit()
         ui.set_focus(self, scroll_visible=False)
         self.move_cursor(self.document.end)

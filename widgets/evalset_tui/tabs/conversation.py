@@ -44,7 +44,7 @@ def _rows(ui: Editor) -> list[Row]:
 def _chat_rows(ui: Editor, view: CaseView) -> list[Row]:
     rows = [heading("History", gap=False)]
     openings = list(map(attrgetter("opens_exchange"), view.history))
-    numbers = list(accumulate(openings))
+    numbers = list(accumulate(openings, initial=0))[1:]
     blocks = ui.memo.each(
         "history rows", view.history, lambda at, turn: _turn_rows(turn, numbers[at]), openings
     )
