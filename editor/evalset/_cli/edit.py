@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from evalset._base.errors import EvalSetError
+from evalset._base.garbage import collect_rarely
 from evalset._cli.console import STDIN
 from evalset._document.document import Document
 from evalset._document.transaction import Selection
@@ -56,6 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
         read_only=arguments.read_only,
         start_in_case=arguments.case is not None,
     )
+    collect_rarely()
     app.run()
     return app.return_code or 0
 

@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from evalset._base.errors import EvalSetError
+from evalset._base.garbage import collect_rarely
 from evalset._cli.console import FAILED, tell, tell_error
 
 # Each is a module of this package with `configure(parser)` and `run(arguments) -> int`,
@@ -38,6 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser = Parser(f"evalset {name}", description=COMMANDS[name], allow_abbrev=False)
     else:
         name, parser = "edit", _main_parser()
+    collect_rarely()
     command = import_module(f"evalset._cli.{name}")
     command.configure(parser)
     try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -11,7 +11,8 @@ from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
 
-from evalset_tui.draw.lines import INK_CLASSES, Span
+from evalset_tui.draw.inks import ink_style
+from evalset_tui.draw.lines import Span
 
 
 class Item(NamedTuple):
@@ -24,7 +25,6 @@ class Item(NamedTuple):
 
 
 class Bar(Widget):
-    COMPONENT_CLASSES: ClassVar[set[str]] = INK_CLASSES
     ALLOW_SELECT = False
     _items: Sequence[Item] = ()
 
@@ -36,9 +36,7 @@ class Bar(Widget):
 
     def render_line(self, y: int) -> Strip:
         segments = [
-            Segment(text, self.get_component_rich_style(f"ink--{ink}"))
-            for item in self._items
-            for text, ink in item.spans
+            Segment(text, ink_style(self, ink)) for item in self._items for text, ink in item.spans
         ]
         return Strip(segments).adjust_cell_length(self.size.width, self.rich_style)
 

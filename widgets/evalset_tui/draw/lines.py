@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import ClassVar, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from rich.segment import Segment
 from rich.style import Style
@@ -10,15 +10,9 @@ from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-Span: TypeAlias = tuple[str, str]  # text that is safe to show, and the name of its style
+from evalset_tui.draw.inks import ink_style
 
-# Each has a `.ink--NAME` rule in the style sheet.
-INKS = (
-    *("plain", "muted", "strong", "heading", "hotkey", "user", "agent", "tool"),
-    *("key", "string", "number", "good", "warning", "error", "added", "removed"),
-    *("selected", "marked"),  # backgrounds
-)
-INK_CLASSES = {f"ink--{name}" for name in INKS}
+Span: TypeAlias = tuple[str, str]  # text that is safe to show, and the name of its ink
 
 
 class Line(NamedTuple):
@@ -29,7 +23,6 @@ class Line(NamedTuple):
 class LineView(ScrollView, can_focus=False):
     """Subclasses say how many lines there are and what each holds, then call `repaint`."""
 
-    COMPONENT_CLASSES: ClassVar[set[str]] = INK_CLASSES
     ALLOW_SELECT = False
 
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
@@ -98,10 +91,7 @@ class LineView(ScrollView, can_focus=False):
 
     def _ink(self, ink: str, background: str) -> Style:
         if (style := self._inks.get((ink, background))) is None:
-            style = self.get_component_rich_style(f"ink--{ink}")
-            if background != "plain":
-                style += Style(bgcolor=self.get_component_rich_style(f"ink--{background}").bgcolor)
-            self._inks[ink, background] = style
+            style = self._inks[ink, background] = ink_style(self, ink, background)
         return style
 
     def notify_style_update(self) -> None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
+from rich.style import Style
 from rich.text import Text
 from textual.content import Content
 from textual.document._document import EditResult, Location
@@ -14,8 +15,8 @@ from evalset._base.errors import EvalSetError
 from evalset._base.memo import Memo
 from evalset._base.text import one_line, shorten, visible
 from evalset._document.fields import Field, problem_with, type_into
+from evalset_tui.draw.inks import ink_style
 from evalset_tui.draw.json_text import tokens
-from evalset_tui.draw.lines import INK_CLASSES
 
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
@@ -29,8 +30,6 @@ class FieldEditor(TextArea):
 
     The true text is kept beside it, character for character, and edited in step.
     """
-
-    COMPONENT_CLASSES: ClassVar[set[str]] = INK_CLASSES
 
     def __init__(self, ui: Editor) -> None:
         super().__init__(highlight_cursor_line=False)
@@ -151,7 +150,7 @@ class FieldEditor(TextArea):
         line = super().get_line(line_index)
         if self.is_json and len(line) <= _LONGEST_COLOURED_LINE:
             for start, end, ink in tokens(line.plain):
-                line.stylize(self.get_component_rich_style(f"ink--{ink}", partial=True), start, end)
+                line.stylize(Style(color=ink_style(self, ink).color), start, end)
             problem = self.problem
             if problem and problem.column and problem.line == line_index + 1:
                 column = min(problem.column, len(line))

@@ -65,8 +65,9 @@ class Panes(Container):
 
     def fit(self) -> None:
         self.set_class(self.single, "-single")
-        self.set_class(self._ui.field.is_open, "-typing")
+        self._frames["outline"].styles.row_span = 1 if self._ui.field.is_open else 2
         for name, frame in self._frames.items():
+            frame.set_class(name == self.current, "-current")
             frame.display = not self.single or name == self.current
 
     def redraw(self) -> None:

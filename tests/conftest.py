@@ -1,0 +1,63 @@
+import os
+
+os.environ["UIPATH_TELEMETRY_ENABLED"] = "false"
+os.environ["UIPATH_TRACING_ENABLED"] = "false"
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("support")
+
+from evalset._base.garbage import collect_rarely  # noqa: E402
+from evalset._cli.main import main  # noqa: E402
+from support.driver import editing  # noqa: E402
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    collect_rarely()
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path_factory, monkeypatch):
+    """No test reads or writes the user's settings, recovery files or clipboard."""
+    home = tmp_path_factory.mktemp("home")
+    for kind in ("CONFIG", "DATA", "STATE", "CACHE"):
+        monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
+    monkeypatch.setenv("HOME", str(home))
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "VISUAL", "EDITOR", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+    return home
+
+
+@pytest.fixture(params=["legacy", "v1"])
+def format(request):
+    return request.param
+
+
+@pytest.fixture
+def editor(tmp_path):
+    """`async with editor(source, case=...) as ui`: the app on a private copy of `source`."""
+    return lambda source, **options: editing(tmp_path, source, **options)
+
+
+@pytest.fixture
+def cli(capsys):
+    """`cli("convert", path, ...)` gives the exit code, standard output and standard error."""
+
+    def run(*words):
+        try:
+            code = main([str(word) for word in words])
+        except SystemExit as stop:
+            code = stop.code
+        return (code, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,152 @@
+"""Drives the real app without a terminal: keys in, screen and files out."""
+
+import asyncio
+import shutil
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from textual import events
+from textual.keys import _character_to_key
+
+from evalset._document.document import Document
+from evalset._document.transaction import Selection
+from evalset._json.style import INLINE
+from evalset._json.write import write
+from evalset_tui.app import EvalsetApp
+from support.files import SAMPLES, read_json, write_json
+
+_CHARACTERS = {"space": " ", "enter": "\r", "tab": "\t"}
+
+
+class Driver:
+    def __init__(self, app, pilot, path):
+        self.app, self.pilot, self.path = app, pilot, path
+        self.original_bytes = path.read_bytes() if path.is_file() else None
+
+    @property
+    def editor(self):
+        return self.app.editor
+
+    @property
+    def document(self):
+        return self.editor.document
+
+    @property
+    def saved_bytes(self):
+        return self.path.read_bytes()
+
+    @property
+    def saved(self):
+        return read_json(self.path)
+
+    async def press(self, *keys):
+        """Send the keys in one burst, as a fast typist would, and wait for their effect."""
+        for key in keys:
+            name, character = (
+                (_character_to_key(key), key) if len(key) == 1 else (key, _CHARACTERS.get(key))
+            )
+            await self._send(events.Key(name, character))
+        await self._drain()
+
+    async def type(self, text):
+        await self.press(*({" ": "space", "\n": "enter"}.get(each, each) for each in text))
+
+    async def paste(self, text):
+        await self._send(events.Paste(text))
+        await self._drain()
+
+    async def replace(self, text):
+        """Replace all the text of the open field."""
+        await self.press("f7", "backspace")
+        await self.paste(text)
+
+    async def command(self, title):
+        await self.press("ctrl+p")
+        await self.type(title + "\n")
+
+    async def select(self, text, occurrence=0):
+        """Move with the arrow keys to the row of the middle pane that shows this text."""
+        self.editor.panes.enter("outline")
+        outline = self.editor.outline
+        found = [
+            at
+            for at, row in enumerate(outline.rows)
+            if row.path is not None
+            and text
+            in row.label
+            + (write(row.value, INLINE) if row.is_json else row.text or row.placeholder)
+        ]
+        assert found, f"no row shows {text!r}:\n{await self.screen()}"
+        path = outline.rows[found[occurrence]].path
+        key = "down" if found[occurrence] > outline.cursor else "up"
+        for _ in range(500):
+            if outline.row.path == path:
+                return
+            await self.press(key)
+        raise AssertionError(f"the arrows never reached {text!r}")
+
+    async def screen(self):
+        """The text on screen, once it has been painted."""
+        await self.pilot.pause(0)
+        await self.pilot.pause(0.02)
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def pane(self, name):
+        """The text of "cases", "outline" or "preview"."""
+        lines = (await self.screen()).split("\n")
+        region = self.editor.query_one(f"#{name}").region
+        strips = self.app.screen._compositor.render_strips()
+        assert len(lines) == len(strips)
+        return "\n".join(
+            strip.crop(region.x, region.right).text for strip in strips[region.y : region.bottom]
+        )
+
+    async def shows(self, text, seconds=20):
+        """Wait for text that background work will put on screen."""
+        try:
+            async with asyncio.timeout(seconds):
+                while text not in await self.screen():
+                    await asyncio.sleep(0.03)
+        except TimeoutError:
+            raise AssertionError(f"{text!r} never came:\n{await self.screen()}") from None
+
+    async def _send(self, event):
+        await self.app.on_event(event.set_sender(self.app))
+
+    async def _drain(self):
+        drained = asyncio.ensure_future(self.app.typeahead.drained())
+        async with asyncio.timeout(60):
+            while not drained.done() and not self.app._exit:
+                await asyncio.wait([drained], timeout=0.05)
+        drained.cancel()
+
+
+def private_copy(folder, source):
+    """`source` is a value, text, bytes or a path. A sample comes with its whole project."""
+    if isinstance(source, Path) and source.is_relative_to(folder):
+        return source
+    if isinstance(source, Path) and source.is_relative_to(SAMPLES):
+        shutil.copytree(SAMPLES, folder / "project", dirs_exist_ok=True)
+        return folder / "project" / source.relative_to(SAMPLES)
+    path = folder / "project" / "eval-sets" / "set.json"
+    write_json(path, source if isinstance(source, dict) else {})
+    if not isinstance(source, dict):
+        data = source.read_bytes() if isinstance(source, Path) else source
+        path.write_bytes(data.encode() if isinstance(data, str) else data)
+    return path
+
+
+@asynccontextmanager
+async def editing(folder, source, *, case=None, size=(160, 45), **options):
+    path = private_copy(folder, source)
+    document = None if path.is_dir() else Document.open(path)
+    if case is not None:
+        document.selection = Selection(document.find(case).key)
+    app = EvalsetApp(
+        document, folder=None if document else path, start_in_case=case is not None, **options
+    )
+    async with app.run_test(size=size) as pilot:
+        driver = Driver(app, pilot, path)
+        await driver._drain()
+        await pilot.pause(0)
+        yield driver

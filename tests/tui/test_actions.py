@@ -1,0 +1,39 @@
+from collections import Counter
+
+from evalset_tui.action import ANYWHERE
+from evalset_tui.actions import ACTIONS, keys_in
+from support.files import SAMPLE
+
+
+def test_ids_and_keys_are_unique():
+    assert len({action.id for action in ACTIONS}) == len(ACTIONS)
+    uses = Counter(
+        (place, key) for action in ACTIONS for place in ANYWHERE for key in keys_in(action, place)
+    )
+    assert [use for use, count in uses.items() if count > 1] == []
+
+
+async def test_the_palette_runs_an_action_of_another_pane(editor):
+    async with editor(SAMPLE["legacy"], case="Greeting") as ui:
+        await ui.command("duplicate the case")
+        assert ui.editor.case.name == "Greeting (copy)"
+
+
+async def test_help_and_footer_come_from_the_table(editor):
+    async with editor(SAMPLE["legacy"], size=(160, 160)) as ui:
+        assert "n New case" in await ui.screen()
+        await ui.press("?")
+        shown = await ui.screen()
+        assert [action.title for action in ACTIONS if action.title not in shown] == []
+
+
+async def test_the_mouse_selects_and_edits(editor):
+    async with editor(SAMPLE["legacy"]) as ui:
+        await ui.pilot.click(ui.editor.cases.lines, (5, 1))
+        assert ui.editor.case.name == "Greeting"
+        lines = (await ui.screen()).split("\n")
+        y = next(at for at, line in enumerate(lines) if "Agent  Hello!" in line)
+        await ui.pilot.double_click(offset=(lines[y].index("Agent"), y))
+        assert ui.editor.field.text.startswith("Hello! I can help")
+        await ui.pilot.click(offset=(lines[1].index("Details"), 1))
+        assert (ui.document.selection.tab, ui.editor.field.is_open) == ("details", False)

@@ -1,0 +1,133 @@
+import json
+
+import pytest
+
+from support.files import SAMPLE, legacy_case, legacy_set, real_sets, v1_case, v1_set
+from support.sdk import assert_agent_can_read, sdk_load, transcript
+
+INPUTS, OUTPUT = {"topic": "two\nlines", "n": 1}, {"answer": 2.0}
+PLAIN = {
+    "legacy": legacy_set(legacy_case(prompt=None, inputs=INPUTS, expectedOutput=OUTPUT)),
+    "v1": v1_set(
+        v1_case(
+            inputs=INPUTS,
+            evaluationCriterias={
+                name: {"expectedOutput": OUTPUT, "expectedAgentBehavior": ""} for name in "ab"
+            },
+        )
+    ),
+}
+
+
+def names(ui):
+    return [case.name for case in sdk_load(ui.path).evaluations]
+
+
+@pytest.mark.parametrize("path", real_sets())
+async def test_every_real_set_opens_and_saves_the_same_bytes(editor, path):
+    async with editor(path) as ui:
+        for case in ui.document.cases:
+            assert (ui.editor.case, ui.editor.unreadable) == (case, "")
+            await ui.press("v", "v", "down")
+        await ui.press("ctrl+s")
+        assert "Saved" in await ui.screen()
+    assert ui.saved_bytes == path.read_bytes()
+
+
+async def test_add_rename_duplicate_move_and_delete(editor, format):
+    async with editor(SAMPLE[format]) as ui:
+        await ui.press("r", *"!", "enter", "c", "up", "c", "alt+up", "end", "d", "home", "n")
+        await ui.type("Fresh\nHello there")
+        await ui.press("ctrl+s")
+        assert names(ui)[:5] == [
+            "Late order! (copy) 2",
+            "Fresh",
+            "Late order!",
+            "Late order! (copy)",
+            "Greeting",
+        ]
+        assert "Off topic" not in names(ui)
+        assert len({case.id for case in sdk_load(ui.path).evaluations}) == 14
+        assert transcript(ui.path, 1) == ["user: Hello there", "=>"]
+        assert_agent_can_read(ui.path)
+        await ui.press(*["ctrl+z"] * 7, "ctrl+s")
+    assert ui.saved_bytes == ui.original_bytes
+
+
+async def test_changed_cases_are_marked_until_saved(editor):
+    async with editor(SAMPLE["legacy"], case="Greeting") as ui:
+        await ui.press("enter", "x", "escape")
+        assert "● Greeting" in await ui.pane("cases")
+        await ui.press("ctrl+s")
+        assert "●" not in await ui.screen()
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("rfnd", "Refund refused"),
+        ("glass cracked", "Damaged item, with photo"),
+        ("発送", "Order status in Japanese"),
+    ],
+)
+async def test_filter_by_name_or_text(editor, format, query, found):
+    async with editor(SAMPLE[format]) as ui:
+        await ui.type(f"/{query}\n")
+        assert (ui.editor.case.name, "Greeting" in await ui.pane("cases")) == (found, False)
+        await ui.press("escape")
+        assert (ui.editor.case.name, "Greeting" in await ui.pane("cases")) == (found, True)
+
+
+async def test_inputs_output_and_behaviour(editor, format):
+    async with editor(PLAIN[format], case="One") as ui:
+        await ui.press("enter", "!", "tab", "0", "tab", "5", "tab", *"Adds", "escape")
+        await ui.select("Add an input")
+        await ui.type("\nextra\ntmore")
+        await ui.press("escape", "K", "up", "d", "ctrl+s")
+    [case] = sdk_load(ui.path).evaluations
+    assert list(case.inputs.items()) == [("extra", "more"), ("n", 10)]
+    assert list(case.evaluation_criterias.values()) == 2 * [
+        {"expectedOutput": {"answer": 2.05}, "expectedAgentBehavior": "Adds"}
+    ]
+
+
+async def test_a_text_output_and_other_criteria(editor):
+    case = v1_case(inputs={}, expectedOutput="yes", evaluationCriterias={"a": {"searchText": "y"}})
+    async with editor(v1_set(case), case="One") as ui:
+        await ui.select("yes")
+        await ui.press("enter", "!", "tab", "e", "ctrl+s")
+    [case] = sdk_load(ui.path).evaluations
+    assert (case.expected_output, case.evaluation_criterias) == (
+        "yes!",
+        {"a": {"searchText": "ye"}},
+    )
+
+
+async def test_the_name_and_description_of_the_set(editor, format):
+    async with editor(PLAIN[format], case="One") as ui:
+        ui.editor.select(ui.editor.case.key, tab="details")
+        await ui.select("Set")
+        await ui.press("enter", "s", "tab", *"Why", "ctrl+s")
+    assert ui.saved == PLAIN[format] | {"name": "Sets", "description": "Why"}
+
+
+async def test_the_first_case_of_an_empty_set(editor, format):
+    async with editor(PLAIN[format] | {"evaluations": []}) as ui:
+        assert "Press n" in await ui.screen()
+        await ui.press("n", "c", "enter", *"Hi", "ctrl+s")
+    assert transcript(ui.path) == ["user: Hi", "=>"]
+
+
+@pytest.mark.parametrize("broken", [7, legacy_case([{"text": "flat"}]), legacy_case(inputs=[])])
+async def test_a_broken_case_opens_and_the_others_work(editor, broken):
+    async with editor(legacy_set(broken, legacy_case(id="two"))) as ui:
+        assert "cannot be shown" in await ui.screen()
+        await ui.press("down", "enter", "enter", "!", "escape", "[", "enter")
+        await ui.replace(json.dumps(legacy_case()))
+        await ui.press("ctrl+s")
+    assert [transcript(ui.path, at)[0] for at in (0, 1)] == ["user: Hi", "user: Hi!"]
+
+
+async def test_what_the_sdk_refuses_is_shown(editor):
+    async with editor(legacy_set(legacy_case([[{"role": "user"}]]))) as ui:
+        await ui.shows('"text" is missing')

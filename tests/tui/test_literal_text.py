@@ -1,0 +1,39 @@
+"""Users' text is shown as it is, and comes back as it was."""
+
+import pytest
+
+from support.files import agent, legacy_case, legacy_set, user
+from support.sdk import sdk_load
+
+MARKUP = "[/] [@click=app.quit]x[/]"
+ODD = "a\r\nb\nc\rd\u2028e\x85f\x0cg\x0bh\x1b]52;c;aGk=\x07 \ud83d\ttab"
+
+
+async def test_markup_is_shown_literally_everywhere(editor):
+    call = {"name": MARKUP, "arguments": {MARKUP: 1}, "result": {"value": MARKUP}}
+    case = legacy_case(
+        [[user("a", **{MARKUP: 1}), agent("", toolCalls=[call])]], MARKUP, name=MARKUP
+    )
+    async with editor(legacy_set(case, name=MARKUP), case="one", size=(220, 50)) as ui:
+        for pane in ("cases", "outline", "preview"):
+            assert MARKUP in await ui.pane(pane)
+        await ui.select(": 1}")
+        await ui.press("enter")
+        assert f"Arguments of {MARKUP}" in await ui.screen()
+        await ui.press("escape", "S", "v")
+        assert f'case "{MARKUP}"' in await ui.screen()
+        await ui.press("escape", "escape", "d")
+        assert f'Deleted "{MARKUP}"' in await ui.screen()
+
+
+@pytest.mark.parametrize("keys", [["enter", "!"], ["enter", "f7", "ctrl+x", "ctrl+v", "!"]])
+async def test_odd_characters_survive_an_edit_and_never_reach_the_terminal(editor, keys):
+    text = ODD if len(keys) == 2 else "a\u2028b\x1b"
+    async with editor(legacy_set(legacy_case(prompt=text, name=ODD)), case="one") as ui:
+        await ui.press(*keys, "ctrl+s")
+        assert all(line.isprintable() for line in (await ui.screen()).split("\n"))
+    assert (
+        ui.saved["evaluations"][0]["conversationalInputs"]["currentUserPrompt"]["text"]
+        == text + "!"
+    )
+    assert sdk_load(ui.path).evaluations[0].name == ODD

@@ -1,0 +1,84 @@
+import json
+
+import pytest
+
+import evalset
+from support.files import RESPONSE, SAMPLE, agent, legacy_case, legacy_set, user
+
+
+def marked(pane):
+    return "\n".join(line for line in pane.split("\n") if "▌" in line)
+
+
+async def test_it_follows_each_key_in_either_format(editor, format):
+    async with editor(SAMPLE[format], case="Choosing a tent, long chat") as ui:
+        await ui.select("Green and orange")
+        await ui.press("enter")
+        for typed in ("1", "12"):
+            await ui.press(typed[-1])
+            assert f'"inline": "Green and orange.{typed}"' in marked(await ui.pane("preview"))
+        await ui.press("f3", "3")
+        assert '"text": "Green and orange.123"' in marked(await ui.pane("preview"))
+
+
+@pytest.mark.parametrize("target", ["legacy", "v1"])
+async def test_unfolded_it_is_what_conversion_saves(editor, format, target):
+    wanted = json.loads(evalset.load(SAMPLE[format]).convert(target).dumps())["evaluations"][5]
+    async with editor(SAMPLE[format], case="Tracking service down", size=(200, 400)) as ui:
+        await ui.press("tab", "space", "z", *["v"] * (target == "legacy"))
+        lines = (await ui.pane("preview")).split("\n")[1:-1]
+    assert json.loads("".join(line.strip("│▌ ") for line in lines)) == wanted
+
+
+async def test_the_typed_end_of_a_long_text_stays_in_sight(editor):
+    async with editor(legacy_set(legacy_case(prompt="word " * 3000)), case="One") as ui:
+        await ui.press("enter", *"END")
+        assert 'END"' in await ui.pane("preview")
+
+
+async def test_copies_fold_and_ids_hide(editor):
+    async with editor(SAMPLE["legacy"], case="Greeting", size=(200, 90)) as ui:
+        shown = await ui.pane("preview")
+        assert (shown.count(RESPONSE), "messageId" in shown) == (1, True)
+        assert '"json-similarity": { … same as "exact-match" }' in shown
+        await ui.press("i")
+        shown = await ui.pane("preview")
+        assert not any(key in shown for key in ("messageId", "createdAt", '"id"'))
+
+
+async def test_losses_show_beside_it(editor):
+    async with editor(legacy_set(legacy_case([[user("a", note="x")]]))) as ui:
+        assert "1 loss in v1" in await ui.pane("preview")
+        await ui.press("v")
+        assert "loss" not in await ui.pane("preview")
+
+
+async def test_a_long_result_folds(editor):
+    call = {"name": "t", "arguments": {}, "result": {"value": [f"row {n}" for n in range(20)]}}
+    async with editor(legacy_set(legacy_case([[agent("", toolCalls=[call])]])), case="One") as ui:
+        await ui.select("row 0")
+        assert "row 19" not in await ui.pane("outline")
+        await ui.press("space")
+        assert "row 19" in await ui.pane("outline")
+
+
+async def test_panes_are_tabs_on_a_small_screen(editor):
+    async with editor(SAMPLE["legacy"], size=(80, 24)) as ui:
+        assert "Off topic" in await ui.screen()
+        await ui.press("enter", "enter", *" Now")
+        assert "Off topic" not in await ui.screen()
+        await ui.press("f4", "!")
+        assert 'cancel it? Now!"' in await ui.screen()
+
+
+async def test_a_key_costs_no_more_conversions_in_a_long_case(editor, monkeypatch):
+    from evalset._formats.v1_messages import V1Messages
+
+    built, build = [], V1Messages.build
+    monkeypatch.setattr(V1Messages, "build", lambda *args: built.append(1) or build(*args))
+    cases = [legacy_case([[user("a"), agent("b")]] * 100, id=str(n)) for n in range(20)]
+    async with editor(legacy_set(*cases), case="0") as ui:
+        await ui.press("enter", "x")
+        built.clear()
+        await ui.press("y")
+        assert len(built) == 1
