@@ -44,6 +44,7 @@ class Editor(Screen[None]):
         self.view: CaseView | None = None  # the selected case, unless it is unreadable
         self.unreadable = ""  # why it is
         self.memo = Memo()
+        self.marked: set[CaseKey] = set()  # cases picked for a command on several
         # What services add to the screen. Each is asked on every redraw, so it must be quick.
         self.notes: list[Callable[[Case | None], list[Note]]] = []  # None: about the set
         self.badges: list[Callable[[Case], Span | None]] = []
@@ -72,6 +73,12 @@ class Editor(Screen[None]):
     @property
     def case(self) -> Case | None:
         return self.document.state.case(self.document.selection.case)
+
+    @property
+    def chosen_cases(self) -> list[Case]:
+        """The marked cases, or else the selected one."""
+        marked = [case for case in self.document.cases if case.key in self.marked]
+        return marked or ([self.case] if self.case else [])
 
     @property
     def row(self) -> Row | None:
