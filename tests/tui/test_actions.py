@@ -1,14 +1,19 @@
 from collections import Counter
 
-from evalset_tui.action import ANYWHERE
-from evalset_tui.actions import ACTIONS, keys_in
+from evalset._base.settings import Settings
+from evalset_tui.actions import ACTIONS
+from evalset_tui.keymap import Keymap
 from support.files import SAMPLE
 
 
 def test_ids_and_keys_are_unique():
     assert len({action.id for action in ACTIONS}) == len(ACTIONS)
+    keymap = Keymap(ACTIONS, Settings())
     uses = Counter(
-        (place, key) for action in ACTIONS for place in ANYWHERE for key in keys_in(action, place)
+        (place, key)
+        for each in ACTIONS
+        for place in each.where
+        for key in keymap.keys(each.id, place)
     )
     assert [use for use, count in uses.items() if count > 1] == []
 

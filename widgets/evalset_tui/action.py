@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from textual.keys import key_to_character
 
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
@@ -20,18 +23,6 @@ FILTER = frozenset({"filter"})
 PANES = CASES | OUTLINE | PREVIEW
 ANYWHERE = PANES | FIELD | FILTER
 
-_KEY_NAMES = {
-    "slash": "/",
-    "colon": ":",
-    "question_mark": "?",
-    "exclamation_mark": "!",
-    "left_square_bracket": "[",
-    "right_square_bracket": "]",
-    "comma": ",",
-    "full_stop": ".",
-    "escape": "esc",
-}
-
 
 class Action(NamedTuple):
     id: str
@@ -46,9 +37,13 @@ class Action(NamedTuple):
         return self.available is None or bool(self.available(ui))
 
 
+@cache
 def key_name(key: str) -> str:
     """A key as people write it."""
-    return _KEY_NAMES.get(key, key)
+    character = key_to_character(key) if len(key) > 1 else key
+    if character and character.isprintable() and character != " ":
+        return character
+    return "esc" if key == "escape" else key
 
 
 def is_printable(key: str) -> bool:

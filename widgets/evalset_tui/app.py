@@ -15,9 +15,11 @@ from textual.screen import Screen
 
 from evalset._document.document import Document
 from evalset_tui import clipboard
+from evalset_tui.actions import BY_ID
 from evalset_tui.commands.opening import start_in_folder
 from evalset_tui.draw.terminal_filter import NoControlCharacters
 from evalset_tui.editor import Editor
+from evalset_tui.preferences import load_preferences
 from evalset_tui.slices import advance
 from evalset_tui.typeahead import Typeahead
 
@@ -47,6 +49,9 @@ class EvalsetApp(App[None]):
         self.editor: Editor | None = None
         self.typeahead = Typeahead(self, self._deliver)
         self._first = (document, start_in_case)
+        theme, self.keymap, self._settings_mistake = load_preferences(self.available_themes)
+        if theme is not None:
+            self.theme = theme
         self._terminal_filter = NoControlCharacters()
 
     def get_line_filters(self) -> Sequence[LineFilter]:
@@ -67,6 +72,8 @@ class EvalsetApp(App[None]):
             self.push_screen(self.editor)
         else:
             self.switch_screen(self.editor)
+        if self._settings_mistake is not None:
+            self.editor.say(f"Using the default settings. {self._settings_mistake}", "error")
         return self.editor
 
     async def on_event(self, event: events.Event) -> None:
@@ -87,7 +94,7 @@ class EvalsetApp(App[None]):
             self.exit()
         elif self.screen is not self.editor:
             self.screen.dismiss(None)
-            self.typeahead.put(events.Key("ctrl+q", None))
+            self.editor.run(BY_ID["quit"].run)
 
     def action_help_quit(self) -> None:
         """Textual's reminder on ctrl+c would cover the screen; the footer says it already."""

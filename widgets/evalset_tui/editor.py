@@ -19,7 +19,6 @@ from evalset._document.transaction import Transaction
 from evalset._formats.case_view import CaseView, read_case
 from evalset._formats.model import UnreadableError
 from evalset._json.values import JsonPath
-from evalset_tui import actions
 from evalset_tui.action import Handler
 from evalset_tui.draw.lines import Span
 from evalset_tui.panes.bars import Footer, Header, Notice
@@ -94,7 +93,8 @@ class Editor(Screen[None]):
     def press(self, event: events.Key) -> bool:
         """Run the action that a key is bound to. False leaves the key to the focused widget."""
         self.notice.clear()
-        action = actions.for_key(self, event.key)
+        is_plain = event.is_printable and "+" not in event.key and event.key != "space"
+        action = self.host.keymap.action_for(self, str(event.character) if is_plain else event.key)
         if action is not None:
             self.run(action.run)
         return action is not None
@@ -120,6 +120,10 @@ class Editor(Screen[None]):
         """Tell the user something until the next key. `ink`: good, warning or error."""
         self.notice.show(message, ink)
 
+    def key(self, action_id: str) -> str:
+        """The key to name in a message, as the user has mapped it."""
+        return next(iter(self.host.keymap.keys(action_id, self.place)), "the palette")
+
     def require_writable(self) -> None:
         if self.host.read_only:
             raise EvalSetError("This set was opened with --read-only.")
@@ -138,7 +142,7 @@ class Editor(Screen[None]):
             transaction.set_value(key, edited.case)
             transaction.select(key, edited.focus)
         if len(self.document.state.drafts) < drafts:
-            self.say("Its draft went with it. ctrl+z brings both back.", "warning")
+            self.say(f"Its draft went with it. {self.key('undo')} brings both back.", "warning")
         self.redraw()
         if then_type and self.row and self.row.field:
             self.field.open(self.row.field())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from evalset_tui.action import ANYWHERE, FIELD, OUTLINE, PANES, PREVIEW, Action, key_name
+from evalset_tui.action import ANYWHERE, FIELD, OUTLINE, PANES, PREVIEW, Action
 from evalset_tui.dialogs.choose import Choose, Option
 from evalset_tui.dialogs.reading import Paragraph, Read
 
@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from evalset_tui.editor import Editor
 
 
-def keys_text(action: Action) -> str:
-    return "  ".join(map(key_name, action.keys.split()))
+def _keys(ui: Editor, action: Action) -> str:
+    return "  ".join(ui.host.keymap.keys(action.id))
 
 
 def _switch_format(ui: Editor) -> None:
@@ -45,7 +45,11 @@ async def _theme(ui: Editor) -> None:
         for name, theme in sorted(themes.items())
     ]
     if name := await ui.host.ask(Choose("Theme", options, filter_hint="type to filter")):
+        from evalset_tui.preferences import remember_theme
+
         ui.app.theme = name
+        if not ui.host.read_only:
+            remember_theme(name)
 
 
 async def _palette(ui: Editor) -> None:
@@ -53,7 +57,7 @@ async def _palette(ui: Editor) -> None:
 
     ui.field.close()
     options = [
-        Option(action.title, action, detail=keys_text(action))
+        Option(action.title, action, detail=_keys(ui, action))
         for action in ACTIONS
         if action.where & PANES and action.id != "palette" and action.is_available(ui)
     ]
@@ -70,7 +74,7 @@ async def _help(ui: Editor) -> None:
     for title, group in GROUPS.items():
         text += [Paragraph(), Paragraph(title, "heading")]
         text += [
-            Paragraph(action.title, label=f"{keys_text(action) or '(palette)':<14}")
+            Paragraph(action.title, label=f"{_keys(ui, action) or '(palette)':<14}")
             for action in group
         ]
     await ui.host.ask(Read("Keys", text))

@@ -10,8 +10,6 @@ from textual.content import Content
 from textual.widgets import Static
 
 from evalset._base.text import counted, shorten, visible
-from evalset_tui import actions
-from evalset_tui.action import key_name
 from evalset_tui.draw.bar import Bar, Item
 from evalset_tui.draw.lines import Span
 from evalset_tui.draw.wrap import fitted, fitted_end
@@ -59,12 +57,12 @@ class Footer(Bar):
         items = {
             action.id: Item(
                 (
-                    (f" {key_name(key).replace('ctrl+', '^')}", "hotkey"),
+                    (f" {key.replace('ctrl+', '^')}", "hotkey"),
                     (f" {action.hint} ", "plain"),
                 ),
                 partial(ui.run, action.run),
             )
-            for key, action in actions.hints(ui)
+            for key, action in ui.host.keymap.hints(ui)
         }
         optional = [name for name in items if name not in _ALWAYS_HINTED]
         excess = sum(item.width for item in items.values()) - ui.app.size.width

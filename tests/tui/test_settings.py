@@ -1,0 +1,51 @@
+import pytest
+
+from evalset._base.settings import settings_path
+from support.files import SAMPLE
+
+
+def write_settings(text):
+    settings_path().parent.mkdir(parents=True)
+    settings_path().write_text(text, encoding="utf-8")
+
+
+async def test_the_theme_is_remembered_beside_the_users_comments(editor):
+    write_settings('# mine\n[keys]\nsave = "f10"  # habit\n')
+    async with editor(SAMPLE["legacy"]) as ui:
+        await ui.command("change the theme")
+        await ui.type("textual-light\n")
+    async with editor(SAMPLE["legacy"]) as ui:
+        assert ui.app.theme == "textual-light"
+    assert '# mine\ntheme = "textual-light"\n' in settings_path().read_text("utf-8")
+    assert 'save = "f10"  # habit' in settings_path().read_text("utf-8")
+
+
+async def test_a_remapped_key_takes_over_and_is_shown(editor):
+    write_settings('[keys]\nduplicate_case = ["d", "+"]\nsave = "F10"\n')
+    async with editor(SAMPLE["legacy"]) as ui:
+        assert "f10 Save" in await ui.screen()
+        await ui.press("c", "d", "+", "ctrl+s")
+        assert ui.saved_bytes == ui.original_bytes
+        await ui.press("f10")
+    assert len(ui.saved["evaluations"]) == 14
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("\ntheme = dark", "settings.toml:2:9: invalid TOML"),
+        ('theme = "drak"', 'settings.toml:1: there is no theme "drak"'),
+        ('\n\ncolour = "x"', 'settings.toml:3: there is no setting "colour"'),
+        ('[keys]\nsafe = "x"', 'settings.toml:2: there is no action "safe"; did you mean "save"?'),
+        ('[keys]\nsave = "control-s"', 'settings.toml:2: "control-s" is not a key'),
+        ("[keys]\nsave = 1", 'settings.toml:2: "save" must be text'),
+        ('[keys]\nsave = "f6"\nquit = "f6"', '"f6" is given to both "save" and "quit"'),
+        ('[run]\ncmd = "x"', 'settings.toml:2: [run] has no setting "cmd"'),
+    ],
+)
+async def test_a_mistake_is_named_and_the_defaults_work(editor, text, message):
+    write_settings(text)
+    async with editor(SAMPLE["legacy"], size=(400, 12)) as ui:
+        assert message in await ui.screen()
+        await ui.press("d", "ctrl+s")
+    assert len(ui.saved["evaluations"]) == 11
