@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from textual.keys import key_to_character
+from textual.keys import REPLACED_KEYS, key_to_character
 
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
@@ -40,7 +40,7 @@ class Action(NamedTuple):
 @cache
 def key_name(key: str) -> str:
     """A key as people write it."""
-    character = key_to_character(key) if len(key) > 1 else key
+    character = key_to_character(REPLACED_KEYS.get(key, key)) if len(key) > 1 else key
     if character and character.isprintable() and character != " ":
         return character
     return "esc" if key == "escape" else key
