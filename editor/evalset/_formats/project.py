@@ -1,0 +1,179 @@
+"""The agent project around a set. Only JSON files are read: nothing is run or fetched."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from evalset._base.errors import EvalSetError
+from evalset._formats.tool_names import sanitize_tool_name, tool_key
+from evalset._json.files import decode, read_bytes
+from evalset._json.parse import parse
+from evalset._json.values import Json, JsonObject, get_at
+
+_CODED_SIGNS = ("uipath.json", "entry-points.json", "langgraph.json", "llama_index.json")
+_LEVELS = 5  # enough for evals/<uuid>/eval-sets/ and a folder of one's own below it
+
+
+class Tool(NamedTuple):
+    name: str  # the display name, which `toolsToSimulate` wants
+    call_name: str  # the name in a tool call
+    kind: str  # "tool", "mcp", "context", "escalation" or "a2a"
+    description: str = ""
+    input_schema: JsonObject | None = None
+    is_enabled: bool = True
+    id: str = ""
+
+
+class EntryPoint(NamedTuple):
+    name: str
+    input_schema: JsonObject | None
+    output_schema: JsonObject | None
+
+
+class Project(NamedTuple):
+    root: Path
+    is_low_code: bool
+    entry_points: tuple[EntryPoint, ...] = ()
+    tools: tuple[Tool, ...] = ()
+    # False where the agent may call tools not listed here: a coded agent, an unreadable
+    # resource, or a resource whose tools are only known when it runs.
+    lists_every_tool: bool = False
+    is_conversational: bool = False
+    model: str = ""
+
+    def tool(self, name: str) -> Tool | None:
+        """The tool of that name, in either spelling."""
+        key = tool_key(name)
+        alike = (tool for tool in self.tools if key in (tool.call_name, tool_key(tool.name)))
+        return next(alike, None)
+
+    def entry_point(self, name: Json = None) -> EntryPoint | None:
+        """The one a set names in `selectedEntrypoint`, or else the only one."""
+        named = (entry for entry in self.entry_points if entry.name == name)
+        return next(named, self.entry_points[0] if len(self.entry_points) == 1 else None)
+
+    @property
+    def input_schema(self) -> JsonObject | None:
+        return entry.input_schema if (entry := self.entry_point()) else None
+
+    @property
+    def output_schema(self) -> JsonObject | None:
+        return entry.output_schema if (entry := self.entry_point()) else None
+
+
+def find_project(set_path: Path | None) -> Project | None:
+    """The nearest project above the set, which need not exist yet. Never raises."""
+    if set_path is None:
+        return None
+    for folder in islice(Path(os.path.abspath(set_path)).parents, _LEVELS):
+        agent = _read(folder / "agent.json")
+        if agent is not None and _is_low_code(agent):
+            return _low_code(folder, agent)
+        if any(os.path.isfile(folder / sign) for sign in _CODED_SIGNS):
+            return _coded(folder)
+        if agent is None and os.path.isfile(folder / "agent.json"):
+            return _low_code(folder, {})._replace(lists_every_tool=False)
+        if os.path.exists(folder / ".git"):
+            break
+    return None
+
+
+def _read(path: Path) -> JsonObject | None:
+    with suppress(EvalSetError):
+        if os.path.isfile(path) and isinstance(value := parse(decode(read_bytes(path))[0]), dict):
+            return value
+    return None
+
+
+def _text(holder: Json, *path: str) -> str:
+    return value if isinstance(value := get_at(holder, path), str) else ""
+
+
+def _objects(holder: Json, key: str) -> list[JsonObject]:
+    items = get_at(holder, (key,))
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+
+def _schema(holder: Json, key: str) -> JsonObject | None:
+    return value if isinstance(value := get_at(holder, (key,)), dict) and value else None
+
+
+def _is_low_code(agent: JsonObject) -> bool:
+    """A coded agent that was pushed to Studio Web can have an agent.json too."""
+    if "type" in agent:
+        return _text(agent, "type").lower() == "lowcode"
+    return "entryPoints" not in agent and bool(
+        agent.keys() & {"messages", "resources", "inputSchema"}
+    )
+
+
+def _low_code(root: Path, agent: JsonObject) -> Project:
+    files = [_read(path) for path in sorted((root / "resources").rglob("*.json"))]
+    resources = [*_objects(agent, "resources"), *filter(None, files)]
+    if not resources:  # this copy can be stale, so it never adds to the real ones
+        resources = _objects(_read(root / ".agent-builder" / "agent.json"), "resources")
+    tools = {tool.name: tool for resource in resources for tool in _tools(resource)}
+    return Project(
+        root,
+        is_low_code=True,
+        entry_points=(
+            EntryPoint("agent.json", _schema(agent, "inputSchema"), _schema(agent, "outputSchema")),
+        ),
+        tools=tuple(tools.values()),
+        lists_every_tool=None not in files and not any(map(_has_unlisted_tools, resources)),
+        is_conversational=get_at(agent, ("metadata", "isConversational")) is True,
+        model=_text(agent, "settings", "model"),
+    )
+
+
+def _tools(resource: JsonObject) -> Iterator[Tool]:
+    kind = _text(resource, "$resourceType").lower()
+    if kind not in ("tool", "mcp", "context", "escalation", "a2a"):
+        return
+    for source in _objects(resource, "availableTools") if kind == "mcp" else [resource]:
+        if not (name := _text(source, "name")):
+            continue
+        call_name, schema = sanitize_tool_name(name), _schema(source, "inputSchema")
+        if kind == "escalation":
+            call_name = sanitize_tool_name(f"escalate_{call_name}")
+            schema = _schema(get_at(source, ("channels", 0)), "inputSchema")
+        enabled = resource.get("isEnabled") is not False
+        description = _text(source, "description")
+        yield Tool(name, call_name or name, kind, description, schema, enabled, _text(source, "id"))
+
+
+def _has_unlisted_tools(resource: JsonObject) -> bool:
+    kind = _text(resource, "$resourceType").lower()
+    if kind == "mcp":
+        discovery = _text(resource, "toolsConfiguration", "discoveryMode", "type")
+        dynamic = _text(resource, "dynamicTools").lower() not in ("", "none")
+        return dynamic or discovery.lower() == "dynamic"
+    if kind == "context":
+        return "datafabric" in _text(resource, "contextType").lower()
+    return kind not in ("", "tool", "escalation", "a2a")
+
+
+def _coded(root: Path) -> Project:
+    """`uipath init` writes the schemas to entry-points.json; older versions, to uipath.json."""
+    config = _read(root / "uipath.json")
+    listed = _objects(_read(root / "entry-points.json"), "entryPoints")
+    entries = {
+        name: EntryPoint(name, _schema(entry, "input"), _schema(entry, "output"))
+        for entry in listed or _objects(config, "entryPoints")
+        if (name := _text(entry, "filePath"))
+    }
+    graphs = _read(root / "langgraph.json")
+    for holder, key in ((config, "agents"), (config, "functions"), (graphs, "graphs")):
+        for name in () if listed else _schema(holder, key) or ():
+            entries.setdefault(name, EntryPoint(name, None, None))
+    return Project(
+        root,
+        is_low_code=False,
+        entry_points=tuple(entries.values()),
+        is_conversational=get_at(config, ("runtimeOptions", "isConversational")) is True,
+    )

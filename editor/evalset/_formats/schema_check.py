@@ -1,0 +1,83 @@
+"""Where a value breaks a tool's or an agent's JSON Schema. Nothing is ever fetched."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from evalset._base.text import shorten
+from evalset._formats.model import Remark
+from evalset._json.style import INLINE
+from evalset._json.values import Json, JsonObject, kind_of
+from evalset._json.write import write
+
+TYPE_WORDS = {
+    "string": "text",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "array": "a list",
+    "object": "an object",
+    "null": "null",
+}
+
+
+def schema_checker(schema: JsonObject, *, partial: bool = False) -> Callable[[Json], list[Remark]]:
+    """Make it once for each schema. `partial` lets required keys be absent.
+
+    A `$ref` that leads outside the schema accepts anything, and so does a faulty schema.
+    """
+    from jsonschema import Draft7Validator, Draft202012Validator, validators
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    older = "draft-0" in str(schema.get("$schema"))
+    base: Any = Draft7Validator if older else Draft202012Validator
+
+    def follow(*arguments: Any) -> Iterator[Any]:
+        try:
+            yield from base.VALIDATORS["$ref"](*arguments)
+        except Unresolvable:
+            return
+
+    keywords: dict[str, Any] = {"$ref": follow}
+    if partial:
+        keywords["required"] = lambda *_: None
+    extended = validators.extend(base, keywords)  # type: ignore[no-untyped-call]
+    # With "$schema" left in, a `$ref` to the root would fall back to the stock validator.
+    own = {key: item for key, item in schema.items() if key != "$schema"}
+
+    try:
+        validator = extended(own, registry=Registry())  # an empty registry retrieves nothing
+    except (AttributeError, TypeError, ValueError):
+        return lambda _: []
+
+    def check(value: Json) -> list[Remark]:
+        try:
+            errors = list(validator.iter_errors(value))
+            return list(dict.fromkeys(remark for error in errors for remark in _remarks(error)))
+        except Exception:  # jsonschema raises whatever a faulty schema leads it to
+            return []
+
+    return check
+
+
+def _remarks(error: Any) -> Iterator[Remark]:
+    path, wanted = tuple(error.absolute_path), error.validator_value
+    name = next((f'"{step}"' for step in reversed(path) if isinstance(step, str)), "the value")
+    if path and isinstance(path[-1], int):
+        name = f"item {path[-1] + 1} of {name}"
+    if error.validator == "required":
+        for key in wanted:
+            if key not in error.instance:
+                yield Remark(path, f'"{key}" is required')
+    elif error.validator == "type":
+        kinds = [wanted] if isinstance(wanted, str) else wanted
+        words = " or ".join(TYPE_WORDS[kind] for kind in kinds)
+        yield Remark(path, f"{name} must be {words}, not {kind_of(error.instance)}")
+    elif error.validator == "enum":
+        choices = shorten(", ".join(write(choice, INLINE) for choice in wanted), 120)
+        found = shorten(write(error.instance, INLINE))
+        yield Remark(path, f"{name} must be one of {choices}, not {found}")
+    else:
+        yield Remark(path, f"{name}: " * bool(path) + shorten(error.message, 160))

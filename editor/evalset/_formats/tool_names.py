@@ -1,0 +1,18 @@
+"""A tool's two spellings: "Web Search" in `toolsToSimulate`, "Web_Search" in a call."""
+
+from __future__ import annotations
+
+import re
+
+_FOREIGN = re.compile(r"[^A-Za-z0-9_-]+")
+_LONGEST = 64
+
+
+def sanitize_tool_name(name: str) -> str:
+    """The name under which an agent calls the tool. A wholly non-Latin name becomes empty."""
+    return _FOREIGN.sub("", "_".join(name.split()))[:_LONGEST]
+
+
+def tool_key(name: str) -> str:
+    """The same for both spellings of one tool, and still different for two non-Latin names."""
+    return sanitize_tool_name(name) or name
