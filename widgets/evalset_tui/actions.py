@@ -3,11 +3,20 @@
 from __future__ import annotations
 
 from evalset_tui.action import Action
-from evalset_tui.commands import cases, copying, editing, external, files, moving, showing
+from evalset_tui.commands import (
+    branching,
+    cases,
+    copying,
+    editing,
+    external,
+    files,
+    moving,
+    showing,
+)
 
 GROUPS: dict[str, tuple[Action, ...]] = {
     "Editing": editing.ACTIONS + external.ACTIONS,
-    "Cases": cases.ACTIONS,
+    "Cases": cases.ACTIONS + branching.ACTIONS,
     "Moving about": moving.ACTIONS,
     "Copying": copying.ACTIONS,
     "Files": files.ACTIONS,

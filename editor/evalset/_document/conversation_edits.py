@@ -67,6 +67,17 @@ def replace_messages(view: CaseView, section: Section, messages: Sequence[Messag
     return _focused(view, case, section, 0)
 
 
+def arrange_input(
+    view: CaseView, history: Sequence[Turn | Message], prompt: Turn | Message
+) -> JsonObject:
+    """Replace all the input messages. Turns, taken from that input, keep their ids and all else."""
+
+    def raw(item: Turn | Message, section: Section) -> JsonObject:
+        return item.raw if isinstance(item, Turn) else _build(view, section, [item])[0]
+
+    return _with_input(view, [raw(item, "history") for item in history], raw(prompt, "prompt"))
+
+
 def _differs_only_in_text(old: Message, new: Message) -> bool:
     return len(old.texts) == 1 and repr(old._replace(texts=new.texts)) == repr(new)
 

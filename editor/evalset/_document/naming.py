@@ -2,10 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from itertools import chain, count
+
+from evalset._base.text import one_line
+
+NEW_CASE = "New case"
+_LONGEST = 48
 
 
 def distinct_name(wanted: str, taken: Collection[str]) -> str:
     candidates = chain([wanted], (f"{wanted} {number}" for number in count(2)))
     return next(name for name in candidates if name not in taken)
+
+
+class Names:
+    """Gives out many distinct names, in time linear in their number."""
+
+    def __init__(self, taken: Iterable[str]) -> None:
+        self._taken = set(taken)
+        self._last_number: dict[str, int] = {}
+
+    def take(self, wanted: str) -> str:
+        name = wanted
+        while name in self._taken:
+            self._last_number[wanted] = number = self._last_number.get(wanted, 1) + 1
+            name = f"{wanted} {number}"
+        self._taken.add(name)
+        return name
+
+
+def name_from(prompt: str) -> str:
+    """The first words of a prompt."""
+    text = one_line(" ".join(prompt.lstrip()[: 8 * _LONGEST].split()))
+    if len(text) <= _LONGEST:
+        return text or NEW_CASE
+    whole_words = text[:_LONGEST].rpartition(" ")[0]
+    return (whole_words if len(whole_words) > _LONGEST // 2 else text[: _LONGEST - 1]) + "…"

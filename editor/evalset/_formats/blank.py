@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from evalset._formats.conversion import SetContext
+from evalset._formats.conversion import Rewrite, SetContext
 from evalset._formats.evaluators import LEGACY_CRITERIA
 from evalset._formats.keys import RESPONSE_KEY, spelled
 from evalset._formats.legacy_messages import LEGACY_MESSAGES
@@ -12,6 +12,8 @@ from evalset._formats.model import USER, Format, Message
 from evalset._formats.stamps import fresh_stamps, new_id, now
 from evalset._formats.v1_messages import V1_MESSAGES
 from evalset._json.values import JsonObject
+
+_EXPECTATIONS = (*LEGACY_CRITERIA, "evaluationCriterias", "conversationalExpectedOutput")
 
 
 def blank_set(
@@ -27,31 +29,50 @@ def blank_case(name: str, format: Format, context: SetContext, *, conversation: 
     """An empty case: a prompt with no expected messages, or no inputs and no output."""
     prompt, stamps = Message(USER, ("",)), fresh_stamps()
     case: JsonObject = {"id": new_id(), "name": name, "inputs": {}}
-    if format == "legacy":
-        case |= {"expectedOutput": {}, "expectedAgentBehavior": "", "evalSetId": context.set_id}
-        case["createdAt"] = case["updatedAt"] = stamps.time
+    if format == "v1":
         if conversation:
-            case["conversationalInputs"] = {
-                "conversationHistory": [],
-                "currentUserPrompt": LEGACY_MESSAGES.build(prompt, "prompt", stamps),
-            }
-            case["conversationalExpectedOutput"] = {"agentResponse": []}
-        return case
-
+            case["inputs"] = {"messages": [V1_MESSAGES.build(prompt, "prompt", stamps)]}
+        return case | _v1_expectations(context, {RESPONSE_KEY: []} if conversation else {})
+    case |= {"expectedOutput": {}, "expectedAgentBehavior": "", "evalSetId": context.set_id}
+    case["createdAt"] = case["updatedAt"] = stamps.time
     if conversation:
-        case["inputs"] = {"messages": [V1_MESSAGES.build(prompt, "prompt", stamps)]}
-    output: JsonObject = {RESPONSE_KEY: []} if conversation else {}
+        case["conversationalInputs"] = {
+            "conversationHistory": [],
+            "currentUserPrompt": LEGACY_MESSAGES.build(prompt, "prompt", stamps),
+        }
+        case["conversationalExpectedOutput"] = {"agentResponse": []}
+    return case
+
+
+def expecting_nothing(case: JsonObject, format: Format, context: SetContext) -> JsonObject:
+    """A conversation with no expected response, output or behaviour, nor criteria about them."""
+    blank = blank_case("", format, context, conversation=True)
+    rewrite = Rewrite(case)
+    for key in _EXPECTATIONS:
+        if key in blank:
+            rewrite.put(key, blank[key])
+        else:
+            rewrite.take(key)
+    return rewrite.done().value
+
+
+def wanted_criteria(context: SetContext, evaluator: str) -> tuple[str, ...]:
+    """The keys that an evaluator takes; none for a custom one. If its file is missing, both."""
+    known = context.evaluators.get(evaluator)
+    return (known.criteria_keys or ()) if known else LEGACY_CRITERIA
+
+
+def _v1_expectations(context: SetContext, output: JsonObject) -> JsonObject:
     blanks = {"expectedOutput": output, "expectedAgentBehavior": ""}
-    criteria = {}
-    for evaluator in context.evaluator_ids:
-        known = context.evaluators.get(evaluator)
-        keys = known.criteria_keys if known else LEGACY_CRITERIA
+    criteria = {
+        evaluator: {key: blanks[key] for key in keys}
+        for evaluator in context.evaluator_ids
         # One that needs other criteria is skipped until it has them: it would fail the case.
-        if keys and set(keys) <= blanks.keys():
-            criteria[evaluator] = {key: blanks[key] for key in keys}
-    if not any("expectedOutput" in each for each in criteria.values()):
-        case["expectedOutput"] = output
-    return case | {"evaluationCriterias": criteria, "expectedAgentBehavior": ""}
+        if (keys := wanted_criteria(context, evaluator)) and set(keys) <= blanks.keys()
+    }
+    is_held = any("expectedOutput" in each for each in criteria.values())
+    own = {} if is_held else {"expectedOutput": output}
+    return own | {"evaluationCriterias": criteria, "expectedAgentBehavior": ""}
 
 
 def duplicate_case(case: JsonObject, name: str) -> JsonObject:

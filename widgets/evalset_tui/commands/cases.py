@@ -31,6 +31,14 @@ def insert_case(ui: Editor, title: str, value: Json) -> None:
     ui.redraw()
 
 
+def type_first_field(ui: Editor) -> None:
+    """Go into the selected case, and open its prompt."""
+    ui.select(ui.document.selection.case, tab="conversation")
+    ui.panes.enter("outline")
+    if ui.row and ui.row.field:
+        ui.field.open(ui.row.field())
+
+
 async def _new_case(ui: Editor) -> None:
     ui.require_writable()
     conversation = ui.view.is_conversation if ui.view else None
@@ -42,11 +50,8 @@ async def _new_case(ui: Editor) -> None:
         document = ui.document
         name = free_name(ui, name)
         value = blank_case(name, document.format, document.context, conversation=conversation)
-        document.selection = document.selection._replace(tab="conversation")
         insert_case(ui, "Add case", value)
-        ui.panes.enter("outline")
-        if ui.row and ui.row.field:
-            ui.field.open(ui.row.field())
+        type_first_field(ui)
 
 
 def _is_object(ui: Editor) -> bool:

@@ -1,0 +1,87 @@
+"""New conversations: made from messages, continued from a case, or forked off one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+from evalset._base.errors import EvalSetError
+from evalset._document.conversation_edits import arrange_input, insert_messages
+from evalset._formats.blank import blank_case, duplicate_case, expecting_nothing
+from evalset._formats.case_view import CaseView, Turn, read_case
+from evalset._formats.conversion import SetContext
+from evalset._formats.model import AGENT, USER, Call, Format, Message, Result
+from evalset._formats.tool_names import tool_key
+from evalset._json.values import JsonObject
+
+
+def case_from(
+    messages: Sequence[Message], name: str, format: Format, context: SetContext
+) -> JsonObject:
+    """The last user message is the prompt, and what follows it the expected response."""
+    at = max(at for at, message in enumerate(messages) if message.role == USER)
+    view = read_case(blank_case(name, format, context, conversation=True), format)
+    view = view.reread(arrange_input(view, messages[:at], messages[at]))
+    return insert_messages(view, "expected", 0, messages[at + 1 :]).case
+
+
+def unanswered_calls(response: Sequence[Message]) -> list[Call]:
+    """The calls that need a result before the response can be history."""
+    return [call for message in response for call in message.calls if call.result is None]
+
+
+def with_results(response: Sequence[Message], results: Sequence[Result]) -> list[Message]:
+    """The response with a result for each of its unanswered calls, in order."""
+    waiting = iter(results)
+
+    def answered(message: Message) -> Iterator[Call]:
+        for call in message.calls:
+            yield call._replace(result=next(waiting)) if call.result is None else call
+
+    return [message._replace(calls=tuple(answered(message))) for message in response]
+
+
+def advanced(view: CaseView, context: SetContext, response: Sequence[Message]) -> JsonObject:
+    """The same case one exchange on: its prompt and `response` are history, the prompt empty."""
+    said = [message for message in response if message.text or message.calls]
+    view = _expecting_nothing(view, context)
+    return arrange_input(view, [*view.input_turns, *said], Message(USER, ("",)))
+
+
+def continued(
+    view: CaseView, context: SetContext, name: str, response: Sequence[Message]
+) -> JsonObject:
+    """A new case that goes on from `response`. Other inputs and the simulation are kept."""
+    return duplicate_case(advanced(view, context, response), name)
+
+
+def fork_point(view: CaseView, turn: Turn) -> int:
+    """The position in the history of the user message that `turn` is, or answers."""
+    if turn.section != "history":
+        raise EvalSetError("Fork from a turn of the history. To vary this one, duplicate the case.")
+    for position in range(turn.number, -1, -1):
+        if view.history[position].message.role == USER:
+            return position
+    raise EvalSetError("No user message comes before this one, so there would be no prompt.")
+
+
+def forked(view: CaseView, context: SetContext, name: str, position: int) -> JsonObject:
+    """A new case whose prompt is this user message, and which expects what followed it."""
+    history = view.history
+    following = takewhile(
+        lambda message: message.role != USER, (turn.message for turn in history[position + 1 :])
+    )
+    response = [_as_expected(message) for message in following if message.role == AGENT]
+    view = _expecting_nothing(view, context)
+    view = view.reread(arrange_input(view, history[:position], history[position]))
+    return duplicate_case(insert_messages(view, "expected", 0, response).case, name)
+
+
+def _expecting_nothing(view: CaseView, context: SetContext) -> CaseView:
+    return read_case(expecting_nothing(view.raw, view.format, context), view.format)
+
+
+def _as_expected(message: Message) -> Message:
+    """An agent's answer spells tools as its model does, whatever the history calls them."""
+    calls = (Call(tool_key(call.name), call.arguments) for call in message.calls)
+    return Message(AGENT, message.texts, tuple(calls))

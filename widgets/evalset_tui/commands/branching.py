@@ -1,0 +1,79 @@
+"""Making a case from another: Continue and Fork here."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from evalset._base.errors import EvalSetError
+from evalset._formats.model import USER, Message
+from evalset_tui.action import OUTLINE, PANES, Action
+from evalset_tui.commands.cases import free_name, insert_case, type_first_field
+
+if TYPE_CHECKING:
+    from evalset_tui.editor import Editor
+
+
+async def ask_results(
+    ui: Editor, response: Sequence[Message], cancel: str = "cancel"
+) -> list[Message] | None:
+    """The response with a result for every call, or None if the user gives up."""
+    from evalset._document.branching import unanswered_calls, with_results
+    from evalset_tui.dialogs.tool_result import AskResult
+
+    calls, results = unanswered_calls(response), []
+    for number, call in enumerate(calls, 1):
+        position = f" ({number} of {len(calls)})" if len(calls) > 1 else ""
+        if (result := await ui.host.ask(AskResult(call, position, cancel))) is None:
+            return None
+        results.append(result)
+    return with_results(response, results)
+
+
+async def continue_case(ui: Editor, response: Sequence[Message] | None = None) -> None:
+    """Add a case that goes on from the selected one: from `response`, or from the expected one."""
+    from evalset._document.branching import continued
+
+    ui.require_writable()
+    case, view = ui.case, ui.view
+    if case is None or view is None or view.input_dialect is None:
+        raise EvalSetError("Only a conversation can be continued.")
+    response = [turn.message for turn in view.expected] if response is None else response
+    if view.prompt and not any(message.text or message.calls for message in response):
+        raise EvalSetError("There is no response to continue from.")
+    if (answered := await ask_results(ui, response)) is not None:
+        name = free_name(ui, f"{case.name.partition(' (continued)')[0]} (continued)")
+        insert_case(ui, "Continue case", continued(view, ui.document.context, name, answered))
+        type_first_field(ui)
+
+
+def _fork(ui: Editor) -> None:
+    from evalset._document.branching import fork_point, forked
+
+    case, view = ui.case, ui.view
+    assert case and view and ui.row and ui.row.turn
+    position = fork_point(view, ui.row.turn)
+    number = sum(turn.message.role == USER for turn in view.history[: position + 1])
+    name = free_name(ui, f"{case.name} (turn {number})")
+    insert_case(ui, "Fork case", forked(view, ui.document.context, name, position))
+    ui.say(f'Added "{name}". It expects what followed that turn.', "good")
+
+
+ACTIONS = (
+    Action(
+        "continue_case",
+        "C",
+        "Continue: a new case that goes on from the expected response",
+        continue_case,
+        PANES,
+        available=lambda ui: ui.view and ui.view.input_dialect,
+    ),
+    Action(
+        "fork_case",
+        "b",
+        "Fork here: a new case that ends at the selected turn",
+        _fork,
+        OUTLINE,
+        available=lambda ui: ui.row and ui.row.turn,
+    ),
+)

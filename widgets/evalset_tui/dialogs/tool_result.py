@@ -1,0 +1,81 @@
+"""Asking what a tool call returned."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import one_line, shorten
+from evalset._formats.model import Call, Result
+from evalset._json.parse import parse
+from evalset._json.style import INLINE
+from evalset._json.values import Json
+from evalset._json.write import write
+from evalset_tui.dialogs.base import Dialog
+
+
+def _typed_value(text: str) -> Json:
+    """JSON if it is that, else text. What opens like an object must be one."""
+    try:
+        return text if text.strip() in ("NaN", "Infinity", "-Infinity") else parse(text)
+    except EvalSetError:
+        if text.lstrip().startswith("{"):
+            raise
+        return text
+
+
+class _ResultInput(Input):
+    def _on_paste(self, event: events.Paste) -> None:
+        """An Input would keep only the first line. As JSON, any value fits on one."""
+        if event.text.isprintable():
+            return
+        event.prevent_default()
+        event.stop()
+        start, end = sorted(self.selection)
+        pasted = event.text.replace("\r\n", "\n").replace("\r", "\n")
+        text = self.value[:start] + pasted + self.value[end:]
+        try:
+            value = _typed_value(text)
+        except EvalSetError:
+            value = text
+        self.value = write(value, INLINE)
+        self.cursor_position = len(self.value)
+
+
+class AskResult(Dialog[Result]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+r", "toggle_error", show=False)]
+
+    def __init__(self, call: Call, position: str, cancel: str) -> None:
+        """`position` tells it from other calls; `cancel` says what escape does."""
+        keys = f"enter accept · ^r error or success · esc {cancel}"
+        super().__init__(f"Result of {call.name or 'the tool call'}{position}", keys)
+        self._call = one_line(shorten(f"⚙ {call.name}  {write(call.arguments, INLINE)}", 180))
+        self._is_error = False
+        self._question = Static(self._asking(), classes="question")
+        self._input = _ResultInput(placeholder="text or JSON", compact=True)
+        self._input.cursor_blink = False
+        self._problem = Static(classes="problem")
+
+    def contents(self) -> ComposeResult:
+        yield from (self._question, self._input, self._problem)
+
+    def _asking(self) -> Content:
+        question = "✗ It failed. With what error?" if self._is_error else "→ What did it return?"
+        return Content(f"{self._call}\n{question}")
+
+    def action_toggle_error(self) -> None:
+        self._is_error = not self._is_error
+        self._question.update(self._asking())
+
+    def on_input_submitted(self) -> None:
+        try:
+            self.answer(Result(_typed_value(self._input.value), self._is_error or None))
+        except EvalSetError as error:
+            self._problem.update(Content(one_line(f"✗ {error.message}")))
+            self._problem.display = True
