@@ -1,0 +1,83 @@
+"""Commands as whole processes, taking turns with the SDK."""
+
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from benchmarks.report import row
+
+EVALSET = [sys.executable, "-m", "evalset"]
+SDK = [sys.executable, Path(__file__).with_name("sdk_convert.py")]
+# A child's peak memory counts from its parent's at the fork, so a small process starts it.
+_LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, usage = os.wait4(child, 0)
+print(time.perf_counter() - start, usage.ru_maxrss / 1024, os.waitstatus_to_exitcode(status))
+"""
+
+
+def measure(command):
+    """Seconds and peak MiB."""
+    output = subprocess.check_output([sys.executable, "-Sc", _LAUNCHER, *map(str, command)])
+    seconds, memory, status = map(float, output.split())
+    if status:
+        raise SystemExit(f"{command} ended with status {status:.0f}")
+    return seconds, memory
+
+
+def _take_turns(commands, rounds):
+    times, memory = defaultdict(list), defaultdict(list)
+    for _ in range(rounds):
+        for name, command in commands.items():
+            seconds, peak = measure(command)
+            times[name].append(seconds)
+            memory[name].append(peak)
+    return times, memory
+
+
+def against_sdk(paths, rounds):
+    for size in (100, 10_000):
+        path, out = paths[size], paths[size].with_name("out.json")
+        commands = {
+            "sdk": [*SDK, path, out],
+            "convert": [*EVALSET, "convert", path, "--to", "v1", "-o", out],
+            "check": [*EVALSET, "check", path],
+        }
+        times, memory = _take_turns(commands, rounds * 2 if size == 100 else min(rounds, 3))
+        what = f"`convert`, {size:,} cases"
+        row(what, times["convert"], times["sdk"], 1 / 4)
+        row(f"{what}: memory", memory["convert"], memory["sdk"], 1 / 2, unit="MiB")
+    row("`check`, 10,000 cases", times["check"], times["sdk"], 1 / 3)
+
+
+def growth(paths, rounds):
+    times = defaultdict(list)
+    for size in (1000, 10_000):
+        path, folder = paths[size], paths[size].parent
+        v1, ours, chats = folder / "v1.json", folder / "ours.json", folder / "chats.jsonl"
+        with open(chats, "wb") as file:
+            export = [*EVALSET, "export", path, "--as", "openai"]
+            subprocess.run(export, stdout=file, stderr=subprocess.DEVNULL, check=True)
+        commands = {
+            "convert": ["convert", path, "--to", "v1", "-o", v1],
+            "convert --to legacy": ["convert", v1, "--to", "legacy"],
+            "check": ["check", path],
+            "diff": ["diff", path, v1],
+            "show": ["show", path],
+            "merge": ["merge", path, ours, v1],
+            "export": ["export", path, "--as", "openai"],
+            "import": ["import", chats, "--into", folder / "imported.json"],
+        }
+        for _ in range(min(rounds, 3) if size == 1000 else 1):
+            ours.write_bytes(path.read_bytes().replace(b"Prompt00001", b"Changed"))
+            (folder / "imported.json").unlink(missing_ok=True)
+            for name, words in commands.items():
+                times[name, size].append(measure([*EVALSET, *words])[0])
+    what = "`diff` of 1,000 cases and their migration, against `convert`"
+    row(what, times["diff", 1000], times["convert", 1000], 3)
+    for name in commands:
+        row(f"`{name}`, 10,000 cases against 1,000", times[name, 10_000], times[name, 1000], 12)
