@@ -8,7 +8,8 @@ from pathlib import Path
 
 from evalset._base.errors import EvalSetError, place_of
 from evalset._base.text import one_line
-from evalset._document.document import Document
+from evalset._document.document import Document, naming
+from evalset._json.files import read_stream
 
 OK = 0
 FOUND_PROBLEMS = 1
@@ -44,5 +45,6 @@ def _escape_for_terminal(json_text: str) -> str:
 def open_set(name: str) -> Document:
     """The set in a file, or on standard input."""
     if name == STDIN:
-        return Document.from_bytes(sys.stdin.buffer.read(), "<stdin>")
+        with naming("<stdin>"):
+            return Document.from_bytes(read_stream(sys.stdin.buffer), "<stdin>")
     return Document.open(Path(name))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -71,5 +72,6 @@ def _finish(job: Job, arguments: argparse.Namespace) -> None:
     elif job.destination is None:
         emit_json(state.chunks())
     else:
-        write_atomically(job.destination, UTF8.encode(state.chunks()))
+        unchanged = partial(job.source.require_unchanged, job.destination)
+        write_atomically(job.destination, UTF8.encode(state.chunks()), last_check=unchanged)
         tell(f"{job.destination}: wrote {cases} as {arguments.to}")

@@ -81,14 +81,18 @@ def convert(
     return Conversion(result, _placed(state, lost))
 
 
-def save_converted(document: Document, conversion: Conversion, path: Path | None = None) -> None:
+def save_converted(
+    document: Document, conversion: Conversion, path: Path | None = None, *, overwrite: bool = False
+) -> None:
     """Save a conversion and go on with it. Undo leads back to the other format."""
     converted = Document(conversion.state, document.path, UTF8)
-    converted.save(path)
+    converted.saved, converted.on_disk = document.saved, document.on_disk
+    converted.save(path, overwrite=overwrite)
     with document.edit(f"Convert to {conversion.state.format}") as transaction:
         transaction.state = conversion.state
         transaction.select(document.selection.case)
     document.path, document.encoding, document.saved = converted.path, UTF8, document.state
+    document.on_disk = converted.on_disk
     document.forget_evaluators()
 
 

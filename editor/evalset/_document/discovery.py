@@ -9,14 +9,12 @@ from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
-from evalset._json.files import read_bytes
+from evalset._json.files import encoding_of
+from evalset._json.limits import MAX_BYTES
 
 _SKIPPED_FOLDERS = {"node_modules", "__pycache__", "site-packages", "venv"}
-_SIGNS = [
-    sign.encode(codec)
-    for sign in ('"evaluations"', '"evaluatorRefs"', '"evaluator_refs"')
-    for codec in ("utf-8", "utf-16-le", "utf-16-be")
-]
+_SIGNS = ('"evaluations"', '"evaluatorRefs"', '"evaluator_refs"')
+_START = 1 << 16
 
 
 class Found(NamedTuple):
@@ -40,14 +38,20 @@ def json_files(folder: Path, stopped: Callable[[], bool] = bool) -> Iterator[Pat
 
 def find_sets(folder: Path, stopped: Callable[[], bool] = bool) -> Iterator[Found]:
     for path in json_files(folder, stopped):
-        try:
-            data = read_bytes(path)
-        except EvalSetError:
-            continue
-        if any(sign in data for sign in _SIGNS):
-            del data
+        # Where sets are kept, even an empty or unreadable file is worth a word.
+        if path.parent.name == "eval-sets" or _looks_like_a_set(path):
             try:
                 yield Found(path, Document.open(path), None)
             except EvalSetError as error:
                 if not error.message.startswith("not an evaluation set"):
                     yield Found(path, None, error)
+
+
+def _looks_like_a_set(path: Path) -> bool:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(_START if path.stat().st_size > MAX_BYTES else -1)
+    except OSError:
+        return False
+    codec = encoding_of(data).codec
+    return any(sign.encode(codec) in data for sign in _SIGNS)

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
+from evalset._document.disk import ChangedOnDiskError, OnDisk, signature_of
 from evalset._document.stamping import Stamper
-from evalset._document.state import Case, State, read_state
+from evalset._document.state import AROUND_A_CASE, Case, State, read_state
 from evalset._document.transaction import Selection, Transaction
 from evalset._formats.conversion import SetContext
 from evalset._formats.evaluators import Evaluator, load_evaluators
 from evalset._formats.header import evaluator_ids
 from evalset._formats.model import Format
-from evalset._json.files import UTF8, Encoding, decode, read_bytes, write_atomically
+from evalset._json.files import UTF8, Encoding, decode, write_atomically
+from evalset._json.limits import check_limits, check_size
 from evalset._json.values import JsonObject
 from evalset._json.write import write
 
@@ -34,6 +37,7 @@ class Document:
         self.saved = state
         self.path = path
         self.encoding = encoding
+        self.on_disk: OnDisk | None = None
         self.selection = Selection(state.cases[0].key if state.cases else None)
         self.stamper = Stamper()
         self._done: list[Step] = []
@@ -44,8 +48,10 @@ class Document:
     @classmethod
     def open(cls, path: Path) -> Document:
         with naming(str(path)):
-            text, encoding = decode(read_bytes(path))
-            return cls(read_state(text), path, encoding)
+            on_disk = OnDisk.read(path)
+        document = cls(on_disk.state, path, on_disk.encoding)
+        document.on_disk = on_disk
+        return document
 
     @classmethod
     def from_bytes(cls, data: bytes, name: str) -> Document:
@@ -153,14 +159,57 @@ class Document:
         """The text that saving would write."""
         return self.state.chunks(self.stamper.stamp(self.state))
 
-    def save(self, path: Path | None = None) -> None:
-        """Write the set, to `path` from now on if one is given."""
+    def save(self, path: Path | None = None, *, overwrite: bool = False) -> None:
+        """Write the set, to `path` from now on if one is given.
+
+        Raises `ChangedOnDiskError` rather than lose another program's change, unless `overwrite`.
+        """
         if (path := path or self.path) is None:
             raise EvalSetError("this set has no file yet: give a path")
-        write_atomically(path, self.encoding.encode(self.chunks()))
+        state, nodes = self.state, self.stamper.stamp(self.state)
+        with naming(str(path)):
+            self._require_limits()
+            status = write_atomically(
+                path,
+                _within_size(self.encoding.encode(state.chunks(nodes))),
+                last_check=None if overwrite else partial(self.require_unchanged, path),
+            )
         if path != self.path:
             self.forget_evaluators()
-        self.path, self.saved, self._open_run = path, self.state, None
+        self.on_disk = OnDisk(path.absolute(), state, nodes, self.encoding, signature_of(status))
+        self.path, self.saved, self._open_run = path, state, None
+
+    def require_unchanged(self, path: Path) -> None:
+        """If `path` is the set's own file, it must hold what we last read or wrote."""
+        if self.on_disk and self.on_disk.is_at(path) and (change := self.on_disk.change()):
+            raise ChangedOnDiskError(path, change)
+
+    def _require_limits(self) -> None:
+        """Never write a file that could not be opened again."""
+        for case in filter(self.is_changed, self.cases):
+            try:
+                check_limits(case.node.text, AROUND_A_CASE)
+            except EvalSetError as error:
+                raise EvalSetError(f'cannot save case "{case.label}": {error.message}') from None
+
+    def reload(self, on_disk: OnDisk) -> None:
+        """Go on from a newer reading of the file. Undo brings back all that was here."""
+        on_disk = on_disk.continuing(self.state)
+        position = self.state.position(self.selection.case) or 0
+        with self.edit("Reload from disk") as transaction:
+            transaction.state = state = on_disk.state
+            if state.case(self.selection.case) is None:
+                nearest = state.cases[: position + 1]
+                transaction.select(nearest[-1].key if nearest else None)
+        self.on_disk, self.saved, self.encoding = on_disk, state, on_disk.encoding
+        self.forget_evaluators()
+
+
+def _within_size(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    size = 0
+    for chunk in chunks:
+        check_size(size := size + len(chunk))
+        yield chunk
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from evalset._base.errors import EvalSetError, error_at
 from evalset._base.memo import Memo
 from evalset._document.conversation_edits import write_part
 from evalset._document.document import Document
-from evalset._document.state import DraftKey
+from evalset._document.state import AROUND_A_CASE, DraftKey
 from evalset._document.transaction import Transaction
 from evalset._document.value_edits import Side, side_path, side_value, update_side, write_behavior
 from evalset._formats.case_view import CaseView, Turn, read_case
@@ -89,15 +89,15 @@ def problem_with(document: Document, field: Field, text: str) -> EvalSetError | 
 
 
 def _written(document: Document, field: Field, old: Json, text: str, memo: Memo | None) -> Json:
-    value = _read_json(text, field.value) if field.kind == "json" else text
+    value = _read_json(text, field) if field.kind == "json" else text
     owner = document.selection.owner
     if identical(value, field.value):
         return old  # an absent text is shown as an empty one, and stays absent
     return field.write(old, lambda: read_case(old, document.format, owner, memo), value)
 
 
-def _read_json(text: str, old: Json) -> Json:
-    value = parse(text)
+def _read_json(text: str, field: Field) -> Json:
+    value, old = parse(text, enclosing=AROUND_A_CASE + len(field.path)), field.value
     if repeats := repeated_keys(text):
         raise error_at(text, repeats[0].offset, f'the key "{repeats[0].path[-1]}" is there twice')
     if "NaN" in text or "Infinity" in text:  # Python reads them, but only a file may bring them

@@ -20,6 +20,8 @@ from evalset._json.values import JsonObject, JsonPath
 CaseKey: TypeAlias = int
 DraftKey: TypeAlias = tuple[CaseKey | None, JsonPath]  # None: in the header
 
+AROUND_A_CASE = 2  # levels of nesting: the set, and its list of cases
+
 _keys = count(1)
 _NO_CASES = Parts("[]", ("",), (), (), ())
 

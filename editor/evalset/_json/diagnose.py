@@ -1,8 +1,11 @@
-"""Say why a text is not JSON."""
+"""Say why a text is not JSON, by the cause that a person would name."""
 
 from __future__ import annotations
 
 import json
+import re
+import sys
+import unicodedata
 
 from evalset._base.errors import EvalSetError, error_at
 
@@ -11,13 +14,82 @@ _PLAIN_WORDS = {
     "Expecting ',' delimiter": "expected a comma or a closing bracket",
     "Expecting ':' delimiter": "expected a colon",
     "Expecting property name enclosed in double quotes": "expected a key in double quotes",
-    "Unterminated string starting at": "this string is never closed",
     "Invalid control character at": "a string holds a raw line break or tab; write \\n or \\t",
+    "Invalid \\escape": "a backslash starts no known escape; write \\\\ for a backslash",
+    "Invalid \\uXXXX escape": "\\u needs four hex digits; write \\\\ for a backslash",
     "Extra data": "there is more text after the end",
 }
+_CURLY = "“”„‟‘’＂"
+_CURLY_QUOTE = 'a curly quote; write a straight one (")'
+# By the text at which the decoder stopped, outside a string.
+_CAUSES = {
+    r"//|/\*|#": "a comment, which JSON does not allow; remove it",
+    f"[{_CURLY}]": _CURLY_QUOTE,
+    "'": 'a single quote; write a double one (")',
+    r"(True|False|None)\b": "a Python word; write true, false or null",
+    "```": "a Markdown code fence; remove that line",
+    "version https://git-lfs": "this is a Git LFS pointer; run git lfs pull",
+}
+_CONFLICT_MARKER = r"(?m)^(<{7}|={7}|>{7}|\|{7})( |\r?$)"
+_UNFINISHED_WORD = r"t(ru?)?|f(a(ls?)?)?|n(ul?)?|-|\.|[eE][-+]?|\\?u[0-9a-fA-F]{0,4}"
+_SPACE = " \t\r\n"
+_NEAR = 2000  # how far back a cause is looked for
 
 
 def explain(text: str, error: json.JSONDecodeError) -> EvalSetError:
-    if not text.strip():
+    end = len(text.rstrip(_SPACE + "\0"))  # a crash can leave zeros where the rest should be
+    if not end:
         return EvalSetError("invalid JSON: it is empty", line=1, column=1)
-    return error_at(text, error.pos, f"invalid JSON: {_PLAIN_WORDS.get(error.msg, error.msg)}")
+    offset, cause = _cause(text, error, end)
+    return error_at(text, offset, f"invalid JSON: {cause}")
+
+
+def explain_long_number(text: str) -> EvalSetError:
+    most = sys.get_int_max_str_digits()
+    tokens = re.finditer(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|(\d+)([.eE][-+\deE]*)?', text)
+    offset = next((it.start() for it in tokens if len(it[1] or "") > most and not it[2]), 0)
+    return error_at(text, offset, f"a whole number is longer than the limit of {most:,} digits")
+
+
+def _cause(text: str, error: json.JSONDecodeError, end: int) -> tuple[int, str]:
+    at, message = error.pos, error.msg
+    if "<<<<<<<" in text and (marker := re.search(_CONFLICT_MARKER, text)):
+        return marker.start(), "a git conflict marker; finish the merge first"
+    if message.startswith("Unterminated"):
+        if (curly := _closing_curly_quote(text, end)) is not None and curly > at:
+            return curly, _CURLY_QUOTE
+        return at, "this string is never closed, as if the text were cut off"
+    is_unfinished = at >= end or re.compile(_UNFINISHED_WORD).fullmatch(text, at, end)
+    if is_unfinished and message != "Extra data":
+        return end, "it ends too early, as if cut off"
+    if not message.startswith("Invalid") and (found := _cause_outside_strings(text, at, message)):
+        return found
+    if (curly := _closing_curly_quote(text, at)) is not None:
+        return curly, _CURLY_QUOTE
+    return at, _PLAIN_WORDS.get(message, message)
+
+
+def _cause_outside_strings(text: str, at: int, message: str) -> tuple[int, str] | None:
+    character, start = text[at], max(at - _NEAR, 0)
+    before = text[start:at].rstrip(_SPACE)
+    # From Python 3.13 the decoder stops at the comma, and before that at the bracket.
+    if "trailing comma" in message or (character in "]}" and before.endswith(",")):
+        return text.rfind(",", 0, at + 1), "a trailing comma; remove it"
+    for pattern, cause in _CAUSES.items():
+        if re.compile(pattern).match(text, at):
+            return at, cause
+    if re.compile(_CONFLICT_MARKER).match(text, at):
+        return at, "a git conflict marker; finish the merge first"
+    if not character.isprintable():
+        name = unicodedata.name(character, "control character").lower()
+        return at, f"an invisible character (U+{ord(character):04X}, {name}); remove it"
+    if message == "Extra data" and character == "{":
+        return at, "a second value starts here, as in JSON Lines; there can be only one"
+    return None
+
+
+def _closing_curly_quote(text: str, at: int) -> int | None:
+    """A curly quote that was meant to close the string which ran on until `at`."""
+    ran_on = re.compile(rf'[{_CURLY}][\s\]}}]*([:,][\s\[{{]*([^"\s]+,\s*)?"?)?\Z')
+    found = ran_on.search(text, max(at - 200, 0), at)
+    return found.start() if found else None

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from evalset._base.errors import EvalSetError
-from evalset._json.diagnose import explain
+from evalset._json.diagnose import explain, explain_long_number
+from evalset._json.limits import check_limits
 from evalset._json.values import Json, Number
 
 
@@ -20,8 +21,9 @@ DECODER = json.JSONDecoder(parse_float=_read_float, parse_constant=Number)
 
 
 @contextmanager
-def explained(text: str) -> Iterator[None]:
-    """Turn whatever the decoder raises about `text` into our own error."""
+def explained(text: str, enclosing: int = 0) -> Iterator[None]:
+    """Hold `text` to the limits, and turn whatever the decoder raises into our own error."""
+    check_limits(text, enclosing)
     try:
         yield
     except json.JSONDecodeError as error:
@@ -29,9 +31,10 @@ def explained(text: str) -> Iterator[None]:
     except RecursionError:
         raise EvalSetError("the JSON is nested too deeply") from None
     except ValueError:
-        raise EvalSetError("a number has more digits than Python reads") from None
+        raise explain_long_number(text) from None
 
 
-def parse(text: str) -> Json:
-    with explained(text):
+def parse(text: str, enclosing: int = 0) -> Json:
+    """`enclosing` counts the lists and objects that the value is to stand in."""
+    with explained(text, enclosing):
         return DECODER.decode(text)

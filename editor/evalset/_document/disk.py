@@ -1,0 +1,97 @@
+"""What a set's file held when we last read or wrote it, and whether it still does."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from evalset._base.errors import EvalSetError
+from evalset._document.state import Case, State, read_state
+from evalset._json.files import Encoding, cause_of, decode, read_bytes
+from evalset._json.tree import Node
+
+Signature: TypeAlias = tuple[int, int, int]
+Change: TypeAlias = Literal["changed", "deleted"]
+
+
+class ChangedOnDiskError(EvalSetError):
+    def __init__(self, path: Path, change: Change) -> None:
+        message = f"it was {change} on disk after it was read, so nothing was written"
+        super().__init__(message, file=str(path))
+        self.change = change
+
+
+@dataclass(eq=False)
+class OnDisk:
+    path: Path  # absolute, with its links not followed: they may be pointed elsewhere
+    state: State
+    nodes: Sequence[Node]  # the cases as they stand in the file, with their stamps
+    encoding: Encoding
+    signature: Signature | None
+
+    @classmethod
+    def read(cls, path: Path) -> OnDisk:
+        signature = signature_at(path)  # first, so that a change while reading shows later
+        text, encoding = decode(read_bytes(path))
+        state = read_state(text)
+        return cls(path.absolute(), state, state.shelf.children, encoding, signature)
+
+    def continuing(self, earlier: State) -> OnDisk:
+        """Cases keep the keys that their ids had in `earlier`, and share text that is the same."""
+        by_id: dict[str, list[Case]] = {}
+        for case in reversed(earlier.cases):
+            by_id.setdefault(case.id, []).append(case)
+        cases = []
+        for case in self.state.cases:
+            if namesakes := by_id.get(case.id):
+                old = namesakes.pop()
+                is_same = old.node is old.origin and old.node.text == case.node.text
+                case = old if is_same else case._replace(key=old.key)
+            cases.append(case)
+        nodes = tuple(case.node for case in cases)
+        state = replace(self.state, shelf=self.state.shelf._replace(children=nodes))
+        return replace(self, state=state.with_cases(cases), nodes=nodes)
+
+    def chunks(self) -> Iterator[bytes]:
+        return self.encoding.encode(self.state.chunks(self.nodes))
+
+    @cached_property
+    def sha256(self) -> str:
+        digest = hashlib.sha256()
+        for chunk in self.chunks():
+            digest.update(chunk)
+        return digest.hexdigest()
+
+    def is_at(self, path: Path) -> bool:
+        try:
+            return os.path.samefile(path, self.path)
+        except OSError:
+            return os.path.realpath(path) == os.path.realpath(self.path)
+
+    def change(self) -> Change | None:
+        """By content: dates are too coarse on some disks, and a touch is no change."""
+        try:
+            if not self.path.is_file():
+                return None if self.path.exists() else "deleted"  # a pipe cannot be read again
+            with open(self.path, "rb", 1 << 20) as file:
+                is_same = all(file.read(len(chunk)) == chunk for chunk in self.chunks())
+                return None if is_same and not file.read(1) else "changed"
+        except OSError as error:
+            raise EvalSetError(f"cannot read it: {cause_of(error)}", file=str(self.path)) from None
+
+
+def signature_of(status: os.stat_result) -> Signature:
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def signature_at(path: Path) -> Signature | None:
+    """Cheap to get, and nearly always different after a change. None if there is no file."""
+    try:
+        return signature_of(os.stat(path))
+    except OSError:
+        return None
