@@ -22,6 +22,7 @@ class Ink(NamedTuple):
 INKS = {
     "plain": Ink("foreground"),
     "muted": Ink("foreground", 0.62),
+    "faint": Ink("foreground", 0.3),
     "strong": Ink("foreground", style="bold"),
     "heading": Ink("foreground", 0.85, "bold"),
     "hotkey": Ink("text-accent", style="bold"),

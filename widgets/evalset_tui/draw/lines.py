@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 from rich.segment import Segment
 from rich.style import Style
+from textual import events
+from textual.cache import LRUCache
 from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -20,15 +23,25 @@ class Line(NamedTuple):
     background: str = "plain"  # or "selected", "marked"
 
 
+_EMPTY = Line()
+
+
 class LineView(ScrollView, can_focus=False):
-    """Subclasses say how many lines there are and what each holds, then call `repaint`."""
+    """Subclasses say how many lines there are and what each holds, then call `repaint`.
+
+    It has no border or padding, and draws its own scrollbar: Textual's would lay out the whole
+    screen again whenever the number of lines changes.
+    """
 
     ALLOW_SELECT = False
 
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
-        self._drawn: dict[int, Line] = {}
+        self._drawn: dict[int, tuple[Line, bool]] = {}
+        self._strips: LRUCache[tuple[Line, bool], Strip] = LRUCache(512)
         self._inks: dict[tuple[str, str], Style] = {}
+        self._flowed = Size(0, 0)
+        self._is_dragging = False
 
     def line_count(self) -> int:
         raise NotImplementedError
@@ -42,31 +55,29 @@ class LineView(ScrollView, can_focus=False):
 
     @property
     def columns(self) -> int:
-        return self.scrollable_content_region.width
+        return max(self.size.width - 1, 0)
 
     @property
     def top(self) -> int:
         return self.scroll_offset.y
 
+    @property
+    def allow_vertical_scroll(self) -> bool:
+        return self.max_scroll_y > 0
+
     def repaint(self) -> None:
-        size = self.scrollable_content_region.size
-        if (count := self.line_count()) != self.virtual_size.height:
-            self.virtual_size = Size(0, count)
-        top = self.top
-        stale = [
-            Region(0, y, size.width, 1)
-            for y in range(size.height)
-            if self._drawn.get(y) != (self.line(top + y) if top + y < count else Line())
-        ]
+        self._count_lines()
+        width, height = self.size
+        rows = self._rows(range(height))
+        stale = [Region(0, y, width, 1) for y, row in rows if self._drawn.get(y) != row]
         if stale:
             self.refresh(*stale)
 
     def reveal(self, lines: range, essential: int | None = None) -> None:
         """Scroll as little as shows `lines`; if they do not fit, at least the `essential` one."""
-        height = self.scrollable_content_region.height
+        height = self.size.height
         if height <= 0:
             return
-        self.virtual_size = Size(0, self.line_count())
         essential = lines.start if essential is None else essential
         if len(lines) > height:
             margin = min(2, (height - 1) // 2)
@@ -79,15 +90,51 @@ class LineView(ScrollView, can_focus=False):
         self.jump(top)
 
     def jump(self, top: int) -> None:
-        top = max(0, min(top, self.line_count() - self.scrollable_content_region.height))
+        self._count_lines()
+        top = max(0, min(top, self.line_count() - self.size.height))
         if top != self.top:
             self.scroll_to(y=top, animate=False, force=True, immediate=True)
 
-    def render_line(self, y: int) -> Strip:
-        index = self.top + y
-        self._drawn[y] = line = self.line(index) if index < self.line_count() else Line()
-        segments = [Segment(text, self._ink(ink, line.background)) for text, ink in line.spans]
-        return Strip(segments).adjust_cell_length(self.columns, self._ink("plain", line.background))
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self.on_resize()  # the event comes only after the first paint at a new size
+        strips = []
+        for y, row in self._rows(crop.line_range):
+            self._drawn[y] = row
+            if (strip := self._strips.get(row)) is None:
+                strip = self._strips[row] = self._strip(*row)
+            strips.append(strip.crop(crop.x, crop.right))
+        return strips
+
+    def _count_lines(self) -> None:
+        size = Size(0, self.line_count())
+        if size == self.virtual_size:
+            return
+        if self.styles.height is not None and self.styles.height.is_auto:
+            self.virtual_size = size
+        else:
+            self.set_reactive(ScrollView.virtual_size, size)
+        if self.top > self.max_scroll_y:
+            self.scroll_to(y=self.max_scroll_y, animate=False, force=True, immediate=True)
+
+    def _rows(self, ys: range) -> Iterator[tuple[int, tuple[Line, bool]]]:
+        """What stands on these rows: a line, and whether the scrollbar's thumb is beside it."""
+        top, count, height = self.top, self.line_count(), self.size.height
+        thumb = range(0)
+        if count > height:
+            length = max(height * height // count, 1)
+            start = round((height - length) * top / (count - height))
+            thumb = range(start, start + length)
+        for y in ys:
+            yield y, (self.line(top + y) if top + y < count else _EMPTY, y in thumb)
+
+    def _strip(self, line: Line, has_thumb: bool) -> Strip:
+        spans = [Segment(text, self._ink(ink, line.background)) for text, ink in line.spans if text]
+        padding = self._ink("plain", line.background)
+        segments = Segment.adjust_line_length(spans, self.columns, padding)
+        segments.append(Segment("▐" if has_thumb else " ", self._ink("faint", "plain")))
+        for line_filter in self.get_line_filters():
+            segments = line_filter.apply(segments, self.background_colors[1])
+        return Strip(segments, self.columns + 1)
 
     def _ink(self, ink: str, background: str) -> Style:
         if (style := self._inks.get((ink, background))) is None:
@@ -97,9 +144,29 @@ class LineView(ScrollView, can_focus=False):
     def notify_style_update(self) -> None:
         super().notify_style_update()
         self._inks.clear()
+        self._strips.clear()
 
     def on_resize(self) -> None:
-        self.reflow()
+        if self._flowed != self.size:
+            self._flowed = self.size
+            self._strips.clear()
+            self.reflow()
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if event.x == self.columns and self.allow_vertical_scroll:
+            self._is_dragging = True
+            self.capture_mouse()
+            self.on_mouse_move(event)
+
+    def on_mouse_move(self, event: events.MouseEvent) -> None:
+        if self._is_dragging:
+            self.jump(round(self.max_scroll_y * event.y / max(self.size.height - 1, 1)))
+
+    def on_mouse_up(self) -> None:
+        if self._is_dragging:
+            self._is_dragging = False
+            self.release_mouse()
+            self.suppress_click()
 
     def on_focus(self) -> None:
         self.repaint()
