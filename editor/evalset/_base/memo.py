@@ -20,6 +20,11 @@ class Memo:
     def __init__(self) -> None:
         self._runs: dict[object, tuple[object, Sequence[Any], list[Any]]] = {}
 
+    def copy(self) -> Memo:
+        copy = Memo()
+        copy._runs = self._runs.copy()
+        return copy
+
     def each(
         self,
         name: object,

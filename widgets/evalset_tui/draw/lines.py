@@ -9,6 +9,7 @@ from rich.segment import Segment
 from rich.style import Style
 from textual import events
 from textual.cache import LRUCache
+from textual.color import Color
 from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -38,8 +39,9 @@ class LineView(ScrollView, can_focus=False):
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
         self._drawn: dict[int, tuple[Line, bool]] = {}
-        self._strips: LRUCache[tuple[Line, bool], Strip] = LRUCache(512)
+        self._strip_cache: LRUCache[tuple[Line, bool], Strip] = LRUCache(512)
         self._inks: dict[tuple[str, str], Style] = {}
+        self._paper: Color | None = None
         self._flowed = Size(0, 0)
         self._is_dragging = False
 
@@ -49,13 +51,20 @@ class LineView(ScrollView, can_focus=False):
     def line(self, index: int) -> Line:
         raise NotImplementedError
 
+    def prepare(self) -> None:
+        """Called before lines are asked for."""
+
     def reflow(self) -> None:
         """Called when the size changes."""
         self.repaint()
 
     @property
     def columns(self) -> int:
-        return max(self.size.width - 1, 0)
+        return max(self._flowed.width - 1, 0)
+
+    @property
+    def height(self) -> int:
+        return self._flowed.height
 
     @property
     def top(self) -> int:
@@ -67,15 +76,15 @@ class LineView(ScrollView, can_focus=False):
 
     def repaint(self) -> None:
         self._count_lines()
-        width, height = self.size
-        rows = self._rows(range(height))
+        width, height = self._flowed
+        rows = self._screen_rows(range(height))
         stale = [Region(0, y, width, 1) for y, row in rows if self._drawn.get(y) != row]
         if stale:
             self.refresh(*stale)
 
     def reveal(self, lines: range, essential: int | None = None) -> None:
         """Scroll as little as shows `lines`; if they do not fit, at least the `essential` one."""
-        height = self.size.height
+        height = self.height
         if height <= 0:
             return
         essential = lines.start if essential is None else essential
@@ -91,17 +100,17 @@ class LineView(ScrollView, can_focus=False):
 
     def jump(self, top: int) -> None:
         self._count_lines()
-        top = max(0, min(top, self.line_count() - self.size.height))
+        top = max(0, min(top, self.line_count() - self.height))
         if top != self.top:
             self.scroll_to(y=top, animate=False, force=True, immediate=True)
 
     def render_lines(self, crop: Region) -> list[Strip]:
         self.on_resize()  # the event comes only after the first paint at a new size
         strips = []
-        for y, row in self._rows(crop.line_range):
+        for y, row in self._screen_rows(crop.line_range):
             self._drawn[y] = row
-            if (strip := self._strips.get(row)) is None:
-                strip = self._strips[row] = self._strip(*row)
+            if (strip := self._strip_cache.get(row)) is None:
+                strip = self._strip_cache[row] = self._paint_row(*row)
             strips.append(strip.crop(crop.x, crop.right))
         return strips
 
@@ -116,9 +125,10 @@ class LineView(ScrollView, can_focus=False):
         if self.top > self.max_scroll_y:
             self.scroll_to(y=self.max_scroll_y, animate=False, force=True, immediate=True)
 
-    def _rows(self, ys: range) -> Iterator[tuple[int, tuple[Line, bool]]]:
+    def _screen_rows(self, ys: range) -> Iterator[tuple[int, tuple[Line, bool]]]:
         """What stands on these rows: a line, and whether the scrollbar's thumb is beside it."""
-        top, count, height = self.top, self.line_count(), self.size.height
+        self.prepare()
+        top, count, height = self.top, self.line_count(), self.height
         thumb = range(0)
         if count > height:
             length = max(height * height // count, 1)
@@ -127,13 +137,15 @@ class LineView(ScrollView, can_focus=False):
         for y in ys:
             yield y, (self.line(top + y) if top + y < count else _EMPTY, y in thumb)
 
-    def _strip(self, line: Line, has_thumb: bool) -> Strip:
+    def _paint_row(self, line: Line, has_thumb: bool) -> Strip:
         spans = [Segment(text, self._ink(ink, line.background)) for text, ink in line.spans if text]
         padding = self._ink("plain", line.background)
         segments = Segment.adjust_line_length(spans, self.columns, padding)
         segments.append(Segment("▐" if has_thumb else " ", self._ink("faint", "plain")))
+        if self._paper is None:
+            self._paper = self.background_colors[1]
         for line_filter in self.get_line_filters():
-            segments = line_filter.apply(segments, self.background_colors[1])
+            segments = line_filter.apply(segments, self._paper)
         return Strip(segments, self.columns + 1)
 
     def _ink(self, ink: str, background: str) -> Style:
@@ -143,13 +155,14 @@ class LineView(ScrollView, can_focus=False):
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
+        self._paper = None
         self._inks.clear()
-        self._strips.clear()
+        self._strip_cache.clear()
 
     def on_resize(self) -> None:
         if self._flowed != self.size:
             self._flowed = self.size
-            self._strips.clear()
+            self._strip_cache.clear()
             self.reflow()
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
@@ -160,7 +173,7 @@ class LineView(ScrollView, can_focus=False):
 
     def on_mouse_move(self, event: events.MouseEvent) -> None:
         if self._is_dragging:
-            self.jump(round(self.max_scroll_y * event.y / max(self.size.height - 1, 1)))
+            self.jump(round(self.max_scroll_y * event.y / max(self.height - 1, 1)))
 
     def on_mouse_up(self) -> None:
         if self._is_dragging:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
-from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from evalset._base.memo import Memo
 from evalset._document.state import CaseKey
 from evalset._json.values import JsonPath
 from evalset_tui.commands.editing import activate
+from evalset_tui.draw.blocks import Blocks
 from evalset_tui.draw.cursor import FAR, CursorView
 from evalset_tui.draw.lines import Line
 from evalset_tui.panes.row_lines import Lines, row_lines
@@ -27,11 +25,10 @@ class Outline(CursorView):
         self.rows: list[Row] = []
         self.cursor: int | None = None
         self.unfolded: set[tuple[CaseKey | None, JsonPath | None]] = set()
-        self._blocks: list[Lines] = []
-        self._starts = [0]
-        self._memo = Memo()
+        self._blocks: Blocks[Row, Lines] = Blocks(self, self._row_lines, guess=2)
+        self._drafts: dict[JsonPath, str] = {}
         self._page: object = None  # the case and tab that are shown
-        self._revealed: object = None
+        self._revealed: tuple[object, ...] = ()
 
     @property
     def row(self) -> Row | None:
@@ -71,48 +68,47 @@ class Outline(CursorView):
         return next((at for at in selectable if rows[at].is_entry), next(iter(selectable), None))
 
     def reflow(self) -> None:
-        self._revealed = None
+        self._revealed = ()
         self._lay_out()
 
     def _lay_out(self) -> None:
-        if (width := self.columns - 2) <= 0:
+        if self.columns <= 2:
             return
         document = self._ui.document
         key = document.selection.case
-        drafts = {path: text for (at, path), text in document.state.drafts.items() if at == key}
-        unfolded = {path for at, path in self.unfolded if at == key}
-
-        def lines(index: int, row: Row) -> Lines:
-            draft = drafts.get(row.path) if drafts and row.path is not None else None
-            return row_lines(row, width, row.path in unfolded, draft)
-
-        self._blocks = self._memo.each("lines", self.rows, lines, (width, drafts, unfolded))
-        self._starts = list(accumulate(map(len, self._blocks), initial=0))
-        if self.cursor is not None:
-            span = range(*self._starts[self.cursor : self.cursor + 2])
-            # Only a change scrolls, so that a redraw does not undo the mouse wheel.
-            if self._revealed != (revealed := (self._page, span, document.state)):
-                is_new_page = (
-                    not isinstance(self._revealed, tuple) or self._revealed[0] != self._page
-                )
-                self._revealed = revealed
-                if is_new_page and self.rows[self.cursor].turn:
-                    self.jump(span.start - self.size.height // 3)
-                self.reveal(range(max(span.start - 2, 0), span.stop + 1), span.start)
+        drafts = document.state.drafts
+        self._drafts = {path: text for (at, path), text in drafts.items() if at == key}
+        self._blocks.show(self.rows, (self.columns, self._drafts, self.unfolded.copy()))
+        # Only a change scrolls, so that a redraw does not undo the mouse wheel.
+        revealed = (self._page, self.cursor, document.state, self.unfolded.copy())
+        if self.cursor is not None and revealed != self._revealed:
+            span = self._blocks.span(self.cursor)
+            if self._revealed[:1] != revealed[:1] and self.rows[self.cursor].turn:
+                self.jump(span.start - self.height // 3)
+            self.reveal(range(max(span.start - 2, 0), span.stop + 1), span.start)
+            self._revealed = revealed
         self.repaint()
 
+    def _row_lines(self, row: Row) -> Lines:
+        is_unfolded = (self._ui.document.selection.case, row.path) in self.unfolded
+        draft = None if row.path is None else self._drafts.get(row.path)
+        return row_lines(row, self.columns - 2, is_unfolded, draft)
+
+    def prepare(self) -> None:
+        self._blocks.prepare()
+
     def line_count(self) -> int:
-        return self._starts[-1]
+        return self._blocks.starts[-1]
 
     def line(self, index: int) -> Line:
-        at = bisect_right(self._starts, index) - 1
-        spans = self._blocks[at][index - self._starts[at]]
+        at = self._blocks.at(index)
+        spans = self._blocks.block(at)[index - self._blocks.starts[at]]
         return self.item_line(spans, at == self.cursor and bool(spans))
 
     def action_step(self, step: int) -> None:
-        if self.cursor is None:
+        if self.cursor is None or not self.line_count():
             return
-        height, (start, stop) = self.size.height, self._starts[self.cursor : self.cursor + 2]
+        height, (start, stop) = self.size.height, self._blocks.starts[self.cursor : self.cursor + 2]
         if abs(step) == 1 and stop - start > height:  # read through a row taller than the pane
             hidden = stop - self.top - height if step > 0 else self.top - start
             if hidden > 0:
@@ -123,20 +119,20 @@ class Outline(CursorView):
             indexes = indexes[::-1]
         self._select(next((at for at in indexes if self.rows[at].path is not None), None))
         if self.cursor is not None and abs(step) == FAR:
-            self.jump(0 if step < 0 else self._starts[self.cursor])
+            self.jump(0 if step < 0 else self._blocks.starts[self.cursor])
 
     def action_page(self, direction: int) -> None:
-        if self.cursor is None or not self._blocks:
+        if self.cursor is None or not self.line_count():
             return
-        goal = self._starts[self.cursor] + direction * self.size.height
+        goal = self._blocks.starts[self.cursor] + direction * self.size.height
         selectable = [at for at, row in enumerate(self.rows) if row.path is not None]
         before = self.cursor
-        self._select(min(selectable, key=lambda at: abs(self._starts[at] - goal)))
+        self._select(min(selectable, key=lambda at: abs(self._blocks.starts[at] - goal)))
         if self.cursor == before:
             self.jump(self.top + direction * self.size.height)
 
     def clicked(self, line: int, twice: bool) -> None:
-        at = bisect_right(self._starts, line) - 1
+        at = self._blocks.at(line)
         if self.rows[at].path is not None:
             self._select(at)
             if twice:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
-from itertools import accumulate
-from operator import attrgetter
+from bisect import bisect_left
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
@@ -18,11 +16,12 @@ from evalset._base.text import counted, visible
 from evalset._formats.case_view import CaseView, read_case
 from evalset._formats.convert import convert_case, convert_header
 from evalset._formats.model import Format, Part, Remark, UnreadableError
-from evalset._json.values import Json, JsonPath, get_at, path_text
+from evalset._json.values import Json, JsonPath, path_text
 from evalset._json.write import write
+from evalset_tui.draw.blocks import Blocks
 from evalset_tui.draw.json_text import highlighted, line_span
 from evalset_tui.draw.lines import Line, LineView
-from evalset_tui.panes.preview_blocks import Block, Layout, Options, hang_of
+from evalset_tui.panes.preview_blocks import Block, Layout, Options, Piece, hang_of
 from evalset_tui.tabs.rows import Row
 
 if TYPE_CHECKING:
@@ -40,46 +39,65 @@ class PreviewLines(LineView, can_focus=True):
     def __init__(self, pane: PreviewPane) -> None:
         super().__init__()
         self._pane = pane
-        self.marked = range(0)
-        self._blocks: list[Block] = []
-        self._starts = [0]
+        self.marked: tuple[int, range] = (-1, range(0))  # a piece, and rows of it
+        self._options = Options(0, False, False)
+        self._blocks: Blocks[Piece, Block] = Blocks(
+            self, lambda piece: Block(piece, self._options), guess=12
+        )
 
-    def set_blocks(self, blocks: list[Block]) -> None:
-        self._blocks = blocks
-        self._starts = list(accumulate(map(len, map(attrgetter("pieces"), blocks)), initial=0))
+    def show(self, pieces: list[Piece], options: Options) -> None:
+        self._options = options
+        self._blocks.show(pieces, options)
 
-    def span_of(self, at: int, path: JsonPath) -> range:
+    def follow(
+        self, at: int, area: JsonPath, spot: JsonPath, typed: str | None, is_json: bool
+    ) -> None:
+        """Mark the `area` of a piece, and keep the `spot`, or the cursor in it, in sight."""
+        marked, span = self._span_of(at, area), self._span_of(at, spot)
+        start = self._blocks.starts[at]
+        self.marked = (at, range(marked.start - start, marked.stop - start))
+        essential = span.start if typed is None else self._cursor_line(at, span, typed, is_json)
+        if not self.top <= essential < self.top + self.height:  # show what is around it too
+            self.jump(marked.start - max(self.height - len(marked), 0) // 3)
+        self.reveal(range(max(marked.start - 2, 0), marked.stop + 1), essential)
+
+    def _span_of(self, at: int, path: JsonPath) -> range:
         """The screen lines of a path that lies in, or is opened by, the block `at`."""
-        block, start = self._blocks[at], self._starts[at]
+        block, whole = self._blocks.block(at), self._blocks.span(at)
         if block.path is None:
-            return range(start, self._starts[at + 1])
+            return whole
+        start = whole.start
         lines = line_span(block.value, path[len(block.path) :])
-        first, stop = (bisect_left(block.pieces, (line,)) for line in (lines.start, lines.stop))
+        first, stop = (bisect_left(block.rows, (line,)) for line in (lines.start, lines.stop))
         return range(start + first, start + stop)
 
-    def cursor_line(self, at: int, span: range, typed: str, is_json: bool) -> int:
+    def _cursor_line(self, at: int, span: range, typed: str, is_json: bool) -> int:
         """The screen line on which the text before the field's cursor ends."""
-        block, start = self._blocks[at], self._starts[at]
-        number = block.pieces[span.start - start][0]
+        block, start = self._blocks.block(at), self._blocks.starts[at]
+        number = block.rows[span.start - start][0]
         if is_json:
-            number = min(number + typed.count("\n"), block.pieces[span.stop - start - 1][0])
+            number = min(number + typed.count("\n"), block.rows[span.stop - start - 1][0])
             column = len(block.lines[number]) - len(block.lines[number].lstrip())
             column += len(typed.rpartition("\n")[2].lstrip())
         else:
             column = block.lines[number].find('": "') + 2 + len(write(typed))
-        return start + max(bisect_left(block.pieces, (number, column)) - 1, span.start - start)
+        return start + max(bisect_left(block.rows, (number, column)) - 1, span.start - start)
+
+    def prepare(self) -> None:
+        self._blocks.prepare()
 
     def line_count(self) -> int:
-        return self._starts[-1]
+        return self._blocks.starts[-1]
 
     def line(self, index: int) -> Line:
-        at = bisect_right(self._starts, index) - 1
-        block = self._blocks[at]
-        number, start, end = block.pieces[index - self._starts[at]]
+        at = self._blocks.at(index)
+        block = self._blocks.block(at)
+        row = index - self._blocks.starts[at]
+        number, start, end = block.rows[row]
         text = block.lines[number]
         hang = " " * hang_of(text, self._pane.width) if start else ""
         spans = highlighted(text, start, end)
-        if index in self.marked:
+        if at == self.marked[0] and row in self.marked[1]:
             return Line((("▌" + hang, "hotkey"), *spans), "marked")
         return Line(((" " + hang, "plain"), *spans))
 
@@ -142,32 +160,17 @@ class PreviewPane(Container):
 
         value, view, losses = self.converted(self.format)
         self._show_losses(losses)
-        lines.marked = range(0)
+        lines.marked = (-1, range(0))
         if ui.case is None:
-            lines.set_blocks([])
+            lines.show([], options)
             lines.repaint()
             return
         area, spot = _counterpart(ui.row, ui.view, view)
         layout = Layout(value, view, options, self._block_memo, spot, show_whole and bool(spot))
-        lines.set_blocks(layout.blocks)
-        if spot and get_at(value, spot[:1], self) is not self:
-            self._follow(layout, area, spot, typed)
+        lines.show(layout.pieces, options)
+        if (at := layout.piece_of(spot)) is not None:
+            lines.follow(at, area, spot, typed, ui.field.is_json)
         lines.repaint()
-
-    def _follow(self, layout: Layout, area: JsonPath, spot: JsonPath, typed: str | None) -> None:
-        lines = self.lines
-        area_block, spot_block = layout.block_of(area), layout.block_of(spot)
-        if area_block is None or spot_block is None:
-            return
-        lines.marked = lines.span_of(area_block, area)
-        span = lines.span_of(spot_block, spot)
-        essential = span.start
-        if typed is not None:
-            essential = lines.cursor_line(spot_block, span, typed, self._ui.field.is_json)
-        height = lines.size.height
-        if not lines.top <= essential < lines.top + height:  # a jump: show what is around it too
-            lines.jump(lines.marked.start - max(height - len(lines.marked), 0) // 3)
-        lines.reveal(range(max(lines.marked.start - 2, 0), lines.marked.stop + 1), essential)
 
     def _show_losses(self, losses: list[Remark]) -> None:
         ui = self._ui

@@ -1,7 +1,8 @@
-"""A case's JSON as blocks of lines: one for each message, so an edit redoes only its own."""
+"""A case's JSON in pieces: one for each message, so an edit redoes only its own."""
 
 from __future__ import annotations
 
+from functools import lru_cache
 from operator import is_
 from typing import NamedTuple
 
@@ -25,12 +26,41 @@ class Options(NamedTuple):
     unfolded: bool  # no folding of copies or of big values
 
 
-class Block(NamedTuple):
-    path: JsonPath | None  # None for a bracket
-    value: Json  # as it is shown
-    is_cut: bool
-    lines: list[str]
-    pieces: list[tuple[int, int, int]]  # screen lines: which line, start, end
+class Piece(NamedTuple):
+    """A message, another value, or with no path a line that is all `label`."""
+
+    path: JsonPath | None
+    value: Json
+    label: str = ""
+    comma: str = ""
+    has_ids: bool = False
+    whole: JsonPath | None = None  # the part of it that must not be cut short
+
+
+class Block:
+    """A piece as text."""
+
+    def __init__(self, piece: Piece, options: Options) -> None:
+        self.path, self.value, text = piece.path, piece.value, piece.label
+        if piece.path is not None:
+            if options.hide_ids and piece.has_ids:
+                self.value = without_generated(self.value)
+            if not options.unfolded:
+                self.value = abridged(self.value, keep=piece.whole)
+            indent = "  " * len(piece.path)
+            text = f"{indent}{text}{write(self.value, indent=indent)}{piece.comma}"
+        self.lines = visible(text).split("\n")
+        self.rows: list[tuple[int, int, int]] = []  # on screen: which line, start, end
+        width = options.width
+        for number, line in enumerate(self.lines):
+            if len(line) <= width and line.isascii():
+                self.rows.append((number, 0, len(line)))
+            else:
+                spans = breaks(line, width, width - hang_of(line, width))
+                self.rows += [(number, start, end) for start, end in spans]
+
+    def __len__(self) -> int:
+        return len(self.rows)
 
 
 class Layout:
@@ -45,9 +75,9 @@ class Layout:
     ) -> None:
         """The `target` is never in a folded copy; with `show_whole` it is not cut short either."""
         self._whole = target if show_whole else None
-        self.blocks: list[Block] = []
+        self.pieces: list[Piece] = []
         self._places: dict[JsonPath, int] = {}
-        self._options, self._memo = options, memo
+        self._memo = memo
         self._lists: dict[JsonPath, bool] = {}  # of messages; True for v1 ones
         self._repeats: dict[JsonPath, str] = {}
         if view is not None:
@@ -60,8 +90,8 @@ class Layout:
             case = without(case, *_CASE_STAMPS)
         self._add(case, (), "", "")
 
-    def block_of(self, path: JsonPath) -> int | None:
-        """The block that holds a path, or else the one that opens its nearest parent."""
+    def piece_of(self, path: JsonPath) -> int | None:
+        """The piece that holds a path, or else the one that opens its nearest parent."""
         for depth in range(len(path), 0, -1):
             if (place := self._places.get(path[:depth])) is not None:
                 step = path[depth] if depth < len(path) and path[:depth] in self._lists else None
@@ -94,13 +124,13 @@ class Layout:
                 seen.append((owner, item))
 
     def _add(self, value: Json, path: JsonPath, label: str, comma: str) -> None:
-        self._places[path] = len(self.blocks)
+        self._places[path] = len(self.pieces)
         depth = len(path)
         if path in self._repeats:
             self._bracket(f"{label}{{ … same as {write(self._repeats[path])} }}{comma}", depth)
         elif value and isinstance(value, list) and path in self._lists:
             self._bracket(label + "[", depth)
-            self.blocks += self._messages(value, path)
+            self.pieces += self._messages(value, path)
             self._bracket("]" + comma, depth)
         elif value and isinstance(value, dict) and path in self._opened:
             self._bracket(label + "{", depth)
@@ -108,28 +138,25 @@ class Layout:
                 self._add(item, (*path, key), write(key) + ": ", "," * (number < len(value)))
             self._bracket("}" + comma, depth)
         else:
-            self.blocks += self._memo.each(
-                path,
-                [value],
-                lambda _, item: self._block(item, path, label, comma, self._whole),
-                (self._options, comma, self._whole),
-            )
+            piece = Piece(path, value, label, comma, whole=self._whole_in(path))
+            self.pieces += self._memo.each(path, [value], lambda *_: piece, piece[2:])
 
-    def _messages(self, items: list[Json], path: JsonPath) -> list[Block]:
-        def block(index: int, item: Json, whole: JsonPath | None = None) -> Block:
-            if self._options.hide_ids and self._lists[path]:
-                item = without_generated(item)
-            return self._block(item, (*path, index), "", "," * (index < len(items) - 1), whole)
+    def _messages(self, items: list[Json], path: JsonPath) -> list[Piece]:
+        def piece(index: int, item: Json) -> Piece:
+            comma = "," * (index < len(items) - 1)
+            return Piece((*path, index), item, "", comma, self._lists[path])
 
         if isinstance(items[0], list):
             items = self._steady(items)
-        blocks = self._memo.each(path, items, block, self._options)
+        pieces = self._memo.each(path, items, piece, self._lists[path])
+        if whole := self._whole_in(path):
+            at = int(whole[0])
+            pieces = [*pieces[:at], pieces[at]._replace(whole=whole[1:]), *pieces[at + 1 :]]
+        return pieces
+
+    def _whole_in(self, path: JsonPath) -> JsonPath | None:
         whole = self._whole
-        if whole is not None and whole[: len(path)] == path and len(whole) > len(path):
-            index = int(whole[len(path)])
-            if blocks[index].is_cut:
-                blocks = [*blocks[:index], block(index, items[index], whole), *blocks[index + 1 :]]
-        return blocks
+        return whole[len(path) :] if whole is not None and whole[: len(path)] == path else None
 
     def _steady(self, exchanges: list[Json]) -> list[Json]:
         """Conversion makes new lists of the same messages; the memo knows only the old lists."""
@@ -143,28 +170,13 @@ class Layout:
         return exchanges
 
     def _bracket(self, text: str, depth: int) -> None:
-        lines = [visible("  " * depth + text)]
-        self.blocks.append(Block(None, None, False, lines, self._pieces(lines)))
+        self.pieces.append(_line("  " * depth + text))
 
-    def _block(
-        self, value: Json, path: JsonPath, label: str, comma: str, whole: JsonPath | None
-    ) -> Block:
-        keep = whole[len(path) :] if whole is not None and whole[: len(path)] == path else None
-        shown = value if self._options.unfolded else abridged(value, keep=keep)
-        indent = "  " * len(path)
-        lines = visible(f"{indent}{label}{write(shown, indent=indent)}{comma}").split("\n")
-        return Block(path, shown, shown is not value, lines, self._pieces(lines))
 
-    def _pieces(self, lines: list[str]) -> list[tuple[int, int, int]]:
-        width = self._options.width
-        pieces: list[tuple[int, int, int]] = []
-        for number, line in enumerate(lines):
-            if len(line) <= width and line.isascii():
-                pieces.append((number, 0, len(line)))
-            else:
-                spans = breaks(line, width, width - hang_of(line, width))
-                pieces += [(number, start, end) for start, end in spans]
-        return pieces
+@lru_cache(maxsize=256)
+def _line(text: str) -> Piece:
+    """The same piece for the same text, so that it is not laid out again."""
+    return Piece(None, None, text)
 
 
 def hang_of(line: str, width: int) -> int:
