@@ -92,6 +92,8 @@ class EvalsetApp(App[None]):
         """Reached only from a dialog, which is cancelled first."""
         if self.editor is None:
             self.exit()
+        elif getattr(self.screen, "holds_typing", False):  # leave as escape does, losing nothing
+            await self.screen.run_action("cancel")
         elif self.screen is not self.editor:
             self.screen.dismiss(None)
             self.editor.run(BY_ID["quit"].run)

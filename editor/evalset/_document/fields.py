@@ -89,15 +89,16 @@ def problem_with(document: Document, field: Field, text: str) -> EvalSetError | 
 
 
 def _written(document: Document, field: Field, old: Json, text: str, memo: Memo | None) -> Json:
-    value = _read_json(text, field) if field.kind == "json" else text
+    value = read_json(text, field.value, len(field.path)) if field.kind == "json" else text
     owner = document.selection.owner
     if identical(value, field.value):
         return old  # an absent text is shown as an empty one, and stays absent
     return field.write(old, lambda: read_case(old, document.format, owner, memo), value)
 
 
-def _read_json(text: str, field: Field) -> Json:
-    value, old = parse(text, enclosing=AROUND_A_CASE + len(field.path)), field.value
+def read_json(text: str, old: Json, depth: int = 12) -> Json:
+    """Typed JSON that replaces `old`, at most `depth` levels down in a case."""
+    value = parse(text, enclosing=AROUND_A_CASE + depth)
     if repeats := repeated_keys(text):
         raise error_at(text, repeats[0].offset, f'the key "{repeats[0].path[-1]}" is there twice')
     if "NaN" in text or "Infinity" in text:  # Python reads them, but only a file may bring them

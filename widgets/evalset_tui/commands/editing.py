@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from evalset._document.document import Step
 from evalset_tui.action import FIELD, OUTLINE, PANES, Action
+from evalset_tui.commands import forms
 from evalset_tui.tabs import message_changes
 
 if TYPE_CHECKING:
@@ -26,7 +27,16 @@ def _leave_field(ui: Editor) -> None:
     ui.field.close()
 
 
+def _accept_line(ui: Editor) -> None:
+    if not forms.lead_to_form(ui):
+        ui.field.close()
+
+
 def _next_field(ui: Editor, step: int) -> None:
+    if step > 0 and ui.field.completion:
+        ui.field.completion.accept()
+        if forms.lead_to_form(ui):
+            return
     outline = ui.outline
     ui.panes.enter("outline")
     if outline.cursor is not None:
@@ -109,11 +119,12 @@ ACTIONS = (
     Action(
         "leave_field", "escape", "Leave the field, keeping the edit", _leave_field, FIELD, "Done"
     ),
+    *forms.ACTIONS,
     Action(
         "accept_line",
         "enter",
         "Leave a one-line field",
-        _leave_field,
+        _accept_line,
         FIELD,
         available=lambda ui: ui.field.field and ui.field.field.kind == "line",
     ),

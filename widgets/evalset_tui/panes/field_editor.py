@@ -15,8 +15,10 @@ from evalset._base.errors import EvalSetError
 from evalset._base.memo import Memo
 from evalset._base.text import one_line, shorten, visible
 from evalset._document.fields import Field, problem_with, type_into
+from evalset_tui.completion import Completion
 from evalset_tui.draw.inks import ink_style
 from evalset_tui.draw.json_text import tokens
+from evalset_tui.knowing import knowledge
 
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
@@ -38,6 +40,8 @@ class FieldEditor(TextArea):
         self.field: Field | None = None
         self.problem: EvalSetError | None = None
         self.true_text = ""
+        self.was_typed_in = False
+        self.completion: Completion | None = None
         self._ui = ui
         self._run = object()
         self._memo = Memo()  # of the case as it was when the typing began
@@ -71,7 +75,8 @@ class FieldEditor(TextArea):
         longest = max(map(len, self.true_text.split("\n")))
         self.soft_wrap = longest <= _LONGEST_WRAPPED_LINE
         self.load_text(visible(self.true_text))
-        self.field = field
+        self.field, self.was_typed_in = field, False
+        self._start_completion(field)
         self.border_title = Content(one_line(shorten(field.title[:1].upper() + field.title[1:])))
         self._make_room(field)
         self.problem = None if draft is None else problem_with(ui.document, field, draft)
@@ -123,8 +128,10 @@ class FieldEditor(TextArea):
             result = super().edit(edit)
         self.history.clear()  # undo is the document's
         if self.field is not None and typed != removed:
-            ui = self._ui
+            ui, self.was_typed_in = self._ui, True
             self.problem = type_into(ui.document, self.field, self.true_text, self._run, self._memo)
+            if self.completion:
+                self.completion.update()
             self._show_problem()
             ui.redraw()
         return EditResult(result.end_location, removed)
@@ -138,6 +145,29 @@ class FieldEditor(TextArea):
                 len(line) - len(line.lstrip()) + 2 * line.rstrip().endswith(("{", "["))
             )
         return super()._replace_via_keyboard(insert, start, end)
+
+    def _start_completion(self, field: Field) -> None:
+        row, self.completion, self.suggestion = self._ui.row, None, ""
+        if row and row.part and row.part.kind == "call" and row.path == field.path:
+            self.completion = Completion(self, knowledge(self._ui).tool_names("call"))
+
+    def action_cursor_right(self, select: bool = False) -> None:
+        at_end = self.cursor_at_end_of_text and not select
+        if not (at_end and self.completion and self.completion.accept()):
+            self.suggestion = ""
+            super().action_cursor_right(select)
+
+    def action_cursor_up(self, select: bool = False) -> None:
+        if self.completion and not select:
+            self.completion.step(-1)
+        else:
+            super().action_cursor_up(select)
+
+    def action_cursor_down(self, select: bool = False) -> None:
+        if self.completion and not select:
+            self.completion.step(1)
+        else:
+            super().action_cursor_down(select)
 
     def on_text_area_selection_changed(self, event: TextArea.SelectionChanged) -> None:
         event.stop()
@@ -172,6 +202,8 @@ class FieldEditor(TextArea):
             text = f"✗ {place}{problem.message.removeprefix('invalid JSON: ')}"
         elif self.is_json:
             text = "✓ valid JSON"
+        elif self.completion:
+            text = self.completion.hint
         if self.border_subtitle != (subtitle := Content(one_line(text))).markup:
             self.border_subtitle = subtitle
         self.set_class(problem is not None, "-invalid")

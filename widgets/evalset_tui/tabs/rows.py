@@ -39,6 +39,7 @@ class Row(NamedTuple):
     part: Part | None = None
     field: Callable[[], Field] | None = None  # what enter edits
     activate: Handler | None = None  # what enter does instead
+    form: Handler | None = None  # edits it field by field
     add: Handler | None = None
     delete: Handler | None = None
     move: Callable[[Editor, int], None] | None = None

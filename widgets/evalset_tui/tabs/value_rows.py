@@ -13,6 +13,7 @@ from evalset._formats.case_view import CaseView
 from evalset._formats.evaluators import LEGACY_CRITERIA
 from evalset._formats.keys import snake, spelled
 from evalset._json.values import Json, without
+from evalset_tui.commands.forms import side_form, side_schema
 from evalset_tui.dialogs.ask import Ask
 from evalset_tui.dialogs.choose import Choose, Option
 from evalset_tui.tabs.copy_rows import copy_rows
@@ -38,19 +39,22 @@ def side_rows(view: CaseView, side: Side, *, is_first: bool) -> list[Row]:
     if not isinstance(value, dict):
         return [heading(title, gap=not is_first), *differ, field_row("", whole)]
     add = partial(_add_member, side=side)
-    rows = [heading(title, whole.path, gap=not is_first)._replace(field=lambda: whole, add=add)]
-    rows += differ
+    form = partial(side_form, side=side)
+    top = heading(title, whole.path, gap=not is_first)
+    rows = [top._replace(field=lambda: whole, add=add, form=form), *differ]
     for key, label in zip(value, padded(list(value)), strict=True):
         rows.append(
             field_row(label, member_field(view, side, key))._replace(
                 is_entry=not view.is_conversation,
+                form=partial(form, start_at=key),
                 add=add,
                 delete=partial(_delete_member, side=side, key=key),
                 move=partial(_move_member, side=side, key=key),
             )
         )
     noun = "an input" if side == "inputs" else "an expected value"
-    return [*rows, button((f"+{side}",), f"Add {noun}", add)._replace(is_entry=not value)]
+    adder = button((f"+{side}",), f"Add {noun}", add)
+    return [*rows, adder._replace(is_entry=not value, form=form)]
 
 
 def criteria_rows(view: CaseView) -> list[Row]:
@@ -77,13 +81,24 @@ def criteria_rows(view: CaseView) -> list[Row]:
 
 
 async def _add_member(ui: Editor, side: Side) -> None:
+    from evalset._features.agent.slots import slots_of
+    from evalset_tui.dialogs.ask_name import AskName
+
     ui.require_writable()
     taken = side_value(view_of(ui), side)
     title = "New input" if side == "inputs" else "New expected value"
+    slots = slots_of(side_schema(ui, view_of(ui), side), {})
+    missing = list({slot.path[0]: None for slot in slots if slot.path[0] not in taken})
+
+    def check(name: str) -> str | None:
+        return "That name is taken." if name in taken else None
+
     key = await ui.host.ask(
-        Ask(title, "Its name", check=lambda name: "That name is taken." if name in taken else None)
+        AskName(title, "Its name", missing) if missing else Ask(title, "Its name", check=check)
     )
-    if key and (kind := await ui.host.ask(Choose(f"What does {key} hold?", _KINDS))):
+    if key in missing or key in taken:
+        await side_form(ui, side, key)
+    elif key and (kind := await ui.host.ask(Choose(f"What does {key} hold?", _KINDS))):
         _change(ui, title, side, key, lambda old: {**old, key: kind[0]})
         if ui.row and ui.row.field:
             ui.field.open(ui.row.field(), select_all=True)

@@ -1,0 +1,1 @@
+"""What is known of the agent, and the forms that follow from it."""

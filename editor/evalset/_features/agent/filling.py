@@ -1,0 +1,129 @@
+"""Between what is typed into a form and the object that it stands for."""
+
+from __future__ import annotations
+
+import csv
+import re
+
+from evalset._base.errors import EvalSetError
+from evalset._document.fields import read_json
+from evalset._features.agent.slots import Slot
+from evalset._formats.schema_check import TYPE_WORDS
+from evalset._json.parse import parse
+from evalset._json.style import INLINE
+from evalset._json.values import Json, JsonObject, get_at, remove_at, set_at
+from evalset._json.write import write
+
+ABSENT = object()
+
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+_TRUTH = {"true": True, "yes": True, "false": False, "no": False}
+
+
+class Filling:
+    """A form being filled in. Only a slot whose text was changed is written anew."""
+
+    def __init__(self, slots: list[Slot], original: JsonObject) -> None:
+        self.slots = slots
+        self.original = original
+        self.first_texts = [text_of(slot, get_at(original, slot.path, ABSENT)) for slot in slots]
+        self.texts = self.first_texts.copy()
+        self.problems: dict[int, str] = {}
+        self._values: dict[int, Json] = {}
+
+    def type(self, index: int, text: str) -> None:
+        self.texts[index] = text
+        self.problems.pop(index, None)
+        self._values.pop(index, None)
+        if text != self.first_texts[index]:
+            try:
+                self._values[index] = value_of(self.slots[index], text)
+            except EvalSetError as error:
+                self.problems[index] = error.message.removeprefix("invalid JSON: ")
+
+    @property
+    def value(self) -> JsonObject:
+        """A slot with a problem keeps the value that it had."""
+        value = self.original
+        for index, new in sorted(self._values.items()):
+            path = self.slots[index].path
+            if new is not ABSENT:
+                value = set_at(value, path, new)
+            elif get_at(value, path, ABSENT) is not ABSENT:
+                value = remove_at(value, path)
+        return value
+
+
+def text_of(slot: Slot, value: Json) -> str:
+    if value is ABSENT:
+        return ""
+    if slot.kind == "json":
+        return text if len(text := write(value, INLINE)) <= 70 else write(value)
+    if slot.is_list and isinstance(value, list):
+        return ", ".join(_quoted(_word(item)) for item in value)
+    return "" if value is None and slot.kind == "string" else _word(value)
+
+
+def value_of(slot: Slot, text: str) -> Json:
+    """`ABSENT` for an empty text that need not be there. Raises `EvalSetError`."""
+    if not (text if slot.kind == "string" and not slot.is_list else text.strip()):
+        if slot.required and (slot.is_list or slot.kind == "string"):
+            return [] if slot.is_list else ""
+        return ABSENT
+    if slot.kind == "json":
+        return read_json(text, None)
+    if not slot.is_list:
+        return _scalar(slot, text)
+    try:
+        rows = list(csv.reader(text.splitlines(keepends=True), skipinitialspace=True, strict=True))
+    except csv.Error:
+        raise EvalSetError("an item in quotes must end with its quote") from None
+    return [_scalar(slot, item) for row in rows for item in row if item.strip()]
+
+
+def words_for(slot: Slot) -> list[str]:
+    """What completion offers."""
+    if slot.kind == "boolean":
+        return ["true", "false"]
+    return [*map(_word, slot.choices), *slot.examples]
+
+
+def kind_text(slot: Slot) -> str:
+    if slot.kind == "choice":
+        words = " | ".join(map(_word, slot.choices))
+    else:
+        words = "JSON" if slot.kind == "json" else TYPE_WORDS[slot.kind]
+    return f"a list with commas, each {words}" if slot.is_list else words
+
+
+def _scalar(slot: Slot, text: str) -> Json:
+    if slot.kind == "string":
+        return text
+    text = text.strip()
+    if slot.nullable and text == "null":
+        return None
+    if slot.kind in ("integer", "number"):
+        found = _NUMBER.fullmatch(text)
+        if found and (slot.kind == "number" or not (found[2] or found[3])):
+            return parse(text)
+        raise EvalSetError(f"it must be {TYPE_WORDS[slot.kind]}")
+    named = _TRUTH if slot.kind == "boolean" else {_word(each): each for each in slot.choices}
+    folded = text.casefold()
+    for words in (
+        [word for word in named if word == text],
+        [word for word in named if word.casefold() == folded],
+        [word for word in named if word.casefold().startswith(folded)],
+    ):
+        if len(words) == 1:
+            return named[words[0]]
+    wanted = kind_text(slot._replace(is_list=False))
+    raise EvalSetError(f"it must be {'one of ' * (slot.kind == 'choice')}{wanted}")
+
+
+def _word(value: Json) -> str:
+    return value if isinstance(value, str) else write(value, INLINE)
+
+
+def _quoted(word: str) -> str:
+    is_plain = word == word.strip() and not set(word) & set(',"\r\n') and word
+    return word if is_plain else '"' + word.replace('"', '""') + '"'

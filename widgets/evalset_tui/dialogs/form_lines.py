@@ -1,0 +1,50 @@
+"""The list of a form's fields, a line for each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from rich.cells import cell_len
+
+from evalset._features.agent.filling import Filling, kind_text, text_of
+from evalset_tui.draw.cursor import CursorView
+from evalset_tui.draw.lines import Line
+from evalset_tui.draw.wrap import fitted, fitted_name
+
+
+class FormLines(CursorView, can_focus=False):
+    def __init__(self, filling: Filling, on_click: Callable[[int], None]) -> None:
+        super().__init__()
+        self.filling = filling
+        self.cursor = 0
+        self._on_pick = on_click
+
+    def select(self, index: int) -> None:
+        self.cursor = max(0, min(index, self.line_count() - 1))
+        self.reflow()
+
+    def reflow(self) -> None:
+        self.reveal(range(self.cursor, self.cursor + 1))
+        self.repaint()
+
+    def clicked(self, line: int, twice: bool) -> None:
+        self._on_pick(line)
+
+    def line_count(self) -> int:
+        return len(self.filling.slots)
+
+    def line(self, index: int) -> Line:
+        slots, slot = self.filling.slots, self.filling.slots[index]
+        width = min(max(cell_len(each.label) for each in slots[:200]), self.columns // 3)
+        text, ink = self.filling.texts[index], "plain"
+        if index in self.filling.problems:
+            text, ink = f"✗ {text}", "error"
+        elif not text:
+            default = "" if slot.default is None else f", default {text_of(slot, slot.default)}"
+            text, ink = f"({kind_text(slot)}{default})", "muted"
+        spans = (
+            (fitted_name(slot.label, width), "key"),
+            (" * " if slot.required else "   ", "warning"),
+            (fitted(text, self.columns - width - 5), ink),
+        )
+        return self.item_line(spans, index == self.cursor)
