@@ -3,17 +3,35 @@
 from __future__ import annotations
 
 import argparse
+import os
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import counted
-from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, emit_json, open_set, tell
+from evalset._cli.console import (
+    FAILED,
+    FOUND_PROBLEMS,
+    OK,
+    STDIN,
+    emit_json,
+    open_set,
+    tell,
+    tell_error,
+)
+from evalset._cli.progress import Progress
 from evalset._document.converting import Conversion, convert
+from evalset._document.discovery import find_sets
 from evalset._document.document import Document, naming
 from evalset._formats.model import FORMATS
-from evalset._json.files import UTF8, write_atomically
+from evalset._formats.project import find_project
+from evalset._json.batch import Replacement, replace_together
+from evalset._json.files import UTF8, require_writable, write_atomically, writing
+
+_LOW_CODE = "this is a low-code agent's set, and Studio Web keeps those in the legacy format"
 
 
 class Job(NamedTuple):
@@ -22,56 +40,143 @@ class Job(NamedTuple):
     destination: Path | None  # None: standard output
     conversion: Conversion
 
+    @property
+    def changes_format(self) -> bool:
+        return self.conversion.state is not self.source.state
+
+    @property
+    def changes_bytes(self) -> bool:
+        return self.changes_format or self.source.encoding != UTF8
+
+    def replacement(self, path: Path) -> Replacement:
+        chunks = UTF8.encode(self.conversion.state.chunks())
+        return Replacement(path, chunks, partial(self.source.require_unchanged, path))
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", metavar="PATH", nargs="+", help="a set, or - for standard input")
+    parser.add_argument(
+        "paths", metavar="PATH", nargs="+", help="a set, a folder of sets, or - for standard input"
+    )
     parser.add_argument("--to", required=True, choices=FORMATS, help="the format to write")
     where = parser.add_mutually_exclusive_group()
     where.add_argument("-o", "--output", metavar="OUT", help="write here, not to standard output")
-    where.add_argument("--in-place", action="store_true", help="replace each file")
+    where.add_argument("--in-place", action="store_true", help="replace every file, or none")
     parser.add_argument("--allow-loss", action="store_true", help="go on despite listed losses")
     parser.add_argument("--dry-run", action="store_true", help="report, and write nothing")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if len(arguments.paths) > 1 and not (arguments.in_place or arguments.dry_run):
-        raise EvalSetError("several sets need --in-place")
+    is_many = len(arguments.paths) > 1 or any(map(_is_folder, arguments.paths))
+    if is_many and (arguments.output or not (arguments.in_place or arguments.dry_run)):
+        raise EvalSetError("a folder, or several sets, need --in-place or --dry-run")
     if arguments.in_place and STDIN in arguments.paths:
         raise EvalSetError("standard input cannot be converted in place")
-    jobs = [_prepare(name, arguments) for name in arguments.paths]
-    losses = [(job.name, loss) for job in jobs for loss in job.conversion.losses]
-    for name, loss in losses:
-        tell(f"{name}:{loss.line}: loss: {loss}")
-    if losses and not arguments.allow_loss:
-        amount = counted(len(losses), "loss", "losses")
+    jobs, errors = _prepare_all(arguments)
+    for error in errors:
+        tell_error(error)
+    losses = _tell_losses(jobs, arguments)
+    refused = bool(losses) and not arguments.allow_loss
+    if arguments.dry_run:
+        _tell_outcomes(jobs, arguments)
+    if errors:
+        if is_many and jobs:
+            tell(f"Nothing was written: {counted(len(errors), 'file')} cannot be converted.")
+        return FAILED
+    if refused:
+        amount = counted(losses, "loss", "losses")
         tell(f"Nothing was written. To accept {amount}, add --allow-loss.")
         return FOUND_PROBLEMS
-    for job in jobs:
-        _finish(job, arguments)
+    if not arguments.dry_run:
+        _write(jobs, arguments)
+        _tell_outcomes([job for job in jobs if job.destination], arguments)
     return OK
 
 
-def _prepare(name: str, arguments: argparse.Namespace) -> Job:
-    source = open_set(name)
-    name = "<stdin>" if name == STDIN else name
+def _is_folder(name: str) -> bool:
+    return name != STDIN and os.path.isdir(name)
+
+
+def _sources(names: Sequence[str]) -> Iterator[tuple[str, Document] | EvalSetError]:
+    for name in names:
+        if not _is_folder(name):
+            try:
+                yield "<stdin>" if name == STDIN else name, open_set(name)
+            except EvalSetError as error:
+                yield error
+            continue
+        found = None
+        for found in find_sets(Path(name)):
+            if found.document:
+                yield str(found.path), found.document
+            elif found.error:
+                yield found.error
+        if found is None:
+            yield EvalSetError("there is no evaluation set below this folder", file=name)
+
+
+def _prepare_all(arguments: argparse.Namespace) -> tuple[list[Job], list[EvalSetError]]:
+    jobs: dict[str, Job] = {}  # by real path: a link and its file are one set
+    errors, progress = [], Progress()
+    try:
+        for source in _sources(arguments.paths):
+            if isinstance(source, EvalSetError):
+                errors.append(source)
+            elif (file := os.path.realpath(source[0])) not in jobs:
+                try:
+                    jobs[file] = _prepare(*source, arguments, progress)
+                except EvalSetError as error:
+                    errors.append(error)
+    finally:
+        progress.clear()
+    return list(jobs.values()), errors
+
+
+def _prepare(name: str, source: Document, arguments: argparse.Namespace, progress: Progress) -> Job:
     destination = source.path if arguments.in_place else None
     if arguments.output not in (None, STDIN):
         destination = Path(arguments.output)
+    done, total = count(1), len(source.cases)
+
+    def step() -> None:
+        progress.show(f"converting case {next(done):,} of {total:,} in {name}")
+
     with naming(name):
-        return Job(name, source, destination, convert(source, arguments.to, destination))
+        job = Job(name, source, destination, convert(source, arguments.to, destination, step))
+    if destination and arguments.in_place and job.changes_bytes:
+        with writing(destination):
+            require_writable(destination)
+    return job
 
 
-def _finish(job: Job, arguments: argparse.Namespace) -> None:
-    state = job.conversion.state
-    is_same = state is job.source.state
-    cases = counted(len(state.cases), "case")
-    if is_same and (arguments.dry_run or (arguments.in_place and job.source.encoding == UTF8)):
-        tell(f"{job.name}: already {arguments.to}")
-    elif arguments.dry_run:
-        tell(f"{job.name}: would convert {cases} to {arguments.to}")
-    elif job.destination is None:
-        emit_json(state.chunks())
+def _tell_losses(jobs: Sequence[Job], arguments: argparse.Namespace) -> int:
+    for job in jobs:
+        if job.changes_format and arguments.to == "v1" and (job.destination or arguments.dry_run):
+            project = find_project(job.source.path)
+            if project and project.is_low_code:
+                tell(f"{job.name}: warning: {_LOW_CODE}")
+        for loss in job.conversion.losses:
+            tell(f"{job.name}:{loss.line}: loss: {loss}")
+    return sum(len(job.conversion.losses) for job in jobs)
+
+
+def _write(jobs: Sequence[Job], arguments: argparse.Namespace) -> None:
+    if arguments.in_place:
+        replace_together([job.replacement(Path(job.name)) for job in jobs if job.changes_bytes])
+    elif (destination := jobs[0].destination) is None:
+        emit_json(jobs[0].conversion.state.chunks())
     else:
-        unchanged = partial(job.source.require_unchanged, job.destination)
-        write_atomically(job.destination, UTF8.encode(state.chunks()), last_check=unchanged)
-        tell(f"{job.destination}: wrote {cases} as {arguments.to}")
+        _, chunks, unchanged = jobs[0].replacement(destination)
+        write_atomically(destination, chunks, last_check=unchanged)
+
+
+def _tell_outcomes(jobs: Sequence[Job], arguments: argparse.Namespace) -> None:
+    for job in jobs:
+        cases = counted(len(job.source.cases), "case")
+        if not job.changes_bytes and (arguments.dry_run or arguments.in_place):
+            tell(f"{job.name}: already {arguments.to}")
+        elif not arguments.dry_run:
+            tell(f"{job.destination}: wrote {cases} as {arguments.to}")
+        elif job.changes_format:
+            tell(f"{job.name}: would convert {cases} to {arguments.to}")
+        else:
+            tell(f"{job.name}: already {arguments.to}, and would be written as plain UTF-8")

@@ -8,7 +8,7 @@ import stat
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -106,32 +106,48 @@ def write_atomically(
 
     `last_check` runs when the new content is safely on disk, and raises to keep the old.
     """
-    try:
-        try:
-            old = os.stat(path)
-        except FileNotFoundError:
-            old = None
+    with writing(path):
+        old = require_writable(path)
         if old is not None and not stat.S_ISREG(old.st_mode):
             with open(path, "wb") as file:  # a pipe or a device is written to, not replaced
                 file.writelines(chunks)
             return old
-        # Renaming asks only the folder for permission, so the file has to be asked here.
-        if old is not None and not (old.st_mode & 0o222 and os.access(path, os.W_OK)):
-            raise EvalSetError("cannot write it: the file is read-only", file=str(path))
-        return _replace(Path(os.path.realpath(path)), chunks, old, private, last_check)
+        target = Path(os.path.realpath(path))
+        with staged(target, chunks, old, private=private) as temporary:
+            status = os.stat(temporary)
+            if last_check:
+                last_check()
+            put_in_place(temporary, target)
+            return status
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn the system's errors into ours."""
+    try:
+        yield
     except OSError as error:
         raise EvalSetError(f"cannot write it: {cause_of(error)}", file=str(path)) from None
 
 
-def _replace(
-    target: Path,
-    chunks: Iterable[bytes],
-    old: os.stat_result | None,
-    private: bool,
-    last_check: Callable[[], None] | None,
-) -> os.stat_result:
-    temporary = target.with_name(f".evalset-{os.urandom(6).hex()}.tmp")
+def require_writable(path: Path) -> os.stat_result | None:
+    """The file's status, if it exists. Renaming asks only the folder, so the file is asked here."""
+    try:
+        old = os.stat(path)
+    except FileNotFoundError:
+        return None
+    if stat.S_ISREG(old.st_mode) and not (old.st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise EvalSetError("cannot write it: the file is read-only", file=str(path))
+    return old
+
+
+@contextmanager
+def staged(
+    target: Path, chunks: Iterable[bytes], old: os.stat_result | None, *, private: bool = False
+) -> Iterator[Path]:
+    """The target's next content, safely on disk beside it."""
     mode = 0o600 if private or old else 0o666
+    temporary = target.with_name(f".evalset-{os.urandom(6).hex()}.tmp")
     try:
         with open(temporary, "xb", _BLOCK, opener=lambda at, how: os.open(at, how, mode)) as file:
             if old is not None:
@@ -139,15 +155,15 @@ def _replace(
             file.writelines(chunks)
             file.flush()
             os.fsync(file.fileno())
-        status = os.stat(temporary)
-        if last_check:
-            last_check()
-        _rename(temporary, target)
-        _sync_folder(target.parent)
-        return status
+        yield temporary
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def put_in_place(temporary: Path, target: Path) -> None:
+    _rename(temporary, target)
+    _sync_folder(target.parent)
 
 
 def _inherit(path: Path, old: os.stat_result) -> None:
