@@ -18,6 +18,8 @@ from evalset._cli.console import FAILED, tell, tell_error
 # imported only when it is used.
 COMMANDS = {
     "convert": "convert sets to the legacy or the v1 format",
+    "merge": "merge two versions of a set, as a git merge driver",
+    "schema": "print a format's JSON Schema, for other editors",
 }
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141

@@ -1,0 +1,44 @@
+"""`evalset merge`: a git merge driver."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import counted
+from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, open_set, tell
+from evalset._document.document import Document
+from evalset._features.merge.sets import merge_sets
+from evalset._json.files import read_bytes, write_atomically
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("base", metavar="BASE", help="the common ancestor (%%O), or an empty file")
+    parser.add_argument("ours", metavar="OURS", help="our version (%%A); the result replaces it")
+    parser.add_argument("theirs", metavar="THEIRS", help="their version (%%B)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.ours == STDIN:
+        raise EvalSetError("OURS must be a file: the result is written over it")
+    is_new = arguments.base != STDIN and not read_bytes(Path(arguments.base)).strip()
+    base = None if is_new else _open(arguments.base, "the base").state
+    ours, theirs = _open(arguments.ours, "our side"), _open(arguments.theirs, "their side")
+    text, conflicts = merge_sets(base, ours.state, theirs.state)
+    write_atomically(Path(arguments.ours), ours.encoding.encode([text]))
+    for conflict in conflicts:
+        tell(f"conflict: {conflict}")
+    if not conflicts:
+        return OK
+    amount = counted(len(conflicts), "conflict")
+    tell(f'{amount}. Keep what is right, then delete or rename each case named "... (theirs)".')
+    return FOUND_PROBLEMS
+
+
+def _open(name: str, role: str) -> Document:
+    try:
+        return open_set(name)
+    except EvalSetError as error:  # git's temporary names do not say which version this is
+        error.message += f" (in {role}; nothing was merged)"
+        raise

@@ -1,0 +1,19 @@
+"""`evalset schema`."""
+
+from __future__ import annotations
+
+import argparse
+
+from evalset._cli.console import OK, emit
+from evalset._formats.json_schema import json_schema
+from evalset._formats.model import FORMATS
+from evalset._json.write import write
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("format", choices=FORMATS, help="the format to describe")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    emit([write(json_schema(arguments.format)), "\n"])
+    return OK

@@ -1,0 +1,1 @@
+"""Three-way merging of sets, as a git merge driver needs it."""

@@ -1,0 +1,76 @@
+"""What is stored in several places, and so needs more care than merging each place gives."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import count
+
+from evalset._features.merge.values import merge_values
+from evalset._formats.case_view import MESSAGES_PATH
+from evalset._formats.header import case_id, evaluator_ids, format_of
+from evalset._formats.keys import field, snake, spelled
+from evalset._formats.stamps import derived_stamps, id_stem
+from evalset._formats.v1_messages import are_messages
+from evalset._json.values import Json, JsonObject, JsonPath, equal, get_at, set_at, without
+
+
+def with_merged_evaluators(merged: JsonObject, *versions: JsonObject) -> JsonObject:
+    """In v1 `evaluatorConfigs` overrides `evaluatorRefs`, which may be all that a side changed."""
+    configs = field(merged, "evaluatorConfigs")
+    if format_of(merged) != "v1" or not configs or not isinstance(configs, list):
+        return merged
+    lists = ({"evaluatorRefs": evaluator_ids(header)} for header in versions)
+    wanted = merge_values(*lists).ours["evaluatorRefs"]
+    if set(wanted) == set(evaluator_ids(merged)):
+        return merged
+    by_id = {str(get_at(config, ("ref",), config)): config for config in configs}
+    return {**merged, spelled(merged, "evaluatorConfigs"): [by_id.get(id, id) for id in wanted]}
+
+
+def without_detached_copies(base: Json, side: Json, other: Json) -> Json:
+    """`side` less the criteria that `other` removed, where they only repeat criteria that stay.
+
+    An edit to the expected response goes to every evaluator's copy. That is no reason to
+    conflict with a side that detached one of them.
+    """
+    key = spelled(side, "evaluationCriterias") if isinstance(side, dict) else ""
+    was, mine, kept = (get_at(each, (key,)) for each in (base, side, other))
+    if not (isinstance(was, dict) and isinstance(mine, dict) and isinstance(kept, dict)):
+        return side
+    staying = was.keys() & mine.keys() & kept.keys()
+    repeats = [
+        gone
+        for gone in (was.keys() & mine.keys()) - kept.keys()
+        if any(equal(was[gone], was[id]) and equal(mine[gone], mine[id]) for id in staying)
+    ]
+    return {**side, key: without(mine, *repeats)} if repeats else side
+
+
+def with_distinct_ids(case: Json) -> Json:
+    """Conversion derives ids from positions, so two sides can give different messages one id."""
+    messages = get_at(case, MESSAGES_PATH)
+    if not are_messages(messages):
+        return case
+    places = list(_ids(messages))
+    taken = {id for _, id in places}
+    stem = id_stem(f"merged {case_id(case)}")
+    derived = (next(derived_stamps(stem, position, "").ids) for position in count())
+    spare = (id for id in derived if id not in taken)
+    seen = set()
+    for path, id in places:
+        if id in seen:
+            case = set_at(case, (*MESSAGES_PATH, *path), next(spare))
+        seen.add(id)
+    return case
+
+
+def _ids(value: Json, path: JsonPath = ()) -> Iterator[tuple[JsonPath, str]]:
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _ids(item, (*path, index))
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if snake(key) in ("content_parts", "tool_calls"):
+                yield from _ids(item, (*path, key))
+            elif snake(key) in ("message_id", "content_part_id", "tool_call_id"):
+                yield from [((*path, key), item)] if isinstance(item, str) else []

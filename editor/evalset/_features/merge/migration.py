@@ -1,0 +1,83 @@
+"""Bringing the versions to one format, when a side has migrated the file."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from evalset._document.state import State
+from evalset._features.merge.essence import fingerprint
+from evalset._formats.case_view import read_case
+from evalset._formats.conversion import SetContext
+from evalset._formats.convert import convert_case, convert_header
+from evalset._formats.header import evaluator_ids
+from evalset._formats.keys import field, snake
+from evalset._formats.model import Format, Remark, UnreadableError
+from evalset._formats.validate import case_problems
+from evalset._json.values import Json, get_at, without
+
+_READ_IN_V1 = {
+    spelling
+    for key in (
+        "name",
+        "inputs",
+        "expectedOutput",
+        "expectedAgentBehavior",
+        "evaluationCriterias",
+        "mockingStrategy",
+        "inputMockingStrategy",
+    )
+    for spelling in (key, snake(key))
+}
+
+
+class Version(NamedTuple):
+    """A case or a header of one side."""
+
+    original: Json
+    value: Json  # in the merged set's format
+    losses: list[Remark]
+
+    def losses_since(self, base: Version | None) -> list[Remark]:
+        """Whoever migrated has accepted the base's losses, but has never seen the others."""
+        known = {base._mark(loss) for loss in base.losses} if base else set()
+        return [loss for loss in self.losses if self._mark(loss) not in known]
+
+    def _mark(self, loss: Remark) -> tuple[str, str]:
+        return loss.message, fingerprint(get_at(self.original, loss.path), "plain")
+
+
+class Side:
+    def __init__(self, state: State, merged: State) -> None:
+        """`merged` is a version that has the format of the result."""
+        self.is_converted = state.format != merged.format
+        self._source, self._target = state.format, merged.format
+        file_name = field(merged.header, "fileName", "")
+        ids = evaluator_ids(state.header)
+        self._context = SetContext(str(merged.header.get("id")), str(file_name), ids, {})
+        self.header = Version(
+            state.header, *convert_header(state.header, merged.format, self._context)
+        )
+
+    def case(self, value: Json, evaluators: list[str] | None = None) -> Version:
+        """A legacy case gets criteria for the `evaluators`, by default those of its own side."""
+        if not self.is_converted:
+            return Version(value, value, [])
+        context = self._context
+        if evaluators is not None and self._source == "legacy":
+            context = context._replace(evaluator_ids=evaluators)
+        try:
+            converted = convert_case(read_case(value, self._source), self._target, context)
+        except UnreadableError as error:
+            return Version(value, value, [Remark((), str(error))])
+        return Version(
+            value, converted.value, converted.losses + case_problems(value, self._source)
+        )
+
+
+def is_only_migrated(base: Json, side: Json, format: Format) -> bool:
+    """Given our conversion of the base. The SDK's own drops the keys that it does not read."""
+    if isinstance(base, dict) and isinstance(side, dict):
+        dropped = base.keys() - side.keys() - _READ_IN_V1 if format == "v1" else ()
+        base, side = without(base, "id", *dropped), without(side, "id")
+    was, now = (fingerprint(each, "top", without_blanks=True) for each in (base, side))
+    return was == now

@@ -1,0 +1,174 @@
+"""Merging whole sets. The result is our text, changed as little as takes in their edits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from evalset._base.errors import EvalSetError
+from evalset._document.state import Case, State
+from evalset._features.merge.conflicts import Conflict, CopyMaker
+from evalset._features.merge.essence import fingerprint
+from evalset._features.merge.matching import Trio, match_cases
+from evalset._features.merge.mending import (
+    with_distinct_ids,
+    with_merged_evaluators,
+    without_detached_copies,
+)
+from evalset._features.merge.migration import Side, Version, is_only_migrated
+from evalset._features.merge.values import merge_values
+from evalset._formats.header import CASES_KEY, case_name, evaluator_ids
+from evalset._json.patch import patch
+from evalset._json.tree import Node
+from evalset._json.values import Json, JsonPath, equal, without
+
+_BOTH_CHANGED = "both sides changed it"
+
+
+class MergedSet(NamedTuple):
+    text: str
+    conflicts: list[Conflict]
+
+
+def merge_sets(base: State | None, ours: State, theirs: State) -> MergedSet:
+    """`base` is None if both sides added the file. A migration is an edit too, and is kept."""
+    try:
+        return _SetMerger(base, ours, theirs).run()
+    except RecursionError:
+        raise EvalSetError("the JSON is nested too deeply to merge") from None
+
+
+class _SetMerger:
+    def __init__(self, base: State | None, ours: State, theirs: State) -> None:
+        leader = theirs if base and base.format == ours.format != theirs.format else ours
+        self._format, self._state, self._margin = leader.format, ours, ours.case_margin
+        self._base = Side(base, leader) if base else None
+        self._ours, self._theirs = Side(ours, leader), Side(theirs, leader)
+        self._trios = match_cases(base.cases if base else (), ours.cases, theirs.cases)
+        self._copies = CopyMaker(leader.header, chain(ours.cases, theirs.cases))
+        self._evaluators: list[str] = []
+        self._conflicts: list[Conflict] = []
+
+    def run(self) -> MergedSet:
+        was = self._base.header if self._base else None
+        sides = (self._ours.header, self._theirs.header)
+        headers: list[Json] = [was.value if was else {}, *(side.value for side in sides)]
+        merged = merge_values(*headers)
+        header = with_merged_evaluators(merged.ours, *headers)
+        self._evaluators = evaluator_ids(header)
+
+        nodes = [node for trio in self._trios for node in self._case(trio)]
+        if merged.conflicts:
+            held = {str(path[0]): merged.theirs.get(path[0]) for path in merged.conflicts}
+            holder = self._copies.holder(held, "Set keys")
+            nodes.append(self._report(None, merged.conflicts, _BOTH_CHANGED, holder))
+        for side in sides:
+            nodes += self._losses(None, side, was)
+        return MergedSet("".join(self._state.with_header(header).chunks(nodes)), self._conflicts)
+
+    def _case(self, trio: Trio) -> Iterator[Node]:
+        base, ours, theirs = trio
+        if base and theirs and self._is_untouched(base, theirs, self._theirs):
+            if ours is None:
+                return
+            if not self._ours.is_converted:
+                yield ours.node
+                return
+        if base and ours and self._is_untouched(base, ours, self._ours):
+            if theirs is None:
+                return
+            if not self._theirs.is_converted:
+                yield self._written(theirs.node.peek(), ours)
+                return
+
+        evaluators = None if base else self._evaluators
+        was = self._base.case(base.node.peek()) if self._base and base else None
+        mine = self._ours.case(ours.node.peek(), evaluators) if ours else None
+        other = self._theirs.case(theirs.node.peek(), evaluators) if theirs else None
+        label = next(filter(None, (ours, theirs))).label
+        if mine and other:
+            yield from self._on_both_sides(ours, was, mine.value, other.value)
+        elif only := mine or other:
+            if was is None:
+                yield self._written(only.value, ours)
+            elif self._is_edited(was, only, self._ours if mine else self._theirs):
+                yield from self._deleted_and_changed(label, ours, was.value, only.value)
+        for version in filter(None, (mine, other)):
+            yield from self._losses(label, version, was)
+
+    def _on_both_sides(
+        self, ours: Case | None, was: Version | None, mine: Json, other: Json
+    ) -> Iterator[Node]:
+        assert ours is not None
+        base = was.value if was else {}
+        kept, copied, fields = merge_values(
+            base,
+            without_detached_copies(base, mine, other),
+            without_detached_copies(base, other, mine),
+        )
+        if fields and (was is None or _says_the_same(kept, mine)):
+            kept = mine
+        if fields and (was is None or _says_the_same(copied, other)):
+            copied = other
+        yield self._written(kept if kept is mine else with_distinct_ids(kept), ours)
+        if fields:
+            copied = copied if copied is other else with_distinct_ids(copied)
+            copy = self._copies.copy(copied, case_name(copied) or ours.label)
+            cause = _BOTH_CHANGED if was else "both sides added a case with this id"
+            yield self._report(ours.label, fields, cause, copy)
+
+    def _deleted_and_changed(
+        self, label: str, ours: Case | None, base: Json, changed: Json
+    ) -> Iterator[Node]:
+        fields = _changed_fields(base, changed)
+        if ours is None:
+            copy = self._copies.copy(changed, label)
+            yield self._report(label, fields, "they changed it and we deleted the case", copy)
+        else:
+            yield self._written(changed, ours)
+            copy = self._copies.copy(base, f"{label}: deleted")
+            yield self._report(label, fields, "we changed it and they deleted the case", copy)
+
+    def _losses(self, label: str | None, version: Version, was: Version | None) -> Iterator[Node]:
+        if losses := version.losses_since(was):
+            original = version.original if label else without(version.original, CASES_KEY)
+            name = f"{label or 'Set keys'}: before conversion"
+            holder = self._copies.holder({"original": original}, name)
+            cause = f"it cannot be carried to {self._format}: {losses[0].message}"
+            yield self._report(label, [loss.path for loss in losses], cause, holder)
+
+    def _is_untouched(self, base: Case, case: Case, side: Side) -> bool:
+        assert self._base is not None
+        return side.is_converted == self._base.is_converted and (
+            base.node.text == case.node.text or equal(base.node.peek(), case.node.peek())
+        )
+
+    def _is_edited(self, was: Version, now: Version, side: Side) -> bool:
+        assert self._base is not None
+        if side.is_converted == self._base.is_converted:
+            return not _says_the_same(was.original, now.original)
+        return not is_only_migrated(was.value, now.value, self._format)
+
+    def _written(self, value: Json, ours: Case | None) -> Node:
+        if ours is None or self._ours.is_converted:
+            return Node(self._margin.write(value).text)
+        return Node(patch(Node(ours.node.text), value, self._margin).text)
+
+    def _report(self, case: str | None, fields: Sequence[JsonPath], cause: str, copy: Json) -> Node:
+        self._conflicts.append(Conflict(case, fields, cause, copy["name"]))
+        return self._margin.write(copy)
+
+
+def _says_the_same(left: Json, right: Json) -> bool:
+    return fingerprint(left, "top") == fingerprint(right, "top")
+
+
+def _changed_fields(base: Json, changed: Json) -> list[JsonPath]:
+    if not (isinstance(base, dict) and isinstance(changed, dict)):
+        return []
+    return [
+        (key,)
+        for key in {**base, **changed}
+        if not _says_the_same({key: base.get(key)}, {key: changed.get(key)})
+    ]

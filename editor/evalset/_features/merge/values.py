@@ -1,0 +1,150 @@
+"""Three-way merging of one case, or of a header."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from evalset._features.merge.alignment import interleave
+from evalset._features.merge.essence import Zone, fingerprint, is_generated, zone_below, zone_of
+from evalset._features.merge.order import merge_order
+from evalset._formats.keys import snake
+from evalset._json.values import Json, JsonObject, JsonPath, equal, get_at, is_blank
+
+ABSENT: Json = object()
+
+# Lists in which order means nothing, and the key that names an item which is not a bare name.
+_NAMED_BY = {
+    spelling: name
+    for key, name in {
+        "evaluatorRefs": "ref",
+        "evaluatorConfigs": "ref",
+        "modelSettings": "id",
+        "agentMemorySettings": "id",
+        "toolsToSimulate": "name",
+    }.items()
+    for spelling in (key, snake(key))
+}
+
+
+class Merged(NamedTuple):
+    """Both hold every edit that merged. They differ only at the `conflicts`."""
+
+    ours: Json
+    theirs: Json
+    conflicts: list[JsonPath]
+
+
+def merge_values(base: Json, ours: Json, theirs: Json) -> Merged:
+    merger = _Merger(we_win=True)
+    value = merger.merge(base, ours, theirs, (), "top")
+    if not merger.conflicts:
+        return Merged(value, value, [])
+    other = _Merger(we_win=False).merge(base, ours, theirs, (), "top")
+    return Merged(value, other, merger.conflicts)
+
+
+class _Merger:
+    def __init__(self, *, we_win: bool) -> None:
+        self.conflicts: list[JsonPath] = []
+        self._we_win = we_win
+
+    def merge(self, base: Json, ours: Json, theirs: Json, path: JsonPath, zone: Zone) -> Json:
+        if equal(base, theirs) or equal(ours, theirs):
+            return ours
+        if equal(base, ours):
+            return theirs
+        if all(isinstance(each, dict) for each in (base, ours, theirs)):
+            return self._objects(base, ours, theirs, path, zone_of(ours, zone))
+        if isinstance(ours, list) and isinstance(theirs, list):
+            merged = self._named_items(base, ours, theirs, path) if zone == "plain" else None
+            if merged is None and isinstance(base, list):
+                merged = self._items(base, ours, theirs, path, zone)
+            if merged is not None:
+                return merged
+        was, mine, other = (
+            None if each is ABSENT else fingerprint(each, zone) for each in (base, ours, theirs)
+        )
+        if other in (was, mine):
+            return ours
+        if mine == was:
+            return theirs
+        self.conflicts.append(path)
+        return ours if self._we_win else theirs
+
+    def _objects(
+        self, base: JsonObject, ours: JsonObject, theirs: JsonObject, path: JsonPath, zone: Zone
+    ) -> JsonObject:
+        merged = {}
+        for key in merge_order(list(base), list(ours), list(theirs)):
+            was, mine, other = (each.get(key, ABSENT) for each in (base, ours, theirs))
+            if is_generated(key, zone):
+                value = _generated(key, was, mine, other)
+            elif zone in ("top", "message") and _is_unset(was) and _is_unset(mine, other):
+                value = _whichever_is_set(was, mine, other)
+            else:
+                value = self.merge(was, mine, other, (*path, key), zone_below(zone, key))
+            if value is not ABSENT:
+                merged[key] = value
+        return merged
+
+    def _items(
+        self, base: list[Json], ours: list[Json], theirs: list[Json], path: JsonPath, zone: Zone
+    ) -> list[Json] | None:
+        prints = ([fingerprint(item, zone) for item in each] for each in (base, ours, theirs))
+        if (origins := interleave(*prints)) is None:
+            return None
+        merged: list[Json] = []
+        for was, mine, other in origins:
+            if was is not None and mine is not None and other is not None:
+                place = (*path, len(merged))
+                merged.append(self.merge(base[was], ours[mine], theirs[other], place, zone))
+            else:
+                merged.append(theirs[other or 0] if mine is None else ours[mine])
+        return merged
+
+    def _named_items(
+        self, base: Json, ours: list[Json], theirs: list[Json], path: JsonPath
+    ) -> list[Json] | None:
+        in_strategy = len(path) == 2 and path[0] in ("mockingStrategy", "mocking_strategy")
+        if not (len(path) == 1 or in_strategy) or not (key := _NAMED_BY.get(str(path[-1]))):
+            return None
+        versions = []
+        for items in (base if isinstance(base, list) else [], ours, theirs):
+            versions.append({repr(get_at(item, (key,), item)): item for item in items})
+            if len(versions[-1]) != len(items):
+                return None
+        merged: list[Json] = []
+        for name in merge_order(*map(list, versions)):
+            was, mine, other = (version.get(name, ABSENT) for version in versions)
+            if (item := self.merge(was, mine, other, (*path, len(merged)), "data")) is not ABSENT:
+                merged.append(item)
+        return merged
+
+
+def _is_unset(*values: Json) -> bool:
+    """Is one of them absent or blank? The SDK writes out the keys that others leave out."""
+    return any(value is ABSENT or is_blank(value) for value in values)
+
+
+def _whichever_is_set(base: Json, ours: Json, theirs: Json) -> Json:
+    if not _is_unset(ours):
+        return ours
+    return theirs if not _is_unset(theirs) or equal(base, ours) else ours
+
+
+def _generated(key: str, base: Json, ours: Json, theirs: Json) -> Json:
+    """An id or a date, which never conflicts."""
+    if key in ("updatedAt", "updated_at") and isinstance(ours, str) and isinstance(theirs, str):
+        return max(ours, theirs, key=_moment)
+    if equal(base, ours) or (theirs is ABSENT and base is not ABSENT):
+        return theirs
+    return ours
+
+
+def _moment(text: str) -> datetime:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        moment = datetime.min
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

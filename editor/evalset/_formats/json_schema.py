@@ -1,0 +1,41 @@
+"""Each format as a JSON Schema, made from its pydantic shapes."""
+
+from __future__ import annotations
+
+from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
+from evalset._formats.model import Format
+from evalset._formats.shapes import LegacySet, V1Set
+from evalset._json.values import JsonObject
+
+
+class _AsTheSdkReads(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+    def tagged_union_schema(self, schema: core_schema.TaggedUnionSchema) -> JsonSchemaValue:
+        """A message without a role fits both speakers, which `oneOf` would refuse."""
+        return {"anyOf": super().tagged_union_schema(schema)["oneOf"]}
+
+    def typed_dict_schema(self, schema: core_schema.TypedDictSchema) -> JsonSchemaValue:
+        """Where a key has two spellings, either will do."""
+        result = super().typed_dict_schema(schema)
+        for name, field in schema["fields"].items():
+            if (alias := field.get("validation_alias", name)) == name:
+                continue
+            result["properties"][name] = result["properties"][alias]
+            if alias in result.get("required", ()):
+                result["required"].remove(alias)
+                either = {"anyOf": [{"required": [alias]}, {"required": [name]}]}
+                result.setdefault("allOf", []).append(either)
+        return result
+
+
+def json_schema(format: Format) -> JsonObject:
+    adapter: TypeAdapter[object] = TypeAdapter(V1Set if format == "v1" else LegacySet)
+    schema = adapter.json_schema(schema_generator=_AsTheSdkReads)
+    title = f"UiPath evaluation set ({format})"
+    del schema["title"]
+    return {"$schema": _AsTheSdkReads.schema_dialect, "title": title, **schema}
