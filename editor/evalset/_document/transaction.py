@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -42,6 +43,18 @@ class Transaction:
             cases = (*state.cases[:at], case.holding(node), *state.cases[at + 1 :])
             self.state = replace(state, cases=cases)
         self._follow_drafts(key, old, value)
+
+    def set_values(self, values: Mapping[CaseKey, Json]) -> None:
+        """`set_value` for many cases, copying the list of cases once."""
+        state, margin = self.state, self.state.case_margin
+        nodes = {key: patch(self._case(key).node, value, margin) for key, value in values.items()}
+        changed = {key: node for key, node in nodes.items() if node is not self._case(key).node}
+        drafted = {key: self.value(key) for key, _ in state.drafts if key and key in changed}
+        if changed:
+            cases = (c.holding(changed[c.key]) if c.key in changed else c for c in state.cases)
+            self.state = replace(state, cases=tuple(cases))
+        for key, old in drafted.items():
+            self._follow_drafts(key, old, values[key])
 
     def insert(self, position: int, *values: Json) -> list[CaseKey]:
         margin, cases = self.state.case_margin, self.state.cases
