@@ -16,6 +16,7 @@ from evalset._formats.convert import convert_case, convert_header
 from evalset._formats.model import Format, Remark, UnreadableError
 from evalset._formats.validate import case_problems, header_problems
 from evalset._json.files import UTF8
+from evalset._json.plain import NotPlainError, parse_plain, write_plain
 from evalset._json.repeats import repeated_keys
 from evalset._json.tree import Node
 from evalset._json.values import path_text
@@ -65,15 +66,18 @@ def convert(
     lost: list[tuple[Case | None, Remark]] = [(None, loss) for loss in header.losses]
     margin, cases = state.case_margin, []
     for case, source in zip(state.cases, document.stamper.stamp(state), strict=True):
-        value = source.peek()
+        try:
+            value, repeats, written = parse_plain(source.text), [], write_plain
+        except NotPlainError:
+            value, repeats, written = source.peek(), list(_repeats(source)), write
         if problems := case_problems(value, state.format):
             raise _refusal(document, case, problems[0])
         try:
             converted = convert_case(read_case(value, state.format), target, context)
         except UnreadableError as error:
             raise _refusal(document, case, Remark((), str(error))) from None
-        lost += [(case, loss) for loss in (*converted.losses, *_repeats(source))]
-        node = Node(write(converted.value, margin.style, margin.indent))
+        lost += [(case, loss) for loss in (*converted.losses, *repeats)]
+        node = Node(written(converted.value, margin.style, margin.indent))
         cases.append(case._replace(node=node, origin=node))
         if progress:
             progress()

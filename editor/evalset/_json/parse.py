@@ -12,12 +12,12 @@ from evalset._json.limits import check_limits
 from evalset._json.values import Json, Number
 
 
-def _read_float(literal: str) -> float:
+def read_float(literal: str) -> float:
     number = float(literal)
     return number if "e" not in literal and repr(number) == literal else Number(literal)
 
 
-DECODER = json.JSONDecoder(parse_float=_read_float, parse_constant=Number)
+DECODER = json.JSONDecoder(parse_float=read_float, parse_constant=Number)
 
 
 @contextmanager

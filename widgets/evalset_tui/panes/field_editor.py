@@ -70,6 +70,7 @@ class FieldEditor(TextArea):
         draft = ui.document.state.drafts.get(field.draft_key(ui.document))
         self.field, self.true_text = None, field.text if draft is None else draft
         self._run, self._return_to = object(), ui.panes.current
+        self._memo = ui.memo.copy()
         self.read_only = ui.host.read_only
         self.load_text("")
         longest = max(map(len, self.true_text.split("\n")))
