@@ -137,7 +137,8 @@ def private_copy(folder, source):
 
 
 @asynccontextmanager
-async def editing(folder, source, *, case=None, size=(160, 45), **options):
+async def editing(folder, source, *, case=None, size=(160, 45), abandon=False, **options):
+    """With `abandon`, unsaved edits are left for the next editor to offer."""
     path = private_copy(folder, source)
     document = None if path.is_dir() else Document.open(path)
     if case is not None:
@@ -150,3 +151,5 @@ async def editing(folder, source, *, case=None, size=(160, 45), **options):
         await driver._drain()
         await pilot.pause(0)
         yield driver
+        if app.editor and not abandon:
+            app.editor.keeper.give_up()

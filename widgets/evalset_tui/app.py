@@ -47,6 +47,7 @@ class EvalsetApp(App[None]):
         self.folder = folder
         self.read_only = read_only
         self.editor: Editor | None = None
+        self.crash: Exception | None = None
         self.typeahead = Typeahead(self, self._deliver)
         self._first = (document, start_in_case)
         theme, self.keymap, self._settings_mistake = load_preferences(self.available_themes)
@@ -71,6 +72,7 @@ class EvalsetApp(App[None]):
         if previous is None:
             self.push_screen(self.editor)
         else:
+            previous.keeper.close()
             self.switch_screen(self.editor)
         if self._settings_mistake is not None:
             self.editor.say(f"Using the default settings. {self._settings_mistake}", "error")
@@ -97,6 +99,11 @@ class EvalsetApp(App[None]):
         elif self.screen is not self.editor:
             self.screen.dismiss(None)
             self.editor.run(BY_ID["quit"].run)
+
+    def _fatal_error(self) -> None:
+        """Textual would print every local variable, the whole set among them."""
+        self.crash = self._exception
+        self.panic()
 
     def action_help_quit(self) -> None:
         """Textual's reminder on ctrl+c would cover the screen; the footer says it already."""

@@ -14,6 +14,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.memo import Memo
 from evalset._document.conversation_edits import Edited
 from evalset._document.document import Document
+from evalset._document.recovery.keeper import Keeper
 from evalset._document.state import Case, CaseKey
 from evalset._document.transaction import Transaction
 from evalset._formats.case_view import CaseView, read_case
@@ -40,6 +41,7 @@ class Editor(Screen[None]):
     def __init__(self, document: Document, *, start_in_case: bool = False) -> None:
         super().__init__()
         self.document: Document = document
+        self.keeper = Keeper(document)
         self.view: CaseView | None = None  # the selected case, unless it is unreadable
         self.unreadable = ""  # why it is
         self.memo = Memo()
@@ -64,6 +66,9 @@ class Editor(Screen[None]):
         self.panes.enter(self.panes.current)
         for start in SERVICES:
             start(self)
+
+    def on_unmount(self) -> None:
+        self.keeper.close()
 
     @property
     def host(self) -> EvalsetApp:

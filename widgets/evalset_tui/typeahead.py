@@ -33,6 +33,10 @@ class Typeahead:
         self.last_key = time.monotonic()
         self._queue.put_nowait(event)
 
+    @property
+    def is_held(self) -> bool:
+        return self._holds > 0
+
     @contextmanager
     def held(self) -> Iterator[None]:
         """Keep keys waiting until something slow is done."""

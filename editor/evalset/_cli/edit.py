@@ -50,6 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
     require_terminal()
 
     from evalset_tui.app import EvalsetApp
+    from evalset_tui.safety.ending import run_safely
 
     app = EvalsetApp(
         document,
@@ -58,8 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
         start_in_case=arguments.case is not None,
     )
     collect_rarely()
-    app.run()
-    return app.return_code or 0
+    return run_safely(app)
 
 
 def require_terminal() -> None:

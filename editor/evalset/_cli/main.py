@@ -55,6 +55,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Python flushes standard output once more on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _BROKEN_PIPE
+    except Exception as error:
+        if argv is not None:
+            raise  # called from Python, where the traceback is wanted
+        from evalset._base.crashes import crash_error
+
+        tell_error(crash_error(error, may_write="--read-only" not in words))
+        return FAILED
 
 
 def _main_parser() -> Parser:

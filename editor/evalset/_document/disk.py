@@ -95,3 +95,11 @@ def signature_at(path: Path) -> Signature | None:
         return signature_of(os.stat(path))
     except OSError:
         return None
+
+
+def unused_path(path: Path, word: str) -> Path:
+    """`set-word.json`, or else `set-word-2.json`, beside `set.json`."""
+    candidate, number = path.with_stem(f"{path.stem}-{word}"), 1
+    while os.path.lexists(candidate):
+        candidate = path.with_stem(f"{path.stem}-{word}-{(number := number + 1)}")
+    return candidate

@@ -196,6 +196,10 @@ class Document:
         """Go on from a newer reading of the file. Undo brings back all that was here."""
         on_disk = on_disk.continuing(self.state)
         position = self.state.position(self.selection.case) or 0
+        if self._undone:  # what could be redone stays within reach of undo
+            latest = self._undone[0]
+            back = Step("Undo", latest.after, self.state, latest.selection_after, self.selection)
+            self._done += [*reversed(self._undone), back]
         with self.edit("Reload from disk") as transaction:
             transaction.state = state = on_disk.state
             if state.case(self.selection.case) is None:

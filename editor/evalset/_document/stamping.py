@@ -5,7 +5,8 @@ from __future__ import annotations
 from evalset._document.state import Case, CaseKey, State
 from evalset._formats.keys import spelled
 from evalset._formats.stamps import now
-from evalset._json.patch import patch
+from evalset._json.patch import Margin, patch
+from evalset._json.style import Style
 from evalset._json.tree import Node
 from evalset._json.values import get_at
 
@@ -41,3 +42,16 @@ class Stamper:
             stamped = patch(node, {**value, key: now()}, state.case_margin)
         self._last[case.key] = (node, stamped)
         return stamped
+
+
+def with_saved_stamp(node: Node, saved: Node, stamped: Node, style: Style) -> Node:
+    """`node`, an edit of `saved`, with the stamp that saving gave to that.
+
+    Beside the file as it is now, the stamp that it was opened with would look set by hand.
+    """
+    if stamped is saved or not isinstance(value := node.value, dict):
+        return node
+    key = spelled(saved.value, "updatedAt")
+    if key not in value or value[key] != saved.value[key]:
+        return node
+    return patch(node, {**value, key: stamped.value[key]}, Margin(style))

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import counted
 from evalset._document.converting import Conversion, convert, save_converted
+from evalset._document.disk import Change, ChangedOnDiskError, unused_path
 from evalset._formats.model import FORMATS, Format
 from evalset_tui.action import ANYWHERE, Action
 from evalset_tui.commands.opening import pick_set
 from evalset_tui.dialogs.ask import Ask, PathSuggester, typed_path
 from evalset_tui.dialogs.choose import Choose, Option
 from evalset_tui.dialogs.reading import Paragraph
+from evalset_tui.safety.outside_changes import reload
+from evalset_tui.safety.recovery import offer_again
 from evalset_tui.tabs import TABS
 
 if TYPE_CHECKING:
@@ -25,12 +29,56 @@ _LOSSES_LISTED = 500
 
 
 async def save(ui: Editor) -> None:
+    await _saved(ui)
+
+
+async def _saved(ui: Editor) -> bool:
     ui.require_writable()
     if ui.document.path is None:
-        await _save_as(ui)
-        return
-    ui.document.save()
+        return await _saved_as(ui)
+    return await _written(ui, ui.document.path)
+
+
+async def _written(
+    ui: Editor, path: Path, conversion: Conversion | None = None, *, overwrite: bool = False
+) -> bool:
+    """Every way of saving ends here. False if the user chose not to."""
+    try:
+        if conversion is None:
+            ui.document.save(path, overwrite=overwrite)
+        else:
+            save_converted(ui.document, conversion, path, overwrite=overwrite)
+    except ChangedOnDiskError as error:
+        return await _settled(ui, path, conversion, error.change)
+    except EvalSetError as error:
+        way_out = f"Your edits are still here; {ui.key('save_as')} saves them elsewhere."
+        raise EvalSetError(f"Not saved: {path.name}: {error.message}. {way_out}") from None
     _report_saved(ui)
+    return True
+
+
+async def _settled(ui: Editor, path: Path, conversion: Conversion | None, change: Change) -> bool:
+    """Ask what to do about a file that is no longer the one that was read."""
+    ui.field.close()
+    options = [Option("Save a copy…", "copy", "c", "keeps both")]
+    if change == "deleted":
+        options.insert(0, Option("Keep mine", "mine", "m", "writes the file again"))
+    else:
+        options.append(Option("Keep mine", "mine", "m", "overwrites the file"))
+        options.append(Option("Take theirs", "theirs", "t", "reloads; can be undone"))
+    body = [Paragraph(f"{path.name} was {change} on disk by another program.")]
+    answer = await ui.host.ask(Choose(f"The file was {change}", options, body))
+    if answer == "mine":
+        with suppress(OSError):  # git removes a folder with its last file
+            path.parent.mkdir(parents=True, exist_ok=True)
+        return await _written(ui, path, conversion, overwrite=True)
+    if answer == "copy":
+        format = (conversion or ui.document).state.format
+        copy = await _ask_path(ui, format, unused_path(path, "copy"))
+        return copy is not None and await _written(ui, copy, conversion)
+    if answer == "theirs":
+        await reload(ui)
+    return False
 
 
 def _report_saved(ui: Editor) -> None:
@@ -46,6 +94,10 @@ def _report_saved(ui: Editor) -> None:
 
 
 async def _save_as(ui: Editor) -> None:
+    await _saved_as(ui)
+
+
+async def _saved_as(ui: Editor) -> bool:
     ui.require_writable()
     ui.field.close()
     document = ui.document
@@ -55,17 +107,15 @@ async def _save_as(ui: Editor) -> None:
         for each in formats
     ]
     if (format := await ui.host.ask(Choose("Save as: which format?", options))) is None:
-        return
-    conversion = None
-    if format != document.format and (conversion := await _agreed_conversion(ui, format)) is None:
-        return
-    if (path := await _ask_path(ui, format)) is None:
-        return
-    if conversion is None:
-        document.save(path)
-    else:
-        save_converted(document, conversion, path)
-    _report_saved(ui)
+        return False
+    conversion, suggested = None, document.path or Path("evaluation-set.json")
+    if format != document.format:
+        if (conversion := await _agreed_conversion(ui, format)) is None:
+            return False
+        stem = suggested.stem.removesuffix(f"-{document.format}")
+        suggested = suggested.with_name(f"{stem}-{format}{suggested.suffix}")
+    path = await _ask_path(ui, format, suggested)
+    return path is not None and await _written(ui, path, conversion)
 
 
 async def _agreed_conversion(ui: Editor, format: Format) -> Conversion | None:
@@ -85,19 +135,14 @@ async def _agreed_conversion(ui: Editor, format: Format) -> Conversion | None:
     return conversion if await ui.host.ask(Choose(title, options, body)) else None
 
 
-async def _ask_path(ui: Editor, format: Format) -> Path | None:
-    current = ui.document.path
-    suggested = current or Path("evaluation-set.json")
-    if format != ui.document.format:
-        stem = suggested.stem.removesuffix(f"-{ui.document.format}")
-        suggested = suggested.with_name(f"{stem}-{format}{suggested.suffix}")
+async def _ask_path(ui: Editor, format: Format, suggested: Path) -> Path | None:
     question = Ask(
         f"Save as {format}", "Path", str(suggested), check=_unusable, suggester=PathSuggester()
     )
     if (answer := await ui.host.ask(question)) is None:
         return None
     path = typed_path(answer)
-    is_own = current is not None and os.path.realpath(path) == os.path.realpath(current)
+    is_own = ui.document.on_disk is not None and ui.document.on_disk.is_at(path)
     if os.path.exists(path) and not is_own:
         options = [Option("Cancel", False, "c"), Option("Replace it", True, "r")]
         if not await ui.host.ask(
@@ -145,10 +190,10 @@ async def may_leave(ui: Editor, verb: str) -> bool:
     answer = await ui.host.ask(Choose("Unsaved changes", options, body))
     if answer == "draft":
         show_draft(ui)
-    elif answer == "save":
-        await save(ui)
-        return document.saved is document.state
-    return answer == "discard"
+    elif answer == "discard" or (answer == "save" and await _saved(ui)):
+        ui.keeper.give_up()
+        return True
+    return False
 
 
 async def _open(ui: Editor) -> None:
@@ -167,5 +212,7 @@ ACTIONS = (
     Action("save", "ctrl+s", "Save", save, ANYWHERE, "Save"),
     Action("save_as", "S f12", "Save as, in either format…", _save_as, ANYWHERE),
     Action("open", "ctrl+o", "Open another set…", _open, ANYWHERE),
+    Action("reload", "", "Reload from disk", reload, ANYWHERE),
+    Action("restore", "", "Restore unsaved edits…", offer_again, ANYWHERE),
     Action("quit", "ctrl+q q", "Quit", _quit, ANYWHERE),
 )

@@ -1,0 +1,77 @@
+"""The recovery file's format. Every later release must read version 1 as it stands here."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import NotRequired
+
+from typing_extensions import TypedDict
+
+from evalset._base.errors import EvalSetError
+from evalset._json.files import cause_of
+
+VERSION = 1
+
+
+class Base(TypedDict):
+    """A case as it stood in the set's file."""
+
+    position: int
+    id: str
+    sha256: str
+
+
+class Draft(TypedDict):
+    path: list[int | str]
+    text: str
+
+
+class Entry(TypedDict):
+    """A case that is new, was edited, or has a draft."""
+
+    position: int
+    base: Base | None
+    text: str
+    drafts: list[Draft]
+
+
+class Header(TypedDict):
+    base: str
+    text: str
+    drafts: list[Draft]
+
+
+class Moved(TypedDict):
+    position: int  # in the set's file
+    id: str
+
+
+class Record(TypedDict):
+    version: int
+    path: str
+    time: str
+    sha256: str
+    header: Header
+    cases: list[Entry]
+    removed: list[Base]
+    order: NotRequired[list[Moved]]  # all the cases that stay, if any of them moved
+
+
+class NewerVersionError(EvalSetError):
+    """Not damaged: a later release can restore it."""
+
+
+def read_record(path: Path) -> Record:
+    from pydantic import TypeAdapter
+
+    try:
+        value = json.loads(path.read_bytes())
+        version = value.get("version") if isinstance(value, dict) else None
+        if isinstance(version, int) and version > VERSION:
+            raise NewerVersionError("a newer version of evalset wrote it", file=str(path))
+        return TypeAdapter(Record).validate_python(value, strict=True)
+    except OSError as error:
+        raise EvalSetError(f"cannot read it: {cause_of(error)}", file=str(path)) from None
+    except (ValueError, RecursionError):
+        raise EvalSetError("it is damaged", file=str(path)) from None

@@ -1,0 +1,92 @@
+"""Following the file when another program changes it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from evalset._base.errors import EvalSetError
+from evalset._document.disk import Change, OnDisk, signature_at
+from evalset._document.document import naming
+from evalset_tui.draw.lines import Span
+
+if TYPE_CHECKING:
+    from evalset_tui.editor import Editor
+
+POLL = 1.0  # one `stat`: it works on every disk, which change notifications do not
+
+
+async def reload(ui: Editor, *, unless_edited: bool = False) -> None:
+    """Show the file as it is now, as one undo step."""
+    document = ui.document
+    if (path := document.path) is None:
+        return
+    with naming(str(path)):
+        on_disk = await ui.host.wait_for(lambda: OnDisk.read(path))
+    if unless_edited and document.dirty:
+        return
+    had_edits, case = document.dirty, document.selection.case
+    field, cursor = ui.field.field, ui.field.cursor_location
+    ui.field.close()
+    document.reload(on_disk)
+    ui.marked &= {each.key for each in document.cases}
+    ui.redraw()
+    # Were the field left closed, the next letters would be taken for commands.
+    if field and case == document.selection.case and ui.row and ui.row.field:
+        again = ui.row.field()
+        if again.path == field.path:
+            ui.field.open(again)
+            ui.field.move_cursor(cursor)
+    undone = f" {ui.key('undo')} brings your edits back." if had_edits else ""
+    ui.say(f"Reloaded {path.name} from disk.{undone}")
+
+
+class OutsideChanges:
+    def __init__(self, ui: Editor) -> None:
+        self._ui = ui
+        self._is_busy = False
+        self._start_from(ui.document.on_disk)
+        ui.statuses.append(self._status)
+        ui.set_interval(POLL, self._poll)
+
+    def _start_from(self, on_disk: OnDisk | None) -> None:
+        self._on_disk = on_disk
+        self._seen = on_disk.signature if on_disk else None
+        self._change: Change | None = None
+        self._is_reload_due = False
+
+    def _status(self) -> Span | None:
+        if self._change and self._on_disk is self._ui.document.on_disk:
+            return (f"{self._change} on disk", "warning")
+        return None
+
+    def _poll(self) -> None:
+        ui, document = self._ui, self._ui.document
+        if self._is_busy or ui.app.screen is not ui or ui.host.typeahead.is_held:
+            return  # a command is at work on the set as it is
+        if self._on_disk is not document.on_disk:
+            self._start_from(document.on_disk)
+        if self._on_disk is None:
+            return
+        is_due = self._is_reload_due and not document.dirty
+        if is_due or signature_at(self._on_disk.path) != self._seen:
+            self._is_busy = True
+            ui.run(self._look)
+
+    async def _look(self, ui: Editor) -> None:
+        on_disk, before = self._on_disk, self._change
+        assert on_disk is not None
+        self._seen, self._is_reload_due = signature_at(on_disk.path), False
+        try:
+            self._change = await ui.host.wait_for(on_disk.change)
+            if self._change == "changed" and not ui.document.dirty:
+                await reload(ui, unless_edited=True)
+            elif self._change and self._change != before:
+                ui.say(
+                    f"{on_disk.path.name} was {self._change} on disk. Saving will ask what to do.",
+                    "warning",
+                )
+            self._is_reload_due = self._change == "changed"
+        except EvalSetError as error:
+            ui.say(f"The file changed on disk and cannot be reloaded. {error}", "error")
+        finally:
+            self._is_busy = False
