@@ -1,0 +1,41 @@
+"""Writes docs/keys.md from the action table: `uv run tests/support/key_reference.py`."""
+
+from pathlib import Path
+
+from evalset_tui.action import ANYWHERE, PANES, key_name
+from evalset_tui.actions import GROUPS
+
+PAGE = Path(__file__).parents[2] / "docs" / "keys.md"
+INTRODUCTION = """# Keys
+
+<!-- Written by tests/support/key_reference.py. -->
+
+Arrows, `j`, `k`, `home`, `end`, `pageup` and `pagedown` move within a pane. In a field, `f7` selects
+all, and `ctrl+x`, `ctrl+c` and `ctrl+v` cut, copy and paste; printable keys are text there. An
+action without a key is in the command palette. The last column is its name in
+[the settings](settings.md).
+"""
+PLACES = {"outline": "middle pane"}
+
+
+def where(action):
+    if action.where == ANYWHERE:
+        return "anywhere"
+    whole = ["any pane"] if action.where >= PANES else []
+    rest = action.where - PANES if whole else action.where
+    return ", ".join(whole + sorted(PLACES.get(place, place) for place in rest))
+
+
+def key_reference():
+    lines = [INTRODUCTION]
+    for title, actions in GROUPS.items():
+        lines += [f"## {title}", "", "| Keys | Does | Where | Name |", "|---|---|---|---|"]
+        for action in actions:
+            keys = " ".join(f"`{key_name(key)}`" for key in action.keys.split())
+            lines.append(f"| {keys} | {action.title} | {where(action)} | `{action.id}` |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(key_reference(), encoding="utf-8", newline="\n")
