@@ -1,0 +1,33 @@
+"""`evalset results`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from evalset._base.errors import EvalSetError
+from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, open_set
+from evalset._cli.score_table import show_results
+from evalset._features.running.last_scores import with_previous
+from evalset._features.running.results import load_results
+from evalset._json.files import read_bytes
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="the set that was run")
+    parser.add_argument("results", metavar="RESULTS", help="what uipath eval --output-file wrote")
+    parser.add_argument("--json", action="store_true", help="print JSON, not a table")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.file == arguments.results == STDIN:
+        raise EvalSetError("only one of the two can come from standard input")
+    document = open_set(arguments.file)
+    if arguments.results == STDIN:
+        results = load_results(sys.stdin.buffer.read(), "<stdin>", document)
+    else:
+        results = load_results(read_bytes(Path(arguments.results)), arguments.results, document)
+    show_results(with_previous(results, document.path, document.state), as_json=arguments.json)
+    failed = results.mean is None or any(result.outcome.failed for result in results.cases)
+    return FOUND_PROBLEMS if failed else OK

@@ -1,0 +1,127 @@
+"""`evalset run`."""
+
+from __future__ import annotations
+
+import argparse
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import counted
+from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, tell, tell_error
+from evalset._cli.score_table import show_results
+from evalset._document.document import Document
+from evalset._features.running.results import Results, score_text
+from evalset._features.running.run import POLL_SECONDS, Options, Run, RunError
+from evalset._features.running.runner import entry_points
+
+_ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="a set inside its agent's project")
+    add("--case", metavar="NAME_OR_ID", action="append", help="run only this case; repeatable")
+    add("--entrypoint", metavar="NAME", help="needed if the project has several")
+    add("--min-score", metavar="N", type=_score, help="exit 1 if the mean (0 to 100) is under N")
+    add("--workers", metavar="N", type=_count, default=1, help="run N cases at a time")
+    add("--report", action="store_true", help="report the run to Studio Web")
+    add("--json", action="store_true", help="print JSON, not a table")
+
+
+def _score(text: str) -> float:
+    try:
+        if 0 <= float(text) <= 100:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError("it must be a number from 0 to 100")
+
+
+def _count(text: str) -> int:
+    if not (text.isdecimal() and len(text) < 10 and int(text)):
+        raise argparse.ArgumentTypeError("it must be a whole number, 1 or more")
+    return int(text)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.file == STDIN:
+        raise EvalSetError("a run needs the set's path, to find its agent and evaluators")
+    document = Document.open(path := Path(arguments.file))
+    wanted = {document.find(name).key for name in arguments.case or ()}
+    cases = [case for case in document.cases if case.key in wanted or not wanted]
+    results = Results([], [])
+    if cases:
+        entry_point = arguments.entrypoint or _only_entry_point(path, document)
+        options = Options(entry_point, arguments.workers, arguments.report)
+        with _caught_signals() as caught, Run(document, cases, options) as running:
+            if not _wait(running, caught):
+                return 128 + caught[0]
+            try:
+                results = running.results()
+            except RunError as error:
+                tell_error(error)
+                return FOUND_PROBLEMS
+    show_results(results, as_json=arguments.json)
+    failure = _failure(results, arguments.min_score)
+    if failure:
+        tell(f"{arguments.file}: {failure}")
+    return FOUND_PROBLEMS if failure else OK
+
+
+def _only_entry_point(path: Path, document: Document) -> str:
+    names = entry_points(path, document.state.header)
+    if len(names) == 1:
+        return names[0]
+    if names:
+        raise EvalSetError(f"choose an entry point with --entrypoint: {', '.join(names)}")
+    raise EvalSetError(
+        "found no entry point in a uipath.json or langgraph.json above this set; "
+        "move it into its agent's project, or give --entrypoint",
+        file=str(path),
+    )
+
+
+@contextmanager
+def _caught_signals() -> Iterator[list[int]]:
+    """Only note them, so that none can strike between starting a process and guarding it."""
+    caught: list[int] = []
+    numbers = [getattr(signal, name) for name in _ENDING_SIGNALS if hasattr(signal, name)]
+    before = {
+        number: signal.signal(number, lambda number, _: caught.append(number))
+        for number in numbers
+        if signal.getsignal(number) is not signal.SIG_IGN  # as under nohup
+    }
+    try:
+        yield caught
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _wait(running: Run, caught: list[int]) -> bool:
+    """False if a signal came first."""
+    shown = ""
+    while not caught and not running.poll():
+        if sys.stderr.isatty() and shown != (shown := f"Running {running.progress}"):
+            print(shown, end="\r", file=sys.stderr, flush=True)
+        time.sleep(POLL_SECONDS)
+    if shown and not caught:
+        print(" " * len(shown), end="\r", file=sys.stderr, flush=True)
+    return not caught
+
+
+def _failure(results: Results, min_score: float | None) -> str | None:
+    if failed := sum(result.outcome.failed for result in results.cases):
+        return f"{counted(failed, 'case')} crashed or could not be scored"
+    if results.mean is None:
+        return "nothing was scored" if results.cases else "nothing ran: the set has no cases"
+    if min_score is not None and round(results.mean, 8) < min_score:
+        shown = score_text(results.mean)
+        mean = shown if float(shown) < min_score else f"{results.mean:.8g}"
+        return f"the mean, {mean}, is under --min-score {min_score:g}"
+    return None

@@ -1,0 +1,92 @@
+"""Results as `evalset run` and `evalset results` print them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rich.cells import cell_len
+
+from evalset._base.text import one_line, shorten
+from evalset._cli.console import emit, emit_json, tell
+from evalset._features.running.output_file import Score
+from evalset._features.running.results import CaseResult, Results, change_text, score_text, verdict
+from evalset._json.values import JsonObject
+from evalset._json.write import write
+
+_LONGEST_REASON = 2_000
+
+
+def show_results(results: Results, *, as_json: bool) -> None:
+    for note in results.notes:
+        tell(note)
+    if as_json:
+        emit_json([write(_as_json(results)), "\n"])
+    elif results.cases:
+        emit(line + "\n" for line in _table(results))
+
+
+def _table(results: Results) -> Iterator[str]:
+    """Names come last, so that none is cut and a long one moves nothing."""
+    evaluators, cases = results.evaluators, results.worst_first()
+    has_change = any(result.previous is not None for result in cases)
+
+    def row(score: str, change: str, scores: list[str], name: str) -> list[str]:
+        return [score, *[change] * has_change, *scores, one_line(name)]
+
+    titles = [one_line(each.name) + "?" * (not each.scale_known) for each in evaluators]
+    rows = [row("Score", "Change", titles, "Case")]
+    for result in cases:
+        own = {score.evaluator: score.value for score in result.outcome.scores}
+        scores = [score_text(own.get(each.evaluator)) for each in evaluators]
+        change = change_text(result.change)
+        rows.append(row(verdict(result.outcome), change, scores, result.case.label))
+    means = [score_text(each.value) for each in evaluators]
+    rows.append(row(score_text(results.mean), change_text(results.change), means, "(mean)"))
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for *cells, name in rows:
+        padded = (" " * (widths[at] - cell_len(cell)) + cell for at, cell in enumerate(cells))
+        yield "  ".join([*padded, name])
+    for result in cases:
+        if reasons := list(_reasons(result)):
+            yield from ("", one_line(result.case.label), *(f"  {each}" for each in reasons))
+    yield from ("", results.summary())
+
+
+def _reasons(result: CaseResult) -> Iterator[str]:
+    outcome = result.outcome
+    if outcome.error:
+        yield one_line(f"{outcome.status}: {outcome.cause}")
+    for score in outcome.scores:
+        if score.reason and score.value is not None and score.value < 100:
+            reason = shorten(" ".join(score.reason.replace("\n", " · ").split()), _LONGEST_REASON)
+            yield one_line(f"{score.name} {score_text(score.value)}: {reason}")
+
+
+def _as_json(results: Results) -> JsonObject:
+    return {
+        "mean": results.mean,
+        "evaluators": [
+            {"id": each.evaluator, "name": each.name, "mean": each.value, "scale": _scale(each)}
+            for each in results.evaluators
+        ],
+        "cases": [
+            {
+                "id": case.id,
+                "name": case.name,
+                "status": outcome.status,
+                "score": outcome.score,
+                "previous": previous,
+                "error": outcome.cause or None,
+                "scores": [
+                    {"evaluator": each.evaluator, "score": each.value, "reason": each.reason or None}
+                    for each in outcome.scores
+                ],
+                "output": outcome.output,
+            }
+            for case, outcome, previous in results.cases
+        ],
+    }
+
+
+def _scale(score: Score) -> str:
+    return "known" if score.scale_known else "guessed"
