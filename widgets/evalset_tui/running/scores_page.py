@@ -127,6 +127,9 @@ class ScoresPage(Page):
         super().__init__(ui, f"Scores: {self._table.results.summary()}", keys, {"compare": "compare"})
         self._ui = ui
         self._reasons = Reasons([])
+        self._reasons.styles.margin = (1, 0, 0, 1)
+        self._table.styles.height = len(self._table.cases)
+        self._table.styles.max_height = "50vh"
 
     @property
     def result(self) -> CaseResult:
