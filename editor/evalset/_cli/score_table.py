@@ -78,7 +78,11 @@ def _as_json(results: Results) -> JsonObject:
                 "previous": previous,
                 "error": outcome.cause or None,
                 "scores": [
-                    {"evaluator": each.evaluator, "score": each.value, "reason": each.reason or None}
+                    {
+                        "evaluator": each.evaluator,
+                        "score": each.value,
+                        "reason": each.reason or None,
+                    }
                     for each in outcome.scores
                 ],
                 "output": outcome.output,

@@ -10,6 +10,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.text import shorten
 from evalset._document.state import Case, CaseKey
 from evalset._json.tree import Node
+from evalset._json.values import equal
 from evalset_tui.draw.lines import Span
 from evalset_tui.tabs.rows import Note
 
@@ -56,8 +57,8 @@ class Runs:
             return False
         known = self._compared.get(case.key)
         if known is None or known[0] is not case.node:
-            # Equal values that are one object are not looked into, so this follows the edit.
-            known = self._compared[case.key] = (case.node, case.node.value != ran.value)
+            # What an edit left alone is the same object, and is not looked into.
+            known = self._compared[case.key] = (case.node, not equal(case.node.value, ran.value))
         return known[1]
 
     def fresh_answer(self) -> list[Message]:

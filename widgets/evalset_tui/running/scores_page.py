@@ -34,7 +34,9 @@ _LONGEST_REASON = 20_000
 
 
 class ScoreLines(CursorView):
-    def __init__(self, ui: Editor, on_move: Callable[[], None], on_open: Callable[[], None]) -> None:
+    def __init__(
+        self, ui: Editor, on_move: Callable[[], None], on_open: Callable[[], None]
+    ) -> None:
         super().__init__()
         self._ui, self._on_move, self._on_open = ui, on_move, on_open
         self.results = ui.runs.results
@@ -124,7 +126,9 @@ class ScoresPage(Page):
     def __init__(self, ui: Editor) -> None:
         self._table = ScoreLines(ui, self._show_reasons, self.action_go)
         keys = "enter go to it · tab reasons" + " · l log" * bool(ui.runs.last)
-        super().__init__(ui, f"Scores: {self._table.results.summary()}", keys, {"compare": "compare"})
+        super().__init__(
+            ui, f"Scores: {self._table.results.summary()}", keys, {"compare": "compare"}
+        )
         self._ui = ui
         self._reasons = Reasons([])
         self._reasons.styles.margin = (1, 0, 0, 1)
@@ -140,7 +144,9 @@ class ScoresPage(Page):
 
     def _show_reasons(self) -> None:
         notes = [Paragraph(note, "warning", "! ", "warning") for note in self._ui.runs.notes]
-        self._reasons.show([Paragraph(self.result.case.label, "strong"), *reasons(self.result), *notes])
+        self._reasons.show(
+            [Paragraph(self.result.case.label, "strong"), *reasons(self.result), *notes]
+        )
 
     def action_go(self) -> None:
         self.answer("go")
@@ -164,5 +170,7 @@ def reasons(result: CaseResult) -> list[Paragraph]:
             label, ink = f"{score_text(score.value):>4}  ", score_ink(score.value)
             paragraphs.append(Paragraph(name, "plain", label, ink))
             if score.reason:
-                paragraphs.append(Paragraph(shorten(score.reason, _LONGEST_REASON), "muted", " " * 6))
+                paragraphs.append(
+                    Paragraph(shorten(score.reason, _LONGEST_REASON), "muted", " " * 6)
+                )
     return paragraphs

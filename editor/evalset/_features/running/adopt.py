@@ -79,7 +79,9 @@ def _written(view: CaseView, answer: Answer, at: int, losses: list[str]) -> Json
     if view.response_dialect is V1_MESSAGES:
         return raw  # just as it came, so that an exact match passes
     if message.role != AGENT:
-        raise EvalSetError(f"Message {at + 1} is not the agent's, so a legacy set cannot expect it.")
+        raise EvalSetError(
+            f"Message {at + 1} is not the agent's, so a legacy set cannot expect it."
+        )
     remarks = [remark.message for remark in V1_MESSAGES.losses(raw, "expected", message)]
     if not equal(raw, without_generated(raw)):
         remarks.append("its ids and dates are dropped")

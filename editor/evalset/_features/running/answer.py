@@ -47,7 +47,9 @@ def as_history(outcome: Outcome) -> list[Message]:
         if not (waiting := traced.get(tool_key(call.name))):
             return None
         # Parallel calls of one tool are traced in the order in which they finish.
-        found = next((each for each in waiting if equal(each.arguments, call.arguments)), waiting[0])
+        found = next(
+            (each for each in waiting if equal(each.arguments, call.arguments)), waiting[0]
+        )
         waiting.remove(found)
         return found.result
 

@@ -45,10 +45,8 @@ def gist(error: str) -> str:
     if _NO_LOGIN.search(error):
         return LOGIN
     message, _, traceback = error.partition(_TRACEBACK)
-    if raised := _RAISED.search(traceback):
-        # What was raised names its type too, unless the message adds something.
-        if message.strip() in traceback[raised.start() :].partition(_TRACEBACK)[0]:
-            message = raised[0] if message.strip() in raised[0] else message
+    if (raised := _RAISED.search(traceback)) and message.strip() in raised[0]:
+        message = raised[0]  # the same, with the exception's type
     return shorten(" ".join(message.split()), 400)
 
 

@@ -90,7 +90,9 @@ def verdict(outcome: Outcome) -> str:
 
 
 def scale_notes(outcomes: Iterable[Outcome]) -> list[str]:
-    names = {each.name: 0 for outcome in outcomes for each in outcome.scores if not each.scale_known}
+    names = {
+        each.name: 0 for outcome in outcomes for each in outcome.scores if not each.scale_known
+    }
     return [
         f'The scale of "{name}" is unknown, since its evaluator file was not found. '
         "It is read as 0 to 1 unless it has a score over 1."

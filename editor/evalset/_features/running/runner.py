@@ -84,7 +84,7 @@ def find_command(root: Path) -> list[str]:
 
 
 def _which(name: str, first: list[Path]) -> str | None:
-    folders = [*first, *os.get_exec_path(), Path(sys.executable).parent]
+    folders = [*map(str, first), *os.get_exec_path(), os.path.dirname(sys.executable)]
     # With a folder in the name, Windows does not try the working folder first.
     extensions = (".exe", ".cmd", ".bat", "") if sys.platform == "win32" else ("",)
     for folder in filter(None, folders):
