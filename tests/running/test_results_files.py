@@ -70,7 +70,9 @@ def test_every_real_results_file_is_read(cli):
     assert outcomes[0].calls[0].result.value == {"temp": 15}
     code, _, err = cli("results", STUDIO_EXPORT, WITHOUT_A_SET)
     assert code == 2 and 'results of another set ("weather-eval-set")' in err
-    assert "semantic similarity between" in cli("results", STUDIO_EXPORT, next(iter(REAL_RESULTS)))[1]
+    assert (
+        "semantic similarity between" in cli("results", STUDIO_EXPORT, next(iter(REAL_RESULTS)))[1]
+    )
 
 
 @pytest.mark.parametrize(
@@ -115,7 +117,10 @@ def test_repeated_rows_count_once_and_a_crash_is_no_score(results):
 
 def test_cases_that_share_a_name_are_never_merged(results):
     good, bad = row("exact-match", 100), row("exact-match", 0)
-    assert results(entry("B", good), entry("B", bad))[1] == [("2", "scored", 100), ("3", "scored", 0)]
+    assert results(entry("B", good), entry("B", bad))[1] == [
+        ("2", "scored", 100),
+        ("3", "scored", 0),
+    ]
     assert results(entry("Old name", good, id="3"))[1] == [("3", "scored", 100)]
     _, cases, err = results(entry("A", good), entry("B", bad))
     assert cases == [("1", "scored", 100)] and 'no single case matches: "B"' in err
