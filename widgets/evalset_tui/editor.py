@@ -28,6 +28,7 @@ from evalset_tui.panes.field_editor import FieldEditor
 from evalset_tui.panes.layout import Panes
 from evalset_tui.panes.outline import Outline
 from evalset_tui.panes.preview import PreviewPane
+from evalset_tui.running.runs import Runs
 from evalset_tui.services import SERVICES
 from evalset_tui.tabs.rows import Note, Row
 
@@ -52,6 +53,7 @@ class Editor(Screen[None]):
         self.statuses: list[Callable[[], Span | None]] = []
         self.watchers: list[Callable[[], None]] = []  # called after every redraw
 
+        self.runs: Runs = Runs(self)
         self.cases: CasesPane = CasesPane(self)
         self.outline: Outline = Outline(self)
         self.preview: PreviewPane = PreviewPane(self)

@@ -38,7 +38,10 @@ async def continue_case(ui: Editor, response: Sequence[Message] | None = None) -
     case, view = ui.case, ui.view
     if case is None or view is None or view.input_dialect is None:
         raise EvalSetError("Only a conversation can be continued.")
-    response = [turn.message for turn in view.expected] if response is None else response
+    if response is None:
+        response = [turn.message for turn in view.expected]
+        if not any(message.text or message.calls for message in response):
+            response = ui.runs.fresh_answer()
     if view.prompt and not any(message.text or message.calls for message in response):
         raise EvalSetError("There is no response to continue from.")
     if (answered := await ask_results(ui, response)) is not None:
