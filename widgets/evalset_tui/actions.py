@@ -10,6 +10,7 @@ from evalset_tui.commands import (
     editing,
     external,
     files,
+    importing,
     moving,
     showing,
 )
@@ -19,7 +20,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     "Cases": cases.ACTIONS + branching.ACTIONS,
     "Moving about": moving.ACTIONS,
     "Copying": copying.ACTIONS,
-    "Files": files.ACTIONS,
+    "Files": files.ACTIONS + importing.ACTIONS,
     "View and help": showing.ACTIONS,
 }
 ACTIONS = tuple(action for group in GROUPS.values() for action in group)

@@ -19,6 +19,9 @@ from evalset._cli.console import FAILED, tell, tell_error
 COMMANDS = {
     "convert": "convert sets to the legacy or the v1 format",
     "merge": "merge two versions of a set, as a git merge driver",
+    "new": "make an empty set that suits the project around it",
+    "import": "add cases from real chats, a CSV or another set",
+    "export": "write a set as OpenAI chat messages or as Markdown",
     "schema": "print a format's JSON Schema, for other editors",
 }
 _INTERRUPTED = 130

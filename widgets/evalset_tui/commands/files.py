@@ -13,7 +13,7 @@ from evalset._document.converting import Conversion, convert, save_converted
 from evalset._document.disk import Change, ChangedOnDiskError, unused_path
 from evalset._formats.model import FORMATS, Format
 from evalset_tui.action import ANYWHERE, Action
-from evalset_tui.commands.opening import pick_set
+from evalset_tui.commands.opening import ask_new_set, pick_set
 from evalset_tui.dialogs.ask import Ask, PathSuggester, typed_path
 from evalset_tui.dialogs.choose import Choose, Option
 from evalset_tui.dialogs.reading import Paragraph
@@ -203,6 +203,13 @@ async def _open(ui: Editor) -> None:
         ui.host.show(opener())
 
 
+async def _new_set(ui: Editor) -> None:
+    ui.require_writable()
+    opener = await ask_new_set(ui.host)
+    if opener is not None and await may_leave(ui, "make the new set"):
+        ui.host.show(opener())
+
+
 async def _quit(ui: Editor) -> None:
     if await may_leave(ui, "quit"):
         ui.app.exit()
@@ -214,5 +221,6 @@ ACTIONS = (
     Action("open", "ctrl+o", "Open another set…", _open, ANYWHERE),
     Action("reload", "", "Reload from disk", reload, ANYWHERE),
     Action("restore", "", "Restore unsaved edits…", offer_again, ANYWHERE),
+    Action("new_set", "", "New set…", _new_set),
     Action("quit", "ctrl+q q", "Quit", _quit, ANYWHERE),
 )

@@ -7,6 +7,7 @@ import shutil
 import threading
 from collections.abc import Awaitable, Callable
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -14,7 +15,6 @@ from evalset._base.errors import EvalSetError
 from evalset._base.text import counted
 from evalset._document.discovery import find_sets
 from evalset._document.document import Document
-from evalset._formats.blank import blank_set
 from evalset._formats.model import Format
 from evalset_tui.dialogs.ask import Ask, PathSuggester, typed_path
 from evalset_tui.dialogs.choose import Choose, Option
@@ -74,7 +74,7 @@ async def _offer_sets(app: EvalsetApp, folder: Path) -> Choice | None:
     await app.wait_for(partial(searcher.join, _FIRST_LOOK))
     others: list[Option[Choice]] = [Option("Open the demo", _demo), Option("Type a path…", _typed)]
     if not app.read_only:
-        others.insert(0, Option("New set…", _new))
+        others.insert(0, Option("New set…", ask_new_set))
     is_done = not searcher.is_alive()
     where = folder.absolute()
     text = f"No evaluation set was found below {where}." if is_done and not found else f"In {where}"
@@ -111,31 +111,56 @@ async def _typed(app: EvalsetApp) -> Opener | None:
     return partial(Document.open, typed_path(answer)) if answer else None
 
 
-async def _new(app: EvalsetApp) -> Opener | None:
+async def ask_new_set(app: EvalsetApp) -> Opener | None:
+    from evalset._document.creating import usual_format
+
+    def check(answer: str) -> str | None:
+        return "That file exists already." if os.path.lexists(typed_path(answer)) else None
+
+    folder = _sets_folder(app)
+    names = (f"evaluation-set{f'-{number}' * (number > 1)}.json" for number in count(1))
+    suggested = str(next(folder / name for name in names if not os.path.lexists(folder / name)))
+    answer = await app.ask(
+        Ask("New set", "Path", suggested, check=check, suggester=PathSuggester())
+    )
+    if not answer:
+        return None
+    path = typed_path(answer)
     formats: list[Option[Format]] = [
         Option("v1", "v1", "v", "coded agents"),
         Option("legacy", "legacy", "l", "low-code agents, Studio Web"),
     ]
-    if (format := await app.ask(Choose("New set: which format?", formats))) is None:
-        return None
-
-    def check(answer: str) -> str | None:
-        return "That file exists already." if os.path.exists(typed_path(answer)) else None
-
-    suggested = str(_folder(app) / "evaluations" / "eval-sets" / "evaluation-set.json")
-    answer = await app.ask(
-        Ask("New set", "Path", suggested, check=check, suggester=PathSuggester())
-    )
-    return partial(_create, typed_path(answer), format) if answer else None
+    usual = usual_format(path)
+    formats.sort(key=lambda option: option.value != usual)
+    format = await app.ask(Choose("New set: which format?", formats))
+    return partial(_create, app, path, format) if format else None
 
 
-def _create(path: Path, format: Format) -> Document:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise EvalSetError(f"cannot make the folder: {error.strerror}", file=str(path)) from None
-    document = Document.from_value(blank_set(path.stem, format, path.name))
-    document.save(path)
+def _sets_folder(app: EvalsetApp) -> Path:
+    """Where the SDK will find the project's evaluators from."""
+    if app.editor and app.editor.document.path:
+        return app.editor.document.path.parent
+    base = _folder(app)
+    if base.absolute().name == "eval-sets":
+        return base
+    homes = (base, base / "evaluations", base / "evals")
+    kinds = ("evaluators", "eval-sets")
+    used = (home for home in homes if any(os.path.isdir(home / kind) for kind in kinds))
+    return next(used, base / "evaluations") / "eval-sets"
+
+
+def _create(app: EvalsetApp, path: Path, format: Format) -> Document:
+    from evalset._document.creating import evaluators_text, new_set, save_new
+
+    document = new_set(path, format)
+    save_new(document)
+
+    def announce() -> None:
+        if app.editor and app.editor.document is document:
+            ink = "good" if document.context.evaluator_ids else "warning"
+            app.editor.say(f"Made a {format} set. {evaluators_text(document)}", ink)
+
+    app.call_later(announce)  # once the caller has put it on screen
     return document
 
 

@@ -1,0 +1,32 @@
+"""`evalset export`."""
+
+from __future__ import annotations
+
+import argparse
+
+from evalset._cli.console import FOUND_PROBLEMS, OK, emit, emit_json, open_set, tell
+from evalset._features.chats.exporting import Export
+from evalset._features.chats.to_markdown import to_markdown
+from evalset._features.chats.to_openai import to_openai
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a set, or - for standard input")
+    parser.add_argument(
+        "--as",
+        dest="form",
+        required=True,
+        choices=("openai", "markdown"),
+        help="JSON Lines of OpenAI chat messages, or a document to read",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    export = Export(document := open_set(arguments.file))
+    if arguments.form == "openai":
+        emit_json(to_openai(export))
+    else:
+        emit(to_markdown(export))
+    for note in export.notes:
+        tell(f"{document.path or '<stdin>'}:{note.line}: note: {note}")
+    return FOUND_PROBLEMS if export.skipped else OK

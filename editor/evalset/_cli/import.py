@@ -1,0 +1,66 @@
+"""`evalset import`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import counted
+from evalset._cli.console import OK, STDIN, tell
+from evalset._cli.new import FORMAT_HELP, deliver
+from evalset._document.creating import new_set
+from evalset._document.document import Document, naming
+from evalset._features.chats.importing import append, prepare
+from evalset._features.chats.source import Source, read_file, read_source
+from evalset._formats.model import FORMATS
+from evalset._json.files import read_stream
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "sources",
+        metavar="SOURCE",
+        nargs="+",
+        help="OpenAI, Anthropic or UiPath messages, User:/Agent: text, a CSV or another set; "
+        "- for standard input",
+    )
+    parser.add_argument(
+        "--into", metavar="FILE", required=True, help="the set to add to; made if it is missing"
+    )
+    parser.add_argument("--each-turn", action="store_true", help="make a case of every user turn")
+    parser.add_argument("--format", choices=FORMATS, help=f"the format {FORMAT_HELP}")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.sources.count(STDIN) > 1:
+        raise EvalSetError("standard input can be read only once")
+    path = None if arguments.into == STDIN else Path(arguments.into)
+    is_new = path is None or not os.path.lexists(path)
+    target = new_set(path, arguments.format) if path is None or is_new else Document.open(path)
+    if arguments.format not in (None, target.format):
+        advice = "leave out --format, or convert it first"
+        raise target.error(f"it is a {target.format} set, and importing keeps that; {advice}")
+    batches = prepare(list(map(_read, arguments.sources)), target, each_turn=arguments.each_turn)
+    with target.edit("Import") as transaction:
+        append(transaction, batches)
+    added = sum(len(batch.cases) for batch in batches)
+    for source, cases, notes in batches:
+        tell(f"{source.name}: {counted(len(cases), 'case')} from {source.kind}")
+        for note in notes:
+            tell(f"{source.name}:{note.line}: note: {note}")
+    if is_new:
+        deliver(target)
+    else:
+        target.save()
+    tell(f"{path or '<stdout>'}: added {counted(added, 'case')}; it has {len(target.cases):,} now")
+    return OK
+
+
+def _read(name: str) -> Source:
+    if name != STDIN:
+        return read_file(Path(name))
+    with naming("<stdin>"):
+        return read_source(read_stream(sys.stdin.buffer), "<stdin>")

@@ -1,0 +1,1 @@
+"""Chats from elsewhere as cases, and cases as chats for elsewhere."""

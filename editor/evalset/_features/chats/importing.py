@@ -1,0 +1,107 @@
+"""Turning sources into cases for a set. Nothing is changed until all of them have been read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from functools import partial
+from typing import NamedTuple
+
+from evalset._base.errors import EvalSetError
+from evalset._document.adopting import Adopter
+from evalset._document.branching import case_from, forked, unanswered_calls
+from evalset._document.document import Document, naming
+from evalset._document.lines import LineFinder
+from evalset._document.naming import name_from
+from evalset._document.transaction import Transaction
+from evalset._document.value_edits import write_behavior
+from evalset._features.chats.chat import Chat
+from evalset._features.chats.notes import Note, Notes
+from evalset._features.chats.source import Source
+from evalset._formats.case_view import read_case
+from evalset._formats.model import USER
+from evalset._json.values import JsonObject, is_blank
+
+
+class Batch(NamedTuple):
+    """What one source gives."""
+
+    source: Source
+    cases: list[JsonObject]
+    notes: list[Note]
+
+
+def prepare(sources: Sequence[Source], target: Document, *, each_turn: bool) -> list[Batch]:
+    importer = _Importer(target, each_turn)
+    return [importer.batch(source) for source in sources]
+
+
+def append(transaction: Transaction, batches: Sequence[Batch]) -> None:
+    """Add the cases at the end, and select the first."""
+    cases = [case for batch in batches for case in batch.cases]
+    transaction.select(transaction.insert(len(transaction.state.cases), *cases)[0])
+
+
+class _Importer:
+    def __init__(self, target: Document, each_turn: bool) -> None:
+        self._format, self._context = target.format, target.context
+        self._adopter = Adopter(target)
+        self._each_turn = each_turn
+
+    def batch(self, source: Source) -> Batch:
+        notes = deepcopy(source.notes)  # a preview prepares the same source in both ways
+        with naming(source.name):
+            cases = [case for chat in source.chats for case in self._from_chat(chat, notes)]
+            if source.document is not None:
+                cases += self._from_set(source.document, notes)
+            if not cases:
+                reason = "it has no cases" if source.document else "it has no user message"
+                raise EvalSetError(f"nothing to import: {reason}", line=1)
+        return Batch(source, cases, list(notes))
+
+    def _from_chat(self, chat: Chat, notes: Notes) -> Iterator[JsonObject]:
+        messages = chat.messages
+        prompts = [at for at, message in enumerate(messages) if message.role == USER]
+        if not prompts:
+            notes.add(chat.start, "a chat without a user message is left out")
+            return
+        _note_last_turn(chat, prompts[-1], notes)
+        ends = [*prompts[1:], len(messages)]
+        turns = list(enumerate(zip(prompts, ends, strict=True), 1))
+        for number, (start, end) in turns if self._each_turn else turns[-1:]:
+            name = chat.name or name_from(messages[start].text)
+            if chat.name and self._each_turn and len(turns) > 1:
+                name += f" (turn {number})"
+            name = self._adopter.names.take(name)
+            case = case_from(messages[:end], name, self._format, self._context)
+            if chat.behavior:
+                case = write_behavior(read_case(case, self._format), chat.behavior)
+            yield case
+
+    def _from_set(self, document: Document, notes: Notes) -> Iterator[JsonObject]:
+        lines = LineFinder(document.state)
+        for case in document.cases:
+            value, losses = self._adopter.adopt(document, case)
+            for loss in losses:
+                notes.add(partial(lines.line, case.key, loss.path), loss.message)
+            if self._each_turn:
+                view = read_case(value, self._format)
+                prompts = [turn.number for turn in view.history if turn.message.role == USER]
+                for number, position in enumerate(prompts, 1):
+                    name = self._adopter.names.take(f"{case.name} (turn {number})")
+                    yield forked(view, self._context, name, position)
+            yield value
+
+
+def _note_last_turn(chat: Chat, prompt: int, notes: Notes) -> None:
+    """What it means for each message that the chat is cut at `prompt`."""
+    for at, (message, place) in enumerate(zip(chat.messages, chat.places, strict=True)):
+        for _ in unanswered_calls([message]) if at < prompt else ():
+            notes.add(place, "a tool call has no result, so the agent will see it as failed")
+        for call in message.calls if at > prompt else ():
+            if call.result and (call.result.is_error or not is_blank(call.result.value)):
+                notes.add(place, "the result of a call in the expected response is left out")
+    if prompt == len(chat.messages) - 1:
+        notes.add(chat.places[prompt], "nothing answers this prompt, so its case expects nothing")
+    if not chat.messages[prompt].text and not chat.messages[prompt].attachments:
+        notes.add(chat.places[prompt], "this prompt has no text")

@@ -1,0 +1,38 @@
+"""What an import or an export could not keep. Each thing is said once, with a count."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeAlias
+
+# A line number, worked out only if it is needed: finding one in JSON costs a second reading.
+Place: TypeAlias = Callable[[], int]
+
+
+class Note(NamedTuple):
+    line: int  # of the first time
+    message: str
+    times: int
+
+    def __str__(self) -> str:
+        return self.message + (f" (here and {self.times - 1:,} more)" if self.times > 1 else "")
+
+
+class Notes:
+    def __init__(self) -> None:
+        self._lines: dict[str, int] = {}
+        self._times: Counter[str] = Counter()
+
+    def add(self, place: Place | int, message: str) -> None:
+        if message not in self._lines:
+            self._lines[message] = line_of(place)
+        self._times[message] += 1
+
+    def __iter__(self) -> Iterator[Note]:
+        notes = (Note(line, text, self._times[text]) for text, line in self._lines.items())
+        return iter(sorted(notes, key=lambda note: note.line))
+
+
+def line_of(place: Place | int) -> int:
+    return place if isinstance(place, int) else place()

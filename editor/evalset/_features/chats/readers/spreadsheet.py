@@ -1,0 +1,133 @@
+"""A table of prompts and answers, as a spreadsheet saves or copies it."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import shorten
+from evalset._features.chats.chat import Chat
+from evalset._features.chats.notes import Notes
+from evalset._formats.model import AGENT, USER, Message
+
+KIND = "CSV"
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 50
+# Headings as `_folded` spells them. Of two that fit, the one that is listed first wins.
+_HEADINGS = {
+    "prompt": "prompt userprompt question userquestion usermessage userinput userquery input "
+    "query utterance user customer frage pregunta pergunta domanda vraag 質問 问题",
+    "answer": "expectedanswer expectedresponse expectedoutput expectedreply expectedresult "
+    "expected groundtruth referenceanswer idealanswer answer agentresponse response reply "
+    "completion output agent assistant antwort reponse respuesta resposta risposta antwoord "
+    "回答 答案",
+    "name": "name casename testname testcase title case",
+    "behavior": "expectedbehavior expectedbehaviour expectedagentbehavior behavior behaviour",
+}
+
+
+class Table(NamedTuple):
+    delimiter: str
+    line: int  # of the heading row
+    headings: list[str]
+    columns: dict[str, int]  # by the keys of _HEADINGS
+
+
+def find_table(text: str) -> Table | None:
+    """The first row that heads prompts and answers, or else prompts alone."""
+    tables = []
+    for delimiter in _DELIMITERS:
+        with suppress(EvalSetError):  # with the wrong delimiter, quotes seem to be out of place
+            for line, cells in islice(_rows(text, delimiter), _HEADER_WITHIN):
+                if "prompt" in (columns := _columns(cells)):
+                    tables.append(Table(delimiter, line, cells, columns))
+
+    def rank(table: Table) -> tuple[bool, bool, int, bool]:
+        is_alone = len(table.headings) == 1
+        misfits = is_alone and not _has_one_column(text, table.delimiter)
+        return "answer" not in table.columns, is_alone, table.line, misfits
+
+    return min(tables, key=rank, default=None)
+
+
+def _has_one_column(text: str, delimiter: str) -> bool:
+    """A lone heading does not show the delimiter, and so only the rows can."""
+    try:
+        return all(len(cells) == 1 for _, cells in _rows(text, delimiter))
+    except EvalSetError:
+        return False
+
+
+def read_chats(text: str, table: Table, notes: Notes) -> list[Chat]:
+    chats, headings = [], list(map(_folded, table.headings))
+    for line, cells in _rows(text, table.delimiter):
+        if line < table.line and not cells[0].lower().startswith("sep="):
+            notes.add(line, "a row above the headings is left out")
+        elif line > table.line and not _repeats(cells, headings):
+            chats += _read_row(Chat(notes, line), cells, table)
+    return chats
+
+
+def _repeats(cells: list[str], headings: list[str]) -> bool:
+    """Joined files have their headings again."""
+    return len(cells) == len(headings) and all(
+        _folded(cell) == heading for cell, heading in zip(cells, headings, strict=True)
+    )
+
+
+def _read_row(chat: Chat, cells: list[str], table: Table) -> list[Chat]:
+    if any(cells[len(table.headings) :]):
+        hint = f"put quotes around text that holds {table.delimiter!r}"
+        raise chat.error(f"this row has more cells than there are headings; {hint}")
+    found = {what: cells[at] for what, at in table.columns.items() if at < len(cells)}
+    prompt, answer = found.get("prompt"), found.get("answer")
+    if not prompt:
+        if answer:
+            raise chat.error("this row has an answer but no prompt")
+        chat.leave_out("a row without a prompt")
+        return []
+    for at, (cell, heading) in enumerate(zip(cells, table.headings, strict=False)):
+        if cell and at not in table.columns.values():
+            chat.leave_out(f'the column "{shorten(heading)}"' if heading else f"column {at + 1}")
+    chat.name, chat.behavior = found.get("name", ""), found.get("behavior", "")
+    chat.add(Message(USER, (prompt,)))
+    if answer:
+        chat.add(Message(AGENT, (answer,)))
+    return [chat]
+
+
+def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not empty, each with the line on which it starts."""
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for row in reader:
+            if any(cells := [cell.strip() for cell in row]):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        message = 'a quote in this row is not closed, or one inside a cell is not doubled ("")'
+        raise EvalSetError(message, line=line) from None
+
+
+def _columns(cells: list[str]) -> dict[str, int]:
+    folded = list(map(_folded, cells))
+    columns = {}
+    for what, names in _HEADINGS.items():
+        if (name := next((name for name in names.split() if name in folded), None)) is not None:
+            columns[what] = folded.index(name)
+    return columns
+
+
+def _folded(heading: str) -> str:
+    """Without capitals, accents, spaces, a plural's s, or a remark in brackets."""
+    plain = unicodedata.normalize("NFKD", re.sub(r"[(\[].*", "", heading[:80]).casefold())
+    return "".join(filter(str.isalnum, plain)).removesuffix("s")

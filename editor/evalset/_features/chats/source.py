@@ -1,0 +1,123 @@
+"""A source to import. What it is, is told by its content and never by its name."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from evalset._base.errors import EvalSetError
+from evalset._document.document import Document, naming
+from evalset._document.state import read_state
+from evalset._features.chats.chat import Chat
+from evalset._features.chats.notes import Notes
+from evalset._features.chats.readers import json_chats, plain_text, spreadsheet
+from evalset._formats.header import why_not_a_set
+from evalset._formats.keys import field
+from evalset._json.files import read_bytes
+from evalset._json.style import INLINE
+from evalset._json.values import Json, JsonObject
+from evalset._json.write import write
+
+_MARKS = (
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_OFFICE_FILES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_JSON_START = re.compile(r'\s*(\{|\[\s*([\[\]{"]|$))')
+_FENCED = re.compile(r"(\s*)```\w*(\n\s*[\[{].*\n)```\s*", re.DOTALL)
+_UNKNOWN = (
+    "cannot tell what this is: expected chat messages as JSON, turns that start with "
+    '"User:" and "Agent:", or a CSV whose heading row names a "prompt" and an "answer"'
+)
+
+
+class Source(NamedTuple):
+    name: str
+    kind: str
+    notes: Notes
+    chats: list[Chat]
+    document: Document | None = None  # if it holds cases and not chats
+
+
+def read_file(path: Path) -> Source:
+    return read_source(read_bytes(path), str(path))
+
+
+def read_source(content: bytes | str, name: str) -> Source:
+    """Raises `EvalSetError` with `name` and the line."""
+    notes = Notes()
+    with naming(name):
+        text = content if isinstance(content, str) else _decode(content, notes)
+        # Files that were joined have a byte order mark at the start of each.
+        text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
+        text = text.lstrip("\ufeff").removesuffix("\x1a")
+        if fenced := _FENCED.fullmatch(text):
+            text = fenced[1] + fenced[2]
+        if not text.strip():
+            raise EvalSetError("it is empty")
+        if _JSON_START.match(text):
+            items = json_chats.top_level_values(text)
+            if len(items) == 1 and (document := _as_set(items[0].value, text, name)):
+                return Source(name, f"a {document.format} set", notes, [], document)
+            kind, chats = json_chats.read_chats(items, notes)
+        elif not plain_text.starts_with_label(text) and (table := spreadsheet.find_table(text)):
+            kind, chats = spreadsheet.KIND, spreadsheet.read_chats(text, table, notes)
+        elif plain_text.has_labels(text):
+            kind, chats = plain_text.KIND, plain_text.read_chats(text, notes)
+        else:
+            raise EvalSetError(_UNKNOWN, line=1)
+    return Source(name, kind, notes, chats)
+
+
+def _decode(data: bytes, notes: Notes) -> str:
+    if data.startswith(_OFFICE_FILES):
+        raise EvalSetError("this is a workbook or an archive; save the sheet as CSV")
+    codec = next((codec for mark, codec in _MARKS if data.startswith(mark)), None)
+    if codec is None and b"\0" in data[:64]:
+        codec = "utf-16-le" if data[1:64:2].count(0) > data[:64:2].count(0) else "utf-16-be"
+    try:
+        return data.decode(codec or "utf-8")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+    refusal = EvalSetError("this is not readable text; save it as UTF-8", line=line)
+    lenient = data.decode("utf-8", "replace")
+    faults = lenient.count("\ufffd")
+    is_damaged_utf8 = len(re.findall("[^\0-\x7f]", lenient)) >= 2 * faults
+    if codec or is_damaged_utf8:
+        raise refusal
+    try:
+        text = data.decode("cp1252")
+    except UnicodeDecodeError:
+        raise refusal from None
+    if re.search("[\xc0-\xff]{4}", text):  # no Western word has that: it is another code page
+        raise refusal
+    notes.add(line, "this is not UTF-8, so it is read as Windows-1252; check the accents")
+    return text
+
+
+def _as_set(value: Json, text: str, name: str) -> Document | None:
+    """A set, or cases that were copied out of one."""
+    if isinstance(value, dict) and "messages" not in value and why_not_a_set(value) is None:
+        return Document(read_state(text), Path(name))
+    cases = value if isinstance(value, list) else [value]
+    if not cases or not all(
+        isinstance(case, dict) and {"id", "inputs"} <= set(case) for case in cases
+    ):
+        return None
+    header: JsonObject = {"id": "", "name": ""}
+    criteria = [field(case, "evaluationCriterias") for case in cases]
+    if all(isinstance(each, dict) for each in criteria) and not any(
+        field(case, "conversationalInputs") for case in cases
+    ):
+        header |= {
+            "version": "1.0",
+            "evaluatorRefs": [*{key: 0 for each in criteria for key in each}],
+        }
+    # Joined as text, so that lines keep their numbers.
+    listed = text if isinstance(value, list) else f"[{text}]"
+    return Document(read_state(f'{write(header, INLINE)[:-1]}, "evaluations": {listed}}}'))
