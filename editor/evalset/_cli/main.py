@@ -23,6 +23,8 @@ COMMANDS = {
     "import": "add cases from real chats, a CSV or another set",
     "export": "write a set as OpenAI chat messages or as Markdown",
     "schema": "print a format's JSON Schema, for other editors",
+    "run": "run a set with uipath eval, and show its scores",
+    "results": "show the scores in a file that uipath eval wrote",
 }
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
