@@ -15,7 +15,8 @@ def test_ids_and_keys_are_unique():
         for place in each.where
         for key in keymap.keys(each.id, place)
     )
-    assert [use for use, count in uses.items() if count > 1] == []
+    # Enter leaves a one-line field, and ends a composed turn, which is never one.
+    assert {use: count for use, count in uses.items() if count > 1} == {("field", "enter"): 2}
 
 
 async def test_the_palette_runs_an_action_of_another_pane(editor):

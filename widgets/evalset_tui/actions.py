@@ -6,6 +6,7 @@ from evalset_tui.action import Action
 from evalset_tui.commands import (
     branching,
     cases,
+    composing,
     copying,
     editing,
     external,
@@ -18,6 +19,7 @@ from evalset_tui.commands import (
 GROUPS: dict[str, tuple[Action, ...]] = {
     "Editing": editing.ACTIONS + external.ACTIONS,
     "Cases": cases.ACTIONS + branching.ACTIONS,
+    "Composing": composing.ACTIONS,
     "Moving about": moving.ACTIONS,
     "Copying": copying.ACTIONS,
     "Files": files.ACTIONS + importing.ACTIONS,

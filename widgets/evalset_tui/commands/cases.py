@@ -6,10 +6,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
-from evalset._document.naming import distinct_name
+from evalset._document.naming import NEW_CASE, distinct_name
 from evalset._formats.blank import blank_case, duplicate_case
 from evalset._json.values import Json
 from evalset_tui.action import CASES, FILTER, PANES, Action
+from evalset_tui.commands.composing import can_compose, compose_on
 from evalset_tui.dialogs.ask import Ask
 from evalset_tui.dialogs.choose import Choose, Option
 from evalset_tui.tabs.details import name_field
@@ -32,10 +33,12 @@ def insert_case(ui: Editor, title: str, value: Json) -> None:
 
 
 def type_first_field(ui: Editor) -> None:
-    """Go into the selected case, and open its prompt."""
+    """Go into the selected case, and start typing: a conversation is composed."""
     ui.select(ui.document.selection.case, tab="conversation")
     ui.panes.enter("outline")
-    if ui.row and ui.row.field:
+    if can_compose(ui):
+        compose_on(ui)
+    elif ui.row and ui.row.field:
         ui.field.open(ui.row.field())
 
 
@@ -46,7 +49,7 @@ async def _new_case(ui: Editor) -> None:
         kinds = [Option("A conversation", True, "c"), Option("Inputs and an output", False, "i")]
         if (conversation := await ui.host.ask(Choose("New case", kinds))) is None:
             return
-    if name := await ui.host.ask(Ask("New case", "Its name", free_name(ui, "New case"))):
+    if name := await ui.host.ask(Ask("New case", "Its name", free_name(ui, NEW_CASE))):
         document = ui.document
         name = free_name(ui, name)
         value = blank_case(name, document.format, document.context, conversation=conversation)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from evalset._document.document import Step
 from evalset_tui.action import FIELD, OUTLINE, PANES, Action
-from evalset_tui.commands import forms
+from evalset_tui.commands import composing, forms
 from evalset_tui.tabs import message_changes
 
 if TYPE_CHECKING:
@@ -94,6 +94,7 @@ def _discard_draft(ui: Editor) -> None:
 
 def _travel(ui: Editor, *, back: bool) -> None:
     was_typing = ui.field.is_open and (ui.document.selection, ui.panes.current)
+    composed = ui.document.selection.case if composing.open_turn(ui) else None
     ui.field.close()
     step: Step | None = ui.document.undo() if back else ui.document.redo()
     if step is None:
@@ -102,7 +103,9 @@ def _travel(ui: Editor, *, back: bool) -> None:
         ui.say(f"{'Undid' if back else 'Redid'}: {step.title}")
     ui.redraw()
     is_same_field = step is None or step.selection_before == step.selection_after
-    if is_same_field and was_typing == (ui.document.selection, "outline"):
+    if ui.case and ui.case.key == composed and composing.can_compose(ui):
+        composing.compose_on(ui)
+    elif is_same_field and was_typing == (ui.document.selection, "outline"):
         activate(ui)
 
 

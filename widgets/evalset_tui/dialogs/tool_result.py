@@ -12,22 +12,11 @@ from textual.widgets import Input, Static
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import one_line, shorten
+from evalset._document.composing import typed_value
 from evalset._formats.model import Call, Result
-from evalset._json.parse import parse
 from evalset._json.style import INLINE
-from evalset._json.values import Json
 from evalset._json.write import write
 from evalset_tui.dialogs.base import Dialog
-
-
-def _typed_value(text: str) -> Json:
-    """JSON if it is that, else text. What opens like an object must be one."""
-    try:
-        return text if text.strip() in ("NaN", "Infinity", "-Infinity") else parse(text)
-    except EvalSetError:
-        if text.lstrip().startswith("{"):
-            raise
-        return text
 
 
 class _ResultInput(Input):
@@ -41,7 +30,7 @@ class _ResultInput(Input):
         pasted = event.text.replace("\r\n", "\n").replace("\r", "\n")
         text = self.value[:start] + pasted + self.value[end:]
         try:
-            value = _typed_value(text)
+            value = typed_value(text)
         except EvalSetError:
             value = text
         self.value = write(value, INLINE)
@@ -75,7 +64,7 @@ class AskResult(Dialog[Result]):
 
     def on_input_submitted(self) -> None:
         try:
-            self.answer(Result(_typed_value(self._input.value), self._is_error or None))
+            self.answer(Result(typed_value(self._input.value), self._is_error or None))
         except EvalSetError as error:
             self._problem.update(Content(one_line(f"✗ {error.message}")))
             self._problem.display = True

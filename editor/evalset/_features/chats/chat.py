@@ -37,19 +37,19 @@ class Chat:
 
     def add_call(self, call_id: Json, name: Json, arguments: Json) -> None:
         """Add a call to the last message, which is the agent's."""
-        if not isinstance(name, str) or not name:
-            raise self.error("a tool call has no name")
         message = self.messages[-1]
         assert message.role == AGENT
         self._waiting.append(_Waiting(call_id, len(self.messages) - 1, len(message.calls)))
-        call = Call(name, self.checked_arguments(name, arguments))
+        call = self.checked_call(name, arguments)
         self.messages[-1] = message._replace(calls=(*message.calls, call))
 
-    def checked_arguments(self, name: str, arguments: Json) -> Json:
+    def checked_call(self, name: Json, arguments: Json) -> Call:
+        if not isinstance(name, str) or not name:
+            raise self.error("a tool call has no name")
         if not isinstance(arguments, dict | None):
             wrong = kind_of(arguments)
             raise self.error(f'the arguments of "{shorten(name)}" must be an object, not {wrong}')
-        return arguments or {}
+        return Call(name, arguments or {})
 
     def add_result(self, call_id: Json, result: Result, name: Json = None) -> None:
         """Join a result to the latest call with its id. With no id, go by the tool's name."""

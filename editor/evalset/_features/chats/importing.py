@@ -55,7 +55,7 @@ class _Importer:
             if source.document is not None:
                 cases += self._from_set(source.document, notes)
             if not cases:
-                reason = "it has no cases" if source.document else "it has no user message"
+                reason = "it has no user message" if source.chats else "it has no cases or rows"
                 raise EvalSetError(f"nothing to import: {reason}", line=1)
         return Batch(source, cases, list(notes))
 

@@ -28,7 +28,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _OFFICE_FILES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_JSON_START = re.compile(r'\s*(\{|\[\s*([\[\]{"]|$))')
+_JSON_START = re.compile(r'\s*((//|#|/\*)[^\n]*\n\s*){0,9}(\{|\[\s*([\[\]{"]|$))')
 _FENCED = re.compile(r"(\s*)```\w*(\n\s*[\[{].*\n)```\s*", re.DOTALL)
 _UNKNOWN = (
     "cannot tell what this is: expected chat messages as JSON, turns that start with "
@@ -78,7 +78,7 @@ def _decode(data: bytes, notes: Notes) -> str:
     if data.startswith(_OFFICE_FILES):
         raise EvalSetError("this is a workbook or an archive; save the sheet as CSV")
     codec = next((codec for mark, codec in _MARKS if data.startswith(mark)), None)
-    if codec is None and b"\0" in data[:64]:
+    if codec is None and data[:64].count(0) > len(data[:64]) // 4:
         codec = "utf-16-le" if data[1:64:2].count(0) > data[:64:2].count(0) else "utf-16-be"
     try:
         return data.decode(codec or "utf-8")

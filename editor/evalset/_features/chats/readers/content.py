@@ -41,7 +41,9 @@ def text_of(chat: Chat, parts: list[JsonObject]) -> str:
     for part in parts:
         kind = type_of(part)
         if key := _TEXT_KEYS.get(kind):
-            texts.append(as_text(part.get(key), "a part's text"))
+            if part.get(key) is None:
+                raise chat.error(f'a part of type "{kind}" has no "{key}"')
+            texts.append(as_text(part[key], "a part's text"))
             chat.leave_out_keys(part, ("type", key, "cache_control"))
         elif not kind:
             raise chat.error('a part of "content" has no "type"')

@@ -21,9 +21,11 @@ def is_sign(message: JsonObject) -> bool:
 
 
 def read(chat: Chat, role: str, raw: JsonObject) -> None:
-    if role not in ("user", "assistant", "agent"):
-        chat.leave_out(SYSTEM_PROMPT if role == "system" else f'a "{shorten(role)}" message')
+    if role in ("system", "service"):
+        chat.leave_out(SYSTEM_PROMPT if role == "system" else "a service message")
         return
+    if role not in ("user", "assistant", "agent"):
+        raise chat.error(f'the role "{shorten(role)}" is neither user nor assistant')
     if not is_sign(raw):
         raise chat.error('this message has no "contentParts"')
     dialect: Dialect = LEGACY_MESSAGES
@@ -39,7 +41,7 @@ def read(chat: Chat, role: str, raw: JsonObject) -> None:
         chat.add(Message(USER, (message.text,), (), message.attachments))
     else:
         calls = [
-            call._replace(arguments=chat.checked_arguments(call.name, call.arguments))
+            chat.checked_call(call.name, call.arguments)._replace(result=call.result)
             for call in message.calls
         ]
         chat.add(Message(AGENT, (message.text,), tuple(calls)))

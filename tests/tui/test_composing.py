@@ -1,0 +1,115 @@
+import pytest
+
+from support.files import SAMPLE, legacy_set, v1_set
+from support.sdk import assert_agent_can_read, sdk_load, transcript
+
+EMPTY = {"legacy": legacy_set(), "v1": v1_set()}
+
+
+class Text(str):
+    """What the case says, as against the keys that work the editor."""
+
+
+ONE_MINUTE_CASE = [
+    "w",
+    *(Text("Where is order 1042?"), "enter"),
+    *(Text("Let me look."), "ctrl+t", Text("fi"), "tab", "enter", Text("1042"), "enter"),
+    *(Text("It has shipped."), "enter", Text("shipped"), "enter"),
+    *(Text("When will it come?"), "enter", Text("On Friday."), "enter"),
+    *(Text("Can I cancel it?"), "enter", Text("No, but you can return it."), "ctrl+s"),
+]
+
+
+async def test_the_one_minute_case(editor, format):
+    keys = [key for step in ONE_MINUTE_CASE for key in (step if type(step) is Text else [step])]
+    assert not set(keys) & set('{}[]"')
+    assert sum(type(step) is not Text for step in ONE_MINUTE_CASE) == 12
+    async with editor(SAMPLE[format], size=(80, 24)) as ui:
+        await ui.press(*("space" if key == " " else key for key in keys))
+    assert transcript(ui.path, 1) == [
+        "user: Where is order 1042?",
+        "assistant: Let me look. Find_Order({'orderId': 1042}) =shipped",
+        "assistant: It has shipped.",
+        "user: When will it come?",
+        "assistant: On Friday.",
+        "user: Can I cancel it?",
+        "=>",
+        "assistant: No, but you can return it.",
+    ]
+    assert sdk_load(ui.path).evaluations[1].name == "Where is order 1042?"
+    assert_agent_can_read(ui.path)
+
+
+@pytest.mark.parametrize("ending", [["escape"], ["enter"], ["x", "backspace"], []])
+async def test_a_turn_that_was_not_typed_is_not_saved(editor, format, ending):
+    async with editor(EMPTY[format]) as ui:
+        await ui.press("w", "a", "enter", "b", "ctrl+j", "c", "enter", *ending, "ctrl+s")
+    assert transcript(ui.path) == ["user: a", "=>", "assistant: b\nc"]
+
+
+async def test_saving_and_undo_do_not_end_composing(editor, format):
+    async with editor(EMPTY[format]) as ui:
+        await ui.press("w", "a", "enter", "ctrl+s", "b", "ctrl+s", "c", "enter", "x", "ctrl+z")
+        await ui.press("d", "enter", "e", "ctrl+s", "f", "enter", "g", "ctrl+s")
+        assert transcript(ui.path) == [
+            "user: a",
+            "assistant: bcd",
+            "user: ef",
+            "=>",
+            "assistant: g",
+        ]
+        assert ui.editor.row.text == "g"
+        await ui.press(*["ctrl+z"] * 12, "ctrl+s")
+    assert ui.saved_bytes == ui.original_bytes
+
+
+async def test_an_unknown_tool_takes_arguments_without_braces(editor, format):
+    async with editor(EMPTY[format]) as ui:
+        await ui.press("w", "a", "ctrl+t")
+        await ui.type("Weather\nOslo\n")
+        assert "name=value" in await ui.screen()
+        await ui.press("home")
+        await ui.type("days=3, city=Grünerløkka, \n")
+        await ui.press("ctrl+t", *"Now", "enter", "escape", "b", "enter", "escape", "ctrl+s")
+    assert transcript(ui.path) == [
+        "user: a",
+        "=>",
+        "assistant: Weather({'days': 3, 'city': 'Grünerløkka, Oslo'})",
+        "assistant: Now({})",
+        "assistant: b",
+    ]
+
+
+async def test_a_new_v1_set_without_evaluators_keeps_the_response(editor, tmp_path):
+    async with editor(tmp_path) as ui:
+        await ui.press("enter", "enter", "enter")
+        await ui.shows("Made a v1 set. No evaluator is attached")
+        await ui.press("w", "a", "enter", "b", "enter", "c", "enter", "d", "ctrl+s")
+        [case] = sdk_load(ui.document.path).evaluations
+    [[message]] = case.expected_output.values()
+    assert (message["contentParts"][0]["data"]["inline"], len(case.inputs["messages"])) == ("d", 3)
+
+
+async def test_a_new_set_suits_its_project(editor):
+    async with editor(SAMPLE["v1"]) as ui:
+        await ui.command("new set")
+        await ui.press("enter", "enter")
+        await ui.shows("Made a legacy set. Attached evaluators: Exact match, JSON similarity")
+        assert ui.document.path == ui.path.with_name("evaluation-set.json")
+        assert {"exact-match", "json-similarity"} <= set(sdk_load(ui.document.path).evaluator_refs)
+
+
+async def test_going_on_with_a_case_keeps_its_behaviour(editor, format):
+    async with editor(SAMPLE[format], case="Greeting") as ui:
+        await ui.command("go on composing")
+        await ui.press("enter", "a", "enter", "b", "ctrl+s")
+    assert transcript(ui.path, 1)[2:] == ["user: a", "=>", "assistant: b"]
+    assert sdk_load(ui.path).evaluations[1].expected_agent_behavior.startswith("Greets")
+
+
+async def test_read_only_adds_nothing(editor):
+    async with editor(SAMPLE["legacy"], read_only=True) as ui:
+        for key in "wCI":
+            await ui.press(key)
+            assert "--read-only" in await ui.screen()
+        assert not ui.document.dirty

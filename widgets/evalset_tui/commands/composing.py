@@ -1,0 +1,151 @@
+"""Compose mode: typing a conversation like a chat, with enter between the turns."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from evalset._base.errors import EvalSetError
+from evalset._document import composing
+from evalset._document.composing import Opening
+from evalset._document.conversation_edits import Edited
+from evalset._document.fields import part_field
+from evalset._document.naming import NEW_CASE
+from evalset._formats.blank import blank_case
+from evalset._formats.model import AGENT, USER, Call, Part
+from evalset._json.values import JsonObject
+from evalset_tui.action import FIELD, PANES, Action
+from evalset_tui.commands.forms import fill_in
+from evalset_tui.dialogs.ask import Ask
+from evalset_tui.knowing import knowledge
+from evalset_tui.tabs.message_changes import view_of
+
+if TYPE_CHECKING:
+    from evalset_tui.editor import Editor
+
+
+def open_turn(ui: Editor) -> Opening | None:
+    """The turn that is being composed. The mode has no state but its open field."""
+    field = ui.field.field
+    return field.write if field and isinstance(field.write, Opening) else None
+
+
+def can_compose(ui: Editor) -> bool:
+    return ui.view is not None and ui.view.prompt is not None
+
+
+def compose_on(ui: Editor, taken_names: Collection[str] | None = None) -> None:
+    """Start at the last turn of the selected case; behind a tool call, at a new one."""
+    ui.require_writable()
+    view = view_of(ui)
+    if view.expected and view.expected[-1].message.calls:
+        _open(ui, composing.agent_opening(view))
+    else:
+        _open(ui, Opening(view, taken_names=taken_names))
+
+
+def _open(ui: Editor, opening: Opening) -> None:
+    key, path = ui.document.selection.case, opening.turn.path
+    is_shown = opening.is_in(view_of(ui))
+
+    def select_once_shown() -> None:
+        nonlocal is_shown
+        was_shown, is_shown = is_shown, ui.view is not None and opening.is_in(ui.view)
+        if open_turn(ui) is not opening:
+            ui.watchers = [each for each in ui.watchers if each is not select_once_shown]
+        elif is_shown and not was_shown:
+            ui.document.selection = ui.document.selection._replace(path=path)
+            ui.redraw()
+
+    ui.select(key, path if is_shown else ("+expected",), "conversation")
+    ui.panes.enter("outline")
+    ui.field.open(opening.field)
+    ui.watchers.append(select_once_shown)
+
+
+def _compose_new(ui: Editor) -> None:
+    from evalset_tui.commands.cases import free_name, insert_case
+
+    document = ui.document
+    names = {case.name for case in document.cases}
+    case = blank_case(free_name(ui, NEW_CASE), document.format, document.context, conversation=True)
+    insert_case(ui, "Add case", case)
+    compose_on(ui, names)
+
+
+async def _next_turn(ui: Editor) -> None:
+    from evalset_tui.commands.branching import ask_results
+
+    opening, view = open_turn(ui), view_of(ui)
+    assert opening is not None
+    has_text = bool(ui.field.true_text)
+    ui.field.close()
+    if opening.turn.message.role == USER:
+        if has_text:
+            _open(ui, composing.agent_opening(view))
+    elif view.expected:
+        response = [turn.message for turn in view.expected]
+        if (answered := await ask_results(ui, response, "end the case here")) is not None:
+            _open(ui, composing.user_opening(view, answered))
+
+
+async def _call_tool(ui: Editor) -> None:
+    from evalset._features.agent.slots import slots_of
+    from evalset_tui.dialogs.ask_name import AskName
+
+    opening, known = open_turn(ui), knowledge(ui)
+    assert opening is not None
+    dialog = AskName("Tool call", "Which tool does the agent call?", known.tool_names("call"))
+    if (name := await ui.host.ask(dialog)) is None:
+        return
+    tool = known.project.tool(name) if known.project else None
+    schema = known.arguments_schema(name)
+    has_form = bool(slots_of(schema, {}))
+    arguments = {} if has_form or (tool and schema) else await _ask_arguments(ui, name)
+
+    ui.field.close()
+    view, call = view_of(ui), Call(tool.call_name if tool else name, arguments)
+    is_speaking = opening.turn.message.role == AGENT and opening.is_in(view)
+    case = composing.with_call(view, call, in_last_message=is_speaking)
+    turn = view.reread(case).expected[-1]
+    part = Part("arguments", len(turn.message.calls) - 1)
+    ui.apply("Add tool call", Edited(case, turn.part_path(part)))
+    if has_form:
+        await fill_in(ui, part_field(turn, part), schema)
+    compose_on(ui)
+
+
+async def _ask_arguments(ui: Editor, name: str) -> JsonObject:
+    def check(answer: str) -> str | None:
+        try:
+            composing.typed_arguments(answer)
+        except EvalSetError as error:
+            return error.message
+        return None
+
+    question = "Write them like  city=Oslo, days=3  or as JSON.\nIf it takes none, press esc."
+    answer = await ui.host.ask(Ask(f"Arguments of {name}", question, check=check))
+    return composing.typed_arguments(answer) if answer else {}
+
+
+def _break_line(ui: Editor) -> None:
+    ui.field.replace("\n", *ui.field.selection, maintain_selection_offset=False)
+
+
+ACTIONS = (
+    Action(
+        "compose", "w", "Compose a new conversation, like a chat", _compose_new, PANES, "Compose"
+    ),
+    Action("compose_on", "", "Go on composing this case", compose_on, available=can_compose),
+    Action("next_turn", "enter", "Compose: next turn", _next_turn, FIELD, "Next turn", open_turn),
+    Action("call_tool", "ctrl+t", "Compose: tool call", _call_tool, FIELD, "Tool call", open_turn),
+    Action(
+        "break_line",
+        "ctrl+j shift+enter",
+        "Compose: new line",
+        _break_line,
+        FIELD,
+        "New line",
+        open_turn,
+    ),
+)
