@@ -7,6 +7,8 @@ from itertools import count
 
 from evalset._features.merge.values import merge_values
 from evalset._formats.case_view import MESSAGES_PATH
+from evalset._formats.copies import stored
+from evalset._formats.evaluators import LEGACY_CRITERIA
 from evalset._formats.header import case_id, evaluator_ids, format_of
 from evalset._formats.keys import field, snake, spelled
 from evalset._formats.stamps import derived_stamps, id_stem
@@ -25,6 +27,21 @@ def with_merged_evaluators(merged: JsonObject, *versions: JsonObject) -> JsonObj
         return merged
     by_id = {str(get_at(config, ("ref",), config)): config for config in configs}
     return {**merged, spelled(merged, "evaluatorConfigs"): [by_id.get(id, id) for id in wanted]}
+
+
+def with_criteria_for(case: Json, before: list[str], after: list[str]) -> Json:
+    """A v1 case, once a legacy side has changed the set's evaluators: there, all run for all."""
+    key = spelled(case, "evaluationCriterias") if isinstance(case, dict) else ""
+    if not isinstance(old := get_at(case, (key,)), dict):
+        return case
+    shared = {
+        name: copies[0].value if (copies := stored(case, "v1", name)) else blank
+        for name, blank in zip(LEGACY_CRITERIA, ({}, ""), strict=True)
+    }
+    new = old | {id: shared for id in after if id not in before and id not in old}
+    staying = [new[id] for id in after if id in new]
+    repeats = [id for id in before if id not in after and new.get(id) in staying]
+    return {**case, key: without(new, *repeats)}
 
 
 def without_detached_copies(base: Json, side: Json, other: Json) -> Json:

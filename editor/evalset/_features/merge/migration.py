@@ -58,12 +58,12 @@ class Side:
             state.header, *convert_header(state.header, merged.format, self._context)
         )
 
-    def case(self, value: Json, evaluators: list[str] | None = None) -> Version:
-        """A legacy case gets criteria for the `evaluators`, by default those of its own side."""
+    def case(self, value: Json, evaluators: list[str]) -> Version:
+        """A legacy case gets criteria for the `evaluators`."""
         if not self.is_converted:
             return Version(value, value, [])
         context = self._context
-        if evaluators is not None and self._source == "legacy":
+        if self._source == "legacy":
             context = context._replace(evaluator_ids=evaluators)
         try:
             converted = convert_case(read_case(value, self._source), self._target, context)

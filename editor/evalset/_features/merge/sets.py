@@ -12,6 +12,7 @@ from evalset._features.merge.conflicts import Conflict, CopyMaker
 from evalset._features.merge.essence import fingerprint
 from evalset._features.merge.matching import Trio, match_cases
 from evalset._features.merge.mending import (
+    with_criteria_for,
     with_distinct_ids,
     with_merged_evaluators,
     without_detached_copies,
@@ -48,6 +49,7 @@ class _SetMerger:
         self._trios = match_cases(base.cases if base else (), ours.cases, theirs.cases)
         self._copies = CopyMaker(leader.header, chain(ours.cases, theirs.cases))
         self._evaluators: list[str] = []
+        self._base_evaluators = evaluator_ids(base.header) if base else []
         self._conflicts: list[Conflict] = []
 
     def run(self) -> MergedSet:
@@ -59,6 +61,8 @@ class _SetMerger:
         self._evaluators = evaluator_ids(header)
 
         nodes = [node for trio in self._trios for node in self._case(trio)]
+        if self._legacy_side_changed_evaluators():
+            nodes = list(map(self._with_new_criteria, nodes))
         if merged.conflicts:
             held = {str(path[0]): merged.theirs.get(path[0]) for path in merged.conflicts}
             holder = self._copies.holder(held, "Set keys")
@@ -82,8 +86,8 @@ class _SetMerger:
                 yield self._written(theirs.node.peek(), ours)
                 return
 
-        evaluators = None if base else self._evaluators
-        was = self._base.case(base.node.peek()) if self._base and base else None
+        evaluators = self._base_evaluators if base else self._evaluators
+        was = self._base.case(base.node.peek(), evaluators) if self._base and base else None
         mine = self._ours.case(ours.node.peek(), evaluators) if ours else None
         other = self._theirs.case(theirs.node.peek(), evaluators) if theirs else None
         label = next(filter(None, (ours, theirs))).label
@@ -137,6 +141,17 @@ class _SetMerger:
             holder = self._copies.holder({"original": original}, name)
             cause = f"it cannot be carried to {self._format}: {losses[0].message}"
             yield self._report(label, [loss.path for loss in losses], cause, holder)
+
+    def _legacy_side_changed_evaluators(self) -> bool:
+        return (self._format == "v1" and self._base is not None) and any(
+            side.is_converted and evaluator_ids(side.header.value) != self._base_evaluators
+            for side in (self._ours, self._theirs)
+        )
+
+    def _with_new_criteria(self, node: Node) -> Node:
+        case = Node(node.text)
+        value = with_criteria_for(case.value, self._base_evaluators, self._evaluators)
+        return Node(patch(case, value, self._margin).text)
 
     def _is_untouched(self, base: Case, case: Case, side: Side) -> bool:
         assert self._base is not None
