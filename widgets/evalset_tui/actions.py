@@ -12,14 +12,17 @@ from evalset_tui.commands import (
     external,
     files,
     importing,
+    marking,
     moving,
     showing,
+    whole_set,
 )
 
 GROUPS: dict[str, tuple[Action, ...]] = {
     "Editing": editing.ACTIONS + external.ACTIONS,
     "Cases": cases.ACTIONS + branching.ACTIONS,
     "Composing": composing.ACTIONS,
+    "Many cases at once": marking.ACTIONS + whole_set.ACTIONS,
     "Moving about": moving.ACTIONS,
     "Copying": copying.ACTIONS,
     "Files": files.ACTIONS + importing.ACTIONS,

@@ -11,6 +11,7 @@ from evalset._formats.blank import blank_case, duplicate_case
 from evalset._json.values import Json
 from evalset_tui.action import CASES, FILTER, PANES, Action
 from evalset_tui.commands.composing import can_compose, compose_on
+from evalset_tui.commands.marking import delete_chosen
 from evalset_tui.dialogs.ask import Ask
 from evalset_tui.dialogs.choose import Choose, Option
 from evalset_tui.tabs.details import name_field
@@ -71,17 +72,6 @@ def _duplicate(ui: Editor) -> None:
     assert ui.case is not None
     name = free_name(ui, f"{ui.case.name} (copy)")
     insert_case(ui, "Duplicate case", duplicate_case(ui.case.node.value, name))
-
-
-def _delete(ui: Editor) -> None:
-    case, cases = ui.case, ui.document.cases
-    assert case is not None
-    at = ui.document.state.position(case.key) or 0
-    neighbours = cases[at + 1 : at + 2] or cases[max(at - 1, 0) : at]
-    with ui.edit("Delete case") as transaction:
-        transaction.remove(case.key)
-        transaction.select(neighbours[0].key if neighbours else None)
-    ui.say(f'Deleted "{case.label}". ctrl+z brings it back.')
 
 
 def _move(ui: Editor, step: int) -> None:
@@ -147,7 +137,15 @@ ACTIONS = (
     Action("new_case", "n", "New case", _new_case, PANES, "New case"),
     Action("rename_case", "r f2", "Rename the case", _rename, PANES, "Rename", _is_object),
     Action("duplicate_case", "c", "Duplicate the case", _duplicate, CASES, "Duplicate", _is_object),
-    Action("delete_case", "d delete", "Delete the case", _delete, CASES, "Delete", _has_case),
+    Action(
+        "delete_case",
+        "d delete",
+        "Delete the case, or the marked ones",
+        delete_chosen,
+        CASES,
+        "Delete",
+        _has_case,
+    ),
     Action(
         "move_case_up",
         "alt+up K",

@@ -63,15 +63,19 @@ class CaseLines(CursorView):
         badges: list[Span] = []
         for badge in filter(None, (badge_for(case) for badge_for in ui.badges)):
             badges.append((" " + badge[0], badge[1]))
-        room = self.columns - 3 - sum(cell_len(text) for text, _ in badges)
+        tick = "✓ " if case.key in ui.marked else "  " if ui.marked else ""
+        room = self.columns - 3 - len(tick) - sum(cell_len(text) for text, _ in badges)
         name = (fitted_name(case.label, room), "plain" if case.name else "muted")
-        spans = (("● " if changed else "  ", "warning"), name, *badges)
+        spans = (("● " if changed else "  ", "warning"), (tick, "hotkey"), name, *badges)
         return self.item_line(spans, case.key == ui.document.selection.case)
 
     def _empty_text(self) -> list[str]:
+        key, width = self._ui.key, self.columns - 1
         if self.matches is not None:
-            return wrapped("No case matches. Press esc to clear the filter.", self.columns - 1)
-        return wrapped("No cases yet. Press n to add one.", self.columns - 1)
+            return wrapped(
+                f"No case matches. Press {key('clear_filter')} to clear the filter.", width
+            )
+        return wrapped(f"No cases yet. Press {key('new_case')} to add one.", width)
 
     def action_step(self, step: int) -> None:
         if self.count:
@@ -103,12 +107,15 @@ class CasesPane(Container):
         self.filter.display = False
         self._search = CaseSearch()
         self._shown: tuple[object, ...] = ()
+        self._marks_checked: tuple[int, object] = (0, None)
+        ui.statuses.append(self._marked_status)
 
     def compose(self) -> ComposeResult:
         yield from (self.filter, self.lines)
 
     def redraw(self) -> None:
         lines, state = self.lines, self._ui.document.state
+        self._drop_lost_marks()
         if lines.matches is not None and (self._shown[0] != len(state.cases) or self._is_hidden()):
             self.clear_filter()  # a case came or went, or the user was taken to a hidden one
         shown = (len(state.cases), lines.cursor, lines.count)
@@ -119,6 +126,19 @@ class CasesPane(Container):
         lines.reflow()
         position = "" if lines.cursor is None else f"{lines.cursor + 1:,}/{lines.count:,}"
         self.border_subtitle = position + ("" if lines.matches is None else " found")
+
+    def _drop_lost_marks(self) -> None:
+        ui, state = self._ui, self._ui.document.state
+        length, shelf = self._marks_checked
+        if length != len(state.cases) or shelf is not state.shelf:  # or the file was read again
+            self._marks_checked = (len(state.cases), state.shelf)
+            ui.marked = {key for key in ui.marked if state.case(key)}
+
+    def _marked_status(self) -> Span | None:
+        if not self._ui.marked:
+            return None
+        keys = "".join(f" ({key})" for key in self._ui.host.keymap.keys("marked_menu")[:1])
+        return f"{len(self._ui.marked):,} marked{keys}", "hotkey"
 
     def _is_hidden(self) -> bool:
         return self.lines.cursor is None and self._shown[1] is not None and self.lines.count > 0

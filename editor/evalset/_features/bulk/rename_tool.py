@@ -1,0 +1,68 @@
+"""Renaming a tool: "Web Search" where it is simulated, "Web_Search" where it is called."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import NamedTuple
+
+from evalset._base.errors import EvalSetError
+from evalset._document.state import State
+from evalset._features.bulk.changes import Change, Collector
+from evalset._formats.project import Project
+from evalset._formats.tool_names import sanitize_tool_name
+from evalset._formats.tool_places import ToolNames, tool_places
+from evalset._json.values import get_at
+
+
+class UsedTool(NamedTuple):
+    call_name: str
+    name: str  # the display name, as far as the project or the set tells
+    cases: int
+
+
+def used_tools(state: State, project: Project | None) -> list[UsedTool]:
+    """The tools that the set names, each once for both its spellings."""
+    names = ToolNames(project)
+    cases: Counter[str] = Counter()
+    for case in state.cases:
+        cases.update({names.learn(place.name) for place in tool_places(case.node.peek())})
+    tools = (UsedTool(key, names.display(key), count) for key, count in cases.items() if key)
+    return sorted(tools, key=lambda tool: tool.name.casefold())
+
+
+def spellings(new_name: str, old: UsedTool, project: Project | None) -> tuple[str, str]:
+    """The display name and the call name. Raises `EvalSetError` for one that cannot be called."""
+    known = project.tool(new_name) if project else None
+    if known and new_name in (known.name, known.call_name):
+        return known.name, known.call_name
+    if not (call_name := sanitize_tool_name(new_name)):
+        raise EvalSetError("An agent calls a tool by the Latin letters and digits of its name.")
+    if old.call_name == sanitize_tool_name(f"escalate_{old.name}"):
+        call_name = sanitize_tool_name(f"escalate_{call_name}")
+    return new_name, call_name
+
+
+def find_renames(
+    state: State, old: UsedTool, new_name: str, project: Project | None
+) -> list[Change]:
+    display_name, call_name = spellings(new_name, old, project)
+    names, changes = ToolNames(project), []
+    for case in state.cases:
+        value = case.node.peek()
+        places = [each for each in tool_places(value) if names.learn(each.name) == old.call_name]
+        if not places:
+            continue
+        collector, counted = Collector(case, value, state.format), set()
+        for name, use, path, is_key in places:
+            if name == (new := display_name if use == "simulation" else call_name):
+                continue
+            if is_key:
+                if new in get_at(value, path[:-1]) or path[:-1] in counted:
+                    raise EvalSetError(
+                        f'"{case.label}" would count the calls of {new} twice for '
+                        f'"{path[1]}". Remove one of the two counts first.'
+                    )
+                counted.add(path[:-1])
+            collector.add(path, ("", name, ""), new, is_key=is_key)
+        changes += collector.changes
+    return changes

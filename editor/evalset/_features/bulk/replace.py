@@ -1,0 +1,77 @@
+"""Find and replace in what people wrote, and never in what holds the file together."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from evalset._document.state import State
+from evalset._features.bulk.changes import Change, Collector
+from evalset._formats.keys import RESPONSE_KEY, snake
+from evalset._formats.tool_places import tool_places
+from evalset._formats.v1_messages import GENERATED_KEYS, are_messages
+from evalset._json.values import Json, JsonPath
+
+_STRUCTURE = GENERATED_KEYS | {
+    spelling
+    for key in ("id", "evalSetId", "role", "mimeType", "uri", "type", "model", "source", "spanId")
+    for spelling in (key, snake(key))
+}
+_STRUCTURE |= {"ID", "MimeType", "toolCallsCount", "tool_calls_count"}
+# Below these keys everything is the user's, even a key named "id".
+_DATA = {"arguments", "input", "value", "output", "args", "kwargs"}
+_DATA_BESIDE_MESSAGES = {"inputs", "expectedOutput", "expected_output"}
+
+
+class Query(NamedTuple):
+    find: str
+    replacement: str
+    match_case: bool = True
+    whole_words: bool = False
+
+    @property
+    def pattern(self) -> re.Pattern[str]:
+        start = r"(?<!\w)" if self.whole_words and re.match(r"\w", self.find) else ""
+        end = r"(?!\w)" if self.whole_words and re.match(r"\w", self.find[-1:]) else ""
+        flags = re.NOFLAG if self.match_case else re.IGNORECASE
+        return re.compile(f"{start}({re.escape(self.find)}){end}", flags)
+
+
+def find_replacements(state: State, query: Query) -> list[Change]:
+    pattern, changes = query.pattern, []
+    # These characters stand in the file as they are, unless it escapes them by number.
+    plain = max(re.findall(r"[A-Za-z0-9 ]*", query.find), key=len)
+    sign = re.compile(re.escape(plain), pattern.flags)
+    for case in state.cases:
+        if not (sign.search(text := case.node.text) or "\\u" in text):
+            continue
+        if not isinstance(value := case.node.peek(), dict):
+            continue
+        found = [(path, text) for path, text in _texts(value, (), False) if pattern.search(text)]
+        if not found:
+            continue
+        tool_names = {place.path for place in tool_places(value)}
+        collector = Collector(case, value, state.format)
+        for path, text in found:
+            pieces = tuple(pattern.split(text))
+            if path not in tool_names and query.replacement.join(pieces[::2]) != text:
+                collector.add(path, pieces, query.replacement)
+        changes += collector.changes
+    return changes
+
+
+def _texts(value: Json, path: JsonPath, is_data: bool) -> Iterator[tuple[JsonPath, str]]:
+    if isinstance(value, str):
+        yield path, value
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _texts(item, (*path, index), is_data)
+    elif isinstance(value, dict):
+        holds_data = not is_data and bool(path) and path[-1] in _DATA_BESIDE_MESSAGES
+        for key, item in value.items():
+            if holds_data:
+                is_conversation = key in ("messages", RESPONSE_KEY) and are_messages(item)
+                yield from _texts(item, (*path, key), not is_conversation)
+            elif is_data or key not in _STRUCTURE:
+                yield from _texts(item, (*path, key), is_data or key in _DATA)

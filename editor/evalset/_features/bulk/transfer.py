@@ -1,0 +1,61 @@
+"""Copying cases to another set's file, in whichever format that has."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from evalset._base.errors import EvalSetError
+from evalset._document.adopting import Adopter
+from evalset._document.document import Document
+from evalset._document.state import Case
+from evalset._formats.blank import blank_set
+from evalset._formats.model import Format
+from evalset._json.repeats import repeated_keys
+from evalset._json.values import JsonObject, path_text
+
+
+class Transfer(NamedTuple):
+    target: Document
+    path: Path
+    cases: list[JsonObject]
+    losses: list[str]
+    renamed: int  # because the target had a case of that name
+
+    def write(self) -> None:
+        """Append the cases to the target's file, unless that has changed since it was read."""
+        if self.target.on_disk is None and os.path.lexists(self.path):
+            raise EvalSetError("it was made meanwhile, so nothing was written", file=str(self.path))
+        with self.target.edit("Add cases") as transaction:
+            transaction.insert(len(self.target.cases), *self.cases)
+        self.target.save(self.path)
+
+
+def new_target(source: Document, path: Path, format: Format) -> Document:
+    """An empty set that is not on disk yet, with the source's evaluators."""
+    header = blank_set(path.stem, format, path.name, source.context.evaluator_ids)
+    return Document.from_value(header, path)
+
+
+def plan_transfer(source: Document, cases: Sequence[Case], target: Document) -> Transfer:
+    """Raises `EvalSetError` for a case that would make the SDK refuse the target."""
+    assert target.path is not None
+    if source.on_disk and source.on_disk.is_at(target.path):
+        raise EvalSetError("That is the set which is open. Choose another.")
+    adopter, drafted = Adopter(target), {key for key, _ in source.state.drafts}
+    values, losses, renamed = [], [], 0
+    for case in cases:
+        value, remarks = adopter.adopt(source, case)
+        values.append(value)
+        renamed += value["name"] != case.name
+        subject = f'case "{case.label}"'
+        losses += [f"{subject}, {path_text(path)}: {message}" for path, message in remarks]
+        losses += [
+            f"{subject}, {path_text(repeat.path)}: only the last of its two values is kept"
+            for repeat in repeated_keys(case.node.text)
+        ]
+        if case.key in drafted:
+            losses.append(f"{subject}: its draft, which is not valid yet, does not go with it")
+    return Transfer(target, target.path, values, losses, renamed)

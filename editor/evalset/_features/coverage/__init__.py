@@ -1,0 +1,1 @@
+"""What a set's cases exercise, and what they leave out."""

@@ -1,0 +1,176 @@
+"""Marking several cases, and deleting them or taking them to another set."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from evalset._base.text import counted
+from evalset._document.discovery import find_sets
+from evalset._document.document import Document
+from evalset._document.state import Case
+from evalset._formats.model import FORMATS
+from evalset_tui.action import CASES, PANES, Action, Handler
+from evalset_tui.commands.whole_set import require_state
+from evalset_tui.dialogs.ask import Ask, PathSuggester, typed_path
+from evalset_tui.dialogs.choose import Choose, Option
+from evalset_tui.dialogs.reading import Paragraph
+
+if TYPE_CHECKING:
+    from evalset_tui.editor import Editor
+
+_SEARCH_SECONDS = 2.0  # a set that is not found by then can be typed
+_LOSSES_LISTED = 500
+
+
+def _mark(ui: Editor) -> None:
+    assert ui.case is not None
+    ui.marked ^= {ui.case.key}
+    ui.cases.lines.action_step(1)
+
+
+def _mark_all(ui: Editor) -> None:
+    matches = ui.cases.lines.matches
+    listed = {case.key for case in ui.document.cases} if matches is None else set(matches)
+    ui.marked = ui.marked - listed if listed <= ui.marked else ui.marked | listed
+
+
+def _unmark(ui: Editor) -> None:
+    ui.marked.clear()
+
+
+def _described(cases: Sequence[Case]) -> str:
+    return f'"{cases[0].label}"' if len(cases) == 1 else counted(len(cases), "case")
+
+
+def delete_chosen(ui: Editor) -> None:
+    cases = ui.chosen_cases
+    _remove(ui, "Delete case" if len(cases) == 1 else "Delete cases", cases)
+    them = "it" if len(cases) == 1 else "them"
+    ui.say(f"Deleted {_described(cases)}. {ui.key('undo')} brings {them} back.")
+
+
+def _remove(ui: Editor, title: str, cases: Sequence[Case]) -> None:
+    state, gone = ui.document.state, {case.key for case in cases}
+    at = state.position(ui.document.selection.case) or 0
+    nearest = (*state.cases[at:], *reversed(state.cases[:at]))
+    with ui.edit(title) as transaction:
+        transaction.remove(*gone)
+        if transaction.selection.case in gone:
+            transaction.select(next((case.key for case in nearest if case.key not in gone), None))
+
+
+async def _transfer(ui: Editor, verb: str) -> None:
+    from evalset._features.bulk.transfer import plan_transfer
+
+    ui.require_writable()
+    source, state, cases = ui.document, ui.document.state, ui.chosen_cases
+    title = f"{verb} {_described(cases)}"
+    if (target := await _ask_target(ui, title)) is None:
+        return
+    transfer = await ui.host.wait_for(lambda: plan_transfer(source, cases, target))
+    if transfer.losses and not await _accept(ui, title, transfer.losses):
+        return
+    require_state(ui, state)
+    await ui.host.wait_for(transfer.write)  # first, so that a failure leaves them here
+    done = f"{_described(cases)} to {transfer.path.name} ({target.format}), and saved that."
+    if transfer.renamed:
+        done += f" {counted(transfer.renamed, 'name')} had to be numbered."
+    if verb == "Copy" or source.state is not state:
+        ui.say(f"Copied {done}", "good")
+        return
+    _remove(ui, "Move to another set", cases)
+    ui.say(f"Moved {done} {ui.key('undo')} restores this set only.", "good")
+
+
+async def _accept(ui: Editor, title: str, losses: Sequence[str]) -> bool:
+    body = [Paragraph(loss, label="• ", label_ink="warning") for loss in losses[:_LOSSES_LISTED]]
+    if len(losses) > _LOSSES_LISTED:
+        body.append(Paragraph(f"… and {len(losses) - _LOSSES_LISTED:,} more.", "muted"))
+    options = [Option("Cancel", False, "c"), Option("Accept the losses and go on", True, "a")]
+    title = f"{counted(len(losses), 'loss', 'losses')}: {title}"
+    answer = await ui.host.ask(Choose(title, options, body))
+    return bool(answer)
+
+
+async def _ask_target(ui: Editor, title: str) -> Document | None:
+    from evalset._features.bulk.transfer import new_target
+
+    source = ui.document
+    options = await ui.host.wait_for(partial(_sets_nearby, source))
+    options.append(Option("Type a path, to a set or a new file…", ""))
+    chosen = await ui.host.ask(Choose(f"{title} to", options, filter_hint="type to filter"))
+    if chosen == "":
+        folder = str(source.path.absolute().parent) + os.sep if source.path else ""
+        question = Ask(f"{title} to", "Path", folder, check=_unusable, suggester=PathSuggester())
+        chosen = await ui.host.ask(question)
+    if chosen is None:
+        return None
+    if os.path.exists(path := typed_path(chosen)):
+        return await ui.host.wait_for(partial(Document.open, path))
+    formats = sorted(FORMATS, key=lambda each: each != source.format)
+    choices = [Option(each, each, each[0]) for each in formats]
+    format = await ui.host.ask(Choose(f"{path.name} is new: which format?", choices))
+    return new_target(source, path, format) if format else None
+
+
+def _sets_nearby(source: Document) -> list[Option[str]]:
+    from evalset._formats.project import find_project
+
+    project = find_project(source.path)
+    folder = project.root if project else source.path.parent if source.path else Path()
+    deadline = time.monotonic() + _SEARCH_SECONDS
+    return [
+        Option(
+            os.path.relpath(path, folder),
+            str(path),
+            detail=f"{found.format} · {counted(len(found.cases), 'case')}",
+            is_path=True,
+        )
+        for path, found, _ in find_sets(folder, lambda: time.monotonic() > deadline)
+        if found and not (source.on_disk and source.on_disk.is_at(path))
+    ]
+
+
+def _unusable(answer: str) -> str | None:
+    path = typed_path(answer)
+    if os.path.isdir(path):
+        return "That is a folder: add a file name."
+    return None if os.path.isdir(path.parent) else f"There is no folder {path.parent}."
+
+
+_copy, _move = partial(_transfer, verb="Copy"), partial(_transfer, verb="Move")
+
+
+async def _menu(ui: Editor) -> None:
+    options: list[Option[Handler]] = [
+        Option("Copy to another set…", _copy, "c"),
+        Option("Move to another set…", _move, "m"),
+        Option("Delete", delete_chosen, "d"),
+    ]
+    if ui.marked:
+        options.append(Option("Unmark all", _unmark, "u"))
+        title, body = counted(len(ui.marked), "marked case"), []
+    else:
+        title = _described(ui.chosen_cases)
+        body = [Paragraph(f"To act on several, mark them with {ui.key('mark')} first.", "muted")]
+    if handler := await ui.host.ask(Choose(title, options, body)):
+        ui.run(handler)
+
+
+def _has_case(ui: Editor) -> bool:
+    return ui.case is not None
+
+
+ACTIONS = (
+    Action("mark", "space", "Mark or unmark the case", _mark, CASES, available=_has_case),
+    Action("mark_all", "asterisk", "Mark or unmark all listed cases", _mark_all, CASES),
+    Action("marked_menu", "m", "Copy, move or delete marked cases…", _menu, PANES, "", _has_case),
+    Action("copy_cases", "", "Copy marked cases to another set…", _copy, available=_has_case),
+    Action("move_cases", "", "Move marked cases to another set…", _move, available=_has_case),
+    Action("unmark_all", "", "Unmark all cases", _unmark, available=lambda ui: ui.marked),
+)

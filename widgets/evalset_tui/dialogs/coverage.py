@@ -1,0 +1,102 @@
+"""The coverage view: bars that lead to their cases."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from rich.cells import cell_len
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from evalset._features.coverage.survey import Bar, Section
+from evalset_tui.dialogs.base import Dialog
+from evalset_tui.draw.cursor import CursorView
+from evalset_tui.draw.lines import Line
+from evalset_tui.draw.wrap import fitted, wrapped
+
+
+class CoverageLines(CursorView):
+    def __init__(self, sections: Sequence[Section], on_choice: Callable[[Bar], None]) -> None:
+        super().__init__()
+        self._sections, self._on_choice = sections, on_choice
+        self._bars = [bar for section in sections for bar in section.bars]
+        self._digits = max(len(f"{len(bar.cases):,}") for bar in self._bars)
+        self._note_width = max(cell_len(bar.note) for bar in self._bars)
+        self._cursor = 0
+        self._lay_out(60)
+
+    def _lay_out(self, width: int) -> None:
+        self._rows: list[Line | tuple[int, int]] = []  # or a bar's number, and what fills it
+        self._bar_rows: list[int] = []
+        for title, bars, remark, is_gap, full in self._sections:
+            self._rows += [Line()] * bool(self._rows) + [Line(((f" {title.upper()}", "heading"),))]
+            full = full or max((len(bar.cases) for bar in bars), default=0)
+            for _ in bars:
+                self._rows.append((len(self._bar_rows), full))
+                self._bar_rows.append(len(self._rows) - 1)
+            for text in wrapped("! " * is_gap + remark, width - 2) if remark else ():
+                self._rows.append(Line(((f" {text}", "warning" if is_gap else "muted"),)))
+
+    def reflow(self) -> None:
+        self._lay_out(self.columns)
+        self.action_step(0)
+
+    def line_count(self) -> int:
+        return len(self._rows)
+
+    def line(self, index: int) -> Line:
+        if isinstance(row := self._rows[index], Line):
+            return row
+        number, full = row
+        label, cases, note = self._bars[number]
+        room = self.columns - self._digits - self._note_width - 5
+        width = max(room * 2 // 5, 1)
+        filled = max(round(width * len(cases) / full), 1) if cases else 0
+        spans = (
+            (fitted(label, room - width) + " ", "plain"),
+            ("▇" * filled, "key"),
+            ("·" * (width - filled), "muted"),
+            (f" {len(cases):>{self._digits},} ", "strong"),
+            (note, "muted"),
+        )
+        return self.item_line(spans, number == self._cursor)
+
+    def action_step(self, step: int) -> None:
+        rows = self._bar_rows
+        self._cursor = at = max(0, min(self._cursor + step, len(rows) - 1))
+        # With the headings and remarks around it, which the cursor never visits.
+        start = rows[at - 1] + 1 if at else 0
+        stop = rows[at + 1] if at + 1 < len(rows) else len(self._rows)
+        self.reveal(range(start, stop), rows[at])
+        self.repaint()
+
+    def clicked(self, line: int, twice: bool) -> None:
+        if not isinstance(row := self._rows[line], Line):
+            self._cursor = row[0]
+            self.repaint()
+            self.choose()
+
+    def choose(self) -> None:
+        self._on_choice(self._bars[self._cursor])
+
+
+class Coverage(Dialog[Bar]):
+    DEFAULT_CSS = "Coverage.dialog CoverageLines { max-height: 82vh; }"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "choose", show=False),
+        Binding("q", "cancel", show=False),
+    ]
+
+    def __init__(self, sections: Sequence[Section]) -> None:
+        super().__init__("Coverage", "enter show its cases · esc close", wide=True)
+        self._lines = CoverageLines(sections, self.answer)
+
+    def contents(self) -> ComposeResult:
+        yield self._lines
+
+    def on_mount(self) -> None:
+        self._lines.repaint()
+
+    def action_choose(self) -> None:
+        self._lines.choose()
