@@ -86,9 +86,14 @@ def test_any_history_is_restored_exactly(document, seed, monkeypatch):
             document.undo()
 
     def summary(each):
-        drafts = {(each.state.position(key), at): text for (key, at), text in each.state.drafts.items()}
+        drafts = {
+            (each.state.position(key), at): text for (key, at), text in each.state.drafts.items()
+        }
         value = json.loads("".join(each.chunks()))
-        return {**value, "evaluations": [{**c, "updatedAt": 0} for c in value["evaluations"]]}, drafts
+        return {
+            **value,
+            "evaluations": [{**c, "updatedAt": 0} for c in value["evaluations"]],
+        }, drafts
 
     assert summary(reopened(document)[0]) == summary(document)
 
@@ -234,7 +239,9 @@ async def test_an_edit_that_has_no_place_stays_in_the_file(editor, document):
         (lambda text: '{"version": 2}', "newer version", ".json"),
     ],
 )
-async def test_an_unreadable_recovery_file_is_named_and_kept(editor, document, spoil, cause, suffix):
+async def test_an_unreadable_recovery_file_is_named_and_kept(
+    editor, document, spoil, cause, suffix
+):
     retype(document, 0, "Mine")
     file = abandon(document)
     file.write_text(spoilt := spoil(file.read_text("utf-8")), "utf-8")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -169,6 +170,8 @@ class Document:
         state, nodes = self.state, self.stamper.stamp(self.state)
         with naming(str(path)):
             self._require_limits()
+            if not (overwrite or os.path.exists(path)):
+                self.require_unchanged(path)  # its folder may be gone too, and writing would fail
             status = write_atomically(
                 path,
                 _within_size(self.encoding.encode(state.chunks(nodes))),

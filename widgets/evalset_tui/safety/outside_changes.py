@@ -17,12 +17,12 @@ POLL = 1.0  # one `stat`: it works on every disk, which change notifications do 
 
 async def reload(ui: Editor, *, unless_edited: bool = False) -> None:
     """Show the file as it is now, as one undo step."""
-    document = ui.document
+    document, known = ui.document, ui.document.on_disk
     if (path := document.path) is None:
         return
     with naming(str(path)):
         on_disk = await ui.host.wait_for(lambda: OnDisk.read(path))
-    if unless_edited and document.dirty:
+    if unless_edited and (document.dirty or document.on_disk is not known):
         return
     had_edits, case = document.dirty, document.selection.case
     field, cursor = ui.field.field, ui.field.cursor_location
@@ -78,6 +78,8 @@ class OutsideChanges:
         self._seen, self._is_reload_due = signature_at(on_disk.path), False
         try:
             self._change = await ui.host.wait_for(on_disk.change)
+            if on_disk is not ui.document.on_disk:
+                return  # saved meanwhile
             if self._change == "changed" and not ui.document.dirty:
                 await reload(ui, unless_edited=True)
             elif self._change and self._change != before:
