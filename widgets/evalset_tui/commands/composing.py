@@ -137,12 +137,16 @@ ACTIONS = (
         "compose", "w", "Compose a new conversation, like a chat", _compose_new, PANES, "Compose"
     ),
     Action("compose_on", "", "Go on composing this case", compose_on, available=can_compose),
-    Action("next_turn", "enter", "Compose: next turn", _next_turn, FIELD, "Next turn", open_turn),
-    Action("call_tool", "ctrl+t", "Compose: tool call", _call_tool, FIELD, "Tool call", open_turn),
+)
+TURN_ACTIONS = (
+    Action("next_turn", "enter", "Composing: next turn", _next_turn, FIELD, "Next turn", open_turn),
+    Action(
+        "call_tool", "ctrl+t", "Composing: call a tool", _call_tool, FIELD, "Tool call", open_turn
+    ),
     Action(
         "break_line",
         "ctrl+j shift+enter",
-        "Compose: new line",
+        "Composing: new line",
         _break_line,
         FIELD,
         "New line",

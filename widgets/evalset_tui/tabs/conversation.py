@@ -28,7 +28,9 @@ def _title(ui: Editor) -> str:
 def _rows(ui: Editor) -> list[Row]:
     view, case = ui.view, ui.case
     if case is None:
-        return [Row(None, text="This set has no cases. Press n to add one.", ink="muted")]
+        new, compose, bring = map(ui.key, ("new_case", "compose", "import"))
+        text = f"Press {new} to add one, {compose} to compose a chat, or {bring} to import some."
+        return [Row(None, text=f"This set has no cases. {text}", ink="muted")]
     if view is None:
         field = path_field("case", "json", case.node.value, ui.document.format, ())
         reason = f"This case cannot be shown: {ui.unreadable}. Press enter to mend its JSON."

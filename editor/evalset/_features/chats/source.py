@@ -65,13 +65,22 @@ def read_source(content: bytes | str, name: str) -> Source:
             if len(items) == 1 and (document := _as_set(items[0].value, text, name)):
                 return Source(name, f"a {document.format} set", notes, [], document)
             kind, chats = json_chats.read_chats(items, notes)
-        elif not plain_text.starts_with_label(text) and (table := spreadsheet.find_table(text)):
-            kind, chats = spreadsheet.KIND, spreadsheet.read_chats(text, table, notes)
-        elif plain_text.has_labels(text):
-            kind, chats = plain_text.KIND, plain_text.read_chats(text, notes)
         else:
-            raise EvalSetError(_UNKNOWN, line=1)
+            kind, chats = _read_text(text, notes)
     return Source(name, kind, notes, chats)
+
+
+def _read_text(text: str, notes: Notes) -> tuple[str, list[Chat]]:
+    """A chat can quote a table, and a table's title or cells can look like turns."""
+    labels, table = plain_text.first_labels(text), spreadsheet.find_table(text)
+    if table and labels:
+        is_dialogue = len(labels) == 2 and min(labels.values()) <= table.line
+        table = None if is_dialogue or "answer" not in table.columns else table
+    if table:
+        return spreadsheet.KIND, spreadsheet.read_chats(text, table, notes)
+    if labels:
+        return plain_text.KIND, plain_text.read_chats(text, notes)
+    raise EvalSetError(_UNKNOWN, line=1)
 
 
 def _decode(data: bytes, notes: Notes) -> str:

@@ -35,12 +35,13 @@ class _Block(NamedTuple):
     opens: str | None  # the name of the chat that it starts, which may be empty
 
 
-def starts_with_label(text: str) -> bool:
-    return _label(text.lstrip()[:80]) is not None
-
-
-def has_labels(text: str) -> bool:
-    return any(_label(line.lstrip()) for line in text.split("\n"))
+def first_labels(text: str) -> dict[str, int]:
+    """The line on which each side first speaks."""
+    lines: dict[str, int] = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        if (match := _label(line.lstrip())) and (role := _ROLES[match[2].lower()]) != _SYSTEM:
+            lines.setdefault(role, number)
+    return lines
 
 
 def _label(line: str) -> re.Match[str] | None:

@@ -1,0 +1,47 @@
+from support.files import SAMPLE, SAMPLES
+from support.sdk import assert_agent_can_read, transcript
+
+
+async def test_a_file_is_previewed_and_is_one_undo_step(editor, format):
+    async with editor(SAMPLE[format]) as ui:
+        await ui.press("I")
+        await ui.paste(f"'{SAMPLES / 'chats' / 'openai.jsonl'}'")
+        await ui.press("enter")
+        shown = await ui.screen()
+        for text in ("2 cases from OpenAI", "line 2: an image", "Prompt  Can I still cancel it?"):
+            assert text in shown
+        assert not ui.document.dirty
+        await ui.press("e")
+        await ui.shows("Add 3 cases")
+        await ui.press("enter", "ctrl+s")
+        assert ui.editor.case.name == "Where is order 1042?"
+        assert transcript(ui.path, 14)[0] == "user: Is this the Névé tent?"
+        assert_agent_can_read(ui.path)
+        await ui.press("ctrl+z", "ctrl+s")
+    assert ui.saved_bytes == ui.original_bytes
+
+
+async def test_a_paste_keeps_every_character(editor):
+    async with editor(SAMPLE["v1"]) as ui:
+        await ui.press("I")
+        await ui.paste("User: [/] a\u2028b\rAgent: 你好")
+        await ui.press("enter", "ctrl+s")
+    assert transcript(ui.path, 12) == ["user: [/] a\u2028b", "=>", "assistant: 你好"]
+
+
+async def test_a_bad_paste_names_its_line_and_cancel_adds_nothing(editor):
+    async with editor(SAMPLE["legacy"]) as ui:
+        await ui.press("I")
+        await ui.paste('[\n{"role": "robot", "content": ""}]')
+        await ui.shows('pasted text:2: the role "robot"')
+        await ui.paste("User: Hi")
+        await ui.shows("Add 1 case")
+        await ui.press("escape")
+        assert not ui.document.dirty and ui.app.screen is ui.editor
+
+
+async def test_the_system_clipboard_is_read(editor, monkeypatch):
+    monkeypatch.setattr("pyperclip.paste", lambda: "prompt\tanswer\r\nHi\tHello\r\n")
+    async with editor(SAMPLE["legacy"]) as ui:
+        await ui.press("I", "ctrl+v")
+        await ui.shows("1 case from CSV")
