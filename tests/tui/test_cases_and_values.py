@@ -78,6 +78,15 @@ async def test_filter_by_name_or_text(editor, format, query, found):
         assert (ui.editor.case.name, "Greeting" in await ui.pane("cases")) == (found, True)
 
 
+async def test_in_a_big_set_text_matches_follow_name_matches(editor):
+    cases = [legacy_case(prompt=f"p{n}", id=str(n), name=f"Case {n}") for n in range(400)]
+    async with editor(legacy_set(*cases, legacy_case(name="p399"))) as ui:
+        await ui.type("/p399")
+        await ui.shows("2 found ")
+        await ui.press("down")
+        assert ui.editor.case.name == "Case 399"
+
+
 async def test_inputs_output_and_behaviour(editor, format):
     async with editor(PLAIN[format], case="One") as ui:
         await ui.press("enter", "!", "tab", "0", "tab", "5", "tab", *"Adds", "escape")

@@ -3,7 +3,17 @@ import sys
 
 import pytest
 
-from support.files import SAMPLE, SAMPLES, legacy_case, legacy_set, read_json, user, write_json
+from support.files import (
+    SAMPLE,
+    SAMPLES,
+    legacy_case,
+    legacy_set,
+    read_json,
+    user,
+    v1_case,
+    v1_set,
+    write_json,
+)
 from support.sdk import sdk_load, sdk_view, transcript
 
 
@@ -19,6 +29,12 @@ async def test_save_as_the_other_format(editor, format):
         "user: Hello!!",
         "user: Hello!!?",
     ]
+
+
+async def test_a_new_legacy_file_holds_its_own_name(editor):
+    async with editor(v1_set(v1_case())) as ui:
+        await ui.press("S", "l", "enter")
+    assert read_json(ui.path.with_name("set-legacy.json"))["fileName"] == "set-legacy.json"
 
 
 async def test_save_as_lists_losses_and_asks_before_replacing(editor):

@@ -89,11 +89,14 @@ def save_converted(
     document: Document, conversion: Conversion, path: Path | None = None, *, overwrite: bool = False
 ) -> None:
     """Save a conversion and go on with it. Undo leads back to the other format."""
-    converted = Document(conversion.state, document.path, UTF8)
+    state = conversion.state
+    if path and "fileName" in state.header.keys() - document.state.header.keys():
+        state = state.with_header({**state.header, "fileName": path.name})
+    converted = Document(state, document.path, UTF8)
     converted.saved, converted.on_disk = document.saved, document.on_disk
     converted.save(path, overwrite=overwrite)
-    with document.edit(f"Convert to {conversion.state.format}") as transaction:
-        transaction.state = conversion.state
+    with document.edit(f"Convert to {state.format}") as transaction:
+        transaction.state = state
         transaction.select(document.selection.case)
     document.path, document.encoding, document.saved = converted.path, UTF8, document.state
     document.on_disk = converted.on_disk

@@ -16,38 +16,50 @@ _NOT_TEXT = GENERATED_KEYS | {"role", "mimeType", "evalSetId"}
 
 def fuzzy_order(query: str, names: Sequence[str]) -> list[int]:
     """The names that hold every word of the query, then those that hold its letters in order."""
+    return _order(query, list(map(str.casefold, names)), range(len(names)))
+
+
+def _order(query: str, folded: Sequence[str], among: Sequence[int]) -> list[int]:
     words = query.casefold().split()
     letters = map(re.escape, "".join(words))
     scattered = re.compile("".join(f"[^{letter}]*+{letter}" for letter in letters)).match
-    folded = list(map(str.casefold, names))
-    whole: Sequence[int] = range(len(folded))
+    whole = among
     for word in words:
         whole = [index for index in whole if word in folded[index]]
     taken = set(whole)
-    return [*whole, *(i for i, name in enumerate(folded) if i not in taken and scattered(name))]
+    return [*whole, *(index for index in among if index not in taken and scattered(folded[index]))]
 
 
 class CaseSearch:
     def __init__(self) -> None:
         self._texts: dict[CaseKey, tuple[Node, str]] = {}
+        self._cases: Sequence[Case] = ()
+        self._names: list[str] = []
+        self._last: tuple[str, Sequence[int]] = ("", ())
 
-    def index(self, cases: Sequence[Case]) -> Iterator[None]:
-        """Read the text of new and changed cases, yielding after each."""
+    def by_name(self, query: str, cases: Sequence[Case]) -> list[CaseKey]:
+        if cases is not self._cases:
+            self._cases, self._names = cases, [case.name.casefold() for case in cases]
+            self._last = ("", range(len(cases)))
+        last_query, last_found = self._last
+        among = sorted(last_found) if query.startswith(last_query) else range(len(cases))
+        self._last = (query, _order(query, self._names, among))
+        return [cases[index].key for index in self._last[1]]
+
+    def by_text(self, query: str, cases: Sequence[Case], found: list[CaseKey]) -> Iterator[None]:
+        """Add to `found` the other cases whose text holds every word, yielding after each case."""
+        words, taken = query.casefold().split(), set(found)
         for case in cases:
-            if (known := self._texts.get(case.key)) is None or known[0] is not case.node:
-                found: list[str] = []
-                _collect(case.node.peek(), found)
-                self._texts[case.key] = (case.node, "\n".join(dict.fromkeys(found)).casefold())
-                yield
+            if case.key not in taken and all(map(self._text(case).__contains__, words)):
+                found.append(case.key)
+            yield
 
-    def matches(self, query: str, cases: Sequence[Case]) -> list[Case]:
-        """Matching names first, then indexed cases whose text holds every word."""
-        by_name = fuzzy_order(query, [case.name for case in cases])
-        taken, texts = set(by_name), self._texts
-        by_text = [case for at, case in enumerate(cases) if at not in taken and case.key in texts]
-        for word in query.casefold().split():
-            by_text = [case for case in by_text if word in texts[case.key][1]]
-        return [*(cases[index] for index in by_name), *by_text]
+    def _text(self, case: Case) -> str:
+        if (known := self._texts.get(case.key)) is None or known[0] is not case.node:
+            found: list[str] = []
+            _collect(case.node.peek(), found)
+            known = self._texts[case.key] = (case.node, "\n".join(dict.fromkeys(found)).casefold())
+        return known[1]
 
 
 def _collect(value: Json, found: list[str]) -> None:

@@ -43,6 +43,8 @@ class Header(Bar):
         name = document.path.name if document.path else "new set"
         name = fitted_end(name, max(ui.app.size.width - rest.width - 2, 12))
         title = ui.case.label if ui.case else str(document.state.header.get("name", ""))
+        if (position := document.state.position(document.selection.case)) is not None:
+            title = f"{position + 1:,}: {title}"
         title = fitted(f"   {title}", ui.app.size.width - rest.width - cell_len(name) - 1)
         self.show([Item(((f" {name}", "strong"),)), rest, Item(((title, "muted"),))])
 

@@ -20,7 +20,8 @@ from evalset_tui.slices import advance
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
 
-_INDEX_AT_ONCE = 0.015
+_SEARCHED_AT_ONCE = 300
+_AT_ONCE_SECONDS = 0.25
 
 
 class CaseLines(CursorView):
@@ -108,7 +109,8 @@ class CasesPane(Container):
         self._search = CaseSearch()
         self._shown: tuple[object, ...] = ()
         self._marks_checked: tuple[int, object] = (0, None)
-        ui.statuses.append(self._marked_status)
+        self._is_searching = False
+        ui.statuses += [self._found_status, self._marked_status]
 
     def compose(self) -> ComposeResult:
         yield from (self.filter, self.lines)
@@ -124,8 +126,11 @@ class CasesPane(Container):
             return
         self._shown = shown
         lines.reflow()
-        position = "" if lines.cursor is None else f"{lines.cursor + 1:,}/{lines.count:,}"
-        self.border_subtitle = position + ("" if lines.matches is None else " found")
+
+    def _found_status(self) -> Span | None:
+        if self.lines.matches is None:
+            return None
+        return f"{self.lines.count:,} found" + ", searching…" * self._is_searching, "hotkey"
 
     def _drop_lost_marks(self) -> None:
         ui, state = self._ui, self._ui.document.state
@@ -147,16 +152,9 @@ class CasesPane(Container):
         self._ui.panes.enter("cases")
         self.filter.display = True
         self._ui.set_focus(self.filter, scroll_visible=False)
-        steps = self._search.index(self._ui.document.cases)
-        if not advance(steps, _INDEX_AT_ONCE):
-
-            async def finish() -> None:
-                await self._ui.host.in_slices(steps)
-                self._refilter(keep_selection=True)
-
-            self.run_worker(finish(), group="index", exclusive=True)
 
     def clear_filter(self) -> None:
+        self.workers.cancel_group(self, "search")
         with self.filter.prevent(Input.Changed):
             self.filter.value = ""
         self.lines.set_matches(None)
@@ -166,19 +164,32 @@ class CasesPane(Container):
 
     def show_only(self, keys: Sequence[CaseKey], label: str) -> None:
         """Filter to these cases, as if `label` had been typed."""
+        self.workers.cancel_group(self, "search")
+        self._is_searching = False
         with self.filter.prevent(Input.Changed):
             self.filter.value = label
         self.filter.display = True
         self._show(keys, keep_selection=False)
 
     def on_input_changed(self) -> None:
-        self._refilter(keep_selection=False)
+        """Names match at once. In a big set, the cases that match by their text follow."""
+        self.workers.cancel_group(self, "search")
+        if not (query := self.filter.value.strip()):
+            self._show(None, keep_selection=False)
+            return
+        cases = self._ui.document.cases
+        keys = self._search.by_name(query, cases)
+        steps = self._search.by_text(query, cases, keys)
+        self._is_searching = len(cases) > _SEARCHED_AT_ONCE or not advance(steps, _AT_ONCE_SECONDS)
+        self._show(keys.copy(), keep_selection=False)
 
-    def _refilter(self, *, keep_selection: bool) -> None:
-        keys = None
-        if query := self.filter.value.strip():
-            keys = [case.key for case in self._search.matches(query, self._ui.document.cases)]
-        self._show(keys, keep_selection)
+        async def finish() -> None:
+            await self._ui.host.in_slices(steps)
+            self._is_searching = False
+            self._show(keys, keep_selection=True)
+
+        if self._is_searching:
+            self.run_worker(finish, group="search")
 
     def _show(self, keys: Sequence[CaseKey] | None, keep_selection: bool) -> None:
         self.lines.set_matches(keys)

@@ -9,6 +9,9 @@ from rich.text import Text
 from textual.content import Content
 from textual.document._document import EditResult, Location
 from textual.document._edit import Edit
+from textual.geometry import Region
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
 from textual.widgets import TextArea
 
 from evalset._base.errors import EvalSetError
@@ -32,6 +35,8 @@ class FieldEditor(TextArea):
 
     The true text is kept beside it, character for character, and edited in step.
     """
+
+    _styled: object = None  # the theme that holds the present colours
 
     def __init__(self, ui: Editor) -> None:
         super().__init__(highlight_cursor_line=False)
@@ -176,6 +181,17 @@ class FieldEditor(TextArea):
 
     def on_text_area_changed(self, event: TextArea.Changed) -> None:
         event.stop()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # TextArea would work out its theme again for every key.
+        if self._styled is self._theme:
+            return ScrollView.render_lines(self, crop)
+        self._styled = self._theme
+        return super().render_lines(crop)
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._styled = None
 
     def get_line(self, line_index: int) -> Text:
         line = super().get_line(line_index)
