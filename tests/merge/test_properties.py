@@ -4,13 +4,16 @@ import copy
 import json
 import random
 import re
+from itertools import cycle
 
 import pytest
 
 from evalset._document.converting import convert
 from evalset._document.document import Document
+from evalset._document.state import read_state
 from evalset._features.merge.order import merge_order
 from evalset._features.merge.sets import merge_sets
+from evalset._json.values import set_at, walk
 from support.files import agent, legacy_case, legacy_set, user
 from support.sdk import assert_agent_can_read
 
@@ -119,3 +122,17 @@ def test_an_order_holds_everything_once_and_follows_the_side_that_changed_it():
         assert sorted(merge_order(base, ours, theirs)) == sorted({*ours, *theirs})
         assert [each for each in merge_order(base, base, theirs) if each in theirs] == theirs
         assert [each for each in merge_order(base, ours, base) if each in ours] == ours
+
+
+@pytest.mark.parametrize("their_format", ["legacy", "v1"])
+def test_a_wrong_type_anywhere_never_loses_the_other_sides_edit(format, their_format):
+    base = legacy_set(Writer("b", 0).case())
+    theirs = copy.deepcopy(base)
+    theirs["evaluations"][0]["conversationalInputs"]["currentUserPrompt"]["text"] = "t0w"
+    old, other = state(base, format), state(theirs, their_format)
+    value = json.loads("".join(old.chunks()))
+    paths = [path for path, _ in walk(value) if path not in ((), ("evaluations",))]
+    for path, wrong in zip(paths, cycle((None, 7, ["o0w"], {"o0w": []}))):
+        ours = read_state(json.dumps(set_at(value, path, wrong)))
+        for sides in ((ours, other), (other, ours)):
+            assert "t0w" in words(json.loads(merge_sets(old, *sides).text)), path

@@ -15,7 +15,7 @@ from evalset._document.document import Document
 from evalset._document.state import Case
 from evalset._formats.model import FORMATS
 from evalset_tui.action import CASES, PANES, Action, Handler
-from evalset_tui.commands.whole_set import require_state
+from evalset_tui.commands.whole_set import patiently, require_state
 from evalset_tui.dialogs.ask import Ask, PathSuggester, typed_path
 from evalset_tui.dialogs.choose import Choose, Option
 from evalset_tui.dialogs.reading import Paragraph
@@ -72,11 +72,11 @@ async def _transfer(ui: Editor, verb: str) -> None:
     title = f"{verb} {_described(cases)}"
     if (target := await _ask_target(ui, title)) is None:
         return
-    transfer = await ui.host.wait_for(lambda: plan_transfer(source, cases, target))
+    transfer = await patiently(ui, lambda: plan_transfer(source, cases, target))
     if transfer.losses and not await _accept(ui, title, transfer.losses):
         return
     require_state(ui, state)
-    await ui.host.wait_for(transfer.write)  # first, so that a failure leaves them here
+    await patiently(ui, transfer.write)  # first, so that a failure leaves them here
     done = f"{_described(cases)} to {transfer.path.name} ({target.format}), and saved that."
     if transfer.renamed:
         done += f" {counted(transfer.renamed, 'name')} had to be numbered."
@@ -101,7 +101,7 @@ async def _ask_target(ui: Editor, title: str) -> Document | None:
     from evalset._features.bulk.transfer import new_target
 
     source = ui.document
-    options = await ui.host.wait_for(partial(_sets_nearby, source))
+    options = await patiently(ui, partial(_sets_nearby, source))
     options.append(Option("Type a path, to a set or a new file…", ""))
     chosen = await ui.host.ask(Choose(f"{title} to", options, filter_hint="type to filter"))
     if chosen == "":
@@ -111,7 +111,7 @@ async def _ask_target(ui: Editor, title: str) -> Document | None:
     if chosen is None:
         return None
     if os.path.exists(path := typed_path(chosen)):
-        return await ui.host.wait_for(partial(Document.open, path))
+        return await patiently(ui, partial(Document.open, path))
     formats = sorted(FORMATS, key=lambda each: each != source.format)
     choices = [Option(each, each, each[0]) for each in formats]
     format = await ui.host.ask(Choose(f"{path.name} is new: which format?", choices))

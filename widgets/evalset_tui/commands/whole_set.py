@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import counted, one_line, shorten
@@ -17,6 +17,20 @@ from evalset_tui.dialogs.choose import Choose, Option
 if TYPE_CHECKING:
     from evalset._features.bulk.changes import Change
     from evalset_tui.editor import Editor
+
+Result = TypeVar("Result")
+
+_MANY_CASES = 500
+
+
+async def patiently(ui: Editor, work: Callable[[], Result]) -> Result:
+    """Work through the whole set, saying so if that will be noticed."""
+    if len(ui.document.cases) > _MANY_CASES:
+        ui.say(f"Working through {counted(len(ui.document.cases), 'case')}…")
+    try:
+        return await ui.host.wait_for(work)
+    finally:
+        ui.notice.clear()
 
 
 def require_state(ui: Editor, state: State) -> None:
@@ -34,7 +48,7 @@ async def _replace(ui: Editor) -> None:
     asked, problem = Query("", ""), ""
     while query := await ui.host.ask(AskReplace(asked, problem)):
         state = ui.document.state
-        if changes := await ui.host.wait_for(partial(find_replacements, state, query)):
+        if changes := await patiently(ui, partial(find_replacements, state, query)):
             title = f'Replace "{shorten(query.find, 25)}" with "{shorten(query.replacement, 25)}"'
             await _preview_and_make(ui, state, title, changes, "")
             return
@@ -47,7 +61,7 @@ async def _rename_tool(ui: Editor) -> None:
 
     ui.require_writable()
     state, project = ui.document.state, find_project(ui.document.path)
-    if not (tools := await ui.host.wait_for(lambda: used_tools(state, project))):
+    if not (tools := await patiently(ui, lambda: used_tools(state, project))):
         raise EvalSetError("No case names a tool.")
     options = [Option(tool.name, tool, detail=counted(tool.cases, "case")) for tool in tools]
     old = await ui.host.ask(Choose("Rename which tool?", options, filter_hint="type to filter"))
@@ -65,7 +79,7 @@ async def _rename_tool(ui: Editor) -> None:
     name = await ui.host.ask(Ask(f"Rename {old.name}", question, one_line(old.name), check=check))
     if name is None:
         return
-    if not (changes := await ui.host.wait_for(partial(find_renames, state, old, name, project))):
+    if not (changes := await patiently(ui, partial(find_renames, state, old, name, project))):
         ui.say("It has that name everywhere already.")
         return
     name, call_name = spellings(name, old, project)
@@ -84,7 +98,7 @@ async def _preview_and_make(
     if not (chosen := await ui.host.ask(PreviewChanges(title, changes, note))):
         return
     worked_out = Transaction(state, ui.document.selection)
-    await ui.host.wait_for(lambda: worked_out.set_values(changed_cases(chosen)))
+    await patiently(ui, lambda: worked_out.set_values(changed_cases(chosen)))
     require_state(ui, state)
     with ui.edit(title) as transaction:
         transaction.state = worked_out.state
@@ -97,7 +111,7 @@ async def _coverage(ui: Editor) -> None:
     from evalset_tui.dialogs.coverage import Coverage
 
     state, path = ui.document.state, ui.document.path
-    sections = await ui.host.wait_for(lambda: survey(state, find_project(path)))
+    sections = await patiently(ui, lambda: survey(state, find_project(path)))
     if (bar := await ui.host.ask(Coverage(sections))) is None:
         return
     if not (keys := [key for key in bar.cases if ui.document.state.case(key)]):

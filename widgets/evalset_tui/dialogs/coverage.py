@@ -21,7 +21,8 @@ class CoverageLines(CursorView):
         super().__init__()
         self._sections, self._on_choice = sections, on_choice
         self._bars = [bar for section in sections for bar in section.bars]
-        self._digits = max(len(f"{len(bar.cases):,}") for bar in self._bars)
+        self._total = max(len(bar.cases) for bar in self._bars)
+        self._digits = len(f"{self._total:,}")
         self._note_width = max(cell_len(bar.note) for bar in self._bars)
         self._cursor = 0
         self._lay_out(60)
@@ -31,9 +32,8 @@ class CoverageLines(CursorView):
         self._bar_rows: list[int] = []
         for title, bars, remark, is_gap, full in self._sections:
             self._rows += [Line()] * bool(self._rows) + [Line(((f" {title.upper()}", "heading"),))]
-            full = full or max((len(bar.cases) for bar in bars), default=0)
             for _ in bars:
-                self._rows.append((len(self._bar_rows), full))
+                self._rows.append((len(self._bar_rows), full or self._total))
                 self._bar_rows.append(len(self._rows) - 1)
             for text in wrapped("! " * is_gap + remark, width - 2) if remark else ():
                 self._rows.append(Line(((f" {text}", "warning" if is_gap else "muted"),)))

@@ -37,7 +37,7 @@ class _Tick(Static, can_focus=True):
 
 class AskReplace(Dialog[Query]):
     DEFAULT_CSS = """
-    AskReplace Input { margin-bottom: 1; }
+    AskReplace .spaced { margin-top: 1; }
     AskReplace _Tick { margin-right: 1; }
     AskReplace _Tick:focus { background: $primary 28%; }
     """
@@ -54,12 +54,14 @@ class AskReplace(Dialog[Query]):
         self._find.cursor_blink = self._replacement.cursor_blink = False
         self._match_case = _Tick("Match case", query.match_case)
         self._whole_words = _Tick("Whole words only", query.whole_words)
+        self._match_case.add_class("spaced")
         self._problem = Static(classes="problem")
         if problem:
             self._complain(problem)
 
     def contents(self) -> ComposeResult:
-        yield from (Static("Find"), self._find, Static("Replace with"), self._replacement)
+        yield from (Static("Find"), self._find)
+        yield from (Static("Replace with", classes="spaced"), self._replacement)
         yield from (self._match_case, self._whole_words, self._problem)
 
     def action_accept(self) -> None:

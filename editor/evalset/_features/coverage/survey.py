@@ -37,7 +37,7 @@ class Section(NamedTuple):
     bars: list[Bar]
     remark: str = ""  # what to make of it, or why it is empty
     is_gap: bool = False
-    full: int = 0  # the number of cases that fills a bar; by default the section's largest
+    full: int = 0  # the number of cases that fills a bar, if not all of them
 
 
 Cases = dict[str, dict[CaseKey, None]]  # by tool, each case once and in order
