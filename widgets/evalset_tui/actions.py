@@ -14,6 +14,7 @@ from evalset_tui.commands import (
     importing,
     marking,
     moving,
+    reviewing,
     showing,
     whole_set,
 )
@@ -25,6 +26,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     "Many cases at once": marking.ACTIONS + whole_set.ACTIONS,
     "Moving about": moving.ACTIONS,
     "Copying": copying.ACTIONS,
+    "Review": reviewing.ACTIONS,
     "Files": files.ACTIONS + importing.ACTIONS,
     "View and help": showing.ACTIONS,
 }

@@ -1,0 +1,76 @@
+"""`evalset diff`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from evalset._base.errors import EvalSetError
+from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, emit, emit_json, open_set, tell
+from evalset._document.document import Document
+from evalset._features.review.report import Line, as_json, ignored_note, report
+from evalset._features.review.sets import compare_sets
+from evalset._json.write import write
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s A B [--json]\n       %(prog)s PATH --rev REV [--json]"
+    parser.add_argument("first", metavar="A", help="the earlier set, or - for standard input")
+    parser.add_argument("second", metavar="B", nargs="?", help="the later set")
+    parser.add_argument("--rev", metavar="REV", help="compare PATH with its version in git")
+    parser.add_argument("--json", action="store_true", help="print the differences as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    before, after = _versions(arguments.first, arguments.second, arguments.rev)
+    diff = compare_sets(before.state, after.state, after if after.path else before)
+    if arguments.json:
+        emit_json([write(as_json(diff)), "\n"])
+    elif _wants_colour():
+        _print_in_colour(report(diff, colour=True))
+    else:
+        emit("".join(text for text, _ in line) + "\n" for line in report(diff, colour=False))
+    if diff.ignored:
+        tell(f"note: {ignored_note(diff)}")
+    if not arguments.json:
+        changes = "The set's own keys changed. " * bool(diff.changed)
+        tell("No difference in behaviour." if diff.is_same else f"{changes}Cases: {diff.tally()}.")
+    return OK if diff.is_same else FOUND_PROBLEMS
+
+
+def _versions(first: str, second: str | None, revision: str | None) -> tuple[Document, Document]:
+    if (second is None) == (revision is None):
+        raise EvalSetError("give two sets, or one set and --rev")
+    for name in (first, second):
+        if name and os.path.isdir(name):
+            raise EvalSetError("this is a folder; evalset review covers one", file=name)
+    if second is not None:
+        if first == second == STDIN:
+            raise EvalSetError("only one of the sets can be standard input")
+        return open_set(first), open_set(second)
+    if first == STDIN:
+        raise EvalSetError("--rev needs a file, not standard input")
+
+    from evalset._features.review.git import find_revision
+    from evalset._features.review.subjects import file_in
+
+    after, path = open_set(first), Path(first)
+    return file_in(find_revision(path, str(revision)), path), after
+
+
+def _wants_colour() -> bool:
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return False
+    return sys.stdout.isatty() or bool(os.environ.get("FORCE_COLOR"))
+
+
+def _print_in_colour(lines: Iterable[Line]) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(soft_wrap=True)  # it also knows old Windows consoles
+    for line in lines:
+        console.print(Text.assemble(*line))

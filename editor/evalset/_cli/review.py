@@ -1,0 +1,47 @@
+"""`evalset review`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from evalset._base.errors import EvalSetError
+from evalset._cli.console import FAILED, FOUND_PROBLEMS, OK, STDIN, emit, tell
+from evalset._document.document import Document
+from evalset._features.review.subjects import Baseline, gather
+from evalset._features.review.summary import summary
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Without a terminal, it prints the summary as Markdown."
+    parser.add_argument(
+        "path", metavar="PATH", nargs="?", default=".", help="a set, or a folder to look in"
+    )
+    parser.add_argument(
+        "--rev", metavar="REV", default="HEAD", help="the git revision to compare with (HEAD)"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.path == STDIN:
+        raise EvalSetError("a review needs a file or a folder in a git repository")
+    path, baseline = Path(arguments.path), Baseline("git", arguments.rev)
+    folder = path if path.is_dir() else None
+    subjects = gather(baseline, folder, None if folder else Document.open(path))
+    if not subjects:
+        raise EvalSetError("no evaluation set was found below this folder", file=str(path))
+    unreadable = [subject for subject in subjects if subject.diff is None]
+    has_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    if not has_terminal or not any(subject.document for subject in subjects):
+        emit([summary(subjects, baseline)])
+        for subject in unreadable:
+            tell(f"evalset: error: {subject.remark}")
+        if unreadable:
+            return FAILED
+        return OK if all(subject.is_same for subject in subjects) else FOUND_PROBLEMS
+
+    from evalset_tui.review.app import ReviewApp
+    from evalset_tui.safety.ending import run_safely
+
+    return run_safely(ReviewApp(subjects, baseline, folder))

@@ -1,0 +1,120 @@
+"""Comparing two versions of one case."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import partial
+from typing import NamedTuple
+
+from evalset._features.review.changes import Entry, Place
+from evalset._features.review.criteria import compare_criteria
+from evalset._features.review.expectations import Side, compare_expectations
+from evalset._features.review.settings import BOOKKEEPING, names, other_keys, simulation
+from evalset._features.review.sheet import Facts, Sheet, fact, key_facts, restore
+from evalset._features.review.splices import Splicer, input_splicer
+from evalset._features.review.turns import compare_turns
+from evalset._formats.case_view import MESSAGES_PATH, CaseView, conversation_key, read_case
+from evalset._formats.keys import field, spelled
+from evalset._formats.legacy_messages import LEGACY_MESSAGES
+from evalset._formats.model import Format, Section, UnreadableError
+from evalset._json.tree import Node
+from evalset._json.values import Json, JsonObject, equal, is_blank, without
+
+_CONTENT = ("id", "name", "inputs", "expectedOutput", "expectedAgentBehavior")
+_HOLDERS = {
+    "conversationalInputs": ("conversationHistory", "currentUserPrompt"),
+    "conversationalExpectedOutput": ("agentResponse",),
+}
+_INPUT_SECTIONS: tuple[Section, ...] = ("history", "prompt")
+
+
+class Version(NamedTuple):
+    """What a case's meaning takes from its set."""
+
+    format: Format
+    evaluator_ids: Collection[str]
+    need_output: Collection[str] = ()  # evaluators that are known to read an expected output
+
+
+def compare_case(
+    old: Node, earlier: Version, new: Node, later: Version, *, context: bool = False
+) -> Sheet:
+    sheet = Sheet(across=earlier.format != later.format, context=context)
+    before = old.peek()
+    after = before if new is old else new.peek()
+    try:
+        sides = [
+            Side(read_case(value, version.format), version.evaluator_ids)
+            for value, version in ((before, earlier), (after, later))
+        ]
+        _compare_views(sheet, sides[0], sides[1], {*earlier.need_output, *later.need_output})
+    except UnreadableError:
+        sheet.rows.clear()
+        if isinstance(before, dict) and isinstance(after, dict):
+            olds, news = (key_facts(without(each, *BOOKKEEPING)) for each in (before, after))  # type: ignore[arg-type]
+            sheet.compare_keys(Place("case"), olds, news, before)
+        else:
+            _compare_whole(sheet, before, after)
+    return sheet
+
+
+def _compare_whole(sheet: Sheet, before: Json, after: Json) -> None:
+    place = Place("case", field="JSON")
+    if equal(before, after):
+        sheet.same(place, Entry("JSON", after))
+    else:
+        sheet.differ(place, Entry("JSON", before), Entry("JSON", after), (), lambda _: before)
+
+
+def _compare_views(sheet: Sheet, earlier: Side, later: Side, need_output: set[str]) -> None:
+    before, after = earlier.view, later.view
+    compare = partial(sheet.compare_keys, source=before.raw)
+    compare(Place("case"), names(before.raw, of_case=True), names(after.raw, of_case=True))
+    for section in _INPUT_SECTIONS:
+        if dialect := after.input_dialect or before.input_dialect:
+            turns = before.turns(section), after.turns(section)
+            compare_turns(sheet, Place(section), *turns, dialect, _splicer(before, after, section))
+    compare(Place("inputs"), _inputs(sheet, before), _inputs(sheet, after))
+    compare_expectations(sheet, earlier, later, need_output)
+    compare_criteria(sheet, earlier, later)
+    # A switch that is flipped must not look as if its instructions came or went with it.
+    even_if_off = not sheet.across and before.raw is not after.raw
+    (old, old_keys), (new, new_keys) = (
+        simulation(sheet, view.raw, view.format, even_if_off=even_if_off)
+        for view in (before, after)
+    )
+    compare(Place("simulation"), old, new)
+    compare(Place("other"), _rest(sheet, before, old_keys), _rest(sheet, after, new_keys))
+
+
+def _splicer(before: CaseView, after: CaseView, section: Section) -> Splicer:
+    if before.input_dialect and after.input_dialect:
+        return input_splicer(after, section)
+    paths = [MESSAGES_PATH, *((conversation_key(view.raw),) for view in (before, after))]
+    return lambda _, case: restore(before.raw, paths, case)  # a conversation comes or goes whole
+
+
+def _inputs(sheet: Sheet, view: CaseView) -> Facts:
+    inputs = view.inputs
+    if sheet.across and view.input_dialect is LEGACY_MESSAGES and "messages" in inputs:
+        sheet.ignored.add("inputs.messages")  # the conversation overwrites it
+        inputs = without(inputs, "messages")
+    return key_facts(inputs, ("inputs",))
+
+
+def _rest(sheet: Sheet, view: CaseView, simulation_keys: list[str]) -> Facts:
+    case: JsonObject = view.raw
+    read = [*_CONTENT, *simulation_keys]
+    if view.format == "v1":
+        is_read = isinstance(field(case, "evaluationCriterias"), dict)
+        return other_keys(sheet, case, read + ["evaluationCriterias"] * is_read)
+    facts = dict(other_keys(sheet, case, [*read, *_HOLDERS]))
+    for holder, known in _HOLDERS.items():
+        holder = spelled(case, holder)
+        for key, value in (case.get(holder) or {}).items():
+            if key not in known and not is_blank(value):
+                if sheet.across:
+                    sheet.ignored.add(key)
+                else:
+                    facts[f"{holder}.{key}"] = fact(f"{holder}.{key}", value, (holder, key))
+    return facts

@@ -1,0 +1,58 @@
+"""Comparing which evaluators run for a case, and what else it tells them."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from evalset._features.review.changes import ABSENT, Entry, Place
+from evalset._features.review.expectations import Side
+from evalset._features.review.sheet import Sheet, key_facts, put
+from evalset._formats.evaluators import LEGACY_CRITERIA
+from evalset._formats.keys import field, spelled
+from evalset._json.values import Json, JsonObject, equal, without
+
+
+def compare_criteria(sheet: Sheet, before: Side, after: Side) -> None:
+    olds, news = before.criteria, after.criteria
+    if sheet.across:
+        legacy, v1 = (before, after) if before.view.format == "legacy" else (after, before)
+        used = {each: v1.criteria[each] for each in v1.evaluator_ids if each in v1.criteria}
+        sheet.ignored.update(f"evaluationCriterias.{each}" for each in v1.criteria.keys() - used)
+        implied = dict.fromkeys(
+            [*used, *filter(v1.evaluator_ids.__contains__, legacy.evaluator_ids)]
+        )
+        olds, news = (implied, used) if legacy is before else (used, implied)
+    key = spelled(after.view.raw, "evaluationCriterias")
+    skipped = after.evaluator_ids if after.view.format == "v1" and sheet.context else ()
+    for evaluator in sorted({*olds, *news, *skipped}):
+        place, path = Place("criteria", field=evaluator), (key, evaluator)
+        old, new = (_rest(side.get(evaluator)) for side in (olds, news))
+        if evaluator not in olds and evaluator not in news:
+            sheet.same(place, Entry(evaluator, "skipped"))
+        elif evaluator not in olds or evaluator not in news or old is None or new is None:
+            entries = [
+                Entry(evaluator, side[evaluator] if rest is None else rest or "runs")
+                if evaluator in side
+                else None
+                for side, rest in ((olds, old), (news, new))
+            ]
+            if not equal(olds.get(evaluator, ABSENT), news.get(evaluator, ABSENT)):
+                revert = partial(put, olds.get(evaluator, ABSENT), [path])
+                sheet.differ(place, entries[0], entries[1], path, revert)
+        elif old or new:
+            earlier, later = (
+                {
+                    name: fact._replace(entry=fact.entry._replace(label=f"{evaluator} {name}"))
+                    for name, fact in key_facts(rest, path).items()
+                }
+                for rest in (old, new)
+            )
+            sheet.compare_keys(place, earlier, later, {key: olds})
+
+
+def _rest(criteria: Json) -> JsonObject | None:
+    """Criteria, less the expected output and behaviour. None if they are no object."""
+    if not isinstance(criteria, dict):
+        return {} if criteria is None else None
+    taken = (spelled(criteria, key) for key in LEGACY_CRITERIA if field(criteria, key) is not None)
+    return without(criteria, *taken)

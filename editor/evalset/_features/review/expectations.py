@@ -1,0 +1,215 @@
+"""Comparing what a case expects, evaluator by evaluator.
+
+Legacy has one expectation and v1 a copy for each evaluator, so copies that changed alike are
+reported once.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from evalset._features.review.changes import ABSENT, Entry, Place, Revert
+from evalset._features.review.sheet import Sheet, key_facts, put
+from evalset._features.review.splices import Splice, in_lists
+from evalset._features.review.turns import compare_turns
+from evalset._formats.case_view import CaseView, Turn
+from evalset._formats.copies import CASE_ITSELF, Copies, Copy
+from evalset._formats.keys import RESPONSE_KEY, field
+from evalset._formats.legacy_messages import LEGACY_MESSAGES
+from evalset._formats.model import as_list
+from evalset._json.values import Json, JsonObject, JsonPath, equal, get_at, without
+
+
+class Side(NamedTuple):
+    view: CaseView
+    evaluator_ids: Collection[str]  # of its set
+
+    @property
+    def criteria(self) -> JsonObject:
+        criteria = field(self.view.raw, "evaluationCriterias") if self.view.format == "v1" else None
+        return criteria if isinstance(criteria, dict) else {}
+
+
+class _Group(NamedTuple):
+    """Owners whose copies agree in the earlier version, and in the later."""
+
+    place: Place
+    old: Copy | None
+    new: Copy | None
+    paths: list[JsonPath]  # where the later copies are, or would be
+
+
+def compare_expectations(
+    sheet: Sheet, before: Side, after: Side, need_output: Collection[str]
+) -> None:
+    """`need_output`: the evaluators that are known to read an expected output."""
+    if sheet.across:
+        legacy, v1 = (before, after) if before.view.format == "legacy" else (after, before)
+        running = [each for each in v1.criteria if each in v1.evaluator_ids]
+        owners = _output_owners_across(v1, running, need_output)
+        if not legacy.evaluator_ids and not v1.view.output.groups:
+            owners = []  # with no evaluator to hold it, the SDK loses it
+            for copies in (legacy.view.output, legacy.view.response):
+                sheet.ignored.update([str(copies.path[0])] * bool(copies.value))
+        behaviors = _owned(v1.view.behavior)
+        speakers = [each for each in running if each in behaviors]
+        if not speakers or (CASE_ITSELF in behaviors and behaviors[CASE_ITSELF].value):
+            speakers.append(CASE_ITSELF)
+    else:
+        running = [each for each in after.criteria if each in before.criteria]
+        owners, speakers = (
+            [each for each in (*running, CASE_ITSELF) if each in _owned(old) or each in _owned(new)]
+            for old, new in (
+                (before.view.output, after.view.output),
+                (before.view.behavior, after.view.behavior),
+            )
+        )
+        if after.view.format == "legacy":
+            owners = [CASE_ITSELF]
+    sides = (before, after)
+    sources = [{each: _source(sheet, side.view, each) for each in owners} for side in sides]
+    for group in _groups("response", sides, sources):
+        _compare_responses(sheet, group, before.view, after.view)
+    for group in _groups("output", sides, sources):
+        _compare_outputs(sheet, group, before.view, after.view)
+    sources = [
+        {each: each if side.view.format == "v1" else CASE_ITSELF for each in speakers}
+        for side in sides
+    ]
+    for group in _groups("behavior", sides, sources):
+        _compare_behaviors(sheet, group)
+
+
+def _owned(copies: Copies) -> dict[str, Copy]:
+    return {copy.owner: copy for group in copies.groups for copy in group}
+
+
+def _output_owners_across(v1: Side, running: list[str], need_output: Collection[str]) -> list[str]:
+    """A copy that no evaluator reads makes no difference, nor does the lack of one."""
+    outputs = _owned(v1.view.output)
+    owners = [
+        each for each in running if each in outputs or each in need_output or not v1.criteria[each]
+    ]
+    return owners or [CASE_ITSELF]
+
+
+def _source(sheet: Sheet, view: CaseView, owner: str) -> str:
+    """Whose expected output an evaluator is given."""
+    outputs = _owned(view.output)
+    if owner not in outputs:
+        return CASE_ITSELF
+    is_outranked = outputs[owner].path[-1] != "expectedOutput" and CASE_ITSELF in outputs
+    return CASE_ITSELF if is_outranked and sheet.across else owner
+
+
+def _groups(what: str, sides: tuple[Side, Side], sources: list[dict[str, str]]) -> Iterator[_Group]:
+    held = [
+        {
+            copy.owner: (number, copy)
+            for number, group in enumerate(getattr(side.view, what).groups)
+            for copy in group
+        }
+        for side in sides
+    ]
+    found: dict[tuple[int, int], list[tuple[str, Copy | None, Copy | None]]] = {}
+    for owner in sorted(sources[0]):
+        old_number, old = held[0].get(sources[0][owner], (-1, None))
+        new_number, new = held[1].get(sources[1][owner], (-1, None))
+        found.setdefault((old_number, new_number), []).append((owner, old, new))
+    for members in found.values():
+        _, old, new = members[0]
+        place = Place(what, owners=tuple(each[0] for each in members) if len(found) > 1 else ())
+        copies = filter(None, (later or earlier for _, earlier, later in members))
+        if old or new:
+            yield _Group(place, old, new, list(dict.fromkeys(copy.path for copy in copies)))
+
+
+def _turns(view: CaseView, copy: Copy | None) -> list[Turn]:
+    if copy is None:
+        return []
+    if copy.path == view.response.path:
+        return view.expected
+    dialect = view.response_dialect
+    return [
+        Turn("expected", at, (*copy.path, at), raw, dialect.read(raw, "expected"), dialect)
+        for at, raw in enumerate(as_list(copy.value, "the expected response"))
+    ]
+
+
+def _compare_responses(sheet: Sheet, group: _Group, before: CaseView, after: CaseView) -> None:
+    place, old, new, paths = group
+    olds, news = _turns(before, old), _turns(after, new)
+    dialect = (after if new else before).response_dialect
+    holders = [path[:1] if dialect is LEGACY_MESSAGES else path for path in paths]
+
+    def splicer(splice: Splice, case: Json) -> Json:
+        if old is None and len(news) == 1:
+            return put(ABSENT, holders, case)
+        return in_lists(paths, 0, splice, case)
+
+    if olds or news:
+        compare_turns(sheet, place, olds, news, dialect, splicer)
+        return
+    empty = Entry("messages", [])
+    if old and new:
+        sheet.same(place, empty)
+    else:
+        revert = partial(put, [], paths) if old else partial(put, ABSENT, holders)
+        sheet.differ(place, empty if old else None, empty if new else None, paths[0], revert)
+
+
+def _compare_outputs(sheet: Sheet, group: _Group, before: CaseView, after: CaseView) -> None:
+    place, old, new, paths = group
+    values, needs_row = [], False
+    for view, copy, other in ((before, old, new), (after, new, old)):
+        value = copy.value if copy else {}
+        if sheet.across and view.response.path[0] != "expectedOutput" and view.format == "legacy":
+            value = _less_overwritten(sheet, view, value)
+        values.append(value)
+        # With no copy at all an evaluator uses its default, which {} is not.
+        is_bare = copy is not None and get_at(view.raw, copy.path) == {} and other is None
+        needs_row |= is_bare or not isinstance(value, dict)
+    if sheet.across and not (old and new):
+        v1 = before if before.format == "v1" else after
+        criteria = field(v1.raw, "evaluationCriterias")
+        uses_default = isinstance(criteria, dict) and not all(criteria.values())
+        needs_row = not all(isinstance(each, dict) for each in values) or (
+            needs_row and uses_default
+        )
+    if not needs_row:
+
+        def revert(key: str, _: object) -> Revert:
+            return partial(put, values[0].get(key, ABSENT), [(*path, key) for path in paths])
+
+        sheet.compare(place, key_facts(values[0]), key_facts(values[1]), revert, paths[0])
+    elif old and new and equal(*values):
+        sheet.same(place, Entry("", values[1]))
+    else:
+        entries = [
+            Entry("", value) if copy else None
+            for value, copy in zip(values, (old, new), strict=True)
+        ]
+        earlier = get_at(before.raw, old.path) if old else ABSENT
+        sheet.differ(place, entries[0], entries[1], paths[0], partial(put, earlier, paths))
+
+
+def _less_overwritten(sheet: Sheet, view: CaseView, output: Json) -> Json:
+    if not (view.response.groups and isinstance(output, dict) and RESPONSE_KEY in output):
+        return output
+    sheet.ignored.add(f"expectedOutput.{RESPONSE_KEY}")
+    return without(output, RESPONSE_KEY)
+
+
+def _compare_behaviors(sheet: Sheet, group: _Group) -> None:
+    place, old, new, paths = group
+    earlier, later = (
+        Entry("", copy.value, is_prose=True) if copy and copy.value != "" else None
+        for copy in (old, new)
+    )
+    if earlier and later and equal(earlier.value, later.value):
+        sheet.same(place, later)
+    elif earlier or later:
+        revert = partial(put, old.value if old else ABSENT, paths)
+        sheet.differ(place, earlier, later, paths[0], revert)

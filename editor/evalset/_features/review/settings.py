@@ -1,0 +1,180 @@
+"""What a set and a case say beside their content, with the SDK's defaults left out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+from evalset._features.review.sheet import Fact, Facts, Sheet, fact, key_facts, spellings
+from evalset._formats.header import CASES_KEY, evaluator_ids, format_of
+from evalset._formats.keys import field, flag, snake, spelled
+from evalset._formats.model import Format
+from evalset._json.values import Json, JsonObject, get_at, is_blank
+
+_GUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+_LATER_WORD = re.compile("_([a-z])")
+# Tools fill these in by themselves.
+BOOKKEEPING = {path[0] for path in spellings("createdAt", "updatedAt", "evalSetId", "fileName")}
+_TOOL_KEYS = ("simulateTools", "simulationInstructions", "toolsToSimulate")
+_INPUT_KEYS = ("simulateInput", "inputGenerationInstructions")
+_OPTIONAL = {
+    path[0]
+    for path in spellings(
+        *_TOOL_KEYS,
+        *_INPUT_KEYS,
+        *("mockingStrategy", "inputMockingStrategy", "evaluationCriterias", "evaluatorConfigs"),
+        *("conversationalInputs", "conversationalExpectedOutput", "description", "version"),
+    )
+}
+_SETTING_LISTS = {
+    "modelSettings": ("id", "modelName", "temperature"),
+    "agentMemorySettings": ("id", "resultCount", "searchMode", "threshold"),
+}
+
+
+def normal_id(case_id: str) -> str:
+    return case_id.lower() if _GUID.fullmatch(case_id) else case_id
+
+
+def names(holder: JsonObject, *, of_case: bool) -> Facts:
+    facts: dict[str, Fact] = {
+        key: fact(key, holder[key], (key,)) for key in ("name", "id") if key in holder
+    }
+    if of_case and isinstance(holder.get("id"), str):
+        facts["id"] = fact("id", normal_id(holder["id"]), ("id",))
+    return facts
+
+
+def other_keys(sheet: Sheet, holder: JsonObject, read: Collection[str]) -> Facts:
+    """The keys that the SDK does not take. Across formats they are only noted."""
+    taken = {spelled(holder, key) for key in read}
+    rest = {
+        key: value
+        for key, value in holder.items()
+        if key not in taken and not (key in _OPTIONAL and (is_blank(value) or value is False))
+    }
+    if sheet.across:
+        sheet.ignored.update(key for key, value in rest.items() if not is_blank(value))
+        return {}
+    return key_facts({key: value for key, value in rest.items() if key not in BOOKKEEPING})
+
+
+def header_facts(sheet: Sheet, header: JsonObject) -> Facts:
+    facts = dict(names(header, of_case=False))
+    read = ["id", "name", CASES_KEY, "agentMemoryEnabled", *_SETTING_LISTS]
+    is_v1, ids = format_of(header) == "v1", evaluator_ids(header)
+    refs, configs = field(header, "evaluatorRefs"), field(header, "evaluatorConfigs")
+    weights = {}
+    if header.get("version") == "1.0":
+        read.append("version")
+    if is_blank(refs) or (isinstance(refs, list) and all(ref in ids for ref in refs)):
+        read.append("evaluatorRefs")
+    if is_v1 and isinstance(configs, list):
+        weights = {str(get_at(each, ("ref",))): get_at(each, ("weight",), 1) for each in configs}
+        if all(isinstance(each, str) or _is_weighted(each) for each in configs):
+            read.append("evaluatorConfigs")
+    if ids:  # their order has no effect
+        lines = (each + _weight_text(weights.get(each, 1)) for each in sorted(ids))
+        paths = spellings("evaluatorRefs", *["evaluatorConfigs"] * is_v1)
+        facts["evaluators"] = fact("evaluators", "\n".join(lines), *paths, is_prose=True)
+    for key, known in _SETTING_LISTS.items():
+        if not is_blank(settings := field(header, key)):
+            if isinstance(settings, list):
+                settings = [_setting(sheet, each, known) for each in settings]
+            facts[key] = fact(key, settings, *spellings(key))
+    if flag(field(header, key := "agentMemoryEnabled")):
+        facts[key] = fact(key, True, *spellings(key))
+    rest = other_keys(sheet, header, read)
+    return facts | {f'"{key}"' if key in ("evaluators",) else key: rest[key] for key in rest}
+
+
+def _is_weighted(config: Json) -> bool:
+    return isinstance(get_at(config, ("ref",)), str) and config.keys() <= {"ref", "weight"}
+
+
+def _weight_text(weight: Json) -> str:
+    try:
+        return "" if float(weight) == 1 else f" (weight {float(weight):.15g})"
+    except (TypeError, ValueError, OverflowError):
+        return f" (weight {weight})"
+
+
+def _setting(sheet: Sheet, setting: Json, known: tuple[str, ...]) -> Json:
+    if not isinstance(setting, dict):
+        return setting
+    default = "same-as-agent" if "threshold" in known else None
+    kept = {key: value for key in known if (value := field(setting, key, default)) != default}
+    unknown = {key: setting[key] for key in setting.keys() - {*known, *map(snake, known)}}
+    if sheet.across:
+        sheet.ignored.update(unknown)
+        return kept
+    return kept | unknown
+
+
+def simulation(
+    sheet: Sheet, case: JsonObject, format: Format, *, even_if_off: bool
+) -> tuple[Facts, list[str]]:
+    """The facts, and the keys that they were read from."""
+    if format == "v1":
+        facts = _strategy(sheet, case, "mockingStrategy", "tool")
+        facts |= _strategy(sheet, case, "inputMockingStrategy", "input")
+        return facts, ["mockingStrategy", "inputMockingStrategy"]
+    values: dict[str, tuple[str, Json]] = {}
+    read: list[str] = []
+    if (is_on := flag(field(case, "simulateTools"))) or even_if_off:
+        read += _TOOL_KEYS
+        values["tool simulation"] = ("simulateTools", "llm" if is_on else None)
+        key = "simulationInstructions"
+        values["tool instructions"] = (key, field(case, key))
+        values["tools"] = ("toolsToSimulate", _tools(sheet, field(case, "toolsToSimulate")))
+    is_on, instructions = flag(field(case, "simulateInput")), field(case, _INPUT_KEYS[1])
+    if (is_on and instructions) or even_if_off:
+        read += _INPUT_KEYS
+        values["input simulation"] = ("simulateInput", "llm" if is_on else None)
+        values["input instructions"] = (_INPUT_KEYS[1], instructions)
+    return {
+        name: fact(name, value, (spelled(case, key),))
+        for name, (key, value) in values.items()
+        if not is_blank(value)
+    }, read
+
+
+def _strategy(sheet: Sheet, case: JsonObject, key: str, what: str) -> dict[str, Fact]:
+    key, title = spelled(case, key), f"{what} simulation"
+    if (strategy := case.get(key)) is None:
+        return {}
+    if not isinstance(strategy, dict):
+        return {title: fact(title, strategy, (key,))}
+    facts = {title: fact(title, strategy.get("type", "llm" * (what == "input")), (key,))}
+    known = {"prompt": f"{what} instructions", "config": f"{what} behaviors"}
+    if what == "tool":
+        known |= dict.fromkeys(("toolsToSimulate", "tools_to_simulate"), "tools")
+    for inner in sorted(strategy.keys() - {"type"}, key=lambda each: (each != "prompt", each)):
+        name = known.get(inner, f"{what} {inner}")
+        value = _tools(sheet, strategy[inner]) if name == "tools" else _pruned(strategy[inner])
+        if not is_blank(value):
+            facts[name] = fact(name, value, (key, inner))
+    return facts
+
+
+def _tools(sheet: Sheet, tools: Json) -> Json:
+    if not isinstance(tools, list) or not all(isinstance(tool, dict) for tool in tools):
+        return tools
+    if sheet.across:
+        sheet.ignored.update(key for tool in tools for key in tool if key != "name")
+    return [tool.get("name") if sheet.across or tool.keys() == {"name"} else tool for tool in tools]
+
+
+def _pruned(value: Json) -> Json:
+    """Settings as a dump of the SDK's model and a hand-written file agree on them."""
+    if isinstance(value, list):
+        return list(map(_pruned, value))
+    if not isinstance(value, dict):
+        return value
+    return {
+        _LATER_WORD.sub(lambda word: word[1].upper(), key): (
+            item if key in ("value", "args", "kwargs") else _pruned(item)
+        )
+        for key, item in value.items()
+        if key == "value" or not (item is None or (key in ("args", "kwargs") and not item))
+    }

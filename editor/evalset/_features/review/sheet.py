@@ -1,0 +1,110 @@
+"""Comparing named facts, and collecting the rows that come of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+from evalset._features.review.changes import (
+    ABSENT,
+    Change,
+    Entry,
+    Place,
+    Revert,
+    Row,
+    kind_of_change,
+)
+from evalset._formats.keys import snake
+from evalset._json.values import Json, JsonObject, JsonPath, equal, get_at, remove_at, set_at
+
+
+class Fact(NamedTuple):
+    entry: Entry
+    paths: tuple[JsonPath, ...]  # all that must be put back to undo a change; the main one first
+
+
+Facts: TypeAlias = Mapping[str, Fact]  # by the name that a change gives as its field
+
+
+def fact(label: str, value: Json, *paths: JsonPath, is_prose: bool = False) -> Fact:
+    return Fact(Entry(label, value, is_prose=is_prose), paths)
+
+
+def key_facts(holder: JsonObject, path: JsonPath = ()) -> Facts:
+    return {key: fact(key, holder[key], (*path, key)) for key in sorted(holder)}
+
+
+def spellings(*keys: str) -> tuple[JsonPath, ...]:
+    return tuple((each,) for key in keys for each in dict.fromkeys((key, snake(key))))
+
+
+def put(value: Json, paths: Iterable[JsonPath], holder: Json) -> Json:
+    """Set `value` at each path, or remove what is there if it is ABSENT."""
+    for path in paths:
+        if value is not ABSENT:
+            holder = set_at(holder, path, value)
+        elif get_at(holder, path, ABSENT) is not ABSENT:
+            holder = remove_at(holder, path)
+    return holder
+
+
+def restore(source: Json, paths: Iterable[JsonPath], holder: Json) -> Json:
+    """Make `holder` like `source` at each path."""
+    for path in paths:
+        holder = put(get_at(source, path, ABSENT), [path], holder)
+    return holder
+
+
+class Sheet:
+    def __init__(self, *, across: bool = False, context: bool = False) -> None:
+        self.across = across  # the versions are in different formats
+        self.context = context  # rows that are the same on both sides are kept too
+        self.rows: list[Row] = []
+        self.ignored: set[str] = set()  # keys that the SDK drops, and that were not compared
+
+    def same(self, place: Place, *entries: Entry) -> None:
+        if self.context:
+            self.rows.append(Row(place, entries, entries))
+
+    def differ(
+        self,
+        place: Place,
+        old: Entry | None,
+        new: Entry | None,
+        path: JsonPath | None = None,
+        revert: Revert | None = None,
+    ) -> None:
+        before, after = (old.value if old else ABSENT), (new.value if new else ABSENT)
+        change = Change(kind_of_change(before, after), place, before, after, path, revert)
+        if (place.section, place.field, change.kind) == ("case", "name", "changed"):
+            change = change._replace(kind="renamed")
+        self.rows.append(Row(place, [old] if old else [], [new] if new else [], change))
+
+    def compare(
+        self,
+        place: Place,
+        before: Facts,
+        after: Facts,
+        revert: Callable[[str, tuple[JsonPath, ...]], Revert],
+        base: JsonPath = (),
+    ) -> None:
+        """`revert` is given a fact's name and paths, which start at `base`."""
+        for name in {**after, **before}:
+            old, new = before.get(name), after.get(name)
+            if old and new and equal(old.entry.value, new.entry.value):
+                if self.context:
+                    self.rows.append(Row(place.at(name), [old.entry], [new.entry]))
+                continue
+            paths = tuple(dict.fromkeys(path for each in (new, old) if each for path in each.paths))
+            self.differ(
+                place.at(name),
+                old.entry if old else None,
+                new.entry if new else None,
+                (*base, *paths[0]),
+                revert(name, paths),
+            )
+
+    def compare_keys(self, place: Place, before: Facts, after: Facts, source: Json) -> None:
+        """Facts whose paths mean the same in both versions. `source` is the earlier one."""
+        self.compare(place, before, after, lambda _, paths: partial(restore, source, paths))

@@ -1,0 +1,185 @@
+import shutil
+from contextlib import asynccontextmanager
+
+import pytest
+
+from evalset._features.review.subjects import Baseline, gather
+from evalset_tui.review.app import ReviewApp
+from evalset_tui.review.screen import Review
+from support.driver import Driver
+from support.files import (
+    SAMPLE,
+    agent,
+    legacy_case,
+    legacy_set,
+    read_json,
+    user,
+    write_json,
+)
+from support.repository import Repository
+from support.sdk import transcript
+
+
+def shop(answer="It has shipped.", prompt="Can I cancel it?", *more, **keys):
+    history = [[user("Where is it?"), agent(answer)]]
+    first = legacy_case(id="first", name="First")
+    return legacy_set(first, legacy_case(history, prompt, name="Late"), *more, **keys)
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repository(tmp_path / "repo")
+
+
+@pytest.fixture
+def path(repo):
+    path = write_json(repo.root / "eval-sets" / "set.json", shop())
+    repo.commit()
+    return write_json(path, shop("It has arrived.", "Can I return it?"))
+
+
+@asynccontextmanager
+async def reviewing(folder, size=(160, 45)):
+    app = ReviewApp(gather(Baseline(), folder, None), Baseline(), folder)
+    async with app.run_test(size=size) as pilot:
+        ui = Driver(app, pilot, folder)
+        await ui.shows("Review")
+        yield ui
+
+
+@pytest.mark.parametrize("size", [(160, 45), (80, 24)])
+async def test_step_through_changes_and_revert_one(editor, path, size):
+    async with editor(path, size=size) as ui:
+        await ui.press("D")
+        await ui.shows("1 of 2 · history, turn 2, text: changed")
+        lines = (await ui.screen()).split("\n")
+        assert any(
+            "- Agent  It has shipped." in x and "+ Agent  It has arrived." in x for x in lines
+        )
+        assert any("= First" in line and "identical" in line for line in lines)
+        await ui.press("n", "r", "ctrl+s")
+        await ui.shows("Saved set.json")
+        assert transcript(path, 1)[1:3] == ["assistant: It has arrived.", "user: Can I cancel it?"]
+        await ui.press("ctrl+z")
+        await ui.shows("+ User   Can I return it?")
+
+
+async def test_reverting_a_case_leaves_git_nothing_to_show(editor, repo, path):
+    write_json(path, shop("x", "y", legacy_case(id="new", name="New"), name="Renamed"))
+    async with editor(path) as ui:
+        await ui.press("D", "r", "n", "R", "n", "r", "ctrl+s")
+        await ui.shows("0 of 2 cases differ")
+    assert repo.git("status", "--porcelain") == ""
+
+
+async def test_jump_into_editing_and_come_back(editor, path):
+    async with editor(path) as ui:
+        await ui.press("D", "e")
+        await ui.type(" Enjoy!")
+        await ui.press("escape", "D")
+        await ui.shows("+ Agent  It has arrived. Enjoy!")
+        await ui.press("2")
+        await ui.shows("- Agent  It has arrived.")
+        await ui.press("escape")
+        assert ui.app.screen is ui.editor
+
+
+async def test_outside_git_the_saved_file_is_the_baseline(editor):
+    async with editor(SAMPLE["v1"], case="Greeting") as ui:
+        await ui.press("enter", "!", "escape", "D")
+        await ui.shows("as this is not inside a git repository")
+        await ui.press("r")
+        await ui.shows("0 of")
+        await ui.press("ctrl+s")
+    assert ui.saved_bytes == ui.original_bytes
+
+
+async def test_the_pending_conversion_shows_its_losses_and_can_be_saved(editor):
+    lossy = legacy_case(prompt=user("Hi", mood="glad"), id="odd", name="Odd")
+    async with editor(shop("a", "b", lossy)) as ui:
+        await ui.command("review the conversion")
+        await ui.shows('"mood" has no place')
+        lines = (await ui.screen()).split("\n")
+        assert any("! Odd" in line and "lossy" in line for line in lines)
+        await ui.press("r")
+        await ui.shows("nothing to revert")
+        await ui.press("ctrl+s", "v", "a", "enter")
+        await ui.shows("Saved set-v1.json as v1")
+    assert read_json(ui.path.with_name("set-v1.json"))["version"] == "1.0"
+    assert ui.saved_bytes == ui.original_bytes
+
+
+async def test_an_edit_after_a_migration_is_reverted_in_the_new_format(editor, cli, path):
+    cli("convert", path, "--to", "v1", "--in-place")
+    async with editor(path) as ui:
+        await ui.press("D", "r", "ctrl+s")
+        await ui.shows("Saved set.json as v1")
+    assert transcript(path, 1)[1:3] == ["assistant: It has shipped.", "user: Can I return it?"]
+
+
+async def test_read_only_changes_and_writes_nothing(editor, path):
+    async with editor(path, read_only=True) as ui:
+        await ui.press("D", "r")
+        await ui.shows("--read-only")
+        await ui.press("w")
+        await ui.shows("Nothing is written")
+        assert not ui.document.dirty
+
+
+async def test_a_folder_is_reviewed_set_by_set_without_losing_a_revert(repo, path):
+    other = shutil.copy(path, path.with_name("the other.json"))
+    write_json(other, shop(id="other"))
+    repo.git("add", other)
+    repo.git("commit", "-qm", "Add")
+    write_json(other, shop("Gone.", id="other"))
+    async with reviewing(repo.root) as ui:
+        await ui.press("R", "n", "r")
+        await ui.shows("set.json has unsaved changes")
+        await ui.press("s")
+        await ui.shows("Reverted history, turn 2")
+        await ui.press("q")
+        await ui.shows("the other.json has unsaved changes")
+        await ui.press("k")
+        assert isinstance(ui.app.screen, Review)
+        await ui.press("q", "s")
+        assert ui.app._exit
+    assert repo.git("status", "--porcelain") == ""
+
+
+async def test_editing_another_set_of_the_folder_after_discarding(repo, path):
+    other = write_json(path.with_name("z.json"), shop(id="z"))
+    async with reviewing(repo.root) as ui:
+        await ui.press("R", "n", "n", "e", "d")
+        await ui.shows("goes back to the review")
+        assert (ui.document.path, ui.editor.case.name) == (other, "First")
+        await ui.press("D")
+        await ui.shows("3 of 4 cases differ")
+
+
+async def test_the_summary_follows_the_last_change(repo, path, tmp_path):
+    async with reviewing(repo.root) as ui:
+        await ui.press("n", "n")
+        await ui.shows("## Evaluation set review")
+        await ui.press("c", "w", "ctrl+u")
+        await ui.paste(str(tmp_path / "out.md"))
+        await ui.press("enter")
+        await ui.shows("Wrote the summary")
+        assert "- `Late`: **changed**" in ui.app.clipboard
+        assert (tmp_path / "out.md").read_text(encoding="utf-8") == ui.app.clipboard
+
+
+async def test_every_key_is_safe_on_broken_deleted_and_hostile_sets(repo, path):
+    name = "[/] [@click=app.quit]\x1b[2J"
+    write_json(repo.root / "gone.json", shop(id="gone"))
+    write_json(repo.root / "odd.json", legacy_set(7, legacy_case(name=name), id="odd"))
+    repo.commit()
+    (repo.root / "gone.json").unlink()
+    write_json(repo.root / "odd.json", legacy_set([], legacy_case(name=name, inputs=3), id="odd"))
+    (repo.root / "torn.json").write_text('{"id": "x", "evaluations": [', encoding="utf-8")
+    async with reviewing(repo.root, (100, 30)) as ui:
+        await ui.press("home")
+        for _ in range(13):
+            await ui.press("down", "pagedown", "r", "ctrl+z", "R", "ctrl+z")
+            assert "\x1b" not in await ui.screen()
+        await ui.press("h", "3", "2", "1", "p", "?", "escape", "g", "x", "enter")
+        await ui.shows('unknown revision "x"')

@@ -1,0 +1,1 @@
+"""The review screen: each change beside what it replaced."""

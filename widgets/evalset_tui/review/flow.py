@@ -1,0 +1,116 @@
+"""Between the review and the editor.
+
+Only the open set can hold unsaved work, so that the editor's care for it covers the review too.
+To change another set, the review opens it.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from typing import TYPE_CHECKING, Literal
+from weakref import WeakKeyDictionary
+
+from evalset._base.errors import EvalSetError
+from evalset._document.document import Document
+from evalset_tui.commands.files import may_leave
+from evalset_tui.review.screen import Review
+from evalset_tui.review.session import Session
+
+if TYPE_CHECKING:
+    from evalset_tui.app import EvalsetApp
+    from evalset_tui.editor import Editor
+
+SESSIONS: WeakKeyDictionary[EvalsetApp, Session] = WeakKeyDictionary()
+_TABS = {
+    "simulation": "simulation",
+    "criteria": "evaluators",
+    **dict.fromkeys(("set", "case", "other"), "details"),
+}
+
+
+async def start(ui: Editor, kind: Literal["git", "saved", "conversion"] | None) -> None:
+    """With no `kind`, go on as last time; at first, against git if it knows the set."""
+    ui.field.close()
+    session = SESSIONS.setdefault(ui.host, Session())
+    is_covered = any(subject.document is ui.document for subject in session.subjects)
+    folder = session.folder if is_covered else None
+    baseline = session.baseline._replace(kind=kind or session.baseline.kind)
+    ui.say("Comparing…")
+    try:
+        await session.load(ui, baseline, folder)
+    except EvalSetError as error:
+        if kind is not None:
+            raise
+        await session.load(ui, baseline._replace(kind="saved"), None)
+        session.message = (f"Comparing with the saved file, as {error.message}.", "plain")
+    ui.notice.clear()
+    await run(ui.host, session)
+
+
+async def run(app: EvalsetApp, session: Session) -> None:
+    while app.editor and (wish := await app.ask(Review(app.editor, session))):
+        if wish == "close":
+            if not session.quits:
+                return
+            if await may_leave(app.editor, "quit"):
+                app.exit()
+                return
+            continue
+        try:
+            if (ui := await _editor_for(app, session)) is None:
+                continue
+            if wish == "edit":
+                await _drawn(ui)
+                _jump(ui, session)
+                return
+            session.message = (session.revert(ui, whole=wish == "revert case"), "good")
+        except EvalSetError as error:
+            session.message = (str(error), "error")
+
+
+async def _drawn(ui: Editor) -> None:
+    """Wait until the editor is laid out. Keys typed meanwhile wait too."""
+    drawn = asyncio.Event()
+    with ui.host.typeahead.held():
+        if ui.call_after_refresh(drawn.set):
+            await drawn.wait()
+
+
+async def _editor_for(app: EvalsetApp, session: Session) -> Editor | None:
+    """The editor of the selected set. None if the user would rather keep the open one."""
+    ui, subject = app.editor, session.item.subject
+    assert ui is not None and subject is not None and subject.document is not None
+    if subject.document is ui.document:
+        return ui
+    if not await may_leave(ui, f"open {subject.name}"):
+        return None
+    opened = app.show(subject.document)
+    for left in session.subjects:
+        if left.document is ui.document and left.path and ui.document.dirty:
+            left.document = Document.open(left.path)  # its changes were discarded
+    session.refresh()
+    return opened
+
+
+def _jump(ui: Editor, session: Session) -> None:
+    case, stop = session.item.case, session.stop
+    is_pending = session.baseline.kind == "conversion"
+    change = stop.change if stop else None
+    path = stop.loss.path if is_pending and stop and stop.loss else None
+    if change and not is_pending:
+        path = change.path
+    section = change.place.section if change else "history" if case else "set"
+    if case is None:
+        path = ("+set", *(path or ("name",)))
+    key = case.case.key if case else ui.document.selection.case
+    ui.select(key, path, _TABS.get(section, "conversation"))
+    if change and change.place.owners:
+        ui.document.selection = ui.document.selection._replace(owner=change.place.owners[0])
+        ui.select(key, path)
+    ui.panes.enter("outline")
+    ui.redraw()
+    ui.say(f"Outside a field, {ui.key('review')} goes back to the review.")
+    row = ui.row
+    is_there = row and row.path and path and path[: len(row.path)] == row.path
+    if is_there and row and row.field and change and change.kind != "removed":
+        ui.field.open(row.field())

@@ -1,0 +1,284 @@
+"""The review screen. It lies over the editor, and changes only the set that is open there."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.content import Content
+from textual.screen import Screen
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import one_line, shorten
+from evalset._features.review.subjects import Baseline
+from evalset_tui.action import key_name
+from evalset_tui.actions import BY_ID
+from evalset_tui.dialogs.ask import Ask, PathSuggester, typed_path
+from evalset_tui.dialogs.reading import Paragraph, Read
+from evalset_tui.draw.bar import Bar
+from evalset_tui.panes.bars import Notice
+from evalset_tui.review import bars
+from evalset_tui.review.exporting import copy_summary, write_summary
+from evalset_tui.review.keys import KEYS
+from evalset_tui.review.pages import Page
+from evalset_tui.review.session import Session
+from evalset_tui.review.widgets import Items, Versions
+
+if TYPE_CHECKING:
+    from evalset_tui.editor import Editor
+
+# Why it closed. A revert comes here only if its set must be opened first.
+Wish: TypeAlias = Literal["close", "edit", "revert", "revert case"]
+_NARROW = 120
+
+
+class Review(Screen[Wish | None]):
+    AUTO_FOCUS = "Items"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(key.keys.replace(" ", ","), key.action, show=False, priority=True) for key in KEYS
+    ]
+    DEFAULT_CSS = """
+    Review {
+        layers: base notice;
+        background: $background;
+
+        #review-panes { layout: horizontal; height: 1fr; }
+        #review-list { width: 24%; min-width: 32; }
+        #review-sides { width: 1fr; }
+        #review-sides Bar { background: $background; }
+
+        &.-narrow #review-panes { layout: vertical; }
+        &.-narrow #review-list { width: 1fr; height: 25%; min-height: 5; }
+        &.-narrow #review-sides { height: 1fr; }
+    }
+    """
+
+    def __init__(self, ui: Editor, session: Session) -> None:
+        super().__init__()
+        self._ui, self.session = ui, session
+        self._header, self._titles, self._footer, self._notice = Bar(), Bar(), Bar(), Notice()
+        self._items = Items(session, self._redraw)
+        self.versions = Versions(self._clicked)
+        self._list = Container(self._items, id="review-list", classes="pane")
+        self._sides = Container(self._titles, self.versions, id="review-sides", classes="pane")
+        self._shown: tuple[Page | None, object] = (None, None)
+
+    def compose(self) -> ComposeResult:
+        yield self._header
+        yield Container(self._list, self._sides, id="review-panes")
+        yield from (self._footer, self._notice)
+
+    def on_mount(self) -> None:
+        message, self.session.message = self.session.message, ("", "plain")
+        self._say(*message)
+        self._redraw()
+        self.call_after_refresh(self._ui.redraw)  # a set that was opened for a revert notes it
+
+    def on_screen_resume(self) -> None:
+        if any(
+            s.diff and s.document and s.diff.after is not s.document.state
+            for s in self.session.subjects
+        ):
+            self.session.refresh()  # a dialog of the editor's changed the set
+            self._redraw()
+
+    def on_resize(self) -> None:
+        self.set_class(self.app.size.width < _NARROW, "-narrow")
+        self.call_after_refresh(self._redraw_frame)
+
+    def on_descendant_focus(self) -> None:
+        self._list.set_class(self._items.has_focus, "-current")
+        self._sides.set_class(self.versions.has_focus, "-current")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        self._notice.clear()
+        return True
+
+    def on_key(self, event: events.Key) -> None:
+        self._notice.clear()
+
+    def _say(self, message: str, ink: str = "good") -> None:
+        if message:
+            self._notice.show(message, ink)
+        else:
+            self._notice.clear()
+
+    def _redraw(self) -> None:
+        session = self.session
+        if self._shown[0] is not session.page:
+            self.versions.show(
+                session.page.pairs, keep_place=self._shown[1] == session.item.identity
+            )
+            self._shown = (session.page, session.item.identity)
+        self.versions.select(session.stop.pairs if session.stop else range(0))
+        self._items.follow()
+        self._redraw_frame()
+
+    def _redraw_frame(self) -> None:
+        session, document = self.session, self._ui.document
+        subject, case = session.item
+
+        def run(action: str) -> None:
+            self.call_later(self.run_action, action)
+
+        other = "v1" if document.format == "legacy" else "legacy"
+        self._header.show(bars.header(session, document.dirty, other, run))
+        self._footer.show(bars.footer(session, self.app.size.width, run))
+        self._titles.show(bars.side_titles(session, self.versions.side_width))
+        self._list.border_title = Content(bars.list_title(session))
+        self._list.border_subtitle = Content("h shows all" * session.hides_identical)
+        title = case.case.label if case else subject.name if subject else "Summary"
+        self._sides.border_title = Content(one_line(shorten(title, 200)))
+        self._sides.border_subtitle = Content(shorten(bars.position(session), 200))
+
+    def _attempt(self, work: Callable[[], Awaitable[str | None]]) -> None:
+        """Run something that may ask questions or fail, and say how it went."""
+
+        async def run() -> None:
+            try:
+                self._say(await work() or "")
+            except EvalSetError as error:
+                self._say(str(error), "error")
+            if self.is_attached:
+                self._redraw()
+
+        self.app.run_worker(run())
+
+    def _clicked(self, row: int, twice: bool) -> None:
+        for number, stop in enumerate(self.session.page.stops):
+            if row in stop.pairs:
+                self.session.stop_number = number
+                self._redraw()
+                if twice:
+                    self.action_edit()
+
+    def action_step(self, direction: int) -> None:
+        self.session.step(direction)
+        self._redraw()
+
+    def action_item(self, step: int) -> None:
+        self._items.action_step(step)
+
+    def action_summary(self) -> None:
+        self._items.action_step(len(self.session.items))
+
+    def action_scroll(self, direction: int) -> None:
+        self.versions.jump(self.versions.top + direction * max(self.versions.height - 2, 1))
+
+    def action_hide(self) -> None:
+        self.session.hides_identical = not self.session.hides_identical
+        self.session.relist()
+        self._redraw()
+
+    def action_revert(self, whole: bool) -> None:
+        session = self.session
+        try:
+            self._ui.require_writable()
+            session.require_revertible(whole=whole)
+            if session.item.subject and session.item.subject.document is not self._ui.document:
+                self._leave("revert case" if whole else "revert")
+                return
+            self._say(session.revert(self._ui, whole=whole))
+        except EvalSetError as error:
+            self._say(str(error), "error")
+        self._redraw()
+
+    def action_history(self, verb: str) -> None:
+        async def work() -> str:
+            document, session = self._ui.document, self.session
+            if (step := document.undo() if verb == "undo" else document.redo()) is None:
+                raise EvalSetError(f"There is nothing to {verb}.")
+            self._ui.redraw()
+            if session.baseline.kind == "conversion":
+                await session.load(self._ui, session.baseline, session.folder)
+            session.refresh()
+            return f"{verb.capitalize()}ne: {step.title}."
+
+        self._attempt(work)
+
+    def action_edit(self) -> None:
+        subject, case = self.session.item
+        if subject is None:
+            return
+        if subject.document is None:
+            self._say("This file cannot be opened: it is gone, or is no readable set.", "error")
+        elif case and case.after is None:
+            self._say("This case was removed. r brings it back.", "error")
+        else:
+            self._leave("edit")
+
+    def action_save(self) -> None:
+        async def work() -> str | None:
+            ui, session = self._ui, self.session
+            written, baseline = ui.document.on_disk, session.baseline
+            command = BY_ID["save_as" if baseline.kind == "conversion" else "save"]
+            if (rest := command.run(ui)) is not None:
+                await rest
+            ui.redraw()
+            if ui.document.on_disk is written or ui.document.path is None:
+                return None
+            if baseline.kind == "conversion" and session.folder is None:
+                baseline = baseline._replace(kind="saved")
+            try:
+                await session.load(ui, baseline, session.folder)
+            except EvalSetError:  # such as a copy that git does not know
+                await session.load(ui, baseline._replace(kind="saved"), None)
+            drafts = ", without the JSON that is not valid yet" * bool(ui.document.state.drafts)
+            return f"Saved {ui.document.path.name} as {ui.document.format}{drafts}."
+
+        self._attempt(work)
+
+    async def _load(self, baseline: Baseline, folder: Path | None) -> None:
+        self._say("Comparing…", "plain")
+        await self.session.load(self._ui, baseline, folder)
+
+    def action_against(self, kind: Any) -> None:
+        session = self.session
+        self._attempt(lambda: self._load(session.baseline._replace(kind=kind), session.folder))
+
+    def action_revision(self) -> None:
+        async def work() -> None:
+            question = Ask("Compare with git", "Revision", self.session.baseline.revision)
+            if revision := await self._ui.host.ask(question):
+                await self._load(Baseline("git", revision), self.session.folder)
+
+        self._attempt(work)
+
+    def action_folder(self) -> None:
+        def check(answer: str) -> str | None:
+            return None if os.path.isdir(typed_path(answer)) else "There is no such folder."
+
+        async def work() -> None:
+            start = str(self.session.folder or self._ui.host.folder or ".")
+            question = Ask("Review a folder", "Path", start, check=check, suggester=PathSuggester())
+            if answer := await self._ui.host.ask(question):
+                await self._load(self.session.baseline, typed_path(answer))
+
+        self._attempt(work)
+
+    def action_copy(self) -> None:
+        self._say(copy_summary(self._ui.host, self.session))
+
+    def action_write(self) -> None:
+        self._attempt(lambda: write_summary(self._ui.host, self.session))
+
+    def action_help(self) -> None:
+        text = [Paragraph("Arrows move in the list; after tab they scroll both sides.", "muted")]
+        text += [
+            Paragraph(key.title, label=f"{'  '.join(map(key_name, key.keys.split())):<18}")
+            for key in KEYS
+        ]
+        self.app.push_screen(Read("Keys of the review", text))
+
+    def action_close(self) -> None:
+        self._leave("close")
+
+    def _leave(self, wish: Wish) -> None:
+        if self.is_active:
+            self.dismiss(wish)
