@@ -64,7 +64,7 @@ def test_every_real_results_file_is_read(cli):
         code, out, _ = cli("results", set_path, path, "--json")
         assert code == 0
         means.append(json.loads(out)["mean"])
-    assert means == "MEANS"
+    assert means == [95.5, 100, 100, 0]
     outcomes = read_output(WITHOUT_A_SET.read_bytes(), {}).outcomes
     assert [each.score for each in outcomes] == [100, 0]
     assert outcomes[0].calls[0].result.value == {"temp": 15}
