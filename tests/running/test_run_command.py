@@ -1,6 +1,7 @@
 """`evalset run`, with the real `uipath eval`."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import pytest
 
 from evalset._base.settings import settings_path
 from evalset._document.document import Document
-from evalset._features.running.failures import why_not_run
+from evalset._features.running.failures import LOGIN, gist, why_not_run
 from evalset._features.running.runner import dotenv_notes, find_command
 from evalset._formats.case_view import read_case
 from evalset._formats.tool_criteria import with_derived_criteria
@@ -144,6 +145,12 @@ def test_the_opentelemetry_fault_has_a_remedy():
     assert 'pip install "opentelemetry-sdk<1.46"' in why_not_run(log, 1)
 
 
+def test_only_uipaths_refusal_is_taken_for_a_missing_login():
+    refusal = "Client error '401 Unauthorized' for url 'https://{}/x'"
+    assert gist(refusal.format("cloud.uipath.com")) == LOGIN
+    assert "example.com" in gist(refusal.format("example.com"))
+
+
 def test_what_is_refused_before_anything_starts(project, cli, monkeypatch):
     assert cli("run", write_json(project.sets / "empty.json", v1_set()))[0] == 1
     for words in (["--case", "nobody"], ["--min-score", "nan"], ["--workers", "0"]):
@@ -203,3 +210,20 @@ def test_a_signal_leaves_no_process_and_no_file(project, name):
         assert process.wait(120) == 128 + number
     project.assert_nothing_is_left()
     assert project.legacy.read_bytes() == SAMPLE["legacy"].read_bytes()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a pty")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_to_the_editor_leaves_no_process_and_no_file(project, name):
+    from support.term import Term
+
+    project.script(HANGS)
+    set_command(sys.executable, "-c", "import main; main.main({})")
+    with Term([sys.executable, "-m", "evalset", str(project.legacy)]) as term:
+        term.wait_for("Greeting", 120)
+        term.send("R")
+        term.wait_for("running 0/12", 120)
+        wait_until(lambda: project.is_hanging)
+        os.kill(term.pid, getattr(signal, name))
+        wait_until(lambda: term.pump(0.05) is NotImplemented or not any(project.temporary.iterdir()))
+    project.assert_nothing_is_left()

@@ -38,7 +38,7 @@ async def _run(ui: Editor, cases: Sequence[Case], *, report: bool = False) -> No
     drafts = sum(key in keys for key, _ in ui.document.state.drafts)
     without = f", without {counted(drafts, 'draft')} of JSON that is not valid yet" * bool(drafts)
     what = f'"{cases[0].label}"' if len(cases) == 1 else counted(len(cases), "case")
-    ui.say(f"Running {what}{without}. To watch or cancel: {ui.key('scores')}.")
+    ui.say(f"Running {what}{without}. Watch or cancel it with {ui.key('scores')}.")
 
 
 async def _find_entry_point(ui: Editor, *, always_ask: bool = False) -> str | None:
@@ -80,7 +80,7 @@ async def _show_table(ui: Editor) -> None:
     from evalset_tui.running.scores_page import ScoresPage
 
     if not ui.runs.results.cases:
-        raise EvalSetError(f"There are no scores yet. To run every case: {ui.key('run_all')}.")
+        raise EvalSetError(f"There are no scores yet. Run every case with {ui.key('run_all')}.")
     page = ScoresPage(ui)
     if (action := await ui.host.ask(page)) == "run_log":
         await _show_log(ui)
@@ -92,7 +92,7 @@ async def _show_table(ui: Editor) -> None:
 
 def _selected(ui: Editor, *, needs_answer: bool) -> tuple[CaseView, CaseResult]:
     if (result := ui.runs.selected) is None:
-        raise EvalSetError(f"This case has no result yet. To run it: {ui.key('run_cases')}.")
+        raise EvalSetError(f"This case has no result yet. Run it with {ui.key('run_cases')}.")
     if ui.view is None:
         raise EvalSetError(f"This case cannot be read: {ui.unreadable}.")
     if needs_answer and result.outcome.output is None:
@@ -123,7 +123,7 @@ async def _continue(ui: Editor) -> None:
     view, result = _selected(ui, needs_answer=True)
     if not asks_the_same(view, result.case.node.value):
         again = ui.key("run_cases")
-        raise EvalSetError(f"The prompt or history changed after the run. To run again: {again}.")
+        raise EvalSetError(f"The prompt or history changed after the run. Run again with {again}.")
     await continue_case(ui, ui.runs.fresh_answer())
 
 

@@ -51,7 +51,7 @@ async def adopt_answer(ui: Editor, view: CaseView, result: CaseResult) -> None:
         words.append("Evaluators that expected something else still do.")
     if len(ui.document.state.drafts) < drafts:
         words.append("A draft in the old response went with it.")
-    words.append(f"Run again: {ui.key('run_cases')}. Undo: {ui.key('undo')}.")
+    words.append(f"Run again with {ui.key('run_cases')}, or undo with {ui.key('undo')}.")
     ui.say(" ".join(words), "good")
 
 

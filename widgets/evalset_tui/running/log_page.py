@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Static
 
-from evalset._base.text import one_line
+from evalset._base.text import one_line, shorten
 from evalset._features.running.run import POLL_SECONDS, Run
 from evalset_tui.draw.lines import Line, LineView
 from evalset_tui.draw.wrap import wrapped
@@ -60,8 +60,7 @@ class LogPage(Page):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("c", "cancel_run", show=False)]
 
     def __init__(self, ui: Editor, run: Run) -> None:
-        keys = "↑↓ scroll" + " · c cancel the run" * ui.runs.is_running
-        super().__init__(ui, "Log of the run", keys, {"scores": "scores"})
+        super().__init__(ui, "Log of the run", "↑↓ scroll", {"scores": "scores"})
         self._runs, self._run = ui.runs, run
         self._lines = LogLines(run)
         self._state = Static(classes="state")
@@ -75,7 +74,7 @@ class LogPage(Page):
 
     def _update(self) -> None:
         run = self._run
-        text = f"Running {run.progress}  {run.log.current}"
+        text = f"Running {run.progress} · c cancels · {shorten(run.log.current, 40)}"
         if not self._runs.is_running:
             self._timer.stop()
             text = "✗ " * self._runs.has_failed + self._runs.ending[0]

@@ -102,7 +102,7 @@ class Runs:
         finally:
             self.is_running = False
         message, ink = self.ending
-        ui.say(message + f" ({ui.key('scores')} shows the log)" * self.has_failed, ink)
+        ui.say(message + f" (see the log with {ui.key('scores')})" * self.has_failed, ink)
         ui.redraw()
 
     def take(self, results: Results) -> Span:
@@ -123,7 +123,7 @@ class Runs:
         if failed:
             words.append(f"{failed.name}: {shorten(failed.cause, 200).rstrip('.')}.")
         ui = self._ui
-        words.append(f"Scores: {ui.key('scores')}. Expected against actual: {ui.key('compare')}.")
+        words.append(f"See the scores with {ui.key('scores')}; compare with {ui.key('compare')}.")
         return " ".join(words + results.notes), score_ink(taken.mean, failed is not None)
 
     def _badge(self, case: Case) -> Span | None:
@@ -140,17 +140,18 @@ class Runs:
             return []
         from evalset._features.running.results import change_text, score_text
 
-        outcome = result.outcome
+        outcome, view = result.outcome, self._ui.view
+        path = view.response.path if view and view.is_conversation else ()
         if self.is_stale(case):
             text = f"Last run: {self._badges[case.key][0]}, stale since the case was edited"
-            return [Note((), text, "muted")]
+            return [Note(path, text, "muted")]
         if outcome.error:
             text = f"Last run: {outcome.status}: {outcome.cause}"
-            return [Note((), text, "error" if outcome.failed else "warning")]
+            return [Note(path, text, "error" if outcome.failed else "warning")]
         change = change_text(result.change)
         facts = [f"Last run: {score_text(outcome.score)}" + f" ({change})" * bool(change)]
         facts += [f"{score.name} {score_text(score.value)}" for score in outcome.scores]
-        return [Note((), " · ".join(facts), "muted")]
+        return [Note(path, " · ".join(facts), "muted")]
 
 
 def score_ink(score: float | None, failed: bool = False) -> str:

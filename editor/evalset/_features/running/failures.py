@@ -10,7 +10,7 @@ LOGIN = 'not logged in to UiPath: run "uipath auth" in the agent\'s folder'
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _NO_LOGIN = re.compile(
-    r"Authentication required|run '?uipath auth|401 Unauthorized|Status Code: 401"
+    r"run '?uipath auth|401 Unauthorized.{0,40}uipath\.com|uipath\.com.*\s.*\s*Status Code: 401"
     r"|UIPATH_(URL|ACCESS_TOKEN)\b.{0,60}(not set|required|missing)"
 )
 _TRACEBACK = "Traceback (most recent call last):"

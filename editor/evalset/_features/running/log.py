@@ -13,6 +13,7 @@ from evalset._features.running.failures import plain
 _STARTED = re.compile(r"  ○ (.*) - Running\.\.\.$")
 _FAILED = "  ✗ "
 _FINISHED = ("▌ ", "  ✓ ", _FAILED)
+_TABLE = "Evaluation Results"
 _RULE = re.compile("─{9,}")
 _NOISE = ("No storage available, cannot persist", "  No execution logs")
 _KEPT_LINES = 20_000
@@ -30,6 +31,7 @@ class Log:
         self.failures: dict[str, deque[list[str]]] = {}  # by case name: what was printed for it
         self._failure: list[str] | None = None
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._in_table = False
         self._offset = 0
         self._rest = ""
 
@@ -50,7 +52,11 @@ class Log:
         return bool(data)
 
     def _read(self, line: str) -> None:
-        if line.startswith(_NOISE):
+        # The runner's own table merges namesakes and leaves crashes out.
+        self._in_table = line == _TABLE or (self._in_table and line[:1] in "┏┃┡│├└")
+        if self._in_table:
+            self._failure = None
+        if self._in_table or line.startswith(_NOISE):
             return
         if started := _STARTED.match(line):
             self.current, self._failure = started[1], None
@@ -59,7 +65,7 @@ class Log:
             self._failure = [] if line.startswith(_FAILED) else None
             if self._failure is not None:
                 self.failures.setdefault(line.removeprefix(_FAILED), deque()).append(self._failure)
-        elif line in ("───", "Evaluation Results"):
+        elif line == "───":
             self._failure = None
         elif self._failure is not None and not line.startswith("───"):
             self._failure.append(line.strip())

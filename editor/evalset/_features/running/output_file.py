@@ -144,7 +144,8 @@ def _outcome(entry: JsonObject, evaluators: Mapping[str, Evaluator], over_one: s
     for row in _rows(entry):
         if not _is_filler(row) or _evaluator_id(row) not in rows:
             rows[_evaluator_id(row)] = row
-    scores = tuple(_score(row, evaluators.get(id), id in over_one) for id, row in rows.items())
+    found = (_score(row, evaluators.get(id), id in over_one) for id, row in rows.items())
+    scores = tuple(sorted(found, key=lambda score: (score.name, score.evaluator)))
     execution = entry.get("agentExecutionOutput")
     spans = get_at(execution, ("trace", "spans"))
     spans = spans if isinstance(spans, list) else []

@@ -97,7 +97,8 @@ class Run:
         self._real_paths[str(copy)] = str(self._path)
         self._real_paths[str(evaluators)] = str(evaluators_folder(self._path))
         command += [entry_point, str(copy), *([] if report else ["--no-report"]), "--verbose"]
-        command += ["--workers", str(workers), "--output-file", str(folder / "results.json")]
+        command += ["--output-file", str(folder / "results.json")]
+        command += ["--workers", str(workers)] if workers > 1 else []
         self.heading = [f"In {self._root}", subprocess.list2cmdline(command), *self.notes]
         try:
             self._process = process.start(command, self._root, environment(report), folder / "log")
