@@ -1,7 +1,6 @@
 """`evalset run`, with the real `uipath eval`."""
 
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -224,6 +223,6 @@ def test_a_signal_to_the_editor_leaves_no_process_and_no_file(project, name):
         term.send("R")
         term.wait_for("running 0/12", 120)
         wait_until(lambda: project.is_hanging)
-        os.kill(term.pid, getattr(signal, name))
-        wait_until(lambda: term.pump(0.05) is NotImplemented or not any(project.temporary.iterdir()))
+        term.kill(getattr(signal, name))
+        term.wait_exit(120)
     project.assert_nothing_is_left()

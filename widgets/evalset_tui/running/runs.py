@@ -141,7 +141,7 @@ class Runs:
         from evalset._features.running.results import change_text, score_text
 
         outcome, view = result.outcome, self._ui.view
-        path = view.response.path if view and view.is_conversation else ()
+        path = view.prompt.path if view and view.prompt else ()  # where a case is entered
         if self.is_stale(case):
             text = f"Last run: {self._badges[case.key][0]}, stale since the case was edited"
             return [Note(path, text, "muted")]

@@ -26,7 +26,6 @@ from evalset._features.running.staging import stage_evaluators, stage_set
 from evalset._formats.evaluators import evaluators_folder, load_evaluators
 from evalset._formats.keys import field
 from evalset._formats.validate import case_problems, header_problems
-from evalset._json.files import read_bytes
 
 POLL_SECONDS = 0.1
 
@@ -130,11 +129,17 @@ class Run:
     def results(self) -> Results:
         """Raises `RunError` with the cause if there are none."""
         assert self._process is not None and self._folder is not None
+        code = self._process.returncode
         try:
-            data = read_bytes(self._folder / "results.json")
+            data = (self._folder / "results.json").read_bytes()
+        except OSError:
+            raise self._failure(code) from None
+        try:
             outcomes = read_output(data, load_evaluators(self._path)).outcomes
-        except EvalSetError:
-            raise self._failure(self._process.returncode) from None
+        except EvalSetError as error:
+            if code or data.strip() in (b"", b"{}"):
+                raise self._failure(code) from None
+            raise RunError(f"cannot read the runner's results: {error.message}") from None
         # The runner keeps the set's order, also with several workers.
         if [outcome.name for outcome in outcomes] != [case.name for case in self.cases]:
             raise RunError("the runner's results are not for the cases that it was given")
