@@ -15,6 +15,7 @@ from evalset_tui.commands import (
     marking,
     moving,
     reviewing,
+    running,
     showing,
     whole_set,
 )
@@ -24,6 +25,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     "Cases": cases.ACTIONS + branching.ACTIONS,
     "Composing": composing.ACTIONS,
     "Many cases at once": marking.ACTIONS + whole_set.ACTIONS,
+    "Running": running.ACTIONS,
     "Moving about": moving.ACTIONS,
     "Copying": copying.ACTIONS,
     "Review": reviewing.ACTIONS,
