@@ -137,3 +137,14 @@ def test_converting_in_place_keeps_a_change_made_meanwhile(cli, tmp_path, monkey
     monkeypatch.setattr(convert_command, "open_set", open_then_change)
     code, _, err = cli("convert", path, "--to", "v1", "--in-place")
     assert (code, "changed on disk" in err, read_json(path)) == (2, True, a_set("Theirs"))
+
+
+async def test_taking_theirs_closes_a_form(editor):
+    async with editor(SAMPLE["legacy"], case="Late order") as ui:
+        await ui.select("orderId")
+        await ui.press("f9", "7")
+        assert ui.app.screen is not ui.editor and ui.document.dirty
+        write_json(ui.path, legacy_set())
+        await ui.press("ctrl+s", "t")
+        await ui.shows("Reloaded")
+        assert (ui.app.screen, ui.document.cases) == (ui.editor, ())

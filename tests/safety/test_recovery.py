@@ -98,6 +98,22 @@ def test_any_history_is_restored_exactly(document, seed, monkeypatch):
     assert summary(reopened(document)[0]) == summary(document)
 
 
+def test_each_write_holds_the_latest_edits(document):
+    keeper = Keeper(document)
+    retype(document, 1, "First")
+    keeper.flush()
+    retype(document, 1, "Second")
+    keeper.flush()
+    with document.edit("edit") as transaction:
+        transaction.set_draft(document.cases[1].key, ("inputs",), "{")
+    keeper.flush()
+    with document.edit("edit") as transaction:
+        transaction.remove(document.cases[0].key)
+    keeper.close()
+    [entry] = read_record(*recovery_files(document.path))["cases"]
+    assert (entry["position"], "Second" in entry["text"], len(entry["drafts"])) == (0, True, 1)
+
+
 def test_only_what_changed_is_stored(tmp_path):
     document = Document.open(private_copy(tmp_path, legacy_set(*map(case, map(str, range(500))))))
     retype(document, 250, "Mine")

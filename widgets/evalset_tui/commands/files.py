@@ -77,6 +77,8 @@ async def _settled(ui: Editor, path: Path, conversion: Conversion | None, change
         copy = await _ask_path(ui, format, unused_path(path, "copy"))
         return copy is not None and await _written(ui, copy, conversion)
     if answer == "theirs":
+        if ui.app.screen is not ui:  # a form, on a value that is about to be replaced
+            await ui.app.screen.dismiss(None)
         await reload(ui)
     return False
 

@@ -139,7 +139,7 @@ def _summary(record: Record) -> str:
     added = sum(entry["base"] is None for entry in cases)
     amounts = {"edited": len(cases) - added, "added": added, "deleted": len(record["removed"])}
     parts = [f"{counted(amount, 'case')} {verb}" for verb, amount in amounts.items() if amount]
-    parts += ["cases moved"] * ("order" in record)
+    parts += ["cases moved"] * bool(record["order"])
     parts += ["the set's details"] * (header["text"] != header["base"])
     if drafts := len(header["drafts"]) + sum(len(entry["drafts"]) for entry in cases):
         parts.append(counted(drafts, "draft"))
@@ -168,7 +168,7 @@ def _open_copy(ui: Editor, file: RecoveryFile, record: Record) -> None:
     copy.save(path)
     shown = ui.host.show(copy)
     shown.say(f"Restored {counted(len(copy.cases), 'case')} to {path.name}.", "good")
-    _retire(shown, file, is_whole=not record["removed"] and "order" not in record)
+    _retire(shown, file, is_whole=not (record["removed"] or record["order"]))
 
 
 def _retire(ui: Editor, file: RecoveryFile, *, is_whole: bool) -> None:

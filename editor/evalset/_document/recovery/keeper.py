@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._document.disk import OnDisk
 from evalset._document.document import Document
 from evalset._document.recovery.store import RecoveryFile
 from evalset._document.state import State
+
+if TYPE_CHECKING:
+    from evalset._document.recovery.recording import Recorder
 
 _PAUSE = 0.4  # between writes, however fast the edits come
 _RETRY = 5.0
@@ -33,6 +36,7 @@ class Keeper:
         self._wanted: _Unsaved | None = None
         self._written: _Unsaved | None = None
         self._file: RecoveryFile | None = None
+        self._recorder: Recorder | None = None
         self._wake, self._hurry = threading.Event(), threading.Event()
         self._writing = threading.Lock()
         self._thread: threading.Thread | None = None
@@ -113,9 +117,11 @@ class Keeper:
         has_moved = wanted and self._written and wanted.on_disk.path != self._written.on_disk.path
         if self._file is not None and (wanted is None or has_moved):
             self._file.delete()
-            self._file = self._written = None
+            self._file = self._written = self._recorder = None
         if wanted is not None:
-            from evalset._document.recovery.recording import encoded, record_of
+            from evalset._document.recovery.recording import Recorder
 
+            if self._recorder is None or self._recorder.on_disk is not wanted.on_disk:
+                self._recorder = Recorder(wanted.on_disk)
             self._file = self._file or RecoveryFile.new(wanted.on_disk.path)
-            self._file.write(encoded(record_of(*wanted)))
+            self._file.write(self._recorder.chunks(wanted.state))

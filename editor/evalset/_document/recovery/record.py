@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import NotRequired
 
 from typing_extensions import TypedDict
 
@@ -55,7 +54,7 @@ class Record(TypedDict):
     header: Header
     cases: list[Entry]
     removed: list[Base]
-    order: NotRequired[list[Moved]]  # all the cases that stay, if any of them moved
+    order: list[Moved]  # all the cases that stay, if any of them moved
 
 
 class NewerVersionError(EvalSetError):

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import hashlib
+import json
 from collections.abc import Iterator
-from json import JSONEncoder
 
 from evalset._document.disk import OnDisk
 from evalset._document.recovery.record import VERSION, Base, Draft, Entry, Record
 from evalset._document.stamping import with_saved_stamp
-from evalset._document.state import CaseKey, State
+from evalset._document.state import Case, CaseKey, State
 from evalset._formats.stamps import now
 from evalset._json.tree import Node
 
@@ -18,47 +18,62 @@ def digest(node: Node) -> str:
     return hashlib.sha256(node.text.encode("utf-8", "surrogatepass")).hexdigest()
 
 
-def record_of(state: State, on_disk: OnDisk) -> Record:
-    """Reads only what is immutable, so it may run on any thread."""
-    saved = on_disk.state.cases
-    saved_at = {case.key: at for at, case in enumerate(saved)}
-    drafts: dict[CaseKey | None, list[Draft]] = {}
-    for (key, path), text in state.drafts.items():
-        drafts.setdefault(key, []).append({"path": list(path), "text": text})
+class Recorder:
+    """Reads only what is immutable, so it may run on any thread.
 
-    def base(at: int) -> Base:
-        return {"position": at, "id": saved[at].id, "sha256": digest(on_disk.nodes[at])}
+    It remembers each case's bytes, so typing stays cheap after an edit to thousands of cases.
+    """
 
-    entries: list[Entry] = []
-    staying: list[int] = []
-    for position, case in enumerate(state.cases):
-        node, origin = case.node, None
-        if (at := saved_at.pop(case.key, None)) is not None:
-            staying.append(at)
-            if node is saved[at].node and case.key not in drafts:
-                continue
-            node = with_saved_stamp(node, saved[at].node, on_disk.nodes[at], state.style)
-            origin = base(at)
-        unfinished = drafts.get(case.key, [])
-        entries.append(Entry(position=position, base=origin, text=node.text, drafts=unfinished))
-    record: Record = {
-        "version": VERSION,
-        "path": str(on_disk.path),
-        "time": now(),
-        "sha256": on_disk.sha256,
-        "header": {
-            "base": on_disk.state.frame.text,
-            "text": state.frame.text,
-            "drafts": drafts.get(None, []),
-        },
-        "cases": entries,
-        "removed": [base(at) for at in saved_at.values()],
-    }
-    if staying != sorted(staying):
-        record["order"] = [{"position": at, "id": saved[at].id} for at in staying]
-    return record
+    def __init__(self, on_disk: OnDisk) -> None:
+        self.on_disk = on_disk
+        self._saved_at = {case.key: at for at, case in enumerate(on_disk.state.cases)}
+        self._bases: dict[int, Base] = {}
+        self._entries: dict[CaseKey, tuple[object, bytes]] = {}
 
+    def chunks(self, state: State) -> Iterator[bytes]:
+        """The recovery file for `state`, with one case a line."""
+        drafts: dict[CaseKey | None, list[Draft]] = {}
+        for (key, path), text in state.drafts.items():
+            drafts.setdefault(key, []).append({"path": list(path), "text": text})
+        start = json.dumps(self._without_cases(state, drafts.get(None, [])))
+        yield start.removesuffix("]}").encode()
+        saved, comma = self.on_disk.state.cases, b"\n"
+        for position, case in enumerate(state.cases):
+            at = self._saved_at.get(case.key)
+            if at is None or case.node is not saved[at].node or case.key in drafts:
+                yield comma
+                yield self._entry(position, case, drafts.get(case.key, []))
+                comma = b",\n"
+        yield b"]}\n"
 
-def encoded(record: Record) -> Iterator[bytes]:
-    """In small pieces: one long call into the encoder would hold up typing."""
-    return map(str.encode, JSONEncoder(indent=1).iterencode(record))
+    def _without_cases(self, state: State, drafts: list[Draft]) -> Record:
+        saved = self.on_disk.state
+        staying = [at for case in state.cases if (at := self._saved_at.get(case.key)) is not None]
+        moved = staying if staying != sorted(staying) else []
+        return {
+            "version": VERSION,
+            "path": str(self.on_disk.path),
+            "time": now(),
+            "sha256": self.on_disk.sha256,
+            "header": {"base": saved.frame.text, "text": state.frame.text, "drafts": drafts},
+            "removed": list(map(self._base, sorted({*self._saved_at.values()} - {*staying}))),
+            "order": [{"position": at, "id": saved.cases[at].id} for at in moved],
+            "cases": [],  # last, for `chunks` to fill
+        }
+
+    def _base(self, at: int) -> Base:
+        if at not in self._bases:
+            case, node = self.on_disk.state.cases[at], self.on_disk.nodes[at]
+            self._bases[at] = {"position": at, "id": case.id, "sha256": digest(node)}
+        return self._bases[at]
+
+    def _entry(self, position: int, case: Case, drafts: list[Draft]) -> bytes:
+        source, known = (position, case.node, drafts), self._entries.get(case.key)
+        if known is None or known[0] != source:
+            node, base, saved = case.node, None, self.on_disk.state
+            if (at := self._saved_at.get(case.key)) is not None:
+                stamped, base = self.on_disk.nodes[at], self._base(at)
+                node = with_saved_stamp(node, saved.cases[at].node, stamped, saved.style)
+            entry = Entry(position=position, base=base, text=node.text, drafts=drafts)
+            self._entries[case.key] = known = (source, json.dumps(entry).encode())
+        return known[1]

@@ -92,7 +92,7 @@ class _Restorer:
         self._state = state.with_header(header)
 
     def put_cases(self, record: Record) -> None:
-        self._reorder(record.get("order", []))
+        self._reorder(record["order"])
         for base in record["removed"]:
             self._remove(base)
         added = [each for entry in record["cases"] if (each := self._put(entry))]
