@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 import evalset
-from evalset._cli import convert as convert_command
+from evalset._cli.console import open_set
 from support.driver import private_copy
 from support.files import SAMPLE, legacy_case, legacy_set, read_json, write_json
 from support.sdk import transcript
@@ -126,16 +126,19 @@ def test_the_api_goes_by_content_not_by_date(tmp_path):
     assert (prompt(path), prompt(copy), os.listdir(path.parent)) == ("Yo", "Hi", ["set.json"])
 
 
-def test_converting_in_place_keeps_a_change_made_meanwhile(cli, tmp_path, monkeypatch):
-    path, open_set = private_copy(tmp_path, a_set()), convert_command.open_set
+@pytest.mark.parametrize("command", ["convert", "merge"])
+def test_a_command_keeps_a_change_made_meanwhile(cli, tmp_path, monkeypatch, command):
+    path, other = private_copy(tmp_path, a_set()), write_json(tmp_path / "other.json", a_set())
 
     def open_then_change(name):
         document = open_set(name)
-        write_json(path, a_set("Theirs"))
+        if document.path == path:
+            write_json(path, a_set("Theirs"))
         return document
 
-    monkeypatch.setattr(convert_command, "open_set", open_then_change)
-    code, _, err = cli("convert", path, "--to", "v1", "--in-place")
+    monkeypatch.setattr(f"evalset._cli.{command}.open_set", open_then_change)
+    words = {"convert": [path, "--to", "v1", "--in-place"], "merge": [other, path, other]}
+    code, _, err = cli(command, *words[command])
     assert (code, "changed on disk" in err, read_json(path)) == (2, True, a_set("Theirs"))
 
 

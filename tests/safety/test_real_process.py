@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import stat
+import subprocess
 import sys
 import time
 
@@ -86,7 +87,7 @@ def test_kill(path):
     assert_restores(path)
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
 def test_a_signal_keeps_the_last_key_and_the_terminal(path, number):
     with start(path) as term:
         type_precious(term)
@@ -159,3 +160,11 @@ def test_two_editors_on_one_set(path):
             first.send("m")
             second.wait_for("Hello! precious", WAIT)
     assert transcript(path, 1)[0] == "user: Hello! precious"
+
+
+def test_a_crash_in_a_command_is_one_line(path):
+    program = "from evalset._cli import convert, main; convert.run = None; exit(main.main())"
+    words = [sys.executable, "-c", program, "convert", path, "--to", "v1"]
+    ended = subprocess.run(words, capture_output=True, check=False)
+    assert (ended.returncode, ended.stderr.count(b"\n")) == (2, 1)
+    assert ended.stderr.startswith(b"evalset: error: internal error (TypeError")

@@ -26,7 +26,8 @@ def run(arguments: argparse.Namespace) -> int:
     base = None if is_new else _open(arguments.base, "the base").state
     ours, theirs = _open(arguments.ours, "our side"), _open(arguments.theirs, "their side")
     text, conflicts = merge_sets(base, ours.state, theirs.state)
-    write_atomically(Path(arguments.ours), ours.encoding.encode([text]))
+    path, chunks = Path(arguments.ours), ours.encoding.encode([text])
+    write_atomically(path, chunks, last_check=lambda: ours.require_unchanged(path))
     for conflict in conflicts:
         tell(f"conflict: {conflict}")
     if not conflicts:
