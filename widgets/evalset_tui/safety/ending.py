@@ -37,6 +37,8 @@ def run_safely(app: EvalsetApp) -> int:
         time.sleep(_GRACE)  # still here: the screen is stuck, or waits for $EDITOR
         if app.editor:
             app.editor.keeper.flush()
+            if app.editor.runs.last:
+                app.editor.runs.last.close()  # nothing else will, after os._exit
         reset_terminal()
         os._exit(code)
 
