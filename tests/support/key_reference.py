@@ -10,9 +10,9 @@ INTRODUCTION = """# Keys
 
 <!-- Written by tests/support/key_reference.py. -->
 
-Arrows, `j`, `k`, `home`, `end`, `pageup` and `pagedown` move within a pane. In a field, `f7` selects
-all, and `ctrl+x`, `ctrl+c` and `ctrl+v` cut, copy and paste; printable keys are text there. An
-action without a key is in the command palette. The last column is its name in
+Arrows, `j`, `k`, `home`, `end`, `pageup` and `pagedown` move within a pane. In a field, `f7`
+selects all, and `ctrl+x`, `ctrl+c` and `ctrl+v` cut, copy and paste; printable keys are text there.
+An action without a key is in the command palette. The last column is its name in
 [the settings](settings.md).
 """
 PLACES = {"outline": "middle pane"}

@@ -189,7 +189,7 @@ class CasesPane(Container):
             self._show(keys, keep_selection=True)
 
         if self._is_searching:
-            self.run_worker(finish, group="search")
+            self.run_worker(finish(), group="search")
 
     def _show(self, keys: Sequence[CaseKey] | None, keep_selection: bool) -> None:
         self.lines.set_matches(keys)
