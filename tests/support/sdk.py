@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from support.files import RESPONSE
+from support.files import RESPONSE, read_json
 
 GENERATED = {"messageId", "contentPartId", "toolCallId", "timestamp", "createdAt", "updatedAt"}
 
@@ -18,6 +18,13 @@ def sdk_load(source):
         path = Path(folder, "set.json")
         path.write_bytes(source.encode())
         return sdk_load(path)
+
+
+def sdk_evaluator(path):
+    """What the SDK's factory builds from an evaluator file."""
+    from uipath.eval.evaluators.evaluator_factory import EvaluatorFactory
+
+    return EvaluatorFactory.create_evaluator(read_json(path), path.parent, "agent-model")
 
 
 def sdk_accepts(source):

@@ -42,9 +42,22 @@ class Evaluator(NamedTuple):
 
     @property
     def name(self) -> str:
-        config = field(self.raw, "evaluatorConfig")
-        name = (config if isinstance(config, dict) else self.raw).get("name")
+        name = self.raw.get("name") or self._config.get("name")
         return name if isinstance(name, str) and name else self.id
+
+    @property
+    def is_custom(self) -> bool:
+        """Is it the project's own code?"""
+        return self.family == "v1" and "file://" in str(field(self.raw, "evaluatorSchema"))
+
+    @property
+    def default_criteria(self) -> JsonObject | None:
+        criteria = field(self._config, "defaultEvaluationCriteria")
+        return criteria if isinstance(criteria, dict) and self.family == "v1" else None
+
+    @property
+    def _config(self) -> JsonObject:
+        return config if isinstance(config := field(self.raw, "evaluatorConfig"), dict) else {}
 
     @property
     def type_id(self) -> str:

@@ -42,6 +42,7 @@ class Form(Dialog[JsonObject]):
         border-title-color: $text-accent; border-title-style: bold;
     }
     Form.-json TypingArea, Form.-json TypingArea:focus { min-height: 8; max-height: 65vh; }
+    Form .lead { padding: 0 1; color: $text-warning; }
     Form .about { height: 3; padding: 0 1; color: $foreground 62%; }
     Form .about.-invalid { color: $text-error; }
     """
@@ -61,15 +62,23 @@ class Form(Dialog[JsonObject]):
         schema: JsonObject | None,
         value: JsonObject,
         *,
+        about: str = "",
         start_at: str | None = None,
+        commit: Callable[[JsonObject], None] | None = None,
         on_change: Callable[[JsonObject], None] | None = None,
         on_save: Callable[[], None] | None = None,
     ) -> None:
-        """`on_change` gets the object after each key. Without `on_save`, the save key accepts."""
+        """`on_change` gets the object after each key. Without `on_save`, the save key accepts.
+
+        `commit` stores the finished object, or raises `EvalSetError` to keep the form open. With
+        it escape stores nothing, and warns of that first.
+        """
         super().__init__(title, "", wide=True)
         self.was_completed = False  # left by its last field, and not by escape
         self._schema, self._first_value = schema, value
-        self._on_change, self._on_save = on_change, on_save
+        self._on_change, self._on_save, self._commit = on_change, on_save, commit
+        self._lead = Static(Content(about), classes="lead")
+        self._lead.display = bool(about)
         self._lines = FormLines(Filling(slots_of(schema, value), value), self._go)
         starts = (at for at, slot in enumerate(self._filling.slots) if slot.path[0] == start_at)
         self._lines.cursor = next(starts, 0)
@@ -97,7 +106,7 @@ class Form(Dialog[JsonObject]):
         return bool(self._json_problem if self._is_json else self._filling.problems)
 
     def contents(self) -> ComposeResult:
-        yield from (self._lines, self._area, self._about)
+        yield from (self._lead, self._lines, self._area, self._about)
 
     def on_mount(self) -> None:
         self._show(as_json=not self._filling.slots)
@@ -117,7 +126,9 @@ class Form(Dialog[JsonObject]):
         self._lines.display = not as_json
         other = [f"{key} {'form' if as_json else 'JSON'}" for key in self._keys("form")[:1]]
         keys = other if as_json else ["enter next", "^j new line", *other]
-        self._frame.border_subtitle = Content(" · ".join([*keys, "esc done"]))
+        save = [f"{key.replace('ctrl+', '^')} save" for key in self._keys("save")[:1]]
+        keys += [*save, "esc cancel"] if self._commit else ["esc done"]
+        self._frame.border_subtitle = Content(" · ".join(keys))
         if as_json:
             self._area.border_title = "JSON"
             self._json_start = self._json_value
@@ -171,8 +182,11 @@ class Form(Dialog[JsonObject]):
             facts = [kind_text(slot), "required" * slot.required]
             facts.append("not in the schema" * bool(self._schema and not slot.is_known))
             text = " · ".join(filter(None, facts)) + "\n" + slot.description[:600]
-        self._about.set_class(bool(problem), "-invalid")
-        self._about.update(Content(visible(f"✗ {problem}\n{advice}" if problem else text)))
+        self._tell(f"✗ {problem}\n{advice}" if problem else text, is_bad=bool(problem))
+
+    def _tell(self, text: str, *, is_bad: bool) -> None:
+        self._about.set_class(is_bad, "-invalid")
+        self._about.update(Content(visible(text)))
 
     def _insist(self, advice: str) -> None:
         if not self._is_json and self._lines.cursor not in self._filling.problems:
@@ -182,12 +196,23 @@ class Form(Dialog[JsonObject]):
     def _finish(self) -> None:
         if self._has_problem:
             self._insist("Mend it, or put it back with ctrl+z.")
-        else:
-            self.was_completed = True
-            self.answer(self.value)
+            return
+        try:
+            if self._commit and self.is_active:
+                self._commit(self.value)
+        except EvalSetError as error:
+            self._tell(f"✗ {error}", is_bad=True)
+            return
+        self.was_completed = True
+        self.answer(self.value)
 
     def action_cancel(self) -> None:
-        if self._has_problem and not self._warned:
+        if self._commit and self.holds_typing and not self._warned:
+            self._warned = True
+            self._tell("! Nothing is saved yet. Press esc again to drop your changes.", is_bad=True)
+        elif self._commit:
+            self.answer(None)
+        elif self._has_problem and not self._warned:
             self._warned = True
             count = 1 if self._is_json else len(self._filling.problems)
             what = "this text" if count == 1 else f"the {count} texts marked ✗"

@@ -98,24 +98,24 @@ class Panes(Container):
 
 
 def _tab_strip(tabs: list[tuple[str, str]], active: str, width: int) -> Content:
-    """Names other than the active one are cut short, evenly, until all fit."""
-    length = 20
+    """To fit, names move closer; then those other than the active one are cut short, evenly."""
+    length, room = 20, width - _TITLE_MARGIN if width else 999
+    is_tight = sum(len(title) + 2 for _, title in tabs) > room
     while True:
         names = [
             title if name == active or len(title) <= length else title[: length - 1] + "…"
             for name, title in tabs
         ]
-        if (
-            length <= 2
-            or not width
-            or sum(len(name) + 2 for name in names) <= width - _TITLE_MARGIN
-        ):
+        if length <= 2 or sum(len(name) + 1 for name in names) + 1 <= room:
             break
         length -= 1
-    strip = Content()
+    strip, is_past_active = Content(), False
     for (name, _), title in zip(tabs, names, strict=True):
         is_active = name == active
         style = Style(bold=is_active, reverse=is_active and len(tabs) > 1)
         text = f" {title} " if len(tabs) > 1 else title
+        if is_tight and not is_active:
+            text = text[1:] if is_past_active else text[:-1]
+        is_past_active |= is_active
         strip += Content(text).stylize(style + Style.from_meta({"tab": name}))
     return strip

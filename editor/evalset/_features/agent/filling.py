@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import csv
 import re
+from collections.abc import Iterator
 
 from evalset._base.errors import EvalSetError
 from evalset._document.fields import read_json
@@ -17,6 +17,7 @@ from evalset._json.write import write
 ABSENT = object()
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+_ITEM = re.compile(r'\s*+(?:"((?:[^"]|"")*+)"[ \t]*|(?!")([^,\n]*))(?:[,\n]|\Z)')
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -74,11 +75,7 @@ def value_of(slot: Slot, text: str) -> Json:
         return read_json(text, None)
     if not slot.is_list:
         return _scalar(slot, text)
-    try:
-        rows = list(csv.reader(text.splitlines(keepends=True), skipinitialspace=True, strict=True))
-    except csv.Error:
-        raise EvalSetError("an item in quotes must end with its quote") from None
-    return [_scalar(slot, item) for row in rows for item in row if item.strip()]
+    return [_scalar(slot, item) for item in _items(text)]
 
 
 def words_for(slot: Slot) -> list[str]:
@@ -94,6 +91,18 @@ def kind_text(slot: Slot) -> str:
     else:
         words = "JSON" if slot.kind == "json" else TYPE_WORDS[slot.kind]
     return f"a list with commas, each {words}" if slot.is_list else words
+
+
+def _items(text: str) -> Iterator[str]:
+    at = 0
+    while at < len(text):
+        if (found := _ITEM.match(text, at)) is None:
+            raise EvalSetError("an item that starts with a quote must end with one")
+        if found[1] is not None:
+            yield found[1].replace('""', '"')
+        elif found[2].strip():
+            yield found[2].strip()
+        at = found.end()
 
 
 def _scalar(slot: Slot, text: str) -> Json:

@@ -1,0 +1,1 @@
+"""Evaluator files, attaching them to a set, and what each case gives them."""

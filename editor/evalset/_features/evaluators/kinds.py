@@ -1,0 +1,101 @@
+"""The built-in kinds of evaluator, and the settings that each takes."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from evalset._formats.evaluators import LEGACY_CRITERIA, Evaluator
+from evalset._formats.keys import snake
+from evalset._formats.model import Format
+from evalset._json.values import JsonObject
+
+
+class Kind(NamedTuple):
+    title: str
+    about: str = ""  # empty: it can be edited but is not offered as a new one
+    settings: tuple[str, ...] = ()
+    type_id: str = ""  # of a v1 kind
+    numbers: tuple[int, int] = (0, 0)  # a legacy kind's category and type
+
+    @property
+    def family(self) -> Format:
+        return "v1" if self.type_id else "legacy"
+
+
+def _v1(name: str, title: str, about: str, *settings: str) -> Kind:
+    return Kind(title, about, settings, f"uipath-{name}")
+
+
+_TARGET, _TEXT, _JUDGE = "targetOutputKey", ("caseSensitive", "negated"), ("model", "prompt")
+_OUTPUT_JUDGE = (_TARGET, *_JUDGE, "temperature")
+V1_KINDS = (
+    _v1("exact-match", "Exact match", "the output is the expected one", _TARGET, *_TEXT),
+    _v1("contains", "Contains", "the output holds a text", _TARGET, *_TEXT),
+    _v1("json-similarity", "JSON similarity", "how near the output is", _TARGET),
+    _v1("llm-judge-output-semantic-similarity", "LLM judge", "same meaning", *_OUTPUT_JUDGE),
+    _v1("llm-judge-trajectory-similarity", "Trajectory", "an LLM judges the steps", *_JUDGE),
+    _v1("tool-call-order", "Tool call order", "which tools, in order", "strict"),
+    _v1("tool-call-args", "Tool call arguments", "what they were given", "strict", "subset"),
+    _v1("tool-call-count", "Tool call count", "how often each was called", "strict"),
+    _v1("tool-call-output", "Tool call output", "what they returned", "strict"),
+    _v1("llm-judge-output-strict-json-similarity", "Strict LLM judge", "", *_OUTPUT_JUDGE),
+    _v1("llm-judge-trajectory-simulation", "Simulated trajectory", "", *_JUDGE),
+    _v1("binary-classification", "Binary classification", "", _TARGET),
+    _v1("multiclass-classification", "Multiclass classification", "", _TARGET),
+)
+_EXACT, _SIMILAR, _LEGACY_JUDGE, LEGACY_TRAJECTORY, _CSV = LEGACY_KINDS = (
+    Kind("Exact match", "the output is the expected one", (_TARGET,), numbers=(0, 1)),
+    Kind("JSON similarity", "how near the output is", (_TARGET,), numbers=(0, 6)),
+    Kind("LLM judge", "same meaning", (_TARGET, *_JUDGE), numbers=(1, 5)),
+    Kind("Trajectory", "an LLM judges the steps", _JUDGE, numbers=(3, 7)),
+    Kind("CSV column match", "", (_TARGET,), numbers=(0, 10)),
+)
+_BY_TYPE_ID = {kind.type_id: kind for kind in V1_KINDS}
+
+SETTINGS: dict[str, JsonObject] = {
+    "name": {"type": "string", "description": "What results call it."},
+    "description": {"type": ["string", "null"]},
+    _TARGET: {
+        "type": "string",
+        "default": "*",
+        "description": "The field of the output to judge: * for all, or a path like items[0].name",
+    },
+    "model": {"type": "string", "description": "The model that judges."},
+    "prompt": {"type": "string"},
+    "temperature": {"type": "number", "default": 0},
+    "caseSensitive": {"type": "boolean", "default": False},
+    "negated": {"type": "boolean", "default": False, "description": "Pass where it would fail."},
+    "strict": {"type": "boolean", "default": False, "description": "Score all or nothing."},
+    "subset": {
+        "type": "boolean",
+        "default": False,
+        "description": "The criteria may name only some of a call's arguments.",
+    },
+}
+
+
+def kind_of_evaluator(evaluator: Evaluator) -> Kind | None:
+    """None for a custom evaluator, and for one that UiPath cannot load."""
+    if evaluator.family == "v1":
+        return None if evaluator.is_custom else _BY_TYPE_ID.get(evaluator.type_id)
+    category, number = evaluator.raw.get("category"), evaluator.raw.get("type")
+    if category in (1, 3):
+        return _LEGACY_JUDGE if category == 1 else LEGACY_TRAJECTORY
+    return next((kind for kind in LEGACY_KINDS if kind.numbers == (category, number)), None)
+
+
+def creatable_kinds(format: Format) -> list[Kind]:
+    kinds = LEGACY_KINDS if format == "legacy" else (*V1_KINDS, *LEGACY_KINDS)
+    return [kind for kind in kinds if kind.about]
+
+
+def why_unfit(evaluator: Evaluator, format: Format) -> str | None:
+    """Why a set of this format cannot use it."""
+    if not evaluator.is_custom and kind_of_evaluator(evaluator) is None:
+        return "UiPath has no evaluator of this type"
+    if format == "v1":
+        return None
+    keys = evaluator.criteria_keys or evaluator.default_criteria
+    if keys and set(keys) <= {*LEGACY_CRITERIA, *map(snake, LEGACY_CRITERIA)}:
+        return None
+    return "it needs criteria of its own, which only a v1 set can hold"

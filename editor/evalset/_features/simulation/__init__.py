@@ -1,0 +1,1 @@
+"""Simulated tools and generated inputs, which the two formats keep in different keys."""

@@ -1,0 +1,185 @@
+import json
+
+import pytest
+
+from evalset._features.evaluators.kinds import creatable_kinds
+from evalset_tui.panes.layout import _tab_strip
+from support.files import (
+    RESPONSE,
+    SAMPLE,
+    legacy_case,
+    legacy_set,
+    read_json,
+    v1_case,
+    v1_set,
+    write_json,
+)
+from support.sdk import sdk_evaluator, sdk_load
+
+TAB = ("right", "right")
+
+
+def folder(ui):
+    return ui.path.parent.parent / "evaluators"
+
+
+def put(tmp_path, name, kind, **config):
+    raw = {"version": "1.0", "id": name, "evaluatorTypeId": f"uipath-{kind}"}
+    return write_json(
+        tmp_path / f"project/evaluators/{name}.json", raw | {"evaluatorConfig": config}
+    )
+
+
+def criteria(ui):
+    return sdk_load(ui.path).evaluations[0].evaluation_criterias
+
+
+async def test_every_kind_that_can_be_created_is_built_by_the_sdk(editor, format):
+    async with editor(SAMPLE[format], case="Late order") as ui:
+        before = set(folder(ui).iterdir())
+        await ui.press(*TAB)
+        for key, _ in zip("123456789abcd", creatable_kinds(format), strict=False):
+            await ui.press("a", key, "ctrl+s")
+        await ui.press("ctrl+s")
+    made = [sdk_evaluator(path) for path in set(folder(ui).iterdir()) - before]
+    assert len({type(each) for each in made}) == {"legacy": 4, "v1": 13}[format]
+    assert {each.id for each in made} < set(sdk_load(ui.path).evaluator_refs)
+    for evaluator in made:
+        if (given := criteria(ui).get(evaluator.id)) is not None:
+            evaluator.evaluation_criteria_type.model_validate(given)
+    skipped = {type(each).__name__ for each in made if each.id not in criteria(ui)}
+    assert skipped == (
+        {"ContainsEvaluator", "ToolCallOutputEvaluator"} if format == "v1" else set()
+    )
+
+
+async def test_a_legacy_set_is_offered_only_what_works_in_it(editor, tmp_path):
+    put(tmp_path, "has", "contains")
+    async with editor(legacy_set(legacy_case()), case="One") as ui:
+        await ui.press(*TAB, "enter")
+        assert "Weights need a v1 set" in await ui.screen()
+        await ui.press("w", "escape", "a")
+        assert "Tool call order" not in await ui.screen()
+        await ui.press("escape", "end", "a")
+        assert "cannot be attached" in await ui.screen()
+        await ui.press("T")
+        assert "need a v1 set" in await ui.screen()
+        assert not ui.document.dirty
+
+
+async def test_settings_are_saved_at_once_in_the_files_own_style(editor, tmp_path):
+    path = put(tmp_path, "a", "llm-judge-output-semantic-similarity")
+    config = {"name": "J", "model": "old", "target_output_key": "*", "odd": 1}
+    text = json.dumps(read_json(path) | {"evaluatorConfig": config}, separators=(",", ":"))
+    path.write_text(text := text.replace(":1}", ":1.10}"), encoding="utf-8")
+    async with editor(v1_set(v1_case()), case="One") as ui:
+        await ui.press(*TAB, "f9", "tab", "backspace", *"reply", "tab", "f7", "backspace", "ctrl+s")
+        shown = await ui.screen()
+        assert "saved at once" in shown and '"model" is required' in shown
+        await ui.press(*"new", "escape")
+        assert "Nothing is saved yet" in await ui.screen()
+        assert path.read_text(encoding="utf-8") == text
+        await ui.press("ctrl+s")
+        assert not ui.document.dirty
+    assert path.read_text(encoding="utf-8") == text.replace("old", "new").replace("*", "reply")
+    assert sdk_evaluator(path).evaluator_config.target_output_key == "reply"
+
+
+async def test_weights_and_detaching_the_last_weighted_one(editor):
+    async with editor(v1_set(v1_case()), case="One") as ui:
+        await ui.press(*TAB, "enter", "w", *"-1", "enter")
+        assert "zero or more" in await ui.screen()
+        await ui.press(*"2.5", "enter", "ctrl+s")
+        configs = sdk_load(ui.path).evaluator_configs
+        assert [(each.ref, each.weight) for each in configs] == [("a", 2.5), ("b", 1)]
+        await ui.press("d", "home", "d", "ctrl+s")
+    loaded = sdk_load(ui.path)
+    assert loaded.evaluator_refs == loaded.evaluator_configs == []
+    assert loaded.evaluations[0].expected_output[RESPONSE][0]["contentParts"]
+
+
+async def test_deriving_offers_the_evaluators_and_follows_the_response(editor):
+    async with editor(v1_set(v1_case()), case="One") as ui:
+        await ui.press("T", "a", "t", *"Find Order", "tab", "left", *'"orderId":7')
+        await ui.press("escape", "ctrl+s")
+        assert criteria(ui)["tool-call-order"] == {"toolCallsOrder": []}
+        await ui.press("T", "ctrl+s")
+    assert criteria(ui)["tool-call-order"] == {"toolCallsOrder": ["Find_Order"]}
+    assert criteria(ui)["tool-call-count"] == {"toolCallsCount": {"Find_Order": ["=", 1]}}
+    calls = [{"name": "Find_Order", "args": {"orderId": 7}}]
+    assert criteria(ui)["tool-call-arguments"] == {"toolCalls": calls}
+
+
+ADD = ["enter", "enter", *"Log", "enter"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "keys", "expected"),
+    [
+        ("contains", ["enter", *"ok"], {"searchText": "ok"}),
+        ("tool-call-order", [*ADD], {"toolCallsOrder": ["Log"]}),
+        (
+            "tool-call-count",
+            [*ADD, ">", "=", "2"],
+            {"toolCallsCount": {"Log": [">=", 2]}},
+        ),
+        (
+            "tool-call-args",
+            [*ADD, "left", *'"a":1'],
+            {"toolCalls": [{"name": "Log", "args": {"a": 1}}]},
+        ),
+        (
+            "tool-call-output",
+            [*ADD, *"ok"],
+            {"toolOutputs": [{"name": "Log", "output": "ok"}]},
+        ),
+        ("llm-judge-trajectory-similarity", ["enter", *"ok"], {"expectedAgentBehavior": "ok"}),
+    ],
+)
+async def test_criteria_are_edited_in_the_form_each_takes(editor, tmp_path, kind, keys, expected):
+    path = put(tmp_path, "c", kind)
+    async with editor(v1_set(v1_case(), evaluatorRefs=[*"abc"]), case="One") as ui:
+        await ui.press(*TAB)
+        await ui.select("Skipped")
+        await ui.press(*keys, "ctrl+s")
+    assert criteria(ui)["c"] == expected
+    sdk_evaluator(path).evaluation_criteria_type.model_validate(expected)
+
+
+async def test_skipping_asks_before_it_deletes_the_only_copy(editor, tmp_path):
+    put(tmp_path, "a", "contains")
+    case = v1_case(evaluationCriterias={"a": {"searchText": "x"}})
+    async with editor(v1_set(case, evaluatorRefs=["a"]), case="One") as ui:
+        await ui.press(*TAB, "end", "up", "d", "enter")
+        assert not ui.document.dirty
+        await ui.press("d", "d", "ctrl+s")
+    assert criteria(ui) == {}
+
+
+async def test_a_custom_evaluator_is_listed_and_left_alone(editor, tmp_path):
+    path = put(tmp_path, "mine", "x")
+    write_json(path, read_json(path) | {"evaluatorSchema": "file://mine.py:Mine"})
+    before = path.read_bytes()
+    async with editor(v1_set(v1_case()), case="One") as ui:
+        await ui.press(*TAB, "end", "f9", "enter")
+        shown = await ui.screen()
+        assert "Custom code" in shown and "Settings" not in shown
+        await ui.press("a", "ctrl+s")
+    assert sdk_load(ui.path).evaluator_refs == ["a", "b", "mine"]
+    assert path.read_bytes() == before
+
+
+async def test_read_only_writes_no_evaluator(editor):
+    async with editor(SAMPLE["v1"], case="Greeting", read_only=True) as ui:
+        before = {path: path.read_bytes() for path in folder(ui).iterdir()}
+        await ui.press(*TAB, "a", "1", "f9", "x", "d", "T", "a", "ctrl+s")
+        assert not ui.document.dirty
+    assert {path: path.read_bytes() for path in folder(ui).iterdir()} == before
+
+
+def test_all_titles_fit_in_eighty_columns():
+    titles = "Cases", "Conversation", "Simulation", "Evaluators", "Details", "Results"
+    tabs = [(title, title) for title in (*titles, "Preview: legacy")]
+    for active, _ in tabs:
+        strip = _tab_strip(tabs, active, 80).plain
+        assert strip.split() == [*titles, "Preview:", "legacy"] and len(strip) <= 74

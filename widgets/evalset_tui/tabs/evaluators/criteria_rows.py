@@ -1,0 +1,189 @@
+"""What the selected case gives each evaluator."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from evalset._base.errors import EvalSetError
+from evalset._document.conversation_edits import Edited
+from evalset._document.fields import Field, Kind, require_object
+from evalset._features.evaluators import criteria
+from evalset._features.evaluators.criteria import BEHAVIOR, OUTPUT
+from evalset._features.evaluators.kinds import LEGACY_TRAJECTORY, kind_of_evaluator
+from evalset._formats.case_view import CaseView
+from evalset._formats.copies import stored
+from evalset._formats.evaluators import LEGACY_CRITERIA, Evaluator
+from evalset._formats.keys import RESPONSE_KEY, field, spelled
+from evalset._formats.model import Part
+from evalset._formats.tool_criteria import criteria_path, derived_key
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, remove_at, set_at
+from evalset_tui.action import Handler
+from evalset_tui.commands.evaluators import derive_criteria
+from evalset_tui.commands.forms import fill_in, side_schema
+from evalset_tui.dialogs.choose import Choose, Option
+from evalset_tui.dialogs.reading import Paragraph
+from evalset_tui.tabs.case_changes import case_field, case_of, type_here
+from evalset_tui.tabs.evaluators.tool_rows import tool_criteria_rows
+from evalset_tui.tabs.message_changes import view_of
+from evalset_tui.tabs.rows import Row, button, field_row
+
+if TYPE_CHECKING:
+    from evalset_tui.editor import Editor
+
+_LABELS = {OUTPUT: "Output", BEHAVIOR: "Behaviour", "searchText": "Text", "expectedClass": "Class"}
+_LABEL = 11
+
+
+def case_rows(ui: Editor, ids: list[str]) -> list[Row]:
+    view, known = ui.view, ui.document.evaluators
+    if ui.document.format == "legacy":
+        text = (
+            "In a legacy set every evaluator gets the case's expected response or output, and its "
+            "expected behaviour. Criteria for each evaluator need a v1 set."
+        )
+        return [Row(None, text=text, ink="muted")]
+    if view is None or criteria.entries(view.raw) is None:
+        text = "This case's criteria cannot be read. Mend its JSON in Details."
+        return [Row(None, "✗ ", text, "error", "error")]
+    rows = []
+    for each in ids:
+        name = known[each].name if each in known else each
+        skip = partial(_skip, id=each) if each in (criteria.entries(view.raw) or ()) else None
+        menu = partial(_menu, id=each)
+        rows.append(Row(("+criteria", each), "", name, ink="strong", activate=menu, delete=skip))
+        rows += [r._replace(indent=r.indent + 2) for r in _rows(view, each, known.get(each))]
+    if view.expected and any(derived_key(known.get(each)) for each in ids):
+        text = f"Derive tool-call criteria from the response ({ui.key('derive_criteria')})"
+        rows.append(button(("+derive",), text, derive_criteria))
+    return rows
+
+
+def _rows(view: CaseView, id: str, evaluator: Evaluator | None) -> list[Row]:
+    case = view.raw
+    path = criteria.entry_path(case, id)
+    give = partial(_give, id=id)
+    if id not in (criteria.entries(case) or ()):
+        return [Row(path, text="Skipped. Enter gives it criteria.", ink="muted", activate=give)]
+    entry, keys = get_at(case, path), evaluator and evaluator.criteria_keys
+    if entry in (None, {}) and (entry is None or keys):
+        text, ink = "✗ It has nothing to compare with, so the case fails.", "error"
+        if keys in (None, (OUTPUT,)) and field(case, OUTPUT) is not None:
+            text, ink = "Uses what the case itself expects.", "muted"
+        elif evaluator is None or evaluator.default_criteria:
+            text, ink = "Uses the evaluator's default criteria.", "muted"
+        return [Row(path, text=text, ink=ink, activate=partial(give, own=True))]
+    if not keys or evaluator is None or not isinstance(entry, dict):
+        whole = _whole_field(case, id)
+        return [field_row("", whole)._replace(form=partial(_free_form, field=whole))]
+    if keys == LEGACY_CRITERIA:  # it must have both, but looks at one
+        used = BEHAVIOR if kind_of_evaluator(evaluator) is LEGACY_TRAJECTORY else OUTPUT
+        keys = tuple(key for key in keys if key == used or field(entry, key) is None)
+    return [row for key in keys for row in _key_rows(view, evaluator, key)]
+
+
+def _key_rows(view: CaseView, evaluator: Evaluator, key: str) -> list[Row]:
+    case = view.raw
+    path = criteria_path(case, evaluator.id, key)
+    value = get_at(case, path)
+    if key not in _LABELS:
+        return tool_criteria_rows(case, path, key)
+    label, title = _LABELS[key].ljust(_LABEL), f"{_LABELS[key]} for {evaluator.name}"
+    if key == OUTPUT and isinstance(value, dict) and RESPONSE_KEY in value:
+        show = partial(_show_response, id=evaluator.id)
+        return [Row(path, label, "the expected response", "key", activate=show)]
+    if key == OUTPUT and not isinstance(value, str):
+        output = case_field(title, "json", case, path, read=_require_output)
+        return [field_row(label, output)._replace(form=partial(_output_form, field=output))]
+
+    def write(case: JsonObject, text: Json) -> Json:
+        if key == BEHAVIOR and evaluator.family == "legacy":  # it reads the case's own copy
+            case = set_at(case, (spelled(case, key),), text)
+        return set_at(case, path, text)
+
+    kind: Kind = "line" if key == "expectedClass" else "text"
+    placeholder = "(empty, which always matches)" if key == "searchText" else "(empty)"
+    text_field = case_field(title, kind, case, path, write=write)
+    return [field_row(label, text_field, placeholder=placeholder)]
+
+
+def _require_output(value: Json) -> Json:
+    return value if isinstance(value, str) else require_object(value)
+
+
+def _whole_field(case: JsonObject, id: str) -> Field:
+    def read(value: Json) -> Json:
+        return value if value is None else require_object(value)
+
+    return case_field(f"criteria for {id}", "json", case, criteria.entry_path(case, id), read=read)
+
+
+async def _free_form(ui: Editor, field: Field) -> None:
+    await fill_in(ui, field, None)
+
+
+async def _output_form(ui: Editor, field: Field) -> None:
+    await fill_in(ui, field, side_schema(ui, view_of(ui), "output"))
+
+
+def _show_response(ui: Editor, id: str) -> None:
+    ui.document.selection = ui.document.selection._replace(owner=id)
+    turns = view_of(ui)._replace(owner=id).reread(case_of(ui)).expected
+    path: JsonPath = turns[0].part_path(Part()) if turns else ("+expected",)
+    ui.select(ui.document.selection.case, path, "conversation")
+
+
+async def _menu(ui: Editor, id: str) -> None:
+    ui.require_writable()
+    entries, evaluator = criteria.entries(case_of(ui)) or {}, ui.document.evaluators.get(id)
+    options: list[Option[Handler]] = []
+    if id not in entries:
+        options.append(Option("Run it for this case", partial(_give, id=id), "r"))
+    else:
+        options.append(Option("Edit its criteria as JSON", partial(_edit_json, id=id), "j"))
+        if entries[id] is not None and evaluator and evaluator.default_criteria:
+            default = partial(_skip, id=id, use_default=True)
+            options.append(Option("Use its default criteria", default, "u"))
+        options.append(Option("Skip it for this case", partial(_skip, id=id), "s"))
+    if handler := await ui.host.ask(Choose(evaluator.name if evaluator else id, options)):
+        ui.run(handler)
+
+
+def _edit_json(ui: Editor, id: str) -> None:
+    ui.field.open(_whole_field(case_of(ui), id))
+
+
+def _give(ui: Editor, id: str, *, own: bool = False) -> None:
+    """Criteria that the case implies; else, or if it is to have its `own`, ones to type."""
+    view, evaluator = view_of(ui), ui.document.evaluators.get(id)
+    implied = evaluator and criteria.implied(view.raw, evaluator, ui.document.context)
+    if implied and (implied.value is not None or not own):
+        value, is_to_type = implied.value, False
+    else:
+        default = evaluator and field(view.raw, OUTPUT) is None and evaluator.default_criteria
+        value, is_to_type = default or criteria.blank(view, evaluator), True
+    path = criteria.entry_path(view.raw, id)
+    ui.apply("Give criteria", Edited(set_at(view.raw, path, value), ("+criteria", id)))
+    ui.outline.action_step(1)
+    if is_to_type:
+        type_here(ui, select_all=True)
+
+
+async def _skip(ui: Editor, id: str, *, use_default: bool = False) -> None:
+    ui.require_writable()
+    case = case_of(ui)
+    path = criteria.entry_path(case, id)
+    rest = criteria.withdrawn(case, id, ui.document.context)
+    takes_output = use_default and any(copy.owner == id for copy in stored(case, "v1", OUTPUT))
+    if takes_output and field(case, OUTPUT) is not None:
+        raise EvalSetError("The case's own expected output comes before the evaluator's default.")
+    if rest is None or (takes_output and field(rest, OUTPUT) is not None):
+        body = [Paragraph("Nothing else in this case holds what these criteria do.")]
+        options = [Option("Keep them", False, "k"), Option("Delete them", True, "d")]
+        if not await ui.host.ask(Choose("Delete its criteria?", options, body)):
+            return
+        rest = remove_at(case, path)
+    if use_default:
+        ui.apply("Use default criteria", Edited(set_at(rest, path, None), ("+criteria", id)))
+    else:
+        ui.apply("Skip evaluator", Edited(rest, ("+criteria", id)))

@@ -1,0 +1,75 @@
+"""Attaching, detaching and weighting evaluators. Each is one undo step of the set."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import counted
+from evalset._features.evaluators import attaching, references
+from evalset._features.evaluators.kinds import why_unfit
+from evalset._formats.header import evaluator_ids
+from evalset._json.parse import parse
+from evalset._json.values import JsonPath
+from evalset_tui.dialogs.ask_name import AskName
+
+if TYPE_CHECKING:
+    from evalset_tui.editor import Editor
+
+_WEIGHT = re.compile(r"(0|[1-9][0-9]{0,8})(\.[0-9]+)?")
+
+
+def row_path(evaluator_id: str) -> JsonPath:
+    return ("+evaluator", evaluator_id)
+
+
+def attach(ui: Editor, ids: Sequence[str], lead: str = "") -> None:
+    """`lead` opens the message."""
+    ui.require_writable()
+    document = ui.document
+    evaluators = [document.evaluators[each] for each in ids]
+    for evaluator in evaluators:
+        if unfit := why_unfit(evaluator, document.format):
+            raise EvalSetError(f"{evaluator.name} cannot be attached: {unfit}.")
+    names = ", ".join(evaluator.name for evaluator in evaluators)
+    plan = attaching.attach(document, *evaluators)
+    with ui.edit(f"Attach {names}") as transaction:
+        plan.apply(transaction)
+        if document.selection.tab == "evaluators":
+            transaction.select(document.selection.case, row_path(ids[0]))
+    message = f"{lead}Attached {names}."
+    if plan.cases:
+        message += f" {counted(len(plan.cases), 'case')} got criteria."
+    if plan.left:
+        message += f" Skipped by {counted(plan.left, 'case')} until given criteria."
+    ui.say(message, "warning" if plan.left else "good")
+
+
+def detach(ui: Editor, id: str) -> None:
+    ui.require_writable()
+    document = ui.document
+    name = document.evaluators[id].name if id in document.evaluators else id
+    plan = attaching.detach(document, id)
+    with ui.edit(f"Detach {name}") as transaction:
+        plan.apply(transaction)
+    message = f"Detached {name}."
+    if plan.left:
+        message += (
+            f" Its criteria stay, unused, in {counted(plan.left, 'case')}: they are the only copy."
+        )
+    is_last = not evaluator_ids(document.state.header)
+    ui.say(message + " Nothing is scored now." * is_last, "warning" if is_last else "plain")
+
+
+async def ask_weight(ui: Editor, id: str) -> None:
+    question = "Zero or more. UiPath's command line does not use weights when it scores."
+    text: str | None = str(references.weight_of(ui.document.state.header, id))
+    while text := await ui.host.ask(AskName("Weight", question, (), text or "")):
+        if _WEIGHT.fullmatch(text):
+            with ui.edit("Change weight") as transaction:
+                header = references.weighted(ui.document.state.header, id, parse(text))
+                transaction.set_value(None, header)
+            return
+        question = "✗ Type a number that is zero or more, like 2 or 0.5."
