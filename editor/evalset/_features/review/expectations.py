@@ -162,44 +162,42 @@ def _compare_responses(sheet: Sheet, group: _Group, before: CaseView, after: Cas
 
 def _compare_outputs(sheet: Sheet, group: _Group, before: CaseView, after: CaseView) -> None:
     place, old, new, paths = group
-    values, needs_row = [], False
-    for view, copy, other in ((before, old, new), (after, new, old)):
-        value = copy.value if copy else {}
-        if sheet.across and view.response.path[0] != "expectedOutput" and view.format == "legacy":
-            value = _less_overwritten(sheet, view, value)
-        values.append(value)
-        # With no copy at all an evaluator uses its default, which {} is not.
-        is_bare = copy is not None and get_at(view.raw, copy.path) == {} and other is None
-        needs_row |= is_bare or not isinstance(value, dict)
-    if sheet.across and not (old and new):
-        v1 = before if before.format == "v1" else after
-        criteria = field(v1.raw, "evaluationCriterias")
-        uses_default = isinstance(criteria, dict) and not all(criteria.values())
-        needs_row = not all(isinstance(each, dict) for each in values) or (
-            needs_row and uses_default
-        )
-    if not needs_row:
+    olds, news = _output(sheet, before, old), _output(sheet, after, new)
+    only = None if old and new else old or new
+    is_all = only is not None and _is_empty(before if old else after, only)
+    if is_all and sheet.across:  # legacy must have {}, where v1 may have nothing
+        criteria = Side(before if before.format == "v1" else after, ()).criteria
+        is_all = not all(criteria.values())  # an evaluator falls back on its default
 
-        def revert(key: str, _: object) -> Revert:
-            return partial(put, values[0].get(key, ABSENT), [(*path, key) for path in paths])
+    def revert(key: str, _: object) -> Revert:
+        return partial(put, olds.get(key, ABSENT), [(*path, key) for path in paths])
 
-        sheet.compare(place, key_facts(values[0]), key_facts(values[1]), revert, paths[0])
-    elif old and new and equal(*values):
-        sheet.same(place, Entry("", values[1]))
+    if isinstance(olds, dict) and isinstance(news, dict) and not is_all:
+        sheet.compare(place, key_facts(olds), key_facts(news), revert, paths[0])
+    elif old and new and equal(olds, news):
+        sheet.same(place, Entry("", news))
     else:
-        entries = [
-            Entry("", value) if copy else None
-            for value, copy in zip(values, (old, new), strict=True)
-        ]
+        entries = Entry("", olds) if old else None, Entry("", news) if new else None
         earlier = get_at(before.raw, old.path) if old else ABSENT
-        sheet.differ(place, entries[0], entries[1], paths[0], partial(put, earlier, paths))
+        sheet.differ(place, *entries, paths[0], partial(put, earlier, paths))
 
 
-def _less_overwritten(sheet: Sheet, view: CaseView, output: Json) -> Json:
-    if not (view.response.groups and isinstance(output, dict) and RESPONSE_KEY in output):
-        return output
-    sheet.ignored.add(f"expectedOutput.{RESPONSE_KEY}")
-    return without(output, RESPONSE_KEY)
+def _is_empty(view: CaseView, output: Copy) -> bool:
+    return get_at(view.raw, output.path) == {} and not _has_legacy_response(view)
+
+
+def _has_legacy_response(view: CaseView) -> bool:
+    return view.response_dialect is LEGACY_MESSAGES and bool(view.response.groups)
+
+
+def _output(sheet: Sheet, view: CaseView, copy: Copy | None) -> Json:
+    """An expected output, less the response."""
+    output = copy.value if copy else {}
+    is_overwritten = isinstance(output, dict) and RESPONSE_KEY in output
+    if sheet.across and is_overwritten and _has_legacy_response(view):
+        sheet.ignored.add(f"expectedOutput.{RESPONSE_KEY}")
+        return without(output, RESPONSE_KEY)
+    return output
 
 
 def _compare_behaviors(sheet: Sheet, group: _Group) -> None:
