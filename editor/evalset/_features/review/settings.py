@@ -74,9 +74,9 @@ def header_facts(sheet: Sheet, header: JsonObject) -> Facts:
         if all(isinstance(each, str) or _is_weighted(each) for each in configs):
             read.append("evaluatorConfigs")
     if ids:  # their order has no effect
-        lines = (each + _weight_text(weights.get(each, 1)) for each in sorted(ids))
+        listed = [each + _weight_text(weights.get(each, 1)) for each in sorted(ids)]
         paths = spellings("evaluatorRefs", *["evaluatorConfigs"] * is_v1)
-        facts["evaluators"] = fact("evaluators", "\n".join(lines), *paths, is_prose=True)
+        facts["evaluators"] = fact("evaluators", listed, *paths)
     for key, known in _SETTING_LISTS.items():
         if not is_blank(settings := field(header, key)):
             if isinstance(settings, list):
@@ -85,7 +85,7 @@ def header_facts(sheet: Sheet, header: JsonObject) -> Facts:
     if flag(field(header, key := "agentMemoryEnabled")):
         facts[key] = fact(key, True, *spellings(key))
     rest = other_keys(sheet, header, read)
-    return facts | {f'"{key}"' if key in ("evaluators",) else key: rest[key] for key in rest}
+    return facts | {f'"{key}"' if key in facts else key: rest[key] for key in rest}
 
 
 def _is_weighted(config: Json) -> bool:

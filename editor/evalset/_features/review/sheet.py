@@ -27,8 +27,8 @@ class Fact(NamedTuple):
 Facts: TypeAlias = Mapping[str, Fact]  # by the name that a change gives as its field
 
 
-def fact(label: str, value: Json, *paths: JsonPath, is_prose: bool = False) -> Fact:
-    return Fact(Entry(label, value, is_prose=is_prose), paths)
+def fact(label: str, value: Json, *paths: JsonPath) -> Fact:
+    return Fact(Entry(label, value), paths)
 
 
 def key_facts(holder: JsonObject, path: JsonPath = ()) -> Facts:

@@ -31,7 +31,8 @@ def label_text(entry: Entry) -> str:
 
 def entry_lines(entry: Entry, text: str) -> list[str]:
     first, *rest = visible(text).split("\n")
-    indent = "  " * (entry.depth + bool(entry.label))
+    hangs = bool(entry.label) and isinstance(entry.value, str)
+    indent = "  " * (entry.depth + 2 * hangs)
     label = label_text(entry)
     return [label + first if first else label.rstrip(), *(line and indent + line for line in rest)]
 
