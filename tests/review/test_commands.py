@@ -184,7 +184,8 @@ def test_the_summary_covers_every_set_below_a_folder(cli, repo):
     for expected in (
         "6 sets compared with `HEAD`: 4 with differences.",
         "### `deleted.json`\n\nDeleted. Cases: 2 removed.",
-        "- `` `<b>` @team ``: **changed**\n  - renamed: `name`\n  - changed: `history, turn 2, text`",
+        "- `` `<b>` @team ``: **changed**\n  - renamed: `name`\n",
+        "  - changed: `history, turn 2, text`",
         "````diff\n",
         "Converted from legacy to v1, with no difference in behaviour. Cases: 2 identical.",
         "### `new.json`\n\nNew, untracked. Cases: 2 added.",

@@ -33,7 +33,9 @@ DUMPS = [{"by_alias": True}, {"by_alias": True, "exclude_none": True}, {"by_alia
 
 
 def opened(source):
-    return Document.from_bytes((source if isinstance(source, str) else json.dumps(source)).encode(), "x")
+    return Document.from_bytes(
+        (source if isinstance(source, str) else json.dumps(source)).encode(), "x"
+    )
 
 
 def compared(before, after):
@@ -154,7 +156,8 @@ def test_any_single_edit_of_meaning_is_reported_at_its_case_and_turn(value, data
     leaves = [
         (path, leaf)
         for path, leaf in walk(case)
-        if not isinstance(leaf, dict | list) and path[-1] not in ("role", "id", "evalSetId")
+        if not isinstance(leaf, dict | list)
+        and path[-1] not in ("role", "id", "evalSetId")
         and not path[0].endswith("edAt")
     ]
     path, leaf = data.draw(st.sampled_from(leaves[::-1]))
@@ -178,7 +181,9 @@ def test_any_single_edit_of_meaning_is_reported_at_its_case_and_turn(value, data
 
 
 @settings(max_examples=40)
-@given(legacy_sets, legacy_sets, st.sampled_from(["legacy", "v1"]), st.sampled_from(["legacy", "v1"]))
+@given(
+    legacy_sets, legacy_sets, st.sampled_from(["legacy", "v1"]), st.sampled_from(["legacy", "v1"])
+)
 def test_reverting_change_by_change_restores_what_the_sdk_loads(one, other, old, new):
     for value in (one, other):
         for number, case in enumerate(value["evaluations"]):
@@ -192,9 +197,15 @@ def test_reverting_change_by_change_restores_what_the_sdk_loads(one, other, old,
 def test_damage_anywhere_is_compared_shown_and_reverted(format, across, data):
     value = read_json(SAMPLE[format])
     value["evaluations"] = [data.draw(st.sampled_from(value["evaluations"]))]
-    paths = [path for path, _ in walk(value) if path and path[0] != "version" and path != ("evaluations",)]
+    paths = [
+        path
+        for path, _ in walk(value)
+        if path and path[0] != "version" and path != ("evaluations",)
+    ]
     path = data.draw(st.sampled_from(paths))
-    damaged = data.draw(st.just(remove_at(value, path)) | json_values.map(lambda v: set_at(value, path, v)))
+    damaged = data.draw(
+        st.just(remove_at(value, path)) | json_values.map(lambda v: set_at(value, path, v))
+    )
     assert list(transcript(opened(damaged).state))
     whole = converted(value, "v1" if format == "legacy" else "legacy") if across else value
     for before, after in ((whole, damaged), (damaged, whole)):
@@ -226,7 +237,10 @@ def criteria(**by_evaluator):
 
 PLAIN = legacy_set(legacy_case())
 SAYS = {"expectedOutput": {RESPONSE: [v1_message("assistant", "Hello")]}}
-MOCKS = {"type": "mockito", "behaviors": [{"function": "f", "then": [{"type": "return", "value": None}]}]}
+MOCKS = {
+    "type": "mockito",
+    "behaviors": [{"function": "f", "then": [{"type": "return", "value": None}]}],
+}
 
 
 @pytest.mark.parametrize(
@@ -245,7 +259,10 @@ MOCKS = {"type": "mockito", "behaviors": [{"function": "f", "then": [{"type": "r
         (
             chat(agent("", toolCalls=[call("Find", id=1)])),
             chat(agent("", toolCalls=[call("Stock"), call("Find", id=True)])),
-            ["history, turn 1, tool call 1: added", "history, turn 1, tool call 2 arguments: changed"],
+            [
+                "history, turn 1, tool call 1: added",
+                "history, turn 1, tool call 2 arguments: changed",
+            ],
         ),
         (chat(user("a")), chat(user("a", mood="glad")), ['history, turn 1, "mood": added']),
         (PLAIN, legacy_set(legacy_case(owner="me")), ["other keys, owner: added"]),
@@ -295,7 +312,10 @@ def test_a_change_is_named_and_can_be_reverted(before, after, expected):
         (legacy_set(legacy_case(mockingStrategy=MOCKS)), v1_set(v1_case(owner="you"))),
         (PLAIN, v1_set(v1_case(evaluationCriterias={"a": None, "b": {}}, **SAYS))),
         (PLAIN, v1_set(v1_case(expectedOutput={}))),
-        (v1_set(v1_case()), v1_set(v1_case([v1_message("user", "Hi", interrupts=[], spanId=None)]))),
+        (
+            v1_set(v1_case()),
+            v1_set(v1_case([v1_message("user", "Hi", interrupts=[], spanId=None)])),
+        ),
         (v1_set(v1_case(mockingStrategy=MOCKS)), None),
     ],
 )
@@ -305,7 +325,9 @@ def test_these_are_no_difference(one, other):
 
 def test_dates_inside_arguments_are_data():
     before, after = (chat(agent("", toolCalls=[call("f", createdAt=day)])) for day in "12")
-    assert told(dumped(before), dumped(after)) == ["history, turn 1, tool call 1 arguments: changed"]
+    assert told(dumped(before), dumped(after)) == [
+        "history, turn 1, tool call 1 arguments: changed"
+    ]
 
 
 def cases(*ids):
@@ -335,3 +357,18 @@ def test_cases_with_equal_text_are_not_parsed(monkeypatch):
     monkeypatch.setattr(Node, "peek", lambda node: read.append(node) or peek(node))
     compare_sets(before, after)
     assert read == [before.cases[1].node, after.cases[1].node]
+
+
+def test_a_mocking_strategy_comes_back_whole():
+    strategy = {"type": "llm", "prompt": "Fail", "toolsToSimulate": []}
+    case = v1_case(mockingStrategy=strategy)
+    changes = compared(v1_set(case), v1_set(v1_case())).cases[0].changes
+    assert [change.revert(v1_case()) for change in changes] == [case, case]
+
+
+def test_a_message_that_comes_back_does_not_repeat_an_id():
+    one, two, last = (v1_message("user", text, messageId=text) for text in "abc")
+    diff = compared(v1_set(v1_case([one, two, last])), v1_set(v1_case([two, one, last])))
+    removal = next(change for change in diff.cases[0].changes if change.kind == "removed")
+    messages = removal.revert(v1_case([two, one, last]))["inputs"]["messages"]
+    assert len({message["messageId"] for message in messages}) == 4

@@ -87,7 +87,7 @@ async def test_jump_into_editing_and_come_back(editor, path):
 async def test_outside_git_the_saved_file_is_the_baseline(editor):
     async with editor(SAMPLE["v1"], case="Greeting") as ui:
         await ui.press("enter", "!", "escape", "D")
-        await ui.shows("as this is not inside a git repository")
+        await ui.shows("saved file: this is not inside a git repository")
         await ui.press("r")
         await ui.shows("0 of")
         await ui.press("ctrl+s")
@@ -183,3 +183,25 @@ async def test_every_key_is_safe_on_broken_deleted_and_hostile_sets(repo, path):
             assert "\x1b" not in await ui.screen()
         await ui.press("h", "3", "2", "1", "p", "?", "escape", "g", "x", "enter")
         await ui.shows('unknown revision "x"')
+
+
+@pytest.mark.parametrize(
+    ("keys", "tab", "text"),
+    [
+        ({"name": "Tardy"}, "details", "Tardy"),
+        ({"simulationInstructions": "Fail"}, "simulation", "Fail"),
+        ({"expectedAgentBehavior": "Polite"}, "conversation", "Polite"),
+        ({"response": [agent("Bye")]}, "conversation", "Bye"),
+        ({"inputs": {"locale": "fr"}}, "conversation", "fr"),
+    ],
+)
+async def test_editing_starts_at_the_change(editor, cli, repo, format, keys, tab, text):
+    path = repo.root / "set.json"
+    write_json(path, legacy_set(legacy_case(simulateTools=True)))
+    repo.commit()
+    write_json(path, legacy_set(legacy_case(simulateTools=True, **keys)))
+    cli("convert", path, "--to", format, "--in-place")
+    async with editor(path) as ui:
+        await ui.press("D", "e")
+        assert (ui.document.selection.tab, ui.editor.field.is_open) == (tab, True)
+        assert text in ui.editor.field.text

@@ -32,7 +32,9 @@ def header(session: Session, is_dirty: bool, other_format: str, run: Run) -> lis
 
 def side_titles(session: Session, side_width: int) -> list[Item]:
     subject, baseline = session.item.subject, session.baseline
-    if subject is None or subject.diff is None:
+    if subject is None:
+        return [Item(((" Markdown, to paste into a pull request", "strong"),))]
+    if subject.diff is None:
         return []
     old, new = {
         "git": (baseline.revision, "now"),
@@ -52,7 +54,7 @@ def position(session: Session) -> str:
 
 
 def list_title(session: Session) -> str:
-    differing = sum(item.has_stops for item in session.items if item.case)
+    differing = session.differing
     total = sum(len(subject.diff.cases) for subject in session.subjects if subject.diff)
     return f"{differing:,} of {counted(total, 'case')} differ" + "s" * (differing == 1)
 

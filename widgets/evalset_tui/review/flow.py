@@ -7,13 +7,14 @@ To change another set, the review opens it.
 from __future__ import annotations
 
 import asyncio
+from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
 from weakref import WeakKeyDictionary
 
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset_tui.commands.files import may_leave
-from evalset_tui.review.screen import Review
+from evalset_tui.review.screen import Review, Wish
 from evalset_tui.review.session import Session
 
 if TYPE_CHECKING:
@@ -42,30 +43,39 @@ async def start(ui: Editor, kind: Literal["git", "saved", "conversion"] | None) 
         if kind is not None:
             raise
         await session.load(ui, baseline._replace(kind="saved"), None)
-        session.message = (f"Comparing with the saved file, as {error.message}.", "plain")
+        session.message = (f"Comparing with the saved file: {error.message}.", "plain")
     ui.notice.clear()
     await run(ui.host, session)
 
 
 async def run(app: EvalsetApp, session: Session) -> None:
     while app.editor and (wish := await app.ask(Review(app.editor, session))):
-        if wish == "close":
-            if not session.quits:
-                return
-            if await may_leave(app.editor, "quit"):
-                app.exit()
-                return
-            continue
         try:
-            if (ui := await _editor_for(app, session)) is None:
-                continue
-            if wish == "edit":
-                await _drawn(ui)
-                _jump(ui, session)
+            if await _grant(app.editor, session, wish):
                 return
-            session.message = (session.revert(ui, whole=wish == "revert case"), "good")
         except EvalSetError as error:
             session.message = (str(error), "error")
+
+
+async def _grant(ui: Editor, session: Session, wish: Wish) -> bool:
+    """True if the review stays closed."""
+    subject = session.item.subject
+    if wish == "close":
+        if session.quits and await may_leave(ui, "quit"):
+            ui.app.exit()
+            return True
+        return not session.quits or bool(ui.document.state.drafts)
+    assert subject is not None and subject.document is not None
+    if subject.document is not ui.document:
+        if not await may_leave(ui, f"open {subject.name}"):
+            return bool(ui.document.state.drafts)  # only the editor can show a draft
+        ui = _switch(ui, session, subject.document)
+    if wish == "edit":
+        await _drawn(ui)
+        _jump(ui, session)
+    else:
+        session.message = (session.revert(ui, whole=wish == "revert case"), "good")
+    return wish == "edit"
 
 
 async def _drawn(ui: Editor) -> None:
@@ -76,18 +86,13 @@ async def _drawn(ui: Editor) -> None:
             await drawn.wait()
 
 
-async def _editor_for(app: EvalsetApp, session: Session) -> Editor | None:
-    """The editor of the selected set. None if the user would rather keep the open one."""
-    ui, subject = app.editor, session.item.subject
-    assert ui is not None and subject is not None and subject.document is not None
-    if subject.document is ui.document:
-        return ui
-    if not await may_leave(ui, f"open {subject.name}"):
-        return None
-    opened = app.show(subject.document)
+def _switch(ui: Editor, session: Session, document: Document) -> Editor:
+    opened = ui.host.show(document)
     for left in session.subjects:
         if left.document is ui.document and left.path and ui.document.dirty:
-            left.document = Document.open(left.path)  # its changes were discarded
+            left.document = None  # its changes were discarded
+            with suppress(EvalSetError):
+                left.document = Document.open(left.path)
     session.refresh()
     return opened
 
@@ -100,7 +105,9 @@ def _jump(ui: Editor, session: Session) -> None:
     if change and not is_pending:
         path = change.path
     section = change.place.section if change else "history" if case else "set"
-    if case is None:
+    if case is None and change and change.place.field == "evaluators":
+        section, path = "criteria", None
+    elif case is None:
         path = ("+set", *(path or ("name",)))
     key = case.case.key if case else ui.document.selection.case
     ui.select(key, path, _TABS.get(section, "conversation"))

@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
+from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
 
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
@@ -97,10 +96,10 @@ class Review(Screen[Wish | None]):
         self._sides.set_class(self.versions.has_focus, "-current")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        self._notice.clear()
+        self._notice.clear()  # a bound key never reaches `on_key`
         return True
 
-    def on_key(self, event: events.Key) -> None:
+    def on_key(self) -> None:
         self._notice.clear()
 
     def _say(self, message: str, ink: str = "good") -> None:
@@ -238,7 +237,7 @@ class Review(Screen[Wish | None]):
         self._say("Comparing…", "plain")
         await self.session.load(self._ui, baseline, folder)
 
-    def action_against(self, kind: Any) -> None:
+    def action_against(self, kind: Literal["git", "saved", "conversion"]) -> None:
         session = self.session
         self._attempt(lambda: self._load(session.baseline._replace(kind=kind), session.folder))
 

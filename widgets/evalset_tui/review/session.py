@@ -24,6 +24,7 @@ class Session:
         self.subjects: list[Subject] = []
         self.hides_identical = False
         self.items = [SUMMARY]
+        self.differing = 0  # cases
         self.cursor = 0
         self.page = Page([], [])
         self.stop_number = 0
@@ -44,6 +45,8 @@ class Session:
         if folder and baseline.kind == self.baseline.kind == "conversion":
             baseline = self.baseline  # whichever of the folder's sets is open
         subjects = await ui.host.wait_for(lambda: gather(baseline, folder, document, last))
+        if not subjects:
+            raise EvalSetError(f"No evaluation set was found below {folder}.")
         self.show(subjects, baseline, folder)
 
     def show(self, subjects: list[Subject], baseline: Baseline, folder: Path | None) -> None:
@@ -73,6 +76,7 @@ class Session:
                 if not (self.hides_identical and case.status == "identical")
             )
         self.items.append(SUMMARY)
+        self.differing = sum(item.has_stops for item in self.items if item.case)
         same = [at for at, item in enumerate(self.items) if item.identity == identity]
         nearest = min(same, key=lambda at: abs(at - self.cursor), default=None)
         self.go(self.cursor if nearest is None else nearest, self.stop_number if same else 0)

@@ -10,7 +10,7 @@ from evalset._features.review.changes import Entry, Place
 from evalset._features.review.criteria import compare_criteria
 from evalset._features.review.expectations import Side, compare_expectations
 from evalset._features.review.settings import BOOKKEEPING, names, other_keys, simulation
-from evalset._features.review.sheet import Facts, Sheet, fact, key_facts, restore
+from evalset._features.review.sheet import Facts, Sheet, fact, key_facts, restore, restore_branches
 from evalset._features.review.splices import Splicer, input_splicer
 from evalset._features.review.turns import compare_turns
 from evalset._formats.case_view import MESSAGES_PATH, CaseView, conversation_key, read_case
@@ -83,7 +83,9 @@ def _compare_views(sheet: Sheet, earlier: Side, later: Side, need_output: set[st
         simulation(sheet, view.raw, view.format, even_if_off=even_if_off)
         for view in (before, after)
     )
-    compare(Place("simulation"), old, new)
+    sheet.compare(  # half a mocking strategy is no use
+        Place("simulation"), old, new, lambda _, paths: partial(restore_branches, before.raw, paths)
+    )
     compare(Place("other"), _rest(sheet, before, old_keys), _rest(sheet, after, new_keys))
 
 

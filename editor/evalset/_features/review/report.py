@@ -110,8 +110,9 @@ def _replaced(old: list[str], new: list[str], colour: bool) -> Iterator[Line]:
                 _abridged(between, 2 * _NEAR)
                 if at
                 else "…" * (len(between) > _NEAR) + between[-_NEAR:],
-                f"[-{before[lost.start : lost.stop]}-]" * bool(lost),
-                f"{{+{after[gained.start : gained.stop]}+}}" * bool(gained),
+                f"[-{_abridged(before[lost.start : lost.stop], _EASY_TO_SCAN)}-]" * bool(lost),
+                f"{{+{_abridged(after[gained.start : gained.stop], _EASY_TO_SCAN)}+}}"
+                * bool(gained),
             ]
             at = lost.stop
         pieces.append(before[at : at + _NEAR] + "…" * (len(before) > at + _NEAR))

@@ -56,6 +56,18 @@ def restore(source: Json, paths: Iterable[JsonPath], holder: Json) -> Json:
     return holder
 
 
+def restore_branches(source: Json, paths: Iterable[JsonPath], holder: Json) -> Json:
+    """Like `restore`; but where one side lacks what holds a value, that goes or comes whole."""
+    for path in paths:
+        for depth in range(1, len(path)):
+            parents = [get_at(side, path[:depth]) for side in (source, holder)]
+            if not all(isinstance(parent, dict | list) for parent in parents):
+                path = path[: depth - isinstance(path[depth - 1], int)]
+                break
+        holder = restore(source, [path], holder)
+    return holder
+
+
 class Sheet:
     def __init__(self, *, across: bool = False, context: bool = False) -> None:
         self.across = across  # the versions are in different formats

@@ -17,13 +17,13 @@ from evalset._features.review.changes import (
 )
 from evalset._features.review.message_facts import Said, frozen, said
 from evalset._features.review.pairing import linked
-from evalset._features.review.sheet import Facts, Sheet, restore
+from evalset._features.review.sheet import Facts, Sheet, restore_branches
 from evalset._features.review.splices import Splice, Splicer
 from evalset._formats.case_view import Turn
 from evalset._formats.dialect import Dialect
 from evalset._formats.model import ItemKind, Part
 from evalset._formats.stamps import fresh_stamps
-from evalset._json.values import Json, JsonObject, JsonPath, get_at, update_at
+from evalset._json.values import Json, JsonObject, JsonPath, update_at
 
 _ITEMS: dict[ItemKind, str] = {"attachment": "attachment", "call": "tool call"}
 
@@ -132,7 +132,7 @@ class _TurnPair:
 
         def revert(name: str, paths: tuple[JsonPath, ...]) -> Revert:
             if name not in numbers:
-                return self.edit(partial(_restore_branches, self.source, paths))
+                return self.edit(partial(restore_branches, self.source, paths))
             part, text = Part("text", numbers[name]), texts[numbers[name]]
             write = turn.dialect.write
             return self.edit(lambda raw: write(raw, turn.section, part, text, fresh_stamps()))
@@ -181,22 +181,10 @@ class _TurnPair:
     def _item_revert(
         self, item: JsonPath, source: list[Json], name: str, paths: tuple[JsonPath, ...]
     ) -> Revert:
-        change = partial(_restore_branches, source[0] if source else {}, paths)
+        change = partial(restore_branches, source[0] if source else {}, paths)
         return self.edit(lambda raw: update_at(raw, item, change))
 
 
 def _spliced(key: str, slot: int, removes: bool, added: list[Json], raw: JsonObject) -> JsonObject:
     items = raw.get(key) or []
     return {**raw, key: [*items[:slot], *added, *items[slot + removes :]]}
-
-
-def _restore_branches(source: Json, paths: Sequence[JsonPath], holder: Json) -> Json:
-    """Like `restore`; but where one side lacks what holds a value, that goes or comes whole."""
-    for path in paths:
-        for depth in range(1, len(path)):
-            parents = [get_at(side, path[:depth]) for side in (source, holder)]
-            if not all(isinstance(parent, dict | list) for parent in parents):
-                path = path[: depth - isinstance(path[depth - 1], int)]
-                break
-        holder = restore(source, [path], holder)
-    return holder
