@@ -11,49 +11,49 @@ from typing_extensions import TypedDict
 
 from evalset._formats.legacy_messages import role_of
 
-_EITHER_CASE = ConfigDict(alias_generator=to_camel, validate_by_name=True)
-_CAMEL_ONLY = ConfigDict()
+EITHER_CASE = ConfigDict(alias_generator=to_camel, validate_by_name=True)
+CAMEL_ONLY = ConfigDict()
 
 
-@with_config(_CAMEL_ONLY)
+@with_config(CAMEL_ONLY)
 class Attachment(TypedDict):
     ID: str
     FullName: str
     MimeType: str
 
 
-@with_config(_CAMEL_ONLY)
+@with_config(CAMEL_ONLY)
 class ToolResult(TypedDict):
     value: Any
     isError: NotRequired[bool | None]
 
 
-@with_config(_CAMEL_ONLY)
+@with_config(CAMEL_ONLY)
 class ExpectedCall(TypedDict):
     name: str
     arguments: dict[str, Any]
 
 
-@with_config(_CAMEL_ONLY)
+@with_config(CAMEL_ONLY)
 class HistoryCall(ExpectedCall):
     result: ToolResult
 
 
-@with_config(_CAMEL_ONLY)
+@with_config(CAMEL_ONLY)
 class UserMessage(TypedDict):
     role: NotRequired[Literal["user"]]
     text: str
     attachments: NotRequired[list[Attachment] | None]
 
 
-@with_config(_CAMEL_ONLY)
+@with_config(CAMEL_ONLY)
 class HistoryAgentMessage(TypedDict):
     role: NotRequired[Literal["agent"]]
     text: str
     toolCalls: NotRequired[list[HistoryCall] | None]
 
 
-@with_config(_CAMEL_ONLY)
+@with_config(CAMEL_ONLY)
 class ExpectedMessage(TypedDict):
     role: NotRequired[Literal["agent"]]
     text: str
@@ -71,13 +71,13 @@ HistoryMessage = Annotated[
 ]
 
 
-@with_config(_CAMEL_ONLY)
+@with_config(CAMEL_ONLY)
 class ConversationalInputs(TypedDict):
     conversationHistory: list[list[HistoryMessage]]
     currentUserPrompt: UserMessage
 
 
-@with_config(_CAMEL_ONLY)
+@with_config(CAMEL_ONLY)
 class ConversationalExpectedOutput(TypedDict):
     agentResponse: list[ExpectedMessage]
 
@@ -86,7 +86,7 @@ class SimulatedTool(TypedDict):
     name: str
 
 
-@with_config(_EITHER_CASE)
+@with_config(EITHER_CASE)
 class LegacyCase(TypedDict):
     id: str
     name: str
@@ -105,7 +105,7 @@ class LegacyCase(TypedDict):
     conversational_expected_output: NotRequired[ConversationalExpectedOutput | None]
 
 
-@with_config(_CAMEL_ONLY)
+@with_config(CAMEL_ONLY)
 class MockerModel(TypedDict):
     model: str
     temperature: NotRequired[float | str | None]
@@ -127,7 +127,7 @@ class InputMockingStrategy(TypedDict):
     model: NotRequired[MockerModel | None]
 
 
-@with_config(_EITHER_CASE)
+@with_config(EITHER_CASE)
 class V1Case(TypedDict):
     id: str
     name: str
@@ -150,14 +150,14 @@ EvaluatorReference = Annotated[
 ]
 
 
-@with_config(_EITHER_CASE)
+@with_config(EITHER_CASE)
 class ModelSetting(TypedDict):
     id: str
     model_name: str
     temperature: NotRequired[float | str | None]
 
 
-@with_config(_EITHER_CASE)
+@with_config(EITHER_CASE)
 class MemorySetting(TypedDict):
     id: str
     result_count: NotRequired[str]
@@ -175,7 +175,7 @@ class _AnySet(TypedDict):
     agent_memory_settings: NotRequired[list[MemorySetting]]
 
 
-@with_config(_EITHER_CASE)
+@with_config(EITHER_CASE)
 class LegacySet(_AnySet):
     file_name: str
     batch_size: NotRequired[int]
@@ -185,7 +185,7 @@ class LegacySet(_AnySet):
     evaluations: NotRequired[list[LegacyCase]]
 
 
-@with_config(_EITHER_CASE)
+@with_config(EITHER_CASE)
 class V1Set(_AnySet):
     version: Literal["1.0"]
     evaluations: NotRequired[list[V1Case]]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evalset._base.text import shorten
 from evalset._formats.header import format_of
@@ -16,10 +16,15 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter
     from pydantic_core import ErrorDetails
 
+CASE_SHAPE = {"legacy": "LegacyCase", "v1": "V1Case"}
+SET_SHAPE = {"legacy": "LegacySet", "v1": "V1Set"}
+
 _WANTED = {
     "string": "text",
     "dict": "an object",
     "list": "a list",
+    "tuple": "a list of two",
+    "too": "a list of two",
     "bool": "true or false",
     "int": "a whole number",
     "finite": "a whole number",
@@ -28,57 +33,85 @@ _WANTED = {
 }
 
 
+class Flaw(NamedTuple):
+    path: JsonPath
+    message: str
+    is_missing: bool
+
+
 def case_problems(case: Json, format: Format) -> list[Remark]:
-    return _problems("LegacyCase" if format == "legacy" else "V1Case", case)
+    return [Remark(flaw.path, flaw.message) for flaw in flaws(CASE_SHAPE[format], case)]
 
 
 def header_problems(header: JsonObject) -> list[Remark]:
-    return _problems("LegacySet" if format_of(header) == "legacy" else "V1Set", header)
+    return [Remark(flaw.path, flaw.message) for flaw in flaws(SET_SHAPE[format_of(header)], header)]
+
+
+def shape_named(name: str) -> Any:
+    """A class of `shapes` or `runtime_shapes`. Callers go by name, so as to import them late."""
+    from evalset._formats import shapes
+
+    if hasattr(shapes, name):
+        return getattr(shapes, name)
+    from evalset._formats import runtime_shapes
+
+    return getattr(runtime_shapes, name)
 
 
 @cache
-def _adapter(shape: str) -> TypeAdapter[Any]:
+def adapter(shape: str) -> TypeAdapter[Any]:
     from pydantic import TypeAdapter
 
-    from evalset._formats import shapes
-
-    return TypeAdapter(getattr(shapes, shape))
+    return TypeAdapter(shape_named(shape))
 
 
-def _problems(shape: str, value: Json) -> list[Remark]:
+def flaws(shape: str, value: Json) -> list[Flaw]:
+    """Every place where the value does not have the named shape."""
     try:
-        _adapter(shape).validator.validate_python(value)
+        adapter(shape).validator.validate_python(value)
     except ValueError as error:
         from pydantic import ValidationError
 
         assert isinstance(error, ValidationError)
-        # A union reports once for each of its members; the first says enough.
-        remarks: dict[JsonPath, Remark] = {}
+        # A union reports once for each of its members.
+        by_place: dict[JsonPath, list[ErrorDetails]] = {}
         for details in error.errors(include_url=False):
-            remark = _describe(value, details)
-            remarks.setdefault(remark.path, remark)
-        return list(remarks.values())
+            by_place.setdefault(_place(value, details), []).append(details)
+        return [_describe(path, alike) for path, alike in by_place.items()]
     return []
 
 
-def _describe(value: Json, details: ErrorDetails) -> Remark:
+def _place(value: Json, details: ErrorDetails) -> JsonPath:
     path: JsonPath = ()
-    for step in details["loc"]:  # it also names union members, which are not in the value
+    is_missing = details["type"] == "missing"
+    for step in details["loc"][: -1 if is_missing else None]:
+        # It also names union members, which are not in the value.
         if (isinstance(value, dict) and step in value) or (
             isinstance(value, list) and isinstance(step, int)
         ):
             path, value = (*path, step), value[step]  # type: ignore[index]
-    kind = details["type"]
-    if kind == "missing":
-        key = details["loc"][-1]
-        return Remark((*path, key), f'"{key}" is missing')
+    return (*path, details["loc"][-1]) if is_missing else path
+
+
+def _describe(path: JsonPath, alike: list[ErrorDetails]) -> Flaw:
     last_key = max((at for at, step in enumerate(path) if isinstance(step, str)), default=0)
-    subject = f'"{path_text(path[last_key:])}"' if path else "it"
-    if kind == "literal_error":
-        in_history = "conversationHistory" in path
-        wanted = '"user" or "agent"' if in_history else details["ctx"]["expected"].replace("'", '"')
-    else:
-        wanted = _WANTED.get(kind.partition("_")[0], "something else")
+    subject = f'"{shorten(path_text(path[last_key:]))}"' if path else "it"
+    if alike[0]["type"] == "missing":
+        return Flaw(path, f"{subject} is missing", True)
+    value = alike[0]["input"]
+    wanted = " or ".join(dict.fromkeys(_wanted(path, details) for details in alike))
+    if alike[0]["type"] == "wanted":
+        return Flaw(path, f"{subject} must be {wanted}", False)
     is_scalar = not isinstance(value, list | dict)
     found = shorten(write(value, INLINE), 40) if is_scalar else kind_of(value)
-    return Remark(path, f"{subject} must be {wanted}, not {found}")
+    return Flaw(path, f"{subject} must be {wanted}, not {found}", False)
+
+
+def _wanted(path: JsonPath, details: ErrorDetails) -> str:
+    if details["type"] == "wanted":
+        return details["msg"]
+    if details["type"] != "literal_error":
+        return _WANTED.get(details["type"].partition("_")[0], "something else")
+    if "conversationHistory" in path:
+        return '"user" or "agent"'
+    return str(details["ctx"]["expected"]).replace("'", '"')

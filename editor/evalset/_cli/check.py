@@ -1,0 +1,156 @@
+"""`evalset check`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+from collections import Counter, deque
+from collections.abc import Iterator
+from pathlib import Path
+
+from evalset._base.errors import EvalSetError
+from evalset._base.settings import load_settings
+from evalset._base.text import counted, one_line
+from evalset._cli.console import FAILED, FOUND_PROBLEMS, OK, STDIN, emit, open_set, tell, tell_error
+from evalset._document.discovery import find_sets, json_files
+from evalset._document.document import Document
+from evalset._features.check.checker import Checker
+from evalset._features.check.findings import Finding, findings, unreadable
+from evalset._features.check.fixing import Repair
+from evalset._features.check.rules import ignored_by, unknown_code
+from evalset._formats.header import CASES_KEY
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", metavar="PATH", nargs="+", help="a set, a folder of sets, or - for standard input"
+    )
+    parser.add_argument("--fix", action="store_true", help="apply the fixes that have one meaning")
+    parser.add_argument("--strict", action="store_true", help="exit 1 on warnings as well")
+    parser.add_argument("--json", action="store_true", help="print the findings as JSON")
+    parser.add_argument(
+        "--ignore",
+        metavar="CODE",
+        action="append",
+        default=[],
+        help="switch a rule off; repeat it, or separate codes with commas",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    codes = [code for listed in arguments.ignore for code in listed.replace(",", " ").split()]
+    if unknown := unknown_code(codes):
+        raise EvalSetError(unknown[1])
+    if arguments.fix and STDIN in arguments.paths:
+        raise EvalSetError("standard input cannot be fixed in place")
+    job = _Job({*codes, *ignored_by(load_settings())}, arguments.fix, arguments.json)
+    for name in arguments.paths:
+        try:
+            for file, opened in _sets(name):
+                job.check(file, opened)
+        except EvalSetError as error:
+            job.fail(error)
+    job.finish()
+    if job.has_failed:
+        return FAILED
+    is_bad = job.counts["error"] or (arguments.strict and job.counts["warning"])
+    return FOUND_PROBLEMS if is_bad else OK
+
+
+def _opened(name: str) -> Document | EvalSetError:
+    try:
+        return open_set(name)
+    except EvalSetError as error:
+        if name != STDIN and not os.access(name, os.R_OK):
+            raise
+        return error
+
+
+def _sets(name: str) -> Iterator[tuple[str, Document | EvalSetError]]:
+    if name == STDIN or not os.path.isdir(name):
+        yield "<stdin>" if name == STDIN else name, _opened(name)
+        return
+    found = set()
+    for path, document, error in find_sets(Path(name)):
+        found.add(path)
+        yield str(path), document or error or _opened(str(path))
+    # A file can be too broken to be known by its content. Its folder still tells what it was.
+    for path in json_files(Path(name)):
+        if path not in found and path.absolute().parent.name == "eval-sets":
+            opened = _opened(str(path))
+            reason = opened.message if isinstance(opened, EvalSetError) else ""
+            if not reason.startswith("not an evaluation set") or f'"{CASES_KEY}" is' in reason:
+                found.add(path)
+                yield str(path), opened
+    if not found:
+        raise EvalSetError("there is no evaluation set in this folder", file=name)
+
+
+class _Job:
+    def __init__(self, ignored: set[str], should_fix: bool, as_json: bool) -> None:
+        self._ignored, self._should_fix, self._as_json = ignored, should_fix, as_json
+        self.counts: Counter[str] = Counter()
+        self.has_failed = False
+        self._rows: list[object] = []
+        self._seen: set[object] = set()
+
+    def fail(self, error: EvalSetError) -> None:
+        tell_error(error)
+        self.has_failed = True
+
+    def check(self, name: str, opened: Document | EvalSetError) -> None:
+        if not self._is_new(os.path.realpath(name)):
+            return
+        self.counts["set"] += 1
+        if isinstance(opened, EvalSetError):
+            self._show([] if "unreadable" in self._ignored else [unreadable(name, opened)])
+            return
+        checker = Checker(self._ignored)
+        report = checker.run(opened)
+        if self._should_fix and any(p.is_fixable for each in report.found.values() for p in each):
+            try:
+                self._fix(name, opened, checker)
+                report = checker.report or report
+            except EvalSetError as error:
+                self.fail(error)
+        self._show(findings(name, report))
+
+    def _fix(self, name: str, document: Document, checker: Checker) -> None:
+        repair = Repair(document, checker)
+        deque(repair.steps(), 0)
+        # As if they had been opened like this, so that saving stamps no date on them.
+        cases = [case._replace(origin=case.node) for case in repair.copy.cases]
+        with document.edit("Fix") as transaction:
+            transaction.state = repair.copy.state.with_cases(cases)
+        document.encoding = repair.copy.encoding
+        document.save()
+        self.counts["fixed"] += repair.count
+        tell(f"{name}: fixed {counted(repair.count, 'problem')}")
+
+    def _is_new(self, mark: object) -> bool:
+        is_new = mark not in self._seen
+        self._seen.add(mark)
+        return is_new
+
+    def _show(self, found: list[Finding]) -> None:
+        # Sets share their evaluators, and a fault in one is told once.
+        found = [each for each in found if not each.problem.file or self._is_new(each.problem)]
+        self.counts.update(each.problem.severity for each in found)
+        self.counts["fixable"] += sum(each.problem.is_fixable for each in found)
+        if self._as_json:
+            self._rows += [each.as_json() for each in found]
+        else:
+            emit(one_line(str(each)) + "\n" for each in found)
+
+    def finish(self) -> None:
+        counts = self.counts
+        if self._as_json:
+            totals = {"sets": "set", "errors": "error", "warnings": "warning", "fixed": "fixed"}
+            summary = {key: counts[kind] for key, kind in totals.items()}
+            emit([json.dumps({**summary, "findings": self._rows}, indent=2), "\n"])
+        elif counts["set"]:
+            amounts = [counted(counts[kind], kind) for kind in ("error", "warning") if counts[kind]]
+            advice = f" --fix mends {counts['fixable']:,}." if counts["fixable"] else ""
+            outcome = ", ".join(amounts) or "no problems"
+            tell(f"Checked {counted(counts['set'], 'set')}: {outcome}.{advice}")

@@ -1,0 +1,125 @@
+"""Evaluator files that stop a run. Reading one never runs its code."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from evalset._base.errors import EvalSetError
+from evalset._features.check.problem import Problem, quoted
+from evalset._features.check.spelling import likeliest
+from evalset._features.check.surroundings import is_custom
+from evalset._formats.evaluators import CRITERIA_KEY
+from evalset._formats.keys import field, snake, spelled
+from evalset._formats.model import Remark
+from evalset._formats.validate import flaws
+from evalset._json.files import UTF8, decode, read_bytes
+from evalset._json.parse import parse
+from evalset._json.tree import Node
+from evalset._json.values import Json, JsonObject, JsonPath, kind_of
+
+_COMMON = ("name", "description", "defaultEvaluationCriteria")
+_OUTPUT = ("targetOutputKey", "lineByLineEvaluator", "lineDelimiter")
+_JUDGE = ("prompt", "model", "temperature", "maxTokens")
+_CLASSES = (*_OUTPUT, "metricType", "fValue")
+# By what a type id starts with: the settings that it requires, and those that it may have.
+_SETTINGS = {
+    "uipath-exact-match": ((), (*_OUTPUT, "caseSensitive", "negated", "classes")),
+    "uipath-json-similarity": ((), _OUTPUT),
+    "uipath-contains": ((), (*_OUTPUT, "caseSensitive", "negated")),
+    "uipath-tool-call-args": ((), ("strict", "subset")),
+    "uipath-tool-call-": ((), ("strict",)),
+    "uipath-binary-": (("positiveClass",), _CLASSES),
+    "uipath-multiclass-": (("classes",), (*_CLASSES, "averaging")),
+    "uipath-llm-judge-output-": (("model",), (*_OUTPUT, *_JUDGE)),
+    "uipath-llm-judge-trajectory-": (("model",), _JUDGE),
+}
+_PLACEHOLDERS = ("{{ExpectedAgentBehavior}}", "{{AgentRunHistory}}")
+
+
+def evaluator_files(folder: Path, used: Collection[str]) -> Iterator[Problem]:
+    """UiPath parses every file in the folder, and builds those that the set uses."""
+    for file in sorted(folder.glob("*.json")):
+        try:
+            text, encoding = decode(read_bytes(file))
+            raw = parse(text)
+        except EvalSetError as error:
+            yield Problem("bad-evaluator", (), error.message, file=file, line=error.line or 1)
+            continue
+        if encoding != UTF8:
+            remarks = [Remark((), "UiPath reads only UTF-8 without a byte order mark")]
+        elif not isinstance(raw, dict):
+            remarks = [Remark((), f"an evaluator must be an object, not {kind_of(raw)}")]
+        else:
+            remarks = (
+                list(faults(raw)) if isinstance(raw.get("id"), str) and raw["id"] in used else []
+            )
+        for path, message in remarks:
+            offset = len(text) - len(text.lstrip()) + Node(text.strip()).offset(path)
+            line = text.count("\n", 0, offset) + 1
+            yield Problem("bad-evaluator", path, message, file=file, line=line)
+
+
+def faults(raw: JsonObject) -> Iterator[Remark]:
+    if raw.get("version") == "1.0":
+        yield from () if is_custom(raw) else _v1_faults(raw)
+    elif "evaluatorTypeId" in raw and "category" not in raw:
+        yield Remark(("version",), 'an evaluator with a type id needs "version": "1.0"')
+    else:
+        yield from _legacy_faults(raw)
+
+
+def _remarks(shape: str, value: Json, base: JsonPath = ()) -> Iterator[Remark]:
+    return (Remark((*base, *flaw.path), flaw.message) for flaw in flaws(shape, value))
+
+
+def _v1_faults(raw: JsonObject) -> Iterator[Remark]:
+    yield from _remarks("V1Evaluator", raw)
+    type_id, config = raw.get("evaluatorTypeId"), raw.get("evaluatorConfig")
+    if not isinstance(type_id, str):
+        return
+    if type_id not in CRITERIA_KEY:
+        meant = likeliest(type_id, CRITERIA_KEY)
+        meant = meant or [each for each in CRITERIA_KEY if type_id and type_id in each][:2]
+        advice = f"; did you mean {' or '.join(map(quoted, meant))}?" if meant else ""
+        yield Remark(
+            ("evaluatorTypeId",), f"UiPath has no evaluator type {quoted(type_id)}{advice}"
+        )
+        return
+    if not isinstance(config, dict):
+        return
+    base = ("evaluatorConfig",)
+    required, optional = next(keys for stem, keys in _SETTINGS.items() if type_id.startswith(stem))
+    for key in required:
+        if field(config, key) is None or (key == "model" and not config[key]):
+            yield Remark(
+                (*base, spelled(config, key)), f'"{key}" is missing, and {type_id} needs it'
+            )
+    read = {each for key in (*_COMMON, *required, *optional) for each in (key, snake(key))}
+    read -= raw.keys() & {"name", "description"}  # the file's own replace these
+    yield from _remarks("EvaluatorConfig", {k: v for k, v in config.items() if k in read}, base)
+    default = config.get(name := spelled(config, "defaultEvaluationCriteria"))
+    if isinstance(default, dict):
+        if (key := spelled(default, CRITERIA_KEY[type_id])) in default:
+            yield from _remarks("Criteria", {key: default[key]}, (*base, name))
+        else:
+            yield Remark((*base, name), f'"{name}" must hold "{key}", or be null')
+
+
+def _legacy_faults(raw: JsonObject) -> Iterator[Remark]:
+    category, kind = raw.get("category"), raw.get("type")
+    shape = "LegacyJudge" if category in (1, 3) else "LegacyEvaluator"
+    yield from _remarks("LegacyCsvEvaluator" if (category, kind) == (0, 10) else shape, raw)
+    if isinstance(category, int | str) and category not in (0, 1, 3):
+        message = '"category" must be 0 (deterministic), 1 (LLM judge) or 3 (trajectory)'
+        yield Remark(("category",), message)
+    elif category == 0 and isinstance(kind, int | str) and kind not in (1, 6, 10):
+        message = 'in category 0, "type" must be 1 (exact match), 6 (JSON similarity) or 10 (CSV)'
+        yield Remark(("type",), message)
+    if category == 3 and isinstance(prompt := raw.get("prompt"), str):
+        for placeholder in _PLACEHOLDERS:
+            if placeholder not in prompt:
+                yield Remark(("prompt",), f"the prompt must hold {placeholder}")
+    column = raw.get("targetSubOutputKey")
+    if (category, kind) == (0, 10) and isinstance(column, str) and not column.strip():
+        yield Remark(("targetSubOutputKey",), '"targetSubOutputKey" must name a column')

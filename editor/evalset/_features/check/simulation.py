@@ -1,0 +1,100 @@
+"""Simulation that is written down and does not happen, and keys of the other format."""
+
+from __future__ import annotations
+
+from evalset._features.check.problem import Problem, Problems, put, quoted
+from evalset._features.check.refusals import retyping
+from evalset._features.check.stray_keys import stray_keys
+from evalset._features.check.surroundings import Subject
+from evalset._formats.case_view import MESSAGES_PATH
+from evalset._formats.copies import stored
+from evalset._formats.keys import RESPONSE_KEY, field, flag, spelled
+from evalset._formats.validate import flaws
+from evalset._json.values import JsonObject, equal, get_at, is_blank
+
+# Each legacy switch, its v1 counterpart, and the keys that count only while it is on.
+_SWITCHES = (
+    ("simulateTools", "mockingStrategy", ("simulationInstructions", "toolsToSimulate")),
+    ("simulateInput", "inputMockingStrategy", ("inputGenerationInstructions",)),
+)
+
+
+def simulation(subject: Subject) -> Problems:
+    case, is_legacy = subject.case, subject.format == "legacy"
+    for switch, strategy, texts in _SWITCHES:
+        is_on, has_strategy = flag(field(case, switch)), not is_blank(field(case, strategy))
+        written = [spelled(case, key) for key in texts if field(case, key)]
+        path = (spelled(case, switch),)
+        if is_legacy and has_strategy:
+            message = f'"{strategy}" is v1: a legacy set ignores it, and takes "{switch}" instead'
+            yield Problem("wrong-format", (spelled(case, strategy),), message)
+        elif has_strategy:
+            continue
+        elif is_on and not is_legacy and (written or switch == "simulateTools"):
+            message = f'"{switch}" is legacy: a v1 set ignores it, and takes "{strategy}" instead'
+            yield Problem("wrong-format", path, message)
+        elif written and not is_on:
+            fix = put(path, True, "switch it on", is_sure=False) if is_legacy else None
+            cause = f'"{switch}" is off' if is_legacy else f'the case has no "{strategy}"'
+            message = f'"{written[0]}" has no effect while {cause}'
+            yield Problem("simulation-off", (written[0],), message, fix)
+        elif is_on and not written and switch == "simulateInput":
+            message = f'"{switch}" has no effect without "{texts[0]}"'
+            yield Problem("simulation-off", path, message)
+
+
+def mocks(subject: Subject) -> Problems:
+    key = spelled(subject.case, "mockingStrategy")
+    strategy = subject.case.get(key)
+    if subject.format != "v1" or not isinstance(strategy, dict):
+        return
+    kind = strategy.get("type")
+    if kind not in ("llm", "mockito"):
+        if isinstance(kind, str):
+            message = f'the type must be "llm" or "mockito"; with {quoted(kind)} nothing is mocked'
+            known = kind.lower() in ("llm", "mockito")
+            fix = put((key, "type"), kind.lower()) if known else None
+            yield Problem("bad-mock", (key, "type"), message, fix)
+        return
+    mockito = "DumpedMockitoMocks" if "config" in strategy else "MockitoMocks"
+    shape = "LlmMocks" if kind == "llm" else mockito
+    yield from stray_keys(shape, strategy, (key,))
+    behaviors = strategy.get("behaviors")
+    if shape == "DumpedMockitoMocks" and behaviors and not equal(behaviors, strategy["config"]):
+        message = '"behaviors" is ignored, because "config" is there as well; keep one'
+        yield Problem("ignored-key", (key, "behaviors"), message)
+    for flaw in flaws(shape, strategy):
+        message = f"{flaw.message}, so nothing is mocked"
+        yield Problem("bad-mock", (key, *flaw.path), message, retyping(flaw, strategy, (key,)))
+
+
+def other_format(subject: Subject) -> Problems:
+    case = subject.case
+    if subject.format == "legacy":
+        if not is_blank(case.get(key := spelled(case, "evaluationCriterias"))):
+            code = "unused-key" if _only_repeats_the_case(case, key) else "wrong-format"
+            message = f'"{key}" is v1: a legacy set ignores it, and scores by "expectedOutput"'
+            yield Problem(code, (key,), message)
+        return
+    for name in ("conversationalInputs", "conversationalExpectedOutput"):
+        if is_blank(case.get(key := spelled(case, name))):
+            continue
+        if name == "conversationalInputs":
+            is_migrated = bool(get_at(case, MESSAGES_PATH))
+        else:
+            outputs = stored(case, "v1", "expectedOutput")
+            is_migrated = any(get_at(copy.value, (RESPONSE_KEY,)) for copy in outputs)
+        message = f'"{key}" is legacy: a v1 set ignores it'
+        if is_migrated:
+            yield Problem("unused-key", (key,), f"{message}, and uses the messages instead")
+        else:
+            advice = 'remove "version", or convert the legacy set with evalset convert'
+            yield Problem("wrong-format", (key,), f"{message}; {advice}")
+
+
+def _only_repeats_the_case(case: JsonObject, key: str) -> bool:
+    return isinstance(case[key], dict) and all(
+        isinstance(criteria, dict | None)
+        and all(is_blank(v) or equal(v, field(case, name)) for name, v in (criteria or {}).items())
+        for criteria in case[key].values()
+    )

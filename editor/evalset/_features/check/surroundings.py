@@ -1,0 +1,135 @@
+"""All that a case is checked against: its set's header, the evaluators and the agent project."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from evalset._base.memo import Memo
+from evalset._document.state import State
+from evalset._features.check.schemas import SchemaCheck
+from evalset._formats.case_view import CaseView, read_case
+from evalset._formats.evaluators import CRITERIA_KEY, Evaluator
+from evalset._formats.header import evaluator_ids
+from evalset._formats.keys import field, flag
+from evalset._formats.model import Format, UnreadableError
+from evalset._formats.project import Project, Tool
+from evalset._json.values import Json, JsonObject, get_at
+
+_LEGACY_TRAJECTORY = 3
+_LEGACY_EXACT = (0, 1)
+
+
+class Scorer(NamedTuple):
+    """What the checks need to know of a built-in evaluator."""
+
+    name: str
+    is_legacy: bool
+    reads: str  # the criteria key that decides its score
+    is_exact: bool
+    targets: tuple[str, ...]  # its `targetOutputKey`s, unless that is the whole output
+    default: Json
+
+
+def is_custom(raw: JsonObject) -> bool:
+    return str(raw.get("evaluatorSchema")).startswith("file://")
+
+
+def _scorer(evaluator: Evaluator) -> Scorer | None:
+    raw = evaluator.raw
+    if is_legacy := evaluator.family == "legacy":
+        is_trajectory = raw.get("category") == _LEGACY_TRAJECTORY
+        reads = "expectedAgentBehavior" if is_trajectory else "expectedOutput"
+        is_exact = (raw.get("category"), raw.get("type")) == _LEGACY_EXACT
+        target, default = raw.get("targetOutputKey"), None
+    elif is_custom(raw) or evaluator.type_id not in CRITERIA_KEY:
+        return None
+    else:
+        reads, is_exact = CRITERIA_KEY[evaluator.type_id], evaluator.type_id == "uipath-exact-match"
+        config = raw["evaluatorConfig"] if isinstance(raw.get("evaluatorConfig"), dict) else {}
+        target = field(config, "targetOutputKey")
+        default = field(config, "defaultEvaluationCriteria")
+    listed = target if isinstance(target, list) else [target]
+    targets = tuple(each for each in listed if isinstance(each, str) and each not in ("", "*"))
+    return Scorer(evaluator.name, is_legacy, reads, is_exact, targets, default)
+
+
+def looks_like_v1(state: State) -> bool | None:
+    """Going by the first case alone. None if that does not tell."""
+    first = state.cases[0].node.value if state.cases else None
+    if not isinstance(first, dict):
+        return None
+    return field(first, "evalSetId") is None and field(first, "evaluationCriterias") is not None
+
+
+class Setting(NamedTuple):
+    """What of the header bears on cases. While it is equal, their results hold."""
+
+    format: Format
+    set_id: Json
+    evaluator_ids: list[str]
+    entry_point: Json
+
+    @classmethod
+    def of(cls, state: State) -> Setting:
+        header, format = state.header, state.format
+        # One error for a forgotten version says more than five for each case.
+        if format == "legacy" and field(header, "fileName") is None and looks_like_v1(state):
+            header, format = {**header, "version": "1.0"}, "v1"
+        return cls(
+            format, header.get("id"), evaluator_ids(header), header.get("selectedEntrypoint")
+        )
+
+
+class Surroundings:
+    def __init__(
+        self,
+        setting: Setting,
+        path: Path | None,
+        evaluators: Mapping[str, Evaluator],
+        project: Project | None,
+    ) -> None:
+        self.setting, self.path, self.evaluators, self.project = setting, path, evaluators, project
+        self.format, self.evaluator_ids = setting.format, setting.evaluator_ids
+        self.scorers = {
+            each: scorer
+            for each in self.evaluator_ids
+            if each in evaluators and (scorer := _scorer(evaluators[each]))
+        }
+        self.memo = Memo()
+        self.tool: Callable[[str], Tool | None] = lru_cache(maxsize=1024)(
+            project.tool if project else lambda _: None
+        )
+        self.argument_checks = {
+            tool.name: SchemaCheck(tool.input_schema)
+            for tool in (project.tools if project else ())
+            if tool.input_schema
+        }
+        entry = project.entry_point(setting.entry_point) if project else None
+        inputs, output = (entry.input_schema, entry.output_schema) if entry else (None, None)
+        self.input_check = SchemaCheck(inputs) if inputs else None
+        self.seed_check = SchemaCheck(inputs, partial=True) if inputs else None
+        self.output_check = SchemaCheck(output, partial=True) if output else None
+
+
+class Subject:
+    """One case under check."""
+
+    def __init__(self, case: JsonObject, around: Surroundings) -> None:
+        self.case, self.around, self.format = case, around, around.format
+
+    @cached_property
+    def view(self) -> CaseView | None:
+        """None for a case too broken to read as a conversation."""
+        try:
+            return read_case(self.case, self.format, None, self.around.memo)
+        except UnreadableError:
+            return None
+
+    @property
+    def generates_input(self) -> bool:
+        if self.format == "v1":
+            return get_at(field(self.case, "inputMockingStrategy"), ("prompt",)) is not None
+        return bool(flag(field(self.case, "simulateInput")))

@@ -1,0 +1,128 @@
+"""Checks of the file, of the header, and of how cases stand to each other."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+from evalset._document.naming import distinct_name
+from evalset._document.state import Case, CaseKey, State
+from evalset._features.check.problem import Edit, Fix, Problem, Problems, put, quoted
+from evalset._features.check.refusals import refusals
+from evalset._features.check.spelling import likeliest
+from evalset._features.check.stray_keys import stray_keys
+from evalset._features.check.surroundings import Surroundings, looks_like_v1
+from evalset._formats.evaluators import LEGACY_CRITERIA, evaluators_folder
+from evalset._formats.keys import field, spelled
+from evalset._formats.stamps import new_id
+from evalset._formats.validate import SET_SHAPE
+from evalset._json.files import UTF8, Encoding
+from evalset._json.values import JsonObject, JsonPath, get_at
+
+MERGE_MARK = " (theirs)"
+_MEANS_ONE = re.compile(r"\s*v?1(\.0+)*\s*", re.IGNORECASE)
+_GUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_PAUSE_EVERY = 1000
+
+
+def file_encoding(encoding: Encoding) -> Problems:
+    if encoding != UTF8:
+        is_marked = encoding.mark == codecs.BOM_UTF8
+        what = (
+            "starts with a byte order mark (BOM)" if is_marked else f"is {encoding.codec.upper()}"
+        )
+        fix = Fix("save it as plain UTF-8", (Edit("recode"),))
+        yield Problem("encoding", (), f"the file {what}, so UiPath refuses it", fix)
+
+
+def header(state: State, around: Surroundings) -> Problems:
+    value, shape = state.header, SET_SHAPE[around.format]
+    yield from stray_keys(shape, value)
+    if around.format == "v1" and value.get("version") != "1.0":
+        yield _version(state)
+    yield from refusals(shape, value, around)
+    yield from _unused_references(value, around)
+    yield from _references(state, around)
+
+
+def _version(state: State) -> Problem:
+    path, version = ("version",), state.header.get("version")
+    if state.format == "legacy":
+        message = 'without "version": "1.0", UiPath reads these v1 cases as legacy and refuses them'
+        is_sure = version is None
+    else:
+        message = f'UiPath refuses version {quoted(version)}: v1 is the text "1.0"'
+        is_sure = bool(_MEANS_ONE.fullmatch(str(version))) and looks_like_v1(state) is not False
+    return Problem("version", path, message, put(path, "1.0", is_sure=is_sure), explains=path)
+
+
+def _listed(value: JsonObject, name: str) -> dict[str, JsonPath]:
+    items = value.get(key := spelled(value, name))
+    return {
+        ref: (key, index)
+        for index, item in enumerate(items if isinstance(items, list) else ())
+        if isinstance(ref := get_at(item, ("ref",), item), str)
+    }
+
+
+def _unused_references(value: JsonObject, around: Surroundings) -> Problems:
+    is_legacy = around.format == "legacy"
+    for ref, path in _listed(value, "evaluatorConfigs" if is_legacy else "evaluatorRefs").items():
+        if ref in around.evaluator_ids:
+            continue
+        if is_legacy:
+            message = f'a legacy set ignores "{path[0]}", so {quoted(ref)} does not run'
+            yield Problem("wrong-format", path, f'{message}; list it in "evaluatorRefs"')
+        elif field(value, "evaluatorConfigs"):
+            message = f'"evaluatorConfigs" replaces "{path[0]}", so {quoted(ref)} does not run'
+            yield Problem("unused-key", path, message)
+
+
+def _references(state: State, around: Surroundings) -> Problems:
+    if around.path is None or not os.path.isdir(folder := evaluators_folder(around.path)):
+        return
+    places = _listed(state.header, "evaluatorRefs")
+    if around.format == "v1":
+        places |= _listed(state.header, "evaluatorConfigs")
+    for ref in around.evaluator_ids:
+        if scorer := around.scorers.get(ref):
+            if around.format == "legacy" and scorer.reads not in LEGACY_CRITERIA:
+                message = (
+                    f'{quoted(scorer.name)} needs "{scorer.reads}", which a legacy case cannot'
+                    " give, so every case fails; convert the set to v1"
+                )
+                yield Problem("bad-criteria", places[ref], message)
+        elif ref not in around.evaluators and not any(
+            each.path.name == ref
+            for each in around.evaluators.values()  # as Maestro Flow does
+        ):
+            meant = [each.id for each in around.evaluators.values() if each.path.stem == ref]
+            meant = meant or likeliest(ref, around.evaluators)
+            advice = f"; did you mean {quoted(meant[0])}?" if meant else ""
+            message = f"no file in the {folder.name} folder has the id {quoted(ref)}{advice}"
+            yield Problem("missing-evaluator", places[ref], message)
+
+
+def among_cases(cases: Sequence[Case]) -> Iterator[tuple[CaseKey, Problem] | None]:
+    """It runs after every edit, so it reads only the id and name that each case keeps at hand."""
+    ids: dict[str, Case] = {}
+    names: set[str] = set()
+    for index, case in enumerate(cases):
+        if index % _PAUSE_EVERY == 0:
+            yield None
+        lower = case.id.lower()
+        same = lower if lower != case.id and _GUID.fullmatch(lower) else case.id
+        if same and (first := ids.setdefault(same, case)) is not case:
+            message = f"case {quoted(first.label)} has the same id, {quoted(case.id)}"
+            fix = put(("id",), new_id(), "give it a new id", is_sure=False)
+            yield case.key, Problem("duplicate-id", ("id",), message, fix)
+        if case.name.endswith(MERGE_MARK):
+            message = "a merge left this copy of their version: keep one case, and drop the mark"
+            yield case.key, Problem("merge-copy", ("name",), message)
+        elif case.name in names:
+            message = "an earlier case has this name, and UiPath averages the two as one"
+            fix = put(("name",), distinct_name(case.name, names), is_sure=False)
+            yield case.key, Problem("duplicate-name", ("name",), message, fix)
+        names.add(case.name)
