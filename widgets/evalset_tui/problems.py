@@ -1,54 +1,184 @@
-"""Marks what the SDK would refuse, working in the background."""
+"""Checks the set in the background, and marks what it finds on cases, rows and the header."""
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Iterator
+from importlib import import_module
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary, proxy
 
-from evalset._document.state import Case, CaseKey, State
-from evalset._formats.model import Remark
-from evalset._formats.validate import case_problems, header_problems
-from evalset._json.tree import Node
+from evalset._base.errors import EvalSetError
+from evalset._base.settings import load_settings
+from evalset._base.text import counted
+from evalset._document.state import Case, CaseKey
+from evalset._formats.keys import RESPONSE_KEY, snake
+from evalset._json.values import JsonPath
 from evalset_tui.draw.lines import Span
+from evalset_tui.slices import advance
 from evalset_tui.tabs.rows import Note
 
 if TYPE_CHECKING:
+    from evalset._features.check.checker import Checker, Report
+    from evalset._features.check.problem import Problem
     from evalset_tui.editor import Editor
+
+SIGNS = {"error": "✗", "warning": "!"}
+_NOTES_IN_A_CASE = 100
+_NOTES_ON_THE_SET = 2  # they stand above every case
+_CHAT_KEYS = {"conversational_inputs", "conversational_expected_output", "inputs"}
+_SLICE_WHILE_WAITED_FOR = 0.05
+
+_services: WeakKeyDictionary[Editor, Problems] = WeakKeyDictionary()
+
+
+def problems_of(ui: Editor) -> Problems:
+    return _services[ui]
+
+
+def row_path(problem: Problem) -> JsonPath:
+    """The list of expected messages has no row, but the button at its end has."""
+    is_response = problem.path[-1:] in (("agentResponse",), (RESPONSE_KEY,))
+    return ("+expected",) if is_response else problem.path
+
+
+def describe(problem: Problem) -> str:
+    place = f"{problem.file.name}:{problem.line}: " if problem.file else ""
+    return f"{place}{problem.message} [{problem.code}]"
 
 
 class Problems:
     def __init__(self, ui: Editor) -> None:
-        self._ui = ui
-        self._state: State | None = None
-        self._found: dict[CaseKey | None, tuple[Node, list[Remark]]] = {}
-        self._busy = False
+        self._ui: Editor = proxy(ui)  # or a closed set would stay in memory
+        self.report: Report | None = None
+        self.visited: tuple[object, Problem] | None = None  # jumped to, with the selection then
+        self._checker: Checker | None = None
+        self._checked: tuple[object, ...] = ()
+        self._is_busy = True  # until the first frame is painted
+        self._notes_made: dict[tuple[CaseKey | None, bool], list[Note]] = {}
+        _services[ui] = self
         ui.notes.append(self._notes)
         ui.badges.append(self._badge)
+        ui.statuses.append(self._status)
         ui.watchers.append(self._watch)
-        ui.call_after_refresh(self._watch)
+        ui.call_after_refresh(lambda: self._ui.run_worker(self._check_when_idle()))
 
-    def _notes(self, case: Case | None) -> list[Note]:
-        _, remarks = self._found.get(case.key if case else None, (None, []))
-        return [Note(path, f"UiPath refuses this: {message}", "error") for path, message in remarks]
+    @property
+    def checker(self) -> Checker:
+        if self._checker is None:
+            from evalset._features.check.checker import Checker
+            from evalset._features.check.rules import ignored_by
 
-    def _badge(self, case: Case) -> Span | None:
-        found = self._found.get(case.key)
-        return ("✗", "error") if found and found[1] else None
+            try:
+                ignored = ignored_by(load_settings())
+            except EvalSetError as error:
+                ignored = ()
+                self._ui.say(str(error), "error")
+            self._checker = Checker(ignored)
+        return self._checker
+
+    async def current(self) -> Report:
+        """The report on the set as it is now, for a command that cannot go by an older one."""
+        while self._checked != self._inputs():
+            await self.finish(self._steps())
+        assert self.report is not None
+        return self.report
+
+    async def finish(self, steps: Iterator[None]) -> None:
+        """Keys wait meanwhile, and the screen is still drawn."""
+        with self._ui.host.typeahead.held():
+            while not advance(steps, _SLICE_WHILE_WAITED_FOR):
+                await asyncio.sleep(0)
+
+    def key(self, action_id: str) -> str:
+        return next(iter(self._ui.host.keymap.keys(action_id, "outline")), "the palette")
+
+    def _inputs(self) -> tuple[object, ...]:
+        document = self._ui.document
+        return document.state, document.encoding, document.path, _Same(document.evaluators)
 
     def _watch(self) -> None:
-        if not self._busy and self._state is not self._ui.document.state:
-            self._busy = True
-            self._ui.run_worker(self._check())
+        if not self._is_busy and self._checked != self._inputs():
+            self._is_busy = True
+            self._ui.run_worker(self._check_when_idle())
 
-    async def _check(self) -> None:
+    async def _check_when_idle(self) -> None:
+        if self._checker is None:
+            await asyncio.to_thread(_warm_up)
+        before = self.report
         await self._ui.host.in_slices(self._steps())
-        self._busy = False
-        self._ui.redraw()
+        self._is_busy = False
+        if self.report and self.report.found != (before.found if before else {None: []}):
+            self._ui.redraw()
+        self._watch()
 
     def _steps(self) -> Iterator[None]:
-        self._state = state = self._ui.document.state
-        self._found[None] = (state.frame, header_problems(state.header))
-        for case in state.cases:
-            if (known := self._found.get(case.key)) is None or known[0] is not case.node:
-                self._found[case.key] = (case.node, case_problems(case.node.peek(), state.format))
-                yield
+        document, inputs = self._ui.document, self._inputs()
+        if inputs == self._checked:
+            return
+        report = yield from self.checker.steps(document, document.state)
+        # A command may have checked a newer state while this run was paused.
+        if self._checked != self._inputs():
+            self.report, self._checked, self._notes_made = report, inputs, {}
+
+    def _found(self, key: CaseKey | None) -> list[Problem]:
+        return self.report.found.get(key, []) if self.report else []
+
+    def _notes(self, case: Case | None) -> list[Note]:
+        key, in_chat = case.key if case else None, self._ui.document.selection.tab == "conversation"
+        if (notes := self._notes_made.get((key, in_chat))) is None:
+            notes = self._notes_made[key, in_chat] = self._make_notes(key, in_chat)
+        return notes
+
+    def _make_notes(self, key: CaseKey | None, in_chat: bool) -> list[Note]:
+        found = self._found(key)
+        if key is not None and not in_chat:
+            found = [each for each in found if not _is_in_chat(each.path)]
+        limit = _NOTES_ON_THE_SET if key is None else _NOTES_IN_A_CASE
+        notes = []
+        for problem in sorted(found, key=lambda each: each.severity)[:limit]:
+            text = ("In the set: " if key is None and not problem.file else "") + describe(problem)
+            if problem.fix and not self._ui.host.read_only:
+                text += f"\n{self.key('fix')}: {problem.fix.title}"
+            notes.append(Note(row_path(problem), text, problem.severity))
+        if len(found) > limit:
+            more = counted(len(found) - limit, "more problem")
+            notes.append(Note((), f"{more}: {self.key('problems')} lists them", "muted"))
+        return notes
+
+    def _badge(self, case: Case) -> Span | None:
+        if not (found := self._found(case.key)):
+            return None
+        has_error = any(each.severity == "error" for each in found[:_NOTES_IN_A_CASE])
+        severity = "error" if has_error else "warning"
+        return SIGNS[severity], severity
+
+    def _status(self) -> Span | None:
+        if (report := self.report) is None or not (report.errors or report.warnings):
+            return None
+        amounts = ((report.errors, "error"), (report.warnings, "warning"))
+        text = ", ".join(counted(*amount) for amount in amounts if amount[0])
+        return f"{text} ({self.key('problems')} lists)", "error" if report.errors else "warning"
+
+
+class _Same:
+    """Equal only to a holder of the very same object."""
+
+    def __init__(self, held: object) -> None:
+        self._held = held
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and other._held is self._held
+
+
+def _is_in_chat(path: JsonPath) -> bool:
+    return bool(path) and (snake(str(path[0])) in _CHAT_KEYS or RESPONSE_KEY in path)
+
+
+def _warm_up() -> None:
+    """The imports are one long step, so they are made off the screen's thread."""
+    from evalset._formats.validate import CASE_SHAPE, SET_SHAPE, adapter
+
+    for shape in (*CASE_SHAPE.values(), *SET_SHAPE.values(), "InputMessage", "ReplyMessage"):
+        adapter(shape)
+    import_module("evalset._features.check.checker")

@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
     for name in arguments.paths:
         try:
             for file, opened in _sets(name):
-                job.check(file, opened)
+                job.check(file, opened, is_in_folder=file != name and name != STDIN)
         except EvalSetError as error:
             job.fail(error)
     job.finish()
@@ -75,12 +75,11 @@ def _sets(name: str) -> Iterator[tuple[str, Document | EvalSetError]]:
     for path, document, error in find_sets(Path(name)):
         found.add(path)
         yield str(path), document or error or _opened(str(path))
-    # A file can be too broken to be known by its content. Its folder still tells what it was.
+    # Without a list of cases it is not known as a set, but its folder tells what it was.
     for path in json_files(Path(name)):
         if path not in found and path.absolute().parent.name == "eval-sets":
             opened = _opened(str(path))
-            reason = opened.message if isinstance(opened, EvalSetError) else ""
-            if not reason.startswith("not an evaluation set") or f'"{CASES_KEY}" is' in reason:
+            if isinstance(opened, Document) or f'"{CASES_KEY}" is' in opened.message:
                 found.add(path)
                 yield str(path), opened
     if not found:
@@ -99,14 +98,14 @@ class _Job:
         tell_error(error)
         self.has_failed = True
 
-    def check(self, name: str, opened: Document | EvalSetError) -> None:
+    def check(self, name: str, opened: Document | EvalSetError, *, is_in_folder: bool) -> None:
         if not self._is_new(os.path.realpath(name)):
             return
         self.counts["set"] += 1
         if isinstance(opened, EvalSetError):
             self._show([] if "unreadable" in self._ignored else [unreadable(name, opened)])
             return
-        checker = Checker(self._ignored)
+        checker = Checker(self._ignored, spare_evaluators=is_in_folder)
         report = checker.run(opened)
         if self._should_fix and any(p.is_fixable for each in report.found.values() for p in each):
             try:
@@ -120,10 +119,9 @@ class _Job:
         repair = Repair(document, checker)
         deque(repair.steps(), 0)
         # As if they had been opened like this, so that saving stamps no date on them.
-        cases = [case._replace(origin=case.node) for case in repair.copy.cases]
+        cases = [case._replace(origin=case.node) for case in repair.state.cases]
         with document.edit("Fix") as transaction:
-            transaction.state = repair.copy.state.with_cases(cases)
-        document.encoding = repair.copy.encoding
+            transaction.state = repair.state.with_cases(cases)
         document.save()
         self.counts["fixed"] += repair.count
         tell(f"{name}: fixed {counted(repair.count, 'problem')}")

@@ -7,7 +7,7 @@ from a check. A check of one case is a function of a `Subject`, listed in `CASE_
 from __future__ import annotations
 
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable
 from itertools import chain
 from typing import NamedTuple
 
@@ -60,7 +60,9 @@ class _Checked(NamedTuple):
 
 
 class Checker:
-    def __init__(self, ignored: Collection[str] = ()) -> None:
+    def __init__(self, ignored: Collection[str] = (), *, spare_evaluators: bool = False) -> None:
+        """`spare_evaluators`: also check those that the set does not use."""
+        self._spare_evaluators = spare_evaluators
         self.ignored = frozenset(ignored)
         self.report: Report | None = None
         self._around: Surroundings | None = None
@@ -68,20 +70,16 @@ class Checker:
         self._checked: dict[CaseKey, _Checked] = {}
 
     def run(self, document: Document) -> Report:
-        deque(self.steps(document), 0)
+        deque(self.steps(document, document.state), 0)
         assert self.report is not None
         return self.report
 
-    def forget(self) -> None:
-        """Read the evaluators and the project again at the next run."""
-        self._around = None
-
-    def steps(self, document: Document) -> Iterator[None]:
-        """Short steps, after the last of which `report` is that of the document as it was."""
-        state, around = document.state, self.surroundings(document)
+    def steps(self, document: Document, state: State) -> Generator[None, None, Report]:
+        """Short steps, after the last of which `report` is that of this state of the document."""
+        around = self._surroundings(document, state)
         checked = self._checked
         of_set = chain(
-            whole_set.file_encoding(document.encoding),
+            () if state.is_recoded else whole_set.file_encoding(document.encoding),
             read_warily(state.frame.text)[1],
             whole_set.header(state, around),
             self._in_files,
@@ -100,15 +98,17 @@ class Checker:
             yield
         counts = Counter(problem.severity for each in found.values() for problem in each)
         self.report = Report(state, found, counts["error"], counts["warning"])
+        return self.report
 
-    def surroundings(self, document: Document) -> Surroundings:
-        setting, path, evaluators = Setting.of(document.state), document.path, document.evaluators
+    def _surroundings(self, document: Document, state: State) -> Surroundings:
+        setting, path, evaluators = Setting.of(state), document.path, document.evaluators
         last = self._around
         if last and (last.setting, last.path) == (setting, path) and last.evaluators is evaluators:
             return last
         self._around = Surroundings(setting, path, evaluators, find_project(path))
         folder = evaluators_folder(path) if path else None
-        self._in_files = list(evaluator_files(folder, setting.evaluator_ids)) if folder else []
+        wanted = evaluators if self._spare_evaluators else setting.evaluator_ids
+        self._in_files = list(evaluator_files(folder, wanted)) if folder else []
         self._checked = {}
         return self._around
 

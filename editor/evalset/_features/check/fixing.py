@@ -10,7 +10,6 @@ from evalset._document.document import Document
 from evalset._document.state import CaseKey, State
 from evalset._features.check.checker import Checker, Report
 from evalset._features.check.problem import Edit, Fix
-from evalset._json.files import UTF8
 from evalset._json.patch import Margin, gaps_for, patch
 from evalset._json.tree import Node, Parts
 from evalset._json.values import JsonObject, JsonPath, get_at, set_at, update_at
@@ -31,28 +30,21 @@ def sure_fixes(report: Report) -> dict[CaseKey | None, list[Fix]]:
 
 
 class Repair:
-    """Every sure fix of a document, worked out on a copy of it."""
+    """Every sure fix of a document, worked out without changing it."""
 
     def __init__(self, document: Document, checker: Checker) -> None:
-        self.copy = Document(document.state, document.path, document.encoding)
+        self.state = document.state
         self.count = 0
-        self._checker = checker
+        self._document, self._checker = document, checker
 
     def steps(self) -> Iterator[None]:
-        for _ in range(_ROUNDS):
-            yield from self._checker.steps(self.copy)
-            assert self._checker.report is not None
-            if not (fixes := sure_fixes(self._checker.report)):
+        """Afterwards the checker's report is that of `state`."""
+        for round in range(_ROUNDS + 1):
+            report = yield from self._checker.steps(self._document, self.state)
+            if round == _ROUNDS or not (fixes := sure_fixes(report)):
                 return
             self.count += sum(map(len, fixes.values()))
-            self.copy.state = with_fixes(self.copy.state, fixes)
-            if recodes(fixes.get(None, ())):
-                self.copy.encoding = UTF8
-        yield from self._checker.steps(self.copy)
-
-
-def recodes(fixes: Iterable[Fix]) -> bool:
-    return any(edit.kind == "recode" for fix in fixes for edit in fix.edits)
+            self.state = with_fixes(self.state, fixes)
 
 
 def with_fixes(state: State, fixes: Mapping[CaseKey | None, list[Fix]]) -> State:
@@ -63,9 +55,8 @@ def with_fixes(state: State, fixes: Mapping[CaseKey | None, list[Fix]]) -> State
             case.holding(_fixed(case.node, fixes[case.key], margin)) if case.key in fixes else case
             for case in cases
         )
-    if frame is state.frame and cases is state.cases:
-        return state
-    return replace(state, frame=frame, cases=cases)
+    recodes = any(edit.kind == "recode" for fix in fixes.get(None, ()) for edit in fix.edits)
+    return replace(state, frame=frame, cases=cases, is_recoded=state.is_recoded or recodes)
 
 
 def _fixed(node: Node, fixes: Iterable[Fix], margin: Margin) -> Node:

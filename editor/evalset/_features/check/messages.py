@@ -156,8 +156,8 @@ def _v1_role(raw: JsonObject, at: JsonPath, roles: tuple[str, ...], subject: Sub
     if "role" not in raw:
         fix = put(path, "assistant") if is_reply or field(raw, "toolCalls") else None
         return Problem("missing-role", path, '"role" is missing', fix, explains=path)
-    effect = 'an agent replies only as "assistant"' if is_reply else "the agent skips this message"
-    message = f"the role is {quoted(raw['role'])}, so {effect}".replace("so an", "but an")
+    effect = 'but agents reply as "assistant"' if is_reply else "so the agent skips this message"
+    message = f"the role is {quoted(raw['role'])}, {effect}"
     respelling = _respelling(raw["role"], path, roles, subject)
     return respelling or Problem("wrong-role", path, message, explains=path)
 

@@ -18,6 +18,7 @@ from evalset._formats.model import Format, UnreadableError
 from evalset._formats.project import Project, Tool
 from evalset._json.values import Json, JsonObject, get_at
 
+_SAMPLED = 5
 _LEGACY_TRAJECTORY = 3
 _LEGACY_EXACT = (0, 1)
 
@@ -56,12 +57,20 @@ def _scorer(evaluator: Evaluator) -> Scorer | None:
     return Scorer(evaluator.name, is_legacy, reads, is_exact, targets, default)
 
 
-def looks_like_v1(state: State) -> bool | None:
-    """Going by the first case alone. None if that does not tell."""
-    first = state.cases[0].node.value if state.cases else None
-    if not isinstance(first, dict):
+def apparent_format(state: State) -> Format | None:
+    """The format that the first cases are written in, whatever the version says."""
+    formats = {_apparent_format(case.node.value) for case in state.cases[:_SAMPLED]}
+    return formats.pop() if len(formats) == 1 else None
+
+
+def _apparent_format(case: Json) -> Format | None:
+    if not isinstance(case, dict):
         return None
-    return field(first, "evalSetId") is None and field(first, "evaluationCriterias") is not None
+    has_set_id = field(case, "evalSetId") is not None
+    if field(case, "evaluationCriterias") is None:
+        return "legacy" if has_set_id else None
+    is_hybrid = has_set_id and field(case, "expectedOutput") is not None
+    return None if is_hybrid or field(case, "conversationalInputs") else "v1"
 
 
 class Setting(NamedTuple):
@@ -76,7 +85,7 @@ class Setting(NamedTuple):
     def of(cls, state: State) -> Setting:
         header, format = state.header, state.format
         # One error for a forgotten version says more than five for each case.
-        if format == "legacy" and field(header, "fileName") is None and looks_like_v1(state):
+        if format == "legacy" and apparent_format(state) == "v1":
             header, format = {**header, "version": "1.0"}, "v1"
         return cls(
             format, header.get("id"), evaluator_ids(header), header.get("selectedEntrypoint")

@@ -13,7 +13,7 @@ from evalset._features.check.problem import Edit, Fix, Problem, Problems, put, q
 from evalset._features.check.refusals import refusals
 from evalset._features.check.spelling import likeliest
 from evalset._features.check.stray_keys import stray_keys
-from evalset._features.check.surroundings import Surroundings, looks_like_v1
+from evalset._features.check.surroundings import Surroundings, apparent_format
 from evalset._formats.evaluators import LEGACY_CRITERIA, evaluators_folder
 from evalset._formats.keys import field, spelled
 from evalset._formats.stamps import new_id
@@ -54,7 +54,7 @@ def _version(state: State) -> Problem:
         is_sure = version is None
     else:
         message = f'UiPath refuses version {quoted(version)}: v1 is the text "1.0"'
-        is_sure = bool(_MEANS_ONE.fullmatch(str(version))) and looks_like_v1(state) is not False
+        is_sure = bool(_MEANS_ONE.fullmatch(str(version))) and apparent_format(state) != "legacy"
     return Problem("version", path, message, put(path, "1.0", is_sure=is_sure), explains=path)
 
 
