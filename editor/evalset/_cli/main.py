@@ -17,6 +17,7 @@ from evalset._cli.console import FAILED, tell, tell_error
 # Each is a module of this package with `configure(parser)` and `run(arguments) -> int`,
 # imported only when it is used.
 COMMANDS = {
+    "check": "find what UiPath would refuse, drop or misread",
     "convert": "convert sets to the legacy or the v1 format",
     "merge": "merge two versions of a set, as a git merge driver",
     "new": "make an empty set that suits the project around it",

@@ -74,6 +74,15 @@ class Document:
         return self.state.format
 
     @property
+    def encoding(self) -> Encoding:
+        """How it will be saved."""
+        return UTF8 if self.state.is_recoded else self._encoding
+
+    @encoding.setter
+    def encoding(self, encoding: Encoding) -> None:
+        self._encoding = encoding
+
+    @property
     def evaluators(self) -> dict[str, Evaluator]:
         """The evaluator files beside the set, read once."""
         if self._evaluators is None:
@@ -93,6 +102,8 @@ class Document:
     def dirty(self) -> bool:
         """Would closing lose anything? A draft is never in the file."""
         state, saved = self.state, self.saved
+        if state.is_recoded != saved.is_recoded:
+            return True
         return bool(state.drafts) or state.cases is not saved.cases or state.frame != saved.frame
 
     def is_changed(self, case: Case) -> bool:

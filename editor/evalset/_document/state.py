@@ -53,6 +53,7 @@ class State:
     shelf: Parts  # that list as it was read, for its spacing
     cases: tuple[Case, ...]
     drafts: Mapping[DraftKey, str] = field(default_factory=dict)
+    is_recoded: bool = False  # to be saved as plain UTF-8, whatever the file was
     # Filled on demand, and shared by revisions whose cases are in the same order.
     _positions: dict[CaseKey, int] = field(default_factory=dict)
 

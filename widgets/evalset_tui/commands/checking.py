@@ -54,7 +54,9 @@ async def _list(ui: Editor) -> None:
     title = f"{counted(report.errors, 'error')}, {counted(report.warnings, 'warning')}"
     if fixable := sum(each.problem.is_fixable for each in everything):
         title += f" · {service.key('fix_all')} in the editor fixes {fixable:,}"
-    if chosen := await ui.host.ask(Choose(title, options, filter_hint="filter by case, text or code")):
+    if chosen := await ui.host.ask(
+        Choose(title, options, filter_hint="filter by case, text or code")
+    ):
         _visit(ui, chosen)
 
 
