@@ -6,6 +6,7 @@ from evalset_tui.action import Action
 from evalset_tui.commands import (
     branching,
     cases,
+    checking,
     composing,
     copying,
     editing,
@@ -28,6 +29,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     "Many cases at once": marking.ACTIONS + whole_set.ACTIONS,
     "Running": running.ACTIONS,
     "Evaluators": evaluators.ACTIONS,
+    "Problems": checking.ACTIONS,
     "Moving about": moving.ACTIONS,
     "Copying": copying.ACTIONS,
     "Review": reviewing.ACTIONS,

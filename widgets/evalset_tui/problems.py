@@ -28,6 +28,17 @@ _NOTES_IN_A_CASE = 100
 _NOTES_ON_THE_SET = 2  # they stand above every case
 _CHAT_KEYS = {"conversational_inputs", "conversational_expected_output", "inputs"}
 _SLICE_WHILE_WAITED_FOR = 0.05
+_SLOW_IMPORTS = (
+    "pydantic_core",
+    "annotated_types",
+    "pydantic.config",
+    "pydantic.types",
+    "pydantic.fields",
+    "pydantic.type_adapter",
+    "evalset._formats.shapes",
+    "evalset._formats.runtime_shapes",
+    "evalset._features.check.checker",
+)
 
 _services: WeakKeyDictionary[Editor, Problems] = WeakKeyDictionary()
 
@@ -104,7 +115,7 @@ class Problems:
 
     async def _check_when_idle(self) -> None:
         if self._checker is None:
-            await asyncio.to_thread(_warm_up)
+            await self._ui.host.in_slices(_warm_up())
         before = self.report
         await self._ui.host.in_slices(self._steps())
         self._is_busy = False
@@ -175,10 +186,8 @@ def _is_in_chat(path: JsonPath) -> bool:
     return bool(path) and (snake(str(path[0])) in _CHAT_KEYS or RESPONSE_KEY in path)
 
 
-def _warm_up() -> None:
-    """The imports are one long step, so they are made off the screen's thread."""
-    from evalset._formats.validate import CASE_SHAPE, SET_SHAPE, adapter
-
-    for shape in (*CASE_SHAPE.values(), *SET_SHAPE.values(), "InputMessage", "ReplyMessage"):
-        adapter(shape)
-    import_module("evalset._features.check.checker")
+def _warm_up() -> Iterator[None]:
+    """The imports, one by one: together they would hold up a key."""
+    for module in _SLOW_IMPORTS:
+        import_module(module)
+        yield

@@ -31,8 +31,8 @@ _SETTINGS = {
     "uipath-tool-call-": ((), ("strict",)),
     "uipath-binary-": (("positiveClass",), _CLASSES),
     "uipath-multiclass-": (("classes",), (*_CLASSES, "averaging")),
-    "uipath-llm-judge-output-": (("model",), (*_OUTPUT, *_JUDGE)),
-    "uipath-llm-judge-trajectory-": (("model",), _JUDGE),
+    "uipath-llm-judge-output-": ((), (*_OUTPUT, *_JUDGE)),
+    "uipath-llm-judge-trajectory-": ((), _JUDGE),
 }
 _PLACEHOLDERS = ("{{ExpectedAgentBehavior}}", "{{AgentRunHistory}}")
 
@@ -91,7 +91,7 @@ def _v1_faults(raw: JsonObject) -> Iterator[Remark]:
     base = ("evaluatorConfig",)
     required, optional = next(keys for stem, keys in _SETTINGS.items() if type_id.startswith(stem))
     for key in required:
-        if field(config, key) is None or (key == "model" and not config[key]):
+        if field(config, key) is None:
             yield Remark(
                 (*base, spelled(config, key)), f'"{key}" is missing, and {type_id} needs it'
             )

@@ -37,6 +37,7 @@ RULES: dict[str, Severity] = {
     "unused-criteria": "warning",
     "empty-prompt": "warning",
     "empty-expectation": "warning",
+    "no-model": "warning",
     "no-behavior": "warning",
     "ends-on-call": "warning",
     "no-result": "warning",

@@ -94,6 +94,10 @@ def _references(state: State, around: Surroundings) -> Problems:
                     " give, so every case fails; convert the set to v1"
                 )
                 yield Problem("bad-criteria", places[ref], message)
+            judge = around.evaluators[ref]
+            if "llm-judge" in judge.type_id and not get_at(judge.raw, ("evaluatorConfig", "model")):
+                message = f'the judge {quoted(scorer.name)} names no "model" to ask'
+                yield Problem("no-model", places[ref], message)
         elif ref not in around.evaluators and not any(
             each.path.name == ref
             for each in around.evaluators.values()  # as Maestro Flow does
