@@ -19,6 +19,9 @@ from evalset._cli.console import FAILED, tell, tell_error
 COMMANDS = {
     "check": "find what UiPath would refuse, drop or misread",
     "convert": "convert sets to the legacy or the v1 format",
+    "diff": "show how two sets differ in meaning, in either format",
+    "review": "step through the changes since a git revision",
+    "show": "print a set as a transcript, also as a git textconv",
     "merge": "merge two versions of a set, as a git merge driver",
     "new": "make an empty set that suits the project around it",
     "import": "add cases from real chats, a CSV or another set",
@@ -45,6 +48,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if words and words[0] in COMMANDS:
         name = words.pop(0)
         parser = Parser(f"evalset {name}", description=COMMANDS[name], allow_abbrev=False)
+        if name == "show" and len(words) == 1 and os.path.isfile(words[0]):
+            words.insert(0, "--")  # git hands over a name as it is, even with a leading dash
     else:
         name, parser = "edit", _main_parser()
     collect_rarely()

@@ -114,13 +114,15 @@ def _groups(what: str, sides: tuple[Side, Side], sources: list[dict[str, str]]) 
         for side in sides
     ]
     found: dict[tuple[int, int], list[tuple[str, Copy | None, Copy | None]]] = {}
-    for owner in sorted(sources[0]):
+    for owner in sources[0]:
         old_number, old = held[0].get(sources[0][owner], (-1, None))
         new_number, new = held[1].get(sources[1][owner], (-1, None))
         found.setdefault((old_number, new_number), []).append((owner, old, new))
-    for members in found.values():
+    for members in sorted(found.values(), key=lambda group: min(each[0] for each in group)):
         _, old, new = members[0]
-        place = Place(what, owners=tuple(each[0] for each in members) if len(found) > 1 else ())
+        place = Place(
+            what, owners=tuple(sorted(each[0] for each in members)) if len(found) > 1 else ()
+        )
         copies = filter(None, (later or earlier for _, earlier, later in members))
         if old or new:
             yield _Group(place, old, new, list(dict.fromkeys(copy.path for copy in copies)))
