@@ -13,7 +13,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.settings import load_settings
 from evalset._base.text import counted, one_line
 from evalset._cli.console import FAILED, FOUND_PROBLEMS, OK, STDIN, emit, open_set, tell, tell_error
-from evalset._document.discovery import find_sets, json_files
+from evalset._document.discovery import find_sets, json_files, may_be_a_set
 from evalset._document.document import Document
 from evalset._features.check.checker import Checker
 from evalset._features.check.findings import Finding, findings, unreadable
@@ -29,6 +29,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--fix", action="store_true", help="apply the fixes that have one meaning")
     parser.add_argument("--strict", action="store_true", help="exit 1 on warnings as well")
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
+    parser.add_argument(
+        "--only-sets", action="store_true", help="pass over named files that are not sets"
+    )
     parser.add_argument(
         "--ignore",
         metavar="CODE",
@@ -48,6 +51,8 @@ def run(arguments: argparse.Namespace) -> int:
     for name in arguments.paths:
         try:
             for file, opened in _sets(name):
+                if arguments.only_sets and _is_something_else(Path(file), opened):
+                    continue
                 job.check(file, opened, is_in_folder=file != name and name != STDIN)
         except EvalSetError as error:
             job.fail(error)
@@ -65,6 +70,17 @@ def _opened(name: str) -> Document | EvalSetError:
         if name != STDIN and not os.access(name, os.R_OK):
             raise
         return error
+
+
+def _is_something_else(path: Path, opened: Document | EvalSetError) -> bool:
+    """As against a set, or what is left of one."""
+    if isinstance(opened, Document):
+        return False
+    if not opened.message.startswith("not an evaluation set"):
+        return not may_be_a_set(path.absolute())
+    return not (
+        path.absolute().parent.name == "eval-sets" and f'"{CASES_KEY}" is' in opened.message
+    )
 
 
 def _sets(name: str) -> Iterator[tuple[str, Document | EvalSetError]]:

@@ -38,8 +38,7 @@ def json_files(folder: Path, stopped: Callable[[], bool] = bool) -> Iterator[Pat
 
 def find_sets(folder: Path, stopped: Callable[[], bool] = bool) -> Iterator[Found]:
     for path in json_files(folder, stopped):
-        # Where sets are kept, even an empty or unreadable file is worth a word.
-        if path.parent.name == "eval-sets" or _looks_like_a_set(path):
+        if may_be_a_set(path):
             try:
                 yield Found(path, Document.open(path), None)
             except EvalSetError as error:
@@ -47,7 +46,10 @@ def find_sets(folder: Path, stopped: Callable[[], bool] = bool) -> Iterator[Foun
                     yield Found(path, None, error)
 
 
-def _looks_like_a_set(path: Path) -> bool:
+def may_be_a_set(path: Path) -> bool:
+    """A guess that parses nothing."""
+    if path.parent.name == "eval-sets":  # there, even an empty or unreadable file is worth a word
+        return True
     try:
         with open(path, "rb") as file:
             data = file.read(_START if path.stat().st_size > MAX_BYTES else -1)
