@@ -183,3 +183,12 @@ def test_all_titles_fit_in_eighty_columns():
     for active, _ in tabs:
         strip = _tab_strip(tabs, active, 80).plain
         assert strip.split() == [*titles, "Preview:", "legacy"] and len(strip) <= 74
+
+
+async def test_a_draft_of_whole_criteria_stays_in_sight(editor, tmp_path):
+    put(tmp_path, "a", "exact-match")
+    async with editor(v1_set(v1_case(), evaluatorRefs=["a"]), case="One") as ui:
+        await ui.press(*TAB, "end", "up", "enter", "j", "x", "escape")
+        assert "draft, not valid yet" in await ui.pane("outline")
+        await ui.press("down", "X")
+        assert not ui.document.dirty

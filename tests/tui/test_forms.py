@@ -22,7 +22,7 @@ async def test_a_completed_name_leads_to_its_form(editor, format):
         assert "start_Return" in await ui.screen()
         await ui.press("tab")
         shown = await ui.screen()
-        assert "orderId *" in shown and "damaged | wrong item | unwanted" in shown
+        assert "orderId*" in shown and "damaged | wrong item | unwanted" in shown
         assert "The number on the order confirmation" in shown
         await ui.type("7\nd\n")
         await ui.press("ctrl+s")
@@ -35,7 +35,7 @@ async def test_a_completed_name_leads_to_its_form(editor, format):
 async def test_a_new_history_call_goes_on_to_its_result(editor, format):
     async with editor(SAMPLE[format], case="Late order") as ui:
         await ui.select("Order 1042, the")
-        await ui.press("t", *"ret", "right", "enter")
+        await ui.press("t", *"ret", "down", "enter")
         await ui.type("7\nd\ntrue")
         await ui.press("ctrl+s")
     assert transcript(ui.path)[2].endswith(RETURN + " =True")
@@ -45,7 +45,11 @@ async def test_only_tab_and_right_complete(editor):
     async with editor(SAMPLE["legacy"], case="Greeting") as ui:
         await ui.press("t", *"Find", "enter", "enter", "tab", "escape", "ctrl+s")
         assert transcript(ui.path, 1)[-1].endswith(" Find({})")
-        await ui.press("t", "down", "down", "escape", "ctrl+s")
+        await ui.press("t", *"Order", "tab", "escape")
+        assert "⚙ Order " in await ui.screen()
+        await ui.press("d", "t", *"tr", "right", "escape", "ctrl+s")
+        assert transcript(ui.path, 1)[-1].endswith(" Find({}) Track_Parcel({})")
+        await ui.press("d", "t", "down", "down", "escape", "ctrl+s")
         assert transcript(ui.path, 1)[-1].endswith(" Find({}) Find_Order({})")
 
 
@@ -102,6 +106,14 @@ async def test_a_draft_is_not_overwritten_by_the_form(editor):
         await ui.press("enter", "x", "f9")
         assert "Mend the draft first" in await ui.screen()
         assert len(ui.document.state.drafts) == 1
+
+
+async def test_deleting_an_input_takes_its_draft_along(editor):
+    async with editor(legacy_set(legacy_case(prompt=None, inputs={"n": 1})), case="One") as ui:
+        await ui.press("enter", "x", "escape", "d")
+        assert "Its draft went with it" in await ui.screen()
+        await ui.press("ctrl+z")
+        assert list(ui.document.state.drafts.values()) == ["1x"]
 
 
 async def test_inputs_and_output_follow_the_agents_schemas(editor, format, tmp_path):

@@ -20,16 +20,18 @@ class Completion:
 
     @property
     def offer(self) -> str | None:
-        """The name that accepting would give. There is none before something is typed."""
-        text = self._area.text
-        is_new = text and text != self._first_text
-        return self.matches[0] if is_new and self.matches and self.matches[0] != text else None
+        """The name that accepting would give: one that starts with what was just typed."""
+        from evalset._features.agent.knowledge import folded
+
+        text, best = self._area.text, next(iter(self.matches), "")
+        is_new = text not in ("", self._first_text, best)
+        return best if is_new and folded(best).startswith(folded(text)) else None
 
     @property
     def hint(self) -> str:
         lead = "tab completes: " if self.offer else "↑↓ "
-        others = self.matches if self.offer else self._stepping or self._names
-        return lead + " · ".join(others[:20]) if others and self.matches else ""
+        names = self.matches if self.offer else self._to_step_through()
+        return lead + " · ".join(names[:20]) if self.matches else ""
 
     def update(self) -> None:
         from evalset._features.agent.knowledge import completions
@@ -38,9 +40,7 @@ class Completion:
         if text not in self._stepping:
             self._stepping = []
         self.matches = completions(text, self._names)
-        offer = self.offer or ""
-        starts_alike = bool(offer and completions(text, [offer[: len(text)]]))
-        area.suggestion = offer[len(text) :] if starts_alike else ""
+        area.suggestion = (self.offer or "")[len(text) :]
 
     def accept(self) -> bool:
         if (offer := self.offer) is not None:
@@ -50,12 +50,14 @@ class Completion:
     def step(self, step: int) -> None:
         """Go through the names that match, or through all where one is there in full."""
         text = self._area.text
-        self._stepping = names = self._stepping or (
-            list(self._names) if text in self._names else self.matches or list(self._names)
-        )
+        self._stepping = names = self._to_step_through()
         if names:
             at = names.index(text) + step if text in names else min(step, 0)
             self._put(names[at % len(names)])
+
+    def _to_step_through(self) -> list[str]:
+        matches = [] if self._area.text in self._names else self.matches
+        return self._stepping or matches or list(self._names)
 
     def _put(self, name: str) -> None:
         area = self._area

@@ -101,7 +101,8 @@ def _follow(path: JsonPath, old: Json, new: Json) -> JsonPath | None:
     """Where a path leads after an edit moved list items about. None if its item is gone."""
     indexes = [depth for depth, step in enumerate(path) if isinstance(step, int)]
     if not indexes:
-        return path
+        was_deleted = get_at(new, path, ...) is ... and get_at(old, path, ...) is not ...
+        return None if was_deleted else path
     depth = indexes[-1] + 1
     item = get_at(old, path[:depth])
     if get_at(new, path[:depth]) is item:

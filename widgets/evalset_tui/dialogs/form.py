@@ -34,14 +34,12 @@ class Form(Dialog[JsonObject]):
     """
 
     DEFAULT_CSS = """
-    Form.dialog .frame { padding: 0 1; }
-    Form.dialog .frame FormLines { max-height: 35vh; margin-top: 1; }
     Form TypingArea, Form TypingArea:focus {
-        height: auto; min-height: 3; max-height: 28vh; margin-top: 1;
+        height: auto; min-height: 3; max-height: 28vh;
         background: $surface; border: round $accent; scrollbar-size: 0 1;
         border-title-color: $text-accent; border-title-style: bold;
     }
-    Form.-json TypingArea, Form.-json TypingArea:focus { min-height: 8; max-height: 65vh; }
+    Form.-json TypingArea, Form.-json TypingArea:focus { min-height: 8; max-height: 60vh; }
     Form .lead { padding: 0 1; color: $text-warning; }
     Form .about { height: 3; padding: 0 1; color: $foreground 62%; }
     Form .about.-invalid { color: $text-error; }
@@ -80,6 +78,7 @@ class Form(Dialog[JsonObject]):
         self._lead = Static(Content(about), classes="lead")
         self._lead.display = bool(about)
         self._lines = FormLines(Filling(slots_of(schema, value), value), self._go)
+        self._lines.styles.max_height = "35vh"  # the app's sheet would overrule DEFAULT_CSS
         starts = (at for at, slot in enumerate(self._filling.slots) if slot.path[0] == start_at)
         self._lines.cursor = next(starts, 0)
         self._area = TypingArea(self._typed)
@@ -181,6 +180,7 @@ class Form(Dialog[JsonObject]):
             problem = self._filling.problems.get(self._lines.cursor, "")
             facts = [kind_text(slot), "required" * slot.required]
             facts.append("not in the schema" * bool(self._schema and not slot.is_known))
+            facts.append(f"such as {shorten(', '.join(slot.examples), 50)}" * bool(slot.examples))
             text = " · ".join(filter(None, facts)) + "\n" + slot.description[:600]
         self._tell(f"✗ {problem}\n{advice}" if problem else text, is_bad=bool(problem))
 

@@ -42,9 +42,10 @@ class FormLines(CursorView, can_focus=False):
         elif not text:
             default = "" if slot.default is None else f", default {text_of(slot, slot.default)}"
             text, ink = f"({kind_text(slot)}{default})", "muted"
+        label = fitted_name(slot.label, width).rstrip()
         spans = (
-            (fitted_name(slot.label, width), "key"),
-            (" * " if slot.required else "   ", "warning"),
+            (label, "key"),
+            (("*" * slot.required).ljust(width - cell_len(label) + 3), "warning"),
             (fitted(text, self.columns - width - 5), ink),
         )
         return self.item_line(spans, index == self.cursor)

@@ -111,15 +111,20 @@ class Knowledge:
         return key
 
 
+def folded(name: str) -> str:
+    """For completion, capitals do not count and a space is as good as `_`."""
+    return name.casefold().replace(" ", "_")
+
+
 def completions(typed: str, names: Iterable[str]) -> list[str]:
-    """Names that start with what is typed, then those that hold it. A space counts as `_`."""
-
-    def fold(text: str) -> str:
-        return text.casefold().replace(" ", "_")
-
-    wanted = fold(typed)
-    found = [name for name in names if wanted in fold(name)]
+    """Names that start with what is typed, then those that hold it."""
+    wanted = folded(typed)
+    found = [name for name in names if wanted in folded(name)]
     return sorted(
         found,
-        key=lambda name: (name != typed, fold(name) != wanted, not fold(name).startswith(wanted)),
+        key=lambda name: (
+            name != typed,
+            folded(name) != wanted,
+            not folded(name).startswith(wanted),
+        ),
     )

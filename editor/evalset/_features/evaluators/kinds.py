@@ -98,4 +98,4 @@ def why_unfit(evaluator: Evaluator, format: Format) -> str | None:
     keys = evaluator.criteria_keys or evaluator.default_criteria
     if keys and set(keys) <= {*LEGACY_CRITERIA, *map(snake, LEGACY_CRITERIA)}:
         return None
-    return "it needs criteria of its own, which only a v1 set can hold"
+    return "only a v1 set can hold its criteria"

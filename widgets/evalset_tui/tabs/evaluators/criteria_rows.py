@@ -46,13 +46,17 @@ def case_rows(ui: Editor, ids: list[str]) -> list[Row]:
     if view is None or criteria.entries(view.raw) is None:
         text = "This case's criteria cannot be read. Mend its JSON in Details."
         return [Row(None, "✗ ", text, "error", "error")]
-    rows = []
+    rows, drafts = [], ui.document.state.drafts
     for each in ids:
         name = known[each].name if each in known else each
         skip = partial(_skip, id=each) if each in (criteria.entries(view.raw) or ()) else None
         menu = partial(_menu, id=each)
         rows.append(Row(("+criteria", each), "", name, ink="strong", activate=menu, delete=skip))
-        rows += [r._replace(indent=r.indent + 2) for r in _rows(view, each, known.get(each))]
+        if (ui.document.selection.case, criteria.entry_path(view.raw, each)) in drafts:
+            inner = [field_row("", _whole_field(view.raw, each))]
+        else:
+            inner = _rows(view, each, known.get(each))
+        rows += [row._replace(indent=row.indent + 2) for row in inner]
     if view.expected and any(derived_key(known.get(each)) for each in ids):
         text = f"Derive tool-call criteria from the response ({ui.key('derive_criteria')})"
         rows.append(button(("+derive",), text, derive_criteria))

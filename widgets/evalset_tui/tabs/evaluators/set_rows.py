@@ -71,7 +71,8 @@ def _facts(evaluator: Evaluator) -> list[str]:
     if (kind := kind_of_evaluator(evaluator)) is None:
         return ["Custom code" if evaluator.is_custom else "Unknown type", evaluator.path.name]
     settings = settings_of(evaluator, kind)
-    facts = [kind.title, "scores 0-100" if kind.family == "legacy" else "scores 0-1"]
+    facts = [] if evaluator.name == kind.title else [kind.title]
+    facts.append("legacy, scores 0-100" if kind.family == "legacy" else "scores 0-1")
     if (target := settings.get("targetOutputKey", "*")) != "*":
         facts.append(f"of {', '.join(map(str, target)) if isinstance(target, list) else target}")
     if model := settings.get("model"):
