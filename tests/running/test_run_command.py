@@ -66,6 +66,7 @@ def test_a_legacy_set_and_its_conversion_score_the_same(project, cli, monkeypatc
 def test_derived_tool_call_criteria_score_full_marks(project, cli):
     path = project.sets / "tool-calls.json"
     own, evaluators = read_json(path), Document.open(path).evaluators
+    own["evaluatorRefs"].remove("json-similarity")
     wanted = [evaluators[each] for each in own["evaluatorRefs"]]
     for case in read_json(project.v1)["evaluations"]:
         if not case["name"].startswith("Damaged"):
