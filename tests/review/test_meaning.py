@@ -293,6 +293,11 @@ MOCKS = {
             v1_set(v1_case(mockingStrategy=MOCKS)),
             ["simulation, tool simulation: added", "simulation, tool behaviors: added"],
         ),
+        (
+            criteria(a=SAYS),
+            criteria(a={"expectedOutput": {RESPONSE: True}}),
+            ["expected response, turn 1: removed", f"expected output, {RESPONSE}: added"],
+        ),
         (criteria(a={"expectedOutput": {}}), criteria(a=None), ["expected output: removed"]),
     ],
 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, NoReturn, TypeAlias
 
 from evalset._base.errors import EvalSetError
 from evalset._formats.copies import CASE_ITSELF
@@ -118,3 +118,7 @@ class Row(NamedTuple):
 
 def kind_of_change(before: Json, after: Json) -> Kind:
     return "added" if before is ABSENT else "removed" if after is ABSENT else "changed"
+
+
+def cannot_hold(_: Json = None) -> NoReturn:
+    raise EvalSetError("The set's present format cannot hold what was there before.")

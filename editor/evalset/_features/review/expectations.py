@@ -149,7 +149,7 @@ def _compare_responses(sheet: Sheet, group: _Group, before: CaseView, after: Cas
     def splicer(splice: Splice, case: Json) -> Json:
         if old is None and len(news) == 1:
             return put(ABSENT, holders, case)
-        return in_lists(paths, 0, splice, case)
+        return in_lists(paths, 0, splice, case if new else put([], paths, case))
 
     if olds or news:
         compare_turns(sheet, place, olds, news, dialect, splicer)

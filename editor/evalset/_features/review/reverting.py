@@ -9,7 +9,7 @@ from evalset._base.errors import EvalSetError
 from evalset._document.state import Case
 from evalset._document.transaction import Transaction
 from evalset._features.review.cases import compare_case
-from evalset._features.review.changes import Change, Row
+from evalset._features.review.changes import Change, Row, cannot_hold
 from evalset._features.review.sets import CaseDiff, SetDiff, compare_headers
 from evalset._formats.case_view import read_case
 from evalset._formats.conversion import SetContext
@@ -17,7 +17,7 @@ from evalset._formats.convert import convert_case, convert_header
 from evalset._formats.header import CASES_KEY
 from evalset._formats.model import UnreadableError
 from evalset._formats.validate import case_problems
-from evalset._json.values import Json
+from evalset._json.values import Json, equal
 
 
 def revert_case(
@@ -46,7 +46,10 @@ def revert_change(
     elif across:
         earlier = diff.after.case_margin.write(_earlier_case(diff, case.before, context))
         rows = compare_case(earlier, diff.later, case.after.node, diff.later).rows
-        transaction.set_value(key, _reverted(_counterpart(change, rows), case.after.node.value))
+        value = _reverted(_counterpart(change, rows), case.after.node.value)
+        if equal(value, case.after.node.value):
+            cannot_hold()
+        transaction.set_value(key, value)
     elif len(case.changed) == 1:
         _put_back(transaction, diff, case.before, key, case.before.node.value)
     else:
@@ -74,7 +77,7 @@ def _counterpart(change: Change, rows: Iterable[Row]) -> Change:
     """The same change, as it shows once both versions are in one format."""
     alike = [row.change for row in rows if row.change and row.place[:3] == change.place[:3]]
     if not alike:
-        raise EvalSetError("The set's present format cannot hold what was there before.")
+        cannot_hold()
     owners = set(change.place.owners)
     return max(
         alike, key=lambda each: (each.kind == change.kind, len(owners & {*each.place.owners}))

@@ -13,6 +13,7 @@ from evalset._features.review.changes import (
     Place,
     Revert,
     Row,
+    cannot_hold,
     kind_of_change,
 )
 from evalset._features.review.message_facts import Said, frozen, said
@@ -21,10 +22,11 @@ from evalset._features.review.sheet import Facts, Sheet, restore_branches
 from evalset._features.review.splices import Splice, Splicer
 from evalset._formats.case_view import Turn
 from evalset._formats.dialect import Dialect
-from evalset._formats.model import ItemKind, Part
+from evalset._formats.model import AGENT, USER, ItemKind, Part
 from evalset._formats.stamps import fresh_stamps
 from evalset._json.values import Json, JsonObject, JsonPath, update_at
 
+_ROLES = (USER, AGENT)
 _ITEMS: dict[ItemKind, str] = {"attachment": "attachment", "call": "tool call"}
 
 
@@ -60,7 +62,9 @@ def compare_turns(
             )
             raw = _as_stored(earlier.turn, dialect) if earlier else None
             opens = bool(earlier and earlier.turn.opens_exchange)
-            revert = partial(splicer, Splice(position, later is not None, raw, opens))
+            revert: Revert = partial(splicer, Splice(position, later is not None, raw, opens))
+            if earlier and raw is not earlier.turn.raw and earlier.turn.message.role not in _ROLES:
+                revert = cannot_hold
             path = after[min(position, len(after) - 1)].path if after else None
             _differ(sheet, here, _whole_turn(earlier), _whole_turn(later), path, revert)
         elif old_marks[old] != new_marks[new]:
