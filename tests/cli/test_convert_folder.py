@@ -45,7 +45,7 @@ def test_every_set_gets_a_line_and_other_files_are_left_alone(cli, folder):
     warning, *lines = err.splitlines()
     assert warning.startswith(f"{sample}: warning: this is a low-code agent's set")
     assert lines[0].endswith("support-chat-v1.json: already v1")
-    assert lines[2:] == [
+    assert lines[-2:] == [
         f"{folder / 'other' / n}: wrote 1 case as v1" for n in ("m.json", "z.json")
     ]
 

@@ -102,7 +102,6 @@ def _excerpt(change: Change, room: int, *, is_new: bool) -> Iterator[Span]:
 
 
 class PreviewChanges(Dialog[list[Change]]):
-    DEFAULT_CSS = "PreviewChanges.dialog ChangeLines { max-height: 60vh; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "accept", show=False),
         Binding("space", "toggle_one", show=False),

@@ -82,7 +82,6 @@ class CoverageLines(CursorView):
 
 
 class Coverage(Dialog[Bar]):
-    DEFAULT_CSS = "Coverage.dialog CoverageLines { max-height: 82vh; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "choose", show=False),
         Binding("q", "cancel", show=False),
@@ -91,6 +90,7 @@ class Coverage(Dialog[Bar]):
     def __init__(self, sections: Sequence[Section]) -> None:
         super().__init__("Coverage", "enter show its cases · esc close", wide=True)
         self._lines = CoverageLines(sections, self.answer)
+        self._lines.styles.max_height = "80vh"
 
     def contents(self) -> ComposeResult:
         yield self._lines
