@@ -85,6 +85,14 @@ async def test_settings_are_saved_at_once_in_the_files_own_style(editor, tmp_pat
     assert sdk_evaluator(path).evaluator_config.target_output_key == "reply"
 
 
+async def test_detaching_takes_back_what_attaching_gave(editor):
+    async with editor(SAMPLE["v1"], case="Order status") as ui:
+        await ui.press(*TAB, "end", "a")
+        assert "12 cases got criteria" in await ui.screen()
+        await ui.press("d", "ctrl+s")
+    assert sdk_load(ui.path) == sdk_load(SAMPLE["v1"])
+
+
 async def test_weights_and_detaching_the_last_weighted_one(editor):
     async with editor(v1_set(v1_case()), case="One") as ui:
         await ui.press(*TAB, "enter", "w", *"-1", "enter")

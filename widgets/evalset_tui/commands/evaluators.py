@@ -69,7 +69,7 @@ async def _offer_evaluators(ui: Editor) -> None:
     if await ui.host.ask(Choose("No tool-call evaluator is attached", options, body)):
         for key in missing:
             ids[key] = write_new(ui, kinds[key], first_settings(ui, kinds[key])).id
-        attach(ui, [ids[key] for key in DERIVED_KEYS])
+        await attach(ui, [ids[key] for key in DERIVED_KEYS])
 
 
 async def _create(ui: Editor) -> None:

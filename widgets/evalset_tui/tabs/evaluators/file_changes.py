@@ -44,7 +44,7 @@ async def create_evaluator(ui: Editor) -> None:
     made: list[Evaluator] = []
     title, first = f"New evaluator: {kind.title}", first_settings(ui, kind)
     if await _fill(ui, title, kind, first, lambda new: made.append(write_new(ui, kind, new))):
-        attach(ui, [made[0].id], f"Saved {made[0].path.name}. ")
+        await attach(ui, [made[0].id], f"Saved {made[0].path.name}. ")
 
 
 def first_settings(ui: Editor, kind: Kind) -> JsonObject:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import counted
+from evalset._document.transaction import Transaction
 from evalset._features.evaluators import attaching, references
 from evalset._features.evaluators.kinds import why_unfit
 from evalset._formats.header import evaluator_ids
@@ -25,7 +26,25 @@ def row_path(evaluator_id: str) -> JsonPath:
     return ("+evaluator", evaluator_id)
 
 
-def attach(ui: Editor, ids: Sequence[str], lead: str = "") -> None:
+async def _carry_out(ui: Editor, title: str, make: Callable[[], attaching.Plan]) -> attaching.Plan:
+    """Every case can change, which in a large set takes too long for the screen's thread."""
+    before = ui.document.state
+    draft = Transaction(before, ui.document.selection)
+
+    def work() -> attaching.Plan:
+        (plan := make()).apply(draft)
+        return plan
+
+    ui.say(f"{title}…")
+    plan = await ui.host.wait_for(work)
+    if ui.document.state is not before:
+        raise EvalSetError("The set changed meanwhile, so nothing was done. Try again.")
+    with ui.edit(title) as transaction:
+        transaction.state = draft.state
+    return plan
+
+
+async def attach(ui: Editor, ids: Sequence[str], lead: str = "") -> None:
     """`lead` opens the message."""
     ui.require_writable()
     document = ui.document
@@ -34,11 +53,9 @@ def attach(ui: Editor, ids: Sequence[str], lead: str = "") -> None:
         if unfit := why_unfit(evaluator, document.format):
             raise EvalSetError(f"{evaluator.name} cannot be attached: {unfit}.")
     names = ", ".join(evaluator.name for evaluator in evaluators)
-    plan = attaching.attach(document, *evaluators)
-    with ui.edit(f"Attach {names}") as transaction:
-        plan.apply(transaction)
-        if document.selection.tab == "evaluators":
-            transaction.select(document.selection.case, row_path(ids[0]))
+    plan = await _carry_out(ui, f"Attach {names}", lambda: attaching.attach(document, *evaluators))
+    if document.selection.tab == "evaluators":
+        ui.select(document.selection.case, row_path(ids[0]))
     message = f"{lead}Attached {names}."
     if plan.cases:
         message += f" {counted(len(plan.cases), 'case')} got criteria."
@@ -47,13 +64,11 @@ def attach(ui: Editor, ids: Sequence[str], lead: str = "") -> None:
     ui.say(message, "warning" if plan.left else "good")
 
 
-def detach(ui: Editor, id: str) -> None:
+async def detach(ui: Editor, id: str) -> None:
     ui.require_writable()
     document = ui.document
     name = document.evaluators[id].name if id in document.evaluators else id
-    plan = attaching.detach(document, id)
-    with ui.edit(f"Detach {name}") as transaction:
-        plan.apply(transaction)
+    plan = await _carry_out(ui, f"Detach {name}", lambda: attaching.detach(document, id))
     message = f"Detached {name}."
     if plan.left:
         message += (
