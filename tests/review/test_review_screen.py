@@ -205,3 +205,20 @@ async def test_editing_starts_at_the_change(editor, cli, repo, format, keys, tab
         await ui.press("D", "e")
         assert (ui.document.selection.tab, ui.editor.field.is_open) == (tab, True)
         assert text in ui.editor.field.text
+
+
+async def test_the_mouse_picks_a_change_and_f_widens_to_a_folder(editor, repo, path):
+    write_json(repo.root / "more.json", shop(id="more"))
+    async with editor(path) as ui:
+        await ui.press("D")
+        await ui.shows("Can I return it?")
+        lines = (await ui.screen()).split("\n")
+        y = next(at for at, line in enumerate(lines) if "Can I return it?" in line)
+        await ui.pilot.click(offset=(lines[y].index("return"), y))
+        await ui.shows("2 of 2 · prompt, text: changed")
+        await ui.pilot.click(offset=(lines[0].index("saved file"), 0))
+        await ui.shows("0 of 2 cases differ")
+        await ui.press("1", "f", "ctrl+u")
+        await ui.paste(str(repo.root))
+        await ui.press("enter")
+        await ui.shows("3 of 4 cases differ")
