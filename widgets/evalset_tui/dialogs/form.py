@@ -35,7 +35,7 @@ class Form(Dialog[JsonObject]):
 
     DEFAULT_CSS = """
     Form TypingArea, Form TypingArea:focus {
-        height: auto; min-height: 3; max-height: 28vh;
+        height: auto; min-height: 3; max-height: 35vh;
         background: $surface; border: round $accent; scrollbar-size: 0 1;
         border-title-color: $text-accent; border-title-style: bold;
     }
