@@ -240,6 +240,14 @@ class V1Evaluator(TypedDict):
     evaluatorConfig: dict[str, Any]
 
 
+class Aggregator(TypedDict):
+    type: Literal["precision", "recall", "fscore", "confusion_matrix"]
+
+
+class AveragedAggregator(TypedDict):
+    averaging: Literal["micro", "macro"]
+
+
 @with_config(EITHER_CASE)
 class EvaluatorConfig(TypedDict, total=False):
     """The settings of every built-in type. Each reads only its own."""
@@ -256,6 +264,7 @@ class EvaluatorConfig(TypedDict, total=False):
     subset: bool
     positive_class: str
     classes: list[str] | None
+    aggregators: list[Aggregator] | None
     metric_type: Literal["precision", "recall", "f-score"]
     averaging: Literal["micro", "macro"]
     f_value: float

@@ -10,13 +10,13 @@ from evalset._features.check.problem import Problem, quoted
 from evalset._features.check.spelling import likeliest
 from evalset._features.check.surroundings import is_custom
 from evalset._formats.evaluators import CRITERIA_KEY
-from evalset._formats.keys import field, snake, spelled
+from evalset._formats.keys import field, flag, snake, spelled
 from evalset._formats.model import Remark
 from evalset._formats.validate import flaws
 from evalset._json.files import UTF8, decode, read_bytes
 from evalset._json.parse import parse
 from evalset._json.tree import Node
-from evalset._json.values import Json, JsonObject, JsonPath, kind_of
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, kind_of
 
 _COMMON = ("name", "description", "defaultEvaluationCriteria")
 _OUTPUT = ("targetOutputKey", "lineByLineEvaluator", "lineDelimiter")
@@ -24,7 +24,7 @@ _JUDGE = ("prompt", "model", "temperature", "maxTokens")
 _CLASSES = (*_OUTPUT, "metricType", "fValue")
 # By what a type id starts with: the settings that it requires, and those that it may have.
 _SETTINGS = {
-    "uipath-exact-match": ((), (*_OUTPUT, "caseSensitive", "negated", "classes")),
+    "uipath-exact-match": ((), (*_OUTPUT, "caseSensitive", "negated", "classes", "aggregators")),
     "uipath-json-similarity": ((), _OUTPUT),
     "uipath-contains": ((), (*_OUTPUT, "caseSensitive", "negated")),
     "uipath-tool-call-args": ((), ("strict", "subset")),
@@ -98,12 +98,25 @@ def _v1_faults(raw: JsonObject) -> Iterator[Remark]:
     read = {each for key in (*_COMMON, *required, *optional) for each in (key, snake(key))}
     read -= raw.keys() & {"name", "description"}  # the file's own replace these
     yield from _remarks("EvaluatorConfig", {k: v for k, v in config.items() if k in read}, base)
+    if "aggregators" in read and isinstance(config.get("aggregators"), list):
+        yield from _aggregator_faults(config, (*base, "aggregators"))
     default = config.get(name := spelled(config, "defaultEvaluationCriteria"))
     if isinstance(default, dict):
         if (key := spelled(default, CRITERIA_KEY[type_id])) in default:
             yield from _remarks("Criteria", {key: default[key]}, (*base, name))
         else:
             yield Remark((*base, name), f'"{name}" must hold "{key}", or be null')
+
+
+def _aggregator_faults(config: JsonObject, path: JsonPath) -> Iterator[Remark]:
+    for index, each in enumerate(aggregators := config["aggregators"]):
+        if get_at(each, ("type",)) in ("precision", "recall", "fscore"):
+            yield from _remarks("AveragedAggregator", each, (*path, index))
+    if aggregators and not config.get("classes"):
+        yield Remark(path, '"aggregators" need a list of "classes"')
+    for key in ("lineByLineEvaluator", "caseSensitive", "negated") if aggregators else ():
+        if flag(field(config, key)):
+            yield Remark(path, f'"aggregators" do not go with "{key}"')
 
 
 def _legacy_faults(raw: JsonObject) -> Iterator[Remark]:

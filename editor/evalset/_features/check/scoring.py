@@ -15,6 +15,7 @@ from evalset._formats.case_view import CaseView
 from evalset._formats.keys import RESPONSE_KEY, field, spelled
 from evalset._formats.legacy_messages import LEGACY_MESSAGES
 from evalset._formats.stamps import fresh_stamps
+from evalset._formats.tool_criteria import DERIVED_KEYS
 from evalset._formats.tool_names import sanitize_tool_name
 from evalset._formats.v1_messages import V1_MESSAGES
 from evalset._formats.validate import flaws
@@ -126,7 +127,7 @@ def expectations(subject: Subject) -> Problems:
     is_read = False
     for evaluator, written in running.items():
         scorer = scorers.get(evaluator)
-        if scorer is None:
+        if scorer is None or (scorer.reads in DERIVED_KEYS and has_reply):
             is_read = True
         elif scorer.reads == _BEHAVIOR:
             yield _no_behavior(subject, (key, evaluator), written, scorer)
