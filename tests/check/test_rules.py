@@ -167,7 +167,8 @@ WITH_AGENT = [
 def test_one_fault_is_one_finding(code, is_fixable, source):
     assert [(each.code, each.is_fixable) for each in problems(source)] == [(code, is_fixable)]
     if is_fixable:
-        assert codes(text := repaired(source)) == []
+        text = repaired(source)
+        assert codes(text) == []
         assert_agent_can_read(text)
 
 
@@ -211,6 +212,15 @@ def test_what_is_harmless_is_not_reported(tmp_path):
 def test_the_samples_and_the_sdks_own_output_are_clean(format):
     assert codes(SAMPLE[format]) == []
     assert "misspelt-key" not in codes(sdk_view(SAMPLE[format]))
+
+
+def test_an_error_hides_no_other_problem_of_its_case():
+    history = [[{"text": "a"}, {"role": "assistant", "text": "b"}]]
+    source = legacy(history, "", [agent("")], id=7, simulationInstructions="Pretend")
+    assert sorted(codes(source)) == [
+        *("empty-expectation", "empty-prompt", "missing-role"),
+        *("refused", "role-spelling", "simulation-off"),
+    ]
 
 
 def test_fixes_that_uncover_others_all_apply():

@@ -76,6 +76,12 @@ async def test_a_suggested_fix_needs_its_own_key(editor):
         assert len({case.id for case in ui.document.cases}) == 2
 
 
+async def test_a_key_that_has_no_row_can_be_removed(editor):
+    async with editor(legacy_set(legacy_case(prompt=user("Hi", mood="cross"))), case="One") as ui:
+        await ui.press("f", "ctrl+s")
+        assert ui.saved["evaluations"][0]["conversationalInputs"]["currentUserPrompt"] == user("Hi")
+
+
 async def test_read_only_fixes_nothing(editor):
     async with editor(FAULTY, case="Two", read_only=True) as ui:
         await ui.press("f", "F")

@@ -27,6 +27,7 @@ SIGNS = {"error": "✗", "warning": "!"}
 _NOTES_IN_A_CASE = 100
 _NOTES_ON_THE_SET = 2  # they stand above every case
 _CHAT_KEYS = {"conversational_inputs", "conversational_expected_output", "inputs"}
+_ROOM_FOR_THE_KEY = 100
 _SLICE_WHILE_WAITED_FOR = 0.05
 _SLOW_IMPORTS = (
     "pydantic_core",
@@ -169,7 +170,9 @@ class Problems:
             return None
         amounts = ((report.errors, "error"), (report.warnings, "warning"))
         text = ", ".join(counted(*amount) for amount in amounts if amount[0])
-        return f"{text} ({self.key('problems')} lists)", "error" if report.errors else "warning"
+        if self._ui.app.size.width >= _ROOM_FOR_THE_KEY:
+            text += f" ({self.key('problems')} lists)"
+        return text, "error" if report.errors else "warning"
 
 
 class _Same:

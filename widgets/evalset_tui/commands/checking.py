@@ -52,8 +52,9 @@ async def _list(ui: Editor) -> None:
     everything.sort(key=lambda each: each.problem.severity)
     options = [_option(ui, each, each.problem.message) for each in everything]
     title = f"{counted(report.errors, 'error')}, {counted(report.warnings, 'warning')}"
-    if fixable := sum(each.problem.is_fixable for each in everything):
-        title += f" · {service.key('fix_all')} in the editor fixes {fixable:,}"
+    fixable = sum(each.problem.is_fixable for each in everything)
+    if fixable and not ui.host.read_only:
+        title += f" · esc, then {service.key('fix_all')} fixes {fixable:,}"
     if chosen := await ui.host.ask(
         Choose(title, options, filter_hint="filter by case, text or code")
     ):

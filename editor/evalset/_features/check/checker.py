@@ -7,7 +7,7 @@ from a check. A check of one case is a function of a `Subject`, listed in `CASE_
 from __future__ import annotations
 
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Generator, Iterable
+from collections.abc import Callable, Collection, Generator
 from itertools import chain
 from typing import NamedTuple
 
@@ -17,11 +17,12 @@ from evalset._features.check import messages, project_fit, refusals, scoring, si
 from evalset._features.check.duplicate_keys import read_warily
 from evalset._features.check.evaluator_files import evaluator_files
 from evalset._features.check.problem import Problem, Problems
+from evalset._features.check.sifting import sifted
 from evalset._features.check.surroundings import Setting, Subject, Surroundings
 from evalset._formats.evaluators import evaluators_folder
 from evalset._formats.project import find_project
 from evalset._json.tree import Node
-from evalset._json.values import JsonPath, kind_of
+from evalset._json.values import kind_of
 
 # Of two that speak of one place, the one that says more comes first.
 CASE_CHECKS: tuple[Callable[[Subject], Problems], ...] = (
@@ -41,9 +42,6 @@ CASE_CHECKS: tuple[Callable[[Subject], Problems], ...] = (
     project_fit.agent_schemas,
     project_fit.criteria_drift,
 )
-# These tell of something absent, which is no news beside an error that made it so.
-_AFTER_EFFECTS = {"empty-prompt", "empty-expectation", "no-evaluator", "no-behavior"}
-_CAUSES = {"misspelt-key", "wrong-format", "refused", "role-spelling", "missing-role", "wrong-role"}
 
 
 class Report(NamedTuple):
@@ -84,7 +82,9 @@ class Checker:
             whole_set.header(state, around),
             self._in_files,
         )
-        found: dict[CaseKey | None, list[Problem]] = {None: self._sifted(filter(None, of_set))}
+        found: dict[CaseKey | None, list[Problem]] = {
+            None: sifted(filter(None, of_set), self.ignored)
+        }
         among: dict[CaseKey, list[Problem]] = {}
         for pair in whole_set.among_cases(state.cases):
             if pair is not None and pair[1].code not in self.ignored:
@@ -132,20 +132,6 @@ class Checker:
         else:
             message = f"a case must be an object, not {kind_of(value)}, so UiPath refuses the file"
             found.append(Problem("refused", (), message))
-        return _Checked(case.node, self._sifted(found) if found else found, has_duplicate_keys)
-
-    def _sifted(self, problems: Iterable[Problem]) -> list[Problem]:
-        """Each fault once, and none that the user switched off."""
-        explained: set[JsonPath] = set()
-        kept: dict[object, Problem] = {}
-        has_cause = False
-        for problem in problems:
-            is_echo = problem.path in explained or (has_cause and problem.code in _AFTER_EFFECTS)
-            if is_echo and problem.file is None:
-                continue
-            if problem.explains is not None:
-                explained.add(problem.explains)
-            has_cause = has_cause or problem.code in _CAUSES
-            if problem.code not in self.ignored:
-                kept.setdefault((problem.file, problem.path, problem.message), problem)
-        return list(kept.values())
+        return _Checked(
+            case.node, sifted(found, self.ignored) if found else found, has_duplicate_keys
+        )

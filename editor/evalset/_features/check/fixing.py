@@ -12,7 +12,7 @@ from evalset._features.check.checker import Checker, Report
 from evalset._features.check.problem import Edit, Fix
 from evalset._json.patch import Margin, gaps_for, patch
 from evalset._json.tree import Node, Parts
-from evalset._json.values import JsonObject, JsonPath, get_at, set_at, update_at
+from evalset._json.values import JsonObject, JsonPath, get_at, remove_at, set_at, update_at
 from evalset._json.write import write
 
 _ROUNDS = 8  # a fix can bring a part to life, and with it more to fix
@@ -71,6 +71,8 @@ def _edited(node: Node, edit: Edit, margin: Margin) -> Node:
     value, parent, key = node.value, edit.path[:-1], str(edit.path[-1])
     if edit.kind == "put":
         return patch(node, set_at(value, edit.path, edit.value), margin)
+    if edit.kind == "remove":
+        return patch(node, remove_at(value, edit.path), margin)
     if edit.kind == "drop repeats":
         return Node(_within(node, parent, partial(_last_only, key, margin)).text)
     holder = get_at(value, parent)

@@ -15,13 +15,13 @@ from evalset._json.write import write
 
 
 class Edit(NamedTuple):
-    kind: Literal["put", "rename", "drop repeats", "recode"]
+    kind: Literal["put", "remove", "rename", "drop repeats", "recode"]
     path: JsonPath = ()
     value: Json = None  # what is put, or the key's new name
 
 
 class Fix(NamedTuple):
-    title: str  # completes "Press f to ..."
+    title: str  # in the imperative, such as "give it a new id"
     edits: tuple[Edit, ...]
     is_sure: bool = True  # it has one possible meaning, so it may be applied unseen
 
