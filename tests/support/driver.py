@@ -148,6 +148,7 @@ async def editing(folder, source, *, case=None, size=(160, 45), abandon=False, *
     )
     async with app.run_test(size=size) as pilot:
         driver = Driver(app, pilot, path)
+        await pilot.pause(0)
         await driver._drain()
         await pilot.pause(0)
         yield driver

@@ -59,6 +59,9 @@ class EvalsetApp(App[None]):
         return [*super().get_line_filters(), self._terminal_filter]
 
     def on_mount(self) -> None:
+        self.call_later(self._start)  # a screen that is painted during the mount is not shown
+
+    def _start(self) -> None:
         document, start_in_case = self._first
         if document is None:
             self.run_worker(start_in_folder(self))
@@ -128,7 +131,7 @@ class EvalsetApp(App[None]):
     async def in_slices(self, steps: Iterator[object]) -> None:
         """Run a long job a few milliseconds at a time, and only while nobody is typing."""
         while True:
-            wait = self.typeahead.last_key + _QUIET_AFTER_KEY - time.monotonic()
+            wait = self.typeahead.last_busy + _QUIET_AFTER_KEY - time.monotonic()
             await asyncio.sleep(max(wait, 0))
             if wait <= 0 and advance(steps, _SLICE):
                 return

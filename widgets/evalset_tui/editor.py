@@ -66,6 +66,7 @@ class Editor(Screen[None]):
 
     def on_mount(self) -> None:
         self.panes.enter(self.panes.current)
+        self.call_after_refresh(self.host.typeahead.note_busy)
         for start in SERVICES:
             start(self)
 

@@ -21,7 +21,7 @@ _CLOSED_CHECK = 0.02
 
 class Typeahead:
     def __init__(self, app: App[Any], deliver: Callable[[Event], Awaitable[None]]) -> None:
-        self.last_key = 0.0
+        self.last_busy = 0.0
         self._app = app
         self._deliver = deliver
         self._queue: asyncio.Queue[Event] = asyncio.Queue()
@@ -29,8 +29,12 @@ class Typeahead:
         self._open.set()
         self._holds = 0
 
+    def note_busy(self) -> None:
+        """Background work keeps away for a moment after this."""
+        self.last_busy = time.monotonic()
+
     def put(self, event: Event) -> None:
-        self.last_key = time.monotonic()
+        self.note_busy()
         self._queue.put_nowait(event)
 
     @property
