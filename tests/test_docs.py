@@ -1,0 +1,45 @@
+"""The manual's generated page is current, its examples run, and its links lead somewhere."""
+
+import re
+
+from evalset._base.settings import settings_path
+from evalset_tui.preferences import load_preferences
+from support.driver import private_copy
+from support.files import ROOT, SAMPLES
+from support.key_reference import PAGE, key_reference
+from support.sdk import transcript
+
+
+def example(page, language):
+    return re.search(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)[1]
+
+
+def test_the_key_reference_is_current():
+    assert PAGE.read_text("utf-8") == key_reference(), "run tests/support/key_reference.py"
+
+
+def test_the_api_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(project := private_copy(tmp_path, SAMPLES))
+    exec(example("api.md", "python"), {})
+    migrated = project / "evaluations/eval-sets/migrated.json"
+    assert transcript(migrated, -1)[-1] == "assistant: Yes, we have it."
+
+
+def test_the_settings_example_is_accepted(cli):
+    settings_path().parent.mkdir(parents=True)
+    settings_path().write_text(example("settings.md", "toml"), encoding="utf-8")
+    assert load_preferences(["textual-light"]).mistake is None
+    assert cli("check", SAMPLES)[0] == 0
+
+
+def test_links_lead_to_files_and_the_readme_lists_every_page():
+    pages = sorted((ROOT / "docs").glob("*.md"))
+    links = {
+        page: {
+            (page.parent / link).resolve()
+            for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+        }
+        for page in [ROOT / "README.md", *pages]
+    }
+    assert [link for found in links.values() for link in found if not link.exists()] == []
+    assert set(pages) <= links[ROOT / "README.md"]
