@@ -149,6 +149,11 @@ class Document:
             self._undone.clear()
             self._open_run = run
 
+    @property
+    def is_typing(self) -> bool:
+        """Was the last change a key in a field?"""
+        return self._open_run is not None
+
     def continues(self, run: object) -> bool:
         """Would an edit of this run join the last step? A save or any other step ends a run."""
         return run is not None and run is self._open_run
@@ -200,7 +205,8 @@ class Document:
 
     def _require_limits(self) -> None:
         """Never write a file that could not be opened again."""
-        for case in filter(self.is_changed, self.cases):
+        saved = set(map(id, self.saved.cases))
+        for case in filter(self.is_changed, (each for each in self.cases if id(each) not in saved)):
             try:
                 check_limits(case.node.text, AROUND_A_CASE)
             except EvalSetError as error:

@@ -8,6 +8,8 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterator
+from itertools import chain, islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from evalset._json.parse import DECODER
@@ -17,6 +19,8 @@ _SPACE = re.compile(r"[ \t\r\n]*")
 _GAP = re.compile(r"[ \t\r\n]*(,[ \t\r\n]*)?")
 _COLON = re.compile(r"[ \t\r\n]*:[ \t\r\n]*")
 _UNREAD = object()
+_TEXT = attrgetter("text")
+_PIECES_IN_A_CHUNK = 32
 
 
 class Parts(NamedTuple):
@@ -84,9 +88,16 @@ class Node:
             yield source
             return
         yield source.brackets[0]
-        for index, child in enumerate(source.children):
-            yield source.gaps[index] + source.labels[index] if source.labels else source.gaps[index]
-            yield from child.chunks()
+        if source.labels:
+            for gap, label, child in zip(source.gaps, source.labels, source.children, strict=False):
+                yield gap + label
+                yield from child.chunks()
+        else:
+            pieces = chain.from_iterable(
+                zip(source.gaps, map(_TEXT, source.children), strict=False)
+            )
+            while batch := "".join(islice(pieces, _PIECES_IN_A_CHUNK)):
+                yield batch
         yield source.gaps[-1] + source.brackets[1]
 
     def offset(self, path: JsonPath) -> int:

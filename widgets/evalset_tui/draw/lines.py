@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 from rich.segment import Segment
 from rich.style import Style
@@ -35,6 +34,7 @@ class LineView(ScrollView, can_focus=False):
     """
 
     ALLOW_SELECT = False
+    _known_rows: list[tuple[Line, bool]] | None = None  # Textual asks for unchanged rows too
 
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
@@ -74,13 +74,24 @@ class LineView(ScrollView, can_focus=False):
     def allow_vertical_scroll(self) -> bool:
         return self.max_scroll_y > 0
 
-    def repaint(self) -> None:
+    def repaint(self, only: int | None = None) -> None:
+        """Draw the rows that changed. `only` names the one line that can have."""
         self._count_lines()
-        width, height = self._flowed
-        rows = self._screen_rows(range(height))
-        stale = [Region(0, y, width, 1) for y, row in rows if self._drawn.get(y) != row]
+        rows = self._known_rows
+        if only is None or rows is None:
+            rows = self._known_rows = self._screen_rows()
+        elif 0 <= (y := only - self.top) < len(rows):
+            rows[y] = (self.line(only), rows[y][1])
+        width = self._flowed.width
+        stale = [Region(0, y, width, 1) for y, row in enumerate(rows) if self._drawn.get(y) != row]
         if stale:
-            self.refresh(*stale)
+            super().refresh(*stale)
+
+    def refresh(
+        self, *regions: Region, repaint: bool = True, layout: bool = False, recompose: bool = False
+    ) -> Self:
+        self._known_rows = None
+        return super().refresh(*regions, repaint=repaint, layout=layout, recompose=recompose)
 
     def reveal(self, lines: range, essential: int | None = None) -> None:
         """Scroll as little as shows `lines`; if they do not fit, at least the `essential` one."""
@@ -106,9 +117,11 @@ class LineView(ScrollView, can_focus=False):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         self.on_resize()  # the event comes only after the first paint at a new size
+        if (rows := self._known_rows) is None:
+            rows = self._known_rows = self._screen_rows()
         strips = []
-        for y, row in self._screen_rows(crop.line_range):
-            self._drawn[y] = row
+        for y in crop.line_range:
+            self._drawn[y] = row = rows[y] if y < len(rows) else (_EMPTY, False)
             if (strip := self._strip_cache.get(row)) is None:
                 strip = self._strip_cache[row] = self._paint_row(*row)
             strips.append(strip.crop(crop.x, crop.right))
@@ -125,8 +138,8 @@ class LineView(ScrollView, can_focus=False):
         if self.top > self.max_scroll_y:
             self.scroll_to(y=self.max_scroll_y, animate=False, force=True, immediate=True)
 
-    def _screen_rows(self, ys: range) -> Iterator[tuple[int, tuple[Line, bool]]]:
-        """What stands on these rows: a line, and whether the scrollbar's thumb is beside it."""
+    def _screen_rows(self) -> list[tuple[Line, bool]]:
+        """What stands on each row: a line, and whether the scrollbar's thumb is beside it."""
         self.prepare()
         top, count, height = self.top, self.line_count(), self.height
         thumb = range(0)
@@ -134,8 +147,9 @@ class LineView(ScrollView, can_focus=False):
             length = max(height * height // count, 1)
             start = round((height - length) * top / (count - height))
             thumb = range(start, start + length)
-        for y in ys:
-            yield y, (self.line(top + y) if top + y < count else _EMPTY, y in thumb)
+        return [
+            (self.line(top + y) if top + y < count else _EMPTY, y in thumb) for y in range(height)
+        ]
 
     def _paint_row(self, line: Line, has_thumb: bool) -> Strip:
         spans = [Segment(text, self._ink(ink, line.background)) for text, ink in line.spans if text]
@@ -163,6 +177,7 @@ class LineView(ScrollView, can_focus=False):
         if self._flowed != self.size:
             self._flowed = self.size
             self._strip_cache.clear()
+            self._known_rows = None
             self.reflow()
 
     def on_mouse_down(self, event: events.MouseDown) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from rich.cells import cell_len, set_cell_size
 
 from evalset._base.text import one_line, visible
@@ -48,6 +50,7 @@ def fitted(text: str, width: int) -> str:
     return set_cell_size(text, max(width, 0))
 
 
+@lru_cache(maxsize=256)
 def fitted_name(text: str, width: int) -> str:
     """Like `fitted`, but cut in the middle: names that start alike differ at their ends."""
     if cell_len(one_line(text[: 4 * width + 1])) <= width or width < 12:

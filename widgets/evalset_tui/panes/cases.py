@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 from rich.cells import cell_len
 from textual.app import ComposeResult
 from textual.containers import Container
+from textual.geometry import Size
+from textual.reactive import reactive
 from textual.widgets import Input
 
 from evalset._document.search import CaseSearch
@@ -96,12 +98,16 @@ class CaseLines(CursorView):
         self.repaint()
 
 
+class FilterInput(Input):
+    virtual_size = reactive(Size(0, 0))  # Input's own lays the screen out again at every key
+
+
 class CasesPane(Container):
     def __init__(self, ui: Editor) -> None:
         super().__init__(id="cases")
         self._ui = ui
         self.lines = CaseLines(ui)
-        self.filter = Input(
+        self.filter = FilterInput(
             placeholder="filter by name or text", compact=True, select_on_focus=False
         )
         self.filter.cursor_blink = False
@@ -110,6 +116,7 @@ class CasesPane(Container):
         self._shown: tuple[object, ...] = ()
         self._marks_checked: tuple[int, object] = (0, None)
         self._is_searching = False
+        self._state = ui.document.state
         ui.statuses += [self._found_status, self._marked_status]
 
     def compose(self) -> ComposeResult:
@@ -121,8 +128,11 @@ class CasesPane(Container):
         if lines.matches is not None and (self._shown[0] != len(state.cases) or self._is_hidden()):
             self.clear_filter()  # a case came or went, or the user was taken to a hidden one
         shown = (len(state.cases), lines.cursor, lines.count)
+        is_edit, self._state = state is not self._state, state
         if shown == self._shown:
-            lines.repaint()
+            # A key in a field changes one case; the other lines are left as they are.
+            is_typing = is_edit and self._ui.field.is_open and self._ui.document.is_typing
+            lines.repaint(lines.cursor if is_typing else None)
             return
         self._shown = shown
         lines.reflow()
