@@ -11,11 +11,12 @@ from evalset._base.errors import EvalSetError
 from evalset._base.text import counted
 from evalset._document.converting import Conversion, convert, save_converted
 from evalset._document.disk import Change, ChangedOnDiskError, unused_path
-from evalset._formats.model import FORMATS, Format
+from evalset._formats.model import Format
 from evalset_tui.action import ANYWHERE, Action
 from evalset_tui.commands.opening import ask_new_set, pick_set
 from evalset_tui.dialogs.ask import Ask, PathSuggester, typed_path
 from evalset_tui.dialogs.choose import Choose, Option
+from evalset_tui.dialogs.questions import may_lose, may_replace, which_format, why_no_file
 from evalset_tui.dialogs.reading import Paragraph
 from evalset_tui.safety.outside_changes import reload
 from evalset_tui.safety.recovery import offer_again
@@ -23,9 +24,6 @@ from evalset_tui.tabs import TABS
 
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
-
-_USED_BY = {"legacy": "low-code agents, Studio Web", "v1": "coded agents"}
-_LOSSES_LISTED = 500
 
 
 async def save(ui: Editor) -> None:
@@ -103,12 +101,8 @@ async def _saved_as(ui: Editor) -> bool:
     ui.require_writable()
     ui.field.close()
     document = ui.document
-    formats = sorted(FORMATS, key=lambda each: each != document.format)
-    options = [
-        Option(each + " (as now)" * (each == document.format), each, each[0], _USED_BY[each])
-        for each in formats
-    ]
-    if (format := await ui.host.ask(Choose("Save as: which format?", options))) is None:
+    question = which_format("Save as: which format?", document.format, " (as now)")
+    if (format := await ui.host.ask(question)) is None:
         return False
     conversion, suggested = None, document.path or Path("evaluation-set.json")
     if format != document.format:
@@ -123,42 +117,29 @@ async def _saved_as(ui: Editor) -> bool:
 async def _agreed_conversion(ui: Editor, format: Format) -> Conversion | None:
     if ui.document.state.drafts:
         show_draft(ui)
-        raise EvalSetError("Finish this draft, or discard it with X, before changing the format.")
+        key = ui.key("discard_draft")
+        raise EvalSetError(
+            f"Finish this draft, or discard it with {key}, before changing the format."
+        )
     conversion = await ui.host.wait_for(lambda: convert(ui.document, format))
     if not (losses := conversion.losses):
         return conversion
-    body = [
-        Paragraph(str(loss), label="• ", label_ink="warning") for loss in losses[:_LOSSES_LISTED]
-    ]
-    if len(losses) > _LOSSES_LISTED:
-        body.append(Paragraph("… and more: evalset convert --dry-run lists them all.", "muted"))
-    options = [Option("Cancel", False, "c"), Option("Accept the losses and go on", True, "a")]
     title = f"Saving as {format}: {counted(len(losses), 'loss', 'losses')}"
-    return conversion if await ui.host.ask(Choose(title, options, body)) else None
+    question = may_lose(title, losses, "evalset convert --dry-run lists them all.")
+    return conversion if await ui.host.ask(question) else None
 
 
 async def _ask_path(ui: Editor, format: Format, suggested: Path) -> Path | None:
     question = Ask(
-        f"Save as {format}", "Path", str(suggested), check=_unusable, suggester=PathSuggester()
+        f"Save as {format}", "Path", str(suggested), check=why_no_file, suggester=PathSuggester()
     )
     if (answer := await ui.host.ask(question)) is None:
         return None
     path = typed_path(answer)
     is_own = ui.document.on_disk is not None and ui.document.on_disk.is_at(path)
-    if os.path.exists(path) and not is_own:
-        options = [Option("Cancel", False, "c"), Option("Replace it", True, "r")]
-        if not await ui.host.ask(
-            Choose("Replace the file?", options, [Paragraph(f"{path} exists.")])
-        ):
-            return None
+    if os.path.exists(path) and not is_own and not await ui.host.ask(may_replace(path)):
+        return None
     return path
-
-
-def _unusable(answer: str) -> str | None:
-    path = typed_path(answer)
-    if os.path.isdir(path):
-        return "That is a folder: add a file name."
-    return None if os.path.isdir(path.parent) else f"There is no folder {path.parent}."
 
 
 def show_draft(ui: Editor) -> None:

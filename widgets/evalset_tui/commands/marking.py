@@ -13,18 +13,17 @@ from evalset._base.text import counted
 from evalset._document.discovery import find_sets
 from evalset._document.document import Document
 from evalset._document.state import Case
-from evalset._formats.model import FORMATS
 from evalset_tui.action import CASES, PANES, Action, Handler
 from evalset_tui.commands.whole_set import patiently, require_state
 from evalset_tui.dialogs.ask import Ask, PathSuggester, typed_path
 from evalset_tui.dialogs.choose import Choose, Option
+from evalset_tui.dialogs.questions import may_lose, which_format, why_no_file
 from evalset_tui.dialogs.reading import Paragraph
 
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
 
 _SEARCH_SECONDS = 2.0  # a set that is not found by then can be typed
-_LOSSES_LISTED = 500
 
 
 def _mark(ui: Editor) -> None:
@@ -73,7 +72,8 @@ async def _transfer(ui: Editor, verb: str) -> None:
     if (target := await _ask_target(ui, title)) is None:
         return
     transfer = await patiently(ui, lambda: plan_transfer(source, cases, target))
-    if transfer.losses and not await _accept(ui, title, transfer.losses):
+    amount = counted(len(transfer.losses), "loss", "losses")
+    if transfer.losses and not await ui.host.ask(may_lose(f"{amount}: {title}", transfer.losses)):
         return
     require_state(ui, state)
     await patiently(ui, transfer.write)  # first, so that a failure leaves them here
@@ -87,16 +87,6 @@ async def _transfer(ui: Editor, verb: str) -> None:
     ui.say(f"Moved {done} {ui.key('undo')} restores this set only.", "good")
 
 
-async def _accept(ui: Editor, title: str, losses: Sequence[str]) -> bool:
-    body = [Paragraph(loss, label="• ", label_ink="warning") for loss in losses[:_LOSSES_LISTED]]
-    if len(losses) > _LOSSES_LISTED:
-        body.append(Paragraph(f"… and {len(losses) - _LOSSES_LISTED:,} more.", "muted"))
-    options = [Option("Cancel", False, "c"), Option("Accept the losses and go on", True, "a")]
-    title = f"{counted(len(losses), 'loss', 'losses')}: {title}"
-    answer = await ui.host.ask(Choose(title, options, body))
-    return bool(answer)
-
-
 async def _ask_target(ui: Editor, title: str) -> Document | None:
     from evalset._features.bulk.transfer import new_target
 
@@ -106,15 +96,13 @@ async def _ask_target(ui: Editor, title: str) -> Document | None:
     chosen = await ui.host.ask(Choose(f"{title} to", options, filter_hint="type to filter"))
     if chosen == "":
         folder = str(source.path.absolute().parent) + os.sep if source.path else ""
-        question = Ask(f"{title} to", "Path", folder, check=_unusable, suggester=PathSuggester())
+        question = Ask(f"{title} to", "Path", folder, check=why_no_file, suggester=PathSuggester())
         chosen = await ui.host.ask(question)
     if chosen is None:
         return None
     if os.path.exists(path := typed_path(chosen)):
         return await patiently(ui, partial(Document.open, path))
-    formats = sorted(FORMATS, key=lambda each: each != source.format)
-    choices = [Option(each, each, each[0]) for each in formats]
-    format = await ui.host.ask(Choose(f"{path.name} is new: which format?", choices))
+    format = await ui.host.ask(which_format(f"{path.name} is new: which format?", source.format))
     return new_target(source, path, format) if format else None
 
 
@@ -134,13 +122,6 @@ def _sets_nearby(source: Document) -> list[Option[str]]:
         for path, found, _ in find_sets(folder, lambda: time.monotonic() > deadline)
         if found and not (source.on_disk and source.on_disk.is_at(path))
     ]
-
-
-def _unusable(answer: str) -> str | None:
-    path = typed_path(answer)
-    if os.path.isdir(path):
-        return "That is a folder: add a file name."
-    return None if os.path.isdir(path.parent) else f"There is no folder {path.parent}."
 
 
 _copy, _move = partial(_transfer, verb="Copy"), partial(_transfer, verb="Move")

@@ -18,6 +18,7 @@ from evalset._document.document import Document
 from evalset._formats.model import Format
 from evalset_tui.dialogs.ask import Ask, PathSuggester, typed_path
 from evalset_tui.dialogs.choose import Choose, Option
+from evalset_tui.dialogs.questions import which_format
 from evalset_tui.dialogs.reading import Paragraph, Read
 
 if TYPE_CHECKING:
@@ -126,13 +127,7 @@ async def ask_new_set(app: EvalsetApp) -> Opener | None:
     if not answer:
         return None
     path = typed_path(answer)
-    formats: list[Option[Format]] = [
-        Option("v1", "v1", "v", "coded agents"),
-        Option("legacy", "legacy", "l", "low-code agents, Studio Web"),
-    ]
-    usual = usual_format(path)
-    formats.sort(key=lambda option: option.value != usual)
-    format = await app.ask(Choose("New set: which format?", formats))
+    format = await app.ask(which_format("New set: which format?", usual_format(path)))
     return partial(_create, app, path, format) if format else None
 
 
