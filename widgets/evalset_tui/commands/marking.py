@@ -14,7 +14,7 @@ from evalset._document.discovery import find_sets
 from evalset._document.document import Document
 from evalset._document.state import Case
 from evalset_tui.action import CASES, PANES, Action, Handler
-from evalset_tui.commands.whole_set import patiently, require_state
+from evalset_tui.commands.waiting import patiently, require_state
 from evalset_tui.dialogs.ask import Ask, PathSuggester, typed_path
 from evalset_tui.dialogs.choose import Choose, Option
 from evalset_tui.dialogs.questions import may_lose, which_format, why_no_file

@@ -2,41 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import counted, one_line, shorten
 from evalset._document.state import State
-from evalset._document.transaction import Transaction
 from evalset_tui.action import ANYWHERE, Action
+from evalset_tui.commands.waiting import edit_patiently, patiently
 from evalset_tui.dialogs.ask import Ask
 from evalset_tui.dialogs.choose import Choose, Option
 
 if TYPE_CHECKING:
     from evalset._features.bulk.changes import Change
     from evalset_tui.editor import Editor
-
-Result = TypeVar("Result")
-
-_MANY_CASES = 500
-
-
-async def patiently(ui: Editor, work: Callable[[], Result]) -> Result:
-    """Work through the whole set, saying so if that will be noticed."""
-    if len(ui.document.cases) > _MANY_CASES:
-        ui.say(f"Working through {counted(len(ui.document.cases), 'case')}…")
-    try:
-        return await ui.host.wait_for(work)
-    finally:
-        ui.notice.clear()
-
-
-def require_state(ui: Editor, state: State) -> None:
-    """The file can be reloaded behind a dialog. What was worked out before that is stale."""
-    if ui.document.state is not state:
-        raise EvalSetError("The set has changed meanwhile, so nothing was done. Try again.")
 
 
 async def _replace(ui: Editor) -> None:
@@ -97,11 +77,7 @@ async def _preview_and_make(
 
     if not (chosen := await ui.host.ask(PreviewChanges(title, changes, note))):
         return
-    worked_out = Transaction(state, ui.document.selection)
-    await patiently(ui, lambda: worked_out.set_values(changed_cases(chosen)))
-    require_state(ui, state)
-    with ui.edit(title) as transaction:
-        transaction.state = worked_out.state
+    await edit_patiently(ui, title, state, lambda edit: edit.set_values(changed_cases(chosen)))
     ui.say(f"Changed {summary(chosen)}. {ui.key('undo')} undoes it all.", "good")
 
 

@@ -14,6 +14,7 @@ from evalset._features.evaluators.kinds import why_unfit
 from evalset._formats.header import evaluator_ids
 from evalset._json.parse import parse
 from evalset._json.values import JsonPath
+from evalset_tui.commands.waiting import edit_patiently
 from evalset_tui.dialogs.ask_name import AskName
 
 if TYPE_CHECKING:
@@ -27,21 +28,11 @@ def row_path(evaluator_id: str) -> JsonPath:
 
 
 async def _carry_out(ui: Editor, title: str, make: Callable[[], attaching.Plan]) -> attaching.Plan:
-    """Every case can change, which in a large set takes too long for the screen's thread."""
-    before = ui.document.state
-    draft = Transaction(before, ui.document.selection)
-
-    def work() -> attaching.Plan:
-        (plan := make()).apply(draft)
+    def work(transaction: Transaction) -> attaching.Plan:
+        (plan := make()).apply(transaction)
         return plan
 
-    ui.say(f"{title}…")
-    plan = await ui.host.wait_for(work)
-    if ui.document.state is not before:
-        raise EvalSetError("The set changed meanwhile, so nothing was done. Try again.")
-    with ui.edit(title) as transaction:
-        transaction.state = draft.state
-    return plan
+    return await edit_patiently(ui, title, ui.document.state, work)
 
 
 async def attach(ui: Editor, ids: Sequence[str], lead: str = "") -> None:

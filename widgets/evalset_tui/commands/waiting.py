@@ -1,0 +1,46 @@
+"""Work on the whole set that is done off the screen's thread, while the user waits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import counted
+from evalset._document.state import State
+from evalset._document.transaction import Transaction
+
+if TYPE_CHECKING:
+    from evalset_tui.editor import Editor
+
+Result = TypeVar("Result")
+
+_MANY_CASES = 500
+
+
+async def patiently(ui: Editor, work: Callable[[], Result]) -> Result:
+    """Work through the whole set, saying so if that will be noticed."""
+    if len(ui.document.cases) > _MANY_CASES:
+        ui.say(f"Working through {counted(len(ui.document.cases), 'case')}…")
+    try:
+        return await ui.host.wait_for(work)
+    finally:
+        ui.notice.clear()
+
+
+def require_state(ui: Editor, state: State) -> None:
+    """The file can be reloaded behind a dialog. What was worked out before that is stale."""
+    if ui.document.state is not state:
+        raise EvalSetError("The set has changed meanwhile, so nothing was done. Try again.")
+
+
+async def edit_patiently(
+    ui: Editor, title: str, state: State, work: Callable[[Transaction], Result]
+) -> Result:
+    """One undo step, worked out from `state` and made only if the set is still in it."""
+    worked_out = Transaction(state, ui.document.selection)
+    result = await patiently(ui, lambda: work(worked_out))
+    require_state(ui, state)
+    with ui.edit(title) as transaction:
+        transaction.state = worked_out.state
+    return result
