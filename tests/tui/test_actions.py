@@ -2,7 +2,7 @@ from collections import Counter
 
 from evalset._base.settings import Settings
 from evalset_tui.actions import ACTIONS
-from evalset_tui.keymap import Keymap
+from evalset_tui.keyboard.keymap import Keymap
 from support.files import SAMPLE
 
 

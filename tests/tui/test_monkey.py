@@ -69,7 +69,7 @@ async def test_nothing_crashes_and_nothing_is_lost(editor, format, seed, tmp_pat
     (folder := tmp_path / "work").mkdir()
     monkeypatch.chdir(folder)
     monkeypatch.setenv("VISUAL", f'"{sys.executable}" -c pass')
-    monkeypatch.setattr("evalset_tui.clipboard.copy", lambda text: False)
+    monkeypatch.setattr("evalset_tui.system.clipboard.copy", lambda text: False)
     settings_path().parent.mkdir(parents=True)
     runner = json.dumps([sys.executable, "-c", "raise SystemExit(1)"])
     keys = "".join(f"{action} = []\n" for action in LEAVING)

@@ -14,14 +14,14 @@ from textual.filter import LineFilter
 from textual.screen import Screen
 
 from evalset._document.document import Document
-from evalset_tui import clipboard
 from evalset_tui.actions import BY_ID
 from evalset_tui.commands.opening import start_in_folder
 from evalset_tui.draw.terminal_filter import NoControlCharacters
 from evalset_tui.editor import Editor
+from evalset_tui.keyboard.typeahead import Typeahead
 from evalset_tui.preferences import load_preferences
 from evalset_tui.slices import advance
-from evalset_tui.typeahead import Typeahead
+from evalset_tui.system import clipboard
 
 Answer = TypeVar("Answer")
 

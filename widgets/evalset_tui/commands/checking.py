@@ -12,7 +12,7 @@ from evalset._document.state import CaseKey
 from evalset._formats.keys import snake
 from evalset_tui.action import FIELD, PANES, Action
 from evalset_tui.dialogs.choose import Choose, Option
-from evalset_tui.problems import SIGNS, describe, problems_of, row_path
+from evalset_tui.services.problems import SIGNS, describe, problems_of, row_path
 from evalset_tui.tabs import TABS
 from evalset_tui.tabs.rows import nearest
 

@@ -15,9 +15,9 @@ from evalset._formats.blank import blank_case
 from evalset._formats.model import AGENT, USER, Call, Part
 from evalset._json.values import JsonObject
 from evalset_tui.action import FIELD, PANES, Action
+from evalset_tui.agent.knowing import knowledge
 from evalset_tui.commands.forms import fill_in
 from evalset_tui.dialogs.ask import Ask
-from evalset_tui.knowing import knowledge
 from evalset_tui.tabs.message_changes import view_of
 
 if TYPE_CHECKING:

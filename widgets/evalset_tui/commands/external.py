@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def _edit_outside(ui: Editor, field: Field) -> None:
-    from evalset_tui.external_editor import edit_text
+    from evalset_tui.system.external_editor import edit_text
 
     ui.require_writable()
     document = ui.document

@@ -15,7 +15,7 @@ from evalset._formats.model import Part
 from evalset._json.values import JsonObject
 from evalset._json.write import write
 from evalset_tui.action import FIELD, OUTLINE, Action
-from evalset_tui.knowing import knowledge
+from evalset_tui.agent.knowing import knowledge
 
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor

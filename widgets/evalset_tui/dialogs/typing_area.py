@@ -9,7 +9,7 @@ from textual.document._edit import Edit
 from textual.widgets import TextArea
 
 from evalset._base.text import visible
-from evalset_tui.completion import Completion
+from evalset_tui.agent.completion import Completion
 
 _LONGEST_WRAPPED_LINE = 5000
 

@@ -18,10 +18,10 @@ from evalset._base.errors import EvalSetError
 from evalset._base.memo import Memo
 from evalset._base.text import one_line, shorten, visible
 from evalset._document.fields import Field, problem_with, type_into
-from evalset_tui.completion import Completion
+from evalset_tui.agent.completion import Completion
+from evalset_tui.agent.knowing import knowledge
 from evalset_tui.draw.inks import ink_style
 from evalset_tui.draw.json_text import tokens
-from evalset_tui.knowing import knowledge
 
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor

@@ -11,9 +11,9 @@ from evalset._document.conversation_edits import Edited
 from evalset._document.fields import Field, Kind
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, remove_at, set_at, update_at
 from evalset_tui.action import Handler
+from evalset_tui.agent.knowing import knowledge
 from evalset_tui.commands.forms import fill_in
 from evalset_tui.dialogs.ask_name import AskName
-from evalset_tui.knowing import knowledge
 from evalset_tui.tabs.rows import Row
 
 if TYPE_CHECKING:

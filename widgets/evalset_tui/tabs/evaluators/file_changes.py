@@ -14,10 +14,10 @@ from evalset._features.evaluators.kinds import Kind, creatable_kinds, kind_of_ev
 from evalset._formats.evaluators import Evaluator, evaluators_folder
 from evalset._formats.keys import RESPONSE_KEY
 from evalset._json.values import JsonObject
+from evalset_tui.agent.knowing import knowledge
 from evalset_tui.dialogs.choose import Choose, Option
 from evalset_tui.dialogs.form import Form
 from evalset_tui.dialogs.reading import Paragraph
-from evalset_tui.knowing import knowledge
 from evalset_tui.tabs.evaluators.set_changes import attach
 
 if TYPE_CHECKING:

@@ -1,0 +1,1 @@
+"""What the screen knows of the agent, and completing names from it."""

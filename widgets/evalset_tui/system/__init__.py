@@ -1,0 +1,1 @@
+"""Other programs on the user's machine: the clipboard and their own editor."""
