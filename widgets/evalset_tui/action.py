@@ -37,6 +37,10 @@ class Action(NamedTuple):
         return self.available is None or bool(self.available(ui))
 
 
+def has_case(ui: Editor) -> bool:
+    return ui.case is not None
+
+
 @cache
 def key_name(key: str) -> str:
     """A key as people write it."""

@@ -128,9 +128,9 @@ class Editor(Screen[None]):
         """Tell the user something until the next key. `ink`: good, warning or error."""
         self.notice.show(message, ink)
 
-    def key(self, action_id: str) -> str:
-        """The key to name in a message, as the user has mapped it."""
-        return next(iter(self.host.keymap.keys(action_id, self.place)), "the palette")
+    def key(self, action_id: str, place: str = "") -> str:
+        """The key to name in a message, as the user has mapped it for `place`, or for here."""
+        return next(iter(self.host.keymap.keys(action_id, place or self.place)), "the palette")
 
     def require_writable(self) -> None:
         if self.host.read_only:

@@ -9,7 +9,7 @@ from evalset._base.errors import EvalSetError
 from evalset._document.naming import NEW_CASE, distinct_name
 from evalset._formats.blank import blank_case, duplicate_case
 from evalset._json.values import Json
-from evalset_tui.action import CASES, FILTER, PANES, Action
+from evalset_tui.action import CASES, FILTER, PANES, Action, has_case
 from evalset_tui.commands.composing import can_compose, compose_on
 from evalset_tui.commands.marking import delete_chosen
 from evalset_tui.dialogs.ask import Ask
@@ -84,10 +84,6 @@ def _move(ui: Editor, step: int) -> None:
             transaction.move(ui.case.key, target)
 
 
-def _has_case(ui: Editor) -> bool:
-    return ui.case is not None
-
-
 def _clear_filter(ui: Editor) -> None:
     ui.cases.clear_filter()
 
@@ -106,7 +102,7 @@ ACTIONS = (
         lambda ui: ui.panes.enter("outline"),
         CASES,
         "Open",
-        _has_case,
+        has_case,
     ),
     Action(
         "filter",
@@ -144,7 +140,7 @@ ACTIONS = (
         delete_chosen,
         CASES,
         "Delete",
-        _has_case,
+        has_case,
     ),
     Action(
         "move_case_up",
@@ -152,7 +148,7 @@ ACTIONS = (
         "Move the case up",
         partial(_move, step=-1),
         CASES,
-        available=_has_case,
+        available=has_case,
     ),
     Action(
         "move_case_down",
@@ -160,6 +156,6 @@ ACTIONS = (
         "Move the case down",
         partial(_move, step=1),
         CASES,
-        available=_has_case,
+        available=has_case,
     ),
 )

@@ -8,7 +8,7 @@ from evalset._base.errors import EvalSetError
 from evalset._formats.case_view import MESSAGES_PATH
 from evalset._json.values import get_at
 from evalset._json.write import write
-from evalset_tui.action import CASES, OUTLINE, PANES, PREVIEW, Action, Handler
+from evalset_tui.action import CASES, OUTLINE, PANES, PREVIEW, Action, Handler, has_case
 from evalset_tui.dialogs.choose import Choose, Option
 
 if TYPE_CHECKING:
@@ -63,10 +63,6 @@ async def _copy_menu(ui: Editor) -> None:
         ui.run(handler)
 
 
-def _has_case(ui: Editor) -> bool:
-    return ui.case is not None
-
-
 ACTIONS = (
     Action(
         "copy_text", "y ctrl+c", "Copy the selected text", _copy_row, OUTLINE, available=_has_text
@@ -77,11 +73,11 @@ ACTIONS = (
         "Copy the case as JSON",
         _copy_case,
         CASES | PREVIEW,
-        available=_has_case,
+        available=has_case,
     ),
-    Action("copy", "Y", "Copy…", _copy_menu, PANES, available=_has_case),
-    Action("copy_messages", "", "Copy messages (v1)", _copy_messages, available=_has_case),
+    Action("copy", "Y", "Copy…", _copy_menu, PANES, available=has_case),
+    Action("copy_messages", "", "Copy messages (v1)", _copy_messages, available=has_case),
     Action(
-        "copy_expected", "", "Copy the expected messages (v1)", _copy_expected, available=_has_case
+        "copy_expected", "", "Copy the expected messages (v1)", _copy_expected, available=has_case
     ),
 )

@@ -13,7 +13,7 @@ from evalset._base.text import counted
 from evalset._document.discovery import find_sets
 from evalset._document.document import Document
 from evalset._document.state import Case
-from evalset_tui.action import CASES, PANES, Action, Handler
+from evalset_tui.action import CASES, PANES, Action, Handler, has_case
 from evalset_tui.commands.waiting import patiently, require_state
 from evalset_tui.dialogs.ask import Ask, PathSuggester, typed_path
 from evalset_tui.dialogs.choose import Choose, Option
@@ -143,15 +143,11 @@ async def _menu(ui: Editor) -> None:
         ui.run(handler)
 
 
-def _has_case(ui: Editor) -> bool:
-    return ui.case is not None
-
-
 ACTIONS = (
-    Action("mark", "space", "Mark or unmark the case", _mark, CASES, available=_has_case),
+    Action("mark", "space", "Mark or unmark the case", _mark, CASES, available=has_case),
     Action("mark_all", "asterisk", "Mark or unmark all listed cases", _mark_all, CASES),
-    Action("marked_menu", "m", "Copy, move or delete marked cases…", _menu, PANES, "", _has_case),
-    Action("copy_cases", "", "Copy marked cases to another set…", _copy, available=_has_case),
-    Action("move_cases", "", "Move marked cases to another set…", _move, available=_has_case),
+    Action("marked_menu", "m", "Copy, move or delete marked cases…", _menu, PANES, "", has_case),
+    Action("copy_cases", "", "Copy marked cases to another set…", _copy, available=has_case),
+    Action("move_cases", "", "Move marked cases to another set…", _move, available=has_case),
     Action("unmark_all", "", "Unmark all cases", _unmark, available=lambda ui: ui.marked),
 )

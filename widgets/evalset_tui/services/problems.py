@@ -103,7 +103,8 @@ class Problems:
                 await asyncio.sleep(0)
 
     def key(self, action_id: str) -> str:
-        return next(iter(self._ui.host.keymap.keys(action_id, "outline")), "the palette")
+        """Notes outlast a field, so they name the key that counts outside one."""
+        return self._ui.key(action_id, "outline")
 
     def _inputs(self) -> tuple[object, ...]:
         document = self._ui.document

@@ -33,7 +33,8 @@ def _rows(ui: Editor) -> list[Row]:
         return [Row(None, text=f"This set has no cases. {text}", ink="muted")]
     if view is None:
         field = path_field("case", "json", case.node.value, ui.document.format, ())
-        reason = f"This case cannot be shown: {ui.unreadable}. Press enter to mend its JSON."
+        key = ui.key("edit", "outline")
+        reason = f"This case cannot be shown: {ui.unreadable}. Press {key} to mend its JSON."
         return [Row(None, "✗ ", reason, "error", "error"), field_row("", field)._replace(gap=True)]
     rows = _chat_rows(ui, view) if view.is_conversation else []
     for side in ("inputs", "output"):
