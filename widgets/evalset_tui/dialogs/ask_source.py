@@ -16,6 +16,7 @@ from textual.widgets import Input, Static
 from evalset._base.text import visible
 from evalset_tui.dialogs.ask import PathSuggester, typed_path
 from evalset_tui.dialogs.base import Dialog
+from evalset_tui.system import clipboard
 
 _QUESTION = (
     "Type a file's path, or paste the chat itself.\n"
@@ -38,13 +39,8 @@ class _PathInput(Input):
 
     def action_paste(self) -> None:
         """Textual's own clipboard holds only what was copied in this program."""
-        import pyperclip
-
-        try:
-            text = pyperclip.paste()
-        except (pyperclip.PyperclipException, OSError):
-            text = self.app.clipboard
-        self.post_message(events.Paste(text))
+        text = clipboard.paste()
+        self.post_message(events.Paste(self.app.clipboard if text is None else text))
 
 
 def _is_chat(text: str) -> bool:

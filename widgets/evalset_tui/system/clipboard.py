@@ -11,3 +11,12 @@ def copy(text: str) -> bool:
     except (pyperclip.PyperclipException, OSError):
         return False
     return True
+
+
+def paste() -> str | None:
+    import pyperclip
+
+    try:
+        return pyperclip.paste()
+    except (pyperclip.PyperclipException, OSError):
+        return None
