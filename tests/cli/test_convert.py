@@ -11,11 +11,9 @@ LOSSY = legacy_set(legacy_case([[user("a", note="x")]], name="\x1b[2J"))
 
 
 def test_standard_output_by_default(cli):
-    assert cli("convert", SAMPLE["legacy"], "--to", "v1") == (
-        0,
-        SAMPLE["v1"].read_text("utf-8"),
-        "",
-    )
+    code, out, err = cli("convert", SAMPLE["legacy"], "--to", "v1")
+    assert (code, out) == (0, SAMPLE["v1"].read_text("utf-8"))
+    assert err.count("\n") == 1 and "warning: this is a low-code agent's set" in err
 
 
 def test_standard_input():

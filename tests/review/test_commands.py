@@ -195,3 +195,19 @@ def test_the_summary_covers_every_set_below_a_folder(cli, repo):
     Path("sets/same.json").write_text('{"evaluations": [', encoding="utf-8")
     code, out, err = cli("review")
     assert (code, "Not compared" in out, "same.json:1" in err) == (2, True, True)
+
+
+def test_show_outlives_a_fault_of_its_own(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("evalset._cli.show.transcript", lambda state: 1 / 0)
+    path = write_json(tmp_path / "set.json", shop())
+    code, out, err = cli("show", path)
+    assert (code, json.loads(out), "internal error" in err) == (0, shop(), True)
+
+
+def test_show_gives_a_checksum_for_a_file_over_the_limit(cli, tmp_path):
+    with open(path := tmp_path / "huge.json", "wb") as file:
+        file.truncate(260 << 20)
+    code, out, err = cli("show", path)
+    path.unlink()
+    assert (code, out[:8], "larger than the limit" in err) == (0, "SHA-256:", True)
+    assert cli("show", path)[0] == 2

@@ -150,7 +150,7 @@ def _prepare(name: str, source: Document, arguments: argparse.Namespace, progres
 
 def _tell_losses(jobs: Sequence[Job], arguments: argparse.Namespace) -> int:
     for job in jobs:
-        if job.changes_format and arguments.to == "v1" and (job.destination or arguments.dry_run):
+        if job.changes_format and arguments.to == "v1":
             project = find_project(job.source.path)
             if project and project.is_low_code:
                 tell(f"{job.name}: warning: {_LOW_CODE}")

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import hashlib
+import os
 import sys
 from pathlib import Path
 
@@ -20,15 +22,31 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     is_piped = arguments.file == STDIN
-    data = read_stream(sys.stdin.buffer) if is_piped else read_bytes(Path(arguments.file))
+    name = "<stdin>" if is_piped else arguments.file
     try:
-        document = Document.from_bytes(data, "<stdin>" if is_piped else arguments.file)
+        data = read_stream(sys.stdin.buffer) if is_piped else read_bytes(Path(name))
     except EvalSetError as error:
-        # Under git, the other JSON files of a project would each bring a warning.
-        if sys.stdout.isatty() or not error.message.startswith("not an evaluation set"):
-            tell(f"{place_of(error)}: warning: {error.message}; showing the file as it is")
-        text = data.decode(encoding_of(data).codec, "backslashreplace")
-        emit([visible(text.replace("\r\n", "\n"))])
+        if is_piped or not (os.path.isfile(name) and os.access(name, os.R_OK)):
+            raise
+        tell(f"{name}: warning: {error.message}; showing only its checksum")
+        with open(name, "rb") as file:
+            emit([f"SHA-256: {hashlib.file_digest(file, 'sha256').hexdigest()}\n"])
     else:
-        emit(line + "\n" for line in transcript(document.state))
+        emit(_readable(data, name))
     return OK
+
+
+def _readable(data: bytes, name: str) -> list[str]:
+    try:
+        return [line + "\n" for line in transcript(Document.from_bytes(data, name).state)]
+    except EvalSetError as error:
+        place, cause = place_of(error) or name, error.message
+    except Exception as error:  # not even a fault of ours may stop git
+        from evalset._base.crashes import crash_error
+
+        place, cause = name, crash_error(error).message
+    # Under git, the other JSON files of a project would each bring a warning.
+    if sys.stdout.isatty() or not cause.startswith("not an evaluation set"):
+        tell(f"{place}: warning: {cause}; showing the file as it is")
+    text = data.decode(encoding_of(data).codec, "backslashreplace")
+    return [visible(text.replace("\r\n", "\n"))]
