@@ -73,8 +73,15 @@ def test_openai_and_back(cli, tmp_path, source, format):
     assert_agent_can_read(back)
 
 
-def test_every_call_is_answered_before_the_chat_goes_on(cli):
-    for line in cli("export", SAMPLE["legacy"], "--as", "openai")[1].splitlines():
+UNANSWERED = [v1_message("assistant", "a", toolCalls=[{"name": "f"}]), v1_message("user", "b")]
+
+
+@pytest.mark.parametrize("source", [SAMPLE["legacy"], v1_set(v1_case(UNANSWERED))])
+def test_every_call_is_answered_before_the_chat_goes_on(cli, tmp_path, source):
+    path = write_json(tmp_path / "set.json", source) if isinstance(source, dict) else source
+    lines = cli("export", path, "--as", "openai")[1].splitlines()
+    assert lines
+    for line in lines:
         waiting = []
         for message in json.loads(line)["messages"]:
             if message["role"] == "tool":
@@ -140,3 +147,18 @@ def test_markdown_shows_text_as_typed(text):
     assert "".join("".join(part.content for part in parts).split()) == "".join(
         visible(text).split()
     )
+
+
+def test_a_chat_without_messages_is_not_written(cli, tmp_path):
+    case = {"id": "a", "name": "a", "inputs": {"messages": []}, "evaluationCriterias": {}}
+    code, out, err = cli("export", write_json(tmp_path / "s.json", v1_set(case)), "--as", "openai")
+    assert (code, out, "is left out" in err) == (0, "", True)
+
+
+@pytest.mark.parametrize("command", [("export", "--as", "markdown"), ("convert", "--to", "legacy")])
+def test_a_message_without_a_role_is_no_crash(cli, tmp_path, command):
+    message = v1_message("assistant", "Hello")
+    del message["role"]
+    path = write_json(tmp_path / "set.json", v1_set(v1_case([message, v1_message("user", "b")])))
+    code, out, err = cli(*command, path)
+    assert "Hello" in out if code == 0 else "role" in err

@@ -190,6 +190,11 @@ def test_uipath_files_are_kept_and_inline_images_are_not_text(imported):
         "    **human:** Hi\n\n    **Assistant**: Hello\n",
         "[10:02] Customer：Hi\n[10:03] Bot：Hello\n---\n",
         "# Greeting\nUser:\nHi\nAgent:\nHello",
+        "User (10:02): Hi\nAgent [10:03 am]: Hello",
+        "Q,A\nHi,Hello",
+        "Customer question,Ideal answer text\nHi,Hello",
+        "Prompt;Expected Agent Response\nHi;Hello",
+        "| Prompt | Answer |\n|---|:-:|\n| Hi | Hello |",
         "sep=;\nFrage;Antwort\nHi;Hello",
         "Answer\tQuestions (required)\nHello\tHi\nAnswer\tQuestions (required)",
     ],
@@ -287,15 +292,18 @@ LINE = json.dumps({"messages": HI}) + "\n"
         ([*HI, say("user", 7)], 10, "must be text"),
         ([*HI, say("user", [block("text")])], 10, 'has no "text"'),
         ([*HI, say("tool", "x", tool_call_id="9")], 10, "no tool call is waiting"),
-        ([*HI, say("assistant", "", tool_calls=[call("1", "f", "{")])], 10, 'arguments of "f"'),
-        ([*HI, say("assistant", "", tool_calls=[call("1", "f", "[]")])], 10, "must be an object"),
+        ([*HI, say("assistant", "", tool_calls=[call("1", "f", [])])], 10, "must be an object"),
         ([v1_message("user.", "Hi")], 2, 'the role "user."'),
         ([say("assistant", "x")], 1, "no user message"),
         (legacy_set(legacy_case(id=7)), 11, '"id" must be text'),
         ("prompt,answer\na,b\nc,d,e", 3, "more cells"),
         ('prompt,answer\n"a\nb",c\n"d,e\nf,g', 4, "not closed"),
         ("prompt,answer\n,b", 2, "no prompt"),
-        ("Hi,Hello", 1, "heading row"),
+        ("Hi,Hello,Bye", 1, "heading row"),
+        ("Dear Ann, hello.\nIt is late, sorry.", 1, "heading row"),
+        ("id,text\n1,Hi\n2,Bye", 1, "heading row"),
+        ("role,content\nuser,Hi\nassistant,Hello", 1, "one message"),
+        ("user,Hi\nassistant,Hello", 1, "one message"),
         ("User: a\n```\nAgent: b", 2, "never closed"),
         ("prompt\nПривет".encode("cp1251"), 2, "UTF-8"),
         ("prompt\né è\n".encode() + b"\xe9", 3, "UTF-8"),
@@ -339,3 +347,35 @@ def test_a_wrong_type_anywhere_is_refused_or_gives_a_valid_case(name, format):
             assert error.line
     assert len(cases) > 50
     assert_agent_can_read(json.dumps(make(*cases)))
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_two_columns_need_no_headings(imported, delimiter):
+    text = io.StringIO()
+    rows = [["Hi", "Hello"], ["Question", "Yes, ask;\nany time"]]
+    csv.writer(text, delimiter=delimiter).writerows(rows)
+    cases, [note] = imported(text.getvalue())
+    assert cases == [*HELLO, ["user: Question", "=>", "assistant: Yes, ask;\nany time"]]
+    assert "no heading row" in note
+
+
+def test_only_a_column_of_wanted_answers_is_guessed(imported):
+    cases, notes = imported(
+        "System prompt,Test question,Actual response,Ideal response\na,Hi,b,Hello"
+    )
+    assert cases == HELLO and len(notes) == 2
+
+
+@pytest.mark.parametrize("arguments", ['{"id": ', "[1]"])
+def test_arguments_that_the_model_got_wrong_are_kept_as_text(imported, arguments):
+    [case], [note] = imported([HI[0], say("assistant", "", tool_calls=[call("1", "f", arguments)])])
+    assert case[-1] == f"assistant: f({ {'input': arguments} })" and "no JSON object" in note
+
+
+def test_a_line_that_looks_like_another_speaker_is_noted(imported):
+    [case], [note] = imported("User: Hi\nTool: f()\nAgent: Hello")
+    assert case[0] == "user: Hi\nTool: f()" and note.startswith('2: "Tool:" is read as text')
+
+
+def test_a_chat_with_an_id_and_inputs_is_no_case(imported):
+    assert imported({"id": "x", "inputs": {}, "messages": HI})[0] == HELLO

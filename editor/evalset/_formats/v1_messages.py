@@ -220,7 +220,7 @@ def _part_losses(raw: JsonObject, message: Message) -> Iterator[Remark]:
         if _holds(part, "inline"):
             yield from stray_keys(part, _TEXT_KEYS, path)
             yield from stray_keys(part["data"], ("inline",), (*path, "data"))
-            if field(part, "mimeType") != (usual := _text_type(raw["role"])):
+            if field(part, "mimeType") != (usual := _text_type(message.role)):
                 yield Remark((*path, "mimeType"), f"the text's type becomes {usual}")
             if seen_attachment:
                 yield Remark(path, "the text moves in front of the attachments")

@@ -32,7 +32,8 @@ _JSON_START = re.compile(r'\s*((//|#|/\*)[^\n]*\n\s*){0,9}(\{|\[\s*([\[\]{"]|$))
 _FENCED = re.compile(r"(\s*)```\w*(\n\s*[\[{].*\n)```\s*", re.DOTALL)
 _UNKNOWN = (
     "cannot tell what this is: expected chat messages as JSON, turns that start with "
-    '"User:" and "Agent:", or a CSV whose heading row names a "prompt" and an "answer"'
+    '"User:" and "Agent:", or a CSV with two columns, or with a heading row that names '
+    'a "prompt" and an "answer"'
 )
 
 
@@ -80,6 +81,8 @@ def _read_text(text: str, notes: Notes) -> tuple[str, list[Chat]]:
         return spreadsheet.KIND, spreadsheet.read_chats(text, table, notes)
     if labels:
         return plain_text.KIND, plain_text.read_chats(text, notes)
+    if table := spreadsheet.find_pairs(text):
+        return spreadsheet.KIND, spreadsheet.read_chats(text, table, notes)
     raise EvalSetError(_UNKNOWN, line=1)
 
 
@@ -115,7 +118,8 @@ def _as_set(value: Json, text: str, name: str) -> Document | None:
         return Document(read_state(text), Path(name))
     cases = value if isinstance(value, list) else [value]
     if not cases or not all(
-        isinstance(case, dict) and {"id", "inputs"} <= set(case) for case in cases
+        isinstance(case, dict) and {"id", "inputs"} <= set(case) and "messages" not in case
+        for case in cases
     ):
         return None
     header: JsonObject = {"id": "", "name": ""}

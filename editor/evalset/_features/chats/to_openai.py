@@ -31,6 +31,9 @@ def to_openai(export: Export) -> Iterator[str]:
             for turn in turns
             for message in _messages(turn, ids, turn is turns[-1], partial(note, turn.path))
         ]
+        if not messages:
+            note((), "a case without messages is left out")
+            continue
         line = write({"messages": messages}, INLINE)
         yield (line if line.isascii() else line.translate(_LINE_BREAKS)) + "\n"
 
@@ -68,13 +71,12 @@ def _messages(
             content = _result_text(call.result.value, note)
             if call.result.is_error:
                 note("a tool result's mark as an error is left out")
-        elif turn.section == "expected" and not is_last:
-            content = ""
-            note("an expected call has no result, and gets the empty reply that OpenAI requires")
-        else:
-            if turn.section != "expected":
-                note("a call in the history has no result, so no tool message answers it")
+        elif is_last:
             continue
+        else:
+            content = ""
+            which = "an expected call" if turn.section == "expected" else "a call in the history"
+            note(f"{which} has no result, and gets the empty reply that OpenAI requires")
         yield {"role": "tool", "tool_call_id": call_id, "content": content}
 
 

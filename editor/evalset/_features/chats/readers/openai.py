@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from evalset._base.errors import EvalSetError
 from evalset._base.text import shorten
 from evalset._features.chats.chat import SYSTEM_PROMPT, Chat
@@ -58,10 +60,12 @@ def _read_calls(chat: Chat, message: JsonObject) -> None:
 
 
 def _arguments(chat: Chat, function: JsonObject) -> Json:
+    """The API hands on whatever text the model wrote, so real chats hold some that is no JSON."""
     if not isinstance(written := function.get("arguments"), str):
         return written
-    try:
-        return parse(written) if written.strip() else None
-    except EvalSetError as error:
-        name = shorten(str(function.get("name")))
-        raise chat.error(f'in the arguments of "{name}": {error.message}') from None
+    with suppress(EvalSetError):
+        if isinstance(arguments := parse(written.strip() or "null"), dict | None):
+            return arguments
+    name = shorten(str(function.get("name")))
+    chat.note(f'the arguments of "{name}" are no JSON object; their text becomes its "input"')
+    return {"input": written}

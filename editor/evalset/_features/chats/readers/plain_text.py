@@ -20,8 +20,13 @@ _ROLES = {
     _SYSTEM: _SYSTEM,
 }
 _LABEL = re.compile(
-    rf"\s{{0,3}}(?:\[[\d\s:./,apm-]+\]\s*)?(\*\*|__|)({'|'.join(_ROLES)})\s?(?:[:：]\1|\1[:：])\s*",
+    rf"\s{{0,3}}(?:\[[\d\s:./,apm-]+\]\s*)?(\*\*|__|)({'|'.join(_ROLES)})"
+    r"(?:\s?[(\[][\d\s:./,apm-]+[)\]])?\s?(?:[:：]\1|\1[:：])\s*",
     re.IGNORECASE | re.ASCII,
+)
+_OTHER_SPEAKER = re.compile(
+    r"\s{0,3}((?:tool|function)(?: call| result)?|(?:user|agent|assistant) \([^()]{1,30}\)):",
+    re.IGNORECASE,
 )
 _RULE = re.compile(r"\s*(-{3,}|={3,})\s*")
 _HEADING = re.compile(r"#{1,6}\s+(.*)")
@@ -80,6 +85,8 @@ def _blocks(lines: list[str], notes: Notes) -> Iterator[_Block]:
                 block = _Block(number, role, [], opens)
             else:
                 notes.add(number, f'"{match[2]}:" is read as text, and not as a new turn')
+        elif not fence and block.role and (other := _OTHER_SPEAKER.match(line)):
+            notes.add(number, f'"{other[1]}:" is read as text, and not as a new turn')
         block.lines.append(line)
         if block.role and (marks := _FENCE.fullmatch(line)):
             if not fence:

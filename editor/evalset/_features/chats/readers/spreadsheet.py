@@ -31,11 +31,19 @@ _HEADINGS = {
     "name": "name casename testname testcase title case",
     "behavior": "expectedbehavior expectedbehaviour expectedagentbehavior behavior behaviour",
 }
+# For a heading that is not listed, such as "Customer question" or "Ideal answer text".
+_ENDINGS = {
+    "prompt": re.compile(r"q|(?!system).*(prompt|question|query|utterance)(text)?"),
+    "answer": re.compile(r"a|(?!actual).*(answer|response|reply)(text)?"),
+}
+_SHORT_TITLE = re.compile(r"\w+([ -]\w+){0,2}")
+_SPEAKERS = {"role", "speaker", "user", "human", "customer", "assistant", "agent", "bot", "system"}
+_MARKDOWN_RULE = re.compile(r"(:?-+:?)?")
 
 
 class Table(NamedTuple):
     delimiter: str
-    line: int  # of the heading row
+    line: int  # of the heading row; 0 if there is none
     headings: list[str]
     columns: dict[str, int]  # by the keys of _HEADINGS
 
@@ -45,9 +53,12 @@ def find_table(text: str) -> Table | None:
     tables = []
     for delimiter in _DELIMITERS:
         with suppress(EvalSetError):  # with the wrong delimiter, quotes seem to be out of place
+            is_top = True  # only titles are above, which fill one cell
             for line, cells in islice(_rows(text, delimiter), _HEADER_WITHIN):
-                if "prompt" in (columns := _columns(cells)):
+                columns = _columns(cells, loosely=is_top)
+                if "prompt" in columns and (is_top or len(columns) > 1 or len(cells) != 2):
                     tables.append(Table(delimiter, line, cells, columns))
+                is_top = is_top and sum(map(bool, cells)) < 2
 
     def rank(table: Table) -> tuple[bool, bool, int, bool]:
         is_alone = len(table.headings) == 1
@@ -55,6 +66,20 @@ def find_table(text: str) -> Table | None:
         return "answer" not in table.columns, is_alone, table.line, misfits
 
     return min(tables, key=rank, default=None)
+
+
+def find_pairs(text: str) -> Table | None:
+    """Two columns without headings. Prose has a space behind its commas; a saved sheet has none."""
+    for delimiter in "\t;,":
+        with suppress(EvalSetError):
+            rows = [cells for _, cells in _rows(text, delimiter)]
+            if (
+                re.search(rf"{delimiter}\S", text)
+                and all(len(cells) == 2 for cells in rows)
+                and not all(cells[0].isdecimal() for cells in rows[1:] or rows)  # a column of ids
+            ):
+                return Table(delimiter, 0, ["", ""], {"prompt": 0, "answer": 1})
+    return None
 
 
 def _has_one_column(text: str, delimiter: str) -> bool:
@@ -67,11 +92,18 @@ def _has_one_column(text: str, delimiter: str) -> bool:
 
 def read_chats(text: str, table: Table, notes: Notes) -> list[Chat]:
     chats, headings = [], list(map(_folded, table.headings))
+    if not table.line:
+        notes.add(1, "no heading row is known here, so each row is read as a prompt and its answer")
     for line, cells in _rows(text, table.delimiter):
+        if table.delimiter == "|" and all(map(_MARKDOWN_RULE.fullmatch, cells)):
+            continue
         if line < table.line and not cells[0].lower().startswith("sep="):
             notes.add(line, "a row above the headings is left out")
         elif line > table.line and not _repeats(cells, headings):
             chats += _read_row(Chat(notes, line), cells, table)
+    if chats and all(chat.messages[0].text.lower() in _SPEAKERS for chat in chats):
+        message = "each row here is one message; a row must hold a prompt and its answer"
+        raise EvalSetError(message, line=table.line or 1)
     return chats
 
 
@@ -118,16 +150,27 @@ def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
         raise EvalSetError(message, line=line) from None
 
 
-def _columns(cells: list[str]) -> dict[str, int]:
+def _columns(cells: list[str], *, loosely: bool) -> dict[str, int]:
     folded = list(map(_folded, cells))
     columns = {}
     for what, names in _HEADINGS.items():
         if (name := next((name for name in names.split() if name in folded), None)) is not None:
             columns[what] = folded.index(name)
-    return columns
+    if not loosely:
+        return columns
+    free = [at for at, cell in enumerate(cells) if _SHORT_TITLE.fullmatch(cell)]
+    free.sort(key=lambda at: not folded[at].startswith("expected"))
+    guessed = dict(columns)
+    for what, ending in _ENDINGS.items():
+        for at in free:
+            if at not in guessed.values() and ending.fullmatch(folded[at]):
+                guessed.setdefault(what, at)
+    return guessed if {"prompt", "answer"} <= guessed.keys() else columns
 
 
 def _folded(heading: str) -> str:
     """Without capitals, accents, spaces, a plural's s, or a remark in brackets."""
-    plain = unicodedata.normalize("NFKD", re.sub(r"[(\[].*", "", heading[:80]).casefold())
+    plain = unicodedata.normalize(
+        "NFKD", re.sub(r"[(\[].*[)\]][\s*:]*$", "", heading[:200]).casefold()
+    )
     return "".join(filter(str.isalnum, plain)).removesuffix("s")
