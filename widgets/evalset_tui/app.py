@@ -25,8 +25,8 @@ from evalset_tui.system import clipboard
 
 Answer = TypeVar("Answer")
 
-_SLICE = 0.003
-_QUIET_AFTER_KEY = 0.15
+_SLICE = 0.002
+_QUIET_AFTER_KEY = 0.25
 
 
 class EvalsetApp(App[None]):

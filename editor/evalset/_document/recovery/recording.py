@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import compress, count
+from operator import is_not
 
 from evalset._document.disk import OnDisk
 from evalset._document.recovery.record import VERSION, Base, Draft, Entry, Record
@@ -35,10 +37,17 @@ class Recorder:
         drafts: dict[CaseKey | None, list[Draft]] = {}
         for (key, path), text in state.drafts.items():
             drafts.setdefault(key, []).append({"path": list(path), "text": text})
-        start = json.dumps(self._without_cases(state, drafts.get(None, [])))
+        edited = self._edited_in_place(state)
+        start = json.dumps(self._without_cases(state, drafts.get(None, []), edited is not None))
         yield start.removesuffix("]}").encode()
         saved, comma = self.on_disk.state.cases, b"\n"
-        for position, case in enumerate(state.cases):
+        positions: Iterable[int] = range(len(state.cases))
+        if edited is not None:
+            positions = sorted(
+                {*edited, *(self._saved_at[key] for key in drafts if key is not None)}
+            )
+        for position in positions:
+            case = state.cases[position]
             at = self._saved_at.get(case.key)
             if at is None or case.node is not saved[at].node or case.key in drafts:
                 yield comma
@@ -46,17 +55,28 @@ class Recorder:
                 comma = b",\n"
         yield b"]}\n"
 
-    def _without_cases(self, state: State, drafts: list[Draft]) -> Record:
-        saved = self.on_disk.state
-        staying = [at for case in state.cases if (at := self._saved_at.get(case.key)) is not None]
-        moved = staying if staying != sorted(staying) else []
+    def _edited_in_place(self, state: State) -> list[int] | None:
+        """Where cases differ, if none came, went or moved. Quick enough not to hold up a key."""
+        cases, saved = state.cases, self.on_disk.state.cases
+        if len(cases) != len(saved):
+            return None
+        edited = list(compress(count(), map(is_not, cases, saved)))
+        return edited if all(cases[at].key == saved[at].key for at in edited) else None
+
+    def _without_cases(self, state: State, drafts: list[Draft], is_in_place: bool) -> Record:
+        saved, moved, removed = self.on_disk.state, list[int](), list[int]()
+        if not is_in_place:
+            places = (self._saved_at.get(case.key) for case in state.cases)
+            staying = [at for at in places if at is not None]
+            moved = staying if staying != sorted(staying) else []
+            removed = sorted({*self._saved_at.values()} - {*staying})
         return {
             "version": VERSION,
             "path": str(self.on_disk.path),
             "time": now(),
             "sha256": self.on_disk.sha256,
             "header": {"base": saved.frame.text, "text": state.frame.text, "drafts": drafts},
-            "removed": list(map(self._base, sorted({*self._saved_at.values()} - {*staying}))),
+            "removed": list(map(self._base, removed)),
             "order": [{"position": at, "id": saved.cases[at].id} for at in moved],
             "cases": [],  # last, for `chunks` to fill
         }
