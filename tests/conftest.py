@@ -3,6 +3,7 @@ import os
 os.environ["UIPATH_TELEMETRY_ENABLED"] = "false"
 os.environ["UIPATH_TRACING_ENABLED"] = "false"
 
+import pyperclip
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -32,7 +33,10 @@ def private_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     for kind in ("CONFIG", "DATA", "STATE", "CACHE"):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
-    monkeypatch.setenv("HOME", str(home))
+    for name in ("HOME", "USERPROFILE", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(name, str(home))
+    for name, refusal in zip(("copy", "paste"), pyperclip.init_no_clipboard(), strict=True):
+        monkeypatch.setattr(pyperclip, name, refusal)
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "VISUAL", "EDITOR", "NO_COLOR"):
         monkeypatch.delenv(name, raising=False)
     return home

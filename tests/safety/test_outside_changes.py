@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 
 import pytest
 
@@ -111,7 +112,12 @@ async def test_a_deleted_file_is_written_again_only_by_choice(editor):
 
 def test_the_api_goes_by_content_not_by_date(tmp_path):
     path = private_copy(tmp_path, a_set())
-    (link := tmp_path / "link.json").symlink_to(path)
+    link = tmp_path / "link.json"
+    try:
+        link.symlink_to(path)
+    except OSError:
+        assert sys.platform == "win32", "only there does a link need a privilege"
+        link = tmp_path / ".." / tmp_path.name / path.relative_to(tmp_path)
     eval_set = evalset.load(path)
     os.utime(path, (1, 1))
     eval_set.save()
