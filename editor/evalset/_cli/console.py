@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -28,9 +29,14 @@ def tell_error(error: EvalSetError) -> None:
 
 def emit(chunks: Iterable[str]) -> None:
     """Data for standard output: UTF-8, with its line ends as they are."""
-    sys.stdout.flush()
-    sys.stdout.buffer.writelines(chunk.encode("utf-8", "backslashreplace") for chunk in chunks)
-    sys.stdout.buffer.flush()
+    try:
+        sys.stdout.flush()
+        sys.stdout.buffer.writelines(chunk.encode("utf-8", "backslashreplace") for chunk in chunks)
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        if error.errno == errno.EINVAL:  # how Windows tells of a closed pipe
+            raise BrokenPipeError from None
+        raise
 
 
 def emit_json(chunks: Iterable[str]) -> None:

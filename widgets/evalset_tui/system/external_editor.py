@@ -29,7 +29,8 @@ def editor_command() -> list[str]:
 def edit_text(text: str, suffix: str) -> str:
     """The text after the user has edited it. Blocks, and uses the terminal."""
     program, *arguments = editor_command()
-    with tempfile.TemporaryDirectory(prefix="evalset-") as folder:
+    # Windows cannot remove a folder that the editor still watches.
+    with tempfile.TemporaryDirectory(prefix="evalset-", ignore_cleanup_errors=True) as folder:
         path = Path(folder, "edit" + suffix)
         try:
             path.write_bytes(text.encode("utf-8", "surrogatepass"))
