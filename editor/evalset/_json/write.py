@@ -6,6 +6,7 @@ import json
 import re
 from json.encoder import encode_basestring, encode_basestring_ascii
 
+from evalset._base.align import shared_start
 from evalset._json.style import PRETTY, Style
 from evalset._json.values import Json, Number
 
@@ -56,12 +57,7 @@ def rewrite_string(old_text: str, old: str, new: str, style: Style) -> str:
     if old_text == write(old, style):
         return write(new, style)
     spellings = _ONE_CHARACTER.findall(old_text[1:-1])
-    start = _shared_start(old, new)
-    end = _shared_start(old[start:][::-1], new[start:][::-1])
+    start = shared_start(old, new)
+    end = shared_start(old[start:][::-1], new[start:][::-1])
     middle = write(new[start : len(new) - end], style)[1:-1]
     return "".join(['"', *spellings[:start], middle, *spellings[len(old) - end :], '"'])
-
-
-def _shared_start(left: str, right: str) -> int:
-    differences = (at for at, (a, b) in enumerate(zip(left, right, strict=False)) if a != b)
-    return next(differences, min(len(left), len(right)))

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from evalset._base.align import shared_start
+
 
 class Alignment(NamedTuple):
     """One side against the base, by position."""
@@ -67,9 +69,8 @@ def _replacement(alignment: Alignment, at: int, side: Sequence[str]) -> list[str
 
 
 def _align(base: Sequence[str], side: Sequence[str]) -> Alignment:
-    shorter = min(len(base), len(side))
-    head = next((at for at in range(shorter) if base[at] != side[at]), shorter)
-    tail = next((n for n in range(shorter - head) if base[~n] != side[~n]), shorter - head)
+    head = shared_start(base, side)
+    tail = shared_start(base[head:][::-1], side[head:][::-1])
     old, new = base[head : len(base) - tail], side[head : len(side) - tail]
     if len(old) == len(new) and not _has_shifted(old, new):
         return Alignment({at: at for at in range(len(base))}, {})

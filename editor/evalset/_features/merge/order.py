@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Hashable, Sequence
 from typing import TypeVar
+
+from evalset._base.align import longest_rise
 
 Name = TypeVar("Name", bound=Hashable)
 
@@ -36,16 +37,7 @@ def merge_order(base: Sequence[Name], ours: Sequence[Name], theirs: Sequence[Nam
 
 
 def _unmoved(base: Sequence[Name], side: Sequence[Name]) -> set[Name]:
-    """The most names that are still in the base's order: a longest increasing subsequence."""
+    """The most names that are still in the base's order."""
     position = {name: at for at, name in enumerate(base)}
-    ends: list[int] = []
-    previous: dict[int, int] = {}
-    for at in (position[name] for name in side if name in position):
-        length = bisect_left(ends, at)
-        previous[at] = ends[length - 1] if length else -1
-        ends[length : length + 1] = [at]
-    still, at = set(), ends[-1] if ends else -1
-    while at >= 0:
-        still.add(base[at])
-        at = previous[at]
-    return still
+    kept = [name for name in side if name in position]
+    return {kept[index] for index in longest_rise([position[name] for name in kept])}
