@@ -69,7 +69,7 @@ def convert(
         try:
             value, repeats, written = parse_plain(source.text), [], write_plain
         except NotPlainError:
-            value, repeats, written = source.peek(), list(_repeats(source)), write
+            value, repeats, written = source.peek(), list(repeat_losses(source)), write
         if problems := case_problems(value, state.format):
             raise _refusal(document, case, problems[0])
         try:
@@ -103,7 +103,7 @@ def save_converted(
     document.forget_evaluators()
 
 
-def _repeats(node: Node) -> Iterator[Remark]:
+def repeat_losses(node: Node) -> Iterator[Remark]:
     for repeat in repeated_keys(node.text):
         yield Remark(repeat.path, "this key is written twice; only the last value is kept")
 

@@ -6,8 +6,9 @@ import json
 from typing import NoReturn
 
 from evalset._json.parse import read_float
+from evalset._json.repeats import RepeatedKeyError, without_repeats
 from evalset._json.style import PRETTY, Style
-from evalset._json.values import Json, JsonObject, Number
+from evalset._json.values import Json, Number
 from evalset._json.write import write
 
 
@@ -23,18 +24,17 @@ def _float(literal: str) -> float:
     return _refuse(literal) if isinstance(number := read_float(literal), Number) else number
 
 
-def _object(pairs: list[tuple[str, Json]]) -> JsonObject:
-    if len(value := dict(pairs)) < len(pairs):
-        raise NotPlainError
-    return value
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=_float, parse_constant=_refuse)
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=without_repeats, parse_float=_float, parse_constant=_refuse
+)
 
 
 def parse_plain(text: str) -> Json:
     """The value of valid JSON text. Raises `NotPlainError`."""
-    return _DECODER.decode(text)
+    try:
+        return _DECODER.decode(text)
+    except RepeatedKeyError:
+        raise NotPlainError from None
 
 
 def write_plain(value: Json, style: Style, indent: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from evalset._json.tree import Node
-from evalset._json.values import Json, JsonPath
+from evalset._json.values import Json, JsonObject, JsonPath
 
 
 class Repeat(NamedTuple):
@@ -15,23 +15,25 @@ class Repeat(NamedTuple):
     offset: int  # of the value that is dropped
 
 
-class _RepeatedError(Exception):
+class RepeatedKeyError(Exception):
     pass
 
 
-def _refuse_repeats(pairs: list[tuple[str, Json]]) -> None:
-    if len(dict(pairs)) < len(pairs):
-        raise _RepeatedError
+def without_repeats(pairs: list[tuple[str, Json]]) -> JsonObject:
+    """A decoder's `object_pairs_hook`."""
+    if len(value := dict(pairs)) < len(pairs):
+        raise RepeatedKeyError
+    return value
 
 
-_SCREEN = json.JSONDecoder(object_pairs_hook=_refuse_repeats)
+_SCREEN = json.JSONDecoder(object_pairs_hook=without_repeats)
 
 
 def repeated_keys(text: str) -> list[Repeat]:
     """Every shadowed key in a valid JSON text."""
     try:
         _SCREEN.decode(text)
-    except _RepeatedError:
+    except RepeatedKeyError:
         return list(_repeats(Node(text.strip()), (), len(text) - len(text.lstrip())))
     return []
 

@@ -6,22 +6,11 @@ import json
 
 from evalset._features.check.problem import Edit, Fix, Problem, quoted
 from evalset._json.parse import DECODER
-from evalset._json.repeats import repeated_keys
-from evalset._json.values import Json, JsonObject, JsonPath, equal, get_at
-
-
-class _RepeatedError(Exception):
-    pass
-
-
-def _only_once(pairs: list[tuple[str, Json]]) -> JsonObject:
-    if len(value := dict(pairs)) < len(pairs):
-        raise _RepeatedError
-    return value
-
+from evalset._json.repeats import RepeatedKeyError, repeated_keys, without_repeats
+from evalset._json.values import Json, JsonPath, equal, get_at
 
 _WARY = json.JSONDecoder(
-    object_pairs_hook=_only_once,
+    object_pairs_hook=without_repeats,
     parse_float=DECODER.parse_float,
     parse_constant=DECODER.parse_constant,
 )
@@ -31,7 +20,7 @@ def read_warily(text: str) -> tuple[Json, list[Problem]]:
     """The value and its duplicate keys. Where there are none, that takes a single parse."""
     try:
         return _WARY.decode(text), []
-    except _RepeatedError:
+    except RepeatedKeyError:
         value, found = DECODER.decode(text), []
     differing: dict[JsonPath, bool] = {}
     for path, offset in repeated_keys(text):

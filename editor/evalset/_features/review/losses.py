@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from evalset._document.converting import repeat_losses
 from evalset._document.state import State
 from evalset._features.review.settings import BOOKKEEPING
 from evalset._formats.case_view import read_case
@@ -9,7 +10,6 @@ from evalset._formats.conversion import Converted, SetContext
 from evalset._formats.convert import convert_case, convert_header
 from evalset._formats.model import Format, Remark, UnreadableError
 from evalset._formats.validate import case_problems
-from evalset._json.repeats import repeated_keys
 from evalset._json.tree import Node
 from evalset._json.values import Json, is_blank, path_text
 
@@ -23,10 +23,7 @@ def case_losses(old: Node, new: Node, old_format: Format, context: SetContext) -
     except UnreadableError:
         return []
     converted = convert_case(view, "v1" if old_format == "legacy" else "legacy", context)
-    converted.losses.extend(
-        Remark(repeat.path, "this key is written twice; only the last value is kept")
-        for repeat in repeated_keys(old.text)
-    )
+    converted.losses.extend(repeat_losses(old))
     return _listed(before, converted, new.peek())
 
 
