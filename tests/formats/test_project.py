@@ -44,7 +44,8 @@ def test_real_low_code_projects(folder, calls):
     assert project.root.name == folder.split("/")[-1]
     assert [tool.call_name for tool in project.tools] == calls
     assert all(tool.input_schema for tool in project.tools if tool.kind == "tool")
-    assert project.input_schema["properties"] and project.output_schema["properties"]
+    entry = project.entry_point()
+    assert entry.input_schema["properties"] and entry.output_schema["properties"]
 
 
 def test_inline_resources_mcp_tools_and_escalations(tmp_path):
@@ -70,10 +71,11 @@ def test_a_coded_project_gives_its_schemas_without_being_run(tmp_path, file):
     write_json(tmp_path / file, {"entryPoints": [entry]})
     project = find_project(tmp_path / SET)
     assert not project.is_low_code and not project.lists_every_tool
-    assert (project.input_schema, project.output_schema) == (QUERY, None)
+    entry = project.entry_point()
+    assert (entry.input_schema, entry.output_schema) == (QUERY, None)
     write_json(tmp_path / file, {"entryPoints": [entry, entry | {"filePath": "other"}]})
     project = find_project(tmp_path / SET)
-    assert project.input_schema is None
+    assert project.entry_point() is None
     assert project.entry_point("other").input_schema == QUERY
 
 

@@ -29,6 +29,7 @@ CRITERIA_KEY = {
     "uipath-llm-judge-trajectory-simulation": "expectedAgentBehavior",
 }
 LEGACY_CRITERIA = ("expectedOutput", "expectedAgentBehavior")
+CUSTOM_PREFIX = "file://"
 
 
 class Evaluator(NamedTuple):
@@ -48,7 +49,7 @@ class Evaluator(NamedTuple):
     @property
     def is_custom(self) -> bool:
         """Is it the project's own code?"""
-        return self.family == "v1" and "file://" in str(field(self.raw, "evaluatorSchema"))
+        return self.family == "v1" and names_own_code(self.raw)
 
     @property
     def default_criteria(self) -> JsonObject | None:
@@ -69,6 +70,10 @@ class Evaluator(NamedTuple):
         if self.family == "legacy":
             return LEGACY_CRITERIA
         return (CRITERIA_KEY[self.type_id],) if self.type_id in CRITERIA_KEY else None
+
+
+def names_own_code(raw: JsonObject) -> bool:
+    return str(raw.get("evaluatorSchema")).startswith(CUSTOM_PREFIX)
 
 
 def evaluators_folder(set_path: Path) -> Path:

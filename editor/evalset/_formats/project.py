@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
-from evalset._formats.tool_names import sanitize_tool_name, tool_key
+from evalset._formats.tool_names import escalation_name, sanitize_tool_name, tool_key
 from evalset._json.files import decode, read_bytes
 from evalset._json.parse import parse
 from evalset._json.values import Json, JsonObject, get_at
@@ -56,14 +56,6 @@ class Project(NamedTuple):
         """The one a set names in `selectedEntrypoint`, or else the only one."""
         named = (entry for entry in self.entry_points if entry.name == name)
         return next(named, self.entry_points[0] if len(self.entry_points) == 1 else None)
-
-    @property
-    def input_schema(self) -> JsonObject | None:
-        return entry.input_schema if (entry := self.entry_point()) else None
-
-    @property
-    def output_schema(self) -> JsonObject | None:
-        return entry.output_schema if (entry := self.entry_point()) else None
 
 
 def find_project(set_path: Path | None) -> Project | None:
@@ -140,7 +132,7 @@ def _tools(resource: JsonObject) -> Iterator[Tool]:
             continue
         call_name, schema = sanitize_tool_name(name), _schema(source, "inputSchema")
         if kind == "escalation":
-            call_name = sanitize_tool_name(f"escalate_{call_name}")
+            call_name = escalation_name(name)
             schema = _schema(get_at(source, ("channels", 0)), "inputSchema")
         enabled = resource.get("isEnabled") is not False
         description = _text(source, "description")

@@ -16,3 +16,8 @@ def sanitize_tool_name(name: str) -> str:
 def tool_key(name: str) -> str:
     """The same for both spellings of one tool, and still different for two non-Latin names."""
     return sanitize_tool_name(name) or name
+
+
+def escalation_name(name: str) -> str:
+    """The name under which an agent calls an escalation."""
+    return sanitize_tool_name(f"escalate_{sanitize_tool_name(name)}")

@@ -9,7 +9,7 @@ from evalset._base.errors import EvalSetError
 from evalset._document.state import State
 from evalset._features.bulk.changes import Change, Collector
 from evalset._formats.project import Project
-from evalset._formats.tool_names import sanitize_tool_name
+from evalset._formats.tool_names import escalation_name, sanitize_tool_name
 from evalset._formats.tool_places import ToolNames, tool_places
 from evalset._json.values import get_at
 
@@ -37,8 +37,8 @@ def spellings(new_name: str, old: UsedTool, project: Project | None) -> tuple[st
         return known.name, known.call_name
     if not (call_name := sanitize_tool_name(new_name)):
         raise EvalSetError("An agent calls a tool by the Latin letters and digits of its name.")
-    if old.call_name == sanitize_tool_name(f"escalate_{old.name}"):
-        call_name = sanitize_tool_name(f"escalate_{call_name}")
+    if old.call_name == escalation_name(old.name):
+        call_name = escalation_name(new_name)
     return new_name, call_name
 
 

@@ -8,8 +8,7 @@ from pathlib import Path
 from evalset._base.errors import EvalSetError
 from evalset._features.check.problem import Problem, quoted
 from evalset._features.check.spelling import likeliest
-from evalset._features.check.surroundings import is_custom
-from evalset._formats.evaluators import CRITERIA_KEY
+from evalset._formats.evaluators import CRITERIA_KEY, names_own_code
 from evalset._formats.keys import field, flag, snake, spelled
 from evalset._formats.model import Remark
 from evalset._formats.validate import flaws
@@ -62,7 +61,7 @@ def evaluator_files(folder: Path, used: Collection[str]) -> Iterator[Problem]:
 
 def faults(raw: JsonObject) -> Iterator[Remark]:
     if raw.get("version") == "1.0":
-        yield from () if is_custom(raw) else _v1_faults(raw)
+        yield from () if names_own_code(raw) else _v1_faults(raw)
     elif "evaluatorTypeId" in raw and "category" not in raw:
         yield Remark(("version",), 'an evaluator with a type id needs "version": "1.0"')
     else:

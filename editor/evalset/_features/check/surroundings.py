@@ -34,10 +34,6 @@ class Scorer(NamedTuple):
     default: Json
 
 
-def is_custom(raw: JsonObject) -> bool:
-    return str(raw.get("evaluatorSchema")).startswith("file://")
-
-
 def _scorer(evaluator: Evaluator) -> Scorer | None:
     raw = evaluator.raw
     if is_legacy := evaluator.family == "legacy":
@@ -45,7 +41,7 @@ def _scorer(evaluator: Evaluator) -> Scorer | None:
         reads = "expectedAgentBehavior" if is_trajectory else "expectedOutput"
         is_exact = (raw.get("category"), raw.get("type")) == _LEGACY_EXACT
         target, default = raw.get("targetOutputKey"), None
-    elif is_custom(raw) or evaluator.type_id not in CRITERIA_KEY:
+    elif evaluator.is_custom or evaluator.type_id not in CRITERIA_KEY:
         return None
     else:
         reads, is_exact = CRITERIA_KEY[evaluator.type_id], evaluator.type_id == "uipath-exact-match"

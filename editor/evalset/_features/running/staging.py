@@ -8,15 +8,13 @@ from pathlib import Path
 
 from evalset._base.errors import EvalSetError
 from evalset._document.state import Case, State
-from evalset._formats.evaluators import evaluators_folder
+from evalset._formats.evaluators import CUSTOM_PREFIX, evaluators_folder
 from evalset._formats.stamps import new_id
 from evalset._json.files import UTF8, decode, read_bytes
 from evalset._json.parse import parse
 from evalset._json.patch import patch
 from evalset._json.values import get_at
 from evalset._json.write import write
-
-_CUSTOM = "file://"
 
 
 def stage_set(state: State, cases: Sequence[Case], path: Path) -> None:
@@ -46,9 +44,11 @@ def _anchored(data: bytes, root: Path, folder: Path) -> bytes:
     except EvalSetError:
         return data  # the runner says what is wrong with it
     schema = get_at(raw, ("evaluatorSchema",))
-    if isinstance(schema, str) and schema.startswith(_CUSTOM):
-        file, _, name = schema.removeprefix(_CUSTOM).rpartition(":")
+    if isinstance(schema, str) and schema.startswith(CUSTOM_PREFIX):
+        file, _, name = schema.removeprefix(CUSTOM_PREFIX).rpartition(":")
         for base in (root, folder, folder / "custom"):  # in the SDK's order
             if os.path.isfile(base / file):
-                return write({**raw, "evaluatorSchema": f"{_CUSTOM}{base / file}:{name}"}).encode()
+                return write(
+                    {**raw, "evaluatorSchema": f"{CUSTOM_PREFIX}{base / file}:{name}"}
+                ).encode()
     return data
