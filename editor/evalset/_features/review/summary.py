@@ -5,10 +5,10 @@ Users' text stands only in code spans and blocks: there it is no markup, link or
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from evalset._base.markdown import code_block, code_span
 from evalset._base.text import counted, one_line, shorten
 from evalset._features.review.changes import Row
 from evalset._features.review.losses import loss_text
@@ -44,9 +44,7 @@ def summary(subjects: Sequence[Subject], baseline: Baseline) -> str:
 
 
 def _code(text: str, length: int = 120) -> str:
-    text = one_line(shorten(text, length)).strip() or " "
-    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+    return code_span(shorten(text, length))
 
 
 def _set_lines(subject: Subject, diff: SetDiff) -> Iterator[str]:
@@ -91,9 +89,8 @@ def _details(diff: SetDiff, room: int) -> list[str]:
         lines.append(line)
     if not lines:
         return []
-    fence = "`" * (max(map(len, re.findall("``+", "\n".join(lines))), default=2) + 1)
     opening = "<details><summary>Before and after</summary>"
-    return ["", opening, "", f"{fence}diff", *lines, fence, "", "</details>"]
+    return ["", opening, "", code_block("\n".join(lines), "diff"), "", "</details>"]
 
 
 def _diff_lines(diff: SetDiff) -> Iterator[str]:
