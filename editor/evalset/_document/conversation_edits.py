@@ -92,7 +92,7 @@ def delete_messages(view: CaseView, section: Section, span: range) -> Edited:
 def move_message(view: CaseView, turn: Turn, step: int) -> Edited:
     target = turn.number + step
     if not 0 <= target < len(view.turns(turn.section)):
-        raise _cannot_move(step)
+        raise cannot_move(step)
     case = _rearrange(view, turn.section, lambda raws: _swapped(raws, turn.number, target))
     return _focused(view, case, turn.section, target)
 
@@ -111,7 +111,7 @@ def move_exchange(view: CaseView, position: int, step: int) -> Edited:
     span = exchange_span(view, position)
     neighbour = span.start - 1 if step < 0 else span.stop
     if not 0 <= neighbour < len(view.history):
-        raise _cannot_move(step)
+        raise cannot_move(step)
     first, second = sorted([span, exchange_span(view, neighbour)], key=lambda each: each.start)
     start, middle, stop = first.start, first.stop, second.stop
     case = _rearrange(
@@ -146,14 +146,14 @@ def delete_item(view: CaseView, turn: Turn, kind: ItemKind, number: int) -> Edit
 def move_item(view: CaseView, turn: Turn, kind: ItemKind, number: int, step: int) -> Edited:
     key, slots = turn.dialect.slots(turn.raw, kind)
     if not 0 <= (target := number + step) < len(slots):
-        raise _cannot_move(step)
+        raise cannot_move(step)
     case = _update_items(
         view, turn, key, lambda items: _swapped(items, slots[number], slots[target])
     )
     return _focused(view, case, turn.section, turn.number, Part(kind, target))
 
 
-def _cannot_move(step: int) -> EvalSetError:
+def cannot_move(step: int) -> EvalSetError:
     return EvalSetError(f"It is already {'first' if step < 0 else 'last'}.")
 
 

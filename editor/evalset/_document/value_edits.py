@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Literal, TypeAlias
 
 from evalset._base.errors import EvalSetError
+from evalset._document.conversation_edits import cannot_move
 from evalset._formats.case_view import CaseView
 from evalset._formats.copies import Copies
 from evalset._formats.keys import RESPONSE_KEY
@@ -48,7 +49,7 @@ def update_side(view: CaseView, side: Side, change: Callable[[Json], Json]) -> J
 def move_key(holder: JsonObject, key: str, step: int) -> JsonObject:
     keys = list(holder)
     if not 0 <= (target := keys.index(key) + step) < len(keys):
-        raise EvalSetError(f"It is already {'first' if step < 0 else 'last'}.")
+        raise cannot_move(step)
     keys.remove(key)
     keys.insert(target, key)
     return {each: holder[each] for each in keys}

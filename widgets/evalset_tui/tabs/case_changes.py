@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
-from evalset._document.conversation_edits import Edited
+from evalset._document.conversation_edits import Edited, cannot_move
 from evalset._document.fields import Field, Kind
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, remove_at, set_at, update_at
 from evalset_tui.action import Handler
@@ -77,7 +77,7 @@ def _move(ui: Editor, step: int, noun: str, path: JsonPath) -> None:
     case, at = case_of(ui), int(path[-1])
     items = list(get_at(case, path[:-1]))
     if not 0 <= at + step < len(items):
-        raise EvalSetError(f"It is already {'first' if step < 0 else 'last'}.")
+        raise cannot_move(step)
     items.insert(at + step, items.pop(at))
     moved = update_at(case, path[:-1], lambda _: items)
     ui.apply(f"Move {noun}", Edited(moved, (*path[:-1], at + step)))
