@@ -71,8 +71,8 @@ def test_a_coded_project_gives_its_schemas_without_being_run(tmp_path, file):
     write_json(tmp_path / file, {"entryPoints": [entry]})
     project = find_project(tmp_path / SET)
     assert not project.is_low_code and not project.lists_every_tool
-    entry = project.entry_point()
-    assert (entry.input_schema, entry.output_schema) == (QUERY, None)
+    only = project.entry_point()
+    assert (only.input_schema, only.output_schema) == (QUERY, None)
     write_json(tmp_path / file, {"entryPoints": [entry, entry | {"filePath": "other"}]})
     project = find_project(tmp_path / SET)
     assert project.entry_point() is None
