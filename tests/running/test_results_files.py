@@ -144,3 +144,11 @@ def test_a_wrong_type_anywhere_is_read_or_refused(path, value):
     except EvalSetError:
         return
     assert all(each.score is None or 0 <= each.score <= 100 for each in outcomes)
+
+
+def test_an_evaluator_that_a_failed_case_skips_is_neither_counted_nor_blamed(cli, tmp_path):
+    path = write_json(tmp_path / "set.json", v1_set(v1_case(), evaluatorRefs=["a", "b", "Skipped"]))
+    rows = [row("a", 100), *(row(each, 0, None) for each in ("a", "b", "Skipped"))]
+    out = write_json(tmp_path / "out.json", output(entry("One", *rows, id="one")))
+    [case] = json.loads(cli("results", path, out, "--json")[1])["cases"]
+    assert (case["status"], case["score"], case["error"][:13]) == ("error", 50, "b: not scored")

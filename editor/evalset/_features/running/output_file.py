@@ -21,7 +21,7 @@ Status: TypeAlias = Literal["scored", "crashed", "error", "unscored"]
 
 _RESULTS = "evaluationSetResults"
 _EVALUATOR_FAILED = "Exception thrown by evaluator: "
-_NO_REASON = "the file gives no reason; uipath eval --verbose records it"
+_NO_REASON = "the agent failed, or criteria are invalid; uipath eval --verbose records which"
 
 
 class Score(NamedTuple):
@@ -176,11 +176,17 @@ def _status(result: Json, scores: tuple[Score, ...], fillers: list[bool]) -> tup
         return "unscored", "no evaluator ran for this case"
     if result is None and all(fillers):
         return "crashed", _NO_REASON
-    for score in scores:
-        if score.value is None:
-            reason = score.reason or "not scored; its criteria may be missing or invalid"
-            return "error", f"{score.name}: {reason}"
-    return "scored", ""
+    error = evaluator_error(scores)
+    return ("error" if error else "scored"), error
+
+
+def evaluator_error(scores: tuple[Score, ...]) -> str:
+    """Bad criteria stop a case, and the file does not say whose they were."""
+    failed = [score for score in scores if score.value is None]
+    if explained := next((score for score in failed if score.reason), None):
+        return f"{explained.name}: {explained.reason}"
+    names = ", ".join(score.name for score in failed)
+    return f"{names}: not scored; criteria may be missing or invalid" if failed else ""
 
 
 def _score(row: JsonObject, evaluator: Evaluator | None, is_over_one: bool) -> Score:

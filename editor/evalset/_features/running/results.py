@@ -10,7 +10,9 @@ from evalset._base.errors import EvalSetError
 from evalset._base.text import counted
 from evalset._document.document import Document, naming
 from evalset._document.state import Case
-from evalset._features.running.output_file import Outcome, Score, read_output
+from evalset._features.running.output_file import Outcome, Score, evaluator_error, read_output
+from evalset._formats.keys import field
+from evalset._formats.model import Format
 
 
 class CaseResult(NamedTuple):
@@ -100,6 +102,21 @@ def scale_notes(outcomes: Iterable[Outcome]) -> list[str]:
     ]
 
 
+def without_skipped(outcome: Outcome, case: Case, format: Format) -> Outcome:
+    """A case that fails gets a row of 0 even for the evaluators that it skips."""
+    if not outcome.failed or format != "v1" or not isinstance(value := case.node.peek(), dict):
+        return outcome
+    criteria = field(value, "evaluationCriterias")
+    used = tuple(
+        score
+        for score in outcome.scores
+        if score.value is not None or not isinstance(criteria, dict) or score.evaluator in criteria
+    )
+    if outcome.status == "error":
+        return outcome._replace(scores=used, error=evaluator_error(used) or outcome.error)
+    return outcome._replace(scores=used)
+
+
 def load_results(data: bytes, name: str, document: Document) -> Results:
     """An output file's results for the saved cases of a set. `name` stands for it in errors."""
     with naming(name):
@@ -108,7 +125,11 @@ def load_results(data: bytes, name: str, document: Document) -> Results:
             raise EvalSetError("it holds no results: no case ran")
         cases = match(outcomes, document.saved.cases)
         pairs = list(zip(cases, outcomes, strict=True))
-        found = [CaseResult(case, outcome) for case, outcome in pairs if case]
+        found = [
+            CaseResult(case, without_skipped(outcome, case, document.saved.format))
+            for case, outcome in pairs
+            if case
+        ]
         left = [f'"{outcome.name}"' for case, outcome in pairs if case is None]
         is_renamed = set_name != document.state.header.get("name")
         has_ids = any(result.outcome.id for result in found)

@@ -20,11 +20,10 @@ from evalset._features.running.failures import why_not_run
 from evalset._features.running.last_scores import remember, with_previous
 from evalset._features.running.log import Log
 from evalset._features.running.output_file import Outcome, read_output
-from evalset._features.running.results import CaseResult, Results, scale_notes
+from evalset._features.running.results import CaseResult, Results, scale_notes, without_skipped
 from evalset._features.running.runner import dotenv_notes, environment, find_command, project_root
 from evalset._features.running.staging import stage_evaluators, stage_set
 from evalset._formats.evaluators import evaluators_folder, load_evaluators
-from evalset._formats.keys import field
 from evalset._formats.validate import case_problems, header_problems
 
 POLL_SECONDS = 0.1
@@ -157,14 +156,11 @@ class Run:
         is_unexplained = any(each.value is None and not each.reason for each in outcome.scores)
         if not (outcome.failed and is_unexplained):
             return outcome
+        outcome = without_skipped(outcome, case, self._state.format)
         printed = self.log.failures.get(case.name.rstrip())
         reason = "\n".join(printed.popleft()).strip() if printed else ""
         if outcome.status == "error" and reason:
             outcome = outcome._replace(error=f"an evaluator failed: {reason}")
-        criteria = field(case.node.peek(), "evaluationCriterias")
-        if self._state.format == "v1" and isinstance(criteria, dict):
-            used = tuple(score for score in outcome.scores if score.evaluator in criteria)
-            outcome = outcome._replace(scores=used)
         return outcome
 
     def _failure(self, code: int) -> RunError:
