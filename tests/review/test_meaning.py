@@ -377,3 +377,42 @@ def test_a_message_that_comes_back_does_not_repeat_an_id():
     removal = next(change for change in diff.cases[0].changes if change.kind == "removed")
     messages = removal.revert(v1_case([two, one, last]))["inputs"]["messages"]
     assert len({message["messageId"] for message in messages}) == 4
+
+
+@pytest.mark.parametrize(
+    ("path", "wrong"),
+    [
+        (("evaluations", 0, "toolsToSimulate"), None),
+        (("evaluations", 0, "conversationalInputs", "conversationHistory"), None),
+        (("evaluations", 0, "updatedAt"), ...),
+        (("evaluations", 0, "inputs"), ...),
+        (("fileName",), ...),
+        (("modelSettings",), None),
+    ],
+)
+def test_an_edit_that_makes_the_sdk_refuse_the_set_is_a_difference(path, wrong):
+    good = legacy_set(legacy_case())
+    bad = remove_at(good, path) if wrong is ... else set_at(good, path, wrong)
+    assert sdk_accepts(json.dumps(good)) and not sdk_accepts(json.dumps(bad))
+    for pair in ((good, bad), (bad, good), (converted(good, "v1"), bad)):
+        [change] = told(*pair)
+        assert path[-1] in change
+    assert sdk_accepts(reverted(good, bad))
+    assert_same(bad, json.dumps(bad, indent=1))
+
+
+@pytest.mark.parametrize("key", [("toolCalls",), ("contentParts", 0, "citations")])
+def test_an_empty_list_counts_where_it_is_matched_exactly(key):
+    good = v1_set(v1_case())
+    path = ("evaluations", 0, "evaluationCriterias", "a", "expectedOutput", RESPONSE, 0, *key)
+    [change] = told(good, bad := remove_at(good, path))
+    assert key[-1] in change and json.loads(reverted(good, bad)) == good
+    assert_same(good, remove_at(good, ("evaluations", 0, "inputs", "messages", 0, *key)))
+
+
+@pytest.mark.parametrize("criteria", [None, {"expectedAgentBehavior": ""}, 7])
+def test_the_transcript_shows_an_evaluator_losing_its_copy(criteria):
+    before = v1_set(v1_case())
+    after = set_at(before, ("evaluations", 0, "evaluationCriterias", "b"), criteria)
+    old, new = (set(transcript(opened(each).state)) for each in (before, after))
+    assert any(line.startswith("    b: ") for line in new - old)

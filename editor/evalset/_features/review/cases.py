@@ -9,6 +9,7 @@ from typing import NamedTuple
 from evalset._features.review.changes import Entry, Place
 from evalset._features.review.criteria import compare_criteria
 from evalset._features.review.expectations import Side, compare_expectations
+from evalset._features.review.refusals import compare_refusals
 from evalset._features.review.settings import BOOKKEEPING, names, other_keys, simulation
 from evalset._features.review.sheet import Facts, Sheet, fact, key_facts, restore, restore_branches
 from evalset._features.review.splices import Splicer, input_splicer
@@ -17,6 +18,7 @@ from evalset._formats.case_view import MESSAGES_PATH, CaseView, conversation_key
 from evalset._formats.keys import field, spelled
 from evalset._formats.legacy_messages import LEGACY_MESSAGES
 from evalset._formats.model import Format, Section, UnreadableError
+from evalset._formats.validate import case_problems
 from evalset._json.tree import Node
 from evalset._json.values import Json, JsonObject, equal, is_blank, without
 
@@ -55,6 +57,9 @@ def compare_case(
             sheet.compare_keys(Place("case"), olds, news, before)
         else:
             _compare_whole(sheet, before, after)
+    if new is not old and not sheet.has_changes:
+        problems = case_problems(before, earlier.format), case_problems(after, later.format)
+        compare_refusals(sheet, "case", before, *problems)
     return sheet
 
 

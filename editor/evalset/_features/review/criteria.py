@@ -39,6 +39,8 @@ def compare_criteria(sheet: Sheet, before: Side, after: Side) -> None:
             if not equal(olds.get(evaluator, ABSENT), news.get(evaluator, ABSENT)):
                 revert = partial(put, olds.get(evaluator, ABSENT), [path])
                 sheet.differ(place, entries[0], entries[1], path, revert)
+            elif entries[1]:
+                sheet.same(place, entries[1])
         elif old or new:
             earlier, later = (
                 {
@@ -48,6 +50,19 @@ def compare_criteria(sheet: Sheet, before: Side, after: Side) -> None:
                 for rest in (old, new)
             )
             sheet.compare_keys(place, earlier, later, {key: olds})
+        elif before.view.raw is after.view.raw and (lack := _lack(after, news[evaluator])):
+            sheet.same(place, Entry(evaluator, lack))
+
+
+def _lack(side: Side, criteria: Json) -> str:
+    """A transcript shows equal copies once, which hides an evaluator that has none."""
+    copies = {"output": side.view.output, "behaviour": side.view.behavior}
+    lacking = [
+        name
+        for key, (name, held) in zip(LEGACY_CRITERIA, copies.items(), strict=True)
+        if field(criteria or {}, key) is None and any(group[0].value != "" for group in held.groups)
+    ]
+    return f"no expected {' or '.join(lacking)} of its own" if lacking else ""
 
 
 def _rest(criteria: Json) -> JsonObject | None:

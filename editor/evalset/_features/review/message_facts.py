@@ -22,6 +22,7 @@ def _known(*keys: str) -> frozenset[str]:
     return GENERATED_KEYS.union(keys, map(snake, keys))
 
 
+_MISSING = "(missing)"
 _MESSAGE, _TEXT = _known("role", "contentParts", "toolCalls"), _known("mimeType", "data")
 _FILE, _CALL = _known("mimeType", "data", "name"), _known("name", "input")
 _RESULT = _known("output", "isError")
@@ -100,7 +101,8 @@ class Said(NamedTuple):
 
 def said(sheet: Sheet, turn: Turn) -> Said:
     if turn.dialect is not LEGACY_MESSAGES:
-        return Said(turn, list(_v1_extras(turn)))
+        gaps = _missing_lists(turn) if turn.section == "expected" and not sheet.across else ()
+        return Said(turn, [*_v1_extras(turn), *gaps])
     extras = list(_legacy_extras(turn))
     if sheet.across:  # the SDK drops these, whereas it hands a v1 message on as it is
         sheet.ignored.update(str(path[-1]) for _, path, _ in extras)
@@ -146,6 +148,16 @@ def _legacy_extras(turn: Turn) -> Iterator[Extra]:
     for number in range(len(turn.message.attachments)):
         yield from _strays(turn.raw["attachments"][number], _LEGACY_FILE, ("attachment", number))
     yield from _call_extras(turn, _LEGACY_CALL, _LEGACY_RESULT)
+
+
+def _missing_lists(turn: Turn) -> Iterator[Extra]:
+    """An agent's answer always has these, so an exact match fails without them."""
+    if field(turn.raw, "toolCalls") is None:
+        yield None, (spelled(turn.raw, "toolCalls"),), _MISSING
+    key = spelled(turn.raw, "contentParts")
+    for index, part in enumerate(turn.raw.get(key) or ()):
+        if get_at(part, ("data", "inline")) and part.get("citations") is None:
+            yield None, (key, index, "citations"), _MISSING
 
 
 def _v1_extras(turn: Turn) -> Iterator[Extra]:

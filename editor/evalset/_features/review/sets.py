@@ -11,11 +11,14 @@ from evalset._document.document import Document
 from evalset._document.state import Case, State
 from evalset._features.review.cases import Version, compare_case
 from evalset._features.review.changes import Change, Entry, Place, Row
+from evalset._features.review.refusals import compare_refusals
 from evalset._features.review.settings import header_facts, normal_id
 from evalset._features.review.sheet import Sheet
 from evalset._formats.header import evaluator_ids
 from evalset._formats.model import Remark
+from evalset._formats.validate import header_problems
 from evalset._json.tree import Node
+from evalset._json.values import equal
 
 Status: TypeAlias = Literal["identical", "changed", "lossy", "added", "removed"]
 
@@ -108,6 +111,9 @@ def compare_headers(before: State, after: State, *, context: bool = False) -> Sh
     sheet = Sheet(across=before.format != after.format, context=context)
     olds, news = header_facts(sheet, before.header), header_facts(sheet, after.header)
     sheet.compare_keys(Place("set"), olds, news, before.header)
+    if not (sheet.has_changes or equal(before.header, after.header)):
+        problems = header_problems(before.header), header_problems(after.header)
+        compare_refusals(sheet, "set", before.header, *problems)
     return sheet
 
 

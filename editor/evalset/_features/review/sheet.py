@@ -75,6 +75,10 @@ class Sheet:
         self.rows: list[Row] = []
         self.ignored: set[str] = set()  # keys that the SDK drops, and that were not compared
 
+    @property
+    def has_changes(self) -> bool:
+        return any(row.change for row in self.rows)
+
     def same(self, place: Place, *entries: Entry) -> None:
         if self.context:
             self.rows.append(Row(place, entries, entries))
