@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from evalset._base.errors import EvalSetError, place_of
 from evalset._base.text import one_line
 from evalset._document.document import Document, naming
-from evalset._json.files import read_stream
+from evalset._json.files import cause_of, read_stream
 
 OK = 0
 FOUND_PROBLEMS = 1
@@ -34,9 +35,15 @@ def emit(chunks: Iterable[str]) -> None:
         sys.stdout.buffer.writelines(chunk.encode("utf-8", "backslashreplace") for chunk in chunks)
         sys.stdout.buffer.flush()
     except OSError as error:
-        if error.errno == errno.EINVAL:  # how Windows tells of a closed pipe
+        if error.errno in (errno.EPIPE, errno.EINVAL):  # the second is Windows's closed pipe
             raise BrokenPipeError from None
-        raise
+        abandon_stdout()
+        raise EvalSetError(f"cannot write it: {cause_of(error)}", file="<stdout>") from None
+
+
+def abandon_stdout() -> None:
+    """Python flushes standard output once more on the way out."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def emit_json(chunks: Iterable[str]) -> None:

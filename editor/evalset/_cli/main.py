@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from evalset._base.errors import EvalSetError
 from evalset._base.garbage import collect_rarely
-from evalset._cli.console import FAILED, tell, tell_error
+from evalset._cli.console import FAILED, abandon_stdout, tell, tell_error
 
 # Each is a module of this package with `configure(parser)` and `run(arguments) -> int`,
 # imported only when it is used.
@@ -55,16 +55,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     collect_rarely()
     command = import_module(f"evalset._cli.{name}")
     command.configure(parser)
+    # Options may stand between paths; but that kind of parsing forgets a "--".
+    parse = parser.parse_args if "--" in words else parser.parse_intermixed_args
     try:
-        return int(command.run(parser.parse_args(words)))
+        return int(command.run(parse(words)))
     except EvalSetError as error:
         tell_error(error)
         return FAILED
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
-        # Python flushes standard output once more on the way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        abandon_stdout()
         return _BROKEN_PIPE
     except Exception as error:
         if argv is not None:
