@@ -13,8 +13,9 @@ from evalset._base.errors import EvalSetError
 from evalset._base.settings import load_settings
 from evalset._base.text import counted, one_line
 from evalset._cli.console import FAILED, FOUND_PROBLEMS, OK, STDIN, emit, open_set, tell, tell_error
-from evalset._document.discovery import find_sets, json_files, may_be_a_set
+from evalset._document.discovery import find_sets, is_among_sets, json_files, may_be_a_set
 from evalset._document.document import Document
+from evalset._document.state import NotASetError
 from evalset._features.check.checker import Checker
 from evalset._features.check.findings import Finding, findings, unreadable
 from evalset._features.check.fixing import Repair
@@ -76,11 +77,9 @@ def _is_something_else(path: Path, opened: Document | EvalSetError) -> bool:
     """As against a set, or what is left of one."""
     if isinstance(opened, Document):
         return False
-    if not opened.message.startswith("not an evaluation set"):
-        return not may_be_a_set(path.absolute())
-    return not (
-        path.absolute().parent.name == "eval-sets" and f'"{CASES_KEY}" is' in opened.message
-    )
+    if not isinstance(opened, NotASetError):
+        return not may_be_a_set(path)
+    return not (is_among_sets(path) and f'"{CASES_KEY}" is' in opened.message)
 
 
 def _sets(name: str) -> Iterator[tuple[str, Document | EvalSetError]]:
@@ -93,7 +92,7 @@ def _sets(name: str) -> Iterator[tuple[str, Document | EvalSetError]]:
         yield str(path), document or error or _opened(str(path))
     # Without a list of cases it is not known as a set, but its folder tells what it was.
     for path in json_files(Path(name)):
-        if path not in found and path.absolute().parent.name == "eval-sets":
+        if path not in found and is_among_sets(path):
             opened = _opened(str(path))
             if isinstance(opened, Document) or f'"{CASES_KEY}" is' in opened.message:
                 found.add(path)

@@ -12,6 +12,7 @@ from evalset._base.errors import EvalSetError, place_of
 from evalset._base.text import visible
 from evalset._cli.console import OK, STDIN, emit, tell
 from evalset._document.document import Document
+from evalset._document.state import NotASetError
 from evalset._features.review.transcript import transcript
 from evalset._json.files import encoding_of, read_bytes, read_stream
 
@@ -41,12 +42,13 @@ def _readable(data: bytes, name: str) -> list[str]:
         return [line + "\n" for line in transcript(Document.from_bytes(data, name).state)]
     except EvalSetError as error:
         place, cause = place_of(error) or name, error.message
+        is_other_json = isinstance(error, NotASetError)
     except Exception as error:  # not even a fault of ours may stop git
         from evalset._base.crashes import crash_error
 
-        place, cause = name, crash_error(error).message
+        place, cause, is_other_json = name, crash_error(error).message, False
     # Under git, the other JSON files of a project would each bring a warning.
-    if sys.stdout.isatty() or not cause.startswith("not an evaluation set"):
+    if sys.stdout.isatty() or not is_other_json:
         tell(f"{place}: warning: {cause}; showing the file as it is")
     text = data.decode(encoding_of(data).codec, "backslashreplace")
     return [visible(text.replace("\r\n", "\n"))]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
+from evalset._document.state import NotASetError
 from evalset._json.files import encoding_of
 from evalset._json.limits import MAX_BYTES
 
@@ -42,13 +43,13 @@ def find_sets(folder: Path, stopped: Callable[[], bool] = bool) -> Iterator[Foun
             try:
                 yield Found(path, Document.open(path), None)
             except EvalSetError as error:
-                if not error.message.startswith("not an evaluation set"):
+                if not isinstance(error, NotASetError):
                     yield Found(path, None, error)
 
 
 def may_be_a_set(path: Path) -> bool:
     """A guess that parses nothing."""
-    if path.parent.name == "eval-sets":  # there, even an empty or unreadable file is worth a word
+    if is_among_sets(path):  # there, even an empty or unreadable file is worth a word
         return True
     try:
         with open(path, "rb") as file:
@@ -57,3 +58,7 @@ def may_be_a_set(path: Path) -> bool:
         return False
     codec = encoding_of(data).codec
     return any(sign.encode(codec) in data for sign in _SIGNS)
+
+
+def is_among_sets(path: Path) -> bool:
+    return path.absolute().parent.name == "eval-sets"

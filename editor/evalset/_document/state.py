@@ -26,6 +26,13 @@ _keys = count(1)
 _NO_CASES = Parts("[]", ("",), (), (), ())
 
 
+class NotASetError(EvalSetError):
+    """Valid JSON that holds something else."""
+
+    def __init__(self, reason: str | None) -> None:
+        super().__init__(f"not an evaluation set: {reason}", line=1)
+
+
 class Case(NamedTuple):
     key: CaseKey  # stays the same through edits, moves and undo, unlike the id
     node: Node
@@ -119,7 +126,7 @@ def read_state(text: str) -> State:
     """Check the whole text once, and keep each case as text until it is needed."""
     start = skip_space(text, 0)
     if not text.startswith("{", start):
-        raise _not_a_set(why_not_a_set(parse(text)))
+        raise NotASetError(why_not_a_set(parse(text)))
     lists: dict[Node, tuple[Parts, list[Case]]] = {}
     cases: list[Case] = []
 
@@ -148,9 +155,5 @@ def read_state(text: str) -> State:
         members[at] = Node("[]")
     frame = Node(Node(parts._replace(children=tuple(members))).text)
     if reason := why_not_a_set(frame.value):
-        raise _not_a_set(reason)
+        raise NotASetError(reason)
     return State(detect_style(text), (text[:start], text[end:]), frame, shelf, tuple(cases))
-
-
-def _not_a_set(reason: str | None) -> EvalSetError:
-    return EvalSetError(f"not an evaluation set: {reason}", line=1)
