@@ -13,7 +13,15 @@ from typing import NamedTuple
 
 from evalset._document.document import Document
 from evalset._document.state import Case, CaseKey, State
-from evalset._features.check import messages, project_fit, refusals, scoring, simulation, whole_set
+from evalset._features.check import (
+    messages,
+    other_format,
+    project_fit,
+    refusals,
+    scoring,
+    simulation,
+    whole_set,
+)
 from evalset._features.check.duplicate_keys import read_warily
 from evalset._features.check.evaluator_files import evaluator_files
 from evalset._features.check.problem import Problem, Problems
@@ -31,7 +39,7 @@ CASE_CHECKS: tuple[Callable[[Subject], Problems], ...] = (
     refusals.case_refusals,
     messages.input_messages,
     messages.expected_messages,
-    simulation.other_format,
+    other_format.foreign_keys,
     simulation.simulation,
     simulation.mocks,
     scoring.criteria,

@@ -1,4 +1,4 @@
-"""Simulation that is written down and does not happen, and keys of the other format."""
+"""Simulation that is written down and does not happen."""
 
 from __future__ import annotations
 
@@ -6,11 +6,9 @@ from evalset._features.check.problem import Problem, Problems, put, quoted
 from evalset._features.check.refusals import retyping
 from evalset._features.check.stray_keys import stray_keys
 from evalset._features.check.surroundings import Subject
-from evalset._formats.case_view import MESSAGES_PATH
-from evalset._formats.copies import stored
-from evalset._formats.keys import RESPONSE_KEY, field, flag, spelled
+from evalset._formats.keys import field, flag, spelled
 from evalset._formats.validate import flaws
-from evalset._json.values import JsonObject, equal, get_at, is_blank
+from evalset._json.values import equal, is_blank
 
 # Each legacy switch, its v1 counterpart, and the keys that count only while it is on.
 _SWITCHES = (
@@ -66,35 +64,3 @@ def mocks(subject: Subject) -> Problems:
     for flaw in flaws(shape, strategy):
         message = f"{flaw.message}, so nothing is mocked"
         yield Problem("bad-mock", (key, *flaw.path), message, retyping(flaw, strategy, (key,)))
-
-
-def other_format(subject: Subject) -> Problems:
-    case = subject.case
-    if subject.format == "legacy":
-        if not is_blank(case.get(key := spelled(case, "evaluationCriterias"))):
-            code = "unused-key" if _only_repeats_the_case(case, key) else "wrong-format"
-            message = f'"{key}" is v1: a legacy set ignores it, and scores by "expectedOutput"'
-            yield Problem(code, (key,), message)
-        return
-    for name in ("conversationalInputs", "conversationalExpectedOutput"):
-        if is_blank(case.get(key := spelled(case, name))):
-            continue
-        if name == "conversationalInputs":
-            is_migrated = bool(get_at(case, MESSAGES_PATH))
-        else:
-            outputs = stored(case, "v1", "expectedOutput")
-            is_migrated = any(get_at(copy.value, (RESPONSE_KEY,)) for copy in outputs)
-        message = f'"{key}" is legacy: a v1 set ignores it'
-        if is_migrated:
-            yield Problem("unused-key", (key,), f"{message}, and uses the messages instead")
-        else:
-            advice = 'remove "version", or convert the legacy set with evalset convert'
-            yield Problem("wrong-format", (key,), f"{message}; {advice}")
-
-
-def _only_repeats_the_case(case: JsonObject, key: str) -> bool:
-    return isinstance(case[key], dict) and all(
-        isinstance(criteria, dict | None)
-        and all(is_blank(v) or equal(v, field(case, name)) for name, v in (criteria or {}).items())
-        for criteria in case[key].values()
-    )
