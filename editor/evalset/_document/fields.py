@@ -18,7 +18,7 @@ from evalset._formats.model import Format, Part, UnreadableError
 from evalset._formats.validate import case_problems
 from evalset._json.parse import parse
 from evalset._json.repeats import repeated_keys
-from evalset._json.tree import Node
+from evalset._json.tree import offset_in
 from evalset._json.values import (
     Json,
     JsonPath,
@@ -105,7 +105,7 @@ def read_json(text: str, old: Json, depth: int = 12) -> Json:
         for path, item in walk(value):
             is_word = isinstance(item, Number) and item.literal[-1].isalpha()
             if is_word and not math.isfinite(item) and repr(get_at(old, path)) != repr(item):
-                offset = len(text) - len(text.lstrip()) + Node(text.strip()).offset(path)
+                offset = offset_in(text, path)
                 raise error_at(text, offset, f"{item.literal} is not JSON")
     return value
 

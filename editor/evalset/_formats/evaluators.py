@@ -8,8 +8,7 @@ from typing import NamedTuple
 from evalset._base.errors import EvalSetError
 from evalset._formats.keys import field
 from evalset._formats.model import Format
-from evalset._json.files import decode, read_bytes
-from evalset._json.parse import parse
+from evalset._json.files import read_value
 from evalset._json.values import JsonObject
 
 # The criteria key that each v1 evaluator type requires.
@@ -86,7 +85,7 @@ def load_evaluators(set_path: Path | None) -> dict[str, Evaluator]:
     found = {}
     for path in sorted(evaluators_folder(set_path).glob("*.json")) if set_path else ():
         try:
-            raw = parse(decode(read_bytes(path))[0])
+            raw = read_value(path)
         except EvalSetError:
             continue
         if isinstance(raw, dict) and isinstance(raw.get("id"), str):

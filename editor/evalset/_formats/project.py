@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._formats.tool_names import escalation_name, sanitize_tool_name, tool_key
-from evalset._json.files import decode, read_bytes
-from evalset._json.parse import parse
+from evalset._json.files import read_value
 from evalset._json.values import Json, JsonObject, get_at
 
 _CODED_SIGNS = ("uipath.json", "entry-points.json", "langgraph.json", "llama_index.json")
@@ -77,7 +76,7 @@ def find_project(set_path: Path | None) -> Project | None:
 
 def _read(path: Path) -> JsonObject | None:
     with suppress(EvalSetError):
-        if os.path.isfile(path) and isinstance(value := parse(decode(read_bytes(path))[0]), dict):
+        if os.path.isfile(path) and isinstance(value := read_value(path), dict):
             return value
     return None
 

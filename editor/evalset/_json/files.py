@@ -14,6 +14,8 @@ from typing import BinaryIO, NamedTuple
 
 from evalset._base.errors import EvalSetError, error_at
 from evalset._json.limits import check_size
+from evalset._json.parse import parse
+from evalset._json.values import Json
 
 _BLOCK = 1 << 20
 _WAITS_FOR_WINDOWS = (0.02, 0.1, 0.3)
@@ -84,6 +86,10 @@ def read_bytes(path: Path) -> bytes:
         raise EvalSetError("no such file", file=str(path)) from None
     except OSError as error:
         raise EvalSetError(f"cannot read it: {cause_of(error)}", file=str(path)) from None
+
+
+def read_value(path: Path) -> Json:
+    return parse(decode(read_bytes(path))[0])
 
 
 def read_stream(stream: BinaryIO) -> bytes:

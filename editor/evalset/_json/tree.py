@@ -113,6 +113,11 @@ class Node:
         return 1 + sum(map(len, before)) + parts.children[position].offset(path[1:])
 
 
+def offset_in(text: str, path: JsonPath) -> int:
+    """`Node.offset` for a text that may have space around it."""
+    return skip_space(text, 0) + Node(text.strip()).offset(path)
+
+
 def read_node(text: str, start: int) -> tuple[Node, int]:
     value, end = DECODER.raw_decode(text, start)
     return Node(text[start:end], value), end

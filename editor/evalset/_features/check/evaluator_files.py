@@ -14,7 +14,7 @@ from evalset._formats.model import Remark
 from evalset._formats.validate import flaws
 from evalset._json.files import UTF8, decode, read_bytes
 from evalset._json.parse import parse
-from evalset._json.tree import Node
+from evalset._json.tree import offset_in
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, kind_of
 
 _COMMON = ("name", "description", "defaultEvaluationCriteria")
@@ -54,7 +54,7 @@ def evaluator_files(folder: Path, used: Collection[str]) -> Iterator[Problem]:
                 list(faults(raw)) if isinstance(raw.get("id"), str) and raw["id"] in used else []
             )
         for path, message in remarks:
-            offset = len(text) - len(text.lstrip()) + Node(text.strip()).offset(path)
+            offset = offset_in(text, path)
             line = text.count("\n", 0, offset) + 1
             yield Problem("bad-evaluator", path, message, file=file, line=line)
 

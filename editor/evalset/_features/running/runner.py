@@ -14,8 +14,7 @@ from platformdirs import user_cache_path
 from evalset._base.errors import EvalSetError
 from evalset._base.settings import load_settings, settings_path
 from evalset._formats.project import find_project
-from evalset._json.files import decode, read_bytes
-from evalset._json.parse import parse
+from evalset._json.files import read_value
 from evalset._json.values import Json, JsonObject, get_at
 
 # A framework's file takes the place of uipath.json, so that comes last.
@@ -61,7 +60,7 @@ def _read(path: Path) -> Json:
     if not os.path.isfile(path):
         return None
     try:
-        return parse(decode(read_bytes(path))[0])
+        return read_value(path)
     except EvalSetError as error:
         error.file = str(path)
         raise
