@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
 JsonPath: TypeAlias = tuple[str | int, ...]
+ABSENT: Json = object()  # unlike None, which is JSON's null
 
 
 class Number(float):
@@ -85,6 +86,13 @@ def remove_at(value: Json, path: JsonPath) -> Json:
     if isinstance(last, int):
         return update_at(value, path[:-1], lambda items: [*items[:last], *items[last + 1 :]])
     return update_at(value, path[:-1], lambda holder: without(holder, last))
+
+
+def set_or_remove(value: Json, path: JsonPath, new: Json) -> Json:
+    """If `new` is ABSENT, whatever is at `path` goes."""
+    if new is not ABSENT:
+        return set_at(value, path, new)
+    return value if get_at(value, path, ABSENT) is ABSENT else remove_at(value, path)
 
 
 def without(holder: JsonObject, *keys: str) -> JsonObject:

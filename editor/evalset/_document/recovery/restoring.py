@@ -16,9 +16,7 @@ from evalset._formats.stamps import new_id
 from evalset._json.parse import parse
 from evalset._json.patch import patch
 from evalset._json.tree import Node
-from evalset._json.values import Json, equal, without
-
-_ABSENT = object()
+from evalset._json.values import ABSENT, Json, equal, without
 
 
 class Restoration(NamedTuple):
@@ -79,13 +77,13 @@ class _Restorer:
             return
         base, header = read_state(record["header"]["base"]).header, dict(state.header)
         for key in without(base | mine.header, CASES_KEY):
-            was, wanted, now = (each.get(key, _ABSENT) for each in (base, mine.header, header))
+            was, wanted, now = (each.get(key, ABSENT) for each in (base, mine.header, header))
             if equal(was, wanted) or equal(now, wanted):
                 continue
             if not equal(now, was):
                 self._clashes.append(f'The set\'s "{key}" changed too. Yours is left out.')
                 self._is_whole = False
-            elif wanted is _ABSENT:
+            elif wanted is ABSENT:
                 del header[key]
             else:
                 header[key] = wanted

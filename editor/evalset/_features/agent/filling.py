@@ -11,10 +11,8 @@ from evalset._features.agent.slots import Slot
 from evalset._formats.schema_check import TYPE_WORDS
 from evalset._json.parse import parse
 from evalset._json.style import INLINE
-from evalset._json.values import Json, JsonObject, get_at, remove_at, set_at
+from evalset._json.values import ABSENT, Json, JsonObject, get_at, set_or_remove
 from evalset._json.write import write
-
-ABSENT = object()
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _ITEM = re.compile(r'\s*+(?:"((?:[^"]|"")*+)"[ \t]*|(?!")([^,\n]*))(?:[,\n]|\Z)')
@@ -47,11 +45,7 @@ class Filling:
         """A slot with a problem keeps the value that it had."""
         value = self.original
         for index, new in sorted(self._values.items()):
-            path = self.slots[index].path
-            if new is not ABSENT:
-                value = set_at(value, path, new)
-            elif get_at(value, path, ABSENT) is not ABSENT:
-                value = remove_at(value, path)
+            value = set_or_remove(value, self.slots[index].path, new)
         return value
 
 

@@ -20,11 +20,18 @@ from evalset._formats.tool_names import sanitize_tool_name
 from evalset._formats.v1_messages import V1_MESSAGES
 from evalset._formats.validate import flaws
 from evalset._json.parse import parse
-from evalset._json.values import Json, JsonObject, JsonPath, equal, get_at, is_blank
+from evalset._json.values import (
+    ABSENT,
+    Json,
+    JsonObject,
+    JsonPath,
+    equal,
+    get_at,
+    is_blank,
+)
 
 _OUTPUT, _BEHAVIOR = "expectedOutput", "expectedAgentBehavior"
 _STEP = re.compile(r"\[(\d{1,9})\]|([^.\[\]]+)")
-_ABSENT = object()
 
 
 class Given(NamedTuple):
@@ -199,7 +206,7 @@ def _targets(given: Given, scorer: Scorer, view: CaseView) -> Problems:
             output = parse(output)
     for target in scorer.targets:
         steps = tuple(key or int(index) for index, key in _STEP.findall(target))
-        if get_at(output, steps, _ABSENT) is _ABSENT:
+        if get_at(output, steps, ABSENT) is ABSENT:
             effect = "the score is 0"
             if scorer.is_legacy:
                 effect = "any answer scores 100" if scorer.is_exact else "the score means little"

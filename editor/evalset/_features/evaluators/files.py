@@ -20,7 +20,14 @@ from evalset._json.parse import parse
 from evalset._json.patch import Margin, patch
 from evalset._json.style import detect_style
 from evalset._json.tree import Node
-from evalset._json.values import JsonObject, JsonPath, get_at, identical, remove_at, set_at
+from evalset._json.values import (
+    ABSENT,
+    JsonObject,
+    JsonPath,
+    get_at,
+    identical,
+    set_or_remove,
+)
 from evalset._json.write import write
 
 SAME_AS_AGENT = "same-as-agent"
@@ -35,7 +42,6 @@ _TRAJECTORY_PROMPT = (
     "\n\nExpected:\n{{ExpectedAgentBehavior}}\n\nWhat it did:\n{{AgentRunHistory}}"
 )
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
-_ABSENT = object()
 
 
 def first_settings(kind: Kind, name: str, model: str) -> JsonObject:
@@ -64,10 +70,10 @@ def settings_schema(kind: Kind, targets: Sequence[str], models: Sequence[str]) -
 
 def settings_of(evaluator: Evaluator, kind: Kind) -> JsonObject:
     found = {
-        key: get_at(evaluator.raw, _place(evaluator.raw, kind, key), _ABSENT)
+        key: get_at(evaluator.raw, _place(evaluator.raw, kind, key), ABSENT)
         for key in ("name", *kind.settings, "description")
     }
-    return {key: value for key, value in found.items() if value is not _ABSENT}
+    return {key: value for key, value in found.items() if value is not ABSENT}
 
 
 def create(folder: Path, kind: Kind, settings: JsonObject, taken_ids: Collection[str]) -> Evaluator:
@@ -108,11 +114,7 @@ def update(path: Path, kind: Kind, old: JsonObject, new: JsonObject) -> None:
         if not isinstance(raw, dict):
             raise EvalSetError("it no longer holds an evaluator")
     for key in _changed(old, new):
-        place = _place(raw, kind, key)
-        if key in new:
-            raw = set_at(raw, place, new[key])
-        elif get_at(raw, place, _ABSENT) is not _ABSENT:
-            raw = remove_at(raw, place)
+        raw = set_or_remove(raw, _place(raw, kind, key), new.get(key, ABSENT))
     if raw is first:
         return
     if "updatedAt" in raw:
@@ -123,7 +125,7 @@ def update(path: Path, kind: Kind, old: JsonObject, new: JsonObject) -> None:
 
 
 def _changed(old: JsonObject, new: JsonObject) -> list[str]:
-    return [k for k in {**old, **new} if not identical(old.get(k, _ABSENT), new.get(k, _ABSENT))]
+    return [k for k in {**old, **new} if not identical(old.get(k, ABSENT), new.get(k, ABSENT))]
 
 
 def _place(raw: JsonObject, kind: Kind, key: str) -> JsonPath:

@@ -9,9 +9,15 @@ from evalset._features.merge.alignment import interleave
 from evalset._features.merge.essence import Zone, fingerprint, is_generated, zone_below, zone_of
 from evalset._features.merge.order import merge_order
 from evalset._formats.keys import snake
-from evalset._json.values import Json, JsonObject, JsonPath, equal, get_at, is_blank
-
-ABSENT: Json = object()
+from evalset._json.values import (
+    ABSENT,
+    Json,
+    JsonObject,
+    JsonPath,
+    equal,
+    get_at,
+    is_blank,
+)
 
 # Lists in which order means nothing, and the key that names an item which is not a bare name.
 _NAMED_BY = {

@@ -9,13 +9,12 @@ from evalset._base.errors import EvalSetError
 from evalset._formats.copies import CASE_ITSELF
 from evalset._json.parse import parse
 from evalset._json.style import INLINE, PRETTY
-from evalset._json.values import Json, JsonPath
+from evalset._json.values import ABSENT, Json, JsonPath
 from evalset._json.write import write
 
 Kind: TypeAlias = Literal["added", "removed", "changed", "renamed", "moved"]
 Revert: TypeAlias = Callable[[Json], Json]
 
-ABSENT: Json = object()  # unlike None, which is JSON's null
 SECTIONS = {
     "set": "set",
     "case": "case",

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from functools import partial
 
-from evalset._features.review.changes import ABSENT, Entry, Place
+from evalset._features.review.changes import Entry, Place
 from evalset._features.review.expectations import Side
 from evalset._features.review.sheet import Sheet, key_facts, put
 from evalset._formats.evaluators import LEGACY_CRITERIA
 from evalset._formats.keys import field, spelled
-from evalset._json.values import Json, JsonObject, equal, without
+from evalset._json.values import ABSENT, Json, JsonObject, equal, without
 
 
 def compare_criteria(sheet: Sheet, before: Side, after: Side) -> None:

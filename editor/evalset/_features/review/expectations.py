@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from evalset._features.review.changes import ABSENT, Entry, Place, Revert
+from evalset._features.review.changes import Entry, Place, Revert
 from evalset._features.review.sheet import Sheet, key_facts, put
 from evalset._features.review.splices import Splice, in_lists
 from evalset._features.review.turns import compare_turns
@@ -19,7 +19,7 @@ from evalset._formats.copies import CASE_ITSELF, Copies, Copy
 from evalset._formats.keys import RESPONSE_KEY, field
 from evalset._formats.legacy_messages import LEGACY_MESSAGES
 from evalset._formats.model import as_list
-from evalset._json.values import Json, JsonObject, JsonPath, equal, get_at, without
+from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, equal, get_at, without
 
 
 class Side(NamedTuple):

@@ -8,10 +8,10 @@ from typing import TypeAlias
 from evalset._base.align import gaps
 from evalset._base.text import one_line
 from evalset._base.word_diff import word_diff
-from evalset._features.review.changes import ABSENT, Change, Entry, Row
+from evalset._features.review.changes import Change, Entry, Row
 from evalset._features.review.sets import CaseDiff, SetDiff
 from evalset._features.review.transcript import entry_lines
-from evalset._json.values import JsonObject
+from evalset._json.values import ABSENT, JsonObject
 
 Line: TypeAlias = list[tuple[str, str]]  # pieces of text, each with a rich style
 

@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from evalset._features.review.changes import (
-    ABSENT,
-    Change,
-    Entry,
-    Place,
-    Revert,
-    Row,
-    kind_of_change,
-)
+from evalset._features.review.changes import Change, Entry, Place, Revert, Row, kind_of_change
 from evalset._formats.keys import snake
-from evalset._json.values import Json, JsonObject, JsonPath, equal, get_at, remove_at, set_at
+from evalset._json.values import (
+    ABSENT,
+    Json,
+    JsonObject,
+    JsonPath,
+    equal,
+    get_at,
+    set_or_remove,
+)
 
 
 class Fact(NamedTuple):
@@ -42,10 +42,7 @@ def spellings(*keys: str) -> tuple[JsonPath, ...]:
 def put(value: Json, paths: Iterable[JsonPath], holder: Json) -> Json:
     """Set `value` at each path, or remove what is there if it is ABSENT."""
     for path in paths:
-        if value is not ABSENT:
-            holder = set_at(holder, path, value)
-        elif get_at(holder, path, ABSENT) is not ABSENT:
-            holder = remove_at(holder, path)
+        holder = set_or_remove(holder, path, value)
     return holder
 
 

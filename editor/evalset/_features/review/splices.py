@@ -6,14 +6,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from evalset._features.review.changes import ABSENT
 from evalset._features.review.sheet import put
 from evalset._formats.case_view import MESSAGES_PATH, CaseView, conversation_key
 from evalset._formats.keys import field, spelled
 from evalset._formats.legacy_messages import LEGACY_MESSAGES
 from evalset._formats.model import USER, Section
 from evalset._formats.stamps import new_id
-from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at
+from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, set_at
 
 
 class Splice(NamedTuple):

@@ -7,7 +7,6 @@ from functools import cache, partial
 
 from evalset._base.word_diff import words
 from evalset._features.review.changes import (
-    ABSENT,
     Change,
     Entry,
     Place,
@@ -24,7 +23,7 @@ from evalset._formats.case_view import Turn
 from evalset._formats.dialect import Dialect
 from evalset._formats.model import AGENT, USER, ItemKind, Part
 from evalset._formats.stamps import fresh_stamps
-from evalset._json.values import Json, JsonObject, JsonPath, update_at
+from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, update_at
 
 _ROLES = (USER, AGENT)
 _ITEMS: dict[ItemKind, str] = {"attachment": "attachment", "call": "tool call"}
