@@ -10,8 +10,9 @@ from evalset._features.review.changes import Entry, Place
 from evalset._features.review.criteria import compare_criteria
 from evalset._features.review.expectations import Side, compare_expectations
 from evalset._features.review.refusals import compare_refusals
-from evalset._features.review.settings import BOOKKEEPING, names, other_keys, simulation
+from evalset._features.review.settings import BOOKKEEPING, names, other_keys
 from evalset._features.review.sheet import Facts, Sheet, fact, key_facts, restore, restore_branches
+from evalset._features.review.simulation import simulation
 from evalset._features.review.splices import Splicer, input_splicer
 from evalset._features.review.turns import compare_turns
 from evalset._formats.case_view import MESSAGES_PATH, CaseView, conversation_key, read_case

@@ -6,22 +6,19 @@ import re
 from collections.abc import Collection
 
 from evalset._features.review.sheet import Fact, Facts, Sheet, fact, key_facts, spellings
+from evalset._features.review.simulation import INPUT_KEYS, TOOL_KEYS
 from evalset._formats.header import CASES_KEY, evaluator_ids, format_of
 from evalset._formats.keys import field, flag, snake, spelled
-from evalset._formats.model import Format
 from evalset._json.values import Json, JsonObject, get_at, is_blank
 
 _GUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
-_LATER_WORD = re.compile("_([a-z])")
 # Tools fill these in by themselves.
 BOOKKEEPING = {path[0] for path in spellings("createdAt", "updatedAt", "evalSetId", "fileName")}
-_TOOL_KEYS = ("simulateTools", "simulationInstructions", "toolsToSimulate")
-_INPUT_KEYS = ("simulateInput", "inputGenerationInstructions")
 _OPTIONAL = {
     path[0]
     for path in spellings(
-        *_TOOL_KEYS,
-        *_INPUT_KEYS,
+        *TOOL_KEYS,
+        *INPUT_KEYS,
         *("mockingStrategy", "inputMockingStrategy", "evaluationCriterias", "evaluatorConfigs"),
         *("conversationalInputs", "conversationalExpectedOutput", "description", "version"),
     )
@@ -109,72 +106,3 @@ def _setting(sheet: Sheet, setting: Json, known: tuple[str, ...]) -> Json:
         sheet.ignored.update(unknown)
         return kept
     return kept | unknown
-
-
-def simulation(
-    sheet: Sheet, case: JsonObject, format: Format, *, even_if_off: bool
-) -> tuple[Facts, list[str]]:
-    """The facts, and the keys that they were read from."""
-    if format == "v1":
-        facts = _strategy(sheet, case, "mockingStrategy", "tool")
-        facts |= _strategy(sheet, case, "inputMockingStrategy", "input")
-        return facts, ["mockingStrategy", "inputMockingStrategy"]
-    values: dict[str, tuple[str, Json]] = {}
-    read: list[str] = []
-    if (is_on := flag(field(case, "simulateTools"))) or even_if_off:
-        read += _TOOL_KEYS
-        values["tool simulation"] = ("simulateTools", "llm" if is_on else None)
-        key = "simulationInstructions"
-        values["tool instructions"] = (key, field(case, key))
-        values["tools"] = ("toolsToSimulate", _tools(sheet, field(case, "toolsToSimulate")))
-    is_on, instructions = flag(field(case, "simulateInput")), field(case, _INPUT_KEYS[1])
-    if (is_on and instructions) or even_if_off:
-        read += _INPUT_KEYS
-        values["input simulation"] = ("simulateInput", "llm" if is_on else None)
-        values["input instructions"] = (_INPUT_KEYS[1], instructions)
-    return {
-        name: fact(name, value, (spelled(case, key),))
-        for name, (key, value) in values.items()
-        if not is_blank(value)
-    }, read
-
-
-def _strategy(sheet: Sheet, case: JsonObject, key: str, what: str) -> dict[str, Fact]:
-    key, title = spelled(case, key), f"{what} simulation"
-    if (strategy := case.get(key)) is None:
-        return {}
-    if not isinstance(strategy, dict):
-        return {title: fact(title, strategy, (key,))}
-    facts = {title: fact(title, strategy.get("type", "llm" * (what == "input")), (key,))}
-    known = {"prompt": f"{what} instructions", "config": f"{what} behaviors"}
-    if what == "tool":
-        known |= dict.fromkeys(("toolsToSimulate", "tools_to_simulate"), "tools")
-    for inner in sorted(strategy.keys() - {"type"}, key=lambda each: (each != "prompt", each)):
-        name = known.get(inner, f"{what} {inner}")
-        value = _tools(sheet, strategy[inner]) if name == "tools" else _pruned(strategy[inner])
-        if not is_blank(value):
-            facts[name] = fact(name, value, (key, inner))
-    return facts
-
-
-def _tools(sheet: Sheet, tools: Json) -> Json:
-    if not isinstance(tools, list) or not all(isinstance(tool, dict) for tool in tools):
-        return tools
-    if sheet.across:
-        sheet.ignored.update(key for tool in tools for key in tool if key != "name")
-    return [tool.get("name") if sheet.across or tool.keys() == {"name"} else tool for tool in tools]
-
-
-def _pruned(value: Json) -> Json:
-    """Settings as a dump of the SDK's model and a hand-written file agree on them."""
-    if isinstance(value, list):
-        return list(map(_pruned, value))
-    if not isinstance(value, dict):
-        return value
-    return {
-        _LATER_WORD.sub(lambda word: word[1].upper(), key): (
-            item if key in ("value", "args", "kwargs") else _pruned(item)
-        )
-        for key, item in value.items()
-        if key == "value" or not (item is None or (key in ("args", "kwargs") and not item))
-    }

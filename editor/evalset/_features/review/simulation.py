@@ -1,0 +1,83 @@
+"""A case's simulation as facts, the same for both formats."""
+
+from __future__ import annotations
+
+import re
+
+from evalset._features.review.sheet import Fact, Facts, Sheet, fact
+from evalset._formats.keys import field, flag, spelled
+from evalset._formats.model import Format
+from evalset._json.values import Json, JsonObject, is_blank
+
+_LATER_WORD = re.compile("_([a-z])")
+TOOL_KEYS = ("simulateTools", "simulationInstructions", "toolsToSimulate")
+INPUT_KEYS = ("simulateInput", "inputGenerationInstructions")
+
+
+def simulation(
+    sheet: Sheet, case: JsonObject, format: Format, *, even_if_off: bool
+) -> tuple[Facts, list[str]]:
+    """The facts, and the keys that they were read from."""
+    if format == "v1":
+        facts = _strategy(sheet, case, "mockingStrategy", "tool")
+        facts |= _strategy(sheet, case, "inputMockingStrategy", "input")
+        return facts, ["mockingStrategy", "inputMockingStrategy"]
+    values: dict[str, tuple[str, Json]] = {}
+    read: list[str] = []
+    if (is_on := flag(field(case, "simulateTools"))) or even_if_off:
+        read += TOOL_KEYS
+        values["tool simulation"] = ("simulateTools", "llm" if is_on else None)
+        key = "simulationInstructions"
+        values["tool instructions"] = (key, field(case, key))
+        values["tools"] = ("toolsToSimulate", _tools(sheet, field(case, "toolsToSimulate")))
+    is_on, instructions = flag(field(case, "simulateInput")), field(case, INPUT_KEYS[1])
+    if (is_on and instructions) or even_if_off:
+        read += INPUT_KEYS
+        values["input simulation"] = ("simulateInput", "llm" if is_on else None)
+        values["input instructions"] = (INPUT_KEYS[1], instructions)
+    return {
+        name: fact(name, value, (spelled(case, key),))
+        for name, (key, value) in values.items()
+        if not is_blank(value)
+    }, read
+
+
+def _strategy(sheet: Sheet, case: JsonObject, key: str, what: str) -> dict[str, Fact]:
+    key, title = spelled(case, key), f"{what} simulation"
+    if (strategy := case.get(key)) is None:
+        return {}
+    if not isinstance(strategy, dict):
+        return {title: fact(title, strategy, (key,))}
+    facts = {title: fact(title, strategy.get("type", "llm" * (what == "input")), (key,))}
+    known = {"prompt": f"{what} instructions", "config": f"{what} behaviors"}
+    if what == "tool":
+        known |= dict.fromkeys(("toolsToSimulate", "tools_to_simulate"), "tools")
+    for inner in sorted(strategy.keys() - {"type"}, key=lambda each: (each != "prompt", each)):
+        name = known.get(inner, f"{what} {inner}")
+        value = _tools(sheet, strategy[inner]) if name == "tools" else _pruned(strategy[inner])
+        if not is_blank(value):
+            facts[name] = fact(name, value, (key, inner))
+    return facts
+
+
+def _tools(sheet: Sheet, tools: Json) -> Json:
+    if not isinstance(tools, list) or not all(isinstance(tool, dict) for tool in tools):
+        return tools
+    if sheet.across:
+        sheet.ignored.update(key for tool in tools for key in tool if key != "name")
+    return [tool.get("name") if sheet.across or tool.keys() == {"name"} else tool for tool in tools]
+
+
+def _pruned(value: Json) -> Json:
+    """Settings as a dump of the SDK's model and a hand-written file agree on them."""
+    if isinstance(value, list):
+        return list(map(_pruned, value))
+    if not isinstance(value, dict):
+        return value
+    return {
+        _LATER_WORD.sub(lambda word: word[1].upper(), key): (
+            item if key in ("value", "args", "kwargs") else _pruned(item)
+        )
+        for key, item in value.items()
+        if key == "value" or not (item is None or (key in ("args", "kwargs") and not item))
+    }
