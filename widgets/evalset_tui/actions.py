@@ -13,6 +13,7 @@ from evalset_tui.commands import (
     evaluators,
     external,
     files,
+    helping,
     importing,
     marking,
     moving,
@@ -34,7 +35,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     "Copying": copying.ACTIONS,
     "Review": reviewing.ACTIONS,
     "Files": files.ACTIONS + importing.ACTIONS,
-    "View and help": showing.ACTIONS,
+    "View and help": showing.ACTIONS + helping.ACTIONS,
 }
 ACTIONS = tuple(action for group in GROUPS.values() for action in group)
 BY_ID = {action.id: action for action in ACTIONS}

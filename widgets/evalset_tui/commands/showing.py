@@ -1,19 +1,14 @@
-"""How things are shown, the command palette and the help screen."""
+"""How things are shown."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from evalset_tui.action import ANYWHERE, FIELD, OUTLINE, PANES, PREVIEW, Action
+from evalset_tui.action import FIELD, OUTLINE, PANES, PREVIEW, Action
 from evalset_tui.dialogs.choose import Choose, Option
-from evalset_tui.dialogs.reading import Paragraph, Read
 
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
-
-
-def _keys(ui: Editor, action: Action) -> str:
-    return "  ".join(ui.host.keymap.keys(action.id))
 
 
 def _switch_format(ui: Editor) -> None:
@@ -50,34 +45,6 @@ async def _theme(ui: Editor) -> None:
         ui.app.theme = name
         if not ui.host.read_only:
             remember_theme(name)
-
-
-async def _palette(ui: Editor) -> None:
-    from evalset_tui.actions import ACTIONS
-
-    ui.field.close()
-    options = [
-        Option(action.title, action, detail=_keys(ui, action))
-        for action in ACTIONS
-        if action.where & PANES and action.id != "palette" and action.is_available(ui)
-    ]
-    if action := await ui.host.ask(Choose("Commands", options, filter_hint="type a command")):
-        if ui.place not in action.where:
-            ui.panes.enter(min(action.where & PANES))
-        ui.run(action.run)
-
-
-async def _help(ui: Editor) -> None:
-    from evalset_tui.actions import GROUPS
-
-    text = [Paragraph("Arrows, j and k move; a click selects and a double click edits.", "muted")]
-    for title, group in GROUPS.items():
-        text += [Paragraph(), Paragraph(title, "heading")]
-        text += [
-            Paragraph(action.title, label=f"{_keys(ui, action) or '(palette)':<14}")
-            for action in group
-        ]
-    await ui.host.ask(Read("Keys", text))
 
 
 ACTIONS = (
@@ -123,6 +90,4 @@ ACTIONS = (
     ),
     Action("zoom", "z", "Zoom the pane", _zoom),
     Action("theme", "", "Change the theme…", _theme),
-    Action("palette", "ctrl+p colon", "Command palette", _palette, ANYWHERE, "Commands"),
-    Action("help", "question_mark f1", "Help", _help, ANYWHERE, "Help"),
 )

@@ -1,0 +1,50 @@
+"""The command palette and the help screen."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from evalset_tui.action import ANYWHERE, PANES, Action
+from evalset_tui.dialogs.choose import Choose, Option
+from evalset_tui.dialogs.reading import Paragraph, Read
+
+if TYPE_CHECKING:
+    from evalset_tui.editor import Editor
+
+
+def _keys(ui: Editor, action: Action) -> str:
+    return "  ".join(ui.host.keymap.keys(action.id))
+
+
+async def _palette(ui: Editor) -> None:
+    from evalset_tui.actions import ACTIONS
+
+    ui.field.close()
+    options = [
+        Option(action.title, action, detail=_keys(ui, action))
+        for action in ACTIONS
+        if action.where & PANES and action.id != "palette" and action.is_available(ui)
+    ]
+    if action := await ui.host.ask(Choose("Commands", options, filter_hint="type a command")):
+        if ui.place not in action.where:
+            ui.panes.enter(min(action.where & PANES))
+        ui.run(action.run)
+
+
+async def _help(ui: Editor) -> None:
+    from evalset_tui.actions import GROUPS
+
+    text = [Paragraph("Arrows, j and k move; a click selects and a double click edits.", "muted")]
+    for title, group in GROUPS.items():
+        text += [Paragraph(), Paragraph(title, "heading")]
+        text += [
+            Paragraph(action.title, label=f"{_keys(ui, action) or '(palette)':<14}")
+            for action in group
+        ]
+    await ui.host.ask(Read("Keys", text))
+
+
+ACTIONS = (
+    Action("palette", "ctrl+p colon", "Command palette", _palette, ANYWHERE, "Commands"),
+    Action("help", "question_mark f1", "Help", _help, ANYWHERE, "Help"),
+)
