@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+import re
 
 from evalset._formats.keys import field
 from evalset._formats.model import Format
 from evalset._json.values import Json, JsonObject, get_at, kind_of
 
 CASES_KEY = "evaluations"
+_GUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 def format_of(header: JsonObject) -> Format:
@@ -63,3 +65,8 @@ def case_name(case: Json) -> str:
 
 def case_id(case: Json) -> str:
     return str(get_at(case, ("id",), ""))
+
+
+def loaded_id(id: str) -> str:
+    """The id as the SDK has it, and so as it writes it when it migrates a set."""
+    return id.lower() if _GUID.fullmatch(id) else id

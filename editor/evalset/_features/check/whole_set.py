@@ -15,6 +15,7 @@ from evalset._features.check.spelling import likeliest
 from evalset._features.check.stray_keys import stray_keys
 from evalset._features.check.surroundings import Surroundings, apparent_format
 from evalset._formats.evaluators import LEGACY_CRITERIA, evaluators_folder
+from evalset._formats.header import loaded_id
 from evalset._formats.keys import field, spelled
 from evalset._formats.stamps import new_id
 from evalset._formats.validate import SET_SHAPE
@@ -23,7 +24,6 @@ from evalset._json.values import JsonObject, JsonPath, get_at
 
 MERGE_MARK = " (theirs)"
 _MEANS_ONE = re.compile(r"\s*v?1(\.0+)*\s*", re.IGNORECASE)
-_GUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _PAUSE_EVERY = 1000
 
 
@@ -116,8 +116,7 @@ def among_cases(cases: Sequence[Case]) -> Iterator[tuple[CaseKey, Problem] | Non
     for index, case in enumerate(cases):
         if index % _PAUSE_EVERY == 0:
             yield None
-        lower = case.id.lower()
-        same = lower if lower != case.id and _GUID.fullmatch(lower) else case.id
+        same = loaded_id(case.id)
         if same and (first := ids.setdefault(same, case)) is not case:
             message = f"case {quoted(first.label)} has the same id, {quoted(case.id)}"
             fix = put(("id",), new_id(), "give it a new id", is_sure=False)

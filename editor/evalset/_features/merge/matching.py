@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from evalset._document.state import Case, CaseKey
 from evalset._features.merge.essence import fingerprint
 from evalset._features.merge.order import merge_order
-
-_GUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+from evalset._formats.header import loaded_id
 
 
 class Trio(NamedTuple):
@@ -31,11 +29,6 @@ def match_cases(base: Sequence[Case], ours: Sequence[Case], theirs: Sequence[Cas
     other = {their_keys.get(case.key, case.key): case for case in theirs}
     order = merge_order(list(was), list(mine), list(other))
     return [Trio(was.get(key), mine.get(key), other.get(key)) for key in order]
-
-
-def loaded_id(id: str) -> str:
-    """The id as the SDK has it, and so as it writes it when it migrates a set."""
-    return id.lower() if _GUID.fullmatch(id) else id
 
 
 def _pair(earlier: Sequence[Case], later: Sequence[Case]) -> dict[CaseKey, CaseKey]:

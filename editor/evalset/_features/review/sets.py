@@ -12,9 +12,9 @@ from evalset._document.state import Case, State
 from evalset._features.review.cases import Version, compare_case
 from evalset._features.review.changes import Change, Entry, Place, Row
 from evalset._features.review.refusals import compare_refusals
-from evalset._features.review.settings import header_facts, normal_id
+from evalset._features.review.settings import header_facts
 from evalset._features.review.sheet import Sheet
-from evalset._formats.header import evaluator_ids
+from evalset._formats.header import evaluator_ids, loaded_id
 from evalset._formats.model import Remark
 from evalset._formats.validate import header_problems
 from evalset._json.tree import Node
@@ -174,10 +174,10 @@ def _matched(
 
 def _origins(olds: Sequence[Case], news: Sequence[Case]) -> dict[int, int]:
     """The earlier position of each case. Where ids repeat, text and then name tell cases apart."""
-    repeats = any(len({normal_id(case.id) for case in side}) < len(side) for side in (olds, news))
-    marks: list[Callable[[Case], Hashable]] = [lambda case: normal_id(case.id)]
+    repeats = any(len({loaded_id(case.id) for case in side}) < len(side) for side in (olds, news))
+    marks: list[Callable[[Case], Hashable]] = [lambda case: loaded_id(case.id)]
     if repeats:
-        marks[:0] = [lambda case: case.node.text, lambda case: (normal_id(case.id), case.name)]
+        marks[:0] = [lambda case: case.node.text, lambda case: (loaded_id(case.id), case.name)]
     origins: dict[int, int] = {}
     unused = dict(enumerate(olds))
     for mark in marks:

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection
 
 from evalset._features.review.sheet import Fact, Facts, Sheet, fact, key_facts, spellings
 from evalset._features.review.simulation import INPUT_KEYS, TOOL_KEYS
-from evalset._formats.header import CASES_KEY, evaluator_ids, format_of
+from evalset._formats.header import CASES_KEY, evaluator_ids, format_of, loaded_id
 from evalset._formats.keys import field, flag, snake, spelled
 from evalset._json.values import Json, JsonObject, get_at, is_blank
 
-_GUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 # Tools fill these in by themselves.
 BOOKKEEPING = {path[0] for path in spellings("createdAt", "updatedAt", "evalSetId", "fileName")}
 _OPTIONAL = {
@@ -29,16 +27,12 @@ _SETTING_LISTS = {
 }
 
 
-def normal_id(case_id: str) -> str:
-    return case_id.lower() if _GUID.fullmatch(case_id) else case_id
-
-
 def names(holder: JsonObject, *, of_case: bool) -> Facts:
     facts: dict[str, Fact] = {
         key: fact(key, holder[key], (key,)) for key in ("name", "id") if key in holder
     }
     if of_case and isinstance(holder.get("id"), str):
-        facts["id"] = fact("id", normal_id(holder["id"]), ("id",))
+        facts["id"] = fact("id", loaded_id(holder["id"]), ("id",))
     return facts
 
 
