@@ -37,11 +37,11 @@ def _known(*keys: str) -> frozenset[str]:
     return GENERATED_KEYS.union(keys, map(snake, keys))
 
 
-_MESSAGE_KEYS = _known("role", "contentParts", "toolCalls")
-_TEXT_KEYS = _known("mimeType", "data")
-_ATTACHMENT_KEYS = _known("mimeType", "data", "name")
-_CALL_KEYS = _known("name", "input", "result")
-_RESULT_KEYS = _known("output", "isError")
+MESSAGE_KEYS = _known("role", "contentParts", "toolCalls")
+TEXT_KEYS = _known("mimeType", "data")
+ATTACHMENT_KEYS = _known("mimeType", "data", "name")
+CALL_KEYS = _known("name", "input", "result")
+RESULT_KEYS = _known("output", "isError")
 
 
 def are_messages(value: Json) -> bool:
@@ -188,11 +188,11 @@ class V1Messages:
 
     @staticmethod
     def _is_only_plain_text(raw: JsonObject, path: JsonPath) -> bool:
-        extras = stray_keys(get_at(raw, path[:2]), _TEXT_KEYS, ())
+        extras = stray_keys(get_at(raw, path[:2]), TEXT_KEYS, ())
         return not extras and len(_positions(raw, "inline")) == 1
 
     def losses(self, raw: JsonObject, section: Section, message: Message) -> Iterator[Remark]:
-        yield from stray_keys(raw, _MESSAGE_KEYS, ())
+        yield from stray_keys(raw, MESSAGE_KEYS, ())
         yield from _part_losses(raw, message)
         key = spelled(raw, "toolCalls")
         for index, call in enumerate(raw.get(key) or ()):
@@ -200,12 +200,12 @@ class V1Messages:
             if message.role == USER:
                 yield Remark(path, "a user message keeps no tool call")
                 continue
-            yield from stray_keys(call, _CALL_KEYS, path)
+            yield from stray_keys(call, CALL_KEYS, path)
             if call.get("result") is None:
                 if section == "history":
                     yield Remark(path, "a call without a result becomes one that failed")
             elif section == "history":
-                yield from stray_keys(call["result"], _RESULT_KEYS, (*path, "result"))
+                yield from stray_keys(call["result"], RESULT_KEYS, (*path, "result"))
             else:
                 yield Remark((*path, "result"), "an expected tool call keeps no result")
 
@@ -218,7 +218,7 @@ def _part_losses(raw: JsonObject, message: Message) -> Iterator[Remark]:
     for index, part in enumerate(_parts(raw)):
         path = (key, index)
         if _holds(part, "inline"):
-            yield from stray_keys(part, _TEXT_KEYS, path)
+            yield from stray_keys(part, TEXT_KEYS, path)
             yield from stray_keys(part["data"], ("inline",), (*path, "data"))
             if field(part, "mimeType") != (usual := _text_type(message.role)):
                 yield Remark((*path, "mimeType"), f"the text's type becomes {usual}")
@@ -230,7 +230,7 @@ def _part_losses(raw: JsonObject, message: Message) -> Iterator[Remark]:
             yield Remark(path, "an agent message keeps no attachment")
         else:
             seen_attachment = True
-            yield from stray_keys(part, _ATTACHMENT_KEYS, path)
+            yield from stray_keys(part, ATTACHMENT_KEYS, path)
             yield from stray_keys(part["data"], ("uri",), (*path, "data"))
             if not part["data"]["uri"].startswith(ATTACHMENT_URI):
                 yield Remark((*path, "data", "uri"), "the address becomes an attachment id")

@@ -8,24 +8,27 @@ from typing import NamedTuple
 from evalset._features.review.changes import Entry
 from evalset._features.review.sheet import Fact, Sheet
 from evalset._formats.case_view import Turn
-from evalset._formats.keys import field, snake, spelled
+from evalset._formats.keys import field, spelled
 from evalset._formats.legacy_messages import LEGACY_MESSAGES
 from evalset._formats.model import AGENT, USER, ItemKind, Part, PartKind
-from evalset._formats.v1_messages import ATTACHMENT_URI, GENERATED_KEYS, without_generated
+from evalset._formats.v1_messages import (
+    ATTACHMENT_KEYS,
+    ATTACHMENT_URI,
+    CALL_KEYS,
+    GENERATED_KEYS,
+    MESSAGE_KEYS,
+    RESULT_KEYS,
+    TEXT_KEYS,
+    without_generated,
+)
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, is_blank, path_text
 
 # The item that an extra belongs to (None: the message), its path from there, and its value.
 Extra = tuple[tuple[ItemKind, int] | None, JsonPath, Json]
 
 
-def _known(*keys: str) -> frozenset[str]:
-    return GENERATED_KEYS.union(keys, map(snake, keys))
-
-
 _MISSING = "(missing)"
-_MESSAGE, _TEXT = _known("role", "contentParts", "toolCalls"), _known("mimeType", "data")
-_FILE, _CALL = _known("mimeType", "data", "name"), _known("name", "input")
-_RESULT = _known("output", "isError")
+_CALL = CALL_KEYS - {"result"}  # on an expected call, a result is an extra
 _LEGACY_USER = GENERATED_KEYS | {"role", "text", "attachments"}
 _LEGACY_AGENT = GENERATED_KEYS | {"role", "text", "toolCalls"}
 _LEGACY_FILE = GENERATED_KEYS | {"ID", "FullName", "MimeType"}
@@ -161,7 +164,7 @@ def _missing_lists(turn: Turn) -> Iterator[Extra]:
 
 
 def _v1_extras(turn: Turn) -> Iterator[Extra]:
-    yield from _strays(turn.raw, _MESSAGE, None)
+    yield from _strays(turn.raw, MESSAGE_KEYS, None)
     key = spelled(turn.raw, "contentParts")
     usual_type = "text/plain" if turn.message.role == USER else "text/markdown"
     layout: list[Json] = []
@@ -169,13 +172,13 @@ def _v1_extras(turn: Turn) -> Iterator[Extra]:
     for index, part in enumerate(turn.raw.get(key) or ()):
         if isinstance(text := get_at(part, ("data", "inline")), str):
             layout += ["text"] * bool(text)
-            yield from _strays(part, _TEXT, None, key, index)
+            yield from _strays(part, TEXT_KEYS, None, key, index)
             yield from _strays(part["data"], ("inline",), None, key, index, "data")
             if (mime_type := field(part, "mimeType")) != usual_type:
                 yield None, (key, index, spelled(part, "mimeType")), mime_type
         elif isinstance(uri := get_at(part, ("data", "uri")), str):
             layout.append("attachment")
-            yield from _strays(part, _FILE, ("attachment", files))
+            yield from _strays(part, ATTACHMENT_KEYS, ("attachment", files))
             yield from _strays(part["data"], ("uri",), ("attachment", files), "data")
             if not uri.startswith(ATTACHMENT_URI):
                 yield ("attachment", files), ("data", "uri"), uri
@@ -184,4 +187,4 @@ def _v1_extras(turn: Turn) -> Iterator[Extra]:
             layout.append(without_generated(part))
     if layout[layout[:1] == ["text"] :] != ["attachment"] * files:  # not text, then attachments
         yield None, (key,), layout
-    yield from _call_extras(turn, _CALL, _RESULT)
+    yield from _call_extras(turn, _CALL, RESULT_KEYS)
