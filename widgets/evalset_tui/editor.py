@@ -18,13 +18,14 @@ from evalset._document.recovery.keeper import Keeper
 from evalset._document.state import Case, CaseKey
 from evalset._document.transaction import Transaction
 from evalset._formats.case_view import CaseView, read_case
-from evalset._formats.model import UnreadableError
+from evalset._formats.model import Result, UnreadableError
 from evalset._json.values import JsonPath
 from evalset_tui.action import Handler
 from evalset_tui.draw.lines import Span
-from evalset_tui.panes.bars import Footer, Header, Notice
+from evalset_tui.panes.bars import Header, Notice
 from evalset_tui.panes.cases import CasesPane
 from evalset_tui.panes.field_editor import FieldEditor
+from evalset_tui.panes.footer import Footer
 from evalset_tui.panes.layout import Panes
 from evalset_tui.panes.outline import Outline
 from evalset_tui.panes.preview import PreviewPane
@@ -47,6 +48,8 @@ class Editor(Screen[None]):
         self.unreadable = ""  # why it is
         self.memo = Memo()
         self.marked: set[CaseKey] = set()  # cases picked for a command on several
+        # Tool results as last typed, by case and call: they are offered again, not asked twice.
+        self.typed_results: dict[tuple[CaseKey | None, int, str], Result] = {}
         # What services add to the screen. Each is asked on every redraw, so it must be quick.
         self.notes: list[Callable[[Case | None], list[Note]]] = []  # None: about the set
         self.badges: list[Callable[[Case], Span | None]] = []

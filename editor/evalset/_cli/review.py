@@ -14,7 +14,7 @@ from evalset._features.review.summary import summary
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Without a terminal, it prints the summary as Markdown."
+    parser.epilog = "For a pull request, print the summary as Markdown: evalset review > summary.md"
     parser.add_argument(
         "path", metavar="PATH", nargs="?", default=".", help="a set, or a folder to look in"
     )

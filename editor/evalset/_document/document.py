@@ -158,6 +158,10 @@ class Document:
         """Would an edit of this run join the last step? A save or any other step ends a run."""
         return run is not None and run is self._open_run
 
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._done)
+
     def undo(self) -> Step | None:
         if not self._done:
             return None

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
+from evalset._base.text import counted
 from evalset._formats.model import USER, Message
 from evalset_tui.action import OUTLINE, PANES, Action
 from evalset_tui.commands.cases import free_name, insert_case, type_first_field
@@ -24,10 +25,23 @@ async def ask_results(
     calls, results = unanswered_calls(response), []
     for number, call in enumerate(calls, 1):
         position = f" ({number} of {len(calls)})" if len(calls) > 1 else ""
-        if (result := await ui.host.ask(AskResult(call, position, cancel))) is None:
+        key = ui.document.selection.case, number, call.name
+        dialog = AskResult(call, position, cancel, ui.typed_results.get(key))
+        if (result := await ui.host.ask(dialog)) is None:
+            tell_results_left_out(ui, len(results))
             return None
+        ui.typed_results[key] = result
         results.append(result)
     return with_results(response, results)
+
+
+def tell_results_left_out(ui: Editor, count: int) -> None:
+    if count:
+        ui.say(
+            f"{counted(count, 'tool result')} left out: only the history holds results."
+            f" Continue with {ui.key('continue_case', 'outline')} to be offered what you typed.",
+            "warning",
+        )
 
 
 async def continue_case(ui: Editor, response: Sequence[Message] | None = None) -> None:
@@ -69,6 +83,7 @@ ACTIONS = (
         "Continue: a new case that goes on from the expected response",
         continue_case,
         PANES,
+        "Continue",
         available=lambda ui: ui.view and ui.view.input_dialect,
     ),
     Action(
@@ -77,6 +92,7 @@ ACTIONS = (
         "Fork here: a new case that ends at the selected turn",
         _fork,
         OUTLINE,
+        "Fork",
         available=lambda ui: ui.row and ui.row.turn,
     ),
 )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from evalset._base.errors import EvalSetError
 from evalset._document.naming import NEW_CASE, distinct_name
 from evalset._formats.blank import blank_case, duplicate_case
-from evalset._json.values import Json
+from evalset._json.values import Json, get_at
 from evalset_tui.action import CASES, FILTER, PANES, Action, has_case
 from evalset_tui.commands.composing import can_compose, compose_on
 from evalset_tui.commands.marking import delete_chosen
@@ -43,11 +43,25 @@ def type_first_field(ui: Editor) -> None:
         ui.field.open(ui.row.field())
 
 
+def _takes_plain_inputs(ui: Editor) -> bool:
+    from evalset._formats.project import find_project
+
+    project = find_project(ui.document.path)
+    if project is None or project.is_conversational:
+        return False
+    if project.is_low_code:
+        return True
+    schema = project.input_schema  # a coded agent may chat without declaring that it does
+    return schema is not None and get_at(schema, ("properties", "messages")) is None
+
+
 async def _new_case(ui: Editor) -> None:
     ui.require_writable()
     conversation = ui.view.is_conversation if ui.view else None
     if conversation is None:
         kinds = [Option("A conversation", True, "c"), Option("Inputs and an output", False, "i")]
+        if _takes_plain_inputs(ui):
+            kinds.reverse()
         if (conversation := await ui.host.ask(Choose("New case", kinds))) is None:
             return
     if name := await ui.host.ask(Ask("New case", "Its name", free_name(ui, NEW_CASE))):
@@ -77,7 +91,7 @@ def _duplicate(ui: Editor) -> None:
 def _move(ui: Editor, step: int) -> None:
     assert ui.case is not None
     if ui.cases.lines.matches is not None:
-        raise EvalSetError("Clear the filter (esc) to reorder cases.")
+        raise EvalSetError(f"Clear the filter ({ui.key('clear_filter')}) to reorder cases.")
     target = (ui.document.state.position(ui.case.key) or 0) + step
     if 0 <= target < len(ui.document.cases):
         with ui.edit("Move case") as transaction:

@@ -12,7 +12,7 @@ from evalset._document.state import CaseKey
 from evalset._formats.keys import snake
 from evalset_tui.action import FIELD, PANES, Action
 from evalset_tui.dialogs.choose import Choose, Option
-from evalset_tui.services.problems import SIGNS, describe, problems_of, row_path
+from evalset_tui.services.problems import SIGNS, describe, problems_of, row_path, tab_of
 from evalset_tui.tabs import TABS
 from evalset_tui.tabs.rows import nearest
 
@@ -80,12 +80,12 @@ def _select(ui: Editor, key: CaseKey, problem: Problem) -> None:
     owner = str(path[1]) if is_criteria else None
     ui.document.selection = ui.document.selection._replace(case=key, owner=owner)
     ui.select(key)
-    path, best, depth = row_path(problem), TABS[0], 0
+    path, best, depth = row_path(problem), tab_of(problem), 0
     for tab in TABS:
         rows = [row for row in tab.rows(ui) if not row.in_header]
         if (at := nearest(rows, path)) is not None and len(rows[at].path or ()) > depth:
-            best, depth = tab, len(rows[at].path or ())
-    ui.select(key, path if depth else None, best.id)
+            best, depth = tab.id, len(rows[at].path or ())
+    ui.select(key, path if depth else None, best)
     ui.panes.enter("outline")
     if not depth:
         ui.outline.jump(0)  # where notes without a row are

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
+from evalset._base.text import shorten
 from evalset._document import composing
 from evalset._document.composing import Opening
 from evalset._document.conversation_edits import Edited
@@ -44,7 +45,10 @@ def compose_on(ui: Editor, taken_names: Collection[str] | None = None) -> None:
         _open(ui, Opening(view, taken_names=taken_names))
 
 
-def _open(ui: Editor, opening: Opening) -> None:
+def _open(ui: Editor, opening: Opening, results: int = 0) -> None:
+    """`results` were typed, and enter the case only with this turn."""
+    from evalset_tui.commands.branching import tell_results_left_out
+
     key, path = ui.document.selection.case, opening.turn.path
     is_shown = opening.is_in(view_of(ui))
 
@@ -53,13 +57,20 @@ def _open(ui: Editor, opening: Opening) -> None:
         was_shown, is_shown = is_shown, ui.view is not None and opening.is_in(ui.view)
         if open_turn(ui) is not opening:
             ui.watchers = [each for each in ui.watchers if each is not select_once_shown]
+            if not was_shown:
+                tell_results_left_out(ui, results)
         elif is_shown and not was_shown:
             ui.document.selection = ui.document.selection._replace(path=path)
             ui.redraw()
 
     ui.select(key, path if is_shown else ("+expected",), "conversation")
     ui.panes.enter("outline")
-    ui.field.open(opening.field)
+    field = opening.field
+    if results:
+        field = field._replace(
+            title=f"{field.title} (type, to keep the result{'s' * (results > 1)})"
+        )
+    ui.field.open(field)
     ui.watchers.append(select_once_shown)
 
 
@@ -74,6 +85,7 @@ def _compose_new(ui: Editor) -> None:
 
 
 async def _next_turn(ui: Editor) -> None:
+    from evalset._document.branching import unanswered_calls
     from evalset_tui.commands.branching import ask_results
 
     opening, view = open_turn(ui), view_of(ui)
@@ -86,7 +98,7 @@ async def _next_turn(ui: Editor) -> None:
     elif view.expected:
         response = [turn.message for turn in view.expected]
         if (answered := await ask_results(ui, response, "end the case here")) is not None:
-            _open(ui, composing.user_opening(view, answered))
+            _open(ui, composing.user_opening(view, answered), len(unanswered_calls(response)))
 
 
 async def _call_tool(ui: Editor) -> None:
@@ -100,8 +112,9 @@ async def _call_tool(ui: Editor) -> None:
         return
     tool = known.project.tool(name) if known.project else None
     schema = known.arguments_schema(name)
+    is_stranger = bool(known.project and known.project.lists_every_tool and not tool)
     has_form = bool(slots_of(schema, {}))
-    arguments = {} if has_form or (tool and schema) else await _ask_arguments(ui, name)
+    arguments = {} if has_form or (tool and schema) else await _ask_arguments(ui, name, is_stranger)
 
     ui.field.close()
     view, call = view_of(ui), Call(tool.call_name if tool else name, arguments)
@@ -115,7 +128,7 @@ async def _call_tool(ui: Editor) -> None:
     compose_on(ui)
 
 
-async def _ask_arguments(ui: Editor, name: str) -> JsonObject:
+async def _ask_arguments(ui: Editor, name: str, is_stranger: bool) -> JsonObject:
     def check(answer: str) -> str | None:
         try:
             composing.typed_arguments(answer)
@@ -124,6 +137,8 @@ async def _ask_arguments(ui: Editor, name: str) -> JsonObject:
         return None
 
     question = "Write them like  city=Oslo, days=3  or as JSON.\nIf it takes none, press esc."
+    if is_stranger:
+        question = f'! The agent has no tool called "{shorten(name)}".\n{question}'
     answer = await ui.host.ask(Ask(f"Arguments of {name}", question, check=check))
     return composing.typed_arguments(answer) if answer else {}
 

@@ -122,7 +122,7 @@ ACTIONS = (
     Action(
         "leave_field", "escape", "Leave the field, keeping the edit", _leave_field, FIELD, "Done"
     ),
-    *composing.TURN_ACTIONS,  # early, so that a narrow footer keeps them
+    *composing.TURN_ACTIONS,
     *forms.ACTIONS,
     Action(
         "accept_line",

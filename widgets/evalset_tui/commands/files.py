@@ -205,5 +205,5 @@ ACTIONS = (
     Action("reload", "", "Reload from disk", reload, ANYWHERE),
     Action("restore", "", "Restore unsaved edits…", offer_again, ANYWHERE),
     Action("new_set", "", "New set…", _new_set),
-    Action("quit", "ctrl+q q", "Quit", _quit, ANYWHERE),
+    Action("quit", "q ctrl+q", "Quit", _quit, ANYWHERE, "Quit"),
 )

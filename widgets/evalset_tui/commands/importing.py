@@ -117,4 +117,4 @@ def _brief(value: Json) -> str:
     return one_line(shorten(value if isinstance(value, str) else write(value, INLINE), 160))
 
 
-ACTIONS = (Action("import", "I", "Import chats from a file or a paste…", _import),)
+ACTIONS = (Action("import", "I", "Import chats from a file or a paste…", _import, hint="Import"),)

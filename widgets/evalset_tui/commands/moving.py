@@ -44,7 +44,7 @@ ACTIONS = (
     Action("previous_pane", "shift+tab", "Previous pane", partial(_pane, step=-1)),
     Action("next_tab", "right l", "Next tab", partial(_sideways, step=1)),
     Action("previous_tab", "left h", "Previous tab", partial(_sideways, step=-1)),
-    Action("back", "escape", "Back one pane", _back, OUTLINE | PREVIEW),
+    Action("back", "escape", "Back one pane", _back, OUTLINE | PREVIEW, "Back"),
     Action("next_case", "right_square_bracket", "Next case", partial(_case, step=1)),
     Action("previous_case", "left_square_bracket", "Previous case", partial(_case, step=-1)),
     Action("next_match", "down", "Next match of the filter", partial(_case, step=1), FILTER),

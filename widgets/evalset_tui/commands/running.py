@@ -166,7 +166,7 @@ ACTIONS = (
     Action("entry_point", "", "Choose the entry point to run…", _choose_entry_point),
     Action("open_results", "", "Open a results file…", _open_results),
     Action("scores", "s", "Scores, or the log while a run goes on", _show_scores),
-    Action("compare", "=", "Compare expected and actual", _compare),
+    Action("compare", "=", "Compare expected and actual", _compare, hint="Compare"),
     Action("adopt", "A", "Adopt the actual answer as expected", _adopt),
     Action("continue_from_answer", "", "Continue from the actual answer", _continue),
 )

@@ -11,7 +11,7 @@ from textual.content import Content
 from textual.widgets import Input, Static
 
 from evalset._base.errors import EvalSetError
-from evalset._base.text import one_line, shorten
+from evalset._base.text import one_line, shorten, visible
 from evalset._document.composing import typed_value
 from evalset._formats.model import Call, Result
 from evalset._json.style import INLINE
@@ -40,14 +40,16 @@ class _ResultInput(Input):
 class AskResult(Dialog[Result]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+r", "toggle_error", show=False)]
 
-    def __init__(self, call: Call, position: str, cancel: str) -> None:
-        """`position` tells it from other calls; `cancel` says what escape does."""
+    def __init__(self, call: Call, position: str, cancel: str, earlier: Result | None) -> None:
+        """`position` tells it from other calls, `cancel` says what escape does."""
         keys = f"enter accept · ^r error or success · esc {cancel}"
         super().__init__(f"Result of {call.name or 'the tool call'}{position}", keys)
         self._call = one_line(shorten(f"⚙ {call.name}  {write(call.arguments, INLINE)}", 180))
-        self._is_error = False
+        self._is_error = bool(earlier and earlier.is_error)
         self._question = Static(self._asking(), classes="question")
-        self._input = _ResultInput(placeholder="text or JSON", compact=True)
+        offered = visible(write(earlier.value, INLINE)) if earlier else ""
+        self._input = _ResultInput(offered, placeholder="text or JSON", compact=True)
+        self._earlier, self._offered = earlier, offered
         self._input.cursor_blink = False
         self._problem = Static(classes="problem")
 
@@ -64,7 +66,9 @@ class AskResult(Dialog[Result]):
 
     def on_input_submitted(self) -> None:
         try:
-            self.answer(Result(typed_value(self._input.value), self._is_error or None))
+            text, earlier = self._input.value, self._earlier
+            value = earlier.value if earlier and text == self._offered else typed_value(text)
+            self.answer(Result(value, self._is_error or None))
         except EvalSetError as error:
             self._problem.update(Content(one_line(f"✗ {error.message}")))
             self._problem.display = True

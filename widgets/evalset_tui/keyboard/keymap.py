@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from evalset._base.settings import Settings
-from evalset_tui.action import ANYWHERE, FIELD, FILTER, Action, is_printable, key_name
+from evalset_tui.action import FIELD, FILTER, Action, is_printable, key_name
 
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
@@ -25,14 +25,10 @@ class Keymap:
         self._keys = {action.id: list(map(key_name, action.keys.split())) for action in actions}
         self._remap(settings)
         self._bound: dict[tuple[str, str], list[Action]] = {}
-        self._hinted: dict[str, list[tuple[str, Action]]] = {place: [] for place in ANYWHERE}
         for action in actions:
             for place in action.where:
-                keys = self.keys(action.id, place)
-                for key in keys:
+                for key in self.keys(action.id, place):
                     self._bound.setdefault((place, key), []).append(action)
-                if keys and action.hint:
-                    self._hinted[place].append((keys[0], action))
 
     def keys(self, action_id: str, place: str = "") -> list[str]:
         """An action's keys; where text is typed, only those that are not text."""
@@ -42,9 +38,6 @@ class Keymap:
     def action_for(self, ui: Editor, key: str) -> Action | None:
         bound = self._bound.get((ui.place, key_name(key)), ())
         return next((action for action in bound if action.is_available(ui)), None)
-
-    def hints(self, ui: Editor) -> list[tuple[str, Action]]:
-        return [(key, action) for key, action in self._hinted[ui.place] if action.is_available(ui)]
 
     def _remap(self, settings: Settings) -> None:
         by_id = {action.id: action for action in self._actions}

@@ -1,8 +1,7 @@
-"""The lines above and below the panes."""
+"""The line above the panes, and the notice below them."""
 
 from __future__ import annotations
 
-from functools import partial
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
@@ -16,8 +15,6 @@ from evalset_tui.draw.wrap import fitted, fitted_end
 
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
-
-_ALWAYS_HINTED = ("save", "palette", "help")
 
 
 class Header(Bar):
@@ -47,30 +44,6 @@ class Header(Bar):
             title = f"{position + 1:,}: {title}"
         title = fitted(f"   {title}", ui.app.size.width - rest.width - cell_len(name) - 1)
         self.show([Item(((f" {name}", "strong"),)), rest, Item(((title, "muted"),))])
-
-
-class Footer(Bar):
-    def __init__(self, ui: Editor) -> None:
-        super().__init__()
-        self._ui = ui
-
-    def redraw(self) -> None:
-        ui = self._ui
-        items = {
-            action.id: Item(
-                (
-                    (f" {key.replace('ctrl+', '^')}", "hotkey"),
-                    (f" {action.hint} ", "plain"),
-                ),
-                partial(ui.run, action.run),
-            )
-            for key, action in ui.host.keymap.hints(ui)
-        }
-        optional = [name for name in items if name not in _ALWAYS_HINTED]
-        excess = sum(item.width for item in items.values()) - ui.app.size.width
-        while optional and excess > 0:
-            excess -= items.pop(optional.pop()).width
-        self.show(list(items.values()))
 
 
 class Notice(Static):

@@ -45,7 +45,7 @@ class Outline(CursorView):
         ui, selection = self._ui, self._ui.document.selection
         notes = [note for notes_for in ui.notes for note in notes_for(ui.case)] if ui.case else []
         set_notes = [note for notes_for in ui.notes for note in notes_for(None)]
-        self.rows = with_notes(TAB_BY_ID[selection.tab].rows(ui), notes, set_notes)
+        self.rows = with_notes(TAB_BY_ID[selection.tab].rows(ui), notes, set_notes, selection.tab)
         page = (selection.case, selection.tab)
         self.cursor = self._find(selection.path, self.cursor if page == self._page else None)
         if self.row is not None:
@@ -92,7 +92,7 @@ class Outline(CursorView):
     def _row_lines(self, row: Row) -> Lines:
         is_unfolded = (self._ui.document.selection.case, row.path) in self.unfolded
         draft = None if row.path is None else self._drafts.get(row.path)
-        return row_lines(row, self.columns - 2, is_unfolded, draft)
+        return row_lines(row, self.columns - 2, is_unfolded, draft, self._ui.key("fold", "outline"))
 
     def prepare(self) -> None:
         self._blocks.prepare()

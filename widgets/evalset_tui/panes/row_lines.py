@@ -15,7 +15,7 @@ from evalset_tui.tabs.rows import Row
 Lines = list[tuple[Span, ...]]
 
 
-def row_lines(row: Row, width: int, unfolded: bool, draft: str | None) -> Lines:
+def row_lines(row: Row, width: int, unfolded: bool, draft: str | None, fold_key: str) -> Lines:
     margin = " " * row.indent
     label = one_line(row.label)
     if row.rule:
@@ -24,11 +24,11 @@ def row_lines(row: Row, width: int, unfolded: bool, draft: str | None) -> Lines:
         lines: Lines = [((margin + title, row.label_ink), (line, "muted"))]
         lines += [((f"{margin}{text}", "muted"),) for text in wrapped(row.text, width) if row.text]
         if draft is not None:
-            lines += _body(row, width, unfolded, draft)
+            lines += _body(row, width, unfolded, draft, fold_key)
     else:
         own_line = cell_len(label) > max(width // 3, 12)
         hang = row.indent + (2 if own_line else cell_len(label))
-        first, *rest = _body(row, width - hang, unfolded, draft)
+        first, *rest = _body(row, width - hang, unfolded, draft, fold_key)
         blank: Span = (" " * hang, "plain")
         if own_line:
             head = (margin + fitted(label, width - row.indent), row.label_ink)
@@ -39,25 +39,27 @@ def row_lines(row: Row, width: int, unfolded: bool, draft: str | None) -> Lines:
     return [(), *lines] if row.gap else lines
 
 
-def _body(row: Row, width: int, unfolded: bool, draft: str | None) -> Lines:
+def _body(row: Row, width: int, unfolded: bool, draft: str | None, fold_key: str) -> Lines:
     limit = None if unfolded else row.fold_at
     if draft is not None:
         note = wrapped("✎ draft, not valid yet and not saved", width)
-        return [((line, "warning"),) for line in note] + _prose(draft, "muted", width, limit)
+        return [((line, "warning"),) for line in note] + _prose(
+            draft, "muted", width, limit, fold_key
+        )
     if row.is_json:
-        return _json(row, width, limit)
+        return _json(row, width, limit, fold_key)
     if not row.text:
-        return _prose(row.placeholder, "muted", width, None)
-    return _prose(row.text, row.ink, width, limit)
+        return _prose(row.placeholder, "muted", width, None, fold_key)
+    return _prose(row.text, row.ink, width, limit, fold_key)
 
 
-def _prose(text: str, ink: str, width: int, limit: int | None) -> Lines:
+def _prose(text: str, ink: str, width: int, limit: int | None, fold_key: str) -> Lines:
     shown = text if limit is None else text[: (limit + 2) * max(width, 1)]
     lines: Lines = [((line, ink),) for line in wrapped(shown, width)]
-    return _folded(lines, limit, complete=shown == text)
+    return _folded(lines, limit, fold_key, complete=shown == text)
 
 
-def _json(row: Row, width: int, limit: int | None) -> Lines:
+def _json(row: Row, width: int, limit: int | None, fold_key: str) -> Lines:
     value = row.value if limit is None else abridged(row.value, 100)
     text = write(value, INLINE)
     if len(text) > width or cell_len(text) > width:
@@ -67,11 +69,11 @@ def _json(row: Row, width: int, limit: int | None) -> Lines:
         hang = min(len(line) - len(line.lstrip()) + 2, width // 2)
         for start, end in breaks(line, width, width - hang):
             lines.append(((" " * hang if start else "", "plain"), *highlighted(line, start, end)))
-    return _folded(lines, limit, complete=value is row.value)
+    return _folded(lines, limit, fold_key, complete=value is row.value)
 
 
-def _folded(lines: Lines, limit: int | None, complete: bool) -> Lines:
+def _folded(lines: Lines, limit: int | None, fold_key: str, complete: bool) -> Lines:
     if limit is None or (complete and len(lines) <= limit + 1):
         return lines
     more = counted(len(lines) - limit, "more line") if complete else "more"
-    return [*lines[:limit], ((f"▸ {more} (space)", "muted"),)]
+    return [*lines[:limit], ((f"▸ {more} ({fold_key})", "muted"),)]

@@ -16,7 +16,7 @@ from evalset._formats.keys import RESPONSE_KEY, snake
 from evalset._json.values import JsonPath
 from evalset_tui.draw.lines import Span
 from evalset_tui.slices import advance
-from evalset_tui.tabs.rows import Note
+from evalset_tui.tabs.rows import FIRST_TAB, Note
 
 if TYPE_CHECKING:
     from evalset._features.check.checker import Checker, Report
@@ -25,8 +25,15 @@ if TYPE_CHECKING:
 
 SIGNS = {"error": "✗", "warning": "!"}
 _NOTES_IN_A_CASE = 100
-_NOTES_ON_THE_SET = 2  # they stand above every case
+_NOTES_ON_THE_SET = 2  # on each tab: they stand above every case
 _CHAT_KEYS = {"conversational_inputs", "conversational_expected_output", "inputs"}
+_TAB_KEYS = {
+    "simulation": "simulate_tools simulation_instructions tools_to_simulate mocking_strategy"
+    " simulate_input input_generation_instructions input_mocking_strategy",
+    "evaluators": "evaluation_criterias evaluator_refs evaluator_configs",
+    "details": "id name description created_at updated_at",
+}
+_TAB_BY_KEY = {key: tab for tab, keys in _TAB_KEYS.items() for key in keys.split()}
 _ROOM_FOR_THE_KEY = 100
 _SLICE_WHILE_WAITED_FOR = 0.05
 _SLOW_IMPORTS = (
@@ -52,6 +59,15 @@ def row_path(problem: Problem) -> JsonPath:
     """The list of expected messages has no row, but the button at its end has."""
     is_response = problem.path[-1:] in (("agentResponse",), (RESPONSE_KEY,))
     return ("+expected",) if is_response else problem.path
+
+
+def tab_of(problem: Problem) -> str:
+    """The tab that shows a problem which has no row of its own."""
+    if problem.file:
+        return "evaluators"
+    if not problem.path or _is_in_chat(problem.path):
+        return FIRST_TAB
+    return _TAB_BY_KEY.get(snake(str(problem.path[0])), FIRST_TAB)
 
 
 def describe(problem: Problem) -> str:
@@ -147,17 +163,21 @@ class Problems:
         found = self._found(key)
         if key is not None and not in_chat:
             found = [each for each in found if not _is_in_chat(each.path)]
+        by_tab: dict[str, list[Problem]] = {}
+        for problem in sorted(found, key=lambda each: each.severity):
+            by_tab.setdefault(tab_of(problem), []).append(problem)
+        return [note for tab, own in by_tab.items() for note in self._tab_notes(key, tab, own)]
+
+    def _tab_notes(self, key: CaseKey | None, tab: str, found: list[Problem]) -> Iterator[Note]:
         limit = _NOTES_ON_THE_SET if key is None else _NOTES_IN_A_CASE
-        notes = []
-        for problem in sorted(found, key=lambda each: each.severity)[:limit]:
+        for problem in found[:limit]:
             text = ("In the set: " if key is None and not problem.file else "") + describe(problem)
             if problem.fix and not self._ui.host.read_only:
                 text += f"\n{self.key('fix')}: {problem.fix.title}"
-            notes.append(Note(row_path(problem), text, problem.severity))
+            yield Note(row_path(problem), text, problem.severity, tab)
         if len(found) > limit:
             more = counted(len(found) - limit, "more problem")
-            notes.append(Note((), f"{more}: {self.key('problems')} lists them", "muted"))
-        return notes
+            yield Note((), f"{more}: {self.key('problems')} lists them", "muted", tab)
 
     def _badge(self, case: Case) -> Span | None:
         if not (found := self._found(case.key)):

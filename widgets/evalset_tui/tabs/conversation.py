@@ -31,6 +31,7 @@ def _rows(ui: Editor) -> list[Row]:
         new, compose, bring = map(ui.key, ("new_case", "compose", "import"))
         text = f"Press {new} to add one, {compose} to compose a chat, or {bring} to import some."
         return [Row(None, text=f"This set has no cases. {text}", ink="muted")]
+    edit = ui.key("edit", "outline")
     if view is None:
         field = path_field("case", "json", case.node.value, ui.document.format, ())
         key = ui.key("edit", "outline")
@@ -40,7 +41,7 @@ def _rows(ui: Editor) -> list[Row]:
     for side in ("inputs", "output"):
         rows += side_rows(view, side, is_first=not rows)
     rows += criteria_rows(view)
-    behavior = field_row("", behavior_field(view), placeholder="(none: enter describes it)")
+    behavior = field_row("", behavior_field(view), placeholder=f"(none: {edit} describes it)")
     return [*rows, heading("Expected behaviour"), *copy_rows(view, "behavior"), behavior]
 
 

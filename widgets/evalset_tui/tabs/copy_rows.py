@@ -28,7 +28,7 @@ def copy_rows(view: CaseView, what: Expectation) -> list[Row]:
         return []
     text = (
         f"Evaluators differ here: {len(copies.groups)} versions. This one is for "
-        f"{owners_text(copies.shown)}. Press enter to pick another."
+        f"{owners_text(copies.shown)}. Edit this row to pick another."
     )
     return [
         Row(

@@ -14,6 +14,7 @@ from evalset_tui.action import Handler
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
 
+FIRST_TAB = "conversation"
 _SIGNS = {"error": "✗ ", "warning": "! "}
 
 
@@ -57,6 +58,7 @@ class Note(NamedTuple):
     path: JsonPath
     message: str
     ink: str  # "error", "warning" or "muted"
+    tab: str = FIRST_TAB  # where it is shown if it has no row
 
 
 def heading(title: str, path: JsonPath | None = None, *, gap: bool = True) -> Row:
@@ -105,18 +107,27 @@ def nearest(rows: Sequence[Row], path: JsonPath) -> int | None:
     return best
 
 
-def with_notes(rows: list[Row], notes: Sequence[Note], set_notes: Sequence[Note]) -> list[Row]:
-    """Put each note under its row. Those with no row go first, as do those about the set."""
+def with_notes(
+    rows: list[Row], notes: Sequence[Note], set_notes: Sequence[Note], tab: str
+) -> list[Row]:
+    """Put each note under its row. Those with none, and those on the set, head their own tab."""
     if not notes and not set_notes:
         return rows
     places = {row.path: at for at, row in enumerate(rows) if row.path and not row.in_header}
     under: dict[int, list[Row]] = {}
-    for path, message, ink in [*(n._replace(path=()) for n in set_notes), *notes]:
+    other_tabs: set[str] = set()
+    for path, message, ink, own_tab in [*(n._replace(path=()) for n in set_notes), *notes]:
         parents = (path[:depth] for depth in range(len(path), 0, -1))
         at = next((places[parent] for parent in parents if parent in places), -1)
+        if at < 0 and own_tab != tab:
+            other_tabs.add(own_tab.capitalize())
+            continue
         indent = 0 if at < 0 or rows[at].rule else min(rows[at].indent + len(rows[at].label), 9)
         note = Row(None, _SIGNS.get(ink, ""), message, ink, ink, indent=indent)
         under.setdefault(at, []).append(note)
+    if other_tabs and tab == FIRST_TAB:
+        pointer = f"See the problems in {' and '.join(sorted(other_tabs))}."
+        under.setdefault(-1, []).append(Row(None, "! ", pointer, "warning", "muted"))
     merged = list(rows)
     for at in sorted(under, reverse=True):
         merged[at + 1 : at + 1] = under[at]

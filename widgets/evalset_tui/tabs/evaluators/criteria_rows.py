@@ -68,7 +68,11 @@ def _rows(view: CaseView, id: str, evaluator: Evaluator | None) -> list[Row]:
     path = criteria.entry_path(case, id)
     give = partial(_give, id=id)
     if id not in (criteria.entries(case) or ()):
-        return [Row(path, text="Skipped. Enter gives it criteria.", ink="muted", activate=give)]
+        return [
+            Row(
+                path, text="Skipped. Edit this row to give it criteria.", ink="muted", activate=give
+            )
+        ]
     entry, keys = get_at(case, path), evaluator and evaluator.criteria_keys
     if entry in (None, {}) and (entry is None or keys):
         text, ink = "✗ It has nothing to compare with, so the case fails.", "error"

@@ -1,0 +1,67 @@
+"""The last line: the few keys that matter where the focus is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from evalset_tui.action import Action, has_case
+from evalset_tui.draw.bar import Bar, Item
+
+if TYPE_CHECKING:
+    from evalset_tui.editor import Editor
+
+_MOST = 12
+# By place, the most needed first: a narrow screen keeps those.
+RANKED = {
+    "cases": "help save clear_filter open_case new_case compose quit filter run_cases import"
+    " palette undo rename_case duplicate_case delete_case",
+    "outline": "help save discard_draft edit quit add add_tool_call delete run_cases compare"
+    " toggle_error fork_case form back palette undo continue_case compose new_case import",
+    "preview": "help save preview_format toggle_ids fold_preview back quit palette next_pane",
+    "field": "help save leave_field next_turn call_tool break_line form next_field undo run_cases"
+    " peek quit palette",
+    "filter": "help save accept_filter clear_filter quit palette",
+}
+_AT_THE_END = {"save": 1, "palette": 2, "help": 3, "quit": 4}
+# These keys always answer, if only to say why not. They are shown when they would do something.
+_IS_OF_USE: dict[str, Callable[[Editor], object]] = {
+    "save": lambda ui: not ui.host.read_only,
+    "undo": lambda ui: ui.document.can_undo,
+    "run_cases": has_case,
+    "compare": lambda ui: ui.runs.selected,
+    "fork_case": lambda ui: ui.row and ui.row.turn and ui.row.turn.section == "history",
+    "import": lambda ui: not ui.document.cases,
+}
+
+
+class Footer(Bar):
+    def __init__(self, ui: Editor) -> None:
+        super().__init__()
+        self._ui = ui
+        self._hints: dict[str, list[tuple[Action, Item, int]]] = {}
+
+    def redraw(self) -> None:
+        ui, place = self._ui, self._ui.place
+        if place not in self._hints:
+            self._hints[place] = self._hints_for(place)
+        room, shown = ui.app.size.width + 1, []  # the last one's trailing space may be cut
+        for action, item, width in self._hints[place]:
+            is_of_use = _IS_OF_USE.get(action.id)
+            if width <= room and action.is_available(ui) and (not is_of_use or is_of_use(ui)):
+                room -= width
+                shown.append((_AT_THE_END.get(action.id, 0), item))
+        self.show([item for _, item in sorted(shown[:_MOST], key=lambda each: each[0])])
+
+    def _hints_for(self, place: str) -> list[tuple[Action, Item, int]]:
+        from evalset_tui.actions import BY_ID
+
+        hints = []
+        for action in (BY_ID[name] for name in RANKED[place].split()):
+            if keys := self._ui.host.keymap.keys(action.id, place):
+                key = keys[0].replace("ctrl+", "^")
+                spans = ((f" {key}", "hotkey"), (f" {action.hint} ", "plain"))
+                item = Item(spans, partial(self._ui.run, action.run))
+                hints.append((action, item, item.width))
+        return hints
