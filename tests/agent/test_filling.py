@@ -76,7 +76,8 @@ def test_any_schema_gives_a_form_that_keeps_the_value(schema, held):
 def test_every_real_schema_has_a_field_for_each_property():
     projects = [find_project(path) for path in REAL.rglob("agent.json")]
     schemas = [tool.input_schema for each in projects for tool in each.tools if tool.input_schema]
-    schemas += [schema for each in projects for schema in (each.input_schema, each.output_schema)]
+    entries = [each.entry_point() for each in projects]
+    schemas += [schema for each in entries for schema in (each.input_schema, each.output_schema)]
     assert len(schemas) > 10
     for schema in schemas:
         assert {slot.path[0] for slot in slots_of(schema, {})} == set(schema["properties"])

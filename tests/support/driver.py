@@ -116,7 +116,7 @@ class Driver:
     async def _drain(self):
         drained = asyncio.ensure_future(self.app.typeahead.drained())
         async with asyncio.timeout(60):
-            while not drained.done() and not self.app._exit:
+            while not (drained.done() or self.app._exit or self.app._exception):
                 await asyncio.wait([drained], timeout=0.05)
         drained.cancel()
 

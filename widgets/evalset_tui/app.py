@@ -45,7 +45,7 @@ class EvalsetApp(App[None]):
         super().__init__()
         self.animation_level = "none"
         self.folder = folder
-        self.read_only = read_only
+        self.read_only: bool = read_only
         self.editor: Editor | None = None
         self.crash: Exception | None = None
         self.typeahead = Typeahead(self, self._deliver)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import counted
-from evalset._formats.model import USER, Message
+from evalset._formats.model import USER, Message, Result
 from evalset_tui.action import OUTLINE, PANES, Action
 from evalset_tui.commands.cases import free_name, insert_case, type_first_field
 
@@ -22,7 +22,8 @@ async def ask_results(
     from evalset._document.branching import unanswered_calls, with_results
     from evalset_tui.dialogs.tool_result import AskResult
 
-    calls, results = unanswered_calls(response), []
+    calls = unanswered_calls(response)
+    results: list[Result] = []
     for number, call in enumerate(calls, 1):
         position = f" ({number} of {len(calls)})" if len(calls) > 1 else ""
         key = ui.document.selection.case, number, call.name

@@ -51,7 +51,8 @@ def _takes_plain_inputs(ui: Editor) -> bool:
         return False
     if project.is_low_code:
         return True
-    schema = project.input_schema  # a coded agent may chat without declaring that it does
+    entry = project.entry_point()  # a coded agent may chat without declaring that it does
+    schema = entry and entry.input_schema
     return schema is not None and get_at(schema, ("properties", "messages")) is None
 
 
