@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -39,13 +38,16 @@ def load_settings() -> Settings:
     path = settings_path()
     try:
         text = path.read_text(encoding="utf-8-sig")
-        return _checked(Settings(text), tomllib.loads(text))
     except (FileNotFoundError, NotADirectoryError):
         return Settings()
     except OSError as error:
         raise EvalSetError(f"cannot read it: {error.strerror}", file=str(path)) from None
     except UnicodeDecodeError:
         raise EvalSetError("this is not UTF-8 text; save it as UTF-8", file=str(path)) from None
+    import tomllib  # most people have no such file, and the first frame waits for this
+
+    try:
+        return _checked(Settings(text), tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         place = _TOML_PLACE.search(str(error))
         line, column = map(int, place.groups()) if place and place[1] else (None, None)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -30,6 +31,8 @@ from evalset._formats.model import FORMATS
 from evalset._formats.project import find_project
 from evalset._json.batch import Replacement, replace_together
 from evalset._json.files import UTF8, require_writable, write_atomically, writing
+from evalset._json.spool import Spool
+from evalset._json.tree import Node
 
 _LOW_CODE = "this is a low-code agent's set, and Studio Web keeps those in the legacy format"
 
@@ -71,7 +74,13 @@ def run(arguments: argparse.Namespace) -> int:
         raise EvalSetError("a folder, or several sets, need --in-place or --dry-run")
     if arguments.in_place and STDIN in arguments.paths:
         raise EvalSetError("standard input cannot be converted in place")
-    jobs, errors = _prepare_all(arguments)
+    with closing(Spool()) as spool:
+        return _finish(*_prepare_all(arguments, spool), arguments, is_many)
+
+
+def _finish(
+    jobs: list[Job], errors: list[EvalSetError], arguments: argparse.Namespace, is_many: bool
+) -> int:
     for error in errors:
         tell_error(error)
     losses = _tell_losses(jobs, arguments)
@@ -114,7 +123,9 @@ def _sources(names: Sequence[str]) -> Iterator[tuple[str, Document] | EvalSetErr
             yield EvalSetError("there is no evaluation set below this folder", file=name)
 
 
-def _prepare_all(arguments: argparse.Namespace) -> tuple[list[Job], list[EvalSetError]]:
+def _prepare_all(
+    arguments: argparse.Namespace, spool: Spool
+) -> tuple[list[Job], list[EvalSetError]]:
     jobs: dict[str, Job] = {}  # by real path: a link and its file are one set
     errors, progress = [], Progress()
     try:
@@ -123,7 +134,7 @@ def _prepare_all(arguments: argparse.Namespace) -> tuple[list[Job], list[EvalSet
                 errors.append(source)
             elif (file := os.path.realpath(source[0])) not in jobs:
                 try:
-                    jobs[file] = _prepare(*source, arguments, progress)
+                    jobs[file] = _prepare(*source, arguments, progress, spool)
                 except EvalSetError as error:
                     errors.append(error)
     finally:
@@ -131,17 +142,20 @@ def _prepare_all(arguments: argparse.Namespace) -> tuple[list[Job], list[EvalSet
     return list(jobs.values()), errors
 
 
-def _prepare(name: str, source: Document, arguments: argparse.Namespace, progress: Progress) -> Job:
+def _prepare(
+    name: str, source: Document, arguments: argparse.Namespace, progress: Progress, spool: Spool
+) -> Job:
     destination = source.path if arguments.in_place else None
     if arguments.output not in (None, STDIN):
         destination = Path(arguments.output)
     done, total = count(1), len(source.cases)
 
-    def step() -> None:
+    def keep(text: str) -> Node:
         progress.show(f"converting case {next(done):,} of {total:,} in {name}")
+        return spool.keep(text)
 
     with naming(name):
-        job = Job(name, source, destination, convert(source, arguments.to, destination, step))
+        job = Job(name, source, destination, convert(source, arguments.to, destination, keep))
     if destination and arguments.in_place and job.changes_bytes:
         with writing(destination):
             require_writable(destination)

@@ -48,11 +48,11 @@ def convert(
     document: Document,
     target: Format,
     destination: Path | None = None,
-    progress: Callable[[], None] | None = None,
+    keep: Callable[[str], Node] = Node,
 ) -> Conversion:
     """The set in the `target` format. Refuses one that the SDK would not load.
 
-    `destination` gives a legacy set its `fileName`; `progress` is called after each case.
+    `destination` gives a legacy set its `fileName`; `keep` takes each case's new text.
     """
     state = document.state
     if state.format == target:
@@ -77,10 +77,8 @@ def convert(
         except UnreadableError as error:
             raise _refusal(document, case, Remark((), str(error))) from None
         lost += [(case, loss) for loss in (*converted.losses, *repeats)]
-        node = Node(written(converted.value, margin.style, margin.indent))
+        node = keep(written(converted.value, margin.style, margin.indent))
         cases.append(case._replace(node=node, origin=node))
-        if progress:
-            progress()
     result = replace(state.with_header(header.value), cases=tuple(cases), drafts={})
     return Conversion(result, _placed(state, lost))
 

@@ -1,0 +1,56 @@
+"""Text that is only waiting to be written, kept in a temporary file once there is much of it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import IO
+
+from evalset._json.tree import Node
+
+IN_MEMORY = 16 << 20
+
+
+class Spool:
+    """Its nodes can be read until it is closed."""
+
+    def __init__(self) -> None:
+        self._room = IN_MEMORY
+        self._file: IO[bytes] | None = None
+
+    def keep(self, text: str) -> Node:
+        self._room -= len(text)
+        if self._room >= 0:
+            return Node(text)
+        data = text.encode()
+        try:
+            if self._file is None:
+                from tempfile import TemporaryFile
+
+                self._file = TemporaryFile(buffering=0)  # noqa: SIM115
+            start = self._file.seek(0, os.SEEK_END)
+            if self._file.write(data) == len(data):
+                return _Spooled(self._file, start, len(data))
+        except OSError:
+            pass
+        return Node(text)  # there is no room on disk, so memory has to do
+
+    def close(self) -> None:
+        if self._file is not None:
+            self._file.close()
+
+
+class _Spooled(Node):
+    __slots__ = ("_file", "_size", "_start")
+
+    def __init__(self, file: IO[bytes], start: int, size: int) -> None:
+        super().__init__("")
+        self._file, self._start, self._size = file, start, size
+
+    @property
+    def text(self) -> str:
+        self._file.seek(self._start)
+        return self._file.read(self._size).decode()
+
+    def chunks(self) -> Iterator[str]:
+        yield self.text
