@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from evalset_tui.action import ANYWHERE, PANES, key_name
-from evalset_tui.actions import GROUPS
+from evalset_tui.actions import BY_ID, GROUPS
+from evalset_tui.review.keys import KEYS
 
 PAGE = Path(__file__).parents[2] / "docs" / "keys.md"
 INTRODUCTION = """# Keys
@@ -26,15 +27,22 @@ def where(action):
     return ", ".join(whole + sorted(PLACES.get(place, place) for place in rest))
 
 
+def written(keys):
+    return " ".join(f"`{key_name(key)}`" for key in keys.split())
+
+
 def key_reference():
     lines = [INTRODUCTION]
     for title, actions in GROUPS.items():
         lines += [f"## {title}", "", "| Keys | Does | Where | Name |", "|---|---|---|---|"]
         for action in actions:
-            keys = " ".join(f"`{key_name(key)}`" for key in action.keys.split())
+            keys = written(action.keys)
             lines.append(f"| {keys} | {action.title} | {where(action)} | `{action.id}` |")
         lines.append("")
-    return "\n".join(lines)
+    lines += ["## On the review screen", "", "| Keys | Does | Name |", "|---|---|---|"]
+    for key in KEYS:
+        lines.append(f"| {written(key.keys or BY_ID[key.id].keys)} | {key.title} | `{key.id}` |")
+    return "\n".join([*lines, ""])
 
 
 if __name__ == "__main__":

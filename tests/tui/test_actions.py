@@ -3,6 +3,7 @@ from collections import Counter
 from evalset._base.settings import Settings
 from evalset_tui.actions import ACTIONS
 from evalset_tui.keyboard.keymap import Keymap
+from evalset_tui.review.keys import KEYS
 from support.files import SAMPLE
 
 
@@ -19,6 +20,13 @@ def test_ids_and_keys_are_unique():
     assert {use: count for use, count in uses.items() if count > 1} == {("field", "enter"): 2}
 
 
+def test_the_reviews_names_and_keys_are_unique():
+    ids, keymap = {action.id for action in ACTIONS}, Keymap(ACTIONS, Settings())
+    assert [key.id for key in KEYS if (key.id in ids) != (key.keys is None)] == []
+    keys = [name for key in KEYS for name in keymap.keys(key.id)]
+    assert len(set(keys)) == len(keys)
+
+
 async def test_the_palette_runs_an_action_of_another_pane(editor):
     async with editor(SAMPLE["legacy"], case="Greeting") as ui:
         await ui.command("duplicate the case")
@@ -26,11 +34,11 @@ async def test_the_palette_runs_an_action_of_another_pane(editor):
 
 
 async def test_help_and_footer_come_from_the_table(editor):
-    async with editor(SAMPLE["legacy"], size=(160, 160)) as ui:
+    async with editor(SAMPLE["legacy"], size=(160, 200)) as ui:
         assert "n New case" in await ui.screen()
         await ui.press("?")
         shown = await ui.screen()
-        assert [action.title for action in ACTIONS if action.title not in shown] == []
+        assert [action.title for action in ACTIONS if f"  {action.title}" not in shown] == []
 
 
 async def test_the_mouse_selects_and_edits(editor):

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from textual.keys import REPLACED_KEYS, key_to_character
 
 if TYPE_CHECKING:
+    from textual.events import Key
+
     from evalset_tui.editor import Editor
 
 # A handler may be async, to ask questions. An EvalSetError that it raises is shown to the user.
@@ -48,6 +50,12 @@ def key_name(key: str) -> str:
     if character and character.isprintable() and character != " ":
         return character
     return "esc" if key == "escape" else key
+
+
+def pressed(event: Key) -> str:
+    """The key of an event, as people write it."""
+    is_plain = event.is_printable and "+" not in event.key and event.key != "space"
+    return key_name(str(event.character) if is_plain else event.key)
 
 
 def is_printable(key: str) -> bool:

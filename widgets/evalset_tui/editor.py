@@ -20,7 +20,7 @@ from evalset._document.transaction import Transaction
 from evalset._formats.case_view import CaseView, read_case
 from evalset._formats.model import Result, UnreadableError
 from evalset._json.values import JsonPath
-from evalset_tui.action import Handler
+from evalset_tui.action import Handler, pressed
 from evalset_tui.draw.lines import Span
 from evalset_tui.panes.bars import Header, Notice
 from evalset_tui.panes.cases import CasesPane
@@ -104,8 +104,7 @@ class Editor(Screen[None]):
     def press(self, event: events.Key) -> bool:
         """Run the action that a key is bound to. False leaves the key to the focused widget."""
         self.notice.clear()
-        is_plain = event.is_printable and "+" not in event.key and event.key != "space"
-        action = self.host.keymap.action_for(self, str(event.character) if is_plain else event.key)
+        action = self.host.keymap.action_for(self, pressed(event))
         if action is not None:
             self.run(action.run)
         return action is not None

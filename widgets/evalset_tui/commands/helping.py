@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from evalset_tui.action import ANYWHERE, PANES, Action
 from evalset_tui.dialogs.choose import Choose, Option
-from evalset_tui.dialogs.reading import Paragraph, Read
+from evalset_tui.dialogs.reading import Paragraph, Read, key_list
 
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
@@ -32,15 +32,14 @@ async def _palette(ui: Editor) -> None:
 
 
 async def _help(ui: Editor) -> None:
-    from evalset_tui.actions import GROUPS
+    from evalset_tui.actions import ACTIONS, GROUPS
 
+    keys = ui.host.keymap.keys
+    entries = key_list([(keys(action.id) or ["(palette)"], action.title) for action in ACTIONS])
+    listed = {action.id: entry for action, entry in zip(ACTIONS, entries, strict=True)}
     text = [Paragraph("Arrows, j and k move; a click selects and a double click edits.", "muted")]
     for title, group in GROUPS.items():
-        text += [Paragraph(), Paragraph(title, "heading")]
-        text += [
-            Paragraph(action.title, label=f"{_keys(ui, action) or '(palette)':<14}")
-            for action in group
-        ]
+        text += [Paragraph(), Paragraph(title, "heading"), *(listed[each.id] for each in group)]
     await ui.host.ask(Read("Keys", text))
 
 

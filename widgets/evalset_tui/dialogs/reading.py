@@ -13,12 +13,24 @@ from evalset_tui.dialogs.base import Dialog
 from evalset_tui.draw.lines import Line, LineView
 from evalset_tui.draw.wrap import wrapped
 
+_WIDEST_KEYS = 20
+
 
 class Paragraph(NamedTuple):
     text: str = ""
     ink: str = "plain"
     label: str = ""  # ours, not the user's; the text hangs beside it
     label_ink: str = "hotkey"
+
+
+def key_list(entries: Sequence[tuple[Sequence[str], str]]) -> list[Paragraph]:
+    """Keys and what they do, in two columns."""
+    labels = ["  ".join(keys) for keys, _ in entries]
+    width = min(max(map(len, labels)), _WIDEST_KEYS)
+    return [
+        Paragraph(title, label=f"{label:<{width}}  ")
+        for label, (_, title) in zip(labels, entries, strict=True)
+    ]
 
 
 class Paragraphs(LineView):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from evalset._base.settings import Settings
 from evalset_tui.action import FIELD, FILTER, Action, is_printable, key_name
+from evalset_tui.review.keys import KEYS as REVIEW_KEYS
 
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
@@ -21,8 +22,12 @@ _KEY = re.compile(
 class Keymap:
     def __init__(self, actions: Sequence[Action], settings: Settings) -> None:
         """Raises `EvalSetError` for a mistake in the settings."""
-        self._actions = actions
         self._keys = {action.id: list(map(key_name, action.keys.split())) for action in actions}
+        self._places = {action.id: action.where for action in actions}
+        for each in REVIEW_KEYS:
+            self._places[each.id] = self._places.get(each.id, frozenset()) | {"review"}
+            if each.keys is not None:
+                self._keys[each.id] = list(map(key_name, each.keys.split()))
         self._remap(settings)
         self._bound: dict[tuple[str, str], list[Action]] = {}
         for action in actions:
@@ -35,17 +40,22 @@ class Keymap:
         typing = place in FIELD | FILTER
         return [key for key in self._keys[action_id] if not (typing and is_printable(key))]
 
+    def first(self, action_id: str) -> str:
+        """The key to name in a message outside the editor, where there is no palette."""
+        return next(iter(self._keys[action_id]), f"{action_id} (no key)")
+
     def action_for(self, ui: Editor, key: str) -> Action | None:
         bound = self._bound.get((ui.place, key_name(key)), ())
         return next((action for action in bound if action.is_available(ui)), None)
 
     def _remap(self, settings: Settings) -> None:
-        by_id = {action.id: action for action in self._actions}
+        places = self._places
         for name, written in settings.keys.items():
-            if name not in by_id:
+            if name not in places:
                 from difflib import get_close_matches
 
-                guess = "".join(f'; did you mean "{g}"?' for g in get_close_matches(name, by_id, 1))
+                close = get_close_matches(name, places, 1)
+                guess = "".join(f'; did you mean "{each}"?' for each in close)
                 raise settings.error(name, f'there is no action "{name}"{guess}')
             self._keys[name] = [key_name(key if len(key) == 1 else key.lower()) for key in written]
             for key in self._keys[name]:
@@ -53,11 +63,11 @@ class Keymap:
                     examples = "x, ctrl+t, alt+up or f6"
                     raise settings.error(name, f'"{key}" is not a key; write it like {examples}')
         for name in settings.keys:
-            for other in self._actions:
-                shared = set(self._keys[name]) & set(self._keys[other.id])
-                if other.id == name or not shared or not other.where & by_id[name].where:
+            for other in places:
+                shared = set(self._keys[name]) & set(self._keys[other])
+                if other == name or not shared or not places[other] & places[name]:
                     continue
-                if other.id in settings.keys:
-                    message = f'"{min(shared)}" is given to both "{name}" and "{other.id}"'
+                if other in settings.keys:
+                    message = f'"{min(shared)}" is given to both "{name}" and "{other}"'
                     raise settings.error(name, message)
-                self._keys[other.id] = [key for key in self._keys[other.id] if key not in shared]
+                self._keys[other] = [key for key in self._keys[other] if key not in shared]

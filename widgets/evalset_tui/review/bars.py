@@ -6,16 +6,18 @@ from collections.abc import Callable
 from functools import partial
 
 from evalset._base.text import counted, one_line, shorten
-from evalset_tui.action import key_name
 from evalset_tui.draw.bar import Item
 from evalset_tui.draw.wrap import fitted
+from evalset_tui.keyboard.keymap import Keymap
 from evalset_tui.review.keys import KEYS
 from evalset_tui.review.session import Session
 
 Run = Callable[[str], object]
 
 
-def header(session: Session, is_dirty: bool, other_format: str, run: Run) -> list[Item]:
+def header(
+    session: Session, keymap: Keymap, is_dirty: bool, other_format: str, run: Run
+) -> list[Item]:
     baseline = session.baseline
     target = baseline.target if baseline.kind == "conversion" else other_format
     titles = {
@@ -24,9 +26,10 @@ def header(session: Session, is_dirty: bool, other_format: str, run: Run) -> lis
         "conversion": f"conversion to {target}",
     }
     items = [Item(((" Review ", "strong"),))]
-    for number, (kind, title) in enumerate(titles.items(), 1):
+    for kind, title in titles.items():
+        key = "".join(keymap.keys(f"review_with_{kind}")[:1])
         text = (f"[{title}]", "user") if kind == baseline.kind else (f" {title} ", "muted")
-        items.append(Item(((f" {number}", "hotkey"), text), partial(run, f"against({kind!r})")))
+        items.append(Item(((f" {key}", "hotkey"), text), partial(run, f"against({kind!r})")))
     return [*items, Item(((" ● unsaved" * is_dirty, "warning"),))]
 
 
@@ -46,9 +49,12 @@ def side_titles(session: Session, side_width: int) -> list[Item]:
     return [Item(((f"   {left}", "strong"), (" │ ", "muted"), (f"  {right}", "strong")))]
 
 
-def position(session: Session) -> str:
+def position(session: Session, keymap: Keymap) -> str:
     if (stop := session.stop) is None:
-        return "no difference" if session.item.subject else "c copies it · w writes it to a file"
+        if session.item.subject:
+            return "no difference"
+        copy, write = map(keymap.first, ("review_copy", "review_write"))
+        return f"{copy} copies it · {write} writes it to a file"
     number = f"{session.stop_number + 1:,} of {len(session.page.stops):,}"
     return f"{number} · {one_line(str(stop.change))}" if stop.change else number
 
@@ -59,23 +65,17 @@ def list_title(session: Session) -> str:
     return f"{differing:,} of {counted(total, 'case')} differ" + "s" * (differing == 1)
 
 
-def footer(session: Session, width: int, run: Run) -> list[Item]:
+def footer(session: Session, keymap: Keymap, width: int, run: Run) -> list[Item]:
     hidden = {"Copy", "Write"}
     if session.item.subject is None:
         hidden = {"Next", "Revert", "Revert case", "Edit", "Summary"}
     elif session.baseline.kind == "conversion":
         hidden |= {"Revert", "Revert case"}
-    items = {
-        hint: Item(
-            (
-                (f" {key_name(keys.split()[0]).replace('ctrl+', '^')}", "hotkey"),
-                (f" {hint} ", "plain"),
-            ),
-            partial(run, action),
-        )
-        for keys, action, _, hint in KEYS
-        if hint and hint not in hidden
-    }
+    items = {}
+    for name, _, action, _, hint in KEYS:
+        if hint and hint not in hidden and (keys := keymap.keys(name)):
+            spans = ((f" {keys[0].replace('ctrl+', '^')}", "hotkey"), (f" {hint} ", "plain"))
+            items[hint] = Item(spans, partial(run, action))
     for hint in ("Previous", "Revert case", "Summary"):
         if sum(item.width for item in items.values()) > width:
             items.pop(hint, None)

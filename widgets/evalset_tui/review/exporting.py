@@ -19,12 +19,14 @@ if TYPE_CHECKING:
 def copy_summary(app: EvalsetApp, session: Session) -> str:
     if app.copy(summary(session.subjects, session.baseline)):
         return "Copied the summary as Markdown."
-    return "Asked the terminal to copy the summary. If it did not, w writes it to a file."
+    key = app.keymap.first("review_write")
+    return f"Asked the terminal to copy the summary. If it did not, {key} writes it to a file."
 
 
 async def write_summary(app: EvalsetApp, session: Session) -> str:
     if app.read_only:
-        raise EvalSetError("Nothing is written under --read-only. c copies the summary.")
+        key = app.keymap.first("review_copy")
+        raise EvalSetError(f"Nothing is written under --read-only. {key} copies the summary.")
 
     def check(answer: str) -> str | None:
         if typed_path(answer).suffix.lower() == ".json":

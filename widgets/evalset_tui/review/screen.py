@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
+from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.content import Content
 from textual.screen import Screen
@@ -16,10 +16,10 @@ from textual.screen import Screen
 from evalset._base.errors import EvalSetError
 from evalset._base.text import one_line, shorten
 from evalset._features.review.subjects import Baseline
-from evalset_tui.action import key_name
+from evalset_tui.action import pressed
 from evalset_tui.actions import BY_ID
 from evalset_tui.dialogs.ask import Ask, PathSuggester, typed_path
-from evalset_tui.dialogs.reading import Paragraph, Read
+from evalset_tui.dialogs.reading import Paragraph, Read, key_list
 from evalset_tui.draw.bar import Bar
 from evalset_tui.panes.bars import Notice
 from evalset_tui.review import bars
@@ -39,9 +39,6 @@ _NARROW = 120
 
 class Review(Screen[Wish | None]):
     AUTO_FOCUS = "Items"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(key.keys.replace(" ", ","), key.action, show=False, priority=True) for key in KEYS
-    ]
     DEFAULT_CSS = """
     Review {
         layers: base notice;
@@ -60,7 +57,8 @@ class Review(Screen[Wish | None]):
 
     def __init__(self, ui: Editor, session: Session) -> None:
         super().__init__()
-        self._ui, self.session = ui, session
+        self._ui, self.session, self._keymap = ui, session, ui.host.keymap
+        self._bound = {key: each.action for each in KEYS for key in self._keymap.keys(each.id)}
         self._header, self._titles, self._footer, self._notice = Bar(), Bar(), Bar(), Notice()
         self._items = Items(session, self._redraw)
         self.versions = Versions(self._clicked)
@@ -95,12 +93,11 @@ class Review(Screen[Wish | None]):
         self._list.set_class(self._items.has_focus, "-current")
         self._sides.set_class(self.versions.has_focus, "-current")
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        self._notice.clear()  # a bound key never reaches `on_key`
-        return True
-
-    def on_key(self) -> None:
+    async def on_key(self, event: events.Key) -> None:
         self._notice.clear()
+        if action := self._bound.get(pressed(event)):
+            event.stop()
+            await self.run_action(action)
 
     def _say(self, message: str, ink: str = "good") -> None:
         if message:
@@ -120,21 +117,23 @@ class Review(Screen[Wish | None]):
         self._redraw_frame()
 
     def _redraw_frame(self) -> None:
-        session, document = self.session, self._ui.document
+        session, document, keymap = self.session, self._ui.document, self._keymap
         subject, case = session.item
 
         def run(action: str) -> None:
+            self._notice.clear()
             self.call_later(self.run_action, action)
 
         other = "v1" if document.format == "legacy" else "legacy"
-        self._header.show(bars.header(session, document.dirty, other, run))
-        self._footer.show(bars.footer(session, self.app.size.width, run))
+        self._header.show(bars.header(session, keymap, document.dirty, other, run))
+        self._footer.show(bars.footer(session, keymap, self.app.size.width, run))
         self._titles.show(bars.side_titles(session, self.versions.side_width))
         self._list.border_title = Content(bars.list_title(session))
-        self._list.border_subtitle = Content("h shows all" * session.hides_identical)
+        way_back = f"{keymap.first('review_hide')} shows all"
+        self._list.border_subtitle = Content(way_back * session.hides_identical)
         title = case.case.label if case else subject.name if subject else "Summary"
         self._sides.border_title = Content(one_line(shorten(title, 200)))
-        self._sides.border_subtitle = Content(shorten(bars.position(session), 200))
+        self._sides.border_subtitle = Content(shorten(bars.position(session, keymap), 200))
 
     def _attempt(self, work: Callable[[], Awaitable[str | None]]) -> None:
         """Run something that may ask questions or fail, and say how it went."""
@@ -208,7 +207,8 @@ class Review(Screen[Wish | None]):
         if subject.document is None:
             self._say("This file cannot be opened: it is gone, or is no readable set.", "error")
         elif case and case.after is None:
-            self._say("This case was removed. r brings it back.", "error")
+            key = self._keymap.first("review_revert")
+            self._say(f"This case was removed. {key} brings it back.", "error")
         else:
             self._leave("edit")
 
@@ -269,10 +269,7 @@ class Review(Screen[Wish | None]):
 
     def action_help(self) -> None:
         text = [Paragraph("Arrows move in the list; after tab they scroll both sides.", "muted")]
-        text += [
-            Paragraph(key.title, label=f"{'  '.join(map(key_name, key.keys.split())):<18}")
-            for key in KEYS
-        ]
+        text += [Paragraph(), *key_list([(self._keymap.keys(key.id), key.title) for key in KEYS])]
         self.app.push_screen(Read("Keys of the review", text))
 
     def action_close(self) -> None:
