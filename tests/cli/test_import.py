@@ -191,6 +191,9 @@ def test_uipath_files_are_kept_and_inline_images_are_not_text(imported):
         "[10:02] Customer：Hi\n[10:03] Bot：Hello\n---\n",
         "# Greeting\nUser:\nHi\nAgent:\nHello",
         "User (10:02): Hi\nAgent [10:03 am]: Hello",
+        "# Greeting\n\n## User\n\nHi\n\n## Assistant\n\nHello\n",
+        "**User**\nHi\n\n---\n\n**Claude**\nHello\n\n---\n",
+        "You said:\nHi\nChatGPT said:\nHello",
         "Q,A\nHi,Hello",
         "Customer question,Ideal answer text\nHi,Hello",
         "Prompt;Expected Agent Response\nHi;Hello",
@@ -213,6 +216,60 @@ def test_plain_text(imported, target):
     )
     assert cases[1:] == HELLO and sdk_load(target).evaluations[1].name == "Second"
     assert [note[:2] for note in notes] == ["1:", "2:", "8:"]
+
+
+@pytest.mark.parametrize("turn", ["**{}:** {}\n\n---\n", "### {}\n{}\n---\n", "## {}:\n{}\n"])
+def test_markdown_between_turns_does_not_cut_a_chat(imported, turn):
+    said = [("User", "a"), ("Agent", "b"), ("User", "c"), ("Agent", "d")]
+    cases, notes = imported("".join(turn.format(*each) for each in said))
+    assert (cases, notes) == ([["user: a", "assistant: b", "user: c", "=>", "assistant: d"]], [])
+
+
+def test_the_other_style_of_label_is_text(imported, target):
+    answer = "Roles:\n## User\nasks\n## Agent\nanswers"
+    [first], _ = imported(f"# Customer\nUser: Hi\nAgent: {answer}")
+    assert first == ["user: Hi", "=>", f"assistant: {answer}"]
+    [_, second], _ = imported("## User\nHi\n## Agent\nUser: a\nAgent: b")
+    assert second == ["user: Hi", "=>", "assistant: User: a\nAgent: b"]
+
+
+def test_a_last_label_without_text_is_no_answer(imported):
+    [case], notes = imported("Human: Hi\n\nAssistant:")
+    assert case == ["user: Hi", "=>"] and "expects nothing" in notes[0]
+
+
+@pytest.mark.parametrize(
+    "headings", ["User,Message,Agent,Response", "Customer,Customer request,Agent,Bot answer"]
+)
+def test_a_column_of_speakers_is_not_taken_for_what_they_said(imported, headings):
+    assert imported(f"{headings}\nAnn,Hi,Bob,Hello")[0] == HELLO
+
+
+def test_items_of_the_responses_api(imported):
+    def called(id, name):
+        return block("function_call", call_id=id, name=name, arguments='{"n": 1}')
+
+    [case], notes = imported(
+        [
+            say("user", [block("input_text", text="Go")], type="message"),
+            block("reasoning", summary=[]),
+            *(called("1", "a"), called("2", "b")),
+            block("function_call_output", call_id="2", output="B"),
+            block("function_call_output", call_id="1", output=[block("input_text", text="A")]),
+            block("custom_tool_call", call_id="3", name="c", input="ls"),
+            block("custom_tool_call_output", call_id="3", output="C"),
+            block("web_search_call", status="completed"),
+            say("user", "More"),
+            say("assistant", [block("output_text", text="Wait")], status="completed"),
+            called("4", "d"),
+        ]
+    )
+    assert case[1:] == [
+        "assistant: a({'n': 1}) =A b({'n': 1}) =B",
+        "assistant: c({'input': 'ls'}) =C",
+        *("user: More", "=>", "assistant: Wait d({'n': 1})"),
+    ]
+    assert len(notes) == 3 and "thinking" in notes[0] and "web_search_call" in notes[2]
 
 
 def test_a_chat_that_quotes_a_table_is_a_chat(imported):

@@ -132,9 +132,10 @@ def _read_chat(chat: Chat, about: JsonObject, messages: list[Item]) -> str:
         chat.place = item.line
         try:
             message = as_object(item.value, "a message")
-            if not (role := as_text(message.get("role"), "a role").strip().lower()):
-                raise chat.error('this message has no "role"')
-            reader.read(chat, role, message)
+            if role := as_text(message.get("role"), "a role").strip().lower():
+                reader.read(chat, role, message)
+            else:
+                openai.read_item(chat, message)
         except UnreadableError as error:
             raise chat.error(str(error)) from None
     return str(reader.KIND)

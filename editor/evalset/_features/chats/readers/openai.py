@@ -1,4 +1,4 @@
-"""Messages of OpenAI's Chat Completions API."""
+"""Messages of OpenAI's Chat Completions API, and the items of its Responses API."""
 
 from __future__ import annotations
 
@@ -6,14 +6,14 @@ from contextlib import suppress
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import shorten
-from evalset._features.chats.chat import SYSTEM_PROMPT, Chat
+from evalset._features.chats.chat import SYSTEM_PROMPT, THINKING, Chat
 from evalset._features.chats.readers.content import parts_of, text_of
 from evalset._formats.model import AGENT, USER, Message, Result, as_list, as_object, as_text
 from evalset._json.parse import parse
 from evalset._json.values import Json, JsonObject
 
 KIND = "OpenAI messages"
-_READ = ("role", "content", "id", "type")
+_READ = ("role", "content", "id", "type", "status")
 
 
 def is_sign(message: JsonObject) -> bool:
@@ -44,6 +44,31 @@ def read(chat: Chat, role: str, message: JsonObject) -> None:
         raise chat.error(f'the role "{shorten(role)}" is none of user, assistant, tool and system')
 
 
+def read_item(chat: Chat, item: JsonObject) -> None:
+    """The Responses API lists calls, results and thinking between the messages, without a role."""
+    kind = as_text(item.get("type"), "an item's type")
+    if kind in ("function_call", "custom_tool_call"):
+        last = chat.messages[-1] if chat.messages else None
+        if last is None or last.role != AGENT or any(call.result for call in last.calls):
+            chat.add(Message(AGENT, ("",)))
+        arguments = _arguments(chat, item) if kind == "function_call" else _custom(chat, item)
+        chat.add_call(item.get("call_id"), item.get("name"), arguments)
+    elif kind in ("function_call_output", "custom_tool_call_output"):
+        text = text_of(chat, parts_of(chat, item.get("output")))
+        chat.add_result(item.get("call_id"), Result(text))
+    elif kind == "reasoning":
+        chat.leave_out(THINKING)
+    elif kind.endswith(("_call", "_call_output")) or kind.startswith("mcp_"):
+        chat.leave_out(f'an item of type "{shorten(kind)}"')
+    else:
+        raise chat.error('this message has no "role"')
+
+
+def _custom(chat: Chat, call: JsonObject) -> Json:
+    chat.note('the text given to a custom tool becomes its argument "input"')
+    return {"input": call.get("input")}
+
+
 def _read_calls(chat: Chat, message: JsonObject) -> None:
     calls = as_list(message.get("tool_calls"), '"tool_calls"')
     if not calls and message.get("function_call"):
@@ -51,8 +76,7 @@ def _read_calls(chat: Chat, message: JsonObject) -> None:
     for call in calls:
         if as_object(call, "a tool call").get("type") == "custom":
             custom = as_object(call.get("custom"), '"custom"')
-            chat.add_call(call.get("id"), custom.get("name"), {"input": custom.get("input")})
-            chat.note('the text given to a custom tool becomes its argument "input"')
+            chat.add_call(call.get("id"), custom.get("name"), _custom(chat, custom))
         else:
             function = as_object(call.get("function"), 'a tool call\'s "function"')
             chat.add_call(call.get("id"), function.get("name"), _arguments(chat, function))

@@ -36,6 +36,11 @@ _ENDINGS = {
     "prompt": re.compile(r"q|(?!system).*(prompt|question|query|utterance)(text)?"),
     "answer": re.compile(r"a|(?!actual).*(answer|response|reply)(text)?"),
 }
+# Beside such a column, one headed "User" or "Agent" holds who spoke, and not what they said.
+_SAID = {
+    "prompt": re.compile(r"(?!system|agent|bot).*(prompt|question|query|message|request)(text)?"),
+    "answer": _ENDINGS["answer"],
+}
 _SHORT_TITLE = re.compile(r"\w+([ -]\w+){0,2}")
 _SPEAKERS = {"role", "speaker", "user", "human", "customer", "assistant", "agent", "bot", "system"}
 _MARKDOWN_RULE = re.compile(r"(:?-+:?)?")
@@ -156,6 +161,9 @@ def _columns(cells: list[str], *, loosely: bool) -> dict[str, int]:
     for what, names in _HEADINGS.items():
         if (name := next((name for name in names.split() if name in folded), None)) is not None:
             columns[what] = folded.index(name)
+            if name in _SPEAKERS:
+                said = (at for at, each in enumerate(folded) if _is_said(what, each, cells[at]))
+                columns[what] = next(said, columns[what])
     if not loosely:
         return columns
     free = [at for at, cell in enumerate(cells) if _SHORT_TITLE.fullmatch(cell)]
@@ -166,6 +174,10 @@ def _columns(cells: list[str], *, loosely: bool) -> dict[str, int]:
             if at not in guessed.values() and ending.fullmatch(folded[at]):
                 guessed.setdefault(what, at)
     return guessed if {"prompt", "answer"} <= guessed.keys() else columns
+
+
+def _is_said(what: str, folded: str, cell: str) -> bool:
+    return bool(_SHORT_TITLE.fullmatch(cell) and _SAID[what].fullmatch(folded))
 
 
 def _folded(heading: str) -> str:
