@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from evalset._base.settings import settings_path
@@ -210,6 +211,23 @@ def test_a_signal_leaves_no_process_and_no_file(project, name):
         assert process.wait(120) == 128 + number
     project.assert_nothing_is_left()
     assert project.legacy.read_bytes() == SAMPLE["legacy"].read_bytes()
+
+
+@posix_only
+def test_being_killed_leaves_no_process_and_no_file(project):
+    project.script(HANGS)
+    set_command(sys.executable, "-c", "import main; main.main({})")
+    with subprocess.Popen([sys.executable, "-m", "evalset", "run", project.legacy]) as process:
+        wait_until(lambda: project.is_hanging and len(psutil.Process(process.pid).children()) == 2)
+        process.kill()
+    wait_until(lambda: not any(project.temporary.iterdir()))
+    project.assert_nothing_is_left()
+
+
+def test_a_minimum_that_looks_like_a_share_is_questioned(project, cli):
+    empty = write_json(project.sets / "empty.json", v1_set())
+    assert "for 85%, give --min-score 85\n" in cli("run", empty, "--min-score", "0.85")[2]
+    assert "note" not in cli("run", empty, "--min-score", "85")[2]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a pty")

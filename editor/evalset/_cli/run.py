@@ -54,6 +54,9 @@ def run(arguments: argparse.Namespace) -> int:
     document = Document.open(path := Path(arguments.file))
     wanted = {document.find(name).key for name in arguments.case or ()}
     cases = [case for case in document.cases if case.key in wanted or not wanted]
+    if 0 < (arguments.min_score or 0) <= 1:  # as UiPath writes the scores of v1 evaluators
+        low = arguments.min_score
+        tell(f"note: scores run from 0 to 100; for {low:.0%}, give --min-score {low * 100:g}")
     results = Results([], [])
     if cases:
         entry_point = arguments.entrypoint or _only_entry_point(path, document)

@@ -13,15 +13,15 @@ from pathlib import Path
 import psutil
 
 _GONE_WITHIN = 5
+DETACHED = 0
+if sys.platform == "win32":
+    DETACHED = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
 
 
 def start(
     command: Sequence[str], folder: Path, environment: Mapping[str, str], log: Path
 ) -> subprocess.Popen[bytes]:
     """It gets no terminal, so it can neither take keys nor draw on the screen."""
-    flags = 0
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
     # A file and not a pipe: no thread has to read it, and no grandchild can hold it open.
     with open(log, "ab") as output:
         return subprocess.Popen(
@@ -32,25 +32,34 @@ def start(
             stdout=output,
             stderr=subprocess.STDOUT,
             start_new_session=True,
-            creationflags=flags,
+            creationflags=DETACHED,
         )
 
 
 def end(process: subprocess.Popen[bytes]) -> None:
-    """The tree finds those that left the group, and the group those whose parent has gone."""
-    descendants = []
-    if process.poll() is None:
-        with suppress(psutil.Error):
-            descendants = psutil.Process(process.pid).children(recursive=True)
-    if sys.platform != "win32":
-        with suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
-    with suppress(OSError):
-        process.kill()
-    for each in descendants:
-        with suppress(psutil.Error):
-            each.kill()
+    killed = kill_tree(process.pid, is_running=process.poll() is None)
     with suppress(subprocess.TimeoutExpired):
         process.wait(_GONE_WITHIN)
-    if sys.platform == "win32":  # their open files cannot be removed until they have gone
-        psutil.wait_procs(descendants, _GONE_WITHIN)
+    await_files(killed)
+
+
+def kill_tree(pid: int, *, is_running: bool) -> list[psutil.Process]:
+    """The tree finds those that left the group, and the group those whose parent has gone."""
+    tree = []
+    if is_running:
+        with suppress(psutil.Error):
+            tree = [psutil.Process(pid)]
+            tree += tree[0].children(recursive=True)
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.killpg(pid, signal.SIGKILL)
+    for each in tree:
+        with suppress(psutil.Error):
+            each.kill()
+    return tree
+
+
+def await_files(killed: list[psutil.Process]) -> None:
+    """Windows cannot remove the files that processes hold open until they have gone."""
+    if sys.platform == "win32":
+        psutil.wait_procs(killed, _GONE_WITHIN)

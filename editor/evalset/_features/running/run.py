@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from evalset._document.lines import LineFinder
 from evalset._document.state import Case
 from evalset._features.running import process
 from evalset._features.running.failures import why_not_run
+from evalset._features.running.guard import Guard
 from evalset._features.running.last_scores import remember, with_previous
 from evalset._features.running.log import Log
 from evalset._features.running.output_file import Outcome, read_output
@@ -57,6 +59,7 @@ class Run:
         self.notes = [] if options.report else dotenv_notes(self._root)
         self._folder: Path | None = None
         self._process: subprocess.Popen[bytes] | None = None
+        self._guard: Guard | None = None
         self._real_paths: dict[str, str] = {}
 
     def __enter__(self) -> Run:
@@ -79,7 +82,9 @@ class Run:
             process.end(self._process)
         if self._folder is not None:
             shutil.rmtree(self._folder, ignore_errors=True)
-        self._process = self._folder = None
+        if self._guard is not None:
+            self._guard.dismiss()
+        self._process = self._folder = self._guard = None
 
     def _start(self) -> None:
         command, (entry_point, workers, report) = find_command(self._root), self._options
@@ -106,6 +111,8 @@ class Run:
                 "environment again, for example with: uv sync --reinstall",
                 file=command[0],
             ) from None
+        with suppress(OSError):  # the run is good without it
+            self._guard = Guard(self._process.pid, folder)
 
     def poll(self) -> bool:
         """Bring the log up to date. True once the runner has ended and all of it is read."""
