@@ -33,6 +33,7 @@ from support.files import (
     v1_case,
     v1_message,
     v1_set,
+    write_json,
 )
 from support.sdk import sdk_accepts, sdk_load
 
@@ -278,3 +279,24 @@ def test_public_evaluators_are_faulted_only_when_the_factory_refuses_them():
     stock = [raw for raw in files if not raw.get("evaluatorSchema")]
     assert len(stock) > 50
     assert [raw["id"] for raw in stock if bool(list(faults(raw))) != (built(raw) is None)] == []
+
+
+def test_an_optional_field_of_a_coded_agent_may_be_null(tmp_path):
+    from pydantic import BaseModel
+    from uipath.functions.schema_gen import get_type_schema
+
+    class Data(BaseModel):
+        total: int
+        note: str | None = None
+
+    schema = get_type_schema(Data)
+    entry = {"filePath": "main", "input": schema, "output": schema}
+    write_json(tmp_path / "entry-points.json", {"entryPoints": [entry]})
+
+    def faulted(data):
+        case = v1_case() | {"inputs": data, "evaluationCriterias": {}, "expectedOutput": data}
+        found = problems(project(tmp_path, v1_set(case)))
+        return [each.path[-1] for each in found if each.code == "agent-schema"]
+
+    assert faulted(Data(total=1).model_dump()) == []
+    assert faulted({"total": None, "note": 1}) == ["total", "note"] * 2

@@ -22,9 +22,12 @@ TYPE_WORDS = {
 }
 
 
-def schema_checker(schema: JsonObject, *, partial: bool = False) -> Callable[[Json], list[Remark]]:
-    """Make it once for each schema. `partial` lets required keys be absent.
+def schema_checker(
+    schema: JsonObject, *, partial: bool = False, nulls: bool = False
+) -> Callable[[Json], list[Remark]]:
+    """Make it once for each schema.
 
+    `partial` lets required keys be absent, and `nulls` lets the others be null.
     A `$ref` that leads outside the schema accepts anything, and so does a faulty schema.
     """
     from jsonschema import Draft7Validator, Draft202012Validator, validators
@@ -40,7 +43,15 @@ def schema_checker(schema: JsonObject, *, partial: bool = False) -> Callable[[Js
         except Unresolvable:
             return
 
+    def properties(validator: Any, rules: Any, value: Json, holder: JsonObject) -> Iterator[Any]:
+        if isinstance(value, dict):
+            required = holder.get("required", ())
+            value = {k: item for k, item in value.items() if item is not None or k in required}
+        yield from base.VALIDATORS["properties"](validator, rules, value, holder)
+
     keywords: dict[str, Any] = {"$ref": follow}
+    if nulls:
+        keywords["properties"] = properties
     if partial:
         keywords["required"] = lambda *_: None
     extended = validators.extend(base, keywords)  # type: ignore[no-untyped-call]

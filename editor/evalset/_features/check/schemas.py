@@ -16,8 +16,8 @@ _REMEMBERED = 4096
 
 
 class SchemaCheck:
-    def __init__(self, schema: JsonObject, *, partial: bool = False) -> None:
-        self._schema, self._partial = schema, partial
+    def __init__(self, schema: JsonObject, *, partial: bool = False, nulls: bool = False) -> None:
+        self._schema, self._partial, self._nulls = schema, partial, nulls
         self._passed: set[object] = set()
         properties = schema.get("properties")
         is_plain = schema.keys() <= _BY_KEYS_ALONE and isinstance(properties, dict)
@@ -30,7 +30,7 @@ class SchemaCheck:
 
     @cached_property
     def _check(self) -> Callable[[Json], list[Remark]]:
-        return schema_checker(self._schema, partial=self._partial)
+        return schema_checker(self._schema, partial=self._partial, nulls=self._nulls)
 
     def __call__(self, value: JsonObject) -> list[Remark]:
         likeness = tuple(

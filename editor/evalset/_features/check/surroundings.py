@@ -114,9 +114,11 @@ class Surroundings:
         }
         entry = project.entry_point(setting.entry_point) if project else None
         inputs, output = (entry.input_schema, entry.output_schema) if entry else (None, None)
-        self.input_check = SchemaCheck(inputs) if inputs else None
-        self.seed_check = SchemaCheck(inputs, partial=True) if inputs else None
-        self.output_check = SchemaCheck(output, partial=True) if output else None
+        # `uipath init` writes a field of type `str | None` as an optional "string".
+        nulls = bool(project and not project.is_low_code)
+        self.input_check = SchemaCheck(inputs, nulls=nulls) if inputs else None
+        self.seed_check = SchemaCheck(inputs, partial=True, nulls=nulls) if inputs else None
+        self.output_check = SchemaCheck(output, partial=True, nulls=nulls) if output else None
 
 
 class Subject:
