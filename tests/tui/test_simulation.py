@@ -73,11 +73,11 @@ async def test_mockito_behaviours_work_in_the_sdks_mocker(editor):
         await ui.select("any arguments")
         await ui.press("enter", "7", "escape", "ctrl+s")
     strategy = case(ui, 1).mocking_strategy
-    assert await mocked(strategy, "Find_Order", orderId=7) == [1]
+    assert await mocked(strategy, "Find Order", orderId=7) == [1]
     assert await mocked(strategy, "Other") == "real"
     del strategy.behaviors[0].then[0]
     with pytest.raises(Exception, match=r"^$") as raised:
-        await mocked(strategy, "Find_Order", orderId=7)
+        await mocked(strategy, "Find Order", orderId=7)
     assert isinstance(raised.value.__cause__, TimeoutError)
 
 

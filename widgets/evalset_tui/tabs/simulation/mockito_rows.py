@@ -37,7 +37,7 @@ def mockito_rows(case: JsonObject, list_path: JsonPath) -> list[Row]:
     for at, behavior in enumerate(get_at(case, list_path)):
         path = (*list_path, at)
         add = partial(_offer, path=path)
-        name = tool_row(path, (*path, "function"), behavior["function"], "call")
+        name = tool_row(path, (*path, "function"), behavior["function"], "display")
         rows.append(as_item(name, "behaviour", path, add)._replace(gap=True))
         rows += [row._replace(indent=2, add=add) for row in _argument_rows(case, path)]
         for number in range(len(behavior["then"])):
@@ -118,7 +118,7 @@ def _add_answer(kind: str, behavior: JsonPath, at: int | None, ui: Editor) -> No
 
 
 async def _add_behavior(ui: Editor, list_path: JsonPath, at: int | None = None) -> None:
-    if not (name := await ask_tool(ui, "call")):
+    if not (name := await ask_tool(ui, "display")):
         return
     kinds = [Option("Returns a value", "return", "r"), Option("Raises an exception", "raise", "x")]
     if kind := await ui.host.ask(Choose(f"What does {name} do?", kinds)):
