@@ -200,3 +200,14 @@ async def test_a_draft_of_whole_criteria_stays_in_sight(editor, tmp_path):
         assert "draft, not valid yet" in await ui.pane("outline")
         await ui.press("down", "X")
         assert not ui.document.dirty
+
+
+async def test_a_default_text_serves_every_case_and_can_be_taken_away(editor):
+    async with editor(SAMPLE["v1"], case="Late order") as ui:
+        await ui.press(*TAB, "a", "2", *["down"] * 4, *"order", "ctrl+s", "ctrl+s")
+        path = folder(ui) / "contains.json"
+        config = sdk_evaluator(path).evaluator_config
+        assert config.default_evaluation_criteria.search_text == "order"
+        assert criteria(ui)["contains"] is None
+        await ui.press("f9", *["down"] * 4, *["backspace"] * 5, "ctrl+s")
+        assert sdk_evaluator(path).evaluator_config.default_evaluation_criteria is None

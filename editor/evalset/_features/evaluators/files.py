@@ -10,8 +10,8 @@ from pathlib import Path
 
 from evalset._base.errors import EvalSetError
 from evalset._document.document import naming
-from evalset._features.evaluators.kinds import LEGACY_TRAJECTORY, SETTINGS, Kind
-from evalset._formats.evaluators import Evaluator
+from evalset._features.evaluators.kinds import DEFAULT, LEGACY_TRAJECTORY, SETTINGS, Kind
+from evalset._formats.evaluators import CRITERIA_KEY, Evaluator
 from evalset._formats.keys import spelled
 from evalset._formats.schema_check import schema_checker
 from evalset._formats.stamps import new_id, now
@@ -22,6 +22,7 @@ from evalset._json.style import detect_style
 from evalset._json.tree import Node
 from evalset._json.values import (
     ABSENT,
+    Json,
     JsonObject,
     JsonPath,
     get_at,
@@ -91,7 +92,9 @@ def create(folder: Path, kind: Kind, settings: JsonObject, taken_ids: Collection
     raw: JsonObject
     if kind.family == "v1":
         raw = {"version": "1.0", "id": stem, "evaluatorTypeId": kind.type_id}
-        raw["evaluatorConfig"] = settings
+        raw["evaluatorConfig"] = {}
+        for key, value in settings.items():
+            raw = _with_setting(raw, kind, key, value)
     else:
         raw = {"fileName": path.name, "id": new_id(), "name": "", "description": ""}
         raw |= {"category": kind.numbers[0], "type": kind.numbers[1], "targetOutputKey": "*"}
@@ -114,7 +117,7 @@ def update(path: Path, kind: Kind, old: JsonObject, new: JsonObject) -> None:
         if not isinstance(raw, dict):
             raise EvalSetError("it no longer holds an evaluator")
     for key in _changed(old, new):
-        raw = set_or_remove(raw, _place(raw, kind, key), new.get(key, ABSENT))
+        raw = _with_setting(raw, kind, key, new.get(key, ABSENT))
     if raw is first:
         return
     if "updatedAt" in raw:
@@ -128,13 +131,24 @@ def _changed(old: JsonObject, new: JsonObject) -> list[str]:
     return [k for k in {**old, **new} if not identical(old.get(k, ABSENT), new.get(k, ABSENT))]
 
 
+def _with_setting(raw: JsonObject, kind: Kind, key: str, value: Json) -> JsonObject:
+    place = _place(raw, kind, key)
+    if key == DEFAULT:  # UiPath refuses default criteria that lack their text
+        place, value = place[:-1], {place[-1]: value} if value not in (ABSENT, "") else ABSENT
+    changed: JsonObject = set_or_remove(raw, place, value)
+    return changed
+
+
 def _place(raw: JsonObject, kind: Kind, key: str) -> JsonPath:
     """In v1 a name or description at the top counts before one in the configuration."""
     if kind.family == "legacy" or (key in _LABELS and raw.get(key) is not None):
         return (spelled(raw, key),)
-    config_key = spelled(raw, "evaluatorConfig")
-    config = raw.get(config_key)
-    return (config_key, spelled(config, key) if isinstance(config, dict) else key)
+    inner = ("defaultEvaluationCriteria", CRITERIA_KEY[kind.type_id]) if key == DEFAULT else (key,)
+    place: JsonPath = ()
+    for step in ("evaluatorConfig", *inner):
+        holder = get_at(raw, place)
+        place = (*place, spelled(holder, step) if isinstance(holder, dict) else step)
+    return place
 
 
 def _required(kind: Kind) -> list[str]:

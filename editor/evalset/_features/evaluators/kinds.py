@@ -27,19 +27,20 @@ def _v1(name: str, title: str, about: str, *settings: str) -> Kind:
 
 
 _TARGET, _TEXT, _JUDGE = "targetOutputKey", ("caseSensitive", "negated"), ("model", "prompt")
-_OUTPUT_JUDGE = (_TARGET, *_JUDGE, "temperature")
+DEFAULT = "default"  # stands for the one text in `defaultEvaluationCriteria`
+_OUTPUT_JUDGE, _STEPS = (_TARGET, *_JUDGE, "temperature"), (*_JUDGE, DEFAULT)
 V1_KINDS = (
     _v1("exact-match", "Exact match", "the output is the expected one", _TARGET, *_TEXT),
-    _v1("contains", "Contains", "the output holds a text", _TARGET, *_TEXT),
+    _v1("contains", "Contains", "the output holds a text", _TARGET, *_TEXT, DEFAULT),
     _v1("json-similarity", "JSON similarity", "how near the output is", _TARGET),
     _v1("llm-judge-output-semantic-similarity", "LLM judge", "same meaning", *_OUTPUT_JUDGE),
-    _v1("llm-judge-trajectory-similarity", "Trajectory", "an LLM judges the steps", *_JUDGE),
+    _v1("llm-judge-trajectory-similarity", "Trajectory", "an LLM judges the steps", *_STEPS),
     _v1("tool-call-order", "Tool call order", "which tools, in order", "strict"),
     _v1("tool-call-args", "Tool call arguments", "what they were given", "strict", "subset"),
     _v1("tool-call-count", "Tool call count", "how often each was called", "strict"),
     _v1("tool-call-output", "Tool call output", "what they returned", "strict"),
     _v1("llm-judge-output-strict-json-similarity", "Strict LLM judge", "", *_OUTPUT_JUDGE),
-    _v1("llm-judge-trajectory-simulation", "Simulated trajectory", "", *_JUDGE),
+    _v1("llm-judge-trajectory-simulation", "Simulated trajectory", "", *_STEPS),
     _v1("binary-classification", "Binary classification", "", _TARGET),
     _v1("multiclass-classification", "Multiclass classification", "", _TARGET),
 )
@@ -62,6 +63,7 @@ SETTINGS: dict[str, JsonObject] = {
     },
     "model": {"type": "string", "description": "The model that judges."},
     "prompt": {"type": "string"},
+    DEFAULT: {"type": "string", "description": "What it looks for in a case that does not say."},
     "temperature": {"type": "number", "default": 0},
     "caseSensitive": {"type": "boolean", "default": False},
     "negated": {"type": "boolean", "default": False, "description": "Pass where it would fail."},
