@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from evalset._formats.citations import followed
 from evalset._formats.dialect import stray_keys
 from evalset._formats.keys import field, flag, snake, spelled
 from evalset._formats.model import (
@@ -22,7 +23,16 @@ from evalset._formats.model import (
     as_text,
 )
 from evalset._formats.stamps import Stamps
-from evalset._json.values import Json, JsonObject, JsonPath, get_at, remove_at, set_at, without
+from evalset._json.values import (
+    Json,
+    JsonObject,
+    JsonPath,
+    get_at,
+    remove_at,
+    set_at,
+    update_at,
+    without,
+)
 
 ATTACHMENT_URI = "urn:uipath:cas:file:orchestrator:"
 GENERATED_KEYS = frozenset(
@@ -103,6 +113,13 @@ def _text_part(role: Json, text: str, section: Section, stamps: Stamps) -> JsonO
     return _stamp(part, "contentPartId", section, stamps)
 
 
+def _with_text(part: JsonObject, text: str) -> JsonObject:
+    changed: JsonObject = set_at(part, ("data", "inline"), text)
+    if isinstance(citations := part.get("citations"), list) and citations:
+        return {**changed, "citations": followed(citations, part["data"]["inline"], text)}
+    return changed
+
+
 class V1Messages:
     def read(self, raw: Json, section: Section) -> Message:
         role = as_text(as_object(raw, "a message").get("role"), "a role")
@@ -177,6 +194,8 @@ class V1Messages:
             changed = set_at(raw, path, [*added, *_parts(raw)]) if added else raw
         elif part.kind == "text" and not value and self._is_only_plain_text(raw, path):
             changed = remove_at(raw, path[:2])  # the SDK and agents write no part for no text
+        elif part.kind == "text":
+            changed = update_at(raw, path[:2], lambda old: _with_text(old, value))
         elif part.kind == "attachment_id" and get_at(raw, path).startswith(ATTACHMENT_URI):
             changed = set_at(raw, path, ATTACHMENT_URI + value)
         elif (part.kind == "error" and not value) or (part.kind == "result" and value is None):
