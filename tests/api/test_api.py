@@ -1,4 +1,6 @@
+import enum
 import json
+import pickle
 import subprocess
 import sys
 
@@ -7,7 +9,16 @@ import pytest
 import evalset
 from evalset import Attachment, EvalSetError, LossError, Message, ToolCall
 from support.driver import private_copy
-from support.files import SAMPLE, legacy_case, legacy_set, user
+from support.files import (
+    RESPONSE,
+    SAMPLE,
+    legacy_case,
+    legacy_set,
+    user,
+    v1_case,
+    v1_message,
+    v1_set,
+)
 from support.sdk import assert_agent_can_read, sdk_load, transcript
 
 
@@ -102,6 +113,12 @@ def test_values_are_copies():
         ("inputs", [1]),
         ("inputs", {"x": {1}}),
         ("inputs", {"x": float("nan")}),
+        ("inputs", {1: "a", "1": "b"}),
+        ("inputs", {"messages": ["lost"]}),
+        ("expected_output", {RESPONSE: ["lost"]}),
+        ("history", "text"),
+        ("history", ["text"]),
+        ("history", Message("user", "x")),
         ("prompt", Message("agent", "x")),
         ("history", [Message("assistant", "x")]),
         ("history", [Message("user", "x", [ToolCall("t")])]),
@@ -119,5 +136,77 @@ def test_a_loss_needs_consent():
     loaded = evalset.loads(json.dumps(legacy_set(legacy_case([[user("a", note="x")]]))))
     with pytest.raises(LossError) as refusal:
         loaded.convert("v1")
+    assert str(pickle.loads(pickle.dumps(refusal.value))) == str(refusal.value)
     assert refusal.value.losses == loaded.losses("v1")
     assert loaded.convert("v1", allow_loss=True).format == "v1"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda _: evalset.load(None),
+        lambda _: evalset.loads(b"{}"),
+        lambda _: Message("agent", "x", ToolCall("t")),
+        lambda _: Message("user", "x", attachments=["a.pdf"]),
+        lambda loaded: loaded.case(1),
+        lambda loaded: loaded.remove_case("Greeting"),
+        lambda loaded: loaded.save("a\0b"),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_our_error(call):
+    with pytest.raises(EvalSetError):
+        call(evalset.load(SAMPLE["legacy"]))
+
+
+def test_assigning_to_a_misspelt_name_fails():
+    loaded = evalset.load(SAMPLE["legacy"])
+    for holder, name in ((loaded, "title"), (loaded.cases[0], "expected_behaviour")):
+        with pytest.raises(AttributeError):
+            setattr(holder, name, "lost")
+
+
+def test_assigning_what_was_read_changes_nothing(format):
+    cases = legacy_case([[user("a")]]), legacy_case(prompt=None)
+    loaded = evalset.loads(json.dumps(legacy_set(*cases, evaluatorRefs=[]))).convert(format)
+    before = loaded.dumps()
+    loaded.description = loaded.description
+    for case in loaded.cases:
+        for name in ("history", "expected_response", "expected_output", "expected_behavior"):
+            setattr(case, name, getattr(case, name))
+    assert loaded.dumps() == before
+
+
+def test_text_of_an_enum_or_with_half_an_emoji_is_saved(tmp_path):
+    loaded = evalset.loads(json.dumps(legacy_set(name="cut \ud83d"), ensure_ascii=False))
+    loaded.add_case(enum.Enum("Topic", {"REFUND": "refund"}, type=str).REFUND)
+    loaded.save(tmp_path / "set.json")
+    saved = sdk_load(tmp_path / "set.json")
+    assert (saved.name, saved.evaluations[0].name) == ("cut \ud83d", "refund")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("It is <very old>.", "It is <very old>. Yes."),
+        ("It is <very old>", "It is <very old>er"),
+        ("<The tent> is old.", "The <The tent> is old."),
+        ("It is <very old>.", "Well, it is <very old>, they say."),
+        ("It is <very old>.", "It is <very much too old>."),
+        ("It is <very old>.", "So it is <rather new>."),
+        ("It is <very old>.", "It is <>."),
+        ("It is very old<>.", "Yes. It is very old<>!"),
+        ("It is <very old>.", "<>"),
+        ("これは<古いテント>です", "あれも<古い赤テント>でした"),
+    ],
+)
+def test_a_citation_stays_on_its_words(old, new):
+    def citing(marked):
+        start, stop = marked.index("<"), marked.index(">")
+        citation = {"offset": start, "length": stop - start - 1, "sources": [{"title": "t"}]}
+        text = marked.replace("<", "").replace(">", "")
+        part = {"mimeType": "text/markdown", "data": {"inline": text}, "citations": [citation]}
+        return text, v1_set(v1_case(response=[v1_message("assistant", part)]))
+
+    loaded, (text, wanted) = evalset.loads(json.dumps(citing(old)[1])), citing(new)
+    loaded.cases[0].expected_response = [Message("agent", text)]
+    assert json.loads(loaded.dumps()) == wanted

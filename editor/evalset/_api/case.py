@@ -6,7 +6,14 @@ from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any
 
-from evalset._api.messages import Message, checked_json, checked_text, from_public, to_public
+from evalset._api.messages import (
+    Message,
+    checked_items,
+    checked_json,
+    checked_text,
+    from_public,
+    to_public,
+)
 from evalset._document.conversation_edits import replace_messages
 from evalset._document.document import Document
 from evalset._document.fields import behavior_field, side_field
@@ -15,7 +22,7 @@ from evalset._document.state import CaseKey
 from evalset._document.value_edits import Side, side_value
 from evalset._formats.case_view import CaseView, read_case
 from evalset._formats.model import Section, UnreadableError
-from evalset._json.values import Json
+from evalset._json.values import Json, identical
 
 
 class Case:
@@ -25,13 +32,16 @@ class Case:
     and assigning changes every copy that agrees with it.
     """
 
+    __slots__ = ("_document", "_key")  # so that assigning to a misspelt name fails
+
     def __init__(self, document: Document, key: CaseKey) -> None:
         """Private: cases come from an `EvalSet`."""
         self._document = document
         self._key = key
 
     def __repr__(self) -> str:
-        return f"<Case {self.name!r}>"
+        case = self._document.state.case(self._key)
+        return f"<Case {case.name!r}>" if case else "<Case, removed>"
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Case) and (self._document, self._key) == (
@@ -108,7 +118,8 @@ class Case:
     @expected_behavior.setter
     def expected_behavior(self, text: str) -> None:
         view = self._view
-        self._store(behavior_field(view).write(view.raw, lambda: view, checked_text(text)))
+        if (text := checked_text(text)) != self.expected_behavior:
+            self._store(behavior_field(view).write(view.raw, lambda: view, text))
 
     @property
     def _stored(self) -> StoredCase:
@@ -127,15 +138,17 @@ class Case:
         return tuple(to_public(turn.message) for turn in self._view.turns(section))
 
     def _replace(self, section: Section, messages: Sequence[Message]) -> None:
-        view = self._view
+        view, messages = self._view, checked_items(messages, Message)
         # What was read from this section goes back exactly as it was stored.
         stored = {repr(to_public(turn.message)): turn.message for turn in view.turns(section)}
         neutral = [stored.get(repr(each)) or from_public(each, section) for each in messages]
-        self._store(replace_messages(view, section, neutral).case)
+        if neutral or view.turns(section):  # emptying nothing must not start a conversation
+            self._store(replace_messages(view, section, neutral).case)
 
     def _write_side(self, side: Side, value: Json) -> None:
-        view = self._view
-        self._store(side_field(view, side).write(view.raw, lambda: view, checked_json(value)))
+        view, value = self._view, checked_json(value)
+        if not identical(value, side_value(view, side)):
+            self._store(side_field(view, side).write(view.raw, lambda: view, value))
 
     def _store(self, value: Json) -> None:
         with self._document.edit("Edit") as transaction:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from evalset._api.case import Case
-from evalset._api.messages import checked_text
+from evalset._api.messages import checked, checked_path, checked_text
 from evalset._base.errors import EvalSetError
 from evalset._document.converting import Conversion, Loss, convert
 from evalset._document.document import Document
@@ -16,6 +16,7 @@ from evalset._document.state import read_state
 from evalset._formats.blank import blank_case
 from evalset._formats.model import FORMATS
 from evalset._json.values import put_after
+from evalset._json.write import escape_surrogates
 
 
 class LossError(EvalSetError):
@@ -24,10 +25,13 @@ class LossError(EvalSetError):
     def __init__(self, losses: Sequence[Loss]) -> None:
         super().__init__("converting would lose: " + "; ".join(map(str, losses)))
         self.losses = tuple(losses)
+        self.args = (self.losses,)  # from which pickle makes it again
 
 
 class EvalSet:
     """An evaluation set in either format. What is not edited keeps its bytes."""
+
+    __slots__ = ("_document",)  # so that assigning to a misspelt name fails
 
     def __init__(self, document: Document) -> None:
         """Private: use `load` or `loads`."""
@@ -66,7 +70,7 @@ class EvalSet:
 
     def case(self, name_or_id: str) -> Case:
         """The case with this id, or else the only one with this name."""
-        return Case(self._document, self._document.find(name_or_id).key)
+        return Case(self._document, self._document.find(checked_text(name_or_id)).key)
 
     def add_case(self, name: str) -> Case:
         """Append an empty case. Giving it a prompt makes it a conversation."""
@@ -77,7 +81,7 @@ class EvalSet:
         return Case(document, key)
 
     def remove_case(self, case: Case) -> None:
-        if case._document is not self._document:
+        if checked(case, Case)._document is not self._document:
             raise EvalSetError("that case belongs to another set")
         with self._document.edit("Delete case") as transaction:
             transaction.remove(case._stored.key)
@@ -99,7 +103,7 @@ class EvalSet:
 
     def save(self, path: str | os.PathLike[str] | None = None) -> None:
         """Write the set atomically: to `path`, which becomes its path, or else to its own."""
-        self._document.save(None if path is None else Path(path))
+        self._document.save(None if path is None else checked_path(path))
 
     def _convert(self, to: Literal["legacy", "v1"]) -> Conversion:
         if to not in FORMATS:
@@ -111,16 +115,19 @@ class EvalSet:
         return value if isinstance(value, str) else ""
 
     def _set_header_text(self, key: str, text: str) -> None:
+        if (text := checked_text(text)) == self._header_text(key):
+            return  # an absent text is read as an empty one, and stays absent
         with self._document.edit("Edit") as transaction:
-            header = put_after(transaction.value(None), "name", key, checked_text(text))
+            header = put_after(transaction.value(None), "name", key, text)
             transaction.set_value(None, header)
 
 
 def load(path: str | os.PathLike[str]) -> EvalSet:
     """Open the set in a file. Raises `EvalSetError` if it holds none."""
-    return EvalSet(Document.open(Path(path)))
+    return EvalSet(Document.open(checked_path(path)))
 
 
 def loads(text: str) -> EvalSet:
     """Open a set from JSON text."""
-    return EvalSet(Document(read_state(text.removeprefix("\ufeff"))))
+    text = escape_surrogates(checked_text(text).removeprefix("\ufeff"))
+    return EvalSet(Document(read_state(text)))

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 from evalset._base.errors import EvalSetError
 from evalset._formats import model
 from evalset._json.parse import parse
+from evalset._json.repeats import repeated_keys
 from evalset._json.values import Json, Number, walk
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -41,8 +46,8 @@ class Message:
     attachments: Sequence[Attachment] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "tool_calls", tuple(self.tool_calls))
-        object.__setattr__(self, "attachments", tuple(self.attachments))
+        object.__setattr__(self, "tool_calls", checked_items(self.tool_calls, ToolCall))
+        object.__setattr__(self, "attachments", checked_items(self.attachments, Attachment))
 
 
 def to_public(message: model.Message) -> Message:
@@ -69,7 +74,7 @@ def from_public(message: Message, section: model.Section) -> model.Message:
         for file in message.attachments
     )
     calls = tuple(_call(call, section) for call in message.tool_calls)
-    return model.Message(message.role, (checked_text(message.text),), calls, files)
+    return model.Message(checked_text(message.role), (checked_text(message.text),), calls, files)
 
 
 def _call(call: ToolCall, section: model.Section) -> model.Call:
@@ -83,10 +88,28 @@ def _call(call: ToolCall, section: model.Section) -> model.Call:
     return model.Call(checked_text(call.name), checked_json(call.arguments), result)
 
 
+def checked(value: object, kind: type[T]) -> T:
+    if not isinstance(value, kind):
+        raise EvalSetError(f"expected {kind.__name__}, not {type(value).__name__}")
+    return value
+
+
+def checked_items(values: object, kind: type[T]) -> tuple[T, ...]:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise EvalSetError(f"expected a list of {kind.__name__}, not {type(values).__name__}")
+    return tuple(checked(value, kind) for value in values)
+
+
 def checked_text(value: object) -> str:
-    if not isinstance(value, str):
-        raise EvalSetError(f"expected a str, not {type(value).__name__}")
-    return str(value)
+    """Of a subclass, such as an enum, the text itself and not its name."""
+    return str.__str__(checked(value, str))
+
+
+def checked_path(path: object) -> Path:
+    text = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(text, str) or not text or "\0" in text:
+        raise EvalSetError(f"not a path: {path!r}")
+    return Path(text)
 
 
 def checked_json(value: object) -> Json:
@@ -97,4 +120,6 @@ def checked_json(value: object) -> Json:
     except (TypeError, ValueError, RecursionError) as error:
         raise EvalSetError(f"not a JSON value: {error}") from None
     copy = parse(text)
+    if repeats := repeated_keys(text):
+        raise EvalSetError(f'not a JSON value: two keys are both "{repeats[0].path[-1]}" as text')
     return deepcopy(value) if keeps_spelling and copy == value else copy

@@ -10,6 +10,7 @@ from evalset._document.conversation_edits import cannot_move
 from evalset._formats.case_view import CaseView
 from evalset._formats.copies import Copies
 from evalset._formats.keys import RESPONSE_KEY
+from evalset._formats.legacy_messages import LEGACY_MESSAGES
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at
 
 Side: TypeAlias = Literal["inputs", "output"]
@@ -36,6 +37,8 @@ def update_side(view: CaseView, side: Side, change: Callable[[Json], Json]) -> J
     for path, shown in copies:
         whole, new = get_at(case, path), change({} if shown is None else shown)
         hidden_key = "messages" if side == "inputs" else RESPONSE_KEY
+        if _is_overwritten(view, side) and _brings(hidden_key, shown, new):
+            raise EvalSetError(f'UiPath would replace "{hidden_key}" with the conversation')
         if isinstance(whole, dict) and hidden_key in whole and hidden_key not in shown:
             if not isinstance(new, dict) or hidden_key in new:
                 raise EvalSetError(f'it must be an object without "{hidden_key}"')
@@ -44,6 +47,17 @@ def update_side(view: CaseView, side: Side, change: Callable[[Json], Json]) -> J
             new = dict(pairs)
         case = set_at(case, path, new)
     return case
+
+
+def _is_overwritten(view: CaseView, side: Side) -> bool:
+    """Does the SDK write this side's messages, from the fields of a legacy conversation?"""
+    if side == "inputs":
+        return view.input_dialect is LEGACY_MESSAGES
+    return view.response_dialect is LEGACY_MESSAGES and bool(view.response.groups)
+
+
+def _brings(key: str, old: Json, new: Json) -> bool:
+    return isinstance(new, dict) and key in new and not (isinstance(old, dict) and key in old)
 
 
 def move_key(holder: JsonObject, key: str, step: int) -> JsonObject:
