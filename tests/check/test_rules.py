@@ -74,6 +74,7 @@ ALONE = [
     ("refused", True, legacy([[user("a"), agent("", toolCalls=[{**MADE, "arguments": "{}"}])]])),
     ("refused", False, legacy([[{"role": "system", "text": "a"}]])),
     ("refused", False, legacy_set("not a case")),
+    ("refused", False, legacy([[agent("", toolCalls=[{**MADE, "arguments": '{"a":1,"a":2}'}])]])),
     ("duplicate-key", False, twice(legacy(), "text", "lost")),
     ("duplicate-key", False, twice(legacy(), "evaluations", [1])),
     ("unused-key", True, twice(legacy(), "text", "Hi")),
@@ -82,6 +83,10 @@ ALONE = [
     ("misspelt-key", True, json.dumps(legacy()).replace("conversationalInputs", "chat")),
     ("misspelt-key", True, json.dumps(legacy()).replace('"text"', '"content"', 1)),
     ("misspelt-key", False, json.dumps(legacy()).replace("evaluations", "evaluatons")),
+    ("misspelt-key", False, json.dumps(legacy()).replace("evaluations", "cases")),
+    ("misspelt-key", True, legacy(expectedBehavior="Be brief")),
+    ("misspelt-key", True, legacy(expected_behaviour="Be brief")),
+    ("misspelt-key", True, json.dumps(legacy_set()).replace("evaluatorRefs", "evaluators")),
     ("ignored-key", False, legacy([[user("a", toolCalls=[MADE])]])),
     ("ignored-key", False, legacy(response=[agent("", toolCalls=[MADE]), agent("x")])),
     ("ignored-key", False, legacy(inputs={"messages": [HI]})),
@@ -212,6 +217,13 @@ def test_what_is_harmless_is_not_reported(tmp_path):
 def test_the_samples_and_the_sdks_own_output_are_clean(format):
     assert codes(SAMPLE[format]) == []
     assert "misspelt-key" not in codes(sdk_view(SAMPLE[format]))
+
+
+def test_legacy_messages_in_a_v1_conversation():
+    messages = [user("a"), agent("b"), user("c")]
+    assert set(codes(v1(messages), "error")) >= {"bad-message", "role-spelling"}
+    own_input = v1(messages, evaluationCriterias={name: {"expectedOutput": "x"} for name in "ab"})
+    assert codes(own_input) == []
 
 
 def test_an_error_hides_no_other_problem_of_its_case():

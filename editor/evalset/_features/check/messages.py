@@ -96,6 +96,15 @@ def _meant_as_messages(value: Json) -> bool:
     )
 
 
+def _are_legacy_messages(value: Json, subject: Subject) -> bool:
+    """Pasted from a legacy set, into a case that expects a conversational agent's reply."""
+    outputs = stored(subject.case, subject.format, "expectedOutput")
+    return any({"role", "text"} <= item.keys() for _, item in _objects(value)) and (
+        subject.case.get(spelled(subject.case, "conversationalExpectedOutput")) is not None
+        or any(get_at(copy.value, (RESPONSE_KEY,)) for copy in outputs)
+    )
+
+
 def _misspelt_list(holder: Json, path: JsonPath, key: str) -> Problems:
     if isinstance(holder, dict) and key not in holder:
         for stray, value in holder.items():
@@ -115,7 +124,7 @@ def input_messages(subject: Subject) -> Problems:
             message = f'"messages" is ignored: "{key}" replaces it'
             yield Problem("ignored-key", MESSAGES_PATH, message)
         return
-    if not _meant_as_messages(messages):
+    if not (_meant_as_messages(messages) or _are_legacy_messages(messages, subject)):
         return
     seen: set[str] = set()
     for index, raw in enumerate(messages):

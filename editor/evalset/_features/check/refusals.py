@@ -12,6 +12,7 @@ from evalset._features.check.surroundings import Subject, Surroundings
 from evalset._formats.keys import EPOCH, snake
 from evalset._formats.validate import CASE_SHAPE, Flaw, flaws
 from evalset._json.parse import parse
+from evalset._json.repeats import repeated_keys
 from evalset._json.values import Json, JsonPath, get_at
 
 _FOR_NULL: dict[str, Json] = {
@@ -80,5 +81,5 @@ def retyping(flaw: Flaw, value: Json, base: JsonPath = ()) -> Fix | None:
     if isinstance(found, str) and key in ("arguments", "input"):
         with suppress(EvalSetError):
             if isinstance(parsed := parse(found), dict):
-                return put(path, parsed, "read the text as JSON")
+                return put(path, parsed, "read the text as JSON", is_sure=not repeated_keys(found))
     return None

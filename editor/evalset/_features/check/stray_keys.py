@@ -11,7 +11,7 @@ from evalset._features.check.spelling import folded, likeliest
 from evalset._formats.header import CASES_KEY
 from evalset._formats.keys import snake
 from evalset._formats.validate import shape_named
-from evalset._json.values import Json, JsonObject, JsonPath, equal, is_blank
+from evalset._json.values import Json, JsonObject, JsonPath, equal, get_at, is_blank
 
 _IDS = ("messageId", "contentPartId", "toolCallId", "timestamp", "createdAt", "updatedAt")
 _OLDER = ("interrupts", "spanId")
@@ -35,7 +35,7 @@ _PASSED_OVER = {
 _OPEN = {"LegacySet", "V1Set", "LegacyCase", "V1Case", "ModelSetting", "MemorySetting", "Criteria"}
 _OPEN |= {"LegacyCriteria", "SimulatedTool", "WeightedEvaluator", "MockingStrategy"}
 _CHECKED_BY_TYPE = "MockingStrategy"
-# What other formats call the same thing.
+# What other formats, or people, call the same thing.
 _SYNONYMS = {
     "text": ("content",),
     "arguments": ("args", "input", "parameters"),
@@ -45,6 +45,8 @@ _SYNONYMS = {
     "output": ("value", "content"),
     "inline": ("text",),
     "behaviors": ("behaviours",),
+    "evaluatorRefs": ("evaluators", "evaluatorIds"),
+    "expectedAgentBehavior": ("expectedBehavior", "expectedBehaviour"),
 }
 _CONTENTS = {
     "conversationalInputs": "currentUserPrompt",
@@ -149,10 +151,15 @@ def _meant(key: str, holder: JsonObject, layout: Layout) -> list[str]:
         for each in layout.keys
         if len(each) > 3 or not layout.is_open or (each in layout.required and each not in holder)
     ]
-    inner = holder[key] if isinstance(holder[key], dict) else ()
-    return likeliest(key, known) or [
-        each for each in known if key in _SYNONYMS.get(each, ()) or _CONTENTS.get(each) in inner
-    ]
+    same = [each for each in known if folded(key) in map(folded, _SYNONYMS.get(each, ()))]
+    return same or likeliest(key, known) or [each for each in known if _holds(holder[key], each)]
+
+
+def _holds(value: Json, known: str) -> bool:
+    """Is this, going by its keys, what belongs under `known`?"""
+    if known == CASES_KEY:
+        return isinstance(get_at(value, (0, "inputs")), dict)
+    return isinstance(value, dict) and _CONTENTS.get(known) in value
 
 
 def misspelt(path: JsonPath, meant: list[str], layout: Layout | None = None) -> Problem:
