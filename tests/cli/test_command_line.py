@@ -20,3 +20,15 @@ def test_a_full_disk_behind_standard_output_is_one_plain_line():
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, check=False)
     [line] = done.stderr.splitlines()
     assert done.returncode == 2 and line.startswith(b"<stdout>: error: cannot write it")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="closes a descriptor in the child")
+@pytest.mark.parametrize(("closed", "code"), [(0, 2), (1, 0), (2, 0)])
+def test_a_closed_stream_is_an_empty_one(closed, code):
+    lossy = SAMPLE["v1"].with_name("tool-calls.json").read_bytes()
+    command = [sys.executable, "-m", "evalset", "convert", "-", "--to", "legacy", "--allow-loss"]
+    done = subprocess.run(
+        command, input=lossy, capture_output=True, check=False, preexec_fn=lambda: os.close(closed)
+    )
+    assert (done.returncode, b"internal error" in done.stderr) == (code, False)
+    assert done.stdout[:1] == (b"{" if closed == 2 else b"")

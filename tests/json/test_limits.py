@@ -99,6 +99,23 @@ async def test_json_that_is_typed_too_deep_stays_a_draft(editor, depth):
 async def test_a_file_that_could_not_be_opened_again_is_not_saved(editor):
     case = legacy_case(expectedOutput={"deep": json.loads(nested(196))})
     async with editor(legacy_set(case)) as ui:
-        await ui.press("S", "v", "enter")
-        await ui.shows('cannot save case "One"')
+        await ui.press("S", "v")
+        await ui.shows("deeper than the limit")
     assert not ui.path.with_name("set-v1.json").exists()
+
+
+@pytest.mark.parametrize(("depth", "code"), [(198, 0), (199, 2)])
+def test_a_conversion_writes_only_what_can_be_opened_again(cli, tmp_path, depth, code):
+    case = legacy_case(expectedOutput={"deep": json.loads(nested(depth - 4))})
+    path = private_copy(tmp_path, legacy_set(case))
+    assert cli("convert", path, "--to", "v1", "--in-place")[0] == code
+    assert evalset.load(path).format == ("legacy" if code else "v1")
+
+
+def test_a_conversion_that_outgrows_the_limit_never_replaces_its_set(cli, tmp_path, monkeypatch):
+    path = private_copy(tmp_path, legacy_set(legacy_case(response=[agent("x" * 600_000)])))
+    monkeypatch.setattr(limits, "MAX_BYTES", 1 << 20)
+    code, _, said = cli("convert", path, "--to", "v1", "--in-place")
+    assert (code, "write it elsewhere" in said, evalset.load(path).format) == (2, True, "legacy")
+    code, out, said = cli("convert", path, "--to", "v1")
+    assert (code, json.loads(out)["version"], "could not open" in said) == (0, "1.0", True)

@@ -19,6 +19,13 @@ FAILED = 2
 STDIN = "-"
 
 
+def replace_closed_streams() -> None:
+    """Python has None for a stream that was closed, and `print` then falls back on the data's."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
+
+
 def tell(message: str) -> None:
     """One line for the user, on standard error."""
     print(one_line(message), file=sys.stderr)

@@ -31,6 +31,7 @@ from evalset._formats.model import FORMATS
 from evalset._formats.project import find_project
 from evalset._json.batch import Replacement, replace_together
 from evalset._json.files import UTF8, require_writable, write_atomically, writing
+from evalset._json.limits import check_size
 from evalset._json.spool import Spool
 from evalset._json.tree import Node
 
@@ -148,14 +149,24 @@ def _prepare(
     destination = source.path if arguments.in_place else None
     if arguments.output not in (None, STDIN):
         destination = Path(arguments.output)
-    done, total = count(1), len(source.cases)
+    done, total, size = count(1), len(source.cases), 0
 
     def keep(text: str) -> Node:
+        nonlocal size
+        size += len(text) if text.isascii() else len(text.encode())
         progress.show(f"converting case {next(done):,} of {total:,} in {name}")
         return spool.keep(text)
 
     with naming(name):
         job = Job(name, source, destination, convert(source, arguments.to, destination, keep))
+    try:
+        check_size(size)
+    except EvalSetError as error:
+        message = f"evalset could not open the result: {error.message}"
+        if arguments.in_place:
+            raise EvalSetError(f"{message}; write it elsewhere with -o", file=name) from None
+        progress.clear()
+        tell(f"{name}: warning: {message}")
     if destination and arguments.in_place and job.changes_bytes:
         with writing(destination):
             require_writable(destination)

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from evalset._base.errors import EvalSetError
 from evalset._base.garbage import collect_rarely
-from evalset._cli.console import FAILED, abandon_stdout, tell, tell_error
+from evalset._cli.console import FAILED, abandon_stdout, replace_closed_streams, tell, tell_error
 
 # Each is a module of this package with `configure(parser)` and `run(arguments) -> int`,
 # imported only when it is used.
@@ -42,6 +42,7 @@ class Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    replace_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a console need not speak Unicode

@@ -10,17 +10,20 @@ from typing import NamedTuple
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset._document.lines import LineFinder
-from evalset._document.state import Case, State
+from evalset._document.state import AROUND_A_CASE, Case, State
 from evalset._formats.case_view import read_case
 from evalset._formats.convert import convert_case, convert_header
 from evalset._formats.model import Format, Remark, UnreadableError
 from evalset._formats.validate import case_problems, header_problems
 from evalset._json.files import UTF8
+from evalset._json.limits import MAX_DEPTH, too_deep_at
 from evalset._json.plain import NotPlainError, parse_plain, write_plain
 from evalset._json.repeats import repeated_keys
 from evalset._json.tree import Node
 from evalset._json.values import path_text
 from evalset._json.write import write
+
+_MOST_LEVELS_ADDED = 2  # v1 keeps an expectation in the criteria, under each evaluator
 
 
 @dataclass(frozen=True)
@@ -77,10 +80,24 @@ def convert(
         except UnreadableError as error:
             raise _refusal(document, case, Remark((), str(error))) from None
         lost += [(case, loss) for loss in (*converted.losses, *repeats)]
-        node = keep(written(converted.value, margin.style, margin.indent))
+        text = written(converted.value, margin.style, margin.indent)
+        if _gets_too_deep(source.text, text):
+            message = f"as {target} it would be nested deeper than the limit of {MAX_DEPTH}"
+            raise _refusal(document, case, Remark((), message))
+        node = keep(text)
         cases.append(case._replace(node=node, origin=node))
     result = replace(state.with_header(header.value), cases=tuple(cases), drafts={})
     return Conversion(result, _placed(state, lost))
+
+
+def _gets_too_deep(old: str, new: str) -> bool:
+    """Asks the old text first, which is quicker, and nearly always settles it."""
+    room = MAX_DEPTH - AROUND_A_CASE - _MOST_LEVELS_ADDED
+    return (
+        old.count("{") + old.count("[") > room
+        and too_deep_at(old, AROUND_A_CASE + _MOST_LEVELS_ADDED) is not None
+        and too_deep_at(new, AROUND_A_CASE) is not None
+    )
 
 
 def save_converted(

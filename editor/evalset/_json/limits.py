@@ -25,6 +25,11 @@ def check_size(size: int) -> None:
 def check_limits(text: str, enclosing: int = 0) -> None:
     """`enclosing` counts the lists and objects that this text is to stand in."""
     check_size(len(text))
+    if (offset := too_deep_at(text, enclosing)) is not None:
+        raise error_at(text, offset, f"it is nested deeper than the limit of {MAX_DEPTH}")
+
+
+def too_deep_at(text: str, enclosing: int) -> int | None:
     start, depth, in_string = 0, enclosing, False
     while start < len(text):
         piece = text[start : start + _PIECE]
@@ -33,11 +38,11 @@ def check_limits(text: str, enclosing: int = 0) -> None:
         between_quotes = _skeleton(piece).split(b'"')
         steps = array("b", b"".join(between_quotes[in_string::2]))
         if max(accumulate(steps, initial=depth)) > MAX_DEPTH:
-            offset = start + _first_too_deep(piece, depth, in_string)
-            raise error_at(text, offset, f"it is nested deeper than the limit of {MAX_DEPTH}")
+            return start + _first_too_deep(piece, depth, in_string)
         depth += sum(steps)
         in_string ^= len(between_quotes) % 2 == 0
         start += len(piece)
+    return None
 
 
 def _skeleton(piece: str) -> bytes:
