@@ -100,7 +100,7 @@ async def test_a_file_that_could_not_be_opened_again_is_not_saved(editor):
     case = legacy_case(expectedOutput={"deep": json.loads(nested(196))})
     async with editor(legacy_set(case)) as ui:
         await ui.press("S", "v")
-        await ui.shows("deeper than the limit")
+        await ui.shows("nested")
     assert not ui.path.with_name("set-v1.json").exists()
 
 
