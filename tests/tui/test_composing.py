@@ -70,7 +70,7 @@ async def test_an_unknown_tool_takes_arguments_without_braces(editor, format):
         assert "name=value" in await ui.screen()
         await ui.press("home")
         await ui.type("days=3, city=Grünerløkka, \n")
-        await ui.press("ctrl+t", *"Now", "enter", "escape", "b", "enter", "escape", "ctrl+s")
+        await ui.press("ctrl+t", *"Now", "enter", "enter", "b", "enter", "escape", "ctrl+s")
     assert transcript(ui.path) == [
         "user: a",
         "=>",

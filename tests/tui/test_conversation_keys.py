@@ -95,7 +95,7 @@ EDITS = {
     "move message": ("Let me", ["alt+down"], [ASK, TOLD, LOOK, *REST]),
     "move call": (
         "Find_Order",
-        ["t", ["Log\n"], "alt+up"],
+        ["t", ["Log"], "escape", "alt+up"],
         [ASK, LOOK.replace("Find", "Log({}) ={} Find"), TOLD, *REST],
     ),
     "move exchange": (

@@ -41,9 +41,9 @@ async def test_a_new_history_call_goes_on_to_its_result(editor, format):
     assert transcript(ui.path)[2].endswith(RETURN + " =True")
 
 
-async def test_only_tab_and_right_complete(editor):
+async def test_escape_keeps_a_name_as_it_was_typed(editor):
     async with editor(SAMPLE["legacy"], case="Greeting") as ui:
-        await ui.press("t", *"Find", "enter", "enter", "tab", "escape", "ctrl+s")
+        await ui.press("t", *"Find", "escape", "enter", "tab", "escape", "ctrl+s")
         assert transcript(ui.path, 1)[-1].endswith(" Find({})")
         await ui.press("t", *"Order", "tab", "escape")
         assert "⚙ Order " in await ui.screen()

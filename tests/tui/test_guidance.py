@@ -44,7 +44,7 @@ async def test_the_footer_leaves_out_keys_that_would_do_nothing(editor):
         assert ["Import" in shown, "Run" in shown, "Undo" in shown] == [False, True, True]
 
 
-CALL = ["ctrl+t", "T", "enter", "escape"]
+CALL = ["ctrl+t", "T", "enter", "enter"]
 
 
 @pytest.mark.parametrize("stop", [["escape"], ["enter"], ["x", "backspace", "escape"]])
@@ -70,11 +70,83 @@ async def test_giving_up_at_the_second_result_keeps_the_first(editor):
     assert transcript(ui.path)[1:3] == ["assistant: T({}) =1", "assistant: T({}) =2"]
 
 
-@pytest.mark.parametrize(("name", "warns"), [("Find", True), ("Find_Order", False)])
-async def test_composing_says_when_the_agent_has_no_such_tool(editor, name, warns):
+async def click(ui, text, times=1):
+    lines = (await ui.screen()).split("\n")
+    y = next(y for y, line in enumerate(lines) if text in line)
+    await ui.pilot.click(offset=(lines[y].index(text), y), times=times)
+    await ui.press()
+
+
+@pytest.mark.parametrize(
+    ("keys", "shown"),
+    [
+        (["ctrl+t", *"fi", "enter"], "Arguments of Find_Order"),
+        (["escape", "t", *"fi", "enter"], "Arguments of Find_Order"),
+        (["ctrl+t", "down", "enter"], "Arguments of Find_Order"),
+        (["ctrl+t", *"Find", "down", "enter"], 'no tool called "Find"'),
+        (["ctrl+t", *"Order", "enter"], 'no tool called "Order"'),
+        (["escape", "t", *"Log", "enter"], "Arguments of Log"),
+    ],
+)
+async def test_enter_takes_the_name_shown_and_goes_on_to_the_arguments(editor, keys, shown):
     async with editor(SAMPLE["legacy"]) as ui:
-        await ui.press("w", "a", "ctrl+t", *name, "enter")
-        assert ("The agent has no tool called" in await ui.screen()) == warns
+        await ui.press("w", "a", *keys)
+        assert shown in await ui.screen()
+
+
+async def test_a_tool_can_be_clicked_and_escape_adds_no_call(editor):
+    async with editor(SAMPLE["legacy"]) as ui:
+        await ui.press("w", "a", "ctrl+t", *"Log", "enter", "escape", "ctrl+t")
+        await click(ui, "Track_Parcel")
+        await ui.shows("Arguments of Track_Parcel")
+        await ui.press("escape", "escape", "ctrl+s")
+    assert transcript(ui.path, 1) == ["user: a", "=>", "assistant: Track_Parcel({})"]
+
+
+@pytest.mark.parametrize("times", [1, 2])
+async def test_a_click_on_a_button_adds_once(editor, times):
+    async with editor(legacy_set(legacy_case(prompt="a"))) as ui:
+        await click(ui, "Add an expected message", times)
+        await ui.press("b", "ctrl+s")
+    assert transcript(ui.path) == ["user: a", "=>", "assistant: Hello", "assistant: b"]
+
+
+@pytest.mark.parametrize("row", ["Add an expected message", "enter describes it"])
+async def test_below_the_chat_a_tool_call_joins_the_response(editor, row):
+    async with editor(legacy_set()) as ui:
+        await ui.press("w", "a", "escape")
+        await ui.select(row)
+        await ui.press("t", "T", "ctrl+s")
+    assert transcript(ui.path) == ["user: a", "=>", "assistant: T({})"]
+
+
+async def test_tab_goes_from_a_composed_prompt_to_its_answer(editor):
+    async with editor(legacy_set()) as ui:
+        await ui.press("w", "a", "tab", "b", "ctrl+s")
+    assert transcript(ui.path) == ["user: a", "=>", "assistant: b"]
+
+
+@pytest.mark.parametrize("keys", [["escape"], ["enter"], ["a", "backspace", "escape"]])
+async def test_composing_nothing_leaves_no_case(editor, keys):
+    async with editor(legacy_set(legacy_case())) as ui:
+        await ui.press("r", "x", "enter", "w", *keys)
+        assert [case.name[-1] for case in ui.document.cases] == ["x"]
+
+
+async def test_what_is_not_typed_yet_is_no_warning_while_composing(editor):
+    async with editor(legacy_set()) as ui:
+        await ui.press("w", "a", "escape")
+        await ui.shows("empty-expectation")
+        await ui.command("go on composing")
+        assert "empty-expectation" not in await ui.screen()
+
+
+async def test_enter_ends_a_number_and_a_line_break_in_text_is_told(editor):
+    case = {"id": "1", "name": "Sum", "inputs": {"a": 2, "op": "+"}, "expectedOutput": {}}
+    async with editor(legacy_set(case), case="Sum") as ui:
+        await ui.press("enter", "5", "enter", "down", "enter", "enter")
+        assert "ends with a line break" in await ui.screen()
+        assert ui.editor.case.node.value["inputs"] == {"a": 25, "op": "+\n"}
 
 
 def coded(*inputs):

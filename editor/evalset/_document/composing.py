@@ -39,6 +39,10 @@ class Opening:
         title = "the user says" if self.turn.message.role == USER else "the agent answers"
         return Field(title, "text", self.turn.path, self.turn.message.texts[0], self)
 
+    def is_unused_case(self, view: CaseView) -> bool:
+        """Was the case added for this turn, and is it still as it was added?"""
+        return self._taken_names is not None and view.raw is self._before.raw
+
     def is_in(self, view: CaseView) -> bool:
         return self._grow is None or _shape(view) != _shape(self._before)
 

@@ -29,7 +29,12 @@ class Completion:
 
     @property
     def hint(self) -> str:
-        lead = "tab completes: " if self.offer else "↑↓ "
+        from evalset._features.agent.knowledge import folded
+
+        text, best = self._area.text, next(iter(self.matches), "")
+        if not self.offer and text != best and folded(text) == folded(best):
+            return f"↓ spells it as the agent does: {best}"
+        lead = "enter takes: " if self.offer else "↑↓ "
         names = self.matches if self.offer else self._to_step_through()
         return lead + " · ".join(names[:20]) if self.matches else ""
 

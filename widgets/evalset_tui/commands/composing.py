@@ -31,6 +31,20 @@ def open_turn(ui: Editor) -> Opening | None:
     return field.write if field and isinstance(field.write, Opening) else None
 
 
+def awaits_answer(ui: Editor) -> bool:
+    """Has a prompt been composed, with no response to it yet?"""
+    return bool(open_turn(ui) and ui.field.true_text and not view_of(ui).expected)
+
+
+def stop(ui: Editor) -> None:
+    """Leave the field. A case that was added for composing goes again if nothing was typed."""
+    opening = open_turn(ui)
+    is_unused = opening and opening.is_unused_case(view_of(ui))
+    ui.field.close()
+    if is_unused:
+        ui.document.undo()
+
+
 def can_compose(ui: Editor) -> bool:
     return ui.view is not None and ui.view.prompt is not None
 
@@ -84,14 +98,14 @@ def _compose_new(ui: Editor) -> None:
     compose_on(ui, names)
 
 
-async def _next_turn(ui: Editor) -> None:
+async def next_turn(ui: Editor) -> None:
     from evalset._document.branching import unanswered_calls
     from evalset_tui.commands.branching import ask_results
 
     opening, view = open_turn(ui), view_of(ui)
     assert opening is not None
     has_text = bool(ui.field.true_text)
-    ui.field.close()
+    stop(ui)
     if opening.turn.message.role == USER:
         if has_text:
             _open(ui, composing.agent_opening(view))
@@ -115,6 +129,8 @@ async def _call_tool(ui: Editor) -> None:
     is_stranger = bool(known.project and known.project.lists_every_tool and not tool)
     has_form = bool(slots_of(schema, {}))
     arguments = {} if has_form or (tool and schema) else await _ask_arguments(ui, name, is_stranger)
+    if arguments is None:
+        return
 
     ui.field.close()
     view, call = view_of(ui), Call(tool.call_name if tool else name, arguments)
@@ -128,7 +144,7 @@ async def _call_tool(ui: Editor) -> None:
     compose_on(ui)
 
 
-async def _ask_arguments(ui: Editor, name: str, is_stranger: bool) -> JsonObject:
+async def _ask_arguments(ui: Editor, name: str, is_stranger: bool) -> JsonObject | None:
     def check(answer: str) -> str | None:
         try:
             composing.typed_arguments(answer)
@@ -136,11 +152,11 @@ async def _ask_arguments(ui: Editor, name: str, is_stranger: bool) -> JsonObject
             return error.message
         return None
 
-    question = "Write them like  city=Oslo, days=3  or as JSON.\nIf it takes none, press esc."
+    question = "Write them like  city=Oslo, days=3  or as JSON."
     if is_stranger:
         question = f'! The agent has no tool called "{shorten(name)}".\n{question}'
-    answer = await ui.host.ask(Ask(f"Arguments of {name}", question, check=check))
-    return composing.typed_arguments(answer) if answer else {}
+    answer = await ui.host.ask(Ask(f"Arguments of {name}", question, "{}", check=check))
+    return composing.typed_arguments(answer) if answer else None
 
 
 def _break_line(ui: Editor) -> None:
@@ -154,7 +170,7 @@ ACTIONS = (
     Action("compose_on", "", "Go on composing this case", compose_on, available=can_compose),
 )
 TURN_ACTIONS = (
-    Action("next_turn", "enter", "Composing: next turn", _next_turn, FIELD, "Next turn", open_turn),
+    Action("next_turn", "enter", "Composing: next turn", next_turn, FIELD, "Next turn", open_turn),
     Action(
         "call_tool", "ctrl+t", "Composing: call a tool", _call_tool, FIELD, "Tool call", open_turn
     ),

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from evalset._document.document import Step
+from evalset._formats.case_view import Turn
 from evalset_tui.action import FIELD, OUTLINE, PANES, Action
 from evalset_tui.commands import composing, forms
 from evalset_tui.tabs import message_changes
@@ -23,12 +24,12 @@ def activate(ui: Editor) -> Awaitable[None] | None:
     return None
 
 
-def _leave_field(ui: Editor) -> None:
-    ui.field.close()
-
-
 def _accept_line(ui: Editor) -> None:
-    if not forms.lead_to_form(ui):
+    if ui.field.completion:
+        ui.field.completion.accept()
+    if forms.has_named_a_call(ui):
+        _next_field(ui, 1)
+    else:
         ui.field.close()
 
 
@@ -37,6 +38,9 @@ def _next_field(ui: Editor, step: int) -> None:
         ui.field.completion.accept()
         if forms.lead_to_form(ui):
             return
+    if step > 0 and composing.awaits_answer(ui):
+        ui.run(composing.next_turn)
+        return
     outline = ui.outline
     ui.panes.enter("outline")
     if outline.cursor is not None:
@@ -54,8 +58,16 @@ def _add(ui: Editor) -> Awaitable[None] | None:
 
 
 def _add_call(ui: Editor) -> None:
-    if ui.row and ui.row.turn:
-        message_changes.add_call(ui, ui.row.turn, ui.row.part)
+    if turn := _turn_for_a_call(ui):
+        message_changes.add_call(ui, turn, ui.row.part if ui.row else None)
+
+
+def _turn_for_a_call(ui: Editor) -> Turn | None:
+    """The selected turn. From a button or the rows below the chat, the last one above."""
+    if ui.row is None or ui.row.turn:
+        return ui.row and ui.row.turn
+    above = reversed(ui.outline.rows[: ui.outline.cursor])
+    return next((row.turn for row in above if row.turn), None)
 
 
 def _delete(ui: Editor) -> Awaitable[None] | None:
@@ -120,7 +132,7 @@ ACTIONS = (
         lambda ui: ui.row and (ui.row.field or ui.row.activate),
     ),
     Action(
-        "leave_field", "escape", "Leave the field, keeping the edit", _leave_field, FIELD, "Done"
+        "leave_field", "escape", "Leave the field, keeping the edit", composing.stop, FIELD, "Done"
     ),
     *composing.TURN_ACTIONS,
     *forms.ACTIONS,
@@ -130,7 +142,7 @@ ACTIONS = (
         "Leave a one-line field",
         _accept_line,
         FIELD,
-        available=lambda ui: ui.field.field and ui.field.field.kind == "line",
+        available=lambda ui: ui.field.is_one_line,
     ),
     Action(
         "next_field",
@@ -172,7 +184,7 @@ ACTIONS = (
         _add_call,
         OUTLINE,
         "Tool call",
-        lambda ui: ui.row and ui.row.turn,
+        _turn_for_a_call,
     ),
     Action(
         "delete",

@@ -80,16 +80,23 @@ async def side_form(ui: Editor, side: Side, start_at: str | None = None) -> None
         await fill_in(ui, side_field(view, side), side_schema(ui, view, side), start_at)
 
 
+def has_named_a_call(ui: Editor) -> bool:
+    """Was a tool's name just typed, for a call that has no arguments yet?"""
+    row, field = ui.row, ui.field.field
+    if not (row and row.turn and row.part and row.part.kind == "call" and field):
+        return False
+    is_named = ui.field.was_typed_in and field.path == row.path
+    return is_named and not row.turn.message.calls[row.part.number].arguments
+
+
 def lead_to_form(ui: Editor) -> bool:
     """After a tool's name: open the form if the call has no arguments yet and some are known."""
     from evalset._features.agent.slots import slots_of
 
-    row, field = ui.row, ui.field.field
-    if not (row and row.turn and row.part and row.part.kind == "call" and field):
+    row = ui.row
+    if not (row and row.turn and row.part and has_named_a_call(ui)):
         return False
     call = row.turn.message.calls[row.part.number]
-    if call.arguments or not ui.field.was_typed_in:
-        return False
     if not slots_of(knowledge(ui).arguments_schema(call.name), {}):
         return False
     ui.field.close()

@@ -1,4 +1,4 @@
-"""Asking for a name, with completion. Any other name can be typed too."""
+"""Asking for a name: one of those listed, or any other that is typed."""
 
 from __future__ import annotations
 
@@ -10,9 +10,12 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Static
 
-from evalset._base.text import one_line, visible
+from evalset._base.text import visible
 from evalset_tui.dialogs.base import Dialog
+from evalset_tui.dialogs.choose import Option, OptionLines
 from evalset_tui.dialogs.typing_area import TypingArea
+
+_MOST_LINES = 8
 
 
 class AskName(Dialog[str]):
@@ -21,7 +24,7 @@ class AskName(Dialog[str]):
         height: 1; border: none; padding: 0 1; margin-right: 1;
         background: $panel; scrollbar-size: 0 0;
     }
-    AskName .names { height: 3; margin-top: 1; color: $foreground 62%; }
+    AskName OptionLines { margin-top: 1; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "accept", show=False, priority=True),
@@ -31,32 +34,41 @@ class AskName(Dialog[str]):
     ]
 
     def __init__(self, title: str, question: str, names: Sequence[str], initial: str = "") -> None:
-        super().__init__(title, "enter accept · " + "tab complete · " * bool(names) + "esc cancel")
+        super().__init__(title, "enter accept · " + "↑↓ choose · " * bool(names) + "esc cancel")
         self._question = Static(Content(visible(question)), classes="question")
-        self._area = TypingArea(self._show_names)
-        self._hint = Static(classes="names")
-        self._hint.display = bool(names)
-        self._start = (initial, names)
+        self._area = TypingArea(self._list_names)
+        self._list: OptionLines[str] = OptionLines(self.answer)
+        self._list.display = bool(names)
+        self._list.styles.height = min(len(names) + 1, _MOST_LINES)  # fixed, or the frame jumps
+        self._names, self._initial = names, initial
 
     def contents(self) -> ComposeResult:
-        yield from (self._question, self._area, self._hint)
+        yield from (self._question, self._area, self._list)
 
     def on_mount(self) -> None:
-        self._area.show(*self._start, select_all=True)
-        self._show_names()
+        self._area.show(self._initial, self._names, select_all=True)
+        self._list_names()
 
-    def _show_names(self) -> None:
-        if completion := self._area.completion:
-            self._hint.update(Content(one_line(completion.hint or "A new name.")))
+    def _list_names(self) -> None:
+        """The selected one is the name shown in grey, or else what is typed."""
+        completion, text = self._area.completion, self._area.true_text
+        typed = text.strip().replace("\n", " ")
+        names = completion.matches if completion and text != self._initial else self._names
+        options = [Option(name, name) for name in names]
+        if typed and typed not in names:
+            options.append(Option(typed, typed, detail="a new name"))
+        wanted = (completion and completion.offer) or typed
+        self._list.options = options
+        self._list.cursor = next((at for at, each in enumerate(options) if each.value == wanted), 0)
+        self._list.action_step(0)
 
     def action_step(self, step: int) -> None:
-        if self._area.completion:
-            self._area.completion.step(step)
+        self._area.suggestion = ""
+        self._list.action_step(step)
 
     def action_complete(self) -> None:
         if self._area.completion:
             self._area.completion.accept()
 
     def action_accept(self) -> None:
-        if name := self._area.true_text.strip().replace("\n", " "):
-            self.answer(name)
+        self._list.choose()

@@ -42,5 +42,5 @@ class Dialog(ModalScreen[Answer | None]):
         self.answer(None)
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self:
+        if event.widget is self and event.chain == 1:  # not the rest of the click that opened it
             self.action_cancel()

@@ -58,8 +58,9 @@ class OptionLines(CursorView, Generic[Value], can_focus=False):
         self.repaint()
 
     def clicked(self, line: int, twice: bool) -> None:
-        self.cursor = line
-        self.choose()
+        if not twice:  # or the rest of the click that opened this list would choose from it
+            self.cursor = line
+            self.choose()
 
     def choose(self) -> None:
         if self.options:

@@ -18,6 +18,8 @@ from evalset._json.style import INLINE
 from evalset._json.write import write
 from evalset_tui.dialogs.base import Dialog
 
+_WHY = "For the chat to go on, this call needs a result."
+
 
 class _ResultInput(Input):
     def _on_paste(self, event: events.Paste) -> None:
@@ -58,7 +60,7 @@ class AskResult(Dialog[Result]):
 
     def _asking(self) -> Content:
         question = "✗ It failed. With what error?" if self._is_error else "→ What did it return?"
-        return Content(f"{self._call}\n{question}")
+        return Content(f"{_WHY}\n\n{self._call}\n{question}")
 
     def action_toggle_error(self) -> None:
         self._is_error = not self._is_error

@@ -61,6 +61,13 @@ class FieldEditor(TextArea):
         return self.field is not None and self.field.kind == "json"
 
     @property
+    def is_one_line(self) -> bool:
+        """Enter has no use here: it holds a name, or a whole number, word or quoted text."""
+        if self.is_json:
+            return self.problem is None and self.true_text.lstrip()[:1] not in "[{"
+        return self.field is not None and self.field.kind == "line"
+
+    @property
     def text_before_cursor(self) -> str | None:
         return self.true_text[: self._offset(self.cursor_location)] if self.is_open else None
 
@@ -221,6 +228,8 @@ class FieldEditor(TextArea):
             text = "✓ valid JSON"
         elif self.completion:
             text = self.completion.hint
+        elif self.true_text.endswith("\n"):
+            text = f"↵ ends with a line break; {self._ui.key('leave_field')} leaves the field"
         if self.border_subtitle != (subtitle := Content(one_line(text))).markup:
             self.border_subtitle = subtitle
         self.set_class(problem is not None, "-invalid")

@@ -29,6 +29,7 @@ class Outline(CursorView):
         self._drafts: dict[JsonPath, str] = {}
         self._page: object = None  # the case and tab that are shown
         self._revealed: tuple[object, ...] = ()
+        self._clicked_a_button = False
 
     @property
     def row(self) -> Row | None:
@@ -133,9 +134,14 @@ class Outline(CursorView):
 
     def clicked(self, line: int, twice: bool) -> None:
         at = self._blocks.at(line)
-        if self.rows[at].path is not None:
+        row = self.rows[at]
+        if twice and self._clicked_a_button:  # the rows have moved since the first click
+            if self.row and self.row.field:
+                self._ui.run(activate)  # pressing again left the field that it had opened
+        elif row.path is not None:
+            self._clicked_a_button = row.is_button
             self._select(at)
-            if twice:
+            if twice or row.is_button:
                 self._ui.run(activate)
 
     def _select(self, index: int | None) -> None:

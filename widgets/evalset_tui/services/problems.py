@@ -14,6 +14,7 @@ from evalset._base.text import counted
 from evalset._document.state import Case, CaseKey
 from evalset._formats.keys import RESPONSE_KEY, snake
 from evalset._json.values import JsonPath
+from evalset_tui.commands.composing import open_turn
 from evalset_tui.draw.lines import Span
 from evalset_tui.slices import advance
 from evalset_tui.tabs.rows import FIRST_TAB, Note
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 SIGNS = {"error": "✗", "warning": "!"}
 _NOTES_IN_A_CASE = 100
 _NOTES_ON_THE_SET = 2  # on each tab: they stand above every case
+_NOT_TYPED_YET = {"empty-prompt", "empty-expectation", "ends-on-call", "no-behavior"}
 _CHAT_KEYS = {"conversational_inputs", "conversational_expected_output", "inputs"}
 _TAB_KEYS = {
     "simulation": "simulate_tools simulation_instructions tools_to_simulate mocking_strategy"
@@ -83,7 +85,7 @@ class Problems:
         self._checker: Checker | None = None
         self._checked: tuple[object, ...] = ()
         self._is_busy = True  # until the first frame is painted
-        self._notes_made: dict[tuple[CaseKey | None, bool], list[Note]] = {}
+        self._notes_made: dict[tuple[CaseKey | None, bool, bool], list[Note]] = {}
         _services[ui] = self
         ui.notes.append(self._notes)
         ui.badges.append(self._badge)
@@ -155,12 +157,15 @@ class Problems:
 
     def _notes(self, case: Case | None) -> list[Note]:
         key, in_chat = case.key if case else None, self._ui.document.selection.tab == "conversation"
-        if (notes := self._notes_made.get((key, in_chat))) is None:
-            notes = self._notes_made[key, in_chat] = self._make_notes(key, in_chat)
+        wanted = key, in_chat, open_turn(self._ui) is not None
+        if (notes := self._notes_made.get(wanted)) is None:
+            notes = self._notes_made[wanted] = self._make_notes(*wanted)
         return notes
 
-    def _make_notes(self, key: CaseKey | None, in_chat: bool) -> list[Note]:
+    def _make_notes(self, key: CaseKey | None, in_chat: bool, is_composing: bool) -> list[Note]:
         found = self._found(key)
+        if is_composing:
+            found = [each for each in found if each.code not in _NOT_TYPED_YET]
         if key is not None and not in_chat:
             found = [each for each in found if not _is_in_chat(each.path)]
         by_tab: dict[str, list[Problem]] = {}

@@ -35,6 +35,7 @@ class Row(NamedTuple):
     rule: bool = False  # a heading: the label, then a line
     fold_at: int = 30
     is_entry: bool = False  # selected when the tab is entered
+    is_button: bool = False  # one click activates it
     in_header: bool = False  # about the set, not the case
     turn: Turn | None = None
     part: Part | None = None
@@ -83,7 +84,7 @@ def field_row(label: str, field: Field, *, placeholder: str = "(empty)") -> Row:
 
 def button(path: JsonPath, text: str, handler: Handler) -> Row:
     """A row that adds something."""
-    return Row(path, text=f"+ {text}", ink="muted", activate=handler, add=handler)
+    return Row(path, text=f"+ {text}", ink="muted", is_button=True, activate=handler, add=handler)
 
 
 def padded(labels: Sequence[str]) -> list[str]:
