@@ -16,6 +16,7 @@ from textual.screen import Screen
 from evalset._document.document import Document
 from evalset_tui.actions import BY_ID
 from evalset_tui.commands.opening import start_in_folder
+from evalset_tui.draw.light_theme import LIGHT
 from evalset_tui.draw.terminal_filter import NoControlCharacters
 from evalset_tui.editor import Editor
 from evalset_tui.keyboard.typeahead import Typeahead
@@ -50,6 +51,7 @@ class EvalsetApp(App[None]):
         self.crash: Exception | None = None
         self.typeahead = Typeahead(self, self._deliver)
         self._first = (document, start_in_case)
+        self.register_theme(LIGHT)
         theme, self.keymap, self._settings_mistake = load_preferences(self.available_themes)
         if theme is not None:
             self.theme = theme

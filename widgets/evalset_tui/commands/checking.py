@@ -6,12 +6,13 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from evalset._base.errors import EvalSetError
-from evalset._base.text import counted, shorten
+from evalset._base.text import counted
 from evalset._document.lines import LineFinder
 from evalset._document.state import CaseKey
 from evalset._formats.keys import snake
 from evalset_tui.action import FIELD, PANES, Action
 from evalset_tui.dialogs.choose import Choose, Option
+from evalset_tui.draw.wrap import fitted_name
 from evalset_tui.services.problems import SIGNS, describe, problems_of, row_path, tab_of
 from evalset_tui.tabs import TABS
 from evalset_tui.tabs.rows import nearest
@@ -36,7 +37,8 @@ def _option(ui: Editor, placed: Placed, text: str) -> Option[Placed]:
 
     key, problem = placed
     if case := ui.document.state.case(key):
-        place = ", ".join(filter(None, (shorten(case.label, 24), place_in_case(problem.path))))
+        name = fitted_name(case.label, 24).rstrip()
+        place = ", ".join(filter(None, (name, place_in_case(problem.path))))
     else:
         place = problem.file.name if problem.file else "The set"
     return Option(f"{SIGNS[problem.severity]} {place}: {text}", placed, detail=problem.code)

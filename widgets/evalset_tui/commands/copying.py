@@ -54,7 +54,7 @@ def _has_text(ui: Editor) -> bool:
 async def _copy_menu(ui: Editor) -> None:
     options: list[Option[Handler]] = [
         Option("The case", _copy_case, "c"),
-        Option("messages", _copy_messages, "m", "v1"),
+        Option("The messages", _copy_messages, "m", "v1"),
         Option("The expected messages", _copy_expected, "e", "v1"),
     ]
     if _has_text(ui):

@@ -7,12 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from textual.app import ComposeResult
-from textual.content import Content
 from textual.suggester import Suggester
-from textual.widgets import Input, Static
+from textual.widgets import Input
 
-from evalset._base.text import visible
 from evalset_tui.dialogs.base import Dialog
+from evalset_tui.draw.prose import Complaint, Prose
 
 
 class Ask(Dialog[str]):
@@ -28,10 +27,10 @@ class Ask(Dialog[str]):
         """`check` says what is wrong with an answer. An empty one is never taken."""
         keys = "enter accept · " + "→ complete · " * bool(suggester) + "esc cancel"
         super().__init__(title, keys, wide=suggester is not None)
-        self._question = Static(Content(visible(question)), classes="question")
+        self._question = Prose(question, classes="question")
         self._input = Input(initial, compact=True, suggester=suggester)
         self._input.cursor_blink = False
-        self._problem = Static(classes="problem")
+        self._problem = Complaint()
         self._check = check
 
     def contents(self) -> ComposeResult:
@@ -41,8 +40,7 @@ class Ask(Dialog[str]):
         text = self._input.value.strip()
         problem = (self._check(text) if self._check else None) if text else "Type something."
         if problem:
-            self._problem.update(Content(visible(f"✗ {problem}")))
-            self._problem.display = True
+            self._problem.show(problem)
         else:
             self.answer(text)
 

@@ -10,12 +10,11 @@ from typing import ClassVar
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.content import Content
-from textual.widgets import Input, Static
+from textual.widgets import Input
 
-from evalset._base.text import visible
 from evalset_tui.dialogs.ask import PathSuggester, typed_path
 from evalset_tui.dialogs.base import Dialog
+from evalset_tui.draw.prose import Complaint, Prose
 from evalset_tui.system import clipboard
 
 _QUESTION = (
@@ -58,11 +57,10 @@ class AskSource(Dialog[Path | str]):
     def __init__(self, typed: str = "", problem: str = "") -> None:
         super().__init__("Import", "enter preview · tab complete · esc cancel", wide=True)
         self._input = _PathInput(typed, self.answer)
-        self._problem = Static(Content(visible(f"✗ {problem}")), classes="problem")
-        self._problem.display = bool(problem)
+        self._problem = Complaint(problem)
 
     def contents(self) -> ComposeResult:
-        yield from (Static(Content(_QUESTION), classes="question"), self._input, self._problem)
+        yield from (Prose(_QUESTION, classes="question"), self._input, self._problem)
 
     def action_complete(self) -> None:
         self._input.action_end()

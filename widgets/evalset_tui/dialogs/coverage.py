@@ -35,8 +35,10 @@ class CoverageLines(CursorView):
             for _ in bars:
                 self._rows.append((len(self._bar_rows), full or self._total))
                 self._bar_rows.append(len(self._rows) - 1)
-            for text in wrapped("! " * is_gap + remark, width - 2) if remark else ():
-                self._rows.append(Line(((f" {text}", "warning" if is_gap else "muted"),)))
+            lead = " ! " if is_gap else " "
+            for text in wrapped(remark, width - len(lead) - 1) if remark else ():
+                self._rows.append(Line(((lead + text, "warning" if is_gap else "muted"),)))
+                lead = " " * len(lead)
 
     def reflow(self) -> None:
         self._lay_out(self.columns)

@@ -9,10 +9,9 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.widgets import Static
 
 from evalset._base.errors import EvalSetError
-from evalset._base.text import one_line, shorten, visible
+from evalset._base.text import one_line, shorten
 from evalset._document.fields import read_json, require_object
 from evalset._features.agent.filling import Filling, kind_text, words_for
 from evalset._features.agent.slots import slots_of
@@ -22,6 +21,7 @@ from evalset_tui.action import key_name
 from evalset_tui.dialogs.base import Dialog
 from evalset_tui.dialogs.form_lines import FormLines
 from evalset_tui.dialogs.typing_area import TypingArea
+from evalset_tui.draw.prose import Prose
 
 if TYPE_CHECKING:
     from evalset_tui.app import EvalsetApp
@@ -41,7 +41,7 @@ class Form(Dialog[JsonObject]):
     }
     Form.-json TypingArea, Form.-json TypingArea:focus { min-height: 8; max-height: 60vh; }
     Form .lead { padding: 0 1; color: $text-warning; }
-    Form .about { height: 3; padding: 0 1; color: $foreground 62%; }
+    Form .about { min-height: 3; max-height: 3; padding: 0 1; color: $foreground 70%; }
     Form .about.-invalid { color: $text-error; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -75,14 +75,14 @@ class Form(Dialog[JsonObject]):
         self.was_completed = False  # left by its last field, and not by escape
         self._schema, self._first_value = schema, value
         self._on_change, self._on_save, self._commit = on_change, on_save, commit
-        self._lead = Static(Content(about), classes="lead")
+        self._lead = Prose(about, classes="lead")
         self._lead.display = bool(about)
         self._lines = FormLines(Filling(slots_of(schema, value), value), self._go)
         self._lines.styles.max_height = "35vh"  # the app's sheet would overrule DEFAULT_CSS
         starts = (at for at, slot in enumerate(self._filling.slots) if slot.path[0] == start_at)
         self._lines.cursor = next(starts, 0)
         self._area = TypingArea(self._typed)
-        self._about = Static(classes="about")
+        self._about = Prose(classes="about")
         self._is_json = False
         self._json_start = self._json_value = value
         self._json_problem = ""
@@ -186,7 +186,7 @@ class Form(Dialog[JsonObject]):
 
     def _tell(self, text: str, *, is_bad: bool) -> None:
         self._about.set_class(is_bad, "-invalid")
-        self._about.update(Content(visible(text)))
+        self._about.update(text)
 
     def _insist(self, advice: str) -> None:
         if not self._is_json and self._lines.cursor not in self._filling.problems:

@@ -40,6 +40,11 @@ class Paragraphs(LineView):
         self._lines: list[Line] = [Line()] * len(paragraphs)
         self._wrapped_at = 0
 
+    def show(self, paragraphs: Sequence[Paragraph]) -> None:
+        self._paragraphs, self._wrapped_at = paragraphs, -1
+        self.reflow()
+        self.jump(0)
+
     def line_count(self) -> int:
         return len(self._lines)
 

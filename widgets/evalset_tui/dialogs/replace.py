@@ -11,6 +11,7 @@ from textual.widgets import Input, Static
 
 from evalset._features.bulk.replace import Query
 from evalset_tui.dialogs.base import Dialog
+from evalset_tui.draw.prose import Complaint
 
 
 class _Tick(Static, can_focus=True):
@@ -55,9 +56,7 @@ class AskReplace(Dialog[Query]):
         self._match_case = _Tick("Match case", query.match_case)
         self._whole_words = _Tick("Whole words only", query.whole_words)
         self._match_case.add_class("spaced")
-        self._problem = Static(classes="problem")
-        if problem:
-            self._complain(problem)
+        self._problem = Complaint(problem)
 
     def contents(self) -> ComposeResult:
         yield from (Static("Find"), self._find)
@@ -66,14 +65,10 @@ class AskReplace(Dialog[Query]):
 
     def action_accept(self) -> None:
         if not self._find.value:
-            self._complain("Type the text to find.")
+            self._problem.show("Type the text to find.")
             self.set_focus(self._find)
         elif self.focused is self._find:
             self.set_focus(self._replacement)
         else:
             texts = self._find.value, self._replacement.value
             self.answer(Query(*texts, self._match_case.value, self._whole_words.value))
-
-    def _complain(self, problem: str) -> None:
-        self._problem.update(Content(f"✗ {problem}"))
-        self._problem.display = True

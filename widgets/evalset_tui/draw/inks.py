@@ -17,12 +17,13 @@ class Ink(NamedTuple):
     variable: str
     strength: float = 1.0
     style: str = "none"
+    contrast: float = 4.5  # the least, on any paper in any theme; WCAG asks this of text
 
 
 INKS = {
     "plain": Ink("foreground"),
     "muted": Ink("foreground", 0.62),
-    "faint": Ink("foreground", 0.3),
+    "faint": Ink("foreground", 0.3, contrast=1),
     "strong": Ink("foreground", style="bold"),
     "heading": Ink("foreground", 0.85, "bold"),
     "hotkey": Ink("text-accent", style="bold"),
@@ -43,6 +44,7 @@ BACKGROUNDS = {
     "selected": Ink("primary", 0.28),
     "marked": Ink("foreground", 0.07),
 }
+_TINT_ON_LIGHT = 0.65
 
 
 def ink_style(widget: Widget, ink: str, background: str = "plain") -> Style:
@@ -56,11 +58,32 @@ def ink_style(widget: Widget, ink: str, background: str = "plain") -> Style:
 def _style(pen: Ink, tint: Ink, colors: tuple[str, str, str], paper: Color) -> Style:
     color, tint_color, fallback = colors
     if paper.ansi is None and tint.strength:
-        paper = paper.blend(_parse(tint_color, fallback), tint.strength)
+        strength = tint.strength * (_TINT_ON_LIGHT if paper.brightness > 0.5 else 1)
+        paper = paper.blend(_parse(tint_color, fallback), strength)
     pen_color = _parse(color, fallback)
     if pen_color.ansi is None:
-        pen_color = paper.blend(pen_color, pen.strength)
+        pen_color = _legible(paper.blend(pen_color, pen.strength), paper, pen.contrast)
     return Style.parse(pen.style) + Style(color=pen_color.rich_color, bgcolor=paper.rich_color)
+
+
+def _legible(color: Color, paper: Color, least: float) -> Color:
+    """The color, made lighter or darker if it must be to stand out from the paper."""
+    extreme = paper.get_contrast_text(1)
+    steps = (color.blend(extreme, step / 20) for step in range(20))
+    return next((each for each in steps if _contrast(each, paper) >= least), extreme)
+
+
+def _contrast(one: Color, other: Color) -> float:
+    darker, lighter = sorted(map(_luminance, (one, other)))
+    return (lighter + 0.05) / (darker + 0.05)
+
+
+def _luminance(color: Color) -> float:
+    red, green, blue = (
+        part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4
+        for part in color.normalized
+    )
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
 
 
 def _parse(color: str, fallback: str) -> Color:

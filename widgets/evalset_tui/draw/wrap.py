@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 
 from rich.cells import cell_len, set_cell_size
 
 from evalset._base.text import one_line, visible
+
+_NEEDS_NO_SPACES = re.compile("[\u3000-\u9fff\uff00-\uffef]")  # Chinese and Japanese
+# Their closing punctuation, and the joiner, selector and skin tones inside an emoji.
+_CLINGS = re.compile(
+    "[\u3001\u3002\u300b\u300d\u300f\u3011\u30fc\uff01\uff09\uff0c\uff1a\uff1b\uff1f"
+    "\u200d\ufe0f\U0001f3fb-\U0001f3ff]"
+)
 
 
 def breaks(text: str, width: int, later_width: int | None = None) -> list[tuple[int, int]]:
@@ -23,6 +31,10 @@ def breaks(text: str, width: int, later_width: int | None = None) -> list[tuple[
             return spans
         # A word that no line could hold is cut here, and not moved to be cut there.
         space = text.rfind(" ", start, end)
+        if not narrow:
+            end = _cut_before(text, start, end)
+            if space >= end or _NEEDS_NO_SPACES.search(text, end - 1, end + 1):
+                space = -1
         if space >= (start + end) // 2 or (
             text[start:space].strip() and space >= 0 and _word_fits(text, space + 1, later_width)
         ):
@@ -30,6 +42,14 @@ def breaks(text: str, width: int, later_width: int | None = None) -> list[tuple[
         end = max(end, start + 1)
         spans.append((start, end))
         start, width = end, later_width
+
+
+def _cut_before(text: str, start: int, end: int) -> int:
+    """The last place, up to `end`, that parts no emoji and strands no punctuation."""
+    places = range(end, max(start, end - 12), -1)
+    return next(
+        (at for at in places if not _CLINGS.match(text, at) and text[at - 1] != "\u200d"), end
+    )
 
 
 def _word_fits(text: str, start: int, width: int) -> bool:

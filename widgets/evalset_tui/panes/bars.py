@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
-from textual.content import Content
-from textual.widgets import Static
 
-from evalset._base.text import counted, shorten, visible
+from evalset._base.text import counted, shorten
 from evalset_tui.draw.bar import Bar, Item
 from evalset_tui.draw.lines import Span
+from evalset_tui.draw.prose import Prose
 from evalset_tui.draw.wrap import fitted, fitted_end
 
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
+
+_SHORT_NAME, _SHORT_TITLE = 20, 10
+_SIGNS = {"good": "✓ ", "warning": "! ", "error": "✗ "}
 
 
 class Header(Bar):
@@ -24,33 +27,47 @@ class Header(Bar):
 
     def redraw(self) -> None:
         ui, document = self._ui, self._ui.document
+        drafts = len(document.state.drafts)
         facts: list[Span | None] = [
             (document.format, "plain"),
             (counted(len(document.cases), "case"), "plain"),
             ("read-only", "warning") if ui.host.read_only else None,
-            (counted(drafts, "draft"), "warning")
-            if (drafts := len(document.state.drafts))
-            else None,
+            (counted(drafts, "draft"), "warning") if drafts else None,
             *(status() for status in ui.statuses),
         ]
-        spans: list[Span] = [(" ● unsaved" if document.dirty else "", "warning")]
-        for fact in filter(None, facts):
-            spans += [(" · ", "muted"), fact]
-        rest = Item(tuple(spans))
-        name = document.path.name if document.path else "new set"
-        name = fitted_end(name, max(ui.app.size.width - rest.width - 2, 12))
         title = ui.case.label if ui.case else str(document.state.header.get("name", ""))
         if (position := document.state.position(document.selection.case)) is not None:
             title = f"{position + 1:,}: {title}"
-        title = fitted(f"   {title}", ui.app.size.width - rest.width - cell_len(name) - 1)
-        self.show([Item(((f" {name}", "strong"),)), rest, Item(((title, "muted"),))])
+        name = document.path.name if document.path else "new set"
+        shown = (name, document.dirty, tuple(filter(None, facts)), title, ui.app.size.width)
+        self.show([Item(_header_spans(*shown))])
 
 
-class Notice(Static):
+@lru_cache(maxsize=1)
+def _header_spans(
+    name: str, is_dirty: bool, facts: tuple[Span, ...], title: str, width: int
+) -> tuple[Span, ...]:
+    """To fit, the name and the title are cut; then the count goes, and then the format."""
+    for kept in (facts, (facts[0], *facts[2:]), facts[2:]):
+        middle: list[Span] = [(" ● unsaved" * is_dirty, "warning")]
+        for fact in kept:
+            middle += [(" · ", "muted"), fact]
+        room = width - sum(cell_len(text) for text, _ in middle) - 2
+        if room >= min(cell_len(name), _SHORT_NAME):
+            break
+    title = f"   {title}"
+    for_title = min(cell_len(title[:width]), room // 2)
+    name = fitted_end(name, max(room - for_title, min(room, _SHORT_NAME)))
+    room -= cell_len(name)
+    title = fitted(title, room) if room >= min(len(title), _SHORT_TITLE) else ""
+    return ((f" {name}", "strong"), *middle, (title, "muted"))
+
+
+class Notice(Prose):
     """A message laid over the panes' lower edge, so that nothing moves."""
 
     def show(self, message: str, ink: str) -> None:
-        self.update(Content(visible(shorten(message, 600))))
+        self.update(shorten(message, 600), _SIGNS.get(ink, ""))
         self.set_classes(f"-{ink}")
         self.display = True
 

@@ -63,8 +63,8 @@ class CaseLines(CursorView):
         ui, case = self._ui, self.case_at(index)
         has_draft = any(key == case.key for key, _ in ui.document.state.drafts)
         changed = has_draft or ui.document.is_changed(case)
-        badges: list[Span] = []
-        for badge in filter(None, (badge_for(case) for badge_for in ui.badges)):
+        badges: list[Span] = []  # scores are listed first, and line up at the edge
+        for badge in filter(None, (badge_for(case) for badge_for in reversed(ui.badges))):
             badges.append((" " + badge[0], badge[1]))
         tick = "✓ " if case.key in ui.marked else "  " if ui.marked else ""
         room = self.columns - 3 - len(tick) - sum(cell_len(text) for text, _ in badges)

@@ -7,17 +7,16 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container, VerticalScroll
-from textual.content import Content
-from textual.widgets import Static
+from textual.containers import Container
 
 from evalset._base.memo import Memo
-from evalset._base.text import counted, visible
+from evalset._base.text import counted
 from evalset._formats.case_view import CaseView, read_case
 from evalset._formats.convert import convert_case, convert_header
 from evalset._formats.model import Format, Part, Remark, UnreadableError
 from evalset._json.values import Json, JsonPath, path_text
 from evalset._json.write import write
+from evalset_tui.dialogs.reading import Paragraph, Paragraphs
 from evalset_tui.draw.blocks import Blocks
 from evalset_tui.draw.json_text import highlighted, line_span
 from evalset_tui.draw.lines import Line, LineView
@@ -87,9 +86,11 @@ class PreviewLines(LineView, can_focus=True):
         self._blocks.prepare()
 
     def line_count(self) -> int:
-        return self._blocks.starts[-1]
+        return self._blocks.starts[-1] or 1
 
     def line(self, index: int) -> Line:
+        if not self._blocks.starts[-1]:
+            return Line(((" Add a case to see its JSON here.", "muted"),))
         at = self._blocks.at(index)
         block = self._blocks.block(at)
         row = index - self._blocks.starts[at]
@@ -114,8 +115,8 @@ class PreviewPane(Container):
         self.unfolded = False
         self.width = 0
         self.lines = PreviewLines(self)
-        self._losses = Static()
-        self._losses_box = VerticalScroll(self._losses, id="losses", can_focus=False)
+        self._losses = Paragraphs([])
+        self._losses_box = Container(self._losses, id="losses")
         self._losses_box.display = False
         self._conversion_memo, self._view_memo, self._block_memo = Memo(), Memo(), Memo()
         self._shown: tuple[object, ...] = ()
@@ -181,18 +182,18 @@ class PreviewPane(Container):
         total = len(losses) + len(in_set)
         box = self._losses_box
         box.display = bool(total or ui.unreadable)
-        box.border_title = f"{counted(total, 'loss', 'losses')} in {self.format}"
+        box.border_title = f" {counted(total, 'loss', 'losses')} in {self.format} "
         entries = [
-            Content.assemble(
-                "• ", visible(message), (visible(f"  {place}{path_text(path)}"), "dim")
+            Paragraph(
+                f"{place}{path_text(path)}: " * bool(path) + message, "plain", "• ", "warning"
             )
             for place, remarks in (("", losses), ("set: ", in_set))
             for path, message in remarks[:_LOSSES_SHOWN]
         ]
         if ui.unreadable:
-            box.border_title = "Not converted"
-            entries = [Content("This case is shown as it is stored, because it cannot be read.")]
-        self._losses.update(Content("\n").join(entries))
+            box.border_title = " Not converted "
+            entries = [Paragraph("This case is shown as it is stored, because it cannot be read.")]
+        self._losses.show(entries)
 
 
 def _counterpart(

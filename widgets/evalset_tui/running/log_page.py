@@ -74,7 +74,8 @@ class LogPage(Page):
 
     def _update(self) -> None:
         run = self._run
-        text = f"Running {run.progress} · c cancels · {shorten(run.log.current, 40)}"
+        current = shorten(run.log.current, 40)
+        text = f"Running {run.progress} · c cancels" + f" · {current}" * bool(current)
         if not self._runs.is_running:
             self._timer.stop()
             text = "✗ " * self._runs.has_failed + self._runs.ending[0]

@@ -24,7 +24,7 @@ class Page(Dialog[str]):
         border: round $primary;
         border-title-color: $text-primary;
         border-title-style: bold;
-        border-subtitle-color: $foreground 60%;
+        border-subtitle-color: $foreground 70%;
     }
     Page .state { padding: 0 1; margin-right: 1; background: $panel; }
     """

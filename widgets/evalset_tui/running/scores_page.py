@@ -20,14 +20,15 @@ from evalset_tui.dialogs.reading import Paragraph, Paragraphs
 from evalset_tui.draw.bar import Bar, Item
 from evalset_tui.draw.cursor import CursorView
 from evalset_tui.draw.lines import Line, Span
-from evalset_tui.draw.wrap import fitted, fitted_name
+from evalset_tui.draw.wrap import fitted_name
 from evalset_tui.running.page import Page
 from evalset_tui.running.runs import score_ink
 
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
 
-_FIXED = 24  # the gutter, the score, the change and the word "stale"
+_FIXED = 17  # the gutter, the score and the word "stale"
+_CHANGE = 8
 _NAME = range(22, 61)
 _COLUMN = range(7, 23)
 _LONGEST_REASON = 20_000
@@ -44,12 +45,13 @@ class ScoreLines(CursorView):
         self.cursor = 0
         self._evaluators = self.results.evaluators
         self._longest_name = max(cell_len(result.case.label) for result in self.cases)
+        self._has_changes = any(result.change is not None for result in self.cases)
         self._name_width = _NAME.start
         self._widths: list[int] = []  # of as many evaluators as there is room for
         self.titles, self.means = Bar(), Bar()
 
     def reflow(self) -> None:
-        room = self.columns - _FIXED
+        room = self.columns - _FIXED - _CHANGE * self._has_changes
         shown = self._evaluators[: max(0, room - _NAME.start) // _COLUMN.start]
         share = min((room - _NAME.start) // max(len(shown), 1), _COLUMN[-1])
         self._widths = [max(min(cell_len(each.name) + 3, share), _COLUMN.start) for each in shown]
@@ -75,8 +77,8 @@ class ScoreLines(CursorView):
         )
         return (
             (f"{score[0]:>8}", score[1]),
-            (f"{change:>7}  ", change_ink),
-            (fitted(name[0], self._name_width), name[1]),
+            (change.rjust(_CHANGE) * self._has_changes + "  ", change_ink),
+            (fitted_name(name[0], self._name_width), name[1]),
             *((" " * (width - cell_len(text)) + text, ink) for text, ink, width in cells),
             (" stale" * is_stale, "warning"),
         )
@@ -110,13 +112,6 @@ class ScoreLines(CursorView):
             self._on_open()
 
 
-class Reasons(Paragraphs, can_focus=True):
-    def show(self, paragraphs: list[Paragraph]) -> None:
-        self._paragraphs, self._wrapped_at = paragraphs, -1
-        self.reflow()
-        self.jump(0)
-
-
 class ScoresPage(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "go", show=False),
@@ -130,7 +125,8 @@ class ScoresPage(Page):
             ui, f"Scores: {self._table.results.summary()}", keys, {"compare": "compare"}
         )
         self._ui = ui
-        self._reasons = Reasons([])
+        self._reasons = Paragraphs([])
+        self._reasons.can_focus = True
         self._reasons.styles.margin = (1, 0, 0, 1)
         self._table.styles.height = len(self._table.cases)
         self._table.styles.max_height = "50vh"

@@ -1,0 +1,70 @@
+"""Nothing on screen is clipped, too faint to read, or told by colour alone."""
+
+import pytest
+from rich.cells import cell_len
+from textual.color import Color
+
+from evalset_tui.draw.inks import BACKGROUNDS, INKS, _contrast, ink_style
+from evalset_tui.draw.wrap import wrapped
+from support.files import SAMPLE, legacy_case, legacy_set, write_json
+
+NARROW = (80, 24)
+FAMILY = "\N{MAN}\u200d\N{WOMAN}\u200d\N{GIRL}"
+
+
+async def test_every_ink_can_be_read_in_every_theme(editor):
+    assert _contrast(Color(118, 118, 118), Color(255, 255, 255)) == pytest.approx(4.54, abs=0.01)
+    async with editor(legacy_set(), size=NARROW) as ui:
+        for theme in [each for each in ui.app.available_themes if "ansi" not in each]:
+            ui.app.theme = theme
+            await ui.pilot.pause(0)
+            for ink in INKS.keys() - {"faint"}:
+                for background in BACKGROUNDS:
+                    style = ink_style(ui.editor.outline, ink, background)
+                    pen, paper = map(Color.from_rich_color, (style.color, style.bgcolor))
+                    assert _contrast(pen, paper) >= 4.5, (theme, ink, background)
+
+
+@pytest.mark.parametrize(
+    ("text", "width", "lines"),
+    [
+        ("Yes. 已经发货了", 10, ["Yes. 已经", "发货了"]),
+        ("已经发货。好", 8, ["已经发", "货。好"]),
+        ("已经 shipped", 10, ["已经 ", "shipped"]),
+        (f"abcdef{FAMILY}d", 9, ["abcdef", f"{FAMILY}d"]),
+    ],
+)
+def test_chinese_breaks_anywhere_but_before_a_stop(text, width, lines):
+    assert wrapped(text, width) == lines
+    assert max(map(cell_len, lines)) <= width
+
+
+async def test_a_long_file_name_leaves_room_for_the_case_and_the_news(editor, tmp_path):
+    cases = legacy_case(name="Late order"), legacy_case(prompt="", id="two", name="Two")
+    path = write_json(tmp_path / f"{'客户' * 20}-final.json", legacy_set(*cases))
+    async with editor(path, size=NARROW) as ui:
+        await ui.shows("1 warning")
+        header = (await ui.screen()).split("\n")[0]
+        assert "-final.json · legacy · 2 cases · 1 warning   1: Late order" in header
+        await ui.press("c", "*", "/", "o")
+        await ui.shows("● unsaved · legacy · 3 found · 3 marked (m) · 1 warning")
+
+
+async def test_a_notice_has_a_sign_besides_its_colour(editor):
+    async with editor(SAMPLE["legacy"], size=NARROW) as ui:
+        for key, start in [("!", "✓ No problems"), ("s", "✗ There are no scores")]:
+            await ui.press(key)
+            assert (await ui.screen()).split("\n")[-2].strip().startswith(start)
+
+
+async def test_the_palette_is_as_tall_as_its_list(editor):
+    async with editor(SAMPLE["legacy"]) as ui:
+        await ui.press("ctrl+p")
+        await ui.screen()
+        frame, options = (ui.app.screen.query_one(each) for each in (".frame", "OptionLines"))
+        assert frame.content_region.bottom == options.region.bottom
+
+
+async def test_the_preview_of_an_empty_set_says_what_to_do(editor):
+    async with editor(legacy_set()) as ui:
+        assert "Add a case" in await ui.pane("preview")

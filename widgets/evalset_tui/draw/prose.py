@@ -1,0 +1,51 @@
+"""A few lines of text that wrap as the rest of the screen does."""
+
+from __future__ import annotations
+
+from textual.content import Content
+from textual.geometry import Size
+from textual.widget import Widget
+
+from evalset_tui.draw.wrap import fitted, wrapped
+
+
+class Prose(Widget):
+    """Textual's own wrapping takes a path, or a Chinese sentence, for one word."""
+
+    DEFAULT_CSS = "Prose { height: auto; }"
+
+    def __init__(self, text: str = "", *, sign: str = "", classes: str | None = None) -> None:
+        super().__init__(classes=classes)
+        self._text, self._sign = text, sign
+
+    def update(self, text: str, sign: str = "") -> None:
+        """The text hangs beside the `sign`."""
+        if (text, sign) != (self._text, self._sign):
+            self._text, self._sign = text, sign
+            self.refresh(layout=True)
+
+    def _lines(self, width: int) -> list[str]:
+        first, *rest = wrapped(self._text, width - len(self._sign))
+        return [self._sign + first, *(" " * len(self._sign) + line for line in rest)]
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._lines(width))
+
+    def render(self) -> Content:
+        width, height = self.size
+        lines = self._lines(width)
+        if len(lines) > height > 0:
+            lines[height - 1 :] = [fitted(lines[height - 1].rstrip() + "…", width)]
+        return Content("\n".join(lines))
+
+
+class Complaint(Prose):
+    """What is wrong with an answer. It takes no room until there is something."""
+
+    def __init__(self, problem: str = "") -> None:
+        super().__init__(problem, sign="✗ ")
+        self.display = bool(problem)
+
+    def show(self, problem: str) -> None:
+        self.update(problem, self._sign)
+        self.display = True
