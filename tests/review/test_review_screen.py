@@ -222,3 +222,15 @@ async def test_the_mouse_picks_a_change_and_f_widens_to_a_folder(editor, repo, p
         await ui.paste(str(repo.root))
         await ui.press("enter")
         await ui.shows("3 of 4 cases differ")
+
+
+async def test_a_long_comparison_says_how_far_it_has_come(path, monkeypatch):
+    monkeypatch.setattr("evalset._features.review.subjects._TELL_EVERY", 1)
+    said = []
+    monkeypatch.setattr(Review, "_say", lambda _, message, ink="": said.append(message))
+    async with reviewing(path.parent) as ui:
+        await ui.press("3")
+        await ui.shows("[conversion to v1]")
+    assert said.index("Converting case 2 of 2 in set.json…") < said.index(
+        "Comparing case 1 of 2 in set.json…"
+    )

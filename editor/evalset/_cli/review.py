@@ -8,6 +8,7 @@ from pathlib import Path
 
 from evalset._base.errors import EvalSetError
 from evalset._cli.console import FAILED, FOUND_PROBLEMS, OK, STDIN, emit, tell
+from evalset._cli.progress import Progress
 from evalset._document.document import Document
 from evalset._features.review.subjects import Baseline, gather
 from evalset._features.review.summary import summary
@@ -28,7 +29,11 @@ def run(arguments: argparse.Namespace) -> int:
         raise EvalSetError("a review needs a file or a folder in a git repository")
     path, baseline = Path(arguments.path), Baseline("git", arguments.rev)
     folder = path if path.is_dir() else None
-    subjects = gather(baseline, folder, None if folder else Document.open(path))
+    opened, progress = None if folder else Document.open(path), Progress()
+    try:
+        subjects = gather(baseline, folder, opened, tell=progress.show)
+    finally:
+        progress.clear()
     if not subjects:
         raise EvalSetError("no evaluation set was found below this folder", file=str(path))
     unreadable = [subject for subject in subjects if subject.diff is None]

@@ -38,7 +38,7 @@ async def start(ui: Editor, kind: Literal["git", "saved", "conversion"] | None) 
     baseline = session.baseline._replace(kind=kind or session.baseline.kind)
     ui.say("Comparing…")
     try:
-        await session.load(ui, baseline, folder)
+        await session.load(ui, baseline, folder, ui.say)
     except EvalSetError as error:
         if kind is not None:
             raise

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
@@ -234,8 +235,9 @@ class Review(Screen[Wish | None]):
         self._attempt(work)
 
     async def _load(self, baseline: Baseline, folder: Path | None) -> None:
-        self._say("Comparing…", "plain")
-        await self.session.load(self._ui, baseline, folder)
+        say = partial(self._say, ink="plain")
+        say("Comparing…")
+        await self.session.load(self._ui, baseline, folder, say)
 
     def action_against(self, kind: Literal["git", "saved", "conversion"]) -> None:
         session = self.session

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import asyncio
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
 from evalset._features.review.reverting import revert_case, revert_change, revert_in_header
-from evalset._features.review.subjects import Baseline, Subject, gather
+from evalset._features.review.subjects import Baseline, Subject, Tell, gather
 from evalset_tui.review.pages import Item, Page, Stop, page_of
 
 if TYPE_CHECKING:
@@ -38,13 +39,21 @@ class Session:
     def stop(self) -> Stop | None:
         return self.page.stops[self.stop_number] if self.page.stops else None
 
-    async def load(self, ui: Editor, baseline: Baseline, folder: Path | None) -> None:
-        """Compare anew. If that fails, all stays as it was."""
+    async def load(
+        self, ui: Editor, baseline: Baseline, folder: Path | None, say: Tell | None = None
+    ) -> None:
+        """Compare anew, and `say` how far that has come. If it fails, all stays as it was."""
+        loop = asyncio.get_running_loop()
+
+        def tell(text: str) -> None:
+            if say:
+                loop.call_soon_threadsafe(say, f"{text[0].upper()}{text[1:]}…")
+
         document, last = ui.document, self.subjects
         baseline = baseline._replace(target="v1" if document.format == "legacy" else "legacy")
         if folder and baseline.kind == self.baseline.kind == "conversion":
             baseline = self.baseline  # whichever of the folder's sets is open
-        subjects = await ui.host.wait_for(lambda: gather(baseline, folder, document, last))
+        subjects = await ui.host.wait_for(lambda: gather(baseline, folder, document, last, tell))
         if not subjects:
             raise EvalSetError(f"No evaluation set was found below {folder}.")
         self.show(subjects, baseline, folder)

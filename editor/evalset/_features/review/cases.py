@@ -46,11 +46,10 @@ def compare_case(
     before = old.peek()
     after = before if new is old else new.peek()
     try:
-        sides = [
-            Side(read_case(value, version.format), version.evaluator_ids)
-            for value, version in ((before, earlier), (after, later))
-        ]
-        _compare_views(sheet, sides[0], sides[1], {*earlier.need_output, *later.need_output})
+        first = second = Side(read_case(before, earlier.format), earlier.evaluator_ids)
+        if new is not old or later is not earlier:  # a transcript compares a case with itself
+            second = Side(read_case(after, later.format), later.evaluator_ids)
+        _compare_views(sheet, first, second, {*earlier.need_output, *later.need_output})
     except UnreadableError:
         sheet.rows.clear()
         if isinstance(before, dict) and isinstance(after, dict):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, NoReturn, TypeAlias
 
@@ -29,6 +30,7 @@ SECTIONS = {
     "other": "other keys",
 }
 _LONGEST_INLINE = 72
+_JSON_START = re.compile(r'\s*([-\d"\[{]|true|false|null|NaN|Infinity)')
 
 
 class Entry(NamedTuple):
@@ -52,10 +54,12 @@ class Entry(NamedTuple):
 
 def _reads_as_json(text: str) -> bool:
     """Such text keeps its quotes, or "1" could not be told from 1."""
+    if not _JSON_START.match(text):  # most text; finding out by an error is slow
+        return not text.strip()
     try:
         parse(text)
     except EvalSetError:
-        return not text.strip()
+        return False
     return True
 
 

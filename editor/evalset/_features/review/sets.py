@@ -93,7 +93,7 @@ class SetDiff(NamedTuple):
         """'2 changed, 1 added, 9 identical'."""
         counts = Counter(case.status for case in self.cases)
         order: tuple[Status, ...] = ("changed", "lossy", "added", "removed", "identical")
-        return ", ".join(f"{counts[each]:,} {each}" for each in order if counts[each]) or "no cases"
+        return ", ".join(f"{counts[each]:,} {each}" for each in order if counts[each]) or "none"
 
 
 def version_of(state: State, document: Document | None = None) -> Version:
@@ -118,9 +118,16 @@ def compare_headers(before: State, after: State, *, context: bool = False) -> Sh
 
 
 def compare_sets(
-    before: State, after: State, document: Document | None = None, last: SetDiff | None = None
+    before: State,
+    after: State,
+    document: Document | None = None,
+    last: SetDiff | None = None,
+    progress: Callable[[], None] | None = None,
 ) -> SetDiff:
-    """With the `last` comparison, only cases that were edited since are compared again."""
+    """With the `last` comparison, only cases that were edited since are compared again.
+
+    `progress` is called for each of the later cases.
+    """
     header = compare_headers(before, after)
     earlier, later = version_of(before), version_of(after, document if header.across else None)
     known: dict[tuple[Node, Node], Sequence[Row]] = {}
@@ -131,6 +138,8 @@ def compare_sets(
         header.ignored |= last.ignored
     cases = []
     for old, new, moved in _matched(before.cases, after.cases):
+        if new and progress:
+            progress()
         changed: Sequence[Row] = ()
         if old and new and (old.node, new.node) in known:
             changed = known[old.node, new.node]

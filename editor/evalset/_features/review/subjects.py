@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import count
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from evalset._base.errors import EvalSetError
 from evalset._document.converting import convert
@@ -17,6 +18,10 @@ from evalset._features.review.git import NotInRevisionError, Revision, find_revi
 from evalset._features.review.losses import case_losses, header_losses
 from evalset._features.review.sets import SetDiff, compare_sets
 from evalset._formats.model import Format
+from evalset._json.tree import Node
+
+Tell: TypeAlias = Callable[[str], None]  # is told how far long work has come
+_TELL_EVERY = 250  # cases
 
 
 class Baseline(NamedTuple):
@@ -44,10 +49,26 @@ class Subject:
     def is_same(self) -> bool:
         return self.diff is not None and self.diff.is_same and not self.remark
 
-    def compare(self, before: State, after: State, may_lose: set[str] | None = None) -> None:
+    def counter(self, tell: Tell | None, doing: str, state: State) -> Callable[[], None]:
+        """To be called for each case of `state`."""
+        done, total = count(1), len(state.cases)
+
+        def step() -> None:
+            if (number := next(done)) % _TELL_EVERY == 0 and tell:
+                tell(f"{doing} case {min(number, total):,} of {total:,} in {self.name}")
+
+        return step
+
+    def compare(
+        self,
+        before: State,
+        after: State,
+        tell: Tell | None = None,
+        may_lose: set[str] | None = None,
+    ) -> None:
         """`may_lose` has the labels of all cases that a conversion has losses for, if known."""
         last, document = self.diff, self.document
-        diff = compare_sets(before, after, document, last)
+        diff = compare_sets(before, after, document, last, self.counter(tell, "comparing", after))
         if before.format != after.format and document is not None:
             context = document.context._replace(evaluator_ids=list(diff.earlier.evaluator_ids))
             known = {
@@ -55,7 +76,9 @@ class Subject:
                 for case in (last.cases if last and last.later == diff.later else ())
                 if case.before and case.after
             }
+            step = self.counter(tell, "looking for losses in", after)
             for at, case in enumerate(diff.cases):
+                step()
                 old, new = case.before, case.after
                 if old and new and (may_lose is None or old.label in may_lose):
                     if (losses := known.get((old.node, new.node))) is None:
@@ -75,7 +98,11 @@ def file_in(revision: Revision, path: Path) -> Document:
 
 
 def gather(
-    baseline: Baseline, folder: Path | None, opened: Document | None, last: Sequence[Subject] = ()
+    baseline: Baseline,
+    folder: Path | None,
+    opened: Document | None,
+    last: Sequence[Subject] = (),
+    tell: Tell | None = None,
 ) -> list[Subject]:
     """Every set below `folder`, or else the open one. That is taken as it is, saved or not.
 
@@ -85,12 +112,12 @@ def gather(
         assert opened is not None
         subject = Subject(opened.path.name if opened.path else "new set", opened.path, opened)
         if baseline.kind != "git":
-            _compare_without_git(subject, baseline)
+            _compare_without_git(subject, baseline, tell)
         elif opened.path is None:
             raise EvalSetError("this set has no file yet, so git has no version of it")
         else:
             revision = find_revision(opened.path, baseline.revision)
-            subject.compare(_earlier(subject, revision, last), opened.state)
+            subject.compare(_earlier(subject, revision, last), opened.state, tell)
         return [subject]
     revision_at = cache(lambda parent: find_revision(parent, baseline.revision))
     deleted = _deleted(folder, revision_at(folder)) if baseline.kind == "git" else []
@@ -100,10 +127,10 @@ def gather(
             continue
         try:
             if baseline.kind != "git":
-                _compare_without_git(subject, baseline)
+                _compare_without_git(subject, baseline, tell)
             else:  # a submodule has a history of its own
                 parent = Path(os.path.realpath(subject.path)).parent
-                _compare_with_git(subject, revision_at(parent), deleted, last)
+                _compare_with_git(subject, revision_at(parent), deleted, last, tell)
         except EvalSetError as error:
             subject.remark = str(error)
     return sorted([*subjects, *deleted], key=lambda subject: subject.name)
@@ -147,7 +174,11 @@ def _earlier(subject: Subject, revision: Revision, last: Sequence[Subject]) -> S
 
 
 def _compare_with_git(
-    subject: Subject, revision: Revision, deleted: list[Subject], last: Sequence[Subject]
+    subject: Subject,
+    revision: Revision,
+    deleted: list[Subject],
+    last: Sequence[Subject],
+    tell: Tell | None,
 ) -> None:
     assert subject.document is not None
     state = subject.document.state
@@ -162,14 +193,20 @@ def _compare_with_git(
                 subject.remark = f"renamed from {gone.name}"
                 deleted.remove(gone)
                 break
-    subject.compare(before, state)
+    subject.compare(before, state, tell)
 
 
-def _compare_without_git(subject: Subject, baseline: Baseline) -> None:
+def _compare_without_git(subject: Subject, baseline: Baseline, tell: Tell | None) -> None:
     document = subject.document
     assert document is not None
     if baseline.kind == "saved":
-        subject.compare(document.saved, document.state)
+        subject.compare(document.saved, document.state, tell)
     else:
-        state, losses = convert(document, baseline.target)
-        subject.compare(document.state, state, {loss.case or "" for loss in losses})
+        step = subject.counter(tell, "converting", document.state)
+
+        def keep(text: str) -> Node:
+            step()
+            return Node(text)
+
+        state, losses = convert(document, baseline.target, keep=keep)
+        subject.compare(document.state, state, tell, {loss.case or "" for loss in losses})

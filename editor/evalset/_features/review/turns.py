@@ -38,7 +38,8 @@ def compare_turns(
     splicer: Splicer,
 ) -> None:
     """`dialect` and `splicer` say how the later version stores these turns."""
-    olds, news = [said(sheet, turn) for turn in before], [said(sheet, turn) for turn in after]
+    olds = [said(sheet, turn) for turn in before]
+    news = olds if after is before else [said(sheet, turn) for turn in after]
     old_marks, new_marks = [each.mark for each in olds], [each.mark for each in news]
     if old_marks == new_marks and not sheet.context:
         return
