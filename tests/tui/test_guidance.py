@@ -194,3 +194,32 @@ async def test_messages_name_remapped_keys(editor):
         assert "more lines (f7)" in shown and "(none: f6 describes it)" in shown
         await ui.press("/", "l", "enter", "J")
         assert "Clear the filter (f10)" in await ui.screen()
+
+
+SUM = {"id": "1", "name": "Sum", "inputs": {"a": 2, "b": "2"}, "expectedOutput": {"sum": 4}}
+
+
+async def test_plain_values_keep_their_names_and_show_their_types(editor):
+    async with editor(legacy_set(SUM), case="Sum") as ui:
+        assert 'a 2 │ │ b "2"' in " ".join((await ui.pane("outline")).split())
+        assert "Compose" not in await footer(ui)
+        await ui.press("enter")
+        assert "Input a " in await ui.screen()
+
+
+async def test_a_new_plain_case_asks_for_what_the_others_have(editor):
+    async with editor(legacy_set(SUM)) as ui:
+        await ui.type("n\n1\n2\n3\n")
+        await ui.press("ctrl+s")
+    case = ui.saved["evaluations"][1]
+    assert (case["inputs"], case["expectedOutput"]) == ({"a": 1, "b": "2"}, {"sum": 3})
+
+
+@pytest.mark.parametrize("name", ["refunds", "refunds.json"])
+async def test_a_name_alone_makes_a_json_file_among_the_sets(editor, name):
+    async with editor(legacy_set(legacy_case())) as ui:
+        await ui.type(f"Slmy-{name}\n")
+        await ui.command("new set")
+        await ui.type(f"{name}\n\n")
+    names = {path.name for path in ui.path.parent.iterdir()}
+    assert names == {"set.json", "my-refunds.json", "refunds.json"}

@@ -170,7 +170,8 @@ def member_field(view: CaseView, side: Side, key: str) -> Field:
         return _readable(update_side(view(), side, lambda old: {**old, key: new}), view().format)
 
     kind: Kind = "text" if isinstance(value, str) else "json"
-    return Field(key, kind, (*side_path(view, side), key), value, write_it)
+    title = f"input {key}" if side == "inputs" else f"expected {key}"
+    return Field(title, kind, (*side_path(view, side), key), value, write_it)
 
 
 def behavior_field(view: CaseView) -> Field:

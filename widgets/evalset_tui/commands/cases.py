@@ -11,6 +11,7 @@ from evalset._formats.blank import blank_case, duplicate_case
 from evalset._json.values import Json, get_at
 from evalset_tui.action import CASES, FILTER, PANES, Action, has_case
 from evalset_tui.commands.composing import can_compose, compose_on
+from evalset_tui.commands.forms import fill_in_new_case
 from evalset_tui.commands.marking import delete_chosen
 from evalset_tui.dialogs.ask import Ask
 from evalset_tui.dialogs.choose import Choose, Option
@@ -71,6 +72,8 @@ async def _new_case(ui: Editor) -> None:
         value = blank_case(name, document.format, document.context, conversation=conversation)
         insert_case(ui, "Add case", value)
         type_first_field(ui)
+        if not conversation:
+            await fill_in_new_case(ui)
 
 
 def _is_object(ui: Editor) -> bool:

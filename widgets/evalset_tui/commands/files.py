@@ -14,9 +14,16 @@ from evalset._document.disk import Change, ChangedOnDiskError, unused_path
 from evalset._formats.model import Format
 from evalset_tui.action import ANYWHERE, Action
 from evalset_tui.commands.opening import ask_new_set, pick_set
-from evalset_tui.dialogs.ask import Ask, PathSuggester, typed_path
+from evalset_tui.dialogs.ask import Ask, PathSuggester
 from evalset_tui.dialogs.choose import Choose, Option
-from evalset_tui.dialogs.questions import may_lose, may_replace, which_format, why_no_file
+from evalset_tui.dialogs.questions import (
+    may_lose,
+    may_replace,
+    path_question,
+    set_path,
+    which_format,
+    why_no_file,
+)
 from evalset_tui.dialogs.reading import Paragraph
 from evalset_tui.safety.outside_changes import reload
 from evalset_tui.safety.recovery import offer_again
@@ -130,12 +137,17 @@ async def _agreed_conversion(ui: Editor, format: Format) -> Conversion | None:
 
 
 async def _ask_path(ui: Editor, format: Format, suggested: Path) -> Path | None:
+    folder = suggested.parent
     question = Ask(
-        f"Save as {format}", "Path", str(suggested), check=why_no_file, suggester=PathSuggester()
+        f"Save as {format}",
+        path_question(folder),
+        str(suggested),
+        check=lambda answer: why_no_file(str(set_path(answer, folder))),
+        suggester=PathSuggester(),
     )
     if (answer := await ui.host.ask(question)) is None:
         return None
-    path = typed_path(answer)
+    path = set_path(answer, folder)
     is_own = ui.document.on_disk is not None and ui.document.on_disk.is_at(path)
     if os.path.exists(path) and not is_own and not await ui.host.ask(may_replace(path)):
         return None
@@ -200,7 +212,7 @@ async def _quit(ui: Editor) -> None:
 
 ACTIONS = (
     Action("save", "ctrl+s", "Save", save, ANYWHERE, "Save"),
-    Action("save_as", "S f12", "Save as, in either format…", _save_as, ANYWHERE),
+    Action("save_as", "S f12", "Save as, in either format…", _save_as, ANYWHERE, "Save as"),
     Action("open", "ctrl+o", "Open another set…", _open, ANYWHERE),
     Action("reload", "", "Reload from disk", reload, ANYWHERE),
     Action("restore", "", "Restore unsaved edits…", offer_again, ANYWHERE),

@@ -80,6 +80,17 @@ async def side_form(ui: Editor, side: Side, start_at: str | None = None) -> None
         await fill_in(ui, side_field(view, side), side_schema(ui, view, side), start_at)
 
 
+async def fill_in_new_case(ui: Editor) -> None:
+    """Ask for the inputs and then the expected output, as far as their fields are known."""
+    from evalset._features.agent.slots import slots_of
+
+    for side in ("inputs", "output"):
+        if (view := ui.view) is None or not slots_of(schema := side_schema(ui, view, side), {}):
+            return
+        if not await fill_in(ui, side_field(view, side), schema):
+            return
+
+
 def has_named_a_call(ui: Editor) -> bool:
     """Was a tool's name just typed, for a call that has no arguments yet?"""
     row, field = ui.row, ui.field.field

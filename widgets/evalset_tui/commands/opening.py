@@ -18,7 +18,7 @@ from evalset._document.document import Document
 from evalset._formats.model import Format
 from evalset_tui.dialogs.ask import Ask, PathSuggester, typed_path
 from evalset_tui.dialogs.choose import Choose, Option
-from evalset_tui.dialogs.questions import which_format
+from evalset_tui.dialogs.questions import path_question, set_path, which_format
 from evalset_tui.dialogs.reading import Paragraph, Read
 
 if TYPE_CHECKING:
@@ -116,17 +116,17 @@ async def ask_new_set(app: EvalsetApp) -> Opener | None:
     from evalset._document.creating import usual_format
 
     def check(answer: str) -> str | None:
-        return "That file exists already." if os.path.lexists(typed_path(answer)) else None
+        return "That file exists already." if os.path.lexists(set_path(answer, folder)) else None
 
     folder = _sets_folder(app)
     names = (f"evaluation-set{f'-{number}' * (number > 1)}.json" for number in count(1))
     suggested = str(next(folder / name for name in names if not os.path.lexists(folder / name)))
     answer = await app.ask(
-        Ask("New set", "Path", suggested, check=check, suggester=PathSuggester())
+        Ask("New set", path_question(folder), suggested, check=check, suggester=PathSuggester())
     )
     if not answer:
         return None
-    path = typed_path(answer)
+    path = set_path(answer, folder)
     format = await app.ask(which_format("New set: which format?", usual_format(path)))
     return partial(_create, app, path, format) if format else None
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 async def _run(ui: Editor, cases: Sequence[Case], *, report: bool = False) -> None:
     from evalset._features.running.run import Options
+    from evalset._features.running.runner import find_command, project_root
 
     ui.field.close()
     if ui.runs.is_running:
@@ -31,6 +32,8 @@ async def _run(ui: Editor, cases: Sequence[Case], *, report: bool = False) -> No
         raise EvalSetError("This set was opened with --read-only, and a run writes files.")
     if not cases:
         raise EvalSetError("There is no case to run.")
+    if ui.document.path:
+        find_command(project_root(ui.document.path))  # say that it is missing before any question
     if (entry_point := ui.runs.entry_point or await _find_entry_point(ui)) is None:
         return
     ui.runs.start(cases, Options(entry_point, report=report))
@@ -54,7 +57,9 @@ async def _find_entry_point(ui: Editor, *, always_ask: bool = False) -> str | No
         options = [*(Option(each, each) for each in names), Option("Another…", "")]
         name = await ui.host.ask(Choose("Run which entry point?", options))
     if name == "":
-        question = f"Its name, as uipath eval takes it in {project_root(path)}"
+        question = f"The entry point, as uipath eval takes it in {project_root(path)}"
+        if not names:
+            question = f"A run needs the agent's own project around the set.\n{question}"
         name = await ui.host.ask(Ask("Entry point" if names else "No entry point found", question))
     ui.runs.entry_point = name or ui.runs.entry_point
     return name
@@ -165,7 +170,7 @@ ACTIONS = (
     Action("run_log", "", "Show the run's log", _show_log, available=lambda ui: ui.runs.last),
     Action("entry_point", "", "Choose the entry point to run…", _choose_entry_point),
     Action("open_results", "", "Open a results file…", _open_results),
-    Action("scores", "s", "Scores, or the log while a run goes on", _show_scores),
+    Action("scores", "s", "Scores, or the log while a run goes on", _show_scores, hint="Scores"),
     Action("compare", "=", "Compare expected and actual", _compare, hint="Compare"),
     Action("adopt", "A", "Adopt the actual answer as expected", _adopt),
     Action("continue_from_answer", "", "Continue from the actual answer", _continue),

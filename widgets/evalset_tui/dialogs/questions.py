@@ -23,6 +23,19 @@ def why_no_file(answer: str) -> str | None:
     return None if os.path.isdir(path.parent) else f"There is no folder {path.parent}."
 
 
+def set_path(answer: str, folder: Path) -> Path:
+    """Where to write a set. A name alone goes in `folder`, and only a .json file is found again."""
+    path = typed_path(answer)
+    if not os.path.dirname(answer) and not path.is_absolute():
+        path = folder / path
+    is_complete = path.suffix[1:].isalpha() or os.path.lexists(path)
+    return path if is_complete else path.with_name(f"{path.name}.json")
+
+
+def path_question(folder: Path) -> str:
+    return f"Its path, or a name for a file in {os.path.abspath(folder)}"
+
+
 def may_replace(path: Path) -> Choose[bool]:
     options = [Option("Cancel", False, "c"), Option("Replace it", True, "r")]
     return Choose("Replace the file?", options, [Paragraph(f"{path} exists.")])

@@ -15,19 +15,23 @@ if TYPE_CHECKING:
 _MOST = 12
 # By place, the most needed first: a narrow screen keeps those.
 RANKED = {
-    "cases": "help save clear_filter open_case new_case compose quit filter run_cases import"
-    " palette undo rename_case duplicate_case delete_case",
-    "outline": "help save discard_draft edit quit add add_tool_call delete run_cases compare"
+    "cases": "help save clear_filter open_case compare new_case compose quit run_cases filter"
+    " import scores palette undo save_as rename_case duplicate_case delete_case",
+    "outline": "help save discard_draft edit quit compare add add_tool_call run_cases delete"
     " toggle_error fork_case form back palette undo continue_case compose new_case import",
-    "preview": "help save preview_format toggle_ids fold_preview back quit palette next_pane",
+    "preview": "help save preview_format toggle_ids fold_preview back quit save_as palette"
+    " next_pane",
     "field": "help save leave_field next_turn call_tool break_line form next_field undo run_cases"
     " peek quit palette",
     "filter": "help save accept_filter clear_filter quit palette",
 }
-_AT_THE_END = {"save": 1, "palette": 2, "help": 3, "quit": 4}
+_AT_THE_END = {"save": 1, "save_as": 2, "palette": 3, "help": 4, "quit": 5}
 # These keys always answer, if only to say why not. They are shown when they would do something.
 _IS_OF_USE: dict[str, Callable[[Editor], object]] = {
     "save": lambda ui: not ui.host.read_only,
+    "save_as": lambda ui: not ui.host.read_only,
+    "compose": lambda ui: not ui.view or ui.view.is_conversation,
+    "scores": lambda ui: ui.runs.by_case or ui.runs.last,
     "undo": lambda ui: ui.document.can_undo,
     "run_cases": has_case,
     "compare": lambda ui: ui.runs.selected,

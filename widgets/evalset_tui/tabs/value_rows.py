@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
 from evalset._document.conversation_edits import Edited
-from evalset._document.fields import member_field, path_field, side_field
+from evalset._document.fields import Field, member_field, path_field, side_field
 from evalset._document.value_edits import Side, move_key, side_path, side_value, update_side
 from evalset._formats.case_view import CaseView
 from evalset._formats.evaluators import LEGACY_CRITERIA
@@ -24,10 +25,17 @@ if TYPE_CHECKING:
     from evalset_tui.editor import Editor
 
 _SHOWN_ELSEWHERE = {*LEGACY_CRITERIA, *map(snake, LEGACY_CRITERIA)}
+_LIKE_JSON = re.compile(r"\s*(-?\d+(\.\d+)?([eE][+-]?\d+)?|true|false|null)\s*")
 _KINDS: list[Option[tuple[Json]]] = [
     Option("Text", ("",), "t"),
     Option("Number, list or other JSON", (None,), "j"),
 ]
+
+
+def _value_row(label: str, field: Field) -> Row:
+    """Text that would pass for a number or a word of JSON is shown in its quotes."""
+    row = field_row(label, field)
+    return row._replace(is_json=True) if _LIKE_JSON.fullmatch(row.text) else row
 
 
 def side_rows(view: CaseView, side: Side, *, is_first: bool) -> list[Row]:
@@ -44,7 +52,7 @@ def side_rows(view: CaseView, side: Side, *, is_first: bool) -> list[Row]:
     rows = [top._replace(field=lambda: whole, add=add, form=form), *differ]
     for key, label in zip(value, padded(list(value)), strict=True):
         rows.append(
-            field_row(label, member_field(view, side, key))._replace(
+            _value_row(label, member_field(view, side, key))._replace(
                 is_entry=not view.is_conversation,
                 form=partial(form, start_at=key),
                 add=add,
@@ -70,13 +78,13 @@ def criteria_rows(view: CaseView) -> list[Row]:
             rows.append(Row(None, text=evaluator, ink="tool"))
         for name, label in zip(names, padded(names), strict=True):
             field = path_field(
-                f"{name} of {evaluator}",
+                f"criterion {name} of {evaluator}",
                 "text" if isinstance(criteria[name], str) else "json",
                 view.raw,
                 "v1",
                 (key, evaluator, name),
             )
-            rows.append(field_row(label, field)._replace(indent=2))
+            rows.append(_value_row(label, field)._replace(indent=2))
     return [heading("Other criteria"), *rows] if rows else []
 
 
