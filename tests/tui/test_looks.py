@@ -6,6 +6,7 @@ from textual.color import Color
 
 from evalset_tui.draw.inks import BACKGROUNDS, INKS, _contrast, ink_style
 from evalset_tui.draw.wrap import wrapped
+from evalset_tui.services.problems import problems_of
 from support.files import SAMPLE, legacy_case, legacy_set, write_json
 
 NARROW = (80, 24)
@@ -68,3 +69,26 @@ async def test_the_palette_is_as_tall_as_its_list(editor):
 async def test_the_preview_of_an_empty_set_says_what_to_do(editor):
     async with editor(legacy_set()) as ui:
         assert "Add a case" in await ui.pane("preview")
+
+
+async def test_the_selected_problem_is_shown_whole(editor):
+    cases = [
+        legacy_case(id=name, name=name * 30, simulationInstructions="Say yes.") for name in "ABC"
+    ]
+    async with editor(legacy_set(*cases), size=NARROW) as ui:
+        [problem] = (await problems_of(ui.editor).current()).found[ui.document.cases[0].key]
+        await ui.press("!")
+        lines = (await ui.screen()).split("\n")
+        selected = " ".join(line.partition("▌")[2][:-4] for line in lines[5:] if "▌" in line)
+        assert problem.message in " ".join(selected.replace(problem.code, "").split())
+        y = next(at for at, line in enumerate(lines) if "! BBB" in line)
+        await ui.pilot.click(offset=(10, y))
+        await ui.shows("2: BBB")
+
+
+async def test_a_long_name_is_seen_whole_while_it_is_changed(editor):
+    name = "First " + "很长的名字 " * 12 + "last"
+    async with editor(legacy_set(legacy_case(name=name)), size=NARROW) as ui:
+        await ui.press("r")
+        field = (await ui.screen()).partition("Case name")[2]
+        assert "First" in field and "last" in field

@@ -7,13 +7,11 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.content import Content
-from textual.widgets import Static
 
-from evalset._base.text import visible
 from evalset_tui.dialogs.base import Dialog
 from evalset_tui.dialogs.choose import Option, OptionLines
 from evalset_tui.dialogs.typing_area import TypingArea
+from evalset_tui.draw.prose import Prose
 
 _MOST_LINES = 8
 
@@ -35,7 +33,7 @@ class AskName(Dialog[str]):
 
     def __init__(self, title: str, question: str, names: Sequence[str], initial: str = "") -> None:
         super().__init__(title, "enter accept · " + "↑↓ choose · " * bool(names) + "esc cancel")
-        self._question = Static(Content(visible(question)), classes="question")
+        self._question = Prose(question, classes="question")
         self._area = TypingArea(self._list_names)
         self._list: OptionLines[str] = OptionLines(self.answer)
         self._list.display = bool(names)

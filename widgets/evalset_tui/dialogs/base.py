@@ -25,7 +25,14 @@ class Dialog(ModalScreen[Answer | None]):
         super().__init__(classes="dialog")
         self._frame = Container(classes="frame -wide" if wide else "frame")
         self._frame.border_title = Content(one_line(shorten(title, 70)))
-        self._frame.border_subtitle = Content(keys)
+        self.show_keys(keys)
+
+    def show_keys(self, keys: str) -> None:
+        """Hints such as "enter choose · esc cancel", with the keys marked as in the footer."""
+        hints = (hint.partition(" ") for hint in keys.split(" · "))
+        self._frame.border_subtitle = Content(" · ").join(
+            Content.assemble((key, "bold $text-accent"), space + does) for key, space, does in hints
+        )
 
     def compose(self) -> ComposeResult:
         with self._frame:

@@ -11,14 +11,17 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
+from evalset._base.text import one_line
 from evalset._document.search import fuzzy_order
 from evalset_tui.dialogs.base import Dialog
 from evalset_tui.dialogs.reading import Paragraph, Paragraphs
 from evalset_tui.draw.cursor import FAR, CursorView
 from evalset_tui.draw.lines import Line
-from evalset_tui.draw.wrap import fitted, fitted_end
+from evalset_tui.draw.wrap import fitted, fitted_end, wrapped
 
 Value = TypeVar("Value")
+
+_MOST_LINES = 5
 
 
 class Option(NamedTuple, Generic[Value]):
@@ -37,29 +40,57 @@ class OptionLines(CursorView, Generic[Value], can_focus=False):
         self._on_choice = on_choice
 
     def line_count(self) -> int:
-        return len(self.options) or 1
+        return len(self.options) + len(self._rest()) or 1
 
     def line(self, index: int) -> Line:
         if not self.options:
             return Line(((" Nothing matches.", "muted"),))
-        label, _, key, detail, is_path = self.options[index]
-        key = f"{key:<3}" if self.options[0].key else ""
-        room = self.columns - 2 - len(key)
-        detail = fitted(detail, min(cell_len(detail), max(room // 2, room - cell_len(label) - 2)))
-        room -= cell_len(detail)
-        label = fitted_end(label, room - 2) if is_path else label
-        label = fitted(label, room - 2) + "  " if detail else fitted(label, room)
+        at = self._option_at(index)
+        label, _, _, _, is_path = self.options[at]
+        key, room, detail = self._frame_of(self.options[at])
+        if at == self.cursor and (rest := self._rest()):
+            if index > at:
+                return self.item_line(((" " * len(key) + rest[index - at - 1], "plain"),), True)
+            label = wrapped(one_line(label[: 4 * room]), room)[0].rstrip()
+        label = fitted(fitted_end(label, room) if is_path else label, room)
         spans = ((key, "hotkey"), (label, "plain"), (detail, "muted"))
-        return self.item_line(spans, index == self.cursor)
+        return self.item_line(spans, at == self.cursor)
+
+    def _frame_of(self, option: Option[Value]) -> tuple[str, int, str]:
+        """What stands before a label, the room that it has, and what stands after it."""
+        key = f"{option.key:<3}" if self.options[0].key else ""
+        room = self.columns - 2 - len(key)
+        most = max(room // 2, room - cell_len(option.label) - 2)
+        detail = option.detail and "  " + fitted(option.detail, min(cell_len(option.detail), most))
+        return key, room - cell_len(detail), detail
+
+    def _rest(self) -> list[str]:
+        """The further lines of the selected label: it alone is not cut to one."""
+        if self.cursor >= len(self.options) or self.columns <= 0:
+            return []
+        option = self.options[self.cursor]
+        room = self._frame_of(option)[1]
+        if option.is_path or cell_len(option.label) <= room:
+            return []
+        lines = wrapped(one_line(option.label[: room * (_MOST_LINES + 1)]), room)
+        if len(lines) > _MOST_LINES:
+            lines[_MOST_LINES - 1 :] = [lines[_MOST_LINES - 1].rstrip() + "…"]
+        return lines[1:]
+
+    def _option_at(self, line: int) -> int:
+        return line if line <= self.cursor else max(line - len(self._rest()), self.cursor)
+
+    def reflow(self) -> None:
+        self.action_step(0)
 
     def action_step(self, step: int) -> None:
         self.cursor = max(0, min(self.cursor + step, len(self.options) - 1))
-        self.reveal(range(self.cursor, self.cursor + 1))
+        self.reveal(range(self.cursor, self.cursor + len(self._rest()) + 1))
         self.repaint()
 
     def clicked(self, line: int, twice: bool) -> None:
         if not twice:  # or the rest of the click that opened this list would choose from it
-            self.cursor = line
+            self.cursor = self._option_at(line)
             self.choose()
 
     def choose(self) -> None:

@@ -127,7 +127,7 @@ class Form(Dialog[JsonObject]):
         keys = other if as_json else ["enter next", "^j new line", *other]
         save = [f"{key.replace('ctrl+', '^')} save" for key in self._keys("save")[:1]]
         keys += [*save, "esc cancel"] if self._commit else ["esc done"]
-        self._frame.border_subtitle = Content(" · ".join(keys))
+        self.show_keys(" · ".join(keys))
         if as_json:
             self._area.border_title = "JSON"
             self._json_start = self._json_value

@@ -7,8 +7,7 @@ from typing import ClassVar
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.content import Content
-from textual.widgets import Input, Static
+from textual.widgets import Input
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import one_line, shorten, visible
@@ -17,6 +16,7 @@ from evalset._formats.model import Call, Result
 from evalset._json.style import INLINE
 from evalset._json.write import write
 from evalset_tui.dialogs.base import Dialog
+from evalset_tui.draw.prose import Complaint, Prose
 
 _WHY = "For the chat to go on, this call needs a result."
 
@@ -48,19 +48,19 @@ class AskResult(Dialog[Result]):
         super().__init__(f"Result of {call.name or 'the tool call'}{position}", keys)
         self._call = one_line(shorten(f"⚙ {call.name}  {write(call.arguments, INLINE)}", 180))
         self._is_error = bool(earlier and earlier.is_error)
-        self._question = Static(self._asking(), classes="question")
+        self._question = Prose(self._asking(), classes="question")
         offered = visible(write(earlier.value, INLINE)) if earlier else ""
         self._input = _ResultInput(offered, placeholder="text or JSON", compact=True)
         self._earlier, self._offered = earlier, offered
         self._input.cursor_blink = False
-        self._problem = Static(classes="problem")
+        self._problem = Complaint()
 
     def contents(self) -> ComposeResult:
         yield from (self._question, self._input, self._problem)
 
-    def _asking(self) -> Content:
+    def _asking(self) -> str:
         question = "✗ It failed. With what error?" if self._is_error else "→ What did it return?"
-        return Content(f"{_WHY}\n\n{self._call}\n{question}")
+        return f"{_WHY}\n\n{self._call}\n{question}"
 
     def action_toggle_error(self) -> None:
         self._is_error = not self._is_error
@@ -72,5 +72,4 @@ class AskResult(Dialog[Result]):
             value = earlier.value if earlier and text == self._offered else typed_value(text)
             self.answer(Result(value, self._is_error or None))
         except EvalSetError as error:
-            self._problem.update(Content(one_line(f"✗ {error.message}")))
-            self._problem.display = True
+            self._problem.show(error.message)

@@ -22,6 +22,7 @@ from evalset_tui.agent.completion import Completion
 from evalset_tui.agent.knowing import knowledge
 from evalset_tui.draw.inks import ink_style
 from evalset_tui.draw.json_text import tokens
+from evalset_tui.draw.wrap import breaks
 
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
@@ -208,16 +209,19 @@ class FieldEditor(TextArea):
             problem = self.problem
             if problem and problem.column and problem.line == line_index + 1:
                 column = min(problem.column, len(line))
-                line.stylize("bold underline on red", max(column - 1, 0), column)
+                mark = ink_style(self, "error") + Style(bold=True, underline=True, reverse=True)
+                line.stylize(mark, max(column - 1, 0), column)
         return line
 
     def _make_room(self, field: Field) -> None:
         """As tall as the text with room to grow, and at most 40% of the screen."""
-        width = max(self._ui.outline.size.width, 40)
-        lines = sum(len(line) // width + 1 for line in self.document.lines[:100])
-        height = 3 if field.kind == "line" else min(lines + 6, self._ui.size.height * 2 // 5)
+        ui = self._ui
+        width = max(ui.size.width - 2 if ui.panes.single else ui.outline.size.width, 40)
+        starts = (line[: 20 * width] for line in self.document.lines[:100])
+        lines = sum(len(breaks(line, width - 3)) for line in starts)
+        height = min(lines + (2 if field.kind == "line" else 6), ui.size.height * 2 // 5)
         self.styles.height = height = max(height, 3)
-        self._ui.panes.styles.grid_rows = f"1fr {height}"
+        ui.panes.styles.grid_rows = f"1fr {height}"
 
     def _show_problem(self) -> None:
         problem, text = self.problem, ""
