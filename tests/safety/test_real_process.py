@@ -116,6 +116,19 @@ def test_a_signal_while_the_external_editor_is_open(path):
     assert is_recorded(path)
 
 
+def test_ctrl_c_stops_only_the_external_editor(path):
+    waits = f"{sys.executable} -c \"input('in the editor')\""
+    with start(path, env={"VISUAL": waits}) as term:
+        type_precious(term)
+        term.send("<ctrl+g>")
+        term.wait_for("in the editor", WAIT)
+        term.send("<ctrl+c>")
+        term.wait_for("stopped", WAIT)
+        term.send("<ctrl+s><ctrl+q>")
+        assert term.wait_exit(WAIT) == 0
+    assert transcript(path, 1)[0] == "user: Hello! precious"
+
+
 def test_a_crash_is_one_line(path):
     with start(path, ("-c", CRASH_ON_HELP)) as term:
         type_precious(term)

@@ -112,12 +112,13 @@ async def test_copy_without_a_clipboard_is_a_notice(editor, format, monkeypatch,
 def external(tmp_path, monkeypatch):
     """Makes $VISUAL a program that replaces one text with another, and adds a final newline."""
 
-    def configure(old, new, status=0):
+    def configure(old, new, status=0, encoding="utf-8"):
         script = tmp_path / "my editor.py"
         script.write_text(
             "import sys, pathlib\nfile = pathlib.Path(sys.argv[1])\n"
-            f"file.write_text(file.read_text().replace({old!r}, {new!r}) + '\\n')\n"
-            f"sys.exit({status})"
+            f"file.write_text(file.read_text().replace({old!r}, {new!r}) + '\\n', {encoding!r})\n"
+            f"sys.exit({status})",
+            "utf-8",
         )
         monkeypatch.setenv("VISUAL", f'"{sys.executable}" "{script}"')
 
@@ -145,6 +146,14 @@ async def test_a_bad_case_from_the_external_editor_is_a_draft(editor, external, 
         await ui.press("ctrl+s")
         assert json.dumps("Greeting") in ui.editor.field.text
     assert ui.saved_bytes == ui.original_bytes
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+async def test_the_external_editor_may_save_in_another_encoding(editor, external, encoding):
+    external("Hello", "Olá", encoding=encoding)
+    async with editor(SAMPLE["legacy"], case="Greeting") as ui:
+        await ui.press("e", "ctrl+s")
+    assert transcript(ui.path, 1)[0] == "user: Olá!"
 
 
 async def test_an_external_editor_that_fails_changes_nothing(editor, external, monkeypatch):

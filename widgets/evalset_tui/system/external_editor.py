@@ -5,12 +5,16 @@ from __future__ import annotations
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
+from evalset._json.files import encoding_of
 
 
 def editor_command() -> list[str]:
@@ -35,18 +39,35 @@ def edit_text(text: str, suffix: str) -> str:
         try:
             path.write_bytes(text.encode("utf-8", "surrogatepass"))
             command = [shutil.which(program) or program, *arguments, str(path)]
-            status = subprocess.run(command, check=False).returncode
+            with _keys_for_the_editor_alone():
+                status = subprocess.run(command, check=False).returncode
             data = path.read_bytes()
         except OSError as error:
             cause = f"Cannot edit with {program}: {error.strerror}."
             raise EvalSetError(f"{cause} Set $VISUAL or $EDITOR to your editor.") from None
     if status:
-        raise EvalSetError(f"{program} ended with status {status}, so nothing was changed.")
+        ending = "was stopped" if status < 0 else f"ended with status {status}"
+        raise EvalSetError(f"{program} {ending}, so nothing was changed.")
+    encoding = encoding_of(data)
     try:
-        edited = data.decode("utf-8", "surrogatepass")
+        edited = data.decode(encoding.codec if encoding.mark else "utf-8", "surrogatepass")
     except UnicodeDecodeError:
         edited = data.decode("cp1252", "replace")  # an old Notepad; better than losing the edit
     return _without_editors_habits(edited, text)
+
+
+@contextmanager
+def _keys_for_the_editor_alone() -> Iterator[None]:
+    """The terminal sends ctrl+c and ctrl+backslash to us as well."""
+    names = ("SIGINT", "SIGQUIT")
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    # Not SIG_IGN, which the editor would inherit.
+    handlers = {number: signal.signal(number, lambda *_: None) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 def _without_editors_habits(edited: str, original: str) -> str:
