@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import shutil
 
 import pytest
 
@@ -436,3 +437,25 @@ def test_a_line_that_looks_like_another_speaker_is_noted(imported):
 
 def test_a_chat_with_an_id_and_inputs_is_no_case(imported):
     assert imported({"id": "x", "inputs": {}, "messages": HI})[0] == HELLO
+
+
+@pytest.mark.parametrize("source", ["chat", "legacy", "v1"])
+def test_tool_call_evaluators_score_what_is_imported(cli, tmp_path, source):
+    shutil.copytree(SAMPLES / "evaluations", tmp_path / "evaluations")
+    target = tmp_path / "evaluations/eval-sets/tool-calls.json"
+    asked = call("1", "Find Order", '{"orderId": 1103}')
+    chat = write_json(tmp_path / "chat.json", [HI[0], say("assistant", "", tool_calls=[asked])])
+    assert cli("import", SAMPLE.get(source, chat), "--into", target)[0] == 0
+    cases = sdk_load(target).evaluations
+    assert {len(case.evaluation_criterias) for case in cases} == {4}
+    criteria = cases[3 if source == "chat" else 5].evaluation_criterias
+    for evaluator in ("tool-call-order", "tool-call-args", "tool-call-count"):
+        assert criteria[evaluator] == cases[0].evaluation_criterias[evaluator]
+
+
+@pytest.mark.parametrize("is_conversational", [False, True])
+def test_an_agent_that_cannot_chat_is_noted(imported, tmp_path, is_conversational):
+    about = {"isConversational": is_conversational}
+    write_json(tmp_path / "agent.json", {"type": "lowCode", "metadata": about})
+    _, notes = imported(HI)
+    assert ["takes no messages" in note for note in notes] == [True] * (not is_conversational)

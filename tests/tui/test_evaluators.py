@@ -211,3 +211,16 @@ async def test_a_default_text_serves_every_case_and_can_be_taken_away(editor):
         assert criteria(ui)["contains"] is None
         await ui.press("f9", *["down"] * 4, *["backspace"] * 5, "ctrl+s")
         assert sdk_evaluator(path).evaluator_config.default_evaluation_criteria is None
+
+
+async def test_a_composed_case_does_not_skip_the_tool_call_evaluators(editor):
+    async with editor(SAMPLE["v1"].with_name("tool-calls.json")) as ui:
+        await ui.press("w", *"Hi", "enter", *"Yes", "ctrl+s")
+        assert sdk_load(ui.path).evaluations[1].evaluation_criterias["tool-call-order"] == {
+            "toolCallsOrder": []
+        }
+        await ui.press("ctrl+t", *"fi", "tab", "enter", "7", "enter", "escape")
+        await ui.shows("[criteria-drift]")
+        await ui.press("T", "ctrl+s")
+    criteria = sdk_load(ui.path).evaluations[1].evaluation_criterias
+    assert criteria["tool-call-order"] == {"toolCallsOrder": ["Find_Order"]}

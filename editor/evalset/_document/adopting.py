@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from evalset._document.document import Document
 from evalset._document.lines import LineFinder
 from evalset._document.naming import Names
@@ -15,6 +17,7 @@ from evalset._formats.evaluators import LEGACY_CRITERIA
 from evalset._formats.keys import field, snake, spelled
 from evalset._formats.model import Remark, UnreadableError
 from evalset._formats.stamps import new_id
+from evalset._formats.tool_criteria import derive, derived_key, expected_calls
 from evalset._formats.validate import case_problems
 from evalset._json.values import Json, JsonObject, equal, is_blank
 
@@ -89,6 +92,10 @@ def _map_criteria(
         }
         if values and None not in values.values():
             new[evaluator] = values
+        elif implied := derived_key(target.evaluators.get(evaluator)):
+            with suppress(UnreadableError):
+                if (view := read_case(case, "v1")).expected:
+                    new[evaluator] = {implied: derive(implied, expected_calls(view))}
 
     case = case | {key: new}
     for name, value in common.items():

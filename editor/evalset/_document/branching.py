@@ -11,6 +11,7 @@ from evalset._formats.blank import blank_case, duplicate_case, expecting_nothing
 from evalset._formats.case_view import CaseView, Turn, read_case
 from evalset._formats.conversion import SetContext
 from evalset._formats.model import AGENT, USER, Call, Format, Message, Result
+from evalset._formats.tool_criteria import derived_key, with_derived_criteria
 from evalset._formats.tool_names import tool_key
 from evalset._json.values import JsonObject
 
@@ -22,7 +23,7 @@ def case_from(
     at = max(at for at, message in enumerate(messages) if message.role == USER)
     view = read_case(blank_case(name, format, context, conversation=True), format)
     view = view.reread(arrange_input(view, messages[:at], messages[at]))
-    return insert_messages(view, "expected", 0, messages[at + 1 :]).case
+    return _expecting(view, context, messages[at + 1 :])
 
 
 def unanswered_calls(response: Sequence[Message]) -> list[Call]:
@@ -74,7 +75,17 @@ def forked(view: CaseView, context: SetContext, name: str, position: int) -> Jso
     response = [_as_expected(message) for message in following if message.role == AGENT]
     view = _expecting_nothing(view, context)
     view = view.reread(arrange_input(view, history[:position], history[position]))
-    return duplicate_case(insert_messages(view, "expected", 0, response).case, name)
+    return duplicate_case(_expecting(view, context, response), name)
+
+
+def _expecting(view: CaseView, context: SetContext, response: Sequence[Message]) -> JsonObject:
+    """A case that expected nothing, with a response and the tool-call criteria that it implies."""
+    case = insert_messages(view, "expected", 0, response).case
+    attached = (context.evaluators.get(each) for each in context.evaluator_ids)
+    users = [each for each in attached if each and derived_key(each)]
+    if users and view.format == "v1":
+        return with_derived_criteria(view.reread(case), users)
+    return case
 
 
 def _expecting_nothing(view: CaseView, context: SetContext) -> CaseView:

@@ -63,7 +63,9 @@ def wanted_criteria(context: SetContext, evaluator: str) -> tuple[str, ...]:
 
 
 def _v1_expectations(context: SetContext, output: JsonObject) -> JsonObject:
-    blanks = {"expectedOutput": output, "expectedAgentBehavior": ""}
+    blanks: JsonObject = {"expectedOutput": output, "expectedAgentBehavior": ""}
+    if RESPONSE_KEY in output:  # no calls yet; once it has some, these drift, which is reported
+        blanks |= {"toolCallsOrder": [], "toolCalls": [], "toolCallsCount": {}}
     criteria = {
         evaluator: {key: blanks[key] for key in keys}
         for evaluator in context.evaluator_ids

@@ -51,6 +51,14 @@ class Project(NamedTuple):
         alike = (tool for tool in self.tools if key in (tool.call_name, tool_key(tool.name)))
         return next(alike, None)
 
+    def takes_plain_inputs(self, entry_name: Json = None) -> bool:
+        """Is it known to be no conversational agent?"""
+        if self.is_conversational or self.is_low_code:
+            return not self.is_conversational
+        entry = self.entry_point(entry_name)  # a coded agent may chat without declaring it
+        schema = entry and entry.input_schema
+        return schema is not None and get_at(schema, ("properties", "messages")) is None
+
     def entry_point(self, name: Json = None) -> EntryPoint | None:
         """The one a set names in `selectedEntrypoint`, or else the only one."""
         named = (entry for entry in self.entry_points if entry.name == name)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from evalset._base.errors import EvalSetError
 from evalset._document.naming import NEW_CASE, distinct_name
 from evalset._formats.blank import blank_case, duplicate_case
-from evalset._json.values import Json, get_at
+from evalset._json.values import Json
 from evalset_tui.action import CASES, FILTER, PANES, Action, has_case
 from evalset_tui.commands.composing import can_compose, compose_on
 from evalset_tui.commands.forms import fill_in_new_case
@@ -48,13 +48,8 @@ def _takes_plain_inputs(ui: Editor) -> bool:
     from evalset._formats.project import find_project
 
     project = find_project(ui.document.path)
-    if project is None or project.is_conversational:
-        return False
-    if project.is_low_code:
-        return True
-    entry = project.entry_point()  # a coded agent may chat without declaring that it does
-    schema = entry and entry.input_schema
-    return schema is not None and get_at(schema, ("properties", "messages")) is None
+    entry = ui.document.state.header.get("selectedEntrypoint")
+    return bool(project and project.takes_plain_inputs(entry))
 
 
 async def _new_case(ui: Editor) -> None:

@@ -19,7 +19,9 @@ from evalset._features.chats.chat import Chat
 from evalset._features.chats.notes import Note, Notes
 from evalset._features.chats.source import Source
 from evalset._formats.case_view import read_case
+from evalset._formats.keys import field
 from evalset._formats.model import USER
+from evalset._formats.project import find_project
 from evalset._json.values import JsonObject, is_blank
 
 
@@ -47,6 +49,8 @@ class _Importer:
         self._format, self._context = target.format, target.context
         self._adopter = Adopter(target)
         self._each_turn = each_turn
+        project, entry = find_project(target.path), field(target.state.header, "selectedEntrypoint")
+        self._cannot_chat = bool(project and project.takes_plain_inputs(entry))
 
     def batch(self, source: Source) -> Batch:
         notes = deepcopy(source.notes)  # a preview prepares the same source in both ways
@@ -57,6 +61,8 @@ class _Importer:
             if not cases:
                 reason = "it has no user message" if source.chats else "it has no cases or rows"
                 raise EvalSetError(f"nothing to import: {reason}", line=1)
+        if source.chats and self._cannot_chat:
+            notes.add(1, "these cases are conversations, but the project's agent takes no messages")
         return Batch(source, cases, list(notes))
 
     def _from_chat(self, chat: Chat, notes: Notes) -> Iterator[JsonObject]:
