@@ -223,3 +223,20 @@ async def test_a_name_alone_makes_a_json_file_among_the_sets(editor, name):
         await ui.type(f"{name}\n\n")
     names = {path.name for path in ui.path.parent.iterdir()}
     assert names == {"set.json", "my-refunds.json", "refunds.json"}
+
+
+async def test_the_footer_says_what_a_key_does_on_this_row(editor):
+    async with editor(SAMPLE["legacy"], case="Greeting") as ui:
+        await ui.select("Add an exchange")
+        assert "enter Add" in (shown := await footer(ui)) and "a Add" not in shown
+        await ui.press("right", "right")
+        await ui.select("Exact match")
+        assert "d Detach" in (shown := await footer(ui)) and "Delete" not in shown
+
+
+async def test_long_names_show_where_they_differ(editor):
+    names = [f"Simulated web search, {word} history of the chat" for word in ("no", "with", "天気")]
+    cases = [legacy_case(id=name, name=name) for name in names]
+    async with editor(legacy_set(*cases)) as ui:
+        lines = (await ui.pane("cases")).split("\n")[1:4]
+    assert [line.partition("…")[2].split()[0] for line in lines] == ["no", "with", "天気"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from os.path import commonprefix
 
 from rich.cells import cell_len, set_cell_size
 
@@ -77,6 +78,20 @@ def fitted_name(text: str, width: int) -> str:
         return fitted(text, width)
     end = fitted_end(text[-4 * width :], width // 2)
     return set_cell_size(one_line(text[:width]), width - cell_len(end)) + end
+
+
+@lru_cache(maxsize=256)
+def fitted_among(text: str, width: int, others: tuple[str, ...]) -> str:
+    """Like `fitted_name`, but the word at which it parts from the most alike of `others` stays."""
+    usual = fitted_name(text, width)
+    starts = (commonprefix([text[:1000], other]) for other in others)  # noqa: RUF071 (no paths)
+    shared = max(map(len, starts), default=0)
+    head, _, end = usual.partition("…")
+    if usual.startswith(text) or not end or not len(head) <= shared < len(text) - len(end):
+        return usual
+    start = max(text.rfind(" ", 0, shared) + 1, shared - width // 4)
+    lead = max(width // 4, width - cell_len(text[start : start + width]))
+    return fitted(text, lead) + fitted(text[start:], width - lead)
 
 
 def fitted_end(text: str, width: int) -> str:

@@ -16,7 +16,7 @@ from evalset._document.search import CaseSearch
 from evalset._document.state import Case, CaseKey
 from evalset_tui.draw.cursor import CursorView
 from evalset_tui.draw.lines import Line, Span
-from evalset_tui.draw.wrap import fitted_name, wrapped
+from evalset_tui.draw.wrap import fitted_among, wrapped
 from evalset_tui.slices import advance
 
 if TYPE_CHECKING:
@@ -68,7 +68,8 @@ class CaseLines(CursorView):
             badges.append((" " + badge[0], badge[1]))
         tick = "✓ " if case.key in ui.marked else "  " if ui.marked else ""
         room = self.columns - 3 - len(tick) - sum(cell_len(text) for text, _ in badges)
-        name = (fitted_name(case.label, room), "plain" if case.name else "muted")
+        near = (self.case_at(at).label for at in (index - 1, index + 1) if 0 <= at < self.count)
+        name = (fitted_among(case.label, room, tuple(near)), "plain" if case.name else "muted")
         spans = (("● " if changed else "  ", "warning"), (tick, "hotkey"), name, *badges)
         return self.item_line(spans, case.key == ui.document.selection.case)
 

@@ -44,28 +44,30 @@ class Footer(Bar):
     def __init__(self, ui: Editor) -> None:
         super().__init__()
         self._ui = ui
-        self._hints: dict[str, list[tuple[Action, Item, int]]] = {}
+        self._hints: dict[object, list[tuple[Action, Item, int]]] = {}
 
     def redraw(self) -> None:
         ui, place = self._ui, self._ui.place
-        if place not in self._hints:
-            self._hints[place] = self._hints_for(place)
+        wanted = place, ui.row.hints if ui.row and place == "outline" else ()
+        if wanted not in self._hints:
+            self._hints[wanted] = self._hints_for(place, dict(wanted[1]))
         room, shown = ui.app.size.width + 1, []  # the last one's trailing space may be cut
-        for action, item, width in self._hints[place]:
+        for action, item, width in self._hints[wanted]:
             is_of_use = _IS_OF_USE.get(action.id)
             if width <= room and action.is_available(ui) and (not is_of_use or is_of_use(ui)):
                 room -= width
                 shown.append((_AT_THE_END.get(action.id, 0), item))
         self.show([item for _, item in sorted(shown[:_MOST], key=lambda each: each[0])])
 
-    def _hints_for(self, place: str) -> list[tuple[Action, Item, int]]:
+    def _hints_for(self, place: str, words: dict[str, str]) -> list[tuple[Action, Item, int]]:
         from evalset_tui.actions import BY_ID
 
         hints = []
         for action in (BY_ID[name] for name in RANKED[place].split()):
-            if keys := self._ui.host.keymap.keys(action.id, place):
+            word = words.get(action.id, action.hint)
+            if word and (keys := self._ui.host.keymap.keys(action.id, place)):
                 key = keys[0].replace("ctrl+", "^")
-                spans = ((f" {key}", "hotkey"), (f" {action.hint} ", "plain"))
+                spans = ((f" {key}", "hotkey"), (f" {word} ", "plain"))
                 item = Item(spans, partial(self._ui.run, action.run))
                 hints.append((action, item, item.width))
         return hints

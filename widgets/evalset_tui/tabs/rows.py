@@ -45,6 +45,8 @@ class Row(NamedTuple):
     add: Handler | None = None
     delete: Handler | None = None
     move: Callable[[Editor, int], None] | None = None
+    # The footer's words for actions, by their ids, where the usual ones would mislead. "": none.
+    hints: tuple[tuple[str, str], ...] = ()
 
 
 class Tab(NamedTuple):
@@ -84,7 +86,8 @@ def field_row(label: str, field: Field, *, placeholder: str = "(empty)") -> Row:
 
 def button(path: JsonPath, text: str, handler: Handler) -> Row:
     """A row that adds something."""
-    return Row(path, text=f"+ {text}", ink="muted", is_button=True, activate=handler, add=handler)
+    row = Row(path, text=f"+ {text}", ink="muted", is_button=True, activate=handler, add=handler)
+    return row._replace(hints=(("edit", text.partition(" ")[0]), ("add", "")))
 
 
 def padded(labels: Sequence[str]) -> list[str]:

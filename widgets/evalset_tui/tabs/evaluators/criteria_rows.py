@@ -51,7 +51,8 @@ def case_rows(ui: Editor, ids: list[str]) -> list[Row]:
         name = known[each].name if each in known else each
         skip = partial(_skip, id=each) if each in (criteria.entries(view.raw) or ()) else None
         menu = partial(_menu, id=each)
-        rows.append(Row(("+criteria", each), "", name, ink="strong", activate=menu, delete=skip))
+        row = Row(("+criteria", each), "", name, ink="strong", activate=menu, delete=skip)
+        rows.append(row._replace(hints=(("edit", "Options"), ("delete", "Skip"))))
         if (ui.document.selection.case, criteria.entry_path(view.raw, each)) in drafts:
             inner = [field_row("", _whole_field(view.raw, each))]
         else:

@@ -21,6 +21,8 @@ from evalset_tui.tabs.rows import Row, button, heading
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
 
+_HINTS = (("edit", "Options"), ("delete", "Detach"), ("form", "Settings"))
+
 
 def evaluator_rows(ui: Editor) -> list[Row]:
     ids, known = evaluator_ids(ui.document.state.header), ui.document.evaluators
@@ -51,6 +53,7 @@ def _rows(ui: Editor, id: str, evaluator: Evaluator | None, *, is_attached: bool
         activate=partial(_menu, id=id),
         add=create_evaluator if is_attached else partial(changes.attach, ids=[id]),
         delete=partial(changes.detach, id=id) if is_attached else None,
+        hints=(*_HINTS, ("add", "Create" if is_attached else "Attach")),
     )
     rows = [row]
     if evaluator is not None:
