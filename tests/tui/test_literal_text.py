@@ -37,3 +37,17 @@ async def test_odd_characters_survive_an_edit_and_never_reach_the_terminal(edito
         == text + "!"
     )
     assert sdk_load(ui.path).evaluations[0].name == ODD
+
+
+@pytest.mark.parametrize(
+    ("keys", "text"),
+    [
+        (["up", "end", "x", "y"], "axy\r\nb"),
+        (["home", "backspace"], "ab"),
+        (["up", "end", "delete"], "ab"),
+    ],
+)
+async def test_a_windows_line_end_is_not_parted(editor, keys, text):
+    async with editor(legacy_set(legacy_case(prompt="a\r\nb")), case="one") as ui:
+        await ui.press("enter", *keys, "ctrl+s")
+    assert ui.saved["evaluations"][0]["conversationalInputs"]["currentUserPrompt"]["text"] == text

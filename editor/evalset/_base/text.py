@@ -21,6 +21,11 @@ def visible(text: str) -> str:
     return text if text.isprintable() else _UNSAFE.sub(_stand_in, text)
 
 
+def escape_unsafe(json_text: str) -> str:
+    """The same JSON, with nothing in its strings that a terminal would act on."""
+    return _UNSAFE.sub(lambda it: it[0] if it[0] == "\r" else f"\\u{ord(it[0]):04x}", json_text)
+
+
 def one_line(text: str) -> str:
     """Like `visible`, for a place that has room for one line."""
     return visible(text).replace("\n", "↵").replace("\t", " ")

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError, place_of
-from evalset._base.text import one_line
+from evalset._base.text import escape_unsafe, one_line
 from evalset._document.document import Document, naming
 from evalset._json.files import cause_of, read_stream
 
@@ -55,11 +55,7 @@ def abandon_stdout() -> None:
 
 def emit_json(chunks: Iterable[str]) -> None:
     """JSON text. For a terminal, characters that it would act on are escaped."""
-    emit(map(_escape_for_terminal, chunks) if sys.stdout.isatty() else chunks)
-
-
-def _escape_for_terminal(json_text: str) -> str:
-    return json_text.translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)})
+    emit(map(escape_unsafe, chunks) if sys.stdout.isatty() else chunks)
 
 
 def open_set(name: str) -> Document:

@@ -133,6 +133,10 @@ class FieldEditor(TextArea):
         if not self._ui.document.continues(self._run):
             self.field = self.current_field()
         start, end = self._offset(edit.top), self._offset(edit.bottom)
+        if self.true_text[start - 1 : start + 1] == "\r\n":  # one line end, not to be parted
+            top = (edit.top[0], edit.top[1] - 1)
+            edit.from_location, edit.to_location = top, top if start == end else edit.bottom
+            start, end = start - 1, end - (start == end)
         removed = self.true_text[start:end]
         self.true_text = self.true_text[:start] + typed + self.true_text[end:]
         edit.text = visible(typed)
