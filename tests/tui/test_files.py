@@ -31,6 +31,17 @@ async def test_save_as_the_other_format(editor, format):
     ]
 
 
+async def test_undoing_a_conversion_changes_no_file_unasked(editor):
+    async with editor(legacy_set(legacy_case())) as ui:
+        other = ui.path.with_name("set-v1.json")
+        await ui.press("S", "v", "enter", "ctrl+z", "ctrl+s")
+        assert "Change the file's format?" in await ui.screen()
+        await ui.press("escape")
+        assert read_json(other)["version"] == "1.0"
+        await ui.press("ctrl+s", "m")
+    assert other.read_bytes() == ui.original_bytes
+
+
 async def test_a_new_legacy_file_holds_its_own_name(editor):
     async with editor(v1_set(v1_case())) as ui:
         await ui.press("S", "l", "enter")
@@ -146,6 +157,17 @@ async def test_a_bad_case_from_the_external_editor_is_a_draft(editor, external, 
         await ui.press("ctrl+s")
         assert json.dumps("Greeting") in ui.editor.field.text
     assert ui.saved_bytes == ui.original_bytes
+
+
+async def test_edits_that_a_draft_of_the_case_would_replace_are_pointed_out(editor, external):
+    external('"name"', '"name')
+    async with editor(SAMPLE["legacy"], case="Greeting") as ui:
+        await ui.press("E", "x")
+        assert "lacks your later edits" not in await ui.screen()
+        await ui.press("escape", "left", "left", "left", "enter", "x")
+        assert "lacks your later edits" in await ui.screen()
+        await ui.press("escape", "q", "g", "enter")
+        assert "lacks your later edits" in await ui.screen()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

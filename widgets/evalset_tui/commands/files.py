@@ -41,7 +41,21 @@ async def _saved(ui: Editor) -> bool:
     ui.require_writable()
     if ui.document.path is None:
         return await _saved_as(ui)
+    if ui.document.format != ui.document.saved.format:
+        return await _saved_in_another_format(ui, ui.document.path)
     return await _written(ui, ui.document.path)
+
+
+async def _saved_in_another_format(ui: Editor, path: Path) -> bool:
+    """Undo can lead back past a conversion, and a file's format never changes unasked."""
+    ui.field.close()
+    format, on_disk = ui.document.format, ui.document.saved.format
+    body = [Paragraph(f"{path.name} is {on_disk}, but undo or redo has made the set {format}.")]
+    options = [Option("Save as…", "as", "a"), Option(f"Make the file {format}", "here", "m")]
+    answer = await ui.host.ask(Choose("Change the file's format?", options, body))
+    if answer == "as":
+        return await _saved_as(ui)
+    return answer == "here" and await _written(ui, path)
 
 
 async def _written(
