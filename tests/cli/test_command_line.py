@@ -32,3 +32,9 @@ def test_a_closed_stream_is_an_empty_one(closed, code):
     )
     assert (done.returncode, b"internal error" in done.stderr) == (code, False)
     assert done.stdout[:1] == (b"{" if closed == 2 else b"")
+
+
+@pytest.mark.parametrize(("word", "advice"), [("chekc", 'mean "check"?'), ("validate", "--help")])
+def test_a_word_that_is_no_command_says_so(cli, word, advice):
+    code, _, err = cli(word, SAMPLE["v1"])
+    assert code == 2 and f'"{word}" is no command' in err and advice in err

@@ -160,6 +160,12 @@ def test_a_date_in_the_data_is_no_stamp(merge):
     assert (code, 'case "A", inputs.updatedAt:' in err) == (1, True)
 
 
+def test_a_conflict_in_every_evaluators_copy_is_named_once(merge, migrate):
+    sides = [edited(BASE, keys(0, expectedOutput={"n": n})) for n in range(3)]
+    _, _, err = merge(*(migrate(side | {"evaluatorRefs": ["x", "y"]}) for side in sides))
+    assert 'case "A", evaluationCriterias.*.expectedOutput.n: both sides' in err
+
+
 def test_a_conflict_keeps_both_versions_and_all_other_edits(merge):
     ours = edited(BASE, prompt(0, "ours"), keys(0, source="manual"))
     theirs = edited(BASE, prompt(0, "theirs"), keys(0, expectedAgentBehavior="Kind"), add("Y"))

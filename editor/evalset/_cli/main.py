@@ -53,6 +53,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             words.insert(0, "--")  # git hands over a name as it is, even with a leading dash
     else:
         name, parser = "edit", _main_parser()
+        if words and words[0].isalpha() and not os.path.lexists(words[0]):
+            tell(f"evalset: error: {_neither_command_nor_path(words[0])}")
+            return FAILED
     collect_rarely()
     command = import_module(f"evalset._cli.{name}")
     command.configure(parser)
@@ -75,6 +78,14 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         tell_error(crash_error(error, may_write="--read-only" not in words))
         return FAILED
+
+
+def _neither_command_nor_path(word: str) -> str:
+    from difflib import get_close_matches
+
+    meant = get_close_matches(word.lower(), COMMANDS, 1, 0.7)
+    advice = f'did you mean "{meant[0]}"?' if meant else "evalset --help lists the commands"
+    return f'"{word}" is no command, file or folder; {advice}'
 
 
 def _main_parser() -> Parser:

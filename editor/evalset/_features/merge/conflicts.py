@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from evalset._document.state import Case
 from evalset._formats.header import format_of
-from evalset._formats.keys import EPOCH
+from evalset._formats.keys import EPOCH, snake
 from evalset._formats.stamps import derived_stamps, id_stem
 from evalset._json.values import Json, JsonObject, JsonPath, path_text
 
@@ -23,10 +23,19 @@ class Conflict(NamedTuple):
 
     def __str__(self) -> str:
         subject = "the set" if self.case is None else f'case "{self.case}"'
-        fields = [path_text(path) for path in dict.fromkeys(self.fields) if path]
+        fields = [path_text(path) for path in _without_copies(self.fields) if path]
         if len(fields) > _FIELDS_NAMED:
             fields[_FIELDS_NAMED:] = [f"and {len(fields) - _FIELDS_NAMED:,} more"]
         return f'{", ".join([subject, *fields])}: {self.cause}; see the case "{self.copy}"'
+
+
+def _without_copies(paths: Sequence[JsonPath]) -> list[JsonPath]:
+    """A field that several evaluators hold is named once, with * for the evaluator."""
+    alike: dict[JsonPath, set[JsonPath]] = {}
+    for path in paths:
+        is_copy = len(path) > 2 and snake(str(path[0])) == "evaluation_criterias"
+        alike.setdefault((path[0], "*", *path[2:]) if is_copy else path, set()).add(path)
+    return [common if len(found) > 1 else found.pop() for common, found in alike.items()]
 
 
 class CopyMaker:

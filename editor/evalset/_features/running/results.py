@@ -95,11 +95,12 @@ def scale_notes(outcomes: Iterable[Outcome]) -> list[str]:
     names = {
         each.name: 0 for outcome in outcomes for each in outcome.scores if not each.scale_known
     }
-    return [
-        f'The scale of "{name}" is unknown, since its evaluator file was not found. '
-        "It is read as 0 to 1 unless it has a score over 1."
-        for name in names
-    ]
+    listed = ", ".join(f'"{name}"' for name in names)
+    note = (
+        f"The scale of {listed} is unknown: no evaluator file was found. "
+        "A column is read as 0 to 1 unless it has a score over 1."
+    )
+    return [note] if names else []
 
 
 def without_skipped(outcome: Outcome, case: Case, format: Format) -> Outcome:
