@@ -92,3 +92,20 @@ async def test_a_long_name_is_seen_whole_while_it_is_changed(editor):
         await ui.press("r")
         field = (await ui.screen()).partition("Case name")[2]
         assert "First" in field and "last" in field
+
+
+@pytest.mark.parametrize("lead", ["", "x"])
+async def test_a_notice_loses_no_wide_character_at_the_panes_edges(editor, lead):
+    async with editor(legacy_set()) as ui:
+        ui.editor.say(message := lead + "订单" * 35)
+        await ui.shows(message)
+        assert "New case" in (await ui.screen()).split("\n")[-1]
+
+
+async def test_the_pane_with_the_focus_is_told_without_colour(editor):
+    async with editor(SAMPLE["legacy"]) as ui:
+        for title in ["Cases", "Conversation", "Preview: v1"]:
+            await ui.screen()
+            strip = ui.editor._compositor.render_strips()[1]
+            assert [each.text.strip() for each in strip if each.style.reverse] == [title]
+            await ui.press("tab")

@@ -65,7 +65,7 @@ class Editor(Screen[None]):
         self._header, self._footer, self.notice = Header(self), Footer(self), Notice()
 
     def compose(self) -> ComposeResult:
-        yield from (self._header, self.panes, self._footer, self.notice)
+        yield from (self._header, self.panes, self.notice, self._footer)
 
     def on_mount(self) -> None:
         self.panes.enter(self.panes.current)

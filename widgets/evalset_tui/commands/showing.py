@@ -36,8 +36,12 @@ def _peek(ui: Editor) -> None:
 async def _theme(ui: Editor) -> None:
     themes = ui.app.available_themes
     options = [
-        Option(name, name, detail="dark" if theme.dark else "light")
-        for name, theme in sorted(themes.items())
+        Option(
+            name + " (as now)" * (name == ui.app.theme),
+            name,
+            detail="dark" if themes[name].dark else "light",
+        )
+        for name in sorted(themes, key=lambda name: (not name.startswith("textual-"), name))
     ]
     if name := await ui.host.ask(Choose("Theme", options, filter_hint="type to filter")):
         from evalset_tui.preferences import remember_theme

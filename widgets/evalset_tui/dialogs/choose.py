@@ -17,7 +17,7 @@ from evalset_tui.dialogs.base import Dialog
 from evalset_tui.dialogs.reading import Paragraph, Paragraphs
 from evalset_tui.draw.cursor import FAR, CursorView
 from evalset_tui.draw.lines import Line
-from evalset_tui.draw.wrap import fitted, fitted_end, wrapped
+from evalset_tui.draw.wrap import breaks, fitted, fitted_end
 
 Value = TypeVar("Value")
 
@@ -40,7 +40,7 @@ class OptionLines(CursorView, Generic[Value], can_focus=False):
         self._on_choice = on_choice
 
     def line_count(self) -> int:
-        return len(self.options) + len(self._rest()) or 1
+        return len(self.options) + self._extra_lines() or 1
 
     def line(self, index: int) -> Line:
         if not self.options:
@@ -48,10 +48,10 @@ class OptionLines(CursorView, Generic[Value], can_focus=False):
         at = self._option_at(index)
         label, _, _, _, is_path = self.options[at]
         key, room, detail = self._frame_of(self.options[at])
-        if at == self.cursor and (rest := self._rest()):
+        if at == self.cursor and (lines := self._unfolded()):
+            label = lines[index - at]
             if index > at:
-                return self.item_line(((" " * len(key) + rest[index - at - 1], "plain"),), True)
-            label = wrapped(one_line(label[: 4 * room]), room)[0].rstrip()
+                key, detail = " " * len(key), ""
         label = fitted(fitted_end(label, room) if is_path else label, room)
         spans = ((key, "hotkey"), (label, "plain"), (detail, "muted"))
         return self.item_line(spans, at == self.cursor)
@@ -64,28 +64,32 @@ class OptionLines(CursorView, Generic[Value], can_focus=False):
         detail = option.detail and "  " + fitted(option.detail, min(cell_len(option.detail), most))
         return key, room - cell_len(detail), detail
 
-    def _rest(self) -> list[str]:
-        """The further lines of the selected label: it alone is not cut to one."""
+    def _unfolded(self) -> list[str]:
+        """The lines of the selected label, if it needs several: it alone is not cut to one."""
         if self.cursor >= len(self.options) or self.columns <= 0:
             return []
         option = self.options[self.cursor]
         room = self._frame_of(option)[1]
-        if option.is_path or cell_len(option.label) <= room:
+        label = one_line(option.label[: room * (_MOST_LINES + 1)])
+        if option.is_path or cell_len(label) <= room:
             return []
-        lines = wrapped(one_line(option.label[: room * (_MOST_LINES + 1)]), room)
-        if len(lines) > _MOST_LINES:
-            lines[_MOST_LINES - 1 :] = [lines[_MOST_LINES - 1].rstrip() + "…"]
-        return lines[1:]
+        spans = breaks(label, room, room - 2)
+        if len(spans) > _MOST_LINES:  # the last one takes the rest, and is cut when drawn
+            spans[_MOST_LINES - 1 :] = [(spans[_MOST_LINES - 1][0], len(label))]
+        return ["  " * bool(start) + label[start:end].rstrip() for start, end in spans]
+
+    def _extra_lines(self) -> int:
+        return max(len(self._unfolded()) - 1, 0)
 
     def _option_at(self, line: int) -> int:
-        return line if line <= self.cursor else max(line - len(self._rest()), self.cursor)
+        return line if line <= self.cursor else max(line - self._extra_lines(), self.cursor)
 
     def reflow(self) -> None:
         self.action_step(0)
 
     def action_step(self, step: int) -> None:
         self.cursor = max(0, min(self.cursor + step, len(self.options) - 1))
-        self.reveal(range(self.cursor, self.cursor + len(self._rest()) + 1))
+        self.reveal(range(self.cursor, self.cursor + self._extra_lines() + 1))
         self.repaint()
 
     def clicked(self, line: int, twice: bool) -> None:

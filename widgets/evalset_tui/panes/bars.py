@@ -67,8 +67,10 @@ class Notice(Prose):
     """A message laid over the panes' lower edge, so that nothing moves."""
 
     def show(self, message: str, ink: str) -> None:
-        self.update(shorten(message, 600), _SIGNS.get(ink, ""))
-        self.set_classes(f"-{ink}")
+        self.update(message := shorten(message, 600), _SIGNS.get(ink, ""))
+        # Textual blanks a wide character that lies over the edge of a widget below it.
+        is_wide = any(cell_len(character) > 1 for character in message)
+        self.set_classes(f"-{ink}" + " -over" * (not is_wide))
         self.display = True
 
     def clear(self) -> None:

@@ -81,7 +81,8 @@ class Panes(Container):
         everything = [title for name in ORDER for title in titles[name]]
         for name, frame in self._frames.items():
             active = tab if name == "outline" else name
-            shown = (everything if self.single else titles[name], active, frame.outer_size.width)
+            tabs = everything if self.single else titles[name]
+            shown = (tabs, active, name == self.current, frame.outer_size.width)
             if self._titles.get(name) != shown:
                 self._titles[name] = shown
                 frame.border_title = _tab_strip(*shown)
@@ -97,7 +98,7 @@ class Panes(Container):
         self._ui.call_after_refresh(self._ui.redraw)
 
 
-def _tab_strip(tabs: list[tuple[str, str]], active: str, width: int) -> Content:
+def _tab_strip(tabs: list[tuple[str, str]], active: str, is_current: bool, width: int) -> Content:
     """To fit, names move closer; then those other than the active one are cut short, evenly."""
     length, room = 20, width - _TITLE_MARGIN if width else 999
     is_tight = sum(len(title) + 2 for _, title in tabs) > room
@@ -112,8 +113,10 @@ def _tab_strip(tabs: list[tuple[str, str]], active: str, width: int) -> Content:
     strip, is_past_active = Content(), False
     for (name, _), title in zip(tabs, names, strict=True):
         is_active = name == active
-        style = Style(bold=is_active, reverse=is_active and len(tabs) > 1)
-        text = f" {title} " if len(tabs) > 1 else title
+        is_lit = is_active and is_current  # so that colour is not all that tells the focus
+        is_marked = is_active and not is_current and len(tabs) > 1
+        style = Style(bold=is_active, reverse=is_lit, underline=is_marked)
+        text = f" {title} "
         if is_tight and not is_active:
             text = text[1:] if is_past_active else text[:-1]
         is_past_active |= is_active

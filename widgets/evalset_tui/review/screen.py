@@ -48,6 +48,7 @@ class Review(Screen[Wish | None]):
         #review-panes { layout: horizontal; height: 1fr; }
         #review-list { width: 24%; min-width: 32; }
         #review-sides { width: 1fr; }
+        .pane.-current { border-title-style: bold reverse; }
         #review-sides Bar { background: $background; }
 
         &.-narrow #review-panes { layout: vertical; }
@@ -70,7 +71,7 @@ class Review(Screen[Wish | None]):
     def compose(self) -> ComposeResult:
         yield self._header
         yield Container(self._list, self._sides, id="review-panes")
-        yield from (self._footer, self._notice)
+        yield from (self._notice, self._footer)
 
     def on_mount(self) -> None:
         message, self.session.message = self.session.message, ("", "plain")
