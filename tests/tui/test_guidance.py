@@ -240,3 +240,9 @@ async def test_long_names_show_where_they_differ(editor):
     async with editor(legacy_set(*cases)) as ui:
         lines = (await ui.pane("cases")).split("\n")[1:4]
     assert [line.partition("…")[2].split()[0] for line in lines] == ["no", "with", "天気"]
+
+
+async def test_tab_stops_at_an_empty_expected_output(editor):
+    async with editor(legacy_set(SUM | {"expectedOutput": {}}), case="Sum") as ui:
+        await ui.press("enter", "tab", "tab")
+        assert ui.editor.row.text == "+ Add an expected value"

@@ -11,6 +11,7 @@ from evalset._formats.case_view import Turn
 from evalset_tui.action import FIELD, OUTLINE, PANES, Action
 from evalset_tui.commands import composing, forms
 from evalset_tui.tabs import message_changes
+from evalset_tui.tabs.rows import Row
 
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
@@ -47,10 +48,15 @@ def _next_field(ui: Editor, step: int) -> None:
         rows = (
             outline.rows[outline.cursor + 1 :] if step > 0 else outline.rows[: outline.cursor][::-1]
         )
-        row = next((row for row in rows if row.field and not row.rule), None)
-        if row is not None:
+        if (row := next(filter(_is_tab_stop, rows), None)) is not None:
             ui.select(ui.document.selection.case, row.path)
-            activate(ui)
+            if not row.is_button:
+                activate(ui)
+
+
+def _is_tab_stop(row: Row) -> bool:
+    """A field, or the button of a section that is still empty."""
+    return row.is_entry if row.is_button else bool(row.field) and not row.rule
 
 
 def _add(ui: Editor) -> Awaitable[None] | None:
