@@ -189,7 +189,7 @@ def test_all_titles_fit_in_eighty_columns():
     titles = "Cases", "Conversation", "Simulation", "Evaluators", "Details", "Results"
     tabs = [(title, title) for title in (*titles, "Preview: legacy")]
     for active, _ in tabs:
-        strip = _tab_strip(tabs, active, 80).plain
+        strip = _tab_strip(tabs, active, True, 80).plain
         assert strip.split() == [*titles, "Preview:", "legacy"] and len(strip) <= 74
 
 

@@ -45,6 +45,7 @@ BACKGROUNDS = {
     "marked": Ink("foreground", 0.07),
 }
 _TINT_ON_LIGHT = 0.65
+_DIM_BELOW = 0.8
 
 
 def ink_style(widget: Widget, ink: str, background: str = "plain") -> Style:
@@ -63,7 +64,9 @@ def _style(pen: Ink, tint: Ink, colors: tuple[str, str, str], paper: Color) -> S
     pen_color = _parse(color, fallback)
     if pen_color.ansi is None:
         pen_color = _legible(paper.blend(pen_color, pen.strength), paper, pen.contrast)
-    return Style.parse(pen.style) + Style(color=pen_color.rich_color, bgcolor=paper.rich_color)
+    is_dim = pen_color.ansi is not None and pen.strength < _DIM_BELOW  # it cannot be blended
+    colored = Style(color=pen_color.rich_color, bgcolor=paper.rich_color, dim=is_dim or None)
+    return Style.parse(pen.style) + colored
 
 
 def _legible(color: Color, paper: Color, least: float) -> Color:

@@ -45,7 +45,7 @@ class ScoreLines(CursorView):
         self.cursor = 0
         self._evaluators = self.results.evaluators
         self._longest_name = max(cell_len(result.case.label) for result in self.cases)
-        self._has_changes = any(result.change is not None for result in self.cases)
+        self._has_changes = any(change_text(result.change) for result in self.cases)
         self._name_width = _NAME.start
         self._widths: list[int] = []  # of as many evaluators as there is room for
         self.titles, self.means = Bar(), Bar()
