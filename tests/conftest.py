@@ -37,7 +37,7 @@ def private_home(tmp_path_factory, monkeypatch):
         monkeypatch.setenv(name, str(home))
     for name, refusal in zip(("copy", "paste"), pyperclip.init_no_clipboard(), strict=True):
         monkeypatch.setattr(pyperclip, name, refusal)
-    for name in ("DISPLAY", "WAYLAND_DISPLAY", "VISUAL", "EDITOR", "NO_COLOR"):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "VISUAL", "EDITOR", "NO_COLOR", "GIT_EXEC_PATH"):
         monkeypatch.delenv(name, raising=False)
     return home
 

@@ -197,14 +197,25 @@ def test_the_summary_covers_every_set_below_a_folder(cli, repo):
     assert (code, "Not compared" in out, "same.json:1" in err) == (2, True, True)
 
 
+@pytest.mark.parametrize("text", ['{"evaluations": [', '{"no": "set"}'])
+def test_show_refuses_what_is_no_set_unless_git_asks(cli, tmp_path, monkeypatch, text):
+    (path := tmp_path / "set.json").write_text(text, encoding="utf-8")
+    code, out, err = cli("show", path)
+    assert (code, out, err.startswith(f"{path}:1")) == (2, "", True)
+    monkeypatch.setenv("GIT_EXEC_PATH", "git-core")
+    assert cli("show", path)[:2] == (0, text)
+
+
 def test_show_outlives_a_fault_of_its_own(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_EXEC_PATH", "git-core")
     monkeypatch.setattr("evalset._cli.show.transcript", lambda state: 1 / 0)
     path = write_json(tmp_path / "set.json", shop())
     code, out, err = cli("show", path)
     assert (code, json.loads(out), "internal error" in err) == (0, shop(), True)
 
 
-def test_show_gives_a_checksum_for_a_file_over_the_limit(cli, tmp_path):
+def test_show_gives_a_checksum_for_a_file_over_the_limit(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_EXEC_PATH", "git-core")
     with open(path := tmp_path / "huge.json", "wb") as file:
         file.truncate(260 << 20)
     code, out, err = cli("show", path)

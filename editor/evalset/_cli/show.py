@@ -5,16 +5,15 @@ from __future__ import annotations
 import argparse
 import hashlib
 import os
-import sys
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError, place_of
 from evalset._base.text import visible
-from evalset._cli.console import OK, STDIN, emit, tell
+from evalset._cli.console import OK, emit, open_set, tell
 from evalset._document.document import Document
 from evalset._document.state import NotASetError
 from evalset._features.review.transcript import transcript
-from evalset._json.files import encoding_of, read_bytes, read_stream
+from evalset._json.files import encoding_of, read_bytes
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,33 +21,34 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    is_piped = arguments.file == STDIN
-    name = "<stdin>" if is_piped else arguments.file
-    try:
-        data = read_stream(sys.stdin.buffer) if is_piped else read_bytes(Path(name))
-    except EvalSetError as error:
-        if is_piped or not (os.path.isfile(name) and os.access(name, os.R_OK)):
-            raise
-        tell(f"{name}: warning: {error.message}; showing only its checksum")
-        with open(name, "rb") as file:
-            emit([f"SHA-256: {hashlib.file_digest(file, 'sha256').hexdigest()}\n"])
-    else:
-        emit(_readable(data, name))
+    name = arguments.file
+    is_textconv = "GIT_EXEC_PATH" in os.environ and os.path.isfile(name)  # git sets it
+    emit(_whatever_it_holds(name) if is_textconv else _lines(open_set(name)))
     return OK
 
 
-def _readable(data: bytes, name: str) -> list[str]:
+def _lines(document: Document) -> list[str]:
+    return [line + "\n" for line in transcript(document.state)]
+
+
+def _whatever_it_holds(name: str) -> list[str]:
     try:
-        return [line + "\n" for line in transcript(Document.from_bytes(data, name).state)]
+        data = read_bytes(Path(name))
     except EvalSetError as error:
-        place, cause = place_of(error) or name, error.message
-        is_other_json = isinstance(error, NotASetError)
+        if not os.access(name, os.R_OK):
+            raise
+        tell(f"{name}: warning: {error.message}; showing only its checksum")
+        with open(name, "rb") as file:
+            return [f"SHA-256: {hashlib.file_digest(file, 'sha256').hexdigest()}\n"]
+    try:
+        return _lines(Document.from_bytes(data, name))
+    except NotASetError:
+        pass  # each of a project's other JSON files would bring a warning
+    except EvalSetError as error:
+        tell(f"{place_of(error) or name}: warning: {error.message}; showing the file as it is")
     except Exception as error:  # not even a fault of ours may stop git
         from evalset._base.crashes import crash_error
 
-        place, cause, is_other_json = name, crash_error(error).message, False
-    # Under git, the other JSON files of a project would each bring a warning.
-    if sys.stdout.isatty() or not is_other_json:
-        tell(f"{place}: warning: {cause}; showing the file as it is")
+        tell(f"{name}: warning: {crash_error(error).message}; showing the file as it is")
     text = data.decode(encoding_of(data).codec, "backslashreplace")
     return [visible(text.replace("\r\n", "\n"))]
