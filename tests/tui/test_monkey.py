@@ -1,92 +1,115 @@
-"""Random keys, clicks and hostile text. EVALSET_MONKEY_SEEDS=50 makes it a long hunt."""
+"""Random keys, clicks and hostile text. EVALSET_MONKEY_SEEDS=20 makes it a long hunt."""
 
 import json
 import os
-import random
+import pkgutil
 import sys
+from importlib import import_module
 
 import pytest
-from textual.widgets import Input
+from textual.screen import Screen
 
+import evalset_tui
 from evalset._base.settings import settings_path
-from evalset_tui.action import PANES
-from evalset_tui.actions import ACTIONS
-from evalset_tui.dialogs.ask import typed_path
-from support.files import SAMPLE
-from support.sdk import sdk_load
+from support.files import RESPONSE, SAMPLE, v1_message
+from support.monkey import HOSTILE, LEAVING, SIZES, Monkey
 
-STEPS = 500
-SEEDS = range(int(os.environ.get("EVALSET_MONKEY_SEEDS", "2")))
-HOSTILE = [
-    *(
-        "[/]",
-        "[@click=app.quit]x[/]",
-        "$x {y} %s \\",
-        "\x1b]52;c;eA==\x07\x1b[2J\x00",
-        "a\r\nb\u2028c",
-    ),
-    *("注文 👩‍👩‍👧 é\u0301", "\ud83d", "word " * 300, "x" * 700, "", " ", "-1", "1e400", "(*"),
-    *('{"a": [1.10, null]}', '{"messages": [{"contentParts": 1}]}', "[]", "null", '{"a":'),
-    *("User: hi\nAgent: hello", "order", "Find_Order", "../eval-sets/support-chat-v1.json"),
-]
-MOVES = ["up", "down", "down", "down", "enter", "enter", "tab", "home", "end", "pagedown", "right"]
-EDITS = ["backspace", "delete", "f7", "left", "space", "ctrl+x", "ctrl+v", "ctrl+k"]
-LEAVING = {"quit", "open"}
-COMMANDS = [action for action in ACTIONS if action.id not in LEAVING]
-KEYS = [key for action in COMMANDS for key in action.keys.split()]
-SIZES = [(160, 45), (80, 24), (120, 30), (40, 12)]
+SEEDS = range(int(os.environ.get("EVALSET_MONKEY_SEEDS", "1")))
+ROAMING_STEPS = 600
+STEPS_ON_A_SCREEN = 100
+# The keys that lead to each screen, from a case's prompt.
+WAYS = {
+    "Editor": ["enter"],
+    "Ask": ["n"],
+    "AskName": ["w", "a", "ctrl+t"],
+    "AskReplace": ["ctrl+r"],
+    "AskResult": ["w", "a", "ctrl+t", "T", "enter", "escape", "b", "enter"],
+    "AskSource": ["I"],
+    "Choose": ["ctrl+p"],
+    "ComparePage": ["="],
+    "Coverage": ["o"],
+    "Form": ["w", "a", "ctrl+t", *"Find_Order", "enter"],
+    "LogPage": ["R", ":", *"runslog", "enter"],
+    "PreviewChanges": ["ctrl+r", "e", "tab", "[", "/", "]", "enter"],
+    "Read": ["?"],
+    "Review": ["d", "enter", "x", "escape", "D"],
+    "ScoresPage": ["s"],
+}
 
 
-async def step(ui, chance, sandbox):
-    app, luck = ui.app, chance.random()
-    in_editor = app.screen is ui.editor and not ui.editor.field.is_open
-    if luck < 0.01:
-        await ui.pilot.resize_terminal(*chance.choice(SIZES))
-    elif luck < 0.03 and in_editor:
-        await ui.pilot.click(
-            offset=(chance.randrange(app.size.width), chance.randrange(app.size.height - 1))
-        )
-    elif luck < 0.08 and in_editor:
-        offered = [each for each in COMMANDS if each.where & PANES and each.is_available(ui.editor)]
-        await ui.command(chance.choice(offered).title.rstrip("…")[:18])
-    elif luck < 0.2 and not in_editor:
-        await ui.paste(chance.choice(HOSTILE))
-    elif luck < 0.3 and not in_editor:
-        await ui.press("escape")
-    else:
-        key = chance.choice(chance.choice([MOVES, KEYS if in_editor else KEYS + EDITS * 4]))
-        await ui.press("escape" if key == "enter" and leaves(app.focused, sandbox) else key)
-
-
-def leaves(widget, sandbox):
-    """Is a path being typed that lies outside the test's folder?"""
-    text = widget.value.strip() if isinstance(widget, Input) else ""
-    return not os.path.abspath(typed_path(text)).startswith(str(sandbox))
-
-
-@pytest.mark.parametrize("seed", SEEDS)
-async def test_nothing_crashes_and_nothing_is_lost(editor, format, seed, tmp_path, monkeypatch):
+@pytest.fixture(autouse=True)
+def cage(tmp_path, monkeypatch):
     (folder := tmp_path / "work").mkdir()
     monkeypatch.chdir(folder)
     monkeypatch.setenv("VISUAL", f'"{sys.executable}" -c pass')
-    monkeypatch.setattr("evalset_tui.system.clipboard.copy", lambda text: False)
     settings_path().parent.mkdir(parents=True)
-    runner = json.dumps([sys.executable, "-c", "raise SystemExit(1)"])
+    runner = json.dumps([sys.executable, "-c", "print('[/] \\x1b[2J'); raise SystemExit(1)"])
     keys = "".join(f"{action} = []\n" for action in LEAVING)
     settings_path().write_text(f"[run]\ncommand = {runner}\n[keys]\n{keys}", encoding="utf-8")
-    chance = random.Random(f"{format} {seed}")
 
-    async with editor(SAMPLE[format], size=SIZES[seed % 2]) as ui:
-        document, seen = ui.document, ui.document.state
-        for _ in range(STEPS):
-            await step(ui, chance, tmp_path)
+
+async def open_hostile_results(ui, chance):
+    def entry(case):
+        answer = {RESPONSE: [v1_message("assistant", chance.choice(HOSTILE))]}
+        result = {"score": chance.random(), "details": chance.choice(HOSTILE)}
+        return {
+            "evaluationName": case.name,
+            "evaluationRunResults": [{"evaluatorId": "exact-match", "result": result}],
+            "agentExecutionOutput": {"result": {"status": "successful", "output": answer}},
+        }
+
+    name, entries = ui.document.state.header["name"], list(map(entry, ui.document.cases))
+    path = ui.path.with_name("results.txt")
+    path.write_text(json.dumps({"evaluationSetName": name, "evaluationSetResults": entries}))
+    await ui.command("open a results file")
+    await ui.paste(str(path))
+    await ui.press("enter")
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+async def test_roaming_the_editor(editor, format, seed, tmp_path):
+    async with editor(SAMPLE[format], size=SIZES[(seed + (format == "v1")) % 2]) as ui:
+        monkey = Monkey(ui, f"{format} {seed}", tmp_path)
+        await open_hostile_results(ui, monkey.chance)
+        for _ in range(ROAMING_STEPS):
+            await monkey.step()
             if ui.app._exit:  # chosen in the palette
                 break
-            if document.state is not seen:
-                seen = document.state
-                sdk_load("".join(document.chunks()))
-    assert not ui.app.return_code
-    sdk_load(ui.path)
-    while document.undo():
-        pass
-    assert "".join(document.chunks()).encode() == ui.original_bytes
+    monkey.assert_nothing_is_lost()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("screen", WAYS)
+async def test_staying_on_one_screen(editor, screen, seed, tmp_path):
+    format = ("legacy", "v1")[(seed + len(screen)) % 2]
+    async with editor(SAMPLE[format], case="Late order") as ui:
+        monkey, home = Monkey(ui, f"{screen} {seed}", tmp_path), ui.editor
+
+        def is_there():
+            return type(ui.app.screen).__name__ == screen
+
+        await open_hostile_results(ui, monkey.chance)
+        await ui.press(*WAYS[screen])
+        assert is_there()
+        for _ in range(STEPS_ON_A_SCREEN):
+            await monkey.step()
+            if not is_there() and not ui.app._exit and monkey.chance.random() < 0.4:
+                for _ in range(6):
+                    if ui.app.screen is not home or home.field.is_open:
+                        await ui.press("escape")
+                if ui.app.screen is home:
+                    home.panes.enter("outline")
+                    await ui.press(*WAYS[screen])
+            if ui.app._exit or ui.editor is not home:
+                break
+    monkey.assert_nothing_is_lost()
+
+
+def test_there_is_a_way_to_every_screen():
+    screens = {
+        value
+        for module in pkgutil.walk_packages(evalset_tui.__path__, "evalset_tui.")
+        for value in vars(import_module(module.name)).values()
+        if isinstance(value, type) and issubclass(value, Screen) and value.__module__ == module.name
+    }
+    assert {each.__name__ for each in screens} - {"Dialog", "Page"} == WAYS.keys()

@@ -61,9 +61,9 @@ class Blocks(Generic[Item, Block]):
     def prepare(self) -> None:
         """Lay out all that is on screen."""
         view = self._view
-        while True:
+        while self._items and view.height > 0:
             last = min(self.at(view.top + view.height - 1), len(self._items) - 1)
-            shown = range(min(self.at(view.top), last), last + 1) if self._items else range(0)
+            shown = range(min(self.at(view.top), last), last + 1)
             known = (index for index in shown if self._blocks[index] is not None)
             if not self._measure(shown, next(known, shown.start) if view.top else 0):
                 return
