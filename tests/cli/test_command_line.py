@@ -38,3 +38,11 @@ def test_a_closed_stream_is_an_empty_one(closed, code):
 def test_a_word_that_is_no_command_says_so(cli, word, advice):
     code, _, err = cli(word, SAMPLE["v1"])
     assert code == 2 and f'"{word}" is no command' in err and advice in err
+
+
+@pytest.mark.parametrize(
+    "command", ["", "check", "convert --to v1", "diff --rev HEAD", "new", "review", "run", "show"]
+)
+def test_a_name_too_long_for_the_disk_is_one_line(cli, tmp_path, command):
+    code, out, err = cli(*command.split(), tmp_path / ("x" * 700))
+    assert (code, out, err.count("\n")) == (2, "", 1)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from textual import events
 from textual.keys import _character_to_key
+from textual.worker import WorkerFailed
 
 from evalset._document.document import Document
 from evalset._document.transaction import Selection
@@ -151,6 +152,10 @@ async def editing(folder, source, *, case=None, size=(160, 45), abandon=False, *
         await pilot.pause(0)
         await driver._drain()
         await pilot.pause(0)
-        yield driver
+        try:
+            yield driver
+        finally:
+            if isinstance(app.crash, WorkerFailed):  # or its traceback would not be shown
+                app.crash.__cause__ = app.crash.error
         if app.editor and not abandon:
             app.editor.keeper.give_up()

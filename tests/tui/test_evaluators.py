@@ -224,3 +224,14 @@ async def test_a_composed_case_does_not_skip_the_tool_call_evaluators(editor):
         await ui.press("T", "ctrl+s")
     criteria = sdk_load(ui.path).evaluations[1].evaluation_criterias
     assert criteria["tool-call-order"] == {"toolCallsOrder": ["Find_Order"]}
+
+
+async def test_a_fork_expects_the_calls_that_followed(editor):
+    async with editor(SAMPLE["v1"].with_name("tool-calls.json")) as ui:
+        await ui.press("C", "enter", *"More", "escape")
+        await ui.select("User")
+        await ui.press("b", "ctrl+s")
+    first, _, fork = sdk_load(ui.path).evaluations[:3]
+    assert fork.name.endswith("(turn 1)")
+    for evaluator in ("tool-call-order", "tool-call-args", "tool-call-count"):
+        assert fork.evaluation_criterias[evaluator] == first.evaluation_criterias[evaluator]

@@ -186,3 +186,11 @@ async def test_an_external_editor_that_fails_changes_nothing(editor, external, m
         await ui.press("e")
         assert "Cannot edit with no-such-editor" in await ui.screen()
         assert not ui.document.dirty
+
+
+async def test_half_an_emoji_in_a_typed_path_is_left_out(editor):
+    async with editor(legacy_set(legacy_case())) as ui:
+        await ui.press("S", "l", "ctrl+u")
+        await ui.paste(str(ui.path.with_name("co\ud83dpy.json")))
+        await ui.press("enter")
+    assert ui.path.with_name("copy.json").read_bytes() == ui.original_bytes

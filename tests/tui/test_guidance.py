@@ -246,3 +246,12 @@ async def test_tab_stops_at_an_empty_expected_output(editor):
     async with editor(legacy_set(SUM | {"expectedOutput": {}}), case="Sum") as ui:
         await ui.press("enter", "tab", "tab")
         assert ui.editor.row.text == "+ Add an expected value"
+
+
+async def test_no_form_is_offered_while_renaming(editor):
+    async with editor(SAMPLE["legacy"], case="Late order") as ui:
+        await ui.select("Find_Order")
+        await ui.press("enter")
+        assert "Form" in await footer(ui)
+        await ui.press("escape", "r")
+        assert "Form" not in await footer(ui)

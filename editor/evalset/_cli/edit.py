@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -42,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.path == STDIN:
         raise EvalSetError("the editor reads keys from standard input, so it needs a file")
     path = Path(arguments.path)
-    document = None if path.is_dir() else Document.open(path)
+    document = None if os.path.isdir(path) else Document.open(path)
     if arguments.case is not None:
         if document is None:
             raise EvalSetError("--case needs the path of a set, not a folder")

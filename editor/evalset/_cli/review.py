@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
@@ -28,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.path == STDIN:
         raise EvalSetError("a review needs a file or a folder in a git repository")
     path, baseline = Path(arguments.path), Baseline("git", arguments.rev)
-    folder = path if path.is_dir() else None
+    folder = path if os.path.isdir(path) else None
     opened, progress = None if folder else Document.open(path), Progress()
     try:
         subjects = gather(baseline, folder, opened, tell=progress.show)

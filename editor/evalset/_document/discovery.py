@@ -33,7 +33,7 @@ def json_files(folder: Path, stopped: Callable[[], bool] = bool) -> Iterator[Pat
             name for name in folders if not name.startswith(".") and name not in _SKIPPED_FOLDERS
         )
         for name in sorted(names):
-            if name.lower().endswith(".json") and (path := Path(parent, name)).is_file():
+            if name.lower().endswith(".json") and os.path.isfile(path := Path(parent, name)):
                 yield path
 
 

@@ -116,7 +116,9 @@ def lead_to_form(ui: Editor) -> bool:
 
 
 def _has_form(ui: Editor) -> bool:
-    row = ui.row
+    row, field = ui.row, ui.field.field
+    if ui.field.is_open and not (row and field and field.path == row.path):
+        return False  # the field is not this row's: the case is being renamed
     return bool(row and (row.form or (row.part and row.part.kind in ("call", "arguments"))))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,6 +13,9 @@ from textual.widgets import Input
 
 from evalset_tui.dialogs.base import Dialog
 from evalset_tui.draw.prose import Complaint, Prose
+
+# U+DC80 to U+DCFF stay: they stand for the odd bytes of real file names.
+_IN_NO_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 
 
 class Ask(Dialog[str]):
@@ -61,4 +65,4 @@ class PathSuggester(Suggester):
 
 def typed_path(text: str) -> Path:
     """A path as typed or pasted: `~` works, and the quotes of "Copy as path" are dropped."""
-    return Path(os.path.expanduser(text.strip('"').replace("\0", "")))
+    return Path(os.path.expanduser(_IN_NO_PATH.sub("", text.strip('"'))))

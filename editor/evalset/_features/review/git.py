@@ -51,7 +51,7 @@ class Revision(NamedTuple):
 def find_revision(path: Path, name: str) -> Revision:
     """The revision in the repository that holds this file or folder."""
     real = Path(os.path.realpath(path))
-    folder = next(each for each in (real, *real.parents) if each.is_dir())
+    folder = next(each for each in (real, *real.parents) if os.path.isdir(each))
     top = _git(folder, "rev-parse", "--show-toplevel")
     if top.returncode:
         is_outside = b"not a git repository" in top.stderr
@@ -66,7 +66,7 @@ def find_revision(path: Path, name: str) -> Revision:
 
 
 def _object(root: Path, name: str) -> str:
-    if name.startswith(("-", "^")) or "\0" in name:
+    if name.startswith(("-", "^")) or not name.isprintable():
         return ""
     done = _git(root, "rev-parse", "--verify", "--quiet", name)
     return "" if done.returncode else done.stdout.decode("ascii", "replace").strip()
