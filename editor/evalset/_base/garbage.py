@@ -3,9 +3,26 @@
 from __future__ import annotations
 
 import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 def collect_rarely() -> None:
     """By default it would walk the whole set and every imported module again and again."""
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)
+    gc.enable()
+
+
+@contextmanager
+def not_collecting_at_first(seconds: float) -> Iterator[None]:
+    """Nearly all that a screen makes as it starts is kept, so looking for garbage only delays."""
+    from threading import Timer
+
+    gc.disable()
+    (timer := Timer(seconds, collect_rarely)).start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        gc.enable()

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from evalset._base.errors import EvalSetError
-from evalset._base.garbage import collect_rarely
+from evalset._base.garbage import not_collecting_at_first
 from evalset._cli.console import STDIN
 from evalset._document.document import Document
 from evalset._document.transaction import Selection
@@ -39,6 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
 
 
+@not_collecting_at_first(seconds=1.5)
 def run(arguments: argparse.Namespace) -> int:
     if arguments.path == STDIN:
         raise EvalSetError("the editor reads keys from standard input, so it needs a file")
@@ -59,7 +60,6 @@ def run(arguments: argparse.Namespace) -> int:
         read_only=arguments.read_only,
         start_in_case=arguments.case is not None,
     )
-    collect_rarely()
     return run_safely(app)
 
 

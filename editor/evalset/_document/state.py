@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 from evalset._base.errors import EvalSetError
 from evalset._formats.header import CASES_KEY, case_id, case_name, format_of, why_not_a_set
 from evalset._formats.model import Format
-from evalset._json.parse import DECODER, explained, parse
+from evalset._json.parse import explained, parse
 from evalset._json.patch import Margin, gaps_for, patch
 from evalset._json.style import Style, detect_style
 from evalset._json.tree import Node, Parts, read_node, skip_space, split
@@ -23,6 +23,7 @@ DraftKey: TypeAlias = tuple[CaseKey | None, JsonPath]  # None: in the header
 AROUND_A_CASE = 2  # levels of nesting: the set, and its list of cases
 
 _keys = count(1)
+_SKIMMER = json.JSONDecoder()  # only ids and names are kept, so numbers need no spelling
 _NO_CASES = Parts("[]", ("",), (), (), ())
 
 
@@ -131,7 +132,7 @@ def read_state(text: str) -> State:
     cases: list[Case] = []
 
     def read_case(at: int, index: str | int) -> tuple[Node, int]:
-        value, end = DECODER.raw_decode(text, at)
+        value, end = _SKIMMER.raw_decode(text, at)
         node = Node(text[at:end])
         cases.append(Case(next(_keys), node, node, case_id(value), case_name(value)))
         return node, end

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import lru_cache
 from os.path import commonprefix
 
@@ -10,11 +9,10 @@ from rich.cells import cell_len, set_cell_size
 
 from evalset._base.text import one_line, visible
 
-_NEEDS_NO_SPACES = re.compile("[\u3000-\u9fff\uff00-\uffef]")  # Chinese and Japanese
-# Their closing punctuation, and the joiner, selector and skin tones inside an emoji.
-_CLINGS = re.compile(
-    "[\u3001\u3002\u300b\u300d\u300f\u3011\u30fc\uff01\uff09\uff0c\uff1a\uff1b\uff1f"
-    "\u200d\ufe0f\U0001f3fb-\U0001f3ff]"
+# Chinese and Japanese closing punctuation, and the joiner, selector and skin tones in an emoji.
+_CLINGING = frozenset(
+    "\u3001\u3002\u300b\u300d\u300f\u3011\u30fc\uff01\uff09\uff0c\uff1a\uff1b\uff1f"
+    "\u200d\ufe0f\U0001f3fb\U0001f3fc\U0001f3fd\U0001f3fe\U0001f3ff"
 )
 
 
@@ -34,7 +32,7 @@ def breaks(text: str, width: int, later_width: int | None = None) -> list[tuple[
         space = text.rfind(" ", start, end)
         if not narrow:
             end = _cut_before(text, start, end)
-            if space >= end or _NEEDS_NO_SPACES.search(text, end - 1, end + 1):
+            if space >= end or any(map(_needs_no_spaces, text[end - 1 : end + 1])):
                 space = -1
         if space >= (start + end) // 2 or (
             text[start:space].strip() and space >= 0 and _word_fits(text, space + 1, later_width)
@@ -45,11 +43,16 @@ def breaks(text: str, width: int, later_width: int | None = None) -> list[tuple[
         start, width = end, later_width
 
 
+def _needs_no_spaces(character: str) -> bool:
+    """Is it Chinese or Japanese? A pattern for ranges this wide is slow to compile."""
+    return "\u3000" <= character <= "\u9fff" or "\uff00" <= character <= "\uffef"
+
+
 def _cut_before(text: str, start: int, end: int) -> int:
     """The last place, up to `end`, that parts no emoji and strands no punctuation."""
     places = range(end, max(start, end - 12), -1)
     return next(
-        (at for at in places if not _CLINGS.match(text, at) and text[at - 1] != "\u200d"), end
+        (at for at in places if text[at] not in _CLINGING and text[at - 1] != "\u200d"), end
     )
 
 
