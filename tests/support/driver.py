@@ -103,10 +103,10 @@ class Driver:
         )
 
     async def shows(self, text, seconds=20):
-        """Wait for text that background work will put on screen."""
+        """Wait for text that background work will put on screen, wherever its lines break."""
         try:
             async with asyncio.timeout(seconds):
-                while text not in await self.screen():
+                while _unspaced(text) not in _unspaced(await self.screen()):
                     await asyncio.sleep(0.03)
         except TimeoutError:
             raise AssertionError(f"{text!r} never came:\n{await self.screen()}") from None
@@ -120,6 +120,10 @@ class Driver:
             while not (drained.done() or self.app._exit or self.app._exception):
                 await asyncio.wait([drained], timeout=0.05)
         drained.cancel()
+
+
+def _unspaced(text):
+    return "".join(text.split())
 
 
 def private_copy(folder, source):
