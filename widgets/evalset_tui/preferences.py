@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._base.settings import Settings, load_settings, settings_path
-from evalset._json.files import write_atomically
+from evalset._json.atomic import write_atomically
 from evalset_tui.actions import ACTIONS
 from evalset_tui.keyboard.keymap import Keymap
 

@@ -6,14 +6,8 @@ from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any
 
-from evalset._api.messages import (
-    Message,
-    checked_items,
-    checked_json,
-    checked_text,
-    from_public,
-    to_public,
-)
+from evalset._api.arguments import checked_items, checked_json, checked_text
+from evalset._api.messages import Message, from_public, to_public
 from evalset._document.conversation_edits import replace_messages
 from evalset._document.document import Document
 from evalset._document.fields import behavior_field, side_field

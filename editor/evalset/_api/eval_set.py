@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+from evalset._api.arguments import checked, checked_path, checked_text
 from evalset._api.case import Case
-from evalset._api.messages import checked, checked_path, checked_text
 from evalset._base.errors import EvalSetError
 from evalset._document.converting import Conversion, Loss, convert
 from evalset._document.document import Document

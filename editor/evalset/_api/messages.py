@@ -2,21 +2,14 @@
 
 from __future__ import annotations
 
-import json
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
+from evalset._api.arguments import checked_items, checked_json, checked_text
 from evalset._base.errors import EvalSetError
 from evalset._formats import model
-from evalset._json.parse import parse
-from evalset._json.repeats import repeated_keys
-from evalset._json.values import Json, Number, walk
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -86,40 +79,3 @@ def _call(call: ToolCall, section: model.Section) -> model.Call:
     elif call.result is not None or call.is_error:
         raise EvalSetError(f'the expected call of "{call.name}" cannot have a result')
     return model.Call(checked_text(call.name), checked_json(call.arguments), result)
-
-
-def checked(value: object, kind: type[T]) -> T:
-    if not isinstance(value, kind):
-        raise EvalSetError(f"expected {kind.__name__}, not {type(value).__name__}")
-    return value
-
-
-def checked_items(values: object, kind: type[T]) -> tuple[T, ...]:
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        raise EvalSetError(f"expected a list of {kind.__name__}, not {type(values).__name__}")
-    return tuple(checked(value, kind) for value in values)
-
-
-def checked_text(value: object) -> str:
-    """Of a subclass, such as an enum, the text itself and not its name."""
-    return str.__str__(checked(value, str))
-
-
-def checked_path(path: object) -> Path:
-    text = os.fspath(path) if isinstance(path, os.PathLike) else path
-    if not isinstance(text, str) or not text or "\0" in text:
-        raise EvalSetError(f"not a path: {path!r}")
-    return Path(text)
-
-
-def checked_json(value: object) -> Json:
-    """A private copy that holds only JSON."""
-    try:
-        keeps_spelling = any(isinstance(item, Number) for _, item in walk(value))
-        text = json.dumps(value, allow_nan=keeps_spelling)
-    except (TypeError, ValueError, RecursionError) as error:
-        raise EvalSetError(f"not a JSON value: {error}") from None
-    copy = parse(text)
-    if repeats := repeated_keys(text):
-        raise EvalSetError(f'not a JSON value: two keys are both "{repeats[0].path[-1]}" as text')
-    return deepcopy(value) if keeps_spelling and copy == value else copy

@@ -32,3 +32,7 @@ def error_at(text: str, offset: int, message: str) -> EvalSetError:
     """An error placed at a character of `text`."""
     line = text.count("\n", 0, offset) + 1
     return EvalSetError(message, line=line, column=offset - text.rfind("\n", 0, offset))
+
+
+def cause_of(error: OSError) -> str:
+    return (error.strerror or str(error)).lower()

@@ -8,10 +8,10 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from evalset._base.errors import EvalSetError, place_of
+from evalset._base.errors import EvalSetError, cause_of, place_of
 from evalset._base.text import escape_unsafe, one_line
 from evalset._document.document import Document, naming
-from evalset._json.files import cause_of, read_stream
+from evalset._json.files import read_stream
 
 OK = 0
 FOUND_PROBLEMS = 1

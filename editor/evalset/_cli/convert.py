@@ -29,8 +29,9 @@ from evalset._document.discovery import find_sets
 from evalset._document.document import Document, naming
 from evalset._formats.model import FORMATS
 from evalset._formats.project import find_project
+from evalset._json.atomic import require_writable, write_atomically, writing
 from evalset._json.batch import Replacement, replace_together
-from evalset._json.files import UTF8, require_writable, write_atomically, writing
+from evalset._json.files import UTF8
 from evalset._json.limits import check_size
 from evalset._json.spool import Spool
 from evalset._json.tree import Node

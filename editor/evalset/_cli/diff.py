@@ -11,7 +11,8 @@ from pathlib import Path
 from evalset._base.errors import EvalSetError
 from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, emit, emit_json, open_set, tell
 from evalset._document.document import Document
-from evalset._features.review.report import Line, as_json, ignored_note, report
+from evalset._features.review.json_report import as_json
+from evalset._features.review.report import Line, ignored_note, report
 from evalset._features.review.sets import compare_sets
 from evalset._json.write import write
 

@@ -10,7 +10,8 @@ from evalset._base.text import counted
 from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, open_set, tell
 from evalset._document.document import Document
 from evalset._features.merge.sets import merge_sets
-from evalset._json.files import read_bytes, write_atomically
+from evalset._json.atomic import write_atomically
+from evalset._json.files import read_bytes
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -10,9 +10,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from evalset._base.errors import EvalSetError
+from evalset._base.errors import EvalSetError, cause_of
 from evalset._document.state import Case, State, read_state
-from evalset._json.files import Encoding, cause_of, decode, read_bytes
+from evalset._json.files import Encoding, decode, read_bytes
 from evalset._json.tree import Node
 
 Signature: TypeAlias = tuple[int, int, int]

@@ -18,7 +18,8 @@ from evalset._formats.conversion import SetContext
 from evalset._formats.evaluators import Evaluator, load_evaluators
 from evalset._formats.header import evaluator_ids
 from evalset._formats.model import Format
-from evalset._json.files import UTF8, Encoding, decode, write_atomically
+from evalset._json.atomic import write_atomically
+from evalset._json.files import UTF8, Encoding, decode
 from evalset._json.limits import check_limits, check_size
 from evalset._json.values import JsonObject
 from evalset._json.write import write

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
-from evalset._json.files import put_in_place, require_writable, staged, writing
+from evalset._json.atomic import put_in_place, require_writable, staged, writing
 
 
 class Replacement(NamedTuple):

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from typing_extensions import TypedDict
 
-from evalset._base.errors import EvalSetError
-from evalset._json.files import cause_of
+from evalset._base.errors import EvalSetError, cause_of
 
 VERSION = 1
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
-from evalset._base.errors import EvalSetError
-from evalset._json.files import cause_of, write_atomically
+from evalset._base.errors import EvalSetError, cause_of
+from evalset._json.atomic import write_atomically
 
 
 def recovery_folder() -> Path:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
-from evalset._document.adopting import Adopter
 from evalset._document.document import Document
+from evalset._document.fitting import Fitter
 from evalset._document.state import Case
 from evalset._formats.blank import blank_set
 from evalset._formats.model import Format
@@ -44,10 +44,10 @@ def plan_transfer(source: Document, cases: Sequence[Case], target: Document) -> 
     assert target.path is not None
     if source.on_disk and source.on_disk.is_at(target.path):
         raise EvalSetError("That is the set which is open. Choose another.")
-    adopter, drafted = Adopter(target), {key for key, _ in source.state.drafts}
+    fitter, drafted = Fitter(target), {key for key, _ in source.state.drafts}
     values, losses, renamed = [], [], 0
     for case in cases:
-        value, remarks = adopter.adopt(source, case)
+        value, remarks = fitter.fit(source, case)
         values.append(value)
         renamed += value["name"] != case.name
         subject = f'case "{case.label}"'

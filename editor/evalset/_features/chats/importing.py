@@ -8,9 +8,9 @@ from functools import partial
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
-from evalset._document.adopting import Adopter
 from evalset._document.branching import case_from, forked, unanswered_calls
 from evalset._document.document import Document, naming
+from evalset._document.fitting import Fitter
 from evalset._document.lines import LineFinder
 from evalset._document.naming import name_from
 from evalset._document.transaction import Transaction
@@ -47,7 +47,7 @@ def append(transaction: Transaction, batches: Sequence[Batch]) -> None:
 class _Importer:
     def __init__(self, target: Document, each_turn: bool) -> None:
         self._format, self._context = target.format, target.context
-        self._adopter = Adopter(target)
+        self._fitter = Fitter(target)
         self._each_turn = each_turn
         project, entry = find_project(target.path), field(target.state.header, "selectedEntrypoint")
         self._cannot_chat = bool(project and project.takes_plain_inputs(entry))
@@ -78,7 +78,7 @@ class _Importer:
             name = chat.name or name_from(messages[start].text)
             if chat.name and self._each_turn and len(turns) > 1:
                 name += f" (turn {number})"
-            name = self._adopter.names.take(name)
+            name = self._fitter.names.take(name)
             case = case_from(messages[:end], name, self._format, self._context)
             if chat.behavior:
                 case = write_behavior(read_case(case, self._format), chat.behavior)
@@ -87,14 +87,14 @@ class _Importer:
     def _from_set(self, document: Document, notes: Notes) -> Iterator[JsonObject]:
         lines = LineFinder(document.state)
         for case in document.cases:
-            value, losses = self._adopter.adopt(document, case)
+            value, losses = self._fitter.fit(document, case)
             for loss in losses:
                 notes.add(partial(lines.line, case.key, loss.path), loss.message)
             if self._each_turn:
                 view = read_case(value, self._format)
                 prompts = [turn.number for turn in view.history if turn.message.role == USER]
                 for number, position in enumerate(prompts, 1):
-                    name = self._adopter.names.take(f"{case.name} (turn {number})")
+                    name = self._fitter.names.take(f"{case.name} (turn {number})")
                     yield forked(view, self._context, name, position)
             yield value
 

@@ -8,14 +8,15 @@ from collections.abc import Collection, Sequence
 from itertools import chain, count
 from pathlib import Path
 
-from evalset._base.errors import EvalSetError
+from evalset._base.errors import EvalSetError, cause_of
 from evalset._document.document import naming
 from evalset._features.evaluators.kinds import DEFAULT, LEGACY_TRAJECTORY, SETTINGS, Kind
 from evalset._formats.evaluators import CRITERIA_KEY, Evaluator
 from evalset._formats.keys import spelled
 from evalset._formats.schema_check import schema_checker
 from evalset._formats.stamps import new_id, now
-from evalset._json.files import UTF8, cause_of, decode, read_bytes, write_atomically
+from evalset._json.atomic import write_atomically
+from evalset._json.files import UTF8, decode, read_bytes
 from evalset._json.parse import parse
 from evalset._json.patch import Margin, patch
 from evalset._json.style import detect_style

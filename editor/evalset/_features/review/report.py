@@ -1,4 +1,4 @@
-"""A comparison for the terminal, and for scripts."""
+"""A comparison for the terminal."""
 
 from __future__ import annotations
 
@@ -8,10 +8,9 @@ from typing import TypeAlias
 from evalset._base.align import gaps
 from evalset._base.text import one_line
 from evalset._base.word_diff import word_diff
-from evalset._features.review.changes import Change, Entry, Row
+from evalset._features.review.changes import Entry, Row
 from evalset._features.review.sets import CaseDiff, SetDiff
 from evalset._features.review.transcript import entry_lines
-from evalset._json.values import ABSENT, JsonObject
 
 Line: TypeAlias = list[tuple[str, str]]  # pieces of text, each with a rich style
 
@@ -138,37 +137,6 @@ def _marked(sign: str, text: str, marks: list[range]) -> Iterator[Line]:
                 (_abridged(part, _LONGEST_UNCHANGED) if marks and style == plain else part, style)
             )
     yield line
-
-
-def as_json(diff: SetDiff) -> JsonObject:
-    return {
-        "same": diff.is_same,
-        "formats": [diff.earlier.format, diff.later.format],
-        "set": list(map(_change_json, diff.changes)),
-        "cases": [
-            {
-                "id": case.case.id,
-                "name": case.case.name,
-                "status": case.status,
-                "changes": list(map(_change_json, case.changes)),
-            }
-            for case in diff.differing
-        ],
-        "ignored": sorted(diff.ignored),
-    }
-
-
-def _change_json(change: Change) -> JsonObject:
-    section, turn, field, owners = change.place
-    sides = {"before": change.before, "after": change.after}
-    return {
-        "kind": change.kind,
-        "section": section,
-        "turn": turn,
-        "field": field or None,
-        "evaluators": [owner or None for owner in owners],
-        **{side: value for side, value in sides.items() if value is not ABSENT},
-    }
 
 
 def ignored_note(diff: SetDiff) -> str:

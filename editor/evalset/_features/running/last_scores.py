@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 from evalset._base.errors import EvalSetError
 from evalset._document.state import CaseKey, State
 from evalset._features.running.results import Results
-from evalset._json.files import write_atomically
+from evalset._json.atomic import write_atomically
 
 
 def with_previous(results: Results, path: Path | None, state: State) -> Results:

@@ -24,7 +24,7 @@ from evalset._json.values import Json, JsonObject, equal, is_blank
 _CRITERIA = "evaluationCriterias"
 
 
-class Adopter:
+class Fitter:
     """Fits cases to a set. It remembers the ids and names it gave out, and changes no document."""
 
     def __init__(self, target: Document) -> None:
@@ -32,7 +32,7 @@ class Adopter:
         self._format, self._context = target.format, target.context
         self._ids = {case.id.lower() for case in target.cases}
 
-    def adopt(self, source: Document, case: Case) -> Converted:
+    def fit(self, source: Document, case: Case) -> Converted:
         """The value to insert, and its losses with paths in the original case.
 
         Raises `EvalSetError` for a case that the SDK refuses: it would refuse the whole target.
