@@ -33,8 +33,7 @@ def gaps(before: Sequence[Hashable], after: Sequence[Hashable]) -> list[Gap]:
 def _gaps(
     old: tuple[Hashable, ...], new: tuple[Hashable, ...], left: int, right: int, depth: int
 ) -> Iterator[Gap]:
-    start = shared_start(old, new)
-    end = shared_start(old[start:][::-1], new[start:][::-1])
+    start, end = shared_ends(old, new)
     old, new = old[start : len(old) - end], new[start : len(new) - end]
     left, right = left + start, right + start
     if not old and not new:
@@ -53,7 +52,13 @@ def _gaps(
         yield Gap(range(left, left + len(old)), range(right, right + len(new)))
 
 
-def shared_start(old: Sequence[Hashable], new: Sequence[Hashable]) -> int:
+def shared_ends(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[int, int]:
+    """How many items are equal at the start, and how many of the rest at the end."""
+    start = _shared_start(old, new)
+    return start, _shared_start(old[start:][::-1], new[start:][::-1])
+
+
+def _shared_start(old: Sequence[Hashable], new: Sequence[Hashable]) -> int:
     return next(compress(count(), map(ne, old, new)), min(len(old), len(new)))
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import signal
 import sys
 import time
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
+from evalset._base.signals import handling
 from evalset._base.text import counted
 from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, tell, tell_error
 from evalset._cli.score_table import show_results
@@ -93,24 +93,16 @@ def _only_entry_point(path: Path, document: Document) -> str:
 def _caught_signals() -> Iterator[list[int]]:
     """Only note them, so that none can strike between starting a process and guarding it."""
     caught: list[int] = []
-    numbers = [getattr(signal, name) for name in _ENDING_SIGNALS if hasattr(signal, name)]
-    before = {
-        number: signal.signal(number, lambda number, _: caught.append(number))
-        for number in numbers
-        if signal.getsignal(number) is not signal.SIG_IGN  # as under nohup
-    }
-    try:
+    with handling(_ENDING_SIGNALS, caught.append, unless_ignored=True):
         yield caught
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 def _wait(running: Run, caught: list[int]) -> bool:
     """False if a signal came first."""
     shown = ""
     while not caught and not running.poll():
-        if sys.stderr.isatty() and shown != (shown := f"Running {running.progress}"):
+        if sys.stderr.isatty() and (text := f"Running {running.progress}") != shown:
+            shown = text
             print(shown, end="\r", file=sys.stderr, flush=True)
         time.sleep(POLL_SECONDS)
     if shown and not caught:

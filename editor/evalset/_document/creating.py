@@ -9,7 +9,12 @@ from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset._formats.blank import blank_set
 from evalset._formats.evaluators import (
+    DETERMINISTIC,
+    EXACT_MATCH,
+    JSON_SIMILARITY,
     LEGACY_CRITERIA,
+    LLM_JUDGE,
+    TRAJECTORY,
     Evaluator,
     evaluators_folder,
     load_evaluators,
@@ -17,9 +22,6 @@ from evalset._formats.evaluators import (
 from evalset._formats.keys import RESPONSE_KEY, field
 from evalset._formats.model import Format
 from evalset._formats.project import find_project
-
-_DETERMINISTIC, _EQUALS, _JSON_SIMILARITY = 0, 1, 6
-_JUDGES = (1, 3)  # the legacy categories for output and for trajectory
 
 
 def usual_format(path: Path | None) -> Format:
@@ -73,6 +75,6 @@ def _fits(evaluator: Evaluator, is_chat: bool) -> bool:
     if evaluator.family == "v1":
         keys = evaluator.criteria_keys
         return keys is not None and set(keys) <= set(LEGACY_CRITERIA)
-    if raw.get("category") == _DETERMINISTIC:
-        return raw.get("type") in (_EQUALS, _JSON_SIMILARITY)
-    return raw.get("category") in _JUDGES
+    if raw.get("category") == DETERMINISTIC:
+        return raw.get("type") in (EXACT_MATCH, JSON_SIMILARITY)
+    return raw.get("category") in (LLM_JUDGE, TRAJECTORY)

@@ -29,6 +29,9 @@ CRITERIA_KEY = {
 }
 LEGACY_CRITERIA = ("expectedOutput", "expectedAgentBehavior")
 CUSTOM_PREFIX = "file://"
+# A legacy evaluator's "category", and the "type" of a deterministic one.
+DETERMINISTIC, LLM_JUDGE, TRAJECTORY = 0, 1, 3
+EXACT_MATCH, JSON_SIMILARITY, CSV_MATCH = 1, 6, 10
 
 
 class Evaluator(NamedTuple):
@@ -42,7 +45,7 @@ class Evaluator(NamedTuple):
 
     @property
     def name(self) -> str:
-        name = self.raw.get("name") or self._config.get("name")
+        name = self.raw.get("name") or self.config.get("name")
         return name if isinstance(name, str) and name else self.id
 
     @property
@@ -52,11 +55,11 @@ class Evaluator(NamedTuple):
 
     @property
     def default_criteria(self) -> JsonObject | None:
-        criteria = field(self._config, "defaultEvaluationCriteria")
+        criteria = field(self.config, "defaultEvaluationCriteria")
         return criteria if isinstance(criteria, dict) and self.family == "v1" else None
 
     @property
-    def _config(self) -> JsonObject:
+    def config(self) -> JsonObject:
         return config if isinstance(config := field(self.raw, "evaluatorConfig"), dict) else {}
 
     @property

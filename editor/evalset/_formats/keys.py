@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from evalset._json.values import Json, JsonObject
+from evalset._json.values import Json, JsonObject, JsonPath
 
 RESPONSE_KEY = "uipath__agent_response_messages"
 EPOCH = "1970-01-01T00:00:00.000Z"
@@ -16,6 +16,10 @@ _TRUE_WORDS = {"1", "on", "t", "true", "y", "yes"}
 @cache
 def snake(key: str) -> str:
     return re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), key)
+
+
+def both_spellings(*keys: str) -> frozenset[str]:
+    return frozenset((*keys, *map(snake, keys)))
 
 
 def spelled(holder: JsonObject, key: str) -> str:
@@ -33,3 +37,9 @@ def flag(value: Json) -> bool | None:
     if value is None:
         return None
     return value.lower() in _TRUE_WORDS if isinstance(value, str) else bool(value)
+
+
+def evaluator_at(path: JsonPath) -> str | None:
+    """Whose criteria a path in a case leads into."""
+    is_criteria = len(path) > 1 and snake(str(path[0])) == "evaluation_criterias"
+    return str(path[1]) if is_criteria else None

@@ -5,11 +5,11 @@ from __future__ import annotations
 from evalset._formats.conversion import Rewrite, SetContext
 from evalset._formats.copies import CASE_ITSELF, Copy, stored
 from evalset._formats.evaluators import LEGACY_CRITERIA
-from evalset._formats.keys import field, snake, spelled
+from evalset._formats.keys import both_spellings, field, spelled
 from evalset._formats.model import Remark
 from evalset._json.values import Json, JsonObject, equal, is_blank
 
-_CARRIED = {*LEGACY_CRITERIA, *map(snake, LEGACY_CRITERIA)}
+_CARRIED = both_spellings(*LEGACY_CRITERIA)
 
 
 def single_expectation(rewrite: Rewrite, context: SetContext) -> tuple[Copy | None, str]:

@@ -100,8 +100,7 @@ def drifts(
         elif key == COUNT:
             message = _count_drift({names[name]: rule for name, rule in value.items()}, derived)
         else:
-            config = field(evaluators[evaluator_id].raw, "evaluatorConfig")
-            subset = bool(flag(get_at(config, ("subset",))))
+            subset = bool(flag(evaluators[evaluator_id].config.get("subset")))
             pairs = [
                 (names[str(get_at(call, ("name",), ""))], _arguments(get_at(call, ("args",))))
                 for call in value

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from evalset._formats.citations import followed
 from evalset._formats.dialect import stray_keys
-from evalset._formats.keys import field, flag, snake, spelled
+from evalset._formats.keys import both_spellings, field, flag, spelled
 from evalset._formats.model import (
     AGENT,
     USER,
@@ -35,16 +35,14 @@ from evalset._json.values import (
 )
 
 ATTACHMENT_URI = "urn:uipath:cas:file:orchestrator:"
-GENERATED_KEYS = frozenset(
-    spelling
-    for key in ("messageId", "contentPartId", "toolCallId", "timestamp", "createdAt", "updatedAt")
-    for spelling in (key, snake(key))
+GENERATED_KEYS = both_spellings(
+    "messageId", "contentPartId", "toolCallId", "timestamp", "createdAt", "updatedAt"
 )
 _ROLES = {"user": USER, "assistant": AGENT}
 
 
 def _known(*keys: str) -> frozenset[str]:
-    return GENERATED_KEYS.union(keys, map(snake, keys))
+    return GENERATED_KEYS | both_spellings(*keys)
 
 
 MESSAGE_KEYS = _known("role", "contentParts", "toolCalls")

@@ -6,8 +6,8 @@ import json
 import re
 from json.encoder import encode_basestring, encode_basestring_ascii
 
-from evalset._base.align import shared_start
-from evalset._json.style import PRETTY, Style
+from evalset._base.align import shared_ends
+from evalset._json.style import INLINE, PRETTY, Style
 from evalset._json.values import Json, Number
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -45,6 +45,11 @@ def write(value: Json, style: Style = PRETTY, indent: str = "") -> str:
     return escape_surrogates(text_of(value, style.newline + indent if style.newline else ""))
 
 
+def text_or_json(value: Json) -> str:
+    """For the eye: text without its quotes, and anything else as JSON on one line."""
+    return value if isinstance(value, str) else write(value, INLINE)
+
+
 def escape_surrogates(json_text: str) -> str:
     """Half an emoji has no UTF-8 form, so it stays an escape."""
     if json_text.isascii():
@@ -57,7 +62,6 @@ def rewrite_string(old_text: str, old: str, new: str, style: Style) -> str:
     if old_text == write(old, style):
         return write(new, style)
     spellings = _ONE_CHARACTER.findall(old_text[1:-1])
-    start = shared_start(old, new)
-    end = shared_start(old[start:][::-1], new[start:][::-1])
+    start, end = shared_ends(old, new)
     middle = write(new[start : len(new) - end], style)[1:-1]
     return "".join(['"', *spellings[:start], middle, *spellings[len(old) - end :], '"'])

@@ -9,7 +9,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.text import counted
 from evalset._document.lines import LineFinder
 from evalset._document.state import CaseKey
-from evalset._formats.keys import snake
+from evalset._formats.keys import evaluator_at
 from evalset_tui.action import FIELD, PANES, Action
 from evalset_tui.dialogs.choose import Choose, Option
 from evalset_tui.draw.wrap import fitted_name
@@ -77,9 +77,7 @@ def _visit(ui: Editor, placed: Placed, prefix: str = "") -> None:
 
 def _select(ui: Editor, key: CaseKey, problem: Problem) -> None:
     """The row that is nearest to the problem, on whichever tab has it."""
-    path = problem.path
-    is_criteria = len(path) > 1 and snake(str(path[0])) == "evaluation_criterias"
-    owner = str(path[1]) if is_criteria else None
+    owner = evaluator_at(problem.path)
     ui.document.selection = ui.document.selection._replace(case=key, owner=owner)
     ui.select(key)
     path, best, depth = row_path(problem), tab_of(problem), 0

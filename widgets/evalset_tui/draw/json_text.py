@@ -93,3 +93,9 @@ def _height(value: Json) -> int:
     if not value or not isinstance(value, dict | list):
         return 1
     return 2 + sum(map(_height, value.values() if isinstance(value, dict) else value))
+
+
+def hang_of(line: str, width: int) -> int:
+    """How far the rest of a wrapped line is indented."""
+    head = line[:width]
+    return min(len(head) - len(head.lstrip()) + 2, width // 2)

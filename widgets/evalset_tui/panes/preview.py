@@ -18,9 +18,9 @@ from evalset._json.values import Json, JsonPath, path_text
 from evalset._json.write import write
 from evalset_tui.dialogs.reading import Paragraph, Paragraphs
 from evalset_tui.draw.blocks import Blocks
-from evalset_tui.draw.json_text import highlighted, line_span
+from evalset_tui.draw.json_text import hang_of, highlighted, line_span
 from evalset_tui.draw.lines import Line, LineView
-from evalset_tui.panes.preview_blocks import Block, Layout, Options, Piece, hang_of
+from evalset_tui.panes.preview_blocks import Block, Layout, Options, Piece
 from evalset_tui.tabs.rows import Row
 
 if TYPE_CHECKING:

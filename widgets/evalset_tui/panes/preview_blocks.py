@@ -14,7 +14,7 @@ from evalset._formats.legacy_messages import LEGACY_MESSAGES
 from evalset._formats.v1_messages import V1_MESSAGES, without_generated
 from evalset._json.values import Json, JsonPath, equal, get_at, without
 from evalset._json.write import write
-from evalset_tui.draw.json_text import abridged
+from evalset_tui.draw.json_text import abridged, hang_of
 from evalset_tui.draw.wrap import breaks
 
 _CASE_STAMPS = ("id", "evalSetId", "createdAt", "updatedAt")
@@ -177,12 +177,6 @@ class Layout:
 def _line(text: str) -> Piece:
     """The same piece for the same text, so that it is not laid out again."""
     return Piece(None, None, text)
-
-
-def hang_of(line: str, width: int) -> int:
-    """How far the rest of a wrapped line is indented."""
-    head = line[:width]
-    return min(len(head) - len(head.lstrip()) + 2, width // 2)
 
 
 def _same_items(old: list[Json], new: Json) -> bool:

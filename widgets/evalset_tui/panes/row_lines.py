@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from evalset._base.text import counted, one_line, visible
 from evalset._json.style import INLINE
 from evalset._json.write import write
-from evalset_tui.draw.json_text import abridged, highlighted
+from evalset_tui.draw.json_text import abridged, hang_of, highlighted
 from evalset_tui.draw.lines import Span
 from evalset_tui.draw.wrap import breaks, fitted, wrapped
 from evalset_tui.tabs.rows import Row
@@ -66,7 +66,7 @@ def _json(row: Row, width: int, limit: int | None, fold_key: str) -> Lines:
         text = write(value)
     lines: Lines = []
     for line in visible(text).split("\n"):
-        hang = min(len(line) - len(line.lstrip()) + 2, width // 2)
+        hang = hang_of(line, width)
         for start, end in breaks(line, width, width - hang):
             lines.append(((" " * hang if start else "", "plain"), *highlighted(line, start, end)))
     return _folded(lines, limit, fold_key, complete=value is row.value)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import signal
 import sys
 import threading
 import time
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING
 from textual.worker import WorkerFailed
 
 from evalset._base.crashes import crash_error
+from evalset._base.signals import handling
 
 if TYPE_CHECKING:
     from evalset_tui.app import EvalsetApp
@@ -42,20 +42,17 @@ def run_safely(app: EvalsetApp) -> int:
         reset_terminal()
         os._exit(code)
 
-    def on_signal(number: int, frame: object) -> None:
+    def on_signal(number: int) -> None:
         received.append(128 + number)
         if len(received) == 1:
             threading.Thread(target=stop, args=received[:1], daemon=True).start()
 
-    numbers = [getattr(signal, name) for name in _SIGNALS if hasattr(signal, name)]
-    handlers = {number: signal.signal(number, on_signal) for number in numbers}
-    try:
-        app.run()
-    finally:
-        if app.editor:
-            app.editor.keeper.close()
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
+    with handling(_SIGNALS, on_signal):
+        try:
+            app.run()
+        finally:
+            if app.editor:
+                app.editor.keeper.close()
     if received:
         return received[0]
     if (crash := app.crash) is not None:

@@ -5,15 +5,13 @@ from __future__ import annotations
 import os
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
+from evalset._base.signals import handling
 from evalset._json.files import encoding_of
 
 
@@ -39,7 +37,8 @@ def edit_text(text: str, suffix: str) -> str:
         try:
             path.write_bytes(text.encode("utf-8", "surrogatepass"))
             command = [shutil.which(program) or program, *arguments, str(path)]
-            with _keys_for_the_editor_alone():
+            # The terminal sends ctrl+c to us as well. Not SIG_IGN, which the editor would inherit.
+            with handling(("SIGINT", "SIGQUIT"), lambda _: None):
                 status = subprocess.run(command, check=False).returncode
             data = path.read_bytes()
         except OSError as error:
@@ -54,20 +53,6 @@ def edit_text(text: str, suffix: str) -> str:
     except UnicodeDecodeError:
         edited = data.decode("cp1252", "replace")  # an old Notepad; better than losing the edit
     return _without_editors_habits(edited, text)
-
-
-@contextmanager
-def _keys_for_the_editor_alone() -> Iterator[None]:
-    """The terminal sends ctrl+c and ctrl+backslash to us as well."""
-    names = ("SIGINT", "SIGQUIT")
-    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-    # Not SIG_IGN, which the editor would inherit.
-    handlers = {number: signal.signal(number, lambda *_: None) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
 
 
 def _without_editors_habits(edited: str, original: str) -> str:

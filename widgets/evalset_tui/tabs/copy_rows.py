@@ -10,8 +10,7 @@ from evalset._document.conversation_edits import Edited
 from evalset._document.value_edits import unify
 from evalset._formats.case_view import CaseView
 from evalset._formats.copies import Copies, Copy, owners_text
-from evalset._json.style import INLINE
-from evalset._json.write import write
+from evalset._json.write import text_or_json
 from evalset_tui.dialogs.choose import Choose, Option
 from evalset_tui.tabs.message_changes import view_of
 from evalset_tui.tabs.rows import Row
@@ -62,4 +61,4 @@ def _gist(view: CaseView, what: Expectation, group: list[Copy]) -> str:
     if what == "response":
         turns = view._replace(owner=group[0].owner).reread(view.raw).expected
         value = turns[-1].message.text if turns else ""
-    return shorten(value if isinstance(value, str) else write(value, INLINE), 36)
+    return shorten(text_or_json(value), 36)

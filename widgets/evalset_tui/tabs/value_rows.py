@@ -12,7 +12,7 @@ from evalset._document.fields import Field, member_field, path_field, side_field
 from evalset._document.value_edits import Side, move_key, side_path, side_value, update_side
 from evalset._formats.case_view import CaseView
 from evalset._formats.evaluators import LEGACY_CRITERIA
-from evalset._formats.keys import snake, spelled
+from evalset._formats.keys import both_spellings, spelled
 from evalset._json.values import Json, without
 from evalset_tui.commands.forms import side_form, side_schema
 from evalset_tui.dialogs.ask import Ask
@@ -24,7 +24,7 @@ from evalset_tui.tabs.rows import Row, button, field_row, heading, padded
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
 
-_SHOWN_ELSEWHERE = {*LEGACY_CRITERIA, *map(snake, LEGACY_CRITERIA)}
+_SHOWN_ELSEWHERE = both_spellings(*LEGACY_CRITERIA)
 _LIKE_JSON = re.compile(r"\s*(-?\d+(\.\d+)?([eE][+-]?\d+)?|true|false|null)\s*")
 _KINDS: list[Option[tuple[Json]]] = [
     Option("Text", ("",), "t"),

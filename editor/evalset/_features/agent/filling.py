@@ -12,7 +12,7 @@ from evalset._formats.schema_check import TYPE_WORDS
 from evalset._json.parse import parse
 from evalset._json.style import INLINE
 from evalset._json.values import ABSENT, Json, JsonObject, get_at, set_or_remove
-from evalset._json.write import write
+from evalset._json.write import text_or_json, write
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _ITEM = re.compile(r'\s*+(?:"((?:[^"]|"")*+)"[ \t]*|(?!")([^,\n]*))(?:[,\n]|\Z)')
@@ -55,8 +55,8 @@ def text_of(slot: Slot, value: Json) -> str:
     if slot.kind == "json":
         return text if len(text := write(value, INLINE)) <= 70 else write(value)
     if slot.is_list and isinstance(value, list):
-        return ", ".join(_quoted(_word(item)) for item in value)
-    return "" if value is None and slot.kind == "string" else _word(value)
+        return ", ".join(_quoted(text_or_json(item)) for item in value)
+    return "" if value is None and slot.kind == "string" else text_or_json(value)
 
 
 def value_of(slot: Slot, text: str) -> Json:
@@ -76,12 +76,12 @@ def words_for(slot: Slot) -> list[str]:
     """What completion offers."""
     if slot.kind == "boolean":
         return ["true", "false"]
-    return [*map(_word, slot.choices), *slot.examples]
+    return [*map(text_or_json, slot.choices), *slot.examples]
 
 
 def kind_text(slot: Slot) -> str:
     if slot.kind == "choice":
-        words = " | ".join(map(_word, slot.choices))
+        words = " | ".join(map(text_or_json, slot.choices))
     else:
         words = "JSON" if slot.kind == "json" else TYPE_WORDS[slot.kind]
     return f"a list with commas, each {words}" if slot.is_list else words
@@ -110,7 +110,9 @@ def _scalar(slot: Slot, text: str) -> Json:
         if found and (slot.kind == "number" or not (found[2] or found[3])):
             return parse(text)
         raise EvalSetError(f"it must be {TYPE_WORDS[slot.kind]}")
-    named = _TRUTH if slot.kind == "boolean" else {_word(each): each for each in slot.choices}
+    named = (
+        _TRUTH if slot.kind == "boolean" else {text_or_json(each): each for each in slot.choices}
+    )
     folded = text.casefold()
     for words in (
         [word for word in named if word == text],
@@ -121,10 +123,6 @@ def _scalar(slot: Slot, text: str) -> Json:
             return named[words[0]]
     wanted = kind_text(slot._replace(is_list=False))
     raise EvalSetError(f"it must be {'one of ' * (slot.kind == 'choice')}{wanted}")
-
-
-def _word(value: Json) -> str:
-    return value if isinstance(value, str) else write(value, INLINE)
 
 
 def _quoted(word: str) -> str:

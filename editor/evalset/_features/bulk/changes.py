@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from evalset._document.state import Case, CaseKey
 from evalset._formats.case_view import read_case
-from evalset._formats.keys import snake
+from evalset._formats.keys import evaluator_at, snake
 from evalset._formats.model import Format, UnreadableError
 from evalset._json.values import Json, JsonPath, path_text, set_at, update_at
 
@@ -82,7 +82,7 @@ class Collector:
 
 def _without_owner(path: JsonPath) -> JsonPath:
     """The same for each evaluator's copy of an expectation, and for the case's own."""
-    is_copy = len(path) > 2 and snake(str(path[0])) == "evaluation_criterias"
+    is_copy = len(path) > 2 and evaluator_at(path) is not None
     return path[2:] if is_copy and snake(str(path[2])) in _PLACES else path
 
 

@@ -8,16 +8,14 @@ from typing import NamedTuple
 
 from evalset._document.state import State
 from evalset._features.bulk.changes import Change, Collector
-from evalset._formats.keys import RESPONSE_KEY, snake
+from evalset._formats.keys import RESPONSE_KEY, both_spellings
 from evalset._formats.tool_places import tool_places
 from evalset._formats.v1_messages import GENERATED_KEYS, are_messages
 from evalset._json.values import Json, JsonPath
 
-_STRUCTURE = GENERATED_KEYS | {
-    spelling
-    for key in ("id", "evalSetId", "role", "mimeType", "uri", "type", "model", "source", "spanId")
-    for spelling in (key, snake(key))
-}
+_STRUCTURE = GENERATED_KEYS | both_spellings(
+    "id", "evalSetId", "role", "mimeType", "uri", "type", "model", "source", "spanId"
+)
 _STRUCTURE |= {"ID", "MimeType", "toolCallsCount", "tool_calls_count"}
 # Below these keys everything is the user's, even a key named "id".
 _DATA = {"arguments", "input", "value", "output", "args", "kwargs"}

@@ -8,8 +8,17 @@ from pathlib import Path
 from evalset._base.errors import EvalSetError
 from evalset._features.check.problem import Problem, quoted
 from evalset._features.check.spelling import likeliest
-from evalset._formats.evaluators import CRITERIA_KEY, names_own_code
-from evalset._formats.keys import field, flag, snake, spelled
+from evalset._formats.evaluators import (
+    CRITERIA_KEY,
+    CSV_MATCH,
+    DETERMINISTIC,
+    EXACT_MATCH,
+    JSON_SIMILARITY,
+    LLM_JUDGE,
+    TRAJECTORY,
+    names_own_code,
+)
+from evalset._formats.keys import both_spellings, field, flag, spelled
 from evalset._formats.model import Remark
 from evalset._formats.validate import flaws
 from evalset._json.files import UTF8, decode, read_bytes
@@ -94,7 +103,7 @@ def _v1_faults(raw: JsonObject) -> Iterator[Remark]:
             yield Remark(
                 (*base, spelled(config, key)), f'"{key}" is missing, and {type_id} needs it'
             )
-    read = {each for key in (*_COMMON, *required, *optional) for each in (key, snake(key))}
+    read = both_spellings(*_COMMON, *required, *optional)
     read -= raw.keys() & {"name", "description"}  # the file's own replace these
     yield from _remarks("EvaluatorConfig", {k: v for k, v in config.items() if k in read}, base)
     if "aggregators" in read and isinstance(config.get("aggregators"), list):
@@ -120,18 +129,20 @@ def _aggregator_faults(config: JsonObject, path: JsonPath) -> Iterator[Remark]:
 
 def _legacy_faults(raw: JsonObject) -> Iterator[Remark]:
     category, kind = raw.get("category"), raw.get("type")
-    shape = "LegacyJudge" if category in (1, 3) else "LegacyEvaluator"
-    yield from _remarks("LegacyCsvEvaluator" if (category, kind) == (0, 10) else shape, raw)
-    if isinstance(category, int | str) and category not in (0, 1, 3):
+    is_csv = (category, kind) == (DETERMINISTIC, CSV_MATCH)
+    is_known_type = kind in (EXACT_MATCH, JSON_SIMILARITY, CSV_MATCH)
+    shape = "LegacyJudge" if category in (LLM_JUDGE, TRAJECTORY) else "LegacyEvaluator"
+    yield from _remarks("LegacyCsvEvaluator" if is_csv else shape, raw)
+    if isinstance(category, int | str) and category not in (DETERMINISTIC, LLM_JUDGE, TRAJECTORY):
         message = '"category" must be 0 (deterministic), 1 (LLM judge) or 3 (trajectory)'
         yield Remark(("category",), message)
-    elif category == 0 and isinstance(kind, int | str) and kind not in (1, 6, 10):
+    elif category == DETERMINISTIC and isinstance(kind, int | str) and not is_known_type:
         message = 'in category 0, "type" must be 1 (exact match), 6 (JSON similarity) or 10 (CSV)'
         yield Remark(("type",), message)
-    if category == 3 and isinstance(prompt := raw.get("prompt"), str):
+    if category == TRAJECTORY and isinstance(prompt := raw.get("prompt"), str):
         for placeholder in _PLACEHOLDERS:
             if placeholder not in prompt:
                 yield Remark(("prompt",), f"the prompt must hold {placeholder}")
     column = raw.get("targetSubOutputKey")
-    if (category, kind) == (0, 10) and isinstance(column, str) and not column.strip():
+    if is_csv and isinstance(column, str) and not column.strip():
         yield Remark(("targetSubOutputKey",), '"targetSubOutputKey" must name a column')

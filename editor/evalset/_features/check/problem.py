@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from evalset._base.text import shorten
 from evalset._features.check.rules import RULES, Severity
-from evalset._formats.keys import RESPONSE_KEY, snake
+from evalset._formats.keys import RESPONSE_KEY, evaluator_at
 from evalset._json.style import INLINE
 from evalset._json.values import Json, JsonPath
 from evalset._json.write import write
@@ -76,6 +76,6 @@ def place_in_case(path: JsonPath) -> str:
             return "prompt"
         if step in _NUMBERED and isinstance(following, int):
             return f"{_NUMBERED[str(step)]} {following + 1}"
-    if len(path) > 1 and snake(str(path[0])) == "evaluation_criterias":
+    if evaluator_at(path) is not None:
         return f"criteria for {quoted(path[1])}"
     return ""

@@ -11,7 +11,13 @@ from evalset._base.memo import Memo
 from evalset._document.state import State
 from evalset._features.check.schemas import SchemaCheck
 from evalset._formats.case_view import CaseView, read_case
-from evalset._formats.evaluators import CRITERIA_KEY, Evaluator
+from evalset._formats.evaluators import (
+    CRITERIA_KEY,
+    DETERMINISTIC,
+    EXACT_MATCH,
+    TRAJECTORY,
+    Evaluator,
+)
 from evalset._formats.header import evaluator_ids
 from evalset._formats.keys import field, flag
 from evalset._formats.model import Format, UnreadableError
@@ -19,8 +25,6 @@ from evalset._formats.project import Project, Tool
 from evalset._json.values import Json, JsonObject, get_at
 
 _SAMPLED = 5
-_LEGACY_TRAJECTORY = 3
-_LEGACY_EXACT = (0, 1)
 
 
 class Scorer(NamedTuple):
@@ -37,9 +41,9 @@ class Scorer(NamedTuple):
 def _scorer(evaluator: Evaluator) -> Scorer | None:
     raw = evaluator.raw
     if is_legacy := evaluator.family == "legacy":
-        is_trajectory = raw.get("category") == _LEGACY_TRAJECTORY
+        is_trajectory = raw.get("category") == TRAJECTORY
         reads = "expectedAgentBehavior" if is_trajectory else "expectedOutput"
-        is_exact = (raw.get("category"), raw.get("type")) == _LEGACY_EXACT
+        is_exact = (raw.get("category"), raw.get("type")) == (DETERMINISTIC, EXACT_MATCH)
         target, default = raw.get("targetOutputKey"), None
     elif evaluator.is_custom or evaluator.type_id not in CRITERIA_KEY:
         return None

@@ -8,7 +8,11 @@ from typing import NamedTuple
 from evalset._formats.case_view import CaseView, read_case
 from evalset._formats.conversion import SetContext
 from evalset._formats.copies import CASE_ITSELF, Copy, stored
-from evalset._formats.evaluators import LEGACY_CRITERIA, Evaluator
+from evalset._formats.evaluators import (
+    LEGACY_CRITERIA,
+    TRAJECTORY,
+    Evaluator,
+)
 from evalset._formats.keys import RESPONSE_KEY, field, snake, spelled
 from evalset._formats.model import UnreadableError
 from evalset._formats.tool_criteria import derive, derived_key, expected_calls
@@ -49,7 +53,7 @@ def implied(case: JsonObject, evaluator: Evaluator, context: SetContext) -> Crit
         if output is None and outputs:
             return None
         output = {} if output is None else output
-        is_trajectory = evaluator.raw.get("category") == 3
+        is_trajectory = evaluator.raw.get("category") == TRAJECTORY
         is_enough = bool(outputs) or (is_trajectory and behavior)
         return Criteria({OUTPUT: output, BEHAVIOR: behavior or ""}) if is_enough else None
     if keys == (OUTPUT,) and output is not None:

@@ -4,8 +4,17 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from evalset._formats.evaluators import LEGACY_CRITERIA, Evaluator
-from evalset._formats.keys import snake
+from evalset._formats.evaluators import (
+    CSV_MATCH,
+    DETERMINISTIC,
+    EXACT_MATCH,
+    JSON_SIMILARITY,
+    LEGACY_CRITERIA,
+    LLM_JUDGE,
+    TRAJECTORY,
+    Evaluator,
+)
+from evalset._formats.keys import both_spellings
 from evalset._formats.model import Format
 from evalset._json.values import JsonObject
 
@@ -26,6 +35,10 @@ def _v1(name: str, title: str, about: str, *settings: str) -> Kind:
     return Kind(title, about, settings, f"uipath-{name}")
 
 
+def _deterministic(number: int, title: str, about: str) -> Kind:
+    return Kind(title, about, (_TARGET,), numbers=(DETERMINISTIC, number))
+
+
 _TARGET, _TEXT, _JUDGE = "targetOutputKey", ("caseSensitive", "negated"), ("model", "prompt")
 DEFAULT = "default"  # stands for the one text in `defaultEvaluationCriteria`
 _OUTPUT_JUDGE, _STEPS = (_TARGET, *_JUDGE, "temperature"), (*_JUDGE, DEFAULT)
@@ -44,12 +57,14 @@ V1_KINDS = (
     _v1("binary-classification", "Binary classification", "", _TARGET),
     _v1("multiclass-classification", "Multiclass classification", "", _TARGET),
 )
-_EXACT, _SIMILAR, _LEGACY_JUDGE, LEGACY_TRAJECTORY, _CSV = LEGACY_KINDS = (
-    Kind("Exact match", "the output is the expected one", (_TARGET,), numbers=(0, 1)),
-    Kind("JSON similarity", "how near the output is", (_TARGET,), numbers=(0, 6)),
-    Kind("LLM judge", "same meaning", (_TARGET, *_JUDGE), numbers=(1, 5)),
-    Kind("Trajectory", "an LLM judges the steps", _JUDGE, numbers=(3, 7)),
-    Kind("CSV column match", "", (_TARGET,), numbers=(0, 10)),
+_LEGACY_JUDGE = Kind("LLM judge", "same meaning", (_TARGET, *_JUDGE), numbers=(LLM_JUDGE, 5))
+LEGACY_TRAJECTORY = Kind("Trajectory", "an LLM judges the steps", _JUDGE, numbers=(TRAJECTORY, 7))
+LEGACY_KINDS = (
+    _deterministic(EXACT_MATCH, "Exact match", "the output is the expected one"),
+    _deterministic(JSON_SIMILARITY, "JSON similarity", "how near the output is"),
+    _LEGACY_JUDGE,
+    LEGACY_TRAJECTORY,
+    _deterministic(CSV_MATCH, "CSV column match", ""),
 )
 _BY_TYPE_ID = {kind.type_id: kind for kind in V1_KINDS}
 
@@ -81,8 +96,8 @@ def kind_of_evaluator(evaluator: Evaluator) -> Kind | None:
     if evaluator.family == "v1":
         return None if evaluator.is_custom else _BY_TYPE_ID.get(evaluator.type_id)
     category, number = evaluator.raw.get("category"), evaluator.raw.get("type")
-    if category in (1, 3):
-        return _LEGACY_JUDGE if category == 1 else LEGACY_TRAJECTORY
+    if category in (LLM_JUDGE, TRAJECTORY):
+        return _LEGACY_JUDGE if category == LLM_JUDGE else LEGACY_TRAJECTORY
     return next((kind for kind in LEGACY_KINDS if kind.numbers == (category, number)), None)
 
 
@@ -98,6 +113,6 @@ def why_unfit(evaluator: Evaluator, format: Format) -> str | None:
     if format == "v1":
         return None
     keys = evaluator.criteria_keys or evaluator.default_criteria
-    if keys and set(keys) <= {*LEGACY_CRITERIA, *map(snake, LEGACY_CRITERIA)}:
+    if keys and set(keys) <= both_spellings(*LEGACY_CRITERIA):
         return None
     return "only a v1 set can hold its criteria"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from evalset._base.align import shared_start
+from evalset._base.align import shared_ends
 
 
 class Alignment(NamedTuple):
@@ -69,8 +69,7 @@ def _replacement(alignment: Alignment, at: int, side: Sequence[str]) -> list[str
 
 
 def _align(base: Sequence[str], side: Sequence[str]) -> Alignment:
-    head = shared_start(base, side)
-    tail = shared_start(base[head:][::-1], side[head:][::-1])
+    head, tail = shared_ends(base, side)
     old, new = base[head : len(base) - tail], side[head : len(side) - tail]
     if len(old) == len(new) and not _has_shifted(old, new):
         return Alignment({at: at for at in range(len(base))}, {})

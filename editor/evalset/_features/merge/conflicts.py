@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from evalset._document.state import Case
 from evalset._formats.header import format_of
-from evalset._formats.keys import EPOCH, snake
+from evalset._formats.keys import EPOCH, evaluator_at
 from evalset._formats.stamps import derived_stamps, id_stem
 from evalset._json.values import Json, JsonObject, JsonPath, path_text
 
@@ -33,7 +33,7 @@ def _without_copies(paths: Sequence[JsonPath]) -> list[JsonPath]:
     """A field that several evaluators hold is named once, with * for the evaluator."""
     alike: dict[JsonPath, set[JsonPath]] = {}
     for path in paths:
-        is_copy = len(path) > 2 and snake(str(path[0])) == "evaluation_criterias"
+        is_copy = len(path) > 2 and evaluator_at(path) is not None
         alike.setdefault((path[0], "*", *path[2:]) if is_copy else path, set()).add(path)
     return [common if len(found) > 1 else found.pop() for common, found in alike.items()]
 

@@ -10,24 +10,20 @@ from evalset._formats.case_view import read_case
 from evalset._formats.conversion import SetContext
 from evalset._formats.convert import convert_case, convert_header
 from evalset._formats.header import evaluator_ids
-from evalset._formats.keys import field, snake
+from evalset._formats.keys import both_spellings, field
 from evalset._formats.model import Format, Remark, UnreadableError
 from evalset._formats.validate import case_problems
 from evalset._json.values import Json, get_at, without
 
-_READ_IN_V1 = {
-    spelling
-    for key in (
-        "name",
-        "inputs",
-        "expectedOutput",
-        "expectedAgentBehavior",
-        "evaluationCriterias",
-        "mockingStrategy",
-        "inputMockingStrategy",
-    )
-    for spelling in (key, snake(key))
-}
+_READ_IN_V1 = both_spellings(
+    "name",
+    "inputs",
+    "expectedOutput",
+    "expectedAgentBehavior",
+    "evaluationCriterias",
+    "mockingStrategy",
+    "inputMockingStrategy",
+)
 
 
 class Version(NamedTuple):

@@ -53,7 +53,7 @@ def compare_case(
     except UnreadableError:
         sheet.rows.clear()
         if isinstance(before, dict) and isinstance(after, dict):
-            olds, news = (key_facts(without(each, *BOOKKEEPING)) for each in (before, after))  # type: ignore[arg-type]
+            olds, news = (key_facts(without(each, *BOOKKEEPING)) for each in (before, after))
             sheet.compare_keys(Place("case"), olds, news, before)
         else:
             _compare_whole(sheet, before, after)

@@ -7,20 +7,17 @@ from collections.abc import Collection
 from evalset._features.review.sheet import Fact, Facts, Sheet, fact, key_facts, spellings
 from evalset._features.review.simulation import INPUT_KEYS, TOOL_KEYS
 from evalset._formats.header import CASES_KEY, evaluator_ids, format_of, loaded_id
-from evalset._formats.keys import field, flag, snake, spelled
+from evalset._formats.keys import both_spellings, field, flag, spelled
 from evalset._json.values import Json, JsonObject, get_at, is_blank
 
 # Tools fill these in by themselves.
-BOOKKEEPING = {path[0] for path in spellings("createdAt", "updatedAt", "evalSetId", "fileName")}
-_OPTIONAL = {
-    path[0]
-    for path in spellings(
-        *TOOL_KEYS,
-        *INPUT_KEYS,
-        *("mockingStrategy", "inputMockingStrategy", "evaluationCriterias", "evaluatorConfigs"),
-        *("conversationalInputs", "conversationalExpectedOutput", "description", "version"),
-    )
-}
+BOOKKEEPING = both_spellings("createdAt", "updatedAt", "evalSetId", "fileName")
+_OPTIONAL = both_spellings(
+    *TOOL_KEYS,
+    *INPUT_KEYS,
+    *("mockingStrategy", "inputMockingStrategy", "evaluationCriterias", "evaluatorConfigs"),
+    *("conversationalInputs", "conversationalExpectedOutput", "description", "version"),
+)
 _SETTING_LISTS = {
     "modelSettings": ("id", "modelName", "temperature"),
     "agentMemorySettings": ("id", "resultCount", "searchMode", "threshold"),
@@ -95,7 +92,7 @@ def _setting(sheet: Sheet, setting: Json, known: tuple[str, ...]) -> Json:
         return setting
     default = "same-as-agent" if "threshold" in known else None
     kept = {key: value for key in known if (value := field(setting, key, default)) != default}
-    unknown = {key: setting[key] for key in setting.keys() - {*known, *map(snake, known)}}
+    unknown = {key: setting[key] for key in setting.keys() - both_spellings(*known)}
     if sheet.across:
         sheet.ignored.update(unknown)
         return kept

@@ -12,9 +12,8 @@ from evalset._formats.evaluators import Evaluator
 from evalset._formats.model import Call, Result
 from evalset._json.files import decode
 from evalset._json.parse import parse
-from evalset._json.style import INLINE
 from evalset._json.values import Json, JsonObject, get_at, kind_of
-from evalset._json.write import write
+from evalset._json.write import text_or_json
 
 # "error": the agent answered, but an evaluator failed. "unscored": no evaluator ran.
 Status: TypeAlias = Literal["scored", "crashed", "error", "unscored"]
@@ -230,4 +229,4 @@ def _unquoted(value: Json) -> Json:
 
 
 def _text(value: Json) -> str:
-    return value if isinstance(value, str) else "" if value is None else write(value, INLINE)
+    return "" if value is None else text_or_json(value)
