@@ -234,3 +234,20 @@ async def test_a_long_comparison_says_how_far_it_has_come(path, monkeypatch):
     assert said.index("Converting case 2 of 2 in set.json…") < said.index(
         "Comparing case 1 of 2 in set.json…"
     )
+
+
+async def test_an_unchanged_set_takes_one_line_in_a_folder(repo, path):
+    write_json(path, shop())
+    write_json(path.with_name("quiet.json"), legacy_set(legacy_case(name="Untouched")))
+    repo.commit()
+    write_json(path, shop("It has arrived."))
+    async with reviewing(repo.root) as ui:
+        await ui.press("r")
+        screen = await ui.screen()
+    assert "quiet.json" in screen and "Untouched" not in screen and "= First" in screen
+
+
+async def test_a_set_that_cannot_be_converted_is_named_without_its_path(editor):
+    async with editor(legacy_set(legacy_case(inputs=[]))) as ui:
+        await ui.command("review the conversion")
+        await ui.shows("✗ set.json:")

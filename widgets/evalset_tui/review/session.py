@@ -23,6 +23,7 @@ class Session:
         self.baseline = Baseline()
         self.folder: Path | None = None
         self.subjects: list[Subject] = []
+        self._unchanged: set[Subject] = set()  # among several, these take one line each
         self.hides_identical = False
         self.items = [SUMMARY]
         self.differing = 0  # cases
@@ -61,6 +62,7 @@ class Session:
     def show(self, subjects: list[Subject], baseline: Baseline, folder: Path | None) -> None:
         is_fresh = not self.subjects or (baseline, folder) != (self.baseline, self.folder)
         self.subjects, self.baseline, self.folder = subjects, baseline, folder
+        self._unchanged = {each for each in subjects if each.is_same and len(subjects) > 1}
         self.relist()
         if is_fresh:
             differing = (at for at, item in enumerate(self.items) if item.has_stops)
@@ -76,7 +78,8 @@ class Session:
     def relist(self) -> None:
         identity, self.items = self.item.identity, []
         for subject in self.subjects:
-            cases = subject.diff.cases if subject.diff else ()
+            is_folded = subject in self._unchanged and subject.is_same
+            cases = subject.diff.cases if subject.diff and not is_folded else ()
             if not (self.hides_identical and subject.is_same):
                 self.items.append(Item(subject))
             self.items += (
@@ -136,6 +139,7 @@ class Session:
         what = f'case "{case.case.label}"' if case else "the set's own keys"
         if change is not None and not whole:
             what = f"{change.place} of {what}" if case else f"the set's {change.place}"
+        drafts = len(ui.document.state.drafts)
         with ui.edit(f"Revert {what}") as transaction:
             if case is None:
                 changes = diff.changes if whole or change is None else [change]
@@ -149,4 +153,5 @@ class Session:
         ui.marked &= {each.key for each in ui.document.cases}
         ui.redraw()
         self.refresh()
-        return f"Reverted {what}. ctrl+s saves, ctrl+z undoes."
+        gone = " A draft in it went too." * (len(ui.document.state.drafts) < drafts)
+        return f"Reverted {what}.{gone} ctrl+s saves, ctrl+z undoes."
