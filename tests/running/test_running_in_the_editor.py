@@ -111,6 +111,8 @@ async def test_leaving_a_run_leaves_no_process_and_no_file(project, editor, way)
             await ui.press("ctrl+o")
             await ui.shows("tool-calls.json")
             await ui.type("tool-calls\n")
+            assert "cancels its run" in await ui.screen() and ui.editor.runs.is_running
+            await ui.press("c")
             await ui.shows("3 cases")
         else:
             await ui.press("q")

@@ -37,7 +37,7 @@ async def test_a_reload_may_change_the_format_and_remove_the_selected_case(edito
         shutil.copy(SAMPLE["v1"], ui.path)
         await ui.shows("Reloaded")
         assert (ui.document.format, ui.editor.case.name) == ("v1", "Greeting")
-        await ui.press("ctrl+s")
+        await ui.press("enter", "ctrl+s")
     assert ui.saved_bytes == SAMPLE["v1"].read_bytes()
 
 
@@ -56,7 +56,7 @@ async def test_a_file_that_became_unreadable_is_neither_loaded_nor_overwritten(e
     async with editor(a_set(), case="One") as ui:
         ui.path.write_bytes(conflict := b"{\n<<<<<<< HEAD\n")
         await ui.shows("git conflict marker")
-        await ui.press("ctrl+s", "t")
+        await ui.press("ctrl+s", "end", "enter")
         assert (ui.saved_bytes, len(ui.document.cases)) == (conflict, 2)
         write_json(ui.path, a_set("Merged"))
         await ui.shows("Merged")
@@ -76,7 +76,7 @@ async def test_every_way_of_saving_asks(editor, keys, monkeypatch):
         assert "Take theirs" in await ui.screen()
         await ui.press("escape")
         assert (prompt(ui.path), ui.app._exit) == ("Theirs", False)
-        await ui.press(*keys, "m")
+        await ui.press(*keys, "down", "enter")
     assert (prompt(ui.path), "version" in ui.saved) == ("Hi!", "v" in keys)
 
 
@@ -92,7 +92,7 @@ async def test_taking_theirs_can_be_undone(editor):
     async with editor(a_set(), case="One") as ui:
         await ui.press("enter", "!")
         write_json(ui.path, a_set("Theirs"))
-        await ui.press("ctrl+q", "s", "t")
+        await ui.press("ctrl+q", "s", "end", "enter")
         assert "Theirs" in await ui.pane("outline")
         assert not (ui.document.dirty or ui.app._exit)
         await ui.press("ctrl+z", "ctrl+s")
@@ -105,7 +105,7 @@ async def test_a_deleted_file_is_written_again_only_by_choice(editor):
         await ui.shows("deleted on disk")
         await ui.press("ctrl+s")
         assert not ui.path.exists()
-        await ui.press("m")
+        await ui.press("enter")
         assert "deleted on disk" not in await ui.screen()
     assert ui.saved_bytes == ui.original_bytes
 
@@ -154,6 +154,6 @@ async def test_taking_theirs_closes_a_form(editor):
         await ui.press("f9", "7")
         assert ui.app.screen is not ui.editor and ui.document.dirty
         write_json(ui.path, legacy_set())
-        await ui.press("ctrl+s", "t")
+        await ui.press("ctrl+s", "end", "enter")
         await ui.shows("Reloaded")
         assert (ui.app.screen, ui.document.cases) == (ui.editor, ())

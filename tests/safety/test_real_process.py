@@ -170,7 +170,7 @@ def test_two_editors_on_one_set(path):
             first.send("<ctrl+s>")
             first.wait_for("Take theirs", WAIT)
             assert transcript(path, 1)[0] == "user: Hello! theirs"
-            first.send("m")
+            first.send("<down><enter>")
             second.wait_for("Hello! precious", WAIT)
     assert transcript(path, 1)[0] == "user: Hello! precious"
 

@@ -38,7 +38,7 @@ async def test_undoing_a_conversion_changes_no_file_unasked(editor):
         assert "Change the file's format?" in await ui.screen()
         await ui.press("escape")
         assert read_json(other)["version"] == "1.0"
-        await ui.press("ctrl+s", "m")
+        await ui.press("ctrl+s", "down", "enter")
     assert other.read_bytes() == ui.original_bytes
 
 

@@ -20,6 +20,7 @@ from evalset_tui.draw.light_theme import LIGHT
 from evalset_tui.draw.terminal_filter import NoControlCharacters
 from evalset_tui.editor import Editor
 from evalset_tui.keyboard.typeahead import Typeahead
+from evalset_tui.panes.bars import Notice
 from evalset_tui.preferences import load_preferences
 from evalset_tui.slices import advance
 from evalset_tui.system import clipboard
@@ -49,7 +50,7 @@ class EvalsetApp(App[None]):
         self.read_only: bool = read_only
         self.editor: Editor | None = None
         self.crash: Exception | None = None
-        self.typeahead = Typeahead(self, self._deliver)
+        self.typeahead = Typeahead(self, self._deliver, self._show_wait)
         self._first = (document, start_in_case)
         self.register_theme(LIGHT)
         theme, self.keymap, self._settings_mistake = load_preferences(self.available_themes)
@@ -96,14 +97,24 @@ class EvalsetApp(App[None]):
             await super().on_event(event)
 
     async def action_quit(self) -> None:
-        """Reached only from a dialog, which is cancelled first."""
+        """Reached only from a dialog. Each is cancelled first, and so is any that follows it."""
         if self.editor is None:
             self.exit()
-        elif getattr(self.screen, "holds_typing", False):  # leave as escape does, losing nothing
-            await self.screen.run_action("cancel")
         elif self.screen is not self.editor:
-            self.screen.dismiss(None)
+            while (dialog := self.screen) is not self.editor:
+                if getattr(dialog, "holds_typing", False):  # as escape does, losing nothing
+                    await dialog.run_action("cancel")
+                else:
+                    dialog.dismiss(None)
+                await self.typeahead.settle()
+                if self.screen is dialog:
+                    return
             self.editor.run(BY_ID["quit"].run)
+
+    def _show_wait(self, seconds: int | None) -> None:
+        for screen in self.screen_stack:
+            for notice in screen.query(Notice):
+                notice.show_wait(seconds)
 
     def _fatal_error(self) -> None:
         """Textual would print every local variable, the whole set among them."""

@@ -109,6 +109,12 @@ class Editor(Screen[None]):
             self.run(action.run)
         return action is not None
 
+    def on_paste(self) -> None:
+        """Only a paste that no field took comes this far."""
+        if self.place not in ("field", "filter"):
+            advice = f"open a field first, or import a chat with {self.key('import')}"
+            self.say(f"Nothing was pasted: {advice}.", "warning")
+
     def run(self, handler: Handler) -> None:
         async def finish(rest: Awaitable[None]) -> None:
             try:
@@ -151,11 +157,11 @@ class Editor(Screen[None]):
         with self.edit(title) as transaction:
             transaction.set_value(key, edited.case)
             transaction.select(key, edited.focus)
-        if len(self.document.state.drafts) < drafts:
-            self.say(f"Its draft went with it. {self.key('undo')} brings both back.", "warning")
         self.redraw()
         if then_type and self.row and self.row.field:
             self.field.open(self.row.field())
+        if len(self.document.state.drafts) < drafts:
+            self.say(f"Its draft went with it. {self.key('undo')} brings both back.", "warning")
 
     def select(
         self, key: CaseKey | None, path: JsonPath | None = None, tab: str | None = None

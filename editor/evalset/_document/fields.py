@@ -59,12 +59,18 @@ class Field(NamedTuple):
 
 
 def type_into(
-    document: Document, field: Field, text: str, run: object = None, memo: Memo | None = None
+    document: Document,
+    field: Field,
+    text: str,
+    run: object = None,
+    memo: Memo | None = None,
+    unfinished: str | None = None,
 ) -> EvalSetError | None:
     """Make `text` the field's value in the selected case, or else its draft, and say why.
 
     Beside a draft the file keeps the value that the field had when this `run` of typing began:
-    a value that was valid only on the way to another is never saved.
+    a value that was valid only on the way to another is never saved. A form gives its valid
+    part as `text`, and all that it holds as the `unfinished` draft.
     """
     (key, path), problem = field.draft_key(document), None
     with document.edit(f"Edit {field.title}", run) as transaction:
@@ -74,7 +80,7 @@ def type_into(
             )
         except EvalSetError as error:
             problem = error
-        transaction.set_draft(key, path, text if problem else None)
+        transaction.set_draft(key, path, text if problem else unfinished)
     return problem
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from evalset._document.state import Case, CaseKey, DraftKey, State
 from evalset._json.patch import patch
-from evalset._json.values import Json, JsonPath, get_at, walk
+from evalset._json.values import Json, JsonPath, get_at, identical, walk
 
 
 class Selection(NamedTuple):
@@ -110,9 +110,16 @@ def _follow(path: JsonPath, old: Json, new: Json) -> JsonPath | None:
     for place, value in walk(new):
         if value is item and place[:2] == path[:2]:
             return (*place, *path[depth:])
+    were, are = (_places_of(item, case, path[:2]) for case in (old, new))
+    if len(were) == len(are) and path[:depth] in were:  # read anew, as from $EDITOR or git
+        return (*are[were.index(path[:depth])], *path[depth:])
     edited_in_place = all(
         isinstance(items := get_at(new, path[:at]), list)
         and len(items) == len(get_at(old, path[:at]))
         for at in indexes
     )
     return path if edited_in_place else None
+
+
+def _places_of(item: Json, case: Json, start: JsonPath) -> list[JsonPath]:
+    return [place for place, value in walk(case) if place[:2] == start and identical(value, item)]

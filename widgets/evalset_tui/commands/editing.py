@@ -7,10 +7,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from evalset._document.document import Step
+from evalset._document.fields import Field
 from evalset._formats.case_view import Turn
 from evalset_tui.action import FIELD, OUTLINE, PANES, Action
 from evalset_tui.commands import composing, forms
 from evalset_tui.tabs import message_changes
+from evalset_tui.tabs.details import name_field
 from evalset_tui.tabs.rows import Row
 
 if TYPE_CHECKING:
@@ -23,6 +25,16 @@ def activate(ui: Editor) -> Awaitable[None] | None:
     if ui.row and ui.row.field:
         ui.field.open(ui.row.field())
     return None
+
+
+def reopen(ui: Editor, field: Field) -> bool:
+    """Go on typing in a field, with the value that it has now. False if it is gone."""
+    again = ui.row.field() if ui.row and ui.row.field else None
+    if field.path == ("name",) and not field.in_header:  # renaming needs no row
+        again = name_field(ui, ui.case) if ui.case and ui.view else None
+    if again and again.path == field.path:
+        ui.field.open(again)
+    return ui.field.is_open
 
 
 def _accept_line(ui: Editor) -> None:
@@ -111,7 +123,8 @@ def _discard_draft(ui: Editor) -> None:
 
 
 def _travel(ui: Editor, *, back: bool) -> None:
-    was_typing = ui.field.is_open and (ui.document.selection, ui.panes.current)
+    ui.require_writable()
+    field, selection = ui.field.field, ui.document.selection
     composed = ui.document.selection.case if composing.open_turn(ui) else None
     ui.field.close()
     step: Step | None = ui.document.undo() if back else ui.document.redo()
@@ -123,8 +136,8 @@ def _travel(ui: Editor, *, back: bool) -> None:
     is_same_field = step is None or step.selection_before == step.selection_after
     if ui.case and ui.case.key == composed and composing.can_compose(ui):
         composing.compose_on(ui)
-    elif is_same_field and was_typing == (ui.document.selection, "outline"):
-        activate(ui)
+    elif field and is_same_field and selection == ui.document.selection:
+        reopen(ui, field)
 
 
 ACTIONS = (

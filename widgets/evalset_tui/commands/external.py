@@ -31,10 +31,13 @@ def _edit_outside(ui: Editor, field: Field) -> None:
             failure = error  # raised through `suspend`, it would leave the screen off
     if failure:
         raise failure
+    others = len(document.state.drafts.keys() - {field.draft_key(document)})
     if edited == text:
         ui.say("Nothing changed. An editor with its own window must wait, as `code --wait` does.")
     elif type_into(document, field, edited):
         ui.field.open(field)
+    elif len(document.state.drafts) < others:
+        ui.say(f"A draft inside it has lost its place. {ui.key('undo')} brings it back.", "warning")
 
 
 def _edit_field(ui: Editor) -> None:

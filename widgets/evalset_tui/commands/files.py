@@ -13,7 +13,8 @@ from evalset._document.converting import Conversion, convert, save_converted
 from evalset._document.disk import Change, ChangedOnDiskError, unused_path
 from evalset._formats.model import Format
 from evalset_tui.action import ANYWHERE, Action
-from evalset_tui.commands.opening import ask_new_set, pick_set
+from evalset_tui.commands.opening import Opener, ask_new_set, pick_set
+from evalset_tui.commands.waiting import announce, patiently, require_state
 from evalset_tui.dialogs.ask import Ask, PathSuggester
 from evalset_tui.dialogs.choose import Choose, Option
 from evalset_tui.dialogs.questions import (
@@ -31,6 +32,8 @@ from evalset_tui.tabs import TABS
 
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
+
+_RUNNING = "Leaving this set cancels its run, and the scores so far are lost."
 
 
 async def save(ui: Editor) -> None:
@@ -51,7 +54,8 @@ async def _saved_in_another_format(ui: Editor, path: Path) -> bool:
     ui.field.close()
     format, on_disk = ui.document.format, ui.document.saved.format
     body = [Paragraph(f"{path.name} is {on_disk}, but undo or redo has made the set {format}.")]
-    options = [Option("Save as…", "as", "a"), Option(f"Make the file {format}", "here", "m")]
+    # No letter chooses, here or below: the user may be typing on, expecting a plain save.
+    options = [Option("Save as…", "as"), Option(f"Make the file {format}", "here")]
     answer = await ui.host.ask(Choose("Change the file's format?", options, body))
     if answer == "as":
         return await _saved_as(ui)
@@ -62,6 +66,7 @@ async def _written(
     ui: Editor, path: Path, conversion: Conversion | None = None, *, overwrite: bool = False
 ) -> bool:
     """Every way of saving ends here. False if the user chose not to."""
+    await announce(ui, f"Saving {path.name}…")
     try:
         if conversion is None:
             ui.document.save(path, overwrite=overwrite)
@@ -79,12 +84,13 @@ async def _written(
 async def _settled(ui: Editor, path: Path, conversion: Conversion | None, change: Change) -> bool:
     """Ask what to do about a file that is no longer the one that was read."""
     ui.field.close()
-    options = [Option("Save a copy…", "copy", "c", "keeps both")]
+    ui.notice.clear()
+    options = [Option("Save a copy…", "copy", detail="keeps both")]
     if change == "deleted":
-        options.insert(0, Option("Keep mine", "mine", "m", "writes the file again"))
+        options.insert(0, Option("Keep mine", "mine", detail="writes the file again"))
     else:
-        options.append(Option("Keep mine", "mine", "m", "overwrites the file"))
-        options.append(Option("Take theirs", "theirs", "t", "reloads; can be undone"))
+        options.append(Option("Keep mine", "mine", detail="overwrites the file"))
+        options.append(Option("Take theirs", "theirs", detail="reloads; can be undone"))
     body = [Paragraph(f"{path.name} was {change} on disk by another program.")]
     answer = await ui.host.ask(Choose(f"The file was {change}", options, body))
     if answer == "mine":
@@ -142,7 +148,9 @@ async def _agreed_conversion(ui: Editor, format: Format) -> Conversion | None:
         raise EvalSetError(
             f"Finish this draft, or discard it with {key}, before changing the format."
         )
-    conversion = await ui.host.wait_for(lambda: convert(ui.document, format))
+    state = ui.document.state
+    conversion = await patiently(ui, lambda: convert(ui.document, format))
+    require_state(ui, state)
     if not (losses := conversion.losses):
         return conversion
     title = f"Saving as {format}: {counted(len(losses), 'loss', 'losses')}"
@@ -180,8 +188,9 @@ def show_draft(ui: Editor) -> None:
 async def may_leave(ui: Editor, verb: str) -> bool:
     """Ask about unsaved work. True if the set may be closed."""
     document = ui.document
-    if not document.dirty:
-        return True
+    is_gone = document.path and not (ui.host.read_only or os.path.exists(document.path))
+    if not (document.dirty or is_gone):
+        return verb == "quit" or await _may_end_the_run(ui, verb)
     ui.field.close()
     options = [
         Option(f"Save and {verb}", "save", "s"),
@@ -190,6 +199,11 @@ async def may_leave(ui: Editor, verb: str) -> bool:
     ]
     name = document.path.name if document.path else "This set"
     body = [Paragraph(f"{name} has unsaved changes.")]
+    if not document.dirty:
+        options[1] = Option(f"Leave it deleted and {verb}", "discard", "d")
+        body = [Paragraph(f"{name} was deleted on disk. This may be its only copy.")]
+    if ui.runs.is_running:
+        body.append(Paragraph(_RUNNING, "warning"))
     if drafts := len(document.state.drafts):
         options[0] = Option("Go to the draft", "draft", "g")
         options.insert(1, Option(f"Save the rest, drop the draft and {verb}", "save", "s"))
@@ -205,18 +219,34 @@ async def may_leave(ui: Editor, verb: str) -> bool:
     return False
 
 
+async def _may_end_the_run(ui: Editor, verb: str) -> bool:
+    if not ui.runs.is_running:
+        return True
+    options = [Option("Keep running", False, "k"), Option(f"Cancel it and {verb}", True, "c")]
+    question = Choose("A run is going on", options, [Paragraph(_RUNNING)])
+    return bool(await ui.host.ask(question))
+
+
+async def _replace_set(ui: Editor, opener: Opener | None, verb: str) -> None:
+    if opener is None or not await may_leave(ui, verb):
+        return
+    try:
+        await announce(ui, "Opening…")
+        document = opener()
+    except EvalSetError:
+        ui.keeper.keep_again()
+        raise
+    ui.host.show(document)
+
+
 async def _open(ui: Editor) -> None:
     ui.field.close()
-    opener = await pick_set(ui.host)
-    if opener is not None and await may_leave(ui, "open the other set"):
-        ui.host.show(opener())
+    await _replace_set(ui, await pick_set(ui.host), "open the other set")
 
 
 async def _new_set(ui: Editor) -> None:
     ui.require_writable()
-    opener = await ask_new_set(ui.host)
-    if opener is not None and await may_leave(ui, "make the new set"):
-        ui.host.show(opener())
+    await _replace_set(ui, await ask_new_set(ui.host), "make the new set")
 
 
 async def _quit(ui: Editor) -> None:

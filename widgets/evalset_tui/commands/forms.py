@@ -40,11 +40,11 @@ async def fill_in(
         raise EvalSetError(f"A form needs an object. {ui.key('edit')} edits this as it is.")
     ui.field.close()
 
-    def changed(value: JsonObject) -> None:
+    def changed(value: JsonObject, unfinished: str | None) -> None:
         nonlocal field, text
         if not document.continues(run):
             field = field.holding(text)
-        type_into(document, field, text := write(value), run)
+        type_into(document, field, text := write(value), run, unfinished=unfinished)
         ui.redraw()
 
     form = Form(

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from evalset._base.errors import EvalSetError
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 _MANY_CASES = 500
+_LONGEST_PAINT = 5.0
 
 
 async def patiently(ui: Editor, work: Callable[[], Result]) -> Result:
@@ -26,6 +29,22 @@ async def patiently(ui: Editor, work: Callable[[], Result]) -> Result:
         return await ui.host.wait_for(work)
     finally:
         ui.notice.clear()
+
+
+async def announce(ui: Editor, doing: str) -> None:
+    """Before work on a big set that must be done on the screen's thread."""
+    if len(ui.document.cases) > _MANY_CASES:
+        ui.say(doing)
+        await drawn(ui)
+
+
+async def drawn(ui: Editor) -> None:
+    """Wait until the editor is laid out and painted. Keys typed meanwhile wait too."""
+    done = asyncio.Event()
+    with ui.host.typeahead.held():
+        if ui.call_after_refresh(done.set):
+            with suppress(TimeoutError):  # a dialog that closes meanwhile never calls back
+                await asyncio.wait_for(done.wait(), _LONGEST_PAINT)
 
 
 def require_state(ui: Editor, state: State) -> None:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from textual import events
 from textual.app import ComposeResult
 from textual.suggester import Suggester
 from textual.widgets import Input
@@ -16,6 +17,12 @@ from evalset_tui.draw.prose import Complaint, Prose
 
 # U+DC80 to U+DCFF stay: they stand for the odd bytes of real file names.
 _IN_NO_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
+
+
+class LineInput(Input):
+    def _on_paste(self, event: events.Paste) -> None:
+        """An Input would keep only the first line."""
+        event.text = re.sub(r"\s*\n\s*", " ", "\n".join(event.text.splitlines()).strip("\n"))
 
 
 class Ask(Dialog[str]):
@@ -32,7 +39,7 @@ class Ask(Dialog[str]):
         keys = "enter accept · " + "→ complete · " * bool(suggester) + "esc cancel"
         super().__init__(title, keys, wide=suggester is not None)
         self._question = Prose(question, classes="question")
-        self._input = Input(initial, compact=True, suggester=suggester)
+        self._input = LineInput(initial, compact=True, suggester=suggester)
         self._input.cursor_blink = False
         self._problem = Complaint()
         self._check = check

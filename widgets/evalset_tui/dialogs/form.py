@@ -63,10 +63,12 @@ class Form(Dialog[JsonObject]):
         about: str = "",
         start_at: str | None = None,
         commit: Callable[[JsonObject], None] | None = None,
-        on_change: Callable[[JsonObject], None] | None = None,
+        on_change: Callable[[JsonObject, str | None], None] | None = None,
         on_save: Callable[[], None] | None = None,
     ) -> None:
-        """`on_change` gets the object after each key. Without `on_save`, the save key accepts.
+        """`on_change` gets the object after each key, and a draft while some text is no value.
+
+        Without `on_save`, the save key accepts.
 
         `commit` stores the finished object, or raises `EvalSetError` to keep the form open. With
         it escape stores nothing, and warns of that first.
@@ -170,7 +172,15 @@ class Form(Dialog[JsonObject]):
             self._lines.repaint()
         self._explain()
         if self._on_change:
-            self._on_change(self.value)
+            self._on_change(self.value, self._draft() if self._has_problem else None)
+
+    def _draft(self) -> str:
+        """All that was typed, as the JSON field would keep it."""
+        if self._is_json:
+            return self._area.true_text
+        filling = self._filling
+        rest = (f"{filling.slots[at].label}: {filling.texts[at]}" for at in filling.problems)
+        return "\n".join((write(self.value), *rest))
 
     def _explain(self, advice: str = "") -> None:
         if self._is_json:
@@ -218,6 +228,8 @@ class Form(Dialog[JsonObject]):
             what = "this text" if count == 1 else f"the {count} texts marked ✗"
             self._insist(f"Press esc again to drop {what} and keep the rest.")
         else:
+            if self._has_problem and self._on_change and self.is_active:
+                self._on_change(self.value, None)
             self.answer(None if identical(self.value, self._first_value) else self.value)
 
     def action_enter(self) -> None:

@@ -7,9 +7,10 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.widgets import Input, Static
+from textual.widgets import Static
 
 from evalset._features.bulk.replace import Query
+from evalset_tui.dialogs.ask import LineInput
 from evalset_tui.dialogs.base import Dialog
 from evalset_tui.draw.prose import Complaint
 
@@ -50,8 +51,8 @@ class AskReplace(Dialog[Query]):
 
     def __init__(self, query: Query, problem: str = "") -> None:
         super().__init__("Replace in all cases", "enter go on · tab next · space tick · esc cancel")
-        self._find = Input(query.find, compact=True)
-        self._replacement = Input(query.replacement, placeholder="nothing", compact=True)
+        self._find = LineInput(query.find, compact=True)
+        self._replacement = LineInput(query.replacement, placeholder="nothing", compact=True)
         self._find.cursor_blink = self._replacement.cursor_blink = False
         self._match_case = _Tick("Match case", query.match_case)
         self._whole_words = _Tick("Whole words only", query.whole_words)

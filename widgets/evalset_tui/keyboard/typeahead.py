@@ -17,10 +17,19 @@ from textual.events import Event
 from textual.message_pump import MessagePump
 
 _CLOSED_CHECK = 0.02
+TICK = 0.6
 
 
 class Typeahead:
-    def __init__(self, app: App[Any], deliver: Callable[[Event], Awaitable[None]]) -> None:
+    def __init__(
+        self,
+        app: App[Any],
+        deliver: Callable[[Event], Awaitable[None]],
+        on_wait: Callable[[int | None], None],
+    ) -> None:
+        """`on_wait` is told for how many seconds keys have been held, and at last None."""
+        self._on_wait = on_wait
+        self._clock: asyncio.TimerHandle | None = None
         self.last_busy = 0.0
         self._app = app
         self._deliver = deliver
@@ -46,12 +55,22 @@ class Typeahead:
         """Keep keys waiting until something slow is done."""
         self._holds += 1
         self._open.clear()
+        if self._holds == 1:
+            self._tick(0, time.monotonic())
         try:
             yield
         finally:
             self._holds -= 1
             if not self._holds:
                 self._open.set()
+                assert self._clock is not None
+                self._clock.cancel()
+                self._on_wait(None)
+
+    def _tick(self, number: int, start: float) -> None:
+        if number:
+            self._on_wait(round(time.monotonic() - start))
+        self._clock = asyncio.get_running_loop().call_later(TICK, self._tick, number + 1, start)
 
     async def run(self) -> None:
         await self.settle()

@@ -6,7 +6,6 @@ To change another set, the review opens it.
 
 from __future__ import annotations
 
-import asyncio
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
 from weakref import WeakKeyDictionary
@@ -14,6 +13,7 @@ from weakref import WeakKeyDictionary
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset_tui.commands.files import may_leave
+from evalset_tui.commands.waiting import drawn
 from evalset_tui.review.screen import Review, Wish
 from evalset_tui.review.session import Session
 
@@ -71,19 +71,11 @@ async def _grant(ui: Editor, session: Session, wish: Wish) -> bool:
             return bool(ui.document.state.drafts)  # only the editor can show a draft
         ui = _switch(ui, session, subject.document)
     if wish == "edit":
-        await _drawn(ui)
+        await drawn(ui)
         _jump(ui, session)
     else:
         session.message = (session.revert(ui, whole=wish == "revert case"), "good")
     return wish == "edit"
-
-
-async def _drawn(ui: Editor) -> None:
-    """Wait until the editor is laid out. Keys typed meanwhile wait too."""
-    drawn = asyncio.Event()
-    with ui.host.typeahead.held():
-        if ui.call_after_refresh(drawn.set):
-            await drawn.wait()
 
 
 def _switch(ui: Editor, session: Session, document: Document) -> Editor:

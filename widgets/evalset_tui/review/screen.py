@@ -191,6 +191,7 @@ class Review(Screen[Wish | None]):
 
     def action_history(self, verb: str) -> None:
         async def work() -> str:
+            self._ui.require_writable()
             document, session = self._ui.document, self.session
             if (step := document.undo() if verb == "undo" else document.redo()) is None:
                 raise EvalSetError(f"There is nothing to {verb}.")

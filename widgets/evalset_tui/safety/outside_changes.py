@@ -7,6 +7,10 @@ from typing import TYPE_CHECKING
 from evalset._base.errors import EvalSetError
 from evalset._document.disk import Change, OnDisk, signature_at
 from evalset._document.document import naming
+from evalset_tui.commands.composing import open_turn
+from evalset_tui.commands.editing import reopen
+from evalset_tui.dialogs.choose import Choose, Option
+from evalset_tui.dialogs.reading import Paragraph
 from evalset_tui.draw.lines import Span
 
 if TYPE_CHECKING:
@@ -24,18 +28,22 @@ async def reload(ui: Editor, *, unless_edited: bool = False) -> None:
         on_disk = await ui.host.wait_for(lambda: OnDisk.read(path))
     if unless_edited and (document.dirty or document.on_disk is not known):
         return
-    had_edits, case = document.dirty, document.selection.case
-    field, cursor = ui.field.field, ui.field.cursor_location
-    ui.field.close()
+    had_edits, before, case = document.dirty, document.state, ui.case
+    field, cursor, is_composing = ui.field.field, ui.field.cursor_location, bool(open_turn(ui))
+    text = case and document.stamper.as_last_stamped(case).text
     document.reload(on_disk)
+    now = document.state.case(case.key) if case else None
+    is_untouched = now and now.node.text == text and before.format == document.format
+    if had_edits or not is_untouched or (field and field.in_header):
+        ui.field.close()
     ui.marked &= {each.key for each in document.cases}
     ui.redraw()
-    # Were the field left closed, the next letters would be taken for commands.
-    if field and case == document.selection.case and ui.row and ui.row.field:
-        again = ui.row.field()
-        if again.path == field.path:
-            ui.field.open(again)
+    if field and not ui.field.is_open:
+        if (now or field.in_header) and not is_composing and reopen(ui, field):
             ui.field.move_cursor(cursor)
+        else:  # a question takes the next letters, which would otherwise be commands
+            body = [Paragraph("Another program changed or removed what you were typing in.")]
+            await ui.host.ask(Choose(f"Reloaded {path.name}", [Option("Go on", None)], body))
     undone = f" {ui.key('undo')} brings your edits back." if had_edits else ""
     ui.say(f"Reloaded {path.name} from disk.{undone}")
 

@@ -11,6 +11,7 @@ from evalset._document import conversation_edits as edits
 from evalset._formats.case_view import CaseView, Turn
 from evalset._formats.model import AGENT, USER, Attachment, Call, Message, Part, Result, Section
 from evalset._formats.stamps import new_id
+from evalset._json.values import get_at, set_at
 from evalset_tui.action import Handler
 from evalset_tui.dialogs.ask import Ask
 from evalset_tui.dialogs.choose import Choose, Option
@@ -134,7 +135,10 @@ def move_part(ui: Editor, step: int, turn: Turn, part: Part) -> None:
 def toggle_error(ui: Editor, turn: Turn, part: Part) -> None:
     result = turn.message.calls[part.number].result
     is_error = not (result and result.is_error)
-    case = edits.write_part(view_of(ui), turn, Part("error", part.number), is_error)
+    view, flag = view_of(ui), Part("error", part.number)
+    case, path = edits.write_part(view, turn, flag, is_error), turn.part_path(flag)
+    if not is_error and ui.case and ui.case.origin and get_at(ui.case.origin.value, path) is False:
+        case = set_at(view.raw, path, False)  # as the file spelled it
     ui.apply(
         "Mark as error" if is_error else "Mark as success", edits.Edited(case, turn.part_path(part))
     )

@@ -65,6 +65,10 @@ class Keeper:
         """The user chose to lose the edits as they are now. Any later edit is kept again."""
         self._given_up = self._document.state
 
+    def keep_again(self) -> None:
+        """The set stays open after all."""
+        self._given_up = None
+
     def flush(self) -> None:
         """Bring the file up to date before returning."""
         self._look()
