@@ -251,3 +251,27 @@ async def test_a_set_that_cannot_be_converted_is_named_without_its_path(editor):
     async with editor(legacy_set(legacy_case(inputs=[]))) as ui:
         await ui.command("review the conversion")
         await ui.shows("✗ set.json:")
+
+
+async def test_the_review_follows_the_file(repo, path, monkeypatch):
+    monkeypatch.setattr("evalset_tui.safety.outside_changes.POLL", 0.05)
+    async with reviewing(repo.root) as ui:
+        write_json(path, shop("It is lost."))
+        await ui.shows("+ Agent  It is lost.")
+        await ui.press("r")
+        theirs = write_json(path, shop("It was found.")).read_bytes()
+        await ui.press("ctrl+s", "end", "enter")
+        await ui.shows("+ Agent  It was found.")
+        assert "Reloaded set.json" in await ui.screen() and path.read_bytes() == theirs
+
+
+async def test_edits_left_in_another_set_are_offered_before_a_revert(editor, repo, path):
+    other = write_json(path.with_name("two.json"), shop(id="two"))
+    async with editor(other, case="First", abandon=True) as ui:
+        await ui.press("enter", "!")
+    async with reviewing(repo.root) as ui:
+        await ui.press("n", "n", "n", "R")
+        await ui.shows("Restore unsaved edits?")
+        await ui.press("escape")
+        await ui.shows("Reverted")
+        assert ui.app.screen_stack[-2] is ui.editor

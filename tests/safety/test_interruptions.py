@@ -185,3 +185,22 @@ async def test_a_long_wait_shows_a_clock(editor, monkeypatch):
             done.set()
         await waiting.wait()
         assert "Working…" not in await ui.screen()
+
+
+async def test_a_draft_that_a_replacement_passed_by_says_so(editor, format):
+    async with editor(SAMPLE[format], case="Late order") as ui:
+        await ui.select("PX-88213")
+        await ui.press("enter", "x", "escape", "x", "up", "up", "up", "J")
+        assert "later edits" not in await ui.screen()
+        await ui.press("ctrl+r", *"Ridge", "tab", *"Peak", "enter", "enter")
+        assert "lacks your later edits" in await ui.screen()
+
+
+async def test_a_big_set_says_that_it_is_saving(editor, monkeypatch):
+    monkeypatch.setattr("evalset_tui.commands.waiting._MANY_CASES", 1)
+    async with editor(a_set(), case="One") as ui:
+        said, say = [], ui.editor.say
+        monkeypatch.setattr(ui.editor, "say", lambda *words: said.append(words[0]) or say(*words))
+        await ui.press("enter", "!", "ctrl+s", "?", "ctrl+s")
+    assert said == ["Saving set.json…", "Saved set.json as legacy."] * 2
+    assert transcript(ui.path)[0] == "user: Hi!?"

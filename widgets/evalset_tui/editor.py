@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, cast
@@ -44,6 +45,7 @@ class Editor(Screen[None]):
         super().__init__()
         self.document: Document = document
         self.keeper = Keeper(document)
+        self.is_settled = asyncio.Event()  # edits left by an earlier editor have been offered
         self.view: CaseView | None = None  # the selected case, unless it is unreadable
         self.unreadable = ""  # why it is
         self.memo = Memo()

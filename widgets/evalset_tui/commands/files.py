@@ -26,7 +26,7 @@ from evalset_tui.dialogs.questions import (
     why_no_file,
 )
 from evalset_tui.dialogs.reading import Paragraph
-from evalset_tui.safety.outside_changes import reload
+from evalset_tui.safety.outside_changes import FollowsTheFile, reload
 from evalset_tui.safety.recovery import offer_again
 from evalset_tui.tabs import TABS
 
@@ -66,7 +66,11 @@ async def _written(
     ui: Editor, path: Path, conversion: Conversion | None = None, *, overwrite: bool = False
 ) -> bool:
     """Every way of saving ends here. False if the user chose not to."""
-    await announce(ui, f"Saving {path.name}…")
+    state = ui.document.state
+    # Stamping many changed cases is most of a slow save, and the stamps are remembered.
+    await announce(ui, f"Saving {path.name}…", lambda: ui.document.stamper.stamp(state))
+    if conversion:
+        require_state(ui, state)
     try:
         if conversion is None:
             ui.document.save(path, overwrite=overwrite)
@@ -102,8 +106,8 @@ async def _settled(ui: Editor, path: Path, conversion: Conversion | None, change
         copy = await _ask_path(ui, format, unused_path(path, "copy"))
         return copy is not None and await _written(ui, copy, conversion)
     if answer == "theirs":
-        if ui.app.screen is not ui:  # a form, on a value that is about to be replaced
-            await ui.app.screen.dismiss(None)
+        if (screen := ui.app.screen) is not ui and not isinstance(screen, FollowsTheFile):
+            await screen.dismiss(None)  # a form, on a value that is about to be replaced
         await reload(ui)
     return False
 

@@ -31,11 +31,12 @@ async def patiently(ui: Editor, work: Callable[[], Result]) -> Result:
         ui.notice.clear()
 
 
-async def announce(ui: Editor, doing: str) -> None:
-    """Before work on a big set that must be done on the screen's thread."""
+async def announce(ui: Editor, doing: str, prepare: Callable[[], object] = bool) -> None:
+    """Before work on a big set that must be done on the screen's thread. `prepare` need not be."""
     if len(ui.document.cases) > _MANY_CASES:
         ui.say(doing)
         await drawn(ui)
+        await ui.host.wait_for(prepare)
 
 
 async def drawn(ui: Editor) -> None:

@@ -70,6 +70,10 @@ async def _grant(ui: Editor, session: Session, wish: Wish) -> bool:
         if not await may_leave(ui, f"open {subject.name}"):
             return bool(ui.document.state.drafts)  # only the editor can show a draft
         ui = _switch(ui, session, subject.document)
+        await drawn(ui)
+        await ui.is_settled.wait()  # or the review would cover the question
+        if ui.host.editor is not ui:
+            return True  # they were restored to a new file
     if wish == "edit":
         await drawn(ui)
         _jump(ui, session)

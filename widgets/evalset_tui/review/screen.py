@@ -67,6 +67,7 @@ class Review(Screen[Wish | None]):
         self._list = Container(self._items, id="review-list", classes="pane")
         self._sides = Container(self._titles, self.versions, id="review-sides", classes="pane")
         self._shown: tuple[Page | None, object] = (None, None)
+        self._reloaded: object = None  # the file as it was last read from under this screen
 
     def compose(self) -> ComposeResult:
         yield self._header
@@ -86,6 +87,15 @@ class Review(Screen[Wish | None]):
         ):
             self.session.refresh()  # a dialog of the editor's changed the set
             self._redraw()
+
+    def follow_reload(self, message: str) -> None:
+        async def work() -> str:
+            self.session.refresh()  # in case the baseline cannot be read again
+            await self._load(self.session.baseline, self.session.folder)
+            return message
+
+        self._reloaded = self._ui.document.on_disk
+        self._attempt(work)
 
     def on_resize(self) -> None:
         self.set_class(self.app.size.width < _NARROW, "-narrow")
@@ -199,7 +209,8 @@ class Review(Screen[Wish | None]):
             if session.baseline.kind == "conversion":
                 await session.load(self._ui, session.baseline, session.folder)
             session.refresh()
-            return f"{verb.capitalize()}ne: {step.title}."
+            place = f" in {document.path.name}" if session.folder and document.path else ""
+            return f"{verb.capitalize()}ne{place}: {step.title}."
 
         self._attempt(work)
 
@@ -223,7 +234,7 @@ class Review(Screen[Wish | None]):
             if (rest := command.run(ui)) is not None:
                 await rest
             ui.redraw()
-            if ui.document.on_disk is written or ui.document.path is None:
+            if ui.document.on_disk in (written, self._reloaded) or ui.document.path is None:
                 return None
             if baseline.kind == "conversion" and session.folder is None:
                 baseline = baseline._replace(kind="saved")

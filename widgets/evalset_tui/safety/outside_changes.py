@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from evalset._base.errors import EvalSetError
 from evalset._document.disk import Change, OnDisk, signature_at
@@ -17,6 +17,13 @@ if TYPE_CHECKING:
     from evalset_tui.editor import Editor
 
 POLL = 1.0  # one `stat`: it works on every disk, which change notifications do not
+
+
+@runtime_checkable
+class FollowsTheFile(Protocol):
+    """A screen over the editor under which the set may be reloaded."""
+
+    def follow_reload(self, message: str) -> None: ...
 
 
 async def reload(ui: Editor, *, unless_edited: bool = False) -> None:
@@ -45,7 +52,9 @@ async def reload(ui: Editor, *, unless_edited: bool = False) -> None:
             body = [Paragraph("Another program changed or removed what you were typing in.")]
             await ui.host.ask(Choose(f"Reloaded {path.name}", [Option("Go on", None)], body))
     undone = f" {ui.key('undo')} brings your edits back." if had_edits else ""
-    ui.say(f"Reloaded {path.name} from disk.{undone}")
+    ui.say(message := f"Reloaded {path.name} from disk.{undone}")
+    if isinstance(ui.app.screen, FollowsTheFile):
+        ui.app.screen.follow_reload(message)
 
 
 class OutsideChanges:
@@ -69,7 +78,8 @@ class OutsideChanges:
 
     def _poll(self) -> None:
         ui, document = self._ui, self._ui.document
-        if self._is_busy or ui.app.screen is not ui or ui.host.typeahead.is_held:
+        is_shown = ui.app.screen is ui or isinstance(ui.app.screen, FollowsTheFile)
+        if self._is_busy or not is_shown or ui.host.typeahead.is_held:
             return  # a command is at work on the set as it is
         if self._on_disk is not document.on_disk:
             self._start_from(document.on_disk)

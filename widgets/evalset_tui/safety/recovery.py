@@ -37,7 +37,16 @@ def keep_edits(ui: Editor) -> None:
     ui.watchers.append(keeper.note)
     ui.statuses.append(lambda: ("no recovery file", "error") if keeper.trouble else None)
     if not ui.host.read_only and _left_behind(ui):
-        ui.run(_offer_each)
+        ui.run(_offer_at_the_start)
+    else:
+        ui.is_settled.set()
+
+
+async def _offer_at_the_start(ui: Editor) -> None:
+    try:
+        await _offer_each(ui)
+    finally:
+        ui.is_settled.set()
 
 
 async def offer_again(ui: Editor) -> None:

@@ -1,11 +1,11 @@
-"""A draft of a whole case, or of all its inputs, lacks the edits made to its parts afterwards."""
+"""A draft lacks the edits made afterwards to what it stands for, as by find and replace."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 from evalset._document.state import Case, DraftKey
-from evalset._json.values import Json, JsonPath, get_at, identical
+from evalset._json.values import Json, JsonPath, get_at, identical, without
 from evalset_tui.tabs.rows import Note
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class StaleDrafts:
             path
             for (key, path), value in self._began_from.items()
             if case and key == case.key and (key, path) in drafts
-            if not identical(value, get_at(case.node.value, path))
+            if not identical(value, _replaced_by_draft(case, path))
         ]
 
     def _notes(self, case: Case | None) -> list[Note]:
@@ -45,18 +45,18 @@ class StaleDrafts:
         if (state := self._ui.document.state) is self._state:
             return
         earlier, self._state = self._state, state
+        known, self._began_from = self._began_from, {}
         for (key, path), text in state.drafts.items():
-            was, case = earlier.case(key), state.case(key)
-            if (
-                was
-                and case
-                and was.node is not case.node
-                and earlier.drafts.get((key, path)) != text
-            ):
-                self._began_from.pop((key, path), None)  # a form writes both at once
-        # What stands in a list is a tool call's JSON, which has no parts to edit apart.
-        self._began_from = {
-            (key, path): self._began_from.get((key, path), get_at(case.node.value, path))
-            for key, path in state.drafts
-            if (case := state.case(key)) and all(isinstance(step, str) for step in path)
-        }
+            if (case := state.case(key)) is None:
+                continue
+            # A new text with a new value: a form wrote both, or another draft has moved here.
+            is_new = earlier.drafts.get((key, path)) != text and earlier.case(key) is not case
+            now = _replaced_by_draft(case, path)
+            self._began_from[key, path] = now if is_new else known.get((key, path), now)
+
+
+def _replaced_by_draft(case: Case, path: JsonPath) -> Json:
+    value = get_at(case.node.value, path)
+    if path[-1:] == ("result",) and isinstance(value, dict) and len(path) > 2:
+        return without(value, "isError", "is_error")  # a tool result keeps its flag
+    return value
