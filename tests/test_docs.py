@@ -2,10 +2,9 @@
 
 import re
 
-from evalset._base.settings import settings_path
 from evalset_tui.preferences import load_preferences
 from support.driver import private_copy
-from support.files import ROOT, SAMPLES
+from support.files import ROOT, SAMPLES, write_settings
 from support.key_reference import PAGE, key_reference
 from support.sdk import transcript
 
@@ -26,8 +25,7 @@ def test_the_api_example_runs(tmp_path, monkeypatch):
 
 
 def test_the_settings_example_is_accepted(cli):
-    settings_path().parent.mkdir(parents=True)
-    settings_path().write_text(example("settings.md", "toml"), encoding="utf-8")
+    write_settings(example("settings.md", "toml"))
     assert load_preferences(["textual-light"]).mistake is None
     assert cli("check", SAMPLES)[0] == 0
 

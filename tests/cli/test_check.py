@@ -4,9 +4,8 @@ import sys
 
 import pytest
 
-from evalset._base.settings import settings_path
 from support.checking import legacy_evaluator, project
-from support.files import SAMPLES, agent, legacy_case, legacy_set, user, write_json
+from support.files import SAMPLES, agent, legacy_case, legacy_set, user, write_json, write_settings
 from support.sdk import sdk_accepts
 
 WRONG_ROLE = [[user("a"), {"role": "assistant", "text": "b"}]]
@@ -61,8 +60,7 @@ def test_strict_and_switching_rules_off(cli, faulty):
     assert cli("check", faulty, "--ignore", "role-spelling,empty-prompt", "--strict")[0] == 0
     code, _, err = cli("check", faulty, "--ignore", "role-speling")
     assert (code, 'did you mean "role-spelling"?' in err) == (2, True)
-    settings_path().parent.mkdir(parents=True)
-    settings_path().write_text('[check]\nignore = ["role-spelling"]\n', encoding="utf-8")
+    write_settings('[check]\nignore = ["role-spelling"]\n')
     before = faulty.read_bytes()
     assert (cli("check", faulty, "--fix")[0], faulty.read_bytes()) == (0, before)
 

@@ -15,7 +15,7 @@ from evalset._features.running.runner import dotenv_notes, find_command
 from evalset._formats.case_view import read_case
 from evalset._formats.tool_criteria import with_derived_criteria
 from support.agents import HANGS, wait_until
-from support.files import DATE, SAMPLE, read_json, v1_set, write_json
+from support.files import DATE, SAMPLE, read_json, v1_set, write_json, write_settings
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and scripts")
 
@@ -44,8 +44,7 @@ def scores(out):
 
 
 def set_command(*words):
-    settings_path().parent.mkdir(parents=True, exist_ok=True)
-    settings_path().write_text(f"[run]\ncommand = {json.dumps(words)}\n", encoding="utf-8")
+    write_settings(f"[run]\ncommand = {json.dumps(words)}\n")
 
 
 def test_a_legacy_set_and_its_conversion_score_the_same(project, cli, monkeypatch):

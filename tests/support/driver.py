@@ -86,6 +86,16 @@ class Driver:
             await self.press(key)
         raise AssertionError(f"the arrows never reached {text!r}")
 
+    async def click(self, text, times=1):
+        """Click where this text first stands on screen."""
+        lines = (await self.screen()).split("\n")
+        y = next(y for y, line in enumerate(lines) if text in line)
+        await self.pilot.click(offset=(lines[y].index(text), y), times=times)
+        await self.press()
+
+    async def footer(self):
+        return (await self.screen()).split("\n")[-1]
+
     async def screen(self):
         """The text on screen, once it has been painted."""
         await self.pilot.pause(0)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from evalset._base.settings import settings_path
+
 ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "samples"
 SAMPLE = {
@@ -91,3 +93,8 @@ def v1_message(role, *parts, **keys):
         for part in parts
     ]
     return {"role": role, "contentParts": parts, "toolCalls": [], **keys}
+
+
+def write_settings(text):
+    settings_path().parent.mkdir(parents=True, exist_ok=True)
+    settings_path().write_text(text, encoding="utf-8")

@@ -1,10 +1,13 @@
 from collections import Counter
 
+import pytest
+
 from evalset._base.settings import Settings
 from evalset_tui.actions import ACTIONS
 from evalset_tui.keyboard.keymap import Keymap
 from evalset_tui.review.keys import KEYS
-from support.files import SAMPLE
+from support.files import SAMPLE, legacy_case, legacy_set
+from support.sdk import transcript
 
 
 def test_ids_and_keys_are_unique():
@@ -51,3 +54,11 @@ async def test_the_mouse_selects_and_edits(editor):
         assert ui.editor.field.text.startswith("Hello! I can help")
         await ui.pilot.click(offset=(lines[1].index("Details"), 1))
         assert (ui.document.selection.tab, ui.editor.field.is_open) == ("details", False)
+
+
+@pytest.mark.parametrize("times", [1, 2])
+async def test_a_click_on_a_button_adds_once(editor, times):
+    async with editor(legacy_set(legacy_case(prompt="a"))) as ui:
+        await ui.click("Add an expected message", times)
+        await ui.press("b", "ctrl+s")
+    assert transcript(ui.path) == ["user: a", "=>", "assistant: Hello", "assistant: b"]

@@ -1,6 +1,6 @@
 import pytest
 
-from support.files import SAMPLE, legacy_set, v1_set
+from support.files import SAMPLE, legacy_case, legacy_set, v1_set
 from support.sdk import assert_agent_can_read, sdk_load, transcript
 
 EMPTY = {"legacy": legacy_set(), "v1": v1_set()}
@@ -80,25 +80,6 @@ async def test_an_unknown_tool_takes_arguments_without_braces(editor, format):
     ]
 
 
-async def test_a_new_v1_set_without_evaluators_keeps_the_response(editor, tmp_path):
-    async with editor(tmp_path) as ui:
-        await ui.press("enter", "enter", "enter")
-        await ui.shows("Made a v1 set. No evaluator is attached")
-        await ui.press("w", "a", "enter", "b", "enter", "c", "enter", "d", "ctrl+s")
-        [case] = sdk_load(ui.document.path).evaluations
-    [[message]] = case.expected_output.values()
-    assert (message["contentParts"][0]["data"]["inline"], len(case.inputs["messages"])) == ("d", 3)
-
-
-async def test_a_new_set_suits_its_project(editor):
-    async with editor(SAMPLE["v1"]) as ui:
-        await ui.command("new set")
-        await ui.press("enter", "enter")
-        await ui.shows("Made a legacy set. Attached evaluators: Exact match, JSON similarity")
-        assert ui.document.path == ui.path.with_name("evaluation-set.json")
-        assert {"exact-match", "json-similarity"} <= set(sdk_load(ui.document.path).evaluator_refs)
-
-
 async def test_going_on_with_a_case_keeps_its_behaviour(editor, format):
     async with editor(SAMPLE[format], case="Greeting") as ui:
         await ui.command("go on composing")
@@ -113,3 +94,54 @@ async def test_read_only_adds_nothing(editor):
             await ui.press(key)
             assert "--read-only" in await ui.screen()
         assert not ui.document.dirty
+
+
+async def words(ui):
+    return " ".join((await ui.screen()).split())
+
+
+CALL = ["ctrl+t", "T", "enter", "enter"]
+
+
+@pytest.mark.parametrize("stop", [["escape"], ["enter"], ["x", "backspace", "escape"]])
+async def test_a_result_that_is_left_out_is_told_and_offered_again(editor, stop):
+    async with editor(legacy_set()) as ui:
+        await ui.press("w", "a", *CALL, "b", "enter", *"down", "ctrl+r", "enter")
+        assert "type, to keep the result" in await ui.screen()
+        await ui.press(*stop)
+        assert "1 tool result left out" in await words(ui)
+        await ui.press("C", "enter", "c", "escape")
+        [call] = ui.editor.view.history[1].message.calls
+        assert (call.result.value, call.result.is_error) == ("down", True)
+
+
+async def test_giving_up_at_the_second_result_keeps_the_first(editor):
+    async with editor(legacy_set()) as ui:
+        await ui.press("w", "a", *CALL, *CALL, "b", "enter", "1", "enter", "escape")
+        assert "1 tool result left out" in await words(ui)
+        await ui.command("go on composing")
+        await ui.press("enter", "enter", "2", "enter", "c", "escape")
+        assert "left out" not in await words(ui)
+        await ui.press("ctrl+s")
+    assert transcript(ui.path)[1:3] == ["assistant: T({}) =1", "assistant: T({}) =2"]
+
+
+async def test_tab_goes_from_a_composed_prompt_to_its_answer(editor):
+    async with editor(legacy_set()) as ui:
+        await ui.press("w", "a", "tab", "b", "ctrl+s")
+    assert transcript(ui.path) == ["user: a", "=>", "assistant: b"]
+
+
+@pytest.mark.parametrize("keys", [["escape"], ["enter"], ["a", "backspace", "escape"]])
+async def test_composing_nothing_leaves_no_case(editor, keys):
+    async with editor(legacy_set(legacy_case())) as ui:
+        await ui.press("r", "x", "enter", "w", *keys)
+        assert [case.name[-1] for case in ui.document.cases] == ["x"]
+
+
+async def test_what_is_not_typed_yet_is_no_warning_while_composing(editor):
+    async with editor(legacy_set()) as ui:
+        await ui.press("w", "a", "escape")
+        await ui.shows("empty-expectation")
+        await ui.command("go on composing")
+        assert "empty-expectation" not in await ui.screen()

@@ -109,3 +109,11 @@ async def test_the_pane_with_the_focus_is_told_without_colour(editor):
             strip = ui.editor._compositor.render_strips()[1]
             assert [each.text.strip() for each in strip if each.style.reverse] == [title]
             await ui.press("tab")
+
+
+async def test_long_names_show_where_they_differ(editor):
+    names = [f"Simulated web search, {word} history of the chat" for word in ("no", "with", "天気")]
+    cases = [legacy_case(id=name, name=name) for name in names]
+    async with editor(legacy_set(*cases)) as ui:
+        lines = (await ui.pane("cases")).split("\n")[1:4]
+    assert [line.partition("…")[2].split()[0] for line in lines] == ["no", "with", "天気"]

@@ -101,3 +101,17 @@ async def test_only_the_edited_case_is_checked_again(editor, monkeypatch):
         await ui.press("enter", "x")
         await ui.shows("1 error (")
         assert seen == ["Three"]
+
+
+async def test_a_note_stays_on_the_tab_that_it_is_about(editor):
+    case = legacy_case(prompt="", simulateTools=True, simulationInstructions=7)
+    async with editor(legacy_set(case), case=case["name"]) as ui:
+        await ui.shows("See the problems in")
+        shown = {}
+        for _ in range(4):
+            notes = [row.text for row in ui.editor.outline.rows if row.path is None]
+            shown[ui.document.selection.tab] = " ".join(notes)
+            await ui.press("right")
+    assert [tab for tab, text in shown.items() if "prompt is empty" in text] == ["conversation"]
+    assert [tab for tab, text in shown.items() if "simulationInstr" in text] == ["simulation"]
+    assert "Simulation." in shown["conversation"]

@@ -1,12 +1,7 @@
 import pytest
 
 from evalset._base.settings import settings_path
-from support.files import SAMPLE
-
-
-def write_settings(text):
-    settings_path().parent.mkdir(parents=True)
-    settings_path().write_text(text, encoding="utf-8")
+from support.files import SAMPLE, legacy_case, legacy_set, write_settings
 
 
 async def test_the_theme_is_remembered_beside_the_users_comments(editor):
@@ -63,3 +58,13 @@ async def test_a_mistake_is_named_and_the_defaults_work(editor, text, message):
         assert message in await ui.screen()
         await ui.press("d", "ctrl+s")
     assert len(ui.saved["evaluations"]) == 11
+
+
+async def test_messages_name_remapped_keys(editor):
+    write_settings('[keys]\nedit = "f6"\nfold = "f7"\nclear_filter = "f10"\n')
+    case = legacy_case(prompt="line\n" * 33, expectedAgentBehavior="")
+    async with editor(legacy_set(case), size=(160, 70)) as ui:
+        shown = await ui.pane("outline")
+        assert "more lines (f7)" in shown and "(none: f6 describes it)" in shown
+        await ui.press("/", "l", "enter", "J")
+        assert "Clear the filter (f10)" in await ui.screen()

@@ -1,22 +1,11 @@
+"""The list of cases, and cases that are broken."""
+
 import json
 
 import pytest
 
-from support.files import SAMPLE, legacy_case, legacy_set, real_sets, v1_case, v1_set
+from support.files import SAMPLE, legacy_case, legacy_set, real_sets
 from support.sdk import assert_agent_can_read, sdk_load, transcript
-
-INPUTS, OUTPUT = {"topic": "two\nlines", "n": 1}, {"answer": 2.0}
-PLAIN = {
-    "legacy": legacy_set(legacy_case(prompt=None, inputs=INPUTS, expectedOutput=OUTPUT)),
-    "v1": v1_set(
-        v1_case(
-            inputs=INPUTS,
-            evaluationCriterias={
-                name: {"expectedOutput": OUTPUT, "expectedAgentBehavior": ""} for name in "ab"
-            },
-        )
-    ),
-}
 
 
 def names(ui):
@@ -85,46 +74,6 @@ async def test_in_a_big_set_text_matches_follow_name_matches(editor):
         await ui.shows("2 found ")
         await ui.press("down")
         assert ui.editor.case.name == "Case 399"
-
-
-async def test_inputs_output_and_behaviour(editor, format):
-    async with editor(PLAIN[format], case="One") as ui:
-        await ui.press("enter", "!", "tab", "0", "tab", "5", "tab", *"Adds", "escape")
-        await ui.select("Add an input")
-        await ui.type("\nextra\ntmore")
-        await ui.press("escape", "K", "up", "d", "ctrl+s")
-    [case] = sdk_load(ui.path).evaluations
-    assert list(case.inputs.items()) == [("extra", "more"), ("n", 10)]
-    assert list(case.evaluation_criterias.values()) == 2 * [
-        {"expectedOutput": {"answer": 2.05}, "expectedAgentBehavior": "Adds"}
-    ]
-
-
-async def test_a_text_output_and_other_criteria(editor):
-    case = v1_case(inputs={}, expectedOutput="yes", evaluationCriterias={"a": {"searchText": "y"}})
-    async with editor(v1_set(case), case="One") as ui:
-        await ui.select("yes")
-        await ui.press("enter", "!", "tab", "e", "ctrl+s")
-    [case] = sdk_load(ui.path).evaluations
-    assert (case.expected_output, case.evaluation_criterias) == (
-        "yes!",
-        {"a": {"searchText": "ye"}},
-    )
-
-
-async def test_the_name_and_description_of_the_set(editor, format):
-    async with editor(PLAIN[format], case="One") as ui:
-        ui.editor.select(ui.editor.case.key, tab="details")
-        await ui.select("Set")
-        await ui.press("enter", "s", "tab", *"Why", "ctrl+s")
-    assert ui.saved == PLAIN[format] | {"name": "Sets", "description": "Why"}
-
-
-async def test_the_first_case_of_an_empty_set(editor, format):
-    async with editor(PLAIN[format] | {"evaluations": []}) as ui:
-        assert "Press n" in await ui.screen()
-        await ui.press("n", "c", "enter", *"Hi", "ctrl+s")
-    assert transcript(ui.path) == ["user: Hi", "=>"]
 
 
 @pytest.mark.parametrize("broken", [7, legacy_case([{"text": "flat"}]), legacy_case(inputs=[])])

@@ -1,0 +1,50 @@
+"""The footer shows the keys that would do something, and says what."""
+
+from evalset_tui.actions import ACTIONS, BY_ID
+from evalset_tui.panes.footer import RANKED
+from support.files import SAMPLE, legacy_set
+
+
+def test_every_hint_is_ranked_where_its_key_works():
+    ranked = {(place, name) for place, names in RANKED.items() for name in names.split()}
+    assert {name for _, name in ranked} == {action.id for action in ACTIONS if action.hint}
+    assert [each for each in ranked if each[0] not in BY_ID[each[1]].where] == []
+
+
+async def test_a_narrow_footer_keeps_the_keys_that_matter(editor):
+    async with editor(SAMPLE["legacy"], size=(80, 24)) as ui:
+        for keys, hints in [
+            ([], ["enter Open", "n New case", "w Compose", "f5 Run", "^s Save", "q Quit"]),
+            (["enter"], ["enter Edit", "a Add", "t Tool call", "f5 Run", "? Help", "q Quit"]),
+            (["w"], ["esc Done", "enter Next turn", "^t Tool call", "^j New line", "f1 Help"]),
+        ]:
+            await ui.press(*keys)
+            shown = await ui.footer()
+            assert [hint for hint in hints if hint not in shown] == []
+
+
+async def test_the_footer_leaves_out_keys_that_would_do_nothing(editor):
+    async with editor(legacy_set()) as ui:
+        shown = await ui.footer()
+        assert ["Import" in shown, "Run" in shown, "Undo" in shown] == [True, False, False]
+        await ui.press("w", "a", "escape", "escape")
+        shown = await ui.footer()
+        assert ["Import" in shown, "Run" in shown, "Undo" in shown] == [False, True, True]
+
+
+async def test_the_footer_says_what_a_key_does_on_this_row(editor):
+    async with editor(SAMPLE["legacy"], case="Greeting") as ui:
+        await ui.select("Add an exchange")
+        assert "enter Add" in (shown := await ui.footer()) and "a Add" not in shown
+        await ui.press("right", "right")
+        await ui.select("Exact match")
+        assert "d Detach" in (shown := await ui.footer()) and "Delete" not in shown
+
+
+async def test_no_form_is_offered_while_renaming(editor):
+    async with editor(SAMPLE["legacy"], case="Late order") as ui:
+        await ui.select("Find_Order")
+        await ui.press("enter")
+        assert "Form" in await ui.footer()
+        await ui.press("escape", "r")
+        assert "Form" not in await ui.footer()
