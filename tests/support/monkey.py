@@ -7,7 +7,7 @@ from textual.widgets import Input
 
 from evalset_tui.action import PANES
 from evalset_tui.actions import ACTIONS
-from evalset_tui.dialogs.ask import typed_path
+from evalset_tui.dialogs.paths import typed_path
 from evalset_tui.review.keys import KEYS as REVIEW_KEYS
 from support.sdk import sdk_load
 

@@ -20,7 +20,7 @@ from evalset_tui.draw.light_theme import LIGHT
 from evalset_tui.draw.terminal_filter import NoControlCharacters
 from evalset_tui.editor import Editor
 from evalset_tui.keyboard.typeahead import Typeahead
-from evalset_tui.panes.bars import Notice
+from evalset_tui.panes.notice import Notice
 from evalset_tui.preferences import load_preferences
 from evalset_tui.slices import advance
 from evalset_tui.system import clipboard

@@ -23,11 +23,12 @@ from evalset._formats.model import Result, UnreadableError
 from evalset._json.values import JsonPath
 from evalset_tui.action import Handler, pressed
 from evalset_tui.draw.lines import Span
-from evalset_tui.panes.bars import Header, Notice
 from evalset_tui.panes.cases import CasesPane
 from evalset_tui.panes.field_editor import FieldEditor
 from evalset_tui.panes.footer import Footer
+from evalset_tui.panes.header import Header
 from evalset_tui.panes.layout import Panes
+from evalset_tui.panes.notice import Notice
 from evalset_tui.panes.outline import Outline
 from evalset_tui.panes.preview import PreviewPane
 from evalset_tui.running.runs import Runs

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class EvalSetError(Exception):
     """A job cannot be done. `str()` gives `file:line:column: message`, as far as known."""
@@ -36,3 +39,13 @@ def error_at(text: str, offset: int, message: str) -> EvalSetError:
 
 def cause_of(error: OSError) -> str:
     return (error.strerror or str(error)).lower()
+
+
+@contextmanager
+def errors_in(file: str) -> Iterator[None]:
+    """Put a file's name on the errors that the block raises."""
+    try:
+        yield
+    except EvalSetError as error:
+        error.file = file
+        raise

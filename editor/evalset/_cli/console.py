@@ -8,9 +8,9 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from evalset._base.errors import EvalSetError, cause_of, place_of
+from evalset._base.errors import EvalSetError, cause_of, errors_in, place_of
 from evalset._base.text import escape_unsafe, one_line
-from evalset._document.document import Document, naming
+from evalset._document.document import Document
 from evalset._json.files import read_stream
 
 OK = 0
@@ -61,6 +61,6 @@ def emit_json(chunks: Iterable[str]) -> None:
 def open_set(name: str) -> Document:
     """The set in a file, or on standard input."""
     if name == STDIN:
-        with naming("<stdin>"):
+        with errors_in("<stdin>"):
             return Document.from_bytes(read_stream(sys.stdin.buffer), "<stdin>")
     return Document.open(Path(name))

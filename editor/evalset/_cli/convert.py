@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from evalset._base.errors import EvalSetError
+from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.text import counted
 from evalset._cli.console import (
     FAILED,
@@ -26,7 +26,7 @@ from evalset._cli.console import (
 from evalset._cli.progress import Progress
 from evalset._document.converting import Conversion, convert
 from evalset._document.discovery import find_sets
-from evalset._document.document import Document, naming
+from evalset._document.document import Document
 from evalset._formats.model import FORMATS
 from evalset._formats.project import find_project
 from evalset._json.atomic import require_writable, write_atomically, writing
@@ -158,7 +158,7 @@ def _prepare(
         progress.show(f"converting case {next(done):,} of {total:,} in {name}")
         return spool.keep(text)
 
-    with naming(name):
+    with errors_in(name):
         job = Job(name, source, destination, convert(source, arguments.to, destination, keep))
     try:
         check_size(size)

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from evalset._base.errors import EvalSetError
+from evalset._base.errors import EvalSetError, errors_in
 from evalset._document.disk import ChangedOnDiskError, OnDisk, signature_of
 from evalset._document.stamping import Stamper
 from evalset._document.state import AROUND_A_CASE, Case, State, read_state
@@ -49,7 +49,7 @@ class Document:
 
     @classmethod
     def open(cls, path: Path) -> Document:
-        with naming(str(path)):
+        with errors_in(str(path)):
             on_disk = OnDisk.read(path)
         document = cls(on_disk.state, path, on_disk.encoding)
         document.on_disk = on_disk
@@ -58,7 +58,7 @@ class Document:
     @classmethod
     def from_bytes(cls, data: bytes, name: str) -> Document:
         """A set that has no file: `name` stands for it in errors."""
-        with naming(name):
+        with errors_in(name):
             text, encoding = decode(data)
             return cls(read_state(text), None, encoding)
 
@@ -189,7 +189,7 @@ class Document:
         if (path := path or self.path) is None:
             raise EvalSetError("this set has no file yet: give a path")
         state, nodes = self.state, self.stamper.stamp(self.state)
-        with naming(str(path)):
+        with errors_in(str(path)):
             self._require_limits()
             if not (overwrite or os.path.exists(path)):
                 self.require_unchanged(path)  # its folder may be gone too, and writing would fail
@@ -239,13 +239,3 @@ def _within_size(chunks: Iterable[bytes]) -> Iterator[bytes]:
     for chunk in chunks:
         check_size(size := size + len(chunk))
         yield chunk
-
-
-@contextmanager
-def naming(file: str) -> Iterator[None]:
-    """Put a file's name on the errors that reading it raises."""
-    try:
-        yield
-    except EvalSetError as error:
-        error.file = file
-        raise

@@ -15,9 +15,10 @@ from evalset._document.document import Document
 from evalset._document.state import Case
 from evalset_tui.action import CASES, PANES, Action, Handler, has_case
 from evalset_tui.commands.waiting import patiently, require_state
-from evalset_tui.dialogs.ask import Ask, PathSuggester, typed_path
+from evalset_tui.dialogs.ask import Ask
 from evalset_tui.dialogs.choose import Choose, Option
-from evalset_tui.dialogs.questions import may_lose, which_format, why_no_file
+from evalset_tui.dialogs.paths import PathSuggester, typed_path, why_no_file
+from evalset_tui.dialogs.questions import may_lose, which_format
 from evalset_tui.dialogs.reading import Paragraph
 
 if TYPE_CHECKING:

@@ -16,9 +16,10 @@ from evalset._base.text import counted
 from evalset._document.discovery import find_sets
 from evalset._document.document import Document
 from evalset._formats.model import Format
-from evalset_tui.dialogs.ask import Ask, PathSuggester, typed_path
+from evalset_tui.dialogs.ask import Ask
 from evalset_tui.dialogs.choose import Choose, Option
-from evalset_tui.dialogs.questions import path_question, set_path, which_format
+from evalset_tui.dialogs.paths import PathSuggester, path_question, set_path, typed_path
+from evalset_tui.dialogs.questions import which_format
 from evalset_tui.dialogs.reading import Paragraph, Read
 
 if TYPE_CHECKING:

@@ -12,8 +12,9 @@ from evalset._formats.case_view import CaseView
 from evalset._json.files import read_bytes
 from evalset_tui.action import ANYWHERE, Action
 from evalset_tui.commands.branching import continue_case
-from evalset_tui.dialogs.ask import Ask, PathSuggester, typed_path
+from evalset_tui.dialogs.ask import Ask
 from evalset_tui.dialogs.choose import Choose, Option
+from evalset_tui.dialogs.paths import PathSuggester, typed_path
 
 if TYPE_CHECKING:
     from evalset._features.running.results import CaseResult

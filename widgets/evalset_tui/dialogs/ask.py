@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Callable
-from pathlib import Path
 
 from textual import events
 from textual.app import ComposeResult
@@ -14,9 +12,6 @@ from textual.widgets import Input
 
 from evalset_tui.dialogs.base import Dialog
 from evalset_tui.draw.prose import Complaint, Prose
-
-# U+DC80 to U+DCFF stay: they stand for the odd bytes of real file names.
-_IN_NO_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 
 
 class LineInput(Input):
@@ -54,22 +49,3 @@ class Ask(Dialog[str]):
             self._problem.show(problem)
         else:
             self.answer(text)
-
-
-class PathSuggester(Suggester):
-    def __init__(self) -> None:
-        super().__init__(use_cache=False, case_sensitive=True)
-
-    async def get_suggestion(self, value: str) -> str | None:
-        folder, start = os.path.split(value)
-        try:
-            paths = sorted(typed_path(folder or ".").iterdir())
-            match = next((path for path in paths if start and path.name.startswith(start)), None)
-            return value + match.name[len(start) :] + os.sep * match.is_dir() if match else None
-        except (OSError, ValueError):
-            return None
-
-
-def typed_path(text: str) -> Path:
-    """A path as typed or pasted: `~` works, and the quotes of "Copy as path" are dropped."""
-    return Path(os.path.expanduser(_IN_NO_PATH.sub("", text.strip('"'))))

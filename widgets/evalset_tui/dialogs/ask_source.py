@@ -12,8 +12,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
-from evalset_tui.dialogs.ask import PathSuggester, typed_path
 from evalset_tui.dialogs.base import Dialog
+from evalset_tui.dialogs.paths import PathSuggester, typed_path
 from evalset_tui.draw.prose import Complaint, Prose
 from evalset_tui.system import clipboard
 

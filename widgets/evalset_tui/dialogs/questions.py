@@ -2,38 +2,15 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from evalset._formats.model import FORMATS, Format
-from evalset_tui.dialogs.ask import typed_path
 from evalset_tui.dialogs.choose import Choose, Option
 from evalset_tui.dialogs.reading import Paragraph
 
 _USED_BY = {"legacy": "low-code agents, Studio Web", "v1": "coded agents"}
 _LOSSES_LISTED = 500
-
-
-def why_no_file(answer: str) -> str | None:
-    """Why a typed path cannot name a file to write."""
-    path = typed_path(answer)
-    if os.path.isdir(path):
-        return "That is a folder: add a file name."
-    return None if os.path.isdir(path.parent) else f"There is no folder {path.parent}."
-
-
-def set_path(answer: str, folder: Path) -> Path:
-    """Where to write a set. A name alone goes in `folder`, and only a .json file is found again."""
-    path = typed_path(answer)
-    if not os.path.dirname(answer) and not path.is_absolute():
-        path = folder / path
-    is_complete = path.suffix[1:].isalpha() or os.path.lexists(path)
-    return path if is_complete else path.with_name(f"{path.name}.json")
-
-
-def path_question(folder: Path) -> str:
-    return f"Its path, or a name for a file in {os.path.abspath(folder)}"
 
 
 def may_replace(path: Path) -> Choose[bool]:

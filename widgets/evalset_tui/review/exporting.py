@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from evalset._base.errors import EvalSetError
 from evalset._features.review.summary import summary
 from evalset._json.atomic import write_atomically
-from evalset_tui.dialogs.ask import Ask, PathSuggester, typed_path
-from evalset_tui.dialogs.questions import may_replace, why_no_file
+from evalset_tui.dialogs.ask import Ask
+from evalset_tui.dialogs.paths import PathSuggester, typed_path, why_no_file
+from evalset_tui.dialogs.questions import may_replace
 from evalset_tui.review.session import Session
 
 if TYPE_CHECKING:

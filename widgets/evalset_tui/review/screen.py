@@ -19,10 +19,11 @@ from evalset._base.text import one_line, shorten
 from evalset._features.review.subjects import Baseline
 from evalset_tui.action import pressed
 from evalset_tui.actions import BY_ID
-from evalset_tui.dialogs.ask import Ask, PathSuggester, typed_path
+from evalset_tui.dialogs.ask import Ask
+from evalset_tui.dialogs.paths import PathSuggester, typed_path
 from evalset_tui.dialogs.reading import Paragraph, Read, key_list
 from evalset_tui.draw.bar import Bar
-from evalset_tui.panes.bars import Notice
+from evalset_tui.panes.notice import Notice
 from evalset_tui.review import bars
 from evalset_tui.review.exporting import copy_summary, write_summary
 from evalset_tui.review.keys import KEYS

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
-from evalset._base.errors import EvalSetError
+from evalset._base.errors import EvalSetError, errors_in
 from evalset._document.disk import Change, OnDisk, signature_at
-from evalset._document.document import naming
 from evalset_tui.commands.composing import open_turn
 from evalset_tui.commands.editing import reopen
 from evalset_tui.dialogs.choose import Choose, Option
@@ -31,7 +30,7 @@ async def reload(ui: Editor, *, unless_edited: bool = False) -> None:
     document, known = ui.document, ui.document.on_disk
     if (path := document.path) is None:
         return
-    with naming(str(path)):
+    with errors_in(str(path)):
         on_disk = await ui.host.wait_for(lambda: OnDisk.read(path))
     if unless_edited and (document.dirty or document.on_disk is not known):
         return

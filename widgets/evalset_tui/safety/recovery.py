@@ -6,10 +6,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evalset._base.errors import EvalSetError
+from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.text import counted
 from evalset._document.disk import unused_path
-from evalset._document.document import Document, naming
+from evalset._document.document import Document
 from evalset._document.recovery.store import InUseError, RecoveryFile, recovery_files
 from evalset._formats.keys import spelled
 from evalset._formats.stamps import new_id
@@ -85,7 +85,7 @@ async def _offer(ui: Editor, file: RecoveryFile) -> bool:
 
     def prepare() -> tuple[Record, Restoration | None, bool]:
         record = read_record(file.path)
-        with naming(str(file.path)):
+        with errors_in(str(file.path)):
             on_their_own(record)  # reads every text, so that damage shows now
             return record, restore(record, document), has_changed(record, document)
 

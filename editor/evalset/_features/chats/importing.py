@@ -7,9 +7,9 @@ from copy import deepcopy
 from functools import partial
 from typing import NamedTuple
 
-from evalset._base.errors import EvalSetError
+from evalset._base.errors import EvalSetError, errors_in
 from evalset._document.branching import case_from, forked, unanswered_calls
-from evalset._document.document import Document, naming
+from evalset._document.document import Document
 from evalset._document.fitting import Fitter
 from evalset._document.lines import LineFinder
 from evalset._document.naming import name_from
@@ -54,7 +54,7 @@ class _Importer:
 
     def batch(self, source: Source) -> Batch:
         notes = deepcopy(source.notes)  # a preview prepares the same source in both ways
-        with naming(source.name):
+        with errors_in(source.name):
             cases = [case for chat in source.chats for case in self._from_chat(chat, notes)]
             if source.document is not None:
                 cases += self._from_set(source.document, notes)

@@ -7,8 +7,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from evalset._base.errors import EvalSetError
-from evalset._document.document import Document, naming
+from evalset._base.errors import EvalSetError, errors_in
+from evalset._document.document import Document
 from evalset._document.state import read_state
 from evalset._features.chats.chat import Chat
 from evalset._features.chats.notes import Notes
@@ -52,7 +52,7 @@ def read_file(path: Path) -> Source:
 def read_source(content: bytes | str, name: str) -> Source:
     """Raises `EvalSetError` with `name` and the line."""
     notes = Notes()
-    with naming(name):
+    with errors_in(name):
         text = content if isinstance(content, str) else _decode(content, notes)
         # Files that were joined have a byte order mark at the start of each.
         text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")

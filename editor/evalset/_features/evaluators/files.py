@@ -8,8 +8,7 @@ from collections.abc import Collection, Sequence
 from itertools import chain, count
 from pathlib import Path
 
-from evalset._base.errors import EvalSetError, cause_of
-from evalset._document.document import naming
+from evalset._base.errors import EvalSetError, cause_of, errors_in
 from evalset._features.evaluators.kinds import DEFAULT, LEGACY_TRAJECTORY, SETTINGS, Kind
 from evalset._formats.evaluators import CRITERIA_KEY, Evaluator
 from evalset._formats.keys import spelled
@@ -112,7 +111,7 @@ def create(folder: Path, kind: Kind, settings: JsonObject, taken_ids: Collection
 def update(path: Path, kind: Kind, old: JsonObject, new: JsonObject) -> None:
     """Write the settings that differ into the file as it is now, so others' changes stay."""
     _check(kind, old, new)
-    with naming(str(path)):
+    with errors_in(str(path)):
         text, encoding = decode(read_bytes(path))
         raw = first = parse(text)
         if not isinstance(raw, dict):

@@ -9,10 +9,10 @@ from itertools import count
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
-from evalset._base.errors import EvalSetError
+from evalset._base.errors import EvalSetError, errors_in
 from evalset._document.converting import convert
 from evalset._document.discovery import find_sets
-from evalset._document.document import Document, naming
+from evalset._document.document import Document
 from evalset._document.state import State
 from evalset._features.review.git import NotInRevisionError, Revision, find_revision
 from evalset._features.review.losses import case_losses, header_losses
@@ -208,6 +208,6 @@ def _compare_without_git(subject: Subject, baseline: Baseline, tell: Tell | None
             step()
             return Node(text)
 
-        with naming(subject.name):
+        with errors_in(subject.name):
             state, losses = convert(document, baseline.target, keep=keep)
         subject.compare(document.state, state, tell, {loss.case or "" for loss in losses})

@@ -6,9 +6,9 @@ from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from evalset._base.errors import EvalSetError
+from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.text import counted
-from evalset._document.document import Document, naming
+from evalset._document.document import Document
 from evalset._document.state import Case
 from evalset._features.running.output_file import Outcome, Score, evaluator_error, read_output
 from evalset._formats.keys import field
@@ -120,7 +120,7 @@ def without_skipped(outcome: Outcome, case: Case, format: Format) -> Outcome:
 
 def load_results(data: bytes, name: str, document: Document) -> Results:
     """An output file's results for the saved cases of a set. `name` stands for it in errors."""
-    with naming(name):
+    with errors_in(name):
         set_name, outcomes = read_output(data, document.evaluators)
         if not outcomes:
             raise EvalSetError("it holds no results: no case ran")

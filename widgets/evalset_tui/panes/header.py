@@ -1,4 +1,4 @@
-"""The line above the panes, and the notice below them."""
+"""The line above the panes."""
 
 from __future__ import annotations
 
@@ -7,17 +7,15 @@ from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 
-from evalset._base.text import counted, shorten
+from evalset._base.text import counted
 from evalset_tui.draw.bar import Bar, Item
 from evalset_tui.draw.lines import Span
-from evalset_tui.draw.prose import Prose
 from evalset_tui.draw.wrap import fitted, fitted_end
 
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
 
 _SHORT_NAME, _SHORT_TITLE = 20, 10
-_SIGNS = {"good": "✓ ", "warning": "! ", "error": "✗ "}
 
 
 class Header(Bar):
@@ -61,35 +59,3 @@ def _header_spans(
     room -= cell_len(name)
     title = fitted(title, room) if room >= min(len(title), _SHORT_TITLE) else ""
     return ((f" {name}", "strong"), *middle, (title, "muted"))
-
-
-class Notice(Prose):
-    """A message laid over the panes' lower edge, so that nothing moves."""
-
-    _doing = ""  # the work that the last message announced
-    _shows_wait = False
-
-    def show_wait(self, seconds: int | None) -> None:
-        """A running clock, so that slow work never looks like a hang. None takes it away."""
-        if seconds is not None:
-            doing = self._doing or "Working…"
-            self.show(f"{doing} {seconds} s", "plain")
-            self._doing, self._shows_wait = doing, True
-        elif self._shows_wait:
-            self.clear()
-
-    def show(self, message: str, ink: str) -> None:
-        self._doing, self._shows_wait = message * message.endswith("…"), False
-        self.update(message := shorten(message, 600), _SIGNS.get(ink, ""))
-        # Textual blanks a wide character that lies over the edge of a widget below it.
-        is_wide = any(cell_len(character) > 1 for character in message)
-        self.set_classes(f"-{ink}" + " -over" * (not is_wide))
-        self.display = True
-
-    def clear(self) -> None:
-        self._doing, self._shows_wait = "", False
-        if self.display:
-            self.display = False
-
-    def on_click(self) -> None:
-        self.clear()
