@@ -52,6 +52,11 @@ def key_name(key: str) -> str:
     return "esc" if key == "escape" else key
 
 
+def short_key(key: str) -> str:
+    """As a footer writes it."""
+    return key.replace("ctrl+", "^")
+
+
 def pressed(event: Key) -> str:
     """The key of an event, as people write it."""
     is_plain = event.is_printable and "+" not in event.key and event.key != "space"

@@ -161,10 +161,15 @@ class Editor(Screen[None]):
             transaction.set_value(key, edited.case)
             transaction.select(key, edited.focus)
         self.redraw()
-        if then_type and self.row and self.row.field:
-            self.field.open(self.row.field())
+        if then_type:
+            self.type_in_row()
         if len(self.document.state.drafts) < drafts:
             self.say(f"Its draft went with it. {self.key('undo')} brings both back.", "warning")
+
+    def type_in_row(self, *, select_all: bool = False) -> None:
+        """Open the selected row's field, if it has one."""
+        if self.row and self.row.field:
+            self.field.open(self.row.field(), select_all=select_all)
 
     def select(
         self, key: CaseKey | None, path: JsonPath | None = None, tab: str | None = None

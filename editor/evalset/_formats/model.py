@@ -18,6 +18,10 @@ USER = "user"
 AGENT = "agent"
 
 
+def other_format(format: Format) -> Format:
+    return "v1" if format == "legacy" else "legacy"
+
+
 class Result(NamedTuple):
     value: Json
     is_error: bool | None = None

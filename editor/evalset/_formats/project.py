@@ -22,7 +22,6 @@ class Tool(NamedTuple):
     name: str  # the display name, which `toolsToSimulate` wants
     call_name: str  # the name in a tool call
     kind: str  # "tool", "mcp", "context", "escalation" or "a2a"
-    description: str = ""
     input_schema: JsonObject | None = None
     is_enabled: bool = True
     id: str = ""
@@ -142,8 +141,7 @@ def _tools(resource: JsonObject) -> Iterator[Tool]:
             call_name = escalation_name(name)
             schema = _schema(get_at(source, ("channels", 0)), "inputSchema")
         enabled = resource.get("isEnabled") is not False
-        description = _text(source, "description")
-        yield Tool(name, call_name or name, kind, description, schema, enabled, _text(source, "id"))
+        yield Tool(name, call_name or name, kind, schema, enabled, _text(source, "id"))
 
 
 def _has_unlisted_tools(resource: JsonObject) -> bool:

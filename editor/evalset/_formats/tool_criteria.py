@@ -29,7 +29,6 @@ COMPARISONS: dict[str, Callable[[float, float], bool]] = {
 
 
 class Drift(NamedTuple):
-    evaluator_id: str
     path: JsonPath  # within the case
     message: str
     derived: Json  # the value at `path` that would agree with the response
@@ -107,7 +106,7 @@ def drifts(
             ]
             message = _arguments_drift(pairs, derived, subset)
         if message:
-            yield Drift(evaluator_id, path, message, derived)
+            yield Drift(path, message, derived)
 
 
 class _Names(dict[str, str]):

@@ -40,8 +40,8 @@ def type_first_field(ui: Editor) -> None:
     ui.panes.enter("outline")
     if can_compose(ui):
         compose_on(ui)
-    elif ui.row and ui.row.field:
-        ui.field.open(ui.row.field())
+    else:
+        ui.type_in_row()
 
 
 def _takes_plain_inputs(ui: Editor) -> bool:

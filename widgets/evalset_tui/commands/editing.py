@@ -22,8 +22,7 @@ if TYPE_CHECKING:
 def activate(ui: Editor) -> Awaitable[None] | None:
     if ui.row and ui.row.activate:
         return ui.row.activate(ui)
-    if ui.row and ui.row.field:
-        ui.field.open(ui.row.field())
+    ui.type_in_row()
     return None
 
 

@@ -65,8 +65,7 @@ async def _arguments_form(ui: Editor, turn: Turn, number: int, *, is_new: bool =
     ui.select(ui.document.selection.case, field.path)
     if await fill_in(ui, field, schema) and is_new and turn.section == "history":
         ui.select(ui.document.selection.case, turn.part_path(Part("result", number)))
-        if ui.row and ui.row.field:
-            ui.field.open(ui.row.field(), select_all=True)
+        ui.type_in_row(select_all=True)
 
 
 def side_schema(ui: Editor, view: CaseView, side: Side) -> JsonObject | None:

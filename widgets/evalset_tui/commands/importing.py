@@ -11,9 +11,8 @@ from evalset._base.errors import EvalSetError
 from evalset._base.text import counted, one_line, shorten
 from evalset._formats.case_view import Turn, read_case
 from evalset._formats.model import USER, UnreadableError
-from evalset._json.style import INLINE
 from evalset._json.values import Json, JsonObject
-from evalset._json.write import write
+from evalset._json.write import text_or_json
 from evalset_tui.action import Action
 from evalset_tui.dialogs.choose import Choose, Option
 from evalset_tui.dialogs.reading import Paragraph
@@ -114,7 +113,7 @@ def _label(text: str) -> str:
 
 
 def _brief(value: Json) -> str:
-    return one_line(shorten(value if isinstance(value, str) else write(value, INLINE), 160))
+    return one_line(shorten(text_or_json(value), 160))
 
 
 ACTIONS = (Action("import", "I", "Import chats from a file or a paste…", _import, hint="Import"),)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from evalset._formats.model import other_format
 from evalset_tui.action import FIELD, OUTLINE, PANES, PREVIEW, Action
 from evalset_tui.dialogs.choose import Choose, Option
 
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def _switch_format(ui: Editor) -> None:
-    ui.preview.format = "legacy" if ui.preview.format == "v1" else "v1"
+    ui.preview.format = other_format(ui.preview.format)
 
 
 def _toggle_ids(ui: Editor) -> None:

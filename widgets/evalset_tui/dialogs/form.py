@@ -17,11 +17,12 @@ from evalset._features.agent.filling import Filling, kind_text, words_for
 from evalset._features.agent.slots import slots_of
 from evalset._json.values import JsonObject, identical
 from evalset._json.write import write
-from evalset_tui.action import key_name
+from evalset_tui.action import key_name, short_key
 from evalset_tui.dialogs.base import Dialog
 from evalset_tui.dialogs.form_lines import FormLines
 from evalset_tui.dialogs.typing_area import TypingArea
 from evalset_tui.draw.prose import Prose
+from evalset_tui.draw.true_text import problem_text
 
 if TYPE_CHECKING:
     from evalset_tui.app import EvalsetApp
@@ -127,7 +128,7 @@ class Form(Dialog[JsonObject]):
         self._lines.display = not as_json
         other = [f"{key} {'form' if as_json else 'JSON'}" for key in self._keys("form")[:1]]
         keys = other if as_json else ["enter next", "^j new line", *other]
-        save = [f"{key.replace('ctrl+', '^')} save" for key in self._keys("save")[:1]]
+        save = [f"{short_key(key)} save" for key in self._keys("save")[:1]]
         keys += [*save, "esc cancel"] if self._commit else ["esc done"]
         self.show_keys(" · ".join(keys))
         if as_json:
@@ -165,8 +166,7 @@ class Form(Dialog[JsonObject]):
                 self._json_problem = ""
             except EvalSetError as error:
                 self._json_value = self._json_start  # not one that was valid only on the way
-                place = f"line {error.line}, column {error.column}: " if error.column else ""
-                self._json_problem = place + error.message.removeprefix("invalid JSON: ")
+                self._json_problem = problem_text(error)
         else:
             self._filling.type(self._lines.cursor, self._area.true_text)
             self._lines.repaint()

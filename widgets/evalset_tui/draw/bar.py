@@ -11,6 +11,7 @@ from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
 
+from evalset_tui.action import short_key
 from evalset_tui.draw.inks import ink_style
 from evalset_tui.draw.lines import Span
 
@@ -22,6 +23,10 @@ class Item(NamedTuple):
     @property
     def width(self) -> int:
         return sum(cell_len(text) for text, _ in self.spans)
+
+
+def key_hint(key: str, does: str, on_click: Callable[[], object]) -> Item:
+    return Item(((f" {short_key(key)}", "hotkey"), (f" {does} ", "plain")), on_click)
 
 
 class Bar(Widget):

@@ -36,8 +36,8 @@ class LineView(ScrollView, can_focus=False):
     ALLOW_SELECT = False
     _known_rows: list[tuple[Line, bool]] | None = None  # Textual asks for unchanged rows too
 
-    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(id=id, classes=classes)
+    def __init__(self) -> None:
+        super().__init__()
         self._drawn: dict[int, tuple[Line, bool]] = {}
         self._strip_cache: LRUCache[tuple[Line, bool], Strip] = LRUCache(512)
         self._inks: dict[tuple[str, str], Style] = {}

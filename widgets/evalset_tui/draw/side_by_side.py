@@ -89,8 +89,8 @@ class _Wrapped:
 class SideBySide(LineView):
     """Give it rows with `show`. Set `can_focus` to let the arrow keys scroll it."""
 
-    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(id=id, classes=classes)
+    def __init__(self) -> None:
+        super().__init__()
         self.pairs: Sequence[Pair] = ()
         self.selected = range(0)
         self._marks: list[tuple[Sequence[range], Sequence[range]]] = []

@@ -22,32 +22,24 @@ from evalset_tui.agent.completion import Completion
 from evalset_tui.agent.knowing import knowledge
 from evalset_tui.draw.inks import ink_style
 from evalset_tui.draw.json_text import tokens
+from evalset_tui.draw.true_text import LONGEST_WRAPPED_LINE, TrueTextArea, problem_text
 from evalset_tui.draw.wrap import breaks
 
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
 
-_LONGEST_WRAPPED_LINE = 5000  # wrapping a longer one takes too long for each key
 _LONGEST_COLOURED_LINE = 20_000
 
 
-class FieldEditor(TextArea):
-    """Shows a safe stand-in for each character that TextArea would change or the terminal obey.
-
-    The true text is kept beside it, character for character, and edited in step.
-    """
-
+class FieldEditor(TrueTextArea):
     _styled: object = None  # the theme that holds the present colours
 
     def __init__(self, ui: Editor) -> None:
-        super().__init__(highlight_cursor_line=False)
-        self.cursor_blink = False
+        super().__init__()
         self.display = False
         self.field: Field | None = None
         self.problem: EvalSetError | None = None
-        self.true_text = ""
         self.was_typed_in = False
-        self.completion: Completion | None = None
         self._ui = ui
         self._run = object()
         self._memo = Memo()  # of the case as it was when the typing began
@@ -70,25 +62,22 @@ class FieldEditor(TextArea):
 
     @property
     def text_before_cursor(self) -> str | None:
-        return self.true_text[: self._offset(self.cursor_location)] if self.is_open else None
+        return self.true_text[: self.true_offset(self.cursor_location)] if self.is_open else None
 
     @property
     def selected_text(self) -> str:
-        start, end = sorted(map(self._offset, self.selection))
+        start, end = sorted(map(self.true_offset, self.selection))
         return self.true_text[start:end]
 
     def open(self, field: Field, *, select_all: bool = False) -> None:
         """Start typing in a field, or go on with its draft."""
         ui = self._ui
         draft = ui.document.state.drafts.get(field.draft_key(ui.document))
-        self.field, self.true_text = None, field.text if draft is None else draft
+        self.field = None
         self._run, self._return_to = object(), ui.panes.current
         self._memo = ui.memo.copy()
         self.read_only = ui.host.read_only
-        self.load_text("")
-        longest = max(map(len, self.true_text.split("\n")))
-        self.soft_wrap = longest <= _LONGEST_WRAPPED_LINE
-        self.load_text(visible(self.true_text))
+        self.load_true_text(field.text if draft is None else draft)
         self.field, self.was_typed_in = field, False
         self._start_completion(field)
         self.border_title = Content(one_line(shorten(field.title[:1].upper() + field.title[1:])))
@@ -132,7 +121,7 @@ class FieldEditor(TextArea):
             typed = typed.strip("\n").replace("\n", " ")
         if not self._ui.document.continues(self._run):
             self.field = self.current_field()
-        start, end = self._offset(edit.top), self._offset(edit.bottom)
+        start, end = self.true_offset(edit.top), self.true_offset(edit.bottom)
         if self.true_text[start - 1 : start + 1] == "\r\n":  # one line end, not to be parted
             top = (edit.top[0], edit.top[1] - 1)
             edit.from_location, edit.to_location = top, top if start == end else edit.bottom
@@ -140,8 +129,8 @@ class FieldEditor(TextArea):
         removed = self.true_text[start:end]
         self.true_text = self.true_text[:start] + typed + self.true_text[end:]
         edit.text = visible(typed)
-        if len(typed) > _LONGEST_WRAPPED_LINE:
-            self.soft_wrap &= max(map(len, typed.split("\n"))) <= _LONGEST_WRAPPED_LINE
+        if len(typed) > LONGEST_WRAPPED_LINE:
+            self.soft_wrap &= max(map(len, typed.split("\n"))) <= LONGEST_WRAPPED_LINE
         with self.prevent(TextArea.Changed, TextArea.SelectionChanged):
             result = super().edit(edit)
         self.history.clear()  # undo is the document's
@@ -168,12 +157,6 @@ class FieldEditor(TextArea):
         row, self.completion, self.suggestion = self._ui.row, None, ""
         if row and row.part and row.part.kind == "call" and row.path == field.path:
             self.completion = Completion(self, knowledge(self._ui).tool_names("call"))
-
-    def action_cursor_right(self, select: bool = False) -> None:
-        at_end = self.cursor_at_end_of_text and not select
-        if not (at_end and self.completion and self.completion.accept()):
-            self.suggestion = ""
-            super().action_cursor_right(select)
 
     def action_cursor_up(self, select: bool = False) -> None:
         if self.completion and not select:
@@ -230,8 +213,7 @@ class FieldEditor(TextArea):
     def _show_problem(self) -> None:
         problem, text = self.problem, ""
         if problem is not None:
-            place = f"line {problem.line}, column {problem.column}: " if problem.column else ""
-            text = f"✗ {place}{problem.message.removeprefix('invalid JSON: ')}"
+            text = f"✗ {problem_text(problem)}"
         elif self.is_json:
             text = "✓ valid JSON"
         elif self.completion:
@@ -241,7 +223,3 @@ class FieldEditor(TextArea):
         if self.border_subtitle != (subtitle := Content(one_line(text))).markup:
             self.border_subtitle = subtitle
         self.set_class(problem is not None, "-invalid")
-
-    def _offset(self, location: Location) -> int:
-        row, column = location
-        return sum(map(len, self.document.lines[:row])) + row + column

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from evalset_tui.action import Action, has_case
-from evalset_tui.draw.bar import Bar, Item
+from evalset_tui.draw.bar import Bar, Item, key_hint
 
 if TYPE_CHECKING:
     from evalset_tui.editor import Editor
@@ -66,8 +66,6 @@ class Footer(Bar):
         for action in (BY_ID[name] for name in RANKED[place].split()):
             word = words.get(action.id, action.hint)
             if word and (keys := self._ui.host.keymap.keys(action.id, place)):
-                key = keys[0].replace("ctrl+", "^")
-                spans = ((f" {key}", "hotkey"), (f" {word} ", "plain"))
-                item = Item(spans, partial(self._ui.run, action.run))
+                item = key_hint(keys[0], word, partial(self._ui.run, action.run))
                 hints.append((action, item, item.width))
         return hints

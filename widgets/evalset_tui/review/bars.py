@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from evalset._base.text import counted, one_line, shorten
-from evalset_tui.draw.bar import Item
+from evalset_tui.draw.bar import Item, key_hint
 from evalset_tui.draw.wrap import fitted
 from evalset_tui.keyboard.keymap import Keymap
 from evalset_tui.review.keys import KEYS
@@ -15,11 +15,9 @@ from evalset_tui.review.session import Session
 Run = Callable[[str], object]
 
 
-def header(
-    session: Session, keymap: Keymap, is_dirty: bool, other_format: str, run: Run
-) -> list[Item]:
+def header(session: Session, keymap: Keymap, is_dirty: bool, other: str, run: Run) -> list[Item]:
     baseline = session.baseline
-    target = baseline.target if baseline.kind == "conversion" else other_format
+    target = baseline.target if baseline.kind == "conversion" else other
     titles = {
         "git": f"git {one_line(shorten(baseline.revision, 12))}",
         "saved": "saved file",
@@ -74,8 +72,7 @@ def footer(session: Session, keymap: Keymap, width: int, run: Run) -> list[Item]
     items = {}
     for name, _, action, _, hint in KEYS:
         if hint and hint not in hidden and (keys := keymap.keys(name)):
-            spans = ((f" {keys[0].replace('ctrl+', '^')}", "hotkey"), (f" {hint} ", "plain"))
-            items[hint] = Item(spans, partial(run, action))
+            items[hint] = key_hint(keys[0], hint, partial(run, action))
     for hint in ("Previous", "Revert case", "Summary"):
         if sum(item.width for item in items.values()) > width:
             items.pop(hint, None)

@@ -17,6 +17,7 @@ from textual.screen import Screen
 from evalset._base.errors import EvalSetError
 from evalset._base.text import one_line, shorten
 from evalset._features.review.subjects import Baseline
+from evalset._formats.model import other_format
 from evalset_tui.action import pressed
 from evalset_tui.actions import BY_ID
 from evalset_tui.dialogs.ask import Ask
@@ -137,7 +138,7 @@ class Review(Screen[Wish | None]):
             self._notice.clear()
             self.call_later(self.run_action, action)
 
-        other = "v1" if document.format == "legacy" else "legacy"
+        other = other_format(document.format)
         self._header.show(bars.header(session, keymap, document.dirty, other, run))
         self._footer.show(bars.footer(session, keymap, self.app.size.width, run))
         self._titles.show(bars.side_titles(session, self.versions.side_width))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from evalset._base.errors import EvalSetError
 from evalset._features.review.reverting import revert_case, revert_change, revert_in_header
 from evalset._features.review.subjects import Baseline, Subject, Tell, gather
+from evalset._formats.model import other_format
 from evalset_tui.review.pages import Item, Page, Stop, page_of
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ class Session:
                 loop.call_soon_threadsafe(say, f"{text[0].upper()}{text[1:]}…")
 
         document, last = ui.document, self.subjects
-        baseline = baseline._replace(target="v1" if document.format == "legacy" else "legacy")
+        baseline = baseline._replace(target=other_format(document.format))
         if folder and baseline.kind == self.baseline.kind == "conversion":
             baseline = self.baseline  # whichever of the folder's sets is open
         subjects = await ui.host.wait_for(lambda: gather(baseline, folder, document, last, tell))

@@ -48,11 +48,6 @@ def case_field(
     return Field(title, kind, path, value, write_it)
 
 
-def type_here(ui: Editor, *, select_all: bool = False) -> None:
-    if ui.row and ui.row.field:
-        ui.field.open(ui.row.field(), select_all=select_all)
-
-
 def insert_item(
     ui: Editor, title: str, case: JsonObject, path: JsonPath, at: int | None, item: Json
 ) -> JsonPath:

@@ -34,8 +34,7 @@ def _rows(ui: Editor) -> list[Row]:
     edit = ui.key("edit", "outline")
     if view is None:
         field = path_field("case", "json", case.node.value, ui.document.format, ())
-        key = ui.key("edit", "outline")
-        reason = f"This case cannot be shown: {ui.unreadable}. Press {key} to mend its JSON."
+        reason = f"This case cannot be shown: {ui.unreadable}. Press {edit} to mend its JSON."
         return [Row(None, "✗ ", reason, "error", "error"), field_row("", field)._replace(gap=True)]
     rows = _chat_rows(ui, view) if view.is_conversation else []
     for side in ("inputs", "output"):

@@ -108,8 +108,7 @@ async def _add_member(ui: Editor, side: Side) -> None:
         await side_form(ui, side, key)
     elif key and (kind := await ui.host.ask(Choose(f"What does {key} hold?", _KINDS))):
         _change(ui, title, side, key, lambda old: {**old, key: kind[0]})
-        if ui.row and ui.row.field:
-            ui.field.open(ui.row.field(), select_all=True)
+        ui.type_in_row(select_all=True)
 
 
 def _delete_member(ui: Editor, side: Side, key: str) -> None:

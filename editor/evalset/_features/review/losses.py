@@ -8,7 +8,7 @@ from evalset._features.review.settings import BOOKKEEPING
 from evalset._formats.case_view import read_case
 from evalset._formats.conversion import Converted, SetContext
 from evalset._formats.convert import convert_case, convert_header
-from evalset._formats.model import Format, Remark, UnreadableError
+from evalset._formats.model import Format, Remark, UnreadableError, other_format
 from evalset._formats.validate import case_problems
 from evalset._json.tree import Node
 from evalset._json.values import Json, is_blank, path_text
@@ -22,7 +22,7 @@ def case_losses(old: Node, new: Node, old_format: Format, context: SetContext) -
         view = read_case(before, old_format)
     except UnreadableError:
         return []
-    converted = convert_case(view, "v1" if old_format == "legacy" else "legacy", context)
+    converted = convert_case(view, other_format(old_format), context)
     converted.losses.extend(repeat_losses(old))
     return _listed(before, converted, new.peek())
 

@@ -11,7 +11,7 @@ from evalset._base.align import gaps
 from evalset._features.running.output_file import Outcome
 from evalset._formats.case_view import CaseView, read_case
 from evalset._formats.keys import RESPONSE_KEY
-from evalset._formats.model import AGENT, Call, Message, Result, UnreadableError
+from evalset._formats.model import AGENT, Call, Message, Result, UnreadableError, other_format
 from evalset._formats.tool_names import tool_key
 from evalset._formats.v1_messages import V1_MESSAGES, are_messages
 from evalset._json.values import Json, JsonObject, equal, get_at, without
@@ -62,7 +62,7 @@ def as_history(outcome: Outcome) -> list[Message]:
 
 def asks_the_same(view: CaseView, as_run: Json) -> bool:
     """Is the answer still one to this case's history, prompt and inputs?"""
-    for format in (view.format, "v1" if view.format == "legacy" else "legacy"):
+    for format in (view.format, other_format(view.format)):
         try:
             before = read_case(as_run, format)  # the set may have been converted since
         except UnreadableError:

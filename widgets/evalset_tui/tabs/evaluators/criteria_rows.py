@@ -23,7 +23,7 @@ from evalset_tui.commands.evaluators import derive_criteria
 from evalset_tui.commands.forms import fill_in, side_schema
 from evalset_tui.dialogs.choose import Choose, Option
 from evalset_tui.dialogs.reading import Paragraph
-from evalset_tui.tabs.case_changes import case_field, case_of, type_here
+from evalset_tui.tabs.case_changes import case_field, case_of
 from evalset_tui.tabs.evaluators.tool_rows import tool_criteria_rows
 from evalset_tui.tabs.message_changes import view_of
 from evalset_tui.tabs.rows import Row, button, field_row
@@ -175,7 +175,7 @@ def _give(ui: Editor, id: str, *, own: bool = False) -> None:
     ui.apply("Give criteria", Edited(set_at(view.raw, path, value), ("+criteria", id)))
     ui.outline.action_step(1)
     if is_to_type:
-        type_here(ui, select_all=True)
+        ui.type_in_row(select_all=True)
 
 
 async def _skip(ui: Editor, id: str, *, use_default: bool = False) -> None:

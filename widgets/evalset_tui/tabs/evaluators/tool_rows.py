@@ -20,7 +20,6 @@ from evalset_tui.tabs.case_changes import (
     edit_arguments,
     insert_item,
     tool_row,
-    type_here,
 )
 from evalset_tui.tabs.rows import Row, button, field_row
 
@@ -98,7 +97,7 @@ async def _add(ui: Editor, path: JsonPath, key: str, at: int | None = None) -> N
     case = case_of(ui)
     if key == COUNT:
         ui.apply("Add count", Edited(set_at(case, (*path, name), ["=", 1]), (*path, name)))
-        type_here(ui, select_all=True)
+        ui.type_in_row(select_all=True)
     elif key == ORDER:
         insert_item(ui, "Add call", case, path, at, name)
     elif key == ARGUMENTS:
@@ -107,4 +106,4 @@ async def _add(ui: Editor, path: JsonPath, key: str, at: int | None = None) -> N
     else:
         place = insert_item(ui, "Add call", case, path, at, {"name": name, "output": ""})
         ui.select(ui.document.selection.case, (*place, "output"))
-        type_here(ui)
+        ui.type_in_row()

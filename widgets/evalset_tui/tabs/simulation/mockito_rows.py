@@ -20,7 +20,6 @@ from evalset_tui.tabs.case_changes import (
     edit_arguments,
     insert_item,
     tool_row,
-    type_here,
 )
 from evalset_tui.tabs.rows import Row, button, field_row
 
@@ -129,4 +128,4 @@ async def _add_behavior(ui: Editor, list_path: JsonPath, at: int | None = None) 
 
 def _type_answer(ui: Editor, path: JsonPath) -> None:
     ui.select(ui.document.selection.case, (*path, "value", _TARGET))  # or the nearest row to it
-    type_here(ui, select_all=True)
+    ui.type_in_row(select_all=True)

@@ -20,7 +20,6 @@ from evalset_tui.tabs.case_changes import (
     case_of,
     insert_item,
     tool_row,
-    type_here,
 )
 from evalset_tui.tabs.rows import Row, button, field_row, heading
 from evalset_tui.tabs.simulation.mockito_rows import mockito_rows
@@ -151,7 +150,7 @@ def _toggle_input(ui: Editor) -> None:
         "Switch input generation", Edited(changed, instructions_path if needs_text else switch_path)
     )
     if needs_text:
-        type_here(ui)
+        ui.type_in_row()
     elif was_on and format == "v1" and get_at(case, instructions_path):
         _say_dropped(ui)
 
