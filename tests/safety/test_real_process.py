@@ -117,7 +117,7 @@ def test_a_signal_while_the_external_editor_is_open(path):
 
 
 def test_ctrl_c_stops_only_the_external_editor(path):
-    waits = f"{sys.executable} -c \"input('in the editor')\""
+    waits = "sh -c 'echo in the editor; exec cat'"  # Python can miss a signal just before a read
     with start(path, env={"VISUAL": waits}) as term:
         type_precious(term)
         term.send("<ctrl+g>")
