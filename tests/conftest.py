@@ -1,3 +1,4 @@
+import io
 import os
 
 os.environ["UIPATH_TELEMETRY_ENABLED"] = "false"
@@ -65,3 +66,11 @@ def cli(capsys):
         return (code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def stdin(monkeypatch):
+    """`stdin(data)` puts bytes on standard input."""
+    return lambda data: monkeypatch.setattr(
+        "sys.stdin", io.TextIOWrapper(io.BytesIO(data), "utf-8")
+    )

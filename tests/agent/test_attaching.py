@@ -11,6 +11,7 @@ from evalset._features.evaluators.kinds import LEGACY_TRAJECTORY, V1_KINDS, kind
 from evalset._formats.copies import stored
 from evalset._formats.evaluators import Evaluator
 from evalset._formats.header import evaluator_ids
+from support.checking import v1_evaluator
 from support.files import read_json, real_sets, v1_case, v1_set
 from support.sdk import sdk_evaluator, sdk_load
 
@@ -18,8 +19,7 @@ ONE, TWO = {"expectedOutput": {"n": 1}}, {"expectedOutput": {"n": 2}}
 
 
 def evaluator(kind, **config):
-    raw = {"version": "1.0", "evaluatorTypeId": f"uipath-{kind}", "evaluatorConfig": config}
-    return Evaluator("new", Path("new.json"), raw)
+    return Evaluator("new", Path("new.json"), v1_evaluator("new", kind, **config))
 
 
 def done(document, plan):

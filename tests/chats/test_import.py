@@ -1,6 +1,5 @@
 """`evalset import`, whatever the kind of source."""
 
-import io
 import json
 import shutil
 
@@ -75,9 +74,9 @@ def test_each_turn(imported, target, source):
     assert len({case.name for case in sdk_load(target).evaluations}) == 2
 
 
-def test_it_appends_and_leaves_the_rest_of_the_file_alone(cli, tmp_path, format, monkeypatch):
+def test_it_appends_and_leaves_the_rest_of_the_file_alone(cli, tmp_path, format, stdin):
     (path := tmp_path / "set.json").write_bytes(before := SAMPLE[format].read_bytes())
-    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"User: Hi\nAgent: Hello")))
+    stdin(b"User: Hi\nAgent: Hello")
     assert cli("import", "-", path, "--into", path)[0] == 0
     cases = sdk_load(path).evaluations
     assert len({case.id for case in cases}) == len({case.name for case in cases}) == 25

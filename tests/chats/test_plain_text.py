@@ -25,7 +25,7 @@ def test_markdown_between_turns_does_not_cut_a_chat(imported, turn):
     assert (cases, notes) == ([["user: a", "assistant: b", "user: c", "=>", "assistant: d"]], [])
 
 
-def test_the_other_style_of_label_is_text(imported, target):
+def test_the_other_style_of_label_is_text(imported):
     answer = "Roles:\n## User\nasks\n## Agent\nanswers"
     [first], _ = imported(f"# Customer\nUser: Hi\nAgent: {answer}")
     assert first == ["user: Hi", "=>", f"assistant: {answer}"]

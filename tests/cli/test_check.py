@@ -1,6 +1,4 @@
-import io
 import json
-import sys
 
 import pytest
 
@@ -116,8 +114,8 @@ def test_an_evaluator_file_is_named_once(cli, tmp_path):
     assert "z-file.json" in cli("check", tmp_path)[1]
 
 
-def test_standard_input_and_control_characters(cli, monkeypatch):
+def test_standard_input_and_control_characters(cli, stdin):
     text = json.dumps(legacy_set(legacy_case(prompt="", name="\x1b[2J\n\ud800")))
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    stdin(text.encode())
     code, out, _ = cli("check", "-")
     assert (code, out[:10], out[:-1].isprintable()) == (0, "<stdin>:1:", True)

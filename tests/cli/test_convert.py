@@ -79,7 +79,7 @@ def test_a_set_that_the_sdk_refuses_is_not_converted(cli, tmp_path):
 def test_unreadable_input_is_one_line_and_exit_2(cli, tmp_path, command, text, place, cause):
     path = tmp_path / "set.json"
     if text is not None:
-        path.write_text(text)
+        path.write_text(text, "utf-8")
     code, out, err = cli(*command, path)
     assert (code, out, err.count("\n")) == (2, "", 1)
     assert err.startswith(f"{path}{place}: error: {cause}")

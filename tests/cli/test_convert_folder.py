@@ -26,7 +26,7 @@ def folder(tmp_path):
     shutil.copytree(SAMPLES, tmp_path / "low code")
     for name in ("m.json", "z.json"):
         write_json(tmp_path / "other" / name, legacy_set(legacy_case()))
-    (tmp_path / "tsconfig.json").write_text("// not JSON")
+    (tmp_path / "tsconfig.json").write_text("// not JSON", "utf-8")
     return tmp_path
 
 
@@ -60,7 +60,7 @@ def test_a_dry_run_writes_nothing(cli, folder, flags):
 @pytest.mark.parametrize(
     ("spoil", "expected", "message"),
     [
-        (lambda path: path.write_text('{"evaluations": ['), 2, "invalid JSON"),
+        (lambda path: path.write_text('{"evaluations": [', "utf-8"), 2, "invalid JSON"),
         (lambda path: write_json(path, legacy_set(legacy_case(id=1))), 2, "cannot convert"),
         (lambda path: write_json(path, legacy_set(legacy_case([[user("", x=1)]]))), 1, "loss"),
         (lambda path: path.chmod(0o444), 2, "read-only"),

@@ -5,10 +5,10 @@ from jsonschema import Draft202012Validator
 
 from evalset._formats.header import format_of
 from evalset._formats.json_schema import json_schema
-from evalset._formats.keys import snake
 from support.files import (
     SAMPLE,
     agent,
+    in_snake_case,
     legacy_case,
     legacy_set,
     read_json,
@@ -23,11 +23,6 @@ VALIDATORS = {format: Draft202012Validator(json_schema(format)) for format in ("
 
 def passes(value):
     return VALIDATORS[format_of(value)].is_valid(value)
-
-
-def in_snake_case(value):
-    cases = [{snake(key): item for key, item in case.items()} for case in value["evaluations"]]
-    return {snake(key): item for key, item in value.items()} | {"evaluations": cases}
 
 
 def test_the_command_prints_a_valid_schema(cli, format):

@@ -7,12 +7,12 @@ from evalset._formats.evaluators import Evaluator
 from evalset._formats.project import Tool
 from evalset._formats.tool_criteria import drifts, with_derived_criteria
 from evalset._json.values import set_at
+from support.checking import v1_evaluator
 from support.files import v1_case, v1_message
 
 
 def evaluator(name, kind, **config):
-    raw = {"version": "1.0", "evaluatorTypeId": f"uipath-tool-call-{kind}"}
-    return Evaluator(name, Path(name), raw | {"evaluatorConfig": config})
+    return Evaluator(name, Path(name), v1_evaluator(name, f"tool-call-{kind}", **config))
 
 
 EVALUATORS = {kind: evaluator(kind, kind) for kind in ("order", "args", "count")}

@@ -7,8 +7,8 @@ import pytest
 
 import evalset
 from evalset._document.discovery import find_sets
-from evalset._formats.keys import snake
-from support.files import RESPONSE, SAMPLE, read_json
+from evalset._formats.model import other_format
+from support.files import RESPONSE, SAMPLE, in_snake_case, read_json
 from support.sdk import sdk_view
 
 
@@ -33,12 +33,8 @@ WAYS_OF_SAVING = {
 }
 
 
-def other(format):
-    return "v1" if format == "legacy" else "legacy"
-
-
 def converted(cli, path, format):
-    code, out, err = cli("convert", path, "--to", other(format), "--allow-loss")
+    code, out, err = cli("convert", path, "--to", other_format(format), "--allow-loss")
     assert code == 0, err
     return out, err.count("loss:")
 
@@ -50,7 +46,7 @@ def test_it_reads_like_a_clean_file_and_edits_keep_its_style(cli, tmp_path, form
     expected = json.loads(converted(cli, path, format)[0])
     path.write_bytes(save(clean))
     assert [found.error for found in find_sets(tmp_path)] == [None]
-    assert cli("convert", path, "--to", other(format), "-o", tmp_path / "out")[0] == 0
+    assert cli("convert", path, "--to", other_format(format), "-o", tmp_path / "out")[0] == 0
     assert read_json(tmp_path / "out") == expected
     eval_set = evalset.load(path)
     eval_set.add_case("Ünï 🙂")
@@ -58,13 +54,6 @@ def test_it_reads_like_a_clean_file_and_edits_keep_its_style(cli, tmp_path, form
     edited = json.loads(path.read_bytes())
     assert edited["evaluations"][-1]["name"] == "Ünï 🙂"
     assert path.read_bytes() == save(edited)
-
-
-def in_snake_case(value):
-    def renamed(holder):
-        return {snake(key): item for key, item in holder.items()}
-
-    return {**renamed(value), "evaluations": list(map(renamed, value["evaluations"]))}
 
 
 def as_sdk_2_9_wrote_it(value):

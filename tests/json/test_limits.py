@@ -1,6 +1,4 @@
-import io
 import json
-import sys
 import tracemalloc
 
 import pytest
@@ -60,10 +58,10 @@ def test_a_file_that_is_too_large_is_refused_unread(tmp_path):
     assert peak < 1 << 20
 
 
-def test_the_size_limit_holds_for_a_pipe_and_for_saving(cli, tmp_path, monkeypatch):
+def test_the_size_limit_holds_for_a_pipe_and_for_saving(cli, tmp_path, monkeypatch, stdin):
     eval_set = evalset.load(path := private_copy(tmp_path, legacy_set()))
     monkeypatch.setattr(limits, "MAX_BYTES", 1 << 20)
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b" " * (3 << 20))))
+    stdin(b" " * (3 << 20))
     said = "<stdin>: error: it is larger than the limit of 1 MB\n"
     assert cli("convert", "-", "--to", "v1") == (2, "", said)
     eval_set.description = "x" * (1 << 20)

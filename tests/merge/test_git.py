@@ -3,13 +3,13 @@
 import os
 import shlex
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 from support.files import ROOT, SAMPLES, legacy_case, read_json, write_json
+from support.repository import Repository
 from support.sdk import assert_agent_can_read, transcript
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
@@ -18,24 +18,10 @@ SET = "my agent/evaluations/eval-sets/support-chat.json"
 MANUAL = [line.strip() for line in (ROOT / "docs/git.md").read_text("utf-8").splitlines()]
 
 
-class Repository:
-    def __init__(self, folder):
-        self.folder, self.set = folder, folder / SET
-        folder.mkdir()
-        self.git("init", "--initial-branch=main")
-
-    def run(self, *words):
-        done = subprocess.run(words, cwd=self.folder, capture_output=True, encoding="utf-8")
-        return done.returncode, done.stdout + done.stderr
-
-    def git(self, *words):
-        code, output = self.run("git", *words)
-        assert code == 0, output
-        return output
-
-    def commit(self):
-        self.git("add", "--all")
-        self.git("commit", "--message=Change")
+class Project(Repository):
+    @property
+    def set(self):
+        return self.root / SET
 
     def edit(self, change):
         value = read_json(self.set)
@@ -56,17 +42,14 @@ def repository(tmp_path, private_home, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(private_home / "gitconfig"))
-    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("PRE_COMMIT_HOME", str(private_home / "pre-commit"))
-    repository = Repository(tmp_path / "work")
-    repository.git("config", "--global", "user.name", "Test")
-    repository.git("config", "--global", "user.email", "test@example.invalid")
+    repository = Project(tmp_path / "work")
     for line in MANUAL:
         if line.startswith("git config"):
             repository.git(*shlex.split(line)[1:])
         elif line.endswith("merge=evalset"):
-            (repository.folder / ".gitattributes").write_text(line + "\n")
-    shutil.copytree(SAMPLES, repository.folder / "my agent")
+            (repository.root / ".gitattributes").write_text(line + "\n", "utf-8")
+    shutil.copytree(SAMPLES, repository.root / "my agent")
     repository.commit()
     return repository
 
@@ -136,17 +119,17 @@ def test_check_reports_a_conflict_until_it_is_resolved(repository, cli):
 
 def test_the_hook_stops_a_faulty_set_and_passes_over_other_json(repository, tmp_path):
     hooks = Repository(tmp_path / "hooks")
-    shutil.copy(ROOT / ".pre-commit-hooks.yaml", hooks.folder)
+    shutil.copy(ROOT / ".pre-commit-hooks.yaml", hooks.root)
     hooks.commit()
     # "system" takes the evalset under test, where "python" would download and build another.
     hook = {"id": "evalset-check", "language": "system"}
-    source = {"repo": str(hooks.folder), "rev": hooks.git("rev-parse", "HEAD").strip()}
+    source = {"repo": str(hooks.root), "rev": hooks.git("rev-parse", "HEAD").strip()}
     config = {"repos": [{**source, "hooks": [hook]}]}
-    write_json(repository.folder / ".pre-commit-config.yaml", config)
+    write_json(repository.root / ".pre-commit-config.yaml", config)
     assert repository.run("pre-commit", "install")[0] == 0
 
-    (repository.folder / "tsconfig.json").write_text("// comments\n{}")
-    write_json(repository.folder / "-list.json", ["evaluations"])
+    (repository.root / "tsconfig.json").write_text("// comments\n{}", "utf-8")
+    write_json(repository.root / "-list.json", ["evaluations"])
     repository.edit(add_case("Mine (theirs)"))
     repository.git("add", "--all")
     code, output = repository.run("git", "commit", "--message=Refused")
@@ -156,6 +139,6 @@ def test_the_hook_stops_a_faulty_set_and_passes_over_other_json(repository, tmp_
     repository.commit()
     code, output = repository.run("pre-commit", "run", "--all-files")
     assert (code, "Passed" in output) == (0, True)
-    repository.set.write_text('{"evaluations": [')
+    repository.set.write_text('{"evaluations": [', "utf-8")
     code, output = repository.run("pre-commit", "run", "--all-files")
     assert (code, "invalid JSON" in output) == (1, True)

@@ -1,4 +1,3 @@
-import io
 import json
 import shlex
 import sys
@@ -13,6 +12,7 @@ from support.files import (
     legacy_case,
     legacy_set,
     needs_real,
+    unix_only,
     user,
     write_json,
 )
@@ -65,9 +65,9 @@ def test_json_for_scripts(cli, pair):
 
 
 @pytest.mark.parametrize("path", [SAMPLE["legacy"], pytest.param(STUDIO_EXPORT, marks=needs_real)])
-def test_the_sdks_dump_is_no_difference_and_dropped_keys_are_one_note(cli, path, monkeypatch):
+def test_the_sdks_dump_is_no_difference_and_dropped_keys_are_one_note(cli, path, stdin):
     dump = sdk_load(path).model_dump_json(by_alias=True)
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(dump.encode())))
+    stdin(dump.encode())
     code, out, err = cli("diff", path, "-")
     assert (code, out, err.count("note:")) == (0, "", 1)
     assert "batchSize" in err and "evalSetId" in err
@@ -91,7 +91,15 @@ def test_no_control_character_is_printed(cli, pair):
     assert r"+ '\x85'" in printed
 
 
-@pytest.mark.parametrize("name", ["set.json", "-a set [1]*.json", "日本 語/:set.json"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "set.json",
+        "日本 語/-a set [1].json",
+        pytest.param("-a set [1]*.json", marks=unix_only),  # Windows has no such names
+        pytest.param("日本 語/:set.json", marks=unix_only),
+    ],
+)
 def test_against_git(cli, repo, name):
     write_json(Path(name), shop())
     repo.commit()

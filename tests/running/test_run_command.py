@@ -15,9 +15,7 @@ from evalset._features.running.runner import dotenv_notes, find_command
 from evalset._formats.case_view import read_case
 from evalset._formats.tool_criteria import with_derived_criteria
 from support.agents import HANGS, wait_until
-from support.files import DATE, SAMPLE, read_json, v1_set, write_json, write_settings
-
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and scripts")
+from support.files import DATE, SAMPLE, read_json, unix_only, v1_set, write_json, write_settings
 
 CUSTOM = """
 from uipath.eval.evaluators import BaseEvaluationCriteria, BaseEvaluator, BaseEvaluatorConfig
@@ -168,7 +166,7 @@ def test_what_is_refused_before_anything_starts(project, cli, monkeypatch):
     assert list(project.temporary.iterdir()) == []
 
 
-@posix_only
+@unix_only
 def test_the_projects_own_runner_comes_first_and_may_be_broken(project, cli):
     own = project.root / ".venv/bin/uipath"
     own.parent.mkdir(parents=True)
@@ -195,7 +193,7 @@ def test_a_dotenv_that_undoes_the_switches_is_named(tmp_path):
     assert "UIPATH_TELEMETRY_ENABLED" in note
 
 
-@posix_only
+@unix_only
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_a_signal_leaves_no_process_and_no_file(project, name):
     project.script(HANGS)
@@ -212,7 +210,7 @@ def test_a_signal_leaves_no_process_and_no_file(project, name):
     assert project.legacy.read_bytes() == SAMPLE["legacy"].read_bytes()
 
 
-@posix_only
+@unix_only
 def test_being_killed_leaves_no_process_and_no_file(project):
     project.script(HANGS)
     set_command(sys.executable, "-c", "import main; main.main({})")

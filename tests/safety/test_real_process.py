@@ -6,11 +6,11 @@ import signal
 import stat
 import subprocess
 import sys
-import time
 
 import pytest
 
 from evalset._document.recovery.store import recovery_files, recovery_folder
+from support.agents import wait_until
 from support.driver import private_copy
 from support.files import SAMPLE
 from support.sdk import transcript
@@ -48,13 +48,6 @@ def type_precious(term):
     term.wait_for("Hello! precious", WAIT)
 
 
-def until(condition):
-    deadline = time.monotonic() + WAIT
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def is_recorded(path):
     return any(b"precious" in file.read_bytes() for file in recovery_files(path))
 
@@ -78,7 +71,7 @@ def assert_terminal_usable(term):
 def test_kill(path):
     with start(path) as term:
         type_precious(term)
-        until(lambda: is_recorded(path))
+        wait_until(lambda: is_recorded(path))
         term.kill(signal.SIGKILL)
         term.wait_exit(WAIT)
     [file] = recovery_files(path)
@@ -160,7 +153,7 @@ def test_a_full_disk(path):
 def test_two_editors_on_one_set(path):
     with start(path) as first:
         type_precious(first)
-        until(lambda: is_recorded(path))
+        wait_until(lambda: is_recorded(path))
         with start(path) as second:
             second.wait_for("Another editor has this set open", WAIT)
             second.send("<enter> theirs<ctrl+s>")

@@ -6,13 +6,10 @@ import tempfile
 import threading
 from pathlib import Path
 
-import pytest
-
 import evalset
 from support.driver import private_copy
-from support.files import SAMPLE, read_json
+from support.files import SAMPLE, read_json, unix_only
 
-on_unix = pytest.mark.skipif(sys.platform == "win32", reason="needs Unix permissions")
 SAVE_WITHOUT_PRIVILEGES = """
 import os, sys, evalset
 eval_set = evalset.load(sys.argv[1])
@@ -32,7 +29,7 @@ def rename_and_save(path):
     eval_set.save()
 
 
-@on_unix
+@unix_only
 def test_a_save_keeps_the_link_the_owner_and_the_permissions(tmp_path):
     path, link = private_copy(tmp_path, SAMPLE["v1"]), tmp_path / "link.json"
     link.symlink_to(path)
@@ -46,7 +43,7 @@ def test_a_save_keeps_the_link_the_owner_and_the_permissions(tmp_path):
     assert (after.st_mode, after.st_uid, after.st_gid) == (before.st_mode, *before[4:6])
 
 
-@on_unix
+@unix_only
 def test_the_content_is_synced_before_the_rename_and_the_folder_after(tmp_path, monkeypatch):
     path, synced, fsync = private_copy(tmp_path, SAMPLE["v1"]), [], os.fsync
 
@@ -68,7 +65,7 @@ async def test_a_read_only_file_is_not_replaced(editor):
     assert ui.saved_bytes == ui.original_bytes
 
 
-@on_unix
+@unix_only
 def test_a_read_only_folder_leaves_the_file_whole():
     with tempfile.TemporaryDirectory() as folder:  # unlike tmp_path, others can reach it
         (path := Path(folder, "set.json")).write_bytes(SAMPLE["v1"].read_bytes())
@@ -80,7 +77,7 @@ def test_a_read_only_folder_leaves_the_file_whole():
         assert (path.read_bytes(), os.listdir(folder)) == (SAMPLE["v1"].read_bytes(), ["set.json"])
 
 
-@on_unix
+@unix_only
 def test_a_pipe_is_written_to_and_not_replaced(cli, tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     received = []

@@ -55,8 +55,8 @@ def _is_gone(pid):
         return True
 
 
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
+def wait_until(condition):
+    deadline = time.monotonic() + 120
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)

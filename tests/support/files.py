@@ -1,11 +1,13 @@
 """The files that tests read, and small sets to build on."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
 
 from evalset._base.settings import settings_path
+from evalset._formats.keys import snake
 
 ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "samples"
@@ -18,6 +20,7 @@ STUDIO_EXPORT = REAL / "studio-web-export/evaluations/eval-sets/evaluation-set-w
 RESPONSE = "uipath__agent_response_messages"
 DATE = "2026-01-01T00:00:00.000Z"
 
+unix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs Unix")
 needs_real = pytest.mark.skipif(not REAL.is_dir(), reason="../shared/real is absent")
 
 
@@ -27,7 +30,7 @@ def read_json(path):
 
 def write_json(path, value):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(value, indent=2) + "\n", encoding="utf-8")
+    path.write_text(json.dumps(value, indent=2) + "\n", encoding="utf-8", newline="\n")
     return path
 
 
@@ -98,3 +101,10 @@ def v1_message(role, *parts, **keys):
 def write_settings(text):
     settings_path().parent.mkdir(parents=True, exist_ok=True)
     settings_path().write_text(text, encoding="utf-8")
+
+
+def in_snake_case(value):
+    def renamed(holder):
+        return {snake(key): item for key, item in holder.items()}
+
+    return {**renamed(value), "evaluations": list(map(renamed, value["evaluations"]))}

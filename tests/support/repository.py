@@ -8,17 +8,24 @@ class Repository:
     def __init__(self, root):
         self.root = root
         root.mkdir(parents=True, exist_ok=True)
-        self.git("init", "-q")
+        self.git("init", "--initial-branch=main")
+        self.git("config", "user.name", "Test")
+        self.git("config", "user.email", "test@example.invalid")
+
+    def run(self, *words):
+        """The exit code and all the output of a program that is started in it."""
+        done = self._start(words)
+        return done.returncode, done.stdout + done.stderr
 
     def git(self, *words):
-        identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-        env = {**os.environ, "GIT_CONFIG_NOSYSTEM": "1"}
-        done = subprocess.run(
-            ["git", *identity, *map(str, words)], cwd=self.root, env=env, capture_output=True
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout.decode()
+        done = self._start(["git", *words])
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
 
     def commit(self):
-        self.git("add", "-A")
-        self.git("commit", "-qm", "Change")
+        self.git("add", "--all")
+        self.git("commit", "--message=Change")
+
+    def _start(self, words):
+        env = {**os.environ, "GIT_CONFIG_NOSYSTEM": "1"}
+        return subprocess.run(words, cwd=self.root, env=env, capture_output=True, encoding="utf-8")

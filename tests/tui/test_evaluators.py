@@ -4,6 +4,7 @@ import pytest
 
 from evalset._features.evaluators.kinds import creatable_kinds
 from evalset_tui.panes.layout import _tab_strip
+from support.checking import v1_evaluator
 from support.files import (
     RESPONSE,
     SAMPLE,
@@ -24,10 +25,8 @@ def folder(ui):
 
 
 def put(tmp_path, name, kind, **config):
-    raw = {"version": "1.0", "id": name, "evaluatorTypeId": f"uipath-{kind}"}
-    return write_json(
-        tmp_path / f"project/evaluators/{name}.json", raw | {"evaluatorConfig": config}
-    )
+    path = tmp_path / f"project/evaluators/{name}.json"
+    return write_json(path, v1_evaluator(name, kind, **config))
 
 
 def criteria(ui):
