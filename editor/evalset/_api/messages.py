@@ -60,7 +60,8 @@ def to_public(message: model.Message) -> Message:
 def from_public(message: Message, section: model.Section) -> model.Message:
     if message.role not in (model.USER, model.AGENT):
         raise EvalSetError(f'a role is "user" or "agent", not "{message.role}"')
-    if message.tool_calls if message.role == model.USER else message.attachments:
+    misplaced = message.tool_calls if message.role == model.USER else message.attachments
+    if misplaced:
         raise EvalSetError("only agent messages call tools, and only user messages attach files")
     files = tuple(
         model.Attachment(*map(checked_text, (file.id, file.name, file.mime_type)))

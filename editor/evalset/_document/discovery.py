@@ -24,7 +24,7 @@ class Found(NamedTuple):
     error: EvalSetError | None  # it looks like a set, but cannot be read
 
 
-def json_files(folder: Path, stopped: Callable[[], bool] = bool) -> Iterator[Path]:
+def json_files(folder: Path, stopped: Callable[[], bool] = lambda: False) -> Iterator[Path]:
     """In order of name, passing over hidden folders and installed packages."""
     for parent, folders, names in os.walk(folder):
         if stopped():
@@ -37,7 +37,7 @@ def json_files(folder: Path, stopped: Callable[[], bool] = bool) -> Iterator[Pat
                 yield path
 
 
-def find_sets(folder: Path, stopped: Callable[[], bool] = bool) -> Iterator[Found]:
+def find_sets(folder: Path, stopped: Callable[[], bool] = lambda: False) -> Iterator[Found]:
     for path in json_files(folder, stopped):
         if may_be_a_set(path):
             try:

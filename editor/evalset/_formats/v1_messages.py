@@ -171,12 +171,12 @@ class V1Messages:
             return (key, texts[part.number], "data", "inline") if texts else (key,)
         key, positions = self.slots(raw, part.item)
         item = raw[key][positions[part.number]]
+        if part.kind == "error":
+            flag_key = spelled(item.get("result") or {}, "isError")
+            return (key, positions[part.number], "result", flag_key)
         places: dict[str, JsonPath] = {
             "arguments": ("input",),
             "result": ("result", "output"),
-            "error": ("result", spelled(item.get("result") or {}, "isError"))
-            if part.kind == "error"
-            else (),
             "mime_type": (spelled(item, "mimeType"),),
             "attachment_id": ("data", "uri"),
         }

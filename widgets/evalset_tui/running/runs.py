@@ -90,7 +90,8 @@ class Runs:
             with run:
                 shown = ""
                 while not self._cancelled.is_set() and not run.poll():
-                    if shown != (shown := run.progress):
+                    if run.progress != shown:
+                        shown = run.progress
                         ui.redraw()
                     await asyncio.sleep(POLL_SECONDS)
                 if self._cancelled.is_set():

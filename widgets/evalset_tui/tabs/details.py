@@ -28,12 +28,8 @@ def _rows(ui: Editor) -> list[Row]:
         if isinstance(value, dict):
             rows.append(_editable("Name", name_field(ui, case)))
             if isinstance(value.get("description"), str):
-                path = ("description",)
-                rows.append(
-                    _editable(
-                        "Description", path_field(*path, "text", value, document.format, path)
-                    )
-                )
+                about = path_field("description", "text", value, document.format, ("description",))
+                rows.append(_editable("Description", about))
             rows += _facts(
                 Id=case.id, Created=field(value, "createdAt"), Updated=field(value, "updatedAt")
             )

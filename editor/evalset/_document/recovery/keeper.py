@@ -30,7 +30,7 @@ class Keeper:
 
     def __init__(self, document: Document) -> None:
         self.trouble: str | None = None  # why the last write failed
-        self.on_trouble: Callable[[], object] = bool  # called, on any thread, when that changes
+        self.on_trouble: Callable[[], object] = lambda: None  # on any thread, when that changes
         self._document = document
         self._given_up: State | None = None
         self._wanted: _Unsaved | None = None

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from evalset._document.document import Document
 from evalset._document.state import Case, CaseKey, State
 from evalset._features.check import (
+    criteria,
     messages,
     other_format,
     project_fit,
@@ -42,7 +43,7 @@ CASE_CHECKS: tuple[Callable[[Subject], Problems], ...] = (
     other_format.foreign_keys,
     simulation.simulation,
     simulation.mocks,
-    scoring.criteria,
+    criteria.criteria,
     scoring.conversation,
     scoring.expectations,
     project_fit.tool_calls,

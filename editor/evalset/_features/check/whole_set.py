@@ -86,6 +86,8 @@ def _references(state: State, around: Surroundings) -> Problems:
     places = _listed(state.header, "evaluatorRefs")
     if around.format == "v1":
         places |= _listed(state.header, "evaluatorConfigs")
+    # Maestro Flow names an evaluator by its file.
+    file_names = {each.path.name for each in around.evaluators.values()}
     for ref in around.evaluator_ids:
         if scorer := around.scorers.get(ref):
             if around.format == "legacy" and scorer.reads not in LEGACY_CRITERIA:
@@ -98,10 +100,7 @@ def _references(state: State, around: Surroundings) -> Problems:
             if "llm-judge" in judge.type_id and not get_at(judge.raw, ("evaluatorConfig", "model")):
                 message = f'the judge {quoted(scorer.name)} names no "model" to ask'
                 yield Problem("no-model", places[ref], message)
-        elif ref not in around.evaluators and not any(
-            each.path.name == ref
-            for each in around.evaluators.values()  # as Maestro Flow does
-        ):
+        elif ref not in around.evaluators and ref not in file_names:
             meant = [each.id for each in around.evaluators.values() if each.path.stem == ref]
             meant = meant or likeliest(ref, around.evaluators)
             advice = f"; did you mean {quoted(meant[0])}?" if meant else ""

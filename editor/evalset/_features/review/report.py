@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from evalset._base.align import gaps
 from evalset._base.text import one_line
-from evalset._base.word_diff import word_diff
+from evalset._base.word_diff import Edit, word_diff
 from evalset._features.review.changes import Entry, Row
 from evalset._features.review.sets import CaseDiff, SetDiff
 from evalset._features.review.transcript import entry_lines
@@ -102,20 +102,24 @@ def _replaced(old: list[str], new: list[str], colour: bool) -> Iterator[Line]:
     kept = len(before) - sum(len(edit.before) for edit in edits)
     is_subtle = kept > _EASY_TO_SCAN or before.split() == after.split()
     if edits and is_subtle and not colour:
-        pieces, at = [], 0
-        for lost, gained in edits:
-            between = before[at : lost.start]
-            pieces += [
-                _abridged(between, 2 * _NEAR)
-                if at
-                else "…" * (len(between) > _NEAR) + between[-_NEAR:],
-                f"[-{_abridged(before[lost.start : lost.stop], _EASY_TO_SCAN)}-]" * bool(lost),
-                f"{{+{_abridged(after[gained.start : gained.stop], _EASY_TO_SCAN)}+}}"
-                * bool(gained),
-            ]
-            at = lost.stop
-        pieces.append(before[at : at + _NEAR] + "…" * (len(before) > at + _NEAR))
-        yield [(f"? {one_line(''.join(pieces))}", "")]
+        yield [(f"? {one_line(''.join(_changed_words(before, after, edits)))}", "")]
+
+
+def _changed_words(before: str, after: str, edits: list[Edit]) -> Iterator[str]:
+    """Each edit as `[-old-]{+new+}`, with a little of the text around it."""
+    at = 0
+    for lost, gained in edits:
+        between = before[at : lost.start]
+        if at:
+            yield _abridged(between, 2 * _NEAR)
+        else:
+            yield "…" * (len(between) > _NEAR) + between[-_NEAR:]
+        if lost:
+            yield "[-" + _abridged(before[lost.start : lost.stop], _EASY_TO_SCAN) + "-]"
+        if gained:
+            yield "{+" + _abridged(after[gained.start : gained.stop], _EASY_TO_SCAN) + "+}"
+        at = lost.stop
+    yield before[at : at + _NEAR] + "…" * (len(before) > at + _NEAR)
 
 
 def _marked(sign: str, text: str, marks: list[range]) -> Iterator[Line]:

@@ -8,15 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from evalset._features.review.changes import Change, Entry, Place, Revert, Row, kind_of_change
 from evalset._formats.keys import snake
-from evalset._json.values import (
-    ABSENT,
-    Json,
-    JsonObject,
-    JsonPath,
-    equal,
-    get_at,
-    set_or_remove,
-)
+from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, equal, get_at, set_or_remove
 
 
 class Fact(NamedTuple):
@@ -59,7 +51,8 @@ def restore_branches(source: Json, paths: Iterable[JsonPath], holder: Json) -> J
         for depth in range(1, len(path)):
             parents = [get_at(side, path[:depth]) for side in (source, holder)]
             if not all(isinstance(parent, dict | list) for parent in parents):
-                path = path[: depth - isinstance(path[depth - 1], int)]
+                is_item = isinstance(path[depth - 1], int)  # then its whole list does
+                path = path[: depth - 1 if is_item else depth]
                 break
         holder = restore(source, [path], holder)
     return holder

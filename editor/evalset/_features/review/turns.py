@@ -56,10 +56,8 @@ def compare_turns(
     for old, new in linked(old_marks, new_marks, likeness):
         here = place._replace(turn=(old if new is None else new) + 1)  # type: ignore[operator]
         if old is None or new is None or before[old].message.role != after[new].message.role:
-            earlier, later = (
-                (None if old is None else olds[old]),
-                (None if new is None else news[new]),
-            )
+            earlier = None if old is None else olds[old]
+            later = None if new is None else news[new]
             raw = _as_stored(earlier.turn, dialect) if earlier else None
             opens = bool(earlier and earlier.turn.opens_exchange)
             revert: Revert = partial(splicer, Splice(position, later is not None, raw, opens))
@@ -172,10 +170,8 @@ class _TurnPair:
             path = (*self.turn.path, key, slot)
             if old is None or new is None:
                 revert = self.edit(partial(_spliced, key, slot, new is not None, source))
-                earlier, later = (
-                    (None if old is None else olds[old]),
-                    (None if new is None else news[new]),
-                )
+                earlier = None if old is None else olds[old]
+                later = None if new is None else news[new]
                 _differ(self.sheet, place, _whole(earlier), _whole(later), path, revert)
             else:
                 in_item = partial(self._item_revert, (key, slot), source)
