@@ -204,3 +204,17 @@ async def test_a_big_set_says_that_it_is_saving(editor, monkeypatch):
         await ui.press("enter", "!", "ctrl+s", "?", "ctrl+s")
     assert said == ["Saving set.json…", "Saved set.json as legacy."] * 2
     assert transcript(ui.path)[0] == "user: Hi!?"
+
+
+async def test_the_list_of_sets_says_when_it_is_not_complete(editor, monkeypatch):
+    done = threading.Event()
+    monkeypatch.setattr("evalset_tui.commands.opening._FIRST_LOOK", 0)
+    monkeypatch.setattr(
+        "evalset_tui.commands.opening.find_sets",
+        lambda folder, _: done.wait(60) and [(folder / "late.json", None, None)],
+    )
+    async with editor(a_set()) as ui:
+        await ui.press("ctrl+o")
+        await ui.shows("still looking")
+        done.set()
+        await ui.shows("late.json")

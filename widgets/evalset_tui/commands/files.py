@@ -10,7 +10,7 @@ from evalset._base.text import counted
 from evalset_tui.action import ANYWHERE, Action
 from evalset_tui.commands.opening import Opener, ask_new_set, pick_set
 from evalset_tui.commands.saving import save, save_as, show_draft, try_to_save
-from evalset_tui.commands.waiting import announce
+from evalset_tui.commands.waiting import drawn
 from evalset_tui.dialogs.choose import Choose, Option
 from evalset_tui.dialogs.reading import Paragraph
 from evalset_tui.safety.outside_changes import reload
@@ -68,7 +68,8 @@ async def _replace_set(ui: Editor, opener: Opener | None, verb: str) -> None:
     if opener is None or not await may_leave(ui, verb):
         return
     try:
-        await announce(ui, "Opening…")
+        ui.say("Opening…")
+        await drawn(ui)
         document = opener()
     except EvalSetError:
         ui.keeper.keep_again()

@@ -85,9 +85,9 @@ async def _offer_sets(app: EvalsetApp, folder: Path) -> Choice | None:
     )
 
     def show_more() -> None:
-        if not searcher.is_alive():
+        if are_all := not searcher.is_alive():
             timer.stop()
-        dialog.set_options(found + others)
+        dialog.set_options(found + others, are_all=are_all)
 
     timer = app.set_interval(0.3, show_more, pause=is_done)
     try:

@@ -125,7 +125,7 @@ class Choose(Dialog[Value]):
         is_long = len(body) > 4
         keys = "enter choose · " + "pgdn read on · " * is_long + "esc cancel"
         super().__init__(title, keys, wide=bool(filter_hint) or is_long)
-        self._options = options
+        self._options, self._keys = options, keys
         self._body = Paragraphs(body) if body else None
         self._list: OptionLines[Value] = OptionLines(self.answer)
         self._list.options = options
@@ -141,7 +141,8 @@ class Choose(Dialog[Value]):
     def on_mount(self) -> None:
         self._list.repaint()
 
-    def set_options(self, options: Sequence[Option[Value]]) -> None:
+    def set_options(self, options: Sequence[Option[Value]], *, are_all: bool) -> None:
+        self.show_keys("… still looking · " * (not are_all) + self._keys)
         self._options = options
         self._refilter()
 
