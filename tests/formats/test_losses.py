@@ -3,6 +3,7 @@ import json
 import pytest
 
 import evalset
+from support.checking import codes
 from support.files import (
     RESPONSE,
     agent,
@@ -14,9 +15,10 @@ from support.files import (
     v1_set,
     write_json,
 )
-from support.sdk import sdk_load, sdk_view
+from support.sdk import sdk_accepts, sdk_load, sdk_view
 
 HISTORY = "conversationalInputs.conversationHistory"
+CUT = "half an emoji \ud83d"
 OUTPUT = {"expectedOutput": {"n": 1}}
 LLM = {"type": "llm", "prompt": "p", "toolsToSimulate": []}
 CITED = {"mimeType": "text/markdown", "data": {"inline": "x"}, "citations": [{"offset": 0}]}
@@ -78,6 +80,13 @@ def test_losses_to_v1(case, paths):
         (criteria({"expectedOutput": {"n": True}}), ["evaluationCriterias.b.expectedOutput"]),
         (criteria({"expectedOutput": "text"}), ["evaluationCriterias.a.expectedOutput"]),
         (criteria({"searchText": "x"}), ["evaluationCriterias.a"]),
+        (criteria({**OUTPUT, "expected_output": {"n": 2}}), ["evaluationCriterias.a"]),
+        (criteria({**OUTPUT, "expected_output": {"n": 1}}), []),
+        (
+            v1_case([{**v1_message("user", "a"), "content_parts": [CITED]}]),
+            ["inputs.messages[0].content_parts"],
+        ),
+        (v1_case(**{CUT: 1}), [CUT]),
         (criteria(None), ["evaluationCriterias.a"]),
         (criteria(None, None, **OUTPUT), []),
         (criteria({"expectedAgentBehavior": "be kind"}), []),
@@ -143,3 +152,23 @@ def test_conversion_keeps_numbers_and_half_an_emoji():
     v1 = evalset.loads(text).convert("v1").dumps()
     assert '"n": 1.10' in v1
     assert '"cut \\ud83d"' in v1
+
+
+def test_a_key_that_v1_would_refuse_is_a_loss():
+    assert lost_paths(legacy_set(legacy_case(), **{CUT: 1}), "v1") == [CUT]
+
+
+@pytest.mark.parametrize(
+    ("value", "to"),
+    [
+        (legacy_set(legacy_case(**{CUT: 1})), "v1"),
+        (v1_set(v1_case(), **{CUT: 1}), "legacy"),
+        (v1_set(v1_case(mockingStrategy={**LLM, CUT: 1})), "legacy"),
+        (v1_set(v1_case(inputMockingStrategy={"prompt": "p", CUT: 1})), "legacy"),
+    ],
+)
+def test_a_key_with_half_a_character_is_refused_where_the_sdk_refuses_it(value, to):
+    assert not sdk_accepts(json.dumps(value))
+    assert "refused" in codes(value, "error")
+    with pytest.raises(evalset.EvalSetError, match="half a character"):
+        evalset.loads(json.dumps(value)).convert(to, allow_loss=True)

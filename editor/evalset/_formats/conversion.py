@@ -11,7 +11,7 @@ from evalset._base.memo import Memo
 from evalset._formats.case_view import Turn
 from evalset._formats.dialect import Dialect
 from evalset._formats.evaluators import Evaluator
-from evalset._formats.keys import snake, spelled
+from evalset._formats.keys import cut_keys, snake, spelled
 from evalset._formats.model import Remark
 from evalset._formats.stamps import Stamps
 from evalset._json.values import Json, JsonObject, equal, is_blank
@@ -60,6 +60,11 @@ class Rewrite:
         """Take out a key that cannot stay. That is a loss unless it is blank."""
         if not is_blank(self.take(key)):
             self.lose(key, message)
+
+    def drop_cut_keys(self) -> None:
+        """For an object whose unknown keys the SDK drops in one format and reads in the other."""
+        for key in cut_keys(self.original):
+            self.drop(key, "the SDK would refuse a key that holds half a character")
 
     def put(self, key: str, value: Json, *in_place_of: str) -> None:
         """Set a key where it, or else the first of some taken keys, stood; failing that, last."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import Protocol
 
+from evalset._formats.keys import is_overridden
 from evalset._formats.model import Attachment, Call, ItemKind, Message, Part, Remark, Section
 from evalset._formats.stamps import Stamps
 from evalset._json.values import Json, JsonObject, JsonPath, is_blank
@@ -38,5 +39,5 @@ def stray_keys(holder: JsonObject, known: Collection[str], path: JsonPath) -> li
     return [
         Remark((*path, key), f'"{key}" has no place in the other format and is dropped')
         for key in holder
-        if key not in known and not is_blank(holder[key])
+        if (key not in known and not is_blank(holder[key])) or is_overridden(holder, key)
     ]

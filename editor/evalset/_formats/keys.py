@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from evalset._json.values import Json, JsonObject, JsonPath
+from evalset._json.values import Json, JsonObject, JsonPath, equal, is_blank
 
 RESPONSE_KEY = "uipath__agent_response_messages"
 EPOCH = "1970-01-01T00:00:00.000Z"
 
 _TRUE_WORDS = {"1", "on", "t", "true", "y", "yes"}
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @cache
@@ -30,6 +31,22 @@ def spelled(holder: JsonObject, key: str) -> str:
 def field(holder: JsonObject, key: str, default: Json = None) -> Json:
     """The value of a key that the SDK also takes in snake case."""
     return holder[key] if key in holder else holder.get(snake(key), default)
+
+
+def is_overridden(holder: JsonObject, key: str) -> bool:
+    """Does a snake-case key say something else than its camel-case twin, which wins?"""
+    return (
+        "_" in key
+        and not is_blank(holder[key])
+        and any(snake(other) == key and not equal(holder[other], holder[key]) for other in holder)
+    )
+
+
+def cut_keys(holder: Json) -> list[str]:
+    """Keys with a lone surrogate. An SDK model that keeps unknown keys refuses them."""
+    if not isinstance(holder, dict) or "".join(holder).isascii():
+        return []
+    return list(filter(_SURROGATE.search, holder))
 
 
 def flag(value: Json) -> bool | None:

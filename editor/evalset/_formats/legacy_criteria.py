@@ -5,7 +5,7 @@ from __future__ import annotations
 from evalset._formats.conversion import Rewrite, SetContext
 from evalset._formats.copies import CASE_ITSELF, Copy, stored
 from evalset._formats.evaluators import LEGACY_CRITERIA
-from evalset._formats.keys import both_spellings, field, spelled
+from evalset._formats.keys import both_spellings, field, is_overridden, spelled
 from evalset._formats.model import Remark
 from evalset._json.values import Json, JsonObject, equal, is_blank
 
@@ -44,7 +44,7 @@ def _evaluator_losses(
     return [
         f'"{key}" of "{evaluator}" has no place in a legacy set and is dropped'
         for key, value in criteria.items()
-        if key not in _CARRIED or value is None
+        if key not in _CARRIED or value is None or is_overridden(criteria, key)
     ]
 
 

@@ -55,6 +55,7 @@ def case_to_legacy(view: CaseView, context: SetContext, memo: Memo) -> Converted
     rewrite = Rewrite(view.raw)
     for key in ("conversationalInputs", "conversationalExpectedOutput"):
         rewrite.drop(key, f'"{key}" {_WOULD_WAKE}')
+    rewrite.drop_cut_keys()
     output, behavior = single_expectation(rewrite, context)
     _simulation(rewrite)
     _require(rewrite, evalSetId=context.set_id, createdAt=EPOCH, updatedAt=EPOCH)

@@ -24,6 +24,7 @@ def header_to_v1(header: JsonObject, context: SetContext) -> Converted:
     rewrite.drop("version", 'the version becomes "1.0"')
     if field(header, "evaluatorConfigs"):
         rewrite.drop("evaluatorConfigs", f'"evaluatorConfigs" {_WOULD_WAKE}')
+    rewrite.drop_cut_keys()
     value, losses = rewrite.done()
     return Converted({"version": "1.0", **value}, losses)
 

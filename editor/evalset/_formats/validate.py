@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from evalset._base.text import shorten
+from evalset._base.text import shorten, visible
 from evalset._formats.header import format_of
+from evalset._formats.keys import cut_keys, spelled
 from evalset._formats.model import Format, Remark
 from evalset._json.style import INLINE
-from evalset._json.values import Json, JsonObject, JsonPath, kind_of, path_text
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, kind_of, path_text
 from evalset._json.write import write
 
 if TYPE_CHECKING:
@@ -67,6 +69,21 @@ def adapter(shape: str) -> TypeAdapter[Any]:
 
 def flaws(shape: str, value: Json) -> list[Flaw]:
     """Every place where the value does not have the named shape."""
+    return [*_misfits(shape, value), *_cut_key_flaws(shape, value)]
+
+
+def _cut_key_flaws(shape: str, value: Json) -> Iterator[Flaw]:
+    """Not left to pydantic, which would name one such key and hide the object's other flaws."""
+    paths: list[JsonPath] = [()] if shape in ("LegacyCase", "V1Set") else []
+    if shape == "V1Case" and isinstance(value, dict):
+        paths = [(spelled(value, key),) for key in ("mockingStrategy", "inputMockingStrategy")]
+    for path in paths:
+        for key in cut_keys(get_at(value, path)):
+            message = f'the key "{shorten(visible(key))}" holds half a character'
+            yield Flaw((*path, key), message, False)
+
+
+def _misfits(shape: str, value: Json) -> list[Flaw]:
     try:
         adapter(shape).validator.validate_python(value)
     except ValueError as error:
