@@ -43,8 +43,8 @@ def merge(cli, tmp_path):
 @pytest.fixture
 def migrate(cli, tmp_path):
     def run(value, to="v1", by="us"):
-        if by == "sdk":
-            return sdk_load(json.dumps(value)).model_dump(mode="json", by_alias=True)
+        if by != "us":
+            return sdk_load(json.dumps(value)).model_dump(mode="json", by_alias=by == "sdk")
         (path := tmp_path / "set.json").write_text(json.dumps(value))
         return json.loads(cli("convert", path, "--to", to, "--allow-loss")[1])
 
@@ -293,6 +293,64 @@ def test_an_evaluator_attached_in_legacy_runs_in_the_sdks_migration(merge, migra
     theirs = (keys(0, expectedOutput={"n": 1}), add("Y"))
     assert merge(BASE, ours, migrate(edited(BASE, *theirs), by="sdk"))[0] == 0
     assert sdk_view(merge.text) == sdk_view(json.dumps(edited(ours, *theirs)))
+
+
+@pytest.mark.parametrize("by", ["sdk", "sdk in snake case"])
+@pytest.mark.parametrize(
+    "edit",
+    [
+        keys(0, expectedOutput={"n": 1}),
+        keys(0, simulateTools=False),
+        keys(0, toolsToSimulate=[{"name": "u"}]),
+        keys(0, evalSetId="other"),
+        header(evaluatorRefs=["a"], fileName="other.json"),
+        header(modelSettings=[{"id": "m", "modelName": "new"}]),
+        delete(0),
+    ],
+)
+def test_the_sdks_way_of_writing_is_no_edit(merge, migrate, edit, by):
+    base = edited(
+        BASE,
+        keys(0, simulateTools=True, toolsToSimulate=[{"name": "t"}]),
+        header(modelSettings=[{"id": "m", "modelName": "old"}]),
+    )
+    ours = edited(base, edit)
+    assert merge(base, ours, migrate(base, by=by))[0] == 0
+    assert sdk_view(merge.text) == sdk_view(json.dumps(ours))
+
+
+def test_an_edit_to_what_the_sdks_migration_drops_is_kept(merge, migrate):
+    base = edited(BASE, header(evaluatorRefs=[], batchSize=10))
+    ours = edited(base, header(batchSize=5), keys(0, expectedOutput={"n": 1}))
+    code, result, _ = merge(base, ours, migrate(base, by="sdk"))
+    assert (code, result["batchSize"], result["evaluations"][0]["expectedOutput"]["n"]) == (0, 5, 1)
+
+
+@pytest.mark.parametrize("legacy", [False, True])
+@pytest.mark.parametrize(
+    "edit", [keys(0, expectedOutput={"n": 1}), keys(0, expectedAgentBehavior="Be kind"), delete(0)]
+)
+@pytest.mark.parametrize("evaluators", ["abc", "a"])
+def test_attaching_in_v1_follows_the_other_sides_edit(merge, migrate, evaluators, edit, legacy):
+    attach = header(evaluatorRefs=[*evaluators])
+    base, ours = (each if legacy else migrate(each) for each in (BASE, edited(BASE, edit)))
+    assert merge(base, ours, migrate(edited(BASE, attach)))[0] == 0
+    assert sdk_view(merge.text) == sdk_view(json.dumps(edited(BASE, edit, attach)))
+
+
+def test_criteria_written_for_a_deleted_case_are_kept(merge, migrate):
+    theirs = migrate(edited(BASE, header(evaluatorRefs=[*"abc"])))
+    theirs["evaluations"][0]["evaluationCriterias"]["c"] = {"searchText": "typed"}
+    assert merge(migrate(BASE), migrate(edited(BASE, delete(0))), theirs)[0] == 1
+    assert "typed" in merge.text
+
+
+def test_a_case_too_broken_to_convert_leaves_the_result_loadable(merge, migrate):
+    base, ours = migrate(BASE), migrate(BASE)
+    ours["evaluations"][0]["inputs"]["messages"][0]["toolCalls"] = "none"
+    assert merge(base, ours, BASE)[0] == 1
+    first, holder, *_ = sdk_load(merge.text).evaluations
+    assert (first.name, holder.inputs) == ("A", {"original": ours["evaluations"][0]})
 
 
 def test_both_migrated_or_one_went_back(merge, migrate):

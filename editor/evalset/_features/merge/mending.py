@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import count
+from collections.abc import Collection, Iterator
+from itertools import count, starmap
 
+from evalset._features.merge.essence import fingerprint
 from evalset._features.merge.values import merge_values
 from evalset._formats.case_view import MESSAGES_PATH
-from evalset._formats.copies import stored
+from evalset._formats.copies import CASE_ITSELF, stored
 from evalset._formats.evaluators import LEGACY_CRITERIA
 from evalset._formats.header import case_id, evaluator_ids, format_of
 from evalset._formats.keys import field, snake, spelled
 from evalset._formats.stamps import derived_stamps, id_stem
 from evalset._formats.v1_messages import are_messages
-from evalset._json.values import Json, JsonObject, JsonPath, equal, get_at, set_at, without
+from evalset._json.values import (
+    Json,
+    JsonObject,
+    JsonPath,
+    equal,
+    get_at,
+    is_blank,
+    set_at,
+    without,
+)
 
 
 def with_merged_evaluators(merged: JsonObject, *versions: JsonObject) -> JsonObject:
@@ -61,6 +71,52 @@ def without_detached_copies(base: Json, side: Json, other: Json) -> Json:
         if any(equal(was[gone], was[id]) and equal(mine[gone], mine[id]) for id in staying)
     ]
     return {**side, key: without(mine, *repeats)} if repeats else side
+
+
+def with_copies_in_step(merged: Json, base: Json, *sides: Json) -> Json:
+    """A side that attached an evaluator copied an expectation, which the other may have edited."""
+    if not all(isinstance(each, dict) for each in (merged, base, *sides)):
+        return merged
+    for key in LEGACY_CRITERIA:
+        old = {copy.owner for copy in stored(base, "v1", key)} | _criteria(base).keys()
+        now = {copy.owner: copy for copy in stored(merged, "v1", key)}
+        for side in sides:
+            copies = stored(side, "v1", key)
+            sources = [copy for copy in copies if copy.owner in old and copy.owner in now]
+            for new in copies:
+                if new.owner in old or new.owner not in now or new.owner == CASE_ITSELF:
+                    continue
+                source = next((each for each in sources if equal(each.value, new.value)), None)
+                if source and equal(now[new.owner].value, new.value):
+                    merged = set_at(merged, now[new.owner].path, now[source.owner].value)
+    return merged
+
+
+def without_attaching(base: Json, side: Json, evaluators: Collection[str]) -> tuple[Json, Json]:
+    """Two versions of a case, less what attaching or detaching the `evaluators` did to it."""
+    if not isinstance(base, dict):
+        return base, side
+    was, now = _criteria(base), _criteria(side)
+
+    def is_copy(key: str, value: Json) -> bool:
+        known = (fingerprint(copy.value, "plain") for copy in stored(base, "v1", key))
+        return key in LEGACY_CRITERIA and (is_blank(value) or fingerprint(value, "plain") in known)
+
+    def only_copies(criteria: Json) -> bool:
+        return all(starmap(is_copy, criteria.items())) if isinstance(criteria, dict) else True
+
+    detached = [id for id in evaluators if id in was and id not in now]
+    attached = [id for id in evaluators if id in now and id not in was and only_copies(now[id])]
+    if detached:
+        base = {**base, spelled(base, "evaluationCriterias"): without(was, *detached)}
+    if attached:
+        side = {**side, spelled(side, "evaluationCriterias"): without(now, *attached)}
+    return base, side
+
+
+def _criteria(case: Json) -> JsonObject:
+    criteria = field(case, "evaluationCriterias") if isinstance(case, dict) else None
+    return criteria if isinstance(criteria, dict) else {}
 
 
 def with_distinct_ids(case: Json) -> Json:

@@ -5,25 +5,18 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from evalset._document.state import State
-from evalset._features.merge.essence import fingerprint
+from evalset._features.merge.essence import fingerprint, is_generated
+from evalset._features.merge.spelling import CASE_KEYS, SET_KEYS, spelled_alike
 from evalset._formats.case_view import read_case
 from evalset._formats.conversion import SetContext
 from evalset._formats.convert import convert_case, convert_header
 from evalset._formats.header import evaluator_ids
-from evalset._formats.keys import both_spellings, field
+from evalset._formats.keys import both_spellings, field, spelled
 from evalset._formats.model import Format, Remark, UnreadableError
 from evalset._formats.validate import case_problems
-from evalset._json.values import Json, get_at, without
+from evalset._json.values import Json, equal, get_at, without
 
-_READ_IN_V1 = both_spellings(
-    "name",
-    "inputs",
-    "expectedOutput",
-    "expectedAgentBehavior",
-    "evaluationCriterias",
-    "mockingStrategy",
-    "inputMockingStrategy",
-)
+_READ_IN_V1 = both_spellings("id", "name", "inputs", *CASE_KEYS, *SET_KEYS)
 
 
 class Version(NamedTuple):
@@ -32,6 +25,7 @@ class Version(NamedTuple):
     original: Json
     value: Json  # in the merged set's format
     losses: list[Remark]
+    fits: bool = True  # False if it is too broken to be brought to that format
 
     def losses_since(self, base: Version | None) -> list[Remark]:
         """Whoever migrated has accepted the base's losses, but has never seen the others."""
@@ -64,16 +58,39 @@ class Side:
         try:
             converted = convert_case(read_case(value, self._source), self._target, context)
         except UnreadableError as error:
-            return Version(value, value, [Remark((), str(error))])
+            return Version(value, value, [Remark((), str(error))], fits=False)
         return Version(
             value, converted.value, converted.losses + case_problems(value, self._source)
         )
 
 
+def dropped_by_migration(base: Json, side: Json) -> set[str]:
+    """The keys that our conversion to v1 carries and the SDK's, which `side` may be, does not."""
+    if not (isinstance(base, dict) and isinstance(side, dict)):
+        return set()
+    dropped = base.keys() - side.keys() - _READ_IN_V1
+    if field(base, "evaluationCriterias") == {} and field(side, "expectedOutput") is None:
+        dropped.add(spelled(base, "expectedOutput"))  # no evaluator holds it
+    return dropped
+
+
+def without_edited_drops(base: Json, ours: Json, theirs: Json) -> Json:
+    """The base less what one side's migration dropped and the other edited: the edit stays."""
+    edited = [
+        key
+        for migrated, other in ((ours, theirs), (theirs, ours))
+        for key in dropped_by_migration(base, migrated)
+        if not is_generated(key, "top")
+        and not equal(get_at(other, (key,), base.get(key)), base.get(key))
+    ]
+    return without(base, *edited) if edited else base
+
+
 def is_only_migrated(base: Json, side: Json, format: Format) -> bool:
-    """Given our conversion of the base. The SDK's own drops the keys that it does not read."""
+    """Given our conversion of the base."""
+    base, side = spelled_alike(base, side)
     if isinstance(base, dict) and isinstance(side, dict):
-        dropped = base.keys() - side.keys() - _READ_IN_V1 if format == "v1" else ()
+        dropped = dropped_by_migration(base, side) if format == "v1" else ()
         base, side = without(base, "id", *dropped), without(side, "id")
     was, now = (fingerprint(each, "top", without_blanks=True) for each in (base, side))
     return was == now

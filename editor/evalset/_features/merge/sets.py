@@ -12,12 +12,15 @@ from evalset._features.merge.conflicts import Conflict, CopyMaker
 from evalset._features.merge.essence import fingerprint
 from evalset._features.merge.matching import Trio, match_cases
 from evalset._features.merge.mending import (
+    with_copies_in_step,
     with_criteria_for,
     with_distinct_ids,
     with_merged_evaluators,
+    without_attaching,
     without_detached_copies,
 )
-from evalset._features.merge.migration import Side, Version, is_only_migrated
+from evalset._features.merge.migration import Side, Version, is_only_migrated, without_edited_drops
+from evalset._features.merge.spelling import spelled_alike
 from evalset._features.merge.values import merge_values
 from evalset._formats.header import CASES_KEY, case_name, evaluator_ids
 from evalset._json.patch import patch
@@ -55,7 +58,7 @@ class _SetMerger:
     def run(self) -> MergedSet:
         was = self._base.header if self._base else None
         sides = (self._ours.header, self._theirs.header)
-        headers: list[Json] = [was.value if was else {}, *(side.value for side in sides)]
+        headers = self._comparable(was, *(side.value for side in sides))
         merged = merge_values(*headers)
         header = with_merged_evaluators(merged.ours, *headers)
         self._evaluators = evaluator_ids(header)
@@ -91,26 +94,32 @@ class _SetMerger:
         mine = self._ours.case(ours.node.peek(), evaluators) if ours else None
         other = self._theirs.case(theirs.node.peek(), evaluators) if theirs else None
         label = next(filter(None, (ours, theirs))).label
-        if mine and other:
+        versions = [version for version in (mine, other) if version]
+        if not all(version.fits for version in versions):
+            # In place it would make the SDK refuse the set, so only `_losses` keeps it.
+            yield from (self._written(each.value, ours) for each in versions if each.fits)
+        elif mine and other:
             yield from self._on_both_sides(ours, was, mine.value, other.value)
         elif only := mine or other:
             if was is None:
                 yield self._written(only.value, ours)
             elif self._is_edited(was, only, self._ours if mine else self._theirs):
                 yield from self._deleted_and_changed(label, ours, was.value, only.value)
-        for version in filter(None, (mine, other)):
+        for version in versions:
             yield from self._losses(label, version, was)
 
     def _on_both_sides(
         self, ours: Case | None, was: Version | None, mine: Json, other: Json
     ) -> Iterator[Node]:
         assert ours is not None
-        base = was.value if was else {}
+        base, mine, other = self._comparable(was, mine, other)
         kept, copied, fields = merge_values(
             base,
             without_detached_copies(base, mine, other),
             without_detached_copies(base, other, mine),
         )
+        if self._format == "v1":
+            kept, copied = (with_copies_in_step(each, base, mine, other) for each in (kept, copied))
         if fields and (was is None or _says_the_same(kept, mine)):
             kept = mine
         if fields and (was is None or _says_the_same(copied, other)):
@@ -121,6 +130,13 @@ class _SetMerger:
             copy = self._copies.copy(copied, case_name(copied) or ours.label)
             cause = _BOTH_CHANGED if was else "both sides added a case with this id"
             yield self._report(ours.label, fields, cause, copy)
+
+    def _comparable(self, was: Version | None, mine: Json, other: Json) -> list[Json]:
+        """The three values, without the differences that only a tool's way of writing made."""
+        base, mine, other = spelled_alike(was.value if was else {}, mine, other)
+        if self._base and self._base.is_converted and self._format == "v1":
+            base = without_edited_drops(base, mine, other)
+        return [base, mine, other]
 
     def _deleted_and_changed(
         self, label: str, ours: Case | None, base: Json, changed: Json
@@ -161,9 +177,11 @@ class _SetMerger:
 
     def _is_edited(self, was: Version, now: Version, side: Side) -> bool:
         assert self._base is not None
+        changed = set(self._base_evaluators) ^ set(evaluator_ids(side.header.original))
         if side.is_converted == self._base.is_converted:
-            return not _says_the_same(was.original, now.original)
-        return not is_only_migrated(was.value, now.value, self._format)
+            versions = without_attaching(was.original, now.original, changed)
+            return not _says_the_same(*spelled_alike(*versions))
+        return not is_only_migrated(*without_attaching(was.value, now.value, changed), self._format)
 
     def _written(self, value: Json, ours: Case | None) -> Node:
         if ours is None or self._ours.is_converted:
