@@ -228,3 +228,21 @@ def test_the_transcript_shows_an_evaluator_losing_its_copy(criteria):
     after = set_at(before, ("evaluations", 0, "evaluationCriterias", "b"), criteria)
     old, new = (set(transcript(opened(each).state)) for each in (before, after))
     assert any(line.startswith("    b: ") for line in new - old)
+
+
+def test_an_empty_behaviour_in_criteria_counts():
+    """Without the key, a legacy evaluator scores 0."""
+    given = {"expectedOutput": {"n": 1}}
+    lacking, whole = (
+        v1_set(v1_case(evaluationCriterias={"a": criteria}))
+        for criteria in (given, {**given, "expectedAgentBehavior": ""})
+    )
+    assert (len(told(whole, lacking)), len(told(lacking, whole))) == (1, 1)
+    assert json.loads(reverted(whole, lacking)) == whole
+    assert json.loads(reverted(lacking, whole)) == lacking
+
+
+def test_criteria_in_both_spellings_equal_their_conversion():
+    twice = {"expectedOutput": {"n": 1}, "expected_output": {"n": 1}}
+    value = v1_set(v1_case(evaluationCriterias=dict.fromkeys("ab", twice)))
+    assert_same(value, converted(value, "legacy"))

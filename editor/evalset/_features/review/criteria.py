@@ -8,7 +8,7 @@ from evalset._features.review.changes import Entry, Place
 from evalset._features.review.expectations import Side
 from evalset._features.review.sheet import Sheet, key_facts, put
 from evalset._formats.evaluators import LEGACY_CRITERIA
-from evalset._formats.keys import field, spelled
+from evalset._formats.keys import field, snake, spelled
 from evalset._json.values import ABSENT, Json, JsonObject, equal, without
 
 
@@ -26,7 +26,7 @@ def compare_criteria(sheet: Sheet, before: Side, after: Side) -> None:
     skipped = after.evaluator_ids if after.view.format == "v1" and sheet.context else ()
     for evaluator in sorted({*olds, *news, *skipped}):
         place, path = Place("criteria", field=evaluator), (key, evaluator)
-        old, new = (_rest(side.get(evaluator)) for side in (olds, news))
+        old, new = (_rest(sheet, side.get(evaluator)) for side in (olds, news))
         if evaluator not in olds and evaluator not in news:
             sheet.same(place, Entry(evaluator, "skipped"))
         elif evaluator not in olds or evaluator not in news or old is None or new is None:
@@ -65,9 +65,14 @@ def _lack(side: Side, criteria: Json) -> str:
     return f"no expected {' or '.join(lacking)} of its own" if lacking else ""
 
 
-def _rest(criteria: Json) -> JsonObject | None:
+def _rest(sheet: Sheet, criteria: Json) -> JsonObject | None:
     """Criteria, less the expected output and behaviour. None if they are no object."""
     if not isinstance(criteria, dict):
         return {} if criteria is None else None
     taken = (spelled(criteria, key) for key in LEGACY_CRITERIA if field(criteria, key) is not None)
-    return without(criteria, *taken)
+    rest = without(criteria, *taken)
+    if sheet.across:  # beside its camel-case twin, a snake-case key has no effect
+        twins = [snake(key) for key in LEGACY_CRITERIA if key in criteria and snake(key) in rest]
+        sheet.ignored.update(twins)
+        return without(rest, *twins)
+    return rest

@@ -16,7 +16,7 @@ from evalset._features.review.splices import Splice, in_lists
 from evalset._features.review.turns import compare_turns
 from evalset._formats.case_view import CaseView, Turn
 from evalset._formats.copies import CASE_ITSELF, Copies, Copy
-from evalset._formats.keys import RESPONSE_KEY, field
+from evalset._formats.keys import RESPONSE_KEY, evaluator_at, field
 from evalset._formats.legacy_messages import LEGACY_MESSAGES
 from evalset._formats.model import as_list
 from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, equal, get_at, without
@@ -204,8 +204,12 @@ def _output(sheet: Sheet, view: CaseView, copy: Copy | None) -> Json:
 
 def _compare_behaviors(sheet: Sheet, group: _Group) -> None:
     place, old, new, paths = group
+    # A legacy evaluator scores 0 if its criteria lack the key, and an empty text will do.
+    counts_empty = not (sheet.across or (old and new)) and any(map(evaluator_at, paths))
     earlier, later = (
-        Entry("", copy.value, is_prose=True) if copy and copy.value != "" else None
+        Entry("", copy.value, is_prose=copy.value != "")
+        if copy and (copy.value != "" or counts_empty)
+        else None
         for copy in (old, new)
     )
     if earlier and later and equal(earlier.value, later.value):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from evalset._features.review.changes import Entry
 from evalset._features.review.sheet import Fact, Sheet
 from evalset._formats.case_view import Turn
-from evalset._formats.keys import field, spelled
+from evalset._formats.keys import field, is_overridden, spelled
 from evalset._formats.legacy_messages import LEGACY_MESSAGES
 from evalset._formats.model import AGENT, USER, ItemKind, Part, PartKind
 from evalset._formats.v1_messages import (
@@ -132,7 +132,7 @@ def _strays(
     return [
         (item, (*path, key), without_generated(holder[key]) if key == "citations" else holder[key])
         for key in holder
-        if key not in known and not is_blank(holder[key])
+        if (key not in known and not is_blank(holder[key])) or is_overridden(holder, key)
     ]
 
 
