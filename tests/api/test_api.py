@@ -210,3 +210,10 @@ def test_a_citation_stays_on_its_words(old, new):
     loaded, (text, wanted) = evalset.loads(json.dumps(citing(old)[1])), citing(new)
     loaded.cases[0].expected_response = [Message("agent", text)]
     assert json.loads(loaded.dumps()) == wanted
+
+
+def test_assigning_the_same_history_keeps_its_exchanges():
+    text = json.dumps(legacy_set(legacy_case([[user("a"), user("b")], []])))
+    loaded = evalset.loads(text)
+    loaded.cases[0].history = loaded.cases[0].history
+    assert loaded.dumps() == text

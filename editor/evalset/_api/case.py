@@ -136,7 +136,8 @@ class Case:
         # What was read from this section goes back exactly as it was stored.
         stored = {repr(to_public(turn.message)): turn.message for turn in view.turns(section)}
         neutral = [stored.get(repr(each)) or from_public(each, section) for each in messages]
-        if neutral or view.turns(section):  # emptying nothing must not start a conversation
+        # The same messages must not regroup the exchanges, nor none start a conversation.
+        if repr(neutral) != repr([turn.message for turn in view.turns(section)]):
             self._store(replace_messages(view, section, neutral).case)
 
     def _write_side(self, side: Side, value: Json) -> None:
