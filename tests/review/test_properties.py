@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 
 from evalset._base.errors import EvalSetError
 from evalset._document.converting import convert
+from evalset._features.review.reverting import revert_change
+from evalset._features.review.sets import compare_sets
 from evalset._features.review.transcript import transcript
-from evalset._json.values import get_at, remove_at, set_at, walk
+from evalset._json.values import get_at, remove_at, set_at, walk, without
 from support.comparing import (
     DUMPS,
     assert_same,
@@ -20,7 +22,7 @@ from support.comparing import (
     opened,
     reverted,
 )
-from support.files import RESPONSE, SAMPLE, read_json, real_sets
+from support.files import RESPONSE, SAMPLE, legacy_case, legacy_set, read_json, real_sets
 from support.sdk import sdk_accepts, sdk_view
 from support.strategies import json_values, legacy_sets
 
@@ -153,3 +155,22 @@ def test_damage_anywhere_is_compared_shown_and_reverted(format, across, data):
             reverted(before, after)
         except EvalSetError:
             assert across
+
+
+@pytest.mark.parametrize(
+    ("on", "off"),
+    [
+        ({"simulateInput": True, "inputGenerationInstructions": "Odd"}, key)
+        for key in ("simulateInput", "inputGenerationInstructions")
+    ]
+    + [({"simulateTools": True, "simulationInstructions": "Fail"}, "simulateTools")],
+)
+def test_a_strategy_that_one_legacy_key_switched_off_reverts_from_either_change(on, off):
+    before = converted(legacy_set(legacy_case(**on)), "v1")
+    for at in range(2):
+        document = opened(legacy_set(legacy_case(**without(on, off))))
+        diff = compare_sets(opened(before).state, document.state)
+        [case] = diff.cases
+        with document.edit("Revert") as transaction:
+            revert_change(transaction, diff, case, case.changes[at], document.context)
+        assert loaded("".join(document.state.chunks())) == loaded(before)

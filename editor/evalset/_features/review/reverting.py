@@ -11,6 +11,7 @@ from evalset._document.transaction import Transaction
 from evalset._features.review.cases import compare_case
 from evalset._features.review.changes import Change, Row, cannot_hold
 from evalset._features.review.sets import CaseDiff, SetDiff, compare_headers
+from evalset._features.review.simulation import go_together
 from evalset._formats.case_view import read_case
 from evalset._formats.conversion import SetContext
 from evalset._formats.convert import convert_case, convert_header
@@ -75,7 +76,11 @@ def _reverted(change: Change, value: Json) -> Json:
 
 def _counterpart(change: Change, rows: Iterable[Row]) -> Change:
     """The same change, as it shows once both versions are in one format."""
-    alike = [row.change for row in rows if row.change and row.place[:3] == change.place[:3]]
+    section, _, field, _ = change.place
+    others = [row.change for row in rows if row.change and row.place.section == section]
+    alike = [each for each in others if each.place[:3] == change.place[:3]]
+    if not alike and section == "simulation":
+        alike = [each for each in others if go_together(field, each.place.field)]
     if not alike:
         cannot_hold()
     owners = set(change.place.owners)

@@ -12,6 +12,15 @@ from evalset._json.values import Json, JsonObject, is_blank
 _LATER_WORD = re.compile("_([a-z])")
 TOOL_KEYS = ("simulateTools", "simulationInstructions", "toolsToSimulate")
 INPUT_KEYS = ("simulateInput", "inputGenerationInstructions")
+# In a legacy case one key can switch off, or back on, all the facts of its group.
+_GROUPS = (
+    {"tool simulation", "tool instructions", "tools"},
+    {"input simulation", "input instructions"},
+)
+
+
+def go_together(one: str, other: str) -> bool:
+    return any({one, other} <= group for group in _GROUPS)
 
 
 def simulation(
