@@ -51,3 +51,17 @@ async def test_a_windows_line_end_is_not_parted(editor, keys, text):
     async with editor(legacy_set(legacy_case(prompt="a\r\nb")), case="one") as ui:
         await ui.press("enter", *keys, "ctrl+s")
     assert ui.saved["evaluations"][0]["conversationalInputs"]["currentUserPrompt"]["text"] == text
+
+
+@pytest.mark.parametrize(
+    ("old", "keys", "new"),
+    [
+        ("a\u2028b\x1b", ["f7", "ctrl+x", "ctrl+v", "!"], "a\u2028b\x1b!"),
+        ("a\x1b", ["f7", "ctrl+c", "end", "ctrl+v"], "a\x1ba\x1b"),
+        ("a\r\nb", ["home", "backspace"], "ab"),
+    ],
+)
+async def test_a_form_keeps_odd_characters_as_a_field_does(editor, old, keys, new):
+    async with editor(legacy_set(legacy_case(prompt=None, inputs={"a": old})), case="one") as ui:
+        await ui.press("f9", *keys, "ctrl+s")
+    assert ui.saved["evaluations"][0]["inputs"] == {"a": new}

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from textual.document._document import Location
+from textual.document._document import EditResult, Location
+from textual.document._edit import Edit
 from textual.widgets import TextArea
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import visible
 from evalset_tui.agent.completion import Completion
 
-LONGEST_WRAPPED_LINE = 5000  # wrapping a longer one takes too long for each key
+_LONGEST_WRAPPED_LINE = 5000  # wrapping a longer one takes too long for each key
 
 
 class TrueTextArea(TextArea):
     """Shows a safe stand-in for each character that TextArea would change or the terminal obey.
 
-    The true text is kept beside it, character for character. Subclasses edit the two in step.
+    The true text is kept beside it, character for character, and edited in step.
     """
 
     def __init__(self) -> None:
@@ -24,11 +25,32 @@ class TrueTextArea(TextArea):
         self.true_text = ""
         self.completion: Completion | None = None
 
+    @property
+    def selected_text(self) -> str:
+        start, end = sorted(map(self.true_offset, self.selection))
+        return self.true_text[start:end]
+
     def load_true_text(self, text: str) -> None:
         self.true_text = text
         self.load_text("")  # or a change of `soft_wrap` would wrap the old text
-        self.soft_wrap = max(map(len, text.split("\n"))) <= LONGEST_WRAPPED_LINE
+        self.soft_wrap = max(map(len, text.split("\n"))) <= _LONGEST_WRAPPED_LINE
         self.load_text(visible(text))
+
+    def edit(self, edit: Edit) -> EditResult:
+        typed = plain_newlines(edit.text)
+        start, end = self.true_offset(edit.top), self.true_offset(edit.bottom)
+        if self.true_text[start - 1 : start + 1] == "\r\n":  # one line end, not to be parted
+            top = (edit.top[0], edit.top[1] - 1)
+            edit.from_location, edit.to_location = top, top if start == end else edit.bottom
+            start, end = start - 1, end - (start == end)
+        removed = self.true_text[start:end]
+        self.true_text = self.true_text[:start] + typed + self.true_text[end:]
+        edit.text = visible(typed)
+        if len(typed) > _LONGEST_WRAPPED_LINE:
+            self.soft_wrap &= max(map(len, typed.split("\n"))) <= _LONGEST_WRAPPED_LINE
+        result = super().edit(edit)
+        self.history.clear()  # its undo would pass `true_text` by
+        return EditResult(result.end_location, removed)  # which is what a cut copies
 
     def true_offset(self, location: Location) -> int:
         row, column = location
@@ -39,6 +61,10 @@ class TrueTextArea(TextArea):
         if not (at_end and self.completion and self.completion.accept()):
             self.suggestion = ""
             super().action_cursor_right(select)
+
+
+def plain_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def problem_text(error: EvalSetError) -> str:

@@ -16,13 +16,13 @@ from textual.widgets import TextArea
 
 from evalset._base.errors import EvalSetError
 from evalset._base.memo import Memo
-from evalset._base.text import one_line, shorten, visible
+from evalset._base.text import one_line, shorten
 from evalset._document.fields import Field, problem_with, type_into
 from evalset_tui.agent.completion import Completion
 from evalset_tui.agent.knowing import knowledge
 from evalset_tui.draw.inks import ink_style
 from evalset_tui.draw.json_text import tokens
-from evalset_tui.draw.true_text import LONGEST_WRAPPED_LINE, TrueTextArea, problem_text
+from evalset_tui.draw.true_text import TrueTextArea, plain_newlines, problem_text
 from evalset_tui.draw.wrap import breaks
 
 if TYPE_CHECKING:
@@ -63,11 +63,6 @@ class FieldEditor(TrueTextArea):
     @property
     def text_before_cursor(self) -> str | None:
         return self.true_text[: self.true_offset(self.cursor_location)] if self.is_open else None
-
-    @property
-    def selected_text(self) -> str:
-        start, end = sorted(map(self.true_offset, self.selection))
-        return self.true_text[start:end]
 
     def open(self, field: Field, *, select_all: bool = False) -> None:
         """Start typing in a field, or go on with its draft."""
@@ -116,32 +111,21 @@ class FieldEditor(TrueTextArea):
 
     def edit(self, edit: Edit) -> EditResult:
         # The other panes are updated here and not on `Changed`, which would wait for a frame.
-        typed = edit.text.replace("\r\n", "\n").replace("\r", "\n")
         if self.field is not None and self.field.kind == "line":
-            typed = typed.strip("\n").replace("\n", " ")
+            edit.text = plain_newlines(edit.text).strip("\n").replace("\n", " ")
         if not self._ui.document.continues(self._run):
             self.field = self.current_field()
-        start, end = self.true_offset(edit.top), self.true_offset(edit.bottom)
-        if self.true_text[start - 1 : start + 1] == "\r\n":  # one line end, not to be parted
-            top = (edit.top[0], edit.top[1] - 1)
-            edit.from_location, edit.to_location = top, top if start == end else edit.bottom
-            start, end = start - 1, end - (start == end)
-        removed = self.true_text[start:end]
-        self.true_text = self.true_text[:start] + typed + self.true_text[end:]
-        edit.text = visible(typed)
-        if len(typed) > LONGEST_WRAPPED_LINE:
-            self.soft_wrap &= max(map(len, typed.split("\n"))) <= LONGEST_WRAPPED_LINE
+        before = self.true_text
         with self.prevent(TextArea.Changed, TextArea.SelectionChanged):
             result = super().edit(edit)
-        self.history.clear()  # undo is the document's
-        if self.field is not None and typed != removed:
+        if self.field is not None and self.true_text != before:
             ui, self.was_typed_in = self._ui, True
             self.problem = type_into(ui.document, self.field, self.true_text, self._run, self._memo)
             if self.completion:
                 self.completion.update()
             self._show_problem()
             ui.redraw()
-        return EditResult(result.end_location, removed)
+        return result
 
     def _replace_via_keyboard(
         self, insert: str, start: Location, end: Location
