@@ -12,6 +12,7 @@ from support.driver import private_copy
 from support.files import (
     RESPONSE,
     SAMPLE,
+    agent,
     legacy_case,
     legacy_set,
     user,
@@ -212,8 +213,12 @@ def test_a_citation_stays_on_its_words(old, new):
     assert json.loads(loaded.dumps()) == wanted
 
 
-def test_assigning_the_same_history_keeps_its_exchanges():
-    text = json.dumps(legacy_set(legacy_case([[user("a"), user("b")], []])))
+def test_an_exchange_that_opens_with_a_greeting_is_not_regrouped():
+    history = [[agent("Welcome"), user("a"), agent("b")]]
+    text = json.dumps(legacy_set(legacy_case(history)))
     loaded = evalset.loads(text)
     loaded.cases[0].history = loaded.cases[0].history
     assert loaded.dumps() == text
+    loaded.cases[0].prompt = "Another"
+    [case] = json.loads(loaded.dumps())["evaluations"]
+    assert case["conversationalInputs"]["conversationHistory"] == history

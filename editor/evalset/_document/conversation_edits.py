@@ -225,10 +225,12 @@ def _with_input(view: CaseView, history: list[Json], prompt: JsonObject | None) 
 def _regroup(messages: list[Json], old: list[Json]) -> list[Json]:
     """Start an exchange at each user message, as v1 does. Untouched odd exchanges stay."""
     # A greeting from the agent is an exchange of its own only while it comes first.
+    first = messages[0] if messages else None
     by_first = {
         id(exchange[0]): exchange
         for position, exchange in enumerate(old)
-        if exchange and (position or role_of(exchange[0], "history") == USER)
+        if exchange
+        and (position or role_of(exchange[0], "history") == USER or exchange[0] is first)
     }
     exchanges: list[Json] = []
     at = 0
