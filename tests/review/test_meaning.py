@@ -246,3 +246,19 @@ def test_criteria_in_both_spellings_equal_their_conversion():
     twice = {"expectedOutput": {"n": 1}, "expected_output": {"n": 1}}
     value = v1_set(v1_case(evaluationCriterias=dict.fromkeys("ab", twice)))
     assert_same(value, converted(value, "legacy"))
+
+
+@pytest.mark.parametrize("key", ["prompt", "toolsToSimulate"])
+def test_a_strategy_that_loses_an_empty_key_stops_mocking(key):
+    whole = v1_set(v1_case(mockingStrategy={"type": "llm", "prompt": "", "toolsToSimulate": []}))
+    lacking = remove_at(whole, ("evaluations", 0, "mockingStrategy", key))
+    strategy = sdk_load(json.dumps(lacking)).evaluations[0].mocking_strategy
+    assert type(strategy).__name__ == "UnknownMockingStrategy"
+    assert len(told(whole, lacking)) == 1
+    assert json.loads(reverted(whole, lacking)) == whole
+
+
+def test_a_batch_size_in_snake_case_is_the_same():
+    camel, snake = (legacy_set(**{key: 5}) for key in ("batchSize", "batch_size"))
+    assert_same(camel, snake)
+    assert json.loads(reverted(camel, {**snake, "batch_size": 6})) == camel

@@ -72,7 +72,10 @@ def header_facts(sheet: Sheet, header: JsonObject) -> Facts:
             facts[key] = fact(key, settings, *spellings(key))
     if flag(field(header, key := "agentMemoryEnabled")):
         facts[key] = fact(key, True, *spellings(key))
-    rest = other_keys(sheet, header, read)
+    rest = dict(other_keys(sheet, header, read))
+    for key in ("batchSize", "timeoutMinutes"):
+        if (written := spelled(header, key)) in rest:
+            rest[key] = rest.pop(written)
     return facts | {f'"{key}"' if key in facts else key: rest[key] for key in rest}
 
 

@@ -66,6 +66,10 @@ def _strategy(sheet: Sheet, case: JsonObject, key: str, what: str) -> dict[str, 
         value = _tools(sheet, strategy[inner]) if name == "tools" else _pruned(strategy[inner])
         if not is_blank(value):
             facts[name] = fact(name, value, (key, inner))
+    if what == "tool" and strategy.get("type") == "llm":
+        for inner in ("prompt", "toolsToSimulate"):  # either may be empty, but must be there
+            if field(strategy, inner) is None:
+                facts[known[inner]] = fact(known[inner], "(missing)", (key, inner))
     return facts
 
 
