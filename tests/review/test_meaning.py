@@ -28,7 +28,7 @@ from support.files import (
     v1_message,
     v1_set,
 )
-from support.sdk import sdk_accepts
+from support.sdk import sdk_accepts, sdk_load
 
 
 def chat(*turns, **keys):
