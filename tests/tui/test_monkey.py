@@ -11,7 +11,7 @@ from textual.screen import Screen
 
 import evalset_tui
 from evalset._base.settings import settings_path
-from support.files import RESPONSE, SAMPLE, v1_message
+from support.files import RESPONSE, SAMPLE, v1_message, write_json
 from support.monkey import HOSTILE, LEAVING, SIZES, Monkey
 
 SEEDS = range(int(os.environ.get("EVALSET_MONKEY_SEEDS", "1")))
@@ -60,7 +60,7 @@ async def open_hostile_results(ui, chance):
 
     name, entries = ui.document.state.header["name"], list(map(entry, ui.document.cases))
     path = ui.path.with_name("results.txt")
-    path.write_text(json.dumps({"evaluationSetName": name, "evaluationSetResults": entries}))
+    write_json(path, {"evaluationSetName": name, "evaluationSetResults": entries})
     await ui.command("open a results file")
     await ui.paste(str(path))
     await ui.press("enter")
