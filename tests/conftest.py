@@ -1,5 +1,7 @@
 import io
 import os
+from importlib import import_module
+from pkgutil import walk_packages
 
 os.environ["UIPATH_TELEMETRY_ENABLED"] = "false"
 os.environ["UIPATH_TRACING_ENABLED"] = "false"
@@ -25,6 +27,12 @@ settings.load_profile("seeded")
 
 
 def pytest_collection_finish():
+    # Hypothesis draws on the literals of every module that is loaded, so its seeded examples
+    # would otherwise depend on which tests ran first.
+    for package in map(import_module, ("evalset", "evalset_tui")):
+        for module in walk_packages(package.__path__, f"{package.__name__}."):
+            if not module.name.endswith("__main__"):
+                import_module(module.name)
     collect_rarely()
 
 

@@ -2,14 +2,11 @@
 
 import json
 import os
-import pkgutil
 import sys
-from importlib import import_module
 
 import pytest
 from textual.screen import Screen
 
-import evalset_tui
 from evalset._base.settings import settings_path
 from support.files import RESPONSE, SAMPLE, v1_message, write_json
 from support.monkey import HOSTILE, LEAVING, SIZES, Monkey
@@ -105,11 +102,10 @@ async def test_staying_on_one_screen(editor, screen, seed, tmp_path):
     monkey.assert_nothing_is_lost()
 
 
+def descendants(kind):
+    return [each for child in kind.__subclasses__() for each in (child, *descendants(child))]
+
+
 def test_there_is_a_way_to_every_screen():
-    screens = {
-        value
-        for module in pkgutil.walk_packages(evalset_tui.__path__, "evalset_tui.")
-        for value in vars(import_module(module.name)).values()
-        if isinstance(value, type) and issubclass(value, Screen) and value.__module__ == module.name
-    }
-    assert {each.__name__ for each in screens} - {"Dialog", "Page"} == WAYS.keys()
+    ours = {each.__name__ for each in descendants(Screen) if "evalset_tui" in each.__module__}
+    assert ours - {"Dialog", "Page"} == WAYS.keys()
