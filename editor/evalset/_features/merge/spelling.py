@@ -34,7 +34,8 @@ def spelled_alike(*versions: Json) -> list[Json]:
             alike = _respelt(alike, paths, key)
     for holder in _STRATEGIES:  # the SDK writes out that a strategy has no model
         models = {path: get_at(alike, (*path, "model"), ...) for path in _objects(alike, holder)}
-        if None in models.values():
+        writers = [path[0] for path, model in models.items() if model is None]
+        if writers and 0 not in writers:  # a side did, and the base did not
             for path in (path for path, model in models.items() if model is ...):
                 if "prompt" in get_at(alike, path):
                     alike = set_at(alike, (*path, "model"), None)
