@@ -153,3 +153,20 @@ def test_an_agent_that_cannot_chat_is_noted(imported, tmp_path, is_conversationa
     write_json(tmp_path / "agent.json", {"type": "lowCode", "metadata": about})
     _, notes = imported(HI)
     assert ["takes no messages" in note for note in notes] == [True] * (not is_conversational)
+
+
+def test_each_turn_takes_a_malformed_case_whole(cli, tmp_path):
+    case = v1_case([v1_message("user", "Hi"), 7, v1_message("user", "Again")])
+    source, path = write_json(tmp_path / "from.json", v1_set(case)), tmp_path / "to.json"
+    code, _, err = cli("import", source, "--into", path, "--each-turn")
+    assert (code, "not split into turns: a message must be an object" in err) == (0, True)
+    assert [each.inputs for each in sdk_load(path).evaluations] == [case["inputs"]]
+
+
+@pytest.mark.parametrize("key", ["expectedOutput", "expectedAgentBehavior"])
+def test_criteria_that_a_case_cannot_hold_are_reported(cli, tmp_path, key):
+    case = v1_case(evaluationCriterias={"a": {key: [1]}})
+    source, path = write_json(tmp_path / "from.json", v1_set(case)), tmp_path / "to.json"
+    code, _, err = cli("import", source, "--into", path)
+    assert (code, f'no evaluator here takes this "{key}"' in err) == (0, True)
+    assert len(sdk_load(path).evaluations) == 1

@@ -100,7 +100,9 @@ def _map_criteria(
     case = case | {key: new}
     for name, value in common.items():
         is_held = any(field(criteria or {}, name) is not None for criteria in new.values())
-        if not is_held and not is_blank(value):
+        # Criteria can hold anything, but the SDK refuses a case that does.
+        fits = isinstance(value, dict | str if name == "expectedOutput" else str)
+        if not is_held and fits and not is_blank(value):
             case[spelled(case, name)] = value
         elif is_held and was_legacy and name == "expectedOutput":
             del case[name]

@@ -18,9 +18,9 @@ from evalset._document.value_edits import write_behavior
 from evalset._features.chats.chat import Chat
 from evalset._features.chats.notes import Note, Notes
 from evalset._features.chats.source import Source
-from evalset._formats.case_view import read_case
+from evalset._formats.case_view import CaseView, read_case
 from evalset._formats.keys import field
-from evalset._formats.model import USER
+from evalset._formats.model import USER, UnreadableError
 from evalset._formats.project import find_project
 from evalset._json.values import JsonObject, is_blank
 
@@ -91,12 +91,18 @@ class _Importer:
             for loss in losses:
                 notes.add(partial(lines.line, case.key, loss.path), loss.message)
             if self._each_turn:
-                view = read_case(value, self._format)
-                prompts = [turn.number for turn in view.history if turn.message.role == USER]
-                for number, position in enumerate(prompts, 1):
-                    name = self._fitter.names.take(f"{case.name} (turn {number})")
-                    yield forked(view, self._context, name, position)
+                try:
+                    yield from self._earlier_turns(read_case(value, self._format), case.name)
+                except UnreadableError as error:
+                    place = partial(lines.line, case.key, ())
+                    notes.add(place, f"a case is not split into turns: {error}")
             yield value
+
+    def _earlier_turns(self, view: CaseView, name: str) -> Iterator[JsonObject]:
+        prompts = [turn.number for turn in view.history if turn.message.role == USER]
+        for number, position in enumerate(prompts, 1):
+            own_name = self._fitter.names.take(f"{name} (turn {number})")
+            yield forked(view, self._context, own_name, position)
 
 
 def _note_last_turn(chat: Chat, prompt: int, notes: Notes) -> None:
