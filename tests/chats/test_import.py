@@ -170,3 +170,12 @@ def test_criteria_that_a_case_cannot_hold_are_reported(cli, tmp_path, key):
     code, _, err = cli("import", source, "--into", path)
     assert (code, f'no evaluator here takes this "{key}"' in err) == (0, True)
     assert len(sdk_load(path).evaluations) == 1
+
+
+def test_each_turn_expects_arguments_that_a_legacy_set_can_hold(cli, tmp_path):
+    called = v1_message("assistant", toolCalls=[{"name": "f", "input": "text"}])
+    source = v1_set(v1_case([v1_message("user", "Hi"), called, v1_message("user", "Again")]))
+    path = write_json(tmp_path / "to.json", legacy_set())
+    source = write_json(tmp_path / "from.json", source)
+    assert cli("import", source, "--into", path, "--each-turn")[0] == 0
+    assert transcript(path)[-1] == "assistant: f({'input': 'text'})"

@@ -13,7 +13,7 @@ from evalset._formats.conversion import SetContext
 from evalset._formats.model import AGENT, USER, Call, Format, Message, Result
 from evalset._formats.tool_criteria import derived_key, with_derived_criteria
 from evalset._formats.tool_names import tool_key
-from evalset._json.values import JsonObject
+from evalset._json.values import Json, JsonObject
 
 
 def case_from(
@@ -94,5 +94,10 @@ def _expecting_nothing(view: CaseView, context: SetContext) -> CaseView:
 
 def _as_expected(message: Message) -> Message:
     """An agent's answer spells tools as its model does, whatever the history calls them."""
-    calls = (Call(tool_key(call.name), call.arguments) for call in message.calls)
+    calls = (Call(tool_key(call.name), _as_object(call.arguments)) for call in message.calls)
     return Message(AGENT, message.texts, tuple(calls))
+
+
+def _as_object(arguments: Json) -> JsonObject | None:
+    """The SDK passes any arguments through in `inputs.messages`, but not in a legacy response."""
+    return arguments if isinstance(arguments, dict | None) else {"input": arguments}
