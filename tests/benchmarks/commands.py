@@ -47,37 +47,42 @@ def against_sdk(paths, rounds):
             "convert": [*EVALSET, "convert", path, "--to", "v1", "-o", out],
             "check": [*EVALSET, "check", path],
         }
-        times, memory = _take_turns(commands, rounds * 2 if size == 100 else min(rounds, 3))
+        times, memory = _take_turns(commands, rounds * 2 if size == 100 else rounds)
         what = f"`convert`, {size:,} cases"
         row(what, times["convert"], times["sdk"], 1 / 4)
         row(f"{what}: memory", memory["convert"], memory["sdk"], 1 / 2, unit="MiB")
     row("`check`, 10,000 cases", times["check"], times["sdk"], 1 / 3)
 
 
-def growth(paths, rounds):
-    times = defaultdict(list)
-    for size in (1000, 10_000):
-        path, folder = paths[size], paths[size].parent
-        v1, ours, chats = folder / "v1.json", folder / "ours.json", folder / "chats.jsonl"
+def _jobs(path):
+    """Every command's words for this set, in an order that makes the files which they need."""
+    v1, ours, chats, new = (path.with_suffix(f".{name}") for name in ("v1", "ours", "chats", "new"))
+    ours.write_bytes(path.read_bytes().replace(b"Prompt00001", b"Changed"))
+    new.unlink(missing_ok=True)
+    if not chats.exists():
         with open(chats, "wb") as file:
             export = [*EVALSET, "export", path, "--as", "openai"]
             subprocess.run(export, stdout=file, stderr=subprocess.DEVNULL, check=True)
-        commands = {
-            "convert": ["convert", path, "--to", "v1", "-o", v1],
-            "convert --to legacy": ["convert", v1, "--to", "legacy"],
-            "check": ["check", path],
-            "diff": ["diff", path, v1],
-            "show": ["show", path],
-            "merge": ["merge", path, ours, v1],
-            "export": ["export", path, "--as", "openai"],
-            "import": ["import", chats, "--into", folder / "imported.json"],
-        }
-        for _ in range(min(rounds, 3) if size == 1000 else 1):
-            ours.write_bytes(path.read_bytes().replace(b"Prompt00001", b"Changed"))
-            (folder / "imported.json").unlink(missing_ok=True)
-            for name, words in commands.items():
-                times[name, size].append(measure([*EVALSET, *words])[0])
+    return {
+        "convert": ["convert", path, "--to", "v1", "-o", v1],
+        "convert --to legacy": ["convert", v1, "--to", "legacy"],
+        "check": ["check", path],
+        "diff": ["diff", path, v1],
+        "show": ["show", path],
+        "merge": ["merge", path, ours, v1],
+        "export": ["export", path, "--as", "openai"],
+        "import": ["import", chats, "--into", new],
+    }
+
+
+def growth(paths, rounds):
+    times = defaultdict(list)
+    for _ in range(min(rounds, 3)):
+        jobs = {size: _jobs(paths[size]) for size in (1000, 10_000)}
+        for name in jobs[1000]:
+            for size in jobs:
+                times[name, size].append(measure([*EVALSET, *jobs[size][name]])[0])
     what = "`diff` of 1,000 cases and their migration, against `convert`"
     row(what, times["diff", 1000], times["convert", 1000], 3)
-    for name in commands:
+    for name in jobs[1000]:
         row(f"`{name}`, 10,000 cases against 1,000", times[name, 10_000], times[name, 1000], 12)

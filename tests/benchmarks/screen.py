@@ -57,7 +57,7 @@ class Typist:
 def first_frame(paths, rounds):
     for size, target in ((1000, 1.5), (10_000, 2.5)):
         ours, bare = [], []
-        for _ in range(rounds * 2):
+        for _ in range(rounds * 4):
             with Term(BARE) as term:
                 bare.append(term.wait_for("Ready", PATIENCE))
             with editor(paths[size]) as term:
