@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
@@ -102,17 +102,27 @@ class CaseLines(CursorView):
 class FilterInput(Input):
     virtual_size = reactive(Size(0, 0))  # Input's own lays the screen out again at every key
 
+    def __init__(self, on_change: Callable[[], None]) -> None:
+        super().__init__(placeholder="filter by name or text", compact=True, select_on_focus=False)
+        self.cursor_blink = self.display = False
+        self._changed = on_change
+
+    def watch_value(self) -> None:
+        """Straight away: by way of `Input.Changed`, the list would follow a frame later."""
+        if (
+            self.is_mounted
+            and self.display
+            and self.check_message_enabled(self.Changed(self, self.value))
+        ):
+            self._changed()
+
 
 class CasesPane(Container):
     def __init__(self, ui: Editor) -> None:
         super().__init__(id="cases")
         self._ui = ui
         self.lines = CaseLines(ui)
-        self.filter = FilterInput(
-            placeholder="filter by name or text", compact=True, select_on_focus=False
-        )
-        self.filter.cursor_blink = False
-        self.filter.display = False
+        self.filter = FilterInput(self._apply_filter)
         self._search = CaseSearch()
         self._shown: tuple[object, ...] = ()
         self._marks_checked: tuple[int, object] = (0, None)
@@ -182,7 +192,7 @@ class CasesPane(Container):
         self.filter.display = True
         self._show(keys, keep_selection=False)
 
-    def on_input_changed(self) -> None:
+    def _apply_filter(self) -> None:
         """Names match at once. In a big set, the cases that match by their text follow."""
         self.workers.cancel_group(self, "search")
         if not (query := self.filter.value.strip()):
