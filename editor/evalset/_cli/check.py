@@ -12,7 +12,17 @@ from pathlib import Path
 from evalset._base.errors import EvalSetError
 from evalset._base.settings import load_settings
 from evalset._base.text import counted, one_line
-from evalset._cli.console import FAILED, FOUND_PROBLEMS, OK, STDIN, emit, open_set, tell, tell_error
+from evalset._cli.console import (
+    FAILED,
+    FOUND_PROBLEMS,
+    OK,
+    STDIN,
+    STDIN_NAME,
+    emit,
+    open_set,
+    tell,
+    tell_error,
+)
 from evalset._document.discovery import find_sets, is_among_sets, json_files, may_be_a_set
 from evalset._document.document import Document
 from evalset._document.state import NotASetError
@@ -84,7 +94,7 @@ def _is_something_else(path: Path, opened: Document | EvalSetError) -> bool:
 
 def _sets(name: str) -> Iterator[tuple[str, Document | EvalSetError]]:
     if name == STDIN or not os.path.isdir(name):
-        yield "<stdin>" if name == STDIN else name, _opened(name)
+        yield STDIN_NAME if name == STDIN else name, _opened(name)
         return
     found = set()
     for path, document, error in find_sets(Path(name)):

@@ -17,6 +17,7 @@ OK = 0
 FOUND_PROBLEMS = 1
 FAILED = 2
 STDIN = "-"
+STDIN_NAME = "<stdin>"  # in messages
 
 
 def replace_closed_streams() -> None:
@@ -58,9 +59,13 @@ def emit_json(chunks: Iterable[str]) -> None:
     emit(map(escape_unsafe, chunks) if sys.stdout.isatty() else chunks)
 
 
+def read_stdin() -> bytes:
+    with errors_in(STDIN_NAME):
+        return read_stream(sys.stdin.buffer)
+
+
 def open_set(name: str) -> Document:
     """The set in a file, or on standard input."""
     if name == STDIN:
-        with errors_in("<stdin>"):
-            return Document.from_bytes(read_stream(sys.stdin.buffer), "<stdin>")
+        return Document.from_bytes(read_stdin(), STDIN_NAME)
     return Document.open(Path(name))

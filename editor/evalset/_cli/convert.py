@@ -18,6 +18,7 @@ from evalset._cli.console import (
     FOUND_PROBLEMS,
     OK,
     STDIN,
+    STDIN_NAME,
     emit_json,
     open_set,
     tell,
@@ -111,7 +112,7 @@ def _sources(names: Sequence[str]) -> Iterator[tuple[str, Document] | EvalSetErr
     for name in names:
         if not _is_folder(name):
             try:
-                yield "<stdin>" if name == STDIN else name, open_set(name)
+                yield STDIN_NAME if name == STDIN else name, open_set(name)
             except EvalSetError as error:
                 yield error
             continue

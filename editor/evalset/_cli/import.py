@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import argparse
 import os
-import sys
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.text import counted
-from evalset._cli.console import OK, STDIN, tell
+from evalset._cli.console import OK, STDIN, STDIN_NAME, read_stdin, tell
 from evalset._cli.new import FORMAT_HELP, deliver
 from evalset._document.creating import new_set
 from evalset._document.document import Document
 from evalset._features.chats.importing import append, prepare
 from evalset._features.chats.source import Source, read_file, read_source
 from evalset._formats.model import FORMATS
-from evalset._json.files import read_stream
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -62,5 +60,5 @@ def run(arguments: argparse.Namespace) -> int:
 def _read(name: str) -> Source:
     if name != STDIN:
         return read_file(Path(name))
-    with errors_in("<stdin>"):
-        return read_source(read_stream(sys.stdin.buffer), "<stdin>")
+    with errors_in(STDIN_NAME):
+        return read_source(read_stdin(), STDIN_NAME)

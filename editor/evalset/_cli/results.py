@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
-from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, open_set
+from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, STDIN_NAME, open_set, read_stdin
 from evalset._cli.score_table import show_results
 from evalset._features.running.last_scores import with_previous
 from evalset._features.running.results import load_results
@@ -25,7 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise EvalSetError("only one of the two can come from standard input")
     document = open_set(arguments.file)
     if arguments.results == STDIN:
-        results = load_results(sys.stdin.buffer.read(), "<stdin>", document)
+        results = load_results(read_stdin(), STDIN_NAME, document)
     else:
         results = load_results(read_bytes(Path(arguments.results)), arguments.results, document)
     show_results(with_previous(results, document.path, document.state), as_json=arguments.json)

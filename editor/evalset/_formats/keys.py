@@ -6,12 +6,12 @@ import re
 from functools import cache
 
 from evalset._json.values import Json, JsonObject, JsonPath, equal, is_blank
+from evalset._json.write import SURROGATE
 
 RESPONSE_KEY = "uipath__agent_response_messages"
 EPOCH = "1970-01-01T00:00:00.000Z"
 
 _TRUE_WORDS = {"1", "on", "t", "true", "y", "yes"}
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @cache
@@ -46,7 +46,7 @@ def cut_keys(holder: Json) -> list[str]:
     """Keys with a lone surrogate. An SDK model that keeps unknown keys refuses them."""
     if not isinstance(holder, dict) or "".join(holder).isascii():
         return []
-    return list(filter(_SURROGATE.search, holder))
+    return list(filter(SURROGATE.search, holder))
 
 
 def flag(value: Json) -> bool | None:

@@ -10,7 +10,7 @@ from evalset._base.align import shared_ends
 from evalset._json.style import INLINE, PRETTY, Style
 from evalset._json.values import Json, Number
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
+SURROGATE = re.compile("[\ud800-\udfff]")
 _ONE_CHARACTER = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|.", re.DOTALL)
 
 
@@ -54,7 +54,7 @@ def escape_surrogates(json_text: str) -> str:
     """Half an emoji has no UTF-8 form, so it stays an escape."""
     if json_text.isascii():
         return json_text
-    return _SURROGATE.sub(lambda half: f"\\u{ord(half[0]):04x}", json_text)
+    return SURROGATE.sub(lambda half: f"\\u{ord(half[0]):04x}", json_text)
 
 
 def rewrite_string(old_text: str, old: str, new: str, style: Style) -> str:
