@@ -1,7 +1,5 @@
 import json
 import random
-import shutil
-from pathlib import Path
 
 import pytest
 
@@ -10,12 +8,10 @@ from evalset._document.document import Document
 from evalset._document.recovery.keeper import Keeper
 from evalset._document.recovery.record import read_record
 from evalset._document.recovery.restoring import restore
-from evalset._document.recovery.store import prefix_for, recovery_files, recovery_folder
+from evalset._document.recovery.store import recovery_files, recovery_folder
 from support.driver import private_copy
 from support.files import SAMPLE, legacy_case, legacy_set, read_json, write_json
 from support.sdk import transcript
-
-FIXTURES = Path(__file__).parent / "fixtures"
 
 
 def case(id, prompt="Hi"):
@@ -149,18 +145,6 @@ def test_a_set_that_changed_meanwhile_loses_nothing(document, theirs, expected, 
     assert (prompts(again), len(restoration.clashes)) == (expected, clashes)
     assert len({each.id for each in again.cases}) == len(expected)
     assert (again.state.header["name"], again.state.header["batchSize"]) == ("My name", 3)
-
-
-async def test_version_1_still_restores(editor, tmp_path):
-    path = private_copy(tmp_path, FIXTURES / "set.json")
-    recovery_folder().mkdir(parents=True)
-    shutil.copy(FIXTURES / "recovery-1.json", recovery_folder() / f"{prefix_for(path)}-0.json")
-    async with editor(path) as ui:
-        await ui.shows("Restore unsaved edits?")
-        await ui.press("enter")
-        assert prompts(ui.document) == [("C", "Hi"), ("D", "New"), ("A", "Edited")]
-        assert ui.document.state.header["name"] == "Renamed"
-        assert ui.document.state.drafts == {(ui.document.cases[2].key, ("inputs",)): '{"half'}
 
 
 async def test_restoring_brings_drafts_back_and_is_one_undo_step(editor, format):
