@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("support")
 
-from evalset._base.garbage import collect_rarely  # noqa: E402
+from evalset._base.gc_tuning import raise_gc_threshold  # noqa: E402
 from evalset._cli.main import main  # noqa: E402
 from support.driver import editing  # noqa: E402
 
@@ -33,7 +33,7 @@ def pytest_collection_finish():
         for module in walk_packages(package.__path__, f"{package.__name__}."):
             if not module.name.endswith("__main__"):
                 import_module(module.name)
-    collect_rarely()
+    raise_gc_threshold()
 
 
 @pytest.fixture(autouse=True)

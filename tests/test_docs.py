@@ -2,7 +2,7 @@
 
 import re
 
-from evalset_tui.preferences import load_preferences
+from evalset_tui.shell.preferences import load_preferences
 from support.driver import private_copy
 from support.files import ROOT, SAMPLES, write_settings
 from support.key_reference import PAGE, key_reference

@@ -5,12 +5,12 @@ import pytest
 
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
-from evalset._features.evaluators import files
-from evalset._features.evaluators.attaching import attach, detach
-from evalset._features.evaluators.kinds import LEGACY_TRAJECTORY, V1_KINDS, kind_of_evaluator
-from evalset._formats.copies import stored
-from evalset._formats.evaluators import Evaluator
-from evalset._formats.header import evaluator_ids
+from evalset._features.evaluators import settings
+from evalset._features.evaluators.attach import plan_attach, plan_detach
+from evalset._model.evaluator_kinds import LEGACY_TRAJECTORY, V1_KINDS, kind_of_evaluator
+from evalset._model.evaluators import Evaluator
+from evalset._model.expectations import stored_copies
+from evalset._model.header import evaluator_ids
 from support.checking import v1_evaluator
 from support.files import read_json, real_sets, v1_case, v1_set
 from support.sdk import sdk_evaluator, sdk_load
@@ -61,7 +61,7 @@ EXACT, OLD = evaluator("exact-match"), Evaluator("new", Path(), {"category": 0, 
 )
 def test_attaching_gives_criteria_only_where_they_have_one_meaning(new, criteria, own, given):
     document = one_case(criteria, **own)
-    plan = attach(document, new)
+    plan = plan_attach(document, new)
     assert done(document, plan).evaluations[0].evaluation_criterias.get("new", "skipped") == given
     assert plan.left == (given == "skipped")
 
@@ -78,7 +78,7 @@ def test_attaching_gives_criteria_only_where_they_have_one_meaning(new, criteria
 )
 def test_detaching_never_loses_an_only_copy(criteria, own, after, own_after):
     document = one_case(criteria, **own)
-    loaded = done(document, detach(document, "a"))
+    loaded = done(document, plan_detach(document, "a"))
     case = loaded.evaluations[0]
     assert (loaded.evaluator_refs, case.evaluation_criterias) == (["b"], after)
     assert case.expected_output == own_after
@@ -88,14 +88,14 @@ def test_detaching_never_loses_an_only_copy(criteria, own, after, own_after):
 def test_real_sets_keep_every_expected_output_with_all_evaluators_detached(path):
     def outputs():
         return [
-            {repr(copy.value) for copy in stored(case.node.value, "v1", "expectedOutput")}
+            {repr(copy.value) for copy in stored_copies(case.node.value, "v1", "expectedOutput")}
             for case in document.cases
         ]
 
     document = Document.open(path)
     before = outputs()
     for each in evaluator_ids(document.state.header):
-        loaded = done(document, detach(document, each))
+        loaded = done(document, plan_detach(document, each))
         assert each not in [*loaded.evaluator_refs, *(c.ref for c in loaded.evaluator_configs)]
     assert outputs() == before
 
@@ -105,8 +105,8 @@ def test_renaming_a_real_evaluator_changes_only_that(path, tmp_path):
     for each in Document.open(path).evaluators.values():
         if (kind := kind_of_evaluator(each)) and sdk_builds(each.path):
             copy = Path(shutil.copyfile(each.path, tmp_path / "copy.json"))
-            old = files.settings_of(each, kind)
-            files.update(copy, kind, old, old | {"name": "Renamed"})
+            old = settings.settings_of(each, kind)
+            settings.update(copy, kind, old, old | {"name": "Renamed"})
             assert sdk_evaluator(copy).name == "Renamed"
             new_lines = set(copy.read_bytes().split(b"\n")) - set(
                 each.path.read_bytes().split(b"\n")
@@ -118,12 +118,14 @@ def test_renaming_a_real_evaluator_changes_only_that(path, tmp_path):
     ("name", "file"), [("../A b", "a-b"), ("中文", "evaluator"), ("NUL", "nul-2")]
 )
 def test_a_new_file_has_a_safe_name_and_replaces_none(tmp_path, name, file):
-    first, second = (files.create(tmp_path, V1_KINDS[0], {"name": name}, ()) for _ in range(2))
+    first, second = (settings.create(tmp_path, V1_KINDS[0], {"name": name}, ()) for _ in range(2))
     assert first.path == tmp_path / f"{file}.json" and first.id != second.id
     assert read_json(first.path)["id"] == first.id
 
 
 def test_a_legacy_trajectory_prompt_needs_its_placeholders(tmp_path):
     with pytest.raises(EvalSetError, match="must hold"):
-        files.create(tmp_path, LEGACY_TRAJECTORY, {"name": "T", "model": "m", "prompt": "Hm"}, ())
+        settings.create(
+            tmp_path, LEGACY_TRAJECTORY, {"name": "T", "model": "m", "prompt": "Hm"}, ()
+        )
     assert not list(tmp_path.iterdir())

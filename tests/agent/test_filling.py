@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalset._features.agent.filling import Filling, text_of, value_of
-from evalset._features.agent.slots import slots_of
-from evalset._formats.project import find_project
+from evalset._features.agent.form_fields import form_fields
+from evalset._features.agent.form_values import FormValues, text_of, value_of
+from evalset._project.agent_files import find_project
 from support.files import REAL, needs_real
 
 WORDS = [
@@ -32,10 +32,10 @@ JUNK = st.recursive(
 
 
 def filled(schema, text):
-    slots = slots_of({"properties": {"k": schema}}, {})
-    filling = Filling(slots, {})
-    filling.type(0, text)
-    return filling.problems.get(0, filling.value)
+    slots = form_fields({"properties": {"k": schema}}, {})
+    values = FormValues(slots, {})
+    values.type(0, text)
+    return values.problems.get(0, values.value)
 
 
 @pytest.mark.parametrize(
@@ -60,16 +60,16 @@ def test_typed_text_becomes_the_schemas_type(schema, text, result):
 
 @given(st.lists(st.text('a ,"\n中', max_size=5), min_size=1, max_size=4))
 def test_a_list_reads_back_as_it_is_shown(items):
-    (slot,) = slots_of(None, {"k": items})
+    (slot,) = form_fields(None, {"k": items})
     assert value_of(slot, text_of(slot, items)) == items
 
 
 @given(JUNK, JUNK)
 def test_any_schema_gives_a_form_that_keeps_the_value(schema, held):
     value = {"k": held, "other": 1}
-    filling = Filling(slots_of({"properties": {"k": schema}}, value), value)
-    filling.type(len(filling.slots) - 1, "2")
-    assert filling.value == {"k": held, "other": 2}
+    values = FormValues(form_fields({"properties": {"k": schema}}, value), value)
+    values.type(len(values.slots) - 1, "2")
+    assert values.value == {"k": held, "other": 2}
 
 
 @needs_real
@@ -80,4 +80,4 @@ def test_every_real_schema_has_a_field_for_each_property():
     schemas += [schema for each in entries for schema in (each.input_schema, each.output_schema)]
     assert len(schemas) > 10
     for schema in schemas:
-        assert {slot.path[0] for slot in slots_of(schema, {})} == set(schema["properties"])
+        assert {slot.path[0] for slot in form_fields(schema, {})} == set(schema["properties"])

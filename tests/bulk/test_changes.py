@@ -5,12 +5,12 @@ import pytest
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset._document.state import read_state
-from evalset._features.bulk.changes import changed_cases
 from evalset._features.bulk.rename_tool import find_renames, used_tools
 from evalset._features.bulk.replace import Query, find_replacements
+from evalset._features.bulk.text_changes import changed_cases
 from evalset._features.coverage.survey import survey
-from evalset._formats.project import Project, Tool
 from evalset._json.values import set_at, walk
+from evalset._model.agent import Project, Tool
 from support.files import SAMPLE, agent, legacy_case, legacy_set, read_json, v1_case, v1_set
 
 

@@ -1,16 +1,16 @@
 import random
 
-from evalset._document.converting import convert
 from evalset._document.document import Document
+from evalset._document.set_conversion import convert_set
 from evalset._features.coverage import near_duplicates as search
 from evalset._features.coverage.near_duplicates import near_duplicates
 from evalset._features.coverage.survey import survey
-from evalset._formats.project import Project, Tool
+from evalset._model.agent import Project, Tool
 from support.files import agent, legacy_case, legacy_set, user, v1_case, v1_set
 
 
 def bars(value, format, project=None):
-    state = convert(Document.from_value(value), format).state
+    state = convert_set(Document.from_value(value), format).state
     return {
         section.title: {
             bar.label: "".join(state.case(key).name for key in bar.cases) for bar in section.bars

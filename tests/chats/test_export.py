@@ -7,8 +7,8 @@ from markdown_it import MarkdownIt
 
 from evalset._base.text import visible
 from evalset._document.document import Document
-from evalset._features.chats.exporting import Export
-from evalset._features.chats.to_markdown import to_markdown
+from evalset._features.exporters.export import Export
+from evalset._features.exporters.markdown import to_markdown
 from support.files import (
     RESPONSE,
     SAMPLE,

@@ -6,8 +6,8 @@ import pytest
 
 from evalset import EvalSetError
 from evalset._document.document import Document
-from evalset._features.chats.importing import prepare
-from evalset._features.chats.source import read_source
+from evalset._features.importers.batches import prepare
+from evalset._features.importers.sources import read_source
 from support.chats import CHATS, HELLO, HI, block, call, say
 from support.files import legacy_set, v1_message, v1_set
 from support.sdk import assert_agent_can_read

@@ -8,7 +8,7 @@ from collections import Counter
 
 import pytest
 
-from evalset._features.check.evaluator_files import faults
+from evalset._features.check.rules.evaluator_files import faults
 from evalset._json.values import get_at, remove_at, set_at, update_at, walk
 from support.checking import (
     codes,

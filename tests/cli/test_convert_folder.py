@@ -99,7 +99,7 @@ def test_a_failing_last_write_undoes_all(
     cli, folder, monkeypatch, step, error, expected, has_links
 ):
     before = contents(folder)
-    monkeypatch.setattr("evalset._json.atomic._WAITS_FOR_WINDOWS", ())
+    monkeypatch.setattr("evalset._base.atomic_write._WAITS_FOR_WINDOWS", ())
     fail_from_call(monkeypatch, step, [2], error)
     fail_from_call(monkeypatch, "link", () if has_links else range(9), OSError())
     code, _, err = cli("convert", folder, *TO_V1)

@@ -3,8 +3,8 @@ import json
 import pytest
 from jsonschema import Draft202012Validator
 
-from evalset._formats.header import format_of
 from evalset._formats.json_schema import json_schema
+from evalset._model.header import format_of
 from support.files import (
     SAMPLE,
     agent,

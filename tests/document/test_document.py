@@ -7,10 +7,10 @@ from evalset import EvalSetError
 from evalset._document import conversation_edits as edits
 from evalset._document.document import Document
 from evalset._document.fields import part_field, type_into
-from evalset._document.lines import LineFinder
+from evalset._document.line_finder import LineFinder
 from evalset._formats.blank import duplicate_case
-from evalset._formats.case_view import read_case
-from evalset._formats.model import AGENT, USER, Attachment, Call, Message, Part, Result
+from evalset._model.case_view import read_case
+from evalset._model.messages import AGENT, USER, Attachment, Call, Message, Part, Result
 from support.driver import private_copy
 from support.files import SAMPLE, STUDIO_EXPORT, agent, legacy_case, legacy_set, needs_real, user
 from support.sdk import assert_agent_can_read, sdk_view
@@ -108,7 +108,7 @@ def test_the_same_edits_mean_the_same_in_both_formats(tmp_path, seed):
 
 def test_a_stamp_lasts_until_the_case_changes_again(tmp_path, monkeypatch):
     clock = iter(["first", "second"])
-    monkeypatch.setattr("evalset._document.stamping.now", lambda: next(clock))
+    monkeypatch.setattr("evalset._document.timestamps.now", lambda: next(clock))
     path = private_copy(tmp_path, legacy_set(legacy_case(), legacy_case()))
     document = Document.open(path)
 

@@ -1,8 +1,8 @@
 import pytest
 
 from evalset import EvalSetError
+from evalset._document.case_adapter import CaseAdapter
 from evalset._document.document import Document
-from evalset._document.fitting import Fitter
 from support.files import (
     RESPONSE,
     SAMPLE,
@@ -19,8 +19,8 @@ EMPTY = {"legacy": legacy_set(id="target"), "v1": v1_set(id="target")}
 
 
 def fit_all(source, target):
-    fitter = Fitter(target)
-    adopted = [fitter.fit(source, case) for case in source.cases]
+    adapter = CaseAdapter(target)
+    adopted = [adapter.fit(source, case) for case in source.cases]
     with target.edit("Adopt") as transaction:
         transaction.insert(len(target.cases), *(each.value for each in adopted))
     return "".join(target.chunks()), [loss.message for each in adopted for loss in each.losses]

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalset._formats.project import find_project
 from evalset._formats.schema_check import schema_checker
-from evalset._formats.tool_names import sanitize_tool_name
+from evalset._model.tool_names import sanitize_tool_name
+from evalset._project.agent_files import find_project
 from support.files import REAL, SAMPLE, needs_real, write_json
 
 SET = "evals/eval-sets/set.json"

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from evalset._formats.case_view import read_case
-from evalset._formats.evaluators import Evaluator
-from evalset._formats.project import Tool
-from evalset._formats.tool_criteria import drifts, with_derived_criteria
 from evalset._json.values import set_at
+from evalset._model.agent import Tool
+from evalset._model.case_view import read_case
+from evalset._model.evaluators import Evaluator
+from evalset._model.tool_criteria import find_drifts, with_derived_criteria
 from support.checking import v1_evaluator
 from support.files import v1_case, v1_message
 
@@ -28,7 +28,7 @@ def test_criteria_follow_the_expected_response():
     assert criteria["order"] == {"toolCallsOrder": ["Web_Search", "Mail"]}
     assert criteria["args"] == {"toolCalls": [SEARCH, MAIL]}
     assert criteria["count"] == {"toolCallsCount": {"Web_Search": ["=", 1], "Mail": ["=", 1]}}
-    assert not list(drifts(read_case(DERIVED, "v1"), EVALUATORS))
+    assert not list(find_drifts(read_case(DERIVED, "v1"), EVALUATORS))
 
 
 @pytest.mark.parametrize(
@@ -52,8 +52,8 @@ def test_criteria_follow_the_expected_response():
 def test_drift(name, criteria, words):
     case = set_at(DERIVED, ("evaluationCriterias", name), criteria)
     tools = [Tool("Mail", "Mail", "tool", id="mail-id")]
-    found = list(drifts(read_case(case, "v1"), EVALUATORS, tools))
+    found = list(find_drifts(read_case(case, "v1"), EVALUATORS, tools))
     assert [words in drift.message for drift in found] == ([True] if words else [])
     for drift in found:
         mended = set_at(case, drift.path, drift.derived)
-        assert not list(drifts(read_case(mended, "v1"), EVALUATORS))
+        assert not list(find_drifts(read_case(mended, "v1"), EVALUATORS))

@@ -7,7 +7,7 @@ import pytest
 
 import evalset
 from evalset._document.discovery import find_sets
-from evalset._formats.model import other_format
+from evalset._model.messages import other_format
 from support.files import RESPONSE, SAMPLE, in_snake_case, read_json
 from support.sdk import sdk_view
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from evalset._json.plain import NotPlainError, parse_plain, write_plain
+from evalset._json.fast_path import NotPlainError, parse_plain, write_plain
 from evalset._json.style import Style
 from evalset._json.write import write
 from support.strategies import json_values

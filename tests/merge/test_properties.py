@@ -8,10 +8,10 @@ from itertools import cycle
 
 import pytest
 
-from evalset._document.converting import convert
 from evalset._document.document import Document
+from evalset._document.set_conversion import convert_set
 from evalset._document.state import read_state
-from evalset._features.merge.order import merge_order
+from evalset._features.merge.lists import merge_order
 from evalset._features.merge.sets import merge_sets
 from evalset._json.values import set_at, walk
 from support.files import agent, legacy_case, legacy_set, user
@@ -68,7 +68,7 @@ class Writer:
 
 
 def state(value, format):
-    return convert(Document.from_value(value), format).state
+    return convert_set(Document.from_value(value), format).state
 
 
 def words(value):

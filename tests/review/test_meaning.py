@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from evalset._features.review.sets import compare_sets
-from evalset._features.review.transcript import transcript
+from evalset._features.diff.sets import compare_sets
+from evalset._features.diff.transcript import transcript
 from evalset._json.tree import Node
 from evalset._json.values import remove_at, set_at
 from support.comparing import (

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evalset._base.errors import EvalSetError
-from evalset._document.converting import convert
-from evalset._features.review.reverting import revert_change
-from evalset._features.review.sets import compare_sets
-from evalset._features.review.transcript import transcript
+from evalset._document.set_conversion import convert_set
+from evalset._features.diff.revert import revert_change
+from evalset._features.diff.sets import compare_sets
+from evalset._features.diff.transcript import transcript
 from evalset._json.values import get_at, remove_at, set_at, walk, without
 from support.comparing import (
     DUMPS,
@@ -46,7 +46,7 @@ def test_public_sets_equal_their_conversions(path):
     if not sdk_accepts(path):
         return
     document = opened(text)
-    state, losses = convert(document, "v1" if document.format == "legacy" else "legacy")
+    state, losses = convert_set(document, "v1" if document.format == "legacy" else "legacy")
     other = "".join(state.chunks())
     if document.format == "legacy":
         assert_same(text, dumped(text))

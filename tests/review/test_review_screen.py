@@ -3,9 +3,9 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from evalset._features.review.subjects import Baseline, gather
-from evalset_tui.review.app import ReviewApp
-from evalset_tui.review.screen import Review
+from evalset._features.diff.review import Baseline, collect_sets
+from evalset_tui.features.review.app import ReviewApp
+from evalset_tui.features.review.screen import ReviewScreen
 from support.driver import Driver
 from support.files import (
     SAMPLE,
@@ -40,7 +40,7 @@ def path(repo):
 
 @asynccontextmanager
 async def reviewing(folder, size=(160, 45)):
-    app = ReviewApp(gather(Baseline(), folder, None), Baseline(), folder)
+    app = ReviewApp(collect_sets(Baseline(), folder, None), Baseline(), folder)
     async with app.run_test(size=size) as pilot:
         ui = Driver(app, pilot, folder)
         await ui.shows("Review")
@@ -140,7 +140,7 @@ async def test_a_folder_is_reviewed_set_by_set_without_losing_a_revert(repo, pat
         await ui.press("q")
         await ui.shows("the other.json has unsaved changes")
         await ui.press("k")
-        assert isinstance(ui.app.screen, Review)
+        assert isinstance(ui.app.screen, ReviewScreen)
         await ui.press("q", "s")
         assert ui.app._exit
     assert repo.git("status", "--porcelain") == ""
@@ -225,9 +225,9 @@ async def test_the_mouse_picks_a_change_and_f_widens_to_a_folder(editor, repo, p
 
 
 async def test_a_long_comparison_says_how_far_it_has_come(path, monkeypatch):
-    monkeypatch.setattr("evalset._features.review.subjects._TELL_EVERY", 1)
+    monkeypatch.setattr("evalset._features.diff.review._TELL_EVERY", 1)
     said = []
-    monkeypatch.setattr(Review, "_say", lambda _, message, ink="": said.append(message))
+    monkeypatch.setattr(ReviewScreen, "_say", lambda _, message, ink="": said.append(message))
     async with reviewing(path.parent) as ui:
         await ui.press("3")
         await ui.shows("[conversion to v1]")
@@ -254,7 +254,7 @@ async def test_a_set_that_cannot_be_converted_is_named_without_its_path(editor):
 
 
 async def test_the_review_follows_the_file(repo, path, monkeypatch):
-    monkeypatch.setattr("evalset_tui.safety.outside_changes.POLL", 0.05)
+    monkeypatch.setattr("evalset_tui.files.reload.POLL", 0.05)
     async with reviewing(repo.root) as ui:
         write_json(path, shop("It is lost."))
         await ui.shows("+ Agent  It is lost.")

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 from textual.app import App
 
-from evalset._base.word_diff import word_diff
-from evalset_tui.draw.side_by_side import Cell, Pair, SideBySide, heading
+from evalset._base.diff import word_diff
+from evalset_tui.ui.side_by_side import Cell, Pair, SideBySide, heading
 
 
 def changed(before, after):

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalset._base.errors import EvalSetError
-from evalset._features.running.output_file import read_output
-from evalset._features.running.results import score_text
+from evalset._features.runs.output_file import read_output
+from evalset._features.runs.results import score_text
 from evalset._json.values import set_at, walk
 from support.files import REAL, SAMPLE, STUDIO_EXPORT, needs_real, v1_case, v1_set, write_json
 

@@ -10,10 +10,10 @@ import pytest
 
 from evalset._base.settings import settings_path
 from evalset._document.document import Document
-from evalset._features.running.failures import LOGIN, gist, why_not_run
-from evalset._features.running.runner import dotenv_notes, find_command
-from evalset._formats.case_view import read_case
-from evalset._formats.tool_criteria import with_derived_criteria
+from evalset._features.runs.failures import LOGIN, error_summary, why_not_run
+from evalset._features.runs.runner import dotenv_notes, find_command
+from evalset._model.case_view import read_case
+from evalset._model.tool_criteria import with_derived_criteria
 from support.agents import HANGS, wait_until
 from support.files import DATE, SAMPLE, read_json, unix_only, v1_set, write_json, write_settings
 
@@ -145,8 +145,8 @@ def test_the_opentelemetry_fault_has_a_remedy():
 
 def test_only_uipaths_refusal_is_taken_for_a_missing_login():
     refusal = "Client error '401 Unauthorized' for url 'https://{}/x'"
-    assert gist(refusal.format("cloud.uipath.com")) == LOGIN
-    assert "example.com" in gist(refusal.format("example.com"))
+    assert error_summary(refusal.format("cloud.uipath.com")) == LOGIN
+    assert "example.com" in error_summary(refusal.format("example.com"))
 
 
 def test_what_is_refused_before_anything_starts(project, cli, monkeypatch):

@@ -3,4 +3,4 @@ import pytest
 
 @pytest.fixture(autouse=True)
 def quick_polls(monkeypatch):
-    monkeypatch.setattr("evalset_tui.safety.outside_changes.POLL", 0.05)
+    monkeypatch.setattr("evalset_tui.files.reload.POLL", 0.05)

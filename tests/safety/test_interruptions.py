@@ -133,7 +133,7 @@ async def test_a_forms_draft_is_neither_stale_nor_left_behind(editor):
 @pytest.mark.parametrize("names", ["ba", "cab", "b"])
 async def test_a_draft_stays_with_its_call_through_an_external_edit(editor, monkeypatch, names):
     edited = json.dumps(with_calls(*names)["evaluations"][0])
-    monkeypatch.setattr("evalset_tui.system.external_editor.edit_text", lambda *_: edited)
+    monkeypatch.setattr("evalset_tui.ui.external_editor.edit_text", lambda *_: edited)
     async with editor(with_calls("a", "b"), case="One") as ui:
         await ui.select('{"of": "a"}')
         await ui.press("enter", "x", "escape", "E")
@@ -175,7 +175,7 @@ async def test_marking_an_error_twice_leaves_the_file_as_it_was(editor, flag):
 
 
 async def test_a_long_wait_shows_a_clock(editor, monkeypatch):
-    monkeypatch.setattr("evalset_tui.keyboard.typeahead.TICK", 0.01)
+    monkeypatch.setattr("evalset_tui.ui.typeahead.TICK", 0.01)
     done = threading.Event()
     async with editor(a_set()) as ui:
         waiting = ui.app.run_worker(ui.app.wait_for(done.wait))
@@ -197,7 +197,7 @@ async def test_a_draft_that_a_replacement_passed_by_says_so(editor, format):
 
 
 async def test_a_big_set_says_that_it_is_saving(editor, monkeypatch):
-    monkeypatch.setattr("evalset_tui.commands.waiting._MANY_CASES", 1)
+    monkeypatch.setattr("evalset_tui.shell.jobs._MANY_CASES", 1)
     async with editor(a_set(), case="One") as ui:
         said, say = [], ui.editor.say
         monkeypatch.setattr(ui.editor, "say", lambda *words: said.append(words[0]) or say(*words))
@@ -208,9 +208,9 @@ async def test_a_big_set_says_that_it_is_saving(editor, monkeypatch):
 
 async def test_the_list_of_sets_says_when_it_is_not_complete(editor, monkeypatch):
     done = threading.Event()
-    monkeypatch.setattr("evalset_tui.commands.opening._FIRST_LOOK", 0)
+    monkeypatch.setattr("evalset_tui.files.set_picker._FIRST_LOOK", 0)
     monkeypatch.setattr(
-        "evalset_tui.commands.opening.find_sets",
+        "evalset_tui.files.set_picker.find_sets",
         lambda folder, _: done.wait(60) and [(folder / "late.json", None, None)],
     )
     async with editor(a_set()) as ui:

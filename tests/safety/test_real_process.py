@@ -27,7 +27,7 @@ WAIT = 60
 CRASH_ON_HELP = """
 import sys
 from evalset._cli.main import main
-from evalset_tui.dialogs.reading import Read
+from evalset_tui.ui.dialogs.paragraphs import Read
 Read.__init__ = lambda *arguments: 1 / 0
 sys.exit(main())
 """

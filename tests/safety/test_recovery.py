@@ -3,12 +3,12 @@ import random
 
 import pytest
 
-from evalset._document.converting import convert, save_converted
 from evalset._document.document import Document
-from evalset._document.recovery.keeper import Keeper
+from evalset._document.recovery.autosave import Autosave
 from evalset._document.recovery.record import read_record
-from evalset._document.recovery.restoring import restore
+from evalset._document.recovery.restore import restore
 from evalset._document.recovery.store import recovery_files, recovery_folder
+from evalset._document.set_conversion import convert_set, save_converted
 from support.driver import private_copy
 from support.files import SAMPLE, legacy_case, legacy_set, read_json, write_json
 from support.sdk import transcript
@@ -35,7 +35,7 @@ def retype(document, at, prompt):
 
 
 def abandon(document):
-    Keeper(document).close()
+    Autosave(document).close()
     return recovery_files(document.path)[0]
 
 
@@ -54,7 +54,7 @@ def document(tmp_path):
 
 @pytest.mark.parametrize("seed", range(25))
 def test_any_history_is_restored_exactly(document, seed, monkeypatch):
-    monkeypatch.setattr("evalset._document.stamping.now", lambda: "now")
+    monkeypatch.setattr("evalset._document.timestamps.now", lambda: "now")
     chance = random.Random(seed)
     for step in [*chance.choices(range(9), k=25), 0]:
         at, word = chance.randrange(len(document.cases)), f"é{chance.random()}"
@@ -78,7 +78,7 @@ def test_any_history_is_restored_exactly(document, seed, monkeypatch):
             document.save()
         elif step == 8 and not document.state.drafts and chance.random() < 0.5:
             other = "v1" if document.format == "legacy" else "legacy"
-            save_converted(document, convert(document, other))
+            save_converted(document, convert_set(document, other))
             document.undo()
 
     def summary(each):
@@ -95,17 +95,17 @@ def test_any_history_is_restored_exactly(document, seed, monkeypatch):
 
 
 def test_each_write_holds_the_latest_edits(document):
-    keeper = Keeper(document)
+    autosave = Autosave(document)
     retype(document, 1, "First")
-    keeper.flush()
+    autosave.flush()
     retype(document, 1, "Second")
-    keeper.flush()
+    autosave.flush()
     with document.edit("edit") as transaction:
         transaction.set_draft(document.cases[1].key, ("inputs",), "{")
-    keeper.flush()
+    autosave.flush()
     with document.edit("edit") as transaction:
         transaction.remove(document.cases[0].key)
-    keeper.close()
+    autosave.close()
     [entry] = read_record(*recovery_files(document.path))["cases"]
     assert (entry["position"], "Second" in entry["text"], len(entry["drafts"])) == (0, True, 1)
 
@@ -118,7 +118,7 @@ def test_only_what_changed_is_stored(tmp_path):
 
 def test_a_case_edited_again_after_a_save_gets_a_new_stamp(document, monkeypatch):
     clock = iter(["first", "second"])
-    monkeypatch.setattr("evalset._document.stamping.now", lambda: next(clock))
+    monkeypatch.setattr("evalset._document.timestamps.now", lambda: next(clock))
     retype(document, 0, "Saved")
     document.save()
     retype(document, 0, "Unsaved")
@@ -179,7 +179,7 @@ async def test_stray_keys_discard_nothing(editor, document):
 async def test_nothing_is_left_when_nothing_is_unsaved(editor, keys):
     async with editor(abc(), case="A", abandon=True) as ui:
         await ui.press("enter", "!")
-        ui.editor.keeper.flush()
+        ui.editor.autosave.flush()
         assert recovery_files(ui.path)
         await ui.press(*keys)
     assert list(recovery_folder().iterdir()) == []
@@ -188,7 +188,7 @@ async def test_nothing_is_left_when_nothing_is_unsaved(editor, keys):
 async def test_the_recovery_file_follows_save_as(editor):
     async with editor(abc(), case="A", abandon=True) as ui:
         await ui.press("enter", "!", "escape")
-        ui.editor.keeper.flush()
+        ui.editor.autosave.flush()
         await ui.press("S", "v", "enter", "enter", "?")
     assert (recovery_files(ui.path), len(recovery_files(ui.document.path))) == ([], 1)
 

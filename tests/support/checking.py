@@ -5,7 +5,7 @@ from collections import deque
 
 from evalset._document.document import Document
 from evalset._features.check.checker import Checker
-from evalset._features.check.fixing import Repair
+from evalset._features.check.fixes import Repair
 from support.files import DATE, write_json
 
 

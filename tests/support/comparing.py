@@ -2,10 +2,10 @@
 
 import json
 
-from evalset._document.converting import convert
 from evalset._document.document import Document
-from evalset._features.review.reverting import revert_case, revert_change, revert_in_header
-from evalset._features.review.sets import compare_sets
+from evalset._document.set_conversion import convert_set
+from evalset._features.diff.revert import revert_case, revert_change, revert_in_header
+from evalset._features.diff.sets import compare_sets
 from support.sdk import sdk_load, sdk_view
 
 DUMPS = [{"by_alias": True}, {"by_alias": True, "exclude_none": True}, {"by_alias": False}]
@@ -27,7 +27,7 @@ def told(before, after):
 
 
 def converted(source, target):
-    return "".join(convert(opened(source), target).state.chunks())
+    return "".join(convert_set(opened(source), target).state.chunks())
 
 
 def dumped(source, **options):

@@ -172,4 +172,4 @@ async def editing(folder, source, *, case=None, size=(160, 45), abandon=False, *
             if isinstance(app.crash, WorkerFailed):  # or its traceback would not be shown
                 app.crash.__cause__ = app.crash.error
         if app.editor and not abandon:
-            app.editor.keeper.give_up()
+            app.editor.autosave.give_up()

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from evalset._base.settings import settings_path
-from evalset._formats.keys import snake
+from evalset._model.keys import snake_case
 
 ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "samples"
@@ -105,6 +105,6 @@ def write_settings(text):
 
 def in_snake_case(value):
     def renamed(holder):
-        return {snake(key): item for key, item in holder.items()}
+        return {snake_case(key): item for key, item in holder.items()}
 
     return {**renamed(value), "evaluations": list(map(renamed, value["evaluations"]))}

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from evalset_tui.action import ANYWHERE, PANES, key_name
 from evalset_tui.actions import BY_ID, GROUPS
-from evalset_tui.review.keys import KEYS
+from evalset_tui.features.review.keys import KEYS
+from evalset_tui.shell.actions import ANYWHERE, PANES, key_name
 
 PAGE = Path(__file__).parents[2] / "docs" / "keys.md"
 INTRODUCTION = """# Keys

@@ -5,10 +5,10 @@ import random
 
 from textual.widgets import Input
 
-from evalset_tui.action import PANES
 from evalset_tui.actions import ACTIONS
-from evalset_tui.dialogs.paths import typed_path
-from evalset_tui.review.keys import KEYS as REVIEW_KEYS
+from evalset_tui.features.review.keys import KEYS as REVIEW_KEYS
+from evalset_tui.shell.actions import PANES
+from evalset_tui.ui.dialogs.paths import parse_path
 from support.sdk import sdk_load
 
 HOSTILE = [
@@ -68,7 +68,7 @@ class Monkey:
             await ui.press("escape")
         else:
             keys = _KEYS if in_panes else _KEYS + _EDITS * 4
-            if type(app.screen).__name__ == "Review":
+            if type(app.screen).__name__ == "ReviewScreen":
                 keys = _REVIEW_KEYS * 4 + _KEYS
             key = chance.choice(chance.choice([_MOVES, keys]))
             await ui.press("escape" if key == "enter" and self._would_leave() else key)
@@ -77,4 +77,4 @@ class Monkey:
         """Is a path being typed that lies outside the test's folder?"""
         widget = self.ui.app.focused
         text = widget.value.strip() if isinstance(widget, Input) else ""
-        return not os.path.abspath(typed_path(text)).startswith(str(self._sandbox))
+        return not os.path.abspath(parse_path(text)).startswith(str(self._sandbox))

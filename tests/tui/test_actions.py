@@ -4,8 +4,8 @@ import pytest
 
 from evalset._base.settings import Settings
 from evalset_tui.actions import ACTIONS
-from evalset_tui.keyboard.keymap import Keymap
-from evalset_tui.review.keys import KEYS
+from evalset_tui.features.review.keys import KEYS
+from evalset_tui.shell.keymap import Keymap
 from support.files import SAMPLE, legacy_case, legacy_set
 from support.sdk import transcript
 

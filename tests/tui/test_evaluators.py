@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from evalset._features.evaluators.kinds import creatable_kinds
+from evalset._model.evaluator_kinds import creatable_kinds
 from evalset_tui.panes.layout import _tab_strip
 from support.checking import v1_evaluator
 from support.files import (

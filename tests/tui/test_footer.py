@@ -1,7 +1,7 @@
 """The footer shows the keys that would do something, and says what."""
 
 from evalset_tui.actions import ACTIONS, BY_ID
-from evalset_tui.panes.footer import RANKED
+from evalset_tui.shell.footer import RANKED
 from support.files import SAMPLE, legacy_set
 
 

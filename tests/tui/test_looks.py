@@ -4,9 +4,9 @@ import pytest
 from rich.cells import cell_len
 from textual.color import Color
 
-from evalset_tui.draw.inks import BACKGROUNDS, INKS, _contrast, ink_style
-from evalset_tui.draw.wrap import wrapped
-from evalset_tui.services.problems import problems_of
+from evalset_tui.features.problems.service import problems_of
+from evalset_tui.ui.styles import BACKGROUNDS, STYLES, _contrast, resolve_style
+from evalset_tui.ui.wrap import wrap
 from support.files import SAMPLE, legacy_case, legacy_set, write_json
 
 NARROW = (80, 24)
@@ -19,9 +19,9 @@ async def test_every_ink_can_be_read_in_every_theme(editor):
         for theme in [each for each in ui.app.available_themes if "ansi" not in each]:
             ui.app.theme = theme
             await ui.pilot.pause(0)
-            for ink in INKS.keys() - {"faint"}:
+            for ink in STYLES.keys() - {"faint"}:
                 for background in BACKGROUNDS:
-                    style = ink_style(ui.editor.outline, ink, background)
+                    style = resolve_style(ui.editor.outline, ink, background)
                     pen, paper = map(Color.from_rich_color, (style.color, style.bgcolor))
                     assert _contrast(pen, paper) >= 4.5, (theme, ink, background)
 
@@ -36,7 +36,7 @@ async def test_every_ink_can_be_read_in_every_theme(editor):
     ],
 )
 def test_chinese_breaks_anywhere_but_before_a_stop(text, width, lines):
-    assert wrapped(text, width) == lines
+    assert wrap(text, width) == lines
     assert max(map(cell_len, lines)) <= width
 
 

@@ -16,7 +16,7 @@ ROAMING_STEPS = 600
 STEPS_ON_A_SCREEN = 100
 # The keys that lead to each screen, from a case's prompt.
 WAYS = {
-    "Editor": ["enter"],
+    "EditorScreen": ["enter"],
     "Ask": ["n"],
     "AskName": ["w", "a", "ctrl+t"],
     "AskReplace": ["ctrl+r"],
@@ -29,7 +29,7 @@ WAYS = {
     "LogPage": ["R", ":", *"runslog", "enter"],
     "PreviewChanges": ["ctrl+r", "e", "tab", "[", "/", "]", "enter"],
     "Read": ["?"],
-    "Review": ["d", "enter", "x", "escape", "D"],
+    "ReviewScreen": ["d", "enter", "x", "escape", "D"],
     "ScoresPage": ["s"],
 }
 

@@ -72,7 +72,7 @@ async def test_panes_are_tabs_on_a_small_screen(editor):
 
 
 async def test_a_key_costs_no_more_conversions_in_a_long_case(editor, monkeypatch):
-    from evalset._formats.v1_messages import V1Messages
+    from evalset._model.v1_messages import V1Messages
 
     built, build = [], V1Messages.build
     monkeypatch.setattr(V1Messages, "build", lambda *args: built.append(1) or build(*args))

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from evalset_tui.services.problems import problems_of
+from evalset_tui.features.problems.service import problems_of
 from support.files import SAMPLE, agent, legacy_case, legacy_set, user, write_json
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")

@@ -15,15 +15,15 @@ from textual.screen import Screen
 
 from evalset._document.document import Document
 from evalset_tui.actions import BY_ID
-from evalset_tui.commands.opening import start_in_folder
-from evalset_tui.draw.light_theme import LIGHT
-from evalset_tui.draw.terminal_filter import NoControlCharacters
-from evalset_tui.editor import Editor
-from evalset_tui.keyboard.typeahead import Typeahead
-from evalset_tui.panes.notice import Notice
-from evalset_tui.preferences import load_preferences
+from evalset_tui.files.set_picker import start_in_folder
+from evalset_tui.screen import EditorScreen
+from evalset_tui.shell.preferences import load_preferences
 from evalset_tui.slices import advance
-from evalset_tui.system import clipboard
+from evalset_tui.ui import clipboard
+from evalset_tui.ui.prose import Notice
+from evalset_tui.ui.styles import LIGHT_THEME
+from evalset_tui.ui.terminal_filter import NoControlCharacters
+from evalset_tui.ui.typeahead import Typeahead
 
 Answer = TypeVar("Answer")
 
@@ -48,11 +48,11 @@ class EvalsetApp(App[None]):
         self.animation_level = "none"
         self.folder = folder
         self.read_only: bool = read_only
-        self.editor: Editor | None = None
+        self.editor: EditorScreen | None = None
         self.crash: Exception | None = None
         self.typeahead = Typeahead(self, self._deliver, self._show_wait)
         self._first = (document, start_in_case)
-        self.register_theme(LIGHT)
+        self.register_theme(LIGHT_THEME)
         theme, self.keymap, self._settings_mistake = load_preferences(self.available_themes)
         if theme is not None:
             self.theme = theme
@@ -72,13 +72,13 @@ class EvalsetApp(App[None]):
             self.show(document, start_in_case=start_in_case)
         self.run_worker(self.typeahead.run())
 
-    def show(self, document: Document, *, start_in_case: bool = False) -> Editor:
+    def show(self, document: Document, *, start_in_case: bool = False) -> EditorScreen:
         """Put a set on screen in place of the one that is open."""
-        previous, self.editor = self.editor, Editor(document, start_in_case=start_in_case)
+        previous, self.editor = self.editor, EditorScreen(document, start_in_case=start_in_case)
         if previous is None:
             self.push_screen(self.editor)
         else:
-            previous.keeper.close()
+            previous.autosave.close()
             self.switch_screen(self.editor)
         if self._settings_mistake is not None:
             self.editor.say(f"Using the default settings. {self._settings_mistake}", "error")

@@ -9,4 +9,4 @@ from evalset._api.messages import Attachment as Attachment
 from evalset._api.messages import Message as Message
 from evalset._api.messages import ToolCall as ToolCall
 from evalset._base.errors import EvalSetError as EvalSetError
-from evalset._document.converting import Loss as Loss
+from evalset._document.set_conversion import Loss as Loss

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from evalset._base.errors import EvalSetError
+from evalset._json.duplicate_keys import find_duplicate_keys
 from evalset._json.parse import parse
-from evalset._json.repeats import repeated_keys
 from evalset._json.values import Json, Number, walk
 
 T = TypeVar("T")
@@ -49,6 +49,6 @@ def checked_json(value: object) -> Json:
     except (TypeError, ValueError, RecursionError) as error:
         raise EvalSetError(f"not a JSON value: {error}") from None
     copy = parse(text)
-    if repeats := repeated_keys(text):
+    if repeats := find_duplicate_keys(text):
         raise EvalSetError(f'not a JSON value: two keys are both "{repeats[0].path[-1]}" as text')
     return deepcopy(value) if keeps_spelling and copy == value else copy

@@ -14,9 +14,9 @@ from evalset._document.fields import behavior_field, side_field
 from evalset._document.state import Case as StoredCase
 from evalset._document.state import CaseKey
 from evalset._document.value_edits import Side, side_value
-from evalset._formats.case_view import CaseView, read_case
-from evalset._formats.model import Section, UnreadableError
 from evalset._json.values import Json, identical
+from evalset._model.case_view import CaseView, read_case
+from evalset._model.messages import Section, UnreadableError
 
 
 class Case:

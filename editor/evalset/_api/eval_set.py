@@ -10,13 +10,13 @@ from typing import Literal
 from evalset._api.arguments import checked, checked_path, checked_text
 from evalset._api.case import Case
 from evalset._base.errors import EvalSetError
-from evalset._document.converting import Conversion, Loss, convert
 from evalset._document.document import Document
+from evalset._document.set_conversion import Conversion, Loss, convert_set
 from evalset._document.state import read_state
 from evalset._formats.blank import blank_case
-from evalset._formats.model import FORMATS
 from evalset._json.values import put_after
 from evalset._json.write import escape_surrogates
+from evalset._model.messages import FORMATS
 
 
 class LossError(EvalSetError):
@@ -108,7 +108,7 @@ class EvalSet:
     def _convert(self, to: Literal["legacy", "v1"]) -> Conversion:
         if to not in FORMATS:
             raise EvalSetError(f'a format is "legacy" or "v1", not "{to}"')
-        return convert(self._document, to)
+        return convert_set(self._document, to)
 
     def _header_text(self, key: str) -> str:
         value = self._document.state.header.get(key)

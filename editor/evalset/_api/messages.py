@@ -9,7 +9,7 @@ from typing import Any
 
 from evalset._api.arguments import checked_items, checked_json, checked_text
 from evalset._base.errors import EvalSetError
-from evalset._formats import model
+from evalset._model import messages
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Message:
         object.__setattr__(self, "attachments", checked_items(self.attachments, Attachment))
 
 
-def to_public(message: model.Message) -> Message:
+def to_public(message: messages.Message) -> Message:
     calls = [
         ToolCall(
             call.name,
@@ -57,26 +57,26 @@ def to_public(message: model.Message) -> Message:
     return Message(message.role.strip('"'), message.text, calls, files)
 
 
-def from_public(message: Message, section: model.Section) -> model.Message:
-    if message.role not in (model.USER, model.AGENT):
+def from_public(message: Message, section: messages.Section) -> messages.Message:
+    if message.role not in (messages.USER, messages.AGENT):
         raise EvalSetError(f'a role is "user" or "agent", not "{message.role}"')
-    misplaced = message.tool_calls if message.role == model.USER else message.attachments
+    misplaced = message.tool_calls if message.role == messages.USER else message.attachments
     if misplaced:
         raise EvalSetError("only agent messages call tools, and only user messages attach files")
     files = tuple(
-        model.Attachment(*map(checked_text, (file.id, file.name, file.mime_type)))
+        messages.Attachment(*map(checked_text, (file.id, file.name, file.mime_type)))
         for file in message.attachments
     )
     calls = tuple(_call(call, section) for call in message.tool_calls)
-    return model.Message(checked_text(message.role), (checked_text(message.text),), calls, files)
+    return messages.Message(checked_text(message.role), (checked_text(message.text),), calls, files)
 
 
-def _call(call: ToolCall, section: model.Section) -> model.Call:
+def _call(call: ToolCall, section: messages.Section) -> messages.Call:
     if not isinstance(call.arguments, dict):
         raise EvalSetError(f'the arguments of "{call.name}" must be a dict')
     result = None
     if section == "history":
-        result = model.Result(checked_json(call.result), True if call.is_error else None)
+        result = messages.Result(checked_json(call.result), True if call.is_error else None)
     elif call.result is not None or call.is_error:
         raise EvalSetError(f'the expected call of "{call.name}" cannot have a result')
-    return model.Call(checked_text(call.name), checked_json(call.arguments), result)
+    return messages.Call(checked_text(call.name), checked_json(call.arguments), result)

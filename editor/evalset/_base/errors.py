@@ -24,10 +24,10 @@ class EvalSetError(Exception):
         self.column = column
 
     def __str__(self) -> str:
-        return f"{place}: {self.message}" if (place := place_of(self)) else self.message
+        return f"{place}: {self.message}" if (place := error_location(self)) else self.message
 
 
-def place_of(error: EvalSetError) -> str:
+def error_location(error: EvalSetError) -> str:
     return ":".join(str(part) for part in (error.file, error.line, error.column) if part)
 
 
@@ -37,7 +37,7 @@ def error_at(text: str, offset: int, message: str) -> EvalSetError:
     return EvalSetError(message, line=line, column=offset - text.rfind("\n", 0, offset))
 
 
-def cause_of(error: OSError) -> str:
+def os_error_text(error: OSError) -> str:
     return (error.strerror or str(error)).lower()
 
 

@@ -10,7 +10,7 @@ _INLINE_MARKUP = re.compile(r"[\\`*\[\]<&|~#$]|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK_MARKUP = re.compile(r"(\d*)([-+=>]|(?<=\d)[.)])")
 
 
-def escaped(text: str) -> str:
+def escape_markdown(text: str) -> str:
     return _INLINE_MARKUP.sub(r"\\\g<0>", one_line(text))
 
 
@@ -20,7 +20,7 @@ def block_quote(text: str) -> str:
 
 
 def _line(line: str) -> str:
-    text = escaped(line.strip(" "))
+    text = escape_markdown(line.strip(" "))
     if start := _BLOCK_MARKUP.match(text):
         text = f"{start[1]}\\{text[start.start(2) :]}"
     return "&nbsp;" * (len(line) - len(line.lstrip(" "))) + text

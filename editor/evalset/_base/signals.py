@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def handling(
+def handle_signals(
     names: Iterable[str], handler: Callable[[int], None], *, unless_ignored: bool = False
 ) -> Iterator[None]:
     """`unless_ignored` leaves alone those that were ignored at the start, as under nohup."""

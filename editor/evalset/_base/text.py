@@ -11,14 +11,14 @@ _UNSAFE = re.compile(
 _CONTROL_PICTURES = 0x2400
 
 
-def _stand_in(match: re.Match[str]) -> str:
+def _placeholder(match: re.Match[str]) -> str:
     code = ord(match[0])
     return chr(_CONTROL_PICTURES + code) if code < 0x20 else "\ufffd"
 
 
 def visible(text: str) -> str:
     """Swap each character that a terminal would act on for one visible character."""
-    return text if text.isprintable() else _UNSAFE.sub(_stand_in, text)
+    return text if text.isprintable() else _UNSAFE.sub(_placeholder, text)
 
 
 def escape_unsafe(json_text: str) -> str:
@@ -35,6 +35,6 @@ def shorten(text: str, length: int = 60) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
-def counted(number: int, noun: str, plural: str | None = None) -> str:
+def pluralize(number: int, noun: str, plural: str | None = None) -> str:
     """'1 case', '1,200 cases'."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from evalset._base.errors import EvalSetError
 from evalset._base.settings import load_settings
-from evalset._base.text import counted, one_line
+from evalset._base.text import one_line, pluralize
 from evalset._cli.console import (
     FAILED,
     FOUND_PROBLEMS,
@@ -20,17 +20,17 @@ from evalset._cli.console import (
     STDIN_NAME,
     emit,
     open_set,
-    tell,
-    tell_error,
+    print_error,
+    print_message,
 )
 from evalset._document.discovery import find_sets, is_among_sets, json_files, may_be_a_set
 from evalset._document.document import Document
 from evalset._document.state import NotASetError
 from evalset._features.check.checker import Checker
+from evalset._features.check.codes import ignored_by, unknown_code
 from evalset._features.check.findings import Finding, findings, unreadable
-from evalset._features.check.fixing import Repair
-from evalset._features.check.rules import ignored_by, unknown_code
-from evalset._formats.header import CASES_KEY
+from evalset._features.check.fixes import Repair
+from evalset._model.header import CASES_KEY
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -120,7 +120,7 @@ class _Job:
         self._seen: set[object] = set()
 
     def fail(self, error: EvalSetError) -> None:
-        tell_error(error)
+        print_error(error)
         self.has_failed = True
 
     def check(self, name: str, opened: Document | EvalSetError, *, is_in_folder: bool) -> None:
@@ -149,7 +149,7 @@ class _Job:
             transaction.state = repair.state.with_cases(cases)
         document.save()
         self.counts["fixed"] += repair.count
-        tell(f"{name}: fixed {counted(repair.count, 'problem')}")
+        print_message(f"{name}: fixed {pluralize(repair.count, 'problem')}")
 
     def _is_new(self, mark: object) -> bool:
         is_new = mark not in self._seen
@@ -173,7 +173,9 @@ class _Job:
             summary = {key: counts[kind] for key, kind in totals.items()}
             emit([json.dumps({**summary, "findings": self._rows}, indent=2), "\n"])
         elif counts["set"]:
-            amounts = [counted(counts[kind], kind) for kind in ("error", "warning") if counts[kind]]
+            amounts = [
+                pluralize(counts[kind], kind) for kind in ("error", "warning") if counts[kind]
+            ]
             advice = f" --fix mends {counts['fixable']:,}." if counts["fixable"] else ""
             outcome = ", ".join(amounts) or "no problems"
-            tell(f"Checked {counted(counts['set'], 'set')}: {outcome}.{advice}")
+            print_message(f"Checked {pluralize(counts['set'], 'set')}: {outcome}.{advice}")

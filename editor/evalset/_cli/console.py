@@ -8,10 +8,10 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from evalset._base.errors import EvalSetError, cause_of, errors_in, place_of
+from evalset._base.errors import EvalSetError, error_location, errors_in, os_error_text
+from evalset._base.files import read_stream
 from evalset._base.text import escape_unsafe, one_line
 from evalset._document.document import Document
-from evalset._json.files import read_stream
 
 OK = 0
 FOUND_PROBLEMS = 1
@@ -27,13 +27,13 @@ def replace_closed_streams() -> None:
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
 
 
-def tell(message: str) -> None:
+def print_message(message: str) -> None:
     """One line for the user, on standard error."""
     print(one_line(message), file=sys.stderr)
 
 
-def tell_error(error: EvalSetError) -> None:
-    tell(f"{place_of(error) or 'evalset'}: error: {error.message}")
+def print_error(error: EvalSetError) -> None:
+    print_message(f"{error_location(error) or 'evalset'}: error: {error.message}")
 
 
 def emit(chunks: Iterable[str]) -> None:
@@ -46,7 +46,7 @@ def emit(chunks: Iterable[str]) -> None:
         if error.errno in (errno.EPIPE, errno.EINVAL):  # the second is Windows's closed pipe
             raise BrokenPipeError from None
         abandon_stdout()
-        raise EvalSetError(f"cannot write it: {cause_of(error)}", file="<stdout>") from None
+        raise EvalSetError(f"cannot write it: {os_error_text(error)}", file="<stdout>") from None
 
 
 def abandon_stdout() -> None:

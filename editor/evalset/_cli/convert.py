@@ -11,8 +11,17 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from evalset._base.atomic_write import (
+    Replacement,
+    replace_together,
+    require_writable,
+    write_atomically,
+    write_errors,
+)
+from evalset._base.encoding import UTF8
 from evalset._base.errors import EvalSetError, errors_in
-from evalset._base.text import counted
+from evalset._base.files import check_size
+from evalset._base.text import pluralize
 from evalset._cli.console import (
     FAILED,
     FOUND_PROBLEMS,
@@ -21,21 +30,17 @@ from evalset._cli.console import (
     STDIN_NAME,
     emit_json,
     open_set,
-    tell,
-    tell_error,
+    print_error,
+    print_message,
 )
 from evalset._cli.progress import Progress
-from evalset._document.converting import Conversion, convert
 from evalset._document.discovery import find_sets
 from evalset._document.document import Document
-from evalset._formats.model import FORMATS
-from evalset._formats.project import find_project
-from evalset._json.atomic import require_writable, write_atomically, writing
-from evalset._json.batch import Replacement, replace_together
-from evalset._json.files import UTF8
-from evalset._json.limits import check_size
+from evalset._document.set_conversion import Conversion, convert_set
 from evalset._json.spool import Spool
 from evalset._json.tree import Node
+from evalset._model.messages import FORMATS
+from evalset._project.agent_files import find_project
 
 _LOW_CODE = "this is a low-code agent's set, and Studio Web keeps those in the legacy format"
 
@@ -85,18 +90,20 @@ def _finish(
     jobs: list[Job], errors: list[EvalSetError], arguments: argparse.Namespace, is_many: bool
 ) -> int:
     for error in errors:
-        tell_error(error)
+        print_error(error)
     losses = _tell_losses(jobs, arguments)
     refused = bool(losses) and not arguments.allow_loss
     if arguments.dry_run:
         _tell_outcomes(jobs, arguments)
     if errors:
         if is_many and jobs:
-            tell(f"Nothing was written: {counted(len(errors), 'file')} cannot be converted.")
+            print_message(
+                f"Nothing was written: {pluralize(len(errors), 'file')} cannot be converted."
+            )
         return FAILED
     if refused:
-        amount = counted(losses, "loss", "losses")
-        tell(f"Nothing was written. To accept {amount}, add --allow-loss.")
+        amount = pluralize(losses, "loss", "losses")
+        print_message(f"Nothing was written. To accept {amount}, add --allow-loss.")
         return FOUND_PROBLEMS
     if not arguments.dry_run:
         _write(jobs, arguments)
@@ -160,7 +167,7 @@ def _prepare(
         return spool.keep(text)
 
     with errors_in(name):
-        job = Job(name, source, destination, convert(source, arguments.to, destination, keep))
+        job = Job(name, source, destination, convert_set(source, arguments.to, destination, keep))
     try:
         check_size(size)
     except EvalSetError as error:
@@ -168,9 +175,9 @@ def _prepare(
         if arguments.in_place:
             raise EvalSetError(f"{message}; write it elsewhere with -o", file=name) from None
         progress.clear()
-        tell(f"{name}: warning: {message}")
+        print_message(f"{name}: warning: {message}")
     if destination and arguments.in_place and job.changes_bytes:
-        with writing(destination):
+        with write_errors(destination):
             require_writable(destination)
     return job
 
@@ -180,9 +187,9 @@ def _tell_losses(jobs: Sequence[Job], arguments: argparse.Namespace) -> int:
         if job.changes_format and arguments.to == "v1":
             project = find_project(job.source.path)
             if project and project.is_low_code:
-                tell(f"{job.name}: warning: {_LOW_CODE}")
+                print_message(f"{job.name}: warning: {_LOW_CODE}")
         for loss in job.conversion.losses:
-            tell(f"{job.name}:{loss.line}: loss: {loss}")
+            print_message(f"{job.name}:{loss.line}: loss: {loss}")
     return sum(len(job.conversion.losses) for job in jobs)
 
 
@@ -198,12 +205,14 @@ def _write(jobs: Sequence[Job], arguments: argparse.Namespace) -> None:
 
 def _tell_outcomes(jobs: Sequence[Job], arguments: argparse.Namespace) -> None:
     for job in jobs:
-        cases = counted(len(job.source.cases), "case")
+        cases = pluralize(len(job.source.cases), "case")
         if not job.changes_bytes and (arguments.dry_run or arguments.in_place):
-            tell(f"{job.name}: already {arguments.to}")
+            print_message(f"{job.name}: already {arguments.to}")
         elif not arguments.dry_run:
-            tell(f"{job.destination}: wrote {cases} as {arguments.to}")
+            print_message(f"{job.destination}: wrote {cases} as {arguments.to}")
         elif job.changes_format:
-            tell(f"{job.name}: would convert {cases} to {arguments.to}")
+            print_message(f"{job.name}: would convert {cases} to {arguments.to}")
         else:
-            tell(f"{job.name}: already {arguments.to}, and would be written as plain UTF-8")
+            print_message(
+                f"{job.name}: already {arguments.to}, and would be written as plain UTF-8"
+            )

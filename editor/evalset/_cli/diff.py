@@ -9,11 +9,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
-from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, emit, emit_json, open_set, tell
+from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, emit, emit_json, open_set, print_message
 from evalset._document.document import Document
-from evalset._features.review.json_report import as_json
-from evalset._features.review.report import Line, ignored_note, report
-from evalset._features.review.sets import compare_sets
+from evalset._features.diff.json_report import as_json
+from evalset._features.diff.report import Line, ignored_note, report
+from evalset._features.diff.sets import compare_sets
 from evalset._json.write import write
 
 
@@ -35,10 +35,12 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         emit("".join(text for text, _ in line) + "\n" for line in report(diff, colour=False))
     if diff.ignored:
-        tell(f"note: {ignored_note(diff)}")
+        print_message(f"note: {ignored_note(diff)}")
     if not arguments.json:
-        changes = "The set's own keys changed. " * bool(diff.changed)
-        tell("No difference in behaviour." if diff.is_same else f"{changes}Cases: {diff.tally()}.")
+        changes = "The set's own keys changed. " if diff.changed else ""
+        print_message(
+            "No difference in behaviour." if diff.is_same else f"{changes}Cases: {diff.tally()}."
+        )
     return OK if diff.is_same else FOUND_PROBLEMS
 
 
@@ -55,8 +57,8 @@ def _versions(first: str, second: str | None, revision: str | None) -> tuple[Doc
     if first == STDIN:
         raise EvalSetError("--rev needs a file, not standard input")
 
-    from evalset._features.review.git import find_revision
-    from evalset._features.review.subjects import file_in
+    from evalset._features.diff.git import find_revision
+    from evalset._features.diff.review import file_in
 
     after, path = open_set(first), Path(first)
     return file_in(find_revision(path, str(revision)), path), after

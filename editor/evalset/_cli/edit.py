@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from evalset._base.errors import EvalSetError
-from evalset._base.garbage import not_collecting_at_first
+from evalset._base.gc_tuning import pause_gc
 from evalset._cli.console import STDIN
 from evalset._document.document import Document
 from evalset._document.transaction import Selection
@@ -39,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
 
 
-@not_collecting_at_first(seconds=1.5)
+@pause_gc(seconds=1.5)
 def run(arguments: argparse.Namespace) -> int:
     if arguments.path == STDIN:
         raise EvalSetError("the editor reads keys from standard input, so it needs a file")
@@ -52,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
     require_terminal()
 
     from evalset_tui.app import EvalsetApp
-    from evalset_tui.safety.ending import run_safely
+    from evalset_tui.files.shutdown import run_safely
 
     app = EvalsetApp(
         document,

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import argparse
 
-from evalset._cli.console import FOUND_PROBLEMS, OK, emit, emit_json, open_set, tell
-from evalset._features.chats.exporting import Export
-from evalset._features.chats.to_markdown import to_markdown
-from evalset._features.chats.to_openai import to_openai
+from evalset._cli.console import FOUND_PROBLEMS, OK, emit, emit_json, open_set, print_message
+from evalset._features.exporters.export import Export
+from evalset._features.exporters.markdown import to_markdown
+from evalset._features.exporters.openai import to_openai
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,5 +28,5 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         emit(to_markdown(export))
     for note in export.notes:
-        tell(f"{document.path or '<stdin>'}:{note.line}: note: {note}")
+        print_message(f"{document.path or '<stdin>'}:{note.line}: note: {note}")
     return FOUND_PROBLEMS if export.skipped else OK

@@ -7,14 +7,14 @@ import os
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError, errors_in
-from evalset._base.text import counted
-from evalset._cli.console import OK, STDIN, STDIN_NAME, read_stdin, tell
+from evalset._base.text import pluralize
+from evalset._cli.console import OK, STDIN, STDIN_NAME, print_message, read_stdin
 from evalset._cli.new import FORMAT_HELP, deliver
-from evalset._document.creating import new_set
 from evalset._document.document import Document
-from evalset._features.chats.importing import append, prepare
-from evalset._features.chats.source import Source, read_file, read_source
-from evalset._formats.model import FORMATS
+from evalset._document.new_set import new_set
+from evalset._features.importers.batches import append, prepare
+from evalset._features.importers.sources import Source, read_file, read_source
+from evalset._model.messages import FORMATS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -46,14 +46,16 @@ def run(arguments: argparse.Namespace) -> int:
         append(transaction, batches)
     added = sum(len(batch.cases) for batch in batches)
     for source, cases, notes in batches:
-        tell(f"{source.name}: {counted(len(cases), 'case')} from {source.kind}")
+        print_message(f"{source.name}: {pluralize(len(cases), 'case')} from {source.kind}")
         for note in notes:
-            tell(f"{source.name}:{note.line}: note: {note}")
+            print_message(f"{source.name}:{note.line}: note: {note}")
     if is_new:
         deliver(target)
     else:
         target.save()
-    tell(f"{path or '<stdout>'}: added {counted(added, 'case')}; it has {len(target.cases):,} now")
+    print_message(
+        f"{path or '<stdout>'}: added {pluralize(added, 'case')}; it has {len(target.cases):,} now"
+    )
     return OK
 
 

@@ -11,8 +11,14 @@ from importlib import import_module
 from typing import NoReturn
 
 from evalset._base.errors import EvalSetError
-from evalset._base.garbage import collect_rarely
-from evalset._cli.console import FAILED, abandon_stdout, replace_closed_streams, tell, tell_error
+from evalset._base.gc_tuning import raise_gc_threshold
+from evalset._cli.console import (
+    FAILED,
+    abandon_stdout,
+    print_error,
+    print_message,
+    replace_closed_streams,
+)
 
 # Each is a module of this package with `configure(parser)` and `run(arguments) -> int`,
 # imported only when it is used.
@@ -36,7 +42,7 @@ _BROKEN_PIPE = 141
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        tell(f"{self.prog}: error: {message} (see {self.prog} --help)")
+        print_message(f"{self.prog}: error: {message} (see {self.prog} --help)")
         raise SystemExit(FAILED)
 
 
@@ -54,9 +60,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     else:
         name, parser = "edit", _main_parser()
         if words and words[0].isalpha() and not os.path.lexists(words[0]):
-            tell(f"evalset: error: {_neither_command_nor_path(words[0])}")
+            print_message(f"evalset: error: {_neither_command_nor_path(words[0])}")
             return FAILED
-    collect_rarely()
+    raise_gc_threshold()
     command = import_module(f"evalset._cli.{name}")
     command.configure(parser)
     # Options may stand between paths; but that kind of parsing forgets a "--".
@@ -64,7 +70,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return int(command.run(parse(words)))
     except EvalSetError as error:
-        tell_error(error)
+        print_error(error)
         return FAILED
     except KeyboardInterrupt:
         return _INTERRUPTED
@@ -74,9 +80,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Exception as error:
         if argv is not None:
             raise  # called from Python, where the traceback is wanted
-        from evalset._base.crashes import crash_error
+        from evalset._base.crash_log import crash_error
 
-        tell_error(crash_error(error, may_write="--read-only" not in words))
+        print_error(crash_error(error, may_write="--read-only" not in words))
         return FAILED
 
 

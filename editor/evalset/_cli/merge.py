@@ -5,13 +5,13 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from evalset._base.atomic_write import write_atomically
 from evalset._base.errors import EvalSetError
-from evalset._base.text import counted
-from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, open_set, tell
+from evalset._base.files import read_bytes
+from evalset._base.text import pluralize
+from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, open_set, print_message
 from evalset._document.document import Document
 from evalset._features.merge.sets import merge_sets
-from evalset._json.atomic import write_atomically
-from evalset._json.files import read_bytes
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,11 +30,13 @@ def run(arguments: argparse.Namespace) -> int:
     path, chunks = Path(arguments.ours), ours.encoding.encode([text])
     write_atomically(path, chunks, last_check=lambda: ours.require_unchanged(path))
     for conflict in conflicts:
-        tell(f"conflict: {conflict}")
+        print_message(f"conflict: {conflict}")
     if not conflicts:
         return OK
-    amount = counted(len(conflicts), "conflict")
-    tell(f'{amount}. Keep what is right, then delete or rename each case named "... (theirs)".')
+    amount = pluralize(len(conflicts), "conflict")
+    print_message(
+        f'{amount}. Keep what is right, then delete or rename each case named "... (theirs)".'
+    )
     return FOUND_PROBLEMS
 
 

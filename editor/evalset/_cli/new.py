@@ -5,10 +5,10 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from evalset._cli.console import OK, STDIN, emit_json, tell
-from evalset._document.creating import evaluators_text, new_set, save_new
+from evalset._cli.console import OK, STDIN, emit_json, print_message
 from evalset._document.document import Document
-from evalset._formats.model import FORMATS
+from evalset._document.new_set import evaluators_text, new_set, save_new
+from evalset._model.messages import FORMATS
 
 FORMAT_HELP = "of a new set; by default legacy in a low-code project, and v1 elsewhere"
 
@@ -29,6 +29,6 @@ def deliver(document: Document) -> None:
         emit_json(document.chunks())
     else:
         save_new(document)
-    tell(
+    print_message(
         f"{document.path or '<stdout>'}: made a {document.format} set. {evaluators_text(document)}"
     )

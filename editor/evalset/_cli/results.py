@@ -6,11 +6,11 @@ import argparse
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
+from evalset._base.files import read_bytes
 from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, STDIN_NAME, open_set, read_stdin
 from evalset._cli.score_table import show_results
-from evalset._features.running.last_scores import with_previous
-from evalset._features.running.results import load_results
-from evalset._json.files import read_bytes
+from evalset._features.runs.last_scores import with_previous
+from evalset._features.runs.results import load_results
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

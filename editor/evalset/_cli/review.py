@@ -8,11 +8,11 @@ import sys
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
-from evalset._cli.console import FAILED, FOUND_PROBLEMS, OK, STDIN, emit, tell
+from evalset._cli.console import FAILED, FOUND_PROBLEMS, OK, STDIN, emit, print_message
 from evalset._cli.progress import Progress
 from evalset._document.document import Document
-from evalset._features.review.subjects import Baseline, gather
-from evalset._features.review.summary import summary
+from evalset._features.diff.review import Baseline, collect_sets
+from evalset._features.diff.summary import summary
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
     folder = path if os.path.isdir(path) else None
     opened, progress = None if folder else Document.open(path), Progress()
     try:
-        subjects = gather(baseline, folder, opened, tell=progress.show)
+        subjects = collect_sets(baseline, folder, opened, tell=progress.show)
     finally:
         progress.clear()
     if not subjects:
@@ -42,12 +42,12 @@ def run(arguments: argparse.Namespace) -> int:
     if not has_terminal or not any(subject.document for subject in subjects):
         emit([summary(subjects, baseline)])
         for subject in unreadable:
-            tell(f"evalset: error: {subject.remark}")
+            print_message(f"evalset: error: {subject.remark}")
         if unreadable:
             return FAILED
         return OK if all(subject.is_same for subject in subjects) else FOUND_PROBLEMS
 
-    from evalset_tui.review.app import ReviewApp
-    from evalset_tui.safety.ending import run_safely
+    from evalset_tui.features.review.app import ReviewApp
+    from evalset_tui.files.shutdown import run_safely
 
     return run_safely(ReviewApp(subjects, baseline, folder))

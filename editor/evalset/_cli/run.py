@@ -10,14 +10,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
-from evalset._base.signals import handling
-from evalset._base.text import counted
-from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, tell, tell_error
+from evalset._base.signals import handle_signals
+from evalset._base.text import pluralize
+from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, print_error, print_message
 from evalset._cli.score_table import show_results
 from evalset._document.document import Document
-from evalset._features.running.results import Results, score_text
-from evalset._features.running.run import POLL_SECONDS, Options, Run, RunError
-from evalset._features.running.runner import entry_points
+from evalset._features.runs.results import Results, score_text
+from evalset._features.runs.run import POLL_SECONDS, Options, Run, RunError
+from evalset._features.runs.runner import entry_points
 
 _ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
 
@@ -56,7 +56,9 @@ def run(arguments: argparse.Namespace) -> int:
     cases = [case for case in document.cases if case.key in wanted or not wanted]
     if 0 < (arguments.min_score or 0) <= 1:  # as UiPath writes the scores of v1 evaluators
         low = arguments.min_score
-        tell(f"note: scores run from 0 to 100; for {low:.0%}, give --min-score {low * 100:g}")
+        print_message(
+            f"note: scores run from 0 to 100; for {low:.0%}, give --min-score {low * 100:g}"
+        )
     results = Results([], [])
     if cases:
         entry_point = arguments.entrypoint or _only_entry_point(path, document)
@@ -67,12 +69,12 @@ def run(arguments: argparse.Namespace) -> int:
             try:
                 results = running.results()
             except RunError as error:
-                tell_error(error)
+                print_error(error)
                 return FOUND_PROBLEMS
     show_results(results, as_json=arguments.json)
     failure = _failure(results, arguments.min_score)
     if failure:
-        tell(f"{arguments.file}: {failure}")
+        print_message(f"{arguments.file}: {failure}")
     return FOUND_PROBLEMS if failure else OK
 
 
@@ -93,7 +95,7 @@ def _only_entry_point(path: Path, document: Document) -> str:
 def _caught_signals() -> Iterator[list[int]]:
     """Only note them, so that none can strike between starting a process and guarding it."""
     caught: list[int] = []
-    with handling(_ENDING_SIGNALS, caught.append, unless_ignored=True):
+    with handle_signals(_ENDING_SIGNALS, caught.append, unless_ignored=True):
         yield caught
 
 
@@ -112,7 +114,7 @@ def _wait(running: Run, caught: list[int]) -> bool:
 
 def _failure(results: Results, min_score: float | None) -> str | None:
     if failed := sum(result.outcome.failed for result in results.cases):
-        return f"{counted(failed, 'case')} crashed or could not be scored"
+        return f"{pluralize(failed, 'case')} crashed or could not be scored"
     if results.mean is None:
         return "nothing was scored" if results.cases else "nothing ran: the set has no cases"
     if min_score is not None and round(results.mean, 8) < min_score:

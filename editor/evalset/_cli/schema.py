@@ -6,8 +6,8 @@ import argparse
 
 from evalset._cli.console import OK, emit
 from evalset._formats.json_schema import json_schema
-from evalset._formats.model import FORMATS
 from evalset._json.write import write
+from evalset._model.messages import FORMATS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from rich.cells import cell_len
 
 from evalset._base.text import one_line, shorten
-from evalset._cli.console import emit, emit_json, tell
-from evalset._features.running.output_file import Score
-from evalset._features.running.results import CaseResult, Results, change_text, score_text, verdict
+from evalset._cli.console import emit, emit_json, print_message
+from evalset._features.runs.output_file import Score
+from evalset._features.runs.results import CaseResult, Results, change_text, score_text, verdict
 from evalset._json.values import JsonObject
 from evalset._json.write import write
 
@@ -18,7 +18,7 @@ _LONGEST_REASON = 2_000
 
 def show_results(results: Results, *, as_json: bool) -> None:
     for note in results.notes:
-        tell(note)
+        print_message(note)
     if as_json:
         emit_json([write(_as_json(results)), "\n"])
     elif results.cases:
@@ -31,9 +31,9 @@ def _table(results: Results) -> Iterator[str]:
     has_change = any(result.previous is not None for result in cases)
 
     def row(score: str, change: str, scores: list[str], name: str) -> list[str]:
-        return [score, *[change] * has_change, *scores, one_line(name)]
+        return [score, *([change] if has_change else []), *scores, one_line(name)]
 
-    titles = [one_line(each.name) + "?" * (not each.scale_known) for each in evaluators]
+    titles = [one_line(each.name) + ("?" if not each.scale_known else "") for each in evaluators]
     rows = [row("Score", "Change", titles, "Case")]
     for result in cases:
         own = {score.evaluator: score.value for score in result.outcome.scores}

@@ -7,13 +7,14 @@ import hashlib
 import os
 from pathlib import Path
 
-from evalset._base.errors import EvalSetError, place_of
+from evalset._base.encoding import encoding_of
+from evalset._base.errors import EvalSetError, error_location
+from evalset._base.files import read_bytes
 from evalset._base.text import visible
-from evalset._cli.console import OK, emit, open_set, tell
+from evalset._cli.console import OK, emit, open_set, print_message
 from evalset._document.document import Document
 from evalset._document.state import NotASetError
-from evalset._features.review.transcript import transcript
-from evalset._json.files import encoding_of, read_bytes
+from evalset._features.diff.transcript import transcript
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +38,7 @@ def _whatever_it_holds(name: str) -> list[str]:
     except EvalSetError as error:
         if not os.access(name, os.R_OK):
             raise
-        tell(f"{name}: warning: {error.message}; showing only its checksum")
+        print_message(f"{name}: warning: {error.message}; showing only its checksum")
         with open(name, "rb") as file:
             return [f"SHA-256: {hashlib.file_digest(file, 'sha256').hexdigest()}\n"]
     try:
@@ -45,10 +46,12 @@ def _whatever_it_holds(name: str) -> list[str]:
     except NotASetError:
         pass  # each of a project's other JSON files would bring a warning
     except EvalSetError as error:
-        tell(f"{place_of(error) or name}: warning: {error.message}; showing the file as it is")
+        print_message(
+            f"{error_location(error) or name}: warning: {error.message}; showing the file as it is"
+        )
     except Exception as error:  # not even a fault of ours may stop git
-        from evalset._base.crashes import crash_error
+        from evalset._base.crash_log import crash_error
 
-        tell(f"{name}: warning: {crash_error(error).message}; showing the file as it is")
+        print_message(f"{name}: warning: {crash_error(error).message}; showing the file as it is")
     text = data.decode(encoding_of(data).codec, "backslashreplace")
     return [visible(text.replace("\r\n", "\n"))]

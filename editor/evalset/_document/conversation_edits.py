@@ -7,13 +7,13 @@ from operator import is_
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
-from evalset._formats.case_view import CaseView, Turn, conversation_key
-from evalset._formats.dialect import Dialect
-from evalset._formats.legacy_messages import LEGACY_MESSAGES, role_of
-from evalset._formats.model import AGENT, USER, Attachment, Call, ItemKind, Message, Part, Section
-from evalset._formats.stamps import fresh_stamps
-from evalset._formats.v1_messages import V1_MESSAGES
 from evalset._json.values import Json, JsonObject, JsonPath, update_at, without
+from evalset._model.case_view import CaseView, Turn, conversation_key
+from evalset._model.dialect import Dialect
+from evalset._model.legacy_messages import LEGACY_MESSAGES, role_of
+from evalset._model.messages import AGENT, USER, Attachment, Call, ItemKind, Message, Part, Section
+from evalset._model.stamps import fresh_stamps
+from evalset._model.v1_messages import V1_MESSAGES
 
 Rearrange = Callable[[list[Json]], list[Json]]
 

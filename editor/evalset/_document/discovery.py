@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from evalset._base.encoding import encoding_of
 from evalset._base.errors import EvalSetError
+from evalset._base.files import MAX_BYTES
 from evalset._document.document import Document
 from evalset._document.state import NotASetError
-from evalset._json.files import encoding_of
-from evalset._json.limits import MAX_BYTES
 
 _SKIPPED_FOLDERS = {"node_modules", "__pycache__", "site-packages", "venv"}
 _SIGNS = ('"evaluations"', '"evaluatorRefs"', '"evaluator_refs"')

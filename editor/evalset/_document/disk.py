@@ -10,9 +10,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from evalset._base.errors import EvalSetError, cause_of
+from evalset._base.encoding import Encoding, decode
+from evalset._base.errors import EvalSetError, os_error_text
+from evalset._base.files import read_bytes
 from evalset._document.state import Case, State, read_state
-from evalset._json.files import Encoding, decode, read_bytes
 from evalset._json.tree import Node
 
 Signature: TypeAlias = tuple[int, int, int]
@@ -39,7 +40,7 @@ class OnDisk:
         signature = signature_at(path)  # first, so that a change while reading shows later
         text, encoding = decode(read_bytes(path))
         state = read_state(text)
-        return cls(path.absolute(), state, state.shelf.children, encoding, signature)
+        return cls(path.absolute(), state, state.case_list.children, encoding, signature)
 
     def continuing(self, earlier: State) -> OnDisk:
         """Cases keep the keys that their ids had in `earlier`, and share text that is the same."""
@@ -54,7 +55,7 @@ class OnDisk:
                 case = old if is_same else case._replace(key=old.key)
             cases.append(case)
         nodes = tuple(case.node for case in cases)
-        state = replace(self.state, shelf=self.state.shelf._replace(children=nodes))
+        state = replace(self.state, case_list=self.state.case_list._replace(children=nodes))
         return replace(self, state=state.with_cases(cases), nodes=nodes)
 
     def chunks(self) -> Iterator[bytes]:
@@ -82,7 +83,9 @@ class OnDisk:
                 is_same = all(file.read(len(chunk)) == chunk for chunk in self.chunks())
                 return None if is_same and not file.read(1) else "changed"
         except OSError as error:
-            raise EvalSetError(f"cannot read it: {cause_of(error)}", file=str(self.path)) from None
+            raise EvalSetError(
+                f"cannot read it: {os_error_text(error)}", file=str(self.path)
+            ) from None
 
 
 def signature_of(status: os.stat_result) -> Signature:

@@ -9,20 +9,20 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from evalset._base.atomic_write import write_atomically
+from evalset._base.encoding import UTF8, Encoding, decode
 from evalset._base.errors import EvalSetError, errors_in
+from evalset._base.files import check_size
 from evalset._document.disk import ChangedOnDiskError, OnDisk, signature_of
-from evalset._document.stamping import Stamper
-from evalset._document.state import AROUND_A_CASE, Case, State, read_state
+from evalset._document.state import CASE_DEPTH, Case, State, read_state
+from evalset._document.timestamps import Stamper
 from evalset._document.transaction import Selection, Transaction
-from evalset._formats.conversion import SetContext
-from evalset._formats.evaluators import Evaluator, load_evaluators
-from evalset._formats.header import evaluator_ids
-from evalset._formats.model import Format
-from evalset._json.atomic import write_atomically
-from evalset._json.files import UTF8, Encoding, decode
-from evalset._json.limits import check_limits, check_size
+from evalset._json.limits import check_limits
 from evalset._json.values import JsonObject
 from evalset._json.write import write
+from evalset._model.evaluators import Evaluator, SetContext, load_evaluators
+from evalset._model.header import evaluator_ids
+from evalset._model.messages import Format
 
 
 class Step(NamedTuple):
@@ -213,7 +213,7 @@ class Document:
         saved = set(map(id, self.saved.cases))
         for case in filter(self.is_changed, (each for each in self.cases if id(each) not in saved)):
             try:
-                check_limits(case.node.text, AROUND_A_CASE)
+                check_limits(case.node.text, CASE_DEPTH)
             except EvalSetError as error:
                 raise EvalSetError(f'cannot save case "{case.label}": {error.message}') from None
 

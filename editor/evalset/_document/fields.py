@@ -10,14 +10,12 @@ from evalset._base.errors import EvalSetError, error_at
 from evalset._base.memo import Memo
 from evalset._document.conversation_edits import write_part
 from evalset._document.document import Document
-from evalset._document.state import AROUND_A_CASE, DraftKey
+from evalset._document.state import CASE_DEPTH, DraftKey
 from evalset._document.transaction import Transaction
 from evalset._document.value_edits import Side, side_path, side_value, update_side, write_behavior
-from evalset._formats.case_view import CaseView, Turn, read_case
-from evalset._formats.model import Format, Part, UnreadableError
-from evalset._formats.validate import case_problems
+from evalset._formats.validation import case_problems
+from evalset._json.duplicate_keys import find_duplicate_keys
 from evalset._json.parse import parse
-from evalset._json.repeats import repeated_keys
 from evalset._json.tree import offset_in
 from evalset._json.values import (
     Json,
@@ -31,6 +29,8 @@ from evalset._json.values import (
     walk,
 )
 from evalset._json.write import write
+from evalset._model.case_view import CaseView, Turn, read_case
+from evalset._model.messages import Format, Part, UnreadableError
 
 Kind: TypeAlias = Literal["line", "text", "json"]
 Reader: TypeAlias = Callable[[], CaseView]
@@ -104,8 +104,8 @@ def _written(document: Document, field: Field, old: Json, text: str, memo: Memo 
 
 def read_json(text: str, old: Json, depth: int = 12) -> Json:
     """Typed JSON that replaces `old`, at most `depth` levels down in a case."""
-    value = parse(text, enclosing=AROUND_A_CASE + depth)
-    if repeats := repeated_keys(text):
+    value = parse(text, enclosing=CASE_DEPTH + depth)
+    if repeats := find_duplicate_keys(text):
         raise error_at(text, repeats[0].offset, f'the key "{repeats[0].path[-1]}" is there twice')
     if "NaN" in text or "Infinity" in text:  # Python reads them, but only a file may bring them
         for path, item in walk(value):

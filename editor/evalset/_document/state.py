@@ -9,18 +9,18 @@ from itertools import count
 from typing import NamedTuple, TypeAlias
 
 from evalset._base.errors import EvalSetError
-from evalset._formats.header import CASES_KEY, case_id, case_name, format_of, why_not_a_set
-from evalset._formats.model import Format
-from evalset._json.parse import explained, parse
+from evalset._json.parse import parse, syntax_errors
 from evalset._json.patch import Margin, gaps_for, patch
 from evalset._json.style import Style, detect_style
 from evalset._json.tree import Node, Parts, read_node, skip_space, split
 from evalset._json.values import JsonObject, JsonPath
+from evalset._model.header import CASES_KEY, case_id, case_name, format_of, why_not_a_set
+from evalset._model.messages import Format
 
 CaseKey: TypeAlias = int
 DraftKey: TypeAlias = tuple[CaseKey | None, JsonPath]  # None: in the header
 
-AROUND_A_CASE = 2  # levels of nesting: the set, and its list of cases
+CASE_DEPTH = 2  # levels of nesting: the set, and its list of cases
 
 _keys = count(1)
 _SKIMMER = json.JSONDecoder()  # only ids and names are kept, so numbers need no spelling
@@ -58,7 +58,7 @@ class State:
     style: Style
     padding: tuple[str, str]  # the space before and after the JSON
     frame: Node  # the set with an empty list of cases
-    shelf: Parts  # that list as it was read, for its spacing
+    case_list: Parts  # that list as it was read, for its spacing
     cases: tuple[Case, ...]
     drafts: Mapping[DraftKey, str] = field(default_factory=dict)
     is_recoded: bool = False  # to be saved as plain UTF-8, whatever the file was
@@ -92,9 +92,9 @@ class State:
     @property
     def case_margin(self) -> Margin:
         """Where cases stand in the file."""
-        _, _, margin = self._shelf_place()
-        gap = gaps_for(self.shelf, [None], margin)[0]
-        spans_lines = any("\n" in node.text for node in self.shelf.children[:1])
+        _, _, margin = self._case_list_place()
+        gap = gaps_for(self.case_list, [None], margin)[0]
+        spans_lines = any("\n" in node.text for node in self.case_list.children[:1])
         return margin if "\n" not in gap and spans_lines else margin.after(gap)
 
     def root(self, nodes: Sequence[Node] | None = None) -> Node:
@@ -102,11 +102,11 @@ class State:
         children = tuple(case.node for case in self.cases) if nodes is None else tuple(nodes)
         if not children and CASES_KEY not in self.header:
             return self.frame
-        frame, at, margin = self._shelf_place()
-        opened = len(self.shelf.children)
+        frame, at, margin = self._case_list_place()
+        opened = len(self.case_list.children)
         sources = [index if index < opened else None for index in range(len(children))]
-        shelf = Node(Parts("[]", gaps_for(self.shelf, sources, margin), (), (), children))
-        members = (*frame.children[:at], shelf, *frame.children[at + 1 :])
+        case_list = Node(Parts("[]", gaps_for(self.case_list, sources, margin), (), (), children))
+        members = (*frame.children[:at], case_list, *frame.children[at + 1 :])
         return Node(frame._replace(children=members))
 
     def chunks(self, nodes: Sequence[Node] | None = None) -> Iterator[str]:
@@ -114,7 +114,7 @@ class State:
         yield from self.root(nodes).chunks()
         yield self.padding[1]
 
-    def _shelf_place(self) -> tuple[Parts, int, Margin]:
+    def _case_list_place(self) -> tuple[Parts, int, Margin]:
         margin = Margin(self.style)
         parts = patch(self.frame, {**self.header, CASES_KEY: []}, margin).parts
         assert parts is not None
@@ -141,20 +141,20 @@ def read_state(text: str) -> State:
         if key != CASES_KEY or not text.startswith("[", at):
             return read_node(text, at)
         cases.clear()
-        shelf, end = split(text, at, read_case)
-        node = Node(shelf)
-        lists[node] = (shelf, cases.copy())
+        case_list, end = split(text, at, read_case)
+        node = Node(case_list)
+        lists[node] = (case_list, cases.copy())
         return node, end
 
-    with explained(text):
+    with syntax_errors(text):
         parts, end = split(text, start, read_member)
         if (extra := skip_space(text, end)) < len(text):
             raise json.JSONDecodeError("Extra data", text, extra)
-    members, shelf, cases = list(parts.children), _NO_CASES, []
+    members, case_list, cases = list(parts.children), _NO_CASES, []
     if (at := parts.position(CASES_KEY)) is not None and members[at] in lists:
-        shelf, cases = lists[members[at]]
+        case_list, cases = lists[members[at]]
         members[at] = Node("[]")
     frame = Node(Node(parts._replace(children=tuple(members))).text)
     if reason := why_not_a_set(frame.value):
         raise NotASetError(reason)
-    return State(detect_style(text), (text[:start], text[end:]), frame, shelf, tuple(cases))
+    return State(detect_style(text), (text[:start], text[end:]), frame, case_list, tuple(cases))

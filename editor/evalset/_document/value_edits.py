@@ -7,11 +7,11 @@ from typing import Literal, TypeAlias
 
 from evalset._base.errors import EvalSetError
 from evalset._document.conversation_edits import cannot_move
-from evalset._formats.case_view import CaseView
-from evalset._formats.copies import Copies
-from evalset._formats.keys import RESPONSE_KEY
-from evalset._formats.legacy_messages import LEGACY_MESSAGES
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at
+from evalset._model.case_view import CaseView
+from evalset._model.expectations import Copies
+from evalset._model.keys import RESPONSE_KEY
+from evalset._model.legacy_messages import LEGACY_MESSAGES
 
 Side: TypeAlias = Literal["inputs", "output"]
 

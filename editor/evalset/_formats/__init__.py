@@ -1,1 +1,1 @@
-"""The legacy and v1 formats: their shapes, one neutral view of both, and conversion."""
+"""The legacy and v1 formats: their schemas, conversion and losses."""

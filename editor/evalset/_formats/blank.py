@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from evalset._formats.conversion import Rewrite, SetContext
-from evalset._formats.evaluators import LEGACY_CRITERIA
-from evalset._formats.keys import RESPONSE_KEY, spelled
-from evalset._formats.legacy_messages import LEGACY_MESSAGES
-from evalset._formats.model import USER, Format, Message
-from evalset._formats.stamps import fresh_stamps, new_id, now
-from evalset._formats.v1_messages import V1_MESSAGES
+from evalset._formats.rewrite import Rewrite
 from evalset._json.values import JsonObject
+from evalset._model.evaluators import LEGACY_CRITERIA, SetContext
+from evalset._model.keys import RESPONSE_KEY, actual_key
+from evalset._model.legacy_messages import LEGACY_MESSAGES
+from evalset._model.messages import USER, Format, Message
+from evalset._model.stamps import fresh_stamps, new_id, now
+from evalset._model.v1_messages import V1_MESSAGES
 
 _EXPECTATIONS = (*LEGACY_CRITERIA, "evaluationCriterias", "conversationalExpectedOutput")
 
@@ -44,7 +44,7 @@ def blank_case(name: str, format: Format, context: SetContext, *, conversation: 
     return case
 
 
-def expecting_nothing(case: JsonObject, format: Format, context: SetContext) -> JsonObject:
+def without_expectations(case: JsonObject, format: Format, context: SetContext) -> JsonObject:
     """A conversation with no expected response, output or behaviour, nor criteria about them."""
     blank = blank_case("", format, context, conversation=True)
     rewrite = Rewrite(case)
@@ -79,5 +79,5 @@ def _v1_expectations(context: SetContext, output: JsonObject) -> JsonObject:
 
 def duplicate_case(case: JsonObject, name: str) -> JsonObject:
     """A copy with a new id, name and dates."""
-    dates = (spelled(case, "createdAt"), spelled(case, "updatedAt"))
+    dates = (actual_key(case, "createdAt"), actual_key(case, "updatedAt"))
     return case | {"id": new_id(), "name": name} | {key: now() for key in dates if key in case}

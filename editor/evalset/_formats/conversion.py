@@ -1,107 +1,28 @@
-"""What both directions of conversion share."""
+"""Conversion of a header or a case in either direction. The preview and saving both use this."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from itertools import chain
-from operator import itemgetter
-from typing import NamedTuple
-
 from evalset._base.memo import Memo
-from evalset._formats.case_view import Turn
-from evalset._formats.dialect import Dialect
-from evalset._formats.evaluators import Evaluator
-from evalset._formats.keys import cut_keys, snake, spelled
-from evalset._formats.model import Remark
-from evalset._formats.stamps import Stamps
-from evalset._json.values import Json, JsonObject, equal, is_blank
+from evalset._formats.rewrite import Converted
+from evalset._formats.to_legacy import case_to_legacy, header_to_legacy
+from evalset._formats.to_v1 import case_to_v1, header_to_v1
+from evalset._json.values import JsonObject
+from evalset._model.case_view import CaseView
+from evalset._model.evaluators import SetContext
+from evalset._model.header import format_of
+from evalset._model.messages import Format
 
 
-class SetContext(NamedTuple):
-    """What converting a case needs to know of its set."""
-
-    set_id: str
-    file_name: str
-    evaluator_ids: list[str]
-    evaluators: Mapping[str, Evaluator]  # the files that were found; they only refine losses
+def convert_header(header: JsonObject, target: Format, context: SetContext) -> Converted:
+    if format_of(header) == target:
+        return Converted(header, [])
+    return (header_to_v1 if target == "v1" else header_to_legacy)(header, context)
 
 
-class Converted(NamedTuple):
-    value: JsonObject
-    losses: list[Remark]  # with paths in the original
-
-
-class Rewrite:
-    """An object being converted. Keys that are not taken out stay, in their order."""
-
-    def __init__(self, original: JsonObject) -> None:
-        self.original = original
-        self.losses: list[Remark] = []
-        self._replacements: dict[str, JsonObject] = {}
-        self._added: JsonObject = {}
-
-    def lose(self, key: str, message: str) -> None:
-        self.losses.append(Remark((spelled(self.original, key),), message))
-
-    def take(self, key: str) -> Json:
-        """Take out a key, in both its spellings, and return the value that counts."""
-        original, other = self.original, snake(key)
-        if key not in original:
-            key = other
-        elif other != key and other in original and other not in self._replacements:
-            self._replacements[other] = {}
-            if not is_blank(original[other]) and not equal(original[other], original[key]):
-                self.losses.append(Remark((other,), f'"{other}" is overridden by "{key}"'))
-        if key in original:
-            self._replacements.setdefault(key, {})
-        return original.get(key)
-
-    def drop(self, key: str, message: str) -> None:
-        """Take out a key that cannot stay. That is a loss unless it is blank."""
-        if not is_blank(self.take(key)):
-            self.lose(key, message)
-
-    def drop_cut_keys(self) -> None:
-        """For an object whose unknown keys the SDK drops in one format and reads in the other."""
-        for key in cut_keys(self.original):
-            self.drop(key, "the SDK would refuse a key that holds half a character")
-
-    def put(self, key: str, value: Json, *in_place_of: str) -> None:
-        """Set a key where it, or else the first of some taken keys, stood; failing that, last."""
-        self.take(key)
-        for anchor in (key, *in_place_of):
-            if (anchor := spelled(self.original, anchor)) in self._replacements:
-                self._replacements[anchor][key] = value
-                return
-        self._added[key] = value
-
-    def done(self) -> Converted:
-        value: JsonObject = {}
-        for key, item in self.original.items():
-            if key in self._replacements:
-                value.update(self._replacements[key])
-            else:
-                value[key] = item
-        value.update(self._added)
-        return Converted(value, self.losses)
-
-
-def translate(
-    name: str,
-    turns: list[Turn],
-    target: Dialect,
-    stamps: Callable[[int], Stamps],
-    memo: Memo,
-    context: object = None,
-) -> tuple[list[JsonObject], list[Remark]]:
-    """The messages in the other format's spelling, and what that loses."""
-
-    def one(position: int, turn: Turn) -> tuple[JsonObject, list[Remark]]:
-        losses = [
-            Remark((*turn.path, *loss.path), loss.message)
-            for loss in turn.dialect.losses(turn.raw, turn.section, turn.message)
-        ]
-        return target.build(turn.message, turn.section, stamps(position)), losses
-
-    results = memo.each((name, target), turns, one, context)
-    return list(map(itemgetter(0), results)), list(chain(*map(itemgetter(1), results)))
+def convert_case(
+    view: CaseView, target: Format, context: SetContext, memo: Memo | None = None
+) -> Converted:
+    """Exact for a case that the SDK accepts, and a fair guess for any other."""
+    if view.format == target:
+        return Converted(view.raw, [])
+    return (case_to_v1 if target == "v1" else case_to_legacy)(view, context, memo or Memo())

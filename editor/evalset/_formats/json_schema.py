@@ -6,9 +6,9 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from evalset._formats.model import Format
 from evalset._formats.shapes import LegacySet, V1Set
 from evalset._json.values import JsonObject
+from evalset._model.messages import Format
 
 
 class _AsTheSdkReads(GenerateJsonSchema):

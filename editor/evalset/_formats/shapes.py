@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Discriminator, Field, Tag, with_config
 from pydantic.alias_generators import to_camel
 from typing_extensions import TypedDict
 
-from evalset._formats.legacy_messages import role_of
+from evalset._model.legacy_messages import role_of
 
 EITHER_CASE = ConfigDict(alias_generator=to_camel, validate_by_name=True)
 CAMEL_ONLY = ConfigDict()

@@ -6,16 +6,17 @@ from collections.abc import Callable
 from operator import attrgetter
 
 from evalset._base.memo import Memo
-from evalset._formats.case_view import CaseView, Turn, read_case
-from evalset._formats.conversion import Converted, Rewrite, SetContext, translate
-from evalset._formats.dialect import stray_keys
-from evalset._formats.keys import EPOCH, RESPONSE_KEY, field, flag, spelled
-from evalset._formats.legacy_criteria import single_expectation
-from evalset._formats.legacy_messages import LEGACY_MESSAGES
-from evalset._formats.model import AGENT, USER, Remark
-from evalset._formats.stamps import Stamps
-from evalset._formats.validate import case_problems, header_problems
+from evalset._formats.legacy_expectation import single_expectation
+from evalset._formats.rewrite import Converted, Rewrite, translate
+from evalset._formats.validation import case_problems, header_problems
 from evalset._json.values import Json, JsonObject, get_at, is_blank, without
+from evalset._model.case_view import CaseView, Turn, read_case
+from evalset._model.dialect import unknown_key_losses
+from evalset._model.evaluators import SetContext
+from evalset._model.keys import EPOCH, RESPONSE_KEY, actual_key, as_bool, get_field
+from evalset._model.legacy_messages import LEGACY_MESSAGES
+from evalset._model.messages import AGENT, USER, Remark
+from evalset._model.stamps import Stamps
 
 _WOULD_WAKE = "is ignored in v1 and would take effect in a legacy set, so it is dropped"
 _SIMULATION_KEYS = (
@@ -34,15 +35,15 @@ def _no_stamps(position: int) -> Stamps:
 def header_to_legacy(header: JsonObject, context: SetContext) -> Converted:
     rewrite = Rewrite(header)
     rewrite.take("version")
-    if (configs := field(header, "evaluatorConfigs")) and isinstance(configs, list):
-        key = spelled(header, "evaluatorConfigs")
+    if (configs := get_field(header, "evaluatorConfigs")) and isinstance(configs, list):
+        key = actual_key(header, "evaluatorConfigs")
         rewrite.take("evaluatorConfigs")
         for index, config in enumerate(configs):
             if isinstance(config, dict):
-                rewrite.losses += stray_keys(config, ("ref", "weight"), (key, index))
+                rewrite.losses += unknown_key_losses(config, ("ref", "weight"), (key, index))
                 if config.get("weight", 1) not in (1, "1", "1.0"):
                     rewrite.losses.append(Remark((key, index), "legacy sets have no weights"))
-        refs = field(header, "evaluatorRefs")
+        refs = get_field(header, "evaluatorRefs")
         if isinstance(refs, list) and any(ref not in context.evaluator_ids for ref in refs):
             rewrite.lose("evaluatorRefs", 'ids that "evaluatorConfigs" leaves out are dropped')
         rewrite.put("evaluatorRefs", context.evaluator_ids, "evaluatorConfigs")
@@ -55,7 +56,7 @@ def case_to_legacy(view: CaseView, context: SetContext, memo: Memo) -> Converted
     rewrite = Rewrite(view.raw)
     for key in ("conversationalInputs", "conversationalExpectedOutput"):
         rewrite.drop(key, f'"{key}" {_WOULD_WAKE}')
-    rewrite.drop_cut_keys()
+    rewrite.drop_surrogate_keys()
     output, behavior = single_expectation(rewrite, context)
     _simulation(rewrite)
     _require(rewrite, evalSetId=context.set_id, createdAt=EPOCH, updatedAt=EPOCH)
@@ -104,7 +105,7 @@ def _exchanges(messages: list[JsonObject]) -> list[list[JsonObject]]:
 
 def _require(rewrite: Rewrite, **defaults: str) -> None:
     for key, default in defaults.items():
-        if not isinstance(field(rewrite.original, key), str):
+        if not isinstance(get_field(rewrite.original, key), str):
             rewrite.drop(key, f'"{key}" must be text in a legacy set, and is replaced')
             rewrite.put(key, default)
 
@@ -118,9 +119,9 @@ def _drop_refused(
     """v1 ignores these keys, so they can hold what a legacy set may not."""
     original = rewrite.original
     present = {
-        key: field(original, key)
+        key: get_field(original, key)
         for key in keys
-        if spelled(original, key) in original and key not in already_taken
+        if actual_key(original, key) in original and key not in already_taken
     }
     refused = {problem.path[0] for problem in problems(present)} if present else set()
     for key in present:
@@ -132,15 +133,15 @@ def _simulation(rewrite: Rewrite) -> None:
     case = rewrite.original
     settings = {**_tool_simulation(rewrite), **_input_simulation(rewrite)}
     for key, value in settings.items():
-        old = field(case, key)
+        old = get_field(case, key)
         if not isinstance(value, bool) and not is_blank(old) and old != value:
             rewrite.lose(key, f'the unused "{key}" is replaced by the mocking strategy\'s')
         anchor = "mockingStrategy" if key in _SIMULATION_KEYS[:3] else "inputMockingStrategy"
         rewrite.put(key, value, anchor)
     awake = {
-        "simulateTools": flag(field(case, "simulateTools")),
-        "simulateInput": flag(field(case, "simulateInput"))
-        and field(case, "inputGenerationInstructions"),
+        "simulateTools": as_bool(get_field(case, "simulateTools")),
+        "simulateInput": as_bool(get_field(case, "simulateInput"))
+        and get_field(case, "inputGenerationInstructions"),
     }
     for key, would_wake in awake.items():
         if would_wake and key not in settings:
@@ -153,7 +154,7 @@ def _tool_simulation(rewrite: Rewrite) -> JsonObject:
     strategy = rewrite.take("mockingStrategy")
     if strategy is None:
         return {}
-    tools = field(strategy, "toolsToSimulate") if isinstance(strategy, dict) else None
+    tools = get_field(strategy, "toolsToSimulate") if isinstance(strategy, dict) else None
     if not (
         isinstance(tools, list)
         and all(isinstance(get_at(tool, ("name",)), str) for tool in tools)
@@ -162,7 +163,9 @@ def _tool_simulation(rewrite: Rewrite) -> JsonObject:
     ):
         rewrite.lose("mockingStrategy", "legacy sets simulate tools only by instructions to an LLM")
         return {}
-    _lose_rest(rewrite, "mockingStrategy", strategy, "type", spelled(strategy, "toolsToSimulate"))
+    _lose_rest(
+        rewrite, "mockingStrategy", strategy, "type", actual_key(strategy, "toolsToSimulate")
+    )
     return {
         "simulateTools": True,
         "simulationInstructions": strategy["prompt"],
@@ -182,4 +185,6 @@ def _input_simulation(rewrite: Rewrite) -> JsonObject:
 
 
 def _lose_rest(rewrite: Rewrite, key: str, strategy: Json, *kept: str) -> None:
-    rewrite.losses += stray_keys(strategy, ("prompt", *kept), (spelled(rewrite.original, key),))
+    rewrite.losses += unknown_key_losses(
+        strategy, ("prompt", *kept), (actual_key(rewrite.original, key),)
+    )

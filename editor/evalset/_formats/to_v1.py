@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from functools import partial
 
 from evalset._base.memo import Memo
-from evalset._formats.case_view import CaseView, conversation_key
-from evalset._formats.conversion import Converted, Rewrite, SetContext, translate
-from evalset._formats.dialect import stray_keys
-from evalset._formats.keys import EPOCH, RESPONSE_KEY, field, flag, spelled
-from evalset._formats.legacy_messages import LEGACY_MESSAGES
-from evalset._formats.model import USER, Remark
-from evalset._formats.stamps import derived_stamps, id_stem
-from evalset._formats.v1_messages import V1_MESSAGES
+from evalset._formats.rewrite import Converted, Rewrite, translate
 from evalset._json.values import Json, JsonObject, get_at, is_blank
+from evalset._model.case_view import CaseView, conversation_key
+from evalset._model.dialect import unknown_key_losses
+from evalset._model.evaluators import SetContext
+from evalset._model.keys import EPOCH, RESPONSE_KEY, actual_key, as_bool, get_field
+from evalset._model.legacy_messages import LEGACY_MESSAGES
+from evalset._model.messages import USER, Remark
+from evalset._model.stamps import derived_stamps, id_stem
+from evalset._model.v1_messages import V1_MESSAGES
 
 _WOULD_WAKE = "is ignored in a legacy set and would take effect in v1, so it is dropped"
 
@@ -22,9 +23,9 @@ _WOULD_WAKE = "is ignored in a legacy set and would take effect in v1, so it is 
 def header_to_v1(header: JsonObject, context: SetContext) -> Converted:
     rewrite = Rewrite(header)
     rewrite.drop("version", 'the version becomes "1.0"')
-    if field(header, "evaluatorConfigs"):
+    if get_field(header, "evaluatorConfigs"):
         rewrite.drop("evaluatorConfigs", f'"evaluatorConfigs" {_WOULD_WAKE}')
-    rewrite.drop_cut_keys()
+    rewrite.drop_surrogate_keys()
     value, losses = rewrite.done()
     return Converted({"version": "1.0", **value}, losses)
 
@@ -34,7 +35,7 @@ def case_to_v1(view: CaseView, context: SetContext, memo: Memo) -> Converted:
     rewrite = Rewrite(case)
     for key in ("evaluationCriterias", "mockingStrategy", "inputMockingStrategy"):
         rewrite.drop(key, f'"{key}" {_WOULD_WAKE}')
-    seed = (id_stem(str(case.get("id"))), field(case, "createdAt", EPOCH))
+    seed = (id_stem(str(case.get("id"))), get_field(case, "createdAt", EPOCH))
     stamps = partial(derived_stamps, seed[0], date=seed[1])
 
     conversation = rewrite.take("conversationalInputs")
@@ -47,11 +48,13 @@ def case_to_v1(view: CaseView, context: SetContext, memo: Memo) -> Converted:
     response = rewrite.take("conversationalExpectedOutput")
     if response is not None and view.response_dialect is LEGACY_MESSAGES:
         messages, losses = translate("expected", view.expected, V1_MESSAGES, stamps, memo)
-        rewrite.losses += losses + stray_keys(response, ("agentResponse",), view.response.path[:1])
+        rewrite.losses += losses + unknown_key_losses(
+            response, ("agentResponse",), view.response.path[:1]
+        )
         output = _overwrite(rewrite, "expectedOutput", RESPONSE_KEY, messages)
     if output and not context.evaluator_ids:
         rewrite.put("expectedOutput", output)  # the SDK would lose it
-    behavior = field(case, "expectedAgentBehavior", "")
+    behavior = get_field(case, "expectedAgentBehavior", "")
     criteria = {"expectedOutput": output, "expectedAgentBehavior": behavior}
     rewrite.put(
         "evaluationCriterias", dict.fromkeys(context.evaluator_ids, criteria), "expectedOutput"
@@ -61,17 +64,19 @@ def case_to_v1(view: CaseView, context: SetContext, memo: Memo) -> Converted:
 
 
 def _overwrite(rewrite: Rewrite, holder_key: str, key: str, messages: Json) -> JsonObject:
-    holder = field(rewrite.original, holder_key)
+    holder = get_field(rewrite.original, holder_key)
     holder = holder if isinstance(holder, dict) else {}
     if not is_blank(holder.get(key)):
-        path = (spelled(rewrite.original, holder_key), key)
+        path = (actual_key(rewrite.original, holder_key), key)
         rewrite.losses.append(Remark(path, f'"{key}" is replaced by the conversation'))
     return {**holder, key: messages}
 
 
 def _exchange_losses(view: CaseView, memo: Memo) -> Iterator[Remark]:
     key = conversation_key(view.raw)
-    yield from stray_keys(view.raw[key], ("conversationHistory", "currentUserPrompt"), (key,))
+    yield from unknown_key_losses(
+        view.raw[key], ("conversationHistory", "currentUserPrompt"), (key,)
+    )
     irregular = memo.each(
         "irregular",
         view.history,
@@ -90,7 +95,7 @@ def _exchange_losses(view: CaseView, memo: Memo) -> Iterator[Remark]:
 
 def _simulation(rewrite: Rewrite) -> None:
     case = rewrite.original
-    if flag(field(case, "simulateTools")):
+    if as_bool(get_field(case, "simulateTools")):
         rewrite.take("simulateTools")
         strategy = {
             "type": "llm",
@@ -98,7 +103,7 @@ def _simulation(rewrite: Rewrite) -> None:
             "toolsToSimulate": rewrite.take("toolsToSimulate") or [],
         }
         rewrite.put("mockingStrategy", strategy, "simulateTools")
-    if flag(field(case, "simulateInput")) and field(case, "inputGenerationInstructions"):
+    if as_bool(get_field(case, "simulateInput")) and get_field(case, "inputGenerationInstructions"):
         rewrite.take("simulateInput")
         strategy = {"prompt": rewrite.take("inputGenerationInstructions")}
         rewrite.put("inputMockingStrategy", strategy, "simulateInput")

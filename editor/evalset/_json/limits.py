@@ -6,20 +6,15 @@ import re
 from array import array
 from itertools import accumulate
 
-from evalset._base.errors import EvalSetError, error_at
+from evalset._base.errors import error_at
+from evalset._base.files import check_size
 
-MAX_BYTES = 256 << 20
 MAX_DEPTH = 200
 
 _PIECE = 1 << 18
 _IRRELEVANT = bytes(set(range(256)) - set(b'"[]{}'))
 _AS_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _TOKEN = re.compile(r'\\[\\"]|["\[\]{}]')
-
-
-def check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise EvalSetError(f"it is larger than the limit of {MAX_BYTES >> 20} MB")
 
 
 def check_limits(text: str, enclosing: int = 0) -> None:

@@ -5,10 +5,13 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
+from evalset._base.encoding import decode
 from evalset._base.errors import EvalSetError
-from evalset._json.diagnose import explain, explain_long_number
+from evalset._base.files import read_bytes
 from evalset._json.limits import check_limits
+from evalset._json.syntax_errors import explain, explain_long_number
 from evalset._json.values import Json, Number
 
 
@@ -21,7 +24,7 @@ DECODER = json.JSONDecoder(parse_float=read_float, parse_constant=Number)
 
 
 @contextmanager
-def explained(text: str, enclosing: int = 0) -> Iterator[None]:
+def syntax_errors(text: str, enclosing: int = 0) -> Iterator[None]:
     """Hold `text` to the limits, and turn whatever the decoder raises into our own error."""
     check_limits(text, enclosing)
     try:
@@ -36,5 +39,9 @@ def explained(text: str, enclosing: int = 0) -> Iterator[None]:
 
 def parse(text: str, enclosing: int = 0) -> Json:
     """`enclosing` counts the lists and objects that the value is to stand in."""
-    with explained(text, enclosing):
+    with syntax_errors(text, enclosing):
         return DECODER.decode(text)
+
+
+def read_value(path: Path) -> Json:
+    return parse(decode(read_bytes(path))[0])

@@ -6,7 +6,7 @@ import json
 import re
 from json.encoder import encode_basestring, encode_basestring_ascii
 
-from evalset._base.align import shared_ends
+from evalset._base.diff import common_affixes
 from evalset._json.style import INLINE, PRETTY, Style
 from evalset._json.values import Json, Number
 
@@ -62,6 +62,6 @@ def rewrite_string(old_text: str, old: str, new: str, style: Style) -> str:
     if old_text == write(old, style):
         return write(new, style)
     spellings = _ONE_CHARACTER.findall(old_text[1:-1])
-    start, end = shared_ends(old, new)
+    start, end = common_affixes(old, new)
     middle = write(new[start : len(new) - end], style)[1:-1]
     return "".join(['"', *spellings[:start], middle, *spellings[len(old) - end :], '"'])

@@ -18,23 +18,23 @@ from evalset._base.errors import EvalSetError
 from evalset._base.memo import Memo
 from evalset._base.text import one_line, shorten
 from evalset._document.fields import Field, problem_with, type_into
-from evalset_tui.agent.completion import Completion
-from evalset_tui.agent.knowing import knowledge
-from evalset_tui.draw.inks import ink_style
-from evalset_tui.draw.json_text import tokens
-from evalset_tui.draw.true_text import TrueTextArea, plain_newlines, problem_text
-from evalset_tui.draw.wrap import breaks
+from evalset_tui.editing.agent_catalog import knowledge
+from evalset_tui.ui.completion import Completion
+from evalset_tui.ui.json_text import tokens
+from evalset_tui.ui.styles import resolve_style
+from evalset_tui.ui.text_area import ExactTextArea, plain_newlines, problem_text
+from evalset_tui.ui.wrap import line_breaks
 
 if TYPE_CHECKING:
-    from evalset_tui.editor import Editor
+    from evalset_tui.screen import EditorScreen
 
 _LONGEST_COLOURED_LINE = 20_000
 
 
-class FieldEditor(TrueTextArea):
+class FieldEditor(ExactTextArea):
     _styled: object = None  # the theme that holds the present colours
 
-    def __init__(self, ui: Editor) -> None:
+    def __init__(self, ui: EditorScreen) -> None:
         super().__init__()
         self.display = False
         self.field: Field | None = None
@@ -57,12 +57,12 @@ class FieldEditor(TrueTextArea):
     def is_one_line(self) -> bool:
         """Enter has no use here: it holds a name, or a whole number, word or quoted text."""
         if self.is_json:
-            return self.problem is None and self.true_text.lstrip()[:1] not in "[{"
+            return self.problem is None and self.exact_text.lstrip()[:1] not in "[{"
         return self.field is not None and self.field.kind == "line"
 
     @property
     def text_before_cursor(self) -> str | None:
-        return self.true_text[: self.true_offset(self.cursor_location)] if self.is_open else None
+        return self.exact_text[: self.exact_offset(self.cursor_location)] if self.is_open else None
 
     def open(self, field: Field, *, select_all: bool = False) -> None:
         """Start typing in a field, or go on with its draft."""
@@ -72,7 +72,7 @@ class FieldEditor(TrueTextArea):
         self._run, self._return_to = object(), ui.panes.current
         self._memo = ui.memo.copy()
         self.read_only = ui.host.read_only
-        self.load_true_text(field.text if draft is None else draft)
+        self.load_exact_text(field.text if draft is None else draft)
         self.field, self.was_typed_in = field, False
         self._start_completion(field)
         self.border_title = Content(one_line(shorten(field.title[:1].upper() + field.title[1:])))
@@ -93,7 +93,7 @@ class FieldEditor(TrueTextArea):
         """The open field, with the value that it has in the document now."""
         if self.field is None or self.problem is not None:
             return self.field
-        return self.field.holding(self.true_text)
+        return self.field.holding(self.exact_text)
 
     def close(self) -> None:
         """Leave the field. What was typed is in the document already."""
@@ -115,12 +115,14 @@ class FieldEditor(TrueTextArea):
             edit.text = plain_newlines(edit.text).strip("\n").replace("\n", " ")
         if not self._ui.document.continues(self._run):
             self.field = self.current_field()
-        before = self.true_text
+        before = self.exact_text
         with self.prevent(TextArea.Changed, TextArea.SelectionChanged):
             result = super().edit(edit)
-        if self.field is not None and self.true_text != before:
+        if self.field is not None and self.exact_text != before:
             ui, self.was_typed_in = self._ui, True
-            self.problem = type_into(ui.document, self.field, self.true_text, self._run, self._memo)
+            self.problem = type_into(
+                ui.document, self.field, self.exact_text, self._run, self._memo
+            )
             if self.completion:
                 self.completion.update()
             self._show_problem()
@@ -132,9 +134,8 @@ class FieldEditor(TrueTextArea):
     ) -> EditResult | None:
         if insert == "\n" and self.is_json:
             line = self.document[min(start, end)[0]][: min(start, end)[1]]
-            insert += " " * (
-                len(line) - len(line.lstrip()) + 2 * line.rstrip().endswith(("{", "["))
-            )
+            insert += " " * (len(line) - len(line.lstrip()))
+            insert += "  " if line.rstrip().endswith(("{", "[")) else ""
         return super()._replace_via_keyboard(insert, start, end)
 
     def _start_completion(self, field: Field) -> None:
@@ -175,12 +176,12 @@ class FieldEditor(TrueTextArea):
     def get_line(self, line_index: int) -> Text:
         line = super().get_line(line_index)
         if self.is_json and len(line) <= _LONGEST_COLOURED_LINE:
-            for start, end, ink in tokens(line.plain):
-                line.stylize(Style(color=ink_style(self, ink).color), start, end)
+            for start, end, style in tokens(line.plain):
+                line.stylize(Style(color=resolve_style(self, style).color), start, end)
             problem = self.problem
             if problem and problem.column and problem.line == line_index + 1:
                 column = min(problem.column, len(line))
-                mark = ink_style(self, "error") + Style(bold=True, underline=True, reverse=True)
+                mark = resolve_style(self, "error") + Style(bold=True, underline=True, reverse=True)
                 line.stylize(mark, max(column - 1, 0), column)
         return line
 
@@ -189,7 +190,7 @@ class FieldEditor(TrueTextArea):
         ui = self._ui
         width = max(ui.size.width - 2 if ui.panes.single else ui.outline.size.width, 40)
         starts = (line[: 20 * width] for line in self.document.lines[:100])
-        lines = sum(len(breaks(line, width - 3)) for line in starts)
+        lines = sum(len(line_breaks(line, width - 3)) for line in starts)
         height = min(lines + (2 if field.kind == "line" else 6), ui.size.height * 2 // 5)
         self.styles.height = height = max(height, 3)
         ui.panes.styles.grid_rows = f"1fr {height}"
@@ -202,7 +203,7 @@ class FieldEditor(TrueTextArea):
             text = "✓ valid JSON"
         elif self.completion:
             text = self.completion.hint
-        elif self.true_text.endswith("\n"):
+        elif self.exact_text.endswith("\n"):
             text = f"↵ ends with a line break; {self._ui.key('leave_field')} leaves the field"
         if self.border_subtitle != (subtitle := Content(one_line(text))).markup:
             self.border_subtitle = subtitle

@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 
-from evalset._base.text import counted
-from evalset_tui.draw.bar import Bar, Item
-from evalset_tui.draw.lines import Span
-from evalset_tui.draw.wrap import fitted, fitted_end
+from evalset._base.text import pluralize
+from evalset_tui.ui.bar import Bar, Item
+from evalset_tui.ui.line_view import Span
+from evalset_tui.ui.wrap import fit, fit_end
 
 if TYPE_CHECKING:
-    from evalset_tui.editor import Editor
+    from evalset_tui.screen import EditorScreen
 
 _SHORT_NAME, _SHORT_TITLE = 20, 10
 
 
 class Header(Bar):
-    def __init__(self, ui: Editor) -> None:
+    def __init__(self, ui: EditorScreen) -> None:
         super().__init__()
         self._ui = ui
 
@@ -28,9 +28,9 @@ class Header(Bar):
         drafts = len(document.state.drafts)
         facts: list[Span | None] = [
             (document.format, "plain"),
-            (counted(len(document.cases), "case"), "plain"),
+            (pluralize(len(document.cases), "case"), "plain"),
             ("read-only", "warning") if ui.host.read_only else None,
-            (counted(drafts, "draft"), "warning") if drafts else None,
+            (pluralize(drafts, "draft"), "warning") if drafts else None,
             *(status() for status in ui.statuses),
         ]
         title = ui.case.label if ui.case else str(document.state.header.get("name", ""))
@@ -47,7 +47,7 @@ def _header_spans(
 ) -> tuple[Span, ...]:
     """To fit, the name and the title are cut; then the count goes, and then the format."""
     for kept in (facts, (facts[0], *facts[2:]), facts[2:]):
-        middle: list[Span] = [(" ● unsaved" * is_dirty, "warning")]
+        middle: list[Span] = [(" ● unsaved" if is_dirty else "", "warning")]
         for fact in kept:
             middle += [(" · ", "muted"), fact]
         room = width - sum(cell_len(text) for text, _ in middle) - 2
@@ -55,7 +55,7 @@ def _header_spans(
             break
     title = f"   {title}"
     for_title = min(cell_len(title[:width]), room // 2)
-    name = fitted_end(name, max(room - for_title, min(room, _SHORT_NAME)))
+    name = fit_end(name, max(room - for_title, min(room, _SHORT_NAME)))
     room -= cell_len(name)
-    title = fitted(title, room) if room >= min(len(title), _SHORT_TITLE) else ""
+    title = fit(title, room) if room >= min(len(title), _SHORT_TITLE) else ""
     return ((f" {name}", "strong"), *middle, (title, "muted"))

@@ -14,7 +14,7 @@ from textual.widget import Widget
 from evalset_tui.tabs import TABS
 
 if TYPE_CHECKING:
-    from evalset_tui.editor import Editor
+    from evalset_tui.screen import EditorScreen
 
 ORDER = ("cases", "outline", "preview")
 _SIDE_BY_SIDE_FROM = 120
@@ -22,7 +22,7 @@ _TITLE_MARGIN = 6
 
 
 class Panes(Container):
-    def __init__(self, ui: Editor, current: str) -> None:
+    def __init__(self, ui: EditorScreen, current: str) -> None:
         super().__init__()
         self.current = current
         self.zoomed = False

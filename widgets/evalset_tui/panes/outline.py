@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING
 
 from evalset._document.state import CaseKey
 from evalset._json.values import JsonPath
-from evalset_tui.commands.editing import activate
-from evalset_tui.draw.blocks import Blocks
-from evalset_tui.draw.cursor import FAR, CursorView
-from evalset_tui.draw.lines import Line
+from evalset_tui.editing.row_actions import activate
 from evalset_tui.panes.row_lines import Lines, row_lines
+from evalset_tui.shell.rows import Row, nearest, with_notes
 from evalset_tui.tabs import TAB_BY_ID
-from evalset_tui.tabs.rows import Row, nearest, with_notes
+from evalset_tui.ui.blocks import Blocks
+from evalset_tui.ui.cursor_view import FAR, CursorView
+from evalset_tui.ui.line_view import Line
 
 if TYPE_CHECKING:
-    from evalset_tui.editor import Editor
+    from evalset_tui.screen import EditorScreen
 
 
 class Outline(CursorView):
-    def __init__(self, ui: Editor) -> None:
+    def __init__(self, ui: EditorScreen) -> None:
         super().__init__()
         self._ui = ui
         self.rows: list[Row] = []

@@ -10,21 +10,21 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 
 from evalset._base.memo import Memo
-from evalset._base.text import counted
-from evalset._formats.case_view import CaseView, read_case
-from evalset._formats.convert import convert_case, convert_header
-from evalset._formats.model import Format, Part, Remark, UnreadableError
+from evalset._base.text import pluralize
+from evalset._formats.conversion import convert_case, convert_header
 from evalset._json.values import Json, JsonPath, path_text
 from evalset._json.write import write
-from evalset_tui.dialogs.reading import Paragraph, Paragraphs
-from evalset_tui.draw.blocks import Blocks
-from evalset_tui.draw.json_text import hang_of, highlighted, line_span
-from evalset_tui.draw.lines import Line, LineView
+from evalset._model.case_view import CaseView, read_case
+from evalset._model.messages import Format, Part, Remark, UnreadableError
 from evalset_tui.panes.preview_blocks import Block, Layout, Options, Piece
-from evalset_tui.tabs.rows import Row
+from evalset_tui.shell.rows import Row
+from evalset_tui.ui.blocks import Blocks
+from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs
+from evalset_tui.ui.json_text import hang_of, highlighted, line_span
+from evalset_tui.ui.line_view import Line, LineView
 
 if TYPE_CHECKING:
-    from evalset_tui.editor import Editor
+    from evalset_tui.screen import EditorScreen
 
 _LOSSES_SHOWN = 50
 
@@ -107,7 +107,7 @@ class PreviewLines(LineView, can_focus=True):
 
 
 class PreviewPane(Container):
-    def __init__(self, ui: Editor) -> None:
+    def __init__(self, ui: EditorScreen) -> None:
         super().__init__(id="preview")
         self._ui = ui
         self.format: Format = "v1"
@@ -182,10 +182,10 @@ class PreviewPane(Container):
         total = len(losses) + len(in_set)
         box = self._losses_box
         box.display = bool(total or ui.unreadable)
-        box.border_title = f" {counted(total, 'loss', 'losses')} in {self.format} "
+        box.border_title = f" {pluralize(total, 'loss', 'losses')} in {self.format} "
         entries = [
             Paragraph(
-                f"{place}{path_text(path)}: " * bool(path) + message, "plain", "• ", "warning"
+                (f"{place}{path_text(path)}: " if path else "") + message, "plain", "• ", "warning"
             )
             for place, remarks in (("", losses), ("set: ", in_set))
             for path, message in remarks[:_LOSSES_SHOWN]

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from evalset._base.memo import Memo
 from evalset._base.text import visible
-from evalset._formats.case_view import MESSAGES_PATH, CaseView, conversation_key
-from evalset._formats.keys import spelled
-from evalset._formats.legacy_messages import LEGACY_MESSAGES
-from evalset._formats.v1_messages import V1_MESSAGES, without_generated
 from evalset._json.values import Json, JsonPath, equal, get_at, without
 from evalset._json.write import write
-from evalset_tui.draw.json_text import abridged, hang_of
-from evalset_tui.draw.wrap import breaks
+from evalset._model.case_view import MESSAGES_PATH, CaseView, conversation_key
+from evalset._model.keys import actual_key
+from evalset._model.legacy_messages import LEGACY_MESSAGES
+from evalset._model.v1_messages import V1_MESSAGES, without_generated
+from evalset_tui.ui.json_text import abridged, hang_of
+from evalset_tui.ui.wrap import line_breaks
 
 _CASE_STAMPS = ("id", "evalSetId", "createdAt", "updatedAt")
 
@@ -56,7 +56,7 @@ class Block:
             if len(line) <= width and line.isascii():
                 self.rows.append((number, 0, len(line)))
             else:
-                spans = breaks(line, width, width - hang_of(line, width))
+                spans = line_breaks(line, width, width - hang_of(line, width))
                 self.rows += [(number, start, end) for start, end in spans]
 
     def __len__(self) -> int:
@@ -107,7 +107,7 @@ class Layout:
             self._lists |= {copy.path: view.response_dialect is V1_MESSAGES for copy in group}
 
     def _find_repeats(self, view: CaseView, target: JsonPath) -> None:
-        key = spelled(view.raw, "evaluationCriterias")
+        key = actual_key(view.raw, "evaluationCriterias")
         criteria = view.raw.get(key)
         if view.format != "v1" or not isinstance(criteria, dict):
             return
@@ -135,7 +135,7 @@ class Layout:
         elif value and isinstance(value, dict) and path in self._opened:
             self._bracket(label + "{", depth)
             for number, (key, item) in enumerate(value.items(), 1):
-                self._add(item, (*path, key), write(key) + ": ", "," * (number < len(value)))
+                self._add(item, (*path, key), write(key) + ": ", "," if number < len(value) else "")
             self._bracket("}" + comma, depth)
         else:
             piece = Piece(path, value, label, comma, whole=self._whole_in(path))
@@ -143,7 +143,7 @@ class Layout:
 
     def _messages(self, items: list[Json], path: JsonPath) -> list[Piece]:
         def piece(index: int, item: Json) -> Piece:
-            comma = "," * (index < len(items) - 1)
+            comma = "," if index < len(items) - 1 else ""
             return Piece((*path, index), item, "", comma, self._lists[path])
 
         if isinstance(items[0], list):

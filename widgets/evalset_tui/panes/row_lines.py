@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from rich.cells import cell_len
 
-from evalset._base.text import counted, one_line, visible
+from evalset._base.text import one_line, pluralize, visible
 from evalset._json.style import INLINE
 from evalset._json.write import write
-from evalset_tui.draw.json_text import abridged, hang_of, highlighted
-from evalset_tui.draw.lines import Span
-from evalset_tui.draw.wrap import breaks, fitted, wrapped
-from evalset_tui.tabs.rows import Row
+from evalset_tui.shell.rows import Row
+from evalset_tui.ui.json_text import abridged, hang_of, highlighted
+from evalset_tui.ui.line_view import Span
+from evalset_tui.ui.wrap import fit, line_breaks, wrap
 
 Lines = list[tuple[Span, ...]]
 
@@ -19,10 +19,10 @@ def row_lines(row: Row, width: int, unfolded: bool, draft: str | None, fold_key:
     margin = " " * row.indent
     label = one_line(row.label)
     if row.rule:
-        title = fitted(label, min(cell_len(label), width - row.indent))
+        title = fit(label, min(cell_len(label), width - row.indent))
         line = " " + "─" * (width - row.indent - cell_len(title) - 2) if label else ""
-        lines: Lines = [((margin + title, row.label_ink), (line, "muted"))]
-        lines += [((f"{margin}{text}", "muted"),) for text in wrapped(row.text, width) if row.text]
+        lines: Lines = [((margin + title, row.label_style), (line, "muted"))]
+        lines += [((f"{margin}{text}", "muted"),) for text in wrap(row.text, width) if row.text]
         if draft is not None:
             lines += _body(row, width, unfolded, draft, fold_key)
     else:
@@ -31,10 +31,10 @@ def row_lines(row: Row, width: int, unfolded: bool, draft: str | None, fold_key:
         first, *rest = _body(row, width - hang, unfolded, draft, fold_key)
         blank: Span = (" " * hang, "plain")
         if own_line:
-            head = (margin + fitted(label, width - row.indent), row.label_ink)
+            head = (margin + fit(label, width - row.indent), row.label_style)
             lines = [(head,), (blank, *first)]
         else:
-            lines = [((margin + label, row.label_ink), *first)]
+            lines = [((margin + label, row.label_style), *first)]
         lines += [(blank, *line) for line in rest]
     return [(), *lines] if row.gap else lines
 
@@ -42,7 +42,7 @@ def row_lines(row: Row, width: int, unfolded: bool, draft: str | None, fold_key:
 def _body(row: Row, width: int, unfolded: bool, draft: str | None, fold_key: str) -> Lines:
     limit = None if unfolded else row.fold_at
     if draft is not None:
-        note = wrapped("✎ draft, not valid yet and not saved", width)
+        note = wrap("✎ draft, not valid yet and not saved", width)
         return [((line, "warning"),) for line in note] + _prose(
             draft, "muted", width, limit, fold_key
         )
@@ -50,12 +50,12 @@ def _body(row: Row, width: int, unfolded: bool, draft: str | None, fold_key: str
         return _json(row, width, limit, fold_key)
     if not row.text:
         return _prose(row.placeholder, "muted", width, None, fold_key)
-    return _prose(row.text, row.ink, width, limit, fold_key)
+    return _prose(row.text, row.style, width, limit, fold_key)
 
 
-def _prose(text: str, ink: str, width: int, limit: int | None, fold_key: str) -> Lines:
+def _prose(text: str, style: str, width: int, limit: int | None, fold_key: str) -> Lines:
     shown = text if limit is None else text[: (limit + 2) * max(width, 1)]
-    lines: Lines = [((line, ink),) for line in wrapped(shown, width)]
+    lines: Lines = [((line, style),) for line in wrap(shown, width)]
     return _folded(lines, limit, fold_key, complete=shown == text)
 
 
@@ -67,7 +67,7 @@ def _json(row: Row, width: int, limit: int | None, fold_key: str) -> Lines:
     lines: Lines = []
     for line in visible(text).split("\n"):
         hang = hang_of(line, width)
-        for start, end in breaks(line, width, width - hang):
+        for start, end in line_breaks(line, width, width - hang):
             lines.append(((" " * hang if start else "", "plain"), *highlighted(line, start, end)))
     return _folded(lines, limit, fold_key, complete=value is row.value)
 
@@ -75,5 +75,5 @@ def _json(row: Row, width: int, limit: int | None, fold_key: str) -> Lines:
 def _folded(lines: Lines, limit: int | None, fold_key: str, complete: bool) -> Lines:
     if limit is None or (complete and len(lines) <= limit + 1):
         return lines
-    more = counted(len(lines) - limit, "more line") if complete else "more"
+    more = pluralize(len(lines) - limit, "more line") if complete else "more"
     return [*lines[:limit], ((f"▸ {more} ({fold_key})", "muted"),)]

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from evalset_tui.safety.outside_changes import OutsideChanges
-from evalset_tui.safety.recovery import keep_edits
-from evalset_tui.services.problems import Problems
-from evalset_tui.services.stale_drafts import StaleDrafts
+from evalset_tui.editing.stale_drafts import StaleDrafts
+from evalset_tui.features.problems.service import Problems
+from evalset_tui.files.recovery import keep_edits
+from evalset_tui.files.reload import FileWatcher
 
 if TYPE_CHECKING:
-    from evalset_tui.editor import Editor
+    from evalset_tui.screen import EditorScreen
 
-SERVICES: list[Callable[[Editor], object]] = [keep_edits, OutsideChanges, Problems, StaleDrafts]
+SERVICES: list[Callable[[EditorScreen], object]] = [keep_edits, FileWatcher, Problems, StaleDrafts]

@@ -1,11 +1,7 @@
-"""The tabs of the middle pane. Each turns the selected case into rows."""
+"""Tabs."""
 
-from evalset_tui.tabs import conversation, details, evaluators, simulation
+from evalset_tui.editing import conversation_tab, details_tab
+from evalset_tui.features import evaluators, simulation
 
-TABS = (
-    conversation.TAB,
-    simulation.TAB,
-    evaluators.TAB,
-    details.TAB,
-)
+TABS = (conversation_tab.TAB, simulation.TAB, evaluators.TAB, details_tab.TAB)
 TAB_BY_ID = {tab.id: tab for tab in TABS}

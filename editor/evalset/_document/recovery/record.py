@@ -7,7 +7,7 @@ from pathlib import Path
 
 from typing_extensions import TypedDict
 
-from evalset._base.errors import EvalSetError, cause_of
+from evalset._base.errors import EvalSetError, os_error_text
 
 VERSION = 1
 
@@ -70,6 +70,6 @@ def read_record(path: Path) -> Record:
             raise NewerVersionError("a newer version of evalset wrote it", file=str(path))
         return TypeAdapter(Record).validate_python(value, strict=True)
     except OSError as error:
-        raise EvalSetError(f"cannot read it: {cause_of(error)}", file=str(path)) from None
+        raise EvalSetError(f"cannot read it: {os_error_text(error)}", file=str(path)) from None
     except (ValueError, RecursionError):
         raise EvalSetError("it is damaged", file=str(path)) from None

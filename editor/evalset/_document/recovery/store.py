@@ -10,8 +10,8 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
-from evalset._base.errors import EvalSetError, cause_of
-from evalset._json.atomic import write_atomically
+from evalset._base.atomic_write import write_atomically
+from evalset._base.errors import EvalSetError, os_error_text
 
 
 def recovery_folder() -> Path:
@@ -46,7 +46,7 @@ class RecoveryFile:
         try:
             path.parent.mkdir(0o700, parents=True, exist_ok=True)
         except OSError as error:
-            raise EvalSetError(cause_of(error), file=str(path.parent)) from None
+            raise EvalSetError(os_error_text(error), file=str(path.parent)) from None
         try:
             self._lock.acquire(blocking=False)
         except Timeout:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._document.state import State
-from evalset._features.bulk.changes import Change, Collector
-from evalset._formats.project import Project
-from evalset._formats.tool_names import escalation_name, sanitize_tool_name
-from evalset._formats.tool_places import ToolNames, tool_places
+from evalset._features.bulk.text_changes import Collector, TextChange
 from evalset._json.values import get_at
+from evalset._model.agent import Project
+from evalset._model.tool_names import escalation_name, sanitize_tool_name
+from evalset._model.tool_places import ToolNames, tool_places
 
 
 class UsedTool(NamedTuple):
@@ -44,7 +44,7 @@ def spellings(new_name: str, old: UsedTool, project: Project | None) -> tuple[st
 
 def find_renames(
     state: State, old: UsedTool, new_name: str, project: Project | None
-) -> list[Change]:
+) -> list[TextChange]:
     display_name, call_name = spellings(new_name, old, project)
     names, changes = ToolNames(project), []
     for case in state.cases:

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from evalset._document.state import State
-from evalset._features.bulk.changes import Change, Collector
-from evalset._formats.keys import RESPONSE_KEY, both_spellings
-from evalset._formats.tool_places import tool_places
-from evalset._formats.v1_messages import GENERATED_KEYS, are_messages
+from evalset._features.bulk.text_changes import Collector, TextChange
 from evalset._json.values import Json, JsonPath
+from evalset._model.keys import RESPONSE_KEY, both_spellings
+from evalset._model.tool_places import tool_places
+from evalset._model.v1_messages import GENERATED_KEYS, are_messages
 
 _STRUCTURE = GENERATED_KEYS | both_spellings(
     "id", "evalSetId", "role", "mimeType", "uri", "type", "model", "source", "spanId"
@@ -36,7 +36,7 @@ class Query(NamedTuple):
         return re.compile(f"{start}({re.escape(self.find)}){end}", flags)
 
 
-def find_replacements(state: State, query: Query) -> list[Change]:
+def find_replacements(state: State, query: Query) -> list[TextChange]:
     pattern, changes = query.pattern, []
     # These characters stand in the file as they are, unless it escapes them by number.
     plain = max(re.findall(r"[A-Za-z0-9 ]*", query.find), key=len)

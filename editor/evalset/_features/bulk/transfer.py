@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
+from evalset._document.case_adapter import CaseAdapter
 from evalset._document.document import Document
-from evalset._document.fitting import Fitter
 from evalset._document.state import Case
 from evalset._formats.blank import blank_set
-from evalset._formats.model import Format
-from evalset._json.repeats import repeated_keys
+from evalset._json.duplicate_keys import find_duplicate_keys
 from evalset._json.values import JsonObject, path_text
+from evalset._model.messages import Format
 
 
 class Transfer(NamedTuple):
@@ -44,17 +44,17 @@ def plan_transfer(source: Document, cases: Sequence[Case], target: Document) -> 
     assert target.path is not None
     if source.on_disk and source.on_disk.is_at(target.path):
         raise EvalSetError("That is the set which is open. Choose another.")
-    fitter, drafted = Fitter(target), {key for key, _ in source.state.drafts}
+    adapter, drafted = CaseAdapter(target), {key for key, _ in source.state.drafts}
     values, losses, renamed = [], [], 0
     for case in cases:
-        value, remarks = fitter.fit(source, case)
+        value, remarks = adapter.fit(source, case)
         values.append(value)
         renamed += value["name"] != case.name
         subject = f'case "{case.label}"'
         losses += [f"{subject}, {path_text(path)}: {message}" for path, message in remarks]
         losses += [
             f"{subject}, {path_text(repeat.path)}: only the last of its two values is kept"
-            for repeat in repeated_keys(case.node.text)
+            for repeat in find_duplicate_keys(case.node.text)
         ]
         if case.key in drafted:
             losses.append(f"{subject}: its draft, which is not valid yet, does not go with it")

@@ -13,43 +13,42 @@ from typing import NamedTuple
 
 from evalset._document.document import Document
 from evalset._document.state import Case, CaseKey, State
-from evalset._features.check import (
+from evalset._features.check.context import CheckContext, CheckedCase, HeaderInfo
+from evalset._features.check.problem import Problem, Problems, deduplicate
+from evalset._features.check.rules import (
+    agent,
     criteria,
+    expectations,
     messages,
     other_format,
-    project_fit,
-    refusals,
-    scoring,
+    schema_errors,
     simulation,
     whole_set,
 )
-from evalset._features.check.duplicate_keys import read_warily
-from evalset._features.check.evaluator_files import evaluator_files
-from evalset._features.check.problem import Problem, Problems
-from evalset._features.check.sifting import sifted
-from evalset._features.check.surroundings import Setting, Subject, Surroundings
-from evalset._formats.evaluators import evaluators_folder
-from evalset._formats.project import find_project
+from evalset._features.check.rules.duplicate_keys import parse_with_duplicates
+from evalset._features.check.rules.evaluator_files import evaluator_files
 from evalset._json.tree import Node
 from evalset._json.values import kind_of
+from evalset._model.evaluators import evaluators_folder
+from evalset._project.agent_files import find_project
 
 # Of two that speak of one place, the one that says more comes first.
-CASE_CHECKS: tuple[Callable[[Subject], Problems], ...] = (
-    refusals.case_keys,
+CASE_CHECKS: tuple[Callable[[CheckedCase], Problems], ...] = (
+    schema_errors.case_keys,
     messages.legacy_messages,
-    refusals.case_refusals,
+    schema_errors.case_schema_errors,
     messages.input_messages,
     messages.expected_messages,
     other_format.foreign_keys,
     simulation.simulation,
     simulation.mocks,
     criteria.criteria,
-    scoring.conversation,
-    scoring.expectations,
-    project_fit.tool_calls,
-    project_fit.simulated_tools,
-    project_fit.agent_schemas,
-    project_fit.criteria_drift,
+    expectations.conversation,
+    expectations.expectations,
+    agent.tool_calls,
+    agent.simulated_tools,
+    agent.agent_schemas,
+    agent.criteria_drift,
 )
 
 
@@ -72,7 +71,7 @@ class Checker:
         self._spare_evaluators = spare_evaluators
         self.ignored = frozenset(ignored)
         self.report: Report | None = None
-        self._around: Surroundings | None = None
+        self._context: CheckContext | None = None
         self._in_files: list[Problem] = []
         self._checked: dict[CaseKey, _Checked] = {}
 
@@ -83,16 +82,16 @@ class Checker:
 
     def steps(self, document: Document, state: State) -> Generator[None, None, Report]:
         """Short steps, after the last of which `report` is that of this state of the document."""
-        around = self._surroundings(document, state)
+        context = self._context_for(document, state)
         checked = self._checked
         of_set = chain(
             () if state.is_recoded else whole_set.file_encoding(document.encoding),
-            read_warily(state.frame.text)[1],
-            whole_set.header(state, around),
+            parse_with_duplicates(state.frame.text)[1],
+            whole_set.header(state, context),
             self._in_files,
         )
         found: dict[CaseKey | None, list[Problem]] = {
-            None: sifted(filter(None, of_set), self.ignored)
+            None: deduplicate(filter(None, of_set), self.ignored)
         }
         among: dict[CaseKey, list[Problem]] = {}
         for pair in whole_set.among_cases(state.cases):
@@ -101,7 +100,7 @@ class Checker:
             yield
         for case in state.cases:
             if (last := checked.get(case.key)) is None or last.node is not case.node:
-                last = checked[case.key] = yield from self._check(case, around, last)
+                last = checked[case.key] = yield from self._check(case, context, last)
             if last.problems or case.key in among:
                 found[case.key] = [*among.get(case.key, ()), *last.problems]
             yield
@@ -109,29 +108,33 @@ class Checker:
         self.report = Report(state, found, counts["error"], counts["warning"])
         return self.report
 
-    def _surroundings(self, document: Document, state: State) -> Surroundings:
-        setting, path, evaluators = Setting.of(state), document.path, document.evaluators
-        last = self._around
-        if last and (last.setting, last.path) == (setting, path) and last.evaluators is evaluators:
+    def _context_for(self, document: Document, state: State) -> CheckContext:
+        header_info, path, evaluators = HeaderInfo.of(state), document.path, document.evaluators
+        last = self._context
+        if (
+            last
+            and (last.header_info, last.path) == (header_info, path)
+            and last.evaluators is evaluators
+        ):
             return last
-        self._around = Surroundings(setting, path, evaluators, find_project(path))
+        self._context = CheckContext(header_info, path, evaluators, find_project(path))
         folder = evaluators_folder(path) if path else None
-        wanted = evaluators if self._spare_evaluators else setting.evaluator_ids
+        wanted = evaluators if self._spare_evaluators else header_info.evaluator_ids
         self._in_files = list(evaluator_files(folder, wanted)) if folder else []
         self._checked = {}
-        return self._around
+        return self._context
 
     def _check(
-        self, case: Case, around: Surroundings, last: _Checked | None
+        self, case: Case, context: CheckContext, last: _Checked | None
     ) -> Generator[None, None, _Checked]:
         # An edit is written from a value, so it cannot bring a duplicate key.
         if last is not None and not last.has_duplicate_keys and case.node is not case.origin:
             value, found = case.node.peek(), list[Problem]()
         else:
-            value, found = read_warily(case.node.text)
+            value, found = parse_with_duplicates(case.node.text)
         has_duplicate_keys = bool(found)
         if isinstance(value, dict):
-            subject = Subject(value, around)
+            subject = CheckedCase(value, context)
             for check in CASE_CHECKS:
                 yield
                 for problem in check(subject):
@@ -142,5 +145,5 @@ class Checker:
             message = f"a case must be an object, not {kind_of(value)}, so UiPath refuses the file"
             found.append(Problem("refused", (), message))
         return _Checked(
-            case.node, sifted(found, self.ignored) if found else found, has_duplicate_keys
+            case.node, deduplicate(found, self.ignored) if found else found, has_duplicate_keys
         )

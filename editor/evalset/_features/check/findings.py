@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
-from evalset._document.lines import LineFinder
+from evalset._document.line_finder import LineFinder
 from evalset._document.state import Case
 from evalset._features.check.checker import Report
 from evalset._features.check.problem import Problem, place_in_case, quoted
@@ -25,7 +25,7 @@ class Finding(NamedTuple):
         subject = f"case {quoted(self.case.label)}" if self.case else ""
         place = ", ".join(filter(None, (subject, self.case and place_in_case(problem.path))))
         message = f"{place}: {problem.message}" if place else problem.message
-        tail = f"[{problem.code}]" + " (fixable)" * problem.is_fixable
+        tail = f"[{problem.code}]" + (" (fixable)" if problem.is_fixable else "")
         return f"{self.file}:{self.line}: {problem.severity}: {message} {tail}"
 
     def as_json(self) -> JsonObject:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
 from evalset._base.text import shorten
-from evalset._features.check.rules import RULES, Severity
-from evalset._formats.keys import RESPONSE_KEY, evaluator_at
+from evalset._features.check.codes import RULES, Severity
 from evalset._json.style import INLINE
 from evalset._json.values import Json, JsonPath
 from evalset._json.write import write
+from evalset._model.keys import RESPONSE_KEY, evaluator_at, snake_case
 
 
 class Edit(NamedTuple):
@@ -23,7 +23,7 @@ class Edit(NamedTuple):
 class Fix(NamedTuple):
     title: str  # in the imperative, such as "give it a new id"
     edits: tuple[Edit, ...]
-    is_sure: bool = True  # it has one possible meaning, so it may be applied unseen
+    is_certain: bool = True  # it has one possible meaning, so it may be applied unseen
 
 
 class Problem(NamedTuple):
@@ -41,20 +41,20 @@ class Problem(NamedTuple):
 
     @property
     def is_fixable(self) -> bool:
-        return self.fix is not None and self.fix.is_sure
+        return self.fix is not None and self.fix.is_certain
 
 
 # A check yields None wherever it may be paused.
 Problems: TypeAlias = Iterator[Problem | None]
 
 
-def put(path: JsonPath, value: Json, title: str = "", *, is_sure: bool = True) -> Fix:
+def put(path: JsonPath, value: Json, title: str = "", *, is_certain: bool = True) -> Fix:
     title = title or f"set {quoted(path[-1])} to {quoted(value)}"
-    return Fix(title, (Edit("put", path, value),), is_sure)
+    return Fix(title, (Edit("put", path, value),), is_certain)
 
 
-def rename(path: JsonPath, key: str, *, is_sure: bool = True) -> Fix:
-    return Fix(f"rename it to {quoted(key)}", (Edit("rename", path, key),), is_sure)
+def rename(path: JsonPath, key: str, *, is_certain: bool = True) -> Fix:
+    return Fix(f"rename it to {quoted(key)}", (Edit("rename", path, key),), is_certain)
 
 
 def quoted(value: Json) -> str:
@@ -79,3 +79,41 @@ def place_in_case(path: JsonPath) -> str:
     if evaluator_at(path) is not None:
         return f"criteria for {quoted(path[1])}"
     return ""
+
+
+# These tell of something absent, which is no news beside the error that made it so.
+_AFTER_EFFECTS = {"empty-prompt", "empty-expectation", "no-evaluator", "no-behavior"}
+_WHOLE_PARTS = {"conversational_inputs", "conversational_expected_output", "inputs", "messages"}
+_WHOLE_PARTS |= {"evaluation_criterias", "expected_output", RESPONSE_KEY}
+
+
+def deduplicate(problems: Iterable[Problem], ignored: Collection[str]) -> list[Problem]:
+    explained: set[JsonPath] = set()
+    faulty: list[JsonPath] = []
+    kept: dict[object, Problem] = {}
+    for problem in problems:
+        path = problem.path
+        if problem.file is None and path in explained:
+            continue
+        if problem.code in _AFTER_EFFECTS and any(_accounts_for(each, path) for each in faulty):
+            continue
+        if problem.explains is not None:
+            explained.add(problem.explains)
+        if problem.severity == "error" and path:
+            faulty.append(problem.explains or path)
+        if problem.code not in ignored:
+            kept.setdefault((problem.file, path, problem.message), _with_removal_fix(problem))
+    return list(kept.values())
+
+
+def _accounts_for(fault: JsonPath, absence: JsonPath) -> bool:
+    return fault[: len(absence)] == absence or snake_case(str(fault[-1])) in _WHOLE_PARTS
+
+
+def _with_removal_fix(problem: Problem) -> Problem:
+    """The editor has no row for a key that UiPath ignores, so a fix is the way to remove it."""
+    path = problem.path
+    is_dead_key = problem.code in ("unused-key", "ignored-key") and isinstance(path[-1], str)
+    if problem.fix or not is_dead_key:
+        return problem
+    return problem._replace(fix=Fix(f"remove {quoted(path[-1])}", (Edit("remove", path),), False))

@@ -5,15 +5,15 @@ from __future__ import annotations
 from bisect import bisect_right
 from typing import NamedTuple
 
-from evalset._base.text import counted
+from evalset._base.text import pluralize
 from evalset._document.state import CaseKey, State
 from evalset._features.coverage.near_duplicates import near_duplicates
-from evalset._formats.case_view import CaseView, read_case
-from evalset._formats.keys import field
-from evalset._formats.model import UnreadableError
-from evalset._formats.project import Project
-from evalset._formats.tool_places import ToolNames, ToolPlace, tool_places
 from evalset._json.values import Json, get_at, walk
+from evalset._model.agent import Project
+from evalset._model.case_view import CaseView, read_case
+from evalset._model.keys import get_field
+from evalset._model.messages import UnreadableError
+from evalset._model.tool_places import ToolNames, ToolPlace, tool_places
 
 ADVISED_CASES = 30
 _LENGTHS = {
@@ -106,7 +106,7 @@ def _is_expectation(place: ToolPlace, view: CaseView) -> bool:
 
 
 def _raises(behavior: Json, view: CaseView) -> bool:
-    answers = field(behavior, "then")
+    answers = get_field(behavior, "then")
     return (
         view.format == "v1"
         and isinstance(answers, list)
@@ -123,7 +123,11 @@ def _size(state: State, tally: _Tally) -> Section:
     if tally.unreadable:
         bars.append(Bar("Unreadable", tally.unreadable, "not counted below"))
     missing = ADVISED_CASES - len(state.cases)
-    remark = f"Add {counted(missing, 'more case')} to reach what UiPath advises." * (missing > 0)
+    remark = (
+        f"Add {pluralize(missing, 'more case')} to reach what UiPath advises."
+        if missing > 0
+        else ""
+    )
     return Section("Size", bars, remark, missing > 0, max(ADVISED_CASES, len(state.cases)))
 
 

@@ -7,10 +7,10 @@ from itertools import chain, count
 from typing import NamedTuple
 
 from evalset._document.state import Case
-from evalset._formats.header import format_of
-from evalset._formats.keys import EPOCH, evaluator_at
-from evalset._formats.stamps import derived_stamps, id_stem
 from evalset._json.values import Json, JsonObject, JsonPath, path_text
+from evalset._model.header import format_of
+from evalset._model.keys import EPOCH, evaluator_at
+from evalset._model.stamps import derived_stamps, id_stem
 
 _FIELDS_NAMED = 5
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from evalset._document.state import State
-from evalset._features.merge.essence import fingerprint, is_generated
-from evalset._features.merge.spelling import CASE_KEYS, SET_KEYS, spelled_alike
-from evalset._formats.case_view import read_case
-from evalset._formats.conversion import SetContext
-from evalset._formats.convert import convert_case, convert_header
-from evalset._formats.header import evaluator_ids
-from evalset._formats.keys import both_spellings, field, spelled
-from evalset._formats.model import Format, Remark, UnreadableError
-from evalset._formats.validate import case_problems
+from evalset._features.merge.key_styles import CASE_KEYS, SET_KEYS, unify_key_styles
+from evalset._formats.conversion import convert_case, convert_header
+from evalset._formats.validation import case_problems
 from evalset._json.values import Json, equal, get_at, without
+from evalset._model.case_view import read_case
+from evalset._model.equivalence import fingerprint, is_generated
+from evalset._model.evaluators import SetContext
+from evalset._model.header import evaluator_ids
+from evalset._model.keys import actual_key, both_spellings, get_field
+from evalset._model.messages import Format, Remark, UnreadableError
 
 _READ_IN_V1 = both_spellings("id", "name", "inputs", *CASE_KEYS, *SET_KEYS)
 
@@ -41,7 +41,7 @@ class Side:
         """`merged` is a version that has the format of the result."""
         self.is_converted = state.format != merged.format
         self._source, self._target = state.format, merged.format
-        file_name = field(merged.header, "fileName", "")
+        file_name = get_field(merged.header, "fileName", "")
         ids = evaluator_ids(state.header)
         self._context = SetContext(str(merged.header.get("id")), str(file_name), ids, {})
         self.header = Version(
@@ -69,8 +69,8 @@ def dropped_by_migration(base: Json, side: Json) -> set[str]:
     if not (isinstance(base, dict) and isinstance(side, dict)):
         return set()
     dropped = base.keys() - side.keys() - _READ_IN_V1
-    if field(base, "evaluationCriterias") == {} and field(side, "expectedOutput") is None:
-        dropped.add(spelled(base, "expectedOutput"))  # no evaluator holds it
+    if get_field(base, "evaluationCriterias") == {} and get_field(side, "expectedOutput") is None:
+        dropped.add(actual_key(base, "expectedOutput"))  # no evaluator holds it
     return dropped
 
 
@@ -88,7 +88,7 @@ def without_edited_drops(base: Json, ours: Json, theirs: Json) -> Json:
 
 def is_only_migrated(base: Json, side: Json, format: Format) -> bool:
     """Given our conversion of the base."""
-    base, side = spelled_alike(base, side)
+    base, side = unify_key_styles(base, side)
     if isinstance(base, dict) and isinstance(side, dict):
         dropped = dropped_by_migration(base, side) if format == "v1" else ()
         base, side = without(base, "id", *dropped), without(side, "id")

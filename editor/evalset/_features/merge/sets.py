@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._document.state import Case, State
+from evalset._features.merge.case_versions import CaseVersions, match_cases
 from evalset._features.merge.conflicts import Conflict, CopyMaker
-from evalset._features.merge.essence import fingerprint
-from evalset._features.merge.matching import Trio, match_cases
-from evalset._features.merge.mending import (
+from evalset._features.merge.fixups import (
     with_copies_in_step,
     with_criteria_for,
     with_distinct_ids,
@@ -19,13 +18,14 @@ from evalset._features.merge.mending import (
     without_attaching,
     without_detached_copies,
 )
+from evalset._features.merge.key_styles import unify_key_styles
 from evalset._features.merge.migration import Side, Version, is_only_migrated, without_edited_drops
-from evalset._features.merge.spelling import spelled_alike
 from evalset._features.merge.values import merge_values
-from evalset._formats.header import CASES_KEY, case_name, evaluator_ids
 from evalset._json.patch import patch
 from evalset._json.tree import Node
 from evalset._json.values import Json, JsonPath, equal, without
+from evalset._model.equivalence import fingerprint
+from evalset._model.header import CASES_KEY, case_name, evaluator_ids
 
 _BOTH_CHANGED = "both sides changed it"
 
@@ -49,7 +49,7 @@ class _SetMerger:
         self._format, self._state, self._margin = leader.format, ours, ours.case_margin
         self._base = Side(base, leader) if base else None
         self._ours, self._theirs = Side(ours, leader), Side(theirs, leader)
-        self._trios = match_cases(base.cases if base else (), ours.cases, theirs.cases)
+        self._versions = match_cases(base.cases if base else (), ours.cases, theirs.cases)
         self._copies = CopyMaker(leader.header, chain(ours.cases, theirs.cases))
         self._evaluators: list[str] = []
         self._base_evaluators = evaluator_ids(base.header) if base else []
@@ -63,7 +63,7 @@ class _SetMerger:
         header = with_merged_evaluators(merged.ours, *headers)
         self._evaluators = evaluator_ids(header)
 
-        nodes = [node for trio in self._trios for node in self._case(trio)]
+        nodes = [node for versions in self._versions for node in self._case(versions)]
         if self._legacy_side_changed_evaluators():
             nodes = list(map(self._with_new_criteria, nodes))
         if merged.conflicts:
@@ -74,8 +74,8 @@ class _SetMerger:
             nodes += self._losses(None, side, was)
         return MergedSet("".join(self._state.with_header(header).chunks(nodes)), self._conflicts)
 
-    def _case(self, trio: Trio) -> Iterator[Node]:
-        base, ours, theirs = trio
+    def _case(self, versions: CaseVersions) -> Iterator[Node]:
+        base, ours, theirs = versions
         if base and theirs and self._is_untouched(base, theirs, self._theirs):
             if ours is None:
                 return
@@ -94,10 +94,10 @@ class _SetMerger:
         mine = self._ours.case(ours.node.peek(), evaluators) if ours else None
         other = self._theirs.case(theirs.node.peek(), evaluators) if theirs else None
         label = next(filter(None, (ours, theirs))).label
-        versions = [version for version in (mine, other) if version]
-        if not all(version.fits for version in versions):
+        present = [version for version in (mine, other) if version]
+        if not all(version.fits for version in present):
             # In place it would make the SDK refuse the set, so only `_losses` keeps it.
-            yield from (self._written(each.value, ours) for each in versions if each.fits)
+            yield from (self._written(each.value, ours) for each in present if each.fits)
         elif mine and other:
             yield from self._on_both_sides(ours, was, mine.value, other.value)
         elif only := mine or other:
@@ -105,7 +105,7 @@ class _SetMerger:
                 yield self._written(only.value, ours)
             elif self._is_edited(was, only, self._ours if mine else self._theirs):
                 yield from self._deleted_and_changed(label, ours, was.value, only.value)
-        for version in versions:
+        for version in present:
             yield from self._losses(label, version, was)
 
     def _on_both_sides(
@@ -133,7 +133,7 @@ class _SetMerger:
 
     def _comparable(self, was: Version | None, mine: Json, other: Json) -> list[Json]:
         """The three values, without the differences that only a tool's way of writing made."""
-        base, mine, other = spelled_alike(was.value if was else {}, mine, other)
+        base, mine, other = unify_key_styles(was.value if was else {}, mine, other)
         if self._base and self._base.is_converted and self._format == "v1":
             base = without_edited_drops(base, mine, other)
         return [base, mine, other]
@@ -180,7 +180,7 @@ class _SetMerger:
         changed = set(self._base_evaluators) ^ set(evaluator_ids(side.header.original))
         if side.is_converted == self._base.is_converted:
             versions = without_attaching(was.original, now.original, changed)
-            return not _says_the_same(*spelled_alike(*versions))
+            return not _says_the_same(*unify_key_styles(*versions))
         return not is_only_migrated(*without_attaching(was.value, now.value, changed), self._format)
 
     def _written(self, value: Json, ours: Case | None) -> Node:

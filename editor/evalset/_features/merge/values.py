@@ -5,10 +5,7 @@ from __future__ import annotations
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from evalset._features.merge.alignment import interleave
-from evalset._features.merge.essence import Zone, fingerprint, is_generated, zone_below, zone_of
-from evalset._features.merge.order import merge_order
-from evalset._formats.keys import snake
+from evalset._features.merge.lists import interleave, merge_order
 from evalset._json.values import (
     ABSENT,
     Json,
@@ -18,6 +15,8 @@ from evalset._json.values import (
     get_at,
     is_blank,
 )
+from evalset._model.equivalence import Zone, fingerprint, is_generated, zone_below, zone_of
+from evalset._model.keys import snake_case
 
 # Lists in which order means nothing, and the key that names an item which is not a bare name.
 _NAMED_BY = {
@@ -29,7 +28,7 @@ _NAMED_BY = {
         "agentMemorySettings": "id",
         "toolsToSimulate": "name",
     }.items()
-    for spelling in (key, snake(key))
+    for spelling in (key, snake_case(key))
 }
 
 

@@ -1,0 +1,181 @@
+"""Replacing one file or several, completely or not at all."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import stat
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from evalset._base.errors import EvalSetError, os_error_text
+
+_BUFFER = 1 << 20
+_WAITS_FOR_WINDOWS = (0.02, 0.1, 0.3)
+
+
+def write_atomically(
+    path: Path,
+    chunks: Iterable[bytes],
+    *,
+    private: bool = False,
+    last_check: Callable[[], None] | None = None,
+) -> os.stat_result:
+    """Replace the file, or the one it links to, wholly or not at all. Gives the new one's status.
+
+    `last_check` runs when the new content is safely on disk, and raises to keep the old.
+    """
+    with write_errors(path):
+        old = require_writable(path)
+        if old is not None and not stat.S_ISREG(old.st_mode):
+            with open(path, "wb") as file:  # a pipe or a device is written to, not replaced
+                file.writelines(chunks)
+            return old
+        target = Path(os.path.realpath(path))
+        with staged_file(target, chunks, old, private=private) as temporary:
+            status = os.stat(temporary)
+            if last_check:
+                last_check()
+            put_in_place(temporary, target)
+            return status
+
+
+@contextmanager
+def write_errors(path: Path) -> Iterator[None]:
+    """Turn the system's errors into ours."""
+    try:
+        yield
+    except OSError as error:
+        raise EvalSetError(f"cannot write it: {os_error_text(error)}", file=str(path)) from None
+
+
+def require_writable(path: Path) -> os.stat_result | None:
+    """The file's status, if it exists. Renaming asks only the folder, so the file is asked here."""
+    try:
+        old = os.stat(path)
+    except FileNotFoundError:
+        return None
+    if stat.S_ISREG(old.st_mode) and not (old.st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise EvalSetError("cannot write it: the file is read-only", file=str(path))
+    return old
+
+
+@contextmanager
+def staged_file(
+    target: Path, chunks: Iterable[bytes], old: os.stat_result | None, *, private: bool = False
+) -> Iterator[Path]:
+    """The target's next content, safely on disk beside it."""
+    mode = 0o600 if private or old else 0o666
+    temporary = target.with_name(f".evalset-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(temporary, "xb", _BUFFER, opener=lambda at, how: os.open(at, how, mode)) as file:
+            if old is not None:
+                _inherit(temporary, old)
+            file.writelines(chunks)
+            file.flush()
+            os.fsync(file.fileno())
+        yield temporary
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def put_in_place(temporary: Path, target: Path) -> None:
+    _rename(temporary, target)
+    _sync_folder(target.parent)
+
+
+def _inherit(path: Path, old: os.stat_result) -> None:
+    """Owner and permissions, as far as this user and this file system can set them."""
+    if sys.platform != "win32":
+        for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
+            with suppress(OSError):
+                os.chown(path, owner, group)
+    with suppress(OSError):
+        os.chmod(path, stat.S_IMODE(old.st_mode))
+
+
+def _rename(source: Path, target: Path) -> None:
+    # Windows refuses while a virus scanner or an indexer has either file open.
+    for wait in _WAITS_FOR_WINDOWS if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(wait)
+    return os.replace(source, target)
+
+
+def _sync_folder(folder: Path) -> None:
+    if sys.platform == "win32":
+        return
+    with suppress(OSError):  # some file systems cannot, and the file is already in place
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+class Replacement(NamedTuple):
+    path: Path  # an existing file
+    chunks: Iterable[bytes]
+    last_check: Callable[[], None]  # raises to keep every file as it is
+
+
+class _Ready(NamedTuple):
+    path: Path
+    target: Path
+    new: Path
+    old: Path
+
+
+def replace_together(replacements: Sequence[Replacement]) -> None:
+    """Every new content is on disk before the first is put in place. A failure undoes the rest."""
+    needed: set[Path] = set()
+
+    def discard(old: Path) -> None:
+        if old not in needed:
+            with suppress(OSError):
+                old.unlink()
+
+    with ExitStack() as scratch:
+        ready = []
+        for path, chunks, _ in replacements:
+            with write_errors(path):
+                target = Path(os.path.realpath(path))
+                new = scratch.enter_context(staged_file(target, chunks, require_writable(path)))
+                old = new.with_suffix(".old")
+                scratch.callback(discard, old)
+                _keep(target, old)
+            ready.append(_Ready(path, target, new, old))
+        for replacement in replacements:
+            replacement.last_check()
+        try:
+            for file in ready:
+                with write_errors(file.path):
+                    put_in_place(file.new, file.target)
+        except BaseException:
+            if stuck := [file for file in ready if not _put_back(file)]:
+                needed.update(file.old for file in stuck)
+                kept = "; ".join(f"the old {file.path} is in {file.old}" for file in stuck)
+                raise EvalSetError(f"a write failed, and so did undoing it: {kept}") from None
+            raise
+
+
+def _keep(target: Path, old: Path) -> None:
+    try:
+        os.link(target, old)
+    except OSError:  # not every file system has links
+        shutil.copy2(target, old)
+
+
+def _put_back(file: _Ready) -> bool:
+    try:
+        if not file.new.exists():
+            put_in_place(file.old, file.target)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,151 @@
+"""Where two sequences or two texts differ, in close to linear time.
+
+`difflib` alone is quadratic or worse, so it only gets the short stretches between anchors.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import accumulate, compress, count
+from operator import ne
+from typing import NamedTuple
+
+_SMALL = 40_000  # the product of two lengths that difflib is quick with
+_ANCHOR_LENGTHS = (1, 4, 16)  # single Chinese characters or digits are rarely unique; runs are
+_DEPTH = 4
+
+
+class Gap(NamedTuple):
+    """Items that stand in place of others. One of the ranges may be empty."""
+
+    before: range
+    after: range
+
+
+def differing_ranges(before: Sequence[Hashable], after: Sequence[Hashable]) -> list[Gap]:
+    """In order. All between them is equal."""
+    return list(_gaps(tuple(before), tuple(after), 0, 0, _DEPTH))
+
+
+def _gaps(
+    old: tuple[Hashable, ...], new: tuple[Hashable, ...], left: int, right: int, depth: int
+) -> Iterator[Gap]:
+    start, end = common_affixes(old, new)
+    old, new = old[start : len(old) - end], new[start : len(new) - end]
+    left, right = left + start, right + start
+    if not old and not new:
+        return
+    if old and new and len(old) * len(new) <= _SMALL:
+        for tag, i, i_end, j, j_end in SequenceMatcher(None, old, new, False).get_opcodes():
+            if tag != "equal":
+                yield Gap(range(left + i, left + i_end), range(right + j, right + j_end))
+    elif old and new and depth and (anchors := _anchors(old, new)):
+        i = j = 0
+        for next_i, next_j in (*anchors, (len(old), len(new))):
+            if next_i > i or next_j > j:
+                yield from _gaps(old[i:next_i], new[j:next_j], left + i, right + j, depth - 1)
+            i, j = next_i + 1, next_j + 1
+    else:
+        yield Gap(range(left, left + len(old)), range(right, right + len(new)))
+
+
+def common_affixes(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[int, int]:
+    """How many items are equal at the start, and how many of the rest at the end."""
+    start = _shared_start(old, new)
+    return start, _shared_start(old[start:][::-1], new[start:][::-1])
+
+
+def _shared_start(old: Sequence[Hashable], new: Sequence[Hashable]) -> int:
+    return next(compress(count(), map(ne, old, new)), min(len(old), len(new)))
+
+
+def _anchors(old: tuple[Hashable, ...], new: tuple[Hashable, ...]) -> list[tuple[int, int]]:
+    """Positions of runs that occur once on each side, and in the same order."""
+    for length in _ANCHOR_LENGTHS:
+        places = _unique_runs(new, length)
+        pairs = [
+            (at, places[run]) for run, at in _unique_runs(old, length).items() if run in places
+        ]
+        if pairs:
+            return [
+                pairs[index]
+                for index in longest_increasing_subsequence([place for _, place in pairs])
+            ]
+    return []
+
+
+def _unique_runs(items: tuple[Hashable, ...], length: int) -> dict[Hashable, int]:
+    runs = list(zip(*(items[offset:] for offset in range(length)), strict=False))
+    counts = Counter(runs)
+    return {run: at for at, run in enumerate(runs) if counts[run] == 1}
+
+
+def longest_increasing_subsequence(numbers: Sequence[int]) -> list[int]:
+    """The indexes of a longest increasing subsequence: what stayed in order."""
+    lows: list[int] = []
+    ends: list[int] = []
+    previous: list[int] = []
+    for index, number in enumerate(numbers):
+        length = bisect_left(lows, number)
+        previous.append(ends[length - 1] if length else -1)
+        lows[length : length + 1] = [number]
+        ends[length : length + 1] = [index]
+    rise, index = [], ends[-1] if ends else -1
+    while index >= 0:
+        rise.append(index)
+        index = previous[index]
+    return rise[::-1]
+
+
+# Thai, Lao, Myanmar, Khmer, Japanese and Chinese put no spaces between words.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff"
+    "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+)
+# Accents, vowel signs, skin tones and joined emoji stay with the character that they change.
+_ATTACHED = (
+    "(?:[\u0300-\u036f\u0900-\u0963\u0e31\u0e34-\u0e3a\u0e47-\u0e4e\u20e3\u3099\u309a"
+    "\ufe00-\ufe0f\U0001f3fb-\U0001f3ff]|\u200d.)"
+)
+_WORD = re.compile(
+    rf"(?:[^\W{_UNSPACED}]{_ATTACHED}*+)++| +|[\U0001f1e6-\U0001f1ff]{{2}}|.{_ATTACHED}*+",
+    re.DOTALL,
+)
+
+
+class WordEdit(NamedTuple):
+    """Characters of the first text, and those that stand for them in the second."""
+
+    before: range
+    after: range
+
+
+def split_words(text: str) -> list[str]:
+    """Words, runs of spaces and single other characters. Joined, they give the text."""
+    return _WORD.findall(text)
+
+
+def word_diff(before: str, after: str) -> list[WordEdit]:
+    """In order. All between the edits is equal; either range of an edit may be empty."""
+    if before == after:
+        return []
+    old, new = split_words(before), split_words(after)
+    old_starts = list(accumulate(map(len, old), initial=0))
+    new_starts = list(accumulate(map(len, new), initial=0))
+    edits: list[WordEdit] = []
+    for gap in differing_ranges(old, new):
+        left, right = old_starts[gap.before.start], new_starts[gap.after.start]
+        # A lone space between two changed words is a chance match, which would chop up a phrase.
+        if edits and before[edits[-1].before.stop : left] == " ":
+            last = edits.pop()
+            left, right = last.before.start, last.after.start
+        edits.append(
+            WordEdit(
+                range(left, old_starts[gap.before.stop]), range(right, new_starts[gap.after.stop])
+            )
+        )
+    return edits

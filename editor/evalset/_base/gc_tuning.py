@@ -1,0 +1,28 @@
+"""Python's collector, tuned for a program that holds many long-lived containers."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+def raise_gc_threshold() -> None:
+    """By default it would walk the whole set and every imported module again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
+    gc.enable()
+
+
+@contextmanager
+def pause_gc(seconds: float) -> Iterator[None]:
+    """Nearly all that a screen makes as it starts is kept, so looking for garbage only delays."""
+    from threading import Timer
+
+    gc.disable()
+    (timer := Timer(seconds, raise_gc_threshold)).start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        gc.enable()

@@ -1,0 +1,103 @@
+"""New conversations: made from messages, continued from a case, or forked off one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+from evalset._base.errors import EvalSetError
+from evalset._document.conversation_edits import arrange_input, insert_messages
+from evalset._formats.blank import blank_case, duplicate_case, without_expectations
+from evalset._json.values import Json, JsonObject
+from evalset._model.case_view import CaseView, Turn, read_case
+from evalset._model.evaluators import SetContext
+from evalset._model.messages import AGENT, USER, Call, Format, Message, Result
+from evalset._model.tool_criteria import derived_key, with_derived_criteria
+from evalset._model.tool_names import tool_key
+
+
+def case_from(
+    messages: Sequence[Message], name: str, format: Format, context: SetContext
+) -> JsonObject:
+    """The last user message is the prompt, and what follows it the expected response."""
+    at = max(at for at, message in enumerate(messages) if message.role == USER)
+    view = read_case(blank_case(name, format, context, conversation=True), format)
+    view = view.reread(arrange_input(view, messages[:at], messages[at]))
+    return _with_response(view, context, messages[at + 1 :])
+
+
+def unanswered_calls(response: Sequence[Message]) -> list[Call]:
+    """The calls that need a result before the response can be history."""
+    return [call for message in response for call in message.calls if call.result is None]
+
+
+def with_results(response: Sequence[Message], results: Sequence[Result]) -> list[Message]:
+    """The response with a result for each of its unanswered calls, in order."""
+    waiting = iter(results)
+
+    def answered(message: Message) -> Iterator[Call]:
+        for call in message.calls:
+            yield call._replace(result=next(waiting)) if call.result is None else call
+
+    return [message._replace(calls=tuple(answered(message))) for message in response]
+
+
+def _advance(view: CaseView, context: SetContext, response: Sequence[Message]) -> JsonObject:
+    """The same case one exchange on: its prompt and `response` are history, the prompt empty."""
+    said = [message for message in response if message.text or message.calls]
+    view = _cleared(view, context)
+    return arrange_input(view, [*view.input_turns, *said], Message(USER, ("",)))
+
+
+def continued_case(
+    view: CaseView, context: SetContext, name: str, response: Sequence[Message]
+) -> JsonObject:
+    """A new case that goes on from `response`. Other inputs and the simulation are kept."""
+    return duplicate_case(_advance(view, context, response), name)
+
+
+def fork_point(view: CaseView, turn: Turn) -> int:
+    """The position in the history of the user message that `turn` is, or answers."""
+    if turn.section != "history":
+        raise EvalSetError("Fork from a turn of the history. To vary this one, duplicate the case.")
+    for position in range(turn.number, -1, -1):
+        if view.history[position].message.role == USER:
+            return position
+    raise EvalSetError("No user message comes before this one, so there would be no prompt.")
+
+
+def forked_case(view: CaseView, context: SetContext, name: str, position: int) -> JsonObject:
+    """A new case whose prompt is this user message, and which expects what followed it."""
+    history = view.history
+    following = takewhile(
+        lambda message: message.role != USER, (turn.message for turn in history[position + 1 :])
+    )
+    response = [_as_expected(message) for message in following if message.role == AGENT]
+    view = _cleared(view, context)
+    view = view.reread(arrange_input(view, history[:position], history[position]))
+    return duplicate_case(_with_response(view, context, response), name)
+
+
+def _with_response(view: CaseView, context: SetContext, response: Sequence[Message]) -> JsonObject:
+    """A case that expected nothing, with a response and the tool-call criteria that it implies."""
+    case = insert_messages(view, "expected", 0, response).case
+    attached = (context.evaluators.get(each) for each in context.evaluator_ids)
+    users = [each for each in attached if each and derived_key(each)]
+    if users and view.format == "v1":
+        return with_derived_criteria(view.reread(case), users)
+    return case
+
+
+def _cleared(view: CaseView, context: SetContext) -> CaseView:
+    return read_case(without_expectations(view.raw, view.format, context), view.format)
+
+
+def _as_expected(message: Message) -> Message:
+    """An agent's answer spells tools as its model does, whatever the history calls them."""
+    calls = (Call(tool_key(call.name), _as_object(call.arguments)) for call in message.calls)
+    return Message(AGENT, message.texts, tuple(calls))
+
+
+def _as_object(arguments: Json) -> JsonObject | None:
+    """The SDK passes any arguments through in `inputs.messages`, but not in a legacy response."""
+    return arguments if isinstance(arguments, dict | None) else {"input": arguments}

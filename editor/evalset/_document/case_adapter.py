@@ -1,0 +1,143 @@
+"""Taking cases from one set into another, whatever their formats and evaluators."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from evalset._document.case_names import Names
+from evalset._document.document import Document
+from evalset._document.line_finder import LineFinder
+from evalset._document.state import Case
+from evalset._formats.blank import wanted_criteria
+from evalset._formats.conversion import convert_case
+from evalset._formats.rewrite import Converted
+from evalset._formats.validation import case_problems
+from evalset._json.values import Json, JsonObject, equal, is_blank
+from evalset._model.case_view import read_case
+from evalset._model.evaluators import LEGACY_CRITERIA, SetContext
+from evalset._model.expectations import CASE_ITSELF, stored_copies
+from evalset._model.keys import actual_key, get_field, snake_case
+from evalset._model.messages import Remark, UnreadableError
+from evalset._model.stamps import new_id
+from evalset._model.tool_criteria import derive, derived_key, expected_calls
+
+_CRITERIA = "evaluationCriterias"
+
+
+class CaseAdapter:
+    """Fits cases to a set. It remembers the ids and names it gave out, and changes no document."""
+
+    def __init__(self, target: Document) -> None:
+        self.names = Names(case.name for case in target.cases)
+        self._format, self._context = target.format, target.context
+        self._ids = {case.id.lower() for case in target.cases}
+
+    def fit(self, source: Document, case: Case) -> Converted:
+        """The value to insert, and its losses with paths in the original case.
+
+        Raises `EvalSetError` for a case that the SDK refuses: it would refuse the whole target.
+        """
+        value = case.node.peek()
+        problems = case_problems(value, source.format)
+        if not problems:
+            try:
+                return self._fitted(source, value)
+            except UnreadableError as error:
+                problems = [Remark((), str(error))]
+        line = LineFinder(source.state).line(case.key, problems[0].path)
+        raise source.error(f'case "{case.label}": {problems[0].message}', line)
+
+    def _fitted(self, source: Document, value: JsonObject) -> Converted:
+        target, origin = self._context, source.context
+        if not value["id"] or value["id"].lower() in self._ids:
+            value = value | {"id": new_id()}
+        losses: list[Remark] = []
+        was_legacy = source.format == "legacy"
+        if source.format != self._format:
+            # Only evaluators that matter to this case count. With none, v1 keeps the output
+            # on the case, from where it is dealt out below.
+            kept = () if was_legacy else {*get_field(value, _CRITERIA), *target.evaluator_ids}
+            origin = origin._replace(evaluator_ids=[e for e in origin.evaluator_ids if e in kept])
+            value, losses = convert_case(read_case(value, source.format), self._format, origin)
+        if self._format == "v1":
+            if was_legacy:
+                value.setdefault("expectedOutput", {})
+            value, unmapped = _map_criteria(value, origin, target, was_legacy)
+            losses += unmapped
+        if (set_key := actual_key(value, "evalSetId")) in value:
+            value = value | {set_key: target.set_id}
+        self._ids.add(value["id"].lower())
+        return Converted(value | {"name": self.names.take(value["name"])}, losses)
+
+
+def _map_criteria(
+    case: JsonObject, origin: SetContext, target: SetContext, was_legacy: bool
+) -> Converted:
+    """Criteria for the target's evaluators: their own, a like evaluator's, or the case's."""
+    key = actual_key(case, _CRITERIA)
+    old: JsonObject = case[key]
+    shared = [each for each in target.evaluator_ids if _is_shared(each, origin, target)]
+    spare = {each: old[each] for each in old if each not in shared and old[each]}
+    common = {name: _common(case, name, origin) for name in LEGACY_CRITERIA}
+    common["expectedAgentBehavior"] = common["expectedAgentBehavior"] or ""
+    new: JsonObject = {}
+    for evaluator in target.evaluator_ids:
+        if evaluator in shared:
+            if evaluator in old:
+                new[evaluator] = old[evaluator]
+            continue
+        values = {
+            name: common[name] if name in common else _first_value(spare, name)
+            for name in wanted_criteria(target, evaluator)
+        }
+        if values and None not in values.values():
+            new[evaluator] = values
+        elif implied := derived_key(target.evaluators.get(evaluator)):
+            with suppress(UnreadableError):
+                if (view := read_case(case, "v1")).expected:
+                    new[evaluator] = {implied: derive(implied, expected_calls(view))}
+
+    case = case | {key: new}
+    for name, value in common.items():
+        is_held = any(get_field(criteria or {}, name) is not None for criteria in new.values())
+        # Criteria can hold anything, but the SDK refuses a case that does.
+        fits = isinstance(value, dict | str if name == "expectedOutput" else str)
+        if not is_held and fits and not is_blank(value):
+            case[actual_key(case, name)] = value
+        elif is_held and was_legacy and name == "expectedOutput":
+            del case[name]
+    holders = [case, *filter(None, new.values())]
+    losses = [
+        Remark((key, evaluator, name), f'no evaluator here takes this "{name}" of "{evaluator}"')
+        for evaluator, criteria in spare.items()
+        for name, value in criteria.items()
+        if not is_blank(value) and not any(_holds(holder, name, value) for holder in holders)
+    ]
+    return Converted(case, losses)
+
+
+def _is_shared(evaluator: str, origin: SetContext, target: SetContext) -> bool:
+    """Do both sets use it? One id can name different kinds in two projects."""
+    if evaluator not in origin.evaluator_ids:
+        return False
+    here, there = target.evaluators.get(evaluator), origin.evaluators.get(evaluator)
+    return here is None or there is None or here.criteria_keys == there.criteria_keys
+
+
+def _common(case: JsonObject, name: str, origin: SetContext) -> Json:
+    """The expected output or behaviour: a copy that says something, and one in use, first."""
+    in_use = {CASE_ITSELF, *origin.evaluator_ids}
+    copies = stored_copies(case, "v1", name)
+    copies.sort(key=lambda copy: (is_blank(copy.value), copy.owner not in in_use))
+    return copies[0].value if copies else None
+
+
+def _first_value(all_criteria: JsonObject, name: str) -> Json:
+    values = (get_field(criteria, name) for criteria in all_criteria.values())
+    return next((value for value in values if value is not None), None)
+
+
+def _holds(holder: JsonObject, name: str, value: Json) -> bool:
+    return any(
+        snake_case(key) == snake_case(name) and equal(item, value) for key, item in holder.items()
+    )

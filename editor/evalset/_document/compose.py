@@ -1,0 +1,113 @@
+"""Composing a conversation turn by turn, at the end of a case.
+
+A turn enters the case with its first character, so stopping at any moment leaves nothing empty.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Sequence
+
+from evalset._base.errors import EvalSetError
+from evalset._document import conversation_edits as edits
+from evalset._document.case_names import distinct_name, name_from
+from evalset._document.fields import Field, Reader, read_json
+from evalset._json.values import Json, JsonObject
+from evalset._model.case_view import CaseView, Turn
+from evalset._model.messages import AGENT, USER, Call, Message, Part
+
+_NEXT_ARGUMENT = re.compile(r",\s*(?=[\w.$@-]+\s*=)")
+
+
+class OpenTurn:
+    """The place for one turn's text. It is the `write` of its field."""
+
+    def __init__(
+        self,
+        view: CaseView,
+        grow: Callable[[CaseView], JsonObject] | None = None,
+        taken_names: Collection[str] | None = None,
+    ) -> None:
+        """`grow` adds the turn, if it is not there yet. With `taken_names`, it names the case."""
+        self._grow, self._taken_names = grow, taken_names
+        self._before = view
+        self._after = view.reread(grow(view)) if grow else view
+        self.turn = last_turn(self._after)
+
+    @property
+    def field(self) -> Field:
+        title = "the user says" if self.turn.message.role == USER else "the agent answers"
+        return Field(title, "text", self.turn.path, self.turn.message.texts[0], self)
+
+    def is_unused_case(self, view: CaseView) -> bool:
+        """Was the case added for this turn, and is it still as it was added?"""
+        return self._taken_names is not None and view.raw is self._before.raw
+
+    def is_in(self, view: CaseView) -> bool:
+        return self._grow is None or _shape(view) != _shape(self._before)
+
+    def __call__(self, case: Json, read: Reader, text: Json) -> Json:
+        view = self._after if case is self._before.raw else read()
+        if self._grow and not self.is_in(view):
+            view = view.reread(self._grow(view))
+        case = edits.write_part(view, last_turn(view), Part(), text)
+        if self._taken_names is not None:
+            case = case | {"name": distinct_name(name_from(text), self._taken_names)}
+        return case
+
+
+def _shape(view: CaseView) -> tuple[int, bool, int]:
+    return len(view.history), view.prompt is None, len(view.expected)
+
+
+def last_turn(view: CaseView) -> Turn:
+    return (view.expected or view.turns("prompt") or view.history)[-1]
+
+
+def open_agent_turn(view: CaseView) -> OpenTurn:
+    return OpenTurn(view, lambda view: _with_reply(view, Message(AGENT, ("",))))
+
+
+def open_user_turn(view: CaseView, response: Sequence[Message]) -> OpenTurn:
+    """The prompt and `response`, which is the expected one with its results, become history."""
+
+    def grow(view: CaseView) -> JsonObject:
+        view = view.reread(edits.replace_messages(view, "expected", []).case)
+        return edits.arrange_input(view, [*view.input_turns, *response], Message(USER, ("",)))
+
+    return OpenTurn(view, grow)
+
+
+def with_call(view: CaseView, call: Call, *, in_last_message: bool) -> JsonObject:
+    if in_last_message:
+        return edits.add_item(view, view.expected[-1], call, None).case
+    return _with_reply(view, Message(AGENT, ("",), (call,)))
+
+
+def _with_reply(view: CaseView, message: Message) -> JsonObject:
+    return edits.insert_messages(view, "expected", len(view.expected), [message]).case
+
+
+def parse_value(text: str) -> Json:
+    """JSON if it is that, else text. What opens like an object must be one."""
+    try:
+        return read_json(text, None)
+    except EvalSetError:
+        if text.lstrip().startswith("{"):
+            raise
+        return text
+
+
+def parse_arguments(text: str) -> JsonObject:
+    """`city=Oslo, days=3`, or an object in JSON."""
+    if text.startswith("{"):
+        return dict(parse_value(text))
+    arguments = {}
+    for pair in _NEXT_ARGUMENT.split(text):
+        name, sign, value = map(str.strip, pair.partition("="))
+        if not (name and sign):
+            raise EvalSetError("Write each one as name=value.")
+        if name in arguments:
+            raise EvalSetError(f'"{name}" is there twice.')
+        arguments[name] = parse_value(value)
+    return arguments

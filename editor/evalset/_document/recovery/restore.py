@@ -1,0 +1,190 @@
+"""Putting recorded edits onto a set, which may have changed since. Its changes always stay."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from evalset._base.errors import EvalSetError
+from evalset._document.case_names import Names
+from evalset._document.document import Document
+from evalset._document.recovery.record import Base, Draft, Entry, Moved, Record
+from evalset._document.recovery.recorder import digest
+from evalset._document.state import CASE_DEPTH, Case, CaseKey, DraftKey, State, read_state
+from evalset._json.parse import parse
+from evalset._json.patch import patch
+from evalset._json.tree import Node
+from evalset._json.values import ABSENT, Json, equal, without
+from evalset._model.header import CASES_KEY
+from evalset._model.stamps import new_id
+
+
+class Restoration(NamedTuple):
+    state: State
+    first: CaseKey | None  # the first case that it touches
+    clashes: list[str]  # what was changed on both sides, and what became of it
+    is_whole: bool  # False if a clash left an edit out
+
+
+def has_changed(record: Record, document: Document) -> bool:
+    """Is the set no longer the one that the edits were made to?"""
+    return document.dirty or document.on_disk is None or document.on_disk.sha256 != record["sha256"]
+
+
+def restore(record: Record, document: Document) -> Restoration | None:
+    """None if the set has changed and is in another format than the edits."""
+    mine = read_state(record["header"]["text"])
+    is_exact = not has_changed(record, document)
+    if not is_exact and mine.format != document.format:
+        return None
+    restorer = _Restorer(document, is_exact)
+    restorer.put_header(record, mine)
+    restorer.put_cases(record)
+    return restorer.result()
+
+
+def recorded_cases_only(record: Record) -> State:
+    """A set of just the recorded cases."""
+    state = read_state(record["header"]["text"] + "\n")
+    cases = [Case.new(_node(entry)) for entry in record["cases"]]
+    drafts = _drafts(None, record["header"]["drafts"])
+    for case, entry in zip(cases, record["cases"], strict=True):
+        drafts |= _drafts(case.key, entry["drafts"])
+    return replace(state.with_cases(cases), drafts=drafts)
+
+
+class _Restorer:
+    def __init__(self, document: Document, is_exact: bool) -> None:
+        self._document, self._is_exact = document, is_exact
+        self._state = state = document.state
+        self._cases = {case.key: case for case in state.cases}
+        self._order = list(self._cases)
+        self._drafts = dict(state.drafts)
+        self._names = Names(case.name for case in state.cases)
+        self._by_id: dict[str, list[Case]] = {}
+        for case in state.cases:
+            self._by_id.setdefault(case.id, []).append(case)
+        self._touched: set[CaseKey] = set()
+        self._clashes: list[str] = []
+        self._is_whole = True
+
+    def put_header(self, record: Record, mine: State) -> None:
+        self._drafts |= _drafts(None, record["header"]["drafts"])
+        state = self._state
+        if self._is_exact:
+            if mine.frame.text != state.frame.text:
+                self._state = replace(state, frame=mine.frame)
+            return
+        base, header = read_state(record["header"]["base"]).header, dict(state.header)
+        for key in without(base | mine.header, CASES_KEY):
+            was, wanted, now = (each.get(key, ABSENT) for each in (base, mine.header, header))
+            if equal(was, wanted) or equal(now, wanted):
+                continue
+            if not equal(now, was):
+                self._clashes.append(f'The set\'s "{key}" changed too. Yours is left out.')
+                self._is_whole = False
+            elif wanted is ABSENT:
+                del header[key]
+            else:
+                header[key] = wanted
+        self._state = state.with_header(header)
+
+    def put_cases(self, record: Record) -> None:
+        self._reorder(record["order"])
+        for base in record["removed"]:
+            self._remove(base)
+        added = [each for entry in record["cases"] if (each := self._put(entry))]
+        self._order = [key for key in self._order if key in self._cases]
+        for position, case in sorted(added, key=lambda each: each[0]):
+            self._cases[case.key] = case
+            self._order.insert(position, case.key)
+
+    def result(self) -> Restoration:
+        state, before = self._state, self._document.state
+        if (cases := tuple(self._cases[key] for key in self._order)) != state.cases:
+            state = state.with_cases(cases)
+        drafts = {at: text for at, text in self._drafts.items() if state.case(at[0]) or not at[0]}
+        state = replace(state, drafts=drafts)
+        if state.cases is before.cases and (state.frame, drafts) == (before.frame, before.drafts):
+            state = before
+        first = next((key for key in self._order if key in self._touched), None)
+        return Restoration(state, first, self._clashes, self._is_whole)
+
+    def _find(self, place: Base | Moved) -> Case | None:
+        cases, at = self._state.cases, place["position"]
+        if 0 <= at < len(cases) and cases[at].id == place["id"] and self._is_exact:
+            return cases[at]
+        if self._is_exact:
+            raise EvalSetError("it names a case that the set never had")
+        namesakes = [case for case in self._by_id.get(place["id"], ()) if case.key in self._cases]
+        if len(namesakes) > 1:
+            namesakes.sort(key=lambda case: self._digest(case) != place.get("sha256"))
+        return next(iter(namesakes), None)
+
+    def _digest(self, case: Case) -> str:
+        return digest(self._document.stamper.as_last_stamped(case))
+
+    def _is_as_it_was(self, case: Case, base: Base) -> bool:
+        return self._is_exact or self._digest(case) == base["sha256"]
+
+    def _reorder(self, order: list[Moved]) -> None:
+        """The cases that are known swap places; any others stay where they are."""
+        wanted = dict.fromkeys(case.key for place in order if (case := self._find(place)))
+        keys = iter(wanted)
+        self._order = [next(keys) if key in wanted else key for key in self._order]
+
+    def _remove(self, base: Base) -> None:
+        if (case := self._find(base)) is None:
+            return
+        if self._is_as_it_was(case, base):
+            self._cases.pop(case.key, None)
+        else:
+            self._clashes.append(f'You deleted "{case.label}", but it changed since. It stays.')
+
+    def _put(self, entry: Entry) -> tuple[int, Case] | None:
+        """Change the entry's case, or else give a case to add and its position."""
+        node, base, position = _node(entry), entry["base"], entry["position"]
+        case = self._find(base) if base else None
+        if base and case and case.key not in self._touched and self._is_as_it_was(case, base):
+            if node.text != case.node.text:
+                self._cases[case.key] = case.holding(node)
+            self._touch(case, entry)
+            return None
+        mine = Case.new(node)
+        namesakes = [] if self._is_exact else self._by_id.get(mine.id, [])
+        namesakes = [each for each in namesakes if each.key in self._cases]
+        for other in namesakes:
+            if equal(_unstamped(other.node.peek()), _unstamped(node.value)):  # saved after all
+                self._touch(other, entry)
+                return None
+        if case or namesakes:
+            mine = self._set_apart(mine)
+            other = case or namesakes[0]
+            position = (self._state.position(other.key) or 0) + 1
+            self._clashes.append(f'"{other.label}" changed too. Yours is added as "{mine.label}".')
+        elif base:
+            self._clashes.append(f'"{mine.label}" was deleted since. Yours is added again.')
+        self._touch(mine, entry)
+        return position, mine
+
+    def _touch(self, case: Case, entry: Entry) -> None:
+        self._touched.add(case.key)
+        self._drafts |= _drafts(case.key, entry["drafts"])
+
+    def _set_apart(self, case: Case) -> Case:
+        if not isinstance(value := case.node.value, dict):
+            return case
+        value = {**value, "id": new_id(), "name": self._names.take(f"{case.name} (restored)")}
+        return case.holding(patch(case.node, value, self._state.case_margin))
+
+
+def _node(entry: Entry) -> Node:
+    return Node(entry["text"].strip(), parse(entry["text"], CASE_DEPTH))
+
+
+def _drafts(key: CaseKey | None, drafts: list[Draft]) -> dict[DraftKey, str]:
+    return {(key, tuple(draft["path"])): draft["text"] for draft in drafts}
+
+
+def _unstamped(case: Json) -> Json:
+    return without(case, "updatedAt", "updated_at") if isinstance(case, dict) else case

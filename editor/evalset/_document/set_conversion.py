@@ -1,0 +1,144 @@
+"""Converting a whole set, with its losses."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from evalset._base.encoding import UTF8
+from evalset._base.errors import EvalSetError
+from evalset._document.document import Document
+from evalset._document.line_finder import LineFinder
+from evalset._document.state import CASE_DEPTH, Case, State
+from evalset._formats.conversion import convert_case, convert_header
+from evalset._formats.validation import case_problems, header_problems
+from evalset._json.duplicate_keys import find_duplicate_keys
+from evalset._json.fast_path import NotPlainError, parse_plain, write_plain
+from evalset._json.limits import MAX_DEPTH, too_deep_at
+from evalset._json.tree import Node
+from evalset._json.values import path_text
+from evalset._json.write import write
+from evalset._model.case_view import read_case
+from evalset._model.messages import Format, Remark, UnreadableError
+
+_MOST_LEVELS_ADDED = 2  # v1 keeps an expectation in the criteria, under each evaluator
+
+
+@dataclass(frozen=True)
+class Loss:
+    """Something that a conversion cannot carry."""
+
+    case: str | None
+    """The case's name, or None if the loss is in the set's own keys."""
+    path: str
+    """Where it is in the original, from the case or the set: `inputs.messages[0].spanId`."""
+    line: int
+    message: str
+
+    def __str__(self) -> str:
+        subject = "the set" if self.case is None else f'case "{self.case}"'
+        return f"{subject}, {self.path}: {self.message}"
+
+
+class Conversion(NamedTuple):
+    state: State
+    losses: list[Loss]
+
+
+def convert_set(
+    document: Document,
+    target: Format,
+    destination: Path | None = None,
+    keep: Callable[[str], Node] = Node,
+) -> Conversion:
+    """The set in the `target` format. Refuses one that the SDK would not load.
+
+    `destination` gives a legacy set its `fileName`; `keep` takes each case's new text.
+    """
+    state = document.state
+    if state.format == target:
+        return Conversion(state, [])
+    context = document.context
+    if destination is not None:
+        context = context._replace(file_name=destination.name)
+    if problems := header_problems(state.header):
+        raise _refusal(document, None, problems[0])
+    header = convert_header(state.header, target, context)
+    lost: list[tuple[Case | None, Remark]] = [(None, loss) for loss in header.losses]
+    margin, cases = state.case_margin, []
+    for case, source in zip(state.cases, document.stamper.stamp(state), strict=True):
+        try:
+            value, repeats, written = parse_plain(source.text), [], write_plain
+        except NotPlainError:
+            value, repeats, written = source.peek(), list(duplicate_key_losses(source)), write
+        if problems := case_problems(value, state.format):
+            raise _refusal(document, case, problems[0])
+        try:
+            converted = convert_case(read_case(value, state.format), target, context)
+        except UnreadableError as error:
+            raise _refusal(document, case, Remark((), str(error))) from None
+        lost += [(case, loss) for loss in (*converted.losses, *repeats)]
+        text = written(converted.value, margin.style, margin.indent)
+        if _gets_too_deep(source.text, text):
+            message = f"as {target} it would be nested deeper than the limit of {MAX_DEPTH}"
+            raise _refusal(document, case, Remark((), message))
+        node = keep(text)
+        cases.append(case._replace(node=node, origin=node))
+    result = replace(state.with_header(header.value), cases=tuple(cases), drafts={})
+    return Conversion(result, _placed(state, lost))
+
+
+def _gets_too_deep(old: str, new: str) -> bool:
+    """Asks the old text first, which is quicker, and nearly always settles it."""
+    room = MAX_DEPTH - CASE_DEPTH - _MOST_LEVELS_ADDED
+    return (
+        old.count("{") + old.count("[") > room
+        and too_deep_at(old, CASE_DEPTH + _MOST_LEVELS_ADDED) is not None
+        and too_deep_at(new, CASE_DEPTH) is not None
+    )
+
+
+def save_converted(
+    document: Document, conversion: Conversion, path: Path | None = None, *, overwrite: bool = False
+) -> None:
+    """Save a conversion and go on with it. Undo leads back to the other format."""
+    state = conversion.state
+    if path and "fileName" in state.header.keys() - document.state.header.keys():
+        state = state.with_header({**state.header, "fileName": path.name})
+    converted = Document(state, document.path, UTF8)
+    converted.saved, converted.on_disk = document.saved, document.on_disk
+    converted.save(path, overwrite=overwrite)
+    with document.edit(f"Convert to {state.format}") as transaction:
+        transaction.state = state
+        transaction.select(document.selection.case)
+    document.path, document.encoding, document.saved = converted.path, UTF8, document.state
+    document.on_disk = converted.on_disk
+    document.forget_evaluators()
+
+
+def duplicate_key_losses(node: Node) -> Iterator[Remark]:
+    for repeat in find_duplicate_keys(node.text):
+        yield Remark(repeat.path, "this key is written twice; only the last value is kept")
+
+
+def _placed(state: State, lost: list[tuple[Case | None, Remark]]) -> list[Loss]:
+    if not lost:
+        return []
+    lines = LineFinder(state)
+    return [
+        Loss(
+            case.label if case else None,
+            path_text(loss.path),
+            lines.line(case.key if case else None, loss.path),
+            loss.message,
+        )
+        for case, loss in lost
+    ]
+
+
+def _refusal(document: Document, case: Case | None, problem: Remark) -> EvalSetError:
+    line = LineFinder(document.state).line(case.key if case else None, problem.path)
+    subject = f'case "{case.label}"' if case else "the set"
+    return document.error(f"cannot convert: {subject}: {problem.message}", line)

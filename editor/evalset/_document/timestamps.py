@@ -1,0 +1,57 @@
+"""`updatedAt` for changed cases. It is added on the way out, so undo never sees it."""
+
+from __future__ import annotations
+
+from evalset._document.state import Case, CaseKey, State
+from evalset._json.patch import Margin, patch
+from evalset._json.style import Style
+from evalset._json.tree import Node
+from evalset._json.values import get_at
+from evalset._model.keys import actual_key
+from evalset._model.stamps import now
+
+
+class Stamper:
+    def __init__(self) -> None:
+        # A case keeps its stamp from save to save until it changes again.
+        self._last: dict[CaseKey, tuple[Node, Node]] = {}
+
+    def stamp(self, state: State) -> list[Node]:
+        """Every case as it is to be written."""
+        return [
+            case.node if case.node is case.origin else self._stamped(case, state)
+            for case in state.cases
+        ]
+
+    def as_last_stamped(self, case: Case) -> Node:
+        """The case with the stamp that it was saved with, if it has not changed since."""
+        content, stamped = self._last.get(case.key, (None, case.node))
+        return stamped if content is case.node else case.node
+
+    def _stamped(self, case: Case, state: State) -> Node:
+        node, origin, value = case.node, case.origin, case.node.value
+        if not isinstance(value, dict) or (origin and origin.text == node.text):
+            return node
+        key = actual_key(value, "updatedAt")
+        if key not in value or (origin and get_at(origin.value, (key,)) != value[key]):
+            return node  # there is no stamp, or the user set it by hand
+        last = self._last.get(case.key)
+        if last is not None and last[0].text == node.text:
+            stamped = last[1]
+        else:
+            stamped = patch(node, {**value, key: now()}, state.case_margin)
+        self._last[case.key] = (node, stamped)
+        return stamped
+
+
+def with_saved_stamp(node: Node, saved: Node, stamped: Node, style: Style) -> Node:
+    """`node`, an edit of `saved`, with the stamp that saving gave to that.
+
+    Beside the file as it is now, the stamp that it was opened with would look set by hand.
+    """
+    if stamped is saved or not isinstance(value := node.value, dict):
+        return node
+    key = actual_key(saved.value, "updatedAt")
+    if key not in value or value[key] != saved.value[key]:
+        return node
+    return patch(node, {**value, key: stamped.value[key]}, Margin(style))

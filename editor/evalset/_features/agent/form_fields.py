@@ -1,0 +1,135 @@
+"""A JSON Schema as the fields of a form."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, TypeAlias
+
+from evalset._json.values import Json, JsonObject, get_at
+
+Kind: TypeAlias = Literal["string", "integer", "number", "boolean", "choice", "json"]
+
+_SCALARS: tuple[Kind, ...] = ("string", "integer", "number", "boolean")
+_DEEPEST = 3  # an object below this is typed as JSON, which also ends a recursive schema
+
+
+class FormField(NamedTuple):
+    path: tuple[str, ...]
+    kind: Kind
+    is_list: bool = False  # of `kind`
+    required: bool = False
+    nullable: bool = False
+    description: str = ""
+    choices: tuple[Json, ...] = ()
+    examples: tuple[str, ...] = ()
+    default: Json = None
+    is_known: bool = True  # False: the value has it and the schema does not
+
+    @property
+    def label(self) -> str:
+        return ".".join(self.path)
+
+
+def form_fields(schema: JsonObject | None, value: JsonObject) -> list[FormField]:
+    """One for each property of the schema, then one for each other key of the value."""
+    return list(_slots(schema or {}, _plain(schema, schema or {}), value, (), True))
+
+
+def _slots(
+    root: JsonObject, schema: JsonObject, value: JsonObject, path: tuple[str, ...], needed: bool
+) -> Iterator[FormField]:
+    properties, required = _object(schema.get("properties")), _list(schema.get("required"))
+    for key in {**properties, **value}:
+        held = value.get(key)
+        inner = _plain(properties.get(key), root)
+        if not inner.keys() & {"type", "enum", "const", "properties", "anyOf", "oneOf"}:
+            inner = schema_of(held) | inner
+        is_required = needed and key in required
+        opens = _object(inner.get("properties")) and isinstance(held, dict | None)
+        if opens and len(path) + 1 < _DEEPEST:
+            for slot in _slots(root, inner, held or {}, (*path, key), is_required):
+                yield slot._replace(is_known=slot.is_known and key in properties)
+        else:
+            slot = _slot(root, inner, held, (*path, key))
+            yield slot._replace(required=is_required, is_known=key in properties)
+
+
+def _slot(root: JsonObject, schema: JsonObject, held: Json, path: tuple[str, ...]) -> FormField:
+    is_list = schema.get("type") == "array"
+    item = _plain(schema.get("items"), root) if is_list else schema
+    choices = _list(item.get("enum")) or ([item["const"]] if "const" in item else [])
+    kind: Kind = "choice" if choices else item["type"] if item.get("type") in _SCALARS else "json"
+    items = held if is_list and isinstance(held, list) else [held]
+    # What a plain text could not give back as it was is typed as JSON.
+    is_odd_list = items is held and not all(_is_listable(each, kind) for each in items)
+    if kind == "json" or is_odd_list or any(isinstance(each, dict | list) for each in items):
+        kind, is_list, choices = "json", False, []
+    description = schema.get("description")
+    return FormField(
+        path,
+        kind,
+        is_list,
+        nullable=schema.get("nullable") is True,
+        description=description if isinstance(description, str) else "",
+        choices=tuple(choices),
+        examples=tuple(each for each in _list(item.get("examples")) if isinstance(each, str)),
+        default=schema.get("default"),
+    )
+
+
+def _is_listable(item: Json, kind: Kind) -> bool:
+    if isinstance(item, str):
+        return bool(item.strip()) and item.isprintable()
+    return kind != "string"
+
+
+def _plain(schema: Json, root: JsonObject, depth: int = 0) -> JsonObject:
+    """With its own `$ref` followed, `allOf` merged, and "or null" turned into "nullable"."""
+    plain = dict(_object(schema))
+    if depth > 8:
+        return {}
+    parts = _list(plain.pop("allOf", None)).copy()
+    if isinstance(ref := plain.pop("$ref", None), str) and ref.partition("/")[0] == "#":
+        steps = (step.replace("~1", "/").replace("~0", "~") for step in ref.split("/")[1:])
+        parts.append(get_at(root, tuple(steps)))
+    for key in ("anyOf", "oneOf"):
+        options = _list(plain.get(key))
+        if len(real := [each for each in options if get_at(each, ("type",)) != "null"]) == 1:
+            del plain[key]
+            parts += [*real, {"nullable": len(options) > 1}]
+    if len(kinds := [each for each in _list(plain.get("type")) if each != "null"]) == 1:
+        plain |= {"type": kinds[0], "nullable": "null" in plain["type"]}
+    for part in parts:
+        other = _plain(part, root, depth + 1)
+        properties = _object(plain.get("properties")) | _object(other.get("properties"))
+        required = _list(plain.get("required")) + _list(other.get("required"))
+        plain = other | plain | ({"properties": properties} if properties else {})
+        plain["required"] = required
+    return plain
+
+
+def schema_of(value: Json, depth: int = 0) -> JsonObject:
+    """The loosest schema that still tells what kind of thing to type."""
+    if isinstance(value, dict) and depth < _DEEPEST:
+        properties = {key: schema_of(item, depth + 1) for key, item in value.items()}
+        return {"type": "object", "properties": properties}
+    if isinstance(value, list):
+        kinds = {_scalar_kind(item) for item in value}
+        return {"type": "array", "items": {"type": kinds.pop()} if len(kinds) == 1 else {}}
+    return {"type": kind} if (kind := _scalar_kind(value)) else {}
+
+
+def _scalar_kind(value: Json) -> str | None:
+    if isinstance(value, bool):
+        return "boolean"
+    if isinstance(value, int | float):
+        return "number"
+    return "string" if isinstance(value, str) else None
+
+
+def _object(value: Json) -> JsonObject:
+    return value if isinstance(value, dict) else {}
+
+
+def _list(value: Json) -> list[Json]:
+    return value if isinstance(value, list) else []

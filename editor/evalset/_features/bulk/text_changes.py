@@ -1,0 +1,106 @@
+"""A change that has been worked out and not yet made."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from evalset._document.state import Case, CaseKey
+from evalset._json.values import Json, JsonPath, path_text, set_at, update_at
+from evalset._model.case_view import read_case
+from evalset._model.keys import evaluator_at, snake_case
+from evalset._model.messages import Format, UnreadableError
+
+_PLACES = {
+    "name": "name",
+    "inputs": "input",
+    "expected_output": "expected output",
+    "expected_agent_behavior": "behaviour",
+    "evaluation_criterias": "criteria",
+    "tools_to_simulate": "simulation",
+    "simulation_instructions": "simulation",
+    "input_generation_instructions": "simulation",
+    "mocking_strategy": "simulation",
+    "input_mocking_strategy": "simulation",
+}
+_INSIDE_CALLS: dict[str | int, str] = {
+    "arguments": "arguments",
+    "input": "arguments",
+    "result": "result",
+    "attachments": "file",
+}
+
+
+class TextChange(NamedTuple):
+    """One text of a case, with every copy of it that evaluators hold."""
+
+    case: Case
+    place: str  # in a few words
+    paths: list[JsonPath]
+    pieces: tuple[str, ...]  # kept, replaced, kept, ... kept
+    replacement: str
+    is_key: bool = False  # the paths end in a key to rename, and not at a text
+
+    @property
+    def matches(self) -> int:
+        return len(self.pieces) // 2
+
+
+class Collector:
+    """Gathers one case's changes, joining those that are copies of each other."""
+
+    def __init__(self, case: Case, value: Json, format: Format) -> None:
+        self._case = case
+        self._changes: dict[object, TextChange] = {}
+        self._turns: dict[JsonPath, str] = {}
+        try:
+            view = read_case(value, format)
+        except UnreadableError:
+            return
+        for turn in (*view.input_turns, *view.expected):
+            number = "" if turn.section == "prompt" else f" {turn.number + 1}"
+            self._turns[_without_owner(turn.path)] = turn.section + number
+
+    def add(
+        self, path: JsonPath, pieces: tuple[str, ...], replacement: str, *, is_key: bool = False
+    ) -> None:
+        shared = _without_owner(path)
+        change = TextChange(self._case, self._place(shared), [], pieces, replacement, is_key)
+        self._changes.setdefault((shared, pieces), change).paths.append(path)
+
+    @property
+    def changes(self) -> list[TextChange]:
+        return list(self._changes.values())
+
+    def _place(self, path: JsonPath) -> str:
+        for depth in range(2, 5):
+            if turn := self._turns.get(path[:depth]):
+                inside = (_INSIDE_CALLS[step] for step in path[depth:] if step in _INSIDE_CALLS)
+                return f"{turn} {next(inside, '')}".rstrip()
+        return _PLACES.get(snake_case(str(path[0])), path_text(path[:1]))
+
+
+def _without_owner(path: JsonPath) -> JsonPath:
+    """The same for each evaluator's copy of an expectation, and for the case's own."""
+    is_copy = len(path) > 2 and evaluator_at(path) is not None
+    return path[2:] if is_copy and snake_case(str(path[2])) in _PLACES else path
+
+
+def changed_cases(changes: Iterable[TextChange]) -> dict[CaseKey, Json]:
+    """The next value of every case that these changes touch."""
+    values: dict[CaseKey, Json] = {}
+    for case, _, paths, pieces, replacement, is_key in changes:
+        value = values.get(case.key, case.node.value)
+        text = replacement.join(pieces[::2])
+        for path in paths:
+            value = _renamed(value, path, text) if is_key else set_at(value, path, text)
+        values[case.key] = value
+    return values
+
+
+def _renamed(value: Json, path: JsonPath, new: str) -> Json:
+    return update_at(
+        value,
+        path[:-1],
+        lambda holder: {new if key == path[-1] else key: item for key, item in holder.items()},
+    )

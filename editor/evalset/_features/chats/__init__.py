@@ -1,1 +1,0 @@
-"""Chats from elsewhere as cases, and cases as chats for elsewhere."""

@@ -1,0 +1,90 @@
+"""Cases against the agent that they test: its tools, its schemas, and criteria about its calls."""
+
+from __future__ import annotations
+
+from itertools import chain
+
+from evalset._features.check.context import CheckedCase
+from evalset._features.check.problem import Problem, Problems, put, quoted
+from evalset._features.check.typos import closest_matches
+from evalset._json.values import JsonPath, get_at
+from evalset._model.agent import Project
+from evalset._model.keys import actual_key, as_bool, get_field
+from evalset._model.messages import Part
+from evalset._model.tool_criteria import DERIVED_KEYS, find_drifts
+
+
+def _unknown(name: str, path: JsonPath, project: Project, *, is_call: bool) -> Problem:
+    names = [tool.call_name if is_call else tool.name for tool in project.tools]
+    advice = (
+        f"; did you mean {quoted(meant[0])}?" if (meant := closest_matches(name, names)) else ""
+    )
+    return Problem("unknown-tool", path, f"the agent has no tool {quoted(name)}{advice}")
+
+
+def tool_calls(subject: CheckedCase) -> Problems:
+    context = subject.context
+    if (project := context.project) is None or (view := subject.view) is None:
+        return
+    for turn in chain(view.history, view.expected):
+        for number, call in enumerate(turn.message.calls):
+            if (tool := context.tool(call.name)) is None:
+                if project.lists_every_tool:
+                    path = turn.value_path(Part("call", number))
+                    yield _unknown(call.name, path, project, is_call=True)
+            elif not tool.is_enabled and turn.section == "expected":
+                message = f"the agent's tool {quoted(tool.name)} is switched off"
+                yield Problem("unknown-tool", turn.value_path(Part("call", number)), message)
+            elif isinstance(call.arguments, dict | None) and tool.name in context.argument_checks:
+                for inner, message in context.argument_checks[tool.name](call.arguments or {}):
+                    path = (*turn.value_path(Part("arguments", number)), *inner)
+                    yield Problem("tool-arguments", path, f"for {quoted(tool.name)}, {message}")
+                yield None
+
+
+def simulated_tools(subject: CheckedCase) -> Problems:
+    case, project = subject.case, subject.context.project
+    if project is None:
+        return
+    base: JsonPath = (actual_key(case, "mockingStrategy"),) if subject.format == "v1" else ()
+    holder = get_at(case, base)
+    if not isinstance(holder, dict) or not (base or as_bool(get_field(case, "simulateTools"))):
+        return
+    listed = holder.get(key := actual_key(holder, "toolsToSimulate"))
+    for index, item in enumerate(listed if isinstance(listed, list) else ()):
+        if not isinstance(name := get_at(item, ("name",)), str):
+            continue
+        path, tool = (*base, key, index, "name"), subject.context.tool(name)
+        if tool is None and project.lists_every_tool:
+            yield _unknown(name, path, project, is_call=False)
+        elif tool is not None and tool.kind == "tool" and tool.name != name:
+            message = f"tools are simulated by their display name, which is {quoted(tool.name)}"
+            yield Problem("tool-spelling", path, message, put(path, tool.name, is_certain=False))
+
+
+def agent_schemas(subject: CheckedCase) -> Problems:
+    context = subject.context
+    if context.project is None or (view := subject.view) is None or view.is_conversation:
+        return
+    check = context.seed_check if subject.generates_input else context.input_check
+    for inner, message in check(view.inputs) if check else ():
+        yield Problem("agent-schema", ("inputs", *inner), f"in the agent's inputs, {message}")
+    for group in view.output.groups if context.output_check else ():
+        if context.output_check and isinstance(output := group[0].value, dict):
+            for inner, message in context.output_check(output):
+                path = (*group[0].path, *inner)
+                yield Problem("agent-schema", path, f"in the agent's output, {message}")
+
+
+def criteria_drift(subject: CheckedCase) -> Problems:
+    context = subject.context
+    used = {
+        each: context.evaluators[each]
+        for each, scorer in context.scorers.items()
+        if scorer.reads in DERIVED_KEYS
+    }
+    if used and (view := subject.view) is not None:
+        for drift in find_drifts(view, used, context.project.tools if context.project else ()):
+            title = "derive them from the expected response"
+            fix = put(drift.path, drift.derived, title, is_certain=False)
+            yield Problem("criteria-drift", drift.path, drift.message, fix)

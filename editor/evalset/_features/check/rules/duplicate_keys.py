@@ -1,0 +1,36 @@
+"""Keys that an object holds twice."""
+
+from __future__ import annotations
+
+import json
+
+from evalset._features.check.problem import Edit, Fix, Problem, quoted
+from evalset._json.duplicate_keys import DuplicateKeyError, find_duplicate_keys, reject_duplicates
+from evalset._json.parse import DECODER
+from evalset._json.values import Json, JsonPath, equal, get_at
+
+_STRICT_DECODER = json.JSONDecoder(
+    object_pairs_hook=reject_duplicates,
+    parse_float=DECODER.parse_float,
+    parse_constant=DECODER.parse_constant,
+)
+
+
+def parse_with_duplicates(text: str) -> tuple[Json, list[Problem]]:
+    """The value and its duplicate keys. Where there are none, that takes a single parse."""
+    try:
+        return _STRICT_DECODER.decode(text), []
+    except DuplicateKeyError:
+        value, found = DECODER.decode(text), []
+    differing: dict[JsonPath, bool] = {}
+    for path, offset in find_duplicate_keys(text):
+        dropped = DECODER.raw_decode(text, offset)[0]
+        differing[path] = differing.get(path) or not equal(dropped, get_at(value, path))
+    for path, differs in differing.items():
+        fix = Fix("keep only the last", (Edit("drop repeats", path),), is_certain=not differs)
+        message = f"{quoted(path[-1])} is written twice"
+        if differs:
+            found.append(Problem("duplicate-key", path, f"{message}; UiPath keeps the last", fix))
+        else:
+            found.append(Problem("unused-key", path, f"{message}, with the same value", fix))
+    return value, found

@@ -1,0 +1,149 @@
+"""Evaluator files that stop a run. Reading one never runs its code."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from evalset._base.encoding import UTF8, decode
+from evalset._base.errors import EvalSetError
+from evalset._base.files import read_bytes
+from evalset._features.check.problem import Problem, quoted
+from evalset._features.check.typos import closest_matches
+from evalset._formats.validation import validate
+from evalset._json.parse import parse
+from evalset._json.tree import offset_in
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, kind_of
+from evalset._model.evaluators import (
+    CRITERIA_KEY,
+    CSV_MATCH,
+    DETERMINISTIC,
+    EXACT_MATCH,
+    JSON_SIMILARITY,
+    LLM_JUDGE,
+    TRAJECTORY,
+    names_own_code,
+)
+from evalset._model.keys import actual_key, as_bool, both_spellings, get_field
+from evalset._model.messages import Remark
+
+_COMMON = ("name", "description", "defaultEvaluationCriteria")
+_OUTPUT = ("targetOutputKey", "lineByLineEvaluator", "lineDelimiter")
+_JUDGE = ("prompt", "model", "temperature", "maxTokens")
+_CLASSES = (*_OUTPUT, "metricType", "fValue")
+# By what a type id starts with: the settings that it requires, and those that it may have.
+_SETTINGS = {
+    "uipath-exact-match": ((), (*_OUTPUT, "caseSensitive", "negated", "classes", "aggregators")),
+    "uipath-json-similarity": ((), _OUTPUT),
+    "uipath-contains": ((), (*_OUTPUT, "caseSensitive", "negated")),
+    "uipath-tool-call-args": ((), ("strict", "subset")),
+    "uipath-tool-call-": ((), ("strict",)),
+    "uipath-binary-": (("positiveClass",), _CLASSES),
+    "uipath-multiclass-": (("classes",), (*_CLASSES, "averaging")),
+    "uipath-llm-judge-output-": ((), (*_OUTPUT, *_JUDGE)),
+    "uipath-llm-judge-trajectory-": ((), _JUDGE),
+}
+_PLACEHOLDERS = ("{{ExpectedAgentBehavior}}", "{{AgentRunHistory}}")
+
+
+def evaluator_files(folder: Path, used: Collection[str]) -> Iterator[Problem]:
+    """UiPath parses every file in the folder, and builds those that the set uses."""
+    for file in sorted(folder.glob("*.json")):
+        try:
+            text, encoding = decode(read_bytes(file))
+            raw = parse(text)
+        except EvalSetError as error:
+            yield Problem("bad-evaluator", (), error.message, file=file, line=error.line or 1)
+            continue
+        if encoding != UTF8:
+            remarks = [Remark((), "UiPath reads only UTF-8 without a byte order mark")]
+        elif not isinstance(raw, dict):
+            remarks = [Remark((), f"an evaluator must be an object, not {kind_of(raw)}")]
+        else:
+            remarks = (
+                list(faults(raw)) if isinstance(raw.get("id"), str) and raw["id"] in used else []
+            )
+        for path, message in remarks:
+            offset = offset_in(text, path)
+            line = text.count("\n", 0, offset) + 1
+            yield Problem("bad-evaluator", path, message, file=file, line=line)
+
+
+def faults(raw: JsonObject) -> Iterator[Remark]:
+    if raw.get("version") == "1.0":
+        yield from () if names_own_code(raw) else _v1_faults(raw)
+    elif "evaluatorTypeId" in raw and "category" not in raw:
+        yield Remark(("version",), 'an evaluator with a type id needs "version": "1.0"')
+    else:
+        yield from _legacy_faults(raw)
+
+
+def _remarks(shape: str, value: Json, base: JsonPath = ()) -> Iterator[Remark]:
+    return (Remark((*base, *error.path), error.message) for error in validate(shape, value))
+
+
+def _v1_faults(raw: JsonObject) -> Iterator[Remark]:
+    yield from _remarks("V1Evaluator", raw)
+    type_id, config = raw.get("evaluatorTypeId"), raw.get("evaluatorConfig")
+    if not isinstance(type_id, str):
+        return
+    if type_id not in CRITERIA_KEY:
+        meant = closest_matches(type_id, CRITERIA_KEY)
+        meant = meant or [each for each in CRITERIA_KEY if type_id and type_id in each][:2]
+        advice = f"; did you mean {' or '.join(map(quoted, meant))}?" if meant else ""
+        yield Remark(
+            ("evaluatorTypeId",), f"UiPath has no evaluator type {quoted(type_id)}{advice}"
+        )
+        return
+    if not isinstance(config, dict):
+        return
+    base = ("evaluatorConfig",)
+    required, optional = next(keys for stem, keys in _SETTINGS.items() if type_id.startswith(stem))
+    for key in required:
+        if get_field(config, key) is None:
+            yield Remark(
+                (*base, actual_key(config, key)), f'"{key}" is missing, and {type_id} needs it'
+            )
+    read = both_spellings(*_COMMON, *required, *optional)
+    read -= raw.keys() & {"name", "description"}  # the file's own replace these
+    yield from _remarks("EvaluatorConfig", {k: v for k, v in config.items() if k in read}, base)
+    if "aggregators" in read and isinstance(config.get("aggregators"), list):
+        yield from _aggregator_faults(config, (*base, "aggregators"))
+    default = config.get(name := actual_key(config, "defaultEvaluationCriteria"))
+    if isinstance(default, dict):
+        if (key := actual_key(default, CRITERIA_KEY[type_id])) in default:
+            yield from _remarks("Criteria", {key: default[key]}, (*base, name))
+        else:
+            yield Remark((*base, name), f'"{name}" must hold "{key}", or be null')
+
+
+def _aggregator_faults(config: JsonObject, path: JsonPath) -> Iterator[Remark]:
+    for index, each in enumerate(aggregators := config["aggregators"]):
+        if get_at(each, ("type",)) in ("precision", "recall", "fscore"):
+            yield from _remarks("AveragedAggregator", each, (*path, index))
+    if aggregators and not config.get("classes"):
+        yield Remark(path, '"aggregators" need a list of "classes"')
+    for key in ("lineByLineEvaluator", "caseSensitive", "negated") if aggregators else ():
+        if as_bool(get_field(config, key)):
+            yield Remark(path, f'"aggregators" do not go with "{key}"')
+
+
+def _legacy_faults(raw: JsonObject) -> Iterator[Remark]:
+    category, kind = raw.get("category"), raw.get("type")
+    is_csv = (category, kind) == (DETERMINISTIC, CSV_MATCH)
+    is_known_type = kind in (EXACT_MATCH, JSON_SIMILARITY, CSV_MATCH)
+    shape = "LegacyJudge" if category in (LLM_JUDGE, TRAJECTORY) else "LegacyEvaluator"
+    yield from _remarks("LegacyCsvEvaluator" if is_csv else shape, raw)
+    if isinstance(category, int | str) and category not in (DETERMINISTIC, LLM_JUDGE, TRAJECTORY):
+        message = '"category" must be 0 (deterministic), 1 (LLM judge) or 3 (trajectory)'
+        yield Remark(("category",), message)
+    elif category == DETERMINISTIC and isinstance(kind, int | str) and not is_known_type:
+        message = 'in category 0, "type" must be 1 (exact match), 6 (JSON similarity) or 10 (CSV)'
+        yield Remark(("type",), message)
+    if category == TRAJECTORY and isinstance(prompt := raw.get("prompt"), str):
+        for placeholder in _PLACEHOLDERS:
+            if placeholder not in prompt:
+                yield Remark(("prompt",), f"the prompt must hold {placeholder}")
+    column = raw.get("targetSubOutputKey")
+    if is_csv and isinstance(column, str) and not column.strip():
+        yield Remark(("targetSubOutputKey",), '"targetSubOutputKey" must name a column')

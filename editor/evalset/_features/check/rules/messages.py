@@ -1,0 +1,263 @@
+"""Messages that the loader, or the agent after it, reads as something they do not say."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import chain
+
+from evalset._features.check.context import CheckedCase
+from evalset._features.check.problem import Fix, Problem, Problems, put, quoted, rename
+from evalset._features.check.rules.schema_errors import type_fix
+from evalset._features.check.typos import closest_matches
+from evalset._features.check.unknown_keys import layout_of, misspelt, unknown_keys
+from evalset._formats.validation import validate
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, is_blank
+from evalset._model.case_view import MESSAGES_PATH, conversation_key
+from evalset._model.expectations import stored_copies
+from evalset._model.keys import EPOCH, RESPONSE_KEY, actual_key, get_field
+from evalset._model.legacy_messages import role_of
+from evalset._model.messages import Section
+from evalset._model.stamps import new_id
+from evalset._model.v1_messages import are_messages
+
+_AGENT_WORDS = ("agent", "assistant", "ai", "bot", "model")
+_USER_WORDS = ("user", "human")
+_LEGACY_ROLES = {"history": ("user", "agent"), "prompt": ("user",), "expected": ("agent",)}
+_PAUSE_EVERY = 64
+
+
+def _objects(items: Json) -> Iterator[tuple[int, JsonObject]]:
+    if isinstance(items, list):
+        for index, item in enumerate(items):
+            if isinstance(item, dict):
+                yield index, item
+
+
+def _respelling(
+    role: Json, path: JsonPath, allowed: tuple[str, ...], subject: CheckedCase
+) -> Problem | None:
+    word = role.strip().lower() if isinstance(role, str) else None
+    agent = "agent" if "agent" in allowed else "assistant"
+    meant = agent if word in _AGENT_WORDS else "user" if word in _USER_WORDS else None
+    if meant not in allowed:
+        return None
+    where = "legacy sets" if subject.format == "legacy" and path[0] != "inputs" else "v1 messages"
+    message = f'role {quoted(role)} is spelled "{meant}" in {where}'
+    return Problem("role-spelling", path, message, put(path, meant), explains=path)
+
+
+def legacy_messages(subject: CheckedCase) -> Problems:
+    if subject.format != "legacy":
+        return
+    case, key = subject.case, conversation_key(subject.case)
+    path: JsonPath
+    history = get_at(case, (key, "conversationHistory"))
+    for number, exchange in enumerate(history if isinstance(history, list) else ()):
+        for index, raw in _objects(exchange):
+            role = raw.get("role")
+            other = "toolCalls" if role == "user" else "attachments"
+            if role not in _LEGACY_ROLES["history"] or other in raw:
+                path = (key, "conversationHistory", number, index)
+                yield from _legacy_role(raw, path, "history", subject)
+    prompt = get_at(case, path := (key, "currentUserPrompt"))
+    if isinstance(prompt, dict) and prompt.get("role") != "user":
+        yield from _legacy_role(prompt, path, "prompt", subject)
+    path = (actual_key(case, "conversationalExpectedOutput"), "agentResponse")
+    for index, raw in _objects(get_at(case, path)):
+        if raw.get("role") != "agent":
+            yield from _legacy_role(raw, (*path, index), "expected", subject)
+
+
+def _legacy_role(raw: JsonObject, at: JsonPath, section: Section, subject: CheckedCase) -> Problems:
+    path, allowed = (*at, "role"), _LEGACY_ROLES[section]
+    if "role" not in raw:
+        has_calls, has_files = bool(raw.get("toolCalls")), bool(raw.get("attachments"))
+        if section != "history":
+            fix = put(path, allowed[0])
+        elif has_calls != has_files:
+            fix = put(path, "agent" if has_calls else "user")
+        else:
+            fix = put(path, "agent" if at[-1] else "user", is_certain=False)
+        message = f'"role" is missing, so UiPath guesses "{role_of(raw, section)}"'
+        yield Problem("missing-role", path, message, fix)
+    elif raw["role"] not in allowed:
+        yield _respelling(raw["role"], path, allowed, subject)
+    elif not is_blank(raw.get(key := "toolCalls" if raw["role"] == "user" else "attachments")):
+        whose = "a user" if raw["role"] == "user" else "an agent"
+        yield Problem("ignored-key", (*at, key), f'"{key}" on {whose} message is ignored')
+
+
+def _meant_as_messages(value: Json) -> bool:
+    """An agent may have a `messages` input of its own, in any shape."""
+    return are_messages(value) or any(
+        key == "messageId" or closest_matches(key, ("contentParts",))
+        for _, item in _objects(value)
+        for key in item
+    )
+
+
+def _are_legacy_messages(value: Json, subject: CheckedCase) -> bool:
+    """Pasted from a legacy set, into a case that expects a conversational agent's reply."""
+    outputs = stored_copies(subject.case, subject.format, "expectedOutput")
+    return any({"role", "text"} <= item.keys() for _, item in _objects(value)) and (
+        subject.case.get(actual_key(subject.case, "conversationalExpectedOutput")) is not None
+        or any(get_at(copy.value, (RESPONSE_KEY,)) for copy in outputs)
+    )
+
+
+def _misspelt_list(holder: Json, path: JsonPath, key: str) -> Problems:
+    if isinstance(holder, dict) and key not in holder:
+        for stray, value in holder.items():
+            if are_messages(value) and closest_matches(stray, (key,)):
+                yield misspelt((*path, stray), [key])
+
+
+def input_messages(subject: CheckedCase) -> Problems:
+    """A legacy case may hold these too, in place of its own kind."""
+    case = subject.case
+    if not case.get("inputs"):
+        return
+    yield from _misspelt_list(case["inputs"], ("inputs",), "messages")
+    messages = get_at(case, MESSAGES_PATH)
+    if subject.format == "legacy" and case.get(key := conversation_key(case)) is not None:
+        if not is_blank(messages):
+            message = f'"messages" is ignored: "{key}" replaces it'
+            yield Problem("ignored-key", MESSAGES_PATH, message)
+        return
+    if not (_meant_as_messages(messages) or _are_legacy_messages(messages, subject)):
+        return
+    seen: set[str] = set()
+    for index, raw in enumerate(messages):
+        path = (*MESSAGES_PATH, index)
+        if index % _PAUSE_EVERY == _PAUSE_EVERY - 1:
+            yield None
+        if isinstance(raw, dict):
+            yield from unknown_keys("InputMessage", raw, path)
+            if raw.get("role") not in (roles := ("user", "assistant", "service")):
+                yield _v1_role(raw, path, roles, subject)
+            if isinstance(message_id := get_field(raw, "messageId"), str):
+                if message_id in seen:
+                    yield _repeated_id((*path, actual_key(raw, "messageId")))
+                seen.add(message_id)
+            yield from _unseen(raw, path)
+        for error in validate("InputMessage", raw):
+            where, fix = (*path, *error.path), type_fix(error, raw, path)
+            if error.is_missing:
+                fix = _generated(where)
+            is_call = error.is_missing and error.path[0] in ("toolCalls", "tool_calls")
+            message = f"{error.message}, so the agent cannot read the conversation"
+            yield Problem("incomplete-call" if is_call else "bad-message", where, message, fix)
+
+
+def _generated(path: JsonPath) -> Fix | None:
+    if path[-1] in ("toolCallId", "citationId"):
+        return put(path, new_id(), "give it an id")
+    return put(path, EPOCH, "give it a date") if path[-1] in ("createdAt", "updatedAt") else None
+
+
+def _repeated_id(path: JsonPath) -> Problem:
+    message = "an earlier message has the same id, and this one overwrites it in the agent"
+    return Problem("duplicate-message-id", path, message, put(path, new_id(), "give it a new id"))
+
+
+def _v1_role(
+    raw: JsonObject, at: JsonPath, roles: tuple[str, ...], subject: CheckedCase
+) -> Problem:
+    path, is_reply = (*at, "role"), "user" not in roles
+    if "role" not in raw:
+        fix = put(path, "assistant") if is_reply or get_field(raw, "toolCalls") else None
+        return Problem("missing-role", path, '"role" is missing', fix, explains=path)
+    effect = 'but agents reply as "assistant"' if is_reply else "so the agent skips this message"
+    message = f"the role is {quoted(raw['role'])}, {effect}"
+    respelling = _respelling(raw["role"], path, roles, subject)
+    return respelling or Problem("wrong-role", path, message, explains=path)
+
+
+def _unseen(raw: JsonObject, path: JsonPath) -> Problems:
+    """What is valid in a history, and still does not reach the model as it is written."""
+    key = actual_key(raw, "contentParts")
+    for index, part in _objects(raw.get(key)):
+        kind, data = get_field(part, "mimeType"), part.get("data")
+        if isinstance(kind, str) and isinstance(data, dict) and "inline" in data:
+            if not kind.startswith("text/"):
+                message = f"the agent ignores an inline part of type {quoted(kind)}"
+                yield Problem("unseen-part", (*path, key, index), message)
+            elif not isinstance(data["inline"], str):
+                message = f"the text of this part is {quoted(data['inline'])}, which is not text"
+                yield Problem("unseen-part", (*path, key, index), message)
+    for index, call in _objects(raw.get(key := actual_key(raw, "toolCalls"))):
+        if raw.get("role") == "user":
+            message = "a tool call on a user message is ignored"
+            yield Problem("ignored-key", (*path, key, index), message)
+        elif call.get("result") is None:
+            message = "this call has no result, so the model is told that it failed"
+            yield Problem("no-result", (*path, key, index, "result"), message)
+
+
+def expected_messages(subject: CheckedCase) -> Problems:
+    """Copies that agree are reported once, and fixed together."""
+    case = subject.case
+    key = actual_key(case, "conversationalExpectedOutput")
+    is_replaced = subject.format == "legacy" and case.get(key) is not None
+    groups: list[tuple[Json, list[JsonPath]]] = []
+    for copy in stored_copies(case, subject.format, "expectedOutput"):
+        if group := next((group for group in groups if group[0] == copy.value), None):
+            group[1].append(copy.path)
+        elif copy.value:
+            groups.append((copy.value, [copy.path]))
+    for output, (first, *others) in groups:
+        path, messages = (*first, RESPONSE_KEY), get_at(output, (RESPONSE_KEY,))
+        if is_replaced:
+            if not is_blank(messages):
+                message = f'"{RESPONSE_KEY}" is ignored: "{key}" replaces it'
+                yield Problem("ignored-key", path, message)
+            continue
+        found = _misspelt_list(output, first, RESPONSE_KEY), _replies(messages, path, subject)
+        for problem in chain(*found):
+            yield _for_all_copies(problem, len(first), others) if problem and others else problem
+
+
+def _for_all_copies(problem: Problem, depth: int, others: list[JsonPath]) -> Problem:
+    if (fix := problem.fix) is None:
+        return problem
+    more = (edit._replace(path=(*at, *edit.path[depth:])) for at in others for edit in fix.edits)
+    return problem._replace(fix=fix._replace(edits=(*fix.edits, *more)))
+
+
+def _replies(messages: Json, base: JsonPath, subject: CheckedCase) -> Problems:
+    if not isinstance(messages, list | None):
+        yield Problem("bad-message", base, "the expected response must be a list of messages")
+        return
+    for index, raw in enumerate(messages or ()):
+        path = (*base, index)
+        if index % _PAUSE_EVERY == _PAUSE_EVERY - 1:
+            yield None
+        if isinstance(raw, dict):
+            yield from unknown_keys("ReplyMessage", raw, path)
+            if raw.get("role") != "assistant":
+                yield _v1_role(raw, path, ("assistant",), subject)
+            yield from _never_emitted(raw, path)
+        for error in validate("ReplyMessage", raw):
+            where = (*path, *error.path)
+            if error.is_missing:  # JSON similarity compares only what is there
+                message = f"{error.message}, so no reply matches exactly"
+                yield Problem("expected-shape", where, message)
+            else:
+                message = f"{error.message}, so no reply can match it"
+                yield Problem("bad-message", where, message, type_fix(error, raw, path))
+
+
+def _never_emitted(raw: JsonObject, path: JsonPath) -> Problems:
+    """Evaluators compare the JSON as it stands with what the agent emits."""
+    holders = [(path, raw, layout := layout_of("ReplyMessage"))]
+    for known, child in layout.children.items():
+        key = actual_key(raw, known)
+        holders += [((*path, key, index), item, child) for index, item in _objects(raw.get(key))]
+    for at, holder, layout in holders:
+        for key, value in holder.items():
+            if (camel := layout.snake_keys.get(key)) and camel not in holder:
+                message = f'agents reply with "{camel}", so "{key}" never matches'
+                yield Problem("expected-shape", (*at, key), message, rename((*at, key), camel))
+            elif key in ("messageId", "contentPartId", "toolCallId", "result") and value:
+                message = f'agents reply without "{key}", so it never matches'
+                yield Problem("expected-shape", (*at, key), message)

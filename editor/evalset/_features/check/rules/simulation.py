@@ -1,0 +1,69 @@
+"""Simulation that is written down and does not happen."""
+
+from __future__ import annotations
+
+from evalset._features.check.context import CheckedCase
+from evalset._features.check.problem import Problem, Problems, put, quoted
+from evalset._features.check.rules.schema_errors import type_fix
+from evalset._features.check.unknown_keys import unknown_keys
+from evalset._formats.validation import validate
+from evalset._json.values import equal, is_blank
+from evalset._model.keys import actual_key, as_bool, get_field
+
+# Each legacy switch, its v1 counterpart, and the keys that count only while it is on.
+_SWITCHES = (
+    ("simulateTools", "mockingStrategy", ("simulationInstructions", "toolsToSimulate")),
+    ("simulateInput", "inputMockingStrategy", ("inputGenerationInstructions",)),
+)
+
+
+def simulation(subject: CheckedCase) -> Problems:
+    case, is_legacy = subject.case, subject.format == "legacy"
+    for switch, strategy, texts in _SWITCHES:
+        is_on, has_strategy = (
+            as_bool(get_field(case, switch)),
+            not is_blank(get_field(case, strategy)),
+        )
+        written = [actual_key(case, key) for key in texts if get_field(case, key)]
+        path = (actual_key(case, switch),)
+        if is_legacy and has_strategy:
+            message = f'"{strategy}" is v1: a legacy set ignores it, and takes "{switch}" instead'
+            yield Problem("wrong-format", (actual_key(case, strategy),), message)
+        elif has_strategy:
+            continue
+        elif is_on and not is_legacy and (written or switch == "simulateTools"):
+            message = f'"{switch}" is legacy: a v1 set ignores it, and takes "{strategy}" instead'
+            yield Problem("wrong-format", path, message)
+        elif written and not is_on:
+            fix = put(path, True, "switch it on", is_certain=False) if is_legacy else None
+            cause = f'"{switch}" is off' if is_legacy else f'the case has no "{strategy}"'
+            message = f'"{written[0]}" has no effect while {cause}'
+            yield Problem("simulation-off", (written[0],), message, fix)
+        elif is_on and not written and switch == "simulateInput":
+            message = f'"{switch}" has no effect without "{texts[0]}"'
+            yield Problem("simulation-off", path, message)
+
+
+def mocks(subject: CheckedCase) -> Problems:
+    key = actual_key(subject.case, "mockingStrategy")
+    strategy = subject.case.get(key)
+    if subject.format != "v1" or not isinstance(strategy, dict):
+        return
+    kind = strategy.get("type")
+    if kind not in ("llm", "mockito"):
+        if isinstance(kind, str):
+            message = f'the type must be "llm" or "mockito"; with {quoted(kind)} nothing is mocked'
+            known = kind.lower() in ("llm", "mockito")
+            fix = put((key, "type"), kind.lower()) if known else None
+            yield Problem("bad-mock", (key, "type"), message, fix)
+        return
+    mockito = "DumpedMockitoMocks" if "config" in strategy else "MockitoMocks"
+    shape = "LlmMocks" if kind == "llm" else mockito
+    yield from unknown_keys(shape, strategy, (key,))
+    behaviors = strategy.get("behaviors")
+    if shape == "DumpedMockitoMocks" and behaviors and not equal(behaviors, strategy["config"]):
+        message = '"behaviors" is ignored, because "config" is there as well; keep one'
+        yield Problem("ignored-key", (key, "behaviors"), message)
+    for error in validate(shape, strategy):
+        message = f"{error.message}, so nothing is mocked"
+        yield Problem("bad-mock", (key, *error.path), message, type_fix(error, strategy, (key,)))

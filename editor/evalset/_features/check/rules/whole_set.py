@@ -1,0 +1,130 @@
+"""Checks of the file, of the header, and of how cases stand to each other."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+from evalset._base.encoding import UTF8, Encoding
+from evalset._document.case_names import distinct_name
+from evalset._document.state import Case, CaseKey, State
+from evalset._features.check.context import CheckContext, apparent_format
+from evalset._features.check.problem import Edit, Fix, Problem, Problems, put, quoted
+from evalset._features.check.rules.schema_errors import schema_errors
+from evalset._features.check.typos import closest_matches
+from evalset._features.check.unknown_keys import unknown_keys
+from evalset._formats.validation import SET_SHAPE
+from evalset._json.values import JsonObject, JsonPath, get_at
+from evalset._model.evaluators import LEGACY_CRITERIA, evaluators_folder
+from evalset._model.header import loaded_id
+from evalset._model.keys import actual_key, get_field
+from evalset._model.stamps import new_id
+
+MERGE_MARK = " (theirs)"
+_MEANS_ONE = re.compile(r"\s*v?1(\.0+)*\s*", re.IGNORECASE)
+_PAUSE_EVERY = 1000
+
+
+def file_encoding(encoding: Encoding) -> Problems:
+    if encoding != UTF8:
+        is_marked = encoding.mark == codecs.BOM_UTF8
+        what = (
+            "starts with a byte order mark (BOM)" if is_marked else f"is {encoding.codec.upper()}"
+        )
+        fix = Fix("save it as plain UTF-8", (Edit("recode"),))
+        yield Problem("encoding", (), f"the file {what}, so UiPath refuses it", fix)
+
+
+def header(state: State, context: CheckContext) -> Problems:
+    value, shape = state.header, SET_SHAPE[context.format]
+    yield from unknown_keys(shape, value)
+    if context.format == "v1" and value.get("version") != "1.0":
+        yield _version(state)
+    yield from schema_errors(shape, value, context)
+    yield from _unused_references(value, context)
+    yield from _references(state, context)
+
+
+def _version(state: State) -> Problem:
+    path, version = ("version",), state.header.get("version")
+    if state.format == "legacy":
+        message = 'without "version": "1.0", UiPath reads these v1 cases as legacy and refuses them'
+        is_certain = version is None
+    else:
+        message = f'UiPath refuses version {quoted(version)}: v1 is the text "1.0"'
+        is_certain = bool(_MEANS_ONE.fullmatch(str(version))) and apparent_format(state) != "legacy"
+    return Problem("version", path, message, put(path, "1.0", is_certain=is_certain), explains=path)
+
+
+def _listed(value: JsonObject, name: str) -> dict[str, JsonPath]:
+    items = value.get(key := actual_key(value, name))
+    return {
+        ref: (key, index)
+        for index, item in enumerate(items if isinstance(items, list) else ())
+        if isinstance(ref := get_at(item, ("ref",), item), str)
+    }
+
+
+def _unused_references(value: JsonObject, context: CheckContext) -> Problems:
+    is_legacy = context.format == "legacy"
+    for ref, path in _listed(value, "evaluatorConfigs" if is_legacy else "evaluatorRefs").items():
+        if ref in context.evaluator_ids:
+            continue
+        if is_legacy:
+            message = f'a legacy set ignores "{path[0]}", so {quoted(ref)} does not run'
+            yield Problem("wrong-format", path, f'{message}; list it in "evaluatorRefs"')
+        elif get_field(value, "evaluatorConfigs"):
+            message = f'"evaluatorConfigs" replaces "{path[0]}", so {quoted(ref)} does not run'
+            yield Problem("unused-key", path, message)
+
+
+def _references(state: State, context: CheckContext) -> Problems:
+    if context.path is None or not os.path.isdir(folder := evaluators_folder(context.path)):
+        return
+    places = _listed(state.header, "evaluatorRefs")
+    if context.format == "v1":
+        places |= _listed(state.header, "evaluatorConfigs")
+    # Maestro Flow names an evaluator by its file.
+    file_names = {each.path.name for each in context.evaluators.values()}
+    for ref in context.evaluator_ids:
+        if scorer := context.scorers.get(ref):
+            if context.format == "legacy" and scorer.reads not in LEGACY_CRITERIA:
+                message = (
+                    f'{quoted(scorer.name)} needs "{scorer.reads}", which a legacy case cannot'
+                    " give, so every case fails; convert the set to v1"
+                )
+                yield Problem("bad-criteria", places[ref], message)
+            judge = context.evaluators[ref]
+            if "llm-judge" in judge.type_id and not get_at(judge.raw, ("evaluatorConfig", "model")):
+                message = f'the judge {quoted(scorer.name)} names no "model" to ask'
+                yield Problem("no-model", places[ref], message)
+        elif ref not in context.evaluators and ref not in file_names:
+            meant = [each.id for each in context.evaluators.values() if each.path.stem == ref]
+            meant = meant or closest_matches(ref, context.evaluators)
+            advice = f"; did you mean {quoted(meant[0])}?" if meant else ""
+            message = f"no file in the {folder.name} folder has the id {quoted(ref)}{advice}"
+            yield Problem("missing-evaluator", places[ref], message)
+
+
+def among_cases(cases: Sequence[Case]) -> Iterator[tuple[CaseKey, Problem] | None]:
+    """It runs after every edit, so it reads only the id and name that each case keeps at hand."""
+    ids: dict[str, Case] = {}
+    names: set[str] = set()
+    for index, case in enumerate(cases):
+        if index % _PAUSE_EVERY == 0:
+            yield None
+        same = loaded_id(case.id)
+        if same and (first := ids.setdefault(same, case)) is not case:
+            message = f"case {quoted(first.label)} has the same id, {quoted(case.id)}"
+            fix = put(("id",), new_id(), "give it a new id", is_certain=False)
+            yield case.key, Problem("duplicate-id", ("id",), message, fix)
+        if case.name.endswith(MERGE_MARK):
+            message = "a merge left this copy of their version: keep one case, and drop the mark"
+            yield case.key, Problem("merge-copy", ("name",), message)
+        elif case.name in names:
+            message = "an earlier case has this name, and UiPath averages the two as one"
+            fix = put(("name",), distinct_name(case.name, names), is_certain=False)
+            yield case.key, Problem("duplicate-name", ("name",), message, fix)
+        names.add(case.name)

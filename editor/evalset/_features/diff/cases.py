@@ -1,0 +1,138 @@
+"""Comparing two versions of one case."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import partial
+from typing import NamedTuple
+
+from evalset._features.diff.changes import Entry, Place
+from evalset._features.diff.comparison import (
+    Comparison,
+    Facts,
+    compare_schema_errors,
+    fact,
+    key_facts,
+    restore,
+    restore_branches,
+)
+from evalset._features.diff.criteria import compare_criteria
+from evalset._features.diff.expectations import Side, compare_expectations
+from evalset._features.diff.header_facts import BOOKKEEPING, names, other_keys
+from evalset._features.diff.simulation import simulation
+from evalset._features.diff.splices import Splicer, input_splicer
+from evalset._features.diff.turns import compare_turns
+from evalset._formats.validation import case_problems
+from evalset._json.tree import Node
+from evalset._json.values import Json, JsonObject, equal, is_blank, without
+from evalset._model.case_view import MESSAGES_PATH, CaseView, conversation_key, read_case
+from evalset._model.keys import actual_key, get_field
+from evalset._model.legacy_messages import LEGACY_MESSAGES
+from evalset._model.messages import Format, Section, UnreadableError
+
+_CONTENT = ("id", "name", "inputs", "expectedOutput", "expectedAgentBehavior")
+_HOLDERS = {
+    "conversationalInputs": ("conversationHistory", "currentUserPrompt"),
+    "conversationalExpectedOutput": ("agentResponse",),
+}
+_INPUT_SECTIONS: tuple[Section, ...] = ("history", "prompt")
+
+
+class Version(NamedTuple):
+    """What a case's meaning takes from its set."""
+
+    format: Format
+    evaluator_ids: Collection[str]
+    need_output: Collection[str] = ()  # evaluators that are known to read an expected output
+
+
+def compare_case(
+    old: Node, earlier: Version, new: Node, later: Version, *, context: bool = False
+) -> Comparison:
+    comparison = Comparison(across=earlier.format != later.format, context=context)
+    before = old.peek()
+    after = before if new is old else new.peek()
+    try:
+        first = second = Side(read_case(before, earlier.format), earlier.evaluator_ids)
+        if new is not old or later is not earlier:  # a transcript compares a case with itself
+            second = Side(read_case(after, later.format), later.evaluator_ids)
+        _compare_views(comparison, first, second, {*earlier.need_output, *later.need_output})
+    except UnreadableError:
+        comparison.rows.clear()
+        if isinstance(before, dict) and isinstance(after, dict):
+            olds, news = (key_facts(without(each, *BOOKKEEPING)) for each in (before, after))
+            comparison.compare_keys(Place("case"), olds, news, before)
+        else:
+            _compare_whole(comparison, before, after)
+    if new is not old and not comparison.has_changes:
+        problems = case_problems(before, earlier.format), case_problems(after, later.format)
+        compare_schema_errors(comparison, "case", before, *problems)
+    return comparison
+
+
+def _compare_whole(comparison: Comparison, before: Json, after: Json) -> None:
+    place = Place("case", field="JSON")
+    if equal(before, after):
+        comparison.same(place, Entry("JSON", after))
+    else:
+        comparison.differ(place, Entry("JSON", before), Entry("JSON", after), (), lambda _: before)
+
+
+def _compare_views(
+    comparison: Comparison, earlier: Side, later: Side, need_output: set[str]
+) -> None:
+    before, after = earlier.view, later.view
+    compare = partial(comparison.compare_keys, source=before.raw)
+    compare(Place("case"), names(before.raw, of_case=True), names(after.raw, of_case=True))
+    for section in _INPUT_SECTIONS:
+        if dialect := after.input_dialect or before.input_dialect:
+            turns = before.turns(section), after.turns(section)
+            compare_turns(
+                comparison, Place(section), *turns, dialect, _splicer(before, after, section)
+            )
+    compare(Place("inputs"), _inputs(comparison, before), _inputs(comparison, after))
+    compare_expectations(comparison, earlier, later, need_output)
+    compare_criteria(comparison, earlier, later)
+    # A switch that is flipped must not look as if its instructions came or went with it.
+    even_if_off = not comparison.across and before.raw is not after.raw
+    (old, old_keys), (new, new_keys) = (
+        simulation(comparison, view.raw, view.format, even_if_off=even_if_off)
+        for view in (before, after)
+    )
+    comparison.compare(  # half a mocking strategy is no use
+        Place("simulation"), old, new, lambda _, paths: partial(restore_branches, before.raw, paths)
+    )
+    compare(Place("other"), _rest(comparison, before, old_keys), _rest(comparison, after, new_keys))
+
+
+def _splicer(before: CaseView, after: CaseView, section: Section) -> Splicer:
+    if before.input_dialect and after.input_dialect:
+        return input_splicer(after, section)
+    paths = [MESSAGES_PATH, *((conversation_key(view.raw),) for view in (before, after))]
+    return lambda _, case: restore(before.raw, paths, case)  # a conversation comes or goes whole
+
+
+def _inputs(comparison: Comparison, view: CaseView) -> Facts:
+    inputs = view.inputs
+    if comparison.across and view.input_dialect is LEGACY_MESSAGES and "messages" in inputs:
+        comparison.ignored.add("inputs.messages")  # the conversation overwrites it
+        inputs = without(inputs, "messages")
+    return key_facts(inputs, ("inputs",))
+
+
+def _rest(comparison: Comparison, view: CaseView, simulation_keys: list[str]) -> Facts:
+    case: JsonObject = view.raw
+    read = [*_CONTENT, *simulation_keys]
+    if view.format == "v1":
+        is_read = isinstance(get_field(case, "evaluationCriterias"), dict)
+        return other_keys(comparison, case, read + (["evaluationCriterias"] if is_read else []))
+    facts = dict(other_keys(comparison, case, [*read, *_HOLDERS]))
+    for holder, known in _HOLDERS.items():
+        holder = actual_key(case, holder)
+        for key, value in (case.get(holder) or {}).items():
+            if key not in known and not is_blank(value):
+                if comparison.across:
+                    comparison.ignored.add(key)
+                else:
+                    facts[f"{holder}.{key}"] = fact(f"{holder}.{key}", value, (holder, key))
+    return facts

@@ -1,0 +1,127 @@
+"""What a comparison yields: rows with two sides, some of which are changes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple, NoReturn, TypeAlias
+
+from evalset._base.errors import EvalSetError
+from evalset._json.parse import parse
+from evalset._json.style import INLINE, PRETTY
+from evalset._json.values import ABSENT, Json, JsonPath
+from evalset._json.write import write
+from evalset._model.expectations import CASE_ITSELF
+
+Kind: TypeAlias = Literal["added", "removed", "changed", "renamed", "moved"]
+Revert: TypeAlias = Callable[[Json], Json]
+
+SECTIONS = {
+    "set": "set",
+    "case": "case",
+    "history": "history",
+    "prompt": "prompt",
+    "inputs": "inputs",
+    "response": "expected response",
+    "output": "expected output",
+    "behavior": "expected behaviour",
+    "criteria": "criteria",
+    "simulation": "simulation",
+    "other": "other keys",
+}
+_LONGEST_INLINE = 72
+_JSON_START = re.compile(r'\s*([-\d"\[{]|true|false|null|NaN|Infinity)')
+
+
+class Entry(NamedTuple):
+    """One labelled value of a transcript."""
+
+    label: str
+    value: Json
+    tone: str = "key"  # or "user", "agent", "tool"
+    depth: int = 0
+    is_prose: bool = False
+
+    def text(self, spread: bool = False) -> str:
+        """The same for equal values. With `spread`, even short JSON takes a line for each key."""
+        value = self.value
+        if isinstance(value, str) and (self.is_prose or not _reads_as_json(value)):
+            return value
+        value = _canonical(value)
+        inline = write(value, INLINE)
+        return write(value, PRETTY) if spread or len(inline) > _LONGEST_INLINE else inline
+
+
+def _reads_as_json(text: str) -> bool:
+    """Such text keeps its quotes, or "1" could not be told from 1."""
+    if not _JSON_START.match(text):  # most text; finding out by an error is slow
+        return not text.strip()
+    try:
+        parse(text)
+    except EvalSetError:
+        return False
+    return True
+
+
+def _canonical(value: Json) -> Json:
+    if isinstance(value, dict):
+        return {key: _canonical(value[key]) for key in sorted(value)}
+    if isinstance(value, list):
+        return list(map(_canonical, value))
+    if isinstance(value, float):
+        return int(value) if value.is_integer() and abs(value) < 1e21 else float(value)
+    return value
+
+
+class Place(NamedTuple):
+    section: str  # a key of SECTIONS
+    turn: int | None = None  # counted from 1 through the section
+    field: str = ""
+    owners: tuple[str, ...] = ()  # given only where evaluators' copies differ
+
+    def at(self, field: str) -> Place:
+        return self._replace(field=f"{self.field} {field}".strip())
+
+    @property
+    def heading(self) -> str:
+        owners = ", ".join("the case itself" if o == CASE_ITSELF else o for o in self.owners)
+        return SECTIONS[self.section] + (f" (for {owners})" if owners else "")
+
+    def __str__(self) -> str:
+        heading = "" if self.section in ("set", "case") else self.heading
+        turn = f"turn {self.turn}" if self.turn and self.section != "prompt" else ""
+        return ", ".join(filter(None, (heading, turn, self.field))) or self.heading
+
+
+class Change(NamedTuple):
+    kind: Kind
+    place: Place
+    before: Json  # or ABSENT
+    after: Json
+    path: JsonPath | None = None  # where to edit, in the later version
+    revert: Revert | None = None  # from the later case or header to one without this change
+
+    def __str__(self) -> str:
+        return self.kind if self.kind in ("renamed", "moved") else f"{self.place}: {self.kind}"
+
+
+class Row(NamedTuple):
+    place: Place
+    before: Sequence[Entry]
+    after: Sequence[Entry]
+    change: Change | None = None
+
+    def texts(self) -> tuple[list[str], list[str]]:
+        """The text of each side's entries, laid out alike so that they can be compared."""
+        old, new = [each.text() for each in self.before], [each.text() for each in self.after]
+        if len(old) == len(new) == 1 and ("\n" in old[0]) != ("\n" in new[0]):
+            return [self.before[0].text(True)], [self.after[0].text(True)]
+        return old, new
+
+
+def kind_of_change(before: Json, after: Json) -> Kind:
+    return "added" if before is ABSENT else "removed" if after is ABSENT else "changed"
+
+
+def cannot_hold(_: Json = None) -> NoReturn:
+    raise EvalSetError("The set's present format cannot hold what was there before.")

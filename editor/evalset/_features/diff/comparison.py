@@ -1,0 +1,151 @@
+"""Comparing named facts, and collecting the rows that come of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+from evalset._features.diff.changes import (
+    Change,
+    Entry,
+    Place,
+    Revert,
+    Row,
+    cannot_hold,
+    kind_of_change,
+)
+from evalset._json.values import (
+    ABSENT,
+    Json,
+    JsonObject,
+    JsonPath,
+    equal,
+    get_at,
+    path_text,
+    set_or_remove,
+)
+from evalset._model.keys import snake_case
+from evalset._model.messages import Remark
+
+
+class Fact(NamedTuple):
+    entry: Entry
+    paths: tuple[JsonPath, ...]  # all that must be put back to undo a change; the main one first
+
+
+Facts: TypeAlias = Mapping[str, Fact]  # by the name that a change gives as its field
+
+
+def fact(label: str, value: Json, *paths: JsonPath) -> Fact:
+    return Fact(Entry(label, value), paths)
+
+
+def key_facts(holder: JsonObject, path: JsonPath = ()) -> Facts:
+    return {key: fact(key, holder[key], (*path, key)) for key in sorted(holder)}
+
+
+def spellings(*keys: str) -> tuple[JsonPath, ...]:
+    return tuple((each,) for key in keys for each in dict.fromkeys((key, snake_case(key))))
+
+
+def put(value: Json, paths: Iterable[JsonPath], holder: Json) -> Json:
+    """Set `value` at each path, or remove what is there if it is ABSENT."""
+    for path in paths:
+        holder = set_or_remove(holder, path, value)
+    return holder
+
+
+def restore(source: Json, paths: Iterable[JsonPath], holder: Json) -> Json:
+    """Make `holder` like `source` at each path."""
+    for path in paths:
+        holder = put(get_at(source, path, ABSENT), [path], holder)
+    return holder
+
+
+def restore_branches(source: Json, paths: Iterable[JsonPath], holder: Json) -> Json:
+    """Like `restore`; but where one side lacks what holds a value, that goes or comes whole."""
+    for path in paths:
+        for depth in range(1, len(path)):
+            parents = [get_at(side, path[:depth]) for side in (source, holder)]
+            if not all(isinstance(parent, dict | list) for parent in parents):
+                is_item = isinstance(path[depth - 1], int)  # then its whole list does
+                path = path[: depth - 1 if is_item else depth]
+                break
+        holder = restore(source, [path], holder)
+    return holder
+
+
+class Comparison:
+    def __init__(self, *, across: bool = False, context: bool = False) -> None:
+        self.across = across  # the versions are in different formats
+        self.context = context  # rows that are the same on both sides are kept too
+        self.rows: list[Row] = []
+        self.ignored: set[str] = set()  # keys that the SDK drops, and that were not compared
+
+    @property
+    def has_changes(self) -> bool:
+        return any(row.change for row in self.rows)
+
+    def same(self, place: Place, *entries: Entry) -> None:
+        if self.context:
+            self.rows.append(Row(place, entries, entries))
+
+    def differ(
+        self,
+        place: Place,
+        old: Entry | None,
+        new: Entry | None,
+        path: JsonPath | None = None,
+        revert: Revert | None = None,
+    ) -> None:
+        before, after = (old.value if old else ABSENT), (new.value if new else ABSENT)
+        change = Change(kind_of_change(before, after), place, before, after, path, revert)
+        if (place.section, place.field, change.kind) == ("case", "name", "changed"):
+            change = change._replace(kind="renamed")
+        self.rows.append(Row(place, [old] if old else [], [new] if new else [], change))
+
+    def compare(
+        self,
+        place: Place,
+        before: Facts,
+        after: Facts,
+        revert: Callable[[str, tuple[JsonPath, ...]], Revert],
+        base: JsonPath = (),
+    ) -> None:
+        """`revert` is given a fact's name and paths, which start at `base`."""
+        for name in {**after, **before}:
+            old, new = before.get(name), after.get(name)
+            if old and new and equal(old.entry.value, new.entry.value):
+                if self.context:
+                    self.rows.append(Row(place.at(name), [old.entry], [new.entry]))
+                continue
+            paths = tuple(dict.fromkeys(path for each in (new, old) if each for path in each.paths))
+            self.differ(
+                place.at(name),
+                old.entry if old else None,
+                new.entry if new else None,
+                (*base, *paths[0]),
+                revert(name, paths),
+            )
+
+    def compare_keys(self, place: Place, before: Facts, after: Facts, source: Json) -> None:
+        """Facts whose paths mean the same in both versions. `source` is the earlier one."""
+        self.compare(place, before, after, lambda _, paths: partial(restore, source, paths))
+
+
+def compare_schema_errors(
+    comparison: Comparison,
+    section: str,
+    source: Json,
+    before: Sequence[Remark],
+    after: Sequence[Remark],
+) -> None:
+    """Such as null for an empty list, or a date that is gone. `source` is the earlier version."""
+    if bool(before) == bool(after):
+        return
+    for path, message in (*before, *after):
+        entries = Entry("the SDK", "loads it"), Entry("the SDK", f"refuses the set: {message}")
+        old, new = entries if after else entries[::-1]
+        revert = cannot_hold if comparison.across else partial(restore_branches, source, [path])
+        comparison.differ(Place(section, field=path_text(path)), old, new, path, revert)

@@ -1,0 +1,53 @@
+"""What a change of format lost, whether or not the SDK would have used it."""
+
+from __future__ import annotations
+
+from evalset._document.set_conversion import duplicate_key_losses
+from evalset._document.state import State
+from evalset._features.diff.header_facts import BOOKKEEPING
+from evalset._formats.conversion import convert_case, convert_header
+from evalset._formats.rewrite import Converted
+from evalset._formats.validation import case_problems
+from evalset._json.tree import Node
+from evalset._json.values import Json, is_blank, path_text
+from evalset._model.case_view import read_case
+from evalset._model.evaluators import SetContext
+from evalset._model.messages import Format, Remark, UnreadableError, other_format
+
+
+def case_losses(old: Node, new: Node, old_format: Format, context: SetContext) -> list[Remark]:
+    before = old.peek()
+    if case_problems(before, old_format):
+        return []  # it was not converted, but written anew
+    try:
+        view = read_case(before, old_format)
+    except UnreadableError:
+        return []
+    converted = convert_case(view, other_format(old_format), context)
+    converted.losses.extend(duplicate_key_losses(old))
+    return _listed(before, converted, new.peek())
+
+
+def header_losses(before: State, after: State, context: SetContext) -> list[Remark]:
+    return _listed(
+        before.header, convert_header(before.header, after.format, context), after.header
+    )
+
+
+def _listed(before: Json, converted: Converted, after: Json) -> list[Remark]:
+    """What no conversion can carry, and what ours would have carried but the file lacks."""
+    dropped = [
+        Remark((key,), "dropped; the SDK does not use it")
+        for key, value in converted.value.items()
+        if isinstance(after, dict)
+        and key not in after
+        and key not in BOOKKEEPING
+        and key not in ("expectedAgentBehavior", "evaluations")
+        and before.get(key) is value
+        and not (is_blank(value) or value is False)
+    ]
+    return [*converted.losses, *dropped]
+
+
+def loss_text(loss: Remark) -> str:
+    return f"{path_text(loss.path)}: {loss.message}"

@@ -1,0 +1,123 @@
+"""Taking changes back. The set stays in the format that it has now."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from evalset._base.errors import EvalSetError
+from evalset._document.state import Case
+from evalset._document.transaction import Transaction
+from evalset._features.diff.cases import compare_case
+from evalset._features.diff.changes import Change, Row, cannot_hold
+from evalset._features.diff.sets import CaseDiff, SetDiff, compare_headers
+from evalset._features.diff.simulation import go_together
+from evalset._formats.conversion import convert_case, convert_header
+from evalset._formats.validation import case_problems
+from evalset._json.values import Json, equal
+from evalset._model.case_view import read_case
+from evalset._model.evaluators import SetContext
+from evalset._model.header import CASES_KEY
+from evalset._model.messages import UnreadableError
+
+
+def revert_case(
+    transaction: Transaction, diff: SetDiff, case: CaseDiff, context: SetContext
+) -> None:
+    """Bring back a removed case, remove an added one, or give one its old content and place."""
+    if case.before is None:
+        transaction.remove(case.case.key)
+        return
+    earlier = _earlier_case(diff, case.before, context)
+    key = case.after.key if case.after else transaction.insert(0, earlier)[0]
+    if case.after is None or case.changed or case.losses:
+        _put_back(transaction, diff, case.before, key, earlier)
+    if case.after is None or case.moved:
+        transaction.move(key, _old_position(transaction, diff, case.before, key))
+    transaction.select(key)
+
+
+def revert_change(
+    transaction: Transaction, diff: SetDiff, case: CaseDiff, change: Change, context: SetContext
+) -> None:
+    assert case.before is not None and case.after is not None
+    key, across = case.after.key, diff.earlier.format != diff.later.format
+    if change.kind == "moved":
+        transaction.move(key, _old_position(transaction, diff, case.before, key))
+    elif across:
+        earlier = diff.after.case_margin.write(_earlier_case(diff, case.before, context))
+        rows = compare_case(earlier, diff.later, case.after.node, diff.later).rows
+        value = _reverted(_counterpart(change, rows), case.after.node.value)
+        if equal(value, case.after.node.value):
+            cannot_hold()
+        transaction.set_value(key, value)
+    elif len(case.changed) == 1:
+        _put_back(transaction, diff, case.before, key, case.before.node.value)
+    else:
+        transaction.set_value(key, _reverted(change, case.after.node.value))
+    transaction.select(key, change.path)
+
+
+def revert_in_header(
+    transaction: Transaction, diff: SetDiff, changes: Iterable[Change], context: SetContext
+) -> None:
+    rows = diff.changed
+    if diff.earlier.format != diff.later.format:
+        earlier = convert_header(diff.before.header, diff.later.format, context).value
+        rows = compare_headers(diff.after.with_header({**earlier, CASES_KEY: []}), diff.after).rows
+    for change in changes:
+        transaction.set_value(None, _reverted(_counterpart(change, rows), transaction.value(None)))
+
+
+def _reverted(change: Change, value: Json) -> Json:
+    assert change.revert is not None
+    return change.revert(value)
+
+
+def _counterpart(change: Change, rows: Iterable[Row]) -> Change:
+    """The same change, as it shows once both versions are in one format."""
+    section, _, field, _ = change.place
+    others = [row.change for row in rows if row.change and row.place.section == section]
+    alike = [each for each in others if each.place[:3] == change.place[:3]]
+    if not alike and section == "simulation":
+        alike = [each for each in others if go_together(field, each.place.field)]
+    if not alike:
+        cannot_hold()
+    owners = set(change.place.owners)
+    return max(
+        alike, key=lambda each: (each.kind == change.kind, len(owners & {*each.place.owners}))
+    )
+
+
+def _earlier_case(diff: SetDiff, case: Case, context: SetContext) -> Json:
+    value, old, new = case.node.peek(), diff.earlier.format, diff.later.format
+    if old == new:
+        return value
+    if problems := case_problems(value, old):
+        raise EvalSetError(f"The earlier case cannot be converted to {new}: {problems[0].message}.")
+    try:
+        return convert_case(read_case(value, old), new, context).value
+    except UnreadableError as error:
+        raise EvalSetError(f"The earlier case cannot be converted to {new}: {error}.") from None
+
+
+def _put_back(transaction: Transaction, diff: SetDiff, old: Case, key: int, value: Json) -> None:
+    """Also with its old `updatedAt`, and if the file's style allows, its very text."""
+    transaction.set_value(key, value)
+    state = transaction.state
+    at = state.position(key)
+    assert at is not None
+    case = state.cases[at]._replace(origin=state.cases[at].node)
+    if (diff.before.format, diff.before.case_margin) == (state.format, state.case_margin):
+        case = old._replace(key=key)
+    transaction.state = replace(state, cases=(*state.cases[:at], case, *state.cases[at + 1 :]))
+
+
+def _old_position(transaction: Transaction, diff: SetDiff, old: Case, key: int) -> int:
+    """Behind the nearest earlier case that is still in its place."""
+    stayed = {c.before.key: c.after.key for c in diff.cases if c.before and c.after and not c.moved}
+    others = [case.key for case in transaction.state.cases if case.key != key]
+    for earlier in reversed(diff.before.cases[: diff.before.position(old.key)]):
+        if earlier.key in stayed:
+            return others.index(stayed[earlier.key]) + 1
+    return 0

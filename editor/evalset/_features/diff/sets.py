@@ -1,0 +1,199 @@
+"""Comparing two versions of a set: which case is which, and what became of each."""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+from evalset._base.diff import longest_increasing_subsequence
+from evalset._document.document import Document
+from evalset._document.state import Case, State
+from evalset._features.diff.cases import Version, compare_case
+from evalset._features.diff.changes import Change, Entry, Place, Row
+from evalset._features.diff.comparison import Comparison, compare_schema_errors
+from evalset._features.diff.header_facts import header_facts
+from evalset._formats.validation import header_problems
+from evalset._json.tree import Node
+from evalset._json.values import equal
+from evalset._model.header import evaluator_ids, loaded_id
+from evalset._model.messages import Remark
+
+Status: TypeAlias = Literal["identical", "changed", "lossy", "added", "removed"]
+
+
+class CaseDiff(NamedTuple):
+    before: Case | None
+    after: Case | None
+    changed: Sequence[Row] = ()  # only the rows that hold a change
+    moved: tuple[int, int] | None = None  # its positions, counted from 1
+    losses: Sequence[Remark] = ()
+
+    @property
+    def case(self) -> Case:
+        case = self.after or self.before
+        assert case is not None
+        return case
+
+    @property
+    def status(self) -> Status:
+        if self.before is None or self.after is None:
+            return "added" if self.after else "removed"
+        return "lossy" if self.losses else "changed" if self.changed or self.moved else "identical"
+
+    @property
+    def move(self) -> list[Row]:
+        if self.moved is None:
+            return []
+        place, (old, new) = Place("case", field="position"), self.moved
+        change = Change("moved", place, old, new)
+        return [Row(place, [Entry("position", old)], [Entry("position", new)], change)]
+
+    @property
+    def changes(self) -> list[Change]:
+        return [row.change for row in (*self.move, *self.changed) if row.change]
+
+
+class SetDiff(NamedTuple):
+    before: State
+    after: State
+    earlier: Version
+    later: Version
+    changed: Sequence[Row]  # in the set's own keys
+    cases: list[CaseDiff]  # in the later order, a removed case behind the one that it followed
+    ignored: set[str]  # across formats: the keys that the SDK drops
+    losses: Sequence[Remark] = ()  # in the set's own keys
+
+    @property
+    def changes(self) -> list[Change]:
+        return [row.change for row in self.changed if row.change]
+
+    @property
+    def differing(self) -> list[CaseDiff]:
+        return [case for case in self.cases if case.status != "identical"]
+
+    @property
+    def is_same(self) -> bool:
+        return not (self.changed or self.losses or self.differing)
+
+    def header_rows(self) -> list[Row]:
+        return compare_headers(self.before, self.after, context=True).rows
+
+    def rows(self, case: CaseDiff) -> list[Row]:
+        """All of a case, changed or not."""
+        if case.before and case.after:
+            nodes = case.before.node, case.after.node
+            comparison = compare_case(nodes[0], self.earlier, nodes[1], self.later, context=True)
+            return [*case.move, *comparison.rows]
+        rows = case_rows(case.case.node, self.later if case.after else self.earlier)
+        return [row._replace(before=()) if case.after else row._replace(after=()) for row in rows]
+
+    def tally(self) -> str:
+        """'2 changed, 1 added, 9 identical'."""
+        counts = Counter(case.status for case in self.cases)
+        order: tuple[Status, ...] = ("changed", "lossy", "added", "removed", "identical")
+        return ", ".join(f"{counts[each]:,} {each}" for each in order if counts[each]) or "none"
+
+
+def version_of(state: State, document: Document | None = None) -> Version:
+    """`document` knows the evaluator files."""
+    evaluators = document.evaluators.values() if document else ()
+    needy = {each.id for each in evaluators if "expectedOutput" in (each.criteria_keys or ())}
+    return Version(state.format, evaluator_ids(state.header), needy)
+
+
+def case_rows(node: Node, version: Version) -> list[Row]:
+    return compare_case(node, version, node, version, context=True).rows
+
+
+def compare_headers(before: State, after: State, *, context: bool = False) -> Comparison:
+    comparison = Comparison(across=before.format != after.format, context=context)
+    olds, news = header_facts(comparison, before.header), header_facts(comparison, after.header)
+    comparison.compare_keys(Place("set"), olds, news, before.header)
+    if not (comparison.has_changes or equal(before.header, after.header)):
+        problems = header_problems(before.header), header_problems(after.header)
+        compare_schema_errors(comparison, "set", before.header, *problems)
+    return comparison
+
+
+def compare_sets(
+    before: State,
+    after: State,
+    document: Document | None = None,
+    last: SetDiff | None = None,
+    progress: Callable[[], None] | None = None,
+) -> SetDiff:
+    """With the `last` comparison, only cases that were edited since are compared again.
+
+    `progress` is called for each of the later cases.
+    """
+    header = compare_headers(before, after)
+    earlier, later = version_of(before), version_of(after, document if header.across else None)
+    known: dict[tuple[Node, Node], Sequence[Row]] = {}
+    if last and (last.before, last.earlier, last.later) == (before, earlier, later):
+        known = {
+            (c.before.node, c.after.node): c.changed for c in last.cases if c.before and c.after
+        }
+        header.ignored |= last.ignored
+    cases = []
+    for old, new, moved in _matched(before.cases, after.cases):
+        if new and progress:
+            progress()
+        changed: Sequence[Row] = ()
+        if old and new and (old.node, new.node) in known:
+            changed = known[old.node, new.node]
+        elif old and new and (header.across or not _same_text(old.node, new.node)):
+            comparison = compare_case(old.node, earlier, new.node, later)
+            changed = comparison.rows
+            header.ignored |= comparison.ignored
+        cases.append(CaseDiff(old, new, changed, moved))
+    return SetDiff(before, after, earlier, later, header.rows, cases, header.ignored)
+
+
+def _same_text(old: Node, new: Node) -> bool:
+    return old is new or old.text == new.text
+
+
+def _matched(
+    olds: Sequence[Case], news: Sequence[Case]
+) -> Iterator[tuple[Case | None, Case | None, tuple[int, int] | None]]:
+    origins = _origins(olds, news)
+    kept = sorted(origins)
+    stayed = {kept[index] for index in longest_increasing_subsequence([origins[at] for at in kept])}
+    staying, matched = {origins[at] for at in stayed}, set(origins.values())
+
+    def removed_from(start: int) -> Iterator[tuple[Case, None, None]]:
+        for at in range(start, len(olds)):
+            if at in staying:
+                return
+            if at not in matched:
+                yield olds[at], None, None
+
+    yield from removed_from(0)
+    for at, new in enumerate(news):
+        if (origin := origins.get(at)) is None:
+            yield None, new, None
+        elif at in stayed:
+            yield olds[origin], new, None
+            yield from removed_from(origin + 1)
+        else:
+            yield olds[origin], new, (origin + 1, at + 1)
+
+
+def _origins(olds: Sequence[Case], news: Sequence[Case]) -> dict[int, int]:
+    """The earlier position of each case. Where ids repeat, text and then name tell cases apart."""
+    repeats = any(len({loaded_id(case.id) for case in side}) < len(side) for side in (olds, news))
+    marks: list[Callable[[Case], Hashable]] = [lambda case: loaded_id(case.id)]
+    if repeats:
+        marks[:0] = [lambda case: case.node.text, lambda case: (loaded_id(case.id), case.name)]
+    origins: dict[int, int] = {}
+    unused = dict(enumerate(olds))
+    for mark in marks:
+        waiting: dict[Hashable, deque[int]] = {}
+        for at, case in unused.items():
+            waiting.setdefault(mark(case), deque()).append(at)
+        for at, case in enumerate(news):
+            if at not in origins and (found := waiting.get(mark(case))):
+                origins[at] = found.popleft()
+                del unused[origins[at]]
+    return origins

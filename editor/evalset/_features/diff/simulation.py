@@ -1,0 +1,101 @@
+"""A case's simulation as facts, the same for both formats."""
+
+from __future__ import annotations
+
+import re
+
+from evalset._features.diff.comparison import Comparison, Fact, Facts, fact
+from evalset._json.values import Json, JsonObject, is_blank
+from evalset._model.keys import actual_key, as_bool, get_field
+from evalset._model.messages import Format
+
+_LATER_WORD = re.compile("_([a-z])")
+TOOL_KEYS = ("simulateTools", "simulationInstructions", "toolsToSimulate")
+INPUT_KEYS = ("simulateInput", "inputGenerationInstructions")
+# In a legacy case one key can switch off, or back on, all the facts of its group.
+_GROUPS = (
+    {"tool simulation", "tool instructions", "tools"},
+    {"input simulation", "input instructions"},
+)
+
+
+def go_together(one: str, other: str) -> bool:
+    return any({one, other} <= group for group in _GROUPS)
+
+
+def simulation(
+    comparison: Comparison, case: JsonObject, format: Format, *, even_if_off: bool
+) -> tuple[Facts, list[str]]:
+    """The facts, and the keys that they were read from."""
+    if format == "v1":
+        facts = _strategy(comparison, case, "mockingStrategy", "tool")
+        facts |= _strategy(comparison, case, "inputMockingStrategy", "input")
+        return facts, ["mockingStrategy", "inputMockingStrategy"]
+    values: dict[str, tuple[str, Json]] = {}
+    read: list[str] = []
+    if (is_on := as_bool(get_field(case, "simulateTools"))) or even_if_off:
+        read += TOOL_KEYS
+        values["tool simulation"] = ("simulateTools", "llm" if is_on else None)
+        key = "simulationInstructions"
+        values["tool instructions"] = (key, get_field(case, key))
+        values["tools"] = (
+            "toolsToSimulate",
+            _tools(comparison, get_field(case, "toolsToSimulate")),
+        )
+    is_on, instructions = as_bool(get_field(case, "simulateInput")), get_field(case, INPUT_KEYS[1])
+    if (is_on and instructions) or even_if_off:
+        read += INPUT_KEYS
+        values["input simulation"] = ("simulateInput", "llm" if is_on else None)
+        values["input instructions"] = (INPUT_KEYS[1], instructions)
+    return {
+        name: fact(name, value, (actual_key(case, key),))
+        for name, (key, value) in values.items()
+        if not is_blank(value)
+    }, read
+
+
+def _strategy(comparison: Comparison, case: JsonObject, key: str, what: str) -> dict[str, Fact]:
+    key, title = actual_key(case, key), f"{what} simulation"
+    if (strategy := case.get(key)) is None:
+        return {}
+    if not isinstance(strategy, dict):
+        return {title: fact(title, strategy, (key,))}
+    facts = {title: fact(title, strategy.get("type", "llm" if what == "input" else ""), (key,))}
+    known = {"prompt": f"{what} instructions", "config": f"{what} behaviors"}
+    if what == "tool":
+        known |= dict.fromkeys(("toolsToSimulate", "tools_to_simulate"), "tools")
+    for inner in sorted(strategy.keys() - {"type"}, key=lambda each: (each != "prompt", each)):
+        name = known.get(inner, f"{what} {inner}")
+        value = _tools(comparison, strategy[inner]) if name == "tools" else _pruned(strategy[inner])
+        if not is_blank(value):
+            facts[name] = fact(name, value, (key, inner))
+    if what == "tool" and strategy.get("type") == "llm":
+        for inner in ("prompt", "toolsToSimulate"):  # either may be empty, but must be there
+            if get_field(strategy, inner) is None:
+                facts[known[inner]] = fact(known[inner], "(missing)", (key, inner))
+    return facts
+
+
+def _tools(comparison: Comparison, tools: Json) -> Json:
+    if not isinstance(tools, list) or not all(isinstance(tool, dict) for tool in tools):
+        return tools
+    if comparison.across:
+        comparison.ignored.update(key for tool in tools for key in tool if key != "name")
+    return [
+        tool.get("name") if comparison.across or tool.keys() == {"name"} else tool for tool in tools
+    ]
+
+
+def _pruned(value: Json) -> Json:
+    """Settings as a dump of the SDK's model and a hand-written file agree on them."""
+    if isinstance(value, list):
+        return list(map(_pruned, value))
+    if not isinstance(value, dict):
+        return value
+    return {
+        _LATER_WORD.sub(lambda word: word[1].upper(), key): (
+            item if key in ("value", "args", "kwargs") else _pruned(item)
+        )
+        for key, item in value.items()
+        if key == "value" or not (item is None or (key in ("args", "kwargs") and not item))
+    }

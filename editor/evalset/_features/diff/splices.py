@@ -1,0 +1,68 @@
+"""Putting a message back into a case, or taking one out, wherever its section is stored."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+from evalset._features.diff.comparison import put
+from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, set_at
+from evalset._model.case_view import MESSAGES_PATH, CaseView, conversation_key
+from evalset._model.keys import actual_key, get_field
+from evalset._model.legacy_messages import LEGACY_MESSAGES
+from evalset._model.messages import USER, Section
+from evalset._model.stamps import new_id
+
+
+class Splice(NamedTuple):
+    at: int
+    removes: bool
+    raw: JsonObject | None = None  # what goes in
+    opens_exchange: bool = False
+
+
+Splicer: TypeAlias = Callable[[Splice, Json], Json]
+
+
+def input_splicer(view: CaseView, section: Section) -> Splicer:
+    if view.input_dialect is not LEGACY_MESSAGES:
+        return partial(in_lists, [MESSAGES_PATH], len(view.history) if section == "prompt" else 0)
+    if section == "history":
+        return partial(_in_exchanges, view)
+    path = (conversation_key(view.raw), "currentUserPrompt")
+    return lambda splice, case: put(ABSENT if splice.raw is None else splice.raw, [path], case)
+
+
+def in_lists(paths: Sequence[JsonPath], offset: int, splice: Splice, case: Json) -> Json:
+    for path in paths:
+        messages = list(get_at(case, path) or ())
+        at, raw = offset + splice.at, splice.raw
+        del messages[at : at + splice.removes]
+        if raw is not None:
+            # An agent keeps only one of two messages with the same id.
+            own = get_field(raw, "messageId")
+            if own is not None and any(get_field(each, "messageId") == own for each in messages):
+                raw = {**raw, actual_key(raw, "messageId"): new_id()}
+            messages.insert(at, raw)
+        case = set_at(case, path, messages)
+    return case
+
+
+def _in_exchanges(view: CaseView, splice: Splice, case: Json) -> Json:
+    at, turns = splice.at, view.history
+    if splice.removes and splice.raw is not None:
+        return set_at(case, turns[at].path, splice.raw)
+    flat = [(turn.raw, turn.opens_exchange) for turn in turns]
+    if at + splice.removes < len(turns):  # the next message may have gained or lost its question
+        following = turns[at + splice.removes]
+        flat[following.number] = (following.raw, following.message.role == USER)
+    flat[at : at + splice.removes] = (
+        [] if splice.raw is None else [(splice.raw, splice.opens_exchange)]
+    )
+    exchanges: list[list[JsonObject]] = []
+    for raw, opens in flat:
+        if opens or not exchanges:
+            exchanges.append([])
+        exchanges[-1].append(raw)
+    return set_at(case, (conversation_key(view.raw), "conversationHistory"), exchanges)

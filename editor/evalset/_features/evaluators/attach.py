@@ -1,0 +1,60 @@
+"""Attaching and detaching an evaluator: the set's list, and in v1 the criteria of every case."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from evalset._document.document import Document
+from evalset._document.state import CaseKey
+from evalset._document.transaction import Transaction
+from evalset._features.evaluators import case_criteria
+from evalset._json.values import Json, JsonObject, set_at
+from evalset._model import evaluator_refs
+from evalset._model.evaluators import Evaluator
+
+
+class Plan(NamedTuple):
+    header: JsonObject
+    cases: Mapping[CaseKey, Json]
+    left: int  # cases that got no criteria, or that keep theirs
+
+    def apply(self, transaction: Transaction) -> None:
+        transaction.set_value(None, self.header)
+        transaction.set_values(self.cases)
+
+
+def plan_attach(document: Document, *evaluators: Evaluator) -> Plan:
+    header, context = document.state.header, document.context
+    for evaluator in evaluators:
+        header = evaluator_refs.with_evaluator(header, evaluator.id)
+    changed, skipping = {}, 0
+    for case in document.cases if document.format == "v1" else ():
+        value = case.node.peek()
+        entries = case_criteria.entries(value)
+        is_skipping = entries is None
+        for evaluator in evaluators:
+            if entries is None or evaluator.id in entries:
+                continue
+            if found := case_criteria.implied_criteria(value, evaluator, context):
+                path = case_criteria.entry_path(value, evaluator.id)
+                changed[case.key] = value = set_at(value, path, found.value)
+            else:
+                is_skipping = True
+        skipping += is_skipping
+    return Plan(header, changed, skipping)
+
+
+def plan_detach(document: Document, evaluator_id: str) -> Plan:
+    changed, keeping, context = {}, 0, document.context
+    drafted = {key for key, path in document.state.drafts if path[1:2] == (evaluator_id,)}
+    for case in document.cases if document.format == "v1" else ():
+        if evaluator_id in (case_criteria.entries(value := case.node.peek()) or ()):
+            rest = case_criteria.without_criteria(value, evaluator_id, context)
+            if rest is None or case.key in drafted:
+                keeping += 1
+            else:
+                changed[case.key] = rest
+    return Plan(
+        evaluator_refs.without_evaluator(document.state.header, evaluator_id), changed, keeping
+    )

@@ -1,0 +1,190 @@
+"""Creating and changing evaluator files. A change rewrites only its own text."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection, Sequence
+from itertools import chain, count
+from pathlib import Path
+
+from evalset._base.atomic_write import write_atomically
+from evalset._base.encoding import UTF8, decode
+from evalset._base.errors import EvalSetError, errors_in, os_error_text
+from evalset._base.files import read_bytes
+from evalset._formats.schema_check import schema_checker
+from evalset._json.parse import parse
+from evalset._json.patch import Margin, patch
+from evalset._json.style import detect_style
+from evalset._json.tree import Node
+from evalset._json.values import (
+    ABSENT,
+    Json,
+    JsonObject,
+    JsonPath,
+    get_at,
+    identical,
+    set_or_remove,
+)
+from evalset._json.write import write
+from evalset._model.evaluator_kinds import DEFAULT, LEGACY_TRAJECTORY, SETTINGS, EvaluatorKind
+from evalset._model.evaluators import CRITERIA_KEY, Evaluator
+from evalset._model.keys import actual_key
+from evalset._model.stamps import new_id, now
+
+SAME_AS_AGENT = "same-as-agent"
+
+_LABELS = ("name", "description")
+_OUTPUT_PROMPT = (
+    "Score from 0 to 100 how well the actual output means the same as the expected one, "
+    "and say briefly why.\n\nExpected:\n{{ExpectedOutput}}\n\nActual:\n{{ActualOutput}}"
+)
+_TRAJECTORY_PROMPT = (
+    "Score from 0 to 100 how well the agent did what was expected, and say briefly why."
+    "\n\nExpected:\n{{ExpectedAgentBehavior}}\n\nWhat it did:\n{{AgentRunHistory}}"
+)
+_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
+
+
+def first_settings(kind: EvaluatorKind, name: str, model: str) -> JsonObject:
+    """What a new evaluator starts with. A v1 judge without a prompt uses UiPath's."""
+    settings = {"name": name}
+    if "targetOutputKey" in kind.settings:
+        settings["targetOutputKey"] = "*"
+    if "model" in kind.settings and model:
+        settings["model"] = model
+    if "prompt" in kind.settings and kind.family == "legacy":
+        settings["prompt"] = _TRAJECTORY_PROMPT if kind is LEGACY_TRAJECTORY else _OUTPUT_PROMPT
+    return settings
+
+
+def settings_schema(
+    kind: EvaluatorKind, targets: Sequence[str], models: Sequence[str]
+) -> JsonObject:
+    properties = {key: dict(SETTINGS[key]) for key in ("name", *kind.settings, "description")}
+    for key, examples in (("targetOutputKey", targets), ("model", models)):
+        if key in properties:
+            properties[key]["examples"] = list(examples)
+    if "prompt" in properties:
+        optional = "Empty means UiPath's own. " if kind.family == "v1" else ""
+        about = f"{optional}{' and '.join(_placeholders(kind))} stand for what is compared."
+        properties["prompt"]["description"] = about
+    return {"properties": properties, "required": _required(kind)}
+
+
+def settings_of(evaluator: Evaluator, kind: EvaluatorKind) -> JsonObject:
+    found = {
+        key: get_at(evaluator.raw, _place(evaluator.raw, kind, key), ABSENT)
+        for key in ("name", *kind.settings, "description")
+    }
+    return {key: value for key, value in found.items() if value is not ABSENT}
+
+
+def create(
+    folder: Path, kind: EvaluatorKind, settings: JsonObject, taken_ids: Collection[str]
+) -> Evaluator:
+    """Write a new file, named after the evaluator. It never replaces one."""
+    _check(kind, {}, settings)
+    stem = "-".join(re.findall("[a-z0-9]+", settings["name"].lower()))[:60] or "evaluator"
+    stem = next(
+        each
+        for each in chain([stem], (f"{stem}-{number}" for number in count(2)))
+        if each not in taken_ids
+        and not _RESERVED_ON_WINDOWS.fullmatch(each)
+        and not os.path.lexists(folder / f"{each}.json")
+    )
+    path = folder / f"{stem}.json"
+    raw: JsonObject
+    if kind.family == "v1":
+        raw = {"version": "1.0", "id": stem, "evaluatorTypeId": kind.type_id}
+        raw["evaluatorConfig"] = {}
+        for key, value in settings.items():
+            raw = _with_setting(raw, kind, key, value)
+    else:
+        raw = {"fileName": path.name, "id": new_id(), "name": "", "description": ""}
+        raw |= {"category": kind.numbers[0], "type": kind.numbers[1], "targetOutputKey": "*"}
+        raw |= {**settings, "createdAt": now(), "updatedAt": now()}
+        raw["description"] = raw["description"] or ""
+    try:
+        folder.mkdir(exist_ok=True)
+    except OSError as error:
+        raise EvalSetError(f"cannot make it: {os_error_text(error)}", file=str(folder)) from None
+    write_atomically(path, UTF8.encode([write(raw), "\n"]))
+    return Evaluator(raw["id"], path, raw)
+
+
+def update(path: Path, kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> None:
+    """Write the settings that differ into the file as it is now, so others' changes stay."""
+    _check(kind, old, new)
+    with errors_in(str(path)):
+        text, encoding = decode(read_bytes(path))
+        raw = first = parse(text)
+        if not isinstance(raw, dict):
+            raise EvalSetError("it no longer holds an evaluator")
+    for key in _changed(old, new):
+        raw = _with_setting(raw, kind, key, new.get(key, ABSENT))
+    if raw is first:
+        return
+    if "updatedAt" in raw:
+        raw = {**raw, "updatedAt": now()}
+    before, body, after = text.partition(text.strip())
+    node = patch(Node(body), raw, Margin(detect_style(text)))
+    write_atomically(path, encoding.encode([before, node.text, after]))
+
+
+def _changed(old: JsonObject, new: JsonObject) -> list[str]:
+    return [k for k in {**old, **new} if not identical(old.get(k, ABSENT), new.get(k, ABSENT))]
+
+
+def _with_setting(raw: JsonObject, kind: EvaluatorKind, key: str, value: Json) -> JsonObject:
+    place = _place(raw, kind, key)
+    if key == DEFAULT:  # UiPath refuses default criteria that lack their text
+        place, value = place[:-1], {place[-1]: value} if value not in (ABSENT, "") else ABSENT
+    changed: JsonObject = set_or_remove(raw, place, value)
+    return changed
+
+
+def _place(raw: JsonObject, kind: EvaluatorKind, key: str) -> JsonPath:
+    """In v1 a name or description at the top counts before one in the configuration."""
+    if kind.family == "legacy" or (key in _LABELS and raw.get(key) is not None):
+        return (actual_key(raw, key),)
+    inner = ("defaultEvaluationCriteria", CRITERIA_KEY[kind.type_id]) if key == DEFAULT else (key,)
+    place: JsonPath = ()
+    for step in ("evaluatorConfig", *inner):
+        holder = get_at(raw, place)
+        place = (*place, actual_key(holder, step) if isinstance(holder, dict) else step)
+    return place
+
+
+def _required(kind: EvaluatorKind) -> list[str]:
+    needed = ("model", "prompt") if kind.family == "legacy" else ("model",)
+    return ["name", *(key for key in needed if key in kind.settings)]
+
+
+def _placeholders(kind: EvaluatorKind) -> tuple[str, str]:
+    if "targetOutputKey" in kind.settings:
+        return "{{ExpectedOutput}}", "{{ActualOutput}}"
+    return "{{ExpectedAgentBehavior}}", "{{AgentRunHistory}}"
+
+
+def _check(kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> None:
+    """Refuse what would stop UiPath from loading or running it."""
+    schema = settings_schema(kind, (), ())
+    properties, changed = schema["properties"], _changed(old, new)
+    properties["description"]["type"] = "string"
+    if kind.family == "v1" and "targetOutputKey" in properties:
+        properties["targetOutputKey"] |= {"type": ["string", "array"], "items": {"type": "string"}}
+    for key in changed:
+        if key not in properties:
+            raise EvalSetError(f'"{key}" is none of these settings: {", ".join(properties)}')
+    for remark in schema_checker(schema, partial=True)({k: new[k] for k in changed if k in new}):
+        raise EvalSetError(remark.message)
+    for key in _required(kind):
+        if (key in changed or not old) and not new.get(key, "").strip():
+            raise EvalSetError(f'"{key}" is required')
+    if kind.family == "v1" and "model" in changed and new["model"] == SAME_AS_AGENT:
+        raise EvalSetError(f'only a legacy evaluator can say "{SAME_AS_AGENT}": name a model')
+    if kind is LEGACY_TRAJECTORY and "prompt" in changed:
+        for placeholder in _placeholders(kind):
+            if placeholder not in new["prompt"]:
+                raise EvalSetError(f"the prompt must hold {placeholder}")

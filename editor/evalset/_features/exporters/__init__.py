@@ -1,0 +1,1 @@
+"""A set as OpenAI chat messages or as Markdown."""

@@ -1,0 +1,79 @@
+"""What both exports share: reading each case, and noting what a chat has no room for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from evalset._base.notes import Notes
+from evalset._document.document import Document
+from evalset._document.line_finder import LineFinder
+from evalset._document.state import Case
+from evalset._formats.message_extras import message_extras
+from evalset._json.values import JsonPath, is_blank
+from evalset._model.case_view import CaseView, read_case
+from evalset._model.evaluators import LEGACY_CRITERIA
+from evalset._model.keys import actual_key, as_bool, get_field, snake_case
+from evalset._model.messages import UnreadableError
+
+_EXPECTATIONS = set(map(snake_case, LEGACY_CRITERIA))
+_SIMULATION = ("simulateTools", "simulateInput", "mockingStrategy", "inputMockingStrategy")
+_ACCOUNTED_FOR = _EXPECTATIONS.union(
+    map(snake_case, _SIMULATION),
+    ("id", "name", "inputs", "eval_set_id", "created_at", "updated_at", "evaluation_criterias"),
+    ("conversational_inputs", "conversational_expected_output", "tools_to_simulate"),
+    ("simulation_instructions", "input_generation_instructions"),
+)
+
+
+class Exported(NamedTuple):
+    case: Case
+    view: CaseView
+    note: Callable[[JsonPath, str], None]
+
+
+class Export:
+    """The readable cases of a set. `notes` and `skipped` fill as they are gone through."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.notes = Notes()
+        self.skipped = 0
+        self._lines = LineFinder(document.state)
+
+    def __iter__(self) -> Iterator[Exported]:
+        for case in self.document.cases:
+            note = partial(self._note, case)
+            try:
+                view = read_case(case.node.peek(), self.document.format)
+            except UnreadableError as error:
+                self.skipped += 1
+                note((), f"a case that cannot be read is left out: {error}")
+            else:
+                yield Exported(case, view, note)
+
+    def _note(self, case: Case, path: JsonPath, message: str) -> None:
+        self.notes.add(partial(self._lines.line, case.key, path), message)
+
+
+def note_extras(view: CaseView, note: Callable[[JsonPath, str], None]) -> None:
+    """Note what neither export holds."""
+    case = view.raw
+    for turn in (*view.input_turns, *view.expected):
+        for detail in message_extras(turn.dialect, turn.raw, turn.section, turn.message):
+            note(turn.path, f"{detail} is left out")
+    for copies in (view.response, view.output, view.behavior):
+        if copies.differ:
+            note(copies.groups[1][0].path, "evaluators expect different things; the first is kept")
+    for key in _SIMULATION:
+        if as_bool(get_field(case, key)):
+            note((actual_key(case, key),), "the simulation is left out")
+    criteria = case.get(criteria_key := actual_key(case, "evaluationCriterias"))
+    for evaluator, own in criteria.items() if isinstance(criteria, dict) else ():
+        for key in own if isinstance(own, dict) else ():
+            if snake_case(key) not in _EXPECTATIONS:
+                note((criteria_key, evaluator, key), f'the criterion "{key}" is left out')
+    for key, value in case.items():
+        if snake_case(key) not in _ACCOUNTED_FOR and value is not False and not is_blank(value):
+            note((key,), f'"{key}" is left out')

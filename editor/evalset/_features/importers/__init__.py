@@ -1,0 +1,1 @@
+"""Cases from chats, tables and other sets. `sources` lists the importers."""

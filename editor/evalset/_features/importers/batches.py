@@ -1,0 +1,122 @@
+"""Turning sources into cases for a set. Nothing is changed until all of them have been read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from functools import partial
+from typing import NamedTuple
+
+from evalset._base.errors import EvalSetError, errors_in
+from evalset._base.notes import Note, Notes
+from evalset._document.branches import case_from, forked_case, unanswered_calls
+from evalset._document.case_adapter import CaseAdapter
+from evalset._document.case_names import name_from
+from evalset._document.document import Document
+from evalset._document.line_finder import LineFinder
+from evalset._document.transaction import Transaction
+from evalset._document.value_edits import write_behavior
+from evalset._features.importers.chat import Chat
+from evalset._features.importers.sources import Source
+from evalset._json.values import JsonObject, is_blank
+from evalset._model.case_view import CaseView, read_case
+from evalset._model.keys import get_field
+from evalset._model.messages import USER, UnreadableError
+from evalset._project.agent_files import find_project
+
+
+class Batch(NamedTuple):
+    """What one source gives."""
+
+    source: Source
+    cases: list[JsonObject]
+    notes: list[Note]
+
+
+def prepare(sources: Sequence[Source], target: Document, *, each_turn: bool) -> list[Batch]:
+    importer = _Importer(target, each_turn)
+    return [importer.batch(source) for source in sources]
+
+
+def append(transaction: Transaction, batches: Sequence[Batch]) -> None:
+    """Add the cases at the end, and select the first."""
+    cases = [case for batch in batches for case in batch.cases]
+    transaction.select(transaction.insert(len(transaction.state.cases), *cases)[0])
+
+
+class _Importer:
+    def __init__(self, target: Document, each_turn: bool) -> None:
+        self._format, self._context = target.format, target.context
+        self._adapter = CaseAdapter(target)
+        self._each_turn = each_turn
+        project, entry = (
+            find_project(target.path),
+            get_field(target.state.header, "selectedEntrypoint"),
+        )
+        self._cannot_chat = bool(project and project.takes_plain_inputs(entry))
+
+    def batch(self, source: Source) -> Batch:
+        notes = deepcopy(source.notes)  # a preview prepares the same source in both ways
+        with errors_in(source.name):
+            cases = [case for chat in source.chats for case in self._from_chat(chat, notes)]
+            if source.document is not None:
+                cases += self._from_set(source.document, notes)
+            if not cases:
+                reason = "it has no user message" if source.chats else "it has no cases or rows"
+                raise EvalSetError(f"nothing to import: {reason}", line=1)
+        if source.chats and self._cannot_chat:
+            notes.add(1, "these cases are conversations, but the project's agent takes no messages")
+        return Batch(source, cases, list(notes))
+
+    def _from_chat(self, chat: Chat, notes: Notes) -> Iterator[JsonObject]:
+        messages = chat.messages
+        prompts = [at for at, message in enumerate(messages) if message.role == USER]
+        if not prompts:
+            notes.add(chat.start, "a chat without a user message is left out")
+            return
+        _note_last_turn(chat, prompts[-1], notes)
+        ends = [*prompts[1:], len(messages)]
+        turns = list(enumerate(zip(prompts, ends, strict=True), 1))
+        for number, (start, end) in turns if self._each_turn else turns[-1:]:
+            name = chat.name or name_from(messages[start].text)
+            if chat.name and self._each_turn and len(turns) > 1:
+                name += f" (turn {number})"
+            name = self._adapter.names.take(name)
+            case = case_from(messages[:end], name, self._format, self._context)
+            if chat.behavior:
+                case = write_behavior(read_case(case, self._format), chat.behavior)
+            yield case
+
+    def _from_set(self, document: Document, notes: Notes) -> Iterator[JsonObject]:
+        lines = LineFinder(document.state)
+        for case in document.cases:
+            value, losses = self._adapter.fit(document, case)
+            for loss in losses:
+                notes.add(partial(lines.line, case.key, loss.path), loss.message)
+            if self._each_turn:
+                try:
+                    yield from self._earlier_turns(read_case(value, self._format), case.name)
+                except UnreadableError as error:
+                    place = partial(lines.line, case.key, ())
+                    notes.add(place, f"a case is not split into turns: {error}")
+            yield value
+
+    def _earlier_turns(self, view: CaseView, name: str) -> Iterator[JsonObject]:
+        prompts = [turn.number for turn in view.history if turn.message.role == USER]
+        for number, position in enumerate(prompts, 1):
+            own_name = self._adapter.names.take(f"{name} (turn {number})")
+            yield forked_case(view, self._context, own_name, position)
+
+
+def _note_last_turn(chat: Chat, prompt: int, notes: Notes) -> None:
+    """What it means for each message that the chat is cut at `prompt`."""
+    for at, (message, place) in enumerate(zip(chat.messages, chat.places, strict=True)):
+        for _ in unanswered_calls([message]) if at < prompt else ():
+            notes.add(place, "a tool call has no result, so the agent will see it as failed")
+        for call in message.calls if at > prompt else ():
+            if call.result and (call.result.is_error or not is_blank(call.result.value)):
+                notes.add(place, "the result of a call in the expected response is left out")
+    if prompt == len(chat.messages) - 1:
+        notes.add(chat.places[prompt], "nothing answers this prompt, so its case expects nothing")
+    if not chat.messages[prompt].text and not chat.messages[prompt].attachments:
+        notes.add(chat.places[prompt], "this prompt has no text")

@@ -1,0 +1,141 @@
+"""Finding the chats in JSON or JSON Lines, and the reader that each one needs."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from evalset._base.errors import EvalSetError
+from evalset._base.notes import Notes
+from evalset._base.text import shorten
+from evalset._features.importers import anthropic, openai, uipath
+from evalset._features.importers.chat import SYSTEM_PROMPT, Chat
+from evalset._json.duplicate_keys import find_duplicate_keys
+from evalset._json.parse import DECODER, parse, syntax_errors
+from evalset._json.tree import Node, skip_space
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, kind_of
+from evalset._model.header import why_not_a_set
+from evalset._model.messages import UnreadableError, as_object, as_text
+
+_WANTED = 'a list of messages, or an object with "messages"'
+
+
+class Item(NamedTuple):
+    """A value in the source."""
+
+    value: Json
+    text: str  # of the top-level value that holds it
+    first_line: int  # of that text
+    path: JsonPath = ()
+
+    def line(self) -> int:
+        return self.first_line + self.text.count("\n", 0, Node(self.text).offset(self.path))
+
+    def at(self, *steps: str | int) -> Item:
+        return self._replace(value=get_at(self.value, steps), path=(*self.path, *steps))
+
+    def members(self) -> list[Item]:
+        if not isinstance(self.value, list):
+            message = f'"{self.path[-1]}" must be a list, not {kind_of(self.value)}'
+            raise EvalSetError(message, line=self.line())
+        return [self.at(index) for index in range(len(self.value))]
+
+
+def top_level_values(text: str) -> list[Item]:
+    """One for a JSON file, one a line for JSON Lines."""
+    items: list[Item] = []
+    line, counted_to, at = 1, 0, skip_space(text, 0)
+    with syntax_errors(text):
+        while at < len(text):
+            line, counted_to = line + text.count("\n", counted_to, at), at
+            try:
+                value, end = DECODER.raw_decode(text, at)
+            except json.JSONDecodeError:
+                _blame_own_line(text[at:], line, is_later=bool(items))
+                raise
+            items.append(Item(value, text[at:end], line))
+            at = skip_space(text, end)
+    return items
+
+
+def _blame_own_line(rest: str, line: int, *, is_later: bool) -> None:
+    """A line of JSON Lines that is cut short is the fault, though the parser stops on the next."""
+    own, _, following = rest.partition("\n")
+    is_lines = is_later or (own[0] == "{" and following.lstrip("\n").startswith("{"))
+    if is_lines and len(own.strip()) > 1:
+        try:
+            parse(own)
+        except EvalSetError as error:
+            error.line = line
+            raise
+
+
+def read_chats(items: list[Item], notes: Notes) -> tuple[str, list[Chat]]:
+    """What kind of messages they are, and the chats."""
+    for item in items:
+        for repeat in find_duplicate_keys(item.text):
+            key = shorten(str(repeat.path[-1]))
+            message = f'"{key}" is written twice; only the last value is kept'
+            notes.add(item.at(*repeat.path).line, message)
+    kinds: dict[str, None] = {}
+    chats = []
+    for holder, messages in _conversations(items):
+        chat = Chat(notes, holder.line)
+        about = holder.value if holder is not messages[0] else {}
+        kinds[_read_chat(chat, about if isinstance(about, dict) else {}, messages)] = None
+        chats.append(chat)
+    return " and ".join(kinds), chats
+
+
+def _conversations(items: list[Item]) -> Iterator[tuple[Item, list[Item]]]:
+    """Each chat's holder and messages. With no holder, the first message stands for it."""
+    if any(isinstance(item.value, dict) and "role" in item.value for item in items):
+        yield items[0], items
+        return
+    for item in items:
+        value = item.value
+        if isinstance(value, list):
+            yield from _conversations(item.members())
+        elif not isinstance(value, dict):
+            raise EvalSetError(f"expected {_WANTED}, not {kind_of(value)}", line=item.line())
+        elif messages := _messages_in(item):
+            yield item, messages
+        else:
+            raise EvalSetError(f"no chat here: {_why_no_chat(value)}", line=item.line())
+
+
+def _messages_in(item: Item) -> list[Item]:
+    if "exchanges" in item.value:  # a whole UiPath conversation
+        exchanges = item.at("exchanges").members()
+        return [each for exchange in exchanges for each in exchange.at("messages").members()]
+    return item.at("messages").members() if "messages" in item.value else []
+
+
+def _why_no_chat(value: JsonObject) -> str:
+    if "messages" in value:
+        return '"messages" is empty'
+    reason = why_not_a_set(value) or ""
+    return reason if reason.startswith(("it is", "it holds")) else f"expected {_WANTED}"
+
+
+def _read_chat(chat: Chat, about: JsonObject, messages: list[Item]) -> str:
+    name_key = next((key for key in ("name", "title") if isinstance(about.get(key), str)), "")
+    chat.name = about[name_key].strip() if name_key else ""
+    if about.get("system"):
+        chat.leave_out(SYSTEM_PROMPT)
+    chat.leave_out_keys(about, ("messages", "exchanges", "system", name_key))
+    objects = [item.value for item in messages if isinstance(item.value, dict)]
+    signed = (each for each in (uipath, openai, anthropic) if any(map(each.is_sign, objects)))
+    reader = next(signed, anthropic if "system" in about else openai)
+    for item in messages:
+        chat.place = item.line
+        try:
+            message = as_object(item.value, "a message")
+            if role := as_text(message.get("role"), "a role").strip().lower():
+                reader.read(chat, role, message)
+            else:
+                openai.read_item(chat, message)
+        except UnreadableError as error:
+            raise chat.error(str(error)) from None
+    return str(reader.KIND)

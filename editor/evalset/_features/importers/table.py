@@ -1,0 +1,188 @@
+"""A table of prompts and answers, as a spreadsheet saves or copies it."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from evalset._base.errors import EvalSetError
+from evalset._base.notes import Notes
+from evalset._base.text import shorten
+from evalset._features.importers.chat import Chat
+from evalset._model.messages import AGENT, USER, Message
+
+KIND = "CSV"
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 50
+# Headings as `_folded` spells them. Of two that fit, the one that is listed first wins.
+_HEADINGS = {
+    "prompt": "prompt userprompt question userquestion usermessage userinput userquery input "
+    "query utterance user customer frage pregunta pergunta domanda vraag 質問 问题",
+    "answer": "expectedanswer expectedresponse expectedoutput expectedreply expectedresult "
+    "expected groundtruth referenceanswer idealanswer answer agentresponse response reply "
+    "completion output agent assistant antwort reponse respuesta resposta risposta antwoord "
+    "回答 答案",
+    "name": "name casename testname testcase title case",
+    "behavior": "expectedbehavior expectedbehaviour expectedagentbehavior behavior behaviour",
+}
+# For a heading that is not listed, such as "Customer question" or "Ideal answer text".
+_ENDINGS = {
+    "prompt": re.compile(r"q|(?!system).*(prompt|question|query|utterance)(text)?"),
+    "answer": re.compile(r"a|(?!actual).*(answer|response|reply)(text)?"),
+}
+# Beside such a column, one headed "User" or "Agent" holds who spoke, and not what they said.
+_SAID = {
+    "prompt": re.compile(r"(?!system|agent|bot).*(prompt|question|query|message|request)(text)?"),
+    "answer": _ENDINGS["answer"],
+}
+_SHORT_TITLE = re.compile(r"\w+([ -]\w+){0,2}")
+_SPEAKERS = {"role", "speaker", "user", "human", "customer", "assistant", "agent", "bot", "system"}
+_MARKDOWN_RULE = re.compile(r"(:?-+:?)?")
+
+
+class Table(NamedTuple):
+    delimiter: str
+    line: int  # of the heading row; 0 if there is none
+    headings: list[str]
+    columns: dict[str, int]  # by the keys of _HEADINGS
+
+
+def find_table(text: str) -> Table | None:
+    """The first row that heads prompts and answers, or else prompts alone."""
+    tables = []
+    for delimiter in _DELIMITERS:
+        with suppress(EvalSetError):  # with the wrong delimiter, quotes seem to be out of place
+            is_top = True  # only titles are above, which fill one cell
+            for line, cells in islice(_rows(text, delimiter), _HEADER_WITHIN):
+                columns = _columns(cells, loosely=is_top)
+                if "prompt" in columns and (is_top or len(columns) > 1 or len(cells) != 2):
+                    tables.append(Table(delimiter, line, cells, columns))
+                is_top = is_top and sum(map(bool, cells)) < 2
+
+    def rank(table: Table) -> tuple[bool, bool, int, bool]:
+        is_alone = len(table.headings) == 1
+        misfits = is_alone and not _has_one_column(text, table.delimiter)
+        return "answer" not in table.columns, is_alone, table.line, misfits
+
+    return min(tables, key=rank, default=None)
+
+
+def find_pairs(text: str) -> Table | None:
+    """Two columns without headings. Prose has a space behind its commas; a saved sheet has none."""
+    for delimiter in "\t;,":
+        with suppress(EvalSetError):
+            rows = [cells for _, cells in _rows(text, delimiter)]
+            if (
+                re.search(rf"{delimiter}\S", text)
+                and all(len(cells) == 2 for cells in rows)
+                and not all(cells[0].isdecimal() for cells in rows[1:] or rows)  # a column of ids
+            ):
+                return Table(delimiter, 0, ["", ""], {"prompt": 0, "answer": 1})
+    return None
+
+
+def _has_one_column(text: str, delimiter: str) -> bool:
+    """A lone heading does not show the delimiter, and so only the rows can."""
+    try:
+        return all(len(cells) == 1 for _, cells in _rows(text, delimiter))
+    except EvalSetError:
+        return False
+
+
+def read_chats(text: str, table: Table, notes: Notes) -> list[Chat]:
+    chats, headings = [], list(map(_folded, table.headings))
+    if not table.line:
+        notes.add(1, "no heading row is known here, so each row is read as a prompt and its answer")
+    for line, cells in _rows(text, table.delimiter):
+        if table.delimiter == "|" and all(map(_MARKDOWN_RULE.fullmatch, cells)):
+            continue
+        if line < table.line and not cells[0].lower().startswith("sep="):
+            notes.add(line, "a row above the headings is left out")
+        elif line > table.line and not _repeats(cells, headings):
+            chats += _read_row(Chat(notes, line), cells, table)
+    if chats and all(chat.messages[0].text.lower() in _SPEAKERS for chat in chats):
+        message = "each row here is one message; a row must hold a prompt and its answer"
+        raise EvalSetError(message, line=table.line or 1)
+    return chats
+
+
+def _repeats(cells: list[str], headings: list[str]) -> bool:
+    """Joined files have their headings again."""
+    return len(cells) == len(headings) and all(
+        _folded(cell) == heading for cell, heading in zip(cells, headings, strict=True)
+    )
+
+
+def _read_row(chat: Chat, cells: list[str], table: Table) -> list[Chat]:
+    if any(cells[len(table.headings) :]):
+        hint = f"put quotes around text that holds {table.delimiter!r}"
+        raise chat.error(f"this row has more cells than there are headings; {hint}")
+    found = {what: cells[at] for what, at in table.columns.items() if at < len(cells)}
+    prompt, answer = found.get("prompt"), found.get("answer")
+    if not prompt:
+        if answer:
+            raise chat.error("this row has an answer but no prompt")
+        chat.leave_out("a row without a prompt")
+        return []
+    for at, (cell, heading) in enumerate(zip(cells, table.headings, strict=False)):
+        if cell and at not in table.columns.values():
+            chat.leave_out(f'the column "{shorten(heading)}"' if heading else f"column {at + 1}")
+    chat.name, chat.behavior = found.get("name", ""), found.get("behavior", "")
+    chat.add(Message(USER, (prompt,)))
+    if answer:
+        chat.add(Message(AGENT, (answer,)))
+    return [chat]
+
+
+def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not empty, each with the line on which it starts."""
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for row in reader:
+            if any(cells := [cell.strip() for cell in row]):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        message = 'a quote in this row is not closed, or one inside a cell is not doubled ("")'
+        raise EvalSetError(message, line=line) from None
+
+
+def _columns(cells: list[str], *, loosely: bool) -> dict[str, int]:
+    folded = list(map(_folded, cells))
+    columns = {}
+    for what, names in _HEADINGS.items():
+        if (name := next((name for name in names.split() if name in folded), None)) is not None:
+            columns[what] = folded.index(name)
+            if name in _SPEAKERS:
+                said = (at for at, each in enumerate(folded) if _is_said(what, each, cells[at]))
+                columns[what] = next(said, columns[what])
+    if not loosely:
+        return columns
+    free = [at for at, cell in enumerate(cells) if _SHORT_TITLE.fullmatch(cell)]
+    free.sort(key=lambda at: not folded[at].startswith("expected"))
+    guessed = dict(columns)
+    for what, ending in _ENDINGS.items():
+        for at in free:
+            if at not in guessed.values() and ending.fullmatch(folded[at]):
+                guessed.setdefault(what, at)
+    return guessed if {"prompt", "answer"} <= guessed.keys() else columns
+
+
+def _is_said(what: str, folded: str, cell: str) -> bool:
+    return bool(_SHORT_TITLE.fullmatch(cell) and _SAID[what].fullmatch(folded))
+
+
+def _folded(heading: str) -> str:
+    """Without capitals, accents, spaces, a plural's s, or a remark in brackets."""
+    plain = unicodedata.normalize(
+        "NFKD", re.sub(r"[(\[].*[)\]][\s*:]*$", "", heading[:200]).casefold()
+    )
+    return "".join(filter(str.isalnum, plain)).removesuffix("s")

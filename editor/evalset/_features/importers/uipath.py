@@ -1,0 +1,59 @@
+"""UiPath conversation messages, and the messages of legacy sets."""
+
+from __future__ import annotations
+
+from evalset._base.text import shorten
+from evalset._features.importers.chat import SYSTEM_PROMPT, Chat
+from evalset._formats.message_extras import message_extras
+from evalset._json.values import Json, JsonObject, get_at
+from evalset._model.dialect import Dialect
+from evalset._model.keys import actual_key, get_field
+from evalset._model.legacy_messages import LEGACY_MESSAGES
+from evalset._model.messages import AGENT, USER, Message, as_list
+from evalset._model.v1_messages import ATTACHMENT_URI, V1_MESSAGES
+
+KIND = "UiPath messages"
+
+
+def is_sign(message: JsonObject) -> bool:
+    has_parts = actual_key(message, "contentParts") in message
+    return has_parts or ("text" in message and "content" not in message)
+
+
+def read(chat: Chat, role: str, raw: JsonObject) -> None:
+    if role in ("system", "service"):
+        chat.leave_out(SYSTEM_PROMPT if role == "system" else "a service message")
+        return
+    if role not in ("user", "assistant", "agent"):
+        raise chat.error(f'the role "{shorten(role)}" is neither user nor assistant')
+    if not is_sign(raw):
+        raise chat.error('this message has no "contentParts"')
+    dialect: Dialect = LEGACY_MESSAGES
+    if (key := actual_key(raw, "contentParts")) in raw:
+        parts = [part for part in as_list(raw[key], key) if _can_keep(chat, part)]
+        dialect, raw = V1_MESSAGES, raw | {key: parts}
+    agent = "assistant" if dialect is V1_MESSAGES else AGENT
+    raw = raw | {"role": USER if role == "user" else agent}
+    message = dialect.read(raw, "history")
+    for detail in message_extras(dialect, raw, "history", message):
+        chat.leave_out(detail)
+    if role == "user":
+        chat.add(Message(USER, (message.text,), (), message.attachments))
+    else:
+        calls = [
+            chat.checked_call(call.name, call.arguments)._replace(result=call.result)
+            for call in message.calls
+        ]
+        chat.add(Message(AGENT, (message.text,), tuple(calls)))
+
+
+def _can_keep(chat: Chat, part: Json) -> bool:
+    """Agents ignore inline data that is not text, and files that Orchestrator does not hold."""
+    if not isinstance(part, dict):
+        return True  # reading it says what is wrong
+    mime_type = str(get_field(part, "mimeType", "text/plain"))
+    uri = get_at(part, ("data", "uri"))
+    if str(uri).startswith(ATTACHMENT_URI) or (uri is None and mime_type.startswith("text/")):
+        return True
+    chat.leave_out(f'a part of type "{shorten(mime_type)}"')
+    return False

@@ -1,0 +1,66 @@
+"""Versions that write the same thing differently, as after a dump of the SDK's model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at, update_at
+from evalset._model.keys import actual_key, snake_case
+
+_STRATEGIES = ("mockingStrategy", "inputMockingStrategy")
+CASE_KEYS = ("expectedOutput", "expectedAgentBehavior", "evaluationCriterias", *_STRATEGIES)
+SET_KEYS = (
+    *("evaluatorRefs", "evaluatorConfigs", "modelSettings"),
+    *("agentMemoryEnabled", "agentMemorySettings"),
+)
+# The keys that the SDK reads in either spelling, by the key that holds them.
+_EITHER = {
+    None: (*CASE_KEYS, *SET_KEYS),
+    "mockingStrategy": ("toolsToSimulate",),
+    "modelSettings": ("modelName",),
+    "agentMemorySettings": ("resultCount", "searchMode"),
+}
+
+
+def unify_key_styles(*versions: Json) -> list[Json]:
+    """Cases or headers, the base first. What one side respelt is respelt in all."""
+    alike = list(versions)
+    if not all(isinstance(each, dict) for each in alike):
+        return alike
+    for holder, keys in _EITHER.items():
+        paths = list(_objects(alike, holder))
+        for key in keys:
+            alike = _respelt(alike, paths, key)
+    for holder in _STRATEGIES:  # the SDK writes out that a strategy has no model
+        models = {path: get_at(alike, (*path, "model"), ...) for path in _objects(alike, holder)}
+        writers = [path[0] for path, model in models.items() if model is None]
+        if writers and 0 not in writers:  # a side did, and the base did not
+            for path in (path for path, model in models.items() if model is ...):
+                if "prompt" in get_at(alike, path):
+                    alike = set_at(alike, (*path, "model"), None)
+    return alike
+
+
+def _objects(versions: list[JsonObject], holder: str | None) -> Iterator[JsonPath]:
+    for at, version in enumerate(versions):
+        path: JsonPath = (at, actual_key(version, holder)) if holder else (at,)
+        value = get_at(versions, path)
+        paths = [(*path, n) for n in range(len(value))] if isinstance(value, list) else [path]
+        yield from (each for each in paths if isinstance(get_at(versions, each), dict))
+
+
+def _respelt(versions: list[Json], paths: list[JsonPath], key: str) -> list[Json]:
+    pair = (key, snake_case(key))
+    holders = [get_at(versions, path) for path in paths]
+    used = [spelling for each in holders for spelling in pair if spelling in each]
+    if len(set(used)) < 2 or any(each.keys() >= set(pair) for each in holders):
+        return versions
+    old, new = pair if used[0] == key else pair[::-1]
+    for path in paths:
+        versions = update_at(versions, path, partial(_renamed, old, new))
+    return versions
+
+
+def _renamed(old: str, new: str, holder: JsonObject) -> JsonObject:
+    return {new if key == old else key: value for key, value in holder.items()}

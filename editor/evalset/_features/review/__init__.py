@@ -1,1 +1,0 @@
-"""Differences of meaning between two versions of a set, in either format, and undoing them."""

@@ -1,0 +1,60 @@
+"""Each case's score in its last run. It is only a cache: losing it loses the change column."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from evalset._base.atomic_write import write_atomically
+from evalset._base.errors import EvalSetError
+from evalset._document.state import CaseKey, State
+from evalset._features.runs.results import Results
+
+
+def with_previous(results: Results, path: Path | None, state: State) -> Results:
+    scores, names = _read(path) if path else {}, _names(state)
+    cases = [
+        result._replace(previous=scores.get(names.get(result.case.key, "")))
+        for result in results.cases
+    ]
+    return results._replace(cases=cases)
+
+
+def save_last_scores(results: Results, path: Path, state: State) -> None:
+    scores, names = _read(path), _names(state)
+    for case, outcome, _ in results.cases:
+        if outcome.score is not None:
+            scores[names[case.key]] = outcome.score
+    kept = {name: scores[name] for name in names.values() if name in scores}
+    with suppress(OSError, EvalSetError):
+        _file(path).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(_file(path), [json.dumps(kept).encode("ascii")])
+
+
+def _names(state: State) -> dict[CaseKey, str]:
+    """Ids can repeat, so each is numbered."""
+    seen: Counter[str] = Counter()
+    names = {}
+    for case in state.cases:
+        seen[case.id] += 1
+        names[case.key] = f"{case.id}#{seen[case.id]}"
+    return names
+
+
+def _file(path: Path) -> Path:
+    digest = hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()[:32]
+    return user_cache_path("evalset", appauthor=False) / "scores" / f"{digest}.json"
+
+
+def _read(path: Path) -> dict[str, float]:
+    try:
+        scores = json.loads(_file(path).read_bytes())
+        return {name: score for name, score in scores.items() if 0 <= score <= 100}
+    except (OSError, ValueError, TypeError, AttributeError):
+        return {}

@@ -1,0 +1,75 @@
+"""What the runner prints. It is the only sign of progress, and has reasons that results lack."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections import deque
+from collections.abc import Mapping
+from pathlib import Path
+
+from evalset._features.runs.failures import strip_colour
+
+_STARTED = re.compile(r"  ○ (.*) - Running\.\.\.$")
+_FAILED = "  ✗ "
+_FINISHED = ("▌ ", "  ✓ ", _FAILED)
+_TABLE = "Evaluation Results"
+_RULE = re.compile("─{9,}")
+_NOISE = ("No storage available, cannot persist", "  No execution logs")
+_KEPT_LINES = 20_000
+_LONGEST_LINE = 4_000
+_LONGEST_FAILURE = 200
+_READ_AT_ONCE = 1 << 18
+
+
+class Log:
+    def __init__(self) -> None:
+        self.lines: deque[str] = deque(maxlen=_KEPT_LINES)
+        self.total = 0  # of lines, with those that are no longer kept
+        self.finished = 0  # cases
+        self.current = ""  # the name of the case that started last
+        self.failures: dict[str, deque[list[str]]] = {}  # by case name: what was printed for it
+        self._failure: list[str] | None = None
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._in_table = False
+        self._offset = 0
+        self._rest = ""
+
+    def follow(self, path: Path, real_paths: Mapping[str, str], *, is_over: bool) -> bool:
+        """Read on, showing the user's paths in place of the copies'. True if there was more."""
+        with open(path, "rb") as file:
+            file.seek(self._offset)
+            data = file.read(_READ_AT_ONCE)
+        self._offset += len(data)
+        *lines, rest = (self._rest + self._decoder.decode(data)).split("\n")
+        self._rest = rest[:_LONGEST_LINE]
+        if is_over and not data and rest:
+            lines, self._rest = [rest], ""
+        for line in lines:
+            for copy, real in real_paths.items():
+                line = line.replace(copy, real)
+            self._read(_RULE.sub("───", strip_colour(line[:_LONGEST_LINE]).rstrip()))
+        return bool(data)
+
+    def _read(self, line: str) -> None:
+        # The runner's own table merges namesakes and leaves crashes out.
+        self._in_table = line == _TABLE or (self._in_table and line[:1] in "┏┃┡│├└")
+        if self._in_table:
+            self._failure = None
+        if self._in_table or line.startswith(_NOISE):
+            return
+        if started := _STARTED.match(line):
+            self.current, self._failure = started[1], None
+        elif line.startswith(_FINISHED):
+            self.finished += 1
+            self._failure = [] if line.startswith(_FAILED) else None
+            if self._failure is not None:
+                self.failures.setdefault(line.removeprefix(_FAILED), deque()).append(self._failure)
+        elif line == "───":
+            self._failure = None
+        elif self._failure is not None and not line.startswith("───"):
+            self._failure.append(line.strip())
+            del self._failure[:-_LONGEST_FAILURE]
+        if line != "───":
+            self.lines.append(line)
+            self.total += 1

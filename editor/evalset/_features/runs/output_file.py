@@ -1,0 +1,232 @@
+"""Reading what `uipath eval --output-file` writes, and mending what misleads in it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Literal, NamedTuple, TypeAlias
+
+from evalset._base.encoding import decode
+from evalset._base.errors import EvalSetError
+from evalset._features.runs.failures import error_summary, strip_colour
+from evalset._json.parse import parse
+from evalset._json.values import Json, JsonObject, get_at, kind_of
+from evalset._json.write import text_or_json
+from evalset._model.evaluators import Evaluator
+from evalset._model.messages import Call, Result
+
+# "error": the agent answered, but an evaluator failed. "unscored": no evaluator ran.
+Status: TypeAlias = Literal["scored", "crashed", "error", "unscored"]
+
+_RESULTS = "evaluationSetResults"
+_EVALUATOR_FAILED = "Exception thrown by evaluator: "
+_NO_REASON = "the agent failed, or criteria are invalid; uipath eval --verbose records which"
+
+
+class Score(NamedTuple):
+    evaluator: str  # its id
+    name: str
+    value: float | None  # 0 to 100; None if the evaluator failed or never ran
+    reason: str
+    scale_known: bool
+
+
+class Outcome(NamedTuple):
+    """What became of one case."""
+
+    name: str
+    id: str | None  # only --verbose records it, as it does the output
+    status: Status
+    error: str  # whole, with any traceback
+    scores: tuple[Score, ...]
+    output: Json
+    calls: tuple[Call, ...]  # from the trace, so with their results
+
+    @property
+    def score(self) -> float | None:
+        """The mean over its evaluators. A failure counts as 0."""
+        if self.status == "unscored":
+            return None
+        return sum(score.value or 0 for score in self.scores) / max(len(self.scores), 1)
+
+    @property
+    def failed(self) -> bool:
+        return self.status in ("crashed", "error")
+
+    @property
+    def cause(self) -> str:
+        return error_summary(self.error)
+
+
+class OutputFile(NamedTuple):
+    set_name: str
+    outcomes: list[Outcome]
+
+
+def read_output(data: bytes, evaluators: Mapping[str, Evaluator]) -> OutputFile:
+    top = _top_level(data)
+    entries = top[_RESULTS]
+    for number, entry in enumerate(entries, 1):
+        if not isinstance(get_at(entry, ("evaluationName",)), str):
+            raise EvalSetError(f'result {number} has no "evaluationName"')
+        rows = entry.get("evaluationRunResults")
+        if not isinstance(rows, list) or not all(_is_row(row) for row in rows):
+            raise EvalSetError(f'result {number} has no list of scores in "evaluationRunResults"')
+    # The file does not tell an evaluator's scale, but a score over 1 gives it away.
+    over_one = {
+        _evaluator_id(row) for entry in entries for row in _rows(entry) if (_number(row) or 0) > 1
+    }
+    outcomes = [_outcome(entry, evaluators, over_one) for entry in entries]
+    return OutputFile(_text(top.get("evaluationSetName")), outcomes)
+
+
+def _top_level(data: bytes) -> JsonObject:
+    text = decode(data)[0].strip()
+    if not text:
+        raise EvalSetError("the file is empty, so the run wrote no results")
+    try:
+        top = parse(text)
+    except EvalSetError as error:
+        if text.startswith("{") and _is_cut_off(text):
+            error.message = "the results are cut off; was the run stopped while it wrote them?"
+        raise
+    if top == {}:
+        raise EvalSetError("it holds only {}, which uipath writes when a run cannot start")
+    if not isinstance(top, dict):
+        raise EvalSetError(f"not the results of a run: its top level is {kind_of(top)}")
+    if not isinstance(top.get(_RESULTS), list):
+        cause = "it is an evaluation set" if "evaluations" in top else f'it has no "{_RESULTS}"'
+        raise EvalSetError(f"not the results of a run: {cause}")
+    return top
+
+
+def _is_cut_off(text: str) -> bool:
+    from pydantic_core import from_json
+
+    try:
+        from_json(text, allow_partial=True)
+    except ValueError:
+        return False
+    return not text.endswith("}") or text.count("{") > text.count("}")
+
+
+def _is_row(row: Json) -> bool:
+    return isinstance(get_at(row, ("result",)), dict)
+
+
+def _rows(entry: JsonObject) -> list[JsonObject]:
+    """Rows for single lines are already counted in their evaluator's own row."""
+    return [row for row in entry["evaluationRunResults"] if not row.get("isLineResult")]
+
+
+def _evaluator_id(row: JsonObject) -> str:
+    return _text(row.get("evaluatorId")) or _text(row.get("evaluatorName"))
+
+
+def _number(row: JsonObject) -> float | None:
+    score = row["result"].get("score")
+    try:
+        return float(score) if isinstance(score, int | float) and math.isfinite(score) else None
+    except OverflowError:
+        return None
+
+
+def _is_filler(row: JsonObject) -> bool:
+    """When a case fails, every evaluator gets such a row, even one that has scored."""
+    result = row["result"]
+    untimed = result.get("evaluationTime", 0) is None
+    return untimed and result.get("score") == 0 and not result.get("details")
+
+
+def _outcome(entry: JsonObject, evaluators: Mapping[str, Evaluator], over_one: set[str]) -> Outcome:
+    rows: dict[str, JsonObject] = {}
+    for row in _rows(entry):
+        if not _is_filler(row) or _evaluator_id(row) not in rows:
+            rows[_evaluator_id(row)] = row
+    found = (_score(row, evaluators.get(id), id in over_one) for id, row in rows.items())
+    scores = tuple(sorted(found, key=lambda score: (score.name, score.evaluator)))
+    execution = entry.get("agentExecutionOutput")
+    spans = get_at(execution, ("trace", "spans"))
+    spans = spans if isinstance(spans, list) else []
+    ids = (get_at(span, ("attributes", "evalId")) for span in spans)
+    result = get_at(execution, ("result",))
+    status, error = _status(result, scores, [_is_filler(row) for row in rows.values()])
+    if status == "crashed":
+        scores = tuple(score._replace(value=None, reason="") for score in scores)
+    return Outcome(
+        entry["evaluationName"],
+        next((each for each in ids if isinstance(each, str)), None),
+        status,
+        strip_colour(error),
+        scores,
+        get_at(result, ("output",)),
+        tuple(_call(span) for span in spans if get_at(span, ("attributes", "tool.name"))),
+    )
+
+
+def _status(result: Json, scores: tuple[Score, ...], fillers: list[bool]) -> tuple[Status, str]:
+    ending, error = _text(get_at(result, ("status",))).lower(), get_at(result, ("error",))
+    if ending == "faulted" or error:
+        words = get_at(error, ("detail",)) or get_at(error, ("title",)) or error
+        return "crashed", _text(words).removeprefix("Error: ") or "the agent gave no reason"
+    if ending == "suspended":
+        return "unscored", "the agent is suspended: it waits for a job or a person"
+    if not scores:
+        return "unscored", "no evaluator ran for this case"
+    if result is None and all(fillers):
+        return "crashed", _NO_REASON
+    error = evaluator_error(scores)
+    return ("error" if error else "scored"), error
+
+
+def evaluator_error(scores: tuple[Score, ...]) -> str:
+    """Bad criteria stop a case, and the file does not say whose they were."""
+    failed = [score for score in scores if score.value is None]
+    if explained := next((score for score in failed if score.reason), None):
+        return f"{explained.name}: {explained.reason}"
+    names = ", ".join(score.name for score in failed)
+    return f"{names}: not scored; criteria may be missing or invalid" if failed else ""
+
+
+def _score(row: JsonObject, evaluator: Evaluator | None, is_over_one: bool) -> Score:
+    value, reason = _number(row), _reason(row["result"].get("details"))
+    if _is_filler(row) or reason.startswith(_EVALUATOR_FAILED):
+        value, reason = None, reason.removeprefix(_EVALUATOR_FAILED)
+    # A v1 evaluator that answers yes or no is written as 100 or 0.
+    is_fraction = not is_over_one and (evaluator is None or evaluator.family == "v1")
+    if value is not None:
+        value = round(min(max(value * 100 if is_fraction else value, 0.0), 100.0), 10)
+    id = _evaluator_id(row)
+    name = evaluator.name if evaluator else _text(row.get("evaluatorName")) or id
+    return Score(id, name, value, reason, evaluator is not None)
+
+
+def _reason(details: Json) -> str:
+    if not isinstance(details, dict):
+        return strip_colour(_text(details))
+    if isinstance(details.get("justification"), str):
+        return strip_colour(details["justification"])
+    return "\n".join(f"{key.replace('_', ' ')}: {_text(item)}" for key, item in details.items())
+
+
+def _call(span: JsonObject) -> Call:
+    attributes = span["attributes"]
+    output = _unquoted(attributes.get("output.value"))
+    is_error = span.get("status") == "error"
+    for holder in (output, get_at(output, ("data",))):  # LangChain wraps it in a tool message
+        if isinstance(holder, dict) and {"content", "tool_call_id"} <= holder.keys():
+            output = _unquoted(holder["content"])
+            is_error = is_error or holder.get("status") == "error"
+    arguments = _unquoted(attributes.get("input.value"))
+    return Call(_text(attributes["tool.name"]), arguments, Result(output, is_error or None))
+
+
+def _unquoted(value: Json) -> Json:
+    try:
+        return parse(value) if isinstance(value, str) else value
+    except EvalSetError:
+        return value
+
+
+def _text(value: Json) -> str:
+    return "" if value is None else text_or_json(value)

@@ -1,0 +1,185 @@
+"""One run of `uipath eval`, on a temporary copy of some cases."""
+
+from __future__ import annotations
+
+import atexit
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from evalset._base.errors import EvalSetError
+from evalset._document.document import Document
+from evalset._document.line_finder import LineFinder
+from evalset._document.state import Case
+from evalset._features.runs import process
+from evalset._features.runs.failures import why_not_run
+from evalset._features.runs.guard import Guard
+from evalset._features.runs.last_scores import save_last_scores, with_previous
+from evalset._features.runs.log import Log
+from evalset._features.runs.output_file import Outcome, read_output
+from evalset._features.runs.results import CaseResult, Results, scale_notes, without_skipped
+from evalset._features.runs.runner import dotenv_notes, environment, find_command, project_root
+from evalset._features.runs.temporary_set import stage_evaluators, stage_set
+from evalset._formats.validation import case_problems, header_problems
+from evalset._model.evaluators import evaluators_folder, load_evaluators
+
+POLL_SECONDS = 0.1
+
+_READ_BY_CMD = re.compile(r'[&|<>^%!"\r\n]')
+
+
+class Options(NamedTuple):
+    entry_point: str
+    workers: int = 1
+    report: bool = False
+
+
+class RunError(EvalSetError):
+    """The runner started, and left no results."""
+
+
+class Run:
+    """`with Run(...) as run`: call `poll` until it is true, then `results`.
+
+    Leaving the block, however that comes about, ends every process and removes every file.
+    """
+
+    def __init__(self, document: Document, cases: Sequence[Case], options: Options) -> None:
+        assert document.path is not None
+        self.cases = cases
+        self.log = Log()
+        self.heading: list[str] = []  # where and how it was started
+        self._state, self._path, self._options = document.state, document.path, options
+        self._root = project_root(self._path)
+        self.notes = [] if options.report else dotenv_notes(self._root)
+        self._folder: Path | None = None
+        self._process: subprocess.Popen[bytes] | None = None
+        self._guard: Guard | None = None
+        self._real_paths: dict[str, str] = {}
+
+    def __enter__(self) -> Run:
+        atexit.register(self.close)
+        try:
+            self._start()
+        except BaseException as error:
+            self.close()
+            if isinstance(error, OSError):
+                raise EvalSetError(f"cannot prepare the run: {error}") from None
+            raise
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        if self._process is not None:
+            process.end(self._process)
+        if self._folder is not None:
+            shutil.rmtree(self._folder, ignore_errors=True)
+        if self._guard is not None:
+            self._guard.dismiss()
+        self._process = self._folder = self._guard = None
+
+    def _start(self) -> None:
+        command, (entry_point, workers, report) = find_command(self._root), self._options
+        # Windows hands the arguments of a batch file to cmd.exe, whatever their quotes.
+        is_batch = command[0].lower().endswith((".cmd", ".bat"))
+        is_odd = entry_point.startswith("-") or not entry_point.isprintable()
+        if is_odd or (is_batch and _READ_BY_CMD.search(entry_point)):
+            raise EvalSetError(f'"{entry_point}" cannot be passed as an entry point; rename it')
+        self._folder = folder = Path(tempfile.mkdtemp(prefix="evalset-run-")).absolute()
+        copy, evaluators = folder / "eval-sets" / "set.json", folder / "evaluators"
+        stage_set(self._state, self.cases, copy)
+        stage_evaluators(self._path, self._root, evaluators)
+        self._real_paths[str(copy)] = str(self._path)
+        self._real_paths[str(evaluators)] = str(evaluators_folder(self._path))
+        command += [entry_point, str(copy), *([] if report else ["--no-report"]), "--verbose"]
+        command += ["--output-file", str(folder / "results.json")]
+        command += ["--workers", str(workers)] if workers > 1 else []
+        self.heading = [f"In {self._root}", subprocess.list2cmdline(command), *self.notes]
+        try:
+            self._process = process.start(command, self._root, environment(report), folder / "log")
+        except OSError as error:
+            raise EvalSetError(
+                f"cannot start it ({error.strerror}); if its Python has moved, make the "
+                "environment again, for example with: uv sync --reinstall",
+                file=command[0],
+            ) from None
+        with suppress(OSError):  # the run is good without it
+            self._guard = Guard(self._process.pid, folder)
+
+    def poll(self) -> bool:
+        """Bring the log up to date. True once the runner has ended and all of it is read."""
+        assert self._process is not None and self._folder is not None
+        is_over = self._process.poll() is not None
+        if is_over:
+            process.end(self._process)  # what it left behind could write to the log for ever
+        try:
+            while self.log.follow(self._folder / "log", self._real_paths, is_over=is_over):
+                if not is_over:
+                    break
+        except OSError as error:
+            raise RunError(f"cannot read the runner's log: {error.strerror}") from None
+        return is_over
+
+    @property
+    def progress(self) -> str:
+        return f"{min(self.log.finished, len(self.cases)):,}/{len(self.cases):,}"
+
+    def results(self) -> Results:
+        """Raises `RunError` with the cause if there are none."""
+        assert self._process is not None and self._folder is not None
+        code = self._process.returncode
+        try:
+            data = (self._folder / "results.json").read_bytes()
+        except OSError:
+            raise self._failure(code) from None
+        try:
+            outcomes = read_output(data, load_evaluators(self._path)).outcomes
+        except EvalSetError as error:
+            if code or data.strip() in (b"", b"{}"):
+                raise self._failure(code) from None
+            raise RunError(f"cannot read the runner's results: {error.message}") from None
+        # The runner keeps the set's order, also with several workers.
+        if [outcome.name for outcome in outcomes] != [case.name for case in self.cases]:
+            raise RunError("the runner's results are not for the cases that it was given")
+        cases = [
+            CaseResult(case, self._explained(case, outcome))
+            for case, outcome in zip(self.cases, outcomes, strict=True)
+        ]
+        results = Results(cases, self.notes + scale_notes(outcomes))
+        results = with_previous(results, self._path, self._state)
+        save_last_scores(results, self._path, self._state)
+        return results
+
+    def _explained(self, case: Case, outcome: Outcome) -> Outcome:
+        """Why criteria were refused is only printed, and skipped evaluators get rows too."""
+        is_unexplained = any(each.value is None and not each.reason for each in outcome.scores)
+        if not (outcome.failed and is_unexplained):
+            return outcome
+        outcome = without_skipped(outcome, case, self._state.format)
+        printed = self.log.failures.get(case.name.rstrip())
+        reason = "\n".join(printed.popleft()).strip() if printed else ""
+        if outcome.status == "error" and reason:
+            outcome = outcome._replace(error=f"an evaluator failed: {reason}")
+        return outcome
+
+    def _failure(self, code: int) -> RunError:
+        printed = "\n".join(self.log.lines)
+        if "Invalid evaluation set format" in printed or "could not convert string" in printed:
+            state = self._state
+            for case in (None, *self.cases):
+                value = case.node.peek() if case else state.header
+                problems = case_problems(value, state.format) if case else header_problems(value)
+                for path, message in problems:
+                    what = f'case "{case.label}"' if case else "the set"
+                    line = LineFinder(state).line(case.key if case else None, path)
+                    message = f"UiPath refuses {what}: {message}"
+                    return RunError(message, file=str(self._path), line=line)
+        return RunError(why_not_run(printed, code))

@@ -1,0 +1,116 @@
+"""Finding the project's runner and entry points. Nothing here starts a program."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from evalset._base.errors import EvalSetError
+from evalset._base.settings import load_settings, settings_path
+from evalset._json.parse import read_value
+from evalset._json.values import Json, JsonObject, get_at
+from evalset._project.agent_files import find_project
+
+# A framework's file takes the place of uipath.json, so that comes last.
+_ENTRY_POINT_TABLES = {
+    "langgraph.json": ("graphs",),
+    "llama_index.json": ("workflows",),
+    "openai_agents.json": ("agents",),
+    "google_adk.json": ("agents",),
+    "pydantic_ai.json": ("agents",),
+    "agent_framework.json": ("agents",),
+    "uipath.json": ("functions", "agents"),
+}
+_QUIET = ("UIPATH_TELEMETRY_ENABLED", "UIPATH_TRACING_ENABLED")
+_ASSIGNMENT = re.compile(r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*["']?([^\s"'#]*)""", re.M)
+
+
+def project_root(set_path: Path) -> Path:
+    """Where the runner starts: in the set's project, or else in the working folder."""
+    project = find_project(set_path)
+    return project.root if project else Path.cwd()
+
+
+def entry_points(set_path: Path, header: JsonObject) -> list[str]:
+    """Those to choose from: only one, if the set names it."""
+    names = _declared(project_root(set_path))
+    if not names and (project := find_project(set_path)):
+        names = [entry.name for entry in project.entry_points]
+    selected = header.get("selectedEntrypoint")
+    return [name for name in names if name == selected] or names
+
+
+def _declared(root: Path) -> list[str]:
+    """The runner goes by these files, and not by an entry-points.json that may be out of date."""
+    for file, tables in _ENTRY_POINT_TABLES.items():
+        config = _read(root / file)
+        found = (get_at(config, (table,)) for table in tables)
+        if names := [name for table in found if isinstance(table, dict) for name in table]:
+            return list(dict.fromkeys(names))
+    return []
+
+
+def _read(path: Path) -> Json:
+    if not os.path.isfile(path):
+        return None
+    try:
+        return read_value(path)
+    except EvalSetError as error:
+        error.file = str(path)
+        raise
+
+
+def find_command(root: Path) -> list[str]:
+    """What stands for `uipath eval`."""
+    own = [root / ".venv" / "Scripts", root / ".venv" / "bin"]
+    if command := load_settings().run_command:
+        name = os.path.expanduser(command[0])
+        if program := _which(str(root / name) if os.path.dirname(name) else name, own):
+            return [program, *command[1:]]
+        raise load_settings().error("command", f'there is no program "{command[0]}" to run')
+    if program := _which("uipath", own):
+        return [program, "eval"]
+    raise EvalSetError(
+        f"uipath is neither in {root / '.venv'} nor on PATH; install it "
+        f'(pip install uipath "opentelemetry-sdk<1.46"), or set [run] command in {settings_path()}'
+    )
+
+
+def _which(name: str, first: list[Path]) -> str | None:
+    folders = [*map(str, first), *os.get_exec_path(), os.path.dirname(sys.executable)]
+    # With a folder in the name, Windows does not try the working folder first.
+    extensions = (".exe", ".cmd", ".bat", "") if sys.platform == "win32" else ("",)
+    for folder in filter(None, folders):
+        for extension in extensions:
+            if found := shutil.which(os.path.abspath(os.path.join(folder, name + extension))):
+                return found
+    return None
+
+
+def environment(report: bool) -> dict[str, str]:
+    defaults = {} if report else dict.fromkeys(_QUIET, "false")
+    # Bytecode is kept, since uipath starts slowly without it, but not in the user's project.
+    defaults["PYTHONPYCACHEPREFIX"] = str(user_cache_path("evalset", appauthor=False) / "bytecode")
+    readable_log = {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8", "COLUMNS": "1000"}
+    return {**defaults, **os.environ, **readable_log}
+
+
+def dotenv_notes(root: Path) -> list[str]:
+    """uipath lets the project's .env override the environment that it is given."""
+    values = {}
+    with suppress(OSError):
+        values = dict(_ASSIGNMENT.findall((root / ".env").read_text("utf-8", "replace")))
+    notes = [
+        f"The project's .env sets {name}, so it is on although this run is not reported."
+        for name in _QUIET
+        if values.get(name, "false").lower() != "false"
+    ]
+    if values.get("UIPATH_PROJECT_ID"):
+        notes.append("The project's .env sets UIPATH_PROJECT_ID, so uipath contacts Studio Web.")
+    return notes

@@ -1,0 +1,55 @@
+"""The copy of a set that the runner is given, with the evaluators where it looks for them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from evalset._base.encoding import UTF8, decode
+from evalset._base.errors import EvalSetError
+from evalset._base.files import read_bytes
+from evalset._document.state import Case, State
+from evalset._json.parse import parse
+from evalset._json.patch import patch
+from evalset._json.values import get_at
+from evalset._json.write import write
+from evalset._model.evaluators import CUSTOM_PREFIX, evaluators_folder
+from evalset._model.stamps import new_id
+
+
+def stage_set(state: State, cases: Sequence[Case], path: Path) -> None:
+    """The runner mixes up the traces of cases that share an id, so repeats get new ones."""
+    nodes, seen = [], set()
+    for case in cases:
+        node = case.node
+        if case.id.lower() in seen and isinstance(get_at(node.value, ("id",)), str):
+            node = patch(node, {**node.value, "id": new_id()}, state.case_margin)
+        seen.add(case.id.lower())
+        nodes.append(node)
+    path.parent.mkdir()
+    with open(path, "wb") as file:
+        file.writelines(UTF8.encode(state.chunks(nodes)))
+
+
+def stage_evaluators(set_path: Path, root: Path, folder: Path) -> None:
+    folder.mkdir()
+    for source in evaluators_folder(set_path).glob("*.json"):
+        (folder / source.name).write_bytes(_anchored(read_bytes(source), root, source.parent))
+
+
+def _anchored(data: bytes, root: Path, folder: Path) -> bytes:
+    """A custom evaluator names its Python file by a relative path. The copy names it in full."""
+    try:
+        raw = parse(decode(data)[0])
+    except EvalSetError:
+        return data  # the runner says what is wrong with it
+    schema = get_at(raw, ("evaluatorSchema",))
+    if isinstance(schema, str) and schema.startswith(CUSTOM_PREFIX):
+        file, _, name = schema.removeprefix(CUSTOM_PREFIX).rpartition(":")
+        for base in (root, folder, folder / "custom"):  # in the SDK's order
+            if os.path.isfile(base / file):
+                return write(
+                    {**raw, "evaluatorSchema": f"{CUSTOM_PREFIX}{base / file}:{name}"}
+                ).encode()
+    return data

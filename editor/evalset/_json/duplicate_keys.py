@@ -1,0 +1,52 @@
+"""Keys that an object holds twice. A parser keeps the last and drops the rest unseen."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from evalset._json.tree import Node
+from evalset._json.values import Json, JsonObject, JsonPath
+
+
+class DuplicateKey(NamedTuple):
+    path: JsonPath  # ends with the key
+    offset: int  # of the value that is dropped
+
+
+class DuplicateKeyError(Exception):
+    pass
+
+
+def reject_duplicates(pairs: list[tuple[str, Json]]) -> JsonObject:
+    """A decoder's `object_pairs_hook`."""
+    if len(value := dict(pairs)) < len(pairs):
+        raise DuplicateKeyError
+    return value
+
+
+_STRICT_DECODER = json.JSONDecoder(object_pairs_hook=reject_duplicates)
+
+
+def find_duplicate_keys(text: str) -> list[DuplicateKey]:
+    """Every shadowed key in a valid JSON text."""
+    try:
+        _STRICT_DECODER.decode(text)
+    except DuplicateKeyError:
+        return list(_duplicates(Node(text.strip()), (), len(text) - len(text.lstrip())))
+    return []
+
+
+def _duplicates(node: Node, path: JsonPath, offset: int) -> Iterator[DuplicateKey]:
+    if (parts := node.parts) is None:
+        return
+    last = {key: index for index, key in enumerate(parts.keys)}
+    offset += 1
+    for index, child in enumerate(parts.children):
+        offset += len(parts.gaps[index]) + (len(parts.labels[index]) if last else 0)
+        if last and last[parts.keys[index]] != index:
+            yield DuplicateKey((*path, parts.keys[index]), offset)
+        else:
+            yield from _duplicates(child, (*path, parts.keys[index] if last else index), offset)
+        offset += len(child.text)

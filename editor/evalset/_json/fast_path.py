@@ -1,0 +1,56 @@
+"""A fast way in and out for plain JSON: no repeated key, and no number with a spelling to keep."""
+
+from __future__ import annotations
+
+import json
+from typing import NoReturn
+
+from evalset._json.duplicate_keys import DuplicateKeyError, reject_duplicates
+from evalset._json.parse import read_float
+from evalset._json.style import PRETTY, Style
+from evalset._json.values import Json, Number
+from evalset._json.write import write
+
+
+class NotPlainError(Exception):
+    pass
+
+
+def _refuse(literal: str) -> NoReturn:
+    raise NotPlainError
+
+
+def _float(literal: str) -> float:
+    return _refuse(literal) if isinstance(number := read_float(literal), Number) else number
+
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=reject_duplicates, parse_float=_float, parse_constant=_refuse
+)
+
+
+def parse_plain(text: str) -> Json:
+    """The value of valid JSON text. Raises `NotPlainError`."""
+    try:
+        return _DECODER.decode(text)
+    except DuplicateKeyError:
+        raise NotPlainError from None
+
+
+def write_plain(value: Json, style: Style, indent: str) -> str:
+    """The same text as `write` gives, for a value that holds no `Number`."""
+    from pydantic_core import to_json
+
+    if (
+        style.newline
+        and style.colon == PRETTY.colon
+        and style.unit.isspace()
+        and "\t" not in style.unit
+    ):
+        try:
+            text = to_json(value, indent=len(style.unit)).decode()
+        except ValueError:  # half an emoji, or deep nesting
+            return write(value, style, indent)
+        if not style.ascii_only or (text.isascii() and "\x7f" not in text):
+            return text.replace("\n", style.newline + indent)
+    return write(value, style, indent)

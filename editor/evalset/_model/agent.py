@@ -1,0 +1,55 @@
+"""The agent that a set tests: its tools, entry points and schemas."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+from evalset._json.values import Json, JsonObject, get_at
+from evalset._model.tool_names import tool_key
+
+
+class Tool(NamedTuple):
+    name: str  # the display name, which `toolsToSimulate` wants
+    call_name: str  # the name in a tool call
+    kind: str  # "tool", "mcp", "context", "escalation" or "a2a"
+    input_schema: JsonObject | None = None
+    is_enabled: bool = True
+    id: str = ""
+
+
+class EntryPoint(NamedTuple):
+    name: str
+    input_schema: JsonObject | None
+    output_schema: JsonObject | None
+
+
+class Project(NamedTuple):
+    root: Path
+    is_low_code: bool
+    entry_points: tuple[EntryPoint, ...] = ()
+    tools: tuple[Tool, ...] = ()
+    # False where the agent may call tools not listed here: a coded agent, an unreadable
+    # resource, or a resource whose tools are only known when it runs.
+    lists_every_tool: bool = False
+    is_conversational: bool = False
+    model: str = ""
+
+    def tool(self, name: str) -> Tool | None:
+        """The tool of that name, in either spelling."""
+        key = tool_key(name)
+        alike = (tool for tool in self.tools if key in (tool.call_name, tool_key(tool.name)))
+        return next(alike, None)
+
+    def takes_plain_inputs(self, entry_name: Json = None) -> bool:
+        """Is it known to be no conversational agent?"""
+        if self.is_conversational or self.is_low_code:
+            return not self.is_conversational
+        entry = self.entry_point(entry_name)  # a coded agent may chat without declaring it
+        schema = entry and entry.input_schema
+        return schema is not None and get_at(schema, ("properties", "messages")) is None
+
+    def entry_point(self, name: Json = None) -> EntryPoint | None:
+        """The one a set names in `selectedEntrypoint`, or else the only one."""
+        named = (entry for entry in self.entry_points if entry.name == name)
+        return next(named, self.entry_points[0] if len(self.entry_points) == 1 else None)

@@ -1,0 +1,199 @@
+"""One case, read the same way whichever format holds it. Every part knows its JSON path."""
+
+from __future__ import annotations
+
+from itertools import accumulate, chain
+from typing import NamedTuple
+
+from evalset._base.memo import Memo
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, without
+from evalset._model.dialect import Dialect
+from evalset._model.expectations import (
+    CASE_ITSELF,
+    Copies,
+    Copy,
+    empty_copy,
+    group_copies,
+    stored_copies,
+)
+from evalset._model.keys import RESPONSE_KEY, actual_key
+from evalset._model.legacy_messages import LEGACY_MESSAGES
+from evalset._model.messages import USER, Format, Message, Part, Section, as_list, as_object
+from evalset._model.v1_messages import V1_MESSAGES, are_messages
+
+MESSAGES_PATH: JsonPath = ("inputs", "messages")
+
+
+class Turn(NamedTuple):
+    """A message in its place."""
+
+    section: Section
+    number: int  # counted from 0 through its section
+    path: JsonPath
+    raw: JsonObject
+    message: Message
+    dialect: Dialect
+    opens_exchange: bool = False
+
+    def value_path(self, part: Part) -> JsonPath:
+        return (*self.path, *self.dialect.locate(self.raw, part))
+
+    def part_path(self, part: Part) -> JsonPath:
+        """The path that names a part in a selection. Typing in it does not change this."""
+        if part == Part():
+            return self.path
+        inner = self.dialect.locate(self.raw, part)
+        depth = {"text": 2, "call": 2, "attachment": 2, "result": 3}.get(part.kind)
+        return (*self.path, *inner[:depth])
+
+
+class CaseView(NamedTuple):
+    raw: JsonObject
+    format: Format
+    owner: str | None  # whose copy is shown where copies differ
+    history: list[Turn]
+    prompt: Turn | None
+    expected: list[Turn]
+    input_dialect: Dialect | None  # None: the inputs hold no conversation
+    response_dialect: Dialect
+    response: Copies  # the list of expected messages
+    output: Copies  # the expected output, less those messages
+    behavior: Copies
+
+    @property
+    def is_conversation(self) -> bool:
+        return self.input_dialect is not None or bool(self.response.groups)
+
+    @property
+    def inputs(self) -> JsonObject:
+        """The inputs, less the conversation."""
+        inputs: JsonObject = self.raw.get("inputs") or {}
+        return without(inputs, "messages") if self.input_dialect is V1_MESSAGES else inputs
+
+    @property
+    def input_turns(self) -> list[Turn]:
+        return [*self.history, self.prompt] if self.prompt else self.history
+
+    def turns(self, section: Section) -> list[Turn]:
+        if section == "prompt":
+            return [self.prompt] if self.prompt else []
+        return self.history if section == "history" else self.expected
+
+    def reread(self, raw: JsonObject) -> CaseView:
+        return read_case(raw, self.format, self.owner)
+
+
+def read_case(
+    raw: Json, format: Format, owner: str | None = None, memo: Memo | None = None
+) -> CaseView:
+    """Raises `UnreadableError`. With a `memo`, only messages that changed are read again."""
+    case, memo = as_object(raw, "a case"), memo or Memo()
+    if case.get("inputs") is not None:
+        as_object(case["inputs"], "inputs")
+    input_dialect: Dialect | None = None
+    history: list[Turn] = []
+    prompt = None
+    if format == "legacy" and case.get(key := conversation_key(case)) is not None:
+        input_dialect = LEGACY_MESSAGES
+        history, prompt = _legacy_input(as_object(case[key], key), key, memo)
+    elif are_messages(messages := get_at(case, MESSAGES_PATH)):
+        input_dialect = V1_MESSAGES
+        history, prompt = _v1_input(messages, memo)
+
+    outputs = stored_copies(case, format, "expectedOutput")
+    no_output = [empty_copy(case, "expectedOutput")]
+    dialect, response = _response(case, format, owner, outputs or no_output)
+    path = response.path
+    expected = memo.each(
+        "expected",
+        as_list(response.value, "the expected response"),
+        lambda index, raw: Turn(
+            "expected", index, (*path, index), raw, dialect.read(raw, "expected"), dialect
+        ),
+        path,
+    )
+    holds_messages = {copy.path[:-1] for group in response.groups for copy in group}
+    rest = [
+        copy._replace(value=without(copy.value, RESPONSE_KEY))
+        if copy.path in holds_messages
+        else copy
+        for copy in outputs
+    ]
+    behaviors = stored_copies(case, format, "expectedAgentBehavior")
+    return CaseView(
+        case,
+        format,
+        owner,
+        history,
+        prompt,
+        expected,
+        input_dialect,
+        dialect,
+        response,
+        group_copies(rest, owner, no_output),
+        group_copies(behaviors, owner, [empty_copy(case, "expectedAgentBehavior")]),
+    )
+
+
+def conversation_key(case: JsonObject) -> str:
+    return actual_key(case, "conversationalInputs")
+
+
+def _legacy_input(holder: JsonObject, key: str, memo: Memo) -> tuple[list[Turn], Turn | None]:
+    exchanges = as_list(holder.get("conversationHistory"), "conversationHistory")
+    if not set(map(type, exchanges)) <= {list}:
+        exchanges = [as_list(exchange, "an exchange") for exchange in exchanges]
+    sizes = list(map(len, exchanges))
+    starts: list[int] = []
+    exchange_of: list[int] = []
+
+    def read(index: int, raw: Json) -> Turn:
+        if not starts:
+            starts.extend(accumulate(sizes, initial=0))
+            exchange_of.extend(chain.from_iterable([at] * size for at, size in enumerate(sizes)))
+        exchange = exchange_of[index]
+        position = index - starts[exchange]
+        path = (key, "conversationHistory", exchange, position)
+        message = LEGACY_MESSAGES.read(raw, "history")
+        return Turn("history", index, path, raw, message, LEGACY_MESSAGES, position == 0)
+
+    history = memo.each("history", list(chain.from_iterable(exchanges)), read, (key, sizes))
+    if (raw := holder.get("currentUserPrompt")) is None:
+        return history, None
+    message = LEGACY_MESSAGES.read(raw, "prompt")
+    return history, Turn("prompt", 0, (key, "currentUserPrompt"), raw, message, LEGACY_MESSAGES)
+
+
+def _v1_input(messages: list[Json], memo: Memo) -> tuple[list[Turn], Turn | None]:
+    def read(index: int, raw: Json) -> Turn:
+        message = V1_MESSAGES.read(raw, "history")
+        opens = index == 0 or message.role == USER
+        return Turn("history", index, (*MESSAGES_PATH, index), raw, message, V1_MESSAGES, opens)
+
+    turns = memo.each("history", messages, read, MESSAGES_PATH)
+    if turns[-1].message.role != USER:
+        return turns, None
+    return turns[:-1], turns[-1]._replace(section="prompt", number=0, opens_exchange=False)
+
+
+def _response(
+    case: JsonObject, format: Format, owner: str | None, outputs: list[Copy]
+) -> tuple[Dialect, Copies]:
+    holders = [copy for copy in outputs if isinstance(copy.value, dict | None)]
+    places = [Copy(copy.owner, (*copy.path, RESPONSE_KEY), None) for copy in holders]
+    copies = [
+        place._replace(value=messages)
+        for place, holder in zip(places, holders, strict=True)
+        if (messages := get_at(holder.value, (RESPONSE_KEY,))) == [] or are_messages(messages)
+    ]
+    if format == "legacy":
+        key = actual_key(case, "conversationalExpectedOutput")
+        place = Copy(CASE_ITSELF, (key, "agentResponse"), None)
+        if case.get(key) is not None:
+            messages = as_object(case[key], key).get("agentResponse")
+            return LEGACY_MESSAGES, group_copies([place._replace(value=messages)], owner, [])
+        if not copies:
+            return LEGACY_MESSAGES, group_copies([], owner, [place])
+    if not places:  # every expected output is text, which has no room for messages
+        places = [Copy(CASE_ITSELF, (actual_key(case, "expectedOutput"), RESPONSE_KEY), None)]
+    return V1_MESSAGES, group_copies(copies, owner, places)

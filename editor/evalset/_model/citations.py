@@ -1,0 +1,59 @@
+"""A citation marks words by their position, so it has to follow them when the text changes."""
+
+from __future__ import annotations
+
+import re
+from itertools import accumulate
+
+from evalset._base.diff import differing_ranges
+from evalset._json.values import Json
+
+# By character outside ASCII, since Chinese and Japanese put no space between words.
+_TOKEN = re.compile(r"[A-Za-z0-9]+|.", re.DOTALL)
+
+
+def adjust_citations(citations: list[Json], old: str, new: str) -> list[Json]:
+    """The citations of the text `old`, for the text `new`."""
+    return [_follow(each, old, new) if _fits(each, old) else each for each in citations]
+
+
+def _fits(citation: Json, text: str) -> bool:
+    if not isinstance(citation, dict):
+        return False
+    offset, length = citation.get("offset"), citation.get("length")
+    return type(offset) is type(length) is int and 0 <= offset <= offset + length <= len(text)
+
+
+def _follow(citation: Json, old: str, new: str) -> Json:
+    start = citation["offset"]
+    stop = start + citation["length"]
+    if new.startswith(old[:stop]):
+        return citation
+    if new.endswith(old[start:]):
+        return {**citation, "offset": start + len(new) - len(old)}
+    changes = _changes(old, new)
+    new_stop = _moved(stop, changes, is_stop=True)
+    new_start = min(_moved(start, changes, is_stop=False), new_stop)
+    return {**citation, "offset": new_start, "length": new_stop - new_start}
+
+
+def _changes(old: str, new: str) -> list[tuple[range, range]]:
+    """The characters of `old` that were replaced, each stretch with its successor in `new`."""
+    before, after = _TOKEN.findall(old), _TOKEN.findall(new)
+    left, right = (list(accumulate(map(len, tokens), initial=0)) for tokens in (before, after))
+    return [
+        (range(left[was.start], left[was.stop]), range(right[now.start], right[now.stop]))
+        for was, now in differing_ranges(before, after)
+    ]
+
+
+def _moved(position: int, changes: list[tuple[range, range]], *, is_stop: bool) -> int:
+    """Words that replace cited ones are cited; words that are only added beside them are not."""
+    shift = 0
+    for was, now in changes:
+        if position < was.start or (is_stop and position == was.start):
+            break
+        if position < was.stop:
+            return now.stop if is_stop else now.start
+        shift = now.stop - was.stop
+    return position + shift

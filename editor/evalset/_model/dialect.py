@@ -1,0 +1,43 @@
+"""What a format must say about its messages. Edits and conversion are written against this."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from typing import Protocol
+
+from evalset._json.values import Json, JsonObject, JsonPath, is_blank
+from evalset._model.keys import is_overridden
+from evalset._model.messages import Attachment, Call, ItemKind, Message, Part, Remark, Section
+from evalset._model.stamps import Stamps
+
+
+class Dialect(Protocol):
+    def read(self, raw: Json, section: Section) -> Message:
+        """Raises `UnreadableError`."""
+
+    def build(self, message: Message, section: Section, stamps: Stamps) -> JsonObject: ...
+
+    def build_item(self, item: Call | Attachment, section: Section, stamps: Stamps) -> JsonObject:
+        """One tool call or attachment."""
+
+    def slots(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
+        """The key of the list that holds this kind of item, and their positions in it."""
+
+    def locate(self, raw: JsonObject, part: Part) -> JsonPath:
+        """Where the part's value is, or would be, within the message."""
+
+    def write(
+        self, raw: JsonObject, section: Section, part: Part, value: Json, stamps: Stamps
+    ) -> JsonObject:
+        """A copy of the message with that part changed, and nothing else."""
+
+    def losses(self, raw: JsonObject, section: Section, message: Message) -> Iterator[Remark]:
+        """What `raw` holds that the other format cannot."""
+
+
+def unknown_key_losses(holder: JsonObject, known: Collection[str], path: JsonPath) -> list[Remark]:
+    return [
+        Remark((*path, key), f'"{key}" has no place in the other format and is dropped')
+        for key in holder
+        if (key not in known and not is_blank(holder[key])) or is_overridden(holder, key)
+    ]

@@ -1,0 +1,64 @@
+"""Reading keys and flags the way the SDK's models do."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+from evalset._json.values import Json, JsonObject, JsonPath, equal, is_blank
+from evalset._json.write import SURROGATE
+
+RESPONSE_KEY = "uipath__agent_response_messages"
+EPOCH = "1970-01-01T00:00:00.000Z"
+
+_TRUE_WORDS = {"1", "on", "t", "true", "y", "yes"}
+
+
+@cache
+def snake_case(key: str) -> str:
+    return re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), key)
+
+
+def both_spellings(*keys: str) -> frozenset[str]:
+    return frozenset((*keys, *map(snake_case, keys)))
+
+
+def actual_key(holder: JsonObject, key: str) -> str:
+    """The spelling of a camel-case key that counts in `holder`. Camel case wins."""
+    return snake_case(key) if key not in holder and snake_case(key) in holder else key
+
+
+def get_field(holder: JsonObject, key: str, default: Json = None) -> Json:
+    """The value of a key that the SDK also takes in snake case."""
+    return holder[key] if key in holder else holder.get(snake_case(key), default)
+
+
+def is_overridden(holder: JsonObject, key: str) -> bool:
+    """Does a snake-case key say something else than its camel-case twin, which wins?"""
+    return (
+        "_" in key
+        and not is_blank(holder[key])
+        and any(
+            snake_case(other) == key and not equal(holder[other], holder[key]) for other in holder
+        )
+    )
+
+
+def surrogate_keys(holder: Json) -> list[str]:
+    """Keys with a lone surrogate. An SDK model that keeps unknown keys refuses them."""
+    if not isinstance(holder, dict) or "".join(holder).isascii():
+        return []
+    return list(filter(SURROGATE.search, holder))
+
+
+def as_bool(value: Json) -> bool | None:
+    """A boolean as pydantic coerces it."""
+    if value is None:
+        return None
+    return value.lower() in _TRUE_WORDS if isinstance(value, str) else bool(value)
+
+
+def evaluator_at(path: JsonPath) -> str | None:
+    """Whose criteria a path in a case leads into."""
+    is_criteria = len(path) > 1 and snake_case(str(path[0])) == "evaluation_criterias"
+    return str(path[1]) if is_criteria else None

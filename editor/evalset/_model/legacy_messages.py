@@ -1,0 +1,162 @@
+"""Messages as legacy sets spell them. Inside them the SDK takes no snake case."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at, update_at, without
+from evalset._model.dialect import unknown_key_losses
+from evalset._model.keys import as_bool
+from evalset._model.messages import (
+    AGENT,
+    USER,
+    Attachment,
+    Call,
+    ItemKind,
+    Message,
+    Part,
+    Remark,
+    Result,
+    Section,
+    as_list,
+    as_object,
+    as_text,
+)
+from evalset._model.stamps import Stamps
+
+_LISTS = {"call": "toolCalls", "attachment": "attachments"}
+_ATTACHMENT_KEYS = ("ID", "FullName", "MimeType")
+_PLACES: dict[str, JsonPath] = {
+    "call": ("name",),
+    "arguments": ("arguments",),
+    "result": ("result", "value"),
+    "error": ("result", "isError"),
+    "attachment": ("FullName",),
+    "mime_type": ("MimeType",),
+    "attachment_id": ("ID",),
+}
+
+
+def role_of(raw: JsonObject, section: Section) -> Json:
+    """The role that the SDK gives a message, which guesses when none is written."""
+    if "role" in raw:
+        return raw["role"]
+    if section != "history":
+        return USER if section == "prompt" else AGENT
+    # pydantic takes the reading that is valid and sets more fields; the user's on a tie.
+    return AGENT if _fields_as_agent(raw) > _fields_as_user(raw) else USER
+
+
+def _fields_as_user(raw: JsonObject) -> int:
+    files = raw.get("attachments")
+    valid = isinstance(files, list | None) and all(
+        isinstance(get_at(file, (key,)), str) for file in files or () for key in _ATTACHMENT_KEYS
+    )
+    return ("attachments" in raw) + 3 * len(files or ()) if valid else -1
+
+
+def _fields_as_agent(raw: JsonObject) -> int:
+    calls = raw.get("toolCalls")
+    if not isinstance(calls, list | None):
+        return -1
+    total = int("toolCalls" in raw)
+    for call in calls or ():
+        result = get_at(call, ("result",))
+        if not (
+            isinstance(result, dict)
+            and "value" in result
+            and isinstance(call.get("name"), str)
+            and isinstance(call.get("arguments"), dict)
+        ):
+            return -1
+        total += 4 + ("isError" in result)
+    return total
+
+
+def _read_call(raw: Json, section: Section) -> Call:
+    call = as_object(raw, "a tool call")
+    result = None
+    if section == "history" and call.get("result") is not None:
+        written = as_object(call["result"], "a tool result")
+        result = Result(written.get("value"), as_bool(written.get("isError")))
+    return Call(as_text(call.get("name"), "a tool's name"), call.get("arguments"), result)
+
+
+def _read_attachment(raw: Json) -> Attachment:
+    file = as_object(raw, "an attachment")
+    return Attachment(*(as_text(file.get(key), key) for key in _ATTACHMENT_KEYS))
+
+
+class LegacyMessages:
+    def read(self, raw: Json, section: Section) -> Message:
+        role = role_of(as_object(raw, "a message"), section)
+        texts = (as_text(raw.get("text"), "a message's text"),)
+        if role == USER:
+            files = as_list(raw.get("attachments"), "attachments")
+            return Message(USER, texts, (), tuple(map(_read_attachment, files)))
+        calls = [_read_call(call, section) for call in as_list(raw.get("toolCalls"), "toolCalls")]
+        return Message(AGENT if role == AGENT else f'"{role}"', texts, tuple(calls))
+
+    def build(self, message: Message, section: Section, stamps: Stamps) -> JsonObject:
+        raw: JsonObject = {"role": message.role, "text": message.text}
+        if message.role == USER:
+            if message.attachments:
+                files = message.attachments
+                raw["attachments"] = [self.build_item(file, section, stamps) for file in files]
+        elif message.calls:
+            raw["toolCalls"] = [self.build_item(call, section, stamps) for call in message.calls]
+        return raw
+
+    def build_item(self, item: Call | Attachment, section: Section, stamps: Stamps) -> JsonObject:
+        if isinstance(item, Attachment):
+            return dict(zip(_ATTACHMENT_KEYS, item, strict=True))
+        raw: JsonObject = {"name": item.name, "arguments": item.arguments or {}}
+        if section == "history":
+            # Agents show the model a call without a result as one that failed.
+            result = item.result or Result(None, True)
+            raw["result"] = {"value": result.value}
+            if result.is_error is not None:
+                raw["result"]["isError"] = result.is_error
+        return raw
+
+    def slots(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
+        return _LISTS[kind], list(range(len(raw.get(_LISTS[kind]) or ())))
+
+    def locate(self, raw: JsonObject, part: Part) -> JsonPath:
+        if part.item is None:
+            return ("text",)
+        return (_LISTS[part.item], part.number, *_PLACES[part.kind])
+
+    def write(
+        self, raw: JsonObject, section: Section, part: Part, value: Json, stamps: Stamps
+    ) -> JsonObject:
+        path = self.locate(raw, part)
+        changed: JsonObject = set_at(raw, path, value)
+        if part.kind == "error":
+            result = get_at(changed, path[:-1])
+            result = result if "value" in result else {"value": None, **result}
+            changed = update_at(
+                changed, path[:-1], lambda _: result if value else without(result, "isError")
+            )
+        return changed
+
+    def losses(self, raw: JsonObject, section: Section, message: Message) -> Iterator[Remark]:
+        own_list = "attachments" if message.role == USER else "toolCalls"
+        yield from unknown_key_losses(raw, ("role", "text", own_list), ())
+        for index, item in enumerate(raw.get(own_list) or ()):
+            path = (own_list, index)
+            if message.role == USER:
+                yield from unknown_key_losses(item, _ATTACHMENT_KEYS, path)
+                continue
+            yield from unknown_key_losses(item, ("name", "arguments", "result"), path)
+            if item.get("result") is None:
+                continue
+            if section == "history":
+                yield from unknown_key_losses(
+                    item["result"], ("value", "isError"), (*path, "result")
+                )
+            else:
+                yield Remark((*path, "result"), "an expected tool call keeps no result")
+
+
+LEGACY_MESSAGES = LegacyMessages()

@@ -1,0 +1,163 @@
+"""Tool-call criteria as the expected response implies them, and where stored ones differ."""
+
+from __future__ import annotations
+
+import operator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from evalset._base.text import pluralize, shorten
+from evalset._json.values import Json, JsonObject, JsonPath, equal, get_at, set_at
+from evalset._model.agent import Tool
+from evalset._model.case_view import CaseView
+from evalset._model.evaluators import CRITERIA_KEY, Evaluator
+from evalset._model.keys import actual_key, as_bool, get_field
+from evalset._model.messages import Call
+from evalset._model.tool_names import tool_key
+
+ORDER, ARGUMENTS, COUNT = DERIVED_KEYS = ("toolCallsOrder", "toolCalls", "toolCallsCount")
+COMPARISONS: dict[str, Callable[[float, float], bool]] = {
+    "=": operator.eq,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+class Drift(NamedTuple):
+    path: JsonPath  # within the case
+    message: str
+    derived: Json  # the value at `path` that would agree with the response
+
+
+def expected_calls(view: CaseView) -> list[Call]:
+    return [call for turn in view.expected for call in turn.message.calls]
+
+
+def derived_key(evaluator: Evaluator | None) -> str | None:
+    """The criteria key of an order, arguments or count evaluator."""
+    key = CRITERIA_KEY.get(evaluator.type_id) if evaluator and evaluator.family == "v1" else None
+    return key if key in DERIVED_KEYS else None
+
+
+def derive(key: str, calls: Sequence[Call]) -> Json:
+    names = [tool_key(call.name) for call in calls]
+    if key == ORDER:
+        return names
+    if key == COUNT:
+        return {name: ["=", number] for name, number in Counter(names).items()}
+    return [
+        {"name": name, "args": _arguments(call.arguments)}
+        for name, call in zip(names, calls, strict=True)
+    ]
+
+
+def with_derived_criteria(view: CaseView, evaluators: Iterable[Evaluator]) -> JsonObject:
+    """The case, with criteria for each of `evaluators` that takes order, arguments or count."""
+    case, calls = view.raw, expected_calls(view)
+    for evaluator in evaluators:
+        if key := derived_key(evaluator):
+            case = set_at(case, criteria_path(case, evaluator.id, key), derive(key, calls))
+    return case
+
+
+def criteria_path(case: JsonObject, evaluator_id: str, key: str) -> JsonPath:
+    """Where one criterion is, or would be, in the spelling that the case uses."""
+    path = (actual_key(case, "evaluationCriterias"), evaluator_id)
+    criteria = get_at(case, path)
+    return (*path, actual_key(criteria, key) if isinstance(criteria, dict) else key)
+
+
+def find_drifts(
+    view: CaseView, evaluators: Mapping[str, Evaluator], tools: Iterable[Tool] = ()
+) -> Iterator[Drift]:
+    """Stored criteria that contradict the expected response or leave out one of its calls.
+
+    Looseness that is asked for is no drift: a count like `>= 1` that holds, or fewer arguments
+    under `subset`. With `tools`, criteria may name a tool by its id.
+    """
+    stored = get_field(view.raw, "evaluationCriterias")
+    if view.format != "v1" or not view.expected or not isinstance(stored, dict):
+        return
+    for evaluator_id in stored:
+        if not (key := derived_key(evaluators.get(evaluator_id))):
+            continue
+        path = criteria_path(view.raw, evaluator_id, key)
+        if (value := get_at(view.raw, path)) is None:
+            continue
+        tools, calls = tuple(tools), expected_calls(view)
+        derived = derive(key, calls)
+        names = _Names({tool.id: tool.call_name for tool in tools if tool.id})
+        if type(value) is not type(derived):
+            message: str | None = f'"{key}" has the wrong form'
+        elif key == ORDER:
+            message = _order_drift([names[str(name)] for name in value], derived)
+        elif key == COUNT:
+            message = _count_drift({names[name]: rule for name, rule in value.items()}, derived)
+        else:
+            subset = bool(as_bool(evaluators[evaluator_id].config.get("subset")))
+            pairs = [
+                (names[str(get_at(call, ("name",), ""))], _arguments(get_at(call, ("args",))))
+                for call in value
+            ]
+            message = _arguments_drift(pairs, derived, subset)
+        if message:
+            yield Drift(path, message, derived)
+
+
+class _Names(dict[str, str]):
+    def __missing__(self, name: str) -> str:
+        return tool_key(name)
+
+
+def _arguments(value: Json) -> JsonObject:
+    return value if isinstance(value, dict) else {}
+
+
+def _order_drift(stored: list[str], derived: list[str]) -> str | None:
+    if stored == derived:
+        return None
+    wanted, made = (shorten(", ".join(names), 80) or "no tool" for names in (stored, derived))
+    return f"the order criteria list {wanted}, but the expected response calls {made}"
+
+
+def _count_drift(stored: JsonObject, derived: JsonObject) -> str | None:
+    for name, rule in stored.items():
+        number = derived[name][1] if name in derived else 0
+        sign, limit = rule if isinstance(rule, list) and len(rule) == 2 else (None, None)
+        if str(sign) not in COMPARISONS or not isinstance(limit, int | float):
+            return f"the count of {name} is not an operator and a number"
+        if not COMPARISONS[str(sign)](number, limit):
+            return (
+                f"the count criteria want {name} {sign} {limit},"
+                f" but the expected response calls it {pluralize(number, 'time')}"
+            )
+    missing = next((name for name in derived if name not in stored), None)
+    return None if missing is None else _left_out("count", missing)
+
+
+def _arguments_drift(
+    stored: list[tuple[str, JsonObject]], derived: list[JsonObject], subset: bool
+) -> str | None:
+    unmatched = list(derived)
+    # The most exact first, so that a loose one does not take the call that another needs.
+    for name, arguments in sorted(stored, key=lambda pair: -len(pair[1])):
+        namesakes = [call for call in unmatched if call["name"] == name]
+        for call in namesakes:
+            made = call["args"]
+            if equal(arguments, {k: made[k] for k in arguments if k in made} if subset else made):
+                unmatched.remove(call)
+                break
+        else:
+            if namesakes:
+                return f"the argument criteria for {name} differ from the expected response"
+            return f"the argument criteria hold a call of {name} that the expected response lacks"
+    return _left_out("argument", unmatched[0]["name"]) if unmatched else None
+
+
+def _left_out(kind: str, name: str) -> str:
+    return f"the {kind} criteria leave out a call of {name} that the expected response makes"

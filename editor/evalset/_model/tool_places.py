@@ -1,0 +1,102 @@
+"""Every place where a case names a tool, in either format and whatever else is wrong with it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, TypeAlias
+
+from evalset._json.values import Json, JsonPath
+from evalset._model.agent import Project
+from evalset._model.keys import RESPONSE_KEY, snake_case
+from evalset._model.tool_names import tool_key
+
+# "simulation" takes a tool's display name; the others take the name under which it is called.
+Use: TypeAlias = Literal["history", "expected", "criteria", "simulation"]
+
+_EACH = "*"
+_RESPONSE_CALLS = f"expectedOutput.{RESPONSE_KEY}.*.toolCalls.*.name"
+_ROUTES: dict[Use, tuple[str, ...]] = {
+    "history": (
+        "conversationalInputs.conversationHistory.*.*.toolCalls.*.name",
+        "inputs.messages.*.toolCalls.*.name",
+    ),
+    "expected": (
+        "conversationalExpectedOutput.agentResponse.*.toolCalls.*.name",
+        f"evaluationCriterias.*.{_RESPONSE_CALLS}",
+        _RESPONSE_CALLS,
+    ),
+    "criteria": (
+        "evaluationCriterias.*.toolCallsOrder.*",
+        "evaluationCriterias.*.toolCalls.*.name",
+        "evaluationCriterias.*.toolOutputs.*.name",
+    ),
+    "simulation": (
+        "toolsToSimulate.*.name",
+        "mockingStrategy.toolsToSimulate.*.name",
+        "mockingStrategy.behaviors.*.function",
+        "mockingStrategy.config.*.function",
+    ),
+}
+
+
+class ToolPlace(NamedTuple):
+    name: str
+    use: Use
+    path: JsonPath
+    is_key: bool = False  # the name is the path's last key, as in `toolCallsCount`
+
+
+class ToolNames:
+    """Tells which spellings are one tool."""
+
+    def __init__(self, project: Project | None) -> None:
+        self._project = project
+        self._call_names: dict[str, str] = {}
+        self._display = {tool.call_name: tool.name for tool in project.tools} if project else {}
+
+    def learn(self, name: str) -> str:
+        """The name under which this tool is called."""
+        if name not in self._call_names:
+            known = self._project.tool(name) if self._project else None
+            call_name = self._call_names[name] = known.call_name if known else tool_key(name)
+            if name != call_name:
+                self._display.setdefault(call_name, name)
+        return self._call_names[name]
+
+    def display(self, call_name: str) -> str:
+        return self._display.get(call_name, call_name)
+
+
+def tool_places(case: Json) -> Iterator[ToolPlace]:
+    for use, routes in _ROUTES.items():
+        for route in routes:
+            for path, name in _follow(case, route):
+                if isinstance(name, str):
+                    yield ToolPlace(name, use, path)
+    for path, _ in _follow(case, "evaluationCriterias.*.toolCallsCount.*"):
+        if isinstance(path[-1], str):
+            yield ToolPlace(path[-1], "criteria", path, is_key=True)
+
+
+def _follow(case: Json, route: str) -> list[tuple[JsonPath, Json]]:
+    found: list[tuple[JsonPath, Json]] = [((), case)]
+    for step in route.split("."):
+        if not found:
+            break
+        if step == _EACH:
+            found = [((*path, at), item) for path, value in found for at, item in _members(value)]
+        else:
+            spellings = dict.fromkeys((step, snake_case(step)))
+            found = [
+                ((*path, key), value[key])
+                for path, value in found
+                if isinstance(value, dict)
+                for key in spellings
+                if key in value
+            ]
+    return found
+
+
+def _members(value: Json) -> Iterator[tuple[str | int, Json]]:
+    if isinstance(value, list | dict):
+        yield from value.items() if isinstance(value, dict) else enumerate(value)

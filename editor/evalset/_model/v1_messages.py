@@ -1,0 +1,258 @@
+"""Messages as v1 sets spell them: UiPath conversation messages, keys in the SDK's order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from evalset._json.values import (
+    Json,
+    JsonObject,
+    JsonPath,
+    get_at,
+    remove_at,
+    set_at,
+    update_at,
+    without,
+)
+from evalset._model.citations import adjust_citations
+from evalset._model.dialect import unknown_key_losses
+from evalset._model.keys import actual_key, as_bool, both_spellings, get_field
+from evalset._model.messages import (
+    AGENT,
+    USER,
+    Attachment,
+    Call,
+    ItemKind,
+    Message,
+    Part,
+    Remark,
+    Result,
+    Section,
+    as_list,
+    as_object,
+    as_text,
+)
+from evalset._model.stamps import Stamps
+
+ATTACHMENT_URI = "urn:uipath:cas:file:orchestrator:"
+GENERATED_KEYS = both_spellings(
+    "messageId", "contentPartId", "toolCallId", "timestamp", "createdAt", "updatedAt"
+)
+_ROLES = {"user": USER, "assistant": AGENT}
+
+
+def _known(*keys: str) -> frozenset[str]:
+    return GENERATED_KEYS | both_spellings(*keys)
+
+
+MESSAGE_KEYS = _known("role", "contentParts", "toolCalls")
+TEXT_KEYS = _known("mimeType", "data")
+ATTACHMENT_KEYS = _known("mimeType", "data", "name")
+CALL_KEYS = _known("name", "input", "result")
+RESULT_KEYS = _known("output", "isError")
+
+
+def are_messages(value: Json) -> bool:
+    """Is this a list of UiPath messages, rather than an agent's own `messages` input?"""
+    return isinstance(value, list) and any(
+        isinstance(item, dict) and actual_key(item, "contentParts") in item for item in value
+    )
+
+
+def without_generated(value: Json) -> Json:
+    """A message without its ids and dates. Those inside arguments and results are data."""
+    if isinstance(value, list):
+        return list(map(without_generated, value))
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: item if key in ("input", "output", "data") else without_generated(item)
+        for key, item in value.items()
+        if key not in GENERATED_KEYS
+    }
+
+
+def _text_type(role: Json) -> str:
+    return "text/plain" if role == "user" else "text/markdown"
+
+
+def _parts(raw: JsonObject) -> list[Json]:
+    return as_list(get_field(raw, "contentParts"), "contentParts")
+
+
+def _holds(part: Json, key: str) -> bool:
+    return isinstance(get_at(part, ("data", key)), str)
+
+
+def _positions(raw: JsonObject, key: str) -> list[int]:
+    return [position for position, part in enumerate(_parts(raw)) if _holds(part, key)]
+
+
+def _read_call(raw: Json, section: Section) -> Call:
+    call = as_object(raw, "a tool call")
+    result = None
+    if section != "expected" and call.get("result") is not None:
+        written = as_object(call["result"], "a tool result")
+        result = Result(written.get("output"), as_bool(get_field(written, "isError")))
+    return Call(as_text(call.get("name"), "a tool's name"), call.get("input"), result)
+
+
+def _stamp(raw: JsonObject, id_key: str, section: Section, stamps: Stamps) -> JsonObject:
+    if section != "expected":
+        raw[id_key] = next(stamps.ids)
+        if id_key == "toolCallId":
+            raw["timestamp"] = stamps.time
+        raw["createdAt"] = raw["updatedAt"] = stamps.time
+    return raw
+
+
+def _text_part(role: Json, text: str, section: Section, stamps: Stamps) -> JsonObject:
+    part = {"mimeType": _text_type(role), "data": {"inline": text}, "citations": []}
+    return _stamp(part, "contentPartId", section, stamps)
+
+
+def _with_text(part: JsonObject, text: str) -> JsonObject:
+    changed: JsonObject = set_at(part, ("data", "inline"), text)
+    if isinstance(citations := part.get("citations"), list) and citations:
+        return {**changed, "citations": adjust_citations(citations, part["data"]["inline"], text)}
+    return changed
+
+
+class V1Messages:
+    def read(self, raw: Json, section: Section) -> Message:
+        role = as_text(as_object(raw, "a message").get("role"), "a role")
+        texts, files = [], []
+        for part in _parts(raw):
+            as_object(part, "a content part")
+            if _holds(part, "inline"):
+                texts.append(part["data"]["inline"])
+            if _holds(part, "uri"):
+                file_id = part["data"]["uri"].removeprefix(ATTACHMENT_URI)
+                name = as_text(part.get("name"), "an attachment's name")
+                files.append(
+                    Attachment(file_id, name, as_text(get_field(part, "mimeType"), "a type"))
+                )
+        calls = [
+            _read_call(each, section) for each in as_list(get_field(raw, "toolCalls"), "toolCalls")
+        ]
+        return Message(
+            _ROLES.get(role) or f'"{role}"', tuple(texts) or ("",), tuple(calls), tuple(files)
+        )
+
+    def build(self, message: Message, section: Section, stamps: Stamps) -> JsonObject:
+        role = "user" if message.role == USER else "assistant"
+        parts = [_text_part(role, text, section, stamps) for text in message.texts if text]
+        for file in message.attachments:
+            parts.append(self.build_item(file, section, stamps))
+        calls = [self.build_item(call, section, stamps) for call in message.calls]
+        raw = {"role": role, "contentParts": parts, "toolCalls": calls}
+        return _stamp(raw, "messageId", section, stamps)
+
+    def build_item(self, item: Call | Attachment, section: Section, stamps: Stamps) -> JsonObject:
+        if isinstance(item, Attachment):
+            data = {"uri": ATTACHMENT_URI + item.id}
+            part = {"mimeType": item.mime_type, "data": data, "citations": [], "name": item.name}
+            return _stamp(part, "contentPartId", section, stamps)
+        call: JsonObject = {"name": item.name, "input": item.arguments}
+        if item.result is not None and section != "expected":
+            call["result"] = result = {"timestamp": stamps.time}
+            if item.result.value is not None:
+                result["output"] = item.result.value
+            if item.result.is_error is not None:
+                call["result"]["isError"] = item.result.is_error
+        return _stamp(call, "toolCallId", section, stamps)
+
+    def slots(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
+        if kind == "attachment":
+            return actual_key(raw, "contentParts"), _positions(raw, "uri")
+        return actual_key(raw, "toolCalls"), list(range(len(get_field(raw, "toolCalls") or ())))
+
+    def locate(self, raw: JsonObject, part: Part) -> JsonPath:
+        if part.item is None:
+            key, texts = actual_key(raw, "contentParts"), _positions(raw, "inline")
+            return (key, texts[part.number], "data", "inline") if texts else (key,)
+        key, positions = self.slots(raw, part.item)
+        item = raw[key][positions[part.number]]
+        if part.kind == "error":
+            flag_key = actual_key(item.get("result") or {}, "isError")
+            return (key, positions[part.number], "result", flag_key)
+        places: dict[str, JsonPath] = {
+            "arguments": ("input",),
+            "result": ("result", "output"),
+            "mime_type": (actual_key(item, "mimeType"),),
+            "attachment_id": ("data", "uri"),
+        }
+        return (key, positions[part.number], *places.get(part.kind, ("name",)))
+
+    def write(
+        self, raw: JsonObject, section: Section, part: Part, value: Json, stamps: Stamps
+    ) -> JsonObject:
+        path = self.locate(raw, part)
+        changed: JsonObject
+        if part.kind == "text" and len(path) == 1:
+            added = [_text_part(raw.get("role"), value, section, stamps)] if value else []
+            changed = set_at(raw, path, [*added, *_parts(raw)]) if added else raw
+        elif part.kind == "text" and not value and self._is_only_plain_text(raw, path):
+            changed = remove_at(raw, path[:2])  # the SDK and agents write no part for no text
+        elif part.kind == "text":
+            changed = update_at(raw, path[:2], lambda old: _with_text(old, value))
+        elif part.kind == "attachment_id" and get_at(raw, path).startswith(ATTACHMENT_URI):
+            changed = set_at(raw, path, ATTACHMENT_URI + value)
+        elif (part.kind == "error" and not value) or (part.kind == "result" and value is None):
+            result = get_at(raw, path[:-1]) or {}
+            changed = set_at(raw, path[:-1], without(result, str(path[-1])))
+        else:
+            changed = set_at(raw, path, value)
+        return changed
+
+    @staticmethod
+    def _is_only_plain_text(raw: JsonObject, path: JsonPath) -> bool:
+        extras = unknown_key_losses(get_at(raw, path[:2]), TEXT_KEYS, ())
+        return not extras and len(_positions(raw, "inline")) == 1
+
+    def losses(self, raw: JsonObject, section: Section, message: Message) -> Iterator[Remark]:
+        yield from unknown_key_losses(raw, MESSAGE_KEYS, ())
+        yield from _part_losses(raw, message)
+        key = actual_key(raw, "toolCalls")
+        for index, call in enumerate(raw.get(key) or ()):
+            path = (key, index)
+            if message.role == USER:
+                yield Remark(path, "a user message keeps no tool call")
+                continue
+            yield from unknown_key_losses(call, CALL_KEYS, path)
+            if call.get("result") is None:
+                if section == "history":
+                    yield Remark(path, "a call without a result becomes one that failed")
+            elif section == "history":
+                yield from unknown_key_losses(call["result"], RESULT_KEYS, (*path, "result"))
+            else:
+                yield Remark((*path, "result"), "an expected tool call keeps no result")
+
+
+def _part_losses(raw: JsonObject, message: Message) -> Iterator[Remark]:
+    key = actual_key(raw, "contentParts")
+    if sum(map(bool, message.texts)) > 1:
+        yield Remark((key,), "several text parts are joined into one")
+    seen_attachment = False
+    for index, part in enumerate(_parts(raw)):
+        path = (key, index)
+        if _holds(part, "inline"):
+            yield from unknown_key_losses(part, TEXT_KEYS, path)
+            yield from unknown_key_losses(part["data"], ("inline",), (*path, "data"))
+            if get_field(part, "mimeType") != (usual := _text_type(message.role)):
+                yield Remark((*path, "mimeType"), f"the text's type becomes {usual}")
+            if seen_attachment:
+                yield Remark(path, "the text moves in front of the attachments")
+        elif not _holds(part, "uri"):
+            yield Remark(path, "a part that is neither text nor an attachment is dropped")
+        elif message.role != USER:
+            yield Remark(path, "an agent message keeps no attachment")
+        else:
+            seen_attachment = True
+            yield from unknown_key_losses(part, ATTACHMENT_KEYS, path)
+            yield from unknown_key_losses(part["data"], ("uri",), (*path, "data"))
+            if not part["data"]["uri"].startswith(ATTACHMENT_URI):
+                yield Remark((*path, "data", "uri"), "the address becomes an attachment id")
+
+
+V1_MESSAGES = V1Messages()

@@ -1,0 +1,1 @@
+"""The project around a set: its agent, its other sets and its evaluator files."""

@@ -1,0 +1,130 @@
+"""The agent project around a set. Only JSON files are read: nothing is run or fetched."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from evalset._base.errors import EvalSetError
+from evalset._json.parse import read_value
+from evalset._json.values import Json, JsonObject, get_at
+from evalset._model.agent import EntryPoint, Project, Tool
+from evalset._model.tool_names import escalation_name, sanitize_tool_name
+
+_CODED_SIGNS = ("uipath.json", "entry-points.json", "langgraph.json", "llama_index.json")
+_LEVELS = 5  # enough for evals/<uuid>/eval-sets/ and a folder of one's own below it
+
+
+def find_project(set_path: Path | None) -> Project | None:
+    """The nearest project above the set, which need not exist yet. Never raises."""
+    if set_path is None:
+        return None
+    for folder in islice(Path(os.path.abspath(set_path)).parents, _LEVELS):
+        agent = _read(folder / "agent.json")
+        if agent is not None and _is_low_code(agent):
+            return _low_code(folder, agent)
+        if any(os.path.isfile(folder / sign) for sign in _CODED_SIGNS):
+            return _coded(folder)
+        if agent is None and os.path.isfile(folder / "agent.json"):
+            return _low_code(folder, {})._replace(lists_every_tool=False)
+        if os.path.exists(folder / ".git"):
+            break
+    return None
+
+
+def _read(path: Path) -> JsonObject | None:
+    with suppress(EvalSetError):
+        if os.path.isfile(path) and isinstance(value := read_value(path), dict):
+            return value
+    return None
+
+
+def _text(holder: Json, *path: str) -> str:
+    return value if isinstance(value := get_at(holder, path), str) else ""
+
+
+def _objects(holder: Json, key: str) -> list[JsonObject]:
+    items = get_at(holder, (key,))
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+
+def _schema(holder: Json, key: str) -> JsonObject | None:
+    return value if isinstance(value := get_at(holder, (key,)), dict) and value else None
+
+
+def _is_low_code(agent: JsonObject) -> bool:
+    """A coded agent that was pushed to Studio Web can have an agent.json too."""
+    if "type" in agent:
+        return _text(agent, "type").lower() == "lowcode"
+    return "entryPoints" not in agent and bool(
+        agent.keys() & {"messages", "resources", "inputSchema"}
+    )
+
+
+def _low_code(root: Path, agent: JsonObject) -> Project:
+    files = [_read(path) for path in sorted((root / "resources").rglob("*.json"))]
+    resources = [*_objects(agent, "resources"), *filter(None, files)]
+    if not resources:  # this copy can be stale, so it never adds to the real ones
+        resources = _objects(_read(root / ".agent-builder" / "agent.json"), "resources")
+    tools = {tool.name: tool for resource in resources for tool in _tools(resource)}
+    return Project(
+        root,
+        is_low_code=True,
+        entry_points=(
+            EntryPoint("agent.json", _schema(agent, "inputSchema"), _schema(agent, "outputSchema")),
+        ),
+        tools=tuple(tools.values()),
+        lists_every_tool=None not in files and not any(map(_has_unlisted_tools, resources)),
+        is_conversational=get_at(agent, ("metadata", "isConversational")) is True,
+        model=_text(agent, "settings", "model"),
+    )
+
+
+def _tools(resource: JsonObject) -> Iterator[Tool]:
+    kind = _text(resource, "$resourceType").lower()
+    if kind not in ("tool", "mcp", "context", "escalation", "a2a"):
+        return
+    for source in _objects(resource, "availableTools") if kind == "mcp" else [resource]:
+        if not (name := _text(source, "name")):
+            continue
+        call_name, schema = sanitize_tool_name(name), _schema(source, "inputSchema")
+        if kind == "escalation":
+            call_name = escalation_name(name)
+            schema = _schema(get_at(source, ("channels", 0)), "inputSchema")
+        enabled = resource.get("isEnabled") is not False
+        yield Tool(name, call_name or name, kind, schema, enabled, _text(source, "id"))
+
+
+def _has_unlisted_tools(resource: JsonObject) -> bool:
+    kind = _text(resource, "$resourceType").lower()
+    if kind == "mcp":
+        discovery = _text(resource, "toolsConfiguration", "discoveryMode", "type")
+        dynamic = _text(resource, "dynamicTools").lower() not in ("", "none")
+        return dynamic or discovery.lower() == "dynamic"
+    if kind == "context":
+        return "datafabric" in _text(resource, "contextType").lower()
+    return kind not in ("", "tool", "escalation", "a2a")
+
+
+def _coded(root: Path) -> Project:
+    """`uipath init` writes the schemas to entry-points.json; older versions, to uipath.json."""
+    config = _read(root / "uipath.json")
+    listed = _objects(_read(root / "entry-points.json"), "entryPoints")
+    entries = {
+        name: EntryPoint(name, _schema(entry, "input"), _schema(entry, "output"))
+        for entry in listed or _objects(config, "entryPoints")
+        if (name := _text(entry, "filePath"))
+    }
+    graphs = _read(root / "langgraph.json")
+    for holder, key in ((config, "agents"), (config, "functions"), (graphs, "graphs")):
+        for name in () if listed else _schema(holder, key) or ():
+            entries.setdefault(name, EntryPoint(name, None, None))
+    return Project(
+        root,
+        is_low_code=False,
+        entry_points=tuple(entries.values()),
+        is_conversational=get_at(config, ("runtimeOptions", "isConversational")) is True,
+    )

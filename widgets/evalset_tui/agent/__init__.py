@@ -1,1 +1,0 @@
-"""What the screen knows of the agent, and completing names from it."""

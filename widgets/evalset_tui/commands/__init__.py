@@ -1,1 +1,0 @@
-"""What the user can ask for. Each module lists its own in `ACTIONS`."""

@@ -1,1 +1,0 @@
-"""Drawing lines of text, at a cost that follows what is on screen."""

@@ -1,0 +1,1 @@
+"""Editing cases: rows, conversations, composing and forms."""

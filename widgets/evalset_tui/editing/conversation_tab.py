@@ -1,0 +1,140 @@
+"""The main tab: a case as a chat, or as its inputs and expected output."""
+
+from __future__ import annotations
+
+from functools import partial
+from itertools import accumulate, chain
+from operator import attrgetter
+from typing import TYPE_CHECKING
+
+from evalset._document.fields import behavior_field, part_field, path_field
+from evalset._model.case_view import CaseView, Turn
+from evalset._model.messages import AGENT, USER, Part
+from evalset_tui.editing import message_edits as changes
+from evalset_tui.editing.value_rows import copy_rows, criteria_rows, side_rows
+from evalset_tui.shell.rows import Row, Tab, button, field_row, heading
+
+if TYPE_CHECKING:
+    from evalset_tui.screen import EditorScreen
+
+_BODY = 7  # where a message's text starts
+
+
+def _title(ui: EditorScreen) -> str:
+    return "Case" if ui.view and not ui.view.is_conversation else "Conversation"
+
+
+def _rows(ui: EditorScreen) -> list[Row]:
+    view, case = ui.view, ui.case
+    if case is None:
+        new, compose, bring = map(ui.key, ("new_case", "compose", "import"))
+        text = f"Press {new} to add one, {compose} to compose a chat, or {bring} to import some."
+        return [Row(None, text=f"This set has no cases. {text}", style="muted")]
+    edit = ui.key("edit", "outline")
+    if view is None:
+        field = path_field("case", "json", case.node.value, ui.document.format, ())
+        reason = f"This case cannot be shown: {ui.unreadable}. Press {edit} to mend its JSON."
+        return [Row(None, "✗ ", reason, "error", "error"), field_row("", field)._replace(gap=True)]
+    rows = _chat_rows(ui, view) if view.is_conversation else []
+    for side in ("inputs", "output"):
+        rows += side_rows(view, side, is_first=not rows)
+    rows += criteria_rows(view)
+    behavior = field_row("", behavior_field(view), placeholder=f"(none: {edit} describes it)")
+    return [*rows, heading("Expected behaviour"), *copy_rows(view, "behavior"), behavior]
+
+
+def _chat_rows(ui: EditorScreen, view: CaseView) -> list[Row]:
+    rows = [heading("History", gap=False)]
+    openings = list(map(attrgetter("opens_exchange"), view.history))
+    numbers = list(accumulate(openings, initial=0))[1:]
+    blocks = ui.memo.each(
+        "history rows", view.history, lambda at, turn: _turn_rows(turn, numbers[at]), openings
+    )
+    rows += chain.from_iterable(blocks)
+    rows.append(button(("+exchange",), "Add an exchange", changes.append_exchange))
+    rows.append(heading("Prompt"))
+    if view.prompt:
+        rows += _turn_rows(view.prompt)
+    else:
+        rows.append(button(("+prompt",), "Add the prompt", changes.add_prompt))
+    rows += [heading("Expected response"), *copy_rows(view, "response")]
+    blocks = ui.memo.each("expected rows", view.expected, lambda _, turn: _turn_rows(turn))
+    rows += chain.from_iterable(blocks)
+    rows.append(button(("+expected",), "Add an expected message", changes.append_expected))
+    return rows
+
+
+def _turn_rows(turn: Turn, exchange: int = 0) -> list[Row]:
+    message, rows = turn.message, []
+    if turn.opens_exchange:
+        rows.append(
+            Row(
+                (*turn.path, "exchange"),
+                f"Exchange {exchange}",
+                gap=exchange > 1,
+                turn=turn,
+                add=partial(changes.offer_additions, turn=turn, part=None),
+                delete=partial(changes.delete_exchange, turn=turn),
+                move=partial(changes.move_exchange, turn=turn),
+            )
+        )
+    speaker = {USER: "User", AGENT: "Agent"}.get(message.role, message.role)
+    for number, text in enumerate(message.texts):
+        rows.append(
+            _part_row(turn, Part("text", number))._replace(
+                label=("" if number else speaker + " ").ljust(_BODY),
+                label_style=message.role if message.role in (USER, AGENT) else "warning",
+                text=text,
+                placeholder="(no text)",
+                indent=0,
+                is_entry=turn.section == "prompt",
+            )
+        )
+    for number, file in enumerate(message.attachments):
+        name = _part_row(turn, Part("attachment", number), "▤ ", file.name)
+        rows += [
+            name._replace(label_style="tool", style="tool", indent=_BODY),
+            _part_row(turn, Part("mime_type", number), "type ", file.mime_type),
+            _part_row(turn, Part("attachment_id", number), "id   ", file.id),
+        ]
+    for number, call in enumerate(message.calls):
+        name = _part_row(turn, Part("call", number), "⚙ ", call.name)
+        arguments = _part_row(turn, Part("arguments", number))
+        rows += [
+            name._replace(label_style="tool", style="tool", indent=_BODY),
+            arguments._replace(is_json=True, value=call.arguments, fold_at=12),
+        ]
+        if turn.section == "history":
+            rows.append(_result_row(turn, number))
+    return rows
+
+
+def _result_row(turn: Turn, number: int) -> Row:
+    result = turn.message.calls[number].result
+    row = _part_row(turn, Part("result", number), "→ ")._replace(fold_at=6)
+    if result is None:
+        return row._replace(placeholder="(no result)")
+    if result.is_error:
+        row = row._replace(label="✗ error ", label_style="error")
+    if isinstance(result.value, str) and result.value:
+        return row._replace(text=result.value, style="string")
+    return row._replace(is_json=True, value=result.value)
+
+
+def _part_row(turn: Turn, part: Part, label: str = "", text: str = "") -> Row:
+    return Row(
+        turn.part_path(part),
+        label,
+        text,
+        placeholder="(empty)",
+        indent=_BODY + 2,
+        turn=turn,
+        part=part,
+        field=partial(part_field, turn, part),
+        add=partial(changes.offer_additions, turn=turn, part=part),
+        delete=partial(changes.delete_part, turn=turn, part=part),
+        move=partial(changes.move_part, turn=turn, part=part),
+    )
+
+
+TAB = Tab("conversation", _title, _rows)

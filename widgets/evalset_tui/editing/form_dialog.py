@@ -1,0 +1,273 @@
+"""An object typed field by field, with no braces or quotes. Its JSON is one key away."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, ClassVar, cast
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import one_line, shorten
+from evalset._document.fields import read_json, require_object
+from evalset._features.agent.form_fields import form_fields
+from evalset._features.agent.form_values import FormValues, kind_text, words_for
+from evalset._json.values import JsonObject, identical
+from evalset._json.write import write
+from evalset_tui.editing.form_lines import FormLines
+from evalset_tui.shell.actions import key_name, short_key
+from evalset_tui.ui.dialogs.dialog import Dialog
+from evalset_tui.ui.prose import Prose
+from evalset_tui.ui.text_area import DialogTextArea, problem_text
+
+if TYPE_CHECKING:
+    from evalset_tui.app import EvalsetApp
+
+
+class Form(Dialog[JsonObject]):
+    """Answers the object. Escape keeps what was typed, and answers None only if nothing was.
+
+    For a tool's arguments, `knowledge(ui).arguments_schema(name)` is the schema.
+    """
+
+    DEFAULT_CSS = """
+    Form TypingArea, Form TypingArea:focus {
+        height: auto; min-height: 3; max-height: 35vh;
+        background: $surface; border: round $accent; scrollbar-size: 0 1;
+        border-title-color: $text-accent; border-title-style: bold;
+    }
+    Form.-json TypingArea, Form.-json TypingArea:focus { min-height: 8; max-height: 60vh; }
+    Form .lead { padding: 0 1; color: $text-warning; }
+    Form .about { min-height: 3; max-height: 3; padding: 0 1; color: $foreground 70%; }
+    Form .about.-invalid { color: $text-error; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "enter", show=False, priority=True),
+        Binding("tab", "tab", show=False, priority=True),
+        Binding("shift+tab", "step(-1)", show=False, priority=True),
+        Binding("up", "line(-1)", show=False, priority=True),
+        Binding("down", "line(1)", show=False, priority=True),
+        Binding("ctrl+j", "break_line", show=False, priority=True),
+        Binding("ctrl+z", "put_back", show=False, priority=True),
+    ]
+
+    def __init__(
+        self,
+        title: str,
+        schema: JsonObject | None,
+        value: JsonObject,
+        *,
+        about: str = "",
+        start_at: str | None = None,
+        commit: Callable[[JsonObject], None] | None = None,
+        on_change: Callable[[JsonObject, str | None], None] | None = None,
+        on_save: Callable[[], None] | None = None,
+    ) -> None:
+        """`on_change` gets the object after each key, and a draft while some text is no value.
+
+        Without `on_save`, the save key accepts.
+
+        `commit` stores the finished object, or raises `EvalSetError` to keep the form open. With
+        it escape stores nothing, and warns of that first.
+        """
+        super().__init__(title, "", wide=True)
+        self.was_completed = False  # left by its last field, and not by escape
+        self._schema, self._first_value = schema, value
+        self._on_change, self._on_save, self._commit = on_change, on_save, commit
+        self._lead = Prose(about, classes="lead")
+        self._lead.display = bool(about)
+        self._lines = FormLines(FormValues(form_fields(schema, value), value), self._go)
+        self._lines.styles.max_height = "35vh"  # the app's sheet would overrule DEFAULT_CSS
+        starts = (at for at, slot in enumerate(self._values.slots) if slot.path[0] == start_at)
+        self._lines.cursor = next(starts, 0)
+        self._area = DialogTextArea(self._typed)
+        self._about = Prose(classes="about")
+        self._is_json = False
+        self._json_start = self._json_value = value
+        self._json_problem = ""
+        self._warned = False
+
+    @property
+    def _values(self) -> FormValues:
+        return self._lines.values
+
+    @property
+    def value(self) -> JsonObject:
+        return self._json_value if self._is_json else self._values.value
+
+    @property
+    def holds_typing(self) -> bool:
+        return self._has_problem or not identical(self.value, self._first_value)
+
+    @property
+    def _has_problem(self) -> bool:
+        return bool(self._json_problem if self._is_json else self._values.problems)
+
+    def contents(self) -> ComposeResult:
+        yield from (self._lead, self._lines, self._area, self._about)
+
+    def on_mount(self) -> None:
+        self._show(as_json=not self._values.slots)
+
+    def on_key(self, event: events.Key) -> None:
+        if key_name(event.key) in self._keys("form"):
+            self._switch()
+        elif key_name(event.key) in self._keys("save"):
+            (self._on_save or self._finish)()
+
+    def _keys(self, action_id: str) -> list[str]:
+        return cast("EvalsetApp", self.app).keymap.keys(action_id, "field")
+
+    def _show(self, *, as_json: bool) -> None:
+        self._json_value, self._is_json = self.value, as_json
+        self.set_class(as_json, "-json")
+        self._lines.display = not as_json
+        other = [f"{key} {'form' if as_json else 'JSON'}" for key in self._keys("form")[:1]]
+        keys = other if as_json else ["enter next", "^j new line", *other]
+        save = [f"{short_key(key)} save" for key in self._keys("save")[:1]]
+        keys += [*save, "esc cancel"] if self._commit else ["esc done"]
+        self.show_keys(" · ".join(keys))
+        if as_json:
+            self._area.border_title = "JSON"
+            self._json_start = self._json_value
+            self._area.show(write(self._json_start))
+            self._explain()
+        else:
+            self._go(self._lines.cursor)
+
+    def _switch(self) -> None:
+        if self._has_problem:
+            self._insist("Mend it first.")
+        elif not self._is_json:
+            self._show(as_json=True)
+        elif slots := form_fields(self._schema, self.value):
+            self._lines.values = FormValues(slots, self.value)
+            self._show(as_json=False)
+
+    def _go(self, index: int) -> None:
+        self._lines.select(index)
+        index = self._lines.cursor
+        slot = self._values.slots[index]
+        self._area.border_title = Content(one_line(shorten(slot.label)))
+        is_word = slot.kind not in ("string", "json") and not slot.is_list
+        names = () if slot.is_list else words_for(slot)
+        self._area.show(self._values.texts[index], names, select_all=is_word)
+        self._explain()
+
+    def _typed(self) -> None:
+        self._warned = False
+        if self._is_json:
+            try:
+                self._json_value = require_object(read_json(self._area.exact_text, self.value))
+                self._json_problem = ""
+            except EvalSetError as error:
+                self._json_value = self._json_start  # not one that was valid only on the way
+                self._json_problem = problem_text(error)
+        else:
+            self._values.type(self._lines.cursor, self._area.exact_text)
+            self._lines.repaint()
+        self._explain()
+        if self._on_change:
+            self._on_change(self.value, self._draft() if self._has_problem else None)
+
+    def _draft(self) -> str:
+        """All that was typed, as the JSON field would keep it."""
+        if self._is_json:
+            return self._area.exact_text
+        values = self._values
+        rest = (f"{values.slots[at].label}: {values.texts[at]}" for at in values.problems)
+        return "\n".join((write(self.value), *rest))
+
+    def _explain(self, advice: str = "") -> None:
+        if self._is_json:
+            problem, text = self._json_problem, "✓ valid JSON"
+        else:
+            slot = self._values.slots[self._lines.cursor]
+            problem = self._values.problems.get(self._lines.cursor, "")
+            facts = [kind_text(slot), "required" if slot.required else ""]
+            facts.append("not in the schema" if self._schema and not slot.is_known else "")
+            facts.append(
+                f"such as {shorten(', '.join(slot.examples), 50)}" if slot.examples else ""
+            )
+            text = " · ".join(filter(None, facts)) + "\n" + slot.description[:600]
+        self._tell(f"✗ {problem}\n{advice}" if problem else text, is_bad=bool(problem))
+
+    def _tell(self, text: str, *, is_bad: bool) -> None:
+        self._about.set_class(is_bad, "-invalid")
+        self._about.update(text)
+
+    def _insist(self, advice: str) -> None:
+        if not self._is_json and self._lines.cursor not in self._values.problems:
+            self._go(min(self._values.problems))
+        self._explain(advice)
+
+    def _finish(self) -> None:
+        if self._has_problem:
+            self._insist("Mend it, or put it back with ctrl+z.")
+            return
+        try:
+            if self._commit and self.is_active:
+                self._commit(self.value)
+        except EvalSetError as error:
+            self._tell(f"✗ {error}", is_bad=True)
+            return
+        self.was_completed = True
+        self.answer(self.value)
+
+    def action_cancel(self) -> None:
+        if self._commit and self.holds_typing and not self._warned:
+            self._warned = True
+            self._tell("! Nothing is saved yet. Press esc again to drop your changes.", is_bad=True)
+        elif self._commit:
+            self.answer(None)
+        elif self._has_problem and not self._warned:
+            self._warned = True
+            count = 1 if self._is_json else len(self._values.problems)
+            what = "this text" if count == 1 else f"the {count} texts marked ✗"
+            self._insist(f"Press esc again to drop {what} and keep the rest.")
+        else:
+            if self._has_problem and self._on_change and self.is_active:
+                self._on_change(self.value, None)
+            self.answer(None if identical(self.value, self._first_value) else self.value)
+
+    def action_enter(self) -> None:
+        if self._is_json:
+            self.action_break_line()
+        elif self._lines.cursor + 1 < len(self._values.slots):
+            self.action_step(1)
+        else:
+            self._finish()
+
+    def action_tab(self) -> None:
+        if self._area.completion:
+            self._area.completion.accept()
+        if self._is_json:
+            self._finish()
+        else:
+            self.action_enter()
+
+    def action_step(self, step: int) -> None:
+        if not self._is_json:
+            self._go(self._lines.cursor + step)
+
+    def action_line(self, step: int) -> None:
+        """Within a text of several lines, and from its edge to the next field."""
+        area, at = self._area, self._area.cursor_location
+        if step < 0 and not area.navigator.is_first_wrapped_line(at):
+            area.action_cursor_up()
+        elif step > 0 and not area.navigator.is_last_wrapped_line(at):
+            area.action_cursor_down()
+        else:
+            self.action_step(step)
+
+    def action_break_line(self) -> None:
+        self._area.replace("\n", *self._area.selection, maintain_selection_offset=False)
+
+    def action_put_back(self) -> None:
+        at = self._lines.cursor
+        self._area.show(write(self._json_start) if self._is_json else self._values.first_texts[at])
+        self._typed()
+        self.action_step(0)

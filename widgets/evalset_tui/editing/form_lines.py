@@ -1,0 +1,51 @@
+"""The list of a form's fields, a line for each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from rich.cells import cell_len
+
+from evalset._features.agent.form_values import FormValues, kind_text, text_of
+from evalset_tui.ui.cursor_view import CursorView
+from evalset_tui.ui.line_view import Line
+from evalset_tui.ui.wrap import fit, fit_name
+
+
+class FormLines(CursorView, can_focus=False):
+    def __init__(self, values: FormValues, on_click: Callable[[int], None]) -> None:
+        super().__init__()
+        self.values = values
+        self.cursor = 0
+        self._on_pick = on_click
+
+    def select(self, index: int) -> None:
+        self.cursor = max(0, min(index, self.line_count() - 1))
+        self.reflow()
+
+    def reflow(self) -> None:
+        self.reveal(range(self.cursor, self.cursor + 1))
+        self.repaint()
+
+    def clicked(self, line: int, twice: bool) -> None:
+        self._on_pick(line)
+
+    def line_count(self) -> int:
+        return len(self.values.slots)
+
+    def line(self, index: int) -> Line:
+        slots, slot = self.values.slots, self.values.slots[index]
+        width = min(max(cell_len(each.label) for each in slots[:200]), self.columns // 3)
+        text, style = self.values.texts[index], "plain"
+        if index in self.values.problems:
+            text, style = f"✗ {text}", "error"
+        elif not text:
+            default = "" if slot.default is None else f", default {text_of(slot, slot.default)}"
+            text, style = f"({kind_text(slot)}{default})", "muted"
+        label = fit_name(slot.label, width).rstrip()
+        spans = (
+            (label, "key"),
+            (("*" if slot.required else "").ljust(width - cell_len(label) + 3), "warning"),
+            (fit(text, self.columns - width - 5), style),
+        )
+        return self.item_line(spans, index == self.cursor)

@@ -1,0 +1,157 @@
+"""Forms for tool arguments, inputs and expected output."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from evalset._base.errors import EvalSetError
+from evalset._document.fields import Field, part_field, side_field, type_into
+from evalset._document.value_edits import Side
+from evalset._json.values import JsonObject
+from evalset._json.write import write
+from evalset._model.case_view import CaseView, Turn
+from evalset._model.keys import RESPONSE_KEY
+from evalset._model.messages import Part
+from evalset_tui.editing.agent_catalog import knowledge
+from evalset_tui.shell.actions import FIELD, OUTLINE, Action
+
+if TYPE_CHECKING:
+    from evalset_tui.screen import EditorScreen
+
+
+async def fill_in(
+    ui: EditorScreen, field: Field, schema: JsonObject | None, start_at: str | None = None
+) -> bool:
+    """Edit a JSON field in a form. As in the field itself, each key goes into the document.
+
+    True if the form was filled in to its end.
+    """
+    from evalset_tui.actions import BY_ID
+    from evalset_tui.editing.form_dialog import Form
+
+    ui.require_writable()
+    document, run, text = ui.document, object(), field.text
+    key, path = field.draft_key(document)
+    if any(at == key and draft[: len(path)] == path for at, draft in document.state.drafts):
+        raise EvalSetError(f"Mend the draft first, or discard it with {ui.key('discard_draft')}.")
+    if not isinstance(field.value, dict | None):
+        raise EvalSetError(f"A form needs an object. {ui.key('edit')} edits this as it is.")
+    ui.field.close()
+
+    def changed(value: JsonObject, unfinished: str | None) -> None:
+        nonlocal field, text
+        if not document.continues(run):
+            field = field.holding(text)
+        type_into(document, field, text := write(value), run, unfinished=unfinished)
+        ui.redraw()
+
+    form = Form(
+        field.title[:1].upper() + field.title[1:],
+        schema,
+        field.value or {},
+        start_at=start_at,
+        on_change=changed,
+        on_save=partial(ui.run, BY_ID["save"].run),
+    )
+    await ui.host.ask(form)
+    return form.was_completed
+
+
+async def _arguments_form(
+    ui: EditorScreen, turn: Turn, number: int, *, is_new: bool = False
+) -> None:
+    schema = knowledge(ui).arguments_schema(turn.message.calls[number].name)
+    field = part_field(turn, Part("arguments", number))
+    ui.select(ui.document.selection.case, field.path)
+    if await fill_in(ui, field, schema) and is_new and turn.section == "history":
+        ui.select(ui.document.selection.case, turn.part_path(Part("result", number)))
+        ui.type_in_row(select_all=True)
+
+
+def side_schema(ui: EditorScreen, view: CaseView, side: Side) -> JsonObject | None:
+    messages_key = "messages" if side == "inputs" else RESPONSE_KEY
+    return knowledge(ui).side_schema(side, hidden_key=messages_key if view.is_conversation else "")
+
+
+async def side_form(ui: EditorScreen, side: Side, start_at: str | None = None) -> None:
+    """The inputs or the expected output."""
+    if (view := ui.view) is not None:
+        await fill_in(ui, side_field(view, side), side_schema(ui, view, side), start_at)
+
+
+async def fill_in_new_case(ui: EditorScreen) -> None:
+    """Ask for the inputs and then the expected output, as far as their fields are known."""
+    from evalset._features.agent.form_fields import form_fields
+
+    for side in ("inputs", "output"):
+        if (view := ui.view) is None or not form_fields(schema := side_schema(ui, view, side), {}):
+            return
+        if not await fill_in(ui, side_field(view, side), schema):
+            return
+
+
+def has_named_a_call(ui: EditorScreen) -> bool:
+    """Was a tool's name just typed, for a call that has no arguments yet?"""
+    row, field = ui.row, ui.field.field
+    if not (row and row.turn and row.part and row.part.kind == "call" and field):
+        return False
+    is_named = ui.field.was_typed_in and field.path == row.path
+    return is_named and not row.turn.message.calls[row.part.number].arguments
+
+
+def lead_to_form(ui: EditorScreen) -> bool:
+    """After a tool's name: open the form if the call has no arguments yet and some are known."""
+    from evalset._features.agent.form_fields import form_fields
+
+    row = ui.row
+    if not (row and row.turn and row.part and has_named_a_call(ui)):
+        return False
+    call = row.turn.message.calls[row.part.number]
+    if not form_fields(knowledge(ui).arguments_schema(call.name), {}):
+        return False
+    ui.field.close()
+    ui.run(partial(_arguments_form, turn=row.turn, number=row.part.number, is_new=True))
+    return True
+
+
+def _has_form(ui: EditorScreen) -> bool:
+    row, field = ui.row, ui.field.field
+    if ui.field.is_open and not (row and field and field.path == row.path):
+        return False  # the field is not this row's: the case is being renamed
+    return bool(row and (row.form or (row.part and row.part.kind in ("call", "arguments"))))
+
+
+def _open_form(ui: EditorScreen) -> Awaitable[None] | None:
+    row = ui.row
+    if row and row.turn and row.part:
+        return _arguments_form(ui, row.turn, row.part.number)
+    return row.form(ui) if row and row.form else None
+
+
+ACTIONS = (
+    Action(
+        "form",
+        "f9",
+        "Edit in a form, or go from the form to JSON",
+        _open_form,
+        OUTLINE | FIELD,
+        "Form",
+        _has_form,
+    ),
+    Action(
+        "inputs_form",
+        "",
+        "Fill in the inputs",
+        partial(side_form, side="inputs"),
+        available=lambda ui: ui.view,
+    ),
+    Action(
+        "output_form",
+        "",
+        "Fill in the expected output",
+        partial(side_form, side="output"),
+        available=lambda ui: ui.view,
+    ),
+)

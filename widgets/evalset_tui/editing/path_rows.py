@@ -1,0 +1,112 @@
+"""Fields and lists at a path of the selected case, for the tabs that show plain settings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from evalset._base.errors import EvalSetError
+from evalset._document.conversation_edits import Edited, cannot_move
+from evalset._document.fields import Field, Kind
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, remove_at, set_at, update_at
+from evalset_tui.editing.agent_catalog import knowledge
+from evalset_tui.editing.forms import fill_in
+from evalset_tui.shell.actions import Handler
+from evalset_tui.shell.rows import Row
+from evalset_tui.ui.dialogs.ask_name import AskName
+
+if TYPE_CHECKING:
+    from evalset._features.agent.catalog import Spelling
+    from evalset_tui.screen import EditorScreen
+
+
+def case_of(ui: EditorScreen) -> JsonObject:
+    assert ui.case is not None, "rows that edit a case are shown only for one that is an object"
+    case: JsonObject = ui.case.node.value
+    return case
+
+
+def case_field(
+    title: str,
+    kind: Kind,
+    case: JsonObject,
+    path: JsonPath,
+    *,
+    read: Callable[[Json], Json] = lambda typed: typed,
+    write: Callable[[JsonObject, Json], Json] | None = None,
+    default: Json = None,
+) -> Field:
+    """`read` turns what is typed into what is stored, or refuses it. `write` stores it."""
+    value = get_at(case, path, default)
+    if kind != "json" and not isinstance(value, str):
+        value = "" if value is None else str(value)
+
+    def write_it(case: Json, view: object, new: Json) -> Json:
+        return write(case, read(new)) if write else set_at(case, path, read(new))
+
+    return Field(title, kind, path, value, write_it)
+
+
+def insert_item(
+    ui: EditorScreen, title: str, case: JsonObject, path: JsonPath, at: int | None, item: Json
+) -> JsonPath:
+    """Put `item` into the list at `path`, by default last, and select it."""
+    items = get_at(case, path) or []
+    at = len(items) if at is None else at
+    ui.apply(title, Edited(set_at(case, path, [*items[:at], item, *items[at:]]), (*path, at)))
+    return (*path, at)
+
+
+def as_item(row: Row, noun: str, path: JsonPath, add: Handler) -> Row:
+    """Make a row stand for the list item at `path`, which can then be deleted and moved."""
+    delete, move = partial(delete_at, noun=noun, path=path), partial(_move, noun=noun, path=path)
+    return row._replace(add=add, delete=delete, move=move)
+
+
+def delete_at(ui: EditorScreen, noun: str, path: JsonPath) -> None:
+    ui.apply(f"Delete {noun}", Edited(remove_at(case_of(ui), path), None))
+
+
+def _move(ui: EditorScreen, step: int, noun: str, path: JsonPath) -> None:
+    case, at = case_of(ui), int(path[-1])
+    items = list(get_at(case, path[:-1]))
+    if not 0 <= at + step < len(items):
+        raise cannot_move(step)
+    items.insert(at + step, items.pop(at))
+    moved = update_at(case, path[:-1], lambda _: items)
+    ui.apply(f"Move {noun}", Edited(moved, (*path[:-1], at + step)))
+
+
+async def ask_tool(
+    ui: EditorScreen, spelling: Spelling, initial: str = "", taken: tuple[str, ...] = ()
+) -> str | None:
+    ui.require_writable()
+    names = [name for name in knowledge(ui).tool_names(spelling) if name not in taken]
+    how = "as the agent's project shows it" if spelling == "display" else "as the agent calls it"
+    name = await ui.host.ask(AskName("Tool", f"Its name, {how}", names, initial))
+    if name in taken:
+        raise EvalSetError(f"{name} is listed already.")
+    return name
+
+
+def tool_row(path: JsonPath, name_path: JsonPath, name: str, spelling: Spelling) -> Row:
+    """A tool's name; enter changes it, with completion."""
+
+    async def rename(ui: EditorScreen) -> None:
+        if new := await ask_tool(ui, spelling, name):
+            ui.apply("Change tool", Edited(set_at(case_of(ui), name_path, new), path))
+
+    return Row(path, "⚙ ", name, "tool", "tool", "(no name)", activate=rename)
+
+
+async def edit_arguments(
+    ui: EditorScreen, tool: str, field: Field, *, in_form: bool = False
+) -> None:
+    """In a form if the tool's parameters are known, and else as JSON."""
+    schema = knowledge(ui).arguments_schema(tool)
+    ui.select(ui.document.selection.case, field.path)
+    if schema or in_form:
+        await fill_in(ui, field, schema)
+    else:
+        ui.field.open(field)

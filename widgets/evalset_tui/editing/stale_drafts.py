@@ -1,0 +1,62 @@
+"""A draft lacks the edits made afterwards to what it stands for, as by find and replace."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from evalset._document.state import Case, DraftKey
+from evalset._json.values import Json, JsonPath, get_at, identical, without
+from evalset_tui.shell.rows import Note
+
+if TYPE_CHECKING:
+    from evalset_tui.screen import EditorScreen
+
+_WARNING = "A draft of this case lacks your later edits, and finishing it would replace them."
+
+
+class StaleDrafts:
+    def __init__(self, ui: EditorScreen) -> None:
+        self._ui = ui
+        self._began_from: dict[DraftKey, Json] = {}
+        self._state = self._told = ui.document.state
+        ui.notes.append(self._notes)
+        ui.watchers.append(self._watch)
+
+    def _stale(self, case: Case | None) -> list[JsonPath]:
+        self._catch_up()
+        drafts = self._ui.document.state.drafts
+        return [
+            path
+            for (key, path), value in self._began_from.items()
+            if case and key == case.key and (key, path) in drafts
+            if not identical(value, _replaced_by_draft(case, path))
+        ]
+
+    def _notes(self, case: Case | None) -> list[Note]:
+        return [Note(path, _WARNING, "warning", "details") for path in self._stale(case)]
+
+    def _watch(self) -> None:
+        ui = self._ui
+        if self._told is not ui.document.state and self._stale(ui.case):
+            ui.say(_WARNING, "warning")
+        self._told = ui.document.state
+
+    def _catch_up(self) -> None:
+        if (state := self._ui.document.state) is self._state:
+            return
+        earlier, self._state = self._state, state
+        known, self._began_from = self._began_from, {}
+        for (key, path), text in state.drafts.items():
+            if (case := state.case(key)) is None:
+                continue
+            # A new text with a new value: a form wrote both, or another draft has moved here.
+            is_new = earlier.drafts.get((key, path)) != text and earlier.case(key) is not case
+            now = _replaced_by_draft(case, path)
+            self._began_from[key, path] = now if is_new else known.get((key, path), now)
+
+
+def _replaced_by_draft(case: Case, path: JsonPath) -> Json:
+    value = get_at(case.node.value, path)
+    if path[-1:] == ("result",) and isinstance(value, dict) and len(path) > 2:
+        return without(value, "isError", "is_error")  # a tool result keeps its flag
+    return value

@@ -1,0 +1,180 @@
+"""Rows for inputs, expected output and criteria: one for each key."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from evalset._base.text import shorten
+from evalset._document.conversation_edits import Edited
+from evalset._document.fields import Field, member_field, path_field, side_field
+from evalset._document.value_edits import Side, move_key, side_path, side_value, unify, update_side
+from evalset._json.values import Json, without
+from evalset._json.write import text_or_json
+from evalset._model.case_view import CaseView
+from evalset._model.evaluators import LEGACY_CRITERIA
+from evalset._model.expectations import Copies, Copy, owners_text
+from evalset._model.keys import actual_key, both_spellings
+from evalset_tui.editing.forms import side_form, side_schema
+from evalset_tui.editing.message_edits import view_of
+from evalset_tui.shell.rows import Row, button, field_row, heading, padded
+from evalset_tui.ui.dialogs.ask import Ask
+from evalset_tui.ui.dialogs.choose import Choose, Option
+
+if TYPE_CHECKING:
+    from evalset_tui.screen import EditorScreen
+
+if TYPE_CHECKING:
+    from evalset_tui.screen import EditorScreen
+
+_SHOWN_ELSEWHERE = both_spellings(*LEGACY_CRITERIA)
+_LIKE_JSON = re.compile(r"\s*(-?\d+(\.\d+)?([eE][+-]?\d+)?|true|false|null)\s*")
+_KINDS: list[Option[tuple[Json]]] = [
+    Option("Text", ("",), "t"),
+    Option("Number, list or other JSON", (None,), "j"),
+]
+
+
+def _value_row(label: str, field: Field) -> Row:
+    """Text that would pass for a number or a word of JSON is shown in its quotes."""
+    row = field_row(label, field)
+    return row._replace(is_json=True) if _LIKE_JSON.fullmatch(row.text) else row
+
+
+def side_rows(view: CaseView, side: Side, *, is_first: bool) -> list[Row]:
+    value, whole = side_value(view, side), side_field(view, side)
+    differ = copy_rows(view, "output") if side == "output" else []
+    if view.is_conversation and not value and not differ:
+        return []
+    title = f"Other {whole.title}" if view.is_conversation else whole.title
+    if not isinstance(value, dict):
+        return [heading(title, gap=not is_first), *differ, field_row("", whole)]
+    add = partial(_add_member, side=side)
+    form = partial(side_form, side=side)
+    top = heading(title, whole.path, gap=not is_first)
+    rows = [top._replace(field=lambda: whole, add=add, form=form), *differ]
+    for key, label in zip(value, padded(list(value)), strict=True):
+        rows.append(
+            _value_row(label, member_field(view, side, key))._replace(
+                is_entry=not view.is_conversation,
+                form=partial(form, start_at=key),
+                add=add,
+                delete=partial(_delete_member, side=side, key=key),
+                move=partial(_move_member, side=side, key=key),
+            )
+        )
+    noun = "an input" if side == "inputs" else "an expected value"
+    adder = button((f"+{side}",), f"Add {noun}", add)
+    return [*rows, adder._replace(is_entry=not value, form=form)]
+
+
+def criteria_rows(view: CaseView) -> list[Row]:
+    """What v1 evaluators are given besides an expected output and behaviour."""
+    key = actual_key(view.raw, "evaluationCriterias")
+    by_evaluator = view.raw.get(key) if view.format == "v1" else None
+    rows: list[Row] = []
+    for evaluator, criteria in by_evaluator.items() if isinstance(by_evaluator, dict) else ():
+        names = (
+            [n for n in criteria if n not in _SHOWN_ELSEWHERE] if isinstance(criteria, dict) else []
+        )
+        if names:
+            rows.append(Row(None, text=evaluator, style="tool"))
+        for name, label in zip(names, padded(names), strict=True):
+            field = path_field(
+                f"criterion {name} of {evaluator}",
+                "text" if isinstance(criteria[name], str) else "json",
+                view.raw,
+                "v1",
+                (key, evaluator, name),
+            )
+            rows.append(_value_row(label, field)._replace(indent=2))
+    return [heading("Other criteria"), *rows] if rows else []
+
+
+async def _add_member(ui: EditorScreen, side: Side) -> None:
+    from evalset._features.agent.form_fields import form_fields
+    from evalset_tui.ui.dialogs.ask_name import AskName
+
+    ui.require_writable()
+    taken = side_value(view_of(ui), side)
+    title = "New input" if side == "inputs" else "New expected value"
+    slots = form_fields(side_schema(ui, view_of(ui), side), {})
+    missing = list({slot.path[0]: None for slot in slots if slot.path[0] not in taken})
+
+    def check(name: str) -> str | None:
+        return "That name is taken." if name in taken else None
+
+    key = await ui.host.ask(
+        AskName(title, "Its name", missing) if missing else Ask(title, "Its name", check=check)
+    )
+    if key in missing or key in taken:
+        await side_form(ui, side, key)
+    elif key and (kind := await ui.host.ask(Choose(f"What does {key} hold?", _KINDS))):
+        _change(ui, title, side, key, lambda old: {**old, key: kind[0]})
+        ui.type_in_row(select_all=True)
+
+
+def _delete_member(ui: EditorScreen, side: Side, key: str) -> None:
+    _change(ui, f"Delete {key}", side, None, lambda old: without(old, key))
+
+
+def _move_member(ui: EditorScreen, step: int, side: Side, key: str) -> None:
+    _change(ui, f"Move {key}", side, key, lambda old: move_key(old, key, step))
+
+
+def _change(
+    ui: EditorScreen, title: str, side: Side, focus: str | None, change: Callable[[Json], Json]
+) -> None:
+    view = view_of(ui)
+    path = None if focus is None else (*side_path(view, side), focus)
+    ui.apply(title, Edited(update_side(view, side, change), path))
+
+
+Expectation: TypeAlias = Literal["response", "output", "behavior"]
+
+
+def copy_rows(view: CaseView, what: Expectation) -> list[Row]:
+    copies: Copies = getattr(view, what)
+    if not copies.differ:
+        return []
+    text = (
+        f"Evaluators differ here: {len(copies.groups)} versions. This one is for "
+        f"{owners_text(copies.shown)}. Edit this row to pick another."
+    )
+    return [
+        Row(
+            (f"+{what} copies",),
+            "≠ ",
+            text,
+            "warning",
+            "warning",
+            activate=partial(_pick, what=what),
+        )
+    ]
+
+
+async def _pick(ui: EditorScreen, what: Expectation) -> None:
+    view = view_of(ui)
+    copies: Copies = getattr(view, what)
+    options: list[Option[list[Copy]]] = [
+        Option(
+            owners_text(group), group, str(number) if number < 10 else "", _gist(view, what, group)
+        )
+        for number, group in enumerate(copies.groups, 1)
+    ]
+    options.append(Option("Give the shown version to every evaluator", [], "u"))
+    chosen = await ui.host.ask(Choose("Which version?", options))
+    if chosen:
+        ui.document.selection = ui.document.selection._replace(owner=chosen[0].owner)
+    elif chosen is not None:
+        ui.apply("Use one version for all", Edited(unify(view, copies), None))
+
+
+def _gist(view: CaseView, what: Expectation, group: list[Copy]) -> str:
+    value = group[0].value
+    if what == "response":
+        turns = view._replace(owner=group[0].owner).reread(view.raw).expected
+        value = turns[-1].message.text if turns else ""
+    return shorten(text_or_json(value), 36)

@@ -1,0 +1,75 @@
+"""Asking what to find, and what to put in its place."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.widgets import Static
+
+from evalset._features.bulk.replace import Query
+from evalset_tui.ui.dialogs.ask import LineInput
+from evalset_tui.ui.dialogs.dialog import Dialog
+from evalset_tui.ui.prose import ErrorText
+
+
+class _Tick(Static, can_focus=True):
+    """A check box whose state shows without colour."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("space", "flip", show=False)]
+
+    def __init__(self, label: str, value: bool) -> None:
+        super().__init__()
+        self._label, self.value = label, value
+
+    def render(self) -> Content:
+        return Content(
+            f"{'▌' if self.has_focus else ' '}[{'x' if self.value else ' '}] {self._label}"
+        )
+
+    def action_flip(self) -> None:
+        self.value = not self.value
+        self.refresh()
+
+    def on_click(self) -> None:
+        self.action_flip()
+
+
+class AskReplace(Dialog[Query]):
+    DEFAULT_CSS = """
+    AskReplace .spaced { margin-top: 1; }
+    AskReplace _Tick { margin-right: 1; }
+    AskReplace _Tick:focus { background: $primary 28%; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "accept", show=False, priority=True),
+        Binding("down", "app.focus_next", show=False),
+        Binding("up", "app.focus_previous", show=False),
+    ]
+
+    def __init__(self, query: Query, problem: str = "") -> None:
+        super().__init__("Replace in all cases", "enter go on · tab next · space tick · esc cancel")
+        self._find = LineInput(query.find, compact=True)
+        self._replacement = LineInput(query.replacement, placeholder="nothing", compact=True)
+        self._find.cursor_blink = self._replacement.cursor_blink = False
+        self._match_case = _Tick("Match case", query.match_case)
+        self._whole_words = _Tick("Whole words only", query.whole_words)
+        self._match_case.add_class("spaced")
+        self._problem = ErrorText(problem)
+
+    def contents(self) -> ComposeResult:
+        yield from (Static("Find"), self._find)
+        yield from (Static("Replace with", classes="spaced"), self._replacement)
+        yield from (self._match_case, self._whole_words, self._problem)
+
+    def action_accept(self) -> None:
+        if not self._find.value:
+            self._problem.show("Type the text to find.")
+            self.set_focus(self._find)
+        elif self.focused is self._find:
+            self.set_focus(self._replacement)
+        else:
+            texts = self._find.value, self._replacement.value
+            self.answer(Query(*texts, self._match_case.value, self._whole_words.value))

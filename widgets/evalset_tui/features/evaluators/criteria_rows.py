@@ -1,0 +1,205 @@
+"""What the selected case gives each evaluator."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from evalset._base.errors import EvalSetError
+from evalset._document.conversation_edits import Edited
+from evalset._document.fields import Field, Kind, require_object
+from evalset._features.evaluators import case_criteria
+from evalset._features.evaluators.case_criteria import BEHAVIOR, OUTPUT
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, remove_at, set_at
+from evalset._model.case_view import CaseView
+from evalset._model.evaluator_kinds import LEGACY_TRAJECTORY, kind_of_evaluator
+from evalset._model.evaluators import LEGACY_CRITERIA, Evaluator
+from evalset._model.expectations import stored_copies
+from evalset._model.keys import RESPONSE_KEY, actual_key, get_field
+from evalset._model.messages import Part
+from evalset._model.tool_criteria import criteria_path, derived_key
+from evalset_tui.editing.forms import fill_in, side_schema
+from evalset_tui.editing.message_edits import view_of
+from evalset_tui.editing.path_rows import case_field, case_of
+from evalset_tui.features.evaluators.actions import derive_criteria
+from evalset_tui.features.evaluators.tool_rows import tool_criteria_rows
+from evalset_tui.shell.actions import Handler
+from evalset_tui.shell.rows import Row, button, field_row
+from evalset_tui.ui.dialogs.choose import Choose, Option
+from evalset_tui.ui.dialogs.paragraphs import Paragraph
+
+if TYPE_CHECKING:
+    from evalset_tui.screen import EditorScreen
+
+_LABELS = {OUTPUT: "Output", BEHAVIOR: "Behaviour", "searchText": "Text", "expectedClass": "Class"}
+_LABEL = 11
+
+
+def case_rows(ui: EditorScreen, ids: list[str]) -> list[Row]:
+    view, known = ui.view, ui.document.evaluators
+    if ui.document.format == "legacy":
+        text = (
+            "In a legacy set every evaluator gets the case's expected response or output, and its "
+            "expected behaviour. Criteria for each evaluator need a v1 set."
+        )
+        return [Row(None, text=text, style="muted")]
+    if view is None or case_criteria.entries(view.raw) is None:
+        text = "This case's criteria cannot be read. Mend its JSON in Details."
+        return [Row(None, "✗ ", text, "error", "error")]
+    rows, drafts = [], ui.document.state.drafts
+    for each in ids:
+        name = known[each].name if each in known else each
+        skip = partial(_skip, id=each) if each in (case_criteria.entries(view.raw) or ()) else None
+        menu = partial(_menu, id=each)
+        row = Row(("+criteria", each), "", name, style="strong", activate=menu, delete=skip)
+        rows.append(row._replace(hints=(("edit", "Options"), ("delete", "Skip"))))
+        if (ui.document.selection.case, case_criteria.entry_path(view.raw, each)) in drafts:
+            inner = [field_row("", _whole_field(view.raw, each))]
+        else:
+            inner = _rows(view, each, known.get(each))
+        rows += [row._replace(indent=row.indent + 2) for row in inner]
+    if view.expected and any(derived_key(known.get(each)) for each in ids):
+        text = f"Derive tool-call criteria from the response ({ui.key('derive_criteria')})"
+        rows.append(button(("+derive",), text, derive_criteria))
+    return rows
+
+
+def _rows(view: CaseView, id: str, evaluator: Evaluator | None) -> list[Row]:
+    case = view.raw
+    path = case_criteria.entry_path(case, id)
+    give = partial(_give, id=id)
+    if id not in (case_criteria.entries(case) or ()):
+        return [
+            Row(
+                path,
+                text="Skipped. Edit this row to give it criteria.",
+                style="muted",
+                activate=give,
+            )
+        ]
+    entry, keys = get_at(case, path), evaluator and evaluator.criteria_keys
+    if entry in (None, {}) and (entry is None or keys):
+        text, style = "✗ It has nothing to compare with, so the case fails.", "error"
+        if keys in (None, (OUTPUT,)) and get_field(case, OUTPUT) is not None:
+            text, style = "Uses what the case itself expects.", "muted"
+        elif evaluator is None or evaluator.default_criteria:
+            text, style = "Uses the evaluator's default criteria.", "muted"
+        return [Row(path, text=text, style=style, activate=partial(give, own=True))]
+    if not keys or evaluator is None or not isinstance(entry, dict):
+        whole = _whole_field(case, id)
+        return [field_row("", whole)._replace(form=partial(_free_form, field=whole))]
+    if keys == LEGACY_CRITERIA:  # it must have both, but looks at one
+        used = BEHAVIOR if kind_of_evaluator(evaluator) is LEGACY_TRAJECTORY else OUTPUT
+        keys = tuple(key for key in keys if key == used or get_field(entry, key) is None)
+    return [row for key in keys for row in _key_rows(view, evaluator, key)]
+
+
+def _key_rows(view: CaseView, evaluator: Evaluator, key: str) -> list[Row]:
+    case = view.raw
+    path = criteria_path(case, evaluator.id, key)
+    value = get_at(case, path)
+    if key not in _LABELS:
+        return tool_criteria_rows(case, path, key)
+    label, title = _LABELS[key].ljust(_LABEL), f"{_LABELS[key]} for {evaluator.name}"
+    if key == OUTPUT and isinstance(value, dict) and RESPONSE_KEY in value:
+        show = partial(_show_response, id=evaluator.id)
+        return [Row(path, label, "the expected response", "key", activate=show)]
+    if key == OUTPUT and not isinstance(value, str):
+        output = case_field(title, "json", case, path, read=_require_output)
+        return [field_row(label, output)._replace(form=partial(_output_form, field=output))]
+
+    def write(case: JsonObject, text: Json) -> Json:
+        if key == BEHAVIOR and evaluator.family == "legacy":  # it reads the case's own copy
+            case = set_at(case, (actual_key(case, key),), text)
+        return set_at(case, path, text)
+
+    kind: Kind = "line" if key == "expectedClass" else "text"
+    placeholder = "(empty, which always matches)" if key == "searchText" else "(empty)"
+    text_field = case_field(title, kind, case, path, write=write)
+    return [field_row(label, text_field, placeholder=placeholder)]
+
+
+def _require_output(value: Json) -> Json:
+    return value if isinstance(value, str) else require_object(value)
+
+
+def _whole_field(case: JsonObject, id: str) -> Field:
+    def read(value: Json) -> Json:
+        return value if value is None else require_object(value)
+
+    return case_field(
+        f"criteria for {id}", "json", case, case_criteria.entry_path(case, id), read=read
+    )
+
+
+async def _free_form(ui: EditorScreen, field: Field) -> None:
+    await fill_in(ui, field, None)
+
+
+async def _output_form(ui: EditorScreen, field: Field) -> None:
+    await fill_in(ui, field, side_schema(ui, view_of(ui), "output"))
+
+
+def _show_response(ui: EditorScreen, id: str) -> None:
+    ui.document.selection = ui.document.selection._replace(owner=id)
+    turns = view_of(ui)._replace(owner=id).reread(case_of(ui)).expected
+    path: JsonPath = turns[0].part_path(Part()) if turns else ("+expected",)
+    ui.select(ui.document.selection.case, path, "conversation")
+
+
+async def _menu(ui: EditorScreen, id: str) -> None:
+    ui.require_writable()
+    entries, evaluator = case_criteria.entries(case_of(ui)) or {}, ui.document.evaluators.get(id)
+    options: list[Option[Handler]] = []
+    if id not in entries:
+        options.append(Option("Run it for this case", partial(_give, id=id), "r"))
+    else:
+        options.append(Option("Edit its criteria as JSON", partial(_edit_json, id=id), "j"))
+        if entries[id] is not None and evaluator and evaluator.default_criteria:
+            default = partial(_skip, id=id, use_default=True)
+            options.append(Option("Use its default criteria", default, "u"))
+        options.append(Option("Skip it for this case", partial(_skip, id=id), "s"))
+    if handler := await ui.host.ask(Choose(evaluator.name if evaluator else id, options)):
+        ui.run(handler)
+
+
+def _edit_json(ui: EditorScreen, id: str) -> None:
+    ui.field.open(_whole_field(case_of(ui), id))
+
+
+def _give(ui: EditorScreen, id: str, *, own: bool = False) -> None:
+    """Criteria that the case implies; else, or if it is to have its `own`, ones to type."""
+    view, evaluator = view_of(ui), ui.document.evaluators.get(id)
+    implied = evaluator and case_criteria.implied_criteria(view.raw, evaluator, ui.document.context)
+    if implied and (implied.value is not None or not own):
+        value, is_to_type = implied.value, False
+    else:
+        default = evaluator and get_field(view.raw, OUTPUT) is None and evaluator.default_criteria
+        value, is_to_type = default or case_criteria.blank_criteria(view, evaluator), True
+    path = case_criteria.entry_path(view.raw, id)
+    ui.apply("Give criteria", Edited(set_at(view.raw, path, value), ("+criteria", id)))
+    ui.outline.action_step(1)
+    if is_to_type:
+        ui.type_in_row(select_all=True)
+
+
+async def _skip(ui: EditorScreen, id: str, *, use_default: bool = False) -> None:
+    ui.require_writable()
+    case = case_of(ui)
+    path = case_criteria.entry_path(case, id)
+    rest = case_criteria.without_criteria(case, id, ui.document.context)
+    takes_output = use_default and any(
+        copy.owner == id for copy in stored_copies(case, "v1", OUTPUT)
+    )
+    if takes_output and get_field(case, OUTPUT) is not None:
+        raise EvalSetError("The case's own expected output comes before the evaluator's default.")
+    if rest is None or (takes_output and get_field(rest, OUTPUT) is not None):
+        body = [Paragraph("Nothing else in this case holds what these criteria do.")]
+        options = [Option("Keep them", False, "k"), Option("Delete them", True, "d")]
+        if not await ui.host.ask(Choose("Delete its criteria?", options, body)):
+            return
+        rest = remove_at(case, path)
+    if use_default:
+        ui.apply("Use default criteria", Edited(set_at(rest, path, None), ("+criteria", id)))
+    else:
+        ui.apply("Skip evaluator", Edited(rest, ("+criteria", id)))

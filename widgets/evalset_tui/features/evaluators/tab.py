@@ -1,0 +1,113 @@
+"""The evaluators that the set uses, and the project's others."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from evalset._features.evaluators.settings import settings_of
+from evalset._model.evaluator_kinds import kind_of_evaluator, why_unfit
+from evalset._model.evaluator_refs import weight_of
+from evalset._model.evaluators import Evaluator
+from evalset._model.header import evaluator_ids
+from evalset_tui.features.evaluators import set_edits as changes
+from evalset_tui.features.evaluators.criteria_rows import case_rows
+from evalset_tui.features.evaluators.file_edits import create_evaluator, edit_settings
+from evalset_tui.shell.actions import Handler
+from evalset_tui.shell.rows import Row, button, heading
+from evalset_tui.ui.dialogs.choose import Choose, Option
+from evalset_tui.ui.dialogs.paragraphs import Paragraph
+
+if TYPE_CHECKING:
+    from evalset_tui.screen import EditorScreen
+
+_HINTS = (("edit", "Options"), ("delete", "Detach"), ("form", "Settings"))
+
+
+def evaluator_rows(ui: EditorScreen) -> list[Row]:
+    ids, known = evaluator_ids(ui.document.state.header), ui.document.evaluators
+    rows = [heading("Attached to the set", gap=False)]
+    for each in ids:
+        rows += _rows(ui, each, known.get(each), is_attached=True)
+    if not ids:
+        advice = "Attach one from below, or create one." if known else "Create one."
+        rows.append(Row(None, "! ", f"None, so nothing is scored. {advice}", "warning", "warning"))
+    rows.append(button(("+create",), "Create an evaluator", create_evaluator))
+    if ids and ui.case is not None:
+        rows += [heading("Criteria of this case"), *case_rows(ui, ids)]
+    if others := [each for each in known.values() if each.id not in ids]:
+        rows.append(heading("Not attached"))
+        for other in others:
+            rows += _rows(ui, other.id, other, is_attached=False)
+    return rows
+
+
+def _rows(
+    ui: EditorScreen, id: str, evaluator: Evaluator | None, *, is_attached: bool
+) -> list[Row]:
+    unfit = why_unfit(evaluator, ui.document.format) if evaluator else "no file has this id"
+    row = Row(
+        changes.row_path(id),
+        "● " if is_attached else "○ ",
+        evaluator.name if evaluator else id,
+        "good" if is_attached else "muted",
+        "strong" if is_attached else "plain",
+        activate=partial(_menu, id=id),
+        add=create_evaluator if is_attached else partial(changes.attach, ids=[id]),
+        delete=partial(changes.detach, id=id) if is_attached else None,
+        hints=(*_HINTS, ("add", "Create" if is_attached else "Attach")),
+    )
+    rows = [row]
+    if evaluator is not None:
+        facts = _facts(evaluator)
+        if is_attached and (weight := weight_of(ui.document.state.header, id)) != 1:
+            facts.append(f"weight {weight}")
+        rows.append(Row(None, text=" · ".join(facts), style="muted", indent=2, fold_at=2))
+        if kind_of_evaluator(evaluator):
+            rows[0] = row._replace(form=partial(edit_settings, id=id))
+    if unfit and is_attached:
+        rows.append(Row(None, "✗ ", f"Cannot run: {unfit}.", "error", "error", indent=2))
+    elif unfit:
+        rows.append(Row(None, text=f"Not for this set: {unfit}.", style="muted", indent=2))
+    return rows
+
+
+def _facts(evaluator: Evaluator) -> list[str]:
+    if (kind := kind_of_evaluator(evaluator)) is None:
+        return ["Custom code" if evaluator.is_custom else "Unknown type", evaluator.path.name]
+    settings = settings_of(evaluator, kind)
+    facts = [] if evaluator.name == kind.title else [kind.title]
+    facts.append("legacy, scores 0-100" if kind.family == "legacy" else "scores 0-1")
+    if (target := settings.get("targetOutputKey", "*")) != "*":
+        facts.append(f"of {', '.join(map(str, target)) if isinstance(target, list) else target}")
+    if model := settings.get("model"):
+        facts.append(str(model))
+    return facts + [key for key in ("strict", "subset", "negated") if settings.get(key) is True]
+
+
+async def _menu(ui: EditorScreen, id: str) -> None:
+    ui.require_writable()
+    document, options, notes = ui.document, list[Option[Handler]](), []
+    evaluator = document.evaluators.get(id)
+    is_attached = id in evaluator_ids(document.state.header)
+    if evaluator and not is_attached:
+        if unfit := why_unfit(evaluator, document.format):
+            notes.append(f"It cannot be attached: {unfit}.")
+        else:
+            options.append(Option("Attach to the set", partial(changes.attach, ids=[id]), "a"))
+    if evaluator and kind_of_evaluator(evaluator):
+        options.append(Option("Settings", partial(edit_settings, id=id), "s", evaluator.path.name))
+    elif evaluator and evaluator.is_custom:
+        notes.append("A custom evaluator's files are left as they are.")
+    if is_attached:
+        if document.format == "v1":
+            options.append(Option("Weight", partial(changes.ask_weight, id=id), "w"))
+        else:
+            notes.append("Weights need a v1 set: UiPath ignores them in a legacy one.")
+        options.append(Option("Detach from the set", partial(changes.detach, id=id), "d"))
+    if not options:
+        ui.say(" ".join(notes), "warning")
+        return
+    body = [Paragraph(note, "muted") for note in notes]
+    if handler := await ui.host.ask(Choose(evaluator.name if evaluator else id, options, body)):
+        ui.run(handler)

@@ -1,0 +1,109 @@
+"""The criteria of the four tool-call evaluators."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+from typing import TYPE_CHECKING
+
+from evalset._base.errors import EvalSetError
+from evalset._document.conversation_edits import Edited
+from evalset._document.fields import Field, require_object
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at
+from evalset._model.tool_criteria import ARGUMENTS, COMPARISONS, COUNT, ORDER
+from evalset_tui.editing.path_rows import (
+    as_item,
+    ask_tool,
+    case_field,
+    case_of,
+    delete_at,
+    edit_arguments,
+    insert_item,
+    tool_row,
+)
+from evalset_tui.shell.rows import Row, button, field_row
+
+if TYPE_CHECKING:
+    from evalset_tui.screen import EditorScreen
+
+_RULE = re.compile(r"\s*([=!<>]*)\s*([0-9]{1,9})\s*")
+
+
+def tool_criteria_rows(case: JsonObject, path: JsonPath, key: str) -> list[Row]:
+    value = get_at(case, path)
+    if value is not None and not _is_well_formed(key, value):
+        return [field_row(f"{key} ", case_field(key, "json", case, path))]
+    add = partial(_add, path=path, key=key)
+    rows = []
+    for at, item in enumerate(value or ()):
+        if key == COUNT:
+            place = (*path, item)
+            row = field_row(f"⚙ {item} ", _count_field(case, place))
+            delete = partial(delete_at, noun="count", path=place)
+            rows.append(row._replace(label_style="tool", add=add, delete=delete))
+            continue
+        place = (*path, at)
+        if key == ORDER:
+            group = [tool_row(place, place, item, "call")._replace(label=f"{at + 1}. ")]
+        else:
+            detail = _detail_field(case, place, key)
+            row = field_row("→ " if key != ARGUMENTS else "", detail)._replace(indent=2)
+            if key == ARGUMENTS:
+                form = partial(edit_arguments, tool=item["name"], field=detail, in_form=True)
+                row = row._replace(form=form)
+            group = [tool_row(place, (*place, "name"), item["name"], "call"), row]
+        rows += [as_item(row, "call", place, partial(add, at=at + 1)) for row in group]
+    if value is None:
+        rows.append(Row(None, "✗ ", f'"{key}" is missing, so the case fails.', "error", "error"))
+    elif not value:
+        rows.append(Row(None, text="No tool may be called.", style="muted"))
+    return [*rows, button(("+tool", *path), "Add a tool", add)]
+
+
+def _is_well_formed(key: str, value: Json) -> bool:
+    if key == COUNT:
+        return isinstance(value, dict) and all(
+            isinstance(rule, list) and len(rule) == 2 for rule in value.values()
+        )
+    return isinstance(value, list) and all(
+        isinstance(item if key == ORDER else get_at(item, ("name",)), str) for item in value
+    )
+
+
+def _detail_field(case: JsonObject, call: JsonPath, key: str) -> Field:
+    name = get_at(case, (*call, "name"))
+    if key == ARGUMENTS:
+        return case_field(
+            f"arguments of {name}", "json", case, (*call, "args"), read=require_object
+        )
+    return case_field(f"output of {name}", "text", case, (*call, "output"))
+
+
+def _count_field(case: JsonObject, path: JsonPath) -> Field:
+    def read(text: str) -> Json:
+        found = _RULE.fullmatch(text)
+        if not found or (found[1] or "=") not in COMPARISONS:
+            raise EvalSetError("type a number, after one of = != < <= > >=")
+        return [found[1] or "=", int(found[2])]
+
+    field = case_field(f"calls of {path[-1]}", "line", case, path, read=read)
+    return field._replace(value=" ".join(map(str, get_at(case, path))))
+
+
+async def _add(ui: EditorScreen, path: JsonPath, key: str, at: int | None = None) -> None:
+    taken = tuple(get_at(case_of(ui), path) or ()) if key == COUNT else ()
+    if not (name := await ask_tool(ui, "call", taken=taken)):
+        return
+    case = case_of(ui)
+    if key == COUNT:
+        ui.apply("Add count", Edited(set_at(case, (*path, name), ["=", 1]), (*path, name)))
+        ui.type_in_row(select_all=True)
+    elif key == ORDER:
+        insert_item(ui, "Add call", case, path, at, name)
+    elif key == ARGUMENTS:
+        place = insert_item(ui, "Add call", case, path, at, {"name": name, "args": {}})
+        await edit_arguments(ui, name, _detail_field(case_of(ui), place, key))
+    else:
+        place = insert_item(ui, "Add call", case, path, at, {"name": name, "output": ""})
+        ui.select(ui.document.selection.case, (*place, "output"))
+        ui.type_in_row()

@@ -1,0 +1,119 @@
+"""Importing chats into the open set, after a preview."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import one_line, pluralize, shorten
+from evalset._json.values import Json, JsonObject
+from evalset._json.write import text_or_json
+from evalset._model.case_view import Turn, read_case
+from evalset._model.messages import USER, UnreadableError
+from evalset_tui.shell.actions import Action
+from evalset_tui.ui.dialogs.choose import Choose, Option
+from evalset_tui.ui.dialogs.paragraphs import Paragraph
+
+if TYPE_CHECKING:
+    from evalset._features.importers.batches import Batch
+    from evalset._features.importers.sources import Source
+    from evalset_tui.screen import EditorScreen
+
+_CASES_SHOWN = 50
+_HISTORY_SHOWN = 6
+
+
+async def _import(ui: EditorScreen) -> None:
+    from evalset._features.importers.sources import read_file, read_source
+    from evalset_tui.features.importer.source_dialog import AskSource
+
+    ui.require_writable()
+    dialog = AskSource()
+    while (answer := await ui.host.ask(dialog)) is not None:
+        if isinstance(answer, Path):
+            read, typed = partial(read_file, answer), str(answer)
+        else:
+            read, typed = partial(read_source, answer, "pasted text"), ""
+        try:
+            return await _preview(ui, await ui.host.wait_for(read))
+        except EvalSetError as error:
+            dialog = AskSource(typed, str(error))
+    return None
+
+
+async def _preview(ui: EditorScreen, source: Source) -> None:
+    from evalset._features.importers.batches import append, prepare
+
+    each_turn, choice = False, None
+    while choice != "add":
+        work = partial(prepare, [source], ui.document, each_turn=each_turn)
+        [batch] = await ui.host.wait_for(work)
+        other = "One case for each chat" if each_turn else "A case for every user turn"
+        options = [
+            Option(f"Add {pluralize(len(batch.cases), 'case')}", "add", "a"),
+            Option(other, "switch", "e", "shows them first"),
+        ]
+        title = f"Import from {Path(source.name).name}"
+        if (choice := await ui.host.ask(Choose(title, options, list(_shown(ui, batch))))) is None:
+            return
+        each_turn = not each_turn
+    with ui.edit("Import") as transaction:
+        append(transaction, [batch])
+    ui.cases.clear_filter()
+    added = pluralize(len(batch.cases), "case")
+    ui.say(f"Added {added} at the end. {ui.key('undo')} takes that back.", "good")
+
+
+def _shown(ui: EditorScreen, batch: Batch) -> Iterator[Paragraph]:
+    """The cases are read back from what would be saved."""
+    yield Paragraph(f"{pluralize(len(batch.cases), 'case')} from {batch.source.kind}", "strong")
+    for note in batch.notes:
+        yield Paragraph(f"line {note.line}: {note}", "warning", "! ", "warning")
+    for case in batch.cases[:_CASES_SHOWN]:
+        yield from (Paragraph(), Paragraph(_brief(case["name"]), "heading"))
+        yield from _case_paragraphs(ui, case)
+    if (more := len(batch.cases) - _CASES_SHOWN) > 0:
+        yield from (Paragraph(), Paragraph(f"… and {more:,} more", "muted"))
+
+
+def _case_paragraphs(ui: EditorScreen, case: JsonObject) -> Iterator[Paragraph]:
+    try:
+        view = read_case(case, ui.document.format)
+    except UnreadableError as error:
+        yield Paragraph(f"It cannot be shown: {error}", "warning")
+        return
+    if (earlier := len(view.history) - _HISTORY_SHOWN) > 0:
+        yield Paragraph(f"… {pluralize(earlier, 'earlier message')}", "muted", _label(""))
+    for turn in (*view.history[-_HISTORY_SHOWN:], *view.turns("prompt"), *view.expected):
+        yield from _turn_paragraphs(turn)
+    for label, value in (("Inputs", view.inputs), ("Output", view.output.value)):
+        if value:
+            yield Paragraph(_brief(value), "plain", _label(label), "key")
+
+
+def _turn_paragraphs(turn: Turn) -> Iterator[Paragraph]:
+    message = turn.message
+    style = "user" if message.role == USER else "agent"
+    label = {"prompt": "Prompt", "expected": "Expects"}.get(turn.section, style.title())
+    lines = [(_brief(message.text), "plain")] if message.text else []
+    lines += [(f"▤ {_brief(file.name)}", "tool") for file in message.attachments]
+    for name, arguments, result in message.calls:
+        outcome = f" {'✗' if result.is_error else '→'} {_brief(result.value)}" if result else ""
+        lines.append((f"⚙ {_brief(name)} {_brief(arguments)}{outcome}", "tool"))
+    for text, text_style in lines or [("(no text)", "muted")]:
+        yield Paragraph(text, text_style, _label(label), style)
+        label = ""
+
+
+def _label(text: str) -> str:
+    return f"  {text:<8}"
+
+
+def _brief(value: Json) -> str:
+    return one_line(shorten(text_or_json(value), 160))
+
+
+ACTIONS = (Action("import", "I", "Import chats from a file or a paste…", _import, hint="Import"),)

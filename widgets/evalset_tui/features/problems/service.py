@@ -1,0 +1,222 @@
+"""Checks the set in the background, and marks what it finds on cases, rows and the header."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Iterator
+from importlib import import_module
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary, proxy
+
+from evalset._base.errors import EvalSetError
+from evalset._base.settings import load_settings
+from evalset._base.text import pluralize
+from evalset._document.state import Case, CaseKey
+from evalset._json.values import JsonPath
+from evalset._model.keys import RESPONSE_KEY, snake_case
+from evalset_tui.editing.compose import open_turn
+from evalset_tui.shell.rows import FIRST_TAB, Note
+from evalset_tui.slices import advance
+from evalset_tui.ui.line_view import Span
+
+if TYPE_CHECKING:
+    from evalset._features.check.checker import Checker, Report
+    from evalset._features.check.problem import Problem
+    from evalset_tui.screen import EditorScreen
+
+SIGNS = {"error": "✗", "warning": "!"}
+_NOTES_IN_A_CASE = 100
+_NOTES_ON_THE_SET = 2  # on each tab: they stand above every case
+_NOT_TYPED_YET = {"empty-prompt", "empty-expectation", "ends-on-call", "no-behavior"}
+_CHAT_KEYS = {"conversational_inputs", "conversational_expected_output", "inputs"}
+_TAB_KEYS = {
+    "simulation": "simulate_tools simulation_instructions tools_to_simulate mocking_strategy"
+    " simulate_input input_generation_instructions input_mocking_strategy",
+    "evaluators": "evaluation_criterias evaluator_refs evaluator_configs",
+    "details": "id name description created_at updated_at",
+}
+_TAB_BY_KEY = {key: tab for tab, keys in _TAB_KEYS.items() for key in keys.split()}
+_ROOM_FOR_THE_KEY = 100
+_SLICE_WHILE_WAITED_FOR = 0.05
+_SLOW_IMPORTS = (
+    "pydantic_core",
+    "annotated_types",
+    "pydantic.config",
+    "pydantic.types",
+    "pydantic.fields",
+    "pydantic.type_adapter",
+    "evalset._formats.shapes",
+    "evalset._formats.runtime_shapes",
+    "evalset._features.check.checker",
+)
+
+_services: WeakKeyDictionary[EditorScreen, Problems] = WeakKeyDictionary()
+
+
+def problems_of(ui: EditorScreen) -> Problems:
+    return _services[ui]
+
+
+def row_path(problem: Problem) -> JsonPath:
+    """The list of expected messages has no row, but the button at its end has."""
+    is_response = problem.path[-1:] in (("agentResponse",), (RESPONSE_KEY,))
+    return ("+expected",) if is_response else problem.path
+
+
+def tab_of(problem: Problem) -> str:
+    """The tab that shows a problem which has no row of its own."""
+    if problem.file:
+        return "evaluators"
+    if not problem.path or _is_in_chat(problem.path):
+        return FIRST_TAB
+    return _TAB_BY_KEY.get(snake_case(str(problem.path[0])), FIRST_TAB)
+
+
+def describe(problem: Problem) -> str:
+    place = f"{problem.file.name}:{problem.line}: " if problem.file else ""
+    return f"{place}{problem.message} [{problem.code}]"
+
+
+class Problems:
+    def __init__(self, ui: EditorScreen) -> None:
+        self._ui: EditorScreen = proxy(ui)  # or a closed set would stay in memory
+        self.report: Report | None = None
+        self.visited: tuple[object, Problem] | None = None  # jumped to, with the selection then
+        self._checker: Checker | None = None
+        self._checked: tuple[object, ...] = ()
+        self._is_busy = True  # until the first frame is painted
+        self._notes_made: dict[tuple[CaseKey | None, bool, bool], list[Note]] = {}
+        _services[ui] = self
+        ui.notes.append(self._notes)
+        ui.badges.append(self._badge)
+        ui.statuses.append(self._status)
+        ui.watchers.append(self._watch)
+        ui.call_after_refresh(lambda: self._ui.run_worker(self._check_when_idle()))
+
+    @property
+    def checker(self) -> Checker:
+        if self._checker is None:
+            from evalset._features.check.checker import Checker
+            from evalset._features.check.codes import ignored_by
+
+            try:
+                ignored = ignored_by(load_settings())
+            except EvalSetError as error:
+                ignored = ()
+                self._ui.say(str(error), "error")
+            self._checker = Checker(ignored)
+        return self._checker
+
+    async def current(self) -> Report:
+        """The report on the set as it is now, for a command that cannot go by an older one."""
+        while self._checked != self._inputs():
+            await self.finish(self._steps())
+        assert self.report is not None
+        return self.report
+
+    async def finish(self, steps: Iterator[None]) -> None:
+        """Keys wait meanwhile, and the screen is still drawn."""
+        with self._ui.host.typeahead.held():
+            while not advance(steps, _SLICE_WHILE_WAITED_FOR):
+                await asyncio.sleep(0)
+
+    def key(self, action_id: str) -> str:
+        """Notes outlast a field, so they name the key that counts outside one."""
+        return self._ui.key(action_id, "outline")
+
+    def _inputs(self) -> tuple[object, ...]:
+        document = self._ui.document
+        return document.state, document.encoding, document.path, _Same(document.evaluators)
+
+    def _watch(self) -> None:
+        if not self._is_busy and self._checked != self._inputs():
+            self._is_busy = True
+            self._ui.run_worker(self._check_when_idle())
+
+    async def _check_when_idle(self) -> None:
+        if self._checker is None:
+            await self._ui.host.in_slices(_warm_up())
+        before = self.report
+        await self._ui.host.in_slices(self._steps())
+        self._is_busy = False
+        if self.report and self.report.found != (before.found if before else {None: []}):
+            self._ui.redraw()
+        self._watch()
+
+    def _steps(self) -> Iterator[None]:
+        document, inputs = self._ui.document, self._inputs()
+        if inputs == self._checked:
+            return
+        report = yield from self.checker.steps(document, document.state)
+        # A command may have checked a newer state while this run was paused.
+        if self._checked != self._inputs():
+            self.report, self._checked, self._notes_made = report, inputs, {}
+
+    def _found(self, key: CaseKey | None) -> list[Problem]:
+        return self.report.found.get(key, []) if self.report else []
+
+    def _notes(self, case: Case | None) -> list[Note]:
+        key, in_chat = case.key if case else None, self._ui.document.selection.tab == "conversation"
+        wanted = key, in_chat, open_turn(self._ui) is not None
+        if (notes := self._notes_made.get(wanted)) is None:
+            notes = self._notes_made[wanted] = self._make_notes(*wanted)
+        return notes
+
+    def _make_notes(self, key: CaseKey | None, in_chat: bool, is_composing: bool) -> list[Note]:
+        found = self._found(key)
+        if is_composing:
+            found = [each for each in found if each.code not in _NOT_TYPED_YET]
+        if key is not None and not in_chat:
+            found = [each for each in found if not _is_in_chat(each.path)]
+        by_tab: dict[str, list[Problem]] = {}
+        for problem in sorted(found, key=lambda each: each.severity):
+            by_tab.setdefault(tab_of(problem), []).append(problem)
+        return [note for tab, own in by_tab.items() for note in self._tab_notes(key, tab, own)]
+
+    def _tab_notes(self, key: CaseKey | None, tab: str, found: list[Problem]) -> Iterator[Note]:
+        limit = _NOTES_ON_THE_SET if key is None else _NOTES_IN_A_CASE
+        for problem in found[:limit]:
+            text = ("In the set: " if key is None and not problem.file else "") + describe(problem)
+            if problem.fix and not self._ui.host.read_only:
+                text += f"\n{self.key('fix')}: {problem.fix.title}"
+            yield Note(row_path(problem), text, problem.severity, tab)
+        if len(found) > limit:
+            more = pluralize(len(found) - limit, "more problem")
+            yield Note((), f"{more}: {self.key('problems')} lists them", "muted", tab)
+
+    def _badge(self, case: Case) -> Span | None:
+        if not (found := self._found(case.key)):
+            return None
+        has_error = any(each.severity == "error" for each in found[:_NOTES_IN_A_CASE])
+        severity = "error" if has_error else "warning"
+        return SIGNS[severity], severity
+
+    def _status(self) -> Span | None:
+        if (report := self.report) is None or not (report.errors or report.warnings):
+            return None
+        amounts = ((report.errors, "error"), (report.warnings, "warning"))
+        text = ", ".join(pluralize(*amount) for amount in amounts if amount[0])
+        if self._ui.app.size.width >= _ROOM_FOR_THE_KEY:
+            text += f" ({self.key('problems')} lists)"
+        return text, "error" if report.errors else "warning"
+
+
+class _Same:
+    """Equal only to a holder of the very same object."""
+
+    def __init__(self, held: object) -> None:
+        self._held = held
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and other._held is self._held
+
+
+def _is_in_chat(path: JsonPath) -> bool:
+    return bool(path) and (snake_case(str(path[0])) in _CHAT_KEYS or RESPONSE_KEY in path)
+
+
+def _warm_up() -> Iterator[None]:
+    """The imports, one by one: together they would hold up a key."""
+    for module in _SLOW_IMPORTS:
+        import_module(module)
+        yield

@@ -1,0 +1,133 @@
+"""What the review shows for a set, a case or the summary."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from evalset._base.text import pluralize
+from evalset._features.diff.changes import Change, Entry, Row
+from evalset._features.diff.losses import loss_text
+from evalset._features.diff.report import ignored_note
+from evalset._features.diff.review import Baseline, ReviewedSet
+from evalset._features.diff.sets import CaseDiff
+from evalset._features.diff.summary import summary
+from evalset._model.messages import Remark
+from evalset_tui.ui.side_by_side import Cell, Pair, heading
+
+_BODY = 7  # where a message's text starts, as in the editor
+_SYMBOLS = {"call": "⚙ ", "file": "▤ ", "with": "", "gave": "→ "}
+_UNCHANGED_LINES = 12
+_UNCHANGED_CHARACTERS = 4_000
+
+
+class Item(NamedTuple):
+    """A line of the list: a case, a set's own keys, or with no subject the summary."""
+
+    subject: ReviewedSet | None
+    case: CaseDiff | None = None
+
+    @property
+    def identity(self) -> object:
+        return self.subject and self.subject.name, self.case and self.case.case.id
+
+    @property
+    def has_stops(self) -> bool:
+        subject, case = self
+        if subject is None or case is not None:
+            return case is not None and case.status != "identical"
+        return bool(
+            subject.remark or subject.diff is None or subject.diff.changed or subject.diff.losses
+        )
+
+
+class Stop(NamedTuple):
+    """What `n` and `p` step to."""
+
+    pairs: range
+    change: Change | None = None
+    loss: Remark | None = None
+
+
+class Page(NamedTuple):
+    pairs: list[Pair]
+    stops: list[Stop]
+
+    def add_stop(
+        self, pairs: Sequence[Pair], change: Change | None = None, loss: Remark | None = None
+    ) -> None:
+        self.stops.append(Stop(range(len(self.pairs), len(self.pairs) + len(pairs)), change, loss))
+        self.pairs.extend(pairs)
+
+
+def page_of(item: Item, subjects: Sequence[ReviewedSet], baseline: Baseline) -> Page:
+    page, (subject, case) = Page([], []), item
+    if subject is None:
+        page.pairs.extend(map(_summary_line, summary(subjects, baseline).splitlines()))
+        return page
+    diff = subject.diff
+    if diff is None:
+        page.add_stop([_remark("✗ ", f"This set cannot be compared. {subject.remark}", "error")])
+        return page
+    if case is None and subject.remark:
+        page.add_stop([_remark("● ", f"This file is {subject.remark}.", "warning")])
+    if case and case.status in ("added", "removed"):
+        sign, style = ("+ ", "good") if case.after else ("- ", "error")
+        page.add_stop([_remark(sign, f"This case was {case.status}.", style)])
+    for loss in (case or diff).losses:
+        page.add_stop([_remark("! lost ", loss_text(loss), "warning")], loss=loss)
+    title = ""
+    for row in diff.rows(case) if case else diff.header_rows():
+        if row.place.heading != title:
+            title = row.place.heading
+            name, bracket, owners = title.partition(" (")
+            cell = Cell(name.upper() + bracket + owners, style="heading")
+            page.pairs.extend(([Pair()] if page.pairs else []) + [Pair(cell, cell)])
+        if row.change:
+            page.add_stop(_pairs(row), row.change)
+        else:
+            page.pairs.extend(_pairs(row))
+    if case is None:
+        page.pairs.extend([Pair(), heading(f"Cases: {diff.tally()}.", "plain")])
+        if diff.ignored:
+            page.pairs.append(heading(f"Note: {ignored_note(diff)}", "muted"))
+    return page
+
+
+def _remark(sign: str, text: str, style: str) -> Pair:
+    return Pair(Cell(text, sign, style, style), across=True)
+
+
+def _summary_line(line: str) -> Pair:
+    styles = {"##": "heading", "@@": "key", "``": "muted", "<d": "muted", "</": "muted"}
+    return heading(line, styles.get(line[:2], "plain"))
+
+
+def _pairs(row: Row) -> list[Pair]:
+    differs = row.change is not None or not (row.before and row.after)
+    sides = (
+        [_cell(entry, text, differs) for entry, text in zip(entries, texts, strict=True)]
+        for entries, texts in zip((row.before, row.after), row.texts(), strict=True)
+    )
+    return [Pair(left, right, differs) for left, right in zip_longest(*sides)]
+
+
+def _cell(entry: Entry, text: str, differs: bool) -> Cell:
+    if not differs and not entry.is_prose:
+        text = _folded(text)
+    if entry.depth:
+        label = " " * (_BODY + 2 * entry.depth - 2) + _SYMBOLS.get(entry.label, f"{entry.label} ")
+    else:
+        label = f"{entry.label} ".ljust(_BODY) if entry.label else ""
+    style = "tool" if entry.tone == "tool" else "plain"
+    if not text and not differs:
+        text, style = "(no text)", "muted"
+    return Cell(text, label, style, entry.tone)
+
+
+def _folded(text: str) -> str:
+    kept = "\n".join(text[:_UNCHANGED_CHARACTERS].split("\n")[:_UNCHANGED_LINES])
+    if len(text) - len(kept) < 80:
+        return text
+    return f"{kept}\n… {pluralize(len(text) - len(kept), 'more character')}, unchanged"

@@ -1,0 +1,160 @@
+"""What is under review and where the reviewer stands. It outlasts a visit to the editor."""
+
+from __future__ import annotations
+
+import asyncio
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from evalset._base.errors import EvalSetError
+from evalset._features.diff.revert import revert_case, revert_change, revert_in_header
+from evalset._features.diff.review import Baseline, ReviewedSet, Tell, collect_sets
+from evalset._model.messages import other_format
+from evalset_tui.features.review.pages import Item, Page, Stop, page_of
+
+if TYPE_CHECKING:
+    from evalset_tui.screen import EditorScreen
+
+SUMMARY = Item(None)
+
+
+class ReviewState:
+    def __init__(self, *, quits: bool = False) -> None:
+        self.quits = quits  # closing the review ends the program
+        self.baseline = Baseline()
+        self.folder: Path | None = None
+        self.subjects: list[ReviewedSet] = []
+        self._unchanged: set[ReviewedSet] = set()  # among several, these take one line each
+        self.hides_identical = False
+        self.items = [SUMMARY]
+        self.differing = 0  # cases
+        self.cursor = 0
+        self.page = Page([], [])
+        self.stop_number = 0
+        self.message = ("", "plain")  # for the screen to show when it next opens
+
+    @property
+    def item(self) -> Item:
+        return self.items[self.cursor]
+
+    @property
+    def stop(self) -> Stop | None:
+        return self.page.stops[self.stop_number] if self.page.stops else None
+
+    async def load(
+        self, ui: EditorScreen, baseline: Baseline, folder: Path | None, say: Tell | None = None
+    ) -> None:
+        """Compare anew, and `say` how far that has come. If it fails, all stays as it was."""
+        loop = asyncio.get_running_loop()
+
+        def tell(text: str) -> None:
+            if say:
+                loop.call_soon_threadsafe(say, f"{text[0].upper()}{text[1:]}…")
+
+        document, last = ui.document, self.subjects
+        baseline = baseline._replace(target=other_format(document.format))
+        if folder and baseline.kind == self.baseline.kind == "conversion":
+            baseline = self.baseline  # whichever of the folder's sets is open
+        subjects = await ui.host.wait_for(
+            lambda: collect_sets(baseline, folder, document, last, tell)
+        )
+        if not subjects:
+            raise EvalSetError(f"No evaluation set was found below {folder}.")
+        self.show(subjects, baseline, folder)
+
+    def show(self, subjects: list[ReviewedSet], baseline: Baseline, folder: Path | None) -> None:
+        is_fresh = not self.subjects or (baseline, folder) != (self.baseline, self.folder)
+        self.subjects, self.baseline, self.folder = subjects, baseline, folder
+        self._unchanged = {each for each in subjects if each.is_same and len(subjects) > 1}
+        self.relist()
+        if is_fresh:
+            differing = (at for at, item in enumerate(self.items) if item.has_stops)
+            self.go(next(differing, len(self.items) - 1))
+
+    def refresh(self) -> None:
+        """After an edit."""
+        if self.baseline.kind != "conversion":
+            for subject in self.subjects:
+                subject.refresh()
+        self.relist()
+
+    def relist(self) -> None:
+        identity, self.items = self.item.identity, []
+        for subject in self.subjects:
+            is_folded = subject in self._unchanged and subject.is_same
+            cases = subject.diff.cases if subject.diff and not is_folded else ()
+            if not (self.hides_identical and subject.is_same):
+                self.items.append(Item(subject))
+            self.items += (
+                Item(subject, case)
+                for case in cases
+                if not (self.hides_identical and case.status == "identical")
+            )
+        self.items.append(SUMMARY)
+        self.differing = sum(item.has_stops for item in self.items if item.case)
+        same = [at for at, item in enumerate(self.items) if item.identity == identity]
+        nearest = min(same, key=lambda at: abs(at - self.cursor), default=None)
+        self.go(self.cursor if nearest is None else nearest, self.stop_number if same else 0)
+
+    def go(self, cursor: int, stop_number: int = 0) -> None:
+        """A `stop_number` of -1 is the last."""
+        self.cursor = max(0, min(cursor, len(self.items) - 1))
+        self.page = page_of(self.item, self.subjects, self.baseline)
+        last = max(len(self.page.stops) - 1, 0)
+        self.stop_number = last if stop_number < 0 else min(stop_number, last)
+
+    def step(self, direction: int) -> None:
+        """To the next or previous change, in any case or set. The summary follows the last."""
+        if 0 <= self.stop_number + direction < len(self.page.stops):
+            self.stop_number += direction
+            return
+        onward = range(self.cursor + direction, len(self.items) if direction > 0 else -1, direction)
+        found = next((at for at in onward if self.items[at].has_stops), None)
+        if found is not None:
+            self.go(found, min(direction, 0))
+        elif direction > 0:
+            self.go(len(self.items) - 1)
+
+    def require_revertible(self, *, whole: bool) -> None:
+        subject, case = self.item
+        if self.baseline.kind == "conversion":
+            raise EvalSetError("Nothing is converted yet, so there is nothing to revert.")
+        if subject is None or subject.diff is None or self.stop is None:
+            raise EvalSetError("There is no change here. n goes to the next one.")
+        if subject.document is None:
+            raise EvalSetError("This file was deleted; git restore brings it back.")
+        if case is None and not subject.diff.changed:
+            raise EvalSetError("The set's own keys have no change that can be reverted.")
+        if self.stop.loss and not (whole and case):
+            raise EvalSetError("A loss is no edit to revert. R converts the earlier case anew.")
+        if case is None and not whole and self.stop.change is None:
+            raise EvalSetError("There is no change here. n goes to the next one.")
+
+    def revert(self, ui: EditorScreen, *, whole: bool) -> str:
+        """Revert the selected change, or all of its case, in the open set. Says what was done."""
+        self.require_revertible(whole=whole)
+        (subject, case), change = self.item, self.stop.change if self.stop else None
+        assert subject is not None and subject.diff is not None
+        diff, context = subject.diff, ui.document.context
+        if diff.after is not ui.document.state:
+            self.refresh()
+            raise EvalSetError("The set changed meanwhile. Look again, then revert.")
+        what = f'case "{case.case.label}"' if case else "the set's own keys"
+        if change is not None and not whole:
+            what = f"{change.place} of {what}" if case else f"the set's {change.place}"
+        drafts = len(ui.document.state.drafts)
+        with ui.edit(f"Revert {what}") as transaction:
+            if case is None:
+                changes = diff.changes if whole or change is None else [change]
+                revert_in_header(transaction, diff, changes, context)
+            elif whole or change is None:
+                revert_case(transaction, diff, case, context)
+            else:
+                revert_change(transaction, diff, case, change, context)
+            if transaction.state.case(transaction.selection.case) is None:
+                transaction.select(next((each.key for each in transaction.state.cases), None))
+        ui.marked &= {each.key for each in ui.document.cases}
+        ui.redraw()
+        self.refresh()
+        gone = " A draft in it went too." if len(ui.document.state.drafts) < drafts else ""
+        return f"Reverted {what}.{gone} ctrl+s saves, ctrl+z undoes."

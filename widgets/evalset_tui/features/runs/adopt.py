@@ -1,0 +1,72 @@
+"""Asking what to adopt, and doing it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import pluralize
+from evalset._document.conversation_edits import Edited
+from evalset._features.runs.adopt import adopt
+from evalset._features.runs.answer import Answer, asks_the_same, read_answer
+from evalset._features.runs.results import CaseResult
+from evalset._json.values import equal
+from evalset._model.case_view import CaseView
+from evalset_tui.ui.dialogs.choose import Choose, Option
+from evalset_tui.ui.dialogs.paragraphs import Paragraph
+
+if TYPE_CHECKING:
+    from evalset_tui.screen import EditorScreen
+
+_WHOLE = -1
+
+
+async def adopt_answer(ui: EditorScreen, view: CaseView, result: CaseResult) -> None:
+    ui.require_writable()
+    answer, case = read_answer(result.outcome.output), ui.case
+    choice = await _ask_which(ui, answer) if len(answer.messages) > 1 else _WHOLE
+    if choice is None:
+        return
+    adoption = adopt(view, answer, ui.document.evaluators, None if choice == _WHOLE else choice)
+    body = [Paragraph(loss, label="• ", label_style="warning") for loss in adoption.losses]
+    if equal(adoption.case, view.raw):
+        ui.say(" ".join(["That is already expected.", *adoption.losses]))
+        return
+    title = (
+        f"Adopting: {pluralize(len(body), 'loss', 'losses')}" if body else "Adopt an old answer?"
+    )
+    if not asks_the_same(view, result.case.node.value):
+        warning = "The prompt, history or inputs have changed since the agent gave this answer."
+        body.insert(0, Paragraph(warning, "warning"))
+    options = [Option("Cancel", False, "c"), Option("Adopt it anyway", True, "a")]
+    if body and not await ui.host.ask(Choose(title, options, body)):
+        return
+    if ui.case is not case:
+        raise EvalSetError("The case changed meanwhile, so nothing was adopted.")
+    adopted = view.reread(adoption.case)
+    focus = adopted.expected[0].path if adopted.expected else adopted.output.path
+    what = "the answer" if choice == _WHOLE else f"message {choice + 1}"
+    drafts = len(ui.document.state.drafts)
+    ui.apply(f"Adopt {what}", Edited(adoption.case, focus))
+    words = [
+        f"Adopted {what}"
+        + (", and updated the tool-call criteria" if adoption.rederived else "")
+        + "."
+    ]
+    if view.response.differ or view.output.differ:
+        words.append("Evaluators that expected something else still do.")
+    if len(ui.document.state.drafts) < drafts:
+        words.append("A draft in the old response went with it.")
+    words.append(f"Run again with {ui.key('run_cases')}, or undo with {ui.key('undo')}.")
+    ui.say(" ".join(words), "good")
+
+
+async def _ask_which(ui: EditorScreen, answer: Answer) -> int | None:
+    options = [
+        Option("The whole response", _WHOLE, "a", pluralize(len(answer.messages), "message"))
+    ]
+    for at, message in enumerate(answer.messages):
+        calls = " ".join(f"⚙ {call.name}" for call in message.calls)
+        label = f"Only: {message.text or '(no text)'}"
+        options.append(Option(label, at, str(at + 1) if at < 9 else " ", calls))
+    return await ui.host.ask(Choose("Adopt as expected", options))

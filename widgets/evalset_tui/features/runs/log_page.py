@@ -1,0 +1,86 @@
+"""The runner's log, as it grows."""
+
+from __future__ import annotations
+
+from itertools import islice
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.widgets import Static
+
+from evalset._base.text import one_line, shorten
+from evalset._features.runs.run import POLL_SECONDS, Run
+from evalset_tui.features.runs.page import Page
+from evalset_tui.ui.line_view import Line, LineView
+from evalset_tui.ui.wrap import wrap
+
+if TYPE_CHECKING:
+    from evalset_tui.screen import EditorScreen
+
+_KEPT_LINES = 50_000
+
+
+class LogLines(LineView, can_focus=True):
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        self._run = run
+        self._lines: list[Line] = []
+        self._read = 0
+
+    def line_count(self) -> int:
+        return len(self._lines)
+
+    def line(self, index: int) -> Line:
+        return self._lines[index]
+
+    def reflow(self) -> None:
+        self._lines, self._read = [], 0
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Stay at the end, unless the user has scrolled away from it."""
+        if self.columns <= 0:
+            return
+        log, follows = self._run.log, self.top + self.size.height >= len(self._lines)
+        texts = [] if self._lines else [(text, "muted") for text in self._run.heading]
+        seen = max(0, len(log.lines) - (log.total - self._read))
+        texts += [(text, "plain") for text in islice(log.lines, seen, None)]
+        self._read = log.total
+        for text, style in texts:
+            self._lines += [Line(((part, style),)) for part in wrap(text, self.columns)]
+        del self._lines[:-_KEPT_LINES]
+        self.repaint()
+        if follows:
+            self.jump(len(self._lines))
+
+
+class LogPage(Page):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("c", "cancel_run", show=False)]
+
+    def __init__(self, ui: EditorScreen, run: Run) -> None:
+        super().__init__(ui, "Log of the run", "↑↓ scroll", {"scores": "scores"})
+        self._runs, self._run = ui.runs, run
+        self._lines = LogLines(run)
+        self._state = Static(classes="state")
+
+    def contents(self) -> ComposeResult:
+        yield from (self._lines, self._state)
+
+    def on_mount(self) -> None:
+        self._timer = self.set_interval(POLL_SECONDS, self._update)
+        self._update()
+
+    def _update(self) -> None:
+        run = self._run
+        current = shorten(run.log.current, 40)
+        text = f"Running {run.progress} · c cancels" + (f" · {current}" if current else "")
+        if not self._runs.is_running:
+            self._timer.stop()
+            text = ("✗ " if self._runs.has_failed else "") + self._runs.ending[0]
+        self._state.update(Content(one_line(text)))
+        self._lines.catch_up()
+
+    def action_cancel_run(self) -> None:
+        self._runs.cancel()

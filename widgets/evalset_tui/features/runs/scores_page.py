@@ -1,0 +1,173 @@
+"""Every case's scores, worst first, with the reasons for the selected one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, ClassVar
+
+from rich.cells import cell_len
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from evalset._base.text import shorten
+from evalset._features.runs.results import (
+    CaseResult,
+    change_text,
+    score_text,
+    verdict,
+)
+from evalset_tui.features.runs.page import Page
+from evalset_tui.features.runs.service import score_style
+from evalset_tui.ui.bar import Bar, Item
+from evalset_tui.ui.cursor_view import CursorView
+from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs
+from evalset_tui.ui.line_view import Line, Span
+from evalset_tui.ui.wrap import fit_name
+
+if TYPE_CHECKING:
+    from evalset_tui.screen import EditorScreen
+
+_FIXED = 17  # the gutter, the score and the word "stale"
+_CHANGE = 8
+_NAME = range(22, 61)
+_COLUMN = range(7, 23)
+_LONGEST_REASON = 20_000
+
+
+class ScoreLines(CursorView):
+    def __init__(
+        self, ui: EditorScreen, on_move: Callable[[], None], on_open: Callable[[], None]
+    ) -> None:
+        super().__init__()
+        self._ui, self._on_move, self._on_open = ui, on_move, on_open
+        self.results = ui.runs.results
+        self.cases = self.results.worst_first()
+        self.cursor = 0
+        self._evaluators = self.results.evaluators
+        self._longest_name = max(cell_len(result.case.label) for result in self.cases)
+        has_changes = any(change_text(result.change) for result in self.cases)
+        self._change_width = _CHANGE if has_changes else 0
+        self._name_width = _NAME.start
+        self._widths: list[int] = []  # of as many evaluators as there is room for
+        self.titles, self.means = Bar(), Bar()
+
+    def reflow(self) -> None:
+        room = self.columns - _FIXED - self._change_width
+        shown = self._evaluators[: max(0, room - _NAME.start) // _COLUMN.start]
+        share = min((room - _NAME.start) // max(len(shown), 1), _COLUMN[-1])
+        self._widths = [max(min(cell_len(each.name) + 3, share), _COLUMN.start) for each in shown]
+        wanted = min(max(self._longest_name + 1, _NAME.start), _NAME[-1])
+        self._name_width = min(wanted, room - sum(self._widths))
+        titles = [(each.name + ("?" if not each.scale_known else ""), "heading") for each in shown]
+        means = [(score_text(each.value), "strong") for each in shown]
+        mean, change = score_text(self.results.mean), change_text(self.results.change)
+        for bar, spans in (
+            (self.titles, self._row(("Score", "heading"), "Change", ("Case", "heading"), titles)),
+            (self.means, self._row((mean, "strong"), change, ("Mean", "strong"), means)),
+        ):
+            bar.show([Item(((" ", "plain"), *spans))])
+        self.action_step(0)
+
+    def _row(
+        self, score: Span, change: str, name: Span, scores: list[Span], is_stale: bool = False
+    ) -> tuple[Span, ...]:
+        change_style = {"+": "good", "-": "error", "C": "heading"}.get(change[:1], "plain")
+        cells = (
+            (fit_name(text, min(cell_len(text), width - 2)), style, width)
+            for (text, style), width in zip(scores, self._widths, strict=False)
+        )
+        return (
+            (f"{score[0]:>8}", score[1]),
+            (change.rjust(_CHANGE)[: self._change_width] + "  ", change_style),
+            (fit_name(name[0], self._name_width), name[1]),
+            *((" " * (width - cell_len(text)) + text, style) for text, style, width in cells),
+            (" stale" if is_stale else "", "warning"),
+        )
+
+    def line_count(self) -> int:
+        return len(self.cases)
+
+    def line(self, index: int) -> Line:
+        result = self.cases[index]
+        outcome, case = result.outcome, self._ui.document.state.case(result.case.key) or result.case
+        own = {score.evaluator: score.value for score in outcome.scores}
+        values = (own.get(each.evaluator) for each in self._evaluators)
+        spans = self._row(
+            (verdict(outcome), score_style(outcome.score, outcome.failed)),
+            change_text(result.change),
+            (case.label, "plain"),
+            [(score_text(value), "muted" if value == 100 else "plain") for value in values],
+            self._ui.runs.is_stale(case),
+        )
+        return self.item_line(spans, index == self.cursor)
+
+    def action_step(self, step: int) -> None:
+        self.cursor = max(0, min(self.cursor + step, len(self.cases) - 1))
+        self.reveal(range(self.cursor, self.cursor + 1))
+        self.repaint()
+        self._on_move()
+
+    def clicked(self, line: int, twice: bool) -> None:
+        self.action_step(line - self.cursor)
+        if twice:
+            self._on_open()
+
+
+class ScoresPage(Page):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "go", show=False),
+        Binding("l", "log", show=False),
+    ]
+
+    def __init__(self, ui: EditorScreen) -> None:
+        self._table = ScoreLines(ui, self._show_reasons, self.action_go)
+        keys = "enter go to it · tab reasons" + (" · l log" if ui.runs.last else "")
+        super().__init__(
+            ui, f"Scores: {self._table.results.summary()}", keys, {"compare": "compare"}
+        )
+        self._ui = ui
+        self._reasons = Paragraphs([])
+        self._reasons.can_focus = True
+        self._reasons.styles.margin = (1, 0, 0, 1)
+        self._table.styles.height = len(self._table.cases)
+        self._table.styles.max_height = "50vh"
+
+    @property
+    def result(self) -> CaseResult:
+        return self._table.cases[self._table.cursor]
+
+    def contents(self) -> ComposeResult:
+        yield from (self._table.titles, self._table, self._table.means, self._reasons)
+
+    def _show_reasons(self) -> None:
+        notes = [Paragraph(note, "warning", "! ", "warning") for note in self._ui.runs.notes]
+        self._reasons.show(
+            [Paragraph(self.result.case.label, "strong"), *reasons(self.result), *notes]
+        )
+
+    def action_go(self) -> None:
+        self.answer("go")
+
+    def action_log(self) -> None:
+        if self._ui.runs.last:
+            self.answer("run_log")
+
+
+def reasons(result: CaseResult) -> list[Paragraph]:
+    """Its error, then each evaluator's score and reason, worst first."""
+    outcome, paragraphs = result.outcome, []
+    if outcome.error:
+        style = score_style(None, outcome.failed)
+        paragraphs.append(Paragraph(outcome.cause, "plain", f"{outcome.status}: ", style))
+        if "\n" in outcome.error.strip():
+            paragraphs.append(Paragraph(outcome.error.strip()[-_LONGEST_REASON:], "muted", "  "))
+    if outcome.status != "crashed":
+        for score in sorted(outcome.scores, key=lambda each: (each.value or 0, each.name)):
+            name = score.name + (" (scale unknown)" if not score.scale_known else "")
+            label, style = f"{score_text(score.value):>4}  ", score_style(score.value)
+            paragraphs.append(Paragraph(name, "plain", label, style))
+            if score.reason:
+                paragraphs.append(
+                    Paragraph(shorten(score.reason, _LONGEST_REASON), "muted", " " * 6)
+                )
+    return paragraphs

@@ -1,0 +1,163 @@
+"""The run in progress, and each case's last result."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import shorten
+from evalset._document.state import Case, CaseKey
+from evalset._json.tree import Node
+from evalset._json.values import equal
+from evalset_tui.shell.rows import Note
+from evalset_tui.ui.line_view import Span
+
+if TYPE_CHECKING:
+    from evalset._features.runs.results import CaseResult, Results
+    from evalset._features.runs.run import Options, Run
+    from evalset._model.messages import Message
+    from evalset_tui.screen import EditorScreen
+
+
+class Runs:
+    def __init__(self, ui: EditorScreen) -> None:
+        self._ui = ui
+        self.by_case: dict[CaseKey, CaseResult] = {}
+        self.notes: list[str] = []
+        self.last: Run | None = None  # kept for its log
+        self.is_running = False
+        self.ending: Span = ("", "plain")  # how the last run ended
+        self.has_failed = False  # it left no results
+        self.entry_point: str | None = None  # the one that the user chose
+        self._cancelled = asyncio.Event()
+        self._badges: dict[CaseKey, Span] = {}
+        self._compared: dict[CaseKey, tuple[Node, bool]] = {}
+        ui.badges.append(self._badge)
+        ui.statuses.append(self._status)
+        ui.notes.append(self._notes)
+
+    @property
+    def selected(self) -> CaseResult | None:
+        key = self._ui.document.selection.case
+        return None if key is None else self.by_case.get(key)
+
+    @property
+    def results(self) -> Results:
+        """Of the cases that are still in the set."""
+        from evalset._features.runs.results import Results
+
+        found = (self.by_case.get(case.key) for case in self._ui.document.cases)
+        return Results([result for result in found if result], self.notes)
+
+    def is_stale(self, case: Case) -> bool:
+        ran = self.by_case[case.key].case.node
+        if case.node is ran:
+            return False
+        known = self._compared.get(case.key)
+        if known is None or known[0] is not case.node:
+            # What an edit left alone is the same object, and is not looked into.
+            known = self._compared[case.key] = (case.node, not equal(case.node.value, ran.value))
+        return known[1]
+
+    def fresh_answer(self) -> list[Message]:
+        """What the agent answered to the selected case's prompt as it stands now, if anything."""
+        from evalset._features.runs.answer import as_history, asks_the_same
+
+        result, view = self.selected, self._ui.view
+        if result and view and asks_the_same(view, result.case.node.value):
+            return as_history(result.outcome)
+        return []
+
+    def start(self, cases: Sequence[Case], options: Options) -> None:
+        from evalset._features.runs.run import Run
+
+        self.last = Run(self._ui.document, cases, options)
+        self.is_running, self.has_failed = True, False
+        self._cancelled.clear()
+        # The worker is the screen's, so it is cancelled on quitting and on opening another set.
+        self._ui.run_worker(self._follow(self.last), group="run")
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    async def _follow(self, run: Run) -> None:
+        from evalset._features.runs.run import POLL_SECONDS
+
+        ui = self._ui
+        try:
+            with run:
+                shown = ""
+                while not self._cancelled.is_set() and not run.poll():
+                    if run.progress != shown:
+                        shown = run.progress
+                        ui.redraw()
+                    await asyncio.sleep(POLL_SECONDS)
+                if self._cancelled.is_set():
+                    self.ending = ("The run was cancelled.", "warning")
+                else:
+                    self.ending = self.take(await asyncio.to_thread(run.results))
+        except EvalSetError as error:
+            self.has_failed, self.ending = True, (str(error), "error")
+        finally:
+            self.is_running = False
+        message, style = self.ending
+        ui.say(
+            message + (f" (see the log with {ui.key('scores')})" if self.has_failed else ""), style
+        )
+        ui.redraw()
+
+    def take(self, results: Results) -> Span:
+        """Show these results from now on, and give the message that announces them."""
+        from evalset._features.runs.results import verdict
+
+        self.notes, self.has_failed = results.notes, False
+        for result in results.cases:
+            key, outcome = result.case.key, result.outcome
+            if (before := self.by_case.get(key)) and before.outcome.score is not None:
+                result = result._replace(previous=before.outcome.score)
+            self.by_case[key] = result
+            self._compared.pop(key, None)
+            self._badges[key] = (verdict(outcome), score_style(outcome.score, outcome.failed))
+        taken = results._replace(cases=[self.by_case[each.case.key] for each in results.cases])
+        failed = next((each.outcome for each in taken.cases if each.outcome.failed), None)
+        words = [f"{taken.summary()}."]
+        if failed:
+            words.append(f"{failed.name}: {shorten(failed.cause, 200).rstrip('.')}.")
+        ui = self._ui
+        words.append(f"See the scores with {ui.key('scores')}; compare with {ui.key('compare')}.")
+        return " ".join(words + results.notes), score_style(taken.mean, failed is not None)
+
+    def _badge(self, case: Case) -> Span | None:
+        badge = self._badges.get(case.key)
+        return (f"({badge[0]})", "muted") if badge and self.is_stale(case) else badge
+
+    def _status(self) -> Span | None:
+        if self.is_running and self.last:
+            return (f"running {self.last.progress}", "warning")
+        return ("run failed", "error") if self.has_failed else None
+
+    def _notes(self, case: Case | None) -> list[Note]:
+        if case is None or (result := self.by_case.get(case.key)) is None:
+            return []
+        from evalset._features.runs.results import change_text, score_text
+
+        outcome, view = result.outcome, self._ui.view
+        path = view.prompt.path if view and view.prompt else ()  # where a case is entered
+        if self.is_stale(case):
+            text = f"Last run: {self._badges[case.key][0]}, stale since the case was edited"
+            return [Note(path, text, "muted")]
+        if outcome.error:
+            text = f"Last run: {outcome.status}: {outcome.cause}"
+            return [Note(path, text, "error" if outcome.failed else "warning")]
+        change = change_text(result.change)
+        facts = [f"Last run: {score_text(outcome.score)}" + (f" ({change})" if change else "")]
+        facts += [f"{score.name} {score_text(score.value)}" for score in outcome.scores]
+        return [Note(path, " · ".join(facts), "muted")]
+
+
+def score_style(score: float | None, failed: bool = False) -> str:
+    if failed:
+        return "error"
+    return "good" if score == 100 else "warning"

@@ -1,0 +1,131 @@
+"""Mockito behaviours: a function, the arguments it must get, and what it returns or raises."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from evalset._base.errors import EvalSetError
+from evalset._document.conversation_edits import Edited
+from evalset._document.fields import Field, require_object
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, kind_of, set_at
+from evalset_tui.editing.path_rows import (
+    as_item,
+    ask_tool,
+    case_field,
+    case_of,
+    delete_at,
+    edit_arguments,
+    insert_item,
+    tool_row,
+)
+from evalset_tui.shell.actions import Handler
+from evalset_tui.shell.rows import Row, button, field_row
+from evalset_tui.ui.dialogs.choose import Choose, Option
+
+if TYPE_CHECKING:
+    from evalset_tui.screen import EditorScreen
+
+# The SDK makes the object that is raised by calling what this key names.
+_TARGET = "_target_"
+_FIRST_VALUES = {"return": {}, "raise": {_TARGET: "builtins.RuntimeError"}}
+
+
+def mockito_rows(case: JsonObject, list_path: JsonPath) -> list[Row]:
+    rows = []
+    for at, behavior in enumerate(get_at(case, list_path)):
+        path = (*list_path, at)
+        add = partial(_offer, path=path)
+        name = tool_row(path, (*path, "function"), behavior["function"], "display")
+        rows.append(as_item(name, "behaviour", path, add)._replace(gap=True))
+        rows += [row._replace(indent=2, add=add) for row in _argument_rows(case, path)]
+        for number in range(len(behavior["then"])):
+            place = (*path, "then", number)
+            add = partial(_offer, path=path, at=number + 1)
+            rows.append(as_item(_answer_row(case, place), "answer", place, add)._replace(indent=2))
+    adder = button(("+behaviour",), "Add a behaviour", partial(_add_behavior, list_path=list_path))
+    return [*rows, adder._replace(gap=bool(rows))]
+
+
+def _argument_rows(case: JsonObject, behavior: JsonPath) -> list[Row]:
+    path, tool = (*behavior, "arguments"), get_at(case, (*behavior, "function"))
+    if get_at(case, path) is None:
+        narrow = partial(_narrow, path=path, tool=tool)
+        return [
+            Row(path, "when    ", "any arguments", "key", "muted", activate=narrow, form=narrow)
+        ]
+    positional = case_field(
+        "positional arguments", "json", case, (*path, "args"), read=_require_list, default=[]
+    )
+    named = _named_field(case, path)
+    form = partial(edit_arguments, tool=tool, field=named, in_form=True)
+    rows = [field_row("args    ", positional), field_row("kwargs  ", named)._replace(form=form)]
+    return [row._replace(delete=partial(delete_at, noun="arguments", path=path)) for row in rows]
+
+
+def _named_field(case: JsonObject, path: JsonPath) -> Field:
+    return case_field(
+        "keyword arguments", "json", case, (*path, "kwargs"), read=require_object, default={}
+    )
+
+
+def _answer_row(case: JsonObject, path: JsonPath) -> Row:
+    answer, value_path = get_at(case, path), (*path, "value")
+    if answer["type"] == "return":
+        return field_row("return  ", case_field("returned value", "json", case, value_path))
+    value = answer["value"]
+    if isinstance(value, dict) and list(value) == [_TARGET]:
+        field = case_field("exception", "line", case, (*value_path, _TARGET), read=_require_class)
+    else:
+        field = case_field("exception", "json", case, value_path)
+    return field_row("raise   ", field)._replace(label_style="error")
+
+
+def _require_list(value: Json) -> Json:
+    if not isinstance(value, list):
+        raise EvalSetError(f"it must be a list in brackets, not {kind_of(value)}")
+    return value
+
+
+def _require_class(name: str) -> str:
+    if "." not in name or not all(map(str.isidentifier, name.split("."))):
+        raise EvalSetError("name a module and a class, like builtins.TimeoutError")
+    return name
+
+
+async def _narrow(ui: EditorScreen, path: JsonPath, tool: str) -> None:
+    case = set_at(case_of(ui), path, {"args": [], "kwargs": {}})
+    ui.apply("Match arguments", Edited(case, (*path, "kwargs")))
+    await edit_arguments(ui, tool, _named_field(case, path))
+
+
+async def _offer(ui: EditorScreen, path: JsonPath, at: int | None = None) -> None:
+    ui.require_writable()
+    behavior = partial(_add_behavior, list_path=path[:-1], at=int(path[-1]) + 1)
+    options: list[Option[Handler]] = [
+        Option("Answer that returns a value", partial(_add_answer, "return", path, at), "r"),
+        Option("Answer that raises an exception", partial(_add_answer, "raise", path, at), "x"),
+        Option("Behaviour below", behavior, "b"),
+    ]
+    if handler := await ui.host.ask(Choose("Add", options)):
+        ui.run(handler)
+
+
+def _add_answer(kind: str, behavior: JsonPath, at: int | None, ui: EditorScreen) -> None:
+    answer = {"type": kind, "value": _FIRST_VALUES[kind]}
+    _type_answer(ui, insert_item(ui, "Add answer", case_of(ui), (*behavior, "then"), at, answer))
+
+
+async def _add_behavior(ui: EditorScreen, list_path: JsonPath, at: int | None = None) -> None:
+    if not (name := await ask_tool(ui, "display")):
+        return
+    kinds = [Option("Returns a value", "return", "r"), Option("Raises an exception", "raise", "x")]
+    if kind := await ui.host.ask(Choose(f"What does {name} do?", kinds)):
+        behavior = {"function": name, "then": [{"type": kind, "value": _FIRST_VALUES[kind]}]}
+        path = insert_item(ui, "Add behaviour", case_of(ui), list_path, at, behavior)
+        _type_answer(ui, (*path, "then", 0))
+
+
+def _type_answer(ui: EditorScreen, path: JsonPath) -> None:
+    ui.select(ui.document.selection.case, (*path, "value", _TARGET))  # or the nearest row to it
+    ui.type_in_row(select_all=True)

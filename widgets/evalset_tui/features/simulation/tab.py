@@ -1,0 +1,170 @@
+"""Which tools an LLM simulates and how, and whether it makes up the inputs."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from evalset._document.conversation_edits import Edited
+from evalset._document.fields import Field, path_field
+from evalset._json.values import JsonObject, JsonPath, get_at
+from evalset._model import simulation
+from evalset._model.messages import Format
+from evalset._model.simulation import Mode, input_settings, tool_settings
+from evalset_tui.editing.path_rows import (
+    as_item,
+    ask_tool,
+    case_field,
+    case_of,
+    insert_item,
+    tool_row,
+)
+from evalset_tui.features.simulation.mockito_rows import mockito_rows
+from evalset_tui.shell.rows import Row, button, field_row, heading
+from evalset_tui.ui.dialogs.choose import Choose, Option
+from evalset_tui.ui.dialogs.paragraphs import Paragraph
+
+if TYPE_CHECKING:
+    from evalset_tui.screen import EditorScreen
+
+_LABEL = 14
+_MODES: dict[Mode, str] = {
+    "off": "Off: the real tools run",
+    "llm": "By an LLM, from instructions",
+    "mockito": "By fixed answers (mockito)",
+    "unknown": "Off: UiPath ignores this strategy, as it is incomplete or of no known type",
+}
+
+
+def simulation_rows(ui: EditorScreen) -> list[Row]:
+    if ui.case is None:
+        return [
+            Row(None, text=f"No case to simulate. {ui.key('new_case')} adds one.", style="muted")
+        ]
+    if not isinstance(case := ui.case.node.value, dict):
+        return [
+            Row(None, "✗ ", "This case is not an object. Mend it in Details.", "error", "error")
+        ]
+    return [*_tool_rows(case, ui.document.format), *_input_rows(case, ui.document.format)]
+
+
+def _tool_rows(case: JsonObject, format: Format) -> list[Row]:
+    mode, mode_path, instructions_path, list_path = tool_settings(case, format)
+    style = {"off": "muted", "unknown": "warning"}.get(mode, "plain")
+    switch = Row(mode_path, "Simulate".ljust(_LABEL), _MODES[mode], "key", style)
+    rows = [heading("Tools", gap=False), switch._replace(activate=_choose_mode)]
+    if mode == "unknown":
+        whole = path_field("mocking strategy", "json", case, format, mode_path)
+        rows[-1] = rows[-1]._replace(path=("+mode",))
+        return [*rows, _labelled("Strategy", whole)]
+    if mode == "mockito":
+        return rows + mockito_rows(case, list_path)
+    instructions = case_field(
+        "simulation instructions",
+        "text",
+        case,
+        instructions_path,
+        write=lambda case, text: simulation.with_instructions(case, format, text),
+    )
+    rows.append(_labelled("Instructions", instructions, "(none: what should the tools answer?)"))
+    if format == "v1" and mode == "llm":
+        rows.append(_model_row(case, mode_path))
+    if not simulation.are_tools(tools := get_at(case, list_path, [])):
+        return [*rows, _labelled("Tools", path_field("tools", "json", case, format, list_path))]
+    for at, tool in enumerate(tools):
+        path = (*list_path, at)
+        row = tool_row(path, (*path, "name"), tool["name"], "display")
+        rows.append(as_item(row, "simulated tool", path, partial(_add_tool, at=at + 1)))
+    if mode == "llm" and not tools:
+        rows.append(_warning("No tool is listed, so none is simulated."))
+    elif mode == "off" and (tools or instructions.value):
+        rows.append(Row(None, text="These are kept, but unused while it is off.", style="muted"))
+    return [*rows, button(("+tool",), "Add a tool to simulate", _add_tool)]
+
+
+def _input_rows(case: JsonObject, format: Format) -> list[Row]:
+    is_on, switch_path, instructions_path = input_settings(case, format)
+    text = "On: an LLM makes up the inputs" if is_on else "Off: the case's own inputs are used"
+    switch = Row(switch_path, "Generate".ljust(_LABEL), text, "key", "plain" if is_on else "muted")
+    instructions = case_field(
+        "input instructions",
+        "text",
+        case,
+        instructions_path,
+        write=lambda case, text: simulation.with_input_instructions(case, format, text),
+    )
+    rows = [
+        heading("Input generation"),
+        switch._replace(activate=_toggle_input),
+        _labelled("Instructions", instructions, "(none: what should the inputs be like?)"),
+    ]
+    if format == "v1" and isinstance(get_at(case, switch_path), dict):
+        rows.append(_model_row(case, switch_path))
+    if format == "legacy" and is_on and not instructions.value:
+        rows.append(_warning("Without instructions, nothing is generated."))
+    return rows
+
+
+def _model_row(case: JsonObject, strategy_path: JsonPath) -> Row:
+    model = case_field(
+        "model",
+        "line",
+        case,
+        (*strategy_path, "model", "model"),
+        write=lambda case, name: simulation.with_model(case, strategy_path, name),
+    )
+    return _labelled("Model", model, "(UiPath's default)")
+
+
+def _labelled(label: str, field: Field, placeholder: str = "") -> Row:
+    return field_row(label.ljust(_LABEL), field, placeholder=placeholder)
+
+
+def _warning(text: str) -> Row:
+    return Row(None, "! ", text, "warning", "warning")
+
+
+async def _choose_mode(ui: EditorScreen) -> None:
+    ui.require_writable()
+    format = ui.document.format
+    modes: list[Mode] = ["off", "llm"] if format == "legacy" else ["off", "llm", "mockito"]
+    options = [Option(_MODES[mode], mode, mode[0]) for mode in modes]
+    why = [Paragraph("Fixed answers need a v1 set: UiPath ignores them in a legacy one.", "muted")]
+    mode = await ui.host.ask(Choose("Simulate tools", options, why if format == "legacy" else ()))
+    case = case_of(ui)
+    old = tool_settings(case, format)
+    if mode is None or mode == old.mode:
+        return
+    ui.apply("Switch simulation", Edited(simulation.with_mode(case, format, mode), old.mode_path))
+    held = (
+        old.mode == "unknown" or get_at(case, old.instructions_path) or get_at(case, old.list_path)
+    )
+    if format == "v1" and held:
+        _say_dropped(ui)
+
+
+def _toggle_input(ui: EditorScreen) -> None:
+    case, format = case_of(ui), ui.document.format
+    was_on, switch_path, instructions_path = input_settings(case, format)
+    changed = simulation.with_input_generation(case, format, not was_on)
+    needs_text = not was_on and not get_at(changed, instructions_path)
+    ui.apply(
+        "Switch input generation", Edited(changed, instructions_path if needs_text else switch_path)
+    )
+    if needs_text:
+        ui.type_in_row()
+    elif was_on and format == "v1" and get_at(case, instructions_path):
+        _say_dropped(ui)
+
+
+def _say_dropped(ui: EditorScreen) -> None:
+    message = f"A v1 case keeps no unused settings. {ui.key('undo')} brings the old ones back."
+    ui.say(message, "warning")
+
+
+async def _add_tool(ui: EditorScreen, at: int | None = None) -> None:
+    case = simulation.with_mode(case_of(ui), ui.document.format, "llm")
+    path = tool_settings(case, ui.document.format).list_path
+    taken = tuple(tool["name"] for tool in get_at(case, path, []))
+    if name := await ask_tool(ui, "display", taken=taken):
+        insert_item(ui, "Add simulated tool", case, path, at, {"name": name})

@@ -1,0 +1,1 @@
+"""Opening, saving, reloading and recovering sets."""

@@ -1,0 +1,184 @@
+"""Picking a set to open: one that was found, a typed path, a new one, or the demo."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import threading
+from collections.abc import Awaitable, Callable
+from functools import partial
+from itertools import chain, count
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import pluralize
+from evalset._document.discovery import find_sets
+from evalset._document.document import Document
+from evalset._model.messages import Format
+from evalset_tui.ui.dialogs.ask import Ask
+from evalset_tui.ui.dialogs.choose import Choose, Option
+from evalset_tui.ui.dialogs.confirmations import choose_format
+from evalset_tui.ui.dialogs.paragraphs import Paragraph, Read
+from evalset_tui.ui.dialogs.paths import PathSuggester, parse_path, path_question, set_path
+
+if TYPE_CHECKING:
+    from evalset_tui.app import EvalsetApp
+
+# Opening waits until the set on screen has been saved or given up: it may be the same file.
+Opener: TypeAlias = Callable[[], Document]
+Choice: TypeAlias = Callable[["EvalsetApp"], Awaitable[Opener | None]]
+
+DEMO_SET = Path("evaluations", "eval-sets", "support-chat.json")
+_FIRST_LOOK = 0.5  # a longer search goes on behind the list
+
+
+async def start_in_folder(app: EvalsetApp) -> None:
+    while (opener := await pick_set(app)) is not None:
+        try:
+            app.show(opener())
+        except EvalSetError as error:
+            await app.ask(Read("Cannot open it", [Paragraph(str(error))]))
+        else:
+            return
+    app.exit()
+
+
+async def pick_set(app: EvalsetApp) -> Opener | None:
+    while choice := await _offer_sets(app, _folder(app)):
+        if opener := await choice(app):
+            return opener
+    return None
+
+
+def _folder(app: EvalsetApp) -> Path:
+    """The folder that was asked for, else the working one if the open set is below it."""
+    path = app.editor.document.path if app.editor else None
+    if app.folder is not None or path is None or path.absolute().is_relative_to(Path.cwd()):
+        return app.folder or Path()
+    return path.parent
+
+
+async def _offer_sets(app: EvalsetApp, folder: Path) -> Choice | None:
+    found: list[Option[Choice]] = []
+    stop = threading.Event()
+
+    def search() -> None:
+        for path, document, _ in find_sets(folder, stop.is_set):
+            detail = "cannot be read"
+            if document is not None:
+                detail = f"{document.format} · {pluralize(len(document.cases), 'case')}"
+            label = os.path.relpath(path, folder)
+            found.append(Option(label, partial(_found, path=path), detail=detail, is_path=True))
+
+    searcher = threading.Thread(target=search, daemon=True)
+    searcher.start()
+    await app.wait_for(partial(searcher.join, _FIRST_LOOK))
+    others: list[Option[Choice]] = [Option("Open the demo", _demo), Option("Type a path…", _typed)]
+    if not app.read_only:
+        others.insert(0, Option("New set…", ask_new_set))
+    is_done = not searcher.is_alive()
+    where = folder.absolute()
+    text = f"No evaluation set was found below {where}." if is_done and not found else f"In {where}"
+    dialog = Choose(
+        "Open a set", found + others, [Paragraph(text, "muted")], filter_hint="type to filter"
+    )
+
+    def show_more() -> None:
+        if are_all := not searcher.is_alive():
+            timer.stop()
+        dialog.set_options(found + others, are_all=are_all)
+
+    timer = app.set_interval(0.3, show_more, pause=is_done)
+    try:
+        return await app.ask(dialog)
+    finally:
+        timer.stop()
+        stop.set()
+
+
+async def _found(app: EvalsetApp, path: Path) -> Opener:
+    return partial(Document.open, path)
+
+
+async def _typed(app: EvalsetApp) -> Opener | None:
+    def check(answer: str) -> str | None:
+        try:
+            Document.open(parse_path(answer))
+        except EvalSetError as error:
+            return str(error)
+        return None
+
+    answer = await app.ask(Ask("Open a set", "Path", check=check, suggester=PathSuggester()))
+    return partial(Document.open, parse_path(answer)) if answer else None
+
+
+async def ask_new_set(app: EvalsetApp) -> Opener | None:
+    from evalset._document.new_set import usual_format
+
+    def check(answer: str) -> str | None:
+        return "That file exists already." if os.path.lexists(set_path(answer, folder)) else None
+
+    folder = _sets_folder(app)
+    names = chain(["evaluation-set.json"], map("evaluation-set-{}.json".format, count(2)))
+    suggested = str(next(folder / name for name in names if not os.path.lexists(folder / name)))
+    answer = await app.ask(
+        Ask("New set", path_question(folder), suggested, check=check, suggester=PathSuggester())
+    )
+    if not answer:
+        return None
+    path = set_path(answer, folder)
+    format = await app.ask(choose_format("New set: which format?", usual_format(path)))
+    return partial(_create, app, path, format) if format else None
+
+
+def _sets_folder(app: EvalsetApp) -> Path:
+    """Where the SDK will find the project's evaluators from."""
+    if app.editor and app.editor.document.path:
+        return app.editor.document.path.parent
+    base = _folder(app)
+    if base.absolute().name == "eval-sets":
+        return base
+    homes = (base, base / "evaluations", base / "evals")
+    kinds = ("evaluators", "eval-sets")
+    used = (home for home in homes if any(os.path.isdir(home / kind) for kind in kinds))
+    return next(used, base / "evaluations") / "eval-sets"
+
+
+def _create(app: EvalsetApp, path: Path, format: Format) -> Document:
+    from evalset._document.new_set import evaluators_text, new_set, save_new
+
+    document = new_set(path, format)
+    save_new(document)
+
+    def announce() -> None:
+        if app.editor and app.editor.document is document:
+            style = "good" if document.context.evaluator_ids else "warning"
+            app.editor.say(f"Made a {format} set. {evaluators_text(document)}", style)
+
+    app.call_later(announce)  # once the caller has put it on screen
+    return document
+
+
+async def _demo(app: EvalsetApp) -> Opener:
+    return partial(_open_demo, read_only=app.read_only)
+
+
+def _open_demo(*, read_only: bool) -> Document:
+    """The sample project, copied once to where it can be edited."""
+    from platformdirs import user_data_path
+
+    package = Path(__file__).parent.parent
+    bundled = package / "demo" if (package / "demo").is_dir() else package.parents[1] / "samples"
+    if read_only:
+        return Document.open(bundled / DEMO_SET)
+    copy = user_data_path("evalset", appauthor=False) / "demo"
+    try:
+        for source in bundled.rglob("*"):
+            target = copy / source.relative_to(bundled)
+            if source.is_file() and not target.exists():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, target)
+    except OSError as error:
+        raise EvalSetError(f"cannot copy the demo: {error.strerror}", file=str(copy)) from None
+    return Document.open(copy / DEMO_SET)

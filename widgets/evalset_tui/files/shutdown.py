@@ -1,0 +1,88 @@
+"""Running the app so that a signal or a crash loses nothing and leaves the terminal usable."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from textual.worker import WorkerFailed
+
+from evalset._base.crash_log import crash_error
+from evalset._base.signals import handle_signals
+
+if TYPE_CHECKING:
+    from evalset_tui.app import EvalsetApp
+
+_SIGNALS = ("SIGTERM", "SIGHUP", "SIGINT", "SIGBREAK")  # each system has some of them
+_GRACE = 3.0
+# Mouse, focus reports, bracketed paste and the keyboard protocol off; main screen; cursor on.
+_RESET = b"\x1b[?1000;1003;1006;1015;1004;2004l\x1b[<u\x1b[?1049l\x1b[?7;25h"
+
+
+def run_safely(app: EvalsetApp) -> int:
+    """The exit code: 128 plus its number after a signal. A crash raises `EvalSetError`."""
+    reset_terminal = _terminal_resetter()
+    received: list[int] = []
+
+    def stop(code: int) -> None:
+        _silence_a_closed_terminal()
+        if app.editor:
+            app.editor.autosave.flush()
+        app.call_later(app.exit)
+        time.sleep(_GRACE)  # still here: the screen is stuck, or waits for $EDITOR
+        if app.editor:
+            app.editor.autosave.flush()
+            if app.editor.runs.last:
+                app.editor.runs.last.close()  # nothing else will, after os._exit
+        reset_terminal()
+        os._exit(code)
+
+    def on_signal(number: int) -> None:
+        received.append(128 + number)
+        if len(received) == 1:
+            threading.Thread(target=stop, args=received[:1], daemon=True).start()
+
+    with handle_signals(_SIGNALS, on_signal):
+        try:
+            app.run()
+        finally:
+            if app.editor:
+                app.editor.autosave.close()
+    if received:
+        return received[0]
+    if (crash := app.crash) is not None:
+        is_kept = app.editor is not None and app.editor.autosave.is_kept
+        raise crash_error(
+            crash.error if isinstance(crash, WorkerFailed) else crash,
+            "Open the set again to restore your edits." if is_kept else "",
+            may_write=not app.read_only,
+        )
+    return app.return_code or 0
+
+
+def _silence_a_closed_terminal() -> None:
+    """Writing to it would fail, and Textual would wait for ever on its output queue."""
+    for descriptor in (1, 2):
+        if not os.isatty(descriptor):
+            with suppress(OSError):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+
+
+def _terminal_resetter() -> Callable[[], None]:
+    if sys.platform != "win32":
+        import termios
+
+        modes = termios.tcgetattr(0)
+
+    def reset() -> None:
+        with suppress(Exception):  # there may be no terminal left
+            if sys.platform != "win32":
+                termios.tcsetattr(0, termios.TCSANOW, modes)
+            os.write(1, _RESET)
+
+    return reset

@@ -1,0 +1,42 @@
+"""The settings that shape the screen: theme and keys."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from evalset._base.atomic_write import write_atomically
+from evalset._base.errors import EvalSetError
+from evalset._base.settings import Settings, load_settings, settings_path
+from evalset_tui.actions import ACTIONS
+from evalset_tui.shell.keymap import Keymap
+
+
+class Preferences(NamedTuple):
+    theme: str | None
+    keymap: Keymap
+    mistake: EvalSetError | None  # if there is one, the defaults are used
+
+
+def load_preferences(themes: Collection[str]) -> Preferences:
+    try:
+        settings = load_settings()
+        if settings.theme is not None and settings.theme not in themes:
+            known = ", ".join(sorted(themes))
+            raise settings.error("theme", f'there is no theme "{settings.theme}"; try {known}')
+        return Preferences(settings.theme, Keymap(ACTIONS, settings), None)
+    except EvalSetError as mistake:
+        return Preferences(None, Keymap(ACTIONS, Settings()), mistake)
+
+
+def remember_theme(theme: str) -> None:
+    """Change that one setting, keeping the file's comments."""
+    import tomlkit
+
+    document, path = tomlkit.parse(load_settings().text), settings_path()
+    document["theme"] = theme
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise EvalSetError(f"cannot make its folder: {error.strerror}", file=str(path)) from None
+    write_atomically(path, [tomlkit.dumps(document).encode()])

@@ -1,0 +1,138 @@
+"""What a tab is made of."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from evalset._document.fields import Field
+from evalset._json.values import Json, JsonPath
+from evalset._model.case_view import Turn
+from evalset._model.messages import Part
+from evalset_tui.shell.actions import Handler
+
+if TYPE_CHECKING:
+    from evalset_tui.screen import EditorScreen
+
+FIRST_TAB = "conversation"
+_SIGNS = {"error": "✗ ", "warning": "! "}
+
+
+class Row(NamedTuple):
+    """One item of a tab: a label, with text or JSON beside it, and what can be done to it."""
+
+    # Names the row in the selection, and is its field's path. None: it cannot be selected.
+    path: JsonPath | None
+    label: str = ""
+    text: str = ""
+    label_style: str = "muted"
+    style: str = "plain"
+    placeholder: str = ""  # shown when there is no text
+    is_json: bool = False  # show `value` and not `text`
+    value: Json = None
+    indent: int = 0
+    gap: bool = False  # an empty line goes before it
+    rule: bool = False  # a heading: the label, then a line
+    fold_at: int = 30
+    is_entry: bool = False  # selected when the tab is entered
+    is_button: bool = False  # one click activates it
+    in_header: bool = False  # about the set, not the case
+    turn: Turn | None = None
+    part: Part | None = None
+    field: Callable[[], Field] | None = None  # what enter edits
+    activate: Handler | None = None  # what enter does instead
+    form: Handler | None = None  # edits it field by field
+    add: Handler | None = None
+    delete: Handler | None = None
+    move: Callable[[EditorScreen, int], None] | None = None
+    # The footer's words for actions, by their ids, where the usual ones would mislead. "": none.
+    hints: tuple[tuple[str, str], ...] = ()
+
+
+class Tab(NamedTuple):
+    id: str
+    title: Callable[[EditorScreen], str]
+    rows: Callable[[EditorScreen], list[Row]]
+
+
+class Note(NamedTuple):
+    """Something to show under the row that is nearest to a path."""
+
+    path: JsonPath
+    message: str
+    style: str  # "error", "warning" or "muted"
+    tab: str = FIRST_TAB  # where it is shown if it has no row
+
+
+def heading(title: str, path: JsonPath | None = None, *, gap: bool = True) -> Row:
+    return Row(path, title.upper(), label_style="heading", rule=True, gap=gap)
+
+
+def field_row(label: str, field: Field, *, placeholder: str = "(empty)") -> Row:
+    """A field's value beside a label."""
+    return Row(
+        field.path,
+        label,
+        "" if field.kind == "json" else field.text,
+        label_style="key",
+        placeholder=placeholder,
+        is_json=field.kind == "json",
+        value=field.value,
+        fold_at=10,
+        in_header=field.in_header,
+        field=lambda: field,
+    )
+
+
+def button(path: JsonPath, text: str, handler: Handler) -> Row:
+    """A row that adds something."""
+    row = Row(path, text=f"+ {text}", style="muted", is_button=True, activate=handler, add=handler)
+    return row._replace(hints=(("edit", text.partition(" ")[0]), ("add", "")))
+
+
+def padded(labels: Sequence[str]) -> list[str]:
+    """Labels that line up, unless one is much longer than the rest."""
+    width = max((len(label) for label in labels if len(label) <= 14), default=0)
+    return [label.ljust(width) + "  " for label in labels]
+
+
+def nearest(rows: Sequence[Row], path: JsonPath) -> int | None:
+    """The row with this path, else the one for its nearest parent."""
+    best, best_depth = None, -1
+    for index, row in enumerate(rows):
+        if (
+            row.path is not None
+            and len(row.path) > best_depth
+            and path[: len(row.path)] == row.path
+        ):
+            if not row.path and path:
+                continue  # the whole case is the parent of everything
+            best, best_depth = index, len(row.path)
+    return best
+
+
+def with_notes(
+    rows: list[Row], notes: Sequence[Note], set_notes: Sequence[Note], tab: str
+) -> list[Row]:
+    """Put each note under its row. Those with none, and those on the set, head their own tab."""
+    if not notes and not set_notes:
+        return rows
+    places = {row.path: at for at, row in enumerate(rows) if row.path and not row.in_header}
+    under: dict[int, list[Row]] = {}
+    other_tabs: set[str] = set()
+    for path, message, style, own_tab in [*(n._replace(path=()) for n in set_notes), *notes]:
+        parents = (path[:depth] for depth in range(len(path), 0, -1))
+        at = next((places[parent] for parent in parents if parent in places), -1)
+        if at < 0 and own_tab != tab:
+            other_tabs.add(own_tab.capitalize())
+            continue
+        indent = 0 if at < 0 or rows[at].rule else min(rows[at].indent + len(rows[at].label), 9)
+        note = Row(None, _SIGNS.get(style, ""), message, style, style, indent=indent)
+        under.setdefault(at, []).append(note)
+    if other_tabs and tab == FIRST_TAB:
+        pointer = f"See the problems in {' and '.join(sorted(other_tabs))}."
+        under.setdefault(-1, []).append(Row(None, "! ", pointer, "warning", "muted"))
+    merged = list(rows)
+    for at in sorted(under, reverse=True):
+        merged[at + 1 : at + 1] = under[at]
+    return merged

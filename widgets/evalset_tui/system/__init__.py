@@ -1,1 +1,0 @@
-"""Other programs on the user's machine: the clipboard and their own editor."""

@@ -1,0 +1,1 @@
+"""Generic widgets and dialogs. They know nothing about the open set."""

@@ -1,0 +1,51 @@
+"""Asking for one line of text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from textual import events
+from textual.app import ComposeResult
+from textual.suggester import Suggester
+from textual.widgets import Input
+
+from evalset_tui.ui.dialogs.dialog import Dialog
+from evalset_tui.ui.prose import ErrorText, Prose
+
+
+class LineInput(Input):
+    def _on_paste(self, event: events.Paste) -> None:
+        """An Input would keep only the first line."""
+        event.text = re.sub(r"\s*\n\s*", " ", "\n".join(event.text.splitlines()).strip("\n"))
+
+
+class Ask(Dialog[str]):
+    def __init__(
+        self,
+        title: str,
+        question: str,
+        initial: str = "",
+        *,
+        check: Callable[[str], str | None] | None = None,
+        suggester: Suggester | None = None,
+    ) -> None:
+        """`check` says what is wrong with an answer. An empty one is never taken."""
+        keys = "enter accept · " + ("→ complete · " if suggester else "") + "esc cancel"
+        super().__init__(title, keys, wide=suggester is not None)
+        self._question = Prose(question, classes="question")
+        self._input = LineInput(initial, compact=True, suggester=suggester)
+        self._input.cursor_blink = False
+        self._problem = ErrorText()
+        self._check = check
+
+    def contents(self) -> ComposeResult:
+        yield from (self._question, self._input, self._problem)
+
+    def on_input_submitted(self) -> None:
+        text = self._input.value.strip()
+        problem = (self._check(text) if self._check else None) if text else "Type something."
+        if problem:
+            self._problem.show(problem)
+        else:
+            self.answer(text)

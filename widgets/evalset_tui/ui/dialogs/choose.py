@@ -1,0 +1,174 @@
+"""Choosing one of several things: by its key, or by typing to filter."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar, Generic, NamedTuple, TypeVar
+
+from rich.cells import cell_len
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widgets import Input
+
+from evalset._base.text import one_line
+from evalset._document.search import fuzzy_order
+from evalset_tui.ui.cursor_view import FAR, CursorView
+from evalset_tui.ui.dialogs.dialog import Dialog
+from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs
+from evalset_tui.ui.line_view import Line
+from evalset_tui.ui.wrap import fit, fit_end, line_breaks
+
+Value = TypeVar("Value")
+
+_MOST_LINES = 5
+
+
+class Option(NamedTuple, Generic[Value]):
+    label: str
+    value: Value
+    key: str = ""  # chooses it at once, where there is no filter
+    detail: str = ""
+    is_path: bool = False  # if it is too long, show its end
+
+
+class OptionLines(CursorView, Generic[Value], can_focus=False):
+    def __init__(self, on_choice: Callable[[Value], None]) -> None:
+        super().__init__()
+        self.options: Sequence[Option[Value]] = ()
+        self.cursor = 0
+        self._on_choice = on_choice
+
+    def line_count(self) -> int:
+        return len(self.options) + self._extra_lines() or 1
+
+    def line(self, index: int) -> Line:
+        if not self.options:
+            return Line(((" Nothing matches.", "muted"),))
+        at = self._option_at(index)
+        label, _, _, _, is_path = self.options[at]
+        key, room, detail = self._frame_of(self.options[at])
+        if at == self.cursor and (lines := self._unfolded()):
+            label = lines[index - at]
+            if index > at:
+                key, detail = " " * len(key), ""
+        label = fit(fit_end(label, room) if is_path else label, room)
+        spans = ((key, "hotkey"), (label, "plain"), (detail, "muted"))
+        return self.item_line(spans, at == self.cursor)
+
+    def _frame_of(self, option: Option[Value]) -> tuple[str, int, str]:
+        """What stands before a label, the room that it has, and what stands after it."""
+        key = f"{option.key:<3}" if self.options[0].key else ""
+        room = self.columns - 2 - len(key)
+        most = max(room // 2, room - cell_len(option.label) - 2)
+        detail = option.detail and "  " + fit(option.detail, min(cell_len(option.detail), most))
+        return key, room - cell_len(detail), detail
+
+    def _unfolded(self) -> list[str]:
+        """The lines of the selected label, if it needs several: it alone is not cut to one."""
+        if self.cursor >= len(self.options) or self.columns <= 0:
+            return []
+        option = self.options[self.cursor]
+        room = self._frame_of(option)[1]
+        label = one_line(option.label[: room * (_MOST_LINES + 1)])
+        if option.is_path or cell_len(label) <= room:
+            return []
+        spans = line_breaks(label, room, room - 2)
+        if len(spans) > _MOST_LINES:  # the last one takes the rest, and is cut when drawn
+            spans[_MOST_LINES - 1 :] = [(spans[_MOST_LINES - 1][0], len(label))]
+        return [("  " if start else "") + label[start:end].rstrip() for start, end in spans]
+
+    def _extra_lines(self) -> int:
+        return max(len(self._unfolded()) - 1, 0)
+
+    def _option_at(self, line: int) -> int:
+        return line if line <= self.cursor else max(line - self._extra_lines(), self.cursor)
+
+    def reflow(self) -> None:
+        self.action_step(0)
+
+    def action_step(self, step: int) -> None:
+        self.cursor = max(0, min(self.cursor + step, len(self.options) - 1))
+        self.reveal(range(self.cursor, self.cursor + self._extra_lines() + 1))
+        self.repaint()
+
+    def clicked(self, line: int, twice: bool) -> None:
+        if not twice:  # or the rest of the click that opened this list would choose from it
+            self.cursor = self._option_at(line)
+            self.choose()
+
+    def choose(self) -> None:
+        if self.options:
+            self._on_choice(self.options[self.cursor].value)
+
+
+class Choose(Dialog[Value]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up,shift+tab", "step(-1)", show=False, priority=True),
+        Binding("down,tab", "step(1)", show=False, priority=True),
+        Binding("home", f"step({-FAR})", show=False),
+        Binding("end", f"step({FAR})", show=False),
+        Binding("pageup", "page(-1)", show=False, priority=True),
+        Binding("pagedown", "page(1)", show=False, priority=True),
+        Binding("enter", "choose", show=False, priority=True),
+    ]
+
+    def __init__(
+        self,
+        title: str,
+        options: Sequence[Option[Value]],
+        body: Sequence[Paragraph] = (),
+        *,
+        filter_hint: str = "",
+    ) -> None:
+        """With a `filter_hint`, typing filters the options."""
+        is_long = len(body) > 4
+        keys = "enter choose · " + ("pgdn read on · " if is_long else "") + "esc cancel"
+        super().__init__(title, keys, wide=bool(filter_hint) or is_long)
+        self._options, self._keys = options, keys
+        self._body = Paragraphs(body) if body else None
+        self._list: OptionLines[Value] = OptionLines(self.answer)
+        self._list.options = options
+        self._filter = None
+        if filter_hint:
+            self._filter = Input(placeholder=filter_hint, compact=True)
+            self._filter.cursor_blink = False
+            self.add_class("-filtered")
+
+    def contents(self) -> ComposeResult:
+        yield from filter(None, (self._body, self._filter, self._list))
+
+    def on_mount(self) -> None:
+        self._list.repaint()
+
+    def set_options(self, options: Sequence[Option[Value]], *, are_all: bool) -> None:
+        self.show_keys(("… still looking · " if not are_all else "") + self._keys)
+        self._options = options
+        self._refilter()
+
+    def on_input_changed(self) -> None:
+        self._list.cursor = 0
+        self._refilter()
+
+    def _refilter(self) -> None:
+        query = self._filter.value if self._filter else ""
+        labels = [f"{option.label} {option.detail}" for option in self._options]
+        self._list.options = [self._options[index] for index in fuzzy_order(query, labels)]
+        self._list.action_step(0)
+
+    def on_key(self, event: events.Key) -> None:
+        for option in self._options if self._filter is None else ():
+            if option.key and option.key == event.character:
+                self.answer(option.value)
+
+    def action_step(self, step: int) -> None:
+        self._list.action_step(step)
+
+    def action_page(self, direction: int) -> None:
+        if self._body is not None and self._body.max_scroll_y:
+            self._body.jump(self._body.top + direction * self._body.size.height)
+        else:
+            self._list.action_page(direction)
+
+    def action_choose(self) -> None:
+        self._list.choose()

@@ -1,0 +1,75 @@
+"""Text to read: in a dialog of its own, or above a question."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
+
+from rich.cells import cell_len
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from evalset_tui.ui.dialogs.dialog import Dialog
+from evalset_tui.ui.line_view import Line, LineView
+from evalset_tui.ui.wrap import wrap
+
+_WIDEST_KEYS = 20
+
+
+class Paragraph(NamedTuple):
+    text: str = ""
+    style: str = "plain"
+    label: str = ""  # ours, not the user's; the text hangs beside it
+    label_style: str = "hotkey"
+
+
+def key_list(entries: Sequence[tuple[Sequence[str], str]]) -> list[Paragraph]:
+    """Keys and what they do, in two columns."""
+    labels = ["  ".join(keys) for keys, _ in entries]
+    width = min(max(map(len, labels)), _WIDEST_KEYS)
+    return [
+        Paragraph(title, label=f"{label:<{width}}  ")
+        for label, (_, title) in zip(labels, entries, strict=True)
+    ]
+
+
+class Paragraphs(LineView):
+    def __init__(self, paragraphs: Sequence[Paragraph]) -> None:
+        super().__init__()
+        self._paragraphs = paragraphs
+        self._lines: list[Line] = [Line()] * len(paragraphs)
+        self._wrapped_at = 0
+
+    def show(self, paragraphs: Sequence[Paragraph]) -> None:
+        self._paragraphs, self._wrapped_at = paragraphs, -1
+        self.reflow()
+        self.jump(0)
+
+    def line_count(self) -> int:
+        return len(self._lines)
+
+    def line(self, index: int) -> Line:
+        return self._lines[index]
+
+    def reflow(self) -> None:
+        if self.columns != self._wrapped_at:
+            self._wrapped_at, self._lines = self.columns, []
+            for text, style, label, label_style in self._paragraphs:
+                for line in wrap(text, self.columns - cell_len(label)):
+                    self._lines.append(Line(((label, label_style), (line, style))))
+                    label = " " * cell_len(label)
+        self.repaint()
+
+
+class Read(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,q,question_mark,f1", "cancel", show=False)
+    ]
+
+    def __init__(self, title: str, paragraphs: Sequence[Paragraph]) -> None:
+        super().__init__(title, "↑↓ scroll · esc close", wide=True)
+        self._text = Paragraphs(paragraphs)
+        self._text.can_focus = True
+
+    def contents(self) -> ComposeResult:
+        yield self._text

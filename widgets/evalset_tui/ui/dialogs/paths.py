@@ -1,0 +1,52 @@
+"""Paths as people type them: reading, completing and checking them."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from textual.suggester import Suggester
+
+# U+DC80 to U+DCFF stay: they stand for the odd bytes of real file names.
+_IN_NO_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
+
+
+class PathSuggester(Suggester):
+    def __init__(self) -> None:
+        super().__init__(use_cache=False, case_sensitive=True)
+
+    async def get_suggestion(self, value: str) -> str | None:
+        folder, start = os.path.split(value)
+        try:
+            paths = sorted(parse_path(folder or ".").iterdir())
+            match = next((path for path in paths if start and path.name.startswith(start)), None)
+            return value + match.name[len(start) :] + os.sep * match.is_dir() if match else None
+        except (OSError, ValueError):
+            return None
+
+
+def parse_path(text: str) -> Path:
+    """A path as typed or pasted: `~` works, and the quotes of "Copy as path" are dropped."""
+    return Path(os.path.expanduser(_IN_NO_PATH.sub("", text.strip('"'))))
+
+
+def check_file_path(answer: str) -> str | None:
+    """Why a typed path cannot name a file to write."""
+    path = parse_path(answer)
+    if os.path.isdir(path):
+        return "That is a folder: add a file name."
+    return None if os.path.isdir(path.parent) else f"There is no folder {path.parent}."
+
+
+def set_path(answer: str, folder: Path) -> Path:
+    """Where to write a set. A name alone goes in `folder`, and only a .json file is found again."""
+    path = parse_path(answer)
+    if not os.path.dirname(answer) and not path.is_absolute():
+        path = folder / path
+    is_complete = path.suffix[1:].isalpha() or os.path.lexists(path)
+    return path if is_complete else path.with_name(f"{path.name}.json")
+
+
+def path_question(folder: Path) -> str:
+    return f"Its path, or a name for a file in {os.path.abspath(folder)}"

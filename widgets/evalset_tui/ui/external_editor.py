@@ -1,0 +1,65 @@
+"""Handing text to the user's own editor."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from evalset._base.encoding import encoding_of
+from evalset._base.errors import EvalSetError
+from evalset._base.signals import handle_signals
+
+
+def editor_command() -> list[str]:
+    setting = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
+    is_windows = sys.platform == "win32"
+    if not setting:
+        return ["notepad" if is_windows else "nano" if shutil.which("nano") else "vi"]
+    if shutil.which(setting):  # a path with spaces, not a command with arguments
+        return [setting]
+    try:
+        return [word.strip('"') for word in shlex.split(setting, posix=not is_windows)]
+    except ValueError as error:
+        raise EvalSetError(f"Cannot read $VISUAL or $EDITOR: {error}.") from None
+
+
+def edit_text(text: str, suffix: str) -> str:
+    """The text after the user has edited it. Blocks, and uses the terminal."""
+    program, *arguments = editor_command()
+    # Windows cannot remove a folder that the editor still watches.
+    with tempfile.TemporaryDirectory(prefix="evalset-", ignore_cleanup_errors=True) as folder:
+        path = Path(folder, "edit" + suffix)
+        try:
+            path.write_bytes(text.encode("utf-8", "surrogatepass"))
+            command = [shutil.which(program) or program, *arguments, str(path)]
+            # The terminal sends ctrl+c to us as well. Not SIG_IGN, which the editor would inherit.
+            with handle_signals(("SIGINT", "SIGQUIT"), lambda _: None):
+                status = subprocess.run(command, check=False).returncode
+            data = path.read_bytes()
+        except OSError as error:
+            cause = f"Cannot edit with {program}: {error.strerror}."
+            raise EvalSetError(f"{cause} Set $VISUAL or $EDITOR to your editor.") from None
+    if status:
+        ending = "was stopped" if status < 0 else f"ended with status {status}"
+        raise EvalSetError(f"{program} {ending}, so nothing was changed.")
+    encoding = encoding_of(data)
+    try:
+        edited = data.decode(encoding.codec if encoding.mark else "utf-8", "surrogatepass")
+    except UnicodeDecodeError:
+        edited = data.decode("cp1252", "replace")  # an old Notepad; better than losing the edit
+    return _without_editors_habits(edited, text)
+
+
+def _without_editors_habits(edited: str, original: str) -> str:
+    if not original.startswith("\ufeff"):
+        edited = edited.removeprefix("\ufeff")
+    if "\r" not in original:
+        edited = edited.replace("\r\n", "\n")
+    if edited.endswith("\n") and not original.endswith("\n"):
+        edited = edited[:-2] if edited.endswith("\r\n") else edited[:-1]
+    return edited

@@ -1,0 +1,101 @@
+"""JSON for the eye: colours, and big values cut short."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from itertools import islice
+
+from evalset._base.text import pluralize
+from evalset._json.values import Json, JsonPath
+from evalset._json.write import Verbatim
+from evalset_tui.ui.line_view import Span
+
+_TOKEN = re.compile(
+    r'(?P<muted>"?….*)'
+    r'|(?P<string>"[^"\\]*+(?:\\.[^"\\]*+)*+"?)(?P<key>\s*:)?'
+    r"|(?P<number>-?\d[\d.eE+-]*|true|false|null)"
+)
+_CHARACTERS_PER_VALUE = 20
+_FEWEST_VALUES = 40
+
+
+@lru_cache(maxsize=512)
+def tokens(line: str) -> tuple[tuple[int, int, str], ...]:
+    """Start, end and style of what is coloured in one line."""
+    return tuple(
+        (*match.span("string"), "key") if match["key"] else (*match.span(), str(match.lastgroup))
+        for match in _TOKEN.finditer(line)
+    )
+
+
+def highlighted(line: str, start: int, end: int) -> tuple[Span, ...]:
+    """The colours of just that part of the line."""
+    spans: list[Span] = []
+    for token_start, token_end, style in tokens(line):
+        if token_start >= end:
+            break
+        if token_end > start:
+            if token_start > start:
+                spans.append((line[start:token_start], "muted"))
+            spans.append((line[max(start, token_start) : min(end, token_end)], style))
+            start = min(end, token_end)
+    return (*spans, (line[start:end], "muted")) if start < end else tuple(spans)
+
+
+def abridged(value: Json, room: int = 400, keep: JsonPath | None = None) -> Json:
+    """`value` with about `room` values left in each big part. What is at `keep` stays whole."""
+    if keep == () or _room_left(value, room) >= 0:
+        return value
+    if isinstance(value, str):
+        length = room * _CHARACTERS_PER_VALUE
+        return f"{value[:length]} … {pluralize(len(value) - length, 'more character')}"
+    if not isinstance(value, dict | list):
+        return value
+    steps = list(value) if isinstance(value, dict) else range(len(value))
+    shown = max(12, steps.index(keep[0]) + 1 if keep and keep[0] in steps else 0)  # type: ignore[arg-type]
+    inner = max(room * 2 // 3 if len(value) <= shown else room // 8, _FEWEST_VALUES)
+    kept = {
+        step: abridged(value[step], inner, keep[1:] if keep and keep[0] == step else None)
+        for step in islice(steps, shown)
+    }
+    if len(value) > shown:
+        kept["…"] = Verbatim(f"… {len(value) - shown:,} more")
+    return kept if isinstance(value, dict) else list(kept.values())
+
+
+def _room_left(value: Json, room: int) -> int:
+    """Stops counting once the room is used up, so a huge value costs no more than a big one."""
+    if isinstance(value, str):
+        return room - max(1, -(-len(value) // _CHARACTERS_PER_VALUE))
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            if (room := _room_left(item, room)) < 0:
+                break
+    return room - 1
+
+
+def line_span(value: Json, path: JsonPath) -> range:
+    """The lines that the value at `path`, or its nearest parent, takes when pretty-printed."""
+    first = 0
+    for step in path:
+        steps: list[str | int] = []
+        if isinstance(value, dict | list):
+            steps += value if isinstance(value, dict) else range(len(value))
+        if step not in steps:
+            break
+        first += 1 + sum(_height(value[earlier]) for earlier in steps[: steps.index(step)])
+        value = value[step]
+    return range(first, first + _height(value))
+
+
+def _height(value: Json) -> int:
+    if not value or not isinstance(value, dict | list):
+        return 1
+    return 2 + sum(map(_height, value.values() if isinstance(value, dict) else value))
+
+
+def hang_of(line: str, width: int) -> int:
+    """How far the rest of a wrapped line is indented."""
+    head = line[:width]
+    return min(len(head) - len(head.lstrip()) + 2, width // 2)

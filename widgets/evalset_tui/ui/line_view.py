@@ -1,0 +1,207 @@
+"""A scrolling view that draws only visible lines, and redraws only those that changed."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Self, TypeAlias
+
+from rich.segment import Segment
+from rich.style import Style
+from textual import events
+from textual.cache import LRUCache
+from textual.color import Color
+from textual.geometry import Region, Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from evalset_tui.ui.styles import resolve_style
+
+Span: TypeAlias = tuple[str, str]  # text that is safe to show, and the name of its ink
+
+
+class Line(NamedTuple):
+    spans: tuple[Span, ...] = ()
+    background: str = "plain"  # or "selected", "marked"
+
+
+_EMPTY = Line()
+
+
+class LineView(ScrollView, can_focus=False):
+    """Subclasses say how many lines there are and what each holds, then call `repaint`.
+
+    It has no border or padding, and draws its own scrollbar: Textual's would lay out the whole
+    screen again whenever the number of lines changes.
+    """
+
+    ALLOW_SELECT = False
+    _known_rows: list[tuple[Line, bool]] | None = None  # Textual asks for unchanged rows too
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._drawn: dict[int, tuple[Line, bool]] = {}
+        self._strip_cache: LRUCache[tuple[Line, bool], Strip] = LRUCache(512)
+        self._resolved: dict[tuple[str, str], Style] = {}
+        self._paper: Color | None = None
+        self._flowed = Size(0, 0)
+        self._is_dragging = False
+
+    def line_count(self) -> int:
+        raise NotImplementedError
+
+    def line(self, index: int) -> Line:
+        raise NotImplementedError
+
+    def prepare(self) -> None:
+        """Called before lines are asked for."""
+
+    def reflow(self) -> None:
+        """Called when the size changes."""
+        self.repaint()
+
+    @property
+    def columns(self) -> int:
+        return max(self._flowed.width - 1, 0)
+
+    @property
+    def height(self) -> int:
+        return self._flowed.height
+
+    @property
+    def top(self) -> int:
+        return self.scroll_offset.y
+
+    @property
+    def allow_vertical_scroll(self) -> bool:
+        return self.max_scroll_y > 0
+
+    def repaint(self, only: int | None = None) -> None:
+        """Draw the rows that changed. `only` names the one line that can have."""
+        self._count_lines()
+        rows = self._known_rows
+        if only is None or rows is None:
+            rows = self._known_rows = self._screen_rows()
+        elif 0 <= (y := only - self.top) < len(rows):
+            rows[y] = (self.line(only), rows[y][1])
+        width = self._flowed.width
+        stale = [Region(0, y, width, 1) for y, row in enumerate(rows) if self._drawn.get(y) != row]
+        if stale:
+            super().refresh(*stale)
+
+    def refresh(
+        self, *regions: Region, repaint: bool = True, layout: bool = False, recompose: bool = False
+    ) -> Self:
+        self._known_rows = None
+        return super().refresh(*regions, repaint=repaint, layout=layout, recompose=recompose)
+
+    def reveal(self, lines: range, essential: int | None = None) -> None:
+        """Scroll as little as shows `lines`; if they do not fit, at least the `essential` one."""
+        height = self.height
+        if height <= 0:
+            return
+        essential = lines.start if essential is None else essential
+        if len(lines) > height:
+            margin = min(2, (height - 1) // 2)
+            from_start = essential + margin < lines.start + height
+            if not self.top <= essential < self.top + height and from_start:
+                lines = range(lines.start, lines.start + height)
+            else:
+                lines = range(essential - margin, essential + margin + 1)
+        top = min(max(self.top, lines.stop - height), lines.start)
+        self.jump(top)
+
+    def jump(self, top: int) -> None:
+        self._count_lines()
+        top = max(0, min(top, self.line_count() - self.height))
+        if top != self.top:
+            self.scroll_to(y=top, animate=False, force=True, immediate=True)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self.on_resize()  # the event comes only after the first paint at a new size
+        if (rows := self._known_rows) is None:
+            rows = self._known_rows = self._screen_rows()
+        strips = []
+        for y in crop.line_range:
+            self._drawn[y] = row = rows[y] if y < len(rows) else (_EMPTY, False)
+            if (strip := self._strip_cache.get(row)) is None:
+                strip = self._strip_cache[row] = self._paint_row(*row)
+            strips.append(strip.crop(crop.x, crop.right))
+        return strips
+
+    def _count_lines(self) -> None:
+        size = Size(0, self.line_count())
+        if size == self.virtual_size:
+            return
+        if self.styles.height is not None and self.styles.height.is_auto:
+            self.virtual_size = size
+        else:
+            self.set_reactive(ScrollView.virtual_size, size)
+        if self.top > self.max_scroll_y:
+            self.scroll_to(y=self.max_scroll_y, animate=False, force=True, immediate=True)
+
+    def _screen_rows(self) -> list[tuple[Line, bool]]:
+        """What stands on each row: a line, and whether the scrollbar's thumb is beside it."""
+        self.prepare()
+        top, count, height = self.top, self.line_count(), self.height
+        thumb = range(0)
+        if count > height:
+            length = max(height * height // count, 1)
+            start = round((height - length) * top / (count - height))
+            thumb = range(start, start + length)
+        return [
+            (self.line(top + y) if top + y < count else _EMPTY, y in thumb) for y in range(height)
+        ]
+
+    def _paint_row(self, line: Line, has_thumb: bool) -> Strip:
+        spans = [
+            Segment(text, self._resolve(style, line.background))
+            for text, style in line.spans
+            if text
+        ]
+        padding = self._resolve("plain", line.background)
+        segments = Segment.adjust_line_length(spans, self.columns, padding)
+        segments.append(Segment("▐" if has_thumb else " ", self._resolve("faint", "plain")))
+        if self._paper is None:
+            self._paper = self.background_colors[1]
+        for line_filter in self.get_line_filters():
+            segments = line_filter.apply(segments, self._paper)
+        return Strip(segments, self.columns + 1)
+
+    def _resolve(self, style: str, background: str) -> Style:
+        if (found := self._resolved.get((style, background))) is None:
+            found = self._resolved[style, background] = resolve_style(self, style, background)
+        return found
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._paper = None
+        self._resolved.clear()
+        self._strip_cache.clear()
+
+    def on_resize(self) -> None:
+        if self._flowed != self.size:
+            self._flowed = self.size
+            self._strip_cache.clear()
+            self._known_rows = None
+            self.reflow()
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if event.x == self.columns and self.allow_vertical_scroll:
+            self._is_dragging = True
+            self.capture_mouse()
+            self.on_mouse_move(event)
+
+    def on_mouse_move(self, event: events.MouseEvent) -> None:
+        if self._is_dragging:
+            self.jump(round(self.max_scroll_y * event.y / max(self.height - 1, 1)))
+
+    def on_mouse_up(self) -> None:
+        if self._is_dragging:
+            self._is_dragging = False
+            self.release_mouse()
+            self.suppress_click()
+
+    def on_focus(self) -> None:
+        self.repaint()
+
+    def on_blur(self) -> None:
+        self.repaint()

@@ -1,0 +1,121 @@
+"""The named styles that text is drawn in, taken from the theme.
+
+They are not CSS component classes: Textual works those out again at every change of focus.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from rich.style import Style
+from textual.color import Color, ColorParseError
+from textual.theme import BUILTIN_THEMES
+from textual.widget import Widget
+
+
+class TextStyle(NamedTuple):
+    variable: str
+    strength: float = 1.0
+    style: str = "none"
+    contrast: float = 4.5  # the least, on any paper in any theme; WCAG asks this of text
+
+
+STYLES = {
+    "plain": TextStyle("foreground"),
+    "muted": TextStyle("foreground", 0.62),
+    "faint": TextStyle("foreground", 0.3, contrast=1),
+    "strong": TextStyle("foreground", style="bold"),
+    "heading": TextStyle("foreground", 0.85, "bold"),
+    "hotkey": TextStyle("text-accent", style="bold"),
+    "user": TextStyle("text-primary", style="bold"),
+    "agent": TextStyle("text-success", style="bold"),
+    "tool": TextStyle("text-accent"),
+    "key": TextStyle("text-primary"),
+    "string": TextStyle("foreground"),
+    "number": TextStyle("text-accent"),
+    "good": TextStyle("text-success"),
+    "warning": TextStyle("text-warning"),
+    "error": TextStyle("text-error"),
+    "added": TextStyle("text-success", style="bold underline"),
+    "removed": TextStyle("text-error", style="strike"),
+}
+BACKGROUNDS = {
+    "plain": TextStyle("foreground", 0.0),
+    "selected": TextStyle("primary", 0.28),
+    "marked": TextStyle("foreground", 0.07),
+}
+_TINT_ON_LIGHT = 0.65
+_DIM_BELOW = 0.8
+
+
+def resolve_style(widget: Widget, style: str, background: str = "plain") -> Style:
+    variables = widget.app.theme_variables
+    pen, tint = STYLES[style], BACKGROUNDS[background]
+    colors = variables[pen.variable], variables[tint.variable], variables["foreground"]
+    return _style(pen, tint, colors, widget.background_colors[1])
+
+
+@lru_cache(maxsize=512)
+def _style(pen: TextStyle, tint: TextStyle, colors: tuple[str, str, str], paper: Color) -> Style:
+    color, tint_color, fallback = colors
+    if paper.ansi is None and tint.strength:
+        strength = tint.strength * (_TINT_ON_LIGHT if paper.brightness > 0.5 else 1)
+        paper = paper.blend(_parse(tint_color, fallback), strength)
+    pen_color = _parse(color, fallback)
+    if pen_color.ansi is None:
+        pen_color = _legible(paper.blend(pen_color, pen.strength), paper, pen.contrast)
+    is_dim = pen_color.ansi is not None and pen.strength < _DIM_BELOW  # it cannot be blended
+    colored = Style(color=pen_color.rich_color, bgcolor=paper.rich_color, dim=is_dim or None)
+    return Style.parse(pen.style) + colored
+
+
+def _legible(color: Color, paper: Color, least: float) -> Color:
+    """The color, made lighter or darker if it must be to stand out from the paper."""
+    extreme = paper.get_contrast_text(1)
+    steps = (color.blend(extreme, step / 20) for step in range(20))
+    return next((each for each in steps if _contrast(each, paper) >= least), extreme)
+
+
+def _contrast(one: Color, other: Color) -> float:
+    darker, lighter = sorted(map(_luminance, (one, other)))
+    return (lighter + 0.05) / (darker + 0.05)
+
+
+def _luminance(color: Color) -> float:
+    red, green, blue = (
+        part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4
+        for part in color.normalized
+    )
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
+
+
+def _parse(color: str, fallback: str) -> Color:
+    try:
+        return Color.parse(color)
+    except ColorParseError:  # such as "auto 60%"
+        return Color.parse(fallback)
+
+
+_COLORS = {
+    "primary": "#0A62C3",
+    "accent": "#A34E00",
+    "warning": "#8A5A00",
+    "success": "#16702F",
+    "error": "#BC1F2B",
+}
+
+LIGHT_THEME = replace(
+    BUILTIN_THEMES["textual-light"],
+    primary=_COLORS["primary"],
+    accent=_COLORS["accent"],
+    warning="#E0A000",
+    success=_COLORS["success"],
+    error=_COLORS["error"],
+    foreground="#1F2328",
+    background="#FAFAFA",
+    surface="#FFFFFF",
+    panel="#E6EAEF",
+    variables={f"text-{name}": color for name, color in _COLORS.items()},
+)
