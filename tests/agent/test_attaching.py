@@ -7,7 +7,7 @@ from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset._features.evaluators import settings
 from evalset._features.evaluators.attach import plan_attach, plan_detach
-from evalset._model.evaluator_kinds import LEGACY_TRAJECTORY, V1_KINDS, kind_of_evaluator
+from evalset._model.evaluator_kinds import V1_KINDS, legacy_kind
 from evalset._model.evaluators import Evaluator
 from evalset._model.expectations import stored_copies
 from evalset._model.header import evaluator_ids
@@ -103,7 +103,7 @@ def test_real_sets_keep_every_expected_output_with_all_evaluators_detached(path)
 @pytest.mark.parametrize("path", real_sets())
 def test_renaming_a_real_evaluator_changes_only_that(path, tmp_path):
     for each in Document.open(path).evaluators.values():
-        if (kind := kind_of_evaluator(each)) and sdk_builds(each.path):
+        if (kind := each.kind) and sdk_builds(each.path):
             copy = Path(shutil.copyfile(each.path, tmp_path / "copy.json"))
             old = settings.settings_of(each, kind)
             settings.update(copy, kind, old, old | {"name": "Renamed"})
@@ -118,7 +118,10 @@ def test_renaming_a_real_evaluator_changes_only_that(path, tmp_path):
     ("name", "file"), [("../A b", "a-b"), ("中文", "evaluator"), ("NUL", "nul-2")]
 )
 def test_a_new_file_has_a_safe_name_and_replaces_none(tmp_path, name, file):
-    first, second = (settings.create(tmp_path, V1_KINDS[0], {"name": name}, ()) for _ in range(2))
+    first, second = (
+        settings.create(tmp_path, V1_KINDS["uipath-exact-match"], {"name": name}, ())
+        for _ in range(2)
+    )
     assert first.path == tmp_path / f"{file}.json" and first.id != second.id
     assert read_json(first.path)["id"] == first.id
 
@@ -126,6 +129,6 @@ def test_a_new_file_has_a_safe_name_and_replaces_none(tmp_path, name, file):
 def test_a_legacy_trajectory_prompt_needs_its_placeholders(tmp_path):
     with pytest.raises(EvalSetError, match="must hold"):
         settings.create(
-            tmp_path, LEGACY_TRAJECTORY, {"name": "T", "model": "m", "prompt": "Hm"}, ()
+            tmp_path, legacy_kind(3, 7), {"name": "T", "model": "m", "prompt": "Hm"}, ()
         )
     assert not list(tmp_path.iterdir())

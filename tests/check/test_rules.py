@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from evalset._features.check.codes import RULES
+from evalset._features.check.problem import RULES
 from evalset._json.values import remove_at, set_at, walk
 from support.checking import (
     codes,

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import evalset
+from evalset._base.files import MAX_BYTES
 from evalset._document.discovery import find_sets
 from evalset._json import limits
 from evalset._json.values import walk
@@ -49,7 +50,7 @@ def test_a_file_that_is_too_deep(text):
 def test_a_file_that_is_too_large_is_refused_unread(tmp_path):
     with open(path := tmp_path / "set.json", "wb") as file:
         file.write(b'{"id": "s", "evaluations": [')
-        file.truncate(limits.MAX_BYTES + 1)
+        file.truncate(MAX_BYTES + 1)
     tracemalloc.start()
     [found] = find_sets(tmp_path)
     peak = tracemalloc.get_traced_memory()[1]
@@ -60,7 +61,7 @@ def test_a_file_that_is_too_large_is_refused_unread(tmp_path):
 
 def test_the_size_limit_holds_for_a_pipe_and_for_saving(cli, tmp_path, monkeypatch, stdin):
     eval_set = evalset.load(path := private_copy(tmp_path, legacy_set()))
-    monkeypatch.setattr(limits, "MAX_BYTES", 1 << 20)
+    monkeypatch.setattr("evalset._base.files.MAX_BYTES", 1 << 20)
     stdin(b" " * (3 << 20))
     said = "<stdin>: error: it is larger than the limit of 1 MB\n"
     assert cli("convert", "-", "--to", "v1") == (2, "", said)
@@ -112,7 +113,7 @@ def test_a_conversion_writes_only_what_can_be_opened_again(cli, tmp_path, depth,
 
 def test_a_conversion_that_outgrows_the_limit_never_replaces_its_set(cli, tmp_path, monkeypatch):
     path = private_copy(tmp_path, legacy_set(legacy_case(response=[agent("x" * 600_000)])))
-    monkeypatch.setattr(limits, "MAX_BYTES", 1 << 20)
+    monkeypatch.setattr("evalset._base.files.MAX_BYTES", 1 << 20)
     code, _, said = cli("convert", path, "--to", "v1", "--in-place")
     assert (code, "write it elsewhere" in said, evalset.load(path).format) == (2, True, "legacy")
     code, out, said = cli("convert", path, "--to", "v1")

@@ -1,62 +1,92 @@
-"""Reading text files, whatever their Unicode encoding."""
+"""Bytes to text. Each kind of input has one library call that names its encoding."""
 
-from __future__ import annotations
-
-import codecs
+import json
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError, error_at
 
+_OFFICE_FILE = "this is a zip archive or an Office file, not text; save a sheet as CSV"
+_BINARY_FILES = {
+    b"PK\x03\x04": _OFFICE_FILE,
+    b"\xd0\xcf\x11\xe0": _OFFICE_FILE,
+    b"\x1f\x8b": "this is a gzip archive, not text; unpack it first",
+}
+# Without this list, chardet mistakes short Windows-1252 files for rarer encodings.
+_IMPORT_ENCODINGS = (
+    "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be"
+    " cp1250 cp1251 cp1252 cp932 gb18030 cp949"
+)
+
 
 class Encoding(NamedTuple):
     codec: str = "utf-8"
-    mark: bytes = b""
+    mark: bytes = b""  # the byte order mark
 
     def encode(self, chunks: Iterable[str]) -> Iterator[bytes]:
         yield self.mark
         for chunk in chunks:
             yield chunk.encode(self.codec)
 
+    def decode(self, data: bytes, errors: str = "strict") -> str:
+        """Raises `EvalSetError` with the line and column of the first invalid byte."""
+        body = memoryview(data)[len(self.mark) :]
+        try:
+            return str(body, self.codec, errors)
+        except UnicodeDecodeError as error:
+            valid = str(body[: error.start], self.codec, "replace")
+            raise error_at(valid, len(valid), self._explain(error)) from None
+
+    def _explain(self, error: UnicodeDecodeError) -> str:
+        if error.reason in ("unexpected end of data", "truncated data"):
+            return "it ends in the middle of a character, as if cut off; save it again as UTF-8"
+        if self.codec != "utf-8":
+            name = self.codec.upper().removesuffix("-LE").removesuffix("-BE")
+            return f"this is not valid {name} text; save it as UTF-8"
+        return (
+            f"this is not UTF-8 text: byte 0x{error.object[error.start]:02X} is from another "
+            "code page, such as Windows-1252; save it as UTF-8"
+        )
+
 
 UTF8 = Encoding()
-_MARKED = (
-    Encoding("utf-8", codecs.BOM_UTF8),
-    Encoding("utf-32-le", codecs.BOM_UTF32_LE),  # begins like UTF-16's mark
-    Encoding("utf-32-be", codecs.BOM_UTF32_BE),
-    Encoding("utf-16-le", codecs.BOM_UTF16_LE),
-    Encoding("utf-16-be", codecs.BOM_UTF16_BE),
-)
-# JSON starts with two ASCII characters, so without a mark the zero bytes tell.
-_BY_ZEROS = {"x0x0": "utf-16-le", "0x0x": "utf-16-be", "x000": "utf-32-le", "000x": "utf-32-be"}
-_NOT_TEXT = {b"PK\x03\x04": "a zip archive or an Office file", b"\x1f\x8b": "a gzip archive"}
 
 
-def encoding_of(data: bytes) -> Encoding:
-    zeros = "".join("x" if byte else "0" for byte in data[:4])
-    unmarked = Encoding(_BY_ZEROS.get(zeros, "utf-8"))
-    return next((each for each in _MARKED if data.startswith(each.mark)), unmarked)
+def json_encoding(data: bytes) -> Encoding:
+    """The encoding of a JSON file, exact enough to write the same bytes again."""
+    name = json.detect_encoding(data)
+    if name not in ("utf-8-sig", "utf-16", "utf-32"):
+        return Encoding(name)
+    # These three names stand for "has a mark", and hide the byte order.
+    codec = "utf-8" if name == "utf-8-sig" else name + ("-le" if data[0] == 0xFF else "-be")
+    return Encoding(codec, "\ufeff".encode(codec))
 
 
-def decode(data: bytes) -> tuple[str, Encoding]:
-    for start, kind in _NOT_TEXT.items():
+def decode_json(data: bytes) -> tuple[str, Encoding]:
+    _refuse_binary(data)
+    encoding = json_encoding(data)
+    return encoding.decode(data), encoding
+
+
+def decode_import(data: bytes, codec: str | None = None) -> tuple[str, str]:
+    """The text of a file to import, and its codec, which is guessed unless it is given."""
+    _refuse_binary(data)
+    if codec is None:
+        import chardet
+
+        known = _IMPORT_ENCODINGS.split()
+        guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=known)
+        codec = (guess["encoding"] or "utf-8").lower()
+    return Encoding(codec).decode(data), codec
+
+
+def decode_edited(data: bytes) -> str:
+    """What the user's editor saved: UTF-8, unless it starts with a byte order mark."""
+    # Three bytes show a mark, and are too few for a guess that assumes JSON.
+    return json_encoding(data[:3].ljust(3)).decode(data, "surrogatepass")
+
+
+def _refuse_binary(data: bytes) -> None:
+    for start, message in _BINARY_FILES.items():
         if data.startswith(start):
-            raise EvalSetError(f"this is {kind}, not text")
-    encoding = encoding_of(data)
-    body = memoryview(data)[len(encoding.mark) :]
-    try:
-        return str(body, encoding.codec), encoding
-    except UnicodeDecodeError as error:
-        good = str(body[: error.start], encoding.codec)
-        raise error_at(good, len(good), _why_undecodable(error, encoding)) from None
-
-
-def _why_undecodable(error: UnicodeDecodeError, encoding: Encoding) -> str:
-    if error.reason in ("unexpected end of data", "truncated data"):
-        return "it ends in the middle of a character, as if cut off"
-    if encoding.codec != "utf-8":
-        return f"this is not valid {encoding.codec[:6].upper()} text; save it as UTF-8"
-    return (
-        f"this is not UTF-8 text: byte 0x{error.object[error.start]:02X} is from another "
-        "code page, such as Windows-1252; save it as UTF-8"
-    )
+            raise EvalSetError(message)

@@ -11,7 +11,6 @@ from platformdirs import user_config_path
 
 from evalset._base.errors import EvalSetError
 
-_TABLES = {"keys": None, "check": {"ignore"}, "run": {"command"}}
 _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 
 
@@ -56,30 +55,12 @@ def load_settings() -> Settings:
 
 
 def _checked(settings: Settings, data: dict[str, Any]) -> Settings:
-    for name, value in data.items():
-        if name == "theme":
-            if not isinstance(value, str):
-                raise settings.error(name, '"theme" must be a name in quotes')
-        elif name not in _TABLES:
-            known = ", ".join(["theme", *(f"[{table}]" for table in _TABLES)])
-            raise settings.error(name, f'there is no setting "{name}"; there are {known}')
-        elif not isinstance(value, dict):
-            raise settings.error(name, f'"{name}" must be a table: [{name}]')
-        elif (allowed := _TABLES[name]) and (unknown := sorted(value.keys() - allowed)):
-            message = f'[{name}] has no setting "{unknown[0]}", only "{min(allowed)}"'
-            raise settings.error(unknown[0], message)
+    from pydantic import ValidationError
 
-    def words(table: str, key: str) -> tuple[str, ...]:
-        value = data.get(table, {}).get(key, [])
-        if isinstance(value, str):
-            return tuple(value.split())
-        if not isinstance(value, list) or not all(isinstance(each, str) for each in value):
-            raise settings.error(key, f'"{key}" must be text in quotes, or a list of such')
-        return tuple(value)
+    from evalset._base.settings_schema import SettingsFile, explain
 
-    return settings._replace(
-        theme=data.get("theme"),
-        keys={action: words("keys", action) for action in data.get("keys", {})},
-        ignored_checks=words("check", "ignore"),
-        run_command=words("run", "command"),
-    )
+    try:
+        file = SettingsFile.model_validate(data)
+    except ValidationError as error:
+        raise settings.error(*explain(error)) from None
+    return Settings(settings.text, file.theme, file.keys, file.check.ignore, file.run.command)

@@ -23,14 +23,14 @@ from evalset._cli.console import (
     print_error,
     print_message,
 )
-from evalset._document.discovery import find_sets, is_among_sets, json_files, may_be_a_set
+from evalset._document.discovery import find_sets
 from evalset._document.document import Document
 from evalset._document.state import NotASetError
-from evalset._features.check.checker import Checker
-from evalset._features.check.codes import ignored_by, unknown_code
+from evalset._features.check.checker import Checker, ignored_by, unknown_code
 from evalset._features.check.findings import Finding, findings, unreadable
 from evalset._features.check.fixes import Repair
 from evalset._model.header import CASES_KEY
+from evalset._project.set_files import is_among_sets, json_files, may_be_a_set
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,6 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +20,7 @@ from evalset._base.atomic_write import (
 from evalset._base.encoding import UTF8
 from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.files import check_size
+from evalset._base.progress import progress_in
 from evalset._base.text import pluralize
 from evalset._cli.console import (
     FAILED,
@@ -40,7 +40,6 @@ from evalset._document.set_conversion import Conversion, convert_set
 from evalset._json.spool import Spool
 from evalset._json.tree import Node
 from evalset._model.messages import FORMATS
-from evalset._project.agent_files import find_project
 
 _LOW_CODE = "this is a low-code agent's set, and Studio Web keeps those in the legacy format"
 
@@ -138,7 +137,7 @@ def _prepare_all(
 ) -> tuple[list[Job], list[EvalSetError]]:
     jobs: dict[str, Job] = {}  # by real path: a link and its file are one set
     errors, progress = [], Progress()
-    try:
+    with progress.shown():
         for source in _sources(arguments.paths):
             if isinstance(source, EvalSetError):
                 errors.append(source)
@@ -147,8 +146,6 @@ def _prepare_all(
                     jobs[file] = _prepare(*source, arguments, progress, spool)
                 except EvalSetError as error:
                     errors.append(error)
-    finally:
-        progress.clear()
     return list(jobs.values()), errors
 
 
@@ -158,15 +155,14 @@ def _prepare(
     destination = source.path if arguments.in_place else None
     if arguments.output not in (None, STDIN):
         destination = Path(arguments.output)
-    done, total, size = count(1), len(source.cases), 0
+    size = 0
 
     def keep(text: str) -> Node:
         nonlocal size
         size += len(text) if text.isascii() else len(text.encode())
-        progress.show(f"converting case {next(done):,} of {total:,} in {name}")
         return spool.keep(text)
 
-    with errors_in(name):
+    with errors_in(name), progress_in(name):
         job = Job(name, source, destination, convert_set(source, arguments.to, destination, keep))
     try:
         check_size(size)
@@ -185,7 +181,7 @@ def _prepare(
 def _tell_losses(jobs: Sequence[Job], arguments: argparse.Namespace) -> int:
     for job in jobs:
         if job.changes_format and arguments.to == "v1":
-            project = find_project(job.source.path)
+            project = job.source.workspace.agent()
             if project and project.is_low_code:
                 print_message(f"{job.name}: warning: {_LOW_CODE}")
         for loss in job.conversion.losses:

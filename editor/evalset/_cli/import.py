@@ -13,7 +13,8 @@ from evalset._cli.new import FORMAT_HELP, deliver
 from evalset._document.document import Document
 from evalset._document.new_set import new_set
 from evalset._features.importers.batches import append, prepare
-from evalset._features.importers.sources import Source, read_file, read_source
+from evalset._features.importers.chat import Source
+from evalset._features.importers.sources import read_file, read_source
 from evalset._model.messages import FORMATS
 
 
@@ -29,6 +30,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--into", metavar="FILE", required=True, help="the set to add to; made if it is missing"
     )
     parser.add_argument("--each-turn", action="store_true", help="make a case of every user turn")
+    parser.add_argument(
+        "--encoding", metavar="NAME", type=_codec, help="such as cp1252; by default it is guessed"
+    )
     parser.add_argument("--format", choices=FORMATS, help=f"the format {FORMAT_HELP}")
 
 
@@ -41,7 +45,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.format not in (None, target.format):
         advice = "leave out --format, or convert it first"
         raise target.error(f"it is a {target.format} set, and importing keeps that; {advice}")
-    batches = prepare(list(map(_read, arguments.sources)), target, each_turn=arguments.each_turn)
+    sources = [_read(name, arguments.encoding) for name in arguments.sources]
+    batches = prepare(sources, target, each_turn=arguments.each_turn)
     with target.edit("Import") as transaction:
         append(transaction, batches)
     added = sum(len(batch.cases) for batch in batches)
@@ -59,8 +64,16 @@ def run(arguments: argparse.Namespace) -> int:
     return OK
 
 
-def _read(name: str) -> Source:
+def _codec(name: str) -> str:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise argparse.ArgumentTypeError(f'"{name}" is not the name of an encoding') from None
+    return name
+
+
+def _read(name: str, encoding: str | None) -> Source:
     if name != STDIN:
-        return read_file(Path(name))
+        return read_file(Path(name), encoding)
     with errors_in(STDIN_NAME):
-        return read_source(read_stdin(), STDIN_NAME)
+        return read_source(read_stdin(), STDIN_NAME, encoding)

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from evalset._base.progress import report_progress
 from evalset._base.text import one_line
 
 _QUIET_START = 1.0
@@ -19,7 +22,16 @@ class Progress:
         self._due = time.monotonic() + _QUIET_START
         self._width = 0
 
-    def show(self, text: str) -> None:
+    @contextmanager
+    def shown(self) -> Iterator[None]:
+        """Show the progress that the block reports."""
+        try:
+            with report_progress(self._show):
+                yield
+        finally:
+            self.clear()
+
+    def _show(self, text: str) -> None:
         if (now := time.monotonic()) < self._due:
             return
         if sys.stderr.isatty():

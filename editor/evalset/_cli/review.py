@@ -30,11 +30,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise EvalSetError("a review needs a file or a folder in a git repository")
     path, baseline = Path(arguments.path), Baseline("git", arguments.rev)
     folder = path if os.path.isdir(path) else None
-    opened, progress = None if folder else Document.open(path), Progress()
-    try:
-        subjects = collect_sets(baseline, folder, opened, tell=progress.show)
-    finally:
-        progress.clear()
+    with Progress().shown():
+        subjects = collect_sets(baseline, folder, None if folder else Document.open(path))
     if not subjects:
         raise EvalSetError("no evaluation set was found below this folder", file=str(path))
     unreadable = [subject for subject in subjects if subject.diff is None]

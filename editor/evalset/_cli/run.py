@@ -17,7 +17,6 @@ from evalset._cli.score_table import show_results
 from evalset._document.document import Document
 from evalset._features.runs.results import Results, score_text
 from evalset._features.runs.run import POLL_SECONDS, Options, Run, RunError
-from evalset._features.runs.runner import entry_points
 
 _ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
 
@@ -79,7 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _only_entry_point(path: Path, document: Document) -> str:
-    names = entry_points(path, document.state.header)
+    names = document.workspace.entry_points(document.state.header)
     if len(names) == 1:
         return names[0]
     if names:

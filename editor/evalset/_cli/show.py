@@ -7,7 +7,7 @@ import hashlib
 import os
 from pathlib import Path
 
-from evalset._base.encoding import encoding_of
+from evalset._base.encoding import json_encoding
 from evalset._base.errors import EvalSetError, error_location
 from evalset._base.files import read_bytes
 from evalset._base.text import visible
@@ -53,5 +53,5 @@ def _whatever_it_holds(name: str) -> list[str]:
         from evalset._base.crash_log import crash_error
 
         print_message(f"{name}: warning: {crash_error(error).message}; showing the file as it is")
-    text = data.decode(encoding_of(data).codec, "backslashreplace")
+    text = json_encoding(data).decode(data, "backslashreplace")
     return [visible(text.replace("\r\n", "\n"))]

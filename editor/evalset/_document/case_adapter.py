@@ -12,16 +12,16 @@ from evalset._formats.blank import wanted_criteria
 from evalset._formats.conversion import convert_case
 from evalset._formats.rewrite import Converted
 from evalset._formats.validation import case_problems
-from evalset._json.values import Json, JsonObject, equal, is_blank
+from evalset._json.values import Json, JsonObject, is_blank
 from evalset._model.case_view import read_case
-from evalset._model.evaluators import LEGACY_CRITERIA, SetContext
+from evalset._model.criteria import CaseCriteria
+from evalset._model.equivalence import equal
+from evalset._model.evaluators import SetContext
 from evalset._model.expectations import CASE_ITSELF, stored_copies
-from evalset._model.keys import actual_key, get_field, snake_case
+from evalset._model.keys import LEGACY_CRITERIA, actual_key, get_field, snake_case
 from evalset._model.messages import Remark, UnreadableError
 from evalset._model.stamps import new_id
 from evalset._model.tool_criteria import derive, derived_key, expected_calls
-
-_CRITERIA = "evaluationCriterias"
 
 
 class CaseAdapter:
@@ -56,7 +56,7 @@ class CaseAdapter:
         if source.format != self._format:
             # Only evaluators that matter to this case count. With none, v1 keeps the output
             # on the case, from where it is dealt out below.
-            kept = () if was_legacy else {*get_field(value, _CRITERIA), *target.evaluator_ids}
+            kept = () if was_legacy else {*CaseCriteria(value).entries, *target.evaluator_ids}
             origin = origin._replace(evaluator_ids=[e for e in origin.evaluator_ids if e in kept])
             value, losses = convert_case(read_case(value, source.format), self._format, origin)
         if self._format == "v1":
@@ -74,7 +74,7 @@ def _map_criteria(
     case: JsonObject, origin: SetContext, target: SetContext, was_legacy: bool
 ) -> Converted:
     """Criteria for the target's evaluators: their own, a like evaluator's, or the case's."""
-    key = actual_key(case, _CRITERIA)
+    key = CaseCriteria(case).key
     old: JsonObject = case[key]
     shared = [each for each in target.evaluator_ids if _is_shared(each, origin, target)]
     spare = {each: old[each] for each in old if each not in shared and old[each]}

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from evalset._base.encoding import Encoding, decode
+from evalset._base.encoding import Encoding, decode_json
 from evalset._base.errors import EvalSetError, os_error_text
 from evalset._base.files import read_bytes
 from evalset._document.state import Case, State, read_state
@@ -38,7 +38,7 @@ class OnDisk:
     @classmethod
     def read(cls, path: Path) -> OnDisk:
         signature = signature_at(path)  # first, so that a change while reading shows later
-        text, encoding = decode(read_bytes(path))
+        text, encoding = decode_json(read_bytes(path))
         state = read_state(text)
         return cls(path.absolute(), state, state.case_list.children, encoding, signature)
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from evalset._base.atomic_write import write_atomically
-from evalset._base.encoding import UTF8, Encoding, decode
+from evalset._base.encoding import UTF8, Encoding, decode_json
 from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.files import check_size
 from evalset._document.disk import ChangedOnDiskError, OnDisk, signature_of
@@ -20,9 +20,10 @@ from evalset._document.transaction import Selection, Transaction
 from evalset._json.limits import check_limits
 from evalset._json.values import JsonObject
 from evalset._json.write import write
-from evalset._model.evaluators import Evaluator, SetContext, load_evaluators
+from evalset._model.evaluators import Evaluator, SetContext
 from evalset._model.header import evaluator_ids
 from evalset._model.messages import Format
+from evalset._project.workspace import Workspace
 
 
 class Step(NamedTuple):
@@ -39,13 +40,14 @@ class Document:
         self.saved = state
         self.path = path
         self.encoding = encoding
+        self.read_only = False  # edits, undo and saving then raise; reloading still works
         self.on_disk: OnDisk | None = None
         self.selection = Selection(state.cases[0].key if state.cases else None)
         self.stamper = Stamper()
         self._done: list[Step] = []
         self._undone: list[Step] = []
         self._open_run: object = None
-        self._evaluators: dict[str, Evaluator] | None = None
+        self._workspace = Workspace(path)
 
     @classmethod
     def open(cls, path: Path) -> Document:
@@ -59,7 +61,7 @@ class Document:
     def from_bytes(cls, data: bytes, name: str) -> Document:
         """A set that has no file: `name` stands for it in errors."""
         with errors_in(name):
-            text, encoding = decode(data)
+            text, encoding = decode_json(data)
             return cls(read_state(text), None, encoding)
 
     @classmethod
@@ -84,14 +86,18 @@ class Document:
         self._encoding = encoding
 
     @property
-    def evaluators(self) -> dict[str, Evaluator]:
-        """The evaluator files beside the set, read once."""
-        if self._evaluators is None:
-            self._evaluators = load_evaluators(self.path)
-        return self._evaluators
+    def workspace(self) -> Workspace:
+        if self._workspace.set_path != self.path:
+            self.reload_workspace()
+        return self._workspace
 
-    def forget_evaluators(self) -> None:
-        self._evaluators = None
+    def reload_workspace(self) -> None:
+        """Read the evaluator files again when they are next needed."""
+        self._workspace = Workspace(self.path)
+
+    @property
+    def evaluators(self) -> dict[str, Evaluator]:
+        return self.workspace.evaluators
 
     @property
     def context(self) -> SetContext:
@@ -129,13 +135,21 @@ class Document:
     def error(self, message: str, line: int | None = None) -> EvalSetError:
         return EvalSetError(message, file=str(self.path) if self.path else None, line=line)
 
-    @contextmanager
-    def edit(self, title: str, run: object = None) -> Iterator[Transaction]:
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise EvalSetError("This set was opened with --read-only.")
+
+    def edit(self, title: str, run: object = None) -> AbstractContextManager[Transaction]:
         """One undo step; nothing changes if the block raises.
 
         Edits in a row with the same `run` are one step, and each starts again from the state
         before the first. So a field that is typed back to what it was leaves no trace.
         """
+        self.require_writable()
+        return self._step(title, run)
+
+    @contextmanager
+    def _step(self, title: str, run: object = None) -> Iterator[Transaction]:
         resumed = self._done[-1] if self.continues(run) else None
         before = resumed.before if resumed else self.state
         selection = resumed.selection_before if resumed else self.selection
@@ -164,6 +178,7 @@ class Document:
         return bool(self._done)
 
     def undo(self) -> Step | None:
+        self.require_writable()
         if not self._done:
             return None
         self._undone.append(step := self._done.pop())
@@ -171,6 +186,7 @@ class Document:
         return step
 
     def redo(self) -> Step | None:
+        self.require_writable()
         if not self._undone:
             return None
         self._done.append(step := self._undone.pop())
@@ -186,6 +202,7 @@ class Document:
 
         Raises `ChangedOnDiskError` rather than lose another program's change, unless `overwrite`.
         """
+        self.require_writable()
         if (path := path or self.path) is None:
             raise EvalSetError("this set has no file yet: give a path")
         state, nodes = self.state, self.stamper.stamp(self.state)
@@ -198,8 +215,6 @@ class Document:
                 _within_size(self.encoding.encode(state.chunks(nodes))),
                 last_check=None if overwrite else partial(self.require_unchanged, path),
             )
-        if path != self.path:
-            self.forget_evaluators()
         self.on_disk = OnDisk(path.absolute(), state, nodes, self.encoding, signature_of(status))
         self.path, self.saved, self._open_run = path, state, None
 
@@ -225,13 +240,13 @@ class Document:
             latest = self._undone[0]
             back = Step("Undo", latest.after, self.state, latest.selection_after, self.selection)
             self._done += [*reversed(self._undone), back]
-        with self.edit("Reload from disk") as transaction:
+        with self._step("Reload from disk") as transaction:
             transaction.state = state = on_disk.state
             if state.case(self.selection.case) is None:
                 nearest = state.cases[: position + 1]
                 transaction.select(nearest[-1].key if nearest else None)
         self.on_disk, self.saved, self.encoding = on_disk, state, on_disk.encoding
-        self.forget_evaluators()
+        self.reload_workspace()
 
 
 def _within_size(chunks: Iterable[bytes]) -> Iterator[bytes]:

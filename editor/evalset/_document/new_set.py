@@ -8,33 +8,27 @@ from pathlib import Path
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset._formats.blank import blank_set
-from evalset._model.evaluators import (
+from evalset._model.evaluator_kinds import (
+    CSV_MATCH,
     DETERMINISTIC,
-    EXACT_MATCH,
-    JSON_SIMILARITY,
-    LEGACY_CRITERIA,
-    LLM_JUDGE,
-    TRAJECTORY,
-    Evaluator,
-    evaluators_folder,
-    load_evaluators,
 )
-from evalset._model.keys import RESPONSE_KEY, get_field
+from evalset._model.evaluators import Evaluator
+from evalset._model.keys import LEGACY_CRITERIA, RESPONSE_KEY
 from evalset._model.messages import Format
-from evalset._project.agent_files import find_project
+from evalset._project.workspace import Workspace
 
 
 def usual_format(path: Path | None) -> Format:
     """Low-code agents take only legacy sets."""
-    project = find_project(path)
+    project = Workspace(path).agent()
     return "legacy" if project and project.is_low_code else "v1"
 
 
 def new_set(path: Path | None, format: Format | None = None) -> Document:
     """An empty set for `path`, with the evaluators that fit. It is not written yet."""
-    project = find_project(path)
+    project = Workspace(path).agent()
     is_chat = project is not None and project.is_conversational
-    ids = [each.id for each in load_evaluators(path).values() if _fits(each, is_chat)]
+    ids = [each.id for each in Workspace(path).evaluators.values() if _fits(each, is_chat)]
     file = path or Path("evaluation-set.json")
     value = blank_set(file.stem, format or usual_format(path), file.name, ids)
     return Document.from_value(value, path)
@@ -60,21 +54,16 @@ def evaluators_text(document: Document) -> str:
     reason = ""
     if document.evaluators:
         reason = ": none of the project's can score a case by its expected output or behaviour"
-    elif document.path:
-        reason = f": there is none in {os.path.abspath(evaluators_folder(document.path))}"
+    elif folder := document.workspace.evaluators_folder:
+        reason = f": there is none in {os.path.abspath(folder)}"
     return f"No evaluator is attached{reason}."
 
 
 def _fits(evaluator: Evaluator, is_chat: bool) -> bool:
     """Can it score any new case? One that needs criteria of its own would fail or be skipped."""
-    raw = evaluator.raw
-    config = get_field(raw, "evaluatorConfig")
-    target = get_field(config if isinstance(config, dict) else raw, "targetOutputKey") or "*"
-    if is_chat and target != "*" and RESPONSE_KEY not in str(target):
+    if is_chat and evaluator.targets and RESPONSE_KEY not in str(evaluator.targets):
         return False
-    if evaluator.family == "v1":
-        keys = evaluator.criteria_keys
-        return keys is not None and set(keys) <= set(LEGACY_CRITERIA)
-    if raw.get("category") == DETERMINISTIC:
-        return raw.get("type") in (EXACT_MATCH, JSON_SIMILARITY)
-    return raw.get("category") in (LLM_JUDGE, TRAJECTORY)
+    kind = evaluator.kind
+    if kind is None or kind.id == (DETERMINISTIC, CSV_MATCH):
+        return False
+    return kind.criterion.key in LEGACY_CRITERIA

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from evalset._document.state import Case, CaseKey
 from evalset._json.tree import Node
 from evalset._json.values import Json
-from evalset._model.v1_messages import GENERATED_KEYS
+from evalset._model.equivalence import GENERATED_KEYS
 
 # Their values are in every case, so they would match everything.
 _NOT_TEXT = GENERATED_KEYS | {"role", "mimeType", "evalSetId"}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from evalset._base.encoding import UTF8
 from evalset._base.errors import EvalSetError
+from evalset._base.progress import track
 from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
 from evalset._document.state import CASE_DEPTH, Case, State
@@ -68,7 +69,9 @@ def convert_set(
     header = convert_header(state.header, target, context)
     lost: list[tuple[Case | None, Remark]] = [(None, loss) for loss in header.losses]
     margin, cases = state.case_margin, []
-    for case, source in zip(state.cases, document.stamper.stamp(state), strict=True):
+    for case, source in zip(
+        track(state.cases, "converting"), document.stamper.stamp(state), strict=True
+    ):
         try:
             value, repeats, written = parse_plain(source.text), [], write_plain
         except NotPlainError:
@@ -104,6 +107,7 @@ def save_converted(
     document: Document, conversion: Conversion, path: Path | None = None, *, overwrite: bool = False
 ) -> None:
     """Save a conversion and go on with it. Undo leads back to the other format."""
+    document.require_writable()
     state = conversion.state
     if path and "fileName" in state.header.keys() - document.state.header.keys():
         state = state.with_header({**state.header, "fileName": path.name})
@@ -115,7 +119,7 @@ def save_converted(
         transaction.select(document.selection.case)
     document.path, document.encoding, document.saved = converted.path, UTF8, document.state
     document.on_disk = converted.on_disk
-    document.forget_evaluators()
+    document.reload_workspace()
 
 
 def duplicate_key_losses(node: Node) -> Iterator[Remark]:

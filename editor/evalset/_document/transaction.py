@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from evalset._base.progress import track
 from evalset._document.state import Case, CaseKey, DraftKey, State
 from evalset._json.patch import patch
 from evalset._json.values import Json, JsonPath, get_at, identical, walk
@@ -47,7 +48,10 @@ class Transaction:
     def set_values(self, values: Mapping[CaseKey, Json]) -> None:
         """`set_value` for many cases, copying the list of cases once."""
         state, margin = self.state, self.state.case_margin
-        nodes = {key: patch(self._case(key).node, value, margin) for key, value in values.items()}
+        nodes = {
+            key: patch(self._case(key).node, value, margin)
+            for key, value in track(values.items(), "updating")
+        }
         changed = {key: node for key, node in nodes.items() if node is not self._case(key).node}
         drafted = {key: self.value(key) for key, _ in state.drafts if key and key in changed}
         if changed:

@@ -6,8 +6,16 @@ from collections.abc import Sequence
 
 from evalset._formats.rewrite import Rewrite
 from evalset._json.values import JsonObject
-from evalset._model.evaluators import LEGACY_CRITERIA, SetContext
-from evalset._model.keys import RESPONSE_KEY, actual_key
+from evalset._model.evaluators import SetContext
+from evalset._model.header import format_of
+from evalset._model.keys import (
+    CRITERIA_KEY,
+    EPOCH,
+    LEGACY_CRITERIA,
+    OUTPUT,
+    RESPONSE_KEY,
+    actual_key,
+)
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import USER, Format, Message
 from evalset._model.stamps import fresh_stamps, new_id, now
@@ -81,3 +89,12 @@ def duplicate_case(case: JsonObject, name: str) -> JsonObject:
     """A copy with a new id, name and dates."""
     dates = (actual_key(case, "createdAt"), actual_key(case, "updatedAt"))
     return case | {"id": new_id(), "name": name} | {key: now() for key in dates if key in case}
+
+
+def minimal_case(header: JsonObject, inputs: JsonObject) -> JsonObject:
+    """The least that the SDK loads in a set with this header. It is the same every time."""
+    case: JsonObject = {"id": "", "name": "", "inputs": inputs}
+    if format_of(header) == "v1":
+        return case | {CRITERIA_KEY: {}}
+    dates = {"createdAt": EPOCH, "updatedAt": EPOCH}
+    return case | {OUTPUT: {}, "evalSetId": str(header.get("id"))} | dates

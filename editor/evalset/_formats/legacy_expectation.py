@@ -3,10 +3,17 @@
 from __future__ import annotations
 
 from evalset._formats.rewrite import Rewrite
-from evalset._json.values import Json, JsonObject, equal, is_blank
-from evalset._model.evaluators import LEGACY_CRITERIA, SetContext
+from evalset._json.values import Json, JsonObject, is_blank
+from evalset._model.equivalence import equal
+from evalset._model.evaluators import SetContext
 from evalset._model.expectations import CASE_ITSELF, Copy, stored_copies
-from evalset._model.keys import actual_key, both_spellings, get_field, is_overridden
+from evalset._model.keys import (
+    LEGACY_CRITERIA,
+    actual_key,
+    both_spellings,
+    get_field,
+    is_overridden,
+)
 from evalset._model.messages import Remark
 
 _CARRIED = both_spellings(*LEGACY_CRITERIA)

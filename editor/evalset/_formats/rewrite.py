@@ -8,9 +8,10 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from evalset._base.memo import Memo
-from evalset._json.values import Json, JsonObject, equal, is_blank
+from evalset._json.values import Json, JsonObject, is_blank
 from evalset._model.case_view import Turn
 from evalset._model.dialect import Dialect
+from evalset._model.equivalence import equal
 from evalset._model.keys import actual_key, snake_case, surrogate_keys
 from evalset._model.messages import Remark
 from evalset._model.stamps import Stamps

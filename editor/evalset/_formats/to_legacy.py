@@ -16,16 +16,11 @@ from evalset._model.evaluators import SetContext
 from evalset._model.keys import EPOCH, RESPONSE_KEY, actual_key, as_bool, get_field
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import AGENT, USER, Remark
+from evalset._model.simulation import LEGACY_INPUT_KEYS, LEGACY_TOOL_KEYS, Simulation
 from evalset._model.stamps import Stamps
 
 _WOULD_WAKE = "is ignored in v1 and would take effect in a legacy set, so it is dropped"
-_SIMULATION_KEYS = (
-    "simulateTools",
-    "simulationInstructions",
-    "toolsToSimulate",
-    "simulateInput",
-    "inputGenerationInstructions",
-)
+_SIMULATION_KEYS = (*LEGACY_TOOL_KEYS, *LEGACY_INPUT_KEYS)
 
 
 def _no_stamps(position: int) -> Stamps:
@@ -136,7 +131,7 @@ def _simulation(rewrite: Rewrite) -> None:
         old = get_field(case, key)
         if not isinstance(value, bool) and not is_blank(old) and old != value:
             rewrite.lose(key, f'the unused "{key}" is replaced by the mocking strategy\'s')
-        anchor = "mockingStrategy" if key in _SIMULATION_KEYS[:3] else "inputMockingStrategy"
+        anchor = "mockingStrategy" if key in LEGACY_TOOL_KEYS else "inputMockingStrategy"
         rewrite.put(key, value, anchor)
     awake = {
         "simulateTools": as_bool(get_field(case, "simulateTools")),
@@ -154,13 +149,7 @@ def _tool_simulation(rewrite: Rewrite) -> JsonObject:
     strategy = rewrite.take("mockingStrategy")
     if strategy is None:
         return {}
-    tools = get_field(strategy, "toolsToSimulate") if isinstance(strategy, dict) else None
-    if not (
-        isinstance(tools, list)
-        and all(isinstance(get_at(tool, ("name",)), str) for tool in tools)
-        and strategy.get("type") == "llm"
-        and isinstance(strategy.get("prompt"), str)
-    ):
+    if Simulation(rewrite.original, "v1").tools.mode != "llm":
         rewrite.lose("mockingStrategy", "legacy sets simulate tools only by instructions to an LLM")
         return {}
     _lose_rest(
@@ -169,7 +158,7 @@ def _tool_simulation(rewrite: Rewrite) -> JsonObject:
     return {
         "simulateTools": True,
         "simulationInstructions": strategy["prompt"],
-        "toolsToSimulate": tools,
+        "toolsToSimulate": get_field(strategy, "toolsToSimulate"),
     }
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from evalset._base.encoding import decode
+from evalset._base.encoding import decode_json
 from evalset._base.errors import EvalSetError
 from evalset._base.files import read_bytes
 from evalset._json.limits import check_limits
@@ -44,4 +44,4 @@ def parse(text: str, enclosing: int = 0) -> Json:
 
 
 def read_value(path: Path) -> Json:
-    return parse(decode(read_bytes(path))[0])
+    return parse(decode_json(read_bytes(path))[0])

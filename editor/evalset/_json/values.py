@@ -34,22 +34,6 @@ def identical(left: Json, right: Json) -> bool:
     return left is right or (left == right and repr(left) == repr(right))
 
 
-def equal(left: Json, right: Json) -> bool:
-    """Do both mean the same? Key order and number spelling do not count; true is not 1."""
-    if left is right:
-        return True
-    if isinstance(left, dict):
-        return (
-            isinstance(right, dict)
-            and left.keys() == right.keys()
-            and all(equal(item, right[key]) for key, item in left.items())
-        )
-    if isinstance(left, list):
-        return isinstance(right, list) and len(left) == len(right) and all(map(equal, left, right))
-    both_nan = left != left and right != right
-    return both_nan or (left == right and isinstance(left, bool) == isinstance(right, bool))
-
-
 def is_blank(value: Json) -> bool:
     """Null or empty: dropping it loses nothing."""
     return value is None or (isinstance(value, str | list | dict) and not value)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from evalset._base.memo import Memo
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, without
+from evalset._model.criteria import CaseCriteria
 from evalset._model.dialect import Dialect
 from evalset._model.expectations import (
     CASE_ITSELF,
@@ -16,9 +17,17 @@ from evalset._model.expectations import (
     group_copies,
     stored_copies,
 )
-from evalset._model.keys import RESPONSE_KEY, actual_key
+from evalset._model.keys import (
+    BEHAVIOR,
+    CRITERIA_KEY,
+    OUTPUT,
+    RESPONSE_KEY,
+    actual_key,
+    both_spellings,
+)
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import USER, Format, Message, Part, Section, as_list, as_object
+from evalset._model.simulation import LEGACY_INPUT_KEYS, LEGACY_TOOL_KEYS, STRATEGY_KEYS, Simulation
 from evalset._model.v1_messages import V1_MESSAGES, are_messages
 
 MESSAGES_PATH: JsonPath = ("inputs", "messages")
@@ -69,6 +78,14 @@ class CaseView(NamedTuple):
         """The inputs, less the conversation."""
         inputs: JsonObject = self.raw.get("inputs") or {}
         return without(inputs, "messages") if self.input_dialect is V1_MESSAGES else inputs
+
+    @property
+    def criteria(self) -> CaseCriteria:
+        return CaseCriteria(self.raw, self.format)
+
+    @property
+    def simulation(self) -> Simulation:
+        return Simulation(self.raw, self.format)
 
     @property
     def input_turns(self) -> list[Turn]:
@@ -197,3 +214,23 @@ def _response(
     if not places:  # every expected output is text, which has no room for messages
         places = [Copy(CASE_ITSELF, (actual_key(case, "expectedOutput"), RESPONSE_KEY), None)]
     return V1_MESSAGES, group_copies(copies, owner, places)
+
+
+_TOPICS = {
+    spelling: topic
+    for topic, keys in {
+        "details": ("id", "name", "description", "evalSetId", "createdAt", "updatedAt"),
+        "inputs": ("inputs",),
+        "conversation": ("conversationalInputs", "conversationalExpectedOutput"),
+        "output": (OUTPUT,),
+        "behavior": (BEHAVIOR,),
+        "criteria": (CRITERIA_KEY, "evaluatorRefs", "evaluatorConfigs"),
+        "simulation": (*LEGACY_TOOL_KEYS, *LEGACY_INPUT_KEYS, *STRATEGY_KEYS),
+    }.items()
+    for spelling in both_spellings(*keys)
+}
+
+
+def topic_of(key: str | int) -> str | None:
+    """What a top-level key of a case or a header is about, such as "simulation"."""
+    return _TOPICS.get(str(key))

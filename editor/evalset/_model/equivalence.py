@@ -1,52 +1,99 @@
-"""A value without what nobody edits on purpose: generated ids, dates and key order."""
+"""The one definition of "means the same", for checks, diffs, merges, bulk edits and the tabs.
 
-from __future__ import annotations
+Key order and the spelling of a number never count, and true is not 1. What else counts depends
+on where a value stands, which a `Zone` says.
+"""
 
 import json
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple
 
-from evalset._json.values import Json, is_blank
-from evalset._model.v1_messages import GENERATED_KEYS
-
-# "top" is a case or a header. In "data", such as a tool's result, `updatedAt` is a key like any.
-Zone: TypeAlias = Literal["top", "plain", "message", "data"]
+from evalset._json.values import ABSENT, Json, is_blank
 
 _DATES = frozenset({"createdAt", "updatedAt", "created_at", "updated_at"})
-_DATA_KEYS = frozenset({"input", "output", "data"})
+GENERATED_KEYS = _DATES | {"messageId", "contentPartId", "toolCallId", "timestamp"}
+GENERATED_KEYS |= {"message_id", "content_part_id", "tool_call_id"}
+_DATA_KEYS = frozenset({"input", "output", "data"})  # of a message
+_INPUT_KEYS = frozenset({"inputs", "conversationalInputs", "conversational_inputs"})
+_LARGEST_PLAIN_NUMBER = 1e21  # from here on, a whole number is written with an exponent
 
 
-def zone_of(value: Json, zone: Zone) -> Zone:
-    """The zone of a value's own keys, if it stands in `zone`."""
-    is_message = isinstance(value, dict) and ("contentParts" in value or "content_parts" in value)
-    return "message" if zone == "plain" and is_message else zone
+class Zone(NamedTuple):
+    # "top" is a case or a header. In "data", such as a tool's result, `updatedAt` is an
+    # ordinary key.
+    kind: Literal["top", "plain", "message", "data"]
+    is_input: bool = False  # the agent receives it, and can tell 10 from 10.0
+
+    def of(self, value: Json) -> "Zone":
+        """The zone of the keys of a value that stands in this zone."""
+        is_message = isinstance(value, dict) and (
+            "contentParts" in value or "content_parts" in value
+        )
+        return Zone("message", self.is_input) if self.kind == "plain" and is_message else self
+
+    def below(self, key: str) -> "Zone":
+        if self.kind == "top":
+            return Zone("plain", key in _INPUT_KEYS)
+        return Zone("data", self.is_input) if self.kind == "message" and key in _DATA_KEYS else self
+
+    def is_generated(self, key: str) -> bool:
+        """Is it an id or a date that tools write, and nobody edits on purpose?"""
+        return (
+            key in _DATES
+            if self.kind == "top"
+            else self.kind == "message" and key in GENERATED_KEYS
+        )
 
 
-def zone_below(zone: Zone, key: str) -> Zone:
-    if zone == "top":
-        return "plain"
-    return "data" if zone == "message" and key in _DATA_KEYS else zone
+CASE, PLAIN, MESSAGE, DATA = Zone("top"), Zone("plain"), Zone("message"), Zone("data")
 
 
-def is_generated(key: str, zone: Zone) -> bool:
-    return key in _DATES if zone == "top" else zone == "message" and key in GENERATED_KEYS
-
-
-def fingerprint(value: Json, zone: Zone, *, without_blanks: bool = False) -> str:
-    """Equal for values that say the same."""
-    return json.dumps(_essence(value, zone, without_blanks), sort_keys=True)
-
-
-def _essence(value: Json, zone: Zone, without_blanks: bool) -> Json:
+def canonical(value: Json, zone: Zone = DATA, *, without_blanks: bool = False) -> Json:
+    """The value with sorted keys, and without all that does not count in its zone."""
     if isinstance(value, list):
-        return [_essence(item, zone, without_blanks) for item in value]
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
+        return [canonical(item, zone, without_blanks=without_blanks) for item in value]
+    if isinstance(value, float):
+        is_whole = value.is_integer() and abs(value) < _LARGEST_PLAIN_NUMBER
+        return int(value) if is_whole and not zone.is_input else float(value)
     if not isinstance(value, dict):
         return value
-    zone = zone_of(value, zone)
-    drops_blanks = zone == "message" or (without_blanks and zone != "data")
+    zone = zone.of(value)
+    drops_blanks = zone.kind == "message" or (without_blanks and zone.kind != "data")
     return {
-        key: _essence(item, zone_below(zone, key), without_blanks)
-        for key, item in value.items()
-        if not (is_generated(key, zone) or (drops_blanks and is_blank(item)))
+        key: canonical(value[key], zone.below(key), without_blanks=without_blanks)
+        for key in sorted(value)
+        if not (zone.is_generated(key) or (drops_blanks and is_blank(value[key])))
     }
+
+
+def fingerprint(value: Json, zone: Zone = DATA, *, without_blanks: bool = False) -> str:
+    """A text that is the same for values that mean the same."""
+    return json.dumps(canonical(value, zone, without_blanks=without_blanks))
+
+
+def equal(left: Json, right: Json, zone: Zone = DATA) -> bool:
+    """Do both have the same fingerprint? For data it is quick, and skips shared parts."""
+    if left is right:
+        return True
+    if zone != DATA:
+        is_absent = left is ABSENT or right is ABSENT
+        return not is_absent and fingerprint(left, zone) == fingerprint(right, zone)
+    if isinstance(left, dict):
+        return (
+            isinstance(right, dict)
+            and left.keys() == right.keys()
+            and all(equal(item, right[key]) for key, item in left.items())
+        )
+    if isinstance(left, list):
+        return isinstance(right, list) and len(left) == len(right) and all(map(equal, left, right))
+    both_nan = left != left and right != right
+    return both_nan or (left == right and isinstance(left, bool) == isinstance(right, bool))
+
+
+def without_generated(value: Json, zone: Zone = MESSAGE) -> Json:
+    """A message without its ids and dates, and otherwise as it is written."""
+    if isinstance(value, list):
+        return [without_generated(item, zone) for item in value]
+    if not isinstance(value, dict) or zone.kind == "data":
+        return value
+    kept = (key for key in value if not zone.is_generated(key))
+    return {key: without_generated(value[key], zone.below(key)) for key in kept}

@@ -1,76 +1,90 @@
-"""The built-in kinds of evaluator, and the settings that each takes."""
-
-from __future__ import annotations
+"""The one table of built-in evaluator kinds. To support a new kind, add a row to `KINDS`."""
 
 from typing import NamedTuple
 
-from evalset._json.values import JsonObject
-from evalset._model.evaluators import (
-    CSV_MATCH,
-    DETERMINISTIC,
-    EXACT_MATCH,
-    JSON_SIMILARITY,
-    LEGACY_CRITERIA,
-    LLM_JUDGE,
-    TRAJECTORY,
-    Evaluator,
-)
-from evalset._model.keys import both_spellings
+from evalset._json.values import Json, JsonObject
+from evalset._model.keys import BEHAVIOR, OUTPUT
 from evalset._model.messages import Format
+
+# A legacy evaluator's "category", and the "type" of a deterministic one.
+DETERMINISTIC, LLM_JUDGE, TRAJECTORY = 0, 1, 3
+EXACT_MATCH, JSON_SIMILARITY, CSV_MATCH = 1, 6, 10
+DEFAULT = "default"  # a form's name for the one text in `defaultEvaluationCriteria`
+
+
+class Criterion(NamedTuple):
+    """What a case gives an evaluator."""
+
+    key: str
+    label: str
+    blank: Json = ""  # the value to start from
 
 
 class EvaluatorKind(NamedTuple):
+    id: str | tuple[int, int]  # a v1 "evaluatorTypeId", or a legacy "category" and "type"
     title: str
-    about: str = ""  # empty: it can be edited but is not offered as a new one
-    settings: tuple[str, ...] = ()
-    type_id: str = ""  # of a v1 kind
-    numbers: tuple[int, int] = (0, 0)  # a legacy kind's category and type
+    about: str  # empty: it can be edited, but is not offered as a new one
+    criterion: Criterion  # the one that decides its score
+    settings: tuple[str, ...] = ()  # those in its form, described in `SETTINGS`
+    other_settings: tuple[str, ...] = ()  # UiPath reads these too
+    required: tuple[str, ...] = ()  # UiPath cannot load it without these
+    is_exact: bool = False
 
     @property
     def family(self) -> Format:
-        return "v1" if self.type_id else "legacy"
+        return "v1" if isinstance(self.id, str) else "legacy"
 
 
-def _v1(name: str, title: str, about: str, *settings: str) -> EvaluatorKind:
-    return EvaluatorKind(title, about, settings, f"uipath-{name}")
+_OUTPUT = Criterion(OUTPUT, "Output", {})
+_BEHAVIOR = Criterion(BEHAVIOR, "Behaviour")
+_CLASS = Criterion("expectedClass", "Class")
+_TARGET = "targetOutputKey"
+_TEXT = (_TARGET, "caseSensitive", "negated")
+_LINES = ("lineByLineEvaluator", "lineDelimiter")
+_METRIC = (*_LINES, "metricType", "fValue")
+_JUDGE = ("model", "prompt")
+_OUTPUT_JUDGE = (_OUTPUT, (_TARGET, *_JUDGE, "temperature"), (*_LINES, "maxTokens"))
+_STEPS_JUDGE = (_BEHAVIOR, (*_JUDGE, DEFAULT), ("temperature", "maxTokens"))
 
-
-def _deterministic(number: int, title: str, about: str) -> EvaluatorKind:
-    return EvaluatorKind(title, about, (_TARGET,), numbers=(DETERMINISTIC, number))
-
-
-_TARGET, _TEXT, _JUDGE = "targetOutputKey", ("caseSensitive", "negated"), ("model", "prompt")
-DEFAULT = "default"  # stands for the one text in `defaultEvaluationCriteria`
-_OUTPUT_JUDGE, _STEPS = (_TARGET, *_JUDGE, "temperature"), (*_JUDGE, DEFAULT)
-V1_KINDS = (
-    _v1("exact-match", "Exact match", "the output is the expected one", _TARGET, *_TEXT),
-    _v1("contains", "Contains", "the output holds a text", _TARGET, *_TEXT, DEFAULT),
-    _v1("json-similarity", "JSON similarity", "how near the output is", _TARGET),
-    _v1("llm-judge-output-semantic-similarity", "LLM judge", "same meaning", *_OUTPUT_JUDGE),
-    _v1("llm-judge-trajectory-similarity", "Trajectory", "an LLM judges the steps", *_STEPS),
-    _v1("tool-call-order", "Tool call order", "which tools, in order", "strict"),
-    _v1("tool-call-args", "Tool call arguments", "what they were given", "strict", "subset"),
-    _v1("tool-call-count", "Tool call count", "how often each was called", "strict"),
-    _v1("tool-call-output", "Tool call output", "what they returned", "strict"),
-    _v1("llm-judge-output-strict-json-similarity", "Strict LLM judge", "", *_OUTPUT_JUDGE),
-    _v1("llm-judge-trajectory-simulation", "Simulated trajectory", "", *_STEPS),
-    _v1("binary-classification", "Binary classification", "", _TARGET),
-    _v1("multiclass-classification", "Multiclass classification", "", _TARGET),
+# fmt: off
+KINDS = (
+    EvaluatorKind("uipath-exact-match", "Exact match", "the output is the expected one",
+                  _OUTPUT, _TEXT, (*_LINES, "classes", "aggregators"), is_exact=True),
+    EvaluatorKind("uipath-contains", "Contains", "the output holds a text",
+                  Criterion("searchText", "Text"), (*_TEXT, DEFAULT), _LINES),
+    EvaluatorKind("uipath-json-similarity", "JSON similarity", "how near the output is",
+                  _OUTPUT, (_TARGET,), _LINES),
+    EvaluatorKind("uipath-llm-judge-output-semantic-similarity", "LLM judge", "same meaning",
+                  *_OUTPUT_JUDGE),
+    EvaluatorKind("uipath-llm-judge-trajectory-similarity", "Trajectory",
+                  "an LLM judges the steps", *_STEPS_JUDGE),
+    EvaluatorKind("uipath-tool-call-order", "Tool call order", "which tools, in order",
+                  Criterion("toolCallsOrder", "Order", []), ("strict",)),
+    EvaluatorKind("uipath-tool-call-args", "Tool call arguments", "what they were given",
+                  Criterion("toolCalls", "Calls", []), ("strict", "subset")),
+    EvaluatorKind("uipath-tool-call-count", "Tool call count", "how often each was called",
+                  Criterion("toolCallsCount", "Counts", {}), ("strict",)),
+    EvaluatorKind("uipath-tool-call-output", "Tool call output", "what they returned",
+                  Criterion("toolOutputs", "Outputs", []), ("strict",)),
+    EvaluatorKind("uipath-llm-judge-output-strict-json-similarity", "Strict LLM judge", "",
+                  *_OUTPUT_JUDGE),
+    EvaluatorKind("uipath-llm-judge-trajectory-simulation", "Simulated trajectory", "",
+                  *_STEPS_JUDGE),
+    EvaluatorKind("uipath-binary-classification", "Binary classification", "",
+                  _CLASS, (_TARGET,), _METRIC, required=("positiveClass",)),
+    EvaluatorKind("uipath-multiclass-classification", "Multiclass classification", "",
+                  _CLASS, (_TARGET,), (*_METRIC, "averaging"), required=("classes",)),
+    EvaluatorKind((DETERMINISTIC, EXACT_MATCH), "Exact match", "the output is the expected one",
+                  _OUTPUT, (_TARGET,), is_exact=True),
+    EvaluatorKind((DETERMINISTIC, JSON_SIMILARITY), "JSON similarity", "how near the output is",
+                  _OUTPUT, (_TARGET,)),
+    EvaluatorKind((LLM_JUDGE, 5), "LLM judge", "same meaning", _OUTPUT, (_TARGET, *_JUDGE)),
+    EvaluatorKind((TRAJECTORY, 7), "Trajectory", "an LLM judges the steps", _BEHAVIOR, _JUDGE),
+    EvaluatorKind((DETERMINISTIC, CSV_MATCH), "CSV column match", "", _OUTPUT, (_TARGET,)),
 )
-_LEGACY_JUDGE = EvaluatorKind(
-    "LLM judge", "same meaning", (_TARGET, *_JUDGE), numbers=(LLM_JUDGE, 5)
-)
-LEGACY_TRAJECTORY = EvaluatorKind(
-    "Trajectory", "an LLM judges the steps", _JUDGE, numbers=(TRAJECTORY, 7)
-)
-LEGACY_KINDS = (
-    _deterministic(EXACT_MATCH, "Exact match", "the output is the expected one"),
-    _deterministic(JSON_SIMILARITY, "JSON similarity", "how near the output is"),
-    _LEGACY_JUDGE,
-    LEGACY_TRAJECTORY,
-    _deterministic(CSV_MATCH, "CSV column match", ""),
-)
-_BY_TYPE_ID = {kind.type_id: kind for kind in V1_KINDS}
+# fmt: on
+V1_KINDS = {kind.id: kind for kind in KINDS if isinstance(kind.id, str)}
+CRITERIA = {kind.criterion.key: kind.criterion for kind in KINDS}
 
 SETTINGS: dict[str, JsonObject] = {
     "name": {"type": "string", "description": "What results call it."},
@@ -95,28 +109,14 @@ SETTINGS: dict[str, JsonObject] = {
 }
 
 
-def kind_of_evaluator(evaluator: Evaluator) -> EvaluatorKind | None:
-    """None for a custom evaluator, and for one that UiPath cannot load."""
-    if evaluator.family == "v1":
-        return None if evaluator.is_custom else _BY_TYPE_ID.get(evaluator.type_id)
-    category, number = evaluator.raw.get("category"), evaluator.raw.get("type")
-    if category in (LLM_JUDGE, TRAJECTORY):
-        return _LEGACY_JUDGE if category == LLM_JUDGE else LEGACY_TRAJECTORY
-    return next((kind for kind in LEGACY_KINDS if kind.numbers == (category, number)), None)
+def legacy_kind(category: Json, type_number: Json) -> EvaluatorKind | None:
+    """UiPath reads the type only of a deterministic evaluator."""
+    for kind in KINDS:
+        is_in_category = isinstance(kind.id, tuple) and kind.id[0] == category
+        if is_in_category and (category != DETERMINISTIC or kind.id[1] == type_number):
+            return kind
+    return None
 
 
 def creatable_kinds(format: Format) -> list[EvaluatorKind]:
-    kinds = LEGACY_KINDS if format == "legacy" else (*V1_KINDS, *LEGACY_KINDS)
-    return [kind for kind in kinds if kind.about]
-
-
-def why_unfit(evaluator: Evaluator, format: Format) -> str | None:
-    """Why a set of this format cannot use it."""
-    if not evaluator.is_custom and kind_of_evaluator(evaluator) is None:
-        return "UiPath has no evaluator of this type"
-    if format == "v1":
-        return None
-    keys = evaluator.criteria_keys or evaluator.default_criteria
-    if keys and set(keys) <= both_spellings(*LEGACY_CRITERIA):
-        return None
-    return "only a v1 set can hold its criteria"
+    return [kind for kind in KINDS if kind.about and (format == "v1" or kind.family == "legacy")]

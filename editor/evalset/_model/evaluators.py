@@ -1,4 +1,4 @@
-"""The evaluator files beside a set, and the criteria that each kind takes."""
+"""An evaluator file, read the same way in both formats."""
 
 from __future__ import annotations
 
@@ -6,33 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from evalset._base.errors import EvalSetError
-from evalset._json.parse import read_value
 from evalset._json.values import JsonObject
-from evalset._model.keys import get_field
+from evalset._model.evaluator_kinds import V1_KINDS, EvaluatorKind, legacy_kind
+from evalset._model.keys import LEGACY_CRITERIA, OUTPUT, both_spellings, get_field
 from evalset._model.messages import Format
 
-# The criteria key that each v1 evaluator type requires.
-CRITERIA_KEY = {
-    "uipath-exact-match": "expectedOutput",
-    "uipath-json-similarity": "expectedOutput",
-    "uipath-contains": "searchText",
-    "uipath-tool-call-order": "toolCallsOrder",
-    "uipath-tool-call-count": "toolCallsCount",
-    "uipath-tool-call-args": "toolCalls",
-    "uipath-tool-call-output": "toolOutputs",
-    "uipath-binary-classification": "expectedClass",
-    "uipath-multiclass-classification": "expectedClass",
-    "uipath-llm-judge-output-semantic-similarity": "expectedOutput",
-    "uipath-llm-judge-output-strict-json-similarity": "expectedOutput",
-    "uipath-llm-judge-trajectory-similarity": "expectedAgentBehavior",
-    "uipath-llm-judge-trajectory-simulation": "expectedAgentBehavior",
-}
-LEGACY_CRITERIA = ("expectedOutput", "expectedAgentBehavior")
 CUSTOM_PREFIX = "file://"
-# A legacy evaluator's "category", and the "type" of a deterministic one.
-DETERMINISTIC, LLM_JUDGE, TRAJECTORY = 0, 1, 3
-EXACT_MATCH, JSON_SIMILARITY, CSV_MATCH = 1, 6, 10
 
 
 class Evaluator(NamedTuple):
@@ -68,33 +47,49 @@ class Evaluator(NamedTuple):
         return str(get_field(self.raw, "evaluatorTypeId", ""))
 
     @property
+    def kind(self) -> EvaluatorKind | None:
+        """None for a custom evaluator, and for one that UiPath cannot load."""
+        if self.family == "legacy":
+            return legacy_kind(self.raw.get("category"), self.raw.get("type"))
+        return None if self.is_custom else V1_KINDS.get(self.type_id)
+
+    @property
+    def reads(self) -> str | None:
+        """The criteria key that decides its score, if that is known."""
+        if kind := self.kind:
+            return kind.criterion.key
+        return OUTPUT if self.family == "legacy" else None
+
+    @property
     def criteria_keys(self) -> tuple[str, ...] | None:
         """What a case must give it. None for a custom or unknown type."""
         if self.family == "legacy":
             return LEGACY_CRITERIA
-        return (CRITERIA_KEY[self.type_id],) if self.type_id in CRITERIA_KEY else None
+        return (kind.criterion.key,) if (kind := V1_KINDS.get(self.type_id)) else None
+
+    @property
+    def is_exact(self) -> bool:
+        return self.kind is not None and self.kind.is_exact
+
+    @property
+    def targets(self) -> list[str]:
+        """The fields of the output that it compares. Empty for the whole output."""
+        target = get_field(self.config if self.family == "v1" else self.raw, "targetOutputKey")
+        listed = target if isinstance(target, list) else [target]
+        return [each for each in listed if isinstance(each, str) and each not in ("", "*")]
+
+    def why_unusable(self, format: Format) -> str | None:
+        """Why a set of this format cannot use it."""
+        if not self.is_custom and self.kind is None:
+            return "UiPath has no evaluator of this type"
+        keys = self.criteria_keys or self.default_criteria
+        if format == "v1" or (keys and set(keys) <= both_spellings(*LEGACY_CRITERIA)):
+            return None
+        return "only a v1 set can hold its criteria"
 
 
 def names_own_code(raw: JsonObject) -> bool:
     return str(raw.get("evaluatorSchema")).startswith(CUSTOM_PREFIX)
-
-
-def evaluators_folder(set_path: Path) -> Path:
-    """Where the SDK looks: beside the folder that holds the set."""
-    return set_path.absolute().parent.parent / "evaluators"
-
-
-def load_evaluators(set_path: Path | None) -> dict[str, Evaluator]:
-    """The readable evaluators, by id. Reading one never runs its code."""
-    found = {}
-    for path in sorted(evaluators_folder(set_path).glob("*.json")) if set_path else ():
-        try:
-            raw = read_value(path)
-        except EvalSetError:
-            continue
-        if isinstance(raw, dict) and isinstance(raw.get("id"), str):
-            found[raw["id"]] = Evaluator(raw["id"], path, raw)
-    return found
 
 
 class SetContext(NamedTuple):

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from evalset._json.values import Json, JsonObject, JsonPath, equal, update_at
+from evalset._json.values import Json, JsonObject, JsonPath, update_at
+from evalset._model.criteria import CaseCriteria
+from evalset._model.equivalence import equal
 from evalset._model.keys import actual_key, get_field
 from evalset._model.messages import Format
 
@@ -58,13 +60,12 @@ def group_copies(copies: list[Copy], owner: str | None, vacancies: list[Copy]) -
 
 def stored_copies(case: JsonObject, format: Format, key: str) -> list[Copy]:
     """Every non-null copy of `expectedOutput` or `expectedAgentBehavior`, the case's own last."""
-    copies = []
-    criteria_key = actual_key(case, "evaluationCriterias")
-    if format == "v1" and isinstance(case.get(criteria_key), dict):
-        for evaluator, criteria in case[criteria_key].items():
-            if isinstance(criteria, dict) and (value := get_field(criteria, key)) is not None:
-                path = (criteria_key, evaluator, actual_key(criteria, key))
-                copies.append(Copy(evaluator, path, value))
+    criteria = CaseCriteria(case, format)
+    copies = [
+        Copy(evaluator, criteria.path(evaluator, key), value)
+        for evaluator, entry in criteria.entries.items()
+        if isinstance(entry, dict) and (value := get_field(entry, key)) is not None
+    ]
     if (value := get_field(case, key)) is not None:
         copies.append(Copy(CASE_ITSELF, (actual_key(case, key),), value))
     return copies

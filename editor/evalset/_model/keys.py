@@ -5,10 +5,13 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from evalset._json.values import Json, JsonObject, JsonPath, equal, is_blank
+from evalset._json.values import Json, JsonObject, JsonPath, is_blank
 from evalset._json.write import SURROGATE
+from evalset._model.equivalence import equal
 
 RESPONSE_KEY = "uipath__agent_response_messages"
+CRITERIA_KEY = "evaluationCriterias"
+OUTPUT, BEHAVIOR = LEGACY_CRITERIA = ("expectedOutput", "expectedAgentBehavior")
 EPOCH = "1970-01-01T00:00:00.000Z"
 
 _TRUE_WORDS = {"1", "on", "t", "true", "y", "yes"}
@@ -60,5 +63,5 @@ def as_bool(value: Json) -> bool | None:
 
 def evaluator_at(path: JsonPath) -> str | None:
     """Whose criteria a path in a case leads into."""
-    is_criteria = len(path) > 1 and snake_case(str(path[0])) == "evaluation_criterias"
+    is_criteria = len(path) > 1 and path[0] in both_spellings(CRITERIA_KEY)
     return str(path[1]) if is_criteria else None

@@ -1,8 +1,6 @@
-"""Reading and switching a case's simulation."""
+"""Simulated tools and generated inputs, which the two formats keep in different keys."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at, update_at, without
@@ -10,98 +8,118 @@ from evalset._model.keys import actual_key, as_bool, get_field
 from evalset._model.messages import Format
 
 Mode: TypeAlias = Literal["off", "llm", "mockito", "unknown"]
+LEGACY_TOOL_KEYS = ("simulateTools", "simulationInstructions", "toolsToSimulate")
+LEGACY_INPUT_KEYS = ("simulateInput", "inputGenerationInstructions")
+STRATEGY_KEYS = ("mockingStrategy", "inputMockingStrategy")
 
 
-class ToolSettings(NamedTuple):
+class ToolSimulation(NamedTuple):
     mode: Mode
     mode_path: JsonPath
     instructions_path: JsonPath
     list_path: JsonPath  # of the tools, or of mockito's behaviours
 
 
-class InputSettings(NamedTuple):
+class InputGeneration(NamedTuple):
     is_on: bool
     switch_path: JsonPath
     instructions_path: JsonPath
 
 
-def tool_settings(case: JsonObject, format: Format) -> ToolSettings:
-    if format == "legacy":
-        keys = ("simulateTools", "simulationInstructions", "toolsToSimulate")
-        mode: Mode = "llm" if as_bool(get_field(case, keys[0])) else "off"
-        return ToolSettings(mode, *((actual_key(case, key),) for key in keys))
-    key = actual_key(case, "mockingStrategy")
-    strategy = case.get(key)
-    holder = strategy if isinstance(strategy, dict) else {}
-    if holder.get("type") == "mockito":
-        list_key = "config" if "config" in holder else "behaviors"  # the SDK prefers "config"
-        mode = "mockito" if _all(holder.get(list_key), _is_behavior) else "unknown"
-    else:
-        list_key = actual_key(holder, "toolsToSimulate")
-        is_whole = isinstance(holder.get("prompt"), str) and are_tools(holder.get(list_key))
-        is_llm = holder.get("type") == "llm" and is_whole
-        mode = "off" if strategy is None else "llm" if is_llm else "unknown"
-    return ToolSettings(mode, (key,), (key, "prompt"), (key, list_key))
+class Simulation(NamedTuple):
+    """A case's simulation. Each `with_` method returns the changed case."""
 
+    case: JsonObject
+    format: Format
 
-def with_mode(case: JsonObject, format: Format, mode: Mode) -> JsonObject:
-    """A legacy case keeps its instructions and tools while off; v1 has no place for them."""
-    now = tool_settings(case, format)
-    key = str(now.mode_path[0])
-    if mode == now.mode:
-        return case
-    if format == "legacy":
-        return {**case, key: mode == "llm"}
-    if mode == "off":
-        return without(case, key)
-    if mode == "mockito":
-        return {**case, key: {"type": "mockito", "behaviors": []}}
-    # Conversion carries switched-off legacy settings along, and here they come back into use.
-    strategy: JsonObject = {"type": "llm", "prompt": "", "toolsToSimulate": []}
-    if isinstance(case.get("simulationInstructions"), str):
-        strategy["prompt"] = case["simulationInstructions"]
-        case = without(case, "simulationInstructions", "simulateTools")
-    if are_tools(case.get("toolsToSimulate")):
-        strategy["toolsToSimulate"] = case["toolsToSimulate"]
-        case = without(case, "toolsToSimulate", "simulateTools")
-    return {**case, key: strategy}
+    @property
+    def tools(self) -> ToolSimulation:
+        case = self.case
+        if self.format == "legacy":
+            mode: Mode = "llm" if as_bool(get_field(case, "simulateTools")) else "off"
+            return ToolSimulation(mode, *((actual_key(case, key),) for key in LEGACY_TOOL_KEYS))
+        strategy = case.get(key := actual_key(case, "mockingStrategy"))
+        holder = strategy if isinstance(strategy, dict) else {}
+        if holder.get("type") == "mockito":
+            list_key = "config" if "config" in holder else "behaviors"  # the SDK prefers "config"
+            mode = "mockito" if _all(holder.get(list_key), _is_behavior) else "unknown"
+        else:
+            list_key = actual_key(holder, "toolsToSimulate")
+            is_whole = isinstance(holder.get("prompt"), str) and are_tools(holder.get(list_key))
+            is_llm = holder.get("type") == "llm" and is_whole
+            mode = "off" if strategy is None else "llm" if is_llm else "unknown"
+        return ToolSimulation(mode, (key,), (key, "prompt"), (key, list_key))
 
+    @property
+    def inputs(self) -> InputGeneration:
+        case = self.case
+        if self.format == "legacy":
+            key, text = (actual_key(case, key) for key in LEGACY_INPUT_KEYS)
+            return InputGeneration(bool(as_bool(case.get(key))), (key,), (text,))
+        key = actual_key(case, "inputMockingStrategy")
+        return InputGeneration(case.get(key) is not None, (key,), (key, "prompt"))
 
-def with_instructions(case: JsonObject, format: Format, text: str) -> Json:
-    """The first instructions switch simulation on."""
-    path = tool_settings(case, format).instructions_path
-    return set_at(case if get_at(case, path) else with_mode(case, format, "llm"), path, text)
+    def active_paths(self) -> list[JsonPath]:
+        """The switches that are on."""
+        paths = [self.tools.mode_path] if self.tools.mode != "off" else []
+        return [*paths, self.inputs.switch_path] if self.inputs.is_on else paths
 
+    def simulated_tools(self) -> Iterator[tuple[JsonPath, str]]:
+        """The name of each tool that an LLM simulates, with its path."""
+        mode, _, _, path = self.tools
+        listed = get_at(self.case, path)
+        for index, tool in enumerate(listed if mode == "llm" and isinstance(listed, list) else ()):
+            if isinstance(name := get_at(tool, ("name",)), str):
+                yield (*path, index, "name"), name
 
-def input_settings(case: JsonObject, format: Format) -> InputSettings:
-    if format == "legacy":
-        key, text = (
-            actual_key(case, "simulateInput"),
-            actual_key(case, "inputGenerationInstructions"),
-        )
-        return InputSettings(bool(as_bool(case.get(key))), (key,), (text,))
-    key = actual_key(case, "inputMockingStrategy")
-    return InputSettings(case.get(key) is not None, (key,), (key, "prompt"))
+    def raising_tools(self) -> list[str]:
+        """The tools that are mocked to raise an exception."""
+        mode, _, _, path = self.tools
+        behaviors = get_at(self.case, path) if mode == "mockito" else []
+        return [b["function"] for b in behaviors if any(a["type"] == "raise" for a in b["then"])]
 
+    def with_mode(self, mode: Mode) -> JsonObject:
+        """A legacy case keeps its instructions and tools while off; v1 has no place for them."""
+        case, key = self.case, str(self.tools.mode_path[0])
+        if mode == self.tools.mode:
+            return case
+        if self.format == "legacy":
+            return {**case, key: mode == "llm"}
+        if mode == "off":
+            return without(case, key)
+        if mode == "mockito":
+            return {**case, key: {"type": "mockito", "behaviors": []}}
+        # Conversion keeps legacy settings that are switched off. Here they are used again.
+        strategy: JsonObject = {"type": "llm", "prompt": "", "toolsToSimulate": []}
+        if isinstance(case.get("simulationInstructions"), str):
+            strategy["prompt"] = case["simulationInstructions"]
+            case = without(case, "simulationInstructions", "simulateTools")
+        if are_tools(case.get("toolsToSimulate")):
+            strategy["toolsToSimulate"] = case["toolsToSimulate"]
+            case = without(case, "toolsToSimulate", "simulateTools")
+        return {**case, key: strategy}
 
-def with_input_generation(case: JsonObject, format: Format, is_on: bool) -> JsonObject:
-    now = input_settings(case, format)
-    key = str(now.switch_path[0])
-    if is_on == now.is_on:
-        return case
-    if format == "legacy":
-        return {**case, key: is_on}
-    if not is_on:
-        return without(case, key)
-    if isinstance(carried := case.get("inputGenerationInstructions"), str):
-        case = without(case, "inputGenerationInstructions", "simulateInput")
-    return {**case, key: {"prompt": carried if isinstance(carried, str) else ""}}
+    def with_instructions(self, text: str) -> Json:
+        """The first instructions switch simulation on."""
+        path = self.tools.instructions_path
+        return set_at(self.case if get_at(self.case, path) else self.with_mode("llm"), path, text)
 
+    def with_input_generation(self, is_on: bool) -> JsonObject:
+        case, key = self.case, str(self.inputs.switch_path[0])
+        if is_on == self.inputs.is_on:
+            return case
+        if self.format == "legacy":
+            return {**case, key: is_on}
+        if not is_on:
+            return without(case, key)
+        if isinstance(kept := case.get("inputGenerationInstructions"), str):
+            case = without(case, *LEGACY_INPUT_KEYS)
+        return {**case, key: {"prompt": kept if isinstance(kept, str) else ""}}
 
-def with_input_instructions(case: JsonObject, format: Format, text: str) -> Json:
-    path = input_settings(case, format).instructions_path
-    switched = case if get_at(case, path) else with_input_generation(case, format, True)
-    return set_at(switched, path, text)
+    def with_input_instructions(self, text: str) -> Json:
+        path = self.inputs.instructions_path
+        case = self.case if get_at(self.case, path) else self.with_input_generation(True)
+        return set_at(case, path, text)
 
 
 def with_model(case: JsonObject, strategy_path: JsonPath, name: str) -> Json:

@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from evalset._base.text import pluralize, shorten
-from evalset._json.values import Json, JsonObject, JsonPath, equal, get_at, set_at
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at
 from evalset._model.agent import Tool
 from evalset._model.case_view import CaseView
-from evalset._model.evaluators import CRITERIA_KEY, Evaluator
-from evalset._model.keys import actual_key, as_bool, get_field
+from evalset._model.equivalence import equal
+from evalset._model.evaluators import Evaluator
+from evalset._model.keys import as_bool
 from evalset._model.messages import Call
 from evalset._model.tool_names import tool_key
 
@@ -40,8 +41,7 @@ def expected_calls(view: CaseView) -> list[Call]:
 
 def derived_key(evaluator: Evaluator | None) -> str | None:
     """The criteria key of an order, arguments or count evaluator."""
-    key = CRITERIA_KEY.get(evaluator.type_id) if evaluator and evaluator.family == "v1" else None
-    return key if key in DERIVED_KEYS else None
+    return evaluator.reads if evaluator and evaluator.reads in DERIVED_KEYS else None
 
 
 def derive(key: str, calls: Sequence[Call]) -> Json:
@@ -61,15 +61,8 @@ def with_derived_criteria(view: CaseView, evaluators: Iterable[Evaluator]) -> Js
     case, calls = view.raw, expected_calls(view)
     for evaluator in evaluators:
         if key := derived_key(evaluator):
-            case = set_at(case, criteria_path(case, evaluator.id, key), derive(key, calls))
+            case = set_at(case, view.criteria.path(evaluator.id, key), derive(key, calls))
     return case
-
-
-def criteria_path(case: JsonObject, evaluator_id: str, key: str) -> JsonPath:
-    """Where one criterion is, or would be, in the spelling that the case uses."""
-    path = (actual_key(case, "evaluationCriterias"), evaluator_id)
-    criteria = get_at(case, path)
-    return (*path, actual_key(criteria, key) if isinstance(criteria, dict) else key)
 
 
 def find_drifts(
@@ -80,13 +73,11 @@ def find_drifts(
     Looseness that is asked for is no drift: a count like `>= 1` that holds, or fewer arguments
     under `subset`. With `tools`, criteria may name a tool by its id.
     """
-    stored = get_field(view.raw, "evaluationCriterias")
-    if view.format != "v1" or not view.expected or not isinstance(stored, dict):
-        return
-    for evaluator_id in stored:
+    criteria = view.criteria
+    for evaluator_id in criteria.entries if view.expected else ():
         if not (key := derived_key(evaluators.get(evaluator_id))):
             continue
-        path = criteria_path(view.raw, evaluator_id, key)
+        path = criteria.path(evaluator_id, key)
         if (value := get_at(view.raw, path)) is None:
             continue
         tools, calls = tuple(tools), expected_calls(view)

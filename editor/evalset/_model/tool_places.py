@@ -67,14 +67,14 @@ class ToolNames:
         return self._display.get(call_name, call_name)
 
 
-def tool_places(case: Json) -> Iterator[ToolPlace]:
+def tool_places(case: Json, only: Use | None = None) -> Iterator[ToolPlace]:
     for use, routes in _ROUTES.items():
-        for route in routes:
+        for route in routes if only in (None, use) else ():
             for path, name in _follow(case, route):
                 if isinstance(name, str):
                     yield ToolPlace(name, use, path)
     for path, _ in _follow(case, "evaluationCriterias.*.toolCallsCount.*"):
-        if isinstance(path[-1], str):
+        if isinstance(path[-1], str) and only in (None, "criteria"):
             yield ToolPlace(path[-1], "criteria", path, is_key=True)
 
 

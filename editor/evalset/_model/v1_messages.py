@@ -16,6 +16,7 @@ from evalset._json.values import (
 )
 from evalset._model.citations import adjust_citations
 from evalset._model.dialect import unknown_key_losses
+from evalset._model.equivalence import GENERATED_KEYS
 from evalset._model.keys import actual_key, as_bool, both_spellings, get_field
 from evalset._model.messages import (
     AGENT,
@@ -35,9 +36,6 @@ from evalset._model.messages import (
 from evalset._model.stamps import Stamps
 
 ATTACHMENT_URI = "urn:uipath:cas:file:orchestrator:"
-GENERATED_KEYS = both_spellings(
-    "messageId", "contentPartId", "toolCallId", "timestamp", "createdAt", "updatedAt"
-)
 _ROLES = {"user": USER, "assistant": AGENT}
 
 
@@ -57,19 +55,6 @@ def are_messages(value: Json) -> bool:
     return isinstance(value, list) and any(
         isinstance(item, dict) and actual_key(item, "contentParts") in item for item in value
     )
-
-
-def without_generated(value: Json) -> Json:
-    """A message without its ids and dates. Those inside arguments and results are data."""
-    if isinstance(value, list):
-        return list(map(without_generated, value))
-    if not isinstance(value, dict):
-        return value
-    return {
-        key: item if key in ("input", "output", "data") else without_generated(item)
-        for key, item in value.items()
-        if key not in GENERATED_KEYS
-    }
 
 
 def _text_type(role: Json) -> str:

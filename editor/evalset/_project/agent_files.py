@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from evalset._base.errors import EvalSetError
+from evalset._base.errors import EvalSetError, errors_in
 from evalset._json.parse import read_value
 from evalset._json.values import Json, JsonObject, get_at
 from evalset._model.agent import EntryPoint, Project, Tool
@@ -128,3 +128,25 @@ def _coded(root: Path) -> Project:
         entry_points=tuple(entries.values()),
         is_conversational=get_at(config, ("runtimeOptions", "isConversational")) is True,
     )
+
+
+# A framework's file takes the place of uipath.json, so that comes last.
+_ENTRY_POINT_TABLES = {
+    "langgraph.json": ("graphs",),
+    "llama_index.json": ("workflows",),
+    "openai_agents.json": ("agents",),
+    "google_adk.json": ("agents",),
+    "pydantic_ai.json": ("agents",),
+    "agent_framework.json": ("agents",),
+    "uipath.json": ("functions", "agents"),
+}
+
+
+def declared_entry_points(root: Path) -> list[str]:
+    """The runner reads these files, and not an entry-points.json, which may be out of date."""
+    for file, tables in _ENTRY_POINT_TABLES.items():
+        with errors_in(str(path := root / file)):
+            config = read_value(path) if os.path.isfile(path) else None
+        if names := [name for table in tables for name in _schema(config, table) or ()]:
+            return list(dict.fromkeys(names))
+    return []

@@ -17,12 +17,11 @@ _known: WeakKeyDictionary[EditorScreen, AgentCatalog] = WeakKeyDictionary()
 def knowledge(ui: EditorScreen) -> AgentCatalog:
     """Brought up to date, so it is for a command to call and not for a redraw."""
     from evalset._features.agent.catalog import AgentCatalog
-    from evalset._project.agent_files import find_project
 
     if (known := _known.get(ui)) is None:
         known = _known[ui] = AgentCatalog(ui.document)
     else:
-        known.project = find_project(ui.document.path)
+        known.project = ui.document.workspace.agent()
     steps = known.study()
     if any(cost > _AT_ONCE for cost in accumulate(steps)):
         ui.run_worker(ui.host.in_slices(steps), group="knowledge", exclusive=True)

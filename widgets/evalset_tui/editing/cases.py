@@ -44,20 +44,12 @@ def type_first_field(ui: EditorScreen) -> None:
         ui.type_in_row()
 
 
-def _takes_plain_inputs(ui: EditorScreen) -> bool:
-    from evalset._project.agent_files import find_project
-
-    project = find_project(ui.document.path)
-    entry = ui.document.state.header.get("selectedEntrypoint")
-    return bool(project and project.takes_plain_inputs(entry))
-
-
 async def _new_case(ui: EditorScreen) -> None:
     ui.require_writable()
     conversation = ui.view.is_conversation if ui.view else None
     if conversation is None:
         kinds = [Option("A conversation", True, "c"), Option("Inputs and an output", False, "i")]
-        if _takes_plain_inputs(ui):
+        if ui.document.workspace.takes_plain_inputs(ui.document.state.header):
             kinds.reverse()
         if (conversation := await ui.host.ask(Choose("New case", kinds))) is None:
             return

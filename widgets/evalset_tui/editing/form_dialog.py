@@ -34,12 +34,12 @@ class Form(Dialog[JsonObject]):
     """
 
     DEFAULT_CSS = """
-    Form TypingArea, Form TypingArea:focus {
+    Form DialogTextArea, Form DialogTextArea:focus {
         height: auto; min-height: 3; max-height: 35vh;
         background: $surface; border: round $accent; scrollbar-size: 0 1;
         border-title-color: $text-accent; border-title-style: bold;
     }
-    Form.-json TypingArea, Form.-json TypingArea:focus { min-height: 8; max-height: 60vh; }
+    Form.-json DialogTextArea, Form.-json DialogTextArea:focus { min-height: 8; max-height: 60vh; }
     Form .lead { padding: 0 1; color: $text-warning; }
     Form .about { min-height: 3; max-height: 3; padding: 0 1; color: $foreground 70%; }
     Form .about.-invalid { color: $text-error; }

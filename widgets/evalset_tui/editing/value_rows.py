@@ -5,18 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import partial
+from itertools import groupby
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from evalset._base.text import shorten
 from evalset._document.conversation_edits import Edited
-from evalset._document.fields import Field, member_field, path_field, side_field
+from evalset._document.fields import Field, Kind, member_field, path_field, side_field
 from evalset._document.value_edits import Side, move_key, side_path, side_value, unify, update_side
 from evalset._json.values import Json, without
 from evalset._json.write import text_or_json
 from evalset._model.case_view import CaseView
-from evalset._model.evaluators import LEGACY_CRITERIA
 from evalset._model.expectations import Copies, Copy, owners_text
-from evalset._model.keys import actual_key, both_spellings
 from evalset_tui.editing.forms import side_form, side_schema
 from evalset_tui.editing.message_edits import view_of
 from evalset_tui.shell.rows import Row, button, field_row, heading, padded
@@ -29,7 +28,6 @@ if TYPE_CHECKING:
 if TYPE_CHECKING:
     from evalset_tui.screen import EditorScreen
 
-_SHOWN_ELSEWHERE = both_spellings(*LEGACY_CRITERIA)
 _LIKE_JSON = re.compile(r"\s*(-?\d+(\.\d+)?([eE][+-]?\d+)?|true|false|null)\s*")
 _KINDS: list[Option[tuple[Json]]] = [
     Option("Text", ("",), "t"),
@@ -72,23 +70,13 @@ def side_rows(view: CaseView, side: Side, *, is_first: bool) -> list[Row]:
 
 def criteria_rows(view: CaseView) -> list[Row]:
     """What v1 evaluators are given besides an expected output and behaviour."""
-    key = actual_key(view.raw, "evaluationCriterias")
-    by_evaluator = view.raw.get(key) if view.format == "v1" else None
     rows: list[Row] = []
-    for evaluator, criteria in by_evaluator.items() if isinstance(by_evaluator, dict) else ():
-        names = (
-            [n for n in criteria if n not in _SHOWN_ELSEWHERE] if isinstance(criteria, dict) else []
-        )
-        if names:
-            rows.append(Row(None, text=evaluator, style="tool"))
-        for name, label in zip(names, padded(names), strict=True):
-            field = path_field(
-                f"criterion {name} of {evaluator}",
-                "text" if isinstance(criteria[name], str) else "json",
-                view.raw,
-                "v1",
-                (key, evaluator, name),
-            )
+    for evaluator, group in groupby(view.criteria.others(), lambda each: str(each[0][1])):
+        rows.append(Row(None, text=evaluator, style="tool"))
+        own = dict(group)
+        for path, label in zip(own, padded([str(path[-1]) for path in own]), strict=True):
+            kind: Kind = "text" if isinstance(own[path], str) else "json"
+            field = path_field(f"criterion {path[-1]} of {evaluator}", kind, view.raw, "v1", path)
             rows.append(_value_row(label, field)._replace(indent=2))
     return [heading("Other criteria"), *rows] if rows else []
 

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from evalset._base.memo import Memo
 from evalset._base.text import visible
-from evalset._json.values import Json, JsonPath, equal, get_at, without
+from evalset._json.values import Json, JsonPath, get_at, without
 from evalset._json.write import write
 from evalset._model.case_view import MESSAGES_PATH, CaseView, conversation_key
-from evalset._model.keys import actual_key
+from evalset._model.equivalence import equal, without_generated
+from evalset._model.keys import OUTPUT
 from evalset._model.legacy_messages import LEGACY_MESSAGES
-from evalset._model.v1_messages import V1_MESSAGES, without_generated
+from evalset._model.v1_messages import V1_MESSAGES
 from evalset_tui.ui.json_text import abridged, hang_of
 from evalset_tui.ui.wrap import line_breaks
 
@@ -107,13 +108,10 @@ class Layout:
             self._lists |= {copy.path: view.response_dialect is V1_MESSAGES for copy in group}
 
     def _find_repeats(self, view: CaseView, target: JsonPath) -> None:
-        key = actual_key(view.raw, "evaluationCriterias")
-        criteria = view.raw.get(key)
-        if view.format != "v1" or not isinstance(criteria, dict):
-            return
+        criteria = view.criteria
         seen: list[tuple[str, Json]] = []
-        for owner, value in criteria.items():
-            for path in [(key, owner), (key, owner, "expectedOutput")]:
+        for owner, value in criteria.entries.items():
+            for path in [criteria.path(owner), (*criteria.path(owner), OUTPUT)]:
                 item = get_at(value, path[2:])
                 if not item or not isinstance(item, dict):
                     continue

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from evalset._base.encoding import encoding_of
+from evalset._base.encoding import decode_edited
 from evalset._base.errors import EvalSetError
 from evalset._base.signals import handle_signals
 
@@ -47,17 +47,18 @@ def edit_text(text: str, suffix: str) -> str:
     if status:
         ending = "was stopped" if status < 0 else f"ended with status {status}"
         raise EvalSetError(f"{program} {ending}, so nothing was changed.")
-    encoding = encoding_of(data)
     try:
-        edited = data.decode(encoding.codec if encoding.mark else "utf-8", "surrogatepass")
-    except UnicodeDecodeError:
-        edited = data.decode("cp1252", "replace")  # an old Notepad; better than losing the edit
-    return _without_editors_habits(edited, text)
+        return _undo_editor_changes(decode_edited(data), text)
+    except EvalSetError as error:
+        with tempfile.NamedTemporaryFile(prefix="evalset-", suffix=suffix, delete=False) as kept:
+            kept.write(data)
+        cause = f"Nothing was changed. Line {error.line}: {error.message}."
+        raise EvalSetError(f"{cause} Your text is kept in {kept.name}") from None
 
 
-def _without_editors_habits(edited: str, original: str) -> str:
-    if not original.startswith("\ufeff"):
-        edited = edited.removeprefix("\ufeff")
+def _undo_editor_changes(edited: str, original: str) -> str:
+    if original.startswith("\ufeff"):
+        edited = "\ufeff" + edited.removeprefix("\ufeff")  # decoding took it for a byte order mark
     if "\r" not in original:
         edited = edited.replace("\r\n", "\n")
     if edited.endswith("\n") and not original.endswith("\n"):

@@ -14,7 +14,8 @@ from evalset._document.state import CASE_DEPTH, Case, CaseKey, DraftKey, State, 
 from evalset._json.parse import parse
 from evalset._json.patch import patch
 from evalset._json.tree import Node
-from evalset._json.values import ABSENT, Json, equal, without
+from evalset._json.values import ABSENT, Json, without
+from evalset._model.equivalence import equal
 from evalset._model.header import CASES_KEY
 from evalset._model.stamps import new_id
 

@@ -10,13 +10,13 @@ from evalset._document.state import Case, CaseKey
 from evalset._document.value_edits import Side, side_value
 from evalset._features.agent.form_fields import schema_of
 from evalset._json.tree import Node
-from evalset._json.values import Json, JsonObject, get_at, without
+from evalset._json.values import Json, JsonObject, without
 from evalset._model.agent import Project
 from evalset._model.case_view import read_case
 from evalset._model.keys import get_field
 from evalset._model.messages import UnreadableError
 from evalset._model.tool_names import tool_key
-from evalset._project.agent_files import find_project
+from evalset._model.tool_places import tool_places
 
 Spelling: TypeAlias = Literal["call", "display"]
 
@@ -32,7 +32,7 @@ class AgentCatalog:
         self._document = document
         self._uses: dict[CaseKey, tuple[Node, tuple[_Use, ...]]] = {}
         self._shapes: dict[str, JsonObject] = {}
-        self.project: Project | None = find_project(document.path)
+        self.project: Project | None = document.workspace.agent()
 
     def study(self) -> Iterator[int]:
         """Read the cases that changed, the selected one first. Yields what each one cost."""
@@ -100,11 +100,8 @@ class AgentCatalog:
                 yield _Use("call", call.name, self._shape(call.arguments))
         yield _Use("inputs", "", self._shape(side_value(view, "inputs")))
         yield _Use("output", "", self._shape(side_value(view, "output")))
-        for holder in (view.raw, get_field(view.raw, "mockingStrategy")):
-            tools = get_field(holder, "toolsToSimulate") if isinstance(holder, dict) else None
-            for tool in tools if isinstance(tools, list) else ():
-                if isinstance(name := get_at(tool, ("name",)), str):
-                    yield _Use("simulated", name, "")
+        for place in tool_places(view.raw, "simulation"):
+            yield _Use("simulated", place.name, "")
 
     def _shape(self, value: Json) -> str:
         schema = schema_of(value)

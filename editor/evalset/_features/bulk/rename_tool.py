@@ -6,6 +6,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
+from evalset._base.progress import track
 from evalset._document.state import State
 from evalset._features.bulk.text_changes import Collector, TextChange
 from evalset._json.values import get_at
@@ -24,7 +25,7 @@ def used_tools(state: State, project: Project | None) -> list[UsedTool]:
     """The tools that the set names, each once for both its spellings."""
     names = ToolNames(project)
     cases: Counter[str] = Counter()
-    for case in state.cases:
+    for case in track(state.cases, "searching"):
         cases.update({names.learn(place.name) for place in tool_places(case.node.peek())})
     tools = (UsedTool(key, names.display(key), count) for key, count in cases.items() if key)
     return sorted(tools, key=lambda tool: tool.name.casefold())
@@ -47,7 +48,7 @@ def find_renames(
 ) -> list[TextChange]:
     display_name, call_name = spellings(new_name, old, project)
     names, changes = ToolNames(project), []
-    for case in state.cases:
+    for case in track(state.cases, "searching"):
         value = case.node.peek()
         places = [each for each in tool_places(value) if names.learn(each.name) == old.call_name]
         if not places:

@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from evalset._base.progress import track
 from evalset._document.state import State
 from evalset._features.bulk.text_changes import Collector, TextChange
 from evalset._json.values import Json, JsonPath
+from evalset._model.equivalence import GENERATED_KEYS
 from evalset._model.keys import RESPONSE_KEY, both_spellings
 from evalset._model.tool_places import tool_places
-from evalset._model.v1_messages import GENERATED_KEYS, are_messages
+from evalset._model.v1_messages import are_messages
 
 _STRUCTURE = GENERATED_KEYS | both_spellings(
     "id", "evalSetId", "role", "mimeType", "uri", "type", "model", "source", "spanId"
@@ -41,7 +43,7 @@ def find_replacements(state: State, query: Query) -> list[TextChange]:
     # These characters stand in the file as they are, unless it escapes them by number.
     plain = max(re.findall(r"[A-Za-z0-9 ]*", query.find), key=len)
     sign = re.compile(re.escape(plain), pattern.flags)
-    for case in state.cases:
+    for case in track(state.cases, "searching"):
         if not (sign.search(text := case.node.text) or "\\u" in text):
             continue
         if not isinstance(value := case.node.peek(), dict):

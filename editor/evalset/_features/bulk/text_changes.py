@@ -6,23 +6,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from evalset._document.state import Case, CaseKey
-from evalset._json.values import Json, JsonPath, path_text, set_at, update_at
-from evalset._model.case_view import read_case
-from evalset._model.keys import evaluator_at, snake_case
+from evalset._json.values import Json, JsonPath, set_at, update_at
+from evalset._model.case_view import read_case, topic_of
+from evalset._model.keys import evaluator_at
 from evalset._model.messages import Format, UnreadableError
 
-_PLACES = {
-    "name": "name",
-    "inputs": "input",
-    "expected_output": "expected output",
-    "expected_agent_behavior": "behaviour",
-    "evaluation_criterias": "criteria",
-    "tools_to_simulate": "simulation",
-    "simulation_instructions": "simulation",
-    "input_generation_instructions": "simulation",
-    "mocking_strategy": "simulation",
-    "input_mocking_strategy": "simulation",
-}
+_TOPIC_NAMES = {"inputs": "input", "output": "expected output", "behavior": "behaviour"}
 _INSIDE_CALLS: dict[str | int, str] = {
     "arguments": "arguments",
     "input": "arguments",
@@ -77,13 +66,16 @@ class Collector:
             if turn := self._turns.get(path[:depth]):
                 inside = (_INSIDE_CALLS[step] for step in path[depth:] if step in _INSIDE_CALLS)
                 return f"{turn} {next(inside, '')}".rstrip()
-        return _PLACES.get(snake_case(str(path[0])), path_text(path[:1]))
+        topic = topic_of(path[0])
+        return (
+            str(path[0]) if topic is None or topic == "details" else _TOPIC_NAMES.get(topic, topic)
+        )
 
 
 def _without_owner(path: JsonPath) -> JsonPath:
     """The same for each evaluator's copy of an expectation, and for the case's own."""
     is_copy = len(path) > 2 and evaluator_at(path) is not None
-    return path[2:] if is_copy and snake_case(str(path[2])) in _PLACES else path
+    return path[2:] if is_copy and topic_of(path[2]) in ("output", "behavior") else path
 
 
 def changed_cases(changes: Iterable[TextChange]) -> dict[CaseKey, Json]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
+from evalset._base.progress import track
 from evalset._document.case_adapter import CaseAdapter
 from evalset._document.document import Document
 from evalset._document.state import Case
@@ -46,7 +47,7 @@ def plan_transfer(source: Document, cases: Sequence[Case], target: Document) -> 
         raise EvalSetError("That is the set which is open. Choose another.")
     adapter, drafted = CaseAdapter(target), {key for key, _ in source.state.drafts}
     values, losses, renamed = [], [], 0
-    for case in cases:
+    for case in track(cases, "copying"):
         value, remarks = adapter.fit(source, case)
         values.append(value)
         renamed += value["name"] != case.name

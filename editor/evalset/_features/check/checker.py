@@ -1,54 +1,42 @@
-"""Running the checks over a set, again only for what changed.
-
-To add a rule, give it a code in `rules.py` and a row in docs/checks.md, and yield its `Problem`
-from a check. A check of one case is a function of a `Subject`, listed in `CASE_CHECKS`.
-"""
+"""Running the checks over a set, again only for what changed."""
 
 from __future__ import annotations
 
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Generator
+from collections.abc import Callable, Collection, Generator, Iterable
+from difflib import get_close_matches
+from importlib import import_module
 from itertools import chain
 from typing import NamedTuple
 
+from evalset._base.progress import track
+from evalset._base.settings import Settings
 from evalset._document.document import Document
 from evalset._document.state import Case, CaseKey, State
 from evalset._features.check.context import CheckContext, CheckedCase, HeaderInfo
-from evalset._features.check.problem import Problem, Problems, deduplicate
+from evalset._features.check.problem import RULES, Problem, Problems, deduplicate
 from evalset._features.check.rules import (
-    agent,
-    criteria,
-    expectations,
-    messages,
-    other_format,
-    schema_errors,
-    simulation,
     whole_set,
 )
 from evalset._features.check.rules.duplicate_keys import parse_with_duplicates
 from evalset._features.check.rules.evaluator_files import evaluator_files
 from evalset._json.tree import Node
 from evalset._json.values import kind_of
-from evalset._model.evaluators import evaluators_folder
-from evalset._project.agent_files import find_project
 
-# Of two that speak of one place, the one that says more comes first.
-CASE_CHECKS: tuple[Callable[[CheckedCase], Problems], ...] = (
-    schema_errors.case_keys,
-    messages.legacy_messages,
-    schema_errors.case_schema_errors,
-    messages.input_messages,
-    messages.expected_messages,
-    other_format.foreign_keys,
-    simulation.simulation,
-    simulation.mocks,
-    criteria.criteria,
-    expectations.conversation,
-    expectations.expectations,
-    agent.tool_calls,
-    agent.simulated_tools,
-    agent.agent_schemas,
-    agent.criteria_drift,
+# Modules of `rules`, each with a tuple `CHECKS` of functions from a `CheckedCase` to `Problem`s.
+# Where two report the same place, the earlier one is kept.
+RULE_MODULES = (
+    "keys_and_roles",
+    "schema_errors",
+    "messages",
+    "other_format",
+    "simulation",
+    "criteria",
+    "expectations",
+    "agent",
+)
+CASE_CHECKS: tuple[Callable[[CheckedCase], Problems], ...] = tuple(
+    check for name in RULE_MODULES for check in import_module(f"{__package__}.rules.{name}").CHECKS
 )
 
 
@@ -98,7 +86,7 @@ class Checker:
             if pair is not None and pair[1].code not in self.ignored:
                 among.setdefault(pair[0], []).append(pair[1])
             yield
-        for case in state.cases:
+        for case in track(state.cases, "checking"):
             if (last := checked.get(case.key)) is None or last.node is not case.node:
                 last = checked[case.key] = yield from self._check(case, context, last)
             if last.problems or case.key in among:
@@ -109,18 +97,12 @@ class Checker:
         return self.report
 
     def _context_for(self, document: Document, state: State) -> CheckContext:
-        header_info, path, evaluators = HeaderInfo.of(state), document.path, document.evaluators
-        last = self._context
-        if (
-            last
-            and (last.header_info, last.path) == (header_info, path)
-            and last.evaluators is evaluators
-        ):
+        header_info, workspace, last = HeaderInfo.of(state), document.workspace, self._context
+        if last and last.header_info == header_info and last.workspace is workspace:
             return last
-        self._context = CheckContext(header_info, path, evaluators, find_project(path))
-        folder = evaluators_folder(path) if path else None
-        wanted = evaluators if self._spare_evaluators else header_info.evaluator_ids
-        self._in_files = list(evaluator_files(folder, wanted)) if folder else []
+        self._context = CheckContext(header_info, workspace)
+        wanted = workspace.evaluators if self._spare_evaluators else header_info.evaluator_ids
+        self._in_files = list(evaluator_files(workspace, wanted))
         self._checked = {}
         return self._context
 
@@ -147,3 +129,19 @@ class Checker:
         return _Checked(
             case.node, deduplicate(found, self.ignored) if found else found, has_duplicate_keys
         )
+
+
+def unknown_code(codes: Iterable[str]) -> tuple[str, str] | None:
+    """The first code that names no rule, and what to say about it."""
+    for code in codes:
+        if code not in RULES:
+            close = get_close_matches(code, RULES, 1)
+            advice = f'did you mean "{close[0]}"?' if close else f"there are {', '.join(RULES)}"
+            return code, f'no check has the code "{code}"; {advice}'
+    return None
+
+
+def ignored_by(settings: Settings) -> tuple[str, ...]:
+    if unknown := unknown_code(settings.ignored_checks):
+        raise settings.error(*unknown)
+    return settings.ignored_checks

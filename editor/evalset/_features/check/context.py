@@ -2,59 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property, lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
 from evalset._base.memo import Memo
 from evalset._document.state import State
 from evalset._formats.schema_check import SchemaCheck
-from evalset._json.values import Json, JsonObject, get_at
-from evalset._model.agent import Project, Tool
+from evalset._json.values import Json, JsonObject
+from evalset._model.agent import Tool
 from evalset._model.case_view import CaseView, read_case
-from evalset._model.evaluators import (
-    CRITERIA_KEY,
-    DETERMINISTIC,
-    EXACT_MATCH,
-    TRAJECTORY,
-    Evaluator,
-)
+from evalset._model.criteria import CaseCriteria
 from evalset._model.header import evaluator_ids
-from evalset._model.keys import as_bool, get_field
+from evalset._model.keys import CRITERIA_KEY, get_field
 from evalset._model.messages import Format, UnreadableError
+from evalset._model.simulation import Simulation
+from evalset._project.workspace import Workspace
 
 _SAMPLED = 5
-
-
-class Scorer(NamedTuple):
-    """What the checks need to know of a built-in evaluator."""
-
-    name: str
-    is_legacy: bool
-    reads: str  # the criteria key that decides its score
-    is_exact: bool
-    targets: tuple[str, ...]  # its `targetOutputKey`s, unless that is the whole output
-    default: Json
-
-
-def _scorer(evaluator: Evaluator) -> Scorer | None:
-    raw = evaluator.raw
-    if is_legacy := evaluator.family == "legacy":
-        is_trajectory = raw.get("category") == TRAJECTORY
-        reads = "expectedAgentBehavior" if is_trajectory else "expectedOutput"
-        is_exact = (raw.get("category"), raw.get("type")) == (DETERMINISTIC, EXACT_MATCH)
-        target, default = raw.get("targetOutputKey"), None
-    elif evaluator.is_custom or evaluator.type_id not in CRITERIA_KEY:
-        return None
-    else:
-        reads, is_exact = CRITERIA_KEY[evaluator.type_id], evaluator.type_id == "uipath-exact-match"
-        config = raw["evaluatorConfig"] if isinstance(raw.get("evaluatorConfig"), dict) else {}
-        target = get_field(config, "targetOutputKey")
-        default = get_field(config, "defaultEvaluationCriteria")
-    listed = target if isinstance(target, list) else [target]
-    targets = tuple(each for each in listed if isinstance(each, str) and each not in ("", "*"))
-    return Scorer(evaluator.name, is_legacy, reads, is_exact, targets, default)
 
 
 def apparent_format(state: State) -> Format | None:
@@ -67,7 +32,7 @@ def _apparent_format(case: Json) -> Format | None:
     if not isinstance(case, dict):
         return None
     has_set_id = get_field(case, "evalSetId") is not None
-    if get_field(case, "evaluationCriterias") is None:
+    if get_field(case, CRITERIA_KEY) is None:
         return "legacy" if has_set_id else None
     is_hybrid = has_set_id and get_field(case, "expectedOutput") is not None
     return None if is_hybrid or get_field(case, "conversationalInputs") else "v1"
@@ -93,25 +58,13 @@ class HeaderInfo(NamedTuple):
 
 
 class CheckContext:
-    def __init__(
-        self,
-        header_info: HeaderInfo,
-        path: Path | None,
-        evaluators: Mapping[str, Evaluator],
-        project: Project | None,
-    ) -> None:
-        self.header_info, self.path, self.evaluators, self.project = (
-            header_info,
-            path,
-            evaluators,
-            project,
-        )
+    def __init__(self, header_info: HeaderInfo, workspace: Workspace) -> None:
+        self.header_info, self.workspace = header_info, workspace
         self.format, self.evaluator_ids = header_info.format, header_info.evaluator_ids
-        self.scorers = {
-            each: scorer
-            for each in self.evaluator_ids
-            if each in evaluators and (scorer := _scorer(evaluators[each]))
-        }
+        self.evaluators = workspace.evaluators
+        self.project = project = workspace.agent()
+        attached = (self.evaluators.get(each) for each in self.evaluator_ids)
+        self.scorers = {each.id: each for each in attached if each and each.reads}  # built-in ones
         self.memo = Memo()
         self.tool: Callable[[str], Tool | None] = lru_cache(maxsize=1024)(
             project.tool if project else lambda _: None
@@ -135,6 +88,10 @@ class CheckedCase:
 
     def __init__(self, case: JsonObject, context: CheckContext) -> None:
         self.case, self.context, self.format = case, context, context.format
+        self.criteria, self.simulation = (
+            CaseCriteria(case, self.format),
+            Simulation(case, self.format),
+        )
 
     @cached_property
     def view(self) -> CaseView | None:
@@ -143,9 +100,3 @@ class CheckedCase:
             return read_case(self.case, self.format, None, self.context.memo)
         except UnreadableError:
             return None
-
-    @property
-    def generates_input(self) -> bool:
-        if self.format == "v1":
-            return get_at(get_field(self.case, "inputMockingStrategy"), ("prompt",)) is not None
-        return bool(as_bool(get_field(self.case, "simulateInput")))

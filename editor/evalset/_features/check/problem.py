@@ -7,11 +7,20 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
 from evalset._base.text import shorten
-from evalset._features.check.codes import RULES, Severity
 from evalset._json.style import INLINE
 from evalset._json.values import Json, JsonPath
 from evalset._json.write import write
-from evalset._model.keys import RESPONSE_KEY, evaluator_at, snake_case
+from evalset._model.case_view import topic_of
+from evalset._model.keys import RESPONSE_KEY, evaluator_at
+
+Severity: TypeAlias = Literal["error", "warning"]
+RULES: dict[str, Severity] = {}  # by code; docs/checks.md gives the reason for each
+
+
+def declare_rules(errors: str = "", warnings: str = "") -> None:
+    """Each module of checks declares the codes that it adds, separated by spaces."""
+    RULES.update(dict.fromkeys(errors.split(), "error"))
+    RULES.update(dict.fromkeys(warnings.split(), "warning"))
 
 
 class Edit(NamedTuple):
@@ -83,8 +92,7 @@ def place_in_case(path: JsonPath) -> str:
 
 # These tell of something absent, which is no news beside the error that made it so.
 _AFTER_EFFECTS = {"empty-prompt", "empty-expectation", "no-evaluator", "no-behavior"}
-_WHOLE_PARTS = {"conversational_inputs", "conversational_expected_output", "inputs", "messages"}
-_WHOLE_PARTS |= {"evaluation_criterias", "expected_output", RESPONSE_KEY}
+_WHOLE_PARTS = ("conversation", "inputs", "criteria", "output")
 
 
 def deduplicate(problems: Iterable[Problem], ignored: Collection[str]) -> list[Problem]:
@@ -107,7 +115,8 @@ def deduplicate(problems: Iterable[Problem], ignored: Collection[str]) -> list[P
 
 
 def _accounts_for(fault: JsonPath, absence: JsonPath) -> bool:
-    return fault[: len(absence)] == absence or snake_case(str(fault[-1])) in _WHOLE_PARTS
+    is_whole_part = topic_of(fault[-1]) in _WHOLE_PARTS or fault[-1] in ("messages", RESPONSE_KEY)
+    return is_whole_part or fault[: len(absence)] == absence
 
 
 def _with_removal_fix(problem: Problem) -> Problem:

@@ -9,20 +9,21 @@ from typing import Any, NamedTuple, get_args
 from evalset._features.check.problem import Problem, quoted, rename
 from evalset._features.check.typos import closest_matches, folded
 from evalset._formats.validation import shape_named
-from evalset._json.values import Json, JsonObject, JsonPath, equal, get_at, is_blank
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, is_blank
+from evalset._model.equivalence import equal
 from evalset._model.header import CASES_KEY
-from evalset._model.keys import snake_case
+from evalset._model.keys import CRITERIA_KEY, snake_case
+from evalset._model.simulation import LEGACY_INPUT_KEYS, LEGACY_TOOL_KEYS, STRATEGY_KEYS
 
 _IDS = ("messageId", "contentPartId", "toolCallId", "timestamp", "createdAt", "updatedAt")
 _OLDER = ("interrupts", "spanId")
-_MOCKS = ("mockingStrategy", "inputMockingStrategy")
 # Normal in real files, or the business of another check.
 _PASSED_OVER = {
-    "LegacyCase": ("source", "description", "evaluationCriterias", *_MOCKS),
+    "LegacyCase": ("source", "description", CRITERIA_KEY, *STRATEGY_KEYS),
     "V1Case": (
         *("source", "description", "evalSetId", "createdAt", "updatedAt"),
-        *("simulateTools", "simulationInstructions", "toolsToSimulate", "simulateInput"),
-        *("inputGenerationInstructions", "conversationalInputs", "conversationalExpectedOutput"),
+        *(*LEGACY_TOOL_KEYS, *LEGACY_INPUT_KEYS),
+        *("conversationalInputs", "conversationalExpectedOutput"),
     ),
     "LegacySet": ("version",),
     "InputMessage": _OLDER,

@@ -5,13 +5,13 @@ from __future__ import annotations
 from bisect import bisect_right
 from typing import NamedTuple
 
+from evalset._base.progress import track
 from evalset._base.text import pluralize
 from evalset._document.state import CaseKey, State
 from evalset._features.coverage.near_duplicates import near_duplicates
 from evalset._json.values import Json, get_at, walk
 from evalset._model.agent import Project
 from evalset._model.case_view import CaseView, read_case
-from evalset._model.keys import get_field
 from evalset._model.messages import UnreadableError
 from evalset._model.tool_places import ToolNames, ToolPlace, tool_places
 
@@ -45,7 +45,7 @@ Cases = dict[str, dict[CaseKey, None]]  # by tool, each case once and in order
 
 def survey(state: State, project: Project | None) -> list[Section]:
     tally = _Tally(project)
-    for case in state.cases:
+    for case in track(state.cases, "reading"):
         try:
             tally.add(case.key, read_case(case.node.peek(), state.format))
         except UnreadableError:
@@ -76,8 +76,8 @@ class _Tally:
             if place.name and _is_expectation(place, view):
                 self._note(self.expected, place.name, key)
                 expects = True
-            elif place.path[-1] == "function" and _raises(get_at(view.raw, place.path[:-1]), view):
-                self._note(self.raising, place.name, key)
+        for name in view.simulation.raising_tools():
+            self._note(self.raising, name, key)
         if not expects:
             self.without_tool.append(key)
         for turn in view.history:
@@ -103,15 +103,6 @@ def _is_expectation(place: ToolPlace, view: CaseView) -> bool:
         return place.use == "expected"
     forbids = (["=", 0], ["==", 0], ["<=", 0], ["<", 1])
     return not place.is_key or get_at(view.raw, place.path) not in forbids
-
-
-def _raises(behavior: Json, view: CaseView) -> bool:
-    answers = get_field(behavior, "then")
-    return (
-        view.format == "v1"
-        and isinstance(answers, list)
-        and any(get_at(answer, ("type",)) == "raise" for answer in answers)
-    )
 
 
 def _words(inputs: Json) -> str:

@@ -24,9 +24,10 @@ from evalset._features.diff.splices import Splicer, input_splicer
 from evalset._features.diff.turns import compare_turns
 from evalset._formats.validation import case_problems
 from evalset._json.tree import Node
-from evalset._json.values import Json, JsonObject, equal, is_blank, without
+from evalset._json.values import Json, JsonObject, is_blank, without
 from evalset._model.case_view import MESSAGES_PATH, CaseView, conversation_key, read_case
-from evalset._model.keys import actual_key, get_field
+from evalset._model.equivalence import equal
+from evalset._model.keys import CRITERIA_KEY, actual_key
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import Format, Section, UnreadableError
 
@@ -96,8 +97,7 @@ def _compare_views(
     # A switch that is flipped must not look as if its instructions came or went with it.
     even_if_off = not comparison.across and before.raw is not after.raw
     (old, old_keys), (new, new_keys) = (
-        simulation(comparison, view.raw, view.format, even_if_off=even_if_off)
-        for view in (before, after)
+        simulation(comparison, view, even_if_off=even_if_off) for view in (before, after)
     )
     comparison.compare(  # half a mocking strategy is no use
         Place("simulation"), old, new, lambda _, paths: partial(restore_branches, before.raw, paths)
@@ -124,8 +124,9 @@ def _rest(comparison: Comparison, view: CaseView, simulation_keys: list[str]) ->
     case: JsonObject = view.raw
     read = [*_CONTENT, *simulation_keys]
     if view.format == "v1":
-        is_read = isinstance(get_field(case, "evaluationCriterias"), dict)
-        return other_keys(comparison, case, read + (["evaluationCriterias"] if is_read else []))
+        return other_keys(
+            comparison, case, [*read, CRITERIA_KEY] if view.criteria.is_readable else read
+        )
     facts = dict(other_keys(comparison, case, [*read, *_HOLDERS]))
     for holder, known in _HOLDERS.items():
         holder = actual_key(case, holder)

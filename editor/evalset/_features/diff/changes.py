@@ -11,6 +11,7 @@ from evalset._json.parse import parse
 from evalset._json.style import INLINE, PRETTY
 from evalset._json.values import ABSENT, Json, JsonPath
 from evalset._json.write import write
+from evalset._model.equivalence import canonical
 from evalset._model.expectations import CASE_ITSELF
 
 Kind: TypeAlias = Literal["added", "removed", "changed", "renamed", "moved"]
@@ -47,7 +48,7 @@ class Entry(NamedTuple):
         value = self.value
         if isinstance(value, str) and (self.is_prose or not _reads_as_json(value)):
             return value
-        value = _canonical(value)
+        value = canonical(value)
         inline = write(value, INLINE)
         return write(value, PRETTY) if spread or len(inline) > _LONGEST_INLINE else inline
 
@@ -61,16 +62,6 @@ def _reads_as_json(text: str) -> bool:
     except EvalSetError:
         return False
     return True
-
-
-def _canonical(value: Json) -> Json:
-    if isinstance(value, dict):
-        return {key: _canonical(value[key]) for key in sorted(value)}
-    if isinstance(value, list):
-        return list(map(_canonical, value))
-    if isinstance(value, float):
-        return int(value) if value.is_integer() and abs(value) < 1e21 else float(value)
-    return value
 
 
 class Place(NamedTuple):

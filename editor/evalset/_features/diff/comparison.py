@@ -20,11 +20,11 @@ from evalset._json.values import (
     Json,
     JsonObject,
     JsonPath,
-    equal,
     get_at,
     path_text,
     set_or_remove,
 )
+from evalset._model.equivalence import equal
 from evalset._model.keys import snake_case
 from evalset._model.messages import Remark
 

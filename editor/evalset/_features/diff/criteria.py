@@ -7,9 +7,9 @@ from functools import partial
 from evalset._features.diff.changes import Entry, Place
 from evalset._features.diff.comparison import Comparison, key_facts, put
 from evalset._features.diff.expectations import Side
-from evalset._json.values import ABSENT, Json, JsonObject, equal, without
-from evalset._model.evaluators import LEGACY_CRITERIA
-from evalset._model.keys import actual_key, get_field, snake_case
+from evalset._json.values import ABSENT, Json, JsonObject, without
+from evalset._model.equivalence import equal
+from evalset._model.keys import CRITERIA_KEY, LEGACY_CRITERIA, actual_key, get_field, snake_case
 
 
 def compare_criteria(comparison: Comparison, before: Side, after: Side) -> None:
@@ -17,14 +17,12 @@ def compare_criteria(comparison: Comparison, before: Side, after: Side) -> None:
     if comparison.across:
         legacy, v1 = (before, after) if before.view.format == "legacy" else (after, before)
         used = {each: v1.criteria[each] for each in v1.evaluator_ids if each in v1.criteria}
-        comparison.ignored.update(
-            f"evaluationCriterias.{each}" for each in v1.criteria.keys() - used
-        )
+        comparison.ignored.update(f"{CRITERIA_KEY}.{each}" for each in v1.criteria.keys() - used)
         implied = dict.fromkeys(
             [*used, *filter(v1.evaluator_ids.__contains__, legacy.evaluator_ids)]
         )
         olds, news = (implied, used) if legacy is before else (used, implied)
-    key = actual_key(after.view.raw, "evaluationCriterias")
+    key = after.view.criteria.key
     skipped = after.evaluator_ids if after.view.format == "v1" and comparison.context else ()
     for evaluator in sorted({*olds, *news, *skipped}):
         place, path = Place("criteria", field=evaluator), (key, evaluator)

@@ -14,10 +14,11 @@ from evalset._features.diff.changes import Entry, Place, Revert
 from evalset._features.diff.comparison import Comparison, key_facts, put
 from evalset._features.diff.splices import Splice, in_lists
 from evalset._features.diff.turns import compare_turns
-from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, equal, get_at, without
+from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, without
 from evalset._model.case_view import CaseView, Turn
+from evalset._model.equivalence import equal
 from evalset._model.expectations import CASE_ITSELF, Copies, Copy
-from evalset._model.keys import RESPONSE_KEY, evaluator_at, get_field
+from evalset._model.keys import RESPONSE_KEY, evaluator_at
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import as_list
 
@@ -28,10 +29,7 @@ class Side(NamedTuple):
 
     @property
     def criteria(self) -> JsonObject:
-        criteria = (
-            get_field(self.view.raw, "evaluationCriterias") if self.view.format == "v1" else None
-        )
-        return criteria if isinstance(criteria, dict) else {}
+        return self.view.criteria.entries
 
 
 class _Group(NamedTuple):

@@ -5,17 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from evalset._features.diff.comparison import Comparison, Fact, Facts, fact, key_facts, spellings
-from evalset._features.diff.simulation import INPUT_KEYS, TOOL_KEYS
 from evalset._json.values import Json, JsonObject, get_at, is_blank
 from evalset._model.header import CASES_KEY, evaluator_ids, format_of, loaded_id
-from evalset._model.keys import actual_key, as_bool, both_spellings, get_field
+from evalset._model.keys import CRITERIA_KEY, actual_key, as_bool, both_spellings, get_field
+from evalset._model.simulation import LEGACY_INPUT_KEYS, LEGACY_TOOL_KEYS, STRATEGY_KEYS
 
 # Tools fill these in by themselves.
 BOOKKEEPING = both_spellings("createdAt", "updatedAt", "evalSetId", "fileName")
 _OPTIONAL = both_spellings(
-    *TOOL_KEYS,
-    *INPUT_KEYS,
-    *("mockingStrategy", "inputMockingStrategy", "evaluationCriterias", "evaluatorConfigs"),
+    *(*LEGACY_TOOL_KEYS, *LEGACY_INPUT_KEYS, *STRATEGY_KEYS, CRITERIA_KEY, "evaluatorConfigs"),
     *("conversationalInputs", "conversationalExpectedOutput", "description", "version"),
 )
 _SETTING_LISTS = {

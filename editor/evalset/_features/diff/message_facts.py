@@ -9,6 +9,7 @@ from evalset._features.diff.changes import Entry
 from evalset._features.diff.comparison import Comparison, Fact
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, is_blank, path_text
 from evalset._model.case_view import Turn
+from evalset._model.equivalence import GENERATED_KEYS, fingerprint, without_generated
 from evalset._model.keys import actual_key, get_field, is_overridden
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import AGENT, USER, ItemKind, Part, PartKind
@@ -16,11 +17,9 @@ from evalset._model.v1_messages import (
     ATTACHMENT_KEYS,
     ATTACHMENT_URI,
     CALL_KEYS,
-    GENERATED_KEYS,
     MESSAGE_KEYS,
     RESULT_KEYS,
     TEXT_KEYS,
-    without_generated,
 )
 
 # The item that an extra belongs to (None: the message), its path from there, and its value.
@@ -51,10 +50,14 @@ class TurnFacts(NamedTuple):
             tuple(filter(None, texts)),
             attachments,
             tuple(
-                (name, frozen(_arguments(given)), result and (frozen(result[0]), bool(result[1])))
+                (
+                    name,
+                    fingerprint(_arguments(given)),
+                    result and (fingerprint(result[0]), bool(result[1])),
+                )
                 for name, given, result in calls
             ),
-            frozenset((item, path, frozen(value)) for item, path, value in self.extras),
+            frozenset((item, path, fingerprint(value)) for item, path, value in self.extras),
         )
 
     def own_facts(self, *, joined: bool = False) -> dict[str, Fact]:
@@ -111,15 +114,6 @@ def turn_facts(comparison: Comparison, turn: Turn) -> TurnFacts:
         comparison.ignored.update(str(path[-1]) for _, path, _ in extras)
         return TurnFacts(turn, [])
     return TurnFacts(turn, extras)
-
-
-def frozen(value: Json) -> Hashable:
-    """Equal for values that are `equal`."""
-    if isinstance(value, dict):
-        return frozenset(zip(value, map(frozen, value.values()), strict=True))
-    if isinstance(value, list):
-        return tuple(map(frozen, value))
-    return (bool, str(value)) if isinstance(value, bool) or value != value else value
 
 
 def _arguments(given: Json) -> Json:

@@ -14,8 +14,9 @@ from evalset._features.diff.sets import CaseDiff, SetDiff, compare_headers
 from evalset._features.diff.simulation import go_together
 from evalset._formats.conversion import convert_case, convert_header
 from evalset._formats.validation import case_problems
-from evalset._json.values import Json, equal
+from evalset._json.values import Json
 from evalset._model.case_view import read_case
+from evalset._model.equivalence import equal
 from evalset._model.evaluators import SetContext
 from evalset._model.header import CASES_KEY
 from evalset._model.messages import UnreadableError

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import count
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from evalset._base.errors import EvalSetError, errors_in
+from evalset._base.progress import progress_in, track
 from evalset._document.discovery import find_sets
 from evalset._document.document import Document
 from evalset._document.set_conversion import convert_set
@@ -17,11 +17,8 @@ from evalset._document.state import State
 from evalset._features.diff.git import NotInRevisionError, Revision, find_revision
 from evalset._features.diff.losses import case_losses, header_losses
 from evalset._features.diff.sets import SetDiff, compare_sets
-from evalset._json.tree import Node
+from evalset._model.evaluators import SetContext
 from evalset._model.messages import Format
-
-Tell: TypeAlias = Callable[[str], None]  # is told how far long work has come
-_TELL_EVERY = 250  # cases
 
 
 class Baseline(NamedTuple):
@@ -49,43 +46,30 @@ class ReviewedSet:
     def is_same(self) -> bool:
         return self.diff is not None and self.diff.is_same and not self.remark
 
-    def counter(self, tell: Tell | None, doing: str, state: State) -> Callable[[], None]:
-        """To be called for each case of `state`."""
-        done, total = count(1), len(state.cases)
-
-        def step() -> None:
-            if (number := next(done)) % _TELL_EVERY == 0 and tell:
-                tell(f"{doing} case {min(number, total):,} of {total:,} in {self.name}")
-
-        return step
-
-    def compare(
-        self,
-        before: State,
-        after: State,
-        tell: Tell | None = None,
-        may_lose: set[str] | None = None,
-    ) -> None:
-        """`may_lose` has the labels of all cases that a conversion has losses for, if known."""
-        last, document = self.diff, self.document
-        diff = compare_sets(before, after, document, last, self.counter(tell, "comparing", after))
-        if before.format != after.format and document is not None:
-            context = document.context._replace(evaluator_ids=list(diff.earlier.evaluator_ids))
-            known = {
-                (case.before.node, case.after.node): case.losses
-                for case in (last.cases if last and last.later == diff.later else ())
-                if case.before and case.after
-            }
-            step = self.counter(tell, "looking for losses in", after)
-            for at, case in enumerate(diff.cases):
-                step()
-                old, new = case.before, case.after
-                if old and new and (may_lose is None or old.label in may_lose):
-                    if (losses := known.get((old.node, new.node))) is None:
-                        losses = case_losses(old.node, new.node, before.format, context)
-                    diff.cases[at] = case._replace(losses=losses)
-            diff = diff._replace(losses=header_losses(before, after, context))
+    def compare(self, before: State, after: State, lossy: set[str] | None = None) -> None:
+        """`lossy` has the labels of all cases that a conversion has losses for, if known."""
+        with progress_in(self.name):
+            diff = compare_sets(before, after, self.document, self.diff)
+            if before.format != after.format and self.document is not None:
+                ids = list(diff.earlier.evaluator_ids)
+                context = self.document.context._replace(evaluator_ids=ids)
+                diff = self._with_losses(diff, context, lossy)
         self.diff = diff
+
+    def _with_losses(self, diff: SetDiff, context: SetContext, lossy: set[str] | None) -> SetDiff:
+        last = self.diff
+        known = {
+            (case.before.node, case.after.node): case.losses
+            for case in (last.cases if last and last.later == diff.later else ())
+            if case.before and case.after
+        }
+        for at, case in enumerate(track(diff.cases, "looking for losses in")):
+            old, new = case.before, case.after
+            if old and new and (lossy is None or old.label in lossy):
+                if (losses := known.get((old.node, new.node))) is None:
+                    losses = case_losses(old.node, new.node, diff.before.format, context)
+                diff.cases[at] = case._replace(losses=losses)
+        return diff._replace(losses=header_losses(diff.before, diff.after, context))
 
     def refresh(self) -> None:
         """After the document was edited."""
@@ -102,7 +86,6 @@ def collect_sets(
     folder: Path | None,
     opened: Document | None,
     last: Sequence[ReviewedSet] = (),
-    tell: Tell | None = None,
 ) -> list[ReviewedSet]:
     """Every set below `folder`, or else the open one. That is taken as it is, saved or not.
 
@@ -112,12 +95,12 @@ def collect_sets(
         assert opened is not None
         subject = ReviewedSet(opened.path.name if opened.path else "new set", opened.path, opened)
         if baseline.kind != "git":
-            _compare_without_git(subject, baseline, tell)
+            _compare_without_git(subject, baseline)
         elif opened.path is None:
             raise EvalSetError("this set has no file yet, so git has no version of it")
         else:
             revision = find_revision(opened.path, baseline.revision)
-            subject.compare(_earlier(subject, revision, last), opened.state, tell)
+            subject.compare(_earlier(subject, revision, last), opened.state)
         return [subject]
     revision_at = cache(lambda parent: find_revision(parent, baseline.revision))
     deleted = _deleted(folder, revision_at(folder)) if baseline.kind == "git" else []
@@ -127,10 +110,10 @@ def collect_sets(
             continue
         try:
             if baseline.kind != "git":
-                _compare_without_git(subject, baseline, tell)
+                _compare_without_git(subject, baseline)
             else:  # a submodule has a history of its own
                 parent = Path(os.path.realpath(subject.path)).parent
-                _compare_with_git(subject, revision_at(parent), deleted, last, tell)
+                _compare_with_git(subject, revision_at(parent), deleted, last)
         except EvalSetError as error:
             subject.remark = str(error)
     return sorted([*subjects, *deleted], key=lambda subject: subject.name)
@@ -178,7 +161,6 @@ def _compare_with_git(
     revision: Revision,
     deleted: list[ReviewedSet],
     last: Sequence[ReviewedSet],
-    tell: Tell | None,
 ) -> None:
     assert subject.document is not None
     state = subject.document.state
@@ -193,21 +175,15 @@ def _compare_with_git(
                 subject.remark = f"renamed from {gone.name}"
                 deleted.remove(gone)
                 break
-    subject.compare(before, state, tell)
+    subject.compare(before, state)
 
 
-def _compare_without_git(subject: ReviewedSet, baseline: Baseline, tell: Tell | None) -> None:
+def _compare_without_git(subject: ReviewedSet, baseline: Baseline) -> None:
     document = subject.document
     assert document is not None
     if baseline.kind == "saved":
-        subject.compare(document.saved, document.state, tell)
-    else:
-        step = subject.counter(tell, "converting", document.state)
-
-        def keep(text: str) -> Node:
-            step()
-            return Node(text)
-
-        with errors_in(subject.name):
-            state, losses = convert_set(document, baseline.target, keep=keep)
-        subject.compare(document.state, state, tell, {loss.case or "" for loss in losses})
+        subject.compare(document.saved, document.state)
+        return
+    with errors_in(subject.name), progress_in(subject.name):
+        state, losses = convert_set(document, baseline.target)
+    subject.compare(document.state, state, {loss.case or "" for loss in losses})

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from evalset._base.diff import longest_increasing_subsequence
+from evalset._base.progress import track
+from evalset._document.case_pairs import pair_cases
 from evalset._document.document import Document
 from evalset._document.state import Case, State
 from evalset._features.diff.cases import Version, compare_case
@@ -15,8 +17,8 @@ from evalset._features.diff.comparison import Comparison, compare_schema_errors
 from evalset._features.diff.header_facts import header_facts
 from evalset._formats.validation import header_problems
 from evalset._json.tree import Node
-from evalset._json.values import equal
-from evalset._model.header import evaluator_ids, loaded_id
+from evalset._model.equivalence import equal
+from evalset._model.header import evaluator_ids
 from evalset._model.messages import Remark
 
 Status: TypeAlias = Literal["identical", "changed", "lossy", "added", "removed"]
@@ -117,16 +119,9 @@ def compare_headers(before: State, after: State, *, context: bool = False) -> Co
 
 
 def compare_sets(
-    before: State,
-    after: State,
-    document: Document | None = None,
-    last: SetDiff | None = None,
-    progress: Callable[[], None] | None = None,
+    before: State, after: State, document: Document | None = None, last: SetDiff | None = None
 ) -> SetDiff:
-    """With the `last` comparison, only cases that were edited since are compared again.
-
-    `progress` is called for each of the later cases.
-    """
+    """With the `last` comparison, only cases that were edited since are compared again."""
     header = compare_headers(before, after)
     earlier, later = version_of(before), version_of(after, document if header.across else None)
     known: dict[tuple[Node, Node], Sequence[Row]] = {}
@@ -136,9 +131,7 @@ def compare_sets(
         }
         header.ignored |= last.ignored
     cases = []
-    for old, new, moved in _matched(before.cases, after.cases):
-        if new and progress:
-            progress()
+    for old, new, moved in track(list(_matched(before.cases, after.cases)), "comparing"):
         changed: Sequence[Row] = ()
         if old and new and (old.node, new.node) in known:
             changed = known[old.node, new.node]
@@ -157,7 +150,7 @@ def _same_text(old: Node, new: Node) -> bool:
 def _matched(
     olds: Sequence[Case], news: Sequence[Case]
 ) -> Iterator[tuple[Case | None, Case | None, tuple[int, int] | None]]:
-    origins = _origins(olds, news)
+    origins = pair_cases(olds, news)
     kept = sorted(origins)
     stayed = {kept[index] for index in longest_increasing_subsequence([origins[at] for at in kept])}
     staying, matched = {origins[at] for at in stayed}, set(origins.values())
@@ -178,22 +171,3 @@ def _matched(
             yield from removed_from(origin + 1)
         else:
             yield olds[origin], new, (origin + 1, at + 1)
-
-
-def _origins(olds: Sequence[Case], news: Sequence[Case]) -> dict[int, int]:
-    """The earlier position of each case. Where ids repeat, text and then name tell cases apart."""
-    repeats = any(len({loaded_id(case.id) for case in side}) < len(side) for side in (olds, news))
-    marks: list[Callable[[Case], Hashable]] = [lambda case: loaded_id(case.id)]
-    if repeats:
-        marks[:0] = [lambda case: case.node.text, lambda case: (loaded_id(case.id), case.name)]
-    origins: dict[int, int] = {}
-    unused = dict(enumerate(olds))
-    for mark in marks:
-        waiting: dict[Hashable, deque[int]] = {}
-        for at, case in unused.items():
-            waiting.setdefault(mark(case), deque()).append(at)
-        for at, case in enumerate(news):
-            if at not in origins and (found := waiting.get(mark(case))):
-                origins[at] = found.popleft()
-                del unused[origins[at]]
-    return origins

@@ -5,13 +5,12 @@ from __future__ import annotations
 import re
 
 from evalset._features.diff.comparison import Comparison, Fact, Facts, fact
-from evalset._json.values import Json, JsonObject, is_blank
-from evalset._model.keys import actual_key, as_bool, get_field
-from evalset._model.messages import Format
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, is_blank
+from evalset._model.case_view import CaseView
+from evalset._model.keys import get_field
+from evalset._model.simulation import LEGACY_INPUT_KEYS, LEGACY_TOOL_KEYS, STRATEGY_KEYS
 
 _LATER_WORD = re.compile("_([a-z])")
-TOOL_KEYS = ("simulateTools", "simulationInstructions", "toolsToSimulate")
-INPUT_KEYS = ("simulateInput", "inputGenerationInstructions")
 # In a legacy case one key can switch off, or back on, all the facts of its group.
 _GROUPS = (
     {"tool simulation", "tool instructions", "tools"},
@@ -24,38 +23,33 @@ def go_together(one: str, other: str) -> bool:
 
 
 def simulation(
-    comparison: Comparison, case: JsonObject, format: Format, *, even_if_off: bool
+    comparison: Comparison, view: CaseView, *, even_if_off: bool
 ) -> tuple[Facts, list[str]]:
     """The facts, and the keys that they were read from."""
-    if format == "v1":
-        facts = _strategy(comparison, case, "mockingStrategy", "tool")
-        facts |= _strategy(comparison, case, "inputMockingStrategy", "input")
-        return facts, ["mockingStrategy", "inputMockingStrategy"]
-    values: dict[str, tuple[str, Json]] = {}
+    case, tools, inputs = view.raw, view.simulation.tools, view.simulation.inputs
+    if view.format == "v1":
+        facts = _strategy(comparison, case, str(tools.mode_path[0]), "tool")
+        facts |= _strategy(comparison, case, str(inputs.switch_path[0]), "input")
+        return facts, list(STRATEGY_KEYS)
+    values: dict[str, tuple[JsonPath, Json]] = {}
     read: list[str] = []
-    if (is_on := as_bool(get_field(case, "simulateTools"))) or even_if_off:
-        read += TOOL_KEYS
-        values["tool simulation"] = ("simulateTools", "llm" if is_on else None)
-        key = "simulationInstructions"
-        values["tool instructions"] = (key, get_field(case, key))
-        values["tools"] = (
-            "toolsToSimulate",
-            _tools(comparison, get_field(case, "toolsToSimulate")),
-        )
-    is_on, instructions = as_bool(get_field(case, "simulateInput")), get_field(case, INPUT_KEYS[1])
-    if (is_on and instructions) or even_if_off:
-        read += INPUT_KEYS
-        values["input simulation"] = ("simulateInput", "llm" if is_on else None)
-        values["input instructions"] = (INPUT_KEYS[1], instructions)
+    if tools.mode != "off" or even_if_off:
+        read += LEGACY_TOOL_KEYS
+        values["tool simulation"] = (tools.mode_path, None if tools.mode == "off" else tools.mode)
+        values["tool instructions"] = (path := tools.instructions_path, get_at(case, path))
+        values["tools"] = (tools.list_path, _tools(comparison, get_at(case, tools.list_path)))
+    instructions = get_at(case, inputs.instructions_path)
+    if (inputs.is_on and instructions) or even_if_off:
+        read += LEGACY_INPUT_KEYS
+        values["input simulation"] = (inputs.switch_path, "llm" if inputs.is_on else None)
+        values["input instructions"] = (inputs.instructions_path, instructions)
     return {
-        name: fact(name, value, (actual_key(case, key),))
-        for name, (key, value) in values.items()
-        if not is_blank(value)
+        n: fact(n, value, path) for n, (path, value) in values.items() if not is_blank(value)
     }, read
 
 
 def _strategy(comparison: Comparison, case: JsonObject, key: str, what: str) -> dict[str, Fact]:
-    key, title = actual_key(case, key), f"{what} simulation"
+    title = f"{what} simulation"
     if (strategy := case.get(key)) is None:
         return {}
     if not isinstance(strategy, dict):

@@ -17,11 +17,12 @@ from evalset._features.diff.changes import (
     kind_of_change,
 )
 from evalset._features.diff.comparison import Comparison, Facts, restore_branches
-from evalset._features.diff.message_facts import TurnFacts, frozen, turn_facts
+from evalset._features.diff.message_facts import TurnFacts, turn_facts
 from evalset._features.diff.splices import Splice, Splicer
 from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, update_at
 from evalset._model.case_view import Turn
 from evalset._model.dialect import Dialect
+from evalset._model.equivalence import fingerprint
 from evalset._model.messages import AGENT, USER, ItemKind, Part
 from evalset._model.stamps import fresh_stamps
 
@@ -161,7 +162,10 @@ class _TurnPair:
             for side in (self.old, self.new)
         )
         old_marks, new_marks = (
-            [frozenset((name, frozen(f.entry.value)) for name, f in each.items()) for each in side]
+            [
+                frozenset((name, fingerprint(f.entry.value)) for name, f in each.items())
+                for each in side
+            ]
             for side in (olds, news)
         )
 

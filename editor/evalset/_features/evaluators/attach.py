@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from evalset._base.progress import track
 from evalset._document.document import Document
 from evalset._document.state import CaseKey
 from evalset._document.transaction import Transaction
 from evalset._features.evaluators import case_criteria
 from evalset._json.values import Json, JsonObject, set_at
 from evalset._model import evaluator_refs
+from evalset._model.criteria import CaseCriteria
 from evalset._model.evaluators import Evaluator
 
 
@@ -29,16 +31,15 @@ def plan_attach(document: Document, *evaluators: Evaluator) -> Plan:
     for evaluator in evaluators:
         header = evaluator_refs.with_evaluator(header, evaluator.id)
     changed, skipping = {}, 0
-    for case in document.cases if document.format == "v1" else ():
+    for case in track(document.cases if document.format == "v1" else (), "updating"):
         value = case.node.peek()
-        entries = case_criteria.entries(value)
-        is_skipping = entries is None
+        criteria = CaseCriteria(value)
+        is_skipping = not criteria.is_readable
         for evaluator in evaluators:
-            if entries is None or evaluator.id in entries:
+            if not criteria.is_readable or evaluator.id in criteria.entries:
                 continue
             if found := case_criteria.implied_criteria(value, evaluator, context):
-                path = case_criteria.entry_path(value, evaluator.id)
-                changed[case.key] = value = set_at(value, path, found.value)
+                changed[case.key] = value = set_at(value, criteria.path(evaluator.id), found.value)
             else:
                 is_skipping = True
         skipping += is_skipping
@@ -48,8 +49,8 @@ def plan_attach(document: Document, *evaluators: Evaluator) -> Plan:
 def plan_detach(document: Document, evaluator_id: str) -> Plan:
     changed, keeping, context = {}, 0, document.context
     drafted = {key for key, path in document.state.drafts if path[1:2] == (evaluator_id,)}
-    for case in document.cases if document.format == "v1" else ():
-        if evaluator_id in (case_criteria.entries(value := case.node.peek()) or ()):
+    for case in track(document.cases if document.format == "v1" else (), "updating"):
+        if evaluator_id in CaseCriteria(value := case.node.peek()).entries:
             rest = case_criteria.without_criteria(value, evaluator_id, context)
             if rest is None or case.key in drafted:
                 keeping += 1

@@ -5,41 +5,28 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from evalset._json.values import Json, JsonObject, JsonPath, equal, is_blank, remove_at, set_at
+from evalset._json.values import Json, JsonObject, is_blank, remove_at, set_at
 from evalset._model.case_view import CaseView, read_case
-from evalset._model.evaluators import (
-    LEGACY_CRITERIA,
-    TRAJECTORY,
-    Evaluator,
-    SetContext,
-)
+from evalset._model.criteria import CaseCriteria
+from evalset._model.equivalence import equal
+from evalset._model.evaluator_kinds import CRITERIA
+from evalset._model.evaluators import Evaluator, SetContext
 from evalset._model.expectations import CASE_ITSELF, Copy, stored_copies
-from evalset._model.keys import RESPONSE_KEY, actual_key, get_field, snake_case
+from evalset._model.keys import (
+    BEHAVIOR,
+    LEGACY_CRITERIA,
+    OUTPUT,
+    RESPONSE_KEY,
+    actual_key,
+    get_field,
+    snake_case,
+)
 from evalset._model.messages import UnreadableError
 from evalset._model.tool_criteria import derive, derived_key, expected_calls
-
-OUTPUT, BEHAVIOR = LEGACY_CRITERIA
-_BLANKS: JsonObject = {
-    OUTPUT: {},
-    "toolCallsOrder": [],
-    "toolCalls": [],
-    "toolCallsCount": {},
-    "toolOutputs": [],
-}
 
 
 class ImpliedCriteria(NamedTuple):
     value: JsonObject | None  # None: the case's own expected output, else the evaluator's default
-
-
-def entries(case: Json) -> JsonObject | None:
-    """The case's criteria by evaluator. None if the case is too broken to hold any."""
-    found = get_field(case, "evaluationCriterias", {}) if isinstance(case, dict) else None
-    return found if isinstance(found, dict) else None
-
-
-def entry_path(case: JsonObject, evaluator_id: str) -> JsonPath:
-    return (actual_key(case, "evaluationCriterias"), evaluator_id)
 
 
 def implied_criteria(
@@ -57,8 +44,7 @@ def implied_criteria(
         if output is None and outputs:
             return None
         output = {} if output is None else output
-        is_trajectory = evaluator.raw.get("category") == TRAJECTORY
-        is_enough = bool(outputs) or (is_trajectory and behavior)
+        is_enough = bool(outputs) or (evaluator.reads == BEHAVIOR and behavior)
         return ImpliedCriteria({OUTPUT: output, BEHAVIOR: behavior or ""}) if is_enough else None
     if keys == (OUTPUT,) and output is not None:
         return ImpliedCriteria(None if own is not None else {OUTPUT: output})
@@ -75,7 +61,7 @@ def blank_criteria(view: CaseView, evaluator: Evaluator | None) -> JsonObject:
     shown = [copy.value for copy in stored_copies(view.raw, "v1", OUTPUT)]
     output = shown[0] if shown else {RESPONSE_KEY: []} if view.is_conversation else {}
     keys = (evaluator.criteria_keys or ()) if evaluator else LEGACY_CRITERIA
-    return {key: output if key == OUTPUT else _BLANKS.get(key, "") for key in keys}
+    return {key: output if key == OUTPUT else CRITERIA[key].blank for key in keys}
 
 
 def without_criteria(case: JsonObject, evaluator_id: str, context: SetContext) -> JsonObject | None:
@@ -83,8 +69,8 @@ def without_criteria(case: JsonObject, evaluator_id: str, context: SetContext) -
 
     An expected output or behaviour that no other evaluator has moves to the case itself.
     """
-    criteria = (entries(case) or {})[evaluator_id]
-    rest: JsonObject = remove_at(case, entry_path(case, evaluator_id))
+    criteria = CaseCriteria(case).entries[evaluator_id]
+    rest: JsonObject = remove_at(case, CaseCriteria(case).path(evaluator_id))
     derived = derived_key(context.evaluators.get(evaluator_id))
     if not isinstance(criteria, dict | None):
         return None
@@ -113,7 +99,7 @@ def _has_room(case: JsonObject, key: str, value: Json, context: SetContext) -> b
         return isinstance(value, str) and not get_field(case, key)
     if get_field(case, key) is not None or not isinstance(value, dict | str):
         return False
-    for other, criteria in (entries(case) or {}).items():
+    for other, criteria in CaseCriteria(case).entries.items():
         known = context.evaluators.get(other)
         reads_it = known is None or known.criteria_keys in (None, (OUTPUT,))
         lacks_it = not isinstance(criteria, dict) or OUTPUT not in criteria

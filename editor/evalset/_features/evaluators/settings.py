@@ -9,7 +9,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from evalset._base.atomic_write import write_atomically
-from evalset._base.encoding import UTF8, decode
+from evalset._base.encoding import UTF8, decode_json
 from evalset._base.errors import EvalSetError, errors_in, os_error_text
 from evalset._base.files import read_bytes
 from evalset._formats.schema_check import schema_checker
@@ -27,9 +27,9 @@ from evalset._json.values import (
     set_or_remove,
 )
 from evalset._json.write import write
-from evalset._model.evaluator_kinds import DEFAULT, LEGACY_TRAJECTORY, SETTINGS, EvaluatorKind
-from evalset._model.evaluators import CRITERIA_KEY, Evaluator
-from evalset._model.keys import actual_key
+from evalset._model.evaluator_kinds import DEFAULT, SETTINGS, TRAJECTORY, EvaluatorKind
+from evalset._model.evaluators import Evaluator
+from evalset._model.keys import OUTPUT, actual_key
 from evalset._model.stamps import new_id, now
 
 SAME_AS_AGENT = "same-as-agent"
@@ -54,7 +54,7 @@ def first_settings(kind: EvaluatorKind, name: str, model: str) -> JsonObject:
     if "model" in kind.settings and model:
         settings["model"] = model
     if "prompt" in kind.settings and kind.family == "legacy":
-        settings["prompt"] = _TRAJECTORY_PROMPT if kind is LEGACY_TRAJECTORY else _OUTPUT_PROMPT
+        settings["prompt"] = _OUTPUT_PROMPT if kind.criterion.key == OUTPUT else _TRAJECTORY_PROMPT
     return settings
 
 
@@ -96,13 +96,13 @@ def create(
     path = folder / f"{stem}.json"
     raw: JsonObject
     if kind.family == "v1":
-        raw = {"version": "1.0", "id": stem, "evaluatorTypeId": kind.type_id}
+        raw = {"version": "1.0", "id": stem, "evaluatorTypeId": kind.id}
         raw["evaluatorConfig"] = {}
         for key, value in settings.items():
             raw = _with_setting(raw, kind, key, value)
     else:
         raw = {"fileName": path.name, "id": new_id(), "name": "", "description": ""}
-        raw |= {"category": kind.numbers[0], "type": kind.numbers[1], "targetOutputKey": "*"}
+        raw |= {"category": kind.id[0], "type": kind.id[1], "targetOutputKey": "*"}
         raw |= {**settings, "createdAt": now(), "updatedAt": now()}
         raw["description"] = raw["description"] or ""
     try:
@@ -117,7 +117,7 @@ def update(path: Path, kind: EvaluatorKind, old: JsonObject, new: JsonObject) ->
     """Write the settings that differ into the file as it is now, so others' changes stay."""
     _check(kind, old, new)
     with errors_in(str(path)):
-        text, encoding = decode(read_bytes(path))
+        text, encoding = decode_json(read_bytes(path))
         raw = first = parse(text)
         if not isinstance(raw, dict):
             raise EvalSetError("it no longer holds an evaluator")
@@ -148,7 +148,7 @@ def _place(raw: JsonObject, kind: EvaluatorKind, key: str) -> JsonPath:
     """In v1 a name or description at the top counts before one in the configuration."""
     if kind.family == "legacy" or (key in _LABELS and raw.get(key) is not None):
         return (actual_key(raw, key),)
-    inner = ("defaultEvaluationCriteria", CRITERIA_KEY[kind.type_id]) if key == DEFAULT else (key,)
+    inner = ("defaultEvaluationCriteria", kind.criterion.key) if key == DEFAULT else (key,)
     place: JsonPath = ()
     for step in ("evaluatorConfig", *inner):
         holder = get_at(raw, place)
@@ -184,7 +184,7 @@ def _check(kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> None:
             raise EvalSetError(f'"{key}" is required')
     if kind.family == "v1" and "model" in changed and new["model"] == SAME_AS_AGENT:
         raise EvalSetError(f'only a legacy evaluator can say "{SAME_AS_AGENT}": name a model')
-    if kind is LEGACY_TRAJECTORY and "prompt" in changed:
+    if kind.id[0] == TRAJECTORY and "prompt" in changed:
         for placeholder in _placeholders(kind):
             if placeholder not in new["prompt"]:
                 raise EvalSetError(f"the prompt must hold {placeholder}")

@@ -12,19 +12,8 @@ from evalset._document.line_finder import LineFinder
 from evalset._document.state import Case
 from evalset._formats.message_extras import message_extras
 from evalset._json.values import JsonPath, is_blank
-from evalset._model.case_view import CaseView, read_case
-from evalset._model.evaluators import LEGACY_CRITERIA
-from evalset._model.keys import actual_key, as_bool, get_field, snake_case
+from evalset._model.case_view import CaseView, read_case, topic_of
 from evalset._model.messages import UnreadableError
-
-_EXPECTATIONS = set(map(snake_case, LEGACY_CRITERIA))
-_SIMULATION = ("simulateTools", "simulateInput", "mockingStrategy", "inputMockingStrategy")
-_ACCOUNTED_FOR = _EXPECTATIONS.union(
-    map(snake_case, _SIMULATION),
-    ("id", "name", "inputs", "eval_set_id", "created_at", "updated_at", "evaluation_criterias"),
-    ("conversational_inputs", "conversational_expected_output", "tools_to_simulate"),
-    ("simulation_instructions", "input_generation_instructions"),
-)
 
 
 class Exported(NamedTuple):
@@ -66,14 +55,11 @@ def note_extras(view: CaseView, note: Callable[[JsonPath, str], None]) -> None:
     for copies in (view.response, view.output, view.behavior):
         if copies.differ:
             note(copies.groups[1][0].path, "evaluators expect different things; the first is kept")
-    for key in _SIMULATION:
-        if as_bool(get_field(case, key)):
-            note((actual_key(case, key),), "the simulation is left out")
-    criteria = case.get(criteria_key := actual_key(case, "evaluationCriterias"))
-    for evaluator, own in criteria.items() if isinstance(criteria, dict) else ():
-        for key in own if isinstance(own, dict) else ():
-            if snake_case(key) not in _EXPECTATIONS:
-                note((criteria_key, evaluator, key), f'the criterion "{key}" is left out')
+    for path in view.simulation.active_paths():
+        note(path, "the simulation is left out")
+    for path, _ in view.criteria.others():
+        note(path, f'the criterion "{path[-1]}" is left out')
     for key, value in case.items():
-        if snake_case(key) not in _ACCOUNTED_FOR and value is not False and not is_blank(value):
+        is_unknown = key == "description" or topic_of(key) is None
+        if is_unknown and value is not False and not is_blank(value):
             note((key,), f'"{key}" is left out')

@@ -16,13 +16,10 @@ from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
 from evalset._document.transaction import Transaction
 from evalset._document.value_edits import write_behavior
-from evalset._features.importers.chat import Chat
-from evalset._features.importers.sources import Source
+from evalset._features.importers.chat import Chat, Source
 from evalset._json.values import JsonObject, is_blank
 from evalset._model.case_view import CaseView, read_case
-from evalset._model.keys import get_field
 from evalset._model.messages import USER, UnreadableError
-from evalset._project.agent_files import find_project
 
 
 class Batch(NamedTuple):
@@ -49,11 +46,7 @@ class _Importer:
         self._format, self._context = target.format, target.context
         self._adapter = CaseAdapter(target)
         self._each_turn = each_turn
-        project, entry = (
-            find_project(target.path),
-            get_field(target.state.header, "selectedEntrypoint"),
-        )
-        self._cannot_chat = bool(project and project.takes_plain_inputs(entry))
+        self._cannot_chat = target.workspace.takes_plain_inputs(target.state.header)
 
     def batch(self, source: Source) -> Batch:
         notes = deepcopy(source.notes)  # a preview prepares the same source in both ways

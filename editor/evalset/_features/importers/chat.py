@@ -8,6 +8,7 @@ from typing import NamedTuple
 from evalset._base.errors import EvalSetError
 from evalset._base.notes import Notes, Place, line_of
 from evalset._base.text import shorten
+from evalset._document.document import Document
 from evalset._json.values import Json, JsonObject, is_blank, kind_of
 from evalset._model.messages import AGENT, Call, Message, Result
 
@@ -88,3 +89,11 @@ class Chat:
 
     def error(self, message: str) -> EvalSetError:
         return EvalSetError(message, line=line_of(self.place))
+
+
+class Source(NamedTuple):
+    name: str
+    kind: str
+    notes: Notes
+    chats: list[Chat]
+    document: Document | None = None  # if it holds cases and not chats

@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._base.notes import Notes
 from evalset._base.text import shorten
+from evalset._document.document import Document
+from evalset._document.state import read_state
 from evalset._features.importers import anthropic, openai, uipath
-from evalset._features.importers.chat import SYSTEM_PROMPT, Chat
+from evalset._features.importers.chat import SYSTEM_PROMPT, Chat, Source
 from evalset._json.duplicate_keys import find_duplicate_keys
 from evalset._json.parse import DECODER, parse, syntax_errors
+from evalset._json.style import INLINE
 from evalset._json.tree import Node, skip_space
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, kind_of
+from evalset._json.write import write
 from evalset._model.header import why_not_a_set
+from evalset._model.keys import CRITERIA_KEY, get_field
 from evalset._model.messages import UnreadableError, as_object, as_text
 
 _WANTED = 'a list of messages, or an object with "messages"'
@@ -139,3 +146,40 @@ def _read_chat(chat: Chat, about: JsonObject, messages: list[Item]) -> str:
         except UnreadableError as error:
             raise chat.error(str(error)) from None
     return str(reader.KIND)
+
+
+_JSON_START = re.compile(r'\s*((//|#|/\*)[^\n]*\n\s*){0,9}(\{|\[\s*([\[\]{"]|$))')
+
+
+def _as_set(value: Json, text: str, name: str) -> Document | None:
+    """A set, or cases that were copied out of one."""
+    if isinstance(value, dict) and "messages" not in value and why_not_a_set(value) is None:
+        return Document(read_state(text), Path(name))
+    cases = value if isinstance(value, list) else [value]
+    if not cases or not all(
+        isinstance(case, dict) and {"id", "inputs"} <= set(case) and "messages" not in case
+        for case in cases
+    ):
+        return None
+    header: JsonObject = {"id": "", "name": ""}
+    criteria = [get_field(case, CRITERIA_KEY) for case in cases]
+    if all(isinstance(each, dict) for each in criteria) and not any(
+        get_field(case, "conversationalInputs") for case in cases
+    ):
+        header |= {
+            "version": "1.0",
+            "evaluatorRefs": [*{key: 0 for each in criteria for key in each}],
+        }
+    # Joined as text, so that lines keep their numbers.
+    listed = text if isinstance(value, list) else f"[{text}]"
+    return Document(read_state(f'{write(header, INLINE)[:-1]}, "evaluations": {listed}}}'))
+
+
+def read(text: str, name: str) -> Source | None:
+    if not _JSON_START.match(text):
+        return None
+    items, notes = top_level_values(text), Notes()
+    if len(items) == 1 and (document := _as_set(items[0].value, text, name)):
+        return Source(name, f"a {document.format} set", notes, [], document)
+    kind, chats = read_chats(items, notes)
+    return Source(name, kind, notes, chats)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._base.notes import Notes
-from evalset._features.importers.chat import SYSTEM_PROMPT, Chat
+from evalset._features.importers.chat import SYSTEM_PROMPT, Chat, Source
 from evalset._model.messages import AGENT, USER, Message
 
 KIND = "plain text"
@@ -139,3 +139,8 @@ def _divider(block: _Block) -> tuple[int, str | None]:
     if at is not None and _RULE.fullmatch(lines[at]):
         end, name = at, name or ""
     return end, name
+
+
+def read(text: str, name: str) -> Source | None:
+    notes = Notes()
+    return Source(name, KIND, notes, read_chats(text, notes)) if first_labels(text) else None

@@ -14,7 +14,8 @@ from typing import NamedTuple
 from evalset._base.errors import EvalSetError
 from evalset._base.notes import Notes
 from evalset._base.text import shorten
-from evalset._features.importers.chat import Chat
+from evalset._features.importers.chat import Chat, Source
+from evalset._features.importers.plain_text import first_labels
 from evalset._model.messages import AGENT, USER, Message
 
 KIND = "CSV"
@@ -59,7 +60,7 @@ def find_table(text: str) -> Table | None:
     for delimiter in _DELIMITERS:
         with suppress(EvalSetError):  # with the wrong delimiter, quotes seem to be out of place
             is_top = True  # only titles are above, which fill one cell
-            for line, cells in islice(_rows(text, delimiter), _HEADER_WITHIN):
+            for line, cells in islice(read_rows(text, delimiter), _HEADER_WITHIN):
                 columns = _columns(cells, loosely=is_top)
                 if "prompt" in columns and (is_top or len(columns) > 1 or len(cells) != 2):
                     tables.append(Table(delimiter, line, cells, columns))
@@ -73,33 +74,19 @@ def find_table(text: str) -> Table | None:
     return min(tables, key=rank, default=None)
 
 
-def find_pairs(text: str) -> Table | None:
-    """Two columns without headings. Prose has a space behind its commas; a saved sheet has none."""
-    for delimiter in "\t;,":
-        with suppress(EvalSetError):
-            rows = [cells for _, cells in _rows(text, delimiter)]
-            if (
-                re.search(rf"{delimiter}\S", text)
-                and all(len(cells) == 2 for cells in rows)
-                and not all(cells[0].isdecimal() for cells in rows[1:] or rows)  # a column of ids
-            ):
-                return Table(delimiter, 0, ["", ""], {"prompt": 0, "answer": 1})
-    return None
-
-
 def _has_one_column(text: str, delimiter: str) -> bool:
     """A lone heading does not show the delimiter, and so only the rows can."""
     try:
-        return all(len(cells) == 1 for _, cells in _rows(text, delimiter))
+        return all(len(cells) == 1 for _, cells in read_rows(text, delimiter))
     except EvalSetError:
         return False
 
 
-def read_chats(text: str, table: Table, notes: Notes) -> list[Chat]:
-    chats, headings = [], list(map(_folded, table.headings))
+def read_table(text: str, name: str, table: Table) -> Source:
+    chats, notes, headings = [], Notes(), list(map(_folded, table.headings))
     if not table.line:
         notes.add(1, "no heading row is known here, so each row is read as a prompt and its answer")
-    for line, cells in _rows(text, table.delimiter):
+    for line, cells in read_rows(text, table.delimiter):
         if table.delimiter == "|" and all(map(_MARKDOWN_RULE.fullmatch, cells)):
             continue
         if line < table.line and not cells[0].lower().startswith("sep="):
@@ -109,7 +96,7 @@ def read_chats(text: str, table: Table, notes: Notes) -> list[Chat]:
     if chats and all(chat.messages[0].text.lower() in _SPEAKERS for chat in chats):
         message = "each row here is one message; a row must hold a prompt and its answer"
         raise EvalSetError(message, line=table.line or 1)
-    return chats
+    return Source(name, KIND, notes, chats)
 
 
 def _repeats(cells: list[str], headings: list[str]) -> bool:
@@ -140,7 +127,7 @@ def _read_row(chat: Chat, cells: list[str], table: Table) -> list[Chat]:
     return [chat]
 
 
-def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def read_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not empty, each with the line on which it starts."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -186,3 +173,14 @@ def _folded(heading: str) -> str:
         "NFKD", re.sub(r"[(\[].*[)\]][\s*:]*$", "", heading[:200]).casefold()
     )
     return "".join(filter(str.isalnum, plain)).removesuffix("s")
+
+
+def read(text: str, name: str) -> Source | None:
+    if (table := find_table(text)) is None:
+        return None
+    # A chat can quote a table, and a table's title or cells can look like turns.
+    if labels := first_labels(text):
+        is_dialogue = len(labels) == 2 and min(labels.values()) <= table.line
+        if is_dialogue or "answer" not in table.columns:
+            return None
+    return read_table(text, name, table)

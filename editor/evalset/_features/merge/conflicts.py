@@ -7,9 +7,9 @@ from itertools import chain, count
 from typing import NamedTuple
 
 from evalset._document.state import Case
+from evalset._formats.blank import minimal_case
 from evalset._json.values import Json, JsonObject, JsonPath, path_text
-from evalset._model.header import format_of
-from evalset._model.keys import EPOCH, evaluator_at
+from evalset._model.keys import evaluator_at
 from evalset._model.stamps import derived_stamps, id_stem
 
 _FIELDS_NAMED = 5
@@ -55,11 +55,7 @@ class CopyMaker:
 
     def holder(self, contents: JsonObject, label: str) -> JsonObject:
         """A valid case whose inputs hold what cannot be a case itself."""
-        case: JsonObject = {"id": "", "name": "", "inputs": contents}
-        if format_of(self._header) == "v1":
-            return self.copy({**case, "evaluationCriterias": {}}, label)
-        case |= {"expectedOutput": {}, "evalSetId": str(self._header.get("id"))}
-        return self.copy({**case, "createdAt": EPOCH, "updatedAt": EPOCH}, label)
+        return self.copy(minimal_case(self._header, contents), label)
 
     def _take(self, candidates: Iterable[str]) -> str:
         free = next(each for each in candidates if each not in self._taken)

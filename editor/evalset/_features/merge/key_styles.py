@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at, update_at
-from evalset._model.keys import actual_key, snake_case
+from evalset._model.keys import CRITERIA_KEY, LEGACY_CRITERIA, actual_key, snake_case
+from evalset._model.simulation import STRATEGY_KEYS
 
-_STRATEGIES = ("mockingStrategy", "inputMockingStrategy")
-CASE_KEYS = ("expectedOutput", "expectedAgentBehavior", "evaluationCriterias", *_STRATEGIES)
+CASE_KEYS = (*LEGACY_CRITERIA, CRITERIA_KEY, *STRATEGY_KEYS)
 SET_KEYS = (
     *("evaluatorRefs", "evaluatorConfigs", "modelSettings"),
     *("agentMemoryEnabled", "agentMemorySettings"),
@@ -32,7 +32,7 @@ def unify_key_styles(*versions: Json) -> list[Json]:
         paths = list(_objects(alike, holder))
         for key in keys:
             alike = _respelt(alike, paths, key)
-    for holder in _STRATEGIES:  # the SDK writes out that a strategy has no model
+    for holder in STRATEGY_KEYS:  # the SDK writes out that a strategy has no model
         models = {path: get_at(alike, (*path, "model"), ...) for path in _objects(alike, holder)}
         writers = [path[0] for path, model in models.items() if model is None]
         if writers and 0 not in writers:  # a side did, and the base did not

@@ -8,12 +8,12 @@ from evalset._document.state import State
 from evalset._features.merge.key_styles import CASE_KEYS, SET_KEYS, unify_key_styles
 from evalset._formats.conversion import convert_case, convert_header
 from evalset._formats.validation import case_problems
-from evalset._json.values import Json, equal, get_at, without
+from evalset._json.values import Json, get_at, without
 from evalset._model.case_view import read_case
-from evalset._model.equivalence import fingerprint, is_generated
+from evalset._model.equivalence import CASE, PLAIN, equal, fingerprint
 from evalset._model.evaluators import SetContext
 from evalset._model.header import evaluator_ids
-from evalset._model.keys import actual_key, both_spellings, get_field
+from evalset._model.keys import CRITERIA_KEY, actual_key, both_spellings, get_field
 from evalset._model.messages import Format, Remark, UnreadableError
 
 _READ_IN_V1 = both_spellings("id", "name", "inputs", *CASE_KEYS, *SET_KEYS)
@@ -33,7 +33,7 @@ class Version(NamedTuple):
         return [loss for loss in self.losses if self._mark(loss) not in known]
 
     def _mark(self, loss: Remark) -> tuple[str, str]:
-        return loss.message, fingerprint(get_at(self.original, loss.path), "plain")
+        return loss.message, fingerprint(get_at(self.original, loss.path), PLAIN)
 
 
 class Side:
@@ -69,7 +69,7 @@ def dropped_by_migration(base: Json, side: Json) -> set[str]:
     if not (isinstance(base, dict) and isinstance(side, dict)):
         return set()
     dropped = base.keys() - side.keys() - _READ_IN_V1
-    if get_field(base, "evaluationCriterias") == {} and get_field(side, "expectedOutput") is None:
+    if get_field(base, CRITERIA_KEY) == {} and get_field(side, "expectedOutput") is None:
         dropped.add(actual_key(base, "expectedOutput"))  # no evaluator holds it
     return dropped
 
@@ -80,7 +80,7 @@ def without_edited_drops(base: Json, ours: Json, theirs: Json) -> Json:
         key
         for migrated, other in ((ours, theirs), (theirs, ours))
         for key in dropped_by_migration(base, migrated)
-        if not is_generated(key, "top")
+        if not CASE.is_generated(key)
         and not equal(get_at(other, (key,), base.get(key)), base.get(key))
     ]
     return without(base, *edited) if edited else base
@@ -92,5 +92,5 @@ def is_only_migrated(base: Json, side: Json, format: Format) -> bool:
     if isinstance(base, dict) and isinstance(side, dict):
         dropped = dropped_by_migration(base, side) if format == "v1" else ()
         base, side = without(base, "id", *dropped), without(side, "id")
-    was, now = (fingerprint(each, "top", without_blanks=True) for each in (base, side))
+    was, now = (fingerprint(each, CASE, without_blanks=True) for each in (base, side))
     return was == now

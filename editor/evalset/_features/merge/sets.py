@@ -23,8 +23,8 @@ from evalset._features.merge.migration import Side, Version, is_only_migrated, w
 from evalset._features.merge.values import merge_values
 from evalset._json.patch import patch
 from evalset._json.tree import Node
-from evalset._json.values import Json, JsonPath, equal, without
-from evalset._model.equivalence import fingerprint
+from evalset._json.values import Json, JsonPath, without
+from evalset._model.equivalence import CASE, equal
 from evalset._model.header import CASES_KEY, case_name, evaluator_ids
 
 _BOTH_CHANGED = "both sides changed it"
@@ -120,9 +120,9 @@ class _SetMerger:
         )
         if self._format == "v1":
             kept, copied = (with_copies_in_step(each, base, mine, other) for each in (kept, copied))
-        if fields and (was is None or _says_the_same(kept, mine)):
+        if fields and (was is None or equal(kept, mine, CASE)):
             kept = mine
-        if fields and (was is None or _says_the_same(copied, other)):
+        if fields and (was is None or equal(copied, other, CASE)):
             copied = other
         yield self._written(kept if kept is mine else with_distinct_ids(kept), ours)
         if fields:
@@ -180,7 +180,8 @@ class _SetMerger:
         changed = set(self._base_evaluators) ^ set(evaluator_ids(side.header.original))
         if side.is_converted == self._base.is_converted:
             versions = without_attaching(was.original, now.original, changed)
-            return not _says_the_same(*unify_key_styles(*versions))
+            old, new = unify_key_styles(*versions)
+            return not equal(old, new, CASE)
         return not is_only_migrated(*without_attaching(was.value, now.value, changed), self._format)
 
     def _written(self, value: Json, ours: Case | None) -> Node:
@@ -193,15 +194,11 @@ class _SetMerger:
         return self._margin.write(copy)
 
 
-def _says_the_same(left: Json, right: Json) -> bool:
-    return fingerprint(left, "top") == fingerprint(right, "top")
-
-
 def _changed_fields(base: Json, changed: Json) -> list[JsonPath]:
     if not (isinstance(base, dict) and isinstance(changed, dict)):
         return []
     return [
         (key,)
         for key in {**base, **changed}
-        if not _says_the_same({key: base.get(key)}, {key: changed.get(key)})
+        if not equal({key: base.get(key)}, {key: changed.get(key)}, CASE)
     ]

@@ -6,16 +6,8 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from evalset._features.merge.lists import interleave, merge_order
-from evalset._json.values import (
-    ABSENT,
-    Json,
-    JsonObject,
-    JsonPath,
-    equal,
-    get_at,
-    is_blank,
-)
-from evalset._model.equivalence import Zone, fingerprint, is_generated, zone_below, zone_of
+from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, is_blank
+from evalset._model.equivalence import CASE, DATA, Zone, equal, fingerprint
 from evalset._model.keys import snake_case
 
 # Lists in which order means nothing, and the key that names an item which is not a bare name.
@@ -42,10 +34,10 @@ class Merged(NamedTuple):
 
 def merge_values(base: Json, ours: Json, theirs: Json) -> Merged:
     merger = _Merger(we_win=True)
-    value = merger.merge(base, ours, theirs, (), "top")
+    value = merger.merge(base, ours, theirs, (), CASE)
     if not merger.conflicts:
         return Merged(value, value, [])
-    other = _Merger(we_win=False).merge(base, ours, theirs, (), "top")
+    other = _Merger(we_win=False).merge(base, ours, theirs, (), CASE)
     return Merged(value, other, merger.conflicts)
 
 
@@ -60,9 +52,9 @@ class _Merger:
         if equal(base, ours):
             return theirs
         if all(isinstance(each, dict) for each in (base, ours, theirs)):
-            return self._objects(base, ours, theirs, path, zone_of(ours, zone))
+            return self._objects(base, ours, theirs, path, zone.of(ours))
         if isinstance(ours, list) and isinstance(theirs, list):
-            merged = self._named_items(base, ours, theirs, path) if zone == "plain" else None
+            merged = self._named_items(base, ours, theirs, path) if zone.kind == "plain" else None
             if merged is None and isinstance(base, list):
                 merged = self._items(base, ours, theirs, path, zone)
             if merged is not None:
@@ -83,12 +75,12 @@ class _Merger:
         merged = {}
         for key in merge_order(list(base), list(ours), list(theirs)):
             was, mine, other = (each.get(key, ABSENT) for each in (base, ours, theirs))
-            if is_generated(key, zone):
+            if zone.is_generated(key):
                 value = _generated(key, was, mine, other)
-            elif zone in ("top", "message") and _is_unset(was) and _is_unset(mine, other):
+            elif zone.kind in ("top", "message") and _is_unset(was) and _is_unset(mine, other):
                 value = _whichever_is_set(was, mine, other)
             else:
-                value = self.merge(was, mine, other, (*path, key), zone_below(zone, key))
+                value = self.merge(was, mine, other, (*path, key), zone.below(key))
             if value is not ABSENT:
                 merged[key] = value
         return merged
@@ -122,7 +114,7 @@ class _Merger:
         merged: list[Json] = []
         for name in merge_order(*map(list, versions)):
             was, mine, other = (version.get(name, ABSENT) for version in versions)
-            if (item := self.merge(was, mine, other, (*path, len(merged)), "data")) is not ABSENT:
+            if (item := self.merge(was, mine, other, (*path, len(merged)), DATA)) is not ABSENT:
                 merged.append(item)
         return merged
 

@@ -8,13 +8,14 @@ from typing import NamedTuple
 from evalset._base.errors import EvalSetError
 from evalset._document.value_edits import side_value, update_side
 from evalset._features.runs.answer import Answer, pair_messages
-from evalset._json.values import Json, JsonObject, equal, kind_of, remove_at, set_at
+from evalset._json.values import Json, JsonObject, kind_of, remove_at, set_at
 from evalset._model.case_view import CaseView
+from evalset._model.equivalence import equal, without_generated
 from evalset._model.evaluators import Evaluator
 from evalset._model.messages import AGENT, UnreadableError
 from evalset._model.stamps import fresh_stamps
 from evalset._model.tool_criteria import find_drifts
-from evalset._model.v1_messages import V1_MESSAGES, without_generated
+from evalset._model.v1_messages import V1_MESSAGES
 
 
 class Adoption(NamedTuple):

@@ -9,8 +9,9 @@ from typing import NamedTuple, TypeAlias
 
 from evalset._base.diff import differing_ranges
 from evalset._features.runs.output_file import Outcome
-from evalset._json.values import Json, JsonObject, equal, get_at, without
+from evalset._json.values import Json, JsonObject, get_at, without
 from evalset._model.case_view import CaseView, read_case
+from evalset._model.equivalence import equal
 from evalset._model.keys import RESPONSE_KEY
 from evalset._model.messages import AGENT, Call, Message, Result, UnreadableError, other_format
 from evalset._model.tool_names import tool_key

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import Literal, NamedTuple, TypeAlias
 
-from evalset._base.encoding import decode
+from evalset._base.encoding import decode_json
 from evalset._base.errors import EvalSetError
 from evalset._features.runs.failures import error_summary, strip_colour
 from evalset._json.parse import parse
@@ -81,7 +81,7 @@ def read_output(data: bytes, evaluators: Mapping[str, Evaluator]) -> OutputFile:
 
 
 def _top_level(data: bytes) -> JsonObject:
-    text = decode(data)[0].strip()
+    text = decode_json(data)[0].strip()
     if not text:
         raise EvalSetError("the file is empty, so the run wrote no results")
     try:

@@ -11,7 +11,7 @@ from evalset._base.text import pluralize
 from evalset._document.document import Document
 from evalset._document.state import Case
 from evalset._features.runs.output_file import Outcome, Score, evaluator_error, read_output
-from evalset._model.keys import get_field
+from evalset._model.criteria import CaseCriteria
 from evalset._model.messages import Format
 
 
@@ -107,11 +107,13 @@ def without_skipped(outcome: Outcome, case: Case, format: Format) -> Outcome:
     """A case that fails gets a row of 0 even for the evaluators that it skips."""
     if not outcome.failed or format != "v1" or not isinstance(value := case.node.peek(), dict):
         return outcome
-    criteria = get_field(value, "evaluationCriterias")
+    criteria = CaseCriteria(value)
     used = tuple(
         score
         for score in outcome.scores
-        if score.value is not None or not isinstance(criteria, dict) or score.evaluator in criteria
+        if score.value is not None
+        or not criteria.is_readable
+        or score.evaluator in criteria.entries
     )
     if outcome.status == "error":
         return outcome._replace(scores=used, error=evaluator_error(used) or outcome.error)

@@ -23,10 +23,10 @@ from evalset._features.runs.last_scores import save_last_scores, with_previous
 from evalset._features.runs.log import Log
 from evalset._features.runs.output_file import Outcome, read_output
 from evalset._features.runs.results import CaseResult, Results, scale_notes, without_skipped
-from evalset._features.runs.runner import dotenv_notes, environment, find_command, project_root
+from evalset._features.runs.runner import dotenv_notes, environment, find_command
 from evalset._features.runs.temporary_set import stage_evaluators, stage_set
 from evalset._formats.validation import case_problems, header_problems
-from evalset._model.evaluators import evaluators_folder, load_evaluators
+from evalset._project.workspace import Workspace
 
 POLL_SECONDS = 0.1
 
@@ -55,7 +55,8 @@ class Run:
         self.log = Log()
         self.heading: list[str] = []  # where and how it was started
         self._state, self._path, self._options = document.state, document.path, options
-        self._root = project_root(self._path)
+        self._workspace = Workspace(self._path)  # the files as they are now
+        self._root = self._workspace.run_folder()
         self.notes = [] if options.report else dotenv_notes(self._root)
         self._folder: Path | None = None
         self._process: subprocess.Popen[bytes] | None = None
@@ -96,9 +97,9 @@ class Run:
         self._folder = folder = Path(tempfile.mkdtemp(prefix="evalset-run-")).absolute()
         copy, evaluators = folder / "eval-sets" / "set.json", folder / "evaluators"
         stage_set(self._state, self.cases, copy)
-        stage_evaluators(self._path, self._root, evaluators)
+        stage_evaluators(self._workspace, self._root, evaluators)
         self._real_paths[str(copy)] = str(self._path)
-        self._real_paths[str(evaluators)] = str(evaluators_folder(self._path))
+        self._real_paths[str(evaluators)] = str(self._workspace.evaluators_folder)
         command += [entry_point, str(copy), *([] if report else ["--no-report"]), "--verbose"]
         command += ["--output-file", str(folder / "results.json")]
         command += ["--workers", str(workers)] if workers > 1 else []
@@ -141,7 +142,7 @@ class Run:
         except OSError:
             raise self._failure(code) from None
         try:
-            outcomes = read_output(data, load_evaluators(self._path)).outcomes
+            outcomes = read_output(data, self._workspace.evaluators).outcomes
         except EvalSetError as error:
             if code or data.strip() in (b"", b"{}"):
                 raise self._failure(code) from None

@@ -1,4 +1,4 @@
-"""Finding the project's runner and entry points. Nothing here starts a program."""
+"""Finding the project's runner, and its environment. Nothing here starts a program."""
 
 from __future__ import annotations
 
@@ -13,57 +13,9 @@ from platformdirs import user_cache_path
 
 from evalset._base.errors import EvalSetError
 from evalset._base.settings import load_settings, settings_path
-from evalset._json.parse import read_value
-from evalset._json.values import Json, JsonObject, get_at
-from evalset._project.agent_files import find_project
 
-# A framework's file takes the place of uipath.json, so that comes last.
-_ENTRY_POINT_TABLES = {
-    "langgraph.json": ("graphs",),
-    "llama_index.json": ("workflows",),
-    "openai_agents.json": ("agents",),
-    "google_adk.json": ("agents",),
-    "pydantic_ai.json": ("agents",),
-    "agent_framework.json": ("agents",),
-    "uipath.json": ("functions", "agents"),
-}
 _QUIET = ("UIPATH_TELEMETRY_ENABLED", "UIPATH_TRACING_ENABLED")
 _ASSIGNMENT = re.compile(r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*["']?([^\s"'#]*)""", re.M)
-
-
-def project_root(set_path: Path) -> Path:
-    """Where the runner starts: in the set's project, or else in the working folder."""
-    project = find_project(set_path)
-    return project.root if project else Path.cwd()
-
-
-def entry_points(set_path: Path, header: JsonObject) -> list[str]:
-    """Those to choose from: only one, if the set names it."""
-    names = _declared(project_root(set_path))
-    if not names and (project := find_project(set_path)):
-        names = [entry.name for entry in project.entry_points]
-    selected = header.get("selectedEntrypoint")
-    return [name for name in names if name == selected] or names
-
-
-def _declared(root: Path) -> list[str]:
-    """The runner goes by these files, and not by an entry-points.json that may be out of date."""
-    for file, tables in _ENTRY_POINT_TABLES.items():
-        config = _read(root / file)
-        found = (get_at(config, (table,)) for table in tables)
-        if names := [name for table in found if isinstance(table, dict) for name in table]:
-            return list(dict.fromkeys(names))
-    return []
-
-
-def _read(path: Path) -> Json:
-    if not os.path.isfile(path):
-        return None
-    try:
-        return read_value(path)
-    except EvalSetError as error:
-        error.file = str(path)
-        raise
 
 
 def find_command(root: Path) -> list[str]:

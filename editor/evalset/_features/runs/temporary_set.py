@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from evalset._base.encoding import UTF8, decode
+from evalset._base.encoding import UTF8, decode_json
 from evalset._base.errors import EvalSetError
 from evalset._base.files import read_bytes
 from evalset._document.state import Case, State
@@ -14,8 +14,9 @@ from evalset._json.parse import parse
 from evalset._json.patch import patch
 from evalset._json.values import get_at
 from evalset._json.write import write
-from evalset._model.evaluators import CUSTOM_PREFIX, evaluators_folder
+from evalset._model.evaluators import CUSTOM_PREFIX
 from evalset._model.stamps import new_id
+from evalset._project.workspace import Workspace
 
 
 def stage_set(state: State, cases: Sequence[Case], path: Path) -> None:
@@ -32,16 +33,16 @@ def stage_set(state: State, cases: Sequence[Case], path: Path) -> None:
         file.writelines(UTF8.encode(state.chunks(nodes)))
 
 
-def stage_evaluators(set_path: Path, root: Path, folder: Path) -> None:
+def stage_evaluators(workspace: Workspace, root: Path, folder: Path) -> None:
     folder.mkdir()
-    for source in evaluators_folder(set_path).glob("*.json"):
+    for source in workspace.evaluator_files():
         (folder / source.name).write_bytes(_anchored(read_bytes(source), root, source.parent))
 
 
 def _anchored(data: bytes, root: Path, folder: Path) -> bytes:
     """A custom evaluator names its Python file by a relative path. The copy names it in full."""
     try:
-        raw = parse(decode(data)[0])
+        raw = parse(decode_json(data)[0])
     except EvalSetError:
         return data  # the runner says what is wrong with it
     schema = get_at(raw, ("evaluatorSchema",))

@@ -6,11 +6,10 @@ import os
 import time
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalset._base.text import pluralize
-from evalset._document.discovery import find_sets
+from evalset._document.discovery import open_sets
 from evalset._document.document import Document
 from evalset._document.state import Case
 from evalset_tui.shell.actions import CASES, PANES, Action, Handler, has_case
@@ -112,10 +111,8 @@ async def _ask_target(ui: EditorScreen, title: str) -> Document | None:
 
 
 def _sets_nearby(source: Document) -> list[Option[str]]:
-    from evalset._project.agent_files import find_project
 
-    project = find_project(source.path)
-    folder = project.root if project else source.path.parent if source.path else Path()
+    folder = source.workspace.root()
     deadline = time.monotonic() + _SEARCH_SECONDS
     return [
         Option(
@@ -124,7 +121,9 @@ def _sets_nearby(source: Document) -> list[Option[str]]:
             detail=f"{found.format} · {pluralize(len(found.cases), 'case')}",
             is_path=True,
         )
-        for path, found, _ in find_sets(folder, lambda: time.monotonic() > deadline)
+        for path, found, _ in open_sets(
+            source.workspace.set_files(lambda: time.monotonic() > deadline)
+        )
         if found and not (source.on_disk and source.on_disk.is_at(path))
     ]
 

@@ -37,10 +37,9 @@ async def _replace(ui: EditorScreen) -> None:
 
 async def _rename_tool(ui: EditorScreen) -> None:
     from evalset._features.bulk.rename_tool import find_renames, spellings, used_tools
-    from evalset._project.agent_files import find_project
 
     ui.require_writable()
-    state, project = ui.document.state, find_project(ui.document.path)
+    state, project = ui.document.state, ui.document.workspace.agent()
     if not (tools := await patiently(ui, lambda: used_tools(state, project))):
         raise EvalSetError("No case names a tool.")
     options = [Option(tool.name, tool, detail=pluralize(tool.cases, "case")) for tool in tools]
@@ -83,11 +82,10 @@ async def _preview_and_make(
 
 async def _coverage(ui: EditorScreen) -> None:
     from evalset._features.coverage.survey import survey
-    from evalset._project.agent_files import find_project
     from evalset_tui.features.coverage.dialog import Coverage
 
-    state, path = ui.document.state, ui.document.path
-    sections = await patiently(ui, lambda: survey(state, find_project(path)))
+    state, workspace = ui.document.state, ui.document.workspace
+    sections = await patiently(ui, lambda: survey(state, workspace.agent()))
     if (bar := await ui.host.ask(Coverage(sections))) is None:
         return
     if not (keys := [key for key in bar.cases if ui.document.state.case(key)]):

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
 from evalset._model.case_view import read_case
-from evalset._model.evaluators import CRITERIA_KEY
 from evalset._model.header import evaluator_ids
 from evalset._model.messages import UnreadableError
 from evalset_tui.shell.actions import Action
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
 
 
 async def derive_criteria(ui: EditorScreen) -> None:
-    from evalset._features.evaluators.case_criteria import entries
     from evalset._model.tool_criteria import derived_key, with_derived_criteria
 
     ui.require_writable()
@@ -36,7 +34,7 @@ async def derive_criteria(ui: EditorScreen) -> None:
     for case in cases:
         with suppress(UnreadableError):
             view = read_case(case.node.peek(), "v1", document.selection.owner)
-            if view.expected and entries(view.raw) is not None:
+            if view.expected and view.criteria.is_readable:
                 values[case.key] = with_derived_criteria(view, users)
     if not values:
         raise EvalSetError("There is no expected response to derive criteria from.")
@@ -59,7 +57,7 @@ async def _offer_evaluators(ui: EditorScreen) -> None:
     from evalset_tui.features.evaluators.set_edits import attach
 
     ids = {derived_key(each): each.id for each in reversed(ui.document.evaluators.values())}
-    kinds = {CRITERIA_KEY[kind.type_id]: kind for kind in V1_KINDS}
+    kinds = {kind.criterion.key: kind for kind in V1_KINDS.values()}
     missing = [key for key in DERIVED_KEYS if key not in ids]
     body = [Paragraph("Every case that has an expected response then gets their criteria.")]
     if missing:
@@ -79,7 +77,7 @@ async def _create(ui: EditorScreen) -> None:
 
 
 def _read_again(ui: EditorScreen) -> None:
-    ui.document.forget_evaluators()
+    ui.document.reload_workspace()
     ui.say(f"Read {pluralize(len(ui.document.evaluators), 'evaluator')}.")
 
 

@@ -9,15 +9,22 @@ from evalset._base.errors import EvalSetError
 from evalset._document.conversation_edits import Edited
 from evalset._document.fields import Field, Kind, require_object
 from evalset._features.evaluators import case_criteria
-from evalset._features.evaluators.case_criteria import BEHAVIOR, OUTPUT
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, remove_at, set_at
 from evalset._model.case_view import CaseView
-from evalset._model.evaluator_kinds import LEGACY_TRAJECTORY, kind_of_evaluator
-from evalset._model.evaluators import LEGACY_CRITERIA, Evaluator
+from evalset._model.criteria import CaseCriteria
+from evalset._model.evaluator_kinds import CRITERIA
+from evalset._model.evaluators import Evaluator
 from evalset._model.expectations import stored_copies
-from evalset._model.keys import RESPONSE_KEY, actual_key, get_field
+from evalset._model.keys import (
+    BEHAVIOR,
+    LEGACY_CRITERIA,
+    OUTPUT,
+    RESPONSE_KEY,
+    actual_key,
+    get_field,
+)
 from evalset._model.messages import Part
-from evalset._model.tool_criteria import criteria_path, derived_key
+from evalset._model.tool_criteria import DERIVED_KEYS, derived_key
 from evalset_tui.editing.forms import fill_in, side_schema
 from evalset_tui.editing.message_edits import view_of
 from evalset_tui.editing.path_rows import case_field, case_of
@@ -31,7 +38,6 @@ from evalset_tui.ui.dialogs.paragraphs import Paragraph
 if TYPE_CHECKING:
     from evalset_tui.screen import EditorScreen
 
-_LABELS = {OUTPUT: "Output", BEHAVIOR: "Behaviour", "searchText": "Text", "expectedClass": "Class"}
 _LABEL = 11
 
 
@@ -43,17 +49,17 @@ def case_rows(ui: EditorScreen, ids: list[str]) -> list[Row]:
             "expected behaviour. Criteria for each evaluator need a v1 set."
         )
         return [Row(None, text=text, style="muted")]
-    if view is None or case_criteria.entries(view.raw) is None:
+    if view is None or not view.criteria.is_readable:
         text = "This case's criteria cannot be read. Mend its JSON in Details."
         return [Row(None, "✗ ", text, "error", "error")]
     rows, drafts = [], ui.document.state.drafts
     for each in ids:
         name = known[each].name if each in known else each
-        skip = partial(_skip, id=each) if each in (case_criteria.entries(view.raw) or ()) else None
+        skip = partial(_skip, id=each) if each in view.criteria.entries else None
         menu = partial(_menu, id=each)
         row = Row(("+criteria", each), "", name, style="strong", activate=menu, delete=skip)
         rows.append(row._replace(hints=(("edit", "Options"), ("delete", "Skip"))))
-        if (ui.document.selection.case, case_criteria.entry_path(view.raw, each)) in drafts:
+        if (ui.document.selection.case, view.criteria.path(each)) in drafts:
             inner = [field_row("", _whole_field(view.raw, each))]
         else:
             inner = _rows(view, each, known.get(each))
@@ -66,9 +72,9 @@ def case_rows(ui: EditorScreen, ids: list[str]) -> list[Row]:
 
 def _rows(view: CaseView, id: str, evaluator: Evaluator | None) -> list[Row]:
     case = view.raw
-    path = case_criteria.entry_path(case, id)
+    path = CaseCriteria(case).path(id)
     give = partial(_give, id=id)
-    if id not in (case_criteria.entries(case) or ()):
+    if id not in CaseCriteria(case).entries:
         return [
             Row(
                 path,
@@ -89,18 +95,20 @@ def _rows(view: CaseView, id: str, evaluator: Evaluator | None) -> list[Row]:
         whole = _whole_field(case, id)
         return [field_row("", whole)._replace(form=partial(_free_form, field=whole))]
     if keys == LEGACY_CRITERIA:  # it must have both, but looks at one
-        used = BEHAVIOR if kind_of_evaluator(evaluator) is LEGACY_TRAJECTORY else OUTPUT
-        keys = tuple(key for key in keys if key == used or get_field(entry, key) is None)
+        keys = tuple(key for key in keys if key == evaluator.reads or get_field(entry, key) is None)
     return [row for key in keys for row in _key_rows(view, evaluator, key)]
 
 
 def _key_rows(view: CaseView, evaluator: Evaluator, key: str) -> list[Row]:
     case = view.raw
-    path = criteria_path(case, evaluator.id, key)
+    path = view.criteria.path(evaluator.id, key)
     value = get_at(case, path)
-    if key not in _LABELS:
+    if key in (*DERIVED_KEYS, "toolOutputs"):
         return tool_criteria_rows(case, path, key)
-    label, title = _LABELS[key].ljust(_LABEL), f"{_LABELS[key]} for {evaluator.name}"
+    name = CRITERIA[key].label
+    label, title = name.ljust(_LABEL), f"{name} for {evaluator.name}"
+    if key != OUTPUT and not isinstance(CRITERIA[key].blank, str):
+        return [field_row(label, case_field(title, "json", case, path))]
     if key == OUTPUT and isinstance(value, dict) and RESPONSE_KEY in value:
         show = partial(_show_response, id=evaluator.id)
         return [Row(path, label, "the expected response", "key", activate=show)]
@@ -127,9 +135,7 @@ def _whole_field(case: JsonObject, id: str) -> Field:
     def read(value: Json) -> Json:
         return value if value is None else require_object(value)
 
-    return case_field(
-        f"criteria for {id}", "json", case, case_criteria.entry_path(case, id), read=read
-    )
+    return case_field(f"criteria for {id}", "json", case, CaseCriteria(case).path(id), read=read)
 
 
 async def _free_form(ui: EditorScreen, field: Field) -> None:
@@ -149,7 +155,7 @@ def _show_response(ui: EditorScreen, id: str) -> None:
 
 async def _menu(ui: EditorScreen, id: str) -> None:
     ui.require_writable()
-    entries, evaluator = case_criteria.entries(case_of(ui)) or {}, ui.document.evaluators.get(id)
+    entries, evaluator = CaseCriteria(case_of(ui)).entries, ui.document.evaluators.get(id)
     options: list[Option[Handler]] = []
     if id not in entries:
         options.append(Option("Run it for this case", partial(_give, id=id), "r"))
@@ -176,7 +182,7 @@ def _give(ui: EditorScreen, id: str, *, own: bool = False) -> None:
     else:
         default = evaluator and get_field(view.raw, OUTPUT) is None and evaluator.default_criteria
         value, is_to_type = default or case_criteria.blank_criteria(view, evaluator), True
-    path = case_criteria.entry_path(view.raw, id)
+    path = view.criteria.path(id)
     ui.apply("Give criteria", Edited(set_at(view.raw, path, value), ("+criteria", id)))
     ui.outline.action_step(1)
     if is_to_type:
@@ -186,7 +192,7 @@ def _give(ui: EditorScreen, id: str, *, own: bool = False) -> None:
 async def _skip(ui: EditorScreen, id: str, *, use_default: bool = False) -> None:
     ui.require_writable()
     case = case_of(ui)
-    path = case_criteria.entry_path(case, id)
+    path = CaseCriteria(case).path(id)
     rest = case_criteria.without_criteria(case, id, ui.document.context)
     takes_output = use_default and any(
         copy.owner == id for copy in stored_copies(case, "v1", OUTPUT)

@@ -11,8 +11,8 @@ from evalset._document.case_names import distinct_name
 from evalset._features.agent.form_fields import form_fields
 from evalset._features.evaluators import settings as evaluator_settings
 from evalset._json.values import JsonObject
-from evalset._model.evaluator_kinds import EvaluatorKind, creatable_kinds, kind_of_evaluator
-from evalset._model.evaluators import Evaluator, evaluators_folder
+from evalset._model.evaluator_kinds import EvaluatorKind, creatable_kinds
+from evalset._model.evaluators import Evaluator
 from evalset._model.keys import RESPONSE_KEY
 from evalset_tui.editing.agent_catalog import knowledge
 from evalset_tui.editing.form_dialog import Form
@@ -55,23 +55,23 @@ def first_settings(ui: EditorScreen, kind: EvaluatorKind) -> JsonObject:
 
 def write_new(ui: EditorScreen, kind: EvaluatorKind, settings: JsonObject) -> Evaluator:
     document = ui.document
-    document.forget_evaluators()
+    document.reload_workspace()
     taken = {*document.evaluators, *document.context.evaluator_ids}
-    document.forget_evaluators()
+    document.reload_workspace()
     return evaluator_settings.create(_folder(ui), kind, settings, taken)
 
 
 async def edit_settings(ui: EditorScreen, id: str) -> None:
     ui.require_writable()
-    ui.document.forget_evaluators()  # another program may have changed it
+    ui.document.reload_workspace()  # another program may have changed it
     evaluator = ui.document.evaluators.get(id)
-    if evaluator is None or (kind := kind_of_evaluator(evaluator)) is None:
+    if evaluator is None or (kind := evaluator.kind) is None:
         raise EvalSetError("Its file has changed, and no longer holds this evaluator.")
     path, old = evaluator.path, evaluator_settings.settings_of(evaluator, kind)
     if await _fill(
         ui, path.name, kind, old, lambda new: evaluator_settings.update(path, kind, old, new)
     ):
-        ui.document.forget_evaluators()
+        ui.document.reload_workspace()
         if ui.document.evaluators.get(id) != evaluator:
             ui.say(f"Saved {path.name}, for every set that uses it.", "good")
 
@@ -97,7 +97,7 @@ def _models(ui: EditorScreen, kind: EvaluatorKind) -> list[str]:
     project = knowledge(ui).project
     models = [project.model] if project else []
     for evaluator in ui.document.evaluators.values():
-        if other := kind_of_evaluator(evaluator):
+        if other := evaluator.kind:
             models.append(evaluator_settings.settings_of(evaluator, other).get("model", ""))
     named = [
         m for m in models if isinstance(m, str) and m not in ("", evaluator_settings.SAME_AS_AGENT)
@@ -109,6 +109,6 @@ def _models(ui: EditorScreen, kind: EvaluatorKind) -> list[str]:
 
 
 def _folder(ui: EditorScreen) -> Path:
-    if ui.document.path is None:
+    if (folder := ui.document.workspace.evaluators_folder) is None:
         raise EvalSetError("Save the set first: evaluators are kept beside its folder.")
-    return evaluators_folder(ui.document.path)
+    return folder

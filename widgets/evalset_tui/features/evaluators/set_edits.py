@@ -13,7 +13,6 @@ from evalset._features.evaluators.attach import Plan, plan_attach, plan_detach
 from evalset._json.parse import parse
 from evalset._json.values import JsonPath
 from evalset._model import evaluator_refs
-from evalset._model.evaluator_kinds import why_unfit
 from evalset._model.header import evaluator_ids
 from evalset_tui.shell.jobs import edit_patiently
 from evalset_tui.ui.dialogs.ask_name import AskName
@@ -42,7 +41,7 @@ async def attach(ui: EditorScreen, ids: Sequence[str], lead: str = "") -> None:
     document = ui.document
     evaluators = [document.evaluators[each] for each in ids]
     for evaluator in evaluators:
-        if unfit := why_unfit(evaluator, document.format):
+        if unfit := evaluator.why_unusable(document.format):
             raise EvalSetError(f"{evaluator.name} cannot be attached: {unfit}.")
     names = ", ".join(evaluator.name for evaluator in evaluators)
     plan = await _carry_out(ui, f"Attach {names}", lambda: plan_attach(document, *evaluators))
@@ -63,7 +62,8 @@ async def detach(ui: EditorScreen, id: str) -> None:
     plan = await _carry_out(ui, f"Detach {name}", lambda: plan_detach(document, id))
     message = f"Detached {name}."
     if plan.left:
-        message += f" Its criteria stay, unused, in {pluralize(plan.left, 'case')}: they are the only copy."
+        cases = pluralize(plan.left, "case")
+        message += f" Its criteria stay, unused, in {cases}: they are the only copy."
     is_last = not evaluator_ids(document.state.header)
     ui.say(
         message + (" Nothing is scored now." if is_last else ""), "warning" if is_last else "plain"

@@ -6,7 +6,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from evalset._features.evaluators.settings import settings_of
-from evalset._model.evaluator_kinds import kind_of_evaluator, why_unfit
 from evalset._model.evaluator_refs import weight_of
 from evalset._model.evaluators import Evaluator
 from evalset._model.header import evaluator_ids
@@ -45,7 +44,7 @@ def evaluator_rows(ui: EditorScreen) -> list[Row]:
 def _rows(
     ui: EditorScreen, id: str, evaluator: Evaluator | None, *, is_attached: bool
 ) -> list[Row]:
-    unfit = why_unfit(evaluator, ui.document.format) if evaluator else "no file has this id"
+    unfit = evaluator.why_unusable(ui.document.format) if evaluator else "no file has this id"
     row = Row(
         changes.row_path(id),
         "● " if is_attached else "○ ",
@@ -63,7 +62,7 @@ def _rows(
         if is_attached and (weight := weight_of(ui.document.state.header, id)) != 1:
             facts.append(f"weight {weight}")
         rows.append(Row(None, text=" · ".join(facts), style="muted", indent=2, fold_at=2))
-        if kind_of_evaluator(evaluator):
+        if evaluator.kind:
             rows[0] = row._replace(form=partial(edit_settings, id=id))
     if unfit and is_attached:
         rows.append(Row(None, "✗ ", f"Cannot run: {unfit}.", "error", "error", indent=2))
@@ -73,7 +72,7 @@ def _rows(
 
 
 def _facts(evaluator: Evaluator) -> list[str]:
-    if (kind := kind_of_evaluator(evaluator)) is None:
+    if (kind := evaluator.kind) is None:
         return ["Custom code" if evaluator.is_custom else "Unknown type", evaluator.path.name]
     settings = settings_of(evaluator, kind)
     facts = [] if evaluator.name == kind.title else [kind.title]
@@ -91,11 +90,11 @@ async def _menu(ui: EditorScreen, id: str) -> None:
     evaluator = document.evaluators.get(id)
     is_attached = id in evaluator_ids(document.state.header)
     if evaluator and not is_attached:
-        if unfit := why_unfit(evaluator, document.format):
+        if unfit := evaluator.why_unusable(document.format):
             notes.append(f"It cannot be attached: {unfit}.")
         else:
             options.append(Option("Attach to the set", partial(changes.attach, ids=[id]), "a"))
-    if evaluator and kind_of_evaluator(evaluator):
+    if evaluator and evaluator.kind:
         options.append(Option("Settings", partial(edit_settings, id=id), "s", evaluator.path.name))
     elif evaluator and evaluator.is_custom:
         notes.append("A custom evaluator's files are left as they are.")

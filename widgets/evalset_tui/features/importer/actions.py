@@ -19,7 +19,7 @@ from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
 if TYPE_CHECKING:
     from evalset._features.importers.batches import Batch
-    from evalset._features.importers.sources import Source
+    from evalset._features.importers.chat import Source
     from evalset_tui.screen import EditorScreen
 
 _CASES_SHOWN = 50

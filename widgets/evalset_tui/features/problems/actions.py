@@ -180,7 +180,7 @@ async def _fix_all(ui: EditorScreen) -> None:
 
 
 async def _check_again(ui: EditorScreen) -> None:
-    ui.document.forget_evaluators()
+    ui.document.reload_workspace()
     await _list(ui)
 
 

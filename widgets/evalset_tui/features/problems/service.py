@@ -13,7 +13,8 @@ from evalset._base.settings import load_settings
 from evalset._base.text import pluralize
 from evalset._document.state import Case, CaseKey
 from evalset._json.values import JsonPath
-from evalset._model.keys import RESPONSE_KEY, snake_case
+from evalset._model.case_view import topic_of
+from evalset._model.keys import RESPONSE_KEY
 from evalset_tui.editing.compose import open_turn
 from evalset_tui.shell.rows import FIRST_TAB, Note
 from evalset_tui.slices import advance
@@ -28,14 +29,7 @@ SIGNS = {"error": "✗", "warning": "!"}
 _NOTES_IN_A_CASE = 100
 _NOTES_ON_THE_SET = 2  # on each tab: they stand above every case
 _NOT_TYPED_YET = {"empty-prompt", "empty-expectation", "ends-on-call", "no-behavior"}
-_CHAT_KEYS = {"conversational_inputs", "conversational_expected_output", "inputs"}
-_TAB_KEYS = {
-    "simulation": "simulate_tools simulation_instructions tools_to_simulate mocking_strategy"
-    " simulate_input input_generation_instructions input_mocking_strategy",
-    "evaluators": "evaluation_criterias evaluator_refs evaluator_configs",
-    "details": "id name description created_at updated_at",
-}
-_TAB_BY_KEY = {key: tab for tab, keys in _TAB_KEYS.items() for key in keys.split()}
+_TAB_BY_TOPIC = {"simulation": "simulation", "criteria": "evaluators", "details": "details"}
 _ROOM_FOR_THE_KEY = 100
 _SLICE_WHILE_WAITED_FOR = 0.05
 _SLOW_IMPORTS = (
@@ -69,7 +63,7 @@ def tab_of(problem: Problem) -> str:
         return "evaluators"
     if not problem.path or _is_in_chat(problem.path):
         return FIRST_TAB
-    return _TAB_BY_KEY.get(snake_case(str(problem.path[0])), FIRST_TAB)
+    return _TAB_BY_TOPIC.get(topic_of(problem.path[0]) or "", FIRST_TAB)
 
 
 def describe(problem: Problem) -> str:
@@ -96,8 +90,7 @@ class Problems:
     @property
     def checker(self) -> Checker:
         if self._checker is None:
-            from evalset._features.check.checker import Checker
-            from evalset._features.check.codes import ignored_by
+            from evalset._features.check.checker import Checker, ignored_by
 
             try:
                 ignored = ignored_by(load_settings())
@@ -126,7 +119,7 @@ class Problems:
 
     def _inputs(self) -> tuple[object, ...]:
         document = self._ui.document
-        return document.state, document.encoding, document.path, _Same(document.evaluators)
+        return document.state, document.encoding, document.workspace
 
     def _watch(self) -> None:
         if not self._is_busy and self._checked != self._inputs():
@@ -201,18 +194,8 @@ class Problems:
         return text, "error" if report.errors else "warning"
 
 
-class _Same:
-    """Equal only to a holder of the very same object."""
-
-    def __init__(self, held: object) -> None:
-        self._held = held
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Same) and other._held is self._held
-
-
 def _is_in_chat(path: JsonPath) -> bool:
-    return bool(path) and (snake_case(str(path[0])) in _CHAT_KEYS or RESPONSE_KEY in path)
+    return bool(path) and (topic_of(path[0]) in ("conversation", "inputs") or RESPONSE_KEY in path)
 
 
 def _warm_up() -> Iterator[None]:

@@ -38,7 +38,7 @@ async def start(ui: EditorScreen, kind: Literal["git", "saved", "conversion"] | 
     baseline = review.baseline._replace(kind=kind or review.baseline.kind)
     ui.say("Comparing…")
     try:
-        await review.load(ui, baseline, folder, ui.say)
+        await review.load(ui, baseline, folder)
     except EvalSetError as error:
         if kind is not None:
             raise

@@ -43,7 +43,7 @@ _NARROW = 120
 class ReviewScreen(Screen[Request | None]):
     AUTO_FOCUS = "Items"
     DEFAULT_CSS = """
-    Review {
+    ReviewScreen {
         layers: base notice;
         background: $background;
 
@@ -250,7 +250,7 @@ class ReviewScreen(Screen[Request | None]):
     async def _load(self, baseline: Baseline, folder: Path | None) -> None:
         say = partial(self._say, style="plain")
         say("Comparing…")
-        await self.review.load(self._ui, baseline, folder, say)
+        await self.review.load(self._ui, baseline, folder)
 
     def action_against(self, kind: Literal["git", "saved", "conversion"]) -> None:
         review = self.review

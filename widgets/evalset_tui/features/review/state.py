@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import asyncio
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
 from evalset._features.diff.revert import revert_case, revert_change, revert_in_header
-from evalset._features.diff.review import Baseline, ReviewedSet, Tell, collect_sets
+from evalset._features.diff.review import Baseline, ReviewedSet, collect_sets
 from evalset._model.messages import other_format
 from evalset_tui.features.review.pages import Item, Page, Stop, page_of
 
@@ -41,23 +40,13 @@ class ReviewState:
     def stop(self) -> Stop | None:
         return self.page.stops[self.stop_number] if self.page.stops else None
 
-    async def load(
-        self, ui: EditorScreen, baseline: Baseline, folder: Path | None, say: Tell | None = None
-    ) -> None:
-        """Compare anew, and `say` how far that has come. If it fails, all stays as it was."""
-        loop = asyncio.get_running_loop()
-
-        def tell(text: str) -> None:
-            if say:
-                loop.call_soon_threadsafe(say, f"{text[0].upper()}{text[1:]}…")
-
+    async def load(self, ui: EditorScreen, baseline: Baseline, folder: Path | None) -> None:
+        """Compare again. If it fails, all stays as it was."""
         document, last = ui.document, self.subjects
         baseline = baseline._replace(target=other_format(document.format))
         if folder and baseline.kind == self.baseline.kind == "conversion":
             baseline = self.baseline  # whichever of the folder's sets is open
-        subjects = await ui.host.wait_for(
-            lambda: collect_sets(baseline, folder, document, last, tell)
-        )
+        subjects = await ui.host.wait_for(lambda: collect_sets(baseline, folder, document, last))
         if not subjects:
             raise EvalSetError(f"No evaluation set was found below {folder}.")
         self.show(subjects, baseline, folder)

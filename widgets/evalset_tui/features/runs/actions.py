@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 async def _run(ui: EditorScreen, cases: Sequence[Case], *, report: bool = False) -> None:
     from evalset._features.runs.run import Options
-    from evalset._features.runs.runner import find_command, project_root
+    from evalset._features.runs.runner import find_command
 
     ui.field.close()
     if ui.runs.is_running:
@@ -34,7 +34,9 @@ async def _run(ui: EditorScreen, cases: Sequence[Case], *, report: bool = False)
     if not cases:
         raise EvalSetError("There is no case to run.")
     if ui.document.path:
-        find_command(project_root(ui.document.path))  # say that it is missing before any question
+        find_command(
+            ui.document.workspace.run_folder()
+        )  # say that it is missing before any question
     if (entry_point := ui.runs.entry_point or await _find_entry_point(ui)) is None:
         return
     ui.runs.start(cases, Options(entry_point, report=report))
@@ -48,11 +50,10 @@ async def _run(ui: EditorScreen, cases: Sequence[Case], *, report: bool = False)
 
 
 async def _find_entry_point(ui: EditorScreen, *, always_ask: bool = False) -> str | None:
-    from evalset._features.runs.runner import entry_points, project_root
 
-    if (path := ui.document.path) is None:
+    if ui.document.path is None:
         raise EvalSetError("Save the set in its agent's project first.")
-    names = entry_points(path, {} if always_ask else ui.document.state.header)
+    names = ui.document.workspace.entry_points({} if always_ask else ui.document.state.header)
     if len(names) == 1 and not always_ask:
         return names[0]
     name: str | None = ""
@@ -60,7 +61,9 @@ async def _find_entry_point(ui: EditorScreen, *, always_ask: bool = False) -> st
         options = [*(Option(each, each) for each in names), Option("Another…", "")]
         name = await ui.host.ask(Choose("Run which entry point?", options))
     if name == "":
-        question = f"The entry point, as uipath eval takes it in {project_root(path)}"
+        question = (
+            f"The entry point, as uipath eval takes it in {ui.document.workspace.run_folder()}"
+        )
         if not names:
             question = f"A run needs the agent's own project around the set.\n{question}"
         name = await ui.host.ask(Ask("Entry point" if names else "No entry point found", question))

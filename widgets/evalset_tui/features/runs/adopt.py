@@ -10,8 +10,8 @@ from evalset._document.conversation_edits import Edited
 from evalset._features.runs.adopt import adopt
 from evalset._features.runs.answer import Answer, asks_the_same, read_answer
 from evalset._features.runs.results import CaseResult
-from evalset._json.values import equal
 from evalset._model.case_view import CaseView
+from evalset._model.equivalence import equal
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
 

@@ -13,9 +13,10 @@ from evalset._document.value_edits import side_value
 from evalset._features.runs.answer import Answer, pair_calls, pair_messages, read_answer
 from evalset._features.runs.results import CaseResult, verdict
 from evalset._json.style import INLINE
-from evalset._json.values import Json, equal, is_blank
+from evalset._json.values import Json, is_blank
 from evalset._json.write import write
 from evalset._model.case_view import CaseView, Turn
+from evalset._model.equivalence import equal
 from evalset._model.expectations import owners_text
 from evalset._model.messages import AGENT, Call, Message
 from evalset._model.stamps import fresh_stamps

@@ -10,7 +10,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.text import shorten
 from evalset._document.state import Case, CaseKey
 from evalset._json.tree import Node
-from evalset._json.values import equal
+from evalset._model.equivalence import equal
 from evalset_tui.shell.rows import Note
 from evalset_tui.ui.line_view import Span
 

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 from evalset._document.conversation_edits import Edited
 from evalset._document.fields import Field, path_field
 from evalset._json.values import JsonObject, JsonPath, get_at
-from evalset._model import simulation
 from evalset._model.messages import Format
-from evalset._model.simulation import Mode, input_settings, tool_settings
+from evalset._model.simulation import Mode, Simulation, are_tools, with_model
 from evalset_tui.editing.path_rows import (
     as_item,
     ask_tool,
@@ -49,7 +48,7 @@ def simulation_rows(ui: EditorScreen) -> list[Row]:
 
 
 def _tool_rows(case: JsonObject, format: Format) -> list[Row]:
-    mode, mode_path, instructions_path, list_path = tool_settings(case, format)
+    mode, mode_path, instructions_path, list_path = Simulation(case, format).tools
     style = {"off": "muted", "unknown": "warning"}.get(mode, "plain")
     switch = Row(mode_path, "Simulate".ljust(_LABEL), _MODES[mode], "key", style)
     rows = [heading("Tools", gap=False), switch._replace(activate=_choose_mode)]
@@ -64,12 +63,12 @@ def _tool_rows(case: JsonObject, format: Format) -> list[Row]:
         "text",
         case,
         instructions_path,
-        write=lambda case, text: simulation.with_instructions(case, format, text),
+        write=lambda case, text: Simulation(case, format).with_instructions(text),
     )
     rows.append(_labelled("Instructions", instructions, "(none: what should the tools answer?)"))
     if format == "v1" and mode == "llm":
         rows.append(_model_row(case, mode_path))
-    if not simulation.are_tools(tools := get_at(case, list_path, [])):
+    if not are_tools(tools := get_at(case, list_path, [])):
         return [*rows, _labelled("Tools", path_field("tools", "json", case, format, list_path))]
     for at, tool in enumerate(tools):
         path = (*list_path, at)
@@ -83,7 +82,7 @@ def _tool_rows(case: JsonObject, format: Format) -> list[Row]:
 
 
 def _input_rows(case: JsonObject, format: Format) -> list[Row]:
-    is_on, switch_path, instructions_path = input_settings(case, format)
+    is_on, switch_path, instructions_path = Simulation(case, format).inputs
     text = "On: an LLM makes up the inputs" if is_on else "Off: the case's own inputs are used"
     switch = Row(switch_path, "Generate".ljust(_LABEL), text, "key", "plain" if is_on else "muted")
     instructions = case_field(
@@ -91,7 +90,7 @@ def _input_rows(case: JsonObject, format: Format) -> list[Row]:
         "text",
         case,
         instructions_path,
-        write=lambda case, text: simulation.with_input_instructions(case, format, text),
+        write=lambda case, text: Simulation(case, format).with_input_instructions(text),
     )
     rows = [
         heading("Input generation"),
@@ -111,7 +110,7 @@ def _model_row(case: JsonObject, strategy_path: JsonPath) -> Row:
         "line",
         case,
         (*strategy_path, "model", "model"),
-        write=lambda case, name: simulation.with_model(case, strategy_path, name),
+        write=lambda case, name: with_model(case, strategy_path, name),
     )
     return _labelled("Model", model, "(UiPath's default)")
 
@@ -132,10 +131,10 @@ async def _choose_mode(ui: EditorScreen) -> None:
     why = [Paragraph("Fixed answers need a v1 set: UiPath ignores them in a legacy one.", "muted")]
     mode = await ui.host.ask(Choose("Simulate tools", options, why if format == "legacy" else ()))
     case = case_of(ui)
-    old = tool_settings(case, format)
+    old = Simulation(case, format).tools
     if mode is None or mode == old.mode:
         return
-    ui.apply("Switch simulation", Edited(simulation.with_mode(case, format, mode), old.mode_path))
+    ui.apply("Switch simulation", Edited(Simulation(case, format).with_mode(mode), old.mode_path))
     held = (
         old.mode == "unknown" or get_at(case, old.instructions_path) or get_at(case, old.list_path)
     )
@@ -145,8 +144,8 @@ async def _choose_mode(ui: EditorScreen) -> None:
 
 def _toggle_input(ui: EditorScreen) -> None:
     case, format = case_of(ui), ui.document.format
-    was_on, switch_path, instructions_path = input_settings(case, format)
-    changed = simulation.with_input_generation(case, format, not was_on)
+    was_on, switch_path, instructions_path = Simulation(case, format).inputs
+    changed = Simulation(case, format).with_input_generation(not was_on)
     needs_text = not was_on and not get_at(changed, instructions_path)
     ui.apply(
         "Switch input generation", Edited(changed, instructions_path if needs_text else switch_path)
@@ -163,8 +162,8 @@ def _say_dropped(ui: EditorScreen) -> None:
 
 
 async def _add_tool(ui: EditorScreen, at: int | None = None) -> None:
-    case = simulation.with_mode(case_of(ui), ui.document.format, "llm")
-    path = tool_settings(case, ui.document.format).list_path
+    case = Simulation(case_of(ui), ui.document.format).with_mode("llm")
+    path = Simulation(case, ui.document.format).tools.list_path
     taken = tuple(tool["name"] for tool in get_at(case, path, []))
     if name := await ask_tool(ui, "display", taken=taken):
         insert_item(ui, "Add simulated tool", case, path, at, {"name": name})

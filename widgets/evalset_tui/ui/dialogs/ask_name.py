@@ -18,7 +18,7 @@ _MOST_LINES = 8
 
 class AskName(Dialog[str]):
     DEFAULT_CSS = """
-    AskName TypingArea, AskName TypingArea:focus {
+    AskName DialogTextArea, AskName DialogTextArea:focus {
         height: 1; border: none; padding: 0 1; margin-right: 1;
         background: $panel; scrollbar-size: 0 0;
     }

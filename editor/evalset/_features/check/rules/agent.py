@@ -5,13 +5,12 @@ from __future__ import annotations
 from itertools import chain
 
 from evalset._features.check.context import CheckedCase
-from evalset._features.check.problem import Problem, Problems, put, quoted
+from evalset._features.check.problem import Problem, Problems, declare_rules, put, quoted
 from evalset._features.check.typos import closest_matches
-from evalset._json.values import JsonPath, get_at
+from evalset._json.values import JsonPath
 from evalset._model.agent import Project
-from evalset._model.keys import actual_key, as_bool, get_field
 from evalset._model.messages import Part
-from evalset._model.tool_criteria import DERIVED_KEYS, find_drifts
+from evalset._model.tool_criteria import derived_key, find_drifts
 
 
 def _unknown(name: str, path: JsonPath, project: Project, *, is_call: bool) -> Problem:
@@ -43,18 +42,10 @@ def tool_calls(subject: CheckedCase) -> Problems:
 
 
 def simulated_tools(subject: CheckedCase) -> Problems:
-    case, project = subject.case, subject.context.project
-    if project is None:
+    if (project := subject.context.project) is None:
         return
-    base: JsonPath = (actual_key(case, "mockingStrategy"),) if subject.format == "v1" else ()
-    holder = get_at(case, base)
-    if not isinstance(holder, dict) or not (base or as_bool(get_field(case, "simulateTools"))):
-        return
-    listed = holder.get(key := actual_key(holder, "toolsToSimulate"))
-    for index, item in enumerate(listed if isinstance(listed, list) else ()):
-        if not isinstance(name := get_at(item, ("name",)), str):
-            continue
-        path, tool = (*base, key, index, "name"), subject.context.tool(name)
+    for path, name in subject.simulation.simulated_tools():
+        tool = subject.context.tool(name)
         if tool is None and project.lists_every_tool:
             yield _unknown(name, path, project, is_call=False)
         elif tool is not None and tool.kind == "tool" and tool.name != name:
@@ -66,7 +57,7 @@ def agent_schemas(subject: CheckedCase) -> Problems:
     context = subject.context
     if context.project is None or (view := subject.view) is None or view.is_conversation:
         return
-    check = context.seed_check if subject.generates_input else context.input_check
+    check = context.seed_check if subject.simulation.inputs.is_on else context.input_check
     for inner, message in check(view.inputs) if check else ():
         yield Problem("agent-schema", ("inputs", *inner), f"in the agent's inputs, {message}")
     for group in view.output.groups if context.output_check else ():
@@ -78,13 +69,13 @@ def agent_schemas(subject: CheckedCase) -> Problems:
 
 def criteria_drift(subject: CheckedCase) -> Problems:
     context = subject.context
-    used = {
-        each: context.evaluators[each]
-        for each, scorer in context.scorers.items()
-        if scorer.reads in DERIVED_KEYS
-    }
+    used = {id: each for id, each in context.scorers.items() if derived_key(each)}
     if used and (view := subject.view) is not None:
         for drift in find_drifts(view, used, context.project.tools if context.project else ()):
             title = "derive them from the expected response"
             fix = put(drift.path, drift.derived, title, is_certain=False)
             yield Problem("criteria-drift", drift.path, drift.message, fix)
+
+
+declare_rules(warnings="tool-spelling unknown-tool tool-arguments agent-schema criteria-drift")
+CHECKS = (tool_calls, simulated_tools, agent_schemas, criteria_drift)

@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-from evalset._features.check.context import CheckedCase, Scorer
-from evalset._features.check.problem import Problem, Problems, put, quoted, rename
+from evalset._features.check.context import CheckedCase
+from evalset._features.check.problem import Problem, Problems, declare_rules, put, quoted, rename
 from evalset._features.check.typos import closest_matches
 from evalset._features.check.unknown_keys import unknown_keys
 from evalset._formats.validation import validate
-from evalset._json.values import Json, JsonObject, JsonPath, equal
-from evalset._model.keys import actual_key, get_field
-
-_OUTPUT = "expectedOutput"
+from evalset._json.values import Json, JsonObject, JsonPath
+from evalset._model.equivalence import equal
+from evalset._model.evaluators import Evaluator
+from evalset._model.keys import OUTPUT, actual_key, get_field
 
 
 def criteria(subject: CheckedCase) -> Problems:
     case, context = subject.case, subject.context
-    key = actual_key(case, "evaluationCriterias")
-    if subject.format == "legacy" or not isinstance(case.get(key), dict):
-        return
-    for evaluator, given in case[key].items():
-        path = (key, evaluator)
+    for evaluator, given in subject.criteria.entries.items():
+        path = subject.criteria.path(evaluator)
         if evaluator not in context.evaluator_ids:
             yield _unused(evaluator, path, subject)
         elif not isinstance(given, dict | None):
@@ -32,7 +29,7 @@ def criteria(subject: CheckedCase) -> Problems:
 
 
 def _unused(evaluator: str, path: JsonPath, subject: CheckedCase) -> Problem:
-    context, written = subject.context, subject.case[str(path[0])]
+    context, written = subject.context, subject.criteria.entries
     skipped = [each for each in context.evaluator_ids if each not in written]
     meant = [] if evaluator in context.evaluators else closest_matches(evaluator, skipped)
     message = f"the set does not use {quoted(evaluator)}, so these criteria are ignored"
@@ -43,28 +40,32 @@ def _unused(evaluator: str, path: JsonPath, subject: CheckedCase) -> Problem:
     return Problem(code, path, f"{message}; did you mean {quoted(meant[0])}?", fix)
 
 
-def _fit(given: JsonObject, path: JsonPath, scorer: Scorer, case: JsonObject) -> Problems:
-    name, own = quoted(scorer.name), get_field(case, _OUTPUT)
-    if scorer.is_legacy:
+def _fit(given: JsonObject, path: JsonPath, scorer: Evaluator, case: JsonObject) -> Problems:
+    name, own = quoted(scorer.name), get_field(case, OUTPUT)
+    if scorer.family == "legacy":
         for error in validate("LegacyCriteria", given):
             where, fix = (*path, *error.path), None
             if error.is_missing and given:
-                blank: Json = {} if error.path == (_OUTPUT,) else ""
+                blank: Json = {} if error.path == (OUTPUT,) else ""
                 value = get_field(case, str(error.path[0])) or blank
                 fix = put(where, value, is_certain=error.path != (scorer.reads,))
             message = f"{error.message}: the legacy evaluator {name} needs it, or the case fails"
             yield Problem("bad-criteria", where, message, fix)
         return
-    key = actual_key(given, scorer.reads)
-    if scorer.reads == _OUTPUT and own is not None and _OUTPUT not in given:
+    key = actual_key(given, str(scorer.reads))
+    if scorer.reads == OUTPUT and own is not None and OUTPUT not in given:
         if key in given and not equal(given[key], own):
-            message = f'"{key}" is ignored: in snake case it loses to the case\'s own "{_OUTPUT}"'
-            yield Problem("ignored-key", (*path, key), message, rename((*path, key), _OUTPUT))
+            message = f'"{key}" is ignored: in snake case it loses to the case\'s own "{OUTPUT}"'
+            yield Problem("ignored-key", (*path, key), message, rename((*path, key), OUTPUT))
     elif key in given:
         for error in validate("Criteria", {key: given[key]}):
             message = f"{error.message}, so {name} fails the case"
             yield Problem("bad-criteria", (*path, *error.path), message)
-    elif given or scorer.default is None:
+    elif given or scorer.default_criteria is None:
         lack = "" if given else " and has no default"
         message = f'{name} needs "{key}"{lack}, so the case fails'
         yield Problem("bad-criteria", (*path, key), message)
+
+
+declare_rules(errors="bad-criteria", warnings="unused-criteria")
+CHECKS = (criteria,)

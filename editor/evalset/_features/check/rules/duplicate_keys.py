@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 
-from evalset._features.check.problem import Edit, Fix, Problem, quoted
+from evalset._features.check.problem import Edit, Fix, Problem, declare_rules, quoted
 from evalset._json.duplicate_keys import DuplicateKeyError, find_duplicate_keys, reject_duplicates
 from evalset._json.parse import DECODER
-from evalset._json.values import Json, JsonPath, equal, get_at
+from evalset._json.values import Json, JsonPath, get_at
+from evalset._model.equivalence import equal
 
 _STRICT_DECODER = json.JSONDecoder(
     object_pairs_hook=reject_duplicates,
@@ -34,3 +35,6 @@ def parse_with_duplicates(text: str) -> tuple[Json, list[Problem]]:
         else:
             found.append(Problem("unused-key", path, f"{message}, with the same value", fix))
     return value, found
+
+
+declare_rules(errors="duplicate-key")

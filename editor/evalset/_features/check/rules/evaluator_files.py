@@ -3,54 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from pathlib import Path
 
-from evalset._base.encoding import UTF8, decode
+from evalset._base.encoding import UTF8, decode_json
 from evalset._base.errors import EvalSetError
 from evalset._base.files import read_bytes
-from evalset._features.check.problem import Problem, quoted
+from evalset._features.check.problem import Problem, declare_rules, quoted
 from evalset._features.check.typos import closest_matches
 from evalset._formats.validation import validate
 from evalset._json.parse import parse
 from evalset._json.tree import offset_in
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, kind_of
-from evalset._model.evaluators import (
-    CRITERIA_KEY,
+from evalset._model.evaluator_kinds import (
     CSV_MATCH,
     DETERMINISTIC,
-    EXACT_MATCH,
-    JSON_SIMILARITY,
     LLM_JUDGE,
     TRAJECTORY,
-    names_own_code,
+    V1_KINDS,
+    legacy_kind,
 )
+from evalset._model.evaluators import names_own_code
 from evalset._model.keys import actual_key, as_bool, both_spellings, get_field
 from evalset._model.messages import Remark
+from evalset._project.workspace import Workspace
 
 _COMMON = ("name", "description", "defaultEvaluationCriteria")
-_OUTPUT = ("targetOutputKey", "lineByLineEvaluator", "lineDelimiter")
-_JUDGE = ("prompt", "model", "temperature", "maxTokens")
-_CLASSES = (*_OUTPUT, "metricType", "fValue")
-# By what a type id starts with: the settings that it requires, and those that it may have.
-_SETTINGS = {
-    "uipath-exact-match": ((), (*_OUTPUT, "caseSensitive", "negated", "classes", "aggregators")),
-    "uipath-json-similarity": ((), _OUTPUT),
-    "uipath-contains": ((), (*_OUTPUT, "caseSensitive", "negated")),
-    "uipath-tool-call-args": ((), ("strict", "subset")),
-    "uipath-tool-call-": ((), ("strict",)),
-    "uipath-binary-": (("positiveClass",), _CLASSES),
-    "uipath-multiclass-": (("classes",), (*_CLASSES, "averaging")),
-    "uipath-llm-judge-output-": ((), (*_OUTPUT, *_JUDGE)),
-    "uipath-llm-judge-trajectory-": ((), _JUDGE),
-}
 _PLACEHOLDERS = ("{{ExpectedAgentBehavior}}", "{{AgentRunHistory}}")
 
 
-def evaluator_files(folder: Path, used: Collection[str]) -> Iterator[Problem]:
+def evaluator_files(workspace: Workspace, used: Collection[str]) -> Iterator[Problem]:
     """UiPath parses every file in the folder, and builds those that the set uses."""
-    for file in sorted(folder.glob("*.json")):
+    for file in workspace.evaluator_files():
         try:
-            text, encoding = decode(read_bytes(file))
+            text, encoding = decode_json(read_bytes(file))
             raw = parse(text)
         except EvalSetError as error:
             yield Problem("bad-evaluator", (), error.message, file=file, line=error.line or 1)
@@ -87,9 +71,9 @@ def _v1_faults(raw: JsonObject) -> Iterator[Remark]:
     type_id, config = raw.get("evaluatorTypeId"), raw.get("evaluatorConfig")
     if not isinstance(type_id, str):
         return
-    if type_id not in CRITERIA_KEY:
-        meant = closest_matches(type_id, CRITERIA_KEY)
-        meant = meant or [each for each in CRITERIA_KEY if type_id and type_id in each][:2]
+    if type_id not in V1_KINDS:
+        meant = closest_matches(type_id, V1_KINDS)
+        meant = meant or [each for each in V1_KINDS if type_id and type_id in each][:2]
         advice = f"; did you mean {' or '.join(map(quoted, meant))}?" if meant else ""
         yield Remark(
             ("evaluatorTypeId",), f"UiPath has no evaluator type {quoted(type_id)}{advice}"
@@ -98,20 +82,20 @@ def _v1_faults(raw: JsonObject) -> Iterator[Remark]:
     if not isinstance(config, dict):
         return
     base = ("evaluatorConfig",)
-    required, optional = next(keys for stem, keys in _SETTINGS.items() if type_id.startswith(stem))
-    for key in required:
+    kind = V1_KINDS[type_id]
+    for key in kind.required:
         if get_field(config, key) is None:
             yield Remark(
                 (*base, actual_key(config, key)), f'"{key}" is missing, and {type_id} needs it'
             )
-    read = both_spellings(*_COMMON, *required, *optional)
+    read = both_spellings(*_COMMON, *kind.required, *kind.settings, *kind.other_settings)
     read -= raw.keys() & {"name", "description"}  # the file's own replace these
     yield from _remarks("EvaluatorConfig", {k: v for k, v in config.items() if k in read}, base)
     if "aggregators" in read and isinstance(config.get("aggregators"), list):
         yield from _aggregator_faults(config, (*base, "aggregators"))
     default = config.get(name := actual_key(config, "defaultEvaluationCriteria"))
     if isinstance(default, dict):
-        if (key := actual_key(default, CRITERIA_KEY[type_id])) in default:
+        if (key := actual_key(default, kind.criterion.key)) in default:
             yield from _remarks("Criteria", {key: default[key]}, (*base, name))
         else:
             yield Remark((*base, name), f'"{name}" must hold "{key}", or be null')
@@ -131,7 +115,7 @@ def _aggregator_faults(config: JsonObject, path: JsonPath) -> Iterator[Remark]:
 def _legacy_faults(raw: JsonObject) -> Iterator[Remark]:
     category, kind = raw.get("category"), raw.get("type")
     is_csv = (category, kind) == (DETERMINISTIC, CSV_MATCH)
-    is_known_type = kind in (EXACT_MATCH, JSON_SIMILARITY, CSV_MATCH)
+    is_known_type = legacy_kind(category, kind) is not None
     shape = "LegacyJudge" if category in (LLM_JUDGE, TRAJECTORY) else "LegacyEvaluator"
     yield from _remarks("LegacyCsvEvaluator" if is_csv else shape, raw)
     if isinstance(category, int | str) and category not in (DETERMINISTIC, LLM_JUDGE, TRAJECTORY):
@@ -147,3 +131,6 @@ def _legacy_faults(raw: JsonObject) -> Iterator[Remark]:
     column = raw.get("targetSubOutputKey")
     if is_csv and isinstance(column, str) and not column.strip():
         yield Remark(("targetSubOutputKey",), '"targetSubOutputKey" must name a column')
+
+
+declare_rules(errors="bad-evaluator")

@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from itertools import chain
 
 from evalset._features.check.context import CheckedCase
-from evalset._features.check.problem import Fix, Problem, Problems, put, quoted, rename
+from evalset._features.check.problem import (
+    Fix,
+    Problem,
+    Problems,
+    declare_rules,
+    put,
+    quoted,
+    rename,
+)
 from evalset._features.check.rules.schema_errors import type_fix
 from evalset._features.check.typos import closest_matches
 from evalset._features.check.unknown_keys import layout_of, misspelt, unknown_keys
@@ -15,25 +23,22 @@ from evalset._json.values import Json, JsonObject, JsonPath, get_at, is_blank
 from evalset._model.case_view import MESSAGES_PATH, conversation_key
 from evalset._model.expectations import stored_copies
 from evalset._model.keys import EPOCH, RESPONSE_KEY, actual_key, get_field
-from evalset._model.legacy_messages import role_of
-from evalset._model.messages import Section
 from evalset._model.stamps import new_id
 from evalset._model.v1_messages import are_messages
 
 _AGENT_WORDS = ("agent", "assistant", "ai", "bot", "model")
 _USER_WORDS = ("user", "human")
-_LEGACY_ROLES = {"history": ("user", "agent"), "prompt": ("user",), "expected": ("agent",)}
 _PAUSE_EVERY = 64
 
 
-def _objects(items: Json) -> Iterator[tuple[int, JsonObject]]:
+def objects_in(items: Json) -> Iterator[tuple[int, JsonObject]]:
     if isinstance(items, list):
         for index, item in enumerate(items):
             if isinstance(item, dict):
                 yield index, item
 
 
-def _respelling(
+def role_spelling(
     role: Json, path: JsonPath, allowed: tuple[str, ...], subject: CheckedCase
 ) -> Problem | None:
     word = role.strip().lower() if isinstance(role, str) else None
@@ -46,52 +51,11 @@ def _respelling(
     return Problem("role-spelling", path, message, put(path, meant), explains=path)
 
 
-def legacy_messages(subject: CheckedCase) -> Problems:
-    if subject.format != "legacy":
-        return
-    case, key = subject.case, conversation_key(subject.case)
-    path: JsonPath
-    history = get_at(case, (key, "conversationHistory"))
-    for number, exchange in enumerate(history if isinstance(history, list) else ()):
-        for index, raw in _objects(exchange):
-            role = raw.get("role")
-            other = "toolCalls" if role == "user" else "attachments"
-            if role not in _LEGACY_ROLES["history"] or other in raw:
-                path = (key, "conversationHistory", number, index)
-                yield from _legacy_role(raw, path, "history", subject)
-    prompt = get_at(case, path := (key, "currentUserPrompt"))
-    if isinstance(prompt, dict) and prompt.get("role") != "user":
-        yield from _legacy_role(prompt, path, "prompt", subject)
-    path = (actual_key(case, "conversationalExpectedOutput"), "agentResponse")
-    for index, raw in _objects(get_at(case, path)):
-        if raw.get("role") != "agent":
-            yield from _legacy_role(raw, (*path, index), "expected", subject)
-
-
-def _legacy_role(raw: JsonObject, at: JsonPath, section: Section, subject: CheckedCase) -> Problems:
-    path, allowed = (*at, "role"), _LEGACY_ROLES[section]
-    if "role" not in raw:
-        has_calls, has_files = bool(raw.get("toolCalls")), bool(raw.get("attachments"))
-        if section != "history":
-            fix = put(path, allowed[0])
-        elif has_calls != has_files:
-            fix = put(path, "agent" if has_calls else "user")
-        else:
-            fix = put(path, "agent" if at[-1] else "user", is_certain=False)
-        message = f'"role" is missing, so UiPath guesses "{role_of(raw, section)}"'
-        yield Problem("missing-role", path, message, fix)
-    elif raw["role"] not in allowed:
-        yield _respelling(raw["role"], path, allowed, subject)
-    elif not is_blank(raw.get(key := "toolCalls" if raw["role"] == "user" else "attachments")):
-        whose = "a user" if raw["role"] == "user" else "an agent"
-        yield Problem("ignored-key", (*at, key), f'"{key}" on {whose} message is ignored')
-
-
 def _meant_as_messages(value: Json) -> bool:
     """An agent may have a `messages` input of its own, in any shape."""
     return are_messages(value) or any(
         key == "messageId" or closest_matches(key, ("contentParts",))
-        for _, item in _objects(value)
+        for _, item in objects_in(value)
         for key in item
     )
 
@@ -99,7 +63,7 @@ def _meant_as_messages(value: Json) -> bool:
 def _are_legacy_messages(value: Json, subject: CheckedCase) -> bool:
     """Pasted from a legacy set, into a case that expects a conversational agent's reply."""
     outputs = stored_copies(subject.case, subject.format, "expectedOutput")
-    return any({"role", "text"} <= item.keys() for _, item in _objects(value)) and (
+    return any({"role", "text"} <= item.keys() for _, item in objects_in(value)) and (
         subject.case.get(actual_key(subject.case, "conversationalExpectedOutput")) is not None
         or any(get_at(copy.value, (RESPONSE_KEY,)) for copy in outputs)
     )
@@ -169,14 +133,14 @@ def _v1_role(
         return Problem("missing-role", path, '"role" is missing', fix, explains=path)
     effect = 'but agents reply as "assistant"' if is_reply else "so the agent skips this message"
     message = f"the role is {quoted(raw['role'])}, {effect}"
-    respelling = _respelling(raw["role"], path, roles, subject)
+    respelling = role_spelling(raw["role"], path, roles, subject)
     return respelling or Problem("wrong-role", path, message, explains=path)
 
 
 def _unseen(raw: JsonObject, path: JsonPath) -> Problems:
     """What is valid in a history, and still does not reach the model as it is written."""
     key = actual_key(raw, "contentParts")
-    for index, part in _objects(raw.get(key)):
+    for index, part in objects_in(raw.get(key)):
         kind, data = get_field(part, "mimeType"), part.get("data")
         if isinstance(kind, str) and isinstance(data, dict) and "inline" in data:
             if not kind.startswith("text/"):
@@ -185,7 +149,7 @@ def _unseen(raw: JsonObject, path: JsonPath) -> Problems:
             elif not isinstance(data["inline"], str):
                 message = f"the text of this part is {quoted(data['inline'])}, which is not text"
                 yield Problem("unseen-part", (*path, key, index), message)
-    for index, call in _objects(raw.get(key := actual_key(raw, "toolCalls"))):
+    for index, call in objects_in(raw.get(key := actual_key(raw, "toolCalls"))):
         if raw.get("role") == "user":
             message = "a tool call on a user message is ignored"
             yield Problem("ignored-key", (*path, key, index), message)
@@ -252,7 +216,7 @@ def _never_emitted(raw: JsonObject, path: JsonPath) -> Problems:
     holders = [(path, raw, layout := layout_of("ReplyMessage"))]
     for known, child in layout.children.items():
         key = actual_key(raw, known)
-        holders += [((*path, key, index), item, child) for index, item in _objects(raw.get(key))]
+        holders += [((*path, key, index), item, child) for index, item in objects_in(raw.get(key))]
     for at, holder, layout in holders:
         for key, value in holder.items():
             if (camel := layout.snake_keys.get(key)) and camel not in holder:
@@ -261,3 +225,10 @@ def _never_emitted(raw: JsonObject, path: JsonPath) -> Problems:
             elif key in ("messageId", "contentPartId", "toolCallId", "result") and value:
                 message = f'agents reply without "{key}", so it never matches'
                 yield Problem("expected-shape", (*at, key), message)
+
+
+declare_rules(
+    errors="wrong-role bad-message incomplete-call duplicate-message-id",
+    warnings="no-result unseen-part expected-shape",
+)
+CHECKS = (input_messages, expected_messages)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from evalset._features.check.context import CheckedCase
-from evalset._features.check.problem import Problem, Problems
-from evalset._json.values import JsonObject, equal, get_at, is_blank
+from evalset._features.check.problem import Problem, Problems, declare_rules
+from evalset._json.values import JsonObject, get_at, is_blank
 from evalset._model.case_view import MESSAGES_PATH
+from evalset._model.equivalence import equal
 from evalset._model.expectations import stored_copies
 from evalset._model.keys import RESPONSE_KEY, actual_key, get_field
 
@@ -13,7 +14,7 @@ from evalset._model.keys import RESPONSE_KEY, actual_key, get_field
 def foreign_keys(subject: CheckedCase) -> Problems:
     case = subject.case
     if subject.format == "legacy":
-        if not is_blank(case.get(key := actual_key(case, "evaluationCriterias"))):
+        if not is_blank(case.get(key := subject.criteria.key)):
             code = "unused-key" if _only_repeats_the_case(case, key) else "wrong-format"
             message = f'"{key}" is v1: a legacy set ignores it, and scores by "expectedOutput"'
             yield Problem(code, (key,), message)
@@ -42,3 +43,7 @@ def _only_repeats_the_case(case: JsonObject, key: str) -> bool:
         )
         for criteria in case[key].values()
     )
+
+
+declare_rules(errors="wrong-format")
+CHECKS = (foreign_keys,)

@@ -7,8 +7,7 @@ from contextlib import suppress
 
 from evalset._base.errors import EvalSetError
 from evalset._features.check.context import CheckContext, CheckedCase
-from evalset._features.check.problem import Fix, Problem, Problems, put
-from evalset._features.check.unknown_keys import unknown_keys
+from evalset._features.check.problem import Fix, Problem, Problems, declare_rules, put
 from evalset._formats.validation import CASE_SHAPE, SchemaError, validate
 from evalset._json.duplicate_keys import find_duplicate_keys
 from evalset._json.parse import parse
@@ -32,10 +31,6 @@ _FOR_NULL: dict[str, Json] = {
 }
 
 
-def case_keys(subject: CheckedCase) -> Problems:
-    yield from unknown_keys(CASE_SHAPE[subject.format], subject.case)
-
-
 def case_schema_errors(subject: CheckedCase) -> Problems:
     return schema_errors(CASE_SHAPE[subject.format], subject.case, subject.context)
 
@@ -55,7 +50,7 @@ def _missing_key_fix(error: SchemaError, value: Json, context: CheckContext) -> 
         "createdAt": EPOCH,
         "updatedAt": EPOCH,
         "evalSetId": context.header_info.set_id,
-        "fileName": context.path.name if context.path else None,
+        "fileName": set_path.name if (set_path := context.workspace.set_path) else None,
     }
     key, holder = str(path[-1]), get_at(value, path[:-1])
     if isinstance(unread.get(key), str):
@@ -91,3 +86,7 @@ def type_fix(error: SchemaError, value: Json, base: JsonPath = ()) -> Fix | None
                     path, parsed, "read the text as JSON", is_certain=not find_duplicate_keys(found)
                 )
     return None
+
+
+declare_rules(errors="refused")
+CHECKS = (case_schema_errors,)

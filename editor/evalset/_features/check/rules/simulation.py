@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from evalset._features.check.context import CheckedCase
-from evalset._features.check.problem import Problem, Problems, put, quoted
+from evalset._features.check.problem import Problem, Problems, declare_rules, put, quoted
 from evalset._features.check.rules.schema_errors import type_fix
 from evalset._features.check.unknown_keys import unknown_keys
 from evalset._formats.validation import validate
-from evalset._json.values import equal, is_blank
+from evalset._json.values import is_blank
+from evalset._model.equivalence import equal
 from evalset._model.keys import actual_key, as_bool, get_field
 
 # Each legacy switch, its v1 counterpart, and the keys that count only while it is on.
@@ -67,3 +68,7 @@ def mocks(subject: CheckedCase) -> Problems:
     for error in validate(shape, strategy):
         message = f"{error.message}, so nothing is mocked"
         yield Problem("bad-mock", (key, *error.path), message, type_fix(error, strategy, (key,)))
+
+
+declare_rules(errors="bad-mock", warnings="simulation-off")
+CHECKS = (simulation, mocks)

@@ -11,15 +11,14 @@ from evalset._base.encoding import UTF8, Encoding
 from evalset._document.case_names import distinct_name
 from evalset._document.state import Case, CaseKey, State
 from evalset._features.check.context import CheckContext, apparent_format
-from evalset._features.check.problem import Edit, Fix, Problem, Problems, put, quoted
+from evalset._features.check.problem import Edit, Fix, Problem, Problems, declare_rules, put, quoted
 from evalset._features.check.rules.schema_errors import schema_errors
 from evalset._features.check.typos import closest_matches
 from evalset._features.check.unknown_keys import unknown_keys
 from evalset._formats.validation import SET_SHAPE
 from evalset._json.values import JsonObject, JsonPath, get_at
-from evalset._model.evaluators import LEGACY_CRITERIA, evaluators_folder
 from evalset._model.header import loaded_id
-from evalset._model.keys import actual_key, get_field
+from evalset._model.keys import LEGACY_CRITERIA, actual_key, get_field
 from evalset._model.stamps import new_id
 
 MERGE_MARK = " (theirs)"
@@ -81,7 +80,7 @@ def _unused_references(value: JsonObject, context: CheckContext) -> Problems:
 
 
 def _references(state: State, context: CheckContext) -> Problems:
-    if context.path is None or not os.path.isdir(folder := evaluators_folder(context.path)):
+    if (folder := context.workspace.evaluators_folder) is None or not os.path.isdir(folder):
         return
     places = _listed(state.header, "evaluatorRefs")
     if context.format == "v1":
@@ -96,8 +95,8 @@ def _references(state: State, context: CheckContext) -> Problems:
                     " give, so every case fails; convert the set to v1"
                 )
                 yield Problem("bad-criteria", places[ref], message)
-            judge = context.evaluators[ref]
-            if "llm-judge" in judge.type_id and not get_at(judge.raw, ("evaluatorConfig", "model")):
+            is_judge = scorer.family == "v1" and scorer.kind and "model" in scorer.kind.settings
+            if is_judge and not scorer.config.get("model"):
                 message = f'the judge {quoted(scorer.name)} names no "model" to ask'
                 yield Problem("no-model", places[ref], message)
         elif ref not in context.evaluators and ref not in file_names:
@@ -128,3 +127,9 @@ def among_cases(cases: Sequence[Case]) -> Iterator[tuple[CaseKey, Problem] | Non
             fix = put(("name",), distinct_name(case.name, names), is_certain=False)
             yield case.key, Problem("duplicate-name", ("name",), message, fix)
         names.add(case.name)
+
+
+declare_rules(
+    errors="unreadable encoding version duplicate-id merge-copy missing-evaluator",
+    warnings="duplicate-name no-model",
+)

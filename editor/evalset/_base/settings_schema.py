@@ -1,0 +1,38 @@
+"""What settings.toml may hold. pydantic is slow to import, so this is loaded only for a file."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, ValidationError
+
+Words = Annotated[
+    tuple[str, ...], BeforeValidator(lambda value: value.split() if type(value) is str else value)
+]
+
+
+class CheckSettings(BaseModel, extra="forbid"):
+    ignore: Words = ()
+
+
+class RunSettings(BaseModel, extra="forbid"):
+    command: Words = ()
+
+
+class SettingsFile(BaseModel, extra="forbid"):
+    theme: str | None = None
+    keys: dict[str, Words] = {}
+    check: CheckSettings = CheckSettings()
+    run: RunSettings = RunSettings()
+
+
+def explain(error: ValidationError) -> tuple[str, str]:
+    """The name of the first invalid setting, and what is wrong with it."""
+    first = error.errors()[0]
+    *tables, name = (step for step in first["loc"] if isinstance(step, str))
+    if first["type"] == "extra_forbidden":
+        model = type(getattr(SettingsFile(), tables[0])) if tables else SettingsFile
+        lead = f"[{tables[0]}] has" if tables else "there is"
+        return name, f'{lead} no setting "{name}"; use {", ".join(model.model_fields)}'
+    if tables:
+        return name, f'"{name}" must be text in quotes, or a list of texts'
+    wanted = "a name in quotes" if name == "theme" else f"a table: [{name}]"
+    return name, f'"{name}" must be {wanted}'

@@ -1,0 +1,70 @@
+"""Everything around one set: the agent, the other sets and the evaluator files."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from evalset._base.errors import EvalSetError
+from evalset._json.parse import read_value
+from evalset._json.values import JsonObject
+from evalset._model.agent import Project
+from evalset._model.evaluators import Evaluator
+from evalset._model.keys import get_field
+from evalset._project.agent_files import declared_entry_points, find_project
+from evalset._project.set_files import set_files
+
+
+class Workspace:
+    """Only JSON files are read; nothing is run. A set without a file has an empty workspace."""
+
+    def __init__(self, set_path: Path | None) -> None:
+        self.set_path = set_path
+
+    def agent(self) -> Project | None:
+        """The nearest agent project above the set. Each call reads its files again."""
+        return find_project(self.set_path)
+
+    def takes_plain_inputs(self, header: JsonObject) -> bool:
+        """Is the agent that this set runs known not to be conversational?"""
+        agent = self.agent()
+        return bool(agent and agent.takes_plain_inputs(get_field(header, "selectedEntrypoint")))
+
+    def run_folder(self) -> Path:
+        """Where the runner starts: in the agent's project, or else in the working folder."""
+        return agent.root if (agent := self.agent()) else Path.cwd()
+
+    def entry_points(self, header: JsonObject) -> list[str]:
+        """Those that a run can choose from: only one, if the set names it."""
+        names = declared_entry_points(self.run_folder())
+        if not names and (agent := self.agent()):
+            names = [entry.name for entry in agent.entry_points]
+        return [name for name in names if name == header.get("selectedEntrypoint")] or names
+
+    def root(self) -> Path:
+        """The folder that holds the related sets."""
+        if agent := self.agent():
+            return agent.root
+        return self.set_path.parent if self.set_path else Path()
+
+    def set_files(self, stopped: Callable[[], bool] = lambda: False) -> Iterator[Path]:
+        return set_files(self.root(), stopped)
+
+    @property
+    def evaluators_folder(self) -> Path | None:
+        """Where the SDK looks: beside the folder that holds the set."""
+        return self.set_path.absolute().parent.parent / "evaluators" if self.set_path else None
+
+    def evaluator_files(self) -> list[Path]:
+        return sorted(folder.glob("*.json")) if (folder := self.evaluators_folder) else []
+
+    @cached_property
+    def evaluators(self) -> dict[str, Evaluator]:
+        """The readable evaluators by id, read once."""
+        found = {}
+        for path in self.evaluator_files():
+            with suppress(EvalSetError):
+                raw = read_value(path)
+                if isinstance(raw, dict) and isinstance(raw.get("id"), str):
+                    found[raw["id"]] = Evaluator(raw["id"], path, raw)
+        return found
