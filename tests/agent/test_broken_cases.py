@@ -1,5 +1,4 @@
 from evalset._json.values import set_at, walk
-from evalset_tui.tabs import TAB_BY_ID
 from support.files import legacy_case, legacy_set, v1_case, v1_set, write_json
 
 CALL = {"name": "t", "args": {}, "output": ""}
@@ -36,9 +35,9 @@ async def test_a_wrong_type_anywhere_leaves_both_tabs_working(editor, format, tm
     make = legacy_set if format == "legacy" else v1_set
     async with editor(make(*cases, evaluatorRefs=list(CRITERIA)[::-1])) as ui:
         for case in ui.document.cases:
-            ui.editor.select(case.key)
+            ui.session.select(case.key)
             for tab in ("simulation", "evaluators"):
-                rows = TAB_BY_ID[tab].rows(ui.editor)
+                rows = ui.session.tabs[tab].rows(ui.session)
                 assert rows and all(isinstance(row.text, str) for row in rows)
                 assert all(isinstance(row.field().text, str) for row in rows if row.field)
         await ui.press("*", "T", "enter", "right", "right", "home", "d", "d", "end", "a", "escape")

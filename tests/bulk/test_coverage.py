@@ -46,7 +46,10 @@ def test_each_bar_holds_its_cases(format, tmp_path):
 
 def test_criteria_and_mocks_count():
     criteria = {"n": {"toolCallsCount": {"Yes": [">", 0], "No": ["=", 0]}}}
-    mocks = {"type": "mockito", "config": [{"function": "Yes", "then": [{"type": "raise"}]}]}
+    mocks = {
+        "type": "mockito",
+        "config": [{"function": "Yes", "then": [{"type": "raise", "value": {}}]}],
+    }
     found = bars(v1_set(v1_case(evaluationCriterias=criteria, mockingStrategy=mocks)), "v1")
     assert found["Cases by expected tool"] == {"Yes": "One", "No tool": ""}
     assert (found["Tools never expected"], found["Error paths"]) == ({"No": "One"}, {"Yes": "One"})

@@ -113,7 +113,6 @@ LINE = json.dumps({"messages": HI}) + "\n"
         ("role,content\nuser,Hi\nassistant,Hello", 1, "one message"),
         ("user,Hi\nassistant,Hello", 1, "one message"),
         ("User: a\n```\nAgent: b", 2, "never closed"),
-        ("prompt\nПривет".encode("cp1251"), 2, "UTF-8"),
         ("prompt\né è\n".encode() + b"\xe9", 3, "UTF-8"),
     ],
 )

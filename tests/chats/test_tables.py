@@ -77,3 +77,22 @@ def test_only_a_column_of_wanted_answers_is_guessed(imported):
         "System prompt,Test question,Actual response,Ideal response\na,Hi,b,Hello"
     )
     assert cases == HELLO and len(notes) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "codec", "name"),
+    [
+        ("Привет, где мой заказ?", "cp1251", "Windows-1251"),
+        ("Gdzie jest moje zamówienie? Proszę o odpowiedź", "cp1250", "Windows-1250"),
+        ("It’s 5 €", "cp1252", "Windows-1252"),
+        ("注文はどこですか", "cp932", "cp932"),
+    ],
+)
+def test_a_code_page_is_read_and_named(imported, text, codec, name):
+    cases, [note] = imported(f"prompt\n{text}".encode(codec))
+    assert cases == [[f"user: {text}", "=>"]] and f"read as {name}" in note
+
+
+def test_a_given_encoding_is_not_guessed(imported):
+    source = "prompt\nè così".encode("cp1252")
+    assert imported(source, "--encoding", "cp1252") == ([["user: è così", "=>"]], [])

@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from evalset._features.diff.review import Baseline, collect_sets
-from evalset_tui.features.review.app import ReviewApp
+from evalset_tui.app import review_app
 from evalset_tui.features.review.screen import ReviewScreen
 from support.driver import Driver
 from support.files import (
@@ -40,7 +40,7 @@ def path(repo):
 
 @asynccontextmanager
 async def reviewing(folder, size=(160, 45)):
-    app = ReviewApp(collect_sets(Baseline(), folder, None), Baseline(), folder)
+    app = review_app(collect_sets(Baseline(), folder, None), Baseline(), folder)
     async with app.run_test(size=size) as pilot:
         ui = Driver(app, pilot, folder)
         await ui.shows("Review")
@@ -151,7 +151,7 @@ async def test_editing_another_set_of_the_folder_after_discarding(repo, path):
     async with reviewing(repo.root) as ui:
         await ui.press("R", "n", "n", "e", "d")
         await ui.shows("goes back to the review")
-        assert (ui.document.path, ui.editor.case.name) == (other, "First")
+        assert (ui.document.path, ui.session.case.name) == (other, "First")
         await ui.press("D")
         await ui.shows("3 of 4 cases differ")
 
@@ -203,7 +203,7 @@ async def test_editing_starts_at_the_change(editor, cli, repo, format, keys, tab
     cli("convert", path, "--to", format, "--in-place")
     async with editor(path) as ui:
         await ui.press("D", "e")
-        assert (ui.document.selection.tab, ui.editor.field.is_open) == (tab, True)
+        assert (ui.document.selection.tab, bool(ui.session.field)) == (tab, True)
         assert text in ui.editor.field.text
 
 
@@ -225,14 +225,13 @@ async def test_the_mouse_picks_a_change_and_f_widens_to_a_folder(editor, repo, p
 
 
 async def test_a_long_comparison_says_how_far_it_has_come(path, monkeypatch):
-    monkeypatch.setattr("evalset._features.diff.review._TELL_EVERY", 1)
     said = []
-    monkeypatch.setattr(ReviewScreen, "_say", lambda _, message, ink="": said.append(message))
+    monkeypatch.setattr("evalset_tui.shell.jobs._Job.report", lambda _, text: said.append(text))
     async with reviewing(path.parent) as ui:
         await ui.press("3")
         await ui.shows("[conversion to v1]")
-    assert said.index("Converting case 2 of 2 in set.json…") < said.index(
-        "Comparing case 1 of 2 in set.json…"
+    assert said.index("converting case 2 of 2 in set.json") < said.index(
+        "comparing case 1 of 2 in set.json"
     )
 
 

@@ -1,13 +1,11 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from evalset._base.errors import EvalSetError
 from evalset._features.runs.output_file import read_output
 from evalset._features.runs.results import score_text
-from evalset._json.values import set_at, walk
+from evalset._json.values import path_text, set_at, walk
 from support.files import REAL, SAMPLE, STUDIO_EXPORT, needs_real, v1_case, v1_set, write_json
 
 GREETER = REAL / "uipath-python/sdk/samples/greeter"
@@ -134,16 +132,23 @@ def test_only_a_full_score_reads_100():
 WHOLE = output(entry("A", row("a", 1, details={"x": 1}), id="1"))
 
 
-@given(
-    st.sampled_from([path for path, _ in walk(WHOLE)]),
-    st.sampled_from([None, True, -1, 10**400, float("nan"), "x", [], [1], {}, {"a": []}]),
-)
-def test_a_wrong_type_anywhere_is_read_or_refused(path, value):
-    try:
-        outcomes = read_output(json.dumps(set_at(WHOLE, path, value)).encode(), {}).outcomes
-    except EvalSetError:
-        return
-    assert all(each.score is None or 0 <= each.score <= 100 for each in outcomes)
+REQUIRED = {"evaluationSetResults", "evaluationName", "evaluationRunResults"}
+
+
+@pytest.mark.parametrize("path", [path for path, _ in walk(WHOLE)], ids=path_text)
+def test_a_wrong_type_is_refused_only_where_the_structure_needs_it(path):
+    is_row = path[-2:] in (("evaluationRunResults", 0), (0, "result")) and len(path) < 6
+    is_needed = len(path) in (0, 2) or path[-1] in REQUIRED or is_row
+    refused = []
+    for value in (None, True, -1, 10**400, float("nan"), "x", [], [1], {}, {"a": []}):
+        try:
+            data = json.dumps(set_at(WHOLE, path, value)).encode()
+            outcomes = read_output(data, {}).outcomes
+        except EvalSetError:
+            refused.append(value)
+        else:
+            assert all(each.score is None or 0 <= each.score <= 100 for each in outcomes)
+    assert None in refused if is_needed else refused == []
 
 
 def test_an_evaluator_that_a_failed_case_skips_is_neither_counted_nor_blamed(cli, tmp_path):

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from evalset_tui.features.runs.service import Runs
 from support.agents import HANGS
 from support.files import (
     RESPONSE,
@@ -21,7 +22,7 @@ SLOW = 180
 async def run(ui, key="f5"):
     await ui.press(key)
     async with asyncio.timeout(SLOW):
-        while ui.editor.runs.is_running:
+        while ui.session.service(Runs).is_running:
             await asyncio.sleep(0.05)
 
 
@@ -89,7 +90,7 @@ async def test_scores_come_worst_first_for_the_chosen_entry_point(project, edito
         lines = (await ui.screen()).split("\n")
         assert "Exact match" in lines[1] and "Damaged item" in lines[2] and "Late order" in lines[3]
         await ui.press("down", "=")
-        assert "EXPECTED" in await ui.screen() and ui.editor.case.name == "Late order"
+        assert "EXPECTED" in await ui.screen() and ui.session.case.name == "Late order"
 
 
 @pytest.mark.parametrize("way", ["cancel", "quit", "open"])
@@ -101,7 +102,7 @@ async def test_leaving_a_run_leaves_no_process_and_no_file(project, editor, way)
             while not project.is_hanging:
                 await asyncio.sleep(0.05)
         await ui.press("down")
-        assert ui.editor.case.name == "Greeting" and "running 0/12" in await ui.screen()
+        assert ui.session.case.name == "Greeting" and "running 0/12" in await ui.screen()
         if way == "cancel":
             await ui.press("s")
             await ui.shows("Late order - Running")
@@ -111,7 +112,7 @@ async def test_leaving_a_run_leaves_no_process_and_no_file(project, editor, way)
             await ui.press("ctrl+o")
             await ui.shows("tool-calls.json")
             await ui.type("tool-calls\n")
-            assert "cancels its run" in await ui.screen() and ui.editor.runs.is_running
+            assert "cancels its run" in await ui.screen() and ui.session.service(Runs).is_running
             await ui.press("c")
             await ui.shows("3 cases")
         else:
@@ -184,4 +185,4 @@ async def test_read_only_shows_results_and_starts_nothing(project, editor):
         for key in ("f5", "A"):
             await ui.press(key)
             assert "opened with --read-only" in await ui.screen()
-        assert ui.editor.runs.last is None and not ui.document.dirty
+        assert ui.session.service(Runs).last is None and not ui.document.dirty

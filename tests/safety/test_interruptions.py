@@ -157,7 +157,7 @@ async def test_no_paste_is_dropped_without_a_word(editor):
         await ui.paste("Two\r\n  lines\n")
         await ui.press("enter")
         await ui.paste("taken")
-        assert ui.editor.case.name == "Two lines"
+        assert ui.session.case.name == "Two lines"
         assert "Nothing was pasted" not in await ui.screen()
 
 
@@ -175,10 +175,10 @@ async def test_marking_an_error_twice_leaves_the_file_as_it_was(editor, flag):
 
 
 async def test_a_long_wait_shows_a_clock(editor, monkeypatch):
-    monkeypatch.setattr("evalset_tui.ui.typeahead.TICK", 0.01)
+    monkeypatch.setattr("evalset_tui.shell.jobs.TICK", 0.01)
     done = threading.Event()
     async with editor(a_set()) as ui:
-        waiting = ui.app.run_worker(ui.app.wait_for(done.wait))
+        waiting = ui.app.run_worker(ui.app.jobs.run("Working", done.wait))
         try:
             await ui.shows("Working… ")
         finally:
@@ -197,12 +197,12 @@ async def test_a_draft_that_a_replacement_passed_by_says_so(editor, format):
 
 
 async def test_a_big_set_says_that_it_is_saving(editor, monkeypatch):
-    monkeypatch.setattr("evalset_tui.shell.jobs._MANY_CASES", 1)
+    monkeypatch.setattr("evalset_tui.files.save._MANY_CASES", 1)
     async with editor(a_set(), case="One") as ui:
-        said, say = [], ui.editor.say
-        monkeypatch.setattr(ui.editor, "say", lambda *words: said.append(words[0]) or say(*words))
+        said, say = [], ui.session.say
+        monkeypatch.setattr(ui.session, "say", lambda *words: said.append(words[0]) or say(*words))
         await ui.press("enter", "!", "ctrl+s", "?", "ctrl+s")
-    assert said == ["Saving set.json…", "Saved set.json as legacy."] * 2
+    assert list(filter(None, said)) == ["Saving set.json…", "Saved set.json as legacy."] * 2
     assert transcript(ui.path)[0] == "user: Hi!?"
 
 

@@ -36,7 +36,7 @@ async def test_a_reload_may_change_the_format_and_remove_the_selected_case(edito
         await ui.press("enter")
         shutil.copy(SAMPLE["v1"], ui.path)
         await ui.shows("Reloaded")
-        assert (ui.document.format, ui.editor.case.name) == ("v1", "Greeting")
+        assert (ui.document.format, ui.session.case.name) == ("v1", "Greeting")
         await ui.press("enter", "ctrl+s")
     assert ui.saved_bytes == SAMPLE["v1"].read_bytes()
 

@@ -179,7 +179,7 @@ async def test_stray_keys_discard_nothing(editor, document):
 async def test_nothing_is_left_when_nothing_is_unsaved(editor, keys):
     async with editor(abc(), case="A", abandon=True) as ui:
         await ui.press("enter", "!")
-        ui.editor.autosave.flush()
+        ui.session.autosave.flush()
         assert recovery_files(ui.path)
         await ui.press(*keys)
     assert list(recovery_folder().iterdir()) == []
@@ -188,7 +188,7 @@ async def test_nothing_is_left_when_nothing_is_unsaved(editor, keys):
 async def test_the_recovery_file_follows_save_as(editor):
     async with editor(abc(), case="A", abandon=True) as ui:
         await ui.press("enter", "!", "escape")
-        ui.editor.autosave.flush()
+        ui.session.autosave.flush()
         await ui.press("S", "v", "enter", "enter", "?")
     assert (recovery_files(ui.path), len(recovery_files(ui.document.path))) == ([], 1)
 

@@ -16,6 +16,7 @@ from evalset._json.write import write
 from evalset_tui.app import EvalsetApp
 from support.files import SAMPLES, read_json, write_json
 
+_IDLE_WORK = {"check", "search", "catalog"}  # background jobs that end by themselves
 _CHARACTERS = {"space": " ", "enter": "\r", "tab": "\t"}
 
 
@@ -29,8 +30,12 @@ class Driver:
         return self.app.editor
 
     @property
+    def session(self):
+        return self.app.session
+
+    @property
     def document(self):
-        return self.editor.document
+        return self.session.document
 
     @property
     def saved_bytes(self):
@@ -67,21 +72,21 @@ class Driver:
 
     async def select(self, text, occurrence=0):
         """Move with the arrow keys to the row of the middle pane that shows this text."""
-        self.editor.panes.enter("outline")
-        outline = self.editor.outline
+        session = self.session
+        session.enter("outline")
         found = [
             at
-            for at, row in enumerate(outline.rows)
+            for at, row in enumerate(session.rows)
             if row.path is not None
             and text
             in row.label
             + (write(row.value, INLINE) if row.is_json else row.text or row.placeholder)
         ]
         assert found, f"no row shows {text!r}:\n{await self.screen()}"
-        path = outline.rows[found[occurrence]].path
-        key = "down" if found[occurrence] > outline.cursor else "up"
+        path = session.rows[found[occurrence]].path
+        key = "down" if found[occurrence] > session.cursor else "up"
         for _ in range(500):
-            if outline.row.path == path:
+            if session.row.path == path:
                 return
             await self.press(key)
         raise AssertionError(f"the arrows never reached {text!r}")
@@ -97,10 +102,24 @@ class Driver:
         return (await self.screen()).split("\n")[-1]
 
     async def screen(self):
-        """The text on screen, once it has been painted."""
-        await self.pilot.pause(0)
-        await self.pilot.pause(0.02)
-        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+        """The text on screen, once nothing that is under way can change it.
+
+        Only a run, or a job that the user waits for, may still be going on.
+        """
+        app, last = self.app, None
+        async with asyncio.timeout(60):
+            while True:
+                app.typeahead.last_busy = 0  # the user has paused, so idle work may start
+                await self.pilot.pause(0)
+                await app.painted()
+                text = "\n".join(strip.text for strip in app.screen._compositor.render_strips())
+                is_busy = any(job.name in _IDLE_WORK and not job.is_finished for job in app.workers)
+                if is_busy and not app.typeahead.is_held:
+                    await asyncio.sleep(0.005)
+                elif text == last:
+                    return text
+                else:
+                    last = text
 
     async def pane(self, name):
         """The text of "cases", "outline" or "preview"."""
@@ -171,5 +190,5 @@ async def editing(folder, source, *, case=None, size=(160, 45), abandon=False, *
         finally:
             if isinstance(app.crash, WorkerFailed):  # or its traceback would not be shown
                 app.crash.__cause__ = app.crash.error
-        if app.editor and not abandon:
-            app.editor.autosave.give_up()
+        if app.session and not abandon:
+            app.session.autosave.give_up()

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from evalset_tui.actions import BY_ID, GROUPS
-from evalset_tui.features.review.keys import KEYS
-from evalset_tui.shell.actions import ANYWHERE, PANES, key_name
+from evalset._base.settings import Settings
+from evalset_tui.app import REGISTRY
+from evalset_tui.shell.actions import EDITOR, PANES
+from evalset_tui.shell.keymap import Keymap
 
 PAGE = Path(__file__).parents[2] / "docs" / "keys.md"
 INTRODUCTION = """# Keys
@@ -16,33 +17,41 @@ selects all, and `ctrl+x`, `ctrl+c` and `ctrl+v` cut, copy and paste; printable 
 An action without a key is in the command palette. The last column is its name in
 [the settings](settings.md).
 """
-PLACES = {"outline": "middle pane"}
+PLACES = {"outline": "middle pane", "job": "while waiting"}
+SCREENS = {
+    "review": "the review screen",
+    "scores": "the scores page",
+    "compare": "the compare page",
+    "log": "the log page",
+}
 
 
 def where(action):
-    if action.where == ANYWHERE:
-        return "anywhere"
-    whole = ["any pane"] if action.where >= PANES else []
-    rest = action.where - PANES if whole else action.where
+    if action.scopes >= EDITOR:
+        return "every screen" if action.scopes > EDITOR else "anywhere"
+    whole = ["any pane"] if action.scopes >= PANES else []
+    rest = action.scopes - PANES if whole else action.scopes
     return ", ".join(whole + sorted(PLACES.get(place, place) for place in rest))
 
 
-def written(keys):
-    return " ".join(f"`{key_name(key)}`" for key in keys.split())
+def written(action):
+    return " ".join(f"`{key}`" for key in Keymap(REGISTRY.actions, Settings()).keys(action.id))
 
 
 def key_reference():
     lines = [INTRODUCTION]
-    for title, actions in GROUPS.items():
+    for title, actions in REGISTRY.groups.items():
         lines += [f"## {title}", "", "| Keys | Does | Where | Name |", "|---|---|---|---|"]
-        for action in actions:
-            keys = written(action.keys)
-            lines.append(f"| {keys} | {action.title} | {where(action)} | `{action.id}` |")
+        for action in (each for each in actions if each.scopes.isdisjoint(SCREENS)):
+            lines.append(
+                f"| {written(action)} | {action.title} | {where(action)} | `{action.id}` |"
+            )
         lines.append("")
-    lines += ["## On the review screen", "", "| Keys | Does | Name |", "|---|---|---|"]
-    for key in KEYS:
-        lines.append(f"| {written(key.keys or BY_ID[key.id].keys)} | {key.title} | `{key.id}` |")
-    return "\n".join([*lines, ""])
+    for scope, screen in SCREENS.items():
+        lines += [f"## On {screen}", "", "| Keys | Does | Name |", "|---|---|---|"]
+        actions = (each for each in REGISTRY.actions if scope in each.scopes)
+        lines += [*(f"| {written(each)} | {each.title} | `{each.id}` |" for each in actions), ""]
+    return "\n".join(lines)
 
 
 if __name__ == "__main__":

@@ -5,9 +5,8 @@ import random
 
 from textual.widgets import Input
 
-from evalset_tui.actions import ACTIONS
-from evalset_tui.features.review.keys import KEYS as REVIEW_KEYS
-from evalset_tui.shell.actions import PANES
+from evalset_tui.app import REGISTRY
+from evalset_tui.shell.actions import EDITOR, PANES
 from evalset_tui.ui.dialogs.paths import parse_path
 from support.sdk import sdk_load
 
@@ -23,9 +22,13 @@ SIZES = [(160, 45), (80, 24), (120, 30), (40, 12), (12, 4)]
 
 _MOVES = ["up", "down", "down", "down", "enter", "enter", "tab", "home", "end", "pagedown", "right"]
 _EDITS = ["backspace", "delete", "f7", "left", "space", "ctrl+x", "ctrl+v", "ctrl+k", "pageup"]
-_COMMANDS = [action for action in ACTIONS if action.id not in LEAVING]
+_COMMANDS = [
+    action for action in REGISTRY.actions if action.id not in LEAVING and action.scopes & EDITOR
+]
 _KEYS = [key for action in _COMMANDS for key in action.keys.split()]
-_REVIEW_KEYS = [key for each in REVIEW_KEYS for key in (each.keys or "").split()]
+_REVIEW_KEYS = [
+    key for each in REGISTRY.actions if "review" in each.scopes for key in (each.keys or "").split()
+]
 
 
 class Monkey:
@@ -50,7 +53,7 @@ class Monkey:
     async def _act(self):
         ui, chance = self.ui, self.chance
         app, luck = ui.app, chance.random()
-        in_panes = app.screen is ui.editor and not ui.editor.field.is_open
+        in_panes = app.screen is ui.editor and not ui.session.field
         if luck < 0.02:
             await ui.pilot.resize_terminal(*chance.choice(SIZES))
         elif luck < 0.05:
@@ -59,7 +62,7 @@ class Monkey:
             await ui.press()
         elif luck < 0.1 and in_panes:
             offered = [
-                each for each in _COMMANDS if each.where & PANES and each.is_available(ui.editor)
+                each for each in _COMMANDS if each.scopes & PANES and each.is_available(ui.session)
             ]
             await ui.command(chance.choice(offered).title.rstrip("…")[:18])
         elif luck < 0.22 and not in_panes:

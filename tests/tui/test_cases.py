@@ -16,7 +16,7 @@ def names(ui):
 async def test_every_real_set_opens_and_saves_the_same_bytes(editor, path):
     async with editor(path) as ui:
         for case in ui.document.cases:
-            assert (ui.editor.case, ui.editor.unreadable) == (case, "")
+            assert (ui.session.case, ui.session.unreadable) == (case, "")
             await ui.press("v", "v", "down")
         await ui.press("ctrl+s")
         assert "Saved" in await ui.screen()
@@ -62,9 +62,9 @@ async def test_changed_cases_are_marked_until_saved(editor):
 async def test_filter_by_name_or_text(editor, format, query, found):
     async with editor(SAMPLE[format]) as ui:
         await ui.type(f"/{query}\n")
-        assert (ui.editor.case.name, "Greeting" in await ui.pane("cases")) == (found, False)
+        assert (ui.session.case.name, "Greeting" in await ui.pane("cases")) == (found, False)
         await ui.press("escape")
-        assert (ui.editor.case.name, "Greeting" in await ui.pane("cases")) == (found, True)
+        assert (ui.session.case.name, "Greeting" in await ui.pane("cases")) == (found, True)
 
 
 async def test_in_a_big_set_text_matches_follow_name_matches(editor):
@@ -73,7 +73,7 @@ async def test_in_a_big_set_text_matches_follow_name_matches(editor):
         await ui.type("/p399")
         await ui.shows("2 found ")
         await ui.press("down")
-        assert ui.editor.case.name == "Case 399"
+        assert ui.session.case.name == "Case 399"
 
 
 @pytest.mark.parametrize("broken", [7, legacy_case([{"text": "flat"}]), legacy_case(inputs=[])])

@@ -58,7 +58,7 @@ async def test_saving_and_undo_do_not_end_composing(editor, format):
             "=>",
             "assistant: g",
         ]
-        assert ui.editor.row.text == "g"
+        assert ui.session.row.text == "g"
         await ui.press(*["ctrl+z"] * 12, "ctrl+s")
     assert ui.saved_bytes == ui.original_bytes
 
@@ -111,7 +111,7 @@ async def test_a_result_that_is_left_out_is_told_and_offered_again(editor, stop)
         await ui.press(*stop)
         assert "1 tool result left out" in await words(ui)
         await ui.press("C", "enter", "c", "escape")
-        [call] = ui.editor.view.history[1].message.calls
+        [call] = ui.session.view.history[1].message.calls
         assert (call.result.value, call.result.is_error) == ("down", True)
 
 

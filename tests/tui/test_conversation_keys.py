@@ -133,7 +133,7 @@ async def test_one_word_changes_its_line_and_the_stamp(editor):
 async def test_typing_is_one_undo_step_that_restores_the_selection(editor, format):
     async with editor(SAMPLE[format], case="Late order") as ui:
         await ui.press("enter", *"abc", "escape", "]", "]", "ctrl+z")
-        assert (ui.editor.case.name, ui.editor.row.turn.section) == ("Late order", "prompt")
+        assert (ui.session.case.name, ui.session.row.turn.section) == ("Late order", "prompt")
         assert not ui.document.dirty
         await ui.press("ctrl+y", "ctrl+s")
     assert transcript(ui.path)[3] == PROMPT + "abc"

@@ -38,7 +38,7 @@ async def test_a_draft_follows_its_call(editor, format):
         await ui.press("enter", "x", "escape", "up", "enter", "s", "escape", "up", "J")
         await ui.press("a", "E", "escape")
         await ui.select("orderId")
-        assert list(ui.document.state.drafts) == [(ui.editor.case.key, ui.editor.row.path)]
+        assert list(ui.document.state.drafts) == [(ui.session.case.key, ui.session.row.path)]
         await ui.press("d")
         assert "Its draft went with it" in await ui.screen()
         await ui.press("ctrl+z")

@@ -170,12 +170,26 @@ async def test_edits_that_a_draft_of_the_case_would_replace_are_pointed_out(edit
         assert "lacks your later edits" in await ui.screen()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 async def test_the_external_editor_may_save_in_another_encoding(editor, external, encoding):
     external("Hello", "Olá", encoding=encoding)
     async with editor(SAMPLE["legacy"], case="Greeting") as ui:
         await ui.press("e", "ctrl+s")
     assert transcript(ui.path, 1)[0] == "user: Olá!"
+
+
+async def test_a_bad_byte_from_the_external_editor_is_an_error_and_the_text_is_kept(
+    editor, external, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    external("Hello", "Grüße", encoding="cp1252")
+    async with editor(SAMPLE["legacy"], case="Greeting") as ui:
+        await ui.press("e")
+        await ui.shows("Nothing was changed. Line 1: this is not UTF-8 text")
+        [kept] = tmp_path.glob("evalset-*.md")
+        await ui.shows(f"Your text is kept in {kept}")
+        assert not ui.document.dirty
+    assert kept.read_text("cp1252") == "Grüße!\n"
 
 
 async def test_an_external_editor_that_fails_changes_nothing(editor, external, monkeypatch):

@@ -1,14 +1,23 @@
 """The footer shows the keys that would do something, and says what."""
 
-from evalset_tui.actions import ACTIONS, BY_ID
-from evalset_tui.shell.footer import RANKED
+from evalset._base.settings import Settings
+from evalset_tui.app import REGISTRY
+from evalset_tui.features.review.screen import ReviewScreen
+from evalset_tui.features.runs.compare_page import ComparePage
+from evalset_tui.features.runs.log_page import LogPage
+from evalset_tui.features.runs.scores_page import ScoresPage
+from evalset_tui.screen import EditorScreen
+from evalset_tui.shell.keymap import Keymap
 from support.files import SAMPLE, legacy_set
 
 
 def test_every_hint_is_ranked_where_its_key_works():
-    ranked = {(place, name) for place, names in RANKED.items() for name in names.split()}
-    assert {name for _, name in ranked} == {action.id for action in ACTIONS if action.hint}
-    assert [each for each in ranked if each[0] not in BY_ID[each[1]].where] == []
+    keymap = Keymap(REGISTRY.actions, Settings())
+    for screen in (EditorScreen, ReviewScreen, ScoresPage, ComparePage, LogPage):
+        hinted = {each.id for each in keymap.actions(frozenset(screen.FOOTER)) if each.hint}
+        assert set(" ".join(screen.FOOTER.values()).split()) == hinted
+        for scope, ids in screen.FOOTER.items():
+            assert set(ids.split()) <= {each.id for each in keymap.actions(frozenset({scope}))}
 
 
 async def test_a_narrow_footer_keeps_the_keys_that_matter(editor):

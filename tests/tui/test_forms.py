@@ -80,7 +80,7 @@ async def test_text_that_is_no_value_is_not_dropped_unasked(editor, leave):
         await ui.press("t", *"sta", "tab", *"7x", "enter", "u", "enter")
         assert "it must be a whole number" in await ui.screen()
         await ui.press(leave)
-        assert "Press esc again to drop this text" in await ui.screen()
+        assert "Press esc again to discard this text" in await ui.screen()
         await ui.press("escape", "ctrl+s")
     assert transcript(ui.path, 1)[-1].endswith("Start_Return({'reason': 'unwanted'})")
 

@@ -14,7 +14,7 @@ async def test_a_file_is_previewed_and_is_one_undo_step(editor, format):
         await ui.press("e")
         await ui.shows("Add 3 cases")
         await ui.press("enter", "ctrl+s")
-        assert ui.editor.case.name == "Where is order 1042?"
+        assert ui.session.case.name == "Where is order 1042?"
         assert transcript(ui.path, 14)[0] == "user: Is this the Névé tent?"
         assert_agent_can_read(ui.path)
         await ui.press("ctrl+z", "ctrl+s")

@@ -4,7 +4,7 @@ import pytest
 from rich.cells import cell_len
 from textual.color import Color
 
-from evalset_tui.features.problems.service import problems_of
+from evalset_tui.features.problems.service import ProblemService
 from evalset_tui.ui.styles import BACKGROUNDS, STYLES, _contrast, resolve_style
 from evalset_tui.ui.wrap import wrap
 from support.files import SAMPLE, legacy_case, legacy_set, write_json
@@ -76,7 +76,9 @@ async def test_the_selected_problem_is_shown_whole(editor):
         legacy_case(id=name, name=name * 30, simulationInstructions="Say yes.") for name in "ABC"
     ]
     async with editor(legacy_set(*cases), size=NARROW) as ui:
-        [problem] = (await problems_of(ui.editor).current()).found[ui.document.cases[0].key]
+        [problem] = (await ui.session.service(ProblemService).current()).found[
+            ui.document.cases[0].key
+        ]
         await ui.press("!")
         lines = (await ui.screen()).split("\n")
         selected = " ".join(line.partition("▌")[2][:-4] for line in lines[5:] if "▌" in line)
@@ -97,7 +99,7 @@ async def test_a_long_name_is_seen_whole_while_it_is_changed(editor):
 @pytest.mark.parametrize("lead", ["", "x"])
 async def test_a_notice_loses_no_wide_character_at_the_panes_edges(editor, lead):
     async with editor(legacy_set()) as ui:
-        ui.editor.say(message := lead + "订单" * 35)
+        ui.session.say(message := lead + "订单" * 35)
         await ui.shows(message)
         assert "New case" in (await ui.screen()).split("\n")[-1]
 

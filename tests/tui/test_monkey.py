@@ -92,10 +92,10 @@ async def test_staying_on_one_screen(editor, screen, seed, tmp_path):
             await monkey.step()
             if not is_there() and not ui.app._exit and monkey.chance.random() < 0.4:
                 for _ in range(6):
-                    if ui.app.screen is not home or home.field.is_open:
+                    if ui.app.screen is not home or ui.session.field:
                         await ui.press("escape")
                 if ui.app.screen is home:
-                    home.panes.enter("outline")
+                    ui.session.enter("outline")
                     await ui.press(*WAYS[screen])
             if ui.app._exit or ui.editor is not home:
                 break
@@ -108,4 +108,4 @@ def descendants(kind):
 
 def test_there_is_a_way_to_every_screen():
     ours = {each.__name__ for each in descendants(Screen) if "evalset_tui" in each.__module__}
-    assert ours - {"Dialog", "Page"} == WAYS.keys()
+    assert ours - {"Dialog", "ActionScreen", "RunPage"} == WAYS.keys()

@@ -24,7 +24,7 @@ async def test_enter_ends_a_number_and_a_line_break_in_text_is_told(editor):
     async with editor(legacy_set(case), case="Sum") as ui:
         await ui.press("enter", "5", "enter", "down", "enter", "enter")
         assert "ends with a line break" in await ui.screen()
-        assert ui.editor.case.node.value["inputs"] == {"a": 25, "op": "+\n"}
+        assert ui.session.case.node.value["inputs"] == {"a": 25, "op": "+\n"}
 
 
 def coded(*inputs):
@@ -46,7 +46,7 @@ async def test_the_first_case_is_of_the_agents_kind(editor, tmp_path, file, valu
     write_json(tmp_path / "project" / file, value)
     async with editor(legacy_set()) as ui:
         await ui.press("n", "enter", "enter")
-        assert ui.editor.view.is_conversation == is_chat
+        assert ui.session.view.is_conversation == is_chat
 
 
 SUM = {"id": "1", "name": "Sum", "inputs": {"a": 2, "b": "2"}, "expectedOutput": {"sum": 4}}
@@ -71,7 +71,7 @@ async def test_a_new_plain_case_asks_for_what_the_others_have(editor):
 async def test_tab_stops_at_an_empty_expected_output(editor):
     async with editor(legacy_set(SUM | {"expectedOutput": {}}), case="Sum") as ui:
         await ui.press("enter", "tab", "tab")
-        assert ui.editor.row.text == "+ Add an expected value"
+        assert ui.session.row.text == "+ Add an expected value"
 
 
 async def test_inputs_output_and_behaviour(editor, format):
@@ -101,7 +101,7 @@ async def test_a_text_output_and_other_criteria(editor):
 
 async def test_the_name_and_description_of_the_set(editor, format):
     async with editor(PLAIN[format], case="One") as ui:
-        ui.editor.select(ui.editor.case.key, tab="details")
+        ui.session.select(ui.session.case.key, tab="details")
         await ui.select("Set")
         await ui.press("enter", "s", "tab", *"Why", "ctrl+s")
     assert ui.saved == PLAIN[format] | {"name": "Sets", "description": "Why"}

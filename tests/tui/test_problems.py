@@ -28,7 +28,7 @@ async def test_marks_follow_the_edits(editor):
 async def test_the_list_jumps_and_the_key_fixes(editor):
     async with editor(FAULTY, size=(80, 24)) as ui:
         await ui.press("!", "enter")
-        assert (ui.editor.case.name, ui.editor.row.text) == ("Two", "Misnamed")
+        assert (ui.session.case.name, ui.session.row.text) == ("Two", "Misnamed")
         await ui.press("f", "ctrl+s")
         first, second, third = ui.saved["evaluations"]
         assert second["conversationalInputs"]["conversationHistory"][0][1] == agent("Misnamed")
@@ -41,7 +41,7 @@ async def test_next_problem_goes_round(editor):
     async with editor(FAULTY) as ui:
         for name in ("Two", "Three", "Two"):
             await ui.press("f8")
-            assert ui.editor.case.name == name
+            assert ui.session.case.name == name
 
 
 async def test_a_jump_shows_the_copy_that_has_the_problem(editor):
@@ -50,7 +50,7 @@ async def test_a_jump_shows_the_copy_that_has_the_problem(editor):
     case["evaluationCriterias"] = {**case["evaluationCriterias"], "b": other}
     async with editor(v1_set(case)) as ui:
         await ui.press("f8")
-        assert ui.editor.row.text == "Other"
+        assert ui.session.row.text == "Other"
 
 
 async def test_fix_all_is_one_step_with_the_encoding_in_it(editor):
@@ -109,7 +109,7 @@ async def test_a_note_stays_on_the_tab_that_it_is_about(editor):
         await ui.shows("See the problems in")
         shown = {}
         for _ in range(4):
-            notes = [row.text for row in ui.editor.outline.rows if row.path is None]
+            notes = [row.text for row in ui.session.rows if row.path is None]
             shown[ui.document.selection.tab] = " ".join(notes)
             await ui.press("right")
     assert [tab for tab, text in shown.items() if "prompt is empty" in text] == ["conversation"]

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from evalset_tui.features.problems.service import problems_of
+from evalset_tui.features.problems.service import ProblemService
 from support.files import SAMPLE, agent, legacy_case, legacy_set, user, write_json
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
@@ -20,8 +20,8 @@ def shop():
 
 
 async def assert_looks_like(ui, name):
-    await problems_of(ui.editor).current()
-    ui.editor.redraw()
+    await ui.session.service(ProblemService).current()
+    ui.session.refresh()
     await ui.pilot.pause()
     shown = "".join(line.rstrip() + "\n" for line in (await ui.screen()).split("\n"))
     path = SNAPSHOTS / f"{name}.txt"

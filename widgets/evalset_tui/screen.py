@@ -1,208 +1,128 @@
-"""The editor screen: it draws the document, and runs actions against it."""
+"""The editor screen: it composes the panes and keeps them in step with the session."""
 
-from __future__ import annotations
-
-import asyncio
-from collections.abc import Awaitable, Callable
-from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, cast
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar
 
 from textual import events
 from textual.app import ComposeResult
-from textual.screen import Screen
+from textual.containers import Container
+from textual.widget import Widget
 
-from evalset._base.errors import EvalSetError
-from evalset._base.memo import Memo
-from evalset._document.conversation_edits import Edited
-from evalset._document.document import Document
-from evalset._document.recovery.autosave import Autosave
-from evalset._document.state import Case, CaseKey
-from evalset._document.transaction import Transaction
-from evalset._json.values import JsonPath
-from evalset._model.case_view import CaseView, read_case
-from evalset._model.messages import Result, UnreadableError
-from evalset_tui.features.runs.service import Runs
 from evalset_tui.panes.case_list import CasesPane
 from evalset_tui.panes.field_editor import FieldEditor
 from evalset_tui.panes.header import Header
 from evalset_tui.panes.layout import Panes
 from evalset_tui.panes.outline import Outline
 from evalset_tui.panes.preview import PreviewPane
-from evalset_tui.services import SERVICES
-from evalset_tui.shell.actions import Handler, pressed
-from evalset_tui.shell.footer import Footer
-from evalset_tui.shell.rows import Note, Row
-from evalset_tui.ui.line_view import Span
-from evalset_tui.ui.prose import Notice
-
-if TYPE_CHECKING:
-    from evalset_tui.app import EvalsetApp
+from evalset_tui.shell.action_screen import ActionScreen
+from evalset_tui.shell.actions import PANES, Action
+from evalset_tui.shell.case_filter import open_filter
+from evalset_tui.shell.session import PANE_ORDER, Session
 
 
-class EditorScreen(Screen[None]):
+class EditorScreen(ActionScreen[None]):
     AUTO_FOCUS = ""
+    HELP_INTRO = "Arrows, j and k move; a click selects and a double click edits."
+    FOOTER: ClassVar[Mapping[str, str]] = {
+        "cases": "help save clear_filter open_case compare new_case compose quit run_cases filter"
+        " import scores palette undo save_as rename_case duplicate_case delete_case",
+        "outline": "help save discard_draft edit quit compare add add_tool_call run_cases delete"
+        " toggle_error fork_case form back palette undo continue_case compose new_case import",
+        "preview": "help save preview_format toggle_ids fold_preview back quit save_as palette"
+        " next_pane",
+        "field": "help save leave_field next_turn call_tool break_line form next_field undo"
+        " run_cases peek quit palette",
+        "filter": "help save accept_filter clear_filter quit palette",
+    }
 
-    def __init__(self, document: Document, *, start_in_case: bool = False) -> None:
-        super().__init__()
-        self.document: Document = document
-        self.autosave = Autosave(document)
-        self.is_settled = asyncio.Event()  # edits left by an earlier editor have been offered
-        self.view: CaseView | None = None  # the selected case, unless it is unreadable
-        self.unreadable = ""  # why it is
-        self.memo = Memo()
-        self.marked: set[CaseKey] = set()  # cases picked for a command on several
-        # Tool results as last typed, by case and call: they are offered again, not asked twice.
-        self.typed_results: dict[tuple[CaseKey | None, int, str], Result] = {}
-        # What services add to the screen. Each is asked on every redraw, so it must be quick.
-        self.notes: list[Callable[[Case | None], list[Note]]] = []  # None: about the set
-        self.badges: list[Callable[[Case], Span | None]] = []
-        self.statuses: list[Callable[[], Span | None]] = []
-        self.watchers: list[Callable[[], None]] = []  # called after every redraw
-
-        self.runs: Runs = Runs(self)
-        self.cases: CasesPane = CasesPane(self)
-        self.outline: Outline = Outline(self)
-        self.preview: PreviewPane = PreviewPane(self)
-        self.field: FieldEditor = FieldEditor(self)
-        self.panes: Panes = Panes(self, "outline" if start_in_case else "cases")
-        self._header, self._footer, self.notice = Header(self), Footer(self), Notice()
+    def __init__(self, session: Session, services: Sequence[Callable[[Session], object]]) -> None:
+        super().__init__(session.app.keymap, session.app.jobs)
+        self.session, self._services = session, services
+        self.header, self.field = Header(session), FieldEditor(session)
+        self.cases, self.outline, self.preview = (
+            CasesPane(session),
+            Outline(session),
+            PreviewPane(session),
+        )
+        frames = (self.cases, Container(self.outline, id="outline"), self.preview)
+        self.panes = Panes(session, dict(zip(PANE_ORDER, frames, strict=True)), self.field)
+        self._by_scope: dict[str, Widget] = {
+            "cases": self.cases.lines,
+            "outline": self.outline,
+            "preview": self.preview.lines,
+            "field": self.field,
+            "filter": self.cases.filter,
+        }
+        self._focused_scope = ""
 
     def compose(self) -> ComposeResult:
-        yield from (self._header, self.panes, self.notice, self._footer)
+        yield from (self.header, self.panes, self.notice, self.footer)
 
     def on_mount(self) -> None:
-        self.panes.enter(self.panes.current)
-        self.call_after_refresh(self.host.typeahead.note_busy)
-        for start in SERVICES:
-            start(self)
+        self.session.watchers.append(self.redraw)
+        self.session.refresh()
+        self.call_after_refresh(self.session.app.typeahead.note_busy)
+        for service in self._services:
+            self.session.service(service)
 
     def on_unmount(self) -> None:
-        self.autosave.close()
+        self.session.close()
 
     @property
-    def host(self) -> EvalsetApp:
-        return cast("EvalsetApp", self.app)
+    def scope(self) -> str:
+        return self.session.scope
 
     @property
-    def case(self) -> Case | None:
-        return self.document.state.case(self.document.selection.case)
+    def target(self) -> Session:
+        return self.session
 
-    @property
-    def chosen_cases(self) -> list[Case]:
-        """The marked cases, or else the selected one."""
-        marked = [case for case in self.document.cases if case.key in self.marked]
-        return marked or ([self.case] if self.case else [])
+    def after_action(self) -> None:
+        self.session.refresh()
 
-    @property
-    def row(self) -> Row | None:
-        return self.outline.row
+    def commands(self) -> list[Action[Any]]:
+        return [action for action in super().commands() if action.scopes & PANES]
 
-    @property
-    def place(self) -> str:
-        """Where the focus is: "cases", "outline", "preview", "field" or "filter"."""
-        if self.field.is_open:
-            return "field"
-        return "filter" if self.focused is self.cases.filter else self.panes.current
-
-    def press(self, event: events.Key) -> bool:
-        """Run the action that a key is bound to. False leaves the key to the focused widget."""
-        self.notice.clear()
-        action = self.host.keymap.action_for(self, pressed(event))
-        if action is not None:
-            self.run(action.run)
-        return action is not None
-
-    def on_paste(self) -> None:
-        """Only a paste that no field took comes this far."""
-        if self.place not in ("field", "filter"):
-            advice = f"open a field first, or import a chat with {self.key('import')}"
-            self.say(f"Nothing was pasted: {advice}.", "warning")
-
-    def run(self, handler: Handler) -> None:
-        async def finish(rest: Awaitable[None]) -> None:
-            try:
-                await rest
-            except EvalSetError as error:
-                self.say(str(error), "error")
-            if self.host.editor is self:
-                self.redraw()
-
-        try:
-            if (rest := handler(self)) is not None:
-                self.host.run_worker(finish(rest))
-                return
-        except EvalSetError as error:
-            self.say(str(error), "error")
-        self.redraw()
-
-    def say(self, message: str, style: str = "plain") -> None:
-        """Tell the user something until the next key. `ink`: good, warning or error."""
-        self.notice.show(message, style)
-
-    def key(self, action_id: str, place: str = "") -> str:
-        """The key to name in a message, as the user has mapped it for `place`, or for here."""
-        return next(iter(self.host.keymap.keys(action_id, place or self.place)), "the palette")
-
-    def require_writable(self) -> None:
-        if self.host.read_only:
-            raise EvalSetError("This set was opened with --read-only.")
-
-    def edit(self, title: str) -> AbstractContextManager[Transaction]:
-        """One undo step."""
-        self.require_writable()
-        return self.document.edit(title)
-
-    def apply(self, title: str, edited: Edited, *, then_type: bool = False) -> None:
-        """Give the selected case its next value, and select what the edit says."""
-        key = self.document.selection.case
-        assert key is not None
-        drafts = len(self.document.state.drafts)
-        with self.edit(title) as transaction:
-            transaction.set_value(key, edited.case)
-            transaction.select(key, edited.focus)
-        self.redraw()
-        if then_type:
-            self.type_in_row()
-        if len(self.document.state.drafts) < drafts:
-            self.say(f"Its draft went with it. {self.key('undo')} brings both back.", "warning")
-
-    def type_in_row(self, *, select_all: bool = False) -> None:
-        """Open the selected row's field, if it has one."""
-        if self.row and self.row.field:
-            self.field.open(self.row.field(), select_all=select_all)
-
-    def select(
-        self, key: CaseKey | None, path: JsonPath | None = None, tab: str | None = None
-    ) -> None:
-        """Select a case, and in it the row nearest to `path`."""
-        self.field.close()
-        old = self.document.selection
-        owner = old.owner if key == old.case else None
-        self.document.selection = old._replace(case=key, path=path, owner=owner, tab=tab or old.tab)
-        self.redraw()
+    def perform(self, action: Action[Any]) -> None:
+        if self.scope not in action.scopes:  # chosen in the palette
+            self.session.enter(min(action.scopes & PANES))
+        super().perform(action)
 
     def redraw(self) -> None:
-        """Bring every pane up to date. Its cost follows the change, not the size of the set."""
-        if not self.panes.is_mounted:
-            return
-        self.view, self.unreadable = None, ""
-        if (case := self.case) is not None:
-            owner = self.document.selection.owner
-            try:
-                self.view = read_case(case.node.value, self.document.format, owner, self.memo)
-            except UnreadableError as error:
-                self.unreadable = str(error)
+        self.field.redraw()
         self.cases.redraw()
+        self.panes.fit()
+        # Only a change moves the focus, so that a redraw does not undo a click.
+        if self._focused_scope != self.scope or self.focused is None:
+            self._focused_scope = self.scope
+            self.set_focus(self._by_scope[self.scope], scroll_visible=False)
         self.outline.redraw()
         self.preview.redraw()
         self.panes.redraw()
-        self._header.redraw()
-        self._footer.redraw()
-        for watcher in self.watchers:
-            watcher()
-
-    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        self.panes.follow_focus()
+        self.header.redraw()
+        row = self.session.row
+        self.draw_footer(row.hints if row and self.scope == "outline" else ())
 
     def on_resize(self) -> None:
         self.panes.fit()
+
+    def on_descendant_focus(self) -> None:
+        """The mouse can move the focus too."""
+        if (focused := self.focused) is None or focused is self._by_scope[self.scope]:
+            return
+        if focused is self.cases.filter:
+            open_filter(self.session)
+        elif pane := self.panes.pane_of(focused):
+            self.session.enter(pane)
+
+    def on_outline_activated(self) -> None:
+        self.session.run_action("edit")
+
+    def on_text_area_selection_changed(self, event: events.Event) -> None:
+        event.stop()
+        self.preview.redraw()
+
+    def on_paste(self) -> None:
+        """Only a paste that no field took comes this far."""
+        if self.scope in PANES:
+            advice = f"open a field first, or import a chat with {self.session.key('import')}"
+            self.session.say(f"Nothing was pasted: {advice}.", "warning")

@@ -1,7 +1,5 @@
 """Checking what callers hand in, so that a wrong type is our error and changes nothing."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """One case of an open set."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any

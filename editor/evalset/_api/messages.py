@@ -1,7 +1,5 @@
 """Messages as plain values, the same for both formats."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field

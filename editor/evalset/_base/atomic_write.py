@@ -1,7 +1,5 @@
 """Replacing one file or several, completely or not at all."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import stat

@@ -1,7 +1,5 @@
 """A fault of ours, as one line. The traceback goes to a file, without the values of locals."""
 
-from __future__ import annotations
-
 import traceback
 from contextlib import suppress
 

@@ -3,8 +3,6 @@
 `difflib` alone is quadratic or worse, so it only gets the short stretches between anchors.
 """
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections import Counter

@@ -1,7 +1,5 @@
 """The one exception that users see, as a line that names its place."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 

@@ -1,7 +1,5 @@
 """Reading files and streams, up to a size limit."""
 
-from __future__ import annotations
-
 import os
 import stat
 from pathlib import Path

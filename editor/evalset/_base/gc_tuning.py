@@ -1,7 +1,5 @@
 """Python's collector, tuned for a program that holds many long-lived containers."""
 
-from __future__ import annotations
-
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager

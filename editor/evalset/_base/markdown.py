@@ -1,7 +1,5 @@
 """Users' text in Markdown, where it must show as it was typed."""
 
-from __future__ import annotations
-
 import re
 
 from evalset._base.text import one_line

@@ -1,7 +1,5 @@
 """What an import or an export could not keep. Each thing is said once, with a count."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias

@@ -1,7 +1,5 @@
 """The user's settings file."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Handling signals for a while, on a system that has only some of them."""
 
-from __future__ import annotations
-
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """Users' text, made safe to show in a terminal."""
 
-from __future__ import annotations
-
 import re
 
 # Controls (but not tab and newline), line separators, direction overrides and lone surrogates.

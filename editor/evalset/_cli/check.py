@@ -1,7 +1,5 @@
 """`evalset check`."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import os

@@ -1,7 +1,5 @@
 """Standard input, output and error, as every command uses them."""
 
-from __future__ import annotations
-
 import errno
 import os
 import sys

@@ -1,7 +1,5 @@
 """`evalset diff`."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import sys

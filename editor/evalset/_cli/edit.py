@@ -1,7 +1,5 @@
 """`evalset [PATH]`: open the editor."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import sys

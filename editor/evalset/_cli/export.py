@@ -1,7 +1,5 @@
 """`evalset export`."""
 
-from __future__ import annotations
-
 import argparse
 
 from evalset._cli.console import FOUND_PROBLEMS, OK, emit, emit_json, open_set, print_message

@@ -1,7 +1,5 @@
 """Choosing a command, and turning its errors into one line and an exit code."""
 
-from __future__ import annotations
-
 import argparse
 import io
 import os

@@ -1,7 +1,5 @@
 """`evalset merge`: a git merge driver."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """`evalset new`."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """`evalset review`."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import sys
@@ -44,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
             return FAILED
         return OK if all(subject.is_same for subject in subjects) else FOUND_PROBLEMS
 
-    from evalset_tui.features.review.app import ReviewApp
+    from evalset_tui.app import review_app
     from evalset_tui.files.shutdown import run_safely
 
-    return run_safely(ReviewApp(subjects, baseline, folder))
+    return run_safely(review_app(subjects, baseline, folder))

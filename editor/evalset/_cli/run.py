@@ -1,7 +1,5 @@
 """`evalset run`."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 import time

@@ -1,7 +1,5 @@
 """`evalset schema`."""
 
-from __future__ import annotations
-
 import argparse
 
 from evalset._cli.console import OK, emit

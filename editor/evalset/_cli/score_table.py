@@ -1,7 +1,5 @@
 """Results as `evalset run` and `evalset results` print them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from rich.cells import cell_len

@@ -1,7 +1,5 @@
 """`evalset show`. As a textconv it meets any file, and git gives up if it fails on one."""
 
-from __future__ import annotations
-
 import argparse
 import hashlib
 import os

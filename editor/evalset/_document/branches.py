@@ -1,7 +1,5 @@
 """New conversations: made from messages, continued from a case, or forked off one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 

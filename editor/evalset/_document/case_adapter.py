@@ -1,7 +1,5 @@
 """Taking cases from one set into another, whatever their formats and evaluators."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 from evalset._document.case_names import Names

@@ -1,7 +1,5 @@
 """Names for new cases. The SDK averages cases that share a name as one, so they must differ."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
 from itertools import chain, count
 

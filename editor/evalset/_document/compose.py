@@ -3,8 +3,6 @@
 A turn enters the case with its first character, so stopping at any moment leaves nothing empty.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Collection, Sequence
 

@@ -1,7 +1,5 @@
 """Edits to a conversation, the same in both formats: each gives the case's next value."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from operator import is_
 from typing import NamedTuple

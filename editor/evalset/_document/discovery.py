@@ -1,7 +1,5 @@
 """Opening all the sets below a folder."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The line of the file on which a value stands."""
 
-from __future__ import annotations
-
 from evalset._document.state import CaseKey, State
 from evalset._json.values import JsonPath
 from evalset._model.header import CASES_KEY

@@ -1,7 +1,5 @@
 """A new set that suits the project it is in."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Finding cases by name or by what they say."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """Converting a whole set, with its losses."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path

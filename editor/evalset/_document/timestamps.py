@@ -1,7 +1,5 @@
 """`updatedAt` for changed cases. It is added on the way out, so undo never sees it."""
 
-from __future__ import annotations
-
 from evalset._document.state import Case, CaseKey, State
 from evalset._json.patch import Margin, patch
 from evalset._json.style import Style

@@ -1,7 +1,5 @@
 """Building the next revision. Every change to a set goes through here."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple

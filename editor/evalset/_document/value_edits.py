@@ -1,7 +1,5 @@
 """Edits to a case's inputs, expected output and expected behaviour."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Literal, TypeAlias
 

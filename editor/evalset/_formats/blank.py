@@ -1,7 +1,5 @@
 """New sets and cases, valid from the start."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from evalset._formats.rewrite import Rewrite

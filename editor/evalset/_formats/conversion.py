@@ -1,7 +1,5 @@
 """Conversion of a header or a case in either direction. The preview and saving both use this."""
 
-from __future__ import annotations
-
 from evalset._base.memo import Memo
 from evalset._formats.rewrite import Converted
 from evalset._formats.to_legacy import case_to_legacy, header_to_legacy

@@ -1,7 +1,5 @@
 """Each format as a JSON Schema, made from its pydantic shapes."""
 
-from __future__ import annotations
-
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema

@@ -1,7 +1,5 @@
 """A legacy case has one expectation for all its evaluators: choose it, and say what is lost."""
 
-from __future__ import annotations
-
 from evalset._formats.rewrite import Rewrite
 from evalset._json.values import Json, JsonObject, is_blank
 from evalset._model.equivalence import equal

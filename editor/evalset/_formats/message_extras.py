@@ -1,7 +1,5 @@
 """What a UiPath message can hold beyond its role, text, attachments, calls and results."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from evalset._base.text import shorten

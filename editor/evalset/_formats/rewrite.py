@@ -1,7 +1,5 @@
 """What both directions of conversion share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from itertools import chain
 from operator import itemgetter

@@ -1,7 +1,5 @@
 """Where a value breaks a tool's or an agent's JSON Schema. Nothing is ever fetched."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any

@@ -1,7 +1,5 @@
 """v1 to legacy. The SDK has no such step; it must load the result as it loads the original."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from operator import attrgetter
 

@@ -1,7 +1,5 @@
 """Legacy to v1: what the SDK does in memory, keeping what it would drop."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Keys that an object holds twice. A parser keeps the last and drops the rest unseen."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A fast way in and out for plain JSON: no repeated key, and no number with a spelling to keep."""
 
-from __future__ import annotations
-
 import json
 from typing import NoReturn
 

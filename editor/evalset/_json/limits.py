@@ -1,7 +1,5 @@
 """How large and how deep JSON may be. Both are checked before anything is parsed."""
 
-from __future__ import annotations
-
 import re
 from array import array
 from itertools import accumulate

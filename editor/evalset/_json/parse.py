@@ -1,7 +1,5 @@
 """JSON text to values, accepting what the SDK's `json.load` accepts."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """Text that is only waiting to be written, kept in a temporary file once there is much of it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from typing import IO

@@ -1,7 +1,5 @@
 """Say why a text is not JSON, by the cause that a person would name."""
 
-from __future__ import annotations
-
 import json
 import re
 import sys

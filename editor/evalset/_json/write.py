@@ -1,7 +1,5 @@
 """Values to JSON text in a given style."""
 
-from __future__ import annotations
-
 import json
 import re
 from json.encoder import encode_basestring, encode_basestring_ascii

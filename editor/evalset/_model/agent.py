@@ -1,7 +1,5 @@
 """The agent that a set tests: its tools, entry points and schemas."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """A citation marks words by their position, so it has to follow them when the text changes."""
 
-from __future__ import annotations
-
 import re
 from itertools import accumulate
 

@@ -1,7 +1,5 @@
 """What a format must say about its messages. Edits and conversion are written against this."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 from typing import Protocol
 

@@ -1,7 +1,5 @@
 """The set's list of evaluators. In v1, `evaluatorConfigs` holds weights and overrules the refs."""
 
-from __future__ import annotations
-
 from evalset._json.values import Json, JsonObject, get_at, put_after
 from evalset._model.header import evaluator_ids, format_of
 from evalset._model.keys import actual_key, get_field

@@ -1,7 +1,5 @@
 """An evaluator file, read the same way in both formats."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What a case expects. v1 stores it once for each evaluator, and the copies can differ."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

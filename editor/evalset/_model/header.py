@@ -1,7 +1,5 @@
 """What a set says outside its cases: whether it is one, its format, its evaluators."""
 
-from __future__ import annotations
-
 import math
 import re
 

@@ -1,7 +1,5 @@
 """Reading keys and flags the way the SDK's models do."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 

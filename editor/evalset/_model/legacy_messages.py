@@ -1,7 +1,5 @@
 """Messages as legacy sets spell them. Inside them the SDK takes no snake case."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at, update_at, without

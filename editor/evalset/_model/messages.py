@@ -1,7 +1,5 @@
 """A conversation as neither format spells it."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple, TypeAlias
 
 from evalset._json.values import Json, JsonObject, JsonPath, kind_of

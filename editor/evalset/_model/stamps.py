@@ -1,7 +1,5 @@
 """The ids and dates that a v1 history needs and a legacy one lacks."""
 
-from __future__ import annotations
-
 import hashlib
 import time
 import uuid

@@ -1,7 +1,5 @@
 """Tool-call criteria as the expected response implies them, and where stored ones differ."""
 
-from __future__ import annotations
-
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

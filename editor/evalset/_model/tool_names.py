@@ -1,7 +1,5 @@
 """A tool's two spellings: "Web Search" in `toolsToSimulate`, "Web_Search" in a call."""
 
-from __future__ import annotations
-
 import re
 
 _FOREIGN = re.compile(r"[^A-Za-z0-9_-]+")

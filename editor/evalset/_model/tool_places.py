@@ -1,7 +1,5 @@
 """Every place where a case names a tool, in either format and whatever else is wrong with it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
 

@@ -1,7 +1,5 @@
 """Messages as v1 sets spell them: UiPath conversation messages, keys in the SDK's order."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from evalset._json.values import (

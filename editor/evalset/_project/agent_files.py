@@ -1,7 +1,5 @@
 """The agent project around a set. Only JSON files are read: nothing is run or fetched."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import suppress

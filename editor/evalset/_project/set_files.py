@@ -1,7 +1,5 @@
 """Files that may hold a set. Neither folder nor file name says, so this goes by content."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path

@@ -1,83 +1,52 @@
 """Making a case from another: Continue and Fork here."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
-from evalset._base.text import pluralize
-from evalset._model.messages import USER, Message, Result
-from evalset_tui.editing.cases import free_name, insert_case, type_first_field
+from evalset._model.messages import USER, Message
+from evalset_tui.editing.case_insert import free_name, insert_case
+from evalset_tui.editing.compose import type_first_field
+from evalset_tui.editing.tool_results import ask_results
 from evalset_tui.shell.actions import OUTLINE, PANES, Action
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
-
-
-async def ask_results(
-    ui: EditorScreen, response: Sequence[Message], cancel: str = "cancel"
-) -> list[Message] | None:
-    """The response with a result for every call, or None if the user gives up."""
-    from evalset._document.branches import unanswered_calls, with_results
-    from evalset_tui.editing.tool_results import AskResult
-
-    calls = unanswered_calls(response)
-    results: list[Result] = []
-    for number, call in enumerate(calls, 1):
-        position = f" ({number} of {len(calls)})" if len(calls) > 1 else ""
-        key = ui.document.selection.case, number, call.name
-        dialog = AskResult(call, position, cancel, ui.typed_results.get(key))
-        if (result := await ui.host.ask(dialog)) is None:
-            tell_results_left_out(ui, len(results))
-            return None
-        ui.typed_results[key] = result
-        results.append(result)
-    return with_results(response, results)
+from evalset_tui.shell.registry import Feature
+from evalset_tui.shell.session import Actions, Session
 
 
-def tell_results_left_out(ui: EditorScreen, count: int) -> None:
-    if count:
-        ui.say(
-            f"{pluralize(count, 'tool result')} left out: only the history holds results."
-            f" Continue with {ui.key('continue_case', 'outline')} to be offered what you typed.",
-            "warning",
-        )
-
-
-async def continue_case(ui: EditorScreen, response: Sequence[Message] | None = None) -> None:
+async def continue_case(session: Session, response: Sequence[Message] | None = None) -> None:
     """Add a case that goes on from the selected one: from `response`, or from the expected one."""
     from evalset._document.branches import continued_case
 
-    ui.require_writable()
-    case, view = ui.case, ui.view
+    session.document.require_writable()
+    case, view = session.case, session.view
     if case is None or view is None or view.input_dialect is None:
         raise EvalSetError("Only a conversation can be continued.")
     if response is None:
         response = [turn.message for turn in view.expected]
         if not any(message.text or message.calls for message in response):
-            response = ui.runs.fresh_answer()
+            response = session.actual_answer()
     if view.prompt and not any(message.text or message.calls for message in response):
         raise EvalSetError("There is no response to continue from.")
-    if (answered := await ask_results(ui, response)) is not None:
-        name = free_name(ui, f"{case.name.partition(' (continued)')[0]} (continued)")
-        insert_case(ui, "Continue case", continued_case(view, ui.document.context, name, answered))
-        type_first_field(ui)
+    if (answered := await ask_results(session, response)) is not None:
+        name = free_name(session, f"{case.name.partition(' (continued)')[0]} (continued)")
+        insert_case(
+            session, "Continue case", continued_case(view, session.document.context, name, answered)
+        )
+        type_first_field(session)
 
 
-def _fork(ui: EditorScreen) -> None:
+def _fork(session: Session) -> None:
     from evalset._document.branches import fork_point, forked_case
 
-    case, view = ui.case, ui.view
-    assert case and view and ui.row and ui.row.turn
-    position = fork_point(view, ui.row.turn)
+    case, view = session.case, session.view
+    assert case and view and session.row and session.row.turn
+    position = fork_point(view, session.row.turn)
     number = sum(turn.message.role == USER for turn in view.history[: position + 1])
-    name = free_name(ui, f"{case.name} (turn {number})")
-    insert_case(ui, "Fork case", forked_case(view, ui.document.context, name, position))
-    ui.say(f'Added "{name}". It expects what followed that turn.', "good")
+    name = free_name(session, f"{case.name} (turn {number})")
+    insert_case(session, "Fork case", forked_case(view, session.document.context, name, position))
+    session.say(f'Added "{name}". It expects what followed that turn.', "good")
 
 
-ACTIONS = (
+ACTIONS: Actions = (
     Action(
         "continue_case",
         "C",
@@ -85,7 +54,7 @@ ACTIONS = (
         continue_case,
         PANES,
         "Continue",
-        available=lambda ui: ui.view and ui.view.input_dialect,
+        available=lambda session: session.view and session.view.input_dialect,
     ),
     Action(
         "fork_case",
@@ -94,6 +63,12 @@ ACTIONS = (
         _fork,
         OUTLINE,
         "Fork",
-        available=lambda ui: ui.row and ui.row.turn,
+        available=lambda session: session.row and session.row.turn,
+        useful=lambda session: (
+            session.row and session.row.turn and session.row.turn.section == "history"
+        ),
     ),
 )
+
+
+FEATURE = Feature("Cases", ACTIONS)

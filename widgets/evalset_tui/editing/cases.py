@@ -1,110 +1,103 @@
 """Adding, naming, ordering and finding cases."""
 
-from __future__ import annotations
-
+from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
-from evalset._document.case_names import NEW_CASE, distinct_name
+from evalset._base.text import pluralize
+from evalset._document.case_names import NEW_CASE
+from evalset._document.state import Case
 from evalset._formats.blank import blank_case, duplicate_case
-from evalset._json.values import Json
-from evalset_tui.editing.compose import can_compose, compose_on
+from evalset_tui.editing.case_insert import free_name, insert_case
+from evalset_tui.editing.compose import type_first_field
 from evalset_tui.editing.details_tab import name_field
 from evalset_tui.editing.forms import fill_in_new_case
-from evalset_tui.features.bulk.marks import delete_chosen
-from evalset_tui.shell.actions import CASES, FILTER, PANES, Action, has_case
+from evalset_tui.shell.actions import CASES, FILTER, PANES, Action
+from evalset_tui.shell.case_filter import open_filter
+from evalset_tui.shell.registry import Feature
+from evalset_tui.shell.session import Actions, Session, has_case
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.choose import Choose, Option
 
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
 
-
-def free_name(ui: EditorScreen, wanted: str) -> str:
-    return distinct_name(wanted, {case.name for case in ui.document.cases})
-
-
-def insert_case(ui: EditorScreen, title: str, value: Json) -> None:
-    """Put a case below the selected one, and select it."""
-    position = ui.document.state.position(ui.document.selection.case)
-    with ui.edit(title) as transaction:
-        [key] = transaction.insert(0 if position is None else position + 1, value)
-        transaction.select(key)
-    ui.redraw()
-
-
-def type_first_field(ui: EditorScreen) -> None:
-    """Go into the selected case, and start typing: a conversation is composed."""
-    ui.select(ui.document.selection.case, tab="conversation")
-    ui.panes.enter("outline")
-    if can_compose(ui):
-        compose_on(ui)
-    else:
-        ui.type_in_row()
-
-
-async def _new_case(ui: EditorScreen) -> None:
-    ui.require_writable()
-    conversation = ui.view.is_conversation if ui.view else None
+async def _new_case(session: Session) -> None:
+    session.document.require_writable()
+    conversation = session.view.is_conversation if session.view else None
     if conversation is None:
         kinds = [Option("A conversation", True, "c"), Option("Inputs and an output", False, "i")]
-        if ui.document.workspace.takes_plain_inputs(ui.document.state.header):
+        if session.document.workspace.takes_plain_inputs(session.document.state.header):
             kinds.reverse()
-        if (conversation := await ui.host.ask(Choose("New case", kinds))) is None:
+        if (conversation := await session.ask(Choose("New case", kinds))) is None:
             return
-    if name := await ui.host.ask(Ask("New case", "Its name", free_name(ui, NEW_CASE))):
-        document = ui.document
-        name = free_name(ui, name)
+    if name := await session.ask(Ask("New case", "Its name", free_name(session, NEW_CASE))):
+        document = session.document
+        name = free_name(session, name)
         value = blank_case(name, document.format, document.context, conversation=conversation)
-        insert_case(ui, "Add case", value)
-        type_first_field(ui)
+        insert_case(session, "Add case", value)
+        type_first_field(session)
         if not conversation:
-            await fill_in_new_case(ui)
+            await fill_in_new_case(session)
 
 
-def _is_object(ui: EditorScreen) -> bool:
-    return ui.case is not None and isinstance(ui.case.node.value, dict)
+def _is_object(session: Session) -> bool:
+    return session.case is not None and isinstance(session.case.node.value, dict)
 
 
-def _rename(ui: EditorScreen) -> None:
-    assert ui.case is not None
-    ui.require_writable()
-    ui.field.open(name_field(ui, ui.case))
+def _rename(session: Session) -> None:
+    assert session.case is not None
+    session.document.require_writable()
+    session.open_field(name_field(session, session.case))
 
 
-def _duplicate(ui: EditorScreen) -> None:
-    assert ui.case is not None
-    name = free_name(ui, f"{ui.case.name} (copy)")
-    insert_case(ui, "Duplicate case", duplicate_case(ui.case.node.value, name))
+def _duplicate(session: Session) -> None:
+    assert session.case is not None
+    name = free_name(session, f"{session.case.name} (copy)")
+    insert_case(session, "Duplicate case", duplicate_case(session.case.node.value, name))
 
 
-def _move(ui: EditorScreen, step: int) -> None:
-    assert ui.case is not None
-    if ui.cases.lines.matches is not None:
-        raise EvalSetError(f"Clear the filter ({ui.key('clear_filter')}) to reorder cases.")
-    target = (ui.document.state.position(ui.case.key) or 0) + step
-    if 0 <= target < len(ui.document.cases):
-        with ui.edit("Move case") as transaction:
-            transaction.move(ui.case.key, target)
+def _move(session: Session, step: int) -> None:
+    assert session.case is not None
+    if session.cases.matches is not None:
+        raise EvalSetError(f"Clear the filter ({session.key('clear_filter')}) to reorder cases.")
+    target = (session.document.state.position(session.case.key) or 0) + step
+    if 0 <= target < len(session.document.cases):
+        with session.document.edit("Move case") as transaction:
+            transaction.move(session.case.key, target)
 
 
-def _clear_filter(ui: EditorScreen) -> None:
-    ui.cases.clear_filter()
+def _accept_filter(session: Session) -> None:
+    if session.cases.matches is None:
+        session.cases.clear_filter()
+    session.enter("cases")
 
 
-def _accept_filter(ui: EditorScreen) -> None:
-    if ui.cases.lines.matches is None:
-        ui.cases.clear_filter()
-    ui.panes.enter("cases")
+def describe_cases(cases: Sequence[Case]) -> str:
+    return f'"{cases[0].label}"' if len(cases) == 1 else pluralize(len(cases), "case")
 
 
-ACTIONS = (
+def delete_chosen(session: Session) -> None:
+    cases = session.chosen_cases
+    remove_cases(session, "Delete case" if len(cases) == 1 else "Delete cases", cases)
+    them = "it" if len(cases) == 1 else "them"
+    session.say(f"Deleted {describe_cases(cases)}. {session.key('undo')} brings {them} back.")
+
+
+def remove_cases(session: Session, title: str, cases: Sequence[Case]) -> None:
+    state, gone = session.document.state, {case.key for case in cases}
+    at = state.position(session.document.selection.case) or 0
+    nearest = (*state.cases[at:], *reversed(state.cases[:at]))
+    with session.document.edit(title) as transaction:
+        transaction.remove(*gone)
+        if transaction.selection.case in gone:
+            transaction.select(next((case.key for case in nearest if case.key not in gone), None))
+
+
+ACTIONS: Actions = (
     Action(
         "open_case",
         "enter",
         "Go into the selected case",
-        lambda ui: ui.panes.enter("outline"),
+        lambda session: session.enter("outline"),
         CASES,
         "Open",
         has_case,
@@ -113,10 +106,10 @@ ACTIONS = (
         "filter",
         "slash ctrl+f",
         "Filter cases by name or text",
-        lambda ui: ui.cases.open_filter(),
+        open_filter,
         PANES,
         "Filter",
-        lambda ui: ui.document.cases,
+        lambda session: session.document.cases,
     ),
     Action(
         "accept_filter",
@@ -130,10 +123,10 @@ ACTIONS = (
         "clear_filter",
         "escape",
         "Clear the filter",
-        _clear_filter,
+        lambda session: session.cases.clear_filter(),
         FILTER | CASES,
         "Clear filter",
-        lambda ui: ui.cases.filter.display,
+        lambda session: session.cases.is_filter_shown,
     ),
     Action("new_case", "n", "New case", _new_case, PANES, "New case"),
     Action("rename_case", "r f2", "Rename the case", _rename, PANES, "Rename", _is_object),
@@ -164,3 +157,6 @@ ACTIONS = (
         available=has_case,
     ),
 )
+
+
+FEATURE = Feature("Cases", ACTIONS)

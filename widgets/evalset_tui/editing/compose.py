@@ -1,9 +1,6 @@
 """Compose mode: typing a conversation like a chat, with enter between the turns."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
-from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import shorten
@@ -15,135 +12,141 @@ from evalset._document.fields import part_field
 from evalset._formats.blank import blank_case
 from evalset._json.values import JsonObject
 from evalset._model.messages import AGENT, USER, Call, Part
-from evalset_tui.editing.agent_catalog import knowledge
+from evalset_tui.editing.case_insert import free_name, insert_case
 from evalset_tui.editing.forms import fill_in
 from evalset_tui.editing.message_edits import view_of
+from evalset_tui.editing.tool_results import ask_results, tell_results_left_out
 from evalset_tui.shell.actions import FIELD, PANES, Action
+from evalset_tui.shell.registry import Feature
+from evalset_tui.shell.session import Actions, Session
 from evalset_tui.ui.dialogs.ask import Ask
 
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
 
-
-def open_turn(ui: EditorScreen) -> OpenTurn | None:
+def open_turn(session: Session) -> OpenTurn | None:
     """The turn that is being composed. The mode has no state but its open field."""
-    field = ui.field.field
-    return field.write if field and isinstance(field.write, OpenTurn) else None
+    write = session.field and session.field.field.write
+    return write if isinstance(write, OpenTurn) else None
 
 
-def awaits_answer(ui: EditorScreen) -> bool:
+def awaits_answer(session: Session) -> bool:
     """Has a prompt been composed, with no response to it yet?"""
-    return bool(open_turn(ui) and ui.field.exact_text and not view_of(ui).expected)
+    return bool(
+        open_turn(session)
+        and session.field
+        and session.field.text
+        and not view_of(session).expected
+    )
 
 
-def stop(ui: EditorScreen) -> None:
+def stop(session: Session) -> None:
     """Leave the field. A case that was added for composing goes again if nothing was typed."""
-    opening = open_turn(ui)
-    is_unused = opening and opening.is_unused_case(view_of(ui))
-    ui.field.close()
+    opening = open_turn(session)
+    is_unused = opening and opening.is_unused_case(view_of(session))
+    session.close_field()
     if is_unused:
-        ui.document.undo()
+        session.document.undo()
 
 
-def can_compose(ui: EditorScreen) -> bool:
-    return ui.view is not None and ui.view.prompt is not None
+def can_compose(session: Session) -> bool:
+    return session.view is not None and session.view.prompt is not None
 
 
-def compose_on(ui: EditorScreen, taken_names: Collection[str] | None = None) -> None:
+def compose_on(session: Session, taken_names: Collection[str] | None = None) -> None:
     """Start at the last turn of the selected case; behind a tool call, at a new one."""
-    ui.require_writable()
-    view = view_of(ui)
+    session.document.require_writable()
+    view = view_of(session)
     if view.expected and view.expected[-1].message.calls:
-        _open(ui, compose.open_agent_turn(view))
+        _open(session, compose.open_agent_turn(view))
     else:
-        _open(ui, OpenTurn(view, taken_names=taken_names))
+        _open(session, OpenTurn(view, taken_names=taken_names))
 
 
-def _open(ui: EditorScreen, opening: OpenTurn, results: int = 0) -> None:
+def _open(session: Session, opening: OpenTurn, results: int = 0) -> None:
     """`results` were typed, and enter the case only with this turn."""
-    from evalset_tui.editing.branches import tell_results_left_out
 
-    key, path = ui.document.selection.case, opening.turn.path
-    is_shown = opening.is_in(view_of(ui))
+    key, path = session.document.selection.case, opening.turn.path
+    is_shown = opening.is_in(view_of(session))
 
     def select_once_shown() -> None:
         nonlocal is_shown
-        was_shown, is_shown = is_shown, ui.view is not None and opening.is_in(ui.view)
-        if open_turn(ui) is not opening:
-            ui.watchers = [each for each in ui.watchers if each is not select_once_shown]
+        was_shown, is_shown = is_shown, session.view is not None and opening.is_in(session.view)
+        if open_turn(session) is not opening:
+            session.watchers = [each for each in session.watchers if each is not select_once_shown]
             if not was_shown:
-                tell_results_left_out(ui, results)
+                tell_results_left_out(session, results)
         elif is_shown and not was_shown:
-            ui.document.selection = ui.document.selection._replace(path=path)
-            ui.redraw()
+            session.document.selection = session.document.selection._replace(path=path)
+            session.refresh()
 
-    ui.select(key, path if is_shown else ("+expected",), "conversation")
-    ui.panes.enter("outline")
+    session.select(key, path if is_shown else ("+expected",), "conversation")
+    session.enter("outline")
     field = opening.field
     if results:
         noun = "results" if results > 1 else "result"
         field = field._replace(title=f"{field.title} (type, to keep the {noun})")
-    ui.field.open(field)
-    ui.watchers.append(select_once_shown)
+    session.open_field(field)
+    session.watchers.append(select_once_shown)
 
 
-def _compose_new(ui: EditorScreen) -> None:
-    from evalset_tui.editing.cases import free_name, insert_case
+def _compose_new(session: Session) -> None:
 
-    document = ui.document
+    document = session.document
     names = {case.name for case in document.cases}
-    case = blank_case(free_name(ui, NEW_CASE), document.format, document.context, conversation=True)
-    insert_case(ui, "Add case", case)
-    compose_on(ui, names)
+    case = blank_case(
+        free_name(session, NEW_CASE), document.format, document.context, conversation=True
+    )
+    insert_case(session, "Add case", case)
+    compose_on(session, names)
 
 
-async def next_turn(ui: EditorScreen) -> None:
+async def next_turn(session: Session) -> None:
     from evalset._document.branches import unanswered_calls
-    from evalset_tui.editing.branches import ask_results
 
-    opening, view = open_turn(ui), view_of(ui)
+    opening, view = open_turn(session), view_of(session)
     assert opening is not None
-    has_text = bool(ui.field.exact_text)
-    stop(ui)
+    has_text = bool(session.field and session.field.text)
+    stop(session)
     if opening.turn.message.role == USER:
         if has_text:
-            _open(ui, compose.open_agent_turn(view))
+            _open(session, compose.open_agent_turn(view))
     elif view.expected:
         response = [turn.message for turn in view.expected]
-        if (answered := await ask_results(ui, response, "end the case here")) is not None:
-            _open(ui, compose.open_user_turn(view, answered), len(unanswered_calls(response)))
+        if (answered := await ask_results(session, response, "end the case here")) is not None:
+            _open(session, compose.open_user_turn(view, answered), len(unanswered_calls(response)))
 
 
-async def _call_tool(ui: EditorScreen) -> None:
+async def _call_tool(session: Session) -> None:
     from evalset._features.agent.form_fields import form_fields
     from evalset_tui.ui.dialogs.ask_name import AskName
 
-    opening, known = open_turn(ui), knowledge(ui)
+    opening, known = open_turn(session), session.catalog()
     assert opening is not None
     dialog = AskName("Tool call", "Which tool does the agent call?", known.tool_names("call"))
-    if (name := await ui.host.ask(dialog)) is None:
+    if (name := await session.ask(dialog)) is None:
         return
     tool = known.project.tool(name) if known.project else None
     schema = known.arguments_schema(name)
     is_stranger = bool(known.project and known.project.lists_every_tool and not tool)
     has_form = bool(form_fields(schema, {}))
-    arguments = {} if has_form or (tool and schema) else await _ask_arguments(ui, name, is_stranger)
+    arguments = (
+        {} if has_form or (tool and schema) else await _ask_arguments(session, name, is_stranger)
+    )
     if arguments is None:
         return
 
-    ui.field.close()
-    view, call = view_of(ui), Call(tool.call_name if tool else name, arguments)
+    session.close_field()
+    view, call = view_of(session), Call(tool.call_name if tool else name, arguments)
     is_speaking = opening.turn.message.role == AGENT and opening.is_in(view)
     case = compose.with_call(view, call, in_last_message=is_speaking)
     turn = view.reread(case).expected[-1]
     part = Part("arguments", len(turn.message.calls) - 1)
-    ui.apply("Add tool call", Edited(case, turn.part_path(part)))
+    session.apply("Add tool call", Edited(case, turn.part_path(part)))
     if has_form:
-        await fill_in(ui, part_field(turn, part), schema)
-    compose_on(ui)
+        await fill_in(session, part_field(turn, part), schema)
+    compose_on(session)
 
 
-async def _ask_arguments(ui: EditorScreen, name: str, is_stranger: bool) -> JsonObject | None:
+async def _ask_arguments(session: Session, name: str, is_stranger: bool) -> JsonObject | None:
     def check(answer: str) -> str | None:
         try:
             compose.parse_arguments(answer)
@@ -154,21 +157,40 @@ async def _ask_arguments(ui: EditorScreen, name: str, is_stranger: bool) -> Json
     question = "Write them like  city=Oslo, days=3  or as JSON."
     if is_stranger:
         question = f'! The agent has no tool called "{shorten(name)}".\n{question}'
-    answer = await ui.host.ask(Ask(f"Arguments of {name}", question, "{}", check=check))
+    answer = await session.ask(Ask(f"Arguments of {name}", question, "{}", check=check))
     return compose.parse_arguments(answer) if answer else None
 
 
-def _break_line(ui: EditorScreen) -> None:
-    ui.field.replace("\n", *ui.field.selection, maintain_selection_offset=False)
+def _break_line(session: Session) -> None:
+    if session.field:
+        session.field.insert("\n")
 
 
-ACTIONS = (
+def type_first_field(session: Session) -> None:
+    """Go into the selected case, and start typing: a conversation is composed."""
+    session.select(session.document.selection.case, tab="conversation")
+    session.enter("outline")
+    if can_compose(session):
+        compose_on(session)
+    else:
+        session.type_in_row()
+
+
+ACTIONS: Actions = (
     Action(
-        "compose", "w", "Compose a new conversation, like a chat", _compose_new, PANES, "Compose"
+        "compose",
+        "w",
+        "Compose a new conversation, like a chat",
+        _compose_new,
+        PANES,
+        "Compose",
+        useful=lambda session: not session.view or session.view.is_conversation,
     ),
     Action("compose_on", "", "Go on composing this case", compose_on, available=can_compose),
 )
-TURN_ACTIONS = (
+
+
+TURN_ACTIONS: Actions = (
     Action("next_turn", "enter", "Composing: next turn", next_turn, FIELD, "Next turn", open_turn),
     Action(
         "call_tool", "ctrl+t", "Composing: call a tool", _call_tool, FIELD, "Tool call", open_turn
@@ -183,3 +205,6 @@ TURN_ACTIONS = (
         open_turn,
     ),
 )
+
+
+FEATURE = Feature("Composing", ACTIONS)

@@ -1,41 +1,36 @@
 """The main tab: a case as a chat, or as its inputs and expected output."""
 
-from __future__ import annotations
-
 from functools import partial
 from itertools import accumulate, chain
 from operator import attrgetter
-from typing import TYPE_CHECKING
 
 from evalset._document.fields import behavior_field, part_field, path_field
 from evalset._model.case_view import CaseView, Turn
 from evalset._model.messages import AGENT, USER, Part
 from evalset_tui.editing import message_edits as changes
 from evalset_tui.editing.value_rows import copy_rows, criteria_rows, side_rows
-from evalset_tui.shell.rows import Row, Tab, button, field_row, heading
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
+from evalset_tui.shell.rows import Row, button, field_row, heading
+from evalset_tui.shell.session import Session, Tab
 
 _BODY = 7  # where a message's text starts
 
 
-def _title(ui: EditorScreen) -> str:
-    return "Case" if ui.view and not ui.view.is_conversation else "Conversation"
+def _title(session: Session) -> str:
+    return "Case" if session.view and not session.view.is_conversation else "Conversation"
 
 
-def _rows(ui: EditorScreen) -> list[Row]:
-    view, case = ui.view, ui.case
+def _rows(session: Session) -> list[Row]:
+    view, case = session.view, session.case
     if case is None:
-        new, compose, bring = map(ui.key, ("new_case", "compose", "import"))
+        new, compose, bring = map(session.key, ("new_case", "compose", "import"))
         text = f"Press {new} to add one, {compose} to compose a chat, or {bring} to import some."
         return [Row(None, text=f"This set has no cases. {text}", style="muted")]
-    edit = ui.key("edit", "outline")
+    edit = session.key("edit", "outline")
     if view is None:
-        field = path_field("case", "json", case.node.value, ui.document.format, ())
-        reason = f"This case cannot be shown: {ui.unreadable}. Press {edit} to mend its JSON."
+        field = path_field("case", "json", case.node.value, session.document.format, ())
+        reason = f"This case cannot be shown: {session.unreadable}. Press {edit} to mend its JSON."
         return [Row(None, "✗ ", reason, "error", "error"), field_row("", field)._replace(gap=True)]
-    rows = _chat_rows(ui, view) if view.is_conversation else []
+    rows = _chat_rows(session, view) if view.is_conversation else []
     for side in ("inputs", "output"):
         rows += side_rows(view, side, is_first=not rows)
     rows += criteria_rows(view)
@@ -43,11 +38,11 @@ def _rows(ui: EditorScreen) -> list[Row]:
     return [*rows, heading("Expected behaviour"), *copy_rows(view, "behavior"), behavior]
 
 
-def _chat_rows(ui: EditorScreen, view: CaseView) -> list[Row]:
+def _chat_rows(session: Session, view: CaseView) -> list[Row]:
     rows = [heading("History", gap=False)]
     openings = list(map(attrgetter("opens_exchange"), view.history))
     numbers = list(accumulate(openings, initial=0))[1:]
-    blocks = ui.memo.each(
+    blocks = session.memo.each(
         "history rows", view.history, lambda at, turn: _turn_rows(turn, numbers[at]), openings
     )
     rows += chain.from_iterable(blocks)
@@ -58,7 +53,7 @@ def _chat_rows(ui: EditorScreen, view: CaseView) -> list[Row]:
     else:
         rows.append(button(("+prompt",), "Add the prompt", changes.add_prompt))
     rows += [heading("Expected response"), *copy_rows(view, "response")]
-    blocks = ui.memo.each("expected rows", view.expected, lambda _, turn: _turn_rows(turn))
+    blocks = session.memo.each("expected rows", view.expected, lambda _, turn: _turn_rows(turn))
     rows += chain.from_iterable(blocks)
     rows.append(button(("+expected",), "Add an expected message", changes.append_expected))
     return rows

@@ -1,69 +1,70 @@
 """Copying to the clipboard."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from evalset._base.errors import EvalSetError
 from evalset._json.values import get_at
 from evalset._json.write import write
 from evalset._model.case_view import MESSAGES_PATH
-from evalset_tui.shell.actions import CASES, OUTLINE, PANES, PREVIEW, Action, Handler, has_case
+from evalset_tui.shell.actions import CASES, OUTLINE, PANES, PREVIEW, Action
+from evalset_tui.shell.registry import Feature
+from evalset_tui.shell.session import Actions, Handler, Session, has_case
 from evalset_tui.ui.dialogs.choose import Choose, Option
 
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
 
-
-def copy_text(ui: EditorScreen, text: str, what: str) -> None:
-    if ui.host.copy(text):
-        ui.say(f"Copied {what}.", "good")
+def copy_text(session: Session, text: str, what: str) -> None:
+    if session.app.copy(text):
+        session.say(f"Copied {what}.", "good")
     else:
-        ui.say(f"No clipboard found. Asked the terminal to copy {what} (OSC 52).", "warning")
+        session.say(f"No clipboard found. Asked the terminal to copy {what} (OSC 52).", "warning")
 
 
-def _copy_row(ui: EditorScreen) -> None:
-    assert ui.row and ui.row.field
-    field = ui.row.field()
-    draft = ui.document.state.drafts.get(field.draft_key(ui.document))
-    copy_text(ui, field.text if draft is None else draft, f"the {field.title}")
+def _copy_row(session: Session) -> None:
+    assert session.row and session.row.field
+    field = session.row.field()
+    draft = session.document.state.drafts.get(field.draft_key(session.document))
+    copy_text(session, field.text if draft is None else draft, f"the {field.title}")
 
 
-def _copy_case(ui: EditorScreen) -> None:
-    format = ui.preview.format if ui.place == "preview" and ui.view else ui.document.format
-    copy_text(ui, write(ui.preview.converted(format)[0]), f"the case as {format}")
+def _copy_case(session: Session) -> None:
+    format = (
+        session.preview.format
+        if session.scope == "preview" and session.view
+        else session.document.format
+    )
+    copy_text(
+        session, write(session.preview.convert(session.view, format)[0]), f"the case as {format}"
+    )
 
 
-def _copy_messages(ui: EditorScreen) -> None:
-    if (messages := get_at(ui.preview.converted("v1")[0], MESSAGES_PATH)) is None:
+def _copy_messages(session: Session) -> None:
+    if (messages := get_at(session.preview.convert(session.view, "v1")[0], MESSAGES_PATH)) is None:
         raise EvalSetError("This case has no messages.")
-    copy_text(ui, write(messages), "messages")
+    copy_text(session, write(messages), "messages")
 
 
-def _copy_expected(ui: EditorScreen) -> None:
-    view = ui.preview.converted("v1")[1]
+def _copy_expected(session: Session) -> None:
+    view = session.preview.convert(session.view, "v1")[1]
     if view is None or not view.response.groups:
         raise EvalSetError("This case has no expected messages.")
-    copy_text(ui, write(view.response.value), "the expected messages")
+    copy_text(session, write(view.response.value), "the expected messages")
 
 
-def _has_text(ui: EditorScreen) -> bool:
-    return bool(ui.row and ui.row.field)
+def _has_text(session: Session) -> bool:
+    return bool(session.row and session.row.field)
 
 
-async def _copy_menu(ui: EditorScreen) -> None:
+async def _copy_menu(session: Session) -> None:
     options: list[Option[Handler]] = [
         Option("The case", _copy_case, "c"),
         Option("The messages", _copy_messages, "m", "v1"),
         Option("The expected messages", _copy_expected, "e", "v1"),
     ]
-    if _has_text(ui):
+    if _has_text(session):
         options.insert(0, Option("The selected text", _copy_row, "t"))
-    if handler := await ui.host.ask(Choose("Copy", options)):
-        ui.run(handler)
+    if handler := await session.ask(Choose("Copy", options)):
+        session.run(handler)
 
 
-ACTIONS = (
+ACTIONS: Actions = (
     Action(
         "copy_text", "y ctrl+c", "Copy the selected text", _copy_row, OUTLINE, available=_has_text
     ),
@@ -81,3 +82,6 @@ ACTIONS = (
         "copy_expected", "", "Copy the expected messages (v1)", _copy_expected, available=has_case
     ),
 )
+
+
+FEATURE = Feature("Copying", ACTIONS)

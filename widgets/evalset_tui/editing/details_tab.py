@@ -1,32 +1,27 @@
 """The tab for names and facts, of the case and of the set."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from evalset._document.fields import Field, header_field, path_field
 from evalset._document.state import Case
 from evalset._model.header import evaluator_ids
 from evalset._model.keys import get_field
-from evalset_tui.shell.rows import Row, Tab, field_row, heading
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
+from evalset_tui.shell.registry import Feature
+from evalset_tui.shell.rows import Row, field_row, heading
+from evalset_tui.shell.session import Session, Tab
 
 _LABEL = 13
 
 
-def name_field(ui: EditorScreen, case: Case) -> Field:
-    return path_field("case name", "line", case.node.value, ui.document.format, ("name",))
+def name_field(session: Session, case: Case) -> Field:
+    return path_field("case name", "line", case.node.value, session.document.format, ("name",))
 
 
-def _rows(ui: EditorScreen) -> list[Row]:
-    document, case, rows = ui.document, ui.case, []
+def _rows(session: Session) -> list[Row]:
+    document, case, rows = session.document, session.case, []
     if case is not None:
-        value = ui.document.stamper.as_last_stamped(case).value
+        value = session.document.stamper.as_last_stamped(case).value
         rows.append(heading("Case", gap=False))
         if isinstance(value, dict):
-            rows.append(_editable("Name", name_field(ui, case)))
+            rows.append(_editable("Name", name_field(session, case)))
             if isinstance(value.get("description"), str):
                 about = path_field("description", "text", value, document.format, ("description",))
                 rows.append(_editable("Description", about))
@@ -68,4 +63,4 @@ def _facts(**facts: object) -> list[Row]:
     return [Row(None, name.ljust(_LABEL), str(fact)) for name, fact in facts.items() if fact]
 
 
-TAB = Tab("details", lambda ui: "Details", _rows)
+FEATURE = Feature(tabs=[Tab("details", lambda session: "Details", _rows)])

@@ -1,30 +1,26 @@
 """Editing a field, or a whole case, in $VISUAL or $EDITOR."""
 
-from __future__ import annotations
-
 from contextlib import ExitStack, suppress
-from typing import TYPE_CHECKING
 
 from textual.app import SuspendNotSupported
 
 from evalset._base.errors import EvalSetError
 from evalset._document.fields import Field, path_field, type_into
 from evalset_tui.shell.actions import FIELD, OUTLINE, PANES, Action
+from evalset_tui.shell.registry import Feature
+from evalset_tui.shell.session import Actions, Session
 
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
 
-
-def _edit_outside(ui: EditorScreen, field: Field) -> None:
+def _edit_outside(session: Session, field: Field) -> None:
     from evalset_tui.ui.external_editor import edit_text
 
-    ui.require_writable()
-    document = ui.document
+    session.document.require_writable()
+    document = session.document
     text = document.state.drafts.get(field.draft_key(document), field.text)
     failure = None
     with ExitStack() as stack:
         with suppress(SuspendNotSupported):
-            stack.enter_context(ui.app.suspend())
+            stack.enter_context(session.app.suspend())
         try:
             edited = edit_text(text, ".json" if field.kind == "json" else ".md")
         except EvalSetError as error:
@@ -33,40 +29,50 @@ def _edit_outside(ui: EditorScreen, field: Field) -> None:
         raise failure
     others = len(document.state.drafts.keys() - {field.draft_key(document)})
     if edited == text:
-        ui.say("Nothing changed. An editor with its own window must wait, as `code --wait` does.")
+        session.say(
+            "Nothing changed. An editor with its own window must wait, as `code --wait` does."
+        )
     elif type_into(document, field, edited):
-        ui.field.open(field)
+        session.open_field(field)
     elif len(document.state.drafts) < others:
-        ui.say(f"A draft inside it has lost its place. {ui.key('undo')} brings it back.", "warning")
+        session.say(
+            f"A draft inside it has lost its place. {session.key('undo')} brings it back.",
+            "warning",
+        )
 
 
-def _edit_field(ui: EditorScreen) -> None:
-    if (field := ui.field.current_field()) is None:
-        assert ui.row and ui.row.field
-        field = ui.row.field()
-    ui.field.close()
-    _edit_outside(ui, field)
+def _edit_field(session: Session) -> None:
+    if session.field:
+        field = session.field.current()
+    else:
+        assert session.row and session.row.field
+        field = session.row.field()
+    session.close_field()
+    _edit_outside(session, field)
 
 
-def _edit_case(ui: EditorScreen) -> None:
-    case = ui.case
+def _edit_case(session: Session) -> None:
+    case = session.case
     assert case is not None
-    field = path_field("case", "json", case.node.value, ui.document.format, ())
-    _edit_outside(ui, field)
-    if (case.key, ()) in ui.document.state.drafts:  # its row is where the draft can be found again
-        ui.select(case.key, (), "details")
-        ui.panes.enter("outline")
-        ui.field.open(field)
+    field = path_field("case", "json", case.node.value, session.document.format, ())
+    _edit_outside(session, field)
+    if (
+        case.key,
+        (),
+    ) in session.document.state.drafts:  # its row is where the draft can be found again
+        session.select(case.key, (), "details")
+        session.enter("outline")
+        session.open_field(field)
 
 
-ACTIONS = (
+ACTIONS: Actions = (
     Action(
         "external_field",
         "e ctrl+g",
         "Edit the field in $EDITOR",
         _edit_field,
         OUTLINE | FIELD,
-        available=lambda ui: ui.field.is_open or (ui.row and ui.row.field),
+        available=lambda session: session.field or (session.row and session.row.field),
     ),
     Action(
         "external_case",
@@ -74,6 +80,9 @@ ACTIONS = (
         "Edit the case as JSON in $EDITOR",
         _edit_case,
         PANES,
-        available=lambda ui: ui.case,
+        available=lambda session: session.case,
     ),
 )
+
+
+FEATURE = Feature("Editing", ACTIONS)

@@ -1,9 +1,7 @@
 """An object typed field by field, with no braces or quotes. Its JSON is one key away."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import ClassVar, cast
 
 from textual import events
 from textual.app import ComposeResult
@@ -18,19 +16,17 @@ from evalset._features.agent.form_values import FormValues, kind_text, words_for
 from evalset._json.values import JsonObject, identical
 from evalset._json.write import write
 from evalset_tui.editing.form_lines import FormLines
-from evalset_tui.shell.actions import key_name, short_key
-from evalset_tui.ui.dialogs.dialog import Dialog
+from evalset_tui.shell.session import Host
+from evalset_tui.ui.dialogs.dialog import CANCEL_KEY, Dialog
+from evalset_tui.ui.key_names import key_name, short_key
 from evalset_tui.ui.prose import Prose
 from evalset_tui.ui.text_area import DialogTextArea, problem_text
-
-if TYPE_CHECKING:
-    from evalset_tui.app import EvalsetApp
 
 
 class Form(Dialog[JsonObject]):
     """Answers the object. Escape keeps what was typed, and answers None only if nothing was.
 
-    For a tool's arguments, `knowledge(ui).arguments_schema(name)` is the schema.
+    For a tool's arguments, `ui.catalog().arguments_schema(name)` is the schema.
     """
 
     DEFAULT_CSS = """
@@ -51,7 +47,6 @@ class Form(Dialog[JsonObject]):
         Binding("up", "line(-1)", show=False, priority=True),
         Binding("down", "line(1)", show=False, priority=True),
         Binding("ctrl+j", "break_line", show=False, priority=True),
-        Binding("ctrl+z", "put_back", show=False, priority=True),
     ]
 
     def __init__(
@@ -117,9 +112,11 @@ class Form(Dialog[JsonObject]):
             self._switch()
         elif key_name(event.key) in self._keys("save"):
             (self._on_save or self._finish)()
+        elif key_name(event.key) in self._keys("undo"):
+            self._restore_text()
 
     def _keys(self, action_id: str) -> list[str]:
-        return cast("EvalsetApp", self.app).keymap.keys(action_id, "field")
+        return cast(Host, self.app).keymap.keys(action_id, "field")
 
     def _show(self, *, as_json: bool) -> None:
         self._json_value, self._is_json = self.value, as_json
@@ -206,7 +203,8 @@ class Form(Dialog[JsonObject]):
 
     def _finish(self) -> None:
         if self._has_problem:
-            self._insist("Mend it, or put it back with ctrl+z.")
+            undo = "".join(f", or restore it with {key}" for key in self._keys("undo")[:1])
+            self._insist(f"Correct it{undo}.")
             return
         try:
             if self._commit and self.is_active:
@@ -220,14 +218,17 @@ class Form(Dialog[JsonObject]):
     def action_cancel(self) -> None:
         if self._commit and self.holds_typing and not self._warned:
             self._warned = True
-            self._tell("! Nothing is saved yet. Press esc again to drop your changes.", is_bad=True)
+            self._tell(
+                f"! Nothing is saved yet. Press {CANCEL_KEY} again to discard your changes.",
+                is_bad=True,
+            )
         elif self._commit:
             self.answer(None)
         elif self._has_problem and not self._warned:
             self._warned = True
             count = 1 if self._is_json else len(self._values.problems)
             what = "this text" if count == 1 else f"the {count} texts marked ✗"
-            self._insist(f"Press esc again to drop {what} and keep the rest.")
+            self._insist(f"Press {CANCEL_KEY} again to discard {what} and keep the rest.")
         else:
             if self._has_problem and self._on_change and self.is_active:
                 self._on_change(self.value, None)
@@ -242,8 +243,7 @@ class Form(Dialog[JsonObject]):
             self._finish()
 
     def action_tab(self) -> None:
-        if self._area.completion:
-            self._area.completion.accept()
+        self._area.accept_completion()
         if self._is_json:
             self._finish()
         else:
@@ -266,7 +266,7 @@ class Form(Dialog[JsonObject]):
     def action_break_line(self) -> None:
         self._area.replace("\n", *self._area.selection, maintain_selection_offset=False)
 
-    def action_put_back(self) -> None:
+    def _restore_text(self) -> None:
         at = self._lines.cursor
         self._area.show(write(self._json_start) if self._is_json else self._values.first_texts[at])
         self._typed()

@@ -1,7 +1,5 @@
 """The list of a form's fields, a line for each."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from rich.cells import cell_len

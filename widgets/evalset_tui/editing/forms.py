@@ -1,10 +1,7 @@
 """Forms for tool arguments, inputs and expected output."""
 
-from __future__ import annotations
-
 from collections.abc import Awaitable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
 from evalset._document.fields import Field, part_field, side_field, type_into
@@ -14,38 +11,36 @@ from evalset._json.write import write
 from evalset._model.case_view import CaseView, Turn
 from evalset._model.keys import RESPONSE_KEY
 from evalset._model.messages import Part
-from evalset_tui.editing.agent_catalog import knowledge
 from evalset_tui.shell.actions import FIELD, OUTLINE, Action
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
+from evalset_tui.shell.session import Actions, Session
 
 
 async def fill_in(
-    ui: EditorScreen, field: Field, schema: JsonObject | None, start_at: str | None = None
+    session: Session, field: Field, schema: JsonObject | None, start_at: str | None = None
 ) -> bool:
     """Edit a JSON field in a form. As in the field itself, each key goes into the document.
 
     True if the form was filled in to its end.
     """
-    from evalset_tui.actions import BY_ID
     from evalset_tui.editing.form_dialog import Form
 
-    ui.require_writable()
-    document, run, text = ui.document, object(), field.text
+    session.document.require_writable()
+    document, run, text = session.document, object(), field.text
     key, path = field.draft_key(document)
     if any(at == key and draft[: len(path)] == path for at, draft in document.state.drafts):
-        raise EvalSetError(f"Mend the draft first, or discard it with {ui.key('discard_draft')}.")
+        raise EvalSetError(
+            f"Mend the draft first, or discard it with {session.key('discard_draft')}."
+        )
     if not isinstance(field.value, dict | None):
-        raise EvalSetError(f"A form needs an object. {ui.key('edit')} edits this as it is.")
-    ui.field.close()
+        raise EvalSetError(f"A form needs an object. {session.key('edit')} edits this as it is.")
+    session.close_field()
 
     def changed(value: JsonObject, unfinished: str | None) -> None:
         nonlocal field, text
         if not document.continues(run):
             field = field.holding(text)
         type_into(document, field, text := write(value), run, unfinished=unfinished)
-        ui.redraw()
+        session.refresh()
 
     form = Form(
         field.title[:1].upper() + field.title[1:],
@@ -53,84 +48,88 @@ async def fill_in(
         field.value or {},
         start_at=start_at,
         on_change=changed,
-        on_save=partial(ui.run, BY_ID["save"].run),
+        on_save=partial(session.run_action, "save"),
     )
-    await ui.host.ask(form)
+    await session.ask(form)
     return form.was_completed
 
 
 async def _arguments_form(
-    ui: EditorScreen, turn: Turn, number: int, *, is_new: bool = False
+    session: Session, turn: Turn, number: int, *, is_new: bool = False
 ) -> None:
-    schema = knowledge(ui).arguments_schema(turn.message.calls[number].name)
+    schema = session.catalog().arguments_schema(turn.message.calls[number].name)
     field = part_field(turn, Part("arguments", number))
-    ui.select(ui.document.selection.case, field.path)
-    if await fill_in(ui, field, schema) and is_new and turn.section == "history":
-        ui.select(ui.document.selection.case, turn.part_path(Part("result", number)))
-        ui.type_in_row(select_all=True)
+    session.select(session.document.selection.case, field.path)
+    if await fill_in(session, field, schema) and is_new and turn.section == "history":
+        session.select(session.document.selection.case, turn.part_path(Part("result", number)))
+        session.type_in_row(select_all=True)
 
 
-def side_schema(ui: EditorScreen, view: CaseView, side: Side) -> JsonObject | None:
+def side_schema(session: Session, view: CaseView, side: Side) -> JsonObject | None:
     messages_key = "messages" if side == "inputs" else RESPONSE_KEY
-    return knowledge(ui).side_schema(side, hidden_key=messages_key if view.is_conversation else "")
+    return session.catalog().side_schema(
+        side, hidden_key=messages_key if view.is_conversation else ""
+    )
 
 
-async def side_form(ui: EditorScreen, side: Side, start_at: str | None = None) -> None:
+async def side_form(session: Session, side: Side, start_at: str | None = None) -> None:
     """The inputs or the expected output."""
-    if (view := ui.view) is not None:
-        await fill_in(ui, side_field(view, side), side_schema(ui, view, side), start_at)
+    if (view := session.view) is not None:
+        await fill_in(session, side_field(view, side), side_schema(session, view, side), start_at)
 
 
-async def fill_in_new_case(ui: EditorScreen) -> None:
+async def fill_in_new_case(session: Session) -> None:
     """Ask for the inputs and then the expected output, as far as their fields are known."""
     from evalset._features.agent.form_fields import form_fields
 
     for side in ("inputs", "output"):
-        if (view := ui.view) is None or not form_fields(schema := side_schema(ui, view, side), {}):
+        if (view := session.view) is None or not form_fields(
+            schema := side_schema(session, view, side), {}
+        ):
             return
-        if not await fill_in(ui, side_field(view, side), schema):
+        if not await fill_in(session, side_field(view, side), schema):
             return
 
 
-def has_named_a_call(ui: EditorScreen) -> bool:
+def has_named_a_call(session: Session) -> bool:
     """Was a tool's name just typed, for a call that has no arguments yet?"""
-    row, field = ui.row, ui.field.field
-    if not (row and row.turn and row.part and row.part.kind == "call" and field):
+    row, opened = session.row, session.field
+    if not (row and row.turn and row.part and row.part.kind == "call" and opened):
         return False
-    is_named = ui.field.was_typed_in and field.path == row.path
+    is_named = opened.was_typed_in and opened.field.path == row.path
     return is_named and not row.turn.message.calls[row.part.number].arguments
 
 
-def lead_to_form(ui: EditorScreen) -> bool:
+def lead_to_form(session: Session) -> bool:
     """After a tool's name: open the form if the call has no arguments yet and some are known."""
     from evalset._features.agent.form_fields import form_fields
 
-    row = ui.row
-    if not (row and row.turn and row.part and has_named_a_call(ui)):
+    row = session.row
+    if not (row and row.turn and row.part and has_named_a_call(session)):
         return False
     call = row.turn.message.calls[row.part.number]
-    if not form_fields(knowledge(ui).arguments_schema(call.name), {}):
+    if not form_fields(session.catalog().arguments_schema(call.name), {}):
         return False
-    ui.field.close()
-    ui.run(partial(_arguments_form, turn=row.turn, number=row.part.number, is_new=True))
+    session.close_field()
+    session.run(partial(_arguments_form, turn=row.turn, number=row.part.number, is_new=True))
     return True
 
 
-def _has_form(ui: EditorScreen) -> bool:
-    row, field = ui.row, ui.field.field
-    if ui.field.is_open and not (row and field and field.path == row.path):
+def _has_form(session: Session) -> bool:
+    row = session.row
+    if session.field and not (row and session.field.field.path == row.path):
         return False  # the field is not this row's: the case is being renamed
     return bool(row and (row.form or (row.part and row.part.kind in ("call", "arguments"))))
 
 
-def _open_form(ui: EditorScreen) -> Awaitable[None] | None:
-    row = ui.row
+def _open_form(session: Session) -> Awaitable[None] | None:
+    row = session.row
     if row and row.turn and row.part:
-        return _arguments_form(ui, row.turn, row.part.number)
-    return row.form(ui) if row and row.form else None
+        return _arguments_form(session, row.turn, row.part.number)
+    return row.form(session) if row and row.form else None
 
 
-ACTIONS = (
+ACTIONS: Actions = (
     Action(
         "form",
         "f9",
@@ -145,13 +144,13 @@ ACTIONS = (
         "",
         "Fill in the inputs",
         partial(side_form, side="inputs"),
-        available=lambda ui: ui.view,
+        available=lambda session: session.view,
     ),
     Action(
         "output_form",
         "",
         "Fill in the expected output",
         partial(side_form, side="output"),
-        available=lambda ui: ui.view,
+        available=lambda session: session.view,
     ),
 )

@@ -1,36 +1,30 @@
 """What add, delete and move do on the rows of a conversation."""
 
-from __future__ import annotations
-
 import mimetypes
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from evalset._document import conversation_edits as edits
 from evalset._json.values import get_at, set_at
 from evalset._model.case_view import CaseView, Turn
 from evalset._model.messages import AGENT, USER, Attachment, Call, Message, Part, Result, Section
 from evalset._model.stamps import new_id
-from evalset_tui.shell.actions import Handler
+from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.choose import Choose, Option
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
 
 _EXCHANGE = (USER, AGENT)
 
 
-def view_of(ui: EditorScreen) -> CaseView:
-    assert ui.view is not None, "rows that edit a case are shown only if it can be read"
-    return ui.view
+def view_of(session: Session) -> CaseView:
+    assert session.view is not None, "rows that edit a case are shown only if it can be read"
+    return session.view
 
 
-async def offer_additions(ui: EditorScreen, turn: Turn, part: Part | None) -> None:
+async def offer_additions(session: Session, turn: Turn, part: Part | None) -> None:
     """Ask what to add next to a row; only what the SDK takes there is offered."""
-    ui.require_writable()
-    view, options = view_of(ui), list[Option[Handler]]()
+    session.document.require_writable()
+    view, options = view_of(session), list[Option[Handler]]()
 
     def offer(key: str, label: str, section: Section, position: int, roles: Sequence[str]) -> None:
         handler = partial(add_messages, section=section, position=position, roles=roles)
@@ -53,32 +47,32 @@ async def offer_additions(ui: EditorScreen, turn: Turn, part: Part | None) -> No
         options.append(Option("Tool call", partial(add_call, turn=turn, part=part), "t"))
     if part is not None and turn.message.role == USER:
         options.append(Option("Attachment", partial(add_attachment, turn=turn, part=part), "f"))
-    if handler := await ui.host.ask(Choose("Add", options)):
-        ui.run(handler)
+    if handler := await session.ask(Choose("Add", options)):
+        session.run(handler)
 
 
-def add_messages(ui: EditorScreen, section: Section, position: int, roles: Sequence[str]) -> None:
+def add_messages(session: Session, section: Section, position: int, roles: Sequence[str]) -> None:
     messages = [Message(role, ("",)) for role in roles]
-    edited = edits.insert_messages(view_of(ui), section, position, messages)
-    ui.apply("Add exchange" if len(roles) > 1 else "Add message", edited, then_type=True)
+    edited = edits.insert_messages(view_of(session), section, position, messages)
+    session.apply("Add exchange" if len(roles) > 1 else "Add message", edited, then_type=True)
 
 
-def append_exchange(ui: EditorScreen) -> None:
-    add_messages(ui, "history", len(view_of(ui).history), _EXCHANGE)
+def append_exchange(session: Session) -> None:
+    add_messages(session, "history", len(view_of(session).history), _EXCHANGE)
 
 
-def append_expected(ui: EditorScreen) -> None:
-    add_messages(ui, "expected", len(view_of(ui).expected), [AGENT])
+def append_expected(session: Session) -> None:
+    add_messages(session, "expected", len(view_of(session).expected), [AGENT])
 
 
-def add_prompt(ui: EditorScreen) -> None:
-    edited = edits.replace_messages(view_of(ui), "prompt", [Message(USER, ("",))])
-    ui.apply("Add prompt", edited, then_type=True)
+def add_prompt(session: Session) -> None:
+    edited = edits.replace_messages(view_of(session), "prompt", [Message(USER, ("",))])
+    session.apply("Add prompt", edited, then_type=True)
 
 
-def add_call(ui: EditorScreen, turn: Turn, part: Part | None) -> None:
+def add_call(session: Session, turn: Turn, part: Part | None) -> None:
     """Add a tool call to an agent message; from a user message, to the reply to it."""
-    view, after = view_of(ui), part.number if part and part.item == "call" else None
+    view, after = view_of(session), part.number if part and part.item == "call" else None
     if turn.message.role != AGENT:
         section: Section = "history" if turn.section == "history" else "expected"
         position = turn.number + 1 if section == "history" else 0
@@ -89,56 +83,63 @@ def add_call(ui: EditorScreen, turn: Turn, part: Part | None) -> None:
             )
         turn, after = view.turns(section)[position], None
     call = Call("", {}, Result({}) if turn.section == "history" else None)
-    ui.apply("Add tool call", edits.add_item(view, turn, call, after), then_type=True)
+    session.apply("Add tool call", edits.add_item(view, turn, call, after), then_type=True)
 
 
-async def add_attachment(ui: EditorScreen, turn: Turn, part: Part) -> None:
-    if name := await ui.host.ask(Ask("Attachment", "The file's name")):
+async def add_attachment(session: Session, turn: Turn, part: Part) -> None:
+    if name := await session.ask(Ask("Attachment", "The file's name")):
         mime_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
         after = part.number if part.item == "attachment" else None
         file = Attachment(new_id(), name, mime_type)
-        ui.apply("Add attachment", edits.add_item(view_of(ui), turn, file, after))
-        ui.say("Its id is a stand-in: replace it with the file's id in Orchestrator.")
+        session.apply("Add attachment", edits.add_item(view_of(session), turn, file, after))
+        session.say("Its id is a stand-in: replace it with the file's id in Orchestrator.")
 
 
-def delete_exchange(ui: EditorScreen, turn: Turn) -> None:
-    view = view_of(ui)
+def delete_exchange(session: Session, turn: Turn) -> None:
+    view = view_of(session)
     edited = edits.delete_messages(view, "history", edits.exchange_span(view, turn.number))
-    ui.apply("Delete exchange", _on_exchange(edited))
+    session.apply("Delete exchange", _on_exchange(edited))
 
 
-def move_exchange(ui: EditorScreen, step: int, turn: Turn) -> None:
-    ui.apply("Move exchange", _on_exchange(edits.move_exchange(view_of(ui), turn.number, step)))
+def move_exchange(session: Session, step: int, turn: Turn) -> None:
+    session.apply(
+        "Move exchange", _on_exchange(edits.move_exchange(view_of(session), turn.number, step))
+    )
 
 
 def _on_exchange(edited: edits.Edited) -> edits.Edited:
     return edited._replace(focus=edited.focus and (*edited.focus, "exchange"))
 
 
-def delete_part(ui: EditorScreen, turn: Turn, part: Part) -> None:
+def delete_part(session: Session, turn: Turn, part: Part) -> None:
     if part.item is None:
         span = range(turn.number, turn.number + 1)
-        ui.apply("Delete message", edits.delete_messages(view_of(ui), turn.section, span))
+        session.apply("Delete message", edits.delete_messages(view_of(session), turn.section, span))
     else:
         title = "Delete tool call" if part.item == "call" else "Delete attachment"
-        ui.apply(title, edits.delete_item(view_of(ui), turn, part.item, part.number))
+        session.apply(title, edits.delete_item(view_of(session), turn, part.item, part.number))
 
 
-def move_part(ui: EditorScreen, step: int, turn: Turn, part: Part) -> None:
+def move_part(session: Session, step: int, turn: Turn, part: Part) -> None:
     if part.item is None:
-        ui.apply("Move message", edits.move_message(view_of(ui), turn, step))
+        session.apply("Move message", edits.move_message(view_of(session), turn, step))
     else:
         title = "Move tool call" if part.item == "call" else "Move attachment"
-        ui.apply(title, edits.move_item(view_of(ui), turn, part.item, part.number, step))
+        session.apply(title, edits.move_item(view_of(session), turn, part.item, part.number, step))
 
 
-def toggle_error(ui: EditorScreen, turn: Turn, part: Part) -> None:
+def toggle_error(session: Session, turn: Turn, part: Part) -> None:
     result = turn.message.calls[part.number].result
     is_error = not (result and result.is_error)
-    view, flag = view_of(ui), Part("error", part.number)
+    view, flag = view_of(session), Part("error", part.number)
     case, path = edits.write_part(view, turn, flag, is_error), turn.part_path(flag)
-    if not is_error and ui.case and ui.case.origin and get_at(ui.case.origin.value, path) is False:
+    if (
+        not is_error
+        and session.case
+        and session.case.origin
+        and get_at(session.case.origin.value, path) is False
+    ):
         case = set_at(view.raw, path, False)  # as the file spelled it
-    ui.apply(
+    session.apply(
         "Mark as error" if is_error else "Mark as success", edits.Edited(case, turn.part_path(part))
     )

@@ -10,20 +10,20 @@ from evalset._base.errors import EvalSetError
 from evalset._document.conversation_edits import Edited, cannot_move
 from evalset._document.fields import Field, Kind
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, remove_at, set_at, update_at
-from evalset_tui.editing.agent_catalog import knowledge
 from evalset_tui.editing.forms import fill_in
-from evalset_tui.shell.actions import Handler
 from evalset_tui.shell.rows import Row
+from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.ask_name import AskName
 
 if TYPE_CHECKING:
     from evalset._features.agent.catalog import Spelling
-    from evalset_tui.screen import EditorScreen
 
 
-def case_of(ui: EditorScreen) -> JsonObject:
-    assert ui.case is not None, "rows that edit a case are shown only for one that is an object"
-    case: JsonObject = ui.case.node.value
+def case_of(session: Session) -> JsonObject:
+    assert session.case is not None, (
+        "rows that edit a case are shown only for one that is an object"
+    )
+    case: JsonObject = session.case.node.value
     return case
 
 
@@ -49,12 +49,12 @@ def case_field(
 
 
 def insert_item(
-    ui: EditorScreen, title: str, case: JsonObject, path: JsonPath, at: int | None, item: Json
+    session: Session, title: str, case: JsonObject, path: JsonPath, at: int | None, item: Json
 ) -> JsonPath:
     """Put `item` into the list at `path`, by default last, and select it."""
     items = get_at(case, path) or []
     at = len(items) if at is None else at
-    ui.apply(title, Edited(set_at(case, path, [*items[:at], item, *items[at:]]), (*path, at)))
+    session.apply(title, Edited(set_at(case, path, [*items[:at], item, *items[at:]]), (*path, at)))
     return (*path, at)
 
 
@@ -64,27 +64,27 @@ def as_item(row: Row, noun: str, path: JsonPath, add: Handler) -> Row:
     return row._replace(add=add, delete=delete, move=move)
 
 
-def delete_at(ui: EditorScreen, noun: str, path: JsonPath) -> None:
-    ui.apply(f"Delete {noun}", Edited(remove_at(case_of(ui), path), None))
+def delete_at(session: Session, noun: str, path: JsonPath) -> None:
+    session.apply(f"Delete {noun}", Edited(remove_at(case_of(session), path), None))
 
 
-def _move(ui: EditorScreen, step: int, noun: str, path: JsonPath) -> None:
-    case, at = case_of(ui), int(path[-1])
+def _move(session: Session, step: int, noun: str, path: JsonPath) -> None:
+    case, at = case_of(session), int(path[-1])
     items = list(get_at(case, path[:-1]))
     if not 0 <= at + step < len(items):
         raise cannot_move(step)
     items.insert(at + step, items.pop(at))
     moved = update_at(case, path[:-1], lambda _: items)
-    ui.apply(f"Move {noun}", Edited(moved, (*path[:-1], at + step)))
+    session.apply(f"Move {noun}", Edited(moved, (*path[:-1], at + step)))
 
 
 async def ask_tool(
-    ui: EditorScreen, spelling: Spelling, initial: str = "", taken: tuple[str, ...] = ()
+    session: Session, spelling: Spelling, initial: str = "", taken: tuple[str, ...] = ()
 ) -> str | None:
-    ui.require_writable()
-    names = [name for name in knowledge(ui).tool_names(spelling) if name not in taken]
+    session.document.require_writable()
+    names = [name for name in session.catalog().tool_names(spelling) if name not in taken]
     how = "as the agent's project shows it" if spelling == "display" else "as the agent calls it"
-    name = await ui.host.ask(AskName("Tool", f"Its name, {how}", names, initial))
+    name = await session.ask(AskName("Tool", f"Its name, {how}", names, initial))
     if name in taken:
         raise EvalSetError(f"{name} is listed already.")
     return name
@@ -93,20 +93,20 @@ async def ask_tool(
 def tool_row(path: JsonPath, name_path: JsonPath, name: str, spelling: Spelling) -> Row:
     """A tool's name; enter changes it, with completion."""
 
-    async def rename(ui: EditorScreen) -> None:
-        if new := await ask_tool(ui, spelling, name):
-            ui.apply("Change tool", Edited(set_at(case_of(ui), name_path, new), path))
+    async def rename(session: Session) -> None:
+        if new := await ask_tool(session, spelling, name):
+            session.apply("Change tool", Edited(set_at(case_of(session), name_path, new), path))
 
     return Row(path, "⚙ ", name, "tool", "tool", "(no name)", activate=rename)
 
 
 async def edit_arguments(
-    ui: EditorScreen, tool: str, field: Field, *, in_form: bool = False
+    session: Session, tool: str, field: Field, *, in_form: bool = False
 ) -> None:
     """In a form if the tool's parameters are known, and else as JSON."""
-    schema = knowledge(ui).arguments_schema(tool)
-    ui.select(ui.document.selection.case, field.path)
+    schema = session.catalog().arguments_schema(tool)
+    session.select(session.document.selection.case, field.path)
     if schema or in_form:
-        await fill_in(ui, field, schema)
+        await fill_in(session, field, schema)
     else:
-        ui.field.open(field)
+        session.open_field(field)

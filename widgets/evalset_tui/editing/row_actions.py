@@ -1,67 +1,65 @@
 """Editing the selected row, and undo."""
 
-from __future__ import annotations
-
 from collections.abc import Awaitable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from evalset._document.document import Step
 from evalset._document.fields import Field
 from evalset._model.case_view import Turn
-from evalset_tui.editing import compose, forms, message_edits
+from evalset_tui.editing import compose, conversation_tab, forms, message_edits
 from evalset_tui.editing.details_tab import name_field
+from evalset_tui.editing.stale_drafts import StaleDrafts
 from evalset_tui.shell.actions import FIELD, OUTLINE, PANES, Action
+from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.rows import Row
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
+from evalset_tui.shell.session import Actions, Session
 
 
-def activate(ui: EditorScreen) -> Awaitable[None] | None:
-    if ui.row and ui.row.activate:
-        return ui.row.activate(ui)
-    ui.type_in_row()
+def activate(session: Session) -> Awaitable[None] | None:
+    if session.row and session.row.activate:
+        return session.row.activate(session)
+    session.type_in_row()
     return None
 
 
-def reopen(ui: EditorScreen, field: Field) -> bool:
+def reopen(session: Session, field: Field, cursor: int | None = None) -> bool:
     """Go on typing in a field, with the value that it has now. False if it is gone."""
-    again = ui.row.field() if ui.row and ui.row.field else None
+    again = session.row.field() if session.row and session.row.field else None
     if field.path == ("name",) and not field.in_header:  # renaming needs no row
-        again = name_field(ui, ui.case) if ui.case and ui.view else None
+        again = name_field(session, session.case) if session.case and session.view else None
     if again and again.path == field.path:
-        ui.field.open(again)
-    return ui.field.is_open
+        session.open_field(again, cursor=cursor)
+    return session.field is not None
 
 
-def _accept_line(ui: EditorScreen) -> None:
-    if ui.field.completion:
-        ui.field.completion.accept()
-    if forms.has_named_a_call(ui):
-        _next_field(ui, 1)
+def _accept_line(session: Session) -> None:
+    if session.field:
+        session.field.accept_completion()
+        session.refresh()
+    if forms.has_named_a_call(session):
+        _next_field(session, 1)
     else:
-        ui.field.close()
+        session.close_field()
 
 
-def _next_field(ui: EditorScreen, step: int) -> None:
-    if step > 0 and ui.field.completion:
-        ui.field.completion.accept()
-        if forms.lead_to_form(ui):
+def _next_field(session: Session, step: int) -> None:
+    if step > 0 and session.field and session.field.completion:
+        session.field.accept_completion()
+        session.refresh()
+        if forms.lead_to_form(session):
             return
-    if step > 0 and compose.awaits_answer(ui):
-        ui.run(compose.next_turn)
+    if step > 0 and compose.awaits_answer(session):
+        session.run(compose.next_turn)
         return
-    outline = ui.outline
-    ui.panes.enter("outline")
-    if outline.cursor is not None:
+    session.enter("outline")
+    if session.cursor is not None:
         rows = (
-            outline.rows[outline.cursor + 1 :] if step > 0 else outline.rows[: outline.cursor][::-1]
+            session.rows[session.cursor + 1 :] if step > 0 else session.rows[: session.cursor][::-1]
         )
         if (row := next(filter(_is_tab_stop, rows), None)) is not None:
-            ui.select(ui.document.selection.case, row.path)
+            session.select(session.document.selection.case, row.path)
             if not row.is_button:
-                activate(ui)
+                activate(session)
 
 
 def _is_tab_stop(row: Row) -> bool:
@@ -69,76 +67,77 @@ def _is_tab_stop(row: Row) -> bool:
     return row.is_entry if row.is_button else bool(row.field) and not row.rule
 
 
-def _add(ui: EditorScreen) -> Awaitable[None] | None:
-    return ui.row.add(ui) if ui.row and ui.row.add else None
+def _add(session: Session) -> Awaitable[None] | None:
+    return session.row.add(session) if session.row and session.row.add else None
 
 
-def _add_call(ui: EditorScreen) -> None:
-    if turn := _turn_for_a_call(ui):
-        message_edits.add_call(ui, turn, ui.row.part if ui.row else None)
+def _add_call(session: Session) -> None:
+    if turn := _turn_for_a_call(session):
+        message_edits.add_call(session, turn, session.row.part if session.row else None)
 
 
-def _turn_for_a_call(ui: EditorScreen) -> Turn | None:
+def _turn_for_a_call(session: Session) -> Turn | None:
     """The selected turn. From a button or the rows below the chat, the last one above."""
-    if ui.row is None or ui.row.turn:
-        return ui.row and ui.row.turn
-    above = reversed(ui.outline.rows[: ui.outline.cursor])
+    if session.row is None or session.row.turn:
+        return session.row and session.row.turn
+    above = reversed(session.rows[: session.cursor])
     return next((row.turn for row in above if row.turn), None)
 
 
-def _delete(ui: EditorScreen) -> Awaitable[None] | None:
-    return ui.row.delete(ui) if ui.row and ui.row.delete else None
+def _delete(session: Session) -> Awaitable[None] | None:
+    return session.row.delete(session) if session.row and session.row.delete else None
 
 
-def _move(ui: EditorScreen, step: int) -> None:
-    if ui.row and ui.row.move:
-        ui.row.move(ui, step)
+def _move(session: Session, step: int) -> None:
+    if session.row and session.row.move:
+        session.row.move(session, step)
 
 
-def _on_history_call(ui: EditorScreen) -> bool:
-    row = ui.row
+def _on_history_call(session: Session) -> bool:
+    row = session.row
     if row is None or row.turn is None or row.part is None:
         return False
     return row.turn.section == "history" and row.part.item == "call"
 
 
-def _toggle_error(ui: EditorScreen) -> None:
-    if ui.row and ui.row.turn and ui.row.part:
-        message_edits.toggle_error(ui, ui.row.turn, ui.row.part)
+def _toggle_error(session: Session) -> None:
+    if session.row and session.row.turn and session.row.part:
+        message_edits.toggle_error(session, session.row.turn, session.row.part)
 
 
-def _has_draft(ui: EditorScreen) -> bool:
-    document = ui.document
+def _has_draft(session: Session) -> bool:
+    document = session.document
     return (
-        bool(ui.row) and (document.selection.case, document.selection.path) in document.state.drafts
+        bool(session.row)
+        and (document.selection.case, document.selection.path) in document.state.drafts
     )
 
 
-def _discard_draft(ui: EditorScreen) -> None:
-    key, path, *_ = ui.document.selection
-    with ui.edit("Discard draft") as transaction:
+def _discard_draft(session: Session) -> None:
+    key, path, *_ = session.document.selection
+    with session.document.edit("Discard draft") as transaction:
         transaction.set_draft(key, path or (), None)
 
 
-def _travel(ui: EditorScreen, *, back: bool) -> None:
-    ui.require_writable()
-    field, selection = ui.field.field, ui.document.selection
-    composed = ui.document.selection.case if compose.open_turn(ui) else None
-    ui.field.close()
-    step: Step | None = ui.document.undo() if back else ui.document.redo()
+def _travel(session: Session, *, back: bool) -> None:
+    session.document.require_writable()
+    field, selection = session.field and session.field.field, session.document.selection
+    composed = session.document.selection.case if compose.open_turn(session) else None
+    session.close_field()
+    step: Step | None = session.document.undo() if back else session.document.redo()
     if step is None:
-        ui.say(f"Nothing to {'undo' if back else 'redo'}.")
+        session.say(f"Nothing to {'undo' if back else 'redo'}.")
     else:
-        ui.say(f"{'Undid' if back else 'Redid'}: {step.title}")
-    ui.redraw()
+        session.say(f"{'Undid' if back else 'Redid'}: {step.title}")
+    session.refresh()
     is_same_field = step is None or step.selection_before == step.selection_after
-    if ui.case and ui.case.key == composed and compose.can_compose(ui):
-        compose.compose_on(ui)
-    elif field and is_same_field and selection == ui.document.selection:
-        reopen(ui, field)
+    if session.case and session.case.key == composed and compose.can_compose(session):
+        compose.compose_on(session)
+    elif field and is_same_field and selection == session.document.selection:
+        reopen(session, field)
 
 
-ACTIONS = (
+ACTIONS: Actions = (
     Action(
         "edit",
         "enter",
@@ -146,7 +145,7 @@ ACTIONS = (
         activate,
         OUTLINE,
         "Edit",
-        lambda ui: ui.row and (ui.row.field or ui.row.activate),
+        lambda session: session.row and (session.row.field or session.row.activate),
     ),
     Action(
         "leave_field", "escape", "Leave the field, keeping the edit", compose.stop, FIELD, "Done"
@@ -159,7 +158,7 @@ ACTIONS = (
         "Leave a one-line field",
         _accept_line,
         FIELD,
-        available=lambda ui: ui.field.is_one_line,
+        available=lambda session: session.field and session.field.is_one_line,
     ),
     Action(
         "next_field",
@@ -192,7 +191,7 @@ ACTIONS = (
         _add,
         OUTLINE,
         "Add",
-        lambda ui: ui.row and ui.row.add,
+        lambda session: session.row and session.row.add,
     ),
     Action(
         "add_tool_call",
@@ -210,7 +209,7 @@ ACTIONS = (
         _delete,
         OUTLINE,
         "Delete",
-        lambda ui: ui.row and ui.row.delete,
+        lambda session: session.row and session.row.delete,
     ),
     Action(
         "toggle_error",
@@ -227,7 +226,7 @@ ACTIONS = (
         "Move the selected row up",
         partial(_move, step=-1),
         OUTLINE,
-        available=lambda ui: ui.row and ui.row.move,
+        available=lambda session: session.row and session.row.move,
     ),
     Action(
         "move_down",
@@ -235,8 +234,19 @@ ACTIONS = (
         "Move the selected row down",
         partial(_move, step=1),
         OUTLINE,
-        available=lambda ui: ui.row and ui.row.move,
+        available=lambda session: session.row and session.row.move,
     ),
-    Action("undo", "ctrl+z u", "Undo", partial(_travel, back=True), PANES | FIELD, "Undo"),
+    Action(
+        "undo",
+        "ctrl+z u",
+        "Undo",
+        partial(_travel, back=True),
+        PANES | FIELD,
+        "Undo",
+        useful=lambda session: session.document.can_undo,
+    ),
     Action("redo", "ctrl+y U", "Redo", partial(_travel, back=False), PANES | FIELD),
 )
+
+
+FEATURE = Feature("Editing", ACTIONS, [conversation_tab.TAB], [StaleDrafts])

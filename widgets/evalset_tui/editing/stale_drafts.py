@@ -1,30 +1,24 @@
 """A draft lacks the edits made afterwards to what it stands for, as by find and replace."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from evalset._document.state import Case, DraftKey
 from evalset._json.values import Json, JsonPath, get_at, identical, without
 from evalset_tui.shell.rows import Note
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
+from evalset_tui.shell.session import Session
 
 _WARNING = "A draft of this case lacks your later edits, and finishing it would replace them."
 
 
 class StaleDrafts:
-    def __init__(self, ui: EditorScreen) -> None:
-        self._ui = ui
+    def __init__(self, session: Session) -> None:
+        self._session = session
         self._began_from: dict[DraftKey, Json] = {}
-        self._state = self._told = ui.document.state
-        ui.notes.append(self._notes)
-        ui.watchers.append(self._watch)
+        self._state = self._told = session.document.state
+        session.notes.append(self._notes)
+        session.watchers.append(self._watch)
 
     def _stale(self, case: Case | None) -> list[JsonPath]:
         self._catch_up()
-        drafts = self._ui.document.state.drafts
+        drafts = self._session.document.state.drafts
         return [
             path
             for (key, path), value in self._began_from.items()
@@ -36,13 +30,13 @@ class StaleDrafts:
         return [Note(path, _WARNING, "warning", "details") for path in self._stale(case)]
 
     def _watch(self) -> None:
-        ui = self._ui
-        if self._told is not ui.document.state and self._stale(ui.case):
-            ui.say(_WARNING, "warning")
-        self._told = ui.document.state
+        session = self._session
+        if self._told is not session.document.state and self._stale(session.case):
+            session.say(_WARNING, "warning")
+        self._told = session.document.state
 
     def _catch_up(self) -> None:
-        if (state := self._ui.document.state) is self._state:
+        if (state := self._session.document.state) is self._state:
             return
         earlier, self._state = self._state, state
         known, self._began_from = self._began_from, {}

@@ -1,7 +1,6 @@
 """Asking what a tool call returned."""
 
-from __future__ import annotations
-
+from collections.abc import Sequence
 from typing import ClassVar
 
 from textual import events
@@ -10,11 +9,13 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
 from evalset._base.errors import EvalSetError
-from evalset._base.text import one_line, shorten, visible
+from evalset._base.text import one_line, pluralize, shorten, visible
 from evalset._document.compose import parse_value
+from evalset._document.state import CaseKey
 from evalset._json.style import INLINE
 from evalset._json.write import write
-from evalset._model.messages import Call, Result
+from evalset._model.messages import Call, Message, Result
+from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.prose import ErrorText, Prose
 
@@ -22,7 +23,7 @@ _WHY = "For the chat to go on, this call needs a result."
 
 
 class _ResultInput(Input):
-    def _on_paste(self, event: events.Paste) -> None:
+    def on_paste(self, event: events.Paste) -> None:
         """An Input would keep only the first line. As JSON, any value fits on one."""
         if event.text.isprintable():
             return
@@ -73,3 +74,39 @@ class AskResult(Dialog[Result]):
             self.answer(Result(value, self._is_error or None))
         except EvalSetError as error:
             self._problem.show(error.message)
+
+
+async def ask_results(
+    session: Session, response: Sequence[Message], cancel: str = "cancel"
+) -> list[Message] | None:
+    """The response with a result for every call, or None if the user gives up."""
+    from evalset._document.branches import unanswered_calls, with_results
+
+    calls = unanswered_calls(response)
+    results: list[Result] = []
+    typed = session.service(_typed_results)
+    for number, call in enumerate(calls, 1):
+        position = f" ({number} of {len(calls)})" if len(calls) > 1 else ""
+        key = session.document.selection.case, number, call.name
+        dialog = AskResult(call, position, cancel, typed.get(key))
+        if (result := await session.ask(dialog)) is None:
+            tell_results_left_out(session, len(results))
+            return None
+        typed[key] = result
+        results.append(result)
+    return with_results(response, results)
+
+
+def tell_results_left_out(session: Session, count: int) -> None:
+    if count:
+        key = session.key("continue_case", "outline")
+        session.say(
+            f"{pluralize(count, 'tool result')} left out: only the history holds results."
+            f" Continue with {key} to be offered what you typed.",
+            "warning",
+        )
+
+
+def _typed_results(session: Session) -> dict[tuple[CaseKey | None, int, str], Result]:
+    """Results as last typed, by case and call, so that none has to be typed twice."""
+    return {}

@@ -1,12 +1,10 @@
 """Rows for inputs, expected output and criteria: one for each key."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from evalset._base.text import shorten
 from evalset._document.conversation_edits import Edited
@@ -19,14 +17,9 @@ from evalset._model.expectations import Copies, Copy, owners_text
 from evalset_tui.editing.forms import side_form, side_schema
 from evalset_tui.editing.message_edits import view_of
 from evalset_tui.shell.rows import Row, button, field_row, heading, padded
+from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.choose import Choose, Option
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
 
 _LIKE_JSON = re.compile(r"\s*(-?\d+(\.\d+)?([eE][+-]?\d+)?|true|false|null)\s*")
 _KINDS: list[Option[tuple[Json]]] = [
@@ -81,43 +74,43 @@ def criteria_rows(view: CaseView) -> list[Row]:
     return [heading("Other criteria"), *rows] if rows else []
 
 
-async def _add_member(ui: EditorScreen, side: Side) -> None:
+async def _add_member(session: Session, side: Side) -> None:
     from evalset._features.agent.form_fields import form_fields
     from evalset_tui.ui.dialogs.ask_name import AskName
 
-    ui.require_writable()
-    taken = side_value(view_of(ui), side)
+    session.document.require_writable()
+    taken = side_value(view_of(session), side)
     title = "New input" if side == "inputs" else "New expected value"
-    slots = form_fields(side_schema(ui, view_of(ui), side), {})
+    slots = form_fields(side_schema(session, view_of(session), side), {})
     missing = list({slot.path[0]: None for slot in slots if slot.path[0] not in taken})
 
     def check(name: str) -> str | None:
         return "That name is taken." if name in taken else None
 
-    key = await ui.host.ask(
+    key = await session.ask(
         AskName(title, "Its name", missing) if missing else Ask(title, "Its name", check=check)
     )
     if key in missing or key in taken:
-        await side_form(ui, side, key)
-    elif key and (kind := await ui.host.ask(Choose(f"What does {key} hold?", _KINDS))):
-        _change(ui, title, side, key, lambda old: {**old, key: kind[0]})
-        ui.type_in_row(select_all=True)
+        await side_form(session, side, key)
+    elif key and (kind := await session.ask(Choose(f"What does {key} hold?", _KINDS))):
+        _change(session, title, side, key, lambda old: {**old, key: kind[0]})
+        session.type_in_row(select_all=True)
 
 
-def _delete_member(ui: EditorScreen, side: Side, key: str) -> None:
-    _change(ui, f"Delete {key}", side, None, lambda old: without(old, key))
+def _delete_member(session: Session, side: Side, key: str) -> None:
+    _change(session, f"Delete {key}", side, None, lambda old: without(old, key))
 
 
-def _move_member(ui: EditorScreen, step: int, side: Side, key: str) -> None:
-    _change(ui, f"Move {key}", side, key, lambda old: move_key(old, key, step))
+def _move_member(session: Session, step: int, side: Side, key: str) -> None:
+    _change(session, f"Move {key}", side, key, lambda old: move_key(old, key, step))
 
 
 def _change(
-    ui: EditorScreen, title: str, side: Side, focus: str | None, change: Callable[[Json], Json]
+    session: Session, title: str, side: Side, focus: str | None, change: Callable[[Json], Json]
 ) -> None:
-    view = view_of(ui)
+    view = view_of(session)
     path = None if focus is None else (*side_path(view, side), focus)
-    ui.apply(title, Edited(update_side(view, side, change), path))
+    session.apply(title, Edited(update_side(view, side, change), path))
 
 
 Expectation: TypeAlias = Literal["response", "output", "behavior"]
@@ -143,8 +136,8 @@ def copy_rows(view: CaseView, what: Expectation) -> list[Row]:
     ]
 
 
-async def _pick(ui: EditorScreen, what: Expectation) -> None:
-    view = view_of(ui)
+async def _pick(session: Session, what: Expectation) -> None:
+    view = view_of(session)
     copies: Copies = getattr(view, what)
     options: list[Option[list[Copy]]] = [
         Option(
@@ -153,11 +146,11 @@ async def _pick(ui: EditorScreen, what: Expectation) -> None:
         for number, group in enumerate(copies.groups, 1)
     ]
     options.append(Option("Give the shown version to every evaluator", [], "u"))
-    chosen = await ui.host.ask(Choose("Which version?", options))
+    chosen = await session.ask(Choose("Which version?", options))
     if chosen:
-        ui.document.selection = ui.document.selection._replace(owner=chosen[0].owner)
+        session.document.selection = session.document.selection._replace(owner=chosen[0].owner)
     elif chosen is not None:
-        ui.apply("Use one version for all", Edited(unify(view, copies), None))
+        session.apply("Use one version for all", Edited(unify(view, copies), None))
 
 
 def _gist(view: CaseView, what: Expectation, group: list[Copy]) -> str:

@@ -1,49 +1,61 @@
-"""The command palette and the help screen."""
+"""The command palette and the help. Both work on every screen."""
 
-from __future__ import annotations
+from typing import Any, cast
 
-from typing import TYPE_CHECKING
-
-from evalset_tui.shell.actions import ANYWHERE, PANES, Action
+from evalset_tui.shell.action_screen import ActionScreen
+from evalset_tui.shell.actions import EDITOR, OTHER_SCREENS, Action
+from evalset_tui.shell.jobs import CANCEL_JOB
+from evalset_tui.shell.registry import Feature
+from evalset_tui.shell.session import Host, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph, Read, key_list
 
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
+
+def _current(target: Session | ActionScreen[Any]) -> tuple[Host, ActionScreen[Any]]:
+    app = cast(Host, target.app)
+    return app, cast(ActionScreen[Any], app.screen)
 
 
-def _keys(ui: EditorScreen, action: Action) -> str:
-    return "  ".join(ui.host.keymap.keys(action.id))
-
-
-async def _palette(ui: EditorScreen) -> None:
-    from evalset_tui.actions import ACTIONS
-
-    ui.field.close()
+async def _palette(target: Session | ActionScreen[Any]) -> None:
+    app, screen = _current(target)
+    if isinstance(target, Session):
+        target.close_field()
     options = [
-        Option(action.title, action, detail=_keys(ui, action))
-        for action in ACTIONS
-        if action.where & PANES and action.id != "palette" and action.is_available(ui)
+        Option(action.title, action, detail="  ".join(app.keymap.keys(action.id)))
+        for action in screen.commands()
+        if action.id != "palette"
     ]
-    if action := await ui.host.ask(Choose("Commands", options, filter_hint="type a command")):
-        if ui.place not in action.where:
-            ui.panes.enter(min(action.where & PANES))
-        ui.run(action.run)
+    if action := await app.ask(Choose("Commands", options, filter_hint="type a command")):
+        screen.perform(action)
 
 
-async def _help(ui: EditorScreen) -> None:
-    from evalset_tui.actions import ACTIONS, GROUPS
+async def _help(target: Session | ActionScreen[Any]) -> None:
+    app, screen = _current(target)
+    actions = [*app.keymap.actions(frozenset(screen.FOOTER)), CANCEL_JOB]
+    entries = key_list(
+        [(app.keymap.keys(each.id) or ["(palette)"], each.title) for each in actions]
+    )
+    text = [Paragraph(screen.HELP_INTRO, "muted")]
+    for title, group in app.groups.items():
+        if listed := [
+            entry for action, entry in zip(actions, entries, strict=True) if action in group
+        ]:
+            text += [Paragraph(), Paragraph(title, "heading"), *listed]
+    await app.ask(Read("Keys", text))
 
-    keys = ui.host.keymap.keys
-    entries = key_list([(keys(action.id) or ["(palette)"], action.title) for action in ACTIONS])
-    listed = {action.id: entry for action, entry in zip(ACTIONS, entries, strict=True)}
-    text = [Paragraph("Arrows, j and k move; a click selects and a double click edits.", "muted")]
-    for title, group in GROUPS.items():
-        text += [Paragraph(), Paragraph(title, "heading"), *(listed[each.id] for each in group)]
-    await ui.host.ask(Read("Keys", text))
 
-
-ACTIONS = (
-    Action("palette", "ctrl+p colon", "Command palette", _palette, ANYWHERE, "Commands"),
-    Action("help", "question_mark f1", "Help", _help, ANYWHERE, "Help"),
+FEATURE = Feature(
+    "View and help",
+    [
+        Action(
+            "palette",
+            "ctrl+p colon",
+            "Command palette",
+            _palette,
+            EDITOR | OTHER_SCREENS,
+            "Commands",
+        ),
+        Action("help", "question_mark f1", "Help", _help, EDITOR | OTHER_SCREENS, "Help"),
+        CANCEL_JOB,
+    ],
 )

@@ -1,58 +1,57 @@
 """How things are shown."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from evalset._model.messages import other_format
 from evalset_tui.shell.actions import FIELD, OUTLINE, PANES, PREVIEW, Action
+from evalset_tui.shell.registry import Feature
+from evalset_tui.shell.session import Actions, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
+
+def _switch_format(session: Session) -> None:
+    session.preview.format = other_format(session.preview.format)
 
 
-def _switch_format(ui: EditorScreen) -> None:
-    ui.preview.format = other_format(ui.preview.format)
+def _toggle_ids(session: Session) -> None:
+    session.preview.hide_ids = not session.preview.hide_ids
 
 
-def _toggle_ids(ui: EditorScreen) -> None:
-    ui.preview.hide_ids = not ui.preview.hide_ids
+def _unfold_preview(session: Session) -> None:
+    session.preview.unfolded = not session.preview.unfolded
 
 
-def _unfold_preview(ui: EditorScreen) -> None:
-    ui.preview.unfolded = not ui.preview.unfolded
+def _fold(session: Session) -> None:
+    session.unfolded ^= {
+        (session.document.selection.case, session.row.path if session.row else None)
+    }
 
 
-def _zoom(ui: EditorScreen) -> None:
-    ui.panes.zoomed = not ui.panes.zoomed
-    ui.panes.fit()
+def _zoom(session: Session) -> None:
+    session.is_zoomed = not session.is_zoomed
 
 
-def _peek(ui: EditorScreen) -> None:
-    ui.panes.current = "outline" if ui.panes.current == "preview" else "preview"
-    ui.panes.fit()
+def _peek(session: Session) -> None:
+    session.pane = "outline" if session.pane == "preview" else "preview"
 
 
-async def _theme(ui: EditorScreen) -> None:
-    themes = ui.app.available_themes
+async def _theme(session: Session) -> None:
+    themes = session.app.available_themes
     options = [
         Option(
-            name + (" (as now)" if name == ui.app.theme else ""),
+            name + (" (as now)" if name == session.app.theme else ""),
             name,
             detail="dark" if themes[name].dark else "light",
         )
         for name in sorted(themes, key=lambda name: (not name.startswith("textual-"), name))
     ]
-    if name := await ui.host.ask(Choose("Theme", options, filter_hint="type to filter")):
+    if name := await session.ask(Choose("Theme", options, filter_hint="type to filter")):
         from evalset_tui.shell.preferences import remember_theme
 
-        ui.app.theme = name
-        if not ui.host.read_only:
+        session.app.theme = name
+        if not session.document.read_only:
             remember_theme(name)
 
 
-ACTIONS = (
+ACTIONS: Actions = (
     Action(
         "preview_format",
         "v f3",
@@ -68,7 +67,7 @@ ACTIONS = (
         _peek,
         FIELD,
         "Preview",
-        lambda ui: ui.panes.single,
+        lambda session: session.shows_one_pane,
     ),
     Action(
         "toggle_ids",
@@ -82,7 +81,7 @@ ACTIONS = (
         "fold",
         "space",
         "Unfold or fold the selected row",
-        lambda ui: ui.outline.toggle_fold(),
+        _fold,
         OUTLINE,
     ),
     Action(
@@ -96,3 +95,6 @@ ACTIONS = (
     Action("zoom", "z", "Zoom the pane", _zoom),
     Action("theme", "", "Change the theme…", _theme),
 )
+
+
+FEATURE = Feature("View and help", ACTIONS)

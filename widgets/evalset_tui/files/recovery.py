@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,75 +14,76 @@ from evalset._document.document import Document
 from evalset._document.recovery.store import InUseError, RecoveryFile, recovery_files
 from evalset._model.keys import actual_key
 from evalset._model.stamps import new_id
+from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
 if TYPE_CHECKING:
     from evalset._document.recovery.record import Record
     from evalset._document.recovery.restore import Restoration
-    from evalset_tui.screen import EditorScreen
 
 _CLASHES_LISTED = 50
 
 
-def keep_edits(ui: EditorScreen) -> None:
-    """The service."""
-    autosave = ui.autosave
+class Recovery:
+    def __init__(self, session: Session) -> None:
+        self.is_settled = asyncio.Event()  # edits left by an earlier editor have been offered
+        self._session, autosave = session, session.autosave
+        autosave.on_trouble = lambda: session.app.call_later(self._show_trouble)
+        session.watchers.append(autosave.note)
+        session.statuses.append(lambda: ("no recovery file", "error") if autosave.trouble else None)
+        if not session.document.read_only and _left_behind(session):
+            session.run(self._offer)
+        else:
+            self.is_settled.set()
 
-    def show_trouble() -> None:
-        if autosave.trouble:
-            ui.say(f"Unsaved edits cannot be kept safe, so save soon. {autosave.trouble}", "error")
-        ui.redraw()
+    def _show_trouble(self) -> None:
+        if trouble := self._session.autosave.trouble:
+            self._session.say(
+                f"Unsaved edits cannot be kept safe, so save soon. {trouble}", "error"
+            )
+        self._session.refresh()
 
-    autosave.on_trouble = lambda: ui.call_later(show_trouble)
-    ui.watchers.append(autosave.note)
-    ui.statuses.append(lambda: ("no recovery file", "error") if autosave.trouble else None)
-    if not ui.host.read_only and _left_behind(ui):
-        ui.run(_offer_at_the_start)
-    else:
-        ui.is_settled.set()
-
-
-async def _offer_at_the_start(ui: EditorScreen) -> None:
-    try:
-        await _offer_each(ui)
-    finally:
-        ui.is_settled.set()
-
-
-async def offer_again(ui: EditorScreen) -> None:
-    ui.require_writable()
-    ui.field.close()
-    if not _left_behind(ui):
-        ui.say("No unsaved edits were left behind for this set.")
-    await _offer_each(ui)
+    async def _offer(self, session: Session) -> None:
+        try:
+            await _offer_each(session)
+        finally:
+            self.is_settled.set()
 
 
-def _left_behind(ui: EditorScreen) -> list[Path]:
-    found = recovery_files(ui.document.path) if ui.document.path else []
-    return [path for path in found if not ui.autosave.owns(path.name)]
+async def offer_again(session: Session) -> None:
+    session.document.require_writable()
+    session.close_field()
+    if not _left_behind(session):
+        session.say("No unsaved edits were left behind for this set.")
+    await _offer_each(session)
 
 
-async def _offer_each(ui: EditorScreen) -> None:
-    for path in _left_behind(ui):
+def _left_behind(session: Session) -> list[Path]:
+    found = recovery_files(session.document.path) if session.document.path else []
+    return [path for path in found if not session.autosave.owns(path.name)]
+
+
+async def _offer_each(session: Session) -> None:
+    for path in _left_behind(session):
         try:
             file = RecoveryFile(path)
         except InUseError:
-            ui.say("Another editor has this set open, with unsaved edits.", "warning")
+            session.say("Another editor has this set open, with unsaved edits.", "warning")
             continue
         try:
-            if path.exists() and not await _offer(ui, file):
+            if path.exists() and not await _offer(session, file):
                 return
         finally:
             file.release()
 
 
-async def _offer(ui: EditorScreen, file: RecoveryFile) -> bool:
+async def _offer(session: Session, file: RecoveryFile) -> bool:
     """False if no more should be offered now."""
     from evalset._document.recovery.record import NewerVersionError, read_record
     from evalset._document.recovery.restore import has_changed, recorded_cases_only, restore
 
-    document = ui.document
+    document = session.document
 
     def prepare() -> tuple[Record, Restoration | None, bool]:
         record = read_record(file.path)
@@ -90,38 +92,44 @@ async def _offer(ui: EditorScreen, file: RecoveryFile) -> bool:
             return record, restore(record, document), has_changed(record, document)
 
     try:
-        record, restoration, is_changed = await ui.host.wait_for(prepare)
+        record, restoration, is_changed = await session.app.jobs.run(
+            "Reading unsaved edits", prepare, can_cancel=False
+        )
     except EvalSetError as error:
         place = file.path if isinstance(error, NewerVersionError) else file.set_aside()
-        ui.say(f"A recovery file cannot be restored: {error.message}. It is at {place}", "error")
+        session.say(
+            f"A recovery file cannot be restored: {error.message}. It is at {place}", "error"
+        )
         return True
     if restoration and restoration.state is document.state and not restoration.clashes:
         file.delete()  # the set holds these edits already
         return True
-    while (answer := await ui.host.ask(_question(ui, record, restoration, is_changed))) == "drop":
+    while (
+        answer := await session.ask(_question(session, record, restoration, is_changed))
+    ) == "drop":
         options = [Option("Go back", False), Option("Discard them for good", True, "y")]
-        if await ui.host.ask(Choose("Discard the unsaved edits?", options)):
+        if await session.ask(Choose("Discard the unsaved edits?", options)):
             file.delete()
             return True
     if restoration and answer == "restore":
-        _apply(ui, file, restoration)
+        _apply(session, file, restoration)
         return True
     if answer == "copy":
-        _open_copy(ui, file, record)
+        _open_copy(session, file, record)
     else:
-        ui.say('The edits are kept. "Restore unsaved edits" in the palette offers them again.')
+        session.say('The edits are kept. "Restore unsaved edits" in the palette offers them again.')
     return False
 
 
 def _question(
-    ui: EditorScreen, record: Record, restoration: Restoration | None, is_changed: bool
+    session: Session, record: Record, restoration: Restoration | None, is_changed: bool
 ) -> Choose[str]:
-    assert ui.document.path is not None
-    name = ui.document.path.name
+    assert session.document.path is not None
+    name = session.document.path.name
     body = [Paragraph(f"{name} was left with unsaved edits{_when(record)}: {_summary(record)}.")]
     options = [Option("Restore", "restore")] if restoration else []
     if restoration is None:
-        changed = f"The set has changed since, and is now {ui.document.format}."
+        changed = f"The set has changed since, and is now {session.document.format}."
         body.append(Paragraph(f"{changed} Nothing in it will be overwritten.", "warning"))
     elif is_changed:
         changed = "The set has changed since. Restoring overwrites none of those changes."
@@ -129,7 +137,7 @@ def _question(
         body += [Paragraph(each, label="• ") for each in restoration.clashes[:_CLASHES_LISTED]]
         if (more := len(restoration.clashes) - _CLASHES_LISTED) > 0:
             body.append(Paragraph(f"… and {more:,} more.", "muted"))
-    if is_changed and not ui.document.dirty:
+    if is_changed and not session.document.dirty:
         options.append(Option("Restore the edited cases to a new file", "copy"))
     # No letter chooses: the user may be typing already, expecting the editor.
     options += [Option("Not now", "later", detail="keeps them"), Option("Discard…", "drop")]
@@ -155,35 +163,37 @@ def _summary(record: Record) -> str:
     return ", ".join(parts)
 
 
-def _apply(ui: EditorScreen, file: RecoveryFile, restoration: Restoration) -> None:
-    with ui.edit("Restore unsaved edits") as transaction:
+def _apply(session: Session, file: RecoveryFile, restoration: Restoration) -> None:
+    with session.document.edit("Restore unsaved edits") as transaction:
         transaction.state = state = restoration.state
-        key = restoration.first or ui.document.selection.case
+        key = restoration.first or session.document.selection.case
         transaction.select(key if state.case(key) else next((c.key for c in state.cases), None))
-    ui.redraw()
-    ui.say(f"Restored. {ui.key('save')} saves, {ui.key('undo')} undoes.", "good")
-    _retire(ui, file, is_whole=restoration.is_whole)
+    session.refresh()
+    session.say(f"Restored. {session.key('save')} saves, {session.key('undo')} undoes.", "good")
+    _retire(session, file, is_whole=restoration.is_whole)
 
 
-def _open_copy(ui: EditorScreen, file: RecoveryFile, record: Record) -> None:
+def _open_copy(session: Session, file: RecoveryFile, record: Record) -> None:
     from evalset._document.recovery.restore import recorded_cases_only
 
-    assert ui.document.path is not None
-    path, state = unused_path(ui.document.path, "restored"), recorded_cases_only(record)
+    assert session.document.path is not None
+    path, state = unused_path(session.document.path, "restored"), recorded_cases_only(record)
     header = {**state.header, "id": new_id()}
     if (key := actual_key(header, "fileName")) in header:
         header[key] = path.name
     copy = Document(state.with_header(header))
     copy.save(path)
-    shown = ui.host.show(copy)
+    shown = session.app.show(copy)
     shown.say(f"Restored {pluralize(len(copy.cases), 'case')} to {path.name}.", "good")
     _retire(shown, file, is_whole=not (record["removed"] or record["order"]))
 
 
-def _retire(ui: EditorScreen, file: RecoveryFile, *, is_whole: bool) -> None:
+def _retire(session: Session, file: RecoveryFile, *, is_whole: bool) -> None:
     """The old file goes only when all that it holds is safe elsewhere."""
-    ui.autosave.flush()
+    session.autosave.flush()
     if not is_whole:
-        ui.say(f"Restored in part. All of the edits are still in {file.set_aside()}", "warning")
-    elif not ui.autosave.trouble:
+        session.say(
+            f"Restored in part. All of the edits are still in {file.set_aside()}", "warning"
+        )
+    elif not session.autosave.trouble:
         file.delete()

@@ -1,19 +1,19 @@
 """Following the file when another program changes it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+import asyncio
+from functools import partial
+from typing import Protocol, runtime_checkable
 
 from evalset._base.errors import EvalSetError, errors_in
 from evalset._document.disk import Change, OnDisk, signature_at
 from evalset_tui.editing.compose import open_turn
 from evalset_tui.editing.row_actions import reopen
+from evalset_tui.screen import EditorScreen
+from evalset_tui.shell.jobs import JobCancelledError
+from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
 from evalset_tui.ui.line_view import Span
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
 
 POLL = 1.0  # one `stat`: it works on every disk, which change notifications do not
 
@@ -25,44 +25,43 @@ class FollowsTheFile(Protocol):
     def follow_reload(self, message: str) -> None: ...
 
 
-async def reload(ui: EditorScreen, *, unless_edited: bool = False) -> None:
+async def reload(session: Session, *, unless_edited: bool = False) -> None:
     """Show the file as it is now, as one undo step."""
-    document, known = ui.document, ui.document.on_disk
+    document, known = session.document, session.document.on_disk
     if (path := document.path) is None:
         return
     with errors_in(str(path)):
-        on_disk = await ui.host.wait_for(lambda: OnDisk.read(path))
+        on_disk = await session.app.jobs.run(f"Reading {path.name}", partial(OnDisk.read, path))
     if unless_edited and (document.dirty or document.on_disk is not known):
         return
-    had_edits, before, case = document.dirty, document.state, ui.case
-    field, cursor, is_composing = ui.field.field, ui.field.cursor_location, bool(open_turn(ui))
+    had_edits, before, case = document.dirty, document.state, session.case
+    opened, is_composing = session.field, bool(open_turn(session))
     text = case and document.stamper.as_last_stamped(case).text
     document.reload(on_disk)
     now = document.state.case(case.key) if case else None
     is_untouched = now and now.node.text == text and before.format == document.format
-    if had_edits or not is_untouched or (field and field.in_header):
-        ui.field.close()
-    ui.marked &= {each.key for each in document.cases}
-    ui.redraw()
-    if field and not ui.field.is_open:
-        if (now or field.in_header) and not is_composing and reopen(ui, field):
-            ui.field.move_cursor(cursor)
-        else:  # a question takes the next letters, which would otherwise be commands
+    if had_edits or not is_untouched or (opened and opened.field.in_header):
+        session.close_field()
+    session.refresh()
+    if opened and not session.field:
+        can_reopen = (now or opened.field.in_header) and not is_composing
+        if not (can_reopen and reopen(session, opened.field, opened.selection[1])):
+            # A question takes the next letters, which would otherwise be commands.
             body = [Paragraph("Another program changed or removed what you were typing in.")]
-            await ui.host.ask(Choose(f"Reloaded {path.name}", [Option("Go on", None)], body))
-    undone = f" {ui.key('undo')} brings your edits back." if had_edits else ""
-    ui.say(message := f"Reloaded {path.name} from disk.{undone}")
-    if isinstance(ui.app.screen, FollowsTheFile):
-        ui.app.screen.follow_reload(message)
+            await session.ask(Choose(f"Reloaded {path.name}", [Option("Go on", None)], body))
+    undone = f" {session.key('undo')} brings your edits back." if had_edits else ""
+    session.say(message := f"Reloaded {path.name} from disk.{undone}")
+    if isinstance(session.app.screen, FollowsTheFile):
+        session.app.screen.follow_reload(message)
 
 
 class FileWatcher:
-    def __init__(self, ui: EditorScreen) -> None:
-        self._ui = ui
+    def __init__(self, session: Session) -> None:
+        self._session = session
         self._is_busy = False
-        self._start_from(ui.document.on_disk)
-        ui.statuses.append(self._status)
-        ui.set_interval(POLL, self._poll)
+        self._start_from(session.document.on_disk)
+        session.statuses.append(self._status)
+        session.start("watch", self._watch)
 
     def _start_from(self, on_disk: OnDisk | None) -> None:
         self._on_disk = on_disk
@@ -71,14 +70,19 @@ class FileWatcher:
         self._is_reload_due = False
 
     def _status(self) -> Span | None:
-        if self._change and self._on_disk is self._ui.document.on_disk:
+        if self._change and self._on_disk is self._session.document.on_disk:
             return (f"{self._change} on disk", "warning")
         return None
 
+    async def _watch(self) -> None:
+        while True:
+            await asyncio.sleep(POLL)
+            self._poll()
+
     def _poll(self) -> None:
-        ui, document = self._ui, self._ui.document
-        is_shown = ui.app.screen is ui or isinstance(ui.app.screen, FollowsTheFile)
-        if self._is_busy or not is_shown or ui.host.typeahead.is_held:
+        session, document = self._session, self._session.document
+        is_shown = isinstance(session.app.screen, EditorScreen | FollowsTheFile)
+        if self._is_busy or not is_shown or session.app.typeahead.is_held:
             return  # a command is at work on the set as it is
         if self._on_disk is not document.on_disk:
             self._start_from(document.on_disk)
@@ -87,25 +91,29 @@ class FileWatcher:
         is_due = self._is_reload_due and not document.dirty
         if is_due or signature_at(self._on_disk.path) != self._seen:
             self._is_busy = True
-            ui.run(self._look)
+            session.run(self._look)
 
-    async def _look(self, ui: EditorScreen) -> None:
+    async def _look(self, session: Session) -> None:
         on_disk, before = self._on_disk, self._change
         assert on_disk is not None
         self._seen, self._is_reload_due = signature_at(on_disk.path), False
         try:
-            self._change = await ui.host.wait_for(on_disk.change)
-            if on_disk is not ui.document.on_disk:
+            self._change = await session.app.jobs.run(
+                "Comparing with the disk", on_disk.change, can_cancel=False
+            )
+            if on_disk is not session.document.on_disk:
                 return  # saved meanwhile
-            if self._change == "changed" and not ui.document.dirty:
-                await reload(ui, unless_edited=True)
+            if self._change == "changed" and not session.document.dirty:
+                await reload(session, unless_edited=True)
             elif self._change and self._change != before:
-                ui.say(
+                session.say(
                     f"{on_disk.path.name} was {self._change} on disk. Saving will ask what to do.",
                     "warning",
                 )
             self._is_reload_due = self._change == "changed"
+        except JobCancelledError:
+            raise
         except EvalSetError as error:
-            ui.say(f"The file changed on disk and cannot be reloaded. {error}", "error")
+            session.say(f"The file changed on disk and cannot be reloaded. {error}", "error")
         finally:
             self._is_busy = False

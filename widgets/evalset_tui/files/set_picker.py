@@ -1,7 +1,5 @@
 """Picking a set to open: one that was found, a typed path, a new one, or the demo."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import threading
@@ -9,31 +7,29 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from itertools import chain, count
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
 from evalset._document.discovery import find_sets
 from evalset._document.document import Document
 from evalset._model.messages import Format
+from evalset_tui.shell.session import Host
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.confirmations import choose_format
 from evalset_tui.ui.dialogs.paragraphs import Paragraph, Read
 from evalset_tui.ui.dialogs.paths import PathSuggester, parse_path, path_question, set_path
 
-if TYPE_CHECKING:
-    from evalset_tui.app import EvalsetApp
-
 # Opening waits until the set on screen has been saved or given up: it may be the same file.
 Opener: TypeAlias = Callable[[], Document]
-Choice: TypeAlias = Callable[["EvalsetApp"], Awaitable[Opener | None]]
+Choice: TypeAlias = Callable[["Host"], Awaitable[Opener | None]]
 
 DEMO_SET = Path("evaluations", "eval-sets", "support-chat.json")
 _FIRST_LOOK = 0.5  # a longer search goes on behind the list
 
 
-async def start_in_folder(app: EvalsetApp) -> None:
+async def start_in_folder(app: Host) -> None:
     while (opener := await pick_set(app)) is not None:
         try:
             app.show(opener())
@@ -44,24 +40,24 @@ async def start_in_folder(app: EvalsetApp) -> None:
     app.exit()
 
 
-async def pick_set(app: EvalsetApp) -> Opener | None:
+async def pick_set(app: Host) -> Opener | None:
     while choice := await _offer_sets(app, _folder(app)):
         if opener := await choice(app):
             return opener
     return None
 
 
-def _folder(app: EvalsetApp) -> Path:
+def _folder(app: Host) -> Path:
     """The folder that was asked for, else the working one if the open set is below it."""
-    path = app.editor.document.path if app.editor else None
+    path = app.session.document.path if app.session else None
     if app.folder is not None or path is None or path.absolute().is_relative_to(Path.cwd()):
         return app.folder or Path()
     return path.parent
 
 
-async def _offer_sets(app: EvalsetApp, folder: Path) -> Choice | None:
+async def _offer_sets(app: Host, folder: Path) -> Choice | None:
     found: list[Option[Choice]] = []
-    stop = threading.Event()
+    stop, finished = threading.Event(), threading.Event()
 
     def search() -> None:
         for path, document, _ in find_sets(folder, stop.is_set):
@@ -71,13 +67,14 @@ async def _offer_sets(app: EvalsetApp, folder: Path) -> Choice | None:
             label = os.path.relpath(path, folder)
             found.append(Option(label, partial(_found, path=path), detail=detail, is_path=True))
 
-    searcher = threading.Thread(target=search, daemon=True)
-    searcher.start()
-    await app.wait_for(partial(searcher.join, _FIRST_LOOK))
+        finished.set()
+
+    app.run_worker(search, thread=True)
+    await app.jobs.run("Looking for sets", partial(finished.wait, _FIRST_LOOK), can_cancel=False)
     others: list[Option[Choice]] = [Option("Open the demo", _demo), Option("Type a path…", _typed)]
     if not app.read_only:
         others.insert(0, Option("New set…", ask_new_set))
-    is_done = not searcher.is_alive()
+    is_done = finished.is_set()
     where = folder.absolute()
     text = f"No evaluation set was found below {where}." if is_done and not found else f"In {where}"
     dialog = Choose(
@@ -85,7 +82,7 @@ async def _offer_sets(app: EvalsetApp, folder: Path) -> Choice | None:
     )
 
     def show_more() -> None:
-        if are_all := not searcher.is_alive():
+        if are_all := finished.is_set():
             timer.stop()
         dialog.set_options(found + others, are_all=are_all)
 
@@ -97,11 +94,11 @@ async def _offer_sets(app: EvalsetApp, folder: Path) -> Choice | None:
         stop.set()
 
 
-async def _found(app: EvalsetApp, path: Path) -> Opener:
+async def _found(app: Host, path: Path) -> Opener:
     return partial(Document.open, path)
 
 
-async def _typed(app: EvalsetApp) -> Opener | None:
+async def _typed(app: Host) -> Opener | None:
     def check(answer: str) -> str | None:
         try:
             Document.open(parse_path(answer))
@@ -113,7 +110,7 @@ async def _typed(app: EvalsetApp) -> Opener | None:
     return partial(Document.open, parse_path(answer)) if answer else None
 
 
-async def ask_new_set(app: EvalsetApp) -> Opener | None:
+async def ask_new_set(app: Host) -> Opener | None:
     from evalset._document.new_set import usual_format
 
     def check(answer: str) -> str | None:
@@ -132,10 +129,10 @@ async def ask_new_set(app: EvalsetApp) -> Opener | None:
     return partial(_create, app, path, format) if format else None
 
 
-def _sets_folder(app: EvalsetApp) -> Path:
+def _sets_folder(app: Host) -> Path:
     """Where the SDK will find the project's evaluators from."""
-    if app.editor and app.editor.document.path:
-        return app.editor.document.path.parent
+    if app.session and app.session.document.path:
+        return app.session.document.path.parent
     base = _folder(app)
     if base.absolute().name == "eval-sets":
         return base
@@ -145,22 +142,22 @@ def _sets_folder(app: EvalsetApp) -> Path:
     return next(used, base / "evaluations") / "eval-sets"
 
 
-def _create(app: EvalsetApp, path: Path, format: Format) -> Document:
+def _create(app: Host, path: Path, format: Format) -> Document:
     from evalset._document.new_set import evaluators_text, new_set, save_new
 
     document = new_set(path, format)
     save_new(document)
 
     def announce() -> None:
-        if app.editor and app.editor.document is document:
+        if app.session and app.session.document is document:
             style = "good" if document.context.evaluator_ids else "warning"
-            app.editor.say(f"Made a {format} set. {evaluators_text(document)}", style)
+            app.session.say(f"Made a {format} set. {evaluators_text(document)}", style)
 
     app.call_later(announce)  # once the caller has put it on screen
     return document
 
 
-async def _demo(app: EvalsetApp) -> Opener:
+async def _demo(app: Host) -> Opener:
     return partial(_open_demo, read_only=app.read_only)
 
 

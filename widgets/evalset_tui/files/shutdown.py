@@ -1,22 +1,17 @@
 """Running the app so that a signal or a crash loses nothing and leaves the terminal usable."""
 
-from __future__ import annotations
-
 import os
 import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from textual.worker import WorkerFailed
 
 from evalset._base.crash_log import crash_error
 from evalset._base.signals import handle_signals
-
-if TYPE_CHECKING:
-    from evalset_tui.app import EvalsetApp
+from evalset_tui.shell.session import Host
 
 _SIGNALS = ("SIGTERM", "SIGHUP", "SIGINT", "SIGBREAK")  # each system has some of them
 _GRACE = 3.0
@@ -24,21 +19,21 @@ _GRACE = 3.0
 _RESET = b"\x1b[?1000;1003;1006;1015;1004;2004l\x1b[<u\x1b[?1049l\x1b[?7;25h"
 
 
-def run_safely(app: EvalsetApp) -> int:
+def run_safely(app: Host) -> int:
     """The exit code: 128 plus its number after a signal. A crash raises `EvalSetError`."""
     reset_terminal = _terminal_resetter()
     received: list[int] = []
 
     def stop(code: int) -> None:
         _silence_a_closed_terminal()
-        if app.editor:
-            app.editor.autosave.flush()
+        if app.session:
+            app.session.autosave.flush()
         app.call_later(app.exit)
         time.sleep(_GRACE)  # still here: the screen is stuck, or waits for $EDITOR
-        if app.editor:
-            app.editor.autosave.flush()
-            if app.editor.runs.last:
-                app.editor.runs.last.close()  # nothing else will, after os._exit
+        if app.session:
+            app.session.autosave.flush()
+            for cleanup in app.session.cleanups:
+                cleanup()  # nothing else will, after os._exit
         reset_terminal()
         os._exit(code)
 
@@ -51,12 +46,12 @@ def run_safely(app: EvalsetApp) -> int:
         try:
             app.run()
         finally:
-            if app.editor:
-                app.editor.autosave.close()
+            if app.session:
+                app.session.autosave.close()
     if received:
         return received[0]
     if (crash := app.crash) is not None:
-        is_kept = app.editor is not None and app.editor.autosave.is_kept
+        is_kept = app.session is not None and app.session.autosave.is_kept
         raise crash_error(
             crash.error if isinstance(crash, WorkerFailed) else crash,
             "Open the set again to restore your edits." if is_kept else "",

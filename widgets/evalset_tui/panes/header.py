@@ -1,43 +1,40 @@
 """The line above the panes."""
 
-from __future__ import annotations
-
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 
 from evalset._base.text import pluralize
+from evalset_tui.shell.case_list import CaseList
+from evalset_tui.shell.session import Session
 from evalset_tui.ui.bar import Bar, Item
 from evalset_tui.ui.line_view import Span
 from evalset_tui.ui.wrap import fit, fit_end
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
 
 _SHORT_NAME, _SHORT_TITLE = 20, 10
 
 
 class Header(Bar):
-    def __init__(self, ui: EditorScreen) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._ui = ui
+        self._session = session
 
     def redraw(self) -> None:
-        ui, document = self._ui, self._ui.document
+        session, document = self._session, self._session.document
         drafts = len(document.state.drafts)
         facts: list[Span | None] = [
             (document.format, "plain"),
             (pluralize(len(document.cases), "case"), "plain"),
-            ("read-only", "warning") if ui.host.read_only else None,
+            ("read-only", "warning") if session.document.read_only else None,
             (pluralize(drafts, "draft"), "warning") if drafts else None,
-            *(status() for status in ui.statuses),
+            _filter_status(session.cases),
+            *(status() for status in session.statuses),
         ]
-        title = ui.case.label if ui.case else str(document.state.header.get("name", ""))
+        title = session.case.label if session.case else str(document.state.header.get("name", ""))
         if (position := document.state.position(document.selection.case)) is not None:
             title = f"{position + 1:,}: {title}"
         name = document.path.name if document.path else "new set"
-        shown = (name, document.dirty, tuple(filter(None, facts)), title, ui.app.size.width)
+        shown = (name, document.dirty, tuple(filter(None, facts)), title, session.app.size.width)
         self.show([Item(_header_spans(*shown))])
 
 
@@ -59,3 +56,9 @@ def _header_spans(
     room -= cell_len(name)
     title = fit(title, room) if room >= min(len(title), _SHORT_TITLE) else ""
     return ((f" {name}", "strong"), *middle, (title, "muted"))
+
+
+def _filter_status(cases: CaseList) -> Span | None:
+    if cases.matches is None:
+        return None
+    return f"{cases.count:,} found" + (", searching…" if cases.is_searching else ""), "hotkey"

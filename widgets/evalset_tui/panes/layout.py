@@ -1,9 +1,5 @@
 """Three panes side by side, or one at a time as tabs when space is short or one is zoomed."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
@@ -11,91 +7,67 @@ from textual.content import Content
 from textual.style import Style
 from textual.widget import Widget
 
-from evalset_tui.tabs import TABS
+from evalset_tui.panes.field_editor import FieldEditor
+from evalset_tui.shell.session import PANE_ORDER, Session
 
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
-
-ORDER = ("cases", "outline", "preview")
-_SIDE_BY_SIDE_FROM = 120
 _TITLE_MARGIN = 6
 
 
 class Panes(Container):
-    def __init__(self, ui: EditorScreen, current: str) -> None:
+    def __init__(self, session: Session, frames: dict[str, Widget], field: FieldEditor) -> None:
+        """`frames` has a widget for each name in `PANE_ORDER`."""
         super().__init__()
-        self.current = current
-        self.zoomed = False
-        self._ui = ui
-        self._frames: dict[str, Widget] = {
-            "cases": ui.cases,
-            "outline": Container(ui.outline, id="outline"),
-            "preview": ui.preview,
-        }
+        self._session, self._frames, self._field = session, frames, field
         self._titles: dict[str, object] = {}
+        self._fitted: tuple[object, ...] = (None, None, None)
 
     def compose(self) -> ComposeResult:
         for frame in self._frames.values():
             yield frame.add_class("pane")
-        yield self._ui.field
-
-    @property
-    def single(self) -> bool:
-        return self.zoomed or self.app.size.width < _SIDE_BY_SIDE_FROM
-
-    def enter(self, name: str) -> None:
-        """Show a pane and give it the focus."""
-        ui = self._ui
-        self.current = name
-        self.fit()
-        views = {"cases": ui.cases.lines, "outline": ui.outline, "preview": ui.preview.lines}
-        ui.set_focus(views[name], scroll_visible=False)
-        ui.field.close()
-        ui.redraw()
-
-    def follow_focus(self) -> None:
-        """The mouse can move the focus too."""
-        focused = self._ui.focused
-        for name, frame in self._frames.items():
-            if focused is not None and frame in focused.ancestors:
-                self.current = name
-                self._ui.field.close()
-                self.fit()
-                self._ui.redraw()
+        yield self._field
 
     def fit(self) -> None:
-        self.set_class(self.single, "-single")
-        self._frames["outline"].styles.row_span = 1 if self._ui.field.is_open else 2
+        session, last = self._session, self._fitted
+        self._fitted = (session.field, session.pane, is_single := session.shows_one_pane)
+        if self._fitted == last:
+            return
+        outline = self._frames["outline"]
+        if session.field and session.field is not last[0]:
+            width = self.screen.size.width - 2 if is_single else outline.size.width
+            self._field.styles.height = height = self._field.wanted_height(max(width, 40))
+            self.styles.grid_rows = f"1fr {height}"
+        self.set_class(is_single, "-single")
+        outline.styles.row_span = 1 if session.field else 2
         for name, frame in self._frames.items():
-            frame.set_class(name == self.current, "-current")
-            frame.display = not self.single or name == self.current
+            frame.set_class(name == session.pane, "-current")
+            frame.display = not is_single or name == session.pane
+
+    def pane_of(self, widget: Widget) -> str | None:
+        return next((name for name, each in self._frames.items() if each in widget.ancestors), None)
 
     def redraw(self) -> None:
-        ui = self._ui
-        tab = ui.document.selection.tab
+        session = self._session
+        tab = session.document.selection.tab
         titles = {
             "cases": [("cases", "Cases")],
-            "outline": [(each.id, each.title(ui)) for each in TABS],
-            "preview": [("preview", f"Preview: {ui.preview.format}")],
+            "outline": [(each.id, each.title(session)) for each in session.tabs.values()],
+            "preview": [("preview", f"Preview: {session.preview.format}")],
         }
-        everything = [title for name in ORDER for title in titles[name]]
+        everything = [title for name in PANE_ORDER for title in titles[name]]
         for name, frame in self._frames.items():
             active = tab if name == "outline" else name
-            tabs = everything if self.single else titles[name]
-            shown = (tabs, active, name == self.current, frame.outer_size.width)
+            tabs = everything if session.shows_one_pane else titles[name]
+            shown = (tabs, active, name == session.pane, frame.outer_size.width)
             if self._titles.get(name) != shown:
                 self._titles[name] = shown
                 frame.border_title = _tab_strip(*shown)
 
     def on_click(self, event: events.Click) -> None:
-        if (name := event.style.meta.get("tab")) in ORDER:
-            self.enter(name)
+        if (name := event.style.meta.get("tab")) in PANE_ORDER:
+            self._session.enter(name)
         elif name is not None:
-            self._ui.select(self._ui.document.selection.case, tab=name)
-            self.enter("outline")
-
-    def on_resize(self) -> None:
-        self._ui.call_after_refresh(self._ui.redraw)
+            self._session.select(self._session.document.selection.case, tab=name)
+            self._session.enter("outline")
 
 
 def _tab_strip(tabs: list[tuple[str, str]], active: str, is_current: bool, width: int) -> Content:

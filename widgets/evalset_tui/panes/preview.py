@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -11,20 +11,18 @@ from textual.containers import Container
 
 from evalset._base.memo import Memo
 from evalset._base.text import pluralize
-from evalset._formats.conversion import convert_case, convert_header
-from evalset._json.values import Json, JsonPath, path_text
+from evalset._formats.conversion import convert_header
+from evalset._json.values import JsonPath, path_text
 from evalset._json.write import write
-from evalset._model.case_view import CaseView, read_case
-from evalset._model.messages import Format, Part, Remark, UnreadableError
+from evalset._model.case_view import CaseView
+from evalset._model.messages import Part, Remark
 from evalset_tui.panes.preview_blocks import Block, Layout, Options, Piece
 from evalset_tui.shell.rows import Row
+from evalset_tui.shell.session import Session
 from evalset_tui.ui.blocks import Blocks
 from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs
 from evalset_tui.ui.json_text import hang_of, highlighted, line_span
 from evalset_tui.ui.line_view import Line, LineView
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
 
 _LOSSES_SHOWN = 50
 
@@ -107,51 +105,43 @@ class PreviewLines(LineView, can_focus=True):
 
 
 class PreviewPane(Container):
-    def __init__(self, ui: EditorScreen) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__(id="preview")
-        self._ui = ui
-        self.format: Format = "v1"
-        self.hide_ids = False
-        self.unfolded = False
+        self._session = session
         self.width = 0
         self.lines = PreviewLines(self)
         self._losses = Paragraphs([])
         self._losses_box = Container(self._losses, id="losses")
         self._losses_box.display = False
-        self._conversion_memo, self._view_memo, self._block_memo = Memo(), Memo(), Memo()
+        self._block_memo = Memo()
         self._shown: tuple[object, ...] = ()
         self._shown_losses: object = None
 
     def compose(self) -> ComposeResult:
         yield from (self.lines, self._losses_box)
 
-    def converted(self, format: Format) -> tuple[Json, CaseView | None, list[Remark]]:
-        """The selected case in a format, a view of that, and the losses."""
-        ui, case = self._ui, self._ui.case
-        if case is None or ui.view is None:
-            return case.node.value if case else None, None, []
-        view, saved = ui.view, ui.document.stamper.as_last_stamped(case)
-        if saved is not case.node:
-            view = view._replace(raw=saved.value)
-        if format == view.format:
-            return view.raw, view, []
-        value, losses = convert_case(view, format, ui.document.context, self._conversion_memo)
-        try:
-            return value, read_case(value, format, view.owner, self._view_memo), losses
-        except UnreadableError:
-            return value, None, losses
-
     def redraw(self, *, force: bool = False) -> None:
-        ui, lines = self._ui, self.lines
+        session, lines = self._session, self.lines
         self.width = lines.columns - 1
         if not self.display or self.width <= 0:
             self._shown = ()
             return
-        options = Options(self.width, self.hide_ids, self.unfolded)
-        typed = ui.field.text_before_cursor
-        show_whole = typed is not None or ui.outline.row_is_unfolded
-        document = ui.document
-        shown = (document.selection, document.state, document.saved, self.format, options, typed)
+        options = Options(self.width, session.preview.hide_ids, session.preview.unfolded)
+        typed = session.field.text[: session.field.selection[1]] if session.field else None
+        show_whole = (
+            typed is not None
+            or (session.document.selection.case, session.row and session.row.path)
+            in session.unfolded
+        )
+        document = session.document
+        shown = (
+            document.selection,
+            document.state,
+            document.saved,
+            session.preview.format,
+            options,
+            typed,
+        )
         if (*shown, show_whole) == self._shown and not force:
             return
         if not self._shown or self._shown[0][0] != document.selection.case:  # type: ignore[index]
@@ -159,30 +149,34 @@ class PreviewPane(Container):
             lines.jump(0)
         self._shown = (*shown, show_whole)
 
-        value, view, losses = self.converted(self.format)
+        value, view, losses = session.preview.convert(session.view, session.preview.format)
         self._show_losses(losses)
         lines.marked = (-1, range(0))
-        if ui.case is None:
+        if session.case is None:
             lines.show([], options)
             lines.repaint()
             return
-        area, spot = _counterpart(ui.row, ui.view, view)
+        area, spot = _counterpart(session.row, session.view, view)
         layout = Layout(value, view, options, self._block_memo, spot, show_whole and bool(spot))
         lines.show(layout.pieces, options)
         if (at := layout.piece_of(spot)) is not None:
-            lines.follow(at, area, spot, typed, ui.field.is_json)
+            lines.follow(at, area, spot, typed, bool(session.field and session.field.is_json))
         lines.repaint()
 
     def _show_losses(self, losses: list[Remark]) -> None:
-        ui = self._ui
-        in_set = convert_header(ui.document.state.header, self.format, ui.document.context).losses
-        if self._shown_losses == (shown := (losses, in_set, ui.unreadable, self.format)):
+        session = self._session
+        in_set = convert_header(
+            session.document.state.header, session.preview.format, session.document.context
+        ).losses
+        if self._shown_losses == (
+            shown := (losses, in_set, session.unreadable, session.preview.format)
+        ):
             return
         self._shown_losses = shown
         total = len(losses) + len(in_set)
         box = self._losses_box
-        box.display = bool(total or ui.unreadable)
-        box.border_title = f" {pluralize(total, 'loss', 'losses')} in {self.format} "
+        box.display = bool(total or session.unreadable)
+        box.border_title = f" {pluralize(total, 'loss', 'losses')} in {session.preview.format} "
         entries = [
             Paragraph(
                 (f"{place}{path_text(path)}: " if path else "") + message, "plain", "• ", "warning"
@@ -190,7 +184,7 @@ class PreviewPane(Container):
             for place, remarks in (("", losses), ("set: ", in_set))
             for path, message in remarks[:_LOSSES_SHOWN]
         ]
-        if ui.unreadable:
+        if session.unreadable:
             box.border_title = " Not converted "
             entries = [Paragraph("This case is shown as it is stored, because it cannot be read.")]
         self._losses.show(entries)

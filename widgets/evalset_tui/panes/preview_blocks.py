@@ -1,7 +1,5 @@
 """A case's JSON in pieces: one for each message, so an edit redoes only its own."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from operator import is_
 from typing import NamedTuple

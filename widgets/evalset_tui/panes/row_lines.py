@@ -1,7 +1,5 @@
 """One row of the outline as screen lines."""
 
-from __future__ import annotations
-
 from rich.cells import cell_len
 
 from evalset._base.text import one_line, pluralize, visible

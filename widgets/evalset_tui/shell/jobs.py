@@ -1,66 +1,157 @@
-"""Work on the whole set that is done off the screen's thread, while the user waits."""
-
-from __future__ import annotations
+"""The one runner of slow work: progress, cancelling and errors are handled here."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import suppress
-from typing import TYPE_CHECKING, TypeVar
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from textual.app import App
+from textual.worker import Worker, WorkerCancelled
 
 from evalset._base.errors import EvalSetError
-from evalset._base.text import pluralize
-from evalset._document.state import State
-from evalset._document.transaction import Transaction
+from evalset._base.progress import report_progress
+from evalset_tui.shell.actions import JOB, Action, HandlerResult
+from evalset_tui.shell.keymap import Keymap
+from evalset_tui.ui.typeahead import Typeahead
 
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
-
-Result = TypeVar("Result")
-
-_MANY_CASES = 500
-_LONGEST_PAINT = 5.0
+T = TypeVar("T")
+TICK = 0.3  # seconds until a job shows itself, and between its updates
+_SLICE = 0.002
+_QUIET_AFTER_KEY = 0.25
 
 
-async def patiently(ui: EditorScreen, work: Callable[[], Result]) -> Result:
-    """Work through the whole set, saying so if that will be noticed."""
-    if len(ui.document.cases) > _MANY_CASES:
-        ui.say(f"Working through {pluralize(len(ui.document.cases), 'case')}…")
-    try:
-        return await ui.host.wait_for(work)
-    finally:
-        ui.notice.clear()
+class JobCancelledError(EvalSetError):
+    def __init__(self) -> None:
+        super().__init__("Cancelled.")
 
 
-async def announce(ui: EditorScreen, doing: str, prepare: Callable[[], object] = bool) -> None:
-    """Before work on a big set that must be done on the screen's thread. `prepare` need not be."""
-    if len(ui.document.cases) > _MANY_CASES:
-        ui.say(doing)
-        await drawn(ui)
-        await ui.host.wait_for(prepare)
+@dataclass(eq=False)
+class _Job:
+    text: str
+    can_cancel: bool
+    started: float = field(default_factory=time.monotonic)
+    is_shown: bool = False
+    is_cancelled: bool = False
+    worker: Worker[Any] | None = None
+    clock: asyncio.TimerHandle | None = None
+
+    def report(self, text: str) -> None:
+        """Called on the job's thread. A thread cannot be killed, so this is where it stops."""
+        if self.is_cancelled:
+            raise JobCancelledError
+        self.text = text[0].upper() + text[1:]
 
 
-async def drawn(ui: EditorScreen) -> None:
-    """Wait until the editor is laid out and painted. Keys typed meanwhile wait too."""
-    done = asyncio.Event()
-    with ui.host.typeahead.held():
-        if ui.call_after_refresh(done.set):
-            with suppress(TimeoutError):  # a dialog that closes meanwhile never calls back
-                await asyncio.wait_for(done.wait(), _LONGEST_PAINT)
+class Jobs:
+    def __init__(
+        self, app: App[Any], typeahead: Typeahead, keymap: Keymap, say: Callable[[str, str], None]
+    ) -> None:
+        self._app, self._typeahead, self._keymap, self._say = app, typeahead, keymap, say
+        self._waited_for: list[_Job] = []
+
+    def call(self, handler: Callable[[], HandlerResult], then: Callable[[], None]) -> None:
+        """Run a handler and show its error. If it is async, it continues in a worker."""
+
+        async def finish(rest: Awaitable[None]) -> None:
+            with self._errors_shown():
+                await rest
+            then()
+
+        with self._errors_shown():
+            if (rest := handler()) is not None:
+                self._app.run_worker(finish(rest))
+                return
+        then()
+
+    def start(self, name: str, work: Callable[[], Awaitable[None]]) -> Worker[None]:
+        """Start work in the background, in place of any with the same name."""
+
+        async def guarded() -> None:
+            with self._errors_shown():
+                await work()
+
+        return self._app.run_worker(guarded, name, name, description=name, exclusive=True)
+
+    async def run(self, title: str, work: Callable[[], T], *, can_cancel: bool = True) -> T:
+        """Do work on a thread while the user waits. Keys typed meanwhile wait too.
+
+        Work that writes a file must not be cancellable. Raises `JobCancelledError`.
+        """
+        job = _Job(title, can_cancel)
+
+        def on_thread() -> T | Exception:
+            try:
+                with report_progress(job.report):
+                    return work()
+            except Exception as error:  # raised again below, where the caller can handle it
+                return error
+
+        job.worker = worker = self._app.run_worker(on_thread, description=title, thread=True)
+        job.clock = asyncio.get_running_loop().call_later(TICK, self._show, job)
+        self._waited_for.append(job)
+        try:
+            with self._typeahead.held():
+                result: T | Exception = await worker.wait()
+        except WorkerCancelled:
+            job.is_cancelled = True
+            raise JobCancelledError from None
+        finally:
+            self._waited_for.remove(job)
+            job.clock.cancel()
+            if job.is_shown:
+                self._say("", "plain")
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    @property
+    def can_cancel(self) -> bool:
+        """Only once the job shows: before that, the key was typed ahead for something else."""
+        return any(job.can_cancel and job.is_shown for job in self._waited_for)
+
+    def cancel(self) -> None:
+        self._typeahead.discard()  # those keys were meant for the job's result
+        for job in self._waited_for:
+            if job.can_cancel and job.worker:
+                job.worker.cancel()
+
+    async def when_idle(self, steps: Iterator[object]) -> None:
+        """Take steps a few milliseconds at a time, while nobody types and no job runs."""
+        while True:
+            wait = self._typeahead.last_busy + _QUIET_AFTER_KEY - time.monotonic()
+            await asyncio.sleep(0.02 if wait > 0 or self._waited_for else 0)
+            if wait <= 0 and not self._waited_for and advance(steps, _SLICE):
+                return
+
+    def _show(self, job: _Job) -> None:
+        keys = self._keymap.keys("cancel_job")[:1] if job.can_cancel else []
+        seconds, job.is_shown = round(time.monotonic() - job.started), True
+        self._say(
+            f"{job.text}… {seconds} s" + "".join(f" · {key} cancels" for key in keys), "plain"
+        )
+        job.clock = asyncio.get_running_loop().call_later(TICK, self._show, job)
+
+    @contextmanager
+    def _errors_shown(self) -> Iterator[None]:
+        try:
+            yield
+        except EvalSetError as error:
+            self._say(str(error), "warning" if isinstance(error, JobCancelledError) else "error")
 
 
-def require_state(ui: EditorScreen, state: State) -> None:
-    """The file can be reloaded behind a dialog. What was worked out before that is stale."""
-    if ui.document.state is not state:
-        raise EvalSetError("The set has changed meanwhile, so nothing was done. Try again.")
+def advance(steps: Iterator[object], seconds: float) -> bool:
+    """Take steps for about that long. True if there are none left."""
+    deadline = time.monotonic() + seconds
+    return all(time.monotonic() < deadline for _ in steps)
 
 
-async def edit_patiently(
-    ui: EditorScreen, title: str, state: State, work: Callable[[Transaction], Result]
-) -> Result:
-    """One undo step, worked out from `state` and made only if the set is still in it."""
-    worked_out = Transaction(state, ui.document.selection)
-    result = await patiently(ui, lambda: work(worked_out))
-    require_state(ui, state)
-    with ui.edit(title) as transaction:
-        transaction.state = worked_out.state
-    return result
+CANCEL_JOB = Action(
+    "cancel_job",
+    "escape",
+    "Cancel slow work",
+    Jobs.cancel,
+    JOB,
+    available=lambda jobs: jobs.can_cancel,
+)

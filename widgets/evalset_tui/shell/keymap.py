@@ -1,17 +1,12 @@
 """Which key runs which action: the table's keys, with the user's settings laid over them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Any
 
 from evalset._base.settings import Settings
-from evalset_tui.features.review.keys import KEYS as REVIEW_KEYS
-from evalset_tui.shell.actions import FIELD, FILTER, Action, is_printable, key_name
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
+from evalset_tui.shell.actions import EDITOR, FIELD, FILTER, JOB, OTHER_SCREENS, Action
+from evalset_tui.ui.key_names import is_printable, key_name
 
 _KEY = re.compile(
     r"\S|((ctrl|alt|shift|super)\+)*(\w|f([1-9]|1[0-9]|2[0-4])|up|down|left|right|home|end"
@@ -20,41 +15,48 @@ _KEY = re.compile(
 
 
 class Keymap:
-    def __init__(self, actions: Sequence[Action], settings: Settings) -> None:
+    def __init__(self, actions: Sequence[Action[Any]], settings: Settings) -> None:
         """Raises `EvalSetError` for a mistake in the settings."""
-        self._keys = {action.id: list(map(key_name, action.keys.split())) for action in actions}
-        self._places = {action.id: action.where for action in actions}
-        for each in REVIEW_KEYS:
-            self._places[each.id] = self._places.get(each.id, frozenset()) | {"review"}
-            if each.keys is not None:
-                self._keys[each.id] = list(map(key_name, each.keys.split()))
-        self._remap(settings)
-        self._bound: dict[tuple[str, str], list[Action]] = {}
+        self._actions = actions
+        self._keys = {
+            a.id: list(map(key_name, a.keys.split())) for a in actions if a.keys is not None
+        }
+        self._scopes: dict[str, set[str]] = {}
         for action in actions:
-            for place in action.where:
-                for key in self.keys(action.id, place):
-                    self._bound.setdefault((place, key), []).append(action)
+            self._scopes.setdefault(action.id, set()).update(action.scopes)
+        self._remap(settings)
+        self._bound: dict[str, dict[str, list[Action[Any]]]] = {}  # by scope, then by key
 
-    def keys(self, action_id: str, place: str = "") -> list[str]:
-        """An action's keys; where text is typed, only those that are not text."""
-        typing = place in FIELD | FILTER
-        return [key for key in self._keys[action_id] if not (typing and is_printable(key))]
+    def actions(self, scopes: frozenset[str]) -> list[Action[Any]]:
+        """Those that work in any of the scopes, in the table's order."""
+        wanted = scopes if scopes & (EDITOR | JOB) else scopes | OTHER_SCREENS
+        return [action for action in self._actions if action.scopes & wanted]
 
-    def first(self, action_id: str) -> str:
-        """The key to name in a message outside the editor, where there is no palette."""
-        return next(iter(self._keys[action_id]), f"{action_id} (no key)")
+    def keys(self, action_id: str, scope: str = "") -> list[str]:
+        """An action's keys. Where text is typed, only those that are not text."""
+        is_typing = scope in FIELD or scope in FILTER
+        return [key for key in self._keys[action_id] if not (is_typing and is_printable(key))]
 
-    def action_for(self, ui: EditorScreen, key: str) -> Action | None:
-        bound = self._bound.get((ui.place, key_name(key)), ())
-        return next((action for action in bound if action.is_available(ui)), None)
+    def key(self, action_id: str, scope: str = "") -> str:
+        """The key to name in a message."""
+        return next(iter(self.keys(action_id, scope)), "the palette")
+
+    def action_for(self, key: str, scope: str, target: object) -> Action[Any] | None:
+        if scope not in self._bound:
+            self._bound[scope] = {}
+            for action in self.actions(frozenset({scope})):
+                for each in self.keys(action.id, scope):
+                    self._bound[scope].setdefault(each, []).append(action)
+        bound = self._bound[scope].get(key_name(key), ())
+        return next((action for action in bound if action.is_available(target)), None)
 
     def _remap(self, settings: Settings) -> None:
-        places = self._places
+        scopes = self._scopes
         for name, written in settings.keys.items():
-            if name not in places:
+            if name not in scopes:
                 from difflib import get_close_matches
 
-                close = get_close_matches(name, places, 1)
+                close = get_close_matches(name, scopes, 1)
                 guess = "".join(f'; did you mean "{each}"?' for each in close)
                 raise settings.error(name, f'there is no action "{name}"{guess}')
             self._keys[name] = [key_name(key if len(key) == 1 else key.lower()) for key in written]
@@ -63,9 +65,9 @@ class Keymap:
                     examples = "x, ctrl+t, alt+up or f6"
                     raise settings.error(name, f'"{key}" is not a key; write it like {examples}')
         for name in settings.keys:
-            for other in places:
+            for other in scopes:
                 shared = set(self._keys[name]) & set(self._keys[other])
-                if other == name or not shared or not places[other] & places[name]:
+                if other == name or not shared or not scopes[other] & scopes[name]:
                     continue
                 if other in settings.keys:
                     message = f'"{min(shared)}" is given to both "{name}" and "{other}"'

@@ -1,14 +1,12 @@
 """The settings that shape the screen: theme and keys."""
 
-from __future__ import annotations
-
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
 from evalset._base.atomic_write import write_atomically
 from evalset._base.errors import EvalSetError
 from evalset._base.settings import Settings, load_settings, settings_path
-from evalset_tui.actions import ACTIONS
+from evalset_tui.shell.actions import Action
 from evalset_tui.shell.keymap import Keymap
 
 
@@ -18,15 +16,15 @@ class Preferences(NamedTuple):
     mistake: EvalSetError | None  # if there is one, the defaults are used
 
 
-def load_preferences(themes: Collection[str]) -> Preferences:
+def load_preferences(actions: Sequence[Action[Any]], themes: Collection[str]) -> Preferences:
     try:
         settings = load_settings()
         if settings.theme is not None and settings.theme not in themes:
             known = ", ".join(sorted(themes))
             raise settings.error("theme", f'there is no theme "{settings.theme}"; try {known}')
-        return Preferences(settings.theme, Keymap(ACTIONS, settings), None)
+        return Preferences(settings.theme, Keymap(actions, settings), None)
     except EvalSetError as mistake:
-        return Preferences(None, Keymap(ACTIONS, Settings()), mistake)
+        return Preferences(None, Keymap(actions, Settings()), mistake)
 
 
 def remember_theme(theme: str) -> None:

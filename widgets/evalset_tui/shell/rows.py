@@ -1,19 +1,15 @@
 """What a tab is made of."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from evalset._document.fields import Field
 from evalset._json.values import Json, JsonPath
 from evalset._model.case_view import Turn
 from evalset._model.messages import Part
-from evalset_tui.shell.actions import Handler
+from evalset_tui.shell.actions import HandlerResult
 
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
-
+RowHandler: TypeAlias = Callable[[Any], HandlerResult]  # it is given the session that holds the row
 FIRST_TAB = "conversation"
 _SIGNS = {"error": "✗ ", "warning": "! "}
 
@@ -40,19 +36,13 @@ class Row(NamedTuple):
     turn: Turn | None = None
     part: Part | None = None
     field: Callable[[], Field] | None = None  # what enter edits
-    activate: Handler | None = None  # what enter does instead
-    form: Handler | None = None  # edits it field by field
-    add: Handler | None = None
-    delete: Handler | None = None
-    move: Callable[[EditorScreen, int], None] | None = None
+    activate: RowHandler | None = None  # what enter does instead
+    form: RowHandler | None = None  # edits it field by field
+    add: RowHandler | None = None
+    delete: RowHandler | None = None
+    move: Callable[[Any, int], None] | None = None
     # The footer's words for actions, by their ids, where the usual ones would mislead. "": none.
     hints: tuple[tuple[str, str], ...] = ()
-
-
-class Tab(NamedTuple):
-    id: str
-    title: Callable[[EditorScreen], str]
-    rows: Callable[[EditorScreen], list[Row]]
 
 
 class Note(NamedTuple):
@@ -84,7 +74,7 @@ def field_row(label: str, field: Field, *, placeholder: str = "(empty)") -> Row:
     )
 
 
-def button(path: JsonPath, text: str, handler: Handler) -> Row:
+def button(path: JsonPath, text: str, handler: RowHandler) -> Row:
     """A row that adds something."""
     row = Row(path, text=f"+ {text}", style="muted", is_button=True, activate=handler, add=handler)
     return row._replace(hints=(("edit", text.partition(" ")[0]), ("add", "")))
@@ -136,3 +126,16 @@ def with_notes(
     for at in sorted(under, reverse=True):
         merged[at + 1 : at + 1] = under[at]
     return merged
+
+
+def find_cursor(rows: Sequence[Row], path: JsonPath | None, last: int | None) -> int | None:
+    """The row to select for a path. Failing that, one near `last`, or else the tab's entry row."""
+    if path is not None:
+        if last is not None and last < len(rows) and rows[last].path == path:
+            return last
+        if (found := nearest(rows, path)) is not None:
+            return found
+    selectable = [index for index, row in enumerate(rows) if row.path is not None]
+    if last is not None and selectable:
+        return min(selectable, key=lambda index: abs(index - last))
+    return next((at for at in selectable if rows[at].is_entry), next(iter(selectable), None))

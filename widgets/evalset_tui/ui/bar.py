@@ -1,7 +1,5 @@
 """A one-line widget of styled, clickable spans."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -11,7 +9,7 @@ from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
 
-from evalset_tui.shell.actions import short_key
+from evalset_tui.ui.key_names import short_key
 from evalset_tui.ui.line_view import Span
 from evalset_tui.ui.styles import resolve_style
 

@@ -1,7 +1,5 @@
 """Items of uneven height, laid out only when they come into sight."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Callable, Sequence, Sized
 from itertools import accumulate, compress, count

@@ -1,7 +1,5 @@
 """The system clipboard, where there is one."""
 
-from __future__ import annotations
-
 
 def copy(text: str) -> bool:
     import pyperclip

@@ -1,71 +1,66 @@
-"""Completing a name in a text area."""
+"""Completing a name while it is typed."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-
-from textual.widgets import TextArea
+from collections.abc import Iterable, Sequence
 
 
 class Completion:
-    """Offers the rest of the best name in grey. Nothing changes until it is accepted."""
+    """Offers the best name for a text. Nothing changes until the offer is accepted."""
 
-    def __init__(self, area: TextArea, names: Sequence[str]) -> None:
-        self._area = area
-        self._names = names
-        self._first_text = area.text
-        self._stepping: list[str] = []
-        self.matches: list[str] = []
-        self.update()
+    def __init__(self, names: Sequence[str], text: str) -> None:
+        self._names, self._first_text = names, text
+        self._cycle: list[str] = []  # the names that the arrow keys go through
+        self.update(text)
+
+    def update(self, text: str) -> None:
+        self._text = text
+        if text not in self._cycle:
+            self._cycle = []
+        self.matches = completions(text, self._names)
 
     @property
     def offer(self) -> str | None:
         """The name that accepting would give: one that starts with what was just typed."""
-        from evalset._features.agent.catalog import folded
-
-        text, best = self._area.text, next(iter(self.matches), "")
+        text, best = self._text, next(iter(self.matches), "")
         is_new = text not in ("", self._first_text, best)
-        return best if is_new and folded(best).startswith(folded(text)) else None
+        return best if is_new and _fold(best).startswith(_fold(text)) else None
 
     @property
-    def hint(self) -> str:
-        from evalset._features.agent.catalog import folded
+    def suggestion(self) -> str:
+        return (self.offer or "")[len(self._text) :]
 
-        text, best = self._area.text, next(iter(self.matches), "")
-        if not self.offer and text != best and folded(text) == folded(best):
+    def hint(self, accept_key: str) -> str:
+        text, best = self._text, next(iter(self.matches), "")
+        if not self.offer and text != best and _fold(text) == _fold(best):
             return f"↓ spells it as the agent does: {best}"
-        lead = "enter takes: " if self.offer else "↑↓ "
-        names = self.matches if self.offer else self._to_step_through()
+        lead = f"{accept_key} takes: " if self.offer else "↑↓ "
+        names = self.matches if self.offer else self._candidates()
         return lead + " · ".join(names[:20]) if self.matches else ""
 
-    def update(self) -> None:
-        from evalset._features.agent.catalog import completions
+    def step(self, step: int) -> str | None:
+        """The next or previous match. If the text is a whole name, all names count."""
+        self._cycle = names = self._candidates()
+        at = names.index(self._text) + step if self._text in names else min(step, 0)
+        return names[at % len(names)] if names else None
 
-        area, text = self._area, self._area.text
-        if text not in self._stepping:
-            self._stepping = []
-        self.matches = completions(text, self._names)
-        area.suggestion = (self.offer or "")[len(text) :]
+    def _candidates(self) -> list[str]:
+        matches = [] if self._text in self._names else self.matches
+        return self._cycle or matches or list(self._names)
 
-    def accept(self) -> bool:
-        if (offer := self.offer) is not None:
-            self._put(offer)
-        return offer is not None
 
-    def step(self, step: int) -> None:
-        """Go through the names that match, or through all where one is there in full."""
-        text = self._area.text
-        self._stepping = names = self._to_step_through()
-        if names:
-            at = names.index(text) + step if text in names else min(step, 0)
-            self._put(names[at % len(names)])
+def _fold(name: str) -> str:
+    """For completion, capitals do not count and a space is as good as `_`."""
+    return name.casefold().replace(" ", "_")
 
-    def _to_step_through(self) -> list[str]:
-        matches = [] if self._area.text in self._names else self.matches
-        return self._stepping or matches or list(self._names)
 
-    def _put(self, name: str) -> None:
-        area = self._area
-        if not area.read_only:
-            area.replace(name, (0, 0), area.document.end)
-            area.move_cursor(area.document.end)
+def completions(typed: str, names: Iterable[str]) -> list[str]:
+    """Names that start with what is typed, then those that hold it."""
+    wanted = _fold(typed)
+    found = [name for name in names if wanted in _fold(name)]
+    return sorted(
+        found,
+        key=lambda name: (
+            name != typed,
+            _fold(name) != wanted,
+            not _fold(name).startswith(wanted),
+        ),
+    )

@@ -1,7 +1,5 @@
 """A line view with one selected item, moved by keys and mouse."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 from textual import events

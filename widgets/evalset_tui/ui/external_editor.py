@@ -1,7 +1,5 @@
 """Handing text to the user's own editor."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import shutil

@@ -1,7 +1,5 @@
 """JSON for the eye: colours, and big values cut short."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from itertools import islice

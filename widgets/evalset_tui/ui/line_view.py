@@ -1,7 +1,5 @@
 """A scrolling view that draws only visible lines, and redraws only those that changed."""
 
-from __future__ import annotations
-
 from typing import NamedTuple, Self, TypeAlias
 
 from rich.segment import Segment

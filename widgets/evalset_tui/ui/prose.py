@@ -1,7 +1,5 @@
 """A few lines of text that wrap as the rest of the screen does."""
 
-from __future__ import annotations
-
 from rich.cells import cell_len
 from textual.content import Content
 from textual.geometry import Size
@@ -59,20 +57,7 @@ _SIGNS = {"good": "✓ ", "warning": "! ", "error": "✗ "}
 class Notice(Prose):
     """A message laid over the panes' lower edge, so that nothing moves."""
 
-    _doing = ""  # the work that the last message announced
-    _shows_wait = False
-
-    def show_wait(self, seconds: int | None) -> None:
-        """A running clock, so that slow work never looks like a hang. None takes it away."""
-        if seconds is not None:
-            doing = self._doing or "Working…"
-            self.show(f"{doing} {seconds} s", "plain")
-            self._doing, self._shows_wait = doing, True
-        elif self._shows_wait:
-            self.clear()
-
     def show(self, message: str, style: str) -> None:
-        self._doing, self._shows_wait = message if message.endswith("…") else "", False
         self.update(message := shorten(message, 600), _SIGNS.get(style, ""))
         # Textual blanks a wide character that lies over the edge of a widget below it.
         is_wide = any(cell_len(character) > 1 for character in message)
@@ -80,7 +65,6 @@ class Notice(Prose):
         self.display = True
 
     def clear(self) -> None:
-        self._doing, self._shows_wait = "", False
         if self.display:
             self.display = False
 

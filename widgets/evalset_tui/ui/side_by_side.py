@@ -3,8 +3,6 @@
 Without colour, a sign marks each differing row; lost words are struck out, new ones underlined.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate

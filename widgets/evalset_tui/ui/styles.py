@@ -3,8 +3,6 @@
 They are not CSS component classes: Textual works those out again at every change of focus.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The last line of defence: no control character in any widget reaches the terminal."""
 
-from __future__ import annotations
-
 from rich.segment import Segment
 from textual.color import Color
 from textual.filter import LineFilter

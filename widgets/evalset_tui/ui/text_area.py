@@ -1,21 +1,18 @@
 """What the editor's field and the dialogs' text areas have in common."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
-from textual.document._document import EditResult, Location
-from textual.document._edit import Edit
-from textual.widgets import TextArea
+from textual.widgets.text_area import Edit, EditResult, Location
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import visible
 from evalset_tui.ui.completion import Completion
+from evalset_tui.ui.textual_private import BaseTextArea
 
 _LONGEST_WRAPPED_LINE = 5000  # wrapping a longer one takes too long for each key
 
 
-class ExactTextArea(TextArea):
+class ExactTextArea(BaseTextArea):
     """Shows a safe stand-in for each character that TextArea would change or the terminal obey.
 
     The true text is kept beside it, character for character, and edited in step.
@@ -58,9 +55,19 @@ class ExactTextArea(TextArea):
         row, column = location
         return sum(map(len, self.document.lines[:row])) + row + column
 
+    def accept_completion(self) -> bool:
+        return self.replace_all(self.completion.offer if self.completion else None)
+
+    def replace_all(self, text: str | None) -> bool:
+        if text is None or self.read_only:
+            return False
+        self.replace(text, (0, 0), self.document.end)
+        self.move_cursor(self.document.end)
+        return True
+
     def action_cursor_right(self, select: bool = False) -> None:
         at_end = self.cursor_at_end_of_text and not select
-        if not (at_end and self.completion and self.completion.accept()):
+        if not (at_end and self.accept_completion()):
             self.suggestion = ""
             super().action_cursor_right(select)
 
@@ -86,11 +93,12 @@ class DialogTextArea(ExactTextArea):
         self.move_cursor(self.document.end)
         if select_all:
             self.select_all()
-        self.completion = Completion(self, names) if names else None
+        self.completion = Completion(names, text) if names else None
 
     def edit(self, edit: Edit) -> EditResult:
         result = super().edit(edit)
         if self.completion:
-            self.completion.update()
+            self.completion.update(self.exact_text)
+            self.suggestion = self.completion.suggestion
         self._on_typed()
         return result

@@ -4,12 +4,11 @@ Textual hands a key to whichever widget has the focus on arrival, and runs its b
 In a fast burst, text typed after `enter` would then be taken for commands.
 """
 
-from __future__ import annotations
-
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from typing import Any
 
 from textual.app import App
@@ -17,19 +16,10 @@ from textual.events import Event
 from textual.message_pump import MessagePump
 
 _CLOSED_CHECK = 0.02
-TICK = 0.6
 
 
 class Typeahead:
-    def __init__(
-        self,
-        app: App[Any],
-        deliver: Callable[[Event], Awaitable[None]],
-        on_wait: Callable[[int | None], None],
-    ) -> None:
-        """`on_wait` is told for how many seconds keys have been held, and at last None."""
-        self._on_wait = on_wait
-        self._clock: asyncio.TimerHandle | None = None
+    def __init__(self, app: App[Any], deliver: Callable[[Event], Awaitable[None]]) -> None:
         self.last_busy = 0.0
         self._app = app
         self._deliver = deliver
@@ -37,6 +27,7 @@ class Typeahead:
         self._open = asyncio.Event()
         self._open.set()
         self._holds = 0
+        self._received = self._discarded = 0  # numbers of keys
 
     def note_busy(self) -> None:
         """Background work keeps away for a moment after this."""
@@ -44,6 +35,7 @@ class Typeahead:
 
     def put(self, event: Event) -> None:
         self.note_busy()
+        self._received += 1
         self._queue.put_nowait(event)
 
     @property
@@ -55,30 +47,25 @@ class Typeahead:
         """Keep keys waiting until something slow is done."""
         self._holds += 1
         self._open.clear()
-        if self._holds == 1:
-            self._tick(0, time.monotonic())
         try:
             yield
         finally:
             self._holds -= 1
             if not self._holds:
                 self._open.set()
-                assert self._clock is not None
-                self._clock.cancel()
-                self._on_wait(None)
 
-    def _tick(self, number: int, start: float) -> None:
-        if number:
-            self._on_wait(round(time.monotonic() - start))
-        self._clock = asyncio.get_running_loop().call_later(TICK, self._tick, number + 1, start)
+    def discard(self) -> None:
+        """Drop the keys that are waiting."""
+        self._discarded = self._received
 
     async def run(self) -> None:
         await self.settle()
-        while True:
+        for number in count(1):
             event = await self._queue.get()
             if self._holds:
                 await self.settle()
-            await self._deliver(event)
+            if number > self._discarded:
+                await self._deliver(event)
             await self.settle()
             self._queue.task_done()
 

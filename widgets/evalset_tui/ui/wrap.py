@@ -1,7 +1,5 @@
 """Breaking text into screen lines."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from os.path import commonprefix
 

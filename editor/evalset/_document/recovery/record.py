@@ -1,7 +1,5 @@
 """The recovery file's format. Every later release must read version 1 as it stands here."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 

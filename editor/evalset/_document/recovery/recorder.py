@@ -1,7 +1,5 @@
 """What differs between a set in the editor and its file."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Iterable, Iterator

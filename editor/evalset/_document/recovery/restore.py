@@ -1,7 +1,5 @@
 """Putting recorded edits onto a set, which may have changed since. Its changes always stay."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Tool names and schemas: from the project where it has them, else from the set's own cases."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -107,22 +105,3 @@ class AgentCatalog:
         schema = schema_of(value)
         self._shapes.setdefault(key := repr(schema), schema)
         return key
-
-
-def folded(name: str) -> str:
-    """For completion, capitals do not count and a space is as good as `_`."""
-    return name.casefold().replace(" ", "_")
-
-
-def completions(typed: str, names: Iterable[str]) -> list[str]:
-    """Names that start with what is typed, then those that hold it."""
-    wanted = folded(typed)
-    found = [name for name in names if wanted in folded(name)]
-    return sorted(
-        found,
-        key=lambda name: (
-            name != typed,
-            folded(name) != wanted,
-            not folded(name).startswith(wanted),
-        ),
-    )

@@ -1,7 +1,5 @@
 """A JSON Schema as the fields of a form."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
 

@@ -1,7 +1,5 @@
 """Between what is typed into a form and the object that it stands for."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

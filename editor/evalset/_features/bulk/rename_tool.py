@@ -1,7 +1,5 @@
 """Renaming a tool: "Web Search" where it is simulated, "Web_Search" where it is called."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Find and replace in what people wrote, and never in what holds the file together."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

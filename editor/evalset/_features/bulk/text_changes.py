@@ -1,7 +1,5 @@
 """A change that has been worked out and not yet made."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Copying cases to another set's file, in whichever format that has."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from pathlib import Path

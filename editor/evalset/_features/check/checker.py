@@ -1,7 +1,5 @@
 """Running the checks over a set, again only for what changed."""
 
-from __future__ import annotations
-
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Generator, Iterable
 from difflib import get_close_matches

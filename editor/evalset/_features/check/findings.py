@@ -1,7 +1,5 @@
 """Problems with their file and line, as the command prints them."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import NamedTuple

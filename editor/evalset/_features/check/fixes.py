@@ -1,7 +1,5 @@
 """Applying fixes. They work on the text, so a renamed key keeps its value as it was written."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """What a check finds, and the edits that would mend it."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias

@@ -1,7 +1,5 @@
 """Which known key a stray one was meant to be."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import lru_cache
 

@@ -1,7 +1,5 @@
 """Groups of texts that are nearly the same, found without comparing every pair."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """One pass over a set, giving the sections and bars of the coverage view."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from typing import NamedTuple
 

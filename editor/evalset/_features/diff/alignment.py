@@ -1,7 +1,5 @@
 """Deciding which turn or call of one version is which of the other."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import zip_longest
 from typing import TypeAlias

@@ -1,7 +1,5 @@
 """Comparing two versions of one case."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple

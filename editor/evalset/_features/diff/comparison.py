@@ -1,7 +1,5 @@
 """Comparing named facts, and collecting the rows that come of it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple, TypeAlias

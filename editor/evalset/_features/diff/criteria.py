@@ -1,7 +1,5 @@
 """Comparing which evaluators run for a case, and what else it tells them."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from evalset._features.diff.changes import Entry, Place

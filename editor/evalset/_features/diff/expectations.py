@@ -4,8 +4,6 @@ Legacy has one expectation and v1 a copy for each evaluator, so copies that chan
 reported once.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 from functools import partial
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Earlier versions of files, from git. Paths and revisions are never read as options."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What a set and a case say beside their content, with the SDK's defaults left out."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from evalset._features.diff.comparison import Comparison, Fact, Facts, fact, key_facts, spellings

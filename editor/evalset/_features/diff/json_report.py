@@ -1,7 +1,5 @@
 """A comparison for scripts, as `evalset diff --json` prints it."""
 
-from __future__ import annotations
-
 from evalset._features.diff.changes import Change
 from evalset._features.diff.sets import SetDiff
 from evalset._json.values import ABSENT, JsonObject

@@ -1,7 +1,5 @@
 """What a change of format lost, whether or not the SDK would have used it."""
 
-from __future__ import annotations
-
 from evalset._document.set_conversion import duplicate_key_losses
 from evalset._document.state import State
 from evalset._features.diff.header_facts import BOOKKEEPING

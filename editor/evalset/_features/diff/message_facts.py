@@ -1,7 +1,5 @@
 """A message as facts: its own, and those of each attachment and tool call."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Hashable, Iterator
 from typing import NamedTuple
 

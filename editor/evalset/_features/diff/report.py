@@ -1,7 +1,5 @@
 """A comparison for the terminal."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 

@@ -1,7 +1,5 @@
 """Taking changes back. The set stays in the format that it has now."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 

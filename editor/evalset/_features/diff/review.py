@@ -1,7 +1,5 @@
 """The sets under review, each with the version that it is compared with."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from functools import cache

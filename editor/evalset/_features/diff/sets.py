@@ -1,7 +1,5 @@
 """Comparing two versions of a set: which case is which, and what became of each."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias

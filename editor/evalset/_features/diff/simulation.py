@@ -1,7 +1,5 @@
 """A case's simulation as facts, the same for both formats."""
 
-from __future__ import annotations
-
 import re
 
 from evalset._features.diff.comparison import Comparison, Fact, Facts, fact

@@ -1,7 +1,5 @@
 """Putting a message back into a case, or taking one out, wherever its section is stored."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeAlias

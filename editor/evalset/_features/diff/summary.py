@@ -3,8 +3,6 @@
 Users' text stands only in code spans and blocks: there it is no markup, link or @mention.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import islice
 

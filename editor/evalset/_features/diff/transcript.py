@@ -4,8 +4,6 @@ Nothing is numbered or wrapped, so that an edit touches few lines. Only the firs
 and of each case starts at the margin, which makes git show it above each hunk.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 from evalset._base.text import one_line, visible

@@ -1,7 +1,5 @@
 """Comparing the turns of one section."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 

@@ -1,7 +1,5 @@
 """Attaching and detaching an evaluator: the set's list, and in v1 the criteria of every case."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple
 

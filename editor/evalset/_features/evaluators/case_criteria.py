@@ -1,7 +1,5 @@
 """Giving a v1 case criteria for an evaluator, and taking them away without losing any."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Creating and changing evaluator files. A change rewrites only its own text."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Collection, Sequence

@@ -1,7 +1,5 @@
 """What both exports share: reading each case, and noting what a chat has no room for."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple

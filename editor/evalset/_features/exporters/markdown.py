@@ -1,7 +1,5 @@
 """A set as a Markdown document to read. Users' text is escaped, so it shows as it was typed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from evalset._base.markdown import block_quote, code_block, escape_markdown

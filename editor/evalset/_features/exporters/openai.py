@@ -1,7 +1,5 @@
 """Cases as JSON Lines of OpenAI chat messages, one chat a line."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count

@@ -1,7 +1,5 @@
 """Messages of Anthropic's Messages API."""
 
-from __future__ import annotations
-
 from evalset._base.text import shorten
 from evalset._features.importers.chat import SYSTEM_PROMPT, Chat
 from evalset._features.importers.content_parts import parts_of, text_of, type_of

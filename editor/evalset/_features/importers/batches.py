@@ -1,7 +1,5 @@
 """Turning sources into cases for a set. Nothing is changed until all of them have been read."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from functools import partial

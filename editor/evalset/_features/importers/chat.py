@@ -1,7 +1,5 @@
 """A chat while it is being read, whatever its source."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from typing import NamedTuple
 

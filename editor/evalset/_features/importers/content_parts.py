@@ -1,7 +1,5 @@
 """The `content` of OpenAI's and Anthropic's messages: text, or a list of typed parts."""
 
-from __future__ import annotations
-
 from evalset._base.text import shorten
 from evalset._features.importers.chat import THINKING, Chat
 from evalset._json.values import Json, JsonObject, kind_of

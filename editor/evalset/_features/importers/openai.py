@@ -1,7 +1,5 @@
 """Messages of OpenAI's Chat Completions API, and the items of its Responses API."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 from evalset._base.errors import EvalSetError

@@ -1,7 +1,5 @@
 """Two columns without headings: a prompt and its answer on each row."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 

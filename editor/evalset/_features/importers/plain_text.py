@@ -1,7 +1,5 @@
 """Chats typed or copied as text, each turn starting with a label like `User:`."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """A source to import. What it is, is told by its content and never by its name."""
 
-from __future__ import annotations
-
 import re
 from importlib import import_module
 from pathlib import Path

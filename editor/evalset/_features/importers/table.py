@@ -1,7 +1,5 @@
 """A table of prompts and answers, as a spreadsheet saves or copies it."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -1,7 +1,5 @@
 """UiPath conversation messages, and the messages of legacy sets."""
 
-from __future__ import annotations
-
 from evalset._base.text import shorten
 from evalset._features.importers.chat import SYSTEM_PROMPT, Chat
 from evalset._formats.message_extras import message_extras

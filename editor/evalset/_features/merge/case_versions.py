@@ -1,7 +1,5 @@
 """Which case is which in the three versions."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

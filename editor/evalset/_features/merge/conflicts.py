@@ -1,7 +1,5 @@
 """Conflicts, and the cases named "... (theirs)" that hold their other side."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from itertools import chain, count
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What is stored in several places, and so needs more care than merging each place gives."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 from itertools import count, starmap
 

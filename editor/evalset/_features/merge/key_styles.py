@@ -1,7 +1,5 @@
 """Versions that write the same thing differently, as after a dump of the SDK's model."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 

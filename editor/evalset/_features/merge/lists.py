@@ -1,7 +1,5 @@
 """Three-way merging of lists: of unnamed items such as messages, and of named ones."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple, TypeVar

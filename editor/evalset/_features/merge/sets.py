@@ -1,7 +1,5 @@
 """Merging whole sets. The result is our text, changed as little as takes in their edits."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Three-way merging of one case, or of a header."""
 
-from __future__ import annotations
-
 from datetime import UTC, datetime
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Making the agent's answer, or one message of it, the expected one."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What the agent really said, set against what the case expects."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import zip_longest

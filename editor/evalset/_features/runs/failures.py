@@ -1,7 +1,5 @@
 """One plain line out of the runner's tracebacks."""
 
-from __future__ import annotations
-
 import re
 
 from evalset._base.text import shorten

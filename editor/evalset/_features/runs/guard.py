@@ -1,7 +1,5 @@
 """A small process that clears up after a run if evalset is killed and cannot do so itself."""
 
-from __future__ import annotations
-
 import shutil
 import subprocess
 import sys

@@ -1,7 +1,5 @@
 """Each case's score in its last run. It is only a cache: losing it loses the change column."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

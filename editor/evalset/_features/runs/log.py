@@ -1,7 +1,5 @@
 """What the runner prints. It is the only sign of progress, and has reasons that results lack."""
 
-from __future__ import annotations
-
 import codecs
 import re
 from collections import deque

@@ -1,7 +1,5 @@
 """Reading what `uipath eval --output-file` writes, and mending what misleads in it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import Literal, NamedTuple, TypeAlias

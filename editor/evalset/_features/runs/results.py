@@ -1,7 +1,5 @@
 """Outcomes, each tied to the case that it belongs to."""
 
-from __future__ import annotations
-
 from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple

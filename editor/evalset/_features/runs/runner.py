@@ -1,7 +1,5 @@
 """Finding the project's runner, and its environment. Nothing here starts a program."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

@@ -1,7 +1,5 @@
 """The copy of a set that the runner is given, with the evaluators where it looks for them."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,1 +1,1 @@
-"""x"""
+"""Changes to many cases at once."""

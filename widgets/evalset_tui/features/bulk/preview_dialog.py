@@ -1,7 +1,5 @@
 """A preview of changes to many cases, of which some can be left out."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar
 

@@ -1,7 +1,5 @@
 """Asking what to find, and what to put in its place."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 from textual.app import ComposeResult

@@ -1,1 +1,1 @@
-"""x"""
+"""What the cases cover."""

@@ -1,7 +1,5 @@
 """The coverage view: bars that lead to their cases."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 

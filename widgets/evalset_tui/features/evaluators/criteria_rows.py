@@ -1,9 +1,6 @@
 """What the selected case gives each evaluator."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
 from evalset._document.conversation_edits import Edited
@@ -28,22 +25,19 @@ from evalset._model.tool_criteria import DERIVED_KEYS, derived_key
 from evalset_tui.editing.forms import fill_in, side_schema
 from evalset_tui.editing.message_edits import view_of
 from evalset_tui.editing.path_rows import case_field, case_of
-from evalset_tui.features.evaluators.actions import derive_criteria
+from evalset_tui.features.evaluators.derive import derive_criteria
 from evalset_tui.features.evaluators.tool_rows import tool_criteria_rows
-from evalset_tui.shell.actions import Handler
 from evalset_tui.shell.rows import Row, button, field_row
+from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
 
 _LABEL = 11
 
 
-def case_rows(ui: EditorScreen, ids: list[str]) -> list[Row]:
-    view, known = ui.view, ui.document.evaluators
-    if ui.document.format == "legacy":
+def case_rows(session: Session, ids: list[str]) -> list[Row]:
+    view, known = session.view, session.document.evaluators
+    if session.document.format == "legacy":
         text = (
             "In a legacy set every evaluator gets the case's expected response or output, and its "
             "expected behaviour. Criteria for each evaluator need a v1 set."
@@ -52,20 +46,20 @@ def case_rows(ui: EditorScreen, ids: list[str]) -> list[Row]:
     if view is None or not view.criteria.is_readable:
         text = "This case's criteria cannot be read. Mend its JSON in Details."
         return [Row(None, "✗ ", text, "error", "error")]
-    rows, drafts = [], ui.document.state.drafts
+    rows, drafts = [], session.document.state.drafts
     for each in ids:
         name = known[each].name if each in known else each
         skip = partial(_skip, id=each) if each in view.criteria.entries else None
         menu = partial(_menu, id=each)
         row = Row(("+criteria", each), "", name, style="strong", activate=menu, delete=skip)
         rows.append(row._replace(hints=(("edit", "Options"), ("delete", "Skip"))))
-        if (ui.document.selection.case, view.criteria.path(each)) in drafts:
+        if (session.document.selection.case, view.criteria.path(each)) in drafts:
             inner = [field_row("", _whole_field(view.raw, each))]
         else:
             inner = _rows(view, each, known.get(each))
         rows += [row._replace(indent=row.indent + 2) for row in inner]
     if view.expected and any(derived_key(known.get(each)) for each in ids):
-        text = f"Derive tool-call criteria from the response ({ui.key('derive_criteria')})"
+        text = f"Derive tool-call criteria from the response ({session.key('derive_criteria')})"
         rows.append(button(("+derive",), text, derive_criteria))
     return rows
 
@@ -138,24 +132,24 @@ def _whole_field(case: JsonObject, id: str) -> Field:
     return case_field(f"criteria for {id}", "json", case, CaseCriteria(case).path(id), read=read)
 
 
-async def _free_form(ui: EditorScreen, field: Field) -> None:
-    await fill_in(ui, field, None)
+async def _free_form(session: Session, field: Field) -> None:
+    await fill_in(session, field, None)
 
 
-async def _output_form(ui: EditorScreen, field: Field) -> None:
-    await fill_in(ui, field, side_schema(ui, view_of(ui), "output"))
+async def _output_form(session: Session, field: Field) -> None:
+    await fill_in(session, field, side_schema(session, view_of(session), "output"))
 
 
-def _show_response(ui: EditorScreen, id: str) -> None:
-    ui.document.selection = ui.document.selection._replace(owner=id)
-    turns = view_of(ui)._replace(owner=id).reread(case_of(ui)).expected
+def _show_response(session: Session, id: str) -> None:
+    session.document.selection = session.document.selection._replace(owner=id)
+    turns = view_of(session)._replace(owner=id).reread(case_of(session)).expected
     path: JsonPath = turns[0].part_path(Part()) if turns else ("+expected",)
-    ui.select(ui.document.selection.case, path, "conversation")
+    session.select(session.document.selection.case, path, "conversation")
 
 
-async def _menu(ui: EditorScreen, id: str) -> None:
-    ui.require_writable()
-    entries, evaluator = CaseCriteria(case_of(ui)).entries, ui.document.evaluators.get(id)
+async def _menu(session: Session, id: str) -> None:
+    session.document.require_writable()
+    entries, evaluator = CaseCriteria(case_of(session)).entries, session.document.evaluators.get(id)
     options: list[Option[Handler]] = []
     if id not in entries:
         options.append(Option("Run it for this case", partial(_give, id=id), "r"))
@@ -165,35 +159,38 @@ async def _menu(ui: EditorScreen, id: str) -> None:
             default = partial(_skip, id=id, use_default=True)
             options.append(Option("Use its default criteria", default, "u"))
         options.append(Option("Skip it for this case", partial(_skip, id=id), "s"))
-    if handler := await ui.host.ask(Choose(evaluator.name if evaluator else id, options)):
-        ui.run(handler)
+    if handler := await session.ask(Choose(evaluator.name if evaluator else id, options)):
+        session.run(handler)
 
 
-def _edit_json(ui: EditorScreen, id: str) -> None:
-    ui.field.open(_whole_field(case_of(ui), id))
+def _edit_json(session: Session, id: str) -> None:
+    session.open_field(_whole_field(case_of(session), id))
 
 
-def _give(ui: EditorScreen, id: str, *, own: bool = False) -> None:
+def _give(session: Session, id: str, *, own: bool = False) -> None:
     """Criteria that the case implies; else, or if it is to have its `own`, ones to type."""
-    view, evaluator = view_of(ui), ui.document.evaluators.get(id)
-    implied = evaluator and case_criteria.implied_criteria(view.raw, evaluator, ui.document.context)
+    view, evaluator = view_of(session), session.document.evaluators.get(id)
+    implied = evaluator and case_criteria.implied_criteria(
+        view.raw, evaluator, session.document.context
+    )
     if implied and (implied.value is not None or not own):
         value, is_to_type = implied.value, False
     else:
         default = evaluator and get_field(view.raw, OUTPUT) is None and evaluator.default_criteria
         value, is_to_type = default or case_criteria.blank_criteria(view, evaluator), True
     path = view.criteria.path(id)
-    ui.apply("Give criteria", Edited(set_at(view.raw, path, value), ("+criteria", id)))
-    ui.outline.action_step(1)
+    session.apply("Give criteria", Edited(set_at(view.raw, path, value), ("+criteria", id)))
+    below = range((session.cursor or 0) + 1, len(session.rows))
+    session.select_row(next((at for at in below if session.rows[at].path is not None), None))
     if is_to_type:
-        ui.type_in_row(select_all=True)
+        session.type_in_row(select_all=True)
 
 
-async def _skip(ui: EditorScreen, id: str, *, use_default: bool = False) -> None:
-    ui.require_writable()
-    case = case_of(ui)
+async def _skip(session: Session, id: str, *, use_default: bool = False) -> None:
+    session.document.require_writable()
+    case = case_of(session)
     path = CaseCriteria(case).path(id)
-    rest = case_criteria.without_criteria(case, id, ui.document.context)
+    rest = case_criteria.without_criteria(case, id, session.document.context)
     takes_output = use_default and any(
         copy.owner == id for copy in stored_copies(case, "v1", OUTPUT)
     )
@@ -202,10 +199,10 @@ async def _skip(ui: EditorScreen, id: str, *, use_default: bool = False) -> None
     if rest is None or (takes_output and get_field(rest, OUTPUT) is not None):
         body = [Paragraph("Nothing else in this case holds what these criteria do.")]
         options = [Option("Keep them", False, "k"), Option("Delete them", True, "d")]
-        if not await ui.host.ask(Choose("Delete its criteria?", options, body)):
+        if not await session.ask(Choose("Delete its criteria?", options, body)):
             return
         rest = remove_at(case, path)
     if use_default:
-        ui.apply("Use default criteria", Edited(set_at(rest, path, None), ("+criteria", id)))
+        session.apply("Use default criteria", Edited(set_at(rest, path, None), ("+criteria", id)))
     else:
-        ui.apply("Skip evaluator", Edited(rest, ("+criteria", id)))
+        session.apply("Skip evaluator", Edited(rest, ("+criteria", id)))

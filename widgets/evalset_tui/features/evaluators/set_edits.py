@@ -1,10 +1,7 @@
 """Attaching, detaching and weighting evaluators. Each is one undo step of the set."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
@@ -14,11 +11,8 @@ from evalset._json.parse import parse
 from evalset._json.values import JsonPath
 from evalset._model import evaluator_refs
 from evalset._model.header import evaluator_ids
-from evalset_tui.shell.jobs import edit_patiently
+from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.ask_name import AskName
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
 
 _WEIGHT = re.compile(r"(0|[1-9][0-9]{0,8})(\.[0-9]+)?")
 
@@ -27,56 +21,56 @@ def row_path(evaluator_id: str) -> JsonPath:
     return ("+evaluator", evaluator_id)
 
 
-async def _carry_out(ui: EditorScreen, title: str, make: Callable[[], Plan]) -> Plan:
+async def _carry_out(session: Session, title: str, make: Callable[[], Plan]) -> Plan:
     def work(transaction: Transaction) -> Plan:
         (plan := make()).apply(transaction)
         return plan
 
-    return await edit_patiently(ui, title, ui.document.state, work)
+    return await session.edit_in_job(title, work)
 
 
-async def attach(ui: EditorScreen, ids: Sequence[str], lead: str = "") -> None:
+async def attach(session: Session, ids: Sequence[str], lead: str = "") -> None:
     """`lead` opens the message."""
-    ui.require_writable()
-    document = ui.document
+    session.document.require_writable()
+    document = session.document
     evaluators = [document.evaluators[each] for each in ids]
     for evaluator in evaluators:
         if unfit := evaluator.why_unusable(document.format):
             raise EvalSetError(f"{evaluator.name} cannot be attached: {unfit}.")
     names = ", ".join(evaluator.name for evaluator in evaluators)
-    plan = await _carry_out(ui, f"Attach {names}", lambda: plan_attach(document, *evaluators))
+    plan = await _carry_out(session, f"Attach {names}", lambda: plan_attach(document, *evaluators))
     if document.selection.tab == "evaluators":
-        ui.select(document.selection.case, row_path(ids[0]))
+        session.select(document.selection.case, row_path(ids[0]))
     message = f"{lead}Attached {names}."
     if plan.cases:
         message += f" {pluralize(len(plan.cases), 'case')} got criteria."
     if plan.left:
         message += f" Skipped by {pluralize(plan.left, 'case')} until given criteria."
-    ui.say(message, "warning" if plan.left else "good")
+    session.say(message, "warning" if plan.left else "good")
 
 
-async def detach(ui: EditorScreen, id: str) -> None:
-    ui.require_writable()
-    document = ui.document
+async def detach(session: Session, id: str) -> None:
+    session.document.require_writable()
+    document = session.document
     name = document.evaluators[id].name if id in document.evaluators else id
-    plan = await _carry_out(ui, f"Detach {name}", lambda: plan_detach(document, id))
+    plan = await _carry_out(session, f"Detach {name}", lambda: plan_detach(document, id))
     message = f"Detached {name}."
     if plan.left:
         cases = pluralize(plan.left, "case")
         message += f" Its criteria stay, unused, in {cases}: they are the only copy."
     is_last = not evaluator_ids(document.state.header)
-    ui.say(
+    session.say(
         message + (" Nothing is scored now." if is_last else ""), "warning" if is_last else "plain"
     )
 
 
-async def ask_weight(ui: EditorScreen, id: str) -> None:
+async def ask_weight(session: Session, id: str) -> None:
     question = "Zero or more. UiPath's command line does not use weights when it scores."
-    text: str | None = str(evaluator_refs.weight_of(ui.document.state.header, id))
-    while text := await ui.host.ask(AskName("Weight", question, (), text or "")):
+    text: str | None = str(evaluator_refs.weight_of(session.document.state.header, id))
+    while text := await session.ask(AskName("Weight", question, (), text or "")):
         if _WEIGHT.fullmatch(text):
-            with ui.edit("Change weight") as transaction:
-                header = evaluator_refs.with_weight(ui.document.state.header, id, parse(text))
+            with session.document.edit("Change weight") as transaction:
+                header = evaluator_refs.with_weight(session.document.state.header, id, parse(text))
                 transaction.set_value(None, header)
             return
         question = "✗ Type a number that is zero or more, like 2 or 0.5."

@@ -1,9 +1,6 @@
 """The evaluators that the set uses, and the project's others."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 from evalset._features.evaluators.settings import settings_of
 from evalset._model.evaluator_refs import weight_of
@@ -12,39 +9,36 @@ from evalset._model.header import evaluator_ids
 from evalset_tui.features.evaluators import set_edits as changes
 from evalset_tui.features.evaluators.criteria_rows import case_rows
 from evalset_tui.features.evaluators.file_edits import create_evaluator, edit_settings
-from evalset_tui.shell.actions import Handler
 from evalset_tui.shell.rows import Row, button, heading
+from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
 
 _HINTS = (("edit", "Options"), ("delete", "Detach"), ("form", "Settings"))
 
 
-def evaluator_rows(ui: EditorScreen) -> list[Row]:
-    ids, known = evaluator_ids(ui.document.state.header), ui.document.evaluators
+def evaluator_rows(session: Session) -> list[Row]:
+    ids, known = evaluator_ids(session.document.state.header), session.document.evaluators
     rows = [heading("Attached to the set", gap=False)]
     for each in ids:
-        rows += _rows(ui, each, known.get(each), is_attached=True)
+        rows += _rows(session, each, known.get(each), is_attached=True)
     if not ids:
         advice = "Attach one from below, or create one." if known else "Create one."
         rows.append(Row(None, "! ", f"None, so nothing is scored. {advice}", "warning", "warning"))
     rows.append(button(("+create",), "Create an evaluator", create_evaluator))
-    if ids and ui.case is not None:
-        rows += [heading("Criteria of this case"), *case_rows(ui, ids)]
+    if ids and session.case is not None:
+        rows += [heading("Criteria of this case"), *case_rows(session, ids)]
     if others := [each for each in known.values() if each.id not in ids]:
         rows.append(heading("Not attached"))
         for other in others:
-            rows += _rows(ui, other.id, other, is_attached=False)
+            rows += _rows(session, other.id, other, is_attached=False)
     return rows
 
 
 def _rows(
-    ui: EditorScreen, id: str, evaluator: Evaluator | None, *, is_attached: bool
+    session: Session, id: str, evaluator: Evaluator | None, *, is_attached: bool
 ) -> list[Row]:
-    unfit = evaluator.why_unusable(ui.document.format) if evaluator else "no file has this id"
+    unfit = evaluator.why_unusable(session.document.format) if evaluator else "no file has this id"
     row = Row(
         changes.row_path(id),
         "● " if is_attached else "○ ",
@@ -59,7 +53,7 @@ def _rows(
     rows = [row]
     if evaluator is not None:
         facts = _facts(evaluator)
-        if is_attached and (weight := weight_of(ui.document.state.header, id)) != 1:
+        if is_attached and (weight := weight_of(session.document.state.header, id)) != 1:
             facts.append(f"weight {weight}")
         rows.append(Row(None, text=" · ".join(facts), style="muted", indent=2, fold_at=2))
         if evaluator.kind:
@@ -84,9 +78,9 @@ def _facts(evaluator: Evaluator) -> list[str]:
     return facts + [key for key in ("strict", "subset", "negated") if settings.get(key) is True]
 
 
-async def _menu(ui: EditorScreen, id: str) -> None:
-    ui.require_writable()
-    document, options, notes = ui.document, list[Option[Handler]](), []
+async def _menu(session: Session, id: str) -> None:
+    session.document.require_writable()
+    document, options, notes = session.document, list[Option[Handler]](), []
     evaluator = document.evaluators.get(id)
     is_attached = id in evaluator_ids(document.state.header)
     if evaluator and not is_attached:
@@ -105,8 +99,8 @@ async def _menu(ui: EditorScreen, id: str) -> None:
             notes.append("Weights need a v1 set: UiPath ignores them in a legacy one.")
         options.append(Option("Detach from the set", partial(changes.detach, id=id), "d"))
     if not options:
-        ui.say(" ".join(notes), "warning")
+        session.say(" ".join(notes), "warning")
         return
     body = [Paragraph(note, "muted") for note in notes]
-    if handler := await ui.host.ask(Choose(evaluator.name if evaluator else id, options, body)):
-        ui.run(handler)
+    if handler := await session.ask(Choose(evaluator.name if evaluator else id, options, body)):
+        session.run(handler)

@@ -1,10 +1,7 @@
 """The criteria of the four tool-call evaluators."""
 
-from __future__ import annotations
-
 import re
 from functools import partial
-from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
 from evalset._document.conversation_edits import Edited
@@ -22,9 +19,7 @@ from evalset_tui.editing.path_rows import (
     tool_row,
 )
 from evalset_tui.shell.rows import Row, button, field_row
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
+from evalset_tui.shell.session import Session
 
 _RULE = re.compile(r"\s*([=!<>]*)\s*([0-9]{1,9})\s*")
 
@@ -90,20 +85,20 @@ def _count_field(case: JsonObject, path: JsonPath) -> Field:
     return field._replace(value=" ".join(map(str, get_at(case, path))))
 
 
-async def _add(ui: EditorScreen, path: JsonPath, key: str, at: int | None = None) -> None:
-    taken = tuple(get_at(case_of(ui), path) or ()) if key == COUNT else ()
-    if not (name := await ask_tool(ui, "call", taken=taken)):
+async def _add(session: Session, path: JsonPath, key: str, at: int | None = None) -> None:
+    taken = tuple(get_at(case_of(session), path) or ()) if key == COUNT else ()
+    if not (name := await ask_tool(session, "call", taken=taken)):
         return
-    case = case_of(ui)
+    case = case_of(session)
     if key == COUNT:
-        ui.apply("Add count", Edited(set_at(case, (*path, name), ["=", 1]), (*path, name)))
-        ui.type_in_row(select_all=True)
+        session.apply("Add count", Edited(set_at(case, (*path, name), ["=", 1]), (*path, name)))
+        session.type_in_row(select_all=True)
     elif key == ORDER:
-        insert_item(ui, "Add call", case, path, at, name)
+        insert_item(session, "Add call", case, path, at, name)
     elif key == ARGUMENTS:
-        place = insert_item(ui, "Add call", case, path, at, {"name": name, "args": {}})
-        await edit_arguments(ui, name, _detail_field(case_of(ui), place, key))
+        place = insert_item(session, "Add call", case, path, at, {"name": name, "args": {}})
+        await edit_arguments(session, name, _detail_field(case_of(session), place, key))
     else:
-        place = insert_item(ui, "Add call", case, path, at, {"name": name, "output": ""})
-        ui.select(ui.document.selection.case, (*place, "output"))
-        ui.type_in_row()
+        place = insert_item(session, "Add call", case, path, at, {"name": name, "output": ""})
+        session.select(session.document.selection.case, (*place, "output"))
+        session.type_in_row()

@@ -1,1 +1,1 @@
-"""x"""
+"""Importing chats into the open set."""

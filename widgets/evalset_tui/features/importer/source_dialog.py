@@ -1,7 +1,5 @@
 """Asking for a file to import, or for the text itself."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -30,7 +28,7 @@ class _PathInput(Input):
         self.cursor_blink = False
         self._on_chat = on_chat
 
-    def _on_paste(self, event: events.Paste) -> None:
+    def on_paste(self, event: events.Paste) -> None:
         if _is_chat(event.text):
             event.prevent_default()
             event.stop()

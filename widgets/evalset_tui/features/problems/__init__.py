@@ -1,1 +1,1 @@
-"""x"""
+"""Checking the open set, and listing and fixing its problems."""

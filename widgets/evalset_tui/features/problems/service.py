@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import asyncio
+from collections import deque
 from collections.abc import Iterator
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary, proxy
 
 from evalset._base.errors import EvalSetError
 from evalset._base.settings import load_settings
@@ -17,13 +17,12 @@ from evalset._model.case_view import topic_of
 from evalset._model.keys import RESPONSE_KEY
 from evalset_tui.editing.compose import open_turn
 from evalset_tui.shell.rows import FIRST_TAB, Note
-from evalset_tui.slices import advance
+from evalset_tui.shell.session import Session
 from evalset_tui.ui.line_view import Span
 
 if TYPE_CHECKING:
     from evalset._features.check.checker import Checker, Report
     from evalset._features.check.problem import Problem
-    from evalset_tui.screen import EditorScreen
 
 SIGNS = {"error": "✗", "warning": "!"}
 _NOTES_IN_A_CASE = 100
@@ -31,7 +30,6 @@ _NOTES_ON_THE_SET = 2  # on each tab: they stand above every case
 _NOT_TYPED_YET = {"empty-prompt", "empty-expectation", "ends-on-call", "no-behavior"}
 _TAB_BY_TOPIC = {"simulation": "simulation", "criteria": "evaluators", "details": "details"}
 _ROOM_FOR_THE_KEY = 100
-_SLICE_WHILE_WAITED_FOR = 0.05
 _SLOW_IMPORTS = (
     "pydantic_core",
     "annotated_types",
@@ -43,12 +41,6 @@ _SLOW_IMPORTS = (
     "evalset._formats.runtime_shapes",
     "evalset._features.check.checker",
 )
-
-_services: WeakKeyDictionary[EditorScreen, Problems] = WeakKeyDictionary()
-
-
-def problems_of(ui: EditorScreen) -> Problems:
-    return _services[ui]
 
 
 def row_path(problem: Problem) -> JsonPath:
@@ -71,21 +63,20 @@ def describe(problem: Problem) -> str:
     return f"{place}{problem.message} [{problem.code}]"
 
 
-class Problems:
-    def __init__(self, ui: EditorScreen) -> None:
-        self._ui: EditorScreen = proxy(ui)  # or a closed set would stay in memory
+class ProblemService:
+    def __init__(self, session: Session) -> None:
+        self._session = session
         self.report: Report | None = None
         self.visited: tuple[object, Problem] | None = None  # jumped to, with the selection then
         self._checker: Checker | None = None
         self._checked: tuple[object, ...] = ()
         self._is_busy = True  # until the first frame is painted
         self._notes_made: dict[tuple[CaseKey | None, bool, bool], list[Note]] = {}
-        _services[ui] = self
-        ui.notes.append(self._notes)
-        ui.badges.append(self._badge)
-        ui.statuses.append(self._status)
-        ui.watchers.append(self._watch)
-        ui.call_after_refresh(lambda: self._ui.run_worker(self._check_when_idle()))
+        session.notes.append(self._notes)
+        session.badges.append(self._badge)
+        session.statuses.append(self._status)
+        session.watchers.append(self._watch)
+        session.start("check", self._check_when_idle)
 
     @property
     def checker(self) -> Checker:
@@ -96,51 +87,48 @@ class Problems:
                 ignored = ignored_by(load_settings())
             except EvalSetError as error:
                 ignored = ()
-                self._ui.say(str(error), "error")
+                self._session.say(str(error), "error")
             self._checker = Checker(ignored)
         return self._checker
 
     async def current(self) -> Report:
         """The report on the set as it is now, for a command that cannot go by an older one."""
         while self._checked != self._inputs():
-            await self.finish(self._steps())
+            await self._session.app.jobs.run(
+                "Checking", partial(deque, self._steps(self.checker), 0)
+            )
         assert self.report is not None
         return self.report
 
-    async def finish(self, steps: Iterator[None]) -> None:
-        """Keys wait meanwhile, and the screen is still drawn."""
-        with self._ui.host.typeahead.held():
-            while not advance(steps, _SLICE_WHILE_WAITED_FOR):
-                await asyncio.sleep(0)
-
     def key(self, action_id: str) -> str:
         """Notes outlast a field, so they name the key that counts outside one."""
-        return self._ui.key(action_id, "outline")
+        return self._session.key(action_id, "outline")
 
     def _inputs(self) -> tuple[object, ...]:
-        document = self._ui.document
+        document = self._session.document
         return document.state, document.encoding, document.workspace
 
     def _watch(self) -> None:
         if not self._is_busy and self._checked != self._inputs():
             self._is_busy = True
-            self._ui.run_worker(self._check_when_idle())
+            self._session.start("check", self._check_when_idle)
 
     async def _check_when_idle(self) -> None:
         if self._checker is None:
-            await self._ui.host.in_slices(_warm_up())
+            await self._session.app.painted()
+            await self._session.app.jobs.when_idle(_warm_up())
         before = self.report
-        await self._ui.host.in_slices(self._steps())
+        await self._session.app.jobs.when_idle(self._steps(self.checker))
         self._is_busy = False
         if self.report and self.report.found != (before.found if before else {None: []}):
-            self._ui.redraw()
+            self._session.refresh()
         self._watch()
 
-    def _steps(self) -> Iterator[None]:
-        document, inputs = self._ui.document, self._inputs()
+    def _steps(self, checker: Checker) -> Iterator[None]:
+        document, inputs = self._session.document, self._inputs()
         if inputs == self._checked:
             return
-        report = yield from self.checker.steps(document, document.state)
+        report = yield from checker.steps(document, document.state)
         # A command may have checked a newer state while this run was paused.
         if self._checked != self._inputs():
             self.report, self._checked, self._notes_made = report, inputs, {}
@@ -149,8 +137,11 @@ class Problems:
         return self.report.found.get(key, []) if self.report else []
 
     def _notes(self, case: Case | None) -> list[Note]:
-        key, in_chat = case.key if case else None, self._ui.document.selection.tab == "conversation"
-        wanted = key, in_chat, open_turn(self._ui) is not None
+        key, in_chat = (
+            case.key if case else None,
+            self._session.document.selection.tab == "conversation",
+        )
+        wanted = key, in_chat, open_turn(self._session) is not None
         if (notes := self._notes_made.get(wanted)) is None:
             notes = self._notes_made[wanted] = self._make_notes(*wanted)
         return notes
@@ -170,7 +161,7 @@ class Problems:
         limit = _NOTES_ON_THE_SET if key is None else _NOTES_IN_A_CASE
         for problem in found[:limit]:
             text = ("In the set: " if key is None and not problem.file else "") + describe(problem)
-            if problem.fix and not self._ui.host.read_only:
+            if problem.fix and not self._session.document.read_only:
                 text += f"\n{self.key('fix')}: {problem.fix.title}"
             yield Note(row_path(problem), text, problem.severity, tab)
         if len(found) > limit:
@@ -189,7 +180,7 @@ class Problems:
             return None
         amounts = ((report.errors, "error"), (report.warnings, "warning"))
         text = ", ".join(pluralize(*amount) for amount in amounts if amount[0])
-        if self._ui.app.size.width >= _ROOM_FOR_THE_KEY:
+        if self._session.app.size.width >= _ROOM_FOR_THE_KEY:
             text += f" ({self.key('problems')} lists)"
         return text, "error" if report.errors else "warning"
 

@@ -1,1 +1,1 @@
-"""x"""
+"""The review screen: each change beside what it replaced."""

@@ -1,21 +1,23 @@
 """The review's one-line bars."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from evalset._base.text import one_line, pluralize, shorten
-from evalset_tui.features.review.keys import KEYS
 from evalset_tui.features.review.state import ReviewState
 from evalset_tui.shell.keymap import Keymap
-from evalset_tui.ui.bar import Item, key_hint
+from evalset_tui.ui.bar import Item
 from evalset_tui.ui.wrap import fit
 
-Run = Callable[[str], object]
 
-
-def header(review: ReviewState, keymap: Keymap, is_dirty: bool, other: str, run: Run) -> list[Item]:
+def header(
+    review: ReviewState,
+    keymap: Keymap,
+    is_dirty: bool,
+    other: str,
+    compare_with: Callable[[Any], None],
+) -> list[Item]:
     baseline = review.baseline
     target = baseline.target if baseline.kind == "conversion" else other
     titles = {
@@ -27,7 +29,7 @@ def header(review: ReviewState, keymap: Keymap, is_dirty: bool, other: str, run:
     for kind, title in titles.items():
         key = "".join(keymap.keys(f"review_with_{kind}")[:1])
         text = (f"[{title}]", "user") if kind == baseline.kind else (f" {title} ", "muted")
-        items.append(Item(((f" {key}", "hotkey"), text), partial(run, f"against({kind!r})")))
+        items.append(Item(((f" {key}", "hotkey"), text), partial(compare_with, kind)))
     return [*items, Item(((" ● unsaved" if is_dirty else "", "warning"),))]
 
 
@@ -51,7 +53,7 @@ def position(review: ReviewState, keymap: Keymap) -> str:
     if (stop := review.stop) is None:
         if review.item.subject:
             return "no difference"
-        copy, write = map(keymap.first, ("review_copy", "review_write"))
+        copy, write = map(keymap.key, ("review_copy", "review_write"))
         return f"{copy} copies it · {write} writes it to a file"
     number = f"{review.stop_number + 1:,} of {len(review.page.stops):,}"
     return f"{number} · {one_line(str(stop.change))}" if stop.change else number
@@ -61,19 +63,3 @@ def list_title(review: ReviewState) -> str:
     differing = review.differing
     total = sum(len(subject.diff.cases) for subject in review.subjects if subject.diff)
     return f"{differing:,} of {pluralize(total, 'case')} differ" + ("s" if differing == 1 else "")
-
-
-def footer(review: ReviewState, keymap: Keymap, width: int, run: Run) -> list[Item]:
-    hidden = {"Copy", "Write"}
-    if review.item.subject is None:
-        hidden = {"Next", "Revert", "Revert case", "Edit", "Summary"}
-    elif review.baseline.kind == "conversion":
-        hidden |= {"Revert", "Revert case"}
-    items = {}
-    for name, _, action, _, hint in KEYS:
-        if hint and hint not in hidden and (keys := keymap.keys(name)):
-            items[hint] = key_hint(keys[0], hint, partial(run, action))
-    for hint in ("Previous", "Revert case", "Summary"):
-        if sum(item.width for item in items.values()) > width:
-            items.pop(hint, None)
-    return list(items.values())

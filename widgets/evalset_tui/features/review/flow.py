@@ -4,24 +4,22 @@ Only the open set can hold unsaved work, so that the editor's care for it covers
 To change another set, the review opens it.
 """
 
-from __future__ import annotations
-
 from contextlib import suppress
-from typing import TYPE_CHECKING, Literal
+from pathlib import Path
+from typing import Literal
 from weakref import WeakKeyDictionary
 
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
+from evalset._features.diff.review import Baseline, ReviewedSet
 from evalset_tui.features.review.screen import Request, ReviewScreen
 from evalset_tui.features.review.state import ReviewState
 from evalset_tui.files.actions import confirm_leave
-from evalset_tui.shell.jobs import drawn
+from evalset_tui.files.recovery import Recovery
+from evalset_tui.shell.jobs import JobCancelledError
+from evalset_tui.shell.session import Host, Session
 
-if TYPE_CHECKING:
-    from evalset_tui.app import EvalsetApp
-    from evalset_tui.screen import EditorScreen
-
-REVIEWS: WeakKeyDictionary[EvalsetApp, ReviewState] = WeakKeyDictionary()
+REVIEWS: WeakKeyDictionary[Host, ReviewState] = WeakKeyDictionary()
 _TABS = {
     "simulation": "simulation",
     "criteria": "evaluators",
@@ -29,63 +27,70 @@ _TABS = {
 }
 
 
-async def start(ui: EditorScreen, kind: Literal["git", "saved", "conversion"] | None) -> None:
+async def start(session: Session, kind: Literal["git", "saved", "conversion"] | None) -> None:
     """With no `kind`, go on as last time; at first, against git if it knows the set."""
-    ui.field.close()
-    review = REVIEWS.setdefault(ui.host, ReviewState())
-    is_covered = any(subject.document is ui.document for subject in review.subjects)
+    session.close_field()
+    review = REVIEWS.setdefault(session.app, ReviewState())
+    is_covered = any(subject.document is session.document for subject in review.subjects)
     folder = review.folder if is_covered else None
     baseline = review.baseline._replace(kind=kind or review.baseline.kind)
-    ui.say("Comparing…")
     try:
-        await review.load(ui, baseline, folder)
+        await review.load(session, baseline, folder)
     except EvalSetError as error:
-        if kind is not None:
+        if kind is not None or isinstance(error, JobCancelledError):
             raise
-        await review.load(ui, baseline._replace(kind="saved"), None)
+        await review.load(session, baseline._replace(kind="saved"), None)
         review.message = (f"Comparing with the saved file: {error.message}.", "plain")
-    ui.notice.clear()
-    await run(ui.host, review)
+    await run(session.app, review)
 
 
-async def run(app: EvalsetApp, review: ReviewState) -> None:
-    while app.editor and (request := await app.ask(ReviewScreen(app.editor, review))):
+async def start_with_sets(
+    session: Session, sets: list[ReviewedSet], baseline: Baseline, folder: Path | None
+) -> None:
+    """For `evalset review`, where closing the review ends the program."""
+    review = REVIEWS[session.app] = ReviewState(quits=True)
+    review.show(sets, baseline, folder)
+    await run(session.app, review)
+
+
+async def run(app: Host, review: ReviewState) -> None:
+    while app.session and (request := await app.ask(ReviewScreen(app.session, review))):
         try:
-            if await _grant(app.editor, review, request):
+            if await _grant(app.session, review, request):
                 return
         except EvalSetError as error:
             review.message = (str(error), "error")
 
 
-async def _grant(ui: EditorScreen, review: ReviewState, request: Request) -> bool:
+async def _grant(session: Session, review: ReviewState, request: Request) -> bool:
     """True if the review stays closed."""
     subject = review.item.subject
     if request == "close":
-        if review.quits and await confirm_leave(ui, "quit"):
-            ui.app.exit()
+        if review.quits and await confirm_leave(session, "quit"):
+            session.app.exit()
             return True
-        return not review.quits or bool(ui.document.state.drafts)
+        return not review.quits or bool(session.document.state.drafts)
     assert subject is not None and subject.document is not None
-    if subject.document is not ui.document:
-        if not await confirm_leave(ui, f"open {subject.name}"):
-            return bool(ui.document.state.drafts)  # only the editor can show a draft
-        ui = _switch(ui, review, subject.document)
-        await drawn(ui)
-        await ui.is_settled.wait()  # or the review would cover the question
-        if ui.host.editor is not ui:
+    if subject.document is not session.document:
+        if not await confirm_leave(session, f"open {subject.name}"):
+            return bool(session.document.state.drafts)  # only the editor can show a draft
+        session = _switch(session, review, subject.document)
+        await session.app.paint_before_keys()
+        await session.service(Recovery).is_settled.wait()  # or the review would cover the question
+        if session.app.session is not session:
             return True  # they were restored to a new file
     if request == "edit":
-        await drawn(ui)
-        _jump(ui, review)
+        await session.app.paint_before_keys()
+        _jump(session, review)
     else:
-        review.message = (review.revert(ui, whole=request == "revert case"), "good")
+        review.message = (review.revert(session, whole=request == "revert case"), "good")
     return request == "edit"
 
 
-def _switch(ui: EditorScreen, review: ReviewState, document: Document) -> EditorScreen:
-    opened = ui.host.show(document)
+def _switch(session: Session, review: ReviewState, document: Document) -> Session:
+    opened = session.app.show(document)
     for left in review.subjects:
-        if left.document is ui.document and left.path and ui.document.dirty:
+        if left.document is session.document and left.path and session.document.dirty:
             left.document = None  # its changes were discarded
             with suppress(EvalSetError):
                 left.document = Document.open(left.path)
@@ -93,7 +98,7 @@ def _switch(ui: EditorScreen, review: ReviewState, document: Document) -> Editor
     return opened
 
 
-def _jump(ui: EditorScreen, review: ReviewState) -> None:
+def _jump(session: Session, review: ReviewState) -> None:
     case, stop = review.item.case, review.stop
     is_pending = review.baseline.kind == "conversion"
     change = stop.change if stop else None
@@ -105,15 +110,17 @@ def _jump(ui: EditorScreen, review: ReviewState) -> None:
         section, path = "criteria", None
     elif case is None:
         path = ("+set", *(path or ("name",)))
-    key = case.case.key if case else ui.document.selection.case
-    ui.select(key, path, _TABS.get(section, "conversation"))
+    key = case.case.key if case else session.document.selection.case
+    session.select(key, path, _TABS.get(section, "conversation"))
     if change and change.place.owners:
-        ui.document.selection = ui.document.selection._replace(owner=change.place.owners[0])
-        ui.select(key, path)
-    ui.panes.enter("outline")
-    ui.redraw()
-    ui.say(f"Outside a field, {ui.key('review')} goes back to the review.")
-    row = ui.row
+        session.document.selection = session.document.selection._replace(
+            owner=change.place.owners[0]
+        )
+        session.select(key, path)
+    session.enter("outline")
+    session.refresh()
+    session.say(f"Outside a field, {session.key('review')} goes back to the review.")
+    row = session.row
     is_there = row and row.path and path and path[: len(row.path)] == row.path
     if is_there and row and row.field and change and change.kind != "removed":
-        ui.field.open(row.field())
+        session.open_field(row.field())

@@ -1,7 +1,5 @@
 """What the review shows for a set, a case or the summary."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple

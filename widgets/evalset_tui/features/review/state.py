@@ -1,18 +1,13 @@
 """What is under review and where the reviewer stands. It outlasts a visit to the editor."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
 from evalset._features.diff.revert import revert_case, revert_change, revert_in_header
 from evalset._features.diff.review import Baseline, ReviewedSet, collect_sets
 from evalset._model.messages import other_format
 from evalset_tui.features.review.pages import Item, Page, Stop, page_of
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
+from evalset_tui.shell.session import Session, SetChangedError
 
 SUMMARY = Item(None)
 
@@ -40,13 +35,15 @@ class ReviewState:
     def stop(self) -> Stop | None:
         return self.page.stops[self.stop_number] if self.page.stops else None
 
-    async def load(self, ui: EditorScreen, baseline: Baseline, folder: Path | None) -> None:
+    async def load(self, session: Session, baseline: Baseline, folder: Path | None) -> None:
         """Compare again. If it fails, all stays as it was."""
-        document, last = ui.document, self.subjects
+        document, last = session.document, self.subjects
         baseline = baseline._replace(target=other_format(document.format))
         if folder and baseline.kind == self.baseline.kind == "conversion":
             baseline = self.baseline  # whichever of the folder's sets is open
-        subjects = await ui.host.wait_for(lambda: collect_sets(baseline, folder, document, last))
+        subjects = await session.run_job(
+            "Comparing", lambda: collect_sets(baseline, folder, document, last)
+        )
         if not subjects:
             raise EvalSetError(f"No evaluation set was found below {folder}.")
         self.show(subjects, baseline, folder)
@@ -104,35 +101,41 @@ class ReviewState:
         elif direction > 0:
             self.go(len(self.items) - 1)
 
-    def require_revertible(self, *, whole: bool) -> None:
+    def require_revertible(self, session: Session, *, whole: bool) -> None:
         subject, case = self.item
+        no_change = (
+            f"There is no change here. {session.key('review_next', 'review')} goes to the next one."
+        )
         if self.baseline.kind == "conversion":
             raise EvalSetError("Nothing is converted yet, so there is nothing to revert.")
         if subject is None or subject.diff is None or self.stop is None:
-            raise EvalSetError("There is no change here. n goes to the next one.")
+            raise EvalSetError(no_change)
         if subject.document is None:
             raise EvalSetError("This file was deleted; git restore brings it back.")
         if case is None and not subject.diff.changed:
             raise EvalSetError("The set's own keys have no change that can be reverted.")
         if self.stop.loss and not (whole and case):
-            raise EvalSetError("A loss is no edit to revert. R converts the earlier case anew.")
+            advice = (
+                f"Revert the whole case instead ({session.key('review_revert_case', 'review')})."
+            )
+            raise EvalSetError(f"A conversion loss can't be reverted on its own. {advice}")
         if case is None and not whole and self.stop.change is None:
-            raise EvalSetError("There is no change here. n goes to the next one.")
+            raise EvalSetError(no_change)
 
-    def revert(self, ui: EditorScreen, *, whole: bool) -> str:
+    def revert(self, session: Session, *, whole: bool) -> str:
         """Revert the selected change, or all of its case, in the open set. Says what was done."""
-        self.require_revertible(whole=whole)
+        self.require_revertible(session, whole=whole)
         (subject, case), change = self.item, self.stop.change if self.stop else None
         assert subject is not None and subject.diff is not None
-        diff, context = subject.diff, ui.document.context
-        if diff.after is not ui.document.state:
+        diff, context = subject.diff, session.document.context
+        if diff.after is not session.document.state:
             self.refresh()
-            raise EvalSetError("The set changed meanwhile. Look again, then revert.")
+            raise SetChangedError
         what = f'case "{case.case.label}"' if case else "the set's own keys"
         if change is not None and not whole:
             what = f"{change.place} of {what}" if case else f"the set's {change.place}"
-        drafts = len(ui.document.state.drafts)
-        with ui.edit(f"Revert {what}") as transaction:
+        drafts = len(session.document.state.drafts)
+        with session.document.edit(f"Revert {what}") as transaction:
             if case is None:
                 changes = diff.changes if whole or change is None else [change]
                 revert_in_header(transaction, diff, changes, context)
@@ -142,8 +145,8 @@ class ReviewState:
                 revert_change(transaction, diff, case, change, context)
             if transaction.state.case(transaction.selection.case) is None:
                 transaction.select(next((each.key for each in transaction.state.cases), None))
-        ui.marked &= {each.key for each in ui.document.cases}
-        ui.redraw()
+        session.refresh()
         self.refresh()
-        gone = " A draft in it went too." if len(ui.document.state.drafts) < drafts else ""
-        return f"Reverted {what}.{gone} ctrl+s saves, ctrl+z undoes."
+        gone = " A draft in it went too." if len(session.document.state.drafts) < drafts else ""
+        save, undo = session.key("save", "review"), session.key("undo", "review")
+        return f"Reverted {what}.{gone} {save} saves, {undo} undoes."

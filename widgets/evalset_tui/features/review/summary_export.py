@@ -1,32 +1,27 @@
 """Copying the summary, or writing it to a file."""
 
-from __future__ import annotations
-
 import os
-from typing import TYPE_CHECKING
 
 from evalset._base.atomic_write import write_atomically
 from evalset._base.errors import EvalSetError
 from evalset._features.diff.summary import summary
 from evalset_tui.features.review.state import ReviewState
+from evalset_tui.shell.session import Host
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.confirmations import confirm_replace
 from evalset_tui.ui.dialogs.paths import PathSuggester, check_file_path, parse_path
 
-if TYPE_CHECKING:
-    from evalset_tui.app import EvalsetApp
 
-
-def copy_summary(app: EvalsetApp, review: ReviewState) -> str:
+def copy_summary(app: Host, review: ReviewState) -> str:
     if app.copy(summary(review.subjects, review.baseline)):
         return "Copied the summary as Markdown."
-    key = app.keymap.first("review_write")
+    key = app.keymap.key("review_write")
     return f"Asked the terminal to copy the summary. If it did not, {key} writes it to a file."
 
 
-async def write_summary(app: EvalsetApp, review: ReviewState) -> str:
+async def write_summary(app: Host, review: ReviewState) -> str:
     if app.read_only:
-        key = app.keymap.first("review_copy")
+        key = app.keymap.key("review_copy")
         raise EvalSetError(f"Nothing is written under --read-only. {key} copies the summary.")
 
     def check(answer: str) -> str | None:

@@ -1,7 +1,5 @@
 """The list of sets and cases, and the view of one of them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from rich.cells import cell_len

@@ -1,1 +1,1 @@
-"""x"""
+"""Running cases, and the pages that show the results."""

@@ -1,10 +1,5 @@
 """Asking what to adopt, and doing it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
 from evalset._document.conversation_edits import Edited
 from evalset._features.runs.adopt import adopt
@@ -12,25 +7,25 @@ from evalset._features.runs.answer import Answer, asks_the_same, read_answer
 from evalset._features.runs.results import CaseResult
 from evalset._model.case_view import CaseView
 from evalset._model.equivalence import equal
+from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
 
 _WHOLE = -1
 
 
-async def adopt_answer(ui: EditorScreen, view: CaseView, result: CaseResult) -> None:
-    ui.require_writable()
-    answer, case = read_answer(result.outcome.output), ui.case
-    choice = await _ask_which(ui, answer) if len(answer.messages) > 1 else _WHOLE
+async def adopt_answer(session: Session, view: CaseView, result: CaseResult) -> None:
+    session.document.require_writable()
+    answer, state = read_answer(result.outcome.output), session.document.state
+    choice = await _ask_which(session, answer) if len(answer.messages) > 1 else _WHOLE
     if choice is None:
         return
-    adoption = adopt(view, answer, ui.document.evaluators, None if choice == _WHOLE else choice)
+    adoption = adopt(
+        view, answer, session.document.evaluators, None if choice == _WHOLE else choice
+    )
     body = [Paragraph(loss, label="• ", label_style="warning") for loss in adoption.losses]
     if equal(adoption.case, view.raw):
-        ui.say(" ".join(["That is already expected.", *adoption.losses]))
+        session.say(" ".join(["That is already expected.", *adoption.losses]))
         return
     title = (
         f"Adopting: {pluralize(len(body), 'loss', 'losses')}" if body else "Adopt an old answer?"
@@ -39,15 +34,14 @@ async def adopt_answer(ui: EditorScreen, view: CaseView, result: CaseResult) -> 
         warning = "The prompt, history or inputs have changed since the agent gave this answer."
         body.insert(0, Paragraph(warning, "warning"))
     options = [Option("Cancel", False, "c"), Option("Adopt it anyway", True, "a")]
-    if body and not await ui.host.ask(Choose(title, options, body)):
+    if body and not await session.ask(Choose(title, options, body)):
         return
-    if ui.case is not case:
-        raise EvalSetError("The case changed meanwhile, so nothing was adopted.")
+    session.require_unchanged(state)
     adopted = view.reread(adoption.case)
     focus = adopted.expected[0].path if adopted.expected else adopted.output.path
     what = "the answer" if choice == _WHOLE else f"message {choice + 1}"
-    drafts = len(ui.document.state.drafts)
-    ui.apply(f"Adopt {what}", Edited(adoption.case, focus))
+    drafts = len(session.document.state.drafts)
+    session.apply(f"Adopt {what}", Edited(adoption.case, focus))
     words = [
         f"Adopted {what}"
         + (", and updated the tool-call criteria" if adoption.rederived else "")
@@ -55,13 +49,13 @@ async def adopt_answer(ui: EditorScreen, view: CaseView, result: CaseResult) -> 
     ]
     if view.response.differ or view.output.differ:
         words.append("Evaluators that expected something else still do.")
-    if len(ui.document.state.drafts) < drafts:
+    if len(session.document.state.drafts) < drafts:
         words.append("A draft in the old response went with it.")
-    words.append(f"Run again with {ui.key('run_cases')}, or undo with {ui.key('undo')}.")
-    ui.say(" ".join(words), "good")
+    words.append(f"Run again with {session.key('run_cases')}, or undo with {session.key('undo')}.")
+    session.say(" ".join(words), "good")
 
 
-async def _ask_which(ui: EditorScreen, answer: Answer) -> int | None:
+async def _ask_which(session: Session, answer: Answer) -> int | None:
     options = [
         Option("The whole response", _WHOLE, "a", pluralize(len(answer.messages), "message"))
     ]
@@ -69,4 +63,4 @@ async def _ask_which(ui: EditorScreen, answer: Answer) -> int | None:
         calls = " ".join(f"⚙ {call.name}" for call in message.calls)
         label = f"Only: {message.text or '(no text)'}"
         options.append(Option(label, at, str(at + 1) if at < 9 else " ", calls))
-    return await ui.host.ask(Choose("Adopt as expected", options))
+    return await session.ask(Choose("Adopt as expected", options))

@@ -1,9 +1,7 @@
 """The expected response beside the one that the agent gave."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from collections.abc import Iterator, Mapping, Sequence
+from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -21,12 +19,11 @@ from evalset._model.expectations import owners_text
 from evalset._model.messages import AGENT, Call, Message
 from evalset._model.stamps import fresh_stamps
 from evalset._model.v1_messages import V1_MESSAGES
-from evalset_tui.features.runs.page import Page
+from evalset_tui.features.runs.page import RunPage
 from evalset_tui.features.runs.scores_page import reasons
+from evalset_tui.features.runs.service import Runs
+from evalset_tui.shell.session import Session
 from evalset_tui.ui.side_by_side import Cell, Pair, SideBySide, heading
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
 
 Item = TypeVar("Item")
 
@@ -35,21 +32,20 @@ _LONGEST_PROMPT = 400
 _INDENT = " " * 7
 
 
-class ComparePage(Page):
+class ComparePage(RunPage):
+    FOOTER: ClassVar[Mapping[str, str]] = {
+        "compare": "close_page help adopt continue_case run_cases scores palette"
+    }
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("j", "scroll(1)", show=False),
         Binding("k", "scroll(-1)", show=False),
     ]
 
-    def __init__(self, ui: EditorScreen, view: CaseView, result: CaseResult) -> None:
-        assert ui.case is not None
-        offers = {"run_cases": "run again", "scores": "scores"}
-        if result.outcome.output is not None:
-            talk = {"continue_case": "continue"} if view.input_dialect else {}
-            offers = {"adopt": "adopt", **talk, **offers}
-        title = f"{shorten(ui.case.label, 50)}: {verdict(result.outcome)}"
-        super().__init__(ui, title, "↑↓ scroll", offers)
-        self._pairs = list(_rows(view, result, ui.runs.is_stale(ui.case)))
+    def __init__(self, session: Session, view: CaseView, result: CaseResult) -> None:
+        assert session.case is not None
+        title = f"{shorten(session.case.label, 50)}: {verdict(result.outcome)}"
+        super().__init__(session, title)
+        self._pairs = list(_rows(view, result, session.service(Runs).is_stale(session.case)))
         self._sides = SideBySide()
         self._sides.can_focus = True
 

@@ -1,23 +1,19 @@
 """The runner's log, as it grows."""
 
-from __future__ import annotations
-
+from collections.abc import Mapping
 from itertools import islice
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Static
 
 from evalset._base.text import one_line, shorten
 from evalset._features.runs.run import POLL_SECONDS, Run
-from evalset_tui.features.runs.page import Page
+from evalset_tui.features.runs.page import RunPage
+from evalset_tui.shell.session import Session
 from evalset_tui.ui.line_view import Line, LineView
 from evalset_tui.ui.wrap import wrap
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
 
 _KEPT_LINES = 50_000
 
@@ -56,12 +52,12 @@ class LogLines(LineView, can_focus=True):
             self.jump(len(self._lines))
 
 
-class LogPage(Page):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("c", "cancel_run", show=False)]
+class LogPage(RunPage):
+    FOOTER: ClassVar[Mapping[str, str]] = {"log": "close_page help stop_run scores palette"}
 
-    def __init__(self, ui: EditorScreen, run: Run) -> None:
-        super().__init__(ui, "Log of the run", "↑↓ scroll", {"scores": "scores"})
-        self._runs, self._run = ui.runs, run
+    def __init__(self, session: Session, run: Run) -> None:
+        super().__init__(session, "Log of the run")
+        self._run = run
         self._lines = LogLines(run)
         self._state = Static(classes="state")
 
@@ -75,12 +71,10 @@ class LogPage(Page):
     def _update(self) -> None:
         run = self._run
         current = shorten(run.log.current, 40)
-        text = f"Running {run.progress} · c cancels" + (f" · {current}" if current else "")
-        if not self._runs.is_running:
+        text = f"Running {run.progress}" + (f" · {current}" if current else "")
+        if not self.runs.is_running:
             self._timer.stop()
-            text = ("✗ " if self._runs.has_failed else "") + self._runs.ending[0]
+            text = ("✗ " if self.runs.has_failed else "") + self.runs.ending[0]
         self._state.update(Content(one_line(text)))
         self._lines.catch_up()
-
-    def action_cancel_run(self) -> None:
-        self._runs.cancel()
+        self.redraw()

@@ -1,46 +1,46 @@
-"""The frame of the run's screens: a dialog that fills the terminal."""
+"""The frame of the pages that show a run."""
 
-from __future__ import annotations
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.content import Content
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
-
-from textual import events
-
-from evalset_tui.shell.actions import key_name
-from evalset_tui.ui.dialogs.dialog import Dialog
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
+from evalset._base.text import one_line, shorten
+from evalset_tui.features.runs.service import Runs
+from evalset_tui.shell.action_screen import ActionScreen
+from evalset_tui.shell.session import Session
 
 
-class Page(Dialog[str]):
-    """It answers with the id of the action to run next."""
+class RunPage(ActionScreen[str | None]):
+    """It closes with the id of the action to run next."""
 
     DEFAULT_CSS = """
-    Page > Container {
+    RunPage > Container {
+        height: 1fr;
         padding-left: 1;
-        background: $background;
         border: round $primary;
         border-title-color: $text-primary;
         border-title-style: bold;
-        border-subtitle-color: $foreground 70%;
     }
-    Page .state { padding: 0 1; margin-right: 1; background: $panel; }
+    RunPage .state { padding: 0 1; margin-right: 1; background: $panel; }
     """
 
-    def __init__(self, ui: EditorScreen, title: str, keys: str, offers: Mapping[str, str]) -> None:
-        """`offers` names the editor's actions whose keys work here too."""
-        bound = {action: ui.host.keymap.keys(action) for action in offers}
-        hints = [f"{bound[action][0]} {name}" for action, name in offers.items() if bound[action]]
-        super().__init__(title, " · ".join([keys, *hints, "esc close"]))
-        self._offers = {key: action for action, keys in bound.items() for key in keys}
-        self.remove_class("dialog")
-        self._frame.remove_class("frame")
+    def __init__(self, session: Session, title: str) -> None:
+        super().__init__(session.app.keymap, session.app.jobs)
+        self.session, self.runs = session, session.service(Runs)
+        self._frame = Container()
+        self._frame.border_title = Content(one_line(shorten(title, 70)))
 
-    def on_key(self, event: events.Key) -> None:
-        if action := self._offers.get(key_name(event.key)):
-            event.stop()
-            self.answer(action)
-        elif event.key == "q":
-            self.answer(None)
+    def compose(self) -> ComposeResult:
+        with self._frame:
+            yield from self.contents()
+        yield from (self.notice, self.footer)
+
+    def contents(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def on_mount(self) -> None:
+        self.redraw()
+
+    def close(self, next_action: str | None = None) -> None:
+        if self.is_active:  # a double click must not close the screen below as well
+            self.dismiss(next_action)

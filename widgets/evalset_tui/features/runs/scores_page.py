@@ -1,13 +1,11 @@
 """Every case's scores, worst first, with the reasons for the selected one."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import ClassVar
 
 from rich.cells import cell_len
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 
 from evalset._base.text import shorten
 from evalset._features.runs.results import (
@@ -16,16 +14,14 @@ from evalset._features.runs.results import (
     score_text,
     verdict,
 )
-from evalset_tui.features.runs.page import Page
-from evalset_tui.features.runs.service import score_style
+from evalset_tui.features.runs.page import RunPage
+from evalset_tui.features.runs.service import Runs, score_style
+from evalset_tui.shell.session import Session
 from evalset_tui.ui.bar import Bar, Item
 from evalset_tui.ui.cursor_view import CursorView
 from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs
 from evalset_tui.ui.line_view import Line, Span
 from evalset_tui.ui.wrap import fit_name
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
 
 _FIXED = 17  # the gutter, the score and the word "stale"
 _CHANGE = 8
@@ -36,11 +32,11 @@ _LONGEST_REASON = 20_000
 
 class ScoreLines(CursorView):
     def __init__(
-        self, ui: EditorScreen, on_move: Callable[[], None], on_open: Callable[[], None]
+        self, session: Session, on_move: Callable[[], None], on_open: Callable[[], None]
     ) -> None:
         super().__init__()
-        self._ui, self._on_move, self._on_open = ui, on_move, on_open
-        self.results = ui.runs.results
+        self._session, self._on_move, self._on_open = session, on_move, on_open
+        self.results = session.service(Runs).results
         self.cases = self.results.worst_first()
         self.cursor = 0
         self._evaluators = self.results.evaluators
@@ -89,7 +85,10 @@ class ScoreLines(CursorView):
 
     def line(self, index: int) -> Line:
         result = self.cases[index]
-        outcome, case = result.outcome, self._ui.document.state.case(result.case.key) or result.case
+        outcome, case = (
+            result.outcome,
+            self._session.document.state.case(result.case.key) or result.case,
+        )
         own = {score.evaluator: score.value for score in outcome.scores}
         values = (own.get(each.evaluator) for each in self._evaluators)
         spans = self._row(
@@ -97,7 +96,7 @@ class ScoreLines(CursorView):
             change_text(result.change),
             (case.label, "plain"),
             [(score_text(value), "muted" if value == 100 else "plain") for value in values],
-            self._ui.runs.is_stale(case),
+            self._session.service(Runs).is_stale(case),
         )
         return self.item_line(spans, index == self.cursor)
 
@@ -113,19 +112,15 @@ class ScoreLines(CursorView):
             self._on_open()
 
 
-class ScoresPage(Page):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "go", show=False),
-        Binding("l", "log", show=False),
-    ]
+class ScoresPage(RunPage):
+    FOOTER: ClassVar[Mapping[str, str]] = {
+        "scores": "close_page help go_to_case compare scores_log palette"
+    }
+    HELP_INTRO = "Arrows choose a case. After tab, they scroll its reasons."
 
-    def __init__(self, ui: EditorScreen) -> None:
-        self._table = ScoreLines(ui, self._show_reasons, self.action_go)
-        keys = "enter go to it · tab reasons" + (" · l log" if ui.runs.last else "")
-        super().__init__(
-            ui, f"Scores: {self._table.results.summary()}", keys, {"compare": "compare"}
-        )
-        self._ui = ui
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, f"Scores: {session.service(Runs).results.summary()}")
+        self._table = ScoreLines(session, self._show_reasons, partial(self.close, "go_to_case"))
         self._reasons = Paragraphs([])
         self._reasons.can_focus = True
         self._reasons.styles.margin = (1, 0, 0, 1)
@@ -140,17 +135,10 @@ class ScoresPage(Page):
         yield from (self._table.titles, self._table, self._table.means, self._reasons)
 
     def _show_reasons(self) -> None:
-        notes = [Paragraph(note, "warning", "! ", "warning") for note in self._ui.runs.notes]
+        notes = [Paragraph(note, "warning", "! ", "warning") for note in self.runs.notes]
         self._reasons.show(
             [Paragraph(self.result.case.label, "strong"), *reasons(self.result), *notes]
         )
-
-    def action_go(self) -> None:
-        self.answer("go")
-
-    def action_log(self) -> None:
-        if self._ui.runs.last:
-            self.answer("run_log")
 
 
 def reasons(result: CaseResult) -> list[Paragraph]:

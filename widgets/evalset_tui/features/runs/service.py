@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
@@ -12,18 +13,18 @@ from evalset._document.state import Case, CaseKey
 from evalset._json.tree import Node
 from evalset._model.equivalence import equal
 from evalset_tui.shell.rows import Note
+from evalset_tui.shell.session import Session
 from evalset_tui.ui.line_view import Span
 
 if TYPE_CHECKING:
     from evalset._features.runs.results import CaseResult, Results
     from evalset._features.runs.run import Options, Run
     from evalset._model.messages import Message
-    from evalset_tui.screen import EditorScreen
 
 
 class Runs:
-    def __init__(self, ui: EditorScreen) -> None:
-        self._ui = ui
+    def __init__(self, session: Session) -> None:
+        self._session = session
         self.by_case: dict[CaseKey, CaseResult] = {}
         self.notes: list[str] = []
         self.last: Run | None = None  # kept for its log
@@ -34,13 +35,15 @@ class Runs:
         self._cancelled = asyncio.Event()
         self._badges: dict[CaseKey, Span] = {}
         self._compared: dict[CaseKey, tuple[Node, bool]] = {}
-        ui.badges.append(self._badge)
-        ui.statuses.append(self._status)
-        ui.notes.append(self._notes)
+        session.badges.append(self._badge)
+        session.statuses.append(self._status)
+        session.notes.append(self._notes)
+        session.actual_answer = self.fresh_answer
+        session.cleanups.append(self._end_last_run)
 
     @property
     def selected(self) -> CaseResult | None:
-        key = self._ui.document.selection.case
+        key = self._session.document.selection.case
         return None if key is None else self.by_case.get(key)
 
     @property
@@ -48,7 +51,7 @@ class Runs:
         """Of the cases that are still in the set."""
         from evalset._features.runs.results import Results
 
-        found = (self.by_case.get(case.key) for case in self._ui.document.cases)
+        found = (self.by_case.get(case.key) for case in self._session.document.cases)
         return Results([result for result in found if result], self.notes)
 
     def is_stale(self, case: Case) -> bool:
@@ -65,7 +68,7 @@ class Runs:
         """What the agent answered to the selected case's prompt as it stands now, if anything."""
         from evalset._features.runs.answer import as_history, asks_the_same
 
-        result, view = self.selected, self._ui.view
+        result, view = self.selected, self._session.view
         if result and view and asks_the_same(view, result.case.node.value):
             return as_history(result.outcome)
         return []
@@ -73,11 +76,17 @@ class Runs:
     def start(self, cases: Sequence[Case], options: Options) -> None:
         from evalset._features.runs.run import Run
 
-        self.last = Run(self._ui.document, cases, options)
+        self.last = Run(self._session.document, cases, options)
         self.is_running, self.has_failed = True, False
         self._cancelled.clear()
-        # The worker is the screen's, so it is cancelled on quitting and on opening another set.
-        self._ui.run_worker(self._follow(self.last), group="run")
+        self._session.leave_warning = (
+            "Leaving this set cancels its run, and the scores so far are lost."
+        )
+        self._session.start("run", partial(self._follow, self.last))
+
+    def _end_last_run(self) -> None:
+        if self.last:
+            self.last.close()
 
     def cancel(self) -> None:
         self._cancelled.set()
@@ -85,14 +94,14 @@ class Runs:
     async def _follow(self, run: Run) -> None:
         from evalset._features.runs.run import POLL_SECONDS
 
-        ui = self._ui
+        session = self._session
         try:
             with run:
                 shown = ""
                 while not self._cancelled.is_set() and not run.poll():
                     if run.progress != shown:
                         shown = run.progress
-                        ui.redraw()
+                        session.refresh()
                     await asyncio.sleep(POLL_SECONDS)
                 if self._cancelled.is_set():
                     self.ending = ("The run was cancelled.", "warning")
@@ -101,12 +110,13 @@ class Runs:
         except EvalSetError as error:
             self.has_failed, self.ending = True, (str(error), "error")
         finally:
-            self.is_running = False
+            self.is_running, session.leave_warning = False, ""
         message, style = self.ending
-        ui.say(
-            message + (f" (see the log with {ui.key('scores')})" if self.has_failed else ""), style
+        session.say(
+            message + (f" (see the log with {session.key('scores')})" if self.has_failed else ""),
+            style,
         )
-        ui.redraw()
+        session.refresh()
 
     def take(self, results: Results) -> Span:
         """Show these results from now on, and give the message that announces them."""
@@ -125,8 +135,10 @@ class Runs:
         words = [f"{taken.summary()}."]
         if failed:
             words.append(f"{failed.name}: {shorten(failed.cause, 200).rstrip('.')}.")
-        ui = self._ui
-        words.append(f"See the scores with {ui.key('scores')}; compare with {ui.key('compare')}.")
+        session = self._session
+        words.append(
+            f"See the scores with {session.key('scores')}; compare with {session.key('compare')}."
+        )
         return " ".join(words + results.notes), score_style(taken.mean, failed is not None)
 
     def _badge(self, case: Case) -> Span | None:
@@ -143,7 +155,7 @@ class Runs:
             return []
         from evalset._features.runs.results import change_text, score_text
 
-        outcome, view = result.outcome, self._ui.view
+        outcome, view = result.outcome, self._session.view
         path = view.prompt.path if view and view.prompt else ()  # where a case is entered
         if self.is_stale(case):
             text = f"Last run: {self._badges[case.key][0]}, stale since the case was edited"

@@ -1,9 +1,6 @@
 """Mockito behaviours: a function, the arguments it must get, and what it returns or raises."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
 from evalset._document.conversation_edits import Edited
@@ -19,12 +16,9 @@ from evalset_tui.editing.path_rows import (
     insert_item,
     tool_row,
 )
-from evalset_tui.shell.actions import Handler
 from evalset_tui.shell.rows import Row, button, field_row
+from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
 
 # The SDK makes the object that is raised by calling what this key names.
 _TARGET = "_target_"
@@ -93,39 +87,44 @@ def _require_class(name: str) -> str:
     return name
 
 
-async def _narrow(ui: EditorScreen, path: JsonPath, tool: str) -> None:
-    case = set_at(case_of(ui), path, {"args": [], "kwargs": {}})
-    ui.apply("Match arguments", Edited(case, (*path, "kwargs")))
-    await edit_arguments(ui, tool, _named_field(case, path))
+async def _narrow(session: Session, path: JsonPath, tool: str) -> None:
+    case = set_at(case_of(session), path, {"args": [], "kwargs": {}})
+    session.apply("Match arguments", Edited(case, (*path, "kwargs")))
+    await edit_arguments(session, tool, _named_field(case, path))
 
 
-async def _offer(ui: EditorScreen, path: JsonPath, at: int | None = None) -> None:
-    ui.require_writable()
+async def _offer(session: Session, path: JsonPath, at: int | None = None) -> None:
+    session.document.require_writable()
     behavior = partial(_add_behavior, list_path=path[:-1], at=int(path[-1]) + 1)
     options: list[Option[Handler]] = [
         Option("Answer that returns a value", partial(_add_answer, "return", path, at), "r"),
         Option("Answer that raises an exception", partial(_add_answer, "raise", path, at), "x"),
         Option("Behaviour below", behavior, "b"),
     ]
-    if handler := await ui.host.ask(Choose("Add", options)):
-        ui.run(handler)
+    if handler := await session.ask(Choose("Add", options)):
+        session.run(handler)
 
 
-def _add_answer(kind: str, behavior: JsonPath, at: int | None, ui: EditorScreen) -> None:
+def _add_answer(kind: str, behavior: JsonPath, at: int | None, session: Session) -> None:
     answer = {"type": kind, "value": _FIRST_VALUES[kind]}
-    _type_answer(ui, insert_item(ui, "Add answer", case_of(ui), (*behavior, "then"), at, answer))
+    _type_answer(
+        session,
+        insert_item(session, "Add answer", case_of(session), (*behavior, "then"), at, answer),
+    )
 
 
-async def _add_behavior(ui: EditorScreen, list_path: JsonPath, at: int | None = None) -> None:
-    if not (name := await ask_tool(ui, "display")):
+async def _add_behavior(session: Session, list_path: JsonPath, at: int | None = None) -> None:
+    if not (name := await ask_tool(session, "display")):
         return
     kinds = [Option("Returns a value", "return", "r"), Option("Raises an exception", "raise", "x")]
-    if kind := await ui.host.ask(Choose(f"What does {name} do?", kinds)):
+    if kind := await session.ask(Choose(f"What does {name} do?", kinds)):
         behavior = {"function": name, "then": [{"type": kind, "value": _FIRST_VALUES[kind]}]}
-        path = insert_item(ui, "Add behaviour", case_of(ui), list_path, at, behavior)
-        _type_answer(ui, (*path, "then", 0))
+        path = insert_item(session, "Add behaviour", case_of(session), list_path, at, behavior)
+        _type_answer(session, (*path, "then", 0))
 
 
-def _type_answer(ui: EditorScreen, path: JsonPath) -> None:
-    ui.select(ui.document.selection.case, (*path, "value", _TARGET))  # or the nearest row to it
-    ui.type_in_row(select_all=True)
+def _type_answer(session: Session, path: JsonPath) -> None:
+    session.select(
+        session.document.selection.case, (*path, "value", _TARGET)
+    )  # or the nearest row to it
+    session.type_in_row(select_all=True)

@@ -1,9 +1,6 @@
 """Which tools an LLM simulates and how, and whether it makes up the inputs."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 from evalset._document.conversation_edits import Edited
 from evalset._document.fields import Field, path_field
@@ -20,11 +17,9 @@ from evalset_tui.editing.path_rows import (
 )
 from evalset_tui.features.simulation.mockito_rows import mockito_rows
 from evalset_tui.shell.rows import Row, button, field_row, heading
+from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
-
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
 
 _LABEL = 14
 _MODES: dict[Mode, str] = {
@@ -35,16 +30,20 @@ _MODES: dict[Mode, str] = {
 }
 
 
-def simulation_rows(ui: EditorScreen) -> list[Row]:
-    if ui.case is None:
+def simulation_rows(session: Session) -> list[Row]:
+    if session.case is None:
         return [
-            Row(None, text=f"No case to simulate. {ui.key('new_case')} adds one.", style="muted")
+            Row(
+                None,
+                text=f"No case to simulate. {session.key('new_case')} adds one.",
+                style="muted",
+            )
         ]
-    if not isinstance(case := ui.case.node.value, dict):
+    if not isinstance(case := session.case.node.value, dict):
         return [
             Row(None, "✗ ", "This case is not an object. Mend it in Details.", "error", "error")
         ]
-    return [*_tool_rows(case, ui.document.format), *_input_rows(case, ui.document.format)]
+    return [*_tool_rows(case, session.document.format), *_input_rows(case, session.document.format)]
 
 
 def _tool_rows(case: JsonObject, format: Format) -> list[Row]:
@@ -123,47 +122,49 @@ def _warning(text: str) -> Row:
     return Row(None, "! ", text, "warning", "warning")
 
 
-async def _choose_mode(ui: EditorScreen) -> None:
-    ui.require_writable()
-    format = ui.document.format
+async def _choose_mode(session: Session) -> None:
+    session.document.require_writable()
+    format = session.document.format
     modes: list[Mode] = ["off", "llm"] if format == "legacy" else ["off", "llm", "mockito"]
     options = [Option(_MODES[mode], mode, mode[0]) for mode in modes]
     why = [Paragraph("Fixed answers need a v1 set: UiPath ignores them in a legacy one.", "muted")]
-    mode = await ui.host.ask(Choose("Simulate tools", options, why if format == "legacy" else ()))
-    case = case_of(ui)
+    mode = await session.ask(Choose("Simulate tools", options, why if format == "legacy" else ()))
+    case = case_of(session)
     old = Simulation(case, format).tools
     if mode is None or mode == old.mode:
         return
-    ui.apply("Switch simulation", Edited(Simulation(case, format).with_mode(mode), old.mode_path))
+    session.apply(
+        "Switch simulation", Edited(Simulation(case, format).with_mode(mode), old.mode_path)
+    )
     held = (
         old.mode == "unknown" or get_at(case, old.instructions_path) or get_at(case, old.list_path)
     )
     if format == "v1" and held:
-        _say_dropped(ui)
+        _say_dropped(session)
 
 
-def _toggle_input(ui: EditorScreen) -> None:
-    case, format = case_of(ui), ui.document.format
+def _toggle_input(session: Session) -> None:
+    case, format = case_of(session), session.document.format
     was_on, switch_path, instructions_path = Simulation(case, format).inputs
     changed = Simulation(case, format).with_input_generation(not was_on)
     needs_text = not was_on and not get_at(changed, instructions_path)
-    ui.apply(
+    session.apply(
         "Switch input generation", Edited(changed, instructions_path if needs_text else switch_path)
     )
     if needs_text:
-        ui.type_in_row()
+        session.type_in_row()
     elif was_on and format == "v1" and get_at(case, instructions_path):
-        _say_dropped(ui)
+        _say_dropped(session)
 
 
-def _say_dropped(ui: EditorScreen) -> None:
-    message = f"A v1 case keeps no unused settings. {ui.key('undo')} brings the old ones back."
-    ui.say(message, "warning")
+def _say_dropped(session: Session) -> None:
+    message = f"A v1 case keeps no unused settings. {session.key('undo')} brings the old ones back."
+    session.say(message, "warning")
 
 
-async def _add_tool(ui: EditorScreen, at: int | None = None) -> None:
-    case = Simulation(case_of(ui), ui.document.format).with_mode("llm")
-    path = Simulation(case, ui.document.format).tools.list_path
+async def _add_tool(session: Session, at: int | None = None) -> None:
+    case = Simulation(case_of(session), session.document.format).with_mode("llm")
+    path = Simulation(case, session.document.format).tools.list_path
     taken = tuple(tool["name"] for tool in get_at(case, path, []))
-    if name := await ask_tool(ui, "display", taken=taken):
-        insert_item(ui, "Add simulated tool", case, path, at, {"name": name})
+    if name := await ask_tool(session, "display", taken=taken):
+        insert_item(session, "Add simulated tool", case, path, at, {"name": name})

@@ -1,7 +1,5 @@
 """Asking for one line of text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 
@@ -15,7 +13,7 @@ from evalset_tui.ui.prose import ErrorText, Prose
 
 
 class LineInput(Input):
-    def _on_paste(self, event: events.Paste) -> None:
+    def on_paste(self, event: events.Paste) -> None:
         """An Input would keep only the first line."""
         event.text = re.sub(r"\s*\n\s*", " ", "\n".join(event.text.splitlines()).strip("\n"))
 

@@ -1,7 +1,5 @@
 """Asking for a name: one of those listed, or any other that is typed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -67,8 +65,7 @@ class AskName(Dialog[str]):
         self._list.action_step(step)
 
     def action_complete(self) -> None:
-        if self._area.completion:
-            self._area.completion.accept()
+        self._area.accept_completion()
 
     def action_accept(self) -> None:
         self._list.choose()

@@ -1,7 +1,5 @@
 """Choosing one of several things: by its key, or by typing to filter."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 

@@ -1,7 +1,5 @@
 """Questions that several commands ask before they write a file."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The frame that every dialog has."""
 
-from __future__ import annotations
-
 from typing import ClassVar, TypeVar
 
 from textual import events
@@ -14,6 +12,7 @@ from textual.screen import ModalScreen
 from evalset._base.text import one_line, shorten
 
 Answer = TypeVar("Answer")
+CANCEL_KEY = "esc"  # the same in every dialog; it cannot be remapped
 
 
 class Dialog(ModalScreen[Answer | None]):

@@ -1,7 +1,5 @@
 """Text to read: in a dialog of its own, or above a question."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 

@@ -1,7 +1,5 @@
 """Paths as people type them: reading, completing and checking them."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Cases against the agent that they test: its tools, its schemas, and criteria about its calls."""
 
-from __future__ import annotations
-
 from itertools import chain
 
 from evalset._features.check.context import CheckedCase

@@ -1,7 +1,5 @@
 """Whether a v1 case's criteria are for the set's evaluators, and have what each needs."""
 
-from __future__ import annotations
-
 from evalset._features.check.context import CheckedCase
 from evalset._features.check.problem import Problem, Problems, declare_rules, put, quoted, rename
 from evalset._features.check.typos import closest_matches

@@ -1,7 +1,5 @@
 """Keys that an object holds twice."""
 
-from __future__ import annotations
-
 import json
 
 from evalset._features.check.problem import Edit, Fix, Problem, declare_rules, quoted

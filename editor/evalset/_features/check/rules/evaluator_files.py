@@ -1,7 +1,5 @@
 """Evaluator files that stop a run. Reading one never runs its code."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 
 from evalset._base.encoding import UTF8, decode_json

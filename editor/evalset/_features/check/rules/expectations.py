@@ -1,7 +1,5 @@
 """Whether the evaluators can tell good from bad by what a case expects."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 

@@ -1,7 +1,5 @@
 """Unknown keys of a case, and roles in a legacy conversation."""
 
-from __future__ import annotations
-
 from evalset._features.check.context import CheckedCase
 from evalset._features.check.problem import (
     Problem,

@@ -1,7 +1,5 @@
 """Messages that the loader, or the agent after it, reads as something they do not say."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import chain
 

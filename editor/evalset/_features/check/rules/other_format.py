@@ -1,7 +1,5 @@
 """Keys of the other format, which UiPath ignores."""
 
-from __future__ import annotations
-
 from evalset._features.check.context import CheckedCase
 from evalset._features.check.problem import Problem, Problems, declare_rules
 from evalset._json.values import JsonObject, get_at, is_blank

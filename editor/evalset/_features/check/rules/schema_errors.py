@@ -1,7 +1,5 @@
 """What the SDK's loader refuses, with a fix where the value can only have meant one thing."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 

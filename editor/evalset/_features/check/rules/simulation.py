@@ -1,7 +1,5 @@
 """Simulation that is written down and does not happen."""
 
-from __future__ import annotations
-
 from evalset._features.check.context import CheckedCase
 from evalset._features.check.problem import Problem, Problems, declare_rules, put, quoted
 from evalset._features.check.rules.schema_errors import type_fix

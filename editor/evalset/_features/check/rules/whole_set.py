@@ -1,7 +1,5 @@
 """Checks of the file, of the header, and of how cases stand to each other."""
 
-from __future__ import annotations
-
 import codecs
 import os
 import re

@@ -1,36 +1,30 @@
-"""Commands about evaluators that work from any tab."""
-
-from __future__ import annotations
+"""Deriving tool-call criteria from the expected response."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
 from evalset._model.case_view import read_case
 from evalset._model.header import evaluator_ids
 from evalset._model.messages import UnreadableError
-from evalset_tui.shell.actions import Action
+from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
-if TYPE_CHECKING:
-    from evalset_tui.screen import EditorScreen
 
-
-async def derive_criteria(ui: EditorScreen) -> None:
+async def derive_criteria(session: Session) -> None:
     from evalset._model.tool_criteria import derived_key, with_derived_criteria
 
-    ui.require_writable()
-    document = ui.document
+    session.document.require_writable()
+    document = session.document
     if document.format == "legacy":
         raise EvalSetError("Tool-call evaluators need a v1 set: a legacy one holds no criteria.")
     known = document.evaluators
     users = [known[id] for id in evaluator_ids(document.state.header) if derived_key(known.get(id))]
     if not users:
-        await _offer_evaluators(ui)
+        await _offer_evaluators(session)
         return
-    values, cases = {}, ui.chosen_cases
+    values, cases = {}, session.chosen_cases
     for case in cases:
         with suppress(UnreadableError):
             view = read_case(case.node.peek(), "v1", document.selection.owner)
@@ -39,7 +33,7 @@ async def derive_criteria(ui: EditorScreen) -> None:
     if not values:
         raise EvalSetError("There is no expected response to derive criteria from.")
     before = document.state
-    with ui.edit("Derive tool-call criteria") as transaction:
+    with session.document.edit("Derive tool-call criteria") as transaction:
         transaction.set_values(values)
     names = ", ".join(evaluator.name for evaluator in users)
     message = f"Derived the criteria of {names} for {pluralize(len(values), 'case')}."
@@ -47,16 +41,16 @@ async def derive_criteria(ui: EditorScreen) -> None:
         message = "The tool-call criteria already follow the expected response."
     if left := len(cases) - len(values):
         message += f" Left {pluralize(left, 'case')} without an expected response."
-    ui.say(message, "good")
+    session.say(message, "good")
 
 
-async def _offer_evaluators(ui: EditorScreen) -> None:
+async def _offer_evaluators(session: Session) -> None:
     from evalset._model.evaluator_kinds import V1_KINDS
     from evalset._model.tool_criteria import DERIVED_KEYS, derived_key
     from evalset_tui.features.evaluators.file_edits import first_settings, write_new
     from evalset_tui.features.evaluators.set_edits import attach
 
-    ids = {derived_key(each): each.id for each in reversed(ui.document.evaluators.values())}
+    ids = {derived_key(each): each.id for each in reversed(session.document.evaluators.values())}
     kinds = {kind.criterion.key: kind for kind in V1_KINDS.values()}
     missing = [key for key in DERIVED_KEYS if key not in ids]
     body = [Paragraph("Every case that has an expected response then gets their criteria.")]
@@ -64,31 +58,7 @@ async def _offer_evaluators(ui: EditorScreen) -> None:
         files = pluralize(len(missing), "new evaluator file")
         body.append(Paragraph(f"This saves {files} at once; undo does not remove any.", "muted"))
     options = [Option("Attach evaluators for order, arguments and count", True, "a")]
-    if await ui.host.ask(Choose("No tool-call evaluator is attached", options, body)):
+    if await session.ask(Choose("No tool-call evaluator is attached", options, body)):
         for key in missing:
-            ids[key] = write_new(ui, kinds[key], first_settings(ui, kinds[key])).id
-        await attach(ui, [ids[key] for key in DERIVED_KEYS])
-
-
-async def _create(ui: EditorScreen) -> None:
-    from evalset_tui.features.evaluators.file_edits import create_evaluator
-
-    await create_evaluator(ui)
-
-
-def _read_again(ui: EditorScreen) -> None:
-    ui.document.reload_workspace()
-    ui.say(f"Read {pluralize(len(ui.document.evaluators), 'evaluator')}.")
-
-
-ACTIONS = (
-    Action(
-        "derive_criteria",
-        "T",
-        "Derive tool-call criteria from the expected response",
-        derive_criteria,
-        available=lambda ui: ui.case,
-    ),
-    Action("create_evaluator", "", "Create an evaluator", _create),
-    Action("read_evaluators", "", "Read the evaluator files again", _read_again),
-)
+            ids[key] = write_new(session, kinds[key], first_settings(session, kinds[key])).id
+        await attach(session, [ids[key] for key in DERIVED_KEYS])

@@ -14,74 +14,80 @@ from evalset._json.write import text_or_json
 from evalset._model.case_view import Turn, read_case
 from evalset._model.messages import USER, UnreadableError
 from evalset_tui.shell.actions import Action
+from evalset_tui.shell.jobs import JobCancelledError
+from evalset_tui.shell.registry import Feature
+from evalset_tui.shell.session import Actions, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
 if TYPE_CHECKING:
     from evalset._features.importers.batches import Batch
     from evalset._features.importers.chat import Source
-    from evalset_tui.screen import EditorScreen
 
 _CASES_SHOWN = 50
 _HISTORY_SHOWN = 6
 
 
-async def _import(ui: EditorScreen) -> None:
+async def _import(session: Session) -> None:
     from evalset._features.importers.sources import read_file, read_source
     from evalset_tui.features.importer.source_dialog import AskSource
 
-    ui.require_writable()
+    session.document.require_writable()
     dialog = AskSource()
-    while (answer := await ui.host.ask(dialog)) is not None:
+    while (answer := await session.ask(dialog)) is not None:
         if isinstance(answer, Path):
             read, typed = partial(read_file, answer), str(answer)
         else:
             read, typed = partial(read_source, answer, "pasted text"), ""
         try:
-            return await _preview(ui, await ui.host.wait_for(read))
+            return await _preview(session, await session.app.jobs.run("Reading", read))
+        except JobCancelledError:
+            raise
         except EvalSetError as error:
             dialog = AskSource(typed, str(error))
     return None
 
 
-async def _preview(ui: EditorScreen, source: Source) -> None:
+async def _preview(session: Session, source: Source) -> None:
     from evalset._features.importers.batches import append, prepare
 
     each_turn, choice = False, None
     while choice != "add":
-        work = partial(prepare, [source], ui.document, each_turn=each_turn)
-        [batch] = await ui.host.wait_for(work)
+        work = partial(prepare, [source], session.document, each_turn=each_turn)
+        [batch] = await session.run_job("Making cases", work)
         other = "One case for each chat" if each_turn else "A case for every user turn"
         options = [
             Option(f"Add {pluralize(len(batch.cases), 'case')}", "add", "a"),
             Option(other, "switch", "e", "shows them first"),
         ]
         title = f"Import from {Path(source.name).name}"
-        if (choice := await ui.host.ask(Choose(title, options, list(_shown(ui, batch))))) is None:
+        if (
+            choice := await session.ask(Choose(title, options, list(_shown(session, batch))))
+        ) is None:
             return
         each_turn = not each_turn
-    with ui.edit("Import") as transaction:
+    with session.document.edit("Import") as transaction:
         append(transaction, [batch])
-    ui.cases.clear_filter()
+    session.cases.clear_filter()
     added = pluralize(len(batch.cases), "case")
-    ui.say(f"Added {added} at the end. {ui.key('undo')} takes that back.", "good")
+    session.say(f"Added {added} at the end. {session.key('undo')} takes that back.", "good")
 
 
-def _shown(ui: EditorScreen, batch: Batch) -> Iterator[Paragraph]:
+def _shown(session: Session, batch: Batch) -> Iterator[Paragraph]:
     """The cases are read back from what would be saved."""
     yield Paragraph(f"{pluralize(len(batch.cases), 'case')} from {batch.source.kind}", "strong")
     for note in batch.notes:
         yield Paragraph(f"line {note.line}: {note}", "warning", "! ", "warning")
     for case in batch.cases[:_CASES_SHOWN]:
         yield from (Paragraph(), Paragraph(_brief(case["name"]), "heading"))
-        yield from _case_paragraphs(ui, case)
+        yield from _case_paragraphs(session, case)
     if (more := len(batch.cases) - _CASES_SHOWN) > 0:
         yield from (Paragraph(), Paragraph(f"… and {more:,} more", "muted"))
 
 
-def _case_paragraphs(ui: EditorScreen, case: JsonObject) -> Iterator[Paragraph]:
+def _case_paragraphs(session: Session, case: JsonObject) -> Iterator[Paragraph]:
     try:
-        view = read_case(case, ui.document.format)
+        view = read_case(case, session.document.format)
     except UnreadableError as error:
         yield Paragraph(f"It cannot be shown: {error}", "warning")
         return
@@ -116,4 +122,16 @@ def _brief(value: Json) -> str:
     return one_line(shorten(text_or_json(value), 160))
 
 
-ACTIONS = (Action("import", "I", "Import chats from a file or a paste…", _import, hint="Import"),)
+ACTIONS: Actions = (
+    Action(
+        "import",
+        "I",
+        "Import chats from a file or a paste…",
+        _import,
+        hint="Import",
+        useful=lambda session: not session.document.cases,
+    ),
+)
+
+
+FEATURE = Feature("Files", ACTIONS)

@@ -1,0 +1,27 @@
+"""Registers the coverage view."""
+
+from evalset._base.text import one_line, shorten
+from evalset_tui.shell.actions import Action
+from evalset_tui.shell.case_filter import filter_to
+from evalset_tui.shell.registry import Feature
+from evalset_tui.shell.session import Session
+
+
+async def _coverage(session: Session) -> None:
+    from evalset._features.coverage.survey import survey
+    from evalset_tui.features.coverage.dialog import Coverage
+
+    state, workspace = session.document.state, session.document.workspace
+    sections = await session.run_job("Reading the cases", lambda: survey(state, workspace.agent()))
+    if (bar := await session.ask(Coverage(sections))) is None:
+        return
+    if not (keys := [key for key in bar.cases if session.document.state.case(key)]):
+        session.say(f"There is no such case yet. Press {session.key('new_case')} to add one.")
+        return
+    session.enter("cases")
+    filter_to(session, keys, one_line(shorten(bar.label)))
+
+
+FEATURE = Feature(
+    "Many cases at once", [Action("coverage", "o", "Show what the cases cover", _coverage)]
+)

@@ -1,0 +1,41 @@
+"""Registers the Evaluators tab and its commands. The tab loads when it is first shown."""
+
+from evalset._base.text import pluralize
+from evalset_tui.features.evaluators.derive import derive_criteria
+from evalset_tui.shell.actions import Action
+from evalset_tui.shell.registry import Feature
+from evalset_tui.shell.rows import Row
+from evalset_tui.shell.session import Actions, Session, Tab
+
+
+async def _create(session: Session) -> None:
+    from evalset_tui.features.evaluators.file_edits import create_evaluator
+
+    await create_evaluator(session)
+
+
+def _read_again(session: Session) -> None:
+    session.document.reload_workspace()
+    session.say(f"Read {pluralize(len(session.document.evaluators), 'evaluator')}.")
+
+
+ACTIONS: Actions = (
+    Action(
+        "derive_criteria",
+        "T",
+        "Derive tool-call criteria from the expected response",
+        derive_criteria,
+        available=lambda session: session.case,
+    ),
+    Action("create_evaluator", "", "Create an evaluator", _create),
+    Action("read_evaluators", "", "Read the evaluator files again", _read_again),
+)
+
+
+def _rows(session: Session) -> list[Row]:
+    from evalset_tui.features.evaluators.tab import evaluator_rows
+
+    return evaluator_rows(session)
+
+
+FEATURE = Feature("Evaluators", ACTIONS, [Tab("evaluators", lambda session: "Evaluators", _rows)])

@@ -1,0 +1,109 @@
+"""What the app gives every screen and feature: dialogs, messages, jobs, keys and the clipboard."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from textual import events
+from textual.filter import LineFilter
+from textual.screen import Screen
+
+from evalset._document.document import Document
+from evalset_tui.shell.action_screen import ActionScreen
+from evalset_tui.shell.actions import Action
+from evalset_tui.shell.jobs import Jobs
+from evalset_tui.shell.preferences import load_preferences
+from evalset_tui.ui import clipboard
+from evalset_tui.ui.key_names import pressed
+from evalset_tui.ui.styles import LIGHT_THEME
+from evalset_tui.ui.terminal_filter import NoControlCharacters
+from evalset_tui.ui.textual_private import QuietCrashApp
+from evalset_tui.ui.typeahead import Typeahead
+
+Answer = TypeVar("Answer")
+Open = TypeVar("Open")  # the session, which is defined above this module
+_LONGEST_PAINT = 5.0
+
+
+class BaseApp(QuietCrashApp, Generic[Open]):
+    TITLE = "evalset"
+    ENABLE_COMMAND_PALETTE = False  # ours lists the action table
+
+    def __init__(
+        self, groups: Mapping[str, Sequence[Action[Any]]], folder: Path | None, read_only: bool
+    ) -> None:
+        """`groups` is the action table, by the headings of the help screen."""
+        super().__init__()
+        self.animation_level = "none"
+        self.groups, self.folder, self.read_only = groups, folder, read_only
+        self.session: Open | None = None
+        self.register_theme(LIGHT_THEME)
+        actions = [action for group in groups.values() for action in group]
+        theme, self.keymap, self.settings_error = load_preferences(actions, self.available_themes)
+        if theme is not None:
+            self.theme = theme
+        self.typeahead = Typeahead(self, self._deliver)
+        self.jobs = Jobs(self, self.typeahead, self.keymap, self.say)
+        self._terminal_filter = NoControlCharacters()
+
+    def show(self, document: Document) -> Open:
+        """Put a set on screen in place of the one that is open."""
+        raise NotImplementedError
+
+    def say(self, message: str, style: str = "plain") -> None:
+        """Show a message until the next key. `style` may be "good", "warning" or "error"."""
+        for screen in reversed(self.screen_stack):
+            if isinstance(screen, ActionScreen):
+                return screen.notice.show(message, style) if message else screen.notice.clear()
+        return None
+
+    async def ask(self, dialog: Screen[Answer]) -> Answer:
+        return await self.push_screen_wait(dialog)
+
+    async def painted(self) -> None:
+        """Wait until the screen is laid out and painted."""
+        done = asyncio.Event()
+        if self.screen.call_after_refresh(done.set):
+            with suppress(TimeoutError):  # a dialog that closes meanwhile never calls back
+                await asyncio.wait_for(done.wait(), _LONGEST_PAINT)
+
+    async def paint_before_keys(self) -> None:
+        with self.typeahead.held():
+            await self.painted()
+
+    def copy(self, text: str) -> bool:
+        """Copy in both ways. False if only the terminal could be asked, which gives no answer."""
+        text = text.encode("utf-8", "replace").decode()
+        super().copy_to_clipboard(text)
+        return clipboard.copy(text)
+
+    def copy_to_clipboard(self, text: str) -> None:
+        self.copy(text)
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), self._terminal_filter]
+
+    def action_help_quit(self) -> None:
+        """Textual's reminder on ctrl+c would cover the screen; the footer says it already."""
+
+    async def on_event(self, event: events.Event) -> None:
+        if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
+            await super().on_event(event)
+        elif isinstance(event, events.Key) and (
+            action := self.keymap.action_for(pressed(event), "job", self.jobs)
+        ):
+            action.run(self.jobs)  # ahead of the keys that wait for the job
+        else:
+            self.typeahead.put(event)
+
+    async def _deliver(self, event: events.Event) -> None:
+        screen = self.screen
+        is_key = (
+            isinstance(event, events.Key)
+            and isinstance(screen, ActionScreen)
+            and screen.press(pressed(event))
+        )
+        if not is_key:
+            await super().on_event(event)

@@ -1,0 +1,55 @@
+"""Filtering the list of cases."""
+
+from collections.abc import Sequence
+
+from evalset._document.state import CaseKey
+from evalset_tui.shell.jobs import advance
+from evalset_tui.shell.session import Session
+
+_SEARCHED_AT_ONCE = 300  # cases
+_SECONDS_AT_ONCE = 0.25
+
+
+def open_filter(session: Session) -> None:
+    session.enter("cases")
+    session.cases.is_filter_shown = session.cases.is_filter_focused = True
+    session.refresh()
+
+
+def set_filter(session: Session, text: str) -> None:
+    """Names match at once. In a big set, the cases that match by their text follow."""
+    listed, cases = session.cases, session.document.cases
+    listed.query, listed.is_searching = text, False
+    if not (query := text.strip()):
+        _show(session, None)
+        return
+    keys = listed.search.by_name(query, cases)
+    steps = listed.search.by_text(query, cases, keys)
+    listed.is_searching = len(cases) > _SEARCHED_AT_ONCE or not advance(steps, _SECONDS_AT_ONCE)
+    _show(session, keys.copy())
+
+    async def finish() -> None:
+        await session.app.jobs.when_idle(steps)
+        if listed.is_searching and listed.query == text:
+            listed.is_searching = False
+            _show(session, keys, keep_selection=True)
+
+    if listed.is_searching:
+        session.start("search", finish)
+
+
+def filter_to(session: Session, keys: Sequence[CaseKey], label: str) -> None:
+    """Show these cases, as if `label` had been typed."""
+    listed = session.cases
+    listed.query, listed.is_filter_shown, listed.is_searching = label, True, False
+    _show(session, keys)
+
+
+def _show(
+    session: Session, keys: Sequence[CaseKey] | None, *, keep_selection: bool = False
+) -> None:
+    session.cases.show_only(keys)
+    if keys and not (keep_selection and session.cases.cursor is not None):
+        session.select(keys[0])
+    else:
+        session.refresh()

@@ -1,0 +1,55 @@
+"""The field that is being typed in. Every key goes into the document, as a value or a draft."""
+
+from evalset._base.memo import Memo
+from evalset._document.document import Document
+from evalset._document.fields import Field, problem_with, type_into
+from evalset_tui.ui.completion import Completion
+
+
+class OpenField:
+    def __init__(self, document: Document, field: Field, memo: Memo, return_to: str) -> None:
+        draft = document.state.drafts.get(field.draft_key(document))
+        self.field = field
+        self.text = field.text if draft is None else draft
+        self.problem = None if draft is None else problem_with(document, field, draft)
+        self.selection = (len(self.text), len(self.text))  # offsets; the cursor is at the second
+        self.completion: Completion | None = None
+        self.was_typed_in = False
+        self.return_to = return_to  # the pane that gets the focus afterwards
+        self._document = document
+        self._memo = memo.copy()  # of the case as it was when the typing began
+        self._run = object()  # joins the keys into one undo step
+
+    @property
+    def is_json(self) -> bool:
+        return self.field.kind == "json"
+
+    @property
+    def is_one_line(self) -> bool:
+        """A line break has no use here: it holds a name, or a complete JSON scalar."""
+        if self.is_json:
+            return self.problem is None and self.text.lstrip()[:1] not in "[{"
+        return self.field.kind == "line"
+
+    def current(self) -> Field:
+        """The field, with the value that it has in the document now."""
+        return self.field if self.problem else self.field.holding(self.text)
+
+    def type(self, text: str) -> None:
+        if not self._document.continues(self._run):
+            self.field = self.current()
+        self.problem = type_into(self._document, self.field, text, self._run, self._memo)
+        self.text, self.was_typed_in = text, True
+        if self.completion:
+            self.completion.update(text)
+
+    def insert(self, text: str) -> None:
+        """Type in place of the selection."""
+        start, end = sorted(self.selection)
+        self.type(self.text[:start] + text + self.text[end:])
+        self.selection = (start + len(text), start + len(text))
+
+    def accept_completion(self) -> None:
+        if self.completion and (offer := self.completion.offer) is not None:
+            self.selection = (0, len(self.text))
+            self.insert(offer)

@@ -1,0 +1,35 @@
+"""How the selected case is previewed, and its conversion."""
+
+from evalset._base.memo import Memo
+from evalset._document.document import Document
+from evalset._formats.conversion import convert_case
+from evalset._json.values import Json
+from evalset._model.case_view import CaseView, read_case
+from evalset._model.messages import Format, Remark, UnreadableError
+
+
+class Preview:
+    def __init__(self, document: Document) -> None:
+        self.format: Format = "v1"
+        self.hide_ids = False
+        self.unfolded = False
+        self._document = document
+        self._conversion_memo, self._view_memo = Memo(), Memo()
+
+    def convert(
+        self, view: CaseView | None, format: Format
+    ) -> tuple[Json, CaseView | None, list[Remark]]:
+        """The selected case as it would be saved in a format, a view of that, and the losses."""
+        document = self._document
+        case = document.state.case(document.selection.case)
+        if case is None or view is None:
+            return case.node.value if case else None, None, []
+        if (saved := document.stamper.as_last_stamped(case)) is not case.node:
+            view = view._replace(raw=saved.value)
+        if format == view.format:
+            return view.raw, view, []
+        value, losses = convert_case(view, format, document.context, self._conversion_memo)
+        try:
+            return value, read_case(value, format, view.owner, self._view_memo), losses
+        except UnreadableError:
+            return value, None, losses

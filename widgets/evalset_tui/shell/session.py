@@ -1,0 +1,294 @@
+"""One open set, and all that the editor shows of it. It holds no widget.
+
+Actions change the session and call `refresh`; panes draw it and never change it while drawing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
+
+from textual.worker import Worker
+
+from evalset._base.errors import EvalSetError
+from evalset._base.memo import Memo
+from evalset._document.conversation_edits import Edited
+from evalset._document.document import Document
+from evalset._document.fields import Field
+from evalset._document.recovery.autosave import Autosave
+from evalset._document.state import Case, CaseKey, State
+from evalset._document.transaction import Transaction
+from evalset._json.values import JsonPath
+from evalset._model.case_view import CaseView, read_case
+from evalset._model.messages import Message, UnreadableError
+from evalset_tui.shell.actions import EDITOR, Action, HandlerResult
+from evalset_tui.shell.base_app import BaseApp
+from evalset_tui.shell.case_list import CaseList
+from evalset_tui.shell.open_field import OpenField
+from evalset_tui.shell.preview import Preview
+from evalset_tui.shell.rows import Note, Row, find_cursor, with_notes
+from evalset_tui.ui.completion import Completion
+from evalset_tui.ui.line_view import Span
+
+if TYPE_CHECKING:
+    from textual.screen import Screen
+
+    from evalset._features.agent.catalog import AgentCatalog
+
+T = TypeVar("T")
+PANE_ORDER = ("cases", "outline", "preview")
+_SIDE_BY_SIDE_FROM = 120  # columns
+_CATALOG_AT_ONCE = 2000  # about 150 cases; the rest of a large set is read between keys
+
+
+class Tab(NamedTuple):
+    id: str
+    title: Callable[[Session], str]
+    rows: Callable[[Session], list[Row]]
+
+
+class SetChangedError(EvalSetError):
+    def __init__(self) -> None:
+        super().__init__("The set changed meanwhile, so nothing was done. Try again.")
+
+
+class Session:
+    def __init__(
+        self, app: Host, document: Document, tabs: Sequence[Tab], pane: str = "cases"
+    ) -> None:
+        self.app, self.document = app, document
+        self.tabs = {tab.id: tab for tab in tabs}
+        self.autosave = Autosave(document)
+        self.cases = CaseList(document)
+        self.preview = Preview(document)
+        self.pane = pane  # one of PANE_ORDER
+        self.is_zoomed = False
+        self.field: OpenField | None = None
+        self.unfolded: set[tuple[CaseKey | None, JsonPath | None]] = set()
+        self.scrolls_to_top = 0  # counts the requests to show the top of the middle pane
+
+        # `refresh` derives these from the document.
+        self.view: CaseView | None = None  # the selected case, unless it is unreadable
+        self.unreadable = ""  # why it is
+        self.rows: list[Row] = []
+        self.cursor: int | None = None  # in the rows
+        self.memo = Memo()
+
+        # Features add to these. The first four are called on every refresh, so must be quick.
+        self.notes: list[Callable[[Case | None], list[Note]]] = []  # None: about the set
+        self.badges: list[Callable[[Case], Span | None]] = []
+        self.statuses: list[Callable[[], Span | None]] = []
+        self.watchers: list[Callable[[], None]] = []
+        self.cleanups: list[Callable[[], None]] = []  # called on any thread before a forced exit
+        self.leave_warning = ""  # what closing the set would interrupt
+        self.actual_answer: Callable[[], list[Message]] = list  # to the selected prompt, if run
+
+        self._page: object = None  # the case and tab that the rows are for
+        self._services: dict[object, Any] = {}
+        self._workers: dict[str, Worker[None]] = {}
+        self._catalog: AgentCatalog | None = None
+
+    # Reading
+
+    @property
+    def case(self) -> Case | None:
+        return self.document.state.case(self.document.selection.case)
+
+    @property
+    def chosen_cases(self) -> list[Case]:
+        """The marked cases, or else the selected one."""
+        marked = [case for case in self.document.cases if case.key in self.cases.marked]
+        return marked or ([self.case] if self.case else [])
+
+    @property
+    def row(self) -> Row | None:
+        return None if self.cursor is None else self.rows[self.cursor]
+
+    @property
+    def scope(self) -> str:
+        """Where the focus is: in a pane, the field or the filter."""
+        return "field" if self.field else "filter" if self.cases.is_filter_focused else self.pane
+
+    @property
+    def shows_one_pane(self) -> bool:
+        return self.is_zoomed or self.app.size.width < _SIDE_BY_SIDE_FROM
+
+    def key(self, action_id: str, scope: str = "") -> str:
+        """The key to name in a message, as the user has mapped it for `scope`, or for here."""
+        return self.app.keymap.key(action_id, scope or self.scope)
+
+    def service(self, create: Callable[[Session], T]) -> T:
+        """A feature's own state for this set. It is created on first use."""
+        if create not in self._services:
+            self._services[create] = create(self)
+        service: T = self._services[create]
+        return service
+
+    def catalog(self) -> AgentCatalog:
+        """The agent's tools and schemas. It reads files, so do not call it while drawing."""
+        from evalset._features.agent.catalog import AgentCatalog
+
+        self._catalog = self._catalog or AgentCatalog(self.document)
+        self._catalog.project = self.document.workspace.agent()
+        steps = self._catalog.study()
+        if any(cost > _CATALOG_AT_ONCE for cost in accumulate(steps)):
+            self.start("catalog", partial(self.app.jobs.when_idle, steps))
+        return self._catalog
+
+    # Moving about
+
+    def select(
+        self, key: CaseKey | None, path: JsonPath | None = None, tab: str | None = None
+    ) -> None:
+        """Select a case, and in it the row nearest to `path`."""
+        self._close_field()
+        old = self.document.selection
+        owner = old.owner if key == old.case else None
+        self.document.selection = old._replace(case=key, path=path, owner=owner, tab=tab or old.tab)
+        self.refresh()
+
+    def select_row(self, index: int | None) -> None:
+        if index is not None:
+            self.cursor = index
+            self.select(self.document.selection.case, self.rows[index].path)
+
+    def step_case(self, step: int) -> None:
+        if count := self.cases.count:
+            cursor = self.cases.cursor
+            index = 0 if cursor is None else max(0, min(cursor + step, count - 1))
+            if index != cursor:
+                self.select(self.cases.case_at(index).key)
+
+    def enter(self, pane: str) -> None:
+        """Give a pane the focus."""
+        self._close_field()
+        self.pane, self.cases.is_filter_focused = pane, False
+        self.refresh()
+
+    # Editing
+
+    def open_field(
+        self, field: Field, *, select_all: bool = False, cursor: int | None = None
+    ) -> None:
+        """Start typing in a field, or continue its draft."""
+        opened = OpenField(self.document, field, self.memo, self.pane)
+        end = len(opened.text) if cursor is None else min(cursor, len(opened.text))
+        opened.selection = (0 if select_all else end, end)
+        if (row := self.row) and row.part and row.part.kind == "call" and row.path == field.path:
+            opened.completion = Completion(self.catalog().tool_names("call"), opened.text)
+        self.field, self.cases.is_filter_focused = opened, False
+        self.say("")
+        self.refresh()
+
+    def type_in_row(self, *, select_all: bool = False) -> None:
+        """Open the selected row's field, if it has one."""
+        if self.row and self.row.field:
+            self.open_field(self.row.field(), select_all=select_all)
+
+    def close_field(self) -> None:
+        """Leave the field. What was typed is in the document already."""
+        if self.field:
+            self._close_field()
+            self.refresh()
+
+    def apply(self, title: str, edited: Edited, *, then_type: bool = False) -> None:
+        """Give the selected case its next value as one undo step, and select the edit's focus."""
+        key = self.document.selection.case
+        assert key is not None
+        drafts = len(self.document.state.drafts)
+        with self.document.edit(title) as transaction:
+            transaction.set_value(key, edited.case)
+            transaction.select(key, edited.focus)
+        self.refresh()
+        if then_type:
+            self.type_in_row()
+        if len(self.document.state.drafts) < drafts:
+            self.say(f"Its draft went with it. {self.key('undo')} brings both back.", "warning")
+
+    def require_unchanged(self, state: State) -> None:
+        """The file can be reloaded behind a dialog or a job, which makes their result stale."""
+        if self.document.state is not state:
+            raise SetChangedError
+
+    # Talking to the user, and slow work
+
+    def say(self, message: str, style: str = "plain") -> None:
+        self.app.say(message, style)
+
+    async def ask(self, dialog: Screen[T]) -> T:
+        return await self.app.ask(dialog)
+
+    def run(self, handler: Handler) -> None:
+        self.app.jobs.call(partial(handler, self), self.refresh)
+
+    def run_action(self, action_id: str) -> None:
+        self.run(next(a.run for a in self.app.keymap.actions(EDITOR) if a.id == action_id))
+
+    async def run_job(self, title: str, work: Callable[[], T]) -> T:
+        """Slow, cancellable work that reads the set. Raises if the set changed meanwhile."""
+        state = self.document.state
+        result = await self.app.jobs.run(title, work)
+        self.require_unchanged(state)
+        return result
+
+    async def edit_in_job(self, title: str, work: Callable[[Transaction], T]) -> T:
+        """One undo step that is slow to work out."""
+        prepared = Transaction(self.document.state, self.document.selection)
+        result = await self.run_job(title, partial(work, prepared))
+        with self.document.edit(title) as transaction:
+            transaction.state = prepared.state
+        return result
+
+    def start(self, name: str, work: Callable[[], Awaitable[None]]) -> None:
+        """Start background work, which ends when the set is closed."""
+        self._workers[name] = self.app.jobs.start(name, work)
+
+    def close(self) -> None:
+        self.watchers.clear()
+        for worker in self._workers.values():
+            worker.cancel()
+        self.autosave.close()
+
+    def refresh(self) -> None:
+        """Follow the document, then call the watchers. The cost follows the change."""
+        self.cases.follow_document()
+        self.view, self.unreadable = None, ""
+        if (case := self.case) is not None:
+            owner = self.document.selection.owner
+            try:
+                self.view = read_case(case.node.value, self.document.format, owner, self.memo)
+            except UnreadableError as error:
+                self.unreadable = str(error)
+        self._refresh_rows(case)
+        for watcher in self.watchers:
+            watcher()
+
+    def _refresh_rows(self, case: Case | None) -> None:
+        selection = self.document.selection
+        notes = [note for notes_for in self.notes for note in notes_for(case)] if case else []
+        set_notes = [note for notes_for in self.notes for note in notes_for(None)]
+        self.rows = with_notes(self.tabs[selection.tab].rows(self), notes, set_notes, selection.tab)
+        last = self.cursor if self._page == (selection.case, selection.tab) else None
+        self._page = (selection.case, selection.tab)
+        self.cursor = find_cursor(self.rows, selection.path, last)
+        if self.row is not None:
+            self.document.selection = selection._replace(path=self.row.path)
+
+    def _close_field(self) -> None:
+        if opened := self.field:
+            self.field, self.pane = None, opened.return_to
+            if opened.problem:
+                self.say(
+                    "Kept as a draft. The file keeps the old value until it is valid.", "warning"
+                )
+
+
+Host: TypeAlias = BaseApp[Session]
+Handler: TypeAlias = Callable[[Session], HandlerResult]
+Actions: TypeAlias = tuple[Action[Session], ...]
+
+
+def has_case(session: Session) -> bool:
+    return session.case is not None
