@@ -60,8 +60,8 @@ def test_typed_text_becomes_the_schemas_type(schema, text, result):
 
 @given(st.lists(st.text('a ,"\n中', max_size=5), min_size=1, max_size=4))
 def test_a_list_reads_back_as_it_is_shown(items):
-    (slot,) = form_fields(None, {"k": items})
-    assert value_of(slot, text_of(slot, items)) == items
+    (field,) = form_fields(None, {"k": items})
+    assert value_of(field, text_of(field, items)) == items
 
 
 @given(JUNK, JUNK)
@@ -80,4 +80,4 @@ def test_every_real_schema_has_a_field_for_each_property():
     schemas += [schema for each in entries for schema in (each.input_schema, each.output_schema)]
     assert len(schemas) > 10
     for schema in schemas:
-        assert {slot.path[0] for slot in form_fields(schema, {})} == set(schema["properties"])
+        assert {field.path[0] for field in form_fields(schema, {})} == set(schema["properties"])

@@ -110,8 +110,8 @@ def test_it_reports_what_it_changes_or_drops(cli, tmp_path):
     path = write_json(tmp_path / "set.json", v1_set(case, v1_case(inputs={"n": 1})))
     code, out, err = cli("export", path, "--as", "openai")
     assert (code, out.count("\n")) == (0, 1)
-    words = "name, id|attachment|citations|into parts|as an error|JSON text|no result|A b|behaviour"
-    words += "|simulation|tags|inputs beside|searchText|different things|no conversation"
+    words = "name, id|attachment|citations|into parts|error flag|JSON text|no result|A b|behaviour"
+    words += "|simulation|tags|inputs other|searchText|different things|not a conversation"
     assert [each for each in words.split("|") if each not in err] == []
 
 

@@ -154,7 +154,7 @@ def test_a_wrong_type_anywhere_is_refused_or_gives_a_valid_case(name, format):
 @pytest.mark.parametrize("arguments", ['{"id": ', "[1]"])
 def test_arguments_that_the_model_got_wrong_are_kept_as_text(imported, arguments):
     [case], [note] = imported([HI[0], say("assistant", "", tool_calls=[call("1", "f", arguments)])])
-    assert case[-1] == f"assistant: f({ {'input': arguments} })" and "no JSON object" in note
+    assert case[-1] == f"assistant: f({ {'input': arguments} })" and "not a JSON object" in note
 
 
 def test_a_chat_with_an_id_and_inputs_is_no_case(imported):

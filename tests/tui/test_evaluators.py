@@ -74,7 +74,7 @@ async def test_settings_are_saved_at_once_in_the_files_own_style(editor, tmp_pat
     async with editor(v1_set(v1_case()), case="One") as ui:
         await ui.press(*TAB, "f9", "tab", "backspace", *"reply", "tab", "f7", "backspace", "ctrl+s")
         shown = await ui.screen()
-        assert "saved at once" in shown and '"model" is required' in shown
+        assert "saved immediately" in shown and '"model" is required' in shown
         await ui.press(*"new", "escape")
         assert "Nothing is saved yet" in await ui.screen()
         assert path.read_text(encoding="utf-8") == text

@@ -20,7 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    export = Export(document := open_set(arguments.file))
+    document = open_set(arguments.file)
+    export = Export(document)
     if arguments.form == "openai":
         emit_json(to_openai(export))
     else:

@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "- for standard input",
     )
     parser.add_argument(
-        "--into", metavar="FILE", required=True, help="the set to add to; made if it is missing"
+        "--into", metavar="FILE", required=True, help="the set to add to; created if it is missing"
     )
     parser.add_argument("--each-turn", action="store_true", help="make a case of every user turn")
     parser.add_argument(
@@ -42,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
     target = new_set(path, arguments.format) if path is None or is_new else Document.open(path)
     if arguments.format not in (None, target.format):
         advice = "leave out --format, or convert it first"
-        raise target.error(f"it is a {target.format} set, and importing keeps that; {advice}")
+        raise target.error(f"it is a {target.format} set, and importing does not convert; {advice}")
     sources = [_read(name, arguments.encoding) for name in arguments.sources]
     batches = prepare(sources, target, each_turn=arguments.each_turn)
     with target.edit("Import") as transaction:

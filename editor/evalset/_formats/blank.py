@@ -19,7 +19,7 @@ from evalset._model.messages import USER, Format, Message
 from evalset._model.stamps import fresh_stamps, new_id, now
 from evalset._model.v1_messages import V1_MESSAGES
 
-_EXPECTATIONS = (*LEGACY_CRITERIA, "evaluationCriterias", "conversationalExpectedOutput")
+_EXPECTATIONS = (*LEGACY_CRITERIA, CRITERIA_KEY, "conversationalExpectedOutput")
 
 
 def blank_set(
@@ -51,7 +51,7 @@ def blank_case(name: str, format: Format, context: SetContext, *, conversation: 
 
 
 def without_expectations(case: JsonObject, format: Format, context: SetContext) -> JsonObject:
-    """A conversation with no expected response, output or behaviour, nor criteria about them."""
+    """The case with its expected response, output, behaviour and criteria cleared."""
     blank = blank_case("", format, context, conversation=True)
     rewrite = Rewrite(case)
     for key in _EXPECTATIONS:
@@ -63,23 +63,22 @@ def without_expectations(case: JsonObject, format: Format, context: SetContext) 
 
 
 def wanted_criteria(context: SetContext, evaluator: str) -> tuple[str, ...]:
-    """The keys that an evaluator takes; none for a custom one. If its file is missing, both."""
+    """An evaluator's criteria keys: none for a custom one, the legacy pair for a missing one."""
     known = context.evaluators.get(evaluator)
     return (known.criteria_keys or ()) if known else LEGACY_CRITERIA
 
 
 def _v1_expectations(context: SetContext, output: JsonObject) -> JsonObject:
     blanks: JsonObject = {"expectedOutput": output, "expectedAgentBehavior": ""}
-    if RESPONSE_KEY in output:  # no calls yet; once it has some, these drift, which is reported
+    if RESPONSE_KEY in output:  # `check` reports these as drifted once the response has calls
         blanks |= {"toolCallsOrder": [], "toolCalls": [], "toolCallsCount": {}}
     criteria = {
         evaluator: {key: blanks[key] for key in keys}
         for evaluator in context.evaluator_ids
-        # One that needs other criteria is skipped until it has them: it would fail the case.
+        # Skip an evaluator that needs other criteria, because it would fail the case.
         if (keys := wanted_criteria(context, evaluator)) and set(keys) <= blanks.keys()
     }
-    is_held = any("expectedOutput" in each for each in criteria.values())
-    own = {} if is_held else {"expectedOutput": output}
+    own = {} if any(OUTPUT in each for each in criteria.values()) else {OUTPUT: output}
     return own | {"evaluationCriterias": criteria, "expectedAgentBehavior": ""}
 
 
@@ -90,7 +89,7 @@ def duplicate_case(case: JsonObject, name: str) -> JsonObject:
 
 
 def minimal_case(header: JsonObject, inputs: JsonObject) -> JsonObject:
-    """The least that the SDK loads in a set with this header. It is the same every time."""
+    """The smallest case that the SDK loads under this header. Deterministic."""
     case: JsonObject = {"id": "", "name": "", "inputs": inputs}
     if format_of(header) == "v1":
         return case | {CRITERIA_KEY: {}}

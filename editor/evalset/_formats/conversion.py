@@ -20,7 +20,7 @@ def convert_header(header: JsonObject, target: Format, context: SetContext) -> C
 def convert_case(
     view: CaseView, target: Format, context: SetContext, memo: Memo | None = None
 ) -> Converted:
-    """Exact for a case that the SDK accepts, and a fair guess for any other."""
+    """Exact for a case that the SDK accepts, and best effort for any other."""
     if view.format == target:
         return Converted(view.raw, [])
     return (case_to_v1 if target == "v1" else case_to_legacy)(view, context, memo or Memo())

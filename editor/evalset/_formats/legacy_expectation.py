@@ -1,4 +1,4 @@
-"""A legacy case has one expectation for all its evaluators: choose it, and say what is lost."""
+"""A legacy case has one expectation for all its evaluators: choose it and report the losses."""
 
 from evalset._formats.rewrite import Rewrite
 from evalset._json.values import Json, JsonObject, is_blank
@@ -14,11 +14,11 @@ from evalset._model.keys import (
 )
 from evalset._model.messages import Remark
 
-_CARRIED = both_spellings(*LEGACY_CRITERIA)
+_KEPT_KEYS = both_spellings(*LEGACY_CRITERIA)
 
 
 def single_expectation(rewrite: Rewrite, context: SetContext) -> tuple[Copy | None, str]:
-    """Take the criteria out of a v1 case. Returns the expected output and behaviour to keep."""
+    """Remove the criteria from a v1 case. Returns the expected output and behaviour to keep."""
     case = rewrite.original
     criteria = rewrite.take("evaluationCriterias")
     criteria = criteria if isinstance(criteria, dict) else {}
@@ -47,9 +47,9 @@ def _evaluator_losses(
             return []
         return [f'"{evaluator}" will no longer use its default criteria']
     return [
-        f'"{key}" of "{evaluator}" has no place in a legacy set and is dropped'
+        f'"{key}" of "{evaluator}" cannot be stored in a legacy set and is dropped'
         for key, value in criteria.items()
-        if key not in _CARRIED or value is None or is_overridden(criteria, key)
+        if key not in _KEPT_KEYS or value is None or is_overridden(criteria, key)
     ]
 
 
@@ -63,7 +63,7 @@ def _choose(rewrite: Rewrite, context: SetContext, key: str, kind: type) -> Copy
             return 1
         if copy.owner not in context.evaluator_ids:
             return 3
-        # The SDK lays the case's own output over a snake-case one in the criteria.
+        # The SDK prefers the case's own output to a snake-case one in the criteria.
         return 2 if has_own and copy.path[-1] != key else 0
 
     copies.sort(key=lambda copy: (kind is str and not copy.value, rank(copy)))
@@ -76,7 +76,7 @@ def _choose(rewrite: Rewrite, context: SetContext, key: str, kind: type) -> Copy
             wanted = "an object" if kind is dict else "text"
             rewrite.losses.append(Remark(copy.path, f'"{key}" must be {wanted} in a legacy set'))
         elif chosen and not equal(copy.value, chosen.value):
-            kept = f'that of "{chosen.owner}"' if chosen.owner else "the case's own"
+            kept = f'the one for "{chosen.owner}"' if chosen.owner else "the case's own"
             message = f'a legacy case has one "{key}": {kept} is kept, and this one differs'
             rewrite.losses.append(Remark(copy.path, message))
     return chosen

@@ -1,4 +1,4 @@
-"""What a UiPath message can hold beyond its role, text, attachments, calls and results."""
+"""The content of a UiPath message other than its role, text, attachments, calls and results."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ from evalset._model.messages import USER, Message, Section
 def message_extras(
     dialect: Dialect, raw: JsonObject, section: Section, message: Message
 ) -> Iterator[str]:
-    """Each in words that fit before "is left out"."""
+    """Describes each item with a phrase that can be followed by "is left out"."""
     for path, _ in dialect.losses(raw, section, message):
         last = path[-1]
         if isinstance(last, str):

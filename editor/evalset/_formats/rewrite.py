@@ -1,6 +1,6 @@
-"""What both directions of conversion share."""
+"""Helpers for both directions of conversion."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from evalset._base.memo import Memo
 from evalset._json.values import Json, JsonObject, is_blank
 from evalset._model.case_view import Turn
-from evalset._model.dialect import Dialect
+from evalset._model.dialect import Dialect, unknown_key_losses
 from evalset._model.equivalence import equal
 from evalset._model.keys import actual_key, snake_case, surrogate_keys
 from evalset._model.messages import Remark
@@ -21,7 +21,7 @@ class Converted(NamedTuple):
 
 
 class Rewrite:
-    """An object being converted. Keys that are not taken out stay, in their order."""
+    """An object being converted. Keys that are not removed keep their order."""
 
     def __init__(self, original: JsonObject) -> None:
         self.original = original
@@ -32,8 +32,13 @@ class Rewrite:
     def lose(self, key: str, message: str) -> None:
         self.losses.append(Remark((actual_key(self.original, key),), message))
 
+    def lose_unknown_keys(self, key: str, known: Collection[str]) -> None:
+        """Record a loss for each other key of the object under `key`."""
+        key = actual_key(self.original, key)
+        self.losses += unknown_key_losses(self.original[key], known, (key,))
+
     def take(self, key: str) -> Json:
-        """Take out a key, in both its spellings, and return the value that counts."""
+        """Remove a key in both its spellings, and return the value that the SDK would use."""
         original, other = self.original, snake_case(key)
         if key not in original:
             key = other
@@ -46,17 +51,17 @@ class Rewrite:
         return original.get(key)
 
     def drop(self, key: str, message: str) -> None:
-        """Take out a key that cannot stay. That is a loss unless it is blank."""
+        """Remove a key, and record a loss unless its value is blank."""
         if not is_blank(self.take(key)):
             self.lose(key, message)
 
     def drop_surrogate_keys(self) -> None:
         """For an object whose unknown keys the SDK drops in one format and reads in the other."""
         for key in surrogate_keys(self.original):
-            self.drop(key, "the SDK would refuse a key that holds half a character")
+            self.drop(key, "the SDK would refuse a key with half a character (a lone surrogate)")
 
     def put(self, key: str, value: Json, *in_place_of: str) -> None:
-        """Set a key where it, or else the first of some taken keys, stood; failing that, last."""
+        """Set a key at its old position, else at that of a removed key, else at the end."""
         self.take(key)
         for anchor in (key, *in_place_of):
             if (anchor := actual_key(self.original, anchor)) in self._replacements:
@@ -67,12 +72,8 @@ class Rewrite:
     def done(self) -> Converted:
         value: JsonObject = {}
         for key, item in self.original.items():
-            if key in self._replacements:
-                value.update(self._replacements[key])
-            else:
-                value[key] = item
-        value.update(self._added)
-        return Converted(value, self.losses)
+            value.update(self._replacements.get(key, {key: item}))
+        return Converted(value | self._added, self.losses)
 
 
 def translate(
@@ -83,14 +84,14 @@ def translate(
     memo: Memo,
     context: object = None,
 ) -> tuple[list[JsonObject], list[Remark]]:
-    """The messages in the other format's spelling, and what that loses."""
+    """The messages in the other format, and the losses."""
 
-    def one(position: int, turn: Turn) -> tuple[JsonObject, list[Remark]]:
+    def convert(position: int, turn: Turn) -> tuple[JsonObject, list[Remark]]:
         losses = [
             Remark((*turn.path, *loss.path), loss.message)
             for loss in turn.dialect.losses(turn.raw, turn.section, turn.message)
         ]
         return target.build(turn.message, turn.section, stamps(position)), losses
 
-    results = memo.each((name, target), turns, one, context)
+    results = memo.each((name, target), turns, convert, context)
     return list(map(itemgetter(0), results)), list(chain(*map(itemgetter(1), results)))

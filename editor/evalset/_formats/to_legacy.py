@@ -1,24 +1,22 @@
 """v1 to legacy. The SDK has no such step; it must load the result as it loads the original."""
 
-from collections.abc import Callable
-from operator import attrgetter
+from collections.abc import Callable, Iterable
 
 from evalset._base.memo import Memo
 from evalset._formats.legacy_expectation import single_expectation
 from evalset._formats.rewrite import Converted, Rewrite, translate
 from evalset._formats.validation import case_problems, header_problems
-from evalset._json.values import Json, JsonObject, get_at, is_blank, without
+from evalset._json.values import JsonObject, get_at, is_blank, without
 from evalset._model.case_view import CaseView, Turn, read_case
 from evalset._model.dialect import unknown_key_losses
 from evalset._model.evaluators import SetContext
-from evalset._model.keys import EPOCH, RESPONSE_KEY, actual_key, as_bool, get_field
+from evalset._model.keys import EPOCH, RESPONSE_KEY, actual_key, get_field
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import AGENT, USER, Remark
 from evalset._model.simulation import LEGACY_INPUT_KEYS, LEGACY_TOOL_KEYS, Simulation
 from evalset._model.stamps import Stamps
 
-_WOULD_WAKE = "is ignored in v1 and would take effect in a legacy set, so it is dropped"
-_SIMULATION_KEYS = (*LEGACY_TOOL_KEYS, *LEGACY_INPUT_KEYS)
+_WOULD_ACTIVATE = "is ignored in v1 and would take effect in a legacy set, so it is dropped"
 
 
 def _no_stamps(position: int) -> Stamps:
@@ -40,7 +38,7 @@ def header_to_legacy(header: JsonObject, context: SetContext) -> Converted:
         if isinstance(refs, list) and any(ref not in context.evaluator_ids for ref in refs):
             rewrite.lose("evaluatorRefs", 'ids that "evaluatorConfigs" leaves out are dropped')
         rewrite.put("evaluatorRefs", context.evaluator_ids, "evaluatorConfigs")
-    _drop_refused(rewrite, ("batchSize", "timeoutMinutes"), header_problems, {})
+    _drop_invalid(rewrite, ("batchSize", "timeoutMinutes"), header_problems)
     _require(rewrite, fileName=context.file_name, createdAt=EPOCH, updatedAt=EPOCH)
     return rewrite.done()
 
@@ -48,15 +46,14 @@ def header_to_legacy(header: JsonObject, context: SetContext) -> Converted:
 def case_to_legacy(view: CaseView, context: SetContext, memo: Memo) -> Converted:
     rewrite = Rewrite(view.raw)
     for key in ("conversationalInputs", "conversationalExpectedOutput"):
-        rewrite.drop(key, f'"{key}" {_WOULD_WAKE}')
+        rewrite.drop(key, f'"{key}" {_WOULD_ACTIVATE}')
     rewrite.drop_surrogate_keys()
     output, behavior = single_expectation(rewrite, context)
     _simulation(rewrite)
     _require(rewrite, evalSetId=context.set_id, createdAt=EPOCH, updatedAt=EPOCH)
 
-    # Messages that the conversational fields cannot hold stay where they are: the SDK
-    # passes them through.
-    if view.prompt and _can_hold(view.input_turns, {USER, AGENT}, memo):
+    # Messages that do not fit the conversational fields stay in place; the SDK passes them on.
+    if view.prompt and _fits_legacy(view.input_turns, {USER, AGENT}, memo):
         raws, losses = translate("input", view.input_turns, LEGACY_MESSAGES, _no_stamps, memo)
         rewrite.losses += losses
         rewrite.put("inputs", view.inputs)
@@ -66,8 +63,8 @@ def case_to_legacy(view: CaseView, context: SetContext, memo: Memo) -> Converted
     if output and RESPONSE_KEY in expected:
         if view.response.path[:-1] != output.path:
             view = read_case(view.raw, "v1", output.owner)
-        holds_response = any(copy.path[:-1] == output.path for copy in view.response.shown)
-        if holds_response and view.response.groups and _can_hold(view.expected, {AGENT}, memo):
+        has_response = any(copy.path[:-1] == output.path for copy in view.response.shown)
+        if has_response and view.response.groups and _fits_legacy(view.expected, {AGENT}, memo):
             raws, losses = translate("expected", view.expected, LEGACY_MESSAGES, _no_stamps, memo)
             rewrite.losses += losses
             expected = without(expected, RESPONSE_KEY)
@@ -78,10 +75,10 @@ def case_to_legacy(view: CaseView, context: SetContext, memo: Memo) -> Converted
     return rewrite.done()
 
 
-def _can_hold(turns: list[Turn], roles: set[str], memo: Memo) -> bool:
+def _fits_legacy(turns: list[Turn], roles: set[str], memo: Memo) -> bool:
     def fits(index: int, turn: Turn) -> bool:
-        arguments = map(attrgetter("arguments"), turn.message.calls)
-        return turn.message.role in roles and all(isinstance(a, dict | None) for a in arguments)
+        role, _, calls, _ = turn.message
+        return role in roles and all(isinstance(call.arguments, dict | None) for call in calls)
 
     return all(memo.each(("fits", len(roles)), turns, fits))
 
@@ -90,9 +87,8 @@ def _exchanges(messages: list[JsonObject]) -> list[list[JsonObject]]:
     exchanges: list[list[JsonObject]] = []
     for message in messages:
         if message["role"] == USER or not exchanges:
-            exchanges.append([message])
-        else:
-            exchanges[-1].append(message)
+            exchanges.append([])
+        exchanges[-1].append(message)
     return exchanges
 
 
@@ -103,19 +99,12 @@ def _require(rewrite: Rewrite, **defaults: str) -> None:
             rewrite.put(key, default)
 
 
-def _drop_refused(
-    rewrite: Rewrite,
-    keys: tuple[str, ...],
-    problems: Callable[[JsonObject], list[Remark]],
-    already_taken: JsonObject,
+def _drop_invalid(
+    rewrite: Rewrite, keys: Iterable[str], problems: Callable[[JsonObject], list[Remark]]
 ) -> None:
-    """v1 ignores these keys, so they can hold what a legacy set may not."""
-    original = rewrite.original
-    present = {
-        key: get_field(original, key)
-        for key in keys
-        if actual_key(original, key) in original and key not in already_taken
-    }
+    """v1 ignores these keys, so their values may be invalid in a legacy set."""
+    source = rewrite.original
+    present = {key: get_field(source, key) for key in keys if actual_key(source, key) in source}
     refused = {problem.path[0] for problem in problems(present)} if present else set()
     for key in present:
         if key in refused:
@@ -131,16 +120,12 @@ def _simulation(rewrite: Rewrite) -> None:
             rewrite.lose(key, f'the unused "{key}" is replaced by the mocking strategy\'s')
         anchor = "mockingStrategy" if key in LEGACY_TOOL_KEYS else "inputMockingStrategy"
         rewrite.put(key, value, anchor)
-    awake = {
-        "simulateTools": as_bool(get_field(case, "simulateTools")),
-        "simulateInput": as_bool(get_field(case, "simulateInput"))
-        and get_field(case, "inputGenerationInstructions"),
-    }
-    for key, would_wake in awake.items():
-        if would_wake and key not in settings:
-            rewrite.drop(key, f'"{key}" {_WOULD_WAKE}')
+    for key in Simulation(case, "legacy").effective_switches():
+        if key not in settings:
+            rewrite.drop(key, f'"{key}" {_WOULD_ACTIVATE}')
             settings[key] = None
-    _drop_refused(rewrite, _SIMULATION_KEYS, lambda keys: case_problems(keys, "legacy"), settings)
+    others = [key for key in (*LEGACY_TOOL_KEYS, *LEGACY_INPUT_KEYS) if key not in settings]
+    _drop_invalid(rewrite, others, lambda values: case_problems(values, "legacy"))
 
 
 def _tool_simulation(rewrite: Rewrite) -> JsonObject:
@@ -148,11 +133,10 @@ def _tool_simulation(rewrite: Rewrite) -> JsonObject:
     if strategy is None:
         return {}
     if Simulation(rewrite.original, "v1").tools.mode != "llm":
-        rewrite.lose("mockingStrategy", "legacy sets simulate tools only by instructions to an LLM")
+        rewrite.lose("mockingStrategy", "legacy sets can only simulate tools with an LLM")
         return {}
-    _lose_rest(
-        rewrite, "mockingStrategy", strategy, "type", actual_key(strategy, "toolsToSimulate")
-    )
+    known = ("prompt", "type", actual_key(strategy, "toolsToSimulate"))
+    rewrite.lose_unknown_keys("mockingStrategy", known)
     return {
         "simulateTools": True,
         "simulationInstructions": strategy["prompt"],
@@ -165,13 +149,7 @@ def _input_simulation(rewrite: Rewrite) -> JsonObject:
     if strategy is None:
         return {}
     if not get_at(strategy, ("prompt",)):
-        rewrite.lose("inputMockingStrategy", "legacy sets generate no input without instructions")
+        rewrite.lose("inputMockingStrategy", "legacy sets need instructions to generate inputs")
         return {}
-    _lose_rest(rewrite, "inputMockingStrategy", strategy)
+    rewrite.lose_unknown_keys("inputMockingStrategy", ("prompt",))
     return {"simulateInput": True, "inputGenerationInstructions": strategy["prompt"]}
-
-
-def _lose_rest(rewrite: Rewrite, key: str, strategy: Json, *kept: str) -> None:
-    rewrite.losses += unknown_key_losses(
-        strategy, ("prompt", *kept), (actual_key(rewrite.original, key),)
-    )

@@ -1,4 +1,4 @@
-"""Legacy to v1: what the SDK does in memory, keeping what it would drop."""
+"""Legacy to v1: the SDK's in-memory migration, but keeping the keys that it drops."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -6,23 +6,24 @@ from functools import partial
 from evalset._base.memo import Memo
 from evalset._formats.rewrite import Converted, Rewrite, translate
 from evalset._json.values import Json, JsonObject, get_at, is_blank
-from evalset._model.case_view import CaseView, conversation_key
-from evalset._model.dialect import unknown_key_losses
+from evalset._model.case_view import CaseView, Turn, conversation_key
 from evalset._model.evaluators import SetContext
-from evalset._model.keys import EPOCH, RESPONSE_KEY, actual_key, as_bool, get_field
+from evalset._model.keys import EPOCH, RESPONSE_KEY, actual_key, get_field
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import USER, Remark
+from evalset._model.simulation import Simulation
 from evalset._model.stamps import derived_stamps, id_stem
 from evalset._model.v1_messages import V1_MESSAGES
 
-_WOULD_WAKE = "is ignored in a legacy set and would take effect in v1, so it is dropped"
+_WOULD_ACTIVATE = "is ignored in a legacy set and would take effect in v1, so it is dropped"
+_CONVERSATION_KEYS = ("conversationHistory", "currentUserPrompt")
 
 
 def header_to_v1(header: JsonObject, context: SetContext) -> Converted:
     rewrite = Rewrite(header)
     rewrite.drop("version", 'the version becomes "1.0"')
     if get_field(header, "evaluatorConfigs"):
-        rewrite.drop("evaluatorConfigs", f'"evaluatorConfigs" {_WOULD_WAKE}')
+        rewrite.drop("evaluatorConfigs", f'"evaluatorConfigs" {_WOULD_ACTIVATE}')
     rewrite.drop_surrogate_keys()
     value, losses = rewrite.done()
     return Converted({"version": "1.0", **value}, losses)
@@ -32,23 +33,24 @@ def case_to_v1(view: CaseView, context: SetContext, memo: Memo) -> Converted:
     case = view.raw
     rewrite = Rewrite(case)
     for key in ("evaluationCriterias", "mockingStrategy", "inputMockingStrategy"):
-        rewrite.drop(key, f'"{key}" {_WOULD_WAKE}')
+        rewrite.drop(key, f'"{key}" {_WOULD_ACTIVATE}')
     seed = (id_stem(str(case.get("id"))), get_field(case, "createdAt", EPOCH))
     stamps = partial(derived_stamps, seed[0], date=seed[1])
 
     conversation = rewrite.take("conversationalInputs")
     if conversation is not None:
         messages, losses = translate("input", view.input_turns, V1_MESSAGES, stamps, memo, seed)
-        rewrite.losses += [*losses, *_exchange_losses(view, memo)]
+        rewrite.losses += losses
+        rewrite.lose_unknown_keys("conversationalInputs", _CONVERSATION_KEYS)
+        rewrite.losses += _exchange_losses(view, memo)
         rewrite.put("inputs", _overwrite(rewrite, "inputs", "messages", messages))
 
     output = rewrite.take("expectedOutput") or {}
     response = rewrite.take("conversationalExpectedOutput")
     if response is not None and view.response_dialect is LEGACY_MESSAGES:
         messages, losses = translate("expected", view.expected, V1_MESSAGES, stamps, memo)
-        rewrite.losses += losses + unknown_key_losses(
-            response, ("agentResponse",), view.response.path[:1]
-        )
+        rewrite.losses += losses
+        rewrite.lose_unknown_keys("conversationalExpectedOutput", ("agentResponse",))
         output = _overwrite(rewrite, "expectedOutput", RESPONSE_KEY, messages)
     if output and not context.evaluator_ids:
         rewrite.put("expectedOutput", output)  # the SDK would lose it
@@ -61,39 +63,30 @@ def case_to_v1(view: CaseView, context: SetContext, memo: Memo) -> Converted:
     return rewrite.done()
 
 
-def _overwrite(rewrite: Rewrite, holder_key: str, key: str, messages: Json) -> JsonObject:
-    holder = get_field(rewrite.original, holder_key)
-    holder = holder if isinstance(holder, dict) else {}
-    if not is_blank(holder.get(key)):
-        path = (actual_key(rewrite.original, holder_key), key)
+def _overwrite(rewrite: Rewrite, parent_key: str, key: str, messages: Json) -> JsonObject:
+    parent = get_field(rewrite.original, parent_key)
+    parent = parent if isinstance(parent, dict) else {}
+    if not is_blank(parent.get(key)):
+        path = (actual_key(rewrite.original, parent_key), key)
         rewrite.losses.append(Remark(path, f'"{key}" is replaced by the conversation'))
-    return {**holder, key: messages}
+    return {**parent, key: messages}
 
 
 def _exchange_losses(view: CaseView, memo: Memo) -> Iterator[Remark]:
-    key = conversation_key(view.raw)
-    yield from unknown_key_losses(
-        view.raw[key], ("conversationHistory", "currentUserPrompt"), (key,)
-    )
-    irregular = memo.each(
-        "irregular",
-        view.history,
-        lambda index, turn: (
-            turn if index and turn.opens_exchange != (turn.message.role == USER) else None
-        ),
-    )
-    for turn in filter(None, irregular):
-        yield Remark(turn.path, "v1 keeps no exchange boundaries: one starts at each user message")
-    exchanges = get_at(view.raw, (key, "conversationHistory")) or []
-    if not all(exchanges):
-        for index, exchange in enumerate(exchanges):
-            if not exchange:
-                yield Remark((key, "conversationHistory", index), "an empty exchange is dropped")
+    def if_irregular(index: int, turn: Turn) -> Turn | None:
+        return turn if index and turn.opens_exchange != (turn.message.role == USER) else None
+
+    for turn in filter(None, memo.each("irregular", view.history, if_irregular)):
+        yield Remark(turn.path, "v1 does not store exchanges: one starts at each user message")
+    path = (conversation_key(view.raw), "conversationHistory")
+    for index, exchange in enumerate(get_at(view.raw, path) or ()):
+        if not exchange:
+            yield Remark((*path, index), "an empty exchange is dropped")
 
 
 def _simulation(rewrite: Rewrite) -> None:
-    case = rewrite.original
-    if as_bool(get_field(case, "simulateTools")):
+    switches = Simulation(rewrite.original, "legacy").effective_switches()
+    if "simulateTools" in switches:
         rewrite.take("simulateTools")
         strategy = {
             "type": "llm",
@@ -101,7 +94,7 @@ def _simulation(rewrite: Rewrite) -> None:
             "toolsToSimulate": rewrite.take("toolsToSimulate") or [],
         }
         rewrite.put("mockingStrategy", strategy, "simulateTools")
-    if as_bool(get_field(case, "simulateInput")) and get_field(case, "inputGenerationInstructions"):
+    if "simulateInput" in switches:
         rewrite.take("simulateInput")
         strategy = {"prompt": rewrite.take("inputGenerationInstructions")}
         rewrite.put("inputMockingStrategy", strategy, "simulateInput")

@@ -1,4 +1,4 @@
-"""One case, read the same way whichever format holds it. Every part knows its JSON path."""
+"""One case, read the same way in both formats. Every part has its JSON path."""
 
 from __future__ import annotations
 
@@ -34,10 +34,10 @@ MESSAGES_PATH: JsonPath = ("inputs", "messages")
 
 
 class Turn(NamedTuple):
-    """A message in its place."""
+    """A message with its position in the case."""
 
     section: Section
-    number: int  # counted from 0 through its section
+    number: int  # the index within its section
     path: JsonPath
     raw: JsonObject
     message: Message
@@ -48,7 +48,7 @@ class Turn(NamedTuple):
         return (*self.path, *self.dialect.locate(self.raw, part))
 
     def part_path(self, part: Part) -> JsonPath:
-        """The path that names a part in a selection. Typing in it does not change this."""
+        """The path that identifies a part in a selection. It stays the same while typing."""
         if part == Part():
             return self.path
         inner = self.dialect.locate(self.raw, part)
@@ -63,10 +63,10 @@ class CaseView(NamedTuple):
     history: list[Turn]
     prompt: Turn | None
     expected: list[Turn]
-    input_dialect: Dialect | None  # None: the inputs hold no conversation
+    input_dialect: Dialect | None  # None: the inputs are not a conversation
     response_dialect: Dialect
     response: Copies  # the list of expected messages
-    output: Copies  # the expected output, less those messages
+    output: Copies  # the expected output without those messages
     behavior: Copies
 
     @property
@@ -75,7 +75,7 @@ class CaseView(NamedTuple):
 
     @property
     def inputs(self) -> JsonObject:
-        """The inputs, less the conversation."""
+        """The inputs without the conversation."""
         inputs: JsonObject = self.raw.get("inputs") or {}
         return without(inputs, "messages") if self.input_dialect is V1_MESSAGES else inputs
 
@@ -117,8 +117,8 @@ def read_case(
         input_dialect = V1_MESSAGES
         history, prompt = _v1_input(messages, memo)
 
-    outputs = stored_copies(case, format, "expectedOutput")
-    no_output = [empty_copy(case, "expectedOutput")]
+    outputs = stored_copies(case, format, OUTPUT)
+    no_output = [empty_copy(case, OUTPUT)]
     dialect, response = _response(case, format, owner, outputs or no_output)
     path = response.path
     expected = memo.each(
@@ -129,14 +129,12 @@ def read_case(
         ),
         path,
     )
-    holds_messages = {copy.path[:-1] for group in response.groups for copy in group}
+    parents = {copy.path[:-1] for group in response.groups for copy in group}
     rest = [
-        copy._replace(value=without(copy.value, RESPONSE_KEY))
-        if copy.path in holds_messages
-        else copy
+        copy._replace(value=without(copy.value, RESPONSE_KEY)) if copy.path in parents else copy
         for copy in outputs
     ]
-    behaviors = stored_copies(case, format, "expectedAgentBehavior")
+    behaviors = stored_copies(case, format, BEHAVIOR)
     return CaseView(
         case,
         format,
@@ -148,7 +146,7 @@ def read_case(
         dialect,
         response,
         group_copies(rest, owner, no_output),
-        group_copies(behaviors, owner, [empty_copy(case, "expectedAgentBehavior")]),
+        group_copies(behaviors, owner, [empty_copy(case, BEHAVIOR)]),
     )
 
 
@@ -156,8 +154,8 @@ def conversation_key(case: JsonObject) -> str:
     return actual_key(case, "conversationalInputs")
 
 
-def _legacy_input(holder: JsonObject, key: str, memo: Memo) -> tuple[list[Turn], Turn | None]:
-    exchanges = as_list(holder.get("conversationHistory"), "conversationHistory")
+def _legacy_input(conversation: JsonObject, key: str, memo: Memo) -> tuple[list[Turn], Turn | None]:
+    exchanges = as_list(conversation.get("conversationHistory"), "conversationHistory")
     if not set(map(type, exchanges)) <= {list}:
         exchanges = [as_list(exchange, "an exchange") for exchange in exchanges]
     sizes = list(map(len, exchanges))
@@ -175,7 +173,7 @@ def _legacy_input(holder: JsonObject, key: str, memo: Memo) -> tuple[list[Turn],
         return Turn("history", index, path, raw, message, LEGACY_MESSAGES, position == 0)
 
     history = memo.each("history", list(chain.from_iterable(exchanges)), read, (key, sizes))
-    if (raw := holder.get("currentUserPrompt")) is None:
+    if (raw := conversation.get("currentUserPrompt")) is None:
         return history, None
     message = LEGACY_MESSAGES.read(raw, "prompt")
     return history, Turn("prompt", 0, (key, "currentUserPrompt"), raw, message, LEGACY_MESSAGES)
@@ -196,13 +194,13 @@ def _v1_input(messages: list[Json], memo: Memo) -> tuple[list[Turn], Turn | None
 def _response(
     case: JsonObject, format: Format, owner: str | None, outputs: list[Copy]
 ) -> tuple[Dialect, Copies]:
-    holders = [copy for copy in outputs if isinstance(copy.value, dict | None)]
-    places = [Copy(copy.owner, (*copy.path, RESPONSE_KEY), None) for copy in holders]
-    copies = [
-        place._replace(value=messages)
-        for place, holder in zip(places, holders, strict=True)
-        if (messages := get_at(holder.value, (RESPONSE_KEY,))) == [] or are_messages(messages)
+    places = [
+        Copy(copy.owner, (*copy.path, RESPONSE_KEY), None)
+        for copy in outputs
+        if isinstance(copy.value, dict | None)
     ]
+    stored = (place._replace(value=get_at(case, place.path)) for place in places)
+    copies = [copy for copy in stored if copy.value == [] or are_messages(copy.value)]
     if format == "legacy":
         key = actual_key(case, "conversationalExpectedOutput")
         place = Copy(CASE_ITSELF, (key, "agentResponse"), None)
@@ -211,8 +209,8 @@ def _response(
             return LEGACY_MESSAGES, group_copies([place._replace(value=messages)], owner, [])
         if not copies:
             return LEGACY_MESSAGES, group_copies([], owner, [place])
-    if not places:  # every expected output is text, which has no room for messages
-        places = [Copy(CASE_ITSELF, (actual_key(case, "expectedOutput"), RESPONSE_KEY), None)]
+    if not places:  # every expected output is a string, which cannot contain messages
+        places = [Copy(CASE_ITSELF, (actual_key(case, OUTPUT), RESPONSE_KEY), None)]
     return V1_MESSAGES, group_copies(copies, owner, places)
 
 

@@ -11,18 +11,18 @@ _TOKEN = re.compile(r"[A-Za-z0-9]+|.", re.DOTALL)
 
 
 def adjust_citations(citations: list[Json], old: str, new: str) -> list[Json]:
-    """The citations of the text `old`, for the text `new`."""
-    return [_follow(each, old, new) if _fits(each, old) else each for each in citations]
+    """Move the citations of `old` to the same words in `new`."""
+    return [_adjust(each, old, new) if _is_in_range(each, old) else each for each in citations]
 
 
-def _fits(citation: Json, text: str) -> bool:
+def _is_in_range(citation: Json, text: str) -> bool:
     if not isinstance(citation, dict):
         return False
     offset, length = citation.get("offset"), citation.get("length")
     return type(offset) is type(length) is int and 0 <= offset <= offset + length <= len(text)
 
 
-def _follow(citation: Json, old: str, new: str) -> Json:
+def _adjust(citation: Json, old: str, new: str) -> Json:
     start = citation["offset"]
     stop = start + citation["length"]
     if new.startswith(old[:stop]):
@@ -30,28 +30,28 @@ def _follow(citation: Json, old: str, new: str) -> Json:
     if new.endswith(old[start:]):
         return {**citation, "offset": start + len(new) - len(old)}
     changes = _changes(old, new)
-    new_stop = _moved(stop, changes, is_stop=True)
-    new_start = min(_moved(start, changes, is_stop=False), new_stop)
+    new_stop = _new_position(stop, changes, is_stop=True)
+    new_start = min(_new_position(start, changes, is_stop=False), new_stop)
     return {**citation, "offset": new_start, "length": new_stop - new_start}
 
 
 def _changes(old: str, new: str) -> list[tuple[range, range]]:
-    """The characters of `old` that were replaced, each stretch with its successor in `new`."""
+    """Pairs of character ranges: one in `old`, and its replacement in `new`."""
     before, after = _TOKEN.findall(old), _TOKEN.findall(new)
     left, right = (list(accumulate(map(len, tokens), initial=0)) for tokens in (before, after))
     return [
-        (range(left[was.start], left[was.stop]), range(right[now.start], right[now.stop]))
-        for was, now in differing_ranges(before, after)
+        (range(left[a.start], left[a.stop]), range(right[b.start], right[b.stop]))
+        for a, b in differing_ranges(before, after)
     ]
 
 
-def _moved(position: int, changes: list[tuple[range, range]], *, is_stop: bool) -> int:
+def _new_position(position: int, changes: list[tuple[range, range]], *, is_stop: bool) -> int:
     """Words that replace cited ones are cited; words that are only added beside them are not."""
     shift = 0
-    for was, now in changes:
-        if position < was.start or (is_stop and position == was.start):
+    for removed, added in changes:
+        if position < removed.start or (is_stop and position == removed.start):
             break
-        if position < was.stop:
-            return now.stop if is_stop else now.start
-        shift = now.stop - was.stop
+        if position < removed.stop:
+            return added.stop if is_stop else added.start
+        shift = added.stop - removed.stop
     return position + shift

@@ -1,4 +1,4 @@
-"""What a format must say about its messages. Edits and conversion are written against this."""
+"""How a format reads and writes its messages. Edits and conversion use only this interface."""
 
 from collections.abc import Collection, Iterator
 from typing import Protocol
@@ -19,7 +19,7 @@ class Dialect(Protocol):
         """One tool call or attachment."""
 
     def slots(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
-        """The key of the list that holds this kind of item, and their positions in it."""
+        """The key of the list with this kind of item, and the items' indexes in it."""
 
     def locate(self, raw: JsonObject, part: Part) -> JsonPath:
         """Where the part's value is, or would be, within the message."""
@@ -30,7 +30,7 @@ class Dialect(Protocol):
         """A copy of the message with that part changed, and nothing else."""
 
     def losses(self, raw: JsonObject, section: Section, message: Message) -> Iterator[Remark]:
-        """What `raw` holds that the other format cannot."""
+        """The content of `raw` that the other format cannot store."""
 
 
 def unknown_key_losses(holder: JsonObject, known: Collection[str], path: JsonPath) -> list[Remark]:
@@ -39,3 +39,13 @@ def unknown_key_losses(holder: JsonObject, known: Collection[str], path: JsonPat
         for key in holder
         if (key not in known and not is_blank(holder[key])) or is_overridden(holder, key)
     ]
+
+
+def result_losses(
+    call: JsonObject, section: Section, known: Collection[str], path: JsonPath
+) -> list[Remark]:
+    if call.get("result") is None:
+        return []
+    if section == "history":
+        return unknown_key_losses(call["result"], known, (*path, "result"))
+    return [Remark((*path, "result"), "the result of an expected tool call is dropped")]

@@ -22,7 +22,7 @@ class Copies(NamedTuple):
     """The copies of one expectation, in groups that agree. Edits go to the shown group."""
 
     groups: list[list[Copy]]
-    shown: list[Copy]  # if none is stored, the place for the first, with the value None
+    shown: list[Copy]  # if none is stored, where the first would go, with the value None
 
     @property
     def value(self) -> Json:
@@ -42,18 +42,16 @@ class Copies(NamedTuple):
         return case
 
 
-def group_copies(copies: list[Copy], owner: str | None, vacancies: list[Copy]) -> Copies:
-    """Group the copies, showing `owner`'s. With none, edits fill the `vacancies`."""
+def group_copies(copies: list[Copy], owner: str | None, if_empty: list[Copy]) -> Copies:
+    """Group the copies, showing `owner`'s. With no copies, edits go to `if_empty`."""
     groups: list[list[Copy]] = []
     for copy in copies:
-        for group in groups:
-            if equal(group[0].value, copy.value):
-                group.append(copy)
-                break
+        if same := next((group for group in groups if equal(group[0].value, copy.value)), None):
+            same.append(copy)
         else:
             groups.append([copy])
     owned = (group for group in groups if any(copy.owner == owner for copy in group))
-    return Copies(groups, next(owned, groups[0] if groups else vacancies))
+    return Copies(groups, next(owned, groups[0] if groups else if_empty))
 
 
 def stored_copies(case: JsonObject, format: Format, key: str) -> list[Copy]:

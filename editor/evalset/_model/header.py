@@ -1,4 +1,4 @@
-"""What a set says outside its cases: whether it is one, its format, its evaluators."""
+"""The top level of a set: recognising it, its format and its evaluators."""
 
 import math
 import re
@@ -12,7 +12,7 @@ _GUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 def format_of(header: JsonObject) -> Format:
-    """The SDK's choice. A version that it cannot read at all, like "1.0.0", means v1."""
+    """The format that the SDK picks. A version that it cannot parse, like "1.0.0", means v1."""
     version = header.get("version")
     if not isinstance(version, int | float | str):
         return "legacy"
@@ -24,7 +24,7 @@ def format_of(header: JsonObject) -> Format:
 
 
 def why_not_a_set(value: Json) -> str | None:
-    """None if this is the top level of an evaluation set, however faulty."""
+    """None if this is the top level of an evaluation set, even an invalid one."""
     if not isinstance(value, dict):
         return f"its top level is {kind_of(value)}, not an object"
     if CASES_KEY in value:
@@ -37,10 +37,7 @@ def why_not_a_set(value: Json) -> str | None:
         return "it holds the results of a run"
     if value.keys() & {"evaluatorTypeId", "evaluatorConfig"} or {"category", "type"} <= set(value):
         return "it is an evaluator"
-    if (
-        get_field(value, "evaluatorRefs") is not None
-        or get_field(value, "evaluatorConfigs") is not None
-    ):
+    if any(get_field(value, key) is not None for key in ("evaluatorRefs", "evaluatorConfigs")):
         return None
     bare_keys = {"id", "name", "version", "description", "fileName", "createdAt", "updatedAt"}
     if {"id", "name"} < value.keys() <= bare_keys and value.get("version", "1.0") == "1.0":
@@ -69,5 +66,5 @@ def case_id(case: Json) -> str:
 
 
 def loaded_id(id: str) -> str:
-    """The id as the SDK has it, and so as it writes it when it migrates a set."""
+    """The id after the SDK has loaded it, which lower-cases a GUID."""
     return id.lower() if _GUID.fullmatch(id) else id

@@ -25,7 +25,7 @@ def both_spellings(*keys: str) -> frozenset[str]:
 
 
 def actual_key(holder: JsonObject, key: str) -> str:
-    """The spelling of a camel-case key that counts in `holder`. Camel case wins."""
+    """The spelling of a camel-case key that the SDK reads in `holder`. Camel case wins."""
     return snake_case(key) if key not in holder and snake_case(key) in holder else key
 
 
@@ -35,14 +35,10 @@ def get_field(holder: JsonObject, key: str, default: Json = None) -> Json:
 
 
 def is_overridden(holder: JsonObject, key: str) -> bool:
-    """Does a snake-case key say something else than its camel-case twin, which wins?"""
-    return (
-        "_" in key
-        and not is_blank(holder[key])
-        and any(
-            snake_case(other) == key and not equal(holder[other], holder[key]) for other in holder
-        )
-    )
+    """Is this a snake-case key whose camel-case spelling has a different value, and wins?"""
+    if "_" not in key or is_blank(value := holder[key]):
+        return False
+    return any(snake_case(other) == key and not equal(holder[other], value) for other in holder)
 
 
 def surrogate_keys(holder: Json) -> list[str]:
@@ -60,6 +56,6 @@ def as_bool(value: Json) -> bool | None:
 
 
 def evaluator_at(path: JsonPath) -> str | None:
-    """Whose criteria a path in a case leads into."""
+    """The id of the evaluator whose criteria contain this path of a case."""
     is_criteria = len(path) > 1 and path[0] in both_spellings(CRITERIA_KEY)
     return str(path[1]) if is_criteria else None

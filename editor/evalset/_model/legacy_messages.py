@@ -1,9 +1,9 @@
-"""Messages as legacy sets spell them. Inside them the SDK takes no snake case."""
+"""Messages in the legacy format. The SDK does not accept snake case inside them."""
 
 from collections.abc import Iterator
 
-from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at, update_at, without
-from evalset._model.dialect import unknown_key_losses
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at, without
+from evalset._model.dialect import result_losses, unknown_key_losses
 from evalset._model.keys import as_bool
 from evalset._model.messages import (
     AGENT,
@@ -22,9 +22,9 @@ from evalset._model.messages import (
 )
 from evalset._model.stamps import Stamps
 
-_LISTS = {"call": "toolCalls", "attachment": "attachments"}
+_LIST_KEYS = {"call": "toolCalls", "attachment": "attachments"}
 _ATTACHMENT_KEYS = ("ID", "FullName", "MimeType")
-_PLACES: dict[str, JsonPath] = {
+_PART_PATHS: dict[str, JsonPath] = {
     "call": ("name",),
     "arguments": ("arguments",),
     "result": ("result", "value"),
@@ -36,12 +36,12 @@ _PLACES: dict[str, JsonPath] = {
 
 
 def role_of(raw: JsonObject, section: Section) -> Json:
-    """The role that the SDK gives a message, which guesses when none is written."""
+    """The role that the SDK gives a message. It guesses when none is written."""
     if "role" in raw:
         return raw["role"]
     if section != "history":
         return USER if section == "prompt" else AGENT
-    # pydantic takes the reading that is valid and sets more fields; the user's on a tie.
+    # pydantic picks the valid model that sets more fields, and the user model on a tie.
     return AGENT if _fields_as_agent(raw) > _fields_as_user(raw) else USER
 
 
@@ -85,6 +85,10 @@ def _read_attachment(raw: Json) -> Attachment:
     return Attachment(*(as_text(file.get(key), key) for key in _ATTACHMENT_KEYS))
 
 
+def _list_key(message: Message) -> str:
+    return "attachments" if message.role == USER else "toolCalls"
+
+
 class LegacyMessages:
     def read(self, raw: Json, section: Section) -> Message:
         role = role_of(as_object(raw, "a message"), section)
@@ -97,12 +101,9 @@ class LegacyMessages:
 
     def build(self, message: Message, section: Section, stamps: Stamps) -> JsonObject:
         raw: JsonObject = {"role": message.role, "text": message.text}
-        if message.role == USER:
-            if message.attachments:
-                files = message.attachments
-                raw["attachments"] = [self.build_item(file, section, stamps) for file in files]
-        elif message.calls:
-            raw["toolCalls"] = [self.build_item(call, section, stamps) for call in message.calls]
+        items = message.attachments if message.role == USER else message.calls
+        if items:
+            raw[_list_key(message)] = [self.build_item(item, section, stamps) for item in items]
         return raw
 
     def build_item(self, item: Call | Attachment, section: Section, stamps: Stamps) -> JsonObject:
@@ -118,43 +119,33 @@ class LegacyMessages:
         return raw
 
     def slots(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
-        return _LISTS[kind], list(range(len(raw.get(_LISTS[kind]) or ())))
+        return _LIST_KEYS[kind], list(range(len(raw.get(_LIST_KEYS[kind]) or ())))
 
     def locate(self, raw: JsonObject, part: Part) -> JsonPath:
         if part.item is None:
             return ("text",)
-        return (_LISTS[part.item], part.number, *_PLACES[part.kind])
+        return (_LIST_KEYS[part.item], part.number, *_PART_PATHS[part.kind])
 
     def write(
         self, raw: JsonObject, section: Section, part: Part, value: Json, stamps: Stamps
-    ) -> JsonObject:
+    ) -> Json:
         path = self.locate(raw, part)
-        changed: JsonObject = set_at(raw, path, value)
-        if part.kind == "error":
-            result = get_at(changed, path[:-1])
-            result = result if "value" in result else {"value": None, **result}
-            changed = update_at(
-                changed, path[:-1], lambda _: result if value else without(result, "isError")
-            )
-        return changed
+        changed = set_at(raw, path, value)
+        if part.kind != "error":
+            return changed
+        result = get_at(changed, path[:-1])
+        result = result if "value" in result else {"value": None, **result}
+        return set_at(changed, path[:-1], result if value else without(result, "isError"))
 
     def losses(self, raw: JsonObject, section: Section, message: Message) -> Iterator[Remark]:
-        own_list = "attachments" if message.role == USER else "toolCalls"
-        yield from unknown_key_losses(raw, ("role", "text", own_list), ())
-        for index, item in enumerate(raw.get(own_list) or ()):
-            path = (own_list, index)
+        key = _list_key(message)
+        yield from unknown_key_losses(raw, ("role", "text", key), ())
+        for index, item in enumerate(raw.get(key) or ()):
             if message.role == USER:
-                yield from unknown_key_losses(item, _ATTACHMENT_KEYS, path)
-                continue
-            yield from unknown_key_losses(item, ("name", "arguments", "result"), path)
-            if item.get("result") is None:
-                continue
-            if section == "history":
-                yield from unknown_key_losses(
-                    item["result"], ("value", "isError"), (*path, "result")
-                )
+                yield from unknown_key_losses(item, _ATTACHMENT_KEYS, (key, index))
             else:
-                yield Remark((*path, "result"), "an expected tool call keeps no result")
+                yield from unknown_key_losses(item, ("name", "arguments", "result"), (key, index))
+                yield from result_losses(item, section, ("value", "isError"), (key, index))
 
 
 LEGACY_MESSAGES = LegacyMessages()

@@ -1,4 +1,4 @@
-"""A conversation as neither format spells it."""
+"""The parts of a conversation, independent of the format."""
 
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -39,7 +39,7 @@ class Attachment(NamedTuple):
 
 class Message(NamedTuple):
     role: str  # USER, AGENT, or whatever else the file says, in quotes
-    texts: tuple[str, ...]  # never empty; only v1 can hold several
+    texts: tuple[str, ...]  # never empty; only v1 can have several
     calls: tuple[Call, ...] = ()
     attachments: tuple[Attachment, ...] = ()
 
@@ -49,7 +49,7 @@ class Message(NamedTuple):
 
 
 class Part(NamedTuple):
-    """One editable piece of a message. "call" and "attachment" stand for their names."""
+    """One editable piece of a message. "call" and "attachment" mean the item's name."""
 
     kind: PartKind = "text"
     number: int = 0  # which text, call or attachment
@@ -62,14 +62,14 @@ class Part(NamedTuple):
 
 
 class Remark(NamedTuple):
-    """Something to say about one place: a problem, or a loss."""
+    """A problem or a conversion loss, with its path."""
 
     path: JsonPath
     message: str
 
 
 class UnreadableError(Exception):
-    """A case is too far from its format to be shown as a conversation."""
+    """A case is too malformed to be shown as a conversation."""
 
 
 def as_object(value: Json, what: str) -> JsonObject:

@@ -39,14 +39,14 @@ class Simulation(NamedTuple):
             mode: Mode = "llm" if as_bool(get_field(case, "simulateTools")) else "off"
             return ToolSimulation(mode, *((actual_key(case, key),) for key in LEGACY_TOOL_KEYS))
         strategy = case.get(key := actual_key(case, "mockingStrategy"))
-        holder = strategy if isinstance(strategy, dict) else {}
-        if holder.get("type") == "mockito":
-            list_key = "config" if "config" in holder else "behaviors"  # the SDK prefers "config"
-            mode = "mockito" if _all(holder.get(list_key), _is_behavior) else "unknown"
+        settings = strategy if isinstance(strategy, dict) else {}
+        if settings.get("type") == "mockito":
+            list_key = "config" if "config" in settings else "behaviors"  # the SDK prefers "config"
+            mode = "mockito" if _all(settings.get(list_key), _is_behavior) else "unknown"
         else:
-            list_key = actual_key(holder, "toolsToSimulate")
-            is_whole = isinstance(holder.get("prompt"), str) and are_tools(holder.get(list_key))
-            is_llm = holder.get("type") == "llm" and is_whole
+            list_key = actual_key(settings, "toolsToSimulate")
+            prompt, tools = settings.get("prompt"), settings.get(list_key)
+            is_llm = settings.get("type") == "llm" and isinstance(prompt, str) and are_tools(tools)
             mode = "off" if strategy is None else "llm" if is_llm else "unknown"
         return ToolSimulation(mode, (key,), (key, "prompt"), (key, list_key))
 
@@ -60,9 +60,15 @@ class Simulation(NamedTuple):
         return InputGeneration(case.get(key) is not None, (key,), (key, "prompt"))
 
     def active_paths(self) -> list[JsonPath]:
-        """The switches that are on."""
+        """The paths of the switches that are on."""
         paths = [self.tools.mode_path] if self.tools.mode != "off" else []
         return [*paths, self.inputs.switch_path] if self.inputs.is_on else paths
+
+    def effective_switches(self) -> list[str]:
+        """The legacy switches that take effect. Generating inputs also needs instructions."""
+        generates = self.inputs.is_on and get_at(self.case, self.inputs.instructions_path)
+        states = {"simulateTools": self.tools.mode == "llm", "simulateInput": generates}
+        return [key for key, is_on in states.items() if is_on]
 
     def simulated_tools(self) -> Iterator[tuple[JsonPath, str]]:
         """The name of each tool that an LLM simulates, with its path."""
@@ -79,7 +85,7 @@ class Simulation(NamedTuple):
         return [b["function"] for b in behaviors if any(a["type"] == "raise" for a in b["then"])]
 
     def with_mode(self, mode: Mode) -> JsonObject:
-        """A legacy case keeps its instructions and tools while off; v1 has no place for them."""
+        """A legacy case keeps its instructions and tools while off; v1 cannot store them."""
         case, key = self.case, str(self.tools.mode_path[0])
         if mode == self.tools.mode:
             return case
@@ -89,7 +95,7 @@ class Simulation(NamedTuple):
             return without(case, key)
         if mode == "mockito":
             return {**case, key: {"type": "mockito", "behaviors": []}}
-        # Conversion keeps legacy settings that are switched off. Here they are used again.
+        # Reuse the switched-off legacy settings that conversion keeps.
         strategy: JsonObject = {"type": "llm", "prompt": "", "toolsToSimulate": []}
         if isinstance(case.get("simulationInstructions"), str):
             strategy["prompt"] = case["simulationInstructions"]
@@ -100,7 +106,7 @@ class Simulation(NamedTuple):
         return {**case, key: strategy}
 
     def with_instructions(self, text: str) -> Json:
-        """The first instructions switch simulation on."""
+        """Setting instructions for the first time also switches simulation on."""
         path = self.tools.instructions_path
         return set_at(self.case if get_at(self.case, path) else self.with_mode("llm"), path, text)
 
@@ -123,7 +129,7 @@ class Simulation(NamedTuple):
 
 
 def with_model(case: JsonObject, strategy_path: JsonPath, name: str) -> Json:
-    """The model of a v1 strategy. Without a name there is none, unless it has other settings."""
+    """Set a v1 strategy's model. An empty name removes it, unless it has other settings."""
 
     def change(strategy: JsonObject) -> JsonObject:
         old = strategy["model"] if isinstance(strategy.get("model"), dict) else {}

@@ -35,5 +35,5 @@ def id_stem(case_id: str) -> str:
 
 
 def derived_stamps(stem: str, position: int, date: str) -> Stamps:
-    """The same every time: the last group counts the message, then its parts."""
+    """Deterministic ids: the last group is the message's index, then the part's."""
     return Stamps(map(f"{stem}{position:06x}%06x".__mod__, count()), date)

@@ -1,19 +1,10 @@
-"""Messages as v1 sets spell them: UiPath conversation messages, keys in the SDK's order."""
+"""Messages in the v1 format: UiPath conversation messages, keys in the SDK's order."""
 
 from collections.abc import Iterator
 
-from evalset._json.values import (
-    Json,
-    JsonObject,
-    JsonPath,
-    get_at,
-    remove_at,
-    set_at,
-    update_at,
-    without,
-)
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, remove_at, set_at, without
 from evalset._model.citations import adjust_citations
-from evalset._model.dialect import unknown_key_losses
+from evalset._model.dialect import result_losses, unknown_key_losses
 from evalset._model.equivalence import GENERATED_KEYS
 from evalset._model.keys import actual_key, as_bool, both_spellings, get_field
 from evalset._model.messages import (
@@ -63,12 +54,12 @@ def _parts(raw: JsonObject) -> list[Json]:
     return as_list(get_field(raw, "contentParts"), "contentParts")
 
 
-def _holds(part: Json, key: str) -> bool:
+def _has_data(part: Json, key: str) -> bool:
     return isinstance(get_at(part, ("data", key)), str)
 
 
 def _positions(raw: JsonObject, key: str) -> list[int]:
-    return [position for position, part in enumerate(_parts(raw)) if _holds(part, key)]
+    return [position for position, part in enumerate(_parts(raw)) if _has_data(part, key)]
 
 
 def _read_call(raw: Json, section: Section) -> Call:
@@ -94,8 +85,8 @@ def _text_part(role: Json, text: str, section: Section, stamps: Stamps) -> JsonO
     return _stamp(part, "contentPartId", section, stamps)
 
 
-def _with_text(part: JsonObject, text: str) -> JsonObject:
-    changed: JsonObject = set_at(part, ("data", "inline"), text)
+def _with_text(part: JsonObject, text: str) -> Json:
+    changed = set_at(part, ("data", "inline"), text)
     if isinstance(citations := part.get("citations"), list) and citations:
         return {**changed, "citations": adjust_citations(citations, part["data"]["inline"], text)}
     return changed
@@ -107,26 +98,21 @@ class V1Messages:
         texts, files = [], []
         for part in _parts(raw):
             as_object(part, "a content part")
-            if _holds(part, "inline"):
+            if _has_data(part, "inline"):
                 texts.append(part["data"]["inline"])
-            if _holds(part, "uri"):
+            if _has_data(part, "uri"):
                 file_id = part["data"]["uri"].removeprefix(ATTACHMENT_URI)
                 name = as_text(part.get("name"), "an attachment's name")
-                files.append(
-                    Attachment(file_id, name, as_text(get_field(part, "mimeType"), "a type"))
-                )
-        calls = [
-            _read_call(each, section) for each in as_list(get_field(raw, "toolCalls"), "toolCalls")
-        ]
-        return Message(
-            _ROLES.get(role) or f'"{role}"', tuple(texts) or ("",), tuple(calls), tuple(files)
-        )
+                mime_type = as_text(get_field(part, "mimeType"), "a type")
+                files.append(Attachment(file_id, name, mime_type))
+        listed = as_list(get_field(raw, "toolCalls"), "toolCalls")
+        calls = tuple([_read_call(call, section) for call in listed])
+        return Message(_ROLES.get(role) or f'"{role}"', tuple(texts) or ("",), calls, tuple(files))
 
     def build(self, message: Message, section: Section, stamps: Stamps) -> JsonObject:
         role = "user" if message.role == USER else "assistant"
         parts = [_text_part(role, text, section, stamps) for text in message.texts if text]
-        for file in message.attachments:
-            parts.append(self.build_item(file, section, stamps))
+        parts += [self.build_item(file, section, stamps) for file in message.attachments]
         calls = [self.build_item(call, section, stamps) for call in message.calls]
         raw = {"role": role, "contentParts": parts, "toolCalls": calls}
         return _stamp(raw, "messageId", section, stamps)
@@ -138,11 +124,12 @@ class V1Messages:
             return _stamp(part, "contentPartId", section, stamps)
         call: JsonObject = {"name": item.name, "input": item.arguments}
         if item.result is not None and section != "expected":
-            call["result"] = result = {"timestamp": stamps.time}
+            result: JsonObject = {"timestamp": stamps.time}
             if item.result.value is not None:
                 result["output"] = item.result.value
             if item.result.is_error is not None:
-                call["result"]["isError"] = item.result.is_error
+                result["isError"] = item.result.is_error
+            call["result"] = result
         return _stamp(call, "toolCallId", section, stamps)
 
     def slots(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
@@ -169,29 +156,21 @@ class V1Messages:
 
     def write(
         self, raw: JsonObject, section: Section, part: Part, value: Json, stamps: Stamps
-    ) -> JsonObject:
+    ) -> Json:
         path = self.locate(raw, part)
-        changed: JsonObject
         if part.kind == "text" and len(path) == 1:
             added = [_text_part(raw.get("role"), value, section, stamps)] if value else []
-            changed = set_at(raw, path, [*added, *_parts(raw)]) if added else raw
-        elif part.kind == "text" and not value and self._is_only_plain_text(raw, path):
-            changed = remove_at(raw, path[:2])  # the SDK and agents write no part for no text
-        elif part.kind == "text":
-            changed = update_at(raw, path[:2], lambda old: _with_text(old, value))
-        elif part.kind == "attachment_id" and get_at(raw, path).startswith(ATTACHMENT_URI):
-            changed = set_at(raw, path, ATTACHMENT_URI + value)
-        elif (part.kind == "error" and not value) or (part.kind == "result" and value is None):
-            result = get_at(raw, path[:-1]) or {}
-            changed = set_at(raw, path[:-1], without(result, str(path[-1])))
-        else:
-            changed = set_at(raw, path, value)
-        return changed
-
-    @staticmethod
-    def _is_only_plain_text(raw: JsonObject, path: JsonPath) -> bool:
-        extras = unknown_key_losses(get_at(raw, path[:2]), TEXT_KEYS, ())
-        return not extras and len(_positions(raw, "inline")) == 1
+            return set_at(raw, path, [*added, *_parts(raw)]) if added else raw
+        if part.kind == "text":
+            old, is_only_text = get_at(raw, path[:2]), len(_positions(raw, "inline")) == 1
+            if not value and is_only_text and not unknown_key_losses(old, TEXT_KEYS, ()):
+                return remove_at(raw, path[:2])  # the SDK and agents write no part for empty text
+            return set_at(raw, path[:2], _with_text(old, value))
+        if part.kind == "attachment_id" and get_at(raw, path).startswith(ATTACHMENT_URI):
+            return set_at(raw, path, ATTACHMENT_URI + value)
+        if (part.kind == "error" and not value) or (part.kind == "result" and value is None):
+            return set_at(raw, path[:-1], without(get_at(raw, path[:-1]) or {}, str(path[-1])))
+        return set_at(raw, path, value)
 
     def losses(self, raw: JsonObject, section: Section, message: Message) -> Iterator[Remark]:
         yield from unknown_key_losses(raw, MESSAGE_KEYS, ())
@@ -200,16 +179,12 @@ class V1Messages:
         for index, call in enumerate(raw.get(key) or ()):
             path = (key, index)
             if message.role == USER:
-                yield Remark(path, "a user message keeps no tool call")
+                yield Remark(path, "a tool call in a user message is dropped")
                 continue
             yield from unknown_key_losses(call, CALL_KEYS, path)
-            if call.get("result") is None:
-                if section == "history":
-                    yield Remark(path, "a call without a result becomes one that failed")
-            elif section == "history":
-                yield from unknown_key_losses(call["result"], RESULT_KEYS, (*path, "result"))
-            else:
-                yield Remark((*path, "result"), "an expected tool call keeps no result")
+            yield from result_losses(call, section, RESULT_KEYS, path)
+            if section == "history" and call.get("result") is None:
+                yield Remark(path, "a call without a result becomes a failed call")
 
 
 def _part_losses(raw: JsonObject, message: Message) -> Iterator[Remark]:
@@ -219,23 +194,23 @@ def _part_losses(raw: JsonObject, message: Message) -> Iterator[Remark]:
     seen_attachment = False
     for index, part in enumerate(_parts(raw)):
         path = (key, index)
-        if _holds(part, "inline"):
+        if _has_data(part, "inline"):
             yield from unknown_key_losses(part, TEXT_KEYS, path)
             yield from unknown_key_losses(part["data"], ("inline",), (*path, "data"))
             if get_field(part, "mimeType") != (usual := _text_type(message.role)):
                 yield Remark((*path, "mimeType"), f"the text's type becomes {usual}")
             if seen_attachment:
                 yield Remark(path, "the text moves in front of the attachments")
-        elif not _holds(part, "uri"):
+        elif not _has_data(part, "uri"):
             yield Remark(path, "a part that is neither text nor an attachment is dropped")
         elif message.role != USER:
-            yield Remark(path, "an agent message keeps no attachment")
+            yield Remark(path, "an attachment in an agent message is dropped")
         else:
             seen_attachment = True
             yield from unknown_key_losses(part, ATTACHMENT_KEYS, path)
             yield from unknown_key_losses(part["data"], ("uri",), (*path, "data"))
             if not part["data"]["uri"].startswith(ATTACHMENT_URI):
-                yield Remark((*path, "data", "uri"), "the address becomes an attachment id")
+                yield Remark((*path, "data", "uri"), "the URI becomes an attachment id")
 
 
 V1_MESSAGES = V1Messages()

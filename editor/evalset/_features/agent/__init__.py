@@ -1,1 +1,1 @@
-"""What is known of the agent, and the forms that follow from it."""
+"""The agent's tools and schemas, and the forms built from them."""

@@ -22,7 +22,7 @@ Spelling: TypeAlias = Literal["call", "display"]
 class _Use(NamedTuple):
     what: str  # "call", "simulated", "inputs" or "output"
     name: str
-    shape: str  # a key of `Knowledge._shapes`
+    shape: str  # a key of `AgentCatalog._shapes`
 
 
 class AgentCatalog:
@@ -33,7 +33,7 @@ class AgentCatalog:
         self.project: Project | None = document.workspace.agent()
 
     def study(self) -> Iterator[int]:
-        """Read the cases that changed, the selected one first. Yields what each one cost."""
+        """Read the cases that changed, the selected one first. Yields the cost of each."""
         state = self._document.state
         selected = state.case(self._document.selection.case)
         for case in (selected, *state.cases) if selected else state.cases:
@@ -43,12 +43,12 @@ class AgentCatalog:
                 yield len(uses) + 10
 
     def tool_names(self, spelling: Spelling) -> list[str]:
-        """The project's tools, then those that only the set names."""
+        """The project's tools, then those that appear only in the set."""
         project, names = self.project, {}
         for tool in project.tools if project else ():
             if tool.is_enabled:
                 names[tool.call_name] = tool.call_name if spelling == "call" else tool.name
-        for use in (*self._all("simulated"), *self._all("call")):
+        for use in (*self._uses_of("simulated"), *self._uses_of("call")):
             if use.name and not (project and project.tool(use.name)):
                 key = tool_key(use.name)
                 names.setdefault(key, key if spelling == "call" else use.name)
@@ -59,25 +59,24 @@ class AgentCatalog:
         if tool and tool.input_schema:
             return tool.input_schema
         key = tool_key(name)
-        calls = (use for use in self._all("call") if tool_key(use.name) == key)
-        return self._merged(calls)
+        return self._merged(use for use in self._uses_of("call") if tool_key(use.name) == key)
 
     def side_schema(self, side: Side, *, hidden_key: str = "") -> JsonObject | None:
-        """Of the inputs or the expected output. `hidden_key` holds a conversation's messages."""
+        """The schema of the inputs or the output, without the messages under `hidden_key`."""
         name = get_field(self._document.state.header, "selectedEntrypoint")
         entry = self.project.entry_point(name) if self.project else None
         schema = entry and (entry.input_schema if side == "inputs" else entry.output_schema)
         if not schema or not (schema.get("properties") or schema.get("$ref")):
-            return self._merged(self._all(side))
+            return self._merged(self._uses_of(side))
         if isinstance(properties := schema.get("properties"), dict):
             schema = schema | {"properties": without(properties, hidden_key)}
         if isinstance(required := schema.get("required"), list):
-            # An expected output may well name only some of what the agent returns.
+            # An expected output may list only some of the agent's output fields.
             kept = [key for key in required if key != hidden_key] if side == "inputs" else []
             schema = schema | {"required": kept}
         return schema
 
-    def _all(self, what: str) -> list[_Use]:
+    def _uses_of(self, what: str) -> list[_Use]:
         known = filter(None, (self._uses.get(case.key) for case in self._document.cases))
         return list({use: None for _, uses in known for use in uses if use.what == what})
 

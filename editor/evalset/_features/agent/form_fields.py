@@ -8,7 +8,7 @@ from evalset._json.values import Json, JsonObject, get_at
 Kind: TypeAlias = Literal["string", "integer", "number", "boolean", "choice", "json"]
 
 _SCALARS: tuple[Kind, ...] = ("string", "integer", "number", "boolean")
-_DEEPEST = 3  # an object below this is typed as JSON, which also ends a recursive schema
+_MAX_DEPTH = 3  # deeper objects are typed as JSON, which also ends a recursive schema
 
 
 class FormField(NamedTuple):
@@ -30,37 +30,37 @@ class FormField(NamedTuple):
 
 def form_fields(schema: JsonObject | None, value: JsonObject) -> list[FormField]:
     """One for each property of the schema, then one for each other key of the value."""
-    return list(_slots(schema or {}, _plain(schema, schema or {}), value, (), True))
+    return list(_fields(schema or {}, _resolve(schema, schema or {}), value, (), True))
 
 
-def _slots(
+def _fields(
     root: JsonObject, schema: JsonObject, value: JsonObject, path: tuple[str, ...], needed: bool
 ) -> Iterator[FormField]:
     properties, required = _object(schema.get("properties")), _list(schema.get("required"))
     for key in {**properties, **value}:
-        held = value.get(key)
-        inner = _plain(properties.get(key), root)
+        current = value.get(key)
+        inner = _resolve(properties.get(key), root)
         if not inner.keys() & {"type", "enum", "const", "properties", "anyOf", "oneOf"}:
-            inner = schema_of(held) | inner
+            inner = schema_of(current) | inner
         is_required = needed and key in required
-        opens = _object(inner.get("properties")) and isinstance(held, dict | None)
-        if opens and len(path) + 1 < _DEEPEST:
-            for slot in _slots(root, inner, held or {}, (*path, key), is_required):
-                yield slot._replace(is_known=slot.is_known and key in properties)
+        is_nested = _object(inner.get("properties")) and isinstance(current, dict | None)
+        if is_nested and len(path) + 1 < _MAX_DEPTH:
+            for field in _fields(root, inner, current or {}, (*path, key), is_required):
+                yield field._replace(is_known=field.is_known and key in properties)
         else:
-            slot = _slot(root, inner, held, (*path, key))
-            yield slot._replace(required=is_required, is_known=key in properties)
+            field = _field(root, inner, current, (*path, key))
+            yield field._replace(required=is_required, is_known=key in properties)
 
 
-def _slot(root: JsonObject, schema: JsonObject, held: Json, path: tuple[str, ...]) -> FormField:
+def _field(root: JsonObject, schema: JsonObject, current: Json, path: tuple[str, ...]) -> FormField:
     is_list = schema.get("type") == "array"
-    item = _plain(schema.get("items"), root) if is_list else schema
+    item = _resolve(schema.get("items"), root) if is_list else schema
     choices = _list(item.get("enum")) or ([item["const"]] if "const" in item else [])
     kind: Kind = "choice" if choices else item["type"] if item.get("type") in _SCALARS else "json"
-    items = held if is_list and isinstance(held, list) else [held]
-    # What a plain text could not give back as it was is typed as JSON.
-    is_odd_list = items is held and not all(_is_listable(each, kind) for each in items)
-    if kind == "json" or is_odd_list or any(isinstance(each, dict | list) for each in items):
+    items = current if is_list and isinstance(current, list) else [current]
+    # A value that would not survive a round trip through plain text is typed as JSON.
+    needs_json = items is current and not all(_is_listable(each, kind) for each in items)
+    if kind == "json" or needs_json or any(isinstance(each, dict | list) for each in items):
         kind, is_list, choices = "json", False, []
     description = schema.get("description")
     return FormField(
@@ -81,34 +81,34 @@ def _is_listable(item: Json, kind: Kind) -> bool:
     return kind != "string"
 
 
-def _plain(schema: Json, root: JsonObject, depth: int = 0) -> JsonObject:
-    """With its own `$ref` followed, `allOf` merged, and "or null" turned into "nullable"."""
-    plain = dict(_object(schema))
+def _resolve(schema: Json, root: JsonObject, depth: int = 0) -> JsonObject:
+    """Follow a local `$ref`, merge `allOf`, and turn "or null" into "nullable"."""
+    resolved = dict(_object(schema))
     if depth > 8:
         return {}
-    parts = _list(plain.pop("allOf", None)).copy()
-    if isinstance(ref := plain.pop("$ref", None), str) and ref.partition("/")[0] == "#":
+    parts = _list(resolved.pop("allOf", None)).copy()
+    if isinstance(ref := resolved.pop("$ref", None), str) and ref.partition("/")[0] == "#":
         steps = (step.replace("~1", "/").replace("~0", "~") for step in ref.split("/")[1:])
         parts.append(get_at(root, tuple(steps)))
     for key in ("anyOf", "oneOf"):
-        options = _list(plain.get(key))
-        if len(real := [each for each in options if get_at(each, ("type",)) != "null"]) == 1:
-            del plain[key]
-            parts += [*real, {"nullable": len(options) > 1}]
-    if len(kinds := [each for each in _list(plain.get("type")) if each != "null"]) == 1:
-        plain |= {"type": kinds[0], "nullable": "null" in plain["type"]}
+        options = _list(resolved.get(key))
+        if len(not_null := [each for each in options if get_at(each, ("type",)) != "null"]) == 1:
+            del resolved[key]
+            parts += [*not_null, {"nullable": len(options) > 1}]
+    if len(kinds := [each for each in _list(resolved.get("type")) if each != "null"]) == 1:
+        resolved |= {"type": kinds[0], "nullable": "null" in resolved["type"]}
     for part in parts:
-        other = _plain(part, root, depth + 1)
-        properties = _object(plain.get("properties")) | _object(other.get("properties"))
-        required = _list(plain.get("required")) + _list(other.get("required"))
-        plain = other | plain | ({"properties": properties} if properties else {})
-        plain["required"] = required
-    return plain
+        other = _resolve(part, root, depth + 1)
+        properties = _object(resolved.get("properties")) | _object(other.get("properties"))
+        required = _list(resolved.get("required")) + _list(other.get("required"))
+        resolved = other | resolved | ({"properties": properties} if properties else {})
+        resolved["required"] = required
+    return resolved
 
 
 def schema_of(value: Json, depth: int = 0) -> JsonObject:
-    """The loosest schema that still tells what kind of thing to type."""
-    if isinstance(value, dict) and depth < _DEEPEST:
+    """Infer a schema from a value: only the types, which is enough for a form."""
+    if isinstance(value, dict) and depth < _MAX_DEPTH:
         properties = {key: schema_of(item, depth + 1) for key, item in value.items()}
         return {"type": "object", "properties": properties}
     if isinstance(value, list):

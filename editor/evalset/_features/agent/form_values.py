@@ -1,4 +1,4 @@
-"""Between what is typed into a form and the object that it stands for."""
+"""Conversion between the texts of a form and the JSON object."""
 
 import re
 from collections.abc import Iterator
@@ -14,16 +14,16 @@ from evalset._json.write import text_or_json, write
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _ITEM = re.compile(r'\s*+(?:"((?:[^"]|"")*+)"[ \t]*|(?!")([^,\n]*))(?:[,\n]|\Z)')
-_TRUTH = {"true": True, "yes": True, "false": False, "no": False}
+_BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 class FormValues:
-    """A form being filled in. Only a slot whose text was changed is written anew."""
+    """A form being filled in. Only the fields whose text changed are rewritten."""
 
     def __init__(self, slots: list[FormField], original: JsonObject) -> None:
         self.slots = slots
         self.original = original
-        self.first_texts = [text_of(slot, get_at(original, slot.path, ABSENT)) for slot in slots]
+        self.first_texts = [text_of(field, get_at(original, field.path, ABSENT)) for field in slots]
         self.texts = self.first_texts.copy()
         self.problems: dict[int, str] = {}
         self._values: dict[int, Json] = {}
@@ -40,49 +40,49 @@ class FormValues:
 
     @property
     def value(self) -> JsonObject:
-        """A slot with a problem keeps the value that it had."""
+        """A field with invalid text keeps its original value."""
         value = self.original
         for index, new in sorted(self._values.items()):
             value = set_or_remove(value, self.slots[index].path, new)
         return value
 
 
-def text_of(slot: FormField, value: Json) -> str:
+def text_of(field: FormField, value: Json) -> str:
     if value is ABSENT:
         return ""
-    if slot.kind == "json":
+    if field.kind == "json":
         return text if len(text := write(value, INLINE)) <= 70 else write(value)
-    if slot.is_list and isinstance(value, list):
+    if field.is_list and isinstance(value, list):
         return ", ".join(_quoted(text_or_json(item)) for item in value)
-    return "" if value is None and slot.kind == "string" else text_or_json(value)
+    return "" if value is None and field.kind == "string" else text_or_json(value)
 
 
-def value_of(slot: FormField, text: str) -> Json:
-    """`ABSENT` for an empty text that need not be there. Raises `EvalSetError`."""
-    if not (text if slot.kind == "string" and not slot.is_list else text.strip()):
-        if slot.required and (slot.is_list or slot.kind == "string"):
-            return [] if slot.is_list else ""
+def value_of(field: FormField, text: str) -> Json:
+    """`ABSENT` for an empty optional field. Raises `EvalSetError`."""
+    if not (text if field.kind == "string" and not field.is_list else text.strip()):
+        if field.required and (field.is_list or field.kind == "string"):
+            return [] if field.is_list else ""
         return ABSENT
-    if slot.kind == "json":
+    if field.kind == "json":
         return read_json(text, None)
-    if not slot.is_list:
-        return _scalar(slot, text)
-    return [_scalar(slot, item) for item in _items(text)]
+    if not field.is_list:
+        return _scalar(field, text)
+    return [_scalar(field, item) for item in _items(text)]
 
 
-def words_for(slot: FormField) -> list[str]:
-    """What completion offers."""
-    if slot.kind == "boolean":
+def words_for(field: FormField) -> list[str]:
+    """The completions for a field."""
+    if field.kind == "boolean":
         return ["true", "false"]
-    return [*map(text_or_json, slot.choices), *slot.examples]
+    return [*map(text_or_json, field.choices), *field.examples]
 
 
-def kind_text(slot: FormField) -> str:
-    if slot.kind == "choice":
-        words = " | ".join(map(text_or_json, slot.choices))
+def kind_text(field: FormField) -> str:
+    if field.kind == "choice":
+        words = " | ".join(map(text_or_json, field.choices))
     else:
-        words = "JSON" if slot.kind == "json" else TYPE_WORDS[slot.kind]
-    return f"a list with commas, each {words}" if slot.is_list else words
+        words = "JSON" if field.kind == "json" else TYPE_WORDS[field.kind]
+    return f"a list with commas, each {words}" if field.is_list else words
 
 
 def _items(text: str) -> Iterator[str]:
@@ -97,20 +97,18 @@ def _items(text: str) -> Iterator[str]:
         at = found.end()
 
 
-def _scalar(slot: FormField, text: str) -> Json:
-    if slot.kind == "string":
+def _scalar(field: FormField, text: str) -> Json:
+    if field.kind == "string":
         return text
     text = text.strip()
-    if slot.nullable and text == "null":
+    if field.nullable and text == "null":
         return None
-    if slot.kind in ("integer", "number"):
+    if field.kind in ("integer", "number"):
         found = _NUMBER.fullmatch(text)
-        if found and (slot.kind == "number" or not (found[2] or found[3])):
+        if found and (field.kind == "number" or not (found[2] or found[3])):
             return parse(text)
-        raise EvalSetError(f"it must be {TYPE_WORDS[slot.kind]}")
-    named = (
-        _TRUTH if slot.kind == "boolean" else {text_or_json(each): each for each in slot.choices}
-    )
+        raise EvalSetError(f"it must be {TYPE_WORDS[field.kind]}")
+    named = _BOOLEANS if field.kind == "boolean" else {text_or_json(c): c for c in field.choices}
     folded = text.casefold()
     for words in (
         [word for word in named if word == text],
@@ -119,8 +117,8 @@ def _scalar(slot: FormField, text: str) -> Json:
     ):
         if len(words) == 1:
             return named[words[0]]
-    wanted = kind_text(slot._replace(is_list=False))
-    raise EvalSetError(f"it must be one of {wanted}" if slot.choices else f"it must be {wanted}")
+    wanted = kind_text(field._replace(is_list=False))
+    raise EvalSetError(f"it must be one of {wanted}" if field.choices else f"it must be {wanted}")
 
 
 def _quoted(word: str) -> str:

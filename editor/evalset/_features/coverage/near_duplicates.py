@@ -8,12 +8,12 @@ from hashlib import shake_128
 from itertools import chain
 from struct import Struct
 
-SIMILAR = 0.7  # the share of three-letter pieces that two texts must have in common
-_ENDS = 300  # of a long text, this many characters at either end count
+_THRESHOLD = 0.7  # the share of trigrams that two texts must have in common
+_END_LENGTH = 300  # only this many characters at each end of a long text are compared
 _BANDS, _ROWS = 12, 3
 _HASHES = Struct(f"<{_BANDS * _ROWS}H")
-_LISTED = 16  # groups kept under one band; a band that more share tells nothing
-_COMPARED = 4
+_MAX_PER_BAND = 16  # a band shared by more groups than this does not distinguish them
+_MAX_COMPARISONS = 4
 _NOT_WORDS = re.compile(r"[\W_]+")
 
 
@@ -25,42 +25,42 @@ def near_duplicates(texts: Sequence[str]) -> list[list[int]]:
     """
     same: dict[str, list[int]] = {}
     for position, text in enumerate(texts):
-        if plain := _plain(text):
-            same.setdefault(plain, []).append(position)
+        if normalized := _normalize(text):
+            same.setdefault(normalized, []).append(position)
     hashes = cache(_hashes)
     groups: list[tuple[str, list[int]]] = []
     by_band: dict[tuple[int, ...], list[int]] = {}
-    for plain, positions in same.items():
-        pieces = _pieces(plain)
-        signature = list(map(min, zip(*map(hashes, pieces), strict=True)))
+    for normalized, positions in same.items():
+        trigrams = _trigrams(normalized)
+        signature = list(map(min, zip(*map(hashes, trigrams), strict=True)))
         bands = [(at, *signature[at : at + _ROWS]) for at in range(0, len(signature), _ROWS)]
         agreeing = Counter(chain.from_iterable(by_band.get(band, ()) for band in bands))
-        for group, _ in agreeing.most_common(_COMPARED):
-            if _similarity(pieces, _pieces(groups[group][0])) >= SIMILAR:
+        for group, _ in agreeing.most_common(_MAX_COMPARISONS):
+            if _similarity(trigrams, _trigrams(groups[group][0])) >= _THRESHOLD:
                 groups[group][1].extend(positions)
                 break
         else:
             for band in bands:
-                if len(listed := by_band.setdefault(band, [])) < _LISTED:
+                if len(listed := by_band.setdefault(band, [])) < _MAX_PER_BAND:
                     listed.append(len(groups))
-            groups.append((plain, positions))
+            groups.append((normalized, positions))
     found = [sorted(positions) for _, positions in groups if len(positions) > 1]
     return sorted(found, key=len, reverse=True)
 
 
-def _plain(text: str) -> str:
-    if len(text) > 2 * _ENDS:
-        text = f"{text[:_ENDS]} {text[-_ENDS:]}"
+def _normalize(text: str) -> str:
+    if len(text) > 2 * _END_LENGTH:
+        text = f"{text[:_END_LENGTH]} {text[-_END_LENGTH:]}"
     return _NOT_WORDS.sub(" ", text.casefold()).strip() or text.strip()
 
 
-def _pieces(plain: str) -> set[str]:
-    padded = f" {plain} "
-    return {padded[at : at + 3] for at in range(len(plain))}
+def _trigrams(normalized: str) -> set[str]:
+    padded = f" {normalized} "
+    return {padded[at : at + 3] for at in range(len(normalized))}
 
 
-def _hashes(piece: str) -> tuple[int, ...]:
-    digest = shake_128(piece.encode("utf-8", "surrogatepass")).digest(_HASHES.size)
+def _hashes(trigram: str) -> tuple[int, ...]:
+    digest = shake_128(trigram.encode("utf-8", "surrogatepass")).digest(_HASHES.size)
     return _HASHES.unpack(digest)
 
 

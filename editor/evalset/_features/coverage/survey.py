@@ -33,7 +33,7 @@ class Bar(NamedTuple):
 class Section(NamedTuple):
     title: str
     bars: list[Bar]
-    remark: str = ""  # what to make of it, or why it is empty
+    remark: str = ""  # advice, or why the section is empty
     is_gap: bool = False
     full: int = 0  # the number of cases that fills a bar, if not all of them
 
@@ -70,28 +70,29 @@ class _Tally:
     def add(self, key: CaseKey, view: CaseView) -> None:
         expects = False
         for place in tool_places(view.raw):
-            self._note(self.named, place.name, key)
+            self._count(self.named, place.name, key)
             if place.name and _is_expectation(place, view):
-                self._note(self.expected, place.name, key)
+                self._count(self.expected, place.name, key)
                 expects = True
         for name in view.simulation.raising_tools():
-            self._note(self.raising, name, key)
+            self._count(self.raising, name, key)
         if not expects:
             self.without_tool.append(key)
         for turn in view.history:
             for call in turn.message.calls:
                 if call.result is None or call.result.is_error:  # agents show both as failures
-                    self._note(self.failed, call.name, key)
+                    self._count(self.failed, call.name, key)
         if view.is_conversation:
             exchanges, bounds = sum(turn.opens_exchange for turn in view.history), list(_LENGTHS)
             self.lengths[bounds[bisect_right(bounds, exchanges) - 1]].append(key)
-        self.prompts.append((key, view.prompt.message.text if view.prompt else _words(view.inputs)))
+        text = view.prompt.message.text if view.prompt else _input_text(view.inputs)
+        self.prompts.append((key, text))
 
     def bars(self, cases: Cases, note: str = "") -> list[Bar]:
         bars = [Bar(self.names.display(tool), list(keys), note) for tool, keys in cases.items()]
         return sorted(bars, key=lambda bar: (-len(bar.cases), bar.label.casefold()))
 
-    def _note(self, cases: Cases, name: str, key: CaseKey) -> None:
+    def _count(self, cases: Cases, name: str, key: CaseKey) -> None:
         if name:
             cases.setdefault(self.names.learn(name), {})[key] = None
 
@@ -103,7 +104,7 @@ def _is_expectation(place: ToolPlace, view: CaseView) -> bool:
     return not place.is_key or get_at(view.raw, place.path) not in forbids
 
 
-def _words(inputs: Json) -> str:
+def _input_text(inputs: Json) -> str:
     return " ".join(str(item) for _, item in walk(inputs) if not isinstance(item, list | dict))
 
 
@@ -112,26 +113,24 @@ def _size(state: State, tally: _Tally) -> Section:
     if tally.unreadable:
         bars.append(Bar("Unreadable", tally.unreadable, "not counted below"))
     missing = ADVISED_CASES - len(state.cases)
-    remark = (
-        f"Add {pluralize(missing, 'more case')} to reach what UiPath advises."
-        if missing > 0
-        else ""
-    )
-    return Section("Size", bars, remark, missing > 0, max(ADVISED_CASES, len(state.cases)))
+    if missing <= 0:
+        return Section("Size", bars)
+    advice = f"Add {pluralize(missing, 'more case')} to reach what UiPath advises."
+    return Section("Size", bars, advice, is_gap=True, full=ADVISED_CASES)
 
 
 def _by_tool(tally: _Tally) -> Section:
-    if not tally.expected:
-        return Section("Cases by expected tool", [], "No case expects a tool call.")
-    bars = [*tally.bars(tally.expected), Bar("No tool", tally.without_tool)]
-    return Section("Cases by expected tool", bars)
+    bars = tally.bars(tally.expected)
+    if bars:
+        bars.append(Bar("No tool", tally.without_tool))
+    return Section("Cases by expected tool", bars, "" if bars else "No case expects a tool call.")
 
 
 def _never_expected(tally: _Tally, project: Project | None) -> Section:
     known = [tool.call_name for tool in project.tools if tool.is_enabled] if project else []
     unexpected = [tool for tool in (*known, *tally.named) if tool not in tally.expected]
     bars = [
-        bar._replace(note="name it elsewhere" if bar.cases else "no case names it")
+        bar._replace(note="mention it elsewhere" if bar.cases else "no case mentions it")
         for bar in tally.bars({tool: tally.named.get(tool, {}) for tool in unexpected})
     ]
     if bars:
@@ -139,7 +138,7 @@ def _never_expected(tally: _Tally, project: Project | None) -> Section:
     elif project and project.lists_every_tool:
         remark = "None: every tool of the agent is expected by some case."
     else:
-        remark = "None that the set names. The agent may have tools that it does not list."
+        remark = "None of the tools in this set. The agent may have others."
     return Section("Tools never expected", bars, remark, bool(bars))
 
 

@@ -1,4 +1,4 @@
-"""Creating and changing evaluator files. A change rewrites only its own text."""
+"""Creating and changing evaluator files. A change leaves the rest of the file's text alone."""
 
 import os
 import re
@@ -45,7 +45,7 @@ _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 
 def first_settings(kind: EvaluatorKind, name: str, model: str) -> JsonObject:
-    """What a new evaluator starts with. A v1 judge without a prompt uses UiPath's."""
+    """The settings of a new evaluator. A v1 judge without a prompt uses UiPath's."""
     settings = {"name": name}
     if "targetOutputKey" in kind.settings:
         settings["targetOutputKey"] = "*"
@@ -65,14 +65,14 @@ def settings_schema(
             properties[key]["examples"] = list(examples)
     if "prompt" in properties:
         optional = "Empty means UiPath's own. " if kind.family == "v1" else ""
-        about = f"{optional}{' and '.join(_placeholders(kind))} stand for what is compared."
+        about = f"{optional}{' and '.join(_placeholders(kind))} are replaced by the values."
         properties["prompt"]["description"] = about
     return {"properties": properties, "required": _required(kind)}
 
 
 def settings_of(evaluator: Evaluator, kind: EvaluatorKind) -> JsonObject:
     found = {
-        key: get_at(evaluator.raw, _place(evaluator.raw, kind, key), ABSENT)
+        key: get_at(evaluator.raw, _setting_path(evaluator.raw, kind, key), ABSENT)
         for key in ("name", *kind.settings, "description")
     }
     return {key: value for key, value in found.items() if value is not ABSENT}
@@ -82,7 +82,7 @@ def create(
     folder: Path, kind: EvaluatorKind, settings: JsonObject, taken_ids: Collection[str]
 ) -> Evaluator:
     """Write a new file, named after the evaluator. It never replaces one."""
-    _check(kind, {}, settings)
+    _validate(kind, {}, settings)
     stem = "-".join(re.findall("[a-z0-9]+", settings["name"].lower()))[:60] or "evaluator"
     stem = next(
         each
@@ -94,8 +94,7 @@ def create(
     path = folder / f"{stem}.json"
     raw: JsonObject
     if kind.family == "v1":
-        raw = {"version": "1.0", "id": stem, "evaluatorTypeId": kind.id}
-        raw["evaluatorConfig"] = {}
+        raw = {"version": "1.0", "id": stem, "evaluatorTypeId": kind.id, "evaluatorConfig": {}}
         for key, value in settings.items():
             raw = _with_setting(raw, kind, key, value)
     else:
@@ -106,19 +105,19 @@ def create(
     try:
         folder.mkdir(exist_ok=True)
     except OSError as error:
-        raise EvalSetError(f"cannot make it: {os_error_text(error)}", file=str(folder)) from None
+        raise EvalSetError(f"cannot create it: {os_error_text(error)}", file=str(folder)) from None
     write_atomically(path, UTF8.encode([write(raw), "\n"]))
     return Evaluator(raw["id"], path, raw)
 
 
 def update(path: Path, kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> None:
     """Write the settings that differ into the file as it is now, so others' changes stay."""
-    _check(kind, old, new)
+    _validate(kind, old, new)
     with errors_in(str(path)):
         text, encoding = decode_json(read_bytes(path))
         raw = first = parse(text)
         if not isinstance(raw, dict):
-            raise EvalSetError("it no longer holds an evaluator")
+            raise EvalSetError("it is no longer an evaluator file")
     for key in _changed(old, new):
         raw = _with_setting(raw, kind, key, new.get(key, ABSENT))
     if raw is first:
@@ -134,24 +133,23 @@ def _changed(old: JsonObject, new: JsonObject) -> list[str]:
     return [k for k in {**old, **new} if not identical(old.get(k, ABSENT), new.get(k, ABSENT))]
 
 
-def _with_setting(raw: JsonObject, kind: EvaluatorKind, key: str, value: Json) -> JsonObject:
-    place = _place(raw, kind, key)
+def _with_setting(raw: JsonObject, kind: EvaluatorKind, key: str, value: Json) -> Json:
+    path = _setting_path(raw, kind, key)
     if key == DEFAULT:  # UiPath refuses default criteria that lack their text
-        place, value = place[:-1], {place[-1]: value} if value not in (ABSENT, "") else ABSENT
-    changed: JsonObject = set_or_remove(raw, place, value)
-    return changed
+        path, value = path[:-1], {path[-1]: value} if value not in (ABSENT, "") else ABSENT
+    return set_or_remove(raw, path, value)
 
 
-def _place(raw: JsonObject, kind: EvaluatorKind, key: str) -> JsonPath:
-    """In v1 a name or description at the top counts before one in the configuration."""
+def _setting_path(raw: JsonObject, kind: EvaluatorKind, key: str) -> JsonPath:
+    """In v1 a top-level name or description overrides the one in the configuration."""
     if kind.family == "legacy" or (key in _LABELS and raw.get(key) is not None):
         return (actual_key(raw, key),)
     inner = ("defaultEvaluationCriteria", kind.criterion.key) if key == DEFAULT else (key,)
-    place: JsonPath = ()
+    path: JsonPath = ()
     for step in ("evaluatorConfig", *inner):
-        holder = get_at(raw, place)
-        place = (*place, actual_key(holder, step) if isinstance(holder, dict) else step)
-    return place
+        parent = get_at(raw, path)
+        path = (*path, actual_key(parent, step) if isinstance(parent, dict) else step)
+    return path
 
 
 def _required(kind: EvaluatorKind) -> list[str]:
@@ -165,7 +163,7 @@ def _placeholders(kind: EvaluatorKind) -> tuple[str, str]:
     return "{{ExpectedAgentBehavior}}", "{{AgentRunHistory}}"
 
 
-def _check(kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> None:
+def _validate(kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> None:
     """Refuse what would stop UiPath from loading or running it."""
     schema = settings_schema(kind, (), ())
     properties, changed = schema["properties"], _changed(old, new)
@@ -174,14 +172,14 @@ def _check(kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> None:
         properties["targetOutputKey"] |= {"type": ["string", "array"], "items": {"type": "string"}}
     for key in changed:
         if key not in properties:
-            raise EvalSetError(f'"{key}" is none of these settings: {", ".join(properties)}')
+            raise EvalSetError(f'"{key}" is not one of these settings: {", ".join(properties)}')
     for remark in schema_checker(schema, partial=True)({k: new[k] for k in changed if k in new}):
         raise EvalSetError(remark.message)
     for key in _required(kind):
         if (key in changed or not old) and not new.get(key, "").strip():
             raise EvalSetError(f'"{key}" is required')
     if kind.family == "v1" and "model" in changed and new["model"] == SAME_AS_AGENT:
-        raise EvalSetError(f'only a legacy evaluator can say "{SAME_AS_AGENT}": name a model')
+        raise EvalSetError(f'only a legacy evaluator accepts "{SAME_AS_AGENT}": name a model')
     if kind.id[0] == TRAJECTORY and "prompt" in changed:
         for placeholder in _placeholders(kind):
             if placeholder not in new["prompt"]:

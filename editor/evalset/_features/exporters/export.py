@@ -1,8 +1,8 @@
-"""What both exports share: reading each case, and noting what a chat has no room for."""
+"""Shared by both exports: reading each case, and noting what a chat cannot contain."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import TypeAlias
 
 from evalset._base.notes import Notes
 from evalset._document.document import Document
@@ -13,15 +13,11 @@ from evalset._json.values import JsonPath, is_blank
 from evalset._model.case_view import CaseView, read_case, topic_of
 from evalset._model.messages import UnreadableError
 
-
-class Exported(NamedTuple):
-    case: Case
-    view: CaseView
-    note: Callable[[JsonPath, str], None]
+AddNote: TypeAlias = Callable[[JsonPath, str], None]
 
 
 class Export:
-    """The readable cases of a set. `notes` and `skipped` fill as they are gone through."""
+    """The readable cases of a set. Iterating over them fills `notes` and `skipped`."""
 
     def __init__(self, document: Document) -> None:
         self.document = document
@@ -29,7 +25,7 @@ class Export:
         self.skipped = 0
         self._lines = LineFinder(document.state)
 
-    def __iter__(self) -> Iterator[Exported]:
+    def __iter__(self) -> Iterator[tuple[Case, CaseView, AddNote]]:
         for case in self.document.cases:
             note = partial(self._note, case)
             try:
@@ -38,15 +34,14 @@ class Export:
                 self.skipped += 1
                 note((), f"a case that cannot be read is left out: {error}")
             else:
-                yield Exported(case, view, note)
+                yield case, view, note
 
     def _note(self, case: Case, path: JsonPath, message: str) -> None:
         self.notes.add(partial(self._lines.line, case.key, path), message)
 
 
-def note_extras(view: CaseView, note: Callable[[JsonPath, str], None]) -> None:
-    """Note what neither export holds."""
-    case = view.raw
+def note_extras(view: CaseView, note: AddNote) -> None:
+    """Note the content that both exports leave out."""
     for turn in (*view.input_turns, *view.expected):
         for detail in message_extras(turn.dialect, turn.raw, turn.section, turn.message):
             note(turn.path, f"{detail} is left out")
@@ -57,7 +52,7 @@ def note_extras(view: CaseView, note: Callable[[JsonPath, str], None]) -> None:
         note(path, "the simulation is left out")
     for path, _ in view.criteria.others():
         note(path, f'the criterion "{path[-1]}" is left out')
-    for key, value in case.items():
+    for key, value in view.raw.items():
         is_unknown = key == "description" or topic_of(key) is None
         if is_unknown and value is not False and not is_blank(value):
             note((key,), f'"{key}" is left out')

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
 
-from evalset._features.exporters.export import Export, note_extras
+from evalset._features.exporters.export import AddNote, Export, note_extras
 from evalset._json.style import INLINE
-from evalset._json.values import Json, JsonObject, JsonPath, is_blank
+from evalset._json.values import Json, JsonObject, is_blank
 from evalset._json.write import write
 from evalset._model.case_view import CaseView, Turn
 from evalset._model.messages import AGENT, USER, Call
@@ -20,7 +20,7 @@ _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 def to_openai(export: Export) -> Iterator[str]:
     for _, view, note in export:
         if view.input_dialect is None:
-            note((), "a case that is no conversation is left out")
+            note((), "a case that is not a conversation is left out")
             continue
         _note_case(view, note)
         turns, ids = [*view.input_turns, *view.expected], map("call_{}".format, count(1))
@@ -36,17 +36,17 @@ def to_openai(export: Export) -> Iterator[str]:
         yield (line if line.isascii() else line.translate(_LINE_BREAKS)) + "\n"
 
 
-def _note_case(view: CaseView, note: Callable[[JsonPath, str], None]) -> None:
+def _note_case(view: CaseView, note: AddNote) -> None:
     note((), "a case's name, id, dates and evaluators are left out")
     note_extras(view, note)
     if view.inputs:
-        note(("inputs",), "inputs beside the conversation are left out")
+        note(("inputs",), "inputs other than the conversation are left out")
     if not is_blank(view.output.value):
-        note(view.output.path, "expected output beside the response is left out")
+        note(view.output.path, "expected output other than the response is left out")
     if not is_blank(view.behavior.value):
         note(view.behavior.path, "the expected behaviour is left out")
     if view.prompt is None:
-        note((), "the input does not end on a prompt, so nothing shows where the response starts")
+        note((), "the input does not end with a prompt, so the start of the response is unmarked")
 
 
 def _messages(
@@ -68,7 +68,7 @@ def _messages(
         if call.result is not None:
             content = _result_text(call.result.value, note)
             if call.result.is_error:
-                note("a tool result's mark as an error is left out")
+                note("a tool result's error flag is left out")
         elif is_last:
             continue
         else:

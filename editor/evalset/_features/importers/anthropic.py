@@ -11,10 +11,10 @@ KIND = "Anthropic messages"
 # Tools that the API runs itself have blocks like server_tool_use and web_search_tool_result.
 _CALL, _RESULT = "tool_use", "tool_result"
 _OWN_BLOCKS = (_CALL, _RESULT, "thinking", "document")
-_ABOUT_THE_REQUEST = ("id", "type", "model", "stop_reason", "stop_sequence", "usage")
+_METADATA_KEYS = ("id", "type", "model", "stop_reason", "stop_sequence", "usage")
 
 
-def is_sign(message: JsonObject) -> bool:
+def recognizes(message: JsonObject) -> bool:
     blocks = message.get("content")
     return isinstance(blocks, list) and any(
         str(get_at(block, ("type",))).endswith(_OWN_BLOCKS) for block in blocks
@@ -29,38 +29,38 @@ def read(chat: Chat, role: str, message: JsonObject) -> None:
         raise chat.error(f'the role "{shorten(role)}" is neither user nor assistant')
     if "content" not in message:
         raise chat.error('this message has no "content"')
-    chat.leave_out_keys(message, ("role", "content", *_ABOUT_THE_REQUEST))
+    chat.leave_out_keys(message, ("role", "content", *_METADATA_KEYS))
     blocks = parts_of(chat, message["content"])
     (_read_user if role == "user" else _read_assistant)(chat, blocks)
 
 
 def _read_user(chat: Chat, blocks: list[JsonObject]) -> None:
-    """A message that holds only tool results is no turn of the user's."""
-    said = []
+    """A message with only tool results is not a user turn."""
+    content = []
     for block in blocks:
         if type_of(block).endswith(_RESULT):
             _read_result(chat, block)
         else:
-            said.append(block)
-    if said or not blocks:
-        chat.add(Message(USER, (text_of(chat, said),)))
+            content.append(block)
+    if content or not blocks:
+        chat.add(Message(USER, (text_of(chat, content),)))
 
 
 def _read_assistant(chat: Chat, blocks: list[JsonObject]) -> None:
-    """Our messages have their text before their calls, so text behind a call starts another."""
-    said: list[JsonObject] = []
-    is_open = False
+    """A UiPath message has its text before its calls, so text after a call starts a new one."""
+    content: list[JsonObject] = []
+    has_message = False
     for block in blocks:
         if type_of(block).endswith(_RESULT):
             _read_result(chat, block)
         elif type_of(block).endswith(_CALL):
-            if (text := text_of(chat, said)) or not is_open:
+            if (text := text_of(chat, content)) or not has_message:
                 chat.add(Message(AGENT, (text,)))
-            said, is_open = [], True
+            content, has_message = [], True
             chat.add_call(block.get("id"), block.get("name"), block.get("input"))
         else:
-            said.append(block)
-    if text := text_of(chat, said):
+            content.append(block)
+    if text := text_of(chat, content):
         chat.add(Message(AGENT, (text,)))
 
 

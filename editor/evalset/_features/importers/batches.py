@@ -21,7 +21,7 @@ from evalset._model.messages import USER, UnreadableError
 
 
 class Batch(NamedTuple):
-    """What one source gives."""
+    """The cases and notes from one source."""
 
     source: Source
     cases: list[JsonObject]
@@ -44,7 +44,7 @@ class _Importer:
         self._format, self._context = target.format, target.context
         self._adapter = CaseAdapter(target)
         self._each_turn = each_turn
-        self._cannot_chat = target.workspace.takes_plain_inputs(target.state.header)
+        self._takes_plain_inputs = target.workspace.takes_plain_inputs(target.state.header)
 
     def batch(self, source: Source) -> Batch:
         notes = deepcopy(source.notes)  # a preview prepares the same source in both ways
@@ -55,7 +55,7 @@ class _Importer:
             if not cases:
                 reason = "it has no user message" if source.chats else "it has no cases or rows"
                 raise EvalSetError(f"nothing to import: {reason}", line=1)
-        if source.chats and self._cannot_chat:
+        if source.chats and self._takes_plain_inputs:
             notes.add(1, "these cases are conversations, but the project's agent takes no messages")
         return Batch(source, cases, list(notes))
 
@@ -100,7 +100,7 @@ class _Importer:
 
 
 def _note_last_turn(chat: Chat, prompt: int, notes: Notes) -> None:
-    """What it means for each message that the chat is cut at `prompt`."""
+    """Note what is lost or surprising when the message at index `prompt` is the prompt."""
     for at, (message, place) in enumerate(zip(chat.messages, chat.places, strict=True)):
         for _ in unanswered_calls([message]) if at < prompt else ():
             notes.add(place, "a tool call has no result, so the agent will see it as failed")
@@ -108,6 +108,6 @@ def _note_last_turn(chat: Chat, prompt: int, notes: Notes) -> None:
             if call.result and (call.result.is_error or not is_blank(call.result.value)):
                 notes.add(place, "the result of a call in the expected response is left out")
     if prompt == len(chat.messages) - 1:
-        notes.add(chat.places[prompt], "nothing answers this prompt, so its case expects nothing")
+        notes.add(chat.places[prompt], "this prompt has no answer, so its case expects nothing")
     if not chat.messages[prompt].text and not chat.messages[prompt].attachments:
         notes.add(chat.places[prompt], "this prompt has no text")

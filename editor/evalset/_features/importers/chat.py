@@ -14,10 +14,11 @@ SYSTEM_PROMPT = "a system prompt"
 THINKING = "the model's thinking"
 
 
-class _Waiting(NamedTuple):
+class _PendingCall(NamedTuple):
     id: Json
     message: int
     call: int
+    name: str
 
 
 class Chat:
@@ -26,9 +27,9 @@ class Chat:
         self.behavior = ""
         self.messages: list[Message] = []
         self.places: list[Place | int] = []  # of each message
-        self.start = self.place = place  # a reader moves `place` along
+        self.start = self.place = place  # the importer updates `place` as it reads
         self._notes = notes
-        self._waiting: list[_Waiting] = []
+        self._pending: list[_PendingCall] = []
 
     def add(self, message: Message) -> None:
         self.messages.append(message)
@@ -38,41 +39,35 @@ class Chat:
         """Add a call to the last message, which is the agent's."""
         message = self.messages[-1]
         assert message.role == AGENT
-        self._waiting.append(_Waiting(call_id, len(self.messages) - 1, len(message.calls)))
         call = self.checked_call(name, arguments)
+        position = len(self.messages) - 1
+        self._pending.append(_PendingCall(call_id, position, len(message.calls), name))
         self.messages[-1] = message._replace(calls=(*message.calls, call))
 
-    def checked_call(self, name: Json, arguments: Json) -> Call:
+    def checked_call(self, name: Json, arguments: Json, result: Result | None = None) -> Call:
         if not isinstance(name, str) or not name:
             raise self.error("a tool call has no name")
         if not isinstance(arguments, dict | None):
             wrong = kind_of(arguments)
             raise self.error(f'the arguments of "{shorten(name)}" must be an object, not {wrong}')
-        return Call(name, arguments or {})
+        return Call(name, arguments or {}, result)
 
     def add_result(self, call_id: Json, result: Result, name: Json = None) -> None:
-        """Join a result to the latest call with its id. With no id, go by the tool's name."""
+        """Join a result to the latest call with its id. Without an id, match the tool's name."""
         found = [
-            each
-            for each in self._waiting
-            if each.id == call_id or (call_id is None and self._call(each).name == name)
+            c for c in self._pending if c.id == call_id or (call_id is None and c.name == name)
         ]
-        if not found and call_id is None and name is None and len(self._waiting) == 1:
-            found = self._waiting
+        if not found and call_id is None and name is None and len(self._pending) == 1:
+            found = self._pending
         if not found:
-            which = (
-                "it names no call" if call_id is None else f'the id is "{shorten(str(call_id))}"'
-            )
+            which = "it has no id" if call_id is None else f'the id is "{shorten(str(call_id))}"'
             raise self.error(f"no tool call is waiting for this result: {which}")
-        waiting = next(each for each in found if each.message == found[-1].message)
-        self._waiting.remove(waiting)
-        message = self.messages[waiting.message]
+        pending = next(each for each in found if each.message == found[-1].message)
+        self._pending.remove(pending)
+        message = self.messages[pending.message]
         calls = list(message.calls)
-        calls[waiting.call] = calls[waiting.call]._replace(result=result)
-        self.messages[waiting.message] = message._replace(calls=tuple(calls))
-
-    def _call(self, waiting: _Waiting) -> Call:
-        return self.messages[waiting.message].calls[waiting.call]
+        calls[pending.call] = calls[pending.call]._replace(result=result)
+        self.messages[pending.message] = message._replace(calls=tuple(calls))
 
     def note(self, message: str) -> None:
         self._notes.add(self.place, message)
@@ -94,4 +89,4 @@ class Source(NamedTuple):
     kind: str
     notes: Notes
     chats: list[Chat]
-    document: Document | None = None  # if it holds cases and not chats
+    document: Document | None = None  # set if the source has cases instead of chats

@@ -7,15 +7,11 @@ from evalset._model.messages import as_object, as_text
 
 _TEXT_KEYS = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
 _NOT_KEPT = {
-    "image": "an image",
-    "image_url": "an image",
-    "input_image": "an image",
+    **dict.fromkeys(("image", "image_url", "input_image"), "an image"),
+    **dict.fromkeys(("file", "input_file"), "a file"),
+    **dict.fromkeys(("thinking", "redacted_thinking"), THINKING),
     "input_audio": "audio",
-    "file": "a file",
-    "input_file": "a file",
     "document": "a document",
-    "thinking": THINKING,
-    "redacted_thinking": THINKING,
 }
 
 
@@ -34,7 +30,7 @@ def type_of(part: JsonObject) -> str:
 
 
 def text_of(chat: Chat, parts: list[JsonObject]) -> str:
-    """The text parts as one text. All else is noted."""
+    """Join the text parts, and add a note for every other part."""
     texts = []
     for part in parts:
         kind = type_of(part)
@@ -47,6 +43,6 @@ def text_of(chat: Chat, parts: list[JsonObject]) -> str:
             raise chat.error('a part of "content" has no "type"')
         else:
             chat.leave_out(_NOT_KEPT.get(kind, f'a part of type "{shorten(kind)}"'))
-    # Citations cut a text into parts in the middle of its sentences.
-    is_cut = any(part.get("citations") for part in parts)
-    return ("" if is_cut else "\n\n").join(filter(None, texts))
+    # Citations split a text into parts in mid-sentence.
+    has_citations = any(part.get("citations") for part in parts)
+    return ("" if has_citations else "\n\n").join(filter(None, texts))

@@ -26,13 +26,14 @@ from evalset._model.keys import CRITERIA_KEY, get_field
 from evalset._model.messages import UnreadableError, as_object, as_text
 
 _WANTED = 'a list of messages, or an object with "messages"'
+_JSON_START = re.compile(r'\s*((//|#|/\*)[^\n]*\n\s*){0,9}(\{|\[\s*([\[\]{"]|$))')
 
 
 class Item(NamedTuple):
     """A value in the source."""
 
     value: Json
-    text: str  # of the top-level value that holds it
+    text: str  # of the top-level value that contains it
     first_line: int  # of that text
     path: JsonPath = ()
 
@@ -49,7 +50,7 @@ class Item(NamedTuple):
         return [self.at(index) for index in range(len(self.value))]
 
 
-def top_level_values(text: str) -> list[Item]:
+def _top_level_values(text: str) -> list[Item]:
     """One for a JSON file, one a line for JSON Lines."""
     items: list[Item] = []
     line, counted_to, at = 1, 0, skip_space(text, 0)
@@ -59,15 +60,15 @@ def top_level_values(text: str) -> list[Item]:
             try:
                 value, end = DECODER.raw_decode(text, at)
             except json.JSONDecodeError:
-                _blame_own_line(text[at:], line, is_later=bool(items))
+                _check_single_line(text[at:], line, is_later=bool(items))
                 raise
             items.append(Item(value, text[at:end], line))
             at = skip_space(text, end)
     return items
 
 
-def _blame_own_line(rest: str, line: int, *, is_later: bool) -> None:
-    """A line of JSON Lines that is cut short is the fault, though the parser stops on the next."""
+def _check_single_line(rest: str, line: int, *, is_later: bool) -> None:
+    """Report a truncated line of JSON Lines at that line; the parser stops on the next one."""
     own, _, following = rest.partition("\n")
     is_lines = is_later or (own[0] == "{" and following.lstrip("\n").startswith("{"))
     if is_lines and len(own.strip()) > 1:
@@ -78,8 +79,12 @@ def _blame_own_line(rest: str, line: int, *, is_later: bool) -> None:
             raise
 
 
-def read_chats(items: list[Item], notes: Notes) -> tuple[str, list[Chat]]:
-    """What kind of messages they are, and the chats."""
+def read(text: str, name: str) -> Source | None:
+    if not _JSON_START.match(text):
+        return None
+    items, notes = _top_level_values(text), Notes()
+    if len(items) == 1 and (document := _as_set(items[0].value, text, name)):
+        return Source(name, f"a {document.format} set", notes, [], document)
     for item in items:
         for repeat in find_duplicate_keys(item.text):
             key = shorten(str(repeat.path[-1]))
@@ -87,16 +92,16 @@ def read_chats(items: list[Item], notes: Notes) -> tuple[str, list[Chat]]:
             notes.add(item.at(*repeat.path).line, message)
     kinds: dict[str, None] = {}
     chats = []
-    for holder, messages in _conversations(items):
-        chat = Chat(notes, holder.line)
-        about = holder.value if holder is not messages[0] else {}
-        kinds[_read_chat(chat, about if isinstance(about, dict) else {}, messages)] = None
+    for parent, messages in _conversations(items):
+        chat = Chat(notes, parent.line)
+        metadata = parent.value if parent is not messages[0] else {}
+        kinds[_read_chat(chat, metadata if isinstance(metadata, dict) else {}, messages)] = None
         chats.append(chat)
-    return " and ".join(kinds), chats
+    return Source(name, " and ".join(kinds), notes, chats)
 
 
 def _conversations(items: list[Item]) -> Iterator[tuple[Item, list[Item]]]:
-    """Each chat's holder and messages. With no holder, the first message stands for it."""
+    """Each chat's parent object and messages. If it has no parent, its first message is used."""
     if any(isinstance(item.value, dict) and "role" in item.value for item in items):
         yield items[0], items
         return
@@ -126,15 +131,15 @@ def _why_no_chat(value: JsonObject) -> str:
     return reason if reason.startswith(("it is", "it holds")) else f"expected {_WANTED}"
 
 
-def _read_chat(chat: Chat, about: JsonObject, messages: list[Item]) -> str:
-    name_key = next((key for key in ("name", "title") if isinstance(about.get(key), str)), "")
-    chat.name = about[name_key].strip() if name_key else ""
-    if about.get("system"):
+def _read_chat(chat: Chat, metadata: JsonObject, messages: list[Item]) -> str:
+    name_key = next((key for key in ("name", "title") if isinstance(metadata.get(key), str)), "")
+    chat.name = metadata[name_key].strip() if name_key else ""
+    if metadata.get("system"):
         chat.leave_out(SYSTEM_PROMPT)
-    chat.leave_out_keys(about, ("messages", "exchanges", "system", name_key))
+    chat.leave_out_keys(metadata, ("messages", "exchanges", "system", name_key))
     objects = [item.value for item in messages if isinstance(item.value, dict)]
-    signed = (each for each in (uipath, openai, anthropic) if any(map(each.is_sign, objects)))
-    reader = next(signed, anthropic if "system" in about else openai)
+    matching = (each for each in (uipath, openai, anthropic) if any(map(each.recognizes, objects)))
+    reader = next(matching, anthropic if "system" in metadata else openai)
     for item in messages:
         chat.place = item.line
         try:
@@ -146,9 +151,6 @@ def _read_chat(chat: Chat, about: JsonObject, messages: list[Item]) -> str:
         except UnreadableError as error:
             raise chat.error(str(error)) from None
     return str(reader.KIND)
-
-
-_JSON_START = re.compile(r'\s*((//|#|/\*)[^\n]*\n\s*){0,9}(\{|\[\s*([\[\]{"]|$))')
 
 
 def _as_set(value: Json, text: str, name: str) -> Document | None:
@@ -166,20 +168,8 @@ def _as_set(value: Json, text: str, name: str) -> Document | None:
     if all(isinstance(each, dict) for each in criteria) and not any(
         get_field(case, "conversationalInputs") for case in cases
     ):
-        header |= {
-            "version": "1.0",
-            "evaluatorRefs": [*{key: 0 for each in criteria for key in each}],
-        }
+        evaluators = dict.fromkeys(key for each in criteria for key in each)
+        header |= {"version": "1.0", "evaluatorRefs": list(evaluators)}
     # Joined as text, so that lines keep their numbers.
     listed = text if isinstance(value, list) else f"[{text}]"
     return Document(read_state(f'{write(header, INLINE)[:-1]}, "evaluations": {listed}}}'))
-
-
-def read(text: str, name: str) -> Source | None:
-    if not _JSON_START.match(text):
-        return None
-    items, notes = top_level_values(text), Notes()
-    if len(items) == 1 and (document := _as_set(items[0].value, text, name)):
-        return Source(name, f"a {document.format} set", notes, [], document)
-    kind, chats = read_chats(items, notes)
-    return Source(name, kind, notes, chats)

@@ -11,10 +11,10 @@ from evalset._json.values import Json, JsonObject
 from evalset._model.messages import AGENT, USER, Message, Result, as_list, as_object, as_text
 
 KIND = "OpenAI messages"
-_READ = ("role", "content", "id", "type", "status")
+_KNOWN_KEYS = ("role", "content", "id", "type", "status")
 
 
-def is_sign(message: JsonObject) -> bool:
+def recognizes(message: JsonObject) -> bool:
     is_reply = message.get("role") in ("tool", "function")
     return is_reply or bool(message.get("tool_calls") or message.get("function_call"))
 
@@ -28,18 +28,17 @@ def read(chat: Chat, role: str, message: JsonObject) -> None:
     text = text_of(chat, parts_of(chat, message.get("content")))
     if role == "user":
         chat.add(Message(USER, (text,)))
-        chat.leave_out_keys(message, _READ)
+        chat.leave_out_keys(message, _KNOWN_KEYS)
     elif role == "assistant":
         chat.add(Message(AGENT, (text or as_text(message.get("refusal"), "a refusal"),)))
         _read_calls(chat, message)
-        chat.leave_out_keys(
-            message, (*_READ, "tool_calls", "function_call", "" if text else "refusal")
-        )
+        known = (*_KNOWN_KEYS, "tool_calls", "function_call")
+        chat.leave_out_keys(message, known if text else (*known, "refusal"))
     elif role in ("tool", "function"):
         chat.add_result(message.get("tool_call_id"), Result(text), message.get("name"))
-        chat.leave_out_keys(message, (*_READ, "tool_call_id", "name"))
+        chat.leave_out_keys(message, (*_KNOWN_KEYS, "tool_call_id", "name"))
     else:
-        raise chat.error(f'the role "{shorten(role)}" is none of user, assistant, tool and system')
+        raise chat.error(f'the role "{shorten(role)}" is not user, assistant, tool or system')
 
 
 def read_item(chat: Chat, item: JsonObject) -> None:
@@ -82,12 +81,12 @@ def _read_calls(chat: Chat, message: JsonObject) -> None:
 
 
 def _arguments(chat: Chat, function: JsonObject) -> Json:
-    """The API hands on whatever text the model wrote, so real chats hold some that is no JSON."""
+    """The API passes on whatever the model wrote, so real chats contain invalid JSON here."""
     if not isinstance(written := function.get("arguments"), str):
         return written
     with suppress(EvalSetError):
         if isinstance(arguments := parse(written.strip() or "null"), dict | None):
             return arguments
     name = shorten(str(function.get("name")))
-    chat.note(f'the arguments of "{name}" are no JSON object; their text becomes its "input"')
+    chat.note(f'the arguments of "{name}" are not a JSON object; the text is kept as "input"')
     return {"input": written}

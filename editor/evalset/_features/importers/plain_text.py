@@ -10,7 +10,6 @@ from evalset._base.notes import Notes
 from evalset._features.importers.chat import SYSTEM_PROMPT, Chat, Source
 from evalset._model.messages import AGENT, USER, Message
 
-KIND = "plain text"
 _SYSTEM = "system"
 _ROLES = {
     **dict.fromkeys(("user", "human", "customer", "you"), USER),
@@ -60,7 +59,7 @@ def _first_lines(lines: list[str], style: re.Pattern[str]) -> dict[str, int]:
 
 
 def _label_style(lines: list[str]) -> re.Pattern[str]:
-    """The one in which both sides have spoken first. What looks like the other is only text."""
+    """The label style in which both sides speak first. Labels in the other style are text."""
 
     def second_speaker(style: re.Pattern[str]) -> int:
         first = _first_lines(lines, style)
@@ -73,7 +72,10 @@ def _label(line: str, style: re.Pattern[str]) -> re.Match[str] | None:
     return style.match(line[:80].replace("\u00a0", " "))
 
 
-def read_chats(text: str, notes: Notes) -> list[Chat]:
+def read(text: str, name: str) -> Source | None:
+    if not first_labels(text):
+        return None
+    notes = Notes()
     chats: list[Chat] = []
     for block in _blocks(textwrap.dedent(text).split("\n"), notes):
         body = "\n".join(block.lines).strip()
@@ -88,22 +90,22 @@ def read_chats(text: str, notes: Notes) -> list[Chat]:
             chats[-1].add(Message(block.role, (body,)))
         elif body:
             notes.add(1, "the text before the first label is left out")
-    return chats
+    return Source(name, "plain text", notes, chats)
 
 
 def _blocks(lines: list[str], notes: Notes) -> Iterator[_Block]:
     """Each side keeps the label it began with, so "Customer: Ann" in an answer is only text."""
     block, fence, fence_line = _Block(1, "", [], None), "", 0
     labels: dict[str, str] = {}
-    style, rules_part_turns = _label_style(lines), False
+    style, rules_separate_turns = _label_style(lines), False
     for number, line in enumerate(lines, 1):
         if not fence and (match := _label(line, style)):
             role = _ROLES[label := match[2].lower()]
             end, opens = _divider(block)
             if block.role and opens == "":
-                # A rule between a question and its answer shows that rules start no chat here.
-                rules_part_turns = rules_part_turns or (block.role, role) == (USER, AGENT)
-                opens = None if rules_part_turns else opens
+                # After a rule between a question and its answer, rules do not start chats.
+                rules_separate_turns = rules_separate_turns or (block.role, role) == (USER, AGENT)
+                opens = None if rules_separate_turns else opens
             labels = labels if opens is None else {}
             if opens is not None or (role != _SYSTEM and labels.get(role, label) == label):
                 yield block._replace(lines=block.lines[:end])
@@ -120,7 +122,7 @@ def _blocks(lines: list[str], notes: Notes) -> Iterator[_Block]:
             elif marks[1].startswith(fence) and line.strip() == marks[1]:
                 fence = ""
     if fence and any(_label(line, style) for line in lines[fence_line:]):
-        message = "this code block is never closed, so the turns behind it would be part of it"
+        message = "this code block is never closed, so the turns after it would be part of it"
         raise EvalSetError(message, line=fence_line)
     end, name = _divider(block)
     yield block if name else block._replace(lines=block.lines[:end])
@@ -137,8 +139,3 @@ def _divider(block: _Block) -> tuple[int, str | None]:
     if at is not None and _RULE.fullmatch(lines[at]):
         end, name = at, name or ""
     return end, name
-
-
-def read(text: str, name: str) -> Source | None:
-    notes = Notes()
-    return Source(name, KIND, notes, read_chats(text, notes)) if first_labels(text) else None

@@ -16,10 +16,9 @@ from evalset._features.importers.chat import Chat, Source
 from evalset._features.importers.plain_text import first_labels
 from evalset._model.messages import AGENT, USER, Message
 
-KIND = "CSV"
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50
-# Headings as `_folded` spells them. Of two that fit, the one that is listed first wins.
+# Normalized headings. If two match, the one that is listed first wins.
 _HEADINGS = {
     "prompt": "prompt userprompt question userquestion usermessage userinput userquery input "
     "query utterance user customer frage pregunta pergunta domanda vraag 質問 问题",
@@ -35,8 +34,8 @@ _ENDINGS = {
     "prompt": re.compile(r"q|(?!system).*(prompt|question|query|utterance)(text)?"),
     "answer": re.compile(r"a|(?!actual).*(answer|response|reply)(text)?"),
 }
-# Beside such a column, one headed "User" or "Agent" holds who spoke, and not what they said.
-_SAID = {
+# Next to such a column, a column "User" or "Agent" names the speaker instead of giving the text.
+_TEXT_COLUMNS = {
     "prompt": re.compile(r"(?!system|agent|bot).*(prompt|question|query|message|request)(text)?"),
     "answer": _ENDINGS["answer"],
 }
@@ -53,11 +52,11 @@ class Table(NamedTuple):
 
 
 def find_table(text: str) -> Table | None:
-    """The first row that heads prompts and answers, or else prompts alone."""
+    """Find the first heading row with a prompt and an answer column, or else a prompt column."""
     tables = []
     for delimiter in _DELIMITERS:
         with suppress(EvalSetError):  # with the wrong delimiter, quotes seem to be out of place
-            is_top = True  # only titles are above, which fill one cell
+            is_top = True  # the rows above are titles, with one cell each
             for line, cells in islice(read_rows(text, delimiter), _HEADER_WITHIN):
                 columns = _columns(cells, loosely=is_top)
                 if "prompt" in columns and (is_top or len(columns) > 1 or len(cells) != 2):
@@ -66,14 +65,14 @@ def find_table(text: str) -> Table | None:
 
     def rank(table: Table) -> tuple[bool, bool, int, bool]:
         is_alone = len(table.headings) == 1
-        misfits = is_alone and not _has_one_column(text, table.delimiter)
-        return "answer" not in table.columns, is_alone, table.line, misfits
+        has_extra_cells = is_alone and not _has_one_column(text, table.delimiter)
+        return "answer" not in table.columns, is_alone, table.line, has_extra_cells
 
     return min(tables, key=rank, default=None)
 
 
 def _has_one_column(text: str, delimiter: str) -> bool:
-    """A lone heading does not show the delimiter, and so only the rows can."""
+    """A single heading does not show the delimiter, so check it against the rows."""
     try:
         return all(len(cells) == 1 for _, cells in read_rows(text, delimiter))
     except EvalSetError:
@@ -81,32 +80,32 @@ def _has_one_column(text: str, delimiter: str) -> bool:
 
 
 def read_table(text: str, name: str, table: Table) -> Source:
-    chats, notes, headings = [], Notes(), list(map(_folded, table.headings))
+    chats, notes, headings = [], Notes(), list(map(_normalize, table.headings))
     if not table.line:
-        notes.add(1, "no heading row is known here, so each row is read as a prompt and its answer")
+        notes.add(1, "no heading row was found, so each row is read as a prompt and its answer")
     for line, cells in read_rows(text, table.delimiter):
         if table.delimiter == "|" and all(map(_MARKDOWN_RULE.fullmatch, cells)):
             continue
         if line < table.line and not cells[0].lower().startswith("sep="):
             notes.add(line, "a row above the headings is left out")
-        elif line > table.line and not _repeats(cells, headings):
+        elif line > table.line and not _is_heading_row(cells, headings):
             chats += _read_row(Chat(notes, line), cells, table)
     if chats and all(chat.messages[0].text.lower() in _SPEAKERS for chat in chats):
-        message = "each row here is one message; a row must hold a prompt and its answer"
+        message = "each row here is one message; a row must have a prompt and its answer"
         raise EvalSetError(message, line=table.line or 1)
-    return Source(name, KIND, notes, chats)
+    return Source(name, "CSV", notes, chats)
 
 
-def _repeats(cells: list[str], headings: list[str]) -> bool:
-    """Joined files have their headings again."""
+def _is_heading_row(cells: list[str], headings: list[str]) -> bool:
+    """Concatenated files repeat their headings."""
     return len(cells) == len(headings) and all(
-        _folded(cell) == heading for cell, heading in zip(cells, headings, strict=True)
+        _normalize(cell) == heading for cell, heading in zip(cells, headings, strict=True)
     )
 
 
 def _read_row(chat: Chat, cells: list[str], table: Table) -> list[Chat]:
     if any(cells[len(table.headings) :]):
-        hint = f"put quotes around text that holds {table.delimiter!r}"
+        hint = f"put quotes around text that contains {table.delimiter!r}"
         raise chat.error(f"this row has more cells than there are headings; {hint}")
     found = {what: cells[at] for what, at in table.columns.items() if at < len(cells)}
     prompt, answer = found.get("prompt"), found.get("answer")
@@ -141,35 +140,34 @@ def read_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _columns(cells: list[str], *, loosely: bool) -> dict[str, int]:
-    folded = list(map(_folded, cells))
+    normalized = list(map(_normalize, cells))
     columns = {}
     for what, names in _HEADINGS.items():
-        if (name := next((name for name in names.split() if name in folded), None)) is not None:
-            columns[what] = folded.index(name)
+        if (name := next((name for name in names.split() if name in normalized), None)) is not None:
+            columns[what] = normalized.index(name)
             if name in _SPEAKERS:
-                said = (at for at, each in enumerate(folded) if _is_said(what, each, cells[at]))
-                columns[what] = next(said, columns[what])
+                texts = (at for at, cell in enumerate(cells) if _is_text_column(what, cell))
+                columns[what] = next(texts, columns[what])
     if not loosely:
         return columns
     free = [at for at, cell in enumerate(cells) if _SHORT_TITLE.fullmatch(cell)]
-    free.sort(key=lambda at: not folded[at].startswith("expected"))
+    free.sort(key=lambda at: not normalized[at].startswith("expected"))
     guessed = dict(columns)
     for what, ending in _ENDINGS.items():
         for at in free:
-            if at not in guessed.values() and ending.fullmatch(folded[at]):
+            if at not in guessed.values() and ending.fullmatch(normalized[at]):
                 guessed.setdefault(what, at)
     return guessed if {"prompt", "answer"} <= guessed.keys() else columns
 
 
-def _is_said(what: str, folded: str, cell: str) -> bool:
-    return bool(_SHORT_TITLE.fullmatch(cell) and _SAID[what].fullmatch(folded))
+def _is_text_column(what: str, cell: str) -> bool:
+    return bool(_SHORT_TITLE.fullmatch(cell) and _TEXT_COLUMNS[what].fullmatch(_normalize(cell)))
 
 
-def _folded(heading: str) -> str:
-    """Without capitals, accents, spaces, a plural's s, or a remark in brackets."""
-    plain = unicodedata.normalize(
-        "NFKD", re.sub(r"[(\[].*[)\]][\s*:]*$", "", heading[:200]).casefold()
-    )
+def _normalize(heading: str) -> str:
+    """Without capitals, accents, spaces, a plural s, or a note in brackets."""
+    title = re.sub(r"[(\[].*[)\]][\s*:]*$", "", heading[:200])
+    plain = unicodedata.normalize("NFKD", title.casefold())
     return "".join(filter(str.isalnum, plain)).removesuffix("s")
 
 

@@ -13,7 +13,7 @@ from evalset._model.v1_messages import ATTACHMENT_URI, V1_MESSAGES
 KIND = "UiPath messages"
 
 
-def is_sign(message: JsonObject) -> bool:
+def recognizes(message: JsonObject) -> bool:
     has_parts = actual_key(message, "contentParts") in message
     return has_parts or ("text" in message and "content" not in message)
 
@@ -24,7 +24,7 @@ def read(chat: Chat, role: str, raw: JsonObject) -> None:
         return
     if role not in ("user", "assistant", "agent"):
         raise chat.error(f'the role "{shorten(role)}" is neither user nor assistant')
-    if not is_sign(raw):
+    if not recognizes(raw):
         raise chat.error('this message has no "contentParts"')
     dialect: Dialect = LEGACY_MESSAGES
     if (key := actual_key(raw, "contentParts")) in raw:
@@ -38,17 +38,14 @@ def read(chat: Chat, role: str, raw: JsonObject) -> None:
     if role == "user":
         chat.add(Message(USER, (message.text,), (), message.attachments))
     else:
-        calls = [
-            chat.checked_call(call.name, call.arguments)._replace(result=call.result)
-            for call in message.calls
-        ]
+        calls = (chat.checked_call(*call) for call in message.calls)
         chat.add(Message(AGENT, (message.text,), tuple(calls)))
 
 
 def _can_keep(chat: Chat, part: Json) -> bool:
-    """Agents ignore inline data that is not text, and files that Orchestrator does not hold."""
+    """Agents ignore inline data that is not text, and files that are not in Orchestrator."""
     if not isinstance(part, dict):
-        return True  # reading it says what is wrong
+        return True  # the dialect reports the error
     mime_type = str(get_field(part, "mimeType", "text/plain"))
     uri = get_at(part, ("data", "uri"))
     if str(uri).startswith(ATTACHMENT_URI) or (uri is None and mime_type.startswith("text/")):

@@ -26,19 +26,19 @@ class CoverageLines(CursorView):
         self._lay_out(60)
 
     def _lay_out(self, width: int) -> None:
-        self._rows: list[Line | tuple[int, int]] = []  # or a bar's number, and what fills it
+        self._rows: list[Line | tuple[int, int]] = []  # a line, or (bar index, count at 100%)
         self._bar_rows: list[int] = []
         for title, bars, remark, is_gap, full in self._sections:
-            self._rows += ([Line()] if self._rows else []) + [
-                Line(((f" {title.upper()}", "heading"),))
-            ]
+            if self._rows:
+                self._rows.append(Line())
+            self._rows.append(Line(((f" {title.upper()}", "heading"),)))
             for _ in bars:
                 self._rows.append((len(self._bar_rows), full or self._total))
                 self._bar_rows.append(len(self._rows) - 1)
-            lead = " ! " if is_gap else " "
-            for text in wrap(remark, width - len(lead) - 1) if remark else ():
-                self._rows.append(Line(((lead + text, "warning" if is_gap else "muted"),)))
-                lead = " " * len(lead)
+            prefix = " ! " if is_gap else " "
+            for text in wrap(remark, width - len(prefix) - 1) if remark else ():
+                self._rows.append(Line(((prefix + text, "warning" if is_gap else "muted"),)))
+                prefix = " " * len(prefix)
 
     def reflow(self) -> None:
         self._lay_out(self.columns)
@@ -52,11 +52,11 @@ class CoverageLines(CursorView):
             return row
         number, full = row
         label, cases, note = self._bars[number]
-        room = self.columns - self._digits - self._note_width - 5
-        width = max(room * 2 // 5, 1)
+        available = self.columns - self._digits - self._note_width - 5
+        width = max(available * 2 // 5, 1)
         filled = max(round(width * len(cases) / full), 1) if cases else 0
         spans = (
-            (fit(label, room - width) + " ", "plain"),
+            (fit(label, available - width) + " ", "plain"),
             ("▇" * filled, "key"),
             ("·" * (width - filled), "muted"),
             (f" {len(cases):>{self._digits},} ", "strong"),
@@ -67,7 +67,7 @@ class CoverageLines(CursorView):
     def action_step(self, step: int) -> None:
         rows = self._bar_rows
         self._cursor = at = max(0, min(self._cursor + step, len(rows) - 1))
-        # With the headings and remarks around it, which the cursor never visits.
+        # Also reveal the headings and remarks around it, which cannot be selected.
         start = rows[at - 1] + 1 if at else 0
         stop = rows[at + 1] if at + 1 < len(rows) else len(self._rows)
         self.reveal(range(start, stop), rows[at])

@@ -1,4 +1,4 @@
-"""What the selected case gives each evaluator."""
+"""The rows for the selected case's criteria."""
 
 from functools import partial
 
@@ -32,7 +32,7 @@ from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
-_LABEL = 11
+_LABEL_WIDTH = 11
 
 
 def case_rows(session: Session, ids: list[str]) -> list[Row]:
@@ -44,7 +44,7 @@ def case_rows(session: Session, ids: list[str]) -> list[Row]:
         )
         return [Row(None, text=text, style="muted")]
     if view is None or not view.criteria.is_readable:
-        text = "This case's criteria cannot be read. Mend its JSON in Details."
+        text = "This case's criteria cannot be read. Fix its JSON in Details."
         return [Row(None, "✗ ", text, "error", "error")]
     rows, drafts = [], session.document.state.drafts
     for each in ids:
@@ -65,18 +65,10 @@ def case_rows(session: Session, ids: list[str]) -> list[Row]:
 
 
 def _rows(view: CaseView, id: str, evaluator: Evaluator | None) -> list[Row]:
-    case = view.raw
-    path = CaseCriteria(case).path(id)
-    give = partial(_give, id=id)
-    if id not in CaseCriteria(case).entries:
-        return [
-            Row(
-                path,
-                text="Skipped. Edit this row to give it criteria.",
-                style="muted",
-                activate=give,
-            )
-        ]
+    case, path, add = view.raw, view.criteria.path(id), partial(_add_criteria, id=id)
+    if id not in view.criteria.entries:
+        text = "Skipped. Edit this row to add criteria."
+        return [Row(path, text=text, style="muted", activate=add)]
     entry, keys = get_at(case, path), evaluator and evaluator.criteria_keys
     if entry in (None, {}) and (entry is None or keys):
         text, style = "✗ It has nothing to compare with, so the case fails.", "error"
@@ -84,11 +76,11 @@ def _rows(view: CaseView, id: str, evaluator: Evaluator | None) -> list[Row]:
             text, style = "Uses what the case itself expects.", "muted"
         elif evaluator is None or evaluator.default_criteria:
             text, style = "Uses the evaluator's default criteria.", "muted"
-        return [Row(path, text=text, style=style, activate=partial(give, own=True))]
+        return [Row(path, text=text, style=style, activate=partial(add, own=True))]
     if not keys or evaluator is None or not isinstance(entry, dict):
         whole = _whole_field(case, id)
         return [field_row("", whole)._replace(form=partial(_free_form, field=whole))]
-    if keys == LEGACY_CRITERIA:  # it must have both, but looks at one
+    if keys == LEGACY_CRITERIA:  # it requires both, but reads only one
         keys = tuple(key for key in keys if key == evaluator.reads or get_field(entry, key) is None)
     return [row for key in keys for row in _key_rows(view, evaluator, key)]
 
@@ -100,7 +92,7 @@ def _key_rows(view: CaseView, evaluator: Evaluator, key: str) -> list[Row]:
     if key in (*DERIVED_KEYS, "toolOutputs"):
         return tool_criteria_rows(case, path, key)
     name = CRITERIA[key].label
-    label, title = name.ljust(_LABEL), f"{name} for {evaluator.name}"
+    label, title = name.ljust(_LABEL_WIDTH), f"{name} for {evaluator.name}"
     if key != OUTPUT and not isinstance(CRITERIA[key].blank, str):
         return [field_row(label, case_field(title, "json", case, path))]
     if key == OUTPUT and isinstance(value, dict) and RESPONSE_KEY in value:
@@ -152,7 +144,7 @@ async def _menu(session: Session, id: str) -> None:
     entries, evaluator = CaseCriteria(case_of(session)).entries, session.document.evaluators.get(id)
     options: list[Option[Handler]] = []
     if id not in entries:
-        options.append(Option("Run it for this case", partial(_give, id=id), "r"))
+        options.append(Option("Run it for this case", partial(_add_criteria, id=id), "r"))
     else:
         options.append(Option("Edit its criteria as JSON", partial(_edit_json, id=id), "j"))
         if entries[id] is not None and evaluator and evaluator.default_criteria:
@@ -167,22 +159,21 @@ def _edit_json(session: Session, id: str) -> None:
     session.open_field(_whole_field(case_of(session), id))
 
 
-def _give(session: Session, id: str, *, own: bool = False) -> None:
-    """Criteria that the case implies; else, or if it is to have its `own`, ones to type."""
+def _add_criteria(session: Session, id: str, *, own: bool = False) -> None:
+    """Add the criteria that the case implies, or else blank ones. `own` rules out the default."""
     view, evaluator = view_of(session), session.document.evaluators.get(id)
-    implied = evaluator and case_criteria.implied_criteria(
-        view.raw, evaluator, session.document.context
-    )
+    context = session.document.context
+    implied = evaluator and case_criteria.implied_criteria(view.raw, evaluator, context)
     if implied and (implied.value is not None or not own):
-        value, is_to_type = implied.value, False
+        value, needs_typing = implied.value, False
     else:
         default = evaluator and get_field(view.raw, OUTPUT) is None and evaluator.default_criteria
-        value, is_to_type = default or case_criteria.blank_criteria(view, evaluator), True
+        value, needs_typing = default or case_criteria.blank_criteria(view, evaluator), True
     path = view.criteria.path(id)
-    session.apply("Give criteria", Edited(set_at(view.raw, path, value), ("+criteria", id)))
+    session.apply("Add criteria", Edited(set_at(view.raw, path, value), ("+criteria", id)))
     below = range((session.cursor or 0) + 1, len(session.rows))
     session.select_row(next((at for at in below if session.rows[at].path is not None), None))
-    if is_to_type:
+    if needs_typing:
         session.type_in_row(select_all=True)
 
 
@@ -191,13 +182,11 @@ async def _skip(session: Session, id: str, *, use_default: bool = False) -> None
     case = case_of(session)
     path = CaseCriteria(case).path(id)
     rest = case_criteria.without_criteria(case, id, session.document.context)
-    takes_output = use_default and any(
-        copy.owner == id for copy in stored_copies(case, "v1", OUTPUT)
-    )
+    takes_output = use_default and any(c.owner == id for c in stored_copies(case, "v1", OUTPUT))
     if takes_output and get_field(case, OUTPUT) is not None:
-        raise EvalSetError("The case's own expected output comes before the evaluator's default.")
+        raise EvalSetError("The case's own expected output overrides the evaluator's default.")
     if rest is None or (takes_output and get_field(rest, OUTPUT) is not None):
-        body = [Paragraph("Nothing else in this case holds what these criteria do.")]
+        body = [Paragraph("These criteria are not stored anywhere else in this case.")]
         options = [Option("Keep them", False, "k"), Option("Delete them", True, "d")]
         if not await session.ask(Choose("Delete its criteria?", options, body)):
             return

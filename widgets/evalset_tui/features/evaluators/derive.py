@@ -15,13 +15,13 @@ from evalset_tui.ui.dialogs.paragraphs import Paragraph
 async def derive_criteria(session: Session) -> None:
     from evalset._model.tool_criteria import derived_key, with_derived_criteria
 
-    session.document.require_writable()
     document = session.document
+    document.require_writable()
     if document.format == "legacy":
-        raise EvalSetError("Tool-call evaluators need a v1 set: a legacy one holds no criteria.")
-    known = document.evaluators
-    users = [known[id] for id in evaluator_ids(document.state.header) if derived_key(known.get(id))]
-    if not users:
+        raise EvalSetError("Tool-call evaluators need a v1 set: legacy cases have no criteria.")
+    known, attached = document.evaluators, evaluator_ids(document.state.header)
+    evaluators = [known[id] for id in attached if derived_key(known.get(id))]
+    if not evaluators:
         await _offer_evaluators(session)
         return
     values, cases = {}, session.chosen_cases
@@ -29,18 +29,18 @@ async def derive_criteria(session: Session) -> None:
         with suppress(UnreadableError):
             view = read_case(case.node.peek(), "v1", document.selection.owner)
             if view.expected and view.criteria.is_readable:
-                values[case.key] = with_derived_criteria(view, users)
+                values[case.key] = with_derived_criteria(view, evaluators)
     if not values:
         raise EvalSetError("There is no expected response to derive criteria from.")
     before = document.state
-    with session.document.edit("Derive tool-call criteria") as transaction:
+    with document.edit("Derive tool-call criteria") as transaction:
         transaction.set_values(values)
-    names = ", ".join(evaluator.name for evaluator in users)
+    names = ", ".join(evaluator.name for evaluator in evaluators)
     message = f"Derived the criteria of {names} for {pluralize(len(values), 'case')}."
     if document.state is before:
-        message = "The tool-call criteria already follow the expected response."
-    if left := len(cases) - len(values):
-        message += f" Left {pluralize(left, 'case')} without an expected response."
+        message = "The tool-call criteria already match the expected response."
+    if skipped := len(cases) - len(values):
+        message += f" Skipped {pluralize(skipped, 'case')} without an expected response."
     session.say(message, "good")
 
 
@@ -56,7 +56,7 @@ async def _offer_evaluators(session: Session) -> None:
     body = [Paragraph("Every case that has an expected response then gets their criteria.")]
     if missing:
         files = pluralize(len(missing), "new evaluator file")
-        body.append(Paragraph(f"This saves {files} at once; undo does not remove any.", "muted"))
+        body.append(Paragraph(f"This saves {files} now; undo does not delete files.", "muted"))
     options = [Option("Attach evaluators for order, arguments and count", True, "a")]
     if await session.ask(Choose("No tool-call evaluator is attached", options, body)):
         for key in missing:

@@ -14,7 +14,7 @@ async def _create(session: Session) -> None:
     await create_evaluator(session)
 
 
-def _read_again(session: Session) -> None:
+def _reload(session: Session) -> None:
     session.document.reload_workspace()
     session.say(f"Read {pluralize(len(session.document.evaluators), 'evaluator')}.")
 
@@ -28,7 +28,7 @@ ACTIONS: Actions = (
         available=lambda session: session.case,
     ),
     Action("create_evaluator", "", "Create an evaluator", _create),
-    Action("read_evaluators", "", "Read the evaluator files again", _read_again),
+    Action("read_evaluators", "", "Read the evaluator files again", _reload),
 )
 
 

@@ -1,4 +1,4 @@
-"""Creating and editing evaluator files. These are written at once, outside the set's undo."""
+"""Creating and editing evaluator files. They are saved immediately, outside the set's undo."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,6 +7,7 @@ from evalset._base.errors import EvalSetError
 from evalset._document.case_names import distinct_name
 from evalset._features.agent.form_fields import form_fields
 from evalset._features.evaluators import settings as evaluator_settings
+from evalset._features.evaluators.settings import SAME_AS_AGENT, settings_of
 from evalset._json.values import JsonObject
 from evalset._model.evaluator_kinds import EvaluatorKind, creatable_kinds
 from evalset._model.evaluators import Evaluator
@@ -17,9 +18,9 @@ from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
-_AT_ONCE = "The file is saved at once, and undo does not take that back."
+_SAVE_WARNING = "The file is saved immediately, and this cannot be undone."
 _ONLY_LEGACY = (
-    "Contains and tool-call evaluators need criteria for each case, which only a v1 set can hold."
+    "Contains and tool-call evaluators need criteria for each case, which only v1 sets have."
 )
 _FIRST_TEXT = f"{RESPONSE_KEY}[0].contentParts[0].data.inline"
 
@@ -35,12 +36,12 @@ async def create_evaluator(session: Session) -> None:
     why = [Paragraph(_ONLY_LEGACY, "muted")] if format == "legacy" else []
     if (kind := await session.ask(Choose("New evaluator", options, why))) is None:
         return
-    made: list[Evaluator] = []
+    created: list[Evaluator] = []
     title, first = f"New evaluator: {kind.title}", first_settings(session, kind)
-    if await _fill(
-        session, title, kind, first, lambda new: made.append(write_new(session, kind, new))
+    if await _show_form(
+        session, title, kind, first, lambda new: created.append(write_new(session, kind, new))
     ):
-        await attach(session, [made[0].id], f"Saved {made[0].path.name}. ")
+        await attach(session, [created[0].id], f"Saved {created[0].path.name}. ")
 
 
 def first_settings(session: Session, kind: EvaluatorKind) -> JsonObject:
@@ -53,8 +54,9 @@ def write_new(session: Session, kind: EvaluatorKind, settings: JsonObject) -> Ev
     document = session.document
     document.reload_workspace()
     taken = {*document.evaluators, *document.context.evaluator_ids}
+    evaluator = evaluator_settings.create(_folder(session), kind, settings, taken)
     document.reload_workspace()
-    return evaluator_settings.create(_folder(session), kind, settings, taken)
+    return evaluator
 
 
 async def edit_settings(session: Session, id: str) -> None:
@@ -62,9 +64,9 @@ async def edit_settings(session: Session, id: str) -> None:
     session.document.reload_workspace()  # another program may have changed it
     evaluator = session.document.evaluators.get(id)
     if evaluator is None or (kind := evaluator.kind) is None:
-        raise EvalSetError("Its file has changed, and no longer holds this evaluator.")
-    path, old = evaluator.path, evaluator_settings.settings_of(evaluator, kind)
-    if await _fill(
+        raise EvalSetError("This evaluator's file was changed or deleted on disk.")
+    path, old = evaluator.path, settings_of(evaluator, kind)
+    if await _show_form(
         session, path.name, kind, old, lambda new: evaluator_settings.update(path, kind, old, new)
     ):
         session.document.reload_workspace()
@@ -72,7 +74,7 @@ async def edit_settings(session: Session, id: str) -> None:
             session.say(f"Saved {path.name}, for every set that uses it.", "good")
 
 
-async def _fill(
+async def _show_form(
     session: Session,
     title: str,
     kind: EvaluatorKind,
@@ -80,11 +82,11 @@ async def _fill(
     save: Callable[[JsonObject], None],
 ) -> bool:
     outputs = form_fields(session.catalog().side_schema("output", hidden_key=RESPONSE_KEY), {})
-    targets = ["*", *(slot.label for slot in outputs)]
+    targets = ["*", *(field.label for field in outputs)]
     if session.view and session.view.is_conversation:
         targets += [RESPONSE_KEY, _FIRST_TEXT]
     schema = evaluator_settings.settings_schema(kind, targets, _models(session, kind))
-    form = Form(title, schema, settings, about=_AT_ONCE, commit=save)
+    form = Form(title, schema, settings, about=_SAVE_WARNING, commit=save)
     return await session.ask(form) is not None
 
 
@@ -94,17 +96,14 @@ def _models(session: Session, kind: EvaluatorKind) -> list[str]:
     models = [project.model] if project else []
     for evaluator in session.document.evaluators.values():
         if other := evaluator.kind:
-            models.append(evaluator_settings.settings_of(evaluator, other).get("model", ""))
-    named = [
-        m for m in models if isinstance(m, str) and m not in ("", evaluator_settings.SAME_AS_AGENT)
-    ]
-    can_follow_agent = kind.family == "legacy" and bool(project and project.model)
-    return ([evaluator_settings.SAME_AS_AGENT] if can_follow_agent else []) + list(
-        dict.fromkeys(named)
-    )
+            models.append(settings_of(evaluator, other).get("model", ""))
+    named = [m for m in models if isinstance(m, str) and m not in ("", SAME_AS_AGENT)]
+    if kind.family == "legacy" and project and project.model:
+        named.insert(0, SAME_AS_AGENT)
+    return list(dict.fromkeys(named))
 
 
 def _folder(session: Session) -> Path:
     if (folder := session.document.workspace.evaluators_folder) is None:
-        raise EvalSetError("Save the set first: evaluators are kept beside its folder.")
+        raise EvalSetError("Save the set first: evaluators are stored next to its folder.")
     return folder

@@ -21,7 +21,7 @@ def row_path(evaluator_id: str) -> JsonPath:
     return ("+evaluator", evaluator_id)
 
 
-async def _carry_out(session: Session, title: str, make: Callable[[], Plan]) -> Plan:
+async def _apply_plan(session: Session, title: str, make: Callable[[], Plan]) -> Plan:
     def work(transaction: Transaction) -> Plan:
         (plan := make()).apply(transaction)
         return plan
@@ -29,39 +29,38 @@ async def _carry_out(session: Session, title: str, make: Callable[[], Plan]) -> 
     return await session.edit_in_job(title, work)
 
 
-async def attach(session: Session, ids: Sequence[str], lead: str = "") -> None:
-    """`lead` opens the message."""
-    session.document.require_writable()
+async def attach(session: Session, ids: Sequence[str], prefix: str = "") -> None:
     document = session.document
+    document.require_writable()
     evaluators = [document.evaluators[each] for each in ids]
     for evaluator in evaluators:
-        if unfit := evaluator.why_unusable(document.format):
-            raise EvalSetError(f"{evaluator.name} cannot be attached: {unfit}.")
+        if reason := evaluator.why_unusable(document.format):
+            raise EvalSetError(f"{evaluator.name} cannot be attached: {reason}.")
     names = ", ".join(evaluator.name for evaluator in evaluators)
-    plan = await _carry_out(session, f"Attach {names}", lambda: plan_attach(document, *evaluators))
+    plan = await _apply_plan(session, f"Attach {names}", lambda: plan_attach(document, *evaluators))
     if document.selection.tab == "evaluators":
         session.select(document.selection.case, row_path(ids[0]))
-    message = f"{lead}Attached {names}."
+    message = f"{prefix}Attached {names}."
     if plan.cases:
         message += f" {pluralize(len(plan.cases), 'case')} got criteria."
     if plan.left:
-        message += f" Skipped by {pluralize(plan.left, 'case')} until given criteria."
+        message += f" {pluralize(plan.left, 'case')} without criteria will skip it."
     session.say(message, "warning" if plan.left else "good")
 
 
 async def detach(session: Session, id: str) -> None:
-    session.document.require_writable()
     document = session.document
+    document.require_writable()
     name = document.evaluators[id].name if id in document.evaluators else id
-    plan = await _carry_out(session, f"Detach {name}", lambda: plan_detach(document, id))
+    plan = await _apply_plan(session, f"Detach {name}", lambda: plan_detach(document, id))
     message = f"Detached {name}."
     if plan.left:
         cases = pluralize(plan.left, "case")
         message += f" Its criteria stay, unused, in {cases}: they are the only copy."
-    is_last = not evaluator_ids(document.state.header)
-    session.say(
-        message + (" Nothing is scored now." if is_last else ""), "warning" if is_last else "plain"
-    )
+    if evaluator_ids(document.state.header):
+        session.say(message)
+    else:
+        session.say(f"{message} Nothing is scored now.", "warning")
 
 
 async def ask_weight(session: Session, id: str) -> None:

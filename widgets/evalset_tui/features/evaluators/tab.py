@@ -6,7 +6,7 @@ from evalset._features.evaluators.settings import settings_of
 from evalset._model.evaluator_refs import weight_of
 from evalset._model.evaluators import Evaluator
 from evalset._model.header import evaluator_ids
-from evalset_tui.features.evaluators import set_edits as changes
+from evalset_tui.features.evaluators import set_edits
 from evalset_tui.features.evaluators.criteria_rows import case_rows
 from evalset_tui.features.evaluators.file_edits import create_evaluator, edit_settings
 from evalset_tui.shell.rows import Row, button, heading
@@ -38,16 +38,16 @@ def evaluator_rows(session: Session) -> list[Row]:
 def _rows(
     session: Session, id: str, evaluator: Evaluator | None, *, is_attached: bool
 ) -> list[Row]:
-    unfit = evaluator.why_unusable(session.document.format) if evaluator else "no file has this id"
+    reason = evaluator.why_unusable(session.document.format) if evaluator else "no file has this id"
     row = Row(
-        changes.row_path(id),
+        set_edits.row_path(id),
         "● " if is_attached else "○ ",
         evaluator.name if evaluator else id,
         "good" if is_attached else "muted",
         "strong" if is_attached else "plain",
         activate=partial(_menu, id=id),
-        add=create_evaluator if is_attached else partial(changes.attach, ids=[id]),
-        delete=partial(changes.detach, id=id) if is_attached else None,
+        add=create_evaluator if is_attached else partial(set_edits.attach, ids=[id]),
+        delete=partial(set_edits.detach, id=id) if is_attached else None,
         hints=(*_HINTS, ("add", "Create" if is_attached else "Attach")),
     )
     rows = [row]
@@ -58,10 +58,10 @@ def _rows(
         rows.append(Row(None, text=" · ".join(facts), style="muted", indent=2, fold_at=2))
         if evaluator.kind:
             rows[0] = row._replace(form=partial(edit_settings, id=id))
-    if unfit and is_attached:
-        rows.append(Row(None, "✗ ", f"Cannot run: {unfit}.", "error", "error", indent=2))
-    elif unfit:
-        rows.append(Row(None, text=f"Not for this set: {unfit}.", style="muted", indent=2))
+    if reason and is_attached:
+        rows.append(Row(None, "✗ ", f"Cannot run: {reason}.", "error", "error", indent=2))
+    elif reason:
+        rows.append(Row(None, text=f"Not for this set: {reason}.", style="muted", indent=2))
     return rows
 
 
@@ -84,20 +84,20 @@ async def _menu(session: Session, id: str) -> None:
     evaluator = document.evaluators.get(id)
     is_attached = id in evaluator_ids(document.state.header)
     if evaluator and not is_attached:
-        if unfit := evaluator.why_unusable(document.format):
-            notes.append(f"It cannot be attached: {unfit}.")
+        if reason := evaluator.why_unusable(document.format):
+            notes.append(f"It cannot be attached: {reason}.")
         else:
-            options.append(Option("Attach to the set", partial(changes.attach, ids=[id]), "a"))
+            options.append(Option("Attach to the set", partial(set_edits.attach, ids=[id]), "a"))
     if evaluator and evaluator.kind:
         options.append(Option("Settings", partial(edit_settings, id=id), "s", evaluator.path.name))
     elif evaluator and evaluator.is_custom:
-        notes.append("A custom evaluator's files are left as they are.")
+        notes.append("A custom evaluator's files cannot be edited here.")
     if is_attached:
         if document.format == "v1":
-            options.append(Option("Weight", partial(changes.ask_weight, id=id), "w"))
+            options.append(Option("Weight", partial(set_edits.ask_weight, id=id), "w"))
         else:
             notes.append("Weights need a v1 set: UiPath ignores them in a legacy one.")
-        options.append(Option("Detach from the set", partial(changes.detach, id=id), "d"))
+        options.append(Option("Detach from the set", partial(set_edits.detach, id=id), "d"))
     if not options:
         session.say(" ".join(notes), "warning")
         return

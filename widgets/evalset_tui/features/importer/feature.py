@@ -16,7 +16,7 @@ from evalset._model.messages import USER, UnreadableError
 from evalset_tui.shell.actions import Action
 from evalset_tui.shell.jobs import JobCancelledError
 from evalset_tui.shell.registry import Feature
-from evalset_tui.shell.session import Actions, Session
+from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
@@ -58,22 +58,21 @@ async def _preview(session: Session, source: Source) -> None:
         other = "One case for each chat" if each_turn else "A case for every user turn"
         options = [
             Option(f"Add {pluralize(len(batch.cases), 'case')}", "add", "a"),
-            Option(other, "switch", "e", "shows them first"),
+            Option(other, "switch", "e", "with a preview"),
         ]
         title = f"Import from {Path(source.name).name}"
-        if (
-            choice := await session.ask(Choose(title, options, list(_shown(session, batch))))
-        ) is None:
+        choice = await session.ask(Choose(title, options, list(_batch_paragraphs(session, batch))))
+        if choice is None:
             return
         each_turn = not each_turn
     with session.document.edit("Import") as transaction:
         append(transaction, [batch])
     session.cases.clear_filter()
     added = pluralize(len(batch.cases), "case")
-    session.say(f"Added {added} at the end. {session.key('undo')} takes that back.", "good")
+    session.say(f"Added {added} at the end. {session.key('undo')} undoes this.", "good")
 
 
-def _shown(session: Session, batch: Batch) -> Iterator[Paragraph]:
+def _batch_paragraphs(session: Session, batch: Batch) -> Iterator[Paragraph]:
     """The cases are read back from what would be saved."""
     yield Paragraph(f"{pluralize(len(batch.cases), 'case')} from {batch.source.kind}", "strong")
     for note in batch.notes:
@@ -122,16 +121,12 @@ def _brief(value: Json) -> str:
     return one_line(shorten(text_or_json(value), 160))
 
 
-ACTIONS: Actions = (
-    Action(
-        "import",
-        "I",
-        "Import chats from a file or a paste…",
-        _import,
-        hint="Import",
-        useful=lambda session: not session.document.cases,
-    ),
+_IMPORT = Action(
+    "import",
+    "I",
+    "Import chats from a file or a paste…",
+    _import,
+    hint="Import",
+    useful=lambda session: not session.document.cases,
 )
-
-
-FEATURE = Feature("Files", ACTIONS)
+FEATURE = Feature("Files", [_IMPORT])

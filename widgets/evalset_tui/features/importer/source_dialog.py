@@ -35,7 +35,7 @@ class _PathInput(Input):
             self._on_chat(event.text)
 
     def action_paste(self) -> None:
-        """Textual's own clipboard holds only what was copied in this program."""
+        """Textual's own clipboard has only what was copied in this program."""
         text = clipboard.paste()
         self.post_message(events.Paste(self.app.clipboard if text is None else text))
 
@@ -48,7 +48,7 @@ def _is_chat(text: str) -> bool:
 
 
 class AskSource(Dialog[Path | str]):
-    """Answers a path, or pasted text."""
+    """Returns a path, or pasted text."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "complete", show=False, priority=True)]
 

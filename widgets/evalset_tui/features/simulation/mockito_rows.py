@@ -20,22 +20,22 @@ from evalset_tui.shell.rows import Row, button, field_row
 from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 
-# The SDK makes the object that is raised by calling what this key names.
+# The SDK creates the exception by calling the class that this key names.
 _TARGET = "_target_"
-_FIRST_VALUES = {"return": {}, "raise": {_TARGET: "builtins.RuntimeError"}}
+_INITIAL_VALUES = {"return": {}, "raise": {_TARGET: "builtins.RuntimeError"}}
 
 
 def mockito_rows(case: JsonObject, list_path: JsonPath) -> list[Row]:
     rows = []
     for at, behavior in enumerate(get_at(case, list_path)):
         path = (*list_path, at)
-        add = partial(_offer, path=path)
+        add = partial(_choose_addition, path=path)
         name = tool_row(path, (*path, "function"), behavior["function"], "display")
         rows.append(as_item(name, "behaviour", path, add)._replace(gap=True))
         rows += [row._replace(indent=2, add=add) for row in _argument_rows(case, path)]
         for number in range(len(behavior["then"])):
             place = (*path, "then", number)
-            add = partial(_offer, path=path, at=number + 1)
+            add = partial(_choose_addition, path=path, at=number + 1)
             rows.append(as_item(_answer_row(case, place), "answer", place, add)._replace(indent=2))
     adder = button(("+behaviour",), "Add a behaviour", partial(_add_behavior, list_path=list_path))
     return [*rows, adder._replace(gap=bool(rows))]
@@ -44,10 +44,8 @@ def mockito_rows(case: JsonObject, list_path: JsonPath) -> list[Row]:
 def _argument_rows(case: JsonObject, behavior: JsonPath) -> list[Row]:
     path, tool = (*behavior, "arguments"), get_at(case, (*behavior, "function"))
     if get_at(case, path) is None:
-        narrow = partial(_narrow, path=path, tool=tool)
-        return [
-            Row(path, "when    ", "any arguments", "key", "muted", activate=narrow, form=narrow)
-        ]
+        match = partial(_match_arguments, path=path, tool=tool)
+        return [Row(path, "when    ", "any arguments", "key", "muted", activate=match, form=match)]
     positional = case_field(
         "positional arguments", "json", case, (*path, "args"), read=_require_list, default=[]
     )
@@ -87,13 +85,13 @@ def _require_class(name: str) -> str:
     return name
 
 
-async def _narrow(session: Session, path: JsonPath, tool: str) -> None:
+async def _match_arguments(session: Session, path: JsonPath, tool: str) -> None:
     case = set_at(case_of(session), path, {"args": [], "kwargs": {}})
     session.apply("Match arguments", Edited(case, (*path, "kwargs")))
     await edit_arguments(session, tool, _named_field(case, path))
 
 
-async def _offer(session: Session, path: JsonPath, at: int | None = None) -> None:
+async def _choose_addition(session: Session, path: JsonPath, at: int | None = None) -> None:
     session.document.require_writable()
     behavior = partial(_add_behavior, list_path=path[:-1], at=int(path[-1]) + 1)
     options: list[Option[Handler]] = [
@@ -106,11 +104,9 @@ async def _offer(session: Session, path: JsonPath, at: int | None = None) -> Non
 
 
 def _add_answer(kind: str, behavior: JsonPath, at: int | None, session: Session) -> None:
-    answer = {"type": kind, "value": _FIRST_VALUES[kind]}
-    _type_answer(
-        session,
-        insert_item(session, "Add answer", case_of(session), (*behavior, "then"), at, answer),
-    )
+    answer = {"type": kind, "value": _INITIAL_VALUES[kind]}
+    path = insert_item(session, "Add answer", case_of(session), (*behavior, "then"), at, answer)
+    _type_answer(session, path)
 
 
 async def _add_behavior(session: Session, list_path: JsonPath, at: int | None = None) -> None:
@@ -118,13 +114,12 @@ async def _add_behavior(session: Session, list_path: JsonPath, at: int | None = 
         return
     kinds = [Option("Returns a value", "return", "r"), Option("Raises an exception", "raise", "x")]
     if kind := await session.ask(Choose(f"What does {name} do?", kinds)):
-        behavior = {"function": name, "then": [{"type": kind, "value": _FIRST_VALUES[kind]}]}
+        behavior = {"function": name, "then": [{"type": kind, "value": _INITIAL_VALUES[kind]}]}
         path = insert_item(session, "Add behaviour", case_of(session), list_path, at, behavior)
         _type_answer(session, (*path, "then", 0))
 
 
 def _type_answer(session: Session, path: JsonPath) -> None:
-    session.select(
-        session.document.selection.case, (*path, "value", _TARGET)
-    )  # or the nearest row to it
+    # If there is no such row, the nearest parent is selected.
+    session.select(session.document.selection.case, (*path, "value", _TARGET))
     session.type_in_row(select_all=True)

@@ -1,11 +1,10 @@
-"""Which tools an LLM simulates and how, and whether it makes up the inputs."""
+"""Which tools an LLM simulates and how, and whether it generates the inputs."""
 
 from functools import partial
 
 from evalset._document.conversation_edits import Edited
 from evalset._document.fields import Field, path_field
-from evalset._json.values import JsonObject, JsonPath, get_at
-from evalset._model.messages import Format
+from evalset._json.values import Json, JsonObject, JsonPath, get_at
 from evalset._model.simulation import Mode, Simulation, are_tools, with_model
 from evalset_tui.editing.path_rows import (
     as_item,
@@ -21,35 +20,30 @@ from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
-_LABEL = 14
+_WIDTH = 14  # of the labels
 _MODES: dict[Mode, str] = {
     "off": "Off: the real tools run",
     "llm": "By an LLM, from instructions",
     "mockito": "By fixed answers (mockito)",
-    "unknown": "Off: UiPath ignores this strategy, as it is incomplete or of no known type",
+    "unknown": "Off: UiPath ignores this strategy, as it is incomplete or its type is unknown",
 }
 
 
 def simulation_rows(session: Session) -> list[Row]:
     if session.case is None:
-        return [
-            Row(
-                None,
-                text=f"No case to simulate. {session.key('new_case')} adds one.",
-                style="muted",
-            )
-        ]
+        text = f"No case to simulate. {session.key('new_case')} adds one."
+        return [Row(None, text=text, style="muted")]
     if not isinstance(case := session.case.node.value, dict):
-        return [
-            Row(None, "✗ ", "This case is not an object. Mend it in Details.", "error", "error")
-        ]
-    return [*_tool_rows(case, session.document.format), *_input_rows(case, session.document.format)]
+        return [Row(None, "✗ ", "This case is not an object. Fix it in Details.", "error", "error")]
+    simulation = Simulation(case, session.document.format)
+    return [*_tool_rows(simulation), *_input_rows(simulation)]
 
 
-def _tool_rows(case: JsonObject, format: Format) -> list[Row]:
-    mode, mode_path, instructions_path, list_path = Simulation(case, format).tools
+def _tool_rows(simulation: Simulation) -> list[Row]:
+    case, format = simulation
+    mode, mode_path, instructions_path, list_path = simulation.tools
     style = {"off": "muted", "unknown": "warning"}.get(mode, "plain")
-    switch = Row(mode_path, "Simulate".ljust(_LABEL), _MODES[mode], "key", style)
+    switch = Row(mode_path, "Simulate".ljust(_WIDTH), _MODES[mode], "key", style)
     rows = [heading("Tools", gap=False), switch._replace(activate=_choose_mode)]
     if mode == "unknown":
         whole = path_field("mocking strategy", "json", case, format, mode_path)
@@ -57,13 +51,12 @@ def _tool_rows(case: JsonObject, format: Format) -> list[Row]:
         return [*rows, _labelled("Strategy", whole)]
     if mode == "mockito":
         return rows + mockito_rows(case, list_path)
-    instructions = case_field(
-        "simulation instructions",
-        "text",
-        case,
-        instructions_path,
-        write=lambda case, text: Simulation(case, format).with_instructions(text),
-    )
+
+    def write(case: JsonObject, text: str) -> Json:
+        return Simulation(case, format).with_instructions(text)
+
+    title = "simulation instructions"
+    instructions = case_field(title, "text", case, instructions_path, write=write)
     rows.append(_labelled("Instructions", instructions, "(none: what should the tools answer?)"))
     if format == "v1" and mode == "llm":
         rows.append(_model_row(case, mode_path))
@@ -80,17 +73,16 @@ def _tool_rows(case: JsonObject, format: Format) -> list[Row]:
     return [*rows, button(("+tool",), "Add a tool to simulate", _add_tool)]
 
 
-def _input_rows(case: JsonObject, format: Format) -> list[Row]:
-    is_on, switch_path, instructions_path = Simulation(case, format).inputs
-    text = "On: an LLM makes up the inputs" if is_on else "Off: the case's own inputs are used"
-    switch = Row(switch_path, "Generate".ljust(_LABEL), text, "key", "plain" if is_on else "muted")
-    instructions = case_field(
-        "input instructions",
-        "text",
-        case,
-        instructions_path,
-        write=lambda case, text: Simulation(case, format).with_input_instructions(text),
-    )
+def _input_rows(simulation: Simulation) -> list[Row]:
+    case, format = simulation
+    is_on, switch_path, instructions_path = simulation.inputs
+    text = "On: an LLM generates the inputs" if is_on else "Off: the case's own inputs are used"
+    switch = Row(switch_path, "Generate".ljust(_WIDTH), text, "key", "plain" if is_on else "muted")
+
+    def write(case: JsonObject, text: str) -> Json:
+        return Simulation(case, format).with_input_instructions(text)
+
+    instructions = case_field("input instructions", "text", case, instructions_path, write=write)
     rows = [
         heading("Input generation"),
         switch._replace(activate=_toggle_input),
@@ -104,18 +96,15 @@ def _input_rows(case: JsonObject, format: Format) -> list[Row]:
 
 
 def _model_row(case: JsonObject, strategy_path: JsonPath) -> Row:
-    model = case_field(
-        "model",
-        "line",
-        case,
-        (*strategy_path, "model", "model"),
-        write=lambda case, name: with_model(case, strategy_path, name),
-    )
+    def write(case: JsonObject, name: str) -> Json:
+        return with_model(case, strategy_path, name)
+
+    model = case_field("model", "line", case, (*strategy_path, "model", "model"), write=write)
     return _labelled("Model", model, "(UiPath's default)")
 
 
 def _labelled(label: str, field: Field, placeholder: str = "") -> Row:
-    return field_row(label.ljust(_LABEL), field, placeholder=placeholder)
+    return field_row(label.ljust(_WIDTH), field, placeholder=placeholder)
 
 
 def _warning(text: str) -> Row:
@@ -129,17 +118,13 @@ async def _choose_mode(session: Session) -> None:
     options = [Option(_MODES[mode], mode, mode[0]) for mode in modes]
     why = [Paragraph("Fixed answers need a v1 set: UiPath ignores them in a legacy one.", "muted")]
     mode = await session.ask(Choose("Simulate tools", options, why if format == "legacy" else ()))
-    case = case_of(session)
-    old = Simulation(case, format).tools
+    simulation = Simulation(case_of(session), format)
+    old = simulation.tools
     if mode is None or mode == old.mode:
         return
-    session.apply(
-        "Switch simulation", Edited(Simulation(case, format).with_mode(mode), old.mode_path)
-    )
-    held = (
-        old.mode == "unknown" or get_at(case, old.instructions_path) or get_at(case, old.list_path)
-    )
-    if format == "v1" and held:
+    session.apply("Switch simulation", Edited(simulation.with_mode(mode), old.mode_path))
+    has_values = any(get_at(simulation.case, at) for at in (old.instructions_path, old.list_path))
+    if format == "v1" and (has_values or old.mode == "unknown"):
         _say_dropped(session)
 
 
@@ -148,17 +133,14 @@ def _toggle_input(session: Session) -> None:
     was_on, switch_path, instructions_path = Simulation(case, format).inputs
     changed = Simulation(case, format).with_input_generation(not was_on)
     needs_text = not was_on and not get_at(changed, instructions_path)
-    session.apply(
-        "Switch input generation", Edited(changed, instructions_path if needs_text else switch_path)
-    )
-    if needs_text:
-        session.type_in_row()
-    elif was_on and format == "v1" and get_at(case, instructions_path):
+    focus = instructions_path if needs_text else switch_path
+    session.apply("Switch input generation", Edited(changed, focus), then_type=needs_text)
+    if was_on and format == "v1" and get_at(case, instructions_path):
         _say_dropped(session)
 
 
 def _say_dropped(session: Session) -> None:
-    message = f"A v1 case keeps no unused settings. {session.key('undo')} brings the old ones back."
+    message = f"A v1 case cannot store unused settings. {session.key('undo')} restores them."
     session.say(message, "warning")
 
 
