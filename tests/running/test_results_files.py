@@ -3,8 +3,8 @@ import json
 import pytest
 
 from evalset._base.errors import EvalSetError
+from evalset._features.runs.outcome import score_text
 from evalset._features.runs.output_file import read_output
-from evalset._features.runs.results import score_text
 from evalset._json.values import path_text, set_at, walk
 from support.files import REAL, SAMPLE, STUDIO_EXPORT, needs_real, v1_case, v1_set, write_json
 

@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.file == arguments.results == STDIN:
-        raise EvalSetError("only one of the two can come from standard input")
+        raise EvalSetError("only one of FILE and RESULTS can come from standard input")
     document = open_set(arguments.file)
     if arguments.results == STDIN:
         results = load_results(read_stdin(), STDIN_NAME, document)

@@ -3,8 +3,7 @@
 import argparse
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
@@ -13,10 +12,11 @@ from evalset._base.text import pluralize
 from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, print_error, print_message
 from evalset._cli.score_table import show_results
 from evalset._document.document import Document
-from evalset._features.runs.results import Results, score_text
+from evalset._features.runs.outcome import score_text
+from evalset._features.runs.results import Results
 from evalset._features.runs.run import POLL_SECONDS, Options, Run, RunError
 
-_ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,11 +31,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _score(text: str) -> float:
-    try:
+    with suppress(ValueError):
         if 0 <= float(text) <= 100:
             return float(text)
-    except ValueError:
-        pass
     raise argparse.ArgumentTypeError("it must be a number from 0 to 100")
 
 
@@ -48,19 +46,19 @@ def _count(text: str) -> int:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.file == STDIN:
         raise EvalSetError("a run needs the set's path, to find its agent and evaluators")
-    document = Document.open(path := Path(arguments.file))
+    document = Document.open(Path(arguments.file))
     wanted = {document.find(name).key for name in arguments.case or ()}
     cases = [case for case in document.cases if case.key in wanted or not wanted]
-    if 0 < (arguments.min_score or 0) <= 1:  # as UiPath writes the scores of v1 evaluators
-        low = arguments.min_score
-        print_message(
-            f"note: scores run from 0 to 100; for {low:.0%}, give --min-score {low * 100:g}"
-        )
+    if 0 < (low := arguments.min_score or 0) <= 1:  # UiPath writes v1 scores as 0 to 1
+        print_message(f"note: scores are 0 to 100; for {low:.0%}, give --min-score {low * 100:g}")
     results = Results([], [])
     if cases:
-        entry_point = arguments.entrypoint or _only_entry_point(path, document)
+        entry_point = arguments.entrypoint or _only_entry_point(document)
         options = Options(entry_point, arguments.workers, arguments.report)
-        with _caught_signals() as caught, Run(document, cases, options) as running:
+        # Only record signals: an exception just after the runner starts would leave it running.
+        caught: list[int] = []
+        recording = handle_signals(_STOP_SIGNALS, caught.append, unless_ignored=True)
+        with recording, Run(document, cases, options) as running:
             if not _wait(running, caught):
                 return 128 + caught[0]
             try:
@@ -69,13 +67,12 @@ def run(arguments: argparse.Namespace) -> int:
                 print_error(error)
                 return FOUND_PROBLEMS
     show_results(results, as_json=arguments.json)
-    failure = _failure(results, arguments.min_score)
-    if failure:
+    if failure := _failure(results, arguments.min_score):
         print_message(f"{arguments.file}: {failure}")
     return FOUND_PROBLEMS if failure else OK
 
 
-def _only_entry_point(path: Path, document: Document) -> str:
+def _only_entry_point(document: Document) -> str:
     names = document.workspace.entry_points(document.state.header)
     if len(names) == 1:
         return names[0]
@@ -84,16 +81,8 @@ def _only_entry_point(path: Path, document: Document) -> str:
     raise EvalSetError(
         "found no entry point in a uipath.json or langgraph.json above this set; "
         "move it into its agent's project, or give --entrypoint",
-        file=str(path),
+        file=str(document.path),
     )
-
-
-@contextmanager
-def _caught_signals() -> Iterator[list[int]]:
-    """Only note them, so that none can strike between starting a process and guarding it."""
-    caught: list[int] = []
-    with handle_signals(_ENDING_SIGNALS, caught.append, unless_ignored=True):
-        yield caught
 
 
 def _wait(running: Run, caught: list[int]) -> bool:

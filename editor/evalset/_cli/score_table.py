@@ -6,8 +6,8 @@ from rich.cells import cell_len
 
 from evalset._base.text import one_line, shorten
 from evalset._cli.console import emit, emit_json, print_message
-from evalset._features.runs.output_file import Score
-from evalset._features.runs.results import CaseResult, Results, change_text, score_text, verdict
+from evalset._features.runs.outcome import score_text
+from evalset._features.runs.results import CaseResult, Results, change_text
 from evalset._json.values import JsonObject
 from evalset._json.write import write
 
@@ -24,20 +24,20 @@ def show_results(results: Results, *, as_json: bool) -> None:
 
 
 def _table(results: Results) -> Iterator[str]:
-    """Names come last, so that none is cut and a long one moves nothing."""
+    """Names come last, so that a long one is not cut and does not shift the columns."""
     evaluators, cases = results.evaluators, results.worst_first()
     has_change = any(result.previous is not None for result in cases)
 
     def row(score: str, change: str, scores: list[str], name: str) -> list[str]:
         return [score, *([change] if has_change else []), *scores, one_line(name)]
 
-    titles = [one_line(each.name) + ("?" if not each.scale_known else "") for each in evaluators]
+    titles = [one_line(each.title) for each in evaluators]
     rows = [row("Score", "Change", titles, "Case")]
     for result in cases:
-        own = {score.evaluator: score.value for score in result.outcome.scores}
-        scores = [score_text(own.get(each.evaluator)) for each in evaluators]
+        values = {score.evaluator: score.value for score in result.outcome.scores}
+        scores = [score_text(values.get(each.evaluator)) for each in evaluators]
         change = change_text(result.change)
-        rows.append(row(verdict(result.outcome), change, scores, result.case.label))
+        rows.append(row(result.outcome.verdict, change, scores, result.case.label))
     means = [score_text(each.value) for each in evaluators]
     rows.append(row(score_text(results.mean), change_text(results.change), means, "(mean)"))
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
@@ -64,7 +64,12 @@ def _as_json(results: Results) -> JsonObject:
     return {
         "mean": results.mean,
         "evaluators": [
-            {"id": each.evaluator, "name": each.name, "mean": each.value, "scale": _scale(each)}
+            {
+                "id": each.evaluator,
+                "name": each.name,
+                "mean": each.value,
+                "scale": "known" if each.scale_known else "guessed",
+            }
             for each in results.evaluators
         ],
         "cases": [
@@ -88,7 +93,3 @@ def _as_json(results: Results) -> JsonObject:
             for case, outcome, previous in results.cases
         ],
     }
-
-
-def _scale(score: Score) -> str:
-    return "known" if score.scale_known else "guessed"

@@ -13,7 +13,7 @@ DEFAULT = "default"  # a form's name for the one text in `defaultEvaluationCrite
 
 
 class Criterion(NamedTuple):
-    """What a case gives an evaluator."""
+    """A value that a case provides for an evaluator."""
 
     key: str
     label: str
@@ -23,7 +23,7 @@ class Criterion(NamedTuple):
 class EvaluatorKind(NamedTuple):
     id: str | tuple[int, int]  # a v1 "evaluatorTypeId", or a legacy "category" and "type"
     title: str
-    about: str  # empty: it can be edited, but is not offered as a new one
+    about: str  # if empty, the kind can be edited but is not offered for a new evaluator
     criterion: Criterion  # the one that decides its score
     settings: tuple[str, ...] = ()  # those in its form, described in `SETTINGS`
     other_settings: tuple[str, ...] = ()  # UiPath reads these too
@@ -50,9 +50,9 @@ _STEPS_JUDGE = (_BEHAVIOR, (*_JUDGE, DEFAULT), ("temperature", "maxTokens"))
 KINDS = (
     EvaluatorKind("uipath-exact-match", "Exact match", "the output is the expected one",
                   _OUTPUT, _TEXT, (*_LINES, "classes", "aggregators"), is_exact=True),
-    EvaluatorKind("uipath-contains", "Contains", "the output holds a text",
+    EvaluatorKind("uipath-contains", "Contains", "the output contains a text",
                   Criterion("searchText", "Text"), (*_TEXT, DEFAULT), _LINES),
-    EvaluatorKind("uipath-json-similarity", "JSON similarity", "how near the output is",
+    EvaluatorKind("uipath-json-similarity", "JSON similarity", "how similar the output is",
                   _OUTPUT, (_TARGET,), _LINES),
     EvaluatorKind("uipath-llm-judge-output-semantic-similarity", "LLM judge", "same meaning",
                   *_OUTPUT_JUDGE),
@@ -60,11 +60,11 @@ KINDS = (
                   "an LLM judges the steps", *_STEPS_JUDGE),
     EvaluatorKind("uipath-tool-call-order", "Tool call order", "which tools, in order",
                   Criterion("toolCallsOrder", "Order", []), ("strict",)),
-    EvaluatorKind("uipath-tool-call-args", "Tool call arguments", "what they were given",
+    EvaluatorKind("uipath-tool-call-args", "Tool call arguments", "what the tools received",
                   Criterion("toolCalls", "Calls", []), ("strict", "subset")),
     EvaluatorKind("uipath-tool-call-count", "Tool call count", "how often each was called",
                   Criterion("toolCallsCount", "Counts", {}), ("strict",)),
-    EvaluatorKind("uipath-tool-call-output", "Tool call output", "what they returned",
+    EvaluatorKind("uipath-tool-call-output", "Tool call output", "what the tools returned",
                   Criterion("toolOutputs", "Outputs", []), ("strict",)),
     EvaluatorKind("uipath-llm-judge-output-strict-json-similarity", "Strict LLM judge", "",
                   *_OUTPUT_JUDGE),
@@ -76,7 +76,7 @@ KINDS = (
                   _CLASS, (_TARGET,), (*_METRIC, "averaging"), required=("classes",)),
     EvaluatorKind((DETERMINISTIC, EXACT_MATCH), "Exact match", "the output is the expected one",
                   _OUTPUT, (_TARGET,), is_exact=True),
-    EvaluatorKind((DETERMINISTIC, JSON_SIMILARITY), "JSON similarity", "how near the output is",
+    EvaluatorKind((DETERMINISTIC, JSON_SIMILARITY), "JSON similarity", "how similar the output is",
                   _OUTPUT, (_TARGET,)),
     EvaluatorKind((LLM_JUDGE, 5), "LLM judge", "same meaning", _OUTPUT, (_TARGET, *_JUDGE)),
     EvaluatorKind((TRAJECTORY, 7), "Trajectory", "an LLM judges the steps", _BEHAVIOR, _JUDGE),
@@ -87,7 +87,7 @@ V1_KINDS = {kind.id: kind for kind in KINDS if isinstance(kind.id, str)}
 CRITERIA = {kind.criterion.key: kind.criterion for kind in KINDS}
 
 SETTINGS: dict[str, JsonObject] = {
-    "name": {"type": "string", "description": "What results call it."},
+    "name": {"type": "string", "description": "The name shown in results."},
     "description": {"type": ["string", "null"]},
     _TARGET: {
         "type": "string",
@@ -96,7 +96,10 @@ SETTINGS: dict[str, JsonObject] = {
     },
     "model": {"type": "string", "description": "The model that judges."},
     "prompt": {"type": "string"},
-    DEFAULT: {"type": "string", "description": "What it looks for in a case that does not say."},
+    DEFAULT: {
+        "type": "string",
+        "description": "Used for cases that have no criteria of their own.",
+    },
     "temperature": {"type": "number", "default": 0},
     "caseSensitive": {"type": "boolean", "default": False},
     "negated": {"type": "boolean", "default": False, "description": "Pass where it would fail."},

@@ -60,7 +60,7 @@ class Evaluator(NamedTuple):
 
     @property
     def criteria_keys(self) -> tuple[str, ...] | None:
-        """What a case must give it. None for a custom or unknown type."""
+        """The keys that a case's criteria must have. None for a custom or unknown type."""
         if self.family == "legacy":
             return LEGACY_CRITERIA
         return (kind.criterion.key,) if (kind := V1_KINDS.get(self.type_id)) else None
@@ -83,7 +83,7 @@ class Evaluator(NamedTuple):
         keys = self.criteria_keys or self.default_criteria
         if format == "v1" or (keys and set(keys) <= both_spellings(*LEGACY_CRITERIA)):
             return None
-        return "only a v1 set can hold its criteria"
+        return "only a v1 set can store its criteria"
 
 
 def names_own_code(raw: JsonObject) -> bool:
@@ -91,9 +91,9 @@ def names_own_code(raw: JsonObject) -> bool:
 
 
 class SetContext(NamedTuple):
-    """What converting a case needs to know of its set."""
+    """The facts about a set that are needed to convert one of its cases."""
 
     set_id: str
     file_name: str
     evaluator_ids: list[str]
-    evaluators: Mapping[str, Evaluator]  # the files that were found; they only refine losses
+    evaluators: Mapping[str, Evaluator]  # the files that were found; used only to report losses

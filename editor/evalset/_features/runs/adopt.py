@@ -19,13 +19,13 @@ from evalset._model.v1_messages import V1_MESSAGES
 class Adoption(NamedTuple):
     case: JsonObject
     losses: list[str]
-    rederived: bool  # tool-call criteria followed the new response
+    rederived: bool  # the tool-call criteria were updated to match the new response
 
 
 def adopt(
     view: CaseView, answer: Answer, evaluators: Mapping[str, Evaluator], only: int | None = None
 ) -> Adoption:
-    """With `only`, that message takes the place of its counterpart, or joins the others."""
+    """With `only`, just that message is adopted: it replaces its counterpart, or is inserted."""
     losses: list[str] = []
     try:
         if only is None:
@@ -34,13 +34,13 @@ def adopt(
             case = _with_message(view, answer, only, losses)
         adopted = view.reread(case)
     except UnreadableError as error:
-        raise EvalSetError(f"This answer cannot be an expected one: {error}.") from None
-    # Criteria that already went their own way are the user's choice.
-    apart = {drift.path for drift in find_drifts(view, evaluators)}
-    following = [drift for drift in find_drifts(adopted, evaluators) if drift.path not in apart]
-    for drift in following:
+        raise EvalSetError(f"This answer cannot be used as the expected one: {error}.") from None
+    # Criteria that already differed from the response are the user's choice, so they stay.
+    custom = {drift.path for drift in find_drifts(view, evaluators)}
+    outdated = [drift for drift in find_drifts(adopted, evaluators) if drift.path not in custom]
+    for drift in outdated:
         case = set_at(case, drift.path, drift.derived)
-    return Adoption(case, losses, bool(following))
+    return Adoption(case, losses, bool(outdated))
 
 
 def _with_whole(view: CaseView, answer: Answer, losses: list[str]) -> JsonObject:
@@ -48,17 +48,16 @@ def _with_whole(view: CaseView, answer: Answer, losses: list[str]) -> JsonObject
         kind = kind_of(answer.rest)
         raise EvalSetError(f"The output is {kind}, which a {view.format} set cannot expect.")
     if answer.raws is None and view.response.groups:
-        case = view.raw
+        case, is_v1 = view.raw, view.response_dialect is V1_MESSAGES
         for copy in view.response.shown:
-            is_inside = view.response_dialect is V1_MESSAGES
-            case = remove_at(case, copy.path if is_inside else copy.path[:-1])
+            case = remove_at(case, copy.path if is_v1 else copy.path[:-1])
         losses.append("the answer has no messages, so the expected response is removed")
         view = view.reread(case)
     if not equal(side_value(view, "output"), answer.rest):
         view = view.reread(update_side(view, "output", lambda _: answer.rest))
     if answer.raws is None:
         return view.raw
-    raws = [_written(view, answer, at, losses) for at in range(len(answer.raws))]
+    raws = [_as_expected(view, answer, at, losses) for at in range(len(answer.raws))]
     return view.response.update(view.raw, lambda _: raws)
 
 
@@ -66,20 +65,20 @@ def _with_message(view: CaseView, answer: Answer, only: int, losses: list[str]) 
     raws = []
     for left, right in pair_messages([turn.message for turn in view.expected], answer.messages):
         if right == only:
-            raws.append(_written(view, answer, only, losses))
+            raws.append(_as_expected(view, answer, only, losses))
         elif left is not None:
             raws.append(view.expected[left].raw)
     return view.response.update(view.raw, lambda _: raws)
 
 
-def _written(view: CaseView, answer: Answer, at: int, losses: list[str]) -> Json:
+def _as_expected(view: CaseView, answer: Answer, at: int, losses: list[str]) -> Json:
     assert answer.raws is not None
     raw, message = answer.raws[at], answer.messages[at]
     if view.response_dialect is V1_MESSAGES:
-        return raw  # just as it came, so that an exact match passes
+        return raw  # unchanged, so that an exact match passes
     if message.role != AGENT:
         raise EvalSetError(
-            f"Message {at + 1} is not the agent's, so a legacy set cannot expect it."
+            f"Message {at + 1} is not from the agent, so a legacy set cannot expect it."
         )
     remarks = [remark.message for remark in V1_MESSAGES.losses(raw, "expected", message)]
     if not equal(raw, without_generated(raw)):

@@ -1,12 +1,13 @@
-"""What the agent really said, set against what the case expects."""
+"""The agent's actual answer, and how it lines up with the expected one."""
 
 from collections import deque
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from itertools import zip_longest
 from typing import NamedTuple, TypeAlias
 
 from evalset._base.diff import differing_ranges
-from evalset._features.runs.output_file import Outcome
+from evalset._features.runs.outcome import Outcome
 from evalset._json.values import Json, JsonObject, get_at, without
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.equivalence import equal
@@ -20,19 +21,17 @@ Pairing: TypeAlias = list[tuple[int | None, int | None]]
 
 
 class Answer(NamedTuple):
-    raws: list[JsonObject] | None  # its messages as they came; None if it is no conversation
+    raws: list[JsonObject] | None  # the messages as JSON; None if the output is not a conversation
     messages: list[Message]
-    rest: Json  # the output, less those messages
+    rest: Json  # the output without the messages
 
 
 def read_answer(output: Json) -> Answer:
     raws = get_at(output, (RESPONSE_KEY,))
     if raws == [] or are_messages(raws):
-        try:
+        with suppress(UnreadableError):
             messages = [V1_MESSAGES.read(raw, "expected") for raw in raws]
-        except UnreadableError:
-            return Answer(None, [], output)
-        return Answer(raws, messages, without(output, RESPONSE_KEY))
+            return Answer(raws, messages, without(output, RESPONSE_KEY))
     return Answer(None, [], output)
 
 
@@ -43,13 +42,11 @@ def as_history(outcome: Outcome) -> list[Message]:
         traced.setdefault(tool_key(call.name), deque()).append(call)
 
     def result_of(call: Call) -> Result | None:
-        if not (waiting := traced.get(tool_key(call.name))):
+        if not (calls := traced.get(tool_key(call.name))):
             return None
         # Parallel calls of one tool are traced in the order in which they finish.
-        found = next(
-            (each for each in waiting if equal(each.arguments, call.arguments)), waiting[0]
-        )
-        waiting.remove(found)
+        found = next((each for each in calls if equal(each.arguments, call.arguments)), calls[0])
+        calls.remove(found)
         return found.result
 
     return [
@@ -59,8 +56,8 @@ def as_history(outcome: Outcome) -> list[Message]:
     ]
 
 
-def asks_the_same(view: CaseView, as_run: Json) -> bool:
-    """Is the answer still one to this case's history, prompt and inputs?"""
+def has_same_input(view: CaseView, as_run: Json) -> bool:
+    """Are the case's history, prompt and inputs the same as when it ran?"""
     for format in (view.format, other_format(view.format)):
         try:
             before = read_case(as_run, format)  # the set may have been converted since
@@ -73,9 +70,9 @@ def asks_the_same(view: CaseView, as_run: Json) -> bool:
 
 
 def pair_messages(expected: Sequence[Message], actual: Sequence[Message]) -> Pairing:
-    """Equal messages first; between them, those that call tools in order, and the last ones."""
+    """Pair equal messages. In each gap, pair leading tool calls, then the rest from the end."""
     pairing: Pairing = []
-    for left, right in _stretches(list(map(repr, expected)), list(map(repr, actual))):
+    for left, right in _aligned_ranges(list(map(repr, expected)), list(map(repr, actual))):
         shared, lead = min(len(left), len(right)), 0
         while lead < shared and expected[left[lead]].calls and actual[right[lead]].calls:
             lead += 1
@@ -87,11 +84,13 @@ def pair_messages(expected: Sequence[Message], actual: Sequence[Message]) -> Pai
 
 def pair_calls(expected: Sequence[Call], actual: Sequence[Call]) -> Pairing:
     names = ([tool_key(call.name) for call in calls] for calls in (expected, actual))
-    return [pair for left, right in _stretches(*names) for pair in zip_longest(left, right)]
+    return [pair for left, right in _aligned_ranges(*names) for pair in zip_longest(left, right)]
 
 
-def _stretches(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[range, range]]:
-    """The equal stretches as well as the gaps."""
+def _aligned_ranges(
+    old: Sequence[Hashable], new: Sequence[Hashable]
+) -> Iterator[tuple[range, range]]:
+    """The ranges that are equal and those that differ, in order."""
     left = right = 0
     for gap in differing_ranges(old, new):
         yield range(left, gap.before.start), range(right, gap.after.start)

@@ -1,4 +1,4 @@
-"""One plain line out of the runner's tracebacks."""
+"""Turning the runner's tracebacks into one-line messages."""
 
 import re
 
@@ -29,7 +29,7 @@ _REMEDIES = {
         r'\2 has no entry point "\1"; choose one of: \3'
     ),
     r"Could not find the following evaluators: \{(.*)\}": (
-        r"no evaluator file has the id \1; add it to the evaluators folder, or take it off the set"
+        r"no evaluator file has the id \1; add it to the evaluators folder, or detach it"
     ),
 }
 
@@ -62,9 +62,8 @@ def why_not_run(log: str, code: int) -> str:
     else:
         ending = f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
         last = shorten(log.strip().rpartition("\n")[2].strip(), 300)
-        return f"the runner {ending} and wrote no results" + (
-            f"; its last line: {last}" if last else ""
-        )
+        message = f"the runner {ending} and wrote no results"
+        return f"{message}; its last line: {last}" if last else message
     if "No module named" in cause:
         cause += "; install the agent's dependencies, for example with: uv sync"
     return cause if cause == LOGIN else f"the run failed: {cause}"

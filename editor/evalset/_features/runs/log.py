@@ -1,4 +1,4 @@
-"""What the runner prints. It is the only sign of progress, and has reasons that results lack."""
+"""The runner's console output: the only source of progress and of some error messages."""
 
 import codecs
 import re
@@ -17,32 +17,32 @@ _NOISE = ("No storage available, cannot persist", "  No execution logs")
 _KEPT_LINES = 20_000
 _LONGEST_LINE = 4_000
 _LONGEST_FAILURE = 200
-_READ_AT_ONCE = 1 << 18
+_CHUNK_SIZE = 1 << 18
 
 
 class Log:
     def __init__(self) -> None:
         self.lines: deque[str] = deque(maxlen=_KEPT_LINES)
-        self.total = 0  # of lines, with those that are no longer kept
-        self.finished = 0  # cases
+        self.total = 0  # lines read, including those dropped from `lines`
+        self.finished = 0  # cases finished
         self.current = ""  # the name of the case that started last
         self.failures: dict[str, deque[list[str]]] = {}  # by case name: what was printed for it
         self._failure: list[str] | None = None
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._in_table = False
         self._offset = 0
-        self._rest = ""
+        self._partial_line = ""
 
     def follow(self, path: Path, real_paths: Mapping[str, str], *, is_over: bool) -> bool:
-        """Read on, showing the user's paths in place of the copies'. True if there was more."""
+        """Read the next chunk, replacing temporary paths with real ones. False at the end."""
         with open(path, "rb") as file:
             file.seek(self._offset)
-            data = file.read(_READ_AT_ONCE)
+            data = file.read(_CHUNK_SIZE)
         self._offset += len(data)
-        *lines, rest = (self._rest + self._decoder.decode(data)).split("\n")
-        self._rest = rest[:_LONGEST_LINE]
+        *lines, rest = (self._partial_line + self._decoder.decode(data)).split("\n")
         if is_over and not data and rest:
-            lines, self._rest = [rest], ""
+            lines, rest = [rest], ""
+        self._partial_line = rest[:_LONGEST_LINE]
         for line in lines:
             for copy, real in real_paths.items():
                 line = line.replace(copy, real)
@@ -50,7 +50,7 @@ class Log:
         return bool(data)
 
     def _read(self, line: str) -> None:
-        # The runner's own table merges namesakes and leaves crashes out.
+        # Hide the runner's own table: it merges cases with the same name and omits crashes.
         self._in_table = line == _TABLE or (self._in_table and line[:1] in "┏┃┡│├└")
         if self._in_table:
             self._failure = None

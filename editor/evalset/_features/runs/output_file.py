@@ -1,59 +1,22 @@
-"""Reading what `uipath eval --output-file` writes, and mending what misleads in it."""
+"""Reading what `uipath eval --output-file` writes, and correcting its scales and extra rows."""
 
 import math
 from collections.abc import Mapping
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from evalset._base.encoding import decode_json
 from evalset._base.errors import EvalSetError
-from evalset._features.runs.failures import error_summary, strip_colour
+from evalset._features.runs.failures import strip_colour
+from evalset._features.runs.outcome import Outcome, Score, Status
 from evalset._json.parse import parse
 from evalset._json.values import Json, JsonObject, get_at, kind_of
 from evalset._json.write import text_or_json
 from evalset._model.evaluators import Evaluator
 from evalset._model.messages import Call, Result
 
-# "error": the agent answered, but an evaluator failed. "unscored": no evaluator ran.
-Status: TypeAlias = Literal["scored", "crashed", "error", "unscored"]
-
 _RESULTS = "evaluationSetResults"
 _EVALUATOR_FAILED = "Exception thrown by evaluator: "
 _NO_REASON = "the agent failed, or criteria are invalid; uipath eval --verbose records which"
-
-
-class Score(NamedTuple):
-    evaluator: str  # its id
-    name: str
-    value: float | None  # 0 to 100; None if the evaluator failed or never ran
-    reason: str
-    scale_known: bool
-
-
-class Outcome(NamedTuple):
-    """What became of one case."""
-
-    name: str
-    id: str | None  # only --verbose records it, as it does the output
-    status: Status
-    error: str  # whole, with any traceback
-    scores: tuple[Score, ...]
-    output: Json
-    calls: tuple[Call, ...]  # from the trace, so with their results
-
-    @property
-    def score(self) -> float | None:
-        """The mean over its evaluators. A failure counts as 0."""
-        if self.status == "unscored":
-            return None
-        return sum(score.value or 0 for score in self.scores) / max(len(self.scores), 1)
-
-    @property
-    def failed(self) -> bool:
-        return self.status in ("crashed", "error")
-
-    @property
-    def cause(self) -> str:
-        return error_summary(self.error)
 
 
 class OutputFile(NamedTuple):
@@ -68,12 +31,12 @@ def read_output(data: bytes, evaluators: Mapping[str, Evaluator]) -> OutputFile:
         if not isinstance(get_at(entry, ("evaluationName",)), str):
             raise EvalSetError(f'result {number} has no "evaluationName"')
         rows = entry.get("evaluationRunResults")
-        if not isinstance(rows, list) or not all(_is_row(row) for row in rows):
+        results = [get_at(row, ("result",)) for row in rows] if isinstance(rows, list) else [None]
+        if not all(isinstance(result, dict) for result in results):
             raise EvalSetError(f'result {number} has no list of scores in "evaluationRunResults"')
-    # The file does not tell an evaluator's scale, but a score over 1 gives it away.
-    over_one = {
-        _evaluator_id(row) for entry in entries for row in _rows(entry) if (_number(row) or 0) > 1
-    }
+    # The file does not record an evaluator's scale, but a score over 1 means 0 to 100.
+    all_rows = (row for entry in entries for row in _rows(entry))
+    over_one = {_evaluator_id(row) for row in all_rows if (_number(row) or 0) > 1}
     outcomes = [_outcome(entry, evaluators, over_one) for entry in entries]
     return OutputFile(_text(top.get("evaluationSetName")), outcomes)
 
@@ -89,7 +52,7 @@ def _top_level(data: bytes) -> JsonObject:
             error.message = "the results are cut off; was the run stopped while it wrote them?"
         raise
     if top == {}:
-        raise EvalSetError("it holds only {}, which uipath writes when a run cannot start")
+        raise EvalSetError("it contains only {}, which uipath writes when a run cannot start")
     if not isinstance(top, dict):
         raise EvalSetError(f"not the results of a run: its top level is {kind_of(top)}")
     if not isinstance(top.get(_RESULTS), list):
@@ -106,10 +69,6 @@ def _is_cut_off(text: str) -> bool:
     except ValueError:
         return False
     return not text.endswith("}") or text.count("{") > text.count("}")
-
-
-def _is_row(row: Json) -> bool:
-    return isinstance(get_at(row, ("result",)), dict)
 
 
 def _rows(entry: JsonObject) -> list[JsonObject]:
@@ -129,8 +88,8 @@ def _number(row: JsonObject) -> float | None:
         return None
 
 
-def _is_filler(row: JsonObject) -> bool:
-    """When a case fails, every evaluator gets such a row, even one that has scored."""
+def _is_placewrapper(row: JsonObject) -> bool:
+    """When a case fails, the SDK adds a zero row for every evaluator, even one that has scored."""
     result = row["result"]
     untimed = result.get("evaluationTime", 0) is None
     return untimed and result.get("score") == 0 and not result.get("details")
@@ -139,7 +98,7 @@ def _is_filler(row: JsonObject) -> bool:
 def _outcome(entry: JsonObject, evaluators: Mapping[str, Evaluator], over_one: set[str]) -> Outcome:
     rows: dict[str, JsonObject] = {}
     for row in _rows(entry):
-        if not _is_filler(row) or _evaluator_id(row) not in rows:
+        if not _is_placewrapper(row) or _evaluator_id(row) not in rows:
             rows[_evaluator_id(row)] = row
     found = (_score(row, evaluators.get(id), id in over_one) for id, row in rows.items())
     scores = tuple(sorted(found, key=lambda score: (score.name, score.evaluator)))
@@ -148,7 +107,7 @@ def _outcome(entry: JsonObject, evaluators: Mapping[str, Evaluator], over_one: s
     spans = spans if isinstance(spans, list) else []
     ids = (get_at(span, ("attributes", "evalId")) for span in spans)
     result = get_at(execution, ("result",))
-    status, error = _status(result, scores, [_is_filler(row) for row in rows.values()])
+    status, error = _status(result, scores, [_is_placewrapper(row) for row in rows.values()])
     if status == "crashed":
         scores = tuple(score._replace(value=None, reason="") for score in scores)
     return Outcome(
@@ -162,23 +121,25 @@ def _outcome(entry: JsonObject, evaluators: Mapping[str, Evaluator], over_one: s
     )
 
 
-def _status(result: Json, scores: tuple[Score, ...], fillers: list[bool]) -> tuple[Status, str]:
-    ending, error = _text(get_at(result, ("status",))).lower(), get_at(result, ("error",))
-    if ending == "faulted" or error:
-        words = get_at(error, ("detail",)) or get_at(error, ("title",)) or error
-        return "crashed", _text(words).removeprefix("Error: ") or "the agent gave no reason"
-    if ending == "suspended":
+def _status(
+    result: Json, scores: tuple[Score, ...], placewrappers: list[bool]
+) -> tuple[Status, str]:
+    status, error = _text(get_at(result, ("status",))).lower(), get_at(result, ("error",))
+    if status == "faulted" or error:
+        message = get_at(error, ("detail",)) or get_at(error, ("title",)) or error
+        return "crashed", _text(message).removeprefix("Error: ") or "the agent gave no reason"
+    if status == "suspended":
         return "unscored", "the agent is suspended: it waits for a job or a person"
     if not scores:
         return "unscored", "no evaluator ran for this case"
-    if result is None and all(fillers):
+    if result is None and all(placewrappers):
         return "crashed", _NO_REASON
     error = evaluator_error(scores)
     return ("error" if error else "scored"), error
 
 
 def evaluator_error(scores: tuple[Score, ...]) -> str:
-    """Bad criteria stop a case, and the file does not say whose they were."""
+    """Invalid criteria stop a case, and the file does not say which evaluator had them."""
     failed = [score for score in scores if score.value is None]
     if explained := next((score for score in failed if score.reason), None):
         return f"{explained.name}: {explained.reason}"
@@ -188,7 +149,7 @@ def evaluator_error(scores: tuple[Score, ...]) -> str:
 
 def _score(row: JsonObject, evaluator: Evaluator | None, is_over_one: bool) -> Score:
     value, reason = _number(row), _reason(row["result"].get("details"))
-    if _is_filler(row) or reason.startswith(_EVALUATOR_FAILED):
+    if _is_placewrapper(row) or reason.startswith(_EVALUATOR_FAILED):
         value, reason = None, reason.removeprefix(_EVALUATOR_FAILED)
     # A v1 evaluator that answers yes or no is written as 100 or 0.
     is_fraction = not is_over_one and (evaluator is None or evaluator.family == "v1")
@@ -209,17 +170,17 @@ def _reason(details: Json) -> str:
 
 def _call(span: JsonObject) -> Call:
     attributes = span["attributes"]
-    output = _unquoted(attributes.get("output.value"))
+    output = _parse_if_json(attributes.get("output.value"))
     is_error = span.get("status") == "error"
-    for holder in (output, get_at(output, ("data",))):  # LangChain wraps it in a tool message
-        if isinstance(holder, dict) and {"content", "tool_call_id"} <= holder.keys():
-            output = _unquoted(holder["content"])
-            is_error = is_error or holder.get("status") == "error"
-    arguments = _unquoted(attributes.get("input.value"))
+    for wrapper in (output, get_at(output, ("data",))):  # LangChain wraps it in a tool message
+        if isinstance(wrapper, dict) and {"content", "tool_call_id"} <= wrapper.keys():
+            output = _parse_if_json(wrapper["content"])
+            is_error = is_error or wrapper.get("status") == "error"
+    arguments = _parse_if_json(attributes.get("input.value"))
     return Call(_text(attributes["tool.name"]), arguments, Result(output, is_error or None))
 
 
-def _unquoted(value: Json) -> Json:
+def _parse_if_json(value: Json) -> Json:
     try:
         return parse(value) if isinstance(value, str) else value
     except EvalSetError:

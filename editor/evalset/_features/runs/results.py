@@ -1,4 +1,4 @@
-"""Outcomes, each tied to the case that it belongs to."""
+"""Outcomes matched to their cases, and the totals for a set."""
 
 from collections import Counter, deque
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,8 @@ from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.text import pluralize
 from evalset._document.document import Document
 from evalset._document.state import Case
-from evalset._features.runs.output_file import Outcome, Score, evaluator_error, read_output
+from evalset._features.runs.outcome import Outcome, Score, score_text
+from evalset._features.runs.output_file import evaluator_error, read_output
 from evalset._model.criteria import CaseCriteria
 from evalset._model.messages import Format
 
@@ -26,7 +27,7 @@ class CaseResult(NamedTuple):
 
 class Results(NamedTuple):
     cases: list[CaseResult]
-    notes: list[str]  # what the reader should know about them
+    notes: list[str]  # warnings to show with them
 
     @property
     def mean(self) -> float | None:
@@ -73,20 +74,8 @@ def mean(values: Iterable[float | None]) -> float | None:
     return sum(known) / len(known) if known else None
 
 
-def score_text(value: float | None) -> str:
-    """One decimal at most. Only a full score reads 100."""
-    if value is None:
-        return "-"
-    return f"{round(value, 1) if value >= 100 else min(round(value, 1), 99.9):g}"
-
-
 def change_text(change: float | None) -> str:
     return f"{round(change, 1):+g}" if change and round(change, 1) else ""
-
-
-def verdict(outcome: Outcome) -> str:
-    """The score, or the word that stands for it."""
-    return score_text(outcome.score) if outcome.status == "scored" else outcome.status
 
 
 def scale_notes(outcomes: Iterable[Outcome]) -> list[str]:
@@ -103,66 +92,56 @@ def scale_notes(outcomes: Iterable[Outcome]) -> list[str]:
 
 def without_skipped(outcome: Outcome, case: Case, format: Format) -> Outcome:
     """A case that fails gets a row of 0 even for the evaluators that it skips."""
-    if not outcome.failed or format != "v1" or not isinstance(value := case.node.peek(), dict):
+    if not outcome.failed or not (criteria := CaseCriteria(case.node.peek(), format)).is_readable:
         return outcome
-    criteria = CaseCriteria(value)
-    used = tuple(
-        score
-        for score in outcome.scores
-        if score.value is not None
-        or not criteria.is_readable
-        or score.evaluator in criteria.entries
-    )
+    running = criteria.running(score.evaluator for score in outcome.scores)
+    used = tuple(s for s in outcome.scores if s.value is not None or s.evaluator in running)
     if outcome.status == "error":
         return outcome._replace(scores=used, error=evaluator_error(used) or outcome.error)
     return outcome._replace(scores=used)
 
 
 def load_results(data: bytes, name: str, document: Document) -> Results:
-    """An output file's results for the saved cases of a set. `name` stands for it in errors."""
+    """An output file's results for a set's saved cases. `name` is used in errors."""
     with errors_in(name):
         set_name, outcomes = read_output(data, document.evaluators)
         if not outcomes:
-            raise EvalSetError("it holds no results: no case ran")
-        cases = match(outcomes, document.saved.cases)
-        pairs = list(zip(cases, outcomes, strict=True))
-        found = [
-            CaseResult(case, without_skipped(outcome, case, document.saved.format))
-            for case, outcome in pairs
-            if case
-        ]
-        left = [f'"{outcome.name}"' for case, outcome in pairs if case is None]
+            raise EvalSetError("it contains no results: no case ran")
+        pairs = list(zip(match(outcomes, document.saved.cases), outcomes, strict=True))
+        format = document.saved.format
+        found = [CaseResult(c, without_skipped(outcome, c, format)) for c, outcome in pairs if c]
+        unmatched = [f'"{outcome.name}"' for case, outcome in pairs if case is None]
         is_renamed = set_name != document.state.header.get("name")
         has_ids = any(result.outcome.id for result in found)
         names = {case.name for case in document.saved.cases}
         if not found and all(each.id is None and each.name in names for each in outcomes):
             raise EvalSetError(
-                f"several cases are named {left[0]}, and the file has no ids to tell them apart; "
-                "uipath eval --verbose records ids"
+                f"several cases are named {unmatched[0]}, and the file has no ids to tell them "
+                "apart; uipath eval --verbose records ids"
             )
-        if not found or (is_renamed and left and not has_ids):
+        if not found or (is_renamed and unmatched and not has_ids):
             raise EvalSetError(
                 f'these are the results of another set ("{set_name}"): '
-                f"its case {left[0]} is not in this one"
+                f"its case {unmatched[0]} is not in this one"
             )
     notes = scale_notes(result.outcome for result in found)
     if is_renamed:
         notes.append(f'The results are for a set named "{set_name}".')
-    if left:
-        listed = ", ".join(left[:5]) + (", …" if len(left) > 5 else "")
+    if unmatched:
+        listed = ", ".join(unmatched if len(unmatched) <= 5 else [*unmatched[:5], "…"])
         notes.append(f"Left out, as no single case matches: {listed}.")
     return Results(found, notes)
 
 
 def match(outcomes: Sequence[Outcome], cases: Sequence[Case]) -> list[Case | None]:
-    """By id where there is one. Else by name, and namesakes in order if all of them ran."""
+    """By id, or else by name. Cases that share a name are matched in order if all of them ran."""
     by_id: dict[str, deque[Case]] = {}
     for case in cases:
         by_id.setdefault(case.id.lower(), deque()).append(case)
     matched: list[Case | None] = []
     for outcome in outcomes:
-        waiting = None if outcome.id is None else by_id.get(outcome.id.lower())
-        matched.append(waiting.popleft() if waiting else None)
+        candidates = None if outcome.id is None else by_id.get(outcome.id.lower())
+        matched.append(candidates.popleft() if candidates else None)
     taken = {case.key for case in matched if case}
     by_name: dict[str, list[Case]] = {}
     for case in cases:
@@ -172,8 +151,8 @@ def match(outcomes: Sequence[Outcome], cases: Sequence[Case]) -> list[Case | Non
     for at, outcome in enumerate(outcomes):
         if outcome.id is None:
             places.setdefault(outcome.name, []).append(at)
-    for name, namesakes in places.items():
-        if len(namesakes) == len(by_name.get(name, ())):
-            for at, case in zip(namesakes, by_name[name], strict=True):
+    for name, positions in places.items():
+        if len(positions) == len(by_name.get(name, ())):
+            for at, case in zip(positions, by_name[name], strict=True):
                 matched[at] = case
     return matched

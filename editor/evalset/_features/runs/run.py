@@ -1,7 +1,5 @@
 """One run of `uipath eval`, on a temporary copy of some cases."""
 
-from __future__ import annotations
-
 import atexit
 import re
 import shutil
@@ -10,7 +8,7 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
@@ -18,10 +16,10 @@ from evalset._document.line_finder import LineFinder
 from evalset._document.state import Case
 from evalset._features.runs import process
 from evalset._features.runs.failures import why_not_run
-from evalset._features.runs.guard import Guard
 from evalset._features.runs.last_scores import save_last_scores, with_previous
 from evalset._features.runs.log import Log
-from evalset._features.runs.output_file import Outcome, read_output
+from evalset._features.runs.outcome import Outcome
+from evalset._features.runs.output_file import read_output
 from evalset._features.runs.results import CaseResult, Results, scale_notes, without_skipped
 from evalset._features.runs.runner import dotenv_notes, environment, find_command
 from evalset._features.runs.temporary_set import stage_evaluators, stage_set
@@ -30,7 +28,7 @@ from evalset._project.workspace import Workspace
 
 POLL_SECONDS = 0.1
 
-_READ_BY_CMD = re.compile(r'[&|<>^%!"\r\n]')
+_CMD_METACHARACTERS = re.compile(r'[&|<>^%!"\r\n]')
 
 
 class Options(NamedTuple):
@@ -40,13 +38,13 @@ class Options(NamedTuple):
 
 
 class RunError(EvalSetError):
-    """The runner started, and left no results."""
+    """The runner started but wrote no results."""
 
 
 class Run:
     """`with Run(...) as run`: call `poll` until it is true, then `results`.
 
-    Leaving the block, however that comes about, ends every process and removes every file.
+    Leaving the block in any way kills the processes and removes the temporary files.
     """
 
     def __init__(self, document: Document, cases: Sequence[Case], options: Options) -> None:
@@ -60,10 +58,10 @@ class Run:
         self.notes = [] if options.report else dotenv_notes(self._root)
         self._folder: Path | None = None
         self._process: subprocess.Popen[bytes] | None = None
-        self._guard: Guard | None = None
+        self._watchdog: subprocess.Popen[bytes] | None = None
         self._real_paths: dict[str, str] = {}
 
-    def __enter__(self) -> Run:
+    def __enter__(self) -> Self:
         atexit.register(self.close)
         try:
             self._start()
@@ -80,19 +78,20 @@ class Run:
     def close(self) -> None:
         atexit.unregister(self.close)
         if self._process is not None:
-            process.end(self._process)
+            process.kill(self._process)
         if self._folder is not None:
             shutil.rmtree(self._folder, ignore_errors=True)
-        if self._guard is not None:
-            self._guard.dismiss()
-        self._process = self._folder = self._guard = None
+        if self._watchdog is not None:
+            with self._watchdog:  # closes its pipe afterwards, which would trigger it
+                process.kill(self._watchdog)
+        self._process = self._folder = self._watchdog = None
 
     def _start(self) -> None:
         command, (entry_point, workers, report) = find_command(self._root), self._options
-        # Windows hands the arguments of a batch file to cmd.exe, whatever their quotes.
+        # Windows passes a batch file's arguments through cmd.exe, even if they are quoted.
         is_batch = command[0].lower().endswith((".cmd", ".bat"))
-        is_odd = entry_point.startswith("-") or not entry_point.isprintable()
-        if is_odd or (is_batch and _READ_BY_CMD.search(entry_point)):
+        is_unsafe = entry_point.startswith("-") or not entry_point.isprintable()
+        if is_unsafe or (is_batch and _CMD_METACHARACTERS.search(entry_point)):
             raise EvalSetError(f'"{entry_point}" cannot be passed as an entry point; rename it')
         self._folder = folder = Path(tempfile.mkdtemp(prefix="evalset-run-")).absolute()
         copy, evaluators = folder / "eval-sets" / "set.json", folder / "evaluators"
@@ -108,19 +107,19 @@ class Run:
             self._process = process.start(command, self._root, environment(report), folder / "log")
         except OSError as error:
             raise EvalSetError(
-                f"cannot start it ({error.strerror}); if its Python has moved, make the "
-                "environment again, for example with: uv sync --reinstall",
+                f"cannot start it ({error.strerror}); if its Python has moved, recreate the "
+                "environment, for example with: uv sync --reinstall",
                 file=command[0],
             ) from None
-        with suppress(OSError):  # the run is good without it
-            self._guard = Guard(self._process.pid, folder)
+        with suppress(OSError):  # the run works without it
+            self._watchdog = process.start_watchdog(self._process.pid, folder)
 
     def poll(self) -> bool:
         """Bring the log up to date. True once the runner has ended and all of it is read."""
         assert self._process is not None and self._folder is not None
         is_over = self._process.poll() is not None
         if is_over:
-            process.end(self._process)  # what it left behind could write to the log for ever
+            process.kill(self._process)  # leftover children could write to the log forever
         try:
             while self.log.follow(self._folder / "log", self._real_paths, is_over=is_over):
                 if not is_over:
@@ -137,10 +136,9 @@ class Run:
         """Raises `RunError` with the cause if there are none."""
         assert self._process is not None and self._folder is not None
         code = self._process.returncode
-        try:
+        data = b""
+        with suppress(OSError):
             data = (self._folder / "results.json").read_bytes()
-        except OSError:
-            raise self._failure(code) from None
         try:
             outcomes = read_output(data, self._workspace.evaluators).outcomes
         except EvalSetError as error:
@@ -150,17 +148,15 @@ class Run:
         # The runner keeps the set's order, also with several workers.
         if [outcome.name for outcome in outcomes] != [case.name for case in self.cases]:
             raise RunError("the runner's results are not for the cases that it was given")
-        cases = [
-            CaseResult(case, self._explained(case, outcome))
-            for case, outcome in zip(self.cases, outcomes, strict=True)
-        ]
+        outcomes = list(map(self._with_logged_error, self.cases, outcomes))
+        cases = list(map(CaseResult, self.cases, outcomes))
         results = Results(cases, self.notes + scale_notes(outcomes))
         results = with_previous(results, self._path, self._state)
         save_last_scores(results, self._path, self._state)
         return results
 
-    def _explained(self, case: Case, outcome: Outcome) -> Outcome:
-        """Why criteria were refused is only printed, and skipped evaluators get rows too."""
+    def _with_logged_error(self, case: Case, outcome: Outcome) -> Outcome:
+        """The reason for invalid criteria is only in the log. Also drop skipped evaluators."""
         is_unexplained = any(each.value is None and not each.reason for each in outcome.scores)
         if not (outcome.failed and is_unexplained):
             return outcome

@@ -12,19 +12,19 @@ from platformdirs import user_cache_path
 from evalset._base.errors import EvalSetError
 from evalset._base.settings import load_settings, settings_path
 
-_QUIET = ("UIPATH_TELEMETRY_ENABLED", "UIPATH_TRACING_ENABLED")
+_TELEMETRY_SWITCHES = ("UIPATH_TELEMETRY_ENABLED", "UIPATH_TRACING_ENABLED")
 _ASSIGNMENT = re.compile(r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*["']?([^\s"'#]*)""", re.M)
 
 
 def find_command(root: Path) -> list[str]:
-    """What stands for `uipath eval`."""
-    own = [root / ".venv" / "Scripts", root / ".venv" / "bin"]
+    """The command line for `uipath eval`, or for its replacement in the settings."""
+    venv = [root / ".venv" / "Scripts", root / ".venv" / "bin"]
     if command := load_settings().run_command:
         name = os.path.expanduser(command[0])
-        if program := _which(str(root / name) if os.path.dirname(name) else name, own):
+        if program := _which(str(root / name) if os.path.dirname(name) else name, venv):
             return [program, *command[1:]]
         raise load_settings().error("command", f'there is no program "{command[0]}" to run')
-    if program := _which("uipath", own):
+    if program := _which("uipath", venv):
         return [program, "eval"]
     raise EvalSetError(
         f"uipath is neither in {root / '.venv'} nor on PATH; install it "
@@ -44,8 +44,8 @@ def _which(name: str, first: list[Path]) -> str | None:
 
 
 def environment(report: bool) -> dict[str, str]:
-    defaults = {} if report else dict.fromkeys(_QUIET, "false")
-    # Bytecode is kept, since uipath starts slowly without it, but not in the user's project.
+    defaults = {} if report else dict.fromkeys(_TELEMETRY_SWITCHES, "false")
+    # uipath starts slowly without cached bytecode. Keep that cache out of the user's project.
     defaults["PYTHONPYCACHEPREFIX"] = str(user_cache_path("evalset", appauthor=False) / "bytecode")
     readable_log = {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8", "COLUMNS": "1000"}
     return {**defaults, **os.environ, **readable_log}
@@ -58,7 +58,7 @@ def dotenv_notes(root: Path) -> list[str]:
         values = dict(_ASSIGNMENT.findall((root / ".env").read_text("utf-8", "replace")))
     notes = [
         f"The project's .env sets {name}, so it is on although this run is not reported."
-        for name in _QUIET
+        for name in _TELEMETRY_SWITCHES
         if values.get(name, "false").lower() != "false"
     ]
     if values.get("UIPATH_PROJECT_ID"):

@@ -1,4 +1,4 @@
-"""The copy of a set that the runner is given, with the evaluators where it looks for them."""
+"""The temporary copy of a set and its evaluators that the runner reads."""
 
 import os
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from evalset._project.workspace import Workspace
 
 
 def stage_set(state: State, cases: Sequence[Case], path: Path) -> None:
-    """The runner mixes up the traces of cases that share an id, so repeats get new ones."""
+    """The runner mixes up the traces of cases that share an id, so duplicates get new ids."""
     nodes, seen = [], set()
     for case in cases:
         node = case.node
@@ -34,21 +34,22 @@ def stage_set(state: State, cases: Sequence[Case], path: Path) -> None:
 def stage_evaluators(workspace: Workspace, root: Path, folder: Path) -> None:
     folder.mkdir()
     for source in workspace.evaluator_files():
-        (folder / source.name).write_bytes(_anchored(read_bytes(source), root, source.parent))
+        (folder / source.name).write_bytes(
+            _with_absolute_path(read_bytes(source), root, source.parent)
+        )
 
 
-def _anchored(data: bytes, root: Path, folder: Path) -> bytes:
-    """A custom evaluator names its Python file by a relative path. The copy names it in full."""
+def _with_absolute_path(data: bytes, root: Path, folder: Path) -> bytes:
+    """A custom evaluator names its Python file by a relative path, which the copy cannot use."""
     try:
         raw = parse(decode_json(data)[0])
     except EvalSetError:
-        return data  # the runner says what is wrong with it
+        return data  # the runner reports the error
     schema = get_at(raw, ("evaluatorSchema",))
     if isinstance(schema, str) and schema.startswith(CUSTOM_PREFIX):
         file, _, name = schema.removeprefix(CUSTOM_PREFIX).rpartition(":")
         for base in (root, folder, folder / "custom"):  # in the SDK's order
             if os.path.isfile(base / file):
-                return write(
-                    {**raw, "evaluatorSchema": f"{CUSTOM_PREFIX}{base / file}:{name}"}
-                ).encode()
+                schema = f"{CUSTOM_PREFIX}{base / file}:{name}"
+                return write({**raw, "evaluatorSchema": schema}).encode()
     return data

@@ -1,9 +1,9 @@
-"""Asking what to adopt, and doing it."""
+"""The dialogs for adopting an answer as the expected one."""
 
 from evalset._base.text import pluralize
 from evalset._document.conversation_edits import Edited
 from evalset._features.runs.adopt import adopt
-from evalset._features.runs.answer import Answer, asks_the_same, read_answer
+from evalset._features.runs.answer import Answer, has_same_input, read_answer
 from evalset._features.runs.results import CaseResult
 from evalset._model.case_view import CaseView
 from evalset._model.equivalence import equal
@@ -20,17 +20,15 @@ async def adopt_answer(session: Session, view: CaseView, result: CaseResult) -> 
     choice = await _ask_which(session, answer) if len(answer.messages) > 1 else _WHOLE
     if choice is None:
         return
-    adoption = adopt(
-        view, answer, session.document.evaluators, None if choice == _WHOLE else choice
-    )
+    only = None if choice == _WHOLE else choice
+    adoption = adopt(view, answer, session.document.evaluators, only)
     body = [Paragraph(loss, label="• ", label_style="warning") for loss in adoption.losses]
     if equal(adoption.case, view.raw):
         session.say(" ".join(["That is already expected.", *adoption.losses]))
         return
-    title = (
-        f"Adopting: {pluralize(len(body), 'loss', 'losses')}" if body else "Adopt an old answer?"
-    )
-    if not asks_the_same(view, result.case.node.value):
+    losses = pluralize(len(body), "loss", "losses")
+    title = f"Adopting: {losses}" if body else "Adopt an old answer?"
+    if not has_same_input(view, result.case.node.value):
         warning = "The prompt, history or inputs have changed since the agent gave this answer."
         body.insert(0, Paragraph(warning, "warning"))
     options = [Option("Cancel", False, "c"), Option("Adopt it anyway", True, "a")]
@@ -40,25 +38,20 @@ async def adopt_answer(session: Session, view: CaseView, result: CaseResult) -> 
     adopted = view.reread(adoption.case)
     focus = adopted.expected[0].path if adopted.expected else adopted.output.path
     what = "the answer" if choice == _WHOLE else f"message {choice + 1}"
-    drafts = len(session.document.state.drafts)
     session.apply(f"Adopt {what}", Edited(adoption.case, focus))
-    words = [
-        f"Adopted {what}"
-        + (", and updated the tool-call criteria" if adoption.rederived else "")
-        + "."
-    ]
+    also = ", and updated the tool-call criteria" if adoption.rederived else ""
+    sentences = [f"Adopted {what}{also}."]
     if view.response.differ or view.output.differ:
-        words.append("Evaluators that expected something else still do.")
-    if len(session.document.state.drafts) < drafts:
-        words.append("A draft in the old response went with it.")
-    words.append(f"Run again with {session.key('run_cases')}, or undo with {session.key('undo')}.")
-    session.say(" ".join(words), "good")
+        sentences.append("Evaluators with a different expectation were not changed.")
+    if len(session.document.state.drafts) < len(state.drafts):
+        sentences.append("A draft in the old response was removed.")
+    keys = f"Run again with {session.key('run_cases')}, or undo with {session.key('undo')}."
+    session.say(" ".join([*sentences, keys]), "good")
 
 
 async def _ask_which(session: Session, answer: Answer) -> int | None:
-    options = [
-        Option("The whole response", _WHOLE, "a", pluralize(len(answer.messages), "message"))
-    ]
+    count = pluralize(len(answer.messages), "message")
+    options = [Option("The whole response", _WHOLE, "a", count)]
     for at, message in enumerate(answer.messages):
         calls = " ".join(f"⚙ {call.name}" for call in message.calls)
         label = f"Only: {message.text or '(no text)'}"

@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from evalset._base.text import shorten
 from evalset._document.value_edits import side_value
 from evalset._features.runs.answer import Answer, pair_calls, pair_messages, read_answer
-from evalset._features.runs.results import CaseResult, verdict
+from evalset._features.runs.results import CaseResult
 from evalset._json.style import INLINE
 from evalset._json.values import Json, is_blank
 from evalset._json.write import write
@@ -21,7 +21,6 @@ from evalset._model.stamps import fresh_stamps
 from evalset._model.v1_messages import V1_MESSAGES
 from evalset_tui.features.runs.page import RunPage
 from evalset_tui.features.runs.scores_page import reasons
-from evalset_tui.features.runs.service import Runs
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.side_by_side import Cell, Pair, SideBySide, heading
 
@@ -43,9 +42,9 @@ class ComparePage(RunPage):
 
     def __init__(self, session: Session, view: CaseView, result: CaseResult) -> None:
         assert session.case is not None
-        title = f"{shorten(session.case.label, 50)}: {verdict(result.outcome)}"
+        title = f"{shorten(session.case.label, 50)}: {result.outcome.verdict}"
         super().__init__(session, title)
-        self._pairs = list(_rows(view, result, session.service(Runs).is_stale(session.case)))
+        self._pairs = list(_rows(view, result, self.runs.is_stale(session.case)))
         self._sides = SideBySide()
         self._sides.can_focus = True
 
@@ -78,7 +77,7 @@ def _rows(view: CaseView, result: CaseResult, is_stale: bool) -> Iterator[Pair]:
         yield from _output_rows(side_value(view, "output"), answer.rest)
         yield _GAP
     elif not outcome.failed:
-        missing = "These results hold no answer: uipath eval records it only with --verbose."
+        missing = "These results have no answer: uipath eval records it only with --verbose."
         yield from (heading(missing, "warning"), _GAP)
     yield heading("SCORES")
     for text, style, label, label_style in reasons(result):
@@ -103,7 +102,7 @@ def _message_rows(view: CaseView, answer: Answer) -> Iterator[Pair]:
         yield from rows
         if left is not None and right is not None and not any(row.differs for row in rows):
             assert answer.raws is not None
-            yield from _unseen_difference(view.expected[left], answer.raws[right])
+            yield from _json_difference(view.expected[left], answer.raws[right])
 
 
 def _text(message: Message) -> Cell:
@@ -116,8 +115,8 @@ def _call(call: Call) -> Cell:
     return Cell(f"{call.name}  {write(call.arguments, INLINE)}", f"{_INDENT}⚙ ", "plain", "tool")
 
 
-def _unseen_difference(turn: Turn, raw: Json) -> Iterator[Pair]:
-    """Citations, say, fail an exact match although the words are the same."""
+def _json_difference(turn: Turn, raw: Json) -> Iterator[Pair]:
+    """Show differences outside the text, such as citations, since they fail an exact match."""
     is_v1 = turn.dialect is V1_MESSAGES
     scored = turn.raw if is_v1 else V1_MESSAGES.build(turn.message, "expected", fresh_stamps())
     if not equal(scored, raw):

@@ -29,38 +29,31 @@ async def _run(session: Session, cases: Sequence[Case], *, report: bool = False)
     from evalset._features.runs.runner import find_command
 
     session.close_field()
-    if session.service(Runs).is_running:
+    runs, document = session.service(Runs), session.document
+    if runs.is_running:
         await _show_log(session)
         return
-    if session.document.read_only:
+    if document.read_only:
         raise EvalSetError("This set was opened with --read-only, and a run writes files.")
     if not cases:
         raise EvalSetError("There is no case to run.")
-    if session.document.path:
-        find_command(
-            session.document.workspace.run_folder()
-        )  # say that it is missing before any question
-    if (
-        entry_point := session.service(Runs).entry_point or await _find_entry_point(session)
-    ) is None:
+    if document.path:  # report a missing runner before asking any question
+        find_command(document.workspace.run_folder())
+    if (entry_point := runs.entry_point or await _choose_entry_point(session)) is None:
         return
-    session.service(Runs).start(cases, Options(entry_point, report=report))
-    keys = {case.key for case in cases}
-    drafts = sum(key in keys for key, _ in session.document.state.drafts)
-    without = (
-        f", without {pluralize(drafts, 'draft')} of JSON that is not valid yet" if drafts else ""
-    )
+    runs.start(cases, Options(entry_point, report=report))
     what = f'"{cases[0].label}"' if len(cases) == 1 else pluralize(len(cases), "case")
-    session.say(f"Running {what}{without}. Watch or cancel it with {session.key('scores')}.")
+    keys = {case.key for case in cases}
+    if drafts := sum(key in keys for key, _ in document.state.drafts):
+        what += f", without {pluralize(drafts, 'draft')} of JSON that is not valid yet"
+    session.say(f"Running {what}. Watch or cancel it with {session.key('scores')}.")
 
 
-async def _find_entry_point(session: Session, *, always_ask: bool = False) -> str | None:
-
+async def _choose_entry_point(session: Session, *, always_ask: bool = False) -> str | None:
+    workspace = session.document.workspace
     if session.document.path is None:
         raise EvalSetError("Save the set in its agent's project first.")
-    names = session.document.workspace.entry_points(
-        {} if always_ask else session.document.state.header
-    )
+    names = workspace.entry_points({} if always_ask else session.document.state.header)
     if len(names) == 1 and not always_ask:
         return names[0]
     name: str | None = ""
@@ -68,18 +61,17 @@ async def _find_entry_point(session: Session, *, always_ask: bool = False) -> st
         options = [*(Option(each, each) for each in names), Option("Another…", "")]
         name = await session.ask(Choose("Run which entry point?", options))
     if name == "":
-        question = (
-            f"The entry point, as uipath eval takes it in {session.document.workspace.run_folder()}"
-        )
+        question = f"The entry point to pass to uipath eval in {workspace.run_folder()}"
         if not names:
-            question = f"A run needs the agent's own project around the set.\n{question}"
+            question = f"To be run, a set must be inside its agent's project.\n{question}"
         name = await session.ask(Ask("Entry point" if names else "No entry point found", question))
-    session.service(Runs).entry_point = name or session.service(Runs).entry_point
+    if name:
+        session.service(Runs).entry_point = name
     return name
 
 
-async def _choose_entry_point(session: Session) -> None:
-    await _find_entry_point(session, always_ask=True)
+async def _change_entry_point(session: Session) -> None:
+    await _choose_entry_point(session, always_ask=True)
 
 
 async def _show_log(session: Session) -> None:
@@ -92,22 +84,17 @@ async def _show_log(session: Session) -> None:
 
 
 async def _show_scores(session: Session) -> None:
-    await (
-        _show_log
-        if session.service(Runs).is_running or session.service(Runs).has_failed
-        else _show_table
-    )(session)
+    runs = session.service(Runs)
+    await (_show_log if runs.is_running or runs.has_failed else _show_table)(session)
 
 
 async def _show_table(session: Session) -> None:
     from evalset_tui.features.runs.scores_page import ScoresPage
 
     if not session.service(Runs).results.cases:
-        raise EvalSetError(
-            f"There are no scores yet. Run every case with {session.key('run_all')}."
-        )
+        raise EvalSetError(f"No scores yet. Run every case with {session.key('run_all')}.")
     page = ScoresPage(session)
-    if (action := await session.ask(page)) == "run_log":
+    if (action := await session.ask(page)) == "scores_log":
         await _show_log(session)
     elif action and session.document.state.case(page.result.case.key):
         session.select(page.result.case.key)
@@ -122,7 +109,7 @@ def _selected(session: Session, *, needs_answer: bool) -> tuple[CaseView, CaseRe
         raise EvalSetError(f"This case cannot be read: {session.unreadable}.")
     if needs_answer and result.outcome.output is None:
         cause = result.outcome.cause or "uipath eval records it only with --verbose"
-        raise EvalSetError(f"The run left no answer: {cause}.")
+        raise EvalSetError(f"The run recorded no answer: {cause}.")
     return session.view, result
 
 
@@ -143,10 +130,10 @@ async def _adopt(session: Session) -> None:
 
 
 async def _continue(session: Session) -> None:
-    from evalset._features.runs.answer import asks_the_same
+    from evalset._features.runs.answer import has_same_input
 
     view, result = _selected(session, needs_answer=True)
-    if not asks_the_same(view, result.case.node.value):
+    if not has_same_input(view, result.case.node.value):
         again = session.key("run_cases")
         raise EvalSetError(f"The prompt or history changed after the run. Run again with {again}.")
     await continue_case(session, session.service(Runs).fresh_answer())
@@ -163,7 +150,9 @@ async def _open_results(session: Session) -> None:
     results = await session.run_job(
         f"Reading {path.name}", lambda: load_results(read_bytes(path), str(path), document)
     )
-    session.say(*session.service(Runs).take(with_previous(results, document.path, document.saved)))
+    session.say(
+        *session.service(Runs).add_results(with_previous(results, document.path, document.saved))
+    )
 
 
 ACTIONS: Actions = (
@@ -197,7 +186,7 @@ ACTIONS: Actions = (
         _show_log,
         available=lambda session: session.service(Runs).last,
     ),
-    Action("entry_point", "", "Choose the entry point to run…", _choose_entry_point),
+    Action("entry_point", "", "Choose the entry point to run…", _change_entry_point),
     Action("open_results", "", "Open a results file…", _open_results),
     Action(
         "scores",
@@ -228,35 +217,29 @@ def _can_continue(page: RunPage) -> bool:
     return _has_answer(page) and bool(page.session.view and page.session.view.input_dialect)
 
 
-def _then(next_action: str) -> Callable[[RunPage], None]:
-    return lambda page: page.close(next_action)
+def _link(
+    id: str,
+    keys: str | None,
+    title: str,
+    scopes: frozenset[str],
+    hint: str,
+    available: Callable[[RunPage], object] | None = None,
+) -> Action[RunPage]:
+    """An action that closes its page, and leaves the work to the function that opened it."""
+    return Action(id, keys, title, lambda page: page.close(id), scopes, hint, available)
 
 
 SCORES, COMPARE, LOG = frozenset({"scores"}), frozenset({"compare"}), frozenset({"log"})
 PAGE_ACTIONS: tuple[Action[RunPage], ...] = (
-    Action("go_to_case", "enter", "Go to the case", _then("go_to_case"), SCORES, "Go to it"),
-    Action("compare", None, "Compare expected and actual", _then("compare"), SCORES, "Compare"),
-    Action(
-        "scores_log",
-        "l",
-        "Show the log",
-        _then("run_log"),
-        SCORES,
-        "Log",
-        lambda page: page.runs.last,
+    _link("go_to_case", "enter", "Go to the case", SCORES, "Go to it"),
+    _link("compare", None, "Compare expected and actual", SCORES, "Compare"),
+    _link("scores_log", "l", "Show the log", SCORES, "Log", lambda page: page.runs.last),
+    _link("adopt", None, "Adopt the actual answer", COMPARE, "Adopt", _has_answer),
+    _link(
+        "continue_case", None, "Continue from the actual answer", COMPARE, "Continue", _can_continue
     ),
-    Action("adopt", None, "Adopt the actual answer", _then("adopt"), COMPARE, "Adopt", _has_answer),
-    Action(
-        "continue_case",
-        None,
-        "Continue from the actual answer",
-        _then("continue_case"),
-        COMPARE,
-        "Continue",
-        _can_continue,
-    ),
-    Action("run_cases", None, "Run the case again", _then("run_cases"), COMPARE, "Run again"),
-    Action("scores", None, "Show the scores", _then("scores"), COMPARE | LOG, "Scores"),
+    _link("run_cases", None, "Run the case again", COMPARE, "Run again"),
+    _link("scores", None, "Show the scores", COMPARE | LOG, "Scores"),
     Action(
         "stop_run",
         "c",

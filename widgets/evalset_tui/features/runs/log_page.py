@@ -33,9 +33,9 @@ class LogLines(LineView, can_focus=True):
 
     def reflow(self) -> None:
         self._lines, self._read = [], 0
-        self.catch_up()
+        self.load_new_lines()
 
-    def catch_up(self) -> None:
+    def load_new_lines(self) -> None:
         """Stay at the end, unless the user has scrolled away from it."""
         if self.columns <= 0:
             return
@@ -69,12 +69,12 @@ class LogPage(RunPage):
         self._update()
 
     def _update(self) -> None:
-        run = self._run
-        current = shorten(run.log.current, 40)
-        text = f"Running {run.progress}" + (f" · {current}" if current else "")
+        parts = (f"Running {self._run.progress}", shorten(self._run.log.current, 40))
+        text = " · ".join(filter(None, parts))
         if not self.runs.is_running:
             self._timer.stop()
-            text = ("✗ " if self.runs.has_failed else "") + self.runs.ending[0]
+            message = self.runs.last_message[0]
+            text = f"✗ {message}" if self.runs.has_failed else message
         self._state.update(Content(one_line(text)))
-        self._lines.catch_up()
+        self._lines.load_new_lines()
         self.redraw()

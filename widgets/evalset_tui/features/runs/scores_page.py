@@ -8,12 +8,8 @@ from rich.cells import cell_len
 from textual.app import ComposeResult
 
 from evalset._base.text import shorten
-from evalset._features.runs.results import (
-    CaseResult,
-    change_text,
-    score_text,
-    verdict,
-)
+from evalset._features.runs.outcome import score_text
+from evalset._features.runs.results import CaseResult, change_text
 from evalset_tui.features.runs.page import RunPage
 from evalset_tui.features.runs.service import Runs, score_style
 from evalset_tui.shell.session import Session
@@ -23,9 +19,9 @@ from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs
 from evalset_tui.ui.line_view import Line, Span
 from evalset_tui.ui.wrap import fit_name
 
-_FIXED = 17  # the gutter, the score and the word "stale"
-_CHANGE = 8
-_NAME = range(22, 61)
+_FIXED_WIDTH = 17  # the gutter, the score and the word "stale"
+_CHANGE_WIDTH = 8
+_NAME_WIDTHS = range(22, 61)
 _COLUMN = range(7, 23)
 _LONGEST_REASON = 20_000
 
@@ -42,19 +38,19 @@ class ScoreLines(CursorView):
         self._evaluators = self.results.evaluators
         self._longest_name = max(cell_len(result.case.label) for result in self.cases)
         has_changes = any(change_text(result.change) for result in self.cases)
-        self._change_width = _CHANGE if has_changes else 0
-        self._name_width = _NAME.start
+        self._change_width = _CHANGE_WIDTH if has_changes else 0
+        self._name_width = _NAME_WIDTHS.start
         self._widths: list[int] = []  # of as many evaluators as there is room for
         self.titles, self.means = Bar(), Bar()
 
     def reflow(self) -> None:
-        room = self.columns - _FIXED - self._change_width
-        shown = self._evaluators[: max(0, room - _NAME.start) // _COLUMN.start]
-        share = min((room - _NAME.start) // max(len(shown), 1), _COLUMN[-1])
+        room = self.columns - _FIXED_WIDTH - self._change_width
+        shown = self._evaluators[: max(0, room - _NAME_WIDTHS.start) // _COLUMN.start]
+        share = min((room - _NAME_WIDTHS.start) // max(len(shown), 1), _COLUMN[-1])
         self._widths = [max(min(cell_len(each.name) + 3, share), _COLUMN.start) for each in shown]
-        wanted = min(max(self._longest_name + 1, _NAME.start), _NAME[-1])
+        wanted = min(max(self._longest_name + 1, _NAME_WIDTHS.start), _NAME_WIDTHS[-1])
         self._name_width = min(wanted, room - sum(self._widths))
-        titles = [(each.name + ("?" if not each.scale_known else ""), "heading") for each in shown]
+        titles = [(each.title, "heading") for each in shown]
         means = [(score_text(each.value), "strong") for each in shown]
         mean, change = score_text(self.results.mean), change_text(self.results.change)
         for bar, spans in (
@@ -74,7 +70,7 @@ class ScoreLines(CursorView):
         )
         return (
             (f"{score[0]:>8}", score[1]),
-            (change.rjust(_CHANGE)[: self._change_width] + "  ", change_style),
+            (change.rjust(_CHANGE_WIDTH)[: self._change_width] + "  ", change_style),
             (fit_name(name[0], self._name_width), name[1]),
             *((" " * (width - cell_len(text)) + text, style) for text, style, width in cells),
             (" stale" if is_stale else "", "warning"),
@@ -85,14 +81,12 @@ class ScoreLines(CursorView):
 
     def line(self, index: int) -> Line:
         result = self.cases[index]
-        outcome, case = (
-            result.outcome,
-            self._session.document.state.case(result.case.key) or result.case,
-        )
-        own = {score.evaluator: score.value for score in outcome.scores}
-        values = (own.get(each.evaluator) for each in self._evaluators)
+        outcome = result.outcome
+        case = self._session.document.state.case(result.case.key) or result.case
+        by_id = {score.evaluator: score.value for score in outcome.scores}
+        values = (by_id.get(each.evaluator) for each in self._evaluators)
         spans = self._row(
-            (verdict(outcome), score_style(outcome.score, outcome.failed)),
+            (outcome.verdict, score_style(outcome.score, outcome.failed)),
             change_text(result.change),
             (case.label, "plain"),
             [(score_text(value), "muted" if value == 100 else "plain") for value in values],
@@ -151,11 +145,9 @@ def reasons(result: CaseResult) -> list[Paragraph]:
             paragraphs.append(Paragraph(outcome.error.strip()[-_LONGEST_REASON:], "muted", "  "))
     if outcome.status != "crashed":
         for score in sorted(outcome.scores, key=lambda each: (each.value or 0, each.name)):
-            name = score.name + (" (scale unknown)" if not score.scale_known else "")
+            name = score.name if score.scale_known else f"{score.name} (scale unknown)"
             label, style = f"{score_text(score.value):>4}  ", score_style(score.value)
             paragraphs.append(Paragraph(name, "plain", label, style))
-            if score.reason:
-                paragraphs.append(
-                    Paragraph(shorten(score.reason, _LONGEST_REASON), "muted", " " * 6)
-                )
+            if reason := shorten(score.reason, _LONGEST_REASON):
+                paragraphs.append(Paragraph(reason, "muted", " " * 6))
     return paragraphs

@@ -29,17 +29,16 @@ class Runs:
         self.notes: list[str] = []
         self.last: Run | None = None  # kept for its log
         self.is_running = False
-        self.ending: Span = ("", "plain")  # how the last run ended
-        self.has_failed = False  # it left no results
+        self.last_message: Span = ("", "plain")  # how the last run ended
+        self.has_failed = False  # it wrote no results
         self.entry_point: str | None = None  # the one that the user chose
         self._cancelled = asyncio.Event()
-        self._badges: dict[CaseKey, Span] = {}
         self._compared: dict[CaseKey, tuple[Node, bool]] = {}
         session.badges.append(self._badge)
         session.statuses.append(self._status)
         session.notes.append(self._notes)
         session.actual_answer = self.fresh_answer
-        session.cleanups.append(self._end_last_run)
+        session.cleanups.append(lambda: self.last.close() if self.last else None)
 
     @property
     def selected(self) -> CaseResult | None:
@@ -60,16 +59,16 @@ class Runs:
             return False
         known = self._compared.get(case.key)
         if known is None or known[0] is not case.node:
-            # What an edit left alone is the same object, and is not looked into.
+            # Quick, since `equal` skips the parts that both values share.
             known = self._compared[case.key] = (case.node, not equal(case.node.value, ran.value))
         return known[1]
 
     def fresh_answer(self) -> list[Message]:
-        """What the agent answered to the selected case's prompt as it stands now, if anything."""
-        from evalset._features.runs.answer import as_history, asks_the_same
+        """The answer to the selected case, unless its input has changed since the run."""
+        from evalset._features.runs.answer import as_history, has_same_input
 
         result, view = self.selected, self._session.view
-        if result and view and asks_the_same(view, result.case.node.value):
+        if result and view and has_same_input(view, result.case.node.value):
             return as_history(result.outcome)
         return []
 
@@ -79,14 +78,8 @@ class Runs:
         self.last = Run(self._session.document, cases, options)
         self.is_running, self.has_failed = True, False
         self._cancelled.clear()
-        self._session.leave_warning = (
-            "Leaving this set cancels its run, and the scores so far are lost."
-        )
+        self._session.leave_warning = "Leaving this set cancels its run and discards its scores."
         self._session.start("run", partial(self._follow, self.last))
-
-    def _end_last_run(self) -> None:
-        if self.last:
-            self.last.close()
 
     def cancel(self) -> None:
         self._cancelled.set()
@@ -104,46 +97,43 @@ class Runs:
                         session.refresh()
                     await asyncio.sleep(POLL_SECONDS)
                 if self._cancelled.is_set():
-                    self.ending = ("The run was cancelled.", "warning")
+                    self.last_message = ("The run was cancelled.", "warning")
                 else:
-                    self.ending = self.take(await asyncio.to_thread(run.results))
+                    self.last_message = self.add_results(await asyncio.to_thread(run.results))
         except EvalSetError as error:
-            self.has_failed, self.ending = True, (str(error), "error")
+            self.has_failed, self.last_message = True, (str(error), "error")
         finally:
             self.is_running, session.leave_warning = False, ""
-        message, style = self.ending
-        session.say(
-            message + (f" (see the log with {session.key('scores')})" if self.has_failed else ""),
-            style,
-        )
+        message, style = self.last_message
+        if self.has_failed:
+            message += f" (see the log with {session.key('scores')})"
+        session.say(message, style)
         session.refresh()
 
-    def take(self, results: Results) -> Span:
-        """Show these results from now on, and give the message that announces them."""
-        from evalset._features.runs.results import verdict
-
+    def add_results(self, results: Results) -> Span:
+        """Store the results, and return the message that announces them."""
         self.notes, self.has_failed = results.notes, False
         for result in results.cases:
-            key, outcome = result.case.key, result.outcome
+            key = result.case.key
             if (before := self.by_case.get(key)) and before.outcome.score is not None:
                 result = result._replace(previous=before.outcome.score)
             self.by_case[key] = result
             self._compared.pop(key, None)
-            self._badges[key] = (verdict(outcome), score_style(outcome.score, outcome.failed))
-        taken = results._replace(cases=[self.by_case[each.case.key] for each in results.cases])
-        failed = next((each.outcome for each in taken.cases if each.outcome.failed), None)
-        words = [f"{taken.summary()}."]
+        added = results._replace(cases=[self.by_case[each.case.key] for each in results.cases])
+        failed = next((each.outcome for each in added.cases if each.outcome.failed), None)
+        sentences = [f"{added.summary()}."]
         if failed:
-            words.append(f"{failed.name}: {shorten(failed.cause, 200).rstrip('.')}.")
-        session = self._session
-        words.append(
-            f"See the scores with {session.key('scores')}; compare with {session.key('compare')}."
-        )
-        return " ".join(words + results.notes), score_style(taken.mean, failed is not None)
+            sentences.append(f"{failed.name}: {shorten(failed.cause, 200).rstrip('.')}.")
+        scores_key, compare_key = map(self._session.key, ("scores", "compare"))
+        sentences.append(f"See the scores with {scores_key}; compare with {compare_key}.")
+        return " ".join(sentences + results.notes), score_style(added.mean, failed is not None)
 
     def _badge(self, case: Case) -> Span | None:
-        badge = self._badges.get(case.key)
-        return (f"({badge[0]})", "muted") if badge and self.is_stale(case) else badge
+        if (result := self.by_case.get(case.key)) is None:
+            return None
+        if self.is_stale(case):
+            return f"({result.outcome.verdict})", "muted"
+        return result.outcome.verdict, score_style(result.outcome.score, result.outcome.failed)
 
     def _status(self) -> Span | None:
         if self.is_running and self.last:
@@ -153,12 +143,13 @@ class Runs:
     def _notes(self, case: Case | None) -> list[Note]:
         if case is None or (result := self.by_case.get(case.key)) is None:
             return []
-        from evalset._features.runs.results import change_text, score_text
+        from evalset._features.runs.outcome import score_text
+        from evalset._features.runs.results import change_text
 
         outcome, view = result.outcome, self._session.view
-        path = view.prompt.path if view and view.prompt else ()  # where a case is entered
+        path = view.prompt.path if view and view.prompt else ()  # the row that a case opens on
         if self.is_stale(case):
-            text = f"Last run: {self._badges[case.key][0]}, stale since the case was edited"
+            text = f"Last run: {outcome.verdict}, stale since the case was edited"
             return [Note(path, text, "muted")]
         if outcome.error:
             text = f"Last run: {outcome.status}: {outcome.cause}"
@@ -170,6 +161,4 @@ class Runs:
 
 
 def score_style(score: float | None, failed: bool = False) -> str:
-    if failed:
-        return "error"
-    return "good" if score == 100 else "warning"
+    return "error" if failed else "good" if score == 100 else "warning"
