@@ -8,7 +8,7 @@ from collections import Counter
 
 import pytest
 
-from evalset._features.check.rules.evaluator_files import faults
+from evalset._features.check.rules.evaluator_files import evaluator_errors
 from evalset._json.values import get_at, remove_at, set_at, update_at, walk
 from support.checking import (
     codes,
@@ -221,9 +221,11 @@ def built(raw):
 
 @pytest.mark.parametrize("valid", EVALUATORS, ids=range(len(EVALUATORS)))
 def test_an_evaluator_file_is_faulted_when_the_factory_refuses_it(valid):
-    assert built(valid) and not list(faults(valid))
+    assert built(valid) and not list(evaluator_errors(valid))
     changes = mutations(valid)
-    differ = [raw for _, _, raw in changes if bool(list(faults(raw))) != (built(raw) is None)]
+    differ = [
+        raw for _, _, raw in changes if bool(list(evaluator_errors(raw))) != (built(raw) is None)
+    ]
     assert differ == []
 
 
@@ -278,7 +280,9 @@ def test_public_evaluators_are_faulted_only_when_the_factory_refuses_them():
     # Building a custom evaluator would run its code.
     stock = [raw for raw in files if not raw.get("evaluatorSchema")]
     assert len(stock) > 50
-    assert [raw["id"] for raw in stock if bool(list(faults(raw))) != (built(raw) is None)] == []
+    assert [
+        raw["id"] for raw in stock if bool(list(evaluator_errors(raw))) != (built(raw) is None)
+    ] == []
 
 
 def test_an_optional_field_of_a_coded_agent_may_be_null(tmp_path):

@@ -60,7 +60,7 @@ def twice(value, key, first):
     return json.dumps(value).replace(f'"{key}":', f'"{key}": {json.dumps(first)}, "{key}":', 1)
 
 
-# Each has exactly one problem. True: the sure fix leaves a set that is clean and that UiPath reads.
+# Each has exactly one problem. True: its certain fix leaves a clean set that UiPath reads.
 ALONE = [
     ("version", True, {**v1(), "version": "1.0.0"}),
     ("version", True, {**v1(), "version": 1.0}),

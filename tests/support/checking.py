@@ -20,7 +20,7 @@ def codes(source, severity=None):
 
 
 def repaired(source):
-    """The text after every sure fix."""
+    """The text after every certain fix."""
     repair = Repair(_document(source), Checker())
     deque(repair.steps(), 0)
     return "".join(repair.state.chunks())

@@ -35,18 +35,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", metavar="PATH", nargs="+", help="a set, a folder of sets, or - for standard input"
     )
-    parser.add_argument("--fix", action="store_true", help="apply the fixes that have one meaning")
+    parser.add_argument("--fix", action="store_true", help="apply the fixes that are certain")
     parser.add_argument("--strict", action="store_true", help="exit 1 on warnings as well")
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
     parser.add_argument(
-        "--only-sets", action="store_true", help="pass over named files that are not sets"
+        "--only-sets", action="store_true", help="skip named files that are not sets"
     )
     parser.add_argument(
         "--ignore",
         metavar="CODE",
         action="append",
         default=[],
-        help="switch a rule off; repeat it, or separate codes with commas",
+        help="disable a rule; repeat it, or separate codes with commas",
     )
 
 
@@ -56,23 +56,22 @@ def run(arguments: argparse.Namespace) -> int:
         raise EvalSetError(unknown[1])
     if arguments.fix and STDIN in arguments.paths:
         raise EvalSetError("standard input cannot be fixed in place")
-    job = _Job({*codes, *ignored_by(load_settings())}, arguments.fix, arguments.json)
+    check_run = _CheckRun({*codes, *ignored_by(load_settings())}, arguments.fix, arguments.json)
     for name in arguments.paths:
         try:
             for file, opened in _sets(name):
-                if arguments.only_sets and _is_something_else(Path(file), opened):
-                    continue
-                job.check(file, opened, is_in_folder=file != name and name != STDIN)
+                if not (arguments.only_sets and _is_other_file(Path(file), opened)):
+                    check_run.check(file, opened, is_in_folder=name not in (file, STDIN))
         except EvalSetError as error:
-            job.fail(error)
-    job.finish()
-    if job.has_failed:
+            check_run.fail(error)
+    check_run.finish()
+    if check_run.has_failed:
         return FAILED
-    is_bad = job.counts["error"] or (arguments.strict and job.counts["warning"])
+    is_bad = check_run.counts["error"] or (arguments.strict and check_run.counts["warning"])
     return FOUND_PROBLEMS if is_bad else OK
 
 
-def _opened(name: str) -> Document | EvalSetError:
+def _open_or_error(name: str) -> Document | EvalSetError:
     try:
         return open_set(name)
     except EvalSetError as error:
@@ -81,8 +80,8 @@ def _opened(name: str) -> Document | EvalSetError:
         return error
 
 
-def _is_something_else(path: Path, opened: Document | EvalSetError) -> bool:
-    """As against a set, or what is left of one."""
+def _is_other_file(path: Path, opened: Document | EvalSetError) -> bool:
+    """Is the file neither a set nor a broken set?"""
     if isinstance(opened, Document):
         return False
     if not isinstance(opened, NotASetError):
@@ -92,16 +91,16 @@ def _is_something_else(path: Path, opened: Document | EvalSetError) -> bool:
 
 def _sets(name: str) -> Iterator[tuple[str, Document | EvalSetError]]:
     if name == STDIN or not os.path.isdir(name):
-        yield STDIN_NAME if name == STDIN else name, _opened(name)
+        yield STDIN_NAME if name == STDIN else name, _open_or_error(name)
         return
     found = set()
     for path, document, error in find_sets(Path(name)):
         found.add(path)
-        yield str(path), document or error or _opened(str(path))
-    # Without a list of cases it is not known as a set, but its folder tells what it was.
+        yield str(path), document or error or _open_or_error(str(path))
+    # A set that lost its list of cases can still be recognised by its folder.
     for path in json_files(Path(name)):
         if path not in found and is_among_sets(path):
-            opened = _opened(str(path))
+            opened = _open_or_error(str(path))
             if isinstance(opened, Document) or f'"{CASES_KEY}" is' in opened.message:
                 found.add(path)
                 yield str(path), opened
@@ -109,7 +108,7 @@ def _sets(name: str) -> Iterator[tuple[str, Document | EvalSetError]]:
         raise EvalSetError("there is no evaluation set in this folder", file=name)
 
 
-class _Job:
+class _CheckRun:
     def __init__(self, ignored: set[str], should_fix: bool, as_json: bool) -> None:
         self._ignored, self._should_fix, self._as_json = ignored, should_fix, as_json
         self.counts: Counter[str] = Counter()
@@ -128,9 +127,9 @@ class _Job:
         if isinstance(opened, EvalSetError):
             self._show([] if "unreadable" in self._ignored else [unreadable(name, opened)])
             return
-        checker = Checker(self._ignored, spare_evaluators=is_in_folder)
+        checker = Checker(self._ignored, all_evaluators=is_in_folder)
         report = checker.run(opened)
-        if self._should_fix and any(p.is_fixable for each in report.found.values() for p in each):
+        if self._should_fix and any(each.problem.is_fixable for each in report.problems()):
             try:
                 self._fix(name, opened, checker)
                 report = checker.report or report
@@ -141,7 +140,7 @@ class _Job:
     def _fix(self, name: str, document: Document, checker: Checker) -> None:
         repair = Repair(document, checker)
         deque(repair.steps(), 0)
-        # As if they had been opened like this, so that saving stamps no date on them.
+        # Mark the fixed cases as unedited, so that saving keeps their dates.
         cases = [case._replace(origin=case.node) for case in repair.state.cases]
         with document.edit("Fix") as transaction:
             transaction.state = repair.state.with_cases(cases)
@@ -149,13 +148,13 @@ class _Job:
         self.counts["fixed"] += repair.count
         print_message(f"{name}: fixed {pluralize(repair.count, 'problem')}")
 
-    def _is_new(self, mark: object) -> bool:
-        is_new = mark not in self._seen
-        self._seen.add(mark)
+    def _is_new(self, key: object) -> bool:
+        is_new = key not in self._seen
+        self._seen.add(key)
         return is_new
 
     def _show(self, found: list[Finding]) -> None:
-        # Sets share their evaluators, and a fault in one is told once.
+        # Sets share their evaluators, so report each problem in one only once.
         found = [each for each in found if not each.problem.file or self._is_new(each.problem)]
         self.counts.update(each.problem.severity for each in found)
         self.counts["fixable"] += sum(each.problem.is_fixable for each in found)
@@ -171,9 +170,7 @@ class _Job:
             summary = {key: counts[kind] for key, kind in totals.items()}
             emit([json.dumps({**summary, "findings": self._rows}, indent=2), "\n"])
         elif counts["set"]:
-            amounts = [
-                pluralize(counts[kind], kind) for kind in ("error", "warning") if counts[kind]
-            ]
-            advice = f" --fix mends {counts['fixable']:,}." if counts["fixable"] else ""
+            amounts = [pluralize(counts[k], k) for k in ("error", "warning") if counts[k]]
+            advice = f" {counts['fixable']:,} fixable with --fix." if counts["fixable"] else ""
             outcome = ", ".join(amounts) or "no problems"
             print_message(f"Checked {pluralize(counts['set'], 'set')}: {outcome}.{advice}")

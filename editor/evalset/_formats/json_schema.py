@@ -9,7 +9,7 @@ from evalset._json.values import JsonObject
 from evalset._model.messages import Format
 
 
-class _AsTheSdkReads(GenerateJsonSchema):
+class _SdkSchemaGenerator(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
 
@@ -18,7 +18,7 @@ class _AsTheSdkReads(GenerateJsonSchema):
         return {"anyOf": super().tagged_union_schema(schema)["oneOf"]}
 
     def typed_dict_schema(self, schema: core_schema.TypedDictSchema) -> JsonSchemaValue:
-        """Where a key has two spellings, either will do."""
+        """Where a key has two spellings, either is accepted."""
         result = super().typed_dict_schema(schema)
         for name, field in schema["fields"].items():
             if (alias := field.get("validation_alias", name)) == name:
@@ -33,7 +33,7 @@ class _AsTheSdkReads(GenerateJsonSchema):
 
 def json_schema(format: Format) -> JsonObject:
     adapter: TypeAdapter[object] = TypeAdapter(V1Set if format == "v1" else LegacySet)
-    schema = adapter.json_schema(schema_generator=_AsTheSdkReads)
+    schema = adapter.json_schema(schema_generator=_SdkSchemaGenerator)
     title = f"UiPath evaluation set ({format})"
     del schema["title"]
-    return {"$schema": _AsTheSdkReads.schema_dialect, "title": title, **schema}
+    return {"$schema": _SdkSchemaGenerator.schema_dialect, "title": title, **schema}

@@ -1,4 +1,4 @@
-"""What the SDK's loader lets through unread, and an agent, mocker or evaluator validates later.
+"""Shapes that the SDK's loader skips, and that an agent, mocker or evaluator validates later.
 
 Importing this costs more than painting the first frame, so import it late.
 """

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 CASE_SHAPE = {"legacy": "LegacyCase", "v1": "V1Case"}
 SET_SHAPE = {"legacy": "LegacySet", "v1": "V1Set"}
 
-_WANTED = {
+_EXPECTED_TYPES = {
     "string": "text",
     "dict": "an object",
     "list": "a list",
@@ -53,7 +53,7 @@ def header_problems(header: JsonObject) -> list[Remark]:
 
 
 def shape_named(name: str) -> Any:
-    """A class of `shapes` or `runtime_shapes`. Callers go by name, so as to import them late."""
+    """A class of `shapes` or `runtime_shapes`. Callers pass a name, to delay the import."""
     from evalset._formats import shapes
 
     if hasattr(shapes, name):
@@ -76,13 +76,13 @@ def validate(shape: str, value: Json) -> list[SchemaError]:
 
 
 def _surrogate_key_errors(shape: str, value: Json) -> Iterator[SchemaError]:
-    """Not left to pydantic, which would name one such key and hide the object's other flaws."""
+    """pydantic would report one such key and hide the object's other errors."""
     paths: list[JsonPath] = [()] if shape in ("LegacyCase", "V1Set") else []
     if shape == "V1Case" and isinstance(value, dict):
         paths = [(actual_key(value, key),) for key in ("mockingStrategy", "inputMockingStrategy")]
     for path in paths:
         for key in surrogate_keys(get_at(value, path)):
-            message = f'the key "{shorten(visible(key))}" holds half a character'
+            message = f'the key "{shorten(visible(key))}" contains half a character'
             yield SchemaError((*path, key), message, False)
 
 
@@ -97,7 +97,7 @@ def _pydantic_errors(shape: str, value: Json) -> list[SchemaError]:
         by_place: dict[JsonPath, list[ErrorDetails]] = {}
         for details in error.errors(include_url=False):
             by_place.setdefault(_place(value, details), []).append(details)
-        return [_describe(path, alike) for path, alike in by_place.items()]
+        return [_describe(path, errors) for path, errors in by_place.items()]
     return []
 
 
@@ -113,25 +113,25 @@ def _place(value: Json, details: ErrorDetails) -> JsonPath:
     return (*path, details["loc"][-1]) if is_missing else path
 
 
-def _describe(path: JsonPath, alike: list[ErrorDetails]) -> SchemaError:
+def _describe(path: JsonPath, errors: list[ErrorDetails]) -> SchemaError:
     last_key = max((at for at, step in enumerate(path) if isinstance(step, str)), default=0)
-    subject = f'"{shorten(path_text(path[last_key:]))}"' if path else "it"
-    if alike[0]["type"] == "missing":
-        return SchemaError(path, f"{subject} is missing", True)
-    value = alike[0]["input"]
-    wanted = " or ".join(dict.fromkeys(_wanted(path, details) for details in alike))
-    if alike[0]["type"] == "wanted":
-        return SchemaError(path, f"{subject} must be {wanted}", False)
+    name = f'"{shorten(path_text(path[last_key:]))}"' if path else "it"
+    if errors[0]["type"] == "missing":
+        return SchemaError(path, f"{name} is missing", True)
+    value = errors[0]["input"]
+    wanted = " or ".join(dict.fromkeys(_wanted(path, details) for details in errors))
+    if errors[0]["type"] == "wanted":
+        return SchemaError(path, f"{name} must be {wanted}", False)
     is_scalar = not isinstance(value, list | dict)
     found = shorten(write(value, INLINE), 40) if is_scalar else kind_of(value)
-    return SchemaError(path, f"{subject} must be {wanted}, not {found}", False)
+    return SchemaError(path, f"{name} must be {wanted}, not {found}", False)
 
 
 def _wanted(path: JsonPath, details: ErrorDetails) -> str:
     if details["type"] == "wanted":
         return details["msg"]
     if details["type"] != "literal_error":
-        return _WANTED.get(details["type"].partition("_")[0], "something else")
+        return _EXPECTED_TYPES.get(details["type"].partition("_")[0], "something else")
     if "conversationHistory" in path:
         return '"user" or "agent"'
     return str(details["ctx"]["expected"]).replace("'", '"')

@@ -8,7 +8,7 @@ from evalset._model.tool_names import tool_key
 
 
 class Tool(NamedTuple):
-    name: str  # the display name, which `toolsToSimulate` wants
+    name: str  # the display name, which `toolsToSimulate` needs
     call_name: str  # the name in a tool call
     kind: str  # "tool", "mcp", "context", "escalation" or "a2a"
     input_schema: JsonObject | None = None
@@ -36,11 +36,11 @@ class Project(NamedTuple):
     def tool(self, name: str) -> Tool | None:
         """The tool of that name, in either spelling."""
         key = tool_key(name)
-        alike = (tool for tool in self.tools if key in (tool.call_name, tool_key(tool.name)))
-        return next(alike, None)
+        matches = (tool for tool in self.tools if key in (tool.call_name, tool_key(tool.name)))
+        return next(matches, None)
 
     def takes_plain_inputs(self, entry_name: Json = None) -> bool:
-        """Is it known to be no conversational agent?"""
+        """Is the agent known not to be conversational?"""
         if self.is_conversational or self.is_low_code:
             return not self.is_conversational
         entry = self.entry_point(entry_name)  # a coded agent may chat without declaring it

@@ -68,39 +68,36 @@ def find_drifts(
 ) -> Iterator[Drift]:
     """Stored criteria that contradict the expected response or leave out one of its calls.
 
-    Looseness that is asked for is no drift: a count like `>= 1` that holds, or fewer arguments
-    under `subset`. With `tools`, criteria may name a tool by its id.
+    Deliberately loose criteria are fine: a count like `>= 1` that is met, or fewer arguments
+    with `subset`. With `tools`, criteria may name a tool by its id.
     """
-    criteria = view.criteria
+    criteria, by_id = view.criteria, {tool.id: tool.call_name for tool in tools if tool.id}
+
+    def call_name(name: Json) -> str:
+        return by_id.get(str(name)) or tool_key(str(name))
+
     for evaluator_id in criteria.entries if view.expected else ():
         if not (key := derived_key(evaluators.get(evaluator_id))):
             continue
         path = criteria.path(evaluator_id, key)
         if (value := get_at(view.raw, path)) is None:
             continue
-        tools, calls = tuple(tools), expected_calls(view)
-        derived = derive(key, calls)
-        names = _Names({tool.id: tool.call_name for tool in tools if tool.id})
+        derived = derive(key, expected_calls(view))
         if type(value) is not type(derived):
             message: str | None = f'"{key}" has the wrong form'
         elif key == ORDER:
-            message = _order_drift([names[str(name)] for name in value], derived)
+            message = _order_drift(list(map(call_name, value)), derived)
         elif key == COUNT:
-            message = _count_drift({names[name]: rule for name, rule in value.items()}, derived)
+            message = _count_drift({call_name(name): rule for name, rule in value.items()}, derived)
         else:
             subset = bool(as_bool(evaluators[evaluator_id].config.get("subset")))
             pairs = [
-                (names[str(get_at(call, ("name",), ""))], _arguments(get_at(call, ("args",))))
+                (call_name(get_at(call, ("name",), "")), _arguments(get_at(call, ("args",))))
                 for call in value
             ]
             message = _arguments_drift(pairs, derived, subset)
         if message:
             yield Drift(path, message, derived)
-
-
-class _Names(dict[str, str]):
-    def __missing__(self, name: str) -> str:
-        return tool_key(name)
 
 
 def _arguments(value: Json) -> JsonObject:
@@ -117,12 +114,12 @@ def _order_drift(stored: list[str], derived: list[str]) -> str | None:
 def _count_drift(stored: JsonObject, derived: JsonObject) -> str | None:
     for name, rule in stored.items():
         number = derived[name][1] if name in derived else 0
-        sign, limit = rule if isinstance(rule, list) and len(rule) == 2 else (None, None)
-        if str(sign) not in COMPARISONS or not isinstance(limit, int | float):
+        comparison, limit = rule if isinstance(rule, list) and len(rule) == 2 else (None, None)
+        if str(comparison) not in COMPARISONS or not isinstance(limit, int | float):
             return f"the count of {name} is not an operator and a number"
-        if not COMPARISONS[str(sign)](number, limit):
+        if not COMPARISONS[str(comparison)](number, limit):
             return (
-                f"the count criteria want {name} {sign} {limit},"
+                f"the count criteria want {name} {comparison} {limit},"
                 f" but the expected response calls it {pluralize(number, 'time')}"
             )
     missing = next((name for name in derived if name not in stored), None)
@@ -135,16 +132,16 @@ def _arguments_drift(
     unmatched = list(derived)
     # The most exact first, so that a loose one does not take the call that another needs.
     for name, arguments in sorted(stored, key=lambda pair: -len(pair[1])):
-        namesakes = [call for call in unmatched if call["name"] == name]
-        for call in namesakes:
+        same_name = [call for call in unmatched if call["name"] == name]
+        for call in same_name:
             made = call["args"]
             if equal(arguments, {k: made[k] for k in arguments if k in made} if subset else made):
                 unmatched.remove(call)
                 break
         else:
-            if namesakes:
+            if same_name:
                 return f"the argument criteria for {name} differ from the expected response"
-            return f"the argument criteria hold a call of {name} that the expected response lacks"
+            return f"the argument criteria have a call of {name} that the expected response lacks"
     return _left_out("argument", unmatched[0]["name"]) if unmatched else None
 
 

@@ -2,13 +2,13 @@
 
 import re
 
-_FOREIGN = re.compile(r"[^A-Za-z0-9_-]+")
-_LONGEST = 64
+_DISALLOWED = re.compile(r"[^A-Za-z0-9_-]+")
+_MAX_LENGTH = 64
 
 
 def sanitize_tool_name(name: str) -> str:
     """The name under which an agent calls the tool. A wholly non-Latin name becomes empty."""
-    return _FOREIGN.sub("", "_".join(name.split()))[:_LONGEST]
+    return _DISALLOWED.sub("", "_".join(name.split()))[:_MAX_LENGTH]
 
 
 def tool_key(name: str) -> str:

@@ -1,4 +1,4 @@
-"""Every place where a case names a tool, in either format and whatever else is wrong with it."""
+"""Every place where a case names a tool, in either format, even if the case is broken."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
@@ -45,7 +45,7 @@ class ToolPlace(NamedTuple):
 
 
 class ToolNames:
-    """Tells which spellings are one tool."""
+    """Maps the spellings of each tool to each other."""
 
     def __init__(self, project: Project | None) -> None:
         self._project = project
@@ -53,7 +53,7 @@ class ToolNames:
         self._display = {tool.call_name: tool.name for tool in project.tools} if project else {}
 
     def learn(self, name: str) -> str:
-        """The name under which this tool is called."""
+        """Record a spelling, and return the name under which the tool is called."""
         if name not in self._call_names:
             known = self._project.tool(name) if self._project else None
             call_name = self._call_names[name] = known.call_name if known else tool_key(name)

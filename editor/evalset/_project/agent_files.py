@@ -12,19 +12,19 @@ from evalset._json.values import Json, JsonObject, get_at
 from evalset._model.agent import EntryPoint, Project, Tool
 from evalset._model.tool_names import escalation_name, sanitize_tool_name
 
-_CODED_SIGNS = ("uipath.json", "entry-points.json", "langgraph.json", "llama_index.json")
-_LEVELS = 5  # enough for evals/<uuid>/eval-sets/ and a folder of one's own below it
+_CODED_FILES = ("uipath.json", "entry-points.json", "langgraph.json", "llama_index.json")
+_MAX_LEVELS = 5  # enough for evals/<uuid>/eval-sets/ and one more folder below it
 
 
 def find_project(set_path: Path | None) -> Project | None:
     """The nearest project above the set, which need not exist yet. Never raises."""
     if set_path is None:
         return None
-    for folder in islice(Path(os.path.abspath(set_path)).parents, _LEVELS):
+    for folder in islice(Path(os.path.abspath(set_path)).parents, _MAX_LEVELS):
         agent = _read(folder / "agent.json")
         if agent is not None and _is_low_code(agent):
             return _low_code(folder, agent)
-        if any(os.path.isfile(folder / sign) for sign in _CODED_SIGNS):
+        if any(os.path.isfile(folder / name) for name in _CODED_FILES):
             return _coded(folder)
         if agent is None and os.path.isfile(folder / "agent.json"):
             return _low_code(folder, {})._replace(lists_every_tool=False)
@@ -65,7 +65,7 @@ def _is_low_code(agent: JsonObject) -> bool:
 def _low_code(root: Path, agent: JsonObject) -> Project:
     files = [_read(path) for path in sorted((root / "resources").rglob("*.json"))]
     resources = [*_objects(agent, "resources"), *filter(None, files)]
-    if not resources:  # this copy can be stale, so it never adds to the real ones
+    if not resources:  # this copy can be stale, so it is only a fallback
         resources = _objects(_read(root / ".agent-builder" / "agent.json"), "resources")
     tools = {tool.name: tool for resource in resources for tool in _tools(resource)}
     return Project(
@@ -128,7 +128,7 @@ def _coded(root: Path) -> Project:
     )
 
 
-# A framework's file takes the place of uipath.json, so that comes last.
+# A framework's file overrides uipath.json, so that comes last.
 _ENTRY_POINT_TABLES = {
     "langgraph.json": ("graphs",),
     "llama_index.json": ("workflows",),

@@ -1,1 +1,1 @@
-"""Changes to many cases at once. Each is worked out first, so that it can be previewed."""
+"""Changes to many cases at once. Each is computed first, so that it can be previewed."""

@@ -15,12 +15,12 @@ from evalset._model.tool_places import ToolNames, tool_places
 
 class UsedTool(NamedTuple):
     call_name: str
-    name: str  # the display name, as far as the project or the set tells
+    name: str  # the display name, if the project or the set has it
     cases: int
 
 
 def used_tools(state: State, project: Project | None) -> list[UsedTool]:
-    """The tools that the set names, each once for both its spellings."""
+    """The tools that the set mentions. Both spellings of a tool count as one."""
     names = ToolNames(project)
     cases: Counter[str] = Counter()
     for case in track(state.cases, "searching"):
@@ -35,7 +35,7 @@ def spellings(new_name: str, old: UsedTool, project: Project | None) -> tuple[st
     if known and new_name in (known.name, known.call_name):
         return known.name, known.call_name
     if not (call_name := sanitize_tool_name(new_name)):
-        raise EvalSetError("An agent calls a tool by the Latin letters and digits of its name.")
+        raise EvalSetError("The name needs a Latin letter or a digit: agents drop other letters.")
     if old.call_name == escalation_name(old.name):
         call_name = escalation_name(new_name)
     return new_name, call_name

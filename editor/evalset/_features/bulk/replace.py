@@ -1,4 +1,4 @@
-"""Find and replace in what people wrote, and never in what holds the file together."""
+"""Find and replace in users' text, but never in keys, ids, roles or tool names."""
 
 import re
 from collections.abc import Iterator
@@ -38,11 +38,11 @@ class Query(NamedTuple):
 
 def find_replacements(state: State, query: Query) -> list[TextChange]:
     pattern, changes = query.pattern, []
-    # These characters stand in the file as they are, unless it escapes them by number.
+    # A quick filter on the raw JSON, where only a \u escape can hide these characters.
     plain = max(re.findall(r"[A-Za-z0-9 ]*", query.find), key=len)
-    sign = re.compile(re.escape(plain), pattern.flags)
+    prefilter = re.compile(re.escape(plain), pattern.flags)
     for case in track(state.cases, "searching"):
-        if not (sign.search(text := case.node.text) or "\\u" in text):
+        if not (prefilter.search(text := case.node.text) or "\\u" in text):
             continue
         if not isinstance(value := case.node.peek(), dict):
             continue
@@ -66,9 +66,9 @@ def _texts(value: Json, path: JsonPath, is_data: bool) -> Iterator[tuple[JsonPat
         for index, item in enumerate(value):
             yield from _texts(item, (*path, index), is_data)
     elif isinstance(value, dict):
-        holds_data = not is_data and bool(path) and path[-1] in _DATA_BESIDE_MESSAGES
+        is_data_object = not is_data and bool(path) and path[-1] in _DATA_BESIDE_MESSAGES
         for key, item in value.items():
-            if holds_data:
+            if is_data_object:
                 is_conversation = key in ("messages", RESPONSE_KEY) and are_messages(item)
                 yield from _texts(item, (*path, key), not is_conversation)
             elif is_data or key not in _STRUCTURE:

@@ -1,10 +1,10 @@
-"""A change that has been worked out and not yet made."""
+"""Planned changes to text, which can be previewed before they are applied."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from evalset._document.state import Case, CaseKey
-from evalset._json.values import Json, JsonPath, set_at, update_at
+from evalset._json.values import Json, JsonPath, get_at, set_at
 from evalset._model.case_view import read_case, topic_of
 from evalset._model.keys import evaluator_at
 from evalset._model.messages import Format, UnreadableError
@@ -19,7 +19,7 @@ _INSIDE_CALLS: dict[str | int, str] = {
 
 
 class TextChange(NamedTuple):
-    """One text of a case, with every copy of it that evaluators hold."""
+    """One text of a case, with every evaluator's copy of it."""
 
     case: Case
     place: str  # in a few words
@@ -34,7 +34,7 @@ class TextChange(NamedTuple):
 
 
 class Collector:
-    """Gathers one case's changes, joining those that are copies of each other."""
+    """Collects one case's changes, merging those that are copies of each other."""
 
     def __init__(self, case: Case, value: Json, format: Format) -> None:
         self._case = case
@@ -64,10 +64,8 @@ class Collector:
             if turn := self._turns.get(path[:depth]):
                 inside = (_INSIDE_CALLS[step] for step in path[depth:] if step in _INSIDE_CALLS)
                 return f"{turn} {next(inside, '')}".rstrip()
-        topic = topic_of(path[0])
-        return (
-            str(path[0]) if topic is None or topic == "details" else _TOPIC_NAMES.get(topic, topic)
-        )
+        topic = topic_of(path[0]) or "details"
+        return str(path[0]) if topic == "details" else _TOPIC_NAMES.get(topic, topic)
 
 
 def _without_owner(path: JsonPath) -> JsonPath:
@@ -77,7 +75,7 @@ def _without_owner(path: JsonPath) -> JsonPath:
 
 
 def changed_cases(changes: Iterable[TextChange]) -> dict[CaseKey, Json]:
-    """The next value of every case that these changes touch."""
+    """The new value of every case that these changes touch."""
     values: dict[CaseKey, Json] = {}
     for case, _, paths, pieces, replacement, is_key in changes:
         value = values.get(case.key, case.node.value)
@@ -89,8 +87,5 @@ def changed_cases(changes: Iterable[TextChange]) -> dict[CaseKey, Json]:
 
 
 def _renamed(value: Json, path: JsonPath, new: str) -> Json:
-    return update_at(
-        value,
-        path[:-1],
-        lambda holder: {new if key == path[-1] else key: item for key, item in holder.items()},
-    )
+    holder = get_at(value, path[:-1])
+    return set_at(value, path[:-1], {new if k == path[-1] else k: v for k, v in holder.items()})

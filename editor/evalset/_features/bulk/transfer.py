@@ -1,4 +1,4 @@
-"""Copying cases to another set's file, in whichever format that has."""
+"""Copying cases to another set's file, in that file's format."""
 
 import os
 from collections.abc import Sequence
@@ -26,7 +26,9 @@ class Transfer(NamedTuple):
     def write(self) -> None:
         """Append the cases to the target's file, unless that has changed since it was read."""
         if self.target.on_disk is None and os.path.lexists(self.path):
-            raise EvalSetError("it was made meanwhile, so nothing was written", file=str(self.path))
+            raise EvalSetError(
+                "another program just created it; nothing was written", file=str(self.path)
+            )
         with self.target.edit("Add cases") as transaction:
             transaction.insert(len(self.target.cases), *self.cases)
         self.target.save(self.path)
@@ -49,12 +51,12 @@ def plan_transfer(source: Document, cases: Sequence[Case], target: Document) -> 
         value, remarks = adapter.fit(source, case)
         values.append(value)
         renamed += value["name"] != case.name
-        subject = f'case "{case.label}"'
-        losses += [f"{subject}, {path_text(path)}: {message}" for path, message in remarks]
+        label = f'case "{case.label}"'
+        losses += [f"{label}, {path_text(path)}: {message}" for path, message in remarks]
         losses += [
-            f"{subject}, {path_text(repeat.path)}: only the last of its two values is kept"
+            f"{label}, {path_text(repeat.path)}: only the last of its two values is kept"
             for repeat in find_duplicate_keys(case.node.text)
         ]
         if case.key in drafted:
-            losses.append(f"{subject}: its draft, which is not valid yet, does not go with it")
+            losses.append(f"{label}: its draft is not valid yet, so it is not copied")
     return Transfer(target, target.path, values, losses, renamed)

@@ -1,4 +1,4 @@
-"""Running the checks over a set, again only for what changed."""
+"""Runs the checks over a set. After an edit, only the changed cases are checked again."""
 
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Generator, Iterable
@@ -13,9 +13,7 @@ from evalset._document.document import Document
 from evalset._document.state import Case, CaseKey, State
 from evalset._features.check.context import CheckContext, CheckedCase, HeaderInfo
 from evalset._features.check.problem import RULES, Problem, Problems, deduplicate
-from evalset._features.check.rules import (
-    whole_set,
-)
+from evalset._features.check.rules import whole_set
 from evalset._features.check.rules.duplicate_keys import parse_with_duplicates
 from evalset._features.check.rules.evaluator_files import evaluator_files
 from evalset._json.tree import Node
@@ -38,28 +36,36 @@ CASE_CHECKS: tuple[Callable[[CheckedCase], Problems], ...] = tuple(
 )
 
 
+class Located(NamedTuple):
+    key: CaseKey | None  # None: the set itself
+    problem: Problem
+
+
 class Report(NamedTuple):
     state: State
-    found: dict[CaseKey | None, list[Problem]]  # in the file's order; None is the set itself
+    found: dict[CaseKey | None, list[Problem]]  # in the file's order
     errors: int
     warnings: int
 
+    def problems(self) -> list[Located]:
+        return [Located(key, each) for key, found in self.found.items() for each in found]
 
-class _Checked(NamedTuple):
+
+class _CaseResult(NamedTuple):
     node: Node
     problems: list[Problem]
     has_duplicate_keys: bool
 
 
 class Checker:
-    def __init__(self, ignored: Collection[str] = (), *, spare_evaluators: bool = False) -> None:
-        """`spare_evaluators`: also check those that the set does not use."""
-        self._spare_evaluators = spare_evaluators
+    def __init__(self, ignored: Collection[str] = (), *, all_evaluators: bool = False) -> None:
+        """`all_evaluators`: also check the evaluators that the set does not use."""
+        self._all_evaluators = all_evaluators
         self.ignored = frozenset(ignored)
         self.report: Report | None = None
         self._context: CheckContext | None = None
-        self._in_files: list[Problem] = []
-        self._checked: dict[CaseKey, _Checked] = {}
+        self._evaluator_problems: list[Problem] = []
+        self._results: dict[CaseKey, _CaseResult] = {}
 
     def run(self, document: Document) -> Report:
         deque(self.steps(document, document.state), 0)
@@ -67,28 +73,28 @@ class Checker:
         return self.report
 
     def steps(self, document: Document, state: State) -> Generator[None, None, Report]:
-        """Short steps, after the last of which `report` is that of this state of the document."""
+        """Check `state` in short steps, so that the editor can pause between them."""
         context = self._context_for(document, state)
-        checked = self._checked
+        results = self._results
         of_set = chain(
             () if state.is_recoded else whole_set.file_encoding(document.encoding),
             parse_with_duplicates(state.frame.text)[1],
             whole_set.header(state, context),
-            self._in_files,
+            self._evaluator_problems,
         )
         found: dict[CaseKey | None, list[Problem]] = {
             None: deduplicate(filter(None, of_set), self.ignored)
         }
-        among: dict[CaseKey, list[Problem]] = {}
-        for pair in whole_set.among_cases(state.cases):
+        across: dict[CaseKey, list[Problem]] = {}
+        for pair in whole_set.across_cases(state.cases):
             if pair is not None and pair[1].code not in self.ignored:
-                among.setdefault(pair[0], []).append(pair[1])
+                across.setdefault(pair[0], []).append(pair[1])
             yield
         for case in track(state.cases, "checking"):
-            if (last := checked.get(case.key)) is None or last.node is not case.node:
-                last = checked[case.key] = yield from self._check(case, context, last)
-            if last.problems or case.key in among:
-                found[case.key] = [*among.get(case.key, ()), *last.problems]
+            if (last := results.get(case.key)) is None or last.node is not case.node:
+                last = results[case.key] = yield from self._check(case, context, last)
+            if last.problems or case.key in across:
+                found[case.key] = [*across.get(case.key, ()), *last.problems]
             yield
         counts = Counter(problem.severity for each in found.values() for problem in each)
         self.report = Report(state, found, counts["error"], counts["warning"])
@@ -99,42 +105,40 @@ class Checker:
         if last and last.header_info == header_info and last.workspace is workspace:
             return last
         self._context = CheckContext(header_info, workspace)
-        wanted = workspace.evaluators if self._spare_evaluators else header_info.evaluator_ids
-        self._in_files = list(evaluator_files(workspace, wanted))
-        self._checked = {}
+        wanted = workspace.evaluators if self._all_evaluators else header_info.evaluator_ids
+        self._evaluator_problems = list(evaluator_files(workspace, wanted))
+        self._results = {}
         return self._context
 
     def _check(
-        self, case: Case, context: CheckContext, last: _Checked | None
-    ) -> Generator[None, None, _Checked]:
-        # An edit is written from a value, so it cannot bring a duplicate key.
+        self, case: Case, context: CheckContext, last: _CaseResult | None
+    ) -> Generator[None, None, _CaseResult]:
+        # An edit is written from a value, so it cannot add a duplicate key.
         if last is not None and not last.has_duplicate_keys and case.node is not case.origin:
             value, found = case.node.peek(), list[Problem]()
         else:
             value, found = parse_with_duplicates(case.node.text)
         has_duplicate_keys = bool(found)
         if isinstance(value, dict):
-            subject = CheckedCase(value, context)
+            checked = CheckedCase(value, context)
             for check in CASE_CHECKS:
                 yield
-                for problem in check(subject):
+                for problem in check(checked):
                     if problem is not None:
                         found.append(problem)
                     yield
         else:
             message = f"a case must be an object, not {kind_of(value)}, so UiPath refuses the file"
             found.append(Problem("refused", (), message))
-        return _Checked(
-            case.node, deduplicate(found, self.ignored) if found else found, has_duplicate_keys
-        )
+        return _CaseResult(case.node, deduplicate(found, self.ignored), has_duplicate_keys)
 
 
 def unknown_code(codes: Iterable[str]) -> tuple[str, str] | None:
-    """The first code that names no rule, and what to say about it."""
+    """The first code that no rule has, and a message about it."""
     for code in codes:
         if code not in RULES:
             close = get_close_matches(code, RULES, 1)
-            advice = f'did you mean "{close[0]}"?' if close else f"there are {', '.join(RULES)}"
+            advice = f'did you mean "{close[0]}"?' if close else f"the codes are {', '.join(RULES)}"
             return code, f'no check has the code "{code}"; {advice}'
     return None
 

@@ -1,4 +1,4 @@
-"""All that a case is checked against: its set's header, the evaluators and the agent project."""
+"""What a case is checked against: its set's header, the evaluators and the agent project."""
 
 from __future__ import annotations
 
@@ -19,12 +19,12 @@ from evalset._model.messages import Format, UnreadableError
 from evalset._model.simulation import Simulation
 from evalset._project.workspace import Workspace
 
-_SAMPLED = 5
+_SAMPLE_SIZE = 5
 
 
 def apparent_format(state: State) -> Format | None:
     """The format that the first cases are written in, whatever the version says."""
-    formats = {_apparent_format(case.node.value) for case in state.cases[:_SAMPLED]}
+    formats = {_apparent_format(case.node.value) for case in state.cases[:_SAMPLE_SIZE]}
     return formats.pop() if len(formats) == 1 else None
 
 
@@ -39,7 +39,7 @@ def _apparent_format(case: Json) -> Format | None:
 
 
 class HeaderInfo(NamedTuple):
-    """What of the header bears on cases. While it is equal, their results hold."""
+    """The header fields that affect cases. Cached results are valid while these stay equal."""
 
     format: Format
     set_id: Json
@@ -49,12 +49,11 @@ class HeaderInfo(NamedTuple):
     @classmethod
     def of(cls, state: State) -> HeaderInfo:
         header, format = state.header, state.format
-        # One error for a forgotten version says more than five for each case.
+        # One error for a forgotten version is clearer than five errors for each case.
         if format == "legacy" and apparent_format(state) == "v1":
             header, format = {**header, "version": "1.0"}, "v1"
-        return cls(
-            format, header.get("id"), evaluator_ids(header), header.get("selectedEntrypoint")
-        )
+        entry_point = header.get("selectedEntrypoint")
+        return cls(format, header.get("id"), evaluator_ids(header), entry_point)
 
 
 class CheckContext:
@@ -84,14 +83,12 @@ class CheckContext:
 
 
 class CheckedCase:
-    """One case under check."""
+    """The case that is being checked."""
 
     def __init__(self, case: JsonObject, context: CheckContext) -> None:
         self.case, self.context, self.format = case, context, context.format
-        self.criteria, self.simulation = (
-            CaseCriteria(case, self.format),
-            Simulation(case, self.format),
-        )
+        self.criteria = CaseCriteria(case, self.format)
+        self.simulation = Simulation(case, self.format)
 
     @cached_property
     def view(self) -> CaseView | None:

@@ -19,11 +19,10 @@ class Finding(NamedTuple):
     problem: Problem
 
     def __str__(self) -> str:
-        problem = self.problem
-        subject = f"case {quoted(self.case.label)}" if self.case else ""
-        place = ", ".join(filter(None, (subject, self.case and place_in_case(problem.path))))
-        message = f"{place}: {problem.message}" if place else problem.message
-        tail = f"[{problem.code}]" + (" (fixable)" if problem.is_fixable else "")
+        problem, message = self.problem, self.problem.message
+        if self.case:
+            message = f"{place_in_case(f'case {quoted(self.case.label)}', problem.path)}: {message}"
+        tail = f"[{problem.code}] (fixable)" if problem.is_fixable else f"[{problem.code}]"
         return f"{self.file}:{self.line}: {problem.severity}: {message} {tail}"
 
     def as_json(self) -> JsonObject:
@@ -46,23 +45,20 @@ def unreadable(name: str, error: EvalSetError) -> Finding:
 
 
 def findings(name: str, report: Report) -> list[Finding]:
-    """By line, the set's own file first."""
-    if not (report.errors or report.warnings):
+    """Sorted by line, with the set's own file first."""
+    if not (problems := report.problems()):
         return []
-    lines, placed = LineFinder(report.state), []
-    for key, problems in report.found.items():
-        case = report.state.case(key)
-        for problem in problems:
-            if problem.file is None:
-                placed.append(Finding(name, lines.line(key, problem.path), case, problem))
-            else:
-                placed.append(
-                    Finding(_beside(name, problem.file), problem.line or 1, None, problem)
-                )
-    return sorted(placed, key=lambda each: (each.file != name, each.file, each.line))
+    lines = LineFinder(report.state)
+    found = [
+        Finding(_evaluator_path(name, problem.file), problem.line or 1, None, problem)
+        if problem.file
+        else Finding(name, lines.line(key, problem.path), report.state.case(key), problem)
+        for key, problem in problems
+    ]
+    return sorted(found, key=lambda each: (each.file != name, each.file, each.line))
 
 
-def _beside(set_name: str, evaluator: Path) -> str:
-    """An evaluator's path, relative if the set's was."""
+def _evaluator_path(set_name: str, evaluator: Path) -> str:
+    """Relative, if the set's path is."""
     up = os.path.join(os.path.dirname(set_name), os.pardir)
     return os.path.normpath(os.path.join(up, evaluator.parent.name, evaluator.name))

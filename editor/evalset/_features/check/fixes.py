@@ -10,14 +10,14 @@ from evalset._features.check.checker import Checker, Report
 from evalset._features.check.problem import Edit, Fix
 from evalset._json.patch import Margin, gaps_for, patch
 from evalset._json.tree import Node, Parts
-from evalset._json.values import JsonObject, JsonPath, get_at, remove_at, set_at, update_at
+from evalset._json.values import JsonPath, get_at, remove_at, set_at
 from evalset._json.write import write
 
-_ROUNDS = 8  # a fix can bring a part to life, and with it more to fix
+_ROUNDS = 8  # fixing a misspelt key can reveal more problems below it
 
 
 def certain_fixes(report: Report) -> dict[CaseKey | None, list[Fix]]:
-    """Cases with a draft are left alone, since a fix could move what the draft stands for."""
+    """Skips cases with a draft, because a fix could move the value that is being edited."""
     drafted = {key for key, _ in report.state.drafts}
     return {
         key: fixes
@@ -28,7 +28,7 @@ def certain_fixes(report: Report) -> dict[CaseKey | None, list[Fix]]:
 
 
 class Repair:
-    """Every sure fix of a document, worked out without changing it."""
+    """Applies every certain fix to `state`, without changing the document."""
 
     def __init__(self, document: Document, checker: Checker) -> None:
         self.state = document.state
@@ -37,9 +37,9 @@ class Repair:
 
     def steps(self) -> Iterator[None]:
         """Afterwards the checker's report is that of `state`."""
-        for round in range(_ROUNDS + 1):
+        for attempt in range(_ROUNDS + 1):
             report = yield from self._checker.steps(self._document, self.state)
-            if round == _ROUNDS or not (fixes := certain_fixes(report)):
+            if attempt == _ROUNDS or not (fixes := certain_fixes(report)):
                 return
             self.count += sum(map(len, fixes.values()))
             self.state = with_fixes(self.state, fixes)
@@ -58,7 +58,7 @@ def with_fixes(state: State, fixes: Mapping[CaseKey | None, list[Fix]]) -> State
 
 
 def _fixed(node: Node, fixes: Iterable[Fix], margin: Margin) -> Node:
-    # The deepest first, and renaming last, so that no edit moves the place of another.
+    # The deepest first, and renaming last, so that no edit changes the path of another.
     edits = (edit for fix in fixes for edit in fix.edits if edit.kind != "recode")
     for edit in sorted(edits, key=lambda edit: (-len(edit.path), edit.kind == "rename")):
         node = _edited(node, edit, margin)
@@ -74,14 +74,11 @@ def _edited(node: Node, edit: Edit, margin: Margin) -> Node:
     if edit.kind == "drop repeats":
         return Node(_within(node, parent, partial(_last_only, key, margin)).text)
     holder = get_at(value, parent)
-    if edit.value in holder or key not in holder:  # two strays were after one name
+    if edit.value in holder or key not in holder:  # two misspelt keys had the same correction
         return node
-
-    def renamed(old: JsonObject) -> JsonObject:
-        return {edit.value if name == key else name: item for name, item in old.items()}
-
+    renamed = {edit.value if name == key else name: item for name, item in holder.items()}
     relabelled = partial(_relabelled, key, edit.value, margin)
-    return _within(node, parent, relabelled, update_at(value, parent, renamed))
+    return _within(node, parent, relabelled, set_at(value, parent, renamed))
 
 
 def _within(node: Node, path: JsonPath, change: Callable[[Parts], Parts], *value: object) -> Node:

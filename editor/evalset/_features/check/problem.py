@@ -1,6 +1,6 @@
-"""What a check finds, and the edits that would mend it."""
+"""What a check finds, and the edits that would fix it."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -24,13 +24,13 @@ def declare_rules(errors: str = "", warnings: str = "") -> None:
 class Edit(NamedTuple):
     kind: Literal["put", "remove", "rename", "drop repeats", "recode"]
     path: JsonPath = ()
-    value: Json = None  # what is put, or the key's new name
+    value: Json = None  # the new value, or the key's new name
 
 
 class Fix(NamedTuple):
     title: str  # in the imperative, such as "give it a new id"
     edits: tuple[Edit, ...]
-    is_certain: bool = True  # it has one possible meaning, so it may be applied unseen
+    is_certain: bool = True  # it has one possible meaning, so it needs no review
 
 
 class Problem(NamedTuple):
@@ -39,7 +39,7 @@ class Problem(NamedTuple):
     message: str
     fix: Fix | None = None
     explains: JsonPath | None = None  # later errors at this path would only repeat this one
-    file: Path | None = None  # an evaluator's
+    file: Path | None = None  # set if the problem is in an evaluator file
     line: int | None = None  # in that file
 
     @property
@@ -64,6 +64,15 @@ def rename(path: JsonPath, key: str, *, is_certain: bool = True) -> Fix:
     return Fix(f"rename it to {quoted(key)}", (Edit("rename", path, key),), is_certain)
 
 
+def remove(path: JsonPath, *, is_certain: bool = True) -> Fix:
+    return Fix(f"remove {quoted(path[-1])}", (Edit("remove", path),), is_certain)
+
+
+def did_you_mean(names: Sequence[str]) -> str:
+    """The end of a message. Empty if there is nothing to suggest."""
+    return f"; did you mean {' or '.join(map(quoted, names))}?" if names else ""
+
+
 def quoted(value: Json) -> str:
     return f'"{shorten(value)}"' if isinstance(value, str) else shorten(write(value, INLINE))
 
@@ -76,51 +85,48 @@ _NUMBERED = {
 }
 
 
-def place_in_case(path: JsonPath) -> str:
-    """Such as "exchange 2". Empty for the case as a whole."""
+def place_in_case(case: str, path: JsonPath) -> str:
+    """Such as "Late order, exchange 2"."""
     for step, following in zip(path, (*path[1:], None), strict=False):
         if step == "currentUserPrompt":
-            return "prompt"
+            return f"{case}, prompt"
         if step in _NUMBERED and isinstance(following, int):
-            return f"{_NUMBERED[str(step)]} {following + 1}"
-    if evaluator_at(path) is not None:
-        return f"criteria for {quoted(path[1])}"
-    return ""
+            return f"{case}, {_NUMBERED[str(step)]} {following + 1}"
+    return case if evaluator_at(path) is None else f"{case}, criteria for {quoted(path[1])}"
 
 
-# These tell of something absent, which is no news beside the error that made it so.
-_AFTER_EFFECTS = {"empty-prompt", "empty-expectation", "no-evaluator", "no-behavior"}
+# Hide these warnings when an error already explains the missing value.
+_FOLLOW_UP_CODES = {"empty-prompt", "empty-expectation", "no-evaluator", "no-behavior"}
 _WHOLE_PARTS = ("conversation", "inputs", "criteria", "output")
 
 
 def deduplicate(problems: Iterable[Problem], ignored: Collection[str]) -> list[Problem]:
+    """Drop ignored problems, and those that an earlier one already explains."""
     explained: set[JsonPath] = set()
-    faulty: list[JsonPath] = []
+    error_paths: list[JsonPath] = []
     kept: dict[object, Problem] = {}
     for problem in problems:
         path = problem.path
         if problem.file is None and path in explained:
             continue
-        if problem.code in _AFTER_EFFECTS and any(_accounts_for(each, path) for each in faulty):
+        if problem.code in _FOLLOW_UP_CODES and any(_causes(each, path) for each in error_paths):
             continue
         if problem.explains is not None:
             explained.add(problem.explains)
         if problem.severity == "error" and path:
-            faulty.append(problem.explains or path)
+            error_paths.append(problem.explains or path)
         if problem.code not in ignored:
             kept.setdefault((problem.file, path, problem.message), _with_removal_fix(problem))
     return list(kept.values())
 
 
-def _accounts_for(fault: JsonPath, absence: JsonPath) -> bool:
-    is_whole_part = topic_of(fault[-1]) in _WHOLE_PARTS or fault[-1] in ("messages", RESPONSE_KEY)
-    return is_whole_part or fault[: len(absence)] == absence
+def _causes(error: JsonPath, missing: JsonPath) -> bool:
+    is_whole_part = topic_of(error[-1]) in _WHOLE_PARTS or error[-1] in ("messages", RESPONSE_KEY)
+    return is_whole_part or error[: len(missing)] == missing
 
 
 def _with_removal_fix(problem: Problem) -> Problem:
-    """The editor has no row for a key that UiPath ignores, so a fix is the way to remove it."""
-    path = problem.path
-    is_dead_key = problem.code in ("unused-key", "ignored-key") and isinstance(path[-1], str)
-    if problem.fix or not is_dead_key:
-        return problem
-    return problem._replace(fix=Fix(f"remove {quoted(path[-1])}", (Edit("remove", path),), False))
+    """The editor has no row for a key that UiPath ignores, so only a fix can remove it."""
+    if problem.code in ("unused-key", "ignored-key") and isinstance(problem.path[-1], str):
+        return problem._replace(fix=problem.fix or remove(problem.path, is_certain=False))
+    return problem

@@ -1,4 +1,4 @@
-"""Which known key a stray one was meant to be."""
+"""Finds the known word that a misspelt one was meant to be."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -10,25 +10,25 @@ def folded(key: str) -> str:
 
 
 def closest_matches(word: str, known: Iterable[str]) -> list[str]:
-    """The known words that are nearest, if any is near enough to be a slip of the fingers."""
-    near = {each: slips for each in known if (slips := _typo_count(word, each)) is not None}
-    return [each for each, slips in near.items() if slips == min(near.values())]
+    """The known words that are nearest, if any is near enough to be a typo."""
+    near = {each: edits for each in known if (edits := _edit_distance(word, each)) is not None}
+    return [each for each, edits in near.items() if edits == min(near.values())]
 
 
 @lru_cache(maxsize=8192)
-def _typo_count(word: str, known: str) -> int | None:
+def _edit_distance(word: str, known: str) -> int | None:
     word, known = folded(word), folded(known)
     allowed = 1 if len(known) < 8 else 2 if len(known) < 16 else 3
-    return next((slips for slips in range(allowed + 1) if _within(word, known, slips)), None)
+    return next((edits for edits in range(allowed + 1) if _is_within(word, known, edits)), None)
 
 
-def _within(left: str, right: str, slips: int) -> bool:
-    """A slip is a letter added, left out, changed, or swapped with the next."""
-    if left == right or not slips or abs(len(left) - len(right)) > slips:
+def _is_within(left: str, right: str, edits: int) -> bool:
+    """An edit is a letter added, left out, changed, or swapped with the next."""
+    if left == right or not edits or abs(len(left) - len(right)) > edits:
         return left == right
     while left[:1] == right[:1]:
         left, right = left[1:], right[1:]
     rests = [(left[1:], right), (left, right[1:]), (left[1:], right[1:])]
     if left[:2] == right[:2][::-1]:
         rests.append((left[2:], right[2:]))
-    return any(_within(*rest, slips - 1) for rest in rests)
+    return any(_is_within(*rest, edits - 1) for rest in rests)

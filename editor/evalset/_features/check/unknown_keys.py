@@ -1,4 +1,4 @@
-"""Keys that the SDK drops without a word, found by walking a value beside its shape."""
+"""Keys that the SDK drops silently, found by comparing a value with its pydantic shape."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple, get_args
 
-from evalset._features.check.problem import Problem, quoted, rename
+from evalset._features.check.problem import Problem, did_you_mean, quoted, rename
 from evalset._features.check.typos import closest_matches, folded
 from evalset._formats.validation import shape_named
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, is_blank
@@ -16,9 +16,9 @@ from evalset._model.keys import CRITERIA_KEY, snake_case
 from evalset._model.simulation import LEGACY_INPUT_KEYS, LEGACY_TOOL_KEYS, STRATEGY_KEYS
 
 _IDS = ("messageId", "contentPartId", "toolCallId", "timestamp", "createdAt", "updatedAt")
-_OLDER = ("interrupts", "spanId")
-# Normal in real files, or the business of another check.
-_PASSED_OVER = {
+_OLDER_SDK_KEYS = ("interrupts", "spanId")
+# Normal in real files, or reported by another check.
+_ALLOWED = {
     "LegacyCase": ("source", "description", CRITERIA_KEY, *STRATEGY_KEYS),
     "V1Case": (
         *("source", "description", "evalSetId", "createdAt", "updatedAt"),
@@ -26,16 +26,15 @@ _PASSED_OVER = {
         *("conversationalInputs", "conversationalExpectedOutput"),
     ),
     "LegacySet": ("version",),
-    "InputMessage": _OLDER,
-    "ReplyMessage": (*_IDS, *_OLDER),
+    "InputMessage": _OLDER_SDK_KEYS,
+    "ReplyMessage": (*_IDS, *_OLDER_SDK_KEYS),
     "ReplyPart": _IDS,
     "ReplyCall": _IDS,
     "DumpedMockitoMocks": ("behaviors",),
 }
-# Where people and tools keep keys of their own.
+# Shapes in which people and tools keep keys of their own.
 _OPEN = {"LegacySet", "V1Set", "LegacyCase", "V1Case", "ModelSetting", "MemorySetting", "Criteria"}
-_OPEN |= {"LegacyCriteria", "SimulatedTool", "WeightedEvaluator", "MockingStrategy"}
-_CHECKED_BY_TYPE = "MockingStrategy"
+_OPEN |= {"LegacyCriteria", "SimulatedTool", "WeightedEvaluator"}
 # What other formats, or people, call the same thing.
 _SYNONYMS = {
     "text": ("content",),
@@ -70,7 +69,7 @@ class Layout(NamedTuple):
 
 @cache
 def layout_of(*shapes: str) -> Layout:
-    """Several shapes stand for a union of them."""
+    """With several shapes, the layout of their union."""
     from pydantic.alias_generators import to_camel
     from typing_extensions import get_type_hints
 
@@ -83,10 +82,11 @@ def layout_of(*shapes: str) -> Layout:
                 snake_keys[name] = key
             if name in shape.__required_keys__:
                 required.add(key)
-            if inner := [each for each in _shapes_in(hint) if each != _CHECKED_BY_TYPE]:
+            # The keys of a mocking strategy depend on its type, so `mocks` checks those.
+            if inner := [each for each in _shapes_in(hint) if each != "MockingStrategy"]:
                 children[key] = layout_of(*inner)
-    passed = _PASSED_OVER.get(shapes[0], ())
-    usual = frozenset((*keys, *passed, *map(snake_case, passed)))
+    allowed = _ALLOWED.get(shapes[0], ())
+    usual = frozenset((*keys, *allowed, *map(snake_case, allowed)))
     known = tuple(dict.fromkeys(keys))
     return Layout(known, frozenset(required), usual, snake_keys, children, shapes[0] in _OPEN)
 
@@ -98,51 +98,48 @@ def _shapes_in(hint: Any) -> Iterator[str]:
         yield from _shapes_in(argument)
 
 
-def unknown_keys(shape: str, value: Json, path: JsonPath = ()) -> list[Problem]:
-    found: list[Problem] = []
-    _walk(value, layout_of(shape), path, found)
-    return found
+def unknown_keys(shape: str, value: Json, path: JsonPath = ()) -> Iterator[Problem]:
+    return _walk(value, layout_of(shape), path)
 
 
-def _walk(value: Json, layout: Layout, path: JsonPath, found: list[Problem]) -> None:
+def _walk(value: Json, layout: Layout, path: JsonPath) -> Iterator[Problem]:
     if type(value) is list:
         for index, item in enumerate(value):
-            _walk(item, layout, (*path, index), found)
+            yield from _walk(item, layout, (*path, index))
     elif type(value) is dict:
-        if not layout.usual.issuperset(value):
-            for key in value:
-                if key not in layout.usual:
-                    _judge(value, layout, (*path, key), found)
+        for key in () if layout.usual.issuperset(value) else value:
+            if key not in layout.usual:
+                yield from _unknown_key(value, layout, (*path, key))
         for key, child in layout.children.items():
             if inner := value.get(key):
-                _walk(inner, child, (*path, key), found)
+                yield from _walk(inner, child, (*path, key))
 
 
-def _judge(holder: JsonObject, layout: Layout, path: JsonPath, found: list[Problem]) -> None:
+def _unknown_key(holder: JsonObject, layout: Layout, path: JsonPath) -> Iterator[Problem]:
     key = str(path[-1])
     value, name = holder[key], quoted(key)
     meant = [layout.snake_keys[key]] if key in layout.snake_keys else _meant(key, holder, layout)
     spellings = (each for known in meant for each in (known, snake_case(known)) if each != key)
     read = (each for each in spellings if each in layout.usual or each in layout.snake_keys)
-    if (rival := next((each for each in read if each in holder), None)) is not None:
-        is_same_key = folded(key) == folded(rival)
-        differs = not is_blank(value) and not equal(value, holder[rival])
-        if differs and (is_same_key or is_blank(holder[rival])):
-            message = f"{name} is ignored, because {quoted(rival)} is there as well; keep one"
-            found.append(Problem("ignored-key", path, message))
+    if (twin := next((each for each in read if each in holder), None)) is not None:
+        is_same_key = folded(key) == folded(twin)
+        differs = not is_blank(value) and not equal(value, holder[twin])
+        if differs and (is_same_key or is_blank(holder[twin])):
+            message = f"{name} is ignored, because {quoted(twin)} is there as well; keep one"
+            yield Problem("ignored-key", path, message)
             return
         meant = []
     if meant:
         if key not in layout.snake_keys:
-            found.append(misspelt(path, meant, layout))
+            yield misspelt(path, meant)
         if child := layout.children.get(meant[0]):
-            _walk(value, child, path, found)
+            yield from _walk(value, child, path)
     elif is_blank(value):
         return
-    elif rival is None and folded(key) in (_CONVERSATION if layout.is_open else _MEANINGFUL):
-        found.append(Problem("ignored-key", path, f"{name} has no place here, and is ignored"))
+    elif twin is None and folded(key) in (_CONVERSATION if layout.is_open else _MEANINGFUL):
+        yield Problem("ignored-key", path, f"{name} does not belong here, so it is ignored")
     elif not layout.is_open:
-        found.append(Problem("unused-key", path, f"UiPath ignores {name} here"))
+        yield Problem("unused-key", path, f"UiPath ignores {name} here")
 
 
 def _meant(key: str, holder: JsonObject, layout: Layout) -> list[str]:
@@ -153,24 +150,21 @@ def _meant(key: str, holder: JsonObject, layout: Layout) -> list[str]:
         if len(each) > 3 or not layout.is_open or (each in layout.required and each not in holder)
     ]
     same = [each for each in known if folded(key) in map(folded, _SYNONYMS.get(each, ()))]
-    return (
-        same or closest_matches(key, known) or [each for each in known if _holds(holder[key], each)]
-    )
+    by_content = (each for each in known if _belongs_under(each, holder[key]))
+    return same or closest_matches(key, known) or list(by_content)
 
 
-def _holds(value: Json, known: str) -> bool:
-    """Is this, going by its keys, what belongs under `known`?"""
+def _belongs_under(known: str, value: Json) -> bool:
+    """Does the value have the keys that the value of `known` should have?"""
     if known == CASES_KEY:
         return isinstance(get_at(value, (0, "inputs")), dict)
     return isinstance(value, dict) and _CONTENTS.get(known) in value
 
 
-def misspelt(path: JsonPath, meant: list[str], layout: Layout | None = None) -> Problem:
-    key = str(path[-1])
-    choices = " or ".join(map(quoted, meant))
-    cause = "UiPath reads no snake case here, and ignores" if key == snake_case(meant[0]) else ""
-    message = f"{cause or 'UiPath ignores'} {quoted(key)}; did you mean {choices}?"
-    # The cases are not part of the header, so a fix there cannot bring them to life.
-    can_rename = len(meant) == 1 and not (meant == [CASES_KEY] and layout)
-    fix = rename(path, meant[0]) if can_rename else None
-    return Problem("misspelt-key", path, message, fix, explains=(*path[:-1], meant[0]))
+def misspelt(path: JsonPath, meant: list[str]) -> Problem:
+    message = f"UiPath ignores {quoted(path[-1])}"
+    if path[-1] == snake_case(meant[0]):
+        message += ", because it does not read snake case here"
+    # Fixes to the header cannot reach the list of cases, which is stored apart from it.
+    fix = rename(path, meant[0]) if len(meant) == 1 and meant != [CASES_KEY] else None
+    return Problem("misspelt-key", path, message + did_you_mean(meant), fix, (*path[:-1], meant[0]))

@@ -1,4 +1,4 @@
-"""Marking several cases, and deleting them or taking them to another set."""
+"""Marking several cases, and deleting them or copying or moving them to another set."""
 
 import os
 import time
@@ -17,7 +17,7 @@ from evalset_tui.ui.dialogs.paragraphs import Paragraph
 from evalset_tui.ui.dialogs.paths import PathSuggester, check_file_path, parse_path
 from evalset_tui.ui.line_view import Span
 
-_SEARCH_SECONDS = 2.0  # a set that is not found by then can be typed
+_SEARCH_SECONDS = 2.0  # the user can type the path of a set that is not found in time
 
 
 def _mark(session: Session) -> None:
@@ -29,11 +29,8 @@ def _mark(session: Session) -> None:
 def _mark_all(session: Session) -> None:
     matches = session.cases.matches
     listed = {case.key for case in session.document.cases} if matches is None else set(matches)
-    session.cases.marked = (
-        session.cases.marked - listed
-        if listed <= session.cases.marked
-        else session.cases.marked | listed
-    )
+    marked = session.cases.marked
+    session.cases.marked = marked - listed if listed <= marked else marked | listed
 
 
 def _unmark(session: Session) -> None:
@@ -49,15 +46,15 @@ async def _transfer(session: Session, verb: str) -> None:
     if (target := await _ask_target(session, title)) is None:
         return
     transfer = await session.run_job(title, lambda: plan_transfer(source, cases, target))
-    amount = pluralize(len(transfer.losses), "loss", "losses")
-    if transfer.losses and not await session.ask(
-        confirm_losses(f"{amount}: {title}", transfer.losses)
-    ):
+    heading = f"{pluralize(len(transfer.losses), 'loss', 'losses')}: {title}"
+    if transfer.losses and not await session.ask(confirm_losses(heading, transfer.losses)):
         return
     session.require_unchanged(state)
     # Write first, so that a failure leaves the cases here.
     await session.app.jobs.run(title, transfer.write, can_cancel=False)
-    done = f"{describe_cases(cases)} to {transfer.path.name} ({target.format}), and saved that."
+    done = (
+        f"{describe_cases(cases)} to {transfer.path.name} ({target.format}), and saved that file."
+    )
     if transfer.renamed:
         done += f" {pluralize(transfer.renamed, 'name')} had to be numbered."
     if verb == "Copy" or source.state is not state:
@@ -76,10 +73,8 @@ async def _ask_target(session: Session, title: str) -> Document | None:
     chosen = await session.ask(Choose(f"{title} to", options, filter_hint="type to filter"))
     if chosen == "":
         folder = str(source.path.absolute().parent) + os.sep if source.path else ""
-        question = Ask(
-            f"{title} to", "Path", folder, check=check_file_path, suggester=PathSuggester()
-        )
-        chosen = await session.ask(question)
+        ask = Ask(f"{title} to", "Path", folder, check=check_file_path, suggester=PathSuggester())
+        chosen = await session.ask(ask)
     if chosen is None:
         return None
     if os.path.exists(path := parse_path(chosen)):
@@ -89,9 +84,9 @@ async def _ask_target(session: Session, title: str) -> Document | None:
 
 
 def _sets_nearby(source: Document) -> list[Option[str]]:
-
-    folder = source.workspace.root()
     deadline = time.monotonic() + _SEARCH_SECONDS
+    files = source.workspace.set_files(lambda: time.monotonic() > deadline)
+    folder = source.workspace.root()
     return [
         Option(
             os.path.relpath(path, folder),
@@ -99,9 +94,7 @@ def _sets_nearby(source: Document) -> list[Option[str]]:
             detail=f"{found.format} · {pluralize(len(found.cases), 'case')}",
             is_path=True,
         )
-        for path, found, _ in open_sets(
-            source.workspace.set_files(lambda: time.monotonic() > deadline)
-        )
+        for path, found, _ in open_sets(files)
         if found and not (source.on_disk and source.on_disk.is_at(path))
     ]
 
@@ -120,9 +113,8 @@ async def _menu(session: Session) -> None:
         title, body = pluralize(len(session.cases.marked), "marked case"), []
     else:
         title = describe_cases(session.chosen_cases)
-        body = [
-            Paragraph(f"To act on several, mark them with {session.key('mark')} first.", "muted")
-        ]
+        hint = f"To act on several, mark them with {session.key('mark')} first."
+        body = [Paragraph(hint, "muted")]
     if handler := await session.ask(Choose(title, options, body)):
         session.run(handler)
 
@@ -133,23 +125,14 @@ ACTIONS: Actions = (
     Action("marked_menu", "m", "Copy, move or delete marked cases…", _menu, PANES, "", has_case),
     Action("copy_cases", "", "Copy marked cases to another set…", _copy, available=has_case),
     Action("move_cases", "", "Move marked cases to another set…", _move, available=has_case),
-    Action(
-        "unmark_all",
-        "",
-        "Unmark all cases",
-        _unmark,
-        available=lambda session: session.cases.marked,
-    ),
+    Action("unmark_all", "", "Unmark all cases", _unmark, available=lambda s: s.cases.marked),
 )
 
 
 def show_marked_count(session: Session) -> None:
     def status() -> Span | None:
         keys = "".join(f" ({key})" for key in session.app.keymap.keys("marked_menu")[:1])
-        return (
-            (f"{len(session.cases.marked):,} marked{keys}", "hotkey")
-            if session.cases.marked
-            else None
-        )
+        count = len(session.cases.marked)
+        return (f"{count:,} marked{keys}", "hotkey") if count else None
 
     session.statuses.append(status)

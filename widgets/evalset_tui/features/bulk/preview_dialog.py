@@ -1,4 +1,4 @@
-"""A preview of changes to many cases, of which some can be left out."""
+"""A preview of changes to many cases, in which some can be skipped."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar
@@ -44,15 +44,11 @@ class ChangeLines(CursorView):
         change, is_skipped = self._changes[at], at in self._skipped
         spans: tuple[Span, ...]
         if row == 0:
-            place = one_line(
-                f" · {change.place}" + (f" · {change.matches}×" if change.matches > 1 else "")
-            )
+            count = f" · {change.matches}×" if change.matches > 1 else ""
+            place = one_line(f" · {change.place}{count}")
             name = fit_name(change.case.label, self.columns - 5 - cell_len(place)).rstrip()
-            spans = (
-                ("[ ] " if is_skipped else "[x] ", "hotkey"),
-                (name, "strong"),
-                (place, "muted"),
-            )
+            box = "[ ] " if is_skipped else "[x] "
+            spans = ((box, "hotkey"), (name, "strong"), (place, "muted"))
         elif row == 2 and is_skipped:
             spans = ((f"{_INDENT}  stays as it is", "muted"),)
         else:

@@ -29,7 +29,7 @@ async def _replace(session: Session) -> None:
         state = session.document.state
         if changes := await session.run_job("Searching", partial(find_replacements, state, query)):
             title = f'Replace "{shorten(query.find, 25)}" with "{shorten(query.replacement, 25)}"'
-            await _preview_and_make(session, state, title, changes, "")
+            await _preview_and_apply(session, state, title, changes, "")
             return
         asked, problem = query, "Nothing to replace. Ids, keys and tool names are not searched."
 
@@ -57,21 +57,18 @@ async def _rename_tool(session: Session) -> None:
     name = await session.ask(Ask(f"Rename {old.name}", question, one_line(old.name), check=check))
     if name is None:
         return
-    if not (
-        changes := await session.run_job(
-            "Searching", partial(find_renames, state, old, name, project)
-        )
-    ):
+    changes = await session.run_job("Searching", partial(find_renames, state, old, name, project))
+    if not changes:
         session.say("It has that name everywhere already.")
         return
     name, call_name = spellings(name, old, project)
     note = f'Calls get "{call_name}", simulations "{name}". ' if name != call_name else ""
     if call_name != old.call_name and any(tool.call_name == call_name for tool in tools):
-        note += "The set has that tool already: the two become one."
-    await _preview_and_make(session, state, f"Rename {old.name} to {name}", changes, note)
+        note += "The set has that tool already: the two will be merged."
+    await _preview_and_apply(session, state, f"Rename {old.name} to {name}", changes, note)
 
 
-async def _preview_and_make(
+async def _preview_and_apply(
     session: Session, state: State, title: str, changes: Sequence[TextChange], note: str
 ) -> None:
     from evalset._features.bulk.text_changes import changed_cases

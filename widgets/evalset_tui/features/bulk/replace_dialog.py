@@ -13,7 +13,7 @@ from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.prose import ErrorText
 
 
-class _Tick(Static, can_focus=True):
+class _Checkbox(Static, can_focus=True):
     """A check box whose state shows without colour."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("space", "flip", show=False)]
@@ -23,9 +23,8 @@ class _Tick(Static, can_focus=True):
         self._label, self.value = label, value
 
     def render(self) -> Content:
-        return Content(
-            f"{'▌' if self.has_focus else ' '}[{'x' if self.value else ' '}] {self._label}"
-        )
+        cursor, mark = "▌" if self.has_focus else " ", "x" if self.value else " "
+        return Content(f"{cursor}[{mark}] {self._label}")
 
     def action_flip(self) -> None:
         self.value = not self.value
@@ -38,8 +37,8 @@ class _Tick(Static, can_focus=True):
 class AskReplace(Dialog[Query]):
     DEFAULT_CSS = """
     AskReplace .spaced { margin-top: 1; }
-    AskReplace _Tick { margin-right: 1; }
-    AskReplace _Tick:focus { background: $primary 28%; }
+    AskReplace _Checkbox { margin-right: 1; }
+    AskReplace _Checkbox:focus { background: $primary 28%; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "accept", show=False, priority=True),
@@ -48,12 +47,14 @@ class AskReplace(Dialog[Query]):
     ]
 
     def __init__(self, query: Query, problem: str = "") -> None:
-        super().__init__("Replace in all cases", "enter go on · tab next · space tick · esc cancel")
+        super().__init__(
+            "Replace in all cases", "enter continue · tab next · space tick · esc cancel"
+        )
         self._find = LineInput(query.find, compact=True)
         self._replacement = LineInput(query.replacement, placeholder="nothing", compact=True)
         self._find.cursor_blink = self._replacement.cursor_blink = False
-        self._match_case = _Tick("Match case", query.match_case)
-        self._whole_words = _Tick("Whole words only", query.whole_words)
+        self._match_case = _Checkbox("Match case", query.match_case)
+        self._whole_words = _Checkbox("Whole words only", query.whole_words)
         self._match_case.add_class("spaced")
         self._problem = ErrorText(problem)
 

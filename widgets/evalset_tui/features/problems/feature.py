@@ -4,14 +4,20 @@ from __future__ import annotations
 
 from collections import deque
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
 from evalset._document.line_finder import LineFinder
 from evalset._document.state import CaseKey
 from evalset._model.keys import evaluator_at
-from evalset_tui.features.problems.service import SIGNS, ProblemService, describe, row_path, tab_of
+from evalset_tui.features.problems.service import (
+    SYMBOLS,
+    ProblemService,
+    describe,
+    row_path,
+    tab_of,
+)
 from evalset_tui.shell.actions import FIELD, PANES, Action
 from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.rows import nearest
@@ -21,64 +27,56 @@ from evalset_tui.ui.dialogs.dialog import CANCEL_KEY
 from evalset_tui.ui.wrap import fit_name
 
 if TYPE_CHECKING:
-    from evalset._features.check.checker import Report
+    from evalset._features.check.checker import Located, Report
     from evalset._features.check.problem import Problem
 
 
-class Placed(NamedTuple):
-    key: CaseKey | None
-    problem: Problem
-
-
-def _placed(report: Report, *keys: CaseKey | None) -> list[Placed]:
-    return [Placed(key, each) for key in keys or report.found for each in report.found.get(key, ())]
-
-
-def _option(session: Session, placed: Placed, text: str) -> Option[Placed]:
+def _option(session: Session, located: Located, text: str) -> Option[Located]:
     from evalset._features.check.problem import place_in_case
 
-    key, problem = placed
+    key, problem = located
     if case := session.document.state.case(key):
-        name = fit_name(case.label, 24).rstrip()
-        place = ", ".join(filter(None, (name, place_in_case(problem.path))))
+        place = place_in_case(fit_name(case.label, 24).rstrip(), problem.path)
     else:
         place = problem.file.name if problem.file else "The set"
-    return Option(f"{SIGNS[problem.severity]} {place}: {text}", placed, detail=problem.code)
+    return Option(f"{SYMBOLS[problem.severity]} {place}: {text}", located, detail=problem.code)
 
 
 async def _list(session: Session) -> None:
     session.close_field()
     service = session.service(ProblemService)
     report = await service.current()
-    if not (everything := _placed(report)):
+    if not (problems := report.problems()):
         session.say("No problems found.", "good")
         return
-    everything.sort(key=lambda each: each.problem.severity)
-    options = [_option(session, each, each.problem.message) for each in everything]
+    problems.sort(key=lambda each: each.problem.severity)
+    options = [_option(session, each, each.problem.message) for each in problems]
     title = f"{pluralize(report.errors, 'error')}, {pluralize(report.warnings, 'warning')}"
-    fixable = sum(each.problem.is_fixable for each in everything)
+    fixable = sum(each.problem.is_fixable for each in problems)
     if fixable and not session.document.read_only:
         title += f" · {CANCEL_KEY}, then {service.key('fix_all')} fixes {fixable:,}"
-    if chosen := await session.ask(
-        Choose(title, options, filter_hint="filter by case, text or code")
-    ):
+    dialog = Choose(title, options, filter_hint="filter by case, text or code")
+    if chosen := await session.ask(dialog):
         _visit(session, chosen)
 
 
-def _visit(session: Session, placed: Placed, prefix: str = "") -> None:
-    (key, problem), service, state = placed, session.service(ProblemService), session.document.state
+def _visit(session: Session, located: Located, prefix: str = "") -> None:
+    (key, problem), service, state = (
+        located,
+        session.service(ProblemService),
+        session.document.state,
+    )
     if key is not None and state.case(key) is not None:
         _select(session, key, problem)
     elif problem.file is None:
         prefix += f"Line {LineFinder(state).line(None, problem.path)}: "
     service.visited = (session.document.selection, problem)
-    can_fix = problem.fix and not session.document.read_only
-    advice = f" {service.key('fix')}: {problem.fix.title}" if can_fix and problem.fix else ""
+    advice = service.fix_hint(problem, " ")
     session.say(f"{prefix}{describe(problem)}{advice}", problem.severity)
 
 
 def _select(session: Session, key: CaseKey, problem: Problem) -> None:
-    """The row that is nearest to the problem, on whichever tab has it."""
+    """Select the row that is nearest to the problem, on whichever tab has it."""
     owner = evaluator_at(problem.path)
     session.document.selection = session.document.selection._replace(case=key, owner=owner)
     session.select(key)
@@ -101,37 +99,35 @@ def _visited(session: Session) -> Problem | None:
 
 
 def _is_same(problem: Problem, other: Problem | None) -> bool:
-    """A new check gives a fix new ids, so the fix does not count."""
+    """Ignores the fixes, because each check generates new ids for them."""
     return other is not None and problem._replace(fix=None) == other._replace(fix=None)
 
 
 async def _step(session: Session, step: int) -> None:
     session.close_field()
-    if not (everything := _placed(await session.service(ProblemService).current())):
+    if not (problems := (await session.service(ProblemService).current()).problems()):
         session.say("No problems found.", "good")
         return
-    state, selected, visited = (
-        session.document.state,
-        session.document.selection.case,
-        _visited(session),
-    )
-    for at, (key, problem) in enumerate(everything):
+    state, selected = session.document.state, session.document.selection.case
+    visited = _visited(session)
+    for at, (key, problem) in enumerate(problems):
         if key in (None, selected) and _is_same(problem, visited):
             index = at + step
             break
     else:
         here = state.position(selected) or 0
-        places = (state.position(each.key) for each in everything)
+        places = (state.position(each.key) for each in problems)
         earlier = sum(place is None or place < here for place in places)
         index = earlier if step > 0 else earlier - 1
-    index %= len(everything)
-    _visit(session, everything[index], f"{index + 1:,}/{len(everything):,} ")
+    index %= len(problems)
+    _visit(session, problems[index], f"{index + 1:,}/{len(problems):,} ")
 
 
-def _nearest_fixes(session: Session, report: Report) -> list[Placed]:
-    """Of the problem jumped to, else those under the selected row, else of the case and the set."""
-    keys = dict.fromkeys((session.document.selection.case, None))
-    fixable = [each for each in _placed(report, *keys) if each.problem.fix]
+def _nearest_fixes(session: Session, report: Report) -> list[Located]:
+    """Fixes for the visited problem, else for the selected row, else for the case and the set."""
+    keys = (session.document.selection.case, None)
+    fixable = [each for each in report.problems() if each.key in keys and each.problem.fix]
+    fixable.sort(key=lambda each: each.key is None)
     if visited := [each for each in fixable if _is_same(each.problem, _visited(session))]:
         return visited
     row = session.row.path if session.row and session.scope == "outline" else None
@@ -146,11 +142,10 @@ async def _fix(session: Session) -> None:
     service = session.service(ProblemService)
     report = await service.current()
     if not (candidates := _nearest_fixes(session, report)):
-        has_any = report.errors or report.warnings
-        advice = f" {service.key('problems')} lists the problems." if has_any else ""
+        advice = f" {service.key('problems')} lists the problems." if report.problems() else ""
         session.say(f"There is no fix to apply here.{advice}")
         return
-    chosen: Placed | None = candidates[0]
+    chosen: Located | None = candidates[0]
     if len(candidates) > 1:
         options = [
             _option(session, each, fix.title) for each in candidates if (fix := each.problem.fix)
@@ -176,13 +171,14 @@ async def _fix_all(session: Session) -> None:
     await session.run_job("Fixing", partial(deque, repair.steps(), 0))
     with session.document.edit(f"Fix {pluralize(repair.count, 'problem')}") as transaction:
         transaction.state = repair.state
-    report = await service.current()
-    left = report.errors + report.warnings
-    rest = f" {pluralize(left, 'problem')} left: {service.key('problems')} lists." if left else ""
+    left = len((await service.current()).problems())
+    rest = (
+        f" {pluralize(left, 'problem')} left: {service.key('problems')} lists them." if left else ""
+    )
     if repair.count:
         session.say(f"Fixed {pluralize(repair.count, 'problem')}.{rest}", "good")
     else:
-        session.say(f"Nothing has a fix that is certain.{rest}" if left else "No problems found.")
+        session.say(f"No problem has a certain fix.{rest}" if left else "No problems found.")
 
 
 async def _check_again(session: Session) -> None:
@@ -198,6 +194,4 @@ ACTIONS: Actions = (
     Action("fix_all", "F", "Apply every fix that is certain", _fix_all),
     Action("check_again", "", "Check again, rereading evaluators and tools", _check_again),
 )
-
-
 FEATURE = Feature("Problems", ACTIONS, services=[ProblemService])

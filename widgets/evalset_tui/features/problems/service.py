@@ -24,12 +24,12 @@ if TYPE_CHECKING:
     from evalset._features.check.checker import Checker, Report
     from evalset._features.check.problem import Problem
 
-SIGNS = {"error": "✗", "warning": "!"}
-_NOTES_IN_A_CASE = 100
-_NOTES_ON_THE_SET = 2  # on each tab: they stand above every case
-_NOT_TYPED_YET = {"empty-prompt", "empty-expectation", "ends-on-call", "no-behavior"}
+SYMBOLS = {"error": "✗", "warning": "!"}
+_MAX_CASE_NOTES = 100
+_MAX_SET_NOTES = 2  # on each tab: they are shown above every case
+_HIDDEN_WHILE_COMPOSING = {"empty-prompt", "empty-expectation", "ends-on-call", "no-behavior"}
 _TAB_BY_TOPIC = {"simulation": "simulation", "criteria": "evaluators", "details": "details"}
-_ROOM_FOR_THE_KEY = 100
+_MIN_WIDTH_FOR_HINT = 100
 _SLOW_IMPORTS = (
     "pydantic_core",
     "annotated_types",
@@ -71,7 +71,7 @@ class ProblemService:
         self._checker: Checker | None = None
         self._checked: tuple[object, ...] = ()
         self._is_busy = True  # until the first frame is painted
-        self._notes_made: dict[tuple[CaseKey | None, bool, bool], list[Note]] = {}
+        self._note_cache: dict[tuple[CaseKey | None, bool, bool], list[Note]] = {}
         session.notes.append(self._notes)
         session.badges.append(self._badge)
         session.statuses.append(self._status)
@@ -92,17 +92,21 @@ class ProblemService:
         return self._checker
 
     async def current(self) -> Report:
-        """The report on the set as it is now, for a command that cannot go by an older one."""
+        """The report on the set as it is now, for commands that cannot use a stale one."""
         while self._checked != self._inputs():
-            await self._session.app.jobs.run(
-                "Checking", partial(deque, self._steps(self.checker), 0)
-            )
+            steps = self._steps(self.checker)
+            await self._session.app.jobs.run("Checking", partial(deque, steps, 0))
         assert self.report is not None
         return self.report
 
     def key(self, action_id: str) -> str:
-        """Notes outlast a field, so they name the key that counts outside one."""
+        """Notes stay after a field closes, so they name the key for the outline."""
         return self._session.key(action_id, "outline")
+
+    def fix_hint(self, problem: Problem, separator: str) -> str:
+        if problem.fix is None or self._session.document.read_only:
+            return ""
+        return f"{separator}{self.key('fix')}: {problem.fix.title}"
 
     def _inputs(self) -> tuple[object, ...]:
         document = self._session.document
@@ -131,25 +135,22 @@ class ProblemService:
         report = yield from checker.steps(document, document.state)
         # A command may have checked a newer state while this run was paused.
         if self._checked != self._inputs():
-            self.report, self._checked, self._notes_made = report, inputs, {}
+            self.report, self._checked, self._note_cache = report, inputs, {}
 
     def _found(self, key: CaseKey | None) -> list[Problem]:
         return self.report.found.get(key, []) if self.report else []
 
     def _notes(self, case: Case | None) -> list[Note]:
-        key, in_chat = (
-            case.key if case else None,
-            self._session.document.selection.tab == "conversation",
-        )
-        wanted = key, in_chat, open_turn(self._session) is not None
-        if (notes := self._notes_made.get(wanted)) is None:
-            notes = self._notes_made[wanted] = self._make_notes(*wanted)
+        in_chat = self._session.document.selection.tab == "conversation"
+        wanted = case.key if case else None, in_chat, open_turn(self._session) is not None
+        if (notes := self._note_cache.get(wanted)) is None:
+            notes = self._note_cache[wanted] = self._make_notes(*wanted)
         return notes
 
     def _make_notes(self, key: CaseKey | None, in_chat: bool, is_composing: bool) -> list[Note]:
         found = self._found(key)
         if is_composing:
-            found = [each for each in found if each.code not in _NOT_TYPED_YET]
+            found = [each for each in found if each.code not in _HIDDEN_WHILE_COMPOSING]
         if key is not None and not in_chat:
             found = [each for each in found if not _is_in_chat(each.path)]
         by_tab: dict[str, list[Problem]] = {}
@@ -158,11 +159,10 @@ class ProblemService:
         return [note for tab, own in by_tab.items() for note in self._tab_notes(key, tab, own)]
 
     def _tab_notes(self, key: CaseKey | None, tab: str, found: list[Problem]) -> Iterator[Note]:
-        limit = _NOTES_ON_THE_SET if key is None else _NOTES_IN_A_CASE
+        limit = _MAX_SET_NOTES if key is None else _MAX_CASE_NOTES
         for problem in found[:limit]:
-            text = ("In the set: " if key is None and not problem.file else "") + describe(problem)
-            if problem.fix and not self._session.document.read_only:
-                text += f"\n{self.key('fix')}: {problem.fix.title}"
+            prefix = "In the set: " if key is None and not problem.file else ""
+            text = prefix + describe(problem) + self.fix_hint(problem, "\n")
             yield Note(row_path(problem), text, problem.severity, tab)
         if len(found) > limit:
             more = pluralize(len(found) - limit, "more problem")
@@ -171,16 +171,16 @@ class ProblemService:
     def _badge(self, case: Case) -> Span | None:
         if not (found := self._found(case.key)):
             return None
-        has_error = any(each.severity == "error" for each in found[:_NOTES_IN_A_CASE])
+        has_error = any(each.severity == "error" for each in found[:_MAX_CASE_NOTES])
         severity = "error" if has_error else "warning"
-        return SIGNS[severity], severity
+        return SYMBOLS[severity], severity
 
     def _status(self) -> Span | None:
         if (report := self.report) is None or not (report.errors or report.warnings):
             return None
         amounts = ((report.errors, "error"), (report.warnings, "warning"))
         text = ", ".join(pluralize(*amount) for amount in amounts if amount[0])
-        if self._session.app.size.width >= _ROOM_FOR_THE_KEY:
+        if self._session.app.size.width >= _MIN_WIDTH_FOR_HINT:
             text += f" ({self.key('problems')} lists)"
         return text, "error" if report.errors else "warning"
 
@@ -190,7 +190,7 @@ def _is_in_chat(path: JsonPath) -> bool:
 
 
 def _warm_up() -> Iterator[None]:
-    """The imports, one by one: together they would hold up a key."""
+    """Import one module in each step, because all at once would delay a key press."""
     for module in _SLOW_IMPORTS:
         import_module(module)
         yield

@@ -1,7 +1,15 @@
 """Whether a v1 case's criteria are for the set's evaluators, and have what each needs."""
 
 from evalset._features.check.context import CheckedCase
-from evalset._features.check.problem import Problem, Problems, declare_rules, put, quoted, rename
+from evalset._features.check.problem import (
+    Problem,
+    Problems,
+    declare_rules,
+    did_you_mean,
+    put,
+    quoted,
+    rename,
+)
 from evalset._features.check.typos import closest_matches
 from evalset._features.check.unknown_keys import unknown_keys
 from evalset._formats.validation import validate
@@ -11,23 +19,23 @@ from evalset._model.evaluators import Evaluator
 from evalset._model.keys import OUTPUT, actual_key, get_field
 
 
-def criteria(subject: CheckedCase) -> Problems:
-    case, context = subject.case, subject.context
-    for evaluator, given in subject.criteria.entries.items():
-        path = subject.criteria.path(evaluator)
+def criteria(checked: CheckedCase) -> Problems:
+    case, context = checked.case, checked.context
+    for evaluator, given in checked.criteria.entries.items():
+        path = checked.criteria.path(evaluator)
         if evaluator not in context.evaluator_ids:
-            yield _unused(evaluator, path, subject)
+            yield _unused(evaluator, path, checked)
         elif not isinstance(given, dict | None):
             continue
         elif scorer := context.scorers.get(evaluator):
             yield from unknown_keys("Criteria", given, path)
-            yield from _fit(given or {}, path, scorer, case)
+            yield from _required_keys(given or {}, path, scorer, case)
         elif evaluator not in context.evaluators:  # a custom one has keys of its own
             yield from unknown_keys("Criteria", given, path)
 
 
-def _unused(evaluator: str, path: JsonPath, subject: CheckedCase) -> Problem:
-    context, written = subject.context, subject.criteria.entries
+def _unused(evaluator: str, path: JsonPath, checked: CheckedCase) -> Problem:
+    context, written = checked.context, checked.criteria.entries
     skipped = [each for each in context.evaluator_ids if each not in written]
     meant = [] if evaluator in context.evaluators else closest_matches(evaluator, skipped)
     message = f"the set does not use {quoted(evaluator)}, so these criteria are ignored"
@@ -35,10 +43,12 @@ def _unused(evaluator: str, path: JsonPath, subject: CheckedCase) -> Problem:
         return Problem("unused-criteria", path, message)
     code = "misspelt-key" if meant[0] in context.evaluators else "unused-criteria"
     fix = rename(path, meant[0], is_certain=False)
-    return Problem(code, path, f"{message}; did you mean {quoted(meant[0])}?", fix)
+    return Problem(code, path, message + did_you_mean(meant), fix)
 
 
-def _fit(given: JsonObject, path: JsonPath, scorer: Evaluator, case: JsonObject) -> Problems:
+def _required_keys(
+    given: JsonObject, path: JsonPath, scorer: Evaluator, case: JsonObject
+) -> Problems:
     name, own = quoted(scorer.name), get_field(case, OUTPUT)
     if scorer.family == "legacy":
         for error in validate("LegacyCriteria", given):
@@ -53,15 +63,15 @@ def _fit(given: JsonObject, path: JsonPath, scorer: Evaluator, case: JsonObject)
     key = actual_key(given, str(scorer.reads))
     if scorer.reads == OUTPUT and own is not None and OUTPUT not in given:
         if key in given and not equal(given[key], own):
-            message = f'"{key}" is ignored: in snake case it loses to the case\'s own "{OUTPUT}"'
+            message = f'"{key}" is ignored: the case\'s own "{OUTPUT}" overrides snake case'
             yield Problem("ignored-key", (*path, key), message, rename((*path, key), OUTPUT))
     elif key in given:
         for error in validate("Criteria", {key: given[key]}):
             message = f"{error.message}, so {name} fails the case"
             yield Problem("bad-criteria", (*path, *error.path), message)
     elif given or scorer.default_criteria is None:
-        lack = "" if given else " and has no default"
-        message = f'{name} needs "{key}"{lack}, so the case fails'
+        no_default = "" if given else " and has no default"
+        message = f'{name} needs "{key}"{no_default}, so the case fails'
         yield Problem("bad-criteria", (*path, key), message)
 
 

@@ -1,4 +1,4 @@
-"""Keys that an object holds twice."""
+"""Keys that appear twice in one object."""
 
 import json
 
@@ -28,10 +28,9 @@ def parse_with_duplicates(text: str) -> tuple[Json, list[Problem]]:
     for path, differs in differing.items():
         fix = Fix("keep only the last", (Edit("drop repeats", path),), is_certain=not differs)
         message = f"{quoted(path[-1])} is written twice"
-        if differs:
-            found.append(Problem("duplicate-key", path, f"{message}; UiPath keeps the last", fix))
-        else:
-            found.append(Problem("unused-key", path, f"{message}, with the same value", fix))
+        code = "duplicate-key" if differs else "unused-key"
+        message += "; UiPath keeps the last" if differs else ", with the same value"
+        found.append(Problem(code, path, message, fix))
     return value, found
 
 

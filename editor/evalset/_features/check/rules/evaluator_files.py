@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterator
 
-from evalset._base.encoding import UTF8, decode_json
+from evalset._base.encoding import UTF8, Encoding, decode_json
 from evalset._base.errors import EvalSetError
 from evalset._base.files import read_bytes
-from evalset._features.check.problem import Problem, declare_rules, quoted
+from evalset._features.check.problem import Problem, declare_rules, did_you_mean, quoted
 from evalset._features.check.typos import closest_matches
 from evalset._formats.validation import validate
 from evalset._json.parse import parse
@@ -37,85 +37,83 @@ def evaluator_files(workspace: Workspace, used: Collection[str]) -> Iterator[Pro
         except EvalSetError as error:
             yield Problem("bad-evaluator", (), error.message, file=file, line=error.line or 1)
             continue
-        if encoding != UTF8:
-            remarks = [Remark((), "UiPath reads only UTF-8 without a byte order mark")]
-        elif not isinstance(raw, dict):
-            remarks = [Remark((), f"an evaluator must be an object, not {kind_of(raw)}")]
-        else:
-            remarks = (
-                list(faults(raw)) if isinstance(raw.get("id"), str) and raw["id"] in used else []
-            )
-        for path, message in remarks:
-            offset = offset_in(text, path)
-            line = text.count("\n", 0, offset) + 1
+        for path, message in _file_errors(raw, encoding, used):
+            line = text.count("\n", 0, offset_in(text, path)) + 1
             yield Problem("bad-evaluator", path, message, file=file, line=line)
 
 
-def faults(raw: JsonObject) -> Iterator[Remark]:
+def _file_errors(raw: Json, encoding: Encoding, used: Collection[str]) -> Iterator[Remark]:
+    if encoding != UTF8:
+        yield Remark((), "UiPath reads only UTF-8 without a byte order mark")
+    elif not isinstance(raw, dict):
+        yield Remark((), f"an evaluator must be an object, not {kind_of(raw)}")
+    elif isinstance(raw.get("id"), str) and raw["id"] in used:
+        yield from evaluator_errors(raw)
+
+
+def evaluator_errors(raw: JsonObject) -> Iterator[Remark]:
     if raw.get("version") == "1.0":
-        yield from () if names_own_code(raw) else _v1_faults(raw)
+        yield from () if names_own_code(raw) else _v1_errors(raw)
     elif "evaluatorTypeId" in raw and "category" not in raw:
         yield Remark(("version",), 'an evaluator with a type id needs "version": "1.0"')
     else:
-        yield from _legacy_faults(raw)
+        yield from _legacy_errors(raw)
 
 
-def _remarks(shape: str, value: Json, base: JsonPath = ()) -> Iterator[Remark]:
+def _shape_errors(shape: str, value: Json, base: JsonPath = ()) -> Iterator[Remark]:
     return (Remark((*base, *error.path), error.message) for error in validate(shape, value))
 
 
-def _v1_faults(raw: JsonObject) -> Iterator[Remark]:
-    yield from _remarks("V1Evaluator", raw)
+def _v1_errors(raw: JsonObject) -> Iterator[Remark]:
+    yield from _shape_errors("V1Evaluator", raw)
     type_id, config = raw.get("evaluatorTypeId"), raw.get("evaluatorConfig")
     if not isinstance(type_id, str):
         return
     if type_id not in V1_KINDS:
         meant = closest_matches(type_id, V1_KINDS)
         meant = meant or [each for each in V1_KINDS if type_id and type_id in each][:2]
-        advice = f"; did you mean {' or '.join(map(quoted, meant))}?" if meant else ""
-        yield Remark(
-            ("evaluatorTypeId",), f"UiPath has no evaluator type {quoted(type_id)}{advice}"
-        )
+        message = f"UiPath has no evaluator type {quoted(type_id)}{did_you_mean(meant)}"
+        yield Remark(("evaluatorTypeId",), message)
         return
     if not isinstance(config, dict):
         return
-    base = ("evaluatorConfig",)
-    kind = V1_KINDS[type_id]
+    base, kind = ("evaluatorConfig",), V1_KINDS[type_id]
     for key in kind.required:
         if get_field(config, key) is None:
-            yield Remark(
-                (*base, actual_key(config, key)), f'"{key}" is missing, and {type_id} needs it'
-            )
+            message = f'"{key}" is missing, and {type_id} needs it'
+            yield Remark((*base, actual_key(config, key)), message)
     read = both_spellings(*_COMMON, *kind.required, *kind.settings, *kind.other_settings)
-    read -= raw.keys() & {"name", "description"}  # the file's own replace these
-    yield from _remarks("EvaluatorConfig", {k: v for k, v in config.items() if k in read}, base)
+    read -= raw.keys() & {"name", "description"}  # the top-level keys override these
+    yield from _shape_errors(
+        "EvaluatorConfig", {k: v for k, v in config.items() if k in read}, base
+    )
     if "aggregators" in read and isinstance(config.get("aggregators"), list):
-        yield from _aggregator_faults(config, (*base, "aggregators"))
+        yield from _aggregator_errors(config, (*base, "aggregators"))
     default = config.get(name := actual_key(config, "defaultEvaluationCriteria"))
     if isinstance(default, dict):
         if (key := actual_key(default, kind.criterion.key)) in default:
-            yield from _remarks("Criteria", {key: default[key]}, (*base, name))
+            yield from _shape_errors("Criteria", {key: default[key]}, (*base, name))
         else:
-            yield Remark((*base, name), f'"{name}" must hold "{key}", or be null')
+            yield Remark((*base, name), f'"{name}" must contain "{key}", or be null')
 
 
-def _aggregator_faults(config: JsonObject, path: JsonPath) -> Iterator[Remark]:
+def _aggregator_errors(config: JsonObject, path: JsonPath) -> Iterator[Remark]:
     for index, each in enumerate(aggregators := config["aggregators"]):
         if get_at(each, ("type",)) in ("precision", "recall", "fscore"):
-            yield from _remarks("AveragedAggregator", each, (*path, index))
+            yield from _shape_errors("AveragedAggregator", each, (*path, index))
     if aggregators and not config.get("classes"):
         yield Remark(path, '"aggregators" need a list of "classes"')
     for key in ("lineByLineEvaluator", "caseSensitive", "negated") if aggregators else ():
         if as_bool(get_field(config, key)):
-            yield Remark(path, f'"aggregators" do not go with "{key}"')
+            yield Remark(path, f'"aggregators" cannot be combined with "{key}"')
 
 
-def _legacy_faults(raw: JsonObject) -> Iterator[Remark]:
+def _legacy_errors(raw: JsonObject) -> Iterator[Remark]:
     category, kind = raw.get("category"), raw.get("type")
     is_csv = (category, kind) == (DETERMINISTIC, CSV_MATCH)
     is_known_type = legacy_kind(category, kind) is not None
     shape = "LegacyJudge" if category in (LLM_JUDGE, TRAJECTORY) else "LegacyEvaluator"
-    yield from _remarks("LegacyCsvEvaluator" if is_csv else shape, raw)
+    yield from _shape_errors("LegacyCsvEvaluator" if is_csv else shape, raw)
     if isinstance(category, int | str) and category not in (DETERMINISTIC, LLM_JUDGE, TRAJECTORY):
         message = '"category" must be 0 (deterministic), 1 (LLM judge) or 3 (trajectory)'
         yield Remark(("category",), message)
@@ -125,7 +123,7 @@ def _legacy_faults(raw: JsonObject) -> Iterator[Remark]:
     if category == TRAJECTORY and isinstance(prompt := raw.get("prompt"), str):
         for placeholder in _PLACEHOLDERS:
             if placeholder not in prompt:
-                yield Remark(("prompt",), f"the prompt must hold {placeholder}")
+                yield Remark(("prompt",), f"the prompt must contain {placeholder}")
     column = raw.get("targetSubOutputKey")
     if is_csv and isinstance(column, str) and not column.strip():
         yield Remark(("targetSubOutputKey",), '"targetSubOutputKey" must name a column')

@@ -1,4 +1,4 @@
-"""Whether the evaluators can tell good from bad by what a case expects."""
+"""Whether a case expects enough for its evaluators to give a useful score."""
 
 import re
 from contextlib import suppress
@@ -21,11 +21,11 @@ from evalset._model.v1_messages import V1_MESSAGES
 _STEP = re.compile(r"\[(\d{1,9})\]|([^.\[\]]+)")
 
 
-def expectations(subject: CheckedCase) -> Problems:
-    if (view := subject.view) is None:
+def expectations(checked: CheckedCase) -> Problems:
+    if (view := checked.view) is None:
         return
-    running = subject.criteria.running(subject.context.evaluator_ids)
-    scorers = subject.context.scorers
+    running = checked.criteria.running(checked.context.evaluator_ids)
+    scorers = checked.context.scorers
     has_reply = any(turn.message.text.strip() or turn.message.calls for turn in view.expected)
     has_output = has_reply or any(not is_blank(group[0].value) for group in view.output.groups)
     place = view.response.path if view.is_conversation else view.output.path
@@ -35,57 +35,57 @@ def expectations(subject: CheckedCase) -> Problems:
         if scorer is None or (scorer.reads in DERIVED_KEYS and has_reply):
             is_read = True
         elif scorer.reads == BEHAVIOR:
-            yield _no_behavior(subject, scorer)
+            yield _no_behavior(checked, scorer)
         elif scorer.reads == OUTPUT:
             is_read = True
-            given = subject.criteria.expectation(scorer, OUTPUT)
+            given = checked.criteria.expectation(scorer, OUTPUT)
             if given.source == "default" and not has_output:
                 has_output = not is_blank(given.value)
             if scorer.targets:
                 yield from _targets(given, scorer, view)
     if has_output and not is_read:
-        yield _no_evaluator(subject, place, is_scored=bool(running))
-    elif not has_output and _needs_output(subject, view, running):
+        yield _no_evaluator(checked, place, is_scored=bool(running))
+    elif not has_output and _needs_output(checked, view, running):
         what = "response" if view.is_conversation else "output"
         yield Problem("empty-expectation", place, f"the expected {what} is empty")
     elif not running:
-        yield _no_evaluator(subject, place, is_scored=False)
+        yield _no_evaluator(checked, place, is_scored=False)
     exact = (scorers[each] for each in running if each in scorers and scorers[each].is_exact)
     if view.expected and (scorer := next(exact, None)):
         yield from _tool_spellings(view, scorer)
 
 
-def _needs_output(subject: CheckedCase, view: CaseView, running: list[str]) -> bool:
-    scorers = subject.context.scorers
+def _needs_output(checked: CheckedCase, view: CaseView, running: list[str]) -> bool:
+    scorers = checked.context.scorers
     if any(scorers[each].reads == OUTPUT for each in running if each in scorers):
         return True
     if running and scorers.keys() >= set(running):
         return False
-    # With no file to say what an evaluator reads, anything that the case says may be it.
+    # Without its file, an evaluator might read any expectation that the case has.
     if view.response.groups:
         return True
-    if subject.format == "legacy" or not running:
+    if checked.format == "legacy" or not running:
         return not view.behavior.value
     return all(
         isinstance(each, dict) and all(map(is_blank, each.values()))
-        for each in map(subject.criteria.entries.get, running)
+        for each in map(checked.criteria.entries.get, running)
     )
 
 
-def _no_evaluator(subject: CheckedCase, place: JsonPath, *, is_scored: bool) -> Problem:
+def _no_evaluator(checked: CheckedCase, place: JsonPath, *, is_scored: bool) -> Problem:
     if is_scored:
         message = "no evaluator of this case reads its expected output"
-    elif subject.context.evaluator_ids:
+    elif checked.context.evaluator_ids:
         message = "this case has criteria for none of the set's evaluators, so nothing scores it"
     else:
         message = "the set has no evaluator, so nothing scores this case"
     return Problem("no-evaluator", place, message)
 
 
-def _no_behavior(subject: CheckedCase, scorer: Evaluator) -> Problem | None:
-    path, text, _ = subject.criteria.expectation(scorer, BEHAVIOR)
+def _no_behavior(checked: CheckedCase, scorer: Evaluator) -> Problem | None:
+    path, text, _ = checked.criteria.expectation(scorer, BEHAVIOR)
     if scorer.family == "legacy":  # it reads the case's own text, whatever its criteria say
-        path, text = (actual_key(subject.case, BEHAVIOR),), get_field(subject.case, BEHAVIOR) or ""
+        path, text = (actual_key(checked.case, BEHAVIOR),), get_field(checked.case, BEHAVIOR) or ""
     if not isinstance(text, str) or text.strip():
         return None
     message = f"{quoted(scorer.name)} judges by the case's expected behaviour, which is empty"
@@ -108,10 +108,10 @@ def _targets(given: Expectation, scorer: Evaluator, view: CaseView) -> Problems:
         if get_at(output, steps, ABSENT) is ABSENT:
             effect = "the score is 0"
             if scorer.family == "legacy":
-                effect = "any answer scores 100" if scorer.is_exact else "the score means little"
+                effect = "any answer scores 100" if scorer.is_exact else "the score is meaningless"
             message = (
                 f"{quoted(scorer.name)} compares {quoted(target)} (its targetOutputKey),"
-                f" which the expected output lacks, so {effect}"
+                f" which is not in the expected output, so {effect}"
             )
             yield Problem("target-key", given.path, message)
 
@@ -132,22 +132,22 @@ def _tool_spellings(view: CaseView, scorer: Evaluator) -> Problems:
                 yield Problem("tool-spelling", edits[0].path, message, fix)
 
 
-def conversation(subject: CheckedCase) -> Problems:
-    if (view := subject.view) is None or not view.is_conversation:
+def conversation(checked: CheckedCase) -> Problems:
+    if (view := checked.view) is None or not view.is_conversation:
         return
     prompt = view.prompt
     if prompt is None:
         # Without a conversation of UiPath's kind, the agent's own inputs may hold the prompt.
         is_unread = view.input_dialect is None and not any(view.inputs.values())
-        if not subject.simulation.inputs.is_on and (is_unread or view.input_dialect is V1_MESSAGES):
+        if not checked.simulation.inputs.is_on and (is_unread or view.input_dialect is V1_MESSAGES):
             path = view.history[-1].path if view.history else ("inputs",)
             yield Problem("empty-prompt", path, "no user message comes last, so there is no prompt")
     elif not (
-        prompt.message.text.strip() or prompt.message.attachments or subject.simulation.inputs.is_on
+        prompt.message.text.strip() or prompt.message.attachments or checked.simulation.inputs.is_on
     ):
         yield Problem("empty-prompt", prompt.path, "the prompt is empty")
     if view.expected and (last := view.expected[-1]).message.calls:
-        message = "the expected response ends on a tool call, but an agent goes on to answer"
+        message = "the expected response ends on a tool call, but agents answer after a call"
         yield Problem("ends-on-call", last.path, message)
 
 

@@ -1,4 +1,4 @@
-"""Messages that the loader, or the agent after it, reads as something they do not say."""
+"""v1 messages that the agent cannot read, or that no reply can match."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -37,14 +37,14 @@ def objects_in(items: Json) -> Iterator[tuple[int, JsonObject]]:
 
 
 def role_spelling(
-    role: Json, path: JsonPath, allowed: tuple[str, ...], subject: CheckedCase
+    role: Json, path: JsonPath, allowed: tuple[str, ...], checked: CheckedCase
 ) -> Problem | None:
     word = role.strip().lower() if isinstance(role, str) else None
     agent = "agent" if "agent" in allowed else "assistant"
     meant = agent if word in _AGENT_WORDS else "user" if word in _USER_WORDS else None
     if meant not in allowed:
         return None
-    where = "legacy sets" if subject.format == "legacy" and path[0] != "inputs" else "v1 messages"
+    where = "legacy sets" if checked.format == "legacy" and path[0] != "inputs" else "v1 messages"
     message = f'role {quoted(role)} is spelled "{meant}" in {where}'
     return Problem("role-spelling", path, message, put(path, meant), explains=path)
 
@@ -58,35 +58,35 @@ def _meant_as_messages(value: Json) -> bool:
     )
 
 
-def _are_legacy_messages(value: Json, subject: CheckedCase) -> bool:
+def _are_legacy_messages(value: Json, checked: CheckedCase) -> bool:
     """Pasted from a legacy set, into a case that expects a conversational agent's reply."""
-    outputs = stored_copies(subject.case, subject.format, "expectedOutput")
+    outputs = stored_copies(checked.case, checked.format, "expectedOutput")
     return any({"role", "text"} <= item.keys() for _, item in objects_in(value)) and (
-        subject.case.get(actual_key(subject.case, "conversationalExpectedOutput")) is not None
+        checked.case.get(actual_key(checked.case, "conversationalExpectedOutput")) is not None
         or any(get_at(copy.value, (RESPONSE_KEY,)) for copy in outputs)
     )
 
 
 def _misspelt_list(holder: Json, path: JsonPath, key: str) -> Problems:
     if isinstance(holder, dict) and key not in holder:
-        for stray, value in holder.items():
-            if are_messages(value) and closest_matches(stray, (key,)):
-                yield misspelt((*path, stray), [key])
+        for written, value in holder.items():
+            if are_messages(value) and closest_matches(written, (key,)):
+                yield misspelt((*path, written), [key])
 
 
-def input_messages(subject: CheckedCase) -> Problems:
-    """A legacy case may hold these too, in place of its own kind."""
-    case = subject.case
+def input_messages(checked: CheckedCase) -> Problems:
+    """A legacy case can also have v1 messages, in place of its own conversation."""
+    case = checked.case
     if not case.get("inputs"):
         return
     yield from _misspelt_list(case["inputs"], ("inputs",), "messages")
     messages = get_at(case, MESSAGES_PATH)
-    if subject.format == "legacy" and case.get(key := conversation_key(case)) is not None:
+    if checked.format == "legacy" and case.get(key := conversation_key(case)) is not None:
         if not is_blank(messages):
             message = f'"messages" is ignored: "{key}" replaces it'
             yield Problem("ignored-key", MESSAGES_PATH, message)
         return
-    if not (_meant_as_messages(messages) or _are_legacy_messages(messages, subject)):
+    if not (_meant_as_messages(messages) or _are_legacy_messages(messages, checked)):
         return
     seen: set[str] = set()
     for index, raw in enumerate(messages):
@@ -96,34 +96,31 @@ def input_messages(subject: CheckedCase) -> Problems:
         if isinstance(raw, dict):
             yield from unknown_keys("InputMessage", raw, path)
             if raw.get("role") not in (roles := ("user", "assistant", "service")):
-                yield _v1_role(raw, path, roles, subject)
+                yield _v1_role(raw, path, roles, checked)
             if isinstance(message_id := get_field(raw, "messageId"), str):
                 if message_id in seen:
-                    yield _repeated_id((*path, actual_key(raw, "messageId")))
+                    where = (*path, actual_key(raw, "messageId"))
+                    message = "an earlier message has the same id, and this one overwrites it"
+                    new = put(where, new_id(), "give it a new id")
+                    yield Problem("duplicate-message-id", where, message, new)
                 seen.add(message_id)
             yield from _unseen(raw, path)
         for error in validate("InputMessage", raw):
-            where, fix = (*path, *error.path), type_fix(error, raw, path)
-            if error.is_missing:
-                fix = _generated(where)
+            where = (*path, *error.path)
+            fix = _generated_value_fix(where) if error.is_missing else type_fix(error, raw, path)
             is_call = error.is_missing and error.path[0] in ("toolCalls", "tool_calls")
             message = f"{error.message}, so the agent cannot read the conversation"
             yield Problem("incomplete-call" if is_call else "bad-message", where, message, fix)
 
 
-def _generated(path: JsonPath) -> Fix | None:
+def _generated_value_fix(path: JsonPath) -> Fix | None:
     if path[-1] in ("toolCallId", "citationId"):
         return put(path, new_id(), "give it an id")
     return put(path, EPOCH, "give it a date") if path[-1] in ("createdAt", "updatedAt") else None
 
 
-def _repeated_id(path: JsonPath) -> Problem:
-    message = "an earlier message has the same id, and this one overwrites it in the agent"
-    return Problem("duplicate-message-id", path, message, put(path, new_id(), "give it a new id"))
-
-
 def _v1_role(
-    raw: JsonObject, at: JsonPath, roles: tuple[str, ...], subject: CheckedCase
+    raw: JsonObject, at: JsonPath, roles: tuple[str, ...], checked: CheckedCase
 ) -> Problem:
     path, is_reply = (*at, "role"), "user" not in roles
     if "role" not in raw:
@@ -131,12 +128,12 @@ def _v1_role(
         return Problem("missing-role", path, '"role" is missing', fix, explains=path)
     effect = 'but agents reply as "assistant"' if is_reply else "so the agent skips this message"
     message = f"the role is {quoted(raw['role'])}, {effect}"
-    respelling = role_spelling(raw["role"], path, roles, subject)
+    respelling = role_spelling(raw["role"], path, roles, checked)
     return respelling or Problem("wrong-role", path, message, explains=path)
 
 
 def _unseen(raw: JsonObject, path: JsonPath) -> Problems:
-    """What is valid in a history, and still does not reach the model as it is written."""
+    """Parts of a history that are valid, but do not reach the model as written."""
     key = actual_key(raw, "contentParts")
     for index, part in objects_in(raw.get(key)):
         kind, data = get_field(part, "mimeType"), part.get("data")
@@ -156,13 +153,13 @@ def _unseen(raw: JsonObject, path: JsonPath) -> Problems:
             yield Problem("no-result", (*path, key, index, "result"), message)
 
 
-def expected_messages(subject: CheckedCase) -> Problems:
+def expected_messages(checked: CheckedCase) -> Problems:
     """Copies that agree are reported once, and fixed together."""
-    case = subject.case
+    case = checked.case
     key = actual_key(case, "conversationalExpectedOutput")
-    is_replaced = subject.format == "legacy" and case.get(key) is not None
+    is_replaced = checked.format == "legacy" and case.get(key) is not None
     groups: list[tuple[Json, list[JsonPath]]] = []
-    for copy in stored_copies(case, subject.format, "expectedOutput"):
+    for copy in stored_copies(case, checked.format, "expectedOutput"):
         if group := next((group for group in groups if group[0] == copy.value), None):
             group[1].append(copy.path)
         elif copy.value:
@@ -174,7 +171,7 @@ def expected_messages(subject: CheckedCase) -> Problems:
                 message = f'"{RESPONSE_KEY}" is ignored: "{key}" replaces it'
                 yield Problem("ignored-key", path, message)
             continue
-        found = _misspelt_list(output, first, RESPONSE_KEY), _replies(messages, path, subject)
+        found = _misspelt_list(output, first, RESPONSE_KEY), _replies(messages, path, checked)
         for problem in chain(*found):
             yield _for_all_copies(problem, len(first), others) if problem and others else problem
 
@@ -186,7 +183,7 @@ def _for_all_copies(problem: Problem, depth: int, others: list[JsonPath]) -> Pro
     return problem._replace(fix=fix._replace(edits=(*fix.edits, *more)))
 
 
-def _replies(messages: Json, base: JsonPath, subject: CheckedCase) -> Problems:
+def _replies(messages: Json, base: JsonPath, checked: CheckedCase) -> Problems:
     if not isinstance(messages, list | None):
         yield Problem("bad-message", base, "the expected response must be a list of messages")
         return
@@ -197,7 +194,7 @@ def _replies(messages: Json, base: JsonPath, subject: CheckedCase) -> Problems:
         if isinstance(raw, dict):
             yield from unknown_keys("ReplyMessage", raw, path)
             if raw.get("role") != "assistant":
-                yield _v1_role(raw, path, ("assistant",), subject)
+                yield _v1_role(raw, path, ("assistant",), checked)
             yield from _never_emitted(raw, path)
         for error in validate("ReplyMessage", raw):
             where = (*path, *error.path)
@@ -210,7 +207,7 @@ def _replies(messages: Json, base: JsonPath, subject: CheckedCase) -> Problems:
 
 
 def _never_emitted(raw: JsonObject, path: JsonPath) -> Problems:
-    """Evaluators compare the JSON as it stands with what the agent emits."""
+    """Evaluators compare the JSON, as written, with what the agent emits."""
     holders = [(path, raw, layout := layout_of("ReplyMessage"))]
     for known, child in layout.children.items():
         key = actual_key(raw, known)

@@ -9,10 +9,10 @@ from evalset._model.expectations import stored_copies
 from evalset._model.keys import RESPONSE_KEY, actual_key, get_field
 
 
-def foreign_keys(subject: CheckedCase) -> Problems:
-    case = subject.case
-    if subject.format == "legacy":
-        if not is_blank(case.get(key := subject.criteria.key)):
+def foreign_keys(checked: CheckedCase) -> Problems:
+    case = checked.case
+    if checked.format == "legacy":
+        if not is_blank(case.get(key := checked.criteria.key)):
             code = "unused-key" if _only_repeats_the_case(case, key) else "wrong-format"
             message = f'"{key}" is v1: a legacy set ignores it, and scores by "expectedOutput"'
             yield Problem(code, (key,), message)

@@ -1,4 +1,4 @@
-"""Simulation that is written down and does not happen."""
+"""Simulation settings that have no effect."""
 
 from evalset._features.check.context import CheckedCase
 from evalset._features.check.problem import Problem, Problems, declare_rules, put, quoted
@@ -16,22 +16,20 @@ _SWITCHES = (
 )
 
 
-def simulation(subject: CheckedCase) -> Problems:
-    case, is_legacy = subject.case, subject.format == "legacy"
+def simulation(checked: CheckedCase) -> Problems:
+    case, is_legacy = checked.case, checked.format == "legacy"
     for switch, strategy, texts in _SWITCHES:
-        is_on, has_strategy = (
-            as_bool(get_field(case, switch)),
-            not is_blank(get_field(case, strategy)),
-        )
+        is_on = as_bool(get_field(case, switch))
+        has_strategy = not is_blank(get_field(case, strategy))
         written = [actual_key(case, key) for key in texts if get_field(case, key)]
         path = (actual_key(case, switch),)
         if is_legacy and has_strategy:
-            message = f'"{strategy}" is v1: a legacy set ignores it, and takes "{switch}" instead'
+            message = f'"{strategy}" is v1: a legacy set ignores it, and reads "{switch}" instead'
             yield Problem("wrong-format", (actual_key(case, strategy),), message)
         elif has_strategy:
             continue
         elif is_on and not is_legacy and (written or switch == "simulateTools"):
-            message = f'"{switch}" is legacy: a v1 set ignores it, and takes "{strategy}" instead'
+            message = f'"{switch}" is legacy: a v1 set ignores it, and reads "{strategy}" instead'
             yield Problem("wrong-format", path, message)
         elif written and not is_on:
             fix = put(path, True, "switch it on", is_certain=False) if is_legacy else None
@@ -43,10 +41,10 @@ def simulation(subject: CheckedCase) -> Problems:
             yield Problem("simulation-off", path, message)
 
 
-def mocks(subject: CheckedCase) -> Problems:
-    key = actual_key(subject.case, "mockingStrategy")
-    strategy = subject.case.get(key)
-    if subject.format != "v1" or not isinstance(strategy, dict):
+def mocks(checked: CheckedCase) -> Problems:
+    key = actual_key(checked.case, "mockingStrategy")
+    strategy = checked.case.get(key)
+    if checked.format != "v1" or not isinstance(strategy, dict):
         return
     kind = strategy.get("type")
     if kind not in ("llm", "mockito"):

@@ -1,4 +1,4 @@
-"""Checks of the file, of the header, and of how cases stand to each other."""
+"""Checks of the file, of the header, and across cases."""
 
 import codecs
 import os
@@ -9,7 +9,16 @@ from evalset._base.encoding import UTF8, Encoding
 from evalset._document.case_names import distinct_name
 from evalset._document.state import Case, CaseKey, State
 from evalset._features.check.context import CheckContext, apparent_format
-from evalset._features.check.problem import Edit, Fix, Problem, Problems, declare_rules, put, quoted
+from evalset._features.check.problem import (
+    Edit,
+    Fix,
+    Problem,
+    Problems,
+    declare_rules,
+    did_you_mean,
+    put,
+    quoted,
+)
 from evalset._features.check.rules.schema_errors import schema_errors
 from evalset._features.check.typos import closest_matches
 from evalset._features.check.unknown_keys import unknown_keys
@@ -19,17 +28,15 @@ from evalset._model.header import loaded_id
 from evalset._model.keys import LEGACY_CRITERIA, actual_key, get_field
 from evalset._model.stamps import new_id
 
-MERGE_MARK = " (theirs)"
-_MEANS_ONE = re.compile(r"\s*v?1(\.0+)*\s*", re.IGNORECASE)
+_MERGE_SUFFIX = " (theirs)"
+_VERSION_ONE = re.compile(r"\s*v?1(\.0+)*\s*", re.IGNORECASE)
 _PAUSE_EVERY = 1000
 
 
 def file_encoding(encoding: Encoding) -> Problems:
     if encoding != UTF8:
-        is_marked = encoding.mark == codecs.BOM_UTF8
-        what = (
-            "starts with a byte order mark (BOM)" if is_marked else f"is {encoding.codec.upper()}"
-        )
+        has_bom = encoding.mark == codecs.BOM_UTF8
+        what = "starts with a byte order mark (BOM)" if has_bom else f"is {encoding.codec.upper()}"
         fix = Fix("save it as plain UTF-8", (Edit("recode"),))
         yield Problem("encoding", (), f"the file {what}, so UiPath refuses it", fix)
 
@@ -51,7 +58,9 @@ def _version(state: State) -> Problem:
         is_certain = version is None
     else:
         message = f'UiPath refuses version {quoted(version)}: v1 is the text "1.0"'
-        is_certain = bool(_MEANS_ONE.fullmatch(str(version))) and apparent_format(state) != "legacy"
+        is_certain = (
+            bool(_VERSION_ONE.fullmatch(str(version))) and apparent_format(state) != "legacy"
+        )
     return Problem("version", path, message, put(path, "1.0", is_certain=is_certain), explains=path)
 
 
@@ -95,18 +104,17 @@ def _references(state: State, context: CheckContext) -> Problems:
                 yield Problem("bad-criteria", places[ref], message)
             is_judge = scorer.family == "v1" and scorer.kind and "model" in scorer.kind.settings
             if is_judge and not scorer.config.get("model"):
-                message = f'the judge {quoted(scorer.name)} names no "model" to ask'
+                message = f'the judge {quoted(scorer.name)} has no "model"'
                 yield Problem("no-model", places[ref], message)
         elif ref not in context.evaluators and ref not in file_names:
             meant = [each.id for each in context.evaluators.values() if each.path.stem == ref]
             meant = meant or closest_matches(ref, context.evaluators)
-            advice = f"; did you mean {quoted(meant[0])}?" if meant else ""
-            message = f"no file in the {folder.name} folder has the id {quoted(ref)}{advice}"
-            yield Problem("missing-evaluator", places[ref], message)
+            message = f"no file in the {folder.name} folder has the id {quoted(ref)}"
+            yield Problem("missing-evaluator", places[ref], message + did_you_mean(meant[:1]))
 
 
-def among_cases(cases: Sequence[Case]) -> Iterator[tuple[CaseKey, Problem] | None]:
-    """It runs after every edit, so it reads only the id and name that each case keeps at hand."""
+def across_cases(cases: Sequence[Case]) -> Iterator[tuple[CaseKey, Problem] | None]:
+    """Runs after every edit, so it reads only each case's cached id and name."""
     ids: dict[str, Case] = {}
     names: set[str] = set()
     for index, case in enumerate(cases):
@@ -117,8 +125,8 @@ def among_cases(cases: Sequence[Case]) -> Iterator[tuple[CaseKey, Problem] | Non
             message = f"case {quoted(first.label)} has the same id, {quoted(case.id)}"
             fix = put(("id",), new_id(), "give it a new id", is_certain=False)
             yield case.key, Problem("duplicate-id", ("id",), message, fix)
-        if case.name.endswith(MERGE_MARK):
-            message = "a merge left this copy of their version: keep one case, and drop the mark"
+        if case.name.endswith(_MERGE_SUFFIX):
+            message = "a merge kept both versions of this case; delete one, and fix the name"
             yield case.key, Problem("merge-copy", ("name",), message)
         elif case.name in names:
             message = "an earlier case has this name, and UiPath averages the two as one"
