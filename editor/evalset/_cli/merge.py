@@ -31,10 +31,8 @@ def run(arguments: argparse.Namespace) -> int:
         print_message(f"conflict: {conflict}")
     if not conflicts:
         return OK
-    amount = pluralize(len(conflicts), "conflict")
-    print_message(
-        f'{amount}. Keep what is right, then delete or rename each case named "... (theirs)".'
-    )
+    advice = 'Keep what is right, then delete or rename each case named "... (theirs)".'
+    print_message(f"{pluralize(len(conflicts), 'conflict')}. {advice}")
     return FOUND_PROBLEMS
 
 

@@ -1,4 +1,4 @@
-"""What a case gives each evaluator. Only v1 cases have criteria; legacy ones read as empty."""
+"""A case's criteria for each evaluator. Only v1 cases have any; legacy ones read as empty."""
 
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
@@ -20,7 +20,7 @@ class Expectation(NamedTuple):
     """What an evaluator compares with, and where that is written."""
 
     path: JsonPath
-    value: Json  # None: nothing, so the case fails
+    value: Json  # None if nothing is expected, which fails the case
     source: Literal["criteria", "case", "default", "none"]
 
 
@@ -38,19 +38,16 @@ class CaseCriteria:
         """Where an entry or one of its keys is, or would be, in the case's own spelling."""
         if criterion is None:
             return (self.key, evaluator_id)
-        entry = self.entries.get(evaluator_id)
-        return (
-            self.key,
-            evaluator_id,
-            actual_key(entry, criterion) if isinstance(entry, dict) else criterion,
-        )
+        if isinstance(entry := self.entries.get(evaluator_id), dict):
+            criterion = actual_key(entry, criterion)
+        return (self.key, evaluator_id, criterion)
 
     def with_entries(self, entries: JsonObject) -> JsonObject:
-        """The case with other criteria."""
+        """A copy of the case with these criteria."""
         return {**self._case, self.key: entries}
 
     def running(self, attached: Iterable[str]) -> list[str]:
-        """Those of the set's evaluators that score this case. In legacy, all do."""
+        """The attached evaluators that score this case. In legacy, all do."""
         return [id for id in attached if self._format == "legacy" or id in self.entries]
 
     def others(self) -> Iterator[tuple[JsonPath, Json]]:
@@ -61,7 +58,7 @@ class CaseCriteria:
                 yield from (((self.key, id, key), entry[key]) for key in entry if key not in shared)
 
     def expectation(self, evaluator: Evaluator, key: str) -> Expectation:
-        """In the SDK's order: the criteria, the case's own output, the evaluator's default."""
+        """Looks where the SDK does: in the criteria, then the case, then the default."""
         entry, path = self.entries.get(evaluator.id), self.path(evaluator.id, key)
         own = Expectation((actual_key(self._case, key),), get_field(self._case, key), "case")
         has_own = key == OUTPUT and own.value is not None

@@ -1,7 +1,7 @@
 """The one definition of "means the same", for checks, diffs, merges, bulk edits and the tabs.
 
 Key order and the spelling of a number never count, and true is not 1. What else counts depends
-on where a value stands, which a `Zone` says.
+on where the value is, which a `Zone` describes.
 """
 
 import json
@@ -24,7 +24,7 @@ class Zone(NamedTuple):
     is_input: bool = False  # the agent receives it, and can tell 10 from 10.0
 
     def of(self, value: Json) -> "Zone":
-        """The zone of the keys of a value that stands in this zone."""
+        """The zone for the keys of `value`, which is in this zone."""
         is_message = isinstance(value, dict) and (
             "contentParts" in value or "content_parts" in value
         )
@@ -36,19 +36,15 @@ class Zone(NamedTuple):
         return Zone("data", self.is_input) if self.kind == "message" and key in _DATA_KEYS else self
 
     def is_generated(self, key: str) -> bool:
-        """Is it an id or a date that tools write, and nobody edits on purpose?"""
-        return (
-            key in _DATES
-            if self.kind == "top"
-            else self.kind == "message" and key in GENERATED_KEYS
-        )
+        """Whether it is an id or a date that tools write, and nobody edits on purpose."""
+        return key in {"top": _DATES, "message": GENERATED_KEYS}.get(self.kind, ())
 
 
 CASE, PLAIN, MESSAGE, DATA = Zone("top"), Zone("plain"), Zone("message"), Zone("data")
 
 
 def canonical(value: Json, zone: Zone = DATA, *, without_blanks: bool = False) -> Json:
-    """The value with sorted keys, and without all that does not count in its zone."""
+    """The value with sorted keys, and without the parts that do not count in its zone."""
     if isinstance(value, list):
         return [canonical(item, zone, without_blanks=without_blanks) for item in value]
     if isinstance(value, float):
@@ -66,7 +62,7 @@ def canonical(value: Json, zone: Zone = DATA, *, without_blanks: bool = False) -
 
 
 def fingerprint(value: Json, zone: Zone = DATA, *, without_blanks: bool = False) -> str:
-    """A text that is the same for values that mean the same."""
+    """A string that is the same for values that mean the same."""
     return json.dumps(canonical(value, zone, without_blanks=without_blanks))
 
 

@@ -1,4 +1,4 @@
-"""The set's list of evaluators. In v1, `evaluatorConfigs` holds weights and overrules the refs."""
+"""The set's list of evaluators. In v1, `evaluatorConfigs` has weights and overrides the refs."""
 
 from evalset._json.values import Json, JsonObject, get_at, put_after
 from evalset._model.header import evaluator_ids, format_of
@@ -7,12 +7,9 @@ from evalset._model.keys import actual_key, get_field
 
 def with_evaluator(header: JsonObject, evaluator_id: str) -> JsonObject:
     configs, refs = _configs(header), _refs(header)
-    if configs:
-        is_in_step = refs == evaluator_ids(header)
-        header = _put(header, "evaluatorConfigs", [*configs, evaluator_id])
-        if not is_in_step:
-            return header
-    return _put(header, "evaluatorRefs", [*refs, evaluator_id])
+    if not configs or refs == evaluator_ids(header):  # stale refs are left alone
+        header = _put(header, "evaluatorRefs", [*refs, evaluator_id])
+    return _put(header, "evaluatorConfigs", [*configs, evaluator_id]) if configs else header
 
 
 def without_evaluator(header: JsonObject, evaluator_id: str) -> JsonObject:
@@ -20,13 +17,13 @@ def without_evaluator(header: JsonObject, evaluator_id: str) -> JsonObject:
     if configs := _configs(header):
         configs = [config for config in configs if _ref(config) != evaluator_id]
         header = _put(header, "evaluatorConfigs", configs)
-        refs = refs if configs else []  # stale refs would come into force
+        refs = refs if configs else []  # with no configs, stale refs would take effect
     return header if refs == _refs(header) else _put(header, "evaluatorRefs", refs)
 
 
 def weight_of(header: JsonObject, evaluator_id: str) -> Json:
-    ours = (config for config in _configs(header) if _ref(config) == evaluator_id)
-    return get_at(next(ours, None), ("weight",), 1)
+    matches = (config for config in _configs(header) if _ref(config) == evaluator_id)
+    return get_at(next(matches, None), ("weight",), 1)
 
 
 def with_weight(header: JsonObject, evaluator_id: str, weight: float) -> JsonObject:

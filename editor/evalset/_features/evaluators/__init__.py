@@ -1,1 +1,1 @@
-"""Evaluator files, attaching them to a set, and what each case gives them."""
+"""Evaluator files, attaching them to a set, and each case's criteria for them."""

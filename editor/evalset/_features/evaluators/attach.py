@@ -17,7 +17,7 @@ from evalset._model.evaluators import Evaluator
 class Plan(NamedTuple):
     header: JsonObject
     cases: Mapping[CaseKey, Json]
-    left: int  # cases that got no criteria, or that keep theirs
+    left: int  # cases that got no criteria (attach), or that keep theirs (detach)
 
     def apply(self, transaction: Transaction) -> None:
         transaction.set_value(None, self.header)
@@ -32,15 +32,12 @@ def plan_attach(document: Document, *evaluators: Evaluator) -> Plan:
     for case in track(document.cases if document.format == "v1" else (), "updating"):
         value = case.node.peek()
         criteria = CaseCriteria(value)
-        is_skipping = not criteria.is_readable
-        for evaluator in evaluators:
-            if not criteria.is_readable or evaluator.id in criteria.entries:
-                continue
-            if found := case_criteria.implied_criteria(value, evaluator, context):
+        for evaluator in evaluators if criteria.is_readable else ():
+            is_new = evaluator.id not in criteria.entries
+            if is_new and (found := case_criteria.implied_criteria(value, evaluator, context)):
                 changed[case.key] = value = set_at(value, criteria.path(evaluator.id), found.value)
-            else:
-                is_skipping = True
-        skipping += is_skipping
+        if any(each.id not in CaseCriteria(value).entries for each in evaluators):
+            skipping += 1
     return Plan(header, changed, skipping)
 
 
@@ -54,6 +51,5 @@ def plan_detach(document: Document, evaluator_id: str) -> Plan:
                 keeping += 1
             else:
                 changed[case.key] = rest
-    return Plan(
-        evaluator_refs.without_evaluator(document.state.header, evaluator_id), changed, keeping
-    )
+    header = evaluator_refs.without_evaluator(document.state.header, evaluator_id)
+    return Plan(header, changed, keeping)

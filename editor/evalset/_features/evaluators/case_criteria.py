@@ -1,4 +1,4 @@
-"""Giving a v1 case criteria for an evaluator, and taking them away without losing any."""
+"""Adding an evaluator's criteria to a v1 case, and removing them without losing data."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -16,8 +16,8 @@ from evalset._model.keys import (
     OUTPUT,
     RESPONSE_KEY,
     actual_key,
+    both_spellings,
     get_field,
-    snake_case,
 )
 from evalset._model.messages import UnreadableError
 from evalset._model.tool_criteria import derive, derived_key, expected_calls
@@ -30,15 +30,15 @@ class ImpliedCriteria(NamedTuple):
 def implied_criteria(
     case: JsonObject, evaluator: Evaluator, context: SetContext
 ) -> ImpliedCriteria | None:
-    """The criteria that make it run, where the case leaves no doubt what they are."""
+    """The criteria that the evaluator needs, if they follow unambiguously from the case."""
     keys, own = evaluator.criteria_keys, get_field(case, OUTPUT)
-    outputs = _live(stored_copies(case, "v1", OUTPUT), context)
-    # A text is the expectation for one field, and says nothing to an evaluator of another.
-    output = own if own is not None else _agreed(c for c in outputs if isinstance(c.value, dict))
-    behavior = get_field(case, BEHAVIOR) or _agreed(
-        _live(stored_copies(case, "v1", BEHAVIOR), context)
+    outputs = _used_copies(case, OUTPUT, context)
+    # A string is the expectation for one field, so an evaluator of another field cannot use it.
+    output = (
+        own if own is not None else _common_value(c for c in outputs if isinstance(c.value, dict))
     )
-    if keys == LEGACY_CRITERIA:  # it never sees the case's own, and has no default
+    behavior = get_field(case, BEHAVIOR) or _common_value(_used_copies(case, BEHAVIOR, context))
+    if keys == LEGACY_CRITERIA:  # it reads neither the case's own output nor a default
         if output is None and outputs:
             return None
         output = {} if output is None else output
@@ -50,8 +50,8 @@ def implied_criteria(
         return ImpliedCriteria({BEHAVIOR: behavior})
     if (key := derived_key(evaluator)) and (view := _view(case)) and view.expected:
         return ImpliedCriteria({key: derive(key, expected_calls(view))})
-    has_doubt = keys == (OUTPUT,) and outputs
-    return ImpliedCriteria(None) if evaluator.default_criteria and not has_doubt else None
+    is_ambiguous = keys == (OUTPUT,) and outputs
+    return ImpliedCriteria(None) if evaluator.default_criteria and not is_ambiguous else None
 
 
 def blank_criteria(view: CaseView, evaluator: Evaluator | None) -> JsonObject:
@@ -63,24 +63,22 @@ def blank_criteria(view: CaseView, evaluator: Evaluator | None) -> JsonObject:
 
 
 def without_criteria(case: JsonObject, evaluator_id: str, context: SetContext) -> JsonObject | None:
-    """The case without this evaluator's criteria. None if they hold what nothing else does.
+    """The case without this evaluator's criteria. None if that would lose data.
 
     An expected output or behaviour that no other evaluator has moves to the case itself.
     """
     criteria = CaseCriteria(case).entries[evaluator_id]
     rest: JsonObject = remove_at(case, CaseCriteria(case).path(evaluator_id))
-    derived = derived_key(context.evaluators.get(evaluator_id))
+    known_keys = (*LEGACY_CRITERIA, derived_key(context.evaluators.get(evaluator_id)) or "")
     if not isinstance(criteria, dict | None):
         return None
     for spelling, value in (criteria or {}).items():
-        key = next(
-            (k for k in (*LEGACY_CRITERIA, derived) if k and spelling in (k, snake_case(k))), ""
-        )
+        key = next((each for each in known_keys if spelling in both_spellings(each)), "")
         if key in LEGACY_CRITERIA:
-            others = _live(stored_copies(rest, "v1", key), context)
+            others = _used_copies(rest, key, context)
             if value in (None, "") or any(equal(copy.value, value) for copy in others):
                 continue
-            if not _has_room(rest, key, value, context):
+            if not _can_move_to_case(rest, key, value, context):
                 return None
             rest = set_at(rest, (actual_key(rest, key),), value)
         elif key and (view := _view(case)) and view.expected:
@@ -91,8 +89,8 @@ def without_criteria(case: JsonObject, evaluator_id: str, context: SetContext) -
     return rest
 
 
-def _has_room(case: JsonObject, key: str, value: Json, context: SetContext) -> bool:
-    """Can the value become the case's own without changing what another evaluator expects?"""
+def _can_move_to_case(case: JsonObject, key: str, value: Json, context: SetContext) -> bool:
+    """Whether the value can become the case's own without affecting another evaluator."""
     if key == BEHAVIOR:
         return isinstance(value, str) and not get_field(case, key)
     if get_field(case, key) is not None or not isinstance(value, dict | str):
@@ -106,11 +104,12 @@ def _has_room(case: JsonObject, key: str, value: Json, context: SetContext) -> b
     return True
 
 
-def _live(copies: list[Copy], context: SetContext) -> list[Copy]:
-    return [c for c in copies if c.owner == CASE_ITSELF or c.owner in context.evaluator_ids]
+def _used_copies(case: JsonObject, key: str, context: SetContext) -> list[Copy]:
+    owners = (CASE_ITSELF, *context.evaluator_ids)
+    return [copy for copy in stored_copies(case, "v1", key) if copy.owner in owners]
 
 
-def _agreed(copies: Iterable[Copy]) -> Json:
+def _common_value(copies: Iterable[Copy]) -> Json:
     values = [copy.value for copy in copies if copy.value != ""]
     return values[0] if values and all(equal(values[0], each) for each in values) else None
 

@@ -1,1 +1,1 @@
-"""Three-way merging of sets, as a git merge driver needs it."""
+"""Three-way merging of sets, for the git merge driver."""

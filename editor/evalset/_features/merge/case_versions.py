@@ -1,4 +1,4 @@
-"""Which case is which in the three versions."""
+"""Matching each case across the three versions of a set."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -31,5 +31,5 @@ def match_cases(
 
 
 def _pair(earlier: Sequence[Case], later: Sequence[Case]) -> dict[CaseKey, CaseKey]:
-    """The earlier key of each later case."""
+    """Maps the key of each later case to the key of its earlier version."""
     return {later[new].key: earlier[old].key for new, old in pair_cases(earlier, later).items()}

@@ -1,4 +1,4 @@
-"""Conflicts, and the cases named "... (theirs)" that hold their other side."""
+"""Conflicts, and the cases named "... (theirs)" that store the other side's version."""
 
 from collections.abc import Iterable, Sequence
 from itertools import chain, count
@@ -10,34 +10,34 @@ from evalset._json.values import Json, JsonObject, JsonPath, path_text
 from evalset._model.keys import evaluator_at
 from evalset._model.stamps import derived_stamps, id_stem
 
-_FIELDS_NAMED = 5
+_MAX_FIELDS = 5
 
 
 class Conflict(NamedTuple):
     case: str | None  # None: in the set's own keys
     fields: Sequence[JsonPath]
     cause: str
-    copy: str  # the name of the case that holds the other version
+    copy: str  # the name of the case that stores the other version
 
     def __str__(self) -> str:
-        subject = "the set" if self.case is None else f'case "{self.case}"'
-        fields = [path_text(path) for path in _without_copies(self.fields) if path]
-        if len(fields) > _FIELDS_NAMED:
-            fields[_FIELDS_NAMED:] = [f"and {len(fields) - _FIELDS_NAMED:,} more"]
-        return f'{", ".join([subject, *fields])}: {self.cause}; see the case "{self.copy}"'
+        place = "the set" if self.case is None else f'case "{self.case}"'
+        fields = [path_text(path) for path in _collapse_evaluators(self.fields) if path]
+        if len(fields) > _MAX_FIELDS:
+            fields[_MAX_FIELDS:] = [f"and {len(fields) - _MAX_FIELDS:,} more"]
+        return f'{", ".join([place, *fields])}: {self.cause}; see the case "{self.copy}"'
 
 
-def _without_copies(paths: Sequence[JsonPath]) -> list[JsonPath]:
-    """A field that several evaluators hold is named once, with * for the evaluator."""
-    alike: dict[JsonPath, set[JsonPath]] = {}
+def _collapse_evaluators(paths: Sequence[JsonPath]) -> list[JsonPath]:
+    """Name a field that several evaluators share only once, with * for the evaluator."""
+    groups: dict[JsonPath, set[JsonPath]] = {}
     for path in paths:
         is_copy = len(path) > 2 and evaluator_at(path) is not None
-        alike.setdefault((path[0], "*", *path[2:]) if is_copy else path, set()).add(path)
-    return [common if len(found) > 1 else found.pop() for common, found in alike.items()]
+        groups.setdefault((path[0], "*", *path[2:]) if is_copy else path, set()).add(path)
+    return [common if len(found) > 1 else found.pop() for common, found in groups.items()]
 
 
 class CopyMaker:
-    """Gives copies ids and names that no case has, and the same ones at every run."""
+    """Gives each copy an unused id and name. Merging again gives the same ones."""
 
     def __init__(self, header: JsonObject, cases: Iterable[Case]) -> None:
         self._header = header
@@ -45,14 +45,14 @@ class CopyMaker:
 
     def copy(self, case: Json, label: str) -> JsonObject:
         if not isinstance(case, dict):
-            return self.holder({"case": case}, label)
+            return self.wrap({"case": case}, label)
         names = chain([f"{label} (theirs)"], (f"{label} {n} (theirs)" for n in count(2)))
         name = self._take(names)
         id = self._take(derived_stamps(id_stem(name), 0, "").ids)
         return {**case, "id": id, "name": name}
 
-    def holder(self, contents: JsonObject, label: str) -> JsonObject:
-        """A valid case whose inputs hold what cannot be a case itself."""
+    def wrap(self, contents: JsonObject, label: str) -> JsonObject:
+        """Store data that is not a valid case in the inputs of a new, valid case."""
         return self.copy(minimal_case(self._header, contents), label)
 
     def _take(self, candidates: Iterable[str]) -> str:

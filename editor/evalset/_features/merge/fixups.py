@@ -1,4 +1,4 @@
-"""What is stored in several places, and so needs more care than merging each place gives."""
+"""Repairs for data that is stored in several places, which a field-by-field merge can break."""
 
 from collections.abc import Collection, Iterator
 from itertools import count, starmap
@@ -16,7 +16,7 @@ from evalset._model.v1_messages import are_messages
 
 
 def with_merged_evaluators(merged: JsonObject, *versions: JsonObject) -> JsonObject:
-    """In v1 `evaluatorConfigs` overrides `evaluatorRefs`, which may be all that a side changed."""
+    """Update `evaluatorConfigs`, which overrides the refs in v1, if a side changed only refs."""
     configs = get_field(merged, "evaluatorConfigs")
     if format_of(merged) != "v1" or not configs or not isinstance(configs, list):
         return merged

@@ -1,4 +1,4 @@
-"""Versions that write the same thing differently, as after a dump of the SDK's model."""
+"""Unifying camelCase and snake_case keys, which differ after a dump of the SDK's model."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -12,8 +12,8 @@ SET_KEYS = (
     *("evaluatorRefs", "evaluatorConfigs", "modelSettings"),
     *("agentMemoryEnabled", "agentMemorySettings"),
 )
-# The keys that the SDK reads in either spelling, by the key that holds them.
-_EITHER = {
+# The keys that the SDK reads in either spelling, by parent key.
+_KEYS_BY_PARENT = {
     None: (*CASE_KEYS, *SET_KEYS),
     "mockingStrategy": ("toolsToSimulate",),
     "modelSettings": ("modelName",),
@@ -22,22 +22,24 @@ _EITHER = {
 
 
 def unify_key_styles(*versions: Json) -> list[Json]:
-    """Cases or headers, the base first. What one side respelt is respelt in all."""
-    alike = list(versions)
-    if not all(isinstance(each, dict) for each in alike):
-        return alike
-    for holder, keys in _EITHER.items():
-        paths = list(_objects(alike, holder))
+    """Takes cases or headers, the base first. A key that one side renamed is renamed in all."""
+    unified = list(versions)
+    if not all(isinstance(each, dict) for each in unified):
+        return unified
+    for holder, keys in _KEYS_BY_PARENT.items():
+        paths = list(_objects(unified, holder))
         for key in keys:
-            alike = _respelt(alike, paths, key)
-    for holder in STRATEGY_KEYS:  # the SDK writes out that a strategy has no model
-        models = {path: get_at(alike, (*path, "model"), ...) for path in _objects(alike, holder)}
+            unified = _unify_key(unified, paths, key)
+    for holder in STRATEGY_KEYS:  # the SDK writes "model": null for a strategy with none
+        models = {
+            path: get_at(unified, (*path, "model"), ...) for path in _objects(unified, holder)
+        }
         writers = [path[0] for path, model in models.items() if model is None]
         if writers and 0 not in writers:  # a side did, and the base did not
             for path in (path for path, model in models.items() if model is ...):
-                if "prompt" in get_at(alike, path):
-                    alike = set_at(alike, (*path, "model"), None)
-    return alike
+                if "prompt" in get_at(unified, path):
+                    unified = set_at(unified, (*path, "model"), None)
+    return unified
 
 
 def _objects(versions: list[JsonObject], holder: str | None) -> Iterator[JsonPath]:
@@ -48,7 +50,7 @@ def _objects(versions: list[JsonObject], holder: str | None) -> Iterator[JsonPat
         yield from (each for each in paths if isinstance(get_at(versions, each), dict))
 
 
-def _respelt(versions: list[Json], paths: list[JsonPath], key: str) -> list[Json]:
+def _unify_key(versions: list[Json], paths: list[JsonPath], key: str) -> list[Json]:
     pair = (key, snake_case(key))
     holders = [get_at(versions, path) for path in paths]
     used = [spelling for each in holders for spelling in pair if spelling in each]

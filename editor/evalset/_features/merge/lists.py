@@ -1,4 +1,4 @@
-"""Three-way merging of lists: of unnamed items such as messages, and of named ones."""
+"""Three-way merging of lists, by content (messages) or by name (cases, keys)."""
 
 from collections.abc import Hashable, Sequence
 from difflib import SequenceMatcher
@@ -8,10 +8,10 @@ from evalset._base.diff import common_affixes, longest_increasing_subsequence
 
 
 class Alignment(NamedTuple):
-    """One side against the base, by position."""
+    """How the positions of one side map to those of the base."""
 
     kept: dict[int, int]  # where each base item is now, changed or not
-    added: dict[int, range]  # new items, by the base position that they stand in front of
+    added: dict[int, range]  # new items, by the base position that they precede
 
 
 class Origin(NamedTuple):
@@ -25,22 +25,21 @@ class Origin(NamedTuple):
 def interleave(
     base: Sequence[str], ours: Sequence[str], theirs: Sequence[str]
 ) -> list[Origin] | None:
-    """The merged list, given fingerprints. None if the two sides collide."""
+    """The merged list, given fingerprints. None if the two sides conflict."""
     mine, other = _align(base, ours), _align(base, theirs)
     merged: list[Origin] = []
     added_by_one: set[str] = set()
     removed_by_both: set[str] = set()
     for at in range(len(base) + 1):
-        our_new, their_new = mine.added.get(at, range(0)), other.added.get(at, range(0))
+        our_new, their_new = mine.added.get(at, ()), other.added.get(at, ())
+        merged += [Origin(None, i, None) for i in our_new]
         if our_new and their_new:
             if [ours[i] for i in our_new] != [theirs[i] for i in their_new]:
                 return None
-            merged += [Origin(None, i, None) for i in our_new]
         elif our_new or their_new:
             kept = other.kept if our_new else mine.kept
             if 0 < at < len(base) and at - 1 not in kept and at not in kept:
-                return None  # added in the midst of what the other side removed
-            merged += [Origin(None, i, None) for i in our_new]
+                return None  # inserted into a range that the other side removed
             merged += [Origin(None, None, i) for i in their_new]
             added_by_one.update([ours[i] for i in our_new], [theirs[i] for i in their_new])
         if at == len(base):
@@ -55,12 +54,12 @@ def interleave(
             return None
         else:
             removed_by_both.add(base[at])
-    # One side moved what the other removed, or moved elsewhere.
+    # One side moved an item that the other removed, or moved somewhere else.
     return None if added_by_one & removed_by_both else merged
 
 
 def _replacement(alignment: Alignment, at: int, side: Sequence[str]) -> list[str]:
-    """What stands in place of the run of removed items that holds this one."""
+    """The items that replace the run of removed items around position `at`."""
     while at > 0 and at - 1 not in alignment.kept:
         at -= 1
     return [side[i] for i in alignment.added.get(at, ())]
@@ -84,7 +83,7 @@ def _align(base: Sequence[str], side: Sequence[str]) -> Alignment:
 
 
 def _has_shifted(old: Sequence[str], new: Sequence[str]) -> bool:
-    """Is any item in another position, as against changed where it stood?"""
+    """Whether any item moved, rather than being edited in place."""
     differing = [(before, after) for before, after in zip(old, new, strict=True) if before != after]
     return bool({before for before, _ in differing} & {after for _, after in differing})
 
@@ -93,35 +92,33 @@ Name = TypeVar("Name", bound=Hashable)
 
 
 def merge_order(base: Sequence[Name], ours: Sequence[Name], theirs: Sequence[Name]) -> list[Name]:
-    """All that either side has, with both sides' additions and moves. Ours go first."""
-    our_still, their_still = _unmoved(base, ours), _unmoved(base, theirs)
-    anchors = our_still & their_still
+    """Every name of either side, with both sides' additions and moves. Ours go first."""
+    our_unmoved, their_unmoved = _unmoved(base, ours), _unmoved(base, theirs)
+    anchors = our_unmoved & their_unmoved
     in_ours, in_theirs = set(ours), set(theirs)
-    placed_by_them = (in_theirs - in_ours) | ((our_still & in_theirs) - their_still)
+    placed_by_them = (in_theirs - in_ours) | ((our_unmoved & in_theirs) - their_unmoved)
 
-    behind: dict[Name | None, list[Name]] = {}
+    following: dict[Name | None, list[Name]] = {}
     anchor: Name | None = None
     for name in theirs:
         if name in anchors:
             anchor = name
         elif name in placed_by_them:
-            behind.setdefault(anchor, []).append(name)
+            following.setdefault(anchor, []).append(name)
 
     merged: list[Name] = []
     anchor = None
     for name in ours:
         if name in anchors:
-            merged += behind.get(anchor, ())
+            merged += following.get(anchor, ())
             anchor = name
         if name not in placed_by_them:
             merged.append(name)
-    return merged + behind.get(anchor, [])
+    return merged + following.get(anchor, [])
 
 
 def _unmoved(base: Sequence[Name], side: Sequence[Name]) -> set[Name]:
-    """The most names that are still in the base's order."""
+    """The largest set of names that are still in the base's order."""
     position = {name: at for at, name in enumerate(base)}
     kept = [name for name in side if name in position]
-    return {
-        kept[index] for index in longest_increasing_subsequence([position[name] for name in kept])
-    }
+    return {kept[at] for at in longest_increasing_subsequence([position[name] for name in kept])}

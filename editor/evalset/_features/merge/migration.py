@@ -1,4 +1,4 @@
-"""Bringing the versions to one format, when a side has migrated the file."""
+"""Converting the three versions to one format, when a side has migrated the file."""
 
 from __future__ import annotations
 
@@ -25,14 +25,14 @@ class Version(NamedTuple):
     original: Json
     value: Json  # in the merged set's format
     losses: list[Remark]
-    fits: bool = True  # False if it is too broken to be brought to that format
+    is_usable: bool = True  # False if it is too broken to convert
 
     def losses_since(self, base: Version | None) -> list[Remark]:
-        """Whoever migrated has accepted the base's losses, but has never seen the others."""
-        known = {base._mark(loss) for loss in base.losses} if base else set()
-        return [loss for loss in self.losses if self._mark(loss) not in known]
+        """The new losses. Whoever migrated the file has accepted those of the base."""
+        known = {base._loss_key(loss) for loss in base.losses} if base else set()
+        return [loss for loss in self.losses if self._loss_key(loss) not in known]
 
-    def _mark(self, loss: Remark) -> tuple[str, str]:
+    def _loss_key(self, loss: Remark) -> tuple[str, str]:
         return loss.message, fingerprint(get_at(self.original, loss.path), PLAIN)
 
 
@@ -58,24 +58,27 @@ class Side:
         try:
             converted = convert_case(read_case(value, self._source), self._target, context)
         except UnreadableError as error:
-            return Version(value, value, [Remark((), str(error))], fits=False)
+            return Version(value, value, [Remark((), str(error))], is_usable=False)
         return Version(
             value, converted.value, converted.losses + case_problems(value, self._source)
         )
 
 
 def dropped_by_migration(base: Json, side: Json) -> set[str]:
-    """The keys that our conversion to v1 carries and the SDK's, which `side` may be, does not."""
+    """Keys that our conversion to v1 keeps, but `side` lacks because the SDK migrated it."""
     if not (isinstance(base, dict) and isinstance(side, dict)):
         return set()
     dropped = base.keys() - side.keys() - _READ_IN_V1
     if get_field(base, CRITERIA_KEY) == {} and get_field(side, "expectedOutput") is None:
-        dropped.add(actual_key(base, "expectedOutput"))  # no evaluator holds it
+        dropped.add(actual_key(base, "expectedOutput"))  # no evaluator to store it under
     return dropped
 
 
 def without_edited_drops(base: Json, ours: Json, theirs: Json) -> Json:
-    """The base less what one side's migration dropped and the other edited: the edit stays."""
+    """Remove from the base what one side's migration dropped and the other side edited.
+
+    The edit then counts as an addition, and is kept.
+    """
     edited = [
         key
         for migrated, other in ((ours, theirs), (theirs, ours))
@@ -87,10 +90,9 @@ def without_edited_drops(base: Json, ours: Json, theirs: Json) -> Json:
 
 
 def is_only_migrated(base: Json, side: Json, format: Format) -> bool:
-    """Given our conversion of the base."""
+    """Whether `side` differs from our conversion of the base only in how it is written."""
     base, side = unify_key_styles(base, side)
     if isinstance(base, dict) and isinstance(side, dict):
         dropped = dropped_by_migration(base, side) if format == "v1" else ()
         base, side = without(base, "id", *dropped), without(side, "id")
-    was, now = (fingerprint(each, CASE, without_blanks=True) for each in (base, side))
-    return was == now
+    return len({fingerprint(each, CASE, without_blanks=True) for each in (base, side)}) == 1

@@ -1,4 +1,4 @@
-"""Merging whole sets. The result is our text, changed as little as takes in their edits."""
+"""Merging whole sets. The result is our text, with only the changes that their edits need."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -65,9 +65,9 @@ class _SetMerger:
         if self._legacy_side_changed_evaluators():
             nodes = list(map(self._with_new_criteria, nodes))
         if merged.conflicts:
-            held = {str(path[0]): merged.theirs.get(path[0]) for path in merged.conflicts}
-            holder = self._copies.holder(held, "Set keys")
-            nodes.append(self._report(None, merged.conflicts, _BOTH_CHANGED, holder))
+            values = {str(path[0]): merged.theirs.get(path[0]) for path in merged.conflicts}
+            copy = self._copies.wrap(values, "Set keys")
+            nodes.append(self._report(None, merged.conflicts, _BOTH_CHANGED, copy))
         for side in sides:
             nodes += self._losses(None, side, was)
         return MergedSet("".join(self._state.with_header(header).chunks(nodes)), self._conflicts)
@@ -84,7 +84,7 @@ class _SetMerger:
             if theirs is None:
                 return
             if not self._theirs.is_converted:
-                yield self._written(theirs.node.peek(), ours)
+                yield self._node(theirs.node.peek(), ours)
                 return
 
         evaluators = self._base_evaluators if base else self._evaluators
@@ -93,20 +93,20 @@ class _SetMerger:
         other = self._theirs.case(theirs.node.peek(), evaluators) if theirs else None
         label = next(filter(None, (ours, theirs))).label
         present = [version for version in (mine, other) if version]
-        if not all(version.fits for version in present):
-            # In place it would make the SDK refuse the set, so only `_losses` keeps it.
-            yield from (self._written(each.value, ours) for each in present if each.fits)
+        if not all(version.is_usable for version in present):
+            # The SDK would refuse the set, so the case is only kept as a copy, by `_losses`.
+            yield from (self._node(each.value, ours) for each in present if each.is_usable)
         elif mine and other:
-            yield from self._on_both_sides(ours, was, mine.value, other.value)
+            yield from self._merge_both(ours, was, mine.value, other.value)
         elif only := mine or other:
             if was is None:
-                yield self._written(only.value, ours)
+                yield self._node(only.value, ours)
             elif self._is_edited(was, only, self._ours if mine else self._theirs):
                 yield from self._deleted_and_changed(label, ours, was.value, only.value)
         for version in present:
             yield from self._losses(label, version, was)
 
-    def _on_both_sides(
+    def _merge_both(
         self, ours: Case | None, was: Version | None, mine: Json, other: Json
     ) -> Iterator[Node]:
         assert ours is not None
@@ -122,7 +122,7 @@ class _SetMerger:
             kept = mine
         if fields and (was is None or equal(copied, other, CASE)):
             copied = other
-        yield self._written(kept if kept is mine else with_distinct_ids(kept), ours)
+        yield self._node(kept if kept is mine else with_distinct_ids(kept), ours)
         if fields:
             copied = copied if copied is other else with_distinct_ids(copied)
             copy = self._copies.copy(copied, case_name(copied) or ours.label)
@@ -130,7 +130,7 @@ class _SetMerger:
             yield self._report(ours.label, fields, cause, copy)
 
     def _comparable(self, was: Version | None, mine: Json, other: Json) -> list[Json]:
-        """The three values, without the differences that only a tool's way of writing made."""
+        """The three values, without differences that only come from how a tool writes them."""
         base, mine, other = unify_key_styles(was.value if was else {}, mine, other)
         if self._base and self._base.is_converted and self._format == "v1":
             base = without_edited_drops(base, mine, other)
@@ -144,7 +144,7 @@ class _SetMerger:
             copy = self._copies.copy(changed, label)
             yield self._report(label, fields, "they changed it and we deleted the case", copy)
         else:
-            yield self._written(changed, ours)
+            yield self._node(changed, ours)
             copy = self._copies.copy(base, f"{label}: deleted")
             yield self._report(label, fields, "we changed it and they deleted the case", copy)
 
@@ -152,9 +152,9 @@ class _SetMerger:
         if losses := version.losses_since(was):
             original = version.original if label else without(version.original, CASES_KEY)
             name = f"{label or 'Set keys'}: before conversion"
-            holder = self._copies.holder({"original": original}, name)
+            copy = self._copies.wrap({"original": original}, name)
             cause = f"it cannot be carried to {self._format}: {losses[0].message}"
-            yield self._report(label, [loss.path for loss in losses], cause, holder)
+            yield self._report(label, [loss.path for loss in losses], cause, copy)
 
     def _legacy_side_changed_evaluators(self) -> bool:
         return (self._format == "v1" and self._base is not None) and any(
@@ -182,7 +182,7 @@ class _SetMerger:
             return not equal(old, new, CASE)
         return not is_only_migrated(*without_attaching(was.value, now.value, changed), self._format)
 
-    def _written(self, value: Json, ours: Case | None) -> Node:
+    def _node(self, value: Json, ours: Case | None) -> Node:
         if ours is None or self._ours.is_converted:
             return Node(self._margin.write(value).text)
         return Node(patch(Node(ours.node.text), value, self._margin).text)

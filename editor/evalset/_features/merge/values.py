@@ -8,22 +8,19 @@ from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, is_
 from evalset._model.equivalence import CASE, DATA, Zone, equal, fingerprint
 from evalset._model.keys import snake_case
 
-# Lists in which order means nothing, and the key that names an item which is not a bare name.
+# Lists whose order does not matter, each with the key that identifies an item.
 _NAMED_BY = {
-    spelling: name
-    for key, name in {
-        "evaluatorRefs": "ref",
-        "evaluatorConfigs": "ref",
-        "modelSettings": "id",
-        "agentMemorySettings": "id",
-        "toolsToSimulate": "name",
-    }.items()
-    for spelling in (key, snake_case(key))
+    ("evaluator_refs",): "ref",
+    ("evaluator_configs",): "ref",
+    ("model_settings",): "id",
+    ("agent_memory_settings",): "id",
+    ("tools_to_simulate",): "name",
+    ("mocking_strategy", "tools_to_simulate"): "name",
 }
 
 
 class Merged(NamedTuple):
-    """Both hold every edit that merged. They differ only at the `conflicts`."""
+    """Both values have every edit that merged. They differ only at the `conflicts`."""
 
     ours: Json
     theirs: Json
@@ -52,7 +49,7 @@ class _Merger:
         if all(isinstance(each, dict) for each in (base, ours, theirs)):
             return self._objects(base, ours, theirs, path, zone.of(ours))
         if isinstance(ours, list) and isinstance(theirs, list):
-            merged = self._named_items(base, ours, theirs, path) if zone.kind == "plain" else None
+            merged = self._named_items(base, ours, theirs, path)
             if merged is None and isinstance(base, list):
                 merged = self._items(base, ours, theirs, path, zone)
             if merged is not None:
@@ -74,7 +71,7 @@ class _Merger:
         for key in merge_order(list(base), list(ours), list(theirs)):
             was, mine, other = (each.get(key, ABSENT) for each in (base, ours, theirs))
             if zone.is_generated(key):
-                value = _generated(key, was, mine, other)
+                value = _merge_generated(key, was, mine, other)
             elif zone.kind in ("top", "message") and _is_unset(was) and _is_unset(mine, other):
                 value = _whichever_is_set(was, mine, other)
             else:
@@ -86,8 +83,8 @@ class _Merger:
     def _items(
         self, base: list[Json], ours: list[Json], theirs: list[Json], path: JsonPath, zone: Zone
     ) -> list[Json] | None:
-        prints = ([fingerprint(item, zone) for item in each] for each in (base, ours, theirs))
-        if (origins := interleave(*prints)) is None:
+        fingerprints = ([fingerprint(item, zone) for item in each] for each in (base, ours, theirs))
+        if (origins := interleave(*fingerprints)) is None:
             return None
         merged: list[Json] = []
         for was, mine, other in origins:
@@ -101,8 +98,7 @@ class _Merger:
     def _named_items(
         self, base: Json, ours: list[Json], theirs: list[Json], path: JsonPath
     ) -> list[Json] | None:
-        in_strategy = len(path) == 2 and path[0] in ("mockingStrategy", "mocking_strategy")
-        if not (len(path) == 1 or in_strategy) or not (key := _NAMED_BY.get(str(path[-1]))):
+        if not (key := _NAMED_BY.get(tuple(snake_case(str(step)) for step in path))):
             return None
         versions = []
         for items in (base if isinstance(base, list) else [], ours, theirs):
@@ -118,7 +114,7 @@ class _Merger:
 
 
 def _is_unset(*values: Json) -> bool:
-    """Is one of them absent or blank? The SDK writes out the keys that others leave out."""
+    """Whether any value is absent or blank. The SDK writes blanks where others omit the key."""
     return any(value is ABSENT or is_blank(value) for value in values)
 
 
@@ -128,18 +124,18 @@ def _whichever_is_set(base: Json, ours: Json, theirs: Json) -> Json:
     return theirs if not _is_unset(theirs) or equal(base, ours) else ours
 
 
-def _generated(key: str, base: Json, ours: Json, theirs: Json) -> Json:
-    """An id or a date, which never conflicts."""
+def _merge_generated(key: str, base: Json, ours: Json, theirs: Json) -> Json:
+    """Merge a generated id or date. These never conflict."""
     if key in ("updatedAt", "updated_at") and isinstance(ours, str) and isinstance(theirs, str):
-        return max(ours, theirs, key=_moment)
+        return max(ours, theirs, key=_parse_date)
     if equal(base, ours) or (theirs is ABSENT and base is not ABSENT):
         return theirs
     return ours
 
 
-def _moment(text: str) -> datetime:
+def _parse_date(text: str) -> datetime:
     try:
-        moment = datetime.fromisoformat(text)
+        date = datetime.fromisoformat(text)
     except ValueError:
-        moment = datetime.min
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+        date = datetime.min
+    return date if date.tzinfo else date.replace(tzinfo=UTC)
