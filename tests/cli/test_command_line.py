@@ -37,7 +37,7 @@ def test_a_closed_stream_is_an_empty_one(closed, code):
 @pytest.mark.parametrize(("word", "advice"), [("chekc", 'mean "check"?'), ("validate", "--help")])
 def test_a_word_that_is_no_command_says_so(cli, word, advice):
     code, _, err = cli(word, SAMPLE["v1"])
-    assert code == 2 and f'"{word}" is no command' in err and advice in err
+    assert code == 2 and f'"{word}" is not a command' in err and advice in err
 
 
 @pytest.mark.parametrize(

@@ -142,7 +142,7 @@ def test_a_set_that_changed_meanwhile_loses_nothing(document, theirs, expected, 
         transaction.set_value(None, {**transaction.value(None), "name": "My name"})
     write_json(document.path, legacy_set(*theirs, batchSize=3))
     again, restoration = reopened(document)
-    assert (prompts(again), len(restoration.clashes)) == (expected, clashes)
+    assert (prompts(again), len(restoration.conflicts)) == (expected, clashes)
     assert len({each.id for each in again.cases}) == len(expected)
     assert (again.state.header["name"], again.state.header["batchSize"]) == ("My name", 3)
 
@@ -234,7 +234,7 @@ async def test_an_edit_that_has_no_place_stays_in_the_file(editor, document):
         (lambda text: text[:200], "damaged", ".kept"),
         (lambda text: "[]", "damaged", ".kept"),
         (lambda text: text.replace('"position": 0', '"position": "0"'), "damaged", ".kept"),
-        (lambda text: text.replace('"position": 0', '"position": 9'), "never had", ".kept"),
+        (lambda text: text.replace('"position": 0', '"position": 9'), "not in the set", ".kept"),
         (lambda text: text.replace('Mine\\"', "Mine"), "invalid JSON", ".kept"),
         (lambda text: '{"version": 2}', "newer version", ".json"),
     ],

@@ -1,4 +1,4 @@
-"""Checking what callers hand in, so that a wrong type is our error and changes nothing."""
+"""Argument checks, so that a wrong type raises `EvalSetError` before anything changes."""
 
 import json
 import os
@@ -28,7 +28,7 @@ def checked_items(values: object, kind: type[T]) -> tuple[T, ...]:
 
 
 def checked_text(value: object) -> str:
-    """Of a subclass, such as an enum, the text itself and not its name."""
+    """For a subclass such as an enum, returns the value and not the name."""
     return str.__str__(checked(value, str))
 
 
@@ -40,13 +40,13 @@ def checked_path(path: object) -> Path:
 
 
 def checked_json(value: object) -> Json:
-    """A private copy that holds only JSON."""
+    """A private copy that contains only JSON values."""
     try:
-        keeps_spelling = any(isinstance(item, Number) for _, item in walk(value))
-        text = json.dumps(value, allow_nan=keeps_spelling)
+        has_literals = any(isinstance(item, Number) for _, item in walk(value))
+        text = json.dumps(value, allow_nan=has_literals)
     except (TypeError, ValueError, RecursionError) as error:
         raise EvalSetError(f"not a JSON value: {error}") from None
     copy = parse(text)
-    if repeats := find_duplicate_keys(text):
-        raise EvalSetError(f'not a JSON value: two keys are both "{repeats[0].path[-1]}" as text')
-    return deepcopy(value) if keeps_spelling and copy == value else copy
+    if found := find_duplicate_keys(text):
+        raise EvalSetError(f'not a JSON value: two keys are both "{found[0].path[-1]}" as text')
+    return deepcopy(value) if has_literals and copy == value else copy

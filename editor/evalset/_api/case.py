@@ -36,10 +36,8 @@ class Case:
         return f"<Case {case.name!r}>" if case else "<Case, removed>"
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Case) and (self._document, self._key) == (
-            other._document,
-            other._key,
-        )
+        is_same_set = isinstance(other, Case) and self._document is other._document
+        return is_same_set and hash(self) == hash(other)
 
     def __hash__(self) -> int:
         return self._key
@@ -67,7 +65,7 @@ class Case:
 
     @property
     def prompt(self) -> Message | None:
-        """The user message that the agent must answer; None if the case is no conversation."""
+        """The user message that the agent must answer; None if the case is not a conversation."""
         return next(iter(self._messages("prompt")), None)
 
     @prompt.setter
@@ -134,7 +132,7 @@ class Case:
         # What was read from this section goes back exactly as it was stored.
         stored = {repr(to_public(turn.message)): turn.message for turn in view.turns(section)}
         neutral = [stored.get(repr(each)) or from_public(each, section) for each in messages]
-        # The same messages must not regroup the exchanges, nor none start a conversation.
+        # Skip a no-op: writing would regroup the exchanges, or add an empty conversation.
         if repr(neutral) != repr([turn.message for turn in view.turns(section)]):
             self._store(replace_messages(view, section, neutral).case)
 

@@ -25,7 +25,7 @@ class LossError(EvalSetError):
     def __init__(self, losses: Sequence[Loss]) -> None:
         super().__init__("converting would lose: " + "; ".join(map(str, losses)))
         self.losses = tuple(losses)
-        self.args = (self.losses,)  # from which pickle makes it again
+        self.args = (self.losses,)  # for pickle
 
 
 class EvalSet:
@@ -123,7 +123,7 @@ class EvalSet:
 
 
 def load(path: str | os.PathLike[str]) -> EvalSet:
-    """Open the set in a file. Raises `EvalSetError` if it holds none."""
+    """Open the set in a file. Raises `EvalSetError` if the file is not a set."""
     return EvalSet(Document.open(checked_path(path)))
 
 

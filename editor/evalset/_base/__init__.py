@@ -1,1 +1,1 @@
-"""What every layer shares: errors, safe display text and incremental recomputation."""
+"""Helpers for every layer: errors, safe text, diffs, settings, signals and file I/O."""

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from evalset._base.errors import EvalSetError, os_error_text
+from evalset._base.errors import EvalSetError, os_errors
 
 _BUFFER = 1 << 20
 _WAITS_FOR_WINDOWS = (0.02, 0.1, 0.3)
@@ -23,11 +23,11 @@ def write_atomically(
     private: bool = False,
     last_check: Callable[[], None] | None = None,
 ) -> os.stat_result:
-    """Replace the file, or the one it links to, wholly or not at all. Gives the new one's status.
+    """Replace the file, or its link target, completely or not at all. Returns the new status.
 
     `last_check` runs when the new content is safely on disk, and raises to keep the old.
     """
-    with write_errors(path):
+    with os_errors("write it", path):
         old = require_writable(path)
         if old is not None and not stat.S_ISREG(old.st_mode):
             with open(path, "wb") as file:  # a pipe or a device is written to, not replaced
@@ -42,21 +42,13 @@ def write_atomically(
             return status
 
 
-@contextmanager
-def write_errors(path: Path) -> Iterator[None]:
-    """Turn the system's errors into ours."""
-    try:
-        yield
-    except OSError as error:
-        raise EvalSetError(f"cannot write it: {os_error_text(error)}", file=str(path)) from None
-
-
 def require_writable(path: Path) -> os.stat_result | None:
-    """The file's status, if it exists. Renaming asks only the folder, so the file is asked here."""
-    try:
-        old = os.stat(path)
-    except FileNotFoundError:
-        return None
+    """The file's status, if it exists. A rename would ignore the file's own permissions."""
+    with os_errors("write it", path):
+        try:
+            old = os.stat(path)
+        except FileNotFoundError:
+            return None
     if stat.S_ISREG(old.st_mode) and not (old.st_mode & 0o222 and os.access(path, os.W_OK)):
         raise EvalSetError("cannot write it: the file is read-only", file=str(path))
     return old
@@ -66,13 +58,13 @@ def require_writable(path: Path) -> os.stat_result | None:
 def staged_file(
     target: Path, chunks: Iterable[bytes], old: os.stat_result | None, *, private: bool = False
 ) -> Iterator[Path]:
-    """The target's next content, safely on disk beside it."""
+    """Write and sync a temporary file next to the target. It is deleted when the block ends."""
     mode = 0o600 if private or old else 0o666
     temporary = target.with_name(f".evalset-{os.urandom(6).hex()}.tmp")
     try:
         with open(temporary, "xb", _BUFFER, opener=lambda at, how: os.open(at, how, mode)) as file:
             if old is not None:
-                _inherit(temporary, old)
+                _copy_permissions(temporary, old)
             file.writelines(chunks)
             file.flush()
             os.fsync(file.fileno())
@@ -87,8 +79,8 @@ def put_in_place(temporary: Path, target: Path) -> None:
     _sync_folder(target.parent)
 
 
-def _inherit(path: Path, old: os.stat_result) -> None:
-    """Owner and permissions, as far as this user and this file system can set them."""
+def _copy_permissions(path: Path, old: os.stat_result) -> None:
+    """Copy the owner and permissions, where the user and the file system allow it."""
     if sys.platform != "win32":
         for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
             with suppress(OSError):
@@ -142,7 +134,7 @@ def replace_together(replacements: Sequence[Replacement]) -> None:
     with ExitStack() as scratch:
         ready = []
         for path, chunks, _ in replacements:
-            with write_errors(path):
+            with os_errors("write it", path):
                 target = Path(os.path.realpath(path))
                 new = scratch.enter_context(staged_file(target, chunks, require_writable(path)))
                 old = new.with_suffix(".old")
@@ -153,7 +145,7 @@ def replace_together(replacements: Sequence[Replacement]) -> None:
             replacement.last_check()
         try:
             for file in ready:
-                with write_errors(file.path):
+                with os_errors("write it", file.path):
                     put_in_place(file.new, file.target)
         except BaseException:
             if stuck := [file for file in ready if not _put_back(file)]:

@@ -1,4 +1,4 @@
-"""A fault of ours, as one line. The traceback goes to a file, without the values of locals."""
+"""Report an internal error in one line. The traceback goes to a file, without local variables."""
 
 import traceback
 from contextlib import suppress

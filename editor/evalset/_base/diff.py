@@ -18,14 +18,14 @@ _DEPTH = 4
 
 
 class Gap(NamedTuple):
-    """Items that stand in place of others. One of the ranges may be empty."""
+    """A range of old items and the range that replaces it. One of them may be empty."""
 
     before: range
     after: range
 
 
 def differing_ranges(before: Sequence[Hashable], after: Sequence[Hashable]) -> list[Gap]:
-    """In order. All between them is equal."""
+    """The differences, in order. Everything between them is equal."""
     return list(_gaps(tuple(before), tuple(after), 0, 0, _DEPTH))
 
 
@@ -64,15 +64,10 @@ def _shared_start(old: Sequence[Hashable], new: Sequence[Hashable]) -> int:
 def _anchors(old: tuple[Hashable, ...], new: tuple[Hashable, ...]) -> list[tuple[int, int]]:
     """Positions of runs that occur once on each side, and in the same order."""
     for length in _ANCHOR_LENGTHS:
-        places = _unique_runs(new, length)
-        pairs = [
-            (at, places[run]) for run, at in _unique_runs(old, length).items() if run in places
-        ]
-        if pairs:
-            return [
-                pairs[index]
-                for index in longest_increasing_subsequence([place for _, place in pairs])
-            ]
+        in_old, in_new = _unique_runs(old, length), _unique_runs(new, length)
+        if pairs := [(at, in_new[run]) for run, at in in_old.items() if run in in_new]:
+            in_order = longest_increasing_subsequence([at for _, at in pairs])
+            return [pairs[index] for index in in_order]
     return []
 
 
@@ -92,11 +87,11 @@ def longest_increasing_subsequence(numbers: Sequence[int]) -> list[int]:
         previous.append(ends[length - 1] if length else -1)
         lows[length : length + 1] = [number]
         ends[length : length + 1] = [index]
-    rise, index = [], ends[-1] if ends else -1
+    result, index = [], ends[-1] if ends else -1
     while index >= 0:
-        rise.append(index)
+        result.append(index)
         index = previous[index]
-    return rise[::-1]
+    return result[::-1]
 
 
 # Thai, Lao, Myanmar, Khmer, Japanese and Chinese put no spaces between words.
@@ -115,11 +110,7 @@ _WORD = re.compile(
 )
 
 
-class WordEdit(NamedTuple):
-    """Characters of the first text, and those that stand for them in the second."""
-
-    before: range
-    after: range
+WordEdit = Gap  # its ranges count characters
 
 
 def split_words(text: str) -> list[str]:
@@ -128,7 +119,7 @@ def split_words(text: str) -> list[str]:
 
 
 def word_diff(before: str, after: str) -> list[WordEdit]:
-    """In order. All between the edits is equal; either range of an edit may be empty."""
+    """The character ranges of the changed words, in order."""
     if before == after:
         return []
     old, new = split_words(before), split_words(after)
@@ -141,9 +132,6 @@ def word_diff(before: str, after: str) -> list[WordEdit]:
         if edits and before[edits[-1].before.stop : left] == " ":
             last = edits.pop()
             left, right = last.before.start, last.after.start
-        edits.append(
-            WordEdit(
-                range(left, old_starts[gap.before.stop]), range(right, new_starts[gap.after.stop])
-            )
-        )
+        left_end, right_end = old_starts[gap.before.stop], new_starts[gap.after.stop]
+        edits.append(Gap(range(left, left_end), range(right, right_end)))
     return edits

@@ -1,4 +1,4 @@
-"""The one exception that users see, as a line that names its place."""
+"""The exception that users see: one line with a location and a message."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,7 +30,7 @@ def error_location(error: EvalSetError) -> str:
 
 
 def error_at(text: str, offset: int, message: str) -> EvalSetError:
-    """An error placed at a character of `text`."""
+    """An error with the line and column of `offset` in `text`."""
     line = text.count("\n", 0, offset) + 1
     return EvalSetError(message, line=line, column=offset - text.rfind("\n", 0, offset))
 
@@ -40,8 +40,17 @@ def os_error_text(error: OSError) -> str:
 
 
 @contextmanager
+def os_errors(action: str, file: object) -> Iterator[None]:
+    """Turn an `OSError` into "FILE: cannot ACTION: reason"."""
+    try:
+        yield
+    except OSError as error:
+        raise EvalSetError(f"cannot {action}: {os_error_text(error)}", file=str(file)) from None
+
+
+@contextmanager
 def errors_in(file: str) -> Iterator[None]:
-    """Put a file's name on the errors that the block raises."""
+    """Add a file's name to the errors that the block raises."""
     try:
         yield
     except EvalSetError as error:

@@ -5,9 +5,10 @@ import stat
 from pathlib import Path
 from typing import BinaryIO
 
-from evalset._base.errors import EvalSetError, os_error_text
+from evalset._base.errors import EvalSetError, errors_in, os_errors
 
 MAX_BYTES = 256 << 20
+_BLOCK = 1 << 20
 
 
 def check_size(size: int) -> None:
@@ -15,25 +16,19 @@ def check_size(size: int) -> None:
         raise EvalSetError(f"it is larger than the limit of {MAX_BYTES >> 20} MB")
 
 
-_BLOCK = 1 << 20
-
-
 def read_bytes(path: Path) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            status = os.fstat(file.fileno())
-            check_size(status.st_size)
-            return file.read() if stat.S_ISREG(status.st_mode) else read_stream(file)
-    except EvalSetError as error:
-        raise EvalSetError(error.message, file=str(path)) from None
-    except FileNotFoundError:
-        raise EvalSetError("no such file", file=str(path)) from None
-    except OSError as error:
-        raise EvalSetError(f"cannot read it: {os_error_text(error)}", file=str(path)) from None
+    with errors_in(str(path)), os_errors("read it", path):
+        try:
+            with open(path, "rb") as file:
+                status = os.fstat(file.fileno())
+                check_size(status.st_size)
+                return file.read() if stat.S_ISREG(status.st_mode) else read_stream(file)
+        except FileNotFoundError:
+            raise EvalSetError("no such file") from None
 
 
 def read_stream(stream: BinaryIO) -> bytes:
-    """All of a pipe, which cannot say its size beforehand."""
+    """Read a pipe to its end. Its size is not known in advance."""
     blocks, size = [], 0
     while block := stream.read(_BLOCK):
         check_size(size := size + len(block))

@@ -1,4 +1,4 @@
-"""Python's collector, tuned for a program that holds many long-lived containers."""
+"""Garbage collector settings for a program with many long-lived containers."""
 
 import gc
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ def raise_gc_threshold() -> None:
 
 @contextmanager
 def pause_gc(seconds: float) -> Iterator[None]:
-    """Nearly all that a screen makes as it starts is kept, so looking for garbage only delays."""
+    """Start-up creates almost no garbage, so collecting would only delay the first frame."""
     from threading import Timer
 
     gc.disable()

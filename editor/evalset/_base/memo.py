@@ -1,4 +1,4 @@
-"""Redo only the items that an edit replaced."""
+"""Recompute only the items that an edit replaced."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ class Memo:
         compute: Callable[[int, Item], Result],
         context: object = None,
     ) -> list[Result]:
-        """`compute(index, item)` for every item. `context` is all else that it depends on."""
+        """`compute(index, item)` for every item. A different `context` clears the cache."""
         last = self._runs.get(name)
         if last is not None and len(last[1]) == len(items) and last[0] == context:
             results = last[2].copy()

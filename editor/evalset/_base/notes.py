@@ -1,15 +1,15 @@
-"""What an import or an export could not keep. Each thing is said once, with a count."""
+"""What an import or an export could not keep. Each message appears once, with a count."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
-# A line number, worked out only if it is needed: finding one in JSON costs a second reading.
+# A line number, computed on demand: finding one in JSON means parsing it again.
 Place: TypeAlias = Callable[[], int]
 
 
 class Note(NamedTuple):
-    line: int  # of the first time
+    line: int  # of the first occurrence
     message: str
     times: int
 

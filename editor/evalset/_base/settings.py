@@ -13,11 +13,11 @@ _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$
 
 
 class Settings(NamedTuple):
-    text: str = ""  # as it was read, for placing errors
+    text: str = ""  # the file's text, to find the line of an error
     theme: str | None = None
     keys: Mapping[str, tuple[str, ...]] = {}  # by action id
     ignored_checks: tuple[str, ...] = ()
-    run_command: tuple[str, ...] = ()  # stands for `uipath eval`
+    run_command: tuple[str, ...] = ()  # replaces `uipath eval`
 
     def error(self, word: str, message: str) -> EvalSetError:
         """An error on the first line that names `word`."""
@@ -41,10 +41,10 @@ def load_settings() -> Settings:
         raise EvalSetError(f"cannot read it: {error.strerror}", file=str(path)) from None
     except UnicodeDecodeError:
         raise EvalSetError("this is not UTF-8 text; save it as UTF-8", file=str(path)) from None
-    import tomllib  # most people have no such file, and the first frame waits for this
+    import tomllib  # imported late: most users have no settings file
 
     try:
-        return _checked(Settings(text), tomllib.loads(text))
+        return _validated(Settings(text), tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         place = _TOML_PLACE.search(str(error))
         line, column = map(int, place.groups()) if place and place[1] else (None, None)
@@ -52,7 +52,7 @@ def load_settings() -> Settings:
         raise EvalSetError(message, file=str(path), line=line, column=column) from None
 
 
-def _checked(settings: Settings, data: dict[str, Any]) -> Settings:
+def _validated(settings: Settings, data: dict[str, Any]) -> Settings:
     from pydantic import ValidationError
 
     from evalset._base.settings_schema import SettingsFile, explain

@@ -1,4 +1,4 @@
-"""What settings.toml may hold. pydantic is slow to import, so this is loaded only for a file."""
+"""The schema of settings.toml. Imported only if that file exists, because pydantic is slow."""
 
 from typing import Annotated
 

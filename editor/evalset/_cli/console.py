@@ -19,7 +19,7 @@ STDIN_NAME = "<stdin>"  # in messages
 
 
 def replace_closed_streams() -> None:
-    """Python has None for a stream that was closed, and `print` then falls back on the data's."""
+    """A closed stream is None in Python, and `print` would then send messages to stdout."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
@@ -48,7 +48,7 @@ def emit(chunks: Iterable[str]) -> None:
 
 
 def abandon_stdout() -> None:
-    """Python flushes standard output once more on the way out."""
+    """Python flushes standard output again at exit, which must not fail."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 

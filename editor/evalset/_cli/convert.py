@@ -13,7 +13,6 @@ from evalset._base.atomic_write import (
     replace_together,
     require_writable,
     write_atomically,
-    write_errors,
 )
 from evalset._base.encoding import UTF8
 from evalset._base.errors import EvalSetError, errors_in
@@ -69,7 +68,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     where = parser.add_mutually_exclusive_group()
     where.add_argument("-o", "--output", metavar="OUT", help="write here, not to standard output")
     where.add_argument("--in-place", action="store_true", help="replace every file, or none")
-    parser.add_argument("--allow-loss", action="store_true", help="go on despite listed losses")
+    parser.add_argument("--allow-loss", action="store_true", help="accept the listed losses")
     parser.add_argument("--dry-run", action="store_true", help="report, and write nothing")
 
 
@@ -80,31 +79,24 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.in_place and STDIN in arguments.paths:
         raise EvalSetError("standard input cannot be converted in place")
     with closing(Spool()) as spool:
-        return _finish(*_prepare_all(arguments, spool), arguments, is_many)
-
-
-def _finish(
-    jobs: list[Job], errors: list[EvalSetError], arguments: argparse.Namespace, is_many: bool
-) -> int:
-    for error in errors:
-        print_error(error)
-    losses = _tell_losses(jobs, arguments)
-    refused = bool(losses) and not arguments.allow_loss
-    if arguments.dry_run:
-        _tell_outcomes(jobs, arguments)
-    if errors:
-        if is_many and jobs:
-            print_message(
-                f"Nothing was written: {pluralize(len(errors), 'file')} cannot be converted."
-            )
-        return FAILED
-    if refused:
-        amount = pluralize(losses, "loss", "losses")
-        print_message(f"Nothing was written. To accept {amount}, add --allow-loss.")
-        return FOUND_PROBLEMS
-    if not arguments.dry_run:
-        _write(jobs, arguments)
-        _tell_outcomes([job for job in jobs if job.destination], arguments)
+        jobs, errors = _prepare_all(arguments, spool)
+        for error in errors:
+            print_error(error)
+        losses = _print_losses(jobs, arguments)
+        if arguments.dry_run:
+            _print_outcomes(jobs, arguments)
+        if errors:
+            if is_many and jobs:
+                amount = pluralize(len(errors), "file")
+                print_message(f"Nothing was written: {amount} cannot be converted.")
+            return FAILED
+        if losses and not arguments.allow_loss:
+            amount = pluralize(losses, "loss", "losses")
+            print_message(f"Nothing was written. To accept {amount}, add --allow-loss.")
+            return FOUND_PROBLEMS
+        if not arguments.dry_run:
+            _write(jobs, arguments)
+            _print_outcomes([job for job in jobs if job.destination], arguments)
     return OK
 
 
@@ -171,16 +163,15 @@ def _prepare(
         progress.clear()
         print_message(f"{name}: warning: {message}")
     if destination and arguments.in_place and job.changes_bytes:
-        with write_errors(destination):
-            require_writable(destination)
+        require_writable(destination)
     return job
 
 
-def _tell_losses(jobs: Sequence[Job], arguments: argparse.Namespace) -> int:
+def _print_losses(jobs: Sequence[Job], arguments: argparse.Namespace) -> int:
     for job in jobs:
         if job.changes_format and arguments.to == "v1":
-            project = job.source.workspace.agent()
-            if project and project.is_low_code:
+            agent = job.source.workspace.agent()
+            if agent and agent.is_low_code:
                 print_message(f"{job.name}: warning: {_LOW_CODE}")
         for loss in job.conversion.losses:
             print_message(f"{job.name}:{loss.line}: loss: {loss}")
@@ -197,7 +188,7 @@ def _write(jobs: Sequence[Job], arguments: argparse.Namespace) -> None:
         write_atomically(destination, chunks, last_check=unchanged)
 
 
-def _tell_outcomes(jobs: Sequence[Job], arguments: argparse.Namespace) -> None:
+def _print_outcomes(jobs: Sequence[Job], arguments: argparse.Namespace) -> None:
     for job in jobs:
         cases = pluralize(len(job.source.cases), "case")
         if not job.changes_bytes and (arguments.dry_run or arguments.in_place):
@@ -207,6 +198,4 @@ def _tell_outcomes(jobs: Sequence[Job], arguments: argparse.Namespace) -> None:
         elif job.changes_format:
             print_message(f"{job.name}: would convert {cases} to {arguments.to}")
         else:
-            print_message(
-                f"{job.name}: already {arguments.to}, and would be written as plain UTF-8"
-            )
+            print_message(f"{job.name}: already {arguments.to}; would be written as plain UTF-8")

@@ -3,29 +3,13 @@
 import argparse
 import os
 import sys
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from evalset._base.errors import EvalSetError
 from evalset._base.gc_tuning import pause_gc
-from evalset._cli.console import STDIN
+from evalset._cli.console import OK, STDIN
 from evalset._document.document import Document
 from evalset._document.transaction import Selection
-
-
-class _ShowVersion(argparse.Action):
-    def __call__(
-        self,
-        parser: argparse.ArgumentParser,
-        namespace: argparse.Namespace,
-        values: str | Sequence[Any] | None,
-        option_string: str | None = None,
-    ) -> None:
-        from importlib.metadata import version  # slow to import, so not argparse's own action
-
-        print(f"evalset {version('evalset-editor')}")
-        parser.exit()
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,12 +17,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "path", metavar="PATH", nargs="?", default=".", help="a set, or a folder to look in"
     )
     parser.add_argument("--case", metavar="NAME_OR_ID", help="open at this case's prompt")
-    parser.add_argument("--read-only", action="store_true", help="look, and write nothing")
-    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
+    parser.add_argument("--read-only", action="store_true", help="view only; write nothing")
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
 
 
 @pause_gc(seconds=1.5)
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.version:
+        from importlib.metadata import version  # slow to import, so not argparse's own action
+
+        print(f"evalset {version('evalset-editor')}")
+        return OK
     if arguments.path == STDIN:
         raise EvalSetError("the editor reads keys from standard input, so it needs a file")
     path = Path(arguments.path)

@@ -49,12 +49,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     replace_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # a console need not speak Unicode
+            stream.reconfigure(errors="backslashreplace")  # not every console supports Unicode
     if words and words[0] in COMMANDS:
         name = words.pop(0)
         parser = Parser(f"evalset {name}", description=COMMANDS[name], allow_abbrev=False)
         if name == "show" and len(words) == 1 and os.path.isfile(words[0]):
-            words.insert(0, "--")  # git hands over a name as it is, even with a leading dash
+            words.insert(0, "--")  # git passes the name as it is, even with a leading dash
     else:
         name, parser = "edit", _main_parser()
         if words and words[0].isalpha() and not os.path.lexists(words[0]):
@@ -63,7 +63,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     raise_gc_threshold()
     command = import_module(f"evalset._cli.{name}")
     command.configure(parser)
-    # Options may stand between paths; but that kind of parsing forgets a "--".
+    # Intermixed parsing allows options between paths, but it ignores "--".
     parse = parser.parse_args if "--" in words else parser.parse_intermixed_args
     try:
         return int(command.run(parse(words)))
@@ -89,7 +89,7 @@ def _neither_command_nor_path(word: str) -> str:
 
     meant = get_close_matches(word.lower(), COMMANDS, 1, 0.7)
     advice = f'did you mean "{meant[0]}"?' if meant else "evalset --help lists the commands"
-    return f'"{word}" is no command, file or folder; {advice}'
+    return f'"{word}" is not a command, file or folder; {advice}'
 
 
 def _main_parser() -> Parser:

@@ -27,6 +27,5 @@ def deliver(document: Document) -> None:
         emit_json(document.chunks())
     else:
         save_new(document)
-    print_message(
-        f"{document.path or '<stdout>'}: made a {document.format} set. {evaluators_text(document)}"
-    )
+    name = document.path or "<stdout>"
+    print_message(f"{name}: made a {document.format} set. {evaluators_text(document)}")

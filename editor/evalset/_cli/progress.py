@@ -14,7 +14,7 @@ _IN_LOG = 5.0
 
 
 class Progress:
-    """One line that is rewritten in a terminal; elsewhere, a new line now and then."""
+    """One line that is rewritten in a terminal; elsewhere, a new line every few seconds."""
 
     def __init__(self) -> None:
         self._due = time.monotonic() + _QUIET_START

@@ -1,6 +1,6 @@
 """New conversations: made from messages, continued from a case, or forked off one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import takewhile
 
 from evalset._base.errors import EvalSetError
@@ -31,27 +31,22 @@ def unanswered_calls(response: Sequence[Message]) -> list[Call]:
 
 def with_results(response: Sequence[Message], results: Sequence[Result]) -> list[Message]:
     """The response with a result for each of its unanswered calls, in order."""
-    waiting = iter(results)
+    remaining = iter(results)
 
-    def answered(message: Message) -> Iterator[Call]:
-        for call in message.calls:
-            yield call._replace(result=next(waiting)) if call.result is None else call
+    def answered(call: Call) -> Call:
+        return call._replace(result=next(remaining)) if call.result is None else call
 
-    return [message._replace(calls=tuple(answered(message))) for message in response]
-
-
-def _advance(view: CaseView, context: SetContext, response: Sequence[Message]) -> JsonObject:
-    """The same case one exchange on: its prompt and `response` are history, the prompt empty."""
-    said = [message for message in response if message.text or message.calls]
-    view = _cleared(view, context)
-    return arrange_input(view, [*view.input_turns, *said], Message(USER, ("",)))
+    return [message._replace(calls=tuple(map(answered, message.calls))) for message in response]
 
 
 def continued_case(
     view: CaseView, context: SetContext, name: str, response: Sequence[Message]
 ) -> JsonObject:
-    """A new case that goes on from `response`. Other inputs and the simulation are kept."""
-    return duplicate_case(_advance(view, context, response), name)
+    """A copy of the case with its prompt and `response` as history, and an empty prompt."""
+    replies = [message for message in response if message.text or message.calls]
+    view = _cleared(view, context)
+    case = arrange_input(view, [*view.input_turns, *replies], Message(USER, ("",)))
+    return duplicate_case(case, name)
 
 
 def fork_point(view: CaseView, turn: Turn) -> int:
@@ -80,9 +75,9 @@ def _with_response(view: CaseView, context: SetContext, response: Sequence[Messa
     """A case that expected nothing, with a response and the tool-call criteria that it implies."""
     case = insert_messages(view, "expected", 0, response).case
     attached = (context.evaluators.get(each) for each in context.evaluator_ids)
-    users = [each for each in attached if each and derived_key(each)]
-    if users and view.format == "v1":
-        return with_derived_criteria(view.reread(case), users)
+    tool_evaluators = [each for each in attached if each and derived_key(each)]
+    if tool_evaluators and view.format == "v1":
+        return with_derived_criteria(view.reread(case), tool_evaluators)
     return case
 
 

@@ -1,4 +1,4 @@
-"""Taking cases from one set into another, whatever their formats and evaluators."""
+"""Adapting cases to another set, which may have a different format and evaluators."""
 
 from contextlib import suppress
 
@@ -23,7 +23,7 @@ from evalset._model.tool_criteria import derive, derived_key, expected_calls
 
 
 class CaseAdapter:
-    """Fits cases to a set. It remembers the ids and names it gave out, and changes no document."""
+    """Adapts cases to a set, with unique ids and names. It changes no document."""
 
     def __init__(self, target: Document) -> None:
         self.names = Names(case.name for case in target.cases)
@@ -53,7 +53,7 @@ class CaseAdapter:
         was_legacy = source.format == "legacy"
         if source.format != self._format:
             # Only evaluators that matter to this case count. With none, v1 keeps the output
-            # on the case, from where it is dealt out below.
+            # on the case, and `_map_criteria` copies it to the evaluators.
             kept = () if was_legacy else {*CaseCriteria(value).entries, *target.evaluator_ids}
             origin = origin._replace(evaluator_ids=[e for e in origin.evaluator_ids if e in kept])
             value, losses = convert_case(read_case(value, source.format), self._format, origin)
@@ -71,7 +71,7 @@ class CaseAdapter:
 def _map_criteria(
     case: JsonObject, origin: SetContext, target: SetContext, was_legacy: bool
 ) -> Converted:
-    """Criteria for the target's evaluators: their own, a like evaluator's, or the case's."""
+    """Criteria for the target's evaluators: their own, a similar evaluator's, or the case's."""
     key = CaseCriteria(case).key
     old: JsonObject = case[key]
     shared = [each for each in target.evaluator_ids if _is_shared(each, origin, target)]
@@ -97,19 +97,19 @@ def _map_criteria(
 
     case = case | {key: new}
     for name, value in common.items():
-        is_held = any(get_field(criteria or {}, name) is not None for criteria in new.values())
-        # Criteria can hold anything, but the SDK refuses a case that does.
+        is_stored = any(get_field(criteria or {}, name) is not None for criteria in new.values())
+        # Criteria accept any type, but the SDK checks the type on the case itself.
         fits = isinstance(value, dict | str if name == "expectedOutput" else str)
-        if not is_held and fits and not is_blank(value):
+        if not is_stored and fits and not is_blank(value):
             case[actual_key(case, name)] = value
-        elif is_held and was_legacy and name == "expectedOutput":
+        elif is_stored and was_legacy and name == "expectedOutput":
             del case[name]
     holders = [case, *filter(None, new.values())]
     losses = [
         Remark((key, evaluator, name), f'no evaluator here takes this "{name}" of "{evaluator}"')
         for evaluator, criteria in spare.items()
         for name, value in criteria.items()
-        if not is_blank(value) and not any(_holds(holder, name, value) for holder in holders)
+        if not is_blank(value) and not any(_contains(holder, name, value) for holder in holders)
     ]
     return Converted(case, losses)
 
@@ -123,7 +123,7 @@ def _is_shared(evaluator: str, origin: SetContext, target: SetContext) -> bool:
 
 
 def _common(case: JsonObject, name: str, origin: SetContext) -> Json:
-    """The expected output or behaviour: a copy that says something, and one in use, first."""
+    """The expected output or behaviour: non-empty copies first, then those in use."""
     in_use = {CASE_ITSELF, *origin.evaluator_ids}
     copies = stored_copies(case, "v1", name)
     copies.sort(key=lambda copy: (is_blank(copy.value), copy.owner not in in_use))
@@ -135,7 +135,7 @@ def _first_value(all_criteria: JsonObject, name: str) -> Json:
     return next((value for value in values if value is not None), None)
 
 
-def _holds(holder: JsonObject, name: str, value: Json) -> bool:
+def _contains(holder: JsonObject, name: str, value: Json) -> bool:
     return any(
         snake_case(key) == snake_case(name) and equal(item, value) for key, item in holder.items()
     )

@@ -15,7 +15,7 @@ def distinct_name(wanted: str, taken: Collection[str]) -> str:
 
 
 class Names:
-    """Gives out many distinct names, in time linear in their number."""
+    """Generates many unique names, in time linear in their number."""
 
     def __init__(self, taken: Iterable[str]) -> None:
         self._taken = set(taken)

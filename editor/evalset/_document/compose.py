@@ -18,18 +18,18 @@ _NEXT_ARGUMENT = re.compile(r",\s*(?=[\w.$@-]+\s*=)")
 
 
 class OpenTurn:
-    """The place for one turn's text. It is the `write` of its field."""
+    """The turn that is being typed. Calling it writes the text, so it is its field's `write`."""
 
     def __init__(
         self,
         view: CaseView,
-        grow: Callable[[CaseView], JsonObject] | None = None,
+        add_turn: Callable[[CaseView], JsonObject] | None = None,
         taken_names: Collection[str] | None = None,
     ) -> None:
-        """`grow` adds the turn, if it is not there yet. With `taken_names`, it names the case."""
-        self._grow, self._taken_names = grow, taken_names
+        """`add_turn` adds the turn if it is missing. With `taken_names`, it names the case."""
+        self._add_turn, self._taken_names = add_turn, taken_names
         self._before = view
-        self._after = view.reread(grow(view)) if grow else view
+        self._after = view.reread(add_turn(view)) if add_turn else view
         self.turn = last_turn(self._after)
 
     @property
@@ -42,12 +42,12 @@ class OpenTurn:
         return self._taken_names is not None and view.raw is self._before.raw
 
     def is_in(self, view: CaseView) -> bool:
-        return self._grow is None or _shape(view) != _shape(self._before)
+        return self._add_turn is None or _shape(view) != _shape(self._before)
 
     def __call__(self, case: Json, read: Reader, text: Json) -> Json:
         view = self._after if case is self._before.raw else read()
-        if self._grow and not self.is_in(view):
-            view = view.reread(self._grow(view))
+        if self._add_turn and not self.is_in(view):
+            view = view.reread(self._add_turn(view))
         case = edits.write_part(view, last_turn(view), Part(), text)
         if self._taken_names is not None:
             case = case | {"name": distinct_name(name_from(text), self._taken_names)}
@@ -69,11 +69,11 @@ def open_agent_turn(view: CaseView) -> OpenTurn:
 def open_user_turn(view: CaseView, response: Sequence[Message]) -> OpenTurn:
     """The prompt and `response`, which is the expected one with its results, become history."""
 
-    def grow(view: CaseView) -> JsonObject:
+    def add_turn(view: CaseView) -> JsonObject:
         view = view.reread(edits.replace_messages(view, "expected", []).case)
         return edits.arrange_input(view, [*view.input_turns, *response], Message(USER, ("",)))
 
-    return OpenTurn(view, grow)
+    return OpenTurn(view, add_turn)
 
 
 def with_call(view: CaseView, call: Call, *, in_last_message: bool) -> JsonObject:
@@ -87,7 +87,7 @@ def _with_reply(view: CaseView, message: Message) -> JsonObject:
 
 
 def parse_value(text: str) -> Json:
-    """JSON if it is that, else text. What opens like an object must be one."""
+    """Parse the text as JSON, or else keep it as text. After a "{" it must be valid JSON."""
     try:
         return read_json(text, None)
     except EvalSetError:
@@ -102,8 +102,8 @@ def parse_arguments(text: str) -> JsonObject:
         return dict(parse_value(text))
     arguments = {}
     for pair in _NEXT_ARGUMENT.split(text):
-        name, sign, value = map(str.strip, pair.partition("="))
-        if not (name and sign):
+        name, equals, value = map(str.strip, pair.partition("="))
+        if not (name and equals):
             raise EvalSetError("Write each one as name=value.")
         if name in arguments:
             raise EvalSetError(f'"{name}" is there twice.')

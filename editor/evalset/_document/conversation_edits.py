@@ -1,4 +1,4 @@
-"""Edits to a conversation, the same in both formats: each gives the case's next value."""
+"""Edits to a conversation, the same in both formats: each returns the new case."""
 
 from collections.abc import Callable, Sequence
 from operator import is_
@@ -38,7 +38,7 @@ def insert_messages(
 
 
 def replace_messages(view: CaseView, section: Section, messages: Sequence[Message]) -> Edited:
-    """Replace a section. A message that stays as it was keeps its ids and all else.
+    """Replace a section. A message that stays as it was keeps its ids and other keys.
 
     So does one of which only the text changes, if the section keeps its length.
     """
@@ -68,7 +68,7 @@ def replace_messages(view: CaseView, section: Section, messages: Sequence[Messag
 def arrange_input(
     view: CaseView, history: Sequence[Turn | Message], prompt: Turn | Message
 ) -> JsonObject:
-    """Replace all the input messages. Turns, taken from that input, keep their ids and all else."""
+    """Replace all the input messages. Existing turns keep their ids and other keys."""
 
     def raw(item: Turn | Message, section: Section) -> JsonObject:
         return item.raw if isinstance(item, Turn) else _build(view, section, [item])[0]
@@ -96,7 +96,7 @@ def move_message(view: CaseView, turn: Turn, step: int) -> Edited:
 
 
 def exchange_span(view: CaseView, position: int) -> range:
-    """The positions in the history of the exchange that holds this one."""
+    """The positions in the history of the exchange that contains this position."""
     start, stop = position, position + 1
     while not view.history[start].opens_exchange:
         start -= 1
@@ -121,32 +121,32 @@ def move_exchange(view: CaseView, position: int, step: int) -> Edited:
 
 
 def add_item(view: CaseView, turn: Turn, item: Call | Attachment, after: int | None) -> Edited:
-    """Add a tool call or an attachment behind the one numbered `after`, or last."""
+    """Add a tool call or an attachment after the one numbered `after`, or last."""
     kind: ItemKind = "call" if isinstance(item, Call) else "attachment"
     if turn.message.role != (AGENT if kind == "call" else USER):
         raise EvalSetError("Only agent messages call tools, and only user messages attach files.")
     raw_item = turn.dialect.build_item(item, turn.section, fresh_stamps())
-    key, slots = turn.dialect.slots(turn.raw, kind)
-    at = len(turn.raw.get(key) or ()) if after is None else slots[after] + 1
+    key, indexes = turn.dialect.slots(turn.raw, kind)
+    at = len(turn.raw.get(key) or ()) if after is None else indexes[after] + 1
     case = _update_items(view, turn, key, lambda items: [*items[:at], raw_item, *items[at:]])
-    number = len(slots) if after is None else after + 1
+    number = len(indexes) if after is None else after + 1
     return _focused(view, case, turn.section, turn.number, Part(kind, number))
 
 
 def delete_item(view: CaseView, turn: Turn, kind: ItemKind, number: int) -> Edited:
-    key, slots = turn.dialect.slots(turn.raw, kind)
-    at = slots[number]
+    key, indexes = turn.dialect.slots(turn.raw, kind)
+    at = indexes[number]
     case = _update_items(view, turn, key, lambda items: [*items[:at], *items[at + 1 :]])
-    focus = Part(kind, min(number, len(slots) - 2)) if len(slots) > 1 else Part()
+    focus = Part(kind, min(number, len(indexes) - 2)) if len(indexes) > 1 else Part()
     return _focused(view, case, turn.section, turn.number, focus)
 
 
 def move_item(view: CaseView, turn: Turn, kind: ItemKind, number: int, step: int) -> Edited:
-    key, slots = turn.dialect.slots(turn.raw, kind)
-    if not 0 <= (target := number + step) < len(slots):
+    key, indexes = turn.dialect.slots(turn.raw, kind)
+    if not 0 <= (target := number + step) < len(indexes):
         raise cannot_move(step)
     case = _update_items(
-        view, turn, key, lambda items: _swapped(items, slots[number], slots[target])
+        view, turn, key, lambda items: _swapped(items, indexes[number], indexes[target])
     )
     return _focused(view, case, turn.section, turn.number, Part(kind, target))
 
@@ -170,7 +170,7 @@ def _dialect(view: CaseView, section: Section) -> Dialect:
 def _build(view: CaseView, section: Section, messages: Sequence[Message]) -> list[JsonObject]:
     role = {"expected": AGENT, "prompt": USER}.get(section)
     if role and any(message.role != role for message in messages):
-        raise EvalSetError(f"the {section} section holds only {role} messages")
+        raise EvalSetError(f"the {section} section can contain only {role} messages")
     return [_dialect(view, section).build(each, section, fresh_stamps()) for each in messages]
 
 
@@ -212,7 +212,7 @@ def _with_input(view: CaseView, history: list[Json], prompt: JsonObject | None) 
     if _dialect(view, "history") is V1_MESSAGES:
         inputs, messages = view.raw.get("inputs") or {}, [*history, prompt] if prompt else history
         if view.input_dialect is None and inputs.get("messages"):
-            raise EvalSetError('The input "messages" already holds something else.')
+            raise EvalSetError('The input "messages" is already used for something else.')
         return {**view.raw, "inputs": {**inputs, "messages": messages}}
     key = conversation_key(view.raw)
     old = view.raw.get(key) or {}
@@ -221,7 +221,7 @@ def _with_input(view: CaseView, history: list[Json], prompt: JsonObject | None) 
 
 
 def _regroup(messages: list[Json], old: list[Json]) -> list[Json]:
-    """Start an exchange at each user message, as v1 does. Untouched odd exchanges stay."""
+    """Start an exchange at each user message, as v1 does. Unedited exchanges are kept."""
     # A greeting from the agent is an exchange of its own only while it comes first.
     first = messages[0] if messages else None
     by_first = {

@@ -21,7 +21,7 @@ def find_sets(folder: Path, stopped: Callable[[], bool] = lambda: False) -> Iter
 
 
 def open_sets(paths: Iterable[Path]) -> Iterator[Found]:
-    """Files that turn out to hold something else are left out."""
+    """Skips JSON files that are not sets."""
     for path in paths:
         try:
             yield Found(path, Document.open(path), None)

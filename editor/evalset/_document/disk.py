@@ -1,4 +1,4 @@
-"""What a set's file held when we last read or wrote it, and whether it still does."""
+"""A set's file as we last read or wrote it, and detecting changes to it."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from evalset._base.encoding import Encoding, decode_json
-from evalset._base.errors import EvalSetError, os_error_text
+from evalset._base.errors import EvalSetError, os_errors
 from evalset._base.files import read_bytes
 from evalset._document.state import Case, State, read_state
 from evalset._json.tree import Node
@@ -29,9 +29,9 @@ class ChangedOnDiskError(EvalSetError):
 
 @dataclass(eq=False)
 class OnDisk:
-    path: Path  # absolute, with its links not followed: they may be pointed elsewhere
+    path: Path  # absolute, but not resolved: a link may get another target later
     state: State
-    nodes: Sequence[Node]  # the cases as they stand in the file, with their stamps
+    nodes: Sequence[Node]  # the cases as they are in the file, with their stamps
     encoding: Encoding
     signature: Signature | None
 
@@ -42,15 +42,15 @@ class OnDisk:
         state = read_state(text)
         return cls(path.absolute(), state, state.case_list.children, encoding, signature)
 
-    def continuing(self, earlier: State) -> OnDisk:
+    def with_keys_from(self, earlier: State) -> OnDisk:
         """Cases keep the keys that their ids had in `earlier`, and share text that is the same."""
         by_id: dict[str, list[Case]] = {}
         for case in reversed(earlier.cases):
             by_id.setdefault(case.id, []).append(case)
         cases = []
         for case in self.state.cases:
-            if namesakes := by_id.get(case.id):
-                old = namesakes.pop()
+            if same_id := by_id.get(case.id):
+                old = same_id.pop()
                 is_same = old.node is old.origin and old.node.text == case.node.text
                 case = old if is_same else case._replace(key=old.key)
             cases.append(case)
@@ -75,17 +75,13 @@ class OnDisk:
             return os.path.realpath(path) == os.path.realpath(self.path)
 
     def change(self) -> Change | None:
-        """By content: dates are too coarse on some disks, and a touch is no change."""
-        try:
+        """Compares content: some file systems have coarse dates, and `touch` changes nothing."""
+        with os_errors("read it", self.path):
             if not self.path.is_file():
                 return None if self.path.exists() else "deleted"  # a pipe cannot be read again
             with open(self.path, "rb", 1 << 20) as file:
                 is_same = all(file.read(len(chunk)) == chunk for chunk in self.chunks())
                 return None if is_same and not file.read(1) else "changed"
-        except OSError as error:
-            raise EvalSetError(
-                f"cannot read it: {os_error_text(error)}", file=str(self.path)
-            ) from None
 
 
 def signature_of(status: os.stat_result) -> Signature:

@@ -59,7 +59,7 @@ class Document:
 
     @classmethod
     def from_bytes(cls, data: bytes, name: str) -> Document:
-        """A set that has no file: `name` stands for it in errors."""
+        """A set that has no file. Errors call it `name`."""
         with errors_in(name):
             text, encoding = decode_json(data)
             return cls(read_state(text), None, encoding)
@@ -118,7 +118,7 @@ class Document:
         return saved is None or saved.node is not case.node
 
     def find(self, name_or_id: str) -> Case:
-        """The case with this id, else this name; capitals count only if they tell two apart."""
+        """The case with this id, else this name; letter case matters only to break a tie."""
         folded = name_or_id.casefold()
         for found in (
             [case for case in self.cases if case.id == name_or_id],
@@ -166,7 +166,7 @@ class Document:
 
     @property
     def is_typing(self) -> bool:
-        """Was the last change a key in a field?"""
+        """Was the last change made by typing in a field?"""
         return self._open_run is not None
 
     def continues(self, run: object) -> bool:
@@ -219,7 +219,7 @@ class Document:
         self.path, self.saved, self._open_run = path, state, None
 
     def require_unchanged(self, path: Path) -> None:
-        """If `path` is the set's own file, it must hold what we last read or wrote."""
+        """If `path` is the set's own file, it must still match what we last read or wrote."""
         if self.on_disk and self.on_disk.is_at(path) and (change := self.on_disk.change()):
             raise ChangedOnDiskError(path, change)
 
@@ -233,10 +233,10 @@ class Document:
                 raise EvalSetError(f'cannot save case "{case.label}": {error.message}') from None
 
     def reload(self, on_disk: OnDisk) -> None:
-        """Go on from a newer reading of the file. Undo brings back all that was here."""
-        on_disk = on_disk.continuing(self.state)
+        """Switch to a newer version of the file. Undo restores the previous state."""
+        on_disk = on_disk.with_keys_from(self.state)
         position = self.state.position(self.selection.case) or 0
-        if self._undone:  # what could be redone stays within reach of undo
+        if self._undone:  # keep the redo steps reachable through undo
             latest = self._undone[0]
             back = Step("Undo", latest.after, self.state, latest.selection_after, self.selection)
             self._done += [*reversed(self._undone), back]

@@ -1,4 +1,4 @@
-"""Things that can be typed into. Text that is not yet a valid value is kept as a draft."""
+"""Editable fields. Text that is not yet a valid value is kept as a draft."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ Reader: TypeAlias = Callable[[], CaseView]
 class Field(NamedTuple):
     title: str
     kind: Kind
-    path: JsonPath  # names its draft
+    path: JsonPath  # also identifies its draft
     value: Json
     # Given the case (or header), a way to view it, and the new value: the next case (or header).
     # Raises EvalSetError for a value that the SDK would refuse.
@@ -66,18 +66,17 @@ def type_into(
     memo: Memo | None = None,
     unfinished: str | None = None,
 ) -> EvalSetError | None:
-    """Make `text` the field's value in the selected case, or else its draft, and say why.
+    """Make `text` the field's value in the selected case, or else its draft. Returns the error.
 
-    Beside a draft the file keeps the value that the field had when this `run` of typing began:
+    With a draft, the file keeps the value that the field had when this `run` of typing began:
     a value that was valid only on the way to another is never saved. A form gives its valid
-    part as `text`, and all that it holds as the `unfinished` draft.
+    part as `text`, and its whole content as the `unfinished` draft.
     """
     (key, path), problem = field.draft_key(document), None
     with document.edit(f"Edit {field.title}", run) as transaction:
         try:
-            transaction.set_value(
-                key, _written(document, field, transaction.value(key), text, memo)
-            )
+            value = _apply_text(document, field, transaction.value(key), text, memo)
+            transaction.set_value(key, value)
         except EvalSetError as error:
             problem = error
         transaction.set_draft(key, path, text if problem else unfinished)
@@ -88,13 +87,13 @@ def problem_with(document: Document, field: Field, text: str) -> EvalSetError | 
     """Why `text` can only be a draft of this field."""
     old = Transaction(document.state, document.selection).value(field.draft_key(document)[0])
     try:
-        _written(document, field, old, text, None)
+        _apply_text(document, field, old, text, None)
     except EvalSetError as error:
         return error
     return None
 
 
-def _written(document: Document, field: Field, old: Json, text: str, memo: Memo | None) -> Json:
+def _apply_text(document: Document, field: Field, old: Json, text: str, memo: Memo | None) -> Json:
     value = read_json(text, field.value, len(field.path)) if field.kind == "json" else text
     owner = document.selection.owner
     if identical(value, field.value):
@@ -105,9 +104,9 @@ def _written(document: Document, field: Field, old: Json, text: str, memo: Memo 
 def read_json(text: str, old: Json, depth: int = 12) -> Json:
     """Typed JSON that replaces `old`, at most `depth` levels down in a case."""
     value = parse(text, enclosing=CASE_DEPTH + depth)
-    if repeats := find_duplicate_keys(text):
-        raise error_at(text, repeats[0].offset, f'the key "{repeats[0].path[-1]}" is there twice')
-    if "NaN" in text or "Infinity" in text:  # Python reads them, but only a file may bring them
+    if found := find_duplicate_keys(text):
+        raise error_at(text, found[0].offset, f'the key "{found[0].path[-1]}" is there twice')
+    if "NaN" in text or "Infinity" in text:  # not JSON: allowed only if the file had them
         for path, item in walk(value):
             is_word = isinstance(item, Number) and item.literal[-1].isalpha()
             if is_word and not math.isfinite(item) and repr(get_at(old, path)) != repr(item):
@@ -145,12 +144,12 @@ def part_field(turn: Turn, part: Part) -> Field:
             title, kind = f"{part.kind} of {call.name or 'the tool call'}", "json"
             value = call.arguments if part.kind == "arguments" else result
 
-    def write_it(case: Json, view: Reader, new: Json) -> Json:
-        return write_part(
-            view(), turn, part, require_object(new) if part.kind == "arguments" else new
-        )
+    def apply(case: Json, view: Reader, new: Json) -> Json:
+        if part.kind == "arguments":
+            require_object(new)
+        return write_part(view(), turn, part, new)
 
-    return Field(title, kind, turn.part_path(part), value, write_it)
+    return Field(title, kind, turn.part_path(part), value, apply)
 
 
 def side_field(view: CaseView, side: Side) -> Field:
@@ -158,26 +157,26 @@ def side_field(view: CaseView, side: Side) -> Field:
     value = side_value(view, side)
     may_be_text = side == "output" and view.format == "v1"
 
-    def write_it(case: Json, view: Reader, new: Json) -> Json:
+    def apply(case: Json, view: Reader, new: Json) -> Json:
         if not (may_be_text and isinstance(new, str)):
             require_object(new)
         return _readable(update_side(view(), side, lambda _: new), view().format)
 
     title = "inputs" if side == "inputs" else "expected output"
     kind: Kind = "text" if may_be_text and isinstance(value, str) else "json"
-    return Field(title, kind, side_path(view, side), value, write_it)
+    return Field(title, kind, side_path(view, side), value, apply)
 
 
 def member_field(view: CaseView, side: Side, key: str) -> Field:
     """One input, or one member of the expected output. Text is typed without quotes."""
     value = side_value(view, side)[key]
 
-    def write_it(case: Json, view: Reader, new: Json) -> Json:
+    def apply(case: Json, view: Reader, new: Json) -> Json:
         return _readable(update_side(view(), side, lambda old: {**old, key: new}), view().format)
 
     kind: Kind = "text" if isinstance(value, str) else "json"
     title = f"input {key}" if side == "inputs" else f"expected {key}"
-    return Field(title, kind, (*side_path(view, side), key), value, write_it)
+    return Field(title, kind, (*side_path(view, side), key), value, apply)
 
 
 def behavior_field(view: CaseView) -> Field:
@@ -194,7 +193,7 @@ def behavior_field(view: CaseView) -> Field:
 def path_field(title: str, kind: Kind, case: Json, format: Format, path: JsonPath) -> Field:
     """The value at a path of the case, or with no path the whole case."""
 
-    def write_it(case: Json, view: Reader, new: Json) -> Json:
+    def apply(case: Json, view: Reader, new: Json) -> Json:
         changed = set_at(case, path, new)
         if kind == "json":
             known = {problem.path for problem in case_problems(case, format)}
@@ -204,7 +203,7 @@ def path_field(title: str, kind: Kind, case: Json, format: Format, path: JsonPat
         return changed
 
     value = get_at(case, path)
-    return Field(title, kind, path, value if kind == "json" else _as_text(value), write_it)
+    return Field(title, kind, path, value if kind == "json" else _as_text(value), apply)
 
 
 def header_field(title: str, kind: Kind, header: Json, key: str) -> Field:

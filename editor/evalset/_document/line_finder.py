@@ -1,4 +1,4 @@
-"""The line of the file on which a value stands."""
+"""Finding the line number of a value in a set's file."""
 
 from evalset._document.state import CaseKey, State
 from evalset._json.values import JsonPath
@@ -6,7 +6,7 @@ from evalset._model.header import CASES_KEY
 
 
 class LineFinder:
-    """Costs one pass over the set when made, and little for each question after that."""
+    """Creating one takes a pass over the set. Each lookup is then cheap."""
 
     def __init__(self, state: State) -> None:
         self._state = state

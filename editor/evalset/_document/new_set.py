@@ -3,13 +3,10 @@
 import os
 from pathlib import Path
 
-from evalset._base.errors import EvalSetError
+from evalset._base.errors import os_errors
 from evalset._document.document import Document
 from evalset._formats.blank import blank_set
-from evalset._model.evaluator_kinds import (
-    CSV_MATCH,
-    DETERMINISTIC,
-)
+from evalset._model.evaluator_kinds import CSV_MATCH, DETERMINISTIC
 from evalset._model.evaluators import Evaluator
 from evalset._model.keys import LEGACY_CRITERIA, RESPONSE_KEY
 from evalset._model.messages import Format
@@ -18,14 +15,13 @@ from evalset._project.workspace import Workspace
 
 def usual_format(path: Path | None) -> Format:
     """Low-code agents take only legacy sets."""
-    project = Workspace(path).agent()
-    return "legacy" if project and project.is_low_code else "v1"
+    agent = Workspace(path).agent()
+    return "legacy" if agent and agent.is_low_code else "v1"
 
 
 def new_set(path: Path | None, format: Format | None = None) -> Document:
     """An empty set for `path`, with the evaluators that fit. It is not written yet."""
-    project = Workspace(path).agent()
-    is_chat = project is not None and project.is_conversational
+    is_chat = (agent := Workspace(path).agent()) is not None and agent.is_conversational
     ids = [each.id for each in Workspace(path).evaluators.values() if _fits(each, is_chat)]
     file = path or Path("evaluation-set.json")
     value = blank_set(file.stem, format or usual_format(path), file.name, ids)
@@ -38,10 +34,8 @@ def save_new(document: Document) -> None:
     assert path is not None
     if os.path.lexists(path):
         raise document.error("it exists already")
-    try:
+    with os_errors("make the folder", path):
         path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise EvalSetError(f"cannot make the folder: {error.strerror}", file=str(path)) from None
     document.save()
 
 

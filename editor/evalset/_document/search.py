@@ -1,4 +1,4 @@
-"""Finding cases by name or by what they say."""
+"""Finding cases by name or by content."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ _NOT_TEXT = GENERATED_KEYS | {"role", "mimeType", "evalSetId"}
 
 
 def fuzzy_order(query: str, names: Sequence[str]) -> list[int]:
-    """The names that hold every word of the query, then those that hold its letters in order."""
+    """Indexes of names with every word of the query, then of those with its letters in order."""
     return _order(query, list(map(str.casefold, names)), range(len(names)))
 
 
@@ -45,7 +45,7 @@ class CaseSearch:
         return [cases[index].key for index in self._last[1]]
 
     def by_text(self, query: str, cases: Sequence[Case], found: list[CaseKey]) -> Iterator[None]:
-        """Add to `found` the other cases whose text holds every word, yielding after each case."""
+        """Add to `found` the other cases that contain every word, yielding after each case."""
         words, taken = query.casefold().split(), set(found)
         for case in cases:
             if case.key not in taken and all(map(self._text(case).__contains__, words)):

@@ -37,8 +37,7 @@ class Loss:
     message: str
 
     def __str__(self) -> str:
-        subject = "the set" if self.case is None else f'case "{self.case}"'
-        return f"{subject}, {self.path}: {self.message}"
+        return f"{_describe(self.case)}, {self.path}: {self.message}"
 
 
 class Conversion(NamedTuple):
@@ -63,7 +62,7 @@ def convert_set(
     if destination is not None:
         context = context._replace(file_name=destination.name)
     if problems := header_problems(state.header):
-        raise _refusal(document, None, problems[0])
+        raise _error(document, None, problems[0])
     header = convert_header(state.header, target, context)
     lost: list[tuple[Case | None, Remark]] = [(None, loss) for loss in header.losses]
     margin, cases = state.case_margin, []
@@ -71,28 +70,28 @@ def convert_set(
         track(state.cases, "converting"), document.stamper.stamp(state), strict=True
     ):
         try:
-            value, repeats, written = parse_plain(source.text), [], write_plain
+            value, duplicates, written = parse_plain(source.text), [], write_plain
         except NotPlainError:
-            value, repeats, written = source.peek(), list(duplicate_key_losses(source)), write
+            value, duplicates, written = source.peek(), list(duplicate_key_losses(source)), write
         if problems := case_problems(value, state.format):
-            raise _refusal(document, case, problems[0])
+            raise _error(document, case, problems[0])
         try:
             converted = convert_case(read_case(value, state.format), target, context)
         except UnreadableError as error:
-            raise _refusal(document, case, Remark((), str(error))) from None
-        lost += [(case, loss) for loss in (*converted.losses, *repeats)]
+            raise _error(document, case, Remark((), str(error))) from None
+        lost += [(case, loss) for loss in (*converted.losses, *duplicates)]
         text = written(converted.value, margin.style, margin.indent)
         if _gets_too_deep(source.text, text):
             message = f"as {target} it would be nested deeper than the limit of {MAX_DEPTH}"
-            raise _refusal(document, case, Remark((), message))
+            raise _error(document, case, Remark((), message))
         node = keep(text)
         cases.append(case._replace(node=node, origin=node))
     result = replace(state.with_header(header.value), cases=tuple(cases), drafts={})
-    return Conversion(result, _placed(state, lost))
+    return Conversion(result, _with_lines(state, lost))
 
 
 def _gets_too_deep(old: str, new: str) -> bool:
-    """Asks the old text first, which is quicker, and nearly always settles it."""
+    """Tests the old text first, which is faster and almost always enough."""
     room = MAX_DEPTH - CASE_DEPTH - _MOST_LEVELS_ADDED
     return (
         old.count("{") + old.count("[") > room
@@ -104,7 +103,7 @@ def _gets_too_deep(old: str, new: str) -> bool:
 def save_converted(
     document: Document, conversion: Conversion, path: Path | None = None, *, overwrite: bool = False
 ) -> None:
-    """Save a conversion and go on with it. Undo leads back to the other format."""
+    """Save a conversion and make it the current state. Undo returns to the other format."""
     document.require_writable()
     state = conversion.state
     if path and "fileName" in state.header.keys() - document.state.header.keys():
@@ -121,11 +120,11 @@ def save_converted(
 
 
 def duplicate_key_losses(node: Node) -> Iterator[Remark]:
-    for repeat in find_duplicate_keys(node.text):
-        yield Remark(repeat.path, "this key is written twice; only the last value is kept")
+    for duplicate in find_duplicate_keys(node.text):
+        yield Remark(duplicate.path, "this key is written twice; only the last value is kept")
 
 
-def _placed(state: State, lost: list[tuple[Case | None, Remark]]) -> list[Loss]:
+def _with_lines(state: State, lost: list[tuple[Case | None, Remark]]) -> list[Loss]:
     if not lost:
         return []
     lines = LineFinder(state)
@@ -140,7 +139,11 @@ def _placed(state: State, lost: list[tuple[Case | None, Remark]]) -> list[Loss]:
     ]
 
 
-def _refusal(document: Document, case: Case | None, problem: Remark) -> EvalSetError:
+def _error(document: Document, case: Case | None, problem: Remark) -> EvalSetError:
     line = LineFinder(document.state).line(case.key if case else None, problem.path)
-    subject = f'case "{case.label}"' if case else "the set"
-    return document.error(f"cannot convert: {subject}: {problem.message}", line)
+    where = _describe(case.label if case else None)
+    return document.error(f"cannot convert: {where}: {problem.message}", line)
+
+
+def _describe(case_name: str | None) -> str:
+    return "the set" if case_name is None else f'case "{case_name}"'

@@ -1,4 +1,4 @@
-"""One revision of a set. Revisions are immutable and share all that they have in common."""
+"""One revision of a set. Revisions are immutable and share their unchanged parts."""
 
 from __future__ import annotations
 
@@ -23,12 +23,12 @@ DraftKey: TypeAlias = tuple[CaseKey | None, JsonPath]  # None: in the header
 CASE_DEPTH = 2  # levels of nesting: the set, and its list of cases
 
 _keys = count(1)
-_SKIMMER = json.JSONDecoder()  # only ids and names are kept, so numbers need no spelling
+_SKIMMER = json.JSONDecoder()  # only ids and names are kept, so number literals do not matter
 _NO_CASES = Parts("[]", ("",), (), (), ())
 
 
 class NotASetError(EvalSetError):
-    """Valid JSON that holds something else."""
+    """Valid JSON that is not an evaluation set."""
 
     def __init__(self, reason: str | None) -> None:
         super().__init__(f"not an evaluation set: {reason}", line=1)
@@ -91,14 +91,14 @@ class State:
 
     @property
     def case_margin(self) -> Margin:
-        """Where cases stand in the file."""
+        """The style and indent of the cases in the file."""
         _, _, margin = self._case_list_place()
         gap = gaps_for(self.case_list, [None], margin)[0]
         spans_lines = any("\n" in node.text for node in self.case_list.children[:1])
         return margin if "\n" not in gap and spans_lines else margin.after(gap)
 
     def root(self, nodes: Sequence[Node] | None = None) -> Node:
-        """The whole set, holding `nodes` as its cases if they are given."""
+        """The whole set, with `nodes` as its cases if they are given."""
         children = tuple(case.node for case in self.cases) if nodes is None else tuple(nodes)
         if not children and CASES_KEY not in self.header:
             return self.frame

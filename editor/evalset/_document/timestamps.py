@@ -1,4 +1,4 @@
-"""`updatedAt` for changed cases. It is added on the way out, so undo never sees it."""
+"""`updatedAt` for changed cases. It is added when saving, so it is not part of the undo history."""
 
 from evalset._document.state import Case, CaseKey, State
 from evalset._json.patch import Margin, patch
@@ -45,7 +45,7 @@ class Stamper:
 def with_saved_stamp(node: Node, saved: Node, stamped: Node, style: Style) -> Node:
     """`node`, an edit of `saved`, with the stamp that saving gave to that.
 
-    Beside the file as it is now, the stamp that it was opened with would look set by hand.
+    Otherwise its older stamp would look like a manual edit when compared with the file.
     """
     if stamped is saved or not isinstance(value := node.value, dict):
         return node

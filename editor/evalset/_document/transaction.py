@@ -14,7 +14,7 @@ class Selection(NamedTuple):
     """Where the user is. Undo and redo bring it back."""
 
     case: CaseKey | None = None
-    path: JsonPath | None = None  # None: wherever the case is best entered
+    path: JsonPath | None = None  # None: the case's default row
     owner: str | None = None  # whose copy is shown where evaluators' copies differ
     tab: str = "conversation"
 
@@ -29,7 +29,7 @@ class Transaction:
         return self.state.header if key is None else self._case(key).node.value
 
     def set_value(self, key: CaseKey | None, value: Json) -> None:
-        """Give a case, or the header, a new value. Only what differs is written anew."""
+        """Give a case, or the header, a new value. Only what differs is rewritten."""
         state, old = self.state, self.value(key)
         if key is None:
             changed = state.with_header(value)
@@ -100,7 +100,7 @@ class Transaction:
 
 
 def _follow(path: JsonPath, old: Json, new: Json) -> JsonPath | None:
-    """Where a path leads after an edit moved list items about. None if its item is gone."""
+    """Where a path leads after an edit moved list items. None if its item is gone."""
     indexes = [depth for depth, step in enumerate(path) if isinstance(step, int)]
     if not indexes:
         was_deleted = get_at(new, path, ...) is ... and get_at(old, path, ...) is not ...
@@ -112,9 +112,9 @@ def _follow(path: JsonPath, old: Json, new: Json) -> JsonPath | None:
     for place, value in walk(new):
         if value is item and place[:2] == path[:2]:
             return (*place, *path[depth:])
-    were, are = (_places_of(item, case, path[:2]) for case in (old, new))
-    if len(were) == len(are) and path[:depth] in were:  # read anew, as from $EDITOR or git
-        return (*are[were.index(path[:depth])], *path[depth:])
+    old_places, new_places = (_places_of(item, case, path[:2]) for case in (old, new))
+    if len(old_places) == len(new_places) and path[:depth] in old_places:  # after $EDITOR or git
+        return (*new_places[old_places.index(path[:depth])], *path[depth:])
     edited_in_place = all(
         isinstance(items := get_at(new, path[:at]), list)
         and len(items) == len(get_at(old, path[:at]))

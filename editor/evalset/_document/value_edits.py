@@ -15,7 +15,7 @@ Side: TypeAlias = Literal["inputs", "output"]
 
 
 def side_value(view: CaseView, side: Side) -> Json:
-    """The inputs or the expected output, less the conversation."""
+    """The inputs or the expected output, without the conversation."""
     if side == "inputs":
         return view.inputs
     return {} if view.output.value is None else view.output.value
@@ -35,7 +35,7 @@ def update_side(view: CaseView, side: Side, change: Callable[[Json], Json]) -> J
     for path, shown in copies:
         whole, new = get_at(case, path), change({} if shown is None else shown)
         hidden_key = "messages" if side == "inputs" else RESPONSE_KEY
-        if _is_overwritten(view, side) and _brings(hidden_key, shown, new):
+        if _is_overwritten(view, side) and _adds_key(hidden_key, shown, new):
             raise EvalSetError(f'UiPath would replace "{hidden_key}" with the conversation')
         if isinstance(whole, dict) and hidden_key in whole and hidden_key not in shown:
             if not isinstance(new, dict) or hidden_key in new:
@@ -54,7 +54,7 @@ def _is_overwritten(view: CaseView, side: Side) -> bool:
     return view.response_dialect is LEGACY_MESSAGES and bool(view.response.groups)
 
 
-def _brings(key: str, old: Json, new: Json) -> bool:
+def _adds_key(key: str, old: Json, new: Json) -> bool:
     return isinstance(new, dict) and key in new and not (isinstance(old, dict) and key in old)
 
 
@@ -73,7 +73,7 @@ def write_behavior(view: CaseView, text: str) -> JsonObject:
 
 def unify(view: CaseView, copies: Copies) -> JsonObject:
     """Give every evaluator the shown copy of the response, output or behaviour."""
-    everyone = copies._replace(shown=[copy for group in copies.groups for copy in group])
+    all_shown = copies._replace(shown=[copy for group in copies.groups for copy in group])
     if copies is view.output:
-        return update_side(view._replace(output=everyone), "output", lambda _: copies.value)
-    return everyone.update(view.raw, lambda _: copies.value)
+        return update_side(view._replace(output=all_shown), "output", lambda _: copies.value)
+    return all_shown.update(view.raw, lambda _: copies.value)

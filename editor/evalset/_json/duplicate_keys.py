@@ -1,4 +1,4 @@
-"""Keys that an object holds twice. A parser keeps the last and drops the rest unseen."""
+"""Duplicate keys in an object. A parser keeps the last and silently drops the rest."""
 
 import json
 from collections.abc import Iterator

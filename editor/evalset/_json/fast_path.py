@@ -1,4 +1,4 @@
-"""A fast way in and out for plain JSON: no repeated key, and no number with a spelling to keep."""
+"""Fast parsing and writing of plain JSON: no duplicate keys, and no `Number` literals to keep."""
 
 import json
 from typing import NoReturn
@@ -36,18 +36,13 @@ def parse_plain(text: str) -> Json:
 
 
 def write_plain(value: Json, style: Style, indent: str) -> str:
-    """The same text as `write` gives, for a value that holds no `Number`."""
+    """The same text as `write` gives, for a value that contains no `Number`."""
     from pydantic_core import to_json
 
-    if (
-        style.newline
-        and style.colon == PRETTY.colon
-        and style.unit.isspace()
-        and "\t" not in style.unit
-    ):
+    if style.newline and style.colon == PRETTY.colon and set(style.unit) == {" "}:
         try:
             text = to_json(value, indent=len(style.unit)).decode()
-        except ValueError:  # half an emoji, or deep nesting
+        except ValueError:  # a lone surrogate, or deep nesting
             return write(value, style, indent)
         if not style.ascii_only or (text.isascii() and "\x7f" not in text):
             return text.replace("\n", style.newline + indent)

@@ -23,7 +23,7 @@ DECODER = json.JSONDecoder(parse_float=read_float, parse_constant=Number)
 
 @contextmanager
 def syntax_errors(text: str, enclosing: int = 0) -> Iterator[None]:
-    """Hold `text` to the limits, and turn whatever the decoder raises into our own error."""
+    """Check `text` against the limits, and turn the decoder's errors into `EvalSetError`."""
     check_limits(text, enclosing)
     try:
         yield
@@ -36,7 +36,7 @@ def syntax_errors(text: str, enclosing: int = 0) -> Iterator[None]:
 
 
 def parse(text: str, enclosing: int = 0) -> Json:
-    """`enclosing` counts the lists and objects that the value is to stand in."""
+    """`enclosing` is the depth at which the value will be inserted."""
     with syntax_errors(text, enclosing):
         return DECODER.decode(text)
 

@@ -14,7 +14,7 @@ from evalset._json.write import rewrite_string, write
 
 
 class Margin(NamedTuple):
-    """Where a value stands: the style that holds there, and the indent of its line."""
+    """The style and the line indent at a value's position."""
 
     style: Style
     indent: str = ""
@@ -30,7 +30,7 @@ class Margin(NamedTuple):
 
 
 def patch(node: Node, value: Json, margin: Margin) -> Node:
-    """A node for `value` that keeps the text of all that `node` already holds."""
+    """A node for `value` that reuses the text of every unchanged part of `node`."""
     old = node.value
     if identical(old, value):
         return node
@@ -91,7 +91,7 @@ def _patch_object(parts: Parts, value: JsonObject, margin: Margin) -> Parts:
         else:
             labels.append(parts.labels[source])
         if source is not None and source != positions[key][-1]:
-            children.append(parts.children[source])  # a shadowed repeat stays as it is
+            children.append(parts.children[source])  # a shadowed duplicate stays as it is
         else:
             children.append(_child(parts, source, value[key], margin, gap))
     return Parts("{}", gaps, tuple(labels), tuple(key for key, _ in members), tuple(children))
@@ -100,7 +100,7 @@ def _patch_object(parts: Parts, value: JsonObject, margin: Margin) -> Parts:
 def _patch_list(parts: Parts, old: list[Json], new: list[Json], margin: Margin) -> Parts:
     if len(old) == len(new):
         replaced = list(compress(count(), map(is_not, old, new)))
-        if len(replaced) == 1:  # typing: keep its cost apart from the list's length
+        if len(replaced) == 1:  # fast path for typing
             at = replaced[0]
             child = _child(parts, at, new[at], margin, parts.gaps[at])
             return parts._replace(children=(*parts.children[:at], child, *parts.children[at + 1 :]))
@@ -117,12 +117,12 @@ def _match(old: list[Json], new: list[Json]) -> list[int | None]:
     """The old position of each new item: the same object, else an equal one, else the next."""
     sources: list[int | None] = [None] * len(new)
     unused = dict(enumerate(old))
-    for mark in (id, repr):
-        waiting: dict[object, list[int]] = {}
+    for fingerprint in (id, repr):
+        candidates: dict[object, list[int]] = {}
         for position, item in reversed(unused.items()):
-            waiting.setdefault(mark(item), []).append(position)
+            candidates.setdefault(fingerprint(item), []).append(position)
         for index, item in enumerate(new):
-            if sources[index] is None and (found := waiting.get(mark(item))):
+            if sources[index] is None and (found := candidates.get(fingerprint(item))):
                 sources[index] = position = found.pop()
                 del unused[position]
     leftovers = iter(unused)

@@ -1,4 +1,4 @@
-"""Text that is only waiting to be written, kept in a temporary file once there is much of it."""
+"""Text that will be written later. Beyond a memory budget, it is kept in a temporary file."""
 
 import os
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ class Spool:
                 return _Spooled(self._file, start, len(data))
         except OSError:
             pass
-        return Node(text)  # there is no room on disk, so memory has to do
+        return Node(text)  # the disk is full, so use memory
 
     def close(self) -> None:
         if self._file is not None:

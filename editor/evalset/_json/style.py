@@ -35,7 +35,7 @@ def detect_style(text: str) -> Style:
     comma = ", " if colon.endswith(" ") else ","
     ascii_only = (
         text.isascii()
-        and "\\" in text  # far quicker to rule out than the next
+        and "\\" in text  # much faster to rule out than the next test
         and "\\u" in text
         and any(escape[1] for escape in _ESCAPED_CHARACTER.finditer(text))
     )

@@ -1,4 +1,4 @@
-"""Say why a text is not JSON, by the cause that a person would name."""
+"""Explain a JSON syntax error by its likely cause."""
 
 import json
 import re
@@ -12,15 +12,18 @@ _PLAIN_WORDS = {
     "Expecting ',' delimiter": "expected a comma or a closing bracket",
     "Expecting ':' delimiter": "expected a colon",
     "Expecting property name enclosed in double quotes": "expected a key in double quotes",
-    "Invalid control character at": "a string holds a raw line break or tab; write \\n or \\t",
-    "Invalid \\escape": "a backslash starts no known escape; write \\\\ for a backslash",
+    "Invalid control character at": "a string contains a raw line break or tab; write \\n or \\t",
+    "Invalid \\escape": "an unknown escape after a backslash; write \\\\ for a backslash",
     "Invalid \\uXXXX escape": "\\u needs four hex digits; write \\\\ for a backslash",
     "Extra data": "there is more text after the end",
 }
 _CURLY = "“”„‟‘’＂"
 _CURLY_QUOTE = 'a curly quote; write a straight one (")'
-# By the text at which the decoder stopped, outside a string.
+_CONFLICT_MARKER = r"(?m)^(<{7}|={7}|>{7}|\|{7})( |\r?$)"
+_CONFLICT = "a git conflict marker; finish the merge first"
+# Keys match the text at which the decoder stopped, outside a string.
 _CAUSES = {
+    _CONFLICT_MARKER: _CONFLICT,
     r"//|/\*|#": "a comment, which JSON does not allow; remove it",
     f"[{_CURLY}]": _CURLY_QUOTE,
     "'": 'a single quote; write a double one (")',
@@ -28,10 +31,9 @@ _CAUSES = {
     "```": "a Markdown code fence; remove that line",
     "version https://git-lfs": "this is a Git LFS pointer; run git lfs pull",
 }
-_CONFLICT_MARKER = r"(?m)^(<{7}|={7}|>{7}|\|{7})( |\r?$)"
 _UNFINISHED_WORD = r"t(ru?)?|f(a(ls?)?)?|n(ul?)?|-|\.|[eE][-+]?|\\?u[0-9a-fA-F]{0,4}"
 _SPACE = " \t\r\n"
-_NEAR = 2000  # how far back a cause is looked for
+_NEAR = 2000  # how far back to look for a cause
 
 
 def explain(text: str, error: json.JSONDecodeError) -> EvalSetError:
@@ -52,7 +54,7 @@ def explain_long_number(text: str) -> EvalSetError:
 def _cause(text: str, error: json.JSONDecodeError, end: int) -> tuple[int, str]:
     at, message = error.pos, error.msg
     if "<<<<<<<" in text and (marker := re.search(_CONFLICT_MARKER, text)):
-        return marker.start(), "a git conflict marker; finish the merge first"
+        return marker.start(), _CONFLICT
     if message.startswith("Unterminated"):
         if (curly := _closing_curly_quote(text, end)) is not None and curly > at:
             return curly, _CURLY_QUOTE
@@ -76,8 +78,6 @@ def _cause_outside_strings(text: str, at: int, message: str) -> tuple[int, str] 
     for pattern, cause in _CAUSES.items():
         if re.compile(pattern).match(text, at):
             return at, cause
-    if re.compile(_CONFLICT_MARKER).match(text, at):
-        return at, "a git conflict marker; finish the merge first"
     if not character.isprintable():
         name = unicodedata.name(character, "control character").lower()
         return at, f"an invisible character (U+{ord(character):04X}, {name}); remove it"
@@ -87,7 +87,7 @@ def _cause_outside_strings(text: str, at: int, message: str) -> tuple[int, str] 
 
 
 def _closing_curly_quote(text: str, at: int) -> int | None:
-    """A curly quote that was meant to close the string which ran on until `at`."""
-    ran_on = re.compile(rf'[{_CURLY}][\s\]}}]*([:,][\s\[{{]*([^"\s]+,\s*)?"?)?\Z')
-    found = ran_on.search(text, max(at - 200, 0), at)
+    """A curly quote that was meant to close the string that continues until `at`."""
+    pattern = re.compile(rf'[{_CURLY}][\s\]}}]*([:,][\s\[{{]*([^"\s]+,\s*)?"?)?\Z')
+    found = pattern.search(text, max(at - 200, 0), at)
     return found.start() if found else None

@@ -24,7 +24,7 @@ _PIECES_IN_A_CHUNK = 32
 
 
 class Parts(NamedTuple):
-    """A container taken apart. Its text is gap, label, child, gap, ... gap, within brackets."""
+    """A split list or object. Its text is gap, label, child, gap, ... gap, within brackets."""
 
     brackets: str
     gaps: tuple[str, ...]  # spacing and commas: one more than there are children
@@ -33,7 +33,7 @@ class Parts(NamedTuple):
     children: tuple[Node, ...]
 
     def position(self, step: str | int) -> int | None:
-        """Which child a path step means. Of repeated keys the last counts, as in the SDK."""
+        """Which child a path step means. The last duplicate key wins, as in the SDK."""
         if self.brackets == "[]":
             return step if isinstance(step, int) and step < len(self.children) else None
         if step not in self.keys:
@@ -62,7 +62,7 @@ class Node:
         return self._value
 
     def peek(self) -> Json:
-        """The value without keeping it, for a pass over a whole set."""
+        """The value without caching it, for a pass over a whole set."""
         return DECODER.decode(self.text) if self._value is _UNREAD else self._value
 
     @property
@@ -70,14 +70,10 @@ class Node:
         """None for a string, number, boolean or null."""
         if self._split is None and self.text[0] in "[{":
             text, whole = self.text, self.value
-
-            def read_child(start: int, step: str | int) -> tuple[Node, int]:
-                return read_node(text, start)
-
-            parts = split(text, 0, read_child)[0]
-            # Children share the parent's values, so that an edit can tell them by identity.
-            counted = dict(zip(parts.keys or range(len(whole)), parts.children, strict=True))
-            for step, child in counted.items():
+            parts = split(text, 0, lambda start, _: read_node(text, start))[0]
+            # Children share the parent's values, so that an edit can compare them by identity.
+            by_step = dict(zip(parts.keys or range(len(whole)), parts.children, strict=True))
+            for step, child in by_step.items():
                 child._value = whole[step]
             self._split = parts
         return self._split
@@ -126,7 +122,7 @@ def read_node(text: str, start: int) -> tuple[Node, int]:
 def split(
     text: str, start: int, read_child: Callable[[int, str | int], tuple[Node, int]]
 ) -> tuple[Parts, int]:
-    """Take apart the container at `start`, and say where it ends.
+    """The parts of the list or object at `start`, and the offset of its end.
 
     `read_child(offset, key or index)` reads one child. Raises `json.JSONDecodeError`.
     """

@@ -51,7 +51,7 @@ def get_at(value: Json, path: JsonPath, default: Json = None) -> Json:
 
 
 def update_at(value: Json, path: JsonPath, change: Callable[[Json], Json]) -> Json:
-    """A copy with `change` applied at `path`. Objects that are missing on the way are made."""
+    """A copy with `change` applied at `path`. Missing parent objects are created."""
     if not path:
         return change(value)
     step, rest = path[0], path[1:]
@@ -73,7 +73,7 @@ def remove_at(value: Json, path: JsonPath) -> Json:
 
 
 def set_or_remove(value: Json, path: JsonPath, new: Json) -> Json:
-    """If `new` is ABSENT, whatever is at `path` goes."""
+    """If `new` is ABSENT, remove the value at `path`."""
     if new is not ABSENT:
         return set_at(value, path, new)
     return value if get_at(value, path, ABSENT) is ABSENT else remove_at(value, path)
@@ -84,7 +84,7 @@ def without(holder: JsonObject, *keys: str) -> JsonObject:
 
 
 def put_after(holder: JsonObject, anchor: str, key: str, value: Json) -> JsonObject:
-    """Set a key. A new one goes behind `anchor`, or last."""
+    """Set a key. A new one goes after `anchor`, or last."""
     if key in holder or anchor not in holder:
         return {**holder, key: value}
     pairs = list(holder.items())

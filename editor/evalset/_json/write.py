@@ -13,7 +13,7 @@ _ONE_CHARACTER = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|.",
 
 
 class Verbatim(str):
-    """Written as it stands, without quotes: a note in JSON that is only for display."""
+    """Written as is, without quotes: a note in JSON that is only for display."""
 
 
 def write(value: Json, style: Style = PRETTY, indent: str = "") -> str:
@@ -44,19 +44,19 @@ def write(value: Json, style: Style = PRETTY, indent: str = "") -> str:
 
 
 def text_or_json(value: Json) -> str:
-    """For the eye: text without its quotes, and anything else as JSON on one line."""
+    """For display: text without its quotes, and anything else as JSON on one line."""
     return value if isinstance(value, str) else write(value, INLINE)
 
 
 def escape_surrogates(json_text: str) -> str:
-    """Half an emoji has no UTF-8 form, so it stays an escape."""
+    """A lone surrogate cannot be encoded as UTF-8, so it stays escaped."""
     if json_text.isascii():
         return json_text
     return SURROGATE.sub(lambda half: f"\\u{ord(half[0]):04x}", json_text)
 
 
 def rewrite_string(old_text: str, old: str, new: str, style: Style) -> str:
-    """Write `new`, spelling what it shares with `old` at either end as `old_text` did."""
+    """Write `new`, keeping the escapes of `old_text` in the unchanged prefix and suffix."""
     if old_text == write(old, style):
         return write(new, style)
     spellings = _ONE_CHARACTER.findall(old_text[1:-1])

@@ -1,4 +1,4 @@
-"""Files that may hold a set. Neither folder nor file name says, so this goes by content."""
+"""Finding files that may be sets. Names are not reliable, so this looks at the content."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -8,14 +8,12 @@ from evalset._base.encoding import json_encoding
 from evalset._base.files import MAX_BYTES
 
 _SKIPPED_FOLDERS = {"node_modules", "__pycache__", "site-packages", "venv"}
-
-_SIGNS = ('"evaluations"', '"evaluatorRefs"', '"evaluator_refs"')
-
-_START = 1 << 16
+_SET_KEYS = ('"evaluations"', '"evaluatorRefs"', '"evaluator_refs"')
+_SAMPLE_BYTES = 1 << 16
 
 
 def json_files(folder: Path, stopped: Callable[[], bool] = lambda: False) -> Iterator[Path]:
-    """In order of name, passing over hidden folders and installed packages."""
+    """Sorted by name. Skips hidden folders and installed packages."""
     for parent, folders, names in os.walk(folder):
         if stopped():
             return
@@ -28,16 +26,16 @@ def json_files(folder: Path, stopped: Callable[[], bool] = lambda: False) -> Ite
 
 
 def may_be_a_set(path: Path) -> bool:
-    """A guess that parses nothing."""
-    if is_among_sets(path):  # there, even an empty or unreadable file is worth a word
+    """A quick guess, without parsing."""
+    if is_among_sets(path):  # there, report even an empty or unreadable file
         return True
     try:
         with open(path, "rb") as file:
-            data = file.read(_START if path.stat().st_size > MAX_BYTES else -1)
+            data = file.read(_SAMPLE_BYTES if path.stat().st_size > MAX_BYTES else -1)
     except OSError:
         return False
     codec = json_encoding(data).codec
-    return any(sign.encode(codec) in data for sign in _SIGNS)
+    return any(key.encode(codec) in data for key in _SET_KEYS)
 
 
 def is_among_sets(path: Path) -> bool:

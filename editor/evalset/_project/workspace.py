@@ -35,14 +35,14 @@ class Workspace:
         return agent.root if (agent := self.agent()) else Path.cwd()
 
     def entry_points(self, header: JsonObject) -> list[str]:
-        """Those that a run can choose from: only one, if the set names it."""
+        """The entry points that a run can use. If the set selects one, only that one."""
         names = declared_entry_points(self.run_folder())
         if not names and (agent := self.agent()):
             names = [entry.name for entry in agent.entry_points]
         return [name for name in names if name == header.get("selectedEntrypoint")] or names
 
     def root(self) -> Path:
-        """The folder that holds the related sets."""
+        """The folder that contains the related sets."""
         if agent := self.agent():
             return agent.root
         return self.set_path.parent if self.set_path else Path()
@@ -52,7 +52,7 @@ class Workspace:
 
     @property
     def evaluators_folder(self) -> Path | None:
-        """Where the SDK looks: beside the folder that holds the set."""
+        """Where the SDK looks: beside the folder that contains the set."""
         return self.set_path.absolute().parent.parent / "evaluators" if self.set_path else None
 
     def evaluator_files(self) -> list[Path]:

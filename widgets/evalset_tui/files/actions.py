@@ -1,4 +1,4 @@
-"""Leaving a set, for another or for good. `ACTIONS` also has those of saving and reloading."""
+"""The file actions, and the questions before a set is closed."""
 
 import os
 
@@ -18,9 +18,9 @@ from evalset_tui.ui.dialogs.paragraphs import Paragraph
 async def confirm_leave(session: Session, verb: str) -> bool:
     """Ask about unsaved work. True if the set may be closed."""
     document = session.document
-    is_gone = document.path and not (session.document.read_only or os.path.exists(document.path))
+    is_gone = document.path and not (document.read_only or os.path.exists(document.path))
     if not (document.dirty or is_gone):
-        return verb == "quit" or await _may_end_the_run(session, verb)
+        return verb == "quit" or await _confirm_cancel_run(session, verb)
     session.close_field()
     options = [
         Option(f"Save and {verb}", "save", "s"),
@@ -37,9 +37,8 @@ async def confirm_leave(session: Session, verb: str) -> bool:
     if drafts := len(document.state.drafts):
         options[0] = Option("Go to the draft", "draft", "g")
         options.insert(1, Option(f"Save the rest, drop the draft and {verb}", "save", "s"))
-        body.append(
-            Paragraph(f"{pluralize(drafts, 'draft')} of JSON cannot be saved yet.", "warning")
-        )
+        warning = f"{pluralize(drafts, 'draft')} of JSON cannot be saved yet."
+        body.append(Paragraph(warning, "warning"))
     answer = await session.ask(Choose("Unsaved changes", options, body))
     if answer == "draft":
         show_draft(session)
@@ -49,11 +48,11 @@ async def confirm_leave(session: Session, verb: str) -> bool:
     return False
 
 
-async def _may_end_the_run(session: Session, verb: str) -> bool:
+async def _confirm_cancel_run(session: Session, verb: str) -> bool:
     if not session.leave_warning:
         return True
     options = [Option("Keep running", False, "k"), Option(f"Cancel it and {verb}", True, "c")]
-    question = Choose("A run is going on", options, [Paragraph(session.leave_warning)])
+    question = Choose("A run is in progress", options, [Paragraph(session.leave_warning)])
     return bool(await session.ask(question))
 
 

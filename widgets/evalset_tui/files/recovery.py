@@ -22,26 +22,24 @@ if TYPE_CHECKING:
     from evalset._document.recovery.record import Record
     from evalset._document.recovery.restore import Restoration
 
-_CLASHES_LISTED = 50
+_CONFLICTS_LISTED = 50
 
 
 class Recovery:
     def __init__(self, session: Session) -> None:
         self.is_settled = asyncio.Event()  # edits left by an earlier editor have been offered
         self._session, autosave = session, session.autosave
-        autosave.on_trouble = lambda: session.app.call_later(self._show_trouble)
-        session.watchers.append(autosave.note)
-        session.statuses.append(lambda: ("no recovery file", "error") if autosave.trouble else None)
-        if not session.document.read_only and _left_behind(session):
+        autosave.on_error = lambda: session.app.call_later(self._show_error)
+        session.watchers.append(autosave.schedule)
+        session.statuses.append(lambda: ("no recovery file", "error") if autosave.error else None)
+        if not session.document.read_only and _other_recovery_files(session):
             session.run(self._offer)
         else:
             self.is_settled.set()
 
-    def _show_trouble(self) -> None:
-        if trouble := self._session.autosave.trouble:
-            self._session.say(
-                f"Unsaved edits cannot be kept safe, so save soon. {trouble}", "error"
-            )
+    def _show_error(self) -> None:
+        if error := self._session.autosave.error:
+            self._session.say(f"Cannot write the recovery file, so save soon. {error}", "error")
         self._session.refresh()
 
     async def _offer(self, session: Session) -> None:
@@ -54,18 +52,18 @@ class Recovery:
 async def offer_again(session: Session) -> None:
     session.document.require_writable()
     session.close_field()
-    if not _left_behind(session):
-        session.say("No unsaved edits were left behind for this set.")
+    if not _other_recovery_files(session):
+        session.say("This set has no unsaved edits to restore.")
     await _offer_each(session)
 
 
-def _left_behind(session: Session) -> list[Path]:
+def _other_recovery_files(session: Session) -> list[Path]:
     found = recovery_files(session.document.path) if session.document.path else []
     return [path for path in found if not session.autosave.owns(path.name)]
 
 
 async def _offer_each(session: Session) -> None:
-    for path in _left_behind(session):
+    for path in _other_recovery_files(session):
         try:
             file = RecoveryFile(path)
         except InUseError:
@@ -97,17 +95,16 @@ async def _offer(session: Session, file: RecoveryFile) -> bool:
         )
     except EvalSetError as error:
         place = file.path if isinstance(error, NewerVersionError) else file.set_aside()
-        session.say(
-            f"A recovery file cannot be restored: {error.message}. It is at {place}", "error"
-        )
+        message = f"A recovery file cannot be restored: {error.message}. It is at {place}"
+        session.say(message, "error")
         return True
-    if restoration and restoration.state is document.state and not restoration.clashes:
-        file.delete()  # the set holds these edits already
+    if restoration and restoration.state is document.state and not restoration.conflicts:
+        file.delete()  # the set already has these edits
         return True
     while (
         answer := await session.ask(_question(session, record, restoration, is_changed))
     ) == "drop":
-        options = [Option("Go back", False), Option("Discard them for good", True, "y")]
+        options = [Option("Go back", False), Option("Discard them permanently", True, "y")]
         if await session.ask(Choose("Discard the unsaved edits?", options)):
             file.delete()
             return True
@@ -134,12 +131,12 @@ def _question(
     elif is_changed:
         changed = "The set has changed since. Restoring overwrites none of those changes."
         body.append(Paragraph(changed, "warning"))
-        body += [Paragraph(each, label="• ") for each in restoration.clashes[:_CLASHES_LISTED]]
-        if (more := len(restoration.clashes) - _CLASHES_LISTED) > 0:
+        body += [Paragraph(each, label="• ") for each in restoration.conflicts[:_CONFLICTS_LISTED]]
+        if (more := len(restoration.conflicts) - _CONFLICTS_LISTED) > 0:
             body.append(Paragraph(f"… and {more:,} more.", "muted"))
     if is_changed and not session.document.dirty:
         options.append(Option("Restore the edited cases to a new file", "copy"))
-    # No letter chooses: the user may be typing already, expecting the editor.
+    # No shortcut letters: the user may already be typing, expecting the editor.
     options += [Option("Not now", "later", detail="keeps them"), Option("Discard…", "drop")]
     return Choose("Restore unsaved edits?", options, body)
 
@@ -170,7 +167,7 @@ def _apply(session: Session, file: RecoveryFile, restoration: Restoration) -> No
         transaction.select(key if state.case(key) else next((c.key for c in state.cases), None))
     session.refresh()
     session.say(f"Restored. {session.key('save')} saves, {session.key('undo')} undoes.", "good")
-    _retire(session, file, is_whole=restoration.is_whole)
+    _dispose(session, file, is_complete=restoration.is_complete)
 
 
 def _open_copy(session: Session, file: RecoveryFile, record: Record) -> None:
@@ -185,15 +182,13 @@ def _open_copy(session: Session, file: RecoveryFile, record: Record) -> None:
     copy.save(path)
     shown = session.app.show(copy)
     shown.say(f"Restored {pluralize(len(copy.cases), 'case')} to {path.name}.", "good")
-    _retire(shown, file, is_whole=not (record["removed"] or record["order"]))
+    _dispose(shown, file, is_complete=not (record["removed"] or record["order"]))
 
 
-def _retire(session: Session, file: RecoveryFile, *, is_whole: bool) -> None:
-    """The old file goes only when all that it holds is safe elsewhere."""
+def _dispose(session: Session, file: RecoveryFile, *, is_complete: bool) -> None:
+    """Delete the old recovery file only when all its edits are stored elsewhere."""
     session.autosave.flush()
-    if not is_whole:
-        session.say(
-            f"Restored in part. All of the edits are still in {file.set_aside()}", "warning"
-        )
-    elif not session.autosave.trouble:
+    if not is_complete:
+        session.say(f"Partly restored. All the edits are still in {file.set_aside()}", "warning")
+    elif not session.autosave.error:
         file.delete()

@@ -1,4 +1,4 @@
-"""Following the file when another program changes it."""
+"""Reloading the set when another program changes its file."""
 
 import asyncio
 from functools import partial
@@ -15,12 +15,12 @@ from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
 from evalset_tui.ui.line_view import Span
 
-POLL = 1.0  # one `stat`: it works on every disk, which change notifications do not
+POLL = 1.0  # seconds; unlike change notifications, `stat` works on every file system
 
 
 @runtime_checkable
-class FollowsTheFile(Protocol):
-    """A screen over the editor under which the set may be reloaded."""
+class ReloadableScreen(Protocol):
+    """A screen above the editor that allows the set to be reloaded."""
 
     def follow_reload(self, message: str) -> None: ...
 
@@ -46,12 +46,12 @@ async def reload(session: Session, *, unless_edited: bool = False) -> None:
     if opened and not session.field:
         can_reopen = (now or opened.field.in_header) and not is_composing
         if not (can_reopen and reopen(session, opened.field, opened.selection[1])):
-            # A question takes the next letters, which would otherwise be commands.
+            # The dialog absorbs the next typed letters, which would otherwise run commands.
             body = [Paragraph("Another program changed or removed what you were typing in.")]
-            await session.ask(Choose(f"Reloaded {path.name}", [Option("Go on", None)], body))
+            await session.ask(Choose(f"Reloaded {path.name}", [Option("Continue", None)], body))
     undone = f" {session.key('undo')} brings your edits back." if had_edits else ""
     session.say(message := f"Reloaded {path.name} from disk.{undone}")
-    if isinstance(session.app.screen, FollowsTheFile):
+    if isinstance(session.app.screen, ReloadableScreen):
         session.app.screen.follow_reload(message)
 
 
@@ -59,11 +59,11 @@ class FileWatcher:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._is_busy = False
-        self._start_from(session.document.on_disk)
+        self._reset(session.document.on_disk)
         session.statuses.append(self._status)
         session.start("watch", self._watch)
 
-    def _start_from(self, on_disk: OnDisk | None) -> None:
+    def _reset(self, on_disk: OnDisk | None) -> None:
         self._on_disk = on_disk
         self._seen = on_disk.signature if on_disk else None
         self._change: Change | None = None
@@ -81,19 +81,19 @@ class FileWatcher:
 
     def _poll(self) -> None:
         session, document = self._session, self._session.document
-        is_shown = isinstance(session.app.screen, EditorScreen | FollowsTheFile)
+        is_shown = isinstance(session.app.screen, EditorScreen | ReloadableScreen)
         if self._is_busy or not is_shown or session.app.typeahead.is_held:
-            return  # a command is at work on the set as it is
+            return  # a command is using the current state
         if self._on_disk is not document.on_disk:
-            self._start_from(document.on_disk)
+            self._reset(document.on_disk)
         if self._on_disk is None:
             return
         is_due = self._is_reload_due and not document.dirty
         if is_due or signature_at(self._on_disk.path) != self._seen:
             self._is_busy = True
-            session.run(self._look)
+            session.run(self._compare)
 
-    async def _look(self, session: Session) -> None:
+    async def _compare(self, session: Session) -> None:
         on_disk, before = self._on_disk, self._change
         assert on_disk is not None
         self._seen, self._is_reload_due = signature_at(on_disk.path), False
@@ -106,10 +106,8 @@ class FileWatcher:
             if self._change == "changed" and not session.document.dirty:
                 await reload(session, unless_edited=True)
             elif self._change and self._change != before:
-                session.say(
-                    f"{on_disk.path.name} was {self._change} on disk. Saving will ask what to do.",
-                    "warning",
-                )
+                change = f"{on_disk.path.name} was {self._change} on disk"
+                session.say(f"{change}. Saving will ask what to do.", "warning")
             self._is_reload_due = self._change == "changed"
         except JobCancelledError:
             raise

@@ -1,4 +1,4 @@
-"""Saving, with the questions that it can raise."""
+"""Save and Save as, with their dialogs."""
 
 import os
 from contextlib import suppress
@@ -30,26 +30,26 @@ async def try_to_save(session: Session) -> bool:
     """False if the user chose not to."""
     session.document.require_writable()
     if session.document.path is None:
-        return await _saved_as(session)
+        return await _try_save_as(session)
     if session.document.format != session.document.saved.format:
-        return await _saved_in_another_format(session, session.document.path)
-    return await _written(session, session.document.path)
+        return await _confirm_format_change(session, session.document.path)
+    return await _write(session, session.document.path)
 
 
-async def _saved_in_another_format(session: Session, path: Path) -> bool:
-    """Undo can lead back past a conversion, and a file's format never changes unasked."""
+async def _confirm_format_change(session: Session, path: Path) -> bool:
+    """Undo can revert a conversion, so ask before saving changes the file's format."""
     session.close_field()
     format, on_disk = session.document.format, session.document.saved.format
     body = [Paragraph(f"{path.name} is {on_disk}, but undo or redo has made the set {format}.")]
-    # No letter chooses, here or below: the user may be typing on, expecting a plain save.
+    # No shortcut letters, here or below: the user may keep typing, expecting a plain save.
     options = [Option("Save as…", "as"), Option(f"Make the file {format}", "here")]
     answer = await session.ask(Choose("Change the file's format?", options, body))
     if answer == "as":
-        return await _saved_as(session)
-    return answer == "here" and await _written(session, path)
+        return await _try_save_as(session)
+    return answer == "here" and await _write(session, path)
 
 
-async def _written(
+async def _write(
     session: Session, path: Path, conversion: Conversion | None = None, *, overwrite: bool = False
 ) -> bool:
     """Every way of saving ends here. False if the user chose not to."""
@@ -68,7 +68,7 @@ async def _written(
         else:
             save_converted(session.document, conversion, path, overwrite=overwrite)
     except ChangedOnDiskError as error:
-        return await _settled(session, path, conversion, error.change)
+        return await _resolve_disk_change(session, path, conversion, error.change)
     except EvalSetError as error:
         way_out = f"Your edits are still here; {session.key('save_as')} saves them elsewhere."
         raise EvalSetError(f"Not saved: {path.name}: {error.message}. {way_out}") from None
@@ -76,10 +76,10 @@ async def _written(
     return True
 
 
-async def _settled(
+async def _resolve_disk_change(
     session: Session, path: Path, conversion: Conversion | None, change: Change
 ) -> bool:
-    """Ask what to do about a file that is no longer the one that was read."""
+    """Ask what to do about a file that another program changed or deleted."""
     session.close_field()
     session.say("")
     options = [Option("Save a copy…", "copy", detail="keeps both")]
@@ -93,11 +93,11 @@ async def _settled(
     if answer == "mine":
         with suppress(OSError):  # git removes a folder with its last file
             path.parent.mkdir(parents=True, exist_ok=True)
-        return await _written(session, path, conversion, overwrite=True)
+        return await _write(session, path, conversion, overwrite=True)
     if answer == "copy":
         format = (conversion or session.document).state.format
         copy = await _ask_path(session, format, unused_path(path, "copy"))
-        return copy is not None and await _written(session, copy, conversion)
+        return copy is not None and await _write(session, copy, conversion)
     if answer == "theirs":
         if not isinstance(screen := session.app.screen, ActionScreen):
             await screen.dismiss(None)  # a form, on a value that is about to be replaced
@@ -110,42 +110,38 @@ def report_saved(session: Session) -> None:
     assert document.path is not None
     saved = f"Saved {document.path.name} as {document.format}"
     if drafts := len(document.state.drafts):
-        session.say(
-            f"{saved}, without {pluralize(drafts, 'draft')} of JSON that is not valid yet.",
-            "warning",
-        )
+        amount = pluralize(drafts, "draft")
+        session.say(f"{saved}, without {amount} of JSON that is not valid yet.", "warning")
     else:
         session.say(f"{saved}.", "good")
 
 
 async def save_as(session: Session) -> None:
-    await _saved_as(session)
+    await _try_save_as(session)
 
 
-async def _saved_as(session: Session) -> bool:
+async def _try_save_as(session: Session) -> bool:
     session.document.require_writable()
     session.close_field()
     document = session.document
-    question = choose_format("Save as: which format?", document.format, " (as now)")
+    question = choose_format("Save as: which format?", document.format, " (current)")
     if (format := await session.ask(question)) is None:
         return False
     conversion, suggested = None, document.path or Path("evaluation-set.json")
     if format != document.format:
-        if (conversion := await _agreed_conversion(session, format)) is None:
+        if (conversion := await _convert_and_confirm(session, format)) is None:
             return False
         stem = suggested.stem.removesuffix(f"-{document.format}")
         suggested = suggested.with_name(f"{stem}-{format}{suggested.suffix}")
     path = await _ask_path(session, format, suggested)
-    return path is not None and await _written(session, path, conversion)
+    return path is not None and await _write(session, path, conversion)
 
 
-async def _agreed_conversion(session: Session, format: Format) -> Conversion | None:
+async def _convert_and_confirm(session: Session, format: Format) -> Conversion | None:
     if session.document.state.drafts:
         show_draft(session)
         key = session.key("discard_draft")
-        raise EvalSetError(
-            f"Finish this draft, or discard it with {key}, before changing the format."
-        )
+        raise EvalSetError(f"To change the format, finish this draft or discard it with {key}.")
     conversion = await session.run_job("Converting", partial(convert_set, session.document, format))
     if not (losses := conversion.losses):
         return conversion

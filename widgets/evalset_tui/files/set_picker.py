@@ -9,7 +9,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import TypeAlias
 
-from evalset._base.errors import EvalSetError
+from evalset._base.errors import EvalSetError, os_errors
 from evalset._base.text import pluralize
 from evalset._document.discovery import find_sets
 from evalset._document.document import Document
@@ -21,12 +21,12 @@ from evalset_tui.ui.dialogs.confirmations import choose_format
 from evalset_tui.ui.dialogs.paragraphs import Paragraph, Read
 from evalset_tui.ui.dialogs.paths import PathSuggester, parse_path, path_question, set_path
 
-# Opening waits until the set on screen has been saved or given up: it may be the same file.
+# Opening waits until the set on screen has been saved or discarded: it may be the same file.
 Opener: TypeAlias = Callable[[], Document]
 Choice: TypeAlias = Callable[["Host"], Awaitable[Opener | None]]
 
 DEMO_SET = Path("evaluations", "eval-sets", "support-chat.json")
-_FIRST_LOOK = 0.5  # a longer search goes on behind the list
+_FIRST_LOOK = 0.5  # seconds; a longer search continues while the list is shown
 
 
 async def start_in_folder(app: Host) -> None:
@@ -65,15 +65,13 @@ async def _offer_sets(app: Host, folder: Path) -> Choice | None:
             if document is not None:
                 detail = f"{document.format} · {pluralize(len(document.cases), 'case')}"
             label = os.path.relpath(path, folder)
-            found.append(Option(label, partial(_found, path=path), detail=detail, is_path=True))
-
+            found.append(Option(label, partial(_pick_file, path=path), detail=detail, is_path=True))
         finished.set()
 
     app.run_worker(search, thread=True)
     await app.jobs.run("Looking for sets", partial(finished.wait, _FIRST_LOOK), can_cancel=False)
-    others: list[Option[Choice]] = [Option("Open the demo", _demo), Option("Type a path…", _typed)]
-    if not app.read_only:
-        others.insert(0, Option("New set…", ask_new_set))
+    others: list[Option[Choice]] = [] if app.read_only else [Option("New set…", ask_new_set)]
+    others += [Option("Open the demo", _pick_demo), Option("Type a path…", _ask_path)]
     is_done = finished.is_set()
     where = folder.absolute()
     text = f"No evaluation set was found below {where}." if is_done and not found else f"In {where}"
@@ -94,11 +92,11 @@ async def _offer_sets(app: Host, folder: Path) -> Choice | None:
         stop.set()
 
 
-async def _found(app: Host, path: Path) -> Opener:
+async def _pick_file(app: Host, path: Path) -> Opener:
     return partial(Document.open, path)
 
 
-async def _typed(app: Host) -> Opener | None:
+async def _ask_path(app: Host) -> Opener | None:
     def check(answer: str) -> str | None:
         try:
             Document.open(parse_path(answer))
@@ -130,15 +128,15 @@ async def ask_new_set(app: Host) -> Opener | None:
 
 
 def _sets_folder(app: Host) -> Path:
-    """Where the SDK will find the project's evaluators from."""
+    """The folder for a new set, chosen so that the SDK finds the project's evaluators."""
     if app.session and app.session.document.path:
         return app.session.document.path.parent
     base = _folder(app)
     if base.absolute().name == "eval-sets":
         return base
-    homes = (base, base / "evaluations", base / "evals")
+    parents = (base, base / "evaluations", base / "evals")
     kinds = ("evaluators", "eval-sets")
-    used = (home for home in homes if any(os.path.isdir(home / kind) for kind in kinds))
+    used = (parent for parent in parents if any(os.path.isdir(parent / kind) for kind in kinds))
     return next(used, base / "evaluations") / "eval-sets"
 
 
@@ -157,7 +155,7 @@ def _create(app: Host, path: Path, format: Format) -> Document:
     return document
 
 
-async def _demo(app: Host) -> Opener:
+async def _pick_demo(app: Host) -> Opener:
     return partial(_open_demo, read_only=app.read_only)
 
 
@@ -170,12 +168,10 @@ def _open_demo(*, read_only: bool) -> Document:
     if read_only:
         return Document.open(bundled / DEMO_SET)
     copy = user_data_path("evalset", appauthor=False) / "demo"
-    try:
+    with os_errors("copy the demo", copy):
         for source in bundled.rglob("*"):
             target = copy / source.relative_to(bundled)
             if source.is_file() and not target.exists():
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(source, target)
-    except OSError as error:
-        raise EvalSetError(f"cannot copy the demo: {error.strerror}", file=str(copy)) from None
     return Document.open(copy / DEMO_SET)

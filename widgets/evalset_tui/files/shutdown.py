@@ -61,7 +61,7 @@ def run_safely(app: Host) -> int:
 
 
 def _silence_a_closed_terminal() -> None:
-    """Writing to it would fail, and Textual would wait for ever on its output queue."""
+    """Writing to it would fail, and Textual would wait forever on its output queue."""
     for descriptor in (1, 2):
         if not os.isatty(descriptor):
             with suppress(OSError):

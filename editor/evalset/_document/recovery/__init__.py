@@ -1,1 +1,1 @@
-"""Unsaved edits, kept outside the set so that they outlive the editor."""
+"""Unsaved edits, kept outside the set so that they survive a crash."""

@@ -1,4 +1,4 @@
-"""Keeps a recovery file in step with an open set, on a thread of its own."""
+"""Keeps the recovery file of an open set up to date, on a background thread."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ from evalset._document.state import State
 if TYPE_CHECKING:
     from evalset._document.recovery.recorder import Recorder
 
-_PAUSE = 0.4  # between writes, however fast the edits come
+_PAUSE = 0.4  # seconds between writes
 _RETRY = 5.0
-_PATIENCE = 20.0
+_LOCK_TIMEOUT = 20.0
 
 
 class _Unsaved(NamedTuple):
@@ -26,18 +26,18 @@ class _Unsaved(NamedTuple):
 
 
 class Autosave:
-    """The thread also works while the screen's is blocked, as it is under $EDITOR."""
+    """The thread also works while the UI thread is blocked, for example by $EDITOR."""
 
     def __init__(self, document: Document) -> None:
-        self.trouble: str | None = None  # why the last write failed
-        self.on_trouble: Callable[[], object] = lambda: None  # on any thread, when that changes
+        self.error: str | None = None  # why the last write failed
+        self.on_error: Callable[[], object] = lambda: None  # called, on any thread, on a change
         self._document = document
-        self._given_up: State | None = None
+        self._discarded: State | None = None
         self._wanted: _Unsaved | None = None
         self._written: _Unsaved | None = None
         self._file: RecoveryFile | None = None
         self._recorder: Recorder | None = None
-        self._wake, self._hurry = threading.Event(), threading.Event()
+        self._has_work, self._skip_pause = threading.Event(), threading.Event()
         self._writing = threading.Lock()
         self._thread: threading.Thread | None = None
         self._is_closed = False
@@ -50,42 +50,42 @@ class Autosave:
     def owns(self, name: str) -> bool:
         return self._file is not None and self._file.path.name == name
 
-    def note(self) -> None:
-        """Call after anything may have changed. It takes no time to speak of."""
-        if not self._look() or self._is_closed:
+    def schedule(self) -> None:
+        """Call after anything may have changed. It returns at once."""
+        if not self._update_wanted() or self._is_closed:
             return
         if self._thread is None:
             self._thread = threading.Thread(target=self._run, name="recovery", daemon=True)
             self._thread.start()
-        self._wake.set()
+        self._has_work.set()
         if self._wanted is None:
-            self._hurry.set()
+            self._skip_pause.set()
 
     def give_up(self) -> None:
         """The user chose to lose the edits as they are now. Any later edit is kept again."""
-        self._given_up = self._document.state
+        self._discarded = self._document.state
 
     def keep_again(self) -> None:
-        """The set stays open after all."""
-        self._given_up = None
+        """Cancel `give_up`, because the set stays open."""
+        self._discarded = None
 
     def flush(self) -> None:
         """Bring the file up to date before returning."""
-        self._look()
+        self._update_wanted()
         self._write()
 
     def close(self) -> None:
-        """Edits that were neither saved nor given up stay for the next editor."""
+        """Edits that were neither saved nor discarded stay for the next editor."""
         self.flush()
         self._is_closed = True
-        self._wake.set()
-        self._hurry.set()
+        self._has_work.set()
+        self._skip_pause.set()
         if self._file is not None:
             self._file.release()
 
-    def _look(self) -> bool:
+    def _update_wanted(self) -> bool:
         document, before = self._document, self._wanted
-        if document.on_disk and document.dirty and document.state is not self._given_up:
+        if document.on_disk and document.dirty and document.state is not self._discarded:
             self._wanted = _Unsaved(document.state, document.on_disk)
         else:
             self._wanted = None
@@ -93,29 +93,29 @@ class Autosave:
 
     def _run(self) -> None:
         while not self._is_closed:
-            self._wake.wait(_RETRY if self.trouble else None)
-            self._hurry.wait(_PAUSE)
-            self._wake.clear()
-            self._hurry.clear()
+            self._has_work.wait(_RETRY if self.error else None)
+            self._skip_pause.wait(_PAUSE)
+            self._has_work.clear()
+            self._skip_pause.clear()
             self._write()
 
     def _write(self) -> None:
-        if not self._writing.acquire(timeout=_PATIENCE):
+        if not self._writing.acquire(timeout=_LOCK_TIMEOUT):
             return
-        trouble = None
+        failure = None
         try:
             if (wanted := self._wanted) != self._written and not self._is_closed:
                 self._replace(wanted)
                 self._written = wanted
         except EvalSetError as error:
-            trouble = str(error)
-        except Exception as error:  # or the thread would end, and nobody would be told
-            trouble = repr(error)
+            failure = str(error)
+        except Exception as error:  # otherwise the thread would die silently
+            failure = repr(error)
         finally:
             self._writing.release()
-        if trouble != self.trouble:
-            self.trouble = trouble
-            self.on_trouble()
+        if failure != self.error:
+            self.error = failure
+            self.on_error()
 
     def _replace(self, wanted: _Unsaved | None) -> None:
         has_moved = wanted and self._written and wanted.on_disk.path != self._written.on_disk.path

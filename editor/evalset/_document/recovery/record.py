@@ -1,17 +1,17 @@
-"""The recovery file's format. Every later release must read version 1 as it stands here."""
+"""The recovery file's format. Every later release must read version 1 as defined here."""
 
 import json
 from pathlib import Path
 
 from typing_extensions import TypedDict
 
-from evalset._base.errors import EvalSetError, os_error_text
+from evalset._base.errors import EvalSetError, os_errors
 
 VERSION = 1
 
 
 class Base(TypedDict):
-    """A case as it stood in the set's file."""
+    """A case as it was in the set's file."""
 
     position: int
     id: str
@@ -62,12 +62,11 @@ def read_record(path: Path) -> Record:
     from pydantic import TypeAdapter
 
     try:
-        value = json.loads(path.read_bytes())
+        with os_errors("read it", path):
+            value = json.loads(path.read_bytes())
         version = value.get("version") if isinstance(value, dict) else None
         if isinstance(version, int) and version > VERSION:
             raise NewerVersionError("a newer version of evalset wrote it", file=str(path))
         return TypeAdapter(Record).validate_python(value, strict=True)
-    except OSError as error:
-        raise EvalSetError(f"cannot read it: {os_error_text(error)}", file=str(path)) from None
     except (ValueError, RecursionError):
         raise EvalSetError("it is damaged", file=str(path)) from None

@@ -41,9 +41,8 @@ class Recorder:
         saved, comma = self.on_disk.state.cases, b"\n"
         positions: Iterable[int] = range(len(state.cases))
         if edited is not None:
-            positions = sorted(
-                {*edited, *(self._saved_at[key] for key in drafts if key is not None)}
-            )
+            drafted = (self._saved_at[key] for key in drafts if key is not None)
+            positions = sorted({*edited, *drafted})
         for position in positions:
             case = state.cases[position]
             at = self._saved_at.get(case.key)
@@ -54,7 +53,7 @@ class Recorder:
         yield b"]}\n"
 
     def _edited_in_place(self, state: State) -> list[int] | None:
-        """Where cases differ, if none came, went or moved. Quick enough not to hold up a key."""
+        """The positions of the edited cases, or None if any was added, removed or moved."""
         cases, saved = state.cases, self.on_disk.state.cases
         if len(cases) != len(saved):
             return None

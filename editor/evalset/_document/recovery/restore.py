@@ -1,4 +1,4 @@
-"""Putting recorded edits onto a set, which may have changed since. Its changes always stay."""
+"""Applying recorded edits to a set. Changes made to the set since then are never overwritten."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -21,8 +21,8 @@ from evalset._model.stamps import new_id
 class Restoration(NamedTuple):
     state: State
     first: CaseKey | None  # the first case that it touches
-    clashes: list[str]  # what was changed on both sides, and what became of it
-    is_whole: bool  # False if a clash left an edit out
+    conflicts: list[str]  # what was changed on both sides, and how it was resolved
+    is_complete: bool  # False if a conflict left an edit out
 
 
 def has_changed(record: Record, document: Document) -> bool:
@@ -37,8 +37,8 @@ def restore(record: Record, document: Document) -> Restoration | None:
     if not is_exact and mine.format != document.format:
         return None
     restorer = _Restorer(document, is_exact)
-    restorer.put_header(record, mine)
-    restorer.put_cases(record)
+    restorer.restore_header(record, mine)
+    restorer.restore_cases(record)
     return restorer.result()
 
 
@@ -64,10 +64,10 @@ class _Restorer:
         for case in state.cases:
             self._by_id.setdefault(case.id, []).append(case)
         self._touched: set[CaseKey] = set()
-        self._clashes: list[str] = []
-        self._is_whole = True
+        self._conflicts: list[str] = []
+        self._is_complete = True
 
-    def put_header(self, record: Record, mine: State) -> None:
+    def restore_header(self, record: Record, mine: State) -> None:
         self._drafts |= _drafts(None, record["header"]["drafts"])
         state = self._state
         if self._is_exact:
@@ -80,19 +80,19 @@ class _Restorer:
             if equal(was, wanted) or equal(now, wanted):
                 continue
             if not equal(now, was):
-                self._clashes.append(f'The set\'s "{key}" changed too. Yours is left out.')
-                self._is_whole = False
+                self._conflicts.append(f'The set\'s "{key}" changed too. Yours is left out.')
+                self._is_complete = False
             elif wanted is ABSENT:
                 del header[key]
             else:
                 header[key] = wanted
         self._state = state.with_header(header)
 
-    def put_cases(self, record: Record) -> None:
+    def restore_cases(self, record: Record) -> None:
         self._reorder(record["order"])
         for base in record["removed"]:
             self._remove(base)
-        added = [each for entry in record["cases"] if (each := self._put(entry))]
+        added = [each for entry in record["cases"] if (each := self._restore_case(entry))]
         self._order = [key for key in self._order if key in self._cases]
         for position, case in sorted(added, key=lambda each: each[0]):
             self._cases[case.key] = case
@@ -107,23 +107,23 @@ class _Restorer:
         if state.cases is before.cases and (state.frame, drafts) == (before.frame, before.drafts):
             state = before
         first = next((key for key in self._order if key in self._touched), None)
-        return Restoration(state, first, self._clashes, self._is_whole)
+        return Restoration(state, first, self._conflicts, self._is_complete)
 
     def _find(self, place: Base | Moved) -> Case | None:
         cases, at = self._state.cases, place["position"]
-        if 0 <= at < len(cases) and cases[at].id == place["id"] and self._is_exact:
-            return cases[at]
         if self._is_exact:
-            raise EvalSetError("it names a case that the set never had")
-        namesakes = [case for case in self._by_id.get(place["id"], ()) if case.key in self._cases]
-        if len(namesakes) > 1:
-            namesakes.sort(key=lambda case: self._digest(case) != place.get("sha256"))
-        return next(iter(namesakes), None)
+            if 0 <= at < len(cases) and cases[at].id == place["id"]:
+                return cases[at]
+            raise EvalSetError("it refers to a case that is not in the set")
+        same_id = [case for case in self._by_id.get(place["id"], ()) if case.key in self._cases]
+        if len(same_id) > 1:
+            same_id.sort(key=lambda case: self._digest(case) != place.get("sha256"))
+        return next(iter(same_id), None)
 
     def _digest(self, case: Case) -> str:
         return digest(self._document.stamper.as_last_stamped(case))
 
-    def _is_as_it_was(self, case: Case, base: Base) -> bool:
+    def _is_unchanged(self, case: Case, base: Base) -> bool:
         return self._is_exact or self._digest(case) == base["sha256"]
 
     def _reorder(self, order: list[Moved]) -> None:
@@ -135,34 +135,36 @@ class _Restorer:
     def _remove(self, base: Base) -> None:
         if (case := self._find(base)) is None:
             return
-        if self._is_as_it_was(case, base):
+        if self._is_unchanged(case, base):
             self._cases.pop(case.key, None)
         else:
-            self._clashes.append(f'You deleted "{case.label}", but it changed since. It stays.')
+            self._conflicts.append(f'You deleted "{case.label}", but it changed since. It stays.')
 
-    def _put(self, entry: Entry) -> tuple[int, Case] | None:
+    def _restore_case(self, entry: Entry) -> tuple[int, Case] | None:
         """Change the entry's case, or else give a case to add and its position."""
         node, base, position = _node(entry), entry["base"], entry["position"]
         case = self._find(base) if base else None
-        if base and case and case.key not in self._touched and self._is_as_it_was(case, base):
+        if base and case and case.key not in self._touched and self._is_unchanged(case, base):
             if node.text != case.node.text:
                 self._cases[case.key] = case.holding(node)
             self._touch(case, entry)
             return None
         mine = Case.new(node)
-        namesakes = [] if self._is_exact else self._by_id.get(mine.id, [])
-        namesakes = [each for each in namesakes if each.key in self._cases]
-        for other in namesakes:
-            if equal(_unstamped(other.node.peek()), _unstamped(node.value)):  # saved after all
+        same_id = [] if self._is_exact else self._by_id.get(mine.id, [])
+        same_id = [each for each in same_id if each.key in self._cases]
+        for other in same_id:
+            if equal(_unstamped(other.node.peek()), _unstamped(node.value)):  # already saved
                 self._touch(other, entry)
                 return None
-        if case or namesakes:
-            mine = self._set_apart(mine)
-            other = case or namesakes[0]
+        if case or same_id:
+            mine = self._renamed_copy(mine)
+            other = case or same_id[0]
             position = (self._state.position(other.key) or 0) + 1
-            self._clashes.append(f'"{other.label}" changed too. Yours is added as "{mine.label}".')
+            self._conflicts.append(
+                f'"{other.label}" changed too. Yours is added as "{mine.label}".'
+            )
         elif base:
-            self._clashes.append(f'"{mine.label}" was deleted since. Yours is added again.')
+            self._conflicts.append(f'"{mine.label}" was deleted since. Yours is added again.')
         self._touch(mine, entry)
         return position, mine
 
@@ -170,7 +172,7 @@ class _Restorer:
         self._touched.add(case.key)
         self._drafts |= _drafts(case.key, entry["drafts"])
 
-    def _set_apart(self, case: Case) -> Case:
+    def _renamed_copy(self, case: Case) -> Case:
         if not isinstance(value := case.node.value, dict):
             return case
         value = {**value, "id": new_id(), "name": self._names.take(f"{case.name} (restored)")}

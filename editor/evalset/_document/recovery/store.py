@@ -1,4 +1,4 @@
-"""Where recovery files are, and whose each is: an editor locks its own for as long as it runs."""
+"""Finding and locking recovery files. An editor locks its own file while it runs."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from pathlib import Path
 from platformdirs import user_state_path
 
 from evalset._base.atomic_write import write_atomically
-from evalset._base.errors import EvalSetError, os_error_text
+from evalset._base.errors import EvalSetError, os_errors
 
 
 def recovery_folder() -> Path:
@@ -43,10 +43,8 @@ class RecoveryFile:
 
         self.path = path
         self._lock = FileLock(path.with_suffix(".lock"), mode=0o600, thread_local=False)
-        try:
+        with os_errors("make the folder", path.parent):
             path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        except OSError as error:
-            raise EvalSetError(os_error_text(error), file=str(path.parent)) from None
         try:
             self._lock.acquire(blocking=False)
         except Timeout:
@@ -74,7 +72,7 @@ class RecoveryFile:
         self.release()
 
     def set_aside(self) -> Path:
-        """Keep the file, but offer it no more. Gives its name from now on."""
+        """Keep the file, but stop offering it. Returns its new path."""
         try:
             return self.path.replace(self.path.with_suffix(".kept"))
         except OSError:
