@@ -19,6 +19,8 @@ from support.files import (
 from support.repository import Repository
 from support.sdk import sdk_load
 
+SCOPE = "This covers the sets and their evaluators, not the agent."
+
 
 def shop(answer="It has shipped.", name="Late", **keys):
     late = legacy_case([[user("Where is it?"), agent(answer)]], name=name)
@@ -35,7 +37,8 @@ def repo(tmp_path, monkeypatch):
 
 @pytest.fixture
 def pair(tmp_path):
-    return lambda *values: [write_json(tmp_path / f"{n}.json", v) for n, v in enumerate(values)]
+    (tmp_path / "evaluators").mkdir()
+    return lambda *sets: [write_json(tmp_path / f"sets/{n}.json", s) for n, s in enumerate(sets)]
 
 
 def test_only_what_changed_is_named(cli, pair):
@@ -45,7 +48,7 @@ def test_only_what_changed_is_named(cli, pair):
         "    history, turn 2, text: changed\n"
         "      - Agent: It has shipped.\n"
         "      + Agent: It has arrived.\n",
-        "Cases: 1 changed, 1 identical.\n",
+        f"Cases: 1 changed, 1 identical. {SCOPE}\n",
     )
 
 
@@ -60,7 +63,9 @@ def test_json_for_scripts(cli, pair):
         "formats": ["legacy", "legacy"],
         "set": [{**added, "after": None}],
         "cases": [{"id": "one", "name": "Late", "status": "changed", "changes": [change]}],
+        "files": [],
         "ignored": [],
+        "scope": SCOPE,
     }
 
 
@@ -186,11 +191,11 @@ def test_the_summary_covers_every_set_below_a_folder(cli, repo):
     cli("convert", "sets/migrated.json", "--to", "v1", "--in-place")
     Path("sets/deleted.json").unlink()
     Path("sets/old.json").rename("sets/renamed.json")
-    write_json(Path("sets/new.json"), shop(id="new"))
+    write_json(Path("sets/new.json"), shop(name="Early", id="new"))
     code, out, _ = cli("review", "sets")
     assert code == 1
     for expected in (
-        "6 sets compared with `HEAD`: 4 with differences.",
+        f"6 sets compared with `HEAD`: 4 with differences.\n{SCOPE}",
         "### `deleted.json`\n\nDeleted. Cases: 2 removed.",
         "- `` `<b>` @team ``: **changed**\n  - renamed: `name`\n",
         "  - changed: `history, turn 2, text`",

@@ -7,7 +7,7 @@ import pytest
 from evalset._features.diff.sets import compare_sets
 from evalset._features.diff.transcript import transcript
 from evalset._json.tree import Node
-from evalset._json.values import remove_at, set_at
+from evalset._json.values import get_at, remove_at, set_at, update_at
 from support.comparing import (
     assert_same,
     compared,
@@ -15,8 +15,8 @@ from support.comparing import (
     dumped,
     loaded,
     opened,
+    reported,
     reverted,
-    told,
 )
 from support.files import (
     RESPONSE,
@@ -116,7 +116,7 @@ MOCKS = {
     ],
 )
 def test_a_change_is_named_and_can_be_reverted(before, after, expected):
-    assert told(before, after) == expected
+    assert reported(before, after) == expected
     assert loaded(reverted(before, after)) == loaded(json.dumps(before))
 
 
@@ -126,7 +126,13 @@ def test_a_change_is_named_and_can_be_reverted(before, after, expected):
         (chat(user("a"), agent("b")), legacy_set(legacy_case([[user("a")], [], [agent("b")]]))),
         (PLAIN, legacy_set(legacy_case(updatedAt="2030", evalSetId="x"), createdAt="2030")),
         (PLAIN, legacy_set(legacy_case(simulateTools=False), evaluatorRefs=["b", "a"])),
-        (legacy_set(legacy_case(inputs={"n": 10})), legacy_set(legacy_case(inputs={"n": 10.0}))),
+        tuple(legacy_set(legacy_case(expectedOutput={"n": n})) for n in (10, 10.0)),
+        tuple(
+            legacy_set(
+                legacy_case(response=[agent("", toolCalls=[{"name": "f", "arguments": {"n": n}}])])
+            )
+            for n in (10, 10.0)
+        ),
         (legacy_set(legacy_case(prompt=user("Hi", mood="glad"), owner="me")), v1_set(v1_case())),
         (legacy_set(legacy_case(mockingStrategy=MOCKS)), v1_set(v1_case(owner="you"))),
         (PLAIN, v1_set(v1_case(evaluationCriterias={"a": None, "b": {}}, **SAYS))),
@@ -142,9 +148,94 @@ def test_these_are_no_difference(one, other):
     assert_same(one, other or dumped(one))
 
 
+def mocked(value):
+    answer = {"type": "return", "value": {"n": value}}
+    strategy = {"type": "mockito", "behaviors": [{"function": "f", "then": [answer]}]}
+    return v1_set(v1_case(mockingStrategy=strategy))
+
+
+@pytest.mark.parametrize(
+    "holding",
+    [
+        lambda n: legacy_set(legacy_case(inputs={"deep": [{"n": n}]})),
+        lambda n: chat(agent("", toolCalls=[call("f", n=n)])),
+        lambda n: chat(agent("", toolCalls=[call("f") | {"result": {"value": n}}])),
+        lambda n: v1_set(v1_case([v1_message("user", "Hi", score=n)])),
+        mocked,
+    ],
+    ids=["input", "arguments", "result", "message key", "mock"],
+)
+def test_the_agent_can_tell_10_from_10_point_0(holding):
+    whole, fraction = holding(10), holding(10.0)
+    for before in (whole, converted(whole, "v1")):
+        for after in (fraction, converted(fraction, "v1"))[: 1 + (before is not whole)]:
+            [row] = compared(before, after).cases[0].changed
+            [old], [new] = row.texts()
+            assert ("10.0" in old, "10.0" in new) == (False, True)
+            assert "10.0" not in reverted(before, after)
+    assert_same(fraction, json.dumps(fraction).replace("10.0", "1.00e1"))
+
+
+EXPECTED = ("evaluations", 0, "evaluationCriterias", "a", "expectedOutput", RESPONSE, 0)
+
+
+def in_snake_case(holder, key, snake):
+    return {snake if each == key else each: value for each, value in holder.items()}
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda m: m | {"interrupts": []},
+        lambda m: m | {"spanId": None},
+        lambda m: m | {"messageId": "m"},
+        lambda m: in_snake_case(m, "toolCalls", "tool_calls"),
+        lambda m: set_at(m, ("contentParts", 0, "name"), None),
+        lambda m: set_at(m, ("contentParts", 0, "citations"), None),
+        lambda m: set_at(m, ("contentParts", 0, "mimeType"), "text/plain"),
+        lambda m: set_at(m, ("contentParts", 0, "data", "uri"), None),
+        lambda m: remove_at(m, ("contentParts", 0, "citations")),
+        lambda m: update_at(
+            m,
+            ("contentParts",),
+            lambda parts: [*parts, *v1_message("assistant", "")["contentParts"]],
+        ),
+        lambda m: set_at(m, ("toolCalls", 0, "result"), None),
+        lambda m: set_at(m, ("toolCalls", 0, "toolCallId"), "c"),
+        lambda m: set_at(m, ("toolCalls", 0, "input"), None),
+        lambda m: remove_at(m, ("toolCalls", 0, "input")),
+    ],
+)
+def test_an_expected_message_is_compared_as_literally_as_an_exact_match_does(damage):
+    reply = agent("Hello", toolCalls=[{"name": "f", "arguments": {}}])
+    legacy = legacy_set(legacy_case(response=[reply]))
+    good = json.loads(dumped(legacy))
+    bad = update_at(good, EXPECTED, damage)
+    for pair in ((good, bad), (bad, good), (legacy, bad), (bad, legacy)):
+        changes = reported(*pair)
+        assert changes and all(each.startswith("expected response (for a)") for each in changes)
+    for before in (good, legacy):
+        assert get_at(json.loads(reverted(before, bad)), EXPECTED) == get_at(good, EXPECTED)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda messages: remove_at(messages, (0, "toolCalls", 0, "toolCallId")),
+        lambda messages: set_at(messages, (1, "messageId"), messages[0]["messageId"]),
+    ],
+)
+def test_ids_count_when_the_agent_cannot_read_them(damage):
+    legacy = chat(agent("", toolCalls=[call("f")]))
+    good = json.loads(dumped(legacy))
+    bad = update_at(good, ("evaluations", 0, "inputs", "messages"), damage)
+    assert [len(reported(*pair)) for pair in ((good, bad), (bad, good), (legacy, bad))] == [1, 1, 1]
+    assert json.loads(reverted(good, bad)) == good
+
+
 def test_dates_inside_arguments_are_data():
     before, after = (chat(agent("", toolCalls=[call("f", createdAt=day)])) for day in "12")
-    assert told(dumped(before), dumped(after)) == [
+    assert reported(dumped(before), dumped(after)) == [
         "history, turn 1, tool call 1 arguments: changed"
     ]
 
@@ -207,7 +298,7 @@ def test_an_edit_that_makes_the_sdk_refuse_the_set_is_a_difference(path, wrong):
     bad = remove_at(good, path) if wrong is ... else set_at(good, path, wrong)
     assert sdk_accepts(json.dumps(good)) and not sdk_accepts(json.dumps(bad))
     for pair in ((good, bad), (bad, good), (converted(good, "v1"), bad)):
-        [change] = told(*pair)
+        [change] = reported(*pair)
         assert path[-1] in change
     assert sdk_accepts(reverted(good, bad))
     assert_same(bad, json.dumps(bad, indent=1))
@@ -217,7 +308,8 @@ def test_an_edit_that_makes_the_sdk_refuse_the_set_is_a_difference(path, wrong):
 def test_an_empty_list_counts_where_it_is_matched_exactly(key):
     good = v1_set(v1_case())
     path = ("evaluations", 0, "evaluationCriterias", "a", "expectedOutput", RESPONSE, 0, *key)
-    [change] = told(good, bad := remove_at(good, path))
+    [change] = reported(good, bad := remove_at(good, path))
+    assert reported(PLAIN, bad) == [change]
     assert key[-1] in change and json.loads(reverted(good, bad)) == good
     assert_same(good, remove_at(good, ("evaluations", 0, "inputs", "messages", 0, *key)))
 
@@ -237,7 +329,7 @@ def test_an_empty_behaviour_in_criteria_counts():
         v1_set(v1_case(evaluationCriterias={"a": criteria}))
         for criteria in (given, {**given, "expectedAgentBehavior": ""})
     )
-    assert (len(told(whole, lacking)), len(told(lacking, whole))) == (1, 1)
+    assert (len(reported(whole, lacking)), len(reported(lacking, whole))) == (1, 1)
     assert json.loads(reverted(whole, lacking)) == whole
     assert json.loads(reverted(lacking, whole)) == lacking
 
@@ -254,7 +346,7 @@ def test_a_strategy_that_loses_an_empty_key_stops_mocking(key):
     lacking = remove_at(whole, ("evaluations", 0, "mockingStrategy", key))
     strategy = sdk_load(json.dumps(lacking)).evaluations[0].mocking_strategy
     assert type(strategy).__name__ == "UnknownMockingStrategy"
-    assert len(told(whole, lacking)) == 1
+    assert len(reported(whole, lacking)) == 1
     assert json.loads(reverted(whole, lacking)) == whole
 
 

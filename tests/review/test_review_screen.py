@@ -224,6 +224,33 @@ async def test_the_mouse_picks_a_change_and_f_widens_to_a_folder(editor, repo, p
         await ui.shows("3 of 4 cases differ")
 
 
+async def test_d_shows_the_edits_after_a_look_at_the_conversion(editor):
+    async with editor(SAMPLE["legacy"], case="Greeting") as ui:
+        await ui.command("review the conversion")
+        await ui.shows("[conversion to v1]")
+        await ui.press("escape", "enter", "!", "escape", "D")
+        await ui.shows("1 of 12 cases differs")
+
+
+async def test_a_changed_evaluator_is_a_stop(repo, path):
+    write_json(path, shop())
+    settings = {"version": "1.0", "id": "a", "evaluatorTypeId": "uipath-exact-match"}
+    file = write_json(
+        repo.root / "evaluators/a.json", settings | {"evaluatorConfig": {"negated": False}}
+    )
+    repo.commit()
+    write_json(file, settings | {"evaluatorConfig": {"negated": True}})
+    async with reviewing(repo.root) as ui:
+        await ui.shows("1 of 1 · evaluator file (for a), evaluatorConfig.negated: changed")
+        screen = await ui.screen()
+        assert "1 evaluator file differs" in screen and "not the agent" in screen
+        await ui.press("r")
+        await ui.shows("Use git restore")
+        await ui.press("e")
+        await ui.shows("goes back to the review")
+        assert ui.document.selection.tab == "evaluators"
+
+
 async def test_a_long_comparison_says_how_far_it_has_come(path, monkeypatch):
     said = []
     monkeypatch.setattr("evalset_tui.shell.jobs._Job.report", lambda _, text: said.append(text))

@@ -21,7 +21,7 @@ def compared(before, after):
     return compare_sets(opened(before).state, opened(after).state)
 
 
-def told(before, after):
+def reported(before, after):
     diff = compared(before, after)
     return [*map(str, diff.changes), *(str(each) for case in diff.cases for each in case.changes)]
 
@@ -45,7 +45,7 @@ def loaded(text):
 
 
 def assert_same(one, other):
-    assert (told(one, other), told(other, one)) == ([], [])
+    assert (reported(one, other), reported(other, one)) == ([], [])
     assert compared(one, other).is_same
 
 
@@ -63,4 +63,5 @@ def reverted(before, after):
                 revert_change(transaction, diff, case, case.changes[0], document.context)
             else:
                 revert_case(transaction, diff, case, document.context)
-    raise AssertionError(f"reverting never ends: {told(before, ''.join(document.state.chunks()))}")
+    left = reported(before, "".join(document.state.chunks()))
+    raise AssertionError(f"reverting never ends: {left}")

@@ -7,11 +7,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
+from evalset._base.text import pluralize
 from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, emit, emit_json, open_set, print_message
 from evalset._document.document import Document
+from evalset._features.diff.files import FileVersions, versions_on_disk
 from evalset._features.diff.json_report import as_json
-from evalset._features.diff.report import Line, ignored_note, report
-from evalset._features.diff.sets import compare_sets
+from evalset._features.diff.report import Line, ignored_note, report, scope_note
+from evalset._features.diff.sets import SetDiff, compare_sets
 from evalset._json.write import write
 
 
@@ -24,8 +26,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    before, after = _versions(arguments.first, arguments.second, arguments.rev)
-    diff = compare_sets(before.state, after.state, after if after.path else before)
+    before, after, files = _versions(arguments.first, arguments.second, arguments.rev)
+    diff = compare_sets(before.state, after.state, after if after.evaluators else before)
+    diff = files.with_changes(diff, after.encoding)
     if arguments.json:
         emit_json([write(as_json(diff)), "\n"])
     elif _wants_colour():
@@ -35,31 +38,44 @@ def run(arguments: argparse.Namespace) -> int:
     if diff.ignored:
         print_message(f"note: {ignored_note(diff)}")
     if not arguments.json:
-        changes = "The set's own keys changed. " if diff.changed else ""
-        print_message(
-            "No difference in behaviour." if diff.is_same else f"{changes}Cases: {diff.tally()}."
-        )
+        print_message(f"{_verdict(diff)} {scope_note(diff.why_skipped)}")
     return OK if diff.is_same else FOUND_PROBLEMS
 
 
-def _versions(first: str, second: str | None, revision: str | None) -> tuple[Document, Document]:
+def _verdict(diff: SetDiff) -> str:
+    if diff.is_same:
+        return "No difference."
+    sentences = []
+    if evaluators := diff.changed_evaluators:
+        sentences.append(f"{pluralize(len(evaluators), 'evaluator file')} changed.")
+    if diff.changed:
+        sentences.append("The set's own keys changed.")
+    return " ".join([*sentences, f"Cases: {diff.tally()}."])
+
+
+def _versions(
+    first: str, second: str | None, revision: str | None
+) -> tuple[Document, Document, FileVersions]:
     if (second is None) == (revision is None):
         raise EvalSetError("give two sets, or one set and --rev")
     for name in (first, second):
         if name and os.path.isdir(name):
-            raise EvalSetError("this is a folder; evalset review covers one", file=name)
+            raise EvalSetError("this is a folder; use evalset review for a folder", file=name)
     if second is not None:
         if first == second == STDIN:
             raise EvalSetError("only one of the sets can be standard input")
-        return open_set(first), open_set(second)
+        before, after = open_set(first), open_set(second)
+        return before, after, versions_on_disk(before, after)
     if first == STDIN:
         raise EvalSetError("--rev needs a file, not standard input")
 
-    from evalset._features.diff.git import find_revision
-    from evalset._features.diff.review import file_in
+    from evalset._features.diff.history import History
 
-    after, path = open_set(first), Path(first)
-    return file_in(find_revision(path, str(revision)), path), after
+    after = open_set(first)
+    before, files, old_path = History(str(revision), {}).earlier(Path(first), after)
+    if old_path:
+        print_message(f"note: in {revision}, this file is {old_path}")
+    return before, after, files
 
 
 def _wants_colour() -> bool:
@@ -72,6 +88,6 @@ def _print_in_colour(lines: Iterable[Line]) -> None:
     from rich.console import Console
     from rich.text import Text
 
-    console = Console(soft_wrap=True)  # it also knows old Windows consoles
+    console = Console(soft_wrap=True)  # it also supports old Windows consoles
     for line in lines:
         console.print(Text.assemble(*line))

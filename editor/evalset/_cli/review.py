@@ -29,20 +29,20 @@ def run(arguments: argparse.Namespace) -> int:
     path, baseline = Path(arguments.path), Baseline("git", arguments.rev)
     folder = path if os.path.isdir(path) else None
     with Progress().shown():
-        subjects = collect_sets(baseline, folder, None if folder else Document.open(path))
-    if not subjects:
+        sets = collect_sets(baseline, folder, None if folder else Document.open(path))
+    if not sets:
         raise EvalSetError("no evaluation set was found below this folder", file=str(path))
-    unreadable = [subject for subject in subjects if subject.diff is None]
+    unreadable = [each for each in sets if each.diff is None]
     has_terminal = sys.stdin.isatty() and sys.stdout.isatty()
-    if not has_terminal or not any(subject.document for subject in subjects):
-        emit([summary(subjects, baseline)])
-        for subject in unreadable:
-            print_message(f"evalset: error: {subject.remark}")
+    if not has_terminal or not any(each.document for each in sets):
+        emit([summary(sets, baseline)])
+        for each in unreadable:
+            print_message(f"evalset: error: {each.remark}")
         if unreadable:
             return FAILED
-        return OK if all(subject.is_same for subject in subjects) else FOUND_PROBLEMS
+        return OK if all(each.is_same for each in sets) else FOUND_PROBLEMS
 
     from evalset_tui.app import review_app
     from evalset_tui.files.shutdown import run_safely
 
-    return run_safely(review_app(subjects, baseline, folder))
+    return run_safely(review_app(sets, baseline, folder))

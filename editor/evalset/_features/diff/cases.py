@@ -1,36 +1,37 @@
 """Comparing two versions of one case."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from evalset._features.diff.changes import Entry, Place
+from evalset._features.diff.changes import INPUT, Entry, Place
 from evalset._features.diff.comparison import (
     Comparison,
     Facts,
-    compare_schema_errors,
+    compare_errors,
     fact,
     key_facts,
     restore,
     restore_branches,
 )
-from evalset._features.diff.criteria import compare_criteria
+from evalset._features.diff.criteria import compare_criteria, compare_effective_criteria
 from evalset._features.diff.expectations import Side, compare_expectations
 from evalset._features.diff.header_facts import BOOKKEEPING, names, other_keys
 from evalset._features.diff.simulation import simulation
 from evalset._features.diff.splices import Splicer, input_splicer
 from evalset._features.diff.turns import compare_turns
-from evalset._formats.validation import case_problems
+from evalset._formats.validation import case_problems, validate
 from evalset._json.tree import Node
 from evalset._json.values import Json, JsonObject, is_blank, without
 from evalset._model.case_view import MESSAGES_PATH, CaseView, conversation_key, read_case
 from evalset._model.equivalence import equal
-from evalset._model.keys import CRITERIA_KEY, actual_key
+from evalset._model.evaluators import Evaluator
+from evalset._model.keys import CRITERIA_KEY, OUTPUT, actual_key, get_field
 from evalset._model.legacy_messages import LEGACY_MESSAGES
-from evalset._model.messages import Format, Section, UnreadableError
+from evalset._model.messages import Format, Remark, Section, UnreadableError
 
 _CONTENT = ("id", "name", "inputs", "expectedOutput", "expectedAgentBehavior")
-_HOLDERS = {
+_CONVERSATION_KEYS = {
     "conversationalInputs": ("conversationHistory", "currentUserPrompt"),
     "conversationalExpectedOutput": ("agentResponse",),
 }
@@ -38,11 +39,11 @@ _INPUT_SECTIONS: tuple[Section, ...] = ("history", "prompt")
 
 
 class Version(NamedTuple):
-    """What a case's meaning takes from its set."""
+    """What a comparison of cases needs to know about their set."""
 
     format: Format
     evaluator_ids: Collection[str]
-    need_output: Collection[str] = ()  # evaluators that are known to read an expected output
+    evaluators: Mapping[str, Evaluator]  # those whose files were found
 
 
 def compare_case(
@@ -55,17 +56,19 @@ def compare_case(
         first = second = Side(read_case(before, earlier.format), earlier.evaluator_ids)
         if new is not old or later is not earlier:  # a transcript compares a case with itself
             second = Side(read_case(after, later.format), later.evaluator_ids)
-        _compare_views(comparison, first, second, {*earlier.need_output, *later.need_output})
+        _compare_views(comparison, first, second, later.evaluators)
     except UnreadableError:
         comparison.rows.clear()
         if isinstance(before, dict) and isinstance(after, dict):
-            olds, news = (key_facts(without(each, *BOOKKEEPING)) for each in (before, after))
+            olds, news = (
+                key_facts(without(each, *BOOKKEEPING), (), INPUT) for each in (before, after)
+            )
             comparison.compare_keys(Place("case"), olds, news, before)
         else:
             _compare_whole(comparison, before, after)
     if new is not old and not comparison.has_changes:
         problems = case_problems(before, earlier.format), case_problems(after, later.format)
-        compare_schema_errors(comparison, "case", before, *problems)
+        compare_errors(comparison, "case", before, *problems)
     return comparison
 
 
@@ -78,7 +81,7 @@ def _compare_whole(comparison: Comparison, before: Json, after: Json) -> None:
 
 
 def _compare_views(
-    comparison: Comparison, earlier: Side, later: Side, need_output: set[str]
+    comparison: Comparison, earlier: Side, later: Side, evaluators: Mapping[str, Evaluator]
 ) -> None:
     before, after = earlier.view, later.view
     compare = partial(comparison.compare_keys, source=before.raw)
@@ -90,24 +93,47 @@ def _compare_views(
                 comparison, Place(section), *turns, dialect, _splicer(before, after, section)
             )
     compare(Place("inputs"), _inputs(comparison, before), _inputs(comparison, after))
+    need_output = [id for id, each in evaluators.items() if OUTPUT in (each.criteria_keys or ())]
     compare_expectations(comparison, earlier, later, need_output)
     compare_criteria(comparison, earlier, later)
-    # A switch that is flipped must not look as if its instructions came or went with it.
+    # Turning a simulation on or off must not show its instructions as added or removed.
     even_if_off = not comparison.across and before.raw is not after.raw
     (old, old_keys), (new, new_keys) = (
         simulation(comparison, view, even_if_off=even_if_off) for view in (before, after)
     )
-    comparison.compare(  # half a mocking strategy is no use
+    comparison.compare(  # a mocking strategy is only valid as a whole
         Place("simulation"), old, new, lambda _, paths: partial(restore_branches, before.raw, paths)
     )
-    compare(Place("other"), _rest(comparison, before, old_keys), _rest(comparison, after, new_keys))
+    compare(
+        Place("other"),
+        _other_facts(comparison, before, old_keys),
+        _other_facts(comparison, after, new_keys),
+    )
+    if before.raw is not after.raw and not comparison.has_changes:
+        compare_effective_criteria(comparison, earlier, later, evaluators)
+        errors = list(_message_errors(before)), list(_message_errors(after))
+        verdicts = ("the agent", "can read the conversation", "cannot read the conversation")
+        compare_errors(comparison, "case", before.raw, *errors, verdicts)
+
+
+def _message_errors(view: CaseView) -> Iterator[Remark]:
+    """The values of generated ids and dates are not compared, but the agent needs valid ones."""
+    seen = set()
+    for turn in view.input_turns if view.input_dialect is not LEGACY_MESSAGES else ():
+        for error in validate("InputMessage", turn.raw):
+            yield Remark((*turn.path, *error.path), error.message)
+        if isinstance(message_id := get_field(turn.raw, "messageId"), str):
+            if message_id in seen:
+                path = (*turn.path, actual_key(turn.raw, "messageId"))
+                yield Remark(path, "two messages have the same id")
+            seen.add(message_id)
 
 
 def _splicer(before: CaseView, after: CaseView, section: Section) -> Splicer:
     if before.input_dialect and after.input_dialect:
         return input_splicer(after, section)
     paths = [MESSAGES_PATH, *((conversation_key(view.raw),) for view in (before, after))]
-    return lambda _, case: restore(before.raw, paths, case)  # a conversation comes or goes whole
+    return lambda _, case: restore(before.raw, paths, case)  # added or removed as a whole
 
 
 def _inputs(comparison: Comparison, view: CaseView) -> Facts:
@@ -115,18 +141,18 @@ def _inputs(comparison: Comparison, view: CaseView) -> Facts:
     if comparison.across and view.input_dialect is LEGACY_MESSAGES and "messages" in inputs:
         comparison.ignored.add("inputs.messages")  # the conversation overwrites it
         inputs = without(inputs, "messages")
-    return key_facts(inputs, ("inputs",))
+    return key_facts(inputs, ("inputs",), INPUT)
 
 
-def _rest(comparison: Comparison, view: CaseView, simulation_keys: list[str]) -> Facts:
+def _other_facts(comparison: Comparison, view: CaseView, simulation_keys: list[str]) -> Facts:
     case: JsonObject = view.raw
     read = [*_CONTENT, *simulation_keys]
     if view.format == "v1":
         return other_keys(
             comparison, case, [*read, CRITERIA_KEY] if view.criteria.is_readable else read
         )
-    facts = dict(other_keys(comparison, case, [*read, *_HOLDERS]))
-    for holder, known in _HOLDERS.items():
+    facts = dict(other_keys(comparison, case, [*read, *_CONVERSATION_KEYS]))
+    for holder, known in _CONVERSATION_KEYS.items():
         holder = actual_key(case, holder)
         for key, value in (case.get(holder) or {}).items():
             if key not in known and not is_blank(value):

@@ -1,4 +1,4 @@
-"""What a comparison yields: rows with two sides, some of which are changes."""
+"""The result of a comparison: rows with two sides, some of which are changes."""
 
 from __future__ import annotations
 
@@ -11,12 +11,13 @@ from evalset._json.parse import parse
 from evalset._json.style import INLINE, PRETTY
 from evalset._json.values import ABSENT, Json, JsonPath
 from evalset._json.write import write
-from evalset._model.equivalence import canonical
+from evalset._model.equivalence import DATA, Zone, canonical, fingerprint
 from evalset._model.expectations import CASE_ITSELF
 
 Kind: TypeAlias = Literal["added", "removed", "changed", "renamed", "moved"]
 Revert: TypeAlias = Callable[[Json], Json]
 
+INPUT = DATA._replace(is_input=True)  # data that the agent receives
 SECTIONS = {
     "set": "set",
     "case": "case",
@@ -29,6 +30,8 @@ SECTIONS = {
     "criteria": "criteria",
     "simulation": "simulation",
     "other": "other keys",
+    "evaluator": "evaluator file",
+    "file": "file",
 }
 _LONGEST_INLINE = 72
 _JSON_START = re.compile(r'\s*([-\d"\[{]|true|false|null|NaN|Infinity)')
@@ -42,20 +45,25 @@ class Entry(NamedTuple):
     tone: str = "key"  # or "user", "agent", "tool"
     depth: int = 0
     is_prose: bool = False
+    zone: Zone = DATA
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.value, self.zone)
 
     def text(self, spread: bool = False) -> str:
         """The same for equal values. With `spread`, even short JSON takes a line for each key."""
         value = self.value
         if isinstance(value, str) and (self.is_prose or not _reads_as_json(value)):
             return value
-        value = canonical(value)
+        value = canonical(value, self.zone)
         inline = write(value, INLINE)
         return write(value, PRETTY) if spread or len(inline) > _LONGEST_INLINE else inline
 
 
 def _reads_as_json(text: str) -> bool:
-    """Such text keeps its quotes, or "1" could not be told from 1."""
-    if not _JSON_START.match(text):  # most text; finding out by an error is slow
+    """Such text is shown in quotes, so that "1" differs from 1."""
+    if not _JSON_START.match(text):  # a shortcut: a failed parse is slow
         return not text.strip()
     try:
         parse(text)
@@ -68,7 +76,7 @@ class Place(NamedTuple):
     section: str  # a key of SECTIONS
     turn: int | None = None  # counted from 1 through the section
     field: str = ""
-    owners: tuple[str, ...] = ()  # given only where evaluators' copies differ
+    owners: tuple[str, ...] = ()  # evaluator ids, if the change does not apply to all of them
 
     def at(self, field: str) -> Place:
         return self._replace(field=f"{self.field} {field}".strip())
@@ -90,7 +98,7 @@ class Change(NamedTuple):
     before: Json  # or ABSENT
     after: Json
     path: JsonPath | None = None  # where to edit, in the later version
-    revert: Revert | None = None  # from the later case or header to one without this change
+    revert: Revert | None = None  # takes the later case or header, and undoes this change
 
     def __str__(self) -> str:
         return self.kind if self.kind in ("renamed", "moved") else f"{self.place}: {self.kind}"
@@ -114,5 +122,5 @@ def kind_of_change(before: Json, after: Json) -> Kind:
     return "added" if before is ABSENT else "removed" if after is ABSENT else "changed"
 
 
-def cannot_hold(_: Json = None) -> NoReturn:
-    raise EvalSetError("The set's present format cannot hold what was there before.")
+def cannot_revert(_: Json = None) -> NoReturn:
+    raise EvalSetError("This can't be reverted: the set's format can't store the old value.")

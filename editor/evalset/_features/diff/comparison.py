@@ -1,4 +1,4 @@
-"""Comparing named facts, and collecting the rows that come of it."""
+"""Comparing named values ("facts"), and collecting the resulting rows."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
@@ -10,7 +10,7 @@ from evalset._features.diff.changes import (
     Place,
     Revert,
     Row,
-    cannot_hold,
+    cannot_revert,
     kind_of_change,
 )
 from evalset._json.values import (
@@ -22,25 +22,27 @@ from evalset._json.values import (
     path_text,
     set_or_remove,
 )
-from evalset._model.equivalence import equal
+from evalset._model.equivalence import DATA, Zone, equal
 from evalset._model.keys import snake_case
 from evalset._model.messages import Remark
+
+MISSING = "(missing)"  # shown for a required value that is absent
 
 
 class Fact(NamedTuple):
     entry: Entry
-    paths: tuple[JsonPath, ...]  # all that must be put back to undo a change; the main one first
+    paths: tuple[JsonPath, ...]  # all that a revert must restore, the main one first
 
 
-Facts: TypeAlias = Mapping[str, Fact]  # by the name that a change gives as its field
+Facts: TypeAlias = Mapping[str, Fact]  # by the field name that a change reports
 
 
-def fact(label: str, value: Json, *paths: JsonPath) -> Fact:
-    return Fact(Entry(label, value), paths)
+def fact(label: str, value: Json, *paths: JsonPath, zone: Zone = DATA) -> Fact:
+    return Fact(Entry(label, value, zone=zone), paths)
 
 
-def key_facts(holder: JsonObject, path: JsonPath = ()) -> Facts:
-    return {key: fact(key, holder[key], (*path, key)) for key in sorted(holder)}
+def key_facts(holder: JsonObject, path: JsonPath = (), zone: Zone = DATA) -> Facts:
+    return {key: fact(key, holder[key], (*path, key), zone=zone) for key in sorted(holder)}
 
 
 def spellings(*keys: str) -> tuple[JsonPath, ...]:
@@ -62,12 +64,12 @@ def restore(source: Json, paths: Iterable[JsonPath], holder: Json) -> Json:
 
 
 def restore_branches(source: Json, paths: Iterable[JsonPath], holder: Json) -> Json:
-    """Like `restore`; but where one side lacks what holds a value, that goes or comes whole."""
+    """Like `restore`, but a parent that is missing on one side is restored as a whole."""
     for path in paths:
         for depth in range(1, len(path)):
             parents = [get_at(side, path[:depth]) for side in (source, holder)]
             if not all(isinstance(parent, dict | list) for parent in parents):
-                is_item = isinstance(path[depth - 1], int)  # then its whole list does
+                is_item = isinstance(path[depth - 1], int)  # a list item: restore the list
                 path = path[: depth - 1 if is_item else depth]
                 break
         holder = restore(source, [path], holder)
@@ -108,13 +110,13 @@ class Comparison:
         place: Place,
         before: Facts,
         after: Facts,
-        revert: Callable[[str, tuple[JsonPath, ...]], Revert],
+        revert: Callable[[str, tuple[JsonPath, ...]], Revert | None],
         base: JsonPath = (),
     ) -> None:
         """`revert` is given a fact's name and paths, which start at `base`."""
         for name in {**after, **before}:
             old, new = before.get(name), after.get(name)
-            if old and new and equal(old.entry.value, new.entry.value):
+            if old and new and equal(old.entry.value, new.entry.value, new.entry.zone):
                 if self.context:
                     self.rows.append(Row(place.at(name), [old.entry], [new.entry]))
                 continue
@@ -132,18 +134,20 @@ class Comparison:
         self.compare(place, before, after, lambda _, paths: partial(restore, source, paths))
 
 
-def compare_schema_errors(
+def compare_errors(
     comparison: Comparison,
     section: str,
     source: Json,
     before: Sequence[Remark],
     after: Sequence[Remark],
+    verdicts: tuple[str, str, str] = ("the SDK", "loads it", "refuses the set"),
 ) -> None:
-    """Such as null for an empty list, or a date that is gone. `source` is the earlier version."""
+    """Report that only one version is valid. `source` is the earlier version."""
     if bool(before) == bool(after):
         return
+    reader, accepts, refuses = verdicts
     for path, message in (*before, *after):
-        entries = Entry("the SDK", "loads it"), Entry("the SDK", f"refuses the set: {message}")
+        entries = Entry(reader, accepts), Entry(reader, f"{refuses}: {message}")
         old, new = entries if after else entries[::-1]
-        revert = cannot_hold if comparison.across else partial(restore_branches, source, [path])
+        revert = cannot_revert if comparison.across else partial(restore_branches, source, [path])
         comparison.differ(Place(section, field=path_text(path)), old, new, path, revert)

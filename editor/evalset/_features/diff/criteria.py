@@ -1,13 +1,23 @@
-"""Comparing which evaluators run for a case, and what else it tells them."""
+"""Comparing which evaluators run for a case, and the criteria that it gives them."""
 
+from collections.abc import Mapping
 from functools import partial
 
 from evalset._features.diff.changes import Entry, Place
-from evalset._features.diff.comparison import Comparison, key_facts, put
+from evalset._features.diff.comparison import MISSING, Comparison, key_facts, put, restore
 from evalset._features.diff.expectations import Side
 from evalset._json.values import ABSENT, Json, JsonObject, without
 from evalset._model.equivalence import equal
-from evalset._model.keys import CRITERIA_KEY, LEGACY_CRITERIA, actual_key, get_field, snake_case
+from evalset._model.evaluators import Evaluator
+from evalset._model.keys import (
+    BEHAVIOR,
+    CRITERIA_KEY,
+    LEGACY_CRITERIA,
+    OUTPUT,
+    actual_key,
+    get_field,
+    snake_case,
+)
 
 
 def compare_criteria(comparison: Comparison, before: Side, after: Side) -> None:
@@ -24,7 +34,7 @@ def compare_criteria(comparison: Comparison, before: Side, after: Side) -> None:
     skipped = after.evaluator_ids if after.view.format == "v1" and comparison.context else ()
     for evaluator in sorted({*olds, *news, *skipped}):
         place, path = Place("criteria", field=evaluator), (key, evaluator)
-        old, new = (_rest(comparison, side.get(evaluator)) for side in (olds, news))
+        old, new = (_other_criteria(comparison, side.get(evaluator)) for side in (olds, news))
         if evaluator not in olds and evaluator not in news:
             comparison.same(place, Entry(evaluator, "skipped"))
         elif evaluator not in olds or evaluator not in news or old is None or new is None:
@@ -48,36 +58,66 @@ def compare_criteria(comparison: Comparison, before: Side, after: Side) -> None:
                 for rest in (old, new)
             )
             comparison.compare_keys(place, earlier, later, {key: olds})
-        elif before.view.raw is after.view.raw and (lack := _lack(after, news[evaluator])):
-            comparison.same(place, Entry(evaluator, lack))
+        elif before.view.raw is after.view.raw and (
+            note := _missing_copy_note(after, news[evaluator])
+        ):
+            comparison.same(place, Entry(evaluator, note))
 
 
-def _lack(side: Side, criteria: Json) -> str:
+def compare_effective_criteria(
+    comparison: Comparison, before: Side, after: Side, evaluators: Mapping[str, Evaluator]
+) -> None:
+    """Equal values can reach an evaluator differently, depending on where they are stored."""
+    running = after.view.criteria.running(before.view.criteria.running(before.evaluator_ids))
+    for id in (each for each in running if each in evaluators and each in after.evaluator_ids):
+        for key in evaluators[id].criteria_keys or ():
+            old, new = (
+                _effective(comparison, side, evaluators[id], key) for side in (before, after)
+            )
+            if not equal(old, new):
+                section = {OUTPUT: "output", BEHAVIOR: "behavior"}.get(key, "criteria")
+                path = after.view.criteria.path(id)
+                revert = partial(restore, before.view.raw, [path])
+                place = Place(section, owners=(id,))
+                comparison.differ(place, Entry(key, old), Entry(key, new), path, revert)
+
+
+def _effective(comparison: Comparison, side: Side, evaluator: Evaluator, key: str) -> Json:
+    if evaluator.family == "legacy":  # it needs both keys in its own criteria
+        is_given = side.view.format == "legacy" or _has(side.criteria[evaluator.id], key)
+        return "given" if is_given else f"{MISSING}, so this legacy evaluator scores 0"
+    if comparison.across and key == OUTPUT:  # already compared, message by message
+        return None
+    return side.view.criteria.expectation(evaluator, key).value or None
+
+
+def _has(criteria: Json, key: str) -> bool:
+    return isinstance(criteria, dict) and get_field(criteria, key) is not None
+
+
+def _missing_copy_note(side: Side, criteria: Json) -> str:
     """A transcript shows equal copies once, which hides an evaluator that has none."""
     copies = {"output": side.view.output, "behaviour": side.view.behavior}
     lacking = [
         name
         for key, (name, held) in zip(LEGACY_CRITERIA, copies.items(), strict=True)
-        if get_field(criteria or {}, key) is None
-        and any(group[0].value != "" for group in held.groups)
+        if not _has(criteria, key) and any(group[0].value != "" for group in held.groups)
     ]
     return f"no expected {' or '.join(lacking)} of its own" if lacking else ""
 
 
-def _rest(comparison: Comparison, criteria: Json) -> JsonObject | None:
-    """Criteria, less the expected output and behaviour. None if they are no object."""
+def _other_criteria(comparison: Comparison, criteria: Json) -> JsonObject | None:
+    """Criteria without the expected output and behaviour. None if they are not an object."""
     if not isinstance(criteria, dict):
         return {} if criteria is None else None
-    taken = (
-        actual_key(criteria, key) for key in LEGACY_CRITERIA if get_field(criteria, key) is not None
-    )
+    taken = (actual_key(criteria, key) for key in LEGACY_CRITERIA if _has(criteria, key))
     rest = without(criteria, *taken)
-    if comparison.across:  # beside its camel-case twin, a snake-case key has no effect
-        twins = [
+    if comparison.across:  # a camel-case key overrides its snake-case spelling
+        overridden = [
             snake_case(key)
             for key in LEGACY_CRITERIA
             if key in criteria and snake_case(key) in rest
         ]
-        comparison.ignored.update(twins)
-        return without(rest, *twins)
+        comparison.ignored.update(overridden)
+        return without(rest, *overridden)
     return rest

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
 
+_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
+
 
 class NotInRevisionError(EvalSetError):
-    """The repository and the revision are there, but the file is not in it."""
+    """The repository and the revision exist, but the file is not in that revision."""
 
 
 class Revision(NamedTuple):
@@ -19,55 +21,88 @@ class Revision(NamedTuple):
 
     def read(self, path: Path) -> bytes:
         """The file as a checkout of this revision would write it."""
-        inner = self._inner(path)
+        inner = self._relative(path)
         if not self._run("ls-tree", "--name-only", self.tree, "--", inner):
-            is_tracked = bool(self._run("ls-files", "--", inner))
             message = (
                 f"this file is not in {self.name}: it was added later"
-                if is_tracked
+                if self._run("ls-files", "--", inner)
                 else f"this file is untracked, so git has no version of it in {self.name}"
             )
             raise NotInRevisionError(message, file=str(path))
         return self._run("cat-file", "--filters", f"{self.tree}:{inner}")
 
-    def files_below(self, folder: Path) -> list[Path]:
-        inner = self._inner(folder)
-        listing = self._run("ls-tree", "-r", "-z", "--name-only", self.tree, "--", inner)
-        names = filter(None, listing.split(b"\0"))
-        return [folder / Path(os.fsdecode(name)).relative_to(inner) for name in names]
+    def read_staged(self, path: Path) -> bytes:
+        return self._run("cat-file", "--filters", f":0:{self._relative(path)}")
 
-    def _inner(self, path: Path) -> str:
-        return Path(os.path.relpath(os.path.realpath(path), self.root)).as_posix()
+    def covers(self, path: Path) -> bool:
+        return real_path(path).is_relative_to(self.root)
+
+    def files_below(self, folder: Path) -> list[Path]:
+        inner = self._relative(folder)
+        names = self._list("ls-tree", "-r", "--name-only", self.tree, "--", inner)
+        return [folder / Path(name).relative_to(inner) for name in names]
+
+    def not_checked_out(self, folder: Path) -> list[Path]:
+        """The files below `folder` that a sparse checkout leaves out."""
+        inner = self._relative(folder)
+        names = (line[2:] for line in self._list("ls-files", "-t", "--", inner) if line[0] == "S")
+        paths = (folder / Path(name).relative_to(inner) for name in names)
+        return [path for path in paths if not os.path.lexists(path)]
+
+    def changed_files(self) -> dict[Path, str]:
+        """git's status letter for each tracked file that differs from this revision."""
+        fields = self._list("diff", "--name-status", "--no-renames", self.tree, "--")
+        return dict(zip((self.root / name for name in fields[1::2]), fields[::2], strict=True))
+
+    def _relative(self, path: Path) -> str:
+        return Path(os.path.relpath(real_path(path), self.root)).as_posix()
+
+    def _list(self, command: str, *words: str) -> list[str]:
+        return os.fsdecode(self._run(command, "-z", *words)).split("\0")[:-1]
 
     def _run(self, *words: str) -> bytes:
         done = _git(self.root, *words)
         if done.returncode:
-            raise EvalSetError(_complaint(done))
+            raise EvalSetError(_error_text(done))
         return done.stdout
 
 
+def real_path(path: Path | str) -> Path:
+    """Unlike `Path.resolve`, this never raises."""
+    return Path(os.path.realpath(path))
+
+
 def find_revision(path: Path, name: str) -> Revision:
-    """The revision in the repository that holds this file or folder."""
-    real = Path(os.path.realpath(path))
+    """The revision in the repository that contains this file or folder."""
+    real = real_path(path)
     folder = next(each for each in (real, *real.parents) if os.path.isdir(each))
     top = _git(folder, "rev-parse", "--show-toplevel")
     if top.returncode:
         is_outside = b"not a git repository" in top.stderr
-        message = "this is not inside a git repository" if is_outside else _complaint(top)
+        message = "this is not inside a git repository" if is_outside else _error_text(top)
         raise EvalSetError(message, file=str(path))
-    root = Path(os.path.realpath(os.fsdecode(top.stdout.removesuffix(b"\n"))))
-    found = _object(root, name)
-    if tree := found and _object(root, found + "^{tree}"):
+    root = real_path(os.fsdecode(top.stdout.removesuffix(b"\n")))
+    found = _object_id(root, name)
+    if tree := found and _object_id(root, found + "^{tree}"):
         return Revision(name, root, tree)
-    reason = "" if _object(root, "HEAD") else ": the repository has no commits yet"
+    reason = "" if _object_id(root, "HEAD") else ": the repository has no commits yet"
     raise EvalSetError(f'unknown revision "{name}"{reason}', file=str(path))
 
 
-def _object(root: Path, name: str) -> str:
+def _object_id(root: Path, name: str) -> str:
     if name.startswith(("-", "^")) or not name.isprintable():
         return ""
     done = _git(root, "rev-parse", "--verify", "--quiet", name)
     return "" if done.returncode else done.stdout.decode("ascii", "replace").strip()
+
+
+def _environment() -> dict[str, str]:
+    """Hooks and aliases get GIT_DIR alone, which makes git treat any folder as the top level."""
+    environment = {**os.environ, "LC_ALL": "C"}  # `find_revision` reads one of git's messages
+    for name in _REPOSITORY_VARIABLES:
+        if (value := environment.pop(name, "")) and os.environ.get("GIT_WORK_TREE"):
+            environment[name] = os.path.abspath(value)  # git starts in another folder
+    return environment
 
 
 def _git(folder: Path, *words: str) -> subprocess.CompletedProcess[bytes]:
@@ -75,7 +110,7 @@ def _git(folder: Path, *words: str) -> subprocess.CompletedProcess[bytes]:
         return subprocess.run(
             ["git", "--literal-pathspecs", *words],
             cwd=folder,
-            env={**os.environ, "LC_ALL": "C"},  # one of its messages is read
+            env=_environment(),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             check=False,
@@ -86,6 +121,6 @@ def _git(folder: Path, *words: str) -> subprocess.CompletedProcess[bytes]:
         raise EvalSetError(f"cannot run git: {error.strerror}") from None
 
 
-def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
+def _error_text(done: subprocess.CompletedProcess[bytes]) -> str:
     line = done.stderr.decode("utf-8", "replace").strip().partition("\n")[0]
     return f"git says: {line.removeprefix('fatal: ') or f'exit code {done.returncode}'}"

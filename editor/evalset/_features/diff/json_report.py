@@ -1,6 +1,7 @@
 """A comparison for scripts, as `evalset diff --json` prints it."""
 
 from evalset._features.diff.changes import Change
+from evalset._features.diff.report import scope_note
 from evalset._features.diff.sets import SetDiff
 from evalset._json.values import ABSENT, JsonObject
 
@@ -19,7 +20,9 @@ def as_json(diff: SetDiff) -> JsonObject:
             }
             for case in diff.differing
         ],
+        "files": [_change_json(row.change) for row in diff.files if row.change],
         "ignored": sorted(diff.ignored),
+        "scope": scope_note(diff.why_skipped),
     }
 
 

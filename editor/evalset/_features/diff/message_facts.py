@@ -3,14 +3,22 @@
 from collections.abc import Collection, Hashable, Iterator
 from typing import NamedTuple
 
-from evalset._features.diff.changes import Entry
-from evalset._features.diff.comparison import Comparison, Fact
+from evalset._features.diff.changes import INPUT, Entry
+from evalset._features.diff.comparison import MISSING, Comparison, Fact
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, is_blank, path_text
 from evalset._model.case_view import Turn
-from evalset._model.equivalence import GENERATED_KEYS, fingerprint, without_generated
+from evalset._model.equivalence import (
+    DATA,
+    GENERATED_KEYS,
+    Zone,
+    equal,
+    fingerprint,
+    without_generated,
+)
 from evalset._model.keys import actual_key, get_field, is_overridden
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import AGENT, USER, ItemKind, Part, PartKind
+from evalset._model.stamps import fresh_stamps
 from evalset._model.v1_messages import (
     ATTACHMENT_KEYS,
     ATTACHMENT_URI,
@@ -23,9 +31,6 @@ from evalset._model.v1_messages import (
 # The item that an extra belongs to (None: the message), its path from there, and its value.
 Extra = tuple[tuple[ItemKind, int] | None, JsonPath, Json]
 
-
-_MISSING = "(missing)"
-_CALL = CALL_KEYS - {"result"}  # on an expected call, a result is an extra
 _LEGACY_USER = GENERATED_KEYS | {"role", "text", "attachments"}
 _LEGACY_AGENT = GENERATED_KEYS | {"role", "text", "toolCalls"}
 _LEGACY_FILE = GENERATED_KEYS | {"ID", "FullName", "MimeType"}
@@ -40,9 +45,13 @@ class TurnFacts(NamedTuple):
     extras: list[Extra]
 
     @property
-    def mark(self) -> Hashable:
+    def zone(self) -> Zone:
+        return DATA if self.turn.section == "expected" else INPUT
+
+    @property
+    def fingerprint(self) -> Hashable:
         """Equal for turns that mean the same."""
-        role, texts, calls, attachments = self.turn.message
+        (role, texts, calls, attachments), zone = self.turn.message, self.zone
         return (
             role,
             tuple(filter(None, texts)),
@@ -50,12 +59,12 @@ class TurnFacts(NamedTuple):
             tuple(
                 (
                     name,
-                    fingerprint(_arguments(given)),
-                    result and (fingerprint(result[0]), bool(result[1])),
+                    fingerprint(self._arguments(given), zone),
+                    result and (fingerprint(result.value, zone), bool(result.is_error)),
                 )
                 for name, given, result in calls
             ),
-            frozenset((item, path, fingerprint(value)) for item, path, value in self.extras),
+            frozenset((item, path, fingerprint(value, zone)) for item, path, value in self.extras),
         )
 
     def own_facts(self, *, joined: bool = False) -> dict[str, Fact]:
@@ -81,13 +90,16 @@ class TurnFacts(NamedTuple):
         else:
             name, arguments, result = turn.message.calls[number]
             entries["name"] = ("call", Entry("call", name, "tool", 1, True))
-            entries["arguments"] = ("arguments", Entry("with", _arguments(arguments), depth=2))
+            entries["arguments"] = ("arguments", Entry("with", self._arguments(arguments), depth=2))
             if result is not None:
                 entries["result"] = ("result", Entry("gave", result.value, depth=2))
                 if result.is_error:
                     entries["error"] = ("error", Entry("error", True, depth=2))
         facts = {
-            name: Fact(entry, (turn.dialect.locate(turn.raw, Part(part, number))[2:],))
+            name: Fact(
+                entry._replace(zone=self.zone),
+                (turn.dialect.locate(turn.raw, Part(part, number))[2:],),
+            )
             for name, (part, entry) in entries.items()
         }
         return facts | self._extra_facts((kind, number), 2)
@@ -95,30 +107,32 @@ class TurnFacts(NamedTuple):
     def count(self, kind: ItemKind) -> int:
         return len(self.turn.message.calls if kind == "call" else self.turn.message.attachments)
 
+    def _arguments(self, given: Json) -> Json:
+        """For the agent, null means no arguments. An exact match tells the two apart."""
+        return {} if given is None and self.zone.is_input else given
+
     def _extra_facts(self, item: tuple[ItemKind, int] | None, depth: int) -> dict[str, Fact]:
-        extras = {path_text(path): (path, value) for its, path, value in self.extras if its == item}
+        extras = {
+            path_text(path): (path, value) for owner, path, value in self.extras if owner == item
+        }
         return {
-            f'"{name}"': Fact(Entry(name, value, depth=depth), (path,))
+            f'"{name}"': Fact(Entry(name, value, depth=depth, zone=self.zone), (path,))
             for name, (path, value) in sorted(extras.items())
         }
 
 
 def turn_facts(comparison: Comparison, turn: Turn) -> TurnFacts:
     if turn.dialect is not LEGACY_MESSAGES:
-        gaps = _missing_lists(turn) if turn.section == "expected" and not comparison.across else ()
-        return TurnFacts(turn, [*_v1_extras(turn), *gaps])
+        find_extras = _expected_extras if turn.section == "expected" else _input_extras
+        return TurnFacts(turn, list(find_extras(turn)))
     extras = list(_legacy_extras(turn))
-    if comparison.across:  # the SDK drops these, whereas it hands a v1 message on as it is
+    if comparison.across:  # the SDK drops these, but passes a v1 message on unchanged
         comparison.ignored.update(str(path[-1]) for _, path, _ in extras)
         return TurnFacts(turn, [])
     return TurnFacts(turn, extras)
 
 
-def _arguments(given: Json) -> Json:
-    return {} if given is None else given
-
-
-def _strays(
+def _unknown_keys(
     holder: JsonObject, known: Collection[str], item: tuple[ItemKind, int] | None, *path: str | int
 ) -> list[Extra]:
     return [
@@ -131,32 +145,52 @@ def _strays(
 def _call_extras(turn: Turn, known: frozenset[str], in_result: frozenset[str]) -> Iterator[Extra]:
     for number, call in enumerate(turn.message.calls):
         raw = get_field(turn.raw, "toolCalls")[number]
-        strays = _strays(raw, known, ("call", number))
+        extras = _unknown_keys(raw, known, ("call", number))
         if call.result is not None:
-            strays = [stray for stray in strays if stray[1] != ("result",)]
-            strays += _strays(raw["result"], in_result, ("call", number), "result")
-        yield from strays
+            extras = [extra for extra in extras if extra[1] != ("result",)]
+            extras += _unknown_keys(raw["result"], in_result, ("call", number), "result")
+        yield from extras
 
 
 def _legacy_extras(turn: Turn) -> Iterator[Extra]:
-    yield from _strays(turn.raw, _LEGACY_USER if turn.message.role == USER else _LEGACY_AGENT, None)
+    yield from _unknown_keys(
+        turn.raw, _LEGACY_USER if turn.message.role == USER else _LEGACY_AGENT, None
+    )
     for number in range(len(turn.message.attachments)):
-        yield from _strays(turn.raw["attachments"][number], _LEGACY_FILE, ("attachment", number))
+        yield from _unknown_keys(
+            turn.raw["attachments"][number], _LEGACY_FILE, ("attachment", number)
+        )
     yield from _call_extras(turn, _LEGACY_CALL, _LEGACY_RESULT)
 
 
-def _missing_lists(turn: Turn) -> Iterator[Extra]:
-    """An agent's answer always has these, so an exact match fails without them."""
-    if get_field(turn.raw, "toolCalls") is None:
-        yield None, (actual_key(turn.raw, "toolCalls"),), _MISSING
-    key = actual_key(turn.raw, "contentParts")
-    for index, part in enumerate(turn.raw.get(key) or ()):
-        if get_at(part, ("data", "inline")) and part.get("citations") is None:
-            yield None, (key, index, "citations"), _MISSING
+def _expected_extras(turn: Turn) -> Iterator[Extra]:
+    """An exact match is literal, so every deviation from the shape of an agent's reply counts."""
+    if len(turn.message.texts) > 1:
+        yield None, ("contentParts",), ["text"] * len(turn.message.texts)
+    reply = turn.dialect.build(turn.message, "expected", fresh_stamps())
+    for path, value in _deviations(turn.raw, reply, ()):
+        if path[0] == "toolCalls" and len(path) > 2:
+            yield ("call", int(path[1])), path[2:], value
+        else:
+            yield None, path, value
 
 
-def _v1_extras(turn: Turn) -> Iterator[Extra]:
-    yield from _strays(turn.raw, MESSAGE_KEYS, None)
+def _deviations(value: Json, usual: Json, path: JsonPath) -> Iterator[tuple[JsonPath, Json]]:
+    if isinstance(value, dict) and isinstance(usual, dict):
+        for key in value | usual:
+            if key in value and key in usual:
+                yield from _deviations(value[key], usual[key], (*path, key))
+            else:
+                yield (*path, key), value.get(key, MISSING)
+    elif isinstance(value, list) and isinstance(usual, list) and len(value) == len(usual):
+        for index, pair in enumerate(zip(value, usual, strict=True)):
+            yield from _deviations(*pair, (*path, index))
+    elif not equal(value, usual):
+        yield path, value
+
+
+def _input_extras(turn: Turn) -> Iterator[Extra]:
+    yield from _unknown_keys(turn.raw, MESSAGE_KEYS, None)
     key = actual_key(turn.raw, "contentParts")
     usual_type = "text/plain" if turn.message.role == USER else "text/markdown"
     layout: list[Json] = []
@@ -164,14 +198,14 @@ def _v1_extras(turn: Turn) -> Iterator[Extra]:
     for index, part in enumerate(turn.raw.get(key) or ()):
         if isinstance(text := get_at(part, ("data", "inline")), str):
             layout += ["text"] if text else []
-            yield from _strays(part, TEXT_KEYS, None, key, index)
-            yield from _strays(part["data"], ("inline",), None, key, index, "data")
+            yield from _unknown_keys(part, TEXT_KEYS, None, key, index)
+            yield from _unknown_keys(part["data"], ("inline",), None, key, index, "data")
             if (mime_type := get_field(part, "mimeType")) != usual_type:
                 yield None, (key, index, actual_key(part, "mimeType")), mime_type
         elif isinstance(uri := get_at(part, ("data", "uri")), str):
             layout.append("attachment")
-            yield from _strays(part, ATTACHMENT_KEYS, ("attachment", files))
-            yield from _strays(part["data"], ("uri",), ("attachment", files), "data")
+            yield from _unknown_keys(part, ATTACHMENT_KEYS, ("attachment", files))
+            yield from _unknown_keys(part["data"], ("uri",), ("attachment", files), "data")
             if not uri.startswith(ATTACHMENT_URI):
                 yield ("attachment", files), ("data", "uri"), uri
             files += 1
@@ -179,4 +213,4 @@ def _v1_extras(turn: Turn) -> Iterator[Extra]:
             layout.append(without_generated(part))
     if layout[layout[:1] == ["text"] :] != ["attachment"] * files:  # not text, then attachments
         yield None, (key,), layout
-    yield from _call_extras(turn, _CALL, RESULT_KEYS)
+    yield from _call_extras(turn, CALL_KEYS, RESULT_KEYS)

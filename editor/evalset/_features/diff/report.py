@@ -21,9 +21,10 @@ _NEAR = 16
 
 def report(diff: SetDiff, *, colour: bool) -> Iterator[Line]:
     """Names only what changed."""
-    if diff.changed:
-        yield [("~ set", "bold yellow")]
-        for row in diff.changed:
+    for title, rows in (("~ files", diff.files), ("~ set", diff.changed)):
+        if rows:
+            yield [(title, "bold yellow")]
+        for row in rows:
             yield from row_lines(row, colour=colour)
     for case in diff.differing:
         sign = SIGNS[case.status]
@@ -51,7 +52,7 @@ def row_lines(row: Row, *, colour: bool) -> Iterator[Line]:
 
 
 def sides(row: Row, *, colour: bool) -> Iterator[Line]:
-    """The row's lines behind `-` and `+`, with a little of what stayed around them."""
+    """The row's lines with `-` and `+` in front, and a few unchanged lines around them."""
     texts = row.texts()
     old, new = _lines(row.before, texts[0]), _lines(row.after, texts[1])
     at = 0
@@ -59,7 +60,7 @@ def sides(row: Row, *, colour: bool) -> Iterator[Line]:
         yield from _context(old[at : lost.start], after_gap=number > 0, before_gap=True)
         yield from _replaced(old[lost.start : lost.stop], new[gained.start : gained.stop], colour)
         at = lost.stop
-    if old == new:  # they differ in characters that have the same stand-in
+    if old == new:  # they differ in control characters that have the same placeholder
         for sign, each in zip("-+", texts, strict=True):
             yield [(f"{sign} {' '.join(each)!a}", _COLOURS[sign])]
     else:
@@ -138,6 +139,13 @@ def _marked(sign: str, text: str, marks: list[range]) -> Iterator[Line]:
                 (_abridged(part, _LONGEST_UNCHANGED) if marks and style == plain else part, style)
             )
     yield line
+
+
+def scope_note(why_skipped: str = "") -> str:
+    """Every verdict comes with this, so that nobody reads it as a statement about the agent."""
+    if why_skipped:
+        return f"This covers the sets, not the agent or the evaluator files ({why_skipped})."
+    return "This covers the sets and their evaluators, not the agent."
 
 
 def ignored_note(diff: SetDiff) -> str:

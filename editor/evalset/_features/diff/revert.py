@@ -1,4 +1,4 @@
-"""Taking changes back. The set stays in the format that it has now."""
+"""Reverting changes. The set keeps its current format."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -7,9 +7,9 @@ from evalset._base.errors import EvalSetError
 from evalset._document.state import Case
 from evalset._document.transaction import Transaction
 from evalset._features.diff.cases import compare_case
-from evalset._features.diff.changes import Change, Row, cannot_hold
+from evalset._features.diff.changes import INPUT, Change, Row, cannot_revert
 from evalset._features.diff.sets import CaseDiff, SetDiff, compare_headers
-from evalset._features.diff.simulation import go_together
+from evalset._features.diff.simulation import in_same_group
 from evalset._formats.conversion import convert_case, convert_header
 from evalset._formats.validation import case_problems
 from evalset._json.values import Json
@@ -23,14 +23,14 @@ from evalset._model.messages import UnreadableError
 def revert_case(
     transaction: Transaction, diff: SetDiff, case: CaseDiff, context: SetContext
 ) -> None:
-    """Bring back a removed case, remove an added one, or give one its old content and place."""
+    """Restore a removed case, remove an added one, or restore content and position."""
     if case.before is None:
         transaction.remove(case.case.key)
         return
     earlier = _earlier_case(diff, case.before, context)
     key = case.after.key if case.after else transaction.insert(0, earlier)[0]
     if case.after is None or case.changed or case.losses:
-        _put_back(transaction, diff, case.before, key, earlier)
+        _restore_case(transaction, diff, case.before, key, earlier)
     if case.after is None or case.moved:
         transaction.move(key, _old_position(transaction, diff, case.before, key))
     transaction.select(key)
@@ -40,18 +40,18 @@ def revert_change(
     transaction: Transaction, diff: SetDiff, case: CaseDiff, change: Change, context: SetContext
 ) -> None:
     assert case.before is not None and case.after is not None
-    key, across = case.after.key, diff.earlier.format != diff.later.format
+    key = case.after.key
     if change.kind == "moved":
         transaction.move(key, _old_position(transaction, diff, case.before, key))
-    elif across:
+    elif diff.is_across:
         earlier = diff.after.case_margin.write(_earlier_case(diff, case.before, context))
         rows = compare_case(earlier, diff.later, case.after.node, diff.later).rows
         value = _reverted(_counterpart(change, rows), case.after.node.value)
-        if equal(value, case.after.node.value):
-            cannot_hold()
+        if equal(value, case.after.node.value, INPUT):
+            cannot_revert()
         transaction.set_value(key, value)
     elif len(case.changed) == 1:
-        _put_back(transaction, diff, case.before, key, case.before.node.value)
+        _restore_case(transaction, diff, case.before, key, case.before.node.value)
     else:
         transaction.set_value(key, _reverted(change, case.after.node.value))
     transaction.select(key, change.path)
@@ -61,7 +61,7 @@ def revert_in_header(
     transaction: Transaction, diff: SetDiff, changes: Iterable[Change], context: SetContext
 ) -> None:
     rows = diff.changed
-    if diff.earlier.format != diff.later.format:
+    if diff.is_across:
         earlier = convert_header(diff.before.header, diff.later.format, context).value
         rows = compare_headers(diff.after.with_header({**earlier, CASES_KEY: []}), diff.after).rows
     for change in changes:
@@ -74,17 +74,17 @@ def _reverted(change: Change, value: Json) -> Json:
 
 
 def _counterpart(change: Change, rows: Iterable[Row]) -> Change:
-    """The same change, as it shows once both versions are in one format."""
+    """The same change, after the earlier version is converted to the current format."""
     section, _, field, _ = change.place
     others = [row.change for row in rows if row.change and row.place.section == section]
-    alike = [each for each in others if each.place[:3] == change.place[:3]]
-    if not alike and section == "simulation":
-        alike = [each for each in others if go_together(field, each.place.field)]
-    if not alike:
-        cannot_hold()
+    matches = [each for each in others if each.place[:3] == change.place[:3]]
+    if not matches and section == "simulation":
+        matches = [each for each in others if in_same_group(field, each.place.field)]
+    if not matches:
+        cannot_revert()
     owners = set(change.place.owners)
     return max(
-        alike, key=lambda each: (each.kind == change.kind, len(owners & {*each.place.owners}))
+        matches, key=lambda each: (each.kind == change.kind, len(owners & {*each.place.owners}))
     )
 
 
@@ -100,8 +100,10 @@ def _earlier_case(diff: SetDiff, case: Case, context: SetContext) -> Json:
         raise EvalSetError(f"The earlier case cannot be converted to {new}: {error}.") from None
 
 
-def _put_back(transaction: Transaction, diff: SetDiff, old: Case, key: int, value: Json) -> None:
-    """Also with its old `updatedAt`, and if the file's style allows, its very text."""
+def _restore_case(
+    transaction: Transaction, diff: SetDiff, old: Case, key: int, value: Json
+) -> None:
+    """Including its old `updatedAt` and, if the file's style is unchanged, its exact text."""
     transaction.set_value(key, value)
     state = transaction.state
     at = state.position(key)
@@ -113,7 +115,7 @@ def _put_back(transaction: Transaction, diff: SetDiff, old: Case, key: int, valu
 
 
 def _old_position(transaction: Transaction, diff: SetDiff, old: Case, key: int) -> int:
-    """Behind the nearest earlier case that is still in its place."""
+    """After the nearest earlier case that has not moved."""
     stayed = {c.before.key: c.after.key for c in diff.cases if c.before and c.after and not c.moved}
     others = [case.key for case in transaction.state.cases if case.key != key]
     for earlier in reversed(diff.before.cases[: diff.before.position(old.key)]):

@@ -1,10 +1,9 @@
 """The sets under review, each with the version that it is compared with."""
 
 import os
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.progress import progress_in, track
@@ -12,15 +11,19 @@ from evalset._document.discovery import find_sets
 from evalset._document.document import Document
 from evalset._document.set_conversion import convert_set
 from evalset._document.state import State
-from evalset._features.diff.git import NotInRevisionError, Revision, find_revision
+from evalset._features.diff.files import FileVersions
+from evalset._features.diff.git import NotInRevisionError, real_path
+from evalset._features.diff.history import History
 from evalset._features.diff.losses import case_losses, header_losses
 from evalset._features.diff.sets import SetDiff, compare_sets
 from evalset._model.evaluators import SetContext
 from evalset._model.messages import Format
 
+BaselineKind: TypeAlias = Literal["git", "saved", "conversion"]
+
 
 class Baseline(NamedTuple):
-    kind: Literal["git", "saved", "conversion"] = "git"
+    kind: BaselineKind = "git"
     revision: str = "HEAD"
     target: Format = "v1"
 
@@ -30,158 +33,140 @@ class Baseline(NamedTuple):
 
 
 class ReviewedSet:
-    """One set. Without a `diff`, `remark` says why it cannot be compared."""
-
-    def __init__(self, name: str, path: Path | None, document: Document | None) -> None:
+    def __init__(
+        self, name: str, path: Path | None, document: Document | None, remark: str = ""
+    ) -> None:
         self.name = name
         self.path = path
-        self.document = document  # None if the file is gone or unreadable
+        self.document = document  # None if the file is missing or unreadable
+        self.remark = remark  # what happened to the file, or why there is no `diff`
         self.diff: SetDiff | None = None
-        self.remark = ""
-        self.tree = ""  # the git tree that its earlier version was read from
+        self.files: FileVersions | None = None
+        self.from_git: dict[tuple[str, Path], Document] = {}  # a cache for the next review
 
     @property
     def is_same(self) -> bool:
         return self.diff is not None and self.diff.is_same and not self.remark
 
     def compare(self, before: State, after: State, lossy: set[str] | None = None) -> None:
-        """`lossy` has the labels of all cases that a conversion has losses for, if known."""
+        """`lossy` has the labels of all cases with conversion losses, if they are known."""
         with progress_in(self.name):
             diff = compare_sets(before, after, self.document, self.diff)
-            if before.format != after.format and self.document is not None:
+            if diff.is_across and self.document:
                 ids = list(diff.earlier.evaluator_ids)
                 context = self.document.context._replace(evaluator_ids=ids)
                 diff = self._with_losses(diff, context, lossy)
+        if self.files and self.document:
+            diff = self.files.with_changes(diff, self.document.encoding)
         self.diff = diff
 
     def _with_losses(self, diff: SetDiff, context: SetContext, lossy: set[str] | None) -> SetDiff:
-        last = self.diff
-        known = {
-            (case.before.node, case.after.node): case.losses
-            for case in (last.cases if last and last.later == diff.later else ())
-            if case.before and case.after
-        }
+        known = self.diff.by_nodes() if self.diff and self.diff.later == diff.later else {}
         for at, case in enumerate(track(diff.cases, "looking for losses in")):
             old, new = case.before, case.after
             if old and new and (lossy is None or old.label in lossy):
-                if (losses := known.get((old.node, new.node))) is None:
+                if last := known.get((old.node, new.node)):
+                    losses = last.losses
+                else:
                     losses = case_losses(old.node, new.node, diff.before.format, context)
                 diff.cases[at] = case._replace(losses=losses)
         return diff._replace(losses=header_losses(diff.before, diff.after, context))
 
+    @property
+    def is_stale(self) -> bool:
+        return bool(self.diff and self.document and self.diff.after is not self.document.state)
+
     def refresh(self) -> None:
-        """After the document was edited."""
-        if self.diff and self.document and self.diff.after is not self.document.state:
+        if self.diff and self.document and self.is_stale:
             self.compare(self.diff.before, self.document.state)
-
-
-def file_in(revision: Revision, path: Path) -> Document:
-    return Document.from_bytes(revision.read(path), f"{path} in {revision.name}")
 
 
 def collect_sets(
     baseline: Baseline,
     folder: Path | None,
     opened: Document | None,
-    last: Sequence[ReviewedSet] = (),
+    last: list[ReviewedSet] | None = None,
 ) -> list[ReviewedSet]:
-    """Every set below `folder`, or else the open one. That is taken as it is, saved or not.
+    """Every set below `folder`, or else the open one, which includes its unsaved edits.
 
-    What still holds of the `last` answer is not worked out again.
+    Results of the `last` call are reused where they still apply.
     """
+    diffs = {each.path: each.diff for each in last or ()}
+    from_git = last[0].from_git if last else {}
+    history = History(baseline.revision, from_git)
+
+    def compare(reviewed: ReviewedSet) -> None:
+        document = reviewed.document
+        assert document is not None
+        if baseline.kind == "git":
+            reviewed.diff, reviewed.from_git = diffs.get(reviewed.path), from_git
+            _compare_with_git(reviewed, document, history, folder)
+        elif baseline.kind == "saved":
+            reviewed.compare(document.saved, document.state)
+        else:
+            with errors_in(reviewed.name), progress_in(reviewed.name):
+                state, losses = convert_set(document, baseline.target)
+            reviewed.compare(document.state, state, {loss.case or "" for loss in losses})
+
     if folder is None:
         assert opened is not None
-        subject = ReviewedSet(opened.path.name if opened.path else "new set", opened.path, opened)
-        if baseline.kind != "git":
-            _compare_without_git(subject, baseline)
-        elif opened.path is None:
-            raise EvalSetError("this set has no file yet, so git has no version of it")
-        else:
-            revision = find_revision(opened.path, baseline.revision)
-            subject.compare(_earlier(subject, revision, last), opened.state)
-        return [subject]
-    revision_at = cache(lambda parent: find_revision(parent, baseline.revision))
-    deleted = _deleted(folder, revision_at(folder)) if baseline.kind == "git" else []
-    subjects = list(_found(folder, opened))
-    for subject in subjects:
-        if subject.document is None or subject.path is None:
-            continue
+        reviewed = ReviewedSet(opened.path.name if opened.path else "new set", opened.path, opened)
+        compare(reviewed)
+        return [reviewed]
+    if baseline.kind == "git":
+        history.revision_for(folder)  # an unknown revision is one error, not one for each set
+    sets = list(_sets_on_disk(folder, opened))
+    history.current_ids = [each.document.state.header.get("id") for each in sets if each.document]
+    for reviewed in (each for each in sets if each.document):
         try:
-            if baseline.kind != "git":
-                _compare_without_git(subject, baseline)
-            else:  # a submodule has a history of its own
-                parent = Path(os.path.realpath(subject.path)).parent
-                _compare_with_git(subject, revision_at(parent), deleted, last)
+            compare(reviewed)
         except EvalSetError as error:
-            subject.remark = str(error)
-    return sorted([*subjects, *deleted], key=lambda subject: subject.name)
+            reviewed.diff, reviewed.remark = None, str(error)
+    if baseline.kind == "git":
+        sets += _sets_only_in_git(folder, history, {real_path(each.path or "") for each in sets})
+    return sorted(sets, key=lambda each: each.name)
 
 
-def _found(folder: Path, opened: Document | None) -> Iterator[ReviewedSet]:
-    open_path = os.path.realpath(opened.path) if opened and opened.path else None
+def _sets_on_disk(folder: Path, opened: Document | None) -> Iterator[ReviewedSet]:
+    open_path = real_path(opened.path) if opened and opened.path else None
     for path, document, error in find_sets(folder):
-        if os.path.realpath(path) == open_path:
+        if real_path(path) == open_path:
             document, error, open_path = opened, None, None
-        subject = ReviewedSet(path.relative_to(folder).as_posix(), path, document)
-        subject.remark = str(error) if error else ""
-        yield subject
+        yield ReviewedSet(path.relative_to(folder).as_posix(), path, document, str(error or ""))
 
 
-def _deleted(folder: Path, revision: Revision) -> list[ReviewedSet]:
-    subjects = []
-    for path in revision.files_below(folder):
-        if path.suffix.lower() == ".json" and not os.path.lexists(path):
+def _sets_only_in_git(folder: Path, history: History, found: set[Path]) -> Iterator[ReviewedSet]:
+    revision, real = history.revision_for(folder), real_path(folder)
+    for path, earlier, is_deleted in history.changed_sets(revision, real, found | history.renamed):
+        name = path.relative_to(real).as_posix()
+        reviewed = ReviewedSet(name, folder / name, None, "deleted")
+        if is_deleted:
+            reviewed.compare(earlier.state, earlier.state.with_cases(()))
+        elif not os.path.lexists(path):
+            reviewed.remark = f"{folder / name}: it changed, but is outside the sparse checkout"
+        else:
             try:
-                state = file_in(revision, path).state
-            except EvalSetError:
-                continue  # it was no set
-            subject = ReviewedSet(path.relative_to(folder).as_posix(), path, None)
-            subject.remark = "deleted"
-            subject.compare(state, state.with_cases(()))
-            subjects.append(subject)
-    return subjects
-
-
-def _earlier(subject: ReviewedSet, revision: Revision, last: Sequence[ReviewedSet]) -> State:
-    assert subject.path is not None
-    for known in last:
-        if known.diff and (known.path, known.tree) == (subject.path, revision.tree):
-            subject.diff, before = known.diff, known.diff.before
-            break
-    else:
-        before = file_in(revision, subject.path).state
-    subject.tree = revision.tree
-    return before
+                Document.open(folder / name)
+                continue  # it is in a folder that the search skips, such as a hidden one
+            except EvalSetError as error:
+                reviewed.remark = str(error)
+        yield reviewed
 
 
 def _compare_with_git(
-    subject: ReviewedSet,
-    revision: Revision,
-    deleted: list[ReviewedSet],
-    last: Sequence[ReviewedSet],
+    reviewed: ReviewedSet, document: Document, history: History, folder: Path | None
 ) -> None:
-    assert subject.document is not None
-    state = subject.document.state
+    if reviewed.path is None:
+        raise EvalSetError("this set has no file yet, so git has no version of it")
     try:
-        before = _earlier(subject, revision, last)
+        earlier, reviewed.files, old_path = history.earlier(reviewed.path, document)
     except NotInRevisionError as error:
-        before = state.with_cases(())
-        subject.remark = "new, untracked" if "untracked" in error.message else "new"
-        for gone in deleted:
-            if gone.diff and gone.diff.before.header.get("id", gone) == state.header.get("id"):
-                before = gone.diff.before
-                subject.remark = f"renamed from {gone.name}"
-                deleted.remove(gone)
-                break
-    subject.compare(before, state)
-
-
-def _compare_without_git(subject: ReviewedSet, baseline: Baseline) -> None:
-    document = subject.document
-    assert document is not None
-    if baseline.kind == "saved":
-        subject.compare(document.saved, document.state)
+        if folder is None:
+            raise
+        reviewed.remark = "new, untracked" if "untracked" in error.message else "new"
+        reviewed.compare(document.state.with_cases(()), document.state)
         return
-    with errors_in(subject.name), progress_in(subject.name):
-        state, losses = convert_set(document, baseline.target)
-    subject.compare(document.state, state, {loss.case or "" for loss in losses})
+    if old_path:
+        old_name = os.path.relpath(old_path, real_path(folder or reviewed.path.parent))
+        reviewed.remark = f"renamed from {Path(old_name).as_posix()}"
+    reviewed.compare(earlier.state, document.state)

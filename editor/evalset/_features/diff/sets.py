@@ -1,4 +1,4 @@
-"""Comparing two versions of a set: which case is which, and what became of each."""
+"""Comparing two versions of a set: pairing the cases, and finding what changed in each."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from evalset._document.document import Document
 from evalset._document.state import Case, State
 from evalset._features.diff.cases import Version, compare_case
 from evalset._features.diff.changes import Change, Entry, Place, Row
-from evalset._features.diff.comparison import Comparison, compare_schema_errors
+from evalset._features.diff.comparison import Comparison, compare_errors
 from evalset._features.diff.header_facts import header_facts
 from evalset._formats.validation import header_problems
 from evalset._json.tree import Node
@@ -25,7 +25,7 @@ Status: TypeAlias = Literal["identical", "changed", "lossy", "added", "removed"]
 class CaseDiff(NamedTuple):
     before: Case | None
     after: Case | None
-    changed: Sequence[Row] = ()  # only the rows that hold a change
+    changed: Sequence[Row] = ()  # only the rows with a change
     moved: tuple[int, int] | None = None  # its positions, counted from 1
     losses: Sequence[Remark] = ()
 
@@ -60,9 +60,19 @@ class SetDiff(NamedTuple):
     earlier: Version
     later: Version
     changed: Sequence[Row]  # in the set's own keys
-    cases: list[CaseDiff]  # in the later order, a removed case behind the one that it followed
+    cases: list[CaseDiff]  # in the later order, with a removed case after its old predecessor
     ignored: set[str]  # across formats: the keys that the SDK drops
     losses: Sequence[Remark] = ()  # in the set's own keys
+    files: Sequence[Row] = ()  # changes to evaluator files, and to the set's encoding
+    why_skipped: str = ""  # why the evaluator files were not compared
+
+    @property
+    def is_across(self) -> bool:
+        return self.earlier.format != self.later.format
+
+    @property
+    def changed_evaluators(self) -> set[str]:
+        return {name for row in self.files for name in row.place.owners}
 
     @property
     def changes(self) -> list[Change]:
@@ -74,10 +84,13 @@ class SetDiff(NamedTuple):
 
     @property
     def is_same(self) -> bool:
-        return not (self.changed or self.losses or self.differing)
+        return not (self.changed or self.losses or self.files or self.differing)
 
     def header_rows(self) -> list[Row]:
-        return compare_headers(self.before, self.after, context=True).rows
+        return [*self.files, *compare_headers(self.before, self.after, context=True).rows]
+
+    def by_nodes(self) -> dict[tuple[Node, Node], CaseDiff]:
+        return {(c.before.node, c.after.node): c for c in self.cases if c.before and c.after}
 
     def rows(self, case: CaseDiff) -> list[Row]:
         """All of a case, changed or not."""
@@ -96,10 +109,9 @@ class SetDiff(NamedTuple):
 
 
 def version_of(state: State, document: Document | None = None) -> Version:
-    """`document` knows the evaluator files."""
-    evaluators = document.evaluators.values() if document else ()
-    needy = {each.id for each in evaluators if "expectedOutput" in (each.criteria_keys or ())}
-    return Version(state.format, evaluator_ids(state.header), needy)
+    """`document` supplies the evaluator files."""
+    evaluators = document.evaluators if document else {}
+    return Version(state.format, evaluator_ids(state.header), evaluators)
 
 
 def case_rows(node: Node, version: Version) -> list[Row]:
@@ -112,7 +124,7 @@ def compare_headers(before: State, after: State, *, context: bool = False) -> Co
     comparison.compare_keys(Place("set"), olds, news, before.header)
     if not (comparison.has_changes or equal(before.header, after.header)):
         problems = header_problems(before.header), header_problems(after.header)
-        compare_schema_errors(comparison, "set", before.header, *problems)
+        compare_errors(comparison, "set", before.header, *problems)
     return comparison
 
 
@@ -121,28 +133,26 @@ def compare_sets(
 ) -> SetDiff:
     """With the `last` comparison, only cases that were edited since are compared again."""
     header = compare_headers(before, after)
-    earlier, later = version_of(before), version_of(after, document if header.across else None)
-    known: dict[tuple[Node, Node], Sequence[Row]] = {}
+    earlier, later = version_of(before), version_of(after, document)
+    known: dict[tuple[Node, Node], CaseDiff] = {}
     if last and (last.before, last.earlier, last.later) == (before, earlier, later):
-        known = {
-            (c.before.node, c.after.node): c.changed for c in last.cases if c.before and c.after
-        }
+        known = last.by_nodes()
         header.ignored |= last.ignored
     cases = []
     for old, new, moved in track(list(_matched(before.cases, after.cases)), "comparing"):
         changed: Sequence[Row] = ()
         if old and new and (old.node, new.node) in known:
-            changed = known[old.node, new.node]
-        elif old and new and (header.across or not _same_text(old.node, new.node)):
+            changed = known[old.node, new.node].changed
+        elif (
+            old
+            and new
+            and (header.across or (old.node is not new.node and old.node.text != new.node.text))
+        ):
             comparison = compare_case(old.node, earlier, new.node, later)
             changed = comparison.rows
             header.ignored |= comparison.ignored
         cases.append(CaseDiff(old, new, changed, moved))
     return SetDiff(before, after, earlier, later, header.rows, cases, header.ignored)
-
-
-def _same_text(old: Node, new: Node) -> bool:
-    return old is new or old.text == new.text
 
 
 def _matched(

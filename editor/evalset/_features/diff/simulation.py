@@ -2,21 +2,23 @@
 
 import re
 
-from evalset._features.diff.comparison import Comparison, Fact, Facts, fact
+from evalset._features.diff.changes import INPUT
+from evalset._features.diff.comparison import MISSING, Comparison, Fact, Facts, fact
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, is_blank
 from evalset._model.case_view import CaseView
+from evalset._model.equivalence import DATA
 from evalset._model.keys import get_field
 from evalset._model.simulation import LEGACY_INPUT_KEYS, LEGACY_TOOL_KEYS, STRATEGY_KEYS
 
-_LATER_WORD = re.compile("_([a-z])")
-# In a legacy case one key can switch off, or back on, all the facts of its group.
+_SNAKE_CASE_WORD = re.compile("_([a-z])")
+# In a legacy case, one key turns all the facts of its group on or off.
 _GROUPS = (
     {"tool simulation", "tool instructions", "tools"},
     {"input simulation", "input instructions"},
 )
 
 
-def go_together(one: str, other: str) -> bool:
+def in_same_group(one: str, other: str) -> bool:
     return any({one, other} <= group for group in _GROUPS)
 
 
@@ -58,13 +60,16 @@ def _strategy(comparison: Comparison, case: JsonObject, key: str, what: str) -> 
         known |= dict.fromkeys(("toolsToSimulate", "tools_to_simulate"), "tools")
     for inner in sorted(strategy.keys() - {"type"}, key=lambda each: (each != "prompt", each)):
         name = known.get(inner, f"{what} {inner}")
-        value = _tools(comparison, strategy[inner]) if name == "tools" else _pruned(strategy[inner])
+        value = (
+            _tools(comparison, strategy[inner]) if name == "tools" else _normalized(strategy[inner])
+        )
         if not is_blank(value):
-            facts[name] = fact(name, value, (key, inner))
+            zone = INPUT if name == "tool behaviors" else DATA  # the agent gets what mocks return
+            facts[name] = fact(name, value, (key, inner), zone=zone)
     if what == "tool" and strategy.get("type") == "llm":
         for inner in ("prompt", "toolsToSimulate"):  # either may be empty, but must be there
             if get_field(strategy, inner) is None:
-                facts[known[inner]] = fact(known[inner], "(missing)", (key, inner))
+                facts[known[inner]] = fact(known[inner], MISSING, (key, inner))
     return facts
 
 
@@ -78,15 +83,15 @@ def _tools(comparison: Comparison, tools: Json) -> Json:
     ]
 
 
-def _pruned(value: Json) -> Json:
-    """Settings as a dump of the SDK's model and a hand-written file agree on them."""
+def _normalized(value: Json) -> Json:
+    """Remove the differences between a dump of the SDK's model and a hand-written file."""
     if isinstance(value, list):
-        return list(map(_pruned, value))
+        return list(map(_normalized, value))
     if not isinstance(value, dict):
         return value
     return {
-        _LATER_WORD.sub(lambda word: word[1].upper(), key): (
-            item if key in ("value", "args", "kwargs") else _pruned(item)
+        _SNAKE_CASE_WORD.sub(lambda word: word[1].upper(), key): (
+            item if key in ("value", "args", "kwargs") else _normalized(item)
         )
         for key, item in value.items()
         if key == "value" or not (item is None or (key in ("args", "kwargs") and not item))

@@ -1,6 +1,6 @@
 """A review as Markdown, to paste into a pull request.
 
-Users' text stands only in code spans and blocks: there it is no markup, link or @mention.
+Users' text appears only in code spans and blocks, where it cannot be markup, a link or a mention.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from evalset._base.markdown import code_block, code_span
 from evalset._base.text import one_line, pluralize, shorten
 from evalset._features.diff.changes import Row
 from evalset._features.diff.losses import loss_text
-from evalset._features.diff.report import outcome, sides
+from evalset._features.diff.report import outcome, scope_note, sides
 from evalset._features.diff.review import Baseline, ReviewedSet
 from evalset._features.diff.sets import SetDiff
 from evalset._model.messages import Remark
@@ -22,21 +22,23 @@ _CHANGES_LISTED = 10
 _LINES_OF_A_CHANGE = 30
 
 
-def summary(subjects: Sequence[ReviewedSet], baseline: Baseline) -> str:
-    differing = [subject for subject in subjects if not subject.is_same]
+def summary(sets: Sequence[ReviewedSet], baseline: Baseline) -> str:
+    differing = [reviewed for reviewed in sets if not reviewed.is_same]
     against = _code(baseline.revision) if baseline.kind == "git" else str(baseline)
-    verdict = f"{len(differing):,} with differences" if differing else "no difference in behaviour"
+    verdict = f"{len(differing):,} with differences" if differing else "no difference"
     lines = ["## Evaluation set review", ""]
-    lines.append(f"{pluralize(len(subjects), 'set')} compared with {against}: {verdict}.")
-    for subject in subjects:
-        diff = subject.diff
-        if subject.is_same and diff and diff.earlier.format == diff.later.format:
+    lines.append(f"{pluralize(len(sets), 'set')} compared with {against}: {verdict}.")
+    skipped = {each.diff.why_skipped for each in sets if each.diff} - {""}
+    lines.append(scope_note(", ".join(_code(each, 300) for each in sorted(skipped)[:3])))
+    for reviewed in sets:
+        diff = reviewed.diff
+        if reviewed.is_same and diff and not diff.is_across:
             continue
-        lines += ["", f"### {_code(subject.name)}", ""]
+        lines += ["", f"### {_code(reviewed.name)}", ""]
         if diff is None:
-            lines.append(f"Not compared: {_code(subject.remark, 300)}")
+            lines.append(f"Not compared: {_code(reviewed.remark, 300)}")
             continue
-        lines += _set_lines(subject, diff)
+        lines += _set_lines(reviewed, diff)
         lines += _details(diff, _ROOM_FOR_DETAILS // max(len(differing), 1))
     return "\n".join(lines) + "\n"
 
@@ -45,20 +47,22 @@ def _code(text: str, length: int = 120) -> str:
     return code_span(shorten(text, length))
 
 
-def _set_lines(subject: ReviewedSet, diff: SetDiff) -> Iterator[str]:
+def _set_lines(reviewed: ReviewedSet, diff: SetDiff) -> Iterator[str]:
     sentences = []
-    if subject.remark:
-        words, _, old_name = subject.remark.partition(" from ")
+    if reviewed.remark:
+        words, _, old_name = reviewed.remark.partition(" from ")
         sentences.append(words.capitalize() + (f" from {_code(old_name)}" if old_name else ""))
-    if diff.earlier.format != diff.later.format:
+    if diff.is_across:
         sentences.append(f"Converted from {diff.earlier.format} to {diff.later.format}")
-        if not diff.changed and not any(
-            c.changes or not (c.before and c.after) for c in diff.cases
-        ):
+        cases_differ = any(c.changes or not (c.before and c.after) for c in diff.cases)
+        if not (diff.changed or diff.files or cases_differ):
             sentences[-1] += ", with no difference in behaviour"
     yield ". ".join([*sentences, f"Cases: {diff.tally()}."])
     if not diff.is_same:
         yield ""
+    if diff.files:
+        yield "- Files"
+        yield from _points(diff.files, ())
     if diff.changed or diff.losses:
         yield "- The set's own keys"
         yield from _points(diff.changed, diff.losses)
@@ -82,7 +86,7 @@ def _details(diff: SetDiff, room: int) -> list[str]:
     lines = []
     for line in _diff_lines(diff):
         if (room := room - len(line) - 1) < 0:
-            lines.append("… cut short: evalset diff shows all")
+            lines.append("… truncated; evalset diff shows everything")
             break
         lines.append(line)
     if not lines:
@@ -92,8 +96,8 @@ def _details(diff: SetDiff, room: int) -> list[str]:
 
 
 def _diff_lines(diff: SetDiff) -> Iterator[str]:
-    named = [("the set", diff.changed), *((c.case.label, c.changed) for c in diff.differing)]
-    for name, rows in named:
+    cases = ((each.case.label, each.changed) for each in diff.differing)
+    for name, rows in (("files", diff.files), ("the set", diff.changed), *cases):
         for row in rows:
             yield one_line(f"@@ {shorten(name)}: {shorten(str(row.place), 120)} @@")
             lines = list(islice(sides(row, colour=True), _LINES_OF_A_CHANGE + 1))

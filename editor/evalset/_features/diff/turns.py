@@ -11,7 +11,7 @@ from evalset._features.diff.changes import (
     Place,
     Revert,
     Row,
-    cannot_hold,
+    cannot_revert,
     kind_of_change,
 )
 from evalset._features.diff.comparison import Comparison, Facts, restore_branches
@@ -20,7 +20,6 @@ from evalset._features.diff.splices import Splice, Splicer
 from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, update_at
 from evalset._model.case_view import Turn
 from evalset._model.dialect import Dialect
-from evalset._model.equivalence import fingerprint
 from evalset._model.messages import AGENT, USER, ItemKind, Part
 from evalset._model.stamps import fresh_stamps
 
@@ -39,12 +38,12 @@ def compare_turns(
     """`dialect` and `splicer` say how the later version stores these turns."""
     olds = [turn_facts(comparison, turn) for turn in before]
     news = olds if after is before else [turn_facts(comparison, turn) for turn in after]
-    old_marks, new_marks = [each.mark for each in olds], [each.mark for each in news]
-    if old_marks == new_marks and not comparison.context:
+    old_keys, new_keys = [each.fingerprint for each in olds], [each.fingerprint for each in news]
+    if old_keys == new_keys and not comparison.context:
         return
     vocabulary = cache(lambda text: set(split_words(text[:2000])) - {" "})
 
-    def likeness(old: int, new: int) -> float:
+    def similarity(old: int, new: int) -> float:
         one, other = before[old].message, after[new].message
         ours, theirs = (
             vocabulary(each.text) | {call.name for call in each.calls} for each in (one, other)
@@ -52,7 +51,7 @@ def compare_turns(
         return 0.1 + len(ours & theirs) / (len(ours | theirs) or 1) if one.role == other.role else 0
 
     position = 0  # in the later version
-    for old, new in align(old_marks, new_marks, likeness):
+    for old, new in align(old_keys, new_keys, similarity):
         here = place._replace(turn=(old if new is None else new) + 1)  # type: ignore[operator]
         if old is None or new is None or before[old].message.role != after[new].message.role:
             earlier = None if old is None else olds[old]
@@ -61,10 +60,10 @@ def compare_turns(
             opens = bool(earlier and earlier.turn.opens_exchange)
             revert: Revert = partial(splicer, Splice(position, later is not None, raw, opens))
             if earlier and raw is not earlier.turn.raw and earlier.turn.message.role not in _ROLES:
-                revert = cannot_hold
+                revert = cannot_revert
             path = after[min(position, len(after) - 1)].path if after else None
             _differ(comparison, here, _whole_turn(earlier), _whole_turn(later), path, revert)
-        elif old_marks[old] != new_marks[new]:
+        elif old_keys[old] != new_keys[new]:
             _TurnPair(
                 comparison, here, olds[old], news[new], partial(_edited, splicer, after[new])
             ).add()
@@ -159,23 +158,20 @@ class _TurnPair:
             [side.item_facts(kind, number) for number in range(side.count(kind))]
             for side in (self.old, self.new)
         )
-        old_marks, new_marks = (
-            [
-                frozenset((name, fingerprint(f.entry.value)) for name, f in each.items())
-                for each in side
-            ]
+        old_keys, new_keys = (
+            [frozenset((name, f.entry.fingerprint) for name, f in each.items()) for each in side]
             for side in (olds, news)
         )
 
-        def likeness(old: int, new: int) -> float:
+        def similarity(old: int, new: int) -> float:
             same_name = olds[old]["name"].entry == news[new]["name"].entry
-            return 0.1 + 2 * same_name + len(old_marks[old] & new_marks[new])
+            return 0.1 + 2 * same_name + len(old_keys[old] & new_keys[new])
 
         key, slots = self.turn.dialect.slots(self.turn.raw, kind)
         source_key, source_slots = self.turn.dialect.slots(self.source, kind)
         sources = [self.source[source_key][slot] for slot in source_slots]
         position = 0
-        for old, new in align(old_marks, new_marks, likeness):
+        for old, new in align(old_keys, new_keys, similarity):
             number = (old if new is None else new) + 1  # type: ignore[operator]
             place = self.place.at(f"{_ITEMS[kind]} {number}")
             slot = slots[position] if position < len(slots) else len(self.turn.raw.get(key) or ())

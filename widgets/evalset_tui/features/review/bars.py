@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from evalset._base.text import one_line, pluralize, shorten
+from evalset._features.diff.review import BaselineKind
 from evalset_tui.features.review.state import ReviewState
 from evalset_tui.shell.keymap import Keymap
 from evalset_tui.ui.bar import Item
@@ -16,11 +16,11 @@ def header(
     keymap: Keymap,
     is_dirty: bool,
     other: str,
-    compare_with: Callable[[Any], None],
+    compare_with: Callable[[BaselineKind], None],
 ) -> list[Item]:
     baseline = review.baseline
     target = baseline.target if baseline.kind == "conversion" else other
-    titles = {
+    titles: dict[BaselineKind, str] = {
         "git": f"git {one_line(shorten(baseline.revision, 12))}",
         "saved": "saved file",
         "conversion": f"conversion to {target}",
@@ -30,28 +30,29 @@ def header(
         key = "".join(keymap.keys(f"review_with_{kind}")[:1])
         text = (f"[{title}]", "user") if kind == baseline.kind else (f" {title} ", "muted")
         items.append(Item(((f" {key}", "hotkey"), text), partial(compare_with, kind)))
-    return [*items, Item(((" ● unsaved" if is_dirty else "", "warning"),))]
+    unsaved = (" ● unsaved" if is_dirty else "", "warning")
+    return [*items, Item((unsaved, ("  Sets and evaluators, not the agent", "muted")))]
 
 
 def side_titles(review: ReviewState, side_width: int) -> list[Item]:
-    subject, baseline = review.item.subject, review.baseline
-    if subject is None:
+    reviewed, baseline = review.item.reviewed, review.baseline
+    if reviewed is None:
         return [Item(((" Markdown, to paste into a pull request", "strong"),))]
-    if subject.diff is None:
+    if reviewed.diff is None:
         return []
     old, new = {
         "git": (baseline.revision, "now"),
         "saved": ("saved", "now"),
         "conversion": ("now", "converted"),
     }[baseline.kind]
-    left = fit(f"Before: {old}, {subject.diff.earlier.format}", side_width)
-    right = fit(f"After: {new}, {subject.diff.later.format}", side_width)
+    left = fit(f"Before: {old}, {reviewed.diff.earlier.format}", side_width)
+    right = fit(f"After: {new}, {reviewed.diff.later.format}", side_width)
     return [Item(((f"   {left}", "strong"), (" │ ", "muted"), (f"  {right}", "strong")))]
 
 
 def position(review: ReviewState, keymap: Keymap) -> str:
     if (stop := review.stop) is None:
-        if review.item.subject:
+        if review.item.reviewed:
             return "no difference"
         copy, write = map(keymap.key, ("review_copy", "review_write"))
         return f"{copy} copies it · {write} writes it to a file"
@@ -60,6 +61,10 @@ def position(review: ReviewState, keymap: Keymap) -> str:
 
 
 def list_title(review: ReviewState) -> str:
-    differing = review.differing
-    total = sum(len(subject.diff.cases) for subject in review.subjects if subject.diff)
-    return f"{differing:,} of {pluralize(total, 'case')} differ" + ("s" if differing == 1 else "")
+    diffs = [each.diff for each in review.sets if each.diff]
+    count = review.differing
+    what = f"{count:,} of {pluralize(sum(len(diff.cases) for diff in diffs), 'case')}"
+    evaluators = {name for diff in diffs for name in diff.changed_evaluators}
+    if evaluators and not count:
+        count, what = len(evaluators), pluralize(len(evaluators), "evaluator file")
+    return f"{what} {'differs' if count == 1 else 'differ'}"

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from evalset_tui.shell.actions import Action, HandlerResult
 from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.session import Actions, Session
 
 if TYPE_CHECKING:
+    from evalset._features.diff.review import BaselineKind
     from evalset_tui.features.review.screen import ReviewScreen
 
 
-async def _review(
-    session: Session, kind: Literal["git", "saved", "conversion"] | None = None
-) -> None:
+async def _review(session: Session, kind: BaselineKind | None = None) -> None:
     from evalset_tui.features.review.flow import start
 
     await start(session, kind)
@@ -36,7 +35,7 @@ ACTIONS: Actions = (
 
 
 def _in_set(screen: ReviewScreen) -> bool:
-    return screen.review.item.subject is not None
+    return screen.review.item.reviewed is not None
 
 
 def _in_summary(screen: ReviewScreen) -> bool:

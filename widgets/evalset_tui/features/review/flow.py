@@ -1,17 +1,16 @@
-"""Between the review and the editor.
+"""Moving between the review and the editor.
 
-Only the open set can hold unsaved work, so that the editor's care for it covers the review too.
+Only the open set can have unsaved edits, so the editor's recovery covers the review too.
 To change another set, the review opens it.
 """
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 from weakref import WeakKeyDictionary
 
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
-from evalset._features.diff.review import Baseline, ReviewedSet
+from evalset._features.diff.review import Baseline, BaselineKind, ReviewedSet
 from evalset_tui.features.review.screen import Request, ReviewScreen
 from evalset_tui.features.review.state import ReviewState
 from evalset_tui.files.actions import confirm_leave
@@ -22,18 +21,20 @@ from evalset_tui.shell.session import Host, Session
 REVIEWS: WeakKeyDictionary[Host, ReviewState] = WeakKeyDictionary()
 _TABS = {
     "simulation": "simulation",
-    "criteria": "evaluators",
-    **dict.fromkeys(("set", "case", "other"), "details"),
+    **dict.fromkeys(("criteria", "evaluator"), "evaluators"),
+    **dict.fromkeys(("set", "case", "other", "file"), "details"),
 }
 
 
-async def start(session: Session, kind: Literal["git", "saved", "conversion"] | None) -> None:
-    """With no `kind`, go on as last time; at first, against git if it knows the set."""
+async def start(session: Session, kind: BaselineKind | None) -> None:
+    """Without a `kind`, show the user's changes: since the saved file if that was the last
+    choice, and otherwise since git."""
     session.close_field()
     review = REVIEWS.setdefault(session.app, ReviewState())
-    is_covered = any(subject.document is session.document for subject in review.subjects)
+    is_covered = any(reviewed.document is session.document for reviewed in review.sets)
     folder = review.folder if is_covered else None
-    baseline = review.baseline._replace(kind=kind or review.baseline.kind)
+    default: BaselineKind = "saved" if review.baseline.kind == "saved" else "git"
+    baseline = review.baseline._replace(kind=kind or default)
     try:
         await review.load(session, baseline, folder)
     except EvalSetError as error:
@@ -56,32 +57,32 @@ async def start_with_sets(
 async def run(app: Host, review: ReviewState) -> None:
     while app.session and (request := await app.ask(ReviewScreen(app.session, review))):
         try:
-            if await _grant(app.session, review, request):
+            if await _handle(app.session, review, request):
                 return
         except EvalSetError as error:
             review.message = (str(error), "error")
 
 
-async def _grant(session: Session, review: ReviewState, request: Request) -> bool:
+async def _handle(session: Session, review: ReviewState, request: Request) -> bool:
     """True if the review stays closed."""
-    subject = review.item.subject
+    reviewed = review.item.reviewed
     if request == "close":
         if review.quits and await confirm_leave(session, "quit"):
             session.app.exit()
             return True
         return not review.quits or bool(session.document.state.drafts)
-    assert subject is not None and subject.document is not None
-    if subject.document is not session.document:
-        if not await confirm_leave(session, f"open {subject.name}"):
+    assert reviewed is not None and reviewed.document is not None
+    if reviewed.document is not session.document:
+        if not await confirm_leave(session, f"open {reviewed.name}"):
             return bool(session.document.state.drafts)  # only the editor can show a draft
-        session = _switch(session, review, subject.document)
+        session = _switch(session, review, reviewed.document)
         await session.app.paint_before_keys()
         await session.service(Recovery).is_settled.wait()  # or the review would cover the question
         if session.app.session is not session:
-            return True  # they were restored to a new file
+            return True  # recovered edits were restored to a new file
     if request == "edit":
         await session.app.paint_before_keys()
-        _jump(session, review)
+        _edit_at_change(session, review)
     else:
         review.message = (review.revert(session, whole=request == "revert case"), "good")
     return request == "edit"
@@ -89,7 +90,7 @@ async def _grant(session: Session, review: ReviewState, request: Request) -> boo
 
 def _switch(session: Session, review: ReviewState, document: Document) -> Session:
     opened = session.app.show(document)
-    for left in review.subjects:
+    for left in review.sets:
         if left.document is session.document and left.path and session.document.dirty:
             left.document = None  # its changes were discarded
             with suppress(EvalSetError):
@@ -98,7 +99,7 @@ def _switch(session: Session, review: ReviewState, document: Document) -> Sessio
     return opened
 
 
-def _jump(session: Session, review: ReviewState) -> None:
+def _edit_at_change(session: Session, review: ReviewState) -> None:
     case, stop = review.item.case, review.stop
     is_pending = review.baseline.kind == "conversion"
     change = stop.change if stop else None
@@ -106,20 +107,21 @@ def _jump(session: Session, review: ReviewState) -> None:
     if change and not is_pending:
         path = change.path
     section = change.place.section if change else "history" if case else "set"
-    if case is None and change and change.place.field == "evaluators":
+    if case is None and change and (section == "evaluator" or change.place.field == "evaluators"):
         section, path = "criteria", None
     elif case is None:
         path = ("+set", *(path or ("name",)))
     key = case.case.key if case else session.document.selection.case
     session.select(key, path, _TABS.get(section, "conversation"))
-    if change and change.place.owners:
+    if case and change and change.place.owners:
         session.document.selection = session.document.selection._replace(
             owner=change.place.owners[0]
         )
         session.select(key, path)
     session.enter("outline")
     session.refresh()
-    session.say(f"Outside a field, {session.key('review')} goes back to the review.")
+    where = "shows your changes" if is_pending else "goes back to the review"
+    session.say(f"Outside a field, {session.key('review')} {where}.")
     row = session.row
     is_there = row and row.path and path and path[: len(row.path)] == row.path
     if is_there and row and row.field and change and change.kind != "removed":

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evalset._base.text import pluralize
 from evalset._features.diff.changes import Change, Entry, Row
 from evalset._features.diff.losses import loss_text
-from evalset._features.diff.report import ignored_note
+from evalset._features.diff.report import ignored_note, scope_note
 from evalset._features.diff.review import Baseline, ReviewedSet
 from evalset._features.diff.sets import CaseDiff
 from evalset._features.diff.summary import summary
@@ -21,27 +21,26 @@ _UNCHANGED_CHARACTERS = 4_000
 
 
 class Item(NamedTuple):
-    """A line of the list: a case, a set's own keys, or with no subject the summary."""
+    """A line of the list: a case, a set's own keys, or (without a set) the summary."""
 
-    subject: ReviewedSet | None
+    reviewed: ReviewedSet | None
     case: CaseDiff | None = None
 
     @property
     def identity(self) -> object:
-        return self.subject and self.subject.name, self.case and self.case.case.id
+        return self.reviewed and self.reviewed.name, self.case and self.case.case.id
 
     @property
     def has_stops(self) -> bool:
-        subject, case = self
-        if subject is None or case is not None:
+        reviewed, case = self
+        if reviewed is None or case is not None:
             return case is not None and case.status != "identical"
-        return bool(
-            subject.remark or subject.diff is None or subject.diff.changed or subject.diff.losses
-        )
+        diff = reviewed.diff
+        return diff is None or bool(reviewed.remark or diff.changed or diff.losses or diff.files)
 
 
 class Stop(NamedTuple):
-    """What `n` and `p` step to."""
+    """A place that "next change" and "previous change" go to."""
 
     pairs: range
     change: Change | None = None
@@ -59,17 +58,17 @@ class Page(NamedTuple):
         self.pairs.extend(pairs)
 
 
-def page_of(item: Item, subjects: Sequence[ReviewedSet], baseline: Baseline) -> Page:
-    page, (subject, case) = Page([], []), item
-    if subject is None:
-        page.pairs.extend(map(_summary_line, summary(subjects, baseline).splitlines()))
+def page_of(item: Item, sets: Sequence[ReviewedSet], baseline: Baseline) -> Page:
+    page, (reviewed, case) = Page([], []), item
+    if reviewed is None:
+        page.pairs.extend(map(_summary_line, summary(sets, baseline).splitlines()))
         return page
-    diff = subject.diff
+    diff = reviewed.diff
     if diff is None:
-        page.add_stop([_remark("✗ ", f"This set cannot be compared. {subject.remark}", "error")])
+        page.add_stop([_remark("✗ ", f"This set cannot be compared. {reviewed.remark}", "error")])
         return page
-    if case is None and subject.remark:
-        page.add_stop([_remark("● ", f"This file is {subject.remark}.", "warning")])
+    if case is None and reviewed.remark:
+        page.add_stop([_remark("● ", f"This file is {reviewed.remark}.", "warning")])
     if case and case.status in ("added", "removed"):
         sign, style = ("+ ", "good") if case.after else ("- ", "error")
         page.add_stop([_remark(sign, f"This case was {case.status}.", style)])
@@ -88,6 +87,7 @@ def page_of(item: Item, subjects: Sequence[ReviewedSet], baseline: Baseline) -> 
             page.pairs.extend(_pairs(row))
     if case is None:
         page.pairs.extend([Pair(), heading(f"Cases: {diff.tally()}.", "plain")])
+        page.pairs.append(heading(scope_note(diff.why_skipped), "muted"))
         if diff.ignored:
             page.pairs.append(heading(f"Note: {ignored_note(diff)}", "muted"))
     return page

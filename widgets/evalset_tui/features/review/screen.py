@@ -1,4 +1,4 @@
-"""The review screen. It lies over the editor, and changes only the set that is open there."""
+"""The review screen. It covers the editor, and changes only the set that is open there."""
 
 import os
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from textual.content import Content
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import one_line, shorten
-from evalset._features.diff.review import Baseline
+from evalset._features.diff.review import Baseline, BaselineKind
 from evalset._model.messages import other_format
 from evalset_tui.features.review import bars
 from evalset_tui.features.review.pages import Page
@@ -61,7 +61,7 @@ class ReviewScreen(ActionScreen[Request | None]):
         self._list = Container(self._items, id="review-list", classes="pane")
         self._sides = Container(self._titles, self.versions, id="review-sides", classes="pane")
         self._shown: tuple[Page | None, object] = (None, None)
-        self._reloaded: object = None  # the file as it was last read from under this screen
+        self._reloaded: object = None  # the file as it was last reloaded while this screen was open
 
     def compose(self) -> ComposeResult:
         yield self._header
@@ -75,11 +75,8 @@ class ReviewScreen(ActionScreen[Request | None]):
         self.redraw()
 
     def on_screen_resume(self) -> None:
-        if any(
-            s.diff and s.document and s.diff.after is not s.document.state
-            for s in self.review.subjects
-        ):
-            self.review.refresh()  # a dialog of the editor's changed the set
+        if any(each.is_stale for each in self.review.sets):
+            self.review.refresh()  # one of the editor's dialogs changed the set
             self.redraw()
 
     def follow_reload(self, message: str) -> None:
@@ -111,9 +108,9 @@ class ReviewScreen(ActionScreen[Request | None]):
 
     def _redraw_frame(self) -> None:
         review, document, keymap = self.review, self._session.document, self.keymap
-        subject, case = review.item
+        reviewed, case = review.item
 
-        def compare_with(kind: Literal["git", "saved", "conversion"]) -> None:
+        def compare_with(kind: BaselineKind) -> None:
             self.attempt(partial(self.compare_with, kind))
 
         other = other_format(document.format)
@@ -121,9 +118,9 @@ class ReviewScreen(ActionScreen[Request | None]):
         self.draw_footer()
         self._titles.show(bars.side_titles(review, self.versions.side_width))
         self._list.border_title = Content(bars.list_title(review))
-        way_back = f"{keymap.key('review_hide')} shows all"
-        self._list.border_subtitle = Content(way_back if review.hides_identical else "")
-        title = case.case.label if case else subject.name if subject else "Summary"
+        hint = f"{keymap.key('review_hide')} shows all"
+        self._list.border_subtitle = Content(hint if review.hides_identical else "")
+        title = case.case.label if case else reviewed.name if reviewed else "Summary"
         self._sides.border_title = Content(one_line(shorten(title, 200)))
         self._sides.border_subtitle = Content(shorten(bars.position(review, keymap), 200))
 
@@ -143,10 +140,10 @@ class ReviewScreen(ActionScreen[Request | None]):
         self.review.relist()
 
     def revert(self, whole: bool) -> None:
-        session, subject = self._session, self.review.item.subject
+        session, reviewed = self._session, self.review.item.reviewed
         session.document.require_writable()
         self.review.require_revertible(session, whole=whole)
-        if subject and subject.document is not session.document:
+        if reviewed and reviewed.document is not session.document:
             self.leave("revert case" if whole else "revert")
         else:
             session.say(self.review.revert(session, whole=whole), "good")
@@ -160,14 +157,18 @@ class ReviewScreen(ActionScreen[Request | None]):
             await review.load(self._session, review.baseline, review.folder)
         review.refresh()
         place = f" in {document.path.name}" if review.folder and document.path else ""
-        self._session.say(f"{verb.capitalize()}ne{place}: {step.title}.", "good")
+        self._session.say(
+            f"{'Undone' if verb == 'undo' else 'Redone'}{place}: {step.title}.", "good"
+        )
 
     def edit(self) -> None:
-        subject, case = self.review.item
-        if subject is None:
+        reviewed, case = self.review.item
+        if reviewed is None:
             return
-        if subject.document is None:
-            raise EvalSetError("This file cannot be opened: it is gone, or is not a readable set.")
+        if reviewed.document is None:
+            raise EvalSetError(
+                "This file cannot be opened: it is missing, or is not a readable set."
+            )
         if case and case.after is None:
             key = self.keymap.key("review_revert")
             raise EvalSetError(f"This case was removed. {key} brings it back.")
@@ -188,7 +189,7 @@ class ReviewScreen(ActionScreen[Request | None]):
             await review.load(session, baseline._replace(kind="saved"), None)
         report_saved(session)
 
-    async def compare_with(self, kind: Literal["git", "saved", "conversion"]) -> None:
+    async def compare_with(self, kind: BaselineKind) -> None:
         review = self.review
         await review.load(self._session, review.baseline._replace(kind=kind), review.folder)
 

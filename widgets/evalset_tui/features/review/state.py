@@ -1,4 +1,4 @@
-"""What is under review and where the reviewer stands. It outlasts a visit to the editor."""
+"""The sets under review and the cursor. This survives a visit to the editor."""
 
 from pathlib import Path
 
@@ -17,7 +17,7 @@ class ReviewState:
         self.quits = quits  # closing the review ends the program
         self.baseline = Baseline()
         self.folder: Path | None = None
-        self.subjects: list[ReviewedSet] = []
+        self.sets: list[ReviewedSet] = []
         self._unchanged: set[ReviewedSet] = set()  # among several, these take one line each
         self.hides_identical = False
         self.items = [SUMMARY]
@@ -36,22 +36,22 @@ class ReviewState:
         return self.page.stops[self.stop_number] if self.page.stops else None
 
     async def load(self, session: Session, baseline: Baseline, folder: Path | None) -> None:
-        """Compare again. If it fails, all stays as it was."""
-        document, last = session.document, self.subjects
+        """Compare again. If that fails, nothing changes."""
+        document, last = session.document, self.sets
         baseline = baseline._replace(target=other_format(document.format))
         if folder and baseline.kind == self.baseline.kind == "conversion":
-            baseline = self.baseline  # whichever of the folder's sets is open
-        subjects = await session.run_job(
+            baseline = self.baseline  # keep the target, whichever set of the folder is open
+        sets = await session.run_job(
             "Comparing", lambda: collect_sets(baseline, folder, document, last)
         )
-        if not subjects:
+        if not sets:
             raise EvalSetError(f"No evaluation set was found below {folder}.")
-        self.show(subjects, baseline, folder)
+        self.show(sets, baseline, folder)
 
-    def show(self, subjects: list[ReviewedSet], baseline: Baseline, folder: Path | None) -> None:
-        is_fresh = not self.subjects or (baseline, folder) != (self.baseline, self.folder)
-        self.subjects, self.baseline, self.folder = subjects, baseline, folder
-        self._unchanged = {each for each in subjects if each.is_same and len(subjects) > 1}
+    def show(self, sets: list[ReviewedSet], baseline: Baseline, folder: Path | None) -> None:
+        is_fresh = not self.sets or (baseline, folder) != (self.baseline, self.folder)
+        self.sets, self.baseline, self.folder = sets, baseline, folder
+        self._unchanged = {each for each in sets if each.is_same and len(sets) > 1}
         self.relist()
         if is_fresh:
             differing = (at for at, item in enumerate(self.items) if item.has_stops)
@@ -60,19 +60,19 @@ class ReviewState:
     def refresh(self) -> None:
         """After an edit."""
         if self.baseline.kind != "conversion":
-            for subject in self.subjects:
-                subject.refresh()
+            for reviewed in self.sets:
+                reviewed.refresh()
         self.relist()
 
     def relist(self) -> None:
         identity, self.items = self.item.identity, []
-        for subject in self.subjects:
-            is_folded = subject in self._unchanged and subject.is_same
-            cases = subject.diff.cases if subject.diff and not is_folded else ()
-            if not (self.hides_identical and subject.is_same):
-                self.items.append(Item(subject))
+        for reviewed in self.sets:
+            is_folded = reviewed in self._unchanged and reviewed.is_same
+            cases = reviewed.diff.cases if reviewed.diff and not is_folded else ()
+            if not (self.hides_identical and reviewed.is_same):
+                self.items.append(Item(reviewed))
             self.items += (
-                Item(subject, case)
+                Item(reviewed, case)
                 for case in cases
                 if not (self.hides_identical and case.status == "identical")
             )
@@ -85,7 +85,7 @@ class ReviewState:
     def go(self, cursor: int, stop_number: int = 0) -> None:
         """A `stop_number` of -1 is the last."""
         self.cursor = max(0, min(cursor, len(self.items) - 1))
-        self.page = page_of(self.item, self.subjects, self.baseline)
+        self.page = page_of(self.item, self.sets, self.baseline)
         last = max(len(self.page.stops) - 1, 0)
         self.stop_number = last if stop_number < 0 else min(stop_number, last)
 
@@ -102,17 +102,19 @@ class ReviewState:
             self.go(len(self.items) - 1)
 
     def require_revertible(self, session: Session, *, whole: bool) -> None:
-        subject, case = self.item
+        reviewed, case = self.item
         no_change = (
             f"There is no change here. {session.key('review_next', 'review')} goes to the next one."
         )
         if self.baseline.kind == "conversion":
             raise EvalSetError("Nothing is converted yet, so there is nothing to revert.")
-        if subject is None or subject.diff is None or self.stop is None:
+        if reviewed is None or reviewed.diff is None or self.stop is None:
             raise EvalSetError(no_change)
-        if subject.document is None:
-            raise EvalSetError("This file was deleted; git restore brings it back.")
-        if case is None and not subject.diff.changed:
+        if reviewed.document is None:
+            raise EvalSetError("This file was deleted; use git restore to get it back.")
+        if self.stop.change and self.stop.change.place.section in ("evaluator", "file"):
+            raise EvalSetError("Only changes inside a set can be reverted here. Use git restore.")
+        if case is None and not reviewed.diff.changed:
             raise EvalSetError("The set's own keys have no change that can be reverted.")
         if self.stop.loss and not (whole and case):
             advice = (
@@ -123,11 +125,11 @@ class ReviewState:
             raise EvalSetError(no_change)
 
     def revert(self, session: Session, *, whole: bool) -> str:
-        """Revert the selected change, or all of its case, in the open set. Says what was done."""
+        """Revert the selected change, or all of its case, in the open set. Returns a message."""
         self.require_revertible(session, whole=whole)
-        (subject, case), change = self.item, self.stop.change if self.stop else None
-        assert subject is not None and subject.diff is not None
-        diff, context = subject.diff, session.document.context
+        (reviewed, case), change = self.item, self.stop.change if self.stop else None
+        assert reviewed is not None and reviewed.diff is not None
+        diff, context = reviewed.diff, session.document.context
         if diff.after is not session.document.state:
             self.refresh()
             raise SetChangedError

@@ -13,7 +13,7 @@ from evalset_tui.ui.dialogs.paths import PathSuggester, check_file_path, parse_p
 
 
 def copy_summary(app: Host, review: ReviewState) -> str:
-    if app.copy(summary(review.subjects, review.baseline)):
+    if app.copy(summary(review.sets, review.baseline)):
         return "Copied the summary as Markdown."
     key = app.keymap.key("review_write")
     return f"Asked the terminal to copy the summary. If it did not, {key} writes it to a file."
@@ -26,7 +26,7 @@ async def write_summary(app: Host, review: ReviewState) -> str:
 
     def check(answer: str) -> str | None:
         if parse_path(answer).suffix.lower() == ".json":
-            return "The summary is Markdown: it must not take the place of a set."
+            return "The summary is Markdown. Choose a name that does not end in .json."
         return check_file_path(answer)
 
     question = Ask("Write the summary", "Path", "review.md", check=check, suggester=PathSuggester())
@@ -34,5 +34,5 @@ async def write_summary(app: Host, review: ReviewState) -> str:
         return ""
     if os.path.exists(path := parse_path(answer)) and not await app.ask(confirm_replace(path)):
         return ""
-    write_atomically(path, [summary(review.subjects, review.baseline).encode("utf-8")])
+    write_atomically(path, [summary(review.sets, review.baseline).encode("utf-8")])
     return f"Wrote the summary to {path}."

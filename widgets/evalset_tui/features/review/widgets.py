@@ -26,13 +26,13 @@ class Items(CursorView):
 
     def line(self, index: int) -> Line:
         item, room = self._review.items[index], self.columns - 1
-        subject, case = item
-        if subject is None:
+        reviewed, case = item
+        if reviewed is None:
             spans = [("Summary", "strong")]
         elif case is None:
-            word = _word_for(subject) if item.has_stops else ""
+            word = _word_for(reviewed) if item.has_stops else ""
             room -= len(word) + 1
-            name = fit(fit_end(subject.name, room), room)
+            name = fit(fit_end(reviewed.name, room), room)
             spans = [(name, "strong"), (f" {word}", _STYLES.get(word, "warning"))]
         else:
             word, style = case.status, _STYLES.get(case.status, "error")
@@ -58,17 +58,19 @@ class Items(CursorView):
         self.action_step(line - self._review.cursor)
 
 
-def _word_for(subject: ReviewedSet) -> str:
-    if subject.diff is None:
+def _word_for(reviewed: ReviewedSet) -> str:
+    if reviewed.diff is None:
         return "unreadable"
-    if subject.remark:
-        return subject.remark.split()[0].rstrip(",")
-    return "lossy" if subject.diff.losses else "changed"
+    if reviewed.remark:
+        return reviewed.remark.split()[0].rstrip(",")
+    if reviewed.diff.changed_evaluators:
+        return "evaluators"
+    return "lossy" if reviewed.diff.losses else "changed"
 
 
 class Versions(SideBySide, can_focus=True):
     def __init__(self, on_row: Callable[[int, bool], None]) -> None:
-        """`on_row` is told which row was clicked, and whether twice."""
+        """`on_row` gets the clicked row, and whether it was a double click."""
         super().__init__()
         self._on_row = on_row
 
