@@ -85,14 +85,17 @@ def test_only_a_column_of_wanted_answers_is_guessed(imported):
         ("Привет, где мой заказ?", "cp1251", "Windows-1251"),
         ("Gdzie jest moje zamówienie? Proszę o odpowiedź", "cp1250", "Windows-1250"),
         ("It’s 5 €", "cp1252", "Windows-1252"),
-        ("注文はどこですか", "cp932", "cp932"),
+        ("こんにちは。注文した商品はいつ届きますか。まだ届いていません", "cp932", "cp932"),
     ],
 )
 def test_a_code_page_is_read_and_named(imported, text, codec, name):
-    cases, [note] = imported(f"prompt\n{text}".encode(codec))
-    assert cases == [[f"user: {text}", "=>"]] and f"read as {name}" in note
+    cases, [note] = imported(f'prompt,answer\n"{text}",OK'.encode(codec))
+    assert cases == [[f"user: {text}", "=>", "assistant: OK"]] and f"read as {name}" in note
 
 
 def test_a_given_encoding_is_not_guessed(imported):
-    source = "prompt\nè così".encode("cp1252")
-    assert imported(source, "--encoding", "cp1252") == ([["user: è così", "=>"]], [])
+    source = "prompt,answer\nè così,OK".encode("cp1252")
+    assert imported(source, "--encoding", "cp1252") == (
+        [["user: è così", "=>", "assistant: OK"]],
+        [],
+    )

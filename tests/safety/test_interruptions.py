@@ -139,7 +139,7 @@ async def test_a_draft_stays_with_its_call_through_an_external_edit(editor, monk
         await ui.press("enter", "x", "escape", "E")
         calls = [names[path[-2]] for _, path in ui.document.state.drafts]
         assert calls == ["a"] * ("a" in names)
-        assert ("has lost its place" in await ui.screen()) == (not calls)
+        assert ("inside it was removed" in await ui.screen()) == (not calls)
 
 
 async def test_a_revert_tells_of_the_draft_that_it_removes(editor):

@@ -16,7 +16,7 @@ from evalset._json.write import write
 from evalset_tui.app import EvalsetApp
 from support.files import SAMPLES, read_json, write_json
 
-_IDLE_WORK = {"check", "search", "catalog"}  # background jobs that end by themselves
+_IDLE_WORK = {"check", "filter", "catalog"}  # background jobs that end by themselves
 _CHARACTERS = {"space": " ", "enter": "\r", "tab": "\t"}
 
 
@@ -47,12 +47,15 @@ class Driver:
 
     async def press(self, *keys):
         """Send the keys in one burst, as a fast typist would, and wait for their effect."""
+        await self.send(*keys)
+        await self._drain()
+
+    async def send(self, *keys):
         for key in keys:
             name, character = (
                 (_character_to_key(key), key) if len(key) == 1 else (key, _CHARACTERS.get(key))
             )
             await self._send(events.Key(name, character))
-        await self._drain()
 
     async def type(self, text):
         await self.press(*({" ": "space", "\n": "enter"}.get(each, each) for each in text))
@@ -114,7 +117,7 @@ class Driver:
                 await app.painted()
                 text = "\n".join(strip.text for strip in app.screen._compositor.render_strips())
                 is_busy = any(job.name in _IDLE_WORK and not job.is_finished for job in app.workers)
-                if is_busy and not app.typeahead.is_held:
+                if (is_busy and not app.typeahead.is_held) or any(map(_is_due, app.screen_stack)):
                     await asyncio.sleep(0.005)
                 elif text == last:
                     return text
@@ -149,6 +152,11 @@ class Driver:
             while not (drained.done() or self.app._exit or self.app._exception):
                 await asyncio.wait([drained], timeout=0.05)
         drained.cancel()
+
+
+def _is_due(screen):
+    """A screen that shows behind a dialog is laid out on its own clock."""
+    return screen.is_current and screen._layout_required
 
 
 def _unspaced(text):

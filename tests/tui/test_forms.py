@@ -92,7 +92,7 @@ async def test_json_is_one_key_away_and_saving_works_inside(editor):
         await ui.press("f9", "f9")
         await ui.replace('{"orderId": 2, "rush": tru')
         await ui.press("f9")
-        assert "Mend it first" in await ui.screen()
+        assert "Correct it first" in await ui.screen()
         await ui.press(*"e}", "f9", "tab", "n", "ctrl+s")
         assert "not in the schema" in await ui.screen()
         assert "Find_Order({'orderId': 2, 'rush': False})" in transcript(ui.path)[1]
@@ -104,7 +104,7 @@ async def test_a_draft_is_not_overwritten_by_the_form(editor):
     async with editor(SAMPLE["legacy"], case="Late order") as ui:
         await ui.select("orderId")
         await ui.press("enter", "x", "f9")
-        assert "Mend the draft first" in await ui.screen()
+        assert "Correct the draft first" in await ui.screen()
         assert len(ui.document.state.drafts) == 1
 
 

@@ -75,8 +75,10 @@ def decode_import(data: bytes, codec: str | None = None) -> tuple[str, str]:
         import chardet
 
         known = _IMPORT_ENCODINGS.split()
-        guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=known)
-        codec = (guess["encoding"] or "utf-8").lower()
+        guess = chardet.detect(
+            data, max_bytes=len(data) + 1, include_encodings=known, compat_names=False
+        )
+        codec = guess["encoding"] or "utf-8"
     return Encoding(codec).decode(data), codec
 
 

@@ -13,7 +13,7 @@ from evalset_tui.shell.session import Actions, Session
 
 
 async def continue_case(session: Session, response: Sequence[Message] | None = None) -> None:
-    """Add a case that goes on from the selected one: from `response`, or from the expected one."""
+    """Add a case that continues the selected one: from `response`, or from the expected one."""
     from evalset._document.branches import continued_case
 
     session.document.require_writable()

@@ -39,9 +39,9 @@ def awaits_answer(session: Session) -> bool:
 
 
 def stop(session: Session) -> None:
-    """Leave the field. A case that was added for composing goes again if nothing was typed."""
-    opening = open_turn(session)
-    is_unused = opening and opening.is_unused_case(view_of(session))
+    """Leave the field. A case that was added for composing is removed if it is still empty."""
+    composed = open_turn(session)
+    is_unused = composed and composed.is_unused_case(view_of(session))
     session.close_field()
     if is_unused:
         session.document.undo()
@@ -52,7 +52,7 @@ def can_compose(session: Session) -> bool:
 
 
 def compose_on(session: Session, taken_names: Collection[str] | None = None) -> None:
-    """Start at the last turn of the selected case; behind a tool call, at a new one."""
+    """Start at the last turn of the selected case; after a tool call, at a new turn."""
     session.document.require_writable()
     view = view_of(session)
     if view.expected and view.expected[-1].message.calls:
@@ -61,16 +61,16 @@ def compose_on(session: Session, taken_names: Collection[str] | None = None) -> 
         _open(session, OpenTurn(view, taken_names=taken_names))
 
 
-def _open(session: Session, opening: OpenTurn, results: int = 0) -> None:
-    """`results` were typed, and enter the case only with this turn."""
+def _open(session: Session, composed: OpenTurn, results: int = 0) -> None:
+    """`results` counts the typed tool results, which are saved only if this turn gets text."""
 
-    key, path = session.document.selection.case, opening.turn.path
-    is_shown = opening.is_in(view_of(session))
+    key, path = session.document.selection.case, composed.turn.path
+    is_shown = composed.is_in(view_of(session))
 
     def select_once_shown() -> None:
         nonlocal is_shown
-        was_shown, is_shown = is_shown, session.view is not None and opening.is_in(session.view)
-        if open_turn(session) is not opening:
+        was_shown, is_shown = is_shown, session.view is not None and composed.is_in(session.view)
+        if open_turn(session) is not composed:
             session.watchers = [each for each in session.watchers if each is not select_once_shown]
             if not was_shown:
                 tell_results_left_out(session, results)
@@ -80,7 +80,7 @@ def _open(session: Session, opening: OpenTurn, results: int = 0) -> None:
 
     session.select(key, path if is_shown else ("+expected",), "conversation")
     session.enter("outline")
-    field = opening.field
+    field = composed.field
     if results:
         noun = "results" if results > 1 else "result"
         field = field._replace(title=f"{field.title} (type, to keep the {noun})")
@@ -102,11 +102,11 @@ def _compose_new(session: Session) -> None:
 async def next_turn(session: Session) -> None:
     from evalset._document.branches import unanswered_calls
 
-    opening, view = open_turn(session), view_of(session)
-    assert opening is not None
+    composed, view = open_turn(session), view_of(session)
+    assert composed is not None
     has_text = bool(session.field and session.field.text)
     stop(session)
-    if opening.turn.message.role == USER:
+    if composed.turn.message.role == USER:
         if has_text:
             _open(session, compose.open_agent_turn(view))
     elif view.expected:
@@ -119,24 +119,24 @@ async def _call_tool(session: Session) -> None:
     from evalset._features.agent.form_fields import form_fields
     from evalset_tui.ui.dialogs.ask_name import AskName
 
-    opening, known = open_turn(session), session.catalog()
-    assert opening is not None
-    dialog = AskName("Tool call", "Which tool does the agent call?", known.tool_names("call"))
+    composed, catalog = open_turn(session), session.catalog()
+    assert composed is not None
+    dialog = AskName("Tool call", "Which tool does the agent call?", catalog.tool_names("call"))
     if (name := await session.ask(dialog)) is None:
         return
-    tool = known.project.tool(name) if known.project else None
-    schema = known.arguments_schema(name)
-    is_stranger = bool(known.project and known.project.lists_every_tool and not tool)
+    tool = catalog.project.tool(name) if catalog.project else None
+    schema = catalog.arguments_schema(name)
+    is_unknown = bool(catalog.project and catalog.project.lists_every_tool and not tool)
     has_form = bool(form_fields(schema, {}))
     arguments = (
-        {} if has_form or (tool and schema) else await _ask_arguments(session, name, is_stranger)
+        {} if has_form or (tool and schema) else await _ask_arguments(session, name, is_unknown)
     )
     if arguments is None:
         return
 
     session.close_field()
     view, call = view_of(session), Call(tool.call_name if tool else name, arguments)
-    is_speaking = opening.turn.message.role == AGENT and opening.is_in(view)
+    is_speaking = composed.turn.message.role == AGENT and composed.is_in(view)
     case = compose.with_call(view, call, in_last_message=is_speaking)
     turn = view.reread(case).expected[-1]
     part = Part("arguments", len(turn.message.calls) - 1)
@@ -146,7 +146,7 @@ async def _call_tool(session: Session) -> None:
     compose_on(session)
 
 
-async def _ask_arguments(session: Session, name: str, is_stranger: bool) -> JsonObject | None:
+async def _ask_arguments(session: Session, name: str, is_unknown: bool) -> JsonObject | None:
     def check(answer: str) -> str | None:
         try:
             compose.parse_arguments(answer)
@@ -155,7 +155,7 @@ async def _ask_arguments(session: Session, name: str, is_stranger: bool) -> Json
         return None
 
     question = "Write them like  city=Oslo, days=3  or as JSON."
-    if is_stranger:
+    if is_unknown:
         question = f'! The agent has no tool called "{shorten(name)}".\n{question}'
     answer = await session.ask(Ask(f"Arguments of {name}", question, "{}", check=check))
     return compose.parse_arguments(answer) if answer else None

@@ -28,7 +28,9 @@ def _rows(session: Session) -> list[Row]:
     edit = session.key("edit", "outline")
     if view is None:
         field = path_field("case", "json", case.node.value, session.document.format, ())
-        reason = f"This case cannot be shown: {session.unreadable}. Press {edit} to mend its JSON."
+        reason = (
+            f"This case cannot be shown: {session.unreadable}. Press {edit} to correct its JSON."
+        )
         return [Row(None, "✗ ", reason, "error", "error"), field_row("", field)._replace(gap=True)]
     rows = _chat_rows(session, view) if view.is_conversation else []
     for side in ("inputs", "output"):

@@ -24,7 +24,7 @@ def _edit_outside(session: Session, field: Field) -> None:
         try:
             edited = edit_text(text, ".json" if field.kind == "json" else ".md")
         except EvalSetError as error:
-            failure = error  # raised through `suspend`, it would leave the screen off
+            failure = error  # raising inside `suspend` would leave the screen blank
     if failure:
         raise failure
     others = len(document.state.drafts.keys() - {field.draft_key(document)})
@@ -36,7 +36,7 @@ def _edit_outside(session: Session, field: Field) -> None:
         session.open_field(field)
     elif len(document.state.drafts) < others:
         session.say(
-            f"A draft inside it has lost its place. {session.key('undo')} brings it back.",
+            f"A draft inside it was removed. {session.key('undo')} brings it back.",
             "warning",
         )
 

@@ -1,4 +1,4 @@
-"""An object typed field by field, with no braces or quotes. Its JSON is one key away."""
+"""A form that edits an object field by field, or as JSON."""
 
 from collections.abc import Callable
 from typing import ClassVar, cast
@@ -24,9 +24,9 @@ from evalset_tui.ui.text_area import DialogTextArea, problem_text
 
 
 class Form(Dialog[JsonObject]):
-    """Answers the object. Escape keeps what was typed, and answers None only if nothing was.
+    """Returns the object. Escape keeps what was typed, and returns None if nothing changed.
 
-    For a tool's arguments, `ui.catalog().arguments_schema(name)` is the schema.
+    For a tool's arguments, `session.catalog().arguments_schema(name)` is the schema.
     """
 
     DEFAULT_CSS = """
@@ -61,7 +61,7 @@ class Form(Dialog[JsonObject]):
         on_change: Callable[[JsonObject, str | None], None] | None = None,
         on_save: Callable[[], None] | None = None,
     ) -> None:
-        """`on_change` gets the object after each key, and a draft while some text is no value.
+        """`on_change` gets the object after each key, and a draft while some text is invalid.
 
         Without `on_save`, the save key accepts.
 
@@ -74,9 +74,9 @@ class Form(Dialog[JsonObject]):
         self._on_change, self._on_save, self._commit = on_change, on_save, commit
         self._lead = Prose(about, classes="lead")
         self._lead.display = bool(about)
-        self._lines = FormLines(FormValues(form_fields(schema, value), value), self._go)
-        self._lines.styles.max_height = "35vh"  # the app's sheet would overrule DEFAULT_CSS
-        starts = (at for at, slot in enumerate(self._values.slots) if slot.path[0] == start_at)
+        self._lines = FormLines(FormValues(form_fields(schema, value), value), self._select_field)
+        self._lines.styles.max_height = "35vh"  # the app's stylesheet would override DEFAULT_CSS
+        starts = (at for at, field in enumerate(self._values.slots) if field.path[0] == start_at)
         self._lines.cursor = next(starts, 0)
         self._area = DialogTextArea(self._typed)
         self._about = Prose(classes="about")
@@ -133,24 +133,24 @@ class Form(Dialog[JsonObject]):
             self._area.show(write(self._json_start))
             self._explain()
         else:
-            self._go(self._lines.cursor)
+            self._select_field(self._lines.cursor)
 
     def _switch(self) -> None:
         if self._has_problem:
-            self._insist("Mend it first.")
+            self._show_problem("Correct it first.")
         elif not self._is_json:
             self._show(as_json=True)
         elif slots := form_fields(self._schema, self.value):
             self._lines.values = FormValues(slots, self.value)
             self._show(as_json=False)
 
-    def _go(self, index: int) -> None:
+    def _select_field(self, index: int) -> None:
         self._lines.select(index)
         index = self._lines.cursor
-        slot = self._values.slots[index]
-        self._area.border_title = Content(one_line(shorten(slot.label)))
-        is_word = slot.kind not in ("string", "json") and not slot.is_list
-        names = () if slot.is_list else words_for(slot)
+        field = self._values.slots[index]
+        self._area.border_title = Content(one_line(shorten(field.label)))
+        is_word = field.kind not in ("string", "json") and not field.is_list
+        names = () if field.is_list else words_for(field)
         self._area.show(self._values.texts[index], names, select_all=is_word)
         self._explain()
 
@@ -161,7 +161,7 @@ class Form(Dialog[JsonObject]):
                 self._json_value = require_object(read_json(self._area.exact_text, self.value))
                 self._json_problem = ""
             except EvalSetError as error:
-                self._json_value = self._json_start  # not one that was valid only on the way
+                self._json_value = self._json_start  # not a half-typed value that was valid
                 self._json_problem = problem_text(error)
         else:
             self._values.type(self._lines.cursor, self._area.exact_text)
@@ -182,35 +182,35 @@ class Form(Dialog[JsonObject]):
         if self._is_json:
             problem, text = self._json_problem, "✓ valid JSON"
         else:
-            slot = self._values.slots[self._lines.cursor]
+            field = self._values.slots[self._lines.cursor]
             problem = self._values.problems.get(self._lines.cursor, "")
-            facts = [kind_text(slot), "required" if slot.required else ""]
-            facts.append("not in the schema" if self._schema and not slot.is_known else "")
+            facts = [kind_text(field), "required" if field.required else ""]
+            facts.append("not in the schema" if self._schema and not field.is_known else "")
             facts.append(
-                f"such as {shorten(', '.join(slot.examples), 50)}" if slot.examples else ""
+                f"such as {shorten(', '.join(field.examples), 50)}" if field.examples else ""
             )
-            text = " · ".join(filter(None, facts)) + "\n" + slot.description[:600]
-        self._tell(f"✗ {problem}\n{advice}" if problem else text, is_bad=bool(problem))
+            text = " · ".join(filter(None, facts)) + "\n" + field.description[:600]
+        self._show_status(f"✗ {problem}\n{advice}" if problem else text, is_bad=bool(problem))
 
-    def _tell(self, text: str, *, is_bad: bool) -> None:
+    def _show_status(self, text: str, *, is_bad: bool) -> None:
         self._about.set_class(is_bad, "-invalid")
         self._about.update(text)
 
-    def _insist(self, advice: str) -> None:
+    def _show_problem(self, advice: str) -> None:
         if not self._is_json and self._lines.cursor not in self._values.problems:
-            self._go(min(self._values.problems))
+            self._select_field(min(self._values.problems))
         self._explain(advice)
 
     def _finish(self) -> None:
         if self._has_problem:
             undo = "".join(f", or restore it with {key}" for key in self._keys("undo")[:1])
-            self._insist(f"Correct it{undo}.")
+            self._show_problem(f"Correct it{undo}.")
             return
         try:
             if self._commit and self.is_active:
                 self._commit(self.value)
         except EvalSetError as error:
-            self._tell(f"✗ {error}", is_bad=True)
+            self._show_status(f"✗ {error}", is_bad=True)
             return
         self.was_completed = True
         self.answer(self.value)
@@ -218,7 +218,7 @@ class Form(Dialog[JsonObject]):
     def action_cancel(self) -> None:
         if self._commit and self.holds_typing and not self._warned:
             self._warned = True
-            self._tell(
+            self._show_status(
                 f"! Nothing is saved yet. Press {CANCEL_KEY} again to discard your changes.",
                 is_bad=True,
             )
@@ -228,7 +228,7 @@ class Form(Dialog[JsonObject]):
             self._warned = True
             count = 1 if self._is_json else len(self._values.problems)
             what = "this text" if count == 1 else f"the {count} texts marked ✗"
-            self._insist(f"Press {CANCEL_KEY} again to discard {what} and keep the rest.")
+            self._show_problem(f"Press {CANCEL_KEY} again to discard {what} and keep the rest.")
         else:
             if self._has_problem and self._on_change and self.is_active:
                 self._on_change(self.value, None)
@@ -251,10 +251,10 @@ class Form(Dialog[JsonObject]):
 
     def action_step(self, step: int) -> None:
         if not self._is_json:
-            self._go(self._lines.cursor + step)
+            self._select_field(self._lines.cursor + step)
 
     def action_line(self, step: int) -> None:
-        """Within a text of several lines, and from its edge to the next field."""
+        """Move within a text of several lines; from its first or last line, to the next field."""
         area, at = self._area, self._area.cursor_location
         if step < 0 and not area.navigator.is_first_wrapped_line(at):
             area.action_cursor_up()

@@ -32,18 +32,18 @@ class FormLines(CursorView, can_focus=False):
         return len(self.values.slots)
 
     def line(self, index: int) -> Line:
-        slots, slot = self.values.slots, self.values.slots[index]
+        slots, field = self.values.slots, self.values.slots[index]
         width = min(max(cell_len(each.label) for each in slots[:200]), self.columns // 3)
         text, style = self.values.texts[index], "plain"
         if index in self.values.problems:
             text, style = f"✗ {text}", "error"
         elif not text:
-            default = "" if slot.default is None else f", default {text_of(slot, slot.default)}"
-            text, style = f"({kind_text(slot)}{default})", "muted"
-        label = fit_name(slot.label, width).rstrip()
+            default = "" if field.default is None else f", default {text_of(field, field.default)}"
+            text, style = f"({kind_text(field)}{default})", "muted"
+        label = fit_name(field.label, width).rstrip()
         spans = (
             (label, "key"),
-            (("*" if slot.required else "").ljust(width - cell_len(label) + 3), "warning"),
+            (("*" if field.required else "").ljust(width - cell_len(label) + 3), "warning"),
             (fit(text, self.columns - width - 5), style),
         )
         return self.item_line(spans, index == self.cursor)

@@ -29,7 +29,7 @@ async def fill_in(
     key, path = field.draft_key(document)
     if any(at == key and draft[: len(path)] == path for at, draft in document.state.drafts):
         raise EvalSetError(
-            f"Mend the draft first, or discard it with {session.key('discard_draft')}."
+            f"Correct the draft first, or discard it with {session.key('discard_draft')}."
         )
     if not isinstance(field.value, dict | None):
         raise EvalSetError(f"A form needs an object. {session.key('edit')} edits this as it is.")

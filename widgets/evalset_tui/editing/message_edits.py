@@ -22,7 +22,7 @@ def view_of(session: Session) -> CaseView:
 
 
 async def offer_additions(session: Session, turn: Turn, part: Part | None) -> None:
-    """Ask what to add next to a row; only what the SDK takes there is offered."""
+    """Ask what to add next to a row; only what the SDK accepts there is offered."""
     session.document.require_writable()
     view, options = view_of(session), list[Option[Handler]]()
 
@@ -92,7 +92,7 @@ async def add_attachment(session: Session, turn: Turn, part: Part) -> None:
         after = part.number if part.item == "attachment" else None
         file = Attachment(new_id(), name, mime_type)
         session.apply("Add attachment", edits.add_item(view_of(session), turn, file, after))
-        session.say("Its id is a stand-in: replace it with the file's id in Orchestrator.")
+        session.say("Its id is a placeholder: replace it with the file's id in Orchestrator.")
 
 
 def delete_exchange(session: Session, turn: Turn) -> None:

@@ -12,7 +12,7 @@ def _pane(session: Session, step: int) -> None:
 
 
 def _sideways(session: Session, step: int) -> None:
-    """Along the titles, as they stand on screen: cases, each tab, preview."""
+    """Move along the titles in screen order: cases, each tab, preview."""
     stops = ["cases", *session.tabs, "preview"]
     current, selection = session.pane, session.document.selection
     at = stops.index(selection.tab if current == "outline" else current) + step

@@ -59,7 +59,7 @@ def insert_item(
 
 
 def as_item(row: Row, noun: str, path: JsonPath, add: Handler) -> Row:
-    """Make a row stand for the list item at `path`, which can then be deleted and moved."""
+    """Link a row to the list item at `path`, which can then be deleted and moved."""
     delete, move = partial(delete_at, noun=noun, path=path), partial(_move, noun=noun, path=path)
     return row._replace(add=add, delete=delete, move=move)
 
@@ -103,7 +103,7 @@ def tool_row(path: JsonPath, name_path: JsonPath, name: str, spelling: Spelling)
 async def edit_arguments(
     session: Session, tool: str, field: Field, *, in_form: bool = False
 ) -> None:
-    """In a form if the tool's parameters are known, and else as JSON."""
+    """In a form if the tool's parameters are known, otherwise as JSON."""
     schema = session.catalog().arguments_schema(tool)
     session.select(session.document.selection.case, field.path)
     if schema or in_form:

@@ -23,7 +23,7 @@ def activate(session: Session) -> Awaitable[None] | None:
 
 
 def reopen(session: Session, field: Field, cursor: int | None = None) -> bool:
-    """Go on typing in a field, with the value that it has now. False if it is gone."""
+    """Open a field again, with its current value. False if it no longer exists."""
     again = session.row.field() if session.row and session.row.field else None
     if field.path == ("name",) and not field.in_header:  # renaming needs no row
         again = name_field(session, session.case) if session.case and session.view else None
@@ -119,7 +119,7 @@ def _discard_draft(session: Session) -> None:
         transaction.set_draft(key, path or (), None)
 
 
-def _travel(session: Session, *, back: bool) -> None:
+def _undo_or_redo(session: Session, *, back: bool) -> None:
     session.document.require_writable()
     field, selection = session.field and session.field.field, session.document.selection
     composed = session.document.selection.case if compose.open_turn(session) else None
@@ -240,12 +240,12 @@ ACTIONS: Actions = (
         "undo",
         "ctrl+z u",
         "Undo",
-        partial(_travel, back=True),
+        partial(_undo_or_redo, back=True),
         PANES | FIELD,
         "Undo",
         useful=lambda session: session.document.can_undo,
     ),
-    Action("redo", "ctrl+y U", "Redo", partial(_travel, back=False), PANES | FIELD),
+    Action("redo", "ctrl+y U", "Redo", partial(_undo_or_redo, back=False), PANES | FIELD),
 )
 
 

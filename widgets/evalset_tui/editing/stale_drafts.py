@@ -1,4 +1,4 @@
-"""A draft lacks the edits made afterwards to what it stands for, as by find and replace."""
+"""Warns when the value under a draft changes, for example by find and replace."""
 
 from evalset._document.state import Case, DraftKey
 from evalset._json.values import Json, JsonPath, get_at, identical, without

@@ -19,7 +19,7 @@ from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.prose import ErrorText, Prose
 
-_WHY = "For the chat to go on, this call needs a result."
+_WHY = "This call needs a result before the chat can continue."
 
 
 class _ResultInput(Input):
@@ -44,7 +44,7 @@ class AskResult(Dialog[Result]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+r", "toggle_error", show=False)]
 
     def __init__(self, call: Call, position: str, cancel: str, earlier: Result | None) -> None:
-        """`position` tells it from other calls, `cancel` says what escape does."""
+        """`position` is such as " (1 of 2)", and `cancel` says what escape does."""
         keys = f"enter accept · ^r error or success · esc {cancel}"
         super().__init__(f"Result of {call.name or 'the tool call'}{position}", keys)
         self._call = one_line(shorten(f"⚙ {call.name}  {write(call.arguments, INLINE)}", 180))

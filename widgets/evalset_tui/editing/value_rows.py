@@ -29,7 +29,7 @@ _KINDS: list[Option[tuple[Json]]] = [
 
 
 def _value_row(label: str, field: Field) -> Row:
-    """Text that would pass for a number or a word of JSON is shown in its quotes."""
+    """Text that looks like a JSON number, boolean or null is shown in quotes."""
     row = field_row(label, field)
     return row._replace(is_json=True) if _LIKE_JSON.fullmatch(row.text) else row
 
@@ -141,7 +141,10 @@ async def _pick(session: Session, what: Expectation) -> None:
     copies: Copies = getattr(view, what)
     options: list[Option[list[Copy]]] = [
         Option(
-            owners_text(group), group, str(number) if number < 10 else "", _gist(view, what, group)
+            owners_text(group),
+            group,
+            str(number) if number < 10 else "",
+            _summary(view, what, group),
         )
         for number, group in enumerate(copies.groups, 1)
     ]
@@ -153,7 +156,7 @@ async def _pick(session: Session, what: Expectation) -> None:
         session.apply("Use one version for all", Edited(unify(view, copies), None))
 
 
-def _gist(view: CaseView, what: Expectation, group: list[Copy]) -> str:
+def _summary(view: CaseView, what: Expectation, group: list[Copy]) -> str:
     value = group[0].value
     if what == "response":
         turns = view._replace(owner=group[0].owner).reread(view.raw).expected

@@ -66,7 +66,7 @@ class CaseLines(CursorView):
 
 
 class FilterInput(Input):
-    virtual_size = reactive(Size(0, 0))  # Input's own lays the screen out again at every key
+    virtual_size = reactive(Size(0, 0))  # the default lays out the screen on every key
 
     def __init__(self, on_change: Callable[[], None]) -> None:
         super().__init__(placeholder="filter by name or text", compact=True, select_on_focus=False)
@@ -74,7 +74,7 @@ class FilterInput(Input):
         self._changed = on_change
 
     def watch_value(self) -> None:
-        """At once: by way of `Input.Changed`, the list would follow a frame later."""
+        """Called directly, because `Input.Changed` would update the list a frame later."""
         if self.is_mounted:
             self._changed()
 

@@ -42,7 +42,7 @@ class Header(Bar):
 def _header_spans(
     name: str, is_dirty: bool, facts: tuple[Span, ...], title: str, width: int
 ) -> tuple[Span, ...]:
-    """To fit, the name and the title are cut; then the count goes, and then the format."""
+    """To fit, shorten the name and the title, then drop the count, then the format."""
     for kept in (facts, (facts[0], *facts[2:]), facts[2:]):
         middle: list[Span] = [(" ● unsaved" if is_dirty else "", "warning")]
         for fact in kept:

@@ -71,7 +71,7 @@ class Panes(Container):
 
 
 def _tab_strip(tabs: list[tuple[str, str]], active: str, is_current: bool, width: int) -> Content:
-    """To fit, names move closer; then those other than the active one are cut short, evenly."""
+    """To fit, remove the padding, then shorten the inactive titles evenly."""
     length, room = 20, width - _TITLE_MARGIN if width else 999
     is_tight = sum(len(title) + 2 for _, title in tabs) > room
     while True:
@@ -85,7 +85,7 @@ def _tab_strip(tabs: list[tuple[str, str]], active: str, is_current: bool, width
     strip, is_past_active = Content(), False
     for (name, _), title in zip(tabs, names, strict=True):
         is_active = name == active
-        is_lit = is_active and is_current  # so that colour is not all that tells the focus
+        is_lit = is_active and is_current  # shows the focus without colour too
         is_marked = is_active and not is_current and len(tabs) > 1
         style = Style(bold=is_active, reverse=is_lit, underline=is_marked)
         text = f" {title} "

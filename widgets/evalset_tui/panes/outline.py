@@ -119,9 +119,7 @@ class Outline(CursorView):
         row = self._session.rows[at]
         if twice and self._clicked_a_button:  # the rows have moved since the first click
             if self._session.row and self._session.row.field:
-                self.post_message(
-                    self.Activated()
-                )  # pressing again left the field that it had opened
+                self.post_message(self.Activated())  # the second click closed its field
         elif row.path is not None:
             self._clicked_a_button = row.is_button
             self._session.select_row(at)

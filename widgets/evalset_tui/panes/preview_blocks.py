@@ -26,7 +26,7 @@ class Options(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """A message, another value, or with no path a line that is all `label`."""
+    """A message or another value. Without a path, it is a line with only the `label`."""
 
     path: JsonPath | None
     value: Json
@@ -143,7 +143,7 @@ class Layout:
             return Piece((*path, index), item, "", comma, self._lists[path])
 
         if isinstance(items[0], list):
-            items = self._steady(items)
+            items = self._reuse_lists(items)
         pieces = self._memo.each(path, items, piece, self._lists[path])
         if whole := self._whole_in(path):
             at = int(whole[0])
@@ -154,8 +154,8 @@ class Layout:
         whole = self._whole
         return whole[len(path) :] if whole is not None and whole[: len(path)] == path else None
 
-    def _steady(self, exchanges: list[Json]) -> list[Json]:
-        """Conversion makes new lists of the same messages; the memo knows only the old lists."""
+    def _reuse_lists(self, exchanges: list[Json]) -> list[Json]:
+        """Reuse the last exchange lists where they hold the same messages, so the memo hits."""
         [last] = self._memo.each("exchanges", [None], lambda *_: list[Json]())
         if len(last) == len(exchanges):
             exchanges = [

@@ -35,7 +35,7 @@ def set_filter(session: Session, text: str) -> None:
             _show(session, keys, keep_selection=True)
 
     if listed.is_searching:
-        session.start("search", finish)
+        session.start("filter", finish)
 
 
 def filter_to(session: Session, keys: Sequence[CaseKey], label: str) -> None:

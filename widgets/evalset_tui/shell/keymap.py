@@ -1,4 +1,4 @@
-"""Which key runs which action: the table's keys, with the user's settings laid over them."""
+"""Which key runs which action: the default keys, overridden by the user's settings."""
 
 import re
 from collections.abc import Sequence

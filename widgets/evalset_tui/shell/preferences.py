@@ -13,7 +13,7 @@ from evalset_tui.shell.keymap import Keymap
 class Preferences(NamedTuple):
     theme: str | None
     keymap: Keymap
-    mistake: EvalSetError | None  # if there is one, the defaults are used
+    error: EvalSetError | None  # if there is one, the defaults are used
 
 
 def load_preferences(actions: Sequence[Action[Any]], themes: Collection[str]) -> Preferences:
@@ -23,8 +23,8 @@ def load_preferences(actions: Sequence[Action[Any]], themes: Collection[str]) ->
             known = ", ".join(sorted(themes))
             raise settings.error("theme", f'there is no theme "{settings.theme}"; try {known}')
         return Preferences(settings.theme, Keymap(actions, settings), None)
-    except EvalSetError as mistake:
-        return Preferences(None, Keymap(actions, Settings()), mistake)
+    except EvalSetError as error:
+        return Preferences(None, Keymap(actions, Settings()), error)
 
 
 def remember_theme(theme: str) -> None:

@@ -41,7 +41,7 @@ class Row(NamedTuple):
     add: RowHandler | None = None
     delete: RowHandler | None = None
     move: Callable[[Any, int], None] | None = None
-    # The footer's words for actions, by their ids, where the usual ones would mislead. "": none.
+    # Footer labels by action id, where the usual ones would mislead. "" hides the hint.
     hints: tuple[tuple[str, str], ...] = ()
 
 
@@ -104,7 +104,7 @@ def nearest(rows: Sequence[Row], path: JsonPath) -> int | None:
 def with_notes(
     rows: list[Row], notes: Sequence[Note], set_notes: Sequence[Note], tab: str
 ) -> list[Row]:
-    """Put each note under its row. Those with none, and those on the set, head their own tab."""
+    """Put each note under its row. Other notes go to the top of their own tab."""
     if not notes and not set_notes:
         return rows
     places = {row.path: at for at, row in enumerate(rows) if row.path and not row.in_header}

@@ -13,7 +13,7 @@ Block = TypeVar("Block", bound=Sized)
 
 
 class Blocks(Generic[Item, Block]):
-    """An item that was never seen has a guessed height. When the guess is put right, the view
+    """An item that was never seen has a guessed height. When the guess is corrected, the view
     is scrolled by the difference, so that what is on screen stays still."""
 
     def __init__(self, view: LineView, lay_out: Callable[[Item], Block], guess: int) -> None:
@@ -67,7 +67,7 @@ class Blocks(Generic[Item, Block]):
                 return
 
     def _measure(self, indexes: range, anchor: int) -> bool:
-        """Put these heights right, keeping the `anchor` where it is. True if any was wrong."""
+        """Correct these heights, keeping the `anchor` where it is. True if any was wrong."""
         heights = [len(self.block(index)) for index in indexes]
         if heights == self._heights[indexes.start : indexes.stop]:
             return False

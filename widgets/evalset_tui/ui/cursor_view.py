@@ -35,7 +35,7 @@ class CursorView(LineView, can_focus=True):
             self.clicked(self.top + offset.y, event.chain > 1)
 
     def item_line(self, spans: tuple[Span, ...], selected: bool) -> Line:
-        """A line behind the one-cell gutter that marks the selection."""
+        """A line with the one-cell gutter that marks the selection."""
         if not selected:
             return Line(((" ", "plain"), *spans))
         active = self.has_focus or not self.can_focus

@@ -1,4 +1,4 @@
-"""JSON for the eye: colours, and big values cut short."""
+"""JSON for display: colours, and big values shortened."""
 
 import re
 from functools import lru_cache

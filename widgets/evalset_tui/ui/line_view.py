@@ -13,7 +13,7 @@ from textual.strip import Strip
 
 from evalset_tui.ui.styles import resolve_style
 
-Span: TypeAlias = tuple[str, str]  # text that is safe to show, and the name of its ink
+Span: TypeAlias = tuple[str, str]  # text that is safe to show, and the name of its style
 
 
 class Line(NamedTuple):
@@ -39,8 +39,8 @@ class LineView(ScrollView, can_focus=False):
         self._drawn: dict[int, tuple[Line, bool]] = {}
         self._strip_cache: LRUCache[tuple[Line, bool], Strip] = LRUCache(512)
         self._resolved: dict[tuple[str, str], Style] = {}
-        self._paper: Color | None = None
-        self._flowed = Size(0, 0)
+        self._background: Color | None = None
+        self._laid_out_size = Size(0, 0)
         self._is_dragging = False
 
     def line_count(self) -> int:
@@ -58,11 +58,11 @@ class LineView(ScrollView, can_focus=False):
 
     @property
     def columns(self) -> int:
-        return max(self._flowed.width - 1, 0)
+        return max(self._laid_out_size.width - 1, 0)
 
     @property
     def height(self) -> int:
-        return self._flowed.height
+        return self._laid_out_size.height
 
     @property
     def top(self) -> int:
@@ -73,14 +73,14 @@ class LineView(ScrollView, can_focus=False):
         return self.max_scroll_y > 0
 
     def repaint(self, only: int | None = None) -> None:
-        """Draw the rows that changed. `only` names the one line that can have."""
+        """Draw the rows that changed. `only` is the only line that may have changed."""
         self._count_lines()
         rows = self._known_rows
         if only is None or rows is None:
             rows = self._known_rows = self._screen_rows()
         elif 0 <= (y := only - self.top) < len(rows):
             rows[y] = (self.line(only), rows[y][1])
-        width = self._flowed.width
+        width = self._laid_out_size.width
         stale = [Region(0, y, width, 1) for y, row in enumerate(rows) if self._drawn.get(y) != row]
         if stale:
             super().refresh(*stale)
@@ -92,7 +92,7 @@ class LineView(ScrollView, can_focus=False):
         return super().refresh(*regions, repaint=repaint, layout=layout, recompose=recompose)
 
     def reveal(self, lines: range, essential: int | None = None) -> None:
-        """Scroll as little as shows `lines`; if they do not fit, at least the `essential` one."""
+        """Scroll just enough to show `lines`, or the `essential` one if they do not fit."""
         height = self.height
         if height <= 0:
             return
@@ -137,7 +137,7 @@ class LineView(ScrollView, can_focus=False):
             self.scroll_to(y=self.max_scroll_y, animate=False, force=True, immediate=True)
 
     def _screen_rows(self) -> list[tuple[Line, bool]]:
-        """What stands on each row: a line, and whether the scrollbar's thumb is beside it."""
+        """For each row: its line, and whether the scrollbar's thumb is beside it."""
         self.prepare()
         top, count, height = self.top, self.line_count(), self.height
         thumb = range(0)
@@ -158,10 +158,10 @@ class LineView(ScrollView, can_focus=False):
         padding = self._resolve("plain", line.background)
         segments = Segment.adjust_line_length(spans, self.columns, padding)
         segments.append(Segment("▐" if has_thumb else " ", self._resolve("faint", "plain")))
-        if self._paper is None:
-            self._paper = self.background_colors[1]
+        if self._background is None:
+            self._background = self.background_colors[1]
         for line_filter in self.get_line_filters():
-            segments = line_filter.apply(segments, self._paper)
+            segments = line_filter.apply(segments, self._background)
         return Strip(segments, self.columns + 1)
 
     def _resolve(self, style: str, background: str) -> Style:
@@ -171,13 +171,13 @@ class LineView(ScrollView, can_focus=False):
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._paper = None
+        self._background = None
         self._resolved.clear()
         self._strip_cache.clear()
 
     def on_resize(self) -> None:
-        if self._flowed != self.size:
-            self._flowed = self.size
+        if self._laid_out_size != self.size:
+            self._laid_out_size = self.size
             self._strip_cache.clear()
             self._known_rows = None
             self.reflow()

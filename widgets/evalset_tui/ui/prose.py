@@ -10,7 +10,7 @@ from evalset_tui.ui.wrap import fit, wrap
 
 
 class Prose(Widget):
-    """Textual's own wrapping takes a path, or a Chinese sentence, for one word."""
+    """Textual's own wrapping treats a path or a Chinese sentence as one word."""
 
     DEFAULT_CSS = "Prose { height: auto; }"
 
@@ -19,7 +19,7 @@ class Prose(Widget):
         self._text, self._sign = text, sign
 
     def update(self, text: str, sign: str = "") -> None:
-        """The text hangs beside the `sign`."""
+        """The text is indented beside the `sign`."""
         if (text, sign) != (self._text, self._sign):
             self._text, self._sign = text, sign
             self.refresh(layout=True)

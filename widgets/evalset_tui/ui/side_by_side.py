@@ -1,6 +1,6 @@
 """Two versions next to each other, in one view, so that they scroll together.
 
-Without colour, a sign marks each differing row; lost words are struck out, new ones underlined.
+Without colour, a sign marks each differing row; removed words are struck out, new ones underlined.
 """
 
 from bisect import bisect_right
@@ -26,7 +26,7 @@ class Cell(NamedTuple):
     """One side of a row. Text and label may be the user's."""
 
     text: str
-    label: str = ""  # the text hangs beside it; start it with spaces to indent
+    label: str = ""  # shown before the text; start it with spaces to indent
     style: str = "plain"
     label_style: str = "muted"
 
@@ -36,7 +36,7 @@ class Pair(NamedTuple):
 
     left: Cell | None = None
     right: Cell | None = None
-    differs: bool = False  # sign both sides, and mark the words that differ
+    differs: bool = False  # put a sign on both sides, and mark the words that differ
     across: bool = False  # `left` takes the whole width: a heading or a remark
 
 

@@ -17,7 +17,7 @@ class TextStyle(NamedTuple):
     variable: str
     strength: float = 1.0
     style: str = "none"
-    contrast: float = 4.5  # the least, on any paper in any theme; WCAG asks this of text
+    contrast: float = 4.5  # the minimum on any background, as WCAG asks for text
 
 
 STYLES = {
@@ -50,30 +50,30 @@ _DIM_BELOW = 0.8
 
 def resolve_style(widget: Widget, style: str, background: str = "plain") -> Style:
     variables = widget.app.theme_variables
-    pen, tint = STYLES[style], BACKGROUNDS[background]
-    colors = variables[pen.variable], variables[tint.variable], variables["foreground"]
-    return _style(pen, tint, colors, widget.background_colors[1])
+    text, tint = STYLES[style], BACKGROUNDS[background]
+    colors = variables[text.variable], variables[tint.variable], variables["foreground"]
+    return _style(text, tint, colors, widget.background_colors[1])
 
 
 @lru_cache(maxsize=512)
-def _style(pen: TextStyle, tint: TextStyle, colors: tuple[str, str, str], paper: Color) -> Style:
+def _style(text: TextStyle, tint: TextStyle, colors: tuple[str, str, str], surface: Color) -> Style:
     color, tint_color, fallback = colors
-    if paper.ansi is None and tint.strength:
-        strength = tint.strength * (_TINT_ON_LIGHT if paper.brightness > 0.5 else 1)
-        paper = paper.blend(_parse(tint_color, fallback), strength)
-    pen_color = _parse(color, fallback)
-    if pen_color.ansi is None:
-        pen_color = _legible(paper.blend(pen_color, pen.strength), paper, pen.contrast)
-    is_dim = pen_color.ansi is not None and pen.strength < _DIM_BELOW  # it cannot be blended
-    colored = Style(color=pen_color.rich_color, bgcolor=paper.rich_color, dim=is_dim or None)
-    return Style.parse(pen.style) + colored
+    if surface.ansi is None and tint.strength:
+        strength = tint.strength * (_TINT_ON_LIGHT if surface.brightness > 0.5 else 1)
+        surface = surface.blend(_parse(tint_color, fallback), strength)
+    text_color = _parse(color, fallback)
+    if text_color.ansi is None:
+        text_color = _legible(surface.blend(text_color, text.strength), surface, text.contrast)
+    is_dim = text_color.ansi is not None and text.strength < _DIM_BELOW  # it cannot be blended
+    colored = Style(color=text_color.rich_color, bgcolor=surface.rich_color, dim=is_dim or None)
+    return Style.parse(text.style) + colored
 
 
-def _legible(color: Color, paper: Color, least: float) -> Color:
-    """The color, made lighter or darker if it must be to stand out from the paper."""
-    extreme = paper.get_contrast_text(1)
+def _legible(color: Color, surface: Color, least: float) -> Color:
+    """The color, made lighter or darker if it must be to stand out from the background."""
+    extreme = surface.get_contrast_text(1)
     steps = (color.blend(extreme, step / 20) for step in range(20))
-    return next((each for each in steps if _contrast(each, paper) >= least), extreme)
+    return next((each for each in steps if _contrast(each, surface) >= least), extreme)
 
 
 def _contrast(one: Color, other: Color) -> float:

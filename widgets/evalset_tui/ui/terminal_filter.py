@@ -1,4 +1,4 @@
-"""The last line of defence: no control character in any widget reaches the terminal."""
+"""Stops any control character that a widget draws from reaching the terminal."""
 
 from rich.segment import Segment
 from textual.color import Color

@@ -13,9 +13,9 @@ _LONGEST_WRAPPED_LINE = 5000  # wrapping a longer one takes too long for each ke
 
 
 class ExactTextArea(BaseTextArea):
-    """Shows a safe stand-in for each character that TextArea would change or the terminal obey.
+    """Shows a safe placeholder for each character that TextArea would change or the terminal obey.
 
-    The true text is kept beside it, character for character, and edited in step.
+    The exact text is kept separately, with the same offsets, and edited together with it.
     """
 
     def __init__(self) -> None:
@@ -38,7 +38,7 @@ class ExactTextArea(BaseTextArea):
     def edit(self, edit: Edit) -> EditResult:
         typed = plain_newlines(edit.text)
         start, end = self.exact_offset(edit.top), self.exact_offset(edit.bottom)
-        if self.exact_text[start - 1 : start + 1] == "\r\n":  # one line end, not to be parted
+        if self.exact_text[start - 1 : start + 1] == "\r\n":  # do not split a line end
             top = (edit.top[0], edit.top[1] - 1)
             edit.from_location, edit.to_location = top, top if start == end else edit.bottom
             start, end = start - 1, end - (start == end)
@@ -48,7 +48,7 @@ class ExactTextArea(BaseTextArea):
         if len(typed) > _LONGEST_WRAPPED_LINE:
             self.soft_wrap &= max(map(len, typed.split("\n"))) <= _LONGEST_WRAPPED_LINE
         result = super().edit(edit)
-        self.history.clear()  # its undo would pass `true_text` by
+        self.history.clear()  # its undo would not update `exact_text`
         return EditResult(result.end_location, removed)  # which is what a cut copies
 
     def exact_offset(self, location: Location) -> int:

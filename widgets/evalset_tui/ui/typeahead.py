@@ -30,7 +30,7 @@ class Typeahead:
         self._received = self._discarded = 0  # numbers of keys
 
     def note_busy(self) -> None:
-        """Background work keeps away for a moment after this."""
+        """Background work pauses for a moment after this."""
         self.last_busy = time.monotonic()
 
     def put(self, event: Event) -> None:
@@ -75,7 +75,7 @@ class Typeahead:
         await self.settle()
 
     async def settle(self) -> None:
-        """Wait until all that the last key set off has been handled."""
+        """Wait until every message caused by the last key has been handled."""
         app, before = self._app, None
         while app.screen_stack and (before != (app.screen, app.focused) or self._holds):
             await self._open.wait()

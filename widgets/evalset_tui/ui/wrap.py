@@ -8,7 +8,7 @@ from rich.cells import cell_len, set_cell_size
 from evalset._base.text import one_line, visible
 
 # Chinese and Japanese closing punctuation, and the joiner, selector and skin tones in an emoji.
-_CLINGING = frozenset(
+_NO_BREAK_BEFORE = frozenset(
     "\u3001\u3002\u300b\u300d\u300f\u3011\u30fc\uff01\uff09\uff0c\uff1a\uff1b\uff1f"
     "\u200d\ufe0f\U0001f3fb\U0001f3fc\U0001f3fd\U0001f3fe\U0001f3ff"
 )
@@ -47,10 +47,10 @@ def _needs_no_spaces(character: str) -> bool:
 
 
 def _cut_before(text: str, start: int, end: int) -> int:
-    """The last place, up to `end`, that parts no emoji and strands no punctuation."""
+    """The last place, up to `end`, that does not split an emoji or come before punctuation."""
     places = range(end, max(start, end - 12), -1)
     return next(
-        (at for at in places if text[at] not in _CLINGING and text[at - 1] != "\u200d"), end
+        (at for at in places if text[at] not in _NO_BREAK_BEFORE and text[at - 1] != "\u200d"), end
     )
 
 
@@ -83,7 +83,7 @@ def fit_name(text: str, width: int) -> str:
 
 @lru_cache(maxsize=256)
 def fit_among(text: str, width: int, others: tuple[str, ...]) -> str:
-    """Like `fit_name`, but the word at which it parts from the most alike of `others` stays."""
+    """Like `fit_name`, but keeps the word where it differs from the closest of `others`."""
     usual = fit_name(text, width)
     starts = (commonprefix([text[:1000], other]) for other in others)  # noqa: RUF071 (no paths)
     shared = max(map(len, starts), default=0)
@@ -96,7 +96,7 @@ def fit_among(text: str, width: int, others: tuple[str, ...]) -> str:
 
 
 def fit_end(text: str, width: int) -> str:
-    """At most `width` cells of the end of a text, as suits a path."""
+    """At most `width` cells of the end of a text, for showing a path."""
     text = one_line(text)
     if cell_len(text) <= width:
         return text

@@ -1,4 +1,4 @@
-"""A source to import. What it is, is told by its content and never by its name."""
+"""Reading a source to import. Its kind is recognised by content, never by file name."""
 
 import re
 from importlib import import_module
@@ -42,7 +42,8 @@ def read_source(content: bytes | str, name: str, encoding: str | None = None) ->
         if source is None:
             raise EvalSetError(_UNKNOWN, line=1)
     if not (encoding or codec.startswith("utf") or text.isascii()):
-        guess = f"this is not UTF-8, so it is read as {codec.replace('cp125', 'Windows-125')}"
+        page = codec.replace("cp125", "Windows-125")
+        guess = f"this is not valid UTF-8, so as a guess it is read as {page}"
         source.notes.add(1, f"{guess}; if letters look wrong, save it as UTF-8 or give --encoding")
     return source
 

@@ -28,7 +28,7 @@ class Ask(Dialog[str]):
         check: Callable[[str], str | None] | None = None,
         suggester: Suggester | None = None,
     ) -> None:
-        """`check` says what is wrong with an answer. An empty one is never taken."""
+        """`check` says what is wrong with an answer. An empty answer is always refused."""
         keys = "enter accept · " + ("→ complete · " if suggester else "") + "esc cancel"
         super().__init__(title, keys, wide=suggester is not None)
         self._question = Prose(question, classes="question")

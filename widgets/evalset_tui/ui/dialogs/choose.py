@@ -55,7 +55,7 @@ class OptionLines(CursorView, Generic[Value], can_focus=False):
         return self.item_line(spans, at == self.cursor)
 
     def _frame_of(self, option: Option[Value]) -> tuple[str, int, str]:
-        """What stands before a label, the room that it has, and what stands after it."""
+        """The text before a label, the width for the label, and the text after it."""
         key = f"{option.key:<3}" if self.options[0].key else ""
         room = self.columns - 2 - len(key)
         most = max(room // 2, room - cell_len(option.label) - 2)
@@ -63,7 +63,7 @@ class OptionLines(CursorView, Generic[Value], can_focus=False):
         return key, room - cell_len(detail), detail
 
     def _unfolded(self) -> list[str]:
-        """The lines of the selected label, if it needs several: it alone is not cut to one."""
+        """The selected label, wrapped, if it needs several lines. Other labels are cut."""
         if self.cursor >= len(self.options) or self.columns <= 0:
             return []
         option = self.options[self.cursor]
@@ -91,7 +91,7 @@ class OptionLines(CursorView, Generic[Value], can_focus=False):
         self.repaint()
 
     def clicked(self, line: int, twice: bool) -> None:
-        if not twice:  # or the rest of the click that opened this list would choose from it
+        if not twice:  # ignore the second half of a double click that opened this list
             self.cursor = self._option_at(line)
             self.choose()
 
@@ -121,7 +121,7 @@ class Choose(Dialog[Value]):
     ) -> None:
         """With a `filter_hint`, typing filters the options."""
         is_long = len(body) > 4
-        keys = "enter choose · " + ("pgdn read on · " if is_long else "") + "esc cancel"
+        keys = "enter choose · " + ("pgdn read more · " if is_long else "") + "esc cancel"
         super().__init__(title, keys, wide=bool(filter_hint) or is_long)
         self._options, self._keys = options, keys
         self._body = Paragraphs(body) if body else None

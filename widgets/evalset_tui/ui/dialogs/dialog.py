@@ -16,7 +16,7 @@ CANCEL_KEY = "esc"  # the same in every dialog; it cannot be remapped
 
 
 class Dialog(ModalScreen[Answer | None]):
-    """Escape, or a click outside, answers None."""
+    """Escape, or a click outside, returns None."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel", show=False)]
 
@@ -48,5 +48,5 @@ class Dialog(ModalScreen[Answer | None]):
         self.answer(None)
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self and event.chain == 1:  # not the rest of the click that opened it
+        if event.widget is self and event.chain == 1:  # not the double click that opened it
             self.action_cancel()

@@ -17,7 +17,7 @@ _WIDEST_KEYS = 20
 class Paragraph(NamedTuple):
     text: str = ""
     style: str = "plain"
-    label: str = ""  # ours, not the user's; the text hangs beside it
+    label: str = ""  # never the user's text; the paragraph is indented beside it
     label_style: str = "hotkey"
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from textual.suggester import Suggester
 
-# U+DC80 to U+DCFF stay: they stand for the odd bytes of real file names.
+# U+DC80 to U+DCFF are kept: Python uses them for undecodable bytes in file names.
 _IN_NO_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 
 

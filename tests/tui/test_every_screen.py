@@ -1,0 +1,59 @@
+"""Help, the palette, remapped keys and footer clicks work alike on every full screen."""
+
+import json
+import sys
+
+import pytest
+
+from support.files import SAMPLE, write_json, write_settings
+
+# The keys that lead to a screen, a title in its help, and the name of its closing action.
+SCREENS = {
+    "ReviewScreen": (["D"], "Revert the whole case", "review_close"),
+    "ScoresPage": (["s"], "Go to the case", "close_page"),
+    "ComparePage": (["="], "Run the case again", "close_page"),
+    "LogPage": (["f5", ":", *"runslog", "enter"], "Cancel the run", "close_page"),
+}
+pytestmark = pytest.mark.parametrize("name", SCREENS)
+
+
+async def go_to(ui, name):
+    row = {"evaluatorId": "exact-match", "result": {"score": 100}}
+    entry = {"evaluationName": ui.session.case.name, "evaluationRunResults": [row]}
+    results = {
+        "evaluationSetName": ui.document.state.header["name"],
+        "evaluationSetResults": [entry],
+    }
+    await ui.command("open a results file")
+    await ui.paste(str(write_json(ui.path.with_name("results.txt"), results)))
+    await ui.press("enter", *SCREENS[name][0])
+    assert type(ui.app.screen).__name__ == name
+
+
+@pytest.fixture(autouse=True)
+def settings(name):
+    runner = json.dumps([sys.executable, "-c", "pass"])
+    write_settings(f'[run]\ncommand = {runner}\n[keys]\n{SCREENS[name][2]} = "f10"\n')
+
+
+async def test_help_lists_the_keys_of_this_screen(editor, name):
+    async with editor(SAMPLE["legacy"]) as ui:
+        await go_to(ui, name)
+        await ui.press("?")
+        shown = await ui.screen()
+        assert SCREENS[name][1] in shown and "f10" in shown and "New case" not in shown
+
+
+@pytest.mark.parametrize("way", ["key", "click", "palette"])
+async def test_every_way_closes_it(editor, name, way):
+    async with editor(SAMPLE["legacy"]) as ui:
+        await go_to(ui, name)
+        await ui.press("escape")
+        assert ui.app.screen is not ui.editor
+        if way == "key":
+            await ui.press("f10")
+        elif way == "click":
+            await ui.click("f10 Close")
+        else:
+            await ui.command("close the")
+        assert ui.app.screen is ui.editor
