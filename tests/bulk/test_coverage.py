@@ -1,4 +1,5 @@
 import random
+import tracemalloc
 
 from evalset._document.document import Document
 from evalset._document.set_conversion import convert_set
@@ -87,3 +88,16 @@ def test_planted_pairs_are_found_with_a_few_comparisons_for_each_text(monkeypatc
     )
     assert near_duplicates(texts) == [[30 * n, 3000 + n] for n in range(100)]
     assert len(comparisons) < 5 * len(texts)
+
+
+def test_memory_does_not_grow_with_the_number_of_distinct_trigrams():
+    chance = random.Random(0)
+    characters = [chr(0x4E00 + at) for at in range(3000)]
+    texts = ["".join(chance.choices(characters, k=500)) for _ in range(60)]
+    tracemalloc.start()
+    try:
+        assert near_duplicates([*texts, texts[0][:-5]]) == [[0, 60]]
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 20e6  # the hashes of all 30,000 trigrams take about 45 MB

@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 from hashlib import shake_128
 from itertools import chain
 from struct import Struct
+
+from evalset._base.progress import track
 
 _THRESHOLD = 0.7  # the share of trigrams that two texts must have in common
 _END_LENGTH = 300  # only this many characters at each end of a long text are compared
@@ -14,6 +16,7 @@ _BANDS, _ROWS = 12, 3
 _HASHES = Struct(f"<{_BANDS * _ROWS}H")
 _MAX_PER_BAND = 16  # a band shared by more groups than this does not distinguish them
 _MAX_COMPARISONS = 4
+_CACHED_TRIGRAMS = 8192  # enough for an alphabet; in Chinese nearly every trigram is new
 _NOT_WORDS = re.compile(r"[\W_]+")
 
 
@@ -27,10 +30,10 @@ def near_duplicates(texts: Sequence[str]) -> list[list[int]]:
     for position, text in enumerate(texts):
         if normalized := _normalize(text):
             same.setdefault(normalized, []).append(position)
-    hashes = cache(_hashes)
+    hashes = lru_cache(_CACHED_TRIGRAMS)(_hashes)
     groups: list[tuple[str, list[int]]] = []
     by_band: dict[tuple[int, ...], list[int]] = {}
-    for normalized, positions in same.items():
+    for normalized, positions in track(same.items(), "comparing"):
         trigrams = _trigrams(normalized)
         signature = list(map(min, zip(*map(hashes, trigrams), strict=True)))
         bands = [(at, *signature[at : at + _ROWS]) for at in range(0, len(signature), _ROWS)]
