@@ -234,3 +234,69 @@ async def test_a_fork_expects_the_calls_that_followed(editor):
     assert fork.name.endswith("(turn 1)")
     for evaluator in ("tool-call-order", "tool-call-args", "tool-call-count"):
         assert fork.evaluation_criterias[evaluator] == first.evaluation_criterias[evaluator]
+
+
+JUDGE = "llm-judge-output-semantic-similarity"
+EDIT_NAME_AND_MODEL = (*TAB, "f9", "2", "tab", "tab", *"-mine")
+
+
+def name_and_model(path):
+    config = sdk_evaluator(path).evaluator_config
+    return config.name, config.model
+
+
+@pytest.mark.parametrize(("choice", "model"), [("o", "m-mine"), ("k", "[/]theirs")])
+async def test_a_setting_that_changed_on_disk_is_not_overwritten_unasked(
+    editor, tmp_path, choice, model
+):
+    path = put(tmp_path, "a", JUDGE, model="m")
+    async with editor(v1_set(v1_case()), case="One") as ui:
+        await ui.press(*EDIT_NAME_AND_MODEL)
+        theirs = put(tmp_path, "a", JUDGE, model="[/]theirs", temperature=0.5).read_bytes()
+        await ui.press("ctrl+s", "ctrl+s")
+        shown = await ui.screen()
+        assert "changed on disk" in shown and "[/]theirs" in shown and "m-mine" in shown
+        await ui.press("enter")  # the default goes back to the form
+        assert "m-mine" in await ui.screen() and path.read_bytes() == theirs
+        await ui.press("ctrl+s", choice)
+        await ui.shows("Saved a.json")
+        assert ui.app.screen is ui.editor
+    assert name_and_model(path) == ("2", model)
+    assert sdk_evaluator(path).evaluator_config.temperature == 0.5
+
+
+async def test_a_change_made_while_the_question_is_open_is_asked_about_too(editor, tmp_path):
+    path = put(tmp_path, "a", JUDGE, model="m")
+    async with editor(v1_set(v1_case()), case="One") as ui:
+        await ui.press(*EDIT_NAME_AND_MODEL)
+        put(tmp_path, "a", JUDGE)
+        await ui.press("ctrl+s")
+        await ui.shows("(not set)")
+        put(tmp_path, "a", JUDGE, model="second")
+        await ui.press("o")
+        await ui.shows("second")
+        path.unlink()
+        await ui.press("o")
+        assert "m-mine" in await ui.screen() and not path.exists()
+
+
+@pytest.mark.parametrize("theirs", [{"model": "m", "temperature": 0.5}, {"model": "m-mine"}])
+async def test_changes_on_disk_that_do_not_conflict_need_no_question(editor, tmp_path, theirs):
+    path = put(tmp_path, "a", JUDGE, model="m")
+    async with editor(v1_set(v1_case()), case="One") as ui:
+        await ui.press(*EDIT_NAME_AND_MODEL)
+        put(tmp_path, "a", JUDGE, **theirs)
+        await ui.press("ctrl+s")
+        await ui.shows("Saved a.json")
+    assert read_json(path)["evaluatorConfig"] == theirs | {"name": "2", "model": "m-mine"}
+
+
+async def test_settings_are_not_written_into_another_kind_of_evaluator(editor, tmp_path):
+    path = put(tmp_path, "a", JUDGE, model="m")
+    async with editor(v1_set(v1_case()), case="One") as ui:
+        await ui.press(*EDIT_NAME_AND_MODEL)
+        theirs = put(tmp_path, "a", "contains").read_bytes()
+        await ui.press("ctrl+s")
+        shown = await ui.screen()
+        assert "no longer" in shown and "m-mine" in shown
+    assert path.read_bytes() == theirs

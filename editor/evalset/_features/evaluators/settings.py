@@ -23,6 +23,7 @@ from evalset._json.values import (
     get_at,
     identical,
     set_or_remove,
+    without,
 )
 from evalset._json.write import write
 from evalset._model.evaluator_kinds import DEFAULT, SETTINGS, TRAJECTORY, EvaluatorKind
@@ -42,6 +43,18 @@ _TRAJECTORY_PROMPT = (
     "\n\nExpected:\n{{ExpectedAgentBehavior}}\n\nWhat it did:\n{{AgentRunHistory}}"
 )
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
+
+
+class SettingsConflictError(EvalSetError):
+    """Settings that are to be saved have other new values in the file."""
+
+    def __init__(self, keys: list[str], on_disk: JsonObject) -> None:
+        super().__init__(f"another program changed {', '.join(keys)}")
+        self.keys, self._on_disk = keys, on_disk
+
+    def with_disk_values(self, settings: JsonObject) -> JsonObject:
+        theirs = {key: self._on_disk[key] for key in self.keys if key in self._on_disk}
+        return without(settings, *self.keys) | theirs
 
 
 def first_settings(kind: EvaluatorKind, name: str, model: str) -> JsonObject:
@@ -111,14 +124,21 @@ def create(
 
 
 def update(path: Path, kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> None:
-    """Write the settings that differ into the file as it is now, so others' changes stay."""
+    """Write the settings that differ into the file as it is now, so others' changes stay.
+
+    Raises `SettingsConflictError` if one of them is no longer `old` in the file.
+    """
     _validate(kind, old, new)
     with errors_in(str(path)):
         text, encoding = decode_json(read_bytes(path))
         raw = first = parse(text)
-        if not isinstance(raw, dict):
-            raise EvalSetError("it is no longer an evaluator file")
-    for key in _changed(old, new):
+        if not isinstance(raw, dict) or (evaluator := Evaluator("", path, raw)).kind != kind:
+            raise EvalSetError(f'it is no longer an evaluator of the kind "{kind.title}"')
+    on_disk = settings_of(evaluator, kind)
+    keys = [key for key in _changed(old, new) if key in _changed(on_disk, new)]
+    if conflicts := [key for key in keys if key in _changed(old, on_disk)]:
+        raise SettingsConflictError(conflicts, on_disk)
+    for key in keys:
         raw = _with_setting(raw, kind, key, new.get(key, ABSENT))
     if raw is first:
         return

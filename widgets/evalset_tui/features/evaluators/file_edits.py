@@ -1,14 +1,16 @@
 """Creating and editing evaluator files. They are saved immediately, outside the set's undo."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
 from evalset._document.case_names import distinct_name
 from evalset._features.agent.form_fields import form_fields
 from evalset._features.evaluators import settings as evaluator_settings
-from evalset._features.evaluators.settings import SAME_AS_AGENT, settings_of
+from evalset._features.evaluators.settings import SAME_AS_AGENT, SettingsConflictError, settings_of
 from evalset._json.values import JsonObject
+from evalset._json.write import text_or_json
 from evalset._model.evaluator_kinds import EvaluatorKind, creatable_kinds
 from evalset._model.evaluators import Evaluator
 from evalset._model.keys import RESPONSE_KEY
@@ -38,9 +40,11 @@ async def create_evaluator(session: Session) -> None:
         return
     created: list[Evaluator] = []
     title, first = f"New evaluator: {kind.title}", first_settings(session, kind)
-    if await _show_form(
-        session, title, kind, first, lambda new: created.append(write_new(session, kind, new))
-    ):
+
+    def save(settings: JsonObject) -> None:
+        created.append(write_new(session, kind, settings))
+
+    if await session.ask(_form(session, title, kind, first, save)) is not None:
         await attach(session, [created[0].id], f"Saved {created[0].path.name}. ")
 
 
@@ -65,29 +69,58 @@ async def edit_settings(session: Session, id: str) -> None:
     evaluator = session.document.evaluators.get(id)
     if evaluator is None or (kind := evaluator.kind) is None:
         raise EvalSetError("This evaluator's file was changed or deleted on disk.")
-    path, old = evaluator.path, settings_of(evaluator, kind)
-    if await _show_form(
-        session, path.name, kind, old, lambda new: evaluator_settings.update(path, kind, old, new)
-    ):
+    path, first = evaluator.path, settings_of(evaluator, kind)
+
+    def save(new: JsonObject, old: JsonObject = first) -> None:
+        try:
+            evaluator_settings.update(path, kind, old, new)
+        except SettingsConflictError as conflict:
+            session.run(partial(resolve, conflict, old, new))
+            raise  # keeps the form open below the question, with all that was typed
+
+    async def resolve(
+        conflict: SettingsConflictError, old: JsonObject, new: JsonObject, _: Session
+    ) -> None:
+        if (chosen := await session.ask(_conflict_question(conflict, new))) is not None:
+            save(chosen, conflict.with_disk_values(old))
+            form.answer(chosen)
+
+    form = _form(session, path.name, kind, first, save)
+    if await session.ask(form) is not None:
         session.document.reload_workspace()
         if session.document.evaluators.get(id) != evaluator:
             session.say(f"Saved {path.name}, for every set that uses it.", "good")
 
 
-async def _show_form(
+def _conflict_question(
+    conflict: SettingsConflictError, mine: JsonObject
+) -> Choose[JsonObject | None]:
+    theirs, body = conflict.with_disk_values(mine), []
+    for key in conflict.keys:
+        body.append(Paragraph(key, "strong"))
+        for label, settings in (("On disk  ", theirs), ("Yours    ", mine)):
+            body.append(Paragraph(text_or_json(settings.get(key, "(not set)")), label=label))
+    options: list[Option[JsonObject | None]] = [
+        Option("Back to the form", None, "b"),
+        Option("Overwrite with your values", mine, "o"),
+        Option("Keep the values on disk, and save your other changes", theirs, "k"),
+    ]
+    return Choose("The evaluator changed on disk", options, body)
+
+
+def _form(
     session: Session,
     title: str,
     kind: EvaluatorKind,
     settings: JsonObject,
     save: Callable[[JsonObject], None],
-) -> bool:
+) -> Form:
     outputs = form_fields(session.catalog().side_schema("output", hidden_key=RESPONSE_KEY), {})
     targets = ["*", *(field.label for field in outputs)]
     if session.view and session.view.is_conversation:
         targets += [RESPONSE_KEY, _FIRST_TEXT]
     schema = evaluator_settings.settings_schema(kind, targets, _models(session, kind))
-    form = Form(title, schema, settings, about=_SAVE_WARNING, commit=save)
-    return await session.ask(form) is not None
+    return Form(title, schema, settings, about=_SAVE_WARNING, commit=save)
 
 
 def _models(session: Session, kind: EvaluatorKind) -> list[str]:
