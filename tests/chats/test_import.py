@@ -1,6 +1,7 @@
 """`evalset import`, whatever the kind of source."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -178,3 +179,30 @@ def test_each_turn_expects_arguments_that_a_legacy_set_can_hold(cli, tmp_path):
     source = write_json(tmp_path / "from.json", source)
     assert cli("import", source, "--into", path, "--each-turn")[0] == 0
     assert transcript(path)[-1] == "assistant: f({'input': 'text'})"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        HI * 1000,
+        [say("user", "x" * 2_000_000), *HI * 60],
+        [{"messages": [say("user", "x" * 200_000), *HI * 60]}] * 10,
+        legacy_set(legacy_case([[user("Hi"), agent("Hello")]] * 1000)),
+        legacy_set(legacy_case([[user("Hi")]] * 60, inputs={"text": "x" * 2_000_000})),
+    ],
+    ids=["long chat", "large message", "several chats", "long case", "large input"],
+)
+def test_each_turn_refuses_to_copy_too_much(cli, tmp_path, target, source):
+    before, path = target.read_bytes(), write_json(tmp_path / "source", source)
+    code, _, err = cli("import", path, "--into", target, "--each-turn")
+    assert code == 2 and err.count("\n") == 1 and "limit of 100 MB" in err
+    assert re.search(rf"{re.escape(str(path))}:\d+: ", err) and target.read_bytes() == before
+    assert cli("import", path, "--into", target)[0] == 0
+
+
+def test_the_limit_of_each_turn_covers_all_sources_together(cli, tmp_path, target, monkeypatch):
+    monkeypatch.setattr("evalset._features.importers.batches.MAX_COPIED_MB", 1)
+    path = write_json(tmp_path / "source", [say("user", "x" * 60_000), *HI * 10])
+    assert cli("import", path, path, "--into", target, "--each-turn")[0] == 2
+    assert cli("import", path, "--into", target, "--each-turn")[0] == 0
+    assert len(sdk_load(target).evaluations) == 11

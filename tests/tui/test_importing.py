@@ -45,3 +45,14 @@ async def test_the_system_clipboard_is_read(editor, monkeypatch):
     async with editor(SAMPLE["legacy"]) as ui:
         await ui.press("I", "ctrl+v")
         await ui.shows("1 case from CSV")
+
+
+async def test_a_paste_too_long_for_a_case_a_turn_can_still_be_added(editor):
+    async with editor(SAMPLE["v1"]) as ui:
+        await ui.press("I")
+        await ui.paste("User: Hi\nAgent: Hello\n" * 400)
+        await ui.shows("Add 1 case")
+        await ui.press("e")
+        await ui.shows("limit of 100 MB")
+        await ui.press("a", "ctrl+s")
+    assert len(transcript(ui.path, 12)) == 801

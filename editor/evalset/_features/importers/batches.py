@@ -1,12 +1,14 @@
 """Turning sources into cases for a set. Nothing is changed until all of them have been read."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from functools import partial
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError, errors_in
-from evalset._base.notes import Note, Notes
+from evalset._base.notes import Note, Notes, Place, line_of
+from evalset._base.progress import track
 from evalset._document.branches import case_from, forked_case, unanswered_calls
 from evalset._document.case_adapter import CaseAdapter
 from evalset._document.case_names import name_from
@@ -15,9 +17,17 @@ from evalset._document.line_finder import LineFinder
 from evalset._document.transaction import Transaction
 from evalset._document.value_edits import write_behavior
 from evalset._features.importers.chat import Chat, Source
+from evalset._formats.conversion import convert_case
 from evalset._json.values import JsonObject, is_blank
+from evalset._json.write import write
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.messages import USER, UnreadableError
+
+MAX_COPIED_MB = 100
+
+
+class TooManyTurnsError(EvalSetError):
+    """A case for every turn would be too large. One case for each chat may still work."""
 
 
 class Batch(NamedTuple):
@@ -29,6 +39,8 @@ class Batch(NamedTuple):
 
 
 def prepare(sources: Sequence[Source], target: Document, *, each_turn: bool) -> list[Batch]:
+    if each_turn:
+        _check_copied_size(sources, target)
     importer = _Importer(target, each_turn)
     return [importer.batch(source) for source in sources]
 
@@ -37,6 +49,38 @@ def append(transaction: Transaction, batches: Sequence[Batch]) -> None:
     """Add the cases at the end, and select the first."""
     cases = [case for batch in batches for case in batch.cases]
     transaction.select(transaction.insert(len(transaction.state.cases), *cases)[0])
+
+
+def _check_copied_size(sources: Sequence[Source], target: Document) -> None:
+    """Each turn's case repeats the turns before it, so the size grows quadratically."""
+    size = 0
+    for source in sources:
+        for place, case, copies in _whole_conversations(source, target):
+            size += copies * len(write(case))
+            if size > MAX_COPIED_MB << 20:
+                message = (
+                    f"a case for every turn could exceed the limit of {MAX_COPIED_MB} MB, because "
+                    "each repeats the turns before it; import fewer turns, or one case per chat"
+                )
+                raise TooManyTurnsError(message, file=source.name, line=line_of(place))
+
+
+def _whole_conversations(
+    source: Source, target: Document
+) -> Iterator[tuple[Place | int, JsonObject, int]]:
+    """For each chat of several turns: its place, its last case and the number of earlier turns."""
+    format, context = target.format, target.context
+    for chat in source.chats:
+        if (earlier := sum(message.role == USER for message in chat.messages) - 1) > 0:
+            yield chat.start, case_from(chat.messages, "", format, context), earlier
+    if (document := source.document) is not None:
+        lines = LineFinder(document.state)
+        for case in document.cases:
+            with suppress(UnreadableError):  # importing the case reports this
+                view = read_case(case.node.peek(), document.format)
+                if earlier := sum(turn.message.role == USER for turn in view.history):
+                    converted = convert_case(view, format, context).value
+                    yield partial(lines.line, case.key, ()), converted, earlier
 
 
 class _Importer:
@@ -68,7 +112,7 @@ class _Importer:
         _note_last_turn(chat, prompts[-1], notes)
         ends = [*prompts[1:], len(messages)]
         turns = list(enumerate(zip(prompts, ends, strict=True), 1))
-        for number, (start, end) in turns if self._each_turn else turns[-1:]:
+        for number, (start, end) in track(turns if self._each_turn else turns[-1:], "making"):
             name = chat.name or name_from(messages[start].text)
             if chat.name and self._each_turn and len(turns) > 1:
                 name += f" (turn {number})"
@@ -80,7 +124,7 @@ class _Importer:
 
     def _from_set(self, document: Document, notes: Notes) -> Iterator[JsonObject]:
         lines = LineFinder(document.state)
-        for case in document.cases:
+        for case in track(document.cases, "importing"):
             value, losses = self._adapter.fit(document, case)
             for loss in losses:
                 notes.add(partial(lines.line, case.key, loss.path), loss.message)

@@ -49,20 +49,23 @@ async def _import(session: Session) -> None:
 
 
 async def _preview(session: Session, source: Source) -> None:
-    from evalset._features.importers.batches import append, prepare
+    from evalset._features.importers.batches import TooManyTurnsError, append, prepare
 
-    each_turn, choice = False, None
+    each_turn, choice, refusal = False, None, []
     while choice != "add":
         work = partial(prepare, [source], session.document, each_turn=each_turn)
-        [batch] = await session.run_job("Making cases", work)
+        try:
+            [batch] = await session.run_job("Making cases", work)
+        except TooManyTurnsError as error:  # show the previous batch again, so a paste is kept
+            each_turn, refusal = False, [Paragraph(str(error), "error", "✗ ", "error")]
         other = "One case for each chat" if each_turn else "A case for every user turn"
         options = [
             Option(f"Add {pluralize(len(batch.cases), 'case')}", "add", "a"),
             Option(other, "switch", "e", "with a preview"),
         ]
         title = f"Import from {Path(source.name).name}"
-        choice = await session.ask(Choose(title, options, list(_batch_paragraphs(session, batch))))
-        if choice is None:
+        body = [*refusal, *_batch_paragraphs(session, batch)]
+        if (choice := await session.ask(Choose(title, options, body))) is None:
             return
         each_turn = not each_turn
     with session.document.edit("Import") as transaction:
