@@ -66,6 +66,11 @@ def test_a_rename_reaches_criteria_and_mocks_and_no_data(spelling):
     assert json.dumps(result) == json.dumps(tool_criteria("Look_Up", "Look Up"))
 
 
+def test_renaming_a_tool_to_its_call_name_keeps_the_display_name_in_simulations():
+    result = renamed(tool_criteria("Web Search", "Web Search"), "Web_Search")
+    assert result == tool_criteria("Web_Search", "Web Search")
+
+
 def test_an_escalation_keeps_its_prefix(tmp_path):
     project = Project(tmp_path, True, tools=(Tool("Ask Boss", "escalate_Ask_Boss", "escalation"),))
     result = renamed(tool_criteria("escalate_Ask_Boss", "Ask Boss"), "Ask HR", project)

@@ -151,6 +151,12 @@ WITH_EVALUATOR = [
         scored({"expected_output": {"a": 1}}, expectedOutput={"a": 2}),
         v1_evaluator("a", "exact-match"),
     ),
+    (
+        "bad-criteria",
+        scored({"expectedClass": "c"}),
+        v1_evaluator("a", "multiclass-classification", classes=["A"]),
+    ),
+    ("target-key", legacy(), v1_evaluator("a", "exact-match", targetOutputKey="")),
     ("no-model", legacy(), v1_evaluator("a", "llm-judge-output-semantic-similarity")),
     ("no-behavior", legacy(prompt=None), trajectory_judge("a")),
     ("target-key", legacy(), legacy_evaluator("a", targetOutputKey=f"{RESPONSE}[1].role")),
@@ -158,13 +164,43 @@ WITH_EVALUATOR = [
 ]
 TOOL = {"$resourceType": "tool", "name": "Find Order"}
 TOOL["inputSchema"] = {"properties": {"id": {"type": "integer"}, "n": {"minimum": 1}}}
-AGENT = {"type": "lowCode", "resources": [TOOL], "inputSchema": {"required": ["topic"]}}
+AGENT = {"type": "lowCode", "resources": [TOOL], "metadata": {"isConversational": True}}
 WITH_AGENT = [
     ("unknown-tool", calling("Find_Ordr")),
     ("unknown-tool", legacy(simulateTools=True, toolsToSimulate=[{"name": "Other"}])),
     ("tool-spelling", legacy(simulateTools=True, toolsToSimulate=[{"name": "Find_Order"}])),
     ("tool-arguments", calling("Find_Order", id="7")),
-    ("agent-schema", legacy(prompt=None, expectedOutput={"a": 1})),
+    ("bad-message", v1(inputs={"messages": "Hi"})),
+    ("bad-message", v1([{"role": "user"}])),
+    ("empty-prompt", v1(inputs={"chat": "Hi"})),
+]
+TOPIC = {"properties": {"topic": {}}, "required": ["topic"]}
+MESSAGES = {"properties": {"messages": {"type": "array", "minItems": 1}}, "required": ["messages"]}
+HISTORY = [[user("a"), agent("b")]]
+
+
+def entry_point(schema):
+    return {"entryPoints": [{"filePath": "main", "input": schema}]}
+
+
+WITH_PROJECT_FILE = [
+    (
+        "agent-schema",
+        legacy(prompt=None, expectedOutput={"a": 1}),
+        "agent.json",
+        {"inputSchema": TOPIC},
+    ),
+    ("agent-schema", legacy(), "agent.json", {**AGENT, "inputSchema": TOPIC}),
+    ("unchecked-schema", legacy(), "agent.json", {**AGENT, "inputSchema": {"type": "blob"}}),
+    ("not-conversational", legacy(), "agent.json", {"inputSchema": TOPIC}),
+    ("not-conversational", v1(), "entry-points.json", entry_point(TOPIC)),
+    ("unseen-history", legacy(HISTORY), "llama_index.json", {}),
+    ("unseen-history", v1([HI, HI]), "llama_index.json", {}),
+    (None, legacy(), "llama_index.json", {}),
+    (None, legacy(HISTORY), "langgraph.json", {}),
+    (None, legacy(), "agent.json", "not an object"),
+    (None, v1(), "entry-points.json", entry_point(MESSAGES)),
+    (None, v1(), "entry-points.json", entry_point({"type": "object", "properties": {}})),
 ]
 
 
@@ -188,6 +224,50 @@ def test_against_the_agent(tmp_path, code, source):
     assert codes(project(tmp_path, source)) == [code]
 
 
+@pytest.mark.parametrize(("code", "source", "file", "content"), WITH_PROJECT_FILE)
+def test_against_the_kind_of_agent(tmp_path, code, source, file, content):
+    write_json(tmp_path / file, content)
+    assert codes(project(tmp_path, source)) == ([code] if code else [])
+
+
+@pytest.mark.parametrize("configs", [[], ["a-file.json"], [{"ref": "a-file.json", "weight": 2}]])
+def test_only_a_flow_project_names_an_evaluator_by_its_file(tmp_path, configs):
+    by_id = scored({"expectedOutput": REPLY, "expectedAgentBehavior": ""})
+    by_file = json.loads(json.dumps(by_id).replace('"a"', '"a-file.json"'))
+    path = project(tmp_path, {**by_file, "evaluatorConfigs": configs}, EXACT)
+    assert codes(path) == ["missing-evaluator"]
+    assert repaired(path) == path.read_text().replace('"a-file.json"', '"a"')
+    write_json(tmp_path / "project.uiproj", {"ProjectType": "Flow"})
+    assert codes(path) == []
+
+
+def using(call, simulated, number):
+    history = [[user("a"), agent("", toolCalls=[{**MADE, "name": call}])]]
+    keys = {"simulateTools": True, "toolsToSimulate": [{"name": simulated}]}
+    return legacy_case(history, id=str(number), name=str(number), **keys)
+
+
+RIGHT = ("Web_Search", "Web Search")
+
+
+@pytest.mark.parametrize(
+    ("spellings", "wrong"),
+    [
+        ([RIGHT, RIGHT], []),
+        ([("Web Search", "Web Search")] * 2, []),  # as Studio Web exports it
+        ([("Web Search", "Web Search"), RIGHT], ["Web_Search"]),
+        ([RIGHT, ("web_search", "Web Search"), RIGHT], ["Web_Search"]),
+        ([("Web_Search", "Web_Search"), RIGHT], ["Web Search"]),
+        ([("Web Search", "Web_Search")], ["Web Search"]),
+    ],
+)
+def test_one_tool_spelled_in_two_ways(spellings, wrong):
+    found = problems(legacy_set(*(using(*pair, at) for at, pair in enumerate(spellings))))
+    assert [(each.code, each.fix.edits[0].value) for each in found] == [
+        ("tool-spelling", right) for right in wrong
+    ]
+
+
 def test_arguments_that_passed_do_not_excuse_others(tmp_path):
     write_json(tmp_path / "agent.json", AGENT)
     arguments = [{"id": 1, "n": 1}, {"id": 2, "n": 0}, {"id": True, "n": 1}, {"id": 3, "n": 1}]
@@ -205,13 +285,13 @@ def test_what_is_harmless_is_not_reported(tmp_path):
     case = legacy_case(prompt=user("a", attachments=[{"ID": "x", "FullName": "", "MimeType": ""}]))
     case |= {"source": "manual", "tags": ["x"], "ids": [1], "simulations": [], "evalSetId": "other"}
     case = {key.replace("edAt", "ed_at"): item for key, item in case.items()}
-    source = legacy_set(case, fileName="other.json", evaluatorRefs=["a", "a-file.json"], category=1)
+    source = legacy_set(case, fileName="other.json", evaluatorRefs=["a"], category=1)
     target = legacy_evaluator("a", targetOutputKey=f"{RESPONSE}[0].contentParts[0].data.inline")
     assert codes(project(tmp_path, source, target, legacy_evaluator("spare", type=2))) == []
     own = [{"role": "system", "content": "a", "tool_calls": []}]
     assert codes(v1(inputs={"messages": own})) == []
     older = {"interrupts": [], "spanId": None}
-    assert codes(v1([HI | older], [v1_message("assistant", "b") | older])) == []
+    assert codes(v1([HI | older])) == []
 
 
 def test_the_samples_and_the_sdks_own_output_are_clean(format):
@@ -265,5 +345,5 @@ def test_every_rule_is_documented_and_tested():
         for code in re.findall(r"^\| `([a-z-]+)` \| \S.{20,}", text, re.MULTILINE)
     }
     assert documented == RULES
-    tested = {row[0] for row in (*ALONE, *WITH_EVALUATOR, *WITH_AGENT)}
+    tested = {row[0] for row in (*ALONE, *WITH_EVALUATOR, *WITH_AGENT, *WITH_PROJECT_FILE)}
     assert RULES.keys() - tested == {"unreadable", "encoding", "criteria-drift"}  # on their own

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalset._formats.schema_check import schema_checker
+from evalset._formats.schema_check import Unchecked, schema_checker
 from evalset._model.tool_names import sanitize_tool_name
 from evalset._project.agent_files import find_project
 from support.files import REAL, SAMPLE, needs_real, write_json
@@ -103,5 +103,5 @@ def test_a_reference_outside_the_schema_is_never_followed(tmp_path):
 
 
 @pytest.mark.parametrize("schema", [{"type": "blob"}, {"$ref": "#"}, {"properties": 3}, {"$id": 3}])
-def test_a_faulty_schema_accepts_anything(schema):
-    assert schema_checker(schema)({"a": 1}) == []
+def test_an_invalid_schema_is_reported_as_unchecked(schema):
+    assert [type(each) for each in schema_checker(schema)({"a": 1})] == [Unchecked]

@@ -1,10 +1,12 @@
 """Where a value breaks a tool's or an agent's JSON Schema. Nothing is ever fetched."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from contextlib import suppress
+from functools import cache, cached_property
 from typing import Any
 
 from evalset._base.text import shorten
+from evalset._formats.patterns import PatternError, PatternMatcher
 from evalset._json.style import INLINE
 from evalset._json.values import Json, JsonObject, kind_of
 from evalset._json.write import write
@@ -21,13 +23,21 @@ TYPE_WORDS = {
 }
 
 
+class Unchecked(Remark):
+    """The value may be right or wrong: the schema could not be applied to it."""
+
+
 def schema_checker(
-    schema: JsonObject, *, partial: bool = False, nulls: bool = False
+    schema: JsonObject,
+    *,
+    partial: bool = False,
+    nulls: bool = False,
+    patterns: PatternMatcher | None = None,
 ) -> Callable[[Json], list[Remark]]:
-    """Make it once for each schema.
+    """Create it once for each schema.
 
     `partial` lets required keys be absent, and `nulls` lets the others be null.
-    A `$ref` that leads outside the schema accepts anything, and so does a faulty schema.
+    A `$ref` that leads outside the schema accepts anything.
     """
     from jsonschema import Draft7Validator, Draft202012Validator, validators
     from referencing import Registry
@@ -37,10 +47,8 @@ def schema_checker(
     base: Any = Draft7Validator if older else Draft202012Validator
 
     def follow(*arguments: Any) -> Iterator[Any]:
-        try:
+        with suppress(Unresolvable):
             yield from base.VALIDATORS["$ref"](*arguments)
-        except Unresolvable:
-            return
 
     def properties(validator: Any, rules: Any, value: Json, holder: JsonObject) -> Iterator[Any]:
         if isinstance(value, dict):
@@ -48,28 +56,39 @@ def schema_checker(
             value = {k: item for k, item in value.items() if item is not None or k in required}
         yield from base.VALIDATORS["properties"](validator, rules, value, holder)
 
-    keywords: dict[str, Any] = {"$ref": follow}
+    keywords = {"$ref": follow, **(patterns or PatternMatcher()).keywords(base.VALIDATORS, schema)}
     if nulls:
         keywords["properties"] = properties
     if partial:
         keywords["required"] = lambda *_: None
     extended = validators.extend(base, keywords)  # type: ignore[no-untyped-call]
-    # With "$schema" left in, a `$ref` to the root would fall back to the stock validator.
-    own = {key: item for key, item in schema.items() if key != "$schema"}
 
-    try:
-        validator = extended(own, registry=Registry())  # an empty registry retrieves nothing
-    except (AttributeError, TypeError, ValueError):
-        return lambda _: []
+    @cache
+    def validator() -> Any:
+        return extended(_without_dialects(schema), registry=Registry())  # so it fetches nothing
 
     def check(value: Json) -> list[Remark]:
+        remarks: list[Remark] = []
         try:
-            errors = list(validator.iter_errors(value))
-            return list(dict.fromkeys(remark for error in errors for remark in _remarks(error)))
-        except Exception:  # jsonschema raises whatever a faulty schema leads it to
-            return []
+            for error in validator().iter_errors(value):
+                remarks += _remarks(error)
+        except PatternError as error:
+            remarks.append(Unchecked((), f"the check is incomplete: {error}"))
+        except Exception:  # an invalid schema can make jsonschema raise anything
+            remarks.append(Unchecked((), "the check is incomplete: the schema is not valid"))
+        return list(dict.fromkeys(remarks))
 
     return check
+
+
+def _without_dialects(schema: Json) -> Json:
+    """jsonschema switches to its stock validator wherever it finds "$schema"."""
+    if isinstance(schema, list):
+        return list(map(_without_dialects, schema))
+    if not isinstance(schema, dict):
+        return schema
+    kept = (key for key in schema if key != "$schema" or not isinstance(schema[key], str))
+    return {key: _without_dialects(schema[key]) for key in kept}
 
 
 def _remarks(error: Any) -> Iterator[Remark]:
@@ -96,12 +115,14 @@ def _remarks(error: Any) -> Iterator[Remark]:
 _BY_TYPE_ALONE = {"type", "title", "description", "default", "examples", "format"}
 _BY_KEYS_ALONE = {*_BY_TYPE_ALONE, "properties", "required", "additionalProperties", "$schema"}
 _SCALARS = (str, int, bool, type(None))
-_REMEMBERED = 4096
+_CACHE_SIZE = 4096
 
 
 class SchemaCheck:
-    def __init__(self, schema: JsonObject, *, partial: bool = False, nulls: bool = False) -> None:
-        self._schema, self._partial, self._nulls = schema, partial, nulls
+    """A `schema_checker` for many objects: it skips those that are like one that passed."""
+
+    def __init__(self, schema: JsonObject, **options: Any) -> None:
+        self._schema, self._options = schema, options
         self._passed: set[object] = set()
         properties = schema.get("properties")
         is_plain = schema.keys() <= _BY_KEYS_ALONE and isinstance(properties, dict)
@@ -114,16 +135,16 @@ class SchemaCheck:
 
     @cached_property
     def _check(self) -> Callable[[Json], list[Remark]]:
-        return schema_checker(self._schema, partial=self._partial, nulls=self._nulls)
+        return schema_checker(self._schema, **self._options)
 
     def __call__(self, value: JsonObject) -> list[Remark]:
-        likeness = tuple(
+        signature = tuple(
             (key, type(item) if key in self._typed and type(item) in _SCALARS else repr(item))
             for key, item in value.items()
         )
-        if likeness in self._passed:
+        if signature in self._passed:
             return []
         remarks = self._check(value)
-        if not remarks and len(self._passed) < _REMEMBERED:
-            self._passed.add(likeness)
+        if not remarks and len(self._passed) < _CACHE_SIZE:
+            self._passed.add(signature)
         return remarks

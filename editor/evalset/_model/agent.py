@@ -32,6 +32,8 @@ class Project(NamedTuple):
     lists_every_tool: bool = False
     is_conversational: bool = False
     model: str = ""
+    is_readable: bool = True  # False if its agent.json is broken, so that nothing is known
+    reads_history: bool = True  # UiPath gives a LlamaIndex agent only the first message
 
     def tool(self, name: str) -> Tool | None:
         """The tool of that name, in either spelling."""
@@ -39,13 +41,17 @@ class Project(NamedTuple):
         matches = (tool for tool in self.tools if key in (tool.call_name, tool_key(tool.name)))
         return next(matches, None)
 
+    def takes_messages(self, entry_name: Json = None) -> bool:
+        """Does its input schema have `messages`? An agent may chat without declaring it."""
+        entry = self.entry_point(entry_name)
+        return get_at(entry and entry.input_schema, ("properties", "messages")) is not None
+
     def takes_plain_inputs(self, entry_name: Json = None) -> bool:
         """Is the agent known not to be conversational?"""
-        if self.is_conversational or self.is_low_code:
-            return not self.is_conversational
-        entry = self.entry_point(entry_name)  # a coded agent may chat without declaring it
-        schema = entry and entry.input_schema
-        return schema is not None and get_at(schema, ("properties", "messages")) is None
+        if self.is_conversational or not self.is_readable or self.takes_messages(entry_name):
+            return False
+        entry = self.entry_point(entry_name)
+        return self.is_low_code or bool(get_at(entry and entry.input_schema, ("properties",)))
 
     def entry_point(self, name: Json = None) -> EntryPoint | None:
         """The one a set names in `selectedEntrypoint`, or else the only one."""

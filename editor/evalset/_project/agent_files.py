@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError, errors_in
@@ -18,19 +17,31 @@ _MAX_LEVELS = 5  # enough for evals/<uuid>/eval-sets/ and one more folder below 
 
 def find_project(set_path: Path | None) -> Project | None:
     """The nearest project above the set, which need not exist yet. Never raises."""
-    if set_path is None:
-        return None
-    for folder in islice(Path(os.path.abspath(set_path)).parents, _MAX_LEVELS):
+    for folder in _folders_above(set_path):
         agent = _read(folder / "agent.json")
         if agent is not None and _is_low_code(agent):
             return _low_code(folder, agent)
         if any(os.path.isfile(folder / name) for name in _CODED_FILES):
             return _coded(folder)
         if agent is None and os.path.isfile(folder / "agent.json"):
-            return _low_code(folder, {})._replace(lists_every_tool=False)
-        if os.path.exists(folder / ".git"):
-            break
+            return _low_code(folder, {})._replace(lists_every_tool=False, is_readable=False)
     return None
+
+
+def is_in_flow_project(set_path: Path | None) -> bool:
+    return any(
+        _text(_read(folder / "project.uiproj"), "ProjectType") == "Flow"
+        or any(folder.glob("*.flow"))
+        for folder in _folders_above(set_path)
+    )
+
+
+def _folders_above(set_path: Path | None) -> Iterator[Path]:
+    """The nearest first, and none above the root of a repository."""
+    for folder in Path(os.path.abspath(set_path)).parents[:_MAX_LEVELS] if set_path else ():
+        yield folder
+        if os.path.exists(folder / ".git"):
+            return
 
 
 def _read(path: Path) -> JsonObject | None:
@@ -125,6 +136,7 @@ def _coded(root: Path) -> Project:
         is_low_code=False,
         entry_points=tuple(entries.values()),
         is_conversational=get_at(config, ("runtimeOptions", "isConversational")) is True,
+        reads_history=not os.path.isfile(root / "llama_index.json"),
     )
 
 

@@ -1,6 +1,7 @@
 """Renaming a tool: "Web Search" where it is simulated, "Web_Search" where it is called."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
@@ -29,11 +30,15 @@ def used_tools(state: State, project: Project | None) -> list[UsedTool]:
     return sorted(tools, key=lambda tool: tool.name.casefold())
 
 
-def spellings(new_name: str, old: UsedTool, project: Project | None) -> tuple[str, str]:
+def spellings(
+    new_name: str, old: UsedTool, used: Iterable[UsedTool], project: Project | None
+) -> tuple[str, str]:
     """The display name and the call name. Raises `EvalSetError` for one that cannot be called."""
-    known = project.tool(new_name) if project else None
-    if known and new_name in (known.name, known.call_name):
-        return known.name, known.call_name
+    # The call name of a known tool must not replace its display name in simulations.
+    listed = project.tool(new_name) if project else None
+    for known in (listed, *used):
+        if known and new_name in (known.name, known.call_name):
+            return known.name, known.call_name
     if not (call_name := sanitize_tool_name(new_name)):
         raise EvalSetError("The name needs a Latin letter or a digit: agents drop other letters.")
     if old.call_name == escalation_name(old.name):
@@ -44,7 +49,7 @@ def spellings(new_name: str, old: UsedTool, project: Project | None) -> tuple[st
 def find_renames(
     state: State, old: UsedTool, new_name: str, project: Project | None
 ) -> list[TextChange]:
-    display_name, call_name = spellings(new_name, old, project)
+    display_name, call_name = spellings(new_name, old, used_tools(state, project), project)
     names, changes = ToolNames(project), []
     for case in track(state.cases, "searching"):
         value = case.node.peek()

@@ -16,6 +16,7 @@ from evalset._features.check.problem import RULES, Problem, Problems, deduplicat
 from evalset._features.check.rules import whole_set
 from evalset._features.check.rules.duplicate_keys import parse_with_duplicates
 from evalset._features.check.rules.evaluator_files import evaluator_files
+from evalset._features.check.rules.tool_spellings import Spellings, mixed_spellings, spellings_in
 from evalset._json.tree import Node
 from evalset._json.values import kind_of
 
@@ -25,6 +26,7 @@ RULE_MODULES = (
     "keys_and_roles",
     "schema_errors",
     "messages",
+    "replies",
     "other_format",
     "simulation",
     "criteria",
@@ -55,6 +57,7 @@ class _CaseResult(NamedTuple):
     node: Node
     problems: list[Problem]
     has_duplicate_keys: bool
+    tool_spellings: Spellings
 
 
 class Checker:
@@ -75,7 +78,7 @@ class Checker:
     def steps(self, document: Document, state: State) -> Generator[None, None, Report]:
         """Check `state` in short steps, so that the editor can pause between them."""
         context = self._context_for(document, state)
-        results = self._results
+        results, current = self._results, dict[CaseKey, _CaseResult]()
         of_set = chain(
             () if state.is_recoded else whole_set.file_encoding(document.encoding),
             parse_with_duplicates(state.frame.text)[1],
@@ -85,20 +88,30 @@ class Checker:
         found: dict[CaseKey | None, list[Problem]] = {
             None: deduplicate(filter(None, of_set), self.ignored)
         }
-        across: dict[CaseKey, list[Problem]] = {}
-        for pair in whole_set.across_cases(state.cases):
-            if pair is not None and pair[1].code not in self.ignored:
-                across.setdefault(pair[0], []).append(pair[1])
-            yield
         for case in track(state.cases, "checking"):
             if (last := results.get(case.key)) is None or last.node is not case.node:
                 last = results[case.key] = yield from self._check(case, context, last)
-            if last.problems or case.key in across:
-                found[case.key] = [*across.get(case.key, ()), *last.problems]
+            current[case.key] = last
             yield
+        across: dict[CaseKey, list[Problem]] = {}
+        spellings = {key: result.tool_spellings for key, result in current.items()}
+        for pair in chain(whole_set.across_cases(state.cases), mixed_spellings(spellings, context)):
+            if pair is not None and self._is_new(pair[1], current[pair[0]].problems):
+                across.setdefault(pair[0], []).append(pair[1])
+            yield
+        for key, result in current.items():
+            if result.problems or key in across:
+                found[key] = [*across.get(key, ()), *result.problems]
         counts = Counter(problem.severity for each in found.values() for problem in each)
         self.report = Report(state, found, counts["error"], counts["warning"])
         return self.report
+
+    def _is_new(self, problem: Problem, known: list[Problem]) -> bool:
+        """A check of one case may have said more about the same name of a tool."""
+        paths = {edit.path for edit in problem.fix.edits} if problem.fix else set()
+        return problem.code not in self.ignored and not any(
+            each.code in ("tool-spelling", "unknown-tool") and each.path in paths for each in known
+        )
 
     def _context_for(self, document: Document, state: State) -> CheckContext:
         header_info, workspace, last = HeaderInfo.of(state), document.workspace, self._context
@@ -130,7 +143,8 @@ class Checker:
         else:
             message = f"a case must be an object, not {kind_of(value)}, so UiPath refuses the file"
             found.append(Problem("refused", (), message))
-        return _CaseResult(case.node, deduplicate(found, self.ignored), has_duplicate_keys)
+        found = deduplicate(found, self.ignored)
+        return _CaseResult(case.node, found, has_duplicate_keys, spellings_in(value))
 
 
 def unknown_code(codes: Iterable[str]) -> tuple[str, str] | None:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 from evalset._base.memo import Memo
 from evalset._document.state import State
+from evalset._formats.patterns import PatternMatcher
 from evalset._formats.schema_check import SchemaCheck
 from evalset._json.values import Json, JsonObject
 from evalset._model.agent import Tool
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.criteria import CaseCriteria
+from evalset._model.evaluators import Evaluator
 from evalset._model.header import evaluator_ids
 from evalset._model.keys import CRITERIA_KEY, get_field
 from evalset._model.messages import Format, UnreadableError
@@ -68,8 +70,9 @@ class CheckContext:
         self.tool: Callable[[str], Tool | None] = lru_cache(maxsize=1024)(
             project.tool if project else lambda _: None
         )
+        schema_check = partial(SchemaCheck, patterns=PatternMatcher())  # with one time budget
         self.argument_checks = {
-            tool.name: SchemaCheck(tool.input_schema)
+            tool.name: schema_check(tool.input_schema)
             for tool in (project.tools if project else ())
             if tool.input_schema
         }
@@ -77,9 +80,16 @@ class CheckContext:
         inputs, output = (entry.input_schema, entry.output_schema) if entry else (None, None)
         # `uipath init` writes a field of type `str | None` as an optional "string".
         nulls = bool(project and not project.is_low_code)
-        self.input_check = SchemaCheck(inputs, nulls=nulls) if inputs else None
-        self.seed_check = SchemaCheck(inputs, partial=True, nulls=nulls) if inputs else None
-        self.output_check = SchemaCheck(output, partial=True, nulls=nulls) if output else None
+        self.input_check = schema_check(inputs, nulls=nulls) if inputs else None
+        self.seed_check = schema_check(inputs, partial=True, nulls=nulls) if inputs else None
+        self.output_check = schema_check(output, partial=True, nulls=nulls) if output else None
+
+    def evaluator_by_file(self, name: str) -> Evaluator | None:
+        """The evaluator in the file of that name, which may leave out ".json"."""
+        files = (
+            each for each in self.evaluators.values() if name in (each.path.name, each.path.stem)
+        )
+        return None if name in self.evaluators else next(files, None)
 
 
 class CheckedCase:

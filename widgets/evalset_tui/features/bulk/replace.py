@@ -48,7 +48,7 @@ async def _rename_tool(session: Session) -> None:
 
     def check(name: str) -> str | None:
         try:
-            spellings(name, old, project)
+            spellings(name, old, tools, project)
         except EvalSetError as error:
             return error.message
         return None
@@ -61,8 +61,8 @@ async def _rename_tool(session: Session) -> None:
     if not changes:
         session.say("It has that name everywhere already.")
         return
-    name, call_name = spellings(name, old, project)
-    note = f'Calls get "{call_name}", simulations "{name}". ' if name != call_name else ""
+    name, call_name = spellings(name, old, tools, project)
+    note = f'Calls get "{call_name}", simulations "{name}". '
     if call_name != old.call_name and any(tool.call_name == call_name for tool in tools):
         note += "The set has that tool already: the two will be merged."
     await _preview_and_apply(session, state, f"Rename {old.name} to {name}", changes, note)

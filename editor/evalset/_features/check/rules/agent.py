@@ -1,5 +1,6 @@
 """Checks cases against their agent: its tools, its schemas, and criteria about its calls."""
 
+from collections.abc import Iterable
 from itertools import chain
 
 from evalset._features.check.context import CheckedCase
@@ -12,9 +13,10 @@ from evalset._features.check.problem import (
     quoted,
 )
 from evalset._features.check.typos import closest_matches
+from evalset._formats.schema_check import Unchecked
 from evalset._json.values import JsonPath
 from evalset._model.agent import Project
-from evalset._model.messages import Part
+from evalset._model.messages import Part, Remark
 from evalset._model.tool_criteria import derived_key, find_drifts
 
 
@@ -22,6 +24,12 @@ def _unknown(name: str, path: JsonPath, project: Project, *, is_call: bool) -> P
     names = [tool.call_name if is_call else tool.name for tool in project.tools]
     advice = did_you_mean(closest_matches(name, names)[:1])
     return Problem("unknown-tool", path, f"the agent has no tool {quoted(name)}{advice}")
+
+
+def _schema_problems(code: str, remarks: Iterable[Remark], path: JsonPath, place: str) -> Problems:
+    for remark in remarks:
+        own_code = "unchecked-schema" if isinstance(remark, Unchecked) else code
+        yield Problem(own_code, (*path, *remark.path), f"{place}, {remark.message}")
 
 
 def tool_calls(checked: CheckedCase) -> Problems:
@@ -38,9 +46,11 @@ def tool_calls(checked: CheckedCase) -> Problems:
                 message = f"the agent's tool {quoted(tool.name)} is disabled"
                 yield Problem("unknown-tool", turn.value_path(Part("call", number)), message)
             elif isinstance(call.arguments, dict | None) and tool.name in context.argument_checks:
-                for inner, message in context.argument_checks[tool.name](call.arguments or {}):
-                    path = (*turn.value_path(Part("arguments", number)), *inner)
-                    yield Problem("tool-arguments", path, f"for {quoted(tool.name)}, {message}")
+                remarks = context.argument_checks[tool.name](call.arguments or {})
+                path = turn.value_path(Part("arguments", number))
+                yield from _schema_problems(
+                    "tool-arguments", remarks, path, f"for {quoted(tool.name)}"
+                )
                 yield None
 
 
@@ -56,18 +66,34 @@ def simulated_tools(checked: CheckedCase) -> Problems:
             yield Problem("tool-spelling", path, message, put(path, tool.name, is_certain=False))
 
 
-def agent_schemas(checked: CheckedCase) -> Problems:
+def agent_inputs(checked: CheckedCase) -> Problems:
     context = checked.context
-    if context.project is None or (view := checked.view) is None or view.is_conversation:
+    if (project := context.project) is None or (view := checked.view) is None:
         return
+    inputs, has_messages = view.inputs, view.input_dialect is not None
+    if has_messages:
+        path = view.input_turns[0].path if view.input_turns else ("inputs",)
+        if project.takes_plain_inputs(context.header_info.entry_point):
+            message = "the agent is not conversational, so it never sees these messages"
+            yield Problem("not-conversational", path, f'{message}; fill in its "inputs" instead')
+            return
+        if not project.reads_history and len(view.input_turns) > 1:
+            message = "a LlamaIndex agent receives only the first message, and never the prompt"
+            yield Problem("unseen-history", path, f"{message}; remove the history")
+        if project.takes_messages(context.header_info.entry_point):
+            inputs = {**inputs, "messages": []}  # they have checks of their own
     check = context.seed_check if checked.simulation.inputs.is_on else context.input_check
-    for inner, message in check(view.inputs) if check else ():
-        yield Problem("agent-schema", ("inputs", *inner), f"in the agent's inputs, {message}")
-    for group in view.output.groups if context.output_check else ():
-        if context.output_check and isinstance(output := group[0].value, dict):
-            for inner, message in context.output_check(output):
-                path = (*group[0].path, *inner)
-                yield Problem("agent-schema", path, f"in the agent's output, {message}")
+    remarks = check(inputs) if check else []
+    remarks = [each for each in remarks if not (has_messages and each.path[:1] == ("messages",))]
+    yield from _schema_problems("agent-schema", remarks, ("inputs",), "in the agent's inputs")
+
+
+def agent_output(checked: CheckedCase) -> Problems:
+    if (check := checked.context.output_check) is None or (view := checked.view) is None:
+        return
+    for (_, path, output), *_ in view.output.groups:
+        remarks = check(output) if isinstance(output, dict) else ()
+        yield from _schema_problems("agent-schema", remarks, path, "in the agent's output")
 
 
 def criteria_drift(checked: CheckedCase) -> Problems:
@@ -80,5 +106,6 @@ def criteria_drift(checked: CheckedCase) -> Problems:
             yield Problem("criteria-drift", drift.path, drift.message, fix)
 
 
-declare_rules(warnings="tool-spelling unknown-tool tool-arguments agent-schema criteria-drift")
-CHECKS = (tool_calls, simulated_tools, agent_schemas, criteria_drift)
+declare_rules(warnings="tool-spelling unknown-tool tool-arguments criteria-drift")
+declare_rules(warnings="agent-schema unchecked-schema not-conversational unseen-history")
+CHECKS = (tool_calls, simulated_tools, agent_inputs, agent_output, criteria_drift)

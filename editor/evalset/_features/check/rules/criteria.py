@@ -37,8 +37,11 @@ def criteria(checked: CheckedCase) -> Problems:
 def _unused(evaluator: str, path: JsonPath, checked: CheckedCase) -> Problem:
     context, written = checked.context, checked.criteria.entries
     skipped = [each for each in context.evaluator_ids if each not in written]
-    meant = [] if evaluator in context.evaluators else closest_matches(evaluator, skipped)
     message = f"the set does not use {quoted(evaluator)}, so these criteria are ignored"
+    if (named := context.evaluator_by_file(evaluator)) and named.id in skipped:
+        advice = f"; the id in that file is {quoted(named.id)}"
+        return Problem("misspelt-key", path, message + advice, rename(path, named.id))
+    meant = [] if evaluator in context.evaluators else closest_matches(evaluator, skipped)
     if len(meant) != 1:
         return Problem("unused-criteria", path, message)
     code = "misspelt-key" if meant[0] in context.evaluators else "unused-criteria"
@@ -69,10 +72,23 @@ def _required_keys(
         for error in validate("Criteria", {key: given[key]}):
             message = f"{error.message}, so {name} fails the case"
             yield Problem("bad-criteria", (*path, *error.path), message)
+        yield _unknown_class(given[key], (*path, key), scorer)
     elif given or scorer.default_criteria is None:
         no_default = "" if given else " and has no default"
         message = f'{name} needs "{key}"{no_default}, so the case fails'
         yield Problem("bad-criteria", (*path, key), message)
+
+
+def _unknown_class(value: Json, path: JsonPath, scorer: Evaluator) -> Problem | None:
+    classes = scorer.config.get("classes")
+    needs_classes = scorer.kind and "classes" in scorer.kind.required
+    if not (needs_classes and isinstance(classes, list) and isinstance(value, str)):
+        return None
+    if value.lower() in (str(each).lower() for each in classes):
+        return None
+    message = f"{quoted(scorer.name)} has no class {quoted(value)}, so the case fails"
+    advice = did_you_mean(closest_matches(value, map(str, classes)))
+    return Problem("bad-criteria", path, message + advice)
 
 
 declare_rules(errors="bad-criteria", warnings="unused-criteria")

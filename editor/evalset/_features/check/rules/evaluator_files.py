@@ -47,7 +47,9 @@ def _file_errors(raw: Json, encoding: Encoding, used: Collection[str]) -> Iterat
         yield Remark((), "UiPath reads only UTF-8 without a byte order mark")
     elif not isinstance(raw, dict):
         yield Remark((), f"an evaluator must be an object, not {kind_of(raw)}")
-    elif isinstance(raw.get("id"), str) and raw["id"] in used:
+    elif isinstance(raw.get("id"), list | dict):
+        yield Remark(("id",), f'"id" must be text, not {kind_of(raw["id"])}')
+    elif raw.get("id") in used:
         yield from evaluator_errors(raw)
 
 
@@ -79,8 +81,8 @@ def _v1_errors(raw: JsonObject) -> Iterator[Remark]:
         return
     base, kind = ("evaluatorConfig",), V1_KINDS[type_id]
     for key in kind.required:
-        if get_field(config, key) is None:
-            message = f'"{key}" is missing, and {type_id} needs it'
+        if get_field(config, key) in (None, ""):
+            message = f'"{key}" has no value, and {type_id} needs it'
             yield Remark((*base, actual_key(config, key)), message)
     read = both_spellings(*_COMMON, *kind.required, *kind.settings, *kind.other_settings)
     read -= raw.keys() & {"name", "description"}  # the top-level keys override these

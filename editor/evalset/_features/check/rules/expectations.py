@@ -7,7 +7,7 @@ from evalset._base.errors import EvalSetError
 from evalset._features.check.context import CheckedCase
 from evalset._features.check.problem import Problem, Problems, declare_rules, put, quoted
 from evalset._json.parse import parse
-from evalset._json.values import ABSENT, JsonPath, get_at, is_blank
+from evalset._json.values import ABSENT, JsonPath, get_at, is_blank, kind_of
 from evalset._model.case_view import CaseView
 from evalset._model.criteria import Expectation
 from evalset._model.evaluators import Evaluator
@@ -19,6 +19,18 @@ from evalset._model.tool_names import sanitize_tool_name
 from evalset._model.v1_messages import V1_MESSAGES
 
 _STEP = re.compile(r"\[(\d{1,9})\]|([^.\[\]]+)")
+
+
+def target_path(target: str) -> JsonPath:
+    """The steps of a `targetOutputKey`, such as `items[0].name`."""
+    return tuple(key or int(index) for index, key in _STEP.findall(target))
+
+
+def compares_json(scorer: Evaluator) -> bool:
+    """Does it compare outputs by rule, and not by asking an LLM?"""
+    return (
+        scorer.reads == OUTPUT and scorer.kind is not None and "model" not in scorer.kind.settings
+    )
 
 
 def expectations(checked: CheckedCase) -> Problems:
@@ -43,6 +55,8 @@ def expectations(checked: CheckedCase) -> Problems:
                 has_output = not is_blank(given.value)
             if scorer.targets:
                 yield from _targets(given, scorer, view)
+            elif has_output and checked.format == "v1" and compares_json(scorer):
+                yield _unmatchable_output(given, scorer, checked)
     if has_output and not is_read:
         yield _no_evaluator(checked, place, is_scored=bool(running))
     elif not has_output and _needs_output(checked, view, running):
@@ -53,6 +67,28 @@ def expectations(checked: CheckedCase) -> Problems:
     exact = (scorers[each] for each in running if each in scorers and scorers[each].is_exact)
     if view.expected and (scorer := next(exact, None)):
         yield from _tool_spellings(view, scorer)
+
+
+def _unmatchable_output(
+    given: Expectation, scorer: Evaluator, checked: CheckedCase
+) -> Problem | None:
+    """One evaluator's own copy of the output can be wrong while the others are right."""
+    path, output, source = given
+    name, project = quoted(scorer.name), checked.context.project
+    if source == "none":
+        return None
+    if is_blank(output) or output in ({RESPONSE_KEY: []}, {RESPONSE_KEY: None}):
+        return Problem("empty-expectation", path, f"the expected output for {name} is empty")
+    is_text = isinstance(output, str)
+    if isinstance(output, dict) or (is_text and output.startswith("{'")):  # v1 can match a repr
+        return None
+    message = f"the expected output is {kind_of(output)}, but {name} compares it with an object"
+    with suppress(EvalSetError):
+        if is_text and source != "default" and isinstance(parsed := parse(output), dict):
+            fix = put(path, parsed, "read the text as JSON", is_certain=False)
+            return Problem("expected-shape", path, message, fix)
+    may_answer_in_text = is_text and not (project and project.is_low_code)
+    return None if may_answer_in_text else Problem("expected-shape", path, message)
 
 
 def _needs_output(checked: CheckedCase, view: CaseView, running: list[str]) -> bool:
@@ -104,8 +140,7 @@ def _targets(given: Expectation, scorer: Evaluator, view: CaseView) -> Problems:
         with suppress(EvalSetError):
             output = parse(output)
     for target in scorer.targets:
-        steps = tuple(key or int(index) for index, key in _STEP.findall(target))
-        if get_at(output, steps, ABSENT) is ABSENT:
+        if get_at(output, target_path(target), ABSENT) is ABSENT:
             effect = "the score is 0"
             if scorer.family == "legacy":
                 effect = "any answer scores 100" if scorer.is_exact else "the score is meaningless"
@@ -138,7 +173,9 @@ def conversation(checked: CheckedCase) -> Problems:
     prompt = view.prompt
     if prompt is None:
         # Without a conversation of UiPath's kind, the agent's own inputs may hold the prompt.
-        is_unread = view.input_dialect is None and not any(view.inputs.values())
+        project = checked.context.project
+        needs_messages = project and project.is_conversational and not view.inputs.get("messages")
+        is_unread = view.input_dialect is None and (needs_messages or not any(view.inputs.values()))
         if not checked.simulation.inputs.is_on and (is_unread or view.input_dialect is V1_MESSAGES):
             path = view.history[-1].path if view.history else ("inputs",)
             yield Problem("empty-prompt", path, "no user message comes last, so there is no prompt")

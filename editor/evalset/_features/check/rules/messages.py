@@ -1,7 +1,6 @@
-"""v1 messages that the agent cannot read, or that no reply can match."""
+"""v1 input messages that the agent cannot read as they were meant."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 from evalset._features.check.context import CheckedCase
 from evalset._features.check.problem import (
@@ -11,11 +10,10 @@ from evalset._features.check.problem import (
     declare_rules,
     put,
     quoted,
-    rename,
 )
 from evalset._features.check.rules.schema_errors import type_fix
 from evalset._features.check.typos import closest_matches
-from evalset._features.check.unknown_keys import layout_of, misspelt, unknown_keys
+from evalset._features.check.unknown_keys import misspelt, unknown_keys
 from evalset._formats.validation import validate
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, is_blank
 from evalset._model.case_view import MESSAGES_PATH, conversation_key
@@ -49,10 +47,13 @@ def role_spelling(
     return Problem("role-spelling", path, message, put(path, meant), explains=path)
 
 
-def _meant_as_messages(value: Json) -> bool:
-    """An agent may have a `messages` input of its own, in any shape."""
+def _meant_as_messages(value: Json, checked: CheckedCase) -> bool:
+    """A coded agent may have a `messages` input of its own, in any shape."""
+    project = checked.context.project
+    if value is not None and project and project.is_low_code and project.is_conversational:
+        return True
     return are_messages(value) or any(
-        key == "messageId" or closest_matches(key, ("contentParts",))
+        key in ("messageId", "toolCalls") or closest_matches(key, ("contentParts",))
         for _, item in objects_in(value)
         for key in item
     )
@@ -67,7 +68,7 @@ def _are_legacy_messages(value: Json, checked: CheckedCase) -> bool:
     )
 
 
-def _misspelt_list(holder: Json, path: JsonPath, key: str) -> Problems:
+def misspelt_list(holder: Json, path: JsonPath, key: str) -> Problems:
     if isinstance(holder, dict) and key not in holder:
         for written, value in holder.items():
             if are_messages(value) and closest_matches(written, (key,)):
@@ -79,14 +80,17 @@ def input_messages(checked: CheckedCase) -> Problems:
     case = checked.case
     if not case.get("inputs"):
         return
-    yield from _misspelt_list(case["inputs"], ("inputs",), "messages")
+    yield from misspelt_list(case["inputs"], ("inputs",), "messages")
     messages = get_at(case, MESSAGES_PATH)
     if checked.format == "legacy" and case.get(key := conversation_key(case)) is not None:
         if not is_blank(messages):
             message = f'"messages" is ignored: "{key}" replaces it'
             yield Problem("ignored-key", MESSAGES_PATH, message)
         return
-    if not (_meant_as_messages(messages) or _are_legacy_messages(messages, checked)):
+    if not (_meant_as_messages(messages, checked) or _are_legacy_messages(messages, checked)):
+        return
+    if not isinstance(messages, list):
+        yield Problem("bad-message", MESSAGES_PATH, '"messages" must be a list of messages')
         return
     seen: set[str] = set()
     for index, raw in enumerate(messages):
@@ -96,7 +100,7 @@ def input_messages(checked: CheckedCase) -> Problems:
         if isinstance(raw, dict):
             yield from unknown_keys("InputMessage", raw, path)
             if raw.get("role") not in (roles := ("user", "assistant", "service")):
-                yield _v1_role(raw, path, roles, checked)
+                yield wrong_role(raw, path, roles, checked)
             if isinstance(message_id := get_field(raw, "messageId"), str):
                 if message_id in seen:
                     where = (*path, actual_key(raw, "messageId"))
@@ -119,7 +123,7 @@ def _generated_value_fix(path: JsonPath) -> Fix | None:
     return put(path, EPOCH, "give it a date") if path[-1] in ("createdAt", "updatedAt") else None
 
 
-def _v1_role(
+def wrong_role(
     raw: JsonObject, at: JsonPath, roles: tuple[str, ...], checked: CheckedCase
 ) -> Problem:
     path, is_reply = (*at, "role"), "user" not in roles
@@ -153,77 +157,8 @@ def _unseen(raw: JsonObject, path: JsonPath) -> Problems:
             yield Problem("no-result", (*path, key, index, "result"), message)
 
 
-def expected_messages(checked: CheckedCase) -> Problems:
-    """Copies that agree are reported once, and fixed together."""
-    case = checked.case
-    key = actual_key(case, "conversationalExpectedOutput")
-    is_replaced = checked.format == "legacy" and case.get(key) is not None
-    groups: list[tuple[Json, list[JsonPath]]] = []
-    for copy in stored_copies(case, checked.format, "expectedOutput"):
-        if group := next((group for group in groups if group[0] == copy.value), None):
-            group[1].append(copy.path)
-        elif copy.value:
-            groups.append((copy.value, [copy.path]))
-    for output, (first, *others) in groups:
-        path, messages = (*first, RESPONSE_KEY), get_at(output, (RESPONSE_KEY,))
-        if is_replaced:
-            if not is_blank(messages):
-                message = f'"{RESPONSE_KEY}" is ignored: "{key}" replaces it'
-                yield Problem("ignored-key", path, message)
-            continue
-        found = _misspelt_list(output, first, RESPONSE_KEY), _replies(messages, path, checked)
-        for problem in chain(*found):
-            yield _for_all_copies(problem, len(first), others) if problem and others else problem
-
-
-def _for_all_copies(problem: Problem, depth: int, others: list[JsonPath]) -> Problem:
-    if (fix := problem.fix) is None:
-        return problem
-    more = (edit._replace(path=(*at, *edit.path[depth:])) for at in others for edit in fix.edits)
-    return problem._replace(fix=fix._replace(edits=(*fix.edits, *more)))
-
-
-def _replies(messages: Json, base: JsonPath, checked: CheckedCase) -> Problems:
-    if not isinstance(messages, list | None):
-        yield Problem("bad-message", base, "the expected response must be a list of messages")
-        return
-    for index, raw in enumerate(messages or ()):
-        path = (*base, index)
-        if index % _PAUSE_EVERY == _PAUSE_EVERY - 1:
-            yield None
-        if isinstance(raw, dict):
-            yield from unknown_keys("ReplyMessage", raw, path)
-            if raw.get("role") != "assistant":
-                yield _v1_role(raw, path, ("assistant",), checked)
-            yield from _never_emitted(raw, path)
-        for error in validate("ReplyMessage", raw):
-            where = (*path, *error.path)
-            if error.is_missing:  # JSON similarity compares only what is there
-                message = f"{error.message}, so no reply matches exactly"
-                yield Problem("expected-shape", where, message)
-            else:
-                message = f"{error.message}, so no reply can match it"
-                yield Problem("bad-message", where, message, type_fix(error, raw, path))
-
-
-def _never_emitted(raw: JsonObject, path: JsonPath) -> Problems:
-    """Evaluators compare the JSON, as written, with what the agent emits."""
-    holders = [(path, raw, layout := layout_of("ReplyMessage"))]
-    for known, child in layout.children.items():
-        key = actual_key(raw, known)
-        holders += [((*path, key, index), item, child) for index, item in objects_in(raw.get(key))]
-    for at, holder, layout in holders:
-        for key, value in holder.items():
-            if (camel := layout.snake_keys.get(key)) and camel not in holder:
-                message = f'agents reply with "{camel}", so "{key}" never matches'
-                yield Problem("expected-shape", (*at, key), message, rename((*at, key), camel))
-            elif key in ("messageId", "contentPartId", "toolCallId", "result") and value:
-                message = f'agents reply without "{key}", so it never matches'
-                yield Problem("expected-shape", (*at, key), message)
-
-
 declare_rules(
     errors="wrong-role bad-message incomplete-call duplicate-message-id",
-    warnings="no-result unseen-part expected-shape",
+    warnings="no-result unseen-part",
 )
-CHECKS = (input_messages, expected_messages)
+CHECKS = (input_messages,)

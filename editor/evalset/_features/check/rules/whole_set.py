@@ -27,6 +27,7 @@ from evalset._json.values import JsonObject, JsonPath, get_at
 from evalset._model.header import loaded_id
 from evalset._model.keys import LEGACY_CRITERIA, actual_key, get_field
 from evalset._model.stamps import new_id
+from evalset._project.agent_files import is_in_flow_project
 
 _MERGE_SUFFIX = " (theirs)"
 _VERSION_ONE = re.compile(r"\s*v?1(\.0+)*\s*", re.IGNORECASE)
@@ -92,8 +93,6 @@ def _references(state: State, context: CheckContext) -> Problems:
     places = _listed(state.header, "evaluatorRefs")
     if context.format == "v1":
         places |= _listed(state.header, "evaluatorConfigs")
-    # Maestro Flow names an evaluator by its file.
-    file_names = {each.path.name for each in context.evaluators.values()}
     for ref in context.evaluator_ids:
         if scorer := context.scorers.get(ref):
             if context.format == "legacy" and scorer.reads not in LEGACY_CRITERIA:
@@ -106,11 +105,25 @@ def _references(state: State, context: CheckContext) -> Problems:
             if is_judge and not scorer.config.get("model"):
                 message = f'the judge {quoted(scorer.name)} has no "model"'
                 yield Problem("no-model", places[ref], message)
-        elif ref not in context.evaluators and ref not in file_names:
-            meant = [each.id for each in context.evaluators.values() if each.path.stem == ref]
-            meant = meant or closest_matches(ref, context.evaluators)
+            if scorer.family == "v1" and get_field(scorer.config, "targetOutputKey") == "":
+                message = f'{quoted(scorer.name)} has an empty "targetOutputKey", so it scores 0'
+                yield Problem("target-key", places[ref], f'{message}; "*" means the whole output')
+        elif ref not in context.evaluators:
+            named = context.evaluator_by_file(ref)
+            if named and named.path.name == ref and is_in_flow_project(context.workspace.set_path):
+                continue  # Maestro Flow names an evaluator by its file
+            meant = [named.id] if named else closest_matches(ref, context.evaluators)[:1]
             message = f"no file in the {folder.name} folder has the id {quoted(ref)}"
-            yield Problem("missing-evaluator", places[ref], message + did_you_mean(meant[:1]))
+            is_free = named and named.id not in context.evaluator_ids
+            fix = _replace_reference(state.header, ref, meant[0]) if is_free else None
+            yield Problem("missing-evaluator", places[ref], message + did_you_mean(meant), fix)
+
+
+def _replace_reference(header: JsonObject, old: str, new: str) -> Fix:
+    lists = (_listed(header, name) for name in ("evaluatorRefs", "evaluatorConfigs"))
+    paths = (listed[old] for listed in lists if old in listed)
+    edits = (Edit("put", at if get_at(header, at) == old else (*at, "ref"), new) for at in paths)
+    return Fix(f"use its id, {quoted(new)}", tuple(edits))
 
 
 def across_cases(cases: Sequence[Case]) -> Iterator[tuple[CaseKey, Problem] | None]:
