@@ -102,10 +102,11 @@ def test_an_llm_judge_does_not_mind_the_shape(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("output", "code"), [({}, "empty-expectation"), (json.dumps(ANSWER), "expected-shape")]
+    ("output", "code"),
+    [({}, "empty-expectation"), (json.dumps(ANSWER), "expected-shape"), (7, "expected-shape")],
 )
 def test_one_evaluators_copy_cannot_match(tmp_path, output, code):
     case = v1_case(evaluationCriterias={"a": criteria(output), "b": criteria(ANSWER)})
-    path = project(tmp_path, v1_set(case), EVALUATORS["exact"], legacy_evaluator("b"))
+    path = project(tmp_path, v1_set(case), EVALUATORS["legacy exact"], legacy_evaluator("b"))
     assert [(each.code, each.path[1]) for each in problems(path)] == [(code, "a")]
     assert score(tmp_path, output) == 0

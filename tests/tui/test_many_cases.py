@@ -127,7 +127,7 @@ async def test_losses_are_listed_and_need_consent(editor, tmp_path):
     target = write_json(tmp_path / "project/eval-sets/other.json", legacy_set())
     async with editor(source) as ui:
         await ui.press("m", "m", "enter")
-        assert 'case "One", mockingStrategy: legacy sets simulate' in await ui.screen()
+        assert 'case "One", mockingStrategy: legacy sets can only' in await ui.screen()
         await ui.press("enter")
         assert (read_json(target), ui.document.dirty) == (legacy_set(), False)
         await ui.press("m", "m", "enter", "a", "ctrl+s")

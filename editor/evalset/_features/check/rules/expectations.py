@@ -55,8 +55,9 @@ def expectations(checked: CheckedCase) -> Problems:
                 has_output = not is_blank(given.value)
             if scorer.targets:
                 yield from _targets(given, scorer, view)
-            elif has_output and checked.format == "v1" and compares_json(scorer):
-                yield _unmatchable_output(given, scorer, checked)
+            elif has_output and checked.format == "v1":
+                problem = _unmatchable_output(given, scorer, checked)
+                yield problem if problem and compares_json(scorer) else None
     if has_output and not is_read:
         yield _no_evaluator(checked, place, is_scored=bool(running))
     elif not has_output and _needs_output(checked, view, running):
