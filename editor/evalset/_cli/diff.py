@@ -11,8 +11,7 @@ from evalset._base.text import pluralize
 from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, emit, emit_json, open_set, print_message
 from evalset._document.document import Document
 from evalset._features.diff.files import FileVersions, versions_on_disk
-from evalset._features.diff.json_report import as_json
-from evalset._features.diff.report import Line, ignored_note, report, scope_note
+from evalset._features.diff.report import Line, as_json, ignored_note, report, scope_note
 from evalset._features.diff.sets import SetDiff, compare_sets
 from evalset._json.write import write
 

@@ -1,4 +1,4 @@
-"""`evalset show`. As a textconv it meets any file, and git gives up if it fails on one."""
+"""`evalset show`. As a git textconv it must accept any file, because git stops if it fails."""
 
 import argparse
 import hashlib
@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     name = arguments.file
     is_textconv = "GIT_EXEC_PATH" in os.environ and os.path.isfile(name)  # git sets it
-    emit(_whatever_it_holds(name) if is_textconv else _lines(open_set(name)))
+    emit(_textconv(name) if is_textconv else _lines(open_set(name)))
     return OK
 
 
@@ -30,7 +30,7 @@ def _lines(document: Document) -> list[str]:
     return [line + "\n" for line in transcript(document.state)]
 
 
-def _whatever_it_holds(name: str) -> list[str]:
+def _textconv(name: str) -> list[str]:
     try:
         data = read_bytes(Path(name))
     except EvalSetError as error:
@@ -42,12 +42,12 @@ def _whatever_it_holds(name: str) -> list[str]:
     try:
         return _lines(Document.from_bytes(data, name))
     except NotASetError:
-        pass  # each of a project's other JSON files would bring a warning
+        pass  # no warning, because projects have many other JSON files
     except EvalSetError as error:
         print_message(
             f"{error_location(error) or name}: warning: {error.message}; showing the file as it is"
         )
-    except Exception as error:  # not even a fault of ours may stop git
+    except Exception as error:  # even a bug here must not stop git
         from evalset._base.crash_log import crash_error
 
         print_message(f"{name}: warning: {crash_error(error).message}; showing the file as it is")

@@ -16,21 +16,21 @@ from evalset._features.diff.comparison import (
 )
 from evalset._features.diff.criteria import compare_criteria, compare_effective_criteria
 from evalset._features.diff.expectations import Side, compare_expectations
-from evalset._features.diff.header_facts import BOOKKEEPING, names, other_keys
+from evalset._features.diff.header_facts import BOOKKEEPING, name_facts, other_keys
 from evalset._features.diff.simulation import simulation
 from evalset._features.diff.splices import Splicer, input_splicer
 from evalset._features.diff.turns import compare_turns
 from evalset._formats.validation import case_problems, validate
 from evalset._json.tree import Node
-from evalset._json.values import Json, JsonObject, is_blank, without
+from evalset._json.values import Json, is_blank, without
 from evalset._model.case_view import MESSAGES_PATH, CaseView, conversation_key, read_case
 from evalset._model.equivalence import equal
 from evalset._model.evaluators import Evaluator
-from evalset._model.keys import CRITERIA_KEY, OUTPUT, actual_key, get_field
+from evalset._model.keys import CRITERIA_KEY, LEGACY_CRITERIA, actual_key, get_field
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import Format, Remark, Section, UnreadableError
 
-_CONTENT = ("id", "name", "inputs", "expectedOutput", "expectedAgentBehavior")
+_CONTENT = ("id", "name", "inputs", *LEGACY_CRITERIA)
 _CONVERSATION_KEYS = {
     "conversationalInputs": ("conversationHistory", "currentUserPrompt"),
     "conversationalExpectedOutput": ("agentResponse",),
@@ -45,6 +45,9 @@ class Version(NamedTuple):
     evaluator_ids: Collection[str]
     evaluators: Mapping[str, Evaluator]  # those whose files were found
 
+    def side(self, case: Json) -> Side:
+        return Side(read_case(case, self.format), self.evaluator_ids, self.evaluators)
+
 
 def compare_case(
     old: Node, earlier: Version, new: Node, later: Version, *, context: bool = False
@@ -53,48 +56,43 @@ def compare_case(
     before = old.peek()
     after = before if new is old else new.peek()
     try:
-        first = second = Side(read_case(before, earlier.format), earlier.evaluator_ids)
+        first = second = earlier.side(before)
         if new is not old or later is not earlier:  # a transcript compares a case with itself
-            second = Side(read_case(after, later.format), later.evaluator_ids)
-        _compare_views(comparison, first, second, later.evaluators)
+            second = later.side(after)
+        _compare_views(comparison, first, second)
     except UnreadableError:
         comparison.rows.clear()
-        if isinstance(before, dict) and isinstance(after, dict):
-            olds, news = (
-                key_facts(without(each, *BOOKKEEPING), (), INPUT) for each in (before, after)
-            )
-            comparison.compare_keys(Place("case"), olds, news, before)
-        else:
-            _compare_whole(comparison, before, after)
+        _compare_unreadable(comparison, before, after)
     if new is not old and not comparison.has_changes:
         problems = case_problems(before, earlier.format), case_problems(after, later.format)
         compare_errors(comparison, "case", before, *problems)
     return comparison
 
 
-def _compare_whole(comparison: Comparison, before: Json, after: Json) -> None:
+def _compare_unreadable(comparison: Comparison, before: Json, after: Json) -> None:
     place = Place("case", field="JSON")
-    if equal(before, after):
+    if isinstance(before, dict) and isinstance(after, dict):
+        olds, news = (key_facts(without(each, *BOOKKEEPING), (), INPUT) for each in (before, after))
+        comparison.compare_keys(Place("case"), olds, news, before)
+    elif equal(before, after):
         comparison.same(place, Entry("JSON", after))
     else:
         comparison.differ(place, Entry("JSON", before), Entry("JSON", after), (), lambda _: before)
 
 
-def _compare_views(
-    comparison: Comparison, earlier: Side, later: Side, evaluators: Mapping[str, Evaluator]
-) -> None:
+def _compare_views(comparison: Comparison, earlier: Side, later: Side) -> None:
     before, after = earlier.view, later.view
     compare = partial(comparison.compare_keys, source=before.raw)
-    compare(Place("case"), names(before.raw, of_case=True), names(after.raw, of_case=True))
+    compare(
+        Place("case"), name_facts(before.raw, of_case=True), name_facts(after.raw, of_case=True)
+    )
     for section in _INPUT_SECTIONS:
         if dialect := after.input_dialect or before.input_dialect:
             turns = before.turns(section), after.turns(section)
-            compare_turns(
-                comparison, Place(section), *turns, dialect, _splicer(before, after, section)
-            )
+            splicer = _splicer(before, after, section)
+            compare_turns(comparison, Place(section), *turns, dialect, splicer)
     compare(Place("inputs"), _inputs(comparison, before), _inputs(comparison, after))
-    need_output = [id for id, each in evaluators.items() if OUTPUT in (each.criteria_keys or ())]
-    compare_expectations(comparison, earlier, later, need_output)
+    compare_expectations(comparison, earlier, later)
     compare_criteria(comparison, earlier, later)
     # Turning a simulation on or off must not show its instructions as added or removed.
     even_if_off = not comparison.across and before.raw is not after.raw
@@ -104,13 +102,10 @@ def _compare_views(
     comparison.compare(  # a mocking strategy is only valid as a whole
         Place("simulation"), old, new, lambda _, paths: partial(restore_branches, before.raw, paths)
     )
-    compare(
-        Place("other"),
-        _other_facts(comparison, before, old_keys),
-        _other_facts(comparison, after, new_keys),
-    )
+    old, new = _other_facts(comparison, before, old_keys), _other_facts(comparison, after, new_keys)
+    compare(Place("other"), old, new)
     if before.raw is not after.raw and not comparison.has_changes:
-        compare_effective_criteria(comparison, earlier, later, evaluators)
+        compare_effective_criteria(comparison, earlier, later)
         errors = list(_message_errors(before)), list(_message_errors(after))
         verdicts = ("the agent", "can read the conversation", "cannot read the conversation")
         compare_errors(comparison, "case", before.raw, *errors, verdicts)
@@ -145,12 +140,10 @@ def _inputs(comparison: Comparison, view: CaseView) -> Facts:
 
 
 def _other_facts(comparison: Comparison, view: CaseView, simulation_keys: list[str]) -> Facts:
-    case: JsonObject = view.raw
-    read = [*_CONTENT, *simulation_keys]
+    case, read = view.raw, [*_CONTENT, *simulation_keys]
     if view.format == "v1":
-        return other_keys(
-            comparison, case, [*read, CRITERIA_KEY] if view.criteria.is_readable else read
-        )
+        read += [CRITERIA_KEY] if view.criteria.is_readable else []
+        return other_keys(comparison, case, read)
     facts = dict(other_keys(comparison, case, [*read, *_CONVERSATION_KEYS]))
     for holder, known in _CONVERSATION_KEYS.items():
         holder = actual_key(case, holder)

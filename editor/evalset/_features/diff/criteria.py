@@ -1,10 +1,9 @@
 """Comparing which evaluators run for a case, and the criteria that it gives them."""
 
-from collections.abc import Mapping
 from functools import partial
 
 from evalset._features.diff.changes import Entry, Place
-from evalset._features.diff.comparison import MISSING, Comparison, key_facts, put, restore
+from evalset._features.diff.comparison import MISSING, Comparison, fact, put, restore
 from evalset._features.diff.expectations import Side
 from evalset._json.values import ABSENT, Json, JsonObject, without
 from evalset._model.equivalence import equal
@@ -26,9 +25,8 @@ def compare_criteria(comparison: Comparison, before: Side, after: Side) -> None:
         legacy, v1 = (before, after) if before.view.format == "legacy" else (after, before)
         used = {each: v1.criteria[each] for each in v1.evaluator_ids if each in v1.criteria}
         comparison.ignored.update(f"{CRITERIA_KEY}.{each}" for each in v1.criteria.keys() - used)
-        implied = dict.fromkeys(
-            [*used, *filter(v1.evaluator_ids.__contains__, legacy.evaluator_ids)]
-        )
+        shared = (each for each in legacy.evaluator_ids if each in v1.evaluator_ids)
+        implied = dict.fromkeys([*used, *shared])
         olds, news = (implied, used) if legacy is before else (used, implied)
     key = after.view.criteria.key
     skipped = after.evaluator_ids if after.view.format == "v1" and comparison.context else ()
@@ -52,8 +50,8 @@ def compare_criteria(comparison: Comparison, before: Side, after: Side) -> None:
         elif old or new:
             earlier, later = (
                 {
-                    name: fact._replace(entry=fact.entry._replace(label=f"{evaluator} {name}"))
-                    for name, fact in key_facts(rest, path).items()
+                    name: fact(f"{evaluator} {name}", rest[name], (*path, name))
+                    for name in sorted(rest)
                 }
                 for rest in (old, new)
             )
@@ -64,21 +62,18 @@ def compare_criteria(comparison: Comparison, before: Side, after: Side) -> None:
             comparison.same(place, Entry(evaluator, note))
 
 
-def compare_effective_criteria(
-    comparison: Comparison, before: Side, after: Side, evaluators: Mapping[str, Evaluator]
-) -> None:
+def compare_effective_criteria(comparison: Comparison, before: Side, after: Side) -> None:
     """Equal values can reach an evaluator differently, depending on where they are stored."""
-    running = after.view.criteria.running(before.view.criteria.running(before.evaluator_ids))
-    for id in (each for each in running if each in evaluators and each in after.evaluator_ids):
-        for key in evaluators[id].criteria_keys or ():
-            old, new = (
-                _effective(comparison, side, evaluators[id], key) for side in (before, after)
-            )
+    attached = (id for id in before.evaluator_ids if id in after.evaluator_ids)
+    running = after.view.criteria.running(before.view.criteria.running(attached))
+    for evaluator in filter(None, map(after.evaluators.get, running)):
+        for key in evaluator.criteria_keys or ():
+            old, new = (_effective(comparison, side, evaluator, key) for side in (before, after))
             if not equal(old, new):
                 section = {OUTPUT: "output", BEHAVIOR: "behavior"}.get(key, "criteria")
-                path = after.view.criteria.path(id)
+                path = after.view.criteria.path(evaluator.id)
                 revert = partial(restore, before.view.raw, [path])
-                place = Place(section, owners=(id,))
+                place = Place(section, owners=(evaluator.id,))
                 comparison.differ(place, Entry(key, old), Entry(key, new), path, revert)
 
 
@@ -100,8 +95,8 @@ def _missing_copy_note(side: Side, criteria: Json) -> str:
     copies = {"output": side.view.output, "behaviour": side.view.behavior}
     lacking = [
         name
-        for key, (name, held) in zip(LEGACY_CRITERIA, copies.items(), strict=True)
-        if not _has(criteria, key) and any(group[0].value != "" for group in held.groups)
+        for key, (name, stored) in zip(LEGACY_CRITERIA, copies.items(), strict=True)
+        if not _has(criteria, key) and any(group[0].value != "" for group in stored.groups)
     ]
     return f"no expected {' or '.join(lacking)} of its own" if lacking else ""
 

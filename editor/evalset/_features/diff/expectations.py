@@ -1,10 +1,10 @@
 """Comparing what a case expects, evaluator by evaluator.
 
-Legacy has one expectation and v1 a copy for each evaluator, so copies that changed alike are
+Legacy has one expectation and v1 a copy for each evaluator, so copies with the same change are
 reported once.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -15,8 +15,9 @@ from evalset._features.diff.turns import compare_turns
 from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, without
 from evalset._model.case_view import CaseView, Turn
 from evalset._model.equivalence import equal
+from evalset._model.evaluators import Evaluator
 from evalset._model.expectations import CASE_ITSELF, Copies, Copy
-from evalset._model.keys import RESPONSE_KEY, evaluator_at
+from evalset._model.keys import OUTPUT, RESPONSE_KEY, evaluator_at
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import as_list
 
@@ -24,6 +25,7 @@ from evalset._model.messages import as_list
 class Side(NamedTuple):
     view: CaseView
     evaluator_ids: Collection[str]  # of its set
+    evaluators: Mapping[str, Evaluator]  # those whose files were found
 
     @property
     def criteria(self) -> JsonObject:
@@ -31,7 +33,7 @@ class Side(NamedTuple):
 
 
 class _Group(NamedTuple):
-    """Owners whose copies agree in the earlier version, and in the later."""
+    """Evaluators whose copies are equal in the earlier version, and also in the later one."""
 
     place: Place
     old: Copy | None
@@ -39,31 +41,25 @@ class _Group(NamedTuple):
     paths: list[JsonPath]  # where the later copies are, or would be
 
 
-def compare_expectations(
-    comparison: Comparison, before: Side, after: Side, need_output: Collection[str]
-) -> None:
-    """`need_output`: the evaluators that are known to read an expected output."""
+def compare_expectations(comparison: Comparison, before: Side, after: Side) -> None:
     if comparison.across:
         legacy, v1 = (before, after) if before.view.format == "legacy" else (after, before)
         running = [each for each in v1.criteria if each in v1.evaluator_ids]
-        owners = _output_owners_across(v1, running, need_output)
+        owners = _output_owners_across(v1, running)
         if not legacy.evaluator_ids and not v1.view.output.groups:
-            owners = []  # with no evaluator to hold it, the SDK loses it
+            owners = []  # without evaluators, the SDK drops the expected output
             for copies in (legacy.view.output, legacy.view.response):
                 comparison.ignored.update([str(copies.path[0])] if copies.value else [])
-        behaviors = _owned(v1.view.behavior)
-        speakers = [each for each in running if each in behaviors]
-        if not speakers or (CASE_ITSELF in behaviors and behaviors[CASE_ITSELF].value):
-            speakers.append(CASE_ITSELF)
+        behaviors = _by_owner(v1.view.behavior)
+        behavior_owners = [each for each in running if each in behaviors]
+        if not behavior_owners or (CASE_ITSELF in behaviors and behaviors[CASE_ITSELF].value):
+            behavior_owners.append(CASE_ITSELF)
     else:
         running = [each for each in after.criteria if each in before.criteria]
-        owners, speakers = (
-            [each for each in (*running, CASE_ITSELF) if each in _owned(old) or each in _owned(new)]
-            for old, new in (
-                (before.view.output, after.view.output),
-                (before.view.behavior, after.view.behavior),
-            )
-        )
+        outputs = _by_owner(before.view.output) | _by_owner(after.view.output)
+        behaviors = _by_owner(before.view.behavior) | _by_owner(after.view.behavior)
+        owners = [each for each in (*running, CASE_ITSELF) if each in outputs]
+        behavior_owners = [each for each in (*running, CASE_ITSELF) if each in behaviors]
         if after.view.format == "legacy":
             owners = [CASE_ITSELF]
     sides = (before, after)
@@ -73,37 +69,35 @@ def compare_expectations(
     for group in _groups("output", sides, sources):
         _compare_outputs(comparison, group, before.view, after.view)
     sources = [
-        {each: each if side.view.format == "v1" else CASE_ITSELF for each in speakers}
+        {each: each if side.view.format == "v1" else CASE_ITSELF for each in behavior_owners}
         for side in sides
     ]
     for group in _groups("behavior", sides, sources):
         _compare_behaviors(comparison, group)
 
 
-def _owned(copies: Copies) -> dict[str, Copy]:
+def _by_owner(copies: Copies) -> dict[str, Copy]:
     return {copy.owner: copy for group in copies.groups for copy in group}
 
 
-def _output_owners_across(v1: Side, running: list[str], need_output: Collection[str]) -> list[str]:
-    """A copy that no evaluator reads makes no difference, nor does the lack of one."""
-    outputs = _owned(v1.view.output)
-    owners = [
-        each for each in running if each in outputs or each in need_output or not v1.criteria[each]
-    ]
-    return owners or [CASE_ITSELF]
+def _output_owners_across(v1: Side, running: list[str]) -> list[str]:
+    """Evaluators that neither have nor need an expected output are left out."""
+    needed = {id for id, each in v1.evaluators.items() if OUTPUT in (each.criteria_keys or ())}
+    needed.update(_by_owner(v1.view.output))
+    return [each for each in running if each in needed or not v1.criteria[each]] or [CASE_ITSELF]
 
 
 def _source(comparison: Comparison, view: CaseView, owner: str) -> str:
     """Whose expected output an evaluator is given."""
-    outputs = _owned(view.output)
+    outputs = _by_owner(view.output)
     if owner not in outputs:
         return CASE_ITSELF
-    is_outranked = outputs[owner].path[-1] != "expectedOutput" and CASE_ITSELF in outputs
-    return CASE_ITSELF if is_outranked and comparison.across else owner
+    is_overridden = outputs[owner].path[-1] != OUTPUT and CASE_ITSELF in outputs
+    return CASE_ITSELF if is_overridden and comparison.across else owner
 
 
 def _groups(what: str, sides: tuple[Side, Side], sources: list[dict[str, str]]) -> Iterator[_Group]:
-    held = [
+    copies_of = [
         {
             copy.owner: (number, copy)
             for number, group in enumerate(getattr(side.view, what).groups)
@@ -113,14 +107,13 @@ def _groups(what: str, sides: tuple[Side, Side], sources: list[dict[str, str]]) 
     ]
     found: dict[tuple[int, int], list[tuple[str, Copy | None, Copy | None]]] = {}
     for owner in sources[0]:
-        old_number, old = held[0].get(sources[0][owner], (-1, None))
-        new_number, new = held[1].get(sources[1][owner], (-1, None))
+        old_number, old = copies_of[0].get(sources[0][owner], (-1, None))
+        new_number, new = copies_of[1].get(sources[1][owner], (-1, None))
         found.setdefault((old_number, new_number), []).append((owner, old, new))
     for members in sorted(found.values(), key=lambda group: min(each[0] for each in group)):
         _, old, new = members[0]
-        place = Place(
-            what, owners=tuple(sorted(each[0] for each in members)) if len(found) > 1 else ()
-        )
+        owners = tuple(sorted(each[0] for each in members))
+        place = Place(what, owners=owners if len(found) > 1 else ())
         copies = filter(None, (later or earlier for _, earlier, later in members))
         if old or new:
             yield _Group(place, old, new, list(dict.fromkeys(copy.path for copy in copies)))
@@ -168,15 +161,15 @@ def _compare_outputs(
     place, old, new, paths = group
     olds, news = _output(comparison, before, old), _output(comparison, after, new)
     only = None if old and new else old or new
-    is_all = only is not None and _is_empty(before if old else after, only)
-    if is_all and comparison.across:  # legacy must have {}, where v1 may have nothing
-        criteria = Side(before if before.format == "v1" else after, ()).criteria
-        is_all = not all(criteria.values())  # an evaluator falls back on its default
+    as_whole = only is not None and _is_empty(before if old else after, only)
+    if as_whole and comparison.across:  # legacy must have {}, where v1 may have nothing
+        criteria = before.criteria.entries | after.criteria.entries  # legacy has none
+        as_whole = not all(criteria.values())  # an evaluator falls back on its default
 
     def revert(key: str, _: object) -> Revert:
         return partial(put, olds.get(key, ABSENT), [(*path, key) for path in paths])
 
-    if isinstance(olds, dict) and isinstance(news, dict) and not is_all:
+    if isinstance(olds, dict) and isinstance(news, dict) and not as_whole:
         comparison.compare(place, key_facts(olds), key_facts(news), revert, paths[0])
     elif old and new and equal(olds, news):
         comparison.same(place, Entry("", news))
@@ -195,7 +188,7 @@ def _has_legacy_response(view: CaseView) -> bool:
 
 
 def _output(comparison: Comparison, view: CaseView, copy: Copy | None) -> Json:
-    """An expected output, less the response."""
+    """An expected output without the response."""
     output = copy.value if copy else {}
     is_overwritten = isinstance(output, dict) and RESPONSE_KEY in output
     if comparison.across and is_overwritten and _has_legacy_response(view):
@@ -206,7 +199,7 @@ def _output(comparison: Comparison, view: CaseView, copy: Copy | None) -> Json:
 
 def _compare_behaviors(comparison: Comparison, group: _Group) -> None:
     place, old, new, paths = group
-    # A legacy evaluator scores 0 if its criteria lack the key, and an empty text will do.
+    # A legacy evaluator scores 0 if its criteria lack the key, but an empty text is enough.
     counts_empty = not (comparison.across or (old and new)) and any(map(evaluator_at, paths))
     earlier, later = (
         Entry("", copy.value, is_prose=copy.value != "")

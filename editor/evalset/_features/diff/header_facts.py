@@ -1,14 +1,14 @@
-"""What a set and a case say beside their content, with the SDK's defaults left out."""
+"""The settings and unknown keys of a set or a case, without the SDK's default values."""
 
 from collections.abc import Collection
 
-from evalset._features.diff.comparison import Comparison, Fact, Facts, fact, key_facts, spellings
+from evalset._features.diff.comparison import Comparison, Facts, fact, key_facts, spellings
 from evalset._json.values import Json, JsonObject, get_at, is_blank
 from evalset._model.header import CASES_KEY, evaluator_ids, format_of, loaded_id
 from evalset._model.keys import CRITERIA_KEY, actual_key, as_bool, both_spellings, get_field
 from evalset._model.simulation import LEGACY_INPUT_KEYS, LEGACY_TOOL_KEYS, STRATEGY_KEYS
 
-# Tools fill these in by themselves.
+# Tools write these automatically.
 BOOKKEEPING = both_spellings("createdAt", "updatedAt", "evalSetId", "fileName")
 _OPTIONAL = both_spellings(
     *(*LEGACY_TOOL_KEYS, *LEGACY_INPUT_KEYS, *STRATEGY_KEYS, CRITERIA_KEY, "evaluatorConfigs"),
@@ -20,17 +20,16 @@ _SETTING_LISTS = {
 }
 
 
-def names(holder: JsonObject, *, of_case: bool) -> Facts:
-    facts: dict[str, Fact] = {
-        key: fact(key, holder[key], (key,)) for key in ("name", "id") if key in holder
-    }
+def name_facts(holder: JsonObject, *, of_case: bool) -> Facts:
+    keys = ["name", "id"]
+    facts = {key: fact(key, holder[key], (key,)) for key in keys if key in holder}
     if of_case and isinstance(holder.get("id"), str):
         facts["id"] = fact("id", loaded_id(holder["id"]), ("id",))
     return facts
 
 
 def other_keys(comparison: Comparison, holder: JsonObject, read: Collection[str]) -> Facts:
-    """The keys that the SDK does not take. Across formats they are only noted."""
+    """The keys that the SDK ignores. Across formats they are only listed in a note."""
     taken = {actual_key(holder, key) for key in read}
     rest = {
         key: value
@@ -44,7 +43,7 @@ def other_keys(comparison: Comparison, holder: JsonObject, read: Collection[str]
 
 
 def header_facts(comparison: Comparison, header: JsonObject) -> Facts:
-    facts = dict(names(header, of_case=False))
+    facts = dict(name_facts(header, of_case=False))
     read = ["id", "name", CASES_KEY, "agentMemoryEnabled", *_SETTING_LISTS]
     is_v1, ids = format_of(header) == "v1", evaluator_ids(header)
     refs, configs = get_field(header, "evaluatorRefs"), get_field(header, "evaluatorConfigs")

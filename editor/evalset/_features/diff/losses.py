@@ -16,24 +16,23 @@ from evalset._model.messages import Format, Remark, UnreadableError, other_forma
 def case_losses(old: Node, new: Node, old_format: Format, context: SetContext) -> list[Remark]:
     before = old.peek()
     if case_problems(before, old_format):
-        return []  # it was not converted, but written anew
+        return []  # an invalid case cannot be converted, so it was rewritten by hand
     try:
         view = read_case(before, old_format)
     except UnreadableError:
         return []
     converted = convert_case(view, other_format(old_format), context)
     converted.losses.extend(duplicate_key_losses(old))
-    return _listed(before, converted, new.peek())
+    return _all_losses(before, converted, new.peek())
 
 
 def header_losses(before: State, after: State, context: SetContext) -> list[Remark]:
-    return _listed(
-        before.header, convert_header(before.header, after.format, context), after.header
-    )
+    converted = convert_header(before.header, after.format, context)
+    return _all_losses(before.header, converted, after.header)
 
 
-def _listed(before: Json, converted: Converted, after: Json) -> list[Remark]:
-    """What no conversion can carry, and what ours would have carried but the file lacks."""
+def _all_losses(before: Json, converted: Converted, after: Json) -> list[Remark]:
+    """The converter's losses, and keys that it would have kept but the file lacks."""
     dropped = [
         Remark((key,), "dropped; the SDK does not use it")
         for key, value in converted.value.items()

@@ -28,7 +28,8 @@ from evalset._model.v1_messages import (
     TEXT_KEYS,
 )
 
-# The item that an extra belongs to (None: the message), its path from there, and its value.
+# A value that `Message` leaves out: the item that it belongs to (None for the message),
+# its path from there, and the value.
 Extra = tuple[tuple[ItemKind, int] | None, JsonPath, Json]
 
 _LEGACY_USER = GENERATED_KEYS | {"role", "text", "attachments"}
@@ -95,26 +96,21 @@ class TurnFacts(NamedTuple):
                 entries["result"] = ("result", Entry("gave", result.value, depth=2))
                 if result.is_error:
                     entries["error"] = ("error", Entry("error", True, depth=2))
-        facts = {
-            name: Fact(
-                entry._replace(zone=self.zone),
-                (turn.dialect.locate(turn.raw, Part(part, number))[2:],),
-            )
-            for name, (part, entry) in entries.items()
-        }
+        facts = {}
+        for name, (part, entry) in entries.items():
+            path = turn.dialect.locate(turn.raw, Part(part, number))
+            facts[name] = Fact(entry._replace(zone=self.zone), (path[2:],))
         return facts | self._extra_facts((kind, number), 2)
 
     def count(self, kind: ItemKind) -> int:
         return len(self.turn.message.calls if kind == "call" else self.turn.message.attachments)
 
     def _arguments(self, given: Json) -> Json:
-        """For the agent, null means no arguments. An exact match tells the two apart."""
+        """For the agent, null means no arguments. An exact match distinguishes the two."""
         return {} if given is None and self.zone.is_input else given
 
     def _extra_facts(self, item: tuple[ItemKind, int] | None, depth: int) -> dict[str, Fact]:
-        extras = {
-            path_text(path): (path, value) for owner, path, value in self.extras if owner == item
-        }
+        extras = {path_text(path): (path, value) for of, path, value in self.extras if of == item}
         return {
             f'"{name}"': Fact(Entry(name, value, depth=depth, zone=self.zone), (path,))
             for name, (path, value) in sorted(extras.items())
@@ -145,21 +141,18 @@ def _unknown_keys(
 def _call_extras(turn: Turn, known: frozenset[str], in_result: frozenset[str]) -> Iterator[Extra]:
     for number, call in enumerate(turn.message.calls):
         raw = get_field(turn.raw, "toolCalls")[number]
-        extras = _unknown_keys(raw, known, ("call", number))
-        if call.result is not None:
-            extras = [extra for extra in extras if extra[1] != ("result",)]
-            extras += _unknown_keys(raw["result"], in_result, ("call", number), "result")
-        yield from extras
+        yield from _unknown_keys(
+            raw, known | {"result"} if call.result else known, ("call", number)
+        )
+        if call.result:
+            yield from _unknown_keys(raw["result"], in_result, ("call", number), "result")
 
 
 def _legacy_extras(turn: Turn) -> Iterator[Extra]:
-    yield from _unknown_keys(
-        turn.raw, _LEGACY_USER if turn.message.role == USER else _LEGACY_AGENT, None
-    )
-    for number in range(len(turn.message.attachments)):
-        yield from _unknown_keys(
-            turn.raw["attachments"][number], _LEGACY_FILE, ("attachment", number)
-        )
+    known = _LEGACY_USER if turn.message.role == USER else _LEGACY_AGENT
+    yield from _unknown_keys(turn.raw, known, None)
+    for at in range(len(turn.message.attachments)):
+        yield from _unknown_keys(turn.raw["attachments"][at], _LEGACY_FILE, ("attachment", at))
     yield from _call_extras(turn, _LEGACY_CALL, _LEGACY_RESULT)
 
 
@@ -211,6 +204,6 @@ def _input_extras(turn: Turn) -> Iterator[Extra]:
             files += 1
         else:
             layout.append(without_generated(part))
-    if layout[layout[:1] == ["text"] :] != ["attachment"] * files:  # not text, then attachments
+    if layout not in (usual := ["attachment"] * files, ["text", *usual]):
         yield None, (key,), layout
     yield from _call_extras(turn, CALL_KEYS, RESULT_KEYS)

@@ -1,13 +1,14 @@
-"""A comparison for the terminal."""
+"""A comparison as `evalset diff` prints it: as text or as JSON."""
 
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 from evalset._base.diff import WordEdit, differing_ranges, word_diff
 from evalset._base.text import one_line
-from evalset._features.diff.changes import Entry, Row
+from evalset._features.diff.changes import Change, Entry, Row
 from evalset._features.diff.sets import CaseDiff, SetDiff
 from evalset._features.diff.transcript import entry_lines
+from evalset._json.values import ABSENT, JsonObject
 
 Line: TypeAlias = list[tuple[str, str]]  # pieces of text, each with a rich style
 
@@ -16,26 +17,21 @@ _COLOURS = {"~": "yellow", "!": "yellow", "+": "green", "-": "red"}
 _CONTEXT_LINES = 2
 _LONGEST_UNCHANGED = 240
 _EASY_TO_SCAN = 60  # in longer lines, changed words are repeated where there is no colour
-_NEAR = 16
+_NEARBY = 16
 
 
 def report(diff: SetDiff, *, colour: bool) -> Iterator[Line]:
-    """Names only what changed."""
+    """Lists only what changed."""
     for title, rows in (("~ files", diff.files), ("~ set", diff.changed)):
         if rows:
             yield [(title, "bold yellow")]
-        for row in rows:
-            yield from row_lines(row, colour=colour)
+        yield from _row_lines(rows, colour)
     for case in diff.differing:
         sign = SIGNS[case.status]
         title = f'{sign} case "{one_line(case.case.label)}"'
-        yield [(title, f"bold {_COLOURS[sign]}"), (f" {outcome(case)}", ""), *_id(case)]
-        for row in case.changed:
-            yield from row_lines(row, colour=colour)
-
-
-def _id(case: CaseDiff) -> Line:
-    return [(f"  ({one_line(case.case.id)})", "dim")] if case.case.id else []
+        id = f"  ({one_line(case.case.id)})" if case.case.id else ""
+        yield [(title, f"bold {_COLOURS[sign]}"), (f" {outcome(case)}", ""), (id, "dim")]
+        yield from _row_lines(case.changed, colour)
 
 
 def outcome(case: CaseDiff) -> str:
@@ -45,10 +41,10 @@ def outcome(case: CaseDiff) -> str:
     return f"{case.status} and {moved}" if case.changed or case.losses else moved
 
 
-def row_lines(row: Row, *, colour: bool) -> Iterator[Line]:
-    yield [(f"    {one_line(str(row.change))}", "cyan")]
-    for line in sides(row, colour=colour):
-        yield [("      ", ""), *line]
+def _row_lines(rows: Sequence[Row], colour: bool) -> Iterator[Line]:
+    for row in rows:
+        yield [(f"    {one_line(str(row.change))}", "cyan")]
+        yield from ([("      ", ""), *line] for line in sides(row, colour=colour))
 
 
 def sides(row: Row, *, colour: bool) -> Iterator[Line]:
@@ -77,15 +73,15 @@ def _lines(entries: Sequence[Entry], texts: list[str]) -> list[str]:
 
 
 def _context(lines: list[str], *, after_gap: bool, before_gap: bool) -> Iterator[Line]:
-    head, tail = _CONTEXT_LINES * after_gap, _CONTEXT_LINES * before_gap
+    head, tail = (_CONTEXT_LINES if wanted else 0 for wanted in (after_gap, before_gap))
     if len(lines) > head + tail + 1:
         lines = [*lines[:head], "…", *lines[len(lines) - tail :]]
     for line in lines:
-        yield [(f"  {_abridged(line, _LONGEST_UNCHANGED)}", "dim")]
+        yield [(f"  {_elide_middle(line, _LONGEST_UNCHANGED)}", "dim")]
 
 
-def _abridged(text: str, room: int) -> str:
-    return text if len(text) <= room + 3 else f"{text[: room // 2]} … {text[-room // 2 :]}"
+def _elide_middle(text: str, width: int) -> str:
+    return text if len(text) <= width + 3 else f"{text[: width // 2]} … {text[-width // 2 :]}"
 
 
 def _replaced(old: list[str], new: list[str], colour: bool) -> Iterator[Line]:
@@ -109,15 +105,15 @@ def _changed_words(before: str, after: str, edits: list[WordEdit]) -> Iterator[s
     for lost, gained in edits:
         between = before[at : lost.start]
         if at:
-            yield _abridged(between, 2 * _NEAR)
+            yield _elide_middle(between, 2 * _NEARBY)
         else:
-            yield ("…" if len(between) > _NEAR else "") + between[-_NEAR:]
+            yield ("…" if len(between) > _NEARBY else "") + between[-_NEARBY:]
         if lost:
-            yield "[-" + _abridged(before[lost.start : lost.stop], _EASY_TO_SCAN) + "-]"
+            yield "[-" + _elide_middle(before[lost.start : lost.stop], _EASY_TO_SCAN) + "-]"
         if gained:
-            yield "{+" + _abridged(after[gained.start : gained.stop], _EASY_TO_SCAN) + "+}"
+            yield "{+" + _elide_middle(after[gained.start : gained.stop], _EASY_TO_SCAN) + "+}"
         at = lost.stop
-    yield before[at : at + _NEAR] + ("…" if len(before) > at + _NEAR else "")
+    yield before[at : at + _NEARBY] + ("…" if len(before) > at + _NEARBY else "")
 
 
 def _marked(sign: str, text: str, marks: list[range]) -> Iterator[Line]:
@@ -136,9 +132,45 @@ def _marked(sign: str, text: str, marks: list[range]) -> Iterator[Line]:
                 yield line
                 line = [(f"{sign} ", plain)]
             line.append(
-                (_abridged(part, _LONGEST_UNCHANGED) if marks and style == plain else part, style)
+                (
+                    _elide_middle(part, _LONGEST_UNCHANGED) if marks and style == plain else part,
+                    style,
+                )
             )
     yield line
+
+
+def as_json(diff: SetDiff) -> JsonObject:
+    return {
+        "same": diff.is_same,
+        "formats": [diff.earlier.format, diff.later.format],
+        "set": list(map(_change_json, diff.changes)),
+        "cases": [
+            {
+                "id": case.case.id,
+                "name": case.case.name,
+                "status": case.status,
+                "changes": list(map(_change_json, case.changes)),
+            }
+            for case in diff.differing
+        ],
+        "files": [_change_json(row.change) for row in diff.files if row.change],
+        "ignored": sorted(diff.ignored),
+        "scope": scope_note(diff.why_skipped),
+    }
+
+
+def _change_json(change: Change) -> JsonObject:
+    section, turn, field, owners = change.place
+    sides = {"before": change.before, "after": change.after}
+    return {
+        "kind": change.kind,
+        "section": section,
+        "turn": turn,
+        "field": field or None,
+        "evaluators": [owner or None for owner in owners],
+        **{side: value for side, value in sides.items() if value is not ABSENT},
+    }
 
 
 def scope_note(why_skipped: str = "") -> str:

@@ -133,7 +133,7 @@ def compare_sets(
 ) -> SetDiff:
     """With the `last` comparison, only cases that were edited since are compared again."""
     header = compare_headers(before, after)
-    earlier, later = version_of(before), version_of(after, document)
+    earlier, later = version_of(before, document), version_of(after, document)
     known: dict[tuple[Node, Node], CaseDiff] = {}
     if last and (last.before, last.earlier, last.later) == (before, earlier, later):
         known = last.by_nodes()

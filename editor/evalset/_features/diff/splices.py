@@ -1,4 +1,4 @@
-"""Putting a message back into a case, or taking one out, wherever its section is stored."""
+"""Inserting, replacing or removing a message, wherever its section is stored."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -16,7 +16,7 @@ from evalset._model.stamps import new_id
 class Splice(NamedTuple):
     at: int
     removes: bool
-    raw: JsonObject | None = None  # what goes in
+    raw: JsonObject | None = None  # the message to insert
     opens_exchange: bool = False
 
 
@@ -52,12 +52,11 @@ def _in_exchanges(view: CaseView, splice: Splice, case: Json) -> Json:
     if splice.removes and splice.raw is not None:
         return set_at(case, turns[at].path, splice.raw)
     flat = [(turn.raw, turn.opens_exchange) for turn in turns]
-    if at + splice.removes < len(turns):  # the next message may have gained or lost its question
+    if at + splice.removes < len(turns):  # only a user message may open the next exchange
         following = turns[at + splice.removes]
         flat[following.number] = (following.raw, following.message.role == USER)
-    flat[at : at + splice.removes] = (
-        [] if splice.raw is None else [(splice.raw, splice.opens_exchange)]
-    )
+    added = [] if splice.raw is None else [(splice.raw, splice.opens_exchange)]
+    flat[at : at + splice.removes] = added
     exchanges: list[list[JsonObject]] = []
     for raw, opens in flat:
         if opens or not exchanges:

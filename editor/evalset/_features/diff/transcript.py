@@ -4,16 +4,16 @@ Nothing is numbered or wrapped, so that an edit touches few lines. Only the firs
 and of each case starts at the margin, which makes git show it above each hunk.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from evalset._base.text import one_line, visible
 from evalset._document.state import State
-from evalset._features.diff.changes import Entry, Row
+from evalset._features.diff.changes import Entry, Place, Row
 from evalset._features.diff.sets import case_rows, compare_headers, version_of
 
 
 def transcript(state: State) -> Iterator[str]:
-    """Lines, without their ends."""
+    """Lines without line endings."""
     yield from _titled("Set", compare_headers(state, state, context=True).rows)
     yield f"  format: {state.format}"
     version = version_of(state)
@@ -22,30 +22,19 @@ def transcript(state: State) -> Iterator[str]:
         yield from _titled("Case", case_rows(case.node, version))
 
 
-def label_text(entry: Entry) -> str:
-    """The label with its indent, ready for the value to follow."""
-    return "  " * entry.depth + (f"{one_line(entry.label)}: " if entry.label else "")
-
-
 def entry_lines(entry: Entry, text: str) -> list[str]:
     first, *rest = visible(text).split("\n")
-    hangs = bool(entry.label) and isinstance(entry.value, str)
-    indent = "  " * (entry.depth + 2 * hangs)
-    label = label_text(entry)
+    hanging = "    " if entry.label and isinstance(entry.value, str) else ""
+    indent = "  " * entry.depth + hanging
+    label = "  " * entry.depth + (f"{one_line(entry.label)}: " if entry.label else "")
     return [label + first if first else label.rstrip(), *(line and indent + line for line in rest)]
 
 
 def _titled(title: str, rows: list[Row]) -> Iterator[str]:
-    names = [
-        row for row in rows if row.place in (("set", None, "name", ()), ("case", None, "name", ()))
-    ]
-    yield f"{title}: {one_line(names[0].after[0].text()) if names else '(no name)'}"
-    yield from _body(row for row in rows if not names or row is not names[0])
-
-
-def _body(rows: Iterable[Row]) -> Iterator[str]:
+    name = next((row for row in rows if row.place == Place(title.lower(), field="name")), None)
+    yield f"{title}: {one_line(name.after[0].text()) if name else '(no name)'}"
     heading = None
-    for row in rows:
+    for row in (each for each in rows if each is not name):
         is_titled = row.place.section not in ("set", "case")
         if is_titled and row.place.heading != heading:
             heading = row.place.heading

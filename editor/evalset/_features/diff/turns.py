@@ -1,10 +1,11 @@
 """Comparing the turns of one section."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
 
 from evalset._base.diff import split_words
-from evalset._features.diff.alignment import align
+from evalset._features.diff.alignment import Similarity, align
 from evalset._features.diff.changes import (
     Change,
     Entry,
@@ -41,18 +42,15 @@ def compare_turns(
     old_keys, new_keys = [each.fingerprint for each in olds], [each.fingerprint for each in news]
     if old_keys == new_keys and not comparison.context:
         return
-    vocabulary = cache(lambda text: set(split_words(text[:2000])) - {" "})
+    words = cache(lambda text: set(split_words(text[:2000])) - {" "})
 
     def similarity(old: int, new: int) -> float:
         one, other = before[old].message, after[new].message
-        ours, theirs = (
-            vocabulary(each.text) | {call.name for call in each.calls} for each in (one, other)
-        )
+        ours, theirs = (words(m.text) | {call.name for call in m.calls} for m in (one, other))
         return 0.1 + len(ours & theirs) / (len(ours | theirs) or 1) if one.role == other.role else 0
 
-    position = 0  # in the later version
-    for old, new in align(old_keys, new_keys, similarity):
-        here = place._replace(turn=(old if new is None else new) + 1)  # type: ignore[operator]
+    for position, number, old, new in _aligned(old_keys, new_keys, similarity):
+        here = place._replace(turn=number)
         if old is None or new is None or before[old].message.role != after[new].message.role:
             earlier = None if old is None else olds[old]
             later = None if new is None else news[new]
@@ -64,12 +62,19 @@ def compare_turns(
             path = after[min(position, len(after) - 1)].path if after else None
             _differ(comparison, here, _whole_turn(earlier), _whole_turn(later), path, revert)
         elif old_keys[old] != new_keys[new]:
-            _TurnPair(
-                comparison, here, olds[old], news[new], partial(_edited, splicer, after[new])
-            ).add()
+            _TurnPair(comparison, here, olds[old], news[new], splicer).compare()
         elif comparison.context:
             comparison.same(here, *_whole_turn(news[new])[0])
-        position += new is not None
+
+
+def _aligned(
+    before: Sequence[Hashable], after: Sequence[Hashable], similarity: Similarity
+) -> Iterator[tuple[int, int, int | None, int | None]]:
+    """Each pair, after its position in the later version and the number to show for it."""
+    position = 0
+    for old, new in align(before, after, similarity):
+        yield position, (position if old is None or new is not None else old) + 1, old, new
+        position += 0 if new is None else 1
 
 
 def _as_stored(turn: Turn, dialect: Dialect) -> JsonObject:
@@ -78,12 +83,8 @@ def _as_stored(turn: Turn, dialect: Dialect) -> JsonObject:
     return dialect.build(turn.message, turn.section, fresh_stamps())
 
 
-def _edited(splicer: Splicer, turn: Turn, change: Revert) -> Revert:
-    return lambda case: splicer(Splice(turn.number, True, change(turn.raw)), case)
-
-
 def _whole(facts: Facts | None) -> tuple[list[Entry], Json]:
-    """Entries to show, and a value for scripts."""
+    """The entries to show, and the value for JSON output."""
     if facts is None:
         return [], ABSENT
     entries = {name.strip('"'): fact.entry for name, fact in facts.items()}
@@ -115,28 +116,26 @@ def _differ(
     comparison.rows.append(Row(place, old[0], new[0], change))
 
 
+@dataclass
 class _TurnPair:
-    """One turn in both versions. `edit` makes a change of the later message one of its case."""
+    """One turn in both versions."""
 
-    def __init__(
-        self,
-        comparison: Comparison,
-        place: Place,
-        old: TurnFacts,
-        new: TurnFacts,
-        edit: Callable[[Revert], Revert],
-    ) -> None:
-        self.comparison, self.place, self.old, self.new, self.edit = (
-            comparison,
-            place,
-            old,
-            new,
-            edit,
-        )
-        self.turn = new.turn
-        self.source = _as_stored(old.turn, new.turn.dialect)
+    comparison: Comparison
+    place: Place
+    old: TurnFacts
+    new: TurnFacts
+    splicer: Splicer
 
-    def add(self) -> None:
+    def __post_init__(self) -> None:
+        self.turn = self.new.turn
+        self.source = _as_stored(self.old.turn, self.turn.dialect)
+
+    def edit(self, change: Revert) -> Revert:
+        """Turn a change of the later message into a change of its case."""
+        turn = self.turn
+        return lambda case: self.splicer(Splice(turn.number, True, change(turn.raw)), case)
+
+    def compare(self) -> None:
         turn, texts = self.turn, self.old.turn.message.texts
         joined = len(texts) != len(turn.message.texts)
         numbers = {f"text {n + 1}" if n else "text": n for n in range(len(texts)) if not joined}
@@ -151,28 +150,23 @@ class _TurnPair:
         facts = [each.own_facts(joined=joined) for each in (self.old, self.new)]
         self.comparison.compare(self.place, facts[0], facts[1], revert, turn.path)
         for kind in _ITEMS:
-            self._add_items(kind)
+            self._compare_items(kind)
 
-    def _add_items(self, kind: ItemKind) -> None:
+    def _compare_items(self, kind: ItemKind) -> None:
         olds, news = (
             [side.item_facts(kind, number) for number in range(side.count(kind))]
             for side in (self.old, self.new)
         )
-        old_keys, new_keys = (
-            [frozenset((name, f.entry.fingerprint) for name, f in each.items()) for each in side]
-            for side in (olds, news)
-        )
+        old_keys, new_keys = list(map(_fingerprint, olds)), list(map(_fingerprint, news))
 
         def similarity(old: int, new: int) -> float:
             same_name = olds[old]["name"].entry == news[new]["name"].entry
-            return 0.1 + 2 * same_name + len(old_keys[old] & new_keys[new])
+            return (2.1 if same_name else 0.1) + len(old_keys[old] & new_keys[new])
 
         key, slots = self.turn.dialect.slots(self.turn.raw, kind)
         source_key, source_slots = self.turn.dialect.slots(self.source, kind)
         sources = [self.source[source_key][slot] for slot in source_slots]
-        position = 0
-        for old, new in align(old_keys, new_keys, similarity):
-            number = (old if new is None else new) + 1  # type: ignore[operator]
+        for position, number, old, new in _aligned(old_keys, new_keys, similarity):
             place = self.place.at(f"{_ITEMS[kind]} {number}")
             slot = slots[position] if position < len(slots) else len(self.turn.raw.get(key) or ())
             source = sources[old : old + 1] if old is not None else []
@@ -183,15 +177,15 @@ class _TurnPair:
                 later = None if new is None else news[new]
                 _differ(self.comparison, place, _whole(earlier), _whole(later), path, revert)
             else:
-                in_item = partial(self._item_revert, (key, slot), source)
-                self.comparison.compare(place, olds[old], news[new], in_item, path)
-            position += new is not None
+                revert_item = partial(self._revert_item, (key, slot), source[0] if source else {})
+                self.comparison.compare(place, olds[old], news[new], revert_item, path)
 
-    def _item_revert(
-        self, item: JsonPath, source: list[Json], name: str, paths: tuple[JsonPath, ...]
-    ) -> Revert:
-        change = partial(restore_branches, source[0] if source else {}, paths)
-        return self.edit(lambda raw: update_at(raw, item, change))
+    def _revert_item(self, at: JsonPath, item: Json, _: str, paths: Sequence[JsonPath]) -> Revert:
+        return self.edit(lambda raw: update_at(raw, at, partial(restore_branches, item, paths)))
+
+
+def _fingerprint(facts: Facts) -> frozenset[tuple[str, str]]:
+    return frozenset((name, fact.entry.fingerprint) for name, fact in facts.items())
 
 
 def _spliced(key: str, slot: int, removes: bool, added: list[Json], raw: JsonObject) -> JsonObject:

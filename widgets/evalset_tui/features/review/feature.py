@@ -57,6 +57,10 @@ def _key(
     return Action(id, keys, title, run, frozenset({"review"}), hint, useful=useful)
 
 
+def _compare_key(kind: BaselineKind, key: str, what: str) -> Action[ReviewScreen]:
+    return _key(f"review_with_{kind}", key, f"Compare with {what}", lambda s: s.compare_with(kind))
+
+
 SCREEN_ACTIONS = (
     _key(
         "review_next",
@@ -87,16 +91,9 @@ SCREEN_ACTIONS = (
     _key("redo", None, "Redo", lambda s: s.undo_or_redo("redo")),
     _key("review_edit", "e enter", "Edit here", lambda s: s.edit(), "Edit", _in_set),
     _key("save", None, "Save", lambda s: s.save(), "Save"),
-    _key("review_with_git", "1", "Compare with git", lambda s: s.compare_with("git")),
-    _key(
-        "review_with_saved", "2", "Compare with the saved file", lambda s: s.compare_with("saved")
-    ),
-    _key(
-        "review_with_conversion",
-        "3",
-        "Compare with the conversion to the other format",
-        lambda s: s.compare_with("conversion"),
-    ),
+    _compare_key("git", "1", "git"),
+    _compare_key("saved", "2", "the saved file"),
+    _compare_key("conversion", "3", "the conversion to the other format"),
     _key("review_revision", "g", "Compare with another git revision…", lambda s: s.ask_revision()),
     _key("review_folder", "f", "Review every set below a folder…", lambda s: s.ask_folder()),
     _key(

@@ -27,8 +27,7 @@ _TABS = {
 
 
 async def start(session: Session, kind: BaselineKind | None) -> None:
-    """Without a `kind`, show the user's changes: since the saved file if that was the last
-    choice, and otherwise since git."""
+    """Without a `kind`, show the user's changes, even if the last review was of a conversion."""
     session.close_field()
     review = REVIEWS.setdefault(session.app, ReviewState())
     is_covered = any(reviewed.document is session.document for reviewed in review.sets)

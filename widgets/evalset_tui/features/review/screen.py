@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
 
+from evalset._base.atomic_write import write_atomically
 from evalset._base.errors import EvalSetError
 from evalset._base.text import one_line, shorten
 from evalset._features.diff.review import Baseline, BaselineKind
@@ -16,16 +17,16 @@ from evalset._model.messages import other_format
 from evalset_tui.features.review import bars
 from evalset_tui.features.review.pages import Page
 from evalset_tui.features.review.state import ReviewState
-from evalset_tui.features.review.summary_export import copy_summary, write_summary
 from evalset_tui.features.review.widgets import Items, Versions
 from evalset_tui.files.save import report_saved, save, save_as
 from evalset_tui.shell.action_screen import ActionScreen
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.bar import Bar
 from evalset_tui.ui.dialogs.ask import Ask
-from evalset_tui.ui.dialogs.paths import PathSuggester, parse_path
+from evalset_tui.ui.dialogs.confirmations import confirm_replace
+from evalset_tui.ui.dialogs.paths import PathSuggester, check_file_path, parse_path
 
-# Why it closed. A revert comes here only if its set must be opened first.
+# Why the screen closed. It closes for a revert only if another set must be opened first.
 Request: TypeAlias = Literal["close", "edit", "revert", "revert case"]
 _NARROW = 120
 
@@ -39,7 +40,6 @@ class ReviewScreen(ActionScreen[Request | None]):
     AUTO_FOCUS = "Items"
     DEFAULT_CSS = """
     ReviewScreen {
-
         #review-panes { layout: horizontal; height: 1fr; }
         #review-list { width: 24%; min-width: 32; }
         #review-sides { width: 1fr; }
@@ -208,10 +208,31 @@ class ReviewScreen(ActionScreen[Request | None]):
             await self.review.load(self._session, self.review.baseline, parse_path(answer))
 
     def copy(self) -> None:
-        self._session.say(copy_summary(self._session.app, self.review), "good")
+        message = "Copied the summary as Markdown."
+        if not self._session.app.copy(self.review.summary):
+            message = (
+                "Asked the terminal to copy the summary. "
+                f"If it did not, {self.keymap.key('review_write')} writes it to a file."
+            )
+        self._session.say(message, "good")
 
     async def write(self) -> None:
-        self._session.say(await write_summary(self._session.app, self.review), "good")
+        def check(answer: str) -> str | None:
+            if parse_path(answer).suffix.lower() == ".json":
+                return "The summary is Markdown. Choose a name that does not end in .json."
+            return check_file_path(answer)
+
+        app = self._session.app
+        if app.read_only:
+            key = self.keymap.key("review_copy")
+            raise EvalSetError(f"Nothing is written under --read-only. {key} copies the summary.")
+        ask = Ask("Write the summary", "Path", "review.md", check=check, suggester=PathSuggester())
+        if (answer := await app.ask(ask)) is None:
+            return
+        if os.path.exists(path := parse_path(answer)) and not await app.ask(confirm_replace(path)):
+            return
+        write_atomically(path, [self.review.summary.encode("utf-8")])
+        self._session.say(f"Wrote the summary to {path}.", "good")
 
     def leave(self, request: Request) -> None:
         if self.is_active:

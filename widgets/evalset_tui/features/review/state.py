@@ -1,10 +1,12 @@
 """The sets under review and the cursor. This survives a visit to the editor."""
 
+from functools import partial
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
 from evalset._features.diff.revert import revert_case, revert_change, revert_in_header
 from evalset._features.diff.review import Baseline, ReviewedSet, collect_sets
+from evalset._features.diff.summary import summary
 from evalset._model.messages import other_format
 from evalset_tui.features.review.pages import Item, Page, Stop, page_of
 from evalset_tui.shell.session import Session, SetChangedError
@@ -34,6 +36,10 @@ class ReviewState:
     @property
     def stop(self) -> Stop | None:
         return self.page.stops[self.stop_number] if self.page.stops else None
+
+    @property
+    def summary(self) -> str:
+        return summary(self.sets, self.baseline)
 
     async def load(self, session: Session, baseline: Baseline, folder: Path | None) -> None:
         """Compare again. If that fails, nothing changes."""
@@ -77,7 +83,7 @@ class ReviewState:
                 if not (self.hides_identical and case.status == "identical")
             )
         self.items.append(SUMMARY)
-        self.differing = sum(item.has_stops for item in self.items if item.case)
+        self.differing = sum(1 for item in self.items if item.case and item.has_stops)
         same = [at for at, item in enumerate(self.items) if item.identity == identity]
         nearest = min(same, key=lambda at: abs(at - self.cursor), default=None)
         self.go(self.cursor if nearest is None else nearest, self.stop_number if same else 0)
@@ -103,11 +109,10 @@ class ReviewState:
 
     def require_revertible(self, session: Session, *, whole: bool) -> None:
         reviewed, case = self.item
-        no_change = (
-            f"There is no change here. {session.key('review_next', 'review')} goes to the next one."
-        )
+        key = partial(session.key, scope="review")
         if self.baseline.kind == "conversion":
             raise EvalSetError("Nothing is converted yet, so there is nothing to revert.")
+        no_change = f"There is no change here. {key('review_next')} goes to the next one."
         if reviewed is None or reviewed.diff is None or self.stop is None:
             raise EvalSetError(no_change)
         if reviewed.document is None:
@@ -117,9 +122,7 @@ class ReviewState:
         if case is None and not reviewed.diff.changed:
             raise EvalSetError("The set's own keys have no change that can be reverted.")
         if self.stop.loss and not (whole and case):
-            advice = (
-                f"Revert the whole case instead ({session.key('review_revert_case', 'review')})."
-            )
+            advice = f"Revert the whole case instead ({key('review_revert_case')})."
             raise EvalSetError(f"A conversion loss can't be reverted on its own. {advice}")
         if case is None and not whole and self.stop.change is None:
             raise EvalSetError(no_change)

@@ -30,7 +30,7 @@ class Items(CursorView):
         if reviewed is None:
             spans = [("Summary", "strong")]
         elif case is None:
-            word = _word_for(reviewed) if item.has_stops else ""
+            word = _status_of(reviewed) if item.has_stops else ""
             room -= len(word) + 1
             name = fit(fit_end(reviewed.name, room), room)
             spans = [(name, "strong"), (f" {word}", _STYLES.get(word, "warning"))]
@@ -58,7 +58,7 @@ class Items(CursorView):
         self.action_step(line - self._review.cursor)
 
 
-def _word_for(reviewed: ReviewedSet) -> str:
+def _status_of(reviewed: ReviewedSet) -> str:
     if reviewed.diff is None:
         return "unreadable"
     if reviewed.remark:
