@@ -97,6 +97,14 @@ def test_a_custom_evaluators_code_counts(cli, repo):
         assert (code, f"+ {'custom/' * (name != 'a')}{name}.py: LIMIT = 3" in out) == (1, True)
 
 
+@pytest.mark.parametrize("schema", ["file://", "file://\0.py:A"])
+def test_a_custom_evaluator_that_names_no_file(cli, repo, schema):
+    edit(EXACT, version="1.0", evaluatorSchema=schema)
+    repo.commit()
+    edit(EXACT, name="Other")
+    assert cli("review", SET)[0] == 1
+
+
 def test_a_set_without_an_evaluators_folder_says_that_they_were_skipped(cli, repo, stdin):
     stdin(SET.read_bytes())
     code, _, err = cli("diff", "-", SET)

@@ -45,7 +45,8 @@ class EvaluatorFiles:
         for evaluator in (each for each in self._evaluators if each.is_custom):
             name = evaluator.raw["evaluatorSchema"].removeprefix(CUSTOM_PREFIX).rpartition(":")[0]
             places = [base / name for base in (workspace.run_folder(), folder, folder / "custom")]
-            data = next((each for each in map(read, places) if each is not None), None)
+            found = map(read, places if name and name.isprintable() else ())
+            data = next((each for each in found if each is not None), None)
             self._code[evaluator.path] = {name: _source_text(data)}
             modules = [path for path in modules if path not in places]
         for path in modules if self._code else ():
