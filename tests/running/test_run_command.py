@@ -14,8 +14,8 @@ from evalset._features.runs.failures import LOGIN, error_summary, why_not_run
 from evalset._features.runs.runner import dotenv_notes, find_command
 from evalset._model.case_view import read_case
 from evalset._model.tool_criteria import with_derived_criteria
-from support.agents import HANGS, wait_until
-from support.files import DATE, SAMPLE, read_json, unix_only, v1_set, write_json, write_settings
+from support.agents import HANGS, set_command, wait_until
+from support.files import DATE, SAMPLE, read_json, unix_only, v1_set, write_json
 
 CUSTOM = """
 from uipath.eval.evaluators import BaseEvaluationCriteria, BaseEvaluator, BaseEvaluatorConfig
@@ -39,10 +39,6 @@ class Own(BaseEvaluator[Criteria, Config, str]):
 
 def scores(out):
     return {case["name"]: case["scores"] for case in json.loads(out)["cases"]}
-
-
-def set_command(*words):
-    write_settings(f"[run]\ncommand = {json.dumps(words)}\n")
 
 
 def test_a_legacy_set_and_its_conversion_score_the_same(project, cli, monkeypatch):
@@ -114,7 +110,7 @@ def test_crashes_errors_and_low_scores_are_told_apart(project, cli):
     code, out, _ = cli("run", path, "--case", "same", "--case", "c")
     _, crashed, twin, *_ = out.split("\n")
     assert crashed.split()[0] == "crashed" and crashed.endswith(long_name.replace("\x1b", "␛"))
-    assert twin.split() == ["0", "-100", "0", "Twin"]
+    assert twin.split() == ["0", "(-100)", "0", "Twin"]  # its criteria were edited
     assert code == 1 and "crashed: ZeroDivisionError: division by zero" in out
     assert "Traceback" not in out
 

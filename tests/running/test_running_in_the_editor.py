@@ -58,7 +58,9 @@ async def test_a_wrong_expectation_fails_is_adopted_and_passes(project, editor, 
         assert not ui.document.dirty and "stale" not in await ui.screen()
         await ui.press("A", "a")
         await run(ui)
-        assert "Last run: 100 (+" in await ui.screen()
+        shown = await ui.screen()
+        assert "Last run: 100 (+" in shown and "not comparable" in shown
+        assert "1 case, mean 100. See" in shown
         assert ui.saved_bytes == ui.original_bytes
     assert list(project.temporary.iterdir()) == []
 

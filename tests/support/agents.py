@@ -1,5 +1,6 @@
 """Copies of the sample project to run with the real `uipath eval`."""
 
+import json
 import shutil
 import tempfile
 import time
@@ -7,7 +8,7 @@ import time
 import psutil
 import pytest
 
-from support.files import SAMPLES
+from support.files import SAMPLES, write_settings
 
 # One child leaves the process group, and the other outlives its parent.
 HANGS = """
@@ -46,6 +47,10 @@ class Project:
         for pid in pids:
             wait_until(lambda pid=pid: _is_gone(pid))
         assert list(self.temporary.iterdir()) == []
+
+
+def set_command(*words):
+    write_settings(f"[run]\ncommand = {json.dumps(words)}\n")
 
 
 def _is_gone(pid):

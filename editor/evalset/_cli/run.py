@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("file", metavar="FILE", help="a set inside its agent's project")
     add("--case", metavar="NAME_OR_ID", action="append", help="run only this case; repeatable")
     add("--entrypoint", metavar="NAME", help="needed if the project has several")
-    add("--min-score", metavar="N", type=_score, help="exit 1 if the mean (0 to 100) is under N")
+    add("--min-score", metavar="N", type=_score, help="exit 1 if the set scores under N of 100")
     add("--workers", metavar="N", type=_count, default=1, help="run N cases at a time")
     add("--report", action="store_true", help="report the run to Studio Web")
     add("--json", action="store_true", help="print JSON, not a table")
@@ -67,9 +67,10 @@ def run(arguments: argparse.Namespace) -> int:
                 print_error(error)
                 return FOUND_PROBLEMS
     show_results(results, as_json=arguments.json)
-    if failure := _failure(results, arguments.min_score):
+    failures = list(filter(None, (results.report_error, _failure(results, arguments.min_score))))
+    for failure in failures:
         print_message(f"{arguments.file}: {failure}")
-    return FOUND_PROBLEMS if failure else OK
+    return FOUND_PROBLEMS if failures else OK
 
 
 def _only_entry_point(document: Document) -> str:

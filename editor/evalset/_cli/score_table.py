@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from evalset._base.text import one_line, shorten
 from evalset._cli.console import emit, emit_json, print_message
 from evalset._features.runs.outcome import score_text
-from evalset._features.runs.results import CaseResult, Results, change_text
+from evalset._features.runs.results import CaseResult, Results
 from evalset._json.values import JsonObject
 from evalset._json.write import write
 
@@ -36,10 +36,9 @@ def _table(results: Results) -> Iterator[str]:
     for result in cases:
         values = {score.evaluator: score.value for score in result.outcome.scores}
         scores = [score_text(values.get(each.evaluator)) for each in evaluators]
-        change = change_text(result.change)
-        rows.append(row(result.outcome.verdict, change, scores, result.case.label))
+        rows.append(row(result.outcome.verdict, result.change, scores, result.case.label))
     means = [score_text(each.value) for each in evaluators]
-    rows.append(row(score_text(results.mean), change_text(results.change), means, "(mean)"))
+    rows.append(row(score_text(results.mean), results.whole_change, means, "(mean)"))
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     for *cells, name in rows:
         padded = (" " * (widths[at] - cell_len(cell)) + cell for at, cell in enumerate(cells))
@@ -47,7 +46,7 @@ def _table(results: Results) -> Iterator[str]:
     for result in cases:
         if reasons := list(_reasons(result)):
             yield from ("", one_line(result.case.label), *(f"  {each}" for each in reasons))
-    yield from ("", results.summary())
+    yield from ("", *map(one_line, results.legend()), results.summary())
 
 
 def _reasons(result: CaseResult) -> Iterator[str]:
@@ -63,33 +62,35 @@ def _reasons(result: CaseResult) -> Iterator[str]:
 def _as_json(results: Results) -> JsonObject:
     return {
         "mean": results.mean,
+        "change": results.change,
+        "compared": len(results.comparable),
         "evaluators": [
             {
                 "id": each.evaluator,
                 "name": each.name,
                 "mean": each.value,
+                "metric": each.metric.title if each.metric else "mean",
                 "scale": "known" if each.scale_known else "guessed",
             }
             for each in results.evaluators
         ],
-        "cases": [
-            {
-                "id": case.id,
-                "name": case.name,
-                "status": outcome.status,
-                "score": outcome.score,
-                "previous": previous,
-                "error": outcome.cause or None,
-                "scores": [
-                    {
-                        "evaluator": each.evaluator,
-                        "score": each.value,
-                        "reason": each.reason or None,
-                    }
-                    for each in outcome.scores
-                ],
-                "output": outcome.output,
-            }
-            for case, outcome, previous in results.cases
+        "cases": list(map(_case_json, results.cases)),
+    }
+
+
+def _case_json(result: CaseResult) -> JsonObject:
+    outcome = result.outcome
+    return {
+        "id": result.case.id,
+        "name": result.case.name,
+        "status": outcome.status,
+        "score": outcome.score,
+        "previous": result.previous.score if result.previous else None,
+        "comparable": result.is_comparable,
+        "error": outcome.cause or None,
+        "scores": [
+            {"evaluator": each.evaluator, "score": each.value, "reason": each.reason or None}
+            for each in outcome.scores
         ],
+        "output": outcome.output,
     }

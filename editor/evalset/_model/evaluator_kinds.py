@@ -29,6 +29,9 @@ class EvaluatorKind(NamedTuple):
     other_settings: tuple[str, ...] = ()  # UiPath reads these too
     required: tuple[str, ...] = ()  # UiPath cannot load it without these
     is_exact: bool = False
+    is_boolean: bool = False  # it answers yes or no, which UiPath writes as 100 or 0
+    # For classification: the default "metricType". Then `required[0]` names the classes.
+    default_metric: str = ""
 
     @property
     def family(self) -> Format:
@@ -71,16 +74,19 @@ KINDS = (
     EvaluatorKind("uipath-llm-judge-trajectory-simulation", "Simulated trajectory", "",
                   *_STEPS_JUDGE),
     EvaluatorKind("uipath-binary-classification", "Binary classification", "",
-                  _CLASS, (_TARGET,), _METRIC, required=("positiveClass",)),
+                  _CLASS, (_TARGET,), _METRIC, required=("positiveClass",),
+                  default_metric="precision"),
     EvaluatorKind("uipath-multiclass-classification", "Multiclass classification", "",
-                  _CLASS, (_TARGET,), (*_METRIC, "averaging"), required=("classes",)),
+                  _CLASS, (_TARGET,), (*_METRIC, "averaging"), required=("classes",),
+                  default_metric="f-score"),
     EvaluatorKind((DETERMINISTIC, EXACT_MATCH), "Exact match", "the output is the expected one",
-                  _OUTPUT, (_TARGET,), is_exact=True),
+                  _OUTPUT, (_TARGET,), is_exact=True, is_boolean=True),
     EvaluatorKind((DETERMINISTIC, JSON_SIMILARITY), "JSON similarity", "how similar the output is",
                   _OUTPUT, (_TARGET,)),
     EvaluatorKind((LLM_JUDGE, 5), "LLM judge", "same meaning", _OUTPUT, (_TARGET, *_JUDGE)),
     EvaluatorKind((TRAJECTORY, 7), "Trajectory", "an LLM judges the steps", _BEHAVIOR, _JUDGE),
-    EvaluatorKind((DETERMINISTIC, CSV_MATCH), "CSV column match", "", _OUTPUT, (_TARGET,)),
+    EvaluatorKind((DETERMINISTIC, CSV_MATCH), "CSV column match", "",
+                  _OUTPUT, (_TARGET,), is_boolean=True),
 )
 # fmt: on
 V1_KINDS = {kind.id: kind for kind in KINDS if isinstance(kind.id, str)}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from evalset._json.values import JsonObject
 from evalset._model.evaluator_kinds import V1_KINDS, EvaluatorKind, legacy_kind
-from evalset._model.keys import LEGACY_CRITERIA, OUTPUT, both_spellings, get_field
+from evalset._model.keys import LEGACY_CRITERIA, OUTPUT, as_bool, both_spellings, get_field
 from evalset._model.messages import Format
 
 CUSTOM_PREFIX = "file://"
@@ -68,6 +68,12 @@ class Evaluator(NamedTuple):
     @property
     def is_exact(self) -> bool:
         return self.kind is not None and self.kind.is_exact
+
+    @property
+    def scores_fractions(self) -> bool:
+        """Does UiPath write its scores from 0 to 1, and not from 0 to 100?"""
+        is_by_line = as_bool(get_field(self.raw, "lineByLineEvaluation"))
+        return self.family == "v1" or bool(is_by_line and self.kind and self.kind.is_boolean)
 
     @property
     def targets(self) -> list[str]:

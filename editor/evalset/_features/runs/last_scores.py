@@ -6,13 +6,22 @@ import os
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from platformdirs import user_cache_path
+from pydantic import BaseModel, ConfigDict
 
 from evalset._base.atomic_write import write_atomically
 from evalset._base.errors import EvalSetError
 from evalset._document.state import CaseKey, State
-from evalset._features.runs.results import Results
+from evalset._features.runs.results import PastScore, Results
+
+
+class _Cache(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    version: Literal[2]
+    cases: dict[str, PastScore]
 
 
 def with_previous(results: Results, path: Path | None, state: State) -> Results:
@@ -26,13 +35,13 @@ def with_previous(results: Results, path: Path | None, state: State) -> Results:
 
 def save_last_scores(results: Results, path: Path, state: State) -> None:
     scores, names = _read(path), _names(state)
-    for case, outcome, _ in results.cases:
-        if outcome.score is not None:
-            scores[names[case.key]] = outcome.score
-    kept = {name: scores[name] for name in names.values() if name in scores}
+    for result in results.cases:
+        if score := result.as_past_score():
+            scores[names[result.case.key]] = score
+    kept = {name: vars(scores[name]) for name in names.values() if name in scores}
     with suppress(OSError, EvalSetError):
         _file(path).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(_file(path), [json.dumps(kept).encode("ascii")])
+        write_atomically(_file(path), [json.dumps({"version": 2, "cases": kept}).encode("ascii")])
 
 
 def _names(state: State) -> dict[CaseKey, str]:
@@ -50,9 +59,12 @@ def _file(path: Path) -> Path:
     return user_cache_path("evalset", appauthor=False) / "scores" / f"{digest}.json"
 
 
-def _read(path: Path) -> dict[str, float]:
+def _read(path: Path) -> dict[str, PastScore]:
     try:
-        scores = json.loads(_file(path).read_bytes())
-        return {name: score for name, score in scores.items() if 0 <= score <= 100}
-    except (OSError, ValueError, TypeError, AttributeError):
+        data = json.loads(_file(path).read_bytes())
+        if "version" not in data:  # the first format: only a number for each case
+            data = {"version": 2, "cases": {name: {"score": data[name]} for name in data}}
+        cases = _Cache.model_validate(data).cases
+    except (OSError, ValueError, TypeError, LookupError):
         return {}
+    return {name: past for name, past in cases.items() if 0 <= past.score <= 100}

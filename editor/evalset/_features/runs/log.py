@@ -14,6 +14,10 @@ _FINISHED = ("▌ ", "  ✓ ", _FAILED)
 _TABLE = "Evaluation Results"
 _RULE = re.compile("─{9,}")
 _NOISE = ("No storage available, cannot persist", "  No execution logs")
+_NOT_REPORTED = re.compile(
+    r"UIPATH_PROJECT_ID .*will not be reported.*|StudioWeb [a-z ]+ error: .*"
+    r"|Cannot (report (data|progress) to|(process|update) eval (set )?run:) .*"
+)
 _KEPT_LINES = 20_000
 _LONGEST_LINE = 4_000
 _LONGEST_FAILURE = 200
@@ -27,6 +31,7 @@ class Log:
         self.finished = 0  # cases finished
         self.current = ""  # the name of the case that started last
         self.failures: dict[str, deque[list[str]]] = {}  # by case name: what was printed for it
+        self.report_warning = ""  # the first warning that reporting to Studio Web failed
         self._failure: list[str] | None = None
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._in_table = False
@@ -56,6 +61,10 @@ class Log:
             self._failure = None
         if self._in_table or line.startswith(_NOISE):
             return
+        if not self.report_warning and (warning := _NOT_REPORTED.search(line)):
+            self.report_warning = warning[0]
+        elif self.report_warning.endswith(":") and line.startswith("Status Code: "):
+            self.report_warning += f" {line}"
         if started := _STARTED.match(line):
             self.current, self._failure = started[1], None
         elif line.startswith(_FINISHED):

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from evalset._features.runs.failures import error_summary
 from evalset._json.values import Json
+from evalset._model.classification import Labels, Metric
 from evalset._model.messages import Call
 
 # "error": the agent answered, but an evaluator failed. "unscored": no evaluator ran.
@@ -16,6 +17,8 @@ class Score(NamedTuple):
     value: float | None  # 0 to 100; None if the evaluator failed or never ran
     reason: str
     scale_known: bool
+    metric: Metric | None = None  # how a set's score is computed; None for the mean
+    labels: Labels | None = None  # what that metric counts
 
     @property
     def title(self) -> str:

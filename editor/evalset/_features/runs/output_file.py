@@ -11,6 +11,7 @@ from evalset._features.runs.outcome import Outcome, Score, Status
 from evalset._json.parse import parse
 from evalset._json.values import Json, JsonObject, get_at, kind_of
 from evalset._json.write import text_or_json
+from evalset._model.classification import read_metric
 from evalset._model.evaluators import Evaluator
 from evalset._model.messages import Call, Result
 
@@ -109,7 +110,7 @@ def _outcome(entry: JsonObject, evaluators: Mapping[str, Evaluator], over_one: s
     result = get_at(execution, ("result",))
     status, error = _status(result, scores, [_is_placewrapper(row) for row in rows.values()])
     if status == "crashed":
-        scores = tuple(score._replace(value=None, reason="") for score in scores)
+        scores = tuple(score._replace(value=None, reason="", labels=None) for score in scores)
     return Outcome(
         entry["evaluationName"],
         next((each for each in ids if isinstance(each, str)), None),
@@ -148,16 +149,21 @@ def evaluator_error(scores: tuple[Score, ...]) -> str:
 
 
 def _score(row: JsonObject, evaluator: Evaluator | None, is_over_one: bool) -> Score:
-    value, reason = _number(row), _reason(row["result"].get("details"))
+    details = row["result"].get("details")
+    value, reason = _number(row), _reason(details)
     if _is_placewrapper(row) or reason.startswith(_EVALUATOR_FAILED):
         value, reason = None, reason.removeprefix(_EVALUATOR_FAILED)
     # A v1 evaluator that answers yes or no is written as 100 or 0.
-    is_fraction = not is_over_one and (evaluator is None or evaluator.family == "v1")
+    is_fraction = not is_over_one and (evaluator is None or evaluator.scores_fractions)
     if value is not None:
         value = round(min(max(value * 100 if is_fraction else value, 0.0), 100.0), 10)
     id = _evaluator_id(row)
     name = evaluator.name if evaluator else _text(row.get("evaluatorName")) or id
-    return Score(id, name, value, reason, evaluator is not None)
+    metric = read_metric(evaluator) if evaluator else None
+    expected, actual = (get_at(details, (key,)) for key in ("expected", "actual"))
+    has_labels = metric and isinstance(expected, str) and isinstance(actual, str)
+    labels = (expected, actual) if has_labels else None
+    return Score(id, name, value, reason, evaluator is not None, metric, labels)
 
 
 def _reason(details: Json) -> str:

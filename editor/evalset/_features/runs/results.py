@@ -1,55 +1,89 @@
-"""Outcomes matched to their cases, and the totals for a set."""
+"""The results of a set's cases, its total score, and the change since the last run."""
 
-from collections import Counter, deque
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.text import pluralize
-from evalset._document.document import Document
 from evalset._document.state import Case
 from evalset._features.runs.outcome import Outcome, Score, score_text
-from evalset._features.runs.output_file import evaluator_error, read_output
-from evalset._model.criteria import CaseCriteria
-from evalset._model.messages import Format
+from evalset._model.classification import Labels
+
+
+@dataclass(frozen=True)
+class PastScore:
+    """What a later run of a case is compared with."""
+
+    score: float
+    fingerprint: str = ""  # empty if it is not known what was run
+    evaluators: dict[str, tuple[float | None, Labels | None]] = field(default_factory=dict)
 
 
 class CaseResult(NamedTuple):
     case: Case  # as it was when it ran
     outcome: Outcome
-    previous: float | None = None  # its score in the run before
+    fingerprint: str  # of the case and of the evaluators that scored it
+    previous: PastScore | None = None
+
+    def as_past_score(self) -> PastScore | None:
+        if (score := self.outcome.score) is None:
+            return None
+        evaluators = {each.evaluator: (each.value, each.labels) for each in self.outcome.scores}
+        return PastScore(score, self.fingerprint, evaluators)
 
     @property
-    def change(self) -> float | None:
-        score = self.outcome.score
-        return None if score is None or self.previous is None else score - self.previous
+    def is_comparable(self) -> bool:
+        """Was it scored before, with neither the case nor its evaluators edited since?"""
+        is_same = self.previous is not None and self.previous.fingerprint == self.fingerprint
+        return is_same and self.outcome.score is not None
+
+    @property
+    def change(self) -> str:
+        """Since its last run. It is in brackets if the two scores are not comparable."""
+        if self.outcome.score is None or self.previous is None:
+            return ""
+        text = _change_text(self.outcome.score - self.previous.score)
+        return f"({text})" if text and not self.is_comparable else text
 
 
 class Results(NamedTuple):
     cases: list[CaseResult]
     notes: list[str]  # warnings to show with them
-
-    @property
-    def mean(self) -> float | None:
-        return mean(result.outcome.score for result in self.cases)
-
-    @property
-    def change(self) -> float | None:
-        """Of the mean, over the cases that have run before."""
-        return mean(result.change for result in self.cases)
+    report_error: str = ""  # why a run that was to be reported to Studio Web was not
 
     @property
     def evaluators(self) -> list[Score]:
-        """Each evaluator's mean, by name."""
-        found: dict[str, list[Score]] = {}
-        for result in self.cases:
+        """Each evaluator's score for the set, by name."""
+        return _set_scores(score for result in self.cases for score in result.outcome.scores)
+
+    @property
+    def mean(self) -> float | None:
+        """The set's score. As in the SDK, it is the mean of its evaluators' scores."""
+        return _mean(self.evaluators)
+
+    @property
+    def comparable(self) -> list[CaseResult]:
+        return [result for result in self.cases if result.is_comparable]
+
+    @property
+    def change(self) -> float | None:
+        """The set's score now minus its score before, both over the comparable cases only."""
+        now, before = [], []
+        for result in self.comparable:
+            assert result.previous is not None
             for score in result.outcome.scores:
-                found.setdefault(score.evaluator, []).append(score)
-        means = (
-            scores[0]._replace(value=mean(each.value or 0 for each in scores), reason="")
-            for scores in found.values()
-        )
-        return sorted(means, key=lambda score: (score.name, score.evaluator))
+                value, labels = result.previous.evaluators.get(score.evaluator, (None, None))
+                now.append(score)
+                before.append(score._replace(value=value, labels=labels))
+        new, old = _mean(_set_scores(now)), _mean(_set_scores(before))
+        return None if new is None or old is None else new - old
+
+    @property
+    def whole_change(self) -> str:
+        """The change to show beside the mean: none, unless both cover the same cases."""
+        is_whole = all(each.is_comparable or each.outcome.score is None for each in self.cases)
+        return _change_text(self.change or 0) if is_whole else ""
 
     def worst_first(self) -> list[CaseResult]:
         def rank(result: CaseResult) -> tuple[bool, float]:
@@ -62,97 +96,50 @@ class Results(NamedTuple):
         statuses = Counter(result.outcome.status for result in self.cases)
         facts = [pluralize(len(self.cases), "case")]
         if self.mean is not None:
-            change = change_text(self.change)
-            facts.append(f"mean {score_text(self.mean)}" + (f" ({change})" if change else ""))
+            facts.append(f"mean {score_text(self.mean)}")
         words = {"crashed": "crashed", "error": "with an evaluator error", "unscored": "not scored"}
         facts += [f"{n:,} {words[status]}" for status, n in statuses.items() if status in words]
+        if (change := self.change) is not None:
+            count = pluralize(len(self.comparable), "unedited case")
+            facts.append(f"change {_change_text(change) or 0} over {count}")
         return ", ".join(facts)
 
+    def metric_notes(self) -> list[str]:
+        counted = Counter(s.evaluator for r in self.cases for s in r.outcome.scores if s.labels)
+        return [
+            f"{each.name} scores {score_text(each.value)} for the set: its {each.metric.title} "
+            f"over {pluralize(counted[each.evaluator], 'classified case')}."
+            for each in self.evaluators
+            if each.metric
+        ]
 
-def mean(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return sum(known) / len(known) if known else None
-
-
-def change_text(change: float | None) -> str:
-    return f"{round(change, 1):+g}" if change and round(change, 1) else ""
-
-
-def scale_notes(outcomes: Iterable[Outcome]) -> list[str]:
-    names = {
-        each.name: 0 for outcome in outcomes for each in outcome.scores if not each.scale_known
-    }
-    listed = ", ".join(f'"{name}"' for name in names)
-    note = (
-        f"The scale of {listed} is unknown: no evaluator file was found. "
-        "A column is read as 0 to 1 unless it has a score over 1."
-    )
-    return [note] if names else []
+    def legend(self) -> list[str]:
+        """What a table of these results does not explain by itself."""
+        brackets = (
+            "A change in brackets is not counted: the case or its evaluators were edited, "
+            "or an older evalset saved the score."
+        )
+        has_brackets = any(result.change and not result.is_comparable for result in self.cases)
+        return [*self.metric_notes(), brackets] if has_brackets else self.metric_notes()
 
 
-def without_skipped(outcome: Outcome, case: Case, format: Format) -> Outcome:
-    """A case that fails gets a row of 0 even for the evaluators that it skips."""
-    if not outcome.failed or not (criteria := CaseCriteria(case.node.peek(), format)).is_readable:
-        return outcome
-    running = criteria.running(score.evaluator for score in outcome.scores)
-    used = tuple(s for s in outcome.scores if s.value is not None or s.evaluator in running)
-    if outcome.status == "error":
-        return outcome._replace(scores=used, error=evaluator_error(used) or outcome.error)
-    return outcome._replace(scores=used)
+def _set_scores(scores: Iterable[Score]) -> list[Score]:
+    by_evaluator: dict[str, list[Score]] = {}
+    for score in scores:
+        by_evaluator.setdefault(score.evaluator, []).append(score)
+    totals = []
+    for own in by_evaluator.values():
+        value = _mean(own)
+        if metric := own[0].metric:
+            value = round(100 * metric.score(each.labels for each in own if each.labels), 10)
+        totals.append(own[0]._replace(value=value, reason="", labels=None))
+    return sorted(totals, key=lambda score: (score.name, score.evaluator))
 
 
-def load_results(data: bytes, name: str, document: Document) -> Results:
-    """An output file's results for a set's saved cases. `name` is used in errors."""
-    with errors_in(name):
-        set_name, outcomes = read_output(data, document.evaluators)
-        if not outcomes:
-            raise EvalSetError("it contains no results: no case ran")
-        pairs = list(zip(match(outcomes, document.saved.cases), outcomes, strict=True))
-        format = document.saved.format
-        found = [CaseResult(c, without_skipped(outcome, c, format)) for c, outcome in pairs if c]
-        unmatched = [f'"{outcome.name}"' for case, outcome in pairs if case is None]
-        is_renamed = set_name != document.state.header.get("name")
-        has_ids = any(result.outcome.id for result in found)
-        names = {case.name for case in document.saved.cases}
-        if not found and all(each.id is None and each.name in names for each in outcomes):
-            raise EvalSetError(
-                f"several cases are named {unmatched[0]}, and the file has no ids to tell them "
-                "apart; uipath eval --verbose records ids"
-            )
-        if not found or (is_renamed and unmatched and not has_ids):
-            raise EvalSetError(
-                f'these are the results of another set ("{set_name}"): '
-                f"its case {unmatched[0]} is not in this one"
-            )
-    notes = scale_notes(result.outcome for result in found)
-    if is_renamed:
-        notes.append(f'The results are for a set named "{set_name}".')
-    if unmatched:
-        listed = ", ".join(unmatched if len(unmatched) <= 5 else [*unmatched[:5], "…"])
-        notes.append(f"Left out, as no single case matches: {listed}.")
-    return Results(found, notes)
+def _mean(scores: list[Score]) -> float | None:
+    """A failure counts as 0."""
+    return sum(score.value or 0 for score in scores) / len(scores) if scores else None
 
 
-def match(outcomes: Sequence[Outcome], cases: Sequence[Case]) -> list[Case | None]:
-    """By id, or else by name. Cases that share a name are matched in order if all of them ran."""
-    by_id: dict[str, deque[Case]] = {}
-    for case in cases:
-        by_id.setdefault(case.id.lower(), deque()).append(case)
-    matched: list[Case | None] = []
-    for outcome in outcomes:
-        candidates = None if outcome.id is None else by_id.get(outcome.id.lower())
-        matched.append(candidates.popleft() if candidates else None)
-    taken = {case.key for case in matched if case}
-    by_name: dict[str, list[Case]] = {}
-    for case in cases:
-        if case.key not in taken:
-            by_name.setdefault(case.name, []).append(case)
-    places: dict[str, list[int]] = {}
-    for at, outcome in enumerate(outcomes):
-        if outcome.id is None:
-            places.setdefault(outcome.name, []).append(at)
-    for name, positions in places.items():
-        if len(positions) == len(by_name.get(name, ())):
-            for at, case in zip(positions, by_name[name], strict=True):
-                matched[at] = case
-    return matched
+def _change_text(change: float) -> str:
+    return f"{round(change, 1):+g}" if round(change, 1) else ""

@@ -15,13 +15,19 @@ from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
 from evalset._document.state import Case
 from evalset._features.runs import process
-from evalset._features.runs.failures import why_not_run
+from evalset._features.runs.failures import error_summary, why_not_run
 from evalset._features.runs.last_scores import save_last_scores, with_previous
 from evalset._features.runs.log import Log
 from evalset._features.runs.outcome import Outcome
 from evalset._features.runs.output_file import read_output
-from evalset._features.runs.results import CaseResult, Results, scale_notes, without_skipped
-from evalset._features.runs.runner import dotenv_notes, environment, find_command
+from evalset._features.runs.results import Results
+from evalset._features.runs.results_reader import EvaluatorSnapshot, without_skipped
+from evalset._features.runs.runner import (
+    dotenv_notes,
+    environment,
+    find_command,
+    require_project_id,
+)
 from evalset._features.runs.temporary_set import stage_evaluators, stage_set
 from evalset._formats.validation import case_problems, header_problems
 from evalset._project.workspace import Workspace
@@ -55,6 +61,9 @@ class Run:
         self._state, self._path, self._options = document.state, document.path, options
         self._workspace = Workspace(self._path)  # the files as they are now
         self._root = self._workspace.run_folder()
+        self._snapshot = EvaluatorSnapshot(self._workspace)
+        if options.report:
+            require_project_id(self._root)
         self.notes = [] if options.report else dotenv_notes(self._root)
         self._folder: Path | None = None
         self._process: subprocess.Popen[bytes] | None = None
@@ -140,7 +149,7 @@ class Run:
         with suppress(OSError):
             data = (self._folder / "results.json").read_bytes()
         try:
-            outcomes = read_output(data, self._workspace.evaluators).outcomes
+            outcomes = read_output(data, self._snapshot.evaluators).outcomes
         except EvalSetError as error:
             if code or data.strip() in (b"", b"{}"):
                 raise self._failure(code) from None
@@ -149,8 +158,10 @@ class Run:
         if [outcome.name for outcome in outcomes] != [case.name for case in self.cases]:
             raise RunError("the runner's results are not for the cases that it was given")
         outcomes = list(map(self._with_logged_error, self.cases, outcomes))
-        cases = list(map(CaseResult, self.cases, outcomes))
-        results = Results(cases, self.notes + scale_notes(outcomes))
+        results = self._snapshot.results(zip(self.cases, outcomes, strict=True), self.notes)
+        if self._options.report and (warning := self.log.report_warning):
+            message = f"reporting to Studio Web failed: {error_summary(warning)}"
+            results = results._replace(report_error=message)
         results = with_previous(results, self._path, self._state)
         save_last_scores(results, self._path, self._state)
         return results

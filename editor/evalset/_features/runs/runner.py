@@ -13,6 +13,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.settings import load_settings, settings_path
 
 _TELEMETRY_SWITCHES = ("UIPATH_TELEMETRY_ENABLED", "UIPATH_TRACING_ENABLED")
+_PROJECT_ID = "UIPATH_PROJECT_ID"
 _ASSIGNMENT = re.compile(r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*["']?([^\s"'#]*)""", re.M)
 
 
@@ -51,16 +52,31 @@ def environment(report: bool) -> dict[str, str]:
     return {**defaults, **os.environ, **readable_log}
 
 
+def require_project_id(root: Path) -> None:
+    """Without one, uipath runs every case, reports nothing and exits 0."""
+    if load_settings().run_command:
+        return  # that command may set it; the log is checked after the run
+    if not {**os.environ, **_dotenv(root)}.get(_PROJECT_ID):
+        raise EvalSetError(
+            f"cannot report to Studio Web: {_PROJECT_ID} is not set; "
+            f"put the Studio Web project's id in {root / '.env'}, or run without reporting"
+        )
+
+
 def dotenv_notes(root: Path) -> list[str]:
-    """uipath lets the project's .env override the environment that it is given."""
-    values = {}
-    with suppress(OSError):
-        values = dict(_ASSIGNMENT.findall((root / ".env").read_text("utf-8", "replace")))
+    values = _dotenv(root)
     notes = [
         f"The project's .env sets {name}, so it is on although this run is not reported."
         for name in _TELEMETRY_SWITCHES
         if values.get(name, "false").lower() != "false"
     ]
-    if values.get("UIPATH_PROJECT_ID"):
-        notes.append("The project's .env sets UIPATH_PROJECT_ID, so uipath contacts Studio Web.")
+    if values.get(_PROJECT_ID):
+        notes.append(f"The project's .env sets {_PROJECT_ID}, so uipath contacts Studio Web.")
     return notes
+
+
+def _dotenv(root: Path) -> dict[str, str]:
+    """uipath lets these values override the environment that it is given."""
+    with suppress(OSError):
+        return dict(_ASSIGNMENT.findall((root / ".env").read_text("utf-8-sig", "replace")))
+    return {}

@@ -10,7 +10,7 @@ from evalset._base.files import read_bytes
 from evalset._document.state import Case, State
 from evalset._json.parse import parse
 from evalset._json.patch import patch
-from evalset._json.values import get_at
+from evalset._json.values import Json, get_at
 from evalset._json.write import write
 from evalset._model.evaluators import CUSTOM_PREFIX
 from evalset._model.stamps import new_id
@@ -45,11 +45,17 @@ def _with_absolute_path(data: bytes, root: Path, folder: Path) -> bytes:
         raw = parse(decode_json(data)[0])
     except EvalSetError:
         return data  # the runner reports the error
-    schema = get_at(raw, ("evaluatorSchema",))
-    if isinstance(schema, str) and schema.startswith(CUSTOM_PREFIX):
-        file, _, name = schema.removeprefix(CUSTOM_PREFIX).rpartition(":")
-        for base in (root, folder, folder / "custom"):  # in the SDK's order
-            if os.path.isfile(base / file):
-                schema = f"{CUSTOM_PREFIX}{base / file}:{name}"
-                return write({**raw, "evaluatorSchema": schema}).encode()
+    if source := custom_source(raw, root, folder):
+        name = raw["evaluatorSchema"].rpartition(":")[2]
+        return write({**raw, "evaluatorSchema": f"{CUSTOM_PREFIX}{source}:{name}"}).encode()
     return data
+
+
+def custom_source(raw: Json, root: Path, folder: Path) -> Path | None:
+    """The Python file of a custom evaluator in `folder`, looked up in the SDK's order."""
+    schema = get_at(raw, ("evaluatorSchema",))
+    if not (isinstance(schema, str) and schema.startswith(CUSTOM_PREFIX)):
+        return None
+    file = schema.removeprefix(CUSTOM_PREFIX).rpartition(":")[0]
+    paths = (base / file for base in (root, folder, folder / "custom"))
+    return next(filter(os.path.isfile, paths), None)

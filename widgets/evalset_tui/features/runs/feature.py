@@ -141,7 +141,7 @@ async def _continue(session: Session) -> None:
 
 async def _open_results(session: Session) -> None:
     from evalset._features.runs.last_scores import with_previous
-    from evalset._features.runs.results import load_results
+    from evalset._features.runs.results_reader import load_results
 
     question = "Path of a file that uipath eval --output-file wrote"
     if not (answer := await session.ask(Ask("Open results", question, suggester=PathSuggester()))):

@@ -4,7 +4,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
 
-from evalset._base.text import one_line, shorten
+from evalset._base.text import one_line
 from evalset_tui.features.runs.service import Runs
 from evalset_tui.shell.action_screen import ActionScreen
 from evalset_tui.shell.session import Session
@@ -28,7 +28,7 @@ class RunPage(ActionScreen[str | None]):
         super().__init__(session.app.keymap, session.app.jobs)
         self.session, self.runs = session, session.service(Runs)
         self._frame = Container()
-        self._frame.border_title = Content(one_line(shorten(title, 70)))
+        self._frame.border_title = Content(one_line(title))
 
     def compose(self) -> ComposeResult:
         with self._frame:

@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 
 from evalset._base.text import shorten
 from evalset._features.runs.outcome import score_text
-from evalset._features.runs.results import CaseResult, change_text
+from evalset._features.runs.results import CaseResult
 from evalset_tui.features.runs.page import RunPage
 from evalset_tui.features.runs.service import Runs, score_style
 from evalset_tui.shell.session import Session
@@ -37,7 +37,7 @@ class ScoreLines(CursorView):
         self.cursor = 0
         self._evaluators = self.results.evaluators
         self._longest_name = max(cell_len(result.case.label) for result in self.cases)
-        has_changes = any(change_text(result.change) for result in self.cases)
+        has_changes = any(result.change for result in self.cases)
         self._change_width = _CHANGE_WIDTH if has_changes else 0
         self._name_width = _NAME_WIDTHS.start
         self._widths: list[int] = []  # of as many evaluators as there is room for
@@ -52,7 +52,7 @@ class ScoreLines(CursorView):
         self._name_width = min(wanted, room - sum(self._widths))
         titles = [(each.title, "heading") for each in shown]
         means = [(score_text(each.value), "strong") for each in shown]
-        mean, change = score_text(self.results.mean), change_text(self.results.change)
+        mean, change = score_text(self.results.mean), self.results.whole_change
         for bar, spans in (
             (self.titles, self._row(("Score", "heading"), "Change", ("Case", "heading"), titles)),
             (self.means, self._row((mean, "strong"), change, ("Mean", "strong"), means)),
@@ -87,7 +87,7 @@ class ScoreLines(CursorView):
         values = (by_id.get(each.evaluator) for each in self._evaluators)
         spans = self._row(
             (outcome.verdict, score_style(outcome.score, outcome.failed)),
-            change_text(result.change),
+            result.change,
             (case.label, "plain"),
             [(score_text(value), "muted" if value == 100 else "plain") for value in values],
             self._session.service(Runs).is_stale(case),
@@ -115,6 +115,8 @@ class ScoresPage(RunPage):
     def __init__(self, session: Session) -> None:
         super().__init__(session, f"Scores: {session.service(Runs).results.summary()}")
         self._table = ScoreLines(session, self._show_reasons, partial(self.close, "go_to_case"))
+        self._notes = [Paragraph(note, "warning", "! ", "warning") for note in self.runs.notes]
+        self._notes += [Paragraph(note, "muted") for note in self._table.results.legend()]
         self._reasons = Paragraphs([])
         self._reasons.can_focus = True
         self._reasons.styles.margin = (1, 0, 0, 1)
@@ -129,10 +131,8 @@ class ScoresPage(RunPage):
         yield from (self._table.titles, self._table, self._table.means, self._reasons)
 
     def _show_reasons(self) -> None:
-        notes = [Paragraph(note, "warning", "! ", "warning") for note in self.runs.notes]
-        self._reasons.show(
-            [Paragraph(self.result.case.label, "strong"), *reasons(self.result), *notes]
-        )
+        title = Paragraph(self.result.case.label, "strong")
+        self._reasons.show([title, *reasons(self.result), *self._notes])
 
 
 def reasons(result: CaseResult) -> list[Paragraph]:

@@ -115,18 +115,21 @@ class Runs:
         self.notes, self.has_failed = results.notes, False
         for result in results.cases:
             key = result.case.key
-            if (before := self.by_case.get(key)) and before.outcome.score is not None:
-                result = result._replace(previous=before.outcome.score)
+            if (before := self.by_case.get(key)) and (past := before.as_past_score()):
+                result = result._replace(previous=past)
             self.by_case[key] = result
             self._compared.pop(key, None)
         added = results._replace(cases=[self.by_case[each.case.key] for each in results.cases])
         failed = next((each.outcome for each in added.cases if each.outcome.failed), None)
-        sentences = [f"{added.summary()}."]
+        sentences = [f"{added.summary()}.", *added.metric_notes()]
+        if results.report_error:
+            sentences.insert(0, f"The cases ran, but {results.report_error.rstrip('.')}.")
         if failed:
             sentences.append(f"{failed.name}: {shorten(failed.cause, 200).rstrip('.')}.")
         scores_key, compare_key = map(self._session.key, ("scores", "compare"))
         sentences.append(f"See the scores with {scores_key}; compare with {compare_key}.")
-        return " ".join(sentences + results.notes), score_style(added.mean, failed is not None)
+        style = score_style(added.mean, bool(failed or results.report_error))
+        return " ".join(sentences + results.notes), style
 
     def _badge(self, case: Case) -> Span | None:
         if (result := self.by_case.get(case.key)) is None:
@@ -144,7 +147,6 @@ class Runs:
         if case is None or (result := self.by_case.get(case.key)) is None:
             return []
         from evalset._features.runs.outcome import score_text
-        from evalset._features.runs.results import change_text
 
         outcome, view = result.outcome, self._session.view
         path = view.prompt.path if view and view.prompt else ()  # the row that a case opens on
@@ -154,8 +156,10 @@ class Runs:
         if outcome.error:
             text = f"Last run: {outcome.status}: {outcome.cause}"
             return [Note(path, text, "error" if outcome.failed else "warning")]
-        change = change_text(result.change)
-        facts = [f"Last run: {score_text(outcome.score)}" + (f" ({change})" if change else "")]
+        change = result.change.strip("()")
+        if change and not result.is_comparable:
+            change += ", not comparable"
+        facts = [f"Last run: {outcome.verdict}" + (f" ({change})" if change else "")]
         facts += [f"{score.name} {score_text(score.value)}" for score in outcome.scores]
         return [Note(path, " · ".join(facts), "muted")]
 
