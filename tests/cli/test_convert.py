@@ -5,7 +5,16 @@ import sys
 import pytest
 
 from support.driver import private_copy
-from support.files import SAMPLE, agent, legacy_case, legacy_set, read_json, user, write_json
+from support.files import (
+    SAMPLE,
+    agent,
+    legacy_case,
+    legacy_set,
+    read_json,
+    user,
+    v1_message,
+    write_json,
+)
 
 LOSSY = legacy_set(legacy_case([[user("a", note="x")]], name="\x1b[2J"))
 
@@ -13,7 +22,9 @@ LOSSY = legacy_set(legacy_case([[user("a", note="x")]], name="\x1b[2J"))
 def test_standard_output_by_default(cli):
     code, out, err = cli("convert", SAMPLE["legacy"], "--to", "v1")
     assert (code, out) == (0, SAMPLE["v1"].read_text("utf-8"))
-    assert err.count("\n") == 1 and "warning: this is a low-code agent's set" in err
+    low_code, overrides = err.splitlines()
+    assert "warning: this is a low-code agent's set" in low_code
+    assert "warning: UiPath will not apply --input-overrides" in overrides
 
 
 def test_standard_input():
@@ -88,3 +99,44 @@ def test_unreadable_input_is_one_line_and_exit_2(cli, tmp_path, command, text, p
 def test_an_unknown_case_is_named(cli):
     code, _, err = cli(SAMPLE["v1"], "--case", "Nope")
     assert (code, 'no case has the name or id "Nope"' in err) == (2, True)
+
+
+FILE = {"ID": "old-id", "FullName": "a.pdf", "MimeType": "application/pdf"}
+WITH_FILE = user("Read this", attachments=[FILE])
+V1_WITH_FILE = v1_message(
+    "user", {"mimeType": "application/pdf", "name": "a.pdf", "data": {"uri": "urn:old-id"}}
+)
+
+
+@pytest.mark.parametrize(
+    ("case", "is_affected"),
+    [
+        (legacy_case(prompt=WITH_FILE), True),
+        (legacy_case([[WITH_FILE, agent("Done")]]), True),
+        (legacy_case(prompt=user("attachments", attachments=[])), False),
+        (legacy_case([[user("a"), agent("b", attachments=[FILE])]]), False),
+        (legacy_case(prompt=None, inputs={"attachments": [FILE]}), False),
+        (legacy_case(prompt=None, inputs={"messages": [V1_WITH_FILE]}), False),
+    ],
+)
+def test_a_warning_exactly_when_the_sdk_stops_overriding_files(cli, tmp_path, case, is_affected):
+    from uipath.eval.helpers import EvalHelpers
+
+    def is_overridden(path):
+        overrides = {"one": {"file": {**FILE, "ID": "new-id"}}}
+        loaded, _ = EvalHelpers.load_eval_set(str(path), input_overrides=overrides)
+        return "new-id" in json.dumps(loaded.evaluations[0].inputs)
+
+    old, new = write_json(tmp_path / "old.json", legacy_set(case)), tmp_path / "new.json"
+    code, _, err = cli("convert", old, "--to", "v1", "-o", new, "--allow-loss")
+    assert (is_overridden(old), is_overridden(new)) == (is_affected, False)
+    assert (code, "--input-overrides" in err) == (0, is_affected)
+    assert "--input-overrides" not in cli("convert", new, "--to", "legacy", "--allow-loss")[2]
+
+
+async def test_save_as_warns_about_input_overrides(editor):
+    async with editor(legacy_set(legacy_case(prompt=WITH_FILE))) as ui:
+        await ui.press("S", "v")
+        await ui.shows("will not apply --input-overrides")
+        await ui.press("enter")
+    assert read_json(ui.path.with_name("set-v1.json"))["version"] == "1.0"

@@ -42,7 +42,7 @@ def test_every_set_gets_a_line_and_other_files_are_left_alone(cli, folder):
     assert (code, out) == (0, "")
     assert sorted(path.name for path in changed) == ["m.json", "support-chat.json", "z.json"]
     assert sample.read_bytes() == SAMPLE["v1"].read_bytes()
-    warning, *lines = err.splitlines()
+    warning, _, *lines = err.splitlines()
     assert warning.startswith(f"{sample}: warning: this is a low-code agent's set")
     assert lines[0].endswith("support-chat-v1.json: already v1")
     assert lines[-2:] == [

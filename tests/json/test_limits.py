@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 
 import evalset
 from evalset._base.files import MAX_BYTES
+from evalset._cli.main import main
 from evalset._document.discovery import find_sets
 from evalset._json import limits
 from evalset._json.values import walk
 from support.driver import private_copy
-from support.files import agent, legacy_case, legacy_set, read_json, user
+from support.files import agent, legacy_case, legacy_set, read_json, user, v1_case, v1_set
 from support.sdk import sdk_view
 from support.strategies import json_values
 
@@ -118,3 +119,74 @@ def test_a_conversion_that_outgrows_the_limit_never_replaces_its_set(cli, tmp_pa
     assert (code, "write it elsewhere" in said, evalset.load(path).format) == (2, True, "legacy")
     code, out, said = cli("convert", path, "--to", "v1")
     assert (code, json.loads(out)["version"], "could not open" in said) == (0, "1.0", True)
+
+
+@given(json_values, st.integers(1, 9))
+def test_only_commas_and_brackets_outside_strings_count_as_values(value, piece):
+    value = ['a,[{\\",', value]
+    count = sum(1 + (item in ([], {})) for _, item in walk(value)) - 1
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(limits, "_PIECE", piece)
+        patch.setattr(limits, "CHARACTERS_PER_VALUE", 10**9)
+        patch.setattr(limits, "MAX_VALUES", count)
+        limits.check_limits(json.dumps(value))
+        patch.setattr(limits, "MAX_VALUES", count - 1)
+        with pytest.raises(evalset.EvalSetError, match="more values than the limit"):
+            limits.check_limits(json.dumps(value))
+
+
+@pytest.mark.parametrize(
+    ("start", "item", "times", "end", "cause"),
+    [
+        ('{"evaluations": [', "[],", 2_000_000, "0]}", "more values than the limit"),
+        ("[", "0,", 4_000_000, "0]", "more values than the limit"),
+        ('{"evaluations": [{"inputs": [', '"abcdef",', 2_100_000, "0]}]}", "one case or item"),
+    ],
+)
+def test_many_tiny_values_are_refused_before_parsing(start, item, times, end, cause):
+    text = start + item * times + end
+    tracemalloc.start()
+    with pytest.raises(evalset.EvalSetError, match=cause):
+        evalset.loads(text)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10 << 20
+
+
+def test_a_big_set_on_one_line_is_within_the_limits(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_VALUES", 100_000)
+    cases = [v1_case()] * 10_000  # three times as many values
+    assert len(evalset.loads(json.dumps(v1_set(*cases), separators=(",", ":"))).cases) == 10_000
+
+
+def test_the_number_of_cases_and_keys_is_limited(tmp_path, monkeypatch):
+    for module in ("state", "document"):
+        monkeypatch.setattr(f"evalset._document.{module}.MAX_CASES", 9)
+    eval_set = evalset.loads(json.dumps(legacy_set(*[legacy_case()] * 9)))
+    eval_set.add_case("Tenth")
+    for action in (lambda: eval_set.save(tmp_path / "a"), lambda: evalset.loads(eval_set.dumps())):
+        with pytest.raises(evalset.EvalSetError, match="more cases than the limit of 9"):
+            action()
+    with pytest.raises(evalset.EvalSetError, match="more top-level keys"):
+        evalset.loads(json.dumps(legacy_set(a=1, b=2, c=3)))
+
+
+def test_too_many_values_are_never_written(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_VALUES", 1000)
+    value = legacy_set(legacy_case(expectedOutput={"x": [0] * 900}), legacy_case(id="two"))
+    path = private_copy(tmp_path, json.dumps(value, separators=(",", ":")))
+    eval_set = evalset.load(path)
+    eval_set.cases[1].inputs = {"x": [0] * 900}
+    with pytest.raises(evalset.EvalSetError, match="more values"):
+        eval_set.save()
+    code, _, said = cli("convert", path, "--to", "v1", "--in-place")
+    assert (code, "more values" in said, read_json(path)) == (2, True, value)
+
+
+def test_running_out_of_memory_is_one_clear_line(tmp_path, monkeypatch, capsys):
+    path = private_copy(tmp_path, legacy_set())
+    monkeypatch.setattr("sys.argv", ["evalset", "convert", str(path), "--to", "v1"])
+    for step in ("_cli.convert.convert_set", "_document.state.split"):
+        monkeypatch.setattr(f"evalset.{step}", lambda *_: bytes(1 << 60))
+        assert main() == 2
+        assert "error: there is not enough memory" in capsys.readouterr().err

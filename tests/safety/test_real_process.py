@@ -80,7 +80,7 @@ def test_kill(path):
     assert_restores(path)
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT])
 def test_a_signal_keeps_the_last_key_and_the_terminal(path, number):
     with start(path) as term:
         type_precious(term)

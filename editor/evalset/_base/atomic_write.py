@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError, os_errors
+from evalset._base.signals import defer_signals
 
+_staged: set[Path] = set()
 _BUFFER = 1 << 20
 _WAITS_FOR_WINDOWS = (0.02, 0.1, 0.3)
 
@@ -34,11 +36,12 @@ def write_atomically(
                 file.writelines(chunks)
             return old
         target = Path(os.path.realpath(path))
-        with staged_file(target, chunks, old, private=private) as temporary:
-            status = os.stat(temporary)
+        with defer_signals() as may_stop, _stage(target, chunks, old, may_stop, private) as new:
+            status = os.stat(new)
             if last_check:
                 last_check()
-            put_in_place(temporary, target)
+            may_stop()
+            put_in_place(new, target)
             return status
 
 
@@ -55,21 +58,36 @@ def require_writable(path: Path) -> os.stat_result | None:
 
 
 @contextmanager
-def staged_file(
-    target: Path, chunks: Iterable[bytes], old: os.stat_result | None, *, private: bool = False
+def _stage(
+    target: Path,
+    chunks: Iterable[bytes],
+    old: os.stat_result | None,
+    may_stop: Callable[[], None],
+    private: bool = False,
 ) -> Iterator[Path]:
     """Write and sync a temporary file next to the target. It is deleted when the block ends."""
     mode = 0o600 if private or old else 0o666
     temporary = target.with_name(f".evalset-{os.urandom(6).hex()}.tmp")
+    _staged.add(temporary)
     try:
         with open(temporary, "xb", _BUFFER, opener=lambda at, how: os.open(at, how, mode)) as file:
             if old is not None:
                 _copy_permissions(temporary, old)
-            file.writelines(chunks)
+            for chunk in chunks:
+                may_stop()
+                file.write(chunk)
             file.flush()
             os.fsync(file.fileno())
         yield temporary
     finally:
+        with suppress(OSError):
+            temporary.unlink()
+        _staged.discard(temporary)
+
+
+def abandon_writes() -> None:
+    """Delete the temporary files of unfinished writes. Call it before `os._exit`."""
+    for temporary in _staged.copy():
         with suppress(OSError):
             temporary.unlink()
 
@@ -123,7 +141,7 @@ class _Ready(NamedTuple):
 
 
 def replace_together(replacements: Sequence[Replacement]) -> None:
-    """Every new content is on disk before the first is put in place. A failure undoes the rest."""
+    """Every new content is on disk before the first is put in place. Any error undoes all."""
     needed: set[Path] = set()
 
     def discard(old: Path) -> None:
@@ -131,12 +149,13 @@ def replace_together(replacements: Sequence[Replacement]) -> None:
             with suppress(OSError):
                 old.unlink()
 
-    with ExitStack() as scratch:
+    with defer_signals() as may_stop, ExitStack() as scratch:
         ready = []
         for path, chunks, _ in replacements:
             with os_errors("write it", path):
                 target = Path(os.path.realpath(path))
-                new = scratch.enter_context(staged_file(target, chunks, require_writable(path)))
+                status = require_writable(path)
+                new = scratch.enter_context(_stage(target, chunks, status, may_stop))
                 old = new.with_suffix(".old")
                 scratch.callback(discard, old)
                 _keep(target, old)
@@ -147,6 +166,7 @@ def replace_together(replacements: Sequence[Replacement]) -> None:
             for file in ready:
                 with os_errors("write it", file.path):
                     put_in_place(file.new, file.target)
+                may_stop()
         except BaseException:
             if stuck := [file for file in ready if not _put_back(file)]:
                 needed.update(file.old for file in stuck)
@@ -164,7 +184,7 @@ def _keep(target: Path, old: Path) -> None:
 
 def _put_back(file: _Ready) -> bool:
     try:
-        if not file.new.exists():
+        if file.old.exists() and not file.new.exists():  # both go if the folder is deleted
             put_in_place(file.old, file.target)
     except OSError:
         return False

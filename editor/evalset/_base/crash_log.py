@@ -11,7 +11,9 @@ from evalset._base.text import shorten
 
 def crash_error(error: BaseException, advice: str = "", *, may_write: bool = True) -> EvalSetError:
     sentences = [f"internal error ({type(error).__name__}: {shorten(str(error), 120)}).", advice]
-    if may_write:
+    if isinstance(error, MemoryError):
+        sentences[0] = "there is not enough memory; split the file, or allow more memory."
+    elif may_write:
         log = user_state_path("evalset", appauthor=False) / "last-crash.txt"
         with suppress(OSError):
             log.parent.mkdir(parents=True, exist_ok=True)

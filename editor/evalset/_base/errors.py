@@ -1,5 +1,6 @@
 """The exception that users see: one line with a location and a message."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -36,6 +37,11 @@ def error_at(text: str, offset: int, message: str) -> EvalSetError:
 
 
 def os_error_text(error: OSError) -> str:
+    if isinstance(error, FileNotFoundError) and not os.path.isabs(str(error.filename)):
+        try:
+            os.getcwd()
+        except FileNotFoundError:
+            return "the working folder was deleted; use cd to enter it again, or give a full path"
     return (error.strerror or str(error)).lower()
 
 

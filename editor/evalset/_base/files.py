@@ -24,6 +24,7 @@ def read_bytes(path: Path) -> bytes:
                 check_size(status.st_size)
                 return file.read() if stat.S_ISREG(status.st_mode) else read_stream(file)
         except FileNotFoundError:
+            path.absolute()  # fails if the real cause is a deleted working folder
             raise EvalSetError("no such file") from None
 
 

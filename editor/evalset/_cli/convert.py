@@ -33,7 +33,7 @@ from evalset._cli.console import (
 from evalset._cli.progress import Progress
 from evalset._document.discovery import find_sets
 from evalset._document.document import Document
-from evalset._document.set_conversion import Conversion, convert_set
+from evalset._document.set_conversion import Conversion, convert_set, overrides_warning
 from evalset._json.spool import Spool
 from evalset._json.tree import Node
 from evalset._model.messages import FORMATS
@@ -173,6 +173,8 @@ def _print_losses(jobs: Sequence[Job], arguments: argparse.Namespace) -> int:
             agent = job.source.workspace.agent()
             if agent and agent.is_low_code:
                 print_message(f"{job.name}: warning: {_LOW_CODE}")
+            if warning := overrides_warning(job.source.state):
+                print_message(f"{job.name}: warning: {warning}")
         for loss in job.conversion.losses:
             print_message(f"{job.name}:{loss.line}: loss: {loss}")
     return sum(len(job.conversion.losses) for job in jobs)

@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     app = EvalsetApp(
         document,
-        folder=path if document is None else None,
+        folder=path.absolute() if document is None else None,
         read_only=arguments.read_only,
         start_in_case=arguments.case is not None,
     )

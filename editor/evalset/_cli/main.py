@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from evalset._base.errors import EvalSetError
+from evalset._base.errors import EvalSetError, os_error_text
 from evalset._base.gc_tuning import raise_gc_threshold
+from evalset._base.signals import may_defer_signals
 from evalset._cli.console import (
     FAILED,
     abandon_stdout,
@@ -61,6 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             print_message(f"evalset: error: {_neither_command_nor_path(words[0])}")
             return FAILED
     raise_gc_threshold()
+    may_defer_signals.set()
     command = import_module(f"evalset._cli.{name}")
     command.configure(parser)
     # Intermixed parsing allows options between paths, but it ignores "--".
@@ -69,6 +71,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return int(command.run(parse(words)))
     except EvalSetError as error:
         print_error(error)
+        return FAILED
+    except FileNotFoundError as error:  # any folder can be deleted while we work in it
+        print_error(EvalSetError(os_error_text(error), file=error.filename))
         return FAILED
     except KeyboardInterrupt:
         return _INTERRUPTED

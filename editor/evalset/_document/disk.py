@@ -37,10 +37,12 @@ class OnDisk:
 
     @classmethod
     def read(cls, path: Path) -> OnDisk:
+        with os_errors("read it", path):
+            absolute = path.absolute()
         signature = signature_at(path)  # first, so that a change while reading shows later
         text, encoding = decode_json(read_bytes(path))
         state = read_state(text)
-        return cls(path.absolute(), state, state.case_list.children, encoding, signature)
+        return cls(absolute, state, state.case_list.children, encoding, signature)
 
     def with_keys_from(self, earlier: State) -> OnDisk:
         """Cases keep the keys that their ids had in `earlier`, and share text that is the same."""

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from evalset._base.atomic_write import write_atomically
 from evalset._base.encoding import UTF8, Encoding, decode_json
-from evalset._base.errors import EvalSetError, errors_in
+from evalset._base.errors import EvalSetError, errors_in, os_errors
 from evalset._base.files import check_size
 from evalset._document.disk import ChangedOnDiskError, OnDisk, signature_of
-from evalset._document.state import CASE_DEPTH, Case, State, read_state
+from evalset._document.state import CASE_DEPTH, MAX_CASES, Case, State, read_state, too_many
 from evalset._document.timestamps import Stamper
 from evalset._document.transaction import Selection, Transaction
-from evalset._json.limits import check_limits
+from evalset._json.limits import check_limits, is_dense
 from evalset._json.values import JsonObject
 from evalset._json.write import write
 from evalset._model.evaluators import Evaluator, SetContext
@@ -206,7 +206,8 @@ class Document:
         if (path := path or self.path) is None:
             raise EvalSetError("this set has no file yet: give a path")
         state, nodes = self.state, self.stamper.stamp(self.state)
-        with errors_in(str(path)):
+        with errors_in(str(path)), os_errors("write it", path):
+            absolute = path.absolute()
             self._require_limits()
             if not (overwrite or os.path.exists(path)):
                 self.require_unchanged(path)  # its folder may be gone too, and writing would fail
@@ -215,7 +216,7 @@ class Document:
                 _within_size(self.encoding.encode(state.chunks(nodes))),
                 last_check=None if overwrite else partial(self.require_unchanged, path),
             )
-        self.on_disk = OnDisk(path.absolute(), state, nodes, self.encoding, signature_of(status))
+        self.on_disk = OnDisk(absolute, state, nodes, self.encoding, signature_of(status))
         self.path, self.saved, self._open_run = path, state, None
 
     def require_unchanged(self, path: Path) -> None:
@@ -225,12 +226,17 @@ class Document:
 
     def _require_limits(self) -> None:
         """Never write a file that could not be opened again."""
-        saved = set(map(id, self.saved.cases))
+        if len(self.cases) > MAX_CASES:
+            raise EvalSetError(too_many("cases"))
+        saved, has_dense_case = set(map(id, self.saved.cases)), False
         for case in filter(self.is_changed, (each for each in self.cases if id(each) not in saved)):
             try:
-                check_limits(case.node.text, CASE_DEPTH)
+                check_limits(text := case.node.text, CASE_DEPTH)
             except EvalSetError as error:
                 raise EvalSetError(f'cannot save case "{case.label}": {error.message}') from None
+            has_dense_case = has_dense_case or is_dense(text)
+        if has_dense_case:
+            check_limits("".join(self.chunks()))
 
     def reload(self, on_disk: OnDisk) -> None:
         """Switch to a newer version of the file. Undo restores the previous state."""

@@ -1,6 +1,7 @@
 """Converting a whole set, with its losses."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from evalset._base.encoding import UTF8
 from evalset._base.errors import EvalSetError
 from evalset._base.progress import track
+from evalset._base.text import pluralize
 from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
 from evalset._document.state import CASE_DEPTH, Case, State
@@ -15,14 +17,13 @@ from evalset._formats.conversion import convert_case, convert_header
 from evalset._formats.validation import case_problems, header_problems
 from evalset._json.duplicate_keys import find_duplicate_keys
 from evalset._json.fast_path import NotPlainError, parse_plain, write_plain
-from evalset._json.limits import MAX_DEPTH, too_deep_at
+from evalset._json.limits import MAX_DEPTH, check_limits, is_dense
 from evalset._json.tree import Node
 from evalset._json.values import path_text
 from evalset._json.write import write
 from evalset._model.case_view import read_case
+from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import Format, Remark, UnreadableError
-
-_MOST_LEVELS_ADDED = 2  # v1 keeps an expectation in the criteria, under each evaluator
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def convert_set(
         raise _error(document, None, problems[0])
     header = convert_header(state.header, target, context)
     lost: list[tuple[Case | None, Remark]] = [(None, loss) for loss in header.losses]
-    margin, cases = state.case_margin, []
+    margin, cases, has_dense_case = state.case_margin, [], False
     for case, source in zip(
         track(state.cases, "converting"), document.stamper.stamp(state), strict=True
     ):
@@ -81,22 +82,45 @@ def convert_set(
             raise _error(document, case, Remark((), str(error))) from None
         lost += [(case, loss) for loss in (*converted.losses, *duplicates)]
         text = written(converted.value, margin.style, margin.indent)
-        if _gets_too_deep(source.text, text):
-            message = f"as {target} it would be nested deeper than the limit of {MAX_DEPTH}"
-            raise _error(document, case, Remark((), message))
+        has_dense_case = has_dense_case or is_dense(text)
+        if text.count("{") + text.count("[") > MAX_DEPTH - CASE_DEPTH:
+            with _as_conversion_error(document, case, target):
+                check_limits(text, CASE_DEPTH)
         node = keep(text)
         cases.append(case._replace(node=node, origin=node))
     result = replace(state.with_header(header.value), cases=tuple(cases), drafts={})
+    if has_dense_case:
+        with _as_conversion_error(document, None, target):
+            check_limits("".join(result.chunks()))
     return Conversion(result, _with_lines(state, lost))
 
 
-def _gets_too_deep(old: str, new: str) -> bool:
-    """Tests the old text first, which is faster and almost always enough."""
-    room = MAX_DEPTH - CASE_DEPTH - _MOST_LEVELS_ADDED
+@contextmanager
+def _as_conversion_error(document: Document, case: Case | None, target: Format) -> Iterator[None]:
+    try:
+        yield
+    except EvalSetError as error:
+        raise _error(document, case, Remark((), f"as {target}, {error.message}")) from None
+
+
+def _has_legacy_attachments(case: Case) -> bool:
+    if "attachments" not in case.node.text and "\\u00" not in case.node.text:
+        return False  # a shortcut; a key can also be written with escapes
+    view = read_case(case.node.peek(), "legacy")
+    is_migrated = view.input_dialect is LEGACY_MESSAGES
+    return is_migrated and any(turn.message.attachments for turn in view.input_turns)
+
+
+def overrides_warning(original: State) -> str | None:
+    """For a set that was converted. The SDK overrides attachments only while it migrates a set."""
+    cases = original.cases if original.format == "legacy" else ()
+    names = [case.label for case in cases if _has_legacy_attachments(case)]
+    if not names:
+        return None
+    more = f" and {pluralize(len(names) - 1, 'other case')}" if len(names) > 1 else ""
     return (
-        old.count("{") + old.count("[") > room
-        and too_deep_at(old, CASE_DEPTH + _MOST_LEVELS_ADDED) is not None
-        and too_deep_at(new, CASE_DEPTH) is not None
+        f'UiPath will not apply --input-overrides to the attachments of case "{names[0]}"{more} '
+        "in v1. If you override those files, keep the legacy set."
     )
 
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import NamedTuple, TypeAlias
 
-from evalset._base.errors import EvalSetError
+from evalset._base.errors import EvalSetError, error_at
+from evalset._json.limits import CASE_DEPTH as CASE_DEPTH
 from evalset._json.parse import parse, syntax_errors
 from evalset._json.patch import Margin, gaps_for, patch
 from evalset._json.style import Style, detect_style
@@ -20,7 +21,7 @@ from evalset._model.messages import Format
 CaseKey: TypeAlias = int
 DraftKey: TypeAlias = tuple[CaseKey | None, JsonPath]  # None: in the header
 
-CASE_DEPTH = 2  # levels of nesting: the set, and its list of cases
+MAX_CASES = 200_000
 
 _keys = count(1)
 _SKIMMER = json.JSONDecoder()  # only ids and names are kept, so number literals do not matter
@@ -123,6 +124,10 @@ class State:
         return parts, at, margin.after(parts.gaps[at])
 
 
+def too_many(items: str) -> str:
+    return f"it has more {items} than the limit of {MAX_CASES:,}; split it"
+
+
 def read_state(text: str) -> State:
     """Check the whole text once, and keep each case as text until it is needed."""
     start = skip_space(text, 0)
@@ -130,14 +135,19 @@ def read_state(text: str) -> State:
         raise NotASetError(why_not_a_set(parse(text)))
     lists: dict[Node, tuple[Parts, list[Case]]] = {}
     cases: list[Case] = []
+    case_numbers, key_numbers = count(1), count(1)
 
     def read_case(at: int, index: str | int) -> tuple[Node, int]:
+        if next(case_numbers) > MAX_CASES:
+            raise error_at(text, at, too_many("cases"))
         value, end = _SKIMMER.raw_decode(text, at)
         node = Node(text[at:end])
         cases.append(Case(next(_keys), node, node, case_id(value), case_name(value)))
         return node, end
 
     def read_member(at: int, key: str | int) -> tuple[Node, int]:
+        if next(key_numbers) > MAX_CASES:
+            raise error_at(text, at, too_many("top-level keys"))
         if key != CASES_KEY or not text.startswith("[", at):
             return read_node(text, at)
         cases.clear()

@@ -1,4 +1,4 @@
-"""How large and how deep JSON may be. Both are checked before anything is parsed."""
+"""Limits on the size, depth and number of values of JSON. They are checked before parsing."""
 
 import re
 from array import array
@@ -8,42 +8,64 @@ from evalset._base.errors import error_at
 from evalset._base.files import check_size
 
 MAX_DEPTH = 200
+CASE_DEPTH = 2  # levels of nesting around a case: the set, and its list of cases
+# A parsed value takes up to 200 bytes, however short its text is. So one case may have this many
+# values, and a whole file this many plus one for every few characters.
+MAX_VALUES = 2_000_000
+CHARACTERS_PER_VALUE = 6
 
 _PIECE = 1 << 18
-_IRRELEVANT = bytes(set(range(256)) - set(b'"[]{}'))
-_AS_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_IRRELEVANT = bytes(set(range(256)) - set(b'"[]{},'))
+_OPEN, _CLOSE = b"\x01", b"\xff"  # as signed bytes, the change in depth
+_AS_STEPS = bytes.maketrans(b"[{]}", 2 * _OPEN + 2 * _CLOSE)
 _TOKEN = re.compile(r'\\[\\"]|["\[\]{}]')
 
 
 def check_limits(text: str, enclosing: int = 0) -> None:
-    """`enclosing` counts the lists and objects that this text is to stand in."""
+    """`enclosing` is the depth at which the text will be inserted."""
     check_size(len(text))
-    if (offset := too_deep_at(text, enclosing)) is not None:
-        raise error_at(text, offset, f"it is nested deeper than the limit of {MAX_DEPTH}")
-
-
-def too_deep_at(text: str, enclosing: int) -> int | None:
-    start, depth, in_string = 0, enclosing, False
+    start, depth, in_string, values, values_in_case = 0, enclosing, False, 0, 0
     while start < len(text):
         piece = text[start : start + _PIECE]
-        if (len(piece) - len(piece.rstrip("\\"))) % 2:  # do not part an escape
+        if (len(piece) - len(piece.rstrip("\\"))) % 2:  # do not split an escape
             piece = text[start : start + _PIECE + 1]
         between_quotes = _skeleton(piece).split(b'"')
-        steps = array("b", b"".join(between_quotes[in_string::2]))
-        if max(accumulate(steps, initial=depth)) > MAX_DEPTH:
-            return start + _first_too_deep(piece, depth, in_string)
-        depth += sum(steps)
+        marks = b"".join(between_quotes[in_string::2])
+        steps = marks.replace(b",", b"")
+        # For speed, skip the two innermost levels. They matter only close to the limit.
+        depths = _depths(steps.replace(_OPEN + _CLOSE, b"").replace(_OPEN + _CLOSE, b""), depth)
+        if max(depths) + 2 > MAX_DEPTH and max(_depths(steps, depth)) > MAX_DEPTH:
+            offset = start + _first_too_deep(piece, depth, in_string)
+            raise error_at(text, offset, f"it is nested deeper than the limit of {MAX_DEPTH}")
+        added = len(marks) - steps.count(_CLOSE)  # a value follows each comma and open bracket
+        values += added
+        values_in_case = added + (values_in_case if min(depths) > CASE_DEPTH else 0)
+        if values_in_case > MAX_VALUES:
+            message = f"one case or item has more values than the limit of {MAX_VALUES:,}"
+            raise error_at(text, start, f"{message}; make it smaller")
+        if values > MAX_VALUES + len(text) // CHARACTERS_PER_VALUE:
+            limit = f"{MAX_VALUES:,} plus one for every {CHARACTERS_PER_VALUE} characters"
+            raise error_at(text, start, f"it has more values than the limit of {limit}; split it")
+        start, depth = start + len(piece), depths[-1]
         in_string ^= len(between_quotes) % 2 == 0
-        start += len(piece)
-    return None
+
+
+def is_dense(case_text: str) -> bool:
+    """A quick test. Only a dense case can take a set over the limits on values."""
+    most = min(len(case_text) // CHARACTERS_PER_VALUE, MAX_VALUES // 2)
+    return sum(map(case_text.count, ",[{")) > most
 
 
 def _skeleton(piece: str) -> bytes:
-    """Only the brackets, as steps up and down, and the quotes that have any between them."""
+    """Only the brackets, the commas, and the quotes that have any of those between them."""
     data = piece.encode("latin-1", "replace")
     if b"\\" in data:
         data = re.sub(rb'\\[\\"]', b"", data)
     return data.translate(_AS_STEPS, _IRRELEVANT).replace(b'""', b"")
+
+
+def _depths(steps: bytes, start: int) -> list[int]:
+    return list(accumulate(array("b", steps), initial=start))
 
 
 def _first_too_deep(piece: str, depth: int, in_string: bool) -> int:

@@ -31,6 +31,8 @@ def syntax_errors(text: str, enclosing: int = 0) -> Iterator[None]:
         raise explain(text, error) from None
     except RecursionError:
         raise EvalSetError("the JSON is nested too deeply") from None
+    except MemoryError:
+        raise EvalSetError("there is not enough memory to read it") from None
     except ValueError:
         raise explain_long_number(text) from None
 

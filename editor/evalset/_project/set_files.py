@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from evalset._base.encoding import json_encoding
+from evalset._base.errors import os_errors
 from evalset._base.files import MAX_BYTES
 
 _SKIPPED_FOLDERS = {"node_modules", "__pycache__", "site-packages", "venv"}
@@ -14,6 +15,8 @@ _SAMPLE_BYTES = 1 << 16
 
 def json_files(folder: Path, stopped: Callable[[], bool] = lambda: False) -> Iterator[Path]:
     """Sorted by name. Skips hidden folders and installed packages."""
+    with os_errors("read it", folder):
+        folder.absolute()  # fails in a deleted working folder, which would only look empty
     for parent, folders, names in os.walk(folder):
         if stopped():
             return

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
+from evalset._base.working_folder import working_folder
 from evalset._json.parse import read_value
 from evalset._json.values import JsonObject
 from evalset._model.agent import Project
@@ -32,7 +33,7 @@ class Workspace:
 
     def run_folder(self) -> Path:
         """Where the runner starts: in the agent's project, or else in the working folder."""
-        return agent.root if (agent := self.agent()) else Path.cwd()
+        return agent.root if (agent := self.agent()) else working_folder()
 
     def entry_points(self, header: JsonObject) -> list[str]:
         """The entry points that a run can use. If the set selects one, only that one."""

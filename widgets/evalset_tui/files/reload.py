@@ -5,6 +5,7 @@ from functools import partial
 from typing import Protocol, runtime_checkable
 
 from evalset._base.errors import EvalSetError, errors_in
+from evalset._base.working_folder import reenter_working_folder
 from evalset._document.disk import Change, OnDisk, signature_at
 from evalset_tui.editing.compose import open_turn
 from evalset_tui.editing.row_actions import reopen
@@ -59,6 +60,8 @@ class FileWatcher:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._is_busy = False
+        if on_disk := session.document.on_disk:
+            session.document.path = on_disk.path  # absolute: the working folder can be deleted
         self._reset(session.document.on_disk)
         session.statuses.append(self._status)
         session.start("watch", self._watch)
@@ -80,6 +83,7 @@ class FileWatcher:
             self._poll()
 
     def _poll(self) -> None:
+        reenter_working_folder()
         session, document = self._session, self._session.document
         is_shown = isinstance(session.app.screen, EditorScreen | ReloadableScreen)
         if self._is_busy or not is_shown or session.app.typeahead.is_held:

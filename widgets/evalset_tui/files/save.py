@@ -7,8 +7,14 @@ from pathlib import Path
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
+from evalset._base.working_folder import short_path, working_folder
 from evalset._document.disk import Change, ChangedOnDiskError, unused_path
-from evalset._document.set_conversion import Conversion, convert_set, save_converted
+from evalset._document.set_conversion import (
+    Conversion,
+    convert_set,
+    overrides_warning,
+    save_converted,
+)
 from evalset._model.messages import Format
 from evalset_tui.files.reload import reload
 from evalset_tui.shell.action_screen import ActionScreen
@@ -127,13 +133,14 @@ async def _try_save_as(session: Session) -> bool:
     question = choose_format("Save as: which format?", document.format, " (current)")
     if (format := await session.ask(question)) is None:
         return False
-    conversion, suggested = None, document.path or Path("evaluation-set.json")
+    conversion, warning, suggested = None, None, document.path or Path("evaluation-set.json")
     if format != document.format:
         if (conversion := await _convert_and_confirm(session, format)) is None:
             return False
+        warning = await session.run_job("Converting", partial(overrides_warning, document.state))
         stem = suggested.stem.removesuffix(f"-{document.format}")
         suggested = suggested.with_name(f"{stem}-{format}{suggested.suffix}")
-    path = await _ask_path(session, format, suggested)
+    path = await _ask_path(session, format, suggested, warning)
     return path is not None and await _write(session, path, conversion)
 
 
@@ -150,18 +157,23 @@ async def _convert_and_confirm(session: Session, format: Format) -> Conversion |
     return conversion if await session.ask(question) else None
 
 
-async def _ask_path(session: Session, format: Format, suggested: Path) -> Path | None:
+async def _ask_path(
+    session: Session, format: Format, suggested: Path, warning: str | None = None
+) -> Path | None:
+    def path_for(answer: str) -> Path:
+        return working_folder() / set_path(answer, folder)
+
     folder = suggested.parent
     question = Ask(
         f"Save as {format}",
-        path_question(folder),
-        str(suggested),
-        check=lambda answer: check_file_path(str(set_path(answer, folder))),
+        (f"Warning: {warning}\n\n" if warning else "") + path_question(folder),
+        str(short_path(suggested)),
+        check=lambda answer: check_file_path(str(path_for(answer))),
         suggester=PathSuggester(),
     )
     if (answer := await session.ask(question)) is None:
         return None
-    path = set_path(answer, folder)
+    path = path_for(answer)
     is_own = session.document.on_disk is not None and session.document.on_disk.is_at(path)
     if os.path.exists(path) and not is_own and not await session.ask(confirm_replace(path)):
         return None

@@ -11,6 +11,7 @@ from typing import TypeAlias
 
 from evalset._base.errors import EvalSetError, os_errors
 from evalset._base.text import pluralize
+from evalset._base.working_folder import short_path, working_folder
 from evalset._document.discovery import find_sets
 from evalset._document.document import Document
 from evalset._model.messages import Format
@@ -50,8 +51,8 @@ async def pick_set(app: Host) -> Opener | None:
 def _folder(app: Host) -> Path:
     """The folder that was asked for, else the working one if the open set is below it."""
     path = app.session.document.path if app.session else None
-    if app.folder is not None or path is None or path.absolute().is_relative_to(Path.cwd()):
-        return app.folder or Path()
+    if app.folder or path is None or path.is_relative_to(working_folder()):
+        return working_folder() / (app.folder or "")
     return path.parent
 
 
@@ -73,8 +74,8 @@ async def _offer_sets(app: Host, folder: Path) -> Choice | None:
     others: list[Option[Choice]] = [] if app.read_only else [Option("New set…", ask_new_set)]
     others += [Option("Open the demo", _pick_demo), Option("Type a path…", _ask_path)]
     is_done = finished.is_set()
-    where = folder.absolute()
-    text = f"No evaluation set was found below {where}." if is_done and not found else f"In {where}"
+    is_empty = is_done and not found
+    text = f"No evaluation set was found below {folder}." if is_empty else f"In {folder}"
     dialog = Choose(
         "Open a set", found + others, [Paragraph(text, "muted")], filter_hint="type to filter"
     )
@@ -99,13 +100,13 @@ async def _pick_file(app: Host, path: Path) -> Opener:
 async def _ask_path(app: Host) -> Opener | None:
     def check(answer: str) -> str | None:
         try:
-            Document.open(parse_path(answer))
+            Document.open(working_folder() / parse_path(answer))
         except EvalSetError as error:
             return str(error)
         return None
 
     answer = await app.ask(Ask("Open a set", "Path", check=check, suggester=PathSuggester()))
-    return partial(Document.open, parse_path(answer)) if answer else None
+    return partial(Document.open, working_folder() / parse_path(answer)) if answer else None
 
 
 async def ask_new_set(app: Host) -> Opener | None:
@@ -116,13 +117,14 @@ async def ask_new_set(app: Host) -> Opener | None:
 
     folder = _sets_folder(app)
     names = chain(["evaluation-set.json"], map("evaluation-set-{}.json".format, count(2)))
-    suggested = str(next(folder / name for name in names if not os.path.lexists(folder / name)))
+    unused = next(folder / name for name in names if not os.path.lexists(folder / name))
+    suggested = str(short_path(unused))
     answer = await app.ask(
         Ask("New set", path_question(folder), suggested, check=check, suggester=PathSuggester())
     )
     if not answer:
         return None
-    path = set_path(answer, folder)
+    path = working_folder() / set_path(answer, folder)
     format = await app.ask(choose_format("New set: which format?", usual_format(path)))
     return partial(_create, app, path, format) if format else None
 
@@ -132,7 +134,7 @@ def _sets_folder(app: Host) -> Path:
     if app.session and app.session.document.path:
         return app.session.document.path.parent
     base = _folder(app)
-    if base.absolute().name == "eval-sets":
+    if base.name == "eval-sets":
         return base
     parents = (base, base / "evaluations", base / "evals")
     kinds = ("evaluators", "eval-sets")

@@ -9,11 +9,12 @@ from contextlib import suppress
 
 from textual.worker import WorkerFailed
 
+from evalset._base.atomic_write import abandon_writes
 from evalset._base.crash_log import crash_error
-from evalset._base.signals import handle_signals
+from evalset._base.signals import ENDING_SIGNALS, handle_signals
+from evalset._base.working_folder import remember_working_folder
 from evalset_tui.shell.session import Host
 
-_SIGNALS = ("SIGTERM", "SIGHUP", "SIGINT", "SIGBREAK")  # each system has some of them
 _GRACE = 3.0
 # Mouse, focus reports, bracketed paste and the keyboard protocol off; main screen; cursor on.
 _RESET = b"\x1b[?1000;1003;1006;1015;1004;2004l\x1b[<u\x1b[?1049l\x1b[?7;25h"
@@ -21,6 +22,7 @@ _RESET = b"\x1b[?1000;1003;1006;1015;1004;2004l\x1b[<u\x1b[?1049l\x1b[?7;25h"
 
 def run_safely(app: Host) -> int:
     """The exit code: 128 plus its number after a signal. A crash raises `EvalSetError`."""
+    remember_working_folder()
     reset_terminal = _terminal_resetter()
     received: list[int] = []
 
@@ -35,6 +37,7 @@ def run_safely(app: Host) -> int:
             for cleanup in app.session.cleanups:
                 cleanup()  # nothing else will, after os._exit
         reset_terminal()
+        abandon_writes()
         os._exit(code)
 
     def on_signal(number: int) -> None:
@@ -42,7 +45,7 @@ def run_safely(app: Host) -> int:
         if len(received) == 1:
             threading.Thread(target=stop, args=received[:1], daemon=True).start()
 
-    with handle_signals(_SIGNALS, on_signal):
+    with handle_signals(ENDING_SIGNALS, on_signal):
         try:
             app.run()
         finally:
