@@ -44,8 +44,6 @@ async def reviewing(folder, size=(160, 45)):
     async with app.run_test(size=size) as pilot:
         ui = Driver(app, pilot, folder)
         await ui.shows("Review")
-        # Textual's blank first screen is covered before its layout, which the driver waits for.
-        app.screen_stack[0]._layout_required = False
         yield ui
 
 

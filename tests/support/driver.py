@@ -114,10 +114,14 @@ class Driver:
             while True:
                 app.typeahead.last_busy = 0  # the user has paused, so idle work may start
                 await self.pilot.pause(0)
+                if app.screen.is_modal:
+                    app.screen.refresh()  # it keeps a picture of the screen behind it
                 await app.painted()
                 text = "\n".join(strip.text for strip in app.screen._compositor.render_strips())
                 is_busy = any(job.name in _IDLE_WORK and not job.is_finished for job in app.workers)
-                if (is_busy and not app.typeahead.is_held) or any(map(_is_due, app.screen_stack)):
+                if (is_busy and not app.typeahead.is_held) or any(
+                    map(_is_due, app.screen_stack[1:])
+                ):
                     await asyncio.sleep(0.005)
                 elif text == last:
                     return text
@@ -155,8 +159,10 @@ class Driver:
 
 
 def _is_due(screen):
-    """A screen that shows behind a dialog is laid out on its own clock."""
-    return screen.is_current and screen._layout_required
+    """A screen that shows behind a dialog is laid out on its own clock, once it is idle."""
+    if is_due := screen.is_current and screen._layout_required:
+        screen.check_idle()
+    return is_due
 
 
 def _unspaced(text):
