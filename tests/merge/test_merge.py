@@ -2,7 +2,9 @@ import json
 
 import pytest
 
-from support.files import agent, user, v1_case, v1_message, v1_set
+from evalset._json.values import ABSENT, get_at, set_or_remove
+from evalset._model.keys import snake_case
+from support.files import RESPONSE, agent, user, v1_case, v1_message, v1_set
 from support.merging import (
     BASE,
     add,
@@ -16,7 +18,7 @@ from support.merging import (
     names,
     prompt,
 )
-from support.sdk import sdk_load, transcript
+from support.sdk import sdk_load, sdk_view, transcript
 
 
 @pytest.mark.parametrize(
@@ -192,3 +194,67 @@ def test_an_unreadable_version_changes_nothing(merge, bad):
     assert (code, result, err.count("\n")) == (2, versions[1], 1)
     assert ":2:" in err
     assert ("the base" if bad == 0 else "their side") in err
+
+
+MESSAGE = ("inputs", "messages", 0)
+EXPECTED = ("evaluationCriterias", "a", "expectedOutput", RESPONSE, 0)
+
+
+def mock(value):
+    behavior = {"function": "f", "then": [{"type": "return", "value": value}]}
+    return {"type": "mockito", "behaviors": [behavior]}
+
+
+def history_call(output):
+    return [{"name": "f", "input": {}, "result": {"output": output}}]
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        (("inputs", "n"), 10, 10.0),
+        (("mockingStrategy",), mock(10), mock(10.0)),
+        ((*MESSAGE, "toolCalls"), history_call(10.0), history_call(10)),
+        ((*MESSAGE, "toolCalls"), history_call(""), history_call([])),
+        ((*EXPECTED, "toolCalls"), ABSENT, []),
+        ((*EXPECTED, "spanId"), None, ABSENT),
+        ((*EXPECTED, "messageId"), "m", ABSENT),
+    ],
+    ids=lambda value: value[-1] if isinstance(value, tuple) else "",
+)
+def test_a_small_change_that_a_run_can_see_is_an_edit(merge, path, before, after):
+    def version(value, **keys):
+        return v1_set(set_or_remove(v1_case(**keys), path, value))
+
+    base, theirs = version(before), version(after)
+    for other in ({}, {"name": "Renamed"}):
+        for swap in (1, -1):
+            code, result, _ = merge(base, *[version(before, **other), theirs][::swap])
+            assert (code, json.dumps(result)) == (0, json.dumps(version(after, **other)))
+    assert merge(base, v1_set(), theirs)[0] == 1
+    assert merge(base, version("other"), theirs)[0] == 1
+
+
+@pytest.mark.parametrize("key", ["expectedOutput", "evalSetId", "conversationalInputs", "fileName"])
+def test_each_side_removes_one_spelling_of_a_key(merge, key):
+    path = () if key == "fileName" else ("evaluations", 0)
+    base = set_or_remove(BASE, (*path, snake_case(key)), get_at(BASE, (*path, key)))
+    ours, theirs = (set_or_remove(base, (*path, each), ABSENT) for each in (key, snake_case(key)))
+    assert merge(base, ours, theirs)[0] == 0
+    assert sdk_view(merge.text) == sdk_view(json.dumps(BASE))
+
+
+@pytest.mark.parametrize(
+    ("path", "alias", "values"),
+    [
+        (("expectedAgentBehavior",), "expected_agent_behavior", ("x", "y")),
+        (("evaluationCriterias", "a", "searchText"), "search_text", ("x", "y")),
+        (("mockingStrategy", "config"), "behaviors", [mock(n)["behaviors"] for n in (1, 2)]),
+        (("simulateTools",), "simulate_tools", (True, False)),
+    ],
+)
+def test_two_spellings_with_different_values_conflict(merge, path, alias, values):
+    base = v1_case(mockingStrategy={"type": "mockito"})
+    ours = set_or_remove(base, path, values[0])
+    theirs = set_or_remove(base, (*path[:-1], alias), values[1])
+    assert merge(*map(v1_set, (base, ours, theirs)))[0] == 1

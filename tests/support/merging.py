@@ -50,3 +50,11 @@ def header(**values):
 
 def names(value):
     return [case["name"] for case in value["evaluations"]]
+
+
+def renumber(names_too=False):
+    def edit(value):
+        for number, case in enumerate(value["evaluations"], 1):
+            case.update(id=f"test-{number}", name=f"Test {number}" if names_too else case["name"])
+
+    return edit

@@ -31,8 +31,10 @@ def run(arguments: argparse.Namespace) -> int:
         print_message(f"conflict: {conflict}")
     if not conflicts:
         return OK
-    advice = 'Keep what is right, then delete or rename each case named "... (theirs)".'
-    print_message(f"{pluralize(len(conflicts), 'conflict')}. {advice}")
+    summary = f"{pluralize(len(conflicts), 'conflict')}."
+    if any(conflict.copy for conflict in conflicts):
+        summary += ' Keep what is right, then delete or rename each case named "... (theirs)".'
+    print_message(summary)
     return FOUND_PROBLEMS
 
 

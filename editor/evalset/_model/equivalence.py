@@ -1,10 +1,11 @@
 """The one definition of "means the same", for checks, diffs, merges, bulk edits and the tabs.
 
-Key order and the spelling of a number never count, and true is not 1. What else counts depends
-on where the value is, which a `Zone` describes.
+Key order never counts, 1.5 is 1.50, and true is not 1. What else counts depends on where the
+value is, which a `Zone` describes.
 """
 
 import json
+from itertools import repeat
 from typing import Literal, NamedTuple
 
 from evalset._json.values import ABSENT, Json, is_blank
@@ -14,6 +15,7 @@ GENERATED_KEYS = _DATES | {"messageId", "contentPartId", "toolCallId", "timestam
 GENERATED_KEYS |= {"message_id", "content_part_id", "tool_call_id"}
 _DATA_KEYS = frozenset({"input", "output", "data"})  # of a message
 _INPUT_KEYS = frozenset({"inputs", "conversationalInputs", "conversational_inputs"})
+_MOCK_KEYS = frozenset({"mockingStrategy", "mocking_strategy"})
 _LARGEST_PLAIN_NUMBER = 1e21  # from here on, a whole number is written with an exponent
 
 
@@ -25,22 +27,27 @@ class Zone(NamedTuple):
 
     def of(self, value: Json) -> "Zone":
         """The zone for the keys of `value`, which is in this zone."""
-        is_message = isinstance(value, dict) and (
-            "contentParts" in value or "content_parts" in value
-        )
-        return Zone("message", self.is_input) if self.kind == "plain" and is_message else self
+        # An expected message is compared as it is: a null key or an id fails an exact match.
+        can_be_message = self.kind == "plain" and self.is_input and isinstance(value, dict)
+        is_message = can_be_message and ("contentParts" in value or "content_parts" in value)
+        return Zone("message", is_input=True) if is_message else self
 
     def below(self, key: str) -> "Zone":
         if self.kind == "top":
-            return Zone("plain", key in _INPUT_KEYS)
+            return EXACT if key in _MOCK_KEYS else Zone("plain", key in _INPUT_KEYS)
         return Zone("data", self.is_input) if self.kind == "message" and key in _DATA_KEYS else self
 
     def is_generated(self, key: str) -> bool:
         """Whether it is an id or a date that tools write, and nobody edits on purpose."""
         return key in {"top": _DATES, "message": GENERATED_KEYS}.get(self.kind, ())
 
+    def ignores_blank(self, key: str) -> bool:
+        """Whether null or empty is the same as absent. A tool's result of "" or [] is not."""
+        return self.kind == "message" and key not in _DATA_KEYS
+
 
 CASE, PLAIN, MESSAGE, DATA = Zone("top"), Zone("plain"), Zone("message"), Zone("data")
+EXACT = Zone("data", is_input=True)  # every difference that a program can see counts
 
 
 def canonical(value: Json, zone: Zone = DATA, *, without_blanks: bool = False) -> Json:
@@ -53,11 +60,12 @@ def canonical(value: Json, zone: Zone = DATA, *, without_blanks: bool = False) -
     if not isinstance(value, dict):
         return value
     zone = zone.of(value)
-    drops_blanks = zone.kind == "message" or (without_blanks and zone.kind != "data")
+    drops_blanks = without_blanks and zone.kind != "data"
     return {
         key: canonical(value[key], zone.below(key), without_blanks=without_blanks)
         for key in sorted(value)
-        if not (zone.is_generated(key) or (drops_blanks and is_blank(value[key])))
+        if not zone.is_generated(key)
+        and not (is_blank(value[key]) and (drops_blanks or zone.ignores_blank(key)))
     }
 
 
@@ -67,22 +75,24 @@ def fingerprint(value: Json, zone: Zone = DATA, *, without_blanks: bool = False)
 
 
 def equal(left: Json, right: Json, zone: Zone = DATA) -> bool:
-    """Do both have the same fingerprint? For data it is quick, and skips shared parts."""
+    """Whether both have the same fingerprint. For data it is quick, and skips shared parts."""
     if left is right:
         return True
-    if zone != DATA:
+    if zone.kind != "data":
         is_absent = left is ABSENT or right is ABSENT
         return not is_absent and fingerprint(left, zone) == fingerprint(right, zone)
     if isinstance(left, dict):
         return (
             isinstance(right, dict)
             and left.keys() == right.keys()
-            and all(equal(item, right[key]) for key, item in left.items())
+            and all(equal(item, right[key], zone) for key, item in left.items())
         )
     if isinstance(left, list):
-        return isinstance(right, list) and len(left) == len(right) and all(map(equal, left, right))
-    both_nan = left != left and right != right
-    return both_nan or (left == right and isinstance(left, bool) == isinstance(right, bool))
+        is_same_size = isinstance(right, list) and len(left) == len(right)
+        return is_same_size and all(map(equal, left, right, repeat(zone)))
+    if isinstance(left, float) or isinstance(right, float):
+        return repr(canonical(left, zone)) == repr(canonical(right, zone))
+    return bool(left == right) and isinstance(left, bool) == isinstance(right, bool)
 
 
 def without_generated(value: Json, zone: Zone = MESSAGE) -> Json:

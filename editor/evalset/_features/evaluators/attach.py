@@ -7,9 +7,8 @@ from evalset._base.progress import track
 from evalset._document.document import Document
 from evalset._document.state import CaseKey
 from evalset._document.transaction import Transaction
-from evalset._features.evaluators import case_criteria
 from evalset._json.values import Json, JsonObject, set_at
-from evalset._model import evaluator_refs
+from evalset._model import case_criteria, evaluator_refs
 from evalset._model.criteria import CaseCriteria
 from evalset._model.evaluators import Evaluator
 

@@ -17,14 +17,15 @@ class Conflict(NamedTuple):
     case: str | None  # None: in the set's own keys
     fields: Sequence[JsonPath]
     cause: str
-    copy: str  # the name of the case that stores the other version
+    copy: str = ""  # the name of the case that stores the other version, if there is one
 
     def __str__(self) -> str:
         place = "the set" if self.case is None else f'case "{self.case}"'
         fields = [path_text(path) for path in _collapse_evaluators(self.fields) if path]
         if len(fields) > _MAX_FIELDS:
             fields[_MAX_FIELDS:] = [f"and {len(fields) - _MAX_FIELDS:,} more"]
-        return f'{", ".join([place, *fields])}: {self.cause}; see the case "{self.copy}"'
+        text = f"{', '.join([place, *fields])}: {self.cause}"
+        return f'{text}; see the case "{self.copy}"' if self.copy else text
 
 
 def _collapse_evaluators(paths: Sequence[JsonPath]) -> list[JsonPath]:

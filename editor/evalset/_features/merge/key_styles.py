@@ -4,18 +4,25 @@ from collections.abc import Iterator
 from functools import partial
 
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at, update_at
+from evalset._model.evaluator_kinds import CRITERIA
 from evalset._model.keys import CRITERIA_KEY, LEGACY_CRITERIA, actual_key, snake_case
-from evalset._model.simulation import STRATEGY_KEYS
+from evalset._model.simulation import LEGACY_INPUT_KEYS, LEGACY_TOOL_KEYS, STRATEGY_KEYS
 
 CASE_KEYS = (*LEGACY_CRITERIA, CRITERIA_KEY, *STRATEGY_KEYS)
 SET_KEYS = (
     *("evaluatorRefs", "evaluatorConfigs", "modelSettings"),
     *("agentMemoryEnabled", "agentMemorySettings"),
 )
-# The keys that the SDK reads in either spelling, by parent key.
+_LEGACY_KEYS = (
+    *(*LEGACY_TOOL_KEYS, *LEGACY_INPUT_KEYS),
+    *("conversationalInputs", "conversationalExpectedOutput", "evalSetId"),
+    *("createdAt", "updatedAt", "fileName", "batchSize", "timeoutMinutes"),
+)
+# The keys that the SDK reads in two spellings, by parent key. If both are there, these count.
 _KEYS_BY_PARENT = {
-    None: (*CASE_KEYS, *SET_KEYS),
-    "mockingStrategy": ("toolsToSimulate",),
+    None: (*CASE_KEYS, *SET_KEYS, *_LEGACY_KEYS),
+    CRITERIA_KEY: tuple(CRITERIA),
+    "mockingStrategy": ("toolsToSimulate", "config"),
     "modelSettings": ("modelName",),
     "agentMemorySettings": ("resultCount", "searchMode"),
 }
@@ -26,13 +33,15 @@ def unify_key_styles(*versions: Json) -> list[Json]:
     unified = list(versions)
     if not all(isinstance(each, dict) for each in unified):
         return unified
-    for holder, keys in _KEYS_BY_PARENT.items():
-        paths = list(_objects(unified, holder))
-        for key in keys:
-            unified = _unify_key(unified, paths, key)
-    for holder in STRATEGY_KEYS:  # the SDK writes "model": null for a strategy with none
+    for parent, keys in _KEYS_BY_PARENT.items():
+        groups: dict[JsonPath, list[JsonPath]] = {}
+        for path in _objects(unified, parent):  # each evaluator has its own spelling
+            groups.setdefault(path[2:] if parent == CRITERIA_KEY else (), []).append(path)
+        for paths in groups.values():
+            unified = _unify_keys(unified, paths, keys)
+    for parent in STRATEGY_KEYS:  # the SDK writes "model": null for a strategy with none
         models = {
-            path: get_at(unified, (*path, "model"), ...) for path in _objects(unified, holder)
+            path: get_at(unified, (*path, "model"), ...) for path in _objects(unified, parent)
         }
         writers = [path[0] for path, model in models.items() if model is None]
         if writers and 0 not in writers:  # a side did, and the base did not
@@ -42,25 +51,33 @@ def unify_key_styles(*versions: Json) -> list[Json]:
     return unified
 
 
-def _objects(versions: list[JsonObject], holder: str | None) -> Iterator[JsonPath]:
+def _objects(versions: list[JsonObject], parent: str | None) -> Iterator[JsonPath]:
     for at, version in enumerate(versions):
-        path: JsonPath = (at, actual_key(version, holder)) if holder else (at,)
-        value = get_at(versions, path)
-        paths = [(*path, n) for n in range(len(value))] if isinstance(value, list) else [path]
+        path: JsonPath = (at, actual_key(version, parent)) if parent else (at,)
+        value, paths = get_at(versions, path), [path]
+        if isinstance(value, list):
+            paths = [(*path, index) for index in range(len(value))]
+        elif parent == CRITERIA_KEY and isinstance(value, dict):
+            paths = [(*path, id) for id in value]
         yield from (each for each in paths if isinstance(get_at(versions, each), dict))
 
 
-def _unify_key(versions: list[Json], paths: list[JsonPath], key: str) -> list[Json]:
-    pair = (key, snake_case(key))
-    holders = [get_at(versions, path) for path in paths]
-    used = [spelling for each in holders for spelling in pair if spelling in each]
-    if len(set(used)) < 2 or any(each.keys() >= set(pair) for each in holders):
-        return versions
-    old, new = pair if used[0] == key else pair[::-1]
-    for path in paths:
-        versions = update_at(versions, path, partial(_renamed, old, new))
+def _unify_keys(versions: list[Json], paths: list[JsonPath], keys: tuple[str, ...]) -> list[Json]:
+    objects = [get_at(versions, path) for path in paths]
+    for key in keys:
+        alias = "behaviors" if key == "config" else snake_case(key)
+        used = [key if key in each else alias for each in objects if key in each or alias in each]
+        if len(set(used)) == 2:
+            rename = partial(_respell, key, alias, alias if used[0] == key else key)
+            for path in paths:
+                versions = update_at(versions, path, rename)
     return versions
 
 
-def _renamed(old: str, new: str, holder: JsonObject) -> JsonObject:
-    return {new if key == old else key: value for key, value in holder.items()}
+def _respell(key: str, alias: str, spelling: str, value: JsonObject) -> JsonObject:
+    """Keep one spelling, with the value that the SDK reads."""
+    return {
+        spelling if name in (key, alias) else name: item
+        for name, item in value.items()
+        if not (name == alias and key in value)
+    }

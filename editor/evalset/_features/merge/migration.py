@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from evalset._document.state import State
+from evalset._document.state import Case, State
 from evalset._features.merge.key_styles import CASE_KEYS, SET_KEYS, unify_key_styles
 from evalset._formats.conversion import convert_case, convert_header
 from evalset._formats.validation import case_problems
 from evalset._json.values import Json, get_at, without
 from evalset._model.case_view import read_case
-from evalset._model.equivalence import CASE, PLAIN, equal, fingerprint
+from evalset._model.equivalence import CASE, EXACT, equal, fingerprint
 from evalset._model.evaluators import SetContext
 from evalset._model.header import evaluator_ids
 from evalset._model.keys import CRITERIA_KEY, actual_key, both_spellings, get_field
@@ -33,35 +33,30 @@ class Version(NamedTuple):
         return [loss for loss in self.losses if self._loss_key(loss) not in known]
 
     def _loss_key(self, loss: Remark) -> tuple[str, str]:
-        return loss.message, fingerprint(get_at(self.original, loss.path), PLAIN)
+        return loss.message, fingerprint(get_at(self.original, loss.path))
 
 
 class Side:
     def __init__(self, state: State, merged: State) -> None:
         """`merged` is a version that has the format of the result."""
         self.is_converted = state.format != merged.format
-        self._source, self._target = state.format, merged.format
+        self.state, self._target = state, merged.format
+        self.evaluators = ids = evaluator_ids(state.header)
         file_name = get_field(merged.header, "fileName", "")
-        ids = evaluator_ids(state.header)
         self._context = SetContext(str(merged.header.get("id")), str(file_name), ids, {})
         self.header = Version(
             state.header, *convert_header(state.header, merged.format, self._context)
         )
 
-    def case(self, value: Json, evaluators: list[str]) -> Version:
-        """A legacy case gets criteria for the `evaluators`."""
+    def case(self, case: Case) -> Version:
+        value, source = case.node.peek(), self.state.format
         if not self.is_converted:
             return Version(value, value, [])
-        context = self._context
-        if self._source == "legacy":
-            context = context._replace(evaluator_ids=evaluators)
         try:
-            converted = convert_case(read_case(value, self._source), self._target, context)
+            converted = convert_case(read_case(value, source), self._target, self._context)
         except UnreadableError as error:
             return Version(value, value, [Remark((), str(error))], is_usable=False)
-        return Version(
-            value, converted.value, converted.losses + case_problems(value, self._source)
-        )
+        return Version(value, converted.value, converted.losses + case_problems(value, source))
 
 
 def dropped_by_migration(base: Json, side: Json) -> set[str]:
@@ -84,7 +79,7 @@ def without_edited_drops(base: Json, ours: Json, theirs: Json) -> Json:
         for migrated, other in ((ours, theirs), (theirs, ours))
         for key in dropped_by_migration(base, migrated)
         if not CASE.is_generated(key)
-        and not equal(get_at(other, (key,), base.get(key)), base.get(key))
+        and not equal(get_at(other, (key,), base.get(key)), base.get(key), EXACT)
     ]
     return without(base, *edited) if edited else base
 

@@ -1,31 +1,38 @@
 """Merging whole sets. The result is our text, with only the changes that their edits need."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
+from evalset._document.case_pairs import may_be_replaced
 from evalset._document.state import Case, State
-from evalset._features.merge.case_versions import CaseVersions, match_cases
+from evalset._features.merge.case_versions import CaseVersions, match_cases, shared_ids
 from evalset._features.merge.conflicts import Conflict, CopyMaker
-from evalset._features.merge.fixups import (
-    with_copies_in_step,
-    with_criteria_for,
-    with_distinct_ids,
-    with_merged_evaluators,
-    without_attaching,
-    without_detached_copies,
+from evalset._features.merge.criteria import (
+    Attachment,
+    align_criteria,
+    removed_entries,
+    without_entries,
 )
+from evalset._features.merge.fixups import with_distinct_ids, with_merged_evaluators
 from evalset._features.merge.key_styles import unify_key_styles
 from evalset._features.merge.migration import Side, Version, is_only_migrated, without_edited_drops
-from evalset._features.merge.values import merge_values
+from evalset._features.merge.values import Merged, merge_values
 from evalset._json.patch import patch
 from evalset._json.tree import Node
-from evalset._json.values import Json, JsonPath, without
-from evalset._model.equivalence import CASE, equal
+from evalset._json.values import ABSENT, Json, JsonPath, set_at, without
+from evalset._model.criteria import CaseCriteria
+from evalset._model.equivalence import CASE, EXACT, equal
 from evalset._model.header import CASES_KEY, case_name, evaluator_ids
 
 _BOTH_CHANGED = "both sides changed it"
+_REPLACED = "one side edited it, and the other may have given its id to a different case"
+_NO_CRITERIA = (
+    "the case is new, and the other side attached this evaluator;"
+    " give the case criteria for it, or the evaluator skips the case"
+)
 
 
 class MergedSet(NamedTuple):
@@ -50,7 +57,7 @@ class _SetMerger:
         self._versions = match_cases(base.cases if base else (), ours.cases, theirs.cases)
         self._copies = CopyMaker(leader.header, chain(ours.cases, theirs.cases))
         self._evaluators: list[str] = []
-        self._base_evaluators = evaluator_ids(base.header) if base else []
+        self._attachment = cache(Attachment.infer)
         self._conflicts: list[Conflict] = []
 
     def run(self) -> MergedSet:
@@ -62,8 +69,10 @@ class _SetMerger:
         self._evaluators = evaluator_ids(header)
 
         nodes = [node for versions in self._versions for node in self._case(versions)]
-        if self._legacy_side_changed_evaluators():
-            nodes = list(map(self._with_new_criteria, nodes))
+        kept = [each for each in self._versions if not each.base or (each.ours and each.theirs)]
+        for case, other in shared_ids(kept):
+            cause = f'"{other.label}" now has the id "{case.id}" too; give one of them another id'
+            self._conflicts.append(Conflict(case.label, [("id",)], cause))
         if merged.conflicts:
             values = {str(path[0]): merged.theirs.get(path[0]) for path in merged.conflicts}
             copy = self._copies.wrap(values, "Set keys")
@@ -87,37 +96,39 @@ class _SetMerger:
                 yield self._node(theirs.node.peek(), ours)
                 return
 
-        evaluators = self._base_evaluators if base else self._evaluators
-        was = self._base.case(base.node.peek(), evaluators) if self._base and base else None
-        mine = self._ours.case(ours.node.peek(), evaluators) if ours else None
-        other = self._theirs.case(theirs.node.peek(), evaluators) if theirs else None
-        label = next(filter(None, (ours, theirs))).label
+        was = self._base.case(base) if self._base and base else None
+        mine = self._ours.case(ours) if ours else None
+        other = self._theirs.case(theirs) if theirs else None
+        label = (ours or versions.latest).label
         present = [version for version in (mine, other) if version]
         if not all(version.is_usable for version in present):
             # The SDK would refuse the set, so the case is only kept as a copy, by `_losses`.
             yield from (self._node(each.value, ours) for each in present if each.is_usable)
         elif mine and other:
-            yield from self._merge_both(ours, was, mine.value, other.value)
+            yield from self._merge_both(versions, was, mine, other)
         elif only := mine or other:
+            side = self._ours if mine else self._theirs
             if was is None:
-                yield self._node(only.value, ours)
-            elif self._is_edited(was, only, self._ours if mine else self._theirs):
+                yield self._node(self._with_merged_criteria(only.value, side, label), ours)
+            elif self._is_edited(was, only, side):
                 yield from self._deleted_and_changed(label, ours, was.value, only.value)
         for version in present:
             yield from self._losses(label, version, was)
 
     def _merge_both(
-        self, ours: Case | None, was: Version | None, mine: Json, other: Json
+        self, versions: CaseVersions, was: Version | None, *sides: Version
     ) -> Iterator[Node]:
+        ours = versions.ours
         assert ours is not None
+        mine, other = (side.value for side in sides)
+        cause = _BOTH_CHANGED if was else "both sides added a case with this id"
+        if was is None:
+            mine = self._with_merged_criteria(mine, self._ours, ours.label)
+            other = self._with_merged_criteria(other, self._theirs, ours.label)
         base, mine, other = self._comparable(was, mine, other)
-        kept, copied, fields = merge_values(
-            base,
-            without_detached_copies(base, mine, other),
-            without_detached_copies(base, other, mine),
-        )
-        if self._format == "v1":
-            kept, copied = (with_copies_in_step(each, base, mine, other) for each in (kept, copied))
+        kept, copied, fields = self._merge_fields(base, mine, other)
+        if was and not equal(mine, other, CASE) and self._may_be_replaced(versions, was, *sides):
+            kept, copied, fields, cause = mine, other, [()], _REPLACED
         if fields and (was is None or equal(kept, mine, CASE)):
             kept = mine
         if fields and (was is None or equal(copied, other, CASE)):
@@ -126,8 +137,30 @@ class _SetMerger:
         if fields:
             copied = copied if copied is other else with_distinct_ids(copied)
             copy = self._copies.copy(copied, case_name(copied) or ours.label)
-            cause = _BOTH_CHANGED if was else "both sides added a case with this id"
             yield self._report(ours.label, fields, cause, copy)
+
+    def _merge_fields(self, *versions: Json) -> Merged:
+        if self._format != "v1":
+            return merge_values(*versions)
+        merged = merge_values(*align_criteria(versions, self._evaluators))
+        # One side made the case skip an evaluator, whose criteria are now the only copy.
+        criteria = CaseCriteria(merged.ours)
+        needed = [
+            id for id in removed_entries(*versions) if id in criteria.running(self._evaluators)
+        ]
+        if needed and not merged.conflicts:
+            return Merged(versions[1], versions[2], [criteria.path(id) for id in needed])
+        return merged
+
+    def _may_be_replaced(
+        self, versions: CaseVersions, was: Version, mine: Version, other: Version
+    ) -> bool:
+        """Whether one side edited the case, and the other may have reused its id."""
+        base, ours, theirs = versions
+        assert base and ours and theirs
+        return (may_be_replaced(base, ours) and self._is_edited(was, other, self._theirs)) or (
+            may_be_replaced(base, theirs) and self._is_edited(was, mine, self._ours)
+        )
 
     def _comparable(self, was: Version | None, mine: Json, other: Json) -> list[Json]:
         """The three values, without differences that only come from how a tool writes them."""
@@ -156,31 +189,43 @@ class _SetMerger:
             cause = f"it cannot be carried to {self._format}: {losses[0].message}"
             yield self._report(label, [loss.path for loss in losses], cause, copy)
 
-    def _legacy_side_changed_evaluators(self) -> bool:
-        return (self._format == "v1" and self._base is not None) and any(
-            side.is_converted and evaluator_ids(side.header.value) != self._base_evaluators
-            for side in (self._ours, self._theirs)
-        )
-
-    def _with_new_criteria(self, node: Node) -> Node:
-        case = Node(node.text)
-        value = with_criteria_for(case.value, self._base_evaluators, self._evaluators)
-        return Node(patch(case, value, self._margin).text)
+    def _with_merged_criteria(self, case: Json, side: Side, label: str) -> Json:
+        """Attach and detach in a new case as the other side did in the cases that it had."""
+        criteria, other = CaseCriteria(case), self._theirs if side is self._ours else self._ours
+        if self._format != "v1" or not criteria.is_readable:
+            return case
+        for id in self._evaluators:
+            if id in side.evaluators or id in criteria.entries:
+                continue
+            attachment = self._attachment(id, other.state)
+            if (entry := attachment.criteria_for(case, side.evaluators)) is not ABSENT:
+                case = set_at(case, criteria.path(id), entry)
+            elif attachment.is_usual:
+                self._conflicts.append(Conflict(label, [criteria.path(id)], _NO_CRITERIA))
+        detached = [id for id in side.evaluators if id not in self._evaluators]
+        return without_entries(case, detached, self._evaluators)
 
     def _is_untouched(self, base: Case, case: Case, side: Side) -> bool:
         assert self._base is not None
-        return side.is_converted == self._base.is_converted and (
-            base.node.text == case.node.text or equal(base.node.peek(), case.node.peek())
-        )
+        if side.is_converted != self._base.is_converted:
+            return False
+        if side.is_converted and side.evaluators != self._base.evaluators:
+            return False  # the converted case has other criteria
+        return base.node.text == case.node.text or equal(base.node.peek(), case.node.peek(), EXACT)
 
     def _is_edited(self, was: Version, now: Version, side: Side) -> bool:
+        """Migrating, renumbering, attaching and detaching do not count."""
         assert self._base is not None
-        changed = set(self._base_evaluators) ^ set(evaluator_ids(side.header.original))
-        if side.is_converted == self._base.is_converted:
-            versions = without_attaching(was.original, now.original, changed)
-            old, new = unify_key_styles(*versions)
-            return not equal(old, new, CASE)
-        return not is_only_migrated(*without_attaching(was.value, now.value, changed), self._format)
+        before, after = set(self._base.evaluators), set(side.evaluators)
+        is_migrated = side.is_converted != self._base.is_converted
+        values = (each.value if is_migrated else each.original for each in (was, now))
+        old, new = (without_entries(v, sorted(before ^ after), [*before & after]) for v in values)
+        if is_migrated:
+            return not is_only_migrated(old, new, self._format)
+        old, new = unify_key_styles(old, new)
+        if isinstance(old, dict) and isinstance(new, dict):
+            old, new = without(old, "id"), without(new, "id")
+        return not equal(old, new, CASE)
 
     def _node(self, value: Json, ours: Case | None) -> Node:
         if ours is None or self._ours.is_converted:

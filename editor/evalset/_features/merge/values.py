@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from evalset._features.merge.lists import interleave, merge_order
 from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, is_blank
-from evalset._model.equivalence import CASE, DATA, Zone, equal, fingerprint
+from evalset._model.equivalence import CASE, DATA, EXACT, Zone, equal, fingerprint
 from evalset._model.keys import snake_case
 
 # Lists whose order does not matter, each with the key that identifies an item.
@@ -42,9 +42,10 @@ class _Merger:
         self._we_win = we_win
 
     def merge(self, base: Json, ours: Json, theirs: Json, path: JsonPath, zone: Zone) -> Json:
-        if equal(base, theirs) or equal(ours, theirs):
+        # A change on one side is always taken. The zone only decides between two changes.
+        if equal(base, theirs, EXACT) or equal(ours, theirs, EXACT):
             return ours
-        if equal(base, ours):
+        if equal(base, ours, EXACT):
             return theirs
         if all(isinstance(each, dict) for each in (base, ours, theirs)):
             return self._objects(base, ours, theirs, path, zone.of(ours))
@@ -70,9 +71,10 @@ class _Merger:
         merged = {}
         for key in merge_order(list(base), list(ours), list(theirs)):
             was, mine, other = (each.get(key, ABSENT) for each in (base, ours, theirs))
+            is_optional = zone.kind == "top" or zone.ignores_blank(key)
             if zone.is_generated(key):
                 value = _merge_generated(key, was, mine, other)
-            elif zone.kind in ("top", "message") and _is_unset(was) and _is_unset(mine, other):
+            elif is_optional and _is_unset(was) and _is_unset(mine, other):
                 value = _whichever_is_set(was, mine, other)
             else:
                 value = self.merge(was, mine, other, (*path, key), zone.below(key))

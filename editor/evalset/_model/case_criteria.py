@@ -20,7 +20,7 @@ from evalset._model.keys import (
     get_field,
 )
 from evalset._model.messages import UnreadableError
-from evalset._model.tool_criteria import derive, derived_key, expected_calls
+from evalset._model.tool_criteria import DERIVED_KEYS, derive, derived_key, expected_calls
 
 
 class ImpliedCriteria(NamedTuple):
@@ -69,7 +69,11 @@ def without_criteria(case: JsonObject, evaluator_id: str, context: SetContext) -
     """
     criteria = CaseCriteria(case).entries[evaluator_id]
     rest: JsonObject = remove_at(case, CaseCriteria(case).path(evaluator_id))
-    known_keys = (*LEGACY_CRITERIA, derived_key(context.evaluators.get(evaluator_id)) or "")
+    evaluator = context.evaluators.get(evaluator_id)
+    known_keys = [
+        *LEGACY_CRITERIA,
+        *([derived_key(evaluator) or ""] if evaluator else DERIVED_KEYS),
+    ]
     if not isinstance(criteria, dict | None):
         return None
     for spelling, value in (criteria or {}).items():
