@@ -100,6 +100,15 @@ def test_the_result_is_as_if_one_side_worked_after_the_other(merge, toggle, ids,
     assert merge(base, *sides[::swap]) == (0, toggle(change(base), *ids), "")
 
 
+def test_a_new_copy_takes_the_edit_of_a_side_that_replaced_its_source(merge, toggle):
+    base = toggle(read_json(SAMPLE["v1"]), "json-similarity")
+    theirs = reworded(toggle(base, "json-similarity", "exact-match"))
+    code, result, _ = merge(base, toggle(base, "v1-exact"), theirs)
+    assert (code, result["evaluatorRefs"]) == (0, ["v1-exact", "json-similarity"])
+    copy = result["evaluations"][0]["evaluationCriterias"]["v1-exact"]
+    assert ("refund it" in json.dumps(copy), "start a free return" in merge.text) == (True, False)
+
+
 def test_a_new_case_whose_criteria_cannot_be_derived_is_a_conflict(merge):
     base = v1_set(*(v1_case(id=id, name=id) for id in "xyz"))
     ours = edited(base) | {"evaluatorRefs": [*"abc"]}

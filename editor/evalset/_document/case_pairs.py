@@ -41,6 +41,8 @@ def pair_cases(earlier: Sequence[Case], later: Sequence[Case]) -> dict[int, int]
     id_counts = old_ids | new_ids
     pair_by(_id, only=lambda case: id_counts[_id(case)] == 1 and _has_guid(case))
     pair_by(lambda case: case.node.text)
+    if len(olds) == len(news) == 1:
+        pair_by(_id)
     if not (olds and news):
         return pairs
 

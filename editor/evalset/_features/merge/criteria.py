@@ -107,16 +107,17 @@ def _missing_copies(versions: Sequence[Json], key: str) -> Iterable[tuple[JsonPa
             sources = [id for id in base if equal(side.get(id, base[id]).value, value)]
             if not sources:
                 continue
-            source = next((id for id in sources if id in other), sources[0])
-            # If the other side removed the source, its value moved to the case itself.
-            latest = other.get(source) or (None if CASE_ITSELF in base else other.get(CASE_ITSELF))
-            if latest is None:
+            original = base[sources[0]].value
+            # If the other side removed the source, an equal copy or a new one has its edit.
+            sources += [id for id in base if equal(base[id].value, original)]
+            sources += [id for id in other if id not in base]
+            if (latest := next((other[id] for id in sources if id in other), None)) is None:
                 continue
             if owner not in other and owner not in CaseCriteria(versions[other_at]).entries:
                 yield (other_at, *path), latest.value
             elif owner not in other or not equal(other[owner].value, latest.value):
                 continue  # the other side wrote something else there
-            yield (0, *path), base[source].value
+            yield (0, *path), original
 
 
 def _missing_tool_criteria(versions: Sequence[Json]) -> Iterable[tuple[JsonPath, Json]]:
