@@ -28,7 +28,8 @@ class Project:
         config = {"agents": {entry_point: f"main.py:{entry_point}"}}
         write_json(root / "uipath.json", config | {"runtimeOptions": {"isConversational": is_chat}})
         schema = (agents.Conversation if is_chat else agents.Order).model_json_schema()
-        entry = {"filePath": entry_point, "type": "agent", "input": schema, "output": {}}
+        output = {} if is_chat else {"properties": {key: {} for key in agents.plain_output("")}}
+        entry = {"filePath": entry_point, "type": "agent", "input": schema, "output": output}
         write_json(root / "entry-points.json", {"entryPoints": [entry]})
         shutil.copyfile(agents.__file__, root / "main.py")
 

@@ -4,7 +4,6 @@ EVALSET_RUNNER_SEEDS=5 tries five samples of the changes, and EVALSET_RUNNER_SEE
 """
 
 import os
-import re
 from collections import Counter
 
 import pytest
@@ -22,11 +21,6 @@ CASE_KEYS = (
     "expectedOutput",
     "conversationalExpectedOutput",
     "evaluationCriterias",
-)
-# Faults of the product that are not fixed yet. They are reported as expected failures.
-KNOWN_MISSES = re.compile(
-    r"snake-case key at old-\w+\.(created|updated)At: cannot run, but review exits with 0"
-    r"|.* at has\.evaluatorConfig\.targetOutputKey: cannot run, but check exits with 0"
 )
 
 
@@ -62,12 +56,9 @@ class Verdicts:
     def conclude(self):
         print(dict(self.seen))
         report = "\n".join([f"{len(self.misses)} misses:", *self.misses])
-        if not all(map(KNOWN_MISSES.match, self.misses)):
-            pytest.fail(report, pytrace=False)
+        assert not self.misses, report
         assert self.seen["scores the same"] < 0.7 * self.seen.total()
         assert self.seen["scores differently"] >= 2 and self.seen["cannot run"] >= 1
-        if self.misses:
-            pytest.xfail(report)
 
 
 def chosen(changes, seed, each):

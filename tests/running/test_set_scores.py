@@ -71,15 +71,13 @@ def every_evaluator():
     """Each deterministic kind, with the score that the SDK gives a perfect set."""
     for by_line in (False, True):
         config = {"targetOutputKey": "text", "lineByLineEvaluator": by_line}
-        for kind in ("exact-match", "json-similarity"):
+        for kind in ("exact-match", "json-similarity", "contains"):
             yield v1_evaluator(f"{kind} {by_line}", kind, **config), 1
         keys = {"targetOutputKey": "text", "lineByLineEvaluation": by_line}
         yield legacy_evaluator(f"legacy exact {by_line}", 1, **keys), 1 if by_line else 100
         yield legacy_evaluator(f"legacy json {by_line}", 6, **keys), 100
         csv = legacy_evaluator(f"legacy csv {by_line}", 10, targetSubOutputKey="b", **keys)
         yield csv, 1 if by_line else 100
-    # The SDK fails every case if contains or classification is set to go line by line.
-    yield v1_evaluator("contains", "contains", targetOutputKey="text"), 1
     for kind in ("order", "args", "count", "output"):
         yield v1_evaluator(kind, f"tool-call-{kind}"), 1
     for at, (kind, config) in enumerate(classifiers()):

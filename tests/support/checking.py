@@ -35,6 +35,8 @@ def _document(source):
 
 
 def project(folder, value, *evaluators):
+    if not evaluators and any(folder.glob("*.json")):  # an agent's sets need their evaluators
+        evaluators = [_output_judge(id, "version" in value) for id in value["evaluatorRefs"]]
     for evaluator in evaluators:
         write_json(folder / "evaluators" / f"{evaluator['id']}-file.json", evaluator)
     return write_json(folder / "eval-sets" / "set.json", value)
@@ -48,6 +50,13 @@ def v1_evaluator(id, kind, **config):
 def legacy_evaluator(id, category=0, type=1, **keys):
     dates = {"createdAt": DATE, "updatedAt": DATE}
     return {"id": id, "name": id, "category": category, "type": type, **dates, **keys}
+
+
+def _output_judge(id, is_v1):
+    judge = {"prompt": "{{ActualOutput}} {{ExpectedOutput}}", "model": "a-model"}
+    if is_v1:
+        return v1_evaluator(id, "llm-judge-output-semantic-similarity", **judge)
+    return legacy_evaluator(id, 1, 5, **judge)
 
 
 def trajectory_judge(id):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
-from evalset._base.signals import handle_signals
+from evalset._base.signals import ENDING_SIGNALS, handle_signals
 from evalset._base.text import pluralize
 from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, print_error, print_message
 from evalset._cli.score_table import show_results
@@ -15,8 +15,6 @@ from evalset._document.document import Document
 from evalset._features.runs.outcome import score_text
 from evalset._features.runs.results import Results
 from evalset._features.runs.run import POLL_SECONDS, Options, Run, RunError
-
-_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -57,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
         options = Options(entry_point, arguments.workers, arguments.report)
         # Only record signals: an exception just after the runner starts would leave it running.
         caught: list[int] = []
-        recording = handle_signals(_STOP_SIGNALS, caught.append, unless_ignored=True)
+        recording = handle_signals(ENDING_SIGNALS, caught.append, unless_ignored=True)
         with recording, Run(document, cases, options) as running:
             if not _wait(running, caught):
                 return 128 + caught[0]

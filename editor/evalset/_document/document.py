@@ -14,10 +14,10 @@ from evalset._base.encoding import UTF8, Encoding, decode_json
 from evalset._base.errors import EvalSetError, errors_in, os_errors
 from evalset._base.files import check_size
 from evalset._document.disk import ChangedOnDiskError, OnDisk, signature_of
-from evalset._document.state import CASE_DEPTH, MAX_CASES, Case, State, read_state, too_many
+from evalset._document.state import MAX_CASES, Case, State, read_state, too_many
 from evalset._document.timestamps import Stamper
 from evalset._document.transaction import Selection, Transaction
-from evalset._json.limits import check_limits, is_dense
+from evalset._json.limits import CASE_DEPTH, check_limits, is_dense
 from evalset._json.values import JsonObject
 from evalset._json.write import write
 from evalset._model.evaluators import Evaluator, SetContext

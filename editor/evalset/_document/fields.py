@@ -10,11 +10,12 @@ from evalset._base.errors import EvalSetError, error_at
 from evalset._base.memo import Memo
 from evalset._document.conversation_edits import write_part
 from evalset._document.document import Document
-from evalset._document.state import CASE_DEPTH, DraftKey
+from evalset._document.state import DraftKey
 from evalset._document.transaction import Transaction
 from evalset._document.value_edits import Side, side_path, side_value, update_side, write_behavior
 from evalset._formats.validation import case_problems
 from evalset._json.duplicate_keys import find_duplicate_keys
+from evalset._json.limits import CASE_DEPTH
 from evalset._json.parse import parse
 from evalset._json.tree import offset_in
 from evalset._json.values import (

@@ -12,12 +12,12 @@ from evalset._base.progress import track
 from evalset._base.text import pluralize
 from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
-from evalset._document.state import CASE_DEPTH, Case, State
+from evalset._document.state import Case, State
 from evalset._formats.conversion import convert_case, convert_header
 from evalset._formats.validation import case_problems, header_problems
 from evalset._json.duplicate_keys import find_duplicate_keys
 from evalset._json.fast_path import NotPlainError, parse_plain, write_plain
-from evalset._json.limits import MAX_DEPTH, check_limits, is_dense
+from evalset._json.limits import CASE_DEPTH, MAX_DEPTH, check_limits, is_dense
 from evalset._json.tree import Node
 from evalset._json.values import path_text
 from evalset._json.write import write

@@ -4,11 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evalset._base.text import shorten, visible
 from evalset._json.style import INLINE
-from evalset._json.values import Json, JsonObject, JsonPath, get_at, kind_of, path_text
+from evalset._json.values import (
+    Json,
+    JsonObject,
+    JsonPath,
+    get_at,
+    kind_of,
+    path_text,
+    set_at,
+    walk,
+)
 from evalset._json.write import write
 from evalset._model.header import format_of
 from evalset._model.keys import actual_key, surrogate_keys
@@ -16,8 +26,9 @@ from evalset._model.messages import Format, Remark
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
-    from pydantic_core import ErrorDetails
+    from pydantic_core import ErrorDetails, SchemaValidator
 
+_MOST_VALUES_LISTED = 50_000
 CASE_SHAPE = {"legacy": "LegacyCase", "v1": "V1Case"}
 SET_SHAPE = {"legacy": "LegacySet", "v1": "V1Set"}
 
@@ -70,6 +81,18 @@ def adapter(shape: str) -> TypeAdapter[Any]:
     return TypeAdapter(shape_named(shape))
 
 
+@cache
+def _fail_fast_validator(shape: str) -> SchemaValidator:
+    """It stops at the first error in each list."""
+    from pydantic_core import SchemaValidator
+
+    schema: Any = adapter(shape).core_schema
+    for path, item in list(walk(schema)):
+        if isinstance(item, dict) and item.get("type") == "list":
+            schema = set_at(schema, (*path, "fail_fast"), True)
+    return SchemaValidator(schema)
+
+
 def validate(shape: str, value: Json) -> list[SchemaError]:
     """Every place where the value does not have the named shape."""
     return [*_pydantic_errors(shape, value), *_surrogate_key_errors(shape, value)]
@@ -88,7 +111,13 @@ def _surrogate_key_errors(shape: str, value: Json) -> Iterator[SchemaError]:
 
 def _pydantic_errors(shape: str, value: Json) -> list[SchemaError]:
     try:
-        adapter(shape).validator.validate_python(value)
+        try:
+            _fail_fast_validator(shape).validate_python(value)
+        except ValueError:
+            # Each error takes about 1 KB, so list them all only for a value of normal size.
+            if not any(islice(walk(value), _MOST_VALUES_LISTED, None)):
+                adapter(shape).validator.validate_python(value)
+            raise
     except ValueError as error:
         from pydantic import ValidationError
 

@@ -10,6 +10,7 @@ from textual import events
 from textual.filter import LineFilter
 from textual.screen import Screen
 
+from evalset._base.working_folder import reenter_working_folder
 from evalset._document.document import Document
 from evalset_tui.shell.action_screen import ActionScreen
 from evalset_tui.shell.actions import Action
@@ -99,6 +100,7 @@ class BaseApp(QuietCrashApp, Generic[Open]):
             self.typeahead.put(event)
 
     async def _deliver(self, event: events.Event) -> None:
+        reenter_working_folder()  # git may have deleted it and made it again
         screen = self.screen
         is_key = (
             isinstance(event, events.Key)

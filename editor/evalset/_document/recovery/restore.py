@@ -8,7 +8,8 @@ from evalset._document.case_names import Names
 from evalset._document.document import Document
 from evalset._document.recovery.record import Base, Draft, Entry, Moved, Record
 from evalset._document.recovery.recorder import digest
-from evalset._document.state import CASE_DEPTH, Case, CaseKey, DraftKey, State, read_state
+from evalset._document.state import Case, CaseKey, DraftKey, State, read_state
+from evalset._json.limits import CASE_DEPTH
 from evalset._json.parse import parse
 from evalset._json.patch import patch
 from evalset._json.tree import Node

@@ -10,7 +10,7 @@ from evalset._base.memo import Memo
 from evalset._document.state import State
 from evalset._formats.patterns import PatternMatcher
 from evalset._formats.schema_check import SchemaCheck
-from evalset._json.values import Json, JsonObject
+from evalset._json.values import Json, JsonObject, get_at
 from evalset._model.agent import Tool
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.criteria import CaseCriteria
@@ -78,6 +78,7 @@ class CheckContext:
         }
         entry = project.entry_point(header_info.entry_point) if project else None
         inputs, output = (entry.input_schema, entry.output_schema) if entry else (None, None)
+        self.output_fields = get_at(output, ("properties",))
         # `uipath init` writes a field of type `str | None` as an optional "string".
         nulls = bool(project and not project.is_low_code)
         self.input_check = schema_check(inputs, nulls=nulls) if inputs else None

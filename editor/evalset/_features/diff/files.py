@@ -16,7 +16,6 @@ from evalset._features.diff.sets import SetDiff
 from evalset._json.parse import parse
 from evalset._json.values import JsonObject, kind_of
 from evalset._model.evaluators import CUSTOM_PREFIX, Evaluator
-from evalset._model.keys import get_field
 from evalset._project.workspace import Workspace
 
 
@@ -87,7 +86,7 @@ def _flat_settings(evaluator: Evaluator) -> JsonObject:
         elif not (key in BOOKKEEPING and isinstance(value, str)):
             settings[key] = value
     for key in ("createdAt", "updatedAt") if evaluator.family == "legacy" else ():
-        if get_field(evaluator.raw, key) is None:  # the SDK requires both
+        if evaluator.raw.get(key) is None:  # the SDK requires both, in this spelling
             settings[key] = MISSING
     return settings
 

@@ -5,8 +5,8 @@ from functools import partial
 from evalset._base.errors import EvalSetError
 from evalset._document.conversation_edits import Edited
 from evalset._document.fields import Field, Kind, require_object
-from evalset._features.evaluators import case_criteria
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, remove_at, set_at
+from evalset._model import case_criteria
 from evalset._model.case_view import CaseView
 from evalset._model.criteria import CaseCriteria
 from evalset._model.evaluator_kinds import CRITERIA

@@ -89,6 +89,11 @@ def _v1_errors(raw: JsonObject) -> Iterator[Remark]:
     yield from _shape_errors(
         "EvaluatorConfig", {k: v for k, v in config.items() if k in read}, base
     )
+    lines = actual_key(config, "lineByLineEvaluator")
+    has_one_target = not isinstance(get_field(config, "targetOutputKey"), list)
+    if kind.default_metric and as_bool(config.get(lines)) and has_one_target:
+        message = f"UiPath cannot run {type_id} line by line, so every case fails"
+        yield Remark((*base, lines), f'{message}; switch off "{lines}"')
     if "aggregators" in read and isinstance(config.get("aggregators"), list):
         yield from _aggregator_errors(config, (*base, "aggregators"))
     default = config.get(name := actual_key(config, "defaultEvaluationCriteria"))

@@ -19,13 +19,15 @@ from evalset._features.check.problem import (
     put,
     quoted,
 )
+from evalset._features.check.rules.expectations import target_path
 from evalset._features.check.rules.schema_errors import schema_errors
 from evalset._features.check.typos import closest_matches
 from evalset._features.check.unknown_keys import unknown_keys
 from evalset._formats.validation import SET_SHAPE
 from evalset._json.values import JsonObject, JsonPath, get_at
+from evalset._model.evaluators import Evaluator
 from evalset._model.header import loaded_id
-from evalset._model.keys import LEGACY_CRITERIA, actual_key, get_field
+from evalset._model.keys import LEGACY_CRITERIA, RESPONSE_KEY, actual_key, get_field
 from evalset._model.stamps import new_id
 from evalset._project.agent_files import is_in_flow_project
 
@@ -88,8 +90,9 @@ def _unused_references(value: JsonObject, context: CheckContext) -> Problems:
 
 
 def _references(state: State, context: CheckContext) -> Problems:
-    if (folder := context.workspace.evaluators_folder) is None or not os.path.isdir(folder):
-        return
+    folder = context.workspace.evaluators_folder
+    if folder is None or not (context.project or os.path.isdir(folder)):
+        return  # a set on its own, whose evaluators are unknown
     places = _listed(state.header, "evaluatorRefs")
     if context.format == "v1":
         places |= _listed(state.header, "evaluatorConfigs")
@@ -108,6 +111,7 @@ def _references(state: State, context: CheckContext) -> Problems:
             if scorer.family == "v1" and get_field(scorer.config, "targetOutputKey") == "":
                 message = f'{quoted(scorer.name)} has an empty "targetOutputKey", so it scores 0'
                 yield Problem("target-key", places[ref], f'{message}; "*" means the whole output')
+            yield from _unknown_targets(scorer, places[ref], context)
         elif ref not in context.evaluators:
             named = context.evaluator_by_file(ref)
             if named and named.path.name == ref and is_in_flow_project(context.workspace.set_path):
@@ -117,6 +121,19 @@ def _references(state: State, context: CheckContext) -> Problems:
             is_free = named and named.id not in context.evaluator_ids
             fix = _replace_reference(state.header, ref, meant[0]) if is_free else None
             yield Problem("missing-evaluator", places[ref], message + did_you_mean(meant), fix)
+
+
+def _unknown_targets(scorer: Evaluator, place: JsonPath, context: CheckContext) -> Problems:
+    """The other evaluators' targets are checked against each case's expected output."""
+    fields = context.output_fields
+    if scorer.reads in ("searchText", "expectedClass") and isinstance(fields, dict) and fields:
+        for target in scorer.targets:
+            if next(iter(target_path(target)), None) not in (RESPONSE_KEY, *fields):
+                message = (
+                    f"{quoted(scorer.name)} reads {quoted(target)} (its targetOutputKey),"
+                    " which is not in the agent's output schema, so every case fails"
+                )
+                yield Problem("target-key", place, message)
 
 
 def _replace_reference(header: JsonObject, old: str, new: str) -> Fix:
