@@ -1,15 +1,17 @@
-"""JSON text to values, accepting what the SDK's `json.load` accepts."""
+"""JSON text to values, as the SDK's `json.load` reads it, or the likely cause of an error."""
 
 import json
+import re
+import sys
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from evalset._base.encoding import decode_json
-from evalset._base.errors import EvalSetError
+from evalset._base.errors import EvalSetError, error_at
 from evalset._base.files import read_bytes
 from evalset._json.limits import check_limits
-from evalset._json.syntax_errors import explain, explain_long_number
 from evalset._json.values import Json, Number
 
 
@@ -45,3 +47,89 @@ def parse(text: str, enclosing: int = 0) -> Json:
 
 def read_value(path: Path) -> Json:
     return parse(decode_json(read_bytes(path))[0])
+
+
+_PLAIN_WORDS = {
+    "Expecting value": "expected a value",
+    "Expecting ',' delimiter": "expected a comma or a closing bracket",
+    "Expecting ':' delimiter": "expected a colon",
+    "Expecting property name enclosed in double quotes": "expected a key in double quotes",
+    "Invalid control character at": "a string contains a raw line break or tab; write \\n or \\t",
+    "Invalid \\escape": "an unknown escape after a backslash; write \\\\ for a backslash",
+    "Invalid \\uXXXX escape": "\\u needs four hex digits; write \\\\ for a backslash",
+    "Extra data": "there is more text after the end",
+}
+_CURLY = "“”„‟‘’＂"
+_CURLY_QUOTE = 'a curly quote; write a straight one (")'
+_CONFLICT_MARKER = r"(?m)^(<{7}|={7}|>{7}|\|{7})( |\r?$)"
+_CONFLICT = "a git conflict marker; finish the merge first"
+# Keys match the text at which the decoder stopped, outside a string.
+_CAUSES = {
+    _CONFLICT_MARKER: _CONFLICT,
+    r"//|/\*|#": "a comment, which JSON does not allow; remove it",
+    f"[{_CURLY}]": _CURLY_QUOTE,
+    "'": 'a single quote; write a double one (")',
+    r"(True|False|None)\b": "a Python word; write true, false or null",
+    "```": "a Markdown code fence; remove that line",
+    "version https://git-lfs": "this is a Git LFS pointer; run git lfs pull",
+}
+_UNFINISHED_WORD = r"t(ru?)?|f(a(ls?)?)?|n(ul?)?|-|\.|[eE][-+]?|\\?u[0-9a-fA-F]{0,4}"
+_SPACE = " \t\r\n"
+_NEAR = 2000  # how far back to look for a cause
+
+
+def explain(text: str, error: json.JSONDecodeError) -> EvalSetError:
+    end = len(text.rstrip(_SPACE + "\0"))  # a crash can leave zeros where the rest should be
+    if not end:
+        return EvalSetError("invalid JSON: it is empty", line=1, column=1)
+    offset, cause = _cause(text, error, end)
+    return error_at(text, offset, f"invalid JSON: {cause}")
+
+
+def explain_long_number(text: str) -> EvalSetError:
+    most = sys.get_int_max_str_digits()
+    tokens = re.finditer(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|(\d+)([.eE][-+\deE]*)?', text)
+    offset = next((it.start() for it in tokens if len(it[1] or "") > most and not it[2]), 0)
+    return error_at(text, offset, f"a whole number is longer than the limit of {most:,} digits")
+
+
+def _cause(text: str, error: json.JSONDecodeError, end: int) -> tuple[int, str]:
+    at, message = error.pos, error.msg
+    if "<<<<<<<" in text and (marker := re.search(_CONFLICT_MARKER, text)):
+        return marker.start(), _CONFLICT
+    if message.startswith("Unterminated"):
+        if (curly := _closing_curly_quote(text, end)) is not None and curly > at:
+            return curly, _CURLY_QUOTE
+        return at, "this string is never closed, as if the text were cut off"
+    is_unfinished = at >= end or re.compile(_UNFINISHED_WORD).fullmatch(text, at, end)
+    if is_unfinished and message != "Extra data":
+        return end, "it ends too early, as if cut off"
+    if not message.startswith("Invalid") and (found := _cause_outside_strings(text, at, message)):
+        return found
+    if (curly := _closing_curly_quote(text, at)) is not None:
+        return curly, _CURLY_QUOTE
+    return at, _PLAIN_WORDS.get(message, message)
+
+
+def _cause_outside_strings(text: str, at: int, message: str) -> tuple[int, str] | None:
+    character, start = text[at], max(at - _NEAR, 0)
+    before = text[start:at].rstrip(_SPACE)
+    # From Python 3.13 the decoder stops at the comma, and before that at the bracket.
+    if "trailing comma" in message or (character in "]}" and before.endswith(",")):
+        return text.rfind(",", 0, at + 1), "a trailing comma; remove it"
+    for pattern, cause in _CAUSES.items():
+        if re.compile(pattern).match(text, at):
+            return at, cause
+    if not character.isprintable():
+        name = unicodedata.name(character, "control character").lower()
+        return at, f"an invisible character (U+{ord(character):04X}, {name}); remove it"
+    if message == "Extra data" and character == "{":
+        return at, "a second value starts here, as in JSON Lines; there can be only one"
+    return None
+
+
+def _closing_curly_quote(text: str, at: int) -> int | None:
+    """A curly quote that was meant to close the string that continues until `at`."""
+    pattern = re.compile(rf'[{_CURLY}][\s\]}}]*([:,][\s\[{{]*([^"\s]+,\s*)?"?)?\Z')
+    found = pattern.search(text, max(at - 200, 0), at)
+    return found.start() if found else None

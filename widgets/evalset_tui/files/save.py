@@ -20,8 +20,13 @@ from evalset_tui.files.reload import reload
 from evalset_tui.shell.action_screen import ActionScreen
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.ask import Ask
-from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.confirmations import choose_format, confirm_losses, confirm_replace
+from evalset_tui.ui.dialogs.choose import (
+    Choose,
+    Option,
+    choose_format,
+    confirm_losses,
+    confirm_replace,
+)
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
 from evalset_tui.ui.dialogs.paths import PathSuggester, check_file_path, path_question, set_path
 

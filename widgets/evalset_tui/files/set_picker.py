@@ -17,8 +17,7 @@ from evalset._document.document import Document
 from evalset._model.messages import Format
 from evalset_tui.shell.session import Host
 from evalset_tui.ui.dialogs.ask import Ask
-from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.confirmations import choose_format
+from evalset_tui.ui.dialogs.choose import Choose, Option, choose_format
 from evalset_tui.ui.dialogs.paragraphs import Paragraph, Read
 from evalset_tui.ui.dialogs.paths import PathSuggester, parse_path, path_question, set_path
 

@@ -11,8 +11,7 @@ from textual.widgets import Input
 
 from evalset_tui.shell.case_filter import set_filter
 from evalset_tui.shell.session import Session
-from evalset_tui.ui.cursor_view import CursorView
-from evalset_tui.ui.line_view import Line, Span
+from evalset_tui.ui.line_view import CursorView, Line, Span
 from evalset_tui.ui.wrap import fit_among, wrap
 
 

@@ -7,8 +7,7 @@ from evalset_tui.panes.row_lines import Lines, row_lines
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.blocks import Blocks
-from evalset_tui.ui.cursor_view import FAR, CursorView
-from evalset_tui.ui.line_view import Line
+from evalset_tui.ui.line_view import FAR, CursorView, Line
 
 
 class Outline(CursorView):

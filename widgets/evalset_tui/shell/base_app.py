@@ -6,10 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from rich.segment import Segment
 from textual import events
+from textual.color import Color
 from textual.filter import LineFilter
 from textual.screen import Screen
 
+from evalset._base.text import visible
 from evalset._base.working_folder import reenter_working_folder
 from evalset._document.document import Document
 from evalset_tui.shell.action_screen import ActionScreen
@@ -19,7 +22,6 @@ from evalset_tui.shell.preferences import load_preferences
 from evalset_tui.ui import clipboard
 from evalset_tui.ui.key_names import pressed
 from evalset_tui.ui.styles import LIGHT_THEME
-from evalset_tui.ui.terminal_filter import NoControlCharacters
 from evalset_tui.ui.textual_private import QuietCrashApp
 from evalset_tui.ui.typeahead import Typeahead
 
@@ -109,3 +111,11 @@ class BaseApp(QuietCrashApp, Generic[Open]):
         )
         if not is_key:
             await super().on_event(event)
+
+
+class NoControlCharacters(LineFilter):
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        return [
+            segment if segment.text.isprintable() else segment._replace(text=visible(segment.text))
+            for segment in segments
+        ]

@@ -14,11 +14,10 @@ from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
 from evalset._document.state import Case
-from evalset._features.runs import process
-from evalset._features.runs.failures import error_summary, why_not_run
+from evalset._features.runs import runner
 from evalset._features.runs.last_scores import save_last_scores, with_previous
 from evalset._features.runs.log import Log
-from evalset._features.runs.outcome import Outcome
+from evalset._features.runs.outcome import Outcome, error_summary, why_not_run
 from evalset._features.runs.output_file import read_output
 from evalset._features.runs.results import Results
 from evalset._features.runs.results_reader import EvaluatorSnapshot, without_skipped
@@ -87,12 +86,12 @@ class Run:
     def close(self) -> None:
         atexit.unregister(self.close)
         if self._process is not None:
-            process.kill(self._process)
+            runner.kill(self._process)
         if self._folder is not None:
             shutil.rmtree(self._folder, ignore_errors=True)
         if self._watchdog is not None:
             with self._watchdog:  # closes its pipe afterwards, which would trigger it
-                process.kill(self._watchdog)
+                runner.kill(self._watchdog)
         self._process = self._folder = self._watchdog = None
 
     def _start(self) -> None:
@@ -113,7 +112,7 @@ class Run:
         command += ["--workers", str(workers)] if workers > 1 else []
         self.heading = [f"In {self._root}", subprocess.list2cmdline(command), *self.notes]
         try:
-            self._process = process.start(command, self._root, environment(report), folder / "log")
+            self._process = runner.start(command, self._root, environment(report), folder / "log")
         except OSError as error:
             raise EvalSetError(
                 f"cannot start it ({error.strerror}); if its Python has moved, recreate the "
@@ -121,14 +120,14 @@ class Run:
                 file=command[0],
             ) from None
         with suppress(OSError):  # the run works without it
-            self._watchdog = process.start_watchdog(self._process.pid, folder)
+            self._watchdog = runner.start_watchdog(self._process.pid, folder)
 
     def poll(self) -> bool:
         """Bring the log up to date. True once the runner has ended and all of it is read."""
         assert self._process is not None and self._folder is not None
         is_over = self._process.poll() is not None
         if is_over:
-            process.kill(self._process)  # leftover children could write to the log forever
+            runner.kill(self._process)  # leftover children could write to the log forever
         try:
             while self.log.follow(self._folder / "log", self._real_paths, is_over=is_over):
                 if not is_over:

@@ -11,8 +11,7 @@ from evalset_tui.editing.cases import delete_chosen, describe_cases, remove_case
 from evalset_tui.shell.actions import CASES, PANES, Action
 from evalset_tui.shell.session import Actions, Handler, Session, has_case
 from evalset_tui.ui.dialogs.ask import Ask
-from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.confirmations import choose_format, confirm_losses
+from evalset_tui.ui.dialogs.choose import Choose, Option, choose_format, confirm_losses
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
 from evalset_tui.ui.dialogs.paths import PathSuggester, check_file_path, parse_path
 from evalset_tui.ui.line_view import Span

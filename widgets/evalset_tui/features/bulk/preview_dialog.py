@@ -11,9 +11,8 @@ from textual.widgets import Static
 
 from evalset._base.text import one_line, pluralize, visible
 from evalset._features.bulk.text_changes import TextChange
-from evalset_tui.ui.cursor_view import CursorView
 from evalset_tui.ui.dialogs.dialog import Dialog
-from evalset_tui.ui.line_view import Line, Span
+from evalset_tui.ui.line_view import CursorView, Line, Span
 from evalset_tui.ui.wrap import fit, fit_end, fit_name
 
 _LINES_EACH = 3

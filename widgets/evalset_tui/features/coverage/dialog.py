@@ -8,9 +8,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from evalset._features.coverage.survey import Bar, Section
-from evalset_tui.ui.cursor_view import CursorView
 from evalset_tui.ui.dialogs.dialog import Dialog
-from evalset_tui.ui.line_view import Line
+from evalset_tui.ui.line_view import CursorView, Line
 from evalset_tui.ui.wrap import fit, wrap
 
 

@@ -14,7 +14,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.text import one_line, shorten
 from evalset._features.diff.review import Baseline, BaselineKind
 from evalset._model.messages import other_format
-from evalset_tui.features.review import bars
+from evalset_tui.features.review import widgets
 from evalset_tui.features.review.pages import Page
 from evalset_tui.features.review.state import ReviewState
 from evalset_tui.features.review.widgets import Items, Versions
@@ -23,7 +23,7 @@ from evalset_tui.shell.action_screen import ActionScreen
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.bar import Bar
 from evalset_tui.ui.dialogs.ask import Ask
-from evalset_tui.ui.dialogs.confirmations import confirm_replace
+from evalset_tui.ui.dialogs.choose import confirm_replace
 from evalset_tui.ui.dialogs.paths import PathSuggester, check_file_path, parse_path
 
 # Why the screen closed. It closes for a revert only if another set must be opened first.
@@ -114,15 +114,15 @@ class ReviewScreen(ActionScreen[Request | None]):
             self.attempt(partial(self.compare_with, kind))
 
         other = other_format(document.format)
-        self._header.show(bars.header(review, keymap, document.dirty, other, compare_with))
+        self._header.show(widgets.header(review, keymap, document.dirty, other, compare_with))
         self.draw_footer()
-        self._titles.show(bars.side_titles(review, self.versions.side_width))
-        self._list.border_title = Content(bars.list_title(review))
+        self._titles.show(widgets.side_titles(review, self.versions.side_width))
+        self._list.border_title = Content(widgets.list_title(review))
         hint = f"{keymap.key('review_hide')} shows all"
         self._list.border_subtitle = Content(hint if review.hides_identical else "")
         title = case.case.label if case else reviewed.name if reviewed else "Summary"
         self._sides.border_title = Content(one_line(shorten(title, 200)))
-        self._sides.border_subtitle = Content(shorten(bars.position(review, keymap), 200))
+        self._sides.border_subtitle = Content(shorten(widgets.position(review, keymap), 200))
 
     def _clicked(self, row: int, twice: bool) -> None:
         for number, stop in enumerate(self.review.page.stops):

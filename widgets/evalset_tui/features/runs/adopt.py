@@ -2,8 +2,7 @@
 
 from evalset._base.text import pluralize
 from evalset._document.conversation_edits import Edited
-from evalset._features.runs.adopt import adopt
-from evalset._features.runs.answer import Answer, has_same_input, read_answer
+from evalset._features.runs.answer import Answer, adopt, has_same_input, read_answer
 from evalset._features.runs.results import CaseResult
 from evalset._model.case_view import CaseView
 from evalset._model.equivalence import equal

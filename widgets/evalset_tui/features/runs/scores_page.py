@@ -14,9 +14,8 @@ from evalset_tui.features.runs.page import RunPage
 from evalset_tui.features.runs.service import Runs, score_style
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.bar import Bar, Item
-from evalset_tui.ui.cursor_view import CursorView
 from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs
-from evalset_tui.ui.line_view import Line, Span
+from evalset_tui.ui.line_view import CursorView, Line, Span
 from evalset_tui.ui.wrap import fit_name
 
 _FIXED_WIDTH = 17  # the gutter, the score and the word "stale"

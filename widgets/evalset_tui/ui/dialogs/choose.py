@@ -1,6 +1,7 @@
 """Choosing one of several things: by its key, or by typing to filter."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from rich.cells import cell_len
@@ -11,10 +12,10 @@ from textual.widgets import Input
 
 from evalset._base.text import one_line
 from evalset._document.search import fuzzy_order
-from evalset_tui.ui.cursor_view import FAR, CursorView
+from evalset._model.messages import FORMATS, Format
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs
-from evalset_tui.ui.line_view import Line
+from evalset_tui.ui.line_view import FAR, CursorView, Line
 from evalset_tui.ui.wrap import fit, fit_end, line_breaks
 
 Value = TypeVar("Value")
@@ -170,3 +171,29 @@ class Choose(Dialog[Value]):
 
     def action_choose(self) -> None:
         self._list.choose()
+
+
+_USED_BY = {"legacy": "low-code agents, Studio Web", "v1": "coded agents"}
+_LOSSES_LISTED = 500
+
+
+def confirm_replace(path: Path) -> Choose[bool]:
+    options = [Option("Cancel", False, "c"), Option("Replace it", True, "r")]
+    return Choose("Replace the file?", options, [Paragraph(f"{path} exists.")])
+
+
+def choose_format(title: str, first: Format, remark_on_first: str = "") -> Choose[Format]:
+    options = [
+        Option(each + remark_on_first if each == first else each, each, each[0], _USED_BY[each])
+        for each in sorted(FORMATS, key=lambda each: each != first)
+    ]
+    return Choose(title, options)
+
+
+def confirm_losses(title: str, losses: Sequence[object], advice_on_rest: str = "") -> Choose[bool]:
+    listed = losses[:_LOSSES_LISTED]
+    body = [Paragraph(str(loss), label="• ", label_style="warning") for loss in listed]
+    if more := len(losses) - len(listed):
+        body.append(Paragraph(f"… and {more:,} more. {advice_on_rest}".rstrip(), "muted"))
+    options = [Option("Cancel", False, "c"), Option("Accept the losses and go on", True, "a")]
+    return Choose(title, options, body)
