@@ -219,3 +219,15 @@ def test_a_clean_merge_keeps_every_expectation_and_edit_on_its_own_case(toggle):
             clean += 1
             assert_clean_merge_is_right(versions, text)
     assert 50 < clean < 80
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_an_edit_to_the_detached_copy_alone_is_a_conflict(step):
+    def version(**answers):
+        criteria = {id: {"expectedOutput": {"answer": text}} for id, text in answers.items()}
+        value = v1_set(v1_case(evaluationCriterias=criteria), evaluatorRefs=list(answers))
+        return read_state(json.dumps(value))
+
+    sides = [version(b="old"), version(a="edited", b="old")][::step]
+    merged = merge_sets(version(a="old", b="old"), *sides)
+    assert len(merged.conflicts) == 1 and "edited" in merged.text

@@ -301,3 +301,21 @@ async def test_edits_left_in_another_set_are_offered_before_a_revert(editor, rep
         await ui.press("escape")
         await ui.shows("Reverted")
         assert ui.app.screen_stack[-2] is ui.editor
+
+
+async def test_reverting_a_renumbered_case_does_not_repeat_an_id(editor, repo):
+    def numbered(*prompts):
+        cases = (legacy_case([], text, name=text[:3], id=f"test-{at}") for at, text in prompts)
+        return legacy_set(*cases)
+
+    path = write_json(repo.root / "eval-sets/set.json", numbered((1, "One"), (2, "Two")))
+    repo.commit()
+    write_json(path, numbered((1, "New"), (2, "One"), (3, "Two, edited")))
+    async with editor(path, case="Two") as ui:
+        await ui.press("D", "]", "]", "R")
+        await ui.shows('except its id, which "One" has now')
+        await ui.press("R")
+        await ui.shows("Revert it first")
+        await ui.press("ctrl+s")
+    assert [case["id"] for case in read_json(path)["evaluations"]] == ["test-1", "test-2", "test-3"]
+    assert "edited" not in path.read_text()

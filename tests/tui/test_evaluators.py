@@ -265,6 +265,18 @@ async def test_a_setting_that_changed_on_disk_is_not_overwritten_unasked(
     assert sdk_evaluator(path).evaluator_config.temperature == 0.5
 
 
+async def test_keeping_every_value_on_disk_is_not_called_saving(editor, tmp_path):
+    path = put(tmp_path, "a", JUDGE, model="m")
+    async with editor(v1_set(v1_case()), case="One") as ui:
+        await ui.press(*EDIT_NAME_AND_MODEL)
+        changed = read_json(path) | {"evaluatorConfig": {"name": "Renamed", "model": "other"}}
+        theirs = write_json(path, changed).read_bytes()
+        await ui.press("ctrl+s", "k")
+        await ui.shows("Renamed")
+        assert ui.app.screen is ui.editor and "Saved" not in await ui.screen()
+    assert path.read_bytes() == theirs
+
+
 async def test_a_change_made_while_the_question_is_open_is_asked_about_too(editor, tmp_path):
     path = put(tmp_path, "a", JUDGE, model="m")
     async with editor(v1_set(v1_case()), case="One") as ui:

@@ -12,12 +12,13 @@ from evalset._features.diff.sets import CaseDiff, SetDiff, compare_headers
 from evalset._features.diff.simulation import in_same_group
 from evalset._formats.conversion import convert_case, convert_header
 from evalset._formats.validation import case_problems
-from evalset._json.values import Json
+from evalset._json.values import Json, set_at
 from evalset._model.case_view import read_case
 from evalset._model.equivalence import equal
 from evalset._model.evaluators import SetContext
-from evalset._model.header import CASES_KEY
+from evalset._model.header import CASES_KEY, loaded_id
 from evalset._model.messages import UnreadableError
+from evalset._model.stamps import new_id
 
 
 def revert_case(
@@ -55,6 +56,23 @@ def revert_change(
     else:
         transaction.set_value(key, _reverted(change, case.after.node.value))
     transaction.select(key, change.path)
+
+
+def keep_id_unique(transaction: Transaction, diff: SetDiff, case: CaseDiff) -> Case | None:
+    """Call after a revert. Returns the case that took this one's old id by renumbering, if any."""
+    state = transaction.state
+    reverted = state.case(transaction.selection.case)
+    if case.before is None or reverted is None or (case.after and case.after.id == reverted.id):
+        return None
+    owners = (each for each in state.cases if loaded_id(each.id) == loaded_id(reverted.id))
+    owner = next((each for each in owners if each.key != reverted.key), None)
+    if owner is None or sum(each.id == reverted.id for each in diff.before.cases) > 1:
+        return None
+    if case.after and len(case.changed) == 1 and not case.moved:
+        raise EvalSetError(f'Case "{owner.label}" has the id "{owner.id}" now. Revert it first.')
+    id = case.after.id if case.after else new_id()
+    transaction.set_value(reverted.key, set_at(reverted.node.value, ("id",), id))
+    return owner
 
 
 def revert_in_header(

@@ -123,10 +123,10 @@ def create(
     return Evaluator(raw["id"], path, raw)
 
 
-def update(path: Path, kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> None:
+def update(path: Path, kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> bool:
     """Write the settings that differ into the file as it is now, so others' changes stay.
 
-    Raises `SettingsConflictError` if one of them is no longer `old` in the file.
+    Returns whether it wrote. Raises `SettingsConflictError` if one is no longer `old` in the file.
     """
     _validate(kind, old, new)
     with errors_in(str(path)):
@@ -141,12 +141,13 @@ def update(path: Path, kind: EvaluatorKind, old: JsonObject, new: JsonObject) ->
     for key in keys:
         raw = _with_setting(raw, kind, key, new.get(key, ABSENT))
     if raw is first:
-        return
+        return False
     if "updatedAt" in raw:
         raw = {**raw, "updatedAt": now()}
     before, body, after = text.partition(text.strip())
     node = patch(Node(body), raw, Margin(detect_style(text)))
     write_atomically(path, encoding.encode([before, node.text, after]))
+    return True
 
 
 def _changed(old: JsonObject, new: JsonObject) -> list[str]:

@@ -86,6 +86,20 @@ def removed_entries(base: Json, ours: Json, theirs: Json) -> list[str]:
     return [id for id in CaseCriteria(base).entries if id not in kept]
 
 
+def edits_for_removed_evaluators(base: Json, ours: Json, theirs: Json) -> list[str]:
+    """Evaluators whose copy alone one side edited, while the other side removed it."""
+    found = []
+    for key, (editor, remover) in product(LEGACY_CRITERIA, permutations((ours, theirs))):
+        was, edited, kept = (_copies(case, key) for case in (base, editor, remover))
+        others = [edited[id].value for id in kept if id in edited and id != CASE_ITSELF]
+        for id, _, value in edited.values():
+            is_removed = id in was and id != CASE_ITSELF and id not in CaseCriteria(remover).entries
+            is_own_edit = is_removed and not equal(value, was[id].value)
+            if is_own_edit and others and not any(equal(value, each) for each in others):
+                found.append(id)
+    return list(dict.fromkeys(found))
+
+
 def without_entries(case: Json, ids: list[str], attached: list[str]) -> Json:
     """Remove criteria as detaching does: an only copy moves to the case itself, or else stays."""
     context = SetContext("", "", [*attached, *ids], {})  # so that at most one of equal copies stays

@@ -13,6 +13,7 @@ from evalset._features.merge.conflicts import Conflict, CopyMaker
 from evalset._features.merge.criteria import (
     Attachment,
     align_criteria,
+    edits_for_removed_evaluators,
     removed_entries,
     without_entries,
 )
@@ -147,7 +148,7 @@ class _SetMerger:
         criteria = CaseCriteria(merged.ours)
         needed = [
             id for id in removed_entries(*versions) if id in criteria.running(self._evaluators)
-        ]
+        ] or edits_for_removed_evaluators(*versions)
         if needed and not merged.conflicts:
             return Merged(versions[1], versions[2], [criteria.path(id) for id in needed])
         return merged

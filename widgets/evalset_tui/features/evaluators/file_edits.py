@@ -69,11 +69,12 @@ async def edit_settings(session: Session, id: str) -> None:
     evaluator = session.document.evaluators.get(id)
     if evaluator is None or (kind := evaluator.kind) is None:
         raise EvalSetError("This evaluator's file was changed or deleted on disk.")
-    path, first = evaluator.path, settings_of(evaluator, kind)
+    path, first, has_written = evaluator.path, settings_of(evaluator, kind), False
 
     def save(new: JsonObject, old: JsonObject = first) -> None:
+        nonlocal has_written
         try:
-            evaluator_settings.update(path, kind, old, new)
+            has_written = evaluator_settings.update(path, kind, old, new)
         except SettingsConflictError as conflict:
             session.run(partial(resolve, conflict, old, new))
             raise  # keeps the form open below the question, with all that was typed
@@ -86,10 +87,10 @@ async def edit_settings(session: Session, id: str) -> None:
             form.answer(chosen)
 
     form = _form(session, path.name, kind, first, save)
-    if await session.ask(form) is not None:
-        session.document.reload_workspace()
-        if session.document.evaluators.get(id) != evaluator:
-            session.say(f"Saved {path.name}, for every set that uses it.", "good")
+    await session.ask(form)
+    session.document.reload_workspace()
+    if has_written:
+        session.say(f"Saved {path.name}, for every set that uses it.", "good")
 
 
 def _conflict_question(

@@ -157,9 +157,7 @@ class ReviewScreen(ActionScreen[Request | None]):
             await review.load(self._session, review.baseline, review.folder)
         review.refresh()
         place = f" in {document.path.name}" if review.folder and document.path else ""
-        self._session.say(
-            f"{'Undone' if verb == 'undo' else 'Redone'}{place}: {step.title}.", "good"
-        )
+        self._session.say(f"{'Undid' if verb == 'undo' else 'Redid'}{place}: {step.title}")
 
     def edit(self) -> None:
         reviewed, case = self.review.item

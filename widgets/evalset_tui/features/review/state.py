@@ -4,7 +4,12 @@ from functools import partial
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
-from evalset._features.diff.revert import revert_case, revert_change, revert_in_header
+from evalset._features.diff.revert import (
+    keep_id_unique,
+    revert_case,
+    revert_change,
+    revert_in_header,
+)
 from evalset._features.diff.review import Baseline, ReviewedSet, collect_sets
 from evalset._features.diff.summary import summary
 from evalset._model.messages import other_format
@@ -148,10 +153,13 @@ class ReviewState:
                 revert_case(transaction, diff, case, context)
             else:
                 revert_change(transaction, diff, case, change, context)
+            owner = keep_id_unique(transaction, diff, case) if case else None
             if transaction.state.case(transaction.selection.case) is None:
                 transaction.select(next((each.key for each in transaction.state.cases), None))
         session.refresh()
         self.refresh()
         gone = " A draft in it went too." if len(session.document.state.drafts) < drafts else ""
         save, undo = session.key("save", "review"), session.key("undo", "review")
+        if owner:
+            what += f', except its id, which "{owner.label}" has now'
         return f"Reverted {what}.{gone} {save} saves, {undo} undoes."
