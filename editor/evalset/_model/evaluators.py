@@ -70,10 +70,16 @@ class Evaluator(NamedTuple):
         return self.kind is not None and self.kind.is_exact
 
     @property
+    def is_by_line(self) -> bool:
+        """Does it turn both outputs into text, and score each line?"""
+        if self.family == "v1":
+            return bool(as_bool(get_field(self.config, "lineByLineEvaluator")))
+        return bool(as_bool(get_field(self.raw, "lineByLineEvaluation")))
+
+    @property
     def scores_fractions(self) -> bool:
         """Does UiPath write its scores from 0 to 1, and not from 0 to 100?"""
-        is_by_line = as_bool(get_field(self.raw, "lineByLineEvaluation"))
-        return self.family == "v1" or bool(is_by_line and self.kind and self.kind.is_boolean)
+        return self.family == "v1" or bool(self.is_by_line and self.kind and self.kind.is_boolean)
 
     @property
     def targets(self) -> list[str]:

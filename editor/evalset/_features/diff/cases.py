@@ -17,6 +17,7 @@ from evalset._features.diff.comparison import (
 from evalset._features.diff.criteria import compare_criteria, compare_effective_criteria
 from evalset._features.diff.expectations import Side, compare_expectations
 from evalset._features.diff.header_facts import BOOKKEEPING, name_facts, other_keys
+from evalset._features.diff.literal import compare_input_spellings, compare_output_texts
 from evalset._features.diff.simulation import simulation
 from evalset._features.diff.splices import Splicer, input_splicer
 from evalset._features.diff.turns import compare_turns
@@ -91,6 +92,8 @@ def _compare_views(comparison: Comparison, earlier: Side, later: Side) -> None:
             turns = before.turns(section), after.turns(section)
             splicer = _splicer(before, after, section)
             compare_turns(comparison, Place(section), *turns, dialect, splicer)
+    if before.raw is not after.raw and not comparison.has_changes:
+        compare_input_spellings(comparison, before, after)
     compare(Place("inputs"), _inputs(comparison, before), _inputs(comparison, after))
     compare_expectations(comparison, earlier, later)
     compare_criteria(comparison, earlier, later)
@@ -109,6 +112,8 @@ def _compare_views(comparison: Comparison, earlier: Side, later: Side) -> None:
         errors = list(_message_errors(before)), list(_message_errors(after))
         verdicts = ("the agent", "can read the conversation", "cannot read the conversation")
         compare_errors(comparison, "case", before.raw, *errors, verdicts)
+        if not comparison.has_changes:
+            compare_output_texts(comparison, earlier, later)
 
 
 def _message_errors(view: CaseView) -> Iterator[Remark]:
