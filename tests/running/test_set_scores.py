@@ -31,6 +31,20 @@ def recorded(*arguments, compute=runtime.compute_evaluator_scores):
 runtime.compute_evaluator_scores = recorded
 cli()
 """
+# `uipath eval`, with an agent that fails in the given way whenever it would answer "ham".
+FAILING_RUNNER = """
+from uipath._cli import cli
+from uipath.functions.runtime import UiPathFunctionsRuntime
+from uipath.runtime import UiPathRuntimeResult
+
+async def execute(self, input, options=None, run=UiPathFunctionsRuntime.execute):
+    if input["output"]["label"] == "ham":
+        {}
+    return await run(self, input, options)
+
+UiPathFunctionsRuntime.execute = execute
+cli()
+"""
 ECHO_AGENT = """
 import json
 from opentelemetry import trace
@@ -174,7 +188,14 @@ class History:
         for case, score in zip(self.cases, scores, strict=False):
             details = {"expected": "spam", "actual": "spam" if score else "ham"}
             row = {"evaluatorId": "a", "result": {"score": score, "details": details}}
-            entries.append({"evaluationName": case["name"], "evaluationRunResults": [row]})
+            entry = {"evaluationName": case["name"], "evaluationRunResults": [row]}
+            if score == "error":
+                row["result"] = {"score": 0, "details": "Exception thrown by evaluator: no"}
+            elif isinstance(score, str):  # the agent's status
+                row["result"] = {"score": 0, "evaluationTime": None}
+                entry["evaluationRunResults"] = [row] if score == "faulted" else []
+                entry["agentExecutionOutput"] = {"result": {"status": score}}
+            entries.append(entry)
         output = {"evaluationSetName": "Set", "evaluationSetResults": entries}
         return path, write_json(self.project.root / "out.json", output)
 
@@ -245,6 +266,52 @@ def test_the_change_in_a_classification_is_that_of_its_metric(history):
     history.evaluator = v1_evaluator("a", BINARY, positiveClass="spam", metricType="f-score")
     history.store(1, 0, 0)
     assert history.summary(1, 1, 0) == "3 cases, mean 80, change +30 over 3 unedited cases"
+
+
+@pytest.mark.parametrize("failure", ["faulted", "error", "suspended"])
+@pytest.mark.parametrize("kind", [BINARY, "json-similarity"])
+def test_a_case_that_lacks_a_score_in_either_run_is_left_out_of_the_change(history, kind, failure):
+    history.evaluator = v1_evaluator("a", kind, positiveClass="spam", metricType="recall")
+    history.store(1, 0, failure)
+    assert "change 0 over 2 unedited cases" in history.summary(1, 0, 1)
+    history.store(1, 0, 1)
+    summary = history.summary(1, failure, 1)
+    assert summary.endswith("change 0 over 2 unedited cases (1 left out: not scored in both runs)")
+    assert ("mean 100 (a covers only 2 of 3 cases)" in summary) == (kind == BINARY)
+
+
+@pytest.mark.parametrize(
+    "failure", ["raise ValueError('boom')", "return UiPathRuntimeResult(status='suspended')"]
+)
+def test_cases_that_stop_being_classified_are_no_gain_and_fail_the_minimum(project, cli, failure):
+    config = {"positiveClass": "spam", "metricType": "recall", "targetOutputKey": "label"}
+    write_json(project.evaluators / "a.json", v1_evaluator("a", BINARY, **config))
+    cases = [echo_case(at, ("spam", "ham" if at else "spam"), "", [], "a") for at in range(2)]
+    path = write_json(project.sets / "spam.json", v1_set(*cases, evaluatorRefs=["a"]))
+    project.script(ECHO_AGENT)
+    assert cli("run", path)[1].endswith("2 cases, mean 50\n")
+    set_command(sys.executable, "-c", FAILING_RUNNER.format(failure), "eval")
+    code, out, err = cli("run", path, "--min-score", 80)
+    assert code == 1 and "could not be scored" in err
+    assert "mean 100 (a covers only 1 of 2 cases)" in out and "change 0 over 1 unedited" in out
+
+
+def test_runs_of_different_entry_points_are_not_compared(project, cli):
+    project.script(ECHO_AGENT)
+    write_json(project.root / "uipath.json", {"agents": dict.fromkeys("ab", "main.py:main")})
+    write_json(project.evaluators / "a.json", v1_evaluator("a", "contains"))
+    case = echo_case(0, ("", ""), "1,2", [], "a")
+    path = write_json(project.sets / "set.json", v1_set(case, evaluatorRefs=["a"]))
+    runs = [json.loads(cli("run", path, "--json", "--entrypoint", name)[1]) for name in "abb"]
+    found = [(each["change"], each["cases"][0]["previous"]) for each in runs]
+    assert found == [(None, None), (None, None), (0, 100)]
+
+
+@pytest.mark.parametrize("config", ['{"agents": {"a": "m.py:a", "b": "m.py:b"}}', "{broken"])
+def test_a_results_file_is_not_compared_if_its_entry_point_is_unknown(history, config):
+    (history.project.root / "uipath.json").write_text(config, "utf-8")
+    history.store(0, 0, 0)
+    assert history.summary(1, 1, 1) == "3 cases, mean 100"
 
 
 @pytest.mark.parametrize(

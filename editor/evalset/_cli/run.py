@@ -102,7 +102,12 @@ def _failure(results: Results, min_score: float | None) -> str | None:
         return f"{pluralize(failed, 'case')} crashed or could not be scored"
     if results.mean is None:
         return "nothing was scored" if results.cases else "nothing ran: the set has no cases"
-    if min_score is not None and round(results.mean, 8) < min_score:
+    if min_score is None:
+        return None
+    if incomplete := sum(result.outcome.is_incomplete for result in results.cases):
+        count = pluralize(incomplete, "case")
+        return f"--min-score is not met: the mean leaves out {count} that could not be scored"
+    if round(results.mean, 8) < min_score:
         shown = score_text(results.mean)
         mean = shown if float(shown) < min_score else f"{results.mean:.8g}"
         return f"the mean, {mean}, is under --min-score {min_score:g}"

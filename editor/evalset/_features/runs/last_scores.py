@@ -26,10 +26,7 @@ class _Cache(BaseModel):
 
 def with_previous(results: Results, path: Path | None, state: State) -> Results:
     scores, names = _read(path) if path else {}, _names(state)
-    cases = [
-        result._replace(previous=scores.get(names.get(result.case.key, "")))
-        for result in results.cases
-    ]
+    cases = [result.after(scores.get(names.get(result.case.key, ""))) for result in results.cases]
     return results._replace(cases=cases)
 
 

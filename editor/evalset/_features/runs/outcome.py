@@ -10,6 +10,7 @@ from evalset._model.messages import Call
 
 # "error": the agent answered, but an evaluator failed. "unscored": no evaluator ran.
 Status: TypeAlias = Literal["scored", "crashed", "error", "unscored"]
+SUSPENDED = "the agent is suspended: it waits for a job or a person"
 
 
 class Score(NamedTuple):
@@ -25,6 +26,11 @@ class Score(NamedTuple):
     def title(self) -> str:
         """The heading of its column."""
         return self.name if self.scale_known else f"{self.name}?"
+
+    @property
+    def is_missing(self) -> bool:
+        """Did the evaluator give no score, or a classifier no class?"""
+        return self.value is None or (self.metric is not None and self.labels is None)
 
 
 class Outcome(NamedTuple):
@@ -46,6 +52,11 @@ class Outcome(NamedTuple):
     @property
     def failed(self) -> bool:
         return self.status in ("crashed", "error")
+
+    @property
+    def is_incomplete(self) -> bool:
+        """Does it lack a score that it should have? A case without evaluators lacks none."""
+        return self.failed or self.error == SUSPENDED or any(s.is_missing for s in self.scores)
 
     @property
     def verdict(self) -> str:

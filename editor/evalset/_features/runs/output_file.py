@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from evalset._base.encoding import decode_json
 from evalset._base.errors import EvalSetError
-from evalset._features.runs.outcome import Outcome, Score, Status, strip_colour
+from evalset._features.runs.outcome import SUSPENDED, Outcome, Score, Status, strip_colour
 from evalset._json.parse import parse
 from evalset._json.values import Json, JsonObject, get_at, kind_of
 from evalset._json.write import text_or_json
@@ -129,7 +129,7 @@ def _status(
         message = get_at(error, ("detail",)) or get_at(error, ("title",)) or error
         return "crashed", _text(message).removeprefix("Error: ") or "the agent gave no reason"
     if status == "suspended":
-        return "unscored", "the agent is suspended: it waits for a job or a person"
+        return "unscored", SUSPENDED
     if not scores:
         return "unscored", "no evaluator ran for this case"
     if result is None and all(placewrappers):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from evalset._base.text import pluralize
 from evalset._document.state import Case
-from evalset._features.runs.outcome import Outcome, Score, score_text
+from evalset._features.runs.outcome import SUSPENDED, Outcome, Score, score_text
 from evalset._model.classification import Labels
 
 
@@ -18,25 +18,42 @@ class PastScore:
     score: float
     fingerprint: str = ""  # empty if it is not known what was run
     evaluators: dict[str, tuple[float | None, Labels | None]] = field(default_factory=dict)
+    entry_point: str | None = None  # None if it is not known
+    is_incomplete: bool = False
 
 
 class CaseResult(NamedTuple):
     case: Case  # as it was when it ran
     outcome: Outcome
     fingerprint: str  # of the case and of the evaluators that scored it
+    entry_point: str | None  # None if it is not known
     previous: PastScore | None = None
+
+    def after(self, past: PastScore | None) -> "CaseResult":
+        """With `past` as its previous score, unless that came from another entry point."""
+        is_other = past and len({past.entry_point, self.entry_point} - {None}) > 1
+        return self._replace(previous=None if is_other else past)
 
     def as_past_score(self) -> PastScore | None:
         if (score := self.outcome.score) is None:
             return None
         evaluators = {each.evaluator: (each.value, each.labels) for each in self.outcome.scores}
-        return PastScore(score, self.fingerprint, evaluators)
+        is_incomplete = self.outcome.is_incomplete
+        return PastScore(score, self.fingerprint, evaluators, self.entry_point, is_incomplete)
+
+    @property
+    def lacks_a_score(self) -> bool:
+        """Did it run before, and is a score missing from that run or from this one?"""
+        past = self.previous
+        return past is not None and (past.is_incomplete or self.outcome.is_incomplete)
 
     @property
     def is_comparable(self) -> bool:
-        """Was it scored before, with neither the case nor its evaluators edited since?"""
-        is_same = self.previous is not None and self.previous.fingerprint == self.fingerprint
-        return is_same and self.outcome.score is not None
+        """Was it fully scored both times, with the same case, evaluators and entry point?"""
+        past = self.previous
+        if past is None or self.entry_point is None or self.lacks_a_score:
+            return False
+        return (past.fingerprint, past.entry_point) == (self.fingerprint, self.entry_point)
 
     @property
     def change(self) -> str:
@@ -82,7 +99,8 @@ class Results(NamedTuple):
     @property
     def whole_change(self) -> str:
         """The change to show beside the mean: none, unless both cover the same cases."""
-        is_whole = all(each.is_comparable or each.outcome.score is None for each in self.cases)
+        due = (each for each in self.cases if each.outcome.scores or each.outcome.is_incomplete)
+        is_whole = all(each.is_comparable for each in due)
         return _change_text(self.change or 0) if is_whole else ""
 
     def worst_first(self) -> list[CaseResult]:
@@ -96,16 +114,35 @@ class Results(NamedTuple):
         statuses = Counter(result.outcome.status for result in self.cases)
         facts = [pluralize(len(self.cases), "case")]
         if self.mean is not None:
-            facts.append(f"mean {score_text(self.mean)}")
+            partial = "; ".join(self._partial_metrics())
+            facts.append(f"mean {score_text(self.mean)}" + (f" ({partial})" if partial else ""))
         words = {"crashed": "crashed", "error": "with an evaluator error", "unscored": "not scored"}
         facts += [f"{n:,} {words[status]}" for status, n in statuses.items() if status in words]
         if (change := self.change) is not None:
             count = pluralize(len(self.comparable), "unedited case")
             facts.append(f"change {_change_text(change) or 0} over {count}")
+            if left_out := sum(result.lacks_a_score for result in self.cases):
+                facts[-1] += f" ({left_out:,} left out: not scored in both runs)"
         return ", ".join(facts)
 
+    def _classified(self) -> Counter[str]:
+        """The number of cases that each evaluator classified."""
+        return Counter(s.evaluator for r in self.cases for s in r.outcome.scores if s.labels)
+
+    def _partial_metrics(self) -> list[str]:
+        """A classification score leaves out a case that failed, and so can rise."""
+        outcomes, counted = [result.outcome for result in self.cases], self._classified()
+        missing = {s.evaluator for outcome in outcomes for s in outcome.scores if s.is_missing}
+        is_suspended = any(outcome.error == SUSPENDED for outcome in outcomes)  # it has no rows
+        total = pluralize(len(outcomes), "case")
+        return [
+            f"{each.name} covers only {counted[each.evaluator]:,} of {total}"
+            for each in self.evaluators
+            if each.metric and (is_suspended or each.evaluator in missing)
+        ]
+
     def metric_notes(self) -> list[str]:
-        counted = Counter(s.evaluator for r in self.cases for s in r.outcome.scores if s.labels)
+        counted = self._classified()
         return [
             f"{each.name} scores {score_text(each.value)} for the set: its {each.metric.title} "
             f"over {pluralize(counted[each.evaluator], 'classified case')}."
@@ -117,7 +154,7 @@ class Results(NamedTuple):
         """What a table of these results does not explain by itself."""
         brackets = (
             "A change in brackets is not counted: the case or its evaluators were edited, "
-            "or an older evalset saved the score."
+            "one of the two runs lacks a score, or it is not known what was run."
         )
         has_brackets = any(result.change and not result.is_comparable for result in self.cases)
         return [*self.metric_notes(), brackets] if has_brackets else self.metric_notes()

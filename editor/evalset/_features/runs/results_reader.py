@@ -36,11 +36,14 @@ class EvaluatorSnapshot:
             if b"def reduce_scores" in code:
                 self._custom_totals.add(id)
 
-    def results(self, pairs: Iterable[tuple[Case, Outcome]], notes: list[str]) -> Results:
+    def results(
+        self, pairs: Iterable[tuple[Case, Outcome]], entry_point: str | None, notes: list[str]
+    ) -> Results:
         cases = []
         for case, outcome in pairs:
             used = sorted((s.evaluator, self._digests.get(s.evaluator)) for s in outcome.scores)
-            cases.append(CaseResult(case, outcome, _digest(case.node.peek(), repr(used).encode())))
+            digest = _digest(case.node.peek(), repr(used).encode())
+            cases.append(CaseResult(case, outcome, digest, entry_point))
         results = Results(cases, list(notes))
         totals = results.evaluators
         if listed := ", ".join(f'"{each.name}"' for each in totals if not each.scale_known):
@@ -104,7 +107,16 @@ def load_results(data: bytes, name: str, document: Document) -> Results:
     if unmatched:
         listed = ", ".join(unmatched if len(unmatched) <= 5 else [*unmatched[:5], "…"])
         notes.append(f"Left out, as no single case matches: {listed}.")
-    return snapshot.results(found, notes)
+    return snapshot.results(found, _only_entry_point(document.workspace), notes)
+
+
+def _only_entry_point(workspace: Workspace) -> str | None:
+    """A results file does not record its entry point, so it is known only if there is no choice."""
+    try:
+        name, *others = workspace.entry_points({}) or [""]
+    except EvalSetError:
+        return None
+    return None if others else name
 
 
 def match(outcomes: Sequence[Outcome], cases: Sequence[Case]) -> list[Case | None]:

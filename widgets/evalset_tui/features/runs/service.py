@@ -116,7 +116,7 @@ class Runs:
         for result in results.cases:
             key = result.case.key
             if (before := self.by_case.get(key)) and (past := before.as_past_score()):
-                result = result._replace(previous=past)
+                result = result.after(past)
             self.by_case[key] = result
             self._compared.pop(key, None)
         added = results._replace(cases=[self.by_case[each.case.key] for each in results.cases])
