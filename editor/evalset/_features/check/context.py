@@ -9,7 +9,7 @@ from typing import NamedTuple
 from evalset._base.memo import Memo
 from evalset._document.state import State
 from evalset._formats.patterns import PatternMatcher
-from evalset._formats.schema_check import SchemaCheck
+from evalset._formats.schema_check import SchemaCheck, TimeLimit
 from evalset._json.values import Json, JsonObject, get_at
 from evalset._model.agent import Tool
 from evalset._model.case_view import CaseView, read_case
@@ -70,7 +70,8 @@ class CheckContext:
         self.tool: Callable[[str], Tool | None] = lru_cache(maxsize=1024)(
             project.tool if project else lambda _: None
         )
-        schema_check = partial(SchemaCheck, patterns=PatternMatcher())  # with one time budget
+        # All schemas of a set share the time budgets.
+        schema_check = partial(SchemaCheck, patterns=PatternMatcher(), time_limit=TimeLimit())
         self.argument_checks = {
             tool.name: schema_check(tool.input_schema)
             for tool in (project.tools if project else ())
