@@ -7,7 +7,7 @@ import pytest
 
 from evalset._json.values import get_at, remove_at, set_at, walk
 from support.checking import codes, legacy_evaluator, problems, project, repaired, v1_evaluator
-from support.files import RESPONSE, v1_case, v1_message, v1_set
+from support.files import RESPONSE, v1_case, v1_message, v1_set, write_json
 from support.sdk import sdk_evaluator
 
 CALL = {"name": "Find", "input": {"q": None}}
@@ -110,3 +110,35 @@ def test_one_evaluators_copy_cannot_match(tmp_path, output, code):
     path = project(tmp_path, v1_set(case), EVALUATORS["legacy exact"], legacy_evaluator("b"))
     assert [(each.code, each.path[1]) for each in problems(path)] == [(code, "a")]
     assert score(tmp_path, output) == 0
+
+
+TOOL = {"$resourceType": "tool", "name": "Find"}
+CHAT = {"type": "lowCode", "metadata": {"isConversational": True}, "resources": [TOOL]}
+OTHER_KEYS = [{"messages": ANSWER[RESPONSE]}, {**ANSWER, "x": None}]
+
+
+@pytest.mark.parametrize("name", ["legacy exact", "exact", "similarity"])
+@pytest.mark.parametrize(
+    ("output", "code"),
+    [
+        *((each, "expected-shape") for each in OTHER_KEYS),
+        ({RESPONSE: [*ANSWER[RESPONSE], v1_message("assistant")]}, "empty-expectation"),
+    ],
+)
+def test_what_a_chat_agent_never_writes_is_reported_if_it_costs(tmp_path, name, output, code):
+    write_json(tmp_path / "agent.json", CHAT)
+    assert codes(set_expecting(tmp_path, ANSWER, EVALUATORS[name])) == []
+    full = score(tmp_path, ANSWER)
+    found = codes(set_expecting(tmp_path, output, EVALUATORS[name]))
+    assert found == ([code] if score(tmp_path, output) < full else [])
+
+
+@pytest.mark.parametrize("output", OTHER_KEYS)
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [([], []), ([RESPONSE], ["expected-shape"]), ([RESPONSE, "messages", "x"], [])],
+)
+def test_a_coded_agents_output_schema_decides_on_other_keys(tmp_path, output, fields, expected):
+    entry = {"filePath": "main", "output": {"properties": {key: {} for key in fields}}}
+    write_json(tmp_path / "entry-points.json", {"entryPoints": [entry]})
+    assert codes(set_expecting(tmp_path, output, EVALUATORS["exact"])) == expected

@@ -34,6 +34,7 @@ class Project(NamedTuple):
     model: str = ""
     is_readable: bool = True  # False if its agent.json is broken, so that nothing is known
     reads_history: bool = True  # UiPath gives a LlamaIndex agent only the first message
+    is_marked_plain: bool = False  # "isConversational": false, which `uipath init` also writes
 
     def tool(self, name: str) -> Tool | None:
         """The tool of that name, in either spelling."""

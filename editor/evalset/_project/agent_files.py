@@ -131,11 +131,13 @@ def _coded(root: Path) -> Project:
     for holder, key in ((config, "agents"), (config, "functions"), (graphs, "graphs")):
         for name in () if listed else _schema(holder, key) or ():
             entries.setdefault(name, EntryPoint(name, None, None))
+    is_conversational = get_at(config, ("runtimeOptions", "isConversational"))
     return Project(
         root,
         is_low_code=False,
         entry_points=tuple(entries.values()),
-        is_conversational=get_at(config, ("runtimeOptions", "isConversational")) is True,
+        is_conversational=is_conversational is True,
+        is_marked_plain=is_conversational is False,
         reads_history=not os.path.isfile(root / "llama_index.json"),
     )
 

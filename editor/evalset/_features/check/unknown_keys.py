@@ -102,6 +102,20 @@ def unknown_keys(shape: str, value: Json, path: JsonPath = ()) -> Iterator[Probl
     return _walk(value, layout_of(shape), path)
 
 
+def snake_case_keys(value: Json, layout: Layout, path: JsonPath) -> Iterator[tuple[JsonPath, str]]:
+    """Keys that the SDK reads in snake case, each with its camel-case spelling."""
+    if type(value) is list:
+        for index, item in enumerate(value):
+            yield from snake_case_keys(item, layout, (*path, index))
+    elif type(value) is dict:
+        for key, item in value.items():
+            known = layout.snake_keys.get(key) or key
+            if known not in value:
+                yield (*path, key), known
+            if item and known in layout.children:
+                yield from snake_case_keys(item, layout.children[known], (*path, key))
+
+
 def _walk(value: Json, layout: Layout, path: JsonPath) -> Iterator[Problem]:
     if type(value) is list:
         for index, item in enumerate(value):

@@ -77,6 +77,12 @@ def agent_inputs(checked: CheckedCase) -> Problems:
             message = "the agent is not conversational, so it never sees these messages"
             yield Problem("not-conversational", path, f'{message}; fill in its "inputs" instead')
             return
+        if project.is_marked_plain and not any(each.input_schema for each in project.entry_points):
+            message = (
+                'uipath.json says "isConversational": false, so the agent may not take messages;'
+                ' set it to true, or run "uipath init" to list the inputs in entry-points.json'
+            )
+            yield Problem("not-conversational", path, message)
         if not project.reads_history and len(view.input_turns) > 1:
             message = "a LlamaIndex agent receives only the first message, and never the prompt"
             yield Problem("unseen-history", path, f"{message}; remove the history")

@@ -65,9 +65,19 @@ def expectations(checked: CheckedCase) -> Problems:
         yield Problem("empty-expectation", place, f"the expected {what} is empty")
     elif not running:
         yield _no_evaluator(checked, place, is_scored=False)
-    exact = (scorers[each] for each in running if each in scorers and scorers[each].is_exact)
+    used = [scorers[each] for each in running if each in scorers]
+    if has_reply and any(compares_json(each) and not each.targets for each in used):
+        yield from _empty_messages(view)
+    exact = (each for each in used if each.is_exact)
     if view.expected and (scorer := next(exact, None)):
         yield from _tool_spellings(view, scorer)
+
+
+def _empty_messages(view: CaseView) -> Problems:
+    for turn in view.expected:
+        if not (turn.message.text or turn.message.calls or turn.message.attachments):
+            message = "this expected message is empty, so a right answer loses points"
+            yield Problem("empty-expectation", turn.path, f"{message}; fill it in or delete it")
 
 
 def _unmatchable_output(

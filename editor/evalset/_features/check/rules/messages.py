@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from evalset._features.check.context import CheckedCase
 from evalset._features.check.problem import (
+    Edit,
     Fix,
     Problem,
     Problems,
@@ -13,7 +14,7 @@ from evalset._features.check.problem import (
 )
 from evalset._features.check.rules.schema_errors import type_fix
 from evalset._features.check.typos import closest_matches
-from evalset._features.check.unknown_keys import misspelt, unknown_keys
+from evalset._features.check.unknown_keys import layout_of, misspelt, snake_case_keys, unknown_keys
 from evalset._formats.validation import validate
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, is_blank
 from evalset._model.case_view import MESSAGES_PATH, conversation_key
@@ -109,12 +110,25 @@ def input_messages(checked: CheckedCase) -> Problems:
                     yield Problem("duplicate-message-id", where, message, new)
                 seen.add(message_id)
             yield from _unseen(raw, path)
+            yield from _snake_case(raw, path)
         for error in validate("InputMessage", raw):
             where = (*path, *error.path)
             fix = _generated_value_fix(where) if error.is_missing else type_fix(error, raw, path)
             is_call = error.is_missing and error.path[0] in ("toolCalls", "tool_calls")
             message = f"{error.message}, so the agent cannot read the conversation"
             yield Problem("incomplete-call" if is_call else "bad-message", where, message, fix)
+
+
+def _snake_case(raw: JsonObject, path: JsonPath) -> Problems:
+    """The runner passes the messages on as they are written. One warning covers a message."""
+    if keys := list(snake_case_keys(raw, layout_of("InputMessage"), path)):
+        at, known = keys[0]
+        message = (
+            f'an agent that reads the raw input needs "{known}", not "{at[-1]}";'
+            " only one that parses it with UiPath's models accepts snake case"
+        )
+        edits = tuple(Edit("rename", *each) for each in reversed(keys))  # inner keys first
+        yield Problem("unseen-part", at, message, Fix("use camel case", edits, is_certain=False))
 
 
 def _generated_value_fix(path: JsonPath) -> Fix | None:

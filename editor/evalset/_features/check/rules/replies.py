@@ -17,6 +17,7 @@ from evalset._features.check.problem import (
 from evalset._features.check.rules.expectations import compares_json, target_path
 from evalset._features.check.rules.messages import misspelt_list, objects_in, wrong_role
 from evalset._features.check.rules.schema_errors import type_fix
+from evalset._features.check.typos import closest_matches
 from evalset._features.check.unknown_keys import unknown_keys
 from evalset._formats.validation import validate
 from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, is_blank
@@ -24,6 +25,7 @@ from evalset._model.equivalence import GENERATED_KEYS
 from evalset._model.evaluators import Evaluator
 from evalset._model.expectations import stored_copies
 from evalset._model.keys import OUTPUT, RESPONSE_KEY, actual_key
+from evalset._model.v1_messages import are_messages
 
 # The keys that agents write, by the key above them. They never write a null.
 _WRITTEN_KEYS = {
@@ -52,6 +54,8 @@ def expected_messages(checked: CheckedCase) -> Problems:
             groups.append((copy.value, [copy.path]))
     for output, paths in groups:
         first, messages = paths[0], get_at(output, (RESPONSE_KEY,))
+        for other in _other_keys(output, paths, checked, is_replaced=is_replaced):
+            yield _for_all_copies(other, paths)
         if is_replaced:
             if not is_blank(messages):
                 message = f'"{RESPONSE_KEY}" is ignored: "{key}" replaces it'
@@ -60,6 +64,28 @@ def expected_messages(checked: CheckedCase) -> Problems:
         found = _replies(messages, paths, checked)
         for problem in chain(misspelt_list(output, first, RESPONSE_KEY), found):
             yield problem and _for_all_copies(problem, paths)
+
+
+def _other_keys(
+    output: Json, outputs: list[JsonPath], checked: CheckedCase, *, is_replaced: bool
+) -> Iterator[Problem]:
+    """Keys beside the reply, or in its place, that the agent is known not to write."""
+    project, fields = checked.context.project, checked.context.output_fields
+    declared = fields if isinstance(fields, dict) else {}
+    is_low_code_chat = project and project.is_low_code and project.is_conversational
+    if not isinstance(output, dict) or not (is_low_code_chat or RESPONSE_KEY in declared):
+        return
+    has_reply = is_replaced or RESPONSE_KEY in output
+    for key, value in output.items():
+        at = (*outputs[0], key)
+        if key == RESPONSE_KEY or key in declared or not _lowers_a_score(at, outputs, checked):
+            continue
+        if has_reply:
+            cause = f"the agent's output has no {quoted(key)}"
+            yield _mismatch(at, cause, remove(at, is_certain=is_blank(value)))
+        elif are_messages(value) and not closest_matches(key, (RESPONSE_KEY,)):  # else misspelt
+            cause = f'the agent replies under "{RESPONSE_KEY}", not {quoted(key)}'
+            yield _mismatch(at, cause, rename(at, RESPONSE_KEY, is_certain=False))
 
 
 def _for_all_copies(problem: Problem, paths: list[JsonPath]) -> Problem:
