@@ -53,7 +53,7 @@ async def test_a_long_file_name_leaves_room_for_the_case_and_the_news(editor, tm
 
 async def test_a_notice_has_a_sign_besides_its_colour(editor):
     async with editor(SAMPLE["legacy"], size=NARROW) as ui:
-        for key, start in [("!", "✓ No problems"), ("s", "✗ There are no scores")]:
+        for key, start in [("!", "✓ No problems"), ("s", "✗ No scores yet")]:
             await ui.press(key)
             assert (await ui.screen()).split("\n")[-2].strip().startswith(start)
 
