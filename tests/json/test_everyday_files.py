@@ -8,7 +8,7 @@ import pytest
 import evalset
 from evalset._document.discovery import find_sets
 from evalset._model.messages import other_format
-from support.files import RESPONSE, SAMPLE, in_snake_case, read_json
+from support.files import RESPONSE, SAMPLE, in_snake_case, read_json, write_settings
 from support.sdk import sdk_view
 
 
@@ -78,6 +78,9 @@ def as_sdk_2_9_wrote_it(value):
     [("legacy", in_snake_case), ("v1", in_snake_case), ("v1", as_sdk_2_9_wrote_it)],
 )
 async def test_other_spellings_read_like_a_clean_file(cli, editor, format, rewrite):
+    # Null keys in an expected message get a warning, which shows whenever the check finishes.
+    write_settings('[check]\nignore = ["expected-shape"]\n')
+
     async def shown(source):
         async with editor(source, size=(160, 70)) as ui:
             panes = []
