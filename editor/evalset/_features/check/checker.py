@@ -95,7 +95,8 @@ class Checker:
             yield
         across: dict[CaseKey, list[Problem]] = {}
         spellings = {key: result.tool_spellings for key, result in current.items()}
-        for pair in chain(whole_set.across_cases(state.cases), mixed_spellings(spellings, context)):
+        mixed = mixed_spellings(state.cases, spellings, context)
+        for pair in chain(whole_set.across_cases(state.cases), mixed):
             if pair is not None and self._is_new(pair[1], current[pair[0]].problems):
                 across.setdefault(pair[0], []).append(pair[1])
             yield

@@ -1,9 +1,9 @@
 """One tool that is spelled in several ways across a set."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
-from evalset._document.state import CaseKey
+from evalset._document.state import Case, CaseKey
 from evalset._features.check.context import CheckContext
 from evalset._features.check.problem import Edit, Fix, Problem, quoted
 from evalset._features.check.typos import folded
@@ -12,12 +12,17 @@ from evalset._model.tool_names import tool_key
 from evalset._model.tool_places import ToolPlace, tool_places
 
 Spelling = tuple[str, bool]  # a name, and whether it is in a list of tools to simulate
-Spellings = dict[Spelling, list[ToolPlace]]
+Spellings = tuple[Spelling, ...]
 
 
 def spellings_in(case: Json) -> Spellings:
+    """Kept for every case, so it leaves out the places, which take far more memory."""
+    return tuple(_places_by_spelling(case))
+
+
+def _places_by_spelling(case: Json) -> dict[Spelling, list[ToolPlace]]:
     """Leaves out mockito, which names functions and accepts both spellings."""
-    found: Spellings = {}
+    found: dict[Spelling, list[ToolPlace]] = {}
     for place in tool_places(case):
         if place.is_key or place.path[-1] != "function":
             found.setdefault((place.name, place.use == "simulation"), []).append(place)
@@ -25,10 +30,10 @@ def spellings_in(case: Json) -> Spellings:
 
 
 def mixed_spellings(
-    cases: Mapping[CaseKey, Spellings], context: CheckContext
+    cases: Sequence[Case], spellings: Mapping[CaseKey, Spellings], context: CheckContext
 ) -> Iterator[tuple[CaseKey, Problem] | None]:
     """Calls of Web_Search with simulations of Web Search are right. Other mixtures are not."""
-    counts = Counter(spelling for found in cases.values() for spelling in found)
+    counts = Counter(spelling for found in spellings.values() for spelling in found)
     by_tool: dict[object, list[Spelling]] = {}
     for spelling, _ in counts.most_common():
         tool = context.tool(spelling[0])
@@ -41,10 +46,11 @@ def mixed_spellings(
         for spelling in group
         if (right := _preferred(spelling, group, context)) != spelling[0]
     }
-    for key, found in cases.items() if wrong else ():
-        for spelling, places in found.items():
-            if spelling in wrong:
-                yield key, _problem(places, wrong[spelling])
+    for case in cases if wrong else ():
+        if wrong.keys() & spellings[case.key]:
+            for spelling, places in _places_by_spelling(case.node.peek()).items():
+                if spelling in wrong:
+                    yield case.key, _problem(places, wrong[spelling])
         yield None
 
 
