@@ -28,6 +28,7 @@ from evalset._model.keys import (
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import USER, Format, Message, Part, Section, as_list, as_object
 from evalset._model.simulation import LEGACY_INPUT_KEYS, LEGACY_TOOL_KEYS, STRATEGY_KEYS, Simulation
+from evalset._model.stamps import fresh_stamps
 from evalset._model.v1_messages import V1_MESSAGES, are_messages
 
 MESSAGES_PATH: JsonPath = ("inputs", "messages")
@@ -232,3 +233,12 @@ _TOPICS = {
 def topic_of(key: str | int) -> str | None:
     """What a top-level key of a case or a header is about, such as "simulation"."""
     return _TOPICS.get(str(key))
+
+
+def with_migrated_reply(output: Json, view: CaseView) -> Json:
+    """An expected output as evaluators get it: the SDK adds a legacy response as v1 messages."""
+    if view.response_dialect is LEGACY_MESSAGES and view.response.groups:
+        stamps = fresh_stamps()
+        reply = [V1_MESSAGES.build(turn.message, "expected", stamps) for turn in view.expected]
+        output = {**(output if isinstance(output, dict) else {}), RESPONSE_KEY: reply}
+    return output

@@ -42,10 +42,6 @@ class CaseCriteria:
             criterion = actual_key(entry, criterion)
         return (self.key, evaluator_id, criterion)
 
-    def with_entries(self, entries: JsonObject) -> JsonObject:
-        """A copy of the case with these criteria."""
-        return {**self._case, self.key: entries}
-
     def running(self, attached: Iterable[str]) -> list[str]:
         """The attached evaluators that score this case. In legacy, all do."""
         return [id for id in attached if self._format == "legacy" or id in self.entries]

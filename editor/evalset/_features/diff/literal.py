@@ -8,13 +8,10 @@ from evalset._features.diff.changes import Entry, Place
 from evalset._features.diff.comparison import Comparison, restore
 from evalset._features.diff.expectations import Side
 from evalset._json.values import Json, JsonPath, get_at, path_text
-from evalset._model.case_view import CaseView
+from evalset._model.case_view import CaseView, with_migrated_reply
 from evalset._model.equivalence import equal
 from evalset._model.evaluators import Evaluator
-from evalset._model.keys import OUTPUT, RESPONSE_KEY, snake_case
-from evalset._model.legacy_messages import LEGACY_MESSAGES
-from evalset._model.stamps import fresh_stamps
-from evalset._model.v1_messages import V1_MESSAGES
+from evalset._model.keys import OUTPUT, snake_case
 
 
 def compare_output_texts(comparison: Comparison, before: Side, after: Side) -> None:
@@ -37,11 +34,7 @@ def compare_output_texts(comparison: Comparison, before: Side, after: Side) -> N
 
 
 def _output_text(view: CaseView, evaluator: Evaluator) -> str:
-    output = view.criteria.expectation(evaluator, OUTPUT).value or {}
-    if view.response_dialect is LEGACY_MESSAGES and view.response.groups:
-        stamps = fresh_stamps()
-        reply = [V1_MESSAGES.build(turn.message, "expected", stamps) for turn in view.expected]
-        output = {**(output if isinstance(output, dict) else {}), RESPONSE_KEY: reply}
+    output = with_migrated_reply(view.criteria.expectation(evaluator, OUTPUT).value or {}, view)
     # For a target that is a path, such as "a.b", the whole output is compared.
     parts = [get_at(output, (target,), output) for target in evaluator.targets] or [output]
     return ", ".join(json.dumps(part, ensure_ascii=False) for part in parts)

@@ -8,12 +8,10 @@ from evalset._features.check.context import CheckedCase
 from evalset._features.check.problem import Problem, Problems, declare_rules, put, quoted
 from evalset._json.parse import parse
 from evalset._json.values import ABSENT, JsonPath, get_at, is_blank, kind_of
-from evalset._model.case_view import CaseView
+from evalset._model.case_view import CaseView, with_migrated_reply
 from evalset._model.criteria import Expectation
 from evalset._model.evaluators import Evaluator
 from evalset._model.keys import BEHAVIOR, OUTPUT, RESPONSE_KEY, actual_key, get_field
-from evalset._model.legacy_messages import LEGACY_MESSAGES
-from evalset._model.stamps import fresh_stamps
 from evalset._model.tool_criteria import DERIVED_KEYS
 from evalset._model.tool_names import sanitize_tool_name
 from evalset._model.v1_messages import V1_MESSAGES
@@ -140,11 +138,7 @@ def _no_behavior(checked: CheckedCase, scorer: Evaluator) -> Problem | None:
 
 
 def _targets(given: Expectation, scorer: Evaluator, view: CaseView) -> Problems:
-    output = given.value
-    if view.response_dialect is LEGACY_MESSAGES and view.response.groups:
-        stamps = fresh_stamps()
-        reply = [V1_MESSAGES.build(turn.message, "expected", stamps) for turn in view.expected]
-        output = {**(output if isinstance(output, dict) else {}), RESPONSE_KEY: reply}
+    output = with_migrated_reply(given.value, view)
     if output is None or (scorer.family == "legacy" and not isinstance(output, dict)):
         return
     if isinstance(output, str):
