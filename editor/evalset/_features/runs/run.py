@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -40,6 +40,8 @@ class Options(NamedTuple):
     entry_point: str
     workers: int = 1
     report: bool = False
+    runner_args: Sequence[str] = ()  # passed on as they are, after our own
+    evaluators: Collection[str] | None = None  # the ids to keep; None keeps all
 
 
 class RunError(EvalSetError):
@@ -95,24 +97,22 @@ class Run:
         self._process = self._folder = self._watchdog = None
 
     def _start(self) -> None:
-        command, (entry_point, workers, report) = find_command(self._root), self._options
-        # Windows passes a batch file's arguments through cmd.exe, even if they are quoted.
-        is_batch = command[0].lower().endswith((".cmd", ".bat"))
-        is_unsafe = entry_point.startswith("-") or not entry_point.isprintable()
-        if is_unsafe or (is_batch and _CMD_METACHARACTERS.search(entry_point)):
-            raise EvalSetError(f'"{entry_point}" cannot be passed as an entry point; rename it')
+        command, options = find_command(self._root), self._options
+        _check_arguments(command[0], options)
         self._folder = folder = Path(tempfile.mkdtemp(prefix="evalset-run-")).absolute()
         copy, evaluators = folder / "eval-sets" / "set.json", folder / "evaluators"
-        stage_set(self._state, self.cases, copy)
+        stage_set(self._state, self.cases, copy, options.evaluators)
         stage_evaluators(self._workspace, self._root, evaluators)
         self._real_paths[str(copy)] = str(self._path)
         self._real_paths[str(evaluators)] = str(self._workspace.evaluators_folder)
-        command += [entry_point, str(copy), *([] if report else ["--no-report"]), "--verbose"]
-        command += ["--output-file", str(folder / "results.json")]
-        command += ["--workers", str(workers)] if workers > 1 else []
+        command += [options.entry_point, str(copy), *([] if options.report else ["--no-report"])]
+        command += ["--verbose", "--output-file", str(folder / "results.json")]
+        command += ["--workers", str(options.workers)] if options.workers > 1 else []
+        command += options.runner_args
         self.heading = [f"In {self._root}", subprocess.list2cmdline(command), *self.notes]
         try:
-            self._process = runner.start(command, self._root, environment(report), folder / "log")
+            variables = environment(options.report)
+            self._process = runner.start(command, self._root, variables, folder / "log")
         except OSError as error:
             raise EvalSetError(
                 f"cannot start it ({error.strerror}); if its Python has moved, recreate the "
@@ -191,3 +191,19 @@ class Run:
                     message = f"UiPath refuses {what}: {message}"
                     return RunError(message, file=str(self._path), line=line)
         return RunError(why_not_run(printed, code))
+
+
+def _check_arguments(program: str, options: Options) -> None:
+    # Windows passes a batch file's arguments through cmd.exe, even if they are quoted.
+    is_batch = program.lower().endswith((".cmd", ".bat"))
+
+    def is_safe(text: str) -> bool:
+        return text.isprintable() and not (is_batch and _CMD_METACHARACTERS.search(text))
+
+    if options.entry_point.startswith("-") or not is_safe(options.entry_point):
+        message = f'"{options.entry_point}" cannot be passed as an entry point; rename it'
+        raise EvalSetError(message)
+    for argument in options.runner_args:
+        if not is_safe(argument):
+            banned = 'control characters and & | < > ^ % ! "' if is_batch else "control characters"
+            raise EvalSetError(f'"{argument}" cannot be passed to {program}; remove {banned}')

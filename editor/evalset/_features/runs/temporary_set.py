@@ -1,7 +1,7 @@
 """The temporary copy of a set and its evaluators that the runner reads."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from evalset._base.encoding import UTF8, decode_json
@@ -17,7 +17,9 @@ from evalset._model.stamps import new_id
 from evalset._project.workspace import Workspace
 
 
-def stage_set(state: State, cases: Sequence[Case], path: Path) -> None:
+def stage_set(
+    state: State, cases: Sequence[Case], path: Path, evaluators: Collection[str] | None = None
+) -> None:
     """The runner mixes up the traces of cases that share an id, so duplicates get new ids."""
     nodes, seen = [], set()
     for case in cases:
