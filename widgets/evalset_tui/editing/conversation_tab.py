@@ -35,6 +35,7 @@ def _rows(session: Session) -> list[Row]:
     rows = _chat_rows(session, view) if view.is_conversation else []
     for side in ("inputs", "output"):
         rows += side_rows(view, side, is_first=not rows)
+    rows += chain.from_iterable(extra() for extra in session.extra_rows)
     rows += criteria_rows(view)
     behavior = field_row("", behavior_field(view), placeholder=f"(none: {edit} describes it)")
     return [*rows, heading("Expected behaviour"), *copy_rows(view, "behavior"), behavior]

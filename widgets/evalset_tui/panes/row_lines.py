@@ -1,5 +1,7 @@
 """One row of the outline as screen lines."""
 
+from itertools import groupby
+
 from rich.cells import cell_len
 
 from evalset._base.text import one_line, pluralize, visible
@@ -48,7 +50,24 @@ def _body(row: Row, width: int, unfolded: bool, draft: str | None, fold_key: str
         return _json(row, width, limit, fold_key)
     if not row.text:
         return _prose(row.placeholder, "muted", width, None, fold_key)
+    if row.marks:
+        return _folded(_marked(row, width), limit, fold_key, complete=True)
     return _prose(row.text, row.style, width, limit, fold_key)
+
+
+def _marked(row: Row, width: int) -> Lines:
+    text = visible(row.text).replace("\t", " ")
+    styles = [row.style] * len(text)
+    for part, style in row.marks:
+        styles[part.start : part.stop] = [style] * len(part)
+    lines: Lines = []
+    at = 0
+    for line in text.split("\n"):
+        for start, end in line_breaks(line, width):
+            runs = groupby(range(at + start, at + end), styles.__getitem__)
+            lines.append(tuple(("".join(text[i] for i in run), style) for style, run in runs))
+        at += len(line) + 1
+    return lines
 
 
 def _prose(text: str, style: str, width: int, limit: int | None, fold_key: str) -> Lines:

@@ -24,6 +24,7 @@ class Row(NamedTuple):
     label_style: str = "muted"
     style: str = "plain"
     placeholder: str = ""  # shown when there is no text
+    marks: tuple[tuple[range, str], ...] = ()  # parts of the text in another style, in order
     is_json: bool = False  # show `value` and not `text`
     value: Json = None
     indent: int = 0

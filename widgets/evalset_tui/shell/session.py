@@ -76,8 +76,9 @@ class Session:
         self.cursor: int | None = None  # in the rows
         self.memo = Memo()
 
-        # Features add to these. The first four are called on every refresh, so must be quick.
+        # Features add to these. The first five are called on every refresh, so must be quick.
         self.notes: list[Callable[[Case | None], list[Note]]] = []  # None: about the set
+        self.extra_rows: list[Callable[[], list[Row]]] = []  # shown under what the case expects
         self.badges: list[Callable[[Case], Span | None]] = []
         self.statuses: list[Callable[[], Span | None]] = []
         self.watchers: list[Callable[[], None]] = []
