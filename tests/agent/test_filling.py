@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalset._features.agent.form_fields import form_fields
-from evalset._features.agent.form_values import FormValues, text_of, value_of
+from evalset._document.form_fields import form_fields
+from evalset._document.form_values import FormValues, text_of, value_of
 from evalset._project.agent_files import find_project
 from support.files import REAL, needs_real
 

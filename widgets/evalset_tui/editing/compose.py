@@ -116,7 +116,7 @@ async def next_turn(session: Session) -> None:
 
 
 async def _call_tool(session: Session) -> None:
-    from evalset._features.agent.form_fields import form_fields
+    from evalset._document.form_fields import form_fields
     from evalset_tui.ui.dialogs.ask_name import AskName
 
     composed, catalog = open_turn(session), session.catalog()

@@ -11,8 +11,8 @@ from textual.content import Content
 from evalset._base.errors import EvalSetError
 from evalset._base.text import one_line, shorten
 from evalset._document.fields import read_json, require_object
-from evalset._features.agent.form_fields import form_fields
-from evalset._features.agent.form_values import FormValues, kind_text, words_for
+from evalset._document.form_fields import form_fields
+from evalset._document.form_values import FormValues, kind_text, words_for
 from evalset._json.values import JsonObject, identical
 from evalset._json.write import write
 from evalset_tui.editing.form_lines import FormLines

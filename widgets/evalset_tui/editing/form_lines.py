@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from rich.cells import cell_len
 
-from evalset._features.agent.form_values import FormValues, kind_text, text_of
+from evalset._document.form_values import FormValues, kind_text, text_of
 from evalset_tui.ui.line_view import CursorView, Line
 from evalset_tui.ui.wrap import fit, fit_name
 

@@ -80,7 +80,7 @@ async def side_form(session: Session, side: Side, start_at: str | None = None) -
 
 async def fill_in_new_case(session: Session) -> None:
     """Ask for the inputs and then the expected output, as far as their fields are known."""
-    from evalset._features.agent.form_fields import form_fields
+    from evalset._document.form_fields import form_fields
 
     for side in ("inputs", "output"):
         if (view := session.view) is None or not form_fields(
@@ -102,7 +102,7 @@ def has_named_a_call(session: Session) -> bool:
 
 def lead_to_form(session: Session) -> bool:
     """After a tool's name: open the form if the call has no arguments yet and some are known."""
-    from evalset._features.agent.form_fields import form_fields
+    from evalset._document.form_fields import form_fields
 
     row = session.row
     if not (row and row.turn and row.part and has_named_a_call(session)):

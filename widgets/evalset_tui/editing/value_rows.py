@@ -75,7 +75,7 @@ def criteria_rows(view: CaseView) -> list[Row]:
 
 
 async def _add_member(session: Session, side: Side) -> None:
-    from evalset._features.agent.form_fields import form_fields
+    from evalset._document.form_fields import form_fields
     from evalset_tui.ui.dialogs.ask_name import AskName
 
     session.document.require_writable()

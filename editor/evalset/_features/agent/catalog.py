@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
 from evalset._document.document import Document
+from evalset._document.form_fields import schema_of
 from evalset._document.state import Case, CaseKey
 from evalset._document.value_edits import Side, side_value
-from evalset._features.agent.form_fields import schema_of
 from evalset._json.tree import Node
 from evalset._json.values import Json, JsonObject, without
 from evalset._model.agent import Project

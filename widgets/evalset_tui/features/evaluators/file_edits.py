@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evalset._base.errors import EvalSetError
 from evalset._document.case_names import distinct_name
-from evalset._features.agent.form_fields import form_fields
+from evalset._document.form_fields import form_fields
 from evalset._features.evaluators import settings as evaluator_settings
 from evalset._features.evaluators.settings import SAME_AS_AGENT, SettingsConflictError, settings_of
 from evalset._json.values import JsonObject

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from evalset._base.errors import EvalSetError
 from evalset._document.fields import read_json
-from evalset._features.agent.form_fields import FormField
+from evalset._document.form_fields import FormField
 from evalset._formats.schema_check import TYPE_WORDS
 from evalset._json.parse import parse
 from evalset._json.style import INLINE
