@@ -133,3 +133,11 @@ def _closing_curly_quote(text: str, at: int) -> int | None:
     pattern = re.compile(rf'[{_CURLY}][\s\]}}]*([:,][\s\[{{]*([^"\s]+,\s*)?"?)?\Z')
     found = pattern.search(text, max(at - 200, 0), at)
     return found.start() if found else None
+
+
+def parse_if_json(value: Json) -> Json:
+    """What a text holds, if it is JSON. Anything else is returned as it is."""
+    try:
+        return parse(value) if isinstance(value, str) else value
+    except EvalSetError:
+        return value

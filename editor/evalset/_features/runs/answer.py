@@ -15,6 +15,7 @@ from evalset._model.case_view import CaseView, read_case
 from evalset._model.equivalence import equal, without_generated
 from evalset._model.evaluators import Evaluator
 from evalset._model.keys import RESPONSE_KEY
+from evalset._model.langchain_messages import langchain_reply
 from evalset._model.messages import AGENT, Call, Message, Result, UnreadableError, other_format
 from evalset._model.stamps import fresh_stamps
 from evalset._model.tool_criteria import find_drifts
@@ -32,12 +33,22 @@ class Answer(NamedTuple):
 
 
 def read_answer(output: Json) -> Answer:
-    raws = get_at(output, (RESPONSE_KEY,))
+    """A LangGraph agent's reply is given as UiPath messages, which is how a case expects it."""
+    key, raws = RESPONSE_KEY, get_at(output, (RESPONSE_KEY,))
+    if raws is None and (reply := _langchain_reply(output)) is not None:
+        stamps = fresh_stamps()
+        key, raws = "messages", [V1_MESSAGES.build(each, "expected", stamps) for each in reply]
     if raws == [] or are_messages(raws):
         with suppress(UnreadableError):
             messages = [V1_MESSAGES.read(raw, "expected") for raw in raws]
-            return Answer(raws, messages, without(output, RESPONSE_KEY))
+            return Answer(raws, messages, without(output, key))
     return Answer(None, [], output)
+
+
+def _langchain_reply(output: Json) -> list[Message] | None:
+    with suppress(UnreadableError):
+        return langchain_reply(output)
+    return None
 
 
 def as_history(outcome: Outcome) -> list[Message]:
@@ -48,15 +59,17 @@ def as_history(outcome: Outcome) -> list[Message]:
 
     def result_of(call: Call) -> Result | None:
         if not (calls := traced.get(tool_key(call.name))):
-            return None
+            return call.result
         # Parallel calls of one tool are traced in the order in which they finish.
         found = next((each for each in calls if equal(each.arguments, call.arguments)), calls[0])
         calls.remove(found)
-        return found.result
+        return call.result or found.result
 
+    # LangChain's messages have their results. UiPath's leave them to the trace.
+    messages = _langchain_reply(outcome.output) or read_answer(outcome.output).messages
     return [
         message._replace(calls=tuple(c._replace(result=result_of(c)) for c in message.calls))
-        for message in read_answer(outcome.output).messages
+        for message in messages
         if message.role == AGENT
     ]
 
