@@ -35,6 +35,12 @@ class Project(NamedTuple):
     is_readable: bool = True  # False if its agent.json is broken, so that nothing is known
     reads_history: bool = True  # UiPath gives a LlamaIndex agent only the first message
     is_marked_plain: bool = False  # "isConversational": false, which `uipath init` also writes
+    declared_name: str = ""
+
+    @property
+    def name(self) -> str:
+        """Most agents have no name of their own, and go by their folder's."""
+        return self.declared_name or self.root.name
 
     def tool(self, name: str) -> Tool | None:
         """The tool of that name, in either spelling."""

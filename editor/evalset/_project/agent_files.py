@@ -85,6 +85,7 @@ def _low_code(root: Path, agent: JsonObject) -> Project:
         entry_points=(
             EntryPoint("agent.json", _schema(agent, "inputSchema"), _schema(agent, "outputSchema")),
         ),
+        declared_name=_text(agent, "name"),
         tools=tuple(tools.values()),
         lists_every_tool=None not in files and not any(map(_has_unlisted_tools, resources)),
         is_conversational=get_at(agent, ("metadata", "isConversational")) is True,
