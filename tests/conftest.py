@@ -15,6 +15,7 @@ pytest.register_assert_rewrite("support")
 from evalset._base.gc_tuning import raise_gc_threshold  # noqa: E402
 from evalset._cli.main import main  # noqa: E402
 from support.driver import editing  # noqa: E402
+from support.model_server import ModelServer  # noqa: E402
 
 settings.register_profile(
     "seeded",
@@ -48,6 +49,9 @@ def private_home(tmp_path_factory, monkeypatch):
         monkeypatch.setattr(pyperclip, name, refusal)
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "VISUAL", "EDITOR", "NO_COLOR", "GIT_EXEC_PATH"):
         monkeypatch.delenv(name, raising=False)
+    for name in list(os.environ):  # nor reaches a real model with the user's key
+        if name.startswith(("OPENAI_", "UIPATH_URL", "UIPATH_ACCESS_TOKEN", "UIPATH_LLM_")):
+            monkeypatch.delenv(name)
     return home
 
 
@@ -74,6 +78,15 @@ def cli(capsys):
         return (code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def model_server(monkeypatch):
+    """A `ModelServer`, which the environment names as the model to use."""
+    with ModelServer() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", server.KEY)
+        yield server
 
 
 @pytest.fixture

@@ -12,12 +12,20 @@ from evalset._base.errors import EvalSetError
 _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 
 
+class LlmSettings(NamedTuple):
+    base_url: str = ""
+    model: str = ""
+    api_key_env: str = ""  # the name of a variable, so that no key is ever stored
+    timeout: float = 120  # seconds
+
+
 class Settings(NamedTuple):
     text: str = ""  # the file's text, to find the line of an error
     theme: str | None = None
     keys: Mapping[str, tuple[str, ...]] = {}  # by action id
     ignored_checks: tuple[str, ...] = ()
     run_command: tuple[str, ...] = ()  # replaces `uipath eval`
+    llm: LlmSettings = LlmSettings()
 
     def error(self, word: str, message: str) -> EvalSetError:
         """An error on the first line that names `word`."""
@@ -61,4 +69,5 @@ def _validated(settings: Settings, data: dict[str, Any]) -> Settings:
         file = SettingsFile.model_validate(data)
     except ValidationError as error:
         raise settings.error(*explain(error)) from None
-    return Settings(settings.text, file.theme, file.keys, file.check.ignore, file.run.command)
+    llm = LlmSettings(**file.llm.model_dump(exclude_none=True))
+    return Settings(settings.text, file.theme, file.keys, file.check.ignore, file.run.command, llm)

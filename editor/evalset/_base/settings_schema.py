@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 Words = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: value.split() if type(value) is str else value)
@@ -17,11 +17,19 @@ class RunSettings(BaseModel, extra="forbid"):
     command: Words = ()
 
 
+class LlmTable(BaseModel, extra="forbid"):
+    base_url: str | None = None
+    model: str | None = None
+    api_key_env: str | None = None
+    timeout: Annotated[float, Field(gt=0, le=3600)] | None = None
+
+
 class SettingsFile(BaseModel, extra="forbid"):
     theme: str | None = None
     keys: dict[str, Words] = {}
     check: CheckSettings = CheckSettings()
     run: RunSettings = RunSettings()
+    llm: LlmTable = LlmTable()
 
 
 def explain(error: ValidationError) -> tuple[str, str]:
@@ -32,6 +40,9 @@ def explain(error: ValidationError) -> tuple[str, str]:
         model = type(getattr(SettingsFile(), tables[0])) if tables else SettingsFile
         lead = f"[{tables[0]}] has" if tables else "there is"
         return name, f'{lead} no setting "{name}"; use {", ".join(model.model_fields)}'
+    if tables == ["llm"]:
+        wanted = "a number of seconds, up to 3600" if name == "timeout" else "text in quotes"
+        return name, f'"{name}" must be {wanted}'
     if tables:
         return name, f'"{name}" must be text in quotes, or a list of texts'
     wanted = "a name in quotes" if name == "theme" else f"a table: [{name}]"

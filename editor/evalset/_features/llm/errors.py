@@ -1,0 +1,49 @@
+"""What can go wrong in a call to a model, in words that name the way out."""
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import one_line, shorten
+from evalset._features.llm.endpoint import Endpoint
+
+
+class ModelError(EvalSetError):
+    """The server gave no reply. The call was already retried if that could help."""
+
+
+class ReplyError(ModelError):
+    """The model replied, but not with what was asked for. Asking again may help."""
+
+
+def quoted(text: str, endpoint: Endpoint) -> str:
+    """A server's words, made fit for a message. Some servers repeat the key."""
+    text = text.replace(endpoint.key, "[key]") if endpoint.key else text
+    return f'"{one_line(shorten(" ".join(text.split()), 200))}"'
+
+
+def status_error(status: int, body: object, endpoint: Endpoint) -> ModelError:
+    detail = body.get("message") if isinstance(body, dict) else body
+    # The text of a 401 often shows a part of the key.
+    is_shown = isinstance(detail, str) and detail.strip() and status != 401
+    said = f" {quoted(str(detail), endpoint)}" if is_shown else ""
+    return ModelError(f"{endpoint.host} answered {status}{said}: {_advice(status, endpoint)}")
+
+
+def _advice(status: int, endpoint: Endpoint) -> str:
+    if status < 400:
+        return "it redirects, and a key never follows a redirect; set the final URL"
+    if status in (401, 403) and not endpoint.key:
+        return (
+            f"it needs a key, and none was sent because the URL is from {endpoint.source}; "
+            "set OPENAI_BASE_URL and OPENAI_API_KEY in the same place"
+        )
+    if status == 401:
+        way_out = 'run "uipath auth" again' if endpoint.gateway else "check the key"
+        return f"it did not accept {endpoint.key_name} from {endpoint.source}; {way_out}"
+    if status == 403:
+        return f'this key may not use the model "{endpoint.model}"; choose another model'
+    if status == 404:
+        return f'check the URL, which often ends in /v1, and the model name "{endpoint.model}"'
+    if status == 429:
+        return "the rate limit or the quota is used up; try again later"
+    if status >= 500:
+        return "the server failed; try again later"
+    return f'check that the model "{endpoint.model}" exists and supports JSON schemas'

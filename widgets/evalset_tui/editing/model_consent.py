@@ -1,0 +1,37 @@
+"""Showing where a request to a model goes, before anything is sent."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from evalset_tui.shell.session import Session
+from evalset_tui.ui.dialogs.choose import Choose, Option
+from evalset_tui.ui.dialogs.paragraphs import Paragraph, Read
+
+if TYPE_CHECKING:
+    from evalset._features.llm.endpoint import Endpoint
+
+
+async def configured_endpoint(session: Session) -> Endpoint | None:
+    """The model to use. If there is none, show how to set one up."""
+    from evalset._features.llm.endpoint import NotConfiguredError, find_endpoint
+
+    try:
+        return find_endpoint(session.document.workspace.run_folder())
+    except NotConfiguredError as error:
+        text = error.message[0].upper() + error.message[1:]
+    steps = [
+        Paragraph(line.removeprefix("- "), label="• " if line.startswith("- ") else "")
+        for line in text.split("\n")
+    ]
+    await session.ask(Read("Set up a model", steps))
+    return None
+
+
+async def confirm_request(session: Session, endpoint: Endpoint, title: str, sends: str) -> bool:
+    """May we send to this endpoint? `sends` says what the requests hold."""
+    facts = [*endpoint.describe(), ("Sends", sends)]
+    body = [Paragraph(text, label=f"{label:<8}", label_style="muted") for label, text in facts]
+    options = [Option(f"Send to {endpoint.host}", True, "s"), Option("Cancel", False, "c")]
+    is_confirmed = await session.ask(Choose(title, options, body))
+    return bool(is_confirmed)
