@@ -1,4 +1,5 @@
 from evalset._json.values import set_at, walk
+from support.driver import via_palette
 from support.files import legacy_case, legacy_set, v1_case, v1_set, write_json
 
 CALL = {"name": "t", "args": {}, "output": ""}
@@ -40,7 +41,19 @@ async def test_a_wrong_type_anywhere_leaves_both_tabs_working(editor, format, tm
                 rows = ui.session.tabs[tab].rows(ui.session)
                 assert rows and all(isinstance(row.text, str) for row in rows)
                 assert all(isinstance(row.field().text, str) for row in rows if row.field)
-        await ui.press("*", "T", "enter", "right", "right", "home", "d", "d", "end", "a", "escape")
+        await ui.press(
+            "*",
+            *via_palette("derive_criteria"),
+            "enter",
+            "right",
+            "right",
+            "home",
+            "d",
+            "d",
+            "end",
+            "a",
+            "escape",
+        )
         while ui.document.undo():
             pass
         assert not ui.document.dirty

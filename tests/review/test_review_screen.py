@@ -6,7 +6,7 @@ import pytest
 from evalset._features.diff.review import Baseline, collect_sets
 from evalset_tui.app import review_app
 from evalset_tui.features.review.screen import ReviewScreen
-from support.driver import Driver
+from support.driver import Driver, via_palette
 from support.files import (
     SAMPLE,
     agent,
@@ -57,7 +57,7 @@ async def test_step_through_changes_and_revert_one(editor, path, size):
             "- Agent  It has shipped." in x and "+ Agent  It has arrived." in x for x in lines
         )
         assert any("= First" in line and "identical" in line for line in lines)
-        await ui.press("n", "r", "ctrl+s")
+        await ui.press(">", "r", "ctrl+s")
         await ui.shows("Saved set.json")
         assert transcript(path, 1)[1:3] == ["assistant: It has arrived.", "user: Can I cancel it?"]
         await ui.press("ctrl+z")
@@ -67,14 +67,14 @@ async def test_step_through_changes_and_revert_one(editor, path, size):
 async def test_reverting_a_case_leaves_git_nothing_to_show(editor, repo, path):
     write_json(path, shop("x", "y", legacy_case(id="new", name="New"), name="Renamed"))
     async with editor(path) as ui:
-        await ui.press("D", "r", "n", "R", "n", "r", "ctrl+s")
+        await ui.press("D", "r", ">", "X", ">", "r", "ctrl+s")
         await ui.shows("0 of 2 cases differ")
     assert repo.git("status", "--porcelain") == ""
 
 
 async def test_jump_into_editing_and_come_back(editor, path):
     async with editor(path) as ui:
-        await ui.press("D", "e")
+        await ui.press("D", "enter")
         await ui.type(" Enjoy!")
         await ui.press("escape", "D")
         await ui.shows("+ Agent  It has arrived. Enjoy!")
@@ -121,7 +121,7 @@ async def test_read_only_changes_and_writes_nothing(editor, path):
     async with editor(path, read_only=True) as ui:
         await ui.press("D", "r")
         await ui.shows("--read-only")
-        await ui.press("w")
+        await ui.run("review_write")
         await ui.shows("Nothing is written")
         assert not ui.document.dirty
 
@@ -133,7 +133,7 @@ async def test_a_folder_is_reviewed_set_by_set_without_losing_a_revert(repo, pat
     repo.git("commit", "-qm", "Add")
     write_json(other, shop("Gone.", id="other"))
     async with reviewing(repo.root) as ui:
-        await ui.press("R", "n", "r")
+        await ui.press("X", ">", "r")
         await ui.shows("set.json has unsaved changes")
         await ui.press("s")
         await ui.shows("Reverted history, turn 2")
@@ -149,7 +149,7 @@ async def test_a_folder_is_reviewed_set_by_set_without_losing_a_revert(repo, pat
 async def test_editing_another_set_of_the_folder_after_discarding(repo, path):
     other = write_json(path.with_name("z.json"), shop(id="z"))
     async with reviewing(repo.root) as ui:
-        await ui.press("R", "n", "n", "e", "d")
+        await ui.press("X", ">", ">", "enter", "d")
         await ui.shows("goes back to the review")
         assert (ui.document.path, ui.session.case.name) == (other, "First")
         await ui.press("D")
@@ -158,9 +158,9 @@ async def test_editing_another_set_of_the_folder_after_discarding(repo, path):
 
 async def test_the_summary_follows_the_last_change(repo, path, tmp_path):
     async with reviewing(repo.root) as ui:
-        await ui.press("n", "n")
+        await ui.press(">", ">")
         await ui.shows("## Evaluation set review")
-        await ui.press("c", "w", "ctrl+u")
+        await ui.press("y", *via_palette("review_write"), "ctrl+u")
         await ui.paste(str(tmp_path / "out.md"))
         await ui.press("enter")
         await ui.shows("Wrote the summary")
@@ -179,9 +179,20 @@ async def test_every_key_is_safe_on_broken_deleted_and_hostile_sets(repo, path):
     async with reviewing(repo.root, (100, 30)) as ui:
         await ui.press("home")
         for _ in range(13):
-            await ui.press("down", "pagedown", "r", "ctrl+z", "R", "ctrl+z")
+            await ui.press("down", "pagedown", "r", "ctrl+z", "X", "ctrl+z")
             assert "\x1b" not in await ui.screen()
-        await ui.press("h", "3", "2", "1", "p", "?", "escape", "g", "x", "enter")
+        await ui.press(
+            "space",
+            "3",
+            "2",
+            "1",
+            "<",
+            "?",
+            "escape",
+            *via_palette("review_revision"),
+            "x",
+            "enter",
+        )
         await ui.shows('unknown revision "x"')
 
 
@@ -202,7 +213,7 @@ async def test_editing_starts_at_the_change(editor, cli, repo, format, keys, tab
     write_json(path, legacy_set(legacy_case(simulateTools=True, **keys)))
     cli("convert", path, "--to", format, "--in-place")
     async with editor(path) as ui:
-        await ui.press("D", "e")
+        await ui.press("D", "enter")
         assert (ui.document.selection.tab, bool(ui.session.field)) == (tab, True)
         assert text in ui.editor.field.text
 
@@ -218,7 +229,7 @@ async def test_the_mouse_picks_a_change_and_f_widens_to_a_folder(editor, repo, p
         await ui.shows("2 of 2 · prompt, text: changed")
         await ui.pilot.click(offset=(lines[0].index("saved file"), 0))
         await ui.shows("0 of 2 cases differ")
-        await ui.press("1", "f", "ctrl+u")
+        await ui.press("1", *via_palette("review_folder"), "ctrl+u")
         await ui.paste(str(repo.root))
         await ui.press("enter")
         await ui.shows("3 of 4 cases differ")
@@ -246,7 +257,7 @@ async def test_a_changed_evaluator_is_a_stop(repo, path):
         assert "1 evaluator file differs" in screen and "not the agent" in screen
         await ui.press("r")
         await ui.shows("Use git restore")
-        await ui.press("e")
+        await ui.press("enter")
         await ui.shows("goes back to the review")
         assert ui.document.selection.tab == "evaluators"
 
@@ -296,7 +307,7 @@ async def test_edits_left_in_another_set_are_offered_before_a_revert(editor, rep
     async with editor(other, case="First", abandon=True) as ui:
         await ui.press("enter", "!")
     async with reviewing(repo.root) as ui:
-        await ui.press("n", "n", "n", "R")
+        await ui.press(">", ">", ">", "X")
         await ui.shows("Restore unsaved edits?")
         await ui.press("escape")
         await ui.shows("Reverted")
@@ -312,9 +323,9 @@ async def test_reverting_a_renumbered_case_does_not_repeat_an_id(editor, repo):
     repo.commit()
     write_json(path, numbered((1, "New"), (2, "One"), (3, "Two, edited")))
     async with editor(path, case="Two") as ui:
-        await ui.press("D", "]", "]", "R")
+        await ui.press("D", "]", "]", "X")
         await ui.shows('except its id, which "One" has now')
-        await ui.press("R")
+        await ui.press("X")
         await ui.shows("Revert it first")
         await ui.press("ctrl+s")
     assert [case["id"] for case in read_json(path)["evaluations"]] == ["test-1", "test-2", "test-3"]

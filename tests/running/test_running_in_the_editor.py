@@ -108,14 +108,14 @@ async def test_leaving_a_run_leaves_no_process_and_no_file(project, editor, way)
         if way == "cancel":
             await ui.press("s")
             await ui.shows("Late order - Running")
-            await ui.press("c")
+            await ui.press("X")
             await ui.shows("The run was cancelled.")
         elif way == "open":
             await ui.press("ctrl+o")
             await ui.shows("tool-calls.json")
             await ui.type("tool-calls\n")
             assert "cancels its run" in await ui.screen() and ui.session.service(Runs).is_running
-            await ui.press("c")
+            await ui.press("X")
             await ui.shows("3 cases")
         else:
             await ui.press("q")

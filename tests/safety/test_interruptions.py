@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from evalset._document.recovery.store import recovery_files
+from support.driver import via_palette
 from support.files import SAMPLE, agent, legacy_case, legacy_set, user, write_json
 from support.sdk import transcript
 
@@ -30,7 +31,7 @@ async def test_typing_on_after_a_save_cannot_answer_its_question(editor):
 
 async def test_renaming_goes_on_through_a_reload(editor):
     async with editor(a_set()) as ui:
-        await ui.press("r")
+        await ui.press("f2")
         write_json(ui.path, a_set("Theirs"))
         await ui.shows("Reloaded")
         await ui.press("d", "ctrl+s")
@@ -61,7 +62,7 @@ async def test_letters_for_a_field_that_a_reload_removed_are_no_commands(editor)
 @pytest.mark.parametrize("case", [None, "One"])
 async def test_renaming_goes_on_after_undo(editor, case):
     async with editor(a_set(), case=case) as ui:
-        await ui.press("r", "x", "ctrl+z", "d", "ctrl+s")
+        await ui.press("f2", "x", "ctrl+z", "d", "ctrl+s")
     assert (ui.saved["evaluations"][0]["name"], transcript(ui.path)[0]) == ("Oned", "user: Hi")
 
 
@@ -69,7 +70,7 @@ async def test_read_only_cannot_undo_a_reload_into_unsaved_work(editor):
     async with editor(a_set(), case="One", read_only=True, abandon=True) as ui:
         write_json(ui.path, a_set("Theirs"))
         await ui.shows("Reloaded")
-        await ui.press("u", "D", "u")
+        await ui.press("ctrl+z", "D", "ctrl+z")
         assert not ui.document.dirty
     assert recovery_files(ui.path) == []
 
@@ -136,7 +137,7 @@ async def test_a_draft_stays_with_its_call_through_an_external_edit(editor, monk
     monkeypatch.setattr("evalset_tui.ui.external_editor.edit_text", lambda *_: edited)
     async with editor(with_calls("a", "b"), case="One") as ui:
         await ui.select('{"of": "a"}')
-        await ui.press("enter", "x", "escape", "E")
+        await ui.press("enter", "x", "escape", *via_palette("external_case"))
         calls = [names[path[-2]] for _, path in ui.document.state.drafts]
         assert calls == ["a"] * ("a" in names)
         assert ("inside it was removed" in await ui.screen()) == (not calls)
@@ -145,7 +146,7 @@ async def test_a_draft_stays_with_its_call_through_an_external_edit(editor, monk
 async def test_a_revert_tells_of_the_draft_that_it_removes(editor):
     async with editor(with_calls("a"), case="One") as ui:
         await ui.select('"of"')
-        await ui.press("t", "b", "tab", "x", "escape", "D", "R")
+        await ui.press("t", "b", "tab", "x", "escape", "D", "X")
         assert "A draft in it went too" in await ui.screen()
 
 
@@ -168,9 +169,9 @@ async def test_marking_an_error_twice_leaves_the_file_as_it_was(editor, flag):
     reply["toolCalls"][0]["result"] = {**flag, "value": 1}
     async with editor(value, case="One") as ui:
         await ui.select('"of"')
-        await ui.press("x", "ctrl+s")
+        await ui.press(*via_palette("toggle_error"), "ctrl+s")
         assert b'"isError": true' in ui.saved_bytes
-        await ui.press("x", "ctrl+s")
+        await ui.press(*via_palette("toggle_error"), "ctrl+s")
     assert ui.saved_bytes == ui.original_bytes
 
 
@@ -190,7 +191,7 @@ async def test_a_long_wait_shows_a_clock(editor, monkeypatch):
 async def test_a_draft_that_a_replacement_passed_by_says_so(editor, format):
     async with editor(SAMPLE[format], case="Late order") as ui:
         await ui.select("PX-88213")
-        await ui.press("enter", "x", "escape", "x", "up", "up", "up", "J")
+        await ui.press("enter", "x", "escape", *via_palette("toggle_error"), "up", "up", "up", "J")
         assert "later edits" not in await ui.screen()
         await ui.press("ctrl+r", *"Ridge", "tab", *"Peak", "enter", "enter")
         assert "lacks your later edits" in await ui.screen()

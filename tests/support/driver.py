@@ -13,11 +13,17 @@ from evalset._document.document import Document
 from evalset._document.transaction import Selection
 from evalset._json.style import INLINE
 from evalset._json.write import write
-from evalset_tui.app import EvalsetApp
+from evalset_tui.app import REGISTRY, EvalsetApp
 from support.files import SAMPLES, read_json, write_json
 
 _IDLE_WORK = {"check", "filter", "catalog"}  # background jobs that end by themselves
 _CHARACTERS = {"space": " ", "enter": "\r", "tab": "\t"}
+
+
+def via_palette(action_id):
+    """The keys that run an action through the palette, to be pressed among others."""
+    title = next(action.title for action in REGISTRY.actions if action.id == action_id)
+    return ["ctrl+p", *title.rstrip("…"), "enter"]
 
 
 class Driver:
@@ -72,6 +78,10 @@ class Driver:
     async def command(self, title):
         await self.press("ctrl+p")
         await self.type(title + "\n")
+
+    async def run(self, action_id):
+        """Run an action through the palette, as a user does when it has no key."""
+        await self.press(*via_palette(action_id))
 
     async def select(self, text, occurrence=0):
         """Move with the arrow keys to the row of the middle pane that shows this text."""

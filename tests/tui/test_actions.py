@@ -1,10 +1,11 @@
-from collections import Counter
+from collections import Counter, defaultdict
+from itertools import product
 
 import pytest
 
 from evalset._base.settings import Settings
 from evalset_tui.app import REGISTRY
-from evalset_tui.shell.actions import EDITOR
+from evalset_tui.shell.actions import EDITOR, JOB, Action
 from evalset_tui.shell.keymap import Keymap
 from support.files import SAMPLE, legacy_case, legacy_set
 from support.sdk import transcript
@@ -26,6 +27,36 @@ def test_ids_and_keys_are_unique_in_a_scope(scope):
     # Enter leaves a one-line field, and ends a composed turn, which is never one.
     shared = {"enter": 2} if scope == "field" else {}
     assert {key: count for key, count in uses.items() if count > 1} == shared
+
+
+def keys_with_two_meanings(actions):
+    """Keys that do one thing on one screen and something else on another.
+
+    In the editor the focus may choose among several meanings. Another screen takes one of those.
+    """
+    keymap, meanings = Keymap(actions, Settings()), defaultdict(lambda: defaultdict(set))
+    for action in actions:
+        for key, scope in product(keymap.keys(action.id), action.scopes - JOB):
+            meanings[key]["editor" if scope in EDITOR else scope].add(action.meaning or action.id)
+    return {key for key, by_screen in meanings.items() if not set.intersection(*by_screen.values())}
+
+
+def test_a_key_means_the_same_on_every_screen():
+    assert keys_with_two_meanings(REGISTRY.actions) == set()
+    revert = Action("revert_all", "R", "Revert all", print, frozenset({"review"}))
+    assert keys_with_two_meanings([*REGISTRY.actions, revert]) == {"R"}
+
+
+@pytest.mark.parametrize("name", ["help", "save", "review_edit"])
+def test_a_users_key_wins_over_any_default(name):
+    defaults = Keymap(REGISTRY.actions, Settings())
+    actions = [action._replace(available=None) for action in REGISTRY.actions]
+    for key in {key for action in actions for key in defaults.keys(action.id)}:
+        keymap = Keymap(actions, Settings(keys={name: [key]}))
+        for scope in SCOPES:
+            is_here = any(each.id == name for each in keymap.actions(frozenset({scope})))
+            if is_here and keymap.keys(name, scope):
+                assert keymap.action_for(key, scope, None).id == name
 
 
 async def test_the_palette_runs_an_action_of_another_pane(editor):

@@ -2,6 +2,7 @@ import pytest
 
 from evalset import loads
 from evalset._json.write import write
+from support.driver import via_palette
 from support.files import agent, legacy_case, legacy_set, user, v1_case, v1_message, v1_set
 from support.sdk import assert_agent_can_read, sdk_load, transcript
 
@@ -66,7 +67,7 @@ async def test_giving_up_on_a_result_adds_nothing(editor, chat):
 async def test_fork_expects_what_followed(editor, chat, row):
     async with editor(chat) as ui:
         await ui.select(row)
-        await ui.press("b", "ctrl+s")
+        await ui.press(*via_palette("fork_case"), "ctrl+s")
         assert transcript(ui.path, 1) == [
             *HISTORY[:2],
             "=>",
@@ -82,7 +83,7 @@ async def test_fork_expects_what_followed(editor, chat, row):
 async def test_where_a_fork_makes_no_case(editor, chat, row, why):
     async with editor(chat) as ui:
         await ui.select(row)
-        await ui.press("b")
+        await ui.run("fork_case")
         assert why in await ui.screen() and not ui.document.dirty
 
 

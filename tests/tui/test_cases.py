@@ -25,7 +25,7 @@ async def test_every_real_set_opens_and_saves_the_same_bytes(editor, path):
 
 async def test_add_rename_duplicate_move_and_delete(editor, format):
     async with editor(SAMPLE[format]) as ui:
-        await ui.press("r", *"!", "enter", "c", "up", "c", "alt+up", "end", "d", "home", "n")
+        await ui.press("f2", *"!", "enter", "c", "up", "c", "alt+up", "end", "d", "home", "n")
         await ui.type("Fresh\nHello there")
         await ui.press("ctrl+s")
         assert names(ui)[:5] == [

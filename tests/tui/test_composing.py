@@ -135,7 +135,7 @@ async def test_tab_goes_from_a_composed_prompt_to_its_answer(editor):
 @pytest.mark.parametrize("keys", [["escape"], ["enter"], ["a", "backspace", "escape"]])
 async def test_composing_nothing_leaves_no_case(editor, keys):
     async with editor(legacy_set(legacy_case())) as ui:
-        await ui.press("r", "x", "enter", "w", *keys)
+        await ui.press("f2", "x", "enter", "w", *keys)
         assert [case.name[-1] for case in ui.document.cases] == ["x"]
 
 

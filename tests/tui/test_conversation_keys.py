@@ -4,6 +4,7 @@ import difflib
 
 import pytest
 
+from support.driver import via_palette
 from support.files import RESPONSE, SAMPLE, STUDIO_EXPORT, needs_real, v1_case, v1_message, v1_set
 from support.sdk import assert_agent_can_read, transcript
 
@@ -45,7 +46,11 @@ EDITS = {
         ["enter", *CLEAR, ['"gone"']],
         [ASK, LOOK.partition("=")[0] + "=gone", TOLD, *REST],
     ),
-    "error flag": ("PX-88213", ["x"], [ASK, LOOK.replace("=", "!"), TOLD, *REST]),
+    "error flag": (
+        "PX-88213",
+        via_palette("toggle_error"),
+        [ASK, LOOK.replace("=", "!"), TOLD, *REST],
+    ),
     "add exchange": (
         "Add an exchange",
         ["enter", ["Thanks"], "tab", ["Welcome"]],

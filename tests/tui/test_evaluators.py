@@ -5,6 +5,7 @@ import pytest
 from evalset._model.evaluator_kinds import creatable_kinds
 from evalset_tui.panes.layout import _tab_strip
 from support.checking import v1_evaluator
+from support.driver import via_palette
 from support.files import (
     RESPONSE,
     SAMPLE,
@@ -61,7 +62,7 @@ async def test_a_legacy_set_is_offered_only_what_works_in_it(editor, tmp_path):
         assert "Tool call order" not in await ui.screen()
         await ui.press("escape", "end", "a")
         assert "cannot be attached" in await ui.screen()
-        await ui.press("T")
+        await ui.run("derive_criteria")
         assert "need a v1 set" in await ui.screen()
         assert not ui.document.dirty
 
@@ -107,10 +108,12 @@ async def test_weights_and_detaching_the_last_weighted_one(editor):
 
 async def test_deriving_offers_the_evaluators_and_follows_the_response(editor):
     async with editor(v1_set(v1_case()), case="One") as ui:
-        await ui.press("T", "a", "t", *"Find Order", "tab", "left", *'"orderId":7')
+        await ui.press(
+            *via_palette("derive_criteria"), "a", "t", *"Find Order", "tab", "left", *'"orderId":7'
+        )
         await ui.press("escape", "ctrl+s")
         assert criteria(ui)["tool-call-order"] == {"toolCallsOrder": []}
-        await ui.press("T", "ctrl+s")
+        await ui.press(*via_palette("derive_criteria"), "ctrl+s")
     assert criteria(ui)["tool-call-order"] == {"toolCallsOrder": ["Find_Order"]}
     assert criteria(ui)["tool-call-count"] == {"toolCallsCount": {"Find_Order": ["=", 1]}}
     calls = [{"name": "Find_Order", "args": {"orderId": 7}}]
@@ -179,7 +182,9 @@ async def test_a_custom_evaluator_is_listed_and_left_alone(editor, tmp_path):
 async def test_read_only_writes_no_evaluator(editor):
     async with editor(SAMPLE["v1"], case="Greeting", read_only=True) as ui:
         before = {path: path.read_bytes() for path in folder(ui).iterdir()}
-        await ui.press(*TAB, "a", "1", "f9", "x", "d", "T", "a", "ctrl+s")
+        await ui.press(
+            *TAB, "a", "1", "f9", "x", "d", *via_palette("derive_criteria"), "a", "ctrl+s"
+        )
         assert not ui.document.dirty
     assert {path: path.read_bytes() for path in folder(ui).iterdir()} == before
 
@@ -220,7 +225,7 @@ async def test_a_composed_case_does_not_skip_the_tool_call_evaluators(editor):
         }
         await ui.press("ctrl+t", *"fi", "tab", "enter", "7", "enter", "escape")
         await ui.shows("[criteria-drift]")
-        await ui.press("T", "ctrl+s")
+        await ui.press(*via_palette("derive_criteria"), "ctrl+s")
     criteria = sdk_load(ui.path).evaluations[1].evaluation_criterias
     assert criteria["tool-call-order"] == {"toolCallsOrder": ["Find_Order"]}
 
@@ -229,7 +234,7 @@ async def test_a_fork_expects_the_calls_that_followed(editor):
     async with editor(SAMPLE["v1"].with_name("tool-calls.json")) as ui:
         await ui.press("C", "enter", *"More", "escape")
         await ui.select("User")
-        await ui.press("b", "ctrl+s")
+        await ui.press(*via_palette("fork_case"), "ctrl+s")
     first, _, fork = sdk_load(ui.path).evaluations[:3]
     assert fork.name.endswith("(turn 1)")
     for evaluator in ("tool-call-order", "tool-call-args", "tool-call-count"):

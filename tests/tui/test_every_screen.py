@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from support.driver import via_palette
 from support.files import SAMPLE, write_json, write_settings
 
 # The keys that lead to a screen, a title in its help, and the name of its closing action.
@@ -12,7 +13,7 @@ SCREENS = {
     "ReviewScreen": (["D"], "Revert the whole case", "review_close"),
     "ScoresPage": (["s"], "Go to the case", "close_page"),
     "ComparePage": (["="], "Run the case again", "close_page"),
-    "LogPage": (["f5", ":", *"runslog", "enter"], "Cancel the run", "close_page"),
+    "LogPage": (["f5", *via_palette("run_log")], "Cancel the run", "close_page"),
 }
 pytestmark = pytest.mark.parametrize("name", SCREENS)
 

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from support.driver import via_palette
 from support.files import (
     SAMPLE,
     SAMPLES,
@@ -152,7 +153,7 @@ async def test_the_external_editor_is_one_undo_step(editor, external, format, ke
 async def test_a_bad_case_from_the_external_editor_is_a_draft(editor, external, new, complaint):
     external('"name"', new)
     async with editor(SAMPLE["legacy"], case="Greeting") as ui:
-        await ui.press("E")
+        await ui.run("external_case")
         assert complaint in await ui.screen()
         await ui.press("ctrl+s")
         assert json.dumps("Greeting") in ui.editor.field.text
@@ -162,7 +163,7 @@ async def test_a_bad_case_from_the_external_editor_is_a_draft(editor, external, 
 async def test_edits_that_a_draft_of_the_case_would_replace_are_pointed_out(editor, external):
     external('"name"', '"name')
     async with editor(SAMPLE["legacy"], case="Greeting") as ui:
-        await ui.press("E", "x")
+        await ui.press(*via_palette("external_case"), "x")
         assert "lacks your later edits" not in await ui.screen()
         await ui.press("escape", "left", "left", "left", "enter", "x")
         assert "lacks your later edits" in await ui.screen()
@@ -174,7 +175,7 @@ async def test_edits_that_a_draft_of_the_case_would_replace_are_pointed_out(edit
 async def test_the_external_editor_may_save_in_another_encoding(editor, external, encoding):
     external("Hello", "Olá", encoding=encoding)
     async with editor(SAMPLE["legacy"], case="Greeting") as ui:
-        await ui.press("e", "ctrl+s")
+        await ui.press("ctrl+g", "ctrl+s")
     assert transcript(ui.path, 1)[0] == "user: Olá!"
 
 
@@ -184,7 +185,7 @@ async def test_a_bad_byte_from_the_external_editor_is_an_error_and_the_text_is_k
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     external("Hello", "Grüße", encoding="cp1252")
     async with editor(SAMPLE["legacy"], case="Greeting") as ui:
-        await ui.press("e")
+        await ui.press("ctrl+g")
         await ui.shows("Nothing was changed. Line 1: this is not UTF-8 text")
         [kept] = tmp_path.glob("evalset-*.md")
         await ui.shows(f"Your text is kept in {kept}")
@@ -195,9 +196,9 @@ async def test_a_bad_byte_from_the_external_editor_is_an_error_and_the_text_is_k
 async def test_an_external_editor_that_fails_changes_nothing(editor, external, monkeypatch):
     external("Hello", "Bye", status=1)
     async with editor(SAMPLE["legacy"], case="Greeting") as ui:
-        await ui.press("e")
+        await ui.press("ctrl+g")
         monkeypatch.setenv("VISUAL", "no-such-editor")
-        await ui.press("e")
+        await ui.press("ctrl+g")
         assert "Cannot edit with no-such-editor" in await ui.screen()
         assert not ui.document.dirty
 

@@ -55,5 +55,5 @@ async def test_no_form_is_offered_while_renaming(editor):
         await ui.select("Find_Order")
         await ui.press("enter")
         assert "Form" in await ui.footer()
-        await ui.press("escape", "r")
+        await ui.press("escape", "f2")
         assert "Form" not in await ui.footer()

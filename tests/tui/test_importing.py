@@ -1,10 +1,11 @@
+from support.driver import via_palette
 from support.files import SAMPLE, SAMPLES
 from support.sdk import assert_agent_can_read, transcript
 
 
 async def test_a_file_is_previewed_and_is_one_undo_step(editor, format):
     async with editor(SAMPLE[format]) as ui:
-        await ui.press("I")
+        await ui.run("import")
         await ui.paste(f"'{SAMPLES / 'chats' / 'openai.jsonl'}'")
         await ui.press("enter")
         shown = await ui.screen()
@@ -23,7 +24,7 @@ async def test_a_file_is_previewed_and_is_one_undo_step(editor, format):
 
 async def test_a_paste_keeps_every_character(editor):
     async with editor(SAMPLE["v1"]) as ui:
-        await ui.press("I")
+        await ui.run("import")
         await ui.paste("User: [/] a\u2028b\rAgent: 你好")
         await ui.press("enter", "ctrl+s")
     assert transcript(ui.path, 12) == ["user: [/] a\u2028b", "=>", "assistant: 你好"]
@@ -31,7 +32,7 @@ async def test_a_paste_keeps_every_character(editor):
 
 async def test_a_bad_paste_names_its_line_and_cancel_adds_nothing(editor):
     async with editor(SAMPLE["legacy"]) as ui:
-        await ui.press("I")
+        await ui.run("import")
         await ui.paste('[\n{"role": "robot", "content": ""}]')
         await ui.shows('pasted text:2: the role "robot"')
         await ui.paste("User: Hi")
@@ -43,13 +44,13 @@ async def test_a_bad_paste_names_its_line_and_cancel_adds_nothing(editor):
 async def test_the_system_clipboard_is_read(editor, monkeypatch):
     monkeypatch.setattr("pyperclip.paste", lambda: "prompt\tanswer\r\nHi\tHello\r\n")
     async with editor(SAMPLE["legacy"]) as ui:
-        await ui.press("I", "ctrl+v")
+        await ui.press(*via_palette("import"), "ctrl+v")
         await ui.shows("1 case from CSV")
 
 
 async def test_a_paste_too_long_for_a_case_a_turn_can_still_be_added(editor):
     async with editor(SAMPLE["v1"]) as ui:
-        await ui.press("I")
+        await ui.run("import")
         await ui.paste("User: Hi\nAgent: Hello\n" * 400)
         await ui.shows("Add 1 case")
         await ui.press("e")

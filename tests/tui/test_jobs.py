@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from evalset._base.progress import track
+from support.driver import via_palette
 from support.files import SAMPLE
 
 
@@ -60,5 +61,5 @@ async def test_a_result_for_a_set_that_changed_is_not_used(editor, slow_search):
 
 async def test_an_escape_that_was_typed_ahead_cancels_nothing(editor):
     async with editor(SAMPLE["legacy"]) as ui:
-        await ui.press("o", "escape", "d")
+        await ui.press(*via_palette("coverage"), "escape", "d")
         assert len(ui.document.cases) == 11

@@ -91,7 +91,7 @@ async def test_the_selected_problem_is_shown_whole(editor):
 async def test_a_long_name_is_seen_whole_while_it_is_changed(editor):
     name = "First " + "很长的名字 " * 12 + "last"
     async with editor(legacy_set(legacy_case(name=name)), size=NARROW) as ui:
-        await ui.press("r")
+        await ui.press("f2")
         field = (await ui.screen()).partition("Case name")[2]
         assert "First" in field and "last" in field
 

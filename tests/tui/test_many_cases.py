@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from support.driver import private_copy
+from support.driver import private_copy, via_palette
 from support.files import SAMPLE, legacy_case, legacy_set, read_json, v1_case, v1_set, write_json
 from support.sdk import assert_agent_can_read, sdk_load, sdk_view, transcript
 
@@ -93,14 +93,14 @@ async def test_marking_all_follows_the_filter(editor):
     async with editor(legacy_set(*(legacy_case(name=n) for n in ("x1", "y", "x2")))) as ui:
         await ui.press("*", "*", "/", "x", "enter", "*", "d", "ctrl+s")
         assert names(ui.saved) == ["y"]
-        await ui.press("*", "d", "*", "m", "space", "o", "enter", "ctrl+s")
+        await ui.press("*", "d", "*", "space", *via_palette("coverage"), "enter", "ctrl+s")
         assert names(ui.saved) == []
 
 
 @pytest.mark.parametrize("target_format", ["legacy", "v1"])
 async def test_cases_move_to_a_new_set(editor, format, target_format):
     async with editor(SAMPLE[format]) as ui:
-        await ui.press("space", "space", "m", "m", *"type", "enter", "end")
+        await ui.press("space", "space", *via_palette("marked_menu"), "m", *"type", "enter", "end")
         await ui.type("new.json\n" + target_format[0])
         await ui.press("ctrl+s")
         target = ui.path.with_name("new.json")
@@ -114,7 +114,7 @@ async def test_cases_move_to_a_new_set(editor, format, target_format):
 
 async def test_a_copy_to_the_other_format_gets_its_own_id_and_name(editor, format):
     async with editor(SAMPLE[format]) as ui:
-        await ui.press("m", "c", "enter")
+        await ui.press(*via_palette("marked_menu"), "c", "enter")
         target = ui.path.with_name(SAMPLE[OTHER[format]].name)
         cases = sdk_load(target).evaluations
         assert (cases[-1].name, len({case.id for case in cases})) == ("Late order 2", len(cases))
@@ -126,11 +126,11 @@ async def test_losses_are_listed_and_need_consent(editor, tmp_path):
     source = v1_set(v1_case(mockingStrategy={"type": "mockito", "behaviors": []}))
     target = write_json(tmp_path / "project/eval-sets/other.json", legacy_set())
     async with editor(source) as ui:
-        await ui.press("m", "m", "enter")
+        await ui.press(*via_palette("marked_menu"), "m", "enter")
         assert 'case "One", mockingStrategy: legacy sets can only' in await ui.screen()
         await ui.press("enter")
         assert (read_json(target), ui.document.dirty) == (legacy_set(), False)
-        await ui.press("m", "m", "enter", "a", "ctrl+s")
+        await ui.press(*via_palette("marked_menu"), "m", "enter", "a", "ctrl+s")
     assert (names(read_json(target)), names(ui.saved)) == (["One"], [])
 
 
@@ -144,7 +144,7 @@ async def test_losses_are_listed_and_need_consent(editor, tmp_path):
 async def test_a_move_that_cannot_be_written_loses_nothing(editor, tmp_path, spoil, message):
     target = write_json(tmp_path / "project/eval-sets/other.json", legacy_set())
     async with editor(v1_set(v1_case(mockingStrategy={"type": "mockito"}))) as ui:
-        await ui.press("m", "m", "enter")
+        await ui.press(*via_palette("marked_menu"), "m", "enter")
         spoil(target)
         await ui.press("a")
         assert message in " ".join((await ui.screen()).split())
@@ -154,9 +154,11 @@ async def test_a_move_that_cannot_be_written_loses_nothing(editor, tmp_path, spo
 async def test_a_broken_case_or_the_same_file_is_refused(editor, tmp_path):
     target = write_json(tmp_path / "project/eval-sets/other.json", legacy_set())
     async with editor(legacy_set(legacy_case(), 7)) as ui:
-        await ui.press("*", "m", "m", "enter")
+        await ui.press("*", *via_palette("marked_menu"), "m", "enter")
         assert "must be an object" in await ui.screen()
-        await ui.press("m", "m", *"type", "enter", "end", *"set.json", "enter")
+        await ui.press(
+            *via_palette("marked_menu"), "m", *"type", "enter", "end", *"set.json", "enter"
+        )
         assert "the set which is open" in await ui.screen()
         assert (read_json(target), ui.document.dirty) == (legacy_set(), False)
 
@@ -164,7 +166,8 @@ async def test_a_broken_case_or_the_same_file_is_refused(editor, tmp_path):
 async def test_read_only_changes_and_writes_nothing(editor, tmp_path):
     path = private_copy(tmp_path, SAMPLE["legacy"])
     async with editor(path, read_only=True) as ui:
-        for keys in (["ctrl+r"], ["m", "c"], ["m", "m"], ["space", "d"]):
+        menu = via_palette("marked_menu")
+        for keys in (["ctrl+r"], [*menu, "c"], [*menu, "m"], ["space", "d"]):
             await ui.press(*keys)
             assert "opened with --read-only" in await ui.screen()
         assert not ui.document.dirty
@@ -174,7 +177,7 @@ async def test_a_coverage_bar_leads_to_its_cases(editor, format):
     before = read_json(SAMPLE["legacy"])["evaluations"]
     calling = [c["name"] for c in before if "Find_Order" in str(c["conversationalExpectedOutput"])]
     async with editor(SAMPLE[format], size=(80, 24)) as ui:
-        await ui.press("o")
+        await ui.run("coverage")
         shown = await ui.screen()
         assert re.search(rf"All cases +▇+·+ +{len(before)} of 30 advised", shown)
         assert re.search(rf"Find Order +▇+·* +{len(calling)}", shown)

@@ -8,6 +8,7 @@ import pytest
 from textual.screen import Screen
 
 from evalset._base.settings import settings_path
+from support.driver import via_palette
 from support.files import RESPONSE, SAMPLE, v1_message, write_json
 from support.monkey import HOSTILE, LEAVING, SIZES, Monkey
 
@@ -21,12 +22,12 @@ WAYS = {
     "AskName": ["w", "a", "ctrl+t"],
     "AskReplace": ["ctrl+r"],
     "AskResult": ["w", "a", "ctrl+t", "T", "enter", "escape", "b", "enter"],
-    "AskSource": ["I"],
+    "AskSource": [*via_palette("import")],
     "Choose": ["ctrl+p"],
     "ComparePage": ["="],
-    "Coverage": ["o"],
+    "Coverage": [*via_palette("coverage")],
     "Form": ["w", "a", "ctrl+t", *"Find_Order", "enter"],
-    "LogPage": ["R", ":", *"runslog", "enter"],
+    "LogPage": ["R", *via_palette("run_log")],
     "PreviewChanges": ["ctrl+r", "e", "tab", "[", "/", "]", "enter"],
     "Read": ["?"],
     "ReviewScreen": ["d", "enter", "x", "escape", "D"],

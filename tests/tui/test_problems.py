@@ -2,6 +2,7 @@ import codecs
 import json
 
 from evalset._features.check import checker
+from support.driver import via_palette
 from support.files import agent, legacy_case, legacy_set, user, v1_case, v1_message, v1_set
 
 WRONG_ROLE = [[user("a"), {"role": "assistant", "text": "Misnamed"}]]
@@ -55,7 +56,7 @@ async def test_a_jump_shows_the_copy_that_has_the_problem(editor):
 
 async def test_fix_all_is_one_step_with_the_encoding_in_it(editor):
     async with editor(codecs.BOM_UTF8 + json.dumps(FAULTY).encode()) as ui:
-        await ui.press("F", "ctrl+s")
+        await ui.press(*via_palette("fix_all"), "ctrl+s")
         assert ui.saved_bytes.startswith(b"{") and b"assistant" not in ui.saved_bytes
         await ui.press("ctrl+z", "ctrl+s")
         assert ui.saved_bytes == ui.original_bytes
@@ -70,7 +71,7 @@ async def test_the_encoding_alone_counts_as_a_change(editor):
 
 async def test_a_suggested_fix_needs_its_own_key(editor):
     async with editor(legacy_set(legacy_case(), legacy_case(name="Two")), case="Two") as ui:
-        await ui.press("F")
+        await ui.run("fix_all")
         assert not ui.document.dirty
         await ui.press("f")
         assert len({case.id for case in ui.document.cases}) == 2
@@ -84,7 +85,7 @@ async def test_a_key_that_has_no_row_can_be_removed(editor):
 
 async def test_read_only_fixes_nothing(editor):
     async with editor(FAULTY, case="Two", read_only=True) as ui:
-        await ui.press("f", "F")
+        await ui.press("f", *via_palette("fix_all"))
         assert not ui.document.dirty
 
 

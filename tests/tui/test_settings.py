@@ -26,13 +26,13 @@ async def test_a_remapped_key_takes_over_and_is_shown(editor):
 
 
 async def test_the_reviews_keys_are_remapped_too(editor):
-    write_settings('[keys]\nreview_revert = "n"\nreview_close = "x"\nsave = "f10"\n')
+    write_settings('[keys]\nreview_revert = ">"\nreview_close = "x"\nsave = "f10"\n')
     async with editor(SAMPLE["legacy"]) as ui:
         await ui.press("d", "down", "d")
         await ui.command("review against the saved")
-        await ui.shows("n Revert")
+        await ui.shows("> Revert")
         assert "f8 Next" in await ui.screen()
-        await ui.press("r", "escape", "n", "f10")
+        await ui.press("r", "escape", ">", "f10")
         await ui.shows("Saved")
         await ui.press("x", "n")
         assert "Its name" in await ui.screen()

@@ -55,10 +55,12 @@ ACTIONS: Actions = (
         PANES,
         "Continue",
         available=lambda session: session.view and session.view.input_dialect,
+        words="follow-up, extend, next turn",
+        is_edit=True,
     ),
     Action(
         "fork_case",
-        "b",
+        "",
         "Fork here: a new case that ends at the selected turn",
         _fork,
         OUTLINE,
@@ -67,6 +69,8 @@ ACTIONS: Actions = (
         useful=lambda session: (
             session.row and session.row.turn and session.row.turn.section == "history"
         ),
+        words="branch, split",
+        is_edit=True,
     ),
 )
 

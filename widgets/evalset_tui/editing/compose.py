@@ -185,8 +185,18 @@ ACTIONS: Actions = (
         PANES,
         "Compose",
         useful=lambda session: not session.view or session.view.is_conversation,
+        words="write, new chat, add conversation",
+        is_edit=True,
     ),
-    Action("compose_on", "", "Go on composing this case", compose_on, available=can_compose),
+    Action(
+        "compose_on",
+        "",
+        "Go on composing this case",
+        compose_on,
+        available=can_compose,
+        words="resume, chat",
+        is_edit=True,
+    ),
 )
 
 

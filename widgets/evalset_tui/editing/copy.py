@@ -66,7 +66,14 @@ async def _copy_menu(session: Session) -> None:
 
 ACTIONS: Actions = (
     Action(
-        "copy_text", "y ctrl+c", "Copy the selected text", _copy_row, OUTLINE, available=_has_text
+        "copy_text",
+        "y ctrl+c",
+        "Copy the selected text",
+        _copy_row,
+        OUTLINE,
+        available=_has_text,
+        words="clipboard",
+        meaning="copy",
     ),
     Action(
         "copy_case",
@@ -75,11 +82,25 @@ ACTIONS: Actions = (
         _copy_case,
         CASES | PREVIEW,
         available=has_case,
+        words="clipboard",
+        meaning="copy",
     ),
-    Action("copy", "Y", "Copy…", _copy_menu, PANES, available=has_case),
-    Action("copy_messages", "", "Copy messages (v1)", _copy_messages, available=has_case),
+    Action("copy", "", "Copy…", _copy_menu, PANES, available=has_case, words="clipboard"),
     Action(
-        "copy_expected", "", "Copy the expected messages (v1)", _copy_expected, available=has_case
+        "copy_messages",
+        "",
+        "Copy messages (v1)",
+        _copy_messages,
+        available=has_case,
+        words="clipboard, history",
+    ),
+    Action(
+        "copy_expected",
+        "",
+        "Copy the expected messages (v1)",
+        _copy_expected,
+        available=has_case,
+        words="clipboard, response",
     ),
 )
 

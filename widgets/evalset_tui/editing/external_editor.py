@@ -68,19 +68,23 @@ def _edit_case(session: Session) -> None:
 ACTIONS: Actions = (
     Action(
         "external_field",
-        "e ctrl+g",
+        "ctrl+g",
         "Edit the field in $EDITOR",
         _edit_field,
         OUTLINE | FIELD,
         available=lambda session: session.field or (session.row and session.row.field),
+        words="external editor, vim, notepad, vscode",
+        is_edit=True,
     ),
     Action(
         "external_case",
-        "E",
+        "",
         "Edit the case as JSON in $EDITOR",
         _edit_case,
         PANES,
         available=lambda session: session.case,
+        words="external editor, raw, source, vim, notepad, vscode",
+        is_edit=True,
     ),
 )
 

@@ -138,6 +138,8 @@ ACTIONS: Actions = (
         OUTLINE | FIELD,
         "Form",
         _has_form,
+        words="arguments, schema",
+        is_edit=True,
     ),
     Action(
         "inputs_form",
@@ -145,6 +147,8 @@ ACTIONS: Actions = (
         "Fill in the inputs",
         partial(side_form, side="inputs"),
         available=lambda session: session.view,
+        words="form, arguments",
+        is_edit=True,
     ),
     Action(
         "output_form",
@@ -152,5 +156,7 @@ ACTIONS: Actions = (
         "Fill in the expected output",
         partial(side_form, side="output"),
         available=lambda session: session.view,
+        words="form",
+        is_edit=True,
     ),
 )

@@ -32,9 +32,9 @@ def _back(session: Session) -> None:
 ACTIONS: Actions = (
     Action("next_pane", "tab", "Next pane", partial(_pane, step=1), PANES, "Pane"),
     Action("previous_pane", "shift+tab", "Previous pane", partial(_pane, step=-1)),
-    Action("next_tab", "right l", "Next tab", partial(_sideways, step=1)),
-    Action("previous_tab", "left h", "Previous tab", partial(_sideways, step=-1)),
-    Action("back", "escape", "Back one pane", _back, OUTLINE | PREVIEW, "Back"),
+    Action("next_tab", "right", "Next tab", partial(_sideways, step=1)),
+    Action("previous_tab", "left", "Previous tab", partial(_sideways, step=-1)),
+    Action("back", "escape", "Back one pane", _back, OUTLINE | PREVIEW, "Back", meaning="close"),
     Action("next_case", "right_square_bracket", "Next case", partial(Session.step_case, step=1)),
     Action(
         "previous_case", "left_square_bracket", "Previous case", partial(Session.step_case, step=-1)

@@ -146,6 +146,9 @@ ACTIONS: Actions = (
         OUTLINE,
         "Edit",
         lambda session: session.row and (session.row.field or session.row.activate),
+        words="change, modify",
+        meaning="open",
+        is_edit=True,
     ),
     Action(
         "leave_field", "escape", "Leave the field, keeping the edit", compose.stop, FIELD, "Done"
@@ -183,6 +186,9 @@ ACTIONS: Actions = (
         OUTLINE,
         "Discard draft",
         _has_draft,
+        meaning="discard",
+        is_edit=True,
+        is_destructive=True,
     ),
     Action(
         "add",
@@ -192,6 +198,8 @@ ACTIONS: Actions = (
         OUTLINE,
         "Add",
         lambda session: session.row and session.row.add,
+        words="insert, turn, file",
+        is_edit=True,
     ),
     Action(
         "add_tool_call",
@@ -201,6 +209,8 @@ ACTIONS: Actions = (
         OUTLINE,
         "Tool call",
         _turn_for_a_call,
+        words="function",
+        is_edit=True,
     ),
     Action(
         "delete",
@@ -210,15 +220,20 @@ ACTIONS: Actions = (
         OUTLINE,
         "Delete",
         lambda session: session.row and session.row.delete,
+        words="remove, detach",
+        is_edit=True,
+        is_destructive=True,
     ),
     Action(
         "toggle_error",
-        "x",
+        "",
         "Mark the tool result as an error, or not",
         _toggle_error,
         OUTLINE,
         "Error",
         _on_history_call,
+        words="failure",
+        is_edit=True,
     ),
     Action(
         "move_up",
@@ -227,6 +242,8 @@ ACTIONS: Actions = (
         partial(_move, step=-1),
         OUTLINE,
         available=lambda session: session.row and session.row.move,
+        words="reorder",
+        is_edit=True,
     ),
     Action(
         "move_down",
@@ -235,17 +252,22 @@ ACTIONS: Actions = (
         partial(_move, step=1),
         OUTLINE,
         available=lambda session: session.row and session.row.move,
+        words="reorder",
+        is_edit=True,
     ),
     Action(
         "undo",
-        "ctrl+z u",
+        "ctrl+z",
         "Undo",
         partial(_undo_or_redo, back=True),
         PANES | FIELD,
         "Undo",
         useful=lambda session: session.document.can_undo,
+        is_edit=True,
     ),
-    Action("redo", "ctrl+y U", "Redo", partial(_undo_or_redo, back=False), PANES | FIELD),
+    Action(
+        "redo", "ctrl+y", "Redo", partial(_undo_or_redo, back=False), PANES | FIELD, is_edit=True
+    ),
 )
 
 

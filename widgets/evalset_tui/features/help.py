@@ -49,13 +49,21 @@ FEATURE = Feature(
     [
         Action(
             "palette",
-            "ctrl+p colon",
+            "ctrl+p",
             "Command palette",
             _palette,
             EDITOR | OTHER_SCREENS,
             "Commands",
         ),
-        Action("help", "question_mark f1", "Help", _help, EDITOR | OTHER_SCREENS, "Help"),
+        Action(
+            "help",
+            "question_mark f1",
+            "Help",
+            _help,
+            EDITOR | OTHER_SCREENS,
+            "Help",
+            words="keys, shortcuts, keyboard, manual",
+        ),
         CANCEL_JOB,
     ],
 )

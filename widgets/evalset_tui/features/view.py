@@ -59,6 +59,8 @@ ACTIONS: Actions = (
         _switch_format,
         PANES | FIELD,
         "v1/legacy",
+        words="json, switch format",
+        meaning="view",
     ),
     Action(
         "peek",
@@ -76,6 +78,7 @@ ACTIONS: Actions = (
         _toggle_ids,
         PANES,
         "Ids",
+        words="uuid",
     ),
     Action(
         "fold",
@@ -83,6 +86,8 @@ ACTIONS: Actions = (
         "Unfold or fold the selected row",
         _fold,
         OUTLINE,
+        words="expand, collapse",
+        meaning="fold",
     ),
     Action(
         "fold_preview",
@@ -91,9 +96,11 @@ ACTIONS: Actions = (
         _unfold_preview,
         PREVIEW,
         "Unfold",
+        words="expand, collapse",
+        meaning="fold",
     ),
-    Action("zoom", "z", "Zoom the pane", _zoom),
-    Action("theme", "", "Change the theme…", _theme),
+    Action("zoom", "z", "Zoom the pane", _zoom, words="maximize, full screen"),
+    Action("theme", "", "Change the theme…", _theme, words="colors, colours, appearance"),
 )
 
 

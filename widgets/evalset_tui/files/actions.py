@@ -89,7 +89,17 @@ async def _quit(session: Session) -> None:
 
 
 ACTIONS: Actions = (
-    Action("save", "ctrl+s", "Save", save, EDITOR, "Save", useful=_is_writable),
+    Action(
+        "save",
+        "ctrl+s",
+        "Save",
+        save,
+        EDITOR,
+        "Save",
+        useful=_is_writable,
+        words="write",
+        is_edit=True,
+    ),
     Action(
         "save_as",
         "S f12",
@@ -98,12 +108,40 @@ ACTIONS: Actions = (
         EDITOR,
         "Save as",
         useful=_is_writable,
+        words="convert, format, legacy, v1",
+        is_edit=True,
     ),
-    Action("open", "ctrl+o", "Open another set…", _open, EDITOR),
-    Action("reload", "", "Reload from disk", reload, EDITOR),
-    Action("restore", "", "Restore unsaved edits…", offer_again, EDITOR),
-    Action("new_set", "", "New set…", _new_set),
-    Action("quit", "q ctrl+q", "Quit", _quit, EDITOR, "Quit"),
+    Action("open", "ctrl+o", "Open another set…", _open, EDITOR, words="switch, file, project"),
+    Action(
+        "reload",
+        "",
+        "Reload from disk",
+        reload,
+        EDITOR,
+        words="refresh, revert",
+        is_destructive=True,
+    ),
+    Action(
+        "restore",
+        "",
+        "Restore unsaved edits…",
+        offer_again,
+        EDITOR,
+        words="recover, autosave",
+        is_edit=True,
+    ),
+    Action("new_set", "", "New set…", _new_set, words="create, file", is_edit=True),
+    Action(
+        "quit",
+        "q ctrl+q",
+        "Quit",
+        _quit,
+        EDITOR,
+        "Quit",
+        words="exit, close",
+        meaning="close",
+        is_destructive=True,
+    ),
 )
 
 

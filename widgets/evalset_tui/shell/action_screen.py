@@ -89,8 +89,9 @@ class ActionScreen(Screen[Answer]):
         hints = []
         for action in map(by_id.__getitem__, self.FOOTER[scope].split()):
             label = labels.get(action.id, action.hint)
-            if label and (keys := self.keymap.keys(action.id, scope)):
-                item = key_hint(keys[0], label, partial(self._clicked_hint, action))
+            key = next(iter(self.keymap.keys(action.id, scope)), "")
+            if label and (key or action.keys == ""):
+                item = key_hint(key, label, partial(self._clicked_hint, action))
                 hints.append((action, item, item.width))
         return hints
 

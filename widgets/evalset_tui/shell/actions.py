@@ -28,9 +28,15 @@ class Action(NamedTuple, Generic[Target]):
     title: str
     run: Callable[[Target], HandlerResult]
     scopes: frozenset[str] = PANES
-    hint: str = ""  # its name in the footer, if it is shown there
+    hint: str = ""  # its name in the footer, if it is shown there; without a key it is a button
     available: Callable[[Target], object] | None = None
     useful: Callable[[Target], object] | None = None  # if false, the key works but has no hint
+    words: str = ""  # what else users call it, separated by commas: the palette and help search it
+    # Actions on different screens may share a key only if they are one idea. They then have one id,
+    # or one meaning, such as "close".
+    meaning: str = ""
+    is_edit: bool = False  # it changes the set or a file, so read-only mode does not offer it
+    is_destructive: bool = False  # it removes, overwrites or sends: never a loose match's first
 
     def is_available(self, target: Target) -> bool:
         return self.available is None or bool(self.available(target))

@@ -38,8 +38,12 @@ class Keymap:
         return [key for key in self._keys[action_id] if not (is_typing and is_printable(key))]
 
     def key(self, action_id: str, scope: str = "") -> str:
-        """The key to name in a message."""
-        return next(iter(self.keys(action_id, scope)), "the palette")
+        """The key to name in a message, or else the way through the palette."""
+        if keys := self.keys(action_id, scope):
+            return keys[0]
+        title = next(action.title for action in self._actions if action.id == action_id)
+        palette = next(iter(self.keys("palette", scope)), "Commands")
+        return f'{palette} "{title.rstrip("…")}"'
 
     def action_for(self, key: str, scope: str, target: object) -> Action[Any] | None:
         if scope not in self._bound:
@@ -67,9 +71,18 @@ class Keymap:
         for name in settings.keys:
             for other in scopes:
                 shared = set(self._keys[name]) & set(self._keys[other])
-                if other == name or not shared or not scopes[other] & scopes[name]:
+                if other == name or not shared:
                     continue
-                if other in settings.keys:
+                if other not in settings.keys:
+                    if self._places(name) & self._places(other):
+                        self._keys[other] = [key for key in self._keys[other] if key not in shared]
+                elif scopes[other] & scopes[name]:
                     message = f'"{min(shared)}" is given to both "{name}" and "{other}"'
                     raise settings.error(name, message)
-                self._keys[other] = [key for key in self._keys[other] if key not in shared]
+
+    def _places(self, action_id: str) -> set[str]:
+        """An action's scopes, with the screens that `OTHER_SCREENS` stands for."""
+        scopes = self._scopes[action_id]
+        if scopes.isdisjoint(OTHER_SCREENS):
+            return scopes
+        return scopes | (set().union(*self._scopes.values()) - EDITOR - JOB)

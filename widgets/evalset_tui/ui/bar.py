@@ -24,6 +24,9 @@ class Item(NamedTuple):
 
 
 def key_hint(key: str, does: str, on_click: Callable[[], object]) -> Item:
+    """Without a key, the words alone are the button."""
+    if not key:
+        return Item(((f" {does} ", "hotkey"),), on_click)
     return Item(((f" {short_key(key)}", "hotkey"), (f" {does} ", "plain")), on_click)
 
 

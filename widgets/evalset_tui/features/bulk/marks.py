@@ -119,12 +119,53 @@ async def _menu(session: Session) -> None:
 
 
 ACTIONS: Actions = (
-    Action("mark", "space", "Mark or unmark the case", _mark, CASES, available=has_case),
-    Action("mark_all", "asterisk", "Mark or unmark all listed cases", _mark_all, CASES),
-    Action("marked_menu", "m", "Copy, move or delete marked cases…", _menu, PANES, "", has_case),
-    Action("copy_cases", "", "Copy marked cases to another set…", _copy, available=has_case),
-    Action("move_cases", "", "Move marked cases to another set…", _move, available=has_case),
-    Action("unmark_all", "", "Unmark all cases", _unmark, available=lambda s: s.cases.marked),
+    Action(
+        "mark", "space", "Mark or unmark the case", _mark, CASES, available=has_case, words="select"
+    ),
+    Action(
+        "mark_all",
+        "asterisk",
+        "Mark or unmark all listed cases",
+        _mark_all,
+        CASES,
+        words="select all",
+    ),
+    Action(
+        "marked_menu",
+        "",
+        "Copy, move or delete marked cases…",
+        _menu,
+        PANES,
+        "",
+        has_case,
+        words="bulk, selection",
+    ),
+    Action(
+        "copy_cases",
+        "",
+        "Copy marked cases to another set…",
+        _copy,
+        available=has_case,
+        words="transfer",
+    ),
+    Action(
+        "move_cases",
+        "",
+        "Move marked cases to another set…",
+        _move,
+        available=has_case,
+        words="transfer",
+        is_edit=True,
+        is_destructive=True,
+    ),
+    Action(
+        "unmark_all",
+        "",
+        "Unmark all cases",
+        _unmark,
+        available=lambda s: s.cases.marked,
+        words="deselect",
+    ),
 )
 
 

@@ -86,6 +86,24 @@ def _has_cases(session: Session) -> bool:
 
 
 ACTIONS: Actions = (
-    Action("replace", "ctrl+r", "Find and replace in all cases…", _replace, EDITOR, "", _has_cases),
-    Action("rename_tool", "", "Rename a tool everywhere…", _rename_tool, available=_has_cases),
+    Action(
+        "replace",
+        "ctrl+r",
+        "Find and replace in all cases…",
+        _replace,
+        EDITOR,
+        "",
+        _has_cases,
+        words="search, substitute, regex",
+        is_edit=True,
+    ),
+    Action(
+        "rename_tool",
+        "",
+        "Rename a tool everywhere…",
+        _rename_tool,
+        available=_has_cases,
+        words="function, refactor",
+        is_edit=True,
+    ),
 )

@@ -23,5 +23,14 @@ async def _coverage(session: Session) -> None:
 
 
 FEATURE = Feature(
-    "Many cases at once", [Action("coverage", "o", "Show what the cases cover", _coverage)]
+    "Many cases at once",
+    [
+        Action(
+            "coverage",
+            "",
+            "Show what the cases cover",
+            _coverage,
+            words="coverage, gaps, statistics, duplicates",
+        )
+    ],
 )

@@ -59,7 +59,7 @@ def case_rows(session: Session, ids: list[str]) -> list[Row]:
             inner = _rows(view, each, known.get(each))
         rows += [row._replace(indent=row.indent + 2) for row in inner]
     if view.expected and any(derived_key(known.get(each)) for each in ids):
-        text = f"Derive tool-call criteria from the response ({session.key('derive_criteria')})"
+        text = "Derive tool-call criteria from the response"
         rows.append(button(("+derive",), text, derive_criteria))
     return rows
 

@@ -22,13 +22,23 @@ def _reload(session: Session) -> None:
 ACTIONS: Actions = (
     Action(
         "derive_criteria",
-        "T",
+        "",
         "Derive tool-call criteria from the expected response",
         derive_criteria,
         available=lambda session: session.case,
+        words="order, arguments, count",
+        is_edit=True,
+        is_destructive=True,
     ),
-    Action("create_evaluator", "", "Create an evaluator", _create),
-    Action("read_evaluators", "", "Read the evaluator files again", _reload),
+    Action(
+        "create_evaluator",
+        "",
+        "Create an evaluator",
+        _create,
+        words="new, add, judge, grader, metric",
+        is_edit=True,
+    ),
+    Action("read_evaluators", "", "Read the evaluator files again", _reload, words="refresh"),
 )
 
 

@@ -126,10 +126,12 @@ def _brief(value: Json) -> str:
 
 _IMPORT = Action(
     "import",
-    "I",
+    "",
     "Import chats from a file or a paste…",
     _import,
     hint="Import",
     useful=lambda session: not session.document.cases,
+    words="csv, excel, spreadsheet, transcript, load",
+    is_edit=True,
 )
 FEATURE = Feature("Files", [_IMPORT])

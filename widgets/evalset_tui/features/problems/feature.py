@@ -187,11 +187,46 @@ async def _check_again(session: Session) -> None:
 
 
 ACTIONS: Actions = (
-    Action("problems", "exclamation_mark", "List the problems", _list),
-    Action("next_problem", "f8", "Next problem", partial(_step, step=1), PANES | FIELD),
-    Action("previous_problem", "", "Previous problem", partial(_step, step=-1)),
-    Action("fix", "f", "Fix the problem here", _fix),
-    Action("fix_all", "F", "Apply every fix that is certain", _fix_all),
-    Action("check_again", "", "Check again, rereading evaluators and tools", _check_again),
+    Action(
+        "problems",
+        "exclamation_mark",
+        "List the problems",
+        _list,
+        words="check, validate, lint, errors, warnings",
+    ),
+    Action(
+        "next_problem",
+        "f8",
+        "Next problem",
+        partial(_step, step=1),
+        PANES | FIELD,
+        words="error, warning",
+        meaning="next",
+    ),
+    Action(
+        "previous_problem",
+        "",
+        "Previous problem",
+        partial(_step, step=-1),
+        words="error, warning",
+        meaning="previous",
+    ),
+    Action("fix", "f", "Fix the problem here", _fix, words="repair, correct", is_edit=True),
+    Action(
+        "fix_all",
+        "",
+        "Apply every fix that is certain",
+        _fix_all,
+        words="repair, autofix",
+        is_edit=True,
+        is_destructive=True,
+    ),
+    Action(
+        "check_again",
+        "",
+        "Check again, rereading evaluators and tools",
+        _check_again,
+        words="validate, lint, refresh",
+    ),
 )
 FEATURE = Feature("Problems", ACTIONS, services=[ProblemService])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from evalset_tui.shell.actions import Action, HandlerResult
 from evalset_tui.shell.registry import Feature
@@ -22,14 +22,27 @@ async def _review(session: Session, kind: BaselineKind | None = None) -> None:
 
 
 ACTIONS: Actions = (
-    Action("review", "D", "Review the changes", _review),
-    Action("review_git", "", "Review against git", partial(_review, kind="git")),
-    Action("review_saved", "", "Review against the saved file", partial(_review, kind="saved")),
+    Action("review", "D", "Review the changes", _review, words="diff, compare, changes"),
+    Action(
+        "review_git",
+        "",
+        "Review against git",
+        partial(_review, kind="git"),
+        words="diff, commit, branch, pull request",
+    ),
+    Action(
+        "review_saved",
+        "",
+        "Review against the saved file",
+        partial(_review, kind="saved"),
+        words="diff, unsaved, disk",
+    ),
     Action(
         "review_conversion",
         "",
         "Review the conversion to the other format",
         partial(_review, kind="conversion"),
+        words="diff, legacy, v1, losses",
     ),
 )
 
@@ -53,8 +66,9 @@ def _key(
     run: Callable[[ReviewScreen], HandlerResult],
     hint: str = "",
     useful: Callable[[ReviewScreen], bool] | None = None,
+    **traits: Any,
 ) -> Action[ReviewScreen]:
-    return Action(id, keys, title, run, frozenset({"review"}), hint, useful=useful)
+    return Action(id, keys, title, run, frozenset({"review"}), hint, useful=useful, **traits)
 
 
 def _compare_key(kind: BaselineKind, key: str, what: str) -> Action[ReviewScreen]:
@@ -64,57 +78,111 @@ def _compare_key(kind: BaselineKind, key: str, what: str) -> Action[ReviewScreen
 SCREEN_ACTIONS = (
     _key(
         "review_next",
-        "n f8",
+        "> f8",
         "Next change, in any case or set",
         lambda s: s.review.step(1),
         "Next",
         _in_set,
+        meaning="next",
     ),
-    _key("review_previous", "p N", "Previous change", lambda s: s.review.step(-1), "Previous"),
+    _key(
+        "review_previous",
+        "<",
+        "Previous change",
+        lambda s: s.review.step(-1),
+        "Previous",
+        meaning="previous",
+    ),
     _key("next_case", None, "Next case", lambda s: s.review.go(s.review.cursor + 1)),
     _key("previous_case", None, "Previous case", lambda s: s.review.go(s.review.cursor - 1)),
-    _key("review_down", "pagedown space", "Scroll both sides down", lambda s: s.turn_page(1)),
+    _key("review_down", "pagedown", "Scroll both sides down", lambda s: s.turn_page(1)),
     _key("review_up", "pageup", "Scroll both sides up", lambda s: s.turn_page(-1)),
-    _key("review_hide", "h", "Hide or show what is identical", lambda s: s.toggle_identical()),
     _key(
-        "review_revert", "r", "Revert the change", lambda s: s.revert(False), "Revert", _can_revert
+        "review_hide",
+        "space",
+        "Hide or show what is identical",
+        lambda s: s.toggle_identical(),
+        words="unchanged, same, context",
+        meaning="fold",
+    ),
+    _key(
+        "review_revert",
+        "r",
+        "Revert the change",
+        lambda s: s.revert(False),
+        "Revert",
+        _can_revert,
+        words="restore, discard",
+        is_edit=True,
+        is_destructive=True,
     ),
     _key(
         "review_revert_case",
-        "R",
+        "X",
         "Revert the whole case",
         lambda s: s.revert(True),
         "Revert case",
         _can_revert,
+        words="restore, discard",
+        meaning="discard",
+        is_edit=True,
+        is_destructive=True,
     ),
-    _key("undo", None, "Undo", lambda s: s.undo_or_redo("undo")),
-    _key("redo", None, "Redo", lambda s: s.undo_or_redo("redo")),
-    _key("review_edit", "e enter", "Edit here", lambda s: s.edit(), "Edit", _in_set),
-    _key("save", None, "Save", lambda s: s.save(), "Save"),
+    _key("undo", None, "Undo", lambda s: s.undo_or_redo("undo"), is_edit=True),
+    _key("redo", None, "Redo", lambda s: s.undo_or_redo("redo"), is_edit=True),
+    _key("review_edit", "enter", "Edit here", lambda s: s.edit(), "Edit", _in_set, meaning="open"),
+    _key("save", None, "Save", lambda s: s.save(), "Save", words="write", is_edit=True),
     _compare_key("git", "1", "git"),
     _compare_key("saved", "2", "the saved file"),
     _compare_key("conversion", "3", "the conversion to the other format"),
-    _key("review_revision", "g", "Compare with another git revision…", lambda s: s.ask_revision()),
-    _key("review_folder", "f", "Review every set below a folder…", lambda s: s.ask_folder()),
+    _key(
+        "review_revision",
+        "",
+        "Compare with another git revision…",
+        lambda s: s.ask_revision(),
+        words="diff, commit, branch, tag",
+    ),
+    _key(
+        "review_folder",
+        "",
+        "Review every set below a folder…",
+        lambda s: s.ask_folder(),
+        words="project, directory",
+    ),
     _key(
         "review_summary",
-        "s",
+        "",
         "Go to the summary",
         lambda s: s.review.go(len(s.review.items)),
         "Summary",
         _in_set,
     ),
     _key(
-        "review_copy", "c", "Copy the summary as Markdown", lambda s: s.copy(), "Copy", _in_summary
+        "review_copy",
+        "y ctrl+c",
+        "Copy the summary as Markdown",
+        lambda s: s.copy(),
+        "Copy",
+        _in_summary,
+        words="clipboard, pull request",
+        meaning="copy",
     ),
     _key(
         "review_write",
-        "w",
+        "",
         "Write the summary to a file…",
         lambda s: s.write(),
         "Write",
         _in_summary,
+        words="export, markdown",
     ),
-    _key("review_close", "escape q", "Close the review", lambda s: s.leave("close"), "Close"),
+    _key(
+        "review_close",
+        "escape q",
+        "Close the review",
+        lambda s: s.leave("close"),
+        "Close",
+        meaning="close",
+    ),
 )
 FEATURE = Feature("Review", (*ACTIONS, *SCREEN_ACTIONS))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from evalset._base.errors import EvalSetError
 from evalset._base.files import read_bytes
@@ -164,13 +164,22 @@ ACTIONS: Actions = (
         EDITOR,
         "Run",
         useful=has_case,
+        words="test, evaluate, execute",
     ),
-    Action("run_all", "R", "Run every case", lambda session: _run(session, session.document.cases)),
+    Action(
+        "run_all",
+        "R",
+        "Run every case",
+        lambda session: _run(session, session.document.cases),
+        words="test, evaluate, execute, all",
+    ),
     Action(
         "run_and_report",
         "",
         "Run every case, and report to Studio Web",
         lambda session: _run(session, session.document.cases, report=True),
+        words="upload, publish",
+        is_destructive=True,
     ),
     Action(
         "cancel_run",
@@ -178,6 +187,8 @@ ACTIONS: Actions = (
         "Cancel the run",
         lambda session: session.service(Runs).cancel(),
         available=lambda session: session.service(Runs).is_running,
+        words="stop, abort",
+        is_destructive=True,
     ),
     Action(
         "run_log",
@@ -185,9 +196,16 @@ ACTIONS: Actions = (
         "Show the run's log",
         _show_log,
         available=lambda session: session.service(Runs).last,
+        words="output, console",
     ),
-    Action("entry_point", "", "Choose the entry point to run…", _change_entry_point),
-    Action("open_results", "", "Open a results file…", _open_results),
+    Action(
+        "entry_point",
+        "",
+        "Choose the entry point to run…",
+        _change_entry_point,
+        words="entrypoint, main",
+    ),
+    Action("open_results", "", "Open a results file…", _open_results, words="load, scores"),
     Action(
         "scores",
         "s",
@@ -195,6 +213,7 @@ ACTIONS: Actions = (
         _show_scores,
         hint="Scores",
         useful=lambda session: session.service(Runs).by_case or session.service(Runs).last,
+        words="results, failures",
     ),
     Action(
         "compare",
@@ -203,9 +222,25 @@ ACTIONS: Actions = (
         _compare,
         hint="Compare",
         useful=lambda session: session.service(Runs).selected,
+        words="diff, answer",
     ),
-    Action("adopt", "A", "Adopt the actual answer as expected", _adopt),
-    Action("continue_from_answer", "", "Continue from the actual answer", _continue),
+    Action(
+        "adopt",
+        "A",
+        "Adopt the actual answer as expected",
+        _adopt,
+        words="accept, approve, update",
+        is_edit=True,
+        is_destructive=True,
+    ),
+    Action(
+        "continue_from_answer",
+        "",
+        "Continue from the actual answer",
+        _continue,
+        words="follow-up",
+        is_edit=True,
+    ),
 )
 
 
@@ -224,30 +259,58 @@ def _link(
     scopes: frozenset[str],
     hint: str,
     available: Callable[[RunPage], object] | None = None,
+    **traits: Any,
 ) -> Action[RunPage]:
     """An action that closes its page, and leaves the work to the function that opened it."""
-    return Action(id, keys, title, lambda page: page.close(id), scopes, hint, available)
+    return Action(id, keys, title, lambda page: page.close(id), scopes, hint, available, **traits)
 
 
 SCORES, COMPARE, LOG = frozenset({"scores"}), frozenset({"compare"}), frozenset({"log"})
 PAGE_ACTIONS: tuple[Action[RunPage], ...] = (
-    _link("go_to_case", "enter", "Go to the case", SCORES, "Go to it"),
-    _link("compare", None, "Compare expected and actual", SCORES, "Compare"),
+    _link("go_to_case", "enter", "Go to the case", SCORES, "Go to it", meaning="open"),
+    _link("compare", None, "Compare expected and actual", SCORES, "Compare", words="diff, answer"),
     _link("scores_log", "l", "Show the log", SCORES, "Log", lambda page: page.runs.last),
-    _link("adopt", None, "Adopt the actual answer", COMPARE, "Adopt", _has_answer),
     _link(
-        "continue_case", None, "Continue from the actual answer", COMPARE, "Continue", _can_continue
+        "adopt",
+        None,
+        "Adopt the actual answer",
+        COMPARE,
+        "Adopt",
+        _has_answer,
+        words="accept, approve, update",
+        is_edit=True,
+        is_destructive=True,
     ),
-    _link("run_cases", None, "Run the case again", COMPARE, "Run again"),
-    _link("scores", None, "Show the scores", COMPARE | LOG, "Scores"),
+    _link(
+        "continue_case",
+        None,
+        "Continue from the actual answer",
+        COMPARE,
+        "Continue",
+        _can_continue,
+        words="follow-up, extend, next turn",
+        is_edit=True,
+    ),
+    _link(
+        "run_cases",
+        None,
+        "Run the case again",
+        COMPARE,
+        "Run again",
+        words="test, evaluate, execute",
+    ),
+    _link("scores", None, "Show the scores", COMPARE | LOG, "Scores", words="results, failures"),
     Action(
         "stop_run",
-        "c",
+        "X",
         "Cancel the run",
         lambda page: page.runs.cancel(),
         LOG,
         "Cancel",
         lambda page: page.runs.is_running,
+        words="stop, abort",
+        meaning="discard",
+        is_destructive=True,
     ),
     Action(
         "close_page",
@@ -256,6 +319,7 @@ PAGE_ACTIONS: tuple[Action[RunPage], ...] = (
         lambda page: page.close(),
         SCORES | COMPARE | LOG,
         "Close",
+        meaning="close",
     ),
 )
 FEATURE = Feature("Running", (*ACTIONS, *PAGE_ACTIONS), services=[Runs])
