@@ -4,7 +4,7 @@ Nothing is numbered or wrapped, so that an edit touches few lines. Only the firs
 and of each case starts at the margin, which makes git show it above each hunk.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from evalset._base.text import one_line, visible
 from evalset._document.state import State
@@ -33,8 +33,13 @@ def entry_lines(entry: Entry, text: str) -> list[str]:
 def _titled(title: str, rows: list[Row]) -> Iterator[str]:
     name = next((row for row in rows if row.place == Place(title.lower(), field="name")), None)
     yield f"{title}: {one_line(name.after[0].text()) if name else '(no name)'}"
+    yield from row_lines(each for each in rows if each is not name)
+
+
+def row_lines(rows: Iterable[Row]) -> Iterator[str]:
+    """The later side of each row, below the heading of its section."""
     heading = None
-    for row in (each for each in rows if each is not name):
+    for row in rows:
         is_titled = row.place.section not in ("set", "case")
         if is_titled and row.place.heading != heading:
             heading = row.place.heading
