@@ -4,20 +4,10 @@ import argparse
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-from evalset._base.atomic_write import (
-    Replacement,
-    replace_together,
-    require_writable,
-    write_atomically,
-)
-from evalset._base.encoding import UTF8
-from evalset._base.errors import EvalSetError, errors_in
-from evalset._base.files import check_size
-from evalset._base.progress import progress_in
+from evalset._base.atomic_write import write_atomically
+from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
 from evalset._cli.console import (
     FAILED,
@@ -31,33 +21,11 @@ from evalset._cli.console import (
     print_message,
 )
 from evalset._cli.progress import Progress
+from evalset._document.conversion_plan import ConversionPlan, plan_conversion, write_in_place
 from evalset._document.discovery import find_sets
 from evalset._document.document import Document
-from evalset._document.set_conversion import Conversion, convert_set, overrides_warning
 from evalset._json.spool import Spool
-from evalset._json.tree import Node
 from evalset._model.messages import FORMATS
-
-_LOW_CODE = "this is a low-code agent's set, and Studio Web keeps those in the legacy format"
-
-
-class Job(NamedTuple):
-    name: str
-    source: Document
-    destination: Path | None  # None: standard output
-    conversion: Conversion
-
-    @property
-    def changes_format(self) -> bool:
-        return self.conversion.state is not self.source.state
-
-    @property
-    def changes_bytes(self) -> bool:
-        return self.changes_format or self.source.encoding != UTF8
-
-    def replacement(self, path: Path) -> Replacement:
-        chunks = UTF8.encode(self.conversion.state.chunks())
-        return Replacement(path, chunks, partial(self.source.require_unchanged, path))
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -79,14 +47,14 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.in_place and STDIN in arguments.paths:
         raise EvalSetError("standard input cannot be converted in place")
     with closing(Spool()) as spool:
-        jobs, errors = _prepare_all(arguments, spool)
+        plans, errors = _prepare_all(arguments, spool)
         for error in errors:
             print_error(error)
-        losses = _print_losses(jobs, arguments)
+        losses = _print_losses(plans)
         if arguments.dry_run:
-            _print_outcomes(jobs, arguments)
+            _print_outcomes(plans, arguments)
         if errors:
-            if is_many and jobs:
+            if is_many and plans:
                 amount = pluralize(len(errors), "file")
                 print_message(f"Nothing was written: {amount} cannot be converted.")
             return FAILED
@@ -95,8 +63,8 @@ def run(arguments: argparse.Namespace) -> int:
             print_message(f"Nothing was written. To accept {amount}, add --allow-loss.")
             return FOUND_PROBLEMS
         if not arguments.dry_run:
-            _write(jobs, arguments)
-            _print_outcomes([job for job in jobs if job.destination], arguments)
+            _write(plans, arguments)
+            _print_outcomes([plan for plan in plans if plan.destination], arguments)
     return OK
 
 
@@ -124,80 +92,63 @@ def _sources(names: Sequence[str]) -> Iterator[tuple[str, Document] | EvalSetErr
 
 def _prepare_all(
     arguments: argparse.Namespace, spool: Spool
-) -> tuple[list[Job], list[EvalSetError]]:
-    jobs: dict[str, Job] = {}  # by real path: a link and its file are one set
+) -> tuple[list[ConversionPlan], list[EvalSetError]]:
+    plans: dict[str, ConversionPlan] = {}  # by real path: a link and its file are one set
     errors, progress = [], Progress()
     with progress.shown():
         for source in _sources(arguments.paths):
             if isinstance(source, EvalSetError):
                 errors.append(source)
-            elif (file := os.path.realpath(source[0])) not in jobs:
+            elif (file := os.path.realpath(source[0])) not in plans:
                 try:
-                    jobs[file] = _prepare(*source, arguments, progress, spool)
+                    plans[file] = _prepare(*source, arguments, progress, spool)
                 except EvalSetError as error:
                     errors.append(error)
-    return list(jobs.values()), errors
+    return list(plans.values()), errors
 
 
 def _prepare(
     name: str, source: Document, arguments: argparse.Namespace, progress: Progress, spool: Spool
-) -> Job:
+) -> ConversionPlan:
     destination = source.path if arguments.in_place else None
     if arguments.output not in (None, STDIN):
         destination = Path(arguments.output)
-    size = 0
-
-    def keep(text: str) -> Node:
-        nonlocal size
-        size += len(text) if text.isascii() else len(text.encode())
-        return spool.keep(text)
-
-    with errors_in(name), progress_in(name):
-        job = Job(name, source, destination, convert_set(source, arguments.to, destination, keep))
-    try:
-        check_size(size)
-    except EvalSetError as error:
-        message = f"evalset could not open the result: {error.message}"
-        if arguments.in_place:
-            raise EvalSetError(f"{message}; write it elsewhere with -o", file=name) from None
-        progress.clear()
-        print_message(f"{name}: warning: {message}")
-    if destination and arguments.in_place and job.changes_bytes:
-        require_writable(destination)
-    return job
-
-
-def _print_losses(jobs: Sequence[Job], arguments: argparse.Namespace) -> int:
-    for job in jobs:
-        if job.changes_format and arguments.to == "v1":
-            agent = job.source.workspace.agent()
-            if agent and agent.is_low_code:
-                print_message(f"{job.name}: warning: {_LOW_CODE}")
-            if warning := overrides_warning(job.source.state):
-                print_message(f"{job.name}: warning: {warning}")
-        for loss in job.conversion.losses:
-            print_message(f"{job.name}:{loss.line}: loss: {loss}")
-    return sum(len(job.conversion.losses) for job in jobs)
-
-
-def _write(jobs: Sequence[Job], arguments: argparse.Namespace) -> None:
+    plan = plan_conversion(name, source, arguments.to, destination, spool.keep)
     if arguments.in_place:
-        replace_together([job.replacement(Path(job.name)) for job in jobs if job.changes_bytes])
-    elif (destination := jobs[0].destination) is None:
-        emit_json(jobs[0].conversion.state.chunks())
+        plan.require_replaceable()
+    elif plan.size_error:
+        progress.clear()
+        print_message(f"{name}: warning: {plan.size_error}")
+    return plan
+
+
+def _print_losses(plans: Sequence[ConversionPlan]) -> int:
+    for plan in plans:
+        for warning in plan.warnings:
+            print_message(f"{plan.name}: warning: {warning}")
+        for loss in plan.conversion.losses:
+            print_message(f"{plan.name}:{loss.line}: loss: {loss}")
+    return sum(len(plan.conversion.losses) for plan in plans)
+
+
+def _write(plans: Sequence[ConversionPlan], arguments: argparse.Namespace) -> None:
+    if arguments.in_place:
+        write_in_place(plans)
+    elif plans[0].destination is None:
+        emit_json(plans[0].conversion.state.chunks())
     else:
-        _, chunks, unchanged = jobs[0].replacement(destination)
-        write_atomically(destination, chunks, last_check=unchanged)
+        path, chunks, unchanged = plans[0].replacement()
+        write_atomically(path, chunks, last_check=unchanged)
 
 
-def _print_outcomes(jobs: Sequence[Job], arguments: argparse.Namespace) -> None:
-    for job in jobs:
-        cases = pluralize(len(job.source.cases), "case")
-        if not job.changes_bytes and (arguments.dry_run or arguments.in_place):
-            print_message(f"{job.name}: already {arguments.to}")
+def _print_outcomes(plans: Sequence[ConversionPlan], arguments: argparse.Namespace) -> None:
+    for plan in plans:
+        cases = pluralize(len(plan.source.cases), "case")
+        if not plan.changes_bytes and (arguments.dry_run or arguments.in_place):
+            print_message(f"{plan.name}: already {arguments.to}")
         elif not arguments.dry_run:
-            print_message(f"{job.destination}: wrote {cases} as {arguments.to}")
-        elif job.changes_format:
-            print_message(f"{job.name}: would convert {cases} to {arguments.to}")
+            print_message(f"{plan.destination}: wrote {cases} as {arguments.to}")
+        elif plan.changes_format:
+            print_message(f"{plan.name}: would convert {cases} to {arguments.to}")
         else:
-            print_message(f"{job.name}: already {arguments.to}; would be written as plain UTF-8")
+            print_message(f"{plan.name}: already {arguments.to}; would be written as plain UTF-8")

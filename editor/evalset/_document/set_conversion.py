@@ -10,6 +10,7 @@ from evalset._base.encoding import UTF8
 from evalset._base.errors import EvalSetError
 from evalset._base.progress import track
 from evalset._base.text import pluralize
+from evalset._document.disk import OnDisk
 from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
 from evalset._document.state import Case, State
@@ -135,11 +136,16 @@ def save_converted(
     converted = Document(state, document.path, UTF8)
     converted.saved, converted.on_disk = document.saved, document.on_disk
     converted.save(path, overwrite=overwrite)
+    adopt_conversion(document, state, converted.on_disk)
+    document.path = converted.path
+
+
+def adopt_conversion(document: Document, state: State, on_disk: OnDisk | None) -> None:
+    """Make a conversion that was written the current state, as one undo step."""
     with document.edit(f"Convert to {state.format}") as transaction:
         transaction.state = state
         transaction.select(document.selection.case)
-    document.path, document.encoding, document.saved = converted.path, UTF8, document.state
-    document.on_disk = converted.on_disk
+    document.encoding, document.saved, document.on_disk = UTF8, document.state, on_disk
     document.reload_workspace()
 
 

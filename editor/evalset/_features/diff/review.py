@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
-from evalset._base.errors import EvalSetError, errors_in
+from evalset._base.errors import EvalSetError
 from evalset._base.progress import progress_in, track
+from evalset._document.conversion_plan import ConversionPlan, plan_conversion
 from evalset._document.discovery import find_sets
 from evalset._document.document import Document
-from evalset._document.set_conversion import convert_set
 from evalset._document.state import State
 from evalset._features.diff.files import FileVersions
 from evalset._features.diff.git import NotInRevisionError, real_path
@@ -27,6 +27,10 @@ class Baseline(NamedTuple):
     revision: str = "HEAD"
     target: Format = "v1"
 
+    @property
+    def is_migration(self) -> bool:
+        return (self.kind, self.target) == ("conversion", "v1")
+
     def __str__(self) -> str:
         titles = {"saved": "the saved file", "conversion": f"the conversion to {self.target}"}
         return titles.get(self.kind, self.revision)
@@ -41,6 +45,7 @@ class ReviewedSet:
         self.document = document  # None if the file is missing or unreadable
         self.remark = remark  # what happened to the file, or why there is no `diff`
         self.diff: SetDiff | None = None
+        self.plan: ConversionPlan | None = None  # if it is compared with its conversion
         self.files: FileVersions | None = None
         self.from_git: dict[tuple[str, Path], Document] = {}  # a cache for the next review
 
@@ -104,9 +109,10 @@ def collect_sets(
         elif baseline.kind == "saved":
             reviewed.compare(document.saved, document.state)
         else:
-            with errors_in(reviewed.name), progress_in(reviewed.name):
-                state, losses = convert_set(document, baseline.target)
-            reviewed.compare(document.state, state, {loss.case or "" for loss in losses})
+            plan = plan_conversion(reviewed.name, document, baseline.target, reviewed.path)
+            state, losses = plan.conversion
+            reviewed.compare(plan.original, state, {loss.case or "" for loss in losses})
+            reviewed.plan = plan
 
     if folder is None:
         assert opened is not None
@@ -116,6 +122,8 @@ def collect_sets(
     if baseline.kind == "git":
         history.revision_for(folder)  # an unknown revision is one error, not one for each set
     sets = list(_sets_on_disk(folder, opened))
+    if baseline.kind == "conversion":  # a link and its file are one set, to be written once
+        sets = list({real_path(each.path or ""): each for each in reversed(sets)}.values())
     history.current_ids = [each.document.state.header.get("id") for each in sets if each.document]
     for reviewed in (each for each in sets if each.document):
         try:

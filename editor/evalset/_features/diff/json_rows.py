@@ -1,0 +1,90 @@
+"""A case's JSON in both formats, cut into rows that belong side by side.
+
+Each message is a row. The other keys follow, with a note where their messages were, so that every
+value of both versions is shown.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from evalset._base.text import pluralize
+from evalset._features.diff.changes import SECTIONS
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, identical, set_at
+from evalset._json.write import Verbatim
+from evalset._model.case_view import CaseView, Turn, read_case, topic_of
+from evalset._model.keys import both_spellings
+from evalset._model.messages import Format, Section, UnreadableError
+
+_SECTIONS: dict[Section, str] = {
+    "history": SECTIONS["history"],
+    "prompt": SECTIONS["prompt"],
+    "expected": SECTIONS["response"],
+}
+# Keys that become each other in a conversion, by their topics.
+_GROUPS = {
+    "inputs": ("inputs", "conversation"),
+    "expectations": ("output", "behavior", "criteria"),
+    "simulation": ("simulation",),
+    "details": ("details", None),
+}
+
+
+class Part(NamedTuple):
+    path: JsonPath  # empty for some of the top-level keys
+    value: Json
+
+
+class JsonRow(NamedTuple):
+    heading: str
+    before: Part | None
+    after: Part | None
+
+
+def json_rows(before: Json, earlier: Format, after: Json, later: Format) -> list[JsonRow]:
+    try:
+        old, new = read_case(before, earlier), read_case(after, later)
+    except UnreadableError:
+        return [JsonRow("case", Part((), before), Part((), after))]
+    rows = [
+        JsonRow(heading, *pair)
+        for section, heading in _SECTIONS.items()
+        for pair in zip_longest(_parts(old.turns(section)), _parts(new.turns(section)))
+    ]
+    return [*rows, *_key_rows(_without_messages(old), _without_messages(new))]
+
+
+def _parts(turns: Sequence[Turn]) -> list[Part]:
+    return [Part(turn.path, turn.raw) for turn in turns]
+
+
+def _without_messages(view: CaseView) -> JsonObject:
+    case = view.raw
+    lists = [turn.path[:-1] for turn in view.input_turns if isinstance(turn.path[-1], int)]
+    if view.expected:
+        shown = view.response.value
+        lists += [copy.path for copy in view.response.shown if identical(copy.value, shown)]
+    for path in dict.fromkeys(lists):
+        case = set_at(case, path, _note(len(get_at(case, path))))
+    if view.prompt and isinstance(view.prompt.path[-1], str):
+        case = set_at(case, view.prompt.path, _note(1))
+    return case
+
+
+def _note(messages: int) -> Verbatim:
+    return Verbatim(f"‹{pluralize(messages, 'message')} above›")
+
+
+def _key_rows(old: JsonObject, new: JsonObject) -> Iterator[JsonRow]:
+    for heading, topics in _GROUPS.items():
+        left, right = (
+            {key: value for key, value in side.items() if _topic(key) in topics}
+            for side in (old, new)
+        )
+        if left or right:
+            yield JsonRow(heading, *(Part((), side) if side else None for side in (left, right)))
+
+
+def _topic(key: str) -> str | None:
+    is_response = key in both_spellings("conversationalExpectedOutput")
+    return "output" if is_response else topic_of(key)
