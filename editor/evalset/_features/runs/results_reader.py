@@ -11,11 +11,11 @@ from evalset._document.state import Case
 from evalset._features.runs.outcome import Outcome
 from evalset._features.runs.output_file import evaluator_error, read_output
 from evalset._features.runs.results import CaseResult, Results
-from evalset._features.runs.temporary_set import custom_source
 from evalset._json.values import Json
 from evalset._model.criteria import CaseCriteria
 from evalset._model.equivalence import CASE, fingerprint
 from evalset._model.messages import Format
+from evalset._project.evaluator_code import custom_source
 from evalset._project.workspace import Workspace
 
 _LABEL_KEYS = ("id", "name", "description", "fileName")  # editing these changes no score

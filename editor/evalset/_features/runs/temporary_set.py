@@ -1,6 +1,5 @@
 """The temporary copy of a set and its evaluators that the runner reads."""
 
-import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -10,10 +9,11 @@ from evalset._base.files import read_bytes
 from evalset._document.state import Case, State
 from evalset._json.parse import parse
 from evalset._json.patch import patch
-from evalset._json.values import Json, get_at
+from evalset._json.values import get_at
 from evalset._json.write import write
 from evalset._model.evaluators import CUSTOM_PREFIX
 from evalset._model.stamps import new_id
+from evalset._project.evaluator_code import custom_source
 from evalset._project.workspace import Workspace
 
 
@@ -51,13 +51,3 @@ def _with_absolute_path(data: bytes, root: Path, folder: Path) -> bytes:
         name = raw["evaluatorSchema"].rpartition(":")[2]
         return write({**raw, "evaluatorSchema": f"{CUSTOM_PREFIX}{source}:{name}"}).encode()
     return data
-
-
-def custom_source(raw: Json, root: Path, folder: Path) -> Path | None:
-    """The Python file of a custom evaluator in `folder`, looked up in the SDK's order."""
-    schema = get_at(raw, ("evaluatorSchema",))
-    if not (isinstance(schema, str) and schema.startswith(CUSTOM_PREFIX)):
-        return None
-    file = schema.removeprefix(CUSTOM_PREFIX).rpartition(":")[0]
-    paths = (base / file for base in (root, folder, folder / "custom"))
-    return next(filter(os.path.isfile, paths), None)
