@@ -4,10 +4,11 @@ import os
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
+from evalset_tui.files.new_set import ask_new_set
 from evalset_tui.files.recovery import Recovery, offer_again
 from evalset_tui.files.reload import FileWatcher, reload
 from evalset_tui.files.save import save, save_as, show_draft, try_to_save
-from evalset_tui.files.set_picker import Opener, ask_new_set, pick_set
+from evalset_tui.files.set_picker import Opener, pick_set
 from evalset_tui.shell.actions import EDITOR, Action
 from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.session import Actions, Session
