@@ -23,7 +23,10 @@ from evalset._json.write import write
 from evalset._model.evaluators import Evaluator, SetContext
 from evalset._model.header import evaluator_ids
 from evalset._model.messages import Format
+from evalset._model.simulation import usual_simulation
 from evalset._project.workspace import Workspace
+
+_SIMULATION_SAMPLE = 20
 
 
 class Step(NamedTuple):
@@ -48,6 +51,7 @@ class Document:
         self._undone: list[Step] = []
         self._open_run: object = None
         self._workspace = Workspace(path)
+        self._simulation: tuple[State, JsonObject] | None = None
 
     @classmethod
     def open(cls, path: Path) -> Document:
@@ -103,7 +107,15 @@ class Document:
     def context(self) -> SetContext:
         header = self.state.header
         file_name = self.path.name if self.path else "evaluation-set.json"
-        return SetContext(str(header.get("id")), file_name, evaluator_ids(header), self.evaluators)
+        set_id, ids = str(header.get("id")), evaluator_ids(header)
+        return SetContext(set_id, file_name, ids, self.evaluators, self._usual_simulation)
+
+    def _usual_simulation(self) -> JsonObject:
+        """Kept for the last state, since an import asks once for each new case."""
+        if self._simulation is None or self._simulation[0] is not self.state:
+            latest = [case.node.peek() for case in self.cases[-_SIMULATION_SAMPLE:]]
+            self._simulation = self.state, usual_simulation(latest, self.format)
+        return self._simulation[1]
 
     @property
     def dirty(self) -> bool:

@@ -28,18 +28,24 @@ def blank_set(
     common = {"id": new_id(), "name": name, "evaluatorRefs": [*evaluator_ids], "evaluations": []}
     if format == "v1":
         return {"version": "1.0", **common}
-    return {"fileName": file_name, **common, "createdAt": now(), "updatedAt": now()}
+    settings = {"batchSize": 10, "modelSettings": []}  # as Studio Web writes them
+    return {"fileName": file_name, **common, **settings, "createdAt": now(), "updatedAt": now()}
 
 
 def blank_case(name: str, format: Format, context: SetContext, *, conversation: bool) -> JsonObject:
-    """An empty case: a prompt with no expected messages, or no inputs and no output."""
+    """An empty case: a prompt with no expected messages, or no inputs and no output.
+
+    It simulates tools as the set's other cases do.
+    """
     prompt, stamps = Message(USER, ("",)), fresh_stamps()
     case: JsonObject = {"id": new_id(), "name": name, "inputs": {}}
     if format == "v1":
         if conversation:
             case["inputs"] = {"messages": [V1_MESSAGES.build(prompt, "prompt", stamps)]}
-        return case | _v1_expectations(context, {RESPONSE_KEY: []} if conversation else {})
+        case |= _v1_expectations(context, {RESPONSE_KEY: []} if conversation else {})
+        return case | context.usual_simulation()
     case |= {"expectedOutput": {}, "expectedAgentBehavior": "", "evalSetId": context.set_id}
+    case |= context.usual_simulation()
     case["createdAt"] = case["updatedAt"] = stamps.time
     if conversation:
         case["conversationalInputs"] = {

@@ -1,6 +1,6 @@
 """An evaluator file, read the same way in both formats."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -109,3 +109,4 @@ class SetContext(NamedTuple):
     file_name: str
     evaluator_ids: list[str]
     evaluators: Mapping[str, Evaluator]  # the files that were found; used only to report losses
+    usual_simulation: Callable[[], JsonObject] = dict  # the keys that a new case starts with

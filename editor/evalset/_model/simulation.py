@@ -1,16 +1,19 @@
 """Simulated tools and generated inputs, which the two formats keep in different keys."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at, update_at, without
-from evalset._model.keys import actual_key, as_bool, get_field
+from evalset._model.equivalence import fingerprint
+from evalset._model.keys import actual_key, as_bool, both_spellings, get_field
 from evalset._model.messages import Format
 
 Mode: TypeAlias = Literal["off", "llm", "mockito", "unknown"]
 LEGACY_TOOL_KEYS = ("simulateTools", "simulationInstructions", "toolsToSimulate")
 LEGACY_INPUT_KEYS = ("simulateInput", "inputGenerationInstructions")
 STRATEGY_KEYS = ("mockingStrategy", "inputMockingStrategy")
+_TOOL_KEYS = both_spellings(*LEGACY_TOOL_KEYS, "mockingStrategy")
 
 
 class ToolSimulation(NamedTuple):
@@ -126,6 +129,30 @@ class Simulation(NamedTuple):
         path = self.inputs.instructions_path
         case = self.case if get_at(self.case, path) else self.with_input_generation(True)
         return set_at(case, path, text)
+
+
+def usual_simulation(cases: Sequence[Json], format: Format) -> JsonObject:
+    """The keys that simulate tools as these cases do, if at least half of them do.
+
+    Without them a new case would call the real tools. The latest of the most common setups
+    wins. Instructions that only one of several cases has are about that case, and are left out.
+    """
+    simulations = (Simulation(case, format) for case in reversed(cases) if isinstance(case, dict))
+    used = [each for each in simulations if each.tools.mode in ("llm", "mockito")]
+    if not used or 2 * len(used) < len(cases):
+        return {}
+    setups = [{k: v for k, v in each.case.items() if k in _TOOL_KEYS} for each in used]
+    lists = [fingerprint(get_at(each.case, each.tools.list_path)) for each in used]
+    prints = list(map(fingerprint, setups))
+    counts = Counter(lists + prints)
+    best = max(range(len(used)), key=lambda at: (counts[lists[at]], counts[prints[at]]))
+    tools = used[best].tools
+    text = get_at(setups[best], tools.instructions_path)
+    sharing = sum(get_at(each.case, each.tools.instructions_path) == text for each in used)
+    if text and sharing == 1 < len(used):
+        blanked: JsonObject = set_at(setups[best], tools.instructions_path, "")
+        return blanked
+    return setups[best]
 
 
 def with_model(case: JsonObject, strategy_path: JsonPath, name: str) -> Json:
