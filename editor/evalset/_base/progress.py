@@ -1,4 +1,4 @@
-"""Progress of long work. The work calls `track`, and whoever started it listens.
+"""Progress of long work. The work calls `track` or `report`, and whoever started it listens.
 
 A listener may raise to stop the work, which is how the editor cancels a job.
 """
@@ -27,6 +27,12 @@ def progress_in(file: str) -> Iterator[None]:
     outer = _listener.get()
     with report_progress(outer and (lambda text: outer(f"{text} in {file}"))):
         yield
+
+
+def report(text: str) -> None:
+    """Say what the work is doing now, where it is no loop over cases."""
+    if listener := _listener.get():
+        listener(text)
 
 
 def track(cases: Collection[T], activity: str) -> Iterator[T]:

@@ -3,12 +3,13 @@
 import errno
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError, error_location, errors_in, os_error_text
 from evalset._base.files import read_stream
 from evalset._base.text import escape_unsafe, one_line
+from evalset._cli.progress import hide_progress
 from evalset._document.document import Document
 
 OK = 0
@@ -27,7 +28,8 @@ def replace_closed_streams() -> None:
 
 def print_message(message: str) -> None:
     """One line for the user, on standard error."""
-    print(one_line(message), file=sys.stderr)
+    with hide_progress():
+        print(one_line(message), file=sys.stderr)
 
 
 def print_error(error: EvalSetError) -> None:
@@ -37,9 +39,12 @@ def print_error(error: EvalSetError) -> None:
 def emit(chunks: Iterable[str]) -> None:
     """Data for standard output: UTF-8, with its line ends as they are."""
     try:
-        sys.stdout.flush()
-        sys.stdout.buffer.writelines(chunk.encode("utf-8", "backslashreplace") for chunk in chunks)
-        sys.stdout.buffer.flush()
+        with hide_progress():
+            sys.stdout.flush()
+            sys.stdout.buffer.writelines(
+                each.encode("utf-8", "backslashreplace") for each in chunks
+            )
+            sys.stdout.buffer.flush()
     except OSError as error:
         if error.errno in (errno.EPIPE, errno.EINVAL):  # the second is Windows's closed pipe
             raise BrokenPipeError from None
@@ -55,6 +60,26 @@ def abandon_stdout() -> None:
 def emit_json(chunks: Iterable[str]) -> None:
     """JSON text. For a terminal, characters that it would act on are escaped."""
     emit(map(escape_unsafe, chunks) if sys.stdout.isatty() else chunks)
+
+
+def wants_colour() -> bool:
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return False
+    return sys.stdout.isatty() or bool(os.environ.get("FORCE_COLOR"))
+
+
+def emit_styled(lines: Iterable[Sequence[tuple[str, str]]]) -> None:
+    """Lines for standard output, as pieces of text that each have a rich style."""
+    if not wants_colour():
+        emit("".join(text for text, _ in line) + "\n" for line in lines)
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(soft_wrap=True)  # it also supports old Windows consoles
+    with hide_progress():
+        for line in lines:
+            console.print(Text.assemble(*line))
 
 
 def read_stdin() -> bytes:

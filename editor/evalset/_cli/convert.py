@@ -20,7 +20,7 @@ from evalset._cli.console import (
     print_error,
     print_message,
 )
-from evalset._cli.progress import Progress
+from evalset._cli.progress import show_progress
 from evalset._document.conversion_plan import ConversionPlan, plan_conversion, write_in_place
 from evalset._document.discovery import find_sets
 from evalset._document.document import Document
@@ -94,21 +94,21 @@ def _prepare_all(
     arguments: argparse.Namespace, spool: Spool
 ) -> tuple[list[ConversionPlan], list[EvalSetError]]:
     plans: dict[str, ConversionPlan] = {}  # by real path: a link and its file are one set
-    errors, progress = [], Progress()
-    with progress.shown():
+    errors = []
+    with show_progress(in_logs=True):
         for source in _sources(arguments.paths):
             if isinstance(source, EvalSetError):
                 errors.append(source)
             elif (file := os.path.realpath(source[0])) not in plans:
                 try:
-                    plans[file] = _prepare(*source, arguments, progress, spool)
+                    plans[file] = _prepare(*source, arguments, spool)
                 except EvalSetError as error:
                     errors.append(error)
     return list(plans.values()), errors
 
 
 def _prepare(
-    name: str, source: Document, arguments: argparse.Namespace, progress: Progress, spool: Spool
+    name: str, source: Document, arguments: argparse.Namespace, spool: Spool
 ) -> ConversionPlan:
     destination = source.path if arguments.in_place else None
     if arguments.output not in (None, STDIN):
@@ -117,7 +117,6 @@ def _prepare(
     if arguments.in_place:
         plan.require_replaceable()
     elif plan.size_error:
-        progress.clear()
         print_message(f"{name}: warning: {plan.size_error}")
     return plan
 

@@ -2,16 +2,23 @@
 
 import argparse
 import os
-import sys
-from collections.abc import Iterable
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
-from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, emit, emit_json, open_set, print_message
+from evalset._cli.console import (
+    FOUND_PROBLEMS,
+    OK,
+    STDIN,
+    emit_json,
+    emit_styled,
+    open_set,
+    print_message,
+    wants_colour,
+)
 from evalset._document.document import Document
 from evalset._features.diff.files import FileVersions, versions_on_disk
-from evalset._features.diff.report import Line, as_json, ignored_note, report, scope_note
+from evalset._features.diff.report import as_json, ignored_note, report, scope_note
 from evalset._features.diff.sets import SetDiff, compare_sets
 from evalset._json.write import write
 
@@ -30,10 +37,8 @@ def run(arguments: argparse.Namespace) -> int:
     diff = files.with_changes(diff, after.encoding)
     if arguments.json:
         emit_json([write(as_json(diff)), "\n"])
-    elif _wants_colour():
-        _print_in_colour(report(diff, colour=True))
     else:
-        emit("".join(text for text, _ in line) + "\n" for line in report(diff, colour=False))
+        emit_styled(report(diff, colour=wants_colour()))
     if diff.ignored:
         print_message(f"note: {ignored_note(diff)}")
     if not arguments.json:
@@ -75,18 +80,3 @@ def _versions(
     if old_path:
         print_message(f"note: in {revision}, this file is {old_path}")
     return before, after, files
-
-
-def _wants_colour() -> bool:
-    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
-        return False
-    return sys.stdout.isatty() or bool(os.environ.get("FORCE_COLOR"))
-
-
-def _print_in_colour(lines: Iterable[Line]) -> None:
-    from rich.console import Console
-    from rich.text import Text
-
-    console = Console(soft_wrap=True)  # it also supports old Windows consoles
-    for line in lines:
-        console.print(Text.assemble(*line))

@@ -1,9 +1,11 @@
 """Progress on standard error, for work that turns out to be long."""
 
 import sys
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import cycle
 
 from evalset._base.progress import report_progress
 from evalset._base.text import one_line
@@ -11,40 +13,90 @@ from evalset._base.text import one_line
 _QUIET_START = 1.0
 _IN_TERMINAL = 0.1
 _IN_LOG = 5.0
+_FRAMES = "|/-\\"  # every Windows console font has these
 
 
-class Progress:
-    """One line that is rewritten in a terminal; elsewhere, a new line every few seconds."""
+class _Spinner:
+    """The terminal's last line. A thread redraws it, so it turns while the work waits."""
 
     def __init__(self) -> None:
-        self._due = time.monotonic() + _QUIET_START
+        self.lock = threading.RLock()
+        self.text = ""
         self._width = 0
 
-    @contextmanager
-    def shown(self) -> Iterator[None]:
-        """Show the progress that the block reports."""
-        try:
-            with report_progress(self._show):
-                yield
-        finally:
-            self.clear()
-
-    def _show(self, text: str) -> None:
-        if (now := time.monotonic()) < self._due:
+    def turn(self, started: float, stopped: threading.Event) -> None:
+        if stopped.wait(_QUIET_START):
             return
-        if sys.stderr.isatty():
-            from shutil import get_terminal_size
+        from shutil import get_terminal_size
 
-            from rich.cells import set_cell_size
+        from rich.cells import set_cell_size
 
-            self._due, self._width = now + _IN_TERMINAL, get_terminal_size().columns - 1
-            sys.stderr.write("\r" + set_cell_size(one_line(text), self._width))
-        else:
-            self._due = now + _IN_LOG
-            sys.stderr.write(one_line(text) + "\n")
-        sys.stderr.flush()
+        for frame in cycle(_FRAMES):
+            with self.lock:
+                if self.text:
+                    minutes, seconds = divmod(int(time.monotonic() - started), 60)
+                    line = f"{frame} {minutes}:{seconds:02} {one_line(self.text)}"
+                    self._width = get_terminal_size().columns - 1
+                    self._draw(set_cell_size(line, self._width))
+            if stopped.wait(_IN_TERMINAL):
+                return
 
-    def clear(self) -> None:
+    def erase(self) -> None:
         if self._width:
-            sys.stderr.write(f"\r{' ' * self._width}\r")
-            self._width = 0
+            self._draw(" " * self._width + "\r")
+        self.text, self._width = "", 0
+
+    def _draw(self, line: str) -> None:
+        with suppress(OSError):  # the terminal may have been closed
+            print("\r" + line, end="", file=sys.stderr, flush=True)
+
+
+_spinner = _Spinner()
+
+
+@contextmanager
+def show_progress(*, in_logs: bool = False) -> Iterator[None]:
+    """Show what the block reports through `evalset._base.progress`.
+
+    A terminal gets a spinner and the elapsed time. With `in_logs`, anything else gets a new line
+    every few seconds.
+    """
+    if sys.stderr.isatty():
+        with _spinning():
+            yield
+    else:
+        with report_progress(_Log().write if in_logs else None):
+            yield
+
+
+@contextmanager
+def hide_progress() -> Iterator[None]:
+    """Free the line for the block's output. The spinner returns with the next report."""
+    with _spinner.lock:
+        _spinner.erase()
+        yield
+        _spinner.erase()  # the block itself may have reported
+
+
+@contextmanager
+def _spinning() -> Iterator[None]:
+    stopped = threading.Event()
+    thread = threading.Thread(target=_spinner.turn, args=(time.monotonic(), stopped), daemon=True)
+    thread.start()
+    try:
+        with report_progress(lambda text: setattr(_spinner, "text", text)):
+            yield
+    finally:
+        stopped.set()
+        thread.join()
+        _spinner.erase()
+
+
+class _Log:
+    def __init__(self) -> None:
+        self._due = time.monotonic() + _QUIET_START
+
+    def write(self, text: str) -> None:
+        if (now := time.monotonic()) >= self._due:
+            self._due = now + _IN_LOG
+            print(one_line(text), file=sys.stderr, flush=True)

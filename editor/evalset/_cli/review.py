@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evalset._base.errors import EvalSetError
 from evalset._cli.console import FAILED, FOUND_PROBLEMS, OK, STDIN, emit, print_message
-from evalset._cli.progress import Progress
+from evalset._cli.progress import show_progress
 from evalset._document.document import Document
 from evalset._features.diff.review import Baseline, collect_sets
 from evalset._features.diff.summary import summary
@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise EvalSetError("a review needs a file or a folder in a git repository")
     path, baseline = Path(arguments.path), Baseline("git", arguments.rev)
     folder = path if os.path.isdir(path) else None
-    with Progress().shown():
+    with show_progress(in_logs=True):
         sets = collect_sets(baseline, folder, None if folder else Document.open(path))
     if not sets:
         raise EvalSetError("no evaluation set was found below this folder", file=str(path))
