@@ -14,6 +14,7 @@ class Tool(NamedTuple):
     input_schema: JsonObject | None = None
     is_enabled: bool = True
     id: str = ""
+    description: str = ""
 
 
 class EntryPoint(NamedTuple):
@@ -35,6 +36,7 @@ class Project(NamedTuple):
     is_readable: bool = True  # False if its agent.json is broken, so that nothing is known
     reads_history: bool = True  # UiPath gives a LlamaIndex agent only the first message
     is_marked_plain: bool = False  # "isConversational": false, which `uipath init` also writes
+    instructions: str = ""  # its prompts, where they are known
     declared_name: str = ""
 
     @property

@@ -10,6 +10,7 @@ from evalset._model.equivalence import equal
 RESPONSE_KEY = "uipath__agent_response_messages"
 CRITERIA_KEY = "evaluationCriterias"
 OUTPUT, BEHAVIOR = LEGACY_CRITERIA = ("expectedOutput", "expectedAgentBehavior")
+GENERATED_BY = "generatedBy"  # our own key: the model that wrote a case. The SDK ignores it.
 EPOCH = "1970-01-01T00:00:00.000Z"
 
 _TRUE_WORDS = {"1", "on", "t", "true", "y", "yes"}

@@ -90,6 +90,7 @@ def _low_code(root: Path, agent: JsonObject) -> Project:
         lists_every_tool=None not in files and not any(map(_has_unlisted_tools, resources)),
         is_conversational=get_at(agent, ("metadata", "isConversational")) is True,
         model=_text(agent, "settings", "model"),
+        instructions="\n\n".join(_text(each, "content") for each in _objects(agent, "messages")),
     )
 
 
@@ -105,7 +106,8 @@ def _tools(resource: JsonObject) -> Iterator[Tool]:
             call_name = escalation_name(name)
             schema = _schema(get_at(source, ("channels", 0)), "inputSchema")
         enabled = resource.get("isEnabled") is not False
-        yield Tool(name, call_name or name, kind, schema, enabled, _text(source, "id"))
+        id, description = _text(source, "id"), _text(source, "description")
+        yield Tool(name, call_name or name, kind, schema, enabled, id, description)
 
 
 def _has_unlisted_tools(resource: JsonObject) -> bool:
