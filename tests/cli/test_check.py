@@ -1,10 +1,14 @@
 import json
+import re
+import sys
+from itertools import groupby
 
 import pytest
 
 from support.checking import legacy_evaluator, project
 from support.files import SAMPLES, agent, legacy_case, legacy_set, user, write_json, write_settings
 from support.sdk import sdk_accepts
+from support.term import Term
 
 WRONG_ROLE = [[user("a"), {"role": "assistant", "text": "b"}]]
 
@@ -119,3 +123,31 @@ def test_standard_input_and_control_characters(cli, stdin):
     stdin(text.encode())
     code, out, _ = cli("check", "-")
     assert (code, out[:10], out[:-1].isprintable()) == (0, "<stdin>:1:", True)
+
+
+def test_without_a_path_it_checks_this_folder(cli, tmp_path, monkeypatch):
+    write_json(tmp_path / "set.json", legacy_set(legacy_case(), legacy_case()))
+    monkeypatch.chdir(tmp_path)
+    assert cli("check") == cli("check", ".") and "[duplicate-id]" in cli("check", "--strict")[1]
+
+
+@pytest.mark.parametrize("no_color", [None, "1"])
+def test_a_terminal_gets_the_same_findings_grouped_by_file(cli, tmp_path, monkeypatch, no_color):
+    twin = legacy_case(name="[red]\x1b[2J")
+    for name in "ab":
+        write_json(tmp_path / f"{name}.json", legacy_set(twin, twin))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    piped = [
+        re.fullmatch(r"(\S+):(\d+): (\w+): (.*)", line) for line in cli("check")[1].splitlines()
+    ]
+    command = [sys.executable, "-m", "evalset", "check"]
+    with Term(command, cols=60, rows=100, env={"NO_COLOR": no_color}) as term:
+        assert term.wait_exit(60) == 1
+        shown, is_coloured = term.screen(), b"\x1b[31m" in term.raw
+    expected = ""
+    for file, found in groupby(piped, lambda each: each[1]):
+        signs = {"error": "✗", "warning": "!"}
+        expected += file + "".join(f"{f[2]}{signs[f[3]]}{f[3]}{f[4]}" for f in found)
+    assert "".join(shown.split()).startswith("".join(expected.split()) + "Checked2sets")
+    assert is_coloured == (no_color is None)

@@ -3,11 +3,16 @@
 import argparse
 import json
 import os
+import sys
 from collections import Counter, deque
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
+from shutil import get_terminal_size
+from textwrap import wrap
 
 from evalset._base.errors import EvalSetError
+from evalset._base.progress import progress_in
 from evalset._base.settings import load_settings
 from evalset._base.text import one_line, pluralize
 from evalset._cli.console import (
@@ -17,10 +22,12 @@ from evalset._cli.console import (
     STDIN,
     STDIN_NAME,
     emit,
+    emit_styled,
     open_set,
     print_error,
     print_message,
 )
+from evalset._cli.progress import show_progress
 from evalset._document.discovery import find_sets
 from evalset._document.document import Document
 from evalset._document.state import NotASetError
@@ -30,10 +37,17 @@ from evalset._features.check.fixes import Repair
 from evalset._model.header import CASES_KEY
 from evalset._project.set_files import is_among_sets, json_files, may_be_a_set
 
+_LABELS = {"error": ("✗ error  ", "red"), "warning": ("! warning", "yellow")}
+_NARROWEST_MESSAGE = 30
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "paths", metavar="PATH", nargs="+", help="a set, a folder of sets, or - for standard input"
+        "paths",
+        metavar="PATH",
+        nargs="*",
+        default=["."],
+        help="a set, a folder of sets, or - for standard input; by default, this folder",
     )
     parser.add_argument("--fix", action="store_true", help="apply the fixes that are certain")
     parser.add_argument("--strict", action="store_true", help="exit 1 on warnings as well")
@@ -57,13 +71,15 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.fix and STDIN in arguments.paths:
         raise EvalSetError("standard input cannot be fixed in place")
     check_run = _CheckRun({*codes, *ignored_by(load_settings())}, arguments.fix, arguments.json)
-    for name in arguments.paths:
-        try:
-            for file, opened in _sets(name):
-                if not (arguments.only_sets and _is_other_file(Path(file), opened)):
-                    check_run.check(file, opened, is_in_folder=name not in (file, STDIN))
-        except EvalSetError as error:
-            check_run.fail(error)
+    with show_progress():
+        for name in arguments.paths:
+            try:
+                for file, opened in _sets(name):
+                    if not (arguments.only_sets and _is_other_file(Path(file), opened)):
+                        with progress_in(file):
+                            check_run.check(file, opened, is_in_folder=name not in (file, STDIN))
+            except EvalSetError as error:
+                check_run.fail(error)
     check_run.finish()
     if check_run.has_failed:
         return FAILED
@@ -106,6 +122,30 @@ def _sets(name: str) -> Iterator[tuple[str, Document | EvalSetError]]:
                 yield str(path), opened
     if not found:
         raise EvalSetError("there is no evaluation set in this folder", file=name)
+
+
+def _by_file(found: list[Finding]) -> Iterator[list[tuple[str, str]]]:
+    """For a terminal: each file's name once, then its findings, wrapped beside their lines."""
+    for file, group in groupby(found, lambda each: each.file):
+        yield [(one_line(file), "bold")]
+        for finding in group:
+            yield from _finding_lines(finding)
+        yield []
+
+
+def _finding_lines(finding: Finding) -> Iterator[list[tuple[str, str]]]:
+    margin = [(f"{finding.line:>6}  ", "dim"), _LABELS[finding.problem.severity], ("  ", "")]
+    indent = sum(len(text) for text, _ in margin)
+    width = max(get_terminal_size().columns - indent - 1, _NARROWEST_MESSAGE)
+    lines = [
+        [(text, "")] for text in wrap(one_line(finding.message), width, break_on_hyphens=False)
+    ]
+    if len(f"{lines[-1][0][0]} {finding.tags}") <= width:
+        lines[-1].append((f" {finding.tags}", "dim"))
+    else:
+        lines.append([(finding.tags, "dim")])
+    for number, line in enumerate(lines):
+        yield [(" " * indent, ""), *line] if number else [*margin, *line]
 
 
 class _CheckRun:
@@ -160,6 +200,8 @@ class _CheckRun:
         self.counts["fixable"] += sum(each.problem.is_fixable for each in found)
         if self._as_json:
             self._rows += [each.as_json() for each in found]
+        elif sys.stdout.isatty():
+            emit_styled(_by_file(found))
         else:
             emit(one_line(str(each)) + "\n" for each in found)
 

@@ -14,7 +14,6 @@ from evalset._features.diff.summary import summary
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "For a pull request, print the summary as Markdown: evalset review > summary.md"
     parser.add_argument(
         "path", metavar="PATH", nargs="?", default=".", help="a set, or a folder to look in"
     )

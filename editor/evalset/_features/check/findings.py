@@ -18,12 +18,20 @@ class Finding(NamedTuple):
     case: Case | None
     problem: Problem
 
+    @property
+    def message(self) -> str:
+        """The problem, after its place in the case."""
+        if not self.case:
+            return self.problem.message
+        place = place_in_case(f"case {quoted(self.case.label)}", self.problem.path)
+        return f"{place}: {self.problem.message}"
+
+    @property
+    def tags(self) -> str:
+        return f"[{self.problem.code}]" + (" (fixable)" if self.problem.is_fixable else "")
+
     def __str__(self) -> str:
-        problem, message = self.problem, self.problem.message
-        if self.case:
-            message = f"{place_in_case(f'case {quoted(self.case.label)}', problem.path)}: {message}"
-        tail = f"[{problem.code}] (fixable)" if problem.is_fixable else f"[{problem.code}]"
-        return f"{self.file}:{self.line}: {problem.severity}: {message} {tail}"
+        return f"{self.file}:{self.line}: {self.problem.severity}: {self.message} {self.tags}"
 
     def as_json(self) -> JsonObject:
         problem, case = self.problem, self.case
