@@ -45,7 +45,7 @@ class Project:
     def assert_nothing_is_left(self):
         pids = map(int, (self.root / "pids").read_text(encoding="utf-8").split())
         for pid in pids:
-            wait_until(lambda pid=pid: _is_gone(pid))
+            wait_until(lambda pid=pid: is_gone(pid))
         assert list(self.temporary.iterdir()) == []
 
 
@@ -53,7 +53,7 @@ def set_command(*words):
     write_settings(f"[run]\ncommand = {json.dumps(words)}\n")
 
 
-def _is_gone(pid):
+def is_gone(pid):
     try:
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:

@@ -13,7 +13,11 @@ _FAILED = "  ✗ "
 _FINISHED = ("▌ ", "  ✓ ", _FAILED)
 _TABLE = "Evaluation Results"
 _RULE = re.compile("─{9,}")
-_NOISE = ("No storage available, cannot persist", "  No execution logs")
+_NOISE = (
+    "No storage available, cannot persist",
+    "  No execution logs",
+    *("EVAL RUNTIME: ", "DEBUG: Agent execution result", "=" * 80),  # from uipath 2.8
+)
 _NOT_REPORTED = re.compile(
     r"UIPATH_PROJECT_ID .*will not be reported.*|StudioWeb [a-z ]+ error: .*"
     r"|Cannot (report (data|progress) to|(process|update) eval (set )?run:) .*"
@@ -30,7 +34,8 @@ class Log:
         self.total = 0  # lines read, including those dropped from `lines`
         self.finished = 0  # cases finished
         self.current = ""  # the name of the case that started last
-        self.failures: dict[str, deque[list[str]]] = {}  # by case name: what was printed for it
+        # By case name, in the order of finishing: the printed failure, or None if there was none.
+        self.endings: dict[str, deque[list[str] | None]] = {}
         self.report_warning = ""  # the first warning that reporting to Studio Web failed
         self._failure: list[str] | None = None
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
@@ -54,6 +59,12 @@ class Log:
             self._read(_RULE.sub("───", strip_colour(line[:_LONGEST_LINE]).rstrip()))
         return bool(data)
 
+    def take_failure(self, name: str) -> str | None:
+        """What was printed about the next case with this name, or None if it did not fail."""
+        endings = self.endings.get(name.rstrip())
+        lines = endings.popleft() if endings else None
+        return None if lines is None else "\n".join(lines).strip()
+
     def _read(self, line: str) -> None:
         # Hide the runner's own table: it merges cases with the same name and omits crashes.
         self._in_table = line == _TABLE or (self._in_table and line[:1] in "┏┃┡│├└")
@@ -67,11 +78,10 @@ class Log:
             self.report_warning += f" {line}"
         if started := _STARTED.match(line):
             self.current, self._failure = started[1], None
-        elif line.startswith(_FINISHED):
+        elif sign := next(filter(line.startswith, _FINISHED), None):
             self.finished += 1
-            self._failure = [] if line.startswith(_FAILED) else None
-            if self._failure is not None:
-                self.failures.setdefault(line.removeprefix(_FAILED), deque()).append(self._failure)
+            self._failure = [] if sign == _FAILED else None
+            self.endings.setdefault(line.removeprefix(sign), deque()).append(self._failure)
         elif line == "───":
             self._failure = None
         elif self._failure is not None and not line.startswith("───"):

@@ -1,12 +1,11 @@
 """One run of `uipath eval`, on a temporary copy of some cases."""
 
 import atexit
-import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -14,7 +13,7 @@ from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
 from evalset._document.state import Case
-from evalset._features.runs import runner
+from evalset._features.runs import old_versions, processes
 from evalset._features.runs.last_scores import save_last_scores, with_previous
 from evalset._features.runs.log import Log
 from evalset._features.runs.outcome import Outcome, error_summary, why_not_run
@@ -22,18 +21,19 @@ from evalset._features.runs.output_file import read_output
 from evalset._features.runs.results import Results
 from evalset._features.runs.results_reader import EvaluatorSnapshot, without_skipped
 from evalset._features.runs.runner import (
+    check_arguments,
     dotenv_notes,
-    environment,
-    find_command,
+    find_runner,
     require_project_id,
 )
 from evalset._features.runs.temporary_set import stage_evaluators, stage_set
+from evalset._features.runs.warm import WarmRunner
 from evalset._formats.validation import case_problems, header_problems
 from evalset._project.workspace import Workspace
 
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.01
 
-_CMD_METACHARACTERS = re.compile(r'[&|<>^%!"\r\n]')
+_SET, _RESULTS, _LOG, _ACCEPTED = "eval-sets/set.json", "results.json", "log", "accepted"
 
 
 class Options(NamedTuple):
@@ -54,7 +54,13 @@ class Run:
     Leaving the block in any way kills the processes and removes the temporary files.
     """
 
-    def __init__(self, document: Document, cases: Sequence[Case], options: Options) -> None:
+    def __init__(
+        self,
+        document: Document,
+        cases: Sequence[Case],
+        options: Options,
+        warm: WarmRunner | None = None,
+    ) -> None:
         assert document.path is not None
         self.cases = cases
         self.log = Log()
@@ -67,86 +73,143 @@ class Run:
             require_project_id(self._root)
         self.notes = [] if options.report else dotenv_notes(self._root)
         self._folder: Path | None = None
-        self._process: subprocess.Popen[bytes] | None = None
-        self._watchdog: subprocess.Popen[bytes] | None = None
+        self._process: processes.Process | None = None
+        self._watchdog: processes.Process | None = None
         self._real_paths: dict[str, str] = {}
+        self._warm = warm
+        self.is_warm = False  # a process that was waiting has the job
+        self._is_verbose = True
 
     def __enter__(self) -> Self:
         atexit.register(self.close)
-        try:
+        with self._closing_on_error():
+            self._runner = find_runner(self._root, report=self._options.report)
+            self._stage()
             self._start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        has_started = self._process is not None
+        self.close()
+        if self._warm and has_started and not self._options.report:
+            self._warm.prepare(self._runner)
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        if self._process is not None:
+            processes.kill(self._process)
+        if self._folder is not None:
+            shutil.rmtree(self._folder, ignore_errors=True)
+        if self._watchdog is not None:
+            processes.kill(self._watchdog)
+        self._process = self._folder = self._watchdog = None
+
+    @contextmanager
+    def _closing_on_error(self) -> Iterator[None]:
+        try:
+            yield
         except BaseException as error:
             self.close()
             if isinstance(error, OSError):
                 raise EvalSetError(f"cannot prepare the run: {error}") from None
             raise
-        return self
 
-    def __exit__(self, *error: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        atexit.unregister(self.close)
-        if self._process is not None:
-            runner.kill(self._process)
-        if self._folder is not None:
-            shutil.rmtree(self._folder, ignore_errors=True)
-        if self._watchdog is not None:
-            with self._watchdog:  # closes its pipe afterwards, which would trigger it
-                runner.kill(self._watchdog)
-        self._process = self._folder = self._watchdog = None
-
-    def _start(self) -> None:
-        command, options = find_command(self._root), self._options
-        _check_arguments(command[0], options)
-        self._folder = folder = Path(tempfile.mkdtemp(prefix="evalset-run-")).absolute()
-        copy, evaluators = folder / "eval-sets" / "set.json", folder / "evaluators"
+    def _stage(self) -> None:
+        options = self._options
+        check_arguments(self._runner.command[0], options.entry_point, options.runner_args)
+        self._folder = Path(tempfile.mkdtemp(prefix="evalset-run-")).absolute()
+        copy, evaluators = self._folder / _SET, self._folder / "evaluators"
         stage_set(self._state, self.cases, copy, options.evaluators)
         stage_evaluators(self._workspace, self._root, evaluators)
         self._real_paths[str(copy)] = str(self._path)
         self._real_paths[str(evaluators)] = str(self._workspace.evaluators_folder)
-        command += [options.entry_point, str(copy), *([] if options.report else ["--no-report"])]
-        command += ["--verbose", "--output-file", str(folder / "results.json")]
-        command += ["--workers", str(options.workers)] if options.workers > 1 else []
-        command += options.runner_args
+        if self._runner.version and self._runner.version < old_versions.VERBOSE_SINCE:
+            self._do_without_verbose(copy)
+
+    def _do_without_verbose(self, copy: Path) -> None:
+        self._is_verbose = False
+        self.notes += old_versions.adapt_set(copy)
+
+    def _command(self, folder: Path) -> list[str]:
+        options = self._options
+        return [
+            *self._runner.command,
+            *(options.entry_point, str(folder / _SET)),
+            *([] if options.report else ["--no-report"]),
+            *(["--verbose"] if self._is_verbose else []),
+            *("--output-file", str(folder / _RESULTS)),
+            *(["--workers", str(options.workers)] if options.workers > 1 else []),
+            *options.runner_args,
+        ]
+
+    def _start(self) -> None:
+        assert self._folder is not None
+        runner, folder, command = self._runner, self._folder, self._command(self._folder)
         self.heading = [f"In {self._root}", subprocess.list2cmdline(command), *self.notes]
-        try:
-            variables = environment(options.report)
-            self._process = runner.start(command, self._root, variables, folder / "log")
-        except OSError as error:
-            raise EvalSetError(
-                f"cannot start it ({error.strerror}); if its Python has moved, recreate the "
-                "environment, for example with: uv sync --reinstall",
-                file=command[0],
-            ) from None
+        if self._watchdog is not None:
+            processes.kill(self._watchdog)  # it watches an attempt that has ended
+        with open(folder / _LOG, "ab") as log:
+            waiting = self._warm and self._warm.take(
+                runner, command[1:], folder / _LOG, folder / _ACCEPTED
+            )
+            self.is_warm = waiting is not None
+            try:
+                self._process = waiting or processes.start(
+                    [*runner.launcher, *command], self._root, runner.environment, log
+                )
+            except OSError as error:
+                raise EvalSetError(
+                    f"cannot start it ({error.strerror}); if its Python has moved, recreate the "
+                    "environment, for example with: uv sync --reinstall",
+                    file=command[0],
+                ) from None
         with suppress(OSError):  # the run works without it
-            self._watchdog = runner.start_watchdog(self._process.pid, folder)
+            self._watchdog = processes.start_watchdog(self._process.pid, folder)
 
     def poll(self) -> bool:
         """Bring the log up to date. True once the runner has ended and all of it is read."""
         assert self._process is not None and self._folder is not None
-        is_over = self._process.poll() is not None
-        if is_over:
-            runner.kill(self._process)  # leftover children could write to the log forever
+        code = self._process.poll()
+        if code is not None:
+            processes.kill(self._process)  # leftover children could write to the log forever
+        self._read_log(self._folder / _LOG, is_over=code is not None)
+        if code is None:
+            return False
+        with self._closing_on_error():
+            if self.is_warm and not (self._folder / _ACCEPTED).exists():
+                self._start()  # that process had died, or its imports were out of date
+            elif self._is_verbose and old_versions.refused_verbose(code, self.log.lines):
+                self._do_without_verbose(self._folder / _SET)
+                self._start()
+            else:
+                return True
+        return False
+
+    def _read_log(self, path: Path, *, is_over: bool) -> None:
         try:
-            while self.log.follow(self._folder / "log", self._real_paths, is_over=is_over):
+            while self.log.follow(path, self._real_paths, is_over=is_over):
                 if not is_over:
                     break
         except OSError as error:
             raise RunError(f"cannot read the runner's log: {error.strerror}") from None
-        return is_over
 
     @property
     def progress(self) -> str:
         return f"{min(self.log.finished, len(self.cases)):,}/{len(self.cases):,}"
 
     def results(self) -> Results:
+        """`read_results`, compared with the last scores and saved as the new ones."""
+        results = with_previous(self.read_results(), self._path, self._state)
+        save_last_scores(results, self._path, self._state)
+        return results
+
+    def read_results(self) -> Results:
         """Raises `RunError` with the cause if there are none."""
         assert self._process is not None and self._folder is not None
         code = self._process.returncode
         data = b""
         with suppress(OSError):
-            data = (self._folder / "results.json").read_bytes()
+            data = (self._folder / _RESULTS).read_bytes()
         try:
             outcomes = read_output(data, self._snapshot.evaluators).outcomes
         except EvalSetError as error:
@@ -162,18 +225,17 @@ class Run:
         if self._options.report and (warning := self.log.report_warning):
             message = f"reporting to Studio Web failed: {error_summary(warning)}"
             results = results._replace(report_error=message)
-        results = with_previous(results, self._path, self._state)
-        save_last_scores(results, self._path, self._state)
         return results
 
     def _with_logged_error(self, case: Case, outcome: Outcome) -> Outcome:
         """The reason for invalid criteria is only in the log. Also drop skipped evaluators."""
+        reason = self.log.take_failure(case.name)
+        if reason is not None and not self._is_verbose and outcome.status != "error":
+            outcome = old_versions.as_crashed(outcome, reason)
         is_unexplained = any(each.value is None and not each.reason for each in outcome.scores)
         if not (outcome.failed and is_unexplained):
             return outcome
         outcome = without_skipped(outcome, case, self._state.format)
-        printed = self.log.failures.get(case.name.rstrip())
-        reason = "\n".join(printed.popleft()).strip() if printed else ""
         if outcome.status == "error" and reason:
             outcome = outcome._replace(error=f"an evaluator failed: {reason}")
         return outcome
@@ -190,20 +252,5 @@ class Run:
                     line = LineFinder(state).line(case.key if case else None, path)
                     message = f"UiPath refuses {what}: {message}"
                     return RunError(message, file=str(self._path), line=line)
-        return RunError(why_not_run(printed, code))
-
-
-def _check_arguments(program: str, options: Options) -> None:
-    # Windows passes a batch file's arguments through cmd.exe, even if they are quoted.
-    is_batch = program.lower().endswith((".cmd", ".bat"))
-
-    def is_safe(text: str) -> bool:
-        return text.isprintable() and not (is_batch and _CMD_METACHARACTERS.search(text))
-
-    if options.entry_point.startswith("-") or not is_safe(options.entry_point):
-        message = f'"{options.entry_point}" cannot be passed as an entry point; rename it'
-        raise EvalSetError(message)
-    for argument in options.runner_args:
-        if not is_safe(argument):
-            banned = 'control characters and & | < > ^ % ! "' if is_batch else "control characters"
-            raise EvalSetError(f'"{argument}" cannot be passed to {program}; remove {banned}')
+        cause = None if self._is_verbose else old_versions.why_not_run(printed)
+        return RunError(cause or why_not_run(printed, code))

@@ -1,24 +1,59 @@
-"""The project's runner: finding it, starting it, and killing it with its child processes."""
+"""The project's runner: its command line, its Python and its environment."""
 
 import os
 import re
 import shutil
-import signal
-import subprocess
 import sys
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-import psutil
 from platformdirs import user_cache_path
 
+from evalset._base.dotenv import read_dotenv
 from evalset._base.errors import EvalSetError
 from evalset._base.settings import load_settings, settings_path
 
 _TELEMETRY_SWITCHES = ("UIPATH_TELEMETRY_ENABLED", "UIPATH_TRACING_ENABLED")
 _PROJECT_ID = "UIPATH_PROJECT_ID"
-_ASSIGNMENT = re.compile(r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*["']?([^\s"'#]*)""", re.M)
+_READABLE_LOG = {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8", "COLUMNS": "1000"}
+_SITE_PACKAGES = "Lib/site-packages" if sys.platform == "win32" else "lib/python*/site-packages"
+_CMD_METACHARACTERS = re.compile(r'[&|<>^%!"]')
+
+
+class Runner(NamedTuple):
+    """Everything that decides how the runner's process starts."""
+
+    command: list[str]  # as the user would type it
+    launcher: list[str]  # goes before `command`; empty if the runner's Python is unknown
+    version: tuple[int, ...] | None  # of the uipath package
+    root: Path
+    environment: dict[str, str]
+
+
+def find_runner(root: Path, *, report: bool = False) -> Runner:
+    command = find_command(root)
+    cache = str(user_cache_path("evalset", appauthor=False) / "bytecode")
+    defaults = {} if report else dict.fromkeys(_TELEMETRY_SWITCHES, "false")
+    launcher, version = [], None
+    if not load_settings().run_command and (installed := _installation(Path(command[0]))):
+        python, version = installed
+        launcher = [str(python), "-P", str(Path(__file__).with_name("launcher.py")), cache]
+    elif not os.environ.get("PYTHONDONTWRITEBYTECODE"):
+        defaults["PYTHONPYCACHEPREFIX"] = cache  # keeps bytecode out of the user's project
+    return Runner(command, launcher, version, root, {**defaults, **os.environ, **_READABLE_LOG})
+
+
+def _installation(program: Path) -> tuple[Path, tuple[int, ...]] | None:
+    """The Python that `program` was installed for, and the version of its uipath package."""
+    scripts = program.resolve().parent
+    for record in scripts.parent.glob(f"{_SITE_PACKAGES}/uipath-[0-9]*.dist-info"):
+        pythons = [scripts / record.parents[1].name]
+        if sys.platform == "win32":
+            pythons = [folder / "python.exe" for folder in (scripts, scripts.parent)]
+        for python in filter(os.path.isfile, pythons):
+            return python, tuple(map(int, re.findall(r"\d+", record.name)))
+    return None
 
 
 def find_command(root: Path) -> list[str]:
@@ -48,19 +83,26 @@ def _which(name: str, first: list[Path]) -> str | None:
     return None
 
 
-def environment(report: bool) -> dict[str, str]:
-    defaults = {} if report else dict.fromkeys(_TELEMETRY_SWITCHES, "false")
-    # uipath starts slowly without cached bytecode. Keep that cache out of the user's project.
-    defaults["PYTHONPYCACHEPREFIX"] = str(user_cache_path("evalset", appauthor=False) / "bytecode")
-    readable_log = {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8", "COLUMNS": "1000"}
-    return {**defaults, **os.environ, **readable_log}
+def check_arguments(program: str, entry_point: str, others: Sequence[str]) -> None:
+    # Windows passes a batch file's arguments through cmd.exe, even if they are quoted.
+    is_batch = program.lower().endswith((".cmd", ".bat"))
+
+    def is_safe(text: str) -> bool:
+        return text.isprintable() and not (is_batch and _CMD_METACHARACTERS.search(text))
+
+    if entry_point.startswith("-") or not is_safe(entry_point):
+        raise EvalSetError(f'"{entry_point}" cannot be passed as an entry point; rename it')
+    for argument in others:
+        if not is_safe(argument):
+            banned = 'control characters and & | < > ^ % ! "' if is_batch else "control characters"
+            raise EvalSetError(f'"{argument}" cannot be passed to {program}; remove {banned}')
 
 
 def require_project_id(root: Path) -> None:
     """Without one, uipath runs every case, reports nothing and exits 0."""
     if load_settings().run_command:
         return  # that command may set it; the log is checked after the run
-    if not {**os.environ, **_dotenv(root)}.get(_PROJECT_ID):
+    if not {**os.environ, **read_dotenv(root)}.get(_PROJECT_ID):
         raise EvalSetError(
             f"cannot report to Studio Web: {_PROJECT_ID} is not set; "
             f"put the Studio Web project's id in {root / '.env'}, or run without reporting"
@@ -68,7 +110,7 @@ def require_project_id(root: Path) -> None:
 
 
 def dotenv_notes(root: Path) -> list[str]:
-    values = _dotenv(root)
+    values = read_dotenv(root)
     notes = [
         f"The project's .env sets {name}, so it is on although this run is not reported."
         for name in _TELEMETRY_SWITCHES
@@ -77,75 +119,3 @@ def dotenv_notes(root: Path) -> list[str]:
     if values.get(_PROJECT_ID):
         notes.append(f"The project's .env sets {_PROJECT_ID}, so uipath contacts Studio Web.")
     return notes
-
-
-def _dotenv(root: Path) -> dict[str, str]:
-    """uipath lets these values override the environment that it is given."""
-    with suppress(OSError):
-        return dict(_ASSIGNMENT.findall((root / ".env").read_text("utf-8-sig", "replace")))
-    return {}
-
-
-_EXIT_TIMEOUT = 5
-_DETACHED = 0
-if sys.platform == "win32":
-    _DETACHED = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
-
-
-def start(
-    command: Sequence[str], folder: Path, environment: Mapping[str, str], log: Path
-) -> subprocess.Popen[bytes]:
-    """The program gets no terminal, so it cannot read keys or draw on the screen."""
-    # A file and not a pipe: no thread has to read it, and no grandchild can hold it open.
-    with open(log, "ab") as output:
-        return subprocess.Popen(
-            command,
-            cwd=folder,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-            creationflags=_DETACHED,
-        )
-
-
-def start_watchdog(pid: int, folder: Path) -> subprocess.Popen[bytes]:
-    """When its standard input closes, it kills `pid` and removes `folder`."""
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, str(pid), str(folder)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=_DETACHED,
-    )
-
-
-def kill(process: subprocess.Popen[bytes]) -> None:
-    _kill_tree(process.pid, is_running=process.poll() is None)
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(_EXIT_TIMEOUT)
-
-
-def _kill_tree(pid: int, *, is_running: bool) -> None:
-    """The tree includes children that left the process group, and the group includes orphans."""
-    tree = []
-    if is_running:
-        with suppress(psutil.Error):
-            tree = [psutil.Process(pid)]
-            tree += tree[0].children(recursive=True)
-    if sys.platform != "win32":
-        with suppress(OSError):
-            os.killpg(pid, signal.SIGKILL)
-    for each in tree:
-        with suppress(psutil.Error):
-            each.kill()
-    if sys.platform == "win32":  # it cannot remove their open files until they have exited
-        psutil.wait_procs(tree, _EXIT_TIMEOUT)
-
-
-if __name__ == "__main__":
-    sys.stdin.buffer.read()
-    _kill_tree(int(sys.argv[1]), is_running=True)
-    shutil.rmtree(sys.argv[2], ignore_errors=True)

@@ -1,0 +1,73 @@
+"""What every feature that runs the agent shares: the entry point and the warm runner."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from evalset._base.errors import EvalSetError
+from evalset._document.state import Case
+from evalset_tui.shell.session import Session
+from evalset_tui.ui.dialogs.ask import Ask
+from evalset_tui.ui.dialogs.choose import Choose, Option
+
+if TYPE_CHECKING:
+    from evalset._features.runs.run import Options, Run
+
+
+class AgentRunner:
+    def __init__(self, session: Session) -> None:
+        from evalset._features.runs.warm import WarmRunner
+
+        self._session = session
+        self._chosen: str | None = None
+        self.warm = WarmRunner()
+        session.cleanups.append(self.warm.close)
+        session.start("warm runner", self._close_with_the_set)
+
+    async def _close_with_the_set(self) -> None:
+        try:
+            await asyncio.Event().wait()
+        finally:
+            self.warm.close()
+
+    def new_run(self, cases: Sequence[Case], options: Options) -> Run:
+        from evalset._features.runs.run import Run
+
+        return Run(self._session.document, cases, options, self.warm)
+
+    async def entry_point(self) -> str | None:
+        """Ask only if there is a choice, and only once. None if the user cancels.
+
+        Raises if the set cannot be run, before any question.
+        """
+        from evalset._features.runs.runner import find_command
+
+        document = self._session.document
+        if document.read_only:
+            raise EvalSetError("This set was opened with --read-only, and a run writes files.")
+        if document.path:
+            find_command(document.workspace.run_folder())
+        return self._chosen or await self.choose_entry_point(always_ask=False)
+
+    async def choose_entry_point(self, *, always_ask: bool = True) -> str | None:
+        session, document = self._session, self._session.document
+        if document.path is None:
+            raise EvalSetError("Save the set in its agent's project first.")
+        names = document.workspace.entry_points({} if always_ask else document.state.header)
+        if len(names) == 1 and not always_ask:
+            return names[0]
+        name: str | None = ""
+        if names:
+            options = [*(Option(each, each) for each in names), Option("Another…", "")]
+            name = await session.ask(Choose("Run which entry point?", options))
+        if name == "":
+            folder = document.workspace.run_folder()
+            question = f"The entry point to pass to uipath eval in {folder}"
+            if not names:
+                question = f"To be run, a set must be inside its agent's project.\n{question}"
+            title = "Entry point" if names else "No entry point found"
+            name = await session.ask(Ask(title, question))
+        self._chosen = name or self._chosen
+        return name or None
