@@ -25,6 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
         results = load_results(read_stdin(), STDIN_NAME, document)
     else:
         results = load_results(read_bytes(Path(arguments.results)), arguments.results, document)
-    show_results(with_previous(results, document.path, document.state), as_json=arguments.json)
+    results = with_previous(results, document.path, document.state)
+    show_results(results, document, as_json=arguments.json)
     failed = results.mean is None or any(result.outcome.failed for result in results.cases)
     return FOUND_PROBLEMS if failed else OK

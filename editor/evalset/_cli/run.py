@@ -64,7 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
             except RunError as error:
                 print_error(error)
                 return FOUND_PROBLEMS
-    show_results(results, as_json=arguments.json)
+    show_results(results, document, as_json=arguments.json)
     failures = list(filter(None, (results.report_error, _failure(results, arguments.min_score))))
     for failure in failures:
         print_message(f"{arguments.file}: {failure}")

@@ -1,6 +1,7 @@
 """The result of running one case, and a one-line message for a failure."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from evalset._base.text import shorten
@@ -8,9 +9,10 @@ from evalset._json.values import Json
 from evalset._model.classification import Labels, Metric
 from evalset._model.messages import Call
 
-# "error": the agent answered, but an evaluator failed. "unscored": no evaluator ran.
+# "error": the agent answered, but an evaluator failed. "unscored": no score counts.
 Status: TypeAlias = Literal["scored", "crashed", "error", "unscored"]
 SUSPENDED = "the agent is suspended: it waits for a job or a person"
+NO_EXPECTATION = "the case expects nothing, so its scores are left out"
 
 
 class Score(NamedTuple):
@@ -59,13 +61,33 @@ class Outcome(NamedTuple):
         return self.failed or self.error == SUSPENDED or any(s.is_missing for s in self.scores)
 
     @property
+    def expects_nothing(self) -> bool:
+        return self.status == "unscored" and self.error == NO_EXPECTATION
+
+    def reaches(self, score: float) -> bool:
+        return not self.is_incomplete and self.score is not None and round(self.score, 8) >= score
+
+    @property
     def verdict(self) -> str:
         """The score as text, or the status if the case was not scored normally."""
+        if self.expects_nothing:
+            return "no expectation"
         return score_text(self.score) if self.status == "scored" else self.status
 
     @property
     def cause(self) -> str:
         return error_summary(self.error)
+
+
+def merge_runs(runs: Sequence[Outcome]) -> Outcome:
+    """The worst run of a case, with each evaluator's mean over all the runs."""
+    worst = min(runs, key=lambda run: (not run.failed, not run.is_incomplete, run.score or 0))
+    scores = []
+    for score in worst.scores:
+        values = [s.value for run in runs for s in run.scores if s.evaluator == score.evaluator]
+        mean = round(sum(value or 0 for value in values) / len(values), 10)
+        scores.append(score._replace(value=mean) if any(values) else score)
+    return worst._replace(scores=tuple(scores))
 
 
 def score_text(value: float | None) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evalset._base.encoding import decode_json
 from evalset._base.errors import EvalSetError
 from evalset._features.runs.outcome import SUSPENDED, Outcome, Score, Status, strip_colour
-from evalset._json.parse import parse
+from evalset._json.parse import parse, parse_if_json
 from evalset._json.values import Json, JsonObject, get_at, kind_of
 from evalset._json.write import text_or_json
 from evalset._model.classification import read_metric
@@ -25,7 +25,13 @@ class OutputFile(NamedTuple):
 
 
 def read_output(data: bytes, evaluators: Mapping[str, Evaluator]) -> OutputFile:
-    top = _top_level(data)
+    return read_outcomes(parse_results(data), evaluators)
+
+
+def read_outcomes(top: JsonObject, evaluators: Mapping[str, Evaluator]) -> OutputFile:
+    if not isinstance(top.get(_RESULTS), list):
+        cause = "it is an evaluation set" if "evaluations" in top else f'it has no "{_RESULTS}"'
+        raise EvalSetError(f"not the results of a run: {cause}")
     entries = top[_RESULTS]
     for number, entry in enumerate(entries, 1):
         if not isinstance(get_at(entry, ("evaluationName",)), str):
@@ -41,7 +47,7 @@ def read_output(data: bytes, evaluators: Mapping[str, Evaluator]) -> OutputFile:
     return OutputFile(_text(top.get("evaluationSetName")), outcomes)
 
 
-def _top_level(data: bytes) -> JsonObject:
+def parse_results(data: bytes) -> JsonObject:
     text = decode_json(data)[0].strip()
     if not text:
         raise EvalSetError("the file is empty, so the run wrote no results")
@@ -55,9 +61,6 @@ def _top_level(data: bytes) -> JsonObject:
         raise EvalSetError("it contains only {}, which uipath writes when a run cannot start")
     if not isinstance(top, dict):
         raise EvalSetError(f"not the results of a run: its top level is {kind_of(top)}")
-    if not isinstance(top.get(_RESULTS), list):
-        cause = "it is an evaluation set" if "evaluations" in top else f'it has no "{_RESULTS}"'
-        raise EvalSetError(f"not the results of a run: {cause}")
     return top
 
 
@@ -88,7 +91,7 @@ def _number(row: JsonObject) -> float | None:
         return None
 
 
-def _is_placewrapper(row: JsonObject) -> bool:
+def _is_placeholder(row: JsonObject) -> bool:
     """When a case fails, the SDK adds a zero row for every evaluator, even one that has scored."""
     result = row["result"]
     untimed = result.get("evaluationTime", 0) is None
@@ -98,7 +101,7 @@ def _is_placewrapper(row: JsonObject) -> bool:
 def _outcome(entry: JsonObject, evaluators: Mapping[str, Evaluator], over_one: set[str]) -> Outcome:
     rows: dict[str, JsonObject] = {}
     for row in _rows(entry):
-        if not _is_placewrapper(row) or _evaluator_id(row) not in rows:
+        if not _is_placeholder(row) or _evaluator_id(row) not in rows:
             rows[_evaluator_id(row)] = row
     found = (_score(row, evaluators.get(id), id in over_one) for id, row in rows.items())
     scores = tuple(sorted(found, key=lambda score: (score.name, score.evaluator)))
@@ -107,7 +110,7 @@ def _outcome(entry: JsonObject, evaluators: Mapping[str, Evaluator], over_one: s
     spans = spans if isinstance(spans, list) else []
     ids = (get_at(span, ("attributes", "evalId")) for span in spans)
     result = get_at(execution, ("result",))
-    status, error = _status(result, scores, [_is_placewrapper(row) for row in rows.values()])
+    status, error = _status(result, scores, [_is_placeholder(row) for row in rows.values()])
     if status == "crashed":
         scores = tuple(score._replace(value=None, reason="", labels=None) for score in scores)
     return Outcome(
@@ -122,7 +125,7 @@ def _outcome(entry: JsonObject, evaluators: Mapping[str, Evaluator], over_one: s
 
 
 def _status(
-    result: Json, scores: tuple[Score, ...], placewrappers: list[bool]
+    result: Json, scores: tuple[Score, ...], placeholders: list[bool]
 ) -> tuple[Status, str]:
     status, error = _text(get_at(result, ("status",))).lower(), get_at(result, ("error",))
     if status == "faulted" or error:
@@ -132,7 +135,7 @@ def _status(
         return "unscored", SUSPENDED
     if not scores:
         return "unscored", "no evaluator ran for this case"
-    if result is None and all(placewrappers):
+    if result is None and all(placeholders):
         return "crashed", _NO_REASON
     error = evaluator_error(scores)
     return ("error" if error else "scored"), error
@@ -150,7 +153,7 @@ def evaluator_error(scores: tuple[Score, ...]) -> str:
 def _score(row: JsonObject, evaluator: Evaluator | None, is_over_one: bool) -> Score:
     details = row["result"].get("details")
     value, reason = _number(row), _reason(details)
-    if _is_placewrapper(row) or reason.startswith(_EVALUATOR_FAILED):
+    if _is_placeholder(row) or reason.startswith(_EVALUATOR_FAILED):
         value, reason = None, reason.removeprefix(_EVALUATOR_FAILED)
     # A v1 evaluator that answers yes or no is written as 100 or 0.
     is_fraction = not is_over_one and (evaluator is None or evaluator.scores_fractions)
@@ -175,21 +178,14 @@ def _reason(details: Json) -> str:
 
 def _call(span: JsonObject) -> Call:
     attributes = span["attributes"]
-    output = _parse_if_json(attributes.get("output.value"))
+    output = parse_if_json(attributes.get("output.value"))
     is_error = span.get("status") == "error"
     for wrapper in (output, get_at(output, ("data",))):  # LangChain wraps it in a tool message
         if isinstance(wrapper, dict) and {"content", "tool_call_id"} <= wrapper.keys():
-            output = _parse_if_json(wrapper["content"])
+            output = parse_if_json(wrapper["content"])
             is_error = is_error or wrapper.get("status") == "error"
-    arguments = _parse_if_json(attributes.get("input.value"))
+    arguments = parse_if_json(attributes.get("input.value"))
     return Call(_text(attributes["tool.name"]), arguments, Result(output, is_error or None))
-
-
-def _parse_if_json(value: Json) -> Json:
-    try:
-        return parse(value) if isinstance(value, str) else value
-    except EvalSetError:
-        return value
 
 
 def _text(value: Json) -> str:

@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from evalset._base.text import pluralize
 from evalset._document.state import Case
 from evalset._features.runs.outcome import SUSPENDED, Outcome, Score, score_text
 from evalset._model.classification import Labels
+from evalset._model.messages import Format
+
+Grade: TypeAlias = Literal["passed", "failed", "flaky", "no expectation", "not scored"]
 
 
 @dataclass(frozen=True)
@@ -24,10 +27,35 @@ class PastScore:
 
 class CaseResult(NamedTuple):
     case: Case  # as it was when it ran
-    outcome: Outcome
+    outcome: Outcome  # of repeated runs: the worst one, with the mean scores
     fingerprint: str  # of the case and of the evaluators that scored it
     entry_point: str | None  # None if it is not known
     previous: PastScore | None = None
+    format: Format = "v1"  # of the case
+    repeats: tuple[Outcome, ...] = ()  # every run, if there were several
+    pass_score: float = 100
+
+    @property
+    def runs(self) -> tuple[Outcome, ...]:
+        return self.repeats or (self.outcome,)
+
+    @property
+    def passes(self) -> int:
+        """How many of its runs passed."""
+        return sum(run.reaches(self.pass_score) for run in self.runs)
+
+    @property
+    def grade(self) -> Grade:
+        if self.passes:
+            return "passed" if self.passes == len(self.runs) else "flaky"
+        if self.outcome.status == "unscored":
+            return "no expectation" if self.outcome.expects_nothing else "not scored"
+        return "failed"
+
+    @property
+    def is_failure(self) -> bool:
+        """Did a run crash, lack a score that it should have, or score too low?"""
+        return self.grade in ("failed", "flaky") or self.outcome.is_incomplete
 
     def after(self, past: PastScore | None) -> "CaseResult":
         """With `past` as its previous score, unless that came from another entry point."""
@@ -72,7 +100,8 @@ class Results(NamedTuple):
     @property
     def evaluators(self) -> list[Score]:
         """Each evaluator's score for the set, by name."""
-        return _set_scores(score for result in self.cases for score in result.outcome.scores)
+        runs = (run for result in self.cases for run in result.runs)
+        return _set_scores(score for run in runs for score in run.scores)
 
     @property
     def mean(self) -> float | None:
@@ -104,20 +133,25 @@ class Results(NamedTuple):
         return _change_text(self.change or 0) if is_whole else ""
 
     def worst_first(self) -> list[CaseResult]:
-        def rank(result: CaseResult) -> tuple[bool, float]:
-            score = result.outcome.score
-            return not result.outcome.failed, -1 if score is None else score
+        def rank(result: CaseResult) -> tuple[bool, bool, float]:
+            outcome, score = result.outcome, result.outcome.score
+            return not outcome.failed, outcome.expects_nothing, -1 if score is None else score
 
         return sorted(self.cases, key=rank)
 
     def summary(self) -> str:
-        statuses = Counter(result.outcome.status for result in self.cases)
+        statuses = Counter(r.outcome.status for r in self.cases if not r.outcome.expects_nothing)
         facts = [pluralize(len(self.cases), "case")]
         if self.mean is not None:
             partial = "; ".join(self._partial_metrics())
             facts.append(f"mean {score_text(self.mean)}" + (f" ({partial})" if partial else ""))
         words = {"crashed": "crashed", "error": "with an evaluator error", "unscored": "not scored"}
         facts += [f"{n:,} {words[status]}" for status, n in statuses.items() if status in words]
+        grades = Counter(result.grade for result in self.cases)
+        if grades["flaky"]:
+            facts.append(f"{grades['flaky']:,} flaky")
+        if grades["no expectation"]:
+            facts.append(f"{grades['no expectation']:,} with no expectation (not in the mean)")
         if (change := self.change) is not None:
             count = pluralize(len(self.comparable), "unedited case")
             facts.append(f"change {_change_text(change) or 0} over {count}")

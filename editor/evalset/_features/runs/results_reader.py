@@ -1,113 +1,103 @@
-"""Matching outcomes to a set's cases, and recording what they were scored with."""
+"""Reading a results file, and matching its outcomes to a set's cases."""
 
-import hashlib
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
+from evalset._base.diff import common_affixes
 from evalset._base.errors import EvalSetError, errors_in
-from evalset._base.files import read_bytes
 from evalset._document.document import Document
 from evalset._document.state import Case
 from evalset._features.runs.outcome import Outcome
-from evalset._features.runs.output_file import evaluator_error, read_output
-from evalset._features.runs.results import CaseResult, Results
-from evalset._json.values import Json
-from evalset._model.criteria import CaseCriteria
-from evalset._model.equivalence import CASE, fingerprint
-from evalset._model.messages import Format
-from evalset._project.evaluator_code import custom_source
+from evalset._features.runs.output_file import parse_results, read_outcomes
+from evalset._features.runs.results import Results
+from evalset._features.runs.results_json import StoredSet, read_sets
+from evalset._features.runs.snapshot import EvaluatorSnapshot, without_skipped
+from evalset._json.values import JsonObject
 from evalset._project.workspace import Workspace
-
-_LABEL_KEYS = ("id", "name", "description", "fileName")  # editing these changes no score
-
-
-class EvaluatorSnapshot:
-    """The evaluators and their custom code at one moment: they can be edited during a run."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self.evaluators = workspace.evaluators
-        self._digests: dict[str, str] = {}
-        self._custom_totals: set[str] = set()
-        root = workspace.run_folder()
-        for id, evaluator in self.evaluators.items():
-            source = custom_source(evaluator.raw, root, evaluator.path.parent)
-            code = read_bytes(source) if source else b""
-            self._digests[id] = _digest(evaluator.raw, code)
-            if b"def reduce_scores" in code:
-                self._custom_totals.add(id)
-
-    def results(
-        self, pairs: Iterable[tuple[Case, Outcome]], entry_point: str | None, notes: list[str]
-    ) -> Results:
-        cases = []
-        for case, outcome in pairs:
-            used = sorted((s.evaluator, self._digests.get(s.evaluator)) for s in outcome.scores)
-            digest = _digest(case.node.peek(), repr(used).encode())
-            cases.append(CaseResult(case, outcome, digest, entry_point))
-        results = Results(cases, list(notes))
-        totals = results.evaluators
-        if listed := ", ".join(f'"{each.name}"' for each in totals if not each.scale_known):
-            results.notes.append(
-                f"The scale of {listed} is unknown: no evaluator file was found. "
-                "A column is read as 0 to 1 unless it has a score over 1, and is averaged."
-            )
-        results.notes.extend(
-            f'"{each.name}" computes its score for the set in its own reduce_scores, which evalset '
-            "cannot run. The mean of its cases is used, and may differ from UiPath's score."
-            for each in totals
-            if each.evaluator in self._custom_totals
-        )
-        return results
-
-
-def _digest(value: Json, extra: bytes) -> str:
-    if isinstance(value, dict):
-        value = {key: item for key, item in value.items() if key not in _LABEL_KEYS}
-    return hashlib.sha256(fingerprint(value, CASE).encode() + extra).hexdigest()[:32]
-
-
-def without_skipped(outcome: Outcome, case: Case, format: Format) -> Outcome:
-    """A case that fails gets a row of 0 even for the evaluators that it skips."""
-    if not outcome.failed or not (criteria := CaseCriteria(case.node.peek(), format)).is_readable:
-        return outcome
-    running = criteria.running(score.evaluator for score in outcome.scores)
-    used = tuple(s for s in outcome.scores if s.value is not None or s.evaluator in running)
-    if outcome.status == "error":
-        return outcome._replace(scores=used, error=evaluator_error(used) or outcome.error)
-    return outcome._replace(scores=used)
 
 
 def load_results(data: bytes, name: str, document: Document) -> Results:
-    """An output file's results for a set's saved cases. `name` is used in errors."""
-    snapshot = EvaluatorSnapshot(document.workspace)
+    """The results for a set's saved cases, from `uipath eval` or from `evalset run --json`.
+
+    `name` is used in errors.
+    """
+    snapshot = EvaluatorSnapshot(document.workspace, document.saved.format)
     with errors_in(name):
-        set_name, outcomes = read_output(data, snapshot.evaluators)
-        if not outcomes:
-            raise EvalSetError("it contains no results: no case ran")
-        pairs = list(zip(match(outcomes, document.saved.cases), outcomes, strict=True))
-        format = document.saved.format
-        found = [(case, without_skipped(outcome, case, format)) for case, outcome in pairs if case]
-        unmatched = [f'"{outcome.name}"' for case, outcome in pairs if case is None]
-        is_renamed = set_name != document.state.header.get("name")
-        has_ids = any(outcome.id for _, outcome in found)
-        names = {case.name for case in document.saved.cases}
-        if not found and all(each.id is None and each.name in names for each in outcomes):
-            raise EvalSetError(
-                f"several cases are named {unmatched[0]}, and the file has no ids to tell them "
-                "apart; uipath eval --verbose records ids"
-            )
-        if not found or (is_renamed and unmatched and not has_ids):
-            raise EvalSetError(
-                f'these are the results of another set ("{set_name}"): '
-                f"its case {unmatched[0]} is not in this one"
-            )
+        top = parse_results(data)
+        if (sets := read_sets(top)) is None:
+            return _from_runner(top, document, snapshot)
+        return _from_evalset(_own_set(sets, document), document, snapshot)
+
+
+def _from_runner(top: JsonObject, document: Document, snapshot: EvaluatorSnapshot) -> Results:
+    set_name, outcomes = read_outcomes(top, snapshot.evaluators)
+    cases, notes = _matched(outcomes, set_name, document)
+    pairs = zip(cases, outcomes, strict=True)
+    format = document.saved.format
+    found = [(case, without_skipped(outcome, case, format)) for case, outcome in pairs if case]
+    return snapshot.results(found, _only_entry_point(document.workspace), notes)
+
+
+def _from_evalset(stored: StoredSet, document: Document, snapshot: EvaluatorSnapshot) -> Results:
+    outcomes = [each.outcome(each.name, each.id) for each in stored.cases]
+    cases, notes = _matched(outcomes, stored.set_name, document)
+    pairs = zip(cases, stored.cases, strict=True)
+    results = [each.result(case, document.saved.format) for case, each in pairs if case]
+    if edited := [r for r in results if r.fingerprint != snapshot.fingerprint(r.case, r.outcome)]:
+        listed = _listed([each.case.label for each in edited])
+        notes.append(f"Scored before the case or its evaluators were edited: {listed}.")
+    return Results(results, [*stored.notes, *notes])
+
+
+def _own_set(sets: list[StoredSet], document: Document) -> StoredSet:
+    """Copies of a set often share its id, and sets of different agents their file's name."""
+    parts = document.path.absolute().parts if document.path else ()
+    id, name = (document.saved.header.get(key) for key in ("id", "name"))
+
+    def likeness(stored: StoredSet) -> tuple[bool, int, bool]:
+        shared = common_affixes(stored.file.split("/")[::-1], parts[::-1])[0]
+        return stored.set_id == id, shared, stored.set_name == name
+
+    best = max(map(likeness, sets), default=None)
+    found = [each for each in sets if likeness(each) == best]
+    if len(sets) == 1 or (len(found) == 1 and found[0].set_id == id):
+        return found[0]
+    files = _listed([each.file for each in sets]) or "no set"
+    raise EvalSetError(f"cannot find this set in it: it has the results of {files}")
+
+
+def _matched(
+    outcomes: Sequence[Outcome], set_name: str, document: Document
+) -> tuple[list[Case | None], list[str]]:
+    """Each outcome's case, and notes about the match."""
+    if not outcomes:
+        raise EvalSetError("it contains no results: no case ran")
+    cases = match(outcomes, document.saved.cases)
+    pairs = list(zip(cases, outcomes, strict=True))
+    unmatched = [outcome.name for case, outcome in pairs if case is None]
+    is_renamed = set_name != document.state.header.get("name")
+    has_ids = any(case and outcome.id for case, outcome in pairs)
+    names = {case.name for case in document.saved.cases}
+    if not any(cases) and all(each.id is None and each.name in names for each in outcomes):
+        raise EvalSetError(
+            f'several cases are named "{unmatched[0]}", and the file has no ids to tell them '
+            "apart; uipath eval --verbose records ids"
+        )
+    if not any(cases) or (is_renamed and unmatched and not has_ids):
+        raise EvalSetError(
+            f'these are the results of another set ("{set_name}"): '
+            f'its case "{unmatched[0]}" is not in this one'
+        )
     notes = []
     if is_renamed:
         notes.append(f'The results are for a set named "{set_name}".')
     if unmatched:
-        listed = ", ".join(unmatched if len(unmatched) <= 5 else [*unmatched[:5], "…"])
-        notes.append(f"Left out, as no single case matches: {listed}.")
-    return snapshot.results(found, _only_entry_point(document.workspace), notes)
+        notes.append(f"Left out, as no single case matches: {_listed(unmatched)}.")
+    return cases, notes
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join([f'"{name}"' for name in names[:5]] + (["…"] if len(names) > 5 else []))
 
 
 def _only_entry_point(workspace: Workspace) -> str | None:

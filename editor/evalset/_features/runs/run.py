@@ -19,13 +19,13 @@ from evalset._features.runs.log import Log
 from evalset._features.runs.outcome import Outcome, error_summary, why_not_run
 from evalset._features.runs.output_file import read_output
 from evalset._features.runs.results import Results
-from evalset._features.runs.results_reader import EvaluatorSnapshot, without_skipped
 from evalset._features.runs.runner import (
     check_arguments,
     dotenv_notes,
     find_runner,
     require_project_id,
 )
+from evalset._features.runs.snapshot import EvaluatorSnapshot, without_skipped
 from evalset._features.runs.temporary_set import stage_evaluators, stage_set
 from evalset._features.runs.warm import WarmRunner
 from evalset._formats.validation import case_problems, header_problems
@@ -68,7 +68,7 @@ class Run:
         self._state, self._path, self._options = document.state, document.path, options
         self._workspace = Workspace(self._path)  # the files as they are now
         self._root = self._workspace.run_folder()
-        self._snapshot = EvaluatorSnapshot(self._workspace)
+        self._snapshot = EvaluatorSnapshot(self._workspace, self._state.format)
         if options.report:
             require_project_id(self._root)
         self.notes = [] if options.report else dotenv_notes(self._root)
