@@ -93,7 +93,7 @@ LINE = json.dumps({"messages": HI}) + "\n"
     [
         (LINE + LINE[:-3] + "\n" + LINE, 2, "cut off"),
         (LINE[:-3] + "\n" + LINE, 1, "cut off"),
-        (LINE + "\n" + '{"a": 1}', 3, "no chat here"),
+        ('\n\n{"a": 1}', 3, 'the keys are "a"'),
         ('// note\n[{"role": "user"}]', 1, "a comment"),
         ([*HI, say("robot", "x")], 10, 'the role "robot"'),
         ([*HI, {"content": "x"}], 10, 'no "role"'),

@@ -6,7 +6,7 @@ import pytest
 
 from evalset import EvalSetError
 from evalset._document.document import Document
-from evalset._features.importers.batches import prepare
+from evalset._features.importers.batches import Options, prepare
 from evalset._features.importers.sources import read_source
 from support.chats import CHATS, HELLO, HI, block, call, say
 from support.files import legacy_set, v1_message, v1_set
@@ -144,7 +144,7 @@ def test_a_wrong_type_anywhere_is_refused_or_gives_a_valid_case(name, format):
     target = Document.from_value(make())
     for value in damaged(sample):
         try:
-            cases += prepare([read_source(json.dumps(value), "x")], target, each_turn=True)[0].cases
+            cases += prepare([read_source(json.dumps(value), "x")], target, Options(True))[0].cases
         except EvalSetError as error:
             assert error.line
     assert len(cases) > 50

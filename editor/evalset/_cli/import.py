@@ -6,14 +6,20 @@ from pathlib import Path
 
 from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.text import pluralize
-from evalset._cli.console import OK, STDIN, STDIN_NAME, print_message, read_stdin
+from evalset._cli.console import OK, STDIN, STDIN_NAME, emit, print_message, read_stdin
 from evalset._cli.new import FORMAT_HELP, deliver
+from evalset._cli.progress import show_progress
 from evalset._document.document import Document
 from evalset._document.new_set import new_set
-from evalset._features.importers.batches import append, prepare
+from evalset._features.importers.agent_fields import is_agent_field
+from evalset._features.importers.batches import Batch, Options, append, prepare
 from evalset._features.importers.chat import Source
+from evalset._features.importers.columns import CHAT_FIELDS
+from evalset._features.importers.preview import preview_lines
 from evalset._features.importers.sources import read_file, read_source
 from evalset._model.messages import FORMATS
+
+_FIELDS = f"{', '.join(CHAT_FIELDS)}, input.NAME or output.NAME"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,13 +27,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "sources",
         metavar="SOURCE",
         nargs="+",
-        help="OpenAI, Anthropic or UiPath messages, User:/Agent: text, a CSV or another set; "
-        "- for standard input",
+        help="a table (CSV, .xlsx, JSON records), chat messages as JSON, a trace, "
+        "User:/Agent: text or another set; - for standard input",
     )
     parser.add_argument(
         "--into", metavar="FILE", required=True, help="the set to add to; created if it is missing"
     )
+    parser.add_argument(
+        "--map",
+        metavar="FIELD=COLUMN",
+        type=_field_and_column,
+        action="append",
+        default=[],
+        help=f"fill {_FIELDS} from this column, or from none; repeat it for each field",
+    )
+    parser.add_argument(
+        "--sheet", metavar="NAME", help="of a workbook; by default the first with known headings"
+    )
     parser.add_argument("--each-turn", action="store_true", help="make a case of every user turn")
+    parser.add_argument(
+        "--answered", action="store_true", help="end each chat at its last answered turn"
+    )
+    parser.add_argument("--dry-run", action="store_true", help="show the cases, and write nothing")
     parser.add_argument(
         "--encoding", metavar="NAME", type=_codec, help="such as cp1252; by default it is guessed"
     )
@@ -43,23 +64,54 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.format not in (None, target.format):
         advice = "leave out --format, or convert it first"
         raise target.error(f"it is a {target.format} set, and importing does not convert; {advice}")
-    sources = [_read(name, arguments.encoding) for name in arguments.sources]
-    batches = prepare(sources, target, each_turn=arguments.each_turn)
+    with show_progress():
+        sources = [_read(name, arguments.encoding) for name in arguments.sources]
+        batches = prepare(sources, target, _options(arguments, sources))
+    added = pluralize(sum(len(batch.cases) for batch in batches), "case")
+    for batch in batches:
+        _report(batch)
+    if arguments.dry_run:
+        cases = (case for batch in batches for case in batch.cases)
+        lines = (line for case in cases for line in preview_lines(case, target.format))
+        emit(f"{line.label}{line.text}\n" for line in lines)
+        print_message(f"{path or '<stdout>'}: would add {added}; nothing is written")
+        return OK
     with target.edit("Import") as transaction:
         append(transaction, batches)
-    added = sum(len(batch.cases) for batch in batches)
-    for source, cases, notes in batches:
-        print_message(f"{source.name}: {pluralize(len(cases), 'case')} from {source.kind}")
-        for note in notes:
-            print_message(f"{source.name}:{note.line}: note: {note}")
     if is_new:
         deliver(target)
     else:
         target.save()
-    print_message(
-        f"{path or '<stdout>'}: added {pluralize(added, 'case')}; it has {len(target.cases):,} now"
-    )
+    print_message(f"{path or '<stdout>'}: added {added}; it has {len(target.cases):,} now")
     return OK
+
+
+def _options(arguments: argparse.Namespace, sources: list[Source]) -> Options:
+    if len(columns := dict(arguments.map)) < len(arguments.map):
+        raise EvalSetError("--map names a field twice; each field takes one column")
+    if columns and not any(source.is_table for source in sources):
+        raise EvalSetError("--map chooses columns, but no source is a table or has records")
+    has_workbook = any(sheet.name for source in sources for sheet in source.sheets)
+    if arguments.sheet is not None and not has_workbook:
+        raise EvalSetError("--sheet chooses a sheet, but no source is a workbook")
+    return Options(arguments.each_turn, arguments.answered, columns, arguments.sheet)
+
+
+def _report(batch: Batch) -> None:
+    name = batch.source.name
+    print_message(f"{name}: {batch.summary}")
+    if batch.mapping:
+        print_message(f"{name}: {batch.mapping}")
+    for note in batch.notes:
+        print_message(f"{name}:{note.line}: note: {note}")
+
+
+def _field_and_column(text: str) -> tuple[str, str]:
+    field, equals, column = map(str.strip, text.partition("="))
+    field = "behavior" if field == "behaviour" else field
+    if not (equals and (field in CHAT_FIELDS or is_agent_field(field))):
+        raise argparse.ArgumentTypeError(f'"{text}" is not FIELD=COLUMN, where FIELD is {_FIELDS}')
+    return field, column
 
 
 def _codec(name: str) -> str:

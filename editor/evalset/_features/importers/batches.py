@@ -1,22 +1,30 @@
 """Turning sources into cases for a set. Nothing is changed until all of them have been read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from functools import partial
+from types import MappingProxyType
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.notes import Note, Notes, Place, line_of
 from evalset._base.progress import track
+from evalset._base.text import pluralize
 from evalset._document.branches import case_from, forked_case, unanswered_calls
 from evalset._document.case_adapter import CaseAdapter
 from evalset._document.case_names import name_from
 from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
 from evalset._document.transaction import Transaction
-from evalset._document.value_edits import write_behavior
+from evalset._document.value_edits import update_side, write_behavior
+from evalset._features.importers.agent_fields import AgentFields
 from evalset._features.importers.chat import Chat, Source
+from evalset._features.importers.columns import ColumnMap, map_columns
+from evalset._features.importers.rows import read_rows
+from evalset._features.importers.sheets import choose_sheet, sheet_table
+from evalset._features.importers.table import cell_text, quoted
+from evalset._formats.blank import blank_case
 from evalset._formats.conversion import convert_case
 from evalset._json.values import JsonObject, is_blank
 from evalset._json.write import write
@@ -30,19 +38,59 @@ class TooManyTurnsError(EvalSetError):
     """A case for every turn would be too large. One case for each chat may still work."""
 
 
+class Options(NamedTuple):
+    each_turn: bool = False
+    answered: bool = False  # end each chat at its last answered turn
+    columns: Mapping[str, str] = MappingProxyType({})  # by field; "" for no column
+    sheet: str | None = None
+
+
 class Batch(NamedTuple):
     """The cases and notes from one source."""
 
     source: Source
     cases: list[JsonObject]
     notes: list[Note]
+    mapping: ColumnMap | None  # of a table
+
+    @property
+    def summary(self) -> str:
+        sheet = self.mapping and self.mapping.table.sheet
+        kind = f"the sheet {quoted([sheet.name])}" if sheet and sheet.name else self.source.kind
+        return f"{pluralize(len(self.cases), 'case')} from {kind}"
 
 
-def prepare(sources: Sequence[Source], target: Document, *, each_turn: bool) -> list[Batch]:
-    if each_turn:
-        _check_copied_size(sources, target)
-    importer = _Importer(target, each_turn)
-    return [importer.batch(source) for source in sources]
+def prepare(sources: Sequence[Source], target: Document, options: Options) -> list[Batch]:
+    agent, mappings, read = AgentFields(target), [], []
+    for source in sources:
+        source = source._replace(notes=deepcopy(source.notes))  # a preview prepares it many times
+        with errors_in(source.name):
+            if mapping := _map_table(source, agent, options, source.notes):
+                source = source._replace(chats=read_rows(mapping, agent, source.notes))
+        mappings.append(mapping)
+        read.append(source)
+    if options.each_turn:
+        _check_copied_size(read, target)
+    importer = _Importer(target, options, agent.is_plain)
+    return [importer.batch(*each) for each in zip(read, mappings, strict=True)]
+
+
+def column_map(source: Source, target: Document, options: Options) -> ColumnMap | None:
+    """The columns that `prepare` would use, even if it would refuse them."""
+    return _map_table(source, AgentFields(target), options, Notes())
+
+
+def _map_table(
+    source: Source, agent: AgentFields, options: Options, notes: Notes
+) -> ColumnMap | None:
+    table = source.records
+    if source.sheets:
+        wanted = [name for name in options.columns.values() if name and not name.isdecimal()]
+        wanted += [agent.fields[field].label for field in agent.inputs if agent.is_plain]
+        table = sheet_table(
+            choose_sheet(source.sheets, options.sheet, wanted, notes), wanted, notes
+        )
+    return None if table is None else map_columns(table, agent, options.columns)
 
 
 def append(transaction: Transaction, batches: Sequence[Batch]) -> None:
@@ -71,7 +119,7 @@ def _whole_conversations(
     """For each chat of several turns: its place, its last case and the number of earlier turns."""
     format, context = target.format, target.context
     for chat in source.chats:
-        if (earlier := sum(message.role == USER for message in chat.messages) - 1) > 0:
+        if (earlier := len(chat.prompts()) - 1) > 0:
             yield chat.start, case_from(chat.messages, "", format, context), earlier
     if (document := source.document) is not None:
         lines = LineFinder(document.state)
@@ -84,43 +132,61 @@ def _whole_conversations(
 
 
 class _Importer:
-    def __init__(self, target: Document, each_turn: bool) -> None:
+    def __init__(self, target: Document, options: Options, takes_plain_inputs: bool) -> None:
         self._format, self._context = target.format, target.context
         self._adapter = CaseAdapter(target)
-        self._each_turn = each_turn
-        self._takes_plain_inputs = target.workspace.takes_plain_inputs(target.state.header)
+        self._each_turn, self._answered = options.each_turn, options.answered
+        self._takes_plain_inputs = takes_plain_inputs
 
-    def batch(self, source: Source) -> Batch:
-        notes = deepcopy(source.notes)  # a preview prepares the same source in both ways
+    def batch(self, source: Source, mapping: ColumnMap | None) -> Batch:
+        notes, chats = source.notes, track(source.chats, "making")
         with errors_in(source.name):
-            cases = [case for chat in source.chats for case in self._from_chat(chat, notes)]
+            cases = [case for chat in chats for case in self._from_chat(chat, notes)]
             if source.document is not None:
                 cases += self._from_set(source.document, notes)
             if not cases:
-                reason = "it has no user message" if source.chats else "it has no cases or rows"
+                lack = "answered turn" if self._answered else "user message"
+                reason = f"it has no {lack if source.chats else 'cases or rows'}"
                 raise EvalSetError(f"nothing to import: {reason}", line=1)
-        if source.chats and self._takes_plain_inputs:
+        if self._takes_plain_inputs and any(chat.messages for chat in source.chats):
             notes.add(1, "these cases are conversations, but the project's agent takes no messages")
-        return Batch(source, cases, list(notes))
+        return Batch(source, cases, list(notes), mapping)
 
     def _from_chat(self, chat: Chat, notes: Notes) -> Iterator[JsonObject]:
-        messages = chat.messages
-        prompts = [at for at, message in enumerate(messages) if message.role == USER]
-        if not prompts:
-            notes.add(chat.start, "a chat without a user message is left out")
+        if chat.inputs and not chat.messages:
+            yield self._from_values(chat, notes)
             return
-        _note_last_turn(chat, prompts[-1], notes)
-        ends = [*prompts[1:], len(messages)]
-        turns = list(enumerate(zip(prompts, ends, strict=True), 1))
-        for number, (start, end) in track(turns if self._each_turn else turns[-1:], "making"):
+        messages, prompts = chat.messages, chat.prompts()
+        turns = list(enumerate(zip(prompts, [*prompts[1:], len(messages)], strict=False), 1))
+        answered = [(number, (start, end)) for number, (start, end) in turns if end > start + 1]
+        if not (wanted := answered if self._answered else turns):
+            lack = "an answer" if turns else "a user message"
+            notes.add(chat.start, f"a chat without {lack} is left out")
+            return
+        last_start, last_end = wanted[-1][1]
+        _note_last_turn(chat, last_start, last_end, notes, has_answer=bool(answered))
+        for number, (start, end) in track(wanted, "making") if self._each_turn else wanted[-1:]:
             name = chat.name or name_from(messages[start].text)
             if chat.name and self._each_turn and len(turns) > 1:
                 name += f" (turn {number})"
             name = self._adapter.names.take(name)
-            case = case_from(messages[:end], name, self._format, self._context)
-            if chat.behavior:
-                case = write_behavior(read_case(case, self._format), chat.behavior)
-            yield case
+            yield self._filled(case_from(messages[:end], name, self._format, self._context), chat)
+
+    def _from_values(self, chat: Chat, notes: Notes) -> JsonObject:
+        if not (chat.output or chat.behavior):
+            notes.add(chat.start, "this row has no output, so its case expects nothing")
+        name = chat.name or name_from(" ".join(map(cell_text, chat.inputs.values())))
+        name = self._adapter.names.take(name)
+        return self._filled(blank_case(name, self._format, self._context, conversation=False), chat)
+
+    def _filled(self, case: JsonObject, chat: Chat) -> JsonObject:
+        if chat.inputs:
+            case = update_side(read_case(case, self._format), "inputs", lambda _: chat.inputs)
+        if chat.output:
+            case = update_side(read_case(case, self._format), "output", lambda _: chat.output)
+        if chat.behavior:
+            case = write_behavior(read_case(case, self._format), chat.behavior)
+        return case
 
     def _from_set(self, document: Document, notes: Notes) -> Iterator[JsonObject]:
         lines = LineFinder(document.state)
@@ -143,15 +209,20 @@ class _Importer:
             yield forked_case(view, self._context, own_name, position)
 
 
-def _note_last_turn(chat: Chat, prompt: int, notes: Notes) -> None:
-    """Note what is lost or surprising when the message at index `prompt` is the prompt."""
+def _note_last_turn(chat: Chat, prompt: int, end: int, notes: Notes, *, has_answer: bool) -> None:
+    """Note what is lost or surprising if the last turn is `chat.messages[prompt:end]`."""
     for at, (message, place) in enumerate(zip(chat.messages, chat.places, strict=True)):
         for _ in unanswered_calls([message]) if at < prompt else ():
             notes.add(place, "a tool call has no result, so the agent will see it as failed")
         for call in message.calls if at > prompt else ():
             if call.result and (call.result.is_error or not is_blank(call.result.value)):
                 notes.add(place, "the result of a call in the expected response is left out")
-    if prompt == len(chat.messages) - 1:
-        notes.add(chat.places[prompt], "this prompt has no answer, so its case expects nothing")
+    if end < len(chat.messages):
+        notes.add(chat.places[end], "a last user message without an answer is left out")
+    elif prompt == end - 1:
+        expects = "only a behaviour" if chat.behavior else "nothing"
+        way_out = "; --answered ends a chat at its last answered turn" if has_answer else ""
+        note = f"this prompt has no answer, so its case expects {expects}{way_out}"
+        notes.add(chat.places[prompt], note)
     if not chat.messages[prompt].text and not chat.messages[prompt].attachments:
         notes.add(chat.places[prompt], "this prompt has no text")

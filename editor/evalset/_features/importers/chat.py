@@ -1,14 +1,15 @@
 """A chat while it is being read, whatever its source."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._base.notes import Notes, Place, line_of
 from evalset._base.text import shorten
 from evalset._document.document import Document
+from evalset._features.importers.table import Sheet, Table
 from evalset._json.values import Json, JsonObject, is_blank, kind_of
-from evalset._model.messages import AGENT, Call, Message, Result
+from evalset._model.messages import AGENT, USER, Call, Message, Result
 
 SYSTEM_PROMPT = "a system prompt"
 THINKING = "the model's thinking"
@@ -25,6 +26,8 @@ class Chat:
     def __init__(self, notes: Notes, place: Place | int, name: str = "") -> None:
         self.name = name
         self.behavior = ""
+        self.inputs: JsonObject = {}  # a row for an agent that takes no messages has only these
+        self.output: JsonObject = {}
         self.messages: list[Message] = []
         self.places: list[Place | int] = []  # of each message
         self.start = self.place = place  # the importer updates `place` as it reads
@@ -54,9 +57,9 @@ class Chat:
 
     def add_result(self, call_id: Json, result: Result, name: Json = None) -> None:
         """Join a result to the latest call with its id. Without an id, match the tool's name."""
-        found = [
-            c for c in self._pending if c.id == call_id or (call_id is None and c.name == name)
-        ]
+        named = [c for c in self._pending if None in (call_id, c.id) and c.name == name]
+        with_id = [c for c in self._pending if c.id == call_id]
+        found = (named or with_id) if call_id is None else (with_id or named)
         if not found and call_id is None and name is None and len(self._pending) == 1:
             found = self._pending
         if not found:
@@ -68,6 +71,15 @@ class Chat:
         calls = list(message.calls)
         calls[pending.call] = calls[pending.call]._replace(result=result)
         self.messages[pending.message] = message._replace(calls=tuple(calls))
+
+    def remove(self, start: int, end: int | None = None) -> None:
+        """Remove a range of messages. No call waits for a result after this."""
+        del self.messages[start:end], self.places[start:end]
+        self._pending.clear()
+
+    def prompts(self) -> list[int]:
+        """The positions of the user's messages."""
+        return [at for at, message in enumerate(self.messages) if message.role == USER]
 
     def note(self, message: str) -> None:
         self._notes.add(self.place, message)
@@ -85,8 +97,17 @@ class Chat:
 
 
 class Source(NamedTuple):
+    """It has one of: chats, a set, records, or sheets."""
+
     name: str
     kind: str
     notes: Notes
-    chats: list[Chat]
-    document: Document | None = None  # set if the source has cases instead of chats
+    chats: Sequence[Chat] = ()
+    document: Document | None = None
+    records: Table | None = None
+    sheets: Sequence[Sheet] = ()  # a CSV file is one sheet
+    code_page: str = ""  # if it is not Unicode
+
+    @property
+    def is_table(self) -> bool:
+        return bool(self.sheets or self.records)

@@ -1,48 +1,140 @@
-"""The `content` of OpenAI's and Anthropic's messages: text, or a list of typed parts."""
+"""The parts of a message: text, tool calls and results, under the names that APIs give them."""
+
+from collections.abc import Iterable
 
 from evalset._base.text import shorten
 from evalset._features.importers.chat import THINKING, Chat
-from evalset._json.values import Json, JsonObject, kind_of
-from evalset._model.messages import as_object, as_text
+from evalset._json.parse import parse_if_json
+from evalset._json.values import Json, JsonObject, get_at, kind_of
+from evalset._model.keys import as_bool, snake_case
+from evalset._model.messages import Result, as_object, as_text
 
-_TEXT_KEYS = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
+# These are endings: tools that an API runs itself have types like "web_search_tool_result".
+CALL_TYPES = ("tool_use", "tool_call", "function_call", "custom_tool_call", "mcp_call")
+RESULT_TYPES = (
+    "tool_result",
+    "function_response",
+    "tool_call_response",
+    "function_call_output",
+    "custom_tool_call_output",
+)
+_TEXT_TYPES = ("text", "input_text", "output_text", "refusal")
 _NOT_KEPT = {
     **dict.fromkeys(("image", "image_url", "input_image"), "an image"),
-    **dict.fromkeys(("file", "input_file"), "a file"),
-    **dict.fromkeys(("thinking", "redacted_thinking"), THINKING),
+    **dict.fromkeys(("file", "input_file", "file_data", "inline_data"), "a file"),
+    **dict.fromkeys(("thinking", "redacted_thinking", "reasoning", "reasoning_content"), THINKING),
     "input_audio": "audio",
     "document": "a document",
 }
+_ID_KEYS = ("call_id", "tool_call_id", "toolCallId", "tool_use_id", "toolUseId", "id")
+_NAME_KEYS = ("name", "toolName", "tool_name")
+_ARGUMENT_KEYS = ("arguments", "args", "input", "parameters")
+_RESULT_KEYS = ("content", "output", "result", "response", "tool_result")
+_CALL_KEYS = (*_ID_KEYS, *_NAME_KEYS, *_ARGUMENT_KEYS, "type", "status", "output", "cache_control")
+
+
+def first_of(holder: JsonObject, keys: Iterable[str]) -> Json:
+    return next((holder[key] for key in keys if holder.get(key) is not None), None)
 
 
 def parts_of(chat: Chat, content: Json) -> list[JsonObject]:
+    """Each part has a "type"."""
     if not isinstance(content, str | list | None):
         raise chat.error(f'"content" must be text or a list of parts, not {kind_of(content)}')
     items = [content] if isinstance(content, str) else content or []
     return [
-        {"type": "text", "text": item} if isinstance(item, str) else as_object(item, "a part")
-        for item in items
+        _typed({"text": it} if isinstance(it, str) else as_object(it, "a part")) for it in items
     ]
 
 
-def type_of(part: JsonObject) -> str:
-    return as_text(part.get("type"), "a part's type")
+def _typed(part: JsonObject) -> JsonObject:
+    """Gemini and Bedrock have no "type": a part is `{"text": ...}` or `{"toolUse": {...}}`."""
+    if kind := as_text(part.get("type"), "a part's type"):
+        return part | {"type": kind.replace("-", "_")}
+    if part.get("text") is not None:
+        return {"type": "thinking"} if part.get("thought") else part | {"type": "text"}
+    keys = [key for key in part if part[key] is not None]
+    key = next((key for key in keys if isinstance(part[key], dict)), keys[0] if keys else "")
+    return (part[key] if isinstance(part.get(key), dict) else {}) | {"type": snake_case(key)}
 
 
 def text_of(chat: Chat, parts: list[JsonObject]) -> str:
     """Join the text parts, and add a note for every other part."""
     texts = []
     for part in parts:
-        kind = type_of(part)
-        if key := _TEXT_KEYS.get(kind):
-            if part.get(key) is None:
-                raise chat.error(f'a part of type "{kind}" has no "{key}"')
-            texts.append(as_text(part[key], "a part's text"))
-            chat.leave_out_keys(part, ("type", key, "cache_control"))
-        elif not kind:
-            raise chat.error('a part of "content" has no "type"')
+        if (kind := part["type"]) in _TEXT_TYPES:
+            keys = ("refusal",) if kind == "refusal" else ("text", "content")
+            if (text := first_of(part, keys)) is None:
+                raise chat.error(f'a part of type "{kind}" has no "{keys[0]}"')
+            texts.append(as_text(text, "a part's text"))
+            chat.leave_out_keys(part, ("type", *keys, "id", "cache_control"))
         else:
-            chat.leave_out(_NOT_KEPT.get(kind, f'a part of type "{shorten(kind)}"'))
+            leave_out_type(chat, "a part", kind)
     # Citations split a text into parts in mid-sentence.
     has_citations = any(part.get("citations") for part in parts)
     return ("" if has_citations else "\n\n").join(filter(None, texts))
+
+
+def leave_out_type(chat: Chat, noun: str, kind: str) -> None:
+    chat.leave_out(_NOT_KEPT.get(kind, f'{noun} of type "{shorten(kind)}"'))
+
+
+def call_id(call: Json) -> Json:
+    return first_of(as_object(call, "a tool call"), _ID_KEYS)
+
+
+def read_call(chat: Chat, call: JsonObject) -> None:
+    """Add a call to the agent's last message."""
+    body = as_object(first_of(call, ("function", "custom", "tool_call")) or call, "a tool call")
+    name, arguments = first_of(body, _NAME_KEYS), first_of(body, _ARGUMENT_KEYS)
+    if str(call.get("type")).startswith("custom"):
+        chat.note('the text given to a custom tool becomes its argument "input"')
+        arguments = {"input": arguments}
+    elif isinstance(arguments, str):
+        arguments = _parsed_arguments(chat, name, arguments)
+    own_id = call_id(call) or call_id(body)
+    chat.add_call(own_id, name, arguments)
+    chat.leave_out_keys(body, (*_CALL_KEYS, "error"))
+    if error := body.get("error"):  # an MCP call has its own result
+        chat.add_result(own_id, Result(error, True), name)
+    elif body.get("output") is not None:
+        chat.add_result(own_id, Result(body["output"]), name)
+
+
+def _parsed_arguments(chat: Chat, name: Json, text: str) -> Json:
+    """APIs pass on whatever the model wrote: invalid JSON, or JSON that is encoded twice."""
+    arguments = parse_if_json(text.strip() or "null")
+    if isinstance(arguments, str):
+        arguments = parse_if_json(arguments)
+    if isinstance(arguments, dict | None):
+        return arguments
+    problem = f'the arguments of "{shorten(str(name))}" are not a JSON object'
+    chat.note(f'{problem}; the text is kept as "input"')
+    return {"input": text}
+
+
+def read_result(chat: Chat, holder: JsonObject, id_keys: Iterable[str] = _ID_KEYS) -> None:
+    value = first_of(holder, _RESULT_KEYS)
+    is_error = as_bool(first_of(holder, ("is_error", "isError")))
+    if holder.get("status") == "error" or str(get_at(value, ("type",))).endswith("_error"):
+        is_error = True
+    result = Result(_result_value(chat, value), is_error)
+    chat.add_result(first_of(holder, id_keys), result, first_of(holder, _NAME_KEYS))
+
+
+def _result_value(chat: Chat, value: Json) -> Json:
+    """Parts become text. Anything else is the tool's own JSON, and is kept."""
+    if not isinstance(value, list | None):
+        return value
+    if value and len(value) == 1 and isinstance(value[0], dict) and list(value[0]) == ["json"]:
+        return value[0]["json"]
+    return text_of(chat, parts_of(chat, value)) if all(map(_is_part, value or ())) else value
+
+
+def _is_part(item: Json) -> bool:
+    if not isinstance(item, dict):
+        return False
+    if item.get("type") in _TEXT_TYPES or list(item) == ["text"]:
+        return isinstance(item.get("text"), str)
+    has_data = any(key in item for key in ("source", "image_url", "file", "file_id"))
+    return has_data and str(item.get("type")) in _NOT_KEPT

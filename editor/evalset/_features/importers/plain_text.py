@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from bisect import bisect
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -30,6 +31,12 @@ _OTHER_SPEAKER = re.compile(
     r"\s{0,3}((?:tool|function)(?: call| result)?|(?:user|agent|assistant) \([^()]{1,30}\)):",
     re.IGNORECASE,
 )
+_ANY_LABEL = re.compile(r"\s*(?:\[[^\]]{1,30}\]\s*)?[*_]{0,2}(?P<name>\w+(?: \w+)?)[*_]{0,2}[:：]")
+# These also start ordinary lines, so they are labels only if their side has no other.
+_JOB_TITLES = {
+    USER: ("client", "caller", "guest", "visitor"),
+    AGENT: ("support", "operator", "advisor", "chatbot", "copilot", "gemini"),
+}
 _RULE = re.compile(r"\s*(-{3,}|={3,})\s*")
 _HEADING = re.compile(r"#{1,6}\s+(.*)")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})[^`]*")
@@ -73,9 +80,11 @@ def _label(line: str, style: re.Pattern[str]) -> re.Match[str] | None:
 
 
 def read(text: str, name: str) -> Source | None:
-    if not first_labels(text):
+    if not (labels := first_labels(text)):
         return None
     notes = Notes()
+    if len(labels) == 1:
+        text = _label_other_side(text, AGENT if USER in labels else USER, notes)
     chats: list[Chat] = []
     for block in _blocks(textwrap.dedent(text).split("\n"), notes):
         body = "\n".join(block.lines).strip()
@@ -91,6 +100,25 @@ def read(text: str, name: str) -> Source | None:
         elif body:
             notes.add(1, "the text before the first label is left out")
     return Source(name, "plain text", notes, chats)
+
+
+def _label_other_side(text: str, role: str, notes: Notes) -> str:
+    """If only one side has a known label, a name that takes turns with it labels the other."""
+    lines = text.split("\n")
+    known = [at for at, line in enumerate(lines) if _label(line, _LABEL)]
+    named: dict[str, list[int]] = {}
+    for at, line in enumerate(lines):
+        if (match := _ANY_LABEL.match(line)) and not _label(line, _LABEL):
+            named.setdefault(match["name"], []).append(at)
+    for name, places in named.items():
+        gaps = {bisect(known, at) for at in places}
+        takes_turns = len(gaps) > 1 and gaps >= set(range(1, len(known)))
+        if takes_turns or name.lower() in _JOB_TITLES[role]:
+            notes.add(places[0] + 1, f'"{name}:" is read as the {role}')
+            for at in places:
+                lines[at] = lines[at].replace(name, role, 1)
+            break
+    return "\n".join(lines)
 
 
 def _blocks(lines: list[str], notes: Notes) -> Iterator[_Block]:

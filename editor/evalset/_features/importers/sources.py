@@ -7,22 +7,21 @@ from pathlib import Path
 from evalset._base.encoding import decode_import
 from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.files import read_bytes
+from evalset._features.importers import workbook
 from evalset._features.importers.chat import Source
 
 _FENCED = re.compile(r"(\s*)```\w*(\n\s*[\[{].*\n)```\s*", re.DOTALL)
+_ZIP_START = b"PK\x03\x04"
 _UNKNOWN = (
-    "cannot tell what this is: expected chat messages as JSON, turns that start with "
-    '"User:" and "Agent:", or a CSV with two columns, or with a heading row that names '
-    'a "prompt" and an "answer"'
+    "cannot tell what this is: expected chat messages or records as JSON, turns that start with "
+    '"User:" and "Agent:", an .xlsx workbook, or a CSV with a heading row'
 )
-
 
 # Modules of this package with `read(text, name) -> Source | None`, which are asked in this order.
 IMPORTERS = (
-    "json_chats",
-    "table",
+    "json_source",
+    "csv_source",
     "plain_text",
-    "pairs",
 )
 
 
@@ -33,6 +32,8 @@ def read_file(path: Path, encoding: str | None = None) -> Source:
 def read_source(content: bytes | str, name: str, encoding: str | None = None) -> Source:
     """Raises `EvalSetError` with `name` and the line."""
     with errors_in(name):
+        if isinstance(content, bytes) and content.startswith(_ZIP_START):
+            return workbook.read(content, name)
         text, codec = (
             (content, "utf-8") if isinstance(content, str) else decode_import(content, encoding)
         )
@@ -41,11 +42,13 @@ def read_source(content: bytes | str, name: str, encoding: str | None = None) ->
         source: Source | None = next(filter(None, results), None)
         if source is None:
             raise EvalSetError(_UNKNOWN, line=1)
-    if not (encoding or codec.startswith("utf") or text.isascii()):
+    if codec.startswith("utf") or text.isascii():
+        return source
+    if not encoding:
         page = codec.replace("cp125", "Windows-125")
         guess = f"this is not valid UTF-8, so as a guess it is read as {page}"
         source.notes.add(1, f"{guess}; if letters look wrong, save it as UTF-8 or give --encoding")
-    return source
+    return source._replace(code_page=codec)
 
 
 def _clean(text: str) -> str:

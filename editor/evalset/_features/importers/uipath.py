@@ -1,7 +1,7 @@
 """UiPath conversation messages, and the messages of legacy sets."""
 
 from evalset._base.text import shorten
-from evalset._features.importers.chat import SYSTEM_PROMPT, Chat
+from evalset._features.importers.chat import Chat
 from evalset._formats.message_extras import message_extras
 from evalset._json.values import Json, JsonObject, get_at
 from evalset._model.dialect import Dialect
@@ -10,32 +10,24 @@ from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import AGENT, USER, Message, as_list
 from evalset._model.v1_messages import ATTACHMENT_URI, V1_MESSAGES
 
-KIND = "UiPath messages"
 
-
-def recognizes(message: JsonObject) -> bool:
-    has_parts = actual_key(message, "contentParts") in message
-    return has_parts or ("text" in message and "content" not in message)
+def recognizes(raw: JsonObject) -> bool:
+    if actual_key(raw, "contentParts") in raw:
+        return True
+    return "role" in raw and "content" not in raw and bool(raw.keys() & {"text", "toolCalls"})
 
 
 def read(chat: Chat, role: str, raw: JsonObject) -> None:
-    if role in ("system", "service"):
-        chat.leave_out(SYSTEM_PROMPT if role == "system" else "a service message")
-        return
-    if role not in ("user", "assistant", "agent"):
-        raise chat.error(f'the role "{shorten(role)}" is neither user nor assistant')
-    if not recognizes(raw):
-        raise chat.error('this message has no "contentParts"')
     dialect: Dialect = LEGACY_MESSAGES
-    if (key := actual_key(raw, "contentParts")) in raw:
-        parts = [part for part in as_list(raw[key], key) if _can_keep(chat, part)]
+    if (key := actual_key(raw, "contentParts")) in raw or "text" not in raw:
+        parts = [part for part in as_list(raw.get(key), key) if _can_keep(chat, part)]
         dialect, raw = V1_MESSAGES, raw | {key: parts}
     agent = "assistant" if dialect is V1_MESSAGES else AGENT
-    raw = raw | {"role": USER if role == "user" else agent}
+    raw = raw | {"role": USER if role == USER else agent}
     message = dialect.read(raw, "history")
     for detail in message_extras(dialect, raw, "history", message):
         chat.leave_out(detail)
-    if role == "user":
+    if role == USER:
         chat.add(Message(USER, (message.text,), (), message.attachments))
     else:
         calls = (chat.checked_call(*call) for call in message.calls)

@@ -16,9 +16,9 @@ from evalset_tui.ui.dialogs.paths import PathSuggester, parse_path
 from evalset_tui.ui.prose import ErrorText, Prose
 
 _QUESTION = (
-    "Type a file's path, or paste the chat itself.\n"
-    "It can be OpenAI, Anthropic or UiPath messages, turns that start with User: and Agent:, "
-    "a table of prompts and answers, or cases of another set."
+    "Type a file's path, or paste the chat or the cells.\n"
+    "It can be a table (CSV, .xlsx or JSON records), chat messages as JSON, a trace, "
+    "turns that start with User: and Agent:, or cases of another set."
 )
 
 

@@ -1,0 +1,68 @@
+"""The inputs and outputs of a set's agent, as fields that columns can fill."""
+
+import re
+from collections.abc import Mapping
+
+from evalset._base.errors import EvalSetError
+from evalset._document.document import Document
+from evalset._document.form_fields import FormField, form_fields
+from evalset._features.importers.headings import Answer, is_actual, names_of, normalize
+from evalset._features.importers.table import quoted
+from evalset._json.values import JsonObject
+from evalset._model.keys import RESPONSE_KEY, get_field
+
+
+def is_agent_field(field: str) -> bool:
+    return re.fullmatch(r"(input|output)(\.[^.]+)+", field) is not None
+
+
+class AgentFields:
+    def __init__(self, target: Document) -> None:
+        header, agent = target.state.header, target.workspace.agent()
+        entry = agent and agent.entry_point(get_field(header, "selectedEntrypoint"))
+        self.is_plain = target.workspace.takes_plain_inputs(header)
+        self.is_chat = agent is not None and agent.is_conversational
+        hidden = () if self.is_plain else ("messages", RESPONSE_KEY)
+        inputs = _fields("input", entry.input_schema if entry else None, hidden)
+        outputs = _fields("output", entry.output_schema if entry else None, hidden)
+        self.fields = inputs | outputs
+        self.inputs, self.outputs = list(inputs), list(outputs)
+        self.required = [key for key, it in inputs.items() if it.required and it.default is None]
+        self.only_input = _only(self.required) or _only(self.inputs)
+        self.only_output = _only(self.outputs)
+
+    def resolve(self, chosen: Mapping[str, str]) -> dict[str, str]:
+        """An agent with one input takes it as its prompt. Raises for a field that it lacks."""
+        aliases = {"prompt": self.only_input, "response": self.only_output}
+        resolved = {aliases.get(field) or field: heading for field, heading in chosen.items()}
+        for field in resolved.keys() - self.fields.keys() - {"name", "behavior"}:
+            known = self.inputs if field.startswith("input.") else self.outputs
+            if known or not is_agent_field(field):
+                names = quoted(self.fields) or "input.NAME and output.NAME"
+                raise EvalSetError(f'--map cannot fill "{field}" here; the agent has {names}')
+        return resolved
+
+    def rank(self, field: str, heading: str) -> int | None:
+        """How well a heading names a field, on the scale of `Answer`."""
+        side, _, path = field.partition(".")
+        name = re.escape(normalize(path))
+        whole = normalize(heading)
+        marks = "inputs?|vars?" if side == "input" else "expected|reference|correct"
+        if re.fullmatch(f"({marks})(outputs?)?{name}s?|{name}s?({marks})", whole):
+            return 0
+        is_other_side = whole.startswith("output" if side == "input" else "input")
+        if whole != normalize(path) and (is_other_side or is_actual(heading)):
+            return None
+        is_named = normalize(path) in names_of(heading) or whole == f"output{normalize(path)}"
+        return Answer.PLAIN if is_named else None
+
+
+def _fields(side: str, schema: JsonObject | None, hidden: tuple[str, ...]) -> dict[str, FormField]:
+    """The properties, and after them the objects that hold some, which a cell can give as JSON."""
+    fields = [field for field in form_fields(schema, {}) if field.path[0] not in hidden]
+    fields += [FormField(field.path[:1], "json") for field in fields if len(field.path) > 1]
+    return {f"{side}.{field.label}": field for field in fields}
+
+
+def _only(fields: list[str]) -> str:
+    return fields[0] if len(fields) == 1 else ""

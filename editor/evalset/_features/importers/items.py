@@ -1,0 +1,32 @@
+"""Values of a source that know their line."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from evalset._base.errors import EvalSetError
+from evalset._json.tree import Node
+from evalset._json.values import Json, JsonPath, get_at, kind_of
+
+
+class Item(NamedTuple):
+    value: Json
+    first_line: int  # of `text`, or of the row that has this cell
+    text: str = ""  # the top-level JSON value that contains it
+    path: JsonPath = ()
+
+    def line(self) -> int:
+        offset = Node(self.text).offset(self.path) if self.text else 0
+        return self.first_line + self.text.count("\n", 0, offset)
+
+    def at(self, *steps: str | int) -> Item:
+        return Item(get_at(self.value, steps), self.first_line, self.text, (*self.path, *steps))
+
+    def members(self) -> list[Item]:
+        """Null counts as empty."""
+        if not isinstance(self.value, list | None):
+            raise self.error(f'"{self.path[-1]}" must be a list, not {kind_of(self.value)}')
+        return [self.at(index) for index in range(len(self.value or ()))]
+
+    def error(self, message: str) -> EvalSetError:
+        return EvalSetError(message, line=self.line())

@@ -1,0 +1,158 @@
+"""Reading a list of messages into a chat. One reader takes the shapes of all APIs."""
+
+from collections.abc import Iterable
+
+from evalset._base.text import shorten
+from evalset._features.importers import uipath
+from evalset._features.importers.chat import SYSTEM_PROMPT, Chat
+from evalset._features.importers.content_parts import (
+    CALL_TYPES,
+    RESULT_TYPES,
+    call_id,
+    first_of,
+    leave_out_type,
+    parts_of,
+    read_call,
+    read_result,
+    text_of,
+)
+from evalset._features.importers.items import Item
+from evalset._features.importers.message_lists import (
+    CALL,
+    CONTENT_KEYS,
+    ROLE_KEYS,
+    SYSTEM,
+    TOOL,
+    role_of,
+)
+from evalset._json.parse import parse_if_json
+from evalset._json.values import Json, JsonObject, get_at
+from evalset._model.langchain_messages import message_fields
+from evalset._model.messages import (
+    AGENT,
+    USER,
+    Message,
+    UnreadableError,
+    as_list,
+    as_object,
+    as_text,
+)
+
+_METADATA_KEYS = ("id", "type", "status", "model", "stop_reason", "stop_sequence", "usage")
+_LANGCHAIN_KEYS = ("response_metadata", "usage_metadata", "example")
+_RESULT_ID_KEYS = ("tool_call_id", "toolCallId", "call_id")
+
+
+def read_messages(chat: Chat, items: Iterable[Item]) -> None:
+    for item in items:
+        chat.place = item.line
+        try:
+            _read(chat, as_object(item.value, "a message"))
+        except UnreadableError as error:
+            raise chat.error(str(error)) from None
+
+
+def _read(chat: Chat, raw: JsonObject) -> None:
+    role = role_of(raw)
+    if role is None:
+        _read_item(chat, raw)
+    elif role == SYSTEM:
+        chat.leave_out("a service message" if raw.get("role") == "service" else SYSTEM_PROMPT)
+    elif role in (USER, AGENT) and uipath.recognizes(raw):
+        uipath.read(chat, role, raw)
+    else:
+        langchain = None if "role" in raw else message_fields(raw)
+        _read_message(chat, role, langchain[1] if langchain else raw)
+
+
+def _read_message(chat: Chat, role: str, raw: JsonObject) -> None:
+    key = next((key for key in CONTENT_KEYS if key in raw), "")
+    if not key and role != AGENT:
+        raise chat.error('this message has no "content"')
+    content, read = raw.get(key), [key, *ROLE_KEYS, *_METADATA_KEYS, *_LANGCHAIN_KEYS]
+    if role == USER:
+        _read_user(chat, parts_of(chat, content))
+    elif role == AGENT:
+        read += ["tool_calls", "function_call", *([] if content else ["refusal"])]
+        _read_agent(chat, content or raw.get("refusal") or content, _calls(raw))
+    elif role == CALL:
+        _read_lone_call(chat, as_object(parse_if_json(content), "a tool call"))
+    elif role == TOOL:
+        read += ["name", *_RESULT_ID_KEYS]
+        _read_tool(chat, raw, content)
+    chat.leave_out_keys(raw, read)
+
+
+def _read_user(chat: Chat, parts: list[JsonObject]) -> None:
+    """A message with only tool results is not a user turn."""
+    content = []
+    for part in parts:
+        if part["type"].endswith(RESULT_TYPES):
+            read_result(chat, part)
+        else:
+            content.append(part)
+    if content or not parts:
+        chat.add(Message(USER, (text_of(chat, content),)))
+
+
+def _calls(raw: JsonObject) -> list[JsonObject]:
+    calls = as_list(raw.get("tool_calls"), '"tool_calls"') or filter(
+        None, [raw.get("function_call")]
+    )
+    return [{"type": "tool_call"} | as_object(call, "a tool call") for call in calls]
+
+
+def _read_agent(chat: Chat, content: Json, calls: list[JsonObject]) -> None:
+    """A UiPath message has its text before its calls, so text after a call starts a new one."""
+    waiting: list[JsonObject] = []
+    start = len(chat.messages)
+
+    def add_text(*, needs_message: bool) -> None:
+        if (text := text_of(chat, waiting)) or (needs_message and len(chat.messages) == start):
+            chat.add(Message(AGENT, (text,)))
+        waiting.clear()
+
+    listed = [each for each in map(call_id, calls) if each]  # LangChain has these in both places
+    for part in parts_of(chat, content):
+        if part["type"].endswith(RESULT_TYPES):
+            read_result(chat, part)
+        elif not part["type"].endswith(CALL_TYPES):
+            waiting.append(part)
+        elif call_id(part) not in listed:
+            add_text(needs_message=True)
+            read_call(chat, part)
+    add_text(needs_message=bool(calls) or not isinstance(content, list))
+    for call in calls:
+        read_call(chat, call)
+
+
+def _read_tool(chat: Chat, raw: JsonObject, content: Json) -> None:
+    """The content is the result itself, or parts that each have one."""
+    first = get_at(content, (0,))
+    if isinstance(first, dict) and parts_of(chat, [first])[0]["type"].endswith(RESULT_TYPES):
+        for part in parts_of(chat, content):
+            read_result(chat, {"call_id": call_id(part) or first_of(raw, _RESULT_ID_KEYS)} | part)
+    else:
+        read_result(chat, raw | {"content": content}, _RESULT_ID_KEYS)
+
+
+def _read_item(chat: Chat, item: JsonObject) -> None:
+    """The Responses API lists calls, results and thinking between the messages, without a role."""
+    if name := as_text(first_of(item, ROLE_KEYS), "a role"):
+        raise chat.error(f'the role "{shorten(name)}" is not user, assistant, tool or system')
+    kind = as_text(item.get("type"), "an item's type")
+    if kind in CALL_TYPES:
+        _read_lone_call(chat, item)
+    elif kind in RESULT_TYPES:
+        read_result(chat, item)
+    elif kind in ("", "message"):
+        raise chat.error('this message has no "role"')
+    else:
+        leave_out_type(chat, "an item", kind)
+
+
+def _read_lone_call(chat: Chat, call: JsonObject) -> None:
+    last = chat.messages[-1] if chat.messages else None
+    if last is None or last.role != AGENT or any(each.result for each in last.calls):
+        chat.add(Message(AGENT, ("",)))
+    read_call(chat, call)

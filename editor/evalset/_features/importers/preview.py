@@ -1,0 +1,58 @@
+"""Imported cases in a few lines each, read back from what would be saved."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from evalset._base.text import one_line, pluralize, shorten
+from evalset._json.values import Json, JsonObject
+from evalset._json.write import text_or_json
+from evalset._model.case_view import Turn, read_case
+from evalset._model.messages import USER, Format, UnreadableError
+
+_HISTORY_SHOWN = 6
+
+
+class PreviewLine(NamedTuple):
+    text: str
+    style: str = "plain"
+    label: str = ""  # padded, so that the texts line up
+    label_style: str = "key"
+
+
+def preview_lines(case: JsonObject, format: Format) -> Iterator[PreviewLine]:
+    yield PreviewLine(_brief(case["name"]), "heading")
+    try:
+        view = read_case(case, format)
+    except UnreadableError as error:
+        yield PreviewLine(f"It cannot be shown: {error}", "warning")
+        return
+    if (earlier := len(view.history) - _HISTORY_SHOWN) > 0:
+        yield PreviewLine(f"… {pluralize(earlier, 'earlier message')}", "muted", _label(""))
+    for turn in (*view.history[-_HISTORY_SHOWN:], *view.turns("prompt"), *view.expected):
+        yield from _turn_lines(turn)
+    values = {"Inputs": view.inputs, "Output": view.output.value, "Behaves": view.behavior.value}
+    for label, value in values.items():
+        if value:
+            yield PreviewLine(_brief(value), "plain", _label(label))
+
+
+def _turn_lines(turn: Turn) -> Iterator[PreviewLine]:
+    message = turn.message
+    style = "user" if message.role == USER else "agent"
+    label = {"prompt": "Prompt", "expected": "Expects"}.get(turn.section, style.title())
+    lines = [(_brief(message.text), "plain")] if message.text else []
+    lines += [(f"▤ {_brief(file.name)}", "tool") for file in message.attachments]
+    for name, arguments, result in message.calls:
+        outcome = f" {'✗' if result.is_error else '→'} {_brief(result.value)}" if result else ""
+        lines.append((f"⚙ {_brief(name)} {_brief(arguments)}{outcome}", "tool"))
+    for text, text_style in lines or [("(no text)", "muted")]:
+        yield PreviewLine(text, text_style, _label(label), style)
+        label = ""
+
+
+def _label(text: str) -> str:
+    return f"  {text:<7} "
+
+
+def _brief(value: Json) -> str:
+    return one_line(shorten(text_or_json(value), 160))

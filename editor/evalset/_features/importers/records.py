@@ -1,0 +1,92 @@
+"""Finding the records in JSON, and making a table of them."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
+
+from evalset._base.notes import Notes
+from evalset._features.importers.headings import other_rank, prompt_rank
+from evalset._features.importers.items import Item
+from evalset._features.importers.message_lists import as_one_chat, find_messages, is_message
+from evalset._features.importers.table import Row, Table, is_filled, quoted
+from evalset._json.values import get_at, kind_of
+
+Record: TypeAlias = Item | list[Item]  # an object, or a bare list of messages
+_MAX_DEPTH = 3
+
+
+def find_records(items: list[Item], notes: Notes, *, may_be_wrapped: bool = True) -> list[Record]:
+    if messages := as_one_chat(items):
+        return [*_split_by_conversation(messages)]
+    records: list[Record] = []
+    for item in items:
+        if isinstance(item.value, list):
+            records += find_records(item.members(), notes, may_be_wrapped=False)
+        elif not isinstance(item.value, dict):
+            raise item.error(f"expected messages or records, not {kind_of(item.value)}")
+        elif may_be_wrapped and (lists := _wrapped_lists(item, is_alone=len(items) == 1)):
+            records += find_records(lists, notes, may_be_wrapped=False)
+            used = {each.path[len(item.path)] for each in lists}
+            if others := [
+                key for key, it in item.value.items() if key not in used and is_filled(it)
+            ]:
+                notes.add(item.line, f"the keys beside the records are left out: {quoted(others)}")
+        else:
+            records.append(item)
+    return records
+
+
+def _split_by_conversation(messages: list[Item]) -> list[list[Item]]:
+    """A log has the messages of many chats, each with its chat's id."""
+    first = messages[0].value if isinstance(messages[0].value, dict) else {}
+    if not (key := next((it for it in first if other_rank("conversation", it) is not None), "")):
+        return [messages]
+    chats: dict[str, list[Item]] = {}
+    chat_id = None
+    for message in messages:
+        chat_id = get_at(message.value, (key,), chat_id)
+        chats.setdefault(str(chat_id), []).append(message)
+    return list(chats.values())
+
+
+def _wrapped_lists(item: Item, *, is_alone: bool) -> list[Item]:
+    """The lists of records in an object that is no record itself, such as `{"data": [...]}`."""
+    if not is_alone or _is_record(item):
+        return []
+    lists = [cell for _, cell in _cells(item) if isinstance(get_at(cell.value, (0,)), dict | list)]
+    known = [each for each in lists if _is_record(each.at(0))]
+    return known or (lists if len(lists) == 1 else [])
+
+
+def _is_record(item: Item) -> bool:
+    if not isinstance(item.value, dict):
+        return bool(find_messages(item))
+    return any(
+        find_messages(cell) or (isinstance(cell.value, str) and prompt_rank(heading) is not None)
+        for heading, cell in _cells(item)
+    )
+
+
+def _cells(record: Item, prefix: str = "", depth: int = 1) -> Iterator[tuple[str, Item]]:
+    """Each key, followed by the keys inside it."""
+    for key, value in record.value.items():
+        yield prefix + key, (cell := record.at(key))
+        if isinstance(value, dict) and depth < _MAX_DEPTH and not is_message(value):
+            yield from _cells(cell, f"{prefix}{key}.", depth + 1)
+
+
+def records_table(records: Sequence[Record]) -> Table:
+    headings: dict[str, Item] = {}
+    rows = []
+    for record in records:
+        if not isinstance(record, Item):  # a bare list among objects
+            record = Item({"messages": [each.value for each in record]}, record[0].line())
+        headings |= (cells := dict(_cells(record)))
+        rows.append(
+            Row(record, {key: cell for key, cell in cells.items() if is_filled(cell.value)})
+        )
+    return Table(list(headings), rows, rows[0].place.line())
+
+
+def first_chat(table: Table) -> list[Item]:
+    cells = (cell for row in table.rows for cell in row.cells.values())
+    return next(filter(None, map(find_messages, cells)), [])

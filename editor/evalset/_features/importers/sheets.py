@@ -1,0 +1,144 @@
+"""From the rows of a sheet to a table: finding the headings, and the messages in cells."""
+
+import ast
+import json
+import re
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from evalset._base.errors import EvalSetError
+from evalset._base.notes import Notes
+from evalset._document.case_names import Names
+from evalset._features.importers.headings import is_title, known_fields, normalize
+from evalset._features.importers.items import Item
+from evalset._features.importers.message_lists import find_messages
+from evalset._features.importers.table import Line, Row, Sheet, Table, cell_text, is_filled, quoted
+from evalset._json.parse import parse_if_json
+from evalset._json.values import Json
+
+HEADINGS_WITHIN = 50
+_GREETING = re.compile(r"(hi|hello|hey|hallo|hola|bonjour|good \w+|thanks?|bye)\b", re.IGNORECASE)
+_SENTENCE_MARK = re.compile(r"[.?!。？！]")
+
+
+class HeadingRow(NamedTuple):
+    """The least of these is the best."""
+
+    missing: int  # how many of the wanted headings it lacks
+    has_no_answer: bool
+    is_alone: bool
+    line: int
+
+
+def known_headings(rows: Iterable[Line], wanted: Collection[str] = ()) -> list[HeadingRow]:
+    """The rows near the top that name a prompt column, or one of the `wanted` headings."""
+    found, is_top = [], True  # the rows above are titles, with one cell each
+    with suppress(EvalSetError):  # with the wrong delimiter, quotes seem to be out of place
+        for line, values in islice(rows, HEADINGS_WITHIN):
+            cells = list(map(cell_text, values))
+            fields = known_fields(cells, loosely=is_top)
+            missing = len(set(map(normalize, wanted)) - set(map(normalize, cells)))
+            has_prompt = "prompt" in fields and (is_top or len(fields) > 1 or len(cells) != 2)
+            is_alone = sum(map(bool, cells)) < 2
+            if has_prompt or missing < len(set(map(normalize, wanted))):
+                found.append(HeadingRow(missing, "response" not in fields, is_alone, line))
+            is_top = is_top and is_alone
+    return found
+
+
+def looks_like_headings(rows: Sequence[Line]) -> bool:
+    """Is the first of these rows made of headings, although none is known?"""
+    first, *rest = ([cell_text(cell) for cell in cells] for _, cells in rows[:HEADINGS_WITHIN])
+    if not rest or _GREETING.match(first[0]):
+        return False
+    has_sentence = [bool(_SENTENCE_MARK.search("".join(cells))) for cells in (first, *rest)]
+    is_odd_row = len(rest) > 1 and not has_sentence[0] and all(has_sentence[1:])
+    return is_odd_row or sum(map(is_title, first)) * 2 > sum(map(bool, first))
+
+
+def _heading_line(rows: Sequence[Line], wanted: Collection[str]) -> int:
+    """0 if there are no headings."""
+    if known := known_headings(rows, wanted):
+        return min(known).line
+    widths = [sum(map(is_filled, cells)) for _, cells in rows[:HEADINGS_WITHIN]]
+    start = next(at for at, width in enumerate(widths) if width * 2 > max(widths))
+    return rows[start][0] if looks_like_headings(rows[start:]) else 0
+
+
+def choose_sheet(
+    sheets: Sequence[Sheet], name: str | None, wanted: Collection[str], notes: Notes
+) -> Sheet:
+    """The one with that name, or else the first visible one with known headings."""
+    if name is not None and sheets[0].name:
+        for sheet in sheets:
+            if sheet.name.casefold() == name.casefold():
+                return sheet
+        names = quoted(sheet.name for sheet in sheets)
+        raise EvalSetError(f"it has no sheet {quoted([name])} with cells; it has {names}")
+
+    def rank(sheet: Sheet) -> tuple[int, ...]:
+        known = known_headings(sheet.rows, wanted)
+        return sheet.is_hidden, not known, *min(known, default=())[:3]
+
+    chosen = min(sheets, key=rank)
+    if others := [sheet.name for sheet in sheets if sheet is not chosen]:
+        notes.add(1, f"other sheets are left out: {quoted(others)}; --sheet chooses one")
+    return chosen
+
+
+def sheet_table(sheet: Sheet, wanted: Collection[str], notes: Notes) -> Table:
+    heading_line = _heading_line(sheet.rows, wanted)
+    written = next((cells for line, cells in sheet.rows if line == heading_line), [])
+    width = len(written) or max(len(cells) for _, cells in sheet.rows)
+    names, texts = Names(()), [cell_text(cell) for cell in written] or [""] * width
+    headings = [names.take(text or str(number)) for number, text in enumerate(texts, 1)]
+    rows = []
+    for line, cells in sheet.rows:
+        if line < heading_line:
+            notes.add(line, "a row above the headings is left out")
+        elif any(map(is_filled, cells[width:])):
+            hint = f"put quotes around text that contains {sheet.delimiter!r}"
+            raise EvalSetError(
+                f"this row has more cells than there are headings; {hint}", line=line
+            )
+        elif not _are_headings(cells, texts):
+            filled = (pair for pair in zip(headings, cells, strict=False) if is_filled(pair[1]))
+            rows.append(Row(Item(None, line), {key: Item(cell, line) for key, cell in filled}))
+    table = Table(headings, rows, heading_line, sheet)
+    for heading in headings:
+        _parse_messages(table, heading)
+    return table
+
+
+def _are_headings(cells: list[Json], headings: list[str]) -> bool:
+    """Files that were joined repeat their headings."""
+    return (
+        any(headings)
+        and len(cells) == len(headings)
+        and all(
+            normalize(cell_text(cell)) == normalize(heading)
+            for cell, heading in zip(cells, headings, strict=True)
+        )
+    )
+
+
+def _parse_messages(table: Table, heading: str) -> None:
+    """In a column with messages, the other cells are JSON too, so text there loses its quotes."""
+    if any(map(_messages_in, table.column(heading))):
+        for row in table.rows:
+            if cell := row.cells.get(heading):
+                text = parse_if_json(cell.value)
+                value = _messages_in(cell) or (text if isinstance(text, str) else cell.value)
+                row.cells[heading] = cell._replace(value=value)
+
+
+def _messages_in(cell: Item) -> list[Json]:
+    if not (isinstance(cell.value, str) and cell.value.startswith(("[", "{"))):
+        return []
+    if isinstance(value := parse_if_json(cell.value), str):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            value = parse_if_json(json.dumps(ast.literal_eval(value)))  # as pandas writes a list
+    parsed = cell._replace(value=value)
+    return [each.value for each in find_messages(parsed) or find_messages(parsed.at("messages"))]

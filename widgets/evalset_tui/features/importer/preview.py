@@ -1,0 +1,155 @@
+"""The preview of an import, where its columns, sheet and other options are changed."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import pluralize
+from evalset._features.importers.batches import Batch, Options, column_map, prepare
+from evalset._features.importers.chat import Source
+from evalset._features.importers.preview import preview_lines
+from evalset._features.importers.sources import read_file
+from evalset_tui.features.importer.column_dialogs import ask_column
+from evalset_tui.shell.jobs import JobCancelledError
+from evalset_tui.shell.session import Session
+from evalset_tui.ui.dialogs.choose import Choose, Option
+from evalset_tui.ui.dialogs.paragraphs import Paragraph
+
+_CASES_SHOWN = 50
+_CODE_PAGES = {
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "cp932": "Japanese",
+    "gb18030": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+    "cp949": "Korean",
+}
+
+
+async def preview(session: Session, source: Source, path: Path | None) -> Batch | None:
+    """The cases that the user accepted."""
+    return await _Preview(session, source, path).run()
+
+
+class _Preview:
+    def __init__(self, session: Session, source: Source, path: Path | None) -> None:
+        self._session, self._source, self._path = session, source, path
+        self._options = Options()
+        self._batch: Batch | None = None
+        self._error = ""
+
+    async def run(self) -> Batch | None:
+        await self._apply(self._source, self._options)
+        while True:
+            title = f"Import from {Path(self._source.name).name}"
+            dialog = Choose(title, list(self._choices()), list(self._paragraphs()))
+            choice, options = await self._session.ask(dialog), self._options
+            if choice in (None, "cancel", "add"):
+                return self._batch if choice == "add" else None
+            try:
+                if choice == "each turn":
+                    await self._switch(options._replace(each_turn=not options.each_turn))
+                elif choice == "answered":
+                    await self._switch(options._replace(answered=not options.answered))
+                elif choice == "columns":
+                    await self._change_column()
+                elif choice == "sheet":
+                    await self._change_sheet()
+                else:
+                    await self._change_encoding()
+            except JobCancelledError:
+                pass
+            except EvalSetError as error:  # the previous cases stay, so a paste is not lost
+                self._error = str(error)
+
+    async def _prepare(self, source: Source, options: Options) -> Batch:
+        work = partial(prepare, [source], self._session.document, options)
+        return (await self._session.run_job("Making cases", work))[0]
+
+    async def _apply(self, source: Source, options: Options) -> None:
+        """Keep the change even if it gives no cases: another one may follow."""
+        try:
+            self._batch, self._error = await self._prepare(source, options), ""
+        except JobCancelledError:
+            raise
+        except EvalSetError as error:
+            self._batch, self._error = None, f"line {error.line or 1}: {error.message}"
+        self._source, self._options = source, options
+
+    async def _switch(self, options: Options) -> None:
+        """Raises if the change gives no cases."""
+        self._batch, self._error = await self._prepare(self._source, options), ""
+        self._options = options
+
+    async def _change_column(self) -> None:
+        session, options = self._session, self._options
+        work = partial(column_map, self._source, session.document, options)
+        mapping = await session.run_job("Reading", work)
+        if mapping and (change := await ask_column(session, mapping)):
+            changed = options._replace(columns={**options.columns, **change})
+            work = partial(column_map, self._source, session.document, changed)
+            await session.run_job("Reading", work)  # raises for a field that the agent lacks
+            await self._apply(self._source, changed)
+
+    async def _change_sheet(self) -> None:
+        sheets = [
+            Option(
+                sheet.name,
+                sheet.name,
+                detail=pluralize(len(sheet.rows), "row") + (", hidden" if sheet.is_hidden else ""),
+            )
+            for sheet in self._source.sheets
+        ]
+        if name := await self._session.ask(Choose("Which sheet?", sheets)):
+            await self._apply(self._source, self._options._replace(sheet=name, columns={}))
+
+    async def _change_encoding(self) -> None:
+        pages = [Option(label, codec, detail=codec) for codec, label in _CODE_PAGES.items()]
+        if self._path and (codec := await self._session.ask(Choose("Which encoding?", pages))):
+            source = await self._session.run_job("Reading", partial(read_file, self._path, codec))
+            await self._apply(source, self._options._replace(columns={}))
+
+    def _choices(self) -> Iterator[Option[str]]:
+        source, options, batch = self._source, self._options, self._batch
+        if batch:
+            yield Option(f"Add {pluralize(len(batch.cases), 'case')}", "add", "a")
+        if source.is_table:
+            yield Option("Choose the columns…", "columns", "c", "--map")
+        if len(source.sheets) > 1:
+            yield Option("Choose the sheet…", "sheet", "s", "--sheet")
+        if source.code_page:
+            yield Option("Choose the encoding…", "encoding", "n", "--encoding")
+        if batch and (batch.source.document or any(chat.messages for chat in batch.source.chats)):
+            label = f"{_box(options.each_turn)} A case for every user turn"
+            yield Option(label, "each turn", "e", "--each-turn")
+        if options.answered or (batch and any(chat.messages for chat in batch.source.chats)):
+            label = f"{_box(options.answered)} End each chat at its last answered turn"
+            yield Option(label, "answered", "l", "--answered")
+        if not (batch or source.is_table):
+            yield Option("Cancel", "cancel", "c")
+
+    def _paragraphs(self) -> Iterator[Paragraph]:
+        if self._error:
+            yield Paragraph(self._error, "error", "✗ ", "error")
+        if (batch := self._batch) is None:
+            return
+        yield Paragraph(batch.summary + (f": {batch.mapping}" if batch.mapping else ""), "strong")
+        for note in batch.notes:
+            yield Paragraph(f"line {note.line}: {note}", "warning", "! ", "warning")
+        for case in batch.cases[:_CASES_SHOWN]:
+            yield Paragraph()
+            for line in preview_lines(case, self._session.document.format):
+                yield Paragraph(*line)
+        if (more := len(batch.cases) - _CASES_SHOWN) > 0:
+            yield from (Paragraph(), Paragraph(f"… and {more:,} more", "muted"))
+
+
+def _box(is_on: bool) -> str:
+    return "[x]" if is_on else "[ ]"
