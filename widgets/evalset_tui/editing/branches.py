@@ -22,8 +22,10 @@ async def continue_case(session: Session, response: Sequence[Message] | None = N
         raise EvalSetError("Only a conversation can be continued.")
     if response is None:
         response = [turn.message for turn in view.expected]
-        if not any(message.text or message.calls for message in response):
-            response = session.actual_answer()
+        actual = session.actual_answer()  # it has the tools' results
+        is_expected = list(map(_without_results, actual)) == response
+        if is_expected or not any(message.text or message.calls for message in response):
+            response = actual
     if view.prompt and not any(message.text or message.calls for message in response):
         raise EvalSetError("There is no response to continue from.")
     if (answered := await ask_results(session, response)) is not None:
@@ -32,6 +34,10 @@ async def continue_case(session: Session, response: Sequence[Message] | None = N
             session, "Continue case", continued_case(view, session.document.context, name, answered)
         )
         type_first_field(session)
+
+
+def _without_results(message: Message) -> Message:
+    return message._replace(calls=tuple(call._replace(result=None) for call in message.calls))
 
 
 def _fork(session: Session) -> None:
