@@ -18,7 +18,7 @@ FLAGS = {
     "review": "--rev",
     "show": "",
     "merge": "",
-    "new": "--format",
+    "new": "--format --with-evaluators",
     "import": "--into --each-turn --format",
     "export": "--as",
     "schema": "",

@@ -2,6 +2,8 @@
 
 import pytest
 
+from evalset._features.evaluators.starter import create_starter
+from evalset._project.workspace import Workspace
 from support.files import agent, legacy_case, legacy_set, write_json
 
 GRAPH = '''
@@ -46,7 +48,10 @@ REPLY = [
 
 
 class LangGraphProject:
-    """Its entry point is "agent". `legacy` has one case, "One", which expects `REPLY`."""
+    """Its entry point is "agent". `legacy` has one case, "One", which expects `REPLY`.
+
+    The set has the evaluator that `evalset new --with-evaluators` makes, so the case scores 100.
+    """
 
     def __init__(self, folder):
         self.root = folder / "langgraph"
@@ -56,7 +61,9 @@ class LangGraphProject:
         write_json(self.root / "uipath.json", {"runtimeOptions": {"isConversational": True}})
         self.script(GRAPH)
         case = legacy_case(prompt=PROMPT, response=REPLY)
-        self.legacy = write_json(self.sets / "chat.json", legacy_set(case, evaluatorRefs=[]))
+        self.legacy = self.sets / "chat.json"
+        evaluator, _ = create_starter(Workspace(self.legacy))
+        write_json(self.legacy, legacy_set(case, evaluatorRefs=[evaluator.id]))
 
     def script(self, source):
         (self.root / "graph.py").write_text(source, encoding="utf-8")

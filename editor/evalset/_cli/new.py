@@ -1,12 +1,24 @@
 """`evalset new`."""
 
 import argparse
+import os
 from pathlib import Path
 
+from evalset._base.working_folder import short_path
 from evalset._cli.console import OK, STDIN, emit_json, print_message
 from evalset._document.document import Document
-from evalset._document.new_set import evaluators_text, new_set, save_new
+from evalset._document.new_set import (
+    Suggestion,
+    evaluators_text,
+    new_set,
+    require_new,
+    save_new,
+    suggest_evaluators,
+    usual_format,
+)
+from evalset._features.evaluators.starter import create_starter
 from evalset._model.messages import FORMATS
+from evalset._project.workspace import Workspace
 
 FORMAT_HELP = "of a new set; by default legacy in a low-code project, and v1 elsewhere"
 
@@ -14,18 +26,38 @@ FORMAT_HELP = "of a new set; by default legacy in a low-code project, and v1 els
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="the set to make, or - for standard output")
     parser.add_argument("--format", choices=FORMATS, help=f"the format {FORMAT_HELP}")
+    parser.add_argument(
+        "--with-evaluators",
+        action="store_true",
+        help="create and attach an evaluator that scores this agent offline",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    deliver(new_set(None if arguments.file == STDIN else Path(arguments.file), arguments.format))
+    path = None if arguments.file == STDIN else Path(arguments.file)
+    format = arguments.format or usual_format(path)
+    if path is not None:
+        require_new(path)  # before any evaluator is written
+    if arguments.with_evaluators:
+        evaluator, files = create_starter(Workspace(path))
+        for file in files:
+            print_message(f"{short_path(Path(os.path.abspath(file)))}: written")
+        suggestion = Suggestion([evaluator])
+    else:
+        suggestion = suggest_evaluators(path, format)
+    deliver(new_set(path, format, suggestion.default_ids), suggestion.sibling)
     return OK
 
 
-def deliver(document: Document) -> None:
+def deliver(document: Document, sibling: Path | None = None) -> None:
     """Write a new set to its file, or to standard output if it has none."""
     if document.path is None:
         emit_json(document.chunks())
     else:
         save_new(document)
     name = document.path or "<stdout>"
-    print_message(f"{name}: made a {document.format} set. {evaluators_text(document)}")
+    print_message(f"{name}: made a {document.format} set. {evaluators_text(document, sibling)}")
+    workspace = document.workspace
+    if document.path and not document.context.evaluator_ids and workspace.agent():
+        suggested = short_path(workspace.sets_folder() / "NAME.json")
+        print_message(f"For a set that can be scored: evalset new {suggested} --with-evaluators")

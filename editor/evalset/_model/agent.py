@@ -6,11 +6,13 @@ from typing import NamedTuple
 from evalset._json.values import Json, JsonObject, get_at
 from evalset._model.tool_names import tool_key
 
+FUNCTION = "function"  # the kind of a coded agent's tool
+
 
 class Tool(NamedTuple):
     name: str  # the display name, which `toolsToSimulate` needs
     call_name: str  # the name in a tool call
-    kind: str  # "tool", "mcp", "context", "escalation" or "a2a"
+    kind: str  # "tool", "mcp", "context", "escalation", "a2a" or FUNCTION
     input_schema: JsonObject | None = None
     is_enabled: bool = True
     id: str = ""
@@ -38,6 +40,7 @@ class Project(NamedTuple):
     is_marked_plain: bool = False  # "isConversational": false, which `uipath init` also writes
     instructions: str = ""  # its prompts, where they are known
     declared_name: str = ""
+    is_langgraph: bool = False
 
     @property
     def name(self) -> str:

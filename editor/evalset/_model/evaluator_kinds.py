@@ -89,6 +89,14 @@ KINDS = (
                   _OUTPUT, (_TARGET,), is_boolean=True),
 )
 # fmt: on
+# Not built in: evalset writes its code into the project. Its id is the name of its class.
+SAME_ANSWER = EvaluatorKind(
+    "SameAnswerEvaluator",
+    "Same answer",
+    "the answer has the expected words, tool calls and fields",
+    _OUTPUT,
+    ("wholeAnswer",),
+)
 V1_KINDS = {kind.id: kind for kind in KINDS if isinstance(kind.id, str)}
 CRITERIA = {kind.criterion.key: kind.criterion for kind in KINDS}
 
@@ -110,6 +118,11 @@ SETTINGS: dict[str, JsonObject] = {
     "caseSensitive": {"type": "boolean", "default": False},
     "negated": {"type": "boolean", "default": False, "description": "Pass where it would fail."},
     "strict": {"type": "boolean", "default": False, "description": "Score all or nothing."},
+    "wholeAnswer": {
+        "type": "boolean",
+        "default": False,
+        "description": "Also fail on text, tool calls and fields that the case leaves out.",
+    },
     "subset": {
         "type": "boolean",
         "default": False,

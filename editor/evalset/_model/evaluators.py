@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evalset._json.values import JsonObject
-from evalset._model.evaluator_kinds import V1_KINDS, EvaluatorKind, legacy_kind
+from evalset._model.evaluator_kinds import SAME_ANSWER, V1_KINDS, EvaluatorKind, legacy_kind
 from evalset._model.keys import LEGACY_CRITERIA, OUTPUT, as_bool, both_spellings, get_field
 from evalset._model.messages import Format
 
@@ -46,10 +46,13 @@ class Evaluator(NamedTuple):
 
     @property
     def kind(self) -> EvaluatorKind | None:
-        """None for a custom evaluator, and for one that UiPath cannot load."""
+        """None for the user's own evaluator, and for one that UiPath cannot load."""
         if self.family == "legacy":
             return legacy_kind(self.raw.get("category"), self.raw.get("type"))
-        return None if self.is_custom else V1_KINDS.get(self.type_id)
+        if self.is_custom:
+            is_ours = self.raw["evaluatorSchema"].endswith(f":{SAME_ANSWER.id}")
+            return SAME_ANSWER if is_ours else None
+        return V1_KINDS.get(self.type_id)
 
     @property
     def reads(self) -> str | None:
@@ -63,11 +66,23 @@ class Evaluator(NamedTuple):
         """The keys that a case's criteria must have. None for a custom or unknown type."""
         if self.family == "legacy":
             return LEGACY_CRITERIA
-        return (kind.criterion.key,) if (kind := V1_KINDS.get(self.type_id)) else None
+        return (kind.criterion.key,) if (kind := self.kind or V1_KINDS.get(self.type_id)) else None
 
     @property
     def is_exact(self) -> bool:
         return self.kind is not None and self.kind.is_exact
+
+    @property
+    def reads_any_reply(self) -> bool:
+        """Does it compare a reply's words and calls, in UiPath's shape or LangChain's?"""
+        return self.kind is SAME_ANSWER
+
+    @property
+    def compares_json(self) -> bool:
+        """Does it compare outputs as they are written, and not by meaning?"""
+        if (kind := self.kind) is None or kind is SAME_ANSWER:
+            return False
+        return self.reads == OUTPUT and "model" not in kind.settings
 
     @property
     def is_by_line(self) -> bool:
@@ -84,6 +99,8 @@ class Evaluator(NamedTuple):
     @property
     def targets(self) -> list[str]:
         """The fields of the output that it compares. Empty for the whole output."""
+        if self.reads_any_reply:
+            return []
         target = get_field(self.config if self.family == "v1" else self.raw, "targetOutputKey")
         listed = target if isinstance(target, list) else [target]
         return [each for each in listed if isinstance(each, str) and each not in ("", "*")]

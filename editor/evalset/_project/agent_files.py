@@ -8,10 +8,22 @@ from pathlib import Path
 from evalset._base.errors import EvalSetError, errors_in
 from evalset._json.parse import read_value
 from evalset._json.values import Json, JsonObject, get_at
-from evalset._model.agent import EntryPoint, Project, Tool
-from evalset._model.tool_names import escalation_name, sanitize_tool_name
+from evalset._model.agent import FUNCTION, EntryPoint, Project, Tool
+from evalset._model.tool_names import escalation_name, sanitize_tool_name, tool_key
 
-_CODED_FILES = ("uipath.json", "entry-points.json", "langgraph.json", "llama_index.json")
+_SCHEMA_FILES = ("uipath.json", "entry-points.json")
+_CODED_FILES = (*_SCHEMA_FILES, "langgraph.json", "llama_index.json")
+# A framework's file overrides uipath.json, so that comes last.
+_ENTRY_POINT_TABLES = {
+    "langgraph.json": ("graphs",),
+    "llama_index.json": ("workflows",),
+    "openai_agents.json": ("agents",),
+    "google_adk.json": ("agents",),
+    "pydantic_ai.json": ("agents",),
+    "agent_framework.json": ("agents",),
+    "claude.json": ("agents",),
+    "uipath.json": ("functions", "agents"),
+}
 _MAX_LEVELS = 5  # enough for evals/<uuid>/eval-sets/ and one more folder below it
 
 
@@ -21,7 +33,7 @@ def find_project(set_path: Path | None) -> Project | None:
         agent = _read(folder / "agent.json")
         if agent is not None and _is_low_code(agent):
             return _low_code(folder, agent)
-        if any(os.path.isfile(folder / name) for name in _CODED_FILES):
+        if any(os.path.isfile(folder / name) for name in _CODED_FILES) or _targets(folder):
             return _coded(folder)
         if agent is None and os.path.isfile(folder / "agent.json"):
             return _low_code(folder, {})._replace(lists_every_tool=False, is_readable=False)
@@ -130,31 +142,48 @@ def _coded(root: Path) -> Project:
         for entry in listed or _objects(config, "entryPoints")
         if (name := _text(entry, "filePath"))
     }
-    graphs = _read(root / "langgraph.json")
-    for holder, key in ((config, "agents"), (config, "functions"), (graphs, "graphs")):
-        for name in () if listed else _schema(holder, key) or ():
-            entries.setdefault(name, EntryPoint(name, None, None))
+    for name in () if listed else _targets(root):
+        entries.setdefault(name, EntryPoint(name, None, None))
+    tool_names = dict.fromkeys(name for entry in listed for name in _graph_tools(entry, "graph"))
     is_conversational = get_at(config, ("runtimeOptions", "isConversational"))
     return Project(
         root,
         is_low_code=False,
         entry_points=tuple(entries.values()),
+        tools=tuple(Tool(name, tool_key(name), FUNCTION) for name in tool_names),
         is_conversational=is_conversational is True,
+        is_langgraph=os.path.isfile(root / "langgraph.json"),
         is_marked_plain=is_conversational is False,
         reads_history=not os.path.isfile(root / "llama_index.json"),
     )
 
 
-# A framework's file overrides uipath.json, so that comes last.
-_ENTRY_POINT_TABLES = {
-    "langgraph.json": ("graphs",),
-    "llama_index.json": ("workflows",),
-    "openai_agents.json": ("agents",),
-    "google_adk.json": ("agents",),
-    "pydantic_ai.json": ("agents",),
-    "agent_framework.json": ("agents",),
-    "uipath.json": ("functions", "agents"),
-}
+def _graph_tools(holder: JsonObject, key: str) -> Iterator[str]:
+    """`uipath init` records the names of a graph's tools, even of those from a library."""
+    for node in _objects(holder.get(key), "nodes"):
+        if isinstance(names := get_at(node, ("metadata", "tool_names")), list):
+            yield from (name for name in names if name and isinstance(name, str))
+        yield from _graph_tools(node, "subgraph")
+
+
+def _targets(root: Path) -> JsonObject:
+    """The "file.py:name" of each entry point that any readable file declares."""
+    return {
+        name: target
+        for file, tables in _ENTRY_POINT_TABLES.items()
+        if (config := _read(root / file))
+        for table in tables
+        for name, target in (_schema(config, table) or {}).items()
+    }
+
+
+def entry_files(root: Path) -> list[Path]:
+    """The Python files of the entry points. Older projects name an entry point by its file."""
+    listed = (_objects(_read(root / file), "entryPoints") for file in _SCHEMA_FILES)
+    targets = [*_targets(root).values(), *(e.get("filePath") for each in listed for e in each)]
+    files = (str(target).partition(".py:")[0].removesuffix(".py") for target in targets)
+    paths = (root / f"{file}.py" for file in files)
+    return list(dict.fromkeys(filter(os.path.isfile, paths)))
 
 
 def declared_entry_points(root: Path) -> list[str]:

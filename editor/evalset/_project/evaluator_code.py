@@ -13,5 +13,8 @@ def custom_source(raw: Json, root: Path, folder: Path) -> Path | None:
     if not (isinstance(schema, str) and schema.startswith(CUSTOM_PREFIX)):
         return None
     file = schema.removeprefix(CUSTOM_PREFIX).rpartition(":")[0]
-    paths = (base / file for base in (root, folder, folder / "custom"))
-    return next(filter(os.path.isfile, paths), None)
+    return next(filter(os.path.isfile, code_places(file, root, folder)), None)
+
+
+def code_places(file: str, root: Path, folder: Path) -> list[Path]:
+    return [base / file for base in (root, folder, folder / "custom")]

@@ -1,5 +1,6 @@
 """Everything around one set: the agent, the other sets and the evaluator files."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -17,7 +18,7 @@ from evalset._project.set_files import set_files
 
 
 class Workspace:
-    """Only JSON files are read; nothing is run. A set without a file has an empty workspace."""
+    """Files are only read; nothing is run. A set without a file has an empty workspace."""
 
     def __init__(self, set_path: Path | None) -> None:
         self.set_path = set_path
@@ -48,6 +49,10 @@ class Workspace:
             return agent.root
         return self.set_path.parent if self.set_path else Path()
 
+    def sets_folder(self) -> Path:
+        """Where the project keeps its sets, or should."""
+        return sets_folder(self.run_folder())
+
     def set_files(self, stopped: Callable[[], bool] = lambda: False) -> Iterator[Path]:
         return set_files(self.root(), stopped)
 
@@ -69,3 +74,15 @@ class Workspace:
                 if isinstance(raw, dict) and isinstance(raw.get("id"), str):
                     found[raw["id"]] = Evaluator(raw["id"], path, raw)
         return found
+
+
+def sets_folder(base: Path) -> Path:
+    """The folder for a new set below `base`, where UiPath finds it and its evaluators."""
+    if base.name == "eval-sets":
+        return base
+    agent = find_project(base / "set.json")
+    names = ["evals", "evaluations"] if agent and agent.is_low_code else ["evaluations", "evals"]
+    parents = [base, *(base / name for name in names)]
+    kinds = ("evaluators", "eval-sets")
+    used = (parent for parent in parents if any(os.path.isdir(parent / kind) for kind in kinds))
+    return next(used, parents[1]) / "eval-sets"

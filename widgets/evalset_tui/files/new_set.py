@@ -1,18 +1,26 @@
 """Asking for a new set, and making it."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
 from functools import partial
 from itertools import chain, count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from evalset._base.working_folder import short_path, working_folder
 from evalset._document.document import Document
 from evalset._model.messages import Format
+from evalset._project.workspace import Workspace, sets_folder
 from evalset_tui.shell.session import Host
 from evalset_tui.ui.dialogs.ask import Ask
-from evalset_tui.ui.dialogs.choose import choose_format
+from evalset_tui.ui.dialogs.choose import Choose, Option, choose_format
+from evalset_tui.ui.dialogs.paragraphs import Paragraph
 from evalset_tui.ui.dialogs.paths import PathSuggester, path_question, set_path
+
+if TYPE_CHECKING:
+    from evalset._document.new_set import Suggestion
 
 
 def start_folder(app: Host) -> Path:
@@ -29,7 +37,8 @@ async def ask_new_set(app: Host) -> Callable[[], Document] | None:
     def check(answer: str) -> str | None:
         return "That file exists already." if os.path.lexists(set_path(answer, folder)) else None
 
-    folder = _sets_folder(app)
+    opened = app.session.document.path if app.session else None
+    folder = opened.parent if opened else sets_folder(start_folder(app))
     names = chain(["evaluation-set.json"], map("evaluation-set-{}.json".format, count(2)))
     unused = next(folder / name for name in names if not os.path.lexists(folder / name))
     suggested = str(short_path(unused))
@@ -39,33 +48,47 @@ async def ask_new_set(app: Host) -> Callable[[], Document] | None:
     if not answer:
         return None
     path = working_folder() / set_path(answer, folder)
-    format = await app.ask(choose_format("New set: which format?", usual_format(path)))
-    return partial(_create, app, path, format) if format else None
+    if not (format := await app.ask(choose_format("New set: which format?", usual_format(path)))):
+        return None
+    evaluators = await _ask_evaluators(app, path, format)
+    return partial(_create, app, path, format, evaluators) if evaluators else None
 
 
-def _sets_folder(app: Host) -> Path:
-    """The folder for a new set, chosen so that the SDK finds the project's evaluators."""
-    if app.session and app.session.document.path:
-        return app.session.document.path.parent
-    base = start_folder(app)
-    if base.name == "eval-sets":
-        return base
-    parents = (base, base / "evaluations", base / "evals")
-    kinds = ("evaluators", "eval-sets")
-    used = (parent for parent in parents if any(os.path.isdir(parent / kind) for kind in kinds))
-    return next(used, base / "evaluations") / "eval-sets"
+async def _ask_evaluators(app: Host, path: Path, format: Format) -> Callable[[], Suggestion] | None:
+    """There is no question if a sibling set shows which to take, or there is nothing to score."""
+    from evalset._document.new_set import Suggestion, suggest_evaluators
+    from evalset._features.evaluators.starter import create_starter, describe_starter
+
+    workspace = Workspace(path)
+    found = await app.jobs.run("Reading the other sets", partial(suggest_evaluators, path, format))
+    if found.sibling or not (workspace.agent() or workspace.evaluators):
+        return lambda: found
+    label, about = describe_starter(workspace)
+    options: list[Option[Callable[[], Suggestion]]] = [
+        Option(label, lambda: Suggestion([create_starter(workspace)[0]]), "s")
+    ]
+    if found.default_ids:
+        names = ", ".join(each.name for each in found.evaluators)
+        options.append(Option(f"Attach {names}", lambda: found, "a"))
+    options.append(Option("Choose later, in the Evaluators tab", lambda: Suggestion([]), "l"))
+    body = [Paragraph(text) for text in about]
+    return await app.ask(Choose("New set: what should score it?", options, body))
 
 
-def _create(app: Host, path: Path, format: Format) -> Document:
+def _create(
+    app: Host, path: Path, format: Format, evaluators: Callable[[], Suggestion]
+) -> Document:
     from evalset._document.new_set import evaluators_text, new_set, save_new
 
-    document = new_set(path, format)
+    chosen = evaluators()
+    document = new_set(path, format, chosen.default_ids)
     save_new(document)
 
     def announce() -> None:
         if app.session and app.session.document is document:
             style = "good" if document.context.evaluator_ids else "warning"
-            app.session.say(f"Made a {format} set. {evaluators_text(document)}", style)
+            text = evaluators_text(document, chosen.sibling)
+            app.session.say(f"Made a {format} set. {text}", style)
 
     app.call_later(announce)  # once the caller has put it on screen
     return document

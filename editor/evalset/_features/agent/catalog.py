@@ -1,6 +1,7 @@
-"""Tool names and schemas: from the project where it has them, else from the set's own cases."""
+"""Tool names and schemas: from the project, the agent's source, its runs and the set's cases."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Literal, NamedTuple, TypeAlias
 
 from evalset._document.document import Document
@@ -9,12 +10,14 @@ from evalset._document.state import Case, CaseKey
 from evalset._document.value_edits import Side, side_value
 from evalset._json.tree import Node
 from evalset._json.values import Json, JsonObject, without
-from evalset._model.agent import Project
+from evalset._model.agent import Project, Tool
 from evalset._model.case_view import read_case
 from evalset._model.keys import get_field
-from evalset._model.messages import UnreadableError
+from evalset._model.messages import Call, UnreadableError
 from evalset._model.tool_names import tool_key
 from evalset._model.tool_places import tool_places
+from evalset._project.agent_source import read_modules
+from evalset._project.source_tools import tools_in
 
 Spelling: TypeAlias = Literal["call", "display"]
 
@@ -31,9 +34,16 @@ class AgentCatalog:
         self._uses: dict[CaseKey, tuple[Node, tuple[_Use, ...]]] = {}
         self._shapes: dict[str, JsonObject] = {}
         self.project: Project | None = document.workspace.agent()
+        self._in_source: dict[str, Tool] = {}  # by call name
+        self._traced: dict[_Use, None] = {}
+
+    def learn(self, calls: Iterable[Call]) -> None:
+        """Remember the tools that a run called."""
+        self._traced |= {_Use("call", c.name, self._shape(c.arguments)): None for c in calls}
 
     def study(self) -> Iterator[int]:
-        """Read the cases that changed, the selected one first. Yields the cost of each."""
+        """Read the source and the cases that changed. Yields the cost of each step."""
+        yield from self._read_source()
         state = self._document.state
         selected = state.case(self._document.selection.case)
         for case in (selected, *state.cases) if selected else state.cases:
@@ -43,20 +53,23 @@ class AgentCatalog:
                 yield len(uses) + 10
 
     def tool_names(self, spelling: Spelling) -> list[str]:
-        """The project's tools, then those that appear only in the set."""
+        """The project's tools, then those that appear only in its source, the set or a run."""
         project, names = self.project, {}
         for tool in project.tools if project else ():
             if tool.is_enabled:
                 names[tool.call_name] = tool.call_name if spelling == "call" else tool.name
-        for use in (*self._uses_of("simulated"), *self._uses_of("call")):
-            if use.name and not (project and project.tool(use.name)):
-                key = tool_key(use.name)
-                names.setdefault(key, key if spelling == "call" else use.name)
+        used = [use.name for use in (*self._uses_of("simulated"), *self._uses_of("call"))]
+        for name in [tool.name for tool in self._in_source.values()] + used:
+            if name and not (project and project.tool(name)):
+                names.setdefault(key := tool_key(name), key if spelling == "call" else name)
         return list(names.values())
 
+    def tool(self, name: str) -> Tool | None:
+        """As the agent's source defines it, or else as its project lists it."""
+        return self._in_source.get(tool_key(name)) or (self.project and self.project.tool(name))
+
     def arguments_schema(self, name: str) -> JsonObject | None:
-        tool = self.project.tool(name) if self.project else None
-        if tool and tool.input_schema:
+        if (tool := self.tool(name)) and tool.input_schema:
             return tool.input_schema
         key = tool_key(name)
         return self._merged(use for use in self._uses_of("call") if tool_key(use.name) == key)
@@ -78,7 +91,16 @@ class AgentCatalog:
 
     def _uses_of(self, what: str) -> list[_Use]:
         known = filter(None, (self._uses.get(case.key) for case in self._document.cases))
-        return list({use: None for _, uses in known for use in uses if use.what == what})
+        uses = chain(*(uses for _, uses in known), self._traced)
+        return list({use: None for use in uses if use.what == what})
+
+    def _read_source(self) -> Iterator[int]:
+        modules = []
+        if self.project and not self.project.is_low_code:
+            for module in read_modules(self.project.root):
+                modules.append(module)
+                yield 20 + (module.size // 200 if module else 0)
+        self._in_source = {tool.call_name: tool for tool in tools_in(modules)}
 
     def _merged(self, uses: Iterable[_Use]) -> JsonObject | None:
         properties: JsonObject = {}

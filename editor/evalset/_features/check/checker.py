@@ -32,6 +32,7 @@ RULE_MODULES = (
     "criteria",
     "expectations",
     "agent",
+    "agent_output",
 )
 CASE_CHECKS: tuple[Callable[[CheckedCase], Problems], ...] = tuple(
     check for name in RULE_MODULES for check in import_module(f"{__package__}.rules.{name}").CHECKS

@@ -10,15 +10,16 @@ from evalset._base.memo import Memo
 from evalset._document.state import State
 from evalset._formats.patterns import PatternMatcher
 from evalset._formats.schema_check import SchemaCheck, TimeLimit
-from evalset._json.values import Json, JsonObject, get_at
+from evalset._json.values import Json, JsonObject
 from evalset._model.agent import Tool
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.criteria import CaseCriteria
 from evalset._model.evaluators import Evaluator
 from evalset._model.header import evaluator_ids
-from evalset._model.keys import CRITERIA_KEY, get_field
+from evalset._model.keys import CRITERIA_KEY, RESPONSE_KEY, get_field
 from evalset._model.messages import Format, UnreadableError
 from evalset._model.simulation import Simulation
+from evalset._project.agent_output import AgentOutput
 from evalset._project.workspace import Workspace
 
 _SAMPLE_SIZE = 5
@@ -65,7 +66,7 @@ class CheckContext:
         self.evaluators = workspace.evaluators
         self.project = project = workspace.agent()
         attached = (self.evaluators.get(each) for each in self.evaluator_ids)
-        self.scorers = {each.id: each for each in attached if each and each.reads}  # built-in ones
+        self.scorers = {each.id: each for each in attached if each and each.reads}  # known kinds
         self.memo = Memo()
         self.tool: Callable[[str], Tool | None] = lru_cache(maxsize=1024)(
             project.tool if project else lambda _: None
@@ -79,7 +80,9 @@ class CheckContext:
         }
         entry = project.entry_point(header_info.entry_point) if project else None
         inputs, output = (entry.input_schema, entry.output_schema) if entry else (None, None)
-        self.output_fields = get_at(output, ("properties",))
+        self.output = AgentOutput(project, header_info.entry_point)
+        is_low_code_chat = bool(project and project.is_low_code and project.is_conversational)
+        self.replies_as_uipath = is_low_code_chat or RESPONSE_KEY in self.output.fields
         # `uipath init` writes a field of type `str | None` as an optional "string".
         nulls = bool(project and not project.is_low_code)
         self.input_check = schema_check(inputs, nulls=nulls) if inputs else None

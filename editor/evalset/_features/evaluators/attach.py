@@ -26,7 +26,8 @@ class Plan(NamedTuple):
 def plan_attach(document: Document, *evaluators: Evaluator) -> Plan:
     header, context = document.state.header, document.context
     for evaluator in evaluators:
-        header = evaluator_refs.with_evaluator(header, evaluator.id)
+        if evaluator.id not in context.evaluator_ids:
+            header = evaluator_refs.with_evaluator(header, evaluator.id)
     changed, skipping = {}, 0
     for case in track(document.cases if document.format == "v1" else (), "updating"):
         value = case.node.peek()

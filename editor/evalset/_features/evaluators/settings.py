@@ -92,9 +92,16 @@ def settings_of(evaluator: Evaluator, kind: EvaluatorKind) -> JsonObject:
 
 
 def create(
-    folder: Path, kind: EvaluatorKind, settings: JsonObject, taken_ids: Collection[str]
+    folder: Path,
+    kind: EvaluatorKind,
+    settings: JsonObject,
+    taken_ids: Collection[str],
+    code: str = "",
 ) -> Evaluator:
-    """Write a new file, named after the evaluator. It never replaces one."""
+    """Write a new file, named after the evaluator. It never replaces one.
+
+    `code` is the "file://file.py:Class" of a custom evaluator.
+    """
     _validate(kind, {}, settings)
     stem = "-".join(re.findall("[a-z0-9]+", settings["name"].lower()))[:60] or "evaluator"
     stem = next(
@@ -107,7 +114,8 @@ def create(
     path = folder / f"{stem}.json"
     raw: JsonObject
     if kind.family == "v1":
-        raw = {"version": "1.0", "id": stem, "evaluatorTypeId": kind.id, "evaluatorConfig": {}}
+        raw = {"version": "1.0", "id": stem, "evaluatorTypeId": kind.id}
+        raw |= {"evaluatorSchema": code} if code else {}
         for key, value in settings.items():
             raw = _with_setting(raw, kind, key, value)
     else:

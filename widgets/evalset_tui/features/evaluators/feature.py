@@ -14,6 +14,12 @@ async def _create(session: Session) -> None:
     await create_evaluator(session)
 
 
+async def _offer_starter(session: Session) -> None:
+    from evalset_tui.features.evaluators.starter import offer_starter
+
+    await offer_starter(session)
+
+
 def _reload(session: Session) -> None:
     session.document.reload_workspace()
     session.say(f"Read {pluralize(len(session.document.evaluators), 'evaluator')}.")
@@ -36,6 +42,14 @@ ACTIONS: Actions = (
         "Create an evaluator",
         _create,
         words="new, add, judge, grader, metric",
+        is_edit=True,
+    ),
+    Action(
+        "starter_evaluator",
+        "",
+        "Score this agent offline…",
+        _offer_starter,
+        words="same answer, with evaluators, set up, langgraph",
         is_edit=True,
     ),
     Action("read_evaluators", "", "Read the evaluator files again", _reload, words="refresh"),

@@ -29,7 +29,9 @@ async def _apply_plan(session: Session, title: str, make: Callable[[], Plan]) ->
     return await session.edit_in_job(title, work)
 
 
-async def attach(session: Session, ids: Sequence[str], prefix: str = "") -> None:
+async def attach(
+    session: Session, ids: Sequence[str], prefix: str = "", replaced: Sequence[str] = ()
+) -> None:
     document = session.document
     document.require_writable()
     evaluators = [document.evaluators[each] for each in ids]
@@ -38,6 +40,9 @@ async def attach(session: Session, ids: Sequence[str], prefix: str = "") -> None
             raise EvalSetError(f"{evaluator.name} cannot be attached: {reason}.")
     names = ", ".join(evaluator.name for evaluator in evaluators)
     plan = await _apply_plan(session, f"Attach {names}", lambda: plan_attach(document, *evaluators))
+    for each in replaced:  # afterwards, since they may hold the only copy of an expectation
+        await detach(session, each)
+        prefix += f"Detached {document.evaluators[each].name}. "
     if document.selection.tab == "evaluators":
         session.select(document.selection.case, row_path(ids[0]))
     message = f"{prefix}Attached {names}."

@@ -9,6 +9,7 @@ from evalset._model.header import evaluator_ids
 from evalset_tui.features.evaluators import set_edits
 from evalset_tui.features.evaluators.criteria_rows import case_rows
 from evalset_tui.features.evaluators.file_edits import create_evaluator, edit_settings
+from evalset_tui.features.evaluators.starter import offer_starter
 from evalset_tui.shell.rows import Row, button, heading
 from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
@@ -26,6 +27,8 @@ def evaluator_rows(session: Session) -> list[Row]:
         advice = "Attach one from below, or create one." if known else "Create one."
         rows.append(Row(None, "! ", f"None, so nothing is scored. {advice}", "warning", "warning"))
     rows.append(button(("+create",), "Create an evaluator", create_evaluator))
+    if not any(known[each].reads_any_reply for each in ids if each in known):
+        rows.append(button(("+starter",), "Score this agent offline", offer_starter))
     if ids and session.case is not None:
         rows += [heading("Criteria of this case"), *case_rows(session, ids)]
     if others := [each for each in known.values() if each.id not in ids]:
@@ -70,12 +73,14 @@ def _facts(evaluator: Evaluator) -> list[str]:
         return ["Custom code" if evaluator.is_custom else "Unknown type", evaluator.path.name]
     settings = settings_of(evaluator, kind)
     facts = [] if evaluator.name == kind.title else [kind.title]
+    facts += ["custom code"] if evaluator.is_custom else []
     facts.append("legacy, scores 0-100" if kind.family == "legacy" else "scores 0-1")
     if (target := settings.get("targetOutputKey", "*")) != "*":
         facts.append(f"of {', '.join(map(str, target)) if isinstance(target, list) else target}")
     if model := settings.get("model"):
         facts.append(str(model))
-    return facts + [key for key in ("strict", "subset", "negated") if settings.get(key) is True]
+    switches = ("strict", "subset", "negated", "wholeAnswer")
+    return facts + [key for key in switches if settings.get(key) is True]
 
 
 async def _menu(session: Session, id: str) -> None:

@@ -1,6 +1,8 @@
 """Evaluator files that stop a run. Reading one never runs its code."""
 
 from collections.abc import Collection, Iterator
+from itertools import chain
+from pathlib import Path
 
 from evalset._base.encoding import UTF8, Encoding, decode_json
 from evalset._base.errors import EvalSetError
@@ -19,9 +21,10 @@ from evalset._model.evaluator_kinds import (
     V1_KINDS,
     legacy_kind,
 )
-from evalset._model.evaluators import names_own_code
+from evalset._model.evaluators import Evaluator, names_own_code
 from evalset._model.keys import actual_key, as_bool, both_spellings, get_field
 from evalset._model.messages import Remark
+from evalset._project.evaluator_code import custom_source
 from evalset._project.workspace import Workspace
 
 _COMMON = ("name", "description", "defaultEvaluationCriteria")
@@ -37,7 +40,9 @@ def evaluator_files(workspace: Workspace, used: Collection[str]) -> Iterator[Pro
         except EvalSetError as error:
             yield Problem("bad-evaluator", (), error.message, file=file, line=error.line or 1)
             continue
-        for path, message in _file_errors(raw, encoding, used):
+        for path, message in chain(
+            _file_errors(raw, encoding, used), _missing_code(raw, file, workspace, used)
+        ):
             line = text.count("\n", 0, offset_in(text, path)) + 1
             yield Problem("bad-evaluator", path, message, file=file, line=line)
 
@@ -51,6 +56,17 @@ def _file_errors(raw: Json, encoding: Encoding, used: Collection[str]) -> Iterat
         yield Remark(("id",), f'"id" must be text, not {kind_of(raw["id"])}')
     elif raw.get("id") in used:
         yield from evaluator_errors(raw)
+
+
+def _missing_code(
+    raw: Json, file: Path, workspace: Workspace, used: Collection[str]
+) -> Iterator[Remark]:
+    """Only for the code that evalset wrote, which is easily left out of a commit."""
+    if isinstance(raw, dict) and isinstance(id := raw.get("id"), str) and id in used:
+        is_ours = Evaluator(id, file, raw).reads_any_reply
+        if is_ours and not custom_source(raw, workspace.run_folder(), file.parent):
+            message = 'its code is not in the "custom" folder beside it, so the run stops'
+            yield Remark(("evaluatorSchema",), f"{message}; restore the file, or create it again")
 
 
 def evaluator_errors(raw: JsonObject) -> Iterator[Remark]:

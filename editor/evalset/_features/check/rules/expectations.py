@@ -24,13 +24,6 @@ def target_path(target: str) -> JsonPath:
     return tuple(key or int(index) for index, key in _STEP.findall(target))
 
 
-def compares_json(scorer: Evaluator) -> bool:
-    """Does it compare outputs by rule, and not by asking an LLM?"""
-    return (
-        scorer.reads == OUTPUT and scorer.kind is not None and "model" not in scorer.kind.settings
-    )
-
-
 def expectations(checked: CheckedCase) -> Problems:
     if (view := checked.view) is None:
         return
@@ -55,7 +48,7 @@ def expectations(checked: CheckedCase) -> Problems:
                 yield from _targets(given, scorer, view)
             elif has_output and checked.format == "v1":
                 problem = _unmatchable_output(given, scorer, checked)
-                yield problem if problem and compares_json(scorer) else None
+                yield problem if scorer.compares_json or scorer.reads_any_reply else None
     if has_output and not is_read:
         yield _no_evaluator(checked, place, is_scored=bool(running))
     elif not has_output and _needs_output(checked, view, running):
@@ -64,7 +57,7 @@ def expectations(checked: CheckedCase) -> Problems:
     elif not running:
         yield _no_evaluator(checked, place, is_scored=False)
     used = [scorers[each] for each in running if each in scorers]
-    if has_reply and any(compares_json(each) and not each.targets for each in used):
+    if has_reply and any(each.compares_json and not each.targets for each in used):
         yield from _empty_messages(view)
     exact = (each for each in used if each.is_exact)
     if view.expected and (scorer := next(exact, None)):

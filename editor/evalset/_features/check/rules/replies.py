@@ -14,7 +14,7 @@ from evalset._features.check.problem import (
     remove,
     rename,
 )
-from evalset._features.check.rules.expectations import compares_json, target_path
+from evalset._features.check.rules.expectations import target_path
 from evalset._features.check.rules.messages import misspelt_list, objects_in, wrong_role
 from evalset._features.check.rules.schema_errors import type_fix
 from evalset._features.check.typos import closest_matches
@@ -70,10 +70,8 @@ def _other_keys(
     output: Json, outputs: list[JsonPath], checked: CheckedCase, *, is_replaced: bool
 ) -> Iterator[Problem]:
     """Keys beside the reply, or in its place, that the agent is known not to write."""
-    project, fields = checked.context.project, checked.context.output_fields
-    declared = fields if isinstance(fields, dict) else {}
-    is_low_code_chat = project and project.is_low_code and project.is_conversational
-    if not isinstance(output, dict) or not (is_low_code_chat or RESPONSE_KEY in declared):
+    declared = checked.context.output.fields
+    if not isinstance(output, dict) or not checked.context.replies_as_uipath:
         return
     has_reply = is_replaced or RESPONSE_KEY in output
     for key, value in output.items():
@@ -181,8 +179,9 @@ def _lowers_a_score(path: JsonPath, outputs: list[JsonPath], checked: CheckedCas
 
     def compares(scorer: Evaluator) -> bool:
         targets = [target_path(each) for each in scorer.targets] or [()]
+        by_value = scorer.compares_json or (scorer.reads_any_reply and inner[0] != RESPONSE_KEY)
         return (
-            (scorer.is_exact or (has_value and compares_json(scorer)))
+            (scorer.is_exact or (has_value and by_value))
             and checked.criteria.expectation(scorer, OUTPUT).path in outputs
             and any(inner[: len(target)] == target[: len(inner)] for target in targets)
         )

@@ -125,8 +125,8 @@ def _references(state: State, context: CheckContext) -> Problems:
 
 def _unknown_targets(scorer: Evaluator, place: JsonPath, context: CheckContext) -> Problems:
     """The other evaluators' targets are checked against each case's expected output."""
-    fields = context.output_fields
-    if scorer.reads in ("searchText", "expectedClass") and isinstance(fields, dict) and fields:
+    fields = context.output.fields
+    if scorer.reads in ("searchText", "expectedClass") and fields:
         for target in scorer.targets:
             if next(iter(target_path(target)), None) not in (RESPONSE_KEY, *fields):
                 message = (

@@ -1,0 +1,93 @@
+"""The evaluator to start with: it runs offline, passes a right answer and fails a wrong one."""
+
+import os
+from itertools import chain, count
+from pathlib import Path
+
+from evalset._base.atomic_write import write_atomically
+from evalset._base.errors import EvalSetError, os_errors
+from evalset._base.files import read_bytes
+from evalset._base.working_folder import short_path
+from evalset._document.case_names import distinct_name
+from evalset._features.evaluators.settings import create, first_settings
+from evalset._model.evaluator_kinds import (
+    DETERMINISTIC,
+    EXACT_MATCH,
+    SAME_ANSWER,
+    EvaluatorKind,
+    legacy_kind,
+)
+from evalset._model.evaluators import CUSTOM_PREFIX, Evaluator
+from evalset._project.agent_files import entry_files
+from evalset._project.evaluator_code import code_places, custom_source
+from evalset._project.workspace import Workspace
+
+_TEMPLATE = Path(__file__).parent / "templates" / "same_answer.py"
+
+
+def describe_starter(workspace: Workspace) -> tuple[str, list[str]]:
+    """The label of the offer, and paragraphs on what it does."""
+    kind, found = _kind(workspace), _existing(workspace)
+    about = [f'"{kind.title}" needs no model. It scores 100 if {kind.about}, and 0 if not.']
+    if found:
+        return f'Attach "{found.name}"', about
+    files = "a JSON file and a short Python file" if kind is SAME_ANSWER else "a JSON file"
+    where = short_path(Path(os.path.abspath(workspace.evaluators_folder or "")))
+    return f'Create "{kind.title}" and attach it', [
+        *about,
+        f"Creating it saves {files} in {where}.",
+    ]
+
+
+def create_starter(workspace: Workspace) -> tuple[Evaluator, list[Path]]:
+    """The evaluator, and the files written for it: none if it exists. No file is replaced."""
+    if found := _existing(workspace):
+        return found, []
+    kind, folder = _kind(workspace), _folder(workspace)
+    name = distinct_name(kind.title, {each.name for each in workspace.evaluators.values()})
+    with os_errors("make the folder", folder):
+        (folder / "custom" if kind is SAME_ANSWER else folder).mkdir(parents=True, exist_ok=True)
+    code = _write_code(workspace.run_folder(), folder) if kind is SAME_ANSWER else None
+    schema = f"{CUSTOM_PREFIX}{code.name}:{kind.id}" if code else ""
+    evaluator = create(folder, kind, first_settings(kind, name, ""), workspace.evaluators, schema)
+    return evaluator, [evaluator.path, code] if code else [evaluator.path]
+
+
+def _kind(workspace: Workspace) -> EvaluatorKind:
+    """A low-code agent is evaluated by UiPath's own runtime, so it gets a built-in evaluator."""
+    agent = workspace.agent()
+    is_built_in = agent and agent.is_low_code and not entry_files(agent.root)
+    return (is_built_in and legacy_kind(DETERMINISTIC, EXACT_MATCH)) or SAME_ANSWER
+
+
+def _existing(workspace: Workspace) -> Evaluator | None:
+    kind, root = _kind(workspace), workspace.run_folder()
+    for each in workspace.evaluators.values():
+        if each.kind != kind or each.targets or each.is_by_line:
+            continue
+        if not each.is_custom or custom_source(each.raw, root, each.path.parent):
+            return each
+    return None
+
+
+def _folder(workspace: Workspace) -> Path:
+    if workspace.set_path is None or (folder := workspace.evaluators_folder) is None:
+        raise EvalSetError("the set needs a file: evaluators are stored next to its folder")
+    root = workspace.run_folder()
+    if Path(os.path.abspath(workspace.set_path)).parent == root and root.name != "eval-sets":
+        better = short_path(workspace.sets_folder() / workspace.set_path.name)
+        raise EvalSetError(
+            f"UiPath would look for its evaluators in {folder}, outside the project; "
+            f"put the set in {better}",
+            file=str(workspace.set_path),
+        )
+    return folder
+
+
+def _write_code(root: Path, folder: Path) -> Path:
+    """Under a name that no other file has, wherever the SDK looks for it."""
+    stems = chain([_TEMPLATE.stem], (f"{_TEMPLATE.stem}_{number}" for number in count(2)))
+    places = (code_places(f"{stem}.py", root, folder) for stem in stems)
+    path = next(each[-1] for each in places if not any(map(os.path.lexists, each)))
+    write_atomically(path, [read_bytes(_TEMPLATE)])
+    return path
