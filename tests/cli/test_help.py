@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from evalset._cli.commands import COMMANDS, EDIT, make_parser
+from evalset._cli.completion import _RESTORE_PATHS
 
 
 @pytest.mark.parametrize("name", [EDIT, *COMMANDS])
@@ -37,6 +38,7 @@ def test_a_completion_script_knows_every_command_and_flag(cli, shell):
         for flag in re.findall(r"\[--([a-z-]+)", make_parser(name).format_usage())
     }
     assert code == 0 and [word for word in [*COMMANDS, *flags] if word not in script] == []
+    assert _RESTORE_PATHS[shell][1] in script, "shtab's script has changed"
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")

@@ -12,10 +12,20 @@ INTRODUCTION = """# Keys
 
 <!-- Written by tests/support/key_reference.py. -->
 
+A key means the same on every screen, and only everyday commands have one. Every hint in a footer or
+on a dialog's edge can be clicked.
+
+- **The palette** (`ctrl+p`) has every command, recent ones first. It knows other words for them,
+  such as "diff", "mock" or "dark". A command that deletes or overwrites comes first only if you
+  type its verb. The recent commands are kept in `recent-commands.json`, in the
+  system's folder for application state.
+- **The help** (`?`, or `f1` in a field) starts with the keys for where you are. Type to search it
+  by word or by key.
+- With `--read-only`, the footer and the help leave out the commands that would write.
+
 Arrows, `j`, `k`, `home`, `end`, `pageup` and `pagedown` move within a pane. In a field, `f7`
 selects all, and `ctrl+x`, `ctrl+c` and `ctrl+v` cut, copy and paste; printable keys are text there.
-An action without a key is in the command palette. The last column is its name in
-[the settings](settings.md).
+The last column below is the action's name in [the settings](settings.md).
 """
 PLACES = {"outline": "middle pane", "job": "while waiting"}
 SCREENS = {

@@ -73,7 +73,7 @@ async def test_help_and_footer_come_from_the_table(editor):
         assert [
             action.title
             for action in ui.app.keymap.actions(EDITOR)
-            if f"  {action.title}" not in shown
+            if action.keys and f"  {action.title}" not in shown
         ] == []
 
 

@@ -34,8 +34,10 @@ FEATURES = (
     "features.review.feature",
     "files.actions",
     "features.importer.feature",
+    "features.exporter",
     "features.view",
-    "features.help",
+    "features.themes",
+    "features.help.feature",
 )
 REGISTRY = Registry(f"evalset_tui.{name}" for name in FEATURES)
 

@@ -96,7 +96,7 @@ COMMANDS = {
         {
             "completion powershell | Out-String | Invoke-Expression": "PowerShell: in $PROFILE",
             "completion bash > ~/.evalset.bash": "bash: then source that file in ~/.bashrc",
-            "completion zsh > ~/.evalset.zsh": "zsh: then source it in ~/.zshrc, after compinit",
+            "completion zsh > ~/.zfunc/_evalset": "zsh: with ~/.zfunc in fpath, before compinit",
             "completion fish > ~/.config/fish/completions/evalset.fish": "fish: run this once",
         },
     ),

@@ -8,31 +8,43 @@ from evalset._cli.commands import COMMANDS, EDIT, make_parser
 from evalset._cli.console import OK, emit
 
 _PATH_METAVARS = {"PATH", "FILE", "OUT"}
+# shtab turns off each shell's own completion of paths, which `evalset PATH` needs. This is the
+# text of the script that does so, and its replacement.
+_RESTORE_PATHS = {
+    "powershell": ("{ return $null }", "{ return }"),
+    "bash": ("complete -o bashdefault", "complete -o bashdefault -o default"),
+    "zsh": (": :_shtab_evalset_commands", ": :{_shtab_evalset_commands || _files}"),
+    "fish": ("evalset -f\n", "evalset -f -n 'not _shtab_evalset_using'\n"),
+}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "shell", choices=("powershell", "bash", "zsh", "fish"), help="the shell that you use"
-    )
+    parser.add_argument("shell", choices=list(_RESTORE_PATHS), help="the shell that you use")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    emit([shtab.complete(_whole_parser(), arguments.shell), "\n"])
+    # PowerShell's own completion quotes a path with spaces, and shtab's does not.
+    parser = _whole_parser(completes_paths=arguments.shell != "powershell")
+    script = shtab.complete(parser, arguments.shell)
+    emit([script.replace(*_RESTORE_PATHS[arguments.shell]), "\n"])
     return OK
 
 
-def _whole_parser() -> argparse.ArgumentParser:
+def _whole_parser(*, completes_paths: bool) -> argparse.ArgumentParser:
     """Every command under one parser. At other times, only the one in use is imported."""
     root = argparse.ArgumentParser("evalset", add_help=False)
     commands = root.add_subparsers()
     for name, command in COMMANDS.items():
         parser = make_parser(name)
         for action in parser._actions:
-            is_positional = not action.option_strings
-            if (is_positional and not action.choices) or action.metavar in _PATH_METAVARS:
+            if completes_paths and _takes_path(action):
                 vars(action)["complete"] = shtab.FILE
         commands.add_parser(name, help=command.summary, parents=[parser], add_help=False)
     for action in make_parser(EDIT)._actions:
         if action.option_strings:
             root._add_action(action)
     return root
+
+
+def _takes_path(action: argparse.Action) -> bool:
+    return action.metavar in _PATH_METAVARS if action.option_strings else not action.choices

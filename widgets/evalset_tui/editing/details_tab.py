@@ -4,7 +4,7 @@ from evalset._document.fields import Field, header_field, path_field
 from evalset._document.state import Case
 from evalset._model.header import evaluator_ids
 from evalset._model.keys import GENERATED_BY, get_field
-from evalset_tui.shell.registry import Feature
+from evalset_tui.shell.registry import Feature, tab_action
 from evalset_tui.shell.rows import Row, field_row, heading
 from evalset_tui.shell.session import Session, Tab
 
@@ -64,4 +64,7 @@ def _facts(**facts: object) -> list[Row]:
     return [Row(None, name.ljust(_LABEL), str(fact)) for name, fact in facts.items() if fact]
 
 
-FEATURE = Feature(tabs=[Tab("details", lambda session: "Details", _rows)])
+_SHOW = tab_action(
+    "details", "Details of the case and the set", "metadata, id, rename the set, raw"
+)
+FEATURE = Feature("Moving about", [_SHOW], [Tab("details", lambda session: "Details", _rows)])

@@ -80,10 +80,6 @@ async def _new_set(session: Session) -> None:
     await _replace_set(session, await ask_new_set(session.app), "make the new set")
 
 
-def _is_writable(session: Session) -> bool:
-    return not session.document.read_only
-
-
 async def _quit(session: Session) -> None:
     if await confirm_leave(session, "quit"):
         session.app.exit()
@@ -97,7 +93,6 @@ ACTIONS: Actions = (
         save,
         EDITOR,
         "Save",
-        useful=_is_writable,
         words="write",
         is_edit=True,
     ),
@@ -108,8 +103,7 @@ ACTIONS: Actions = (
         save_as,
         EDITOR,
         "Save as",
-        useful=_is_writable,
-        words="convert, format, legacy, v1",
+        words="format, legacy, v1, convert",
         is_edit=True,
     ),
     Action("open", "ctrl+o", "Open another set…", _open, EDITOR, words="switch, file, project"),

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar, cast
 
+from textual import events
 from textual.screen import Screen
 
 from evalset_tui.shell.actions import Action, HandlerResult
@@ -15,6 +16,10 @@ from evalset_tui.ui.prose import Notice
 Answer = TypeVar("Answer")
 _MOST_HINTS = 12
 _LAST_HINTS = ("save", "save_as", "palette", "help", "close_page", "review_close", "quit")
+
+
+class _Host(Protocol):
+    read_only: bool
 
 
 class ActionScreen(Screen[Answer]):
@@ -61,6 +66,14 @@ class ActionScreen(Screen[Answer]):
             a for a in self.keymap.actions(frozenset(self.FOOTER)) if a.is_available(self.target)
         ]
 
+    def is_offered(self, action: Action[Any]) -> bool:
+        """Whether the footer and the help may name it."""
+        return not (action.is_edit and cast(_Host, self.app).read_only)
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self.notice and self._jobs.can_cancel:  # the notice offers to cancel
+            self._jobs.cancel()
+
     def redraw(self) -> None:
         self.draw_footer()
 
@@ -74,8 +87,7 @@ class ActionScreen(Screen[Answer]):
             self._hints[scope, labels] = self._make_hints(scope, dict(labels))
         room, shown = self.app.size.width + 1, []  # the last hint's trailing space may be cut
         for action, item, width in self._hints[scope, labels]:
-            is_useful = action.useful is None or action.useful(target)
-            if width <= room and is_useful and action.is_available(target):
+            if width <= room and action.is_useful(target):
                 room -= width
                 shown.append(
                     (_LAST_HINTS.index(action.id) if action.id in _LAST_HINTS else -1, item)
@@ -90,7 +102,7 @@ class ActionScreen(Screen[Answer]):
         for action in map(by_id.__getitem__, self.FOOTER[scope].split()):
             label = labels.get(action.id, action.hint)
             key = next(iter(self.keymap.keys(action.id, scope)), "")
-            if label and (key or action.keys == ""):
+            if label and (key or action.keys == "") and self.is_offered(action):
                 item = key_hint(key, label, partial(self._clicked_hint, action))
                 hints.append((action, item, item.width))
         return hints

@@ -40,3 +40,6 @@ class Action(NamedTuple, Generic[Target]):
 
     def is_available(self, target: Target) -> bool:
         return self.available is None or bool(self.available(target))
+
+    def is_useful(self, target: Target) -> bool:
+        return self.is_available(target) and (self.useful is None or bool(self.useful(target)))

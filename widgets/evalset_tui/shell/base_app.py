@@ -16,9 +16,9 @@ from evalset._base.text import visible
 from evalset._base.working_folder import reenter_working_folder
 from evalset._document.document import Document
 from evalset_tui.shell.action_screen import ActionScreen
-from evalset_tui.shell.actions import Action
+from evalset_tui.shell.actions import FIELD, Action
 from evalset_tui.shell.jobs import Jobs
-from evalset_tui.shell.preferences import load_preferences
+from evalset_tui.shell.preferences import load_preferences, remember_theme
 from evalset_tui.ui import clipboard
 from evalset_tui.ui.key_names import pressed
 from evalset_tui.ui.styles import LIGHT_THEME
@@ -28,6 +28,8 @@ from evalset_tui.ui.typeahead import Typeahead
 Answer = TypeVar("Answer")
 Open = TypeVar("Open")  # the session, which is defined above this module
 _LONGEST_PAINT = 5.0
+_EDITING_KEYS = {"backspace", "delete", "enter", "ctrl+k", "ctrl+u", "ctrl+v", "ctrl+w", "ctrl+x"}
+_READ_ONLY = "This set was opened with --read-only. To change it, open it again without that flag."
 
 
 class BaseApp(QuietCrashApp, Generic[Open]):
@@ -54,6 +56,12 @@ class BaseApp(QuietCrashApp, Generic[Open]):
     def show(self, document: Document) -> Open:
         """Put a set on screen in place of the one that is open."""
         raise NotImplementedError
+
+    def use_theme(self, name: str) -> None:
+        """Now, and from the next start on."""
+        self.theme = name
+        if not self.read_only:
+            remember_theme(name)
 
     def say(self, message: str, style: str = "plain") -> None:
         """Show a message until the next key. `style` may be "good", "warning" or "error"."""
@@ -109,8 +117,16 @@ class BaseApp(QuietCrashApp, Generic[Open]):
             and isinstance(screen, ActionScreen)
             and screen.press(pressed(event))
         )
-        if not is_key:
-            await super().on_event(event)
+        if is_key:
+            return
+        is_in_field = isinstance(screen, ActionScreen) and screen.scope in FIELD
+        if self.read_only and is_in_field and _changes_text(event):
+            self.say(_READ_ONLY, "warning")
+        await super().on_event(event)
+
+
+def _changes_text(event: events.Event) -> bool:
+    return not isinstance(event, events.Key) or event.is_printable or event.key in _EDITING_KEYS
 
 
 class NoControlCharacters(LineFilter):

@@ -28,3 +28,13 @@ class Registry:
         self.actions = [action for group in self.groups.values() for action in group]
         self.tabs = [tab for feature in features for tab in feature.tabs]
         self.services = [service for feature in features for service in feature.services]
+
+
+def tab_action(tab_id: str, title: str, words: str) -> Action[Session]:
+    """An action that shows a tab of the middle pane."""
+
+    def show(session: Session) -> None:
+        session.select(session.document.selection.case, tab=tab_id)
+        session.enter("outline")
+
+    return Action(f"{tab_id}_tab", "", title, show, words=words)

@@ -1,9 +1,14 @@
 """Keys as people write them."""
 
+import re
 from functools import cache
 
+from textual.binding import Binding
 from textual.events import Key
 from textual.keys import REPLACED_KEYS, key_to_character
+
+_HINT_NAMES = {"esc": "escape", "pgdn": "pagedown", "pgup": "pageup", "→": "right", "↑↓": "down"}
+_CHARACTERS = {"space": " ", "enter": "\r", "tab": "\t"}
 
 
 @cache
@@ -18,6 +23,14 @@ def key_name(key: str) -> str:
 def short_key(key: str) -> str:
     """As a footer writes it."""
     return key.replace("ctrl+", "^")
+
+
+def key_event(hint: str) -> Key:
+    """The press of a key that a hint names."""
+    key = _HINT_NAMES.get(hint) or re.sub(r"^\^(?=.)", "ctrl+", hint)
+    if len(key) > 1:
+        return Key(key, _CHARACTERS.get(key))
+    return Key(next(iter(Binding.make_bindings([(key, "")]))).key, key)
 
 
 def pressed(event: Key) -> str:

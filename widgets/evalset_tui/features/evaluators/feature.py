@@ -3,7 +3,7 @@
 from evalset._base.text import pluralize
 from evalset_tui.features.evaluators.derive import derive_criteria
 from evalset_tui.shell.actions import Action
-from evalset_tui.shell.registry import Feature
+from evalset_tui.shell.registry import Feature, tab_action
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Actions, Session, Tab
 
@@ -20,6 +20,12 @@ async def _offer_starter(session: Session) -> None:
     await offer_starter(session)
 
 
+async def _attach(session: Session) -> None:
+    from evalset_tui.features.evaluators.attach_menu import choose_and_attach
+
+    await choose_and_attach(session)
+
+
 def _reload(session: Session) -> None:
     session.document.reload_workspace()
     session.say(f"Read {pluralize(len(session.document.evaluators), 'evaluator')}.")
@@ -32,7 +38,7 @@ ACTIONS: Actions = (
         "Derive tool-call criteria from the expected response",
         derive_criteria,
         available=lambda session: session.case,
-        words="order, arguments, count",
+        words="assert tool calls",
         is_edit=True,
         is_destructive=True,
     ),
@@ -51,6 +57,19 @@ ACTIONS: Actions = (
         _offer_starter,
         words="same answer, with evaluators, set up, langgraph",
         is_edit=True,
+    ),
+    Action(
+        "attach_evaluator",
+        "",
+        "Attach an evaluator to the set…",
+        _attach,
+        words="add, use, judge, grader, metric",
+        is_edit=True,
+    ),
+    tab_action(
+        "evaluators",
+        "Evaluators and criteria: the Evaluators tab",
+        "detach, weight, assertions, scoring",
     ),
     Action("read_evaluators", "", "Read the evaluator files again", _reload, words="refresh"),
 )

@@ -226,7 +226,7 @@ ACTIONS: Actions = (
         "",
         "Check again, rereading evaluators and tools",
         _check_again,
-        words="validate, lint, refresh",
+        words="refresh, lint, validate",
     ),
 )
 FEATURE = Feature("Problems", ACTIONS, services=[ProblemService])

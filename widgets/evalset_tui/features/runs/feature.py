@@ -165,20 +165,23 @@ ACTIONS: Actions = (
         "Run",
         useful=has_case,
         words="test, evaluate, execute",
+        is_edit=True,
     ),
     Action(
         "run_all",
         "R",
         "Run every case",
         lambda session: _run(session, session.document.cases),
-        words="test, evaluate, execute, all",
+        words="run all, test all, evaluate all",
+        is_edit=True,
     ),
     Action(
         "run_and_report",
         "",
         "Run every case, and report to Studio Web",
         lambda session: _run(session, session.document.cases, report=True),
-        words="upload, publish",
+        words="upload, publish, report, studio web",
+        is_edit=True,
         is_destructive=True,
     ),
     Action(
@@ -222,7 +225,7 @@ ACTIONS: Actions = (
         _compare,
         hint="Compare",
         useful=lambda session: session.service(Runs).selected,
-        words="diff, answer",
+        words="answer, diff",
     ),
     Action(
         "adopt",
@@ -268,7 +271,7 @@ def _link(
 SCORES, COMPARE, LOG = frozenset({"scores"}), frozenset({"compare"}), frozenset({"log"})
 PAGE_ACTIONS: tuple[Action[RunPage], ...] = (
     _link("go_to_case", "enter", "Go to the case", SCORES, "Go to it", meaning="open"),
-    _link("compare", None, "Compare expected and actual", SCORES, "Compare", words="diff, answer"),
+    _link("compare", None, "Compare expected and actual", SCORES, "Compare", words="answer, diff"),
     _link("scores_log", "l", "Show the log", SCORES, "Log", lambda page: page.runs.last),
     _link(
         "adopt",
@@ -298,6 +301,7 @@ PAGE_ACTIONS: tuple[Action[RunPage], ...] = (
         COMPARE,
         "Run again",
         words="test, evaluate, execute",
+        is_edit=True,
     ),
     _link("scores", None, "Show the scores", COMPARE | LOG, "Scores", words="results, failures"),
     Action(

@@ -1,6 +1,6 @@
 """Registers the Simulation tab. Its code loads when it is first shown."""
 
-from evalset_tui.shell.registry import Feature
+from evalset_tui.shell.registry import Feature, tab_action
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Session, Tab
 
@@ -11,4 +11,9 @@ def _rows(session: Session) -> list[Row]:
     return simulation_rows(session)
 
 
-FEATURE = Feature(tabs=[Tab("simulation", lambda session: "Simulation", _rows)])
+_SHOW = tab_action(
+    "simulation",
+    "Simulate tools or inputs: the Simulation tab",
+    "mock, mocks, mocking, mockito, fake, stub",
+)
+FEATURE = Feature("Simulation", [_SHOW], [Tab("simulation", lambda session: "Simulation", _rows)])

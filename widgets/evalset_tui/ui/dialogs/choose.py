@@ -29,6 +29,7 @@ class Option(NamedTuple, Generic[Value]):
     key: str = ""  # chooses it at once, where there is no filter
     detail: str = ""
     is_path: bool = False  # if it is too long, show its end
+    is_heading: bool = False  # it names the options below it, and cannot be chosen
 
 
 class OptionLines(CursorView, Generic[Value], can_focus=False):
@@ -45,7 +46,9 @@ class OptionLines(CursorView, Generic[Value], can_focus=False):
         if not self.options:
             return Line(((" Nothing matches.", "muted"),))
         at = self._option_at(index)
-        label, _, _, _, is_path = self.options[at]
+        label, _, _, _, is_path, is_heading = self.options[at]
+        if is_heading:
+            return Line(((fit(label, self.columns), "heading"),))
         key, room, detail = self._frame_of(self.options[at])
         if at == self.cursor and (lines := self._unfolded()):
             label = lines[index - at]
@@ -87,12 +90,20 @@ class OptionLines(CursorView, Generic[Value], can_focus=False):
         self.action_step(0)
 
     def action_step(self, step: int) -> None:
-        self.cursor = max(0, min(self.cursor + step, len(self.options) - 1))
-        self.reveal(range(self.cursor, self.cursor + self._extra_lines() + 1))
+        at = max(0, min(self.cursor + step, len(self.options) - 1))
+        if self._is_heading(at):
+            at += -1 if step < 0 and at > 0 else 1
+        self.cursor = at
+        top = at - 1 if self._is_heading(at - 1) else at
+        self.reveal(range(top, at + self._extra_lines() + 1))
         self.repaint()
 
+    def _is_heading(self, at: int) -> bool:
+        return 0 <= at < len(self.options) and self.options[at].is_heading
+
     def clicked(self, line: int, twice: bool) -> None:
-        if not twice:  # ignore the second half of a double click that opened this list
+        # Ignore the second half of a double click that opened this list.
+        if not twice and not self._is_heading(self._option_at(line)):
             self.cursor = self._option_at(line)
             self.choose()
 
@@ -138,7 +149,7 @@ class Choose(Dialog[Value]):
         yield from filter(None, (self._body, self._filter, self._list))
 
     def on_mount(self) -> None:
-        self._list.repaint()
+        self._list.action_step(0)
 
     def set_options(self, options: Sequence[Option[Value]], *, are_all: bool) -> None:
         self.show_keys(("… still looking · " if not are_all else "") + self._keys)
@@ -149,10 +160,12 @@ class Choose(Dialog[Value]):
         self._list.cursor = 0
         self._refilter()
 
-    def _refilter(self) -> None:
-        query = self._filter.value if self._filter else ""
+    def matching(self, query: str) -> Sequence[Option[Value]]:
         labels = [f"{option.label} {option.detail}" for option in self._options]
-        self._list.options = [self._options[index] for index in fuzzy_order(query, labels)]
+        return [self._options[index] for index in fuzzy_order(query, labels)]
+
+    def _refilter(self) -> None:
+        self._list.options = self.matching(self._filter.value if self._filter else "")
         self._list.action_step(0)
 
     def on_key(self, event: events.Key) -> None:

@@ -8,8 +8,10 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.style import Style
 
 from evalset._base.text import one_line, shorten
+from evalset_tui.ui.key_names import key_event
 
 Answer = TypeVar("Answer")
 CANCEL_KEY = "esc"  # the same in every dialog; it cannot be remapped
@@ -27,11 +29,8 @@ class Dialog(ModalScreen[Answer | None]):
         self.show_keys(keys)
 
     def show_keys(self, keys: str) -> None:
-        """Hints such as "enter choose · esc cancel", with the keys marked as in the footer."""
-        hints = (hint.partition(" ") for hint in keys.split(" · "))
-        self._frame.border_subtitle = Content(" · ").join(
-            Content.assemble((key, "bold $text-accent"), space + does) for key, space, does in hints
-        )
+        """Hints such as "enter choose · esc cancel". A click on one presses its key."""
+        self._frame.border_subtitle = Content(" · ").join(map(_hint, keys.split(" · ")))
 
     def compose(self) -> ComposeResult:
         with self._frame:
@@ -48,5 +47,16 @@ class Dialog(ModalScreen[Answer | None]):
         self.answer(None)
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self and event.chain == 1:  # not the double click that opened it
+        if event.chain > 1:  # perhaps the double click that opened this dialog
+            return
+        if not self._frame.region.contains_point(event.screen_offset):
             self.action_cancel()
+        elif key := self.get_style_at(*event.screen_offset).meta.get("key"):
+            # A message bubbles no further than its sender, and bindings are run by the app.
+            self.app.post_message(key_event(key).set_sender(self.app))
+
+
+def _hint(hint: str) -> Content:
+    key, space, does = hint.partition(" ")
+    text = Content.assemble((key, "bold $text-accent"), space + does)
+    return text if key == "…" else text.stylize(Style.from_meta({"key": key}))

@@ -1,0 +1,24 @@
+"""Choosing one of the project's evaluators to attach."""
+
+from functools import partial
+
+from evalset._model.header import evaluator_ids
+from evalset_tui.features.evaluators.file_edits import create_evaluator
+from evalset_tui.features.evaluators.set_edits import attach
+from evalset_tui.shell.session import Handler, Session
+from evalset_tui.ui.dialogs.choose import Choose, Option
+
+
+async def choose_and_attach(session: Session) -> None:
+    document = session.document
+    document.require_writable()
+    attached = evaluator_ids(document.state.header)
+    options: list[Option[Handler]] = [
+        Option(each.name, partial(attach, ids=[each.id]), detail=each.path.name)
+        for each in document.evaluators.values()
+        if each.id not in attached and not each.why_unusable(document.format)
+    ]
+    options.append(Option("Create an evaluator…", create_evaluator))
+    question = Choose("Attach an evaluator", options, filter_hint="type to filter")
+    if handler := await session.ask(question):
+        session.run(handler)

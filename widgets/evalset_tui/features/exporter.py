@@ -1,0 +1,53 @@
+"""Writing the open set as a document to read, or as OpenAI chat messages."""
+
+from evalset._base.atomic_write import write_atomically
+from evalset._base.text import pluralize
+from evalset_tui.shell.actions import Action
+from evalset_tui.shell.registry import Feature
+from evalset_tui.shell.session import Session
+from evalset_tui.ui.dialogs.choose import Choose, Option
+from evalset_tui.ui.dialogs.output_file import ask_output_file
+from evalset_tui.ui.dialogs.paragraphs import Paragraph, Read
+
+_FORMS = [
+    Option("Markdown", ".md", "m", "a document to read"),
+    Option("OpenAI chat messages", ".jsonl", "o", "one line for each case"),
+]
+
+
+async def _export(session: Session) -> None:
+    from evalset._features.exporters.export import Export
+    from evalset._features.exporters.markdown import to_markdown
+    from evalset._features.exporters.openai import to_openai
+
+    document = session.document
+    document.require_writable()
+    if (suffix := await session.ask(Choose("Export as", _FORMS))) is None:
+        return
+    name = (document.path.stem if document.path else "evaluation-set") + suffix
+    if (path := await ask_output_file(session.app, "Export to", name)) is None:
+        return
+    export, to_text = Export(document), to_markdown if suffix == ".md" else to_openai
+    chunks = await session.run_job(
+        "Exporting", lambda: [text.encode("utf-8", "backslashreplace") for text in to_text(export)]
+    )
+    write_atomically(path, chunks)
+    done = f"Exported {pluralize(len(document.cases) - export.skipped, 'case')} to {path}."
+    notes = [
+        Paragraph(f"Line {note.line}: {note}", label="! ", label_style="warning")
+        for note in export.notes
+    ]
+    if notes:
+        await session.ask(Read("Exported, but not everything", [Paragraph(done), *notes]))
+    session.say(done, "warning" if notes else "good")
+
+
+EXPORT: Action[Session] = Action(
+    "export",
+    "",
+    "Export as Markdown or as OpenAI messages…",
+    _export,
+    words="jsonl, transcript, share, print, download, fine-tuning",
+    is_edit=True,
+)
+FEATURE = Feature("Files", [EXPORT])

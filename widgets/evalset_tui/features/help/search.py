@@ -1,0 +1,95 @@
+"""Finding actions by what a user types in the palette or the help."""
+
+import re
+from collections.abc import Sequence
+from difflib import get_close_matches
+from enum import IntEnum
+from functools import partial
+from typing import Any
+
+from evalset._document.search import fuzzy_order
+from evalset_tui.shell.actions import Action
+
+_FILLERS = {"a", "an", "the", "this", "my"}
+_SHORTEST_VERB = 3
+_SHORTEST_TYPO = 4
+
+
+class Match(IntEnum):
+    """How well a query matches, best first."""
+
+    WHOLE_TITLE = 0
+    TITLE_START = 1
+    OTHER_NAME = 2
+    TITLE_WORDS = 3
+    ANY_WORDS = 4
+    TYPO = 5
+    LETTERS = 6
+
+
+def matches(query: str, actions: Sequence[Action[Any]]) -> list[Action[Any]]:
+    """Best first; equal ones keep their order. Guesses are made only if nothing else matches."""
+    typed = _words(query)
+    ranks = {action: rank for action in actions if (rank := _rank(query, typed, action))}
+    close = [action for action, (match, _) in ranks.items() if match < Match.TYPO]
+    return sorted(close or ranks, key=lambda action: (ranks[action], action.is_destructive))
+
+
+def safe_matches(query: str, actions: Sequence[Action[Any]]) -> list[Action[Any]]:
+    """For a list whose first line enter runs.
+
+    A destructive action comes first only if the query names what it does. Otherwise it follows the
+    other matches, and is left out if there are none.
+    """
+    is_accident = partial(_is_accident, _words(query))
+    found = sorted(matches(query, actions), key=is_accident)
+    return [] if found and is_accident(found[0]) else found
+
+
+def _words(text: str) -> list[str]:
+    words = re.findall(r"\w+", text.casefold())
+    return [word for word in words if word not in _FILLERS] or words
+
+
+def _other_names(action: Action[Any]) -> list[list[str]]:
+    return [_words(name) for name in action.words.split(",") if name]
+
+
+def _rank(query: str, typed: list[str], action: Action[Any]) -> tuple[Match, int] | None:
+    """The kind of match, and then how early the name stands among the action's other names."""
+    title, names = _words(action.title), _other_names(action)
+    known = [*title, *(word for name in names for word in name)]
+    if not typed:
+        return None
+    if typed == title:
+        return Match.WHOLE_TITLE, 0
+    if typed == title[: len(typed)]:
+        return Match.TITLE_START, 0
+    if typed in names:
+        return Match.OTHER_NAME, names.index(typed)
+    if all(_starts_any(word, title) for word in typed):
+        return Match.TITLE_WORDS, 0 if title[0].startswith(typed[0]) else 1
+    if all(_starts_any(word, known) for word in typed):
+        return Match.ANY_WORDS, 0
+    if all(_starts_any(word, known) or _is_typo(word, known) for word in typed):
+        return Match.TYPO, 0
+    return (Match.LETTERS, 0) if fuzzy_order(query, [action.title]) else None
+
+
+def _starts_any(start: str, words: Sequence[str]) -> bool:
+    return any(word.startswith(start) for word in words)
+
+
+def _is_typo(word: str, known: Sequence[str]) -> bool:
+    return len(word) >= _SHORTEST_TYPO and bool(get_close_matches(word, known, 1, 0.8))
+
+
+def _is_accident(typed: list[str], action: Action[Any]) -> bool:
+    """Is the action destructive, while the query has neither its verb nor another name for it?"""
+    if not action.is_destructive:
+        return False
+    verb = _words(action.title)[0]
+    has_verb = any(len(word) >= _SHORTEST_VERB and verb.startswith(word) for word in typed)
+    is_named = has_verb or any(set(name) <= set(typed) for name in _other_names(action))
+    known = _words(f"{action.title} {action.words}")
+    return not (is_named and all(_starts_any(word, known) for word in typed))
