@@ -29,7 +29,7 @@ def measure(command):
     return seconds, memory
 
 
-def _take_turns(commands, rounds):
+def take_turns(commands, rounds):
     times, memory = defaultdict(list), defaultdict(list)
     for _ in range(rounds):
         for name, command in commands.items():
@@ -47,7 +47,7 @@ def against_sdk(paths, rounds):
             "convert": [*EVALSET, "convert", path, "--to", "v1", "-o", out],
             "check": [*EVALSET, "check", path],
         }
-        times, memory = _take_turns(commands, rounds * 2 if size == 100 else rounds)
+        times, memory = take_turns(commands, rounds * 2 if size == 100 else rounds)
         what = f"`convert`, {size:,} cases"
         row(what, times["convert"], times["sdk"], 1 / 4)
         row(f"{what}: memory", memory["convert"], memory["sdk"], 1 / 2, unit="MiB")

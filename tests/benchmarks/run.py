@@ -8,9 +8,9 @@ from pathlib import Path
 
 sys.path[0] = str(Path(__file__).parents[1])
 
-from benchmarks import commands, report, screen, sets  # noqa: E402
+from benchmarks import agents, commands, report, screen, sets  # noqa: E402
 
-PARTS = {
+SET_PARTS = {
     "start": screen.first_frame,
     "typing": screen.typing,
     "switching": screen.switching,
@@ -18,6 +18,8 @@ PARTS = {
     "sdk": commands.against_sdk,
     "growth": commands.growth,
 }
+AGENT_PARTS = {"rerun": agents.rerun, "run": agents.run_command}
+PARTS = SET_PARTS | AGENT_PARTS
 
 
 def main():
@@ -28,14 +30,15 @@ def main():
     if unknown := set(arguments.parts) - PARTS.keys():
         parser.error(f"there is no part {min(unknown)}")
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["UIPATH_TELEMETRY_ENABLED"] = "false"
+        os.environ.update(UIPATH_TELEMETRY_ENABLED="false", UIPATH_TRACING_ENABLED="false")
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         for kind in ("CONFIG", "DATA", "STATE", "CACHE"):
             os.environ[f"XDG_{kind}_HOME"] = os.path.join(folder, kind.lower())
-        paths = sets.write_sets(Path(folder))
+        names = arguments.parts or PARTS
+        paths = sets.write_sets(Path(folder)) if SET_PARTS.keys() & names else None
         report.heading()
-        for name in arguments.parts or PARTS:
-            PARTS[name](paths, arguments.rounds)
+        for name in names:
+            PARTS[name](paths if name in SET_PARTS else Path(folder), arguments.rounds)
 
 
 if __name__ == "__main__":
