@@ -32,6 +32,12 @@ class AgentRunner:
         finally:
             self.warm.close()
 
+    def prepare(self) -> None:
+        """Start importing the SDK now, for a run that is about to be asked for."""
+        from evalset._features.runs.runner import find_runner
+
+        self.warm.prepare(find_runner(self._session.document.workspace.run_folder()))
+
     def new_run(self, cases: Sequence[Case], options: Options) -> Run:
         from evalset._features.runs.run import Run
 

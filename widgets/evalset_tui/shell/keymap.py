@@ -8,6 +8,7 @@ from evalset._base.settings import Settings
 from evalset_tui.shell.actions import EDITOR, FIELD, FILTER, JOB, OTHER_SCREENS, Action
 from evalset_tui.ui.key_names import is_printable, key_name
 
+_TYPING_SCOPES = FIELD | FILTER | {"talk"}
 _KEY = re.compile(
     r"\S|((ctrl|alt|shift|super)\+)*(\w|f([1-9]|1[0-9]|2[0-4])|up|down|left|right|home|end"
     r"|pageup|pagedown|insert|delete|backspace|tab|enter|esc|space)"
@@ -34,7 +35,7 @@ class Keymap:
 
     def keys(self, action_id: str, scope: str = "") -> list[str]:
         """An action's keys. Where text is typed, only those that are not text."""
-        is_typing = scope in FIELD or scope in FILTER
+        is_typing = scope in _TYPING_SCOPES
         return [key for key in self._keys[action_id] if not (is_typing and is_printable(key))]
 
     def key(self, action_id: str, scope: str = "") -> str:

@@ -1,6 +1,6 @@
 """Text to read: in a dialog of its own, or above a question."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar, NamedTuple
 
 from rich.cells import cell_len
@@ -31,6 +31,13 @@ def key_list(entries: Sequence[tuple[Sequence[str], str]]) -> list[Paragraph]:
     ]
 
 
+def paragraph_lines(paragraphs: Iterable[Paragraph], width: int) -> Iterator[Line]:
+    for text, style, label, label_style in paragraphs:
+        for line in wrap(text, width - cell_len(label)):
+            yield Line(((label, label_style), (line, style)))
+            label = " " * cell_len(label)
+
+
 class Paragraphs(LineView):
     def __init__(self, paragraphs: Sequence[Paragraph]) -> None:
         super().__init__()
@@ -51,11 +58,8 @@ class Paragraphs(LineView):
 
     def reflow(self) -> None:
         if self.columns != self._wrapped_at:
-            self._wrapped_at, self._lines = self.columns, []
-            for text, style, label, label_style in self._paragraphs:
-                for line in wrap(text, self.columns - cell_len(label)):
-                    self._lines.append(Line(((label, label_style), (line, style))))
-                    label = " " * cell_len(label)
+            self._wrapped_at = self.columns
+            self._lines = list(paragraph_lines(self._paragraphs, self.columns))
         self.repaint()
 
 
