@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from evalset._base.errors import EvalSetError
-from evalset._document.state import Case
+from evalset._document.state import Case, State
 from evalset._document.transaction import Transaction
 from evalset._features.diff.cases import compare_case
 from evalset._features.diff.changes import INPUT, Change, Row, cannot_revert
@@ -73,6 +73,20 @@ def keep_id_unique(transaction: Transaction, diff: SetDiff, case: CaseDiff) -> C
     id = case.after.id if case.after else new_id()
     transaction.set_value(reverted.key, set_at(reverted.node.value, ("id",), id))
     return owner
+
+
+def return_to_saved(transaction: Transaction, saved: State) -> None:
+    """Call after a revert. If the set is now as it was saved, it no longer counts as edited."""
+    state = transaction.state
+    shapes = [(each.frame.text, len(each.cases), each.is_recoded) for each in (state, saved)]
+    if state.drafts or shapes[0] != shapes[1]:
+        return
+    pairs = zip(state.cases, saved.cases, strict=True)
+    if all(now.node is old.node or now.node.text == old.node.text for now, old in pairs):
+        at = state.position(transaction.selection.case)
+        transaction.state = replace(saved, drafts={})
+        if at is not None:  # a case that was removed and restored has another key
+            transaction.selection = transaction.selection._replace(case=saved.cases[at].key)
 
 
 def revert_in_header(
