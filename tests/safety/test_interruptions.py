@@ -211,7 +211,7 @@ async def test_the_list_of_sets_says_when_it_is_not_complete(editor, monkeypatch
     done = threading.Event()
     monkeypatch.setattr("evalset_tui.files.set_picker._FIRST_LOOK", 0)
     monkeypatch.setattr(
-        "evalset_tui.files.set_picker.find_sets",
+        "evalset_tui.files.project_listing.find_sets",
         lambda folder, _: done.wait(60) and [(folder / "late.json", None, None)],
     )
     async with editor(a_set()) as ui:

@@ -1,28 +1,24 @@
 """Picking a set to open: one that was found, a typed path, a new one, or the demo."""
 
-import os
 import shutil
-import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
 from evalset._base.errors import EvalSetError, os_errors
-from evalset._base.text import pluralize
 from evalset._base.working_folder import working_folder
-from evalset._document.discovery import find_sets
 from evalset._document.document import Document
 from evalset_tui.files.new_set import ask_new_set, start_folder
+from evalset_tui.files.project_listing import ListedSet, ProjectListing
+from evalset_tui.files.project_view import Choice, ProjectView
 from evalset_tui.shell.session import Host
 from evalset_tui.ui.dialogs.ask import Ask
-from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph, Read
 from evalset_tui.ui.dialogs.paths import PathSuggester, parse_path
 
 # Opening waits until the set on screen has been saved or discarded: it may be the same file.
 Opener: TypeAlias = Callable[[], Document]
-Choice: TypeAlias = Callable[["Host"], Awaitable[Opener | None]]
 
 DEMO_SET = Path("evaluations", "eval-sets", "support-chat.json")
 _FIRST_LOOK = 0.5  # seconds; a longer search continues while the list is shown
@@ -40,51 +36,51 @@ async def start_in_folder(app: Host) -> None:
 
 
 async def pick_set(app: Host) -> Opener | None:
-    while choice := await _offer_sets(app, start_folder(app)):
-        if opener := await choice(app):
-            return opener
-    return None
+    while True:
+        listing = ProjectListing(start_folder(app))
+        match await _show_project(app, listing):
+            case None:
+                return None
+            case ListedSet(path):
+                return partial(Document.open, path)
+            case "migrate":
+                return _migrate(app, listing)
+            case "demo":
+                return partial(_open_demo, read_only=app.read_only)
+            case command:
+                if opener := await (ask_new_set if command == "new" else _ask_path)(app):
+                    return opener
 
 
-async def _offer_sets(app: Host, folder: Path) -> Choice | None:
-    found: list[Option[Choice]] = []
-    stop, finished = threading.Event(), threading.Event()
-
-    def search() -> None:
-        for path, document, _ in find_sets(folder, stop.is_set):
-            detail = "cannot be read"
-            if document is not None:
-                detail = f"{document.format} · {pluralize(len(document.cases), 'case')}"
-            label = os.path.relpath(path, folder)
-            found.append(Option(label, partial(_pick_file, path=path), detail=detail, is_path=True))
-        finished.set()
-
-    app.run_worker(search, thread=True)
-    await app.jobs.run("Looking for sets", partial(finished.wait, _FIRST_LOOK), can_cancel=False)
-    others: list[Option[Choice]] = [] if app.read_only else [Option("New set…", ask_new_set)]
-    others += [Option("Open the demo", _pick_demo), Option("Type a path…", _ask_path)]
-    is_done = finished.is_set()
-    is_empty = is_done and not found
-    text = f"No evaluation set was found below {folder}." if is_empty else f"In {folder}"
-    dialog = Choose(
-        "Open a set", found + others, [Paragraph(text, "muted")], filter_hint="type to filter"
-    )
-
-    def show_more() -> None:
-        if are_all := finished.is_set():
-            timer.stop()
-        dialog.set_options(found + others, are_all=are_all)
-
-    timer = app.set_interval(0.3, show_more, pause=is_done)
+async def _show_project(app: Host, listing: ProjectListing) -> Choice | None:
+    app.run_worker(listing.search, thread=True)
     try:
-        return await app.ask(dialog)
+        first_look = partial(listing.is_complete.wait, _FIRST_LOOK)
+        await app.jobs.run("Looking for sets", first_look, can_cancel=False)
+        return await app.ask(ProjectView(listing, can_create=not app.read_only))
     finally:
-        timer.stop()
-        stop.set()
+        listing.stop.set()
 
 
-async def _pick_file(app: Host, path: Path) -> Opener:
-    return partial(Document.open, path)
+def _migrate(app: Host, listing: ProjectListing) -> Opener | None:
+    """The migration needs an open set of the project. Returns how to open one, if none is."""
+
+    def start(document: Document) -> None:
+        if app.session and app.session.document is document:
+            app.folder = listing.folder
+            app.session.run_action("migrate_project")
+
+    def open_first() -> Document:
+        first = next(each for each in listing.sets if each.format == "legacy")
+        document = Document.open(first.path)
+        app.call_later(start, document)  # once the caller has put it on screen
+        return document
+
+    current = app.session.document if app.session else None
+    if not (current and current.path and current.path.is_relative_to(listing.folder)):
+        return open_first
+    start(current)
+    return None
 
 
 async def _ask_path(app: Host) -> Opener | None:
@@ -97,10 +93,6 @@ async def _ask_path(app: Host) -> Opener | None:
 
     answer = await app.ask(Ask("Open a set", "Path", check=check, suggester=PathSuggester()))
     return partial(Document.open, working_folder() / parse_path(answer)) if answer else None
-
-
-async def _pick_demo(app: Host) -> Opener:
-    return partial(_open_demo, read_only=app.read_only)
 
 
 def _open_demo(*, read_only: bool) -> Document:

@@ -27,6 +27,7 @@ STYLES = {
     "strong": TextStyle("foreground", style="bold"),
     "heading": TextStyle("foreground", 0.85, "bold"),
     "hotkey": TextStyle("text-accent", style="bold"),
+    "button": TextStyle("text-primary", style="bold reverse"),
     "user": TextStyle("text-primary", style="bold"),
     "agent": TextStyle("text-success", style="bold"),
     "tool": TextStyle("text-accent"),
