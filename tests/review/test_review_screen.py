@@ -159,7 +159,9 @@ async def test_editing_another_set_of_the_folder_after_discarding(repo, path):
 async def test_the_summary_follows_the_last_change(repo, path, tmp_path):
     async with reviewing(repo.root) as ui:
         await ui.press(">", ">")
-        await ui.shows("## Evaluation set review")
+        await ui.shows("• Late: changed")
+        shown = await ui.screen()
+        assert not any(markup in shown for markup in ("##", "**", "`", "<details"))
         await ui.press("y", *via_palette("review_write"), "ctrl+u")
         await ui.paste(str(tmp_path / "out.md"))
         await ui.press("enter")
@@ -330,3 +332,18 @@ async def test_reverting_a_renumbered_case_does_not_repeat_an_id(editor, repo):
         await ui.press("ctrl+s")
     assert [case["id"] for case in read_json(path)["evaluations"]] == ["test-1", "test-2", "test-3"]
     assert "edited" not in path.read_text()
+
+
+@pytest.mark.parametrize(
+    "edit", [["enter", "!", "escape"], ["escape", *via_palette("delete_case")]]
+)
+@pytest.mark.parametrize("baseline", ["1", "2"])
+async def test_a_full_revert_leaves_nothing_unsaved(editor, repo, path, edit, baseline):
+    repo.commit()
+    async with editor(path, case="Late") as ui:
+        await ui.press(*edit, "D", baseline)
+        assert "unsaved" in await ui.screen()
+        await ui.press("X")
+        assert "unsaved" not in await ui.screen() and ui.session.case.name == "Late"
+        await ui.press("ctrl+z")
+        assert ui.document.dirty

@@ -31,6 +31,7 @@ from evalset_tui.ui.dialogs.paragraphs import Paragraph
 from evalset_tui.ui.dialogs.paths import PathSuggester, check_file_path, path_question, set_path
 
 _MANY_CASES = 500
+_FIRST_NAME = Path("evaluation-set.json")
 
 
 async def save(session: Session) -> None:
@@ -138,14 +139,20 @@ async def _try_save_as(session: Session) -> bool:
     question = choose_format("Save as: which format?", document.format, " (current)")
     if (format := await session.ask(question)) is None:
         return False
-    conversion, warning, suggested = None, None, document.path or Path("evaluation-set.json")
     if format != document.format:
-        if (conversion := await _convert_and_confirm(session, format)) is None:
-            return False
-        warning = await session.run_job("Converting", partial(overrides_warning, document.state))
-        stem = suggested.stem.removesuffix(f"-{document.format}")
-        suggested = suggested.with_name(f"{stem}-{format}{suggested.suffix}")
-    path = await _ask_path(session, format, suggested, warning)
+        conversion = await _convert_and_confirm(session, format)
+        return conversion is not None and await save_converted_copy(session, conversion)
+    path = await _ask_path(session, format, document.path or _FIRST_NAME)
+    return path is not None and await _write(session, path)
+
+
+async def save_converted_copy(session: Session, conversion: Conversion) -> bool:
+    """Ask for a path, and write the conversion there. False if the user chose not to."""
+    document, format = session.document, conversion.state.format
+    warning = await session.run_job("Converting", partial(overrides_warning, document.state))
+    own = document.path or _FIRST_NAME
+    stem = own.stem.removesuffix(f"-{document.format}")
+    path = await _ask_path(session, format, own.with_stem(f"{stem}-{format}"), warning)
     return path is not None and await _write(session, path, conversion)
 
 

@@ -6,14 +6,17 @@ Without colour, a sign marks each differing row; removed words are struck out, n
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from rich.cells import cell_len
 
 from evalset._base.diff import word_diff
 from evalset._base.text import one_line, visible
+from evalset._json.values import Json
+from evalset._json.write import write
+from evalset_tui.ui.json_text import hang_of, highlighted
 from evalset_tui.ui.line_view import Line, LineView, Span
-from evalset_tui.ui.wrap import fit, line_breaks
+from evalset_tui.ui.wrap import fit, fit_end, line_breaks
 
 _SIGNS: tuple[Span, Span] = (("- ", "error"), ("+ ", "good"))
 _STYLES = ("removed", "added")
@@ -31,11 +34,18 @@ class Cell(NamedTuple):
     label_style: str = "muted"
 
 
+class JsonCell(NamedTuple):
+    """A side that is laid out to fit its width, and coloured."""
+
+    value: Json
+    title: str = ""
+
+
 class Pair(NamedTuple):
     """A row. None leaves that side empty."""
 
-    left: Cell | None = None
-    right: Cell | None = None
+    left: Cell | JsonCell | None = None
+    right: Cell | JsonCell | None = None
     differs: bool = False  # put a sign on both sides, and mark the words that differ
     across: bool = False  # `left` takes the whole width: a heading or a remark
 
@@ -80,8 +90,40 @@ class _Wrapped:
             spans.append((text[first:last].translate(_WHITE_SPACE), self._mark_style))
             start = last
         spans.append((text[start:end].replace("\t", " "), style))
-        used = sum(cell_len(piece) for piece, _ in spans)
-        return [*spans, (" " * (self._width - used), "plain")]
+        return _padded(spans, self._width)
+
+
+class _WrappedJson:
+    def __init__(self, cell: JsonCell, width: int) -> None:
+        self._width = width
+        self._title = fit_end(cell.title, width)
+        self.lines = [("", 0, 0)] if cell.title else []  # a line of the JSON, start and end
+        for line in visible(write(cell.value)).split("\n"):
+            cuts = line_breaks(line, width, width - hang_of(line, width))
+            self.lines += [(line, start, end) for start, end in cuts]
+
+    def first_marked_line(self) -> None:
+        return None
+
+    def spans(self, index: int) -> list[Span]:
+        if self._title and index == 0:
+            return _padded([(self._title, "muted")], self._width)
+        line, start, end = self.lines[index]
+        hang = " " * hang_of(line, self._width) if start else ""
+        return _padded([(hang, "plain"), *highlighted(line, start, end)], self._width)
+
+
+_Side: TypeAlias = _Wrapped | _WrappedJson | None
+
+
+def _side(cell: Cell | JsonCell | None, marks: Sequence[range], style: str, width: int) -> _Side:
+    if isinstance(cell, JsonCell):
+        return _WrappedJson(cell, width)
+    return _Wrapped(cell, marks, style, width) if cell else None
+
+
+def _padded(spans: list[Span], width: int) -> list[Span]:
+    return [*spans, (" " * (width - sum(cell_len(piece) for piece, _ in spans)), "plain")]
 
 
 class SideBySide(LineView):
@@ -92,7 +134,7 @@ class SideBySide(LineView):
         self.pairs: Sequence[Pair] = ()
         self.selected = range(0)
         self._marks: list[tuple[Sequence[range], Sequence[range]]] = []
-        self._rows: list[tuple[_Wrapped | None, _Wrapped | None]] = []
+        self._rows: list[tuple[_Side, _Side]] = []
         self._starts = [0]
         self._wrapped_at = 0
 
@@ -136,12 +178,8 @@ class SideBySide(LineView):
         side_width = self.side_width if self.columns > 0 else 80  # not laid out yet
         for pair, (lost, new) in zip(self.pairs, self._marks, strict=True):
             width = 2 * side_width + 5 if pair.across else side_width
-            self._rows.append(
-                (
-                    _Wrapped(pair.left, lost, _STYLES[0], width) if pair.left else None,
-                    _Wrapped(pair.right, new, _STYLES[1], width) if pair.right else None,
-                )
-            )
+            left = _side(pair.left, lost, _STYLES[0], width)
+            self._rows.append((left, _side(pair.right, new, _STYLES[1], width)))
         heights = (max(len(side.lines) if side else 1 for side in row) for row in self._rows)
         self._starts = list(accumulate(heights, initial=0))
 
@@ -167,7 +205,7 @@ class SideBySide(LineView):
 
 
 def _differing_words(pair: Pair) -> tuple[Sequence[range], Sequence[range]]:
-    if not (pair.differs and pair.left and pair.right):
+    if not (pair.differs and isinstance(pair.left, Cell) and isinstance(pair.right, Cell)):
         return (), ()
     edits = word_diff(pair.left.text, pair.right.text)
     return (

@@ -53,6 +53,10 @@ class ReviewedSet:
     def is_same(self) -> bool:
         return self.diff is not None and self.diff.is_same and not self.remark
 
+    @property
+    def is_across(self) -> bool:
+        return self.diff is not None and self.diff.is_across
+
     def compare(self, before: State, after: State, lossy: set[str] | None = None) -> None:
         """`lossy` has the labels of all cases with conversion losses, if they are known."""
         with progress_in(self.name):

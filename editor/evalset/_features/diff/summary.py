@@ -68,7 +68,7 @@ def summary(sets: Sequence[ReviewedSet], baseline: Baseline) -> str:
 def summary_blocks(sets: Sequence[ReviewedSet], baseline: Baseline) -> list[Block]:
     """The room goes first to each set's verdict, then to the list of cases, then to their text."""
     blocks = _opening(sets, baseline)
-    shown = [each for each in sets if not each.is_same or (each.diff and each.diff.is_across)]
+    shown = [each for each in sets if not each.is_same or each.is_across]
     room = _ROOM - markdown_size(blocks)
     sections: dict[ReviewedSet, _Section] = {}
     for reviewed in sorted(shown, key=lambda each: each.is_same):

@@ -21,7 +21,30 @@ async def _review(session: Session, kind: BaselineKind | None = None) -> None:
     await start(session, kind)
 
 
+async def _migrate(session: Session, *, of_project: bool = False) -> None:
+    from evalset_tui.features.review.flow import start_migration
+
+    await start_migration(session, of_project=of_project)
+
+
+_MIGRATE_WORDS = "convert, upgrade, migration, legacy, format"
 ACTIONS: Actions = (
+    Action(
+        "migrate",
+        "M",
+        "Migrate this set to v1…",
+        _migrate,
+        hint="Migrate",
+        useful=lambda session: session.document.format == "legacy",
+        words=_MIGRATE_WORDS,
+    ),
+    Action(
+        "migrate_project",
+        "",
+        "Migrate the whole project to v1…",
+        partial(_migrate, of_project=True),
+        words=f"{_MIGRATE_WORDS}, all sets, solution",
+    ),
     Action("review", "D", "Review the changes", _review, words="diff, compare, changes"),
     Action(
         "review_git",
@@ -56,7 +79,42 @@ def _in_summary(screen: ReviewScreen) -> bool:
 
 
 def _can_revert(screen: ReviewScreen) -> bool:
-    return _in_set(screen) and screen.review.baseline.kind != "conversion"
+    return _in_set(screen) and _is_edited(screen)
+
+
+def _has_json(screen: ReviewScreen) -> bool:
+    return screen.review.item.has_json
+
+
+def _is_edited(screen: ReviewScreen) -> bool:
+    """A conversion is not an edit, and mostly has no changes to step through."""
+    return screen.review.baseline.kind != "conversion"
+
+
+def _has_changes(screen: ReviewScreen) -> bool:
+    return _is_edited(screen) or bool(screen.review.differing)
+
+
+def _toggle_json(screen: ReviewScreen) -> None:
+    view = screen.review.view
+    screen.review.change_view(view._replace(as_json=not view.as_json))
+
+
+def _toggle_ids(screen: ReviewScreen) -> None:
+    view = screen.review.view
+    screen.review.change_view(view._replace(shows_ids=not view.shows_ids))
+
+
+def _copy(screen: ReviewScreen) -> None:
+    from evalset_tui.features.review.summary_page import copy_summary
+
+    copy_summary(screen.session, screen.review.summary)
+
+
+async def _write(screen: ReviewScreen) -> None:
+    from evalset_tui.features.review.summary_page import write_summary
+
+    await write_summary(screen.session, screen.review.summary)
 
 
 def _key(
@@ -77,12 +135,45 @@ def _compare_key(kind: BaselineKind, key: str, what: str) -> Action[ReviewScreen
 
 SCREEN_ACTIONS = (
     _key(
+        "migrate",
+        None,
+        "Migrate to v1…",
+        lambda s: s.migrate(),
+        "Migrate",
+        lambda s: s.review.baseline.is_migration and any(e.is_across for e in s.review.sets),
+        words=_MIGRATE_WORDS,
+    ),
+    _key(
+        "migrate_project",
+        None,
+        "Migrate the whole project to v1…",
+        lambda s: s.preview_project(),
+        words=_MIGRATE_WORDS,
+    ),
+    _key(
+        "review_view",
+        "v",
+        "Show the two formats as JSON or as transcripts",
+        _toggle_json,
+        "JSON",
+        available=_has_json,
+        meaning="view",
+    ),
+    _key(
+        "toggle_ids",
+        None,
+        "Hide or show ids and timestamps in the JSON",
+        _toggle_ids,
+        "Ids",
+        available=lambda s: _has_json(s) and s.review.view.as_json,
+    ),
+    _key(
         "review_next",
         "> f8",
         "Next change, in any case or set",
         lambda s: s.review.step(1),
         "Next",
-        _in_set,
+        lambda s: _in_set(s) and _has_changes(s),
         meaning="next",
     ),
     _key(
@@ -91,6 +182,7 @@ SCREEN_ACTIONS = (
         "Previous change",
         lambda s: s.review.step(-1),
         "Previous",
+        _has_changes,
         meaning="previous",
     ),
     _key("next_case", None, "Next case", lambda s: s.review.go(s.review.cursor + 1)),
@@ -131,7 +223,7 @@ SCREEN_ACTIONS = (
     _key("undo", None, "Undo", lambda s: s.undo_or_redo("undo"), is_edit=True),
     _key("redo", None, "Redo", lambda s: s.undo_or_redo("redo"), is_edit=True),
     _key("review_edit", "enter", "Edit here", lambda s: s.edit(), "Edit", _in_set, meaning="open"),
-    _key("save", None, "Save", lambda s: s.save(), "Save", words="write", is_edit=True),
+    _key("save", None, "Save", lambda s: s.save(), "Save", _is_edited, words="write", is_edit=True),
     _compare_key("git", "1", "git"),
     _compare_key("saved", "2", "the saved file"),
     _compare_key("conversion", "3", "the conversion to the other format"),
@@ -161,7 +253,7 @@ SCREEN_ACTIONS = (
         "review_copy",
         "y ctrl+c",
         "Copy the summary as Markdown",
-        lambda s: s.copy(),
+        _copy,
         "Copy",
         _in_summary,
         words="clipboard, pull request",
@@ -171,7 +263,7 @@ SCREEN_ACTIONS = (
         "review_write",
         "",
         "Write the summary to a file…",
-        lambda s: s.write(),
+        _write,
         "Write",
         _in_summary,
         words="export, markdown",

@@ -11,6 +11,8 @@ from weakref import WeakKeyDictionary
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset._features.diff.review import Baseline, BaselineKind, ReviewedSet
+from evalset._model.messages import other_format
+from evalset_tui.features.review import migration
 from evalset_tui.features.review.screen import Request, ReviewScreen
 from evalset_tui.features.review.state import ReviewState
 from evalset_tui.files.actions import confirm_leave
@@ -33,7 +35,9 @@ async def start(session: Session, kind: BaselineKind | None) -> None:
     is_covered = any(reviewed.document is session.document for reviewed in review.sets)
     folder = review.folder if is_covered else None
     default: BaselineKind = "saved" if review.baseline.kind == "saved" else "git"
-    baseline = review.baseline._replace(kind=kind or default)
+    baseline = Baseline(
+        kind or default, review.baseline.revision, other_format(session.document.format)
+    )
     try:
         await review.load(session, baseline, folder)
     except EvalSetError as error:
@@ -41,6 +45,20 @@ async def start(session: Session, kind: BaselineKind | None) -> None:
             raise
         await review.load(session, baseline._replace(kind="saved"), None)
         review.message = (f"Comparing with the saved file: {error.message}.", "plain")
+    await run(session.app, review)
+
+
+async def start_migration(session: Session, *, of_project: bool) -> None:
+    session.close_field()
+    await session.service(Recovery).is_settled.wait()  # or the review would cover the question
+    if session.app.session is not session:
+        return  # recovered edits were restored to a new file
+    review = REVIEWS.setdefault(session.app, ReviewState())
+    is_v1 = session.document.format == "v1"
+    folder = migration.project_folder(session) if of_project or is_v1 else None
+    await migration.preview(session, review, folder)
+    if is_v1 and not of_project:
+        review.message = ("This set is v1 already, so this is the rest of its project.", "plain")
     await run(session.app, review)
 
 

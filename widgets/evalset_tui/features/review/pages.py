@@ -1,21 +1,27 @@
 """What the review shows for a set, a case or the summary."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from evalset._base.text import pluralize
 from evalset._features.diff.changes import Change, Entry, Row
+from evalset._features.diff.json_rows import Part, json_rows
 from evalset._features.diff.losses import loss_text
 from evalset._features.diff.report import ignored_note, scope_note
 from evalset._features.diff.review import Baseline, ReviewedSet
-from evalset._features.diff.sets import CaseDiff
-from evalset._features.diff.summary import summary
+from evalset._features.diff.sets import CaseDiff, SetDiff
+from evalset._features.diff.summary import summary_blocks
+from evalset._json.values import JsonPath, path_text
+from evalset._model.equivalence import without_generated
 from evalset._model.messages import Remark
-from evalset_tui.ui.side_by_side import Cell, Pair, heading
+from evalset_tui.features.review.summary_page import summary_pairs
+from evalset_tui.ui.json_text import abridged
+from evalset_tui.ui.side_by_side import Cell, JsonCell, Pair, heading
 
 _BODY = 7  # where a message's text starts, as in the editor
 _SYMBOLS = {"call": "⚙ ", "file": "▤ ", "with": "", "gave": "→ "}
+_LONGEST_PATH = 38
 _UNCHANGED_LINES = 12
 _UNCHANGED_CHARACTERS = 4_000
 
@@ -31,12 +37,25 @@ class Item(NamedTuple):
         return self.reviewed and self.reviewed.name, self.case and self.case.case.id
 
     @property
+    def has_json(self) -> bool:
+        """Is it a case with a version in each format?"""
+        diff, case = self.reviewed and self.reviewed.diff, self.case
+        return bool(diff and diff.is_across and case and case.before and case.after)
+
+    @property
     def has_stops(self) -> bool:
         reviewed, case = self
         if reviewed is None or case is not None:
             return case is not None and case.status != "identical"
         diff = reviewed.diff
         return diff is None or bool(reviewed.remark or diff.changed or diff.losses or diff.files)
+
+
+class View(NamedTuple):
+    """How a case that has a version in each format is shown."""
+
+    as_json: bool = False  # otherwise as transcripts
+    shows_ids: bool = False
 
 
 class Stop(NamedTuple):
@@ -58,14 +77,15 @@ class Page(NamedTuple):
         self.pairs.extend(pairs)
 
 
-def page_of(item: Item, sets: Sequence[ReviewedSet], baseline: Baseline) -> Page:
+def page_of(item: Item, sets: Sequence[ReviewedSet], baseline: Baseline, view: View) -> Page:
     page, (reviewed, case) = Page([], []), item
     if reviewed is None:
-        page.pairs.extend(map(_summary_line, summary(sets, baseline).splitlines()))
+        page.pairs.extend(summary_pairs(summary_blocks(sets, baseline)))
         return page
     diff = reviewed.diff
     if diff is None:
-        page.add_stop([_remark("✗ ", f"This set cannot be compared. {reviewed.remark}", "error")])
+        verb = "converted" if baseline.kind == "conversion" else "compared"
+        page.add_stop([_remark("✗ ", f"This set cannot be {verb}. {reviewed.remark}", "error")])
         return page
     if case is None and reviewed.remark:
         page.add_stop([_remark("● ", f"This file is {reviewed.remark}.", "warning")])
@@ -74,17 +94,12 @@ def page_of(item: Item, sets: Sequence[ReviewedSet], baseline: Baseline) -> Page
         page.add_stop([_remark(sign, f"This case was {case.status}.", style)])
     for loss in (case or diff).losses:
         page.add_stop([_remark("! lost ", loss_text(loss), "warning")], loss=loss)
-    title = ""
-    for row in diff.rows(case) if case else diff.header_rows():
-        if row.place.heading != title:
-            title = row.place.heading
-            name, bracket, owners = title.partition(" (")
-            cell = Cell(name.upper() + bracket + owners, style="heading")
-            page.pairs.extend(([Pair()] if page.pairs else []) + [Pair(cell, cell)])
-        if row.change:
-            page.add_stop(_pairs(row), row.change)
-        else:
-            page.pairs.extend(_pairs(row))
+    if case is None and reviewed.plan:
+        page.pairs.extend(_remark("! ", text, "warning") for text in reviewed.plan.warnings)
+    if case and view.as_json and item.has_json:
+        _add_json(page, diff, case, view)
+    else:
+        _add_rows(page, diff.rows(case) if case else diff.header_rows())
     if case is None:
         page.pairs.extend([Pair(), heading(f"Cases: {diff.tally()}.", "plain")])
         page.pairs.append(heading(scope_note(diff.why_skipped), "muted"))
@@ -97,9 +112,45 @@ def _remark(sign: str, text: str, style: str) -> Pair:
     return Pair(Cell(text, sign, style, style), across=True)
 
 
-def _summary_line(line: str) -> Pair:
-    styles = {"##": "heading", "@@": "key", "``": "muted", "<d": "muted", "</": "muted"}
-    return heading(line, styles.get(line[:2], "plain"))
+def _add_heading(page: Page, title: str) -> None:
+    name, bracket, owners = title.partition(" (")
+    cell = Cell(name.upper() + bracket + owners, style="heading")
+    page.pairs.extend(([Pair()] if page.pairs else []) + [Pair(cell, cell)])
+
+
+def _add_rows(page: Page, rows: Sequence[Row]) -> None:
+    for title, group in groupby(rows, lambda row: row.place.heading):
+        _add_heading(page, title)
+        for row in group:
+            if row.change:
+                page.add_stop(_pairs(row), row.change)
+            else:
+                page.pairs.extend(_pairs(row))
+
+
+def _add_json(page: Page, diff: SetDiff, case: CaseDiff, view: View) -> None:
+    def cell(part: Part | None) -> JsonCell | None:
+        if part is None:
+            return None
+        value = without_generated(part.value) if part.path and not view.shows_ids else part.value
+        return JsonCell(abridged(value), _path_title(part.path))
+
+    assert case.before and case.after
+    for change in case.changes:
+        page.add_stop([_remark("~ ", str(change), "warning")], change)
+    old, new = case.before.node.peek(), case.after.node.peek()
+    rows = json_rows(old, diff.earlier.format, new, diff.later.format)
+    for title, group in groupby(rows, lambda row: row.heading):
+        _add_heading(page, title)
+        for number, row in enumerate(group):
+            page.pairs.extend([Pair()] if number else [])
+            page.pairs.append(Pair(cell(row.before), cell(row.after)))
+
+
+def _path_title(path: JsonPath) -> str:
+    """A long path is shown from its last key. The other keys are further down the page."""
+    title = path_text(path)
+    return title if len(title) <= _LONGEST_PATH else title.rpartition(".")[2]
 
 
 def _pairs(row: Row) -> list[Pair]:

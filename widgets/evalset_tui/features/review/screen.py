@@ -9,12 +9,11 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
 
-from evalset._base.atomic_write import write_atomically
 from evalset._base.errors import EvalSetError
 from evalset._base.text import one_line, shorten
 from evalset._features.diff.review import Baseline, BaselineKind
 from evalset._model.messages import other_format
-from evalset_tui.features.review import widgets
+from evalset_tui.features.review import migration, widgets
 from evalset_tui.features.review.pages import Page
 from evalset_tui.features.review.state import ReviewState
 from evalset_tui.features.review.widgets import Items, Versions
@@ -23,8 +22,8 @@ from evalset_tui.shell.action_screen import ActionScreen
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.bar import Bar
 from evalset_tui.ui.dialogs.ask import Ask
-from evalset_tui.ui.dialogs.choose import confirm_replace
-from evalset_tui.ui.dialogs.paths import PathSuggester, check_file_path, parse_path
+from evalset_tui.ui.dialogs.paragraphs import Paragraphs
+from evalset_tui.ui.dialogs.paths import PathSuggester, parse_path
 
 # Why the screen closed. It closes for a revert only if another set must be opened first.
 Request: TypeAlias = Literal["close", "edit", "revert", "revert case"]
@@ -34,17 +33,23 @@ _NARROW = 120
 class ReviewScreen(ActionScreen[Request | None]):
     HELP_INTRO = "Arrows move in the list. After tab, they scroll both sides."
     FOOTER: ClassVar[Mapping[str, str]] = {
-        "review": "help review_close save review_next review_previous review_revert review_edit"
-        " review_copy review_write review_revert_case review_summary palette"
+        "review": "help review_close migrate review_view save review_next review_previous"
+        " review_revert review_edit review_copy review_write review_revert_case palette"
+        " review_summary toggle_ids"
     }
     AUTO_FOCUS = "Items"
-    DEFAULT_CSS = """
+    CSS = """
     ReviewScreen {
         #review-panes { layout: horizontal; height: 1fr; }
         #review-list { width: 24%; min-width: 32; }
         #review-sides { width: 1fr; }
         .pane.-current { border-title-style: bold reverse; }
         #review-sides Bar { background: $background; }
+
+        #verdict { height: auto; padding: 0 1; }
+        #verdict Paragraphs { height: auto; max-height: 20vh; }
+        #verdict Bar { background: $background; }
+        &.-conversion #review-list { width: 20%; min-width: 29; }
 
         &.-narrow #review-panes { layout: vertical; }
         &.-narrow #review-list { width: 1fr; height: 25%; min-height: 5; }
@@ -54,17 +59,20 @@ class ReviewScreen(ActionScreen[Request | None]):
 
     def __init__(self, session: Session, review: ReviewState) -> None:
         super().__init__(session.app.keymap, session.app.jobs)
-        self._session, self.review = session, review
+        self.session, self.review = session, review
         self._header, self._titles = Bar(), Bar()
+        self._findings, self._buttons = Paragraphs([]), Bar()
+        self._verdict = Container(self._findings, self._buttons, id="verdict")
+        self._shown_verdict: object = None
         self._items = Items(review, self.redraw)
-        self.versions = Versions(self._clicked)
+        self.versions = Versions(self._clicked, self._redraw_frame)
         self._list = Container(self._items, id="review-list", classes="pane")
         self._sides = Container(self._titles, self.versions, id="review-sides", classes="pane")
         self._shown: tuple[Page | None, object] = (None, None)
         self._reloaded: object = None  # the file as it was last reloaded while this screen was open
 
     def compose(self) -> ComposeResult:
-        yield self._header
+        yield from (self._header, self._verdict)
         yield Container(self._list, self._sides, id="review-panes")
         yield from (self.notice, self.footer)
 
@@ -83,9 +91,9 @@ class ReviewScreen(ActionScreen[Request | None]):
         async def work() -> None:
             self.review.refresh()  # in case the baseline cannot be read again
             await self.compare_with(self.review.baseline.kind)
-            self._session.say(message, "good")
+            self.session.say(message, "good")
 
-        self._reloaded = self._session.document.on_disk
+        self._reloaded = self.session.document.on_disk
         self.attempt(work)
 
     def on_resize(self) -> None:
@@ -98,31 +106,45 @@ class ReviewScreen(ActionScreen[Request | None]):
     def redraw(self) -> None:
         review = self.review
         if self._shown[0] is not review.page:
-            self.versions.show(review.page.pairs, keep_place=self._shown[1] == review.item.identity)
-            self._shown = (review.page, review.item.identity)
+            place = review.item.identity, review.view.as_json
+            self.versions.show(review.page.pairs, keep_place=self._shown[1] == place)
+            self._shown = (review.page, place)
         # Only a change scrolls, so that a redraw does not undo paging.
         if (rows := review.stop.pairs if review.stop else range(0)) != self.versions.selected:
             self.versions.select(rows)
         self._items.follow()
+        self._redraw_verdict()
         self._redraw_frame()
 
+    def _redraw_verdict(self) -> None:
+        def run(action_id: str) -> None:
+            actions = self.keymap.actions(frozenset({self.scope}))
+            self.perform(next(action for action in actions if action.id == action_id))
+
+        review = self.review
+        self.set_class(review.baseline.kind == "conversion", "-conversion")
+        self._verdict.display = bool(review.verdict)
+        self._buttons.display = review.baseline.is_migration
+        if self._shown_verdict is not review.verdict:
+            self._shown_verdict = review.verdict
+            self._findings.show(list(map(widgets.finding_paragraph, review.verdict)))
+            self._buttons.show(widgets.buttons(review, self.keymap, run))
+
     def _redraw_frame(self) -> None:
-        review, document, keymap = self.review, self._session.document, self.keymap
-        reviewed, case = review.item
+        review, document, keymap = self.review, self.session.document, self.keymap
 
         def compare_with(kind: BaselineKind) -> None:
             self.attempt(partial(self.compare_with, kind))
 
         other = other_format(document.format)
         self._header.show(widgets.header(review, keymap, document.dirty, other, compare_with))
-        self.draw_footer()
+        self.draw_footer((("review_view", "Transcripts" if review.view.as_json else "JSON"),))
         self._titles.show(widgets.side_titles(review, self.versions.side_width))
         self._list.border_title = Content(widgets.list_title(review))
         hint = f"{keymap.key('review_hide')} shows all"
         self._list.border_subtitle = Content(hint if review.hides_identical else "")
-        title = case.case.label if case else reviewed.name if reviewed else "Summary"
-        self._sides.border_title = Content(one_line(shorten(title, 200)))
-        self._sides.border_subtitle = Content(shorten(widgets.position(review, keymap), 200))
+        self._sides.border_title = Content(one_line(shorten(widgets.page_title(review), 200)))
+        self._sides.border_subtitle = Content(shorten(widgets.position(review), 200))
 
     def _clicked(self, row: int, twice: bool) -> None:
         for number, stop in enumerate(self.review.page.stops):
@@ -140,7 +162,7 @@ class ReviewScreen(ActionScreen[Request | None]):
         self.review.relist()
 
     def revert(self, whole: bool) -> None:
-        session, reviewed = self._session, self.review.item.reviewed
+        session, reviewed = self.session, self.review.item.reviewed
         session.document.require_writable()
         self.review.require_revertible(session, whole=whole)
         if reviewed and reviewed.document is not session.document:
@@ -149,15 +171,15 @@ class ReviewScreen(ActionScreen[Request | None]):
             session.say(self.review.revert(session, whole=whole), "good")
 
     async def undo_or_redo(self, verb: str) -> None:
-        document, review = self._session.document, self.review
+        document, review = self.session.document, self.review
         if (step := document.undo() if verb == "undo" else document.redo()) is None:
             raise EvalSetError(f"There is nothing to {verb}.")
-        self._session.refresh()
+        self.session.refresh()
         if review.baseline.kind == "conversion":
-            await review.load(self._session, review.baseline, review.folder)
+            await review.load(self.session, review.baseline, review.folder)
         review.refresh()
         place = f" in {document.path.name}" if review.folder and document.path else ""
-        self._session.say(f"{'Undid' if verb == 'undo' else 'Redid'}{place}: {step.title}")
+        self.session.say(f"{'Undid' if verb == 'undo' else 'Redid'}{place}: {step.title}")
 
     def edit(self) -> None:
         reviewed, case = self.review.item
@@ -173,7 +195,7 @@ class ReviewScreen(ActionScreen[Request | None]):
         self.leave("edit")
 
     async def save(self) -> None:
-        session, review = self._session, self.review
+        session, review = self.session, self.review
         before, baseline = session.document.on_disk, review.baseline
         await (save_as if baseline.kind == "conversion" else save)(session)
         session.refresh()
@@ -188,49 +210,40 @@ class ReviewScreen(ActionScreen[Request | None]):
         report_saved(session)
 
     async def compare_with(self, kind: BaselineKind) -> None:
-        review = self.review
-        await review.load(self._session, review.baseline._replace(kind=kind), review.folder)
+        baseline = self.review.baseline
+        if baseline.kind != "conversion":  # which keeps its target, whichever set is open
+            baseline = baseline._replace(target=other_format(self.session.document.format))
+        await self.review.load(self.session, baseline._replace(kind=kind), self.review.folder)
+
+    async def migrate(self) -> None:
+        """Shows the verdict first. Afterwards, shows the result against git if git has the sets."""
+        session, review = self.session, self.review
+        if not review.baseline.is_migration:
+            await migration.preview(session, review, review.folder)
+        elif message := await migration.migrate(session, review, self.redraw):
+            try:
+                await review.load(session, review.baseline._replace(kind="git"), review.folder)
+                message += f" This is the result, compared with {review.baseline} in git."
+            except EvalSetError:
+                self.leave("close")
+            session.say(message, "good")
+
+    async def preview_project(self) -> None:
+        await migration.preview(self.session, self.review, migration.project_folder(self.session))
 
     async def ask_revision(self) -> None:
         question = Ask("Compare with git", "Revision", self.review.baseline.revision)
-        if revision := await self._session.ask(question):
-            await self.review.load(self._session, Baseline("git", revision), self.review.folder)
+        if revision := await self.session.ask(question):
+            await self.review.load(self.session, Baseline("git", revision), self.review.folder)
 
     async def ask_folder(self) -> None:
         def check(answer: str) -> str | None:
             return None if os.path.isdir(parse_path(answer)) else "There is no such folder."
 
-        start = str(self.review.folder or self._session.app.folder or ".")
+        start = str(self.review.folder or self.session.app.folder or ".")
         question = Ask("Review a folder", "Path", start, check=check, suggester=PathSuggester())
-        if answer := await self._session.ask(question):
-            await self.review.load(self._session, self.review.baseline, parse_path(answer))
-
-    def copy(self) -> None:
-        message = "Copied the summary as Markdown."
-        if not self._session.app.copy(self.review.summary):
-            message = (
-                "Asked the terminal to copy the summary. "
-                f"If it did not, {self.keymap.key('review_write')} writes it to a file."
-            )
-        self._session.say(message, "good")
-
-    async def write(self) -> None:
-        def check(answer: str) -> str | None:
-            if parse_path(answer).suffix.lower() == ".json":
-                return "The summary is Markdown. Choose a name that does not end in .json."
-            return check_file_path(answer)
-
-        app = self._session.app
-        if app.read_only:
-            key = self.keymap.key("review_copy")
-            raise EvalSetError(f"Nothing is written under --read-only. {key} copies the summary.")
-        ask = Ask("Write the summary", "Path", "review.md", check=check, suggester=PathSuggester())
-        if (answer := await app.ask(ask)) is None:
-            return
-        if os.path.exists(path := parse_path(answer)) and not await app.ask(confirm_replace(path)):
-            return
-        write_atomically(path, [self.review.summary.encode("utf-8")])
-        self._session.say(f"Wrote the summary to {path}.", "good")
+        if answer := await self.session.ask(question):
+            await self.review.load(self.session, self.review.baseline, parse_path(answer))
 
     def leave(self, request: Request) -> None:
         if self.is_active:

@@ -1,19 +1,21 @@
 """The sets under review and the cursor. This survives a visit to the editor."""
 
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
 from evalset._features.diff.revert import (
     keep_id_unique,
+    return_to_saved,
     revert_case,
     revert_change,
     revert_in_header,
 )
 from evalset._features.diff.review import Baseline, ReviewedSet, collect_sets
 from evalset._features.diff.summary import summary
-from evalset._model.messages import other_format
-from evalset_tui.features.review.pages import Item, Page, Stop, page_of
+from evalset._features.diff.verdict import Finding, conversion_verdict
+from evalset_tui.features.review.pages import Item, Page, Stop, View, page_of
 from evalset_tui.shell.session import Session, SetChangedError
 
 SUMMARY = Item(None)
@@ -27,6 +29,8 @@ class ReviewState:
         self.sets: list[ReviewedSet] = []
         self._unchanged: set[ReviewedSet] = set()  # among several, these take one line each
         self.hides_identical = False
+        self.view = View()
+        self.verdict: list[Finding] = []  # on a conversion
         self.items = [SUMMARY]
         self.differing = 0  # cases
         self.cursor = 0
@@ -49,9 +53,6 @@ class ReviewState:
     async def load(self, session: Session, baseline: Baseline, folder: Path | None) -> None:
         """Compare again. If that fails, nothing changes."""
         document, last = session.document, self.sets
-        baseline = baseline._replace(target=other_format(document.format))
-        if folder and baseline.kind == self.baseline.kind == "conversion":
-            baseline = self.baseline  # keep the target, whichever set of the folder is open
         sets = await session.run_job(
             "Comparing", lambda: collect_sets(baseline, folder, document, last)
         )
@@ -62,11 +63,22 @@ class ReviewState:
     def show(self, sets: list[ReviewedSet], baseline: Baseline, folder: Path | None) -> None:
         is_fresh = not self.sets or (baseline, folder) != (self.baseline, self.folder)
         self.sets, self.baseline, self.folder = sets, baseline, folder
-        self._unchanged = {each for each in sets if each.is_same and len(sets) > 1}
+        self._unchanged = {
+            each for each in sets if len(sets) > 1 and each.is_same and not each.is_across
+        }
+        is_conversion = baseline.kind == "conversion"
+        self.verdict = conversion_verdict(sets, baseline.target) if is_conversion else []
+        if is_fresh:
+            self.view = self.view._replace(as_json=is_conversion)
         self.relist()
         if is_fresh:
             differing = (at for at, item in enumerate(self.items) if item.has_stops)
-            self.go(next(differing, len(self.items) - 1))
+            cases = (at for at, item in enumerate(self.items) if is_conversion and item.has_json)
+            self.go(next(chain(differing, cases), len(self.items) - 1))
+
+    def change_view(self, view: View) -> None:
+        self.view = view
+        self.go(self.cursor, self.stop_number)
 
     def refresh(self) -> None:
         """After an edit."""
@@ -78,6 +90,8 @@ class ReviewState:
     def relist(self) -> None:
         identity, self.items = self.item.identity, []
         for reviewed in self.sets:
+            if reviewed.plan and not reviewed.plan.changes_format:
+                continue  # a conversion leaves it alone
             is_folded = reviewed in self._unchanged and reviewed.is_same
             cases = reviewed.diff.cases if reviewed.diff and not is_folded else ()
             if not (self.hides_identical and reviewed.is_same):
@@ -96,7 +110,7 @@ class ReviewState:
     def go(self, cursor: int, stop_number: int = 0) -> None:
         """A `stop_number` of -1 is the last."""
         self.cursor = max(0, min(cursor, len(self.items) - 1))
-        self.page = page_of(self.item, self.sets, self.baseline)
+        self.page = page_of(self.item, self.sets, self.baseline, self.view)
         last = max(len(self.page.stops) - 1, 0)
         self.stop_number = last if stop_number < 0 else min(stop_number, last)
 
@@ -154,6 +168,7 @@ class ReviewState:
             else:
                 revert_change(transaction, diff, case, change, context)
             owner = keep_id_unique(transaction, diff, case) if case else None
+            return_to_saved(transaction, session.document.saved)
             if transaction.state.case(transaction.selection.case) is None:
                 transaction.select(next((each.key for each in transaction.state.cases), None))
         session.refresh()

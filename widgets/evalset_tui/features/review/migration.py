@@ -1,0 +1,165 @@
+"""Migrating the sets under review: the question, the write, and the review of the result."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import pluralize
+from evalset._document.conversion_plan import ConversionPlan, write_in_place
+from evalset._document.disk import ChangedOnDiskError
+from evalset._document.recovery.store import recovery_files
+from evalset._features.diff.review import Baseline, ReviewedSet
+from evalset._features.diff.verdict import conversion_verdict
+from evalset_tui.features.review.state import ReviewState
+from evalset_tui.features.review.widgets import finding_paragraph
+from evalset_tui.files.save import save_converted_copy
+from evalset_tui.shell.session import Session
+from evalset_tui.ui.dialogs.choose import Choose, Option
+from evalset_tui.ui.dialogs.paragraphs import Paragraph
+
+_LISTED = 200
+
+
+async def preview(session: Session, review: ReviewState, folder: Path | None) -> None:
+    baseline = Baseline("conversion", review.baseline.revision, "v1")
+    await review.load(session, baseline, folder)
+
+
+def project_folder(session: Session) -> Path:
+    """The folder that was opened, if the set is in it, and otherwise the agent's."""
+    folder, path = session.app.folder, session.document.path
+    if folder and path and path.is_relative_to(folder.absolute()):
+        return folder.absolute()
+    return session.document.workspace.root()
+
+
+async def migrate(session: Session, review: ReviewState, redraw: Callable[[], None]) -> str | None:
+    """Ask, then write what the review shows. Returns a message if files were written."""
+    session.document.require_writable()
+    plans, left_out = _split(review.sets)
+    if not plans:
+        raise EvalSetError(left_out[0] if left_out else "There is no legacy set to migrate.")
+    own = _own(session, plans)
+    if own and own.original.drafts:
+        raise EvalSetError(f"{own.name} has a draft of JSON. Finish or discard it first.")
+    answer = await session.ask(_question(session, review, plans, left_out))
+    if answer == "project":
+        await preview(session, review, project_folder(session))
+        redraw()
+        return await migrate(session, review, redraw)
+    if answer == "copy" and own:
+        session.require_unchanged(own.original)
+        is_saved = await save_converted_copy(session, own.conversion)
+        path = session.document.path
+        return f"Saved {path.name} as v1. It is the open set now." if is_saved and path else None
+    if answer not in ("all", "clean"):
+        return None
+    chosen = plans if answer == "all" else _clean(review.sets, plans)
+    await _write(session, review, chosen)
+    what = chosen[0].name if len(chosen) == 1 else pluralize(len(chosen), "set")
+    rest = len(plans) - len(chosen) + len(left_out)
+    return f"Migrated {what} to v1" + (f", and left {rest:,} unchanged." if rest else ".")
+
+
+async def _write(session: Session, review: ReviewState, plans: Sequence[ConversionPlan]) -> None:
+    own = _own(session, plans)
+    session.say("Migrating…")
+    await session.app.paint_before_keys()
+    if own:
+        session.require_unchanged(own.original)
+    try:
+        write_in_place(plans)
+    except ChangedOnDiskError as error:
+        name = Path(error.file or "").name
+        cause = f"Nothing was written: {name} was {error.change} on disk."
+        if own and error.file == str(own.destination) and session.document.dirty:
+            raise EvalSetError(f"{cause} Close this and save, to choose a version.") from None
+        await preview(session, review, review.folder)
+        raise EvalSetError(f"{cause} Check the verdict, then migrate again.") from None
+    if own:
+        own.adopt()
+        session.refresh()
+
+
+def _own(session: Session, plans: Sequence[ConversionPlan]) -> ConversionPlan | None:
+    return next((plan for plan in plans if plan.source is session.document), None)
+
+
+def _clean(sets: Sequence[ReviewedSet], plans: Sequence[ConversionPlan]) -> list[ConversionPlan]:
+    """Those without a difference, a loss or a warning."""
+    names = {
+        each.name
+        for each in sets
+        if all(finding.level == "good" for finding in conversion_verdict([each], "v1"))
+    }
+    return [plan for plan in plans if plan.name in names]
+
+
+def _split(sets: Sequence[ReviewedSet]) -> tuple[list[ConversionPlan], list[str]]:
+    """The plans that can be written, and why each other legacy set cannot."""
+    plans, left_out = [], []
+    for reviewed in sets:
+        if (plan := reviewed.plan) is None:
+            left_out.append(reviewed.remark)
+        elif plan.changes_format:
+            try:
+                plan.require_replaceable()
+                plans.append(plan)
+            except EvalSetError as error:
+                left_out.append(f"{plan.name}: {error.message}")
+    return plans, left_out
+
+
+def _question(
+    session: Session, review: ReviewState, plans: Sequence[ConversionPlan], left_out: Sequence[str]
+) -> Choose[str]:
+    names, clean = {plan.name for plan in plans}, _clean(review.sets, plans)
+    verdict = conversion_verdict([each for each in review.sets if each.name in names], "v1")
+    body = [*map(finding_paragraph, verdict), *_cautions(session, plans, left_out)]
+    body += [Paragraph(), *_files(plans, review.folder)]
+    what = "this set" if review.folder is None else pluralize(len(plans), "set")
+    label = f"Migrate {what}"
+    if losses := sum(len(plan.conversion.losses) for plan in plans):
+        label = f"Accept {pluralize(losses, 'loss', 'losses')} and migrate {what}"
+    options = [Option(label, "all")]
+    if 0 < len(clean) < len(plans):
+        amount = pluralize(len(clean), "set")
+        options.append(Option(f"Migrate only the {amount} without a loss or warning", "clean"))
+    if review.folder is None:
+        options.append(Option("Migrate the whole project…", "project", detail="asks again"))
+        options.append(Option("Save a copy in v1…", "copy", detail="keeps the legacy file"))
+    is_safe = not left_out and len(clean) == len(plans)
+    options.insert(len(options) if is_safe else 0, Option("Cancel", "cancel"))
+    return Choose("Migrate to v1", options, body)
+
+
+def _cautions(
+    session: Session, plans: Sequence[ConversionPlan], left_out: Sequence[str]
+) -> Iterator[Paragraph]:
+    for reason in left_out:
+        yield Paragraph(f"Left as it is: {reason}", "error", "✗ ", "error")
+    for plan in plans:
+        if plan.source.dirty:
+            yield Paragraph(f"Your unsaved edits to {plan.name} are saved with it.", label="● ")
+        kept = recovery_files(plan.destination) if plan.destination else []
+        if not all(session.autosave.owns(path.name) for path in kept):
+            text = f"Another editor left unsaved edits to {plan.name}."
+            text += " After the migration, they can be restored only to a copy."
+            yield Paragraph(text, "warning", "! ", "warning")
+
+
+def _files(plans: Sequence[ConversionPlan], folder: Path | None) -> Iterator[Paragraph]:
+    if folder is None:
+        yield Paragraph("This file is replaced:", "muted")
+    else:
+        yield Paragraph(f"These files are replaced, all or none, in {folder}:", "muted")
+    for plan in plans[:_LISTED]:
+        yield Paragraph(f"{plan.name}  ({pluralize(len(plan.original.cases), 'case')})", label="  ")
+        losses = plan.conversion.losses
+        yield from (
+            Paragraph(str(loss), "warning", "    ! ", "warning") for loss in losses[:_LISTED]
+        )
+        if len(losses) > _LISTED:
+            yield Paragraph(f"and {len(losses) - _LISTED:,} more losses", "warning", "      ")
+    if len(plans) > _LISTED:
+        yield Paragraph(f"and {len(plans) - _LISTED:,} more", label="  ")

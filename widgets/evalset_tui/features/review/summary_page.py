@@ -1,0 +1,59 @@
+"""The summary: formatted on screen, and as Markdown for the clipboard or a file."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from evalset._base.atomic_write import write_atomically
+from evalset._base.errors import EvalSetError
+from evalset._features.diff.summary_blocks import Block, Bullet, Folded, Heading, Text
+from evalset_tui.shell.session import Session
+from evalset_tui.ui.dialogs.ask import Ask
+from evalset_tui.ui.dialogs.choose import confirm_replace
+from evalset_tui.ui.dialogs.paths import PathSuggester, check_file_path, parse_path
+from evalset_tui.ui.side_by_side import Cell, Pair, heading
+
+_DIFF_STYLES = {"@": "key", "-": "error", "+": "good"}
+
+
+def summary_pairs(blocks: Sequence[Block]) -> Iterator[Pair]:
+    for block in blocks:
+        match block:
+            case Heading(level, text):
+                yield from [Pair(across=True)] if block is not blocks[0] else []
+                yield heading(text, "strong" if level == 2 else "user")
+            case Text(pieces):
+                yield heading("".join(pieces), "plain")
+            case Bullet(pieces, depth):
+                label, style = ("    ", "muted") if depth else ("• ", "plain")
+                yield Pair(Cell("".join(pieces), label, style), across=True)
+            case Folded(_, language, lines):
+                for line in lines:
+                    style = _DIFF_STYLES.get(line[:1], "muted") if language == "diff" else "plain"
+                    yield Pair(Cell(line, "    │ ", style, "faint"), across=True)
+
+
+def copy_summary(session: Session, markdown: str) -> None:
+    message = "Copied the summary as Markdown."
+    if not session.app.copy(markdown):
+        key = session.key("review_write", "review")
+        message = "Asked the terminal to copy the summary."
+        message += f" If it did not, {key} writes it to a file."
+    session.say(message, "good")
+
+
+async def write_summary(session: Session, markdown: str) -> None:
+    def check(answer: str) -> str | None:
+        if parse_path(answer).suffix.lower() == ".json":
+            return "The summary is Markdown. Choose a name that does not end in .json."
+        return check_file_path(answer)
+
+    if session.app.read_only:
+        key = session.key("review_copy", "review")
+        raise EvalSetError(f"Nothing is written under --read-only. {key} copies the summary.")
+    ask = Ask("Write the summary", "Path", "review.md", check=check, suggester=PathSuggester())
+    if (answer := await session.ask(ask)) is None:
+        return
+    if os.path.exists(path := parse_path(answer)) and not await session.ask(confirm_replace(path)):
+        return
+    write_atomically(path, [markdown.encode("utf-8")])
+    session.say(f"Wrote the summary to {path}.", "good")
