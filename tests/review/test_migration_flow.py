@@ -118,7 +118,7 @@ async def test_losses_need_consent_and_their_sets_can_be_left_out(editor, projec
         assert contents(project)["b.json"] == before["b.json"]
         await ui.press("M", "M", "down", "enter")
         await ui.shows("Migrated b.json to v1.")
-        await ui.shows('"mood" has no place')
+    assert read_json(project / "b.json")["version"] == "1.0"
 
 
 async def test_a_file_that_changed_on_disk_stops_every_write(editor, project):

@@ -34,8 +34,8 @@ async def test_sets_are_grouped_by_agent_with_their_facts(editor, solution, size
 
 
 async def test_the_list_does_not_wait_for_the_checks(editor, solution, monkeypatch):
-    go, check = threading.Event(), ProjectListing.check
-    monkeypatch.setattr(ProjectListing, "check", lambda self: go.wait(60) and check(self))
+    go, check = threading.Event(), ProjectListing.count_problems
+    monkeypatch.setattr(ProjectListing, "count_problems", lambda self: go.wait(60) and check(self))
     async with editor(solution) as ui:
         await ui.shows("legacy 3 checking…")
         go.set()
@@ -65,7 +65,7 @@ async def test_migrating_from_another_set_covers_the_whole_folder(editor, soluti
 def test_the_counts_are_those_of_the_check_command(cli):
     listing = ProjectListing(REAL / "uipath-python/samples")
     listing.search()
-    listing.check()
+    listing.count_problems()
     assert any(listed.counts != (0, 0) for listed in listing.sets)
     for listed in listing.sets:
         found = json.loads(cli("check", listed.path, "--json")[1])

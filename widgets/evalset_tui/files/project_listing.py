@@ -50,7 +50,7 @@ class ProjectListing:
         finally:
             self.is_complete.set()
 
-    def check(self) -> None:
+    def count_problems(self) -> None:
         """Counts what the editor shows for each set. Only one set is in memory at a time."""
         self.is_complete.wait()
         if self.stop.is_set() or not self.sets:

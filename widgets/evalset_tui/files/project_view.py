@@ -29,7 +29,7 @@ _LABELS: dict[Command, str] = {
     "path": "Type a path…",
 }
 _KEYS = "enter open · tab buttons · esc close"
-_FACTS = "  {:<6} {:>7}  "
+_FACTS = "  {:<6} {:>6}  "
 _PROBLEMS_WIDTH = 24
 _UNREADABLE = "✗ cannot be read"
 _NARROW = 100
@@ -53,7 +53,7 @@ class _Table(CursorView, can_focus=False):
         """Of the columns for the name and the file."""
         problems = len(_UNREADABLE) if self.is_narrow else _PROBLEMS_WIDTH
         room = min(max(self.columns - 5 - len(_FACTS.format("", "")) - problems, 16), 100)
-        return (name := room * 6 // 11 + 1), room - name
+        return (name := max(room // 2, min(room * 2 // 3, 26))), room - name
 
     def titles(self) -> str:
         name, file = self.widths
@@ -151,7 +151,7 @@ class ProjectView(Dialog[Choice]):
     def on_mount(self) -> None:
         self._redraw()
         self.set_interval(_REDRAW, self._redraw)
-        self.call_after_refresh(self.run_worker, self._listing.check, thread=True)
+        self.call_after_refresh(self.run_worker, self._listing.count_problems, thread=True)
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._redraw)
