@@ -13,7 +13,7 @@ from evalset._features.runs.results import CaseResult
 from evalset._json.style import INLINE
 from evalset._json.values import Json, is_blank
 from evalset._json.write import write
-from evalset._model.case_view import CaseView, Turn, read_case
+from evalset._model.case_view import CaseView, read_case
 from evalset._model.equivalence import equal
 from evalset._model.messages import AGENT, Call, Message, UnreadableError
 from evalset._model.stamps import fresh_stamps
@@ -104,8 +104,21 @@ def _score_line(score: Score, *, has_differences: bool) -> Line:
 
 def compare_answer(view: CaseView, output: Json) -> list[PartPair]:
     """Every part of the expected answer and of the actual one, in order."""
-    answer = read_answer(output)
-    return [*_message_pairs(view, answer), *_output_pairs(side_value(view, "output"), answer.rest)]
+    stamps, messages = fresh_stamps(), [turn.message for turn in view.expected]
+    raws = [
+        t.raw if t.dialect is V1_MESSAGES else V1_MESSAGES.build(t.message, "expected", stamps)
+        for t in view.expected
+    ]
+    return _compare(Answer(raws, messages, side_value(view, "output")), read_answer(output))
+
+
+def compare_answers(earlier: Json, later: Json) -> list[PartPair]:
+    """The same for the outputs of two runs. The earlier one is the expected side."""
+    return _compare(read_answer(earlier), read_answer(later))
+
+
+def _compare(expected: Answer, actual: Answer) -> list[PartPair]:
+    return [*_message_pairs(expected, actual), *_output_pairs(expected.rest, actual.rest)]
 
 
 def _pair(kind: PartKind, label: str, old: str | None, new: str | None, differs: bool) -> PartPair:
@@ -127,10 +140,9 @@ def _at(items: Sequence[Item], position: int | None) -> Item | None:
     return None if position is None else items[position]
 
 
-def _message_pairs(view: CaseView, answer: Answer) -> Iterator[PartPair]:
-    expected = [turn.message for turn in view.expected]
-    for left, right in pair_messages(expected, answer.messages):
-        old, new = _at(expected, left), _at(answer.messages, right)
+def _message_pairs(expected: Answer, actual: Answer) -> Iterator[PartPair]:
+    for left, right in pair_messages(expected.messages, actual.messages):
+        old, new = _at(expected.messages, left), _at(actual.messages, right)
         pairs = [_text_pair(old, new)]
         old_calls, new_calls = old.calls if old else (), new.calls if new else ()
         for first, second in pair_calls(old_calls, new_calls):
@@ -138,9 +150,10 @@ def _message_pairs(view: CaseView, answer: Answer) -> Iterator[PartPair]:
             is_same = wanted and made and equal(list(wanted[:2]), list(made[:2]))
             pairs.append(_pair("call", "Tool", _call_text(wanted), _call_text(made), not is_same))
         yield from pairs
-        if left is not None and right is not None and not any(pair.differs for pair in pairs):
-            assert answer.raws is not None
-            yield from _json_pair(view.expected[left], answer.raws[right])
+        # Differences outside the text, such as citations, fail an exact match too.
+        raws = _at(expected.raws or [], left), _at(actual.raws or [], right)
+        if not any(pair.differs for pair in pairs) and not equal(*raws):
+            yield _pair("json", "JSON", write(raws[0], INLINE), write(raws[1], INLINE), True)
 
 
 def _text_pair(old: Message | None, new: Message | None) -> PartPair:
@@ -152,14 +165,6 @@ def _text_pair(old: Message | None, new: Message | None) -> PartPair:
 
 def _call_text(call: Call | None) -> str | None:
     return call and f"{call.name}  {write(call.arguments, INLINE)}"
-
-
-def _json_pair(turn: Turn, raw: Json) -> Iterator[PartPair]:
-    """Differences outside the text, such as citations, fail an exact match too."""
-    is_v1 = turn.dialect is V1_MESSAGES
-    scored = turn.raw if is_v1 else V1_MESSAGES.build(turn.message, "expected", fresh_stamps())
-    if not equal(scored, raw):
-        yield _pair("json", "JSON", write(scored, INLINE), write(raw, INLINE), True)
 
 
 def _output_pairs(expected: Json, actual: Json) -> Iterator[PartPair]:
