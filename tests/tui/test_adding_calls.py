@@ -28,7 +28,7 @@ async def test_a_tool_can_be_clicked_and_escape_adds_no_call(editor):
         await ui.press("w", "a", "ctrl+t", *"Log", "enter", "escape", "ctrl+t")
         await ui.click("Track_Parcel")
         await ui.shows("Arguments of Track_Parcel")
-        await ui.press("escape", "escape", "ctrl+s")
+        await ui.press("escape", "escape", "escape", "ctrl+s")
     assert transcript(ui.path, 1) == ["user: a", "=>", "assistant: Track_Parcel({})"]
 
 

@@ -14,7 +14,7 @@ ONE_MINUTE_CASE = [
     "w",
     *(Text("Where is order 1042?"), "enter"),
     *(Text("Let me look."), "ctrl+t", Text("fi"), "tab", "enter", Text("1042"), "enter"),
-    *(Text("It has shipped."), "enter", Text("shipped"), "enter"),
+    *(Text("shipped"), "enter", Text("It has shipped."), "enter"),
     *(Text("When will it come?"), "enter", Text("On Friday."), "enter"),
     *(Text("Can I cancel it?"), "enter", Text("No, but you can return it."), "ctrl+s"),
 ]
@@ -70,7 +70,8 @@ async def test_an_unknown_tool_takes_arguments_without_braces(editor, format):
         assert "name=value" in await ui.screen()
         await ui.press("home")
         await ui.type("days=3, city=Grünerløkka, \n")
-        await ui.press("ctrl+t", *"Now", "enter", "enter", "b", "enter", "escape", "ctrl+s")
+        await ui.press("enter", "ctrl+t", *"Now", "enter", "enter", "escape")
+        await ui.press("b", "enter", "escape", "ctrl+s")
     assert transcript(ui.path) == [
         "user: a",
         "=>",
@@ -106,8 +107,9 @@ CALL = ["ctrl+t", "T", "enter", "enter"]
 @pytest.mark.parametrize("stop", [["escape"], ["enter"], ["x", "backspace", "escape"]])
 async def test_a_result_that_is_left_out_is_told_and_offered_again(editor, stop):
     async with editor(legacy_set()) as ui:
-        await ui.press("w", "a", *CALL, "b", "enter", *"down", "ctrl+r", "enter")
-        assert "type, to keep the result" in await ui.screen()
+        await ui.press("w", "a", *CALL, *"down", "ctrl+r", "enter", "b")
+        assert "✗ down (saved if the chat goes on)" in await ui.screen()
+        await ui.press("enter")
         await ui.press(*stop)
         assert "1 tool result left out" in await words(ui)
         await ui.press("C", "enter", "c", "escape")
@@ -115,15 +117,23 @@ async def test_a_result_that_is_left_out_is_told_and_offered_again(editor, stop)
         assert (call.result.value, call.result.is_error) == ("down", True)
 
 
-async def test_giving_up_at_the_second_result_keeps_the_first(editor):
+async def test_going_on_asks_first_for_the_results_that_were_skipped(editor):
     async with editor(legacy_set()) as ui:
-        await ui.press("w", "a", *CALL, *CALL, "b", "enter", "1", "enter", "escape")
+        await ui.press("w", "a", *CALL, "1", "enter", *CALL, "escape", "b", "escape")
         assert "1 tool result left out" in await words(ui)
         await ui.command("go on composing")
-        await ui.press("enter", "enter", "2", "enter", "c", "escape")
+        await ui.press("2", "enter", "enter", "c", "escape")
         assert "left out" not in await words(ui)
         await ui.press("ctrl+s")
     assert transcript(ui.path)[1:3] == ["assistant: T({}) =1", "assistant: T({}) =2"]
+
+
+async def test_the_message_after_an_answer_is_never_taken_for_a_result(editor):
+    async with editor(legacy_set()) as ui:
+        await ui.press("w", "a", *CALL, "enter", "b", "enter")
+        assert "T got an empty result" in await words(ui)
+        await ui.press("c", "ctrl+s")
+    assert transcript(ui.path) == ["user: a", "assistant: T({}) =", "assistant: b", "user: c", "=>"]
 
 
 async def test_tab_goes_from_a_composed_prompt_to_its_answer(editor):
@@ -145,3 +155,13 @@ async def test_what_is_not_typed_yet_is_no_warning_while_composing(editor):
         await ui.shows("empty-expectation")
         await ui.command("go on composing")
         assert "empty-expectation" not in await ui.screen()
+
+
+async def test_warnings_wait_until_the_field_is_left(editor):
+    async with editor(legacy_set(legacy_case(prompt="a")), case="One") as ui:
+        await ui.press("enter", "backspace")
+        assert "warning" not in await ui.screen()
+        await ui.press("escape")
+        await ui.shows("empty-prompt")
+        await ui.press("enter", "b")
+        assert "empty-prompt" not in await ui.screen()

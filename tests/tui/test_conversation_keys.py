@@ -25,7 +25,7 @@ CLEAR = ("f7", "backspace")
 EDITS = {
     "prompt": (
         "week late",
-        ["enter", [" Now?\nPlease"]],
+        ["enter", [" Now?"], "ctrl+j", ["Please"], "enter"],
         [*HISTORY, PROMPT + " Now?\nPlease", "=>", REPLY],
     ),
     "history text": ("Where is", ["enter", "backspace", ["!"]], [ASK[:-1] + "!", *ORIGINAL[1:]]),
@@ -56,7 +56,7 @@ EDITS = {
         ["enter", ["Thanks"], "tab", ["Welcome"]],
         [*HISTORY, "user: Thanks", "assistant: Welcome", *REST],
     ),
-    "add exchange above": ("Where is", ["a", "E", ["Hi"]], ["user: Hi", "assistant:", *ORIGINAL]),
+    "add exchange above": ("Where is", ["a", "E", ["Hi"]], ["user: Hi", *ORIGINAL]),
     "add agent message": ("Where is", ["a", "a", ["Hm"]], [ASK, "assistant: Hm", *ORIGINAL[1:]]),
     "add user message": ("Let me", ["a", "u", ["Ok"]], [ASK, LOOK, "user: Ok", TOLD, *REST]),
     "add expected": ("already", ["a", "A", ["Hm"]], [*ORIGINAL[:5], "assistant: Hm", REPLY]),
@@ -64,6 +64,16 @@ EDITS = {
         "Order 1042, the",
         ["t", ["Log"], "tab", *CLEAR, ['{"a": 1}'], "tab", *CLEAR, ["true"]],
         [ASK, LOOK, TOLD + " Log({'a': 1}) =True", *REST],
+    ),
+    "add a call while typing": (
+        "already",
+        ["enter", "ctrl+t", ["Log"]],
+        [*ORIGINAL[:5], REPLY + " Log({})"],
+    ),
+    "add a reply that only calls": (
+        "Add an exchange",
+        ["enter", ["Hi\n"], "ctrl+t", ["Log"]],
+        [*HISTORY, "user: Hi", "assistant: Log({}) ={}", *REST],
     ),
     "add expected call": ("week late", ["t", ["Log"]], [*ORIGINAL[:5], REPLY + " Log({})"]),
     "add attachment": (
@@ -105,8 +115,8 @@ EDITS = {
     ),
     "move exchange": (
         "Add an exchange",
-        ["enter", ["Hi"], "escape", "up", "alt+up"],
-        ["user: Hi", "assistant:", *ORIGINAL],
+        ["enter", ["Hi\nHello\n"], "up", "up", "alt+up"],
+        ["user: Hi", "assistant: Hello", *ORIGINAL],
     ),
 }
 
@@ -121,6 +131,16 @@ async def test_an_edit_reaches_the_file_and_undoes(editor, format, row, keys, ex
         assert transcript(ui.path) == transcript(ui.path, evaluator=1) == expected
         assert_agent_can_read(ui.path)
         await ui.press(*["ctrl+z"] * 7, "ctrl+s")
+    assert ui.saved_bytes == ui.original_bytes
+
+
+@pytest.mark.parametrize("row", ["Add an exchange", "Add an expected message"])
+@pytest.mark.parametrize("ending", [[], ["escape"], ["enter"], ["x", "backspace", "tab"]])
+async def test_what_is_added_and_left_empty_is_not_saved(editor, row, ending):
+    async with editor(SAMPLE["legacy"], case="Late order") as ui:
+        await ui.select(row)
+        await ui.press("enter", *ending, "ctrl+s")
+        assert not ui.document.can_undo
     assert ui.saved_bytes == ui.original_bytes
 
 

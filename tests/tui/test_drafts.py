@@ -36,7 +36,7 @@ async def test_a_draft_follows_its_call(editor, format):
     async with editor(SAMPLE[format], case="Late order") as ui:
         await ui.select("orderId")
         await ui.press("enter", "x", "escape", "up", "enter", "s", "escape", "up", "J")
-        await ui.press("a", "E", "escape")
+        await ui.press("a", "E", "x", "escape")
         await ui.select("orderId")
         assert list(ui.document.state.drafts) == [(ui.session.case.key, ui.session.row.path)]
         await ui.press("d")

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from evalset._model.evaluator_kinds import creatable_kinds
-from evalset_tui.panes.layout import _tab_strip
 from support.checking import v1_evaluator
 from support.driver import via_palette
 from support.files import (
@@ -187,14 +186,6 @@ async def test_read_only_writes_no_evaluator(editor):
         )
         assert not ui.document.dirty
     assert {path: path.read_bytes() for path in folder(ui).iterdir()} == before
-
-
-def test_all_titles_fit_in_eighty_columns():
-    titles = "Cases", "Conversation", "Simulation", "Evaluators", "Details", "Results"
-    tabs = [(title, title) for title in (*titles, "Preview: legacy")]
-    for active, _ in tabs:
-        strip = _tab_strip(tabs, active, True, 80).plain
-        assert strip.split() == [*titles, "Preview:", "legacy"] and len(strip) <= 74
 
 
 async def test_a_draft_of_whole_criteria_stays_in_sight(editor, tmp_path):

@@ -23,9 +23,9 @@ def test_every_hint_is_ranked_where_its_key_works():
 async def test_a_narrow_footer_keeps_the_keys_that_matter(editor):
     async with editor(SAMPLE["legacy"], size=(80, 24)) as ui:
         for keys, hints in [
-            ([], ["enter Open", "n New case", "w Compose", "f5 Run", "^s Save", "q Quit"]),
-            (["enter"], ["enter Edit", "a Add", "t Tool call", "f5 Run", "? Help", "q Quit"]),
-            (["w"], ["esc Done", "enter Next turn", "^t Tool call", "^j New line", "f1 Help"]),
+            ([], ["enter Open", "w New chat", "f5 Run", "^s Save", "^p Commands"]),
+            (["enter"], ["enter Edit", "esc Cases", "f5 Run", "^p Commands", "? Help"]),
+            (["w"], ["esc Leave", "enter Next turn", "^t Tool call", "^j New line", "f1 Help"]),
         ]:
             await ui.press(*keys)
             shown = await ui.footer()

@@ -46,9 +46,9 @@ async def test_a_long_file_name_leaves_room_for_the_case_and_the_news(editor, tm
     async with editor(path, size=NARROW) as ui:
         await ui.shows("1 warning")
         header = (await ui.screen()).split("\n")[0]
-        assert "-final.json · legacy · 2 cases · 1 warning   1: Late order" in header
+        assert "-final.json · legacy · 1/2 Late order · 1 warning" in header
         await ui.press("c", "*", "/", "o")
-        await ui.shows("● unsaved · legacy · 3 found · 3 marked (m) · 1 warning")
+        await ui.shows("3 found · 3 marked (m) · 1 warning")
 
 
 async def test_a_notice_has_a_sign_besides_its_colour(editor):
@@ -85,7 +85,7 @@ async def test_the_selected_problem_is_shown_whole(editor):
         assert problem.message in " ".join(selected.replace(problem.code, "").split())
         y = next(at for at, line in enumerate(lines) if "! BBB" in line)
         await ui.pilot.click(offset=(10, y))
-        await ui.shows("2: BBB")
+        await ui.shows("2/3 BBB")
 
 
 async def test_a_long_name_is_seen_whole_while_it_is_changed(editor):
@@ -106,7 +106,7 @@ async def test_a_notice_loses_no_wide_character_at_the_panes_edges(editor, lead)
 
 async def test_the_pane_with_the_focus_is_told_without_colour(editor):
     async with editor(SAMPLE["legacy"]) as ui:
-        for title in ["Cases", "Conversation", "Preview: v1"]:
+        for title in ["Cases", "Conversation", "Migrated to v1"]:
             await ui.screen()
             strip = ui.editor._compositor.render_strips()[1]
             assert [each.text.strip() for each in strip if each.style.reverse] == [title]
@@ -116,6 +116,7 @@ async def test_the_pane_with_the_focus_is_told_without_colour(editor):
 async def test_long_names_show_where_they_differ(editor):
     names = [f"Simulated web search, {word} history of the chat" for word in ("no", "with", "天気")]
     cases = [legacy_case(id=name, name=name) for name in names]
-    async with editor(legacy_set(*cases)) as ui:
+    async with editor(legacy_set(*cases), size=(90, 30)) as ui:
+        await ui.press("escape")
         lines = (await ui.pane("cases")).split("\n")[1:4]
     assert [line.partition("…")[2].split()[0] for line in lines] == ["no", "with", "天気"]

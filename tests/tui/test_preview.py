@@ -16,7 +16,7 @@ async def test_it_follows_each_key_in_either_format(editor, format):
         await ui.press("enter")
         for typed in ("1", "12"):
             await ui.press(typed[-1])
-            assert f'"inline": "Green and orange.{typed}"' in marked(await ui.pane("preview"))
+            assert f'"Green and orange.{typed}"' in marked(await ui.pane("preview"))
         await ui.press("f3", "3")
         assert '"text": "Green and orange.123"' in marked(await ui.pane("preview"))
 
@@ -25,7 +25,7 @@ async def test_it_follows_each_key_in_either_format(editor, format):
 async def test_unfolded_it_is_what_conversion_saves(editor, format, target):
     wanted = json.loads(evalset.load(SAMPLE[format]).convert(target).dumps())["evaluations"][5]
     async with editor(SAMPLE[format], case="Tracking service down", size=(200, 400)) as ui:
-        await ui.press("tab", "space", "z", *["v"] * (target == "legacy"))
+        await ui.press("tab", "space", "i", "z", *["v"] * (target == "legacy"))
         lines = (await ui.pane("preview")).split("\n")[1:-1]
     assert json.loads("".join(line.strip("│▌ ") for line in lines)) == wanted
 
@@ -36,14 +36,15 @@ async def test_the_typed_end_of_a_long_text_stays_in_sight(editor):
         assert 'END"' in await ui.pane("preview")
 
 
-async def test_copies_fold_and_ids_hide(editor):
+async def test_copies_fold_and_ids_are_hidden_at_first(editor):
     async with editor(SAMPLE["legacy"], case="Greeting", size=(200, 90)) as ui:
         shown = await ui.pane("preview")
-        assert (shown.count(RESPONSE), "messageId" in shown) == (1, True)
+        assert (shown.count(RESPONSE), "messageId" in shown) == (1, False)
         assert '"json-similarity": { … same as "exact-match" }' in shown
+        assert not any(key in shown for key in ("createdAt", '"id"'))
         await ui.press("i")
         shown = await ui.pane("preview")
-        assert not any(key in shown for key in ("messageId", "createdAt", '"id"'))
+        assert all(key in shown for key in ("messageId", "createdAt", '"id"'))
 
 
 async def test_losses_show_beside_it(editor):
@@ -82,3 +83,31 @@ async def test_a_key_costs_no_more_conversions_in_a_long_case(editor, monkeypatc
         built.clear()
         await ui.press("y")
         assert len(built) == 1
+
+
+@pytest.mark.parametrize("target", ["legacy", "v1"])
+async def test_one_key_shows_the_text_that_is_saved(editor, format, target):
+    saved = evalset.load(SAMPLE[format]).convert(target).dumps()
+    async with editor(SAMPLE[format], case="Greeting", size=(200, 200)) as ui:
+        await ui.press("tab", "x", "z", *["v"] * (target == "legacy"))
+        lines = (await ui.pane("preview")).split("\n")[1:-1]
+    shown = "\n".join(line[2:-1].rstrip() for line in lines).rstrip()
+    assert "Greeting" in shown and shown in saved
+
+
+@pytest.mark.parametrize("size", [(90, 30), (120, 30), (160, 45)])
+async def test_the_prompt_and_the_expected_response_are_in_view_together(editor, size):
+    async with editor(SAMPLE["legacy"], case="Order status", size=size) as ui:
+        shown = await ui.pane("preview")
+        assert "inputs › messages[0]" in shown.split("\n")[0]
+        assert "Has order 1103" in shown and "Let me look." in shown
+
+
+async def test_the_expected_response_of_a_long_chat_is_one_click_or_key_away(editor):
+    case = legacy_case([[user("a"), agent("b")]] * 50, "word " * 300)
+    async with editor(legacy_set(case), case="One", size=(120, 30)) as ui:
+        assert RESPONSE not in await ui.pane("preview")
+        await ui.click("expected ·")
+        assert f"{RESPONSE}[0]" in (await ui.pane("preview")).split("\n")[0]
+        await ui.press("tab", "enter")
+        assert "messages[100]" in (await ui.pane("preview")).split("\n")[0]

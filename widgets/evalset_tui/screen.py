@@ -17,21 +17,21 @@ from evalset_tui.panes.preview import PreviewPane
 from evalset_tui.shell.action_screen import ActionScreen
 from evalset_tui.shell.actions import PANES, Action
 from evalset_tui.shell.case_filter import open_filter
-from evalset_tui.shell.session import PANE_ORDER, Session
+from evalset_tui.shell.session import Session
 
 
 class EditorScreen(ActionScreen[None]):
     AUTO_FOCUS = ""
     HELP_INTRO = "Arrows, j and k move; a click selects and a double click edits."
     FOOTER: ClassVar[Mapping[str, str]] = {
-        "cases": "help save clear_filter open_case compare new_case compose quit run_cases filter"
-        " import scores palette undo save_as rename_case duplicate_case delete_case",
-        "outline": "help save discard_draft edit quit compare add add_tool_call run_cases delete"
-        " toggle_error fork_case form back palette undo continue_case compose new_case import",
-        "preview": "help save preview_format toggle_ids fold_preview back quit save_as palette"
-        " next_pane",
-        "field": "help save leave_field next_turn call_tool break_line form next_field undo"
-        " run_cases peek quit palette",
+        "cases": "help save palette clear_filter open_case compare compose run_cases migrate"
+        " filter quit new_case import scores undo rename_case duplicate_case delete_case",
+        "outline": "help save palette discard_draft edit back compare compose run_cases migrate"
+        " add add_tool_call delete rename_case form toggle_error quit undo fork_case continue_case",
+        "preview": "help save palette show_other_side exact_text back migrate preview_format"
+        " toggle_ids fold_preview save_as next_pane quit",
+        "field": "help save next_turn accept_line leave_field break_line call_tool form"
+        " next_field undo run_cases peek palette quit",
         "filter": "help save accept_filter clear_filter quit palette",
     }
 
@@ -41,11 +41,11 @@ class EditorScreen(ActionScreen[None]):
         self.header, self.field = Header(session), FieldEditor(session)
         self.cases, self.outline, self.preview = (
             CasesPane(session),
-            Outline(session),
+            Outline(session, self.field),
             PreviewPane(session),
         )
-        frames = (self.cases, Container(self.outline, id="outline"), self.preview)
-        self.panes = Panes(session, dict(zip(PANE_ORDER, frames, strict=True)), self.field)
+        middle = Container(self.outline, self.field, id="outline")
+        self.panes = Panes(session, self.cases, middle, self.preview)
         self._by_scope: dict[str, Widget] = {
             "cases": self.cases.lines,
             "outline": self.outline,
@@ -100,7 +100,8 @@ class EditorScreen(ActionScreen[None]):
         self.panes.redraw()
         self.header.redraw()
         row = self.session.row
-        self.draw_footer(row.hints if row and self.scope == "outline" else ())
+        hints = (("back", "Cases"), ("rename_case", ""), *(row.hints if row else ()))
+        self.draw_footer(hints if self.scope == "outline" else ())
 
     def on_resize(self) -> None:
         self.panes.fit()

@@ -1,4 +1,4 @@
-"""Composing a conversation turn by turn, at the end of a case.
+"""Typing a conversation turn by turn: at the end of a case, or at some place in it.
 
 A turn enters the case with its first character, so stopping at any moment leaves nothing empty.
 """
@@ -12,7 +12,7 @@ from evalset._document.case_names import distinct_name, name_from
 from evalset._document.fields import Field, Reader, read_json
 from evalset._json.values import Json, JsonObject
 from evalset._model.case_view import CaseView, Turn
-from evalset._model.messages import AGENT, USER, Call, Message, Part
+from evalset._model.messages import AGENT, USER, Call, Message, Part, Section
 
 _NEXT_ARGUMENT = re.compile(r",\s*(?=[\w.$@-]+\s*=)")
 
@@ -25,12 +25,24 @@ class OpenTurn:
         view: CaseView,
         add_turn: Callable[[CaseView], JsonObject] | None = None,
         taken_names: Collection[str] | None = None,
+        place: tuple[Section, int] | None = None,
     ) -> None:
-        """`add_turn` adds the turn if it is missing. With `taken_names`, it names the case."""
-        self._add_turn, self._taken_names = add_turn, taken_names
+        """`add_turn` adds the turn if it is missing: at `place`, or else at the end.
+
+        With `taken_names`, its text names the case.
+        """
+        self._add_turn, self._taken_names, self._place = add_turn, taken_names, place
         self._before = view
-        self._after = view.reread(add_turn(view)) if add_turn else view
-        self.turn = last_turn(self._after)
+        self.view = view.reread(add_turn(view)) if add_turn else view  # with the turn in it
+        self.turn = self._turn_in(self.view)
+        self.then: Callable[[CaseView], OpenTurn] | None = None  # the reply to a placed turn
+
+    @property
+    def is_composed(self) -> bool:
+        return self._place is None
+
+    def _turn_in(self, view: CaseView) -> Turn:
+        return view.turns(self._place[0])[self._place[1]] if self._place else last_turn(view)
 
     @property
     def field(self) -> Field:
@@ -45,10 +57,10 @@ class OpenTurn:
         return self._add_turn is None or _shape(view) != _shape(self._before)
 
     def __call__(self, case: Json, read: Reader, text: Json) -> Json:
-        view = self._after if case is self._before.raw else read()
+        view = self.view if case is self._before.raw else read()
         if self._add_turn and not self.is_in(view):
             view = view.reread(self._add_turn(view))
-        case = edits.write_part(view, last_turn(view), Part(), text)
+        case = edits.write_part(view, self._turn_in(view), Part(), text)
         if self._taken_names is not None:
             case = case | {"name": distinct_name(name_from(text), self._taken_names)}
         return case
@@ -60,6 +72,21 @@ def _shape(view: CaseView) -> tuple[int, bool, int]:
 
 def last_turn(view: CaseView) -> Turn:
     return (view.expected or view.turns("prompt") or view.history)[-1]
+
+
+def open_new_message(
+    view: CaseView, section: Section, position: int, roles: Sequence[str]
+) -> OpenTurn:
+    """A new message at this position, to be followed by one for each further role."""
+    message = Message(roles[0], ("",))
+    turn = OpenTurn(
+        view,
+        lambda view: edits.insert_messages(view, section, position, [message]).case,
+        place=(section, position),
+    )
+    if len(roles) > 1:
+        turn.then = lambda view: open_new_message(view, section, position + 1, roles[1:])
+    return turn
 
 
 def open_agent_turn(view: CaseView) -> OpenTurn:

@@ -12,7 +12,7 @@ from evalset_tui.editing.case_insert import free_name, insert_case
 from evalset_tui.editing.compose import type_first_field
 from evalset_tui.editing.details_tab import name_field
 from evalset_tui.editing.forms import fill_in_new_case
-from evalset_tui.shell.actions import CASES, FILTER, PANES, Action
+from evalset_tui.shell.actions import CASES, FILTER, PANES, Action, HandlerResult
 from evalset_tui.shell.case_filter import open_filter
 from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.session import Actions, Session, has_case
@@ -43,10 +43,13 @@ def _is_object(session: Session) -> bool:
     return session.case is not None and isinstance(session.case.node.value, dict)
 
 
-def _rename(session: Session) -> None:
+def _rename(session: Session) -> HandlerResult:
     assert session.case is not None
     session.document.require_writable()
+    if session.scope == "outline" and session.row and session.row.rename:
+        return session.row.rename(session)
     session.open_field(name_field(session, session.case))
+    return None
 
 
 def _duplicate(session: Session) -> None:

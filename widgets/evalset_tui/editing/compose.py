@@ -1,6 +1,6 @@
 """Compose mode: typing a conversation like a chat, with enter between the turns."""
 
-from collections.abc import Collection
+from collections.abc import Awaitable, Collection
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import shorten
@@ -14,37 +14,37 @@ from evalset._json.values import JsonObject
 from evalset._model.messages import AGENT, USER, Call, Part
 from evalset_tui.editing.case_insert import free_name, insert_case
 from evalset_tui.editing.forms import fill_in
-from evalset_tui.editing.message_edits import view_of
-from evalset_tui.editing.tool_results import ask_results, tell_results_left_out
+from evalset_tui.editing.message_edits import add_call, view_of
+from evalset_tui.editing.open_turn import composed_turn, open_turn, type_turn
+from evalset_tui.editing.tool_results import (
+    ask_missing_results,
+    ask_newest_result,
+    tell_results_left_out,
+    with_typed_results,
+)
 from evalset_tui.shell.actions import FIELD, PANES, Action
 from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.session import Actions, Session
 from evalset_tui.ui.dialogs.ask import Ask
 
 
-def open_turn(session: Session) -> OpenTurn | None:
-    """The turn that is being composed. The mode has no state but its open field."""
-    write = session.field and session.field.field.write
-    return write if isinstance(write, OpenTurn) else None
-
-
-def awaits_answer(session: Session) -> bool:
-    """Has a prompt been composed, with no response to it yet?"""
-    return bool(
-        open_turn(session)
-        and session.field
-        and session.field.text
-        and not view_of(session).expected
-    )
-
-
 def stop(session: Session) -> None:
     """Leave the field. A case that was added for composing is removed if it is still empty."""
-    composed = open_turn(session)
+    composed = composed_turn(session)
     is_unused = composed and composed.is_unused_case(view_of(session))
     session.close_field()
     if is_unused:
         session.document.undo()
+    elif composed:
+        tell_results_left_out(session)
+
+
+def awaits_answer(session: Session) -> bool:
+    """Has a new user message been typed, with no reply to it yet?"""
+    turn = open_turn(session)
+    if not (turn and session.field and session.field.text):
+        return False
+    return not view_of(session).expected if turn.is_composed else turn.then is not None
 
 
 def can_compose(session: Session) -> bool:
@@ -53,43 +53,20 @@ def can_compose(session: Session) -> bool:
 
 def compose_on(session: Session, taken_names: Collection[str] | None = None) -> None:
     """Start at the last turn of the selected case; after a tool call, at a new turn."""
-    session.document.require_writable()
     view = view_of(session)
     if view.expected and view.expected[-1].message.calls:
-        _open(session, compose.open_agent_turn(view))
+        type_turn(session, compose.open_agent_turn(view))
     else:
-        _open(session, OpenTurn(view, taken_names=taken_names))
+        type_turn(session, OpenTurn(view, taken_names=taken_names))
 
 
-def _open(session: Session, composed: OpenTurn, results: int = 0) -> None:
-    """`results` counts the typed tool results, which are saved only if this turn gets text."""
-
-    key, path = session.document.selection.case, composed.turn.path
-    is_shown = composed.is_in(view_of(session))
-
-    def select_once_shown() -> None:
-        nonlocal is_shown
-        was_shown, is_shown = is_shown, session.view is not None and composed.is_in(session.view)
-        if open_turn(session) is not composed:
-            session.watchers = [each for each in session.watchers if each is not select_once_shown]
-            if not was_shown:
-                tell_results_left_out(session, results)
-        elif is_shown and not was_shown:
-            session.document.selection = session.document.selection._replace(path=path)
-            session.refresh()
-
-    session.select(key, path if is_shown else ("+expected",), "conversation")
-    session.enter("outline")
-    field = composed.field
-    if results:
-        noun = "results" if results > 1 else "result"
-        field = field._replace(title=f"{field.title} (type, to keep the {noun})")
-    session.open_field(field)
-    session.watchers.append(select_once_shown)
+async def _resume(session: Session) -> None:
+    session.document.require_writable()
+    await ask_missing_results(session)
+    compose_on(session)
 
 
 def _compose_new(session: Session) -> None:
-
     document = session.document
     names = {case.name for case in document.cases}
     case = blank_case(
@@ -99,27 +76,48 @@ def _compose_new(session: Session) -> None:
     compose_on(session, names)
 
 
-async def next_turn(session: Session) -> None:
-    from evalset._document.branches import unanswered_calls
+def next_turn(session: Session) -> None:
+    turn, view = open_turn(session), view_of(session)
+    assert turn is not None and session.field is not None
+    is_user, has_text = turn.turn.message.role == USER, bool(session.field.text)
+    if turn.then and has_text:
+        type_turn(session, turn.then(view))
+    elif turn.is_composed and is_user and has_text:
+        type_turn(session, compose.open_agent_turn(view))
+    elif turn.is_composed and not is_user and view.expected:
+        response, missing = with_typed_results(session)
+        type_turn(session, compose.open_user_turn(view, response))
+        if missing:
+            names = ", ".join(call.name for call in missing)
+            session.say(f"{shorten(names)} got an empty result. Edit it in the history.", "warning")
+    else:
+        stop(session)
 
-    composed, view = open_turn(session), view_of(session)
-    assert composed is not None
-    has_text = bool(session.field and session.field.text)
-    stop(session)
-    if composed.turn.message.role == USER:
-        if has_text:
-            _open(session, compose.open_agent_turn(view))
-    elif view.expected:
-        response = [turn.message for turn in view.expected]
-        if (answered := await ask_results(session, response, "end the case here")) is not None:
-            _open(session, compose.open_user_turn(view, answered), len(unanswered_calls(response)))
+
+def has_next_turn(session: Session) -> bool:
+    turn = open_turn(session)
+    return bool(turn and (turn.is_composed or turn.then))
+
+
+def _is_in_message(session: Session) -> bool:
+    row, opened = session.row, session.field
+    return bool(row and opened and row.turn and row.path == opened.field.path)
+
+
+def _add_call(session: Session) -> Awaitable[None] | None:
+    if composed_turn(session):
+        return _call_tool(session)
+    row = session.row
+    assert row is not None and row.turn is not None
+    add_call(session, row.turn, row.part)
+    return None
 
 
 async def _call_tool(session: Session) -> None:
     from evalset._document.form_fields import form_fields
     from evalset_tui.ui.dialogs.ask_name import AskName
 
-    composed, catalog = open_turn(session), session.catalog()
+    composed, catalog = composed_turn(session), session.catalog()
     assert composed is not None
     dialog = AskName("Tool call", "Which tool does the agent call?", catalog.tool_names("call"))
     if (name := await session.ask(dialog)) is None:
@@ -143,6 +141,7 @@ async def _call_tool(session: Session) -> None:
     session.apply("Add tool call", Edited(case, turn.part_path(part)))
     if has_form:
         await fill_in(session, part_field(turn, part), schema)
+    await ask_newest_result(session)
     compose_on(session)
 
 
@@ -162,8 +161,8 @@ async def _ask_arguments(session: Session, name: str, is_unknown: bool) -> JsonO
 
 
 def _break_line(session: Session) -> None:
-    if session.field:
-        session.field.insert("\n")
+    if opened := session.field:
+        opened.insert(opened.line_break(min(opened.selection)))
 
 
 def type_first_field(session: Session) -> None:
@@ -183,7 +182,7 @@ ACTIONS: Actions = (
         "Compose a new conversation, like a chat",
         _compose_new,
         PANES,
-        "Compose",
+        "New chat",
         useful=lambda session: not session.view or session.view.is_conversation,
         words="write, new chat, add conversation",
         is_edit=True,
@@ -192,7 +191,7 @@ ACTIONS: Actions = (
         "compose_on",
         "",
         "Go on composing this case",
-        compose_on,
+        _resume,
         available=can_compose,
         words="resume, chat",
         is_edit=True,
@@ -201,18 +200,34 @@ ACTIONS: Actions = (
 
 
 TURN_ACTIONS: Actions = (
-    Action("next_turn", "enter", "Composing: next turn", next_turn, FIELD, "Next turn", open_turn),
     Action(
-        "call_tool", "ctrl+t", "Composing: call a tool", _call_tool, FIELD, "Tool call", open_turn
+        "next_turn",
+        "enter",
+        "Finish a new message, and go on to the next turn",
+        next_turn,
+        FIELD,
+        "Next turn",
+        has_next_turn,
+    ),
+    Action(
+        "call_tool",
+        "ctrl+t",
+        "Add a tool call to this turn",
+        _add_call,
+        FIELD,
+        "Tool call",
+        _is_in_message,
+        is_edit=True,
     ),
     Action(
         "break_line",
         "ctrl+j shift+enter",
-        "Composing: new line",
+        "Start a new line",
         _break_line,
         FIELD,
         "New line",
-        open_turn,
+        lambda session: session.field and session.field.field.kind != "line",
+        is_edit=True,
     ),
 )
 

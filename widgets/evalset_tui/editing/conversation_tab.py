@@ -1,13 +1,17 @@
 """The main tab: a case as a chat, or as its inputs and expected output."""
 
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import accumulate, chain
 from operator import attrgetter
 
 from evalset._document.fields import behavior_field, part_field, path_field
+from evalset._json.write import text_or_json
 from evalset._model.case_view import CaseView, Turn
 from evalset._model.messages import AGENT, USER, Part
 from evalset_tui.editing import message_edits as changes
+from evalset_tui.editing.open_turn import composed_turn, shown_view
+from evalset_tui.editing.tool_results import typed_results
 from evalset_tui.editing.value_rows import copy_rows, criteria_rows, side_rows
 from evalset_tui.shell.rows import Row, button, field_row, heading
 from evalset_tui.shell.session import Session, Tab
@@ -20,7 +24,7 @@ def _title(session: Session) -> str:
 
 
 def _rows(session: Session) -> list[Row]:
-    view, case = session.view, session.case
+    view, case = shown_view(session), session.case
     if case is None:
         new, compose, bring = map(session.key, ("new_case", "compose", "import"))
         text = f"Press {new} to add one, {compose} to compose a chat, or {bring} to import some."
@@ -57,9 +61,20 @@ def _chat_rows(session: Session, view: CaseView) -> list[Row]:
         rows.append(button(("+prompt",), "Add the prompt", changes.add_prompt))
     rows += [heading("Expected response"), *copy_rows(view, "response")]
     blocks = session.memo.each("expected rows", view.expected, lambda _, turn: _turn_rows(turn))
-    rows += chain.from_iterable(blocks)
+    expected = chain.from_iterable(blocks)
+    rows += _with_typed_results(session, expected) if composed_turn(session) else expected
     rows.append(button(("+expected",), "Add an expected message", changes.append_expected))
     return rows
+
+
+def _with_typed_results(session: Session, rows: Iterable[Row]) -> Iterator[Row]:
+    results = iter(typed_results(session))
+    for row in rows:
+        yield row
+        if row.part and row.part.kind == "arguments" and (result := next(results, None)):
+            text = f"{text_or_json(result.value)} (saved if the chat goes on)"
+            label = "✗ " if result.is_error else "→ "
+            yield Row(None, label, text, style="muted", indent=_BODY + 2, fold_at=2)
 
 
 def _turn_rows(turn: Turn, exchange: int = 0) -> list[Row]:

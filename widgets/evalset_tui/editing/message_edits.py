@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from functools import partial
 
 from evalset._document import conversation_edits as edits
+from evalset._document.compose import open_new_message
 from evalset._json.values import get_at, set_at
 from evalset._model.case_view import CaseView, Turn
 from evalset._model.messages import AGENT, USER, Attachment, Call, Message, Part, Result, Section
 from evalset._model.stamps import new_id
+from evalset_tui.editing.open_turn import shown_view, type_turn
 from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.choose import Choose, Option
@@ -52,9 +54,7 @@ async def offer_additions(session: Session, turn: Turn, part: Part | None) -> No
 
 
 def add_messages(session: Session, section: Section, position: int, roles: Sequence[str]) -> None:
-    messages = [Message(role, ("",)) for role in roles]
-    edited = edits.insert_messages(view_of(session), section, position, messages)
-    session.apply("Add exchange" if len(roles) > 1 else "Add message", edited, then_type=True)
+    type_turn(session, open_new_message(view_of(session), section, position, roles))
 
 
 def append_exchange(session: Session) -> None:
@@ -72,7 +72,9 @@ def add_prompt(session: Session) -> None:
 
 def add_call(session: Session, turn: Turn, part: Part | None) -> None:
     """Add a tool call to an agent message; from a user message, to the reply to it."""
-    view, after = view_of(session), part.number if part and part.item == "call" else None
+    view = shown_view(session) or view_of(session)
+    after = part.number if part and part.item == "call" else None
+    session.close_field()
     if turn.message.role != AGENT:
         section: Section = "history" if turn.section == "history" else "expected"
         position = turn.number + 1 if section == "history" else 0

@@ -3,11 +3,13 @@
 from collections.abc import Awaitable
 from functools import partial
 
+from evalset._document.compose import OpenTurn
 from evalset._document.document import Step
 from evalset._document.fields import Field
 from evalset._model.case_view import Turn
 from evalset_tui.editing import compose, conversation_tab, forms, message_edits
 from evalset_tui.editing.details_tab import name_field
+from evalset_tui.editing.open_turn import composed_turn
 from evalset_tui.editing.stale_drafts import StaleDrafts
 from evalset_tui.shell.actions import FIELD, OUTLINE, PANES, Action
 from evalset_tui.shell.registry import Feature
@@ -24,6 +26,8 @@ def activate(session: Session) -> Awaitable[None] | None:
 
 def reopen(session: Session, field: Field, cursor: int | None = None) -> bool:
     """Open a field again, with its current value. False if it no longer exists."""
+    if isinstance(field.write, OpenTurn):
+        return False  # another message may be in its place now
     again = session.row.field() if session.row and session.row.field else None
     if field.path == ("name",) and not field.in_header:  # renaming needs no row
         again = name_field(session, session.case) if session.case and session.view else None
@@ -49,7 +53,7 @@ def _next_field(session: Session, step: int) -> None:
         if forms.lead_to_form(session):
             return
     if step > 0 and compose.awaits_answer(session):
-        session.run(compose.next_turn)
+        compose.next_turn(session)
         return
     session.enter("outline")
     if session.cursor is not None:
@@ -122,7 +126,7 @@ def _discard_draft(session: Session) -> None:
 def _undo_or_redo(session: Session, *, back: bool) -> None:
     session.document.require_writable()
     field, selection = session.field and session.field.field, session.document.selection
-    composed = session.document.selection.case if compose.open_turn(session) else None
+    composed = session.document.selection.case if composed_turn(session) else None
     session.close_field()
     step: Step | None = session.document.undo() if back else session.document.redo()
     if step is None:
@@ -151,17 +155,19 @@ ACTIONS: Actions = (
         is_edit=True,
     ),
     Action(
-        "leave_field", "escape", "Leave the field, keeping the edit", compose.stop, FIELD, "Done"
+        "leave_field", "escape", "Leave the field, keeping the edit", compose.stop, FIELD, "Leave"
     ),
     *compose.TURN_ACTIONS,
     *forms.ACTIONS,
     Action(
         "accept_line",
         "enter",
-        "Leave a one-line field",
+        "Finish the field; in JSON that is not complete, start a new line",
         _accept_line,
         FIELD,
-        available=lambda session: session.field and session.field.is_one_line,
+        "Done",
+        lambda session: session.field and not (session.field.is_json and session.field.problem),
+        lambda session: not compose.has_next_turn(session),
     ),
     Action(
         "next_field",

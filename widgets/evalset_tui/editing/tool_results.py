@@ -1,7 +1,7 @@
 """Asking what a tool call returned."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, TypeAlias
 
 from textual import events
 from textual.app import ComposeResult
@@ -10,6 +10,7 @@ from textual.widgets import Input
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import one_line, pluralize, shorten, visible
+from evalset._document.branches import unanswered_calls, with_results
 from evalset._document.compose import parse_value
 from evalset._document.state import CaseKey
 from evalset._json.style import INLINE
@@ -19,7 +20,9 @@ from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.prose import ErrorText, Prose
 
-_WHY = "This call needs a result before the chat can continue."
+_NEEDED = "This call needs a result before the chat can continue."
+_OPTIONAL = "The result is needed only if the chat goes on after this answer."
+_ResultKey: TypeAlias = tuple[CaseKey | None, int, str]  # the case, and the call's number and name
 
 
 class _ResultInput(Input):
@@ -43,11 +46,14 @@ class _ResultInput(Input):
 class AskResult(Dialog[Result]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+r", "toggle_error", show=False)]
 
-    def __init__(self, call: Call, position: str, cancel: str, earlier: Result | None) -> None:
-        """`position` is such as " (1 of 2)", and `cancel` says what escape does."""
-        keys = f"enter accept · ^r error or success · esc {cancel}"
+    def __init__(
+        self, call: Call, position: str, earlier: Result | None, *, can_skip: bool = False
+    ) -> None:
+        """`position` is such as " (1 of 2)"."""
+        keys = f"enter accept · ^r error or success · esc {'skip' if can_skip else 'cancel'}"
         super().__init__(f"Result of {call.name or 'the tool call'}{position}", keys)
         self._call = one_line(shorten(f"⚙ {call.name}  {write(call.arguments, INLINE)}", 180))
+        self._can_skip = can_skip
         self._is_error = bool(earlier and earlier.is_error)
         self._question = Prose(self._asking(), classes="question")
         offered = visible(write(earlier.value, INLINE)) if earlier else ""
@@ -61,13 +67,16 @@ class AskResult(Dialog[Result]):
 
     def _asking(self) -> str:
         question = "✗ It failed. With what error?" if self._is_error else "→ What did it return?"
-        return f"{_WHY}\n\n{self._call}\n{question}"
+        return f"{_OPTIONAL if self._can_skip else _NEEDED}\n\n{self._call}\n{question}"
 
     def action_toggle_error(self) -> None:
         self._is_error = not self._is_error
         self._question.update(self._asking())
 
     def on_input_submitted(self) -> None:
+        if self._can_skip and not (self._input.value or self._is_error):
+            self.dismiss(None)
+            return
         try:
             text, earlier = self._input.value, self._earlier
             value = earlier.value if earlier and text == self._offered else parse_value(text)
@@ -76,37 +85,68 @@ class AskResult(Dialog[Result]):
             self._problem.show(error.message)
 
 
-async def ask_results(
-    session: Session, response: Sequence[Message], cancel: str = "cancel"
-) -> list[Message] | None:
+async def ask_results(session: Session, response: Sequence[Message]) -> list[Message] | None:
     """The response with a result for every call, or None if the user gives up."""
-    from evalset._document.branches import unanswered_calls, with_results
-
-    calls = unanswered_calls(response)
-    results: list[Result] = []
-    typed = session.service(_typed_results)
-    for number, call in enumerate(calls, 1):
+    calls, typed = _calls(session, response), session.service(_typed_results)
+    for number, (key, call) in enumerate(calls.items(), 1):
         position = f" ({number} of {len(calls)})" if len(calls) > 1 else ""
-        key = session.document.selection.case, number, call.name
-        dialog = AskResult(call, position, cancel, typed.get(key))
-        if (result := await session.ask(dialog)) is None:
-            tell_results_left_out(session, len(results))
+        if (result := await session.ask(AskResult(call, position, typed.get(key)))) is None:
             return None
         typed[key] = result
-        results.append(result)
-    return with_results(response, results)
+    return with_results(response, [typed[key] for key in calls])
 
 
-def tell_results_left_out(session: Session, count: int) -> None:
-    if count:
+async def ask_newest_result(session: Session) -> None:
+    """For the call that was just composed. An expected call has no result, so it is kept aside."""
+    key = list(_expected_calls(session))[-1]
+    session.service(_typed_results).pop(key, None)
+    await ask_missing_results(session, only=key)
+
+
+async def ask_missing_results(session: Session, only: _ResultKey | None = None) -> None:
+    typed = session.service(_typed_results)
+    for key, call in _expected_calls(session).items():
+        if key not in typed and only in (None, key):
+            if (result := await session.ask(AskResult(call, "", None, can_skip=True))) is None:
+                return
+            typed[key] = result
+
+
+def with_typed_results(session: Session) -> tuple[list[Message], list[Call]]:
+    """The expected response as history, and the calls that got an empty result for lack of one."""
+    calls, typed = _expected_calls(session), session.service(_typed_results)
+    results = [typed.get(key, Result("")) for key in calls]
+    missing = [call for key, call in calls.items() if key not in typed]
+    return with_results(_expected(session), results), missing
+
+
+def typed_results(session: Session) -> list[Result | None]:
+    """What was typed for each call of the expected response."""
+    return list(map(session.service(_typed_results).get, _expected_calls(session)))
+
+
+def tell_results_left_out(session: Session) -> None:
+    if count := len(list(filter(None, typed_results(session)))):
         key = session.key("continue_case", "outline")
         session.say(
-            f"{pluralize(count, 'tool result')} left out: only the history holds results."
-            f" Continue with {key} to be offered what you typed.",
-            "warning",
+            f"{pluralize(count, 'tool result')} left out: an expected response holds none."
+            f" Continue with {key} to be offered what you typed."
         )
 
 
-def _typed_results(session: Session) -> dict[tuple[CaseKey | None, int, str], Result]:
-    """Results as last typed, by case and call, so that none has to be typed twice."""
+def _expected(session: Session) -> list[Message]:
+    return [turn.message for turn in session.view.expected] if session.view else []
+
+
+def _expected_calls(session: Session) -> dict[_ResultKey, Call]:
+    return _calls(session, _expected(session))
+
+
+def _calls(session: Session, response: Sequence[Message]) -> dict[_ResultKey, Call]:
+    case = session.document.selection.case
+    return {(case, at, call.name): call for at, call in enumerate(unanswered_calls(response))}
+
+
+def _typed_results(session: Session) -> dict[_ResultKey, Result]:
+    """Results as last typed, so that none has to be typed twice."""
     return {}

@@ -16,6 +16,7 @@ from evalset._model.case_view import CaseView
 from evalset._model.expectations import Copies, Copy, owners_text
 from evalset_tui.editing.forms import side_form, side_schema
 from evalset_tui.editing.message_edits import view_of
+from evalset_tui.editing.tool_criteria_rows import TOOL_KEYS, tool_criteria_rows
 from evalset_tui.shell.rows import Row, button, field_row, heading, padded
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.ask import Ask
@@ -68,6 +69,10 @@ def criteria_rows(view: CaseView) -> list[Row]:
         rows.append(Row(None, text=evaluator, style="tool"))
         own = dict(group)
         for path, label in zip(own, padded([str(path[-1]) for path in own]), strict=True):
+            if path[-1] in TOOL_KEYS and len(path) == 3:
+                calls = tool_criteria_rows(view.raw, path, str(path[-1]))
+                rows += [row._replace(indent=2) for row in calls]
+                continue
             kind: Kind = "text" if isinstance(own[path], str) else "json"
             field = path_field(f"criterion {path[-1]} of {evaluator}", kind, view.raw, "v1", path)
             rows.append(_value_row(label, field)._replace(indent=2))

@@ -1,8 +1,12 @@
 """How things are shown."""
 
+from functools import partial
+
+from evalset._document.value_edits import side_path
 from evalset._model.messages import other_format
 from evalset_tui.shell.actions import FIELD, OUTLINE, PANES, PREVIEW, Action
 from evalset_tui.shell.registry import Feature
+from evalset_tui.shell.rows import FIRST_TAB
 from evalset_tui.shell.session import Actions, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 
@@ -13,6 +17,29 @@ def _switch_format(session: Session) -> None:
 
 def _toggle_ids(session: Session) -> None:
     session.preview.hide_ids = not session.preview.hide_ids
+
+
+def _toggle_exact(session: Session) -> None:
+    session.preview.is_exact = not session.preview.is_exact
+
+
+def _show(session: Session, *, expected: bool) -> None:
+    """Select the prompt or the expected response, which the preview then follows."""
+    key, view = session.document.selection.case, session.view
+    assert view is not None
+    turns = view.turns("expected" if expected else "prompt")
+    path = turns[0].path if turns else side_path(view, "output" if expected else "inputs")
+    session.select(key, path, FIRST_TAB)
+
+
+def _show_other(session: Session) -> None:
+    assert session.view is not None
+    row = session.row
+    if row and row.turn:
+        _show(session, expected=row.turn.section != "expected")
+    else:
+        inputs = side_path(session.view, "inputs")
+        _show(session, expected=bool(row and row.path and row.path[:1] == inputs))
 
 
 def _unfold_preview(session: Session) -> None:
@@ -44,11 +71,7 @@ async def _theme(session: Session) -> None:
         for name in sorted(themes, key=lambda name: (not name.startswith("textual-"), name))
     ]
     if name := await session.ask(Choose("Theme", options, filter_hint="type to filter")):
-        from evalset_tui.shell.preferences import remember_theme
-
-        session.app.theme = name
-        if not session.document.read_only:
-            remember_theme(name)
+        session.app.use_theme(name)
 
 
 ACTIONS: Actions = (
@@ -70,6 +93,41 @@ ACTIONS: Actions = (
         FIELD,
         "Preview",
         lambda session: session.shows_one_pane,
+    ),
+    Action(
+        "exact_text",
+        "x",
+        "Show the exact saved text in the preview, or the readable form",
+        _toggle_exact,
+        PANES,
+        "Exact text",
+        words="raw json, source, file",
+    ),
+    Action(
+        "show_other_side",
+        "enter",
+        "Go from the messages to the expected response, or back",
+        _show_other,
+        PREVIEW,
+        "Messages/expected",
+        lambda session: session.view,
+        meaning="open",
+    ),
+    Action(
+        "show_inputs",
+        "",
+        "Go to the prompt or the inputs",
+        partial(_show, expected=False),
+        available=lambda session: session.view,
+        words="messages",
+    ),
+    Action(
+        "show_expected",
+        "",
+        "Go to the expected response or output",
+        partial(_show, expected=True),
+        available=lambda session: session.view,
+        words="uipath__agent_response_messages",
     ),
     Action(
         "toggle_ids",

@@ -7,7 +7,6 @@ from typing import Protocol, runtime_checkable
 from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.working_folder import reenter_working_folder
 from evalset._document.disk import Change, OnDisk, signature_at
-from evalset_tui.editing.compose import open_turn
 from evalset_tui.editing.row_actions import reopen
 from evalset_tui.screen import EditorScreen
 from evalset_tui.shell.jobs import JobCancelledError
@@ -36,7 +35,7 @@ async def reload(session: Session, *, unless_edited: bool = False) -> None:
     if unless_edited and (document.dirty or document.on_disk is not known):
         return
     had_edits, before, case = document.dirty, document.state, session.case
-    opened, is_composing = session.field, bool(open_turn(session))
+    opened = session.field
     text = case and document.stamper.as_last_stamped(case).text
     document.reload(on_disk)
     now = document.state.case(case.key) if case else None
@@ -45,7 +44,7 @@ async def reload(session: Session, *, unless_edited: bool = False) -> None:
         session.close_field()
     session.refresh()
     if opened and not session.field:
-        can_reopen = (now or opened.field.in_header) and not is_composing
+        can_reopen = now or opened.field.in_header
         if not (can_reopen and reopen(session, opened.field, opened.selection[1])):
             # The dialog absorbs the next typed letters, which would otherwise run commands.
             body = [Paragraph("Another program changed or removed what you were typing in.")]

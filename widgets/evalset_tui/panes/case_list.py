@@ -32,15 +32,19 @@ class CaseLines(CursorView):
         badges: list[Span] = []  # scores are listed first, and line up at the edge
         for badge in filter(None, (badge_for(case) for badge_for in reversed(session.badges))):
             badges.append((" " + badge[0], badge[1]))
+        if changed:
+            badges.insert(0, (" ●", "warning"))
+        position = session.document.state.position(case.key) or 0
+        number = f"{position + 1:>{len(str(len(session.document.cases)))}} "
         tick = "✓ " if case.key in session.cases.marked else "  " if session.cases.marked else ""
-        room = self.columns - 3 - len(tick) - sum(cell_len(text) for text, _ in badges)
+        room = self.columns - 1 - len(number + tick) - sum(cell_len(text) for text, _ in badges)
         near = (
             self._cases.case_at(at).label
             for at in (index - 1, index + 1)
             if 0 <= at < self._cases.count
         )
         name = (fit_among(case.label, room, tuple(near)), "plain" if case.name else "muted")
-        spans = (("● " if changed else "  ", "warning"), (tick, "hotkey"), name, *badges)
+        spans = ((number, "muted"), (tick, "hotkey"), name, *badges)
         return self.item_line(spans, case.key == session.document.selection.case)
 
     def _empty_text(self) -> list[str]:

@@ -1,8 +1,9 @@
-"""The one text area in which every field is typed."""
+"""The one text area in which every field is typed. The outline lays it over the field's row."""
 
 from rich.style import Style
 from rich.text import Text
 from textual.content import Content
+from textual.geometry import Region
 from textual.widgets import TextArea
 from textual.widgets.text_area import Edit, EditResult, Location, Selection
 
@@ -10,15 +11,17 @@ from evalset._base.text import one_line, shorten
 from evalset_tui.shell.open_field import OpenField
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.json_text import tokens
+from evalset_tui.ui.line_view import Span
 from evalset_tui.ui.styles import resolve_style
 from evalset_tui.ui.text_area import ExactTextArea, plain_newlines, problem_text
-from evalset_tui.ui.wrap import line_breaks
 
 _LONGEST_COLOURED_LINE = 20_000
 
 
 class FieldEditor(ExactTextArea):
     _shown: OpenField | None = None
+    _columns = 0
+    _placed = Region()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -33,7 +36,7 @@ class FieldEditor(ExactTextArea):
         if self.display != (opened is not None):
             self.display = opened is not None
         if opened:
-            self._show_status(opened)
+            self.set_class(opened.problem is not None, "-invalid")
 
     def _load(self, opened: OpenField) -> None:
         self._shown = None  # so that loading does not count as moving the cursor
@@ -41,20 +44,28 @@ class FieldEditor(ExactTextArea):
         self.load_exact_text(opened.text)
         self.selection = Selection(*map(self._location_of, opened.selection))
         self.suggestion = opened.completion.suggestion if opened.completion else ""
-        title = opened.field.title
-        self.border_title = Content(one_line(shorten(title[:1].upper() + title[1:])))
+        self.placeholder = Content(f" {one_line(shorten(opened.field.title))}")
         self.call_after_refresh(self.scroll_cursor_visible)
 
     def _location_of(self, offset: int) -> Location:
         before = self.exact_text[:offset]
         return before.count("\n"), len(before) - before.rfind("\n") - 1
 
-    def wanted_height(self, width: int) -> int:
-        """As tall as the text with room to grow, and at most 40% of the screen."""
-        starts = (line[: 20 * width] for line in self.document.lines[:100])
-        lines = sum(len(line_breaks(line, width - 3)) for line in starts)
-        room = 2 if self._shown and self._shown.field.kind == "line" else 6
-        return max(min(lines + room, self.screen.size.height * 2 // 5), 3)
+    @property
+    def wrap_width(self) -> int:
+        """Known before the layout, so that the row can make room in the same frame."""
+        return max(self._columns - 1, 0) if self.soft_wrap else 0
+
+    def height_at(self, columns: int) -> int:
+        if columns != self._columns:
+            self._columns = columns
+            self.wrapped_document.wrap(self.wrap_width, self.indent_width)
+        return self.wrapped_document.height
+
+    def place(self, region: Region) -> None:
+        if region != self._placed:
+            self._placed, styles = region, self.styles
+            styles.offset, styles.width, styles.height = region.offset, region.width, region.height
 
     def edit(self, edit: Edit) -> EditResult:
         # The other panes are updated here and not on `Changed`, which would wait for a frame.
@@ -77,12 +88,8 @@ class FieldEditor(ExactTextArea):
             self._shown.selection = (start, end)
 
     def adjust_key(self, text: str, start: Location) -> str:
-        """A new line of JSON is indented."""
-        if text != "\n" or not (self._shown and self._shown.is_json):
-            return text
-        line = self.document[start[0]][: start[1]]
-        indent = " " * (len(line) - len(line.lstrip()))
-        return f"\n{indent}  " if line.rstrip().endswith(("{", "[")) else f"\n{indent}"
+        opened = self._shown
+        return opened.line_break(self.exact_offset(start)) if opened and text == "\n" else text
 
     def action_cursor_up(self, select: bool = False) -> None:
         if self.completion and not select:
@@ -111,16 +118,13 @@ class FieldEditor(ExactTextArea):
                 line.stylize(mark, max(column - 1, 0), column)
         return line
 
-    def _show_status(self, opened: OpenField) -> None:
-        text = ""
-        if opened.problem:
-            text = f"✗ {problem_text(opened.problem)}"
-        elif opened.is_json:
-            text = "✓ valid JSON"
-        elif opened.completion:
-            text = opened.completion.hint(self._session.key("accept_line"))
-        elif opened.text.endswith("\n"):
-            text = f"↵ ends with a line break; {self._session.key('leave_field')} leaves the field"
-        if self.border_subtitle != (subtitle := Content(one_line(text))).markup:
-            self.border_subtitle = subtitle
-        self.set_class(opened.problem is not None, "-invalid")
+    def status(self) -> Span:
+        """What to show under the text."""
+        opened = self._shown
+        if opened and opened.problem:
+            return f"✗ {problem_text(opened.problem)}", "error"
+        if opened and opened.is_json:
+            return "✓ valid JSON", "good"
+        if opened and opened.completion:
+            return opened.completion.hint(self._session.key("accept_line")), "muted"
+        return "", "muted"

@@ -1,61 +1,83 @@
-"""The line above the panes."""
+"""The line above the panes: the agent, the set, the selected case, and what needs attention."""
 
 from functools import lru_cache
 
 from rich.cells import cell_len
 
-from evalset._base.text import pluralize
+from evalset._base.text import one_line, pluralize
 from evalset_tui.shell.case_list import CaseList
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.bar import Bar, Item
 from evalset_tui.ui.line_view import Span
-from evalset_tui.ui.wrap import fit, fit_end
+from evalset_tui.ui.wrap import fit_end, fit_name
 
-_SHORT_NAME, _SHORT_TITLE = 20, 10
+_SHORT_NAME, _SHORT_TITLE = 20, 12
+_DOT: Span = (" · ", "muted")
 
 
 class Header(Bar):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
+        self._agent: tuple[object, str] = (None, "")  # a workspace, and the name of its agent
 
     def redraw(self) -> None:
         session, document = self._session, self._session.document
-        drafts = len(document.state.drafts)
-        facts: list[Span | None] = [
-            (document.format, "plain"),
-            (pluralize(len(document.cases), "case"), "plain"),
-            ("read-only", "warning") if session.document.read_only else None,
+        if self._agent[0] is not document.workspace:
+            agent = document.workspace.agent()
+            self._agent = (document.workspace, agent.name if agent else "")
+        drafts = len(document.state.drafts) - bool(session.field and session.field.problem)
+        statuses: list[Span | None] = [
+            ("read-only", "warning") if document.read_only else None,
             (pluralize(drafts, "draft"), "warning") if drafts else None,
             _filter_status(session.cases),
             *(status() for status in session.statuses),
         ]
-        title = session.case.label if session.case else str(document.state.header.get("name", ""))
-        if (position := document.state.position(document.selection.case)) is not None:
-            title = f"{position + 1:,}: {title}"
-        name = document.path.name if document.path else "new set"
-        shown = (name, document.dirty, tuple(filter(None, facts)), title, session.app.size.width)
-        self.show([Item(_header_spans(*shown))])
+        position, count = document.state.position(document.selection.case), len(document.cases)
+        place, case, rest = _header_parts(
+            self._agent[1],
+            str(document.state.header.get("name") or ""),
+            document.path.name if document.path else "new set",
+            ((" ● unsaved" if document.dirty else "", "warning"), _DOT, (document.format, "plain")),
+            pluralize(count, "case") if position is None else f"{position + 1:,}/{count:,}",
+            session.case.label if session.case else "",
+            tuple(filter(None, statuses)),
+            session.app.size.width,
+        )
+        open_set, toggle = (lambda: session.run_action("open")), self._toggle_list
+        self.show([Item(place, open_set), Item(case, toggle), Item(rest)])
+
+    def _toggle_list(self) -> None:
+        self._session.enter("outline" if self._session.is_drawer_open else "cases")
 
 
 @lru_cache(maxsize=1)
-def _header_spans(
-    name: str, is_dirty: bool, facts: tuple[Span, ...], title: str, width: int
-) -> tuple[Span, ...]:
-    """To fit, shorten the name and the title, then drop the count, then the format."""
-    for kept in (facts, (facts[0], *facts[2:]), facts[2:]):
-        middle: list[Span] = [(" ● unsaved" if is_dirty else "", "warning")]
-        for fact in kept:
-            middle += [(" · ", "muted"), fact]
-        room = width - sum(cell_len(text) for text, _ in middle) - 2
-        if room >= min(cell_len(name), _SHORT_NAME):
-            break
-    title = f"   {title}"
-    for_title = min(cell_len(title[:width]), room // 2)
-    name = fit_end(name, max(room - for_title, min(room, _SHORT_NAME)))
-    room -= cell_len(name)
-    title = fit(title, room) if room >= min(len(title), _SHORT_TITLE) else ""
-    return ((f" {name}", "strong"), *middle, (title, "muted"))
+def _header_parts(
+    agent: str,
+    set_name: str,
+    file: str,
+    facts: tuple[Span, ...],
+    number: str,
+    title: str,
+    statuses: tuple[Span, ...],
+    width: int,
+) -> tuple[tuple[Span, ...], ...]:
+    """To fit, drop the set's own name, then shorten the case's, then drop the agent's."""
+    rest = tuple(span for status in statuses for span in (_DOT, status))
+    room = width - sum(cell_len(text) for text, _ in (*facts, _DOT, *rest)) - len(number) - 3
+    named = file if set_name in ("", agent) else f"{one_line(set_name[:width])} ({file})"
+    agent, title = f"{one_line(agent[:width])} › " if agent else "", one_line(title)
+    for_title = min(cell_len(title[:width]), _SHORT_TITLE)
+    if cell_len(agent + named + title[:width]) <= room:
+        file = named
+    elif cell_len(agent + file) + for_title > room:
+        for_file = room - for_title - cell_len(agent)
+        agent = agent if for_file >= _SHORT_NAME else ""
+    file = fit_end(file, max(room - for_title - cell_len(agent), min(room, _SHORT_NAME), 1))
+    room -= cell_len(agent + file)
+    title = f" {fit_name(title, room).rstrip()}" if title and room >= for_title else ""
+    place = ((f" {agent}", "plain"), (file, "strong"), *facts, _DOT)
+    return place, ((number, "hotkey"), (title, "plain")), rest
 
 
 def _filter_status(cases: CaseList) -> Span | None:

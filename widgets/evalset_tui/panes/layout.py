@@ -1,96 +1,92 @@
-"""Three panes side by side, or one at a time as tabs when space is short or one is zoomed."""
+"""The panes side by side, or one at a time as tabs when space is short or one is zoomed."""
 
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
-from textual.style import Style
 from textual.widget import Widget
 
-from evalset_tui.panes.field_editor import FieldEditor
+from evalset_tui.panes.preview import PreviewPane
+from evalset_tui.panes.titles import preview_links, preview_title, tab_strip
 from evalset_tui.shell.session import PANE_ORDER, Session
 
-_TITLE_MARGIN = 6
+_TITLE_MARGIN = 6  # corners and the lines beside them
 
 
 class Panes(Container):
-    def __init__(self, session: Session, frames: dict[str, Widget], field: FieldEditor) -> None:
-        """`frames` has a widget for each name in `PANE_ORDER`."""
+    def __init__(
+        self, session: Session, cases: Widget, outline: Widget, preview: PreviewPane
+    ) -> None:
         super().__init__()
-        self._session, self._frames, self._field = session, frames, field
-        self._titles: dict[str, object] = {}
-        self._fitted: tuple[object, ...] = (None, None, None)
+        self._session, self._preview = session, preview
+        self._frames = dict(zip(PANE_ORDER, (cases, outline, preview), strict=True))
+        self._titles: dict[str, tuple[Content, Content]] = {}
+        self._fitted: object = None
 
     def compose(self) -> ComposeResult:
         for frame in self._frames.values():
             yield frame.add_class("pane")
-        yield self._field
 
     def fit(self) -> None:
-        session, last = self._session, self._fitted
-        self._fitted = (session.field, session.pane, is_single := session.shows_one_pane)
-        if self._fitted == last:
+        session = self._session
+        widths = session.pane_widths
+        if (fitted := (widths, session.pane)) == self._fitted:
             return
-        outline = self._frames["outline"]
-        if session.field and session.field is not last[0]:
-            width = self.screen.size.width - 2 if is_single else outline.size.width
-            self._field.styles.height = height = self._field.wanted_height(max(width, 40))
-            self.styles.grid_rows = f"1fr {height}"
-        self.set_class(is_single, "-single")
-        outline.styles.row_span = 1 if session.field else 2
+        self._fitted = fitted
+        self.set_class(session.shows_one_pane, "-single")
         for name, frame in self._frames.items():
             frame.set_class(name == session.pane, "-current")
-            frame.display = not is_single or name == session.pane
+            frame.display = name in widths
+            if name in widths:
+                frame.styles.width = widths[name]
 
     def pane_of(self, widget: Widget) -> str | None:
         return next((name for name, each in self._frames.items() if each in widget.ancestors), None)
 
     def redraw(self) -> None:
-        session = self._session
-        tab = session.document.selection.tab
-        titles = {
-            "cases": [("cases", "Cases")],
-            "outline": [(each.id, each.title(session)) for each in session.tabs.values()],
-            "preview": [("preview", f"Preview: {session.preview.format}")],
-        }
-        everything = [title for name in PANE_ORDER for title in titles[name]]
-        for name, frame in self._frames.items():
-            active = tab if name == "outline" else name
-            tabs = everything if session.shows_one_pane else titles[name]
-            shown = (tabs, active, name == session.pane, frame.outer_size.width)
-            if self._titles.get(name) != shown:
-                self._titles[name] = shown
-                frame.border_title = _tab_strip(*shown)
+        for name, width in self._session.pane_widths.items():
+            titles = self._titles_of(name, width - _TITLE_MARGIN)
+            if not all(map(_is_same, titles, self._titles.get(name, (None, None)))):
+                self._titles[name] = titles
+                self._frames[name].border_title, self._frames[name].border_subtitle = titles
+
+    def _titles_of(self, pane: str, room: int) -> tuple[Content, Content]:
+        """The text in the pane's top border, and in its bottom border."""
+        session, is_current = self._session, pane == self._session.pane
+        below = preview_links(session, room) if pane == "preview" else _NOTHING
+        has_tabs = session.shows_one_pane and not (session.field and pane == "preview")
+        if pane == "preview" and not has_tabs:
+            return preview_title(session, self._preview.lines.path_in_sight(), room), below
+        tabs: tuple[tuple[str, str], ...] = (("cases", "Cases"),)
+        if has_tabs or pane == "outline":
+            own = tuple((each.id, each.title(session)) for each in session.tabs.values())
+            if has_tabs:
+                tabs = (*tabs, *own, ("preview", "Preview"))
+            elif "cases" in session.pane_widths:
+                tabs = own
+            else:
+                tabs = (("cases", "‹ Cases"), *own)
+                tabs = tabs if sum(len(title) + 2 for _, title in tabs) - 2 <= room else own
+        active = session.document.selection.tab if pane == "outline" else pane
+        return tab_strip(tabs, active, is_current, room), below
+
+    def on_preview_lines_scrolled(self) -> None:
+        self.redraw()
 
     def on_click(self, event: events.Click) -> None:
-        if (name := event.style.meta.get("tab")) in PANE_ORDER:
-            self._session.enter(name)
+        session, meta = self._session, event.style.meta
+        if (name := meta.get("tab")) in PANE_ORDER:
+            session.enter(name, keep_drawer=True)
         elif name is not None:
-            self._session.select(self._session.document.selection.case, tab=name)
-            self._session.enter("outline")
+            session.select(session.document.selection.case, tab=name)
+            session.enter("outline", keep_drawer=True)
+        elif action_id := meta.get("action_id"):
+            session.run_action(action_id)
 
 
-def _tab_strip(tabs: list[tuple[str, str]], active: str, is_current: bool, width: int) -> Content:
-    """To fit, remove the padding, then shorten the inactive titles evenly."""
-    length, room = 20, width - _TITLE_MARGIN if width else 999
-    is_tight = sum(len(title) + 2 for _, title in tabs) > room
-    while True:
-        names = [
-            title if name == active or len(title) <= length else title[: length - 1] + "…"
-            for name, title in tabs
-        ]
-        if length <= 2 or sum(len(name) + 1 for name in names) + 1 <= room:
-            break
-        length -= 1
-    strip, is_past_active = Content(), False
-    for (name, _), title in zip(tabs, names, strict=True):
-        is_active = name == active
-        is_lit = is_active and is_current  # shows the focus without colour too
-        is_marked = is_active and not is_current and len(tabs) > 1
-        style = Style(bold=is_active, reverse=is_lit, underline=is_marked)
-        text = f" {title} "
-        if is_tight and not is_active:
-            text = text[1:] if is_past_active else text[:-1]
-        is_past_active |= is_active
-        strip += Content(text).stylize(style + Style.from_meta({"tab": name}))
-    return strip
+_NOTHING = Content()
+
+
+def _is_same(title: Content, shown: Content | None) -> bool:
+    """Comparing `Content` with == would ignore the styles."""
+    return shown is not None and title.is_same(shown)

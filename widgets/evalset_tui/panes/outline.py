@@ -1,23 +1,34 @@
 """The middle pane: the rows of the current tab, one of them selected."""
 
+from textual import events
+from textual.geometry import Region
 from textual.message import Message
 
 from evalset._json.values import JsonPath
-from evalset_tui.panes.row_lines import Lines, row_lines
+from evalset_tui.panes.field_editor import FieldEditor
+from evalset_tui.panes.row_lines import Lines, field_frame, row_lines
+from evalset_tui.shell.open_field import OpenField
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.blocks import Blocks
-from evalset_tui.ui.line_view import FAR, CursorView, Line
+from evalset_tui.ui.line_view import FAR, CursorView, Line, Span
+from evalset_tui.ui.wrap import wrap
+
+_STATUS_LINES = 3
 
 
 class Outline(CursorView):
     class Activated(Message):
         """The selected row was double-clicked, or is a button and was clicked."""
 
-    def __init__(self, session: Session) -> None:
+    FOCUS_ON_CLICK = False  # it would close the field, and move the rows, before the click ends
+
+    def __init__(self, session: Session, field: FieldEditor) -> None:
         super().__init__()
-        self._session = session
-        self._scrolls_to_top = 0
+        self._session, self._field = session, field
+        self._to_reveal = session.to_reveal
+        self._field_row: tuple[int, Row] | None = None  # the row that has the open field
+        self._field_place = Region()  # within that row
         self._blocks: Blocks[Row, Lines] = Blocks(self, self._row_lines, guess=2)
         self._drafts: dict[JsonPath, str] = {}
         self._page: object = None  # the case and tab that are shown
@@ -30,9 +41,18 @@ class Outline(CursorView):
             self._page = page
             self.jump(0)
         self._lay_out()
-        if self._scrolls_to_top != self._session.scrolls_to_top:
-            self._scrolls_to_top = self._session.scrolls_to_top
+        if (asked := self._session.to_reveal) and asked != self._to_reveal:
+            self._to_reveal = asked
+            self._reveal_rows(asked[1])
+
+    def _reveal_rows(self, path: JsonPath) -> None:
+        rows = enumerate(self._session.rows)
+        found = [at for at, row in rows if row.path and row.path[: len(path)] == path]
+        if not path:
             self.jump(0)
+        elif found and self.line_count():
+            self.reveal(self._blocks.span(found[-1]))
+            self.reveal(self._blocks.span(found[0]))
 
     def reflow(self) -> None:
         self._revealed = ()
@@ -45,20 +65,64 @@ class Outline(CursorView):
         key = document.selection.case
         drafts = document.state.drafts
         self._drafts = {path: text for (at, path), text in drafts.items() if at == key}
-        self._blocks.show(
-            self._session.rows, (self.columns, self._drafts, self._session.unfolded.copy())
-        )
+        rows, cursor = self._session.rows, self._session.cursor
+        self._field_row = None
+        if (opened := self._session.field) and rows:
+            cursor = 0 if self._is_apart(opened) and opened.return_to == "cases" else cursor or 0
+            self._field_row = (cursor, rows[cursor]._replace())  # a copy is laid out again
+            rows = [*rows[:cursor], self._field_row[1], *rows[cursor + 1 :]]
+        unfolded = self._session.unfolded.copy()
+        self._blocks.show(rows, (self.columns, self._drafts, unfolded))
         # Only a change scrolls, so that a redraw does not undo the mouse wheel.
-        revealed = (self._page, self._session.cursor, document.state, self._session.unfolded.copy())
-        if self._session.cursor is not None and revealed != self._revealed:
-            span = self._blocks.span(self._session.cursor)
-            if self._revealed[:1] != revealed[:1] and self._session.rows[self._session.cursor].turn:
+        revealed = (self._page, cursor, document.state, unfolded, opened)
+        if cursor is not None and revealed != self._revealed:
+            span = self._blocks.span(cursor)
+            if self._revealed[:1] != revealed[:1] and rows[cursor].turn:
                 self.jump(span.start - self.height // 3)
             self.reveal(range(max(span.start - 2, 0), span.stop + 1), span.start)
             self._revealed = revealed
         self.repaint()
+        self._place_field()
+
+    def _is_apart(self, opened: OpenField) -> bool:
+        """Is the field not the selected row's own? It then gets lines of its own."""
+        row = self._session.row
+        own = row.field() if row and row.field else None
+        return not own or (own.path, own.in_header) != (opened.field.path, opened.field.in_header)
+
+    def _field_lines(self, row: Row, opened: OpenField) -> Lines:
+        """A row with room for the open field, and the field's status under that."""
+        width, above, below = self.columns - 2, list[tuple[Span, ...]](), list[tuple[Span, ...]]()
+        if self._is_apart(opened):
+            own, title = self._closed_lines(row), opened.field.title
+            above, below = ([], [(), *own]) if opened.return_to == "cases" else (own[:3], [])
+            row = Row(None, f"{title[:1].upper()}{title[1:]}  ", label_style="key")
+        lines, hang = field_frame(row, width, opened.is_json)
+        text, style = self._field.status()
+        status = wrap(text, width - hang)[:_STATUS_LINES] if text else []
+        above += lines
+        room = max(self.height - len(above) - _STATUS_LINES, 1)
+        height = min(self._field.height_at(width - hang + 1), room)
+        self._field_place = Region(hang + 1, len(above) - 1, width - hang + 1, height)
+        blank: Span = (" " * hang, "plain")
+        under = [(blank, (line, style)) for line in status]
+        return [*above, *[(blank,)] * (height - 1), *under, *below]
+
+    def _place_field(self) -> None:
+        if self._field_row:
+            self._blocks.block(at := self._field_row[0])
+            self._field.place(self._field_place.translate((0, self._blocks.starts[at] - self.top)))
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self.call_later(self._place_field)
 
     def _row_lines(self, row: Row) -> Lines:
+        if self._session.field and self._field_row and row is self._field_row[1]:
+            return self._field_lines(row, self._session.field)
+        return self._closed_lines(row)
+
+    def _closed_lines(self, row: Row) -> Lines:
         is_unfolded = (self._session.document.selection.case, row.path) in self._session.unfolded
         draft = None if row.path is None else self._drafts.get(row.path)
         return row_lines(
@@ -74,7 +138,8 @@ class Outline(CursorView):
     def line(self, index: int) -> Line:
         at = self._blocks.at(index)
         spans = self._blocks.block(at)[index - self._blocks.starts[at]]
-        return self.item_line(spans, at == self._session.cursor and bool(spans))
+        cursor = self._field_row[0] if self._field_row else self._session.cursor
+        return self.item_line(spans, at == cursor and bool(spans))
 
     def action_step(self, step: int) -> None:
         if self._session.cursor is None or not self.line_count():
@@ -124,3 +189,8 @@ class Outline(CursorView):
             self._session.select_row(at)
             if twice or row.is_button:
                 self.post_message(self.Activated())
+
+    def on_click(self, event: events.Click) -> None:
+        event.prevent_default()
+        super().on_click(event)  # first, since leaving the field moves the rows
+        self._session.enter("outline", keep_drawer=True)

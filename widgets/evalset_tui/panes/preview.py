@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
+from itertools import islice
 from typing import ClassVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
+from textual.message import Message
 
 from evalset._base.memo import Memo
 from evalset._base.text import pluralize
@@ -21,13 +23,17 @@ from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.blocks import Blocks
 from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs
-from evalset_tui.ui.json_text import hang_of, highlighted, line_span
+from evalset_tui.ui.json_text import hang_of, highlighted
 from evalset_tui.ui.line_view import Line, LineView
 
 _LOSSES_SHOWN = 50
 
 
 class PreviewLines(LineView, can_focus=True):
+    class Scrolled(Message):
+        """Another part of the case is in sight."""
+
+    FOCUS_ON_CLICK = False  # the pane does it, so that a click does not move the other panes
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("k", "scroll_up", show=False),
         Binding("j", "scroll_down", show=False),
@@ -37,48 +43,42 @@ class PreviewLines(LineView, can_focus=True):
         super().__init__()
         self._pane = pane
         self.marked: tuple[int, range] = (-1, range(0))  # a piece, and rows of it
+        self.marked_path: JsonPath = ()
+        self._pieces: list[Piece] = []
         self._options = Options(0, False, False)
         self._blocks: Blocks[Piece, Block] = Blocks(
-            self, lambda piece: Block(piece, self._options), guess=12
+            self, lambda piece: Block(piece, self._options), guess=5
         )
 
     def show(self, pieces: list[Piece], options: Options) -> None:
-        self._options = options
+        self._pieces, self._options = pieces, options
+        self.marked = (-1, range(0))
         self._blocks.show(pieces, options)
 
-    def follow(
-        self, at: int, area: JsonPath, spot: JsonPath, typed: str | None, is_json: bool
-    ) -> None:
-        """Mark the `area` of a piece, and keep the `spot`, or the cursor in it, in sight."""
-        marked, span = self._span_of(at, area), self._span_of(at, spot)
-        start = self._blocks.starts[at]
-        self.marked = (at, range(marked.start - start, marked.stop - start))
-        essential = span.start if typed is None else self._cursor_line(at, span, typed, is_json)
-        if not self.top <= essential < self.top + self.height:  # show what is around it too
-            self.jump(marked.start - max(self.height - len(marked), 0) // 3)
-        self.reveal(range(max(marked.start - 2, 0), marked.stop + 1), essential)
+    def follow(self, at: int, area: JsonPath, spot: JsonPath, typed: str | None) -> None:
+        """Mark the `area` of a piece, and keep the `spot`, or the end of `typed`, in sight."""
+        block, start = self._blocks.block(at), self._blocks.span(at).start
+        rows = block.rows_of(area)
+        self.marked, self.marked_path = (at, rows), self._pieces[at].path or area
+        marked = range(start + rows.start, start + rows.stop)
+        row = block.rows_of(spot).start if typed is None else block.row_after(spot, typed)
+        if not self.top <= start + row < self.top + self.height:  # show what follows it too
+            self.jump(marked.start - max(self.height - len(marked), 0) // 5)
+        self.reveal(range(max(marked.start - 2, 0), marked.stop + 1), start + row)
 
-    def _span_of(self, at: int, path: JsonPath) -> range:
-        """The screen lines of a path that lies in, or is opened by, the block `at`."""
-        block, whole = self._blocks.block(at), self._blocks.span(at)
-        if block.path is None:
-            return whole
-        start = whole.start
-        lines = line_span(block.value, path[len(block.path) :])
-        first, stop = (bisect_left(block.rows, (line,)) for line in (lines.start, lines.stop))
-        return range(start + first, start + stop)
+    def path_in_sight(self) -> JsonPath:
+        """The marked path. If that is scrolled away, the path of the first value on screen."""
+        at, rows = self.marked
+        if at >= 0:
+            start = self._blocks.starts[at]
+            if start + rows.stop > self.top and start + rows.start < self.top + self.height:
+                return self.marked_path
+        pieces = islice(self._pieces, self._blocks.at(self.top), None)
+        return next((piece.path for piece in pieces if piece.path), ())
 
-    def _cursor_line(self, at: int, span: range, typed: str, is_json: bool) -> int:
-        """The screen line on which the text before the field's cursor ends."""
-        block, start = self._blocks.block(at), self._blocks.starts[at]
-        number = block.rows[span.start - start][0]
-        if is_json:
-            number = min(number + typed.count("\n"), block.rows[span.stop - start - 1][0])
-            column = len(block.lines[number]) - len(block.lines[number].lstrip())
-            column += len(typed.rpartition("\n")[2].lstrip())
-        else:
-            column = block.lines[number].find('": "') + 2 + len(write(typed))
-        return start + max(bisect_left(block.rows, (number, column)) - 1, span.start - start)
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self.post_message(self.Scrolled())
 
     def prepare(self) -> None:
         self._blocks.prepare()
@@ -92,8 +92,7 @@ class PreviewLines(LineView, can_focus=True):
         at = self._blocks.at(index)
         block = self._blocks.block(at)
         row = index - self._blocks.starts[at]
-        number, start, end = block.rows[row]
-        text = block.lines[number]
+        text, start, end = block.rows[row]
         hang = " " * hang_of(text, self._pane.width) if start else ""
         spans = highlighted(text, start, end)
         if at == self.marked[0] and row in self.marked[1]:
@@ -122,46 +121,46 @@ class PreviewPane(Container):
 
     def redraw(self, *, force: bool = False) -> None:
         session, lines = self._session, self.lines
+        document, preview, field = session.document, session.preview, session.field
         self.width = lines.columns - 1
         if not self.display or self.width <= 0:
             self._shown = ()
             return
-        options = Options(self.width, session.preview.hide_ids, session.preview.unfolded)
-        typed = session.field.text[: session.field.selection[1]] if session.field else None
-        show_whole = (
-            typed is not None
-            or (session.document.selection.case, session.row and session.row.path)
-            in session.unfolded
-        )
-        document = session.document
-        shown = (
-            document.selection,
-            document.state,
-            document.saved,
-            session.preview.format,
-            options,
-            typed,
-        )
-        if (*shown, show_whole) == self._shown and not force:
+        options = Options(self.width, preview.hide_ids, preview.unfolded)
+        typed = field.text[: field.selection[1]] if field else None
+        row_key = (document.selection.case, session.row and session.row.path)
+        show_whole = field is not None or row_key in session.unfolded
+        mode = (preview.format, preview.is_exact, options, show_whole)
+        selection = document.selection
+        shown = (selection.case, selection, document.state, document.saved, mode, typed)
+        if shown == self._shown and not force:
             return
-        if not self._shown or self._shown[0][0] != document.selection.case:  # type: ignore[index]
+        if shown[:1] != self._shown[:1]:
             self._block_memo = Memo()
             lines.jump(0)
-        self._shown = (*shown, show_whole)
+        self._shown = shown
 
-        value, view, losses = session.preview.convert(session.view, session.preview.format)
+        value, view, losses = preview.convert(session.view, preview.format)
         self._show_losses(losses)
-        lines.marked = (-1, range(0))
+        area, spot = _counterpart(session.row, session.view, view)
+        at = None
         if session.case is None:
             lines.show([], options)
-            lines.repaint()
-            return
-        area, spot = _counterpart(session.row, session.view, view)
-        layout = Layout(value, view, options, self._block_memo, spot, show_whole and bool(spot))
-        lines.show(layout.pieces, options)
-        if (at := layout.piece_of(spot)) is not None:
-            lines.follow(at, area, spot, typed, bool(session.field and session.field.is_json))
+        elif preview.is_exact:
+            lines.show([Piece((), value, exact=preview.exact_text(value))], options)
+            at = 0 if spot else None
+        else:
+            layout = Layout(value, view, options, self._block_memo, spot, show_whole and bool(spot))
+            lines.show(layout.pieces, options)
+            at = layout.piece_of(spot)
+        if at is not None:
+            is_text = field is not None and not field.is_json
+            lines.follow(at, area, spot, write(typed)[:-1] if is_text else typed)
         lines.repaint()
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is not self:  # its border has links
+            self._session.enter("preview", keep_drawer=True)
 
     def _show_losses(self, losses: list[Remark]) -> None:
         session = self._session
@@ -200,8 +199,10 @@ def _counterpart(
         return row.path, row.path
     if row.turn is not None:
         turns = target.turns(row.turn.section)
-        if row.turn.number >= len(turns):
-            return (), ()
+        if row.turn.number >= len(turns):  # it has no text yet
+            is_reply = row.turn.section == "expected"
+            path = target.response.path if is_reply else turns[-1].path if turns else ()
+            return path, path
         turn, part = turns[row.turn.number], row.part or Part()
         message = turn.message
         parts = {None: message.texts, "call": message.calls, "attachment": message.attachments}

@@ -1,11 +1,15 @@
 """A case's JSON in pieces: one for each message, so an edit redoes only its own."""
 
-from functools import lru_cache
+import re
+from bisect import bisect_right
+from collections.abc import Callable
+from functools import lru_cache, partial
 from operator import is_
 from typing import NamedTuple
 
 from evalset._base.memo import Memo
 from evalset._base.text import visible
+from evalset._json.tree import offset_in, read_node
 from evalset._json.values import Json, JsonPath, get_at, without
 from evalset._json.write import write
 from evalset._model.case_view import MESSAGES_PATH, CaseView, conversation_key
@@ -13,10 +17,12 @@ from evalset._model.equivalence import equal, without_generated
 from evalset._model.keys import OUTPUT
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.v1_messages import V1_MESSAGES
+from evalset_tui.ui.json_layout import CompactJson
 from evalset_tui.ui.json_text import abridged, hang_of
 from evalset_tui.ui.wrap import line_breaks
 
 _CASE_STAMPS = ("id", "evalSetId", "createdAt", "updatedAt")
+_WORD = re.compile(r"\S+")
 
 
 class Options(NamedTuple):
@@ -34,32 +40,62 @@ class Piece(NamedTuple):
     comma: str = ""
     has_ids: bool = False
     whole: JsonPath | None = None  # the part of it that must not be cut short
+    exact: str = ""  # its text in the file, to show in place of the value
 
 
 class Block:
-    """A piece as text."""
+    """A piece as screen lines."""
 
     def __init__(self, piece: Piece, options: Options) -> None:
-        self.path, self.value, text = piece.path, piece.value, piece.label
-        if piece.path is not None:
+        self.path, self.text = piece.path or (), piece.label
+        self._locate: Callable[[JsonPath], range] = lambda path: range(len(piece.label))
+        if piece.exact:
+            self.text = piece.exact.replace("\r\n", "\n").replace("\t", "    ")
+            self._locate = partial(_locate_in, self.text)
+        elif piece.path is not None:
+            value = piece.value
             if options.hide_ids and piece.has_ids:
-                self.value = without_generated(self.value)
+                value = without_generated(value)
             if not options.unfolded:
-                self.value = abridged(self.value, keep=piece.whole)
-            indent = "  " * len(piece.path)
-            text = f"{indent}{text}{write(self.value, indent=indent)}{piece.comma}"
-        self.lines = visible(text).split("\n")
-        self.rows: list[tuple[int, int, int]] = []  # on screen: which line, start, end
-        width = options.width
-        for number, line in enumerate(self.lines):
-            if len(line) <= width and line.isascii():
-                self.rows.append((number, 0, len(line)))
-            else:
-                spans = line_breaks(line, width, width - hang_of(line, width))
-                self.rows += [(number, start, end) for start, end in spans]
+                value = abridged(value, keep=piece.whole)
+            prefix = " " * len(piece.path) + piece.label
+            compact = CompactJson(value, options.width, prefix=prefix, suffix=piece.comma)
+            self.text, self._locate = compact.text, compact.locate
+        self.rows: list[tuple[str, int, int]] = []  # a line of the text, and which part of it
+        self._offsets: list[int] = []  # where each row starts in the text
+        offset, width = 0, options.width
+        for line in visible(self.text).split("\n"):
+            for start, end in line_breaks(line, width, width - hang_of(line, width)):
+                self.rows.append((line, start, end))
+                self._offsets.append(offset + start)
+            offset += len(line) + 1
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def rows_of(self, path: JsonPath) -> range:
+        """The rows of a path in the case. The path lies in this block, or is opened by it."""
+        place = self._locate(path[len(self.path) :])
+        return range(self._row_at(place.start), self._row_at(place.stop - 1) + 1)
+
+    def row_after(self, path: JsonPath, typed: str) -> int:
+        """The row on which `typed`, the start of the JSON at `path`, ends."""
+        place = self._locate(path[len(self.path) :])
+        # The two texts differ in their spacing, so only the other characters are counted.
+        remaining = len("".join(typed.split()))
+        for word in _WORD.finditer(self.text, place.start, place.stop):
+            if remaining <= len(word[0]):
+                return self._row_at(word.start() + max(remaining - 1, 0))
+            remaining -= len(word[0])
+        return self._row_at(place.stop - 1)
+
+    def _row_at(self, offset: int) -> int:
+        return max(bisect_right(self._offsets, offset) - 1, 0)
+
+
+def _locate_in(text: str, path: JsonPath) -> range:
+    start = offset_in(text, path)
+    return range(start, read_node(text, start)[1])
 
 
 class Layout:
@@ -166,7 +202,7 @@ class Layout:
         return exchanges
 
     def _bracket(self, text: str, depth: int) -> None:
-        self.pieces.append(_line("  " * depth + text))
+        self.pieces.append(_line(" " * depth + text))
 
 
 @lru_cache(maxsize=256)

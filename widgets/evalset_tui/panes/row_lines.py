@@ -5,38 +5,66 @@ from itertools import groupby
 from rich.cells import cell_len
 
 from evalset._base.text import one_line, pluralize, visible
-from evalset._json.style import INLINE
-from evalset._json.write import write
+from evalset._json.values import Json
 from evalset_tui.shell.rows import Row
-from evalset_tui.ui.json_text import abridged, hang_of, highlighted
+from evalset_tui.ui.json_layout import CompactJson
+from evalset_tui.ui.json_text import IN_A_STRING, abridged, hang_of, highlighted, json_in, unpacked
 from evalset_tui.ui.line_view import Span
 from evalset_tui.ui.wrap import fit, line_breaks, wrap
 
 Lines = list[tuple[Span, ...]]
+_LEAST_ROOM = 8  # beside a long label
 
 
 def row_lines(row: Row, width: int, unfolded: bool, draft: str | None, fold_key: str) -> Lines:
-    margin = " " * row.indent
-    label = one_line(row.label)
     if row.rule:
-        title = fit(label, min(cell_len(label), width - row.indent))
-        line = " " + "─" * (width - row.indent - cell_len(title) - 2) if label else ""
-        lines: Lines = [((margin + title, row.label_style), (line, "muted"))]
-        lines += [((f"{margin}{text}", "muted"),) for text in wrap(row.text, width) if row.text]
+        lines = _heading(row, width)
         if draft is not None:
             lines += _body(row, width, unfolded, draft, fold_key)
     else:
-        own_line = cell_len(label) > max(width // 3, 12)
-        hang = row.indent + (2 if own_line else cell_len(label))
-        first, *rest = _body(row, width - hang, unfolded, draft, fold_key)
-        blank: Span = (" " * hang, "plain")
-        if own_line:
-            head = (margin + fit(label, width - row.indent), row.label_style)
-            lines = [(head,), (blank, *first)]
-        else:
-            lines = [((margin + label, row.label_style), *first)]
-        lines += [(blank, *line) for line in rest]
+        hang = row.indent + cell_len(one_line(row.label))
+        has_room = not _has_long_label(row, width) or width - hang >= _LEAST_ROOM
+        lines = _body(row, width - hang, unfolded, draft, fold_key) if has_room else []
+        if len(lines) != 1 and _has_long_label(row, width):
+            hang = row.indent + 2
+            lines = [(), *_body(row, width - hang, unfolded, draft, fold_key)]
+        lines = _labelled(row, width, hang, lines)
     return [(), *lines] if row.gap else lines
+
+
+def field_frame(row: Row, width: int, is_json: bool) -> tuple[Lines, int]:
+    """The lines of a row up to the first of its open field, and the column where that starts."""
+    hang = row.indent + cell_len(one_line(row.label))
+    if row.rule:
+        lines, hang = [*_heading(row, width), ()], row.indent
+    elif _has_long_label(row, width) or (is_json and row.label and hang > width // 4):
+        hang = row.indent + 2
+        lines = _labelled(row, width, hang, [(), ()])
+    else:
+        lines = _labelled(row, width, hang, [()])
+    return [(), *lines] if row.gap else lines, hang
+
+
+def _has_long_label(row: Row, width: int) -> bool:
+    return cell_len(row.label) > max(width // 3, 12)
+
+
+def _heading(row: Row, width: int) -> Lines:
+    margin, label = " " * row.indent, one_line(row.label)
+    title = fit(label, min(cell_len(label), width - row.indent))
+    line = " " + "─" * (width - row.indent - cell_len(title) - 2) if label else ""
+    below = wrap(row.text, width) if row.text else []
+    return [
+        ((margin + title, row.label_style), (line, "muted")),
+        *(((margin + text, "muted"),) for text in below),
+    ]
+
+
+def _labelled(row: Row, width: int, hang: int, body: Lines) -> Lines:
+    label = one_line(row.label)
+    head = " " * row.indent + fit(label, min(cell_len(label), width - row.indent))
+    first, *rest = body
+    return [((head, row.label_style), *first), *(((" " * hang, "plain"), *line) for line in rest)]
 
 
 def _body(row: Row, width: int, unfolded: bool, draft: str | None, fold_key: str) -> Lines:
@@ -46,8 +74,11 @@ def _body(row: Row, width: int, unfolded: bool, draft: str | None, fold_key: str
         return [((line, "warning"),) for line in note] + _prose(
             draft, "muted", width, limit, fold_key
         )
+    held = None if row.marks else json_in(row.value if row.is_json else row.text)
+    if held is not None:
+        return [((fit(f"({IN_A_STRING})", width), "muted"),), *_json(held, width, limit, fold_key)]
     if row.is_json:
-        return _json(row, width, limit, fold_key)
+        return _json(row.value, width, limit, fold_key)
     if not row.text:
         return _prose(row.placeholder, "muted", width, None, fold_key)
     if row.marks:
@@ -76,17 +107,15 @@ def _prose(text: str, style: str, width: int, limit: int | None, fold_key: str) 
     return _folded(lines, limit, fold_key, complete=shown == text)
 
 
-def _json(row: Row, width: int, limit: int | None, fold_key: str) -> Lines:
-    value = row.value if limit is None else abridged(row.value, 100)
-    text = write(value, INLINE)
-    if len(text) > width or cell_len(text) > width:
-        text = write(value)
+def _json(whole: Json, width: int, limit: int | None, fold_key: str) -> Lines:
+    value = whole if limit is None else abridged(whole, 100)
+    text = CompactJson(unpacked(value), width, dense=False).text
     lines: Lines = []
     for line in visible(text).split("\n"):
         hang = hang_of(line, width)
         for start, end in line_breaks(line, width, width - hang):
             lines.append(((" " * hang if start else "", "plain"), *highlighted(line, start, end)))
-    return _folded(lines, limit, fold_key, complete=value is row.value)
+    return _folded(lines, limit, fold_key, complete=value is whole)
 
 
 def _folded(lines: Lines, limit: int | None, fold_key: str, complete: bool) -> Lines:

@@ -2,9 +2,15 @@
 
 from collections.abc import Sequence
 
+from rich.cells import cell_len
+
 from evalset._document.document import Document
 from evalset._document.search import CaseSearch
 from evalset._document.state import Case, CaseKey
+
+_MEASURED = 200  # cases
+_NARROWEST, _WIDEST = 26, 70
+_BESIDE_A_NAME = 9  # borders, gutters and a badge
 
 
 class CaseList:
@@ -15,6 +21,14 @@ class CaseList:
         self._shape: tuple[int, object] = (0, None)
         self._had_cursor = False
         self.clear_filter()
+        self.measure()
+
+    def measure(self) -> None:
+        """Work out the `width` in which the names are whole."""
+        cases = self._document.cases
+        names = (cell_len(case.label[:_WIDEST]) for case in cases[:_MEASURED])
+        wanted = max(names, default=0) + len(str(len(cases))) + _BESIDE_A_NAME
+        self.width = max(_NARROWEST, min(wanted, _WIDEST))
 
     def clear_filter(self) -> None:
         self.query = ""
@@ -49,6 +63,7 @@ class CaseList:
         has_changed = length != len(state.cases) or listed is not state.case_list
         if has_changed:
             self._shape = (len(state.cases), state.case_list)
+            self.measure()
             self.marked = {key for key in self.marked if state.case(key)}
         is_hidden = self.cursor is None and self._had_cursor
         if self.matches is not None and (has_changed or is_hidden):

@@ -24,13 +24,6 @@ class OpenField:
     def is_json(self) -> bool:
         return self.field.kind == "json"
 
-    @property
-    def is_one_line(self) -> bool:
-        """A line break has no use here: it holds a name, or a complete JSON scalar."""
-        if self.is_json:
-            return self.problem is None and self.text.lstrip()[:1] not in "[{"
-        return self.field.kind == "line"
-
     def current(self) -> Field:
         """The field, with the value that it has in the document now."""
         return self.field if self.problem else self.field.holding(self.text)
@@ -48,6 +41,14 @@ class OpenField:
         start, end = sorted(self.selection)
         self.type(self.text[:start] + text + self.text[end:])
         self.selection = (start + len(text), start + len(text))
+
+    def line_break(self, offset: int) -> str:
+        """The text that starts a new line there. In JSON it is indented."""
+        if not self.is_json:
+            return "\n"
+        line = self.text[:offset].rpartition("\n")[2]
+        indent = " " * (len(line) - len(line.lstrip()))
+        return f"\n{indent}  " if line.rstrip().endswith(("{", "[")) else f"\n{indent}"
 
     def accept_completion(self) -> None:
         if self.completion and (offer := self.completion.offer) is not None:

@@ -4,6 +4,7 @@ from evalset._base.memo import Memo
 from evalset._document.document import Document
 from evalset._formats.conversion import convert_case
 from evalset._json.values import Json
+from evalset._json.write import write
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.messages import Format, Remark, UnreadableError
 
@@ -11,8 +12,9 @@ from evalset._model.messages import Format, Remark, UnreadableError
 class Preview:
     def __init__(self, document: Document) -> None:
         self.format: Format = "v1"
-        self.hide_ids = False
+        self.hide_ids = True
         self.unfolded = False
+        self.is_exact = False  # show the text of the file, and not a form that is easy to read
         self._document = document
         self._conversion_memo, self._view_memo = Memo(), Memo()
 
@@ -33,3 +35,12 @@ class Preview:
             return value, read_case(value, format, view.owner, self._view_memo), losses
         except UnreadableError:
             return value, None, losses
+
+    def exact_text(self, converted: Json) -> str:
+        """The text that saving in the previewed format writes for the selected case."""
+        document = self._document
+        case, margin = document.state.case(document.selection.case), document.state.case_margin
+        assert case is not None
+        if self.format == document.format or converted is case.node.value:
+            return margin.indent + document.stamper.as_last_stamped(case).text
+        return margin.indent + write(converted, margin.style, margin.indent)

@@ -39,6 +39,7 @@ class Row(NamedTuple):
     field: Callable[[], Field] | None = None  # what enter edits
     activate: RowHandler | None = None  # what enter does instead
     form: RowHandler | None = None  # edits it field by field
+    rename: RowHandler | None = None  # what renaming does here, in place of renaming the case
     add: RowHandler | None = None
     delete: RowHandler | None = None
     move: Callable[[Any, int], None] | None = None

@@ -27,6 +27,7 @@ from evalset_tui.shell.actions import EDITOR, Action, HandlerResult
 from evalset_tui.shell.base_app import BaseApp
 from evalset_tui.shell.case_list import CaseList
 from evalset_tui.shell.open_field import OpenField
+from evalset_tui.shell.pane_widths import SIDE_BY_SIDE_FROM, pane_widths
 from evalset_tui.shell.preview import Preview
 from evalset_tui.shell.rows import Note, Row, find_cursor, with_notes
 from evalset_tui.ui.completion import Completion
@@ -39,7 +40,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 PANE_ORDER = ("cases", "outline", "preview")
-_SIDE_BY_SIDE_FROM = 120  # columns
 _CATALOG_AT_ONCE = 2000  # about 150 cases; the rest of a large set is read between keys
 
 
@@ -63,11 +63,14 @@ class Session:
         self.autosave = Autosave(document)
         self.cases = CaseList(document)
         self.preview = Preview(document)
-        self.pane = pane  # one of PANE_ORDER
         self.is_zoomed = False
+        self.is_drawer_open = pane == "cases"
+        self.pane = pane  # one of PANE_ORDER
+        if not self.shows_one_pane and "preview" not in self.pane_widths:
+            self.pane, self.is_drawer_open = "outline", False  # the first frame has the preview
         self.field: OpenField | None = None
         self.unfolded: set[tuple[CaseKey | None, JsonPath | None]] = set()
-        self.scrolls_to_top = 0  # counts the requests to show the top of the middle pane
+        self.to_reveal: tuple[object, JsonPath] | None = None  # the last call of `reveal`
 
         # `refresh` derives these from the document.
         self.view: CaseView | None = None  # the selected case, unless it is unreadable
@@ -114,7 +117,15 @@ class Session:
 
     @property
     def shows_one_pane(self) -> bool:
-        return self.is_zoomed or self.app.size.width < _SIDE_BY_SIDE_FROM
+        return self.is_zoomed or self.app.size.width < SIDE_BY_SIDE_FROM
+
+    @property
+    def pane_widths(self) -> dict[str, int]:
+        """The panes that are on screen."""
+        columns = self.app.size.width
+        if self.shows_one_pane:
+            return dict.fromkeys(("outline", self.pane) if self.field else (self.pane,), columns)
+        return pane_widths(columns, self.cases.width, is_drawer_open=self.is_drawer_open)
 
     def key(self, action_id: str, scope: str = "") -> str:
         """The key to name in a message, as the user has mapped it for `scope`, or for here."""
@@ -162,24 +173,39 @@ class Session:
             if index != cursor:
                 self.select(self.cases.case_at(index).key)
 
-    def enter(self, pane: str) -> None:
-        """Give a pane the focus."""
+    def enter(self, pane: str, *, keep_drawer: bool = False) -> None:
+        """Give a pane the focus. A click keeps the drawer, or the panes would move under it."""
         self._close_field()
         self.pane, self.cases.is_filter_focused = pane, False
+        self.is_drawer_open = pane == "cases" or (keep_drawer and self.is_drawer_open)
+        if pane == "cases":
+            self.cases.measure()
         self.refresh()
+
+    def reveal(self, path: JsonPath) -> None:
+        """At the next refresh, scroll to the rows below `path`; for (), to the top."""
+        self.to_reveal = (object(), path)
 
     # Editing
 
     def open_field(
-        self, field: Field, *, select_all: bool = False, cursor: int | None = None
+        self,
+        field: Field,
+        *,
+        select_all: bool = False,
+        cursor: int | None = None,
+        at: JsonPath | None = None,
     ) -> None:
-        """Start typing in a field, or continue its draft."""
+        """Start typing in a field, or continue its draft. `at` is a row that appears with it."""
         opened = OpenField(self.document, field, self.memo, self.pane)
         end = len(opened.text) if cursor is None else min(cursor, len(opened.text))
         opened.selection = (0 if select_all else end, end)
         if (row := self.row) and row.part and row.part.kind == "call" and row.path == field.path:
             opened.completion = Completion(self.catalog().tool_names("call"), opened.text)
+        if at is not None:
+            self.document.selection = self.document.selection._replace(path=at)
         self.field, self.cases.is_filter_focused = opened, False
+        self.pane, self.is_drawer_open = "outline", self.pane == "cases"
         self.say("")
         self.refresh()
 

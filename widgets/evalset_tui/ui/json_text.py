@@ -1,10 +1,13 @@
-"""JSON for display: colours, and big values shortened."""
+"""JSON for display: colours, big values shortened, and JSON inside strings shown as JSON."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 
+from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
+from evalset._json.parse import parse
 from evalset._json.values import Json, JsonPath
 from evalset._json.write import Verbatim
 from evalset_tui.ui.line_view import Span
@@ -16,6 +19,9 @@ _TOKEN = re.compile(
 )
 _CHARACTERS_PER_VALUE = 20
 _FEWEST_VALUES = 40
+_LONGEST_UNPACKED = 200_000
+_LIKE_JSON = re.compile(r'\s*(\{\s*"|\[\s*[\[{"])')
+IN_A_STRING = "JSON in a string"
 
 
 @lru_cache(maxsize=512)
@@ -73,27 +79,25 @@ def _room_left(value: Json, room: int) -> int:
     return room - 1
 
 
-def line_span(value: Json, path: JsonPath) -> range:
-    """The lines that the value at `path`, or its nearest parent, takes when pretty-printed."""
-    first = 0
-    for step in path:
-        steps: list[str | int] = []
-        if isinstance(value, dict | list):
-            steps += value if isinstance(value, dict) else range(len(value))
-        if step not in steps:
-            break
-        first += 1 + sum(_height(value[earlier]) for earlier in steps[: steps.index(step)])
-        value = value[step]
-    return range(first, first + _height(value))
-
-
-def _height(value: Json) -> int:
-    if not value or not isinstance(value, dict | list):
-        return 1
-    return 2 + sum(map(_height, value.values() if isinstance(value, dict) else value))
-
-
 def hang_of(line: str, width: int) -> int:
     """How far the rest of a wrapped line is indented."""
     head = line[:width]
     return min(len(head) - len(head.lstrip()) + 2, width // 2)
+
+
+def json_in(value: Json) -> Json:
+    """The object or list that a string holds, if any."""
+    if isinstance(value, str) and len(value) <= _LONGEST_UNPACKED and _LIKE_JSON.match(value):
+        with suppress(EvalSetError):
+            return parse(value)
+    return None
+
+
+def unpacked(value: Json) -> Json:
+    """`value`, with each string that holds JSON replaced by that JSON under a label."""
+    if isinstance(value, dict):
+        return {key: unpacked(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(unpacked, value))
+    held = json_in(value)
+    return value if held is None else {f"({IN_A_STRING})": unpacked(held)}

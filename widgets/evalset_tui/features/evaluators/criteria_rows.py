@@ -21,12 +21,12 @@ from evalset._model.keys import (
     get_field,
 )
 from evalset._model.messages import Part
-from evalset._model.tool_criteria import DERIVED_KEYS, derived_key
+from evalset._model.tool_criteria import derived_key
 from evalset_tui.editing.forms import fill_in, side_schema
 from evalset_tui.editing.message_edits import view_of
 from evalset_tui.editing.path_rows import case_field, case_of
+from evalset_tui.editing.tool_criteria_rows import TOOL_KEYS, add_tool_button, tool_criteria_rows
 from evalset_tui.features.evaluators.derive import derive_criteria
-from evalset_tui.features.evaluators.tool_rows import tool_criteria_rows
 from evalset_tui.shell.rows import Row, button, field_row
 from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
@@ -89,8 +89,8 @@ def _key_rows(view: CaseView, evaluator: Evaluator, key: str) -> list[Row]:
     case = view.raw
     path = view.criteria.path(evaluator.id, key)
     value = get_at(case, path)
-    if key in (*DERIVED_KEYS, "toolOutputs"):
-        return tool_criteria_rows(case, path, key)
+    if key in TOOL_KEYS:
+        return [*tool_criteria_rows(case, path, key), *add_tool_button(case, path, key)]
     name = CRITERIA[key].label
     label, title = name.ljust(_LABEL_WIDTH), f"{name} for {evaluator.name}"
     if key != OUTPUT and not isinstance(CRITERIA[key].blank, str):

@@ -88,7 +88,7 @@ def _select(session: Session, key: CaseKey, problem: Problem) -> None:
     session.select(key, path if depth else None, best)
     session.enter("outline")
     if not depth:
-        session.scrolls_to_top += 1  # where notes without a row are
+        session.reveal(())  # where notes without a row are
         session.refresh()
 
 

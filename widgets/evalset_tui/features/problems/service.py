@@ -15,7 +15,7 @@ from evalset._document.state import Case, CaseKey
 from evalset._json.values import JsonPath
 from evalset._model.case_view import topic_of
 from evalset._model.keys import RESPONSE_KEY
-from evalset_tui.editing.compose import open_turn
+from evalset_tui.editing.open_turn import open_turn
 from evalset_tui.shell.rows import FIRST_TAB, Note
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.line_view import Span
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 SYMBOLS = {"error": "✗", "warning": "!"}
 _MAX_CASE_NOTES = 100
 _MAX_SET_NOTES = 2  # on each tab: they are shown above every case
-_HIDDEN_WHILE_COMPOSING = {"empty-prompt", "empty-expectation", "ends-on-call", "no-behavior"}
 _TAB_BY_TOPIC = {"simulation": "simulation", "criteria": "evaluators", "details": "details"}
 _MIN_WIDTH_FOR_HINT = 100
 _SLOW_IMPORTS = (
@@ -71,7 +70,7 @@ class ProblemService:
         self._checker: Checker | None = None
         self._checked: tuple[object, ...] = ()
         self._is_busy = True  # until the first frame is painted
-        self._note_cache: dict[tuple[CaseKey | None, bool, bool], list[Note]] = {}
+        self._note_cache: dict[tuple[CaseKey | None, bool], list[Note]] = {}
         session.notes.append(self._notes)
         session.badges.append(self._badge)
         session.statuses.append(self._status)
@@ -112,8 +111,13 @@ class ProblemService:
         document = self._session.document
         return document.state, document.encoding, document.workspace
 
+    @property
+    def _is_typing(self) -> bool:
+        """Text that is still being typed, in a field or a form, is not judged yet."""
+        return self._session.field is not None or self._session.app.screen.is_modal
+
     def _watch(self) -> None:
-        if not self._is_busy and self._checked != self._inputs():
+        if not (self._is_busy or self._checked == self._inputs() or self._is_typing):
             self._is_busy = True
             self._session.start("check", self._check_when_idle)
 
@@ -122,11 +126,15 @@ class ProblemService:
             await self._session.app.painted()
             await self._session.app.jobs.when_idle(_warm_up())
         before = self.report
-        await self._session.app.jobs.when_idle(self._steps(self.checker))
+        await self._session.app.jobs.when_idle(self._steps_unless_typing())
         self._is_busy = False
         if self.report and self.report.found != (before.found if before else {None: []}):
             self._session.refresh()
         self._watch()
+
+    def _steps_unless_typing(self) -> Iterator[None]:
+        if not (self._is_typing and self._session.document.dirty):
+            yield from self._steps(self.checker)
 
     def _steps(self, checker: Checker) -> Iterator[None]:
         document, inputs = self._session.document, self._inputs()
@@ -142,15 +150,18 @@ class ProblemService:
 
     def _notes(self, case: Case | None) -> list[Note]:
         in_chat = self._session.document.selection.tab == "conversation"
-        wanted = case.key if case else None, in_chat, open_turn(self._session) is not None
+        if case and open_turn(self._session):
+            return []  # its messages are moving, so the notes would be beside the wrong ones
+        wanted = case.key if case else None, in_chat
         if (notes := self._note_cache.get(wanted)) is None:
             notes = self._note_cache[wanted] = self._make_notes(*wanted)
+        if (opened := self._session.field) and opened.was_typed_in:
+            edited = opened.field.path
+            return [note for note in notes if note.path[: len(edited)] != edited]
         return notes
 
-    def _make_notes(self, key: CaseKey | None, in_chat: bool, is_composing: bool) -> list[Note]:
+    def _make_notes(self, key: CaseKey | None, in_chat: bool) -> list[Note]:
         found = self._found(key)
-        if is_composing:
-            found = [each for each in found if each.code not in _HIDDEN_WHILE_COMPOSING]
         if key is not None and not in_chat:
             found = [each for each in found if not _is_in_chat(each.path)]
         by_tab: dict[str, list[Problem]] = {}

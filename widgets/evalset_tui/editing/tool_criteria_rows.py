@@ -7,7 +7,7 @@ from evalset._base.errors import EvalSetError
 from evalset._document.conversation_edits import Edited
 from evalset._document.fields import Field, require_object
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at
-from evalset._model.tool_criteria import ARGUMENTS, COMPARISONS, COUNT, ORDER
+from evalset._model.tool_criteria import ARGUMENTS, COMPARISONS, COUNT, DERIVED_KEYS, ORDER
 from evalset_tui.editing.path_rows import (
     as_item,
     ask_tool,
@@ -21,10 +21,12 @@ from evalset_tui.editing.path_rows import (
 from evalset_tui.shell.rows import Row, button, field_row
 from evalset_tui.shell.session import Session
 
+TOOL_KEYS = (*DERIVED_KEYS, "toolOutputs")
 _RULE = re.compile(r"\s*([=!<>]*)\s*([0-9]{1,9})\s*")
 
 
 def tool_criteria_rows(case: JsonObject, path: JsonPath, key: str) -> list[Row]:
+    """A row for each call."""
     value = get_at(case, path)
     if value is not None and not _is_well_formed(key, value):
         return [field_row(f"{key} ", case_field(key, "json", case, path))]
@@ -39,20 +41,36 @@ def tool_criteria_rows(case: JsonObject, path: JsonPath, key: str) -> list[Row]:
             continue
         place = (*path, at)
         if key == ORDER:
-            group = [tool_row(place, place, item, "call")._replace(label=f"{at + 1}. ")]
+            row = tool_row(place, place, item, "call")._replace(label=f"{at + 1}. ")
         else:
-            detail = _detail_field(case, place, key)
-            row = field_row("→ " if key != ARGUMENTS else "", detail)._replace(indent=2)
-            if key == ARGUMENTS:
-                form = partial(edit_arguments, tool=item["name"], field=detail, in_form=True)
-                row = row._replace(form=form)
-            group = [tool_row(place, (*place, "name"), item["name"], "call"), row]
-        rows += [as_item(row, "call", place, partial(add, at=at + 1)) for row in group]
+            row = _call_row(case, place, key)
+        rows.append(as_item(row, "call", place, partial(add, at=at + 1)))
     if value is None:
         rows.append(Row(None, "✗ ", f'"{key}" is missing, so the case fails.', "error", "error"))
     elif not value:
         rows.append(Row(None, text="No tool may be called.", style="muted"))
-    return [*rows, button(("+tool", *path), "Add a tool", add)]
+    return rows
+
+
+def add_tool_button(case: JsonObject, path: JsonPath, key: str) -> list[Row]:
+    if (value := get_at(case, path)) is not None and not _is_well_formed(key, value):
+        return []
+    return [button(("+tool", *path), "Add a tool", partial(_add, path=path, key=key))]
+
+
+def _call_row(case: JsonObject, call: JsonPath, key: str) -> Row:
+    """Enter edits the arguments or the output; renaming changes the tool."""
+    name, detail = get_at(case, (*call, "name")), _detail_field(case, call, key)
+    row = field_row(f"⚙ {name} " if key == ARGUMENTS else f"⚙ {name} → ", detail)
+    rename = tool_row(call, (*call, "name"), name, "call").activate
+    form = partial(edit_arguments, tool=name, field=detail, in_form=True)
+    return row._replace(
+        path=call,
+        label_style="tool",
+        form=form if key == ARGUMENTS else None,
+        rename=rename,
+        hints=(("rename_case", "Change tool"),),
+    )
 
 
 def _is_well_formed(key: str, value: Json) -> bool:
