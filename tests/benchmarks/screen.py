@@ -1,4 +1,4 @@
-"""The editor in a real pty at 160x45, taking turns with a bare Textual app."""
+"""The editor in a real pty, taking turns with a bare Textual app."""
 
 import os
 import shutil
@@ -15,10 +15,10 @@ LETTERS = "qxzjk"
 PATIENCE = 120
 
 
-def editor(path):
+def editor(path, **size):
     """With a recovery folder of its own, so that no run is offered an earlier one's edits."""
     state = os.path.join(os.environ["XDG_STATE_HOME"], str(time.monotonic_ns()))
-    return Term([sys.executable, "-m", "evalset", str(path)], env={"XDG_STATE_HOME": state})
+    return Term([sys.executable, "-m", "evalset", str(path)], env={"XDG_STATE_HOME": state}, **size)
 
 
 def wait_until_idle(term):
@@ -73,21 +73,25 @@ def first_frame(paths, rounds):
 
 
 def typing(paths, rounds):
-    for name in (100, 10_000, "1,000 turns"):
-        with Term(BARE) as bare_term, editor(paths[name]) as term:
+    sets = [(name, 160, 45) for name in (100, 10_000, "1,000 turns")]
+    for name, columns, rows in [*sets, (100, 120, 30), (100, 100, 30), (100, 80, 24)]:
+        size = {"cols": columns, "rows": rows}
+        with Term(BARE, **size) as bare_term, editor(paths[name], **size) as term:
             bare_term.wait_for("Ready", PATIENCE)
-            term.wait_for("Prompt00000", PATIENCE)
+            term.wait_for("Case00000", PATIENCE)
+            term.send("<escape>")  # to the list of cases, at any size
+            term.wait_for("Open", PATIENCE)
             term.send("<enter><enter>")
-            term.wait_for("Next field", PATIENCE)
+            term.wait_for("Leave", PATIENCE)
             time.sleep(1)  # with 10,000 cases the first check is still running
-            bare, ours = Typist(bare_term, 1), Typist(term, 3)
+            bare, ours = Typist(bare_term, 1), Typist(term, 2 if columns >= 90 else 1)
             for number in range(rounds * 24):
                 bare.press()
                 # Some pauses are long enough for checks and recovery to start.
                 ours.press(0.1 + number % 11 / 20 if number % 5 == 0 else 0.06)
-        what = f"{name:,} cases" if isinstance(name, int) else name
-        row(f"Key to all three panes, {what}: median", ours.times, bare.times, 1.5)
-        row(f"Key to all three panes, {what}: p95", ours.times, bare.times, 3, statistic=p95)
+        what = (f"{name:,} cases" if isinstance(name, int) else name) + f", {columns}x{rows}"
+        row(f"Typing, {what}: median", ours.times, bare.times, 1.5)
+        row(f"Typing, {what}: p95", ours.times, bare.times, 3, statistic=p95)
 
 
 def _beside_echo(path, what, steps):

@@ -21,7 +21,7 @@ WAYS = {
     "Ask": ["n"],
     "AskName": ["w", "a", "ctrl+t"],
     "AskReplace": ["ctrl+r"],
-    "AskResult": ["w", "a", "ctrl+t", "T", "enter", "escape", "b", "enter"],
+    "AskResult": ["w", "a", "ctrl+t", "T", "enter", "enter"],
     "AskSource": [*via_palette("import")],
     "Choose": ["S"],
     "ComparePage": ["="],
