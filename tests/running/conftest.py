@@ -1,1 +1,2 @@
 from support.agents import project  # noqa: F401
+from support.langgraph import langgraph  # noqa: F401

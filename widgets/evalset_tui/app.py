@@ -25,6 +25,7 @@ FEATURES = (
     "features.bulk.feature",
     "features.coverage.feature",
     "features.runs.feature",
+    "features.talk.feature",
     "features.simulation.feature",
     "features.evaluators.feature",
     "editing.details_tab",

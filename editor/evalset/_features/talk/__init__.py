@@ -1,0 +1,1 @@
+"""Recording cases by talking to the agent."""

@@ -1,0 +1,55 @@
+"""The case that an exchange of a chat becomes."""
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import shorten
+from evalset._document.branches import case_from
+from evalset._document.case_names import distinct_name, name_from
+from evalset._document.document import Document
+from evalset._document.value_edits import update_side, write_behavior
+from evalset._features.runs.answer import adopt
+from evalset._features.talk.chat import Chat, Exchange, has_content
+from evalset._model.case_view import CaseView, read_case
+from evalset._model.evaluators import SetContext
+from evalset._model.keys import BEHAVIOR, GENERATED_BY
+from evalset._model.messages import USER, Format, Message
+
+_LONGEST_QUOTE = 1000
+
+
+def open_case(chat: Chat, exchange: Exchange, format: Format, context: SetContext) -> CaseView:
+    """The history, the prompt and the inputs, with nothing expected yet."""
+    messages = [*chat.history(exchange), Message(USER, (exchange.prompt,))]
+    view = read_case(case_from(messages, name_from(exchange.prompt), format, context), format)
+    return view.reread(update_side(view, "inputs", lambda _: chat.inputs))
+
+
+def record(document: Document, chat: Chat, exchange: Exchange) -> list[str]:
+    """Append the exchange's case as one undo step. Returns what the case could not keep."""
+    assert exchange.answer is not None
+    if not any(map(has_content, exchange.reply)):
+        raise EvalSetError(
+            "The reply is empty, so its case would expect nothing. Correct it first."
+        )
+    context = document.context
+    view = open_case(chat, exchange, document.format, context)
+    case, losses, _ = adopt(view, exchange.answer, document.evaluators)
+    attached = filter(None, map(context.evaluators.get, context.evaluator_ids))
+    if any(evaluator.reads == BEHAVIOR for evaluator in attached):
+        case = write_behavior(view.reread(case), _behavior(exchange.reply))
+    case |= {"name": distinct_name(case["name"], {each.name for each in document.cases})}
+    if models := [each.model for each in (*chat.before(exchange), exchange) if each.model]:
+        case[GENERATED_BY] = models[-1]
+    with document.edit("Record a case") as transaction:
+        [exchange.case] = transaction.insert(len(document.cases), case)
+        transaction.select(exchange.case)
+    return losses
+
+
+def _behavior(reply: list[Message]) -> str:
+    """A trajectory judge reads nothing else."""
+    tools = ", then ".join(call.name for message in reply for call in message.calls)
+    words = " ".join(message.text for message in reply if message.text)
+    sentences = [f"The agent calls {tools or 'no tool'}."]
+    if words:
+        sentences.append(f'Its reply means the same as: "{shorten(words, _LONGEST_QUOTE)}"')
+    return " ".join(sentences)

@@ -1,0 +1,77 @@
+"""A chat with the agent. The user reviews its exchanges in order."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from evalset._base.errors import EvalSetError
+from evalset._document.state import CaseKey
+from evalset._features.runs.answer import Answer
+from evalset._json.values import JsonObject
+from evalset._model.messages import USER, Message
+from evalset._model.stamps import fresh_stamps
+from evalset._model.v1_messages import V1_MESSAGES
+
+
+@dataclass(eq=False)
+class Exchange:
+    prompt: str
+    model: str = ""  # the model that wrote the prompt
+    answer: Answer | None = None  # what its case will expect; None until the agent replies
+    reply: list[Message] = field(default_factory=list)  # the same, with its tool results
+    error: str = ""  # why there is no reply
+    is_corrected: bool = False
+    is_reviewed: bool = False
+    case: CaseKey | None = None  # None if it was skipped
+
+    @property
+    def messages(self) -> list[Message]:
+        return [Message(USER, (self.prompt,)), *filter(has_content, self.reply)]
+
+    def forget_reply(self) -> None:
+        self.answer, self.reply, self.error, self.is_corrected = None, [], "", False
+
+
+def has_content(message: Message) -> bool:
+    return bool(message.text.strip() or message.calls)
+
+
+@dataclass
+class Chat:
+    inputs: JsonObject = field(default_factory=dict)  # sent with every prompt
+    exchanges: list[Exchange] = field(default_factory=list)
+
+    @property
+    def unreviewed(self) -> list[Exchange]:
+        return [each for each in self.exchanges if not each.is_reviewed]
+
+    @property
+    def current(self) -> Exchange | None:
+        return next(iter(self.unreviewed), None)
+
+    def before(self, exchange: Exchange) -> list[Exchange]:
+        return self.exchanges[: self.exchanges.index(exchange)]
+
+    def history(self, exchange: Exchange) -> Iterator[Message]:
+        return (message for each in self.before(exchange) for message in each.messages)
+
+    def forget_replies(self, exchange: Exchange) -> None:
+        """From this exchange on: the later replies were to a history that is about to change."""
+        for each in self.exchanges[self.exchanges.index(exchange) :]:
+            each.forget_reply()
+
+    def correct(self, exchange: Exchange, at: int, message: Message) -> None:
+        """Replace one message of the reply. Without text and calls, it is removed."""
+        assert exchange.answer is not None
+        reply = [*exchange.reply[:at], message, *exchange.reply[at + 1 :]]
+        if reply == exchange.reply:
+            return
+        if not (reply := list(filter(has_content, reply))):
+            raise EvalSetError("The reply would be empty, and a case must expect something.")
+        expected = [
+            each._replace(calls=tuple(call._replace(result=None) for call in each.calls))
+            for each in reply
+        ]
+        raws = [V1_MESSAGES.build(each, "expected", fresh_stamps()) for each in expected]
+        answer = Answer(raws, expected, exchange.answer.rest)
+        self.forget_replies(exchange)
+        exchange.answer, exchange.reply, exchange.is_corrected = answer, reply, True

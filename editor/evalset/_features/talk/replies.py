@@ -1,0 +1,57 @@
+"""Getting one reply: a run of one case, which no evaluator scores."""
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import shorten
+from evalset._document.document import Document
+from evalset._features.runs.answer import Answer, as_history, read_answer
+from evalset._features.runs.outcome import SUSPENDED
+from evalset._features.runs.results import Results
+from evalset._features.runs.run import Options, Run
+from evalset._features.runs.warm import WarmRunner
+from evalset._features.talk.cases import open_case
+from evalset._features.talk.chat import Chat, Exchange
+from evalset._formats.blank import blank_set
+from evalset._json.style import INLINE
+from evalset._json.write import write
+from evalset._model.header import CASES_KEY
+from evalset._model.messages import AGENT, Message
+
+
+def require_chat_agent(document: Document, entry_point: str | None = None) -> None:
+    agent = document.workspace.agent()
+    if agent and agent.takes_plain_inputs(entry_point):
+        raise EvalSetError(
+            f'You cannot talk to {agent.name}: it is not conversational, and has no "messages" '
+            "input. Add a case, run it, and adopt its answer instead."
+        )
+
+
+def reply_run(
+    document: Document, chat: Chat, exchange: Exchange, entry_point: str, warm: WarmRunner
+) -> Run:
+    agent = document.workspace.agent()
+    if agent and not agent.reads_history and chat.before(exchange):
+        raise EvalSetError("UiPath gives this agent only a chat's first message; start a new chat")
+    context = document.context._replace(evaluator_ids=[])
+    case = open_case(chat, exchange, document.format, context).raw
+    header = blank_set("Talk", document.format, context.file_name)
+    one_case = Document.from_value(header | {CASES_KEY: [case]}, document.path)
+    return Run(one_case, one_case.cases, Options(entry_point), warm)
+
+
+def read_reply(results: Results) -> tuple[Answer, list[Message]]:
+    """The answer, and its messages with their tool results. Raises if it is not a chat reply."""
+    outcome = results.cases[0].outcome
+    if outcome.failed:
+        raise EvalSetError(f"the agent crashed: {outcome.cause}")
+    if outcome.error == SUSPENDED:
+        raise EvalSetError(SUSPENDED)
+    if outcome.output is None:
+        raise EvalSetError(" ".join(results.notes) or "the run recorded no answer")
+    answer = read_answer(outcome.output)
+    if answer.raws is None:
+        raise EvalSetError(
+            "the agent did not reply with chat messages, so you cannot talk to it; "
+            f"its output was {shorten(write(outcome.output, INLINE), 200)}"
+        )
+    return answer, as_history(outcome) or [Message(AGENT, ("",))]

@@ -1,0 +1,1 @@
+"""Talking to the agent, and keeping its replies as cases."""

@@ -1,0 +1,53 @@
+"""Correcting one part of a reply: a message's text, or a tool call's arguments."""
+
+from typing import NamedTuple
+
+from evalset._document.compose import parse_arguments
+from evalset._json.style import INLINE
+from evalset._json.write import write
+from evalset._model.equivalence import equal
+from evalset._model.messages import Call, Message
+from evalset_tui.ui.dialogs.choose import Option
+
+
+class Correction(NamedTuple):
+    message: Message
+    position: int  # of the message in the reply
+    call: int | None = None  # None: its text
+
+    @property
+    def text(self) -> str:
+        if self.call is None:
+            return self.message.text
+        return write(self.message.calls[self.call].arguments, INLINE)
+
+    @property
+    def title(self) -> str:
+        if self.call is None:
+            return "What the agent should say"
+        return f"Arguments of {self.message.calls[self.call].name} (empty removes the call)"
+
+    def apply(self, text: str) -> Message:
+        """A call with other arguments loses its result, which no longer belongs to it."""
+        if text == self.text:
+            return self.message
+        if self.call is None:
+            return self.message._replace(texts=(text,))
+        calls = list(self.message.calls)
+        if not text.strip():
+            del calls[self.call]
+        elif not equal(arguments := parse_arguments(text.strip()), calls[self.call].arguments):
+            calls[self.call] = Call(calls[self.call].name, arguments)
+        return self.message._replace(calls=tuple(calls))
+
+
+def correction_options(reply: list[Message]) -> list[Option[Correction]]:
+    """The last message first, since it is most often the wrong one."""
+    options = []
+    for position, message in reversed(list(enumerate(reply))):
+        if message.text or position == len(reply) - 1:
+            options.append(Option(message.text or "(no text)", Correction(message, position)))
+        for number, call in enumerate(message.calls):
+            part = Correction(message, position, number)
+            options.append(Option(f"⚙ {call.name}  {part.text}", part))
+    return options

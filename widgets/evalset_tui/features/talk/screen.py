@@ -1,0 +1,176 @@
+"""The screen of the chat: the transcript above a box to type in."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.content import Content
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import one_line, pluralize
+from evalset._features.talk.chat import Chat
+from evalset_tui.editing.model_consent import configured_endpoint, confirm_request
+from evalset_tui.features.talk.corrections import Correction, correction_options
+from evalset_tui.features.talk.service import Talk
+from evalset_tui.features.talk.transcript import Transcript
+from evalset_tui.shell.action_screen import ActionScreen
+from evalset_tui.shell.session import Session
+from evalset_tui.ui.dialogs.ask import Ask
+from evalset_tui.ui.dialogs.choose import Choose, Option
+from evalset_tui.ui.text_area import DialogTextArea
+
+_USUAL_TURNS, _MOST_TURNS = 5, 20
+
+
+class TalkScreen(ActionScreen[None]):
+    DEFAULT_CSS = """
+    TalkScreen > Container {
+        border: round $foreground 30%;
+        border-title-color: $text-primary;
+        border-title-style: bold;
+        border-subtitle-color: $text-muted;
+    }
+    TalkScreen > #chat { height: 1fr; }
+    TalkScreen > #box { height: auto; border: round $primary; }
+    TalkScreen DialogTextArea, TalkScreen DialogTextArea:focus {
+        height: auto; max-height: 30vh; border: none; padding: 0 1; background: $background;
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("pageup", "page(-1)", show=False, priority=True),
+        Binding("pagedown", "page(1)", show=False, priority=True),
+    ]
+    FOOTER: ClassVar[Mapping[str, str]] = {
+        "talk": "talk_enter close_page talk_correct run_cases talk_skip talk_new_chat undo "
+        "talk_play_user help save palette"
+    }
+    HELP_INTRO = "Type a message to the agent. Page up and page down scroll the chat."
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session.app.keymap, session.app.jobs)
+        self.session, self.talk = session, session.service(Talk)
+        self.correction: Correction | None = None  # what the box edits, if not the next message
+        self.box = DialogTextArea(self.draw_footer)
+        self._transcript = Transcript(session)
+        self._chat_frame = Container(self._transcript, id="chat")
+        self._box_frame = Container(self.box, id="box")
+
+    def compose(self) -> ComposeResult:
+        yield from (self._chat_frame, self.notice, self._box_frame, self.footer)
+
+    def on_mount(self) -> None:
+        self.box.show(self.talk.typed)
+        self.session.watchers.append(self.redraw)
+        self.redraw()
+
+    def on_unmount(self) -> None:
+        self.session.watchers = [each for each in self.session.watchers if each != self.redraw]
+        self.talk.stop()
+        if self.correction is None:
+            self.talk.typed = self.box.exact_text
+
+    def redraw(self) -> None:
+        talk = self.talk
+        self._chat_frame.border_title = Content(one_line(f"Talk to the agent: {talk.entry_point}"))
+        added = f"{pluralize(talk.case_count, 'case')} added"
+        self._chat_frame.border_subtitle = (
+            f"{added}, {len(self.session.document.cases):,} in the set"
+        )
+        title = f"Waiting for {talk.waiting_for}…" if talk.waiting_for else "Your message"
+        self._box_frame.border_title = Content(
+            one_line(self.correction.title if self.correction else title)
+        )
+        self._transcript.reflow()
+        self.draw_footer()
+
+    def draw_footer(self, labels: tuple[tuple[str, str], ...] = ()) -> None:
+        enter, escape = "Send", "Stop" if self.talk.waiting_for else "Close"
+        if self.correction:
+            enter, escape = "Apply", "Cancel"
+        elif self.talk.reviewable:
+            enter = "Accept and send" if self._next_prompt() else "Accept"
+        super().draw_footer((("talk_enter", enter), ("close_page", escape)))
+
+    def action_page(self, direction: int) -> None:
+        self._transcript.jump(self._transcript.top + direction * (self._transcript.height - 1))
+
+    def _next_prompt(self) -> str:
+        """What is typed, unless earlier turns wait to be reviewed."""
+        return self.box.exact_text.strip() if len(self.talk.chat.unreviewed) <= 1 else ""
+
+    def enter(self) -> None:
+        talk, prompt = self.talk, self._next_prompt()
+        if talk.waiting_for:  # a reply that nobody has seen must not be accepted
+            self.session.say(f"Still waiting for {talk.waiting_for}.")
+        elif self.correction and talk.chat.current:
+            corrected = self.correction.apply(self.box.exact_text)
+            talk.chat.correct(talk.chat.current, self.correction.position, corrected)
+            self._end_correction()
+        else:
+            if talk.reviewable:
+                talk.review(accept=True)
+            elif talk.chat.current and not prompt:
+                talk.retry()
+            if prompt:
+                talk.send(prompt)
+                self.box.show("")
+
+    async def correct(self) -> None:
+        assert self.talk.reviewable is not None
+        first, *others = options = correction_options(self.talk.reviewable.reply)
+        chosen = await self.session.ask(Choose("Correct what?", options)) if others else first.value
+        if chosen:
+            self.correction, self.talk.typed = chosen, self.box.exact_text
+            self.box.show(chosen.text)
+
+    def _end_correction(self) -> None:
+        self.correction = None
+        self.box.show(self.talk.typed)
+
+    def break_line(self) -> None:
+        self.box.insert("\n")
+
+    def take_back(self) -> None:
+        prompt = self.talk.take_back()
+        if not self.box.exact_text:
+            self.box.show(prompt)
+
+    async def new_chat(self) -> None:
+        if count := sum(bool(each.answer) for each in self.talk.chat.unreviewed):
+            discard = f"Discard {pluralize(count, 'reply', 'replies')} that you have not reviewed"
+            options = [Option("Go back", False, "b"), Option(discard, True, "d")]
+            if not await self.session.ask(Choose("Start a new chat?", options)):
+                return
+        self.talk.chat = Chat(self.talk.chat.inputs)
+
+    async def play_user(self) -> None:
+        from evalset._features.talk.simulated_user import SENDS
+
+        session, title = self.session, "Let a model play the user"
+        if self.talk.chat.current:
+            raise EvalSetError("Accept, skip or take back the marked turn first.")
+        if (endpoint := await configured_endpoint(session)) is None:
+            return
+        if (goal := await session.ask(Ask(title, "What does the user want to achieve?"))) is None:
+            return
+        question = Ask(title, "How many turns at most?", str(_USUAL_TURNS), check=_check_turns)
+        if (turns := await session.ask(question)) is None:
+            return
+        if await confirm_request(session, endpoint, f"{title}?", SENDS):
+            self.talk.play_user(endpoint, goal, int(turns))
+
+    def leave(self) -> None:
+        """One step: out of a correction, out of waiting, or out of the screen."""
+        if self.correction:
+            self._end_correction()
+        elif self.talk.waiting_for:
+            self.talk.stop()
+        elif self.is_active:  # a double click must not close the screen below as well
+            self.dismiss()
+
+
+def _check_turns(text: str) -> str | None:
+    is_allowed = text in map(str, range(1, _MOST_TURNS + 1))
+    return None if is_allowed else f"Type a number from 1 to {_MOST_TURNS}."

@@ -1,0 +1,91 @@
+"""The chat as lines, with a mark beside the exchange that is under review."""
+
+from collections.abc import Iterator
+
+from evalset._base.text import shorten
+from evalset._features.talk.chat import Exchange, has_content
+from evalset._json.style import INLINE
+from evalset._json.write import write
+from evalset_tui.editing.message_paragraphs import message_paragraphs
+from evalset_tui.features.talk.service import Talk
+from evalset_tui.shell.session import Session
+from evalset_tui.ui.dialogs.paragraphs import Paragraph, paragraph_lines
+from evalset_tui.ui.line_view import Line, LineView
+
+_MARK, _NO_MARK = ("▌", "hotkey"), (" ", "plain")
+
+
+class Transcript(LineView):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._talk = session, session.service(Talk)
+        self._lines: list[Line] = []
+        self._height = 0
+
+    def line_count(self) -> int:
+        return len(self._lines)
+
+    def line(self, index: int) -> Line:
+        return self._lines[index]
+
+    def reflow(self) -> None:
+        """If anything changed, scroll to the exchange that is new, or is next to review."""
+        chat, width = self._talk.chat, self.columns - 1
+        if width <= 0:
+            return
+        shown = None if self._talk.waiting_for else chat.current
+        lines, span = list(_marked(self._introduction(), width, False)), range(1)
+        for exchange in chat.exchanges:
+            lines.append(Line())
+            start = len(lines)
+            lines += _marked(self._paragraphs(exchange), width, exchange is chat.current)
+            if exchange is (shown or chat.exchanges[-1]):
+                span = range(start, len(lines))
+        if lines != self._lines or self._height != self.height:
+            self._lines, self._height = lines, self.height
+            self.reveal(span, span[-1])
+        self.repaint()
+
+    def _introduction(self) -> Iterator[Paragraph]:
+        context = self._session.document.context
+        tools = "The agent's tools really run."
+        if context.usual_simulation():
+            tools = "Tools are simulated as in this set's other cases."
+        yield Paragraph(f"Each reply that you accept becomes a case. {tools}", "muted")
+        if inputs := self._talk.chat.inputs:
+            text = shorten(write(inputs, INLINE), 300)
+            yield Paragraph(f"Other inputs, from the case that was selected: {text}", "muted")
+        if not context.evaluator_ids:
+            text = "This set has no evaluator, so nothing will score the cases yet."
+            yield Paragraph(text, "warning", "! ", "warning")
+
+    def _paragraphs(self, exchange: Exchange) -> Iterator[Paragraph]:
+        yield from message_paragraphs(exchange.messages)
+        text, style, sign = self._status(exchange)
+        notes = [f"asked by {exchange.model}"] if exchange.model else []
+        notes += ["corrected, so the agent may fail it"] if exchange.is_corrected else []
+        yield Paragraph(" · ".join([text, *notes]), style, f"{sign:>6} ", style)
+
+    def _status(self, exchange: Exchange) -> tuple[str, str, str]:
+        talk = self._talk
+        if exchange.is_reviewed:
+            case = self._session.document.state.case(exchange.case)
+            if case is None:
+                return "Not a case; it stays in the history", "muted", "-"
+            return f'Added as "{case.label}"', "good", "✓"
+        if exchange.error:
+            return f"No reply: {exchange.error}", "error", "✗"
+        if exchange.answer is None:
+            if exchange is not talk.chat.current and exchange is not talk.chat.exchanges[-1]:
+                return "To be asked again, with the changed history", "muted", "…"
+            return ("Waiting for the reply" if talk.waiting_for else "No reply yet"), "muted", "…"
+        if not any(map(has_content, exchange.reply)):
+            return "The reply is empty", "warning", "!"
+        if exchange is talk.reviewable:
+            return "Is this the right reply?", "warning", "?"
+        return "Not reviewed yet", "muted", "?"
+
+
+def _marked(paragraphs: Iterator[Paragraph], width: int, is_marked: bool) -> Iterator[Line]:
+    for line in paragraph_lines(paragraphs, width):
+        yield Line((_MARK if is_marked else _NO_MARK, *line.spans))
