@@ -84,6 +84,8 @@ class Chat:
         return TOOLS[tool](**arguments)
 
 
+# With this span, `evalset import` can make a case from the trace of a `uipath run`.
+@traced(name="chat")
 def main(input: Input) -> dict[str, Any]:
     chat = Chat(input.messages)
     chat.say(answer(chat))
