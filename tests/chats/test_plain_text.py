@@ -46,3 +46,14 @@ def test_a_chat_that_quotes_a_table_is_a_chat(imported):
 def test_a_line_that_looks_like_another_speaker_is_noted(imported):
     [case], [note] = imported("User: Hi\nTool: f()\nAgent: Hello")
     assert case[0] == "user: Hi\nTool: f()" and note.startswith('2: "Tool:" is read as text')
+
+
+@pytest.mark.parametrize(("user", "agent"), [("User", "Anna"), ("Mr Lee", "Agent")])
+def test_a_name_that_takes_turns_is_the_other_speaker(imported, user, agent):
+    cases, [note] = imported(f"{user}: a\n{agent}: b\nOrder: 7\n{user}: c\n{agent}: d")
+    assert cases == [["user: a", "assistant: b\nOrder: 7", "user: c", "=>", "assistant: d"]]
+    assert "is read as the" in note
+
+
+def test_a_line_with_a_colon_is_no_speaker(imported):
+    assert imported("User: Help\nOrder: 7")[0] == [["user: Help\nOrder: 7", "=>"]]

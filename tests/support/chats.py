@@ -26,3 +26,9 @@ HI = [say("user", "Hi"), say("assistant", "Hello")]
 def as_bytes(source):
     text = source if isinstance(source, str | bytes) else json.dumps(source, indent=1)
     return text.encode() if isinstance(text, str) else text
+
+
+def assert_no_errors(cli, path):
+    """The small test sets name an evaluator that has no file, which is not the import's fault."""
+    lines = cli("check", path)[1].splitlines()
+    assert [line for line in lines if ": error: " in line and "missing-evaluator" not in line] == []

@@ -1,6 +1,8 @@
+from support.chats import HELLO
 from support.driver import via_palette
 from support.files import SAMPLE, SAMPLES
 from support.sdk import assert_agent_can_read, transcript
+from support.workbooks import sheet, workbook
 
 
 async def test_a_file_is_previewed_and_is_one_undo_step(editor, format):
@@ -57,3 +59,47 @@ async def test_a_paste_too_long_for_a_case_a_turn_can_still_be_added(editor):
         await ui.shows("limit of 100 MB")
         await ui.press("a", "ctrl+s")
     assert len(transcript(ui.path, 12)) == 801
+
+
+async def preview(ui, path, content):
+    path.write_bytes(content)
+    await ui.run("import")
+    await ui.paste(str(path))
+    await ui.press("enter")
+
+
+async def test_unknown_columns_are_chosen_by_keyboard(editor, tmp_path):
+    async with editor(SAMPLE["v1"]) as ui:
+        await preview(ui, tmp_path / "a.csv", b"text,[/]x,label\nHi,No,Hello")
+        await ui.shows("cannot tell which column is the prompt")
+        await ui.press("c", "enter", "enter")
+        await ui.shows('prompt from "text"')
+        await ui.press("c", "down", "enter", *"lab", "enter")
+        await ui.shows('response from "label"')
+        await ui.press("a", "ctrl+s")
+    assert [transcript(ui.path, 12)] == HELLO
+
+
+async def test_sheet_column_and_answered_are_chosen_by_mouse(editor, tmp_path):
+    first = sheet(["Question", "Answer"], ["Old", "Older"])
+    second = sheet(["Chat ID", "Question", "Wanted"], [1, "Hi", "Hello"], [1, "Bye"])
+    async with editor(SAMPLE["legacy"]) as ui:
+        await preview(ui, tmp_path / "a.xlsx", workbook(First=first, Second=second))
+        await ui.shows('1 case from the sheet "First"')
+        for text in ("Choose the sheet", "3 rows", "Choose the columns", "← (none)", "Wanted"):
+            await ui.shows(text)
+            await ui.click(text)
+        for text in ("End each chat", "Add 1 case"):
+            await ui.shows(text)
+            await ui.click(text)
+        await ui.press("ctrl+s")
+    assert [transcript(ui.path, 12)] == HELLO
+
+
+async def test_a_wrongly_guessed_encoding_is_changed(editor, tmp_path):
+    async with editor(SAMPLE["v1"]) as ui:
+        await preview(ui, tmp_path / "a.csv", "prompt,answer\nDeğişiklik,OK".encode("cp1254"))
+        await ui.shows("Choose the encoding")
+        await ui.press("n")
+        await ui.click("Turkish")
+        await ui.shows("Prompt  Değişiklik")

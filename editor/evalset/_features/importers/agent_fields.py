@@ -54,7 +54,11 @@ class AgentFields:
         if whole != normalize(path) and (is_other_side or is_actual(heading)):
             return None
         is_named = normalize(path) in names_of(heading) or whole == f"output{normalize(path)}"
-        return Answer.PLAIN if is_named else None
+        if is_named:
+            return Answer.PLAIN
+        leaves = [normalize(each.rpartition(".")[2]) for each in self.fields]
+        is_leaf = whole == normalize(path.rpartition(".")[2]) and leaves.count(whole) == 1
+        return Answer.NESTED if is_leaf else None
 
 
 def _fields(side: str, schema: JsonObject | None, hidden: tuple[str, ...]) -> dict[str, FormField]:

@@ -18,11 +18,13 @@ from evalset._features.importers.headings import (
 )
 from evalset._features.importers.message_lists import ROLES, find_messages, role_of
 from evalset._features.importers.table import Table, cell_text, quoted
+from evalset._json.write import write
 from evalset._model.messages import AGENT, USER
 
 CHAT_FIELDS = ("prompt", "response", "name", "behavior", "conversation")
 _SPOKEN = ("content", "text", "message", "utterance")
 _NO_ANSWER = re.compile(r"(https?://|www\.)\S+|\S+\.(pdf|docx?|md|html?|txt)\b.*", re.IGNORECASE)
+_ID = re.compile(r"\S{1,200}|.{1,40}")
 _VERDICTS = {"true", "false", "yes", "no", "y", "n", "0", "1"}
 
 
@@ -169,7 +171,10 @@ class _Mapper:
             self._take_best(field, partial(self._other_rank, field))
 
     def _other_rank(self, field: str, heading: str) -> int | None:
-        return None if heading in self.chat_columns else other_rank(field, heading)
+        if (rank := other_rank(field, heading)) is None or heading in self.chat_columns:
+            return None
+        is_id = field != "conversation" or all(map(_ID.fullmatch, self._texts(heading)))
+        return rank if is_id else None
 
     def _map_conversation(self) -> None:
         self._map_others("conversation")
@@ -196,14 +201,23 @@ class _Mapper:
     def _map_prompt(self) -> None:
         """Messages win over text, unless they are the history before that text."""
         chats = [it for it in self._free() if USER in self.chat_columns.get(it, ())]
-        if histories := [it for it in chats if re.search("history|context", normalize(it))]:
-            self._take_best("prompt", lambda it: None if it in histories else prompt_rank(it))
-            if self._get("prompt"):
-                self.columns.setdefault("conversation", histories[0])
-        if chats:
+        texts = (it for it in self._free() if it not in chats and prompt_rank(it) is not None)
+        text = self._get("prompt") or min(texts, key=lambda it: prompt_rank(it) or 0, default="")
+        if history := next((it for it in chats if self._is_history(it, text)), None):
+            self.columns = {"prompt": text, "conversation": history} | self.columns
+        elif chats:
             self._take_best("prompt", lambda it: _chat_rank(it) if it in chats else None)
         else:
             self._take_best("prompt", prompt_rank)
+
+    def _is_history(self, heading: str, prompt: str) -> bool:
+        """Does the first chat in this column come before the prompt, rather than contain it?"""
+        if heading == "messages" or prompt in self.chat_columns or answer_rank(heading) is not None:
+            return False
+        for cells in (row.cells for row in self.table.rows):
+            if heading in cells and prompt in cells:
+                return write(cells[prompt].value) not in write(cells[heading].value)
+        return False
 
     def _answer_rank(self, heading: str) -> int | None:
         rank, roles = answer_rank(heading), self.chat_columns.get(heading, ())

@@ -137,7 +137,7 @@ def other_rank(field: str, heading: str) -> int | None:
 def is_title(cell: str) -> bool:
     """Is it a few words, as a heading is, rather than a sentence or a number?"""
     title = re.sub(r"\s*[(\[].*[)\]]$", "", cell[:200])
-    return bool(re.fullmatch(r"(?!\d+$)\w+([ ./-]\w+){0,2}", title)) or cell == "#"
+    return bool(re.fullmatch(r"(?!\d+$)\w+([ ./:-]\w+){0,2}", title)) or cell == "#"
 
 
 def known_fields(cells: list[str], *, loosely: bool) -> set[str]:

@@ -34,17 +34,19 @@ class HeadingRow(NamedTuple):
 
 def known_headings(rows: Iterable[Line], wanted: Collection[str] = ()) -> list[HeadingRow]:
     """The rows near the top that name a prompt column, or one of the `wanted` headings."""
-    found, is_top = [], True  # the rows above are titles, with one cell each
+    found, names, widest = [], set(map(normalize, wanted)), 0
     with suppress(EvalSetError):  # with the wrong delimiter, quotes seem to be out of place
         for line, values in islice(rows, HEADINGS_WITHIN):
             cells = list(map(cell_text, values))
+            width, is_top = sum(map(bool, cells)), widest < 2  # titles have one cell each
             fields = known_fields(cells, loosely=is_top)
-            missing = len(set(map(normalize, wanted)) - set(map(normalize, cells)))
-            has_prompt = "prompt" in fields and (is_top or len(fields) > 1 or len(cells) != 2)
-            is_alone = sum(map(bool, cells)) < 2
-            if has_prompt or missing < len(set(map(normalize, wanted))):
-                found.append(HeadingRow(missing, "response" not in fields, is_alone, line))
-            is_top = is_top and is_alone
+            named = names.intersection(map(normalize, cells))
+            # Below a row that is as wide, one word such as "question" is more likely a value.
+            is_clear = is_top or width > widest or max(len(fields), len(named)) > 1
+            if is_clear and (named or "prompt" in fields or {"role", "conversation"} <= fields):
+                missing = len(names - named)
+                found.append(HeadingRow(missing, "response" not in fields, width < 2, line))
+            widest = max(widest, width)
     return found
 
 

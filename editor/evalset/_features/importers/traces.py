@@ -23,7 +23,9 @@ def runs(spans: list[Item], notes: Notes) -> list[Item]:
             outermost.setdefault(str(get_at(span.value, ("context", "trace_id"))), span)
     if not outermost:
         raise spans[0].error(_NO_RUN)
-    notes.add(spans[0].line, "a trace has what the agent did, which is now expected; check it")
+    notes.add(
+        spans[0].line, "the cases expect what the agent did in this trace; check that it is right"
+    )
     return [
         Item({side: _attribute(span, f"{side}.value") for side in ("input", "output")}, span.line())
         for span in outermost.values()

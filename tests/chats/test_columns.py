@@ -1,0 +1,119 @@
+"""Which column becomes what, and `--map`."""
+
+import pytest
+
+from support.chats import HELLO, as_bytes
+from support.files import read_json
+
+TWO_TURNS = ["user: Hi", "assistant: Hello", "user: Bye", "=>", "assistant: Ciao"]
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [
+        "Answer,Expected",
+        "response,ground_truth",
+        "Output,Target",
+        "Bot reply,Answer",
+        "Actual answer,Answer",
+        "Wrong answer,Best answer",
+        "Réponse,Réponse attendue",
+        "Antwort,Richtige Antwort",
+        "回答,期待される回答",
+        "Response time,Response",
+        "expected_tools,answer",
+    ],
+)
+def test_the_reference_is_expected(imported, headings):
+    assert imported(f"Question,{headings}\nHi,No,Hello")[0] == HELLO
+
+
+@pytest.mark.parametrize("other", ["reference\nHi,Hello,https://a.test/b", "correct\nHi,Hello,yes"])
+def test_a_source_or_a_verdict_is_no_reference(imported, other):
+    assert imported(f"question,answer,{other}")[0] == HELLO
+
+
+@pytest.mark.parametrize("headings", ["answer,response", "answer,reference", "Old reply,New reply"])
+def test_two_possible_answers_are_refused(refused, headings):
+    error = refused(f"question,{headings}\nHi,No,Hello")
+    first, second = headings.split(",")
+    assert f'any of "{first}", "{second}" could be the response' in error
+    assert "--map response=COLUMN" in error
+
+
+def test_what_the_agent_said_is_never_expected_silently(imported):
+    cases, notes = imported("question,actual output\nHi,No")
+    assert cases == [["user: Hi", "=>"]] and '"actual output" is left out' in notes[0]
+    cases, notes = imported("question,Bot response\nHi,Hello")
+    assert cases[1:] == HELLO and "may be what the agent said" in notes[0]
+
+
+def test_map_changes_the_guess_and_is_reported(cli, tmp_path, target):
+    table = "Made by,Ann\nTitle,Ticket text,Question,Answer,Wanted\nT,Hi,No,No,Hello"
+    (path := tmp_path / "source").write_bytes(as_bytes(table))
+    options = ["--map", "prompt=ticket text", "--map", "response=5", "--map", "name="]
+    code, _, err = cli("import", path, "--into", target, *options)
+    assert code == 0 and f'{path}: prompt from "Ticket text", response from "Wanted"\n' in err
+    assert [f'"{each}" is left out' in err for each in ("Title", "Question", "Answer")] == [
+        True
+    ] * 3
+    assert [case["name"] for case in read_json(target)["evaluations"]] == ["Hi"]
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "cause"),
+    [
+        ("prompt\nHi", ["--map=response=x"], 'no column "x"; the heading row has "prompt"'),
+        ("prompt\nHi", ["--map=name=1", "--map=name=1"], "twice"),
+        ("prompt\nHi", ["--sheet=a"], "no source is a workbook"),
+        ("User: Hi", ["--map=prompt=1"], "no source is a table"),
+        ({"question": ["a", "b"]}, [], '"question" is a list'),
+        ("text,kind,team\nHi,question,sales", [], '"text", "kind", "team"'),
+        ("topic,__meta:kind,__meta:tags[]\nTents,a,b", [], '"topic", "__meta:kind"'),
+        ("Ticket text;Next step\nHi;Hello", [], '"Ticket text", "Next step"'),
+        ("What they will ask,What we should say\nA?,B.\nC?,D.", [], '"What they will ask"'),
+    ],
+)
+def test_what_cannot_be_mapped(refused, source, options, cause):
+    assert cause in refused(source, *options)
+
+
+def test_an_unknown_field_lists_the_fields(cli):
+    code, _, err = cli("import", "a", "--into", "b", "--map", "answer=x")
+    assert code == 2 and "input.NAME" in err
+
+
+def test_a_dry_run_shows_the_cases_and_writes_nothing(cli, tmp_path, target, stdin):
+    before = target.read_bytes()
+    for into in (target, tmp_path / "new" / "set.json"):
+        stdin(b"prompt,answer\nHi,Hello\x1b")
+        code, out, err = cli("import", "-", "--into", into, "--dry-run")
+        assert (code, out) == (0, "Hi\n  Prompt  Hi\n  Expects Hello␛\n") and "would add 1" in err
+    assert target.read_bytes() == before and not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize(
+    ("table", "options"),
+    [
+        ("chat id,turn,q,a\n1,10,Bye,Ciao\n2,1,Hi,Hello\n1,9,Hi,Hello", []),
+        ("chat id,turn,q,a\n1,1,Hi,Hello\n,2,Bye,Ciao\n2,1,Hi,Hello", []),
+        ("Topic,q,a\nx,Hi,Hello\nx,Bye,Ciao\ny,Hi,Hello", ["--map", "conversation=Topic"]),
+        (
+            "thread_id,speaker,text\n1,User,Hi\n1,Bot,Hello\n2,User,Hi\n1,User,Bye\n"
+            "1,Bot,Ciao\n2,Bot,Hello",
+            [],
+        ),
+    ],
+)
+def test_rows_with_one_id_form_one_chat(imported, table, options):
+    assert imported(table, *options) == ([TWO_TURNS, *HELLO], [])
+
+
+def test_messages_as_python_writes_them(imported):
+    chat = "[{'role': 'user', 'content': 'Hi'}, {'role': 'assistant', 'content': 'Hello'}]"
+    assert imported(f'id,log\n1,"{chat}"')[0] == HELLO
+
+
+def test_other_json_in_a_cell_stays_as_it_was_typed(imported):
+    cases, _ = imported('prompt\tanswer\n"""Hi"""\t{"a":1.0}')
+    assert cases == [['user: "Hi"', "=>", 'assistant: {"a":1.0}']]
