@@ -8,7 +8,8 @@ from evalset._document.document import Document
 from evalset._features.diff.revert import revert_change
 from evalset._features.diff.sets import compare_sets
 from support.comparing import converted, reported, reverted
-from support.files import agent, legacy_case, legacy_set, write_json
+from support.files import SAMPLE, agent, legacy_case, legacy_set, read_json, write_json
+from support.sdk import sdk_load
 
 LEGACY = {"category": 0, "type": 1, "createdAt": "x", "updatedAt": "x"}
 V1 = {"version": "1.0", "evaluatorTypeId": "uipath-exact-match"}
@@ -71,3 +72,28 @@ def test_the_agent_sees_a_respelled_input_key(camel, snake):
         [change] = reported(before, after)
         assert change.startswith("prompt, key ") and change.endswith(f"{key}: changed")
         assert json.loads(reverted(before, after)) == json.loads(before)
+
+
+JUDGES = [
+    LEGACY | {"category": 1, "type": 5},
+    V1 | {"evaluatorTypeId": "uipath-llm-judge-output-semantic-similarity"},
+]
+
+
+@pytest.mark.parametrize("judge", JUDGES)
+@pytest.mark.parametrize("values", [(10, 10.0), ({"a": 1, "b": 2}, {"b": 2, "a": 1})])
+def test_a_judge_reads_the_expected_output_as_text(cli, tmp_path, judge, values):
+    write_json(tmp_path / "evaluators/a.json", judge | {"id": "a"})
+    sets = [legacy_set(legacy_case(prompt=None, expectedOutput={"n": each})) for each in values]
+    paths = [write_json(tmp_path / f"eval-sets/{at}.json", each) for at, each in enumerate(sets)]
+    code, out, _ = cli("diff", *paths)
+    assert code == 1 and "(for a), text that the evaluator reads: changed" in out
+
+
+def test_for_a_judge_a_set_still_equals_both_migrations(cli, tmp_path):
+    write_json(tmp_path / "evaluators/a.json", JUDGES[0] | {"id": "a"})
+    value = read_json(SAMPLE["legacy"]) | {"evaluatorRefs": ["a"]}
+    path = write_json(tmp_path / "eval-sets/legacy.json", value)
+    for text in (converted(value, "v1"), sdk_load(path).model_dump_json(by_alias=True)):
+        migrated = write_json(path.with_name("v1.json"), json.loads(text))
+        assert cli("diff", path, migrated)[:2] == (0, "")

@@ -85,6 +85,11 @@ class Evaluator(NamedTuple):
         return self.reads == OUTPUT and "model" not in kind.settings
 
     @property
+    def is_judge(self) -> bool:
+        """Does it put the expectation into a prompt, as text?"""
+        return self.kind is not None and "prompt" in self.kind.settings
+
+    @property
     def is_by_line(self) -> bool:
         """Does it turn both outputs into text, and score each line?"""
         if self.family == "v1":

@@ -15,13 +15,13 @@ from evalset._model.keys import OUTPUT, snake_case
 
 
 def compare_output_texts(comparison: Comparison, before: Side, after: Side) -> None:
-    """A line-by-line evaluator turns the expected output into text, so key order and 10.0 count."""
+    """Some evaluators turn the expected output into text, so that key order and 10.0 count."""
     attached = (id for id in before.evaluator_ids if id in after.evaluator_ids)
     running = after.view.criteria.running(before.view.criteria.running(attached))
     changed: dict[str, tuple[str, str]] = {}
     paths: list[JsonPath] = []
     for evaluator in filter(None, map(after.evaluators.get, running)):
-        if evaluator.is_by_line and evaluator.reads == OUTPUT:
+        if (evaluator.is_by_line or evaluator.is_judge) and evaluator.reads == OUTPUT:
             old, new = (_output_text(side.view, evaluator) for side in (before, after))
             if old != new:
                 changed[evaluator.id] = old, new
@@ -29,7 +29,9 @@ def compare_output_texts(comparison: Comparison, before: Side, after: Side) -> N
     if changed:  # as one change, so that a revert restores the case's text with its key order
         olds, news = zip(*dict.fromkeys(changed.values()), strict=True)
         earlier, later = (Entry("", "\n".join(texts), is_prose=True) for texts in (olds, news))
-        place = Place("output", field="text compared line by line", owners=tuple(changed))
+        is_by_line = all(after.evaluators[id].is_by_line for id in changed)
+        field = "text compared line by line" if is_by_line else "text that the evaluator reads"
+        place = Place("output", field=field, owners=tuple(changed))
         comparison.differ(place, earlier, later, paths[0], partial(restore, before.view.raw, paths))
 
 
