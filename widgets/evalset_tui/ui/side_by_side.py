@@ -13,7 +13,7 @@ from rich.cells import cell_len
 from evalset._base.diff import word_diff
 from evalset._base.text import one_line, visible
 from evalset._json.values import Json
-from evalset._json.write import write
+from evalset_tui.ui.json_layout import CompactJson
 from evalset_tui.ui.json_text import hang_of, highlighted
 from evalset_tui.ui.line_view import Line, LineView, Span
 from evalset_tui.ui.wrap import fit, fit_end, line_breaks
@@ -98,7 +98,7 @@ class _WrappedJson:
         self._width = width
         self._title = fit_end(cell.title, width)
         self.lines = [("", 0, 0)] if cell.title else []  # a line of the JSON, start and end
-        for line in visible(write(cell.value)).split("\n"):
+        for line in visible(CompactJson(cell.value, width).text).split("\n"):
             cuts = line_breaks(line, width, width - hang_of(line, width))
             self.lines += [(line, start, end) for start, end in cuts]
 

@@ -1,15 +1,12 @@
 """The summary: formatted on screen, and as Markdown for the clipboard or a file."""
 
-import os
 from collections.abc import Iterator, Sequence
 
 from evalset._base.atomic_write import write_atomically
 from evalset._base.errors import EvalSetError
 from evalset._features.diff.summary_blocks import Block, Bullet, Folded, Heading, Text
 from evalset_tui.shell.session import Session
-from evalset_tui.ui.dialogs.ask import Ask
-from evalset_tui.ui.dialogs.choose import confirm_replace
-from evalset_tui.ui.dialogs.paths import PathSuggester, check_file_path, parse_path
+from evalset_tui.ui.dialogs.output_file import ask_output_file
 from evalset_tui.ui.side_by_side import Cell, Pair, heading
 
 _DIFF_STYLES = {"@": "key", "-": "error", "+": "good"}
@@ -29,7 +26,8 @@ def summary_pairs(blocks: Sequence[Block]) -> Iterator[Pair]:
             case Folded(_, language, lines):
                 for line in lines:
                     style = _DIFF_STYLES.get(line[:1], "muted") if language == "diff" else "plain"
-                    yield Pair(Cell(line, "    │ ", style, "faint"), across=True)
+                    text = line.lstrip(" ")  # as the label, the indent is kept when it wraps
+                    yield Pair(Cell(text, " " * (6 + len(line) - len(text)), style), across=True)
 
 
 def copy_summary(session: Session, markdown: str) -> None:
@@ -42,18 +40,9 @@ def copy_summary(session: Session, markdown: str) -> None:
 
 
 async def write_summary(session: Session, markdown: str) -> None:
-    def check(answer: str) -> str | None:
-        if parse_path(answer).suffix.lower() == ".json":
-            return "The summary is Markdown. Choose a name that does not end in .json."
-        return check_file_path(answer)
-
     if session.app.read_only:
         key = session.key("review_copy", "review")
         raise EvalSetError(f"Nothing is written under --read-only. {key} copies the summary.")
-    ask = Ask("Write the summary", "Path", "review.md", check=check, suggester=PathSuggester())
-    if (answer := await session.ask(ask)) is None:
-        return
-    if os.path.exists(path := parse_path(answer)) and not await session.ask(confirm_replace(path)):
-        return
-    write_atomically(path, [markdown.encode("utf-8")])
-    session.say(f"Wrote the summary to {path}.", "good")
+    if path := await ask_output_file(session.app, "Write the summary", "review.md"):
+        write_atomically(path, [markdown.encode("utf-8")])
+        session.say(f"Wrote the summary to {path}.", "good")
