@@ -14,7 +14,7 @@ from support.sdk import transcript
         (["ctrl+t", "down", "enter"], "Arguments of Find_Order"),
         (["ctrl+t", *"Find", "down", "enter"], 'no tool called "Find"'),
         (["ctrl+t", *"Order", "enter"], 'no tool called "Order"'),
-        (["escape", "t", *"Log", "enter"], "Arguments of Log"),
+        (["escape", "t", *"Log", "enter"], "✓ valid JSON"),
     ],
 )
 async def test_enter_takes_the_name_shown_and_goes_on_to_the_arguments(editor, keys, shown):

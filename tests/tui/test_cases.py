@@ -46,7 +46,7 @@ async def test_add_rename_duplicate_move_and_delete(editor, format):
 async def test_changed_cases_are_marked_until_saved(editor):
     async with editor(SAMPLE["legacy"], case="Greeting") as ui:
         await ui.press("enter", "x", "escape")
-        assert "● Greeting" in await ui.pane("cases")
+        assert "Greeting ●" in " ".join((await ui.pane("cases")).split())
         await ui.press("ctrl+s")
         assert "●" not in await ui.screen()
 

@@ -91,8 +91,8 @@ async def test_going_on_with_a_case_keeps_its_behaviour(editor, format):
 
 async def test_read_only_adds_nothing(editor):
     async with editor(SAMPLE["legacy"], read_only=True) as ui:
-        for key in "wCI":
-            await ui.press(key)
+        for keys in (["w"], ["C"], ["enter", "a"]):
+            await ui.press(*keys)
             assert "--read-only" in await ui.screen()
         assert not ui.document.dirty
 

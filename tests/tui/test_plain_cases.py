@@ -55,7 +55,7 @@ SUM = {"id": "1", "name": "Sum", "inputs": {"a": 2, "b": "2"}, "expectedOutput":
 async def test_plain_values_keep_their_names_and_show_their_types(editor):
     async with editor(legacy_set(SUM), case="Sum") as ui:
         assert 'a 2 │ │ b "2"' in " ".join((await ui.pane("outline")).split())
-        assert "Compose" not in await ui.footer()
+        assert "New chat" not in await ui.footer()
         await ui.press("enter")
         assert "Input a " in await ui.screen()
 
