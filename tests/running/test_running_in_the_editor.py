@@ -4,6 +4,7 @@ import pytest
 
 from evalset_tui.features.runs.service import Runs
 from support.agents import HANGS
+from support.driver import via_palette
 from support.files import (
     RESPONSE,
     legacy_case,
@@ -19,8 +20,8 @@ from support.sdk import assert_agent_can_read, sdk_load, transcript
 SLOW = 180
 
 
-async def run(ui, key="f5"):
-    await ui.press(key)
+async def run(ui, *keys):
+    await ui.press(*keys or ["f5"])
     async with asyncio.timeout(SLOW):
         while ui.session.service(Runs).is_running:
             await asyncio.sleep(0.05)
@@ -49,7 +50,7 @@ def expected(path, evaluator="a"):
 async def test_a_wrong_expectation_fails_is_adopted_and_passes(project, editor, format):
     async with editor(getattr(project, format), case="Damaged item, with photo") as ui:
         await run(ui)
-        assert "Exact match 0" in await ui.screen()
+        assert "Exact match 0" in await ui.screen() and "✗ 1 failing" in await ui.screen()
         await ui.press("=")
         assert '│ +        ⚙ Find_Order  {"orderId": 1120}' in await ui.screen()
         await ui.press("A", "a")
@@ -57,12 +58,16 @@ async def test_a_wrong_expectation_fails_is_adopted_and_passes(project, editor, 
         await ui.press("ctrl+z")
         assert not ui.document.dirty and "stale" not in await ui.screen()
         await ui.press("A", "a")
-        await run(ui)
+        await run(ui, *via_palette("run_failures"))
         shown = await ui.screen()
         assert "Last run: 100 (+" in shown and "not comparable" in shown
         assert "1 case, mean 100. See" in shown
         assert ui.saved_bytes == ui.original_bytes
+        await ui.press("ctrl+s")
     assert list(project.temporary.iterdir()) == []
+    async with editor(ui.path, case="Damaged item, with photo") as ui:
+        await ui.shows("1 passing")
+        assert "ACTUAL  100" in await ui.screen() and "trend" in await ui.screen()
 
 
 async def test_a_history_is_built_by_talking_to_the_agent(project, editor):

@@ -6,10 +6,10 @@ import sys
 from itertools import product
 
 import pytest
-from platformdirs import user_cache_path
 
 from evalset._document.document import Document
-from evalset._features.runs.last_scores import save_last_scores
+from evalset._features.runs.history import record_run
+from evalset._features.runs.history_files import old_scores_file
 from evalset._features.runs.results_reader import load_results
 from evalset._model.classification import read_metric
 from evalset._model.evaluators import Evaluator
@@ -202,7 +202,7 @@ class History:
     def store(self, *scores):
         path, output = self._write(scores)
         document = Document.open(path)
-        save_last_scores(load_results(output.read_bytes(), "", document), path, document.state)
+        record_run(load_results(output.read_bytes(), "", document), path, document.state)
 
     def show(self, *scores, flags=()):
         return self.cli("results", *self._write(scores), *flags)
@@ -333,9 +333,6 @@ def test_a_metric_that_cannot_be_computed_is_not_replaced_by_the_mean(history, c
     ],
 )
 def test_a_score_stored_in_another_format_is_never_counted_in_the_change(history, stored, previous):
-    history.store(0.4)
-    [file] = (user_cache_path("evalset", appauthor=False) / "scores").iterdir()
-    assert read_json(file)["version"] == 2
-    write_json(file, stored)
+    write_json(old_scores_file(history.project.sets / "set.json"), stored)
     results = json.loads(history.show(1, flags=["--json"])[1])
     assert (results["change"], results["cases"][0]["previous"]) == (None, previous)

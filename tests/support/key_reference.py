@@ -33,6 +33,7 @@ SCREENS = {
     "scores": "the scores page",
     "compare": "the compare page",
     "log": "the log page",
+    "history": "the page of two past runs",
     "talk": "the chat with the agent",
 }
 

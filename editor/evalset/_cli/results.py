@@ -7,7 +7,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.files import read_bytes
 from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, STDIN_NAME, open_set, read_stdin
 from evalset._cli.score_table import show_results
-from evalset._features.runs.last_scores import with_previous
+from evalset._features.runs.history import with_previous
 from evalset._features.runs.results_reader import load_results
 
 

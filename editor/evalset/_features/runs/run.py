@@ -14,7 +14,7 @@ from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
 from evalset._document.state import Case
 from evalset._features.runs import old_versions, processes
-from evalset._features.runs.last_scores import save_last_scores, with_previous
+from evalset._features.runs.history import record_run, with_previous
 from evalset._features.runs.log import Log
 from evalset._features.runs.outcome import Outcome, error_summary, why_not_run
 from evalset._features.runs.output_file import read_output
@@ -198,9 +198,10 @@ class Run:
         return f"{min(self.log.finished, len(self.cases)):,}/{len(self.cases):,}"
 
     def results(self) -> Results:
-        """`read_results`, compared with the last scores and saved as the new ones."""
+        """`read_results`, compared with the last scores and added to the history."""
         results = with_previous(self.read_results(), self._path, self._state)
-        save_last_scores(results, self._path, self._state)
+        if warning := record_run(results, self._path, self._state):
+            results.notes.append(warning)
         return results
 
     def read_results(self) -> Results:

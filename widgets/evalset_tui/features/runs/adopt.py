@@ -1,38 +1,65 @@
-"""The dialogs for adopting an answer as the expected one."""
+"""Adopting an answer as the expected one, for one case or for many."""
 
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from evalset._base.errors import EvalSetError
+from evalset._base.progress import track
 from evalset._base.text import pluralize
 from evalset._document.conversation_edits import Edited
+from evalset._document.state import Case, CaseKey
 from evalset._features.runs.answer import Answer, adopt, has_same_input, read_answer
 from evalset._features.runs.results import CaseResult
-from evalset._model.case_view import CaseView
+from evalset._json.values import JsonObject
+from evalset._model.case_view import CaseView, read_case
 from evalset._model.equivalence import equal
+from evalset._model.messages import UnreadableError
+from evalset_tui.features.runs.latest import LatestResults
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
 _WHOLE = -1
+_MOST_LISTED = 200
+_OLD_INPUT = "the prompt, history or inputs have changed since the agent gave this answer"
+_OTHER_VERSION = "the results file is for another version of the case or its evaluators"
+_FLAKY = "the case is flaky, and this is the answer from its worst run"
+_OTHER_COPIES = "Evaluators with a different expectation were not changed."
 
 
-async def adopt_answer(session: Session, view: CaseView, result: CaseResult) -> None:
+def view_of_case(session: Session, case: Case) -> CaseView | None:
+    """None if it is unreadable. The selected case keeps the expectation that is on screen."""
+    if case.key == session.document.selection.case:
+        return session.view
+    try:
+        return read_case(case.node.value, session.document.format)
+    except UnreadableError:
+        return None
+
+
+async def adopt_answer(
+    session: Session, view: CaseView, result: CaseResult, *, whole: bool = False
+) -> str | None:
+    """Returns what happened, or None if the user cancelled. With `whole`, no message is chosen."""
     session.document.require_writable()
     answer, state = read_answer(result.outcome.output), session.document.state
-    choice = await _ask_which(session, answer) if len(answer.messages) > 1 else _WHOLE
+    choice = _WHOLE if whole or len(answer.messages) < 2 else await _ask_which(session, answer)
     if choice is None:
-        return
+        return None
     only = None if choice == _WHOLE else choice
     adoption = adopt(view, answer, session.document.evaluators, only)
-    body = [Paragraph(loss, label="• ", label_style="warning") for loss in adoption.losses]
     if equal(adoption.case, view.raw):
-        session.say(" ".join(["That is already expected.", *adoption.losses]))
-        return
-    losses = pluralize(len(body), "loss", "losses")
-    title = f"Adopting: {losses}" if body else "Adopt an old answer?"
-    if not has_same_input(view, result.case.node.value):
-        warning = "The prompt, history or inputs have changed since the agent gave this answer."
-        body.insert(0, Paragraph(warning, "warning"))
+        return " ".join(["That is already expected.", *adoption.losses])
+    losses = pluralize(len(adoption.losses), "loss", "losses")
+    title = f"Adopting: {losses}" if adoption.losses else "Adopt this answer?"
+    body = [
+        Paragraph(f"{doubt.capitalize()}.", "warning") for doubt in _doubts(session, view, result)
+    ]
+    body += map(_bullet, adoption.losses)
     options = [Option("Cancel", False, "c"), Option("Adopt it anyway", True, "a")]
     if body and not await session.ask(Choose(title, options, body)):
-        return
+        return None
     session.require_unchanged(state)
     adopted = view.reread(adoption.case)
     focus = adopted.expected[0].path if adopted.expected else adopted.output.path
@@ -41,11 +68,22 @@ async def adopt_answer(session: Session, view: CaseView, result: CaseResult) -> 
     also = ", and updated the tool-call criteria" if adoption.rederived else ""
     sentences = [f"Adopted {what}{also}."]
     if view.response.differ or view.output.differ:
-        sentences.append("Evaluators with a different expectation were not changed.")
+        sentences.append(_OTHER_COPIES)
     if len(session.document.state.drafts) < len(state.drafts):
         sentences.append("A draft in the old response was removed.")
-    keys = f"Run again with {session.key('run_cases')}, or undo with {session.key('undo')}."
-    session.say(" ".join([*sentences, keys]), "good")
+    return " ".join(sentences)
+
+
+def _doubts(session: Session, view: CaseView, result: CaseResult) -> list[str]:
+    """Reasons why this may not be the agent's answer to the case as it is now."""
+    doubts = [] if has_same_input(view, result.case.node.value) else [_OLD_INPUT]
+    if session.service(LatestResults).is_of_unknown_case(result.case.key):
+        doubts.append(_OTHER_VERSION)
+    return [*doubts, _FLAKY] if result.grade == "flaky" else doubts
+
+
+def _bullet(text: str) -> Paragraph:
+    return Paragraph(text, label="• ", label_style="warning")
 
 
 async def _ask_which(session: Session, answer: Answer) -> int | None:
@@ -56,3 +94,60 @@ async def _ask_which(session: Session, answer: Answer) -> int | None:
         label = f"Only: {message.text or '(no text)'}"
         options.append(Option(label, at, str(at + 1) if at < 9 else " ", calls))
     return await session.ask(Choose("Adopt as expected", options))
+
+
+class _Plan(NamedTuple):
+    values: dict[CaseKey, JsonObject]
+    left_out: list[str]
+    losses: list[str]
+
+
+async def adopt_answers(session: Session, cases: Sequence[Case]) -> str | None:
+    """One undo step. It asks only if a case is left out or something is lost."""
+    session.document.require_writable()
+    state = session.document.state
+    values, left_out, losses = await session.run_job("Adopting", partial(_plan, session, cases))
+    count = pluralize(len(values), "answer")
+    if not values:
+        if left_out:
+            more = f" (and {len(left_out) - 1:,} more)" if len(left_out) > 1 else ""
+            raise EvalSetError(f"No marked case has a new answer to adopt. {left_out[0]}{more}.")
+        return "The marked cases already expect their answers."
+    remarks = [*left_out, *losses]
+    body = list(map(_bullet, remarks[:_MOST_LISTED]))
+    if len(remarks) > _MOST_LISTED:
+        body.append(Paragraph(f"… and {len(remarks) - _MOST_LISTED:,} more.", "muted"))
+    options = [Option("Cancel", False, "c"), Option(f"Adopt {count}", True, "a")]
+    if body and not await session.ask(Choose("Adopt the marked cases?", options, body)):
+        return None
+    session.require_unchanged(state)
+    with session.document.edit(f"Adopt {count}") as transaction:
+        transaction.set_values(values)
+    sentences = [f"Adopted {count}."]
+    if same := len(cases) - len(values) - len(left_out):
+        sentences.append(f"{pluralize(same, 'other case')} needed no change.")
+    if drafts := len(state.drafts) - len(session.document.state.drafts):
+        sentences.append(f"Removed {pluralize(drafts, 'draft')} in the old responses.")
+    return " ".join(sentences)
+
+
+def _plan(session: Session, cases: Sequence[Case]) -> _Plan:
+    plan, results = _Plan({}, [], []), session.service(LatestResults)
+    for case in track(cases, "adopting"):
+        view, result = view_of_case(session, case), results.result(case.key)
+        try:
+            if view is None:
+                raise EvalSetError("it cannot be read")
+            if result is None or result.outcome.output is None:
+                raise EvalSetError("it has no answer" if result else "it has not been run")
+            if doubts := _doubts(session, view, result):
+                raise EvalSetError(doubts[0])
+            adoption = adopt(view, read_answer(result.outcome.output), session.document.evaluators)
+        except EvalSetError as error:
+            plan.left_out.append(f'"{case.label}" is left out: {error.message.rstrip(".")}')
+            continue
+        if not equal(adoption.case, view.raw):
+            plan.values[case.key] = adoption.case
+            copies = [_OTHER_COPIES] if view.response.differ or view.output.differ else []
+            plan.losses.extend(f'"{case.label}": {loss}' for loss in (*adoption.losses, *copies))
+    return plan

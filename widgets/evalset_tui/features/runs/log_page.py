@@ -9,13 +9,14 @@ from textual.content import Content
 from textual.widgets import Static
 
 from evalset._base.text import one_line, shorten
-from evalset._features.runs.run import POLL_SECONDS, Run
+from evalset._features.runs.run import Run
 from evalset_tui.features.runs.page import RunPage
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.line_view import Line, LineView
 from evalset_tui.ui.wrap import wrap
 
 _KEPT_LINES = 50_000
+_UPDATE_SECONDS = 0.1
 
 
 class LogLines(LineView, can_focus=True):
@@ -65,7 +66,7 @@ class LogPage(RunPage):
         yield from (self._lines, self._state)
 
     def on_mount(self) -> None:
-        self._timer = self.set_interval(POLL_SECONDS, self._update)
+        self._timer = self.set_interval(_UPDATE_SECONDS, self._update)
         self._update()
 
     def _update(self) -> None:

@@ -5,6 +5,7 @@ from textual.containers import Container
 from textual.content import Content
 
 from evalset._base.text import one_line
+from evalset_tui.features.runs.latest import LatestResults
 from evalset_tui.features.runs.service import Runs
 from evalset_tui.shell.action_screen import ActionScreen
 from evalset_tui.shell.session import Session
@@ -27,6 +28,7 @@ class RunPage(ActionScreen[str | None]):
     def __init__(self, session: Session, title: str) -> None:
         super().__init__(session.app.keymap, session.app.jobs)
         self.session, self.runs = session, session.service(Runs)
+        self.latest = session.service(LatestResults)
         self._frame = Container()
         self._frame.border_title = Content(one_line(title))
 

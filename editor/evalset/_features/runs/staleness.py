@@ -1,0 +1,58 @@
+"""Whether a result still describes its case and the evaluator files."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from evalset._base.errors import EvalSetError
+from evalset._document.disk import Signature, signature_at
+from evalset._document.state import Case, CaseKey
+from evalset._features.runs.results import CaseResult
+from evalset._features.runs.snapshot import EvaluatorSnapshot
+from evalset._json.tree import Node
+from evalset._model.messages import Format
+from evalset._project.evaluator_code import custom_source
+from evalset._project.workspace import Workspace
+
+
+class StaleCheck:
+    """It holds the evaluators as they were when it was created."""
+
+    def __init__(self, set_path: Path | None, format: Format) -> None:
+        self.set_path = set_path
+        self._workspace = workspace = Workspace(set_path)
+        self._code: list[Path] = []
+        self._snapshot: EvaluatorSnapshot | None = None  # None if they cannot be read
+        self._known: dict[CaseKey, tuple[Node, CaseResult, bool]] = {}
+        self._signatures = self._current_signatures()  # first, so that no edit is missed
+        with suppress(EvalSetError):
+            root, evaluators = workspace.run_folder(), workspace.evaluators.values()
+            sources = (custom_source(each.raw, root, each.path.parent) for each in evaluators)
+            self._code = list(filter(None, sources))
+            self._signatures |= {file: signature_at(file) for file in self._code}
+            self._snapshot = EvaluatorSnapshot(workspace, format)
+
+    def is_outdated(self) -> bool:
+        """Has an evaluator's file or code changed since? It reads no file."""
+        return self._signatures != self._current_signatures()
+
+    def _current_signatures(self) -> dict[Path, Signature | None]:
+        files = [*self._workspace.evaluator_files(), *self._code]
+        return {file: signature_at(file) for file in files}
+
+    def is_fresh(self, case: Case, result: CaseResult) -> bool:
+        """`matches`, remembered for each case."""
+        known = self._known.get(case.key)
+        if known is None or known[0] is not case.node or known[1] is not result:
+            known = self._known[case.key] = (case.node, result, self.matches(case, result))
+        return known[2]
+
+    def matches(self, case: Case, result: CaseResult) -> bool:
+        """Are the case and the evaluators that scored it as they were? Names do not count."""
+        return self._fingerprint(case, result) == result.fingerprint
+
+    def is_edited(self, case: Case, result: CaseResult) -> bool:
+        """Does the case itself differ from the one that ran?"""
+        return self._fingerprint(case, result) != self._fingerprint(result.case, result)
+
+    def _fingerprint(self, case: Case, result: CaseResult) -> str | None:
+        return self._snapshot.fingerprint(case, result.outcome) if self._snapshot else None

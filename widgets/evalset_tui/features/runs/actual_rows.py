@@ -1,0 +1,97 @@
+"""The agent's last answer, as rows under the expected one."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from evalset._base.diff import word_diff
+from evalset._features.runs.explanation import PartPair, compare_answer, explain
+from evalset._features.runs.outcome import score_text
+from evalset._features.runs.results import CaseResult
+from evalset._model.case_view import CaseView
+from evalset_tui.features.runs.details import NO_ANSWER, as_cell, flaky_text
+from evalset_tui.features.runs.latest import Entry
+from evalset_tui.features.runs.standing import ACTUAL, Standing, time_text
+from evalset_tui.shell.rows import Row
+
+Marks = tuple[tuple[range, str], ...]
+
+
+def actual_rows(view: CaseView, entry: Entry, standing: Standing, trend: str) -> list[Row]:
+    verdict, style = standing.badge
+    heading = Row(ACTUAL, f"ACTUAL  {verdict}", label_style=style, rule=True, gap=True)
+    source = time_text(entry.time) if entry.time else "From a results file"
+    rows = [
+        *_answer_rows(view, entry.result),
+        *_score_rows(entry.result, standing),
+        Row(None, text=f"{source} · trend {trend}" if trend else source, style="muted"),
+    ]
+    hints = (("edit", "Compare"),)
+    return [
+        row._replace(activate=lambda session: session.run_action("compare"), hints=hints)
+        for row in (heading, *(row._replace(path=(*ACTUAL, at)) for at, row in enumerate(rows)))
+    ]
+
+
+def _answer_rows(view: CaseView, result: CaseResult) -> Iterator[Row]:
+    outcome = result.outcome
+    if outcome.output is not None:
+        parts = compare_answer(view, outcome.output)
+        if all(part.actual is None for part in parts):
+            yield Row(None, text="(the answer is empty)", style="muted")
+        for part in parts:
+            yield _part_row(part._replace(differs=part.differs and not outcome.expects_nothing))
+    elif not outcome.failed:
+        yield Row(None, text=NO_ANSWER, style="muted")
+
+
+def _part_row(part: PartPair) -> Row:
+    expected, actual = as_cell(part, part.expected), as_cell(part, part.actual)
+    cell = actual or expected
+    assert cell is not None
+    text: str = cell.text
+    marks: Marks = ()
+    if part.differs or actual is None:
+        text, marks = _marked(*(side.text if side else "" for side in (expected, actual)))
+    label = cell.label.lstrip()
+    indent = len(cell.label) - len(label)
+    return Row(None, label, text, cell.label_style, cell.style, indent=indent, marks=marks)
+
+
+@lru_cache(maxsize=64)  # typing elsewhere in the case must not compare long texts again
+def _marked(expected: str, actual: str) -> tuple[str, Marks]:
+    """The actual text with its new words marked. Words that it only lacks are put in as [-...-]."""
+    text, marks, done = "", [], 0
+    for before, after in word_diff(expected, actual):
+        text += actual[done : after.start]
+        words = actual[after.start : after.stop] or f"[-{expected[before.start : before.stop]}-]"
+        words = words.replace("\n", "↵\n").replace("\t", "→")
+        marks.append((range(len(text), len(text) + len(words)), "added" if after else "removed"))
+        text, done = text + words, after.stop
+    return text + actual[done:], tuple(marks)
+
+
+def _score_rows(result: CaseResult, standing: Standing) -> Iterator[Row]:
+    outcome = result.outcome
+    if standing.stale_since:
+        text = f"Last run: {standing.verdict}, stale since {standing.stale_since}"
+        yield Row(None, "! ", text, "warning", "muted")
+        return
+    if result.grade == "flaky":
+        yield Row(None, "✗ ", flaky_text(result), "error", "error")
+    if outcome.expects_nothing:
+        text = "This case expects nothing, so any answer would pass. Adopt this one if it is right."
+        yield Row(None, "! ", text, "warning", "muted")
+    elif outcome.error:
+        sign, style = ("✗ ", "error") if outcome.failed else ("! ", "warning")
+        yield Row(None, sign, f"Last run: {outcome.status}: {outcome.cause}", style, style)
+    else:
+        change = result.change.strip("()")
+        if change and not result.is_comparable:
+            change += ", not comparable"
+        facts = [f"Last run: {standing.verdict}" + (f" ({change})" if change else "")]
+        facts += [f"{score.name} {score_text(score.value)}" for score in outcome.scores]
+        yield Row(None, text=" · ".join(facts), style="muted")
+        names = {score.name for score in outcome.scores}  # a line without a reason has only that
+        for line in explain(result):
+            if line.kind == "score" and line.label not in names:
+                yield Row(None, "✗ ", line.text, "error", "muted", fold_at=4)

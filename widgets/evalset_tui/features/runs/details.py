@@ -1,0 +1,97 @@
+"""One case's result in full: its input, its differences and its scores."""
+
+from collections.abc import Iterable, Iterator
+
+from evalset._base.text import shorten
+from evalset._features.runs.explanation import PartPair, Spans, compare_answer
+from evalset._features.runs.outcome import score_text
+from evalset._features.runs.results import CaseResult
+from evalset._json.style import INLINE
+from evalset._json.write import write
+from evalset._model.case_view import CaseView
+from evalset._model.expectations import owners_text
+from evalset_tui.features.runs.standing import Standing
+from evalset_tui.ui.side_by_side import Cell, Pair, heading
+
+GAP = heading("")
+NO_ANSWER = "These results have no answer: uipath eval records it only with --verbose."
+_LONGEST_PROMPT = 400
+_LONGEST_REASON = 20_000
+
+
+def result_details(view: CaseView | None, result: CaseResult, standing: Standing) -> Iterator[Pair]:
+    outcome = result.outcome
+    if standing.stale_since:
+        yield heading(f"! Stale: {standing.stale_since} after this run.", "warning")
+    if view:
+        yield from _input_rows(view)
+    if view and outcome.output is not None:
+        copies = view.response if view.response.differ else view.output
+        whose = f" by {owners_text(copies.shown)}" if copies.differ else ""
+        yield column_titles(f"EXPECTED{whose}", "ACTUAL")
+        yield from (*as_pairs(compare_answer(view, outcome.output)), GAP)
+    elif outcome.output is None and not outcome.failed:
+        yield from (heading(NO_ANSWER, "warning"), GAP)
+    yield heading("SCORES")
+    yield from score_rows(result)
+
+
+def as_pairs(parts: Iterable[PartPair]) -> Iterator[Pair]:
+    for part in parts:
+        yield Pair(as_cell(part, part.expected), as_cell(part, part.actual), part.differs)
+
+
+def as_cell(part: PartPair, spans: Spans | None) -> Cell | None:
+    if spans is None:
+        return None
+    label, label_style = {
+        "text": (f"{part.label:<6} ", "agent"),
+        "call": ("       ⚙ ", "tool"),
+        "json": ("JSON   ", "muted"),
+        "output": (f"{part.label}  ", "key"),
+    }[part.kind]
+    text = "".join(span.text for span in spans)
+    return Cell(text, label, "muted" if part.kind == "json" else "plain", label_style)
+
+
+def flaky_text(result: CaseResult) -> str:
+    scores = ", ".join(run.verdict for run in result.runs)
+    return f"Passed {result.passes} of {len(result.runs)} runs ({scores}). This is the worst one."
+
+
+def column_titles(left: str, right: str) -> Pair:
+    return Pair(Cell(left, style="heading"), Cell(right, style="heading"))
+
+
+def _input_rows(view: CaseView) -> Iterator[Pair]:
+    if view.prompt:
+        prompt = shorten(view.prompt.message.text, _LONGEST_PROMPT)
+        yield _across(prompt, "User   ", label_style="user")
+    elif view.inputs:
+        inputs = shorten(write(view.inputs, INLINE), _LONGEST_PROMPT)
+        yield _across(inputs, "Inputs ", label_style="key")
+
+
+def score_rows(result: CaseResult) -> Iterator[Pair]:
+    """Its error, then each evaluator's score and reason, worst first."""
+    outcome = result.outcome
+    if result.grade == "flaky":
+        yield _across(flaky_text(result), "flaky: ", label_style="error")
+    if outcome.error:
+        style = "error" if outcome.failed else "warning"
+        yield _across(outcome.cause, f"{outcome.verdict}: ", label_style=style)
+        if "\n" in outcome.error.strip():
+            yield _across(outcome.error.strip()[-_LONGEST_REASON:], "  ", "muted")
+    if outcome.status == "crashed":
+        return
+    for score in sorted(outcome.scores, key=lambda each: (each.value or 0, each.name)):
+        name = score.name if score.scale_known else f"{score.name} (scale unknown)"
+        is_low = score.value is None or score.value < result.pass_score
+        sign, style = ("✗", "error") if is_low else (" ", "good")
+        yield _across(name, f"{sign}{score_text(score.value):>5}  ", label_style=style)
+        if reason := shorten(score.reason, _LONGEST_REASON):
+            yield _across(reason, " " * 8, "muted")
+
+
+def _across(text: str, label: str, style: str = "plain", label_style: str = "muted") -> Pair:
+    return Pair(Cell(text, label, style, label_style), across=True)

@@ -1,0 +1,57 @@
+"""What the editor's panes show of the latest results."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from evalset._document.state import Case
+from evalset._json.values import Json
+from evalset._model.equivalence import equal
+from evalset_tui.features.runs.latest import LatestResults
+from evalset_tui.features.runs.standing import summary_status
+from evalset_tui.shell.rows import Row
+from evalset_tui.shell.session import Session
+from evalset_tui.ui.line_view import Span
+
+if TYPE_CHECKING:
+    from evalset._model.messages import Message
+
+
+class ResultDisplay:
+    def __init__(self, session: Session) -> None:
+        self._session, self._latest = session, session.service(LatestResults)
+        self._rows: list[Row] = []
+        self._rows_for: tuple[object, object, Json] = (None, None, None)
+        session.badges.append(self._badge)
+        session.statuses.append(self._status)
+        session.extra_rows.append(self._actual_rows)
+        session.actual_answer = self._fresh_answer
+
+    def _badge(self, case: Case) -> Span | None:
+        return standing.badge if (standing := self._latest.standing(case)) else None
+
+    def _status(self) -> Span | None:
+        status = summary_status(self._latest.counts())
+        return status if status[0] else None
+
+    def _actual_rows(self) -> list[Row]:
+        case, view = self._session.case, self._session.view
+        if not (case and view and (standing := self._latest.standing(case))):
+            return []
+        entry, expected = self._latest.entries[case.key], [view.response.value, view.output.value]
+        old_entry, old_standing, old_expected = self._rows_for
+        if entry is not old_entry or standing != old_standing or not equal(expected, old_expected):
+            from evalset_tui.features.runs.actual_rows import actual_rows
+
+            self._rows = actual_rows(view, entry, standing, self._latest.trend(case.key))
+            self._rows_for = (entry, standing, expected)
+        return self._rows
+
+    def _fresh_answer(self) -> list[Message]:
+        """The answer to the selected case, unless its input may have changed since the run."""
+        from evalset._features.runs.answer import as_history, has_same_input
+
+        result, view = self._latest.selected, self._session.view
+        if not (result and view) or self._latest.is_of_unknown_case(result.case.key):
+            return []
+        return as_history(result.outcome) if has_same_input(view, result.case.node.value) else []

@@ -1,0 +1,101 @@
+"""Two runs from the history, compared case by case."""
+
+from collections.abc import Iterable, Mapping
+from typing import ClassVar
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import pluralize
+from evalset._document.state import CaseKey
+from evalset._features.runs.explanation import compare_answers
+from evalset._features.runs.history import History, PastRun
+from evalset._features.runs.outcome import score_text
+from evalset._features.runs.results import Results
+from evalset_tui.features.runs.details import GAP, as_pairs, column_titles, score_rows
+from evalset_tui.features.runs.score_lines import ScoreRow
+from evalset_tui.features.runs.scores_page import TablePage
+from evalset_tui.features.runs.standing import Standing, time_text
+from evalset_tui.shell.session import Session
+from evalset_tui.ui.dialogs.choose import Choose, Option
+from evalset_tui.ui.side_by_side import Pair, heading
+
+
+class HistoryPage(TablePage):
+    FOOTER: ClassVar[Mapping[str, str]] = {"history": "close_page help go_to_case palette"}
+
+    def __init__(
+        self, session: Session, runs: tuple[PastRun, PastRun], earlier: Results, later: Results
+    ) -> None:
+        self._times = [time_text(run.summary.time) for run in runs]
+        self._earlier = {result.case.key: result for result in earlier.cases}
+        shared = [
+            result.after(old.as_past_score())
+            for result in later.cases
+            if (old := self._earlier.get(result.case.key))
+        ]
+        if not shared:
+            raise EvalSetError("Those two runs share no case that is still in the set.")
+        self._results = Results(shared, [])
+        super().__init__(session, f"{' → '.join(self._times)}: {self._results.summary()}")
+        if others := len(runs[0].summary.cases.keys() | runs[1].summary.cases) - len(shared):
+            text = f"Not shown: {pluralize(others, 'case')} in only one of the runs, or deleted."
+            self.notes.append(heading(text, "muted"))
+        self.notes += [heading(note, "muted") for note in self._results.legend()]
+
+    def on_mount(self) -> None:
+        rows = [ScoreRow(each, each.case.label, Standing.of(each)) for each in self._results.cases]
+        self.table.show(self._results, sorted(rows, key=self._rank), 0)
+
+    def _rank(self, row: ScoreRow) -> tuple[bool, float]:
+        """The biggest drop comes first, and what did not change comes last."""
+        old, new = self._earlier[row.result.case.key].outcome, row.result.outcome
+        return old.verdict == new.verdict, (new.score or 0) - (old.score or 0)
+
+    def details(self, row: ScoreRow) -> Iterable[Pair]:
+        old, new = self._earlier[row.result.case.key], row.result
+        if old.entry_point != new.entry_point:
+            names = f"{old.entry_point} and {new.entry_point}"
+            yield heading(f"! The runs used different entry points: {names}.", "warning")
+        titles = [
+            f"{time}  {Standing.of(result).badge[0]}"
+            for time, result in zip(self._times, (old, new), strict=True)
+        ]
+        yield column_titles(*titles)
+        yield from as_pairs(compare_answers(old.outcome.output, new.outcome.output))
+        for title, result in zip(titles[::-1], (new, old), strict=True):
+            yield from (GAP, heading(title), *score_rows(result))
+
+
+async def compare_runs(session: Session) -> CaseKey | None:
+    """Ask for two runs and show them. Returns the case that the user wants to go to."""
+    path = session.document.path
+    history = History(path, session.document.state) if path else None
+    runs = await session.run_job("Reading the history", lambda: history.runs) if history else []
+    if history is None or len(runs) < 2:
+        count = pluralize(len(runs), "run")
+        raise EvalSetError(f"The history has {count}, and a comparison needs two.")
+    if (one := await session.ask(_choose_run("Compare which run?", runs))) is None:
+        return None
+    others = [
+        run for run in runs if run is not one and run.summary.cases.keys() & one.summary.cases
+    ]
+    if not others:
+        raise EvalSetError("No other run has a case in common with that one.")
+    if (other := await session.ask(_choose_run("With which run?", others))) is None:
+        return None
+    old, new = sorted((one, other), key=lambda run: run.file)
+    earlier, later = await session.run_job(
+        "Reading the runs", lambda: (history.results(old), history.results(new))
+    )
+    page = HistoryPage(session, (old, new), earlier, later)
+    return page.case_key if await session.ask(page) else None
+
+
+def _choose_run(title: str, runs: list[PastRun]) -> Choose[PastRun]:
+    options = []
+    for run in runs:
+        cases = run.summary.cases.values()
+        facts = f"{pluralize(len(cases), 'case')}, mean {score_text(run.summary.mean)}"
+        if failing := sum(case.is_failure for case in cases):
+            facts += f", ✗ {failing:,} failing"
+        options.append(Option(time_text(run.summary.time), run, detail=facts))
+    return Choose(title, options)

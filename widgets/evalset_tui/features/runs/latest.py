@@ -1,0 +1,192 @@
+"""Each case's latest result: from a run, from a results file, or from the history."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from evalset._base.errors import EvalSetError
+from evalset._base.memo import Memo
+from evalset._document.state import Case, CaseKey, State
+from evalset._model.criteria import CaseCriteria
+from evalset._model.header import evaluator_ids
+from evalset_tui.features.runs.standing import (
+    CASE_EDITED,
+    EVALUATORS_CHANGED,
+    UNKNOWN_CHANGE,
+    Standing,
+    trend_bars,
+)
+from evalset_tui.shell.session import Session
+
+if TYPE_CHECKING:
+    from evalset._features.runs.results import CaseResult, PastScore, Results
+    from evalset._features.runs.staleness import StaleCheck
+
+_POLL_SECONDS = 1.0
+
+
+class Entry(NamedTuple):
+    result: CaseResult
+    attached: Sequence[str]  # the set's evaluators when it ran
+    time: datetime | None  # None for a results file, which also lacks the case as it ran
+
+
+class _Restored(NamedTuple):
+    entries: dict[CaseKey, Entry]
+    scores: dict[CaseKey, list[PastScore]]
+    notes: list[str]
+    problem: EvalSetError | None
+
+
+class LatestResults:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.entries: dict[CaseKey, Entry] = {}
+        self.table_cursor: CaseKey | None = None
+        self._notes: list[str] = []
+        self._scores: dict[CaseKey, list[PastScore]] = {}  # oldest first
+        self._check: StaleCheck | None = None
+        self._lock = asyncio.Lock()  # entries are added by one task at a time
+        self._memo, self._revision = Memo(), 0
+        session.start("results", self._restore_and_watch)
+
+    def result(self, key: CaseKey | None) -> CaseResult | None:
+        return entry.result if key is not None and (entry := self.entries.get(key)) else None
+
+    @property
+    def selected(self) -> CaseResult | None:
+        return self.result(self._session.document.selection.case)
+
+    @property
+    def results(self) -> Results:
+        """Of the cases that are still in the set."""
+        from evalset._features.runs.results import Results
+
+        found = (self.result(case.key) for case in self._session.document.cases)
+        return Results(list(filter(None, found)), self._notes)
+
+    def trend(self, key: CaseKey) -> str:
+        """Only of the runs with the entry point that it last ran with."""
+        same = {None, result.entry_point if (result := self.result(key)) else None}
+        scores = self._scores.get(key, ())
+        return trend_bars([each.score for each in scores if each.entry_point in same])
+
+    def standing(self, case: Case) -> Standing | None:
+        if (entry := self.entries.get(case.key)) is None:
+            return None
+        return Standing.of(entry.result, self._change_since(case, entry))
+
+    def is_of_unknown_case(self, key: CaseKey) -> bool:
+        """Is its result from a file that was written for another version of the set?"""
+        result, _, time = self.entries[key]
+        assert self._check is not None
+        return time is None and not self._check.matches(result.case, result)
+
+    def counts(self) -> Counter[str]:
+        """The number of results that are "stale", and of the others by grade."""
+        if not self.entries:
+            return Counter()
+
+        def label(_: int, case: Case) -> str:
+            standing = self.standing(case)
+            return "" if standing is None else "stale" if standing.stale_since else standing.grade
+
+        state = self._session.document.state
+        context = (self._revision, evaluator_ids(state.header))
+        return Counter(self._memo.each("counts", state.cases, label, context))
+
+    def _change_since(self, case: Case, entry: Entry) -> str:
+        check, result, state = self._check, entry.result, self._session.document.state
+        assert check is not None
+        if not check.is_fresh(case, result):
+            if case.node is not result.case.node and check.is_edited(case, result):
+                return CASE_EDITED
+            return EVALUATORS_CHANGED if entry.time else UNKNOWN_CHANGE
+        if (attached := evaluator_ids(state.header)) != entry.attached:
+            running = CaseCriteria(case.node.peek(), state.format).running
+            if set(running(attached)) != set(running(entry.attached)):
+                return EVALUATORS_CHANGED
+        return ""
+
+    async def add(self, results: Results, state: State, time: datetime | None) -> Results:
+        """`state` is the set that was run. Returns the results compared with the last ones."""
+        async with self._lock:
+            added = {}
+            for result in results.cases:
+                if scores := self._scores.get(result.case.key):
+                    result = result.after(scores[-1])
+                added[result.case.key] = Entry(result, evaluator_ids(state.header), time)
+            await self._store(added)
+            for key, entry in added.items():
+                if past := entry.result.as_past_score():
+                    self._scores.setdefault(key, []).append(past)
+            self._notes = results.notes
+        return results._replace(cases=[entry.result for entry in added.values()])
+
+    async def _store(self, added: Mapping[CaseKey, Entry]) -> None:
+        """Staleness is worked out on a thread first, so that drawing finds it ready."""
+        document = self._session.document
+        old, path, state = self._check, document.path, document.state
+
+        def prepare() -> StaleCheck:
+            from evalset._features.runs.staleness import StaleCheck
+
+            is_usable = old and old.set_path == path and not old.is_outdated()
+            check = old if old and is_usable else StaleCheck(path, state.format)
+            for key, entry in (added if is_usable else {**self.entries, **added}).items():
+                if case := state.case(key):
+                    check.is_fresh(case, entry.result)
+            return check
+
+        check = await asyncio.to_thread(prepare)
+        if added or check is not self._check:
+            self.entries.update(added)
+            self._check, self._revision = check, self._revision + 1
+
+    def share_tool_calls(self, results: Iterable[CaseResult]) -> None:
+        """Offer the traced tools wherever one is named. It reads files, so draw first."""
+        if calls := [call for result in results for call in result.outcome.calls]:
+            self._session.catalog().learn(calls)
+
+    async def _restore_and_watch(self) -> None:
+        session, document = self._session, self._session.document
+        async with self._lock:
+            await session.app.painted()
+            if document.path and (
+                restored := await asyncio.to_thread(_restore, document.path, document.state)
+            ):
+                self._scores, self._notes = restored.scores, restored.notes
+                await self._store(restored.entries)
+                if restored.problem:
+                    session.say(f"A past run was skipped: {restored.problem}.", "warning")
+                session.refresh()
+                self.share_tool_calls(entry.result for entry in restored.entries.values())
+        while True:
+            await asyncio.sleep(_POLL_SECONDS)
+            async with self._lock:
+                if check := self._check:
+                    await self._store({})
+                    if check is not self._check:
+                        session.refresh()
+
+
+def _restore(path: Path, state: State) -> _Restored | None:
+    from evalset._features.runs.history_files import old_scores_file, run_files
+
+    if not (run_files(path) or old_scores_file(path).is_file()):
+        return None  # and the slow imports are saved
+    from evalset._features.runs.history import History
+
+    history = History(path, state)
+    last = history.latest()
+    entries = {
+        key: Entry(result, run.summary.attached, run.summary.time)
+        for key, (result, run) in last.items()
+    }
+    notes = history.runs[0].summary.notes if history.runs else []
+    return _Restored(entries, history.scores(), notes, history.recent_problem())

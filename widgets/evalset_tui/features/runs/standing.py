@@ -1,0 +1,72 @@
+"""How a case's last result is shown: its sign, its colour and its trend."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, NamedTuple
+
+from evalset_tui.ui.line_view import Span
+
+if TYPE_CHECKING:
+    from evalset._features.runs.results import CaseResult, Grade
+
+ACTUAL = ("+actual",)  # the path of the heading above the answer
+TREND_LENGTH = 10
+CASE_EDITED = "the case was edited"
+EVALUATORS_CHANGED = "its evaluators changed"
+UNKNOWN_CHANGE = "the case or its evaluators changed"
+
+_BARS = "▁▂▃▄▅▆▇"
+_LOOKS: dict[Grade, Span] = {
+    "passed": ("", "good"),
+    "failed": ("✗ ", "error"),
+    "flaky": ("✗ flaky ", "error"),
+    "no expectation": ("", "warning"),
+    "not scored": ("! ", "warning"),
+}
+
+
+class Standing(NamedTuple):
+    grade: Grade
+    verdict: str
+    stale_since: str = ""  # what changed after the run
+
+    @classmethod
+    def of(cls, result: CaseResult, stale_since: str = "") -> Standing:
+        return cls(result.grade, result.outcome.verdict, stale_since)
+
+    @property
+    def badge(self) -> Span:
+        if self.stale_since:
+            return "(stale)" if self.grade == "no expectation" else f"({self.verdict})", "muted"
+        sign, style = _LOOKS[self.grade]
+        return sign + self.verdict, style
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.grade != "passed" and not self.stale_since
+
+
+def trend_bars(scores: Sequence[float]) -> str:
+    """A bar for each of the last scores, oldest first. Only 100 gets a full one."""
+    shown = scores[-TREND_LENGTH:] if len(scores) > 1 else ()
+    return "".join("█" if each >= 100 else _BARS[int(each * len(_BARS) / 100)] for each in shown)
+
+
+def summary_status(counts: Counter[str]) -> Span:
+    """`counts` are by grade, or "stale". Passes are named only if there is nothing else."""
+    failing = counts["failed"] + counts["flaky"]
+    facts = [f"✗ {failing:,} failing"] if failing else []
+    if counts["flaky"]:
+        facts[0] += f" ({counts['flaky']:,} flaky)"
+    others = ("no expectation", "not scored", "stale")
+    facts += [f"{counts[label]:,} {label}" for label in others if counts[label]]
+    if not facts:
+        return f"{counts['passed']:,} passing" if counts["passed"] else "", "good"
+    return ", ".join(facts), "error" if failing else "warning"
+
+
+def time_text(time: datetime) -> str:
+    return f"{time.astimezone():%Y-%m-%d %H:%M:%S}"

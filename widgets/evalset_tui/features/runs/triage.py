@@ -1,0 +1,150 @@
+"""Going through the failures of a run, and acting on their answers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from evalset._base.errors import EvalSetError
+from evalset._base.text import pluralize, shorten
+from evalset._document.state import Case
+from evalset._model.case_view import CaseView
+from evalset_tui.editing.branches import continue_case
+from evalset_tui.features.runs.latest import LatestResults
+from evalset_tui.features.runs.standing import ACTUAL
+from evalset_tui.shell.case_filter import filter_to
+from evalset_tui.shell.rows import FIRST_TAB
+from evalset_tui.shell.session import Session
+
+if TYPE_CHECKING:
+    from evalset._features.runs.results import CaseResult
+
+
+def require_results(session: Session) -> LatestResults:
+    latest = session.service(LatestResults)
+    if not any(case.key in latest.entries for case in session.document.cases):
+        raise EvalSetError(f"No scores yet. Run every case with {session.key('run_all')}.")
+    return latest
+
+
+def selected_result(session: Session, *, needs_answer: bool) -> tuple[CaseView, CaseResult]:
+    if (result := session.service(LatestResults).selected) is None:
+        raise EvalSetError(f"This case has no result yet. Run it with {session.key('run_cases')}.")
+    if session.view is None:
+        raise EvalSetError(f"This case cannot be read: {session.unreadable}.")
+    if needs_answer and result.outcome.output is None:
+        cause = result.outcome.cause or "uipath eval records it only with --verbose"
+        raise EvalSetError(f"The run recorded no answer: {cause}.")
+    return session.view, result
+
+
+def _cases_where(session: Session, test: Callable[[CaseResult], bool]) -> list[Case]:
+    latest = require_results(session)
+    return [c for c in session.document.cases if (result := latest.result(c.key)) and test(result)]
+
+
+def failures(session: Session) -> list[Case]:
+    """The cases that failed when they last ran, even if they were edited since."""
+    if not (cases := _cases_where(session, lambda result: result.is_failure)):
+        raise EvalSetError("No case failed when it last ran.")
+    return cases
+
+
+def filter_failures(session: Session) -> None:
+    _filter(session, failures(session), "failures")
+
+
+def filter_no_expectation(session: Session) -> None:
+    if not (cases := _cases_where(session, lambda result: result.grade == "no expectation")):
+        raise EvalSetError("Every case that ran had an expectation.")
+    _filter(session, cases, "no expectation")
+
+
+def _filter(session: Session, cases: list[Case], label: str) -> None:
+    session.enter("cases")
+    filter_to(session, [case.key for case in cases], label)
+
+
+def go_to_failure(session: Session, step: int) -> None:
+    require_results(session)
+    session.say(_step_to_failure(session, step))
+
+
+def _step_to_failure(session: Session, step: int) -> str:
+    """Select the next listed case that did not pass. Returns what to say."""
+    listed, latest = session.cases, session.service(LatestResults)
+    standings = (latest.standing(listed.case_at(at)) for at in range(listed.count))
+    found = [at for at, each in enumerate(standings) if each and each.needs_attention]
+    if not found:
+        where = "" if listed.matches is None else " in the filtered list"
+        return f"Nothing is left to look at{where}.{_stale_advice(session)}"
+    cursor = -1 if listed.cursor is None else listed.cursor
+    target = next_index(found, cursor, step)
+    session.select(listed.case_at(target).key, tab=FIRST_TAB)
+    session.reveal(ACTUAL)
+    return f"{found.index(target) + 1:,} of {pluralize(len(found), 'case')} to look at."
+
+
+def next_index(indexes: list[int], cursor: int, step: int) -> int:
+    """The nearest after the cursor, or before it if `step` is -1. It wraps round."""
+    in_order = indexes[::step]
+    return next((at for at in in_order if (at - cursor) * step > 0), in_order[0])
+
+
+def _stale_advice(session: Session) -> str:
+    if not (stale := session.service(LatestResults).counts()["stale"]):
+        return ""
+    return f" Update {pluralize(stale, 'stale result')} with {session.key('run_all')}."
+
+
+async def adopt_chosen(session: Session) -> None:
+    from evalset_tui.features.runs.adopt import adopt_answers
+
+    if not session.cases.marked:
+        await adopt_selected(session)
+    elif done := await adopt_answers(session, session.chosen_cases):
+        _say_adopted(session, done)
+
+
+async def adopt_selected(session: Session) -> None:
+    from evalset_tui.features.runs.adopt import adopt_answer
+
+    state = session.document.state
+    if done := await adopt_answer(session, *selected_result(session, needs_answer=True)):
+        if session.document.state is state:
+            session.say(done)
+        else:
+            _say_adopted(session, done)
+
+
+def _say_adopted(session: Session, done: str) -> None:
+    keys = f"Run again with {session.key('run_cases')}, or undo with {session.key('undo')}."
+    session.say(f"{done} {keys}", "good")
+
+
+async def adopt_whole(session: Session) -> str | None:
+    """Returns what happened, with the case's name, or None if the user cancelled."""
+    from evalset_tui.features.runs.adopt import adopt_answer
+
+    view, result = selected_result(session, needs_answer=True)
+    assert session.case is not None
+    name = shorten(session.case.label, 40)
+    done = await adopt_answer(session, view, result, whole=True)
+    return done and f"{name}: {done}"
+
+
+async def adopt_and_next(session: Session) -> None:
+    if done := await adopt_whole(session):
+        session.say(f"{done} {_step_to_failure(session, 1)}", "good")
+
+
+async def continue_from_answer(session: Session) -> None:
+    from evalset._features.runs.answer import has_same_input
+
+    view, result = selected_result(session, needs_answer=True)
+    again = f"Run again with {session.key('run_cases')}."
+    if not has_same_input(view, result.case.node.value):
+        raise EvalSetError(f"The prompt or history changed after the run. {again}")
+    if session.service(LatestResults).is_of_unknown_case(result.case.key):
+        raise EvalSetError(f"This answer may be to another version of the case. {again}")
+    await continue_case(session, session.actual_answer())
