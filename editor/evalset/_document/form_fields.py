@@ -113,7 +113,8 @@ def schema_of(value: Json, depth: int = 0) -> JsonObject:
         return {"type": "object", "properties": properties}
     if isinstance(value, list):
         kinds = {_scalar_kind(item) for item in value}
-        return {"type": "array", "items": {"type": kinds.pop()} if len(kinds) == 1 else {}}
+        kind = kinds.pop() if len(kinds) == 1 else None
+        return {"type": "array", "items": {"type": kind} if kind else {}}
     return {"type": kind} if (kind := _scalar_kind(value)) else {}
 
 
