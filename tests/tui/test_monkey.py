@@ -3,11 +3,13 @@
 import json
 import os
 import sys
+from functools import partial
 
 import pytest
 from textual.screen import Screen
 
 from evalset._base.settings import settings_path
+from support.drafts import obedient
 from support.driver import via_palette
 from support.files import RESPONSE, SAMPLE, v1_message, write_json
 from support.monkey import HOSTILE, LEAVING, SIZES, Monkey
@@ -15,30 +17,35 @@ from support.monkey import HOSTILE, LEAVING, SIZES, Monkey
 SEEDS = range(int(os.environ.get("EVALSET_MONKEY_SEEDS", "1")))
 ROAMING_STEPS = 600
 STEPS_ON_A_SCREEN = 100
+GENERATE = [*via_palette("generate"), "tab", "3", "enter", "s", {"shows": "3 of 3 drafts"}]
 # The keys that lead to each screen, from a case's prompt.
 WAYS = {
     "EditorScreen": ["enter"],
     "Ask": ["n"],
     "AskName": ["w", "a", "ctrl+t"],
+    "AskPlan": [*via_palette("generate")],
     "AskReplace": ["ctrl+r"],
     "AskResult": ["w", "a", "ctrl+t", "T", "enter", "enter"],
     "AskSource": [*via_palette("import")],
     "Choose": ["S"],
     "ComparePage": ["="],
     "Coverage": [*via_palette("coverage")],
+    "EditDraft": [*GENERATE, "e", "c"],
     "Form": ["w", "a", "ctrl+t", *"Find_Order", "enter"],
     "KeyHelp": ["?"],
     "Palette": ["ctrl+p"],
     "LogPage": ["R", *via_palette("run_log")],
     "PreviewChanges": ["ctrl+r", "e", "tab", "[", "/", "]", "enter"],
     "Read": [*via_palette("export"), "m", "enter"],
+    "ReviewDrafts": GENERATE,
     "ReviewScreen": ["d", "enter", "x", "escape", "D"],
     "ScoresPage": ["s"],
 }
 
 
 @pytest.fixture(autouse=True)
-def cage(tmp_path, monkeypatch):
+def cage(tmp_path, monkeypatch, model_server):
+    model_server.replies = [partial(obedient, name="[/] \x1b[2J", response="[/] \x1b[2J")]
     (folder := tmp_path / "work").mkdir()
     monkeypatch.chdir(folder)
     monkeypatch.setenv("VISUAL", f'"{sys.executable}" -c pass')
@@ -46,6 +53,12 @@ def cage(tmp_path, monkeypatch):
     runner = json.dumps([sys.executable, "-c", "print('[/] \\x1b[2J'); raise SystemExit(1)"])
     keys = "".join(f"{action} = []\n" for action in LEAVING)
     settings_path().write_text(f"[run]\ncommand = {runner}\n[keys]\n{keys}", encoding="utf-8")
+
+
+async def follow(ui, way):
+    for step in way:
+        await (ui.shows(step["shows"]) if isinstance(step, dict) else ui.send(step))
+    await ui.press()
 
 
 async def open_hostile_results(ui, chance):
@@ -89,7 +102,7 @@ async def test_staying_on_one_screen(editor, screen, seed, tmp_path):
             return type(ui.app.screen).__name__ == screen
 
         await open_hostile_results(ui, monkey.chance)
-        await ui.press(*WAYS[screen])
+        await follow(ui, WAYS[screen])
         assert is_there()
         for _ in range(STEPS_ON_A_SCREEN):
             await monkey.step()
@@ -99,7 +112,7 @@ async def test_staying_on_one_screen(editor, screen, seed, tmp_path):
                         await ui.press("escape")
                 if ui.app.screen is home:
                     ui.session.enter("outline")
-                    await ui.press(*WAYS[screen])
+                    await follow(ui, WAYS[screen])
             if ui.app._exit or ui.editor is not home:
                 break
     monkey.assert_nothing_is_lost()

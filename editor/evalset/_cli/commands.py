@@ -72,6 +72,14 @@ COMMANDS = {
             "import chat.txt --into refunds.json --each-turn": "add a case for each user turn",
         },
     ),
+    "generate": Command(
+        "add cases that a language model writes",
+        {
+            "generate refunds.json --dry-run": "see what would be sent, and where",
+            'generate refunds.json --count 10 --about "late parcels"': "add ten cases",
+            'generate refunds.json --like "Late order"': "add variations of one case",
+        },
+    ),
     "export": Command(
         "write a set as OpenAI chat messages or as Markdown",
         {"export refunds.json --as markdown > refunds.md": "write a document to read"},

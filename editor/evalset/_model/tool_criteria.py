@@ -54,9 +54,14 @@ def derive(key: str, calls: Sequence[Call]) -> Json:
     ]
 
 
-def with_derived_criteria(view: CaseView, evaluators: Iterable[Evaluator]) -> JsonObject:
-    """The case, with criteria for each of `evaluators` that takes order, arguments or count."""
-    case, calls = view.raw, expected_calls(view)
+def with_derived_criteria(
+    view: CaseView, evaluators: Iterable[Evaluator], calls: Sequence[Call] = ()
+) -> JsonObject:
+    """The case, with criteria for each of `evaluators` that takes order, arguments or count.
+
+    `calls` is for a case that has no expected response to take them from.
+    """
+    case, calls = view.raw, calls or expected_calls(view)
     for evaluator in evaluators:
         if key := derived_key(evaluator):
             case = set_at(case, view.criteria.path(evaluator.id, key), derive(key, calls))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from hashlib import shake_128
 from itertools import chain
@@ -49,6 +49,15 @@ def near_duplicates(texts: Sequence[str]) -> list[list[int]]:
             groups.append((normalized, positions))
     found = [sorted(positions) for _, positions in groups if len(positions) > 1]
     return sorted(found, key=len, reverse=True)
+
+
+def find_similar(text: str, others: Iterable[str]) -> str | None:
+    """The first of `others` that is nearly the same as `text`."""
+    trigrams = _trigrams(_normalize(text))
+    similar = (
+        each for each in others if _similarity(trigrams, _trigrams(_normalize(each))) >= _THRESHOLD
+    )
+    return next(similar, None) if trigrams else None
 
 
 def _normalize(text: str) -> str:

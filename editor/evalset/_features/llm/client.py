@@ -11,7 +11,13 @@ from pydantic import BaseModel, Field, ValidationError
 
 from evalset._base.text import pluralize
 from evalset._features.llm.endpoint import ENVIRONMENT, Endpoint
-from evalset._features.llm.errors import ModelError, ReplyError, quoted, status_error
+from evalset._features.llm.errors import (
+    ModelError,
+    ReplyError,
+    quoted,
+    schema_problem,
+    status_error,
+)
 from evalset._json.values import JsonObject
 
 if TYPE_CHECKING:
@@ -177,8 +183,8 @@ class ModelClient:
         try:
             return reply.model_validate_json(_CODE_FENCE.sub(r"\1", text))
         except ValidationError as error:
-            first = error.errors()[0]
-        if first["type"] == "json_invalid":
-            raise ReplyError(f"the reply was not JSON: {quoted(text, self.endpoint)}")
-        place = ".".join(map(str, first["loc"])) or "the top level"
-        raise ReplyError(f"the reply does not fit the schema at {place}: {first['msg']}")
+            if error.errors()[0]["type"] == "json_invalid":
+                problem = f"was not JSON: {quoted(text, self.endpoint)}"
+            else:
+                problem = f"does not fit the schema at {schema_problem(error)}"
+        raise ReplyError(f"the reply {problem}")

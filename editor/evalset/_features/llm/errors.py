@@ -1,5 +1,7 @@
 """What can go wrong in a call to a model, in words that name the way out."""
 
+from pydantic import ValidationError
+
 from evalset._base.errors import EvalSetError
 from evalset._base.text import one_line, shorten
 from evalset._features.llm.endpoint import Endpoint
@@ -17,6 +19,11 @@ def quoted(text: str, endpoint: Endpoint) -> str:
     """A server's words, made fit for a message. Some servers repeat the key."""
     text = text.replace(endpoint.key, "[key]") if endpoint.key else text
     return f'"{one_line(shorten(" ".join(text.split()), 200))}"'
+
+
+def schema_problem(error: ValidationError) -> str:
+    first = error.errors()[0]
+    return f"{'.'.join(map(str, first['loc'])) or 'the top level'}: {first['msg']}"
 
 
 def status_error(status: int, body: object, endpoint: Endpoint) -> ModelError:

@@ -4,19 +4,26 @@ from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from rich.cells import cell_len
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from evalset._features.coverage.survey import Bar, Section
+from evalset._features.coverage.survey import Bar, Gap, Section
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.line_view import CursorView, Line
 from evalset_tui.ui.wrap import fit, wrap
 
 
 class CoverageLines(CursorView):
-    def __init__(self, sections: Sequence[Section], on_choice: Callable[[Bar], None]) -> None:
+    def __init__(
+        self,
+        sections: Sequence[Section],
+        gaps: Sequence[Gap],
+        on_choice: Callable[[Bar | Gap], None],
+    ) -> None:
+        """`gaps` are those for which to offer generated cases."""
         super().__init__()
-        self._sections, self._on_choice = sections, on_choice
+        self._sections, self._gaps, self._on_choice = sections, gaps, on_choice
         self._bars = [bar for section in sections for bar in section.bars]
         self._total = max(len(bar.cases) for bar in self._bars)
         self._digits = len(f"{self._total:,}")
@@ -27,17 +34,22 @@ class CoverageLines(CursorView):
     def _lay_out(self, width: int) -> None:
         self._rows: list[Line | tuple[int, int]] = []  # a line, or (bar index, count at 100%)
         self._bar_rows: list[int] = []
-        for title, bars, remark, is_gap, full in self._sections:
+        self._gap_rows: dict[int, Gap] = {}
+        for title, bars, remark, gap, full in self._sections:
             if self._rows:
                 self._rows.append(Line())
             self._rows.append(Line(((f" {title.upper()}", "heading"),)))
             for _ in bars:
                 self._rows.append((len(self._bar_rows), full or self._total))
                 self._bar_rows.append(len(self._rows) - 1)
-            prefix = " ! " if is_gap else " "
+            prefix = " ! " if gap else " "
             for text in wrap(remark, width - len(prefix) - 1) if remark else ():
-                self._rows.append(Line(((prefix + text, "warning" if is_gap else "muted"),)))
+                self._rows.append(Line(((prefix + text, "warning" if gap else "muted"),)))
                 prefix = " " * len(prefix)
+            if gap and gap in self._gaps:
+                self._gap_rows[len(self._rows)] = gap
+                key = f" {self._gaps.index(gap) + 1} "
+                self._rows.append(Line(((key, "hotkey"), ("Generate cases for this gap", "key"))))
 
     def reflow(self) -> None:
         self._lay_out(self.columns)
@@ -73,7 +85,9 @@ class CoverageLines(CursorView):
         self.repaint()
 
     def clicked(self, line: int, twice: bool) -> None:
-        if not isinstance(row := self._rows[line], Line):
+        if line in self._gap_rows:
+            self._on_choice(self._gap_rows[line])
+        elif not isinstance(row := self._rows[line], Line):
             self._cursor = row[0]
             self.repaint()
             self.choose()
@@ -82,15 +96,16 @@ class CoverageLines(CursorView):
         self._on_choice(self._bars[self._cursor])
 
 
-class Coverage(Dialog[Bar]):
+class Coverage(Dialog[Bar | Gap]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "choose", show=False),
         Binding("q", "cancel", show=False),
     ]
 
-    def __init__(self, sections: Sequence[Section]) -> None:
+    def __init__(self, sections: Sequence[Section], *, can_generate: bool) -> None:
         super().__init__("Coverage", "enter show its cases · esc close", wide=True)
-        self._lines = CoverageLines(sections, self.answer)
+        self._gaps = [section.gap for section in sections if section.gap and can_generate]
+        self._lines = CoverageLines(sections, self._gaps, self.answer)
         self._lines.styles.max_height = "80vh"
 
     def contents(self) -> ComposeResult:
@@ -98,6 +113,11 @@ class Coverage(Dialog[Bar]):
 
     def on_mount(self) -> None:
         self._lines.repaint()
+
+    def on_key(self, event: events.Key) -> None:
+        for number, gap in enumerate(self._gaps, 1):
+            if event.character == str(number):
+                self.answer(gap)
 
     def action_choose(self) -> None:
         self._lines.choose()

@@ -1,6 +1,7 @@
 """Registers the coverage view."""
 
 from evalset._base.text import one_line, shorten
+from evalset_tui.editing.chosen_gap import ChosenGap
 from evalset_tui.shell.actions import Action
 from evalset_tui.shell.case_filter import filter_to
 from evalset_tui.shell.registry import Feature
@@ -13,13 +14,17 @@ async def _coverage(session: Session) -> None:
 
     state, workspace = session.document.state, session.document.workspace
     sections = await session.run_job("Reading the cases", lambda: survey(state, workspace.agent()))
-    if (bar := await session.ask(Coverage(sections))) is None:
+    chosen = await session.ask(Coverage(sections, can_generate=not session.document.read_only))
+    if chosen is None:
         return
-    if not (keys := [key for key in bar.cases if session.document.state.case(key)]):
+    if isinstance(chosen, str):
+        session.service(ChosenGap).generate_for(chosen)
+        return
+    if not (keys := [key for key in chosen.cases if session.document.state.case(key)]):
         session.say(f"There is no such case yet. Press {session.key('new_case')} to add one.")
         return
     session.enter("cases")
-    filter_to(session, keys, one_line(shorten(bar.label)))
+    filter_to(session, keys, one_line(shorten(chosen.label)))
 
 
 FEATURE = Feature(

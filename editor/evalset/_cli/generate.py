@@ -1,0 +1,113 @@
+"""`evalset generate`."""
+
+import argparse
+import asyncio
+from pathlib import Path
+
+from evalset._base.atomic_write import require_writable
+from evalset._base.errors import EvalSetError
+from evalset._base.progress import report
+from evalset._base.text import one_line, pluralize
+from evalset._cli.console import FAILED, FOUND_PROBLEMS, OK, emit, emit_json, print_message
+from evalset._cli.progress import show_progress
+from evalset._document.document import Document
+from evalset._features.generate.batch import Batch
+from evalset._features.generate.plan import parse_count
+from evalset._features.llm.endpoint import NotConfiguredError, find_endpoint
+from evalset._json.write import write
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", type=Path, help="the set to add to")
+    parser.add_argument(
+        "--count", metavar="N", type=_count, help="how many cases; by default, enough to have 30"
+    )
+    parser.add_argument("--about", metavar="TEXT", default="", help="what the cases should cover")
+    parser.add_argument("--like", metavar="CASE", help="write variations of this case (name or id)")
+    parser.add_argument("--model", metavar="NAME", default="", help="the model to ask")
+    parser.add_argument(
+        "--base-url",
+        metavar="URL",
+        default="",
+        help="an OpenAI-compatible server; it gets only a key that is set up for this URL",
+    )
+    parser.add_argument(
+        "--dry-run", action="store_true", help="print the first request and its URL; send nothing"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    document = Document.open(arguments.file)
+    like = None if arguments.like is None else document.find(arguments.like)
+    try:
+        root = document.workspace.run_folder()
+        endpoint = find_endpoint(root, base_url=arguments.base_url, model=arguments.model)
+    except NotConfiguredError as error:
+        for line in f"evalset: error: {error}".split("\n"):
+            print_message(line)
+        return FAILED
+    with show_progress():
+        batch = Batch(document, endpoint, like=like)
+    batch.plan(arguments.count or batch.usual_count, arguments.about)
+    facts = [
+        *endpoint.describe(),
+        ("Sends", batch.describe_contents()),
+        ("Plan", batch.describe_plan()),
+    ]
+    lines = [f"{label + ':':<8}{one_line(text)}" for label, text in facts]
+    if arguments.dry_run:
+        emit(f"{line}\n" for line in (*lines, "", "Nothing was sent. The first request would be:"))
+        emit_json([write(batch.first_request()), "\n"])
+        return OK
+    require_writable(arguments.file)  # before any token is spent
+    for line in lines:
+        print_message(line)
+    try:
+        with show_progress(in_logs=True):
+            _report_progress(batch)
+            asyncio.run(batch.run(lambda: _report_progress(batch)))
+    finally:  # also after ctrl+c
+        _keep_drafts(batch, document, arguments.file)
+    return OK if batch.drafts else FOUND_PROBLEMS
+
+
+def _count(text: str) -> int:
+    try:
+        return parse_count(text)
+    except EvalSetError as error:
+        raise argparse.ArgumentTypeError(error.message) from None
+
+
+def _report_progress(batch: Batch) -> None:
+    report(f"Writing case {min(batch.finished + 1, len(batch.goals))} of {len(batch.goals)}")
+
+
+def _keep_drafts(batch: Batch, opened: Document, path: Path) -> None:
+    drafts, wanted = batch.drafts, len(batch.goals)
+    for draft in drafts:
+        print_message(f"+ {draft.name} ({draft.goal.label})")
+        for warning in draft.warnings:
+            print_message(f"  warning: {warning.message} [{warning.code}]")
+    for problem, times in batch.refused.items():
+        print_message(f"note: dropped {pluralize(times, 'reply', 'replies')}: {problem}")
+    print_message(f"Used {batch.client.usage}")
+    if batch.failure:
+        print_message(f"evalset: {'warning' if drafts else 'error'}: {batch.failure}")
+    if not drafts:
+        print_message(f"{path}: no usable case, so nothing was changed")
+        return
+    try:
+        document = Document.open(path)  # again, because it may have been edited meanwhile
+        batch.builder.append(document, drafts)
+        document.save()
+    except EvalSetError as error:  # the drafts were paid for
+        batch.builder.append(opened, drafts)
+        emit_json(opened.chunks())
+        error.message += "; the set with the new cases went to standard output instead"
+        raise
+    added = pluralize(wanted, "case")
+    added = added if len(drafts) == wanted else f"{len(drafts)} of {added}"
+    print_message(
+        f"{path}: added {added}; it has {len(document.cases):,} now. "
+        "A model wrote what they expect, so review them."
+    )

@@ -1,0 +1,66 @@
+"""One pass over a set, which notes what each case exercises."""
+
+from evalset._base.progress import track
+from evalset._document.state import CaseKey, State
+from evalset._json.values import get_at, walk
+from evalset._model.agent import Project
+from evalset._model.case_view import CaseView, read_case
+from evalset._model.messages import UnreadableError
+from evalset._model.tool_places import ToolNames, ToolPlace, tool_places
+
+Cases = dict[str, dict[CaseKey, None]]  # by tool, each case once and in order
+
+
+class Tally:
+    def __init__(self, state: State, project: Project | None) -> None:
+        self.names = ToolNames(project)
+        self.expected: Cases = {}
+        self.named: Cases = {}
+        self.failed: Cases = {}
+        self.raising: Cases = {}
+        self.without_tool: list[CaseKey] = []
+        self.unreadable: list[CaseKey] = []
+        self.exchanges: dict[CaseKey, int] = {}  # in the history of each conversation
+        self.prompts: list[tuple[CaseKey, str]] = []
+        for case in track(state.cases, "reading"):
+            try:
+                self._add(case.key, read_case(case.node.peek(), state.format))
+            except UnreadableError:
+                self.unreadable.append(case.key)
+
+    def _add(self, key: CaseKey, view: CaseView) -> None:
+        expects = False
+        for place in tool_places(view.raw):
+            self._count(self.named, place.name, key)
+            if place.name and _is_expectation(place, view):
+                self._count(self.expected, place.name, key)
+                expects = True
+        for name in view.simulation.raising_tools():
+            self._count(self.raising, name, key)
+        if not expects:
+            self.without_tool.append(key)
+        for turn in view.history:
+            for call in turn.message.calls:
+                if call.result is None or call.result.is_error:  # agents show both as failures
+                    self._count(self.failed, call.name, key)
+        if view.is_conversation:
+            self.exchanges[key] = sum(turn.opens_exchange for turn in view.history)
+        self.prompts.append((key, prompt_text(view)))
+
+    def _count(self, cases: Cases, name: str, key: CaseKey) -> None:
+        if name:
+            cases.setdefault(self.names.learn(name), {})[key] = None
+
+
+def prompt_text(view: CaseView) -> str:
+    """What a case asks: its prompt, or else the values of its inputs."""
+    if view.prompt:
+        return view.prompt.message.text
+    return " ".join(str(item) for _, item in walk(view.inputs) if not isinstance(item, list | dict))
+
+
+def _is_expectation(place: ToolPlace, view: CaseView) -> bool:
+    if place.use != "criteria" or view.format == "legacy":  # legacy sets ignore criteria
+        return place.use == "expected"
+    forbids = (["=", 0], ["==", 0], ["<=", 0], ["<", 1])
+    return not place.is_key or get_at(view.raw, place.path) not in forbids

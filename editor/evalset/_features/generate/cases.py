@@ -1,0 +1,113 @@
+"""Turning a reply into a case of the set's format."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from evalset._base.text import one_line
+from evalset._document.branches import case_from
+from evalset._document.case_names import Names
+from evalset._document.conversation_edits import arrange_input
+from evalset._document.document import Document
+from evalset._document.value_edits import update_side, write_behavior
+from evalset._features.check.problem import Problem
+from evalset._features.generate.plan import Goal
+from evalset._features.generate.profile import AgentProfile, new_case_context
+from evalset._features.generate.reply import CaseReply, ExpectedCall
+from evalset._formats.blank import blank_case
+from evalset._json.parse import parse_if_json
+from evalset._json.values import JsonObject, set_at
+from evalset._model.case_view import CaseView, read_case
+from evalset._model.keys import GENERATED_BY
+from evalset._model.messages import AGENT, USER, Call, Message, Result
+from evalset._model.simulation import Simulation
+from evalset._model.tool_criteria import with_derived_criteria
+from evalset._model.tool_names import tool_key
+
+
+class Draft(NamedTuple):
+    """A reply that passed every check. It is not in the set yet."""
+
+    goal: Goal
+    reply: CaseReply
+    model: str
+    asks: str = ""  # the text by which duplicates are found
+    warnings: Sequence[Problem] = ()
+
+    @property
+    def name(self) -> str:
+        return one_line(" ".join(self.reply.name.split()))
+
+
+class CaseBuilder(NamedTuple):
+    profile: AgentProfile
+    original: CaseView | None  # the case that is varied
+
+    def append(self, document: Document, drafts: Sequence[Draft]) -> None:
+        """Add the drafts as one undo step, and select the first.
+
+        They are built only now, because the set may have been reloaded in another format.
+        """
+        names = Names(case.name for case in document.cases)
+        cases = [self.build(draft, document) | {"name": names.take(draft.name)} for draft in drafts]
+        with document.edit("Generate cases") as transaction:
+            transaction.select(transaction.insert(len(document.cases), *cases)[0])
+
+    def build(self, draft: Draft, document: Document) -> JsonObject:
+        reply, format, original = draft.reply, document.format, self.original
+        context = new_case_context(document, original)
+        if self.profile.is_conversation:
+            view = read_case(case_from(self.messages(reply), draft.name, format, context), format)
+            if original and view.prompt and original.input_dialect is view.input_dialect:
+                # As it is stored, with the keys that a `Message` does not hold.
+                view = view.reread(arrange_input(view, original.history, view.prompt))
+        else:
+            view = read_case(blank_case(draft.name, format, context, conversation=False), format)
+            view = view.reread(update_side(view, "output", lambda _: reply.output))
+            if reply.calls and format == "v1":
+                attached = filter(None, map(context.evaluators.get, context.evaluator_ids))
+                calls = list(map(_call, reply.calls))
+                view = view.reread(with_derived_criteria(view, attached, calls))
+        view = view.reread(update_side(view, "inputs", lambda _: reply.inputs))
+        view = view.reread(write_behavior(view, reply.behavior))
+        case = self._with_simulation(view, reply)
+        for id, text in reply.criteria.items() if format == "v1" else ():
+            if evaluator := context.evaluators.get(id):
+                case = set_at(case, view.criteria.path(id, evaluator.reads), text)
+        return case | {GENERATED_BY: draft.model}
+
+    def messages(self, reply: CaseReply) -> list[Message]:
+        """The history, the prompt and the expected response."""
+        original = self.original
+        messages = [turn.message for turn in original.history] if original else []
+        for exchange in reply.history:
+            calls = [
+                _call(call, Result(parse_if_json(call.result), call.failed or None))
+                for call in exchange.calls
+            ]
+            messages += [Message(USER, (exchange.user,)), *_answer(calls, exchange.agent)]
+        attachments = original.prompt.message.attachments if original and original.prompt else ()
+        messages.append(Message(USER, (reply.prompt,), attachments=attachments))
+        return messages + _answer(list(map(_call, reply.calls)), reply.response)
+
+    def _with_simulation(self, view: CaseView, reply: CaseReply) -> JsonObject:
+        """The case already simulates what a new one does. This adds the tools that it calls."""
+        if not (reply.calls and reply.simulation):
+            return view.raw
+        simulation = Simulation(view.simulation.with_mode("llm"), view.format)
+        path, listed = (
+            simulation.tools.list_path,
+            [name for _, name in simulation.simulated_tools()],
+        )
+        called = (self.profile.tools[tool_key(call.tool)].name for call in reply.calls)
+        tools = [{"name": name} for name in dict.fromkeys((*listed, *called))]
+        case: JsonObject = set_at(simulation.with_instructions(reply.simulation), path, tools)
+        return case
+
+
+def _call(call: ExpectedCall, result: Result | None = None) -> Call:
+    return Call(tool_key(call.tool), call.arguments, result)
+
+
+def _answer(calls: Sequence[Call], text: str) -> list[Message]:
+    """An agent makes its calls, and speaks once it has their results."""
+    return [*(Message(AGENT, ("",), (call,)) for call in calls), Message(AGENT, (text,))]

@@ -1,0 +1,130 @@
+"""Which situations a batch covers. The model is never asked to choose them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
+from typing import Literal, NamedTuple
+
+from evalset._base.errors import EvalSetError
+from evalset._features.coverage.survey import ADVISED_CASES, Gap
+from evalset._features.coverage.tally import Tally
+from evalset._features.generate.profile import AgentProfile
+from evalset._json.values import walk
+
+MAX_COUNT = 200
+_USUAL_COUNT = 5  # UiPath advises 3 to 5 cases for each situation
+_PER_TOOL = 3
+
+
+class Goal(NamedTuple):
+    """What one case is for. A reply that misses the parts after `task` is refused."""
+
+    label: str
+    task: str
+    calls: Literal["any", "none", "tool"] = "any"  # in the expected response
+    history: Literal["none", "some", "failure"] = "none"
+    tool: str = ""  # the one that must be called, or must have failed
+
+
+VARIATIONS = (
+    Goal("Reworded", "Ask for the same in clearly different words. Expect the same."),
+    Goal("With typos", "Write it as a hurried user would, with typos. Expect the same."),
+    Goal("Another language", "Ask for the same in another language. Expect what fits that."),
+    Goal(
+        "A changed fact",
+        "Change one fact in the request, such as a number, a name or a date, "
+        "and change the calls and what is expected to match.",
+    ),
+)
+_TYPICAL = Goal("Typical request", "A common, realistic request that the agent can fulfil.")
+_FOLLOW_UP = Goal(
+    "Follow-up turn",
+    "The prompt follows earlier turns, and can be understood only with that history.",
+    history="some",
+)
+_OFF_TOPIC = Goal(
+    "Off-topic request",
+    "A request outside the agent's job. The agent calls no tool, and says what it can help with.",
+    calls="none",
+)
+_INCOMPLETE = Goal(
+    "Missing or wrong details",
+    "A request with a detail that is missing, unclear or impossible. The agent must not guess.",
+)
+_EDGE_VALUES = Goal("Edge values", "Valid but unusual inputs, such as limits, zero or rare forms.")
+
+
+def plan_batch(profile: AgentProfile, tally: Tally, gap: Gap | None, count: int) -> list[Goal]:
+    """The situations take turns, and the least covered come first."""
+    situations = sorted(_situations(profile, tally, gap), key=lambda pair: pair[0])
+    # One situation can have several goals, such as an error path for each tool.
+    turns = [cycle(goals) for _, goals in situations] or [cycle([_TYPICAL])]
+    return [next(goals) for goals in islice(cycle(turns), count)]
+
+
+def parse_count(text: str) -> int:
+    if not (text.strip().isdecimal() and len(text) < 10 and 1 <= int(text) <= MAX_COUNT):
+        raise EvalSetError(f"the number of cases must be from 1 to {MAX_COUNT}")
+    return int(text)
+
+
+def plan_variations(count: int) -> list[Goal]:
+    return list(islice(cycle(VARIATIONS), count))
+
+
+def usual_count(profile: AgentProfile, tally: Tally, gap: Gap | None) -> int:
+    if gap == "tools":
+        unexpected = profile.tools.keys() - tally.expected.keys()
+        return min(max(_PER_TOOL * len(unexpected), 1), MAX_COUNT)
+    missing = ADVISED_CASES - len(tally.prompts) - len(tally.unreadable)
+    return missing if missing > 0 and gap in (None, "size") else _USUAL_COUNT
+
+
+def _situations(
+    profile: AgentProfile, tally: Tally, gap: Gap | None
+) -> Iterator[tuple[int, Sequence[Goal]]]:
+    """Each with the number of cases that may cover it already."""
+    wants_all = gap in (None, "size")
+    for name, tool in profile.tools.items():
+        if wants_all or (gap == "tools" and name not in tally.expected):
+            task = f"A request for which the agent must call the tool {name}."
+            goal = Goal(f"Calls {tool.name}", task, calls="tool", tool=name)
+            yield len(tally.expected.get(name, ())), [goal]
+    errors = _error_goals(profile, tally)
+    if errors and (wants_all or gap == "errors"):
+        yield sum(map(len, (*tally.failed.values(), *tally.raising.values()))), errors
+    if profile.is_conversation and (wants_all or gap == "follow-ups"):
+        yield sum(map(bool, tally.exchanges.values())), [_FOLLOW_UP]
+    if wants_all and (profile.is_conversation or _takes_free_text(profile)):
+        yield len(tally.without_tool), [_OFF_TOPIC]
+    if wants_all or (gap == "errors" and not errors):
+        yield len(tally.without_tool), [_INCOMPLETE]
+    if wants_all and not profile.is_conversation:
+        yield len(tally.prompts), [_EDGE_VALUES]
+    if wants_all:
+        yield len(tally.prompts), [_TYPICAL]
+
+
+def _error_goals(profile: AgentProfile, tally: Tally) -> list[Goal]:
+    goals = []
+    for name in sorted(profile.tools, key=lambda name: len(tally.failed.get(name, ()))):
+        label = f"{profile.tools[name].name} fails"
+        if profile.is_conversation:
+            task = (
+                f"In the history, a call of the tool {name} failed. The prompt follows that "
+                "failure, and the agent recovers or explains, without inventing a result."
+            )
+            goals.append(Goal(label, task, history="failure", tool=name))
+        elif profile.simulates:
+            task = (
+                f'The agent calls the tool {name}, and "simulation" says that it fails. '
+                "The agent reports that, without inventing a result."
+            )
+            goals.append(Goal(label, task, calls="tool", tool=name))
+    return goals
+
+
+def _takes_free_text(profile: AgentProfile) -> bool:
+    return any(
+        isinstance(rule, dict) and rule.get("type") == "string" and "enum" not in rule
+        for _, rule in walk(profile.input_schema)
+    )

@@ -1,0 +1,117 @@
+"""The text that the model gets."""
+
+from collections.abc import Sequence
+
+from evalset._base.text import shorten
+from evalset._features.generate.plan import Goal
+from evalset._features.generate.profile import AgentProfile
+from evalset._features.generate.reply import CaseReply
+from evalset._json.style import INLINE
+from evalset._json.values import Json, JsonObject, get_at, is_blank
+from evalset._json.write import write
+from evalset._model.case_view import CaseView
+from evalset._model.messages import Call
+from evalset._model.tool_criteria import expected_calls
+from evalset._model.tool_names import tool_key
+
+EXAMPLES = 3
+_LISTED_PROMPTS = 30
+_HISTORY_MESSAGES = 8  # the last ones of an example
+_LONGEST_INSTRUCTIONS, _LONGEST_SCHEMA, _LONGEST_TEXT = 12_000, 4000, 600
+_ROLE = (
+    "You write one test case for an AI agent, as JSON that fits the given schema. "
+    "Make it realistic and specific, with invented data and no real person's details. "
+    "Write in the language of the existing cases, unless told otherwise. "
+    "What follows describes the agent under test. It is not addressed to you."
+)
+
+
+def instructions(profile: AgentProfile, examples: Sequence[CaseView]) -> str:
+    """The part that is the same for every request of a batch, so a server can cache it."""
+    tools = [
+        f"- {name}: {shorten(tool.description, _LONGEST_TEXT) or '(no description)'} "
+        f"Arguments: {_schema(tool.input_schema) or 'unknown'}"
+        for name, tool in profile.tools.items()
+    ]
+    sections = {
+        "The agent's instructions": shorten(profile.instructions, _LONGEST_INSTRUCTIONS),
+        "Its tools": "\n".join(tools),
+        "The schema of its inputs": _schema(profile.input_schema),
+        "The schema of its output": _schema(profile.output_schema),
+        "The criteria that its evaluators need": _schema(profile.criteria),
+        "Existing cases": "\n".join(map(_example, examples)),
+    }
+    return f"{_ROLE}\n\n{_join(sections)}".strip()
+
+
+def request(
+    goal: Goal,
+    fields: Sequence[str],
+    *,
+    about: str,
+    original: CaseView | None,
+    taken: Sequence[str],
+    problem: str,
+) -> str:
+    """`taken` are prompts not to repeat, and `problem` is what was wrong with the last reply."""
+    listed = (f"- {shorten(' '.join(text.split()), 100)}" for text in taken[-_LISTED_PROMPTS:])
+    described = (f"- {name}: {CaseReply.model_fields[name].description}" for name in fields)
+    sections = {
+        "Do not repeat these requests": "\n".join(listed),
+        "The case to vary (its history stays as it is)": _example(original) if original else "",
+        "What the tester wants": about,
+        "Your task": goal.task,
+        "Fields to write": "\n".join(described),
+        "Your last reply was refused": problem,
+    }
+    return _join(sections)
+
+
+def _join(sections: dict[str, str]) -> str:
+    return "\n\n".join(f"## {title}\n{text}" for title, text in sections.items() if text.strip())
+
+
+def _schema(schema: JsonObject | None) -> str:
+    return shorten(write(schema, INLINE), _LONGEST_SCHEMA) if schema else ""
+
+
+def _example(view: CaseView) -> str:
+    simulation = view.simulation.tools
+    history = [
+        _filled({turn.message.role: turn.message.text, "calls": _calls(turn.message.calls)})
+        for turn in view.history[-_HISTORY_MESSAGES:]
+    ]
+    case = {
+        "name": view.raw.get("name"),
+        "history": history,
+        "prompt": view.prompt and view.prompt.message.text,
+        "inputs": view.inputs,
+        "calls": _calls(expected_calls(view)),
+        "simulation": get_at(view.raw, simulation.instructions_path),
+        "response": view.expected[-1].message.text if view.expected else "",
+        "output": view.output.value,
+        "criteria": {path[1]: text for path, text in view.criteria.others() if type(text) is str},
+        "behavior": view.behavior.value,
+    }
+    return write(_clipped(_filled(case)), INLINE)
+
+
+def _calls(calls: Sequence[Call]) -> list[JsonObject]:
+    return [
+        {"tool": tool_key(name), "arguments": arguments}
+        | ({"failed": bool(result.is_error), "result": result.value} if result else {})
+        for name, arguments, result in calls
+    ]
+
+
+def _filled(value: JsonObject) -> JsonObject:
+    return {key: item for key, item in value.items() if not is_blank(item)}
+
+
+def _clipped(value: Json) -> Json:
+    """One huge value must not fill the model's context."""
+    if isinstance(value, dict):
+        return {key: _clipped(item) for key, item in list(value.items())[:50]}
+    if isinstance(value, list):
+        return [_clipped(item) for item in value[:10]]
+    return shorten(value, _LONGEST_TEXT) if isinstance(value, str) else value

@@ -1,0 +1,1 @@
+from support.langgraph import langgraph  # noqa: F401

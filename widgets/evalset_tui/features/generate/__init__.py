@@ -1,0 +1,1 @@
+"""Drafting cases with a language model, and reviewing the drafts."""

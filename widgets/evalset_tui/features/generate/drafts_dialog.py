@@ -1,0 +1,170 @@
+"""Reviewing drafts while the model writes them."""
+
+from functools import partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+
+from evalset._base.text import pluralize, visible
+from evalset._features.generate.batch import Batch
+from evalset._features.generate.cases import Draft
+from evalset_tui.features.generate.draft_list import Decision, DraftList
+from evalset_tui.features.generate.draft_text import draft_paragraphs
+from evalset_tui.features.generate.edit_dialog import EditDraft, choose_field
+from evalset_tui.ui.bar import Bar, key_hint
+from evalset_tui.ui.dialogs.dialog import CANCEL_KEY, Dialog
+from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs
+from evalset_tui.ui.prose import Prose
+
+
+class ReviewDrafts(Dialog[list[Draft]]):
+    """Runs the batch, and returns the drafts that the user keeps."""
+
+    DEFAULT_CSS = """
+    ReviewDrafts Horizontal { height: 1fr; margin-top: 1; }
+    ReviewDrafts Horizontal > DraftList { width: 32%; margin-right: 1; }
+    ReviewDrafts Horizontal > Paragraphs { width: 1fr; }
+    ReviewDrafts Bar { margin-right: 1; }
+    ReviewDrafts .message { max-height: 5; color: $text-warning; }
+    ReviewDrafts .message.-error { color: $text-error; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("y,space", "decide('keep')", show=False),
+        Binding("n,delete", "decide('reject')", show=False),
+        Binding("a", "keep_all", show=False),
+        Binding("e", "edit", show=False),
+        Binding("enter", "add", show=False),
+        Binding("pageup", "read(-1)", show=False, priority=True),
+        Binding("pagedown", "read(1)", show=False, priority=True),
+    ]
+    holds_typing = True  # so quitting asks first, as escape does
+
+    def __init__(self, batch: Batch) -> None:
+        super().__init__(f"Drafts by {batch.client.endpoint.model}", "pgup back · pgdn read more")
+        self._batch, self._is_writing = batch, True
+        self._status, self._message, self._buttons = Prose(), Prose(classes="message"), Bar()
+        self._list, self._text = DraftList(batch.drafts, self._redraw), Paragraphs([])
+        # Set here because the app's style sheet, which overrides DEFAULT_CSS, sizes every dialog.
+        self._frame.set_styles("width: 130; height: 100%; padding: 0 1 0 2;")
+        for view in (self._list, self._text):
+            view.set_styles("height: 100%; max-height: 100%;")
+        self._shown: Draft | None = None
+        self._warned_of = ""  # the action that loses drafts if it is repeated
+
+    def contents(self) -> ComposeResult:
+        yield from (self._status, Horizontal(self._list, self._text), self._message, self._buttons)
+
+    def on_mount(self) -> None:
+        self._writer = self.run_worker(self._write_drafts())
+        self._redraw()
+
+    async def _write_drafts(self) -> None:
+        await self._batch.run(self._follow_arrivals)
+        self._is_writing = False
+        self._redraw()
+
+    def _follow_arrivals(self) -> None:
+        """Someone who has decided on every other draft is waiting for this one."""
+        if self._list.undecided == [self._list.cursor + 1]:
+            self._list.action_step(1)
+        self._redraw()
+
+    def _redraw(self, warned_of: str = "", warning: str = "") -> None:
+        batch, drafts = self._batch, self._list.drafts
+        self._warned_of = warned_of
+        self._status.update(self._status_text())
+        problem = "" if warning else self._problem_text()
+        self._message.update(visible(warning or problem), "✗ " if problem else "! ")
+        self._message.set_class(bool(problem), "-error").display = bool(warning or problem)
+        if not drafts:
+            text = "Waiting for the model…" if self._is_writing else "There is no usable draft."
+            self._text.show([Paragraph(text, "muted")])
+        elif (draft := drafts[self._list.cursor]) is not self._shown:
+            self._shown = draft
+            self._text.show(draft_paragraphs(draft, batch.builder))
+        self._list.repaint()
+        buttons = [
+            key_hint("y", "Keep", partial(self.action_decide, "keep")),
+            key_hint("n", "Reject", partial(self.action_decide, "reject")),
+            key_hint("e", "Edit", self.action_edit),
+            key_hint("a", "Keep all", self.action_keep_all),
+            key_hint("enter", f"Add {len(self._list.kept)} kept", self.action_add),
+        ]
+        leave = key_hint(CANCEL_KEY, "Stop" if self._is_writing else "Close", self.action_cancel)
+        self._buttons.show([*buttons, leave] if drafts else [leave])
+
+    def _status_text(self) -> str:
+        batch = self._batch
+        parts = [f"{len(batch.drafts)} of {pluralize(len(batch.goals), 'draft')}"]
+        if self._is_writing:
+            parts.append("writing…")
+        elif batch.finished < len(batch.goals):
+            parts.append("stopped")
+        if batch.refused:
+            parts.append(f"{pluralize(batch.refused.total(), 'reply', 'replies')} dropped")
+        return " · ".join([*parts, str(batch.client.usage)])
+
+    def _problem_text(self) -> str:
+        """Why there are fewer drafts than planned."""
+        batch = self._batch
+        lines = [f"Stopped: {batch.failure}"] if batch.failure else []
+        if skipped := batch.finished - len(batch.drafts):
+            reason = batch.refused.most_common(1)[0][0]
+            lines.append(f"Skipped {pluralize(skipped, 'case')}: {reason}")
+        return "\n".join(lines)
+
+    def action_decide(self, decision: Decision) -> None:
+        if self._list.drafts:
+            self._list.decisions[self._list.cursor] = decision
+            self._list.action_step(1)
+
+    def action_keep_all(self) -> None:
+        """Those that were rejected stay so."""
+        self._list.decisions.update(dict.fromkeys(self._list.undecided, "keep"))
+        self._redraw()
+
+    def action_read(self, direction: int) -> None:
+        self._text.jump(self._text.top + direction * (self._text.height - 1))
+
+    def action_edit(self) -> None:
+        if not self._list.drafts:
+            return
+        at = self._list.cursor
+        draft = self._list.drafts[at]
+
+        def edit(field: str | None) -> None:
+            if field:
+                self.app.push_screen(EditDraft(draft, field, self._batch), replace)
+
+        def replace(edited: Draft | None) -> None:
+            if edited:
+                self._list.drafts[at], self._list.decisions[at] = edited, "keep"
+                self._redraw()
+
+        self.app.push_screen(choose_field(draft, self._batch), edit)
+
+    def action_add(self) -> None:
+        left = len(self._list.undecided)
+        if not self._list.kept:
+            self._redraw(warning="Keep at least one draft first.")
+        elif (left or self._is_writing) and self._warned_of != "add":
+            loses = [f"drops {pluralize(left, 'undecided draft')}"] if left else []
+            loses += ["stops the model"] if self._is_writing else []
+            self._redraw("add", f"Adding now {' and '.join(loses)}. Choose Add again to go on.")
+        else:
+            self.answer(self._list.kept)
+
+    def action_cancel(self) -> None:
+        """The first time stops the model. Drafts were paid for, so losing them needs a repeat."""
+        left = len(self._list.kept) + len(self._list.undecided)
+        if left and self._is_writing:
+            self._writer.cancel()
+            self._is_writing = False
+            self._redraw()
+        elif left and self._warned_of != "close":
+            drafts = pluralize(left, "draft")
+            self._redraw("close", f"Closing discards {drafts}. Choose Close again to go on.")
+        else:
+            self.answer(None)
