@@ -59,6 +59,12 @@ def test_a_users_key_wins_over_any_default(name):
                 assert keymap.action_for(key, scope, None).id == name
 
 
+def test_settings_stay_valid_when_another_screen_takes_up_an_action():
+    keymap = Keymap(REGISTRY.actions, Settings(keys={"toggle_ids": ["h"], "review_hide": ["h"]}))
+    assert keymap.action_for("h", "preview", None).id == "toggle_ids"
+    assert keymap.action_for("h", "review", None).id == "review_hide"
+
+
 async def test_the_palette_runs_an_action_of_another_pane(editor):
     async with editor(SAMPLE["legacy"], case="Greeting") as ui:
         await ui.command("duplicate the case")

@@ -1,6 +1,7 @@
 """Help, the palette, remapped keys and footer clicks work alike on every full screen."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -58,3 +59,15 @@ async def test_every_way_closes_it(editor, name, way):
         else:
             await ui.command("close the")
         assert ui.app.screen is ui.editor
+
+
+async def test_a_click_on_each_hint_of_the_footer_runs_its_action(editor, name):
+    async with editor(SAMPLE["legacy"], size=(120, 30)) as ui:
+        await go_to(ui, name)
+        clicked, footer = [], await ui.footer()
+        ui.app.screen.perform = clicked.append
+        hints = list(re.finditer(r"\S+( \S+)*", footer))
+        for hint in hints:
+            await ui.pilot.click(offset=(hint.end() - 1, 29))
+    assert len(set(clicked)) == len(hints) > 2
+    assert SCREENS[name][2] in {action.id for action in clicked}

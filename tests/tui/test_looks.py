@@ -48,7 +48,7 @@ async def test_a_long_file_name_leaves_room_for_the_case_and_the_news(editor, tm
         header = (await ui.screen()).split("\n")[0]
         assert "-final.json · legacy · 1/2 Late order · 1 warning" in header
         await ui.press("c", "*", "/", "o")
-        await ui.shows("3 found · 3 marked (m) · 1 warning")
+        await ui.shows("3 found · 3 marked · 1 warning")
 
 
 async def test_a_notice_has_a_sign_besides_its_colour(editor):

@@ -15,6 +15,8 @@ from support.files import SAMPLE, legacy_case, legacy_set
 
 IN_EDITOR = [action for action in REGISTRY.actions if action.scopes & PANES]
 FIRST = {
+    "migrate": "migrate",
+    "convert": "migrate",
     "diff": "review",
     "simulate": "simulation_tab",
     "simulation": "simulation_tab",
@@ -46,6 +48,7 @@ def first(query, actions=IN_EDITOR):
 
 def test_users_words_lead_to_their_commands():
     assert {query: first(query).id for query in FIRST} == FIRST
+    assert first("eaoi") is None  # letters scattered over a title are no match
 
 
 def test_a_title_finds_its_own_command():

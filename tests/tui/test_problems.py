@@ -116,3 +116,12 @@ async def test_a_note_stays_on_the_tab_that_it_is_about(editor):
     assert [tab for tab, text in shown.items() if "prompt is empty" in text] == ["conversation"]
     assert [tab for tab, text in shown.items() if "simulationInstr" in text] == ["simulation"]
     assert "Simulation." in shown["conversation"]
+
+
+async def test_the_list_ends_with_applying_the_certain_fixes(editor):
+    async with editor(legacy_set(legacy_case(WRONG_ROLE))) as ui:
+        await ui.press("!")
+        await ui.click("Apply 1 certain fix")
+        await ui.press("ctrl+s")
+    [case] = ui.saved["evaluations"]
+    assert case["conversationalInputs"]["conversationHistory"][0][1] == agent("Misnamed")

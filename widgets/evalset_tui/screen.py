@@ -24,8 +24,9 @@ class EditorScreen(ActionScreen[None]):
     AUTO_FOCUS = ""
     HELP_INTRO = "Arrows, j and k move; a click selects and a double click edits."
     FOOTER: ClassVar[Mapping[str, str]] = {
-        "cases": "help save palette clear_filter open_case compare compose run_cases migrate"
-        " filter quit new_case import scores undo rename_case duplicate_case delete_case",
+        "cases": "help save palette clear_filter open_case marked_menu compare compose"
+        " run_cases migrate filter quit new_case import scores undo rename_case"
+        " duplicate_case delete_case",
         "outline": "help save palette discard_draft edit back compare compose run_cases migrate"
         " add add_tool_call delete rename_case form toggle_error quit undo fork_case continue_case",
         "preview": "help save palette show_other_side exact_text back migrate preview_format"

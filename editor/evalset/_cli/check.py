@@ -6,10 +6,7 @@ import os
 import sys
 from collections import Counter, deque
 from collections.abc import Iterator
-from itertools import groupby
 from pathlib import Path
-from shutil import get_terminal_size
-from textwrap import wrap
 
 from evalset._base.errors import EvalSetError
 from evalset._base.progress import progress_in
@@ -27,6 +24,7 @@ from evalset._cli.console import (
     print_error,
     print_message,
 )
+from evalset._cli.finding_lines import by_file
 from evalset._cli.progress import show_progress
 from evalset._document.discovery import find_sets
 from evalset._document.document import Document
@@ -36,9 +34,6 @@ from evalset._features.check.findings import Finding, findings, unreadable
 from evalset._features.check.fixes import Repair
 from evalset._model.header import CASES_KEY
 from evalset._project.set_files import is_among_sets, json_files, may_be_a_set
-
-_LABELS = {"error": ("✗ error  ", "red"), "warning": ("! warning", "yellow")}
-_NARROWEST_MESSAGE = 30
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -124,30 +119,6 @@ def _sets(name: str) -> Iterator[tuple[str, Document | EvalSetError]]:
         raise EvalSetError("there is no evaluation set in this folder", file=name)
 
 
-def _by_file(found: list[Finding]) -> Iterator[list[tuple[str, str]]]:
-    """For a terminal: each file's name once, then its findings, wrapped beside their lines."""
-    for file, group in groupby(found, lambda each: each.file):
-        yield [(one_line(file), "bold")]
-        for finding in group:
-            yield from _finding_lines(finding)
-        yield []
-
-
-def _finding_lines(finding: Finding) -> Iterator[list[tuple[str, str]]]:
-    margin = [(f"{finding.line:>6}  ", "dim"), _LABELS[finding.problem.severity], ("  ", "")]
-    indent = sum(len(text) for text, _ in margin)
-    width = max(get_terminal_size().columns - indent - 1, _NARROWEST_MESSAGE)
-    lines = [
-        [(text, "")] for text in wrap(one_line(finding.message), width, break_on_hyphens=False)
-    ]
-    if len(f"{lines[-1][0][0]} {finding.tags}") <= width:
-        lines[-1].append((f" {finding.tags}", "dim"))
-    else:
-        lines.append([(finding.tags, "dim")])
-    for number, line in enumerate(lines):
-        yield [(" " * indent, ""), *line] if number else [*margin, *line]
-
-
 class _CheckRun:
     def __init__(self, ignored: set[str], should_fix: bool, as_json: bool) -> None:
         self._ignored, self._should_fix, self._as_json = ignored, should_fix, as_json
@@ -201,7 +172,7 @@ class _CheckRun:
         if self._as_json:
             self._rows += [each.as_json() for each in found]
         elif sys.stdout.isatty():
-            emit_styled(_by_file(found))
+            emit_styled(by_file(found))
         else:
             emit(one_line(str(each)) + "\n" for each in found)
 

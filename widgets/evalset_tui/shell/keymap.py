@@ -49,14 +49,15 @@ class Keymap:
     def action_for(self, key: str, scope: str, target: object) -> Action[Any] | None:
         if scope not in self._bound:
             self._bound[scope] = {}
-            for action in self.actions(frozenset({scope})):
+            # A screen's own actions come before those that it shares with the editor.
+            for action in sorted(self.actions(frozenset({scope})), key=lambda a: a.keys is None):
                 for each in self.keys(action.id, scope):
                     self._bound[scope].setdefault(each, []).append(action)
         bound = self._bound[scope].get(key_name(key), ())
         return next((action for action in bound if action.is_available(target)), None)
 
     def _remap(self, settings: Settings) -> None:
-        scopes = self._scopes
+        scopes = {action.id: action.scopes for action in self._actions if action.keys is not None}
         for name, written in settings.keys.items():
             if name not in scopes:
                 from difflib import get_close_matches

@@ -136,9 +136,11 @@ ACTIONS: Actions = (
         "Copy, move or delete marked cases…",
         _menu,
         PANES,
-        "",
+        "Marked…",
         has_case,
+        useful=lambda session: session.cases.marked,
         words="bulk, selection",
+        is_edit=True,
     ),
     Action(
         "copy_cases",

@@ -7,7 +7,6 @@ from enum import IntEnum
 from functools import partial
 from typing import Any
 
-from evalset._document.search import fuzzy_order
 from evalset_tui.shell.actions import Action
 
 _FILLERS = {"a", "an", "the", "this", "my"}
@@ -24,13 +23,12 @@ class Match(IntEnum):
     TITLE_WORDS = 3
     ANY_WORDS = 4
     TYPO = 5
-    LETTERS = 6
 
 
 def matches(query: str, actions: Sequence[Action[Any]]) -> list[Action[Any]]:
-    """Best first; equal ones keep their order. Guesses are made only if nothing else matches."""
+    """Best first; equal ones keep their order. A typo is assumed only if nothing else matches."""
     typed = _words(query)
-    ranks = {action: rank for action in actions if (rank := _rank(query, typed, action))}
+    ranks = {action: rank for action in actions if (rank := _rank(typed, action))}
     close = [action for action, (match, _) in ranks.items() if match < Match.TYPO]
     return sorted(close or ranks, key=lambda action: (ranks[action], action.is_destructive))
 
@@ -55,7 +53,7 @@ def _other_names(action: Action[Any]) -> list[list[str]]:
     return [_words(name) for name in action.words.split(",") if name]
 
 
-def _rank(query: str, typed: list[str], action: Action[Any]) -> tuple[Match, int] | None:
+def _rank(typed: list[str], action: Action[Any]) -> tuple[Match, int] | None:
     """The kind of match, and then how early the name stands among the action's other names."""
     title, names = _words(action.title), _other_names(action)
     known = [*title, *(word for name in names for word in name)]
@@ -73,7 +71,7 @@ def _rank(query: str, typed: list[str], action: Action[Any]) -> tuple[Match, int
         return Match.ANY_WORDS, 0
     if all(_starts_any(word, known) or _is_typo(word, known) for word in typed):
         return Match.TYPO, 0
-    return (Match.LETTERS, 0) if fuzzy_order(query, [action.title]) else None
+    return None
 
 
 def _starts_any(start: str, words: Sequence[str]) -> bool:

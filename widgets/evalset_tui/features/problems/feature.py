@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
@@ -23,7 +23,6 @@ from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.rows import nearest
 from evalset_tui.shell.session import Actions, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.dialog import CANCEL_KEY
 from evalset_tui.ui.wrap import fit_name
 
 if TYPE_CHECKING:
@@ -50,13 +49,18 @@ async def _list(session: Session) -> None:
         session.say("No problems found.", "good")
         return
     problems.sort(key=lambda each: each.problem.severity)
-    options = [_option(session, each, each.problem.message) for each in problems]
+    options: list[Option[Any]] = [_option(session, each, each.problem.message) for each in problems]
     title = f"{pluralize(report.errors, 'error')}, {pluralize(report.warnings, 'warning')}"
     fixable = sum(each.problem.is_fixable for each in problems)
     if fixable and not session.document.read_only:
-        title += f" · {CANCEL_KEY}, then {service.key('fix_all')} fixes {fixable:,}"
-    dialog = Choose(title, options, filter_hint="filter by case, text or code")
-    if chosen := await session.ask(dialog):
+        title += f" · {fixable:,} fixable"
+        options.append(
+            Option(f"Apply {pluralize(fixable, 'certain fix', 'certain fixes')}", "fix_all")
+        )
+    chosen = await session.ask(Choose(title, options, filter_hint="filter by case, text or code"))
+    if chosen == "fix_all":
+        await _fix_all(session)
+    elif chosen:
         _visit(session, chosen)
 
 
