@@ -140,7 +140,10 @@ async def test_a_langgraph_answer_fails_is_adopted_and_is_continued(langgraph, e
         await ui.shows("[evaluator-mismatch]")
         await ui.run("starter_evaluator")
         await ui.press("r")
-        await ui.shows("Attached Same answer.")
+        await ui.shows("Detached Exact match, JSON similarity.")
+        await ui.press("ctrl+z")
+        assert not ui.document.dirty
+        await ui.run("redo")
         await ui.press("f5")
         async with asyncio.timeout(180):
             while ui.session.service(Runs).is_running:

@@ -14,8 +14,8 @@ from evalset._model.keys import RESPONSE_KEY
 from evalset._project.agent_files import entry_files
 
 MAX_FILES = 200
-MAX_FILE_BYTES = 300_000
-MAX_TOTAL_BYTES = 2_000_000
+MAX_FILE_BYTES = 200_000
+MAX_TOTAL_BYTES = 1_000_000
 # UiPath's own conversational graphs write the reply's key for the code that uses them.
 _REPLY_WRITERS = (RESPONSE_KEY, "uipath_langchain.agent", "uipath_agents")
 _KEPT = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Call, ast.Assign, ast.AnnAssign)

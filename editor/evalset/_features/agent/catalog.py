@@ -16,7 +16,7 @@ from evalset._model.keys import get_field
 from evalset._model.messages import Call, UnreadableError
 from evalset._model.tool_names import tool_key
 from evalset._model.tool_places import tool_places
-from evalset._project.agent_source import read_modules
+from evalset._project.agent_source import Module, read_modules
 from evalset._project.source_tools import tools_in
 
 Spelling: TypeAlias = Literal["call", "display"]
@@ -34,6 +34,7 @@ class AgentCatalog:
         self._uses: dict[CaseKey, tuple[Node, tuple[_Use, ...]]] = {}
         self._shapes: dict[str, JsonObject] = {}
         self.project: Project | None = document.workspace.agent()
+        self._modules: list[Module | None] = []
         self._in_source: dict[str, Tool] = {}  # by call name
         self._traced: dict[_Use, None] = {}
 
@@ -99,8 +100,10 @@ class AgentCatalog:
         if self.project and not self.project.is_low_code:
             for module in read_modules(self.project.root):
                 modules.append(module)
-                yield 20 + (module.size // 200 if module else 0)
-        self._in_source = {tool.call_name: tool for tool in tools_in(modules)}
+                yield 20 + (module.size // 100 if module else 0)
+        if modules != self._modules:  # a file that has not changed is the same object
+            self._modules = modules
+            self._in_source = {tool.call_name: tool for tool in tools_in(modules)}
 
     def _merged(self, uses: Iterable[_Use]) -> JsonObject | None:
         properties: JsonObject = {}

@@ -1,10 +1,11 @@
 """Attaching, detaching and weighting evaluators. Each is one undo step of the set."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
+from evalset._document.document import Document
 from evalset._document.transaction import Transaction
 from evalset._features.evaluators.attach import Plan, plan_attach, plan_detach
 from evalset._json.parse import parse
@@ -21,14 +22,6 @@ def row_path(evaluator_id: str) -> JsonPath:
     return ("+evaluator", evaluator_id)
 
 
-async def _apply_plan(session: Session, title: str, make: Callable[[], Plan]) -> Plan:
-    def work(transaction: Transaction) -> Plan:
-        (plan := make()).apply(transaction)
-        return plan
-
-    return await session.edit_in_job(title, work)
-
-
 async def attach(
     session: Session, ids: Sequence[str], prefix: str = "", replaced: Sequence[str] = ()
 ) -> None:
@@ -39,13 +32,19 @@ async def attach(
         if reason := evaluator.why_unusable(document.format):
             raise EvalSetError(f"{evaluator.name} cannot be attached: {reason}.")
     names = ", ".join(evaluator.name for evaluator in evaluators)
-    plan = await _apply_plan(session, f"Attach {names}", lambda: plan_attach(document, *evaluators))
-    for each in replaced:  # afterwards, since they may hold the only copy of an expectation
-        await detach(session, each)
-        prefix += f"Detached {document.evaluators[each].name}. "
+
+    def work(transaction: Transaction) -> Plan:
+        (plan := plan_attach(document, *evaluators)).apply(transaction)
+        for each in replaced:  # afterwards, since they may hold the only copy of an expectation
+            plan_detach(Document(transaction.state, document.path), each).apply(transaction)
+        return plan
+
+    plan = await session.edit_in_job(f"Attach {names}", work)
     if document.selection.tab == "evaluators":
         session.select(document.selection.case, row_path(ids[0]))
     message = f"{prefix}Attached {names}."
+    if replaced:
+        message += f" Detached {', '.join(document.evaluators[each].name for each in replaced)}."
     if plan.cases:
         message += f" {pluralize(len(plan.cases), 'case')} got criteria."
     if plan.left:
@@ -57,7 +56,12 @@ async def detach(session: Session, id: str) -> None:
     document = session.document
     document.require_writable()
     name = document.evaluators[id].name if id in document.evaluators else id
-    plan = await _apply_plan(session, f"Detach {name}", lambda: plan_detach(document, id))
+
+    def work(transaction: Transaction) -> Plan:
+        (plan := plan_detach(document, id)).apply(transaction)
+        return plan
+
+    plan = await session.edit_in_job(f"Detach {name}", work)
     message = f"Detached {name}."
     if plan.left:
         cases = pluralize(plan.left, "case")

@@ -17,7 +17,10 @@ async def offer_starter(session: Session) -> None:
     output = AgentOutput(workspace.agent(), get_field(document.state.header, "selectedEntrypoint"))
     known = filter(None, map(document.evaluators.get, attached))
     is_chat = session.view is None or session.view.is_conversation
-    blind = [e for e in known if is_chat and not e.reads_any_reply and output.hides_reply_from(e)]
+    others = [each for each in known if is_chat and not each.reads_any_reply]
+    blind = await session.run_job(
+        "Reading the agent", lambda: list(filter(output.hides_reply_from, others))
+    )
     label, about = describe_starter(workspace)
     options = [Option(label, list[str](), "s")]
     if blind:

@@ -18,6 +18,8 @@ def evaluator_mismatches(checked: CheckedCase) -> Problems:
         return
     if view.is_conversation and context.project.takes_plain_inputs(context.header_info.entry_point):
         return  # "not-conversational" says more
+    if view.expected:
+        yield from context.output.read_source()
     names: dict[tuple[JsonPath, str], list[str]] = {}
     for id in checked.criteria.running(context.evaluator_ids):
         if (scorer := context.scorers.get(id)) and scorer.reads != BEHAVIOR:
