@@ -39,7 +39,7 @@ _REDRAW = 0.2  # seconds
 class _Table(CursorView, can_focus=False):
     def __init__(self, folder: Path, choose: Callable[[Choice], None]) -> None:
         super().__init__()
-        self.rows: Sequence[ListedSet | Group | None] = ()  # None: a blank line
+        self.rows: Sequence[ListedSet | Group] = ()
         self.selected: Choice | None = None
         self.if_empty = ""
         self._folder, self._choose = folder, choose
@@ -65,9 +65,7 @@ class _Table(CursorView, can_focus=False):
     def line(self, index: int) -> Line:
         if not self.rows:
             return Line(((f" {self.if_empty}", "muted"),))
-        if (row := self.rows[index]) is None:
-            return Line()
-        if isinstance(row, Group):
+        if isinstance(row := self.rows[index], Group):
             return self._heading(row)
         name, file = self.widths
         facts = _FACTS.format(row.format, f"{row.cases:,}") if row.format else _FACTS.format("", "")
@@ -171,8 +169,10 @@ class ProjectView(Dialog[Choice]):
         for listed in (known[at] for at in sorted(order) if at < len(known)):
             groups.setdefault(listed.group, []).append(listed)
         self._sets = [listed for members in groups.values() for listed in members]
-        rows = [row for group, members in groups.items() for row in (None, group, *members)]
-        self._table.rows, self._listed = rows[1:], len(known)
+        rows: list[ListedSet | Group] = []
+        for group, members in groups.items():
+            rows += (group, *members)
+        self._table.rows, self._listed = rows, len(known)
         if not self._has_moved:
             self._table.selected = choices[order[0]] if order else None
 

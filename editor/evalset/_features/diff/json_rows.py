@@ -4,7 +4,7 @@ Each message is a row. The other keys follow, with a note where their messages w
 value of both versions is shown.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -75,14 +75,20 @@ def _note(messages: int) -> Verbatim:
     return Verbatim(f"‹{pluralize(messages, 'message')} above›")
 
 
-def _key_rows(old: JsonObject, new: JsonObject) -> Iterator[JsonRow]:
+def _key_rows(old: JsonObject, new: JsonObject) -> list[JsonRow]:
+    """Unchanged keys come last: a large input would push the changed ones out of view."""
+    changed, unchanged = [], []
     for heading, topics in _GROUPS.items():
         left, right = (
             {key: value for key, value in side.items() if _topic(key) in topics}
             for side in (old, new)
         )
-        if left or right:
-            yield JsonRow(heading, *(Part((), side) if side else None for side in (left, right)))
+        parts = [Part((), side) if side else None for side in (left, right)]
+        if not identical(left, right):
+            changed.append(JsonRow(heading, *parts))
+        elif left:
+            unchanged.append(JsonRow(f"{heading} (unchanged)", *parts))
+    return [*changed, *unchanged]
 
 
 def _topic(key: str) -> str | None:

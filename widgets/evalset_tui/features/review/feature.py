@@ -35,6 +35,7 @@ ACTIONS: Actions = (
         hint="Migrate",
         useful=lambda session: session.document.format == "legacy",
         words=MIGRATE_WORDS,
+        is_edit=True,
     ),
     Action(
         "migrate_project",
@@ -42,8 +43,15 @@ ACTIONS: Actions = (
         "Migrate the whole project to v1…",
         partial(_migrate, of_project=True),
         words=f"{MIGRATE_WORDS}, all sets, solution",
+        is_edit=True,
     ),
-    Action("review", "D", "Review the changes", _review, words="diff, compare, changes"),
+    Action(
+        "review",
+        "D",
+        "Review the changes",
+        _review,
+        words="diff, compare, changes, summary, pull request",
+    ),
     Action(
         "review_git",
         "",

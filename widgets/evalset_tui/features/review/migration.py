@@ -154,7 +154,7 @@ def _files(plans: Sequence[ConversionPlan], folder: Path | None) -> Iterator[Par
     else:
         yield Paragraph(f"These files are replaced, all or none, in {folder}:", "muted")
     for plan in plans[:_LISTED]:
-        yield Paragraph(f"{plan.name}  ({pluralize(len(plan.original.cases), 'case')})", label="  ")
+        yield Paragraph(f"{plan.name}  ({pluralize(len(plan.original.cases), 'case')})", label="• ")
         losses = plan.conversion.losses
         yield from (
             Paragraph(str(loss), "warning", "    ! ", "warning") for loss in losses[:_LISTED]

@@ -136,8 +136,9 @@ class ReviewScreen(ActionScreen[Request | None]):
         def compare_with(kind: BaselineKind) -> None:
             self.attempt(partial(self.compare_with, kind))
 
-        other = other_format(document.format)
-        self._header.show(widgets.header(review, keymap, document.dirty, other, compare_with))
+        other, width = other_format(document.format), self.app.size.width
+        header = widgets.header(review, keymap, document.dirty, other, width, compare_with)
+        self._header.show(header)
         self.draw_footer((("review_view", "Transcripts" if review.view.as_json else "JSON"),))
         self._titles.show(widgets.side_titles(review, self.versions.side_width))
         self._list.border_title = Content(widgets.list_title(review))

@@ -87,6 +87,7 @@ SCREEN_ACTIONS = (
         "Migrate",
         lambda s: s.review.baseline.is_migration and any(e.is_across for e in s.review.sets),
         words=MIGRATE_WORDS,
+        is_edit=True,
     ),
     _key(
         "migrate_project",
@@ -94,6 +95,7 @@ SCREEN_ACTIONS = (
         "Migrate the whole project to v1…",
         lambda s: s.preview_project(),
         words=MIGRATE_WORDS,
+        is_edit=True,
     ),
     _key(
         "review_view",
@@ -167,7 +169,16 @@ SCREEN_ACTIONS = (
     ),
     _key("undo", None, "Undo", lambda s: s.undo_or_redo("undo"), is_edit=True),
     _key("redo", None, "Redo", lambda s: s.undo_or_redo("redo"), is_edit=True),
-    _key("review_edit", "enter", "Edit here", lambda s: s.edit(), "Edit", _in_set, meaning="open"),
+    _key(
+        "review_edit",
+        "enter",
+        "Edit here",
+        lambda s: s.edit(),
+        "Edit",
+        _in_set,
+        meaning="open",
+        is_edit=True,
+    ),
     _key("save", None, "Save", lambda s: s.save(), "Save", _is_edited, words="write", is_edit=True),
     _compare_key("git", "1", "git"),
     _compare_key("saved", "2", "the saved file"),
@@ -212,6 +223,7 @@ SCREEN_ACTIONS = (
         "Write",
         _in_summary,
         words="export, markdown",
+        is_edit=True,
     ),
     _key(
         "review_close",

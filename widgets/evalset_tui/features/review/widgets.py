@@ -101,6 +101,7 @@ def header(
     keymap: Keymap,
     is_dirty: bool,
     other: str,
+    width: int,
     compare_with: Callable[[BaselineKind], None],
 ) -> list[Item]:
     baseline = review.baseline
@@ -115,8 +116,9 @@ def header(
         key = "".join(keymap.keys(f"review_with_{kind}")[:1])
         text = (f"[{title}]", "user") if kind == baseline.kind else (f" {title} ", "muted")
         items.append(Item(((f" {key}", "hotkey"), text), partial(compare_with, kind)))
-    unsaved = (" ● unsaved" if is_dirty else "", "warning")
-    return [*items, Item((unsaved, ("  Sets and evaluators, not the agent", "muted")))]
+    items.append(Item(((" ● unsaved" if is_dirty else "", "warning"),)))
+    scope = Item((("  Sets and evaluators, not the agent", "muted"),))
+    return [*items, scope] if sum(each.width for each in (*items, scope)) <= width else items
 
 
 def finding_paragraph(finding: Finding) -> Paragraph:
