@@ -22,7 +22,11 @@ FLAGS = {
     "import": "--into --each-turn --format",
     "export": "--as",
     "schema": "",
-    "run": "--case --entrypoint --min-score --workers --report --json",
+    "run": """
+        --case --entrypoint --min-score --workers --report --json --repeat --min-case-score --failed
+        --evaluator --no-judges --save-baseline --baseline --tolerance --junit --markdown
+        --runner-arg
+    """,
     "results": "--json",
 }
 EXIT_CODES = {

@@ -1,6 +1,7 @@
 """Users' text, made safe to show in a terminal."""
 
 import re
+from collections.abc import Sequence
 
 # Controls (but not tab and newline), line separators, direction overrides and lone surrogates.
 _UNSAFE = re.compile(
@@ -36,3 +37,8 @@ def shorten(text: str, length: int = 60) -> str:
 def pluralize(number: int, noun: str, plural: str | None = None) -> str:
     """'1 case', '1,200 cases'."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def quoted_list(names: Sequence[str], most: int = 5) -> str:
+    """'"a", "b", …'."""
+    return ", ".join([f'"{name}"' for name in names[:most]] + (["…"] if len(names) > most else []))

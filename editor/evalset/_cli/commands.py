@@ -89,14 +89,15 @@ COMMANDS = {
         {"schema v1 > eval-set.schema.json": "save the schema of the v1 format"},
     ),
     "run": Command(
-        "run a set with uipath eval, and show its scores",
+        "run sets with uipath eval, and say which cases fail and why",
         {
             'run refunds.json --case "Late order"': "run one case",
-            "run refunds.json --min-score 80": "fail if the mean score is under 80",
+            "run evaluations --save-baseline baseline.json": "accept the scores of every set",
+            "run evaluations --baseline baseline.json --repeat 3": "fail if a case got worse",
         },
     ),
     "results": Command(
-        "show the scores in a file that uipath eval wrote",
+        "show the results that uipath eval or run --json wrote",
         {"results refunds.json output.json": "show a run that was made elsewhere"},
     ),
     "completion": Command(

@@ -60,6 +60,9 @@ def _run(words: list[str]) -> int:
         name = EDIT
     if name == "show" and len(words) == 1 and os.path.isfile(words[0]):
         words = ["--", *words]  # git passes the name as it is, even with a leading dash
+    while name == "run" and "--runner-arg" in words[:-1]:
+        at = words.index("--runner-arg")  # argparse would take its value for a flag of ours
+        words[at : at + 2] = ["=".join(words[at : at + 2])]
     parser = make_parser(name)
     # Intermixed parsing allows options between paths, but it ignores "--".
     parse = parser.parse_args if "--" in words else parser.parse_intermixed_args

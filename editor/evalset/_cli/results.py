@@ -6,14 +6,15 @@ from pathlib import Path
 from evalset._base.errors import EvalSetError
 from evalset._base.files import read_bytes
 from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, STDIN_NAME, open_set, read_stdin
-from evalset._cli.score_table import show_results
+from evalset._cli.score_table import show_json, show_notes, show_table
+from evalset._features.runs.gate import Gate, judge
 from evalset._features.runs.history import with_previous
 from evalset._features.runs.results_reader import load_results
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="the set that was run")
-    parser.add_argument("results", metavar="RESULTS", help="what uipath eval --output-file wrote")
+    parser.add_argument("results", metavar="RESULTS", help="from uipath eval or evalset run --json")
     parser.add_argument("--json", action="store_true", help="print JSON, not a table")
 
 
@@ -26,6 +27,10 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         results = load_results(read_bytes(Path(arguments.results)), arguments.results, document)
     results = with_previous(results, document.path, document.state)
-    show_results(results, document, as_json=arguments.json)
-    failed = results.mean is None or any(result.outcome.failed for result in results.cases)
-    return FOUND_PROBLEMS if failed else OK
+    report = judge(Path(arguments.file).as_posix(), document.state.header, results, Gate())
+    show_notes(report, is_one_set=True)
+    if arguments.json:
+        show_json([report], is_one_set=True)
+    else:
+        show_table(report, is_one_set=True)
+    return FOUND_PROBLEMS if report.failures else OK

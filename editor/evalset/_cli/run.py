@@ -1,114 +1,212 @@
 """`evalset run`."""
 
-import argparse
-import sys
-import time
-from contextlib import suppress
-from pathlib import Path
+from __future__ import annotations
 
+import argparse
+import os
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from evalset._base.atomic_write import write_atomically
 from evalset._base.errors import EvalSetError
+from evalset._base.progress import report
 from evalset._base.signals import ENDING_SIGNALS, handle_signals
-from evalset._base.text import pluralize
-from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, print_error, print_message
-from evalset._cli.score_table import show_results
+from evalset._base.text import pluralize, quoted_list
+from evalset._cli.console import FOUND_PROBLEMS, OK, print_error, print_message
+from evalset._cli.progress import show_progress
+from evalset._cli.run_flags import add_flags, check_against_sets, check_flags
+from evalset._cli.score_table import show_json, show_notes, show_table
 from evalset._document.document import Document
-from evalset._features.runs.outcome import score_text
+from evalset._document.state import NotASetError
+from evalset._features.runs.gate import Gate, SetReport, judge
+from evalset._features.runs.plan import Plan, Selection, make_plans
 from evalset._features.runs.results import Results
 from evalset._features.runs.run import POLL_SECONDS, Options, Run, RunError
+from evalset._project.set_files import is_among_sets, set_files
+
+if TYPE_CHECKING:  # it imports pydantic, which would delay the runner's start
+    from evalset._features.runs.baseline import SetBaseline
+
+configure = add_flags
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("file", metavar="FILE", help="a set inside its agent's project")
-    add("--case", metavar="NAME_OR_ID", action="append", help="run only this case; repeatable")
-    add("--entrypoint", metavar="NAME", help="needed if the project has several")
-    add("--min-score", metavar="N", type=_score, help="exit 1 if the set scores under N of 100")
-    add("--workers", metavar="N", type=_count, default=1, help="run N cases at a time")
-    add("--report", action="store_true", help="report the run to Studio Web")
-    add("--json", action="store_true", help="print JSON, not a table")
-
-
-def _score(text: str) -> float:
-    with suppress(ValueError):
-        if 0 <= float(text) <= 100:
-            return float(text)
-    raise argparse.ArgumentTypeError("it must be a number from 0 to 100")
-
-
-def _count(text: str) -> int:
-    if not (text.isdecimal() and len(text) < 10 and int(text)):
-        raise argparse.ArgumentTypeError("it must be a whole number, 1 or more")
-    return int(text)
+class _SignalError(Exception):
+    """Its argument is the signal's number."""
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.file == STDIN:
-        raise EvalSetError("a run needs the set's path, to find its agent and evaluators")
-    document = Document.open(Path(arguments.file))
-    wanted = {document.find(name).key for name in arguments.case or ()}
-    cases = [case for case in document.cases if case.key in wanted or not wanted]
-    if 0 < (low := arguments.min_score or 0) <= 1:  # UiPath writes v1 scores as 0 to 1
-        print_message(f"note: scores are 0 to 100; for {low:.0%}, give --min-score {low * 100:g}")
-    results = Results([], [])
-    if cases:
-        entry_point = arguments.entrypoint or _only_entry_point(document)
-        options = Options(entry_point, arguments.workers, arguments.report)
-        # Only record signals: an exception just after the runner starts would leave it running.
-        caught: list[int] = []
-        recording = handle_signals(ENDING_SIGNALS, caught.append, unless_ignored=True)
-        with recording, Run(document, cases, options) as running:
-            if not _wait(running, caught):
-                return 128 + caught[0]
-            try:
-                results = running.results()
-            except RunError as error:
-                print_error(error)
-                return FOUND_PROBLEMS
-    show_results(results, document, as_json=arguments.json)
-    failures = list(filter(None, (results.report_error, _failure(results, arguments.min_score))))
-    for failure in failures:
-        print_message(f"{arguments.file}: {failure}")
-    return FOUND_PROBLEMS if failures else OK
+    check_flags(arguments)
+    is_one_set = len(arguments.paths) == 1 and not os.path.isdir(arguments.paths[0])
+    found = (document for name in arguments.paths for document in _open_sets(Path(name)))
+    documents = list({os.path.realpath(str(each.path)): each for each in found}.values())
+    selection = Selection(
+        arguments.case or (),
+        arguments.failed,
+        arguments.evaluator or (),
+        arguments.no_judges,
+        arguments.entrypoint,
+    )
+    plans = make_plans(documents, selection)
+    baselines, notes = _read_baselines(arguments.baseline, plans)
+    check_against_sets(arguments, documents)
+    if arguments.save_baseline:
+        _require_replaceable(arguments.save_baseline)
+    for note in notes:
+        print_message(note)
+    reports = []
+    for plan, baseline in zip(plans, baselines, strict=True):
+        try:
+            reports.append(_report(plan, baseline, arguments))
+        except _SignalError as caught:
+            return 128 + int(caught.args[0])
+        show_notes(reports[-1], is_one_set=is_one_set)
+        if not arguments.json:
+            show_table(reports[-1], is_one_set=is_one_set)
+    if not any(each.verdicts or each.not_run for each in reports) and not arguments.failed:
+        reports = [each._replace(failures=["nothing ran: no case to run"]) for each in reports]
+    if arguments.json and not (is_one_set and reports[0].not_run):
+        show_json(reports, is_one_set=is_one_set)
+    _write_reports(reports, notes, arguments)
+    is_unsaved = arguments.save_baseline and not _save_baseline(plans, reports, arguments)
+    for each in reports:
+        for failure in () if each.not_run else each.failures:
+            print_message(f"{each.file}: {failure}")
+    failed = [each.file for each in reports if each.failures]
+    if not is_one_set:
+        print_message(_total(reports, failed))
+    return FOUND_PROBLEMS if failed or is_unsaved else OK
 
 
-def _only_entry_point(document: Document) -> str:
-    names = document.workspace.entry_points(document.state.header)
-    if len(names) == 1:
-        return names[0]
-    if names:
-        raise EvalSetError(f"choose an entry point with --entrypoint: {', '.join(names)}")
-    raise EvalSetError(
-        "found no entry point in a uipath.json or langgraph.json above this set; "
-        "move it into its agent's project, or give --entrypoint",
-        file=str(document.path),
+def _total(reports: Sequence[SetReport], failed: Sequence[str]) -> str:
+    sets = pluralize(len(reports), "set")
+    if failed:
+        return f"{len(failed):,} of {sets} failed: {quoted_list(failed)}"
+    results = [result for each in reports for result in each.results.cases]
+    failing = sum(result.is_failure for result in results)
+    return f"{sets}, {pluralize(len(results), 'case')}, {failing:,} failing or flaky"
+
+
+def _open_sets(path: Path) -> Iterator[Document]:
+    """A set that cannot be read stops the run: leaving it out could hide a regression."""
+    if not os.path.isdir(path):
+        yield Document.open(path)
+        return
+    has_set = False
+    for file in set_files(path):
+        try:
+            yield Document.open(file)
+            has_set = True
+        except NotASetError as error:
+            if is_among_sets(file):
+                print_message(f"{file}: skipped: {error.message}")
+    if not has_set:
+        raise EvalSetError("there is no evaluation set in this folder", file=str(path))
+
+
+def _read_baselines(
+    path: Path | None, plans: Sequence[Plan]
+) -> tuple[Sequence[SetBaseline | None], list[str]]:
+    if path is None:
+        return [None] * len(plans), []
+    from evalset._features.runs.baseline import match_baseline
+
+    baselines, others = match_baseline(path, plans)
+    return baselines, [f"In the baseline, but not run: {file}" for file in others]
+
+
+def _report(plan: Plan, baseline: SetBaseline | None, arguments: argparse.Namespace) -> SetReport:
+    file, header = plan.path.as_posix(), plan.document.state.header
+    if reason := _why_skipped(plan, baseline, arguments.failed):
+        return SetReport(file, header, Results([], [f"Not run: {reason}."]))
+    try:
+        results = _run_set(plan, arguments)
+    except RunError as error:
+        error.file = error.file or file
+        print_error(error)
+        names = [case.label for case in plan.cases]
+        return SetReport(file, header, Results([], []), failures=[error.message], not_run=names)
+    if plan.skipped:
+        results.notes.append(f"Evaluators left out: {', '.join(plan.skipped)}.")
+    if len(plan.cases) < (total := len(plan.document.cases)) and baseline:
+        results.notes.append(f"Only {len(plan.cases):,} of {total:,} cases ran.")
+    if arguments.min_case_score is not None:
+        cases = [each._replace(pass_score=arguments.min_case_score) for each in results.cases]
+        results = results._replace(cases=cases)
+    changes = baseline and baseline.compare(results, arguments.tolerance or 0)
+    return judge(
+        file, header, results, Gate(arguments.min_score, arguments.min_case_score), changes
     )
 
 
-def _wait(running: Run, caught: list[int]) -> bool:
-    """False if a signal came first."""
-    shown = ""
-    while not caught and not running.poll():
-        if sys.stderr.isatty() and (text := f"Running {running.progress}") != shown:
-            shown = text
-            print(shown, end="\r", file=sys.stderr, flush=True)
-        time.sleep(POLL_SECONDS)
-    if shown and not caught:
-        print(" " * len(shown), end="\r", file=sys.stderr, flush=True)
-    return not caught
+def _why_skipped(plan: Plan, baseline: SetBaseline | None, only_failed: bool) -> str:
+    if not plan.document.cases:
+        return "the set has no cases"
+    if not plan.cases:
+        return "no case failed in its last run" if only_failed else "no case was chosen"
+    if plan.is_filtered_out and not (baseline and baseline.has_scores):
+        return "all its evaluators are left out"
+    return ""
 
 
-def _failure(results: Results, min_score: float | None) -> str | None:
-    if failed := sum(result.outcome.failed for result in results.cases):
-        return f"{pluralize(failed, 'case')} crashed or could not be scored"
-    if results.mean is None:
-        return "nothing was scored" if results.cases else "nothing ran: the set has no cases"
-    if min_score is None:
-        return None
-    if incomplete := sum(result.outcome.is_incomplete for result in results.cases):
-        count = pluralize(incomplete, "case")
-        return f"--min-score is not met: the mean leaves out {count} that could not be scored"
-    if round(results.mean, 8) < min_score:
-        shown = score_text(results.mean)
-        mean = shown if float(shown) < min_score else f"{results.mean:.8g}"
-        return f"the mean, {mean}, is under --min-score {min_score:g}"
-    return None
+def _run_set(plan: Plan, arguments: argparse.Namespace) -> Results:
+    """Repeats are copies of the cases, so the runner starts once."""
+    evaluators = plan.evaluators if plan.skipped else None
+    extra = arguments.runner_arg or ()
+    options = Options(plan.entry_point, arguments.workers, arguments.report, extra, evaluators)
+    # Only record signals: an exception just after the runner starts would leave it running.
+    caught: list[int] = []
+    with (
+        handle_signals(ENDING_SIGNALS, caught.append, unless_ignored=True),
+        Run(plan.document, plan.cases * arguments.repeat, options) as running,
+        show_progress(),
+    ):
+        while not caught and not running.poll():
+            report(f"Running {running.progress} in {plan.path.name}")
+            time.sleep(POLL_SECONDS)
+        if caught:
+            raise _SignalError(caught[0])
+        return running.results()
+
+
+def _write_reports(
+    reports: Sequence[SetReport], notes: Sequence[str], arguments: argparse.Namespace
+) -> None:
+    from evalset._features.runs.reports import junit_text, markdown_text
+
+    for path, text in ((arguments.junit, junit_text), (arguments.markdown, markdown_text)):
+        if path:
+            write_atomically(path, [text(reports, notes).encode()])
+
+
+def _require_replaceable(path: Path) -> None:
+    from evalset._features.runs.baseline_file import require_replaceable
+
+    require_replaceable(path)
+
+
+def _save_baseline(
+    plans: Sequence[Plan], reports: Sequence[SetReport], arguments: argparse.Namespace
+) -> bool:
+    from evalset._features.runs.baseline_file import baseline_text
+
+    path = arguments.save_baseline
+    results = [result for each in reports for result in each.results.cases]
+    statuses = {result.outcome.status for result in results}
+    reason = ""
+    if arguments.baseline and any(each.failures for each in reports):
+        reason = "the gate failed; to accept these scores, save it without --baseline"
+    elif "error" in statuses or any(each.not_run for each in reports):
+        reason = "some cases could not be scored; fix them, or leave their evaluator out"
+    elif "scored" not in statuses:
+        reason = "no case was scored"
+    if reason:
+        print_message(f"{path}: not saved: {reason}")
+        return False
+    runs = [(plan, each.results) for plan, each in zip(plans, reports, strict=True)]
+    write_atomically(path, [baseline_text(runs).encode()])
+    known = pluralize(sum(result.is_failure for result in results), "known failure")
+    sets, cases = pluralize(len(reports), "set"), pluralize(len(results), "case")
+    print_message(f"{path}: saved {cases} of {sets}, with {known}")
+    return True

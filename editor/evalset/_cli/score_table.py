@@ -1,51 +1,76 @@
 """Results as `evalset run` and `evalset results` print them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 
 from evalset._base.text import one_line
-from evalset._cli.console import emit, emit_json, print_message
-from evalset._document.document import Document
+from evalset._cli.console import emit_json, emit_styled, print_message
 from evalset._features.runs.explanation import explain
+from evalset._features.runs.gate import SetReport
 from evalset._features.runs.outcome import score_text
 from evalset._features.runs.results import Results
 from evalset._json.write import write
 
+_STYLES = {"✗": "bold red", "!": "bold yellow", "✓": "bold", "expected": "red", "actual": "green"}
 
-def show_results(results: Results, document: Document, *, as_json: bool) -> None:
-    for note in results.notes:
-        print_message(note)
-    if as_json:
-        from evalset._features.runs.results_json import results_to_json
 
-        file = document.path.as_posix() if document.path else ""
-        emit_json([write(results_to_json(results, document.state.header, file)), "\n"])
-    elif results.cases:
-        emit(line + "\n" for line in _table(results))
+def show_json(reports: Sequence[SetReport], *, is_one_set: bool) -> None:
+    from evalset._features.runs.results_json import report_to_json
+
+    sets = list(map(report_to_json, reports))
+    emit_json([write(sets[0] if is_one_set else {"sets": sets}), "\n"])
+
+
+def show_notes(report: SetReport, *, is_one_set: bool) -> None:
+    for note in report.results.notes:
+        print_message(note if is_one_set else f"{report.file}: {note}")
+
+
+def show_table(report: SetReport, *, is_one_set: bool) -> None:
+    if report.results.cases:
+        lines = list(_lines(report))
+        if not is_one_set:
+            lines = [(report.file, "bold underline"), *lines, ("", "")]
+        emit_styled([(one_line(text), style)] for text, style in lines)
+
+
+def _lines(report: SetReport) -> Iterator[tuple[str, str]]:
+    results = report.results
+    if report.has_baseline:  # a second comparison, with the last run, would only confuse
+        results = results._replace(cases=[each.after(None) for each in results.cases])
+    yield from ((line, "") for line in _table(results))
+    for verdict in report.notable():
+        yield "", ""
+        yield (
+            f"{verdict.sign} {verdict.result.case.label} ({verdict.status})",
+            _STYLES[verdict.sign],
+        )
+        for line in explain(verdict.result):
+            yield f"  {line.text}", _STYLES.get(line.kind, "")
+    removed = [f"- {name} (removed)" for name in report.removed]
+    ending = [*results.legend(), *report.counts(), results.summary()]
+    yield from ((line, "") for line in [*(["", *removed] if removed else []), "", *ending])
 
 
 def _table(results: Results) -> Iterator[str]:
     """Names come last, so that a long one is not cut and does not shift the columns."""
-    evaluators, cases = results.evaluators, results.worst_first()
-    has_change = any(result.previous is not None for result in cases)
-
-    def row(score: str, change: str, scores: list[str], name: str) -> list[str]:
-        return [score, *([change] if has_change else []), *scores, one_line(name)]
-
-    titles = [one_line(each.title) for each in evaluators]
-    rows = [row("Score", "Change", titles, "Case")]
-    for result in cases:
-        values = {score.evaluator: score.value for score in result.outcome.scores}
-        scores = [score_text(values.get(each.evaluator)) for each in evaluators]
-        rows.append(row(result.outcome.verdict, result.change, scores, result.case.label))
-    means = [score_text(each.value) for each in evaluators]
-    rows.append(row(score_text(results.mean), results.whole_change, means, "(mean)"))
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    for *cells, name in rows:
+    cases = results.worst_first()
+    # Each column has its heading, a cell for each case, and one for the set.
+    columns = [["Score", *(each.outcome.verdict for each in cases), score_text(results.mean)]]
+    if any(each.repeats for each in cases):
+        rates = ("-" if r.outcome.score is None else f"{r.passes}/{len(r.runs)}" for r in cases)
+        columns.append(["Passed", *rates, ""])
+    if any(each.baseline is not None for each in cases):
+        columns.append(["Baseline", *(score_text(each.baseline) for each in cases), ""])
+    if any(each.previous is not None for each in cases):
+        columns.append(["Change", *(each.change for each in cases), results.whole_change])
+    values = [{score.evaluator: score.value for score in each.outcome.scores} for each in cases]
+    for total in results.evaluators:
+        scores = (score_text(each.get(total.evaluator)) for each in values)
+        columns.append([one_line(total.title), *scores, score_text(total.value)])
+    widths = [max(map(cell_len, column)) for column in columns]
+    names = ["Case", *(each.case.label for each in cases), "(mean)"]
+    for *cells, name in zip(*columns, names, strict=True):
         padded = (" " * (widths[at] - cell_len(cell)) + cell for at, cell in enumerate(cells))
         yield "  ".join([*padded, name])
-    for result in cases:
-        if reasons := explain(result):
-            yield from ("", one_line(result.case.label), *(f"  {each.text}" for each in reasons))
-    yield from ("", *map(one_line, results.legend()), results.summary())

@@ -81,7 +81,11 @@ class Outcome(NamedTuple):
 
 def merge_runs(runs: Sequence[Outcome]) -> Outcome:
     """The worst run of a case, with each evaluator's mean over all the runs."""
-    worst = min(runs, key=lambda run: (not run.failed, not run.is_incomplete, run.score or 0))
+
+    def rank(run: Outcome) -> tuple[bool, bool, bool, float]:
+        return run.status != "error", not run.failed, not run.is_incomplete, run.score or 0
+
+    worst = min(runs, key=rank)
     scores = []
     for score in worst.scores:
         values = [s.value for run in runs for s in run.scores if s.evaluator == score.evaluator]

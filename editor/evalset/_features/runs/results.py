@@ -34,6 +34,7 @@ class CaseResult(NamedTuple):
     format: Format = "v1"  # of the case
     repeats: tuple[Outcome, ...] = ()  # every run, if there were several
     pass_score: float = 100
+    baseline: float | None = None  # its score there, if it was compared with one
 
     @property
     def runs(self) -> tuple[Outcome, ...]:

@@ -6,8 +6,9 @@ from pydantic import Field
 
 from evalset._base.stored import Percent, Stored, read_stored
 from evalset._document.state import Case
+from evalset._features.runs.gate import SetReport, Verdict
 from evalset._features.runs.outcome import Outcome, Score, Status
-from evalset._features.runs.results import CaseResult, Results
+from evalset._features.runs.results import CaseResult
 from evalset._json.values import Json, JsonObject
 from evalset._model.classification import Labels, Metric
 from evalset._model.messages import Call, Format, Result
@@ -15,16 +16,19 @@ from evalset._model.messages import Call, Format, Result
 VERSION = 1
 
 
-def results_to_json(results: Results, header: JsonObject, file: str) -> JsonObject:
+def report_to_json(report: SetReport) -> JsonObject:
+    results, header = report.results, report.header
     return {
         "version": VERSION,
-        "file": file,
+        "file": report.file,
         "setId": str(header.get("id", "")),
         "setName": str(header.get("name", "")),
         "mean": results.mean,
         "change": results.change,
         "compared": len(results.comparable),
+        "failures": list(report.failures),
         "notes": results.notes,
+        "removed": list(report.removed),
         "evaluators": [
             {
                 "id": each.evaluator,
@@ -35,8 +39,14 @@ def results_to_json(results: Results, header: JsonObject, file: str) -> JsonObje
             }
             for each in results.evaluators
         ],
-        "cases": list(map(case_to_json, results.cases)),
+        "cases": list(map(_verdict_json, report.verdicts)),
     }
+
+
+def _verdict_json(verdict: Verdict) -> JsonObject:
+    written = case_to_json(verdict.result)
+    written["flaky"] |= "flaky" in verdict.tags
+    return written | {"tags": list(verdict.tags), "failure": verdict.failure or None}
 
 
 def case_to_json(result: CaseResult) -> JsonObject:
@@ -48,7 +58,7 @@ def case_to_json(result: CaseResult) -> JsonObject:
         "score": outcome.score,
         "runs": [each.score for each in result.runs],
         "flaky": result.grade == "flaky",
-        "baseline": None,
+        "baseline": result.baseline,
         "previous": result.previous.score if result.previous else None,
         "comparable": result.is_comparable,
         **_run_json(outcome),
@@ -140,6 +150,7 @@ class StoredCase(_Run):
     name: str
     repeats: list[_Run]
     pass_score: Percent
+    baseline: Percent | None
     entry_point: str | None
     fingerprint: str
 
@@ -152,6 +163,7 @@ class StoredCase(_Run):
             format=format,
             repeats=tuple(each.outcome(self.name, self.id) for each in self.repeats),
             pass_score=self.pass_score,
+            baseline=self.baseline,
         )
 
 
@@ -159,6 +171,7 @@ class StoredSet(Stored):
     file: str
     set_id: str
     set_name: str
+    failures: list[str]
     notes: list[str]
     cases: list[StoredCase]
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from evalset._base.diff import common_affixes
 from evalset._base.errors import EvalSetError, errors_in
+from evalset._base.text import quoted_list
 from evalset._document.document import Document
 from evalset._document.state import Case
 from evalset._features.runs.outcome import Outcome
@@ -39,14 +40,17 @@ def _from_runner(top: JsonObject, document: Document, snapshot: EvaluatorSnapsho
 
 
 def _from_evalset(stored: StoredSet, document: Document, snapshot: EvaluatorSnapshot) -> Results:
+    if stored.failures and not stored.cases:
+        raise EvalSetError(f"the set did not run: {stored.failures[0]}")
     outcomes = [each.outcome(each.name, each.id) for each in stored.cases]
     cases, notes = _matched(outcomes, stored.set_name, document)
     pairs = zip(cases, stored.cases, strict=True)
     results = [each.result(case, document.saved.format) for case, each in pairs if case]
     if edited := [r for r in results if r.fingerprint != snapshot.fingerprint(r.case, r.outcome)]:
-        listed = _listed([each.case.label for each in edited])
+        listed = quoted_list([each.case.label for each in edited])
         notes.append(f"Scored before the case or its evaluators were edited: {listed}.")
-    return Results(results, [*stored.notes, *notes])
+    failures = [f"That run failed: {failure}." for failure in stored.failures]
+    return Results(results, [*failures, *stored.notes, *notes])
 
 
 def _own_set(sets: list[StoredSet], document: Document) -> StoredSet:
@@ -62,7 +66,7 @@ def _own_set(sets: list[StoredSet], document: Document) -> StoredSet:
     found = [each for each in sets if likeness(each) == best]
     if len(sets) == 1 or (len(found) == 1 and found[0].set_id == id):
         return found[0]
-    files = _listed([each.file for each in sets]) or "no set"
+    files = quoted_list([each.file for each in sets]) or "no set"
     raise EvalSetError(f"cannot find this set in it: it has the results of {files}")
 
 
@@ -92,12 +96,8 @@ def _matched(
     if is_renamed:
         notes.append(f'The results are for a set named "{set_name}".')
     if unmatched:
-        notes.append(f"Left out, as no single case matches: {_listed(unmatched)}.")
+        notes.append(f"Left out, as no single case matches: {quoted_list(unmatched)}.")
     return cases, notes
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join([f'"{name}"' for name in names[:5]] + (["…"] if len(names) > 5 else []))
 
 
 def _only_entry_point(workspace: Workspace) -> str | None:

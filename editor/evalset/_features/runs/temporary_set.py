@@ -11,7 +11,9 @@ from evalset._json.parse import parse
 from evalset._json.patch import patch
 from evalset._json.values import get_at
 from evalset._json.write import write
+from evalset._model.evaluator_refs import without_evaluator
 from evalset._model.evaluators import CUSTOM_PREFIX
+from evalset._model.header import evaluator_ids
 from evalset._model.stamps import new_id
 from evalset._project.evaluator_code import custom_source
 from evalset._project.workspace import Workspace
@@ -21,6 +23,9 @@ def stage_set(
     state: State, cases: Sequence[Case], path: Path, evaluators: Collection[str] | None = None
 ) -> None:
     """The runner mixes up the traces of cases that share an id, so duplicates get new ids."""
+    for id in evaluator_ids(state.header):
+        if evaluators is not None and id not in evaluators:
+            state = state.with_header(without_evaluator(state.header, id))
     nodes, seen = [], set()
     for case in cases:
         node = case.node

@@ -1,0 +1,94 @@
+"""The flags of `evalset run`, and the mistakes in them that are refused before anything runs."""
+
+import argparse
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from evalset._base.atomic_write import require_writable
+from evalset._base.errors import EvalSetError, os_errors
+from evalset._cli.console import STDIN, print_message
+from evalset._document.document import Document
+from evalset._document.state import MAX_CASES
+
+_MOST_REPEATS = 1_000
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", metavar="PATH", nargs="+", help="a set inside its agent's project, or a folder")
+    add = parser.add_argument_group("what to run").add_argument
+    add("--case", metavar="NAME_OR_ID", action="append", help="only this case; repeatable")
+    add("--failed", action="store_true", help="only the cases that failed in their last run")
+    add("--evaluator", metavar="ID", action="append", help="only this evaluator; repeatable")
+    add("--no-judges", action="store_true", help="leave out the LLM judges")
+    add("--repeat", metavar="N", type=_count, default=1, help="N times each, to find flaky cases")
+    add("--entrypoint", metavar="NAME", help="needed if the project has several")
+    add("--workers", metavar="N", type=_count, default=1, help="N cases at a time")
+    add("--runner-arg", metavar="ARG", action="append", help="pass ARG to uipath eval; repeatable")
+    add = parser.add_argument_group("when to exit 1").add_argument
+    add("--baseline", metavar="FILE", type=Path, help="if a case scores lower than in FILE")
+    add("--tolerance", metavar="N", type=_score, help="allow a drop of up to N points from it")
+    add("--min-case-score", metavar="N", type=_score, help="if a case scores under N of 100")
+    add("--min-score", metavar="N", type=_score, help="if a set's mean is under N of 100")
+    add = parser.add_argument_group("output").add_argument
+    add("--save-baseline", metavar="FILE", type=Path, help="write the scores, for --baseline")
+    add("--junit", metavar="FILE", type=Path, help="write a JUnit XML report")
+    add("--markdown", metavar="FILE", type=Path, help="write a Markdown report")
+    add("--json", action="store_true", help="print JSON, not a table")
+    add("--report", action="store_true", help="report the run to Studio Web")
+
+
+def _score(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) <= 100:
+            return float(text)
+    raise argparse.ArgumentTypeError("it must be a number from 0 to 100")
+
+
+def _count(text: str) -> int:
+    if not (text.isdecimal() and len(text) < 10 and int(text)):
+        raise argparse.ArgumentTypeError("it must be a whole number, 1 or more")
+    return int(text)
+
+
+def check_flags(arguments: argparse.Namespace) -> None:
+    if STDIN in arguments.paths:
+        raise EvalSetError("a run needs the set's path, to find its agent and evaluators")
+    if arguments.tolerance is not None and not arguments.baseline:
+        raise EvalSetError("--tolerance needs --baseline; without one, use --min-case-score")
+    if arguments.save_baseline and (arguments.case or arguments.failed):
+        raise EvalSetError("a baseline must have every case; save it without --case and --failed")
+    if arguments.repeat > _MOST_REPEATS:
+        raise EvalSetError(f"--repeat is over the limit of {_MOST_REPEATS:,}")
+    if arguments.repeat > 1 and arguments.report:
+        raise EvalSetError("Studio Web would get each repeat as a new case; drop one of the flags")
+    minimums = {"--min-score": arguments.min_score, "--min-case-score": arguments.min_case_score}
+    for flag, low in minimums.items():
+        if 0 < (low or 0) <= 1:  # UiPath writes v1 scores as 0 to 1
+            print_message(f"note: scores are 0 to 100; for {low:.0%}, give {flag} {low * 100:g}")
+
+
+def check_against_sets(arguments: argparse.Namespace, documents: Sequence[Document]) -> None:
+    """Also create the output folders, so that no long run is lost for want of one."""
+    for document in documents:
+        if len(document.cases) * arguments.repeat > MAX_CASES and not arguments.case:
+            raise document.error(f"--repeat makes more runs than the limit of {MAX_CASES:,}")
+    inputs = [path for each in documents for path in (each.path, *each.workspace.evaluator_files())]
+    taken = {_identity(path) for path in inputs if path}
+    for path in (arguments.save_baseline, arguments.junit, arguments.markdown):
+        if path is not None:
+            if _identity(path) in taken:
+                raise EvalSetError("this run already uses it; give another file", file=str(path))
+            if os.path.isdir(path):
+                raise EvalSetError("it is a folder; give a file's name", file=str(path))
+            with os_errors("write it", path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+            require_writable(path)
+        # Only --save-baseline, which comes first, may replace the baseline.
+        taken |= {_identity(each) for each in (path, arguments.baseline) if each}
+
+
+def _identity(path: Path) -> str:
+    return os.path.normcase(os.path.realpath(path))

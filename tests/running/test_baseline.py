@@ -1,0 +1,209 @@
+"""What passes and fails against a baseline, for given scores."""
+
+import json
+import shutil
+
+import pytest
+
+from evalset._base.errors import EvalSetError
+from evalset._document.document import Document
+from evalset._features.runs.baseline import match_baseline
+from evalset._features.runs.baseline_file import baseline_text
+from evalset._features.runs.gate import Gate, judge
+from evalset._features.runs.outcome import SUSPENDED, Outcome, Score
+from evalset._features.runs.plan import Selection, make_plans
+from support.agents import set_command
+from support.files import read_json, v1_case, v1_message, v1_set, write_json
+
+
+def outcome(run, evaluators):
+    """`run` is a status, one score for all the evaluators, or a score for each."""
+    if isinstance(run, str):
+        scores = tuple(Score(id, id, None, "", True) for id in evaluators if run != "unscored")
+        return Outcome("", None, run, SUSPENDED if run == "unscored" else "Oh", scores, None, ())
+    values = run if isinstance(run, dict) else dict.fromkeys(evaluators, run)
+    scores = tuple(Score(id, id, value, "", True) for id, value in values.items())
+    return Outcome("", None, "scored", "", scores, None, ())
+
+
+def case(id, name=None, prompt=None):
+    return v1_case([v1_message("user", prompt or id)], id=id, name=name or id.upper())
+
+
+class Sets:
+    """Each score stands for a case's run; a list of them for its repeats."""
+
+    def __init__(self, project):
+        self.path, self.baseline = project.sets / "set.json", project.root / "baseline.json"
+        self.write(case("x"))
+
+    def write(self, *cases, **keys):
+        write_json(self.path, v1_set(*cases, **keys))
+
+    def run(self, scores, **selection):
+        [plan] = make_plans([Document.open(self.path)], Selection(**selection))
+        pairs = [
+            (each, outcome(run, plan.evaluators))
+            for each, runs in zip(plan.cases, scores, strict=True)
+            for run in (runs if isinstance(runs, list) else [runs])
+        ]
+        return plan, plan.snapshot.results(pairs, plan.entry_point, [])
+
+    def save(self, *scores, **selection):
+        self.baseline.write_bytes(baseline_text([self.run(scores, **selection)]).encode())
+        return self.baseline.read_bytes()
+
+    def report(self, *scores, tolerance=0, **selection):
+        plan, results = self.run(scores, **selection)
+        [baseline], _ = match_baseline(self.baseline, [plan])
+        return judge("", {}, results, Gate(), baseline.compare(results, tolerance))
+
+    def check(self, *scores, **options):
+        verdicts = self.report(*scores, **options).verdicts
+        return [("✗ " if each.failure else "") + ", ".join(each.tags) for each in verdicts]
+
+
+@pytest.fixture
+def sets(project):
+    return Sets(project)
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "tolerance", "verdict"),
+    [
+        (100, 100, 0, ""),
+        (100, 99.99, 0, "✗ regressed"),
+        (100, 95, 5, "within tolerance"),
+        (100, 94.9, 5, "✗ regressed"),
+        (200 / 3, 200 / 3, 0, "known failure"),
+        (60, 40, 0, "✗ regressed"),
+        (60, 100, 0, "fixed"),
+        (0, "crashed", 100, "✗ regressed"),
+        ("crashed", "crashed", 0, "known failure"),
+        ("crashed", "error", 0, "✗ "),
+        (0, "error", 0, "✗ "),
+        (0, "unscored", 100, "✗ regressed"),
+        (100, {"a": 100}, 100, "✗ regressed"),
+        ({"a": 50}, {"a": 40, "b": 100}, 0, "✗ regressed, edited"),
+        ({"a": 100}, {"a": 100, "b": 0}, 0, "✗ regressed, edited"),
+        (100, [100, 0, 100], 0, "flaky"),
+        (100, [50, 0, 50], 0, "✗ regressed"),
+        (90, [90, 60], 0, "flaky"),
+        (100, [100, "crashed"], 0, "✗ flaky"),
+        (100, [100, "unscored"], 0, "flaky"),
+        ("crashed", ["crashed", "error"], 0, "✗ "),
+        ([100, 0], 0, 0, "flaky in the baseline"),
+        ([100, 0], 100, 0, "flaky in the baseline"),
+        ([100, 0], [0] * 4, 0, "flaky in the baseline"),
+        ([100, 0], [0] * 5, 0, "✗ regressed"),
+        ([100, 50], 40, 0, "✗ regressed"),
+    ],
+)
+def test_a_case_against_its_baseline(sets, before, now, tolerance, verdict):
+    sets.save(before)
+    assert sets.check(now, tolerance=tolerance) == [verdict]
+    assert sets.report(now, tolerance=tolerance).failures or "✗" not in verdict
+
+
+def test_new_edited_and_removed_cases_are_listed_and_an_edit_hides_no_drop(sets):
+    sets.write(*map(case, "wxyz"))
+    sets.save(100, 100, 100, 100)
+    sets.write(case("w", prompt="1"), case("x", prompt="2"), case("y", "Renamed"), case("new"))
+    assert sets.check(100, 0, 100, 0) == ["edited", "✗ regressed, edited", "", "new"]
+    assert sets.report(100, cases=["y"]).removed == ["Z"]
+
+
+def test_a_case_that_lost_its_expectation_regressed(sets):
+    sets.write(case("x"), case("y"))
+    sets.save(100, 100)
+    blank = {"evaluationCriterias": {id: {"expectedOutput": {}} for id in "ab"}}
+    sets.write(case("x") | blank, case("y"), case("z") | blank)
+    assert sets.check(100, 100, 100) == ["✗ regressed, edited", "", "new"]
+
+
+def test_cases_are_found_among_duplicates_and_under_new_ids(sets):
+    good, bad = case("x", prompt="good"), case("x", prompt="bad")
+    sets.write(bad, good, case("1", "One", "one"), case("2", "Two", "two"))
+    sets.save(0, 100, 0, 100)
+    sets.write(good, bad, case("1", "Two", "two"), case("7", "One", "one"))
+    assert sets.check(0, 0, 0, 0) == ["✗ regressed", "known failure"] * 2
+
+
+def test_a_filter_compares_what_ran_but_a_detached_evaluator_fails(sets):
+    sets.save({"a": 40, "b": 100})
+    assert sets.check(40, evaluators=["a"]) == ["known failure"]
+    assert sets.check(90, evaluators=["b"]) == ["✗ regressed"]
+    sets.save(100, evaluators=["b"])
+    assert sets.check(100, evaluators=["b"]) == [""]
+    with pytest.raises(EvalSetError, match="it was saved without a; run with the same"):
+        sets.check(100)
+    sets.save(100)
+    sets.write(case("x"), evaluatorRefs=["a"])
+    assert sets.report(100).verdicts[0].failure == "it is no longer scored by b"
+
+
+def test_a_baseline_is_stable_and_works_in_a_windows_checkout_elsewhere(sets, project, tmp_path):
+    own = {"version": "1.0", "id": "a", "evaluatorSchema": "file://own.py:Own"}
+    write_json(project.evaluators / "a.json", own)
+    (project.evaluators / "own.py").write_bytes(b"class Own:\n    pass\n")
+    sets.write(case("x"), case("y"))
+    saved = sets.save([100, 0, 50], 100)
+    sets.write(case("y"), case("x"))
+    assert sets.save(100, [50, 100, 0]) == saved and str(tmp_path).encode() not in saved
+    copy = shutil.copytree(project.root / "evaluations", tmp_path / "other place/evaluations")
+    shutil.copy(project.root / "uipath.json", copy.parent)
+    for path in (sets.baseline, *copy.rglob("*.*")):
+        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    sets.path = (copy / "eval-sets/set.json").rename(copy / "eval-sets/renamed.json")
+    assert sets.check(100, 100) == ["", "flaky in the baseline"]
+    (copy / "evaluators/own.py").write_bytes(b"class Own: ...")
+    assert sets.check(100, 100)[0] == "edited"
+
+
+def test_copies_of_a_set_in_two_agents_keep_their_own_scores(sets, project, tmp_path):
+    copy = shutil.copytree(project.root, tmp_path / "copy") / "evaluations/eval-sets/set.json"
+    first, sets.path = sets.run([0]), copy
+    sets.baseline.write_text(baseline_text([first, sets.run([100])]), "utf-8")
+    assert sets.check(0) == ["✗ regressed"]
+    assert match_baseline(sets.baseline, [first[0]])[1] == ["copy/evaluations/eval-sets/set.json"]
+
+
+def test_mistakes_are_exit_2_before_anything_runs(sets, project, cli):
+    good = json.loads(sets.save(100))
+    set_command("no-such-runner")
+
+    def refusal(*words):
+        code, out, err = cli("run", sets.path, *words)
+        assert (code, out, err.count("\n")) == (2, "", 1)
+        return err
+
+    def changed(**keys):
+        return good | {"sets": [good["sets"][0] | keys]}
+
+    [saved] = good["sets"][0]["cases"]
+    for value, cause in [
+        ([], "it is not a baseline"),
+        (good | {"version": 2}, "a newer evalset wrote it"),
+        (good | {"sets": []}, "baseline of another set"),
+        (changed(file="other.json", id="other"), "baseline of another set (other.json)"),
+        (changed(id="other"), "has another id"),
+        (changed(cases=[saved | dict.fromkeys(("id", "name", "digest"), "?")]), "none of its"),
+        (changed(cases=[saved | {"scores": {"a": float("nan")}}]), "damaged at sets.0.cases.0"),
+        (changed(entryPoint="other"), 'entry point "other", not "chat"'),
+    ]:
+        assert cause in refusal("--baseline", write_json(project.root / "bad.json", value))
+    (project.root / "bad.json").write_text("<<<<<<< HEAD\n{}", "utf-8")
+    assert "bad.json:1:1: error" in refusal("--baseline", project.root / "bad.json")
+    assert "no such baseline" in refusal("--baseline", project.root / "absent.json")
+    assert "must have every case" in refusal("--save-baseline", sets.baseline, "--case", "x")
+    assert "so it is kept" in refusal("--save-baseline", project.root / "uipath.json")
+    assert "already uses it" in refusal("--junit", sets.path)
+    assert "already uses it" in refusal("--baseline", sets.baseline, "--markdown", sets.baseline)
+    assert "is a folder" in refusal("--junit", project.sets)
+    assert "needs --baseline" in refusal("--tolerance", 5)
+    assert "ids: a, b" in refusal("--evaluator", "c")
+    assert "over the limit" in refusal("--repeat", 1001)
+    assert "has not run" in refusal("--failed")
+    (project.sets / "broken.json").write_text('{"evaluations": [', "utf-8")
+    assert "broken.json" in refusal(project.sets)
+    assert read_json(sets.baseline) == good
