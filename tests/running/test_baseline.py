@@ -8,10 +8,11 @@ import pytest
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset._features.runs.baseline import match_baseline
-from evalset._features.runs.baseline_file import baseline_text
+from evalset._features.runs.baseline_file import save_baseline
 from evalset._features.runs.gate import Gate, judge
 from evalset._features.runs.outcome import SUSPENDED, Outcome, Score
 from evalset._features.runs.plan import Selection, make_plans
+from evalset._model.classification import Metric
 from support.agents import set_command
 from support.files import read_json, v1_case, v1_message, v1_set, write_json
 
@@ -50,7 +51,7 @@ class Sets:
         return plan, plan.snapshot.results(pairs, plan.entry_point, [])
 
     def save(self, *scores, **selection):
-        self.baseline.write_bytes(baseline_text([self.run(scores, **selection)]).encode())
+        save_baseline(self.baseline, [self.run(scores, **selection)])
         return self.baseline.read_bytes()
 
     def report(self, *scores, tolerance=0, **selection):
@@ -86,6 +87,7 @@ def sets(project):
         (100, {"a": 100}, 100, "✗ regressed"),
         ({"a": 50}, {"a": 40, "b": 100}, 0, "✗ regressed, edited"),
         ({"a": 100}, {"a": 100, "b": 0}, 0, "✗ regressed, edited"),
+        ({"a": 100, "b": 0}, {"a": 0, "b": 100}, 0, "✗ regressed"),
         (100, [100, 0, 100], 0, "flaky"),
         (100, [50, 0, 50], 0, "✗ regressed"),
         (90, [90, 60], 0, "flaky"),
@@ -163,9 +165,21 @@ def test_a_baseline_is_stable_and_works_in_a_windows_checkout_elsewhere(sets, pr
 def test_copies_of_a_set_in_two_agents_keep_their_own_scores(sets, project, tmp_path):
     copy = shutil.copytree(project.root, tmp_path / "copy") / "evaluations/eval-sets/set.json"
     first, sets.path = sets.run([0]), copy
-    sets.baseline.write_text(baseline_text([first, sets.run([100])]), "utf-8")
+    save_baseline(sets.baseline, [first, second := sets.run([100])])
     assert sets.check(0) == ["✗ regressed"]
     assert match_baseline(sets.baseline, [first[0]])[1] == ["copy/evaluations/eval-sets/set.json"]
+    assert "project/evaluations/eval-sets/set.json" in save_baseline(sets.baseline, [second])
+
+
+def test_a_classifiers_score_for_the_set_counts_every_repeat(sets):
+    plan, recall = sets.run([0])[0], Metric("recall", ("spam",), "macro", 1)
+    runs = [
+        Score("a", "a", 100 if label == "spam" else 0, "", True, recall, ("spam", label))
+        for label in ("spam", "ham", "spam", "spam")
+    ]
+    pairs = [(plan.cases[0], outcome(0, "a")._replace(scores=(run,))) for run in runs]
+    results = plan.snapshot.results(pairs, "chat", [])
+    assert (results.mean, results.cases[0].grade) == (75, "flaky")
 
 
 def test_mistakes_are_exit_2_before_anything_runs(sets, project, cli):

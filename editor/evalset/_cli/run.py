@@ -189,7 +189,7 @@ def _require_replaceable(path: Path) -> None:
 def _save_baseline(
     plans: Sequence[Plan], reports: Sequence[SetReport], arguments: argparse.Namespace
 ) -> bool:
-    from evalset._features.runs.baseline_file import baseline_text
+    from evalset._features.runs.baseline_file import save_baseline
 
     path = arguments.save_baseline
     results = [result for each in reports for result in each.results.cases]
@@ -205,7 +205,8 @@ def _save_baseline(
         print_message(f"{path}: not saved: {reason}")
         return False
     runs = [(plan, each.results) for plan, each in zip(plans, reports, strict=True)]
-    write_atomically(path, [baseline_text(runs).encode()])
+    if dropped := save_baseline(path, runs):
+        print_message(f"{path}: warning: it no longer has {quoted_list(dropped)}")
     known = pluralize(sum(result.is_failure for result in results), "known failure")
     sets, cases = pluralize(len(reports), "set"), pluralize(len(results), "case")
     print_message(f"{path}: saved {cases} of {sets}, with {known}")

@@ -101,11 +101,18 @@ def _drop(run: Outcome, before: dict[str, float], tolerance: float, may_crash: b
     now = {score.evaluator: score.value or 0 for score in run.scores}
     if lost := [id for id in before if id not in now]:
         return f"it is no longer scored by {', '.join(lost)}"
-    # An evaluator that was added since can lower the score, but cannot make up for a drop.
-    new = min(run.score, fmean(now[id] for id in before))
-    if old - new <= tolerance + _ROUNDING:
-        return ""
-    return f"it dropped by {old - new:.3g}, from {score_text(old)} to {score_text(new)}"
+    if old - run.score > tolerance + _ROUNDING:
+        return f"it {_drop_text(old, run.score)}"
+    # A gain with one evaluator, or a new evaluator, cannot make up for a drop with another.
+    losses = {id: max(before[id] - now[id], 0) for id in before}
+    if fmean(losses.values()) > tolerance + _ROUNDING:
+        id = max(losses, key=losses.__getitem__)
+        return f"its score for {id} {_drop_text(before[id], now[id])}"
+    return ""
+
+
+def _drop_text(old: float, new: float) -> str:
+    return f"dropped by {old - new:.3g}, from {score_text(old)} to {score_text(new)}"
 
 
 def _stopped_passing(result: CaseResult, saved: BaselineCase, tolerance: float) -> str:

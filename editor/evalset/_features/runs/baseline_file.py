@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from evalset._base.atomic_write import write_atomically
 from evalset._base.encoding import decode_json
 from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.files import read_bytes
@@ -71,6 +73,16 @@ def require_replaceable(path: Path) -> None:
         with errors_in(str(path)):
             if f'"{_KIND}"' not in decode_json(data)[0]:
                 raise EvalSetError("it is not a baseline, so it is kept; give another file")
+
+
+def save_baseline(path: Path, runs: Sequence[tuple[Plan, Results]]) -> list[str]:
+    """Returns the sets that only the replaced file had: the gate no longer covers them."""
+    earlier: list[BaselineSet] = []
+    with suppress(EvalSetError):
+        earlier = read_baseline(path)
+    write_atomically(path, [baseline_text(runs).encode()])
+    files = portable_names([plan for plan, _ in runs])
+    return [each.file for each in earlier if each.file not in files]
 
 
 def baseline_text(runs: Sequence[tuple[Plan, Results]]) -> str:
