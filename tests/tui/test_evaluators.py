@@ -214,7 +214,7 @@ async def test_a_composed_case_does_not_skip_the_tool_call_evaluators(editor):
         assert sdk_load(ui.path).evaluations[1].evaluation_criterias["tool-call-order"] == {
             "toolCallsOrder": []
         }
-        await ui.press("ctrl+t", *"fi", "tab", "enter", "7", "enter", "escape")
+        await ui.press("ctrl+t", *"fi", "tab", "enter", "7", "enter", "escape", "escape")
         await ui.shows("[criteria-drift]")
         await ui.press(*via_palette("derive_criteria"), "ctrl+s")
     criteria = sdk_load(ui.path).evaluations[1].evaluation_criterias

@@ -31,7 +31,7 @@ def preview_title(session: Session, path: JsonPath, room: int) -> Content:
     """What the preview shows, and where in the case it is."""
     format = session.preview.format
     verb = "Migrated to" if format == "v1" else "Converted to"
-    name = f"Saved as {format}" if format == session.document.format else f"{verb} {format}"
+    name = f"{format} JSON" if format == session.document.format else f"{verb} {format}"
     return _path_title(name, format, path, session.pane == "preview", room)
 
 
