@@ -167,6 +167,14 @@ async def test_results_are_stale_while_their_evaluators_differ(restored, path):
         assert "failing" not in await ui.screen()
 
 
+async def test_a_pass_without_all_its_evaluators_is_not_shown_as_one(restored, tmp_path):
+    path = numbered_set(tmp_path, 2)
+    write_json(path.parent.parent / "evaluators/b.json", {**EXACT, "id": "b"})
+    record(write_json(path, {**read_json(path), "evaluatorRefs": ["a", "b"]}), [100, 44])
+    async with restored(path, "✗ 1 failing, 1 stale") as ui:
+        await ui.shows("only some of its evaluators ran")
+
+
 def test_only_a_full_score_gets_a_full_bar():
     assert trend_bars([0, 50, 99.9, 100]) == "▁▄▇█"
     assert trend_bars([100]) == "" and trend_bars([0] * 5 + [100] * 10) == "█" * 10

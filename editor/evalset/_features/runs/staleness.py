@@ -1,5 +1,6 @@
 """Whether a result still describes its case and the evaluator files."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from evalset._document.state import Case, CaseKey
 from evalset._features.runs.results import CaseResult
 from evalset._features.runs.snapshot import EvaluatorSnapshot
 from evalset._json.tree import Node
+from evalset._model.criteria import CaseCriteria
 from evalset._model.messages import Format
 from evalset._project.evaluator_code import custom_source
 from evalset._project.workspace import Workspace
@@ -53,6 +55,14 @@ class StaleCheck:
     def is_edited(self, case: Case, result: CaseResult) -> bool:
         """Does the case itself differ from the one that ran?"""
         return self._fingerprint(case, result) != self._fingerprint(result.case, result)
+
+    def is_partial_pass(self, result: CaseResult, attached: Iterable[str]) -> bool:
+        """Did it pass in a run that left out some of its evaluators, such as the judges?"""
+        scored = {score.evaluator for score in result.outcome.scores}
+        unused = [id for id in attached if id in self._workspace.evaluators and id not in scored]
+        if not unused or result.grade != "passed":
+            return False
+        return bool(CaseCriteria(result.case.node.peek(), result.format).running(unused))
 
     def _fingerprint(self, case: Case, result: CaseResult) -> str | None:
         return self._snapshot.fingerprint(case, result.outcome) if self._snapshot else None

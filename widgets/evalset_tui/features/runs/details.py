@@ -22,7 +22,7 @@ _LONGEST_REASON = 20_000
 def result_details(view: CaseView | None, result: CaseResult, standing: Standing) -> Iterator[Pair]:
     outcome = result.outcome
     if standing.stale_since:
-        yield heading(f"! Stale: {standing.stale_since} after this run.", "warning")
+        yield heading(f"! Stale, since {standing.stale_since}.", "warning")
     if view:
         yield from _input_rows(view)
     if view and outcome.output is not None:

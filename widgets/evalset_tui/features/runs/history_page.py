@@ -55,6 +55,8 @@ class HistoryPage(TablePage):
         if old.entry_point != new.entry_point:
             names = f"{old.entry_point} and {new.entry_point}"
             yield heading(f"! The runs used different entry points: {names}.", "warning")
+        if old.fingerprint != new.fingerprint:
+            yield heading("! The case or its evaluators changed between the runs.", "warning")
         titles = [
             f"{time}  {Standing.of(result).badge[0]}"
             for time, result in zip(self._times, (old, new), strict=True)

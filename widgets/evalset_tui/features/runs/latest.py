@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -17,6 +17,7 @@ from evalset._model.header import evaluator_ids
 from evalset_tui.features.runs.standing import (
     CASE_EDITED,
     EVALUATORS_CHANGED,
+    PARTLY_SCORED,
     UNKNOWN_CHANGE,
     Standing,
     trend_bars,
@@ -34,6 +35,7 @@ class Entry(NamedTuple):
     result: CaseResult
     attached: Sequence[str]  # the set's evaluators when it ran
     time: datetime | None  # None for a results file, which also lacks the case as it ran
+    is_partial_pass: bool = False
 
 
 class _Restored(NamedTuple):
@@ -83,9 +85,9 @@ class LatestResults:
 
     def is_of_unknown_case(self, key: CaseKey) -> bool:
         """Is its result from a file that was written for another version of the set?"""
-        result, _, time = self.entries[key]
+        entry = self.entries[key]
         assert self._check is not None
-        return time is None and not self._check.matches(result.case, result)
+        return entry.time is None and not self._check.matches(entry.result.case, entry.result)
 
     def counts(self) -> Counter[str]:
         """The number of results that are "stale", and of the others by grade."""
@@ -111,7 +113,7 @@ class LatestResults:
             running = CaseCriteria(case.node.peek(), state.format).running
             if set(running(attached)) != set(running(entry.attached)):
                 return EVALUATORS_CHANGED
-        return ""
+        return PARTLY_SCORED if entry.is_partial_pass else ""
 
     async def add(self, results: Results, state: State, time: datetime | None) -> Results:
         """`state` is the set that was run. Returns the results compared with the last ones."""
@@ -128,7 +130,7 @@ class LatestResults:
             self._notes = results.notes
         return results._replace(cases=[entry.result for entry in added.values()])
 
-    async def _store(self, added: Mapping[CaseKey, Entry]) -> None:
+    async def _store(self, added: dict[CaseKey, Entry]) -> None:
         """Staleness is worked out on a thread first, so that drawing finds it ready."""
         document = self._session.document
         old, path, state = self._check, document.path, document.state
@@ -138,6 +140,9 @@ class LatestResults:
 
             is_usable = old and old.set_path == path and not old.is_outdated()
             check = old if old and is_usable else StaleCheck(path, state.format)
+            for key, entry in added.items():
+                is_partial = check.is_partial_pass(entry.result, entry.attached)
+                added[key] = entry._replace(is_partial_pass=is_partial)
             for key, entry in (added if is_usable else {**self.entries, **added}).items():
                 if case := state.case(key):
                     check.is_fresh(case, entry.result)

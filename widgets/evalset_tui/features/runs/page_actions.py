@@ -40,14 +40,14 @@ PAGE_ACTIONS: tuple[Action[Any], ...] = (
     _link("scores_log", "l", "Show the log", SCORES, "Log", lambda page: page.runs.last),
     _link(
         "run_failures",
-        None,
+        "",
         "Run the failures again",
         SCORES,
         "Rerun failures",
         words="rerun, retry, failed, failing",
         is_edit=True,
     ),
-    _link("compare_runs", None, "Compare two past runs…", SCORES, "Past runs", words="history"),
+    _link("compare_runs", "", "Compare two past runs…", SCORES, "Past runs", words="history"),
     Action(
         "adopt_and_next",
         None,

@@ -17,6 +17,7 @@ TREND_LENGTH = 10
 CASE_EDITED = "the case was edited"
 EVALUATORS_CHANGED = "its evaluators changed"
 UNKNOWN_CHANGE = "the case or its evaluators changed"
+PARTLY_SCORED = "only some of its evaluators ran"
 
 _BARS = "▁▂▃▄▅▆▇"
 _LOOKS: dict[Grade, Span] = {
@@ -31,7 +32,7 @@ _LOOKS: dict[Grade, Span] = {
 class Standing(NamedTuple):
     grade: Grade
     verdict: str
-    stale_since: str = ""  # what changed after the run
+    stale_since: str = ""  # why the result no longer counts
 
     @classmethod
     def of(cls, result: CaseResult, stale_since: str = "") -> Standing:
