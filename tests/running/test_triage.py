@@ -110,7 +110,7 @@ async def test_eighteen_answers_are_approved_with_two_keys_and_one_undo_step(res
     record(path, [99] * 18)
     async with restored(path, "18 no expectation") as ui:
         shown = await ui.screen()
-        assert "ACTUAL  no expectation" in shown and "99" not in await ui.pane("cases")
+        assert "ACTUAL  ? no expectation" in shown and "99" not in await ui.pane("cases")
         assert marked_words(ui) == []
         await ui.press("*", "A")
         assert "Adopted 18 answers." in await ui.screen()

@@ -13,6 +13,7 @@ from support.drafts import obedient
 from support.driver import via_palette
 from support.files import RESPONSE, SAMPLE, v1_message, write_json
 from support.monkey import HOSTILE, LEAVING, SIZES, Monkey
+from support.past_runs import record
 
 SEEDS = range(int(os.environ.get("EVALSET_MONKEY_SEEDS", "1")))
 ROAMING_STEPS = 600
@@ -32,6 +33,7 @@ WAYS = {
     "Coverage": [*via_palette("coverage")],
     "EditDraft": [*GENERATE, "e", "c"],
     "Form": ["w", "a", "ctrl+t", *"Find_Order", "enter"],
+    "HistoryPage": [*via_palette("compare_runs"), "enter", "enter"],
     "KeyHelp": ["?"],
     "Palette": ["ctrl+p"],
     "LogPage": ["R", *via_palette("run_log")],
@@ -102,6 +104,8 @@ async def test_staying_on_one_screen(editor, screen, seed, tmp_path):
             return type(ui.app.screen).__name__ == screen
 
         await open_hostile_results(ui, monkey.chance)
+        for score in (100, 44) if screen == "HistoryPage" else ():
+            record(ui.path, [score, None])
         await follow(ui, WAYS[screen])
         assert is_there()
         for _ in range(STEPS_ON_A_SCREEN):
@@ -124,4 +128,4 @@ def descendants(kind):
 
 def test_there_is_a_way_to_every_screen():
     ours = {each.__name__ for each in descendants(Screen) if "evalset_tui" in each.__module__}
-    assert ours - {"Dialog", "ActionScreen", "RunPage"} == WAYS.keys()
+    assert ours - {"Dialog", "ActionScreen", "RunPage", "TablePage"} == WAYS.keys()

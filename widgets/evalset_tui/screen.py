@@ -24,11 +24,12 @@ class EditorScreen(ActionScreen[None]):
     AUTO_FOCUS = ""
     HELP_INTRO = "Arrows, j and k move; a click selects and a double click edits."
     FOOTER: ClassVar[Mapping[str, str]] = {
-        "cases": "help save palette clear_filter open_case marked_menu compare compose"
-        " run_cases migrate filter quit new_case import scores undo rename_case"
-        " duplicate_case delete_case",
-        "outline": "help save palette discard_draft edit back compare compose run_cases migrate"
-        " add add_tool_call delete rename_case form toggle_error quit undo fork_case continue_case",
+        "cases": "help save palette clear_filter open_case marked_menu compose run_cases"
+        " next_failure adopt adopt_and_next migrate filter quit compare new_case import scores"
+        " undo rename_case duplicate_case delete_case",
+        "outline": "help save palette discard_draft edit back compose run_cases next_failure adopt"
+        " adopt_and_next migrate add add_tool_call delete rename_case form toggle_error quit"
+        " compare undo fork_case continue_case",
         "preview": "help save palette show_other_side exact_text back migrate preview_format"
         " toggle_ids fold_preview save_as next_pane quit",
         "field": "help save next_turn accept_line leave_field break_line call_tool form"

@@ -79,7 +79,7 @@ def _score_rows(result: CaseResult, standing: Standing) -> Iterator[Row]:
     if result.grade == "flaky":
         yield Row(None, "✗ ", flaky_text(result), "error", "error")
     if outcome.expects_nothing:
-        text = "This case expects nothing, so any answer would pass. Adopt this one if it is right."
+        text = "This case expects nothing, so it has no score. Adopt the answer if it is right."
         yield Row(None, "! ", text, "warning", "muted")
     elif outcome.error:
         sign, style = ("✗ ", "error") if outcome.failed else ("! ", "warning")

@@ -28,7 +28,7 @@ class ResultDisplay:
         session.actual_answer = self._fresh_answer
 
     def _badge(self, case: Case) -> Span | None:
-        return standing.badge if (standing := self._latest.standing(case)) else None
+        return standing.short_badge if (standing := self._latest.standing(case)) else None
 
     def _status(self) -> Span | None:
         status = summary_status(self._latest.counts())

@@ -18,8 +18,13 @@ def _can_adopt(session: Session) -> bool:
     return bool(standing and standing.needs_attention and result and result.outcome.output)
 
 
-def _has_failures(session: Session) -> bool:
-    return bool(session.service(LatestResults).counts().keys() - {"", "passed", "stale"})
+def _cases_to_look_at(session: Session) -> int:
+    counts = session.service(LatestResults).counts()
+    return sum(counts[grade] for grade in counts.keys() - {"", "passed", "stale"})
+
+
+def _can_adopt_and_go_on(session: Session) -> bool:
+    return _can_adopt(session) and _cases_to_look_at(session) > 1
 
 
 ACTIONS: Actions = (
@@ -99,6 +104,7 @@ ACTIONS: Actions = (
         "A",
         "Adopt the answer as expected, for the selected or marked cases",
         triage.adopt_chosen,
+        hint="Adopt",
         useful=_can_adopt,
         words="accept, approve, update",
         is_edit=True,
@@ -117,7 +123,8 @@ ACTIONS: Actions = (
         "+",
         "Adopt the whole answer and go to the next failure",
         triage.adopt_and_next,
-        useful=_can_adopt,
+        hint="Adopt, next",
+        useful=_can_adopt_and_go_on,
         words="accept, approve, update",
         is_edit=True,
         is_destructive=True,
@@ -127,7 +134,8 @@ ACTIONS: Actions = (
         ">",
         "Next failure, or case with no expectation",
         partial(triage.go_to_failure, step=1),
-        useful=_has_failures,
+        hint="Next failure",
+        useful=_cases_to_look_at,
         words="failing, failed, regression, triage",
         meaning="next",
     ),

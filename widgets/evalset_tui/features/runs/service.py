@@ -112,7 +112,6 @@ class Runs:
 
 def _announcement(session: Session, results: Results) -> Span:
     grades = Counter[str](result.grade for result in results.cases)
-    status, style = summary_status(grades)
     sentences = [f"{results.summary()}.", *results.metric_notes()]
     if results.report_error:
         sentences.insert(0, f"The cases ran, but {results.report_error.rstrip('.')}.")
@@ -120,8 +119,10 @@ def _announcement(session: Session, results: Results) -> Span:
         sentences.append(f"{crashed.name}: {shorten(crashed.cause, 200).rstrip('.')}.")
     key = partial(session.key, scope="outline")
     if len(results.cases) > 1 and grades["passed"] < len(results.cases):
-        sentences.append(
-            f"{status.removeprefix('✗ ')}: go through them with {key('next_failure')}."
-        )
+        if failing := grades["failed"] + grades["flaky"]:
+            sentences.append(f"{failing:,} failing.")
+        sentences.append(f"Go through them with {key('next_failure')}.")
     sentences.append(f"See the scores with {key('scores')}; compare with {key('compare')}.")
-    return " ".join(sentences + results.notes), "error" if results.report_error else style
+    return " ".join(sentences + results.notes), "error" if results.report_error else summary_status(
+        grades
+    )[1]

@@ -24,7 +24,7 @@ _LOOKS: dict[Grade, Span] = {
     "passed": ("", "good"),
     "failed": ("✗ ", "error"),
     "flaky": ("✗ flaky ", "error"),
-    "no expectation": ("", "warning"),
+    "no expectation": ("? ", "warning"),
     "not scored": ("! ", "warning"),
 }
 
@@ -41,9 +41,16 @@ class Standing(NamedTuple):
     @property
     def badge(self) -> Span:
         if self.stale_since:
-            return "(stale)" if self.grade == "no expectation" else f"({self.verdict})", "muted"
+            return "(?)" if self.grade == "no expectation" else f"({self.verdict})", "muted"
         sign, style = _LOOKS[self.grade]
         return sign + self.verdict, style
+
+    @property
+    def short_badge(self) -> Span:
+        """For the list of cases, where the name needs the room."""
+        text, style = self.badge
+        shorter = {"no expectation": "?", "flaky": "✗ flaky"}
+        return text if self.stale_since else shorter.get(self.grade, text), style
 
     @property
     def needs_attention(self) -> bool:
