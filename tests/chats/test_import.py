@@ -54,6 +54,7 @@ def test_every_sample_goes_into_a_new_set(cli, tmp_path, format):
         "**User**\nHi\n\n---\n\n**Claude**\nHello\n\n---\n",
         "You said:\nHi\nChatGPT said:\nHello",
         "Q,A\nHi,Hello",
+        "```csv\nQ,A\nHi,Hello\n```",
         "Customer question,Ideal answer text\nHi,Hello",
         "Prompt;Expected Agent Response\nHi;Hello",
         "| Prompt | Answer |\n|---|:-:|\n| Hi | Hello |",

@@ -99,3 +99,8 @@ def test_a_given_encoding_is_not_guessed(imported):
         [["user: è così", "=>", "assistant: OK"]],
         [],
     )
+
+
+def test_a_row_of_totals_is_no_case(imported):
+    cases, notes = imported("prompt,answer,score\nHi,Hello,1\nTotal,,1")
+    assert cases == HELLO and notes[-1] == "3: the last row is a total, and is left out"

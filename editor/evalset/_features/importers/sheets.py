@@ -20,6 +20,7 @@ from evalset._json.values import Json
 
 HEADINGS_WITHIN = 50
 _GREETING = re.compile(r"(hi|hello|hey|hallo|hola|bonjour|good \w+|thanks?|bye)\b", re.IGNORECASE)
+_TOTALS = ("total", "grandtotal", "sum", "summe", "gesamt", "average", "合計", "合计")
 _SENTENCE_MARK = re.compile(r"[.?!。？！]")
 
 
@@ -108,10 +109,17 @@ def sheet_table(sheet: Sheet, wanted: Collection[str], notes: Notes) -> Table:
         elif not _are_headings(cells, texts):
             filled = (pair for pair in zip(headings, cells, strict=False) if is_filled(pair[1]))
             rows.append(Row(Item(None, line), {key: Item(cell, line) for key, cell in filled}))
+    if rows[1:] and _is_total(rows[-1]):
+        notes.add(rows.pop().place.line, "the last row is a total, and is left out")
     table = Table(headings, rows, heading_line, sheet)
     for heading in headings:
         _parse_messages(table, heading)
     return table
+
+
+def _is_total(row: Row) -> bool:
+    label, *rest = (cell_text(cell.value) for cell in row.cells.values())
+    return normalize(label) in _TOTALS and not any(map(str.isalpha, "".join(rest)))
 
 
 def _are_headings(cells: list[Json], headings: list[str]) -> bool:

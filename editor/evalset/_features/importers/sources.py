@@ -10,7 +10,7 @@ from evalset._base.files import read_bytes
 from evalset._features.importers import workbook
 from evalset._features.importers.chat import Source
 
-_FENCED = re.compile(r"(\s*)```\w*(\n\s*[\[{].*\n)```\s*", re.DOTALL)
+_FENCED = re.compile(r"(\s*)```\w*(\n.*\n)```\s*", re.DOTALL)
 _ZIP_START = b"PK\x03\x04"
 _UNKNOWN = (
     "cannot tell what this is: expected chat messages or records as JSON, turns that start with "
@@ -57,4 +57,5 @@ def _clean(text: str) -> str:
     text = text.lstrip("\ufeff").removesuffix("\x1a")
     if not text.strip():
         raise EvalSetError("it is empty")
-    return fenced[1] + fenced[2] if (fenced := _FENCED.fullmatch(text)) else text
+    fenced = _FENCED.fullmatch(text)
+    return fenced[1] + fenced[2] if fenced and "\n```" not in fenced[2] else text
