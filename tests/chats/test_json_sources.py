@@ -144,7 +144,9 @@ def test_a_wrong_type_anywhere_is_refused_or_gives_a_valid_case(name, format):
     target = Document.from_value(make())
     for value in damaged(sample):
         try:
-            cases += prepare([read_source(json.dumps(value), "x")], target, Options(True))[0].cases
+            cases += prepare(
+                [read_source(json.dumps(value), "x")], target, Options(each_turn=True)
+            )[0].cases
         except EvalSetError as error:
             assert error.line
     assert len(cases) > 50

@@ -89,6 +89,12 @@ def test_several_outputs_take_their_expected_columns(agent, values):
     assert values(table) == [({"address": {"city": "Oslo"}}, {"fee": 4.5, "days": 3})]
 
 
+def test_the_answer_among_several_outputs_takes_the_reference(agent, values):
+    agent(schema(question="string"), schema(response="string", score="number"))
+    [(_, output)] = values("question,response,ground truth,score\nHi,No,Hello,1")
+    assert output == {"response": "Hello", "score": 1}
+
+
 def test_json_records_keep_their_structure(agent, values):
     agent(schema(order="object", id="string"))
     [(inputs, _)] = values([{"order": {"items": [1]}, "id": 7}])

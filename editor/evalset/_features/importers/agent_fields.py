@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset._document.form_fields import FormField, form_fields
-from evalset._features.importers.headings import Answer, is_actual, names_of, normalize
+from evalset._features.importers.headings import Answer, answer_rank, is_actual, names_of, normalize
 from evalset._features.importers.table import quoted
 from evalset._json.values import JsonObject
 from evalset._model.keys import RESPONSE_KEY, get_field
@@ -29,11 +29,12 @@ class AgentFields:
         self.inputs, self.outputs = list(inputs), list(outputs)
         self.required = [key for key, it in inputs.items() if it.required and it.default is None]
         self.only_input = _only(self.required) or _only(self.inputs)
-        self.only_output = _only(self.outputs)
+        answers = [field for field in outputs if answer_rank(field) == Answer.PLAIN]
+        self.answer_output = _only(self.outputs) or _only(answers)
 
     def resolve(self, chosen: Mapping[str, str]) -> dict[str, str]:
         """An agent with one input takes it as its prompt. Raises for a field that it lacks."""
-        aliases = {"prompt": self.only_input, "response": self.only_output}
+        aliases = {"prompt": self.only_input, "response": self.answer_output}
         resolved = {aliases.get(field) or field: heading for field, heading in chosen.items()}
         for field in resolved.keys() - self.fields.keys() - {"name", "behavior"}:
             known = self.inputs if field.startswith("input.") else self.outputs

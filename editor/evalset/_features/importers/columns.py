@@ -78,13 +78,14 @@ class _Mapper:
         self.problem, self.remarks = "", list[str]()
         # For each column with messages, the roles in its first chat.
         self.chat_columns: dict[str, list[str | None]] = {}
-        self._nested = set()
-        for heading in table.headings:
-            if messages := next(filter(None, map(find_messages, table.column(heading))), None):
+        self._nested: set[str] = set()
+        for heading, cell in (each for row in table.rows for each in row.cells.items()):
+            if heading not in self.chat_columns and (messages := find_messages(cell)):
                 raws = (each.value for each in messages if isinstance(each.value, dict))
                 self.chat_columns[heading] = list(map(role_of, raws))
-            elif any(isinstance(cell.value, dict) for cell in table.column(heading)):
+            elif isinstance(cell.value, dict):
                 self._nested.add(heading)
+        self._nested -= self.chat_columns.keys()
 
     def result(self, fields: list[str]) -> ColumnMap:
         fields = list(dict.fromkeys([*fields, *self.columns]))
@@ -124,8 +125,8 @@ class _Mapper:
         if (only := agent.only_input) and not any(each in self.columns for each in agent.inputs):
             self._take_best(only, prompt_rank)
         for field in agent.outputs:
-            if field == agent.only_output:
-                self._map_answer(field, partial(self._only_output_rank, agent))
+            if field == agent.answer_output:
+                self._map_answer(field, partial(self._output_rank, agent))
             elif not self._overlaps(field):
                 self._take_best(field, partial(agent.rank, field), with_nested=True)
         self._map_others("name", "behavior")
@@ -227,8 +228,8 @@ class _Mapper:
             return None
         return rank
 
-    def _only_output_rank(self, agent: AgentFields, heading: str) -> int | None:
-        ranks = (agent.rank(agent.only_output, heading), self._answer_rank(heading))
+    def _output_rank(self, agent: AgentFields, heading: str) -> int | None:
+        ranks = (agent.rank(agent.answer_output, heading), self._answer_rank(heading))
         return min((rank for rank in ranks if rank is not None), default=None)
 
     def _is_no_answer(self, heading: str) -> bool:

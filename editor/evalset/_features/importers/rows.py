@@ -47,7 +47,7 @@ class _RowReader:
         self._table, self._columns, self._notes = mapping.table, mapping.columns, notes
         self._agent, self._sheet = agent, mapping.table.sheet
         self._is_chat = "prompt" in mapping.fields
-        self._unused = list(self._unused_headings())
+        self._unused = set(self._unused_headings())
         self._values = {name: self._field(name) for name in self._columns if is_agent_field(name)}
 
     def _unused_headings(self) -> Iterator[str]:
@@ -115,8 +115,8 @@ class _RowReader:
         return chat
 
     def _note_unused(self, chat: Chat, row: Row) -> None:
-        for heading in self._unused:
-            if heading in row.cells:
+        for heading in row.cells:
+            if heading in self._unused:
                 named = f"the {self._table.noun} {quoted([heading])}"
                 chat.leave_out(SYSTEM_PROMPT if heading == "system" and not self._sheet else named)
 
