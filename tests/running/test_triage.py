@@ -5,7 +5,8 @@ from contextlib import asynccontextmanager
 import pytest
 
 from evalset._document.document import Document
-from evalset._features.runs.results_json import results_to_json
+from evalset._features.runs.gate import SetReport
+from evalset._features.runs.results_json import case_to_json, report_to_json
 from evalset._features.runs.results_reader import load_results
 from evalset._features.runs.snapshot import EvaluatorSnapshot
 from evalset_tui.features.runs import latest
@@ -202,7 +203,9 @@ async def test_a_report_from_ci_opens_with_its_flaky_cases(editor, tmp_path):
     runs = (output_file(path, {"Case 1": score, "Case 2": 30}).read_bytes() for score in (100, 20))
     pairs = [(r.case, r.outcome) for data in runs for r in load_results(data, "", document).cases]
     results = EvaluatorSnapshot(document.workspace, "legacy").results(pairs, "main", [])
-    report = write_json(tmp_path / "ci.json", results_to_json(results, document.state.header, ""))
+    written = report_to_json(SetReport("set.json", document.state.header, results))
+    written["cases"] = list(map(case_to_json, results.cases))
+    report = write_json(tmp_path / "ci.json", written)
     value = read_json(path)
     value["evaluations"][1]["conversationalInputs"]["currentUserPrompt"]["text"] = "Other"
     async with editor(write_json(path, value)) as ui:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 from evalset._base.errors import EvalSetError
 from evalset._document.disk import Signature, signature_at
@@ -15,6 +16,9 @@ from evalset._model.messages import Format
 from evalset._project.evaluator_code import custom_source
 from evalset._project.workspace import Workspace
 
+# "other": the evaluators, or for a result from a file, the case before it was last saved.
+Change: TypeAlias = Literal["case", "other"]
+
 
 class StaleCheck:
     """It holds the evaluators as they were when it was created."""
@@ -24,7 +28,7 @@ class StaleCheck:
         self._workspace = workspace = Workspace(set_path)
         self._code: list[Path] = []
         self._snapshot: EvaluatorSnapshot | None = None  # None if they cannot be read
-        self._known: dict[CaseKey, tuple[Node, CaseResult, bool]] = {}
+        self._known: dict[CaseKey, tuple[Node, CaseResult, Change | None]] = {}
         self._signatures = self._current_signatures()  # first, so that no edit is missed
         with suppress(EvalSetError):
             root, evaluators = workspace.run_folder(), workspace.evaluators.values()
@@ -41,20 +45,19 @@ class StaleCheck:
         files = [*self._workspace.evaluator_files(), *self._code]
         return {file: signature_at(file) for file in files}
 
-    def is_fresh(self, case: Case, result: CaseResult) -> bool:
-        """`matches`, remembered for each case."""
+    def change(self, case: Case, result: CaseResult) -> Change | None:
+        """What differs from when the result was scored. Names do not count."""
         known = self._known.get(case.key)
         if known is None or known[0] is not case.node or known[1] is not result:
-            known = self._known[case.key] = (case.node, result, self.matches(case, result))
+            change: Change | None = None
+            if (now := self._fingerprint(case, result)) != result.fingerprint:
+                change = "other" if now == self._fingerprint(result.case, result) else "case"
+            known = self._known[case.key] = (case.node, result, change)
         return known[2]
 
-    def matches(self, case: Case, result: CaseResult) -> bool:
-        """Are the case and the evaluators that scored it as they were? Names do not count."""
-        return self._fingerprint(case, result) == result.fingerprint
-
-    def is_edited(self, case: Case, result: CaseResult) -> bool:
-        """Does the case itself differ from the one that ran?"""
-        return self._fingerprint(case, result) != self._fingerprint(result.case, result)
+    def matches_own_case(self, result: CaseResult) -> bool:
+        """A result from a file is given the saved case, which may not be the one that ran."""
+        return self._fingerprint(result.case, result) == result.fingerprint
 
     def is_partial_pass(self, result: CaseResult, attached: Iterable[str]) -> bool:
         """Did it pass in a run that left out some of its evaluators, such as the judges?"""

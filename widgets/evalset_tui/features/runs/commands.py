@@ -97,9 +97,9 @@ async def _follow(session: Session, action: str | None) -> None:
     """Do what a page asked for as it closed."""
     handlers = {
         "adopt": triage.adopt_selected,
-        "compare_runs": compare_runs,
+        "scores_history": compare_runs,
         "continue_case": triage.continue_from_answer,
-        "run_failures": run_failures,
+        "scores_rerun": run_failures,
         "scores": _show_table,
         "scores_log": show_log,
     }

@@ -163,7 +163,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "run_failures",
-        None,
+        "",
         "Run the failures again",
         commands.run_failures,
         words="rerun, retry, failed, failing",
@@ -171,7 +171,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "compare_runs",
-        None,
+        "",
         "Compare two past runs…",
         commands.compare_runs,
         words="history, trend, earlier",

@@ -55,6 +55,7 @@ class LatestResults:
         self._check: StaleCheck | None = None
         self._lock = asyncio.Lock()  # entries are added by one task at a time
         self._memo, self._revision = Memo(), 0
+        self._counted: tuple[State | None, int, Counter[str]] = (None, 0, Counter())
         session.start("results", self._restore_and_watch)
 
     def result(self, key: CaseKey | None) -> CaseResult | None:
@@ -87,7 +88,7 @@ class LatestResults:
         """Is its result from a file that was written for another version of the set?"""
         entry = self.entries[key]
         assert self._check is not None
-        return entry.time is None and not self._check.matches(entry.result.case, entry.result)
+        return entry.time is None and not self._check.matches_own_case(entry.result)
 
     def counts(self) -> Counter[str]:
         """The number of results that are "stale", and of the others by grade."""
@@ -100,14 +101,17 @@ class LatestResults:
 
         state = self._session.document.state
         context = (self._revision, evaluator_ids(state.header))
-        return Counter(self._memo.each("counts", state.cases, label, context))
+        if self._counted[0] is not state or self._counted[1] != self._revision:
+            counts = Counter(self._memo.each("counts", state.cases, label, context))
+            self._counted = (state, self._revision, counts)
+        return self._counted[2]
 
     def _change_since(self, case: Case, entry: Entry) -> str:
         check, result, state = self._check, entry.result, self._session.document.state
         assert check is not None
-        if not check.is_fresh(case, result):
-            if case.node is not result.case.node and check.is_edited(case, result):
-                return CASE_EDITED
+        if (change := check.change(case, result)) == "case":
+            return CASE_EDITED
+        if change:
             return EVALUATORS_CHANGED if entry.time else UNKNOWN_CHANGE
         if (attached := evaluator_ids(state.header)) != entry.attached:
             running = CaseCriteria(case.node.peek(), state.format).running
@@ -145,7 +149,7 @@ class LatestResults:
                 added[key] = entry._replace(is_partial_pass=is_partial)
             for key, entry in (added if is_usable else {**self.entries, **added}).items():
                 if case := state.case(key):
-                    check.is_fresh(case, entry.result)
+                    check.change(case, entry.result)
             return check
 
         check = await asyncio.to_thread(prepare)

@@ -39,7 +39,7 @@ PAGE_ACTIONS: tuple[Action[Any], ...] = (
     _link("compare", None, "Compare expected and actual", SCORES, "Compare", words="answer, diff"),
     _link("scores_log", "l", "Show the log", SCORES, "Log", lambda page: page.runs.last),
     _link(
-        "run_failures",
+        "scores_rerun",
         "",
         "Run the failures again",
         SCORES,
@@ -47,7 +47,7 @@ PAGE_ACTIONS: tuple[Action[Any], ...] = (
         words="rerun, retry, failed, failing",
         is_edit=True,
     ),
-    _link("compare_runs", "", "Compare two past runs…", SCORES, "Past runs", words="history"),
+    _link("scores_history", "", "Compare two past runs…", SCORES, "Past runs", words="history"),
     Action(
         "adopt_and_next",
         None,

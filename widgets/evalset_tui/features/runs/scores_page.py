@@ -51,8 +51,8 @@ class TablePage(RunPage):
 
 class ScoresPage(TablePage):
     FOOTER: ClassVar[Mapping[str, str]] = {
-        "scores": "close_page help go_to_case adopt_and_next compare run_failures scores_log"
-        " compare_runs undo palette"
+        "scores": "close_page help go_to_case adopt_and_next compare scores_rerun scores_log"
+        " scores_history undo palette"
     }
 
     def __init__(self, session: Session) -> None:

@@ -123,6 +123,5 @@ def _announcement(session: Session, results: Results) -> Span:
             sentences.append(f"{failing:,} failing.")
         sentences.append(f"Go through them with {key('next_failure')}.")
     sentences.append(f"See the scores with {key('scores')}; compare with {key('compare')}.")
-    return " ".join(sentences + results.notes), "error" if results.report_error else summary_status(
-        grades
-    )[1]
+    style = "error" if results.report_error else summary_status(grades)[1]
+    return " ".join(sentences + results.notes), style
