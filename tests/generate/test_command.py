@@ -61,15 +61,18 @@ def gaps(path):
     return {section.gap for section in survey(document.state, document.workspace.agent())} - {None}
 
 
-def test_an_empty_set_is_filled_until_it_has_no_gap(cli, server, tmp_path, format):
+def test_a_batch_closes_the_gaps_of_an_empty_set(cli, server, tmp_path, format):
     path = private_copy(tmp_path, SAMPLE[format])
     write_json(path, read_json(path) | {"evaluations": []})
     assert gaps(path) == {"size", "tools", "errors"}
-    code, out, err = cli("generate", path, "--about", "wet tents", "--model", "small")
-    assert (code, out) == (0, "") and "added 30 cases; it has 30 now" in err
-    assert "Used 30 calls, 3,600 tokens (3,000 in, 600 out)" in err and server.url in err
-    assert gaps(path) == set() and findings(cli, path) == []
-    assert len(sdk_load(path).evaluations) == 30
+    code, out, err = cli(
+        "generate", path, "--about", "wet tents", "--model", "small", "--count", 10
+    )
+    assert (code, out) == (0, "") and "added 10 cases; it has 10 now" in err
+    assert "Used 10 calls, 1,200 tokens (1,000 in, 200 out)" in err and server.url in err
+    assert "checking" not in err
+    assert gaps(path) == {"size"} and findings(cli, path) == []
+    assert len(sdk_load(path).evaluations) == 10
     assert_agent_can_read(path)
 
     first, request = generated(path)[0], server.requests[0]

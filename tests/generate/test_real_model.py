@@ -21,10 +21,8 @@ pytestmark = pytest.mark.skipif(not URL, reason="set EVALSET_TEST_MODEL_URL to r
 def test_a_real_model_writes_valid_cases(cli, tmp_path, format):
     write_settings("[llm]\ntimeout = 600")
     path = private_copy(tmp_path, SAMPLE[format])
-    value = read_json(path)
-    write_json(path, value | {"evaluations": value["evaluations"][:2]})
-    source = ["--like", "Late order"] if format == "v1" else []
-    code, _, err = cli("generate", path, "--base-url", URL, "--count", 2, *source)
+    write_json(path, read_json(path) | {"evaluations": []})  # a tiny model only copies examples
+    code, _, err = cli("generate", path, "--base-url", URL, "--count", 1)
     print(err, path)
     assert code == 0 and "tokens (" in err
     assert "generatedBy" in read_json(path)["evaluations"][-1]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import count
 
 from evalset._base.errors import EvalSetError
+from evalset._base.progress import report_progress
 from evalset._base.settings import load_settings
 from evalset._base.text import pluralize, shorten
 from evalset._document.document import Document
@@ -135,7 +136,8 @@ class Batch:
             check_limits(scratch.cases[0].node.text, CASE_DEPTH)
         except EvalSetError as error:
             raise ReplyError(error.message) from None
-        problems = self._checker.run(scratch).found.get(key, [])
+        with report_progress(None):
+            problems = self._checker.run(scratch).found.get(key, [])
         if errors := [each for each in problems if each.severity == "error"]:
             raise ReplyError(f"{errors[0].message} [{errors[0].code}]")
         warnings = [each for each in problems if each.code not in self._hidden_codes]

@@ -96,6 +96,7 @@ class ModelClient:
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self.usage = Usage()
+        self._client: AsyncOpenAI | None = None
 
     async def ask(
         self, instructions: str, request: str, reply: type[Reply], schema: JsonObject | None = None
@@ -113,14 +114,14 @@ class ModelClient:
         return self._read(completion.choices[0], reply)
 
     async def _send(self, body: JsonObject) -> _Completion:
-        client = await asyncio.to_thread(self._connect)  # importing openai would freeze the screen
+        if self._client is None:  # on a thread, because importing openai would freeze the screen
+            self._client = await asyncio.to_thread(self._create_client)
         import openai
 
         host = self.endpoint.host
         # Each error is raised "from None", because the original may hold the key.
         try:
-            async with client:
-                text = await client.post("/chat/completions", body=body, cast_to=str)
+            text = await self._client.post("/chat/completions", body=body, cast_to=str)
             return _Completion.model_validate_json(text)
         except openai.APIStatusError as error:
             raise status_error(error.status_code, error.body, self.endpoint) from None
@@ -140,7 +141,7 @@ class ModelClient:
                 "check the URL, which often ends in /v1"
             ) from None
 
-    def _connect(self) -> AsyncOpenAI:
+    def _create_client(self) -> AsyncOpenAI:
         import openai
 
         return openai.AsyncOpenAI(
@@ -163,6 +164,7 @@ class ModelClient:
         if endpoint.source != ENVIRONMENT or endpoint.gateway:
             for name in set(headers) - _PLAIN_HEADERS:
                 del headers[name]
+        headers["connection"] = "close"  # so that callers have nothing to close
         if endpoint.gateway:
             headers.update(_GATEWAY_HEADERS)
         if endpoint.key:

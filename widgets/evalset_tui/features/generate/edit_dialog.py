@@ -7,14 +7,12 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from evalset._base.errors import EvalSetError
-from evalset._base.text import one_line
 from evalset._features.generate.batch import Batch
 from evalset._features.generate.cases import Draft
 from evalset._features.generate.reply import CaseReply
 from evalset._features.generate.reply_schema import asked_fields
 from evalset._features.llm.errors import schema_problem
 from evalset._json.parse import parse
-from evalset._json.style import INLINE
 from evalset._json.write import write
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.dialog import Dialog
@@ -37,12 +35,8 @@ _FIELDS = {
 
 
 def choose_field(draft: Draft, batch: Batch) -> Choose[str]:
-    asked, values = asked_fields(batch.profile, draft.goal), draft.reply.model_dump()
-    options = [
-        Option(label.ljust(30), name, key, one_line(write(values[name], INLINE)))
-        for name, (key, label) in _FIELDS.items()
-        if name in asked
-    ]
+    asked = asked_fields(batch.profile, draft.goal)
+    options = [Option(label, name, key) for name, (key, label) in _FIELDS.items() if name in asked]
     return Choose(f'Edit "{draft.name}"', options)
 
 
