@@ -16,7 +16,9 @@ def named(*names):
 
 
 async def start(ui, count):
-    await ui.press(*via_palette("generate"), "tab", *str(count), "enter", "s")
+    ui.session.run_action("generate")
+    await ui.shows("How many?")
+    await ui.press("tab", *str(count), "enter", "s")
 
 
 def new_names(ui):
@@ -94,16 +96,17 @@ async def test_a_failure_keeps_earlier_drafts_and_the_mouse_works(
         assert new_names(ui) == ["First"]
 
 
-@pytest.mark.parametrize("way", ["key", "click"])
-async def test_coverage_offers_cases_for_a_gap(editor, model_server, way):
+async def test_coverage_offers_cases_for_a_gap(editor, model_server):
     async with editor(SAMPLE["legacy"]) as ui:
         ui.session.cases.marked = {case.key for case in ui.document.cases[1:]}
-        await ui.run("delete_case")
-        await ui.run("coverage")
-        await (ui.press("3") if way == "key" else ui.click("3 Generate cases for this gap"))
-        await ui.shows("Plan: Check Stock fails (2), Find Order fails (1)")
-        await ui.press("escape")
-        await ui.run("generate")
+        ui.session.run_action("delete_case")
+        for choose in (lambda: ui.press("3"), lambda: ui.click("3 Generate cases for this gap")):
+            ui.session.run_action("coverage")
+            await ui.shows("ERROR PATHS")
+            await choose()
+            await ui.shows("Plan: Check Stock fails (2), Find Order fails (1)")
+            await ui.press("escape")
+        ui.session.run_action("generate")
         await ui.shows("Off-topic request")
 
 
