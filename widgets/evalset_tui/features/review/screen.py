@@ -222,6 +222,8 @@ class ReviewScreen(ActionScreen[Request | None]):
         if not review.baseline.is_migration:
             await migration.preview(session, review, review.folder)
         elif message := await migration.migrate(session, review, self.redraw):
+            review.verdict = []  # it says that nothing is written, and comparing can take long
+            self.redraw()
             try:
                 await review.load(session, review.baseline._replace(kind="git"), review.folder)
                 message += f" This is the result, compared with {review.baseline} in git."
