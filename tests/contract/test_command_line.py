@@ -19,7 +19,7 @@ FLAGS = {
     "show": "",
     "merge": "",
     "new": "--format --with-evaluators",
-    "import": "--into --each-turn --format",
+    "import": "--into --each-turn --format --map --sheet --answered --dry-run",
     "export": "--as",
     "schema": "",
     "run": """

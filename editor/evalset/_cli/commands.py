@@ -66,10 +66,11 @@ COMMANDS = {
         {"new evaluations/eval-sets/refunds.json": "start a set"},
     ),
     "import": Command(
-        "add cases from real chats, a CSV or another set",
+        "add cases from real chats, a table or another set",
         {
             "import chats.jsonl --into refunds.json": "add a case for each chat",
             "import chat.txt --into refunds.json --each-turn": "add a case for each user turn",
+            "import qa.xlsx --into refunds.json --map response=Wanted": "choose a column",
         },
     ),
     "generate": Command(

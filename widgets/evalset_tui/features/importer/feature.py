@@ -44,11 +44,11 @@ async def _import(session: Session) -> None:
 _IMPORT = Action(
     "import",
     "",
-    "Import chats or a table from a file or a paste…",
+    "Import chats or a table…",
     _import,
     hint="Import",
     useful=lambda session: not session.document.cases,
-    words="csv, excel, xlsx, spreadsheet, transcript, load",
+    words="csv, excel, xlsx, file, paste, spreadsheet, transcript, load",
     is_edit=True,
 )
 FEATURE = Feature("Files", [_IMPORT])
