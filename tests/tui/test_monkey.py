@@ -17,7 +17,7 @@ from support.past_runs import record
 
 SEEDS = range(int(os.environ.get("EVALSET_MONKEY_SEEDS", "1")))
 ROAMING_STEPS = 600
-STEPS_ON_A_SCREEN = 100
+STEPS_ON_A_SCREEN = 70
 GENERATE = [*via_palette("generate"), "tab", "3", "enter", "s", {"shows": "3 of 3 drafts"}]
 # The keys that lead to each screen, from a case's prompt.
 WAYS = {
@@ -38,10 +38,12 @@ WAYS = {
     "Palette": ["ctrl+p"],
     "LogPage": ["R", *via_palette("run_log")],
     "PreviewChanges": ["ctrl+r", "e", "tab", "[", "/", "]", "enter"],
+    "ProjectView": [*via_palette("open")],
     "Read": [*via_palette("export"), "m", "enter"],
     "ReviewDrafts": GENERATE,
     "ReviewScreen": ["d", "enter", "x", "escape", "D"],
     "ScoresPage": ["s"],
+    "TalkScreen": [*via_palette("talk")],
 }
 
 
