@@ -124,7 +124,7 @@ async def test_eighteen_answers_are_approved_with_two_keys_and_one_undo_step(res
 async def test_marked_cases_without_a_usable_answer_are_named_and_left_out(restored, path):
     async with restored(path, case="Case 2") as ui:
         await ui.press("enter", "!", "escape", "escape", "*", "A")
-        await ui.shows('"Case 2" is left out: the prompt, history or inputs have changed')
+        await ui.shows('"Case 2" is left out: the prompt')
         await ui.shows('"Case 5" is left out: it has no answer')
         await ui.press("a", "ctrl+s")
     assert expected_texts(path) == [RIGHT, RIGHT, RIGHT, WRONG, RIGHT, RIGHT]
@@ -152,7 +152,7 @@ async def test_a_restored_result_is_stale_if_its_case_changed_meanwhile(restored
     async with restored(path, "✗ 2 failing, 1 stale", case="Case 2") as ui:
         await ui.shows("stale since the case was edited")
         await ui.press("A")
-        await ui.shows("have changed since the agent gave this answer")
+        await ui.shows("The prompt, history or inputs have changed")
 
 
 async def test_results_are_stale_while_their_evaluators_differ(restored, path):
@@ -213,5 +213,5 @@ async def test_a_report_from_ci_opens_with_its_flaky_cases(editor, tmp_path):
         await ui.shows("✗ 1 failing (1 flaky), 1 stale")
         await ui.shows("Passed 1 of 2 runs (100, 20)")
         await ui.press("]", "+")
-        await ui.shows("The results file is for another version of the case")
+        await ui.shows("The results file is for another version")
         assert not ui.document.dirty
