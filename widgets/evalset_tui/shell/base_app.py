@@ -78,7 +78,8 @@ class BaseApp(QuietCrashApp, Generic[Open]):
         done = asyncio.Event()
         if self.screen.call_after_refresh(done.set):
             with suppress(TimeoutError):  # a dialog that closes meanwhile never calls back
-                await asyncio.wait_for(done.wait(), _LONGEST_PAINT)
+                async with asyncio.timeout(_LONGEST_PAINT):
+                    await done.wait()
 
     async def paint_before_keys(self) -> None:
         with self.typeahead.held():
