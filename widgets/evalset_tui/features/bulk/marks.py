@@ -149,6 +149,7 @@ ACTIONS: Actions = (
         _copy,
         available=has_case,
         words="transfer",
+        is_edit=True,
     ),
     Action(
         "move_cases",
