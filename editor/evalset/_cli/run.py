@@ -113,7 +113,7 @@ def _read_baselines(
     from evalset._features.runs.baseline import match_baseline
 
     baselines, others = match_baseline(path, plans)
-    return baselines, [f"In the baseline, but not run: {file}" for file in others]
+    return baselines, [f"In the baseline, but not run: {', '.join(others)}"] if others else []
 
 
 def _report(plan: Plan, baseline: SetBaseline | None, arguments: argparse.Namespace) -> SetReport:
