@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from support.drafts import obedient
+from support.drafts import drafts_arrive, obedient
 from support.driver import via_palette
 from support.files import SAMPLE, STUDIO_EXPORT, needs_real
 from support.model_server import SILENCE, failure
@@ -15,10 +15,11 @@ def named(*names):
     return [partial(obedient, name=name) for name in names]
 
 
-async def start(ui, count):
+async def start(ui, count, arriving=1):
     ui.session.run_action("generate")
     await ui.shows("How many?")
     await ui.press("tab", *str(count), "enter", "s")
+    await drafts_arrive(ui, arriving)
 
 
 def new_names(ui):
@@ -28,7 +29,7 @@ def new_names(ui):
 async def test_drafts_are_kept_edited_or_rejected_as_they_arrive(editor, format, model_server):
     model_server.replies = [*named("[/] First", "Second", "Third", "Fourth"), SILENCE]
     async with editor(SAMPLE[format]) as ui:
-        await start(ui, 9)
+        await start(ui, 9, arriving=4)
         await ui.shows("4 of 9 drafts · writing…")
         await ui.press("y", "n", "e", "c", "f7")
         await ui.paste('[{"tool": "Fly"}]')
@@ -89,7 +90,7 @@ async def test_a_failure_keeps_earlier_drafts_and_the_mouse_works(
     model_server.replies = [*named("First"), reply]
     async with editor(SAMPLE["legacy"], size=(80, 24)) as ui:
         await start(ui, 2)
-        await ui.shows(message)
+        await ui.shows(message, seconds=120)
         await ui.click("Keep all")
         await ui.click("Add 1 kept")
         await ui.shows("Added 1 generated case")
@@ -114,7 +115,7 @@ async def test_variations_are_of_the_selected_case(editor, model_server):
     model_server.replies = [obedient]
     async with editor(SAMPLE["v1"], case="Late order") as ui:
         await ui.press(*via_palette("generate_variations"), "enter", "s")
-        await ui.shows("4 of 4 drafts")
+        await drafts_arrive(ui, 4)
         await ui.shows("User Where is order 1042?")
     assert "It's a week late" in model_server.requests[0].text
 
@@ -130,6 +131,6 @@ async def test_ten_keys_lead_from_the_studio_web_export_to_30_cases(editor, mode
     model_server.replies = [obedient]
     async with editor(STUDIO_EXPORT) as ui:
         await ui.press("ctrl+p", "g", "e", "n", "enter", "enter", "enter")
-        await ui.shows("28 of 28 drafts", seconds=120)
+        await drafts_arrive(ui, 28)
         await ui.press("a", "enter", "ctrl+s")
     assert len(sdk_load(ui.path).evaluations) == 30

@@ -78,7 +78,7 @@ async def test_nothing_from_the_environment_goes_to_a_projects_url(tmp_path, mon
     with ModelServer() as server:
         server.replies = [failure(401)]
         (tmp_path / ".env").write_text(f"OPENAI_BASE_URL={server.url}")
-        with pytest.raises(ModelError, match=r"none was sent because the URL is from .*\.env"):
+        with pytest.raises(ModelError, match=r"the URL is from .*\.env, which has none"):
             await greet(ModelClient(find_endpoint(tmp_path)))
     (request,) = server.requests
     assert "SECRET" not in str(request) and "authorization" not in request.headers

@@ -1,8 +1,11 @@
 """A stand-in for a model: replies made from nothing but the request's JSON schema."""
 
+import asyncio
 import random
 
 import jsonschema
+
+from evalset_tui.features.generate.draft_list import DraftList
 
 WORDS = ("tent", "stove", "parcel", "refund", "lantern", "compass", "blanket", "kettle", "rope")
 
@@ -36,3 +39,11 @@ def obedient(request, **changes):
 
     jsonschema.validate(reply := make(root), root)
     return reply | changes
+
+
+async def drafts_arrive(ui, count):
+    """Waiting with `ui.shows` would repaint the screen all the time, and starve the requests."""
+    await ui.press()
+    async with asyncio.timeout(120):
+        while not any(len(each.drafts) >= count for each in ui.app.screen.query(DraftList)):
+            await asyncio.sleep(0.02)

@@ -9,7 +9,7 @@ import pytest
 from textual.screen import Screen
 
 from evalset._base.settings import settings_path
-from support.drafts import obedient
+from support.drafts import drafts_arrive, obedient
 from support.driver import via_palette
 from support.files import RESPONSE, SAMPLE, v1_message, write_json
 from support.monkey import HOSTILE, LEAVING, SIZES, Monkey
@@ -18,7 +18,7 @@ from support.past_runs import record
 SEEDS = range(int(os.environ.get("EVALSET_MONKEY_SEEDS", "1")))
 ROAMING_STEPS = 600
 STEPS_ON_A_SCREEN = 70
-GENERATE = [*via_palette("generate"), "tab", "3", "enter", "s", {"shows": "3 of 3 drafts"}]
+GENERATE = [*via_palette("generate"), "tab", "3", "enter", "s", partial(drafts_arrive, count=3)]
 # The keys that lead to each screen, from a case's prompt.
 WAYS = {
     "EditorScreen": ["enter"],
@@ -61,7 +61,7 @@ def cage(tmp_path, monkeypatch, model_server):
 
 async def follow(ui, way):
     for step in way:
-        await (ui.shows(step["shows"]) if isinstance(step, dict) else ui.send(step))
+        await (step(ui) if callable(step) else ui.send(step))
     await ui.press()
 
 

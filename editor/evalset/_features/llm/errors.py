@@ -39,7 +39,7 @@ def _advice(status: int, endpoint: Endpoint) -> str:
         return "it redirects, and a key never follows a redirect; set the final URL"
     if status in (401, 403) and not endpoint.key:
         return (
-            f"it needs a key, and none was sent because the URL is from {endpoint.source}; "
+            f"it needs a key, but the URL is from {endpoint.source}, which has none; "
             "set OPENAI_BASE_URL and OPENAI_API_KEY in the same place"
         )
     if status == 401:
