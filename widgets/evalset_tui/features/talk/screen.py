@@ -73,7 +73,7 @@ class TalkScreen(ActionScreen[None]):
 
     def redraw(self) -> None:
         talk = self.talk
-        self._chat_frame.border_title = Content(one_line(f"Talk to the agent: {talk.entry_point}"))
+        self._chat_frame.border_title = Content(one_line(f"Talk to the agent ({talk.entry_point})"))
         added = f"{pluralize(talk.case_count, 'case')} added"
         self._chat_frame.border_subtitle = (
             f"{added}, {len(self.session.document.cases):,} in the set"

@@ -50,7 +50,7 @@ class Transcript(LineView):
         context = self._session.document.context
         tools = "The agent's tools really run."
         if context.usual_simulation():
-            tools = "Tools are simulated as in this set's other cases."
+            tools = "Tools that most of this set's cases simulate are simulated; others really run."
         yield Paragraph(f"Each reply that you accept becomes a case. {tools}", "muted")
         if inputs := self._talk.chat.inputs:
             text = shorten(write(inputs, INLINE), 300)
