@@ -162,12 +162,18 @@ def _run_set(plan: Plan, arguments: argparse.Namespace) -> Results:
         Run(plan.document, plan.cases * arguments.repeat, options) as running,
         show_progress(),
     ):
+        # It is slow to import, so do that while the runner starts.
+        from evalset._features.runs.history import record_run, with_previous
+
         while not caught and not running.poll():
             report(f"Running {running.progress} in {plan.path.name}")
             time.sleep(POLL_SECONDS)
         if caught:
             raise _SignalError(caught[0])
-        return running.results()
+        results = with_previous(running.read_results(), plan.path, plan.document.state)
+    if warning := record_run(results, plan.path, plan.document.state):
+        results.notes.append(warning)
+    return results
 
 
 def _write_reports(

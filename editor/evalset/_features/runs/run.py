@@ -14,7 +14,6 @@ from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
 from evalset._document.state import Case
 from evalset._features.runs import old_versions, processes
-from evalset._features.runs.history import record_run, with_previous
 from evalset._features.runs.log import Log
 from evalset._features.runs.outcome import Outcome, error_summary, why_not_run
 from evalset._features.runs.output_file import read_output
@@ -49,7 +48,7 @@ class RunError(EvalSetError):
 
 
 class Run:
-    """`with Run(...) as run`: call `poll` until it is true, then `results`.
+    """`with Run(...) as run`: call `poll` until it is true, then `read_results`.
 
     Leaving the block in any way kills the processes and removes the temporary files.
     """
@@ -196,13 +195,6 @@ class Run:
     @property
     def progress(self) -> str:
         return f"{min(self.log.finished, len(self.cases)):,}/{len(self.cases):,}"
-
-    def results(self) -> Results:
-        """`read_results`, compared with the last scores and added to the history."""
-        results = with_previous(self.read_results(), self._path, self._state)
-        if warning := record_run(results, self._path, self._state):
-            results.notes.append(warning)
-        return results
 
     def read_results(self) -> Results:
         """Raises `RunError` with the cause if there are none."""
