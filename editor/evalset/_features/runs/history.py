@@ -163,8 +163,8 @@ class History:
         except OSError as error:
             raise EvalSetError(f"cannot create it: {error.strerror}", file=error.filename) from None
         write_atomically(file, [data], private=True)
-        self.runs = [PastRun(file, summary), *(run for run in self.runs if run.file != file)]
-        history_files.prune(self._path, {run.file for run in self.last_runs().values()})
+        updated = History(self._path, self._state)
+        history_files.prune(self._path, lambda: {run.file for run in updated.last_runs().values()})
 
 
 def with_previous(results: Results, path: Path | None, state: State) -> Results:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -45,14 +45,19 @@ def new_run_file(set_path: Path) -> Path:
     return folder / f"{number:020}-{os.urandom(4).hex()}.jsonl.gz"
 
 
-def prune(set_path: Path, needed: Collection[Path]) -> None:
-    """Keep within the limits. Old runs go first, but the `needed` ones go last."""
-    total = 0
-    for count, file in enumerate(sorted(run_files(set_path), key=lambda f: f not in needed), 1):
+def prune(set_path: Path, find_needed: Callable[[], Collection[Path]]) -> None:
+    """Keep within the limits. Old runs go first, but the needed ones go last."""
+    sizes = {}
+    for file in run_files(set_path):
         with suppress(OSError):  # another process may be reading or pruning too
-            total += file.stat().st_size
+            sizes[file] = file.stat().st_size
+    if len(sizes) > MAX_RUNS or sum(sizes.values()) > MAX_BYTES:
+        needed, total = find_needed(), 0  # slow: it reads every run
+        for count, file in enumerate(sorted(sizes, key=lambda each: each not in needed), 1):
+            total += sizes[file]
             if count > MAX_RUNS or total > MAX_BYTES:
-                file.unlink()
+                with suppress(OSError):
+                    file.unlink()
     with suppress(OSError):
         folders = sorted((_cache() / "runs").iterdir(), key=os.path.getmtime, reverse=True)
         for folder in folders[MAX_SETS:]:
