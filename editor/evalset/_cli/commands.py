@@ -101,6 +101,13 @@ COMMANDS = {
         "show the results that uipath eval or run --json wrote",
         {"results refunds.json output.json": "show a run that was made elsewhere"},
     ),
+    "audit": Command(
+        "find out if a wrong answer would pass, without running the agent",
+        {
+            "audit refunds.json": "score made-up answers with the set's evaluators",
+            "audit evaluations --pass-score 95": "audit every set against a stricter pass score",
+        },
+    ),
     "completion": Command(
         "print a script that lets the tab key complete commands",
         {

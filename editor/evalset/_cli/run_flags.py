@@ -29,9 +29,9 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--runner-arg", metavar="ARG", action="append", help="pass ARG to uipath eval; repeatable")
     add = parser.add_argument_group("when to exit 1").add_argument
     add("--baseline", metavar="FILE", type=Path, help="if a case scores lower than in FILE")
-    add("--tolerance", metavar="N", type=_score, help="allow a drop of up to N points from it")
-    add("--min-case-score", metavar="N", type=_score, help="if a case scores under N of 100")
-    add("--min-score", metavar="N", type=_score, help="if a set's mean is under N of 100")
+    add("--tolerance", metavar="N", type=score_flag, help="allow a drop of up to N points from it")
+    add("--min-case-score", metavar="N", type=score_flag, help="if a case scores under N of 100")
+    add("--min-score", metavar="N", type=score_flag, help="if a set's mean is under N of 100")
     add = parser.add_argument_group("output").add_argument
     add("--save-baseline", metavar="FILE", type=Path, help="write the scores, for --baseline")
     add("--junit", metavar="FILE", type=Path, help="write a JUnit XML report")
@@ -40,7 +40,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--report", action="store_true", help="report the run to Studio Web")
 
 
-def _score(text: str) -> float:
+def score_flag(text: str) -> float:
     with suppress(ValueError):
         if 0 <= float(text) <= 100:
             return float(text)
@@ -64,10 +64,13 @@ def check_flags(arguments: argparse.Namespace) -> None:
         raise EvalSetError(f"--repeat is over the limit of {_MOST_REPEATS:,}")
     if arguments.repeat > 1 and arguments.report:
         raise EvalSetError("Studio Web would get each repeat as a new case; drop one of the flags")
-    minimums = {"--min-score": arguments.min_score, "--min-case-score": arguments.min_case_score}
-    for flag, low in minimums.items():
-        if 0 < (low or 0) <= 1:  # UiPath writes v1 scores as 0 to 1
-            print_message(f"note: scores are 0 to 100; for {low:.0%}, give {flag} {low * 100:g}")
+    note_fraction("--min-score", arguments.min_score)
+    note_fraction("--min-case-score", arguments.min_case_score)
+
+
+def note_fraction(flag: str, score: float | None) -> None:
+    if score and score <= 1:  # UiPath writes v1 scores as 0 to 1
+        print_message(f"note: scores are 0 to 100; for {score:.0%}, give {flag} {score * 100:g}")
 
 
 def check_against_sets(arguments: argparse.Namespace, documents: Sequence[Document]) -> None:

@@ -1,5 +1,6 @@
 """The evaluator to start with: it runs offline, passes a right answer and fails a wrong one."""
 
+import codecs
 import os
 from itertools import chain, count
 from pathlib import Path
@@ -27,7 +28,7 @@ _TEMPLATE = Path(__file__).parent / "templates" / "same_answer.py"
 
 def describe_starter(workspace: Workspace) -> tuple[str, list[str]]:
     """The label of the offer, and paragraphs on what it does."""
-    kind, found = _kind(workspace), _existing(workspace)
+    kind, found = starter_kind(workspace), _existing(workspace)
     about = [f'"{kind.title}" needs no model. It scores 100 if {kind.about}, and 0 if not.']
     if found:
         return f'Attach "{found.name}"', about
@@ -43,7 +44,7 @@ def create_starter(workspace: Workspace) -> tuple[Evaluator, list[Path]]:
     """The evaluator, and the files written for it: none if it exists. No file is replaced."""
     if found := _existing(workspace):
         return found, []
-    kind, folder = _kind(workspace), _folder(workspace)
+    kind, folder = starter_kind(workspace), _folder(workspace)
     name = distinct_name(kind.title, {each.name for each in workspace.evaluators.values()})
     with os_errors("make the folder", folder):
         (folder / "custom" if kind is SAME_ANSWER else folder).mkdir(parents=True, exist_ok=True)
@@ -53,15 +54,24 @@ def create_starter(workspace: Workspace) -> tuple[Evaluator, list[Path]]:
     return evaluator, [evaluator.path, code] if code else [evaluator.path]
 
 
-def _kind(workspace: Workspace) -> EvaluatorKind:
+def starter_kind(workspace: Workspace) -> EvaluatorKind:
     """A low-code agent is evaluated by UiPath's own runtime, so it gets a built-in evaluator."""
     agent = workspace.agent()
     is_built_in = agent and agent.is_low_code and not entry_files(agent.root)
     return (is_built_in and legacy_kind(DETERMINISTIC, EXACT_MATCH)) or SAME_ANSWER
 
 
+def has_original_code(evaluator: Evaluator, root: Path) -> bool:
+    """Is it "Same answer", with its code as it was written? That code is known to be offline."""
+    source = custom_source(evaluator.raw, root, evaluator.path.parent)
+    if evaluator.kind is not SAME_ANSWER or source is None:
+        return False
+    code = read_bytes(source).removeprefix(codecs.BOM_UTF8)
+    return code.splitlines() == read_bytes(_TEMPLATE).splitlines()
+
+
 def _existing(workspace: Workspace) -> Evaluator | None:
-    kind, root = _kind(workspace), workspace.run_folder()
+    kind, root = starter_kind(workspace), workspace.run_folder()
     for each in workspace.evaluators.values():
         if each.kind != kind or each.targets or each.is_by_line:
             continue

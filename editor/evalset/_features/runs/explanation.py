@@ -83,14 +83,22 @@ def explain(result: CaseResult) -> list[Line]:
             owner = min(low, key=lambda score: score.value or 0).evaluator
             view = read_case(result.case.node.peek(), result.format, owner)
             if view.expected or not is_blank(side_value(view, "output")):
-                pairs = [pair for pair in compare_answer(view, outcome.output) if pair.differs]
+                pairs = compare_answer(view, outcome.output)
+    differences = difference_lines(pairs)
+    scores = (_score_line(score, has_differences=bool(differences)) for score in low)
+    return [*lines, *differences, *scores]
+
+
+def difference_lines(parts: Iterable[PartPair]) -> list[Line]:
+    """An expected and an actual line for each part that differs."""
+    pairs, lines = [pair for pair in parts if pair.differs], []
     for pair in pairs[:_MOST_DIFFERENCES]:
         what = {"text": "", "call": " call"}.get(pair.kind, f" {pair.label}")
         lines.append(Line("expected", f"expected{what}", pair.expected or (Span("(none)"),)))
         lines.append(Line("actual", f"  actual{what}", pair.actual or (Span("(none)"),)))
     if (more := len(pairs) - _MOST_DIFFERENCES) > 0:
         lines.append(Line("note", "more differences", (Span(f"{more:,}"),)))
-    return lines + [_score_line(score, has_differences=bool(pairs)) for score in low]
+    return lines
 
 
 def _score_line(score: Score, *, has_differences: bool) -> Line:

@@ -149,7 +149,7 @@ def main() -> None:
     cache, *sys.argv = sys.argv[1:]
     root = os.getcwd()
     snapshot = None if sys.argv[1:] else Snapshot(root)
-    manage_bytecode(root, cache, snapshot)
+    manage_bytecode(os.environ.get("EVALSET_PROJECT", root), cache, snapshot)
     gc.disable()  # imports leave little garbage, and looking for it is slow
     cli = import_sdk()
     if snapshot:

@@ -44,6 +44,14 @@ def find_runner(root: Path, *, report: bool = False) -> Runner:
     return Runner(command, launcher, version, root, {**defaults, **os.environ, **_READABLE_LOG})
 
 
+def isolated(runner: Runner) -> Runner:
+    """The same runner, to start in another folder, with no login, project id or telemetry."""
+    kept = {key: text for key, text in runner.environment.items() if not key.startswith("UIPATH_")}
+    switches = dict.fromkeys(_TELEMETRY_SWITCHES, "false")
+    project = {"EVALSET_PROJECT": str(runner.root)}  # the launcher keeps bytecode out of it
+    return runner._replace(environment=kept | switches | project)
+
+
 def _installation(program: Path) -> tuple[Path, tuple[int, ...]] | None:
     """The Python that `program` was installed for, and the version of its uipath package."""
     scripts = program.resolve().parent

@@ -1,0 +1,115 @@
+"""`evalset audit`."""
+
+import argparse
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from evalset._base.errors import EvalSetError
+from evalset._base.progress import progress_in
+from evalset._base.text import one_line, pluralize, quoted_list
+from evalset._cli.console import (
+    FAILED,
+    FOUND_PROBLEMS,
+    OK,
+    STDIN,
+    emit_json,
+    emit_styled,
+    print_error,
+    print_message,
+)
+from evalset._cli.progress import show_progress
+from evalset._cli.run_flags import note_fraction, score_flag
+from evalset._cli.set_paths import open_sets
+from evalset._features.audit import report
+from evalset._features.audit.causes import WORDINGS
+from evalset._features.audit.findings import CANNOT_PASS, DEFAULT_PASS_SCORE, Audit, Group, judge
+from evalset._features.audit.replay import ENTRY_POINT
+from evalset._features.audit.trials import SetTrials, run_trials
+from evalset._features.runs.plan import Selection, make_plans
+from evalset._features.runs.run import RunError
+from evalset._json.write import write
+
+StyledLine: TypeAlias = list[tuple[str, str]]
+_LINE_STYLES = {"expected": "green", "actual": "red", "error": "red"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", metavar="PATH", nargs="+", help="a set, or a folder of sets")
+    add("--case", metavar="NAME_OR_ID", action="append", help="only this case; repeatable")
+    add(
+        "--pass-score",
+        metavar="N",
+        type=score_flag,
+        default=DEFAULT_PASS_SCORE,
+        help="an answer passes if its mean reaches N of 100 (default: %(default)g)",
+    )
+    add("--json", action="store_true", help="print every finding as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if STDIN in arguments.paths:
+        raise EvalSetError("an audit needs the set's path, to find its evaluators")
+    note_fraction("--pass-score", arguments.pass_score)
+    selection = Selection(arguments.case or (), entry_point=ENTRY_POINT)
+    audits, has_error = [], False
+    for plan in make_plans(open_sets(arguments.paths), selection):
+        if arguments.case and not plan.cases:
+            continue
+        file = plan.path.as_posix()
+        try:
+            with show_progress(), progress_in(plan.path.name):
+                trials = run_trials(plan.document, plan.cases)
+        except RunError as error:
+            error.file, has_error = file, True
+            print_error(error)
+            trials = SetTrials([], [(case, error.message) for case in plan.cases])
+        audits.append((file, audit := judge(plan.document, trials, arguments.pass_score)))
+        if not arguments.json:
+            emit_styled([*([[]] if audits[1:] else []), *_lines(file, audit)])
+    if arguments.json:
+        emit_json([write(report.as_json(audits)), "\n"])
+    results = [audit for _, audit in audits]
+    if len(results) > 1:
+        print_message(_total(results))
+    if has_error or not any(audit.audited for audit in results):
+        return FAILED
+    return FOUND_PROBLEMS if any(audit.groups for audit in results) else OK
+
+
+def _total(audits: list[Audit]) -> str:
+    faulty, sound = (sum(a.verdict == each for a in audits) for each in ("findings", "sound"))
+    audited, others = sum(a.audited for a in audits), sum(len(a.not_audited) for a in audits)
+    return (
+        f"{pluralize(len(audits), 'set')}: {faulty:,} with findings, {sound:,} sound; "
+        f"{pluralize(audited, 'case')} audited, {others:,} not audited"
+    )
+
+
+def _lines(file: str, audit: Audit) -> Iterator[StyledLine]:
+    yield [(one_line(file), "bold")]
+    for group in audit.groups:
+        yield from _group_lines(group)
+        yield []
+    for warning in report.warnings(audit):
+        yield [("! ", "yellow"), (one_line(warning), "")]
+    yield [(report.summary(audit), "green" if audit.verdict == "sound" else "bold")]
+    if score := audit.threshold:
+        flags = f"run with --min-case-score {score}, and audit with --pass-score {score}"
+        yield [(f"A pass score of {score} separates right from wrong answers: {flags}.", "")]
+
+
+def _group_lines(group: Group) -> Iterator[StyledLine]:
+    worst, *others = group.findings
+    yield [(f"✗ {worst.code}: ", "bold red"), (report.group_title(group), "bold")]
+    yield [(f"  Cause: {WORDINGS[group.cause].cause}", "")]
+    if others and worst.code != CANNOT_PASS:
+        yield [(f"  Answers: {report.group_changes(group)}", "")]
+    yield [(f"  {one_line(report.finding_title(worst))}", "")]
+    for line in report.finding_lines(worst):
+        yield [(f"    {line.text}", _LINE_STYLES.get(line.kind, ""))]
+    cases = {each.case.key: each.case.label for each in others if each.case.key != worst.case.key}
+    if cases:
+        yield [(one_line(f"  Also in: {quoted_list(list(cases.values()))}"), "")]
+    where = ' In the editor, "Audit this set" can do it.' if group.remedy else ""
+    yield [("  Remedy: ", "bold"), (group.advice + where, "")]

@@ -1,0 +1,79 @@
+"""What each evaluator of a case looks at, and which evaluators an audit may run."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from evalset._features.evaluators.starter import has_original_code
+from evalset._json.parse import parse_if_json
+from evalset._json.values import Json, JsonPath
+from evalset._model.evaluators import Evaluator
+from evalset._model.keys import OUTPUT, as_bool, get_field
+from evalset._model.tool_criteria import DERIVED_KEYS
+
+SEARCH_TEXT, CLASS, TOOL_OUTPUTS = "searchText", "expectedClass", "toolOutputs"
+_STEP = re.compile(r"([^.\[\]]+)|\[(\d+)\]")
+
+
+class Check(NamedTuple):
+    """One evaluator, with what one case gives it to compare with."""
+
+    evaluator: Evaluator
+    criterion: Json  # None if the case gives it nothing
+
+    @property
+    def key(self) -> str | None:
+        return self.evaluator.reads
+
+    @property
+    def reads_calls(self) -> bool:
+        return self.key in (*DERIVED_KEYS, TOOL_OUTPUTS)
+
+    @property
+    def is_negated(self) -> bool:
+        return self.setting("negated")
+
+    @property
+    def expected_output(self) -> Json:
+        """None unless it wants the output to be like this one."""
+        if self.key != OUTPUT or self.is_negated:
+            return None
+        return parse_if_json(self.criterion) if self.evaluator.targets else self.criterion
+
+    @property
+    def paths(self) -> list[JsonPath]:
+        """The parts of the output that it reads. The whole output is the empty path."""
+        if self.reads_calls:
+            return []
+        steps = map(_STEP.findall, self.evaluator.targets)
+        return [tuple(key or int(index) for key, index in each) for each in steps] or [()]
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that it compares, if it reads the output as CSV."""
+        names = get_field(self.evaluator.raw, "targetSubOutputKey")
+        is_csv = self.evaluator.kind and self.evaluator.kind.is_boolean and not self.is_exact
+        return [name.strip() for name in str(names).split(",")] if is_csv else []
+
+    @property
+    def is_exact(self) -> bool:
+        return self.evaluator.is_exact and not self.is_negated
+
+    @property
+    def passes_without_target(self) -> bool:
+        """Legacy exact match gives 100 to any answer that lacks its target key."""
+        return self.is_exact and self.evaluator.family == "legacy" and self.paths != [()]
+
+    def setting(self, key: str) -> bool:
+        return bool(as_bool(get_field(self.evaluator.config, key)))
+
+
+def why_not_run(evaluator: Evaluator | None, root: Path) -> str | None:
+    """An audit runs only evaluators that are known to need no model and no network."""
+    if evaluator is None:
+        return "an evaluator's file was not found"
+    if evaluator.is_judge:
+        return "an LLM judge needs a model"
+    if evaluator.is_custom and not has_original_code(evaluator, root):
+        return "custom code may call a model or a service"
+    return evaluator.why_unusable("v1")

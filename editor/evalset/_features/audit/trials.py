@@ -1,0 +1,93 @@
+"""Making up answers for a set's cases, and having them scored."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from evalset._base.progress import track
+from evalset._document.document import Document
+from evalset._document.state import Case
+from evalset._features.audit.answer import Answer
+from evalset._features.audit.replay import score_answers
+from evalset._features.audit.subject import NO_ANSWER, NotAuditableError, Subject, SubjectReader
+from evalset._features.audit.wrong_answers import Attempt, wrong_answers
+from evalset._features.runs.outcome import Outcome
+
+_NEIGHBOURS = 8  # the cases that may lend their answer to a case
+
+
+class Trial(NamedTuple):
+    """A scored answer. An evaluator that did not run could give it any score."""
+
+    subject: Subject
+    attempt: Attempt
+    outcome: Outcome
+
+    @property
+    def total(self) -> float:
+        return sum(score.value or 0 for score in self.outcome.scores)
+
+    @property
+    def lowest(self) -> float:
+        """The mean of all the case's evaluators, if those that did not run gave 0."""
+        return round(self.total / self.subject.evaluator_count, 8)
+
+    @property
+    def highest(self) -> float:
+        """The same if they gave 100."""
+        count = self.subject.evaluator_count
+        return round((self.total + 100 * (count - len(self.subject.checks))) / count, 8)
+
+
+class CaseTrials(NamedTuple):
+    right: Trial
+    wrong: list[Trial]
+
+
+class SetTrials(NamedTuple):
+    cases: list[CaseTrials]
+    skipped: list[tuple[Case, str]]  # each with the reason
+
+
+def run_trials(document: Document, cases: Sequence[Case]) -> SetTrials:
+    reader, subjects, skipped = SubjectReader(document), [], []
+    chosen = {case.key for case in cases}
+    # Cases that were not chosen still lend their answers, so that a case's verdict is the same.
+    for case in track(document.cases if cases else (), "reading"):
+        try:
+            subjects.append(reader.read(case))
+        except NotAuditableError as reason:
+            skipped += [(case, str(reason))] if case.key in chosen else []
+    plans = [
+        (subject, [Attempt("none", right), *wrong_answers(right, subject.checks, others)])
+        for subject, others in track(list(_with_others(subjects)), "preparing")
+        for right in subject.answers
+        if subject.case.key in chosen
+    ]
+    answers = [(subject, each.answer) for subject, attempts in plans for each in attempts]
+    outcomes = iter(score_answers(document, answers))
+    best: dict[int, CaseTrials] = {}
+    for subject, attempts in plans:
+        right, *wrong = (Trial(subject, attempt, next(outcomes)) for attempt in attempts)
+        if subject.case.key not in best or right.total > best[subject.case.key].right.total:
+            best[subject.case.key] = CaseTrials(right, wrong)
+    scored = []
+    for each in best.values():
+        if cause := _why_unscored(each):
+            skipped.append((each.right.subject.case, cause))
+        else:
+            scored.append(each)
+    return SetTrials(scored, skipped)
+
+
+def _with_others(subjects: Sequence[Subject]) -> Iterator[tuple[Subject, list[Answer]]]:
+    for at, subject in enumerate(subjects):
+        steps = range(1, min(_NEIGHBOURS + 1, len(subjects)))
+        yield subject, [subjects[(at + step) % len(subjects)].answers[0] for step in steps]
+
+
+def _why_unscored(trials: CaseTrials) -> str:
+    if trials.right.outcome.expects_nothing:
+        return NO_ANSWER
+    outcomes = (trial.outcome for trial in (trials.right, *trials.wrong))
+    failed = (each for each in outcomes if each.status in ("crashed", "unscored"))
+    return next((f"UiPath could not score an answer: {each.cause}" for each in failed), "")
