@@ -18,9 +18,9 @@ async def test_markup_is_shown_literally_everywhere(editor):
         for pane in ("cases", "outline", "preview"):
             assert MARKUP in await ui.pane(pane)
         await ui.select(": 1}")
-        await ui.press("enter")
-        assert f"Arguments of {MARKUP}" in await ui.screen()
-        await ui.press("escape", "S", "v")
+        await ui.press("enter", "f7", "backspace")
+        assert f"arguments of {MARKUP}" in await ui.screen()
+        await ui.press("ctrl+z", "escape", "S", "v")
         assert f'case "{MARKUP}"' in await ui.screen()
         await ui.press("escape", "escape", "d")
         assert f'Deleted "{MARKUP}"' in await ui.screen()

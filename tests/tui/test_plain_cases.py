@@ -19,12 +19,15 @@ PLAIN = {
 }
 
 
-async def test_enter_ends_a_number_and_a_line_break_in_text_is_told(editor):
+async def test_enter_finishes_every_field_but_json_that_is_not_complete(editor):
     case = {"id": "1", "name": "Sum", "inputs": {"a": 2, "op": "+"}, "expectedOutput": {}}
     async with editor(legacy_set(case), case="Sum") as ui:
         await ui.press("enter", "5", "enter", "down", "enter", "enter")
-        assert "ends with a line break" in await ui.screen()
-        assert ui.session.case.node.value["inputs"] == {"a": 25, "op": "+\n"}
+        assert ui.session.case.node.value["inputs"] == {"a": 25, "op": "+"}
+        await ui.press("up", "enter", "f7", "[", "enter")
+        assert ui.session.field.text == "[\n  "
+        await ui.press("]", "enter")
+        assert ui.session.field is None and ui.session.case.node.value["inputs"]["a"] == []
 
 
 def coded(*inputs):
@@ -57,7 +60,7 @@ async def test_plain_values_keep_their_names_and_show_their_types(editor):
         assert 'a 2 │ │ b "2"' in " ".join((await ui.pane("outline")).split())
         assert "New chat" not in await ui.footer()
         await ui.press("enter")
-        assert "Input a " in await ui.screen()
+        assert "a 2 │ │▌ ✓ valid JSON" in " ".join((await ui.pane("outline")).split())
 
 
 async def test_a_new_plain_case_asks_for_what_the_others_have(editor):

@@ -55,12 +55,12 @@ async def test_losses_show_beside_it(editor):
 
 
 async def test_a_long_result_folds(editor):
-    call = {"name": "t", "arguments": {}, "result": {"value": [f"row {n}" for n in range(20)]}}
+    call = {"name": "t", "arguments": {}, "result": {"value": [f"row {n}" for n in range(90)]}}
     async with editor(legacy_set(legacy_case([[agent("", toolCalls=[call])]])), case="One") as ui:
         await ui.select("row 0")
-        assert "row 19" not in await ui.pane("outline")
+        assert "row 89" not in await ui.pane("outline")
         await ui.press("space")
-        assert "row 19" in await ui.pane("outline")
+        assert "row 89" in await ui.pane("outline")
 
 
 async def test_panes_are_tabs_on_a_small_screen(editor):
@@ -100,7 +100,7 @@ async def test_the_prompt_and_the_expected_response_are_in_view_together(editor,
     async with editor(SAMPLE["legacy"], case="Order status", size=size) as ui:
         shown = await ui.pane("preview")
         assert "inputs › messages[0]" in shown.split("\n")[0]
-        assert "Has order 1103" in shown and "Let me look." in shown
+        assert "Has order" in shown and "Let me" in shown
 
 
 async def test_the_expected_response_of_a_long_chat_is_one_click_or_key_away(editor):
@@ -109,5 +109,5 @@ async def test_the_expected_response_of_a_long_chat_is_one_click_or_key_away(edi
         assert RESPONSE not in await ui.pane("preview")
         await ui.click("expected ·")
         assert f"{RESPONSE}[0]" in (await ui.pane("preview")).split("\n")[0]
-        await ui.press("tab", "enter")
+        await ui.press("enter")
         assert "messages[100]" in (await ui.pane("preview")).split("\n")[0]

@@ -21,7 +21,7 @@ async def test_marks_follow_the_edits(editor):
         lines = (await ui.pane("outline")).split("\n")
         at = next(at for at, line in enumerate(lines) if "(no text)" in line)
         assert "! the prompt is empty" in lines[at + 1]
-        await ui.press("enter", "x")
+        await ui.press("enter", "x", "enter")
         await ui.shows("1 error (")
         assert "the prompt is empty" not in await ui.screen()
 
@@ -99,7 +99,7 @@ async def test_only_the_edited_case_is_checked_again(editor, monkeypatch):
             return ()
 
         monkeypatch.setattr(checker, "CASE_CHECKS", (*checker.CASE_CHECKS, watch))
-        await ui.press("enter", "x")
+        await ui.press("enter", "x", "enter")
         await ui.shows("1 error (")
         assert seen == ["Three"]
 
