@@ -5,12 +5,11 @@ from __future__ import annotations
 import argparse
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalset._base.atomic_write import write_atomically
-from evalset._base.errors import EvalSetError
 from evalset._base.progress import report
 from evalset._base.signals import ENDING_SIGNALS, handle_signals
 from evalset._base.text import pluralize, quoted_list
@@ -18,13 +17,11 @@ from evalset._cli.console import FOUND_PROBLEMS, OK, print_error, print_message
 from evalset._cli.progress import show_progress
 from evalset._cli.run_flags import add_flags, check_against_sets, check_flags
 from evalset._cli.score_table import show_json, show_notes, show_table
-from evalset._document.document import Document
-from evalset._document.state import NotASetError
+from evalset._cli.set_paths import open_sets
 from evalset._features.runs.gate import Gate, SetReport, judge
 from evalset._features.runs.plan import Plan, Selection, make_plans
 from evalset._features.runs.results import Results
 from evalset._features.runs.run import POLL_SECONDS, Options, Run, RunError
-from evalset._project.set_files import is_among_sets, set_files
 
 if TYPE_CHECKING:  # it imports pydantic, which would delay the runner's start
     from evalset._features.runs.baseline import SetBaseline
@@ -39,8 +36,7 @@ class _SignalError(Exception):
 def run(arguments: argparse.Namespace) -> int:
     check_flags(arguments)
     is_one_set = len(arguments.paths) == 1 and not os.path.isdir(arguments.paths[0])
-    found = (document for name in arguments.paths for document in _open_sets(Path(name)))
-    documents = list({os.path.realpath(str(each.path)): each for each in found}.values())
+    documents = open_sets(arguments.paths)
     selection = Selection(
         arguments.case or (),
         arguments.failed,
@@ -86,23 +82,6 @@ def _total(reports: Sequence[SetReport], failed: Sequence[str]) -> str:
     results = [result for each in reports for result in each.results.cases]
     failing = sum(result.is_failure for result in results)
     return f"{sets}, {pluralize(len(results), 'case')}, {failing:,} failing or flaky"
-
-
-def _open_sets(path: Path) -> Iterator[Document]:
-    """A set that cannot be read stops the run: leaving it out could hide a regression."""
-    if not os.path.isdir(path):
-        yield Document.open(path)
-        return
-    has_set = False
-    for file in set_files(path):
-        try:
-            yield Document.open(file)
-            has_set = True
-        except NotASetError as error:
-            if is_among_sets(file):
-                print_message(f"{file}: skipped: {error.message}")
-    if not has_set:
-        raise EvalSetError("there is no evaluation set in this folder", file=str(path))
 
 
 def _read_baselines(
