@@ -8,7 +8,7 @@ from pathlib import Path
 
 sys.path[0] = str(Path(__file__).parents[1])
 
-from benchmarks import agents, commands, report, screen, sets  # noqa: E402
+from benchmarks import agents, audit, commands, report, screen, sets  # noqa: E402
 
 SET_PARTS = {
     "start": screen.first_frame,
@@ -18,7 +18,7 @@ SET_PARTS = {
     "sdk": commands.against_sdk,
     "growth": commands.growth,
 }
-AGENT_PARTS = {"rerun": agents.rerun, "run": agents.run_command}
+AGENT_PARTS = {"rerun": agents.rerun, "run": agents.run_command, "audit": audit.audit_command}
 PARTS = SET_PARTS | AGENT_PARTS
 
 
