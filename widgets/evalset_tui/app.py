@@ -24,6 +24,7 @@ FEATURES = (
     "editing.compose",
     "features.bulk.feature",
     "features.coverage.feature",
+    "features.audit.feature",
     "features.generate.feature",
     "features.runs.feature",
     "features.talk.feature",

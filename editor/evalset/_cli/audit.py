@@ -94,9 +94,8 @@ def _lines(file: str, audit: Audit) -> Iterator[StyledLine]:
     for warning in report.warnings(audit):
         yield [("! ", "yellow"), (one_line(warning), "")]
     yield [(report.summary(audit), "green" if audit.verdict == "sound" else "bold")]
-    if score := audit.threshold:
-        flags = f"run with --min-case-score {score}, and audit with --pass-score {score}"
-        yield [(f"A pass score of {score} separates right from wrong answers: {flags}.", "")]
+    if audit.threshold:
+        yield [(report.threshold_advice(audit.threshold), "")]
 
 
 def _group_lines(group: Group) -> Iterator[StyledLine]:

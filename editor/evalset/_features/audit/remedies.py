@@ -13,7 +13,7 @@ from evalset._features.audit.checks import SEARCH_TEXT, Check
 from evalset._features.audit.subject import lists_all_calls
 from evalset._features.audit.trials import Trial
 from evalset._features.audit.value_changes import NUMBER
-from evalset._features.audit.wrong_answers import CALL_CHANGES
+from evalset._features.audit.wrong_answers import CALL_CHANGES, Change
 from evalset._features.evaluators.attach import plan_attach
 from evalset._features.evaluators.settings import create, first_settings
 from evalset._features.evaluators.starter import create_starter, starter_kind
@@ -25,11 +25,23 @@ from evalset._model.evaluator_refs import with_evaluator
 from evalset._model.evaluators import Evaluator
 from evalset._model.expectations import stored_copies
 from evalset._model.keys import OUTPUT
-from evalset._model.tool_criteria import derived_key, with_derived_criteria
+from evalset._model.tool_criteria import (
+    ARGUMENTS,
+    COUNT,
+    DERIVED_KEYS,
+    derived_key,
+    with_derived_criteria,
+)
 
 Remedy: TypeAlias = Literal["derive-criteria", "key-fact", "stricter-evaluator"]
 _CONTAINS = V1_KINDS["uipath-contains"]
 _KEY_FACT = "Key fact"
+_NOTICED_BY: dict[Change, set[str]] = {
+    "none": set(DERIVED_KEYS),
+    "dropped-call": set(DERIVED_KEYS),
+    "extra-call": {COUNT},
+    "wrong-argument": {ARGUMENTS},
+}
 
 
 class Remedies:
@@ -69,12 +81,12 @@ class Remedies:
         scores = {score.evaluator: score.value for score in trial.outcome.scores}
         if trial.attempt.change == "none":
             ids = [id for id, value in scores.items() if value != 100]
-        elif trial.attempt.change in CALL_CHANGES:
-            ids = [id for id in self._context.evaluator_ids if id not in scores]
         else:
-            return []
+            ids = [id for id in self._context.evaluator_ids if id not in scores]
         known = self._context.evaluators
-        return [known[id] for id in ids if derived_key(known.get(id))]
+        keys = {id: key for id in ids if (key := derived_key(known.get(id)))}
+        would_help = set(keys.values()) & _NOTICED_BY.get(trial.attempt.change, set())
+        return [known[id] for id in keys] if would_help else []
 
     def _can_be_stricter(self, right: Trial, wrong: Trial) -> bool:
         """It needs one whole expected answer, in which the wrong answer's fault shows."""

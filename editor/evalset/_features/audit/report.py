@@ -105,6 +105,13 @@ def summary(audit: Audit) -> str:
     return text
 
 
+def threshold_advice(score: int) -> str:
+    return (
+        f"A pass score of {score} separates right from wrong answers: "
+        f"run with --min-case-score {score}, and audit with --pass-score {score}."
+    )
+
+
 def warnings(audit: Audit) -> Iterator[str]:
     """What is no finding, but keeps the set from being called sound or deserves a look."""
     for trial in audit.blind_spots[:1]:

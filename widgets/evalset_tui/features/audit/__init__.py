@@ -1,0 +1,1 @@
+"""Would a wrong answer pass?"""

@@ -1,0 +1,158 @@
+"""An audit's findings: one row for each cause, above the answers that show it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from evalset._base.text import pluralize, visible
+from evalset._document.state import Case
+from evalset._features.audit import report
+from evalset._features.audit.causes import WORDINGS
+from evalset._features.audit.findings import Audit, Finding, Group
+from evalset_tui.ui.bar import Bar, key_hint
+from evalset_tui.ui.dialogs.dialog import CANCEL_KEY, Dialog
+from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs
+from evalset_tui.ui.line_view import CursorView, Line
+from evalset_tui.ui.prose import Prose
+from evalset_tui.ui.wrap import fit
+
+_LINE_STYLES = {"expected": "good", "actual": "error", "error": "error"}
+_MOST_ROWS = 6
+
+
+class CauseList(CursorView):
+    def __init__(self, rows: Sequence[tuple[str, str, str]], on_move: Callable[[], None]) -> None:
+        """Each row is a title, its style and a detail."""
+        super().__init__()
+        self.cursor = 0
+        self._rows, self._on_move = rows, on_move
+
+    def line_count(self) -> int:
+        return len(self._rows)
+
+    def line(self, index: int) -> Line:
+        title, style, detail = self._rows[index]
+        width = max(len(row[0]) for row in self._rows) + 2
+        spans = (
+            (title.ljust(width), style),
+            (fit(detail, max(self.columns - width - 1, 1)), "muted"),
+        )
+        return self.item_line(spans, index == self.cursor)
+
+    def action_step(self, step: int) -> None:
+        self.cursor = max(0, min(self.cursor + step, len(self._rows) - 1))
+        self.reveal(range(self.cursor, self.cursor + 1))
+        self.repaint()
+        self._on_move()
+
+    def clicked(self, line: int, twice: bool) -> None:
+        self.action_step(line - self.cursor)
+
+
+class AuditDialog(Dialog[Case | Group | int]):
+    """Returns a case to open, a group whose remedy to apply, or a new pass score."""
+
+    DEFAULT_CSS = """
+    AuditDialog CauseList, AuditDialog Paragraphs { margin-top: 1; }
+    AuditDialog Bar { margin-right: 1; }
+    AuditDialog .done { color: $text-success; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("left,h", "turn(-1)", show=False, priority=True),
+        Binding("right,l", "turn(1)", show=False, priority=True),
+        Binding("r", "remedy", show=False),
+        Binding("t", "threshold", show=False),
+        Binding("enter", "open", show=False),
+        Binding("q", "cancel", show=False),
+        Binding("pageup", "read(-1)", show=False, priority=True),
+        Binding("pagedown", "read(1)", show=False, priority=True),
+    ]
+
+    def __init__(self, audit: Audit, done: str, *, can_edit: bool) -> None:
+        """`done` says what was changed since the last audit."""
+        super().__init__("Audit: would a wrong answer pass?", "pgup back · pgdn read more")
+        self._audit, self._can_edit, self._example = audit, can_edit, 0
+        self._warnings = list(report.warnings(audit))
+        rows = [
+            (f"✗ {report.group_title(group)}", "error", WORDINGS[group.cause].cause)
+            for group in audit.groups
+        ]
+        if rows and self._warnings:
+            rows.append((f"! {pluralize(len(self._warnings), 'note')}", "warning", ""))
+        self._done_text = done
+        self._done, self._summary, self._buttons = Prose(classes="done"), Prose(), Bar()
+        self._list, self._text = CauseList(rows, self._show_group), Paragraphs([])
+        self._done.display, self._list.display = bool(done), bool(rows)
+        # Set here because the app's style sheet, which overrides DEFAULT_CSS, sizes every dialog.
+        self._frame.set_styles("width: 130; padding: 0 1 0 2;")
+        self._list.set_styles(f"height: {min(len(rows), _MOST_ROWS)};")
+        if rows:
+            self._frame.set_styles("height: 100%;")
+            self._text.set_styles("height: 1fr; max-height: 100%;")
+
+    def contents(self) -> ComposeResult:
+        yield from (self._done, self._summary, self._list, self._text, self._buttons)
+
+    def on_mount(self) -> None:
+        self._done.update(visible(self._done_text))
+        sign = {"sound": "✓ ", "findings": ""}.get(self._audit.verdict, "! ")
+        self._summary.update(report.summary(self._audit), sign)
+        self._show_group()
+
+    @property
+    def _group(self) -> Group | None:
+        groups, at = self._audit.groups, self._list.cursor
+        return groups[at] if at < len(groups) else None
+
+    @property
+    def _finding(self) -> Finding | None:
+        return self._group.findings[self._example] if self._group else None
+
+    def _show_group(self, example: int = 0) -> None:
+        self._example, group = example, self._group
+        notes = [Paragraph(text, label="! ", label_style="warning") for text in self._warnings]
+        self._text.show(list(self._paragraphs(group)) if group else notes)
+        buttons = []
+        if group and group.remedy and self._can_edit:
+            buttons.append(key_hint("r", "Apply remedy", self.action_remedy))
+        if score := self._audit.threshold:
+            buttons.append(key_hint("t", f"Pass at {score}", self.action_threshold))
+        if group:
+            buttons.append(key_hint("enter", "Open case", self.action_open))
+        if group and group.findings[1:]:
+            buttons.append(key_hint("→", "Next", partial(self.action_turn, 1)))
+        self._buttons.show([*buttons, key_hint(CANCEL_KEY, "Close", self.action_cancel)])
+
+    def _paragraphs(self, group: Group) -> Iterator[Paragraph]:
+        finding = group.findings[self._example]
+        yield Paragraph(WORDINGS[group.cause].cause, label="Cause   ", label_style="heading")
+        yield Paragraph(group.advice, label="Remedy  ", label_style="heading")
+        if score := self._audit.threshold:
+            advice = f"Raise the pass score to {score}, which only right answers reach."
+            yield Paragraph(advice, label="Or      ", label_style="heading")
+        yield Paragraph()
+        place = f"{self._example + 1:,} of {len(group.findings):,}  "
+        yield Paragraph(report.finding_title(finding), "strong", place, "muted")
+        for line in report.finding_lines(finding):
+            yield Paragraph(line.text, _LINE_STYLES.get(line.kind, "plain"))
+
+    def action_turn(self, step: int) -> None:
+        if group := self._group:
+            self._show_group((self._example + step) % len(group.findings))
+
+    def action_read(self, direction: int) -> None:
+        self._text.jump(self._text.top + direction * max(self._text.height - 1, 1))
+
+    def action_remedy(self) -> None:
+        if (group := self._group) and group.remedy and self._can_edit:
+            self.answer(group)
+
+    def action_threshold(self) -> None:
+        if self._audit.threshold:
+            self.answer(self._audit.threshold)
+
+    def action_open(self) -> None:
+        self.answer(self._finding.case if self._finding else None)

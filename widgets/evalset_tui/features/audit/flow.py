@@ -1,0 +1,67 @@
+"""Auditing the open set, applying a remedy, and auditing it again."""
+
+from functools import partial
+
+from evalset._base.errors import EvalSetError
+from evalset._document.state import Case
+from evalset._features.audit.findings import DEFAULT_PASS_SCORE, Group, judge
+from evalset._features.audit.remedies import Remedies
+from evalset._features.audit.report import threshold_advice
+from evalset._features.audit.trials import SetTrials, run_trials
+from evalset_tui.features.audit.dialog import AuditDialog
+from evalset_tui.shell.session import Session
+
+
+class AuditFlow:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._pass_score = DEFAULT_PASS_SCORE  # a raised one lasts until the set is closed
+
+    async def run(self) -> None:
+        session, document = self._session, self._session.document
+        if document.path is None:
+            raise EvalSetError("Save the set first: its evaluators are found by its folder.")
+        trials, done = await self._run_trials(), ""
+        while True:
+            state = document.state
+            audit = await session.run_job(
+                "Auditing", partial(judge, document, trials, self._pass_score)
+            )
+            chosen = await session.ask(AuditDialog(audit, done, can_edit=not document.read_only))
+            if chosen is None:
+                return
+            session.require_unchanged(state)
+            if isinstance(chosen, Case):
+                session.select(chosen.key)
+                session.enter("outline")
+                return
+            if isinstance(chosen, Group):
+                done = await self._apply(chosen)
+                trials = await self._run_trials()
+            else:
+                self._pass_score, done = chosen, threshold_advice(chosen)
+
+    async def _run_trials(self) -> SetTrials:
+        document = self._session.document
+        document.reload_workspace()
+        return await self._session.run_job(
+            "Auditing", partial(run_trials, document, document.cases)
+        )
+
+    async def _apply(self, group: Group) -> str:
+        """One undo step. Returns what to tell the user."""
+        assert group.remedy is not None
+        session, document = self._session, self._session.document
+        document.require_writable()
+        remedies, known = Remedies(document), document.evaluators
+        evaluator = remedies.create_files(group.remedy)
+        document.reload_workspace()
+        await session.edit_in_job(
+            remedies.title(group.remedy),
+            lambda transaction: remedies.apply(transaction, evaluator, group.findings),
+        )
+        session.refresh()
+        message = f"Done: {group.advice} In the editor, {session.key('undo')} undoes it."
+        if evaluator and evaluator.id not in known:
+            message += f" The new {evaluator.path.name} is saved, and stays."
+        return message
