@@ -15,13 +15,13 @@ FLAGS = {
     "check": "--fix --strict --json --only-sets --ignore",
     "convert": "--to -o --output --in-place --allow-loss --dry-run",
     "diff": "--rev --json",
-    "review": "--rev",
-    "show": "",
+    "review": "--rev -o --output",
+    "show": "-o --output",
     "merge": "",
     "new": "--format --with-evaluators",
     "import": "--into --each-turn --format --map --sheet --answered --dry-run",
-    "export": "--as",
-    "schema": "",
+    "export": "--as -o --output",
+    "schema": "-o --output",
     "run": """
         --case --entrypoint --min-score --workers --report --json --repeat --min-case-score --failed
         --evaluator --no-judges --save-baseline --baseline --tolerance --junit --markdown

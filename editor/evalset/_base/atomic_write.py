@@ -113,7 +113,12 @@ def _rename(source: Path, target: Path) -> None:
         with suppress(PermissionError):
             return os.replace(source, target)
         time.sleep(wait)
-    return os.replace(source, target)
+    try:
+        return os.replace(source, target)
+    except PermissionError as error:
+        if sys.platform == "win32":  # the file was found to be writable before
+            error.strerror = "another program has it open; close it there, and try again"
+        raise
 
 
 def _sync_folder(folder: Path) -> None:

@@ -50,7 +50,7 @@ COMMANDS = {
         "step through the changes since a git revision",
         {
             "review": "review what is not committed yet",
-            "review --rev main > summary.md": "write the summary for a pull request",
+            "review --rev main -o summary.md": "write the summary for a pull request",
         },
     ),
     "show": Command(
@@ -83,11 +83,11 @@ COMMANDS = {
     ),
     "export": Command(
         "write a set as OpenAI chat messages or as Markdown",
-        {"export refunds.json --as markdown > refunds.md": "write a document to read"},
+        {"export refunds.json --as markdown -o refunds.md": "write a document to read"},
     ),
     "schema": Command(
         "print a format's JSON Schema, for other editors",
-        {"schema v1 > eval-set.schema.json": "save the schema of the v1 format"},
+        {"schema v1 -o eval-set.schema.json": "save the schema of the v1 format"},
     ),
     "run": Command(
         "run sets with uipath eval, and say which cases fail and why",

@@ -1,5 +1,6 @@
 """Choosing a command, and turning its errors into one line and an exit code."""
 
+import glob
 import io
 import os
 import sys
@@ -66,4 +67,14 @@ def _run(words: list[str]) -> int:
     parser = make_parser(name)
     # Intermixed parsing allows options between paths, but it ignores "--".
     parse = parser.parse_args if "--" in words else parser.parse_intermixed_args
-    return int(import_module(f"evalset._cli.{name}").run(parse(words)))
+    arguments = parse(words)
+    for paths in vars(arguments).keys() & {"paths", "sources"}:
+        setattr(arguments, paths, [p for word in getattr(arguments, paths) for p in _expand(word)])
+    return int(import_module(f"evalset._cli.{name}").run(arguments))
+
+
+def _expand(path: str) -> list[str]:
+    """Windows shells leave * and ? to the program."""
+    if os.path.lexists(path) or not {"*", "?"} & set(path):
+        return [path]
+    return sorted(glob.glob(path.replace("[", "[[]"))) or [path]
