@@ -17,6 +17,7 @@ from evalset._model.messages import Call, UnreadableError
 from evalset._model.tool_names import tool_key
 from evalset._model.tool_places import tool_places
 from evalset._project.agent_source import Module, read_modules
+from evalset._project.source_prompts import system_prompts_in
 from evalset._project.source_tools import tools_in
 
 Spelling: TypeAlias = Literal["call", "display"]
@@ -52,6 +53,10 @@ class AgentCatalog:
                 uses = list(self._read(case))
                 self._uses[case.key] = (case.node, tuple(dict.fromkeys(uses)))
                 yield len(uses) + 10
+
+    def instructions(self) -> str:
+        """A low-code agent's prompts, or the system prompts in a coded agent's source."""
+        return (self.project and self.project.instructions) or system_prompts_in(self._modules)
 
     def tool_names(self, spelling: Spelling) -> list[str]:
         """The project's tools, then those that appear only in its source, the set or a run."""

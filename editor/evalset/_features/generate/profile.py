@@ -52,7 +52,7 @@ def read_profile(document: Document, tally: Tally, original: CaseView | None) ->
     ).tools.mode
     return AgentProfile(
         is_conversation,
-        project.instructions if project else "",
+        catalog.instructions(),
         {tool.call_name: tool for tool in _tools(catalog, tally)},
         inputs,
         output,
