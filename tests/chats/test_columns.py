@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.chats import HELLO, as_bytes
+from support.chats import HELLO, as_bytes, say
 from support.files import read_json
 
 TWO_TURNS = ["user: Hi", "assistant: Hello", "user: Bye", "=>", "assistant: Ciao"]
@@ -117,3 +117,46 @@ def test_messages_as_python_writes_them(imported):
 def test_other_json_in_a_cell_stays_as_it_was_typed(imported):
     cases, _ = imported('prompt\tanswer\n"""Hi"""\t{"a":1.0}')
     assert cases == [['user: "Hi"', "=>", 'assistant: {"a":1.0}']]
+
+
+@pytest.mark.parametrize("heading", ["Correction", "What it should say"])
+def test_an_answer_beside_its_correction_is_refused(refused, heading):
+    error = refused(f"Question,Response,{heading}\nHi,No,Hello\nBye,Ciao,")
+    assert f'any of "Response", "{heading}" could be the response' in error
+
+
+@pytest.mark.parametrize(
+    ("heading", "good", "bad"),
+    [("Outcome", "PASS", "FAIL"), ("Correct?", "yes", "no"), ("score", "1", "0.0")],
+)
+def test_answers_that_are_graded_wrong_need_a_choice(refused, imported, heading, good, bad):
+    table = f"question,reply,{heading}\nHi,Hello,{good}"
+    assert imported(table)[0] == HELLO
+    table += f"\nBye,No,{bad}"
+    assert f'"reply" may be what the agent said: "{heading}" has failures' in refused(table)
+    assert imported(table, "--map", "response=reply")[0][-1][-1] == "assistant: No"
+
+
+@pytest.mark.parametrize(
+    "rest", ["Expected,Status\nHi,Hello,Fail", "Answer,Actual,Status\nHi,Hello,No,Fail"]
+)
+def test_a_failure_casts_no_doubt_on_a_reference(imported, rest):
+    assert imported(f"Question,{rest}")[0] == HELLO
+
+
+def test_a_named_reference_replaces_the_chats_own_answer(imported):
+    chat = [say("user", "Hi"), say("assistant", "No")]
+    cases, notes = imported([{"messages": chat, "expected_output": "Hello"}, {"messages": chat}])
+    assert [case[-1] for case in cases] == ["assistant: Hello", "assistant: No"]
+    assert '"expected_output" is empty, so the chat\'s own last answer is expected' in notes[1]
+
+
+def test_a_log_is_ordered_by_its_times(imported):
+    rows = ["10:01,Bot,Ciao", "10:01,User,Bye", "10:00,Bot,Hello", "09:59,User,Hi"]
+    table = "Chat ID,Timestamp,Speaker,Text" + "".join(f"\n1,2026-01-01 {row}" for row in rows)
+    assert imported(table) == ([TWO_TURNS], [])
+
+
+def test_a_row_without_its_chats_id_is_noted(imported):
+    _, notes = imported("chat id,question,answer\n1,Hi,Hello\n,Bye,Ciao")
+    assert notes == ["3: a row without an id is a chat of its own"]

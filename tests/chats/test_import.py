@@ -96,14 +96,12 @@ LINE = json.dumps({"messages": HI}) + "\n"
         (LINE[:-3] + "\n" + LINE, 1, "cut off"),
         ('\n\n{"a": 1}', 3, 'the keys are "a"'),
         ('// note\n[{"role": "user"}]', 1, "a comment"),
-        ([*HI, say("robot", "x")], 10, 'the role "robot"'),
         ([*HI, {"content": "x"}], 10, 'no "role"'),
         ([*HI, 7], 10, "must be an object"),
         ([*HI, say("user", 7)], 10, "must be text"),
         ([*HI, say("user", [block("text")])], 10, 'has no "text"'),
-        ([*HI, say("tool", "x", tool_call_id="9")], 10, "no tool call is waiting"),
         ([*HI, say("assistant", "", tool_calls=[call("1", "f", [])])], 10, "must be an object"),
-        ([v1_message("user.", "Hi")], 2, 'the role "user."'),
+        ([v1_message("user.", "Hi")], 1, 'the roles "user."'),
         ([say("assistant", "x")], 1, "no user message"),
         (legacy_set(legacy_case(id=7)), 11, '"id" must be text'),
         ("prompt,answer\na,b\nc,d,e", 3, "more cells"),
@@ -207,3 +205,25 @@ def test_the_limit_of_each_turn_covers_all_sources_together(cli, tmp_path, targe
     assert cli("import", path, path, "--into", target, "--each-turn")[0] == 2
     assert cli("import", path, "--into", target, "--each-turn")[0] == 0
     assert len(sdk_load(target).evaluations) == 11
+
+
+@pytest.mark.parametrize(
+    ("item", "note"),
+    [
+        (say("robot", "x"), 'a message with the unknown role "robot" is left out'),
+        (
+            say("tool", "x", tool_call_id="9"),
+            "a result that no tool call is waiting for is left out",
+        ),
+    ],
+)
+def test_a_message_that_has_no_place_is_a_note(imported, item, note):
+    assert imported([*HI, item]) == (HELLO, [f"10: {note}"])
+
+
+def test_an_empty_reply_is_no_answer(imported):
+    chat = [*HI, say("user", "Bye"), say("assistant", "")]
+    assert imported(chat, "--answered")[0] == HELLO
+    cases, notes = imported(chat)
+    assert cases[1] == ["user: Hi", "assistant: Hello", "user: Bye", "=>"]
+    assert len(notes) == 1 and "this prompt has no answer" in notes[0]

@@ -159,3 +159,12 @@ def test_a_required_input_needs_a_column(agent, refused):
     agent(schema(a="number", b="number"))
     assert "--map input.b=COLUMN" in refused("a,c\n1,2")
     assert 'the agent has "input.a", "input.b"' in refused("a,c\n1,2", "--map=input.x=c")
+
+
+def test_without_a_schema_the_sets_own_cases_give_the_fields(cli, tmp_path, target, values):
+    maps = [f"--map=input.{name}={name}" for name in ("a", "b", "operator")]
+    values(CALCULATOR, *maps, "--map=output.result=expected")
+    assert repr(values(CALCULATOR)) == repr(SUMS * 2)
+    (path := tmp_path / "chat.csv").write_text("question,answer\nHi,Hello")
+    code, _, err = cli("import", path, "--into", target)
+    assert code == 2 and "the agent takes no messages, and no column is input.a" in err

@@ -2,14 +2,20 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
+from itertools import islice
 
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
-from evalset._document.form_fields import FormField, form_fields
+from evalset._document.form_fields import FormField, form_fields, schema_of
 from evalset._features.importers.headings import Answer, answer_rank, is_actual, names_of, normalize
 from evalset._features.importers.table import quoted
-from evalset._json.values import JsonObject
+from evalset._json.values import JsonObject, get_at
+from evalset._model.case_view import read_case
 from evalset._model.keys import RESPONSE_KEY, get_field
+from evalset._model.messages import UnreadableError
+
+_SAMPLED_CASES = 50
 
 
 def is_agent_field(field: str) -> bool:
@@ -22,9 +28,15 @@ class AgentFields:
         entry = agent and agent.entry_point(get_field(header, "selectedEntrypoint"))
         self.is_plain = target.workspace.takes_plain_inputs(header)
         self.is_chat = agent is not None and agent.is_conversational
+        schemas = (entry.input_schema, entry.output_schema) if entry else (None, None)
+        is_known = self.is_plain or self.is_chat or get_at(schemas[0], ("properties",))
+        inferred = None if is_known else _schemas_of_cases(target)
+        self._is_inferred = inferred is not None
+        if inferred:
+            schemas, self.is_plain = inferred, True
         hidden = () if self.is_plain else ("messages", RESPONSE_KEY)
-        inputs = _fields("input", entry.input_schema if entry else None, hidden)
-        outputs = _fields("output", entry.output_schema if entry else None, hidden)
+        inputs = _fields("input", schemas[0], hidden)
+        outputs = _fields("output", schemas[1], hidden)
         self.fields = inputs | outputs
         self.inputs, self.outputs = list(inputs), list(outputs)
         self.required = [key for key, it in inputs.items() if it.required and it.default is None]
@@ -38,7 +50,7 @@ class AgentFields:
         resolved = {aliases.get(field) or field: heading for field, heading in chosen.items()}
         for field in resolved.keys() - self.fields.keys() - {"name", "behavior"}:
             known = self.inputs if field.startswith("input.") else self.outputs
-            if known or not is_agent_field(field):
+            if (known and not self._is_inferred) or not is_agent_field(field):
                 names = quoted(self.fields) or "input.NAME and output.NAME"
                 raise EvalSetError(f'--map cannot fill "{field}" here; the agent has {names}')
         return resolved
@@ -60,6 +72,22 @@ class AgentFields:
         leaves = [normalize(each.rpartition(".")[2]) for each in self.fields]
         is_leaf = whole == normalize(path.rpartition(".")[2]) and leaves.count(whole) == 1
         return Answer.NESTED if is_leaf else None
+
+
+def _schemas_of_cases(target: Document) -> tuple[JsonObject, JsonObject] | None:
+    """The inputs and outputs of the set's first cases, if none of them is a conversation."""
+    inputs: JsonObject = {}
+    output: JsonObject = {}
+    for case in islice(target.cases, _SAMPLED_CASES):
+        with suppress(UnreadableError):
+            view = read_case(case.node.peek(), target.format)
+            if view.is_conversation:
+                return None
+            for merged, value in ((inputs, view.inputs), (output, view.output.value)):
+                for key, item in value.items() if isinstance(value, dict) else ():
+                    if merged.get(key) is None:
+                        merged[key] = item
+    return (schema_of(inputs), schema_of(output)) if inputs and "messages" not in inputs else None
 
 
 def _fields(side: str, schema: JsonObject | None, hidden: tuple[str, ...]) -> dict[str, FormField]:

@@ -29,7 +29,7 @@ from evalset._formats.conversion import convert_case
 from evalset._json.values import JsonObject, is_blank
 from evalset._json.write import write
 from evalset._model.case_view import CaseView, read_case
-from evalset._model.messages import USER, UnreadableError
+from evalset._model.messages import USER, Message, UnreadableError
 
 MAX_COPIED_MB = 100
 
@@ -147,6 +147,8 @@ class _Importer:
             if not cases:
                 lack = "answered turn" if self._answered else "user message"
                 reason = f"it has no {lack if source.chats else 'cases or rows'}"
+                if roles := dict.fromkeys(it for chat in source.chats for it in chat.unknown_roles):
+                    reason += f"; rename the roles {quoted(roles)} to user and assistant"
                 raise EvalSetError(f"nothing to import: {reason}", line=1)
         if self._takes_plain_inputs and any(chat.messages for chat in source.chats):
             notes.add(1, "these cases are conversations, but the project's agent takes no messages")
@@ -157,7 +159,8 @@ class _Importer:
             yield self._from_values(chat, notes)
             return
         messages, prompts = chat.messages, chat.prompts()
-        turns = list(enumerate(zip(prompts, [*prompts[1:], len(messages)], strict=False), 1))
+        spans = zip(prompts, [*prompts[1:], len(messages)], strict=False)
+        turns = list(enumerate((_without_blank_answer(messages, *span) for span in spans), 1))
         answered = [(number, (start, end)) for number, (start, end) in turns if end > start + 1]
         if not (wanted := answered if self._answered else turns):
             lack = "an answer" if turns else "a user message"
@@ -209,6 +212,13 @@ class _Importer:
             yield forked_case(view, self._context, own_name, position)
 
 
+def _without_blank_answer(messages: Sequence[Message], prompt: int, end: int) -> tuple[int, int]:
+    """A log has an empty reply where the agent failed. That is no answer to expect."""
+    replies = messages[prompt + 1 : end]
+    is_answered = any(each.text.strip() or each.calls or each.attachments for each in replies)
+    return prompt, end if is_answered else prompt + 1
+
+
 def _note_last_turn(chat: Chat, prompt: int, end: int, notes: Notes, *, has_answer: bool) -> None:
     """Note what is lost or surprising if the last turn is `chat.messages[prompt:end]`."""
     for at, (message, place) in enumerate(zip(chat.messages, chat.places, strict=True)):
@@ -217,8 +227,8 @@ def _note_last_turn(chat: Chat, prompt: int, end: int, notes: Notes, *, has_answ
         for call in message.calls if at > prompt else ():
             if call.result and (call.result.is_error or not is_blank(call.result.value)):
                 notes.add(place, "the result of a call in the expected response is left out")
-    if end < len(chat.messages):
-        notes.add(chat.places[end], "a last user message without an answer is left out")
+    if later := [at for at in chat.prompts() if at >= end]:
+        notes.add(chat.places[later[0]], "a last user message without an answer is left out")
     elif prompt == end - 1:
         expects = "only a behaviour" if chat.behavior else "nothing"
         way_out = "; --answered ends a chat at its last answered turn" if has_answer else ""

@@ -30,6 +30,7 @@ class Chat:
         self.output: JsonObject = {}
         self.messages: list[Message] = []
         self.places: list[Place | int] = []  # of each message
+        self.unknown_roles: list[str] = []
         self.start = self.place = place  # the importer updates `place` as it reads
         self._notes = notes
         self._pending: list[_PendingCall] = []
@@ -63,8 +64,8 @@ class Chat:
         if not found and call_id is None and name is None and len(self._pending) == 1:
             found = self._pending
         if not found:
-            which = "it has no id" if call_id is None else f'the id is "{shorten(str(call_id))}"'
-            raise self.error(f"no tool call is waiting for this result: {which}")
+            self.leave_out("a result that no tool call is waiting for")
+            return
         pending = next(each for each in found if each.message == found[-1].message)
         self._pending.remove(pending)
         message = self.messages[pending.message]

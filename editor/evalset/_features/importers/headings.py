@@ -40,6 +40,7 @@ _OTHER_FIELDS = {
         "conversationid chatid sessionid threadid dialogid dialogueid conversation"
     ),
     "turn": _words("turn turnid turnnumber turnindex"),
+    "time": _words("timestamp createdat sentat datetime time date"),
     "role": _words("role speaker sender author from"),
 }
 _USERS, _AGENTS = ("user", "customer", "human"), ("agent", "assistant")
@@ -63,6 +64,8 @@ _NEVER = re.compile(r"actual|incorrect|wrong|rejected|previous|falsch|tatsachlic
 _AGENTS_OWN = re.compile(
     r"(chat)?bot|agent|assistant|llm|ai(?=answer|re)|generated|predict|current"
 )
+_CORRECTION = re.compile(r"should(have)?(say|said|be|answer|re)|correction|corrected|korrektur")
+_GRADE = re.compile(r"(is)?correct|pass?(ed|fail)?|success?|grade|verdict|rating|score|feedback")
 _DETAILS = re.compile(r"(meta(data)?|info|extra|usage|config|tools)\.", re.IGNORECASE)
 
 
@@ -128,6 +131,14 @@ def is_actual(heading: str) -> bool:
     return bool(_NEVER.search(normalize(heading)))
 
 
+def is_correction(heading: str) -> bool:
+    return any(map(_CORRECTION.search, names_of(heading)))
+
+
+def is_grade(heading: str) -> bool:
+    return any(map(_GRADE.fullmatch, names_of(heading)))
+
+
 def other_rank(field: str, heading: str) -> int | None:
     if field == "name" and heading == "__description":  # promptfoo's
         return 0
@@ -146,7 +157,7 @@ def known_fields(cells: list[str], *, loosely: bool) -> set[str]:
     listed = {
         "prompt": (*_PROMPTS, "user", "customer"),
         "response": (*_REFERENCES, *_AGENTS, "output", "agentresponse"),
-        **_OTHER_FIELDS,
+        **{field: headings for field, headings in _OTHER_FIELDS.items() if field != "time"},
     }
     found = {field for field, headings in listed.items() if names.intersection(headings)}
     if any(re.fullmatch(_ANSWER_WORD, name) for name in names):

@@ -8,7 +8,7 @@ from evalset._base.notes import Notes
 from evalset._base.progress import track
 from evalset._document.form_fields import FormField
 from evalset._features.importers.agent_fields import AgentFields, is_agent_field
-from evalset._features.importers.cells import inferred_kind, typed_value
+from evalset._features.importers.cells import inferred_kind, iso_time, typed_value
 from evalset._features.importers.chat import SYSTEM_PROMPT, Chat
 from evalset._features.importers.columns import ColumnMap
 from evalset._features.importers.items import Item
@@ -86,12 +86,21 @@ class _RowReader:
             elif isinstance(key, int) or turn is None or turn < 2:  # a merged cell is blank in CSV
                 key = number
             groups.setdefault(key, []).append(row)
+        has_ids = any(isinstance(key, str) for key in groups)
         for key, rows in groups.items():
-            if None not in map(self._turn, rows):
-                rows.sort(key=lambda row: self._turn(row) or 0)
-            if isinstance(key, int) and len(groups) < len(self._table.rows):
+            if isinstance(key, int) and (has_ids or len(groups) < len(self._table.rows)):
                 self._notes.add(rows[0].place.line, "a row without an id is a chat of its own")
-        return list(groups.values())
+        return list(map(self._in_order, groups.values()))
+
+    def _in_order(self, rows: list[Row]) -> list[Row]:
+        if None not in map(self._turn, rows):
+            return sorted(rows, key=lambda row: self._turn(row) or 0)
+        timed = [(time, row) for row in rows if (time := iso_time(self._text(row, "turn")))]
+        if len(timed) < len(rows):
+            return rows
+        if timed[0][0] > timed[-1][0]:  # newest first, so rows with equal times are reversed too
+            timed.reverse()
+        return [row for _, row in sorted(timed, key=lambda pair: pair[0])]
 
     def _turn(self, row: Row) -> int | None:
         return int(text) if re.fullmatch("[0-9]{1,9}", text := self._text(row, "turn")) else None
@@ -138,13 +147,16 @@ class _RowReader:
         else:
             chat.place = row.place.line
             chat.add(Message(USER, (self._words(chat, prompt),)))
+        last = chat.messages[-1] if prompt and chat.messages else None
+        has_own_answer = last is not None and last.role == AGENT and not last.calls
         if response is not None:
             chat.place = response.line
-            last = chat.messages[-1] if prompt and chat.messages else None
-            if last and last.role == AGENT and not last.calls:
+            if has_own_answer:
                 chat.leave_out("the chat's own last answer")
                 chat.remove(-1)
             self._read_response(chat, response)
+        elif has_own_answer and (heading := self._columns.get("response")):
+            chat.note(f"{quoted([heading])} is empty, so the chat's own last answer is expected")
 
     def _read_response(self, chat: Chat, cell: Item) -> None:
         if not (messages := find_messages(cell)):

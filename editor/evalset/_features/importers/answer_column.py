@@ -1,0 +1,86 @@
+"""Choosing the column with the wanted answer, and not one with what the agent said."""
+
+import re
+from collections.abc import Callable
+
+from evalset._features.importers.column_picker import ColumnPicker
+from evalset._features.importers.headings import (
+    Answer,
+    answer_rank,
+    is_actual,
+    is_correction,
+    is_grade,
+    names_of,
+    normalize,
+)
+from evalset._features.importers.table import quoted
+from evalset._model.messages import AGENT, USER
+
+_CITATION = re.compile(r"(https?://|www\.)\S+|\S+\.(pdf|docx?|md|html?|txt)\b.*", re.IGNORECASE)
+_YES_OR_NO = {"true", "false", "yes", "no", "y", "n", "0", "1"}
+_FAILED = re.compile(r"fail(ed)?|incorrect|wrong|thumbs.?down|👎", re.IGNORECASE)
+# These mean a failure only under a heading such as "Grade".
+_LOW_GRADE = re.compile(r"false|no?|bad|poor|down|0([.,]0+)?|-1|falsch|nein", re.IGNORECASE)
+
+
+def rank_answer(picker: ColumnPicker, heading: str) -> int | None:
+    """As `answer_rank`, but also going by the column's cells."""
+    rank, roles = answer_rank(heading), picker.chat_columns.get(heading, ())
+    if rank is None and roles and USER not in roles and not is_actual(heading):
+        return Answer.PLAIN if AGENT in roles else None
+    if rank == Answer.PERHAPS_REFERENCE and _is_no_answer(picker, heading):
+        return None
+    return rank
+
+
+def pick_answer(picker: ColumnPicker, field: str, rank: Callable[[str], int | None]) -> None:
+    if field in picker.columns:
+        return
+    picker.take_best(field, rank)
+    if not (taken := picker.get(field)) or (best := rank(taken) or 0) <= Answer.REFERENCE:
+        return
+    if best == Answer.PERHAPS_REFERENCE:
+        rivals = [it for it in picker.free() if names_of(it)[-1:] == ["answer"]]
+    else:
+        rivals = [it for it in picker.free() if is_correction(it) and any(picker.texts(it))]
+    if rivals:
+        del picker.columns[field]
+        picker.take(field, [it for it in picker.table.headings if it in (taken, *rivals)])
+    elif best > Answer.PERHAPS_REFERENCE and (grades := _failing_column(picker)):
+        del picker.columns[field]
+        reason = f"{quoted([taken])} may be what the agent said: {quoted([grades])} has failures"
+        way_out = f"--map {field}={picker.table.noun.upper()} chooses what to expect"
+        picker.refuse(field, reason, f"{way_out}, and --map {field}= expects nothing")
+    elif best == Answer.AGENTS_OWN:
+        picker.remarks.append(f"{quoted([taken])} may be what the agent said, and is expected")
+
+
+def pick_reference(picker: ColumnPicker) -> None:
+    """For chats that end with their own answer, which only a clearly named reference replaces."""
+    ranks = {it: rank for it in picker.free() if (rank := answer_rank(it)) is not None}
+    clear = {heading: rank for heading, rank in ranks.items() if rank <= Answer.REFERENCE}
+    picker.take_best("response", clear.get)
+    for heading in ranks if "response" not in picker.columns else ():
+        if ranks[heading] == Answer.PERHAPS_REFERENCE:
+            way_out = f"--map response={heading} expects that {picker.table.noun} instead"
+            picker.remarks.append(f"each chat's own last answer is expected; {way_out}")
+
+
+def _is_no_answer(picker: ColumnPicker, heading: str) -> bool:
+    """Beside an answer, "reference" may cite a source and "correct" may be a verdict."""
+    has_rival = any(answer_rank(each) == Answer.PLAIN for each in picker.free())
+    texts = list(picker.texts(heading))
+    is_verdict = normalize(heading) == "correct" and {it.lower() for it in texts} <= _YES_OR_NO
+    return has_rival and (is_verdict or all(map(_CITATION.fullmatch, texts)))
+
+
+def _failing_column(picker: ColumnPicker) -> str:
+    """A column that marks some answers as wrong, unless the agent's have a column of their own."""
+    free = picker.free()
+    if any(is_actual(it) or answer_rank(it) == Answer.AGENTS_OWN for it in free):
+        return ""
+    for heading in free:
+        signs = (_FAILED, _LOW_GRADE) if is_grade(heading) else (_FAILED,)
+        if any(sign.fullmatch(text) for text in picker.texts(heading) for sign in signs):
+            return heading
+    return ""
