@@ -148,6 +148,25 @@ def test_a_langgraph_agent_that_calls_its_tool_wrongly_fails_the_gate(langgraph,
     assert "! Case 3 (flaky, passed 1 of 2 runs)" in out and "! Case 1 (known failure" in out
 
 
+def test_a_legacy_evaluator_does_not_pass_a_field_that_is_missing(project, cli):
+    project.script("def main(input):\n    return input['answer']\n")
+    for name in ("exact-match", "json-similarity"):
+        path = project.evaluators / f"{name}.json"
+        write_json(path, read_json(path) | {"targetOutputKey": "tax.due"})
+    right = {"tax": {"due": 40}}
+    sides = {"Right": (right, right), "Dropped": ({"tax": {}}, right), "Typo": (right, {"tux": 1})}
+    cases = [
+        legacy_case(prompt=None, id=id, name=id, inputs={"answer": answer}, expectedOutput=expected)
+        for id, (answer, expected) in sides.items()
+    ]
+    write_json(project.legacy, legacy_set(*cases, evaluatorRefs=["exact-match", "json-similarity"]))
+    code, out, err = cli("run", project.legacy, "--min-case-score", 50, "--json")
+    good, dropped, typo = json.loads(out)["cases"]
+    assert (code, good["score"], dropped["score"], typo["grade"]) == (1, 100, 0, "no expectation")
+    assert 'The answer has no "tax.due"' in dropped["scores"][0]["reason"]
+    assert err.count('checks nothing in "Typo": it compares "tax.due"') == 2
+
+
 def test_several_sets_run_without_judges_and_one_that_cannot_start_fails(project, cli):
     judge = {"id": "judge", "category": 1, "type": 5, "model": "same-as-agent", "prompt": ""}
     write_json(project.evaluators / "judge.json", judge | {"createdAt": DATE, "updatedAt": DATE})

@@ -29,6 +29,7 @@ class EvaluatorKind(NamedTuple):
     other_settings: tuple[str, ...] = ()  # UiPath reads these too
     required: tuple[str, ...] = ()  # UiPath cannot load it without these
     is_exact: bool = False
+    hides_missing_target: bool = False  # it compares {} in place of a field that is absent
     is_boolean: bool = False  # it answers yes or no, which UiPath writes as 100 or 0
     # For classification: the default "metricType". Then `required[0]` names the classes.
     default_metric: str = ""
@@ -80,9 +81,9 @@ KINDS = (
                   _CLASS, (_TARGET,), (*_METRIC, "averaging"), required=("classes",),
                   default_metric="f-score"),
     EvaluatorKind((DETERMINISTIC, EXACT_MATCH), "Exact match", "the output is the expected one",
-                  _OUTPUT, (_TARGET,), is_exact=True, is_boolean=True),
+                  _OUTPUT, (_TARGET,), is_exact=True, is_boolean=True, hides_missing_target=True),
     EvaluatorKind((DETERMINISTIC, JSON_SIMILARITY), "JSON similarity", "how similar the output is",
-                  _OUTPUT, (_TARGET,)),
+                  _OUTPUT, (_TARGET,), hides_missing_target=True),
     EvaluatorKind((LLM_JUDGE, 5), "LLM judge", "same meaning", _OUTPUT, (_TARGET, *_JUDGE)),
     EvaluatorKind((TRAJECTORY, 7), "Trajectory", "an LLM judges the steps", _BEHAVIOR, _JUDGE),
     EvaluatorKind((DETERMINISTIC, CSV_MATCH), "CSV column match", "",

@@ -1,15 +1,17 @@
 """An evaluator file, read the same way in both formats."""
 
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from evalset._json.values import JsonObject
+from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at
 from evalset._model.evaluator_kinds import SAME_ANSWER, V1_KINDS, EvaluatorKind, legacy_kind
 from evalset._model.keys import LEGACY_CRITERIA, OUTPUT, as_bool, both_spellings, get_field
 from evalset._model.messages import Format
 
 CUSTOM_PREFIX = "file://"
+_STEP = re.compile(r"\[(\d{1,9})\]|([^.\[\]]+)")
 
 
 class Evaluator(NamedTuple):
@@ -110,6 +112,14 @@ class Evaluator(NamedTuple):
         listed = target if isinstance(target, list) else [target]
         return [each for each in listed if isinstance(each, str) and each not in ("", "*")]
 
+    def hidden_target(self, output: Json) -> str | None:
+        """Its target, if `output` lacks that field and UiPath gives a score all the same."""
+        hides = self.kind and self.kind.hides_missing_target and not self.is_by_line
+        for target in self.targets if hides and isinstance(output, dict) else ():
+            if get_at(output, target_path(target), ABSENT) is ABSENT:
+                return target
+        return None
+
     def why_unusable(self, format: Format) -> str | None:
         """Why a set of this format cannot use it."""
         if not self.is_custom and self.kind is None:
@@ -118,6 +128,11 @@ class Evaluator(NamedTuple):
         if format == "v1" or (keys and set(keys) <= both_spellings(*LEGACY_CRITERIA)):
             return None
         return "only a v1 set can store its criteria"
+
+
+def target_path(target: str) -> JsonPath:
+    """The steps of a `targetOutputKey`, such as `items[0].name`."""
+    return tuple(key or int(index) for index, key in _STEP.findall(target))
 
 
 def names_own_code(raw: JsonObject) -> bool:

@@ -1,18 +1,16 @@
 """What each evaluator of a case looks at, and which evaluators an audit may run."""
 
-import re
 from pathlib import Path
 from typing import NamedTuple
 
 from evalset._features.evaluators.starter import has_original_code
 from evalset._json.parse import parse_if_json
 from evalset._json.values import Json, JsonPath
-from evalset._model.evaluators import Evaluator
+from evalset._model.evaluators import Evaluator, target_path
 from evalset._model.keys import OUTPUT, as_bool, get_field
 from evalset._model.tool_criteria import DERIVED_KEYS
 
 SEARCH_TEXT, CLASS, TOOL_OUTPUTS = "searchText", "expectedClass", "toolOutputs"
-_STEP = re.compile(r"([^.\[\]]+)|\[(\d+)\]")
 
 
 class Check(NamedTuple):
@@ -45,8 +43,7 @@ class Check(NamedTuple):
         """The parts of the output that it reads. The whole output is the empty path."""
         if self.reads_calls:
             return []
-        steps = map(_STEP.findall, self.evaluator.targets)
-        return [tuple(key or int(index) for key, index in each) for each in steps] or [()]
+        return list(map(target_path, self.evaluator.targets)) or [()]
 
     @property
     def columns(self) -> list[str]:

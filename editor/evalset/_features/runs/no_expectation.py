@@ -1,6 +1,7 @@
 """Cases that expect nothing. UiPath scores them all the same, often with 100."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 from evalset._features.runs.outcome import NO_EXPECTATION, Outcome
 from evalset._json.values import Json, is_blank
@@ -22,7 +23,7 @@ def without_empty_scores(
         for score in outcome.scores:
             evaluator = evaluators.get(score.evaluator)
             criteria = _criteria(view, score.evaluator, evaluator)
-            if not criteria or not all(map(_is_empty, criteria)):
+            if not criteria or not all(_is_empty(each, evaluator) for each in criteria):
                 return outcome
             # Empty tool criteria mean "no calls", unless they are only part of a blank case.
             is_empty = is_empty or not (evaluator and evaluator.kind and _reads_calls(evaluator))
@@ -31,6 +32,15 @@ def without_empty_scores(
     if not is_empty:
         return outcome
     return outcome._replace(status="unscored", error=NO_EXPECTATION, scores=())
+
+
+def missing_expected_target(case: Json, format: Format, evaluator: Evaluator) -> str | None:
+    """The field that the evaluator compares, if the case expects something but not that."""
+    with suppress(UnreadableError):
+        for value in _criteria(read_case(case, format), evaluator.id, evaluator):
+            if not _is_empty(value, None):
+                return evaluator.hidden_target(value)
+    return None
 
 
 def _reads_calls(evaluator: Evaluator) -> bool:
@@ -57,7 +67,9 @@ def _criteria(view: CaseView, id: str, evaluator: Evaluator | None) -> list[Json
     return given if output is None else [*given, output]
 
 
-def _is_empty(value: Json) -> bool:
+def _is_empty(value: Json, evaluator: Evaluator | None) -> bool:
+    if evaluator and evaluator.hidden_target(value):
+        return True
     if isinstance(value, dict) and value.keys() == {RESPONSE_KEY}:
         value = value[RESPONSE_KEY]
         if are_messages(value):

@@ -213,7 +213,7 @@ class Run:
         if [outcome.name for outcome in outcomes] != [case.name for case in self.cases]:
             raise RunError("the runner's results are not for the cases that it was given")
         outcomes = list(map(self._with_logged_error, self.cases, outcomes))
-        pairs = zip(self.cases, outcomes, strict=True)
+        pairs = list(zip(self.cases, outcomes, strict=True))
         results = self._snapshot.results(pairs, self._options.entry_point, self.notes)
         if self._options.report and (warning := self.log.report_warning):
             message = f"reporting to Studio Web failed: {error_summary(warning)}"

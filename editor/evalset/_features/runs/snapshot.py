@@ -2,10 +2,11 @@
 
 import codecs
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from evalset._base.files import read_bytes
 from evalset._document.state import Case, CaseKey
+from evalset._features.runs.missing_targets import fail_missing_targets, missing_target_notes
 from evalset._features.runs.no_expectation import without_empty_scores
 from evalset._features.runs.outcome import Outcome, merge_runs
 from evalset._features.runs.output_file import evaluator_error
@@ -44,19 +45,22 @@ class EvaluatorSnapshot:
         return digest(case.node.peek(), repr(used).encode())
 
     def results(
-        self, pairs: Iterable[tuple[Case, Outcome]], entry_point: str | None, notes: list[str]
+        self, pairs: Sequence[tuple[Case, Outcome]], entry_point: str | None, notes: list[str]
     ) -> Results:
         """A case that occurs several times gets one result, with those runs as its repeats."""
         by_case: dict[CaseKey, tuple[Case, list[Outcome]]] = {}
         for case, outcome in pairs:
             outcome = without_empty_scores(outcome, case.node.peek(), self._format, self.evaluators)
+            outcome = fail_missing_targets(outcome, case, self._format, self.evaluators)
             by_case.setdefault(case.key, (case, []))[1].append(outcome)
         cases = []
         for case, runs in by_case.values():
             outcome, repeats = merge_runs(runs), tuple(runs) if len(runs) > 1 else ()
             result = CaseResult(case, outcome, self.fingerprint(case, outcome), entry_point)
             cases.append(result._replace(format=self._format, repeats=repeats))
-        results = Results(cases, list(notes))
+        results = Results(
+            cases, [*notes, *missing_target_notes(pairs, self._format, self.evaluators)]
+        )
         totals = results.evaluators
         if listed := ", ".join(f'"{each.name}"' for each in totals if not each.scale_known):
             results.notes.append(

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from evalset._features.check.context import CheckedCase
 from evalset._features.check.problem import Problem, Problems, declare_rules, quoted
-from evalset._features.check.rules.expectations import target_path
 from evalset._json.values import JsonPath, is_blank
 from evalset._model.case_view import CaseView
-from evalset._model.evaluators import Evaluator
+from evalset._model.evaluators import Evaluator, target_path
 from evalset._model.keys import BEHAVIOR, OUTPUT, RESPONSE_KEY
 
 

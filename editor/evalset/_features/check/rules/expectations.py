@@ -1,6 +1,5 @@
 """Whether a case expects enough for its evaluators to give a useful score."""
 
-import re
 from contextlib import suppress
 
 from evalset._base.errors import EvalSetError
@@ -10,18 +9,11 @@ from evalset._json.parse import parse
 from evalset._json.values import ABSENT, JsonPath, get_at, is_blank, kind_of
 from evalset._model.case_view import CaseView, with_migrated_reply
 from evalset._model.criteria import Expectation
-from evalset._model.evaluators import Evaluator
+from evalset._model.evaluators import Evaluator, target_path
 from evalset._model.keys import BEHAVIOR, OUTPUT, RESPONSE_KEY, actual_key, get_field
 from evalset._model.tool_criteria import DERIVED_KEYS
 from evalset._model.tool_names import sanitize_tool_name
 from evalset._model.v1_messages import V1_MESSAGES
-
-_STEP = re.compile(r"\[(\d{1,9})\]|([^.\[\]]+)")
-
-
-def target_path(target: str) -> JsonPath:
-    """The steps of a `targetOutputKey`, such as `items[0].name`."""
-    return tuple(key or int(index) for index, key in _STEP.findall(target))
 
 
 def expectations(checked: CheckedCase) -> Problems:

@@ -14,7 +14,6 @@ from evalset._features.check.problem import (
     remove,
     rename,
 )
-from evalset._features.check.rules.expectations import target_path
 from evalset._features.check.rules.messages import misspelt_list, objects_in, wrong_role
 from evalset._features.check.rules.schema_errors import type_fix
 from evalset._features.check.typos import closest_matches
@@ -22,7 +21,7 @@ from evalset._features.check.unknown_keys import unknown_keys
 from evalset._formats.validation import validate
 from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, is_blank
 from evalset._model.equivalence import GENERATED_KEYS
-from evalset._model.evaluators import Evaluator
+from evalset._model.evaluators import Evaluator, target_path
 from evalset._model.expectations import stored_copies
 from evalset._model.keys import OUTPUT, RESPONSE_KEY, actual_key
 from evalset._model.v1_messages import are_messages

@@ -19,13 +19,12 @@ from evalset._features.check.problem import (
     put,
     quoted,
 )
-from evalset._features.check.rules.expectations import target_path
 from evalset._features.check.rules.schema_errors import schema_errors
 from evalset._features.check.typos import closest_matches
 from evalset._features.check.unknown_keys import unknown_keys
 from evalset._formats.validation import SET_SHAPE
 from evalset._json.values import JsonObject, JsonPath, get_at
-from evalset._model.evaluators import Evaluator
+from evalset._model.evaluators import Evaluator, target_path
 from evalset._model.header import loaded_id
 from evalset._model.keys import LEGACY_CRITERIA, RESPONSE_KEY, actual_key, get_field
 from evalset._model.stamps import new_id
