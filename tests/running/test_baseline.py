@@ -12,6 +12,7 @@ from evalset._features.runs.baseline_file import save_baseline
 from evalset._features.runs.gate import Gate, judge
 from evalset._features.runs.outcome import SUSPENDED, Outcome, Score
 from evalset._features.runs.plan import Selection, make_plans
+from evalset._features.runs.results_json import report_to_json
 from evalset._model.classification import Metric
 from support.agents import set_command
 from support.files import read_json, v1_case, v1_message, v1_set, write_json
@@ -221,3 +222,10 @@ def test_mistakes_are_exit_2_before_anything_runs(sets, project, cli):
     (project.sets / "broken.json").write_text('{"evaluations": [', "utf-8")
     assert "broken.json" in refusal(project.sets)
     assert read_json(sets.baseline) == good
+
+
+@pytest.mark.parametrize(("before", "now", "code"), [(100, 40, 1), ("crashed", "crashed", 0)])
+def test_results_exits_as_the_gate_did(sets, project, cli, before, now, code):
+    sets.save(before)
+    written = report_to_json(sets.report(now))
+    assert cli("results", sets.path, write_json(project.root / "out.json", written))[0] == code

@@ -116,11 +116,13 @@ def test_the_documented_recipe_finds_one_regression_among_twenty(project, cli, m
     assert "".join(page.find("h3").itertext()) == f"✗ {in_xml}"
     assert f"{cause}\n+   actual: It has {{+{in_xml}+}}." in "".join(page.itertext())
 
-    out = cli(*examine)[1]
+    code, out, _ = cli(*examine)
+    assert code == 1 and "(regressed, passed 0 of 3 runs" in out and "Case 1 (known failure" in out
+    assert "change 0" not in out  # from itself, the last run
     assert cause in out and "Case 3 (flaky, passed 2 of 3 runs)" in out and "\x1b" not in out
     again = json.loads(cli(*examine, "--json")[1])
     assert again["mean"] == results["mean"]
-    for key in results["cases"][0].keys() - {"tags", "failure", "previous", "comparable"}:
+    for key in results["cases"][0].keys() - {"previous", "comparable"}:
         assert [case[key] for case in again["cases"]] == [case[key] for case in results["cases"]]
 
     write_json(project.root / "answers.json", answers)

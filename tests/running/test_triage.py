@@ -1,5 +1,6 @@
 """Going through a run's results in the editor. They come from the history or from a file."""
 
+import json
 from contextlib import asynccontextmanager
 
 import pytest
@@ -75,6 +76,16 @@ async def test_a_plain_case_shows_its_output(editor):
         await open_file(ui, write_json(file, value))
         assert "ACTUAL  ✗ 44" in await ui.pane("outline")
         assert marked_words(ui) == [("4", "added"), ("[-true-]", "removed")]
+
+
+async def test_a_result_from_ci_is_compared_with_its_baseline_and_not_itself(restored, path, cli):
+    file = output_file(path, {"Case 2": 44})
+    written = json.loads(cli("results", path, file, "--json")[1])
+    written["cases"][0]["baseline"] = 90
+    async with restored(path, case="Case 2") as ui:
+        await open_file(ui, write_json(file, written))
+        assert "Last run: 44 · baseline 90" in await ui.pane("outline")
+        assert "change 0" not in await ui.screen()
 
 
 async def test_the_next_failure_is_scrolled_into_view(restored, tmp_path):

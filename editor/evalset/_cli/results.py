@@ -7,9 +7,8 @@ from evalset._base.errors import EvalSetError
 from evalset._base.files import read_bytes
 from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, STDIN_NAME, open_set, read_stdin
 from evalset._cli.score_table import show_json, show_notes, show_table
-from evalset._features.runs.gate import Gate, judge
 from evalset._features.runs.history import with_previous
-from evalset._features.runs.results_reader import load_results
+from evalset._features.runs.results_reader import load_report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,11 +22,11 @@ def run(arguments: argparse.Namespace) -> int:
         raise EvalSetError("only one of FILE and RESULTS can come from standard input")
     document = open_set(arguments.file)
     if arguments.results == STDIN:
-        results = load_results(read_stdin(), STDIN_NAME, document)
+        report = load_report(read_stdin(), STDIN_NAME, document)
     else:
-        results = load_results(read_bytes(Path(arguments.results)), arguments.results, document)
-    results = with_previous(results, document.path, document.state)
-    report = judge(Path(arguments.file).as_posix(), document.state.header, results, Gate())
+        report = load_report(read_bytes(Path(arguments.results)), arguments.results, document)
+    results = with_previous(report.results, document.path, document.state)
+    report = report.with_results(results)._replace(file=Path(arguments.file).as_posix())
     show_notes(report, is_one_set=True)
     if arguments.json:
         show_json([report], is_one_set=True)

@@ -72,6 +72,12 @@ class SetReport(NamedTuple):
         found = (by_key[result.case.key] for result in self.results.worst_first())
         return sorted((each for each in found if each.is_notable), key=lambda v: not v.failure)
 
+    def with_results(self, results: Results) -> "SetReport":
+        """The same verdicts, for another view of the same cases."""
+        pairs = zip(self.verdicts, results.cases, strict=True)
+        verdicts = [verdict._replace(result=result) for verdict, result in pairs]
+        return self._replace(results=results, verdicts=verdicts)
+
     def counts(self) -> Iterator[str]:
         """A line with the number of cases of each grade, and one with the baseline's changes."""
         if grades := Counter(result.grade for result in self.results.cases):

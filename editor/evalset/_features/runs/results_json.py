@@ -167,13 +167,19 @@ class StoredCase(_Run):
         )
 
 
+class _JudgedCase(StoredCase):
+    tags: tuple[str, ...]
+    failure: str | None
+
+
 class StoredSet(Stored):
     file: str
     set_id: str
     set_name: str
     failures: list[str]
     notes: list[str]
-    cases: list[StoredCase]
+    removed: list[str]
+    cases: list[_JudgedCase]
 
 
 def read_sets(top: Json) -> list[StoredSet] | None:

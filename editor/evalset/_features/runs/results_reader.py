@@ -8,6 +8,7 @@ from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.text import quoted_list
 from evalset._document.document import Document
 from evalset._document.state import Case
+from evalset._features.runs.gate import Gate, SetReport, Verdict, judge
 from evalset._features.runs.outcome import Outcome
 from evalset._features.runs.output_file import parse_results, read_outcomes
 from evalset._features.runs.results import Results
@@ -18,15 +19,19 @@ from evalset._project.workspace import Workspace
 
 
 def load_results(data: bytes, name: str, document: Document) -> Results:
+    return load_report(data, name, document).results
+
+
+def load_report(data: bytes, name: str, document: Document) -> SetReport:
     """The results for a set's saved cases, from `uipath eval` or from `evalset run --json`.
 
-    `name` is used in errors.
+    The latter keeps the verdicts of its gate. `name` is used in errors.
     """
     snapshot = EvaluatorSnapshot(document.workspace, document.saved.format)
     with errors_in(name):
         top = parse_results(data)
         if (sets := read_sets(top)) is None:
-            return _from_runner(top, document, snapshot)
+            return judge(name, document.state.header, _from_runner(top, document, snapshot), Gate())
         return _from_evalset(_own_set(sets, document), document, snapshot)
 
 
@@ -39,18 +44,30 @@ def _from_runner(top: JsonObject, document: Document, snapshot: EvaluatorSnapsho
     return snapshot.results(found, _only_entry_point(document.workspace), notes)
 
 
-def _from_evalset(stored: StoredSet, document: Document, snapshot: EvaluatorSnapshot) -> Results:
+def _from_evalset(stored: StoredSet, document: Document, snapshot: EvaluatorSnapshot) -> SetReport:
     if stored.failures and not stored.cases:
         raise EvalSetError(f"the set did not run: {stored.failures[0]}")
     outcomes = [each.outcome(each.name, each.id) for each in stored.cases]
     cases, notes = _matched(outcomes, stored.set_name, document)
-    pairs = zip(cases, stored.cases, strict=True)
-    results = [each.result(case, document.saved.format) for case, each in pairs if case]
+    verdicts = [
+        Verdict(each.result(case, document.saved.format), each.tags, each.failure or "")
+        for case, each in zip(cases, stored.cases, strict=True)
+        if case
+    ]
+    results = [verdict.result for verdict in verdicts]
     if edited := [r for r in results if r.fingerprint != snapshot.fingerprint(r.case, r.outcome)]:
         listed = quoted_list([each.case.label for each in edited])
         notes.append(f"Scored before the case or its evaluators were edited: {listed}.")
     failures = [f"That run failed: {failure}." for failure in stored.failures]
-    return Results(results, [*failures, *stored.notes, *notes])
+    return SetReport(
+        stored.file,
+        document.state.header,
+        Results(results, [*failures, *stored.notes, *notes]),
+        verdicts,
+        stored.failures,
+        has_baseline=any(each.tags or each.baseline is not None for each in stored.cases),
+        removed=stored.removed,
+    )
 
 
 def _own_set(sets: list[StoredSet], document: Document) -> StoredSet:

@@ -89,6 +89,8 @@ def _score_rows(result: CaseResult, standing: Standing) -> Iterator[Row]:
         if change and not result.is_comparable:
             change += ", not comparable"
         facts = [f"Last run: {standing.verdict}" + (f" ({change})" if change else "")]
+        if result.baseline is not None:
+            facts.append(f"baseline {score_text(result.baseline)}")
         facts += [f"{score.name} {score_text(score.value)}" for score in outcome.scores]
         yield Row(None, text=" · ".join(facts), style="muted")
         names = {score.name for score in outcome.scores}  # a line without a reason has only that

@@ -124,7 +124,8 @@ class LatestResults:
         async with self._lock:
             added = {}
             for result in results.cases:
-                if scores := self._scores.get(result.case.key):
+                # One from CI has its baseline, and may itself be the last run.
+                if result.baseline is None and (scores := self._scores.get(result.case.key)):
                     result = result.after(scores[-1])
                 added[result.case.key] = Entry(result, evaluator_ids(state.header), time)
             await self._store(added)
