@@ -168,8 +168,8 @@ class StoredCase(_Run):
 
 
 class _JudgedCase(StoredCase):
-    tags: tuple[str, ...]
-    failure: str | None
+    tags: tuple[str, ...] = ()
+    failure: str | None = None
 
 
 class StoredSet(Stored):
@@ -178,7 +178,7 @@ class StoredSet(Stored):
     set_name: str
     failures: list[str]
     notes: list[str]
-    removed: list[str]
+    removed: tuple[str, ...] = ()
     cases: list[_JudgedCase]
 
 
