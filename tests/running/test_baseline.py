@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from evalset._base.errors import EvalSetError
+from evalset._cli.run import _total
 from evalset._document.document import Document
 from evalset._features.runs.baseline import match_baseline
 from evalset._features.runs.baseline_file import save_baseline
@@ -229,3 +230,24 @@ def test_results_exits_as_the_gate_did(sets, project, cli, before, now, code):
     sets.save(before)
     written = report_to_json(sets.report(now))
     assert cli("results", sets.path, write_json(project.root / "out.json", written))[0] == code
+
+
+def test_a_set_with_a_new_name_and_id_is_not_taken_for_a_new_one(sets):
+    first, sets.path = sets.run([100]), sets.path.with_name("other.json")
+    sets.write(case("y"), id="other")
+    save_baseline(sets.baseline, [first, sets.run([100])])
+    sets.path.unlink()
+    sets.path = sets.path.with_name("renamed.json")
+    sets.write(case("z"), id="new")
+    assert match_baseline(sets.baseline, [first[0], sets.run([0])[0]])[0][1].cases == {}
+    sets.write(case("y"), id="new")
+    with pytest.raises(EvalSetError, match="has another id"):
+        match_baseline(sets.baseline, [first[0], sets.run([0])[0]])
+
+
+def test_the_last_line_counts_the_cases_that_checked_nothing(sets):
+    sets.write(*map(case, "xyz"))
+    sets.save(100, 100, 100)
+    sets.write(case("x"), case("y"), case("new") | {"evaluationCriterias": {"a": {"n": ""}}})
+    total = "1 set, 3 cases, 0 failing or flaky, 1 without a score, 1 removed"
+    assert _total([sets.report(100, 100, {"a": 100})], []) == total

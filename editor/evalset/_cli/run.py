@@ -81,7 +81,12 @@ def _total(reports: Sequence[SetReport], failed: Sequence[str]) -> str:
         return f"{len(failed):,} of {sets} failed: {quoted_list(failed)}"
     results = [result for each in reports for result in each.results.cases]
     failing = sum(result.is_failure for result in results)
-    return f"{sets}, {pluralize(len(results), 'case')}, {failing:,} failing or flaky"
+    facts = [sets, pluralize(len(results), "case"), f"{failing:,} failing or flaky"]
+    if unscored := sum(result.outcome.score is None for result in results):
+        facts.append(f"{unscored:,} without a score")
+    if removed := sum(len(each.removed) for each in reports):
+        facts.append(f"{removed:,} removed")
+    return ", ".join(facts)
 
 
 def _read_baselines(

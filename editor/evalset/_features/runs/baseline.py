@@ -136,6 +136,8 @@ def match_baseline(path: Path, plans: Sequence[Plan]) -> tuple[list[SetBaseline]
         if not any(found):
             files = ", ".join(each.file for each in sets) or "no set"
             raise EvalSetError(f"it is the baseline of another set ({files}); {SAVE_AGAIN}")
+        others = [each for each in sets if not any(each is saved for saved in found)]
+        found = [own or _former_set(plan, others) for plan, own in zip(plans, found, strict=True)]
         baselines = [_set_baseline(plan, saved) for plan, saved in zip(plans, found, strict=True)]
     return baselines, [each.file for each in sets if not any(each is saved for saved in found)]
 
@@ -146,13 +148,20 @@ def _own_set(plan: Plan, sets: list[BaselineSet]) -> BaselineSet | None:
     folded = path.as_posix().casefold()
     if by_path := [each for each in sets if folded.endswith(f"/{each.file.casefold()}")]:
         return max(by_path, key=lambda each: (len(each.file), str(path).endswith(each.file)))
-    moved = [
-        each
-        for each in sets
-        if each.id == plan.set_id
-        and not any(os.path.exists(folder / each.file) for folder in path.parents)
-    ]
+    moved = [each for each in sets if each.id == plan.set_id and _is_gone(each, plan)]
     return moved[0] if len(moved) == 1 else None
+
+
+def _former_set(plan: Plan, sets: list[BaselineSet]) -> BaselineSet | None:
+    """A deleted set that had some of its cases. Calling them new would hide their regressions."""
+    gone = [each for each in sets if _is_gone(each, plan)]
+    digests = set(map(case_digest, plan.document.cases)) if gone else set()
+    return next((each for each in gone if any(c.digest in digests for c in each.cases)), None)
+
+
+def _is_gone(saved: BaselineSet, plan: Plan) -> bool:
+    folders = Path(os.path.abspath(plan.path)).parents
+    return not any(os.path.exists(folder / saved.file) for folder in folders)
 
 
 def _set_baseline(plan: Plan, saved: BaselineSet | None) -> SetBaseline:
