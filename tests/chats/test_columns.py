@@ -155,6 +155,8 @@ def test_a_log_is_ordered_by_its_times(imported):
     rows = ["10:01,Bot,Ciao", "10:01,User,Bye", "10:00,Bot,Hello", "09:59,User,Hi"]
     table = "Chat ID,Timestamp,Speaker,Text" + "".join(f"\n1,2026-01-01 {row}" for row in rows)
     assert imported(table) == ([TWO_TURNS], [])
+    _, notes = imported(table.replace("2026-01-01", "01/02/2026"))
+    assert "each chat is read from top to bottom" in notes[0]
 
 
 def test_a_row_without_its_chats_id_is_noted(imported):

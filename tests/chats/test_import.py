@@ -101,7 +101,7 @@ LINE = json.dumps({"messages": HI}) + "\n"
         ([*HI, say("user", 7)], 10, "must be text"),
         ([*HI, say("user", [block("text")])], 10, 'has no "text"'),
         ([*HI, say("assistant", "", tool_calls=[call("1", "f", [])])], 10, "must be an object"),
-        ([v1_message("user.", "Hi")], 1, 'the roles "user."'),
+        ([v1_message("caller", "Hi")], 2, 'the role "caller"'),
         ([say("assistant", "x")], 1, "no user message"),
         (legacy_set(legacy_case(id=7)), 11, '"id" must be text'),
         ("prompt,answer\na,b\nc,d,e", 3, "more cells"),
@@ -219,6 +219,10 @@ def test_the_limit_of_each_turn_covers_all_sources_together(cli, tmp_path, targe
 )
 def test_a_message_that_has_no_place_is_a_note(imported, item, note):
     assert imported([*HI, item]) == (HELLO, [f"10: {note}"])
+
+
+def test_a_role_may_be_typed_loosely(imported):
+    assert imported([say("User:", "Hi"), say("assistant.", "Hello")]) == (HELLO, [])
 
 
 def test_an_empty_reply_is_no_answer(imported):

@@ -168,3 +168,9 @@ def test_without_a_schema_the_sets_own_cases_give_the_fields(cli, tmp_path, targ
     (path := tmp_path / "chat.csv").write_text("question,answer\nHi,Hello")
     code, _, err = cli("import", path, "--into", target)
     assert code == 2 and "the agent takes no messages, and no column is input.a" in err
+
+
+def test_a_field_gets_the_type_that_most_cases_give_it(values):
+    for result in ("8", 8, 9):
+        values({"a": 1, "result": result}, "--map=input.a=a", "--map=output.result=result")
+    assert repr(values("a,expected\n1,3")[-1]) == repr(({"a": 1}, {"result": 3}))

@@ -4,13 +4,14 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import islice
+from statistics import mode
 
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset._document.form_fields import FormField, form_fields, schema_of
 from evalset._features.importers.headings import Answer, answer_rank, is_actual, names_of, normalize
 from evalset._features.importers.table import quoted
-from evalset._json.values import JsonObject, get_at
+from evalset._json.values import Json, JsonObject, get_at, kind_of
 from evalset._model.case_view import read_case
 from evalset._model.keys import RESPONSE_KEY, get_field
 from evalset._model.messages import UnreadableError
@@ -31,7 +32,7 @@ class AgentFields:
         schemas = (entry.input_schema, entry.output_schema) if entry else (None, None)
         is_known = self.is_plain or self.is_chat or get_at(schemas[0], ("properties",))
         inferred = None if is_known else _schemas_of_cases(target)
-        self._is_inferred = inferred is not None
+        self.is_inferred = inferred is not None
         if inferred:
             schemas, self.is_plain = inferred, True
         hidden = () if self.is_plain else ("messages", RESPONSE_KEY)
@@ -50,7 +51,7 @@ class AgentFields:
         resolved = {aliases.get(field) or field: heading for field, heading in chosen.items()}
         for field in resolved.keys() - self.fields.keys() - {"name", "behavior"}:
             known = self.inputs if field.startswith("input.") else self.outputs
-            if (known and not self._is_inferred) or not is_agent_field(field):
+            if (known and not self.is_inferred) or not is_agent_field(field):
                 names = quoted(self.fields) or "input.NAME and output.NAME"
                 raise EvalSetError(f'--map cannot fill "{field}" here; the agent has {names}')
         return resolved
@@ -76,18 +77,30 @@ class AgentFields:
 
 def _schemas_of_cases(target: Document) -> tuple[JsonObject, JsonObject] | None:
     """The inputs and outputs of the set's first cases, if none of them is a conversation."""
-    inputs: JsonObject = {}
-    output: JsonObject = {}
+    inputs: list[Json] = []
+    outputs: list[Json] = []
     for case in islice(target.cases, _SAMPLED_CASES):
         with suppress(UnreadableError):
             view = read_case(case.node.peek(), target.format)
             if view.is_conversation:
                 return None
-            for merged, value in ((inputs, view.inputs), (output, view.output.value)):
-                for key, item in value.items() if isinstance(value, dict) else ():
-                    if merged.get(key) is None:
-                        merged[key] = item
-    return (schema_of(inputs), schema_of(output)) if inputs and "messages" not in inputs else None
+            inputs.append(view.inputs)
+            outputs += [copy.value for group in view.output.groups for copy in group]
+    usual = _usual_values(inputs)
+    if not usual or "messages" in usual:
+        return None
+    return schema_of(usual), schema_of(_usual_values(outputs))
+
+
+def _usual_values(objects: list[Json]) -> JsonObject:
+    """For each key, a value of its commonest type: one evaluator may expect "8" and the rest 8."""
+    found: dict[str, list[Json]] = {}
+    for each in objects:
+        for key, value in each.items() if isinstance(each, dict) else ():
+            if value is not None:
+                found.setdefault(key, []).append(value)
+    kinds = {key: mode(map(kind_of, values)) for key, values in found.items()}
+    return {key: next(it for it in found[key] if kind_of(it) == kinds[key]) for key in found}
 
 
 def _fields(side: str, schema: JsonObject | None, hidden: tuple[str, ...]) -> dict[str, FormField]:

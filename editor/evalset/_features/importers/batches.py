@@ -145,10 +145,10 @@ class _Importer:
             if source.document is not None:
                 cases += self._from_set(source.document, notes)
             if not cases:
+                if errors := [error for chat in source.chats for error in chat.role_errors]:
+                    raise errors[0]
                 lack = "answered turn" if self._answered else "user message"
                 reason = f"it has no {lack if source.chats else 'cases or rows'}"
-                if roles := dict.fromkeys(it for chat in source.chats for it in chat.unknown_roles):
-                    reason += f"; rename the roles {quoted(roles)} to user and assistant"
                 raise EvalSetError(f"nothing to import: {reason}", line=1)
         if self._takes_plain_inputs and any(chat.messages for chat in source.chats):
             notes.add(1, "these cases are conversations, but the project's agent takes no messages")

@@ -30,7 +30,7 @@ class Chat:
         self.output: JsonObject = {}
         self.messages: list[Message] = []
         self.places: list[Place | int] = []  # of each message
-        self.unknown_roles: list[str] = []
+        self.role_errors: list[EvalSetError] = []  # raised only if nothing can be imported
         self.start = self.place = place  # the importer updates `place` as it reads
         self._notes = notes
         self._pending: list[_PendingCall] = []

@@ -118,11 +118,15 @@ class _Mapper(ColumnPicker):
         if self.get("conversation"):
             self._map_others("turn")
             if not self.get("turn"):
-                self.take_best("turn", self._time_rank)
+                self._map_time()
 
-    def _time_rank(self, heading: str) -> int | None:
-        rank = other_rank("time", heading)
-        return rank if rank is not None and all(map(iso_time, self.texts(heading))) else None
+    def _map_time(self) -> None:
+        """A log may list the newest message first."""
+        self.take_best("turn", partial(other_rank, "time"))
+        if (heading := self.get("turn")) and not all(map(iso_time, self.texts(heading))):
+            del self.columns["turn"]
+            reason = f"the times in {quoted([heading])} are not written as 2026-01-31 09:00"
+            self.remarks.append(f"each chat is read from top to bottom, because {reason}")
 
     def _map_speakers(self) -> bool:
         """Does each row have one message, and a column that says whose it is?"""

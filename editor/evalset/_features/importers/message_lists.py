@@ -1,5 +1,6 @@
 """Recognising messages by their shape, and taking them out of what they are wrapped in."""
 
+import unicodedata
 from collections.abc import Iterator
 
 from evalset._features.importers.content_parts import CALL_TYPES, RESULT_TYPES
@@ -34,7 +35,7 @@ _KINDS = {
 def role_of(raw: JsonObject) -> str | None:
     """One of `ROLES`' values, or None if the message has no role that is known."""
     names = [raw[key] for key in ROLE_KEYS if key in raw] or (message_fields(raw) or [None])
-    return ROLES.get(str(names[0]).strip().lower())
+    return ROLES.get(unicodedata.normalize("NFKC", str(names[0])).strip().rstrip(".:").lower())
 
 
 def is_message(value: Json) -> bool:

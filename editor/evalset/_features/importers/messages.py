@@ -139,8 +139,9 @@ def _read_tool(chat: Chat, raw: JsonObject, content: Json) -> None:
 def _read_item(chat: Chat, item: JsonObject) -> None:
     """The Responses API lists calls, results and thinking between the messages, without a role."""
     if name := as_text(first_of(item, ROLE_KEYS), "a role"):
-        chat.unknown_roles.append(name)
-        chat.leave_out(f'a message with the unknown role "{shorten(name)}"')
+        role = f'role "{shorten(name)}"'
+        chat.role_errors.append(chat.error(f"the {role} is not user, assistant, tool or system"))
+        chat.leave_out(f"a message with the unknown {role}")
         return
     kind = as_text(item.get("type"), "an item's type")
     if kind in CALL_TYPES:

@@ -63,6 +63,8 @@ class _RowReader:
 
     def _field(self, name: str) -> FormField | None:
         """None if the cell is taken as it is: JSON has its own types."""
+        if self._agent.is_inferred and not self._sheet:
+            return None
         if (field := self._agent.fields.get(name)) or not self._sheet:
             return field
         cells = (cell.value for cell in self._table.column(self._columns[name]))
