@@ -102,6 +102,7 @@ LINE = json.dumps({"messages": HI}) + "\n"
         ([*HI, say("user", [block("text")])], 10, 'has no "text"'),
         ([*HI, say("assistant", "", tool_calls=[call("1", "f", [])])], 10, "must be an object"),
         ([v1_message("caller", "Hi")], 2, 'the role "caller"'),
+        (json.dumps({"messages": [say("caller", "Hi")]}), 1, 'the role "caller"'),
         ([say("assistant", "x")], 1, "no user message"),
         (legacy_set(legacy_case(id=7)), 11, '"id" must be text'),
         ("prompt,answer\na,b\nc,d,e", 3, "more cells"),

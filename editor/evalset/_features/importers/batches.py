@@ -145,8 +145,6 @@ class _Importer:
             if source.document is not None:
                 cases += self._from_set(source.document, notes)
             if not cases:
-                if errors := [error for chat in source.chats for error in chat.role_errors]:
-                    raise errors[0]
                 lack = "answered turn" if self._answered else "user message"
                 reason = f"it has no {lack if source.chats else 'cases or rows'}"
                 raise EvalSetError(f"nothing to import: {reason}", line=1)

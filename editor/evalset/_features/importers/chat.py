@@ -30,7 +30,7 @@ class Chat:
         self.output: JsonObject = {}
         self.messages: list[Message] = []
         self.places: list[Place | int] = []  # of each message
-        self.role_errors: list[EvalSetError] = []  # raised only if nothing can be imported
+        self.role_errors: list[EvalSetError] = []
         self.start = self.place = place  # the importer updates `place` as it reads
         self._notes = notes
         self._pending: list[_PendingCall] = []
@@ -95,6 +95,13 @@ class Chat:
 
     def error(self, message: str) -> EvalSetError:
         return EvalSetError(message, line=line_of(self.place))
+
+
+def check_roles(chats: Sequence[Chat]) -> None:
+    """An unknown role is only a note, unless it leaves the source without a user's message."""
+    errors = [error for chat in chats for error in chat.role_errors]
+    if errors and not any(chat.prompts() for chat in chats):
+        raise errors[0]
 
 
 class Source(NamedTuple):

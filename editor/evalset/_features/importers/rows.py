@@ -9,7 +9,7 @@ from evalset._base.progress import track
 from evalset._document.form_fields import FormField
 from evalset._features.importers.agent_fields import AgentFields, is_agent_field
 from evalset._features.importers.cells import inferred_kind, iso_time, typed_value
-from evalset._features.importers.chat import SYSTEM_PROMPT, Chat
+from evalset._features.importers.chat import SYSTEM_PROMPT, Chat, check_roles
 from evalset._features.importers.columns import ColumnMap
 from evalset._features.importers.items import Item
 from evalset._features.importers.message_lists import ROLES, find_messages
@@ -39,6 +39,7 @@ def read_rows(mapping: ColumnMap, agent: AgentFields, notes: Notes) -> list[Chat
     if mapping.table.sheet and chats and all(text in ROLES for text in prompts):
         message = "each row here is one message; add the headings conversation id, role and text"
         raise EvalSetError(message, line=line)
+    check_roles(chats)
     return [chat for chat in chats if chat.messages or chat.inputs]
 
 

@@ -8,7 +8,7 @@ from evalset._base.encoding import decode_import
 from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.files import read_bytes
 from evalset._features.importers import workbook
-from evalset._features.importers.chat import Source
+from evalset._features.importers.chat import Source, check_roles
 
 _FENCED = re.compile(r"(\s*)```\w*(\n.*\n)```\s*", re.DOTALL)
 _ZIP_START = b"PK\x03\x04"
@@ -42,6 +42,7 @@ def read_source(content: bytes | str, name: str, encoding: str | None = None) ->
         source: Source | None = next(filter(None, results), None)
         if source is None:
             raise EvalSetError(_UNKNOWN, line=1)
+        check_roles(source.chats)
     if codec.startswith("utf") or text.isascii():
         return source
     if not encoding:
