@@ -48,6 +48,12 @@ def count_is_allowed(checks: Sequence[Check], name: str, number: int) -> bool:
     return bool(rules) and all(COMPARISONS[sign](number, limit) for sign, limit in rules)
 
 
+def limits_calls(checks: Sequence[Check], call: ToolCall) -> bool:
+    """Do criteria say how often this tool is called? An order does so only if it is strict."""
+    is_counted = any(name in (call.name, call.id) for name, _ in _count_rules(checks))
+    return is_counted or any(check.key == ORDER and check.setting("strict") for check in checks)
+
+
 def checked_arguments(checks: Sequence[Check], call: ToolCall) -> list[str] | None:
     """The arguments of this call that criteria name. None if no evaluator reads arguments."""
     if not (readers := [check for check in checks if check.key == ARGUMENTS]):

@@ -62,6 +62,9 @@ class SubjectReader:
         outputs = expected_outputs(value, checks) or [{}]
         if any(map(_has_attachment, outputs)):
             raise NotAuditableError("the answer is an attachment URI, which UiPath would download")
+        if not all(isinstance(output, dict) for output in outputs):
+            # The SDK would turn it into {"result": text}, which is another answer.
+            raise NotAuditableError("the expected output is plain text, which cannot be replayed")
         answers = [self._with_calls(output, checks) for output in outputs]
         known = [check for check in checks if _is_covered(check, answers[0], checks)]
         if not known or (answers[0] == Answer({}) and not any(each.reads_calls for each in known)):

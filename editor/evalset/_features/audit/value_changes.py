@@ -24,7 +24,7 @@ _REMOVALS = {
     r"\b(is|are|was|were|has|have|do|does|did|can|will) not\b(?! only| just| yet)": r"\1",
     r" nicht\b(?! nur| wahr)": "",
     r"\b[Нн]е (?=мож)": "",
-    r"ません(?=。|$)": "ます",
+    "できません": "できます",
 }
 _ADDITION = re.compile(
     r"\b(?:is|are|was|were|can|will|ha(?:s|ve)(?= been| \w+ed\b))(?= (?!not|no|only|also|just)\w)"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from evalset._features.audit.answer import Answer, ToolCall, call_paths, has_reply, is_within
 from evalset._features.audit.checks import Check
-from evalset._features.audit.expected_calls import checked_arguments, count_is_allowed
+from evalset._features.audit.expected_calls import checked_arguments, count_is_allowed, limits_calls
 from evalset._features.audit.subject import lists_all_calls
 from evalset._features.audit.value_changes import as_other_value
 from evalset._json.values import JsonPath, get_at, remove_at, set_at, walk
@@ -26,7 +26,8 @@ def with_extra_call(right: Answer, checks: Sequence[Check]) -> Answer | None:
     if not right.calls:
         return _with_first_call(right, checks)
     for at, path in reversed(_read_calls(right, checks)):
-        if not _allows(checks, right, right.calls[at], +1):
+        is_counted = limits_calls(checks, right.calls[at]) or _is_compared(path, checks)
+        if is_counted and not _allows(checks, right, right.calls[at], +1):
             output = right.output
             if path:
                 output = set_at(

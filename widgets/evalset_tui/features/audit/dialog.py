@@ -21,6 +21,7 @@ from evalset_tui.ui.wrap import fit
 
 _LINE_STYLES = {"expected": "good", "actual": "error", "error": "error"}
 _MOST_ROWS = 6
+_SAVES_FILES = " If it is new, its files are saved at once."
 
 
 class CauseList(CursorView):
@@ -56,7 +57,7 @@ class AuditDialog(Dialog[Case | Group | int]):
     """Returns a case to open, a group whose remedy to apply, or a new pass score."""
 
     DEFAULT_CSS = """
-    AuditDialog CauseList, AuditDialog Paragraphs { margin-top: 1; }
+    AuditDialog CauseList { margin-top: 1; }
     AuditDialog Bar { margin-right: 1; }
     AuditDialog .done { color: $text-success; }
     """
@@ -91,7 +92,7 @@ class AuditDialog(Dialog[Case | Group | int]):
         self._list.set_styles(f"height: {min(len(rows), _MOST_ROWS)};")
         if rows:
             self._frame.set_styles("height: 100%;")
-            self._text.set_styles("height: 1fr; max-height: 100%;")
+            self._text.set_styles("height: 1fr; max-height: 100%; margin: 1 0 0 0;")
 
     def contents(self) -> ComposeResult:
         yield from (self._done, self._summary, self._list, self._text, self._buttons)
@@ -129,7 +130,8 @@ class AuditDialog(Dialog[Case | Group | int]):
     def _paragraphs(self, group: Group) -> Iterator[Paragraph]:
         finding = group.findings[self._example]
         yield Paragraph(WORDINGS[group.cause].cause, label="Cause   ", label_style="heading")
-        yield Paragraph(group.advice, label="Remedy  ", label_style="heading")
+        saves = "" if group.remedy in (None, "derive-criteria") else _SAVES_FILES
+        yield Paragraph(group.advice + saves, label="Remedy  ", label_style="heading")
         if score := self._audit.threshold:
             advice = f"Raise the pass score to {score}, which only right answers reach."
             yield Paragraph(advice, label="Or      ", label_style="heading")

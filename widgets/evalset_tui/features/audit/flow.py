@@ -61,7 +61,6 @@ class AuditFlow:
             lambda transaction: remedies.apply(transaction, evaluator, group.findings),
         )
         session.refresh()
-        message = f"Done: {group.advice} In the editor, {session.key('undo')} undoes it."
-        if evaluator and evaluator.id not in known:
-            message += f" The new {evaluator.path.name} is saved, and stays."
-        return message
+        saved = f"Saved {evaluator.path.name}. " if evaluator and evaluator.id not in known else ""
+        undo = f"To undo the set's change, close this and press {session.key('undo')}."
+        return f"{saved}Applied the remedy and audited again. {undo}"
