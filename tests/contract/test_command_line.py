@@ -28,6 +28,7 @@ FLAGS = {
         --runner-arg
     """,
     "results": "--json",
+    "audit": "--case --pass-score --json",
 }
 EXIT_CODES = {
     "--version": 0,

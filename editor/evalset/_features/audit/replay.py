@@ -58,7 +58,7 @@ def score_answers(document: Document, trials: Sequence[tuple[Subject, Answer]]) 
         while not run.poll():
             report(f"Scoring made-up answers: {run.progress}")
             time.sleep(POLL_SECONDS)
-        return [result.outcome for result in run.read_results().cases]
+        return run.read_outcomes()
 
 
 def _as_case(id: str, subject: Subject, answer: Answer) -> JsonObject:

@@ -9,7 +9,8 @@ from evalset._document.state import Case
 from evalset._features.audit.answer import Answer
 from evalset._features.audit.replay import score_answers
 from evalset._features.audit.subject import NO_ANSWER, NotAuditableError, Subject, SubjectReader
-from evalset._features.audit.wrong_answers import Attempt, wrong_answers
+from evalset._features.audit.wrong_answers import Attempt, misses_target, wrong_answers
+from evalset._features.runs.no_expectation import without_empty_scores
 from evalset._features.runs.outcome import Outcome
 
 _NEIGHBOURS = 8  # the cases that may lend their answer to a case
@@ -72,7 +73,7 @@ def run_trials(document: Document, cases: Sequence[Case]) -> SetTrials:
             best[subject.case.key] = CaseTrials(right, wrong)
     scored = []
     for each in best.values():
-        if cause := _why_unscored(each):
+        if cause := _why_unscored(each, document):
             skipped.append((each.right.subject.case, cause))
         else:
             scored.append(each)
@@ -85,8 +86,11 @@ def _with_others(subjects: Sequence[Subject]) -> Iterator[tuple[Subject, list[An
         yield subject, [subjects[(at + step) % len(subjects)].answers[0] for step in steps]
 
 
-def _why_unscored(trials: CaseTrials) -> str:
-    if trials.right.outcome.expects_nothing:
+def _why_unscored(trials: CaseTrials, document: Document) -> str:
+    subject, _, outcome = trials.right
+    outcome = without_empty_scores(outcome, subject.value, "v1", document.evaluators)
+    # With a wrong target key the case does expect something, and any answer passes.
+    if outcome.expects_nothing and not any(map(misses_target, subject.checks)):
         return NO_ANSWER
     outcomes = (trial.outcome for trial in (trials.right, *trials.wrong))
     failed = (each for each in outcomes if each.status in ("crashed", "unscored"))

@@ -198,6 +198,15 @@ class Run:
 
     def read_results(self) -> Results:
         """Raises `RunError` with the cause if there are none."""
+        pairs = list(zip(self.cases, self.read_outcomes(), strict=True))
+        results = self._snapshot.results(pairs, self._options.entry_point, self.notes)
+        if self._options.report and (warning := self.log.report_warning):
+            message = f"reporting to Studio Web failed: {error_summary(warning)}"
+            results = results._replace(report_error=message)
+        return results
+
+    def read_outcomes(self) -> list[Outcome]:
+        """One for each case, with UiPath's own scores, even those that mean nothing."""
         assert self._process is not None and self._folder is not None
         code = self._process.returncode
         data = b""
@@ -212,13 +221,7 @@ class Run:
         # The runner keeps the set's order, also with several workers.
         if [outcome.name for outcome in outcomes] != [case.name for case in self.cases]:
             raise RunError("the runner's results are not for the cases that it was given")
-        outcomes = list(map(self._with_logged_error, self.cases, outcomes))
-        pairs = list(zip(self.cases, outcomes, strict=True))
-        results = self._snapshot.results(pairs, self._options.entry_point, self.notes)
-        if self._options.report and (warning := self.log.report_warning):
-            message = f"reporting to Studio Web failed: {error_summary(warning)}"
-            results = results._replace(report_error=message)
-        return results
+        return list(map(self._with_logged_error, self.cases, outcomes))
 
     def _with_logged_error(self, case: Case, outcome: Outcome) -> Outcome:
         """The reason for invalid criteria is only in the log. Also drop skipped evaluators."""
