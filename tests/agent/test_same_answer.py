@@ -7,6 +7,7 @@ import sys
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
+from evalset_tui.features.runs.latest import LatestResults
 from evalset_tui.features.runs.service import Runs
 from support.files import (
     RESPONSE,
@@ -148,7 +149,7 @@ async def test_a_langgraph_answer_fails_is_adopted_and_is_continued(langgraph, e
         async with asyncio.timeout(180):
             while ui.session.service(Runs).is_running:
                 await asyncio.sleep(0.05)
-        assert ui.session.service(Runs).selected.outcome.score == 0
+        assert ui.session.service(LatestResults).selected.outcome.score == 0
         await ui.press("A", "a", "C")
         await ui.type("Thanks")
         await ui.press("ctrl+s")

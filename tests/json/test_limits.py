@@ -91,7 +91,8 @@ async def test_json_that_is_typed_too_deep_stays_a_draft(editor, depth):
         await ui.select('{"x"')
         await ui.press("enter")
         await ui.replace('{"x": ' + nested(depth) + "}")
-        await ui.shows("deeper than the limit")
+        status = (await ui.pane("outline")).replace("│", "").replace("▌", "").replace("▐", "")
+        assert "deeper than the limit" in " ".join(status.split())
         await ui.press("ctrl+s")
     assert ui.saved_bytes == ui.original_bytes
 
@@ -186,7 +187,7 @@ def test_too_many_values_are_never_written(cli, tmp_path, monkeypatch):
 def test_running_out_of_memory_is_one_clear_line(tmp_path, monkeypatch, capsys):
     path = private_copy(tmp_path, legacy_set())
     monkeypatch.setattr("sys.argv", ["evalset", "convert", str(path), "--to", "v1"])
-    for step in ("_cli.convert.convert_set", "_document.state.split"):
+    for step in ("_document.conversion_plan.convert_set", "_document.state.split"):
         monkeypatch.setattr(f"evalset.{step}", lambda *_: bytes(1 << 60))
         assert main() == 2
         assert "error: there is not enough memory" in capsys.readouterr().err
