@@ -215,10 +215,11 @@ async def test_a_composed_case_does_not_skip_the_tool_call_evaluators(editor):
             "toolCallsOrder": []
         }
         await ui.press("ctrl+t", *"fi", "tab", "enter", "7", "enter", "escape", "escape")
-        await ui.shows("[criteria-drift]")
-        await ui.press(*via_palette("derive_criteria"), "ctrl+s")
+        await ui.press("ctrl+s")
+        assert "warning" not in await ui.screen()
     criteria = sdk_load(ui.path).evaluations[1].evaluation_criterias
     assert criteria["tool-call-order"] == {"toolCallsOrder": ["Find_Order"]}
+    assert criteria["tool-call-args"]["toolCalls"][0]["args"] == {"orderId": 7}
 
 
 async def test_a_fork_expects_the_calls_that_followed(editor):

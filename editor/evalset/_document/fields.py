@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Literal, NamedTuple, TypeAlias
 
 from evalset._base.errors import EvalSetError, error_at
@@ -32,6 +33,7 @@ from evalset._json.values import (
 from evalset._json.write import write
 from evalset._model.case_view import CaseView, Turn, read_case
 from evalset._model.messages import Format, Part, UnreadableError
+from evalset._model.tool_criteria import with_criteria_in_step
 
 Kind: TypeAlias = Literal["line", "text", "json"]
 Reader: TypeAlias = Callable[[], CaseView]
@@ -96,10 +98,11 @@ def problem_with(document: Document, field: Field, text: str) -> EvalSetError | 
 
 def _apply_text(document: Document, field: Field, old: Json, text: str, memo: Memo | None) -> Json:
     value = read_json(text, field.value, len(field.path)) if field.kind == "json" else text
-    owner = document.selection.owner
+    read = partial(read_case, format=document.format, owner=document.selection.owner, memo=memo)
     if identical(value, field.value):
         return old  # an absent text is shown as an empty one, and stays absent
-    return field.write(old, lambda: read_case(old, document.format, owner, memo), value)
+    new = field.write(old, lambda: read(old), value)
+    return with_criteria_in_step(old, new, read) if field.path else new  # a whole case is as typed
 
 
 def read_json(text: str, old: Json, depth: int = 12) -> Json:

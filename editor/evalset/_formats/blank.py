@@ -76,7 +76,7 @@ def wanted_criteria(context: SetContext, evaluator: str) -> tuple[str, ...]:
 
 def _v1_expectations(context: SetContext, output: JsonObject) -> JsonObject:
     blanks: JsonObject = {"expectedOutput": output, "expectedAgentBehavior": ""}
-    if RESPONSE_KEY in output:  # `check` reports these as drifted once the response has calls
+    if RESPONSE_KEY in output:  # these follow the calls that are added to the response
         blanks |= {"toolCallsOrder": [], "toolCalls": [], "toolCallsCount": {}}
     criteria = {
         evaluator: {key: blanks[key] for key in keys}

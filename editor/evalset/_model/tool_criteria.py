@@ -9,10 +9,11 @@ from evalset._base.text import pluralize, shorten
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at
 from evalset._model.agent import Tool
 from evalset._model.case_view import CaseView
+from evalset._model.criteria import CaseCriteria
 from evalset._model.equivalence import equal
 from evalset._model.evaluators import Evaluator
 from evalset._model.keys import as_bool
-from evalset._model.messages import Call
+from evalset._model.messages import Call, UnreadableError
 from evalset._model.tool_names import tool_key
 
 ORDER, ARGUMENTS, COUNT = DERIVED_KEYS = ("toolCallsOrder", "toolCalls", "toolCallsCount")
@@ -66,6 +67,32 @@ def with_derived_criteria(
         if key := derived_key(evaluator):
             case = set_at(case, view.criteria.path(evaluator.id, key), derive(key, calls))
     return case
+
+
+def with_criteria_in_step(old: Json, new: Json, read: Callable[[Json], CaseView]) -> Json:
+    """The edited case, in which criteria that repeated the expected calls exactly still do.
+
+    Other criteria were written on purpose and stay. So do all if only the response was deleted.
+    """
+    kept = [
+        (path, value)
+        for path, value in CaseCriteria(old).others()
+        if path[-1] in DERIVED_KEYS and get_at(new, path) is value
+    ]
+    if not kept:
+        return new
+    try:
+        before, after = read(old), read(new)
+    except UnreadableError:
+        return new
+    was_deleted = not after.expected and len(after.history) <= len(before.history)
+    if was_deleted or before.response.differ:
+        return new
+    for path, value in kept:
+        was, now = (derive(str(path[-1]), expected_calls(view)) for view in (before, after))
+        if equal(value, was) and not equal(value, now):
+            new = set_at(new, path, now)
+    return new
 
 
 def find_drifts(

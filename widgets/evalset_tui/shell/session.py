@@ -20,9 +20,10 @@ from evalset._document.fields import Field
 from evalset._document.recovery.autosave import Autosave
 from evalset._document.state import Case, CaseKey, State
 from evalset._document.transaction import Transaction
-from evalset._json.values import JsonPath
+from evalset._json.values import Json, JsonPath
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.messages import Message, UnreadableError
+from evalset._model.tool_criteria import with_criteria_in_step
 from evalset_tui.shell.actions import EDITOR, Action, HandlerResult
 from evalset_tui.shell.base_app import BaseApp
 from evalset_tui.shell.case_list import CaseList
@@ -226,7 +227,8 @@ class Session:
         assert key is not None
         drafts = len(self.document.state.drafts)
         with self.document.edit(title) as transaction:
-            transaction.set_value(key, edited.case)
+            case = with_criteria_in_step(transaction.value(key), edited.case, self._read)
+            transaction.set_value(key, case)
             transaction.select(key, edited.focus)
         self.refresh()
         if then_type:
@@ -283,20 +285,25 @@ class Session:
         self.cases.follow_document()
         self.view, self.unreadable = None, ""
         if (case := self.case) is not None:
-            owner = self.document.selection.owner
             try:
-                self.view = read_case(case.node.value, self.document.format, owner, self.memo)
+                self.view = self._read(case.node.value)
             except UnreadableError as error:
                 self.unreadable = str(error)
         self._refresh_rows(case)
         for watcher in self.watchers:
             watcher()
 
+    def _read(self, case: Json) -> CaseView:
+        return read_case(case, self.document.format, self.document.selection.owner, self.memo)
+
     def _refresh_rows(self, case: Case | None) -> None:
         selection = self.document.selection
         notes = [note for notes_for in self.notes for note in notes_for(case)] if case else []
         set_notes = [note for notes_for in self.notes for note in notes_for(None)]
-        self.rows = with_notes(self.tabs[selection.tab].rows(self), notes, set_notes, selection.tab)
+        rows = self.tabs[selection.tab].rows(self)
+        if self.document.read_only:
+            rows = [row for row in rows if not row.is_button]
+        self.rows = with_notes(rows, notes, set_notes, selection.tab)
         last = self.cursor if self._page == (selection.case, selection.tab) else None
         self._page = (selection.case, selection.tab)
         self.cursor = find_cursor(self.rows, selection.path, last)
