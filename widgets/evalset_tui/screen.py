@@ -29,7 +29,7 @@ class EditorScreen(ActionScreen[None]):
         " undo rename_case duplicate_case delete_case",
         "outline": "help save palette discard_draft edit back compose run_cases next_failure adopt"
         " adopt_and_next migrate add add_tool_call delete rename_case form toggle_error quit"
-        " compare undo fork_case continue_case",
+        " compare import undo fork_case continue_case",
         "preview": "help save palette show_other_side exact_text back migrate preview_format"
         " toggle_ids fold_preview save_as next_pane quit",
         "field": "help save next_turn accept_line leave_field break_line call_tool form"
@@ -116,6 +116,14 @@ class EditorScreen(ActionScreen[None]):
             open_filter(self.session)
         elif pane := self.panes.pane_of(focused):
             self.session.enter(pane)
+
+    def on_mouse_scroll_down(self, event: events.MouseEvent) -> None:
+        """A field with nothing more to show passes the wheel on to the rows under it."""
+        if self.session.field and event.screen_offset in self.field.region:
+            step = -1 if isinstance(event, events.MouseScrollUp) else 1
+            self.outline.jump(self.outline.top + step * round(self.app.scroll_sensitivity_y))
+
+    on_mouse_scroll_up = on_mouse_scroll_down
 
     def on_outline_activated(self) -> None:
         self.session.run_action("edit")

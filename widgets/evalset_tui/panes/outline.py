@@ -1,5 +1,6 @@
 """The middle pane: the rows of the current tab, one of them selected."""
 
+from rich.cells import set_cell_size
 from textual import events
 from textual.geometry import Region
 from textual.message import Message
@@ -80,6 +81,8 @@ class Outline(CursorView):
             if self._revealed[:1] != revealed[:1] and rows[cursor].turn:
                 self.jump(span.start - self.height // 3)
             self.reveal(range(max(span.start - 2, 0), span.stop + 1), span.start)
+            if opened and len(span) <= self.height:
+                self.reveal(span)  # all of the field matters more than the rows around it
             self._revealed = revealed
         self.repaint()
         self._place_field()
@@ -190,7 +193,19 @@ class Outline(CursorView):
             if twice or row.is_button:
                 self.post_message(self.Activated())
 
+    def _offered_name_at(self, x: int, line: int) -> str | None:
+        """The name at this place in the list under the open field."""
+        opened = self._session.field
+        if not (opened and opened.completion and self._field_row and line < self.line_count()):
+            return None
+        if self._blocks.at(line) != self._field_row[0]:
+            return None
+        text = "".join(text for text, _ in self.line(line).spans)
+        return opened.completion.name_at(text, len(set_cell_size(text, x)))
+
     def on_click(self, event: events.Click) -> None:
         event.prevent_default()
+        if self._field.replace_all(self._offered_name_at(event.x, self.top + event.y)):
+            return
         super().on_click(event)  # first, since leaving the field moves the rows
         self._session.enter("outline", keep_drawer=True)

@@ -36,6 +36,13 @@ class Completion:
         names = self.matches if self.offer else self._candidates()
         return lead + " · ".join(names[:20]) if self.matches else ""
 
+    def name_at(self, hint_line: str, index: int) -> str | None:
+        """The name that has the character at `index` in a line of the hint."""
+        for name in sorted(self._names, key=len, reverse=True):
+            if name in hint_line[max(index - len(name) + 1, 0) : index + len(name)]:
+                return name
+        return None
+
     def step(self, step: int) -> str | None:
         """The next or previous match. If the text is a whole name, all names count."""
         self._cycle = names = self._candidates()

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from evalset._base.errors import EvalSetError
 from evalset._base.settings import load_settings
 from evalset._base.text import pluralize
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import Case, CaseKey, DraftKey
 from evalset._json.values import JsonPath
 from evalset._model.case_view import topic_of
 from evalset._model.keys import RESPONSE_KEY
@@ -71,6 +71,7 @@ class ProblemService:
         self._checked: tuple[object, ...] = ()
         self._is_busy = True  # until the first frame is painted
         self._note_cache: dict[tuple[CaseKey | None, bool], list[Note]] = {}
+        self._unchecked: set[DraftKey] = set()  # the fields typed in since the last report
         session.notes.append(self._notes)
         session.badges.append(self._badge)
         session.statuses.append(self._status)
@@ -144,6 +145,7 @@ class ProblemService:
         # A command may have checked a newer state while this run was paused.
         if self._checked != self._inputs():
             self.report, self._checked, self._note_cache = report, inputs, {}
+            self._unchecked.clear()
 
     def _found(self, key: CaseKey | None) -> list[Problem]:
         return self.report.found.get(key, []) if self.report else []
@@ -156,8 +158,10 @@ class ProblemService:
         if (notes := self._note_cache.get(wanted)) is None:
             notes = self._note_cache[wanted] = self._make_notes(*wanted)
         if (opened := self._session.field) and opened.was_typed_in:
-            edited = opened.field.path
-            return [note for note in notes if note.path[: len(edited)] != edited]
+            self._unchecked.add(opened.field.draft_key(self._session.document))
+        for key, edited in self._unchecked if opened else ():
+            if key == wanted[0]:
+                notes = [note for note in notes if note.path[: len(edited)] != edited]
         return notes
 
     def _make_notes(self, key: CaseKey | None, in_chat: bool) -> list[Note]:
