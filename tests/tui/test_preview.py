@@ -111,3 +111,14 @@ async def test_the_expected_response_of_a_long_chat_is_one_click_or_key_away(edi
         assert f"{RESPONSE}[0]" in (await ui.pane("preview")).split("\n")[0]
         await ui.press("enter")
         assert "messages[100]" in (await ui.pane("preview")).split("\n")[0]
+
+
+async def test_a_long_string_of_json_is_folded_until_it_is_edited(editor):
+    records = json.dumps([{"id": number} for number in range(40)] + ["LAST"])
+    case = legacy_case(prompt=None, inputs={"records": records}, expectedOutput={"ok": "SEEN"})
+    async with editor(legacy_set(case), size=(100, 30)) as ui:
+        await ui.select("records")
+        shown = await ui.pane("preview")
+        assert "SEEN" in shown and "LAST" not in shown
+        await ui.press("enter")
+        assert "LAST" in await ui.pane("preview")

@@ -18,7 +18,7 @@ from evalset._model.keys import OUTPUT
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.v1_messages import V1_MESSAGES
 from evalset_tui.ui.json_layout import CompactJson
-from evalset_tui.ui.json_text import abridged, hang_of
+from evalset_tui.ui.json_text import abridged, hang_of, with_short_json_strings
 from evalset_tui.ui.wrap import line_breaks
 
 _CASE_STAMPS = ("id", "evalSetId", "createdAt", "updatedAt")
@@ -57,7 +57,7 @@ class Block:
             if options.hide_ids and piece.has_ids:
                 value = without_generated(value)
             if not options.unfolded:
-                value = abridged(value, keep=piece.whole)
+                value = abridged(with_short_json_strings(value, piece.whole), keep=piece.whole)
             prefix = " " * len(piece.path) + piece.label
             compact = CompactJson(value, options.width, prefix=prefix, suffix=piece.comma)
             self.text, self._locate = compact.text, compact.locate

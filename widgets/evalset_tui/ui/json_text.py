@@ -20,6 +20,7 @@ _TOKEN = re.compile(
 _CHARACTERS_PER_VALUE = 20
 _FEWEST_VALUES = 40
 _LONGEST_UNPACKED = 200_000
+_LONGEST_ESCAPED = 200
 _LIKE_JSON = re.compile(r'\s*(\{\s*"|\[\s*[\[{"])')
 IN_A_STRING = "JSON in a string"
 
@@ -66,6 +67,19 @@ def abridged(value: Json, room: int = 400, keep: JsonPath | None = None) -> Json
     if len(value) > shown:
         kept["…"] = Verbatim(f"… {len(value) - shown:,} more")
     return kept if isinstance(value, dict) else list(kept.values())
+
+
+def with_short_json_strings(value: Json, keep: JsonPath | None = None) -> Json:
+    """Cuts the members that hold JSON in a string: escaped, it is a wall that nobody reads."""
+    if keep == ():
+        return value
+    if isinstance(value, dict):
+        return {
+            key: with_short_json_strings(item, keep[1:] if keep and keep[0] == key else None)
+            for key, item in value.items()
+        }
+    is_long = isinstance(value, str) and len(value) > _LONGEST_ESCAPED
+    return abridged(value, 3) if is_long and _LIKE_JSON.match(value) else value
 
 
 def _room_left(value: Json, room: int) -> int:
