@@ -56,7 +56,7 @@ async def test_step_through_changes_and_revert_one(editor, path, size):
         assert any(
             "- Agent  It has shipped." in x and "+ Agent  It has arrived." in x for x in lines
         )
-        assert any("= First" in line and "identical" in line for line in lines)
+        assert any("= First " in line for line in lines)
         await ui.press(">", "r", "ctrl+s")
         await ui.shows("Saved set.json")
         assert transcript(path, 1)[1:3] == ["assistant: It has arrived.", "user: Can I cancel it?"]

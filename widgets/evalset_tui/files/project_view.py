@@ -69,9 +69,10 @@ class _Table(CursorView, can_focus=False):
             return self._heading(row)
         name, file = self.widths
         facts = _FACTS.format(row.format, f"{row.cases:,}") if row.format else _FACTS.format("", "")
+        file_name = row.path.name if cell_len(row.path.name) <= file else row.path.stem
         spans = (
             ("  " + fit_name(row.name or row.path.stem, name), "plain"),
-            ("  " + fit_name(row.path.name, file), "muted"),
+            ("  " + fit_name(file_name, file), "muted"),
             (facts, "plain"),
             *_problems(row, is_brief=self.is_narrow),
         )

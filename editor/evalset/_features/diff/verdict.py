@@ -71,7 +71,7 @@ def _losses(
 def _warnings(plans: Sequence[ConversionPlan], *, is_project: bool) -> Iterator[Finding]:
     if low_code := sum(LOW_CODE_WARNING in plan.warnings for plan in plans):
         text = "This is a low-code agent's set."
-        if is_project:
+        if len(plans) > 1:
             text = f"Low-code agents own {low_code:,} of these sets."
         yield Finding("warning", f"{text} Studio Web keeps those in the legacy format.")
     for plan in plans:

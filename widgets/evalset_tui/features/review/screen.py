@@ -47,8 +47,8 @@ class ReviewScreen(ActionScreen[Request | None]):
         #review-sides Bar { background: $background; }
 
         #verdict { height: auto; padding: 0 1; }
-        #verdict Paragraphs { height: auto; max-height: 20vh; }
-        #verdict Bar { background: $background; }
+        #verdict Paragraphs { height: auto; max-height: 30vh; }
+        #verdict Bar { height: auto; background: $background; }
         &.-conversion #review-list { width: 20%; min-width: 29; }
 
         &.-narrow #review-panes { layout: vertical; }

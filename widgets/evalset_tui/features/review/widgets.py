@@ -33,7 +33,6 @@ class Items(CursorView):
     def line(self, index: int) -> Line:
         item, room = self._review.items[index], self.columns - 1
         reviewed, case = item
-        is_conversion = self._review.baseline.kind == "conversion"
         if reviewed is None:
             spans = [("Summary", "strong")]
         elif case is None:
@@ -43,9 +42,10 @@ class Items(CursorView):
         else:
             word, style = case.status, _STYLES.get(case.status, "error")
             word = "moved" if word == "changed" and not case.changed else word
-            word = "" if is_conversion and word == "identical" else word  # the verdict says so
+            word = "" if word == "identical" else word  # its sign says so, and names need the room
             name = fit_name(case.case.label, room - (4 + len(word) if word else 3))
-            name_style = "muted" if word == "identical" else "plain"
+            is_dimmed = not word and self._review.baseline.kind != "conversion"
+            name_style = "muted" if is_dimmed else "plain"
             spans = [(f" {SIGNS[case.status]} ", style), (name, name_style), (f" {word}", style)]
         return self.item_line(tuple(spans), index == self._review.cursor)
 
