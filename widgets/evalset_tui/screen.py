@@ -119,7 +119,7 @@ class EditorScreen(ActionScreen[None]):
 
     def on_mouse_scroll_down(self, event: events.MouseEvent) -> None:
         """A field with nothing more to show passes the wheel on to the rows under it."""
-        if self.session.field and event.screen_offset in self.field.region:
+        if self.session.field and self.field.region.contains_point(event.screen_offset):
             step = -1 if isinstance(event, events.MouseScrollUp) else 1
             self.outline.jump(self.outline.top + step * round(self.app.scroll_sensitivity_y))
 
