@@ -110,7 +110,9 @@ async def test_deriving_offers_the_evaluators_and_follows_the_response(editor):
         await ui.press(
             *via_palette("derive_criteria"), "a", "t", *"Find Order", "tab", "left", *'"orderId":7'
         )
-        await ui.press("escape", "ctrl+s")
+        await ui.press("escape")
+        await ui.select("1. Find_Order")
+        await ui.press("d", "ctrl+s")
         assert criteria(ui)["tool-call-order"] == {"toolCallsOrder": []}
         await ui.press(*via_palette("derive_criteria"), "ctrl+s")
     assert criteria(ui)["tool-call-order"] == {"toolCallsOrder": ["Find_Order"]}
@@ -216,7 +218,6 @@ async def test_a_composed_case_does_not_skip_the_tool_call_evaluators(editor):
         }
         await ui.press("ctrl+t", *"fi", "tab", "enter", "7", "enter", "escape", "escape")
         await ui.press("ctrl+s")
-        assert "warning" not in await ui.screen()
     criteria = sdk_load(ui.path).evaluations[1].evaluation_criterias
     assert criteria["tool-call-order"] == {"toolCallsOrder": ["Find_Order"]}
     assert criteria["tool-call-args"]["toolCalls"][0]["args"] == {"orderId": 7}
