@@ -46,10 +46,6 @@ class ReviewDrafts(Dialog[list[Draft]]):
         self._batch, self._is_writing = batch, True
         self._status, self._message, self._buttons = Prose(), Prose(classes="message"), Bar()
         self._list, self._text = DraftList(batch.drafts, self._redraw), Paragraphs([])
-        # Set here because the app's style sheet, which overrides DEFAULT_CSS, sizes every dialog.
-        self._frame.set_styles("width: 130; height: 100%; padding: 0 1 0 2;")
-        for view in (self._list, self._text):
-            view.set_styles("height: 100%; max-height: 100%;")
         self._shown: Draft | None = None
         self._warned_of = ""  # the action that loses drafts if it is repeated
 
