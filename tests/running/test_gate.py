@@ -134,6 +134,7 @@ def test_the_documented_recipe_finds_one_regression_among_twenty(project, cli, m
 def test_a_langgraph_agent_that_calls_its_tool_wrongly_fails_the_gate(langgraph, cli):  # noqa: F811
     cases = twenty(REPLY)
     cases[1] = legacy_case(None, "1", [agent("It is lost.")], id="1", name="Case 1")
+    cases[2] = legacy_case(None, "2", REPLY[-1:], id="2", name="Case 2")
     write_json(langgraph.legacy, read_json(langgraph.legacy) | {"evaluations": cases})
     baseline, junit = langgraph.root / "baseline.json", langgraph.root / "junit.xml"
     assert cli("run", langgraph.legacy, "--save-baseline", baseline)[0] == 0
@@ -142,6 +143,7 @@ def test_a_langgraph_agent_that_calls_its_tool_wrongly_fails_the_gate(langgraph,
     code, out, err = cli("run", langgraph.legacy, *words)
     assert code == 1 and err.endswith('1 case regressed: "Case 7"\n')
     assert failing(junit) == ["Case 7"]
+    assert 'tool calls were not checked in "Case 2", where' in err
     assert (
         "✗ Case 7 (regressed, passed 0 of 2 runs: it dropped by 100, from 100 to 0)\n"
         '  expected call: Find_Order  {"orderId": [-1042-]}\n'

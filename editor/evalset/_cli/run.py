@@ -118,6 +118,8 @@ def _report(plan: Plan, baseline: SetBaseline | None, arguments: argparse.Namesp
     if arguments.min_case_score is not None:
         cases = [each._replace(pass_score=arguments.min_case_score) for each in results.cases]
         results = results._replace(cases=cases)
+    if baseline or arguments.min_case_score is not None:
+        results.notes.extend(plan.snapshot.unchecked_call_notes(results))
     changes = baseline and baseline.compare(results, arguments.tolerance or 0)
     return judge(
         file, header, results, Gate(arguments.min_score, arguments.min_case_score), changes

@@ -2,13 +2,14 @@
 
 import codecs
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from evalset._base.files import read_bytes
+from evalset._base.text import quoted_list
 from evalset._document.state import Case, CaseKey
 from evalset._features.runs.missing_targets import fail_missing_targets, missing_target_notes
 from evalset._features.runs.no_expectation import without_empty_scores
-from evalset._features.runs.outcome import Outcome, merge_runs
+from evalset._features.runs.outcome import Outcome, Score, merge_runs
 from evalset._features.runs.output_file import evaluator_error
 from evalset._features.runs.results import CaseResult, Results
 from evalset._json.values import Json
@@ -74,6 +75,23 @@ class EvaluatorSnapshot:
             if each.evaluator in self._custom_totals
         )
         return results
+
+    def unchecked_call_notes(self, results: Results) -> Iterator[str]:
+        """Names the cases that passed Same answer alone, with tool calls that it ignored."""
+
+        def is_unchecked(run: Outcome) -> bool:
+            # It gives a reason for a full score in no other case.
+            return run.score == 100 and all(each.reason and is_own(each) for each in run.scores)
+
+        def is_own(score: Score) -> bool:
+            evaluator = self.evaluators.get(score.evaluator)
+            return evaluator is not None and evaluator.reads_any_reply
+
+        if names := [r.case.label for r in results.cases if any(map(is_unchecked, r.runs))]:
+            yield (
+                f"The agent's tool calls were not checked in {quoted_list(names)}, where none are "
+                'expected. Add them, or switch on "wholeAnswer" in Same answer to fail on them.'
+            )
 
 
 def digest(value: Json, extra: bytes = b"") -> str:
