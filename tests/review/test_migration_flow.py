@@ -133,7 +133,8 @@ async def test_a_file_that_changed_on_disk_stops_every_write(editor, project):
         assert (contents(project), ui.document.format) == (before, "legacy")
 
 
-async def test_neither_version_of_the_open_set_is_lost(editor):
+async def test_neither_version_of_the_open_set_is_lost(editor, monkeypatch):
+    monkeypatch.setattr("evalset_tui.files.reload.POLL", 600)  # its message would replace ours
     async with editor(chat(), case="One") as ui:
         await ui.press("enter", "!", "escape", "M", "M")
         theirs = write_json(ui.path, chat("theirs")).read_bytes()

@@ -120,8 +120,8 @@ async def test_leaving_a_run_leaves_no_process_and_no_file(project, editor, way)
             await ui.shows("tool-calls.json")
             await ui.type("tool-calls\n")
             assert "cancels its run" in await ui.screen() and ui.session.service(Runs).is_running
-            await ui.press("X")
-            await ui.shows("3 cases")
+            await ui.press("c")
+            await ui.shows("tool-calls.json) · v1 · 1/3")
         else:
             await ui.press("q")
         if way != "quit":

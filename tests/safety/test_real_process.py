@@ -27,8 +27,8 @@ WAIT = 60
 CRASH_ON_HELP = """
 import sys
 from evalset._cli.main import main
-from evalset_tui.ui.dialogs.paragraphs import Read
-Read.__init__ = lambda *arguments: 1 / 0
+from evalset_tui.features.help.key_help import KeyHelp
+KeyHelp.__init__ = lambda *arguments: 1 / 0
 sys.exit(main())
 """
 
