@@ -87,7 +87,11 @@ def test_the_documented_recipe_finds_one_regression_among_twenty(project, cli, m
     (project.root / check[-1]).write_text(out, "utf-16")  # as PowerShell's > does
     [results] = json.loads(out)["sets"]
     assert code == 1 and results["mean"] > 80
-    assert results["failures"] == [f'1 case regressed: "{HOSTILE}"'] and "1 case regressed" in err
+    assert results["failures"] == [
+        '1 case became flaky: "Case 3"',
+        f'1 case regressed: "{HOSTILE}"',
+    ]
+    assert "1 case regressed" in err
     assert {case["id"]: case["tags"] for case in results["cases"] if case["tags"]} == {
         "1": ["known failure"],
         "2": ["fixed"],
@@ -103,10 +107,10 @@ def test_the_documented_recipe_finds_one_regression_among_twenty(project, cli, m
     shown = HOSTILE.replace("\x1b", "␛").replace("\x00", "␀").replace("\n", "↵")
     cause = "expected: It has [-shipped-]."
     in_xml, junit = shown.replace("\uffff", "\ufffd"), junit_cases("junit.xml")
-    assert len(junit) == 20 and failing("junit.xml") == [in_xml]
+    assert len(junit) == 20 and set(failing("junit.xml")) == {in_xml, "Case 3"}
     assert f"{cause}\n  actual: It has {{+{in_xml}+}}." in junit[in_xml].findtext("failure")
     assert junit["Case 9"].find("skipped").get("message") == "no expectation"
-    assert "flaky, passed 2 of 3 runs" in junit["Case 3"].findtext("system-out")
+    assert "flaky, passed 2 of 3 runs" in junit["Case 3"].find("failure").get("message")
 
     renderer = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     html = renderer.render((project.root / "summary.md").read_text("utf-8"))
@@ -119,13 +123,14 @@ def test_the_documented_recipe_finds_one_regression_among_twenty(project, cli, m
     code, out, _ = cli(*examine)
     assert code == 1 and "(regressed, passed 0 of 3 runs" in out and "Case 1 (known failure" in out
     assert "change 0" not in out  # from itself, the last run
-    assert cause in out and "Case 3 (flaky, passed 2 of 3 runs)" in out and "\x1b" not in out
+    assert cause in out and "Case 3 (flaky, passed 2 of 3 runs: it dropped" in out
+    assert "\x1b" not in out
     again = json.loads(cli(*examine, "--json")[1])
     assert again["mean"] == results["mean"]
     for key in results["cases"][0].keys() - {"previous", "comparable"}:
         assert [case[key] for case in again["cases"]] == [case[key] for case in results["cases"]]
 
-    write_json(project.root / "answers.json", answers)
+    write_json(project.root / "answers.json", answers)  # one run of the flaky case passes
     code, out, err = cli("run", project.legacy, "--failed", "--baseline", "baseline.json", "--json")
     assert [case["id"] for case in json.loads(out)["cases"]] == ["1", "3", "4", "7"]
     assert (code, err) == (0, "Only 4 of 20 cases ran.\n")
@@ -142,14 +147,15 @@ def test_a_langgraph_agent_that_calls_its_tool_wrongly_fails_the_gate(langgraph,
     words = ("--baseline", baseline, "--repeat", 2, "--junit", junit)
     code, out, err = cli("run", langgraph.legacy, *words)
     assert code == 1 and err.endswith('1 case regressed: "Case 7"\n')
-    assert failing(junit) == ["Case 7"]
+    assert set(failing(junit)) == {"Case 3", "Case 7"}
     assert 'tool calls were not checked in "Case 2", where' in err
     assert (
         "✗ Case 7 (regressed, passed 0 of 2 runs: it dropped by 100, from 100 to 0)\n"
         '  expected call: Find_Order  {"orderId": [-1042-]}\n'
         '    actual call: Find_Order  {"orderId": {+7+}}\n'
     ) in out
-    assert "! Case 3 (flaky, passed 1 of 2 runs)" in out and "! Case 1 (known failure" in out
+    assert "✗ Case 3 (flaky, passed 1 of 2 runs: it dropped by 50" in out
+    assert "! Case 1 (known failure" in out
 
 
 def test_a_legacy_evaluator_does_not_pass_a_field_that_is_missing(project, cli):

@@ -76,6 +76,8 @@ class SetBaseline(NamedTuple):
             return Change(("regressed", *tags), score, why)
         if not is_filtered and (why := _stopped_passing(result, saved, tolerance)):
             return Change(("regressed", *tags), score, why)
+        if saved.pass_rate is None and (why := _drop(outcome, before, tolerance, saved.crashed)):
+            return Change(("flaky", *tags), score, why)  # its mean dropped, though not every run
         has_failed = saved.crashed or lowest < result.pass_score
         if outcome.status == "error":
             state = ""

@@ -121,7 +121,7 @@ def _case_failure(
     """What the summary says of such cases, if anything, and why this one fails the gate."""
     outcome = result.outcome
     if change.regression:
-        return "regressed", change.regression
+        return "became flaky" if "flaky" in change.tags else "regressed", change.regression
     if outcome.status == "error":
         return "crashed or could not be scored", "an evaluator failed"
     if outcome.status == "crashed" and not change.is_known_crash:
