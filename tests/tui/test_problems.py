@@ -125,3 +125,9 @@ async def test_the_list_ends_with_applying_the_certain_fixes(editor):
         await ui.press("ctrl+s")
     [case] = ui.saved["evaluations"]
     assert case["conversationalInputs"]["conversationHistory"][0][1] == agent("Misnamed")
+
+
+async def test_no_problems_is_not_said_of_evaluators_that_are_not_there(editor):
+    async with editor(legacy_set(legacy_case(), evaluatorRefs=["a"])) as ui:
+        await ui.press("!")
+        await ui.shows("Its evaluators were not checked")

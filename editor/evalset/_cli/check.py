@@ -29,7 +29,7 @@ from evalset._cli.progress import show_progress
 from evalset._document.discovery import find_sets
 from evalset._document.document import Document
 from evalset._document.state import NotASetError
-from evalset._features.check.checker import Checker, ignored_by, unknown_code
+from evalset._features.check.checker import Checker, ignored_by, unchecked_evaluators, unknown_code
 from evalset._features.check.findings import Finding, findings, unreadable
 from evalset._features.check.fixes import Repair
 from evalset._model.header import CASES_KEY
@@ -147,6 +147,8 @@ class _CheckRun:
             except EvalSetError as error:
                 self.fail(error)
         self._show(findings(name, report))
+        if sys.stderr.isatty() and (unchecked := unchecked_evaluators(opened)):
+            print_message(f"{name}: note: {unchecked}")
 
     def _fix(self, name: str, document: Document, checker: Checker) -> None:
         repair = Repair(document, checker)

@@ -163,3 +163,10 @@ def ignored_by(settings: Settings) -> tuple[str, ...]:
     if unknown := unknown_code(settings.ignored_checks):
         raise settings.error(*unknown)
     return settings.ignored_checks
+
+
+def unchecked_evaluators(document: Document) -> str:
+    """What to say beside the result, if the set names evaluators that could not be looked at."""
+    if not document.context.evaluator_ids or document.workspace.knows_evaluators():
+        return ""
+    return "Its evaluators were not checked: there is no evaluators folder beside the set's folder."

@@ -41,12 +41,19 @@ def _option(session: Session, located: Located, text: str) -> Option[Located]:
     return Option(f"{SYMBOLS[problem.severity]} {place}: {text}", located, detail=problem.code)
 
 
+def _say_no_problems(session: Session) -> None:
+    from evalset._features.check.checker import unchecked_evaluators
+
+    unchecked = unchecked_evaluators(session.document)
+    session.say(f"No problems found. {unchecked}".strip(), "warning" if unchecked else "good")
+
+
 async def _list(session: Session) -> None:
     session.close_field()
     service = session.service(ProblemService)
     report = await service.current()
     if not (problems := report.problems()):
-        session.say("No problems found.", "good")
+        _say_no_problems(session)
         return
     problems.sort(key=lambda each: each.problem.severity)
     options: list[Option[Any]] = [_option(session, each, each.problem.message) for each in problems]
@@ -110,7 +117,7 @@ def _is_same(problem: Problem, other: Problem | None) -> bool:
 async def _step(session: Session, step: int) -> None:
     session.close_field()
     if not (problems := (await session.service(ProblemService).current()).problems()):
-        session.say("No problems found.", "good")
+        _say_no_problems(session)
         return
     state, selected = session.document.state, session.document.selection.case
     visited = _visited(session)

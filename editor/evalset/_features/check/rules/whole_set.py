@@ -1,7 +1,6 @@
 """Checks of the file, of the header, and across cases."""
 
 import codecs
-import os
 import re
 from collections.abc import Iterator, Sequence
 
@@ -89,9 +88,8 @@ def _unused_references(value: JsonObject, context: CheckContext) -> Problems:
 
 
 def _references(state: State, context: CheckContext) -> Problems:
-    folder = context.workspace.evaluators_folder
-    if folder is None or not (context.project or os.path.isdir(folder)):
-        return  # a set on its own, whose evaluators are unknown
+    if not context.workspace.knows_evaluators():
+        return
     places = _listed(state.header, "evaluatorRefs")
     if context.format == "v1":
         places |= _listed(state.header, "evaluatorConfigs")
@@ -116,7 +114,7 @@ def _references(state: State, context: CheckContext) -> Problems:
             if named and named.path.name == ref and is_in_flow_project(context.workspace.set_path):
                 continue  # Maestro Flow names an evaluator by its file
             meant = [named.id] if named else closest_matches(ref, context.evaluators)[:1]
-            message = f"no file in the {folder.name} folder has the id {quoted(ref)}"
+            message = f"no file in the evaluators folder has the id {quoted(ref)}"
             is_free = named and named.id not in context.evaluator_ids
             fix = _replace_reference(state.header, ref, meant[0]) if is_free else None
             yield Problem("missing-evaluator", places[ref], message + did_you_mean(meant), fix)
