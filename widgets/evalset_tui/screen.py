@@ -25,11 +25,11 @@ class EditorScreen(ActionScreen[None]):
     HELP_INTRO = "Arrows, j and k move; a click selects and a double click edits."
     FOOTER: ClassVar[Mapping[str, str]] = {
         "cases": "help save palette clear_filter open_case marked_menu compose run_cases"
-        " next_failure adopt adopt_and_next migrate filter quit compare new_case import scores"
-        " undo rename_case duplicate_case delete_case",
+        " next_failure adopt adopt_and_next migrate review filter quit compare new_case import"
+        " scores undo rename_case duplicate_case delete_case",
         "outline": "help save palette discard_draft edit back compose run_cases next_failure adopt"
-        " adopt_and_next migrate add add_tool_call delete rename_case form toggle_error quit"
-        " compare import undo fork_case continue_case",
+        " adopt_and_next migrate add add_tool_call review delete rename_case form toggle_error"
+        " quit compare import undo fork_case continue_case",
         "preview": "help save palette show_other_side exact_text back migrate preview_format"
         " toggle_ids fold_preview save_as next_pane quit",
         "field": "help save next_turn accept_line leave_field break_line call_tool form"

@@ -50,6 +50,8 @@ ACTIONS: Actions = (
         "D",
         "Review the changes",
         _review,
+        hint="Review",
+        useful=lambda session: session.document.can_undo,
         words="diff, compare, changes, summary, pull request",
     ),
     Action(

@@ -41,7 +41,7 @@ class ReviewScreen(ActionScreen[Request | None]):
     CSS = """
     ReviewScreen {
         #review-panes { layout: horizontal; height: 1fr; }
-        #review-list { width: 24%; min-width: 32; }
+        #review-list { width: 24%; min-width: 34; }
         #review-sides { width: 1fr; }
         .pane.-current { border-title-style: bold reverse; }
         #review-sides Bar { background: $background; }
@@ -49,7 +49,6 @@ class ReviewScreen(ActionScreen[Request | None]):
         #verdict { height: auto; padding: 0 1; }
         #verdict Paragraphs { height: auto; max-height: 30vh; }
         #verdict Bar { height: auto; background: $background; }
-        &.-conversion #review-list { width: 20%; min-width: 29; }
 
         &.-narrow #review-panes { layout: vertical; }
         &.-narrow #review-list { width: 1fr; height: 25%; min-height: 5; }
@@ -122,7 +121,6 @@ class ReviewScreen(ActionScreen[Request | None]):
             self.perform(next(action for action in actions if action.id == action_id))
 
         review = self.review
-        self.set_class(review.baseline.kind == "conversion", "-conversion")
         self._verdict.display = bool(review.verdict)
         self._buttons.display = review.baseline.is_migration
         if self._shown_verdict is not review.verdict:
