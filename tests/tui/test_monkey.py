@@ -9,6 +9,7 @@ import pytest
 from textual.screen import Screen
 
 from evalset._base.settings import settings_path
+from evalset._features.runs.outcome import Outcome, Score
 from support.drafts import drafts_arrive, obedient
 from support.driver import via_palette
 from support.files import RESPONSE, SAMPLE, v1_message, write_json
@@ -28,6 +29,7 @@ WAYS = {
     "AskReplace": ["ctrl+r"],
     "AskResult": ["w", "a", "ctrl+t", "T", "enter", "enter"],
     "AskSource": [*via_palette("import")],
+    "AuditDialog": [*via_palette("audit")],
     "Choose": ["S"],
     "ComparePage": ["="],
     "Coverage": [*via_palette("coverage")],
@@ -47,8 +49,20 @@ WAYS = {
 }
 
 
+def pass_every_answer(document, trials):
+    """Scores that give an audit findings and remedies, with no runner to wait for."""
+
+    def outcome(subject, answer):
+        ids = (check.evaluator.id for check in subject.checks)
+        scores = tuple(Score(id, "[/] \x1b[2J", 100, "", True) for id in ids)
+        return Outcome("", None, "scored", "", scores, answer.output, ())
+
+    return [outcome(*trial) for trial in trials]
+
+
 @pytest.fixture(autouse=True)
 def cage(tmp_path, monkeypatch, model_server):
+    monkeypatch.setattr("evalset._features.audit.trials.score_answers", pass_every_answer)
     model_server.replies = [partial(obedient, name="[/] \x1b[2J", response="[/] \x1b[2J")]
     (folder := tmp_path / "work").mkdir()
     monkeypatch.chdir(folder)
