@@ -31,12 +31,14 @@ def test_the_lenient_sample_shows_a_diff_scores_a_remedy_and_a_threshold(cli):
         assert text in out
 
 
-def test_a_reply_that_no_evaluator_reads_is_not_called_sound(cli, tmp_path):
+def test_an_unread_reply_and_a_passing_near_miss_are_not_called_sound(cli, tmp_path):
     criteria = {"count": {"toolCallsCount": {"Find_Order": ["=", 1]}}}
     path = write_project(tmp_path, case("One", criteria, expectedOutput=reply("Sent.", FIND)))
-    code, out, _ = cli("audit", path)
+    other = write_project(tmp_path / "other", case("Two", {"similar": expects({"total": 250})}))
+    code, out, error = cli("audit", path, other)
     assert code == 0
     assert "no evaluator reads it" in out and "only partly audited" in out
+    assert 'small mistakes in 1 case ("Two")' in out and "2 sets: 2 partly audited;" in error
 
 
 def test_a_set_that_cannot_be_audited_does_not_pass(cli, tmp_path):

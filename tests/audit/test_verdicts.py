@@ -26,7 +26,6 @@ SOUND = [
     case("copies", {"exact-a": expects({"a": 1, "b": 0}), "exact-b": expects({"a": 0, "b": 2})}),
     case("number as text", {"similar": expects({"a": 8.0}), "exact-a": expects({"a": "8.0"})}),
     case("partial", {"exact": expects({"a": 1, "b": 2}), "similar": expects({"a": 1})}),
-    case("default criteria", {"default": None}),
     case("class", {"class": {"expectedClass": "spam"}}),
     case("guarded", {"exact": expects({"a": "Hello"}), "lacks": {"searchText": "sorry"}}),
     case("forbidden", {"exact": expects({"a": 1}), "differs": expects({"a": 2})}),
@@ -75,6 +74,10 @@ NOT_AUDITED = {
     "no evaluator scores": case("no criteria", {}),
     "UiPath refuses": case("invalid", {"exact": expects({"a": 1})}, inputs=None),
 }
+TOLERANT = [
+    case("Dutch", {"similar": expects({"a": "Wij kunnen deze bestelling niet terugbetalen."})}),
+    case("default criteria", {"default": None}),
+]
 UNLISTED_CALLS = case("unlisted", {"similar": expects(reply("Done")), "order": ORDER})
 
 
@@ -86,7 +89,8 @@ def files_in(root):
 def audited(tmp_path_factory):
     root, home = tmp_path_factory.mktemp("my project"), tmp_path_factory.mktemp("home")
     tables = (LENIENT, CONTRADICTORY, NOT_AUDITED)
-    path = write_project(root, *SOUND, *(c for t in tables for c in t.values()), UNLISTED_CALLS)
+    listed = (case for table in tables for case in table.values())
+    path = write_project(root, *SOUND, *TOLERANT, *listed, UNLISTED_CALLS)
     with ModelServer() as server:
         login = {"UIPATH_URL": server.url, "UIPATH_ACCESS_TOKEN": "x", "UIPATH_PROJECT_ID": "p"}
         (root / ".env").write_text("".join(f"{key}={text}\n" for key, text in login.items()))
@@ -114,7 +118,7 @@ def test_it_runs_no_code_of_the_project_writes_nothing_and_calls_nobody(audited)
     assert audited["requests"] == []
 
 
-@pytest.mark.parametrize("case", SOUND, ids=lambda case: case["name"])
+@pytest.mark.parametrize("case", SOUND + TOLERANT, ids=lambda case: case["name"])
 def test_a_sound_case_raises_no_alarm(audited, case):
     assert about(audited["findings"], case) + about(audited["notAudited"], case) == []
 
@@ -138,6 +142,11 @@ def test_what_cannot_be_known_is_not_audited(audited, reason):
     [entry] = about(audited["notAudited"], NOT_AUDITED[reason])
     assert reason in entry["reason"]
     assert about(audited["findings"], NOT_AUDITED[reason]) == []
+
+
+def test_a_near_miss_that_passes_is_pointed_out(audited):
+    [warning] = [each for each in audited["sets"][0]["warnings"] if "small mistakes" in each]
+    assert '2 cases ("Dutch", "default criteria")' in warning
 
 
 def test_a_reply_that_lists_no_calls_does_not_contradict_tool_criteria(audited):

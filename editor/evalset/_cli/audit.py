@@ -1,6 +1,7 @@
 """`evalset audit`."""
 
 import argparse
+from collections import Counter
 from collections.abc import Iterator
 from typing import TypeAlias
 
@@ -31,6 +32,12 @@ from evalset._json.write import write
 
 StyledLine: TypeAlias = list[tuple[str, str]]
 _LINE_STYLES = {"expected": "green", "actual": "red", "error": "red"}
+_VERDICTS = (
+    ("findings", "with findings"),
+    ("sound", "sound"),
+    ("partly-audited", "partly audited"),
+    ("not-audited", "not audited"),
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -78,10 +85,11 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _total(audits: list[Audit]) -> str:
-    faulty, sound = (sum(a.verdict == each for a in audits) for each in ("findings", "sound"))
+    counts = Counter[str](audit.verdict for audit in audits)
+    verdicts = ", ".join(f"{counts[key]:,} {text}" for key, text in _VERDICTS if counts[key])
     audited, others = sum(a.audited for a in audits), sum(len(a.not_audited) for a in audits)
     return (
-        f"{pluralize(len(audits), 'set')}: {faulty:,} with findings, {sound:,} sound; "
+        f"{pluralize(len(audits), 'set')}: {verdicts}; "
         f"{pluralize(audited, 'case')} audited, {others:,} not audited"
     )
 

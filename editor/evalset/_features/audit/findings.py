@@ -56,6 +56,7 @@ class Audit(NamedTuple):
     not_audited: list[tuple[Case, str]]
     left_out: Counter[tuple[str, str]]  # evaluator and reason, with the number of audited cases
     unread: list[Case]  # audited cases whose reply could have any text
+    tolerant: list[Case]  # audited cases with no finding, in which a near miss passes
     caught: int  # wrong answers
     undecided: int  # those that an evaluator which did not run would decide
     tried: int
@@ -68,18 +69,19 @@ class Audit(NamedTuple):
             return "findings"
         if not self.audited:
             return "not-audited"
-        return "partly-audited" if self.not_audited or self.left_out or self.unread else "sound"
+        has_gaps = self.not_audited or self.left_out or self.unread or self.tolerant
+        return "partly-audited" if has_gaps else "sound"
 
 
 def judge(document: Document, trials: SetTrials, pass_score: float) -> Audit:
     remedies, not_audited, audited = Remedies(document), list(trials.skipped), []
     grouped: dict[tuple[Cause, Remedy | None], list[Finding]] = {}
     for each in trials.cases:
-        right, wrong = each
+        right, wrong, _ = each
         if right.highest < 100:  # its wrong answers would fail for the same reason
             key = why_it_fails(right), remedies.for_right_answer(right)
             grouped.setdefault(key, []).append(Finding(right, right))
-            audited.append(each._replace(wrong=[]))
+            audited.append(each._replace(wrong=[], near_misses=[]))
         elif reason := _why_undecided(each, pass_score):
             not_audited.append((right.subject.case, reason))
         else:
@@ -102,6 +104,7 @@ def judge(document: Document, trials: SetTrials, pass_score: float) -> Audit:
         sorted(not_audited, key=lambda pair: document.state.position(pair[0].key) or 0),
         Counter(pair for each in audited for pair in each.right.subject.left_out.items()),
         [each.right.subject.case for each in audited if _allows_any_text(each.right)],
+        [each.right.subject.case for each in audited if _only_near_miss_passes(each, pass_score)],
         len(caught),
         sum(trial.lowest < pass_score <= trial.highest for trial in wrong),
         len(wrong),
@@ -117,6 +120,13 @@ def _rank(finding: Finding) -> float:
 def _allows_any_text(right: Trial) -> bool:
     subject = right.subject
     return not subject.left_out and has_unread_text(right.attempt.answer, subject.checks)
+
+
+def _only_near_miss_passes(trials: CaseTrials, pass_score: float) -> bool:
+    def passes(some: Sequence[Trial]) -> bool:
+        return any(trial.lowest >= pass_score for trial in some)
+
+    return passes(trials.near_misses) and not passes(trials.wrong)
 
 
 def _why_undecided(trials: CaseTrials, pass_score: float) -> str:

@@ -133,6 +133,12 @@ def warnings(audit: Audit) -> Iterator[str]:
         yield f"Not audited: {quoted_list(names)} in {pluralize(count, 'case')}: {reason}."
     if labels := [case.label for case in audit.unread]:
         yield f"Not audited: the reply's text in {_cases(labels)}: no evaluator reads it."
+    if labels := [case.label for case in audit.tolerant]:
+        yield (
+            f"Not audited: small mistakes in {_cases(labels)}: an answer with one more word, or "
+            "a number that is a tenth off, passes. If that can be wrong, attach a stricter "
+            "evaluator or raise the pass score."
+        )
 
 
 def _cases(labels: Sequence[str]) -> str:

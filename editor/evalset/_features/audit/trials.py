@@ -42,6 +42,7 @@ class Trial(NamedTuple):
 class CaseTrials(NamedTuple):
     right: Trial
     wrong: list[Trial]
+    near_misses: list[Trial]  # not surely wrong, so they are never findings
 
 
 class SetTrials(NamedTuple):
@@ -68,9 +69,11 @@ def run_trials(document: Document, cases: Sequence[Case]) -> SetTrials:
     outcomes = iter(score_answers(document, answers))
     best: dict[int, CaseTrials] = {}
     for subject, attempts in plans:
-        right, *wrong = (Trial(subject, attempt, next(outcomes)) for attempt in attempts)
+        right, *changed = (Trial(subject, attempt, next(outcomes)) for attempt in attempts)
         if subject.case.key not in best or right.total > best[subject.case.key].right.total:
-            best[subject.case.key] = CaseTrials(right, wrong)
+            wrong = [each for each in changed if each.attempt.change != "near-miss"]
+            near_misses = [each for each in changed if each.attempt.change == "near-miss"]
+            best[subject.case.key] = CaseTrials(right, wrong, near_misses)
     scored = []
     for each in best.values():
         if cause := _why_unscored(each, document):
@@ -92,6 +95,6 @@ def _why_unscored(trials: CaseTrials, document: Document) -> str:
     # With a wrong target key the case does expect something, and any answer passes.
     if outcome.expects_nothing and not any(map(misses_target, subject.checks)):
         return NO_ANSWER
-    outcomes = (trial.outcome for trial in (trials.right, *trials.wrong))
+    outcomes = (trial.outcome for trial in (trials.right, *trials.wrong, *trials.near_misses))
     failed = (each for each in outcomes if each.status in ("crashed", "unscored"))
     return next((f"UiPath could not score an answer: {each.cause}" for each in failed), "")

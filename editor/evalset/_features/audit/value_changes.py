@@ -24,8 +24,13 @@ _REMOVALS = {
     r"\b(is|are|was|were|has|have|do|does|did|can|will) not\b(?! only| just| yet)": r"\1",
     r" nicht\b(?! nur| wahr)": "",
     r"\b[Нн]е (?=мож)": "",
+    r"\bne (p[eo]u\w+) pas\b(?! ne| seulement)": r"\1",
+    r"\b[Nn]o (?=pued|podemos)": "",
     "できません": "できます",
+    "(?<!能)不能(?!不)": "能",
 }
+# "Ask if there is anything else" means much the same with a "not".
+_OPEN_CONDITION = re.compile(r"\b(?:if|whether)\b[^,;]*$", re.I)
 _ADDITION = re.compile(
     r"\b(?:is|are|was|were|can|will|ha(?:s|ve)(?= been| \w+ed\b))(?= (?!not|no|only|also|just)\w)"
 )
@@ -57,9 +62,19 @@ def negated(value: Json) -> Json:
         changes.append((_ADDITION, r"\g<0> not"))
     for pattern, new in changes:
         for statement in statements:
-            if found := pattern.search(value, *statement.span()):
-                return value[: found.start()] + found.expand(new) + value[found.end() :]
+            for found in pattern.finditer(value, *statement.span()):
+                if not _OPEN_CONDITION.search(value, statement.start(), found.start()):
+                    return value[: found.start()] + found.expand(new) + value[found.end() :]
     return None
+
+
+def as_near_miss(value: Json) -> Json:
+    """A number a tenth higher, or text with one more word. Unlike the others, it may be right."""
+    if isinstance(value, str):
+        return f"{value} {NONSENSE}"
+    if with_other_number(value) is None:
+        return None
+    return value + ((value // 10 if isinstance(value, int) else value / 10) or 1)
 
 
 def as_nonsense(value: Json) -> Json:

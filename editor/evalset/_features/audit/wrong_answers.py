@@ -26,6 +26,7 @@ Change: TypeAlias = Literal[
     "extra-call",
     "wrong-argument",
     "other-case",
+    "near-miss",
 ]
 CALL_CHANGES: dict[Change, Callable[[Answer, Sequence[Check]], Answer | None]] = {
     "dropped-call": without_call,
@@ -55,6 +56,7 @@ def wrong_answers(
             attempts.append(Attempt(change, answer))
     if groups and (other := _clearly_different(right, others, checks)):
         attempts.append(Attempt("other-case", other))
+    attempts.sort(key=lambda each: each.change == "near-miss")  # a sure duplicate is kept
     distinct: dict[str, Attempt] = {}
     for attempt in (Attempt("none", right), *attempts):
         distinct.setdefault(fingerprint(list(attempt.answer)), attempt)
@@ -146,6 +148,7 @@ def _single_changes(right: Answer, groups: Sequence[_Group]) -> Iterator[Attempt
             ("number", value_changes.with_other_number, texts + fields),
             ("negation", value_changes.negated, texts + fields),
             ("wrong-field", value_changes.as_nonsense, fields),
+            ("near-miss", value_changes.as_near_miss, _untested(right.output, texts + fields)),
         ]
         if all(check.columns for check in checks):
             columns = [check.columns for check in checks]
@@ -157,6 +160,13 @@ def _single_changes(right: Answer, groups: Sequence[_Group]) -> Iterator[Attempt
                     output = set_at(right.output, path, value)
                     yield Attempt(name, right._replace(output=output), path)
                     break
+
+
+def _untested(output: Json, paths: Sequence[JsonPath]) -> list[JsonPath]:
+    """The values that get no small change that is surely wrong, with the longest first."""
+    values = {path: get_at(output, path) for path in paths}
+    untested = (path for path, value in values.items() if value_changes.negated(value) is None)
+    return sorted(untested, key=lambda path: -len(str(values[path])))
 
 
 def _clearly_different(
