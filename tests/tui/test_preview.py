@@ -122,3 +122,9 @@ async def test_a_long_string_of_json_is_folded_until_it_is_edited(editor):
         assert "SEEN" in shown and "LAST" not in shown
         await ui.press("enter")
         assert "LAST" in await ui.pane("preview")
+
+
+async def test_a_short_history_does_not_push_the_expected_response_out_of_view(editor):
+    case = legacy_case([[user("a"), agent("b")]] * 2, "c", [agent("The answer")])
+    async with editor(legacy_set(case), case="One", size=(100, 30)) as ui:
+        assert "The answer" in await ui.pane("preview")

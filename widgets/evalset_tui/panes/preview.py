@@ -55,14 +55,17 @@ class PreviewLines(LineView, can_focus=True):
         self.marked = (-1, range(0))
         self._blocks.show(pieces, options)
 
-    def follow(self, at: int, area: JsonPath, spot: JsonPath, typed: str | None) -> None:
+    def follow(
+        self, at: int, area: JsonPath, spot: JsonPath, typed: str | None, *, is_new: bool
+    ) -> None:
         """Mark the `area` of a piece, and keep the `spot`, or the end of `typed`, in sight."""
         block, start = self._blocks.block(at), self._blocks.span(at).start
         rows = block.rows_of(area)
         self.marked, self.marked_path = (at, rows), self._pieces[at].path or area
         marked = range(start + rows.start, start + rows.stop)
         row = block.rows_of(spot).start if typed is None else block.row_after(spot, typed)
-        if not self.top <= start + row < self.top + self.height:  # show what follows it too
+        if is_new or not self.top <= start + row < self.top + self.height:
+            # Show what follows it too: after the prompt comes the expected response.
             self.jump(marked.start - max(self.height - len(marked), 0) // 5)
         self.reveal(range(max(marked.start - 2, 0), marked.stop + 1), start + row)
 
@@ -135,7 +138,7 @@ class PreviewPane(Container):
         shown = (selection.case, selection, document.state, document.saved, mode, typed)
         if shown == self._shown and not force:
             return
-        if shown[:1] != self._shown[:1]:
+        if is_new := shown[:1] != self._shown[:1]:
             self._block_memo = Memo()
             lines.jump(0)
         self._shown = shown
@@ -155,7 +158,7 @@ class PreviewPane(Container):
             at = layout.piece_of(spot)
         if at is not None:
             is_text = field is not None and not field.is_json
-            lines.follow(at, area, spot, write(typed)[:-1] if is_text else typed)
+            lines.follow(at, area, spot, write(typed)[:-1] if is_text else typed, is_new=is_new)
         lines.repaint()
 
     def on_click(self, event: events.Click) -> None:
