@@ -91,8 +91,7 @@ async def test_json_that_is_typed_too_deep_stays_a_draft(editor, depth):
         await ui.select('{"x"')
         await ui.press("enter")
         await ui.replace('{"x": ' + nested(depth) + "}")
-        status = (await ui.pane("outline")).replace("│", "").replace("▌", "").replace("▐", "")
-        assert "deeper than the limit" in " ".join(status.split())
+        assert "deeper than the limit" in await ui.words("outline")
         await ui.press("ctrl+s")
     assert ui.saved_bytes == ui.original_bytes
 

@@ -1,6 +1,7 @@
 """Drives the real app without a terminal: keys in, screen and files out."""
 
 import asyncio
+import re
 import shutil
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -147,6 +148,10 @@ class Driver:
         return "\n".join(
             strip.crop(region.x, region.right).text for strip in strips[region.y : region.bottom]
         )
+
+    async def words(self, name):
+        """A pane's text on one line, without its borders."""
+        return " ".join(re.sub("[│▌▐]", " ", await self.pane(name)).split())
 
     async def shows(self, text, seconds=20):
         """Wait for text that background work will put on screen, wherever its lines break."""

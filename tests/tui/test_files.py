@@ -104,10 +104,10 @@ async def test_read_only_writes_nothing(editor):
 @pytest.mark.parametrize(
     ("keys", "start"),
     [
-        ("y", "Hello!"),
-        ("Yc", '{\n  "id"'),
-        ("Ym", '[\n  {\n    "role": "user"'),
-        ("Ye", '[\n  {\n    "role": "assistant"'),
+        (["y"], "Hello!"),
+        ([*via_palette("copy"), "c"], '{\n  "id"'),
+        ([*via_palette("copy"), "m"], '[\n  {\n    "role": "user"'),
+        ([*via_palette("copy"), "e"], '[\n  {\n    "role": "assistant"'),
     ],
 )
 async def test_copy_without_a_clipboard_is_a_notice(editor, format, monkeypatch, keys, start):
@@ -137,7 +137,7 @@ def external(tmp_path, monkeypatch):
     return configure
 
 
-@pytest.mark.parametrize("keys", [["e"], ["E"], ["enter", "ctrl+g"]])
+@pytest.mark.parametrize("keys", [["ctrl+g"], via_palette("external_case"), ["enter", "ctrl+g"]])
 async def test_the_external_editor_is_one_undo_step(editor, external, format, keys):
     external("week", "month")
     async with editor(SAMPLE[format], case="Late order") as ui:
@@ -154,7 +154,7 @@ async def test_a_bad_case_from_the_external_editor_is_a_draft(editor, external, 
     external('"name"', new)
     async with editor(SAMPLE["legacy"], case="Greeting") as ui:
         await ui.run("external_case")
-        assert complaint in await ui.screen()
+        assert complaint in await ui.words("outline")
         await ui.press("ctrl+s")
         assert json.dumps("Greeting") in ui.editor.field.text
     assert ui.saved_bytes == ui.original_bytes
