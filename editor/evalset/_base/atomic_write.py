@@ -181,10 +181,12 @@ def replace_together(replacements: Sequence[Replacement]) -> None:
 
 
 def _keep(target: Path, old: Path) -> None:
-    try:
-        os.link(target, old)
-    except OSError:  # not every file system has links
-        shutil.copy2(target, old)
+    # Windows cannot delete a link to a file that is open, and not every file system has links.
+    if sys.platform != "win32":
+        with suppress(OSError):
+            return os.link(target, old)
+    shutil.copy2(target, old)
+    return None
 
 
 def _put_back(file: _Ready) -> bool:
