@@ -149,5 +149,7 @@ def test_a_terminal_gets_the_same_findings_grouped_by_file(cli, tmp_path, monkey
     for file, found in groupby(piped, lambda each: each[1]):
         signs = {"error": "✗", "warning": "!"}
         expected += file + "".join(f"{f[2]}{signs[f[3]]}{f[3]}{f[4]}" for f in found)
+        expected += f"{file}: note: Its evaluators were not checked: there is no evaluators folder"
+        expected += " beside the set's folder."
     assert "".join(shown.split()).startswith("".join(expected.split()) + "Checked2sets")
     assert is_coloured == (no_color is None)
