@@ -34,10 +34,6 @@ class Section(NamedTuple):
     gap: Gap | None = None  # what the set lacks here
     full: int = 0  # the number of cases that fills a bar, if not all of them
 
-    @property
-    def is_gap(self) -> bool:
-        return self.gap is not None
-
 
 def survey(state: State, project: Project | None) -> list[Section]:
     tally = Tally(state, project)

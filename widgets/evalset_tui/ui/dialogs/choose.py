@@ -135,7 +135,7 @@ class Choose(Dialog[Value]):
         is_long = len(body) > 4
         keys = "enter choose · " + ("pgdn read more · " if is_long else "") + "esc cancel"
         super().__init__(title, keys, wide=bool(filter_hint) or is_long)
-        self._options, self._keys = options, keys
+        self._options = options
         self._body = Paragraphs(body) if body else None
         self._list: OptionLines[Value] = OptionLines(self.answer)
         self._list.options = options
@@ -150,11 +150,6 @@ class Choose(Dialog[Value]):
 
     def on_mount(self) -> None:
         self._list.action_step(0)
-
-    def set_options(self, options: Sequence[Option[Value]], *, are_all: bool) -> None:
-        self.show_keys(("… still looking · " if not are_all else "") + self._keys)
-        self._options = options
-        self._refilter()
 
     def on_input_changed(self) -> None:
         self._list.cursor = 0
