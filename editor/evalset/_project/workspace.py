@@ -61,10 +61,10 @@ class Workspace:
         """Where the SDK looks: beside the folder that contains the set."""
         return self.set_path.absolute().parent.parent / "evaluators" if self.set_path else None
 
-    def knows_evaluators(self) -> bool:
+    def knows_evaluators(self, agent: Project | None) -> bool:
         """False for a set on its own, with neither an agent nor an evaluators folder around it."""
         folder = self.evaluators_folder
-        return folder is not None and (os.path.isdir(folder) or self.agent() is not None)
+        return folder is not None and (agent is not None or os.path.isdir(folder))
 
     def evaluator_files(self) -> list[Path]:
         return sorted(folder.glob("*.json")) if (folder := self.evaluators_folder) else []

@@ -88,7 +88,7 @@ def _unused_references(value: JsonObject, context: CheckContext) -> Problems:
 
 
 def _references(state: State, context: CheckContext) -> Problems:
-    if not context.workspace.knows_evaluators():
+    if not context.workspace.knows_evaluators(context.project):
         return
     places = _listed(state.header, "evaluatorRefs")
     if context.format == "v1":
