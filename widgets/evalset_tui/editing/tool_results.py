@@ -98,18 +98,23 @@ async def ask_results(session: Session, response: Sequence[Message]) -> list[Mes
 
 async def ask_newest_result(session: Session) -> None:
     """For the call that was just composed. An expected call has no result, so it is kept aside."""
-    key = list(_expected_calls(session))[-1]
+    key, call = _expected_calls(session).popitem()
     session.service(_typed_results).pop(key, None)
-    await ask_missing_results(session, only=key)
+    await _ask_optional(session, key, call)
 
 
-async def ask_missing_results(session: Session, only: _ResultKey | None = None) -> None:
+async def ask_missing_results(session: Session) -> None:
     typed = session.service(_typed_results)
     for key, call in _expected_calls(session).items():
-        if key not in typed and only in (None, key):
-            if (result := await session.ask(AskResult(call, "", None, can_skip=True))) is None:
-                return
-            typed[key] = result
+        if key not in typed and not await _ask_optional(session, key, call):
+            return
+
+
+async def _ask_optional(session: Session, key: _ResultKey, call: Call) -> bool:
+    """False if the user skips it."""
+    if (result := await session.ask(AskResult(call, "", None, can_skip=True))) is not None:
+        session.service(_typed_results)[key] = result
+    return result is not None
 
 
 def with_typed_results(session: Session) -> tuple[list[Message], list[Call]]:

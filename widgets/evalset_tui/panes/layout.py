@@ -7,7 +7,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from evalset_tui.panes.preview import PreviewPane
-from evalset_tui.panes.titles import preview_links, preview_title, tab_strip
+from evalset_tui.panes.titles import fits_with_padding, preview_links, preview_title, tab_strip
 from evalset_tui.shell.session import PANE_ORDER, Session
 
 _TITLE_MARGIN = 6  # corners and the lines beside them
@@ -66,7 +66,7 @@ class Panes(Container):
                 tabs = own
             else:
                 tabs = (("cases", "‹ Cases"), *own)
-                tabs = tabs if sum(len(title) + 2 for _, title in tabs) - 2 <= room else own
+                tabs = tabs if fits_with_padding(tabs, room) else own
         active = session.document.selection.tab if pane == "outline" else pane
         return tab_strip(tabs, active, is_current, room), below
 

@@ -10,13 +10,18 @@ from evalset._base.text import one_line
 from evalset._json.values import JsonPath, path_text
 from evalset_tui.shell.session import Session
 
+_PADDING = "  "  # between tabs
+
+
+def fits_with_padding(tabs: tuple[tuple[str, str], ...], room: int) -> bool:
+    return len(_PADDING.join(title for _, title in tabs)) <= room
+
 
 @lru_cache(maxsize=16)
 def tab_strip(
     tabs: tuple[tuple[str, str], ...], active: str, is_current: bool, room: int
 ) -> Content:
     """`tabs` has each tab's name and title."""
-    is_tight = sum(len(title) + 2 for _, title in tabs) - 2 > room
     parts = []
     for name, title in tabs:
         is_active = name == active
@@ -24,7 +29,7 @@ def tab_strip(
         is_marked = is_active and not is_current and len(tabs) > 1
         style = Style(bold=is_active, reverse=is_lit, underline=is_marked)
         parts.append(Content(title).stylize(style + Style.from_meta({"tab": name})))
-    return Content(" " if is_tight else "  ").join(parts)
+    return Content(_PADDING if fits_with_padding(tabs, room) else " ").join(parts)
 
 
 def preview_title(session: Session, path: JsonPath, room: int) -> Content:
