@@ -11,25 +11,31 @@ from evalset._cli.console import FAILED, print_message
 class Command(NamedTuple):
     summary: str
     examples: dict[str, str]  # the words after "evalset", and what they do
+    exit_1: str = ""  # when the command exits with 1, if it ever does
 
 
 EDIT = "edit"  # what runs when no command is named
-_EDITOR = Command(
-    "Edit UiPath agent evaluation sets in the terminal.",
+EDITOR = Command(
+    "edit UiPath agent evaluation sets in the terminal",
     {
-        "": "choose among the project's sets",
+        "": "choose one of the sets below this folder",
         'refunds.json --case "Late order"': "edit one case",
     },
 )
 # Each is a module of this package with `configure(parser)` and `run(arguments) -> int`,
 # imported only when it is used.
 COMMANDS = {
+    "demo": Command(
+        "copy the sample project to a folder, to try evalset",
+        {"demo camping-shop": "make the folder camping-shop, with an agent and three sets"},
+    ),
     "check": Command(
         "find what UiPath would refuse, drop or misread",
         {
             "check": "check every set below this folder",
-            "check refunds.json --fix": "apply the fixes that are certain",
+            "check refunds.json --fix": "apply the safe fixes",
         },
+        "a set has an error or is not valid JSON; with --strict, a warning too",
     ),
     "convert": Command(
         "convert (migrate) sets to the legacy or the v1 format",
@@ -38,6 +44,7 @@ COMMANDS = {
             "convert . --to v1 --in-place": "migrate the project",
             "convert old.json --to v1 -o new.json": "write a converted copy",
         },
+        "something would be lost, and --allow-loss is not given",
     ),
     "diff": Command(
         "show how two sets differ in meaning, in either format",
@@ -45,25 +52,31 @@ COMMANDS = {
             "diff old.json new.json": "compare two files",
             "diff refunds.json --rev main": "compare a set with its version in git",
         },
+        "the sets differ in meaning",
     ),
     "review": Command(
-        "step through the changes since a git revision",
+        "review the changes to your sets since a git revision",
         {
             "review": "review what is not committed yet",
             "review --rev main -o summary.md": "write the summary for a pull request",
         },
+        "the summary shows a change or a loss; never after the review screen",
     ),
     "show": Command(
-        "print a set as a transcript, also as a git textconv",
+        "print a set as readable text; git diff can use it too",
         {"show refunds.json": "read the conversations"},
     ),
     "merge": Command(
-        "merge two versions of a set, as a git merge driver",
+        "merge two versions of a set; git merge can use it too",
         {"merge base.json ours.json theirs.json": "merge their changes into ours.json"},
+        "there are conflicts; the result is still written",
     ),
     "new": Command(
-        "make an empty set that suits the project around it",
-        {"new evaluations/eval-sets/refunds.json": "start a set"},
+        "create an empty set, with your project's format and evaluators",
+        {
+            "new evaluations/eval-sets/refunds.json": "start a set",
+            "new evaluations/eval-sets/chat.json --with-evaluators": "also create an evaluator",
+        },
     ),
     "import": Command(
         "add cases from real chats, a table or another set",
@@ -80,10 +93,12 @@ COMMANDS = {
             'generate refunds.json --count 10 --about "late parcels"': "add ten cases",
             'generate refunds.json --like "Late order"': "add variations of one case",
         },
+        "the model gave no usable case; the set is not changed",
     ),
     "export": Command(
         "write a set as OpenAI chat messages or as Markdown",
         {"export refunds.json --as markdown -o refunds.md": "write a document to read"},
+        "a broken case was left out",
     ),
     "schema": Command(
         "print a format's JSON Schema, for other editors",
@@ -96,10 +111,14 @@ COMMANDS = {
             "run evaluations --save-baseline baseline.json": "accept the scores of every set",
             "run evaluations --baseline baseline.json --repeat 3": "fail if a case got worse",
         },
+        "a gate failed; a case crashed that did not crash in the baseline;\n"
+        "  an evaluator failed; nothing was scored; the baseline was not saved;\n"
+        "  or --report failed. Without a gate, a low score does not fail the run",
     ),
     "results": Command(
         "show the results that uipath eval or run --json wrote",
         {"results refunds.json output.json": "show a run that was made elsewhere"},
+        "the run failed, by the rules of evalset run",
     ),
     "audit": Command(
         "find out if a wrong answer would pass, without running the agent",
@@ -107,6 +126,7 @@ COMMANDS = {
             "audit refunds.json": "score made-up answers with the set's evaluators",
             "audit evaluations --pass-score 95": "audit every set against a stricter pass score",
         },
+        "a wrong answer passes, or a case's own expected answer does not",
     ),
     "completion": Command(
         "print a script that lets the tab key complete commands",
@@ -132,10 +152,12 @@ class Parser(argparse.ArgumentParser):
 
 def make_parser(name: str) -> Parser:
     """The parser of a command, or of `EDIT`."""
-    command = COMMANDS.get(name, _EDITOR)
+    command = COMMANDS.get(name, EDITOR)
     lines = ["examples:"]
     for words, purpose in command.examples.items():
         lines += [f"  # {purpose}", f"  evalset {words}".rstrip()]
+    if command.exit_1:
+        lines = ["exit code 1:", f"  {command.exit_1}", "", *lines]
     if name == EDIT:
         listing = [f"  {other:<11} {each.summary}" for other, each in COMMANDS.items()]
         lines = ["other commands (evalset help COMMAND):", *listing, "", *lines]

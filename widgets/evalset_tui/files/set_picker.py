@@ -1,14 +1,13 @@
 """Picking a set to open: one that was found, a typed path, a new one, or the demo."""
 
-import shutil
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import TypeAlias
 
-from evalset._base.errors import EvalSetError, os_errors
+from evalset._base.errors import EvalSetError
 from evalset._base.working_folder import working_folder
 from evalset._document.document import Document
+from evalset._project.demo import DEMO_SET, copy_demo, demo_folder
 from evalset_tui.files.new_set import ask_new_set, start_folder
 from evalset_tui.files.project_listing import ListedSet, ProjectListing
 from evalset_tui.files.project_view import Choice, ProjectView
@@ -20,7 +19,6 @@ from evalset_tui.ui.dialogs.paths import PathSuggester, parse_path
 # Opening waits until the set on screen has been saved or discarded: it may be the same file.
 Opener: TypeAlias = Callable[[], Document]
 
-DEMO_SET = Path("evaluations", "eval-sets", "support-chat.json")
 _FIRST_LOOK = 0.5  # seconds; a longer search continues while the list is shown
 
 
@@ -99,15 +97,8 @@ def _open_demo(*, read_only: bool) -> Document:
     """The sample project, copied once to where it can be edited."""
     from platformdirs import user_data_path
 
-    package = Path(__file__).parent.parent
-    bundled = package / "demo" if (package / "demo").is_dir() else package.parents[1] / "samples"
     if read_only:
-        return Document.open(bundled / DEMO_SET)
+        return Document.open(demo_folder() / DEMO_SET)
     copy = user_data_path("evalset", appauthor=False) / "demo"
-    with os_errors("copy the demo", copy):
-        for source in bundled.rglob("*"):
-            target = copy / source.relative_to(bundled)
-            if source.is_file() and not target.exists():
-                target.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(source, target)
+    copy_demo(copy)
     return Document.open(copy / DEMO_SET)

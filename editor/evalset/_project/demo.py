@@ -1,0 +1,25 @@
+"""The sample project that comes with evalset."""
+
+import shutil
+from pathlib import Path
+
+from evalset._base.errors import os_errors
+
+DEMO_SET = Path("evaluations", "eval-sets", "support-chat.json")
+
+
+def demo_folder() -> Path:
+    """A wheel has the project inside the package, and a checkout has it at the top."""
+    package = Path(__file__).parents[1]
+    return package / "_demo" if (package / "_demo").is_dir() else package.parents[1] / "samples"
+
+
+def copy_demo(destination: Path) -> None:
+    """Copy the files that `destination` lacks. The copies are writable, whatever the originals."""
+    folder = demo_folder()
+    with os_errors("copy the demo", destination):
+        for source in folder.rglob("*"):
+            target = destination / source.relative_to(folder)
+            if source.is_file() and source.suffix != ".pyc" and not target.exists():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, target)
