@@ -1,12 +1,12 @@
-"""The manual's generated page is current, its examples run, and its links lead somewhere."""
+"""The manual's generated pages are current, its examples run, and its links lead somewhere."""
 
 import re
 
 from evalset_tui.app import REGISTRY
 from evalset_tui.shell.preferences import load_preferences
+from support import command_reference, key_reference
 from support.driver import private_copy
 from support.files import ROOT, SAMPLES, write_settings
-from support.key_reference import PAGE, key_reference
 from support.sdk import transcript
 
 
@@ -15,7 +15,13 @@ def example(page, language):
 
 
 def test_the_key_reference_is_current():
-    assert PAGE.read_text("utf-8") == key_reference(), "run tests/support/key_reference.py"
+    page = key_reference.PAGE.read_text("utf-8")
+    assert page == key_reference.key_reference(), "run tests/support/key_reference.py"
+
+
+def test_the_command_reference_is_current():
+    page = command_reference.PAGE.read_text("utf-8")
+    assert page == command_reference.command_reference(), "run tests/support/command_reference.py"
 
 
 def test_the_api_example_runs(tmp_path, monkeypatch):
