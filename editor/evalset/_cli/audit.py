@@ -18,6 +18,7 @@ from evalset._cli.console import (
     print_error,
     print_message,
 )
+from evalset._cli.output import add_output_flag
 from evalset._cli.progress import show_progress
 from evalset._cli.run_flags import note_fraction, score_flag
 from evalset._cli.set_paths import open_sets
@@ -52,6 +53,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="an answer passes if its mean reaches N of 100 (default: %(default)g)",
     )
     add("--json", action="store_true", help="print every finding as JSON")
+    add_output_flag(parser, "paths")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -25,6 +25,7 @@ from evalset._cli.console import (
     print_message,
 )
 from evalset._cli.finding_lines import by_file
+from evalset._cli.output import add_output_flag
 from evalset._cli.progress import show_progress
 from evalset._document.discovery import find_sets
 from evalset._document.document import Document
@@ -57,6 +58,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="disable a rule; repeat it, or separate codes with commas",
     )
+    add_output_flag(parser, "paths")
 
 
 def run(arguments: argparse.Namespace) -> int:

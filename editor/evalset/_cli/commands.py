@@ -132,9 +132,9 @@ COMMANDS = {
         "print a script that lets the tab key complete commands",
         {
             "completion powershell | Out-String | Invoke-Expression": "PowerShell: in $PROFILE",
-            "completion bash > ~/.evalset.bash": "bash: then source that file in ~/.bashrc",
-            "completion zsh > ~/.zfunc/_evalset": "zsh: with ~/.zfunc in fpath, before compinit",
-            "completion fish > ~/.config/fish/completions/evalset.fish": "fish: run this once",
+            "completion bash -o ~/.evalset.bash": "bash: then source that file in ~/.bashrc",
+            "completion zsh -o ~/.zfunc/_evalset": "zsh: with ~/.zfunc in fpath, before compinit",
+            "completion fish -o ~/.config/fish/completions/evalset.fish": "fish: run this once",
         },
     ),
     "help": Command(

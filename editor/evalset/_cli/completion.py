@@ -6,6 +6,7 @@ import shtab
 
 from evalset._cli.commands import COMMANDS, EDIT, make_parser
 from evalset._cli.console import OK, emit
+from evalset._cli.output import add_output_flag
 
 _PATH_METAVARS = {"PATH", "FILE", "OUT"}
 # shtab turns off each shell's own completion of paths, which `evalset PATH` needs. This is the
@@ -20,6 +21,7 @@ _RESTORE_PATHS = {
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("shell", choices=list(_RESTORE_PATHS), help="the shell that you use")
+    add_output_flag(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

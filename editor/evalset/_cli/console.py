@@ -1,6 +1,7 @@
 """Standard input, output and error, as every command uses them."""
 
 import errno
+import io
 import os
 import sys
 from collections.abc import Iterable, Sequence
@@ -17,6 +18,17 @@ FOUND_PROBLEMS = 1
 FAILED = 2
 STDIN = "-"
 STDIN_NAME = "<stdin>"  # in messages
+
+
+class CapturedOutput(io.TextIOWrapper):
+    """Stands in for standard output while a command's document goes to a file."""
+
+    def __init__(self) -> None:
+        self._data = io.BytesIO()
+        super().__init__(self._data, "utf-8", write_through=True)
+
+    def getvalue(self) -> bytes:
+        return self._data.getvalue()
 
 
 def replace_closed_streams() -> None:
@@ -65,7 +77,8 @@ def emit_json(chunks: Iterable[str]) -> None:
 def wants_colour() -> bool:
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return False
-    return sys.stdout.isatty() or bool(os.environ.get("FORCE_COLOR"))
+    is_forced = bool(os.environ.get("FORCE_COLOR")) and not isinstance(sys.stdout, CapturedOutput)
+    return sys.stdout.isatty() or is_forced
 
 
 def emit_styled(lines: Iterable[Sequence[tuple[str, str]]]) -> None:

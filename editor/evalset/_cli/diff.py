@@ -16,6 +16,7 @@ from evalset._cli.console import (
     print_message,
     wants_colour,
 )
+from evalset._cli.output import add_output_flag
 from evalset._document.document import Document
 from evalset._features.diff.files import FileVersions, versions_on_disk
 from evalset._features.diff.report import as_json, ignored_note, report, scope_note
@@ -24,11 +25,14 @@ from evalset._json.write import write
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s A B [--json]\n       %(prog)s PATH --rev REV [--json]"
+    parser.usage = (
+        "%(prog)s A B [--json] [-o OUT]\n       %(prog)s PATH --rev REV [--json] [-o OUT]"
+    )
     parser.add_argument("first", metavar="A", help="the earlier set, or - for standard input")
     parser.add_argument("second", metavar="B", nargs="?", help="the later set")
     parser.add_argument("--rev", metavar="REV", help="compare PATH with its version in git")
     parser.add_argument("--json", action="store_true", help="print the differences as JSON")
+    add_output_flag(parser, "first", "second")
 
 
 def run(arguments: argparse.Namespace) -> int:

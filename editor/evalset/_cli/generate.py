@@ -9,6 +9,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.progress import report
 from evalset._base.text import one_line, pluralize
 from evalset._cli.console import FAILED, FOUND_PROBLEMS, OK, emit, emit_json, print_message
+from evalset._cli.output import add_output_flag
 from evalset._cli.progress import show_progress
 from evalset._document.document import Document
 from evalset._features.generate.batch import Batch
@@ -34,6 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--dry-run", action="store_true", help="print the first request and its URL; send nothing"
     )
+    add_output_flag(parser, "file", needs_dry_run=True)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -8,6 +8,7 @@ from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.text import pluralize
 from evalset._cli.console import OK, STDIN, STDIN_NAME, emit, print_message, read_stdin
 from evalset._cli.new import FORMAT_HELP, deliver
+from evalset._cli.output import add_output_flag
 from evalset._cli.progress import show_progress
 from evalset._document.document import Document
 from evalset._document.new_set import new_set
@@ -53,6 +54,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--encoding", metavar="NAME", type=_codec, help="such as cp1252; by default it is guessed"
     )
     parser.add_argument("--format", choices=FORMATS, help=f"the format {FORMAT_HELP}")
+    add_output_flag(parser, "sources", "into", needs_dry_run=True)
 
 
 def run(arguments: argparse.Namespace) -> int:

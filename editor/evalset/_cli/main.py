@@ -17,6 +17,7 @@ from evalset._cli.console import (
     print_error,
     replace_closed_streams,
 )
+from evalset._cli.output import run_with_output
 
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
@@ -70,7 +71,7 @@ def _run(words: list[str]) -> int:
     arguments = parse(words)
     for paths in vars(arguments).keys() & {"paths", "sources"}:
         setattr(arguments, paths, [p for word in getattr(arguments, paths) for p in _expand(word)])
-    return int(import_module(f"evalset._cli.{name}").run(arguments))
+    return run_with_output(import_module(f"evalset._cli.{name}").run, arguments)
 
 
 def _expand(path: str) -> list[str]:

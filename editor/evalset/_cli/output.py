@@ -1,22 +1,68 @@
-"""`-o FILE`, for commands that print a document. Windows PowerShell's `>` would write UTF-16."""
+"""`-o FILE`, for commands that print a document. Windows PowerShell's `>` would write UTF-16.
+
+A command adds the flag and prints as usual. `run_with_output` sends what it printed to the file.
+"""
 
 import argparse
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import redirect_stdout
 from pathlib import Path
 
-from evalset._base.atomic_write import write_atomically
+from evalset._base.atomic_write import require_writable, write_atomically
 from evalset._base.errors import EvalSetError
+from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, CapturedOutput
+from evalset._project.set_files import may_be_a_set
 
 
-def add_output_flag(parser: argparse.ArgumentParser) -> None:
+def add_output_flag(
+    parser: argparse._ActionsContainer, *inputs: str, needs_dry_run: bool = False
+) -> None:
+    """`inputs` are the arguments that name what the command reads, which OUT must not replace."""
+    what = "what --dry-run prints " if needs_dry_run else ""
     parser.add_argument(
-        "-o", "--output", metavar="OUT", type=Path, help="write here, not to standard output"
+        "-o",
+        "--output",
+        dest="output_file",
+        metavar="OUT",
+        type=Path,
+        help=f"write {what}here, not to standard output",
     )
+    parser.set_defaults(input_arguments=inputs, output_needs_dry_run=needs_dry_run)
 
 
-def write_output(path: Path, chunks: Iterable[str], sources: Iterable[Path | None] = ()) -> None:
-    """`sources` are the sets that the document is about."""
-    if any(each and path.exists() and os.path.samefile(each, path) for each in sources):
-        raise EvalSetError("this is the set itself; give -o another name", file=str(path))
-    write_atomically(path, (each.encode("utf-8", "backslashreplace") for each in chunks))
+def run_with_output(run: Callable[[argparse.Namespace], int], arguments: argparse.Namespace) -> int:
+    """Run a command. If it fails before it has printed anything, OUT stays as it was."""
+    path = getattr(arguments, "output_file", None)
+    if path is None or path == Path(STDIN):
+        return run(arguments)
+    if arguments.output_needs_dry_run and not arguments.dry_run:
+        raise EvalSetError("-o saves what --dry-run prints; add --dry-run, or leave out -o")
+    require_output_file(path)
+    for name in arguments.input_arguments:
+        value = getattr(arguments, name)
+        _require_other_file(path, value if isinstance(value, list) else filter(None, [value]))
+    with redirect_stdout(CapturedOutput()) as output:
+        code = run(arguments)
+    if (data := output.getvalue()) or code in (OK, FOUND_PROBLEMS):
+        write_atomically(path, [data])
+    return code
+
+
+def require_output_file(path: Path) -> None:
+    """Refuse a file that cannot be written, before any work is done for it."""
+    if os.path.isdir(path):
+        raise EvalSetError("it is a folder; give a file's name", file=str(path))
+    require_writable(path)
+
+
+def _require_other_file(path: Path, inputs: Iterable[str | Path]) -> None:
+    if not os.path.isfile(path):
+        return
+    real = Path(os.path.realpath(path))
+    for name in filter(os.path.exists, inputs):
+        is_inside = os.path.isdir(name) and real.is_relative_to(os.path.realpath(name))
+        is_found = is_inside and real.suffix.lower() == ".json" and may_be_a_set(real)
+        if is_found or os.path.samefile(name, path):
+            what = "the set itself" if may_be_a_set(real) else "a file that the command reads"
+            raise EvalSetError(f"this is {what}; give -o another name", file=str(path))

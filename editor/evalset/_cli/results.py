@@ -6,6 +6,7 @@ from pathlib import Path
 from evalset._base.errors import EvalSetError
 from evalset._base.files import read_bytes
 from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, STDIN_NAME, open_set, read_stdin
+from evalset._cli.output import add_output_flag
 from evalset._cli.score_table import show_json, show_notes, show_table
 from evalset._features.runs.history import with_previous
 from evalset._features.runs.results_reader import load_report
@@ -15,6 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="the set that was run")
     parser.add_argument("results", metavar="RESULTS", help="from uipath eval or evalset run --json")
     parser.add_argument("--json", action="store_true", help="print JSON, not a table")
+    add_output_flag(parser, "file", "results")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evalset._base.errors import EvalSetError
 from evalset._cli.console import FAILED, FOUND_PROBLEMS, OK, STDIN, emit, print_message
-from evalset._cli.output import add_output_flag, write_output
+from evalset._cli.output import add_output_flag
 from evalset._cli.progress import show_progress
 from evalset._document.document import Document
 from evalset._features.diff.review import Baseline, collect_sets
@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rev", metavar="REV", default="HEAD", help="the git revision to compare with (HEAD)"
     )
-    add_output_flag(parser)
+    add_output_flag(parser, "path")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -35,12 +35,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise EvalSetError("no evaluation set was found below this folder", file=str(path))
     unreadable = [each for each in sets if each.diff is None]
     has_terminal = sys.stdin.isatty() and sys.stdout.isatty()
-    if arguments.output or not has_terminal or not any(each.document for each in sets):
-        if arguments.output:
-            sources = [each.document.path for each in sets if each.document]
-            write_output(arguments.output, [summary(sets, baseline)], sources)
-        else:
-            emit([summary(sets, baseline)])
+    if arguments.output_file or not has_terminal or not any(each.document for each in sets):
+        emit([summary(sets, baseline)])
         for each in unreadable:
             print_message(f"evalset: error: {each.remark}")
         if unreadable:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from evalset._base.atomic_write import require_writable
 from evalset._base.errors import EvalSetError, os_errors
 from evalset._cli.console import STDIN, print_message
+from evalset._cli.output import add_output_flag, require_output_file
 from evalset._document.document import Document
 from evalset._document.state import MAX_CASES
 
@@ -32,11 +32,13 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--tolerance", metavar="N", type=score_flag, help="allow a drop of up to N points from it")
     add("--min-case-score", metavar="N", type=score_flag, help="if a case scores under N of 100")
     add("--min-score", metavar="N", type=score_flag, help="if a set's mean is under N of 100")
-    add = parser.add_argument_group("output").add_argument
+    output = parser.add_argument_group("output")
+    add = output.add_argument
     add("--save-baseline", metavar="FILE", type=Path, help="write the scores, for --baseline")
     add("--junit", metavar="FILE", type=Path, help="write a JUnit XML report")
     add("--markdown", metavar="FILE", type=Path, help="write a Markdown report")
     add("--json", action="store_true", help="print JSON, not a table")
+    add_output_flag(output, "paths")
     add("--report", action="store_true", help="report the run to Studio Web")
 
 
@@ -80,15 +82,14 @@ def check_against_sets(arguments: argparse.Namespace, documents: Sequence[Docume
             raise document.error(f"--repeat makes more runs than the limit of {MAX_CASES:,}")
     inputs = [path for each in documents for path in (each.path, *each.workspace.evaluator_files())]
     taken = {_identity(path) for path in inputs if path}
-    for path in (arguments.save_baseline, arguments.junit, arguments.markdown):
+    reports = (arguments.junit, arguments.markdown, arguments.output_file)
+    for path in (arguments.save_baseline, *reports):
         if path is not None:
             if _identity(path) in taken:
                 raise EvalSetError("this run already uses it; give another file", file=str(path))
-            if os.path.isdir(path):
-                raise EvalSetError("it is a folder; give a file's name", file=str(path))
             with os_errors("write it", path):
                 path.parent.mkdir(parents=True, exist_ok=True)
-            require_writable(path)
+            require_output_file(path)
         # Only --save-baseline, which comes first, may replace the baseline.
         taken |= {_identity(each) for each in (path, arguments.baseline) if each}
 

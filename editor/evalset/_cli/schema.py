@@ -3,7 +3,7 @@
 import argparse
 
 from evalset._cli.console import OK, emit
-from evalset._cli.output import add_output_flag, write_output
+from evalset._cli.output import add_output_flag
 from evalset._formats.json_schema import json_schema
 from evalset._json.write import write
 from evalset._model.messages import FORMATS
@@ -15,9 +15,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    chunks = [write(json_schema(arguments.format)), "\n"]
-    if arguments.output:
-        write_output(arguments.output, chunks)
-    else:
-        emit(chunks)
+    emit([write(json_schema(arguments.format)), "\n"])
     return OK

@@ -10,7 +10,7 @@ from evalset._base.errors import EvalSetError, error_location
 from evalset._base.files import read_bytes
 from evalset._base.text import visible
 from evalset._cli.console import OK, emit, open_set, print_message
-from evalset._cli.output import add_output_flag, write_output
+from evalset._cli.output import add_output_flag
 from evalset._document.document import Document
 from evalset._document.state import NotASetError
 from evalset._features.diff.transcript import transcript
@@ -18,17 +18,13 @@ from evalset._features.diff.transcript import transcript
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a set, or - for standard input")
-    add_output_flag(parser)
+    add_output_flag(parser, "file")
 
 
 def run(arguments: argparse.Namespace) -> int:
     name = arguments.file
     is_textconv = "GIT_EXEC_PATH" in os.environ and os.path.isfile(name)  # git sets it
-    if arguments.output:
-        document = open_set(name)
-        write_output(arguments.output, _lines(document), [document.path])
-    else:
-        emit(_textconv(name) if is_textconv else _lines(open_set(name)))
+    emit(_textconv(name) if is_textconv and not arguments.output_file else _lines(open_set(name)))
     return OK
 
 
