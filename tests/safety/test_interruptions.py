@@ -147,7 +147,7 @@ async def test_a_revert_tells_of_the_draft_that_it_removes(editor):
     async with editor(with_calls("a"), case="One") as ui:
         await ui.select('"of"')
         await ui.press("t", "b", "tab", "x", "escape", "D", "X")
-        assert "A draft in it went too" in await ui.screen()
+        assert "A draft in it was removed too" in await ui.screen()
 
 
 async def test_no_paste_is_dropped_without_a_word(editor):

@@ -108,7 +108,7 @@ CALL = ["ctrl+t", "T", "enter", "enter"]
 async def test_a_result_that_is_left_out_is_told_and_offered_again(editor, stop):
     async with editor(legacy_set()) as ui:
         await ui.press("w", "a", *CALL, *"down", "ctrl+r", "enter", "b")
-        assert "✗ down (saved if the chat goes on)" in await ui.screen()
+        assert "✗ down (saved if the chat continues)" in await ui.screen()
         await ui.press("enter")
         await ui.press(*stop)
         assert "1 tool result left out" in await words(ui)

@@ -40,7 +40,7 @@ async def test_a_draft_follows_its_call(editor, format):
         await ui.select("orderId")
         assert list(ui.document.state.drafts) == [(ui.session.case.key, ui.session.row.path)]
         await ui.press("d")
-        assert "Its draft went with it" in await ui.screen()
+        assert "Its draft was removed too" in await ui.screen()
         await ui.press("ctrl+z")
         assert "draft, not valid yet" in await ui.screen()
         await ui.press("X")

@@ -111,7 +111,7 @@ async def test_a_draft_is_not_overwritten_by_the_form(editor):
 async def test_deleting_an_input_takes_its_draft_along(editor):
     async with editor(legacy_set(legacy_case(prompt=None, inputs={"n": 1})), case="One") as ui:
         await ui.press("enter", "x", "escape", "d")
-        assert "Its draft went with it" in await ui.screen()
+        assert "Its draft was removed too" in await ui.screen()
         await ui.press("ctrl+z")
         assert list(ui.document.state.drafts.values()) == ["1x"]
 

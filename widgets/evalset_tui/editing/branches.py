@@ -56,7 +56,7 @@ ACTIONS: Actions = (
     Action(
         "continue_case",
         "C",
-        "Continue: a new case that goes on from the expected response",
+        "Continue: a new case that follows the expected response",
         continue_case,
         PANES,
         "Continue",

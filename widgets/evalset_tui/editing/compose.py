@@ -190,10 +190,10 @@ ACTIONS: Actions = (
     Action(
         "compose_on",
         "",
-        "Go on composing this case",
+        "Resume composing this case",
         _resume,
         available=can_compose,
-        words="resume, chat",
+        words="go on, chat",
         is_edit=True,
     ),
 )
@@ -203,7 +203,7 @@ TURN_ACTIONS: Actions = (
     Action(
         "next_turn",
         "enter",
-        "Finish a new message, and go on to the next turn",
+        "Finish a new message and start the next turn",
         next_turn,
         FIELD,
         "Next turn",

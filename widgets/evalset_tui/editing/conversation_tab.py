@@ -72,7 +72,7 @@ def _with_typed_results(session: Session, rows: Iterable[Row]) -> Iterator[Row]:
     for row in rows:
         yield row
         if row.part and row.part.kind == "arguments" and (result := next(results, None)):
-            text = f"{text_or_json(result.value)} (saved if the chat goes on)"
+            text = f"{text_or_json(result.value)} (saved if the chat continues)"
             label = "✗ " if result.is_error else "→ "
             yield Row(None, label, text, style="muted", indent=_BODY + 2, fold_at=2)
 

@@ -67,4 +67,4 @@ def _facts(**facts: object) -> list[Row]:
 _SHOW = tab_action(
     "details", "Details of the case and the set", "metadata, id, rename the set, raw"
 )
-FEATURE = Feature("Moving about", [_SHOW], [Tab("details", lambda session: "Details", _rows)])
+FEATURE = Feature("Navigation", [_SHOW], [Tab("details", lambda session: "Details", _rows)])

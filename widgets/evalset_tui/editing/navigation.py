@@ -52,4 +52,4 @@ ACTIONS: Actions = (
 )
 
 
-FEATURE = Feature("Moving about", ACTIONS)
+FEATURE = Feature("Navigation", ACTIONS)

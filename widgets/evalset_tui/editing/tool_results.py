@@ -21,7 +21,7 @@ from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.prose import ErrorText, Prose
 
 _NEEDED = "This call needs a result before the chat can continue."
-_OPTIONAL = "The result is needed only if the chat goes on after this answer."
+_OPTIONAL = "The result is needed only if the chat continues after this answer."
 _ResultKey: TypeAlias = tuple[CaseKey | None, int, str]  # the case, and the call's number and name
 
 
@@ -134,8 +134,8 @@ def tell_results_left_out(session: Session) -> None:
     if count := len(list(filter(None, typed_results(session)))):
         key = session.key("continue_case", "outline")
         session.say(
-            f"{pluralize(count, 'tool result')} left out: an expected response holds none."
-            f" Continue with {key} to be offered what you typed."
+            f"{pluralize(count, 'tool result')} left out: an expected response cannot hold results."
+            f" Continue the case with {key} to use what you typed."
         )
 
 

@@ -64,7 +64,7 @@ async def _theme(session: Session) -> None:
     themes = session.app.available_themes
     options = [
         Option(
-            name + (" (as now)" if name == session.app.theme else ""),
+            name + (" (current)" if name == session.app.theme else ""),
             name,
             detail="dark" if themes[name].dark else "light",
         )

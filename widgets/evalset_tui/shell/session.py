@@ -150,7 +150,7 @@ class Session:
             self.start("catalog", partial(self.app.jobs.when_idle, steps))
         return self._catalog
 
-    # Moving about
+    # Navigation
 
     def select(
         self, key: CaseKey | None, path: JsonPath | None = None, tab: str | None = None
@@ -234,7 +234,7 @@ class Session:
         if then_type:
             self.type_in_row()
         if len(self.document.state.drafts) < drafts:
-            self.say(f"Its draft went with it. {self.key('undo')} brings both back.", "warning")
+            self.say(f"Its draft was removed too. {self.key('undo')} brings both back.", "warning")
 
     def require_unchanged(self, state: State) -> None:
         """The file can be reloaded behind a dialog or a job, which makes their result stale."""

@@ -31,8 +31,8 @@ class Completion:
     def hint(self, accept_key: str) -> str:
         text, best = self._text, next(iter(self.matches), "")
         if not self.offer and text != best and _fold(text) == _fold(best):
-            return f"↓ spells it as the agent does: {best}"
-        lead = f"{accept_key} takes: " if self.offer else "↑↓ "
+            return f"↓ uses the agent's spelling: {best}"
+        lead = f"{accept_key} completes: " if self.offer else "↑↓ "
         names = self.matches if self.offer else self._candidates()
         return lead + " · ".join(names[:20]) if self.matches else ""
 

@@ -55,7 +55,7 @@ async def _transfer(session: Session, verb: str) -> None:
         f"{describe_cases(cases)} to {transfer.path.name} ({target.format}), and saved that file."
     )
     if transfer.renamed:
-        done += f" {pluralize(transfer.renamed, 'name')} had to be numbered."
+        done += f" Added a number to {pluralize(transfer.renamed, 'name')} already in use there."
     if verb == "Copy" or source.state is not state:
         session.say(f"Copied {done}", "good")
         return

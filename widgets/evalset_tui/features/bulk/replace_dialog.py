@@ -48,7 +48,7 @@ class AskReplace(Dialog[Query]):
 
     def __init__(self, query: Query, problem: str = "") -> None:
         super().__init__(
-            "Replace in all cases", "enter continue · tab next · space tick · esc cancel"
+            "Replace in all cases", "enter continue · tab next · space toggle · esc cancel"
         )
         self._find = LineInput(query.find, compact=True)
         self._replacement = LineInput(query.replacement, placeholder="nothing", compact=True)

@@ -148,7 +148,7 @@ class ReviewDrafts(Dialog[list[Draft]]):
         elif (left or self._is_writing) and self._warned_of != "add":
             loses = [f"drops {pluralize(left, 'undecided draft')}"] if left else []
             loses += ["stops the model"] if self._is_writing else []
-            self._redraw("add", f"Adding now {' and '.join(loses)}. Choose Add again to go on.")
+            self._redraw("add", f"Adding now {' and '.join(loses)}. Choose Add again to confirm.")
         else:
             self.answer(self._list.kept)
 
@@ -161,6 +161,6 @@ class ReviewDrafts(Dialog[list[Draft]]):
             self._redraw()
         elif left and self._warned_of != "close":
             drafts = pluralize(left, "draft")
-            self._redraw("close", f"Closing discards {drafts}. Choose Close again to go on.")
+            self._redraw("close", f"Closing discards {drafts}. Choose Close again to confirm.")
         else:
             self.answer(None)

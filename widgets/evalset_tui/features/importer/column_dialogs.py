@@ -27,7 +27,7 @@ async def ask_column(session: Session, mapping: ColumnMap) -> dict[str, str] | N
     table = mapping.table
     columns = [Option(one_line(it), it, detail=_example(table, it)) for it in table.headings]
     title = f"Which {table.noun} is the {field}?"
-    dialog = Choose(title, [*columns, Option("(none)", "")], filter_hint="Type to filter")
+    dialog = Choose(title, [*columns, Option("(none)", "")], filter_hint="type to filter")
     return None if (heading := await session.ask(dialog)) is None else {field: heading}
 
 

@@ -173,7 +173,9 @@ class ReviewState:
                 transaction.select(next((each.key for each in transaction.state.cases), None))
         session.refresh()
         self.refresh()
-        gone = " A draft in it went too." if len(session.document.state.drafts) < drafts else ""
+        gone = (
+            " A draft in it was removed too." if len(session.document.state.drafts) < drafts else ""
+        )
         save, undo = session.key("save", "review"), session.key("undo", "review")
         if owner:
             what += f', except its id, which "{owner.label}" has now'

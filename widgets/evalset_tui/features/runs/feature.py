@@ -84,7 +84,7 @@ ACTIONS: Actions = (
     Action(
         "scores",
         "s",
-        "Scores, or the log while a run goes on",
+        "Scores, or the log during a run",
         commands.show_scores,
         hint="Scores",
         useful=lambda session: session.service(LatestResults).entries or session.service(Runs).last,

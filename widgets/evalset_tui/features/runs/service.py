@@ -81,7 +81,7 @@ class Runs:
         session, path = self._session, self._session.document.path
         assert path is not None
         record = partial(record_run, results, path, state)
-        if warning := await session.app.jobs.run("Keeping the results", record, can_cancel=False):
+        if warning := await session.app.jobs.run("Saving the results", record, can_cancel=False):
             self.last_message = (f"{self.last_message[0]} {warning}", "warning")
         session.say(*self.last_message)  # a slow job's progress has replaced it
 

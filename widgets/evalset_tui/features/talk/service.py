@@ -113,7 +113,7 @@ class Talk:
         try:
             for earlier in self.chat.before(exchange):
                 if (reply := await ask_results(session, earlier.reply)) is None:
-                    raise EvalSetError("the chat cannot go on while a tool call has no result")
+                    raise EvalSetError("the chat cannot continue while a tool call has no result")
                 earlier.reply = reply
             with reply_run(session.document, self.chat, exchange, self.entry_point, warm) as run:
                 self._run = run

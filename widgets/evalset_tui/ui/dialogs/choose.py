@@ -203,5 +203,5 @@ def confirm_losses(title: str, losses: Sequence[object], advice_on_rest: str = "
     body = [Paragraph(str(loss), label="• ", label_style="warning") for loss in listed]
     if more := len(losses) - len(listed):
         body.append(Paragraph(f"… and {more:,} more. {advice_on_rest}".rstrip(), "muted"))
-    options = [Option("Cancel", False, "c"), Option("Accept the losses and go on", True, "a")]
+    options = [Option("Cancel", False, "c"), Option("Accept the losses and continue", True, "a")]
     return Choose(title, options, body)
