@@ -74,8 +74,7 @@ def forked_case(view: CaseView, context: SetContext, name: str, position: int) -
 def _with_response(view: CaseView, context: SetContext, response: Sequence[Message]) -> JsonObject:
     """A case that expected nothing, with a response and the tool-call criteria that it implies."""
     case = insert_messages(view, "expected", 0, response).case
-    attached = (context.evaluators.get(each) for each in context.evaluator_ids)
-    tool_evaluators = [each for each in attached if each and derived_key(each)]
+    tool_evaluators = [each for each in context.attached if derived_key(each)]
     if tool_evaluators and view.format == "v1":
         return with_derived_criteria(view.reread(case), tool_evaluators)
     return case

@@ -10,7 +10,6 @@ from evalset._base.errors import EvalSetError, os_errors
 from evalset._document.discovery import open_sets
 from evalset._document.document import Document
 from evalset._formats.blank import blank_set
-from evalset._model.evaluator_kinds import CSV_MATCH, DETERMINISTIC
 from evalset._model.evaluators import Evaluator
 from evalset._model.header import evaluator_ids
 from evalset._model.keys import LEGACY_CRITERIA, RESPONSE_KEY
@@ -94,7 +93,7 @@ def save_new(document: Document) -> None:
 
 def evaluators_text(document: Document, sibling: Path | None = None) -> str:
     """A sentence on which evaluators a new set has."""
-    if names := [document.evaluators[each].name for each in document.context.evaluator_ids]:
+    if names := [each.name for each in document.context.attached]:
         source = f", as in {sibling.name}" if sibling else ""
         return f"Attached evaluators: {', '.join(names)}{source}."
     if count := len(document.evaluators):
@@ -108,7 +107,6 @@ def _fits(evaluator: Evaluator, is_chat: bool) -> bool:
     """Can it score any new case? One that needs criteria of its own would fail or be skipped."""
     if is_chat and evaluator.targets and RESPONSE_KEY not in str(evaluator.targets):
         return False
-    kind = evaluator.kind
-    if kind is None or kind.id == (DETERMINISTIC, CSV_MATCH):
+    if evaluator.kind is None or evaluator.csv_columns:
         return False
-    return kind.criterion.key in LEGACY_CRITERIA
+    return evaluator.reads in LEGACY_CRITERIA

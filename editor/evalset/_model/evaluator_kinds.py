@@ -9,6 +9,7 @@ from evalset._model.messages import Format
 # A legacy evaluator's "category", and the "type" of a deterministic one.
 DETERMINISTIC, LLM_JUDGE, TRAJECTORY = 0, 1, 3
 EXACT_MATCH, JSON_SIMILARITY, CSV_MATCH = 1, 6, 10
+SEARCH_TEXT, CLASS, TOOL_OUTPUTS = "searchText", "expectedClass", "toolOutputs"  # criteria keys
 DEFAULT = "default"  # a form's name for the one text in `defaultEvaluationCriteria`
 
 
@@ -41,7 +42,7 @@ class EvaluatorKind(NamedTuple):
 
 _OUTPUT = Criterion(OUTPUT, "Output", {})
 _BEHAVIOR = Criterion(BEHAVIOR, "Behaviour")
-_CLASS = Criterion("expectedClass", "Class")
+_CLASS = Criterion(CLASS, "Class")
 _TARGET = "targetOutputKey"
 _TEXT = (_TARGET, "caseSensitive", "negated")
 _LINES = ("lineByLineEvaluator", "lineDelimiter")
@@ -55,7 +56,7 @@ KINDS = (
     EvaluatorKind("uipath-exact-match", "Exact match", "the output is the expected one",
                   _OUTPUT, _TEXT, (*_LINES, "classes", "aggregators"), is_exact=True),
     EvaluatorKind("uipath-contains", "Contains", "the output contains a text",
-                  Criterion("searchText", "Text"), (*_TEXT, DEFAULT), _LINES),
+                  Criterion(SEARCH_TEXT, "Text"), (*_TEXT, DEFAULT), _LINES),
     EvaluatorKind("uipath-json-similarity", "JSON similarity", "how similar the output is",
                   _OUTPUT, (_TARGET,), _LINES),
     EvaluatorKind("uipath-llm-judge-output-semantic-similarity", "LLM judge", "same meaning",
@@ -69,7 +70,7 @@ KINDS = (
     EvaluatorKind("uipath-tool-call-count", "Tool call count", "how often each was called",
                   Criterion("toolCallsCount", "Counts", {}), ("strict",)),
     EvaluatorKind("uipath-tool-call-output", "Tool call output", "what the tools returned",
-                  Criterion("toolOutputs", "Outputs", []), ("strict",)),
+                  Criterion(TOOL_OUTPUTS, "Outputs", []), ("strict",)),
     EvaluatorKind("uipath-llm-judge-output-strict-json-similarity", "Strict LLM judge", "",
                   *_OUTPUT_JUDGE),
     EvaluatorKind("uipath-llm-judge-trajectory-simulation", "Simulated trajectory", "",

@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at
-from evalset._model.evaluator_kinds import SAME_ANSWER, V1_KINDS, EvaluatorKind, legacy_kind
+from evalset._model.evaluator_kinds import (
+    CSV_MATCH,
+    DETERMINISTIC,
+    SAME_ANSWER,
+    V1_KINDS,
+    EvaluatorKind,
+    legacy_kind,
+)
 from evalset._model.keys import LEGACY_CRITERIA, OUTPUT, as_bool, both_spellings, get_field
 from evalset._model.messages import Format
 
@@ -95,7 +102,7 @@ class Evaluator(NamedTuple):
     def is_by_line(self) -> bool:
         """Does it turn both outputs into text, and score each line?"""
         if self.family == "v1":
-            return bool(as_bool(get_field(self.config, "lineByLineEvaluator")))
+            return self.is_on("lineByLineEvaluator")
         return bool(as_bool(get_field(self.raw, "lineByLineEvaluation")))
 
     @property
@@ -111,6 +118,17 @@ class Evaluator(NamedTuple):
         target = get_field(self.config if self.family == "v1" else self.raw, "targetOutputKey")
         listed = target if isinstance(target, list) else [target]
         return [each for each in listed if isinstance(each, str) and each not in ("", "*")]
+
+    @property
+    def csv_columns(self) -> list[str]:
+        """The columns that it compares, if it reads the output as CSV."""
+        if self.kind is None or self.kind.id != (DETERMINISTIC, CSV_MATCH):
+            return []
+        return [name.strip() for name in str(get_field(self.raw, "targetSubOutputKey")).split(",")]
+
+    def is_on(self, setting: str) -> bool:
+        """For a switch of a v1 evaluator, such as "negated"."""
+        return bool(as_bool(get_field(self.config, setting)))
 
     def hidden_target(self, output: Json) -> str | None:
         """Its target, if `output` lacks that field and UiPath gives a score all the same."""
@@ -139,11 +157,21 @@ def names_own_code(raw: JsonObject) -> bool:
     return str(raw.get("evaluatorSchema")).startswith(CUSTOM_PREFIX)
 
 
+def code_name(raw: JsonObject) -> str:
+    """The "file.py" of a custom evaluator's "file://file.py:Class"."""
+    return str(raw.get("evaluatorSchema")).removeprefix(CUSTOM_PREFIX).rpartition(":")[0]
+
+
 class SetContext(NamedTuple):
     """The facts about a set that are needed to convert one of its cases."""
 
     set_id: str
     file_name: str
     evaluator_ids: list[str]
-    evaluators: Mapping[str, Evaluator]  # the files that were found; used only to report losses
+    evaluators: Mapping[str, Evaluator]  # the files that were found, by id
     usual_simulation: Callable[[], JsonObject] = dict  # the keys that a new case starts with
+
+    @property
+    def attached(self) -> list[Evaluator]:
+        """The set's evaluators whose files were found."""
+        return [self.evaluators[id] for id in self.evaluator_ids if id in self.evaluators]

@@ -11,12 +11,13 @@ from evalset._model.agent import Tool
 from evalset._model.case_view import CaseView
 from evalset._model.criteria import CaseCriteria
 from evalset._model.equivalence import equal
+from evalset._model.evaluator_kinds import TOOL_OUTPUTS
 from evalset._model.evaluators import Evaluator
-from evalset._model.keys import as_bool
 from evalset._model.messages import Call, UnreadableError
 from evalset._model.tool_names import tool_key
 
 ORDER, ARGUMENTS, COUNT = DERIVED_KEYS = ("toolCallsOrder", "toolCalls", "toolCallsCount")
+TOOL_KEYS = (*DERIVED_KEYS, TOOL_OUTPUTS)  # all the criteria about tool calls
 COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     "=": operator.eq,
     "==": operator.eq,
@@ -122,7 +123,7 @@ def find_drifts(
         elif key == COUNT:
             message = _count_drift({call_name(name): rule for name, rule in value.items()}, derived)
         else:
-            subset = bool(as_bool(evaluators[evaluator_id].config.get("subset")))
+            subset = evaluators[evaluator_id].is_on("subset")
             pairs = [
                 (call_name(get_at(call, ("name",), "")), _arguments(get_at(call, ("args",))))
                 for call in value

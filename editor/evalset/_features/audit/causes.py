@@ -2,10 +2,10 @@
 
 from typing import Literal, NamedTuple, TypeAlias
 
-from evalset._features.audit.checks import SEARCH_TEXT
 from evalset._features.audit.trials import Trial
 from evalset._features.audit.wrong_answers import misses_target
 from evalset._json.values import ABSENT, get_at
+from evalset._model.evaluator_kinds import SEARCH_TEXT
 
 Cause: TypeAlias = Literal[
     "evaluator-error",

@@ -7,10 +7,8 @@ from evalset._features.evaluators.starter import has_original_code
 from evalset._json.parse import parse_if_json
 from evalset._json.values import Json, JsonPath
 from evalset._model.evaluators import Evaluator, target_path
-from evalset._model.keys import OUTPUT, as_bool, get_field
-from evalset._model.tool_criteria import DERIVED_KEYS
-
-SEARCH_TEXT, CLASS, TOOL_OUTPUTS = "searchText", "expectedClass", "toolOutputs"
+from evalset._model.keys import OUTPUT
+from evalset._model.tool_criteria import TOOL_KEYS
 
 
 class Check(NamedTuple):
@@ -25,11 +23,11 @@ class Check(NamedTuple):
 
     @property
     def reads_calls(self) -> bool:
-        return self.key in (*DERIVED_KEYS, TOOL_OUTPUTS)
+        return self.key in TOOL_KEYS
 
     @property
     def is_negated(self) -> bool:
-        return self.setting("negated")
+        return self.evaluator.is_on("negated")
 
     @property
     def expected_output(self) -> Json:
@@ -46,13 +44,6 @@ class Check(NamedTuple):
         return list(map(target_path, self.evaluator.targets)) or [()]
 
     @property
-    def columns(self) -> list[str]:
-        """The columns that it compares, if it reads the output as CSV."""
-        names = get_field(self.evaluator.raw, "targetSubOutputKey")
-        is_csv = self.evaluator.kind and self.evaluator.kind.is_boolean and not self.is_exact
-        return [name.strip() for name in str(names).split(",")] if is_csv else []
-
-    @property
     def is_exact(self) -> bool:
         return self.evaluator.is_exact and not self.is_negated
 
@@ -60,9 +51,6 @@ class Check(NamedTuple):
     def passes_without_target(self) -> bool:
         """Legacy exact match gives 100 to any answer that lacks its target key."""
         return self.is_exact and self.evaluator.family == "legacy" and self.paths != [()]
-
-    def setting(self, key: str) -> bool:
-        return bool(as_bool(get_field(self.evaluator.config, key)))
 
 
 def why_not_run(evaluator: Evaluator | None, root: Path) -> str | None:

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from evalset._features.audit.answer import ToolCall, call_paths
-from evalset._features.audit.checks import TOOL_OUTPUTS, Check
+from evalset._features.audit.checks import Check
 from evalset._json.values import Json, get_at
 from evalset._model.equivalence import equal
+from evalset._model.evaluator_kinds import TOOL_OUTPUTS
 from evalset._model.tool_criteria import ARGUMENTS, COMPARISONS, COUNT, ORDER
 from evalset._model.tool_names import tool_key
 
@@ -51,7 +52,9 @@ def count_is_allowed(checks: Sequence[Check], name: str, number: int) -> bool:
 def limits_calls(checks: Sequence[Check], call: ToolCall) -> bool:
     """Do criteria say how often this tool is called? An order does so only if it is strict."""
     is_counted = any(name in (call.name, call.id) for name, _ in _count_rules(checks))
-    return is_counted or any(check.key == ORDER and check.setting("strict") for check in checks)
+    return is_counted or any(
+        check.key == ORDER and check.evaluator.is_on("strict") for check in checks
+    )
 
 
 def checked_arguments(checks: Sequence[Check], call: ToolCall) -> list[str] | None:

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 
 from evalset._features.audit.answer import has_reply
-from evalset._features.audit.checks import CLASS, Check
+from evalset._features.audit.checks import Check
 from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, is_blank
 from evalset._model.equivalence import equal, fingerprint
+from evalset._model.evaluator_kinds import CLASS
 from evalset._model.expectations import CASE_ITSELF, stored_copies
 from evalset._model.keys import OUTPUT
 

@@ -9,7 +9,6 @@ from evalset._document.document import Document
 from evalset._document.state import CaseKey
 from evalset._document.transaction import Transaction
 from evalset._features.audit.answer import call_paths
-from evalset._features.audit.checks import SEARCH_TEXT, Check
 from evalset._features.audit.subject import lists_all_calls
 from evalset._features.audit.trials import Trial
 from evalset._features.audit.value_changes import NUMBER
@@ -20,7 +19,7 @@ from evalset._features.evaluators.starter import create_starter, starter_kind
 from evalset._json.values import Json, get_at, set_at
 from evalset._model.case_view import read_case
 from evalset._model.criteria import CaseCriteria
-from evalset._model.evaluator_kinds import V1_KINDS
+from evalset._model.evaluator_kinds import SEARCH_TEXT, V1_KINDS
 from evalset._model.evaluator_refs import with_evaluator
 from evalset._model.evaluators import Evaluator
 from evalset._model.expectations import stored_copies
@@ -100,7 +99,7 @@ class Remedies:
 
     def _contains_evaluator(self) -> Evaluator | None:
         for each in self._context.evaluators.values():
-            is_plain = not (each.targets or each.is_by_line or Check(each, None).is_negated)
+            is_plain = not (each.targets or each.is_by_line or each.is_on("negated"))
             if each.kind == _CONTAINS and is_plain and each.name.startswith(_KEY_FACT):
                 return each
         return None

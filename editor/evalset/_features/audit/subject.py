@@ -93,7 +93,7 @@ class SubjectReader:
 
 def lists_all_calls(output: Json, checks: Sequence[Check]) -> bool:
     """A reply without calls may only have left them out, unless it is compared exactly."""
-    exact = (check for check in checks if check.is_exact or check.setting("wholeAnswer"))
+    exact = (check for check in checks if check.is_exact or check.evaluator.is_on("wholeAnswer"))
     is_compared = any(path in ((), (RESPONSE_KEY,)) for check in exact for path in check.paths)
     return bool(call_paths(output)) or (is_compared and has_reply(output))
 

@@ -8,10 +8,11 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from evalset._features.audit import value_changes
 from evalset._features.audit.answer import Answer, has_reply, is_within
-from evalset._features.audit.checks import SEARCH_TEXT, Check
+from evalset._features.audit.checks import Check
 from evalset._features.audit.wrong_calls import with_extra_call, with_wrong_argument, without_call
 from evalset._json.values import ABSENT, Json, JsonPath, get_at, remove_at, set_at, walk
 from evalset._model.equivalence import fingerprint
+from evalset._model.evaluator_kinds import SEARCH_TEXT
 from evalset._model.keys import RESPONSE_KEY
 
 Change: TypeAlias = Literal[
@@ -150,8 +151,8 @@ def _single_changes(right: Answer, groups: Sequence[_Group]) -> Iterator[Attempt
             ("wrong-field", value_changes.as_nonsense, fields),
             ("near-miss", value_changes.as_near_miss, _untested(right.output, texts + fields)),
         ]
-        if all(check.columns for check in checks):
-            columns = [check.columns for check in checks]
+        columns = [check.evaluator.csv_columns for check in checks]
+        if all(columns):
             cells = (partial(value_changes.with_other_cell, columns=each) for each in columns)
             changes = [("wrong-field", change, fields) for change in cells]
         for name, change, candidates in changes:
@@ -172,7 +173,7 @@ def _untested(output: Json, paths: Sequence[JsonPath]) -> list[JsonPath]:
 def _clearly_different(
     right: Answer, others: Iterable[Answer], checks: Sequence[Check]
 ) -> Answer | None:
-    readers = [check for check in checks if not (check.is_negated or check.columns)]
+    readers = [check for check in checks if not (check.is_negated or check.evaluator.csv_columns)]
     parents = [path for check in readers for path in check.paths]
     facts = [str(check.criterion).lower() for check in readers if check.key == SEARCH_TEXT]
 

@@ -15,7 +15,7 @@ from evalset._features.diff.header_facts import BOOKKEEPING
 from evalset._features.diff.sets import SetDiff
 from evalset._json.parse import parse
 from evalset._json.values import JsonObject, kind_of
-from evalset._model.evaluators import CUSTOM_PREFIX, Evaluator
+from evalset._model.evaluators import Evaluator, code_name
 from evalset._project.evaluator_code import code_places
 from evalset._project.workspace import Workspace
 
@@ -43,7 +43,7 @@ class EvaluatorFiles:
         self._code: dict[Path, JsonObject] = {}
         modules = [path for path in paths if path.suffix == ".py"]
         for evaluator in (each for each in self._evaluators if each.is_custom):
-            name = evaluator.raw["evaluatorSchema"].removeprefix(CUSTOM_PREFIX).rpartition(":")[0]
+            name = code_name(evaluator.raw)
             places = code_places(name, workspace.run_folder(), folder)
             found = map(read, places if name and name.isprintable() else ())
             data = next((each for each in found if each is not None), None)

@@ -1,6 +1,5 @@
 """The evaluator to start with: it runs offline, passes a right answer and fails a wrong one."""
 
-import codecs
 import os
 from itertools import chain, count
 from pathlib import Path
@@ -20,7 +19,7 @@ from evalset._model.evaluator_kinds import (
 )
 from evalset._model.evaluators import CUSTOM_PREFIX, Evaluator
 from evalset._project.agent_files import entry_files
-from evalset._project.evaluator_code import code_places, custom_source
+from evalset._project.evaluator_code import code_file, code_places, read_code
 from evalset._project.workspace import Workspace
 
 _TEMPLATE = Path(__file__).parent / "templates" / "same_answer.py"
@@ -63,11 +62,10 @@ def starter_kind(workspace: Workspace) -> EvaluatorKind:
 
 def has_original_code(evaluator: Evaluator, root: Path) -> bool:
     """Is it "Same answer", with its code as it was written? That code is known to be offline."""
-    source = custom_source(evaluator.raw, root, evaluator.path.parent)
+    source = code_file(evaluator, root)
     if evaluator.kind is not SAME_ANSWER or source is None:
         return False
-    code = read_bytes(source).removeprefix(codecs.BOM_UTF8)
-    return code.splitlines() == read_bytes(_TEMPLATE).splitlines()
+    return read_code(source).splitlines() == read_code(_TEMPLATE).splitlines()
 
 
 def _existing(workspace: Workspace) -> Evaluator | None:
@@ -75,7 +73,7 @@ def _existing(workspace: Workspace) -> Evaluator | None:
     for each in workspace.evaluators.values():
         if each.kind != kind or each.targets or each.is_by_line:
             continue
-        if not each.is_custom or custom_source(each.raw, root, each.path.parent):
+        if not each.is_custom or code_file(each, root):
             return each
     return None
 

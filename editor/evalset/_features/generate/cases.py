@@ -64,9 +64,8 @@ class CaseBuilder(NamedTuple):
             view = read_case(blank_case(draft.name, format, context, conversation=False), format)
             view = view.reread(update_side(view, "output", lambda _: reply.output))
             if reply.calls and format == "v1":
-                attached = filter(None, map(context.evaluators.get, context.evaluator_ids))
                 calls = list(map(_call, reply.calls))
-                view = view.reread(with_derived_criteria(view, attached, calls))
+                view = view.reread(with_derived_criteria(view, context.attached, calls))
         view = view.reread(update_side(view, "inputs", lambda _: reply.inputs))
         view = view.reread(write_behavior(view, reply.behavior))
         case = self._with_simulation(view, reply)

@@ -47,9 +47,8 @@ def read_profile(document: Document, tally: Tally, original: CaseView | None) ->
         inputs = None
     if not is_conversation and example and isinstance(example.output.value, str):
         output = {"type": "string"}  # the evaluators compare one field
-    mode = Simulation(
-        new_case_context(document, original).usual_simulation(), state.format
-    ).tools.mode
+    usual = new_case_context(document, original).usual_simulation()
+    mode = Simulation(usual, state.format).tools.mode
     return AgentProfile(
         is_conversation,
         catalog.instructions(),
@@ -58,7 +57,7 @@ def read_profile(document: Document, tally: Tally, original: CaseView | None) ->
         output,
         # Simulation needs a UiPath login, which a coded agent's runs may do without.
         simulates=mode == "llm" or (mode == "off" and (not project or project.is_low_code)),
-        criteria=_text_criteria(document),
+        criteria=_text_criteria(document) if state.format == "v1" else {},
     )
 
 
@@ -73,14 +72,12 @@ def new_case_context(document: Document, original: CaseView | None) -> SetContex
 def _text_criteria(document: Document) -> JsonObject:
     """Such as the class to expect. Without them, these evaluators would skip the new cases."""
     rules = {}
-    for evaluator in map(document.evaluators.get, document.context.evaluator_ids):
-        kind = evaluator.kind if evaluator and document.format == "v1" else None
-        if not (evaluator and kind) or kind.criterion.blank != "" or evaluator.reads == BEHAVIOR:
+    for evaluator in document.context.attached:
+        kind = evaluator.kind
+        if kind is None or kind.criterion.blank != "" or evaluator.reads == BEHAVIOR:
             continue
-        settings = {
-            key: get_field(evaluator.config, key) for key in (*kind.settings, *kind.required)
-        }
-        settings = {key: value for key, value in settings.items() if value}
+        keys = (*kind.settings, *kind.required)
+        settings = {key: value for key in keys if (value := get_field(evaluator.config, key))}
         about = f'"{evaluator.reads}" for the {kind.title} evaluator {write(settings, INLINE)}'
         classes = {"enum": settings["classes"]} if "classes" in settings else {}
         rules[evaluator.id] = {"type": "string", "minLength": 1, "description": about, **classes}

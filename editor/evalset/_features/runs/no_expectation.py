@@ -7,8 +7,9 @@ from evalset._features.runs.outcome import NO_EXPECTATION, Outcome
 from evalset._json.values import Json, is_blank
 from evalset._model.case_view import CaseView, read_case, with_migrated_reply
 from evalset._model.evaluators import Evaluator
-from evalset._model.keys import BEHAVIOR, OUTPUT, RESPONSE_KEY, as_bool, get_field
+from evalset._model.keys import BEHAVIOR, OUTPUT, RESPONSE_KEY, get_field
 from evalset._model.messages import Format, UnreadableError
+from evalset._model.tool_criteria import TOOL_KEYS
 from evalset._model.v1_messages import V1_MESSAGES, are_messages
 
 
@@ -26,7 +27,7 @@ def without_empty_scores(
             if not criteria or not all(_is_empty(each, evaluator) for each in criteria):
                 return outcome
             # Empty tool criteria mean "no calls", unless they are only part of a blank case.
-            is_empty = is_empty or not (evaluator and evaluator.kind and _reads_calls(evaluator))
+            is_empty = is_empty or not (evaluator and evaluator.reads in TOOL_KEYS)
     except UnreadableError:
         return outcome
     if not is_empty:
@@ -43,15 +44,11 @@ def missing_expected_target(case: Json, format: Format, evaluator: Evaluator) ->
     return None
 
 
-def _reads_calls(evaluator: Evaluator) -> bool:
-    return evaluator.type_id.startswith("uipath-tool-call-")
-
-
 def _criteria(view: CaseView, id: str, evaluator: Evaluator | None) -> list[Json]:
     """What the evaluator is given. Nothing, if it judges by rules of its own."""
     if evaluator and (key := evaluator.reads):
         prompt = evaluator.config.get("prompt") or evaluator.raw.get("prompt") or "{{Expected"
-        if as_bool(evaluator.config.get("negated")) or "{{Expected" not in str(prompt):
+        if evaluator.is_on("negated") or "{{Expected" not in str(prompt):
             return []
         if key == BEHAVIOR and evaluator.family == "legacy":  # it ignores its criteria
             return [get_field(view.raw, BEHAVIOR)]

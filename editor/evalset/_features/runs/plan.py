@@ -56,7 +56,8 @@ def make_plans(documents: Sequence[Document], selection: Selection) -> list[Plan
         ids = evaluator_ids(document.state.header)
         kept = [id for id in ids if id in (selection.evaluators or ids)]
         if selection.no_judges:
-            kept = [id for id in kept if not _is_judge(id, snapshot)]
+            judges = {id for id, each in snapshot.evaluators.items() if each.is_judge}
+            kept = [id for id in kept if id not in judges]
         skipped = [id for id in ids if id not in kept]
         entry_point = (selection.entry_point or _only_entry_point(document)) if cases else ""
         plans.append(Plan(document.path, document, snapshot, cases, kept, skipped, entry_point))
@@ -86,11 +87,6 @@ def _last_failures(documents: Sequence[Document]) -> set[CaseKey]:
                 raise document.error("it has not run on this machine; run it without --failed")
             failed |= keys
     return failed
-
-
-def _is_judge(id: str, snapshot: EvaluatorSnapshot) -> bool:
-    evaluator = snapshot.evaluators.get(id)
-    return bool(evaluator and evaluator.kind and "model" in evaluator.kind.settings)
 
 
 def _only_entry_point(document: Document) -> str:

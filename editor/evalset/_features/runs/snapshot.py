@@ -1,10 +1,8 @@
 """Turning outcomes into results, and recording what they were scored with."""
 
-import codecs
 import hashlib
 from collections.abc import Iterator, Sequence
 
-from evalset._base.files import read_bytes
 from evalset._base.text import quoted_list
 from evalset._document.state import Case, CaseKey
 from evalset._features.runs.missing_targets import fail_missing_targets, missing_target_notes
@@ -16,7 +14,7 @@ from evalset._json.values import Json
 from evalset._model.criteria import CaseCriteria
 from evalset._model.equivalence import CASE, fingerprint
 from evalset._model.messages import Format
-from evalset._project.evaluator_code import custom_source
+from evalset._project.evaluator_code import code_file, read_code
 from evalset._project.workspace import Workspace
 
 _LABEL_KEYS = ("id", "name", "description", "fileName")  # editing these changes no score
@@ -32,10 +30,8 @@ class EvaluatorSnapshot:
         self._custom_totals: set[str] = set()
         root = workspace.run_folder()
         for id, evaluator in self.evaluators.items():
-            source = custom_source(evaluator.raw, root, evaluator.path.parent)
-            code = read_bytes(source) if source else b""
-            # A checkout on Windows is the same code.
-            code = code.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+            source = code_file(evaluator, root)
+            code = read_code(source) if source else b""
             self.digests[id] = digest(evaluator.raw, code)
             if b"def reduce_scores" in code:
                 self._custom_totals.add(id)

@@ -13,7 +13,7 @@ from evalset._features.runs.snapshot import EvaluatorSnapshot
 from evalset._json.tree import Node
 from evalset._model.criteria import CaseCriteria
 from evalset._model.messages import Format
-from evalset._project.evaluator_code import custom_source
+from evalset._project.evaluator_code import code_file
 from evalset._project.workspace import Workspace
 
 # "other": the evaluators, or for a result from a file, the case before it was last saved.
@@ -32,8 +32,7 @@ class StaleCheck:
         self._signatures = self._current_signatures()  # first, so that no edit is missed
         with suppress(EvalSetError):
             root, evaluators = workspace.run_folder(), workspace.evaluators.values()
-            sources = (custom_source(each.raw, root, each.path.parent) for each in evaluators)
-            self._code = list(filter(None, sources))
+            self._code = [file for each in evaluators if (file := code_file(each, root))]
             self._signatures |= {file: signature_at(file) for file in self._code}
             self._snapshot = EvaluatorSnapshot(workspace, format)
 

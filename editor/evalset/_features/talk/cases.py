@@ -33,8 +33,7 @@ def record(document: Document, chat: Chat, exchange: Exchange) -> list[str]:
     context = document.context
     view = open_case(chat, exchange, document.format, context)
     case, losses, _ = adopt(view, exchange.answer, document.evaluators)
-    attached = filter(None, map(context.evaluators.get, context.evaluator_ids))
-    if any(evaluator.reads == BEHAVIOR for evaluator in attached):
+    if any(evaluator.reads == BEHAVIOR for evaluator in context.attached):
         case = write_behavior(view.reread(case), _behavior(exchange.reply))
     case |= {"name": distinct_name(case["name"], {each.name for each in document.cases})}
     if models := [each.model for each in (*chat.before(exchange), exchange) if each.model]:
