@@ -1,7 +1,5 @@
 """Adapting cases to another set, which may have a different format and evaluators."""
 
-from contextlib import suppress
-
 from evalset._document.case_names import Names
 from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
@@ -11,12 +9,12 @@ from evalset._formats.conversion import convert_case
 from evalset._formats.rewrite import Converted
 from evalset._formats.validation import case_problems
 from evalset._json.values import Json, JsonObject, is_blank
-from evalset._model.case_view import read_case
+from evalset._model.case_view import read_case, try_read_case
 from evalset._model.criteria import CaseCriteria
 from evalset._model.equivalence import equal
 from evalset._model.evaluators import SetContext
 from evalset._model.expectations import CASE_ITSELF, stored_copies
-from evalset._model.keys import LEGACY_CRITERIA, actual_key, get_field, snake_case
+from evalset._model.keys import BEHAVIOR, LEGACY_CRITERIA, OUTPUT, actual_key, get_field, snake_case
 from evalset._model.messages import Remark, UnreadableError
 from evalset._model.stamps import new_id
 from evalset._model.tool_criteria import derive, derived_key, expected_calls
@@ -59,7 +57,7 @@ class CaseAdapter:
             value, losses = convert_case(read_case(value, source.format), self._format, origin)
         if self._format == "v1":
             if was_legacy:
-                value.setdefault("expectedOutput", {})
+                value.setdefault(OUTPUT, {})
             value, unmapped = _map_criteria(value, origin, target, was_legacy)
             losses += unmapped
         if (set_key := actual_key(value, "evalSetId")) in value:
@@ -77,7 +75,7 @@ def _map_criteria(
     shared = [each for each in target.evaluator_ids if _is_shared(each, origin, target)]
     spare = {each: old[each] for each in old if each not in shared and old[each]}
     common = {name: _common(case, name, origin) for name in LEGACY_CRITERIA}
-    common["expectedAgentBehavior"] = common["expectedAgentBehavior"] or ""
+    common[BEHAVIOR] = common[BEHAVIOR] or ""
     new: JsonObject = {}
     for evaluator in target.evaluator_ids:
         if evaluator in shared:
@@ -91,18 +89,18 @@ def _map_criteria(
         if values and None not in values.values():
             new[evaluator] = values
         elif implied := derived_key(target.evaluators.get(evaluator)):
-            with suppress(UnreadableError):
-                if (view := read_case(case, "v1")).expected:
-                    new[evaluator] = {implied: derive(implied, expected_calls(view))}
+            view = try_read_case(case, "v1")
+            if view and view.expected:
+                new[evaluator] = {implied: derive(implied, expected_calls(view))}
 
     case = case | {key: new}
     for name, value in common.items():
         is_stored = any(get_field(criteria or {}, name) is not None for criteria in new.values())
         # Criteria accept any type, but the SDK checks the type on the case itself.
-        fits = isinstance(value, dict | str if name == "expectedOutput" else str)
+        fits = isinstance(value, dict | str if name == OUTPUT else str)
         if not is_stored and fits and not is_blank(value):
             case[actual_key(case, name)] = value
-        elif is_stored and was_legacy and name == "expectedOutput":
+        elif is_stored and was_legacy and name == OUTPUT:
             del case[name]
     holders = [case, *filter(None, new.values())]
     losses = [

@@ -8,11 +8,10 @@ from typing import TypeAlias
 
 from evalset._document.state import Case
 from evalset._json.values import Json, without
-from evalset._model.case_view import CaseView, Turn, read_case
+from evalset._model.case_view import CaseView, Turn, try_read_case
 from evalset._model.criteria import CaseCriteria
 from evalset._model.equivalence import CASE, fingerprint
 from evalset._model.header import loaded_id
-from evalset._model.messages import UnreadableError
 
 _Key: TypeAlias = Callable[[Case], Hashable]
 _NUMBER = re.compile(r"\d+")
@@ -116,7 +115,4 @@ def _summary(value: Json, turns: list[Turn]) -> str:
 
 def _view(case: Case) -> CaseView | None:
     value = case.node.peek()
-    try:
-        return read_case(value, "v1" if CaseCriteria(value).entries else "legacy")
-    except UnreadableError:
-        return None
+    return try_read_case(value, "v1" if CaseCriteria(value).entries else "legacy")

@@ -51,7 +51,7 @@ def _is_overwritten(view: CaseView, side: Side) -> bool:
     """Does the SDK write this side's messages, from the fields of a legacy conversation?"""
     if side == "inputs":
         return view.input_dialect is LEGACY_MESSAGES
-    return view.response_dialect is LEGACY_MESSAGES and bool(view.response.groups)
+    return view.has_legacy_response
 
 
 def _adds_key(key: str, old: Json, new: Json) -> bool:

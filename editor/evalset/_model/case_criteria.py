@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from evalset._json.values import Json, JsonObject, is_blank, remove_at, set_at
-from evalset._model.case_view import CaseView, read_case
+from evalset._model.case_view import CaseView, try_read_case
 from evalset._model.criteria import CaseCriteria
 from evalset._model.equivalence import equal
 from evalset._model.evaluator_kinds import CRITERIA
@@ -19,7 +19,6 @@ from evalset._model.keys import (
     both_spellings,
     get_field,
 )
-from evalset._model.messages import UnreadableError
 from evalset._model.tool_criteria import DERIVED_KEYS, derive, derived_key, expected_calls
 
 
@@ -48,7 +47,7 @@ def implied_criteria(
         return ImpliedCriteria(None if own is not None else {OUTPUT: output})
     if keys == (BEHAVIOR,) and behavior:
         return ImpliedCriteria({BEHAVIOR: behavior})
-    if (key := derived_key(evaluator)) and (view := _view(case)) and view.expected:
+    if (key := derived_key(evaluator)) and (view := try_read_case(case, "v1")) and view.expected:
         return ImpliedCriteria({key: derive(key, expected_calls(view))})
     is_ambiguous = keys == (OUTPUT,) and outputs
     return ImpliedCriteria(None) if evaluator.default_criteria and not is_ambiguous else None
@@ -85,7 +84,7 @@ def without_criteria(case: JsonObject, evaluator_id: str, context: SetContext) -
             if not _can_move_to_case(rest, key, value, context):
                 return None
             rest = set_at(rest, (actual_key(rest, key),), value)
-        elif key and (view := _view(case)) and view.expected:
+        elif key and (view := try_read_case(case, "v1")) and view.expected:
             if not equal(value, derive(key, expected_calls(view))):
                 return None
         elif not is_blank(value):
@@ -116,10 +115,3 @@ def _used_copies(case: JsonObject, key: str, context: SetContext) -> list[Copy]:
 def _common_value(copies: Iterable[Copy]) -> Json:
     values = [copy.value for copy in copies if copy.value != ""]
     return values[0] if values and all(equal(values[0], each) for each in values) else None
-
-
-def _view(case: JsonObject) -> CaseView | None:
-    try:
-        return read_case(case, "v1")
-    except UnreadableError:
-        return None

@@ -26,7 +26,16 @@ from evalset._model.keys import (
     both_spellings,
 )
 from evalset._model.legacy_messages import LEGACY_MESSAGES
-from evalset._model.messages import USER, Format, Message, Part, Section, as_list, as_object
+from evalset._model.messages import (
+    USER,
+    Format,
+    Message,
+    Part,
+    Section,
+    UnreadableError,
+    as_list,
+    as_object,
+)
 from evalset._model.simulation import LEGACY_INPUT_KEYS, LEGACY_TOOL_KEYS, STRATEGY_KEYS, Simulation
 from evalset._model.stamps import fresh_stamps
 from evalset._model.v1_messages import V1_MESSAGES, are_messages
@@ -73,6 +82,11 @@ class CaseView(NamedTuple):
     @property
     def is_conversation(self) -> bool:
         return self.input_dialect is not None or bool(self.response.groups)
+
+    @property
+    def has_legacy_response(self) -> bool:
+        """The SDK writes such a response into the expected output when it loads the set."""
+        return self.response_dialect is LEGACY_MESSAGES and bool(self.response.groups)
 
     @property
     def inputs(self) -> JsonObject:
@@ -149,6 +163,14 @@ def read_case(
         group_copies(rest, owner, no_output),
         group_copies(behaviors, owner, [empty_copy(case, BEHAVIOR)]),
     )
+
+
+def try_read_case(raw: Json, format: Format) -> CaseView | None:
+    """None for a case that is too malformed to read."""
+    try:
+        return read_case(raw, format)
+    except UnreadableError:
+        return None
 
 
 def conversation_key(case: JsonObject) -> str:
@@ -237,7 +259,7 @@ def topic_of(key: str | int) -> str | None:
 
 def with_migrated_reply(output: Json, view: CaseView) -> Json:
     """An expected output as evaluators get it: the SDK adds a legacy response as v1 messages."""
-    if view.response_dialect is LEGACY_MESSAGES and view.response.groups:
+    if view.has_legacy_response:
         stamps = fresh_stamps()
         reply = [V1_MESSAGES.build(turn.message, "expected", stamps) for turn in view.expected]
         output = {**(output if isinstance(output, dict) else {}), RESPONSE_KEY: reply}

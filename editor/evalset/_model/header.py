@@ -56,6 +56,10 @@ def evaluator_ids(header: JsonObject) -> list[str]:
     return list(dict.fromkeys(ref for ref in refs if isinstance(ref, str)))
 
 
+def selected_entry_point(header: JsonObject) -> Json:
+    return header.get("selectedEntrypoint")
+
+
 def case_name(case: Json) -> str:
     name = get_at(case, ("name",))
     return name if isinstance(name, str) else ""

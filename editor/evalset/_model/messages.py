@@ -47,6 +47,11 @@ class Message(NamedTuple):
     def text(self) -> str:
         return self.texts[0] if len(self.texts) == 1 else "\n\n".join(filter(None, self.texts))
 
+    @property
+    def speaker(self) -> str:
+        """The role as a label."""
+        return {USER: "User", AGENT: "Agent"}.get(self.role, self.role)
+
 
 class Part(NamedTuple):
     """One editable piece of a message. "call" and "attachment" mean the item's name."""

@@ -12,7 +12,7 @@ from evalset._json.parse import read_value
 from evalset._json.values import JsonObject
 from evalset._model.agent import Project
 from evalset._model.evaluators import Evaluator
-from evalset._model.keys import get_field
+from evalset._model.header import selected_entry_point
 from evalset._project.agent_files import declared_entry_points, find_project
 from evalset._project.set_files import set_files
 
@@ -30,7 +30,7 @@ class Workspace:
     def takes_plain_inputs(self, header: JsonObject) -> bool:
         """Is the agent that this set runs known not to be conversational?"""
         agent = self.agent()
-        return bool(agent and agent.takes_plain_inputs(get_field(header, "selectedEntrypoint")))
+        return bool(agent and agent.takes_plain_inputs(selected_entry_point(header)))
 
     def run_folder(self) -> Path:
         """Where the runner starts: in the agent's project, or else in the working folder."""
@@ -41,7 +41,7 @@ class Workspace:
         names = declared_entry_points(self.run_folder())
         if not names and (agent := self.agent()):
             names = [entry.name for entry in agent.entry_points]
-        return [name for name in names if name == header.get("selectedEntrypoint")] or names
+        return [name for name in names if name == selected_entry_point(header)] or names
 
     def root(self) -> Path:
         """The folder that contains the related sets."""

@@ -11,9 +11,9 @@ from evalset._document.value_edits import Side, side_value
 from evalset._json.tree import Node
 from evalset._json.values import Json, JsonObject, without
 from evalset._model.agent import Project, Tool
-from evalset._model.case_view import read_case
-from evalset._model.keys import get_field
-from evalset._model.messages import Call, UnreadableError
+from evalset._model.case_view import try_read_case
+from evalset._model.header import selected_entry_point
+from evalset._model.messages import Call
 from evalset._model.tool_names import tool_key
 from evalset._model.tool_places import tool_places
 from evalset._project.agent_source import Module, read_modules
@@ -82,7 +82,7 @@ class AgentCatalog:
 
     def side_schema(self, side: Side, *, hidden_key: str = "") -> JsonObject | None:
         """The schema of the inputs or the output, without the messages under `hidden_key`."""
-        name = get_field(self._document.state.header, "selectedEntrypoint")
+        name = selected_entry_point(self._document.state.header)
         entry = self.project.entry_point(name) if self.project else None
         schema = entry and (entry.input_schema if side == "inputs" else entry.output_schema)
         if not schema or not (schema.get("properties") or schema.get("$ref")):
@@ -118,9 +118,7 @@ class AgentCatalog:
         return {"properties": properties} if properties else None
 
     def _read(self, case: Case) -> Iterator[_Use]:
-        try:
-            view = read_case(case.node.peek(), self._document.format)
-        except UnreadableError:
+        if (view := try_read_case(case.node.peek(), self._document.format)) is None:
             return
         for turn in (*view.history, *view.expected):
             for call in turn.message.calls:

@@ -18,7 +18,7 @@ from evalset._json.style import INLINE
 from evalset._json.values import JsonObject
 from evalset._json.write import write
 from evalset._model.criteria import CaseCriteria
-from evalset._model.header import evaluator_ids
+from evalset._model.header import CASES_KEY, evaluator_ids
 from evalset._model.keys import CRITERIA_KEY, OUTPUT, get_field
 
 ENTRY_POINT = "replay"
@@ -52,7 +52,7 @@ def score_answers(document: Document, trials: Sequence[tuple[Subject, Answer]]) 
     ids = {check.evaluator.id: None for subject, _ in trials for check in subject.checks}
     cases = [_as_case(str(number), *trial) for number, trial in enumerate(trials)]
     header = {"version": "1.0", "id": "audit", "name": "Audit", "evaluatorRefs": list(ids)}
-    staged = Document.from_bytes(write({**header, "evaluations": cases}, INLINE).encode(), "audit")
+    staged = Document.from_bytes(write({**header, CASES_KEY: cases}, INLINE).encode(), "audit")
     staged.path = document.path  # which is how a run finds the evaluators and the runner
     with _Replay(staged, staged.cases, Options(ENTRY_POINT)) as run:
         while not run.poll():

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from evalset._document.state import Case, CaseKey
 from evalset._json.values import Json, JsonPath, get_at, set_at
-from evalset._model.case_view import read_case, topic_of
+from evalset._model.case_view import topic_of, try_read_case
 from evalset._model.keys import evaluator_at
-from evalset._model.messages import Format, UnreadableError
+from evalset._model.messages import Format
 
 _TOPIC_NAMES = {"inputs": "input", "output": "expected output", "behavior": "behaviour"}
 _INSIDE_CALLS: dict[str | int, str] = {
@@ -40,9 +40,7 @@ class Collector:
         self._case = case
         self._changes: dict[object, TextChange] = {}
         self._turns: dict[JsonPath, str] = {}
-        try:
-            view = read_case(value, format)
-        except UnreadableError:
+        if (view := try_read_case(value, format)) is None:
             return
         for turn in (*view.input_turns, *view.expected):
             number = "" if turn.section == "prompt" else f" {turn.number + 1}"

@@ -180,18 +180,14 @@ def _compare_outputs(
 
 
 def _is_empty(view: CaseView, output: Copy) -> bool:
-    return get_at(view.raw, output.path) == {} and not _has_legacy_response(view)
-
-
-def _has_legacy_response(view: CaseView) -> bool:
-    return view.response_dialect is LEGACY_MESSAGES and bool(view.response.groups)
+    return get_at(view.raw, output.path) == {} and not view.has_legacy_response
 
 
 def _output(comparison: Comparison, view: CaseView, copy: Copy | None) -> Json:
     """An expected output without the response."""
     output = copy.value if copy else {}
     is_overwritten = isinstance(output, dict) and RESPONSE_KEY in output
-    if comparison.across and is_overwritten and _has_legacy_response(view):
+    if comparison.across and is_overwritten and view.has_legacy_response:
         comparison.ignored.add(f"expectedOutput.{RESPONSE_KEY}")
         return without(output, RESPONSE_KEY)
     return output

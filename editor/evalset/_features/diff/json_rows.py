@@ -12,9 +12,9 @@ from evalset._base.text import pluralize
 from evalset._features.diff.changes import SECTIONS
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, identical, set_at
 from evalset._json.write import Verbatim
-from evalset._model.case_view import CaseView, Turn, read_case, topic_of
+from evalset._model.case_view import CaseView, Turn, topic_of, try_read_case
 from evalset._model.keys import both_spellings
-from evalset._model.messages import Format, Section, UnreadableError
+from evalset._model.messages import Format, Section
 
 _SECTIONS: dict[Section, str] = {
     "history": SECTIONS["history"],
@@ -42,9 +42,8 @@ class JsonRow(NamedTuple):
 
 
 def json_rows(before: Json, earlier: Format, after: Json, later: Format) -> list[JsonRow]:
-    try:
-        old, new = read_case(before, earlier), read_case(after, later)
-    except UnreadableError:
+    old, new = try_read_case(before, earlier), try_read_case(after, later)
+    if old is None or new is None:
         return [JsonRow("case", Part((), before), Part((), after))]
     rows = [
         JsonRow(heading, *pair)

@@ -8,19 +8,17 @@ from evalset._formats.rewrite import Converted
 from evalset._formats.validation import case_problems
 from evalset._json.tree import Node
 from evalset._json.values import Json, is_blank, path_text
-from evalset._model.case_view import read_case
+from evalset._model.case_view import try_read_case
 from evalset._model.evaluators import SetContext
-from evalset._model.messages import Format, Remark, UnreadableError, other_format
+from evalset._model.header import CASES_KEY
+from evalset._model.keys import BEHAVIOR
+from evalset._model.messages import Format, Remark, other_format
 
 
 def case_losses(old: Node, new: Node, old_format: Format, context: SetContext) -> list[Remark]:
     before = old.peek()
-    if case_problems(before, old_format):
+    if case_problems(before, old_format) or (view := try_read_case(before, old_format)) is None:
         return []  # an invalid case cannot be converted, so it was rewritten by hand
-    try:
-        view = read_case(before, old_format)
-    except UnreadableError:
-        return []
     converted = convert_case(view, other_format(old_format), context)
     converted.losses.extend(duplicate_key_losses(old))
     return _all_losses(before, converted, new.peek())
@@ -39,7 +37,7 @@ def _all_losses(before: Json, converted: Converted, after: Json) -> list[Remark]
         if isinstance(after, dict)
         and key not in after
         and key not in BOOKKEEPING
-        and key not in ("expectedAgentBehavior", "evaluations")
+        and key not in (BEHAVIOR, CASES_KEY)
         and before.get(key) is value
         and not (is_blank(value) or value is False)
     ]

@@ -71,11 +71,10 @@ class TurnFacts(NamedTuple):
     def own_facts(self, *, joined: bool = False) -> dict[str, Fact]:
         """With `joined`, several text parts count as one text."""
         turn, message, facts = self.turn, self.turn.message, {}
-        speaker = {USER: "User", AGENT: "Agent"}.get(message.role, message.role)
         tone = message.role if message.role in (USER, AGENT) else "key"
         for number, text in enumerate([message.text] if joined else message.texts):
             path = turn.dialect.locate(turn.raw, Part("text", number))
-            entry = Entry(speaker, text, tone, is_prose=True)
+            entry = Entry(message.speaker, text, tone, is_prose=True)
             name = f"text {number + 1}" if number else "text"
             facts[name] = Fact(entry, (path[:1] if joined else path,))
         return facts | self._extra_facts(None, 1)

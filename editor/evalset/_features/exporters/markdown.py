@@ -8,7 +8,6 @@ from evalset._features.exporters.export import Export, note_extras
 from evalset._json.values import Json, is_blank
 from evalset._json.write import write
 from evalset._model.case_view import CaseView, Turn
-from evalset._model.messages import AGENT, USER
 
 
 def to_markdown(export: Export) -> Iterator[str]:
@@ -47,8 +46,7 @@ def _case_blocks(view: CaseView) -> Iterator[str]:
 
 def _turn_blocks(turn: Turn) -> Iterator[str]:
     message = turn.message
-    speaker = {USER: "User", AGENT: "Agent"}.get(message.role)
-    yield f"**{speaker or escape_markdown(message.role)}**"
+    yield f"**{escape_markdown(message.speaker)}**"
     if message.text.strip():
         yield block_quote(message.text)
     for file in message.attachments:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from itertools import islice
 from statistics import mode
 
@@ -12,9 +11,9 @@ from evalset._document.form_fields import FormField, form_fields, schema_of
 from evalset._features.importers.headings import Answer, answer_rank, is_actual, names_of, normalize
 from evalset._features.importers.table import quoted
 from evalset._json.values import Json, JsonObject, get_at, kind_of
-from evalset._model.case_view import read_case
-from evalset._model.keys import RESPONSE_KEY, get_field
-from evalset._model.messages import UnreadableError
+from evalset._model.case_view import try_read_case
+from evalset._model.header import selected_entry_point
+from evalset._model.keys import RESPONSE_KEY
 
 _SAMPLED_CASES = 50
 
@@ -26,7 +25,7 @@ def is_agent_field(field: str) -> bool:
 class AgentFields:
     def __init__(self, target: Document) -> None:
         header, agent = target.state.header, target.workspace.agent()
-        entry = agent and agent.entry_point(get_field(header, "selectedEntrypoint"))
+        entry = agent and agent.entry_point(selected_entry_point(header))
         self.is_plain = target.workspace.takes_plain_inputs(header)
         self.is_chat = agent is not None and agent.is_conversational
         schemas = (entry.input_schema, entry.output_schema) if entry else (None, None)
@@ -80,8 +79,7 @@ def _schemas_of_cases(target: Document) -> tuple[JsonObject, JsonObject] | None:
     inputs: list[Json] = []
     outputs: list[Json] = []
     for case in islice(target.cases, _SAMPLED_CASES):
-        with suppress(UnreadableError):
-            view = read_case(case.node.peek(), target.format)
+        if view := try_read_case(case.node.peek(), target.format):
             if view.is_conversation:
                 return None
             inputs.append(view.inputs)

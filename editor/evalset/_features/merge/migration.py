@@ -13,7 +13,7 @@ from evalset._model.case_view import read_case
 from evalset._model.equivalence import CASE, EXACT, equal, fingerprint
 from evalset._model.evaluators import SetContext
 from evalset._model.header import evaluator_ids
-from evalset._model.keys import CRITERIA_KEY, actual_key, both_spellings, get_field
+from evalset._model.keys import CRITERIA_KEY, OUTPUT, actual_key, both_spellings, get_field
 from evalset._model.messages import Format, Remark, UnreadableError
 
 _READ_IN_V1 = both_spellings("id", "name", "inputs", *CASE_KEYS, *SET_KEYS)
@@ -64,8 +64,8 @@ def dropped_by_migration(base: Json, side: Json) -> set[str]:
     if not (isinstance(base, dict) and isinstance(side, dict)):
         return set()
     dropped = base.keys() - side.keys() - _READ_IN_V1
-    if get_field(base, CRITERIA_KEY) == {} and get_field(side, "expectedOutput") is None:
-        dropped.add(actual_key(base, "expectedOutput"))  # no evaluator to store it under
+    if get_field(base, CRITERIA_KEY) == {} and get_field(side, OUTPUT) is None:
+        dropped.add(actual_key(base, OUTPUT))  # no evaluator to store it under
     return dropped
 
 

@@ -11,12 +11,19 @@ from evalset._base.errors import EvalSetError
 from evalset._document.value_edits import side_value, update_side
 from evalset._features.runs.outcome import Outcome
 from evalset._json.values import Json, JsonObject, get_at, kind_of, remove_at, set_at, without
-from evalset._model.case_view import CaseView, read_case
+from evalset._model.case_view import CaseView, try_read_case
 from evalset._model.equivalence import equal, without_generated
 from evalset._model.evaluators import Evaluator
 from evalset._model.keys import RESPONSE_KEY
 from evalset._model.langchain_messages import langchain_reply
-from evalset._model.messages import AGENT, Call, Message, Result, UnreadableError, other_format
+from evalset._model.messages import (
+    AGENT,
+    FORMATS,
+    Call,
+    Message,
+    Result,
+    UnreadableError,
+)
 from evalset._model.stamps import fresh_stamps
 from evalset._model.tool_criteria import find_drifts
 from evalset._model.tool_names import tool_key
@@ -76,10 +83,8 @@ def as_history(outcome: Outcome) -> list[Message]:
 
 def has_same_input(view: CaseView, as_run: Json) -> bool:
     """Are the case's history, prompt and inputs the same as when it ran?"""
-    for format in (view.format, other_format(view.format)):
-        try:
-            before = read_case(as_run, format)  # the set may have been converted since
-        except UnreadableError:
+    for format in FORMATS:  # the set may have been converted since
+        if (before := try_read_case(as_run, format)) is None:
             continue
         messages = [[turn.message for turn in each.input_turns] for each in (view, before)]
         if messages[0] == messages[1] and equal(view.inputs, before.inputs):

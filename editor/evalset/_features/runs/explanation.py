@@ -15,7 +15,7 @@ from evalset._json.values import Json, is_blank
 from evalset._json.write import write
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.equivalence import equal
-from evalset._model.messages import AGENT, Call, Message, UnreadableError
+from evalset._model.messages import Call, Message, UnreadableError
 from evalset._model.stamps import fresh_stamps
 from evalset._model.v1_messages import V1_MESSAGES
 
@@ -165,10 +165,10 @@ def _message_pairs(expected: Answer, actual: Answer) -> Iterator[PartPair]:
 
 
 def _text_pair(old: Message | None, new: Message | None) -> PartPair:
-    role = next(each.role for each in (new, old) if each)
+    speaker = next(each.speaker for each in (new, old) if each)
     differs = not (old and new and (old.role, old.text) == (new.role, new.text))
     wanted, given = (each and (each.text or "(no text)") for each in (old, new))
-    return _pair("text", "Agent" if role == AGENT else role.capitalize(), wanted, given, differs)
+    return _pair("text", speaker, wanted, given, differs)
 
 
 def _call_text(call: Call | None) -> str | None:

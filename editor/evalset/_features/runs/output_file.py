@@ -12,6 +12,7 @@ from evalset._json.values import Json, JsonObject, get_at, kind_of
 from evalset._json.write import text_or_json
 from evalset._model.classification import read_metric
 from evalset._model.evaluators import Evaluator
+from evalset._model.header import CASES_KEY
 from evalset._model.messages import Call, Result
 
 _RESULTS = "evaluationSetResults"
@@ -30,7 +31,7 @@ def read_output(data: bytes, evaluators: Mapping[str, Evaluator]) -> OutputFile:
 
 def read_outcomes(top: JsonObject, evaluators: Mapping[str, Evaluator]) -> OutputFile:
     if not isinstance(top.get(_RESULTS), list):
-        cause = "it is an evaluation set" if "evaluations" in top else f'it has no "{_RESULTS}"'
+        cause = "it is an evaluation set" if CASES_KEY in top else f'it has no "{_RESULTS}"'
         raise EvalSetError(f"not the results of a run: {cause}")
     entries = top[_RESULTS]
     for number, entry in enumerate(entries, 1):
