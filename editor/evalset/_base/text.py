@@ -1,7 +1,8 @@
 """Users' text, made safe to show in a terminal."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
+from itertools import count
 
 # Controls (but not tab and newline), line separators, direction overrides and lone surrogates.
 _UNSAFE = re.compile(
@@ -34,11 +35,31 @@ def shorten(text: str, length: int = 60) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
+def shorten_middle(text: str, length: int) -> str:
+    return text if len(text) <= length + 3 else f"{text[: length // 2]} … {text[-length // 2 :]}"
+
+
 def pluralize(number: int, noun: str, plural: str | None = None) -> str:
     """'1 case', '1,200 cases'."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def quoted_list(names: Sequence[str], most: int = 5) -> str:
-    """'"a", "b", …'."""
-    return ", ".join([f'"{name}"' for name in names[:most]] + (["…"] if len(names) > most else []))
+def quoted(text: str, length: int = 60) -> str:
+    return f'"{shorten(text, length)}"'
+
+
+def short_list(items: Iterable[str], most: int = 5) -> str:
+    """'a, b and 3 more'."""
+    texts = list(items)
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + more
+
+
+def quoted_list(names: Iterable[str], most: int = 5) -> str:
+    return short_list((quoted(name, 200) for name in names), most)  # a long path is still whole
+
+
+def numbered_names(name: str, separator: str = " ") -> Iterator[str]:
+    """'a', 'a 2', 'a 3' and so on, to find one that is free."""
+    yield name
+    yield from (f"{name}{separator}{number}" for number in count(2))

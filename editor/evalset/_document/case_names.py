@@ -1,17 +1,15 @@
 """Names for new cases. The SDK averages cases that share a name as one, so they must differ."""
 
 from collections.abc import Collection, Iterable
-from itertools import chain, count
 
-from evalset._base.text import one_line
+from evalset._base.text import numbered_names, one_line
 
 NEW_CASE = "New case"
 _LONGEST = 48
 
 
 def distinct_name(wanted: str, taken: Collection[str]) -> str:
-    candidates = chain([wanted], (f"{wanted} {number}" for number in count(2)))
-    return next(name for name in candidates if name not in taken)
+    return next(name for name in numbered_names(wanted) if name not in taken)
 
 
 class Names:

@@ -13,6 +13,7 @@ from typing import Literal, TypeAlias
 from evalset._base.encoding import Encoding, decode_json
 from evalset._base.errors import EvalSetError, os_errors
 from evalset._base.files import read_bytes
+from evalset._base.text import numbered_names
 from evalset._document.state import Case, State, read_state
 from evalset._json.tree import Node
 
@@ -100,7 +101,5 @@ def signature_at(path: Path) -> Signature | None:
 
 def unused_path(path: Path, word: str) -> Path:
     """`set-word.json`, or else `set-word-2.json`, beside `set.json`."""
-    candidate, number = path.with_stem(f"{path.stem}-{word}"), 1
-    while os.path.lexists(candidate):
-        candidate = path.with_stem(f"{path.stem}-{word}-{(number := number + 1)}")
-    return candidate
+    candidates = map(path.with_stem, numbered_names(f"{path.stem}-{word}", "-"))
+    return next(each for each in candidates if not os.path.lexists(each))

@@ -52,9 +52,8 @@ def count_is_allowed(checks: Sequence[Check], name: str, number: int) -> bool:
 def limits_calls(checks: Sequence[Check], call: ToolCall) -> bool:
     """Do criteria say how often this tool is called? An order does so only if it is strict."""
     is_counted = any(name in (call.name, call.id) for name, _ in _count_rules(checks))
-    return is_counted or any(
-        check.key == ORDER and check.evaluator.is_on("strict") for check in checks
-    )
+    orders = (check.evaluator for check in checks if check.key == ORDER)
+    return is_counted or any(each.is_on("strict") for each in orders)
 
 
 def checked_arguments(checks: Sequence[Check], call: ToolCall) -> list[str] | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 from evalset._base.diff import WordEdit, differing_ranges, word_diff
-from evalset._base.text import one_line
+from evalset._base.text import one_line, short_list, shorten_middle
 from evalset._features.diff.changes import Change, Entry, Row
 from evalset._features.diff.sets import CaseDiff, SetDiff
 from evalset._features.diff.transcript import entry_lines
@@ -77,11 +77,7 @@ def _context(lines: list[str], *, after_gap: bool, before_gap: bool) -> Iterator
     if len(lines) > head + tail + 1:
         lines = [*lines[:head], "…", *lines[len(lines) - tail :]]
     for line in lines:
-        yield [(f"  {_elide_middle(line, _LONGEST_UNCHANGED)}", "dim")]
-
-
-def _elide_middle(text: str, width: int) -> str:
-    return text if len(text) <= width + 3 else f"{text[: width // 2]} … {text[-width // 2 :]}"
+        yield [(f"  {shorten_middle(line, _LONGEST_UNCHANGED)}", "dim")]
 
 
 def _replaced(old: list[str], new: list[str], colour: bool) -> Iterator[Line]:
@@ -105,13 +101,13 @@ def _changed_words(before: str, after: str, edits: list[WordEdit]) -> Iterator[s
     for lost, gained in edits:
         between = before[at : lost.start]
         if at:
-            yield _elide_middle(between, 2 * _NEARBY)
+            yield shorten_middle(between, 2 * _NEARBY)
         else:
             yield ("…" if len(between) > _NEARBY else "") + between[-_NEARBY:]
         if lost:
-            yield "[-" + _elide_middle(before[lost.start : lost.stop], _EASY_TO_SCAN) + "-]"
+            yield "[-" + shorten_middle(before[lost.start : lost.stop], _EASY_TO_SCAN) + "-]"
         if gained:
-            yield "{+" + _elide_middle(after[gained.start : gained.stop], _EASY_TO_SCAN) + "+}"
+            yield "{+" + shorten_middle(after[gained.start : gained.stop], _EASY_TO_SCAN) + "+}"
         at = lost.stop
     yield before[at : at + _NEARBY] + ("…" if len(before) > at + _NEARBY else "")
 
@@ -131,12 +127,8 @@ def _marked(sign: str, text: str, marks: list[range]) -> Iterator[Line]:
             if number:
                 yield line
                 line = [(f"{sign} ", plain)]
-            line.append(
-                (
-                    _elide_middle(part, _LONGEST_UNCHANGED) if marks and style == plain else part,
-                    style,
-                )
-            )
+            is_context = marks and style == plain
+            line.append((shorten_middle(part, _LONGEST_UNCHANGED) if is_context else part, style))
     yield line
 
 
@@ -181,6 +173,5 @@ def scope_note(why_skipped: str = "") -> str:
 
 
 def ignored_note(diff: SetDiff) -> str:
-    keys = sorted(diff.ignored)
-    more = f" and {len(keys) - 20:,} more" if len(keys) > 20 else ""
-    return f"keys that the SDK drops are not compared across formats: {', '.join(keys[:20])}{more}"
+    keys = short_list(sorted(diff.ignored), 20)
+    return f"keys that the SDK drops are not compared across formats: {keys}"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from evalset._base.text import pluralize
+from evalset._base.text import pluralize, short_list
 from evalset._document.conversion_plan import LOW_CODE_WARNING, ConversionPlan
 from evalset._features.diff.review import ReviewedSet
 from evalset._features.diff.sets import SetDiff
@@ -43,9 +43,9 @@ def conversion_verdict(sets: Sequence[ReviewedSet], target: Format) -> list[Find
 
 
 def _failures(sets: Sequence[ReviewedSet]) -> Iterator[Finding]:
-    if failed := [each for each in sets if each.plan is None]:
+    if failed := [each.name for each in sets if each.plan is None]:
         amount = pluralize(len(failed), "set")
-        yield Finding("error", f"{amount} cannot be converted: {_names(failed)}.")
+        yield Finding("error", f"{amount} cannot be converted: {short_list(failed, 1)}.")
 
 
 def _differences(diffs: Sequence[SetDiff], target: Format) -> Iterator[Finding]:
@@ -77,7 +77,3 @@ def _warnings(plans: Sequence[ConversionPlan], *, is_project: bool) -> Iterator[
     for plan in plans:
         for warning in (each for each in plan.warnings if each != LOW_CODE_WARNING):
             yield Finding("warning", f"{plan.name}: {warning}" if is_project else warning)
-
-
-def _names(sets: Sequence[ReviewedSet]) -> str:
-    return sets[0].name + (f" and {len(sets) - 1:,} more" if len(sets) > 1 else "")

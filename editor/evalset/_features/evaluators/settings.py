@@ -3,13 +3,13 @@
 import os
 import re
 from collections.abc import Collection, Sequence
-from itertools import chain, count
 from pathlib import Path
 
 from evalset._base.atomic_write import write_atomically
 from evalset._base.encoding import UTF8, decode_json
-from evalset._base.errors import EvalSetError, errors_in, os_error_text
+from evalset._base.errors import EvalSetError, errors_in, os_errors
 from evalset._base.files import read_bytes
+from evalset._base.text import numbered_names
 from evalset._formats.schema_check import schema_checker
 from evalset._json.parse import parse
 from evalset._json.patch import Margin, patch
@@ -106,7 +106,7 @@ def create(
     stem = "-".join(re.findall("[a-z0-9]+", settings["name"].lower()))[:60] or "evaluator"
     stem = next(
         each
-        for each in chain([stem], (f"{stem}-{number}" for number in count(2)))
+        for each in numbered_names(stem, "-")
         if each not in taken_ids
         and not _RESERVED_ON_WINDOWS.fullmatch(each)
         and not os.path.lexists(folder / f"{each}.json")
@@ -123,10 +123,8 @@ def create(
         raw |= {"category": kind.id[0], "type": kind.id[1], "targetOutputKey": "*"}
         raw |= {**settings, "createdAt": now(), "updatedAt": now()}
         raw["description"] = raw["description"] or ""
-    try:
+    with os_errors("create it", folder):
         folder.mkdir(exist_ok=True)
-    except OSError as error:
-        raise EvalSetError(f"cannot create it: {os_error_text(error)}", file=str(folder)) from None
     write_atomically(path, UTF8.encode([write(raw), "\n"]))
     return Evaluator(raw["id"], path, raw)
 

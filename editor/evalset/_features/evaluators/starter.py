@@ -1,12 +1,12 @@
 """The evaluator to start with: it runs offline, passes a right answer and fails a wrong one."""
 
 import os
-from itertools import chain, count
 from pathlib import Path
 
 from evalset._base.atomic_write import write_atomically
 from evalset._base.errors import EvalSetError, os_errors
 from evalset._base.files import read_bytes
+from evalset._base.text import numbered_names
 from evalset._base.working_folder import short_path
 from evalset._document.case_names import distinct_name
 from evalset._features.evaluators.settings import create, first_settings
@@ -94,7 +94,7 @@ def _folder(workspace: Workspace) -> Path:
 
 def _write_code(root: Path, folder: Path) -> Path:
     """Under a name that no other file has, wherever the SDK looks for it."""
-    stems = chain([_TEMPLATE.stem], (f"{_TEMPLATE.stem}_{number}" for number in count(2)))
+    stems = numbered_names(_TEMPLATE.stem, "_")
     places = (code_places(f"{stem}.py", root, folder) for stem in stems)
     path = next(each[-1] for each in places if not any(map(os.path.lexists, each)))
     write_atomically(path, [read_bytes(_TEMPLATE)])

@@ -6,10 +6,11 @@ from itertools import islice
 from statistics import mode
 
 from evalset._base.errors import EvalSetError
+from evalset._base.text import quoted_list
 from evalset._document.document import Document
 from evalset._document.form_fields import FormField, form_fields, schema_of
 from evalset._features.importers.headings import Answer, answer_rank, is_actual, names_of, normalize
-from evalset._features.importers.table import quoted
+from evalset._features.importers.table import MAX_LISTED
 from evalset._json.values import Json, JsonObject, get_at, kind_of
 from evalset._model.case_view import try_read_case
 from evalset._model.header import selected_entry_point
@@ -51,7 +52,7 @@ class AgentFields:
         for field in resolved.keys() - self.fields.keys() - {"name", "behavior"}:
             known = self.inputs if field.startswith("input.") else self.outputs
             if (known and not self.is_inferred) or not is_agent_field(field):
-                names = quoted(self.fields) or "input.NAME and output.NAME"
+                names = quoted_list(self.fields, MAX_LISTED) or "input.NAME and output.NAME"
                 raise EvalSetError(f'--map cannot fill "{field}" here; the agent has {names}')
         return resolved
 

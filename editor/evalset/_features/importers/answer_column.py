@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from evalset._base.text import quoted
 from evalset._features.importers.column_picker import ColumnPicker
 from evalset._features.importers.headings import (
     Answer,
@@ -13,7 +14,6 @@ from evalset._features.importers.headings import (
     names_of,
     normalize,
 )
-from evalset._features.importers.table import quoted
 from evalset._model.messages import AGENT, USER
 
 _CITATION = re.compile(r"(https?://|www\.)\S+|\S+\.(pdf|docx?|md|html?|txt)\b.*", re.IGNORECASE)
@@ -48,11 +48,11 @@ def pick_answer(picker: ColumnPicker, field: str, rank: Callable[[str], int | No
         picker.take(field, [it for it in picker.table.headings if it in (taken, *rivals)])
     elif best > Answer.PERHAPS_REFERENCE and (grades := _failing_column(picker)):
         del picker.columns[field]
-        reason = f"{quoted([taken])} may be what the agent said: {quoted([grades])} has failures"
+        reason = f"{quoted(taken)} may be what the agent said: {quoted(grades)} has failures"
         way_out = f"--map {field}={picker.table.noun.upper()} chooses what to expect"
         picker.refuse(field, reason, f"{way_out}, and --map {field}= expects nothing")
     elif best == Answer.AGENTS_OWN:
-        picker.remarks.append(f"{quoted([taken])} may be what the agent said, and is expected")
+        picker.remarks.append(f"{quoted(taken)} may be what the agent said, and is expected")
 
 
 def pick_reference(picker: ColumnPicker) -> None:

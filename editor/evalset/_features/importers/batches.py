@@ -10,7 +10,7 @@ from typing import NamedTuple
 from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.notes import Note, Notes, Place, line_of
 from evalset._base.progress import track
-from evalset._base.text import pluralize
+from evalset._base.text import pluralize, quoted
 from evalset._document.branches import case_from, forked_case, unanswered_calls
 from evalset._document.case_adapter import CaseAdapter
 from evalset._document.case_names import name_from
@@ -23,7 +23,7 @@ from evalset._features.importers.chat import Chat, Source
 from evalset._features.importers.columns import ColumnMap, map_columns
 from evalset._features.importers.rows import read_rows
 from evalset._features.importers.sheets import choose_sheet, sheet_table
-from evalset._features.importers.table import cell_text, quoted
+from evalset._features.importers.table import cell_text
 from evalset._formats.blank import blank_case
 from evalset._formats.conversion import convert_case
 from evalset._json.values import JsonObject, is_blank
@@ -56,7 +56,7 @@ class Batch(NamedTuple):
     @property
     def summary(self) -> str:
         sheet = self.mapping and self.mapping.table.sheet
-        kind = f"the sheet {quoted([sheet.name])}" if sheet and sheet.name else self.source.kind
+        kind = f"the sheet {quoted(sheet.name)}" if sheet and sheet.name else self.source.kind
         return f"{pluralize(len(self.cases), 'case')} from {kind}"
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._base.notes import Notes, Place, line_of
-from evalset._base.text import shorten
+from evalset._base.text import quoted, shorten
 from evalset._document.document import Document
 from evalset._features.importers.table import Sheet, Table
 from evalset._json.values import Json, JsonObject, is_blank, kind_of
@@ -91,7 +91,7 @@ class Chat:
     def leave_out_keys(self, holder: JsonObject, read: Collection[str]) -> None:
         for key, value in holder.items():
             if key not in read and not is_blank(value):
-                self.leave_out(f'"{shorten(key)}"')
+                self.leave_out(quoted(key))
 
     def error(self, message: str) -> EvalSetError:
         return EvalSetError(message, line=line_of(self.place))

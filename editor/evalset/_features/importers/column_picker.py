@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable
 
 from evalset._base.errors import EvalSetError
+from evalset._base.text import quoted, quoted_list, short_list
 from evalset._features.importers.headings import normalize
 from evalset._features.importers.message_lists import find_messages, role_of
-from evalset._features.importers.table import Table, cell_text, quoted
+from evalset._features.importers.table import MAX_LISTED, Table, cell_text
 
 
 def find_heading(table: Table, name: str) -> str:
@@ -17,14 +18,15 @@ def find_heading(table: Table, name: str) -> str:
         return similar[0]
     if numbered := {str(at): each for at, each in enumerate(table.headings, 1)}.get(name):
         return numbered
-    message = f"there is no {table.noun} {quoted([name])}; {_found(table)}"
+    message = f"there is no {table.noun} {quoted(name)}; {_found(table)}"
     raise EvalSetError(message, line=table.line or 1)
 
 
 def _found(table: Table) -> str:
+    headings = short_list(map(quoted, table.headings), MAX_LISTED)
     if not table.line:
-        return f"there is no heading row, so the columns are named {quoted(table.headings)}"
-    return f"{'the heading row has' if table.sheet else 'the keys are'} {quoted(table.headings)}"
+        return f"there is no heading row, so the columns are named {headings}"
+    return f"{'the heading row has' if table.sheet else 'the keys are'} {headings}"
 
 
 class ColumnPicker:
@@ -64,7 +66,8 @@ class ColumnPicker:
         if len(candidates) == 1 or field in ("name", "turn"):
             self.columns[field] = candidates[0]
         else:
-            self.refuse(field, f"any of {quoted(candidates)} could be the {field}")
+            names = quoted_list(candidates, MAX_LISTED)
+            self.refuse(field, f"any of {names} could be the {field}")
 
     def refuse(self, field: str, reason: str, way_out: str = "") -> None:
         way_out = way_out or f"choose one with --map {field}={self.table.noun.upper()}"

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
+from evalset._base.text import quoted
 from evalset._features.importers.agent_fields import AgentFields, is_agent_field
 from evalset._features.importers.answer_column import pick_answer, pick_reference, rank_answer
 from evalset._features.importers.cells import iso_time
@@ -17,7 +18,7 @@ from evalset._features.importers.headings import (
     prompt_rank,
 )
 from evalset._features.importers.message_lists import ROLES
-from evalset._features.importers.table import Table, quoted
+from evalset._features.importers.table import Table
 from evalset._json.write import write
 from evalset._model.messages import AGENT, USER
 
@@ -34,7 +35,7 @@ class ColumnMap(NamedTuple):
     remarks: list[str]
 
     def __str__(self) -> str:
-        return ", ".join(f"{field} from {quoted([it])}" for field, it in self.columns.items())
+        return ", ".join(f"{field} from {quoted(it)}" for field, it in self.columns.items())
 
 
 def map_columns(table: Table, agent: AgentFields, chosen: Mapping[str, str]) -> ColumnMap:
@@ -125,7 +126,7 @@ class _Mapper(ColumnPicker):
         self.take_best("turn", partial(other_rank, "time"))
         if (heading := self.get("turn")) and not all(map(iso_time, self.texts(heading))):
             del self.columns["turn"]
-            reason = f"the times in {quoted([heading])} are not written as 2026-01-31 09:00"
+            reason = f"the times in {quoted(heading)} are not written as 2026-01-31 09:00"
             self.remarks.append(f"each chat is read from top to bottom, because {reason}")
 
     def _map_speakers(self) -> bool:

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 from evalset._base.notes import Notes
+from evalset._base.text import quoted_list
 from evalset._features.importers.headings import other_rank, prompt_rank
 from evalset._features.importers.items import Item
 from evalset._features.importers.message_lists import as_one_chat, find_messages, is_message
-from evalset._features.importers.table import Row, Table, is_filled, quoted
+from evalset._features.importers.table import MAX_LISTED, Row, Table, is_filled
 from evalset._json.values import get_at, kind_of
 
 Record: TypeAlias = Item | list[Item]  # an object, or a bare list of messages
@@ -26,10 +27,9 @@ def find_records(items: list[Item], notes: Notes, *, may_be_wrapped: bool = True
         elif may_be_wrapped and (lists := _wrapped_lists(item, is_alone=len(items) == 1)):
             records += find_records(lists, notes, may_be_wrapped=False)
             used = {each.path[len(item.path)] for each in lists}
-            if others := [
-                key for key, it in item.value.items() if key not in used and is_filled(it)
-            ]:
-                notes.add(item.line, f"the keys beside the records are left out: {quoted(others)}")
+            others = [key for key, it in item.value.items() if key not in used and is_filled(it)]
+            if listed := quoted_list(others, MAX_LISTED):
+                notes.add(item.line, f"the keys beside the records are left out: {listed}")
         else:
             records.append(item)
     return records

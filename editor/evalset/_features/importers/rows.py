@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from evalset._base.errors import EvalSetError
 from evalset._base.notes import Notes
 from evalset._base.progress import track
+from evalset._base.text import quoted
 from evalset._document.form_fields import FormField
 from evalset._features.importers.agent_fields import AgentFields, is_agent_field
 from evalset._features.importers.cells import inferred_kind, iso_time, typed_value
@@ -14,7 +15,7 @@ from evalset._features.importers.columns import ColumnMap
 from evalset._features.importers.items import Item
 from evalset._features.importers.message_lists import ROLES, find_messages
 from evalset._features.importers.messages import read_messages
-from evalset._features.importers.table import Row, cell_text, quoted
+from evalset._features.importers.table import Row, cell_text
 from evalset._json.values import Json, kind_of, set_at
 from evalset._model.messages import AGENT, USER, Message
 
@@ -129,7 +130,7 @@ class _RowReader:
     def _note_unused(self, chat: Chat, row: Row) -> None:
         for heading in row.cells:
             if heading in self._unused:
-                named = f"the {self._table.noun} {quoted([heading])}"
+                named = f"the {self._table.noun} {quoted(heading)}"
                 chat.leave_out(SYSTEM_PROMPT if heading == "system" and not self._sheet else named)
 
     def _read_turn(self, chat: Chat, row: Row) -> None:
@@ -145,7 +146,7 @@ class _RowReader:
         elif messages := find_messages(prompt):
             read_messages(chat, messages)
         elif isinstance(prompt.value, list | dict):
-            found = f"{quoted([self._columns['prompt']])} is {kind_of(prompt.value)}"
+            found = f"{quoted(self._columns['prompt'])} is {kind_of(prompt.value)}"
             raise prompt.error(f"a prompt must be text or messages, but {found}")
         else:
             chat.place = row.place.line
@@ -159,7 +160,7 @@ class _RowReader:
                 chat.remove(-1)
             self._read_response(chat, response)
         elif has_own_answer and (heading := self._columns.get("response")):
-            chat.note(f"{quoted([heading])} is empty, so the chat's own last answer is expected")
+            chat.note(f"{quoted(heading)} is empty, so the chat's own last answer is expected")
 
     def _read_response(self, chat: Chat, cell: Item) -> None:
         if not (messages := find_messages(cell)):
@@ -218,5 +219,5 @@ class _RowReader:
         try:
             return typed_value(cell.value, field, has_decimal_point=has_decimal_point)
         except EvalSetError as error:
-            found = f"{quoted([cell_text(cell.value)])} in {quoted([self._columns[name]])}"
+            found = f"{quoted(cell_text(cell.value))} in {quoted(self._columns[name])}"
             raise cell.error(f"{found} cannot be {name}: {error.message}") from None

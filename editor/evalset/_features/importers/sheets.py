@@ -10,11 +10,20 @@ from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._base.notes import Notes
+from evalset._base.text import quoted, quoted_list
 from evalset._document.case_names import Names
 from evalset._features.importers.headings import is_title, known_fields, normalize
 from evalset._features.importers.items import Item
 from evalset._features.importers.message_lists import find_messages
-from evalset._features.importers.table import Line, Row, Sheet, Table, cell_text, is_filled, quoted
+from evalset._features.importers.table import (
+    MAX_LISTED,
+    Line,
+    Row,
+    Sheet,
+    Table,
+    cell_text,
+    is_filled,
+)
 from evalset._json.parse import parse_if_json
 from evalset._json.values import Json
 
@@ -78,8 +87,8 @@ def choose_sheet(
         for sheet in sheets:
             if sheet.name.casefold() == name.casefold():
                 return sheet
-        names = quoted(sheet.name for sheet in sheets)
-        raise EvalSetError(f"it has no sheet {quoted([name])} with cells; it has {names}")
+        names = quoted_list([sheet.name for sheet in sheets], MAX_LISTED)
+        raise EvalSetError(f"it has no sheet {quoted(name)} with cells; it has {names}")
 
     def rank(sheet: Sheet) -> tuple[int, ...]:
         known = known_headings(sheet.rows, wanted)
@@ -87,7 +96,8 @@ def choose_sheet(
 
     chosen = min(sheets, key=rank)
     if others := [sheet.name for sheet in sheets if sheet is not chosen]:
-        notes.add(1, f"other sheets are left out: {quoted(others)}; --sheet chooses one")
+        names = quoted_list(others, MAX_LISTED)
+        notes.add(1, f"other sheets are left out: {names}; --sheet chooses one")
     return chosen
 
 

@@ -1,16 +1,16 @@
 """Tables, whether they come from CSV, a workbook or JSON records."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import date, time, timedelta
 from typing import NamedTuple, TypeAlias
 
-from evalset._base.text import shorten
 from evalset._features.importers.items import Item
 from evalset._json.values import Json, is_blank
 from evalset._json.write import text_or_json
 
 Line: TypeAlias = tuple[int, list[Json]]  # a row's number and its cells
-_MOST_LISTED = 20
+
+MAX_LISTED = 20  # names in a message, from which the user may have to choose
 
 
 class Sheet(NamedTuple):
@@ -49,10 +49,3 @@ def cell_text(value: Json) -> str:
     if isinstance(value, date | time):
         return value.isoformat()
     return str(value) if isinstance(value, timedelta) else text_or_json(value)
-
-
-def quoted(names: Iterable[str]) -> str:
-    """`"a", "b"`, cut short if there are many."""
-    texts = [f'"{shorten(name, 40)}"' for name in names]
-    more = len(texts) - _MOST_LISTED
-    return ", ".join(texts[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")

@@ -14,8 +14,8 @@ from evalset._features.llm.endpoint import ENVIRONMENT, Endpoint
 from evalset._features.llm.errors import (
     ModelError,
     ReplyError,
-    quoted,
     schema_problem,
+    server_text,
     status_error,
 )
 from evalset._json.values import JsonObject
@@ -131,7 +131,7 @@ class ModelClient:
                 "try again, or raise timeout under [llm] in the settings"
             ) from None
         except openai.APIConnectionError as error:
-            cause = quoted(str(error.__cause__ or "") or error.message, self.endpoint)
+            cause = server_text(str(error.__cause__ or "") or error.message, self.endpoint)
             raise ModelError(
                 f"cannot reach {host} ({cause}); check the URL, and that the server is running"
             ) from None
@@ -172,8 +172,8 @@ class ModelClient:
 
     def _read(self, choice: _Choice, reply: type[Reply]) -> Reply:
         text, key = choice.message.content or "", self.endpoint.key
-        if choice.message.refusal:
-            raise ReplyError(f"the model refused: {quoted(choice.message.refusal, self.endpoint)}")
+        if refusal := choice.message.refusal:
+            raise ReplyError(f"the model refused: {server_text(refusal, self.endpoint)}")
         if choice.finish_reason == "content_filter":
             raise ReplyError("the server's content filter refused the request")
         if choice.finish_reason == "length":
@@ -186,7 +186,7 @@ class ModelClient:
             return reply.model_validate_json(_CODE_FENCE.sub(r"\1", text))
         except ValidationError as error:
             if error.errors()[0]["type"] == "json_invalid":
-                problem = f"was not JSON: {quoted(text, self.endpoint)}"
+                problem = f"was not JSON: {server_text(text, self.endpoint)}"
             else:
                 problem = f"does not fit the schema at {schema_problem(error)}"
         raise ReplyError(f"the reply {problem}")

@@ -3,7 +3,7 @@
 from pydantic import ValidationError
 
 from evalset._base.errors import EvalSetError
-from evalset._base.text import one_line, shorten
+from evalset._base.text import one_line, quoted
 from evalset._features.llm.endpoint import Endpoint
 
 
@@ -15,10 +15,10 @@ class ReplyError(ModelError):
     """The model replied, but not with what was asked for. Asking again may help."""
 
 
-def quoted(text: str, endpoint: Endpoint) -> str:
+def server_text(text: str, endpoint: Endpoint) -> str:
     """A server's words, made fit for a message. Some servers repeat the key."""
     text = text.replace(endpoint.key, "[key]") if endpoint.key else text
-    return f'"{one_line(shorten(" ".join(text.split()), 200))}"'
+    return one_line(quoted(" ".join(text.split()), 200))
 
 
 def schema_problem(error: ValidationError) -> str:
@@ -30,7 +30,7 @@ def status_error(status: int, body: object, endpoint: Endpoint) -> ModelError:
     detail = body.get("message") if isinstance(body, dict) else body
     # The text of a 401 often shows a part of the key.
     is_shown = isinstance(detail, str) and detail.strip() and status != 401
-    said = f" {quoted(str(detail), endpoint)}" if is_shown else ""
+    said = f" {server_text(str(detail), endpoint)}" if is_shown else ""
     return ModelError(f"{endpoint.host} answered {status}{said}: {_advice(status, endpoint)}")
 
 

@@ -1,9 +1,9 @@
 """Conflicts, and the cases named "... (theirs)" that store the other side's version."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain, count
 from typing import NamedTuple
 
+from evalset._base.text import numbered_names
 from evalset._document.state import Case
 from evalset._formats.blank import minimal_case
 from evalset._json.values import Json, JsonObject, JsonPath, path_text
@@ -47,8 +47,7 @@ class CopyMaker:
     def copy(self, case: Json, label: str) -> JsonObject:
         if not isinstance(case, dict):
             return self.wrap({"case": case}, label)
-        names = chain([f"{label} (theirs)"], (f"{label} {n} (theirs)" for n in count(2)))
-        name = self._take(names)
+        name = self._take(f"{each} (theirs)" for each in numbered_names(label))
         id = self._take(derived_stamps(id_stem(name), 0, "").ids)
         return {**case, "id": id, "name": name}
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from evalset._base.diff import word_diff
-from evalset._base.text import one_line, shorten
+from evalset._base.text import one_line, shorten, shorten_middle
 from evalset._document.value_edits import side_value
 from evalset._features.runs.answer import Answer, pair_calls, pair_messages, read_answer
 from evalset._features.runs.outcome import Score, score_text
@@ -22,7 +22,7 @@ from evalset._model.v1_messages import V1_MESSAGES
 Item = TypeVar("Item")
 
 _LONGEST_TEXT = 2_000
-_CONTEXT = 60  # characters kept on each side of a change
+_CONTEXT = 120  # characters kept between two changes
 _MOST_DIFFERENCES = 20
 
 
@@ -58,14 +58,10 @@ class Line(NamedTuple):
         parts = (
             mark.format(shorten(text, _LONGEST_TEXT))
             if is_changed
-            else _without_middle(text, _CONTEXT if has_changes else _LONGEST_TEXT // 2)
+            else shorten_middle(text, _CONTEXT if has_changes else _LONGEST_TEXT)
             for text, is_changed in self.spans
         )
         return one_line(f"{self.label}: {shorten(''.join(parts), 2 * _LONGEST_TEXT)}")
-
-
-def _without_middle(text: str, kept: int) -> str:
-    return text if len(text) <= 3 * kept else f"{text[:kept]} … {text[-kept:]}"
 
 
 def explain(result: CaseResult) -> list[Line]:

@@ -158,11 +158,7 @@ class History:
         if len(data) > history_files.MAX_BYTES:
             limit = history_files.MAX_BYTES // 1_000_000
             raise EvalSetError(f"the results are over the history's limit of {limit} MB")
-        try:
-            file = history_files.new_run_file(self._path)
-        except OSError as error:
-            raise EvalSetError(f"cannot create it: {error.strerror}", file=error.filename) from None
-        write_atomically(file, [data], private=True)
+        write_atomically(history_files.new_run_file(self._path), [data], private=True)
         updated = History(self._path, self._state)
         history_files.prune(self._path, lambda: {run.file for run in updated.last_runs().values()})
 

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from evalset._base.errors import os_errors
+
 MAX_RUNS = 200
 MAX_BYTES = 20_000_000
 MAX_SETS = 100
@@ -39,7 +41,8 @@ def run_files(set_path: Path) -> list[Path]:
 def new_run_file(set_path: Path) -> Path:
     """A name that sorts after the others, even if the clock was set back."""
     folder, number = _cache() / "runs" / _digest(set_path), time.time_ns()
-    folder.mkdir(parents=True, exist_ok=True)
+    with os_errors("create it", folder):
+        folder.mkdir(parents=True, exist_ok=True)
     with suppress(IndexError, ValueError):
         number = max(number, int(run_files(set_path)[0].name.partition("-")[0]) + 1)
     return folder / f"{number:020}-{os.urandom(4).hex()}.jsonl.gz"
