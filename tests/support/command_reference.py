@@ -14,7 +14,7 @@ INTRODUCTION = """# Commands
 
 <!-- Written by tests/support/command_reference.py. -->
 
-`evalset help COMMAND`, or `-h` or `--help` after a command, shows the same text in the terminal.
+To read about a command in the terminal, run `evalset help COMMAND`, or add `-h` or `--help` to it.
 """
 COMMON_RULES = """## Rules for every command
 
@@ -40,16 +40,14 @@ COMMON_RULES = """## Rules for every command
 | 141 | The program that read its output has ended |
 """
 DEFAULT_GROUPS = ("positional arguments", "options")
+_FLAG = r"--?[a-z][a-z-]*"
+CODE = re.compile(rf"(uipath eval|evalset run)( {_FLAG})?|(?<![\w-])({_FLAG}|-(?= ))")
 
 
 def sentence(text):
     """A help text as Markdown: on one line, with a capital letter, and with flags as code."""
     text = " ".join(text.split())
-    return mark_flags(text[0].upper() + text[1:])
-
-
-def mark_flags(text):
-    return re.sub(r"(?<![\w-])(--?[a-z][a-z-]*|-(?= ))", r"`\1`", text)
+    return CODE.sub(r"`\g<0>`", text[0].upper() + text[1:])
 
 
 def value_name(action):

@@ -44,13 +44,18 @@ _VERDICTS = (
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("paths", metavar="PATH", nargs="+", help="a set, or a folder of sets")
-    add("--case", metavar="NAME_OR_ID", action="append", help="only this case; repeatable")
+    add(
+        "--case",
+        metavar="NAME_OR_ID",
+        action="append",
+        help="audit only this case; can be repeated",
+    )
     add(
         "--pass-score",
         metavar="N",
         type=score_flag,
         default=DEFAULT_PASS_SCORE,
-        help="an answer passes if its mean reaches N of 100 (default: %(default)g)",
+        help="an answer passes if its mean score is N or more, out of 100; by default, %(default)g",
     )
     add("--json", action="store_true", help="print every finding as JSON")
     add_output_flag(parser, "paths")

@@ -45,18 +45,25 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default=["."],
         help="a set, a folder of sets, or - for standard input; by default, this folder",
     )
-    parser.add_argument("--fix", action="store_true", help="apply the fixes that are certain")
-    parser.add_argument("--strict", action="store_true", help="exit 1 on warnings as well")
+    parser.add_argument(
+        "--fix",
+        action="store_true",
+        help="fix the findings that are marked (fixable), and save the files",
+    )
+    parser.add_argument("--strict", action="store_true", help="exit with 1 on warnings too")
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
     parser.add_argument(
-        "--only-sets", action="store_true", help="skip named files that are not sets"
+        "--only-sets",
+        action="store_true",
+        help="skip files that are not sets, even if you name them; for commit hooks",
     )
     parser.add_argument(
         "--ignore",
         metavar="CODE",
         action="append",
         default=[],
-        help="disable a rule; repeat it, or separate codes with commas",
+        help="turn off the rule with this code, such as duplicate-name; repeat the option, or "
+        "separate codes with commas",
     )
     add_output_flag(parser, "paths")
 

@@ -35,7 +35,7 @@ COMMANDS = {
             "check": "check every set below this folder",
             "check refunds.json --fix": "apply the safe fixes",
         },
-        "a set has an error or is not valid JSON; with --strict, a warning too",
+        "a set has an error or is not valid JSON; with --strict, also a warning",
     ),
     "convert": Command(
         "convert (migrate) sets to the legacy or the v1 format",
@@ -60,7 +60,7 @@ COMMANDS = {
             "review": "review what is not committed yet",
             "review --rev main -o summary.md": "write the summary for a pull request",
         },
-        "the summary shows a change or a loss; never after the review screen",
+        "it wrote or printed a summary, and that has a change or a loss",
     ),
     "show": Command(
         "print a set as readable text; git diff can use it too",
@@ -116,7 +116,7 @@ COMMANDS = {
         "  or --report failed. Without a gate, a low score does not fail the run",
     ),
     "results": Command(
-        "show the results that uipath eval or run --json wrote",
+        "show saved results of uipath eval or evalset run",
         {"results refunds.json output.json": "show a run that was made elsewhere"},
         "the run failed, by the rules of evalset run",
     ),

@@ -34,10 +34,25 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--to", required=True, choices=FORMATS, help="the format to write")
     where = parser.add_mutually_exclusive_group()
-    where.add_argument("-o", "--output", metavar="OUT", help="write here, not to standard output")
-    where.add_argument("--in-place", action="store_true", help="replace every file, or none")
-    parser.add_argument("--allow-loss", action="store_true", help="accept the listed losses")
-    parser.add_argument("--dry-run", action="store_true", help="report, and write nothing")
+    where.add_argument(
+        "-o",
+        "--output",
+        metavar="OUT",
+        help="write to the file OUT, not to standard output; only for one set",
+    )
+    where.add_argument(
+        "--in-place",
+        action="store_true",
+        help="replace the files; if one fails, none is changed; not with -o",
+    )
+    parser.add_argument(
+        "--allow-loss",
+        action="store_true",
+        help="convert even if the other format cannot hold everything; each loss is listed",
+    )
+    parser.add_argument(
+        "--dry-run", action="store_true", help="show what would happen, and write nothing"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:

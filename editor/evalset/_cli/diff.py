@@ -30,7 +30,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("first", metavar="A", help="the earlier set, or - for standard input")
     parser.add_argument("second", metavar="B", nargs="?", help="the later set")
-    parser.add_argument("--rev", metavar="REV", help="compare PATH with its version in git")
+    parser.add_argument(
+        "--rev",
+        metavar="REV",
+        help="compare the set PATH with its version at this git branch, tag or commit",
+    )
     parser.add_argument("--json", action="store_true", help="print the differences as JSON")
     add_output_flag(parser, "first", "second")
 

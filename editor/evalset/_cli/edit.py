@@ -14,10 +14,16 @@ from evalset._document.transaction import Selection
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "path", metavar="PATH", nargs="?", default=".", help="a set, or a folder to look in"
+        "path",
+        metavar="PATH",
+        nargs="?",
+        default=".",
+        help="a set, or a folder whose sets are listed; by default, this folder",
     )
-    parser.add_argument("--case", metavar="NAME_OR_ID", help="open at this case's prompt")
-    parser.add_argument("--read-only", action="store_true", help="view only; write nothing")
+    parser.add_argument("--case", metavar="NAME_OR_ID", help="open this case; PATH must be a set")
+    parser.add_argument(
+        "--read-only", action="store_true", help="only view the sets; write no file"
+    )
     parser.add_argument("--version", action="store_true", help="show the version and exit")
 
 

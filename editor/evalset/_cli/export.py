@@ -16,7 +16,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         dest="form",
         required=True,
         choices=("openai", "markdown"),
-        help="JSON Lines of OpenAI chat messages, or a document to read",
+        help="with openai, one JSON line of chat messages for each case; with markdown, a "
+        "document to read",
     )
     add_output_flag(parser, "file")
 

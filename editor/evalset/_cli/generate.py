@@ -13,7 +13,7 @@ from evalset._cli.output import add_output_flag
 from evalset._cli.progress import show_progress
 from evalset._document.document import Document
 from evalset._features.generate.batch import Batch
-from evalset._features.generate.plan import parse_count
+from evalset._features.generate.plan import MAX_COUNT, parse_count
 from evalset._features.llm.endpoint import NotConfiguredError, find_endpoint
 from evalset._json.write import write
 
@@ -21,16 +21,30 @@ from evalset._json.write import write
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", type=Path, help="the set to add to")
     parser.add_argument(
-        "--count", metavar="N", type=_count, help="how many cases; by default, enough to have 30"
+        "--count",
+        metavar="N",
+        type=_count,
+        help=f"how many cases, up to {MAX_COUNT}; by default, enough to reach 30, "
+        "or 5 more if the set has 30, or 4 with --like",
     )
-    parser.add_argument("--about", metavar="TEXT", default="", help="what the cases should cover")
-    parser.add_argument("--like", metavar="CASE", help="write variations of this case (name or id)")
-    parser.add_argument("--model", metavar="NAME", default="", help="the model to ask")
+    parser.add_argument(
+        "--about", metavar="TEXT", default="", help="what the cases should cover, in your own words"
+    )
+    parser.add_argument(
+        "--like", metavar="CASE", help="write variations of the case with this name or id"
+    )
+    parser.add_argument(
+        "--model",
+        metavar="NAME",
+        default="",
+        help="the model to ask; by default, the one in your settings or environment",
+    )
     parser.add_argument(
         "--base-url",
         metavar="URL",
         default="",
-        help="an OpenAI-compatible server; it gets only a key that is set up for this URL",
+        help="the OpenAI-compatible server to ask; an API key is sent only if it is set up for"
+        " this URL",
     )
     parser.add_argument(
         "--dry-run", action="store_true", help="print the first request and its URL; send nothing"

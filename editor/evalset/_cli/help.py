@@ -13,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         choices=list(COMMANDS),
         type=_command,
-        help="without one, all are listed",
+        help="the command to explain; by default, all commands are listed",
     )
 
 

@@ -32,7 +32,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "User:/Agent: text or another set; - for standard input",
     )
     parser.add_argument(
-        "--into", metavar="FILE", required=True, help="the set to add to; created if it is missing"
+        "--into",
+        metavar="FILE",
+        required=True,
+        help="the set to add to; it is created if it is missing; - prints a new set",
     )
     parser.add_argument(
         "--map",
@@ -40,20 +43,32 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=_field_and_column,
         action="append",
         default=[],
-        help=f"fill {_FIELDS} from this column, or from none; repeat it for each field",
+        help="take FIELD from this column (a heading or a number; empty for none); FIELD is "
+        f"{_FIELDS}; repeat the option for each field",
     )
     parser.add_argument(
-        "--sheet", metavar="NAME", help="of a workbook; by default the first with known headings"
+        "--sheet",
+        metavar="NAME",
+        help="the workbook's sheet to read; by default, the first with known headings",
     )
-    parser.add_argument("--each-turn", action="store_true", help="make a case of every user turn")
     parser.add_argument(
-        "--answered", action="store_true", help="end each chat at its last answered turn"
+        "--each-turn",
+        action="store_true",
+        help="make a case for each user turn, not one for each chat",
+    )
+    parser.add_argument(
+        "--answered",
+        action="store_true",
+        help="leave out the last user turns of a chat if the agent did not answer them",
     )
     parser.add_argument("--dry-run", action="store_true", help="show the cases, and write nothing")
     parser.add_argument(
-        "--encoding", metavar="NAME", type=_codec, help="such as cp1252; by default it is guessed"
+        "--encoding",
+        metavar="NAME",
+        type=_codec,
+        help="the text encoding of the sources, such as cp1252; by default, it is guessed",
     )
-    parser.add_argument("--format", choices=FORMATS, help=f"the format {FORMAT_HELP}")
+    parser.add_argument("--format", choices=FORMATS, help=FORMAT_HELP)
     add_output_flag(parser, "sources", "into", needs_dry_run=True)
 
 

@@ -13,9 +13,15 @@ from evalset._features.merge.sets import merge_sets
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("base", metavar="BASE", help="the common ancestor (%%O), or an empty file")
-    parser.add_argument("ours", metavar="OURS", help="our version (%%A); the result replaces it")
-    parser.add_argument("theirs", metavar="THEIRS", help="their version (%%B)")
+    parser.add_argument(
+        "base",
+        metavar="BASE",
+        help="the version before both changes (%%O in git), or an empty file",
+    )
+    parser.add_argument(
+        "ours", metavar="OURS", help="our version (%%A in git); the result replaces it"
+    )
+    parser.add_argument("theirs", metavar="THEIRS", help="their version (%%B in git)")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -20,16 +20,18 @@ from evalset._features.evaluators.starter import create_starter
 from evalset._model.messages import FORMATS
 from evalset._project.workspace import Workspace
 
-FORMAT_HELP = "of a new set; by default legacy in a low-code project, and v1 elsewhere"
+FORMAT_HELP = "the format of a new set; by default, legacy in a low-code project, and v1 elsewhere"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="the set to make, or - for standard output")
-    parser.add_argument("--format", choices=FORMATS, help=f"the format {FORMAT_HELP}")
+    parser.add_argument(
+        "file", metavar="FILE", help="a file that does not exist yet, or - for standard output"
+    )
+    parser.add_argument("--format", choices=FORMATS, help=FORMAT_HELP)
     parser.add_argument(
         "--with-evaluators",
         action="store_true",
-        help="create and attach an evaluator that scores this agent offline",
+        help="also create and attach an evaluator that needs no LLM and no login",
     )
 
 

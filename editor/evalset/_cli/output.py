@@ -16,7 +16,7 @@ from evalset._project.set_files import may_be_a_set
 
 
 def add_output_flag(
-    parser: argparse._ActionsContainer, *inputs: str, needs_dry_run: bool = False
+    parser: argparse._ActionsContainer, *inputs: str, needs_dry_run: bool = False, help: str = ""
 ) -> None:
     """`inputs` are the arguments that name what the command reads, which OUT must not replace."""
     what = "what --dry-run prints " if needs_dry_run else ""
@@ -26,7 +26,7 @@ def add_output_flag(
         dest="output_file",
         metavar="OUT",
         type=Path,
-        help=f"write {what}here, not to standard output",
+        help=help or f"write {what}to the file OUT, not to standard output",
     )
     parser.set_defaults(input_arguments=inputs, output_needs_dry_run=needs_dry_run)
 

@@ -14,7 +14,11 @@ from evalset._features.runs.results_reader import load_report
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="the set that was run")
-    parser.add_argument("results", metavar="RESULTS", help="from uipath eval or evalset run --json")
+    parser.add_argument(
+        "results",
+        metavar="RESULTS",
+        help="the file from uipath eval --output-file, or from evalset run --json",
+    )
     parser.add_argument("--json", action="store_true", help="print JSON, not a table")
     add_output_flag(parser, "file", "results")
 

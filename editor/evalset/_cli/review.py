@@ -16,12 +16,24 @@ from evalset._features.diff.summary import summary
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "path", metavar="PATH", nargs="?", default=".", help="a set, or a folder to look in"
+        "path",
+        metavar="PATH",
+        nargs="?",
+        default=".",
+        help="a set, or a folder of sets; by default, this folder",
     )
     parser.add_argument(
-        "--rev", metavar="REV", default="HEAD", help="the git revision to compare with (HEAD)"
+        "--rev",
+        metavar="REV",
+        default="HEAD",
+        help="the git branch, tag or commit to compare with; by default, HEAD",
     )
-    add_output_flag(parser, "path")
+    add_output_flag(
+        parser,
+        "path",
+        help="write a Markdown summary to the file OUT, and open no screen; without a "
+        "terminal, the summary is printed",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:

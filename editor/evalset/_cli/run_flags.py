@@ -17,29 +17,93 @@ _MOST_REPEATS = 1_000
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", metavar="PATH", nargs="+", help="a set inside its agent's project, or a folder")
+    add(
+        "paths",
+        metavar="PATH",
+        nargs="+",
+        help="a set inside its agent's project, or a folder of sets",
+    )
     add = parser.add_argument_group("what to run").add_argument
-    add("--case", metavar="NAME_OR_ID", action="append", help="only this case; repeatable")
-    add("--failed", action="store_true", help="only the cases that failed in their last run")
-    add("--evaluator", metavar="ID", action="append", help="only this evaluator; repeatable")
-    add("--no-judges", action="store_true", help="leave out the LLM judges")
-    add("--repeat", metavar="N", type=_count, default=1, help="N times each, to find flaky cases")
-    add("--entrypoint", metavar="NAME", help="needed if the project has several")
-    add("--workers", metavar="N", type=_count, default=1, help="N cases at a time")
-    add("--runner-arg", metavar="ARG", action="append", help="pass ARG to uipath eval; repeatable")
-    add = parser.add_argument_group("when to exit 1").add_argument
-    add("--baseline", metavar="FILE", type=Path, help="if a case scores lower than in FILE")
-    add("--tolerance", metavar="N", type=score_flag, help="allow a drop of up to N points from it")
-    add("--min-case-score", metavar="N", type=score_flag, help="if a case scores under N of 100")
-    add("--min-score", metavar="N", type=score_flag, help="if a set's mean is under N of 100")
+    add("--case", metavar="NAME_OR_ID", action="append", help="run only this case; can be repeated")
+    add(
+        "--failed",
+        action="store_true",
+        help="run only the cases that did not score 100 in their last run on this machine",
+    )
+    add(
+        "--evaluator",
+        metavar="ID",
+        action="append",
+        help="use only this evaluator; can be repeated",
+    )
+    add(
+        "--no-judges",
+        action="store_true",
+        help="leave out UiPath's LLM judges; a custom evaluator stays, even if it calls an LLM",
+    )
+    add(
+        "--repeat",
+        metavar="N",
+        type=_count,
+        default=1,
+        help=f"run each case N times (up to {_MOST_REPEATS:,}), to find flaky cases, which pass"
+        " only sometimes",
+    )
+    add(
+        "--entrypoint",
+        metavar="NAME",
+        help="the agent's entry point; needed if the project has several and the set names none",
+    )
+    add(
+        "--workers",
+        metavar="N",
+        type=_count,
+        default=1,
+        help="run N cases at the same time; by default, 1",
+    )
+    add(
+        "--runner-arg",
+        metavar="ARG",
+        action="append",
+        help="pass the one word ARG to uipath eval; repeat the option for each word",
+    )
+    add = parser.add_argument_group("gates").add_argument
+    add(
+        "--baseline",
+        metavar="FILE",
+        type=Path,
+        help="fail if a case scores lower than in FILE, which --save-baseline wrote",
+    )
+    add(
+        "--tolerance",
+        metavar="N",
+        type=score_flag,
+        help="with --baseline, allow a case to drop by up to N points; by default, 0",
+    )
+    add(
+        "--min-case-score",
+        metavar="N",
+        type=score_flag,
+        help="fail if any case scores under N of 100, also a new case or a known failure",
+    )
+    add("--min-score", metavar="N", type=score_flag, help="fail if a set's score is under N of 100")
     output = parser.add_argument_group("output")
     add = output.add_argument
-    add("--save-baseline", metavar="FILE", type=Path, help="write the scores, for --baseline")
+    add(
+        "--save-baseline",
+        metavar="FILE",
+        type=Path,
+        help="write the scores to FILE, for --baseline; not with --case or --failed",
+    )
     add("--junit", metavar="FILE", type=Path, help="write a JUnit XML report")
     add("--markdown", metavar="FILE", type=Path, help="write a Markdown report")
     add("--json", action="store_true", help="print JSON, not a table")
     add_output_flag(output, "paths")
-    add("--report", action="store_true", help="report the run to Studio Web")
+    add(
+        "--report",
+        action="store_true",
+        help="report the run to Studio Web; needs UIPATH_PROJECT_ID; not with --repeat",
+    )
 
 
 def score_flag(text: str) -> float:
