@@ -1,4 +1,4 @@
-"""Rules of docs/architecture.md that import-linter cannot check."""
+"""Rules of docs/contributing.md that import-linter cannot check."""
 
 import ast
 import inspect

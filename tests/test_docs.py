@@ -32,7 +32,7 @@ def test_the_api_example_runs(tmp_path, monkeypatch):
 
 
 def test_the_settings_example_is_accepted(cli):
-    write_settings(example("settings.md", "toml"))
+    write_settings(example("keys.md", "toml"))
     assert load_preferences(REGISTRY.actions, ["textual-light"]).error is None
     assert cli("check", SAMPLES)[0] == 0
 

@@ -1,4 +1,4 @@
-"""Real repositories, set up with the very lines that docs/git.md gives."""
+"""Real repositories, set up with the very lines that docs/reviewing.md gives."""
 
 import os
 import shlex
@@ -15,7 +15,7 @@ from support.sdk import assert_agent_can_read, transcript
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 
 SET = "my agent/evaluations/eval-sets/support-chat.json"
-MANUAL = [line.strip() for line in (ROOT / "docs/git.md").read_text("utf-8").splitlines()]
+MANUAL = [line.strip() for line in (ROOT / "docs/reviewing.md").read_text("utf-8").splitlines()]
 
 
 class Project(Repository):

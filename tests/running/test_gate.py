@@ -83,8 +83,9 @@ def test_the_documented_recipe_finds_one_regression_among_twenty(project, cli, m
 
     answers |= {"2": ["It has shipped."], "3": ["It has shipped.", "No idea."]}
     write_json(project.root / "answers.json", answers | {"7": [f"It has {HOSTILE}."]})
-    code, out, err = cli(*check[:-2])
-    (project.root / check[-1]).write_text(out, "utf-16")  # as PowerShell's > does
+    code, _, err = cli(*check)
+    out = (project.root / check[-1]).read_text("utf-8")
+    (project.root / check[-1]).write_text(out, "utf-16")  # as PowerShell's > would have
     [results] = json.loads(out)["sets"]
     assert code == 1 and results["mean"] > 80
     assert results["failures"] == [

@@ -1,4 +1,4 @@
-"""Writes docs/keys.md from the action table: `uv run tests/support/key_reference.py`."""
+"""Writes the tables of docs/keys.md from the actions: `uv run tests/support/key_reference.py`."""
 
 from pathlib import Path
 
@@ -8,25 +8,7 @@ from evalset_tui.shell.actions import EDITOR, PANES
 from evalset_tui.shell.keymap import Keymap
 
 PAGE = Path(__file__).parents[2] / "docs" / "keys.md"
-INTRODUCTION = """# Keys
-
-<!-- Written by tests/support/key_reference.py. -->
-
-A key means the same on every screen, and only everyday commands have one. Every hint in a footer or
-on a dialog's edge can be clicked.
-
-- **The palette** (`ctrl+p`) has every command, recent ones first. It knows other words for them,
-  such as "diff", "mock" or "dark". A command that deletes or overwrites comes first only if you
-  type its verb. The recent commands are kept in `recent-commands.json`, in the
-  system's folder for application state.
-- **The help** (`?`, or `f1` in a field) starts with the keys for where you are. Type to search it
-  by word or by key.
-- With `--read-only`, the footer and the help leave out the commands that would write.
-
-Arrows, `j`, `k`, `home`, `end`, `pageup` and `pagedown` move within a pane. In a field, `f7`
-selects all, and `ctrl+x`, `ctrl+c` and `ctrl+v` cut, copy and paste; printable keys are text there.
-The last column below is the action's name in [the settings](settings.md).
-"""
+MARKER = "<!-- tests/support/key_reference.py writes the rest of this page. -->\n"
 PLACES = {"outline": "middle pane", "job": "while waiting"}
 SCREENS = {
     "review": "the review screen",
@@ -51,16 +33,17 @@ def written(action):
 
 
 def key_reference():
-    lines = [INTRODUCTION]
+    introduction, _ = PAGE.read_text("utf-8").split(MARKER)
+    lines = [introduction + MARKER]
     for title, actions in REGISTRY.groups.items():
-        lines += [f"## {title}", "", "| Keys | Does | Where | Name |", "|---|---|---|---|"]
+        lines += [f"### {title}", "", "| Keys | Does | Where | Name |", "|---|---|---|---|"]
         for action in (each for each in actions if each.scopes.isdisjoint(SCREENS)):
             lines.append(
                 f"| {written(action)} | {action.title} | {where(action)} | `{action.id}` |"
             )
         lines.append("")
     for scope, screen in SCREENS.items():
-        lines += [f"## On {screen}", "", "| Keys | Does | Name |", "|---|---|---|"]
+        lines += [f"### On {screen}", "", "| Keys | Does | Name |", "|---|---|---|"]
         actions = (each for each in REGISTRY.actions if scope in each.scopes)
         lines += [*(f"| {written(each)} | {each.title} | `{each.id}` |" for each in actions), ""]
     return "\n".join(lines)
