@@ -6,7 +6,6 @@ from typing import ClassVar, TypeAlias
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import Input
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import one_line, pluralize, shorten, visible
@@ -18,23 +17,24 @@ from evalset._json.write import write
 from evalset._model.messages import Call, Message, Result
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.dialog import Dialog
+from evalset_tui.ui.line_input import LineInput
 from evalset_tui.ui.prose import ErrorText, Prose
+from evalset_tui.ui.text_area import plain_newlines
 
 _NEEDED = "This call needs a result before the chat can continue."
 _OPTIONAL = "The result is needed only if the chat continues after this answer."
 _ResultKey: TypeAlias = tuple[CaseKey | None, int, str]  # the case, and the call's number and name
 
 
-class _ResultInput(Input):
+class _ResultInput(LineInput):
     def on_paste(self, event: events.Paste) -> None:
-        """An Input would keep only the first line. As JSON, any value fits on one."""
+        """Keep pasted line breaks: as JSON, any value fits on one line."""
         if event.text.isprintable():
             return
         event.prevent_default()
         event.stop()
         start, end = sorted(self.selection)
-        pasted = event.text.replace("\r\n", "\n").replace("\r", "\n")
-        text = self.value[:start] + pasted + self.value[end:]
+        text = self.value[:start] + plain_newlines(event.text) + self.value[end:]
         try:
             value = parse_value(text)
         except EvalSetError:
@@ -57,9 +57,8 @@ class AskResult(Dialog[Result]):
         self._is_error = bool(earlier and earlier.is_error)
         self._question = Prose(self._asking(), classes="question")
         offered = visible(write(earlier.value, INLINE)) if earlier else ""
-        self._input = _ResultInput(offered, placeholder="text or JSON", compact=True)
+        self._input = _ResultInput(offered, placeholder="text or JSON")
         self._earlier, self._offered = earlier, offered
-        self._input.cursor_blink = False
         self._problem = ErrorText()
 
     def contents(self) -> ComposeResult:
@@ -75,7 +74,7 @@ class AskResult(Dialog[Result]):
 
     def on_input_submitted(self) -> None:
         if self._can_skip and not (self._input.value or self._is_error):
-            self.dismiss(None)
+            self.answer(None)
             return
         try:
             text, earlier = self._input.value, self._earlier

@@ -9,13 +9,13 @@ from typing import ClassVar, Literal, TypeAlias
 from rich.cells import cell_len
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import Input
 
 from evalset._base.text import one_line, pluralize
 from evalset._document.search import fuzzy_order
 from evalset_tui.files.project_listing import Group, ListedSet, ProjectListing
 from evalset_tui.ui.bar import Bar, Item
 from evalset_tui.ui.dialogs.dialog import Dialog
+from evalset_tui.ui.line_input import LineInput
 from evalset_tui.ui.line_view import FAR, CursorView, Line, Span
 from evalset_tui.ui.wrap import fit_end, fit_name
 
@@ -135,8 +135,7 @@ class ProjectView(Dialog[Choice]):
     def __init__(self, listing: ProjectListing, *, can_create: bool) -> None:
         super().__init__(f"Open a set in {fit_end(str(listing.folder), 55)}", _KEYS)
         self._listing, self._can_create = listing, can_create
-        self._filter = Input(placeholder="type to filter", compact=True)
-        self._filter.cursor_blink = False
+        self._filter = LineInput(placeholder="type to filter")
         self._table = _Table(listing.folder, self.answer)
         self._titles, self._status, self._buttons = Bar(), Bar(), Bar()
         self._sets: list[ListedSet] = []  # those that are shown, in their order

@@ -7,10 +7,10 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.geometry import Size
 from textual.reactive import reactive
-from textual.widgets import Input
 
 from evalset_tui.shell.case_filter import set_filter
 from evalset_tui.shell.session import Session
+from evalset_tui.ui.line_input import LineInput
 from evalset_tui.ui.line_view import CursorView, Line, Span
 from evalset_tui.ui.wrap import fit_among, wrap
 
@@ -68,12 +68,12 @@ class CaseLines(CursorView):
         self.repaint()
 
 
-class FilterInput(Input):
+class FilterInput(LineInput):
     virtual_size = reactive(Size(0, 0))  # the default lays out the screen on every key
 
     def __init__(self, on_change: Callable[[], None]) -> None:
-        super().__init__(placeholder="filter by name or text", compact=True, select_on_focus=False)
-        self.cursor_blink = self.display = False
+        super().__init__(placeholder="filter by name or text", select_on_focus=False)
+        self.display = False
         self._changed = on_change
 
     def watch_value(self) -> None:

@@ -8,8 +8,8 @@ from textual.content import Content
 from textual.widgets import Static
 
 from evalset._features.bulk.replace import Query
-from evalset_tui.ui.dialogs.ask import LineInput
 from evalset_tui.ui.dialogs.dialog import Dialog
+from evalset_tui.ui.line_input import LineInput
 from evalset_tui.ui.prose import ErrorText
 
 
@@ -50,9 +50,8 @@ class AskReplace(Dialog[Query]):
         super().__init__(
             "Replace in all cases", "enter continue · tab next · space toggle · esc cancel"
         )
-        self._find = LineInput(query.find, compact=True)
-        self._replacement = LineInput(query.replacement, placeholder="nothing", compact=True)
-        self._find.cursor_blink = self._replacement.cursor_blink = False
+        self._find = LineInput(query.find)
+        self._replacement = LineInput(query.replacement, placeholder="nothing")
         self._match_case = _Checkbox("Match case", query.match_case)
         self._whole_words = _Checkbox("Whole words only", query.whole_words)
         self._match_case.add_class("spaced")

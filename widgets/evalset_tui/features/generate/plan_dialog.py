@@ -9,8 +9,8 @@ from evalset._base.errors import EvalSetError
 from evalset._base.text import visible
 from evalset._features.generate.batch import Batch
 from evalset._features.generate.plan import parse_count
-from evalset_tui.ui.dialogs.ask import LineInput
 from evalset_tui.ui.dialogs.dialog import Dialog
+from evalset_tui.ui.line_input import LineInput
 from evalset_tui.ui.prose import ErrorText, Prose
 
 
@@ -29,9 +29,8 @@ class AskPlan(Dialog[bool]):
     def __init__(self, title: str, batch: Batch) -> None:
         super().__init__(title, "enter continue · tab next field · esc cancel", wide=True)
         self._batch = batch
-        self._about = LineInput(placeholder="such as: late deliveries, in German", compact=True)
-        self._count = LineInput(str(batch.usual_count), compact=True)
-        self._about.cursor_blink = self._count.cursor_blink = False
+        self._about = LineInput(placeholder="such as: late deliveries, in German")
+        self._count = LineInput(str(batch.usual_count))
         self._plan, self._problem = Prose(classes="plan spaced"), ErrorText()
 
     def contents(self) -> ComposeResult:

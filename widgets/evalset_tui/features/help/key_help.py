@@ -11,9 +11,9 @@ from evalset_tui.shell.action_screen import ActionScreen
 from evalset_tui.shell.actions import Action
 from evalset_tui.shell.jobs import CANCEL_JOB
 from evalset_tui.shell.session import Host
-from evalset_tui.ui.dialogs.ask import LineInput
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs, key_list
+from evalset_tui.ui.line_input import LineInput
 
 _MOST_FIRST = 12
 _PLACES = {
@@ -57,8 +57,7 @@ class KeyHelp(Dialog[None]):
             Paragraph(),
             Paragraph(f"Rare commands have no key: {palette} lists them.", "muted"),
         ]
-        self._query = LineInput(placeholder="type to search every command", compact=True)
-        self._query.cursor_blink = False
+        self._query = LineInput(placeholder="type to search every command")
         self._text = Paragraphs(self._overview)
         self._text.can_focus = False
 

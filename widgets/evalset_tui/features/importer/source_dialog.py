@@ -8,11 +8,11 @@ from typing import ClassVar
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import Input
 
 from evalset_tui.ui import clipboard
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.dialogs.paths import PathSuggester, parse_path
+from evalset_tui.ui.line_input import LineInput
 from evalset_tui.ui.prose import ErrorText, Prose
 
 _QUESTION = (
@@ -22,10 +22,9 @@ _QUESTION = (
 )
 
 
-class _PathInput(Input):
+class _PathInput(LineInput):
     def __init__(self, value: str, on_chat: Callable[[str], None]) -> None:
-        super().__init__(value, compact=True, suggester=PathSuggester(), select_on_focus=False)
-        self.cursor_blink = False
+        super().__init__(value, suggester=PathSuggester(), select_on_focus=False)
         self._on_chat = on_chat
 
     def on_paste(self, event: events.Paste) -> None:

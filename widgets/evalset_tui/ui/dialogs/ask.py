@@ -1,21 +1,13 @@
 """Asking for one line of text."""
 
-import re
 from collections.abc import Callable
 
-from textual import events
 from textual.app import ComposeResult
 from textual.suggester import Suggester
-from textual.widgets import Input
 
 from evalset_tui.ui.dialogs.dialog import Dialog
+from evalset_tui.ui.line_input import LineInput
 from evalset_tui.ui.prose import ErrorText, Prose
-
-
-class LineInput(Input):
-    def on_paste(self, event: events.Paste) -> None:
-        """An Input would keep only the first line."""
-        event.text = re.sub(r"\s*\n\s*", " ", "\n".join(event.text.splitlines()).strip("\n"))
 
 
 class Ask(Dialog[str]):
@@ -32,8 +24,7 @@ class Ask(Dialog[str]):
         keys = "enter accept · " + ("→ complete · " if suggester else "") + "esc cancel"
         super().__init__(title, keys, wide=suggester is not None)
         self._question = Prose(question, classes="question")
-        self._input = LineInput(initial, compact=True, suggester=suggester)
-        self._input.cursor_blink = False
+        self._input = LineInput(initial, suggester=suggester)
         self._problem = ErrorText()
         self._check = check
 

@@ -8,13 +8,13 @@ from rich.cells import cell_len
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import Input
 
 from evalset._base.text import one_line
 from evalset._document.search import fuzzy_order
 from evalset._model.messages import FORMATS, Format
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs
+from evalset_tui.ui.line_input import LineInput
 from evalset_tui.ui.line_view import FAR, CursorView, Line
 from evalset_tui.ui.wrap import fit, fit_end, line_breaks
 
@@ -141,8 +141,7 @@ class Choose(Dialog[Value]):
         self._list.options = options
         self._filter = None
         if filter_hint:
-            self._filter = Input(placeholder=filter_hint, compact=True)
-            self._filter.cursor_blink = False
+            self._filter = LineInput(placeholder=filter_hint)
             self.add_class("-filtered")
 
     def contents(self) -> ComposeResult:
