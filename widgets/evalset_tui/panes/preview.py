@@ -112,7 +112,7 @@ class PreviewPane(Container):
         self._session = session
         self.width = 0
         self.lines = PreviewLines(self)
-        self._losses = Paragraphs([])
+        self._losses = Paragraphs()
         self._losses_box = Container(self._losses, id="losses")
         self._losses_box.display = False
         self._block_memo = Memo()

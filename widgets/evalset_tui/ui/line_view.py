@@ -114,6 +114,10 @@ class LineView(ScrollView, can_focus=False):
         if top != self.top:
             self.scroll_to(y=top, animate=False, force=True, immediate=True)
 
+    def turn_page(self, direction: int) -> None:
+        """Scroll a page down (1) or up (-1). One line stays in sight."""
+        self.jump(self.top + direction * max(self.height - 1, 1))
+
     def render_lines(self, crop: Region) -> list[Strip]:
         self.on_resize()  # the event comes only after the first paint at a new size
         if (rows := self._known_rows) is None:

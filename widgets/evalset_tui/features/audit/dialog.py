@@ -7,15 +7,17 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from evalset._base.text import pluralize, visible
+from evalset._base.text import pluralize
 from evalset._document.state import Case
 from evalset._features.audit import report
 from evalset._features.audit.causes import WORDINGS
 from evalset._features.audit.findings import Audit, Finding, Group
-from evalset_tui.ui.bar import Bar, key_hint
-from evalset_tui.ui.dialogs.dialog import CANCEL_KEY, Dialog
-from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs
-from evalset_tui.ui.line_view import CursorView, Line
+from evalset_tui.ui.bar import key_hint
+from evalset_tui.ui.dialogs.dialog import CANCEL_KEY
+from evalset_tui.ui.dialogs.paged_dialog import PagedDialog
+from evalset_tui.ui.dialogs.paragraphs import Paragraph
+from evalset_tui.ui.item_list import ItemList
+from evalset_tui.ui.line_view import Line
 from evalset_tui.ui.prose import Prose
 from evalset_tui.ui.wrap import fit
 
@@ -24,12 +26,11 @@ _MOST_ROWS = 6
 _SAVES_FILES = " If it is new, its files are saved at once."
 
 
-class CauseList(CursorView):
+class CauseList(ItemList):
     def __init__(self, rows: Sequence[tuple[str, str, str]], on_move: Callable[[], None]) -> None:
         """Each row is a title, its style and a detail."""
-        super().__init__()
-        self.cursor = 0
-        self._rows, self._on_move = rows, on_move
+        super().__init__(on_move)
+        self._rows = rows
 
     def line_count(self) -> int:
         return len(self._rows)
@@ -43,22 +44,12 @@ class CauseList(CursorView):
         )
         return self.item_line(spans, index == self.cursor)
 
-    def action_step(self, step: int) -> None:
-        self.cursor = max(0, min(self.cursor + step, len(self._rows) - 1))
-        self.reveal(range(self.cursor, self.cursor + 1))
-        self.repaint()
-        self._on_move()
 
-    def clicked(self, line: int, twice: bool) -> None:
-        self.action_step(line - self.cursor)
-
-
-class AuditDialog(Dialog[Case | Group | int]):
+class AuditDialog(PagedDialog[Case | Group | int]):
     """Returns a case to open, a group whose remedy to apply, or a new pass score."""
 
     DEFAULT_CSS = """
     AuditDialog CauseList { margin-top: 1; }
-    AuditDialog Bar { margin-right: 1; }
     AuditDialog .done { color: $text-success; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -68,13 +59,11 @@ class AuditDialog(Dialog[Case | Group | int]):
         Binding("t", "threshold", show=False),
         Binding("enter", "open", show=False),
         Binding("q", "cancel", show=False),
-        Binding("pageup", "read(-1)", show=False, priority=True),
-        Binding("pagedown", "read(1)", show=False, priority=True),
     ]
 
     def __init__(self, audit: Audit, done: str, *, can_edit: bool) -> None:
         """`done` says what was changed since the last audit."""
-        super().__init__("Audit: would a wrong answer pass?", "pgup back · pgdn read more")
+        super().__init__("Audit: would a wrong answer pass?")
         self._audit, self._can_edit, self._example = audit, can_edit, 0
         self._warnings = list(report.warnings(audit))
         rows = [
@@ -83,12 +72,10 @@ class AuditDialog(Dialog[Case | Group | int]):
         ]
         if rows and self._warnings:
             rows.append((f"! {pluralize(len(self._warnings), 'note')}", "warning", ""))
-        self._done_text = done
-        self._done, self._summary, self._buttons = Prose(classes="done"), Prose(), Bar()
-        self._list, self._text = CauseList(rows, self._show_group), Paragraphs([])
+        self._done, self._summary = Prose(done, classes="done"), Prose()
+        self._list = CauseList(rows, self._show_group)
         self._done.display, self._list.display = bool(done), bool(rows)
         # Set here because the app's style sheet, which overrides DEFAULT_CSS, sizes every dialog.
-        self._frame.set_styles("width: 130; padding: 0 1 0 2;")
         self._list.set_styles(f"height: {min(len(rows), _MOST_ROWS)};")
         if rows:
             self._frame.set_styles("height: 100%;")
@@ -98,7 +85,6 @@ class AuditDialog(Dialog[Case | Group | int]):
         yield from (self._done, self._summary, self._list, self._text, self._buttons)
 
     def on_mount(self) -> None:
-        self._done.update(visible(self._done_text))
         sign = {"sound": "✓ ", "findings": ""}.get(self._audit.verdict, "! ")
         self._summary.update(report.summary(self._audit), sign)
         self._show_group()
@@ -144,9 +130,6 @@ class AuditDialog(Dialog[Case | Group | int]):
     def action_turn(self, step: int) -> None:
         if group := self._group:
             self._show_group((self._example + step) % len(group.findings))
-
-    def action_read(self, direction: int) -> None:
-        self._text.jump(self._text.top + direction * max(self._text.height - 1, 1))
 
     def action_remedy(self) -> None:
         if (group := self._group) and group.remedy and self._can_edit:

@@ -6,13 +6,12 @@ from typing import ClassVar
 from rich.cells import cell_len
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.content import Content
-from textual.widgets import Static
 
-from evalset._base.text import one_line, pluralize, visible
+from evalset._base.text import one_line, pluralize
 from evalset._features.bulk.text_changes import TextChange
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.line_view import CursorView, Line, Span
+from evalset_tui.ui.prose import Prose
 from evalset_tui.ui.wrap import fit, fit_end, fit_name
 
 _LINES_EACH = 3
@@ -106,7 +105,7 @@ class PreviewChanges(Dialog[list[TextChange]]):
     def __init__(self, title: str, changes: Sequence[TextChange], note: str = "") -> None:
         super().__init__(title, "enter change · space skip · * all · esc cancel", wide=True)
         self._note = note
-        self._summary = Static(classes="question")
+        self._summary = Prose(classes="question")
         self._lines = ChangeLines(changes, self._summarise)
         self._summarise()
 
@@ -117,8 +116,7 @@ class PreviewChanges(Dialog[list[TextChange]]):
         self._lines.repaint()
 
     def _summarise(self) -> None:
-        text = f"{summary(self._lines.chosen)} will change. {self._note}"
-        self._summary.update(Content(visible(text)))
+        self._summary.update(f"{summary(self._lines.chosen)} will change. {self._note}")
 
     def action_toggle_one(self) -> None:
         self._lines.toggle(step=1)

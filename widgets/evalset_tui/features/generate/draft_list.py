@@ -4,20 +4,20 @@ from collections.abc import Callable
 from typing import Literal, TypeAlias
 
 from evalset._features.generate.cases import Draft
-from evalset_tui.ui.line_view import CursorView, Line
+from evalset_tui.ui.item_list import ItemList
+from evalset_tui.ui.line_view import Line
 from evalset_tui.ui.wrap import fit
 
 Decision: TypeAlias = Literal["keep", "reject"]
 _SIGNS = {"keep": ("✓ ", "good"), "reject": ("✗ ", "error"), None: ("· ", "muted")}
 
 
-class DraftList(CursorView):
+class DraftList(ItemList):
     def __init__(self, drafts: list[Draft], on_move: Callable[[], None]) -> None:
         """`drafts` grows while the model writes."""
-        super().__init__()
-        self.drafts, self._on_move = drafts, on_move
+        super().__init__(on_move)
+        self.drafts = drafts
         self.decisions: dict[int, Decision] = {}
-        self.cursor = 0
 
     @property
     def kept(self) -> list[Draft]:
@@ -35,11 +35,3 @@ class DraftList(CursorView):
         name = fit(draft.name, self.columns - 5), "muted" if decision == "reject" else "plain"
         warning = " !" if draft.warnings else "", "warning"
         return self.item_line((_SIGNS[decision], name, warning), index == self.cursor)
-
-    def action_step(self, step: int) -> None:
-        self.cursor = max(0, min(self.cursor + step, len(self.drafts) - 1))
-        self.reveal(range(self.cursor, self.cursor + 1))
-        self._on_move()
-
-    def clicked(self, line: int, twice: bool) -> None:
-        self.action_step(line - self.cursor)

@@ -7,26 +7,26 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 
-from evalset._base.text import pluralize, visible
+from evalset._base.text import pluralize
 from evalset._features.generate.batch import Batch
 from evalset._features.generate.cases import Draft
 from evalset_tui.features.generate.draft_list import Decision, DraftList
 from evalset_tui.features.generate.draft_text import draft_paragraphs
 from evalset_tui.features.generate.edit_dialog import EditDraft, choose_field
-from evalset_tui.ui.bar import Bar, key_hint
-from evalset_tui.ui.dialogs.dialog import CANCEL_KEY, Dialog
-from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs
+from evalset_tui.ui.bar import key_hint
+from evalset_tui.ui.dialogs.dialog import CANCEL_KEY
+from evalset_tui.ui.dialogs.paged_dialog import PagedDialog
+from evalset_tui.ui.dialogs.paragraphs import Paragraph
 from evalset_tui.ui.prose import Prose
 
 
-class ReviewDrafts(Dialog[list[Draft]]):
+class ReviewDrafts(PagedDialog[list[Draft]]):
     """Runs the batch, and returns the drafts that the user keeps."""
 
     DEFAULT_CSS = """
     ReviewDrafts Horizontal { height: 1fr; margin-top: 1; }
     ReviewDrafts Horizontal > DraftList { width: 32%; margin-right: 1; }
     ReviewDrafts Horizontal > Paragraphs { width: 1fr; }
-    ReviewDrafts Bar { margin-right: 1; }
     ReviewDrafts .message { max-height: 5; color: $text-warning; }
     ReviewDrafts .message.-error { color: $text-error; }
     """
@@ -36,16 +36,14 @@ class ReviewDrafts(Dialog[list[Draft]]):
         Binding("a", "keep_all", show=False),
         Binding("e", "edit", show=False),
         Binding("enter", "add", show=False),
-        Binding("pageup", "read(-1)", show=False, priority=True),
-        Binding("pagedown", "read(1)", show=False, priority=True),
     ]
     holds_typing = True  # so quitting asks first, as escape does
 
     def __init__(self, batch: Batch) -> None:
-        super().__init__(f"Drafts by {batch.client.endpoint.model}", "pgup back · pgdn read more")
+        super().__init__(f"Drafts by {batch.client.endpoint.model}")
         self._batch, self._is_writing = batch, True
-        self._status, self._message, self._buttons = Prose(), Prose(classes="message"), Bar()
-        self._list, self._text = DraftList(batch.drafts, self._redraw), Paragraphs([])
+        self._status, self._message = Prose(), Prose(classes="message")
+        self._list = DraftList(batch.drafts, self._redraw)
         self._shown: Draft | None = None
         self._warned_of = ""  # the action that loses drafts if it is repeated
 
@@ -72,7 +70,7 @@ class ReviewDrafts(Dialog[list[Draft]]):
         self._warned_of = warned_of
         self._status.update(self._status_text())
         problem = "" if warning else self._problem_text()
-        self._message.update(visible(warning or problem), "✗ " if problem else "! ")
+        self._message.update(warning or problem, "✗ " if problem else "! ")
         self._message.set_class(bool(problem), "-error").display = bool(warning or problem)
         if not drafts:
             text = "Waiting for the model…" if self._is_writing else "There is no usable draft."
@@ -120,9 +118,6 @@ class ReviewDrafts(Dialog[list[Draft]]):
         """Those that were rejected stay so."""
         self._list.decisions.update(dict.fromkeys(self._list.undecided, "keep"))
         self._redraw()
-
-    def action_read(self, direction: int) -> None:
-        self._text.jump(self._text.top + direction * (self._text.height - 1))
 
     def action_edit(self) -> None:
         if not self._list.drafts:

@@ -6,7 +6,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from evalset._base.errors import EvalSetError
-from evalset._base.text import visible
 from evalset._features.generate.batch import Batch
 from evalset._features.generate.plan import parse_count
 from evalset_tui.ui.dialogs.dialog import Dialog
@@ -54,5 +53,5 @@ class AskPlan(Dialog[bool]):
         except EvalSetError as error:
             self._plan.update("")
             return f"{error.message.capitalize()}."
-        self._plan.update(visible(self._batch.describe_plan()), "Plan: ")
+        self._plan.update(self._batch.describe_plan(), "Plan: ")
         return None

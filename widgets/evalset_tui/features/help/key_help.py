@@ -59,7 +59,6 @@ class KeyHelp(Dialog[None]):
         ]
         self._query = LineInput(placeholder="type to search every command")
         self._text = Paragraphs(self._overview)
-        self._text.can_focus = False
 
     def contents(self) -> ComposeResult:
         yield from (self._query, self._text)
@@ -119,4 +118,4 @@ class KeyHelp(Dialog[None]):
         self._text.jump(self._text.top + lines)
 
     def action_page(self, direction: int) -> None:
-        self.action_scroll(direction * (self._text.size.height - 1))
+        self._text.turn_page(direction)

@@ -60,7 +60,7 @@ class ReviewScreen(ActionScreen[Request | None]):
         super().__init__(session.app.keymap, session.app.jobs)
         self.session, self.review = session, review
         self._header, self._titles = Bar(), Bar()
-        self._findings, self._buttons = Paragraphs([]), Bar()
+        self._findings, self._buttons = Paragraphs(), Bar()
         self._verdict = Container(self._findings, self._buttons, id="verdict")
         self._shown_verdict: object = None
         self._items = Items(review, self.redraw)
@@ -152,9 +152,6 @@ class ReviewScreen(ActionScreen[Request | None]):
                 self.redraw()
                 if twice:
                     self.attempt(self.edit)
-
-    def turn_page(self, direction: int) -> None:
-        self.versions.jump(self.versions.top + direction * max(self.versions.height - 2, 1))
 
     def toggle_identical(self) -> None:
         self.review.hides_identical = not self.review.hides_identical

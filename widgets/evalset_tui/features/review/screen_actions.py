@@ -134,8 +134,8 @@ SCREEN_ACTIONS = (
     ),
     _key("next_case", None, "Next case", lambda s: s.review.go(s.review.cursor + 1)),
     _key("previous_case", None, "Previous case", lambda s: s.review.go(s.review.cursor - 1)),
-    _key("review_down", "pagedown", "Scroll both sides down", lambda s: s.turn_page(1)),
-    _key("review_up", "pageup", "Scroll both sides up", lambda s: s.turn_page(-1)),
+    _key("review_down", "pagedown", "Scroll both sides down", lambda s: s.versions.turn_page(1)),
+    _key("review_up", "pageup", "Scroll both sides up", lambda s: s.versions.turn_page(-1)),
     _key(
         "review_hide",
         "space",

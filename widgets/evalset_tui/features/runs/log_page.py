@@ -12,25 +12,19 @@ from evalset._base.text import one_line, shorten
 from evalset._features.runs.run import Run
 from evalset_tui.features.runs.page import RunPage
 from evalset_tui.shell.session import Session
-from evalset_tui.ui.line_view import Line, LineView
+from evalset_tui.ui.dialogs.paragraphs import StoredLines
+from evalset_tui.ui.line_view import Line
 from evalset_tui.ui.wrap import wrap
 
 _KEPT_LINES = 50_000
 _UPDATE_SECONDS = 0.1
 
 
-class LogLines(LineView, can_focus=True):
+class LogLines(StoredLines, can_focus=True):
     def __init__(self, run: Run) -> None:
         super().__init__()
         self._run = run
-        self._lines: list[Line] = []
         self._read = 0
-
-    def line_count(self) -> int:
-        return len(self._lines)
-
-    def line(self, index: int) -> Line:
-        return self._lines[index]
 
     def reflow(self) -> None:
         self._lines, self._read = [], 0

@@ -9,7 +9,8 @@ from evalset._features.runs.outcome import score_text
 from evalset._features.runs.results import CaseResult, Results
 from evalset_tui.features.runs.standing import TREND_LENGTH, Standing
 from evalset_tui.ui.bar import Bar, Item
-from evalset_tui.ui.line_view import CursorView, Line, Span
+from evalset_tui.ui.item_list import ItemList
+from evalset_tui.ui.line_view import Line, Span
 from evalset_tui.ui.wrap import fit_name
 
 _FIXED_WIDTH = 9  # the gutter, a gap and the word "stale"
@@ -25,14 +26,13 @@ class ScoreRow(NamedTuple):
     trend: str = ""
 
 
-class ScoreLines(CursorView):
+class ScoreLines(ItemList):
     """Give it its rows with `show`. `titles` and `means` are the lines above and below it."""
 
     def __init__(self, on_move: Callable[[], None], on_open: Callable[[], None]) -> None:
-        super().__init__()
-        self._on_move, self._on_open = on_move, on_open
+        super().__init__(on_move)
+        self._on_open = on_open
         self.rows: Sequence[ScoreRow] = ()
-        self.cursor = 0
         self.titles, self.means = Bar(), Bar()
 
     def show(self, results: Results, rows: Sequence[ScoreRow], cursor: int) -> None:
@@ -96,14 +96,8 @@ class ScoreLines(CursorView):
         stale = (" stale" if standing.stale_since else "", "warning")
         return self.item_line((*spans, stale), index == self.cursor)
 
-    def action_step(self, step: int) -> None:
-        self.cursor = max(0, min(self.cursor + step, len(self.rows) - 1))
-        self.reveal(range(self.cursor, self.cursor + 1))
-        self.repaint()
-        self._on_move()
-
     def clicked(self, line: int, twice: bool) -> None:
-        self.action_step(line - self.cursor)
+        super().clicked(line, twice)
         if twice:
             self._on_open()
 

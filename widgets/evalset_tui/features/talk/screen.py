@@ -94,7 +94,7 @@ class TalkScreen(ActionScreen[None]):
         super().draw_footer((("talk_enter", enter), ("close_page", escape)))
 
     def action_page(self, direction: int) -> None:
-        self._transcript.jump(self._transcript.top + direction * (self._transcript.height - 1))
+        self._transcript.turn_page(direction)
 
     def _next_prompt(self) -> str:
         """What is typed, unless earlier turns wait to be reviewed."""

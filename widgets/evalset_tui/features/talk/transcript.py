@@ -9,24 +9,17 @@ from evalset._json.write import write
 from evalset_tui.editing.message_paragraphs import message_paragraphs
 from evalset_tui.features.talk.service import Talk
 from evalset_tui.shell.session import Session
-from evalset_tui.ui.dialogs.paragraphs import Paragraph, paragraph_lines
-from evalset_tui.ui.line_view import Line, LineView
+from evalset_tui.ui.dialogs.paragraphs import Paragraph, StoredLines, paragraph_lines
+from evalset_tui.ui.line_view import Line
 
 _MARK, _NO_MARK = ("▌", "hotkey"), (" ", "plain")
 
 
-class Transcript(LineView):
+class Transcript(StoredLines):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._talk = session, session.service(Talk)
-        self._lines: list[Line] = []
         self._height = 0
-
-    def line_count(self) -> int:
-        return len(self._lines)
-
-    def line(self, index: int) -> Line:
-        return self._lines[index]
 
     def reflow(self) -> None:
         """If anything changed, scroll to the exchange that is new, or is next to review."""

@@ -172,7 +172,7 @@ class Choose(Dialog[Value]):
 
     def action_page(self, direction: int) -> None:
         if self._body is not None and self._body.max_scroll_y:
-            self._body.jump(self._body.top + direction * self._body.size.height)
+            self._body.turn_page(direction)
         else:
             self._list.action_page(direction)
 

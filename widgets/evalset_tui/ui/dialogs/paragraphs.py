@@ -38,23 +38,31 @@ def paragraph_lines(paragraphs: Iterable[Paragraph], width: int) -> Iterator[Lin
             label = " " * cell_len(label)
 
 
-class Paragraphs(LineView):
-    def __init__(self, paragraphs: Sequence[Paragraph]) -> None:
-        super().__init__()
-        self._paragraphs = paragraphs
-        self._lines: list[Line] = [Line()] * len(paragraphs)
-        self._wrapped_at = 0
+class StoredLines(LineView):
+    """A view that keeps all its lines in a list."""
 
-    def show(self, paragraphs: Sequence[Paragraph]) -> None:
-        self._paragraphs, self._wrapped_at = paragraphs, -1
-        self.reflow()
-        self.jump(0)
+    def __init__(self) -> None:
+        super().__init__()
+        self._lines: list[Line] = []
 
     def line_count(self) -> int:
         return len(self._lines)
 
     def line(self, index: int) -> Line:
         return self._lines[index]
+
+
+class Paragraphs(StoredLines):
+    def __init__(self, paragraphs: Sequence[Paragraph] = ()) -> None:
+        super().__init__()
+        self._paragraphs = paragraphs
+        self._lines = [Line()] * len(paragraphs)
+        self._wrapped_at = 0
+
+    def show(self, paragraphs: Sequence[Paragraph]) -> None:
+        self._paragraphs, self._wrapped_at = paragraphs, -1
+        self.reflow()
+        self.jump(0)
 
     def reflow(self) -> None:
         if self.columns != self._wrapped_at:
