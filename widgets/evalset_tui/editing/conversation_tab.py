@@ -13,7 +13,7 @@ from evalset_tui.editing import message_edits as changes
 from evalset_tui.editing.open_turn import composed_turn, shown_view
 from evalset_tui.editing.tool_results import typed_results
 from evalset_tui.editing.value_rows import copy_rows, criteria_rows, side_rows
-from evalset_tui.shell.rows import Row, button, field_row, heading
+from evalset_tui.shell.rows import Row, button, field_row, heading, message_row
 from evalset_tui.shell.session import Session, Tab
 
 _BODY = 7  # where a message's text starts
@@ -28,14 +28,14 @@ def _rows(session: Session) -> list[Row]:
     if case is None:
         new, compose, bring = map(session.key, ("new_case", "compose", "import"))
         text = f"Press {new} to add one, {compose} to compose a chat, or {bring} to import some."
-        return [Row(None, text=f"This set has no cases. {text}", style="muted")]
+        return [message_row(f"This set has no cases. {text}")]
     edit = session.key("edit", "outline")
     if view is None:
         field = path_field("case", "json", case.node.value, session.document.format, ())
         reason = (
             f"This case cannot be shown: {session.unreadable}. Press {edit} to correct its JSON."
         )
-        return [Row(None, "✗ ", reason, "error", "error"), field_row("", field)._replace(gap=True)]
+        return [message_row(reason, "error"), field_row("", field)._replace(gap=True)]
     rows = _chat_rows(session, view) if view.is_conversation else []
     for side in ("inputs", "output"):
         rows += side_rows(view, side, is_first=not rows)

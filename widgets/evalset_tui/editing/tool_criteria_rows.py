@@ -18,7 +18,7 @@ from evalset_tui.editing.path_rows import (
     insert_item,
     tool_row,
 )
-from evalset_tui.shell.rows import Row, button, field_row
+from evalset_tui.shell.rows import Row, button, field_row, message_row
 from evalset_tui.shell.session import Session
 
 TOOL_KEYS = (*DERIVED_KEYS, "toolOutputs")
@@ -46,9 +46,9 @@ def tool_criteria_rows(case: JsonObject, path: JsonPath, key: str) -> list[Row]:
             row = _call_row(case, place, key)
         rows.append(as_item(row, "call", place, partial(add, at=at + 1)))
     if value is None:
-        rows.append(Row(None, "✗ ", f'"{key}" is missing, so the case fails.', "error", "error"))
+        rows.append(message_row(f'"{key}" is missing, so the case fails.', "error"))
     elif not value:
-        rows.append(Row(None, text="No tool may be called.", style="muted"))
+        rows.append(message_row("No tool may be called."))
     return rows
 
 

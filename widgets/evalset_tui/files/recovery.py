@@ -16,13 +16,11 @@ from evalset._model.keys import actual_key
 from evalset._model.stamps import new_id
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
+from evalset_tui.ui.dialogs.paragraphs import Paragraph, bullet_list
 
 if TYPE_CHECKING:
     from evalset._document.recovery.record import Record
     from evalset._document.recovery.restore import Restoration
-
-_CONFLICTS_LISTED = 50
 
 
 class Recovery:
@@ -131,9 +129,7 @@ def _question(
     elif is_changed:
         changed = "The set has changed since. Restoring overwrites none of those changes."
         body.append(Paragraph(changed, "warning"))
-        body += [Paragraph(each, label="• ") for each in restoration.conflicts[:_CONFLICTS_LISTED]]
-        if (more := len(restoration.conflicts) - _CONFLICTS_LISTED) > 0:
-            body.append(Paragraph(f"… and {more:,} more.", "muted"))
+        body += bullet_list(restoration.conflicts)
     if is_changed and not session.document.dirty:
         options.append(Option("Restore the edited cases to a new file", "copy"))
     # No shortcut letters: the user may already be typing, expecting the editor.

@@ -23,7 +23,7 @@ from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.blocks import Blocks
 from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs
-from evalset_tui.ui.json_text import hang_of, highlighted
+from evalset_tui.ui.json_text import json_spans
 from evalset_tui.ui.line_view import Line, LineView
 
 _LOSSES_SHOWN = 50
@@ -95,12 +95,10 @@ class PreviewLines(LineView, can_focus=True):
         at = self._blocks.at(index)
         block = self._blocks.block(at)
         row = index - self._blocks.starts[at]
-        text, start, end = block.rows[row]
-        hang = " " * hang_of(text, self._pane.width) if start else ""
-        spans = highlighted(text, start, end)
+        spans = json_spans(*block.rows[row], self._pane.width)
         if at == self.marked[0] and row in self.marked[1]:
-            return Line((("▌" + hang, "hotkey"), *spans), "marked")
-        return Line(((" " + hang, "plain"), *spans))
+            return Line((("▌", "hotkey"), *spans), "marked")
+        return Line(((" ", "plain"), *spans))
 
     def reflow(self) -> None:
         self._pane.redraw(force=True)

@@ -18,8 +18,7 @@ from evalset._model.keys import OUTPUT
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.v1_messages import V1_MESSAGES
 from evalset_tui.ui.json_layout import CompactJson
-from evalset_tui.ui.json_text import abridged, hang_of, with_short_json_strings
-from evalset_tui.ui.wrap import line_breaks
+from evalset_tui.ui.json_text import abridged, json_line_breaks, with_short_json_strings
 
 _CASE_STAMPS = ("id", "evalSetId", "createdAt", "updatedAt")
 _WORD = re.compile(r"\S+")
@@ -65,7 +64,7 @@ class Block:
         self._offsets: list[int] = []  # where each row starts in the text
         offset, width = 0, options.width
         for line in visible(self.text).split("\n"):
-            for start, end in line_breaks(line, width, width - hang_of(line, width)):
+            for start, end in json_line_breaks(line, width):
                 self.rows.append((line, start, end))
                 self._offsets.append(offset + start)
             offset += len(line) + 1

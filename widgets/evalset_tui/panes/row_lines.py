@@ -8,7 +8,14 @@ from evalset._base.text import one_line, pluralize, visible
 from evalset._json.values import Json
 from evalset_tui.shell.rows import Row
 from evalset_tui.ui.json_layout import CompactJson
-from evalset_tui.ui.json_text import IN_A_STRING, abridged, hang_of, highlighted, json_in, unpacked
+from evalset_tui.ui.json_text import (
+    IN_A_STRING,
+    abridged,
+    json_in,
+    json_line_breaks,
+    json_spans,
+    unpacked,
+)
 from evalset_tui.ui.line_view import Span
 from evalset_tui.ui.wrap import fit, line_breaks, wrap
 
@@ -110,11 +117,11 @@ def _prose(text: str, style: str, width: int, limit: int | None, fold_key: str) 
 def _json(whole: Json, width: int, limit: int | None, fold_key: str) -> Lines:
     value = whole if limit is None else abridged(whole, 100)
     text = CompactJson(unpacked(value), width, dense=False).text
-    lines: Lines = []
-    for line in visible(text).split("\n"):
-        hang = hang_of(line, width)
-        for start, end in line_breaks(line, width, width - hang):
-            lines.append(((" " * hang if start else "", "plain"), *highlighted(line, start, end)))
+    lines = [
+        json_spans(line, start, end, width)
+        for line in visible(text).split("\n")
+        for start, end in json_line_breaks(line, width)
+    ]
     return _folded(lines, limit, fold_key, complete=value is whole)
 
 

@@ -60,6 +60,10 @@ class ActionScreen(Screen[Answer]):
         if self.is_attached:
             self.redraw()
 
+    def close(self, answer: Answer | None = None) -> None:
+        if self.is_active:  # a double click must not close the screen below as well
+            self.dismiss(answer)
+
     def commands(self) -> list[Action[Any]]:
         """What the palette offers."""
         return [

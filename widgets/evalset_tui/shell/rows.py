@@ -8,10 +8,10 @@ from evalset._json.values import Json, JsonPath
 from evalset._model.case_view import Turn
 from evalset._model.messages import Part
 from evalset_tui.shell.actions import HandlerResult
+from evalset_tui.ui.styles import SIGNS
 
 RowHandler: TypeAlias = Callable[[Any], HandlerResult]  # it is given the session that holds the row
 FIRST_TAB = "conversation"
-_SIGNS = {"error": "✗ ", "warning": "! "}
 
 
 class Row(NamedTuple):
@@ -58,6 +58,11 @@ class Note(NamedTuple):
 
 def heading(title: str, path: JsonPath | None = None, *, gap: bool = True) -> Row:
     return Row(path, title.upper(), label_style="heading", rule=True, gap=gap)
+
+
+def message_row(text: str, style: str = "muted", *, indent: int = 0) -> Row:
+    """Text that cannot be selected. A warning or an error gets its sign."""
+    return Row(None, SIGNS.get(style, ""), text, style, style, indent=indent)
 
 
 def field_row(label: str, field: Field, *, placeholder: str = "(empty)") -> Row:
@@ -119,8 +124,7 @@ def with_notes(
             other_tabs.add(own_tab.capitalize())
             continue
         indent = 0 if at < 0 or rows[at].rule else min(rows[at].indent + len(rows[at].label), 9)
-        note = Row(None, _SIGNS.get(style, ""), message, style, style, indent=indent)
-        under.setdefault(at, []).append(note)
+        under.setdefault(at, []).append(message_row(message, style, indent=indent))
     if other_tabs and tab == FIRST_TAB:
         pointer = f"See the problems in {' and '.join(sorted(other_tabs))}."
         under.setdefault(-1, []).append(Row(None, "! ", pointer, "warning", "muted"))

@@ -11,6 +11,7 @@ from evalset._json.parse import parse
 from evalset._json.values import Json, JsonPath
 from evalset._json.write import Verbatim
 from evalset_tui.ui.line_view import Span
+from evalset_tui.ui.wrap import line_breaks
 
 _TOKEN = re.compile(
     r'(?P<muted>"?….*)'
@@ -34,9 +35,19 @@ def tokens(line: str) -> tuple[tuple[int, int, str], ...]:
     )
 
 
-def highlighted(line: str, start: int, end: int) -> tuple[Span, ...]:
-    """The colours of just that part of the line."""
-    spans: list[Span] = []
+def json_line_breaks(line: str, width: int) -> list[tuple[int, int]]:
+    """Start and end of each screen line of one line of JSON."""
+    return line_breaks(line, width, width - _hanging_indent(line, width))
+
+
+def _hanging_indent(line: str, width: int) -> int:
+    head = line[:width]
+    return min(len(head) - len(head.lstrip()) + 2, width // 2)
+
+
+def json_spans(line: str, start: int, end: int, width: int) -> tuple[Span, ...]:
+    """One screen line from `json_line_breaks`, indented and coloured."""
+    spans: list[Span] = [(" " * _hanging_indent(line, width), "plain")] if start else []
     for token_start, token_end, style in tokens(line):
         if token_start >= end:
             break
@@ -70,7 +81,7 @@ def abridged(value: Json, room: int = 400, keep: JsonPath | None = None) -> Json
 
 
 def with_short_json_strings(value: Json, keep: JsonPath | None = None) -> Json:
-    """Cuts the members that hold JSON in a string: escaped, it is a wall that nobody reads."""
+    """Shortens the members that hold JSON in a string, since escaped JSON is hard to read."""
     if keep == ():
         return value
     if isinstance(value, dict):
@@ -91,12 +102,6 @@ def _room_left(value: Json, room: int) -> int:
             if (room := _room_left(item, room)) < 0:
                 break
     return room - 1
-
-
-def hang_of(line: str, width: int) -> int:
-    """How far the rest of a wrapped line is indented."""
-    head = line[:width]
-    return min(len(head) - len(head.lstrip()) + 2, width // 2)
 
 
 def json_in(value: Json) -> Json:

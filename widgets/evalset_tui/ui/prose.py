@@ -6,6 +6,7 @@ from textual.geometry import Size
 from textual.widget import Widget
 
 from evalset._base.text import shorten
+from evalset_tui.ui.styles import SIGNS
 from evalset_tui.ui.wrap import fit, wrap
 
 
@@ -51,14 +52,11 @@ class ErrorText(Prose):
         self.display = True
 
 
-_SIGNS = {"good": "✓ ", "warning": "! ", "error": "✗ "}
-
-
 class Notice(Prose):
     """A message laid over the panes' lower edge, so that nothing moves."""
 
     def show(self, message: str, style: str) -> None:
-        self.update(message := shorten(message, 600), _SIGNS.get(style, ""))
+        self.update(message := shorten(message, 600), SIGNS.get(style, ""))
         # Textual blanks a wide character that lies over the edge of a widget below it.
         is_wide = any(cell_len(character) > 1 for character in message)
         self.set_classes(f"-{style}" + (" -over" if not is_wide else ""))

@@ -14,7 +14,7 @@ from evalset._base.diff import word_diff
 from evalset._base.text import one_line, visible
 from evalset._json.values import Json
 from evalset_tui.ui.json_layout import CompactJson
-from evalset_tui.ui.json_text import hang_of, highlighted
+from evalset_tui.ui.json_text import json_line_breaks, json_spans
 from evalset_tui.ui.line_view import Line, LineView, Span
 from evalset_tui.ui.wrap import fit, fit_end, line_breaks
 
@@ -99,8 +99,7 @@ class _WrappedJson:
         self._title = fit_end(cell.title, width)
         self.lines = [("", 0, 0)] if cell.title else []  # a line of the JSON, start and end
         for line in visible(CompactJson(cell.value, width).text).split("\n"):
-            cuts = line_breaks(line, width, width - hang_of(line, width))
-            self.lines += [(line, start, end) for start, end in cuts]
+            self.lines += [(line, start, end) for start, end in json_line_breaks(line, width)]
 
     def first_marked_line(self) -> None:
         return None
@@ -108,9 +107,7 @@ class _WrappedJson:
     def spans(self, index: int) -> list[Span]:
         if self._title and index == 0:
             return _padded([(self._title, "muted")], self._width)
-        line, start, end = self.lines[index]
-        hang = " " * hang_of(line, self._width) if start else ""
-        return _padded([(hang, "plain"), *highlighted(line, start, end)], self._width)
+        return _padded(json_spans(*self.lines[index], self._width), self._width)
 
 
 _Side: TypeAlias = _Wrapped | _WrappedJson | None
@@ -122,7 +119,7 @@ def _side(cell: Cell | JsonCell | None, marks: Sequence[range], style: str, widt
     return _Wrapped(cell, marks, style, width) if cell else None
 
 
-def _padded(spans: list[Span], width: int) -> list[Span]:
+def _padded(spans: Sequence[Span], width: int) -> list[Span]:
     return [*spans, (" " * (width - sum(cell_len(piece) for piece, _ in spans)), "plain")]
 
 

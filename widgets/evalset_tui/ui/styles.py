@@ -45,6 +45,8 @@ BACKGROUNDS = {
     "selected": TextStyle("primary", 0.28),
     "marked": TextStyle("foreground", 0.07),
 }
+# By style. They show a message's kind without colour.
+SIGNS = {"good": "✓ ", "warning": "! ", "error": "✗ "}
 _TINT_ON_LIGHT = 0.65
 _DIM_BELOW = 0.8
 

@@ -27,7 +27,7 @@ from evalset_tui.editing.message_edits import view_of
 from evalset_tui.editing.path_rows import case_field, case_of
 from evalset_tui.editing.tool_criteria_rows import TOOL_KEYS, add_tool_button, tool_criteria_rows
 from evalset_tui.features.evaluators.derive import derive_criteria
-from evalset_tui.shell.rows import Row, button, field_row
+from evalset_tui.shell.rows import Row, button, field_row, message_row
 from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
@@ -42,10 +42,10 @@ def case_rows(session: Session, ids: list[str]) -> list[Row]:
             "In a legacy set every evaluator gets the case's expected response or output, and its "
             "expected behaviour. Criteria for each evaluator need a v1 set."
         )
-        return [Row(None, text=text, style="muted")]
+        return [message_row(text)]
     if view is None or not view.criteria.is_readable:
         text = "This case's criteria cannot be read. Fix its JSON in Details."
-        return [Row(None, "✗ ", text, "error", "error")]
+        return [message_row(text, "error")]
     rows, drafts = [], session.document.state.drafts
     for each in ids:
         name = known[each].name if each in known else each

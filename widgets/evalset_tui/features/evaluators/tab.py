@@ -10,7 +10,7 @@ from evalset_tui.features.evaluators import set_edits
 from evalset_tui.features.evaluators.criteria_rows import case_rows
 from evalset_tui.features.evaluators.file_edits import create_evaluator, edit_settings
 from evalset_tui.features.evaluators.starter import offer_starter
-from evalset_tui.shell.rows import Row, button, heading
+from evalset_tui.shell.rows import Row, button, heading, message_row
 from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
@@ -25,7 +25,7 @@ def evaluator_rows(session: Session) -> list[Row]:
         rows += _rows(session, each, known.get(each), is_attached=True)
     if not ids:
         advice = "Attach one from below, or create one." if known else "Create one."
-        rows.append(Row(None, "! ", f"None, so nothing is scored. {advice}", "warning", "warning"))
+        rows.append(message_row(f"None, so nothing is scored. {advice}", "warning"))
     rows.append(button(("+create",), "Create an evaluator", create_evaluator))
     if not any(known[each].reads_any_reply for each in ids if each in known):
         rows.append(button(("+starter",), "Score this agent offline", offer_starter))
@@ -62,9 +62,9 @@ def _rows(
         if evaluator.kind:
             rows[0] = row._replace(form=partial(edit_settings, id=id))
     if reason and is_attached:
-        rows.append(Row(None, "✗ ", f"Cannot run: {reason}.", "error", "error", indent=2))
+        rows.append(message_row(f"Cannot run: {reason}.", "error", indent=2))
     elif reason:
-        rows.append(Row(None, text=f"Not for this set: {reason}.", style="muted", indent=2))
+        rows.append(message_row(f"Not for this set: {reason}.", indent=2))
     return rows
 
 

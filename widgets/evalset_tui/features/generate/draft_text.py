@@ -6,7 +6,7 @@ from evalset._json.values import Json
 from evalset._json.write import write
 from evalset._model.messages import USER
 from evalset_tui.editing.message_paragraphs import message_paragraphs
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
+from evalset_tui.ui.dialogs.paragraphs import Paragraph, signed_paragraph
 
 
 def draft_paragraphs(draft: Draft, builder: CaseBuilder) -> list[Paragraph]:
@@ -26,7 +26,7 @@ def draft_paragraphs(draft: Draft, builder: CaseBuilder) -> list[Paragraph]:
         "SIMULATION": _value(reply.simulation if reply.calls else ""),
     }
     paragraphs = [Paragraph(draft.name, "strong"), Paragraph(draft.goal.label, "muted")]
-    paragraphs += [Paragraph(each.message, "warning", "! ", "warning") for each in draft.warnings]
+    paragraphs += [signed_paragraph(each.message, "warning") for each in draft.warnings]
     for title, body in sections.items():
         paragraphs += [Paragraph(), Paragraph(title, "heading"), *body] if body else []
     return paragraphs

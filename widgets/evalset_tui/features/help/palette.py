@@ -8,7 +8,7 @@ from evalset_tui.shell.action_screen import ActionScreen
 from evalset_tui.shell.actions import Action
 from evalset_tui.shell.session import Host
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
+from evalset_tui.ui.dialogs.paragraphs import signed_paragraph
 
 _MOST_RECENT = 5
 
@@ -34,7 +34,7 @@ class Palette(Choose[Action[Any]]):
         # The order among equal matches.
         here = [action for action in commands if screen.scope in action.scopes]
         self._commands = list(dict.fromkeys([*recent, *here, *commands]))
-        body = [Paragraph(note, "warning", "! ", "warning")] if note else []
+        body = [signed_paragraph(note, "warning")] if note else []
         hint = "type what you want to do, such as migrate, export or dark"
         super().__init__("Commands", self._grouped, body, filter_hint=hint)
 

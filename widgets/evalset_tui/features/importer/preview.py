@@ -14,7 +14,7 @@ from evalset_tui.features.importer.column_dialogs import ask_column
 from evalset_tui.shell.jobs import JobCancelledError
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
+from evalset_tui.ui.dialogs.paragraphs import Paragraph, signed_paragraph
 
 _CASES_SHOWN = 50
 _CODE_PAGES = {
@@ -137,12 +137,12 @@ class _Preview:
 
     def _paragraphs(self) -> Iterator[Paragraph]:
         if self._error:
-            yield Paragraph(self._error, "error", "✗ ", "error")
+            yield signed_paragraph(self._error, "error")
         if (batch := self._batch) is None:
             return
         yield Paragraph(batch.summary + (f": {batch.mapping}" if batch.mapping else ""), "strong")
         for note in batch.notes:
-            yield Paragraph(f"line {note.line}: {note}", "warning", "! ", "warning")
+            yield signed_paragraph(f"line {note.line}: {note}", "warning")
         for case in batch.cases[:_CASES_SHOWN]:
             yield Paragraph()
             for line in preview_lines(case, self._session.document.format):

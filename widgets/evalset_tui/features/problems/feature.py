@@ -12,7 +12,6 @@ from evalset._document.line_finder import LineFinder
 from evalset._document.state import CaseKey
 from evalset._model.keys import evaluator_at
 from evalset_tui.features.problems.service import (
-    SYMBOLS,
     ProblemService,
     describe,
     row_path,
@@ -23,6 +22,7 @@ from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.rows import nearest
 from evalset_tui.shell.session import Actions, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
+from evalset_tui.ui.styles import SIGNS
 from evalset_tui.ui.wrap import fit_name
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def _option(session: Session, located: Located, text: str) -> Option[Located]:
         place = place_in_case(fit_name(case.label, 24).rstrip(), problem.path)
     else:
         place = problem.file.name if problem.file else "The set"
-    return Option(f"{SYMBOLS[problem.severity]} {place}: {text}", located, detail=problem.code)
+    return Option(f"{SIGNS[problem.severity]}{place}: {text}", located, detail=problem.code)
 
 
 def _say_no_problems(session: Session) -> None:

@@ -19,12 +19,12 @@ from evalset_tui.editing.open_turn import open_turn
 from evalset_tui.shell.rows import FIRST_TAB, Note
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.line_view import Span
+from evalset_tui.ui.styles import SIGNS
 
 if TYPE_CHECKING:
     from evalset._features.check.checker import Checker, Report
     from evalset._features.check.problem import Problem
 
-SYMBOLS = {"error": "✗", "warning": "!"}
 _MAX_CASE_NOTES = 100
 _MAX_SET_NOTES = 2  # on each tab: they are shown above every case
 _TAB_BY_TOPIC = {"simulation": "simulation", "criteria": "evaluators", "details": "details"}
@@ -188,7 +188,7 @@ class ProblemService:
             return None
         has_error = any(each.severity == "error" for each in found[:_MAX_CASE_NOTES])
         severity = "error" if has_error else "warning"
-        return SYMBOLS[severity], severity
+        return SIGNS[severity].strip(), severity
 
     def _status(self) -> Span | None:
         if (report := self.report) is None or not (report.errors or report.warnings):

@@ -15,7 +15,7 @@ from evalset_tui.features.review.widgets import finding_paragraph
 from evalset_tui.files.save import save_converted_copy
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
+from evalset_tui.ui.dialogs.paragraphs import Paragraph, signed_paragraph
 
 _LISTED = 200
 
@@ -137,7 +137,7 @@ def _cautions(
     session: Session, plans: Sequence[ConversionPlan], left_out: Sequence[str]
 ) -> Iterator[Paragraph]:
     for reason in left_out:
-        yield Paragraph(f"Left as it is: {reason}", "error", "✗ ", "error")
+        yield signed_paragraph(f"Left as it is: {reason}", "error")
     for plan in plans:
         if plan.source.dirty:
             yield Paragraph(f"Your unsaved edits to {plan.name} are saved with it.", label="● ")
@@ -145,7 +145,7 @@ def _cautions(
         if not all(session.autosave.owns(path.name) for path in kept):
             text = f"Another editor left unsaved edits to {plan.name}."
             text += " After the migration, they can be restored only to a copy."
-            yield Paragraph(text, "warning", "! ", "warning")
+            yield signed_paragraph(text, "warning")
 
 
 def _files(plans: Sequence[ConversionPlan], folder: Path | None) -> Iterator[Paragraph]:

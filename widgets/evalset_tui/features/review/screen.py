@@ -162,7 +162,7 @@ class ReviewScreen(ActionScreen[Request | None]):
         session.document.require_writable()
         self.review.require_revertible(session, whole=whole)
         if reviewed and reviewed.document is not session.document:
-            self.leave("revert case" if whole else "revert")
+            self.close("revert case" if whole else "revert")
         else:
             session.say(self.review.revert(session, whole=whole), "good")
 
@@ -188,7 +188,7 @@ class ReviewScreen(ActionScreen[Request | None]):
         if case and case.after is None:
             key = self.keymap.key("review_revert")
             raise EvalSetError(f"This case was removed. {key} brings it back.")
-        self.leave("edit")
+        self.close("edit")
 
     async def save(self) -> None:
         session, review = self.session, self.review
@@ -223,7 +223,7 @@ class ReviewScreen(ActionScreen[Request | None]):
                 await review.load(session, review.baseline._replace(kind="git"), review.folder)
                 message += f" This is the result, compared with {review.baseline} in git."
             except EvalSetError:
-                self.leave("close")
+                self.close("close")
             session.say(message, "good")
 
     async def preview_project(self) -> None:
@@ -242,7 +242,3 @@ class ReviewScreen(ActionScreen[Request | None]):
         question = Ask("Review a folder", "Path", start, check=check, suggester=PathSuggester())
         if answer := await self.session.ask(question):
             await self.review.load(self.session, self.review.baseline, parse_path(answer))
-
-    def leave(self, request: Request) -> None:
-        if self.is_active:
-            self.dismiss(request)

@@ -229,7 +229,7 @@ SCREEN_ACTIONS = (
         "review_close",
         "escape q",
         "Close the review",
-        lambda s: s.leave("close"),
+        lambda s: s.close("close"),
         "Close",
         meaning="close",
     ),

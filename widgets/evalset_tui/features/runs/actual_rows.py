@@ -11,7 +11,7 @@ from evalset._model.case_view import CaseView
 from evalset_tui.features.runs.details import NO_ANSWER, as_cell, flaky_text
 from evalset_tui.features.runs.latest import Entry
 from evalset_tui.features.runs.standing import ACTUAL, Standing, time_text
-from evalset_tui.shell.rows import Row
+from evalset_tui.shell.rows import Row, message_row
 
 Marks = tuple[tuple[range, str], ...]
 
@@ -23,7 +23,7 @@ def actual_rows(view: CaseView, entry: Entry, standing: Standing, trend: str) ->
     rows = [
         *_answer_rows(view, entry.result),
         *_score_rows(entry.result, standing),
-        Row(None, text=f"{source} · trend {trend}" if trend else source, style="muted"),
+        message_row(f"{source} · trend {trend}" if trend else source),
     ]
     hints = (("edit", "Compare"),)
     return [
@@ -37,11 +37,11 @@ def _answer_rows(view: CaseView, result: CaseResult) -> Iterator[Row]:
     if outcome.output is not None:
         parts = compare_answer(view, outcome.output)
         if all(part.actual is None for part in parts):
-            yield Row(None, text="(the answer is empty)", style="muted")
+            yield message_row("(the answer is empty)")
         for part in parts:
             yield _part_row(part._replace(differs=part.differs and not outcome.expects_nothing))
     elif not outcome.failed:
-        yield Row(None, text=NO_ANSWER, style="muted")
+        yield message_row(NO_ANSWER)
 
 
 def _part_row(part: PartPair) -> Row:
@@ -77,13 +77,13 @@ def _score_rows(result: CaseResult, standing: Standing) -> Iterator[Row]:
         yield Row(None, "! ", text, "warning", "muted")
         return
     if result.grade == "flaky":
-        yield Row(None, "✗ ", flaky_text(result), "error", "error")
+        yield message_row(flaky_text(result), "error")
     if outcome.expects_nothing:
         text = "This case expects nothing, so it has no score. Adopt the answer if it is right."
         yield Row(None, "! ", text, "warning", "muted")
     elif outcome.error:
-        sign, style = ("✗ ", "error") if outcome.failed else ("! ", "warning")
-        yield Row(None, sign, f"Last run: {outcome.status}: {outcome.cause}", style, style)
+        style = "error" if outcome.failed else "warning"
+        yield message_row(f"Last run: {outcome.status}: {outcome.cause}", style)
     else:
         change = result.change.strip("()")
         if change and not result.is_comparable:
@@ -92,7 +92,7 @@ def _score_rows(result: CaseResult, standing: Standing) -> Iterator[Row]:
         if result.baseline is not None:
             facts.append(f"baseline {score_text(result.baseline)}")
         facts += [f"{score.name} {score_text(score.value)}" for score in outcome.scores]
-        yield Row(None, text=" · ".join(facts), style="muted")
+        yield message_row(" · ".join(facts))
         names = {score.name for score in outcome.scores}  # a line without a reason has only that
         for line in explain(result):
             if line.kind == "score" and line.label not in names:

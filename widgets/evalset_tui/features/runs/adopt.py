@@ -18,10 +18,9 @@ from evalset._model.messages import UnreadableError
 from evalset_tui.features.runs.latest import LatestResults
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
+from evalset_tui.ui.dialogs.paragraphs import Paragraph, bullet_list
 
 _WHOLE = -1
-_MOST_LISTED = 200
 _OLD_INPUT = "the prompt, history or inputs have changed since the agent gave this answer"
 _OTHER_VERSION = "the results file is for another version of the case or its evaluators"
 _FLAKY = "the case is flaky, and this is the answer from its worst run"
@@ -56,7 +55,7 @@ async def adopt_answer(
     body = [
         Paragraph(f"{doubt.capitalize()}.", "warning") for doubt in _doubts(session, view, result)
     ]
-    body += map(_bullet, adoption.losses)
+    body += bullet_list(adoption.losses)
     options = [Option("Cancel", False, "c"), Option("Adopt it anyway", True, "a")]
     if body and not await session.ask(Choose(title, options, body)):
         return None
@@ -80,10 +79,6 @@ def _doubts(session: Session, view: CaseView, result: CaseResult) -> list[str]:
     if session.service(LatestResults).is_of_unknown_case(result.case.key):
         doubts.append(_OTHER_VERSION)
     return [*doubts, _FLAKY] if result.grade == "flaky" else doubts
-
-
-def _bullet(text: str) -> Paragraph:
-    return Paragraph(text, label="• ", label_style="warning")
 
 
 async def _ask_which(session: Session, answer: Answer) -> int | None:
@@ -113,10 +108,7 @@ async def adopt_answers(session: Session, cases: Sequence[Case]) -> str | None:
             more = f" (and {len(left_out) - 1:,} more)" if len(left_out) > 1 else ""
             raise EvalSetError(f"No marked case has a new answer to adopt. {left_out[0]}{more}.")
         return "The marked cases already expect their answers."
-    remarks = [*left_out, *losses]
-    body = list(map(_bullet, remarks[:_MOST_LISTED]))
-    if len(remarks) > _MOST_LISTED:
-        body.append(Paragraph(f"… and {len(remarks) - _MOST_LISTED:,} more.", "muted"))
+    body = bullet_list([*left_out, *losses])
     options = [Option("Cancel", False, "c"), Option(f"Adopt {count}", True, "a")]
     if body and not await session.ask(Choose("Adopt the marked cases?", options, body)):
         return None

@@ -42,7 +42,3 @@ class RunPage(ActionScreen[str | None]):
 
     def on_mount(self) -> None:
         self.redraw()
-
-    def close(self, next_action: str | None = None) -> None:
-        if self.is_active:  # a double click must not close the screen below as well
-            self.dismiss(next_action)

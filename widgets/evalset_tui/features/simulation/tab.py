@@ -15,7 +15,7 @@ from evalset_tui.editing.path_rows import (
     tool_row,
 )
 from evalset_tui.features.simulation.mockito_rows import mockito_rows
-from evalset_tui.shell.rows import Row, button, field_row, heading
+from evalset_tui.shell.rows import Row, button, field_row, heading, message_row
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
@@ -32,9 +32,9 @@ _MODES: dict[Mode, str] = {
 def simulation_rows(session: Session) -> list[Row]:
     if session.case is None:
         text = f"No case to simulate. {session.key('new_case')} adds one."
-        return [Row(None, text=text, style="muted")]
+        return [message_row(text)]
     if not isinstance(case := session.case.node.value, dict):
-        return [Row(None, "✗ ", "This case is not an object. Fix it in Details.", "error", "error")]
+        return [message_row("This case is not an object. Fix it in Details.", "error")]
     simulation = Simulation(case, session.document.format)
     return [*_tool_rows(simulation), *_input_rows(simulation)]
 
@@ -67,9 +67,9 @@ def _tool_rows(simulation: Simulation) -> list[Row]:
         row = tool_row(path, (*path, "name"), tool["name"], "display")
         rows.append(as_item(row, "simulated tool", path, partial(_add_tool, at=at + 1)))
     if mode == "llm" and not tools:
-        rows.append(_warning("No tool is listed, so none is simulated."))
+        rows.append(message_row("No tool is listed, so none is simulated.", "warning"))
     elif mode == "off" and (tools or instructions.value):
-        rows.append(Row(None, text="These are kept, but unused while it is off.", style="muted"))
+        rows.append(message_row("These are kept, but unused while it is off."))
     return [*rows, button(("+tool",), "Add a tool to simulate", _add_tool)]
 
 
@@ -91,7 +91,7 @@ def _input_rows(simulation: Simulation) -> list[Row]:
     if format == "v1" and isinstance(get_at(case, switch_path), dict):
         rows.append(_model_row(case, switch_path))
     if format == "legacy" and is_on and not instructions.value:
-        rows.append(_warning("Without instructions, nothing is generated."))
+        rows.append(message_row("Without instructions, nothing is generated.", "warning"))
     return rows
 
 
@@ -105,10 +105,6 @@ def _model_row(case: JsonObject, strategy_path: JsonPath) -> Row:
 
 def _labelled(label: str, field: Field, placeholder: str = "") -> Row:
     return field_row(label.ljust(_WIDTH), field, placeholder=placeholder)
-
-
-def _warning(text: str) -> Row:
-    return Row(None, "! ", text, "warning", "warning")
 
 
 async def _choose_mode(session: Session) -> None:

@@ -167,8 +167,8 @@ class TalkScreen(ActionScreen[None]):
             self._end_correction()
         elif self.talk.waiting_for:
             self.talk.stop()
-        elif self.is_active:  # a double click must not close the screen below as well
-            self.dismiss()
+        else:
+            self.close()
 
 
 def _check_turns(text: str) -> str | None:

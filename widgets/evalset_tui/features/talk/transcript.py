@@ -9,7 +9,12 @@ from evalset._json.write import write
 from evalset_tui.editing.message_paragraphs import message_paragraphs
 from evalset_tui.features.talk.service import Talk
 from evalset_tui.shell.session import Session
-from evalset_tui.ui.dialogs.paragraphs import Paragraph, StoredLines, paragraph_lines
+from evalset_tui.ui.dialogs.paragraphs import (
+    Paragraph,
+    StoredLines,
+    paragraph_lines,
+    signed_paragraph,
+)
 from evalset_tui.ui.line_view import Line
 
 _MARK, _NO_MARK = ("▌", "hotkey"), (" ", "plain")
@@ -50,7 +55,7 @@ class Transcript(StoredLines):
             yield Paragraph(f"Other inputs, from the case that was selected: {text}", "muted")
         if not context.evaluator_ids:
             text = "This set has no evaluator, so nothing will score the cases yet."
-            yield Paragraph(text, "warning", "! ", "warning")
+            yield signed_paragraph(text, "warning")
 
     def _paragraphs(self, exchange: Exchange) -> Iterator[Paragraph]:
         yield from message_paragraphs(exchange.messages)

@@ -13,7 +13,7 @@ from evalset._base.text import one_line
 from evalset._document.search import fuzzy_order
 from evalset._model.messages import FORMATS, Format
 from evalset_tui.ui.dialogs.dialog import Dialog
-from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs
+from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs, bullet_list
 from evalset_tui.ui.line_input import LineInput
 from evalset_tui.ui.line_view import FAR, CursorView, Line
 from evalset_tui.ui.wrap import fit, fit_end, line_breaks
@@ -181,7 +181,6 @@ class Choose(Dialog[Value]):
 
 
 _USED_BY = {"legacy": "low-code agents, Studio Web", "v1": "coded agents"}
-_LOSSES_LISTED = 500
 
 
 def confirm_replace(path: Path) -> Choose[bool]:
@@ -198,9 +197,5 @@ def choose_format(title: str, first: Format, remark_on_first: str = "") -> Choos
 
 
 def confirm_losses(title: str, losses: Sequence[object], advice_on_rest: str = "") -> Choose[bool]:
-    listed = losses[:_LOSSES_LISTED]
-    body = [Paragraph(str(loss), label="• ", label_style="warning") for loss in listed]
-    if more := len(losses) - len(listed):
-        body.append(Paragraph(f"… and {more:,} more. {advice_on_rest}".rstrip(), "muted"))
     options = [Option("Cancel", False, "c"), Option("Accept the losses and continue", True, "a")]
-    return Choose(title, options, body)
+    return Choose(title, options, bullet_list(losses, advice_on_rest=advice_on_rest))

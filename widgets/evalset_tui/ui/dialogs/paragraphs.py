@@ -9,6 +9,7 @@ from textual.binding import Binding, BindingType
 
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.line_view import Line, LineView
+from evalset_tui.ui.styles import SIGNS
 from evalset_tui.ui.wrap import wrap
 
 _WIDEST_KEYS = 20
@@ -19,6 +20,22 @@ class Paragraph(NamedTuple):
     style: str = "plain"
     label: str = ""  # never the user's text; the paragraph is indented beside it
     label_style: str = "hotkey"
+
+
+def signed_paragraph(text: str, style: str) -> Paragraph:
+    """A success, a warning or an error, with its sign."""
+    return Paragraph(text, style, SIGNS[style], style)
+
+
+def bullet_list(
+    items: Sequence[object], most: int = 500, *, advice_on_rest: str = ""
+) -> list[Paragraph]:
+    """Things to know before a decision. After the first `most`, the rest are only counted."""
+    paragraphs = [Paragraph(str(item), label="• ", label_style="warning") for item in items[:most]]
+    if len(items) > most:
+        rest = f"… and {len(items) - most:,} more. {advice_on_rest}"
+        paragraphs.append(Paragraph(rest.rstrip(), "muted"))
+    return paragraphs
 
 
 def key_list(entries: Sequence[tuple[Sequence[str], str]]) -> list[Paragraph]:
