@@ -5,27 +5,22 @@ Actions change the session and call `refresh`; panes draw it and never change it
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import accumulate
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from textual.worker import Worker
-
-from evalset._base.errors import EvalSetError
 from evalset._base.memo import Memo
 from evalset._document.conversation_edits import Edited
 from evalset._document.document import Document
 from evalset._document.fields import Field
-from evalset._document.recovery.autosave import Autosave
-from evalset._document.state import Case, CaseKey, State
-from evalset._document.transaction import Transaction
+from evalset._document.state import Case, CaseKey
 from evalset._json.values import Json, JsonPath
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.messages import Message, UnreadableError
 from evalset._model.tool_criteria import with_criteria_in_step
 from evalset_tui.shell.actions import EDITOR, Action, HandlerResult
 from evalset_tui.shell.base_app import BaseApp
+from evalset_tui.shell.base_session import BaseSession
 from evalset_tui.shell.case_list import CaseList
 from evalset_tui.shell.open_field import OpenField
 from evalset_tui.shell.pane_widths import SIDE_BY_SIDE_FROM, pane_widths
@@ -35,13 +30,9 @@ from evalset_tui.ui.completion import Completion
 from evalset_tui.ui.line_view import Span
 
 if TYPE_CHECKING:
-    from textual.screen import Screen
+    pass
 
-    from evalset._features.agent.catalog import AgentCatalog
-
-T = TypeVar("T")
 PANE_ORDER = ("cases", "outline", "preview")
-_CATALOG_AT_ONCE = 2000  # about 150 cases; the rest of a large set is read between keys
 
 
 class Tab(NamedTuple):
@@ -50,18 +41,14 @@ class Tab(NamedTuple):
     rows: Callable[[Session], list[Row]]
 
 
-class SetChangedError(EvalSetError):
-    def __init__(self) -> None:
-        super().__init__("The set changed meanwhile, so nothing was done. Try again.")
+class Session(BaseSession):
+    app: Host
 
-
-class Session:
     def __init__(
         self, app: Host, document: Document, tabs: Sequence[Tab], pane: str = "cases"
     ) -> None:
-        self.app, self.document = app, document
+        super().__init__(app, document)
         self.tabs = {tab.id: tab for tab in tabs}
-        self.autosave = Autosave(document)
         self.cases = CaseList(document)
         self.preview = Preview(document)
         self.is_zoomed = False
@@ -91,9 +78,6 @@ class Session:
         self.actual_answer: Callable[[], list[Message]] = list  # to the selected prompt, if run
 
         self._page: object = None  # the case and tab that the rows are for
-        self._services: dict[object, Any] = {}
-        self._workers: dict[str, Worker[None]] = {}
-        self._catalog: AgentCatalog | None = None
 
     # Reading
 
@@ -131,24 +115,6 @@ class Session:
     def key(self, action_id: str, scope: str = "") -> str:
         """The key to name in a message, as the user has mapped it for `scope`, or for here."""
         return self.app.keymap.key(action_id, scope or self.scope)
-
-    def service(self, create: Callable[[Session], T]) -> T:
-        """A feature's own state for this set. It is created on first use."""
-        if create not in self._services:
-            self._services[create] = create(self)
-        service: T = self._services[create]
-        return service
-
-    def catalog(self) -> AgentCatalog:
-        """The agent's tools and schemas. It reads files, so do not call it while drawing."""
-        from evalset._features.agent.catalog import AgentCatalog
-
-        self._catalog = self._catalog or AgentCatalog(self.document)
-        self._catalog.project = self.document.workspace.agent()
-        steps = self._catalog.study()
-        if any(cost > _CATALOG_AT_ONCE for cost in accumulate(steps)):
-            self.start("catalog", partial(self.app.jobs.when_idle, steps))
-        return self._catalog
 
     # Navigation
 
@@ -236,18 +202,7 @@ class Session:
         if len(self.document.state.drafts) < drafts:
             self.say(f"Its draft was removed too. {self.key('undo')} brings both back.", "warning")
 
-    def require_unchanged(self, state: State) -> None:
-        """The file can be reloaded behind a dialog or a job, which makes their result stale."""
-        if self.document.state is not state:
-            raise SetChangedError
-
-    # Talking to the user, and slow work
-
-    def say(self, message: str, style: str = "plain") -> None:
-        self.app.say(message, style)
-
-    async def ask(self, dialog: Screen[T]) -> T:
-        return await self.app.ask(dialog)
+    # Running actions
 
     def run(self, handler: Handler) -> None:
         self.app.jobs.call(partial(handler, self), self.refresh)
@@ -255,30 +210,9 @@ class Session:
     def run_action(self, action_id: str) -> None:
         self.run(next(a.run for a in self.app.keymap.actions(EDITOR) if a.id == action_id))
 
-    async def run_job(self, title: str, work: Callable[[], T]) -> T:
-        """Slow, cancellable work that reads the set. Raises if the set changed meanwhile."""
-        state = self.document.state
-        result = await self.app.jobs.run(title, work)
-        self.require_unchanged(state)
-        return result
-
-    async def edit_in_job(self, title: str, work: Callable[[Transaction], T]) -> T:
-        """One undo step that is slow to work out."""
-        prepared = Transaction(self.document.state, self.document.selection)
-        result = await self.run_job(title, partial(work, prepared))
-        with self.document.edit(title) as transaction:
-            transaction.state = prepared.state
-        return result
-
-    def start(self, name: str, work: Callable[[], Awaitable[None]]) -> None:
-        """Start background work, which ends when the set is closed."""
-        self._workers[name] = self.app.jobs.start(name, work)
-
     def close(self) -> None:
         self.watchers.clear()
-        for worker in self._workers.values():
-            worker.cancel()
-        self.autosave.close()
+        super().close()
 
     def refresh(self) -> None:
         """Follow the document, then call the watchers. The cost follows the change."""

@@ -16,7 +16,8 @@ from evalset._features.diff.review import Baseline, ReviewedSet, collect_sets
 from evalset._features.diff.summary import summary
 from evalset._features.diff.verdict import Finding, conversion_verdict
 from evalset_tui.features.review.pages import Item, Page, Stop, View, page_of
-from evalset_tui.shell.session import Session, SetChangedError
+from evalset_tui.shell.base_session import SetChangedError
+from evalset_tui.shell.session import Session
 
 SUMMARY = Item(None)
 

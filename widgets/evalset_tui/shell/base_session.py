@@ -1,0 +1,92 @@
+"""What a feature needs of the open set, on any screen: its state, dialogs and slow work."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from textual.worker import Worker
+
+from evalset._base.errors import EvalSetError
+from evalset._document.document import Document
+from evalset._document.recovery.autosave import Autosave
+from evalset._document.state import State
+from evalset._document.transaction import Transaction
+from evalset_tui.shell.base_app import BaseApp
+
+if TYPE_CHECKING:
+    from textual.screen import Screen
+
+    from evalset._features.agent.catalog import AgentCatalog
+
+T = TypeVar("T")
+_CATALOG_AT_ONCE = 2000  # about 150 cases; the rest of a large set is read between keys
+
+
+class SetChangedError(EvalSetError):
+    def __init__(self) -> None:
+        super().__init__("The set changed meanwhile, so nothing was done. Try again.")
+
+
+class BaseSession:
+    def __init__(self, app: BaseApp[Any], document: Document) -> None:
+        self.app, self.document = app, document
+        self.autosave = Autosave(document)
+        self._services: dict[object, Any] = {}
+        self._workers: dict[str, Worker[None]] = {}
+        self._catalog: AgentCatalog | None = None
+
+    def service(self, create: Callable[[Self], T]) -> T:
+        """A feature's own state for this set. It is created on first use."""
+        if create not in self._services:
+            self._services[create] = create(self)
+        service: T = self._services[create]
+        return service
+
+    def catalog(self) -> AgentCatalog:
+        """The agent's tools and schemas. It reads files, so do not call it while drawing."""
+        from evalset._features.agent.catalog import AgentCatalog
+
+        self._catalog = self._catalog or AgentCatalog(self.document)
+        self._catalog.project = self.document.workspace.agent()
+        steps = self._catalog.study()
+        if any(cost > _CATALOG_AT_ONCE for cost in accumulate(steps)):
+            self.start("catalog", partial(self.app.jobs.when_idle, steps))
+        return self._catalog
+
+    def say(self, message: str, style: str = "plain") -> None:
+        self.app.say(message, style)
+
+    async def ask(self, dialog: Screen[T]) -> T:
+        return await self.app.ask(dialog)
+
+    def require_unchanged(self, state: State) -> None:
+        """The file can be reloaded behind a dialog or a job, which makes their result stale."""
+        if self.document.state is not state:
+            raise SetChangedError
+
+    async def run_job(self, title: str, work: Callable[[], T]) -> T:
+        """Slow, cancellable work that reads the set. Raises if the set changed meanwhile."""
+        state = self.document.state
+        result = await self.app.jobs.run(title, work)
+        self.require_unchanged(state)
+        return result
+
+    async def edit_in_job(self, title: str, work: Callable[[Transaction], T]) -> T:
+        """One undo step that is slow to work out."""
+        prepared = Transaction(self.document.state, self.document.selection)
+        result = await self.run_job(title, partial(work, prepared))
+        with self.document.edit(title) as transaction:
+            transaction.state = prepared.state
+        return result
+
+    def start(self, name: str, work: Callable[[], Awaitable[None]]) -> None:
+        """Start background work, which ends when the set is closed."""
+        self._workers[name] = self.app.jobs.start(name, work)
+
+    def close(self) -> None:
+        for worker in self._workers.values():
+            worker.cancel()
+        self.autosave.close()
