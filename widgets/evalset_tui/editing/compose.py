@@ -24,6 +24,7 @@ from evalset_tui.editing.tool_results import (
 )
 from evalset_tui.shell.actions import FIELD, PANES, Action
 from evalset_tui.shell.registry import Feature
+from evalset_tui.shell.rows import FIRST_TAB
 from evalset_tui.shell.session import Actions, Session
 from evalset_tui.ui.dialogs.ask import Ask
 
@@ -167,7 +168,7 @@ def _break_line(session: Session) -> None:
 
 def type_first_field(session: Session) -> None:
     """Go into the selected case, and start typing: a conversation is composed."""
-    session.select(session.document.selection.case, tab="conversation")
+    session.select_in_case(tab=FIRST_TAB)
     session.enter("outline")
     if can_compose(session):
         compose_on(session)

@@ -13,7 +13,7 @@ from evalset_tui.editing import message_edits as changes
 from evalset_tui.editing.open_turn import composed_turn, shown_view
 from evalset_tui.editing.tool_results import typed_results
 from evalset_tui.editing.value_rows import copy_rows, criteria_rows, side_rows
-from evalset_tui.shell.rows import Row, button, field_row, heading, message_row
+from evalset_tui.shell.rows import FIRST_TAB, Row, button, field_row, heading, message_row
 from evalset_tui.shell.session import Session, Tab
 
 _BODY = 7  # where a message's text starts
@@ -150,4 +150,4 @@ def _part_row(turn: Turn, part: Part, label: str = "", text: str = "") -> Row:
     )
 
 
-TAB = Tab("conversation", _title, _rows)
+TAB = Tab(FIRST_TAB, _title, _rows)

@@ -60,8 +60,7 @@ async def _copy_menu(session: Session) -> None:
     ]
     if _has_text(session):
         options.insert(0, Option("The selected text", _copy_row, "t"))
-    if handler := await session.ask(Choose("Copy", options)):
-        session.run(handler)
+    await session.show_menu(Choose("Copy", options))
 
 
 ACTIONS: Actions = (

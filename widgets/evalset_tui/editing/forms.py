@@ -59,9 +59,9 @@ async def _arguments_form(
 ) -> None:
     schema = session.catalog().arguments_schema(turn.message.calls[number].name)
     field = part_field(turn, Part("arguments", number))
-    session.select(session.document.selection.case, field.path)
+    session.select_in_case(field.path)
     if await fill_in(session, field, schema) and is_new and turn.section == "history":
-        session.select(session.document.selection.case, turn.part_path(Part("result", number)))
+        session.select_in_case(turn.part_path(Part("result", number)))
         session.type_in_row(select_all=True)
 
 

@@ -49,8 +49,7 @@ async def offer_additions(session: Session, turn: Turn, part: Part | None) -> No
         options.append(Option("Tool call", partial(add_call, turn=turn, part=part), "t"))
     if part is not None and turn.message.role == USER:
         options.append(Option("Attachment", partial(add_attachment, turn=turn, part=part), "f"))
-    if handler := await session.ask(Choose("Add", options)):
-        session.run(handler)
+    await session.show_menu(Choose("Add", options))
 
 
 def add_messages(session: Session, section: Section, position: int, roles: Sequence[str]) -> None:

@@ -21,7 +21,7 @@ def _sideways(session: Session, step: int) -> None:
         session.enter(stop)
         return
     if stop != selection.tab:
-        session.select(selection.case, tab=stop)
+        session.select_in_case(tab=stop)
     session.enter("outline")
 
 

@@ -2,6 +2,7 @@
 
 from evalset._document.compose import OpenTurn
 from evalset._model.case_view import CaseView
+from evalset_tui.shell.rows import FIRST_TAB
 from evalset_tui.shell.session import Session
 
 
@@ -24,8 +25,7 @@ def shown_view(session: Session) -> CaseView | None:
 
 
 def type_turn(session: Session, turn: OpenTurn) -> None:
-    document = session.document
-    document.require_writable()
-    session.select(document.selection.case, tab="conversation")
+    session.document.require_writable()
+    session.select_in_case(tab=FIRST_TAB)
     session.enter("outline")
     session.open_field(turn.field, at=turn.turn.path)

@@ -105,7 +105,7 @@ async def edit_arguments(
 ) -> None:
     """In a form if the tool's parameters are known, otherwise as JSON."""
     schema = session.catalog().arguments_schema(tool)
-    session.select(session.document.selection.case, field.path)
+    session.select_in_case(field.path)
     if schema or in_form:
         await fill_in(session, field, schema)
     else:

@@ -61,7 +61,7 @@ def _next_field(session: Session, step: int) -> None:
             session.rows[session.cursor + 1 :] if step > 0 else session.rows[: session.cursor][::-1]
         )
         if (row := next(filter(_is_tab_stop, rows), None)) is not None:
-            session.select(session.document.selection.case, row.path)
+            session.select_in_case(row.path)
             if not row.is_button:
                 activate(session)
 

@@ -118,5 +118,5 @@ async def _add(session: Session, path: JsonPath, key: str, at: int | None = None
         await edit_arguments(session, name, _detail_field(case_of(session), place, key))
     else:
         place = insert_item(session, "Add call", case, path, at, {"name": name, "output": ""})
-        session.select(session.document.selection.case, (*place, "output"))
+        session.select_in_case((*place, "output"))
         session.type_in_row()

@@ -6,7 +6,6 @@ from evalset_tui.shell.actions import Action
 from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.output_file import ask_output_file
 from evalset_tui.ui.dialogs.paragraphs import Paragraph, Read
 
 _FORMS = [
@@ -19,6 +18,7 @@ async def _export(session: Session) -> None:
     from evalset._features.exporters.export import Export
     from evalset._features.exporters.markdown import to_markdown
     from evalset._features.exporters.openai import to_openai
+    from evalset_tui.ui.dialogs.output_file import ask_output_file
 
     document = session.document
     document.require_writable()

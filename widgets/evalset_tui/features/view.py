@@ -25,11 +25,11 @@ def _toggle_exact(session: Session) -> None:
 
 def _show(session: Session, *, expected: bool) -> None:
     """Select the prompt or the expected response, which the preview then follows."""
-    key, view = session.document.selection.case, session.view
+    view = session.view
     assert view is not None
     turns = view.turns("expected" if expected else "prompt")
     path = turns[0].path if turns else side_path(view, "output" if expected else "inputs")
-    session.select(key, path, FIRST_TAB)
+    session.select_in_case(path, FIRST_TAB)
 
 
 def _show_other(session: Session) -> None:

@@ -78,7 +78,7 @@ class Panes(Container):
         if (name := meta.get("tab")) in PANE_ORDER:
             session.enter(name, keep_drawer=True)
         elif name is not None:
-            session.select(session.document.selection.case, tab=name)
+            session.select_in_case(tab=name)
             session.enter("outline", keep_drawer=True)
         elif action_id := meta.get("action_id"):
             session.run_action(action_id)

@@ -33,6 +33,9 @@ class Keymap:
         wanted = scopes if scopes & (EDITOR | JOB) else scopes | OTHER_SCREENS
         return [action for action in self._actions if action.scopes & wanted]
 
+    def action(self, action_id: str, scopes: frozenset[str]) -> Action[Any]:
+        return next(action for action in self.actions(scopes) if action.id == action_id)
+
     def keys(self, action_id: str, scope: str = "") -> list[str]:
         """An action's keys. Where text is typed, only those that are not text."""
         is_typing = scope in _TYPING_SCOPES

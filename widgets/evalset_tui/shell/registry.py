@@ -34,7 +34,7 @@ def tab_action(tab_id: str, title: str, words: str) -> Action[Session]:
     """An action that shows a tab of the middle pane."""
 
     def show(session: Session) -> None:
-        session.select(session.document.selection.case, tab=tab_id)
+        session.select_in_case(tab=tab_id)
         session.enter("outline")
 
     return Action(f"{tab_id}_tab", "", title, show, words=words)

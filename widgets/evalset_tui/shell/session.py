@@ -9,6 +9,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from textual.screen import Screen
+
 from evalset._base.memo import Memo
 from evalset._document.conversation_edits import Edited
 from evalset._document.document import Document
@@ -119,19 +121,31 @@ class Session(BaseSession):
     # Navigation
 
     def select(
-        self, key: CaseKey | None, path: JsonPath | None = None, tab: str | None = None
+        self,
+        key: CaseKey | None,
+        path: JsonPath | None = None,
+        tab: str | None = None,
+        *,
+        owner: str | None = None,
     ) -> None:
-        """Select a case, and in it the row nearest to `path`."""
+        """Select a case, and in it the row nearest to `path`.
+
+        `owner` is the evaluator whose expectation is shown, where evaluators differ.
+        """
         self._close_field()
         old = self.document.selection
-        owner = old.owner if key == old.case else None
+        if owner is None and key == old.case:
+            owner = old.owner
         self.document.selection = old._replace(case=key, path=path, owner=owner, tab=tab or old.tab)
         self.refresh()
+
+    def select_in_case(self, path: JsonPath | None = None, tab: str | None = None) -> None:
+        self.select(self.document.selection.case, path, tab)
 
     def select_row(self, index: int | None) -> None:
         if index is not None:
             self.cursor = index
-            self.select(self.document.selection.case, self.rows[index].path)
+            self.select_in_case(self.rows[index].path)
 
     def step_case(self, step: int) -> None:
         if count := self.cases.count:
@@ -207,8 +221,14 @@ class Session(BaseSession):
     def run(self, handler: Handler) -> None:
         self.app.jobs.call(partial(handler, self), self.refresh)
 
-    def run_action(self, action_id: str) -> None:
-        self.run(next(a.run for a in self.app.keymap.actions(EDITOR) if a.id == action_id))
+    def run_action(self, action_id: str, **arguments: object) -> None:
+        """How one feature starts another, which it cannot import."""
+        self.run(partial(self.app.keymap.action(action_id, EDITOR).run, **arguments))
+
+    async def show_menu(self, menu: Screen[Handler | None]) -> None:
+        """Run the handler that the user chooses."""
+        if handler := await self.ask(menu):
+            self.run(handler)
 
     def close(self) -> None:
         self.watchers.clear()

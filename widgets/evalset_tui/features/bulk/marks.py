@@ -114,8 +114,7 @@ async def _menu(session: Session) -> None:
         title = describe_cases(session.chosen_cases)
         hint = f"To act on several, mark them with {session.key('mark')} first."
         body = [Paragraph(hint, "muted")]
-    if handler := await session.ask(Choose(title, options, body)):
-        session.run(handler)
+    await session.show_menu(Choose(title, options, body))
 
 
 ACTIONS: Actions = (

@@ -1,7 +1,6 @@
 """Registers the coverage view."""
 
 from evalset._base.text import one_line, shorten
-from evalset_tui.editing.chosen_gap import ChosenGap
 from evalset_tui.shell.actions import Action
 from evalset_tui.shell.case_filter import filter_to
 from evalset_tui.shell.registry import Feature
@@ -18,7 +17,7 @@ async def _coverage(session: Session) -> None:
     if chosen is None:
         return
     if isinstance(chosen, str):
-        session.service(ChosenGap).generate_for(chosen)
+        session.run_action("generate", gap=chosen)
         return
     if not (keys := [key for key in chosen.cases if session.document.state.case(key)]):
         session.say(f"There is no such case yet. Press {session.key('new_case')} to add one.")

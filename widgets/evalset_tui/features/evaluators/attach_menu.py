@@ -20,5 +20,4 @@ async def choose_and_attach(session: Session) -> None:
     ]
     options.append(Option("Create an evaluator…", create_evaluator))
     question = Choose("Attach an evaluator", options, filter_hint="type to filter")
-    if handler := await session.ask(question):
-        session.run(handler)
+    await session.show_menu(question)

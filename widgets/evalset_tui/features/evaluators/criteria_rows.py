@@ -27,7 +27,7 @@ from evalset_tui.editing.message_edits import view_of
 from evalset_tui.editing.path_rows import case_field, case_of
 from evalset_tui.editing.tool_criteria_rows import TOOL_KEYS, add_tool_button, tool_criteria_rows
 from evalset_tui.features.evaluators.derive import derive_criteria
-from evalset_tui.shell.rows import Row, button, field_row, message_row
+from evalset_tui.shell.rows import FIRST_TAB, Row, button, field_row, message_row
 from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
@@ -133,10 +133,9 @@ async def _output_form(session: Session, field: Field) -> None:
 
 
 def _show_response(session: Session, id: str) -> None:
-    session.document.selection = session.document.selection._replace(owner=id)
     turns = view_of(session)._replace(owner=id).reread(case_of(session)).expected
     path: JsonPath = turns[0].part_path(Part()) if turns else ("+expected",)
-    session.select(session.document.selection.case, path, "conversation")
+    session.select(session.document.selection.case, path, FIRST_TAB, owner=id)
 
 
 async def _menu(session: Session, id: str) -> None:
@@ -151,8 +150,7 @@ async def _menu(session: Session, id: str) -> None:
             default = partial(_skip, id=id, use_default=True)
             options.append(Option("Use its default criteria", default, "u"))
         options.append(Option("Skip it for this case", partial(_skip, id=id), "s"))
-    if handler := await session.ask(Choose(evaluator.name if evaluator else id, options)):
-        session.run(handler)
+    await session.show_menu(Choose(evaluator.name if evaluator else id, options))
 
 
 def _edit_json(session: Session, id: str) -> None:

@@ -41,7 +41,7 @@ async def attach(
 
     plan = await session.edit_in_job(f"Attach {names}", work)
     if document.selection.tab == "evaluators":
-        session.select(document.selection.case, row_path(ids[0]))
+        session.select_in_case(row_path(ids[0]))
     message = f"{prefix}Attached {names}."
     if replaced:
         message += f" Detached {', '.join(document.evaluators[each].name for each in replaced)}."

@@ -107,5 +107,4 @@ async def _menu(session: Session, id: str) -> None:
         session.say(" ".join(notes), "warning")
         return
     body = [Paragraph(note, "muted") for note in notes]
-    if handler := await session.ask(Choose(evaluator.name if evaluator else id, options, body)):
-        session.run(handler)
+    await session.show_menu(Choose(evaluator.name if evaluator else id, options, body))

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 
 from evalset._base.text import pluralize
 from evalset._document.state import Case
-from evalset_tui.editing.chosen_gap import ChosenGap
-from evalset_tui.editing.model_consent import configured_endpoint, confirm_request
 from evalset_tui.shell.actions import Action
 from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.session import Session, has_case
 
 if TYPE_CHECKING:
+    from evalset._features.coverage.survey import Gap
     from evalset._features.generate.batch import Batch
 
 
-async def _generate(session: Session, like: Case | None = None) -> None:
-    gap = session.service(ChosenGap).take()
+async def _generate(session: Session, like: Case | None = None, gap: Gap | None = None) -> None:
+    from evalset_tui.editing.model_consent import configured_endpoint, confirm_request
+
     session.document.require_writable()
     if (endpoint := await configured_endpoint(session)) is None:
         return

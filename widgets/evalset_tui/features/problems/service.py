@@ -151,7 +151,7 @@ class ProblemService:
         return self.report.found.get(key, []) if self.report else []
 
     def _notes(self, case: Case | None) -> list[Note]:
-        in_chat = self._session.document.selection.tab == "conversation"
+        in_chat = self._session.document.selection.tab == FIRST_TAB
         if case and open_turn(self._session):
             return []  # its messages are moving, so the notes would be beside the wrong ones
         wanted = case.key if case else None, in_chat

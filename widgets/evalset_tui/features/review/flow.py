@@ -18,6 +18,7 @@ from evalset_tui.features.review.state import ReviewState
 from evalset_tui.files.actions import confirm_leave
 from evalset_tui.files.recovery import Recovery
 from evalset_tui.shell.jobs import JobCancelledError
+from evalset_tui.shell.rows import FIRST_TAB
 from evalset_tui.shell.session import Host, Session
 
 REVIEWS: WeakKeyDictionary[Host, ReviewState] = WeakKeyDictionary()
@@ -129,14 +130,9 @@ def _edit_at_change(session: Session, review: ReviewState) -> None:
     elif case is None:
         path = ("+set", *(path or ("name",)))
     key = case.case.key if case else session.document.selection.case
-    session.select(key, path, _TABS.get(section, "conversation"))
-    if case and change and change.place.owners:
-        session.document.selection = session.document.selection._replace(
-            owner=change.place.owners[0]
-        )
-        session.select(key, path)
+    owner = change.place.owners[0] if case and change and change.place.owners else None
+    session.select(key, path, _TABS.get(section, FIRST_TAB), owner=owner)
     session.enter("outline")
-    session.refresh()
     where = "shows your changes" if is_pending else "goes back to the review"
     session.say(f"Outside a field, {session.key('review')} {where}.")
     row = session.row

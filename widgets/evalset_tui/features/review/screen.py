@@ -117,8 +117,7 @@ class ReviewScreen(ActionScreen[Request | None]):
 
     def _redraw_verdict(self) -> None:
         def run(action_id: str) -> None:
-            actions = self.keymap.actions(frozenset({self.scope}))
-            self.perform(next(action for action in actions if action.id == action_id))
+            self.perform(self.keymap.action(action_id, frozenset({self.scope})))
 
         review = self.review
         self._verdict.display = bool(review.verdict)

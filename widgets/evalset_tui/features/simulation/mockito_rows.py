@@ -99,8 +99,7 @@ async def _choose_addition(session: Session, path: JsonPath, at: int | None = No
         Option("Answer that raises an exception", partial(_add_answer, "raise", path, at), "x"),
         Option("Behaviour below", behavior, "b"),
     ]
-    if handler := await session.ask(Choose("Add", options)):
-        session.run(handler)
+    await session.show_menu(Choose("Add", options))
 
 
 def _add_answer(kind: str, behavior: JsonPath, at: int | None, session: Session) -> None:
@@ -121,5 +120,5 @@ async def _add_behavior(session: Session, list_path: JsonPath, at: int | None = 
 
 def _type_answer(session: Session, path: JsonPath) -> None:
     # If there is no such row, the nearest parent is selected.
-    session.select(session.document.selection.case, (*path, "value", _TARGET))
+    session.select_in_case((*path, "value", _TARGET))
     session.type_in_row(select_all=True)
