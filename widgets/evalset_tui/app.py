@@ -39,7 +39,6 @@ FEATURES = (
     "features.importer.feature",
     "features.exporter",
     "features.view",
-    "features.themes",
     "features.help.feature",
 )
 REGISTRY = Registry(f"evalset_tui.{name}" for name in FEATURES)

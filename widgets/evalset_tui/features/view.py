@@ -1,4 +1,4 @@
-"""How things are shown."""
+"""How things are shown: the preview, folding, zoom and the theme."""
 
 from functools import partial
 
@@ -159,6 +159,20 @@ ACTIONS: Actions = (
     ),
     Action("zoom", "z", "Zoom the pane", _zoom, words="maximize, full screen"),
     Action("theme", "", "Change the theme…", _theme, words="colors, colours, appearance"),
+    Action(
+        "dark_theme",
+        "",
+        "Use the dark theme",
+        lambda session: session.app.use_theme("textual-dark"),
+        words="dark, dark mode, night, black",
+    ),
+    Action(
+        "light_theme",
+        "",
+        "Use the light theme",
+        lambda session: session.app.use_theme("textual-light"),
+        words="light, light mode, day, white",
+    ),
 )
 
 
