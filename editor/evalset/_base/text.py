@@ -39,6 +39,11 @@ def shorten_middle(text: str, length: int) -> str:
     return text if len(text) <= length + 3 else f"{text[: length // 2]} … {text[-length // 2 :]}"
 
 
+def capitalize_first(text: str) -> str:
+    """Unlike `str.capitalize`, this leaves the other letters as they are."""
+    return text[:1].upper() + text[1:]
+
+
 def pluralize(number: int, noun: str, plural: str | None = None) -> str:
     """'1 case', '1,200 cases'."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

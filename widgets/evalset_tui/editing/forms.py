@@ -4,6 +4,7 @@ from collections.abc import Awaitable
 from functools import partial
 
 from evalset._base.errors import EvalSetError
+from evalset._base.text import capitalize_first
 from evalset._document.fields import Field, part_field, side_field, type_into
 from evalset._document.value_edits import Side
 from evalset._json.values import JsonObject
@@ -43,7 +44,7 @@ async def fill_in(
         session.refresh()
 
     form = Form(
-        field.title[:1].upper() + field.title[1:],
+        capitalize_first(field.title),
         schema,
         field.value or {},
         start_at=start_at,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from evalset._base.text import capitalize_first
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph, Read
@@ -19,7 +20,7 @@ async def configured_endpoint(session: Session) -> Endpoint | None:
     try:
         return find_endpoint(session.document.workspace.run_folder())
     except NotConfiguredError as error:
-        text = error.message[0].upper() + error.message[1:]
+        text = capitalize_first(error.message)
     steps = [
         Paragraph(line.removeprefix("- "), label="• " if line.startswith("- ") else "")
         for line in text.split("\n")

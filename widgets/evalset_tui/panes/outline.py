@@ -2,20 +2,16 @@
 
 from rich.cells import set_cell_size
 from textual import events
-from textual.geometry import Region
 from textual.message import Message
 
 from evalset._json.values import JsonPath
 from evalset_tui.panes.field_editor import FieldEditor
-from evalset_tui.panes.row_lines import Lines, field_frame, row_lines
-from evalset_tui.shell.open_field import OpenField
+from evalset_tui.panes.field_slot import FieldSlot
+from evalset_tui.panes.row_lines import Lines, row_lines
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.blocks import Blocks
-from evalset_tui.ui.line_view import FAR, CursorView, Line, Span
-from evalset_tui.ui.wrap import wrap
-
-_STATUS_LINES = 3
+from evalset_tui.ui.line_view import FAR, CursorView, Line
 
 
 class Outline(CursorView):
@@ -28,8 +24,7 @@ class Outline(CursorView):
         super().__init__()
         self._session, self._field = session, field
         self._to_reveal = session.to_reveal
-        self._field_row: tuple[int, Row] | None = None  # the row that has the open field
-        self._field_place = Region()  # within that row
+        self._slot: FieldSlot | None = None
         self._blocks: Blocks[Row, Lines] = Blocks(self, self._row_lines, guess=2)
         self._drafts: dict[JsonPath, str] = {}
         self._page: object = None  # the case and tab that are shown
@@ -67,11 +62,11 @@ class Outline(CursorView):
         drafts = document.state.drafts
         self._drafts = {path: text for (at, path), text in drafts.items() if at == key}
         rows, cursor = self._session.rows, self._session.cursor
-        self._field_row = None
+        self._slot = None
         if (opened := self._session.field) and rows:
-            cursor = 0 if self._is_apart(opened) and opened.return_to == "cases" else cursor or 0
-            self._field_row = (cursor, rows[cursor]._replace())  # a copy is laid out again
-            rows = [*rows[:cursor], self._field_row[1], *rows[cursor + 1 :]]
+            self._slot = slot = FieldSlot(self._session, opened, self._field)
+            cursor = slot.index
+            rows = [*rows[:cursor], slot.row, *rows[cursor + 1 :]]
         unfolded = self._session.unfolded.copy()
         self._blocks.show(rows, (self.columns, self._drafts, unfolded))
         # Only a change scrolls, so that a redraw does not undo the mouse wheel.
@@ -87,42 +82,19 @@ class Outline(CursorView):
         self.repaint()
         self._place_field()
 
-    def _is_apart(self, opened: OpenField) -> bool:
-        """Is the field not the selected row's own? It then gets lines of its own."""
-        row = self._session.row
-        own = row.field() if row and row.field else None
-        return not own or (own.path, own.in_header) != (opened.field.path, opened.field.in_header)
-
-    def _field_lines(self, row: Row, opened: OpenField) -> Lines:
-        """A row with room for the open field, and the field's status under that."""
-        width, above, below = self.columns - 2, list[tuple[Span, ...]](), list[tuple[Span, ...]]()
-        if self._is_apart(opened):
-            own, title = self._closed_lines(row), opened.field.title
-            above, below = ([], [(), *own]) if opened.return_to == "cases" else (own[:3], [])
-            row = Row(None, f"{title[:1].upper()}{title[1:]}  ", label_style="key")
-        lines, hang = field_frame(row, width, opened.is_json)
-        text, style = self._field.status()
-        status = wrap(text, width - hang)[:_STATUS_LINES] if text else []
-        above += lines
-        room = max(self.height - len(above) - _STATUS_LINES, 1)
-        height = min(self._field.height_at(width - hang + 1), room)
-        self._field_place = Region(hang + 1, len(above) - 1, width - hang + 1, height)
-        blank: Span = (" " * hang, "plain")
-        under = [(blank, (line, style)) for line in status]
-        return [*above, *[(blank,)] * (height - 1), *under, *below]
-
     def _place_field(self) -> None:
-        if self._field_row:
-            self._blocks.block(at := self._field_row[0])
-            self._field.place(self._field_place.translate((0, self._blocks.starts[at] - self.top)))
+        if slot := self._slot:
+            self._blocks.block(slot.index)  # lays it out, which sets its region
+            top = self._blocks.starts[slot.index] - self.top
+            self._field.place(slot.region.translate((0, top)))
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
         self.call_later(self._place_field)
 
     def _row_lines(self, row: Row) -> Lines:
-        if self._session.field and self._field_row and row is self._field_row[1]:
-            return self._field_lines(row, self._session.field)
+        if self._session.field and self._slot and row is self._slot.row:
+            return self._slot.lines(self.columns - 2, self.height, self._closed_lines)
         return self._closed_lines(row)
 
     def _closed_lines(self, row: Row) -> Lines:
@@ -141,45 +113,35 @@ class Outline(CursorView):
     def line(self, index: int) -> Line:
         at = self._blocks.at(index)
         spans = self._blocks.block(at)[index - self._blocks.starts[at]]
-        cursor = self._field_row[0] if self._field_row else self._session.cursor
+        cursor = self._slot.index if self._slot else self._session.cursor
         return self.item_line(spans, at == cursor and bool(spans))
 
     def action_step(self, step: int) -> None:
-        if self._session.cursor is None or not self.line_count():
+        session = self._session
+        if (cursor := session.cursor) is None or not self.line_count():
             return
-        height, (start, stop) = (
-            self.size.height,
-            self._blocks.starts[self._session.cursor : self._session.cursor + 2],
-        )
-        if abs(step) == 1 and stop - start > height:  # read through a row taller than the pane
-            hidden = stop - self.top - height if step > 0 else self.top - start
+        start, stop = self._blocks.starts[cursor : cursor + 2]
+        if abs(step) == 1 and stop - start > self.height:  # read through a row taller than the pane
+            hidden = stop - self.top - self.height if step > 0 else self.top - start
             if hidden > 0:
                 self.jump(self.top + step * min(hidden, 3))
                 return
-        indexes = (
-            range(self._session.cursor + 1, len(self._session.rows))
-            if step > 0
-            else range(self._session.cursor)[::-1]
-        )
+        indexes = range(cursor + 1, len(session.rows)) if step > 0 else range(cursor)[::-1]
         if abs(step) == FAR:
             indexes = indexes[::-1]
-        self._session.select_row(
-            next((at for at in indexes if self._session.rows[at].path is not None), None)
-        )
-        if self._session.cursor is not None and abs(step) == FAR:
-            self.jump(0 if step < 0 else self._blocks.starts[self._session.cursor])
+        session.select_row(next((at for at in indexes if session.rows[at].path is not None), None))
+        if session.cursor is not None and abs(step) == FAR:
+            self.jump(0 if step < 0 else self._blocks.starts[session.cursor])
 
     def action_page(self, direction: int) -> None:
-        if self._session.cursor is None or not self.line_count():
+        session, starts = self._session, self._blocks.starts
+        if (cursor := session.cursor) is None or not self.line_count():
             return
-        goal = self._blocks.starts[self._session.cursor] + direction * self.size.height
-        selectable = [at for at, row in enumerate(self._session.rows) if row.path is not None]
-        before = self._session.cursor
-        self._session.select_row(
-            min(selectable, key=lambda at: abs(self._blocks.starts[at] - goal))
-        )
-        if self._session.cursor == before:
-            self.jump(self.top + direction * self.size.height)
+        goal = starts[cursor] + direction * self.height
+        selectable = [at for at, row in enumerate(session.rows) if row.path is not None]
+        session.select_row(min(selectable, key=lambda at: abs(starts[at] - goal)))
+        if session.cursor == cursor:
+            self.jump(self.top + direction * self.height)
 
     def clicked(self, line: int, twice: bool) -> None:
         at = self._blocks.at(line)
@@ -196,9 +158,9 @@ class Outline(CursorView):
     def _offered_name_at(self, x: int, line: int) -> str | None:
         """The name at this place in the list under the open field."""
         opened = self._session.field
-        if not (opened and opened.completion and self._field_row and line < self.line_count()):
+        if not (opened and opened.completion and self._slot and line < self.line_count()):
             return None
-        if self._blocks.at(line) != self._field_row[0]:
+        if self._blocks.at(line) != self._slot.index:
             return None
         text = "".join(text for text, _ in self.line(line).spans)
         return opened.completion.name_at(text, len(set_cell_size(text, x)))

@@ -29,27 +29,27 @@ def row_lines(row: Row, width: int, unfolded: bool, draft: str | None, fold_key:
         if draft is not None:
             lines += _body(row, width, unfolded, draft, fold_key)
     else:
-        hang = row.indent + cell_len(one_line(row.label))
-        has_room = not _has_long_label(row, width) or width - hang >= _LEAST_ROOM
-        lines = _body(row, width - hang, unfolded, draft, fold_key) if has_room else []
+        indent = row.indent + cell_len(one_line(row.label))
+        has_room = not _has_long_label(row, width) or width - indent >= _LEAST_ROOM
+        lines = _body(row, width - indent, unfolded, draft, fold_key) if has_room else []
         if len(lines) != 1 and _has_long_label(row, width):
-            hang = row.indent + 2
-            lines = [(), *_body(row, width - hang, unfolded, draft, fold_key)]
-        lines = _labelled(row, width, hang, lines)
+            indent = row.indent + 2
+            lines = [(), *_body(row, width - indent, unfolded, draft, fold_key)]
+        lines = _labelled(row, width, indent, lines)
     return [(), *lines] if row.gap else lines
 
 
 def field_frame(row: Row, width: int, is_json: bool) -> tuple[Lines, int]:
     """The lines of a row up to the first of its open field, and the column where that starts."""
-    hang = row.indent + cell_len(one_line(row.label))
+    indent = row.indent + cell_len(one_line(row.label))
     if row.rule:
-        lines, hang = [*_heading(row, width), ()], row.indent
-    elif _has_long_label(row, width) or (is_json and row.label and hang > width // 4):
-        hang = row.indent + 2
-        lines = _labelled(row, width, hang, [(), ()])
+        lines, indent = [*_heading(row, width), ()], row.indent
+    elif _has_long_label(row, width) or (is_json and row.label and indent > width // 4):
+        indent = row.indent + 2
+        lines = _labelled(row, width, indent, [(), ()])
     else:
-        lines = _labelled(row, width, hang, [()])
-    return [(), *lines] if row.gap else lines, hang
+        lines = _labelled(row, width, indent, [()])
+    return [(), *lines] if row.gap else lines, indent
 
 
 def _has_long_label(row: Row, width: int) -> bool:
@@ -67,11 +67,11 @@ def _heading(row: Row, width: int) -> Lines:
     ]
 
 
-def _labelled(row: Row, width: int, hang: int, body: Lines) -> Lines:
+def _labelled(row: Row, width: int, indent: int, body: Lines) -> Lines:
     label = one_line(row.label)
     head = " " * row.indent + fit(label, min(cell_len(label), width - row.indent))
     first, *rest = body
-    return [((head, row.label_style), *first), *(((" " * hang, "plain"), *line) for line in rest)]
+    return [((head, row.label_style), *first), *(((" " * indent, "plain"), *line) for line in rest)]
 
 
 def _body(row: Row, width: int, unfolded: bool, draft: str | None, fold_key: str) -> Lines:

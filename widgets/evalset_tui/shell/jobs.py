@@ -12,6 +12,7 @@ from textual.worker import Worker, WorkerCancelled
 
 from evalset._base.errors import EvalSetError
 from evalset._base.progress import report_progress
+from evalset._base.text import capitalize_first
 from evalset_tui.shell.actions import JOB, Action, HandlerResult
 from evalset_tui.shell.keymap import Keymap
 from evalset_tui.ui.typeahead import Typeahead
@@ -41,7 +42,7 @@ class _Job:
         """Called on the job's thread. A thread cannot be killed, so this is where it stops."""
         if self.is_cancelled:
             raise JobCancelledError
-        self.text = text[0].upper() + text[1:]
+        self.text = capitalize_first(text)
 
 
 class Jobs:

@@ -62,13 +62,13 @@ class _Wrapped:
         self._stops = [mark.stop for mark in marks]
         label, room = one_line(cell.label), width * 2 // 3
         self._label = label if cell_len(label) <= room else fit(label, room - 1) + " "
-        self._hang = cell_len(self._label)
+        self._indent = cell_len(self._label)
         self._text = visible(cell.text)
         self.lines: list[tuple[int, int]] = []
         at = 0
         for line in self._text.replace("\t", " ").split("\n"):
             # One cell is kept for the sign of a changed line break.
-            cuts = line_breaks(line, width - self._hang - 1)
+            cuts = line_breaks(line, width - self._indent - 1)
             self.lines += [(at + start, at + end) for start, end in cuts]
             at += len(line) + 1
 
@@ -80,7 +80,7 @@ class _Wrapped:
     def spans(self, index: int) -> list[Span]:
         start, end = self.lines[index]
         text, style = self._text, self._cell.style
-        spans = [(" " * self._hang if index else self._label, self._cell.label_style)]
+        spans = [(" " * self._indent if index else self._label, self._cell.label_style)]
         limit = end + text.startswith("\n", end)
         for at in range(bisect_right(self._stops, start), len(self._marks)):
             if (mark := self._marks[at]).start >= limit:

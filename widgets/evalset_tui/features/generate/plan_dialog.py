@@ -6,6 +6,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from evalset._base.errors import EvalSetError
+from evalset._base.text import capitalize_first
 from evalset._features.generate.batch import Batch
 from evalset._features.generate.plan import parse_count
 from evalset_tui.ui.dialogs.dialog import Dialog
@@ -52,6 +53,6 @@ class AskPlan(Dialog[bool]):
             self._batch.plan(parse_count(self._count.value), self._about.value.strip())
         except EvalSetError as error:
             self._plan.update("")
-            return f"{error.message.capitalize()}."
+            return f"{capitalize_first(error.message)}."
         self._plan.update(self._batch.describe_plan(), "Plan: ")
         return None
