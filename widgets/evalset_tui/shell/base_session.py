@@ -1,4 +1,4 @@
-"""What a feature needs of the open set, on any screen: its state, dialogs and slow work."""
+"""What the open set offers a feature: a place for its state, hooks, dialogs and slow work."""
 
 from __future__ import annotations
 
@@ -12,9 +12,12 @@ from textual.worker import Worker
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset._document.recovery.autosave import Autosave
-from evalset._document.state import State
+from evalset._document.state import Case, State
 from evalset._document.transaction import Transaction
+from evalset._model.messages import Message
 from evalset_tui.shell.base_app import BaseApp
+from evalset_tui.shell.rows import Note, Row
+from evalset_tui.ui.line_view import Span
 
 if TYPE_CHECKING:
     from textual.screen import Screen
@@ -34,6 +37,17 @@ class BaseSession:
     def __init__(self, app: BaseApp[Any], document: Document) -> None:
         self.app, self.document = app, document
         self.autosave = Autosave(document)
+
+        # Features add to these. The first five are called on every refresh, so must be quick.
+        self.notes: list[Callable[[Case | None], list[Note]]] = []  # None: about the set
+        self.extra_rows: list[Callable[[], list[Row]]] = []  # shown under what the case expects
+        self.badges: list[Callable[[Case], Span | None]] = []
+        self.statuses: list[Callable[[], Span | None]] = []
+        self.watchers: list[Callable[[], None]] = []
+        self.cleanups: list[Callable[[], None]] = []  # called on any thread before a forced exit
+        self.leave_warning = ""  # what closing the set would interrupt
+        self.actual_answer: Callable[[], list[Message]] = list  # to the selected prompt, if run
+
         self._services: dict[object, Any] = {}
         self._workers: dict[str, Worker[None]] = {}
         self._catalog: AgentCatalog | None = None
@@ -87,6 +101,7 @@ class BaseSession:
         self._workers[name] = self.app.jobs.start(name, work)
 
     def close(self) -> None:
+        self.watchers.clear()
         for worker in self._workers.values():
             worker.cancel()
         self.autosave.close()

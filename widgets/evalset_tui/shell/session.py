@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from textual.screen import Screen
 
@@ -18,7 +18,7 @@ from evalset._document.fields import Field
 from evalset._document.state import Case, CaseKey
 from evalset._json.values import Json, JsonPath
 from evalset._model.case_view import CaseView, read_case
-from evalset._model.messages import Message, UnreadableError
+from evalset._model.messages import UnreadableError
 from evalset._model.tool_criteria import with_criteria_in_step
 from evalset_tui.shell.actions import EDITOR, Action, HandlerResult
 from evalset_tui.shell.base_app import BaseApp
@@ -27,12 +27,8 @@ from evalset_tui.shell.case_list import CaseList
 from evalset_tui.shell.open_field import OpenField
 from evalset_tui.shell.pane_widths import SIDE_BY_SIDE_FROM, pane_widths
 from evalset_tui.shell.preview import Preview
-from evalset_tui.shell.rows import Note, Row, find_cursor, with_notes
+from evalset_tui.shell.rows import Row, find_cursor, with_notes
 from evalset_tui.ui.completion import Completion
-from evalset_tui.ui.line_view import Span
-
-if TYPE_CHECKING:
-    pass
 
 PANE_ORDER = ("cases", "outline", "preview")
 
@@ -68,17 +64,6 @@ class Session(BaseSession):
         self.rows: list[Row] = []
         self.cursor: int | None = None  # in the rows
         self.memo = Memo()
-
-        # Features add to these. The first five are called on every refresh, so must be quick.
-        self.notes: list[Callable[[Case | None], list[Note]]] = []  # None: about the set
-        self.extra_rows: list[Callable[[], list[Row]]] = []  # shown under what the case expects
-        self.badges: list[Callable[[Case], Span | None]] = []
-        self.statuses: list[Callable[[], Span | None]] = []
-        self.watchers: list[Callable[[], None]] = []
-        self.cleanups: list[Callable[[], None]] = []  # called on any thread before a forced exit
-        self.leave_warning = ""  # what closing the set would interrupt
-        self.actual_answer: Callable[[], list[Message]] = list  # to the selected prompt, if run
-
         self._page: object = None  # the case and tab that the rows are for
 
     # Reading
@@ -229,10 +214,6 @@ class Session(BaseSession):
         """Run the handler that the user chooses."""
         if handler := await self.ask(menu):
             self.run(handler)
-
-    def close(self) -> None:
-        self.watchers.clear()
-        super().close()
 
     def refresh(self) -> None:
         """Follow the document, then call the watchers. The cost follows the change."""
