@@ -48,6 +48,31 @@ def test_what_the_agent_said_is_never_expected_silently(imported):
     assert cases[1:] == HELLO and "may be what the agent said" in notes[0]
 
 
+@pytest.mark.parametrize(
+    ("source", "warns"),
+    [
+        ("Question,Response,Wanted\nHi,No,Hello", True),
+        ('{"question": "Hi", "response": "No", "Wanted": "Hello"}', True),
+        (
+            '{"messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", '
+            '"content": "No"}], "Wanted": "Hello"}',
+            True,
+        ),
+        ("Question,Expected answer,Wanted\nHi,No,Hello", False),
+        ("Question,Response,Actual,Wanted\nHi,No,No,Hello", False),
+        ("Test ID,Question,Response,Category,Notes,Date\n1,Hi,No,Sales,Old,2026-01-31", False),
+    ],
+)
+def test_a_column_that_may_have_the_right_answer_is_named(imported, source, warns):
+    cases, notes = imported(source)
+    advice = [note for note in notes if '"Wanted" has the right one, use --map response=' in note]
+    assert (len(advice), any("--map" in note for note in notes)) == (warns, warns)
+    assert cases == [["user: Hi", "=>", "assistant: No"]]
+    if warns:
+        cases, notes = imported(source, "--map", "response=Wanted")
+        assert cases[1:] == HELLO and not any("--map" in note for note in notes)
+
+
 def test_map_changes_the_guess_and_is_reported(cli, tmp_path, target):
     table = "Made by,Ann\nTitle,Ticket text,Question,Answer,Wanted\nT,Hi,No,No,Hello"
     (path := tmp_path / "source").write_bytes(as_bytes(table))

@@ -9,7 +9,13 @@ from evalset._base.errors import EvalSetError
 from evalset._base.text import quoted_list
 from evalset._document.document import Document
 from evalset._document.form_fields import FormField, form_fields, schema_of
-from evalset._features.importers.headings import Answer, answer_rank, is_actual, names_of, normalize
+from evalset._features.importers.headings import (
+    AnswerRank,
+    answer_rank,
+    is_actual,
+    names_of,
+    normalize,
+)
 from evalset._features.importers.table import MAX_LISTED
 from evalset._json.values import Json, JsonObject, get_at, kind_of
 from evalset._model.case_view import try_read_case
@@ -42,7 +48,7 @@ class AgentFields:
         self.inputs, self.outputs = list(inputs), list(outputs)
         self.required = [key for key, it in inputs.items() if it.required and it.default is None]
         self.only_input = _only(self.required) or _only(self.inputs)
-        answers = [field for field in outputs if answer_rank(field) == Answer.PLAIN]
+        answers = [field for field in outputs if answer_rank(field) == AnswerRank.PLAIN]
         self.answer_output = _only(self.outputs) or _only(answers)
 
     def resolve(self, chosen: Mapping[str, str]) -> dict[str, str]:
@@ -57,7 +63,7 @@ class AgentFields:
         return resolved
 
     def rank(self, field: str, heading: str) -> int | None:
-        """How well a heading names a field, on the scale of `Answer`."""
+        """How well a heading names a field, on the scale of `AnswerRank`."""
         side, _, path = field.partition(".")
         name = re.escape(normalize(path))
         whole = normalize(heading)
@@ -69,10 +75,10 @@ class AgentFields:
             return None
         is_named = normalize(path) in names_of(heading) or whole == f"output{normalize(path)}"
         if is_named:
-            return Answer.PLAIN
+            return AnswerRank.PLAIN
         leaves = [normalize(each.rpartition(".")[2]) for each in self.fields]
         is_leaf = whole == normalize(path.rpartition(".")[2]) and leaves.count(whole) == 1
-        return Answer.NESTED if is_leaf else None
+        return AnswerRank.NESTED if is_leaf else None
 
 
 def _schemas_of_cases(target: Document) -> tuple[JsonObject, JsonObject] | None:

@@ -32,7 +32,9 @@ def _found(table: Table) -> str:
 class ColumnPicker:
     def __init__(self, table: Table, given: dict[str, str]) -> None:
         self.table, self.columns = table, dict(given)
-        self.problem, self.remarks = "", list[str]()
+        self.problem = ""
+        self.remarks: list[str] = []
+        self.unsure_field = ""  # the answer's field, if it may get what the agent said
         # For each column with messages, the roles in its first chat.
         self.chat_columns: dict[str, list[str | None]] = {}
         self._nested: set[str] = set()

@@ -7,7 +7,12 @@ from typing import NamedTuple
 
 from evalset._base.text import quoted
 from evalset._features.importers.agent_fields import AgentFields, is_agent_field
-from evalset._features.importers.answer_column import pick_answer, pick_reference, rank_answer
+from evalset._features.importers.answer_column import (
+    note_other_answers,
+    pick_answer,
+    pick_reference,
+    rank_answer,
+)
 from evalset._features.importers.cells import iso_time
 from evalset._features.importers.column_picker import ColumnPicker, find_heading
 from evalset._features.importers.headings import (
@@ -54,6 +59,7 @@ def map_columns(table: Table, agent: AgentFields, chosen: Mapping[str, str]) -> 
 
 class _Mapper(ColumnPicker):
     def result(self, fields: list[str]) -> ColumnMap:
+        note_other_answers(self)
         fields = list(dict.fromkeys([*fields, *self.columns]))
         columns = {field: self.columns[field] for field in fields if self.columns.get(field)}
         return ColumnMap(self.table, columns, fields, self.problem, self.remarks)
@@ -131,7 +137,9 @@ class _Mapper(ColumnPicker):
 
     def _map_speakers(self) -> bool:
         """Does each row have one message, and a column that says whose it is?"""
-        for heading in self.free() if not self.get("response") else ():
+        if self.get("response"):
+            return False
+        for heading in self.free():
             if other_rank("role", heading) is not None:
                 roles = {ROLES.get(text.lower()) for text in self.texts(heading)}
                 if {USER, AGENT} <= roles:

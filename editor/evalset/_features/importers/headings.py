@@ -66,10 +66,17 @@ _AGENTS_OWN = re.compile(
 )
 _CORRECTION = re.compile(r"should(have)?(say|said|be|answer|re)|correction|corrected|korrektur")
 _GRADE = re.compile(r"(is)?correct|pass?(ed|fail)?|success?|grade|verdict|rating|score|feedback")
+_LABEL = re.compile(
+    _any_of(
+        "category topic tag type priority difficulty language locale model source context "
+        "system systemprompt status author owner note comment no nr number"
+    )
+)
+_ID = re.compile(r"(^|[\W_])(?i:id)$|[a-z]I[dD]$")
 _DETAILS = re.compile(r"(meta(data)?|info|extra|usage|config|tools)\.", re.IGNORECASE)
 
 
-class Answer(IntEnum):
+class AnswerRank(IntEnum):
     """How surely a column has the wanted answer. The lowest wins."""
 
     REFERENCE = 100  # "Correct answer". Those in `_REFERENCES` rank before it
@@ -109,7 +116,7 @@ def prompt_rank(heading: str) -> int | None:
 
 
 def answer_rank(heading: str) -> int | None:
-    """An `Answer`, or lower. None if this is no heading for the wanted answer."""
+    """An `AnswerRank`, or lower. None if this is no heading for the wanted answer."""
     names, parent = names_of(heading), _parent(heading)
     if not names or _NEVER.search(names[0]):
         return None
@@ -117,14 +124,14 @@ def answer_rank(heading: str) -> int | None:
         return rank
     is_answer = any(map(_ANSWER.fullmatch, names))
     if (is_answer or names[0].endswith(("output", "result"))) and _REFERENCE.search(names[0]):
-        return Answer.REFERENCE
+        return AnswerRank.REFERENCE
     if names[-1] in _BARE_REFERENCES or parent in (*_REFERENCES, "referenceoutput"):
-        return Answer.PERHAPS_REFERENCE
+        return AnswerRank.PERHAPS_REFERENCE
     if is_answer:
-        return Answer.AGENTS_OWN if _AGENTS_OWN.match(names[-1]) else Answer.PLAIN
+        return AnswerRank.AGENTS_OWN if _AGENTS_OWN.match(names[-1]) else AnswerRank.PLAIN
     if parent == "output":
-        return Answer.NESTED
-    return Answer.SPEAKER if names[0] in _AGENTS else None
+        return AnswerRank.NESTED
+    return AnswerRank.SPEAKER if names[0] in _AGENTS else None
 
 
 def is_actual(heading: str) -> bool:
@@ -137,6 +144,14 @@ def is_correction(heading: str) -> bool:
 
 def is_grade(heading: str) -> bool:
     return any(map(_GRADE.fullmatch, names_of(heading)))
+
+
+def is_unknown(heading: str) -> bool:
+    """Does the heading leave open what its column has?"""
+    names = names_of(heading)
+    is_label = not names or _LABEL.fullmatch(names[-1]) or _ID.search(heading) or is_grade(heading)
+    ranks = [prompt_rank(heading), *(other_rank(field, heading) for field in _OTHER_FIELDS)]
+    return not is_label and answer_rank(heading) is None and all(each is None for each in ranks)
 
 
 def other_rank(field: str, heading: str) -> int | None:
