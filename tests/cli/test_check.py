@@ -125,6 +125,14 @@ def test_standard_input_and_control_characters(cli, stdin):
     assert (code, out[:10], out[:-1].isprintable()) == (0, "<stdin>:1:", True)
 
 
+@pytest.mark.parametrize("flags", [(), ("--json",)])
+def test_a_pipe_is_told_too_that_evaluators_were_not_checked(cli, tmp_path, flags):
+    path = write_json(tmp_path / "sets" / "set.json", legacy_set(legacy_case()))
+    code, out, err = cli("check", "--strict", path, *flags)
+    assert (code, "not checked" in out) == (0, False)
+    assert err.startswith(f"{path}: note: Its evaluators were not checked")
+
+
 def test_without_a_path_it_checks_this_folder(cli, tmp_path, monkeypatch):
     write_json(tmp_path / "set.json", legacy_set(legacy_case(), legacy_case()))
     monkeypatch.chdir(tmp_path)

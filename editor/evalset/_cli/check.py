@@ -156,7 +156,7 @@ class _CheckRun:
             except EvalSetError as error:
                 self.fail(error)
         self._show(findings(name, report))
-        if sys.stderr.isatty() and (unchecked := unchecked_evaluators(opened)):
+        if unchecked := unchecked_evaluators(opened):
             print_message(f"{name}: note: {unchecked}")
 
     def _fix(self, name: str, document: Document, checker: Checker) -> None:

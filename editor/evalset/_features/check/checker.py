@@ -168,6 +168,8 @@ def ignored_by(settings: Settings) -> tuple[str, ...]:
 def unchecked_evaluators(document: Document) -> str:
     """What to say beside the result, if the set names evaluators that could not be looked at."""
     workspace = document.workspace
-    if not document.context.evaluator_ids or workspace.knows_evaluators(workspace.agent()):
+    if workspace.evaluators or not document.context.evaluator_ids:
+        return ""
+    if workspace.knows_evaluators(workspace.agent()):
         return ""
     return "Its evaluators were not checked: there is no evaluators folder beside the set's folder."
