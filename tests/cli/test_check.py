@@ -31,7 +31,9 @@ def test_the_samples_are_clean(cli):
 
 def test_every_finding_names_its_line(cli, faulty):
     code, out, err = cli("check", faulty)
-    assert (code, err) == (1, "Checked 1 set: 1 error, 1 warning. 1 fixable with --fix.\n")
+    note, total = err.splitlines()
+    assert (code, total) == (1, "Checked 1 set: 1 error, 1 warning. 1 fixable with --fix.")
+    assert note.startswith(f"{faulty}: note: Its evaluators were not checked")
     assert out.splitlines() == [
         f'{faulty}:{line_of(faulty, "currentUserPrompt")}: warning: case "One", prompt:'
         " the prompt is empty [empty-prompt]",

@@ -50,6 +50,15 @@ def test_every_set_gets_a_line_and_other_files_are_left_alone(cli, folder):
     ]
 
 
+@pytest.mark.parametrize("command", [("convert", *TO_V1), ("run",), ("audit",)])
+def test_a_set_with_a_damaged_list_of_cases_is_never_skipped(cli, tmp_path, command):
+    write_json(tmp_path / "eval-sets" / "a.json", legacy_set(legacy_case()))
+    damaged = write_json(tmp_path / "eval-sets" / "b.json", {"id": "b", "evaluations": None})
+    before = contents(tmp_path)
+    code, _, err = cli(*command, tmp_path)
+    assert (code, f"{damaged}:1: error: " in err, contents(tmp_path)) == (2, True, before)
+
+
 @pytest.mark.parametrize("flags", [("--dry-run",), ("--dry-run", "--in-place")])
 def test_a_dry_run_writes_nothing(cli, folder, flags):
     before = contents(folder)

@@ -142,7 +142,8 @@ def test_a_command_keeps_a_change_made_meanwhile(cli, tmp_path, monkeypatch, com
             write_json(path, a_set("Theirs"))
         return document
 
-    monkeypatch.setattr(f"evalset._cli.{command}.open_set", open_then_change)
+    module = {"convert": "set_paths", "merge": "merge"}[command]
+    monkeypatch.setattr(f"evalset._cli.{module}.open_set", open_then_change)
     words = {"convert": [path, "--to", "v1", "--in-place"], "merge": [other, path, other]}
     code, _, err = cli(command, *words[command])
     assert (code, "changed on disk" in err, read_json(path)) == (2, True, a_set("Theirs"))

@@ -21,7 +21,7 @@ from evalset._cli.console import (
 from evalset._cli.output import add_output_flag
 from evalset._cli.progress import show_progress
 from evalset._cli.run_flags import note_fraction, score_flag
-from evalset._cli.set_paths import open_sets
+from evalset._cli.set_paths import open_all_sets
 from evalset._features.audit import report
 from evalset._features.audit.causes import WORDINGS
 from evalset._features.audit.findings import CANNOT_PASS, DEFAULT_PASS_SCORE, Audit, Group, judge
@@ -67,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
     note_fraction("--pass-score", arguments.pass_score)
     selection = Selection(arguments.case or (), entry_point=ENTRY_POINT)
     audits, has_error = [], False
-    for plan in make_plans(open_sets(arguments.paths), selection):
+    for plan in make_plans(open_all_sets(arguments.paths), selection):
         if arguments.case and not plan.cases:
             continue
         file = plan.path.as_posix()
@@ -124,6 +124,6 @@ def _group_lines(group: Group) -> Iterator[StyledLine]:
         yield [(f"    {line.text}", _LINE_STYLES.get(line.kind, ""))]
     cases = {each.case.key: each.case.label for each in others if each.case.key != worst.case.key}
     if cases:
-        yield [(one_line(f"  Also in: {quoted_list(list(cases.values()))}"), "")]
+        yield [(one_line(f"  Also in: {quoted_list(cases.values())}"), "")]
     where = ' In the editor, "Audit this set" can do it.' if group.remedy else ""
     yield [("  Remedy: ", "bold"), (group.advice + where, "")]

@@ -5,7 +5,6 @@ import json
 import os
 import sys
 from collections import Counter, deque
-from collections.abc import Iterator
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
@@ -17,24 +16,22 @@ from evalset._cli.console import (
     FOUND_PROBLEMS,
     OK,
     STDIN,
-    STDIN_NAME,
     emit,
     emit_styled,
-    open_set,
     print_error,
     print_message,
 )
 from evalset._cli.finding_lines import by_file
 from evalset._cli.output import add_output_flag
 from evalset._cli.progress import show_progress
-from evalset._document.discovery import find_sets
+from evalset._cli.set_paths import is_folder, sets_at
+from evalset._document.discovery import is_other_json
 from evalset._document.document import Document
 from evalset._document.state import NotASetError
 from evalset._features.check.checker import Checker, ignored_by, unchecked_evaluators, unknown_code
 from evalset._features.check.findings import Finding, findings, unreadable
 from evalset._features.check.fixes import Repair
-from evalset._model.header import CASES_KEY
-from evalset._project.set_files import is_among_sets, json_files, may_be_a_set
+from evalset._project.set_files import may_be_a_set
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -78,10 +75,12 @@ def run(arguments: argparse.Namespace) -> int:
     with show_progress():
         for name in arguments.paths:
             try:
-                for file, opened in _sets(name):
+                for file, opened in sets_at(name):
+                    if isinstance(opened, EvalSetError) and _cannot_be_read(name):
+                        raise opened
                     if not (arguments.only_sets and _is_other_file(Path(file), opened)):
                         with progress_in(file):
-                            check_run.check(file, opened, is_in_folder=name not in (file, STDIN))
+                            check_run.check(file, opened, is_in_folder=is_folder(name))
             except EvalSetError as error:
                 check_run.fail(error)
     check_run.finish()
@@ -91,41 +90,17 @@ def run(arguments: argparse.Namespace) -> int:
     return FOUND_PROBLEMS if is_bad else OK
 
 
-def _open_or_error(name: str) -> Document | EvalSetError:
-    try:
-        return open_set(name)
-    except EvalSetError as error:
-        if name != STDIN and not os.access(name, os.R_OK):
-            raise
-        return error
+def _cannot_be_read(name: str) -> bool:
+    return name != STDIN and not os.access(name, os.R_OK)
 
 
 def _is_other_file(path: Path, opened: Document | EvalSetError) -> bool:
     """Is the file neither a set nor a broken set?"""
     if isinstance(opened, Document):
         return False
-    if not isinstance(opened, NotASetError):
-        return not may_be_a_set(path)
-    return not (is_among_sets(path) and f'"{CASES_KEY}" is' in opened.message)
-
-
-def _sets(name: str) -> Iterator[tuple[str, Document | EvalSetError]]:
-    if name == STDIN or not os.path.isdir(name):
-        yield STDIN_NAME if name == STDIN else name, _open_or_error(name)
-        return
-    found = set()
-    for path, document, error in find_sets(Path(name)):
-        found.add(path)
-        yield str(path), document or error or _open_or_error(str(path))
-    # A set that lost its list of cases can still be recognised by its folder.
-    for path in json_files(Path(name)):
-        if path not in found and is_among_sets(path):
-            opened = _open_or_error(str(path))
-            if isinstance(opened, Document) or f'"{CASES_KEY}" is' in opened.message:
-                found.add(path)
-                yield str(path), opened
-    if not found:
-        raise EvalSetError("there is no evaluation set in this folder", file=name)
+    if isinstance(opened, NotASetError):
+        return is_other_json(path, opened)
+    return not may_be_a_set(path)
 
 
 class _CheckRun:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError, error_location, errors_in, os_error_text
-from evalset._base.files import read_stream
+from evalset._base.files import read_bytes, read_stream
 from evalset._base.text import escape_unsafe, one_line
 from evalset._cli.progress import hide_progress
 from evalset._document.document import Document
@@ -95,7 +95,15 @@ def emit_styled(lines: Iterable[Sequence[tuple[str, str]]]) -> None:
             console.print(Text.assemble(*line))
 
 
-def read_stdin() -> bytes:
+def input_name(name: str) -> str:
+    """What messages call the file that an argument names."""
+    return STDIN_NAME if name == STDIN else name
+
+
+def read_input(name: str) -> bytes:
+    """A file, or standard input."""
+    if name != STDIN:
+        return read_bytes(Path(name))
     with errors_in(STDIN_NAME):
         return read_stream(sys.stdin.buffer)
 
@@ -103,5 +111,5 @@ def read_stdin() -> bytes:
 def open_set(name: str) -> Document:
     """The set in a file, or on standard input."""
     if name == STDIN:
-        return Document.from_bytes(read_stdin(), STDIN_NAME)
+        return Document.from_bytes(read_input(name), STDIN_NAME)
     return Document.open(Path(name))

@@ -14,15 +14,13 @@ from evalset._cli.console import (
     FOUND_PROBLEMS,
     OK,
     STDIN,
-    STDIN_NAME,
     emit_json,
-    open_set,
     print_error,
     print_message,
 )
 from evalset._cli.progress import show_progress
+from evalset._cli.set_paths import is_folder, sets_at
 from evalset._document.conversion_plan import ConversionPlan, plan_conversion, write_in_place
-from evalset._document.discovery import find_sets
 from evalset._document.document import Document
 from evalset._json.spool import Spool
 from evalset._model.messages import FORMATS
@@ -56,7 +54,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    is_many = len(arguments.paths) > 1 or any(map(_is_folder, arguments.paths))
+    is_many = len(arguments.paths) > 1 or any(map(is_folder, arguments.paths))
     if is_many and (arguments.output or not (arguments.in_place or arguments.dry_run)):
         raise EvalSetError("a folder, or several sets, need --in-place or --dry-run")
     if arguments.in_place and STDIN in arguments.paths:
@@ -83,26 +81,12 @@ def run(arguments: argparse.Namespace) -> int:
     return OK
 
 
-def _is_folder(name: str) -> bool:
-    return name != STDIN and os.path.isdir(name)
-
-
-def _sources(names: Sequence[str]) -> Iterator[tuple[str, Document] | EvalSetError]:
+def _sources(names: Sequence[str]) -> Iterator[tuple[str, Document | EvalSetError]]:
     for name in names:
-        if not _is_folder(name):
-            try:
-                yield STDIN_NAME if name == STDIN else name, open_set(name)
-            except EvalSetError as error:
-                yield error
-            continue
-        found = None
-        for found in find_sets(Path(name)):
-            if found.document:
-                yield str(found.path), found.document
-            elif found.error:
-                yield found.error
-        if found is None:
-            yield EvalSetError("there is no evaluation set below this folder", file=name)
+        try:
+            yield from sets_at(name)
+        except EvalSetError as error:
+            yield name, error
 
 
 def _prepare_all(
@@ -111,12 +95,12 @@ def _prepare_all(
     plans: dict[str, ConversionPlan] = {}  # by real path: a link and its file are one set
     errors = []
     with show_progress(in_logs=True):
-        for source in _sources(arguments.paths):
+        for name, source in _sources(arguments.paths):
             if isinstance(source, EvalSetError):
                 errors.append(source)
-            elif (file := os.path.realpath(source[0])) not in plans:
+            elif (file := os.path.realpath(name)) not in plans:
                 try:
-                    plans[file] = _prepare(*source, arguments, spool)
+                    plans[file] = _prepare(name, source, arguments, spool)
                 except EvalSetError as error:
                     errors.append(error)
     return list(plans.values()), errors

@@ -2,7 +2,15 @@
 
 import argparse
 
-from evalset._cli.console import FOUND_PROBLEMS, OK, emit, emit_json, open_set, print_message
+from evalset._cli.console import (
+    FOUND_PROBLEMS,
+    OK,
+    STDIN_NAME,
+    emit,
+    emit_json,
+    open_set,
+    print_message,
+)
 from evalset._cli.output import add_output_flag
 from evalset._features.exporters.export import Export
 from evalset._features.exporters.markdown import to_markdown
@@ -30,5 +38,5 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         emit(to_markdown(export))
     for note in export.notes:
-        print_message(f"{document.path or '<stdin>'}:{note.line}: note: {note}")
+        print_message(f"{document.path or STDIN_NAME}:{note.line}: note: {note}")
     return FOUND_PROBLEMS if export.skipped else OK

@@ -4,10 +4,10 @@ import argparse
 import os
 from pathlib import Path
 
-from evalset._base.errors import EvalSetError, errors_in
+from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
-from evalset._cli.console import OK, STDIN, STDIN_NAME, emit, print_message, read_stdin
-from evalset._cli.new import FORMAT_HELP, deliver
+from evalset._cli.console import OK, STDIN, emit, input_name, print_message, read_input
+from evalset._cli.new import FORMAT_HELP, write_new_set
 from evalset._cli.output import add_output_flag
 from evalset._cli.progress import show_progress
 from evalset._document.document import Document
@@ -17,7 +17,7 @@ from evalset._features.importers.batches import Batch, Options, append, prepare
 from evalset._features.importers.chat import Source
 from evalset._features.importers.columns import CHAT_FIELDS
 from evalset._features.importers.preview import preview_lines
-from evalset._features.importers.sources import read_file, read_source
+from evalset._features.importers.sources import read_source
 from evalset._model.messages import FORMATS
 
 _FIELDS = f"{', '.join(CHAT_FIELDS)}, input.NAME or output.NAME"
@@ -96,7 +96,7 @@ def run(arguments: argparse.Namespace) -> int:
     with target.edit("Import") as transaction:
         append(transaction, batches)
     if is_new:
-        deliver(target)
+        write_new_set(target)
     else:
         target.save()
     print_message(f"{path or '<stdout>'}: added {added}; it has {len(target.cases):,} now")
@@ -140,7 +140,4 @@ def _codec(name: str) -> str:
 
 
 def _read(name: str, encoding: str | None) -> Source:
-    if name != STDIN:
-        return read_file(Path(name), encoding)
-    with errors_in(STDIN_NAME):
-        return read_source(read_stdin(), STDIN_NAME, encoding)
+    return read_source(read_input(name), input_name(name), encoding)

@@ -47,12 +47,12 @@ def run(arguments: argparse.Namespace) -> int:
         suggestion = Suggestion([evaluator])
     else:
         suggestion = suggest_evaluators(path, format)
-    deliver(new_set(path, format, suggestion.default_ids), suggestion.sibling)
+    write_new_set(new_set(path, format, suggestion.default_ids), suggestion.sibling)
     return OK
 
 
-def deliver(document: Document, sibling: Path | None = None) -> None:
-    """Write a new set to its file, or to standard output if it has none."""
+def write_new_set(document: Document, sibling: Path | None = None) -> None:
+    """Write it to its file, or to standard output if it has none."""
     if document.path is None:
         emit_json(document.chunks())
     else:

@@ -4,8 +4,14 @@ import argparse
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
-from evalset._base.files import read_bytes
-from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, STDIN_NAME, open_set, read_stdin
+from evalset._cli.console import (
+    FOUND_PROBLEMS,
+    OK,
+    STDIN,
+    input_name,
+    open_set,
+    read_input,
+)
 from evalset._cli.output import add_output_flag
 from evalset._cli.score_table import show_json, show_notes, show_table
 from evalset._features.runs.history import with_previous
@@ -27,10 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.file == arguments.results == STDIN:
         raise EvalSetError("only one of FILE and RESULTS can come from standard input")
     document = open_set(arguments.file)
-    if arguments.results == STDIN:
-        report = load_report(read_stdin(), STDIN_NAME, document)
-    else:
-        report = load_report(read_bytes(Path(arguments.results)), arguments.results, document)
+    report = load_report(read_input(arguments.results), input_name(arguments.results), document)
     results = with_previous(report.results, document.path, document.state)
     report = report.with_results(results)._replace(file=Path(arguments.file).as_posix())
     show_notes(report, is_one_set=True)

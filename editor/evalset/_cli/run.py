@@ -17,7 +17,7 @@ from evalset._cli.console import FOUND_PROBLEMS, OK, print_error, print_message
 from evalset._cli.progress import show_progress
 from evalset._cli.run_flags import add_flags, check_against_sets, check_flags
 from evalset._cli.score_table import show_json, show_notes, show_table
-from evalset._cli.set_paths import open_sets
+from evalset._cli.set_paths import open_all_sets
 from evalset._features.runs.gate import Gate, SetReport, judge
 from evalset._features.runs.plan import Plan, Selection, make_plans
 from evalset._features.runs.results import Results
@@ -36,7 +36,7 @@ class _SignalError(Exception):
 def run(arguments: argparse.Namespace) -> int:
     check_flags(arguments)
     is_one_set = len(arguments.paths) == 1 and not os.path.isdir(arguments.paths[0])
-    documents = open_sets(arguments.paths)
+    documents = open_all_sets(arguments.paths)
     selection = Selection(
         arguments.case or (),
         arguments.failed,

@@ -5,29 +5,49 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
-from evalset._cli.console import print_message
+from evalset._cli.console import STDIN, input_name, open_set, print_message
+from evalset._document.discovery import is_other_json
 from evalset._document.document import Document
-from evalset._document.state import NotASetError
 from evalset._project.set_files import is_among_sets, set_files
 
 
-def open_sets(names: Iterable[str]) -> list[Document]:
-    """Each set once. One that cannot be read raises: leaving it out could hide a regression."""
-    found = (document for name in names for document in _sets_at(Path(name)))
-    return list({os.path.realpath(str(each.path)): each for each in found}.values())
+def is_folder(name: str) -> bool:
+    return name != STDIN and os.path.isdir(name)
 
 
-def _sets_at(path: Path) -> Iterator[Document]:
-    if not os.path.isdir(path):
-        yield Document.open(path)
+def sets_at(name: str) -> Iterator[tuple[str, Document | EvalSetError]]:
+    """Each set's name for messages, with the set or why it cannot be read.
+
+    Raises for a folder that has none.
+    """
+    if not is_folder(name):
+        yield input_name(name), _open_or_error(name)
         return
     has_set = False
-    for file in set_files(path):
-        try:
-            yield Document.open(file)
+    for path in set_files(Path(name)):
+        opened = _open_or_error(str(path))
+        if isinstance(opened, Document) or not is_other_json(path, opened):
             has_set = True
-        except NotASetError as error:
-            if is_among_sets(file):
-                print_message(f"{file}: skipped: {error.message}")
+            yield str(path), opened
+        elif is_among_sets(path):
+            print_message(f"{path}: skipped: {opened.message}")
     if not has_set:
-        raise EvalSetError("there is no evaluation set in this folder", file=str(path))
+        raise EvalSetError("there is no evaluation set in this folder", file=name)
+
+
+def open_all_sets(names: Iterable[str]) -> list[Document]:
+    """Each set once. One that cannot be read raises: leaving it out could hide a regression."""
+    found: dict[str, Document] = {}
+    for name in names:
+        for file, opened in sets_at(name):
+            if isinstance(opened, EvalSetError):
+                raise opened
+            found[os.path.realpath(file)] = opened
+    return list(found.values())
+
+
+def _open_or_error(name: str) -> Document | EvalSetError:
+    try:
+        return open_set(name)
+    except EvalSetError as error:
+        return error

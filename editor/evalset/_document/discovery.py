@@ -7,7 +7,8 @@ from typing import NamedTuple
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset._document.state import NotASetError
-from evalset._project.set_files import set_files
+from evalset._model.header import CASES_KEY
+from evalset._project.set_files import is_among_sets, set_files
 
 
 class Found(NamedTuple):
@@ -26,5 +27,12 @@ def open_sets(paths: Iterable[Path]) -> Iterator[Found]:
         try:
             yield Found(path, Document.open(path), None)
         except EvalSetError as error:
-            if not isinstance(error, NotASetError):
+            if not is_other_json(path, error):
                 yield Found(path, None, error)
+
+
+def is_other_json(path: Path, error: EvalSetError) -> bool:
+    """A set whose list of cases is damaged can still be recognised by its folder."""
+    if not isinstance(error, NotASetError):
+        return False
+    return not (is_among_sets(path) and f'"{CASES_KEY}" is' in error.message)
