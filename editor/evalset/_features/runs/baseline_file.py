@@ -11,7 +11,7 @@ from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.files import read_bytes
 from evalset._base.stored import Percent, Stored, read_stored
 from evalset._document.state import Case
-from evalset._features.runs.plan import Plan, portable_names
+from evalset._features.runs.plan import Plan
 from evalset._features.runs.results import CaseResult, Results
 from evalset._features.runs.snapshot import digest
 from evalset._json.parse import read_value
@@ -81,13 +81,13 @@ def save_baseline(path: Path, runs: Sequence[tuple[Plan, Results]]) -> list[str]
     with suppress(EvalSetError):
         earlier = read_baseline(path)
     write_atomically(path, [baseline_text(runs).encode()])
-    files = portable_names([plan for plan, _ in runs])
+    files = _portable_names([plan for plan, _ in runs])
     return [each.file for each in earlier if each.file not in files]
 
 
 def baseline_text(runs: Sequence[tuple[Plan, Results]]) -> str:
     """Sorted, without dates or answers, and with one line for each case to keep diffs short."""
-    files = portable_names([plan for plan, _ in runs])
+    files = _portable_names([plan for plan, _ in runs])
     sets = []
     for file, (plan, results) in sorted(zip(files, runs, strict=True), key=lambda pair: pair[0]):
         saved = BaselineSet(
@@ -117,3 +117,13 @@ def _case(result: CaseResult) -> BaselineCase:
         pass_rate=rate if result.grade == "flaky" else None,
         digest=case_digest(result.case),
     )
+
+
+def _portable_names(plans: Sequence[Plan]) -> list[str]:
+    """Each set's path from the folder that holds all their projects: the same on any machine."""
+    roots = [os.path.abspath(plan.document.workspace.root()) for plan in plans]
+    try:
+        common = os.path.commonpath(roots)
+    except ValueError:
+        raise EvalSetError("sets on different drives cannot share a baseline") from None
+    return [Path(os.path.relpath(plan.path, common)).as_posix() for plan in plans]

@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple, TypeAlias, TypeVar
 from evalset._base.diff import word_diff
 from evalset._base.text import one_line, shorten, shorten_middle
 from evalset._document.value_edits import side_value
-from evalset._features.runs.answer import Answer, pair_calls, pair_messages, read_answer
+from evalset._features.runs.answer import Answer, read_answer
 from evalset._features.runs.outcome import Score, score_text
+from evalset._features.runs.pairing import pair_calls, pair_messages
 from evalset._features.runs.results import CaseResult
 from evalset._json.style import INLINE
 from evalset._json.values import Json, is_blank

@@ -1,6 +1,5 @@
 """Which cases and evaluators of each set a run from the command line covers."""
 
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -99,13 +98,3 @@ def _only_entry_point(document: Document) -> str:
         "found no entry point in a uipath.json or langgraph.json above this set; "
         "move it into its agent's project, or give --entrypoint"
     )
-
-
-def portable_names(plans: Sequence[Plan]) -> list[str]:
-    """Each set's path from the folder that holds all their projects: the same on any machine."""
-    roots = [os.path.abspath(plan.document.workspace.root()) for plan in plans]
-    try:
-        common = os.path.commonpath(roots)
-    except ValueError:
-        raise EvalSetError("sets on different drives cannot share a baseline") from None
-    return [Path(os.path.relpath(plan.path, common)).as_posix() for plan in plans]

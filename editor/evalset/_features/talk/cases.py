@@ -6,7 +6,7 @@ from evalset._document.branches import case_from
 from evalset._document.case_names import distinct_name, name_from
 from evalset._document.document import Document
 from evalset._document.value_edits import update_side, write_behavior
-from evalset._features.runs.answer import adopt
+from evalset._features.runs.adoption import adopt
 from evalset._features.talk.chat import Chat, Exchange, has_content
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.evaluators import SetContext

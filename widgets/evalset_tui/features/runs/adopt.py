@@ -9,7 +9,8 @@ from evalset._base.progress import track
 from evalset._base.text import pluralize
 from evalset._document.conversation_edits import Edited
 from evalset._document.state import Case, CaseKey
-from evalset._features.runs.answer import Answer, adopt, has_same_input, read_answer
+from evalset._features.runs.adoption import adopt
+from evalset._features.runs.answer import Answer, has_same_input, read_answer
 from evalset._features.runs.results import CaseResult
 from evalset._json.values import JsonObject
 from evalset._model.case_view import CaseView, read_case
