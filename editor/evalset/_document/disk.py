@@ -54,7 +54,7 @@ class OnDisk:
         for case in self.state.cases:
             if same_id := by_id.get(case.id):
                 old = same_id.pop()
-                is_same = old.node is old.origin and old.node.text == case.node.text
+                is_same = old.node is old.origin and old.has_same_text(case)
                 case = old if is_same else case._replace(key=old.key)
             cases.append(case)
         nodes = tuple(case.node for case in cases)

@@ -13,7 +13,14 @@ from evalset._document.conversation_edits import write_part
 from evalset._document.document import Document
 from evalset._document.state import DraftKey
 from evalset._document.transaction import Transaction
-from evalset._document.value_edits import Side, side_path, side_value, update_side, write_behavior
+from evalset._document.value_edits import (
+    Side,
+    set_side,
+    side_path,
+    side_value,
+    update_side,
+    write_behavior,
+)
 from evalset._formats.validation import case_problems
 from evalset._json.duplicate_keys import find_duplicate_keys
 from evalset._json.limits import CASE_DEPTH
@@ -148,10 +155,10 @@ def part_field(turn: Turn, part: Part) -> Field:
             title, kind = f"{part.kind} of {call.name or 'the tool call'}", "json"
             value = call.arguments if part.kind == "arguments" else result
 
-    def apply(case: Json, view: Reader, new: Json) -> Json:
+    def apply(case: Json, read: Reader, new: Json) -> Json:
         if part.kind == "arguments":
             require_object(new)
-        return write_part(view(), turn, part, new)
+        return write_part(read(), turn, part, new)
 
     return Field(title, kind, turn.part_path(part), value, apply)
 
@@ -161,10 +168,10 @@ def side_field(view: CaseView, side: Side) -> Field:
     value = side_value(view, side)
     may_be_text = side == "output" and view.format == "v1"
 
-    def apply(case: Json, view: Reader, new: Json) -> Json:
+    def apply(case: Json, read: Reader, new: Json) -> Json:
         if not (may_be_text and isinstance(new, str)):
             require_object(new)
-        return _readable(update_side(view(), side, lambda _: new), view().format)
+        return _readable(set_side(read(), side, new), read().format)
 
     title = "inputs" if side == "inputs" else "expected output"
     kind: Kind = "text" if may_be_text and isinstance(value, str) else "json"
@@ -175,8 +182,8 @@ def member_field(view: CaseView, side: Side, key: str) -> Field:
     """One input, or one member of the expected output. Text is typed without quotes."""
     value = side_value(view, side)[key]
 
-    def apply(case: Json, view: Reader, new: Json) -> Json:
-        return _readable(update_side(view(), side, lambda old: {**old, key: new}), view().format)
+    def apply(case: Json, read: Reader, new: Json) -> Json:
+        return _readable(update_side(read(), side, lambda old: {**old, key: new}), read().format)
 
     kind: Kind = "text" if isinstance(value, str) else "json"
     title = f"input {key}" if side == "inputs" else f"expected {key}"
@@ -190,14 +197,14 @@ def behavior_field(view: CaseView) -> Field:
         "text",
         view.behavior.path,
         value if isinstance(value, str) else "",
-        lambda case, view, new: write_behavior(view(), new),
+        lambda case, read, new: write_behavior(read(), new),
     )
 
 
 def path_field(title: str, kind: Kind, case: Json, format: Format, path: JsonPath) -> Field:
     """The value at a path of the case, or with no path the whole case."""
 
-    def apply(case: Json, view: Reader, new: Json) -> Json:
+    def apply(case: Json, read: Reader, new: Json) -> Json:
         changed = set_at(case, path, new)
         if kind == "json":
             known = {problem.path for problem in case_problems(case, format)}
@@ -217,7 +224,7 @@ def header_field(title: str, kind: Kind, header: Json, key: str) -> Field:
         kind,
         (key,),
         _as_text(header.get(key)),
-        lambda header, view, new: put_after(header, "name", key, new),
+        lambda header, read, new: put_after(header, "name", key, new),
         in_header=True,
     )
 

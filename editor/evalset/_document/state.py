@@ -9,7 +9,6 @@ from itertools import count
 from typing import NamedTuple, TypeAlias
 
 from evalset._base.errors import EvalSetError, error_at
-from evalset._json.limits import CASE_DEPTH as CASE_DEPTH
 from evalset._json.parse import parse, syntax_errors
 from evalset._json.patch import Margin, gaps_for, patch
 from evalset._json.style import Style, detect_style
@@ -48,6 +47,9 @@ class Case(NamedTuple):
 
     def holding(self, node: Node) -> Case:
         return Case(self.key, node, self.origin, case_id(node.value), case_name(node.value))
+
+    def has_same_text(self, other: Case) -> bool:
+        return self.node is other.node or self.node.text == other.node.text
 
     @property
     def label(self) -> str:

@@ -25,6 +25,10 @@ def side_path(view: CaseView, side: Side) -> JsonPath:
     return ("inputs",) if side == "inputs" else view.output.path
 
 
+def set_side(view: CaseView, side: Side, value: Json) -> JsonObject:
+    return update_side(view, side, lambda _: value)
+
+
 def update_side(view: CaseView, side: Side, change: Callable[[Json], Json]) -> JsonObject:
     """Change the inputs, or every shown copy of the expected output. Messages in them stay."""
     if side == "inputs":
@@ -75,5 +79,5 @@ def unify(view: CaseView, copies: Copies) -> JsonObject:
     """Give every evaluator the shown copy of the response, output or behaviour."""
     all_shown = copies._replace(shown=[copy for group in copies.groups for copy in group])
     if copies is view.output:
-        return update_side(view._replace(output=all_shown), "output", lambda _: copies.value)
+        return set_side(view._replace(output=all_shown), "output", copies.value)
     return all_shown.update(view.raw, lambda _: copies.value)

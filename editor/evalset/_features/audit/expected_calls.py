@@ -10,7 +10,7 @@ from evalset._model.evaluator_kinds import TOOL_OUTPUTS
 from evalset._model.tool_criteria import ARGUMENTS, COMPARISONS, COUNT, ORDER
 from evalset._model.tool_names import tool_key
 
-_MOST_REPEATS = 100
+_MAX_REPEATS = 100
 
 
 def calls_in_reply(
@@ -38,7 +38,7 @@ def calls_in_criteria(checks: Sequence[Check]) -> tuple[ToolCall, ...]:
         calls = _with_calls(calls, _listed(check))
     for name, _ in _count_rules(checks):
         like = [call for call in calls if call.name == name]
-        fitting = (n for n in range(len(like), _MOST_REPEATS) if count_is_allowed(checks, name, n))
+        fitting = (n for n in range(len(like), _MAX_REPEATS) if count_is_allowed(checks, name, n))
         calls += (like[-1:] or [ToolCall(name, {})]) * (next(fitting, 0) - len(like))
     return tuple(calls)
 

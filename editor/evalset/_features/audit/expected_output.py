@@ -11,7 +11,7 @@ from evalset._model.evaluator_kinds import CLASS
 from evalset._model.expectations import CASE_ITSELF, stored_copies
 from evalset._model.keys import OUTPUT
 
-_MOST_CANDIDATES = 4
+_MAX_CANDIDATES = 4
 
 
 def expected_outputs(case: JsonObject, checks: Sequence[Check]) -> list[Json]:
@@ -27,7 +27,7 @@ def expected_outputs(case: JsonObject, checks: Sequence[Check]) -> list[Json]:
         for winner in [[part] for part in parts] or [[]]
     )
     distinct = {fingerprint(each): each for each in candidates if not is_blank(each)}
-    return list(distinct.values())[:_MOST_CANDIDATES]
+    return list(distinct.values())[:_MAX_CANDIDATES]
 
 
 def _expected_parts(check: Check) -> Iterable[tuple[JsonPath, Json]]:

@@ -15,6 +15,7 @@ from evalset._features.audit.causes import (
     why_it_passes,
 )
 from evalset._features.audit.remedies import Remedies, Remedy
+from evalset._features.audit.subject import reasons_text
 from evalset._features.audit.trials import CaseTrials, SetTrials, Trial
 from evalset._features.audit.wrong_answers import has_unread_text
 
@@ -74,7 +75,8 @@ class Audit(NamedTuple):
 
 
 def judge(document: Document, trials: SetTrials, pass_score: float) -> Audit:
-    remedies, not_audited, audited = Remedies(document), list(trials.skipped), []
+    remedies = Remedies(document)
+    audited, not_audited = [], list(trials.skipped)
     grouped: dict[tuple[Cause, Remedy | None], list[Finding]] = {}
     for each in trials.cases:
         right, wrong, _ = each
@@ -83,7 +85,7 @@ def judge(document: Document, trials: SetTrials, pass_score: float) -> Audit:
             grouped.setdefault(key, []).append(Finding(right, right))
             audited.append(each._replace(wrong=[], near_misses=[]))
         elif reason := _why_undecided(each, pass_score):
-            not_audited.append((right.subject.case, reason))
+            not_audited.append((each.case, reason))
         else:
             audited.append(each)
             for trial in (trial for trial in wrong if trial.lowest >= pass_score):
@@ -97,19 +99,20 @@ def judge(document: Document, trials: SetTrials, pass_score: float) -> Audit:
     groups.sort(key=lambda group: (group.findings[0].code, -len(group.findings)))
     wrong = [trial for each in audited for trial in each.wrong]
     caught = [trial for trial in wrong if trial.highest < pass_score]
+    empty = [trial for trial in caught if trial.attempt.change == "empty"]
     return Audit(
-        pass_score,
-        groups,
-        len(audited),
-        sorted(not_audited, key=lambda pair: document.state.position(pair[0].key) or 0),
-        Counter(pair for each in audited for pair in each.right.subject.left_out.items()),
-        [each.right.subject.case for each in audited if _allows_any_text(each.right)],
-        [each.right.subject.case for each in audited if _only_near_miss_passes(each, pass_score)],
-        len(caught),
-        sum(trial.lowest < pass_score <= trial.highest for trial in wrong),
-        len(wrong),
-        _separating_score(audited, pass_score),
-        [each for each in caught if each.attempt.change == "empty" and blind_evaluators(each)],
+        pass_score=pass_score,
+        groups=groups,
+        audited=len(audited),
+        not_audited=sorted(not_audited, key=lambda pair: document.state.position(pair[0].key) or 0),
+        left_out=Counter(pair for each in audited for pair in each.right.subject.left_out.items()),
+        unread=[each.case for each in audited if _allows_any_text(each.right)],
+        tolerant=[each.case for each in audited if _only_near_miss_passes(each, pass_score)],
+        caught=len(caught),
+        undecided=sum(trial.is_undecided(pass_score) for trial in wrong),
+        tried=len(wrong),
+        threshold=_separating_score(audited, pass_score),
+        blind_spots=[trial for trial in empty if blind_evaluators(trial)],
     )
 
 
@@ -132,8 +135,8 @@ def _only_near_miss_passes(trials: CaseTrials, pass_score: float) -> bool:
 def _why_undecided(trials: CaseTrials, pass_score: float) -> str:
     if not trials.wrong:
         return "its own answer passes, but no answer that is surely wrong can be made from it"
-    if all(trial.lowest < pass_score <= trial.highest for trial in trials.wrong):
-        reasons = "; ".join(dict.fromkeys(trials.right.subject.left_out.values()))
+    if all(trial.is_undecided(pass_score) for trial in trials.wrong):
+        reasons = reasons_text(trials.right.subject.left_out)
         return f"evaluators that cannot run decide whether a wrong answer passes: {reasons}"
     return ""
 

@@ -34,9 +34,8 @@ def group_title(group: Group) -> str:
     cases = pluralize(len({finding.case.key for finding in group.findings}), "case")
     if group.findings[0].code == CANNOT_PASS:
         return f"{cases} cannot pass"
-    return (
-        f"{pluralize(len(group.findings), 'wrong answer passes', 'wrong answers pass')} in {cases}"
-    )
+    answers = pluralize(len(group.findings), "wrong answer passes", "wrong answers pass")
+    return f"{answers} in {cases}"
 
 
 def group_changes(group: Group) -> str:
@@ -113,8 +112,9 @@ def threshold_advice(score: int) -> str:
 
 
 def warnings(audit: Audit) -> Iterator[str]:
-    """What is no finding, but keeps the set from being called sound or deserves a look."""
-    for trial in audit.blind_spots[:1]:
+    """What is not a finding, but keeps the set from being called sound or deserves a look."""
+    if audit.blind_spots:
+        trial = audit.blind_spots[0]
         names, count = blind_evaluators(trial), trial.subject.evaluator_count
         yield (
             f"An empty answer scores 100 on {len(names):,} of {count:,} evaluators, though its "

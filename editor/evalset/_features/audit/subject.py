@@ -58,7 +58,7 @@ class SubjectReader:
                 criterion = criteria.expectation(evaluator, evaluator.reads or OUTPUT).value
                 checks.append(Check(evaluator, criterion))
         if not checks:
-            raise NotAuditableError(f"no evaluator can run: {'; '.join(_distinct(left_out))}")
+            raise NotAuditableError(f"no evaluator can run: {reasons_text(left_out)}")
         outputs = expected_outputs(value, checks) or [{}]
         if any(map(_has_attachment, outputs)):
             raise NotAuditableError("the answer is an attachment URI, which UiPath would download")
@@ -75,20 +75,21 @@ class SubjectReader:
         return Subject(case, value, answers, known, left_out, len(running))
 
     def _as_v1(self, raw: Json) -> JsonObject:
-        for _, message in case_problems(raw, self._format):
-            raise NotAuditableError(f"UiPath refuses the case: {message}")
+        if problems := case_problems(raw, self._format):
+            raise NotAuditableError(f"UiPath refuses the case: {problems[0].message}")
         try:
-            value: JsonObject = convert_case(
-                read_case(raw, self._format), "v1", self._context
-            ).value
+            return convert_case(read_case(raw, self._format), "v1", self._context).value
         except UnreadableError as error:
             raise NotAuditableError(f"the case cannot be read: {error}") from None
-        return value
 
     def _with_calls(self, output: Json, checks: Sequence[Check]) -> Answer:
         if lists_all_calls(output, checks):
             return Answer(output, calls_in_reply(output, checks, self._tool_ids))
         return Answer(output, calls_in_criteria(checks))
+
+
+def reasons_text(left_out: dict[str, str]) -> str:
+    return "; ".join(dict.fromkeys(left_out.values()))
 
 
 def lists_all_calls(output: Json, checks: Sequence[Check]) -> bool:
@@ -115,7 +116,3 @@ def _is_covered(check: Check, answer: Answer, checks: Sequence[Check]) -> bool:
 def _has_attachment(output: Json) -> bool:
     texts = (value for _, value in walk(output) if isinstance(value, str))
     return any(text.lower().startswith(ATTACHMENT_URI) for text in texts)
-
-
-def _distinct(reasons: dict[str, str]) -> list[str]:
-    return list(dict.fromkeys(reasons.values()))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from evalset._base.progress import track
 from evalset._document.document import Document
-from evalset._document.state import Case
+from evalset._document.state import Case, CaseKey
 from evalset._features.audit.answer import Answer
 from evalset._features.audit.replay import score_answers
 from evalset._features.audit.subject import NO_ANSWER, NotAuditableError, Subject, SubjectReader
@@ -38,11 +38,19 @@ class Trial(NamedTuple):
         count = self.subject.evaluator_count
         return round((self.total + 100 * (count - len(self.subject.checks))) / count, 8)
 
+    def is_undecided(self, pass_score: float) -> bool:
+        """Would the evaluators that did not run decide whether it passes?"""
+        return self.lowest < pass_score <= self.highest
+
 
 class CaseTrials(NamedTuple):
     right: Trial
     wrong: list[Trial]
     near_misses: list[Trial]  # not surely wrong, so they are never findings
+
+    @property
+    def case(self) -> Case:
+        return self.right.subject.case
 
 
 class SetTrials(NamedTuple):
@@ -58,7 +66,8 @@ def run_trials(document: Document, cases: Sequence[Case]) -> SetTrials:
         try:
             subjects.append(reader.read(case))
         except NotAuditableError as reason:
-            skipped += [(case, str(reason))] if case.key in chosen else []
+            if case.key in chosen:
+                skipped.append((case, str(reason)))
     plans = [
         (subject, [Attempt("none", right), *wrong_answers(right, subject.checks, others)])
         for subject, others in track(list(_with_others(subjects)), "preparing")
@@ -67,7 +76,7 @@ def run_trials(document: Document, cases: Sequence[Case]) -> SetTrials:
     ]
     answers = [(subject, each.answer) for subject, attempts in plans for each in attempts]
     outcomes = iter(score_answers(document, answers))
-    best: dict[int, CaseTrials] = {}
+    best: dict[CaseKey, CaseTrials] = {}
     for subject, attempts in plans:
         right, *changed = (Trial(subject, attempt, next(outcomes)) for attempt in attempts)
         if subject.case.key not in best or right.total > best[subject.case.key].right.total:
@@ -77,7 +86,7 @@ def run_trials(document: Document, cases: Sequence[Case]) -> SetTrials:
     scored = []
     for each in best.values():
         if cause := _why_unscored(each, document):
-            skipped.append((each.right.subject.case, cause))
+            skipped.append((each.case, cause))
         else:
             scored.append(each)
     return SetTrials(scored, skipped)

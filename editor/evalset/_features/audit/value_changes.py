@@ -97,8 +97,7 @@ def with_other_cell(value: Json, columns: Sequence[str]) -> Json:
         cells = zip(header, first, strict=True)
         changed = [NONSENSE if name.lower() in named else cell for name, cell in cells]
         if changed != first:
-            csv.writer(text := io.StringIO(), lineterminator="\n").writerows(
-                [header, changed, *rest]
-            )
+            text = io.StringIO()
+            csv.writer(text, lineterminator="\n").writerows([header, changed, *rest])
             return text.getvalue().removesuffix("\n")
     return None

@@ -30,9 +30,8 @@ def with_extra_call(right: Answer, checks: Sequence[Check]) -> Answer | None:
         if is_counted and not _allows(checks, right, right.calls[at], +1):
             output = right.output
             if path:
-                output = set_at(
-                    output, path[:-1], [*get_at(output, path[:-1]), get_at(output, path)]
-                )
+                calls = [*get_at(output, path[:-1]), get_at(output, path)]
+                output = set_at(output, path[:-1], calls)
             return Answer(output, (*right.calls[: at + 1], *right.calls[at:]))
     return None
 

@@ -118,8 +118,10 @@ def _compare_views(comparison: Comparison, earlier: Side, later: Side) -> None:
 
 def _message_errors(view: CaseView) -> Iterator[Remark]:
     """The values of generated ids and dates are not compared, but the agent needs valid ones."""
+    if view.input_dialect is LEGACY_MESSAGES:
+        return
     seen = set()
-    for turn in view.input_turns if view.input_dialect is not LEGACY_MESSAGES else ():
+    for turn in view.input_turns:
         for error in validate("InputMessage", turn.raw):
             yield Remark((*turn.path, *error.path), error.message)
         if isinstance(message_id := get_field(turn.raw, "messageId"), str):

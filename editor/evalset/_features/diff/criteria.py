@@ -4,7 +4,7 @@ from functools import partial
 
 from evalset._features.diff.changes import Entry, Place
 from evalset._features.diff.comparison import MISSING, Comparison, fact, put, restore
-from evalset._features.diff.expectations import Side
+from evalset._features.diff.expectations import Side, running_in_both
 from evalset._json.values import ABSENT, Json, JsonObject, without
 from evalset._model.equivalence import equal
 from evalset._model.evaluators import Evaluator
@@ -64,9 +64,7 @@ def compare_criteria(comparison: Comparison, before: Side, after: Side) -> None:
 
 def compare_effective_criteria(comparison: Comparison, before: Side, after: Side) -> None:
     """Equal values can reach an evaluator differently, depending on where they are stored."""
-    attached = (id for id in before.evaluator_ids if id in after.evaluator_ids)
-    running = after.view.criteria.running(before.view.criteria.running(attached))
-    for evaluator in filter(None, map(after.evaluators.get, running)):
+    for evaluator in running_in_both(before, after):
         for key in evaluator.criteria_keys or ():
             old, new = (_effective(comparison, side, evaluator, key) for side in (before, after))
             if not equal(old, new):

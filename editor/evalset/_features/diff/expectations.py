@@ -32,6 +32,13 @@ class Side(NamedTuple):
         return self.view.criteria.entries
 
 
+def running_in_both(before: Side, after: Side) -> list[Evaluator]:
+    """The evaluators that score both versions of the case, if their files were found."""
+    attached = (id for id in before.evaluator_ids if id in after.evaluator_ids)
+    running = after.view.criteria.running(before.view.criteria.running(attached))
+    return [after.evaluators[id] for id in running if id in after.evaluators]
+
+
 class _Group(NamedTuple):
     """Evaluators whose copies are equal in the earlier version, and also in the later one."""
 

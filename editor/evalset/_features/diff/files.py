@@ -86,8 +86,8 @@ def _flat_settings(evaluator: Evaluator) -> JsonObject:
             settings |= {f"{key}.{inner}": item for inner, item in value.items()}
         elif not (key in BOOKKEEPING and isinstance(value, str)):
             settings[key] = value
-    for key in ("createdAt", "updatedAt") if evaluator.family == "legacy" else ():
-        if evaluator.raw.get(key) is None:  # the SDK requires both, in this spelling
+    for key in ("createdAt", "updatedAt"):  # a legacy evaluator needs both, in this spelling
+        if evaluator.family == "legacy" and evaluator.raw.get(key) is None:
             settings[key] = MISSING
     return settings
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from evalset._features.diff.changes import Entry, Place
 from evalset._features.diff.comparison import Comparison, restore
-from evalset._features.diff.expectations import Side
+from evalset._features.diff.expectations import Side, running_in_both
 from evalset._json.values import Json, JsonPath, get_at, path_text
 from evalset._model.case_view import CaseView, with_migrated_reply
 from evalset._model.equivalence import equal
@@ -16,11 +16,9 @@ from evalset._model.keys import OUTPUT, snake_case
 
 def compare_output_texts(comparison: Comparison, before: Side, after: Side) -> None:
     """Some evaluators turn the expected output into text, so that key order and 10.0 count."""
-    attached = (id for id in before.evaluator_ids if id in after.evaluator_ids)
-    running = after.view.criteria.running(before.view.criteria.running(attached))
     changed: dict[str, tuple[str, str]] = {}
     paths: list[JsonPath] = []
-    for evaluator in filter(None, map(after.evaluators.get, running)):
+    for evaluator in running_in_both(before, after):
         if (evaluator.is_by_line or evaluator.is_judge) and evaluator.reads == OUTPUT:
             old, new = (_output_text(side.view, evaluator) for side in (before, after))
             if old != new:

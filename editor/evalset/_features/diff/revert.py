@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from evalset._base.errors import EvalSetError
-from evalset._document.state import Case, State
+from evalset._document.state import Case, CaseKey, State
 from evalset._document.transaction import Transaction
 from evalset._features.diff.cases import compare_case
 from evalset._features.diff.changes import INPUT, Change, Row, cannot_revert
@@ -82,7 +82,7 @@ def return_to_saved(transaction: Transaction, saved: State) -> None:
     if state.drafts or shapes[0] != shapes[1]:
         return
     pairs = zip(state.cases, saved.cases, strict=True)
-    if all(now.node is old.node or now.node.text == old.node.text for now, old in pairs):
+    if all(now.has_same_text(old) for now, old in pairs):
         at = state.position(transaction.selection.case)
         transaction.state = replace(saved, drafts={})
         if at is not None:  # a case that was removed and restored has another key
@@ -133,7 +133,7 @@ def _earlier_case(diff: SetDiff, case: Case, context: SetContext) -> Json:
 
 
 def _restore_case(
-    transaction: Transaction, diff: SetDiff, old: Case, key: int, value: Json
+    transaction: Transaction, diff: SetDiff, old: Case, key: CaseKey, value: Json
 ) -> None:
     """Including its old `updatedAt` and, if the file's style is unchanged, its exact text."""
     transaction.set_value(key, value)
@@ -146,7 +146,7 @@ def _restore_case(
     transaction.state = replace(state, cases=(*state.cases[:at], case, *state.cases[at + 1 :]))
 
 
-def _old_position(transaction: Transaction, diff: SetDiff, old: Case, key: int) -> int:
+def _old_position(transaction: Transaction, diff: SetDiff, old: Case, key: CaseKey) -> int:
     """After the nearest earlier case that has not moved."""
     stayed = {c.before.key: c.after.key for c in diff.cases if c.before and c.after and not c.moved}
     others = [case.key for case in transaction.state.cases if case.key != key]

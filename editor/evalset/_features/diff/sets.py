@@ -143,11 +143,7 @@ def compare_sets(
         changed: Sequence[Row] = ()
         if old and new and (old.node, new.node) in known:
             changed = known[old.node, new.node].changed
-        elif (
-            old
-            and new
-            and (header.across or (old.node is not new.node and old.node.text != new.node.text))
-        ):
+        elif old and new and (header.across or not old.has_same_text(new)):
             comparison = compare_case(old.node, earlier, new.node, later)
             changed = comparison.rows
             header.ignored |= comparison.ignored

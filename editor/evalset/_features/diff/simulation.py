@@ -43,9 +43,8 @@ def simulation(
         read += LEGACY_INPUT_KEYS
         values["input simulation"] = (inputs.switch_path, "llm" if inputs.is_on else None)
         values["input instructions"] = (inputs.instructions_path, instructions)
-    return {
-        n: fact(n, value, path) for n, (path, value) in values.items() if not is_blank(value)
-    }, read
+    facts = {n: fact(n, value, path) for n, (path, value) in values.items() if not is_blank(value)}
+    return facts, read
 
 
 def _strategy(comparison: Comparison, case: JsonObject, key: str, what: str) -> dict[str, Fact]:

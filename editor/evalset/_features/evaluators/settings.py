@@ -200,8 +200,9 @@ def _validate(kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> None:
     for key in changed:
         if key not in properties:
             raise EvalSetError(f'"{key}" is not one of these settings: {", ".join(properties)}')
-    for remark in schema_checker(schema, partial=True)({k: new[k] for k in changed if k in new}):
-        raise EvalSetError(remark.message)
+    values = {key: new[key] for key in changed if key in new}
+    if problems := schema_checker(schema, partial=True)(values):
+        raise EvalSetError(problems[0].message)
     for key in _required(kind):
         if (key in changed or not old) and not new.get(key, "").strip():
             raise EvalSetError(f'"{key}" is required')
@@ -210,4 +211,4 @@ def _validate(kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> None:
     if kind.id[0] == TRAJECTORY and "prompt" in changed:
         for placeholder in _placeholders(kind):
             if placeholder not in new["prompt"]:
-                raise EvalSetError(f"the prompt must hold {placeholder}")
+                raise EvalSetError(f"the prompt must contain {placeholder}")

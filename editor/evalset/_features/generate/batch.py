@@ -87,12 +87,12 @@ class Batch:
 
     def describe_contents(self) -> str:
         """What the requests hold, for the user to see before they are sent."""
-        profile, examples = self.profile, len(self._examples) or bool(self._original)
+        profile, examples = self.profile, 1 if self._original else len(self._examples)
         parts = {
             "the agent's instructions": profile.instructions,
             pluralize(len(profile.tools), "tool"): profile.tools,
             "the agent's schemas": profile.input_schema or profile.output_schema,
-            pluralize(int(examples), "whole case"): examples,
+            pluralize(examples, "whole case"): examples,
             "the start of other cases' prompts": len(self._tally.prompts) > examples,
             "your description": self._about,
         }
@@ -141,8 +141,8 @@ class Batch:
         if errors := [each for each in problems if each.severity == "error"]:
             raise ReplyError(f"{errors[0].message} [{errors[0].code}]")
         warnings = [each for each in problems if each.code not in self._hidden_codes]
-        asks = prompt_text(read_case(case, scratch.format)) or reply.behavior
-        return draft._replace(asks=asks, warnings=warnings)
+        prompt = prompt_text(read_case(case, scratch.format)) or reply.behavior
+        return draft._replace(prompt=prompt, warnings=warnings)
 
     async def _draft(self, goal: Goal) -> Draft:
         schema, problem = reply_schema(self.profile, goal), ""
@@ -171,15 +171,17 @@ class Batch:
         )
 
     def _taken(self) -> list[str]:
-        return [*(text for _, text in self._tally.prompts if text), *(d.asks for d in self.drafts)]
+        return [
+            *(text for _, text in self._tally.prompts if text),
+            *(d.prompt for d in self.drafts),
+        ]
 
     def _repeat(self, draft: Draft) -> str | None:
         if self._original:  # a variation is meant to be close to its original
-            same = next(
-                (text for text in self._taken() if text.split() == draft.asks.split()), None
-            )
+            words = draft.prompt.split()
+            same = next((text for text in self._taken() if text.split() == words), None)
         else:
-            same = find_similar(draft.asks, self._taken())
+            same = find_similar(draft.prompt, self._taken())
         return same and f'it repeats "{shorten(same)}"'
 
 

@@ -8,7 +8,7 @@ from evalset._document.branches import case_from
 from evalset._document.case_names import Names
 from evalset._document.conversation_edits import arrange_input
 from evalset._document.document import Document
-from evalset._document.value_edits import update_side, write_behavior
+from evalset._document.value_edits import set_side, write_behavior
 from evalset._features.check.problem import Problem
 from evalset._features.generate.plan import Goal
 from evalset._features.generate.profile import AgentProfile, new_case_context
@@ -30,7 +30,7 @@ class Draft(NamedTuple):
     goal: Goal
     reply: CaseReply
     model: str
-    asks: str = ""  # the text by which duplicates are found
+    prompt: str = ""  # or the inputs as text; duplicates are found by it
     warnings: Sequence[Problem] = ()
 
     @property
@@ -62,15 +62,15 @@ class CaseBuilder(NamedTuple):
                 view = view.reread(arrange_input(view, original.history, view.prompt))
         else:
             view = read_case(blank_case(draft.name, format, context, conversation=False), format)
-            view = view.reread(update_side(view, "output", lambda _: reply.output))
+            view = view.reread(set_side(view, "output", reply.output))
             if reply.calls and format == "v1":
                 calls = list(map(_call, reply.calls))
                 view = view.reread(with_derived_criteria(view, context.attached, calls))
-        view = view.reread(update_side(view, "inputs", lambda _: reply.inputs))
+        view = view.reread(set_side(view, "inputs", reply.inputs))
         view = view.reread(write_behavior(view, reply.behavior))
         case = self._with_simulation(view, reply)
-        for id, text in reply.criteria.items() if format == "v1" else ():
-            if evaluator := context.evaluators.get(id):
+        for id, text in reply.criteria.items():
+            if format == "v1" and (evaluator := context.evaluators.get(id)):
                 case = set_at(case, view.criteria.path(id, evaluator.reads), text)
         return case | {GENERATED_BY: draft.model}
 
@@ -93,10 +93,8 @@ class CaseBuilder(NamedTuple):
         if not (reply.calls and reply.simulation):
             return view.raw
         simulation = Simulation(view.simulation.with_mode("llm"), view.format)
-        path, listed = (
-            simulation.tools.list_path,
-            [name for _, name in simulation.simulated_tools()],
-        )
+        path = simulation.tools.list_path
+        listed = [name for _, name in simulation.simulated_tools()]
         called = (self.profile.tools[tool_key(call.tool)].name for call in reply.calls)
         tools = [{"name": name} for name in dict.fromkeys((*listed, *called))]
         case: JsonObject = set_at(simulation.with_instructions(reply.simulation), path, tools)

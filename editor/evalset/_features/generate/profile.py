@@ -50,11 +50,11 @@ def read_profile(document: Document, tally: Tally, original: CaseView | None) ->
     usual = new_case_context(document, original).usual_simulation()
     mode = Simulation(usual, state.format).tools.mode
     return AgentProfile(
-        is_conversation,
-        catalog.instructions(),
-        {tool.call_name: tool for tool in _tools(catalog, tally)},
-        inputs,
-        output,
+        is_conversation=is_conversation,
+        instructions=catalog.instructions(),
+        tools={tool.call_name: tool for tool in _tools(catalog, tally)},
+        input_schema=inputs,
+        output_schema=output,
         # Simulation needs a UiPath login, which a coded agent's runs may do without.
         simulates=mode == "llm" or (mode == "off" and (not project or project.is_low_code)),
         criteria=_text_criteria(document) if state.format == "v1" else {},

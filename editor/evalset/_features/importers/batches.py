@@ -11,13 +11,13 @@ from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.notes import Note, Notes, Place, line_of
 from evalset._base.progress import track
 from evalset._base.text import pluralize, quoted
-from evalset._document.branches import case_from, forked_case, unanswered_calls
+from evalset._document.branches import case_from, forked_case
 from evalset._document.case_adapter import CaseAdapter
 from evalset._document.case_names import name_from
 from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
 from evalset._document.transaction import Transaction
-from evalset._document.value_edits import update_side, write_behavior
+from evalset._document.value_edits import set_side, write_behavior
 from evalset._features.importers.agent_fields import AgentFields
 from evalset._features.importers.chat import Chat, Source
 from evalset._features.importers.columns import ColumnMap, map_columns
@@ -87,9 +87,8 @@ def _map_table(
     if source.sheets:
         wanted = [name for name in options.columns.values() if name and not name.isdecimal()]
         wanted += [agent.fields[field].label for field in agent.inputs if agent.is_plain]
-        table = sheet_table(
-            choose_sheet(source.sheets, options.sheet, wanted, notes), wanted, notes
-        )
+        sheet = choose_sheet(source.sheets, options.sheet, wanted, notes)
+        table = sheet_table(sheet, wanted, notes)
     return None if table is None else map_columns(table, agent, options.columns)
 
 
@@ -182,9 +181,9 @@ class _Importer:
 
     def _filled(self, case: JsonObject, chat: Chat) -> JsonObject:
         if chat.inputs:
-            case = update_side(read_case(case, self._format), "inputs", lambda _: chat.inputs)
+            case = set_side(read_case(case, self._format), "inputs", chat.inputs)
         if chat.output:
-            case = update_side(read_case(case, self._format), "output", lambda _: chat.output)
+            case = set_side(read_case(case, self._format), "output", chat.output)
         if chat.behavior:
             case = write_behavior(read_case(case, self._format), chat.behavior)
         return case
@@ -220,10 +219,10 @@ def _without_blank_answer(messages: Sequence[Message], prompt: int, end: int) ->
 def _note_last_turn(chat: Chat, prompt: int, end: int, notes: Notes, *, has_answer: bool) -> None:
     """Note what is lost or surprising if the last turn is `chat.messages[prompt:end]`."""
     for at, (message, place) in enumerate(zip(chat.messages, chat.places, strict=True)):
-        for _ in unanswered_calls([message]) if at < prompt else ():
-            notes.add(place, "a tool call has no result, so the agent will see it as failed")
-        for call in message.calls if at > prompt else ():
-            if call.result and (call.result.is_error or not is_blank(call.result.value)):
+        for _, _, result in message.calls:
+            if at < prompt and result is None:
+                notes.add(place, "a tool call has no result, so the agent will see it as failed")
+            elif at > prompt and result and (result.is_error or not is_blank(result.value)):
                 notes.add(place, "the result of a call in the expected response is left out")
     if later := [at for at in chat.prompts() if at >= end]:
         notes.add(chat.places[later[0]], "a last user message without an answer is left out")

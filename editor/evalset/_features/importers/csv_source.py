@@ -70,11 +70,8 @@ def _rows(text: str, delimiter: str) -> Iterator[Line]:
         for row in reader:
             cells = [cell.strip() for cell in row]
             is_rule = delimiter == "|" and all(map(_MARKDOWN_RULE.fullmatch, cells))
-            if (
-                any(cells)
-                and not is_rule
-                and not (line == 1 and cells[0].lower().startswith("sep="))
-            ):
+            is_excel_hint = line == 1 and cells and cells[0].lower().startswith("sep=")
+            if any(cells) and not is_rule and not is_excel_hint:
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error:

@@ -96,9 +96,9 @@ def _read_user(chat: Chat, parts: list[JsonObject]) -> None:
 
 
 def _calls(raw: JsonObject) -> list[JsonObject]:
-    calls = as_list(raw.get("tool_calls"), '"tool_calls"') or filter(
-        None, [raw.get("function_call")]
-    )
+    calls = as_list(raw.get("tool_calls"), '"tool_calls"')
+    if not calls and raw.get("function_call"):
+        calls = [raw["function_call"]]
     return [{"type": "tool_call"} | as_object(call, "a tool call") for call in calls]
 
 

@@ -134,14 +134,10 @@ def _is_total(row: Row) -> bool:
 
 def _are_headings(cells: list[Json], headings: list[str]) -> bool:
     """Files that were joined repeat their headings."""
-    return (
-        any(headings)
-        and len(cells) == len(headings)
-        and all(
-            normalize(cell_text(cell)) == normalize(heading)
-            for cell, heading in zip(cells, headings, strict=True)
-        )
-    )
+    if not any(headings) or len(cells) != len(headings):
+        return False
+    pairs = zip(cells, headings, strict=True)
+    return all(normalize(cell_text(cell)) == normalize(heading) for cell, heading in pairs)
 
 
 def _parse_messages(table: Table, heading: str) -> None:

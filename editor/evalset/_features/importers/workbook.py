@@ -45,7 +45,9 @@ def _sheet(sheet: CalamineSheet, is_hidden: bool) -> Sheet:
     # A cell that is merged downward belongs to each of its rows.
     for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
         cells = rows.get(top, [])
-        for at in range(top + 1, bottom + 1) if any(cells[column : column + 1]) else ():
+        if not any(cells[column : column + 1]):
+            continue
+        for at in range(top + 1, bottom + 1):
             if at not in rows or is_filled(rows[at][column]):
                 break
             rows[at][column] = cells[column]

@@ -50,10 +50,8 @@ class Attachment(NamedTuple):
         values = (case.node.peek() for case in side.cases[:_SAMPLE_SIZE])
         cases = [value for value in values if CaseCriteria(value).is_readable]
         entries = [CaseCriteria(case).entries.get(evaluator_id, ABSENT) for case in cases]
-        attached, kinds = (
-            evaluator_ids(side.header),
-            [_LEGACY, _WITH_DEFAULT, *_BY_CRITERION.values()],
-        )
+        attached = evaluator_ids(side.header)
+        kinds = [_LEGACY, _WITH_DEFAULT, *_BY_CRITERION.values()]
         scores = [
             sum(map(equal, entries, (_implied(case, kind, attached) for case in cases)))
             for kind in kinds

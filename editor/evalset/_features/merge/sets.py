@@ -212,7 +212,7 @@ class _SetMerger:
             return False
         if side.is_converted and side.evaluators != self._base.evaluators:
             return False  # the converted case has other criteria
-        return base.node.text == case.node.text or equal(base.node.peek(), case.node.peek(), EXACT)
+        return base.has_same_text(case) or equal(base.node.peek(), case.node.peek(), EXACT)
 
     def _is_edited(self, was: Version, now: Version, side: Side) -> bool:
         """Migrating, renumbering, attaching and detaching do not count."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
-from evalset._document.value_edits import side_value, update_side
+from evalset._document.value_edits import set_side, side_value
 from evalset._features.runs.answer import Answer
 from evalset._features.runs.pairing import pair_messages
 from evalset._json.values import Json, JsonObject, kind_of, remove_at, set_at
@@ -58,7 +58,7 @@ def _with_whole(view: CaseView, answer: Answer, losses: list[str]) -> JsonObject
         losses.append("the answer has no messages, so the expected response is removed")
         view = view.reread(case)
     if not equal(side_value(view, "output"), answer.rest):
-        view = view.reread(update_side(view, "output", lambda _: answer.rest))
+        view = view.reread(set_side(view, "output", answer.rest))
     if answer.raws is None:
         return view.raw
     raws = [_as_expected(view, answer, at, losses) for at in range(len(answer.raws))]

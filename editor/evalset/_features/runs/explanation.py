@@ -24,7 +24,7 @@ Item = TypeVar("Item")
 
 _LONGEST_TEXT = 2_000
 _CONTEXT = 120  # characters kept between two changes
-_MOST_DIFFERENCES = 20
+_MAX_DIFFERENCES = 20
 
 
 class Span(NamedTuple):
@@ -89,11 +89,11 @@ def explain(result: CaseResult) -> list[Line]:
 def difference_lines(parts: Iterable[PartPair]) -> list[Line]:
     """An expected and an actual line for each part that differs."""
     pairs, lines = [pair for pair in parts if pair.differs], []
-    for pair in pairs[:_MOST_DIFFERENCES]:
+    for pair in pairs[:_MAX_DIFFERENCES]:
         what = {"text": "", "call": " call"}.get(pair.kind, f" {pair.label}")
         lines.append(Line("expected", f"expected{what}", pair.expected or (Span("(none)"),)))
         lines.append(Line("actual", f"  actual{what}", pair.actual or (Span("(none)"),)))
-    if (more := len(pairs) - _MOST_DIFFERENCES) > 0:
+    if (more := len(pairs) - _MAX_DIFFERENCES) > 0:
         lines.append(Line("note", "more differences", (Span(f"{more:,}"),)))
     return lines
 

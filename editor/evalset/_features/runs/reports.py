@@ -10,7 +10,7 @@ from evalset._features.runs.explanation import explain
 from evalset._features.runs.gate import SetReport, Verdict
 
 _NOT_IN_XML = re.compile("[\ufffe\uffff]")  # `one_line` replaces the other such characters
-_MOST_EXPLAINED = 50  # in Markdown, which has a size limit wherever it is posted
+_MAX_EXPLAINED = 50  # in Markdown, which has a size limit wherever it is posted
 _DIFF_SIGNS = {"expected": "-", "actual": "+"}
 
 
@@ -68,11 +68,11 @@ def _set_blocks(report: SetReport) -> Iterator[str]:
     lines = [*(f"✗ {failure}" for failure in report.failures), *_set_notes(report)]
     yield code_block("\n".join(map(one_line, lines)), "text")
     notable = report.notable()
-    for verdict in notable[:_MOST_EXPLAINED]:
+    for verdict in notable[:_MAX_EXPLAINED]:
         yield f"### {verdict.sign} {code_span(verdict.result.case.label)}"
         why = (f"{_DIFF_SIGNS.get(line.kind, ' ')} {line.text}" for line in explain(verdict.result))
         yield code_block("\n".join([f"  {one_line(verdict.status)}", *why]), "diff")
-    if rest := notable[_MOST_EXPLAINED:]:
+    if rest := notable[_MAX_EXPLAINED:]:
         yield "### More cases"
         yield "\n".join(
             f"- {each.sign} {code_span(each.result.case.label)}: {escape_markdown(each.status)}"

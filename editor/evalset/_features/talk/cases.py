@@ -5,7 +5,7 @@ from evalset._base.text import shorten
 from evalset._document.branches import case_from
 from evalset._document.case_names import distinct_name, name_from
 from evalset._document.document import Document
-from evalset._document.value_edits import update_side, write_behavior
+from evalset._document.value_edits import set_side, write_behavior
 from evalset._features.runs.adoption import adopt
 from evalset._features.talk.chat import Chat, Exchange, has_content
 from evalset._model.case_view import CaseView, read_case
@@ -20,7 +20,7 @@ def open_case(chat: Chat, exchange: Exchange, format: Format, context: SetContex
     """The history, the prompt and the inputs, with nothing expected yet."""
     messages = [*chat.history(exchange), Message(USER, (exchange.prompt,))]
     view = read_case(case_from(messages, name_from(exchange.prompt), format, context), format)
-    return view.reread(update_side(view, "inputs", lambda _: chat.inputs))
+    return view.reread(set_side(view, "inputs", chat.inputs))
 
 
 def record(document: Document, chat: Chat, exchange: Exchange) -> list[str]:
