@@ -6,6 +6,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.report import row
+from benchmarks.sets import STUDIO_COPIES
+from support.files import SAMPLE
 
 EVALSET = [sys.executable, "-m", "evalset"]
 SDK = [sys.executable, Path(__file__).with_name("sdk_convert.py")]
@@ -40,18 +42,30 @@ def take_turns(commands, rounds):
 
 
 def against_sdk(paths, rounds):
-    for size in (100, 10_000):
-        path, out = paths[size], paths[size].with_name("out.json")
+    for name in (100, 10_000, STUDIO_COPIES):
+        what = f"{name:,} cases" if isinstance(name, int) else name
+        if name not in paths:
+            print(f"| {what} | not run: ../shared/real is absent | | | | |")
+            continue
+        path, out = paths[name], paths[name].with_name("out.json")
         commands = {
             "sdk": [*SDK, path, out],
             "convert": [*EVALSET, "convert", path, "--to", "v1", "-o", out],
-            "check": [*EVALSET, "check", path],
         }
-        times, memory = take_turns(commands, rounds * 2 if size == 100 else rounds)
-        what = f"`convert`, {size:,} cases"
-        row(what, times["convert"], times["sdk"], 1 / 4)
-        row(f"{what}: memory", memory["convert"], memory["sdk"], 1 / 2, unit="MiB")
-    row("`check`, 10,000 cases", times["check"], times["sdk"], 1 / 3)
+        if name == 10_000:
+            commands["check"] = [*EVALSET, "check", path]
+        times, memory = take_turns(commands, rounds * 2 if name == 100 else rounds)
+        row(f"`convert`, {what}", times["convert"], times["sdk"], 1 / 4)
+        row(f"`convert`, {what}: memory", memory["convert"], memory["sdk"], 1 / 2, unit="MiB")
+        if "check" in times:
+            row(f"`check`, {what}", times["check"], times["sdk"], 1 / 3)
+
+
+def small_check(paths, rounds):
+    """As a pre-commit hook runs it: on one everyday set, with its agent and evaluators."""
+    commands = {name: [*EVALSET, name, SAMPLE["legacy"]] for name in ("check", "show")}
+    times, _ = take_turns(commands, rounds * 4)
+    row("`check`, 12 cases, against `show`", times["check"], times["show"], 3)
 
 
 def _jobs(path):

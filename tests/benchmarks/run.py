@@ -16,6 +16,7 @@ SET_PARTS = {
     "switching": screen.switching,
     "saving": screen.saving,
     "sdk": commands.against_sdk,
+    "check": commands.small_check,
     "growth": commands.growth,
 }
 AGENT_PARTS = {"rerun": agents.rerun, "run": agents.run_command, "audit": audit.audit_command}

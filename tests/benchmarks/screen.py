@@ -55,7 +55,7 @@ class Typist:
 
 
 def first_frame(paths, rounds):
-    for size, target in ((1000, 1.5), (10_000, 2.5)):
+    for size, target in ((28, 1.5), (1000, 1.5), (10_000, 2.5)):
         ours, bare = [], []
         for _ in range(rounds * 4):
             with Term(BARE) as term:

@@ -4,8 +4,18 @@ import json
 import random
 import uuid
 
-from support.files import DATE, agent, legacy_case, legacy_set, user
+from support.files import (
+    DATE,
+    STUDIO_EXPORT,
+    agent,
+    legacy_case,
+    legacy_set,
+    read_json,
+    user,
+    write_json,
+)
 
+STUDIO_COPIES = "10,000 copies of a Studio Web case"
 WORDS = (
     "order parcel refund tent stove lantern delivery tracking invoice address colour size stock "
     "warranty label carrier depot week price discount return damaged missing account"
@@ -42,8 +52,17 @@ def turns(chance, count):
     return [exchange(chance) for _ in range(count // 3)]
 
 
+def studio_copies():
+    export = read_json(STUDIO_EXPORT)
+    copies = [
+        {**export["evaluations"][1], "id": str(uuid.UUID(int=number)), "name": f"Case {number}"}
+        for number in range(10_000)
+    ]
+    return {**export, "evaluations": copies}
+
+
 def write_sets(folder):
-    """Sets of 100, 1,000 and 10,000 cases of about 4 KB, and three with outsized cases."""
+    """Sets of 28 to 10,000 cases of about 4 KB, three with outsized cases, and a public one."""
     chance = random.Random(7)
     rows = [{"id": n, "text": sentence(chance, 9)} for n in range(11_000)]
     histories = {
@@ -51,6 +70,7 @@ def write_sets(folder):
         "1,000 turns": [turns(chance, 1000)],
         "100 turns": (turns(chance, 100) for _ in range(16)),
         "1 MB result": ([exchange(chance, rows)] for _ in range(16)),
+        28: (turns(chance, 7) for _ in range(28)),  # as many as the largest public set has
     }
     paths = {}
     for index, (name, each) in enumerate(histories.items()):
@@ -63,4 +83,6 @@ def write_sets(folder):
         evaluator = {"id": name, "name": name, "category": 0, "type": kind}
         evaluator |= {"createdAt": DATE, "updatedAt": DATE}
         (folder / "evaluators" / f"{name}.json").write_text(json.dumps(evaluator), encoding="utf-8")
+    if STUDIO_EXPORT.exists():
+        paths[STUDIO_COPIES] = write_json(folder / "studio" / "set.json", studio_copies())
     return paths
