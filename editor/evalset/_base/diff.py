@@ -104,10 +104,8 @@ _ATTACHED = (
     "(?:[\u0300-\u036f\u0900-\u0963\u0e31\u0e34-\u0e3a\u0e47-\u0e4e\u20e3\u3099\u309a"
     "\ufe00-\ufe0f\U0001f3fb-\U0001f3ff]|\u200d.)"
 )
-_WORD = re.compile(
-    rf"(?:[^\W{_UNSPACED}]{_ATTACHED}*+)++| +|[\U0001f1e6-\U0001f1ff]{{2}}|.{_ATTACHED}*+",
-    re.DOTALL,
-)
+# Compiled on first use, since its large ranges would delay every start.
+_WORD = rf"(?s)(?:[^\W{_UNSPACED}]{_ATTACHED}*+)++| +|[\U0001f1e6-\U0001f1ff]{{2}}|.{_ATTACHED}*+"
 
 
 WordEdit = Gap  # its ranges count characters
@@ -115,7 +113,7 @@ WordEdit = Gap  # its ranges count characters
 
 def split_words(text: str) -> list[str]:
     """Words, runs of spaces and single other characters. Joined, they give the text."""
-    return _WORD.findall(text)
+    return re.findall(_WORD, text)
 
 
 def word_diff(before: str, after: str) -> list[WordEdit]:

@@ -17,7 +17,7 @@ from evalset._document.disk import ChangedOnDiskError, OnDisk, signature_of
 from evalset._document.state import MAX_CASES, Case, State, read_state, too_many
 from evalset._document.timestamps import Stamper
 from evalset._document.transaction import Selection, Transaction
-from evalset._json.limits import CASE_DEPTH, check_limits, is_dense
+from evalset._json.limits import CASE_DEPTH, check_limits, limit_risks
 from evalset._json.values import JsonObject
 from evalset._json.write import write
 from evalset._model.evaluators import Evaluator, SetContext
@@ -246,7 +246,7 @@ class Document:
                 check_limits(text := case.node.text, CASE_DEPTH)
             except EvalSetError as error:
                 raise EvalSetError(f'cannot save case "{case.label}": {error.message}') from None
-            has_dense_case = has_dense_case or is_dense(text)
+            has_dense_case = has_dense_case or limit_risks(text).is_dense
         if has_dense_case:
             check_limits("".join(self.chunks()))
 

@@ -18,7 +18,7 @@ from evalset._formats.conversion import convert_case, convert_header
 from evalset._formats.validation import case_problems, header_problems
 from evalset._json.duplicate_keys import find_duplicate_keys
 from evalset._json.fast_path import NotPlainError, parse_plain, write_plain
-from evalset._json.limits import CASE_DEPTH, MAX_DEPTH, check_limits, is_dense
+from evalset._json.limits import CASE_DEPTH, check_limits, limit_risks
 from evalset._json.tree import Node
 from evalset._json.values import path_text
 from evalset._json.write import write
@@ -83,8 +83,9 @@ def convert_set(
             raise _error(document, case, Remark((), str(error))) from None
         lost += [(case, loss) for loss in (*converted.losses, *duplicates)]
         text = written(converted.value, margin.style, margin.indent)
-        has_dense_case = has_dense_case or is_dense(text)
-        if text.count("{") + text.count("[") > MAX_DEPTH - CASE_DEPTH:
+        risks = limit_risks(text)
+        has_dense_case = has_dense_case or risks.is_dense
+        if risks.is_deep:
             with _as_conversion_error(document, case, target):
                 check_limits(text, CASE_DEPTH)
         node = keep(text)

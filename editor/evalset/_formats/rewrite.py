@@ -72,7 +72,10 @@ class Rewrite:
     def done(self) -> Converted:
         value: JsonObject = {}
         for key, item in self.original.items():
-            value.update(self._replacements.get(key, {key: item}))
+            if key in self._replacements:
+                value.update(self._replacements[key])
+            else:
+                value[key] = item
         return Converted(value | self._added, self.losses)
 
 
@@ -87,11 +90,10 @@ def translate(
     """The messages in the other format, and the losses."""
 
     def convert(position: int, turn: Turn) -> tuple[JsonObject, list[Remark]]:
-        losses = [
-            Remark((*turn.path, *loss.path), loss.message)
-            for loss in turn.dialect.losses(turn.raw, turn.section, turn.message)
-        ]
-        return target.build(turn.message, turn.section, stamps(position)), losses
+        section, message, losses = turn.section, turn.message, []
+        for loss in turn.dialect.losses(turn.raw, section, message):
+            losses.append(Remark((*turn.path, *loss.path), loss.message))
+        return target.build(message, section, stamps(position)), losses
 
     results = memo.each((name, target), turns, convert, context)
     return list(map(itemgetter(0), results)), list(chain(*map(itemgetter(1), results)))

@@ -1,7 +1,6 @@
 """Legacy to v1: the SDK's in-memory migration, but keeping the keys that it drops."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from evalset._base.memo import Memo
 from evalset._formats.rewrite import Converted, Rewrite, translate
@@ -12,7 +11,7 @@ from evalset._model.keys import EPOCH, RESPONSE_KEY, actual_key, get_field
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import USER, Remark
 from evalset._model.simulation import Simulation
-from evalset._model.stamps import derived_stamps, id_stem
+from evalset._model.stamps import Stamps, derived_stamps, id_stem
 from evalset._model.v1_messages import V1_MESSAGES
 
 _WOULD_ACTIVATE = "is ignored in a legacy set and would take effect in v1, so it is dropped"
@@ -34,8 +33,10 @@ def case_to_v1(view: CaseView, context: SetContext, memo: Memo) -> Converted:
     rewrite = Rewrite(case)
     for key in ("evaluationCriterias", "mockingStrategy", "inputMockingStrategy"):
         rewrite.drop(key, f'"{key}" {_WOULD_ACTIVATE}')
-    seed = (id_stem(str(case.get("id"))), get_field(case, "createdAt", EPOCH))
-    stamps = partial(derived_stamps, seed[0], date=seed[1])
+    stem, date = seed = (id_stem(str(case.get("id"))), get_field(case, "createdAt", EPOCH))
+
+    def stamps(position: int) -> Stamps:
+        return derived_stamps(stem, position, date)
 
     conversation = rewrite.take("conversationalInputs")
     if conversation is not None:

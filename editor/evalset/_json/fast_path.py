@@ -41,9 +41,9 @@ def write_plain(value: Json, style: Style, indent: str) -> str:
 
     if style.newline and style.colon == PRETTY.colon and set(style.unit) == {" "}:
         try:
-            text = to_json(value, indent=len(style.unit)).decode()
+            data = to_json(value, indent=len(style.unit))
         except ValueError:  # a lone surrogate, or deep nesting
             return write(value, style, indent)
-        if not style.ascii_only or (text.isascii() and "\x7f" not in text):
-            return text.replace("\n", style.newline + indent)
+        if not style.ascii_only or (data.isascii() and b"\x7f" not in data):
+            return data.replace(b"\n", (style.newline + indent).encode()).decode()
     return write(value, style, indent)

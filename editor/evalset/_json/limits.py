@@ -3,6 +3,7 @@
 import re
 from array import array
 from itertools import accumulate
+from typing import NamedTuple
 
 from evalset._base.errors import error_at
 from evalset._base.files import check_size
@@ -16,6 +17,7 @@ CHARACTERS_PER_VALUE = 6
 
 _PIECE = 1 << 18
 _IRRELEVANT = bytes(set(range(256)) - set(b'"[]{},'))
+_STARTS_NO_VALUE = bytes(set(range(256)) - set(b"[{,"))
 _OPEN, _CLOSE = b"\x01", b"\xff"  # as signed bytes, the change in depth
 _AS_STEPS = bytes.maketrans(b"[{]}", 2 * _OPEN + 2 * _CLOSE)
 _TOKEN = re.compile(r'\\[\\"]|["\[\]{}]')
@@ -50,10 +52,19 @@ def check_limits(text: str, enclosing: int = 0) -> None:
         in_string ^= len(between_quotes) % 2 == 0
 
 
-def is_dense(case_text: str) -> bool:
-    """A quick test. Only a dense case can take a set over the limits on values."""
-    most = min(len(case_text) // CHARACTERS_PER_VALUE, MAX_VALUES // 2)
-    return sum(map(case_text.count, ",[{")) > most
+class Risks(NamedTuple):
+    """The limits that a case might break. `check_limits` is slower, and certain."""
+
+    is_deep: bool
+    is_dense: bool  # only a dense case can take a set over the limits on values
+
+
+def limit_risks(case_text: str) -> Risks:
+    marks = case_text.encode("latin-1", "replace").translate(None, _STARTS_NO_VALUE)
+    return Risks(
+        len(marks) - marks.count(b",") > MAX_DEPTH - CASE_DEPTH,
+        len(marks) > min(len(case_text) // CHARACTERS_PER_VALUE, MAX_VALUES // 2),
+    )
 
 
 def _skeleton(piece: str) -> bytes:

@@ -36,7 +36,7 @@ def identical(left: Json, right: Json) -> bool:
 
 def is_blank(value: Json) -> bool:
     """Null or empty: dropping it loses nothing."""
-    return value is None or (isinstance(value, str | list | dict) and not value)
+    return value is None or (not value and isinstance(value, str | list | dict))
 
 
 def get_at(value: Json, path: JsonPath, default: Json = None) -> Json:

@@ -34,11 +34,13 @@ class Dialect(Protocol):
 
 
 def unknown_key_losses(holder: JsonObject, known: Collection[str], path: JsonPath) -> list[Remark]:
-    return [
-        Remark((*path, key), f'"{key}" has no place in the other format and is dropped')
-        for key in holder
-        if (key not in known and not is_blank(holder[key])) or is_overridden(holder, key)
-    ]
+    losses = []
+    for key in holder:
+        is_unknown = key not in known and not is_blank(holder[key])
+        if is_unknown or ("_" in key and is_overridden(holder, key)):
+            message = f'"{key}" has no place in the other format and is dropped'
+            losses.append(Remark((*path, key), message))
+    return losses
 
 
 def result_losses(

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,12 +23,13 @@ CUSTOM_PREFIX = "file://"
 _STEP = re.compile(r"\[(\d{1,9})\]|([^.\[\]]+)")
 
 
-class Evaluator(NamedTuple):
+@dataclass(frozen=True)
+class Evaluator:
     id: str
     path: Path
     raw: JsonObject
 
-    @property
+    @cached_property
     def family(self) -> Format:
         return "v1" if self.raw.get("version") else "legacy"
 
@@ -53,7 +56,7 @@ class Evaluator(NamedTuple):
     def type_id(self) -> str:
         return str(get_field(self.raw, "evaluatorTypeId", ""))
 
-    @property
+    @cached_property
     def kind(self) -> EvaluatorKind | None:
         """None for the user's own evaluator, and for one that UiPath cannot load."""
         if self.family == "legacy":
@@ -63,7 +66,7 @@ class Evaluator(NamedTuple):
             return SAME_ANSWER if is_ours else None
         return V1_KINDS.get(self.type_id)
 
-    @property
+    @cached_property
     def reads(self) -> str | None:
         """The criteria key that decides its score, if that is known."""
         if kind := self.kind:
@@ -110,7 +113,7 @@ class Evaluator(NamedTuple):
         """Does UiPath write its scores from 0 to 1, and not from 0 to 100?"""
         return self.family == "v1" or bool(self.is_by_line and self.kind and self.kind.is_boolean)
 
-    @property
+    @cached_property
     def targets(self) -> list[str]:
         """The fields of the output that it compares. Empty for the whole output."""
         if self.reads_any_reply:

@@ -61,12 +61,12 @@ def selected_entry_point(header: JsonObject) -> Json:
 
 
 def case_name(case: Json) -> str:
-    name = get_at(case, ("name",))
+    name = case.get("name") if isinstance(case, dict) else None
     return name if isinstance(name, str) else ""
 
 
 def case_id(case: Json) -> str:
-    return str(get_at(case, ("id",), ""))
+    return str(case.get("id", "")) if isinstance(case, dict) else ""
 
 
 def loaded_id(id: str) -> str:

@@ -95,9 +95,10 @@ class LegacyMessages:
         texts = (as_text(raw.get("text"), "a message's text"),)
         if role == USER:
             files = as_list(raw.get("attachments"), "attachments")
-            return Message(USER, texts, (), tuple(map(_read_attachment, files)))
-        calls = [_read_call(call, section) for call in as_list(raw.get("toolCalls"), "toolCalls")]
-        return Message(AGENT if role == AGENT else f'"{role}"', texts, tuple(calls))
+            return Message(USER, texts, (), tuple(map(_read_attachment, files)) if files else ())
+        listed = as_list(raw.get("toolCalls"), "toolCalls")
+        calls = tuple([_read_call(call, section) for call in listed]) if listed else ()
+        return Message(AGENT if role == AGENT else f'"{role}"', texts, calls)
 
     def build(self, message: Message, section: Section, stamps: Stamps) -> JsonObject:
         raw: JsonObject = {"role": message.role, "text": message.text}

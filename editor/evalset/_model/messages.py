@@ -85,13 +85,13 @@ def as_object(value: Json, what: str) -> JsonObject:
 
 def as_list(value: Json, what: str) -> list[Json]:
     """Null counts as empty."""
-    if not isinstance(value, list | None):
+    if value is not None and not isinstance(value, list):
         raise UnreadableError(f"{what} must be a list, not {kind_of(value)}")
     return value or []
 
 
 def as_text(value: Json, what: str) -> str:
     """Null counts as empty."""
-    if not isinstance(value, str | None):
+    if value is not None and not isinstance(value, str):
         raise UnreadableError(f"{what} must be text, not {kind_of(value)}")
     return value or ""

@@ -1,6 +1,7 @@
 """Every place where a case names a tool, in either format, even if the case is broken."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Literal, NamedTuple, TypeAlias
 
 from evalset._json.values import Json, JsonPath
@@ -78,13 +79,12 @@ def tool_places(case: Json, only: Use | None = None) -> Iterator[ToolPlace]:
 
 def _follow(case: Json, route: str) -> list[tuple[JsonPath, Json]]:
     found: list[tuple[JsonPath, Json]] = [((), case)]
-    for step in route.split("."):
+    for spellings in _steps(route):
         if not found:
             break
-        if step == _EACH:
+        if _EACH in spellings:
             found = [((*path, at), item) for path, value in found for at, item in _members(value)]
         else:
-            spellings = dict.fromkeys((step, snake_case(step)))
             found = [
                 ((*path, key), value[key])
                 for path, value in found
@@ -95,6 +95,13 @@ def _follow(case: Json, route: str) -> list[tuple[JsonPath, Json]]:
     return found
 
 
-def _members(value: Json) -> Iterator[tuple[str | int, Json]]:
-    if isinstance(value, list | dict):
-        yield from value.items() if isinstance(value, dict) else enumerate(value)
+@cache
+def _steps(route: str) -> list[list[str]]:
+    """Each step's spellings."""
+    return [list(dict.fromkeys((step, snake_case(step)))) for step in route.split(".")]
+
+
+def _members(value: Json) -> Iterable[tuple[str | int, Json]]:
+    if isinstance(value, dict):
+        return value.items()
+    return enumerate(value) if isinstance(value, list) else ()

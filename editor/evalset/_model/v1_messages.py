@@ -111,9 +111,13 @@ class V1Messages:
 
     def build(self, message: Message, section: Section, stamps: Stamps) -> JsonObject:
         role = "user" if message.role == USER else "assistant"
-        parts = [_text_part(role, text, section, stamps) for text in message.texts if text]
-        parts += [self.build_item(file, section, stamps) for file in message.attachments]
-        calls = [self.build_item(call, section, stamps) for call in message.calls]
+        parts, calls = [], []
+        for text in filter(None, message.texts):
+            parts.append(_text_part(role, text, section, stamps))
+        for file in message.attachments:
+            parts.append(self.build_item(file, section, stamps))
+        for call in message.calls:
+            calls.append(self.build_item(call, section, stamps))
         raw = {"role": role, "contentParts": parts, "toolCalls": calls}
         return _stamp(raw, "messageId", section, stamps)
 
