@@ -9,6 +9,9 @@ from support.driver import private_copy
 from support.files import ROOT, SAMPLES, write_settings
 from support.sdk import transcript
 
+README = ROOT / "README.md"
+PAGES = sorted((ROOT / "docs").glob("*.md"))
+
 
 def example(page, language):
     return re.search(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)[1]
@@ -37,14 +40,28 @@ def test_the_settings_example_is_accepted(cli):
     assert cli("check", SAMPLES)[0] == 0
 
 
-def test_links_lead_to_files_and_the_readme_lists_every_page():
-    pages = sorted((ROOT / "docs").glob("*.md"))
-    links = {
-        page: {
-            (page.parent / link).resolve()
-            for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
-        }
-        for page in [ROOT / "README.md", *pages]
-    }
-    assert [link for found in links.values() for link in found if not link.exists()] == []
-    assert set(pages) <= links[ROOT / "README.md"]
+def links(page):
+    """The file and the anchor of each link within the project."""
+    found = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
+    return {((page.parent / file).resolve() if file else page, anchor) for file, anchor in found}
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    text = re.sub("```.*?```", "", page.read_text("utf-8"), flags=re.S)
+    headings = re.findall(r"^#+ (.+)", text, re.M)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+def test_links_lead_to_files_and_headings():
+    broken = [
+        f"{page.name} -> {file.name}#{anchor}"
+        for page in [README, SAMPLES / "README.md", *PAGES]
+        for file, anchor in links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file))
+    ]
+    assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    assert set(PAGES) <= {file for file, _ in links(README)}

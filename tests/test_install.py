@@ -1,5 +1,7 @@
 """A wheel and the git repository each install and run outside the checkout."""
 
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -7,6 +9,7 @@ import sys
 import pytest
 
 from support.files import ROOT, SAMPLE
+from support.walkthrough import INSTALL, WALKTHROUGH, words_of
 
 pytestmark = pytest.mark.skipif(
     sys.platform != "linux" or not shutil.which("uv"), reason="needs uv, and Linux for the pty"
@@ -18,23 +21,28 @@ def private_home():
     """uv needs the user's own settings and cache."""
 
 
+def install_command(page):
+    return words_of(re.search(f"^{INSTALL} .*", page.read_text("utf-8"), re.M)[0])
+
+
+def test_the_readme_and_the_walkthrough_install_in_the_same_way():
+    assert install_command(ROOT / "README.md") == install_command(WALKTHROUGH)
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_copy_converts_and_opens_the_demo(tmp_path, source):
     from support.term import Term
 
-    def uv(*words):
-        subprocess.run(["uv", "--quiet", *map(str, words)], cwd=tmp_path, check=True)
-
     if source == "wheel":
-        uv("build", ROOT, "--wheel", "--out-dir", tmp_path / "dist")
-        [requirement] = (tmp_path / "dist").glob("*.whl")
+        command = install_command(WALKTHROUGH)  # uv builds a wheel of "." and installs that
     elif (ROOT / ".git").exists():
-        requirement = f"git+{ROOT.as_uri()}"
+        command = [*INSTALL.split(), f"git+{ROOT.as_uri()}"]
     else:
         pytest.skip("this is not a git checkout")
-    uv("venv", "--python", sys.executable, "venv")
-    uv("pip", "install", "--python", "venv", requirement)
-    program = str(tmp_path / "venv/bin/evalset")
+    places = {"UV_TOOL_DIR": str(tmp_path / ".tools"), "UV_TOOL_BIN_DIR": str(tmp_path / "bin")}
+    command += ["--quiet", "--python", sys.executable]
+    subprocess.run(command, cwd=ROOT, env=os.environ | places, check=True)
+    program = str(tmp_path / "bin/evalset")
     output = subprocess.check_output([program, "convert", SAMPLE["legacy"], "--to", "v1"])
     assert b'"version": "1.0"' in output
     homes = {f"XDG_{kind}_HOME": str(tmp_path / ".home") for kind in ("DATA", "STATE", "CONFIG")}

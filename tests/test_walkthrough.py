@@ -1,0 +1,19 @@
+"""A reader who follows docs/walkthrough.md sees what it says, with the real runner."""
+
+import shutil
+
+import pytest
+
+from support.files import ROOT
+from support.walkthrough import follow_walkthrough
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+async def test_the_walkthrough(tmp_path):
+    pictures = set()
+
+    async def note_picture(ui, path):
+        pictures.add(path)
+
+    await follow_walkthrough(tmp_path, note_picture)
+    assert pictures == set((ROOT / "docs" / "images").iterdir())
