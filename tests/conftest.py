@@ -2,9 +2,12 @@ import io
 import os
 from importlib import import_module
 from pkgutil import walk_packages
+from unittest.mock import patch
 
 os.environ["UIPATH_TELEMETRY_ENABLED"] = "false"
 os.environ["UIPATH_TRACING_ENABLED"] = "false"
+# Many tests start Python, which would otherwise compile every module each time.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 import pyperclip
 import pytest
@@ -14,6 +17,7 @@ pytest.register_assert_rewrite("support")
 
 from evalset._base.gc_tuning import raise_gc_threshold  # noqa: E402
 from evalset._cli.main import main  # noqa: E402
+from support import uipath_runs  # noqa: E402
 from support.driver import editing  # noqa: E402
 from support.model_server import ModelServer  # noqa: E402
 
@@ -53,6 +57,18 @@ def private_home(tmp_path_factory, monkeypatch):
         if name.startswith(("OPENAI_", "UIPATH_URL", "UIPATH_ACCESS_TOKEN", "UIPATH_LLM_")):
             monkeypatch.delenv(name)
     return home
+
+
+@pytest.fixture(scope="session", autouse=True)
+def forked_runs():
+    with patch("evalset._features.runs.processes.start", uipath_runs.start):
+        yield
+
+
+@pytest.fixture
+def cold_start(monkeypatch):
+    """Every `uipath` run of the test starts a new Python, as it does for users."""
+    monkeypatch.setattr(uipath_runs, "CAN_FORK", False)
 
 
 @pytest.fixture(params=["legacy", "v1"])

@@ -1,8 +1,6 @@
 """The evaluator of `evalset new --with-evaluators`, judged by the real SDK and runner."""
 
 import asyncio
-import subprocess
-import sys
 
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
@@ -22,15 +20,14 @@ from support.files import (
 )
 from support.langgraph import PROMPT, REPLY
 from support.sdk import assert_agent_can_read, sdk_evaluator, sdk_load, transcript
+from support.uipath_runs import run_uipath
 
 SHIPPED = "Order 1042 has shipped."
 
 
 def plain_scores(root, entry_point, path):
     """By case name, from `uipath eval` itself."""
-    command = [sys.executable, "-c", "from uipath._cli import cli; cli()", "eval", entry_point]
-    options = ["--no-report", "--output-file", "out.json"]
-    subprocess.run([*command, path, *options], cwd=root, check=True, capture_output=True)
+    run_uipath(root, "eval", entry_point, path, "--no-report", "--output-file", "out.json")
     return {
         case["evaluationName"]: [row["result"]["score"] for row in case["evaluationRunResults"]]
         for case in read_json(root / "out.json")["evaluationSetResults"]

@@ -2,13 +2,12 @@
 
 import json
 import shutil
-import subprocess
-import sys
 
 import pytest
 
 from support.files import SAMPLES, v1_message, write_json
 from support.langgraph import PROMPT, LangGraphProject
+from support.uipath_runs import run_uipath
 
 HISTORY = [v1_message("user", "Hi"), v1_message("assistant", "Hello")]
 BEFORE_ANSWER = [
@@ -19,10 +18,7 @@ BEFORE_ANSWER = [
 
 def trace(project, entry_point):
     write_json(project / "in.json", {"messages": [*HISTORY, v1_message("user", PROMPT)]})
-    words = ["run", entry_point, "--file", "in.json", "--trace-file", "trace.jsonl"]
-    command = [sys.executable, "-c", "from uipath._cli import cli; cli()", *words]
-    done = subprocess.run(command, cwd=project, capture_output=True, encoding="utf-8")
-    assert done.returncode == 0, done.stdout + done.stderr
+    run_uipath(project, "run", entry_point, "--file", "in.json", "--trace-file", "trace.jsonl")
     return (project / "trace.jsonl").read_bytes()
 
 

@@ -2,15 +2,13 @@
 
 import asyncio
 import json
-import os
 import shutil
-import subprocess
-import sys
 
 from differential import agent as agents
 from support.checking import legacy_evaluator, v1_evaluator
 from support.files import agent, legacy_case, legacy_set, read_json, user, v1_set, write_json
 from support.sdk import sdk_load
+from support.uipath_runs import run_uipath
 
 FIRST_TEXT = "uipath__agent_response_messages[1].contentParts[0].data.inline"
 
@@ -55,16 +53,9 @@ class Project:
 
     def run(self):
         """The scores under `uipath eval`, by case name and evaluator id."""
-        program = shutil.which("uipath", path=os.path.dirname(sys.executable))
         output = self.root.parent / "output.json"
-        words = [self.entry_point, self.path, "--no-report", "--output-file", output]
-        switches = {"UIPATH_TELEMETRY_ENABLED": "false", "UIPATH_TRACING_ENABLED": "false"}
-        env = {key: value for key, value in os.environ.items() if not key.startswith("UIPATH_")}
-        env.pop("PYTHONDONTWRITEBYTECODE", None)  # without bytecode, uipath starts in 5 s
-        done = subprocess.run(
-            [program, "eval", *words], cwd=self.root, env=env | switches, capture_output=True
-        )
-        assert done.returncode == 0, (done.stdout + done.stderr)[-3000:].decode(errors="replace")
+        options = ("--no-report", "--output-file", output)
+        run_uipath(self.root, "eval", self.entry_point, self.path, *options)
         results = read_json(output)["evaluationSetResults"]
         return {each["evaluationName"]: _scores(each["evaluationRunResults"]) for each in results}
 

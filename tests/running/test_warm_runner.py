@@ -39,6 +39,7 @@ def replace_in(path, old, new):
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
+@pytest.mark.usefixtures("cold_start")
 def test_it_scores_as_a_cold_run_and_sees_every_edit(project, warm):
     agent = project.root / "main.py"
     replace_in(agent, b'"Hello! I', b'__import__("os").getenv("WAVE", "") + "Hello! I')
@@ -66,6 +67,7 @@ def test_it_scores_as_a_cold_run_and_sees_every_edit(project, warm):
     assert is_gone(waiting.pid) and list(project.temporary.iterdir()) == []
 
 
+@pytest.mark.usefixtures("cold_start")
 def test_the_users_code_does_not_run_early_and_a_dead_process_is_replaced(project, warm):
     shadow = project.root / "langgraph.py"  # the SDK imports a library of this name
     shadow.write_text("open('ran', 'w')", encoding="utf-8")

@@ -1,0 +1,100 @@
+"""Starts the real `uipath` command without importing the SDK each time.
+
+The imports are nine tenths of a short run. So on Linux, a run is a fork of `fork_server.py`, which
+has done them already. The launcher, the loader, the runner and the agent then do all their usual
+work. A run starts cold on other systems, with the `cold_start` fixture, and with
+EVALSET_COLD_START=1.
+"""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import threading
+import time
+from functools import cache
+
+from evalset._features.runs import launcher
+from evalset._features.runs.processes import start as start_cold
+from support import fork_server
+
+CAN_FORK = sys.platform == "linux" and not os.environ.get("EVALSET_COLD_START")
+UIPATH = shutil.which("uipath", path=sysconfig.get_path("scripts"))
+
+_OUTPUT_OPTIONS = {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8", "COLUMNS": "1000"}
+_NO_TELEMETRY = {"UIPATH_TELEMETRY_ENABLED": "false", "UIPATH_TRACING_ENABLED": "false"}
+_ONE_REQUEST_AT_A_TIME = threading.Lock()
+
+
+def run_uipath(folder, *words):
+    """Run `uipath` as a user would, with no login. It must succeed."""
+    kept = {name: text for name, text in os.environ.items() if not name.startswith("UIPATH_")}
+    with tempfile.TemporaryFile() as output:
+        command = [UIPATH, *map(str, words)]
+        code = start(command, folder, kept | _OUTPUT_OPTIONS | _NO_TELEMETRY, output).wait()
+        output.seek(0)
+        assert code == 0, output.read()[-3000:].decode(errors="replace")
+
+
+def start(command, folder, environment, output, stdin=subprocess.DEVNULL):
+    """Stands in for `processes.start`. A program that does not use our SDK starts as usual."""
+    if CAN_FORK and (script := _sdk_script(command)):
+        return _ForkedProcess(script, folder, environment, output, stdin)
+    return start_cold(command, folder, environment, output, stdin)
+
+
+def _sdk_script(command):
+    """What would follow `python` on the command line."""
+    if command[0] == UIPATH:
+        return command
+    if launcher.__file__ in command and UIPATH in command:
+        return command[command.index(launcher.__file__) :]
+    if command[:2] == [sys.executable, "-c"] and "uipath._cli" in command[2]:
+        return command[1:]
+    return None
+
+
+class _ForkedProcess:
+    """As much of `subprocess.Popen` as a run uses."""
+
+    def __init__(self, script, folder, environment, output, stdin):
+        job = {"script": script, "folder": str(folder), "environment": dict(environment)}
+        reader, writer = os.pipe()
+        self.pid = _ask(job, [reader, output.fileno(), output.fileno()])
+        self.stdin = os.fdopen(writer, "wb") if stdin == subprocess.PIPE else os.close(writer)
+        self.returncode = None
+        os.close(reader)
+
+    def poll(self):
+        if self.returncode is None:
+            self.returncode = _ask({"poll": self.pid})
+        return self.returncode
+
+    def wait(self, timeout=None):
+        while self.poll() is None:
+            time.sleep(0.01)
+        return self.returncode
+
+
+def _ask(request, streams=()):
+    with _ONE_REQUEST_AT_A_TIME:
+        channel, _ = _server()
+        socket.send_fds(channel, [json.dumps(request).encode()], streams)
+        return json.loads(channel.recv(fork_server.MAX_MESSAGE))
+
+
+@cache
+def _server():
+    """It sees nothing of the test that needs it first, and ends when our end of the socket does."""
+    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    with theirs:
+        return ours, subprocess.Popen(
+            [sys.executable, "-P", fork_server.__file__],
+            cwd="/",
+            env=_OUTPUT_OPTIONS | _NO_TELEMETRY,
+            stdin=theirs,
+        )
