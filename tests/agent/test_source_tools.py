@@ -68,7 +68,7 @@ node = ToolNode([ship, stock, weather, adder, plain, Search()])
 
 def catalog_of(project):
     catalog = AgentCatalog(Document.open(project.legacy))
-    list(catalog.study())
+    list(catalog.scan())
     return catalog
 
 
@@ -155,7 +155,7 @@ def test_edited_source_the_graph_and_traces_add_tools(langgraph):
     entry = {"filePath": "agent", "graph": {"nodes": [{"subgraph": inner}]}}
     write_json(langgraph.root / "entry-points.json", {"entryPoints": [entry]})
     catalog.project = Workspace(langgraph.legacy).agent()
-    list(catalog.study())
+    list(catalog.scan())
     catalog.learn([Call("tavily_search", {"query": "tents"}), Call("mcp_echo", "bare")])
     assert catalog.tool_names("call") == ["tavily_search", "newer", "Find_Order", "mcp_echo"]
     assert catalog.arguments_schema("tavily_search") == {

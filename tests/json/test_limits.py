@@ -160,7 +160,7 @@ def test_a_big_set_on_one_line_is_within_the_limits(monkeypatch):
 
 
 def test_the_number_of_cases_and_keys_is_limited(tmp_path, monkeypatch):
-    for module in ("state", "document"):
+    for module in ("state", "save_limits"):
         monkeypatch.setattr(f"evalset._document.{module}.MAX_CASES", 9)
     eval_set = evalset.loads(json.dumps(legacy_set(*[legacy_case()] * 9)))
     eval_set.add_case("Tenth")

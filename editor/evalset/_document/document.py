@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
@@ -12,12 +12,11 @@ from typing import NamedTuple
 from evalset._base.atomic_write import write_atomically
 from evalset._base.encoding import UTF8, Encoding, decode_json
 from evalset._base.errors import EvalSetError, errors_in, os_errors
-from evalset._base.files import check_size
 from evalset._document.disk import ChangedOnDiskError, OnDisk, signature_of
-from evalset._document.state import MAX_CASES, Case, State, read_state, too_many
+from evalset._document.save_limits import check_state, within_size
+from evalset._document.state import Case, State, read_state
 from evalset._document.timestamps import Stamper
 from evalset._document.transaction import Selection, Transaction
-from evalset._json.limits import CASE_DEPTH, check_limits, limit_risks
 from evalset._json.values import JsonObject
 from evalset._json.write import write
 from evalset._model.evaluators import Evaluator, SetContext
@@ -220,12 +219,12 @@ class Document:
         state, nodes = self.state, self.stamper.stamp(self.state)
         with errors_in(str(path)), os_errors("write it", path):
             absolute = path.absolute()
-            self._require_limits()
+            check_state(state, self.saved)
             if not (overwrite or os.path.exists(path)):
                 self.require_unchanged(path)  # its folder may be gone too, and writing would fail
             status = write_atomically(
                 path,
-                _within_size(self.encoding.encode(state.chunks(nodes))),
+                within_size(self.encoding.encode(state.chunks(nodes))),
                 last_check=None if overwrite else partial(self.require_unchanged, path),
             )
         self.on_disk = OnDisk(absolute, state, nodes, self.encoding, signature_of(status))
@@ -235,20 +234,6 @@ class Document:
         """If `path` is the set's own file, it must still match what we last read or wrote."""
         if self.on_disk and self.on_disk.is_at(path) and (change := self.on_disk.change()):
             raise ChangedOnDiskError(path, change)
-
-    def _require_limits(self) -> None:
-        """Never write a file that could not be opened again."""
-        if len(self.cases) > MAX_CASES:
-            raise EvalSetError(too_many("cases"))
-        saved, has_dense_case = set(map(id, self.saved.cases)), False
-        for case in filter(self.is_changed, (each for each in self.cases if id(each) not in saved)):
-            try:
-                check_limits(text := case.node.text, CASE_DEPTH)
-            except EvalSetError as error:
-                raise EvalSetError(f'cannot save case "{case.label}": {error.message}') from None
-            has_dense_case = has_dense_case or limit_risks(text).is_dense
-        if has_dense_case:
-            check_limits("".join(self.chunks()))
 
     def reload(self, on_disk: OnDisk) -> None:
         """Switch to a newer version of the file. Undo restores the previous state."""
@@ -265,10 +250,3 @@ class Document:
                 transaction.select(nearest[-1].key if nearest else None)
         self.on_disk, self.saved, self.encoding = on_disk, state, on_disk.encoding
         self.reload_workspace()
-
-
-def _within_size(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    size = 0
-    for chunk in chunks:
-        check_size(size := size + len(chunk))
-        yield chunk

@@ -65,7 +65,7 @@ class BaseSession:
 
         self._catalog = self._catalog or AgentCatalog(self.document)
         self._catalog.project = self.document.workspace.agent()
-        steps = self._catalog.study()
+        steps = self._catalog.scan()
         if any(cost > _CATALOG_AT_ONCE for cost in accumulate(steps)):
             self.start("catalog", partial(self.app.jobs.when_idle, steps))
         return self._catalog

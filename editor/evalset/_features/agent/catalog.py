@@ -43,7 +43,7 @@ class AgentCatalog:
         """Remember the tools that a run called."""
         self._traced |= {_Use("call", c.name, self._shape(c.arguments)): None for c in calls}
 
-    def study(self) -> Iterator[int]:
+    def scan(self) -> Iterator[int]:
         """Read the source and the cases that changed. Yields the cost of each step."""
         yield from self._read_source()
         state = self._document.state

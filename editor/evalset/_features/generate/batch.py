@@ -171,10 +171,8 @@ class Batch:
         )
 
     def _taken(self) -> list[str]:
-        return [
-            *(text for _, text in self._tally.prompts if text),
-            *(d.prompt for d in self.drafts),
-        ]
+        in_set = [text for _, text in self._tally.prompts if text]
+        return in_set + [draft.prompt for draft in self.drafts]
 
     def _repeat(self, draft: Draft) -> str | None:
         if self._original:  # a variation is meant to be close to its original

@@ -30,7 +30,7 @@ class AgentProfile(NamedTuple):
 def read_profile(document: Document, tally: Tally, original: CaseView | None) -> AgentProfile:
     """`original` is the case to vary, if there is one."""
     catalog = AgentCatalog(document)
-    deque(catalog.study(), 0)
+    deque(catalog.scan(), 0)
     project, state = catalog.project, document.state
     if original:
         is_conversation = original.is_conversation

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, time, timedelta
 
 from evalset._base.errors import EvalSetError
 from evalset._document.form_fields import FormField, Kind
@@ -32,15 +32,6 @@ def inferred_kind(cells: Iterable[Json]) -> Kind:
         return "boolean"
     is_json = all(isinstance(parse_if_json(text), dict | list) for text in texts)
     return "json" if is_json else "string"
-
-
-def iso_time(text: str) -> datetime | None:
-    """Only ISO 8601, because "01/02/2026" is a different day in different countries."""
-    try:
-        found = datetime.fromisoformat(text)
-    except ValueError:
-        return None
-    return found if found.tzinfo else found.replace(tzinfo=UTC)
 
 
 def typed_value(cell: Json, field: FormField, *, has_decimal_point: bool) -> Json:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
+from evalset._base.dates import iso_time
 from evalset._base.text import quoted
 from evalset._features.importers.agent_fields import AgentFields, is_agent_field
 from evalset._features.importers.answer_column import (
@@ -13,7 +14,6 @@ from evalset._features.importers.answer_column import (
     pick_reference,
     rank_answer,
 )
-from evalset._features.importers.cells import iso_time
 from evalset._features.importers.column_picker import ColumnPicker, find_heading
 from evalset._features.importers.headings import (
     answer_rank,

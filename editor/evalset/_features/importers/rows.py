@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from evalset._base.dates import iso_time
 from evalset._base.errors import EvalSetError
 from evalset._base.notes import Notes
 from evalset._base.progress import track
 from evalset._base.text import quoted
 from evalset._document.form_fields import FormField
 from evalset._features.importers.agent_fields import AgentFields, is_agent_field
-from evalset._features.importers.cells import inferred_kind, iso_time, typed_value
+from evalset._features.importers.cells import inferred_kind, typed_value
 from evalset._features.importers.chat import SYSTEM_PROMPT, Chat, check_roles
 from evalset._features.importers.columns import ColumnMap
 from evalset._features.importers.items import Item

@@ -3,11 +3,13 @@
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from evalset._base.dates import iso_time
 from evalset._features.merge.lists import interleave, merge_order
 from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, is_blank
 from evalset._model.equivalence import CASE, DATA, EXACT, Zone, equal, fingerprint
 from evalset._model.keys import snake_case
 
+_EARLIEST = datetime.min.replace(tzinfo=UTC)
 # Lists whose order does not matter, each with the key that identifies an item.
 _NAMED_BY = {
     ("evaluator_refs",): "ref",
@@ -129,15 +131,7 @@ def _whichever_is_set(base: Json, ours: Json, theirs: Json) -> Json:
 def _merge_generated(key: str, base: Json, ours: Json, theirs: Json) -> Json:
     """Merge a generated id or date. These never conflict."""
     if key in ("updatedAt", "updated_at") and isinstance(ours, str) and isinstance(theirs, str):
-        return max(ours, theirs, key=_parse_date)
+        return max(ours, theirs, key=lambda text: iso_time(text) or _EARLIEST)
     if equal(base, ours) or (theirs is ABSENT and base is not ABSENT):
         return theirs
     return ours
-
-
-def _parse_date(text: str) -> datetime:
-    try:
-        date = datetime.fromisoformat(text)
-    except ValueError:
-        date = datetime.min
-    return date if date.tzinfo else date.replace(tzinfo=UTC)

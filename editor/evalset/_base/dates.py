@@ -1,0 +1,12 @@
+"""Reading dates that other programs wrote."""
+
+from datetime import UTC, datetime
+
+
+def iso_time(text: str) -> datetime | None:
+    """Only ISO 8601, because "01/02/2026" is a different day in different countries."""
+    try:
+        found = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    return found if found.tzinfo else found.replace(tzinfo=UTC)
