@@ -51,7 +51,7 @@ RIGHT = {
     ),
     "polish-cp1250.csv": ([pair("Ile kosztuje wysyłka?", "Dziesięć złotych")], "Windows-1250"),
     "japanese-cp932.csv": ([pair("いくらですか", "249円です")], "cp932"),
-    "promptfoo-expected.csv": ([pair(CLOSING), pair("Can I renew online?")], "is no answer"),
+    "promptfoo-expected.csv": ([pair(CLOSING), pair("Can I renew online?")], "not the answer"),
     "langfuse-json-cells.csv": ([HOURS, RENEW], ""),
     "turns-in-cell.csv": ([HOURS], ""),
     "turns-in-rows.csv": (

@@ -73,8 +73,8 @@ def test_a_dotenv_saved_on_windows_is_read(resolve, encoding):
     [
         ({"base_url": "SECRET"}, "the URL from --base-url must look like"),
         ({"base_url": "http://127.0.0.1:SECRET/v1"}, "must look like"),
-        ({"base_url": "http://me:SECRET@127.0.0.1/v1"}, "must not hold a password"),
-        ({"base_url": "http://127.0.0.1/v1?key=SECRET"}, "must not hold a password"),
+        ({"base_url": "http://me:SECRET@127.0.0.1/v1"}, "must not contain a password"),
+        ({"base_url": "http://127.0.0.1/v1?key=SECRET"}, "must not contain a password"),
         ({"env": {KEY: "“SECRET”"}}, "OPENAI_API_KEY from the environment has a character"),
         ({"settings": 'api_key_env = "SECRET"'}, 'toml:2: "api_key_env" must be the name'),
         ({"settings": 'api_key = "SECRET"'}, 'no setting "api_key"; use base_url'),

@@ -18,7 +18,7 @@ from evalset._project.agent_output import AgentOutput
 from evalset._project.set_files import may_be_a_set
 from evalset._project.workspace import Workspace
 
-_MAX_UNASKED = 4  # more evaluators than this are a collection to choose from
+_MAX_AUTO_ATTACHED = 4  # more evaluators than this are a collection to choose from
 _MAX_SIBLINGS = 20
 
 
@@ -28,8 +28,8 @@ class Suggestion(NamedTuple):
 
     @property
     def default_ids(self) -> list[str]:
-        """What to attach where nobody can be asked."""
-        is_sure = self.sibling or len(self.evaluators) <= _MAX_UNASKED
+        """What to attach without asking the user."""
+        is_sure = self.sibling or len(self.evaluators) <= _MAX_AUTO_ATTACHED
         return [each.id for each in self.evaluators] if is_sure else []
 
 

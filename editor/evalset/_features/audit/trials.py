@@ -13,7 +13,7 @@ from evalset._features.audit.wrong_answers import Attempt, misses_target, wrong_
 from evalset._features.runs.no_expectation import without_empty_scores
 from evalset._features.runs.outcome import Outcome
 
-_NEIGHBOURS = 8  # the cases that may lend their answer to a case
+_NEIGHBOURS = 8  # the cases whose right answers are tried as wrong ones for a case
 
 
 class Trial(NamedTuple):
@@ -61,7 +61,7 @@ class SetTrials(NamedTuple):
 def run_trials(document: Document, cases: Sequence[Case]) -> SetTrials:
     reader, subjects, skipped = SubjectReader(document), [], []
     chosen = {case.key for case in cases}
-    # Cases that were not chosen still lend their answers, so that a case's verdict is the same.
+    # Every case is read, so that a verdict does not depend on which others were chosen.
     for case in track(document.cases if cases else (), "reading"):
         try:
             subjects.append(reader.read(case))

@@ -210,7 +210,7 @@ class _Importer:
 
 
 def _without_blank_answer(messages: Sequence[Message], prompt: int, end: int) -> tuple[int, int]:
-    """A log has an empty reply where the agent failed. That is no answer to expect."""
+    """A log has an empty reply where the agent failed. A case must not expect that."""
     replies = messages[prompt + 1 : end]
     is_answered = any(each.text.strip() or each.calls or each.attachments for each in replies)
     return prompt, end if is_answered else prompt + 1

@@ -103,7 +103,7 @@ def _parent(heading: str) -> str:
 
 
 def prompt_rank(heading: str) -> int | None:
-    """The lowest rank wins. None if this is no heading for a prompt."""
+    """The lowest rank wins. None if it is not a heading for a prompt."""
     names = names_of(heading)
     if (rank := _rank_in(names, _PROMPTS)) is not None:
         return rank
@@ -116,7 +116,7 @@ def prompt_rank(heading: str) -> int | None:
 
 
 def answer_rank(heading: str) -> int | None:
-    """An `AnswerRank`, or lower. None if this is no heading for the wanted answer."""
+    """An `AnswerRank`, or lower. None if it is not a heading for the wanted answer."""
     names, parent = names_of(heading), _parent(heading)
     if not names or _NEVER.search(names[0]):
         return None

@@ -49,7 +49,7 @@ def _split_by_conversation(messages: list[Item]) -> list[list[Item]]:
 
 
 def _wrapped_lists(item: Item, *, is_alone: bool) -> list[Item]:
-    """The lists of records in an object that is no record itself, such as `{"data": [...]}`."""
+    """The lists of records in an object that is not a record, such as `{"data": [...]}`."""
     if not is_alone or _is_record(item):
         return []
     lists = [cell for _, cell in _cells(item) if isinstance(get_at(cell.value, (0,)), dict | list)]

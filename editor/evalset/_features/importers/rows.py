@@ -186,7 +186,7 @@ class _RowReader:
         if is_promptfoo and text.startswith("equals:"):
             return text.removeprefix("equals:").strip()
         if (_ANY_ASSERTION if is_promptfoo else _ASSERTION).match(text):
-            chat.note('a check such as "contains:" is no answer; it becomes the expected behaviour')
+            chat.note('a check such as "contains:" becomes the expected behaviour, not the answer')
             chat.behavior = "\n".join(filter(None, (chat.behavior, text)))
             return ""
         return text

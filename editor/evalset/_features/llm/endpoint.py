@@ -124,7 +124,7 @@ def _validate(endpoint: Endpoint) -> None:
     if not is_valid or not url.isprintable() or " " in url:
         raise EvalSetError(f"the URL from {source} must look like https://host/v1")
     if "@" in parts.netloc or parts.query or parts.fragment:
-        raise EvalSetError(f'the URL from {source} must not hold a password, "?" or "#"')
+        raise EvalSetError(f'the URL from {source} must not contain a password, "?" or "#"')
     if not (endpoint.key.isascii() and endpoint.key.isprintable()):
         raise EvalSetError(
             f"{endpoint.key_name} from {source} has a character that no key has; copy it again"

@@ -25,7 +25,7 @@ from evalset._features.runs.results import CaseResult, Results
 
 _ROUNDING = 10**-DECIMALS
 _UNLIKELY = 0.05
-# From an id, a name and a digest. A case is still found after its id was generated anew.
+# From an id, a name and a digest. A case is still found after it got a new id.
 _IDENTITIES: tuple[Callable[[str, str, str], Hashable], ...] = (
     lambda id, name, digest: (id, name, digest),
     lambda id, name, digest: (name, digest),

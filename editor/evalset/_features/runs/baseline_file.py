@@ -68,7 +68,7 @@ def read_baseline(path: Path) -> list[BaselineSet]:
 
 
 def require_replaceable(path: Path) -> None:
-    """A slip of the hand must not replace another file. A baseline with conflicts can go."""
+    """A mistyped name must not replace another file. A baseline with conflicts may go."""
     if os.path.isfile(path) and (data := read_bytes(path)).strip():
         with errors_in(str(path)):
             if f'"{_KIND}"' not in decode_json(data)[0]:
