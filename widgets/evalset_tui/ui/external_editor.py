@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from evalset._base.encoding import decode_edited
 from evalset._base.errors import EvalSetError
+from evalset._base.programs import command_line, find_program
 from evalset._base.signals import handle_signals
 
 
@@ -17,8 +17,8 @@ def editor_command() -> list[str]:
     setting = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
     is_windows = sys.platform == "win32"
     if not setting:
-        return ["notepad" if is_windows else "nano" if shutil.which("nano") else "vi"]
-    if shutil.which(setting):  # a path with spaces, not a command with arguments
+        return ["notepad" if is_windows else "nano" if find_program("nano") else "vi"]
+    if find_program(setting):  # a path with spaces, not a command with arguments
         return [setting]
     try:
         return [word.strip('"') for word in shlex.split(setting, posix=not is_windows)]
@@ -34,7 +34,7 @@ def edit_text(text: str, suffix: str) -> str:
         path = Path(folder, "edit" + suffix)
         try:
             path.write_bytes(text.encode("utf-8", "surrogatepass"))
-            command = [shutil.which(program) or program, *arguments, str(path)]
+            command = command_line([find_program(program) or program, *arguments, str(path)])
             # The terminal sends ctrl+c to us as well. Not SIG_IGN, which the editor would inherit.
             with handle_signals(("SIGINT", "SIGQUIT"), lambda _: None):
                 status = subprocess.run(command, check=False).returncode

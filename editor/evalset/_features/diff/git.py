@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
+from evalset._base.programs import command_line, find_program
 
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
 
@@ -106,17 +107,17 @@ def _environment() -> dict[str, str]:
 
 
 def _git(folder: Path, *words: str) -> subprocess.CompletedProcess[bytes]:
+    if not (program := find_program("git")):
+        raise EvalSetError("git is not installed, or not on the PATH")
     try:
         return subprocess.run(
-            ["git", "--literal-pathspecs", *words],
+            command_line([program, "--literal-pathspecs", *words]),
             cwd=folder,
             env=_environment(),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             check=False,
         )
-    except FileNotFoundError:
-        raise EvalSetError("git is not installed, or not on the PATH") from None
     except OSError as error:
         raise EvalSetError(f"cannot run git: {error.strerror}") from None
 

@@ -12,14 +12,20 @@ from typing import IO, TypeAlias
 
 import psutil
 
+from evalset._base.programs import command_line
+
 Process: TypeAlias = subprocess.Popen[bytes]
 
 # It imports nothing until it is needed, so that it takes no time from the run.
 _WATCHDOG = f"import sys; sys.stdin.read(); import {__name__} as m; m.clean_up(*sys.argv[1:])"
 _EXIT_TIMEOUT = 5
-_DETACHED = 0
+_DETACHED = _SUSPENDED = 0
 if sys.platform == "win32":
+    from evalset._features.runs.windows_job import Job
+
     _DETACHED = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+    _SUSPENDED = 0x4  # until it is in its job, so that no child escapes
+    _jobs: dict[Process, Job] = {}
 
 
 def start(
@@ -33,16 +39,20 @@ def start(
 
     `output` is a file and not a pipe: no thread has to read it, and no grandchild can hold it open.
     """
-    return subprocess.Popen(
-        command,
+    process = subprocess.Popen(
+        command_line(command),
         cwd=folder,
         env=environment,
         stdin=stdin,
         stdout=output,
         stderr=subprocess.STDOUT,
         start_new_session=True,
-        creationflags=_DETACHED,
+        creationflags=_DETACHED | _SUSPENDED,
     )
+    if sys.platform == "win32":
+        _jobs[process] = Job(process.pid)
+        psutil.Process(process.pid).resume()
+    return process
 
 
 def start_watchdog(pid: int, folder: Path) -> Process:
@@ -63,6 +73,8 @@ def clean_up(pid: str, folder: str) -> None:
 
 
 def kill(process: Process) -> None:
+    if sys.platform == "win32" and (job := _jobs.pop(process, None)):
+        job.kill(_EXIT_TIMEOUT)
     _kill_tree(process.pid, is_running=process.poll() is None)
     with suppress(subprocess.TimeoutExpired):
         process.wait(_EXIT_TIMEOUT)

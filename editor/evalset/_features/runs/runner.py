@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,13 +11,13 @@ from platformdirs import user_cache_path
 
 from evalset._base.dotenv import read_dotenv
 from evalset._base.errors import EvalSetError
+from evalset._base.programs import find_program
 from evalset._base.settings import load_settings, settings_path
 
 _TELEMETRY_SWITCHES = ("UIPATH_TELEMETRY_ENABLED", "UIPATH_TRACING_ENABLED")
 _PROJECT_ID = "UIPATH_PROJECT_ID"
 _READABLE_LOG = {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8", "COLUMNS": "1000"}
 _SITE_PACKAGES = "Lib/site-packages" if sys.platform == "win32" else "lib/python*/site-packages"
-_CMD_METACHARACTERS = re.compile(r'[&|<>^%!"]')
 
 
 class Runner(NamedTuple):
@@ -66,13 +65,14 @@ def _installation(program: Path) -> tuple[Path, tuple[int, ...]] | None:
 
 def find_command(root: Path) -> list[str]:
     """The command line for `uipath eval`, or for its replacement in the settings."""
-    venv = [root / ".venv" / "Scripts", root / ".venv" / "bin"]
+    venv = [str(root / ".venv" / name) for name in ("Scripts", "bin")]
+    folders = [*venv, *os.get_exec_path(), os.path.dirname(sys.executable)]
     if command := load_settings().run_command:
         name = os.path.expanduser(command[0])
-        if program := _which(str(root / name) if os.path.dirname(name) else name, venv):
+        if program := find_program(str(root / name) if os.path.dirname(name) else name, folders):
             return [program, *command[1:]]
         raise load_settings().error("command", f'there is no program "{command[0]}" to run')
-    if program := _which("uipath", venv):
+    if program := find_program("uipath", folders):
         return [program, "eval"]
     raise EvalSetError(
         f"uipath is neither in {root / '.venv'} nor on PATH; install it "
@@ -80,30 +80,14 @@ def find_command(root: Path) -> list[str]:
     )
 
 
-def _which(name: str, first: list[Path]) -> str | None:
-    folders = [*map(str, first), *os.get_exec_path(), os.path.dirname(sys.executable)]
-    # With a folder in the name, Windows does not try the working folder first.
-    extensions = (".exe", ".cmd", ".bat", "") if sys.platform == "win32" else ("",)
-    for folder in filter(None, folders):
-        for extension in extensions:
-            if found := shutil.which(os.path.abspath(os.path.join(folder, name + extension))):
-                return found
-    return None
-
-
 def check_arguments(program: str, entry_point: str, others: Sequence[str]) -> None:
-    # Windows passes a batch file's arguments through cmd.exe, even if they are quoted.
-    is_batch = program.lower().endswith((".cmd", ".bat"))
-
-    def is_safe(text: str) -> bool:
-        return text.isprintable() and not (is_batch and _CMD_METACHARACTERS.search(text))
-
-    if entry_point.startswith("-") or not is_safe(entry_point):
+    if entry_point.startswith("-") or not entry_point.isprintable():
         raise EvalSetError(f'"{entry_point}" cannot be passed as an entry point; rename it')
     for argument in others:
-        if not is_safe(argument):
-            banned = 'control characters and & | < > ^ % ! "' if is_batch else "control characters"
-            raise EvalSetError(f'"{argument}" cannot be passed to {program}; remove {banned}')
+        if not argument.isprintable():
+            raise EvalSetError(
+                f'"{argument}" cannot be passed to {program}; remove control characters'
+            )
 
 
 def require_project_id(root: Path) -> None:

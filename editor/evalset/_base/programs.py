@@ -1,0 +1,60 @@
+"""Finding another program, and passing it arguments that stay text."""
+
+import os
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Sequence
+
+from evalset._base.errors import EvalSetError
+
+_EXTENSIONS = (".exe", ".com", ".cmd", ".bat", "") if sys.platform == "win32" else ("",)
+_PLAIN_WORD = re.compile(r"[\w.:\\/+-]+", re.ASCII)
+_UNQUOTABLE = re.compile(r'[%"\x00-\x1f]')  # cmd.exe acts on these inside quotes too
+
+
+def find_program(name: str, folders: Iterable[str] | None = None) -> str | None:
+    """Look in `folders`, by default those on PATH. A name with a folder is looked up as it is.
+
+    Windows itself would try the working folder first, where a cloned project may have any file.
+    """
+    if os.path.dirname(name):
+        folders = [os.curdir]
+    for folder in filter(None, os.get_exec_path() if folders is None else folders):
+        for extension in _EXTENSIONS:
+            if found := shutil.which(os.path.abspath(os.path.join(folder, name + extension))):
+                return found
+    return None
+
+
+def command_line(words: Sequence[str]) -> Sequence[str] | str:
+    """What to give `subprocess`, whose own quoting does not suit a batch file."""
+    if sys.platform == "win32" and words[0].lower().endswith((".cmd", ".bat")):
+        shell = os.path.join(os.environ["SYSTEMROOT"], "System32", "cmd.exe")
+        # No AutoRun commands, no !VARIABLE! expansion, and only the outer quotes are removed.
+        return f'"{shell}" /d /v:off /s /c "{quote_for_batch_file(words)}"'
+    return words
+
+
+def quote_for_batch_file(words: Sequence[str]) -> str:
+    """Plain words get no quotes, because batch files compare them as in `if "%1"=="eval"`."""
+    for word in words:
+        if found := _UNQUOTABLE.search(word):
+            raise _unquotable(word, found[0], words[0])
+    return " ".join(word if _PLAIN_WORD.fullmatch(word) else _quote(word) for word in words)
+
+
+def _quote(word: str) -> str:
+    return '"' + re.sub(r"(\\+)$", r"\1\1", word) + '"'  # a backslash would escape the quote
+
+
+def _unquotable(word: str, character: str, program: str) -> EvalSetError:
+    what = f"the {character} character" if character.isprintable() else "a control character"
+    temporary = tempfile.gettempdir()
+    is_temporary = word != program and word.startswith((temporary, os.path.realpath(temporary)))
+    remedy = "set TEMP to another folder" if is_temporary else "remove it"
+    return EvalSetError(
+        f'"{word}" cannot be passed to {os.path.basename(program)}: a batch file cannot be given '
+        f"{what} safely; {remedy}, or use an .exe program"
+    )

@@ -1,0 +1,38 @@
+"""Marks for tests that cannot run everywhere. Each names what the test needs."""
+
+import ctypes
+import sys
+
+import pytest
+
+IS_WINDOWS = sys.platform == "win32"
+IS_WINE = IS_WINDOWS and hasattr(ctypes.CDLL("ntdll"), "wine_get_version")
+
+
+def needs_unix(what):
+    """Windows has no such thing."""
+    return pytest.mark.skipif(IS_WINDOWS, reason=f"needs Unix: {what}")
+
+
+def needs_linux(what):
+    """Windows has no such thing, and on macOS it is missing or differs."""
+    return pytest.mark.skipif(sys.platform != "linux", reason=f"needs Linux: {what}")
+
+
+def skip_module_unless_linux(what):
+    """For a module that cannot even be imported elsewhere."""
+    __tracebackhide__ = True  # report the module's line, not this one
+    if sys.platform != "linux":
+        pytest.skip(f"needs Linux: {what}", allow_module_level=True)
+
+
+def needs_windows(what):
+    return pytest.mark.skipif(not IS_WINDOWS, reason=f"needs Windows: {what}")
+
+
+def not_under_wine(why):
+    """Real Windows runs the test."""
+    return pytest.mark.skipif(IS_WINE, reason=f"Wine {why}")
+
+
+needs_pty = needs_linux("the terminal driver")
