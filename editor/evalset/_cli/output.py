@@ -61,7 +61,7 @@ def _require_other_file(path: Path, inputs: Iterable[str | Path]) -> None:
         return
     real = Path(os.path.realpath(path))
     for name in filter(os.path.exists, inputs):
-        is_inside = os.path.isdir(name) and real.is_relative_to(os.path.realpath(name))
+        is_inside = any(os.path.samefile(name, parent) for parent in real.parents)
         is_found = is_inside and real.suffix.lower() == ".json" and may_be_a_set(real)
         if is_found or os.path.samefile(name, path):
             what = "the set itself" if may_be_a_set(real) else "a file that the command reads"

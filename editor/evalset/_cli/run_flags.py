@@ -158,5 +158,9 @@ def check_against_sets(arguments: argparse.Namespace, documents: Sequence[Docume
         taken |= {_identity(each) for each in (path, arguments.baseline) if each}
 
 
-def _identity(path: Path) -> str:
+def _identity(path: Path) -> object:
+    """The same for every name of a file. On macOS, even real paths can differ in case."""
+    with suppress(OSError):
+        if (status := os.stat(path)).st_ino:  # some network drives give every file 0
+            return status.st_dev, status.st_ino
     return os.path.normcase(os.path.realpath(path))

@@ -116,7 +116,8 @@ class Run:
     def _stage(self) -> None:
         options = self._options
         check_arguments(self._runner.command[0], options.entry_point, options.runner_args)
-        self._folder = Path(tempfile.mkdtemp(prefix="evalset-run-")).absolute()
+        # Resolved, as the runner may print it: on macOS, the temporary folder is behind a link.
+        self._folder = Path(tempfile.mkdtemp(prefix="evalset-run-")).resolve()
         copy, evaluators = self._folder / _SET, self._folder / "evaluators"
         stage_set(self._state, self.cases, copy, options.evaluators)
         stage_evaluators(self._workspace, self._root, evaluators)
