@@ -7,6 +7,7 @@ import pytest
 
 from support.checking import legacy_evaluator, project
 from support.files import SAMPLES, agent, legacy_case, legacy_set, user, write_json, write_settings
+from support.platforms import needs_pty
 from support.sdk import sdk_accepts
 from support.term import Term
 
@@ -141,6 +142,7 @@ def test_without_a_path_it_checks_this_folder(cli, tmp_path, monkeypatch):
     assert cli("check") == cli("check", ".") and "[duplicate-id]" in cli("check", "--strict")[1]
 
 
+@needs_pty
 @pytest.mark.parametrize("no_color", [None, "1"])
 def test_a_terminal_gets_the_same_findings_grouped_by_file(cli, tmp_path, monkeypatch, no_color):
     twin = legacy_case(name="[red]\x1b[2J")

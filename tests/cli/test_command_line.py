@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from support.files import SAMPLE
+from support.platforms import needs_linux, needs_unix
 
 
 def test_options_may_stand_between_paths(cli):
@@ -13,7 +14,7 @@ def test_options_may_stand_between_paths(cli):
     assert (code, "would convert" in err, "already v1" in err) == (0, True, True)
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@needs_linux("/dev/full")
 def test_a_full_disk_behind_standard_output_is_one_plain_line():
     with open("/dev/full", "wb") as full:
         command = [sys.executable, "-m", "evalset", "show", SAMPLE["v1"]]
@@ -22,7 +23,7 @@ def test_a_full_disk_behind_standard_output_is_one_plain_line():
     assert done.returncode == 2 and line.startswith(b"<stdout>: error: cannot write it")
 
 
-@pytest.mark.skipif(os.name != "posix", reason="closes a descriptor in the child")
+@needs_unix("closing a descriptor in the child")
 @pytest.mark.parametrize(("closed", "code"), [(0, 2), (1, 0), (2, 0)])
 def test_a_closed_stream_is_an_empty_one(closed, code):
     lossy = SAMPLE["v1"].with_name("tool-calls.json").read_bytes()

@@ -2,13 +2,13 @@
 
 import re
 import shlex
-import shutil
 import subprocess
 
 import pytest
 
 from evalset._cli.commands import COMMANDS, EDIT, make_parser
 from evalset._cli.completion import _RESTORE_PATHS
+from support.platforms import needs_linux
 
 
 @pytest.mark.parametrize("name", [EDIT, *COMMANDS])
@@ -41,7 +41,7 @@ def test_a_completion_script_knows_every_command_and_flag(cli, shell):
     assert _RESTORE_PATHS[shell][1] in script, "shtab's script has changed"
 
 
-@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+@needs_linux("bash 4 or later")
 @pytest.mark.parametrize(
     ("line", "word"),
     [

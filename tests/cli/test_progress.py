@@ -3,6 +3,7 @@
 import re
 import sys
 
+from support.platforms import needs_pty
 from support.term import Term
 
 WORK = """
@@ -23,6 +24,7 @@ with progress.show_progress():
 """
 
 
+@needs_pty
 def test_the_spinner_turns_while_the_work_waits_and_leaves_no_trace():
     with Term([sys.executable, "-c", WORK], cols=60, rows=8) as term:
         term.wait_for(re.compile(r"[|/\\-] 0:(?!00)\d\d Waiting for ␛\[2J the model"), 60)

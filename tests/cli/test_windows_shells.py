@@ -2,13 +2,13 @@
 
 import os
 import shutil
-import sys
 
 import pytest
 
 from evalset._cli.commands import COMMANDS, make_parser
 from support.driver import private_copy
 from support.files import SAMPLE, SAMPLES, read_json
+from support.platforms import needs_windows
 
 OTHER_SET = SAMPLES / "evaluations/eval-sets/tool-calls.json"
 
@@ -37,13 +37,15 @@ def test_a_document_is_written_as_it_is_printed(cli, tmp_path, monkeypatch, word
 
 def test_every_command_that_prints_a_document_can_name_a_file():
     lacking = {name for name in COMMANDS if "-o OUT" not in make_parser(name).format_help()}
-    assert lacking == {"help", "merge", "new"}  # the last two write the file that they are given
+    assert lacking == {"help", "demo", "merge", "new"}  # all but help write where they are told to
 
 
 def test_the_results_of_a_run_can_be_written_and_read_again(cli, tmp_path):
     path = shutil.copytree(SAMPLES, tmp_path / "project") / SAMPLE["v1"].relative_to(SAMPLES)
     results, table = tmp_path / "new folder/results.json", tmp_path / "table.txt"
     assert "already uses it" in cli("run", path, "--junit", table, "-o", table)[2]
+    os.link(path, other_name := tmp_path / "other name")  # as a name in another case is on macOS
+    assert "already uses it" in cli("run", path, "--junit", other_name)[2]
     assert cli("run", path, "--json", "-o", results)[:2] == (0, "")
     assert cli("results", path, results, "-o", table)[:2] == (0, "")
     assert read_json(path)["evaluations"][0]["name"] in table.read_text("utf-8")
@@ -80,10 +82,19 @@ def test_wildcards_are_expanded_and_brackets_are_not(cli, tmp_path):
     assert "*.yaml" in cli("check", folder / "*.yaml")[2]
 
 
-@pytest.mark.skipif(sys.platform != "win32", reason="only Windows refuses to replace an open file")
+@needs_windows("an open file cannot be replaced")
 def test_a_file_that_another_program_has_open_is_named_as_such(cli, tmp_path):
     path = private_copy(tmp_path, SAMPLE["legacy"])
     with open(path, "rb"):
         code, _, error = cli("convert", path, "--to", "v1", "--in-place")
     assert code == 2 and "another program has it open" in error
     assert not [name for name in os.listdir(path.parent) if name.startswith(".evalset")]
+
+
+@needs_windows("an open file cannot be replaced")
+def test_a_file_that_is_open_for_a_moment_is_saved(cli, tmp_path, monkeypatch):
+    path = private_copy(tmp_path, SAMPLE["legacy"])
+    with open(path, "rb") as scanner:
+        monkeypatch.setattr("time.sleep", lambda _: scanner.close())
+        assert cli("convert", path, "--to", "v1", "--in-place")[0] == 0
+    assert read_json(path)["version"] == "1.0"

@@ -102,9 +102,9 @@ def results(score, time):
 
 
 @pytest.fixture
-def files(tmp_path, monkeypatch):
-    repository = Repository(tmp_path / "sets")
-    monkeypatch.chdir(folder := repository.root)
+def files(tmp_path, monkeypatch, request):
+    (folder := tmp_path / "sets").mkdir()
+    monkeypatch.chdir(folder)
     for name, value in {
         "set": legacy_set(legacy_case()),
         "edited": legacy_set(legacy_case()),
@@ -119,7 +119,8 @@ def files(tmp_path, monkeypatch):
         write_json(folder / f"{name}.json", value)
     (folder / "broken.json").write_text('{"evaluations": [', encoding="utf-8")
     (folder / "chat.txt").write_text("User: Hi\nAgent: Hello\n", encoding="utf-8")
-    repository.commit()
+    if "review" in request.node.name or "--rev" in request.node.name:  # the others need no git
+        Repository(folder).commit()
     write_json(folder / "edited.json", legacy_set(legacy_case(prompt="Hey"), name="Renamed"))
 
 

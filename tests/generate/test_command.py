@@ -23,12 +23,12 @@ from support.files import (
     legacy_set,
     needs_real,
     read_json,
-    unix_only,
     v1_set,
     write_json,
     write_settings,
 )
 from support.model_server import SILENCE, completion, failure
+from support.platforms import needs_unix
 from support.sdk import assert_agent_can_read, sdk_load, sdk_view
 
 
@@ -259,7 +259,7 @@ def test_a_read_only_file_is_refused_before_anything_is_sent(cli, server, sample
     assert code == 2 and "read-only" in err and not server.requests
 
 
-@unix_only
+@needs_unix("signals")
 def test_ctrl_c_keeps_what_has_arrived(server, sample):
     server.replies = [obedient, SILENCE]
     command = [sys.executable, "-m", "evalset", "generate", sample, "--count", "5"]

@@ -12,10 +12,10 @@ from support.files import (
     legacy_case,
     legacy_set,
     needs_real,
-    unix_only,
     user,
     write_json,
 )
+from support.platforms import needs_unix
 from support.repository import Repository
 from support.sdk import sdk_load
 
@@ -101,8 +101,8 @@ def test_no_control_character_is_printed(cli, pair):
     [
         "set.json",
         "日本 語/-a set [1].json",
-        pytest.param("-a set [1]*.json", marks=unix_only),  # Windows has no such names
-        pytest.param("日本 語/:set.json", marks=unix_only),
+        pytest.param("-a set [1]*.json", marks=needs_unix("* and : in file names")),
+        pytest.param("日本 語/:set.json", marks=needs_unix("* and : in file names")),
     ],
 )
 def test_against_git(cli, repo, name):

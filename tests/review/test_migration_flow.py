@@ -18,12 +18,12 @@ from support.files import (
     legacy_case,
     legacy_set,
     read_json,
-    unix_only,
     user,
     v1_case,
     v1_set,
     write_json,
 )
+from support.platforms import needs_unix
 from support.repository import Repository
 from support.sdk import sdk_view, transcript
 
@@ -161,7 +161,7 @@ async def test_a_draft_is_not_dropped(editor):
     assert ui.saved_bytes == ui.original_bytes
 
 
-@unix_only
+@needs_unix("symbolic links without a privilege")
 async def test_sets_that_cannot_be_written_are_named_and_a_link_is_one_set(editor, project):
     (project / "b.json").chmod(0o444)
     (project / "link.json").symlink_to("a.json")

@@ -15,7 +15,9 @@ from evalset._features.runs.runner import dotenv_notes, find_command
 from evalset._model.case_view import read_case
 from evalset._model.tool_criteria import with_derived_criteria
 from support.agents import HANGS, set_command, wait_until
-from support.files import DATE, SAMPLE, read_json, unix_only, v1_set, write_json
+from support.files import DATE, SAMPLE, read_json, v1_set, write_json
+from support.platforms import needs_pty, needs_unix
+from support.term import Term
 
 CUSTOM = """
 from uipath.eval.evaluators import BaseEvaluationCriteria, BaseEvaluator, BaseEvaluatorConfig
@@ -162,7 +164,7 @@ def test_what_is_refused_before_anything_starts(project, cli, monkeypatch):
     assert list(project.temporary.iterdir()) == []
 
 
-@unix_only
+@needs_unix("scripts that start with #!")
 def test_the_projects_own_runner_comes_first_and_may_be_broken(project, cli):
     own = project.root / ".venv/bin/uipath"
     own.parent.mkdir(parents=True)
@@ -189,7 +191,7 @@ def test_a_dotenv_that_undoes_the_switches_is_named(tmp_path):
     assert "UIPATH_TELEMETRY_ENABLED" in note
 
 
-@unix_only
+@needs_unix("signals")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_a_signal_leaves_no_process_and_no_file(project, name):
     project.script(HANGS)
@@ -206,7 +208,6 @@ def test_a_signal_leaves_no_process_and_no_file(project, name):
     assert project.legacy.read_bytes() == SAMPLE["legacy"].read_bytes()
 
 
-@unix_only
 def test_being_killed_leaves_no_process_and_no_file(project):
     project.script(HANGS)
     set_command(sys.executable, "-c", "import main; main.main({})")
@@ -223,11 +224,9 @@ def test_a_minimum_that_looks_like_a_share_is_questioned(project, cli):
     assert "note" not in cli("run", empty, "--min-score", "85")[2]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a pty")
+@needs_pty
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
 def test_a_signal_to_the_editor_leaves_no_process_and_no_file(project, name):
-    from support.term import Term
-
     project.script(HANGS)
     set_command(sys.executable, "-c", "import main; main.main({})")
     with Term([sys.executable, "-m", "evalset", str(project.legacy)]) as term:

@@ -14,7 +14,7 @@ from evalset._features.runs.run import Options, Run
 from evalset._features.runs.runner import find_runner
 from evalset._features.runs.warm import WarmRunner
 from support.agents import is_gone, set_command, wait_until
-from support.files import read_json, unix_only, write_json
+from support.files import read_json, write_json
 
 
 @pytest.fixture
@@ -116,7 +116,6 @@ def test_a_waiting_process_is_not_used_with_another_environment(project, warm, m
     assert is_gone(waiting.pid)
 
 
-@unix_only
 def test_it_ends_when_its_owner_is_killed(project):
     owner = f"""
 import pathlib, time

@@ -8,13 +8,11 @@ import pytest
 import evalset
 from support.driver import private_copy
 from support.files import SAMPLE
+from support.platforms import needs_linux
 from support.sdk import transcript
-
-if sys.platform != "linux":
-    pytest.skip("needs a working folder that can be deleted, and a pty", allow_module_level=True)
-
 from support.term import Term
 
+pytestmark = needs_linux("the terminal driver, and a working folder that can be deleted")
 WAIT = 60
 
 

@@ -13,15 +13,14 @@ from evalset._document.recovery.store import recovery_files, recovery_folder
 from support.agents import wait_until
 from support.driver import private_copy
 from support.files import SAMPLE
+from support.platforms import skip_module_unless_linux
 from support.sdk import transcript
-
-if sys.platform != "linux":
-    pytest.skip("the pty driver is for Linux", allow_module_level=True)
-
-import resource
-import termios
-
 from support.term import Term
+
+skip_module_unless_linux("the terminal driver, and its signals")
+
+import resource  # noqa: E402
+import termios  # noqa: E402
 
 WAIT = 60
 CRASH_ON_HELP = """

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import evalset
 from support.driver import private_copy
-from support.files import SAMPLE, read_json, unix_only
+from support.files import SAMPLE, read_json
+from support.platforms import needs_unix
 
 SAVE_WITHOUT_PRIVILEGES = """
 import os, sys, evalset
@@ -29,7 +30,7 @@ def rename_and_save(path):
     eval_set.save()
 
 
-@unix_only
+@needs_unix("owners and permissions")
 def test_a_save_keeps_the_link_the_owner_and_the_permissions(tmp_path):
     path, link = private_copy(tmp_path, SAMPLE["v1"]), tmp_path / "link.json"
     link.symlink_to(path)
@@ -43,7 +44,7 @@ def test_a_save_keeps_the_link_the_owner_and_the_permissions(tmp_path):
     assert (after.st_mode, after.st_uid, after.st_gid) == (before.st_mode, *before[4:6])
 
 
-@unix_only
+@needs_unix("syncing a folder")
 def test_the_content_is_synced_before_the_rename_and_the_folder_after(tmp_path, monkeypatch):
     path, synced, fsync = private_copy(tmp_path, SAMPLE["v1"]), [], os.fsync
 
@@ -65,7 +66,7 @@ async def test_a_read_only_file_is_not_replaced(editor):
     assert ui.saved_bytes == ui.original_bytes
 
 
-@unix_only
+@needs_unix("owners and permissions")
 def test_a_read_only_folder_leaves_the_file_whole():
     with tempfile.TemporaryDirectory() as folder:  # unlike tmp_path, others can reach it
         (path := Path(folder, "set.json")).write_bytes(SAMPLE["v1"].read_bytes())
@@ -77,7 +78,7 @@ def test_a_read_only_folder_leaves_the_file_whole():
         assert (path.read_bytes(), os.listdir(folder)) == (SAMPLE["v1"].read_bytes(), ["set.json"])
 
 
-@unix_only
+@needs_unix("named pipes")
 def test_a_pipe_is_written_to_and_not_replaced(cli, tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     received = []

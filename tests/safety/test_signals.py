@@ -10,11 +10,11 @@ import pytest
 import evalset
 from evalset._cli.main import main
 from support.files import legacy_case, legacy_set, write_json
+from support.platforms import skip_module_unless_linux
 
-if sys.platform != "linux":
-    pytest.skip("needs fork and Linux's signals", allow_module_level=True)
+skip_module_unless_linux("fork, and its signals")
 
-import resource
+import resource  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 CONVERT = "convert . --to v1 --in-place"

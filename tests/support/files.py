@@ -1,7 +1,6 @@
 """The files that tests read, and small sets to build on."""
 
 import json
-import sys
 from pathlib import Path
 
 import pytest
@@ -20,7 +19,6 @@ STUDIO_EXPORT = REAL / "studio-web-export/evaluations/eval-sets/evaluation-set-w
 RESPONSE = "uipath__agent_response_messages"
 DATE = "2026-01-01T00:00:00.000Z"
 
-unix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs Unix")
 needs_real = pytest.mark.skipif(not REAL.is_dir(), reason="../shared/real is absent")
 
 

@@ -1,11 +1,16 @@
 """A real git repository in a temporary folder."""
 
 import os
+import shutil
 import subprocess
+
+import pytest
 
 
 class Repository:
     def __init__(self, root):
+        if not shutil.which("git"):
+            pytest.skip("needs git")
         self.root = root
         root.mkdir(parents=True, exist_ok=True)
         self.git("init", "--initial-branch=main")

@@ -3,17 +3,13 @@
 import base64
 import sys
 
-import pytest
-
 from support.driver import private_copy
 from support.files import STUDIO_EXPORT, legacy_case, legacy_set, needs_real
+from support.platforms import needs_pty
 from support.sdk import sdk_view, transcript
-
-if sys.platform != "linux":
-    pytest.skip("the pty driver is for Linux", allow_module_level=True)
-
 from support.term import Term
 
+pytestmark = needs_pty
 EVALSET = [sys.executable, "-m", "evalset"]
 
 
