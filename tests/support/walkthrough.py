@@ -2,7 +2,7 @@
 
 | On the page | Here |
 |---|---|
-| An `sh` block | Each line is run. `evalset` alone opens the editor, at 120x30 |
+| An `sh` block | Each line is run. The editor is opened at 120x30 |
 | "The exit code is N" | The last evalset command must have ended so, and otherwise with 0 |
 | A `text` block | It must have printed these lines, in order. `...` skips some |
 | A `diff` block | Its line is changed in main.py |
@@ -83,8 +83,8 @@ class Reader:
                     pass
                 case ["cd", folder]:
                     os.chdir(folder)
-                case ["evalset"]:
-                    opened = editing(Path.cwd(), Path.cwd(), size=(120, 30))
+                case ["evalset", file, "--case", case]:
+                    opened = editing(Path.cwd(), Path.cwd() / file, case=case, size=(120, 30))
                     self.ui = await self.stack.enter_async_context(opened)
                 case ["evalset", *words]:
                     self.exit_code, self.output = run_evalset(words)
