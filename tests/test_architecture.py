@@ -111,7 +111,7 @@ def test_only_the_model_and_the_formats_spell_the_criteria_key():
     assert {path.parent.name for path in spelling} == {"_model", "_formats"}
 
 
-def test_only_one_module_overrides_or_imports_private_parts_of_textual():
+def test_only_one_package_overrides_or_imports_private_parts_of_textual():
     users = set()
     for name, module in list(sys.modules.items()):
         for kind in vars(module).values() if name.startswith("evalset_tui") else ():
@@ -126,7 +126,15 @@ def test_only_one_module_overrides_or_imports_private_parts_of_textual():
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("textual"):
                 assert "._" not in node.module, path
-    assert users == {"evalset_tui.ui.textual_private"}
+    assert {name.rpartition(".")[0] for name in users} == {"evalset_tui.ui.textual_private"}
+
+
+def test_the_first_frame_waits_for_no_slow_import():
+    code = "import sys, evalset._cli.main, evalset_tui.app; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "evalset_tui.screen" in loaded
+    slow = ("pydantic", "jsonschema", "openai", "evalset._features.", "textual.widgets._text_area")
+    assert [name for name in loaded if name.startswith(slow)] == []
 
 
 def test_a_session_works_without_a_screen():

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalset._document.document import Document
-from evalset_tui.files.set_picker import start_in_folder
 from evalset_tui.screen import EditorScreen
 from evalset_tui.shell.base_app import BaseApp
 from evalset_tui.shell.registry import Registry
@@ -67,6 +66,8 @@ class EvalsetApp(BaseApp[Session]):
     def _start(self) -> None:
         document, pane, start_with = self._first
         if document is None:
+            from evalset_tui.files.set_picker import start_in_folder
+
             self.run_worker(start_in_folder(self))
         else:
             session = self.show(document, pane)

@@ -1,7 +1,9 @@
 """The editor screen: it composes the panes and keeps them in step with the session."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import events
 from textual.app import ComposeResult
@@ -9,7 +11,6 @@ from textual.containers import Container
 from textual.widget import Widget
 
 from evalset_tui.panes.case_list import CasesPane
-from evalset_tui.panes.field_editor import FieldEditor
 from evalset_tui.panes.header import Header
 from evalset_tui.panes.layout import Panes
 from evalset_tui.panes.outline import Outline
@@ -18,6 +19,9 @@ from evalset_tui.shell.action_screen import ActionScreen
 from evalset_tui.shell.actions import PANES, Action
 from evalset_tui.shell.case_filter import open_filter
 from evalset_tui.shell.session import Session
+
+if TYPE_CHECKING:
+    from evalset_tui.panes.field_editor import FieldEditor
 
 
 class EditorScreen(ActionScreen[None]):
@@ -40,22 +44,28 @@ class EditorScreen(ActionScreen[None]):
     def __init__(self, session: Session, services: Sequence[Callable[[Session], object]]) -> None:
         super().__init__(session.app.keymap, session.app.jobs)
         self.session, self._services = session, services
-        self.header, self.field = Header(session), FieldEditor(session)
-        self.cases, self.outline, self.preview = (
-            CasesPane(session),
-            Outline(session, self.field),
-            PreviewPane(session),
-        )
-        middle = Container(self.outline, self.field, id="outline")
-        self.panes = Panes(session, self.cases, middle, self.preview)
+        self.header, self.cases = Header(session), CasesPane(session)
+        self.outline, self.preview = Outline(session, lambda: self.field), PreviewPane(session)
+        self._middle = Container(self.outline, id="outline")
+        self._field: FieldEditor | None = None
+        self.panes = Panes(session, self.cases, self._middle, self.preview)
         self._by_scope: dict[str, Widget] = {
             "cases": self.cases.lines,
             "outline": self.outline,
             "preview": self.preview.lines,
-            "field": self.field,
             "filter": self.cases.filter,
         }
         self._focused_scope = ""
+
+    @property
+    def field(self) -> FieldEditor:
+        """Created after the first frame, which does not show it: a TextArea is slow to load."""
+        if self._field is None:
+            from evalset_tui.panes.field_editor import FieldEditor
+
+            self._by_scope["field"] = self._field = FieldEditor(self.session)
+            self._middle.mount(self._field)
+        return self._field
 
     def compose(self) -> ComposeResult:
         yield from (self.header, self.panes, self.notice, self.footer)
@@ -63,9 +73,17 @@ class EditorScreen(ActionScreen[None]):
     def on_mount(self) -> None:
         self.session.watchers.append(self.redraw)
         self.session.refresh()
-        self.call_after_refresh(self.session.app.typeahead.note_busy)
+        self.call_after_refresh(self._after_first_frame)
         for service in self._services:
             self.session.service(service)
+
+    def _after_first_frame(self) -> None:
+        self.field.redraw()
+        self.session.app.typeahead.note_busy()
+
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        if self._field is None:
+            event.refresh_styles = False  # they were applied a moment ago, on mounting
 
     def on_unmount(self) -> None:
         self.session.close()
@@ -90,7 +108,8 @@ class EditorScreen(ActionScreen[None]):
         super().perform(action)
 
     def redraw(self) -> None:
-        self.field.redraw()
+        if self._field or self.session.field:
+            self.field.redraw()
         self.cases.redraw()
         self.panes.fit()
         # Only a change moves the focus, so that a redraw does not undo a click.

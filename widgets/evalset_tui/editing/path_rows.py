@@ -13,7 +13,6 @@ from evalset._json.values import Json, JsonObject, JsonPath, get_at, remove_at, 
 from evalset_tui.editing.forms import fill_in
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Handler, Session
-from evalset_tui.ui.dialogs.ask_name import AskName
 
 if TYPE_CHECKING:
     from evalset._features.agent.catalog import Spelling
@@ -81,6 +80,8 @@ def _move(session: Session, step: int, noun: str, path: JsonPath) -> None:
 async def ask_tool(
     session: Session, spelling: Spelling, initial: str = "", taken: tuple[str, ...] = ()
 ) -> str | None:
+    from evalset_tui.ui.dialogs.ask_name import AskName
+
     session.document.require_writable()
     names = [name for name in session.catalog().tool_names(spelling) if name not in taken]
     how = "as the agent's project shows it" if spelling == "display" else "as the agent calls it"

@@ -1,91 +1,21 @@
-"""Asking what a tool call returned."""
+"""The results that the user typed for the calls of an expected response."""
 
 from collections.abc import Sequence
-from typing import ClassVar, TypeAlias
+from typing import TypeAlias
 
-from textual import events
-from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-
-from evalset._base.errors import EvalSetError
-from evalset._base.text import one_line, pluralize, shorten, visible
+from evalset._base.text import pluralize
 from evalset._document.branches import unanswered_calls, with_results
-from evalset._document.compose import parse_value
 from evalset._document.state import CaseKey
-from evalset._json.style import INLINE
-from evalset._json.write import write
 from evalset._model.messages import Call, Message, Result
 from evalset_tui.shell.session import Session
-from evalset_tui.ui.dialogs.dialog import Dialog
-from evalset_tui.ui.line_input import LineInput
-from evalset_tui.ui.prose import ErrorText, Prose
-from evalset_tui.ui.text_area import plain_newlines
 
-_NEEDED = "This call needs a result before the chat can continue."
-_OPTIONAL = "The result is needed only if the chat continues after this answer."
 _ResultKey: TypeAlias = tuple[CaseKey | None, int, str]  # the case, and the call's number and name
-
-
-class _ResultInput(LineInput):
-    def on_paste(self, event: events.Paste) -> None:
-        """Keep pasted line breaks: as JSON, any value fits on one line."""
-        if event.text.isprintable():
-            return
-        event.prevent_default()
-        event.stop()
-        start, end = sorted(self.selection)
-        text = self.value[:start] + plain_newlines(event.text) + self.value[end:]
-        try:
-            value = parse_value(text)
-        except EvalSetError:
-            value = text
-        self.value = write(value, INLINE)
-        self.cursor_position = len(self.value)
-
-
-class AskResult(Dialog[Result]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+r", "toggle_error", show=False)]
-
-    def __init__(
-        self, call: Call, position: str, earlier: Result | None, *, can_skip: bool = False
-    ) -> None:
-        """`position` is such as " (1 of 2)"."""
-        keys = f"enter accept · ^r error or success · esc {'skip' if can_skip else 'cancel'}"
-        super().__init__(f"Result of {call.name or 'the tool call'}{position}", keys)
-        self._call = one_line(shorten(f"⚙ {call.name}  {write(call.arguments, INLINE)}", 180))
-        self._can_skip = can_skip
-        self._is_error = bool(earlier and earlier.is_error)
-        self._question = Prose(self._asking(), classes="question")
-        offered = visible(write(earlier.value, INLINE)) if earlier else ""
-        self._input = _ResultInput(offered, placeholder="text or JSON")
-        self._earlier, self._offered = earlier, offered
-        self._problem = ErrorText()
-
-    def contents(self) -> ComposeResult:
-        yield from (self._question, self._input, self._problem)
-
-    def _asking(self) -> str:
-        question = "✗ It failed. With what error?" if self._is_error else "→ What did it return?"
-        return f"{_OPTIONAL if self._can_skip else _NEEDED}\n\n{self._call}\n{question}"
-
-    def action_toggle_error(self) -> None:
-        self._is_error = not self._is_error
-        self._question.update(self._asking())
-
-    def on_input_submitted(self) -> None:
-        if self._can_skip and not (self._input.value or self._is_error):
-            self.answer(None)
-            return
-        try:
-            text, earlier = self._input.value, self._earlier
-            value = earlier.value if earlier and text == self._offered else parse_value(text)
-            self.answer(Result(value, self._is_error or None))
-        except EvalSetError as error:
-            self._problem.show(error.message)
 
 
 async def ask_results(session: Session, response: Sequence[Message]) -> list[Message] | None:
     """The response with a result for every call, or None if the user gives up."""
+    from evalset_tui.editing.result_dialog import AskResult
+
     calls, typed = _calls(session, response), session.service(_typed_results)
     for number, (key, call) in enumerate(calls.items(), 1):
         position = f" ({number} of {len(calls)})" if len(calls) > 1 else ""
@@ -111,6 +41,8 @@ async def ask_missing_results(session: Session) -> None:
 
 async def _ask_optional(session: Session, key: _ResultKey, call: Call) -> bool:
     """False if the user skips it."""
+    from evalset_tui.editing.result_dialog import AskResult
+
     if (result := await session.ask(AskResult(call, "", None, can_skip=True))) is not None:
         session.service(_typed_results)[key] = result
     return result is not None

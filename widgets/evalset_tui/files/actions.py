@@ -1,14 +1,14 @@
 """The file actions, and the questions before a set is closed."""
 
 import os
+from collections.abc import Callable
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
-from evalset_tui.files.new_set import ask_new_set
+from evalset._document.document import Document
 from evalset_tui.files.recovery import Recovery, offer_again
 from evalset_tui.files.reload import FileWatcher, reload
 from evalset_tui.files.save import save, save_as, show_draft, try_to_save
-from evalset_tui.files.set_picker import Opener, pick_set
 from evalset_tui.shell.actions import EDITOR, Action
 from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.session import Actions, Session
@@ -57,7 +57,7 @@ async def _confirm_cancel_run(session: Session, verb: str) -> bool:
     return bool(await session.ask(question))
 
 
-async def _replace_set(session: Session, opener: Opener | None, verb: str) -> None:
+async def _replace_set(session: Session, opener: Callable[[], Document] | None, verb: str) -> None:
     if opener is None or not await confirm_leave(session, verb):
         return
     try:
@@ -71,11 +71,15 @@ async def _replace_set(session: Session, opener: Opener | None, verb: str) -> No
 
 
 async def _open(session: Session) -> None:
+    from evalset_tui.files.set_picker import pick_set
+
     session.close_field()
     await _replace_set(session, await pick_set(session.app), "open the other set")
 
 
 async def _new_set(session: Session) -> None:
+    from evalset_tui.files.new_set import ask_new_set
+
     session.document.require_writable()
     await _replace_set(session, await ask_new_set(session.app), "make the new set")
 

@@ -1,17 +1,22 @@
 """The room that the outline leaves for the open field."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from textual.geometry import Region
 
 from evalset._base.text import capitalize_first
-from evalset_tui.panes.field_editor import FieldEditor
 from evalset_tui.panes.row_lines import Lines, field_frame
 from evalset_tui.shell.open_field import OpenField
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.line_view import Span
 from evalset_tui.ui.wrap import wrap
+
+if TYPE_CHECKING:
+    from evalset_tui.panes.field_editor import FieldEditor
 
 _STATUS_LINES = 3
 

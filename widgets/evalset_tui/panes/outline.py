@@ -1,17 +1,24 @@
 """The middle pane: the rows of the current tab, one of them selected."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
 from rich.cells import set_cell_size
 from textual import events
 from textual.message import Message
 
 from evalset._json.values import JsonPath
-from evalset_tui.panes.field_editor import FieldEditor
 from evalset_tui.panes.field_slot import FieldSlot
 from evalset_tui.panes.row_lines import Lines, row_lines
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.blocks import Blocks
 from evalset_tui.ui.line_view import FAR, CursorView, Line
+
+if TYPE_CHECKING:
+    from evalset_tui.panes.field_editor import FieldEditor
 
 
 class Outline(CursorView):
@@ -20,7 +27,7 @@ class Outline(CursorView):
 
     FOCUS_ON_CLICK = False  # it would close the field, and move the rows, before the click ends
 
-    def __init__(self, session: Session, field: FieldEditor) -> None:
+    def __init__(self, session: Session, field: Callable[[], FieldEditor]) -> None:
         super().__init__()
         self._session, self._field = session, field
         self._to_reveal = session.to_reveal
@@ -64,7 +71,7 @@ class Outline(CursorView):
         rows, cursor = self._session.rows, self._session.cursor
         self._slot = None
         if (opened := self._session.field) and rows:
-            self._slot = slot = FieldSlot(self._session, opened, self._field)
+            self._slot = slot = FieldSlot(self._session, opened, self._field())
             cursor = slot.index
             rows = [*rows[:cursor], slot.row, *rows[cursor + 1 :]]
         unfolded = self._session.unfolded.copy()
@@ -86,7 +93,7 @@ class Outline(CursorView):
         if slot := self._slot:
             self._blocks.block(slot.index)  # lays it out, which sets its region
             top = self._blocks.starts[slot.index] - self.top
-            self._field.place(slot.region.translate((0, top)))
+            self._field().place(slot.region.translate((0, top)))
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
@@ -167,7 +174,7 @@ class Outline(CursorView):
 
     def on_click(self, event: events.Click) -> None:
         event.prevent_default()
-        if self._field.replace_all(self._offered_name_at(event.x, self.top + event.y)):
+        if self._field().replace_all(self._offered_name_at(event.x, self.top + event.y)):
             return
         super().on_click(event)  # first, since leaving the field moves the rows
         self._session.enter("outline", keep_drawer=True)

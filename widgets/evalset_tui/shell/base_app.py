@@ -22,7 +22,7 @@ from evalset_tui.shell.preferences import load_preferences, remember_theme
 from evalset_tui.ui import clipboard
 from evalset_tui.ui.key_names import pressed
 from evalset_tui.ui.styles import LIGHT_THEME
-from evalset_tui.ui.textual_private import QuietCrashApp
+from evalset_tui.ui.textual_private.app import QuietCrashApp
 from evalset_tui.ui.typeahead import Typeahead
 
 Answer = TypeVar("Answer")

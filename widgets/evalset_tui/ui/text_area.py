@@ -7,7 +7,7 @@ from textual.widgets.text_area import Edit, EditResult, Location
 from evalset._base.errors import EvalSetError
 from evalset._base.text import visible
 from evalset_tui.ui.completion import Completion
-from evalset_tui.ui.textual_private import BaseTextArea
+from evalset_tui.ui.textual_private.text_area import BaseTextArea
 
 _LONGEST_WRAPPED_LINE = 5000  # wrapping a longer one takes too long for each key
 

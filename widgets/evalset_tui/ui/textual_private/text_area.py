@@ -1,21 +1,10 @@
-"""The only module that uses Textual's private members. Check these when Textual is upgraded."""
+"""A text area whose keys can be adjusted, and which draws them sooner."""
 
-from textual.app import App
 from textual.geometry import Region
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.widgets import TextArea
 from textual.widgets.text_area import EditResult, Location
-
-
-class QuietCrashApp(App[None]):
-    """Keeps a crash for the caller. Textual would print every local variable, the set included."""
-
-    crash: Exception | None = None
-
-    def _fatal_error(self) -> None:
-        self.crash = self._exception
-        self.panic()
 
 
 class BaseTextArea(TextArea):

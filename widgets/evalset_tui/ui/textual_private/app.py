@@ -1,0 +1,13 @@
+"""An app that leaves a crash to its caller."""
+
+from textual.app import App
+
+
+class QuietCrashApp(App[None]):
+    """Keeps a crash for the caller. Textual would print every local variable, the set included."""
+
+    crash: Exception | None = None
+
+    def _fatal_error(self) -> None:
+        self.crash = self._exception
+        self.panic()
