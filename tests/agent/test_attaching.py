@@ -127,7 +127,7 @@ def test_a_new_file_has_a_safe_name_and_replaces_none(tmp_path, name, file):
 
 
 def test_a_legacy_trajectory_prompt_needs_its_placeholders(tmp_path):
-    with pytest.raises(EvalSetError, match="must hold"):
+    with pytest.raises(EvalSetError, match="must contain"):
         settings.create(
             tmp_path, legacy_kind(3, 7), {"name": "T", "model": "m", "prompt": "Hm"}, ()
         )
