@@ -10,7 +10,7 @@ import pytest
 
 from evalset._base.settings import settings_path
 from evalset._document.document import Document
-from evalset._features.runs.outcome import LOGIN, error_summary, why_not_run
+from evalset._features.runs.errors import LOGIN, error_summary, why_not_run
 from evalset._features.runs.runner import dotenv_notes, find_command
 from evalset._model.case_view import read_case
 from evalset._model.tool_criteria import with_derived_criteria

@@ -12,7 +12,7 @@ from evalset._cli.output import add_output_flag, require_output_file
 from evalset._document.document import Document
 from evalset._document.state import MAX_CASES
 
-_MOST_REPEATS = 1_000
+_MAX_REPEATS = 1_000
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -46,7 +46,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         type=_count,
         default=1,
-        help=f"run each case N times (up to {_MOST_REPEATS:,}), to find flaky cases, which pass"
+        help=f"run each case N times (up to {_MAX_REPEATS:,}), to find flaky cases, which pass"
         " only sometimes",
     )
     add(
@@ -126,8 +126,8 @@ def check_flags(arguments: argparse.Namespace) -> None:
         raise EvalSetError("--tolerance needs --baseline; without one, use --min-case-score")
     if arguments.save_baseline and (arguments.case or arguments.failed):
         raise EvalSetError("a baseline must have every case; save it without --case and --failed")
-    if arguments.repeat > _MOST_REPEATS:
-        raise EvalSetError(f"--repeat is over the limit of {_MOST_REPEATS:,}")
+    if arguments.repeat > _MAX_REPEATS:
+        raise EvalSetError(f"--repeat is over the limit of {_MAX_REPEATS:,}")
     if arguments.repeat > 1 and arguments.report:
         raise EvalSetError("Studio Web would get each repeat as a new case; drop one of the flags")
     note_fraction("--min-score", arguments.min_score)

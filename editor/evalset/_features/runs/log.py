@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Mapping
 from pathlib import Path
 
-from evalset._features.runs.outcome import strip_colour
+from evalset._features.runs.errors import strip_colour
 
 _STARTED = re.compile(r"  ○ (.*) - Running\.\.\.$")
 _FAILED = "  ✗ "

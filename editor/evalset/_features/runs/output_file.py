@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from evalset._base.encoding import decode_json
 from evalset._base.errors import EvalSetError
-from evalset._features.runs.outcome import SUSPENDED, Outcome, Score, Status, strip_colour
+from evalset._features.runs.errors import strip_colour
+from evalset._features.runs.outcome import SUSPENDED, Outcome, Score, Status
 from evalset._json.parse import parse, parse_if_json
 from evalset._json.values import Json, JsonObject, get_at, kind_of
 from evalset._json.write import text_or_json

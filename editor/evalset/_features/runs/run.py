@@ -14,8 +14,9 @@ from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
 from evalset._document.state import Case
 from evalset._features.runs import old_versions, processes
+from evalset._features.runs.errors import error_summary, why_not_run
 from evalset._features.runs.log import Log
-from evalset._features.runs.outcome import Outcome, error_summary, why_not_run
+from evalset._features.runs.outcome import Outcome
 from evalset._features.runs.output_file import read_output
 from evalset._features.runs.results import Results
 from evalset._features.runs.runner import (
@@ -244,7 +245,8 @@ class Run:
             for case in (None, *self.cases):
                 value = case.node.peek() if case else state.header
                 problems = case_problems(value, state.format) if case else header_problems(value)
-                for path, message in problems:
+                if problems:
+                    path, message = problems[0]
                     what = f'case "{case.label}"' if case else "the set"
                     line = LineFinder(state).line(case.key if case else None, path)
                     message = f"UiPath refuses {what}: {message}"
