@@ -36,7 +36,7 @@ def pytest_collection_finish():
     # would otherwise depend on which tests ran first.
     for package in map(import_module, ("evalset", "evalset_tui")):
         for module in walk_packages(package.__path__, f"{package.__name__}."):
-            if not module.name.endswith("__main__"):
+            if not module.name.endswith(("__main__", "windows_job")):
                 import_module(module.name)
     raise_gc_threshold()
 
