@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from evalset._base.encoding import json_encoding
+from evalset._base.encoding import decode_text
 
 _ASSIGNMENT = re.compile(r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*["']?([^\s"'#]*)""", re.M)
 
@@ -12,7 +12,5 @@ _ASSIGNMENT = re.compile(r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*["']?([^\
 def read_dotenv(root: Path) -> dict[str, str]:
     """`${NAME}` is never expanded: a cloned project could use it to take the user's own key."""
     with suppress(OSError):
-        data = (root / ".env").read_bytes()
-        # Three bytes show a byte order mark, which PowerShell writes.
-        return dict(_ASSIGNMENT.findall(json_encoding(data[:3].ljust(3)).decode(data, "replace")))
+        return dict(_ASSIGNMENT.findall(decode_text((root / ".env").read_bytes(), "replace")))
     return {}

@@ -82,10 +82,10 @@ def decode_import(data: bytes, codec: str | None = None) -> tuple[str, str]:
     return Encoding(codec).decode(data), codec
 
 
-def decode_edited(data: bytes) -> str:
-    """What the user's editor saved: UTF-8, unless it starts with a byte order mark."""
+def decode_text(data: bytes, errors: str) -> str:
+    """What a text editor or a shell saved: UTF-8, unless it starts with a byte order mark."""
     # Three bytes show a mark, and are too few for a guess that assumes JSON.
-    return json_encoding(data[:3].ljust(3)).decode(data, "surrogatepass")
+    return json_encoding(data[:3].ljust(3)).decode(data, errors)
 
 
 def _refuse_binary(data: bytes) -> None:

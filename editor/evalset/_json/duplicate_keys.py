@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from evalset._json.parse import read_float
 from evalset._json.tree import Node
-from evalset._json.values import Json, JsonObject, JsonPath
+from evalset._json.values import Json, JsonObject, JsonPath, Number
 
 
 class DuplicateKey(NamedTuple):
@@ -24,13 +25,16 @@ def reject_duplicates(pairs: list[tuple[str, Json]]) -> JsonObject:
     return value
 
 
-_STRICT_DECODER = json.JSONDecoder(object_pairs_hook=reject_duplicates)
+# Like `DECODER`, but it raises `DuplicateKeyError`.
+STRICT_DECODER = json.JSONDecoder(
+    object_pairs_hook=reject_duplicates, parse_float=read_float, parse_constant=Number
+)
 
 
 def find_duplicate_keys(text: str) -> list[DuplicateKey]:
     """Every shadowed key in a valid JSON text."""
     try:
-        _STRICT_DECODER.decode(text)
+        STRICT_DECODER.decode(text)
     except DuplicateKeyError:
         return list(_duplicates(Node(text.strip()), (), len(text) - len(text.lstrip())))
     return []

@@ -1,7 +1,7 @@
 """The set's list of evaluators. In v1, `evaluatorConfigs` has weights and overrides the refs."""
 
 from evalset._json.values import Json, JsonObject, get_at, put_after
-from evalset._model.header import evaluator_ids, format_of
+from evalset._model.header import evaluator_ids, format_of, ref_of
 from evalset._model.keys import actual_key, get_field
 
 
@@ -15,14 +15,14 @@ def with_evaluator(header: JsonObject, evaluator_id: str) -> JsonObject:
 def without_evaluator(header: JsonObject, evaluator_id: str) -> JsonObject:
     refs = [ref for ref in _refs(header) if ref != evaluator_id]
     if configs := _configs(header):
-        configs = [config for config in configs if _ref(config) != evaluator_id]
+        configs = [config for config in configs if ref_of(config) != evaluator_id]
         header = _put(header, "evaluatorConfigs", configs)
         refs = refs if configs else []  # with no configs, stale refs would take effect
     return header if refs == _refs(header) else _put(header, "evaluatorRefs", refs)
 
 
 def weight_of(header: JsonObject, evaluator_id: str) -> Json:
-    matches = (config for config in _configs(header) if _ref(config) == evaluator_id)
+    matches = (config for config in _configs(header) if ref_of(config) == evaluator_id)
     return get_at(next(matches, None), ("weight",), 1)
 
 
@@ -35,12 +35,8 @@ def with_weight(header: JsonObject, evaluator_id: str, weight: float) -> JsonObj
     if weight == weight_of(header, evaluator_id):
         return header
     configs = _configs(header) or evaluator_ids(header)
-    changed = [change(config) if _ref(config) == evaluator_id else config for config in configs]
+    changed = [change(config) if ref_of(config) == evaluator_id else config for config in configs]
     return _put(header, "evaluatorConfigs", changed)
-
-
-def _ref(config: Json) -> Json:
-    return get_at(config, ("ref",), config)
 
 
 def _refs(header: JsonObject) -> list[Json]:

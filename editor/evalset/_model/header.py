@@ -50,7 +50,7 @@ def evaluator_ids(header: JsonObject) -> list[str]:
     refs = get_field(header, "evaluatorRefs")
     configs = get_field(header, "evaluatorConfigs")
     if format_of(header) == "v1" and isinstance(configs, list) and configs:
-        refs = [get_at(config, ("ref",), config) for config in configs]
+        refs = list(map(ref_of, configs))
     if not isinstance(refs, list):
         return []
     return list(dict.fromkeys(ref for ref in refs if isinstance(ref, str)))
@@ -58,6 +58,11 @@ def evaluator_ids(header: JsonObject) -> list[str]:
 
 def selected_entry_point(header: JsonObject) -> Json:
     return header.get("selectedEntrypoint")
+
+
+def ref_of(config: Json) -> Json:
+    """The id in an item of `evaluatorConfigs`, which is the id itself or an object."""
+    return get_at(config, ("ref",), config)
 
 
 def case_name(case: Json) -> str:

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from evalset._base.encoding import decode_edited
+from evalset._base.encoding import decode_text
 from evalset._base.errors import EvalSetError
 from evalset._base.programs import command_line, find_program
 from evalset._base.signals import handle_signals
@@ -46,7 +46,7 @@ def edit_text(text: str, suffix: str) -> str:
         ending = "was stopped" if status < 0 else f"ended with status {status}"
         raise EvalSetError(f"{program} {ending}, so nothing was changed.")
     try:
-        return _undo_editor_changes(decode_edited(data), text)
+        return _undo_editor_changes(decode_text(data, "surrogatepass"), text)
     except EvalSetError as error:
         with tempfile.NamedTemporaryFile(prefix="evalset-", suffix=suffix, delete=False) as kept:
             kept.write(data)

@@ -8,7 +8,7 @@ from evalset._document.document import Document
 from evalset._document.state import CaseKey
 from evalset._document.transaction import Transaction
 from evalset._json.values import Json, JsonObject, set_at
-from evalset._model import case_criteria, evaluator_refs
+from evalset._model import criteria_edits, evaluator_refs
 from evalset._model.criteria import CaseCriteria
 from evalset._model.evaluators import Evaluator
 
@@ -34,7 +34,7 @@ def plan_attach(document: Document, *evaluators: Evaluator) -> Plan:
         criteria = CaseCriteria(value)
         for evaluator in evaluators if criteria.is_readable else ():
             is_new = evaluator.id not in criteria.entries
-            if is_new and (found := case_criteria.implied_criteria(value, evaluator, context)):
+            if is_new and (found := criteria_edits.implied_criteria(value, evaluator, context)):
                 changed[case.key] = value = set_at(value, criteria.path(evaluator.id), found.value)
         if any(each.id not in CaseCriteria(value).entries for each in evaluators):
             skipping += 1
@@ -46,7 +46,7 @@ def plan_detach(document: Document, evaluator_id: str) -> Plan:
     drafted = {key for key, path in document.state.drafts if path[1:2] == (evaluator_id,)}
     for case in track(document.cases if document.format == "v1" else (), "updating"):
         if evaluator_id in CaseCriteria(value := case.node.peek()).entries:
-            rest = case_criteria.without_criteria(value, evaluator_id, context)
+            rest = criteria_edits.without_criteria(value, evaluator_id, context)
             if rest is None or case.key in drafted:
                 keeping += 1
             else:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from evalset._document.state import State
 from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, is_blank, set_at
-from evalset._model.case_criteria import implied_criteria, without_criteria
 from evalset._model.criteria import CaseCriteria
+from evalset._model.criteria_edits import implied_criteria, without_criteria
 from evalset._model.equivalence import equal
 from evalset._model.evaluator_kinds import V1_KINDS
 from evalset._model.evaluators import Evaluator, SetContext

@@ -6,7 +6,7 @@ from itertools import count
 from evalset._features.merge.values import merge_values
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at
 from evalset._model.case_view import MESSAGES_PATH
-from evalset._model.header import case_id, evaluator_ids, format_of
+from evalset._model.header import case_id, evaluator_ids, format_of, ref_of
 from evalset._model.keys import actual_key, get_field, snake_case
 from evalset._model.stamps import derived_stamps, id_stem
 from evalset._model.v1_messages import are_messages
@@ -21,7 +21,7 @@ def with_merged_evaluators(merged: JsonObject, *versions: JsonObject) -> JsonObj
     wanted = merge_values(*lists).ours["evaluatorRefs"]
     if set(wanted) == set(evaluator_ids(merged)):
         return merged
-    by_id = {str(get_at(config, ("ref",), config)): config for config in configs}
+    by_id = {str(ref_of(config)): config for config in configs}
     return {**merged, actual_key(merged, "evaluatorConfigs"): [by_id.get(id, id) for id in wanted]}
 
 

@@ -6,7 +6,7 @@ from evalset._base.errors import EvalSetError
 from evalset._document.conversation_edits import Edited
 from evalset._document.fields import Field, Kind, require_object
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, remove_at, set_at
-from evalset._model import case_criteria
+from evalset._model import criteria_edits
 from evalset._model.case_view import CaseView
 from evalset._model.criteria import CaseCriteria
 from evalset._model.evaluator_kinds import CRITERIA
@@ -161,12 +161,12 @@ def _add_criteria(session: Session, id: str, *, own: bool = False) -> None:
     """Add the criteria that the case implies, or else blank ones. `own` rules out the default."""
     view, evaluator = view_of(session), session.document.evaluators.get(id)
     context = session.document.context
-    implied = evaluator and case_criteria.implied_criteria(view.raw, evaluator, context)
+    implied = evaluator and criteria_edits.implied_criteria(view.raw, evaluator, context)
     if implied and (implied.value is not None or not own):
         value, needs_typing = implied.value, False
     else:
         default = evaluator and get_field(view.raw, OUTPUT) is None and evaluator.default_criteria
-        value, needs_typing = default or case_criteria.blank_criteria(view, evaluator), True
+        value, needs_typing = default or criteria_edits.blank_criteria(view, evaluator), True
     path = view.criteria.path(id)
     session.apply("Add criteria", Edited(set_at(view.raw, path, value), ("+criteria", id)))
     below = range((session.cursor or 0) + 1, len(session.rows))
@@ -179,7 +179,7 @@ async def _skip(session: Session, id: str, *, use_default: bool = False) -> None
     session.document.require_writable()
     case = case_of(session)
     path = CaseCriteria(case).path(id)
-    rest = case_criteria.without_criteria(case, id, session.document.context)
+    rest = criteria_edits.without_criteria(case, id, session.document.context)
     takes_output = use_default and any(c.owner == id for c in stored_copies(case, "v1", OUTPUT))
     if takes_output and get_field(case, OUTPUT) is not None:
         raise EvalSetError("The case's own expected output overrides the evaluator's default.")

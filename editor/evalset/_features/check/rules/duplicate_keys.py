@@ -1,24 +1,16 @@
 """Keys that appear twice in one object."""
 
-import json
-
 from evalset._features.check.problem import Edit, Fix, Problem, declare_rules, quoted
-from evalset._json.duplicate_keys import DuplicateKeyError, find_duplicate_keys, reject_duplicates
+from evalset._json.duplicate_keys import STRICT_DECODER, DuplicateKeyError, find_duplicate_keys
 from evalset._json.parse import DECODER
 from evalset._json.values import Json, JsonPath, get_at
 from evalset._model.equivalence import equal
-
-_STRICT_DECODER = json.JSONDecoder(
-    object_pairs_hook=reject_duplicates,
-    parse_float=DECODER.parse_float,
-    parse_constant=DECODER.parse_constant,
-)
 
 
 def parse_with_duplicates(text: str) -> tuple[Json, list[Problem]]:
     """The value and its duplicate keys. Where there are none, that takes a single parse."""
     try:
-        return _STRICT_DECODER.decode(text), []
+        return STRICT_DECODER.decode(text), []
     except DuplicateKeyError:
         value, found = DECODER.decode(text), []
     differing: dict[JsonPath, bool] = {}

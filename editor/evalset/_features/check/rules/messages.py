@@ -19,7 +19,7 @@ from evalset._formats.validation import validate
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, is_blank
 from evalset._model.case_view import MESSAGES_PATH, conversation_key
 from evalset._model.expectations import stored_copies
-from evalset._model.keys import EPOCH, RESPONSE_KEY, actual_key, get_field
+from evalset._model.keys import EPOCH, OUTPUT, RESPONSE_KEY, actual_key, get_field
 from evalset._model.stamps import new_id
 from evalset._model.v1_messages import are_messages
 
@@ -62,7 +62,7 @@ def _meant_as_messages(value: Json, checked: CheckedCase) -> bool:
 
 def _are_legacy_messages(value: Json, checked: CheckedCase) -> bool:
     """Pasted from a legacy set, into a case that expects a conversational agent's reply."""
-    outputs = stored_copies(checked.case, checked.format, "expectedOutput")
+    outputs = stored_copies(checked.case, checked.format, OUTPUT)
     return any({"role", "text"} <= item.keys() for _, item in objects_in(value)) and (
         checked.case.get(actual_key(checked.case, "conversationalExpectedOutput")) is not None
         or any(get_at(copy.value, (RESPONSE_KEY,)) for copy in outputs)

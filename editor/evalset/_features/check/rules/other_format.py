@@ -6,7 +6,7 @@ from evalset._json.values import JsonObject, get_at, is_blank
 from evalset._model.case_view import MESSAGES_PATH
 from evalset._model.equivalence import equal
 from evalset._model.expectations import stored_copies
-from evalset._model.keys import RESPONSE_KEY, actual_key, get_field
+from evalset._model.keys import OUTPUT, RESPONSE_KEY, actual_key, get_field
 
 
 def foreign_keys(checked: CheckedCase) -> Problems:
@@ -23,7 +23,7 @@ def foreign_keys(checked: CheckedCase) -> Problems:
         if name == "conversationalInputs":
             is_migrated = bool(get_at(case, MESSAGES_PATH))
         else:
-            outputs = stored_copies(case, "v1", "expectedOutput")
+            outputs = stored_copies(case, "v1", OUTPUT)
             is_migrated = any(get_at(copy.value, (RESPONSE_KEY,)) for copy in outputs)
         message = f'"{key}" is legacy: a v1 set ignores it'
         if is_migrated:

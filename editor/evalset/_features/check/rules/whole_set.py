@@ -23,8 +23,9 @@ from evalset._features.check.typos import closest_matches
 from evalset._features.check.unknown_keys import unknown_keys
 from evalset._formats.validation import SET_SHAPE
 from evalset._json.values import JsonObject, JsonPath, get_at
+from evalset._model.evaluator_kinds import CLASS, SEARCH_TEXT
 from evalset._model.evaluators import Evaluator, target_path
-from evalset._model.header import loaded_id
+from evalset._model.header import loaded_id, ref_of
 from evalset._model.keys import LEGACY_CRITERIA, RESPONSE_KEY, actual_key, get_field
 from evalset._model.stamps import new_id
 from evalset._project.agent_files import is_in_flow_project
@@ -70,7 +71,7 @@ def _listed(value: JsonObject, name: str) -> dict[str, JsonPath]:
     return {
         ref: (key, index)
         for index, item in enumerate(items if isinstance(items, list) else ())
-        if isinstance(ref := get_at(item, ("ref",), item), str)
+        if isinstance(ref := ref_of(item), str)
     }
 
 
@@ -123,7 +124,7 @@ def _references(state: State, context: CheckContext) -> Problems:
 def _unknown_targets(scorer: Evaluator, place: JsonPath, context: CheckContext) -> Problems:
     """The other evaluators' targets are checked against each case's expected output."""
     fields = context.output.fields
-    if scorer.reads in ("searchText", "expectedClass") and fields:
+    if scorer.reads in (SEARCH_TEXT, CLASS) and fields:
         for target in scorer.targets:
             if next(iter(target_path(target)), None) not in (RESPONSE_KEY, *fields):
                 message = (
