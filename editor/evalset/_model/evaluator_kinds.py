@@ -11,6 +11,9 @@ DETERMINISTIC, LLM_JUDGE, TRAJECTORY = 0, 1, 3
 EXACT_MATCH, JSON_SIMILARITY, CSV_MATCH = 1, 6, 10
 SEARCH_TEXT, CLASS, TOOL_OUTPUTS = "searchText", "expectedClass", "toolOutputs"  # criteria keys
 DEFAULT = "default"  # a form's name for the one text in `defaultEvaluationCriteria`
+# What UiPath replaces in a judge's prompt.
+OUTPUT_PLACEHOLDERS = ("{{ExpectedOutput}}", "{{ActualOutput}}")
+TRAJECTORY_PLACEHOLDERS = ("{{ExpectedAgentBehavior}}", "{{AgentRunHistory}}")
 
 
 class Criterion(NamedTuple):

@@ -15,7 +15,7 @@ from evalset._model.agent import Tool
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.criteria import CaseCriteria
 from evalset._model.evaluators import Evaluator
-from evalset._model.header import evaluator_ids
+from evalset._model.header import evaluator_ids, selected_entry_point
 from evalset._model.keys import CRITERIA_KEY, RESPONSE_KEY, get_field
 from evalset._model.messages import Format, UnreadableError
 from evalset._model.simulation import Simulation
@@ -55,7 +55,7 @@ class HeaderInfo(NamedTuple):
         # One error for a forgotten version is clearer than five errors for each case.
         if format == "legacy" and apparent_format(state) == "v1":
             header, format = {**header, "version": "1.0"}, "v1"
-        entry_point = header.get("selectedEntrypoint")
+        entry_point = selected_entry_point(header)
         return cls(format, header.get("id"), evaluator_ids(header), entry_point)
 
 

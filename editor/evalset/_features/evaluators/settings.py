@@ -26,7 +26,14 @@ from evalset._json.values import (
     without,
 )
 from evalset._json.write import write
-from evalset._model.evaluator_kinds import DEFAULT, SETTINGS, TRAJECTORY, EvaluatorKind
+from evalset._model.evaluator_kinds import (
+    DEFAULT,
+    OUTPUT_PLACEHOLDERS,
+    SETTINGS,
+    TRAJECTORY,
+    TRAJECTORY_PLACEHOLDERS,
+    EvaluatorKind,
+)
 from evalset._model.evaluators import Evaluator
 from evalset._model.keys import OUTPUT, actual_key
 from evalset._model.stamps import new_id, now
@@ -185,9 +192,7 @@ def _required(kind: EvaluatorKind) -> list[str]:
 
 
 def _placeholders(kind: EvaluatorKind) -> tuple[str, str]:
-    if "targetOutputKey" in kind.settings:
-        return "{{ExpectedOutput}}", "{{ActualOutput}}"
-    return "{{ExpectedAgentBehavior}}", "{{AgentRunHistory}}"
+    return OUTPUT_PLACEHOLDERS if kind.criterion.key == OUTPUT else TRAJECTORY_PLACEHOLDERS
 
 
 def _validate(kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> None:

@@ -18,6 +18,7 @@ from evalset._model.evaluator_kinds import (
     DETERMINISTIC,
     LLM_JUDGE,
     TRAJECTORY,
+    TRAJECTORY_PLACEHOLDERS,
     V1_KINDS,
     legacy_kind,
 )
@@ -28,7 +29,6 @@ from evalset._project.evaluator_code import custom_source
 from evalset._project.workspace import Workspace
 
 _COMMON = ("name", "description", "defaultEvaluationCriteria")
-_PLACEHOLDERS = ("{{ExpectedAgentBehavior}}", "{{AgentRunHistory}}")
 
 
 def evaluator_files(workspace: Workspace, used: Collection[str]) -> Iterator[Problem]:
@@ -144,7 +144,7 @@ def _legacy_errors(raw: JsonObject) -> Iterator[Remark]:
         message = 'in category 0, "type" must be 1 (exact match), 6 (JSON similarity) or 10 (CSV)'
         yield Remark(("type",), message)
     if category == TRAJECTORY and isinstance(prompt := raw.get("prompt"), str):
-        for placeholder in _PLACEHOLDERS:
+        for placeholder in TRAJECTORY_PLACEHOLDERS:
             if placeholder not in prompt:
                 yield Remark(("prompt",), f"the prompt must contain {placeholder}")
     column = raw.get("targetSubOutputKey")

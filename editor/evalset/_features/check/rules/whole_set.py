@@ -102,8 +102,7 @@ def _references(state: State, context: CheckContext) -> Problems:
                     " give, so every case fails; convert the set to v1"
                 )
                 yield Problem("bad-criteria", places[ref], message)
-            is_judge = scorer.family == "v1" and scorer.kind and "model" in scorer.kind.settings
-            if is_judge and not scorer.config.get("model"):
+            if scorer.family == "v1" and scorer.is_judge and not scorer.config.get("model"):
                 message = f'the judge {quoted(scorer.name)} has no "model"'
                 yield Problem("no-model", places[ref], message)
             if scorer.family == "v1" and get_field(scorer.config, "targetOutputKey") == "":
