@@ -40,14 +40,16 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.path == STDIN:
         raise EvalSetError("a review needs a file or a folder in a git repository")
     path, baseline = Path(arguments.path), Baseline("git", arguments.rev)
+    opens_screen = not arguments.output_file and sys.stdin.isatty() and sys.stdout.isatty()
+    if opens_screen:
+        path = path.absolute()  # git can delete the working folder while the screen is open
     folder = path if os.path.isdir(path) else None
     with show_progress(in_logs=True):
         sets = collect_sets(baseline, folder, None if folder else Document.open(path))
     if not sets:
         raise EvalSetError("no evaluation set was found below this folder", file=str(path))
     unreadable = [each for each in sets if each.diff is None]
-    has_terminal = sys.stdin.isatty() and sys.stdout.isatty()
-    if arguments.output_file or not has_terminal or not any(each.document for each in sets):
+    if not opens_screen or not any(each.document for each in sets):
         emit([summary(sets, baseline)])
         for each in unreadable:
             print_message(f"evalset: error: {each.remark}")

@@ -2,6 +2,7 @@
 
 from evalset._base.atomic_write import write_atomically
 from evalset._base.text import pluralize
+from evalset._base.working_folder import short_path
 from evalset_tui.shell.actions import Action
 from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.session import Session
@@ -32,7 +33,9 @@ async def _export(session: Session) -> None:
         "Exporting", lambda: [text.encode("utf-8", "backslashreplace") for text in to_text(export)]
     )
     write_atomically(path, chunks)
-    done = f"Exported {pluralize(len(document.cases) - export.skipped, 'case')} to {path}."
+    done = (
+        f"Exported {pluralize(len(document.cases) - export.skipped, 'case')} to {short_path(path)}."
+    )
     notes = [
         Paragraph(f"Line {note.line}: {note}", label="! ", label_style="warning")
         for note in export.notes

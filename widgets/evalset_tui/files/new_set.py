@@ -27,7 +27,7 @@ def start_folder(app: Host) -> Path:
     """The folder that was asked for, else the working one if the open set is below it."""
     path = app.session.document.path if app.session else None
     if app.folder or path is None or path.is_relative_to(working_folder()):
-        return working_folder() / (app.folder or "")
+        return app.folder or working_folder()
     return path.parent
 
 
@@ -47,7 +47,7 @@ async def ask_new_set(app: Host) -> Callable[[], Document] | None:
     )
     if not answer:
         return None
-    path = working_folder() / set_path(answer, folder)
+    path = set_path(answer, folder)
     if not (format := await app.ask(choose_format("New set: which format?", usual_format(path)))):
         return None
     evaluators = await _ask_evaluators(app, path, format)

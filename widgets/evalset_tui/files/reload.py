@@ -82,7 +82,7 @@ class FileWatcher:
             self._poll()
 
     def _poll(self) -> None:
-        reenter_working_folder()
+        reenter_working_folder()  # programs that we start inherit it, and git may have deleted it
         session, document = self._session, self._session.document
         is_shown = isinstance(session.app.screen, EditorScreen | ReloadableScreen)
         if self._is_busy or not is_shown or session.app.typeahead.is_held:

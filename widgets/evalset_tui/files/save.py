@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
-from evalset._base.working_folder import short_path, working_folder
+from evalset._base.working_folder import short_path
 from evalset._document.disk import Change, ChangedOnDiskError, unused_path
 from evalset._document.set_conversion import (
     Conversion,
@@ -172,20 +172,17 @@ async def _convert_and_confirm(session: Session, format: Format) -> Conversion |
 async def _ask_path(
     session: Session, format: Format, suggested: Path, warning: str | None = None
 ) -> Path | None:
-    def path_for(answer: str) -> Path:
-        return working_folder() / set_path(answer, folder)
-
     folder = suggested.parent
     question = Ask(
         f"Save as {format}",
         (f"Warning: {warning}\n\n" if warning else "") + path_question(folder),
         str(short_path(suggested)),
-        check=lambda answer: check_file_path(str(path_for(answer))),
+        check=lambda answer: check_file_path(str(set_path(answer, folder))),
         suggester=PathSuggester(),
     )
     if (answer := await session.ask(question)) is None:
         return None
-    path = path_for(answer)
+    path = set_path(answer, folder)
     is_own = session.document.on_disk is not None and session.document.on_disk.is_at(path)
     if os.path.exists(path) and not is_own and not await session.ask(confirm_replace(path)):
         return None

@@ -5,7 +5,6 @@ from functools import partial
 from typing import TypeAlias
 
 from evalset._base.errors import EvalSetError
-from evalset._base.working_folder import working_folder
 from evalset._document.document import Document
 from evalset._project.demo import DEMO_SET, copy_demo, demo_folder
 from evalset_tui.files.new_set import ask_new_set, start_folder
@@ -84,13 +83,13 @@ def _migrate(app: Host, listing: ProjectListing) -> Opener | None:
 async def _ask_path(app: Host) -> Opener | None:
     def check(answer: str) -> str | None:
         try:
-            Document.open(working_folder() / parse_path(answer))
+            Document.open(parse_path(answer))
         except EvalSetError as error:
             return str(error)
         return None
 
     answer = await app.ask(Ask("Open a set", "Path", check=check, suggester=PathSuggester()))
-    return partial(Document.open, working_folder() / parse_path(answer)) if answer else None
+    return partial(Document.open, parse_path(answer)) if answer else None
 
 
 def _open_demo(*, read_only: bool) -> Document:

@@ -13,7 +13,6 @@ from textual.filter import LineFilter
 from textual.screen import Screen
 
 from evalset._base.text import visible
-from evalset._base.working_folder import reenter_working_folder
 from evalset._document.document import Document
 from evalset_tui.shell.action_screen import ActionScreen
 from evalset_tui.shell.actions import FIELD, Action
@@ -111,7 +110,6 @@ class BaseApp(QuietCrashApp, Generic[Open]):
             self.typeahead.put(event)
 
     async def _deliver(self, event: events.Event) -> None:
-        reenter_working_folder()  # git may have deleted it and made it again
         screen = self.screen
         is_key = (
             isinstance(event, events.Key)

@@ -71,7 +71,7 @@ async def _ask_target(session: Session, title: str) -> Document | None:
     options.append(Option("Type a path, to a set or a new file…", ""))
     chosen = await session.ask(Choose(f"{title} to", options, filter_hint="type to filter"))
     if chosen == "":
-        folder = str(source.path.absolute().parent) + os.sep if source.path else ""
+        folder = str(source.path.parent) + os.sep if source.path else ""
         ask = Ask(f"{title} to", "Path", folder, check=check_file_path, suggester=PathSuggester())
         chosen = await session.ask(ask)
     if chosen is None:

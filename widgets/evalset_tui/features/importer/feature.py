@@ -5,6 +5,7 @@ from pathlib import Path
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
+from evalset._base.working_folder import short_path
 from evalset_tui.shell.actions import Action
 from evalset_tui.shell.jobs import JobCancelledError
 from evalset_tui.shell.registry import Feature
@@ -31,7 +32,7 @@ async def _import(session: Session) -> None:
         except JobCancelledError:
             raise
         except EvalSetError as error:
-            dialog = AskSource(str(path or ""), str(error))
+            dialog = AskSource(str(short_path(path)) if path else "", str(error))
     if (batch := await preview(session, source, path)) is None:
         return
     with session.document.edit("Import") as transaction:

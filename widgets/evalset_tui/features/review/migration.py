@@ -28,8 +28,8 @@ async def preview(session: Session, review: ReviewState, folder: Path | None) ->
 def project_folder(session: Session) -> Path:
     """The folder that was opened, if the set is in it, and otherwise the agent's."""
     folder, path = session.app.folder, session.document.path
-    if folder and path and path.is_relative_to(folder.absolute()):
-        return folder.absolute()
+    if folder and path and path.is_relative_to(folder):
+        return folder
     return session.document.workspace.root()
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from evalset._base.atomic_write import write_atomically
 from evalset._base.errors import EvalSetError
+from evalset._base.working_folder import short_path
 from evalset._features.diff.summary_blocks import Block, Bullet, Folded, Heading, Text
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.output_file import ask_output_file
@@ -45,4 +46,4 @@ async def write_summary(session: Session, markdown: str) -> None:
         raise EvalSetError(f"Nothing is written under --read-only. {key} copies the summary.")
     if path := await ask_output_file(session.app, "Write the summary", "review.md"):
         write_atomically(path, [markdown.encode("utf-8")])
-        session.say(f"Wrote the summary to {path}.", "good")
+        session.say(f"Wrote the summary to {short_path(path)}.", "good")

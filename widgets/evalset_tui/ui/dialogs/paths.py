@@ -6,6 +6,8 @@ from pathlib import Path
 
 from textual.suggester import Suggester
 
+from evalset._base.working_folder import working_folder
+
 # U+DC80 to U+DCFF are kept: Python uses them for undecodable bytes in file names.
 _IN_NO_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 
@@ -17,16 +19,21 @@ class PathSuggester(Suggester):
     async def get_suggestion(self, value: str) -> str | None:
         folder, start = os.path.split(value)
         try:
-            paths = sorted(parse_path(folder or ".").iterdir())
+            paths = sorted(parse_path(folder).iterdir())
             match = next((path for path in paths if start and path.name.startswith(start)), None)
             return value + match.name[len(start) :] + os.sep * match.is_dir() if match else None
         except (OSError, ValueError):
             return None
 
 
-def parse_path(text: str) -> Path:
-    """A path as typed or pasted: `~` works, and the quotes of "Copy as path" are dropped."""
-    return Path(os.path.expanduser(_IN_NO_PATH.sub("", text.strip('"'))))
+def parse_path(text: str, folder: Path | None = None) -> Path:
+    """A path as typed or pasted: `~` works, and the quotes of "Copy as path" are dropped.
+
+    The result is absolute, because git can delete the working folder while the editor runs.
+    A name alone is in `folder`, if one is given.
+    """
+    start = folder if folder and not os.path.dirname(text) else ""
+    return working_folder() / start / os.path.expanduser(_IN_NO_PATH.sub("", text.strip('"')))
 
 
 def check_file_path(answer: str) -> str | None:
@@ -39,12 +46,10 @@ def check_file_path(answer: str) -> str | None:
 
 def set_path(answer: str, folder: Path) -> Path:
     """Where to write a set. A name alone goes in `folder`, and only a .json file is found again."""
-    path = parse_path(answer)
-    if not os.path.dirname(answer) and not path.is_absolute():
-        path = folder / path
+    path = parse_path(answer, folder)
     is_complete = path.suffix[1:].isalpha() or os.path.lexists(path)
     return path if is_complete else path.with_name(f"{path.name}.json")
 
 
 def path_question(folder: Path) -> str:
-    return f"Its path, or a name for a file in {os.path.abspath(folder)}"
+    return f"Its path, or a name for a file in {os.path.abspath(working_folder() / folder)}"
