@@ -8,9 +8,13 @@ from evalset._json.write import SURROGATE
 from evalset._model.equivalence import equal
 
 RESPONSE_KEY = "uipath__agent_response_messages"
+HISTORY_KEY = "conversationHistory"
 CRITERIA_KEY = "evaluationCriterias"
 OUTPUT, BEHAVIOR = LEGACY_CRITERIA = ("expectedOutput", "expectedAgentBehavior")
 GENERATED_BY = "generatedBy"  # our own key: the model that wrote a case. The SDK ignores it.
+CREATED, UPDATED = "createdAt", "updatedAt"
+CASE_STAMPS = ("id", "evalSetId", CREATED, UPDATED)
+ERROR_FLAG = "isError"  # of a tool's result
 EPOCH = "1970-01-01T00:00:00.000Z"
 
 _TRUE_WORDS = {"1", "on", "t", "true", "y", "yes"}
@@ -54,6 +58,11 @@ def as_bool(value: Json) -> bool | None:
     if value is None:
         return None
     return value.lower() in _TRUE_WORDS if isinstance(value, str) else bool(value)
+
+
+def is_response_list(path: JsonPath) -> bool:
+    """Is this the path of the list of expected messages, in either format?"""
+    return path[-1:] in (("agentResponse",), (RESPONSE_KEY,))
 
 
 def evaluator_at(path: JsonPath) -> str | None:

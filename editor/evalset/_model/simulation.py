@@ -62,6 +62,22 @@ class Simulation(NamedTuple):
         key = actual_key(case, "inputMockingStrategy")
         return InputGeneration(case.get(key) is not None, (key,), (key, "prompt"))
 
+    @property
+    def modes(self) -> tuple[Mode, ...]:
+        """Those that UiPath supports in this format."""
+        return ("off", "llm") if self.format == "legacy" else ("off", "llm", "mockito")
+
+    @property
+    def has_strategies(self) -> bool:
+        """A strategy can name a model, and loses its settings when it is switched off."""
+        return self.format == "v1"
+
+    @property
+    def lacks_input_instructions(self) -> bool:
+        """Is input generation on, but without the instructions that it needs to take effect?"""
+        is_on, _, instructions_path = self.inputs
+        return is_on and self.format == "legacy" and not get_at(self.case, instructions_path)
+
     def active_paths(self) -> list[JsonPath]:
         """The paths of the switches that are on."""
         paths = [self.tools.mode_path] if self.tools.mode != "off" else []

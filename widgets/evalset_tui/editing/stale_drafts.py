@@ -2,6 +2,7 @@
 
 from evalset._document.state import Case, DraftKey
 from evalset._json.values import Json, JsonPath, get_at, identical, without
+from evalset._model.keys import ERROR_FLAG, both_spellings
 from evalset_tui.shell.rows import Note
 from evalset_tui.shell.session import Session
 
@@ -52,5 +53,5 @@ class StaleDrafts:
 def _replaced_by_draft(case: Case, path: JsonPath) -> Json:
     value = get_at(case.node.value, path)
     if path[-1:] == ("result",) and isinstance(value, dict) and len(path) > 2:
-        return without(value, "isError", "is_error")  # a tool result keeps its flag
+        return without(value, *both_spellings(ERROR_FLAG))  # a tool result keeps its flag
     return value

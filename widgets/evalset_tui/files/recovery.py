@@ -10,10 +10,7 @@ from typing import TYPE_CHECKING
 from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.text import pluralize
 from evalset._document.disk import unused_path
-from evalset._document.document import Document
 from evalset._document.recovery.store import InUseError, RecoveryFile, recovery_files
-from evalset._model.keys import actual_key
-from evalset._model.stamps import new_id
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph, bullet_list
@@ -119,9 +116,11 @@ async def _offer(session: Session, file: RecoveryFile) -> bool:
 def _question(
     session: Session, record: Record, restoration: Restoration | None, is_changed: bool
 ) -> Choose[str]:
+    from evalset._document.recovery.record import describe_edits
+
     assert session.document.path is not None
-    name = session.document.path.name
-    body = [Paragraph(f"{name} was left with unsaved edits{_when(record)}: {_summary(record)}.")]
+    name, edits = session.document.path.name, describe_edits(record)
+    body = [Paragraph(f"{name} was left with unsaved edits{_when(record)}: {edits}.")]
     options = [Option("Restore", "restore")] if restoration else []
     if restoration is None:
         changed = f"The set has changed since, and is now {session.document.format}."
@@ -144,18 +143,6 @@ def _when(record: Record) -> str:
         return ""
 
 
-def _summary(record: Record) -> str:
-    cases, header = record["cases"], record["header"]
-    added = sum(entry["base"] is None for entry in cases)
-    amounts = {"edited": len(cases) - added, "added": added, "deleted": len(record["removed"])}
-    parts = [f"{pluralize(amount, 'case')} {verb}" for verb, amount in amounts.items() if amount]
-    parts += ["cases moved"] if record["order"] else []
-    parts += ["the set's details"] if header["text"] != header["base"] else []
-    if drafts := len(header["drafts"]) + sum(len(entry["drafts"]) for entry in cases):
-        parts.append(pluralize(drafts, "draft"))
-    return ", ".join(parts)
-
-
 def _apply(session: Session, file: RecoveryFile, restoration: Restoration) -> None:
     with session.document.edit("Restore unsaved edits") as transaction:
         transaction.state = state = restoration.state
@@ -167,15 +154,11 @@ def _apply(session: Session, file: RecoveryFile, restoration: Restoration) -> No
 
 
 def _open_copy(session: Session, file: RecoveryFile, record: Record) -> None:
-    from evalset._document.recovery.restore import recorded_cases_only
+    from evalset._document.recovery.restore import save_recorded_cases
 
     assert session.document.path is not None
-    path, state = unused_path(session.document.path, "restored"), recorded_cases_only(record)
-    header = {**state.header, "id": new_id()}
-    if (key := actual_key(header, "fileName")) in header:
-        header[key] = path.name
-    copy = Document(state.with_header(header))
-    copy.save(path)
+    path = unused_path(session.document.path, "restored")
+    copy = save_recorded_cases(record, path)
     shown = session.app.show(copy)
     shown.say(f"Restored {pluralize(len(copy.cases), 'case')} to {path.name}.", "good")
     _dispose(shown, file, is_complete=not (record["removed"] or record["order"]))

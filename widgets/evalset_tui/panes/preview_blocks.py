@@ -14,13 +14,12 @@ from evalset._json.values import Json, JsonPath, get_at, without
 from evalset._json.write import write
 from evalset._model.case_view import MESSAGES_PATH, CaseView, conversation_key
 from evalset._model.equivalence import equal, without_generated
-from evalset._model.keys import OUTPUT
+from evalset._model.keys import CASE_STAMPS, HISTORY_KEY, OUTPUT
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.v1_messages import V1_MESSAGES
 from evalset_tui.ui.json_layout import CompactJson
 from evalset_tui.ui.json_text import abridged, json_line_breaks, with_short_json_strings
 
-_CASE_STAMPS = ("id", "evalSetId", "createdAt", "updatedAt")
 _WORD = re.compile(r"\S+")
 
 
@@ -121,7 +120,7 @@ class Layout:
         paths = [*self._lists, *self._repeats]
         self._opened = {(), *(path[:depth] for path in paths for depth in range(len(path)))}
         if options.hide_ids and isinstance(case, dict):
-            case = without(case, *_CASE_STAMPS)
+            case = without(case, *CASE_STAMPS)
         self._add(case, (), "", "")
 
     def piece_of(self, path: JsonPath) -> int | None:
@@ -136,7 +135,7 @@ class Layout:
         if view.input_dialect is V1_MESSAGES:
             self._lists[MESSAGES_PATH] = True
         elif view.input_dialect is LEGACY_MESSAGES:
-            self._lists[conversation_key(view.raw), "conversationHistory"] = False
+            self._lists[conversation_key(view.raw), HISTORY_KEY] = False
         for group in view.response.groups:
             self._lists |= {copy.path: view.response_dialect is V1_MESSAGES for copy in group}
 

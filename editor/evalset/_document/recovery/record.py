@@ -6,6 +6,7 @@ from pathlib import Path
 from typing_extensions import TypedDict
 
 from evalset._base.errors import EvalSetError, os_errors
+from evalset._base.text import pluralize
 
 VERSION = 1
 
@@ -70,3 +71,16 @@ def read_record(path: Path) -> Record:
         return TypeAdapter(Record).validate_python(value, strict=True)
     except (ValueError, RecursionError):
         raise EvalSetError("it is damaged", file=str(path)) from None
+
+
+def describe_edits(record: Record) -> str:
+    """Such as "2 cases edited, 1 draft"."""
+    cases, header = record["cases"], record["header"]
+    added = sum(entry["base"] is None for entry in cases)
+    amounts = {"edited": len(cases) - added, "added": added, "deleted": len(record["removed"])}
+    parts = [f"{pluralize(amount, 'case')} {verb}" for verb, amount in amounts.items() if amount]
+    parts += ["cases moved"] if record["order"] else []
+    parts += ["the set's details"] if header["text"] != header["base"] else []
+    if drafts := len(header["drafts"]) + sum(len(entry["drafts"]) for entry in cases):
+        parts.append(pluralize(drafts, "draft"))
+    return ", ".join(parts)

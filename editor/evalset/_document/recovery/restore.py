@@ -1,6 +1,7 @@
 """Applying recorded edits to a set. Changes made to the set since then are never overwritten."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
@@ -16,6 +17,7 @@ from evalset._json.tree import Node
 from evalset._json.values import ABSENT, Json, without
 from evalset._model.equivalence import equal
 from evalset._model.header import CASES_KEY
+from evalset._model.keys import actual_key
 from evalset._model.stamps import new_id
 
 
@@ -51,6 +53,17 @@ def recorded_cases_only(record: Record) -> State:
     for case, entry in zip(cases, record["cases"], strict=True):
         drafts |= _drafts(case.key, entry["drafts"])
     return replace(state.with_cases(cases), drafts=drafts)
+
+
+def save_recorded_cases(record: Record, path: Path) -> Document:
+    """Write just the recorded cases, as a new set."""
+    state = recorded_cases_only(record)
+    header = {**state.header, "id": new_id()}
+    if (key := actual_key(header, "fileName")) in header:
+        header[key] = path.name
+    document = Document(state.with_header(header))
+    document.save(path)
+    return document
 
 
 class _Restorer:

@@ -9,7 +9,7 @@ from evalset._json.values import Json, JsonObject, JsonPath, get_at, remove_at, 
 from evalset._model import criteria_edits
 from evalset._model.case_view import CaseView
 from evalset._model.criteria import CaseCriteria
-from evalset._model.evaluator_kinds import CRITERIA
+from evalset._model.evaluator_kinds import CLASS, CRITERIA, SEARCH_TEXT
 from evalset._model.evaluators import Evaluator
 from evalset._model.expectations import stored_copies
 from evalset._model.keys import (
@@ -107,8 +107,8 @@ def _key_rows(view: CaseView, evaluator: Evaluator, key: str) -> list[Row]:
             case = set_at(case, (actual_key(case, key),), text)
         return set_at(case, path, text)
 
-    kind: Kind = "line" if key == "expectedClass" else "text"
-    placeholder = "(empty, which always matches)" if key == "searchText" else "(empty)"
+    kind: Kind = "line" if key == CLASS else "text"
+    placeholder = "(empty, which always matches)" if key == SEARCH_TEXT else "(empty)"
     text_field = case_field(title, kind, case, path, write=write)
     return [field_row(label, text_field, placeholder=placeholder)]
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from evalset._features.evaluators.settings import settings_of
+from evalset._features.evaluators.facts import evaluator_facts
 from evalset._model.evaluator_refs import weight_of
 from evalset._model.evaluators import Evaluator
 from evalset._model.header import evaluator_ids
@@ -55,7 +55,7 @@ def _rows(
     )
     rows = [row]
     if evaluator is not None:
-        facts = _facts(evaluator)
+        facts = evaluator_facts(evaluator)
         if is_attached and (weight := weight_of(session.document.state.header, id)) != 1:
             facts.append(f"weight {weight}")
         rows.append(Row(None, text=" · ".join(facts), style="muted", indent=2, fold_at=2))
@@ -66,21 +66,6 @@ def _rows(
     elif reason:
         rows.append(message_row(f"Not for this set: {reason}.", indent=2))
     return rows
-
-
-def _facts(evaluator: Evaluator) -> list[str]:
-    if (kind := evaluator.kind) is None:
-        return ["Custom code" if evaluator.is_custom else "Unknown type", evaluator.path.name]
-    settings = settings_of(evaluator, kind)
-    facts = [] if evaluator.name == kind.title else [kind.title]
-    facts += ["custom code"] if evaluator.is_custom else []
-    facts.append("legacy, scores 0-100" if kind.family == "legacy" else "scores 0-1")
-    if (target := settings.get("targetOutputKey", "*")) != "*":
-        facts.append(f"of {', '.join(map(str, target)) if isinstance(target, list) else target}")
-    if model := settings.get("model"):
-        facts.append(str(model))
-    switches = ("strict", "subset", "negated", "wholeAnswer")
-    return facts + [key for key in switches if settings.get(key) is True]
 
 
 async def _menu(session: Session, id: str) -> None:

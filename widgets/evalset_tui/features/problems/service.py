@@ -14,7 +14,7 @@ from evalset._base.text import pluralize
 from evalset._document.state import Case, CaseKey, DraftKey
 from evalset._json.values import JsonPath
 from evalset._model.case_view import topic_of
-from evalset._model.keys import RESPONSE_KEY
+from evalset._model.keys import RESPONSE_KEY, is_response_list
 from evalset_tui.editing.open_turn import open_turn
 from evalset_tui.shell.rows import FIRST_TAB, Note
 from evalset_tui.shell.session import Session
@@ -44,8 +44,7 @@ _SLOW_IMPORTS = (
 
 def row_path(problem: Problem) -> JsonPath:
     """The list of expected messages has no row, but the button at its end has."""
-    is_response = problem.path[-1:] in (("agentResponse",), (RESPONSE_KEY,))
-    return ("+expected",) if is_response else problem.path
+    return ("+expected",) if is_response_list(problem.path) else problem.path
 
 
 def tab_of(problem: Problem) -> str:

@@ -58,7 +58,7 @@ def _tool_rows(simulation: Simulation) -> list[Row]:
     title = "simulation instructions"
     instructions = case_field(title, "text", case, instructions_path, write=write)
     rows.append(_labelled("Instructions", instructions, "(none: what should the tools answer?)"))
-    if format == "v1" and mode == "llm":
+    if simulation.has_strategies and mode == "llm":
         rows.append(_model_row(case, mode_path))
     if not are_tools(tools := get_at(case, list_path, [])):
         return [*rows, _labelled("Tools", path_field("tools", "json", case, format, list_path))]
@@ -88,9 +88,9 @@ def _input_rows(simulation: Simulation) -> list[Row]:
         switch._replace(activate=_toggle_input),
         _labelled("Instructions", instructions, "(none: what should the inputs be like?)"),
     ]
-    if format == "v1" and isinstance(get_at(case, switch_path), dict):
+    if simulation.has_strategies and isinstance(get_at(case, switch_path), dict):
         rows.append(_model_row(case, switch_path))
-    if format == "legacy" and is_on and not instructions.value:
+    if simulation.lacks_input_instructions:
         rows.append(message_row("Without instructions, nothing is generated.", "warning"))
     return rows
 
@@ -107,31 +107,34 @@ def _labelled(label: str, field: Field, placeholder: str = "") -> Row:
     return field_row(label.ljust(_WIDTH), field, placeholder=placeholder)
 
 
+def _simulation_of(session: Session) -> Simulation:
+    return Simulation(case_of(session), session.document.format)
+
+
 async def _choose_mode(session: Session) -> None:
     session.document.require_writable()
-    format = session.document.format
-    modes: list[Mode] = ["off", "llm"] if format == "legacy" else ["off", "llm", "mockito"]
+    modes = _simulation_of(session).modes
     options = [Option(_MODES[mode], mode, mode[0]) for mode in modes]
     why = [Paragraph("Fixed answers need a v1 set: UiPath ignores them in a legacy one.", "muted")]
-    mode = await session.ask(Choose("Simulate tools", options, why if format == "legacy" else ()))
-    simulation = Simulation(case_of(session), format)
+    mode = await session.ask(Choose("Simulate tools", options, () if "mockito" in modes else why))
+    simulation = _simulation_of(session)
     old = simulation.tools
     if mode is None or mode == old.mode:
         return
     session.apply("Switch simulation", Edited(simulation.with_mode(mode), old.mode_path))
     has_values = any(get_at(simulation.case, at) for at in (old.instructions_path, old.list_path))
-    if format == "v1" and (has_values or old.mode == "unknown"):
+    if simulation.has_strategies and (has_values or old.mode == "unknown"):
         _say_dropped(session)
 
 
 def _toggle_input(session: Session) -> None:
-    case, format = case_of(session), session.document.format
-    was_on, switch_path, instructions_path = Simulation(case, format).inputs
-    changed = Simulation(case, format).with_input_generation(not was_on)
+    simulation = _simulation_of(session)
+    was_on, switch_path, instructions_path = simulation.inputs
+    changed = simulation.with_input_generation(not was_on)
     needs_text = not was_on and not get_at(changed, instructions_path)
     focus = instructions_path if needs_text else switch_path
     session.apply("Switch input generation", Edited(changed, focus), then_type=needs_text)
-    if was_on and format == "v1" and get_at(case, instructions_path):
+    if was_on and simulation.has_strategies and get_at(simulation.case, instructions_path):
         _say_dropped(session)
 
 
@@ -141,7 +144,7 @@ def _say_dropped(session: Session) -> None:
 
 
 async def _add_tool(session: Session, at: int | None = None) -> None:
-    case = Simulation(case_of(session), session.document.format).with_mode("llm")
+    case = _simulation_of(session).with_mode("llm")
     path = Simulation(case, session.document.format).tools.list_path
     taken = tuple(tool["name"] for tool in get_at(case, path, []))
     if name := await ask_tool(session, "display", taken=taken):
