@@ -11,7 +11,7 @@ from evalset._features.runs.results_json import case_to_json, report_to_json
 from evalset._features.runs.results_reader import load_results
 from evalset._features.runs.snapshot import EvaluatorSnapshot
 from evalset_tui.features.runs import latest
-from evalset_tui.features.runs.standing import trend_bars
+from evalset_tui.features.runs.status import trend_bars
 from support.files import legacy_case, legacy_set, read_json, write_json
 from support.past_runs import EXACT, RIGHT, WRONG, numbered_set, output_file, record
 

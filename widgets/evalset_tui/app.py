@@ -94,7 +94,7 @@ class EvalsetApp(BaseApp[Session]):
             self.exit()
         elif self.screen is not self.editor:
             while (dialog := self.screen) is not self.editor:
-                if getattr(dialog, "holds_typing", False):  # as escape does, losing nothing
+                if getattr(dialog, "has_unsaved_input", False):  # as escape does
                     await dialog.run_action("cancel")
                 else:
                     dialog.dismiss(None)

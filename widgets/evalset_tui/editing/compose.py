@@ -1,6 +1,6 @@
 """Compose mode: typing a conversation like a chat, with enter between the turns."""
 
-from collections.abc import Awaitable, Collection
+from collections.abc import Collection
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import shorten
@@ -19,10 +19,10 @@ from evalset_tui.editing.open_turn import composed_turn, open_turn, type_turn
 from evalset_tui.editing.tool_results import (
     ask_missing_results,
     ask_newest_result,
-    tell_results_left_out,
+    report_unsaved_results,
     with_typed_results,
 )
-from evalset_tui.shell.actions import FIELD, PANES, Action
+from evalset_tui.shell.actions import FIELD, PANES, Action, HandlerResult
 from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.rows import FIRST_TAB
 from evalset_tui.shell.session import Actions, Session
@@ -37,7 +37,7 @@ def stop(session: Session) -> None:
     if is_unused:
         session.document.undo()
     elif composed:
-        tell_results_left_out(session)
+        report_unsaved_results(session)
 
 
 def awaits_answer(session: Session) -> bool:
@@ -52,7 +52,7 @@ def can_compose(session: Session) -> bool:
     return session.view is not None and session.view.prompt is not None
 
 
-def compose_on(session: Session, taken_names: Collection[str] | None = None) -> None:
+def resume_composing(session: Session, taken_names: Collection[str] | None = None) -> None:
     """Start at the last turn of the selected case; after a tool call, at a new turn."""
     view = view_of(session)
     if view.expected and view.expected[-1].message.calls:
@@ -64,7 +64,7 @@ def compose_on(session: Session, taken_names: Collection[str] | None = None) -> 
 async def _resume(session: Session) -> None:
     session.document.require_writable()
     await ask_missing_results(session)
-    compose_on(session)
+    resume_composing(session)
 
 
 def _compose_new(session: Session) -> None:
@@ -74,7 +74,7 @@ def _compose_new(session: Session) -> None:
         free_name(session, NEW_CASE), document.format, document.context, conversation=True
     )
     insert_case(session, "Add case", case)
-    compose_on(session, names)
+    resume_composing(session, names)
 
 
 def next_turn(session: Session) -> None:
@@ -105,7 +105,7 @@ def _is_in_message(session: Session) -> bool:
     return bool(row and opened and row.turn and row.path == opened.field.path)
 
 
-def _add_call(session: Session) -> Awaitable[None] | None:
+def _add_call(session: Session) -> HandlerResult:
     if composed_turn(session):
         return _call_tool(session)
     row = session.row
@@ -143,7 +143,7 @@ async def _call_tool(session: Session) -> None:
     if has_form:
         await fill_in(session, part_field(turn, part), schema)
     await ask_newest_result(session)
-    compose_on(session)
+    resume_composing(session)
 
 
 async def _ask_arguments(session: Session, name: str, is_unknown: bool) -> JsonObject | None:
@@ -171,7 +171,7 @@ def type_first_field(session: Session) -> None:
     session.select_in_case(tab=FIRST_TAB)
     session.enter("outline")
     if can_compose(session):
-        compose_on(session)
+        resume_composing(session)
     else:
         session.type_in_row()
 

@@ -5,18 +5,25 @@ from functools import partial
 from itertools import accumulate, chain
 from operator import attrgetter
 
-from evalset._document.fields import behavior_field, part_field, path_field
+from evalset._document.fields import behavior_field, part_field
 from evalset._json.write import text_or_json
 from evalset._model.case_view import CaseView, Turn
 from evalset._model.messages import AGENT, USER, Part
-from evalset_tui.editing import message_edits as changes
+from evalset_tui.editing import message_edits
+from evalset_tui.editing.details_tab import whole_case_field
 from evalset_tui.editing.open_turn import composed_turn, shown_view
 from evalset_tui.editing.tool_results import typed_results
 from evalset_tui.editing.value_rows import copy_rows, criteria_rows, side_rows
-from evalset_tui.shell.rows import FIRST_TAB, Row, button, field_row, heading, message_row
+from evalset_tui.shell.rows import (
+    FIRST_TAB,
+    TEXT_INDENT,
+    Row,
+    button,
+    field_row,
+    heading,
+    message_row,
+)
 from evalset_tui.shell.session import Session, Tab
-
-_BODY = 7  # where a message's text starts
 
 
 def _title(session: Session) -> str:
@@ -26,12 +33,12 @@ def _title(session: Session) -> str:
 def _rows(session: Session) -> list[Row]:
     view, case = shown_view(session), session.case
     if case is None:
-        new, compose, bring = map(session.key, ("new_case", "compose", "import"))
-        text = f"Press {new} to add one, {compose} to compose a chat, or {bring} to import some."
+        new, compose, import_ = map(session.key, ("new_case", "compose", "import"))
+        text = f"Press {new} to add one, {compose} to compose a chat, or {import_} to import some."
         return [message_row(f"This set has no cases. {text}")]
     edit = session.key("edit", "outline")
     if view is None:
-        field = path_field("case", "json", case.node.value, session.document.format, ())
+        field = whole_case_field(session, case)
         reason = (
             f"This case cannot be shown: {session.unreadable}. Press {edit} to correct its JSON."
         )
@@ -53,17 +60,17 @@ def _chat_rows(session: Session, view: CaseView) -> list[Row]:
         "history rows", view.history, lambda at, turn: _turn_rows(turn, numbers[at]), openings
     )
     rows += chain.from_iterable(blocks)
-    rows.append(button(("+exchange",), "Add an exchange", changes.append_exchange))
+    rows.append(button(("+exchange",), "Add an exchange", message_edits.append_exchange))
     rows.append(heading("Prompt"))
     if view.prompt:
         rows += _turn_rows(view.prompt)
     else:
-        rows.append(button(("+prompt",), "Add the prompt", changes.add_prompt))
+        rows.append(button(("+prompt",), "Add the prompt", message_edits.add_prompt))
     rows += [heading("Expected response"), *copy_rows(view, "response")]
     blocks = session.memo.each("expected rows", view.expected, lambda _, turn: _turn_rows(turn))
     expected = chain.from_iterable(blocks)
     rows += _with_typed_results(session, expected) if composed_turn(session) else expected
-    rows.append(button(("+expected",), "Add an expected message", changes.append_expected))
+    rows.append(button(("+expected",), "Add an expected message", message_edits.append_expected))
     return rows
 
 
@@ -74,7 +81,7 @@ def _with_typed_results(session: Session, rows: Iterable[Row]) -> Iterator[Row]:
         if row.part and row.part.kind == "arguments" and (result := next(results, None)):
             text = f"{text_or_json(result.value)} (saved if the chat continues)"
             label = "✗ " if result.is_error else "→ "
-            yield Row(None, label, text, style="muted", indent=_BODY + 2, fold_at=2)
+            yield Row(None, label, text, style="muted", indent=TEXT_INDENT + 2, fold_at=2)
 
 
 def _turn_rows(turn: Turn, exchange: int = 0) -> list[Row]:
@@ -86,16 +93,16 @@ def _turn_rows(turn: Turn, exchange: int = 0) -> list[Row]:
                 f"Exchange {exchange}",
                 gap=exchange > 1,
                 turn=turn,
-                add=partial(changes.offer_additions, turn=turn, part=None),
-                delete=partial(changes.delete_exchange, turn=turn),
-                move=partial(changes.move_exchange, turn=turn),
+                add=partial(message_edits.offer_additions, turn=turn, part=None),
+                delete=partial(message_edits.delete_exchange, turn=turn),
+                move=partial(message_edits.move_exchange, turn=turn),
             )
         )
     speaker = {USER: "User", AGENT: "Agent"}.get(message.role, message.role)
     for number, text in enumerate(message.texts):
         rows.append(
             _part_row(turn, Part("text", number))._replace(
-                label=("" if number else speaker + " ").ljust(_BODY),
+                label=("" if number else speaker + " ").ljust(TEXT_INDENT),
                 label_style=message.role if message.role in (USER, AGENT) else "warning",
                 text=text,
                 placeholder="(no text)",
@@ -106,7 +113,7 @@ def _turn_rows(turn: Turn, exchange: int = 0) -> list[Row]:
     for number, file in enumerate(message.attachments):
         name = _part_row(turn, Part("attachment", number), "▤ ", file.name)
         rows += [
-            name._replace(label_style="tool", style="tool", indent=_BODY),
+            name._replace(label_style="tool", style="tool", indent=TEXT_INDENT),
             _part_row(turn, Part("mime_type", number), "type ", file.mime_type),
             _part_row(turn, Part("attachment_id", number), "id   ", file.id),
         ]
@@ -114,7 +121,7 @@ def _turn_rows(turn: Turn, exchange: int = 0) -> list[Row]:
         name = _part_row(turn, Part("call", number), "⚙ ", call.name)
         arguments = _part_row(turn, Part("arguments", number))
         rows += [
-            name._replace(label_style="tool", style="tool", indent=_BODY),
+            name._replace(label_style="tool", style="tool", indent=TEXT_INDENT),
             arguments._replace(is_json=True, value=call.arguments, fold_at=12),
         ]
         if turn.section == "history":
@@ -140,13 +147,13 @@ def _part_row(turn: Turn, part: Part, label: str = "", text: str = "") -> Row:
         label,
         text,
         placeholder="(empty)",
-        indent=_BODY + 2,
+        indent=TEXT_INDENT + 2,
         turn=turn,
         part=part,
         field=partial(part_field, turn, part),
-        add=partial(changes.offer_additions, turn=turn, part=part),
-        delete=partial(changes.delete_part, turn=turn, part=part),
-        move=partial(changes.move_part, turn=turn, part=part),
+        add=partial(message_edits.offer_additions, turn=turn, part=part),
+        delete=partial(message_edits.delete_part, turn=turn, part=part),
+        move=partial(message_edits.move_part, turn=turn, part=part),
     )
 
 

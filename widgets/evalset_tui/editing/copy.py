@@ -10,7 +10,7 @@ from evalset_tui.shell.session import Actions, Handler, Session, has_case
 from evalset_tui.ui.dialogs.choose import Choose, Option
 
 
-def copy_text(session: Session, text: str, what: str) -> None:
+def _copy(session: Session, text: str, what: str) -> None:
     if session.app.copy(text):
         session.say(f"Copied {what}.", "good")
     else:
@@ -21,31 +21,27 @@ def _copy_row(session: Session) -> None:
     assert session.row and session.row.field
     field = session.row.field()
     draft = session.document.state.drafts.get(field.draft_key(session.document))
-    copy_text(session, field.text if draft is None else draft, f"the {field.title}")
+    _copy(session, field.text if draft is None else draft, f"the {field.title}")
 
 
 def _copy_case(session: Session) -> None:
-    format = (
-        session.preview.format
-        if session.scope == "preview" and session.view
-        else session.document.format
-    )
-    copy_text(
-        session, write(session.preview.convert(session.view, format)[0]), f"the case as {format}"
-    )
+    is_in_preview = session.scope == "preview" and session.view
+    format = session.preview.format if is_in_preview else session.document.format
+    case, _, _ = session.preview.convert(session.view, format)
+    _copy(session, write(case), f"the case as {format}")
 
 
 def _copy_messages(session: Session) -> None:
     if (messages := get_at(session.preview.convert(session.view, "v1")[0], MESSAGES_PATH)) is None:
         raise EvalSetError("This case has no messages.")
-    copy_text(session, write(messages), "messages")
+    _copy(session, write(messages), "messages")
 
 
 def _copy_expected(session: Session) -> None:
     view = session.preview.convert(session.view, "v1")[1]
     if view is None or not view.response.groups:
         raise EvalSetError("This case has no expected messages.")
-    copy_text(session, write(view.response.value), "the expected messages")
+    _copy(session, write(view.response.value), "the expected messages")
 
 
 def _has_text(session: Session) -> bool:

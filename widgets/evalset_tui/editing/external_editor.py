@@ -5,10 +5,11 @@ from contextlib import ExitStack, suppress
 from textual.app import SuspendNotSupported
 
 from evalset._base.errors import EvalSetError
-from evalset._document.fields import Field, path_field, type_into
+from evalset._document.fields import Field, type_into
+from evalset_tui.editing.details_tab import whole_case_field
 from evalset_tui.shell.actions import FIELD, OUTLINE, PANES, Action
 from evalset_tui.shell.registry import Feature
-from evalset_tui.shell.session import Actions, Session
+from evalset_tui.shell.session import Actions, Session, has_case
 
 
 def _edit_outside(session: Session, field: Field) -> None:
@@ -54,13 +55,10 @@ def _edit_field(session: Session) -> None:
 def _edit_case(session: Session) -> None:
     case = session.case
     assert case is not None
-    field = path_field("case", "json", case.node.value, session.document.format, ())
+    field = whole_case_field(session, case)
     _edit_outside(session, field)
-    if (
-        case.key,
-        (),
-    ) in session.document.state.drafts:  # its row is where the draft can be found again
-        session.select(case.key, (), "details")
+    if (case.key, ()) in session.document.state.drafts:
+        session.select(case.key, (), "details")  # the row where the draft can be found again
         session.enter("outline")
         session.open_field(field)
 
@@ -82,7 +80,7 @@ ACTIONS: Actions = (
         "Edit the case as JSON in $EDITOR",
         _edit_case,
         PANES,
-        available=lambda session: session.case,
+        available=has_case,
         words="external editor, raw, source, vim, notepad, vscode",
         is_edit=True,
     ),

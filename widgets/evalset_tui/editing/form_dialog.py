@@ -94,7 +94,7 @@ class Form(Dialog[JsonObject]):
         return self._json_value if self._is_json else self._values.value
 
     @property
-    def holds_typing(self) -> bool:
+    def has_unsaved_input(self) -> bool:
         return self._has_problem or not identical(self.value, self._first_value)
 
     @property
@@ -216,7 +216,7 @@ class Form(Dialog[JsonObject]):
         self.answer(self.value)
 
     def action_cancel(self) -> None:
-        if self._commit and self.holds_typing and not self._warned:
+        if self._commit and self.has_unsaved_input and not self._warned:
             self._warned = True
             self._show_status(
                 f"! Nothing is saved yet. Press {CANCEL_KEY} again to discard your changes.",

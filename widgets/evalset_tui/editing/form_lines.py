@@ -10,11 +10,11 @@ from evalset_tui.ui.wrap import fit, fit_name
 
 
 class FormLines(CursorView, can_focus=False):
-    def __init__(self, values: FormValues, on_click: Callable[[int], None]) -> None:
+    def __init__(self, values: FormValues, on_select: Callable[[int], None]) -> None:
         super().__init__()
         self.values = values
         self.cursor = 0
-        self._on_pick = on_click
+        self._on_select = on_select
 
     def select(self, index: int) -> None:
         self.cursor = max(0, min(index, self.line_count() - 1))
@@ -25,7 +25,7 @@ class FormLines(CursorView, can_focus=False):
         self.repaint()
 
     def clicked(self, line: int, twice: bool) -> None:
-        self._on_pick(line)
+        self._on_select(line)
 
     def line_count(self) -> int:
         return len(self.values.slots)

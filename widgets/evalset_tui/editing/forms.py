@@ -1,6 +1,5 @@
 """Forms for tool arguments, inputs and expected output."""
 
-from collections.abc import Awaitable
 from functools import partial
 
 from evalset._base.errors import EvalSetError
@@ -12,7 +11,7 @@ from evalset._json.write import write
 from evalset._model.case_view import CaseView, Turn
 from evalset._model.keys import RESPONSE_KEY
 from evalset._model.messages import Part
-from evalset_tui.shell.actions import FIELD, OUTLINE, Action
+from evalset_tui.shell.actions import FIELD, OUTLINE, Action, HandlerResult
 from evalset_tui.shell.session import Actions, Session
 
 
@@ -84,11 +83,10 @@ async def fill_in_new_case(session: Session) -> None:
     from evalset._document.form_fields import form_fields
 
     for side in ("inputs", "output"):
-        if (view := session.view) is None or not form_fields(
-            schema := side_schema(session, view, side), {}
-        ):
+        if (view := session.view) is None:
             return
-        if not await fill_in(session, side_field(view, side), schema):
+        schema = side_schema(session, view, side)
+        if not (form_fields(schema, {}) and await fill_in(session, side_field(view, side), schema)):
             return
 
 
@@ -101,7 +99,7 @@ def has_named_a_call(session: Session) -> bool:
     return is_named and not row.turn.message.calls[row.part.number].arguments
 
 
-def lead_to_form(session: Session) -> bool:
+def open_form_for_new_call(session: Session) -> bool:
     """After a tool's name: open the form if the call has no arguments yet and some are known."""
     from evalset._document.form_fields import form_fields
 
@@ -123,7 +121,7 @@ def _has_form(session: Session) -> bool:
     return bool(row and (row.form or (row.part and row.part.kind in ("call", "arguments"))))
 
 
-def _open_form(session: Session) -> Awaitable[None] | None:
+def _open_form(session: Session) -> HandlerResult:
     row = session.row
     if row and row.turn and row.part:
         return _arguments_form(session, row.turn, row.part.number)

@@ -134,12 +134,8 @@ def toggle_error(session: Session, turn: Turn, part: Part) -> None:
     is_error = not (result and result.is_error)
     view, flag = view_of(session), Part("error", part.number)
     case, path = edits.write_part(view, turn, flag, is_error), turn.part_path(flag)
-    if (
-        not is_error
-        and session.case
-        and session.case.origin
-        and get_at(session.case.origin.value, path) is False
-    ):
+    origin = session.case.origin if session.case else None
+    if not is_error and origin and get_at(origin.value, path) is False:
         case = set_at(view.raw, path, False)  # as the file spelled it
     session.apply(
         "Mark as error" if is_error else "Mark as success", edits.Edited(case, turn.part_path(part))

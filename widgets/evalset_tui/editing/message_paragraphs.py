@@ -6,22 +6,22 @@ from evalset._base.text import shorten
 from evalset._json.style import INLINE
 from evalset._json.write import write
 from evalset._model.messages import USER, Message
+from evalset_tui.shell.rows import TEXT_INDENT
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
-_BODY = 7  # where a message's text starts
 _LONGEST_RESULT = 600
 
 
 def message_paragraphs(messages: Iterable[Message]) -> Iterator[Paragraph]:
     for message in messages:
         speaker = "User" if message.role == USER else "Agent"
-        label = speaker.ljust(_BODY)
+        label = speaker.ljust(TEXT_INDENT)
         if message.text:
             yield Paragraph(message.text, "plain", label, speaker.lower())
-            label = " " * _BODY
+            label = " " * TEXT_INDENT
         for name, arguments, result in message.calls:
             yield Paragraph(f"⚙ {name}  {write(arguments, INLINE)}", "tool", label, "agent")
-            label = " " * _BODY
+            label = " " * TEXT_INDENT
             if result:
                 value = result.value
                 text = value if isinstance(value, str) else write(value, INLINE)

@@ -7,11 +7,11 @@ from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.session import PANE_ORDER, Actions, Session
 
 
-def _pane(session: Session, step: int) -> None:
+def _step_pane(session: Session, step: int) -> None:
     session.enter(PANE_ORDER[(PANE_ORDER.index(session.pane) + step) % len(PANE_ORDER)])
 
 
-def _sideways(session: Session, step: int) -> None:
+def _step_tab(session: Session, step: int) -> None:
     """Move along the titles in screen order: cases, each tab, preview."""
     stops = ["cases", *session.tabs, "preview"]
     current, selection = session.pane, session.document.selection
@@ -30,10 +30,10 @@ def _back(session: Session) -> None:
 
 
 ACTIONS: Actions = (
-    Action("next_pane", "tab", "Next pane", partial(_pane, step=1), PANES, "Pane"),
-    Action("previous_pane", "shift+tab", "Previous pane", partial(_pane, step=-1)),
-    Action("next_tab", "right", "Next tab", partial(_sideways, step=1)),
-    Action("previous_tab", "left", "Previous tab", partial(_sideways, step=-1)),
+    Action("next_pane", "tab", "Next pane", partial(_step_pane, step=1), PANES, "Pane"),
+    Action("previous_pane", "shift+tab", "Previous pane", partial(_step_pane, step=-1)),
+    Action("next_tab", "right", "Next tab", partial(_step_tab, step=1)),
+    Action("previous_tab", "left", "Previous tab", partial(_step_tab, step=-1)),
     Action("back", "escape", "Back one pane", _back, OUTLINE | PREVIEW, "Back", meaning="close"),
     Action("next_case", "right_square_bracket", "Next case", partial(Session.step_case, step=1)),
     Action(

@@ -51,7 +51,7 @@ class AskResult(Dialog[Result]):
         self._call = one_line(shorten(f"⚙ {call.name}  {write(call.arguments, INLINE)}", 180))
         self._can_skip = can_skip
         self._is_error = bool(earlier and earlier.is_error)
-        self._question = Prose(self._asking(), classes="question")
+        self._question = Prose(self._question_text(), classes="question")
         offered = visible(write(earlier.value, INLINE)) if earlier else ""
         self._input = _ResultInput(offered, placeholder="text or JSON")
         self._earlier, self._offered = earlier, offered
@@ -60,13 +60,13 @@ class AskResult(Dialog[Result]):
     def contents(self) -> ComposeResult:
         yield from (self._question, self._input, self._problem)
 
-    def _asking(self) -> str:
+    def _question_text(self) -> str:
         question = "✗ It failed. With what error?" if self._is_error else "→ What did it return?"
         return f"{_OPTIONAL if self._can_skip else _NEEDED}\n\n{self._call}\n{question}"
 
     def action_toggle_error(self) -> None:
         self._is_error = not self._is_error
-        self._question.update(self._asking())
+        self._question.update(self._question_text())
 
     def on_input_submitted(self) -> None:
         if self._can_skip and not (self._input.value or self._is_error):

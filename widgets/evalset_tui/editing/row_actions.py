@@ -1,6 +1,5 @@
 """Editing the selected row, and undo."""
 
-from collections.abc import Awaitable
 from functools import partial
 
 from evalset._document.compose import OpenTurn
@@ -11,13 +10,13 @@ from evalset_tui.editing import compose, conversation_tab, forms, message_edits
 from evalset_tui.editing.details_tab import name_field
 from evalset_tui.editing.open_turn import composed_turn
 from evalset_tui.editing.stale_drafts import StaleDrafts
-from evalset_tui.shell.actions import FIELD, OUTLINE, PANES, Action
+from evalset_tui.shell.actions import FIELD, OUTLINE, PANES, Action, HandlerResult
 from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Actions, Session
 
 
-def activate(session: Session) -> Awaitable[None] | None:
+def activate(session: Session) -> HandlerResult:
     if session.row and session.row.activate:
         return session.row.activate(session)
     session.type_in_row()
@@ -50,7 +49,7 @@ def _next_field(session: Session, step: int) -> None:
     if step > 0 and session.field and session.field.completion:
         session.field.accept_completion()
         session.refresh()
-        if forms.lead_to_form(session):
+        if forms.open_form_for_new_call(session):
             return
     if step > 0 and compose.awaits_answer(session):
         compose.next_turn(session)
@@ -71,7 +70,7 @@ def _is_tab_stop(row: Row) -> bool:
     return row.is_entry if row.is_button else bool(row.field) and not row.rule
 
 
-def _add(session: Session) -> Awaitable[None] | None:
+def _add(session: Session) -> HandlerResult:
     return session.row.add(session) if session.row and session.row.add else None
 
 
@@ -88,7 +87,7 @@ def _turn_for_a_call(session: Session) -> Turn | None:
     return next((row.turn for row in above if row.turn), None)
 
 
-def _delete(session: Session) -> Awaitable[None] | None:
+def _delete(session: Session) -> HandlerResult:
     return session.row.delete(session) if session.row and session.row.delete else None
 
 
@@ -136,7 +135,7 @@ def _undo_or_redo(session: Session, *, back: bool) -> None:
     session.refresh()
     is_same_field = step is None or step.selection_before == step.selection_after
     if session.case and session.case.key == composed and compose.can_compose(session):
-        compose.compose_on(session)
+        compose.resume_composing(session)
     elif field and is_same_field and selection == session.document.selection:
         reopen(session, field)
 

@@ -12,17 +12,17 @@ _WARNING = "A draft of this case lacks your later edits, and finishing it would 
 class StaleDrafts:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._began_from: dict[DraftKey, Json] = {}
-        self._state = self._told = session.document.state
+        self._base_values: dict[DraftKey, Json] = {}
+        self._state = self._warned_about = session.document.state
         session.notes.append(self._notes)
         session.watchers.append(self._watch)
 
     def _stale(self, case: Case | None) -> list[JsonPath]:
-        self._catch_up()
+        self._follow_drafts()
         drafts = self._session.document.state.drafts
         return [
             path
-            for (key, path), value in self._began_from.items()
+            for (key, path), value in self._base_values.items()
             if case and key == case.key and (key, path) in drafts
             if not identical(value, _replaced_by_draft(case, path))
         ]
@@ -32,22 +32,22 @@ class StaleDrafts:
 
     def _watch(self) -> None:
         session = self._session
-        if self._told is not session.document.state and self._stale(session.case):
+        if self._warned_about is not session.document.state and self._stale(session.case):
             session.say(_WARNING, "warning")
-        self._told = session.document.state
+        self._warned_about = session.document.state
 
-    def _catch_up(self) -> None:
+    def _follow_drafts(self) -> None:
         if (state := self._session.document.state) is self._state:
             return
         earlier, self._state = self._state, state
-        known, self._began_from = self._began_from, {}
+        known, self._base_values = self._base_values, {}
         for (key, path), text in state.drafts.items():
             if (case := state.case(key)) is None:
                 continue
             # A new text with a new value: a form wrote both, or another draft has moved here.
             is_new = earlier.drafts.get((key, path)) != text and earlier.case(key) is not case
             now = _replaced_by_draft(case, path)
-            self._began_from[key, path] = now if is_new else known.get((key, path), now)
+            self._base_values[key, path] = now if is_new else known.get((key, path), now)
 
 
 def _replaced_by_draft(case: Case, path: JsonPath) -> Json:

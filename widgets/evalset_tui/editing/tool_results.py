@@ -61,7 +61,7 @@ def typed_results(session: Session) -> list[Result | None]:
     return list(map(session.service(_typed_results).get, _expected_calls(session)))
 
 
-def tell_results_left_out(session: Session) -> None:
+def report_unsaved_results(session: Session) -> None:
     if count := len(list(filter(None, typed_results(session)))):
         key = session.key("continue_case", "outline")
         session.say(

@@ -9,7 +9,7 @@ from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph, Read
 
-_FORMS = [
+_EXPORT_FORMATS = [
     Option("Markdown", ".md", "m", "a document to read"),
     Option("OpenAI chat messages", ".jsonl", "o", "one line for each case"),
 ]
@@ -23,7 +23,7 @@ async def _export(session: Session) -> None:
 
     document = session.document
     document.require_writable()
-    if (suffix := await session.ask(Choose("Export as", _FORMS))) is None:
+    if (suffix := await session.ask(Choose("Export as", _EXPORT_FORMATS))) is None:
         return
     name = (document.path.stem if document.path else "evaluation-set") + suffix
     if (path := await ask_output_file(session.app, "Export to", name)) is None:

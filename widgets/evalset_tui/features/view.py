@@ -47,9 +47,8 @@ def _unfold_preview(session: Session) -> None:
 
 
 def _fold(session: Session) -> None:
-    session.unfolded ^= {
-        (session.document.selection.case, session.row.path if session.row else None)
-    }
+    path = session.row.path if session.row else None
+    session.unfolded ^= {(session.document.selection.case, path)}
 
 
 def _zoom(session: Session) -> None:

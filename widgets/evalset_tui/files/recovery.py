@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -96,9 +97,8 @@ async def _offer(session: Session, file: RecoveryFile) -> bool:
     if restoration and restoration.state is document.state and not restoration.conflicts:
         file.delete()  # the set already has these edits
         return True
-    while (
-        answer := await session.ask(_question(session, record, restoration, is_changed))
-    ) == "drop":
+    question = partial(_question, session, record, restoration, is_changed)
+    while (answer := await session.ask(question())) == "drop":
         options = [Option("Go back", False), Option("Discard them permanently", True, "y")]
         if await session.ask(Choose("Discard the unsaved edits?", options)):
             file.delete()
@@ -120,7 +120,7 @@ def _question(
 
     assert session.document.path is not None
     name, edits = session.document.path.name, describe_edits(record)
-    body = [Paragraph(f"{name} was left with unsaved edits{_when(record)}: {edits}.")]
+    body = [Paragraph(f"{name} was left with unsaved edits{_time_text(record)}: {edits}.")]
     options = [Option("Restore", "restore")] if restoration else []
     if restoration is None:
         changed = f"The set has changed since, and is now {session.document.format}."
@@ -136,7 +136,7 @@ def _question(
     return Choose("Restore unsaved edits?", options, body)
 
 
-def _when(record: Record) -> str:
+def _time_text(record: Record) -> str:
     try:
         return f" on {datetime.fromisoformat(record['time']).astimezone():%Y-%m-%d at %H:%M}"
     except (ValueError, OverflowError, OSError):
@@ -150,7 +150,7 @@ def _apply(session: Session, file: RecoveryFile, restoration: Restoration) -> No
         transaction.select(key if state.case(key) else next((c.key for c in state.cases), None))
     session.refresh()
     session.say(f"Restored. {session.key('save')} saves, {session.key('undo')} undoes.", "good")
-    _dispose(session, file, is_complete=restoration.is_complete)
+    _remove_old_file(session, file, is_complete=restoration.is_complete)
 
 
 def _open_copy(session: Session, file: RecoveryFile, record: Record) -> None:
@@ -161,10 +161,10 @@ def _open_copy(session: Session, file: RecoveryFile, record: Record) -> None:
     copy = save_recorded_cases(record, path)
     shown = session.app.show(copy)
     shown.say(f"Restored {pluralize(len(copy.cases), 'case')} to {path.name}.", "good")
-    _dispose(shown, file, is_complete=not (record["removed"] or record["order"]))
+    _remove_old_file(shown, file, is_complete=not (record["removed"] or record["order"]))
 
 
-def _dispose(session: Session, file: RecoveryFile, *, is_complete: bool) -> None:
+def _remove_old_file(session: Session, file: RecoveryFile, *, is_complete: bool) -> None:
     """Delete the old recovery file only when all its edits are stored elsewhere."""
     session.autosave.flush()
     if not is_complete:

@@ -168,9 +168,8 @@ class PreviewPane(Container):
         in_set = convert_header(
             session.document.state.header, session.preview.format, session.document.context
         ).losses
-        if self._shown_losses == (
-            shown := (losses, in_set, session.unreadable, session.preview.format)
-        ):
+        shown = (losses, in_set, session.unreadable, session.preview.format)
+        if shown == self._shown_losses:
             return
         self._shown_losses = shown
         total = len(losses) + len(in_set)

@@ -25,9 +25,9 @@ def tab_strip(
     parts = []
     for name, title in tabs:
         is_active = name == active
-        is_lit = is_active and is_current  # shows the focus without colour too
+        is_focused = is_active and is_current  # shows the focus without colour too
         is_marked = is_active and not is_current and len(tabs) > 1
-        style = Style(bold=is_active, reverse=is_lit, underline=is_marked)
+        style = Style(bold=is_active, reverse=is_focused, underline=is_marked)
         parts.append(Content(title).stylize(style + Style.from_meta({"tab": name})))
     return Content(_PADDING if fits_with_padding(tabs, room) else " ").join(parts)
 

@@ -93,9 +93,8 @@ class ActionScreen(Screen[Answer]):
         for action, item, width in self._hints[scope, labels]:
             if width <= room and action.is_useful(target):
                 room -= width
-                shown.append(
-                    (_LAST_HINTS.index(action.id) if action.id in _LAST_HINTS else -1, item)
-                )
+                order = _LAST_HINTS.index(action.id) if action.id in _LAST_HINTS else -1
+                shown.append((order, item))
         self.footer.show([item for _, item in sorted(shown[:_MOST_HINTS], key=lambda x: x[0])])
 
     def _make_hints(

@@ -39,7 +39,8 @@ def set_filter(session: Session, text: str) -> None:
 
 
 def filter_to(session: Session, keys: Sequence[CaseKey], label: str) -> None:
-    """Show these cases, as if `label` had been typed."""
+    """Go to the list and show these cases, as if `label` had been typed."""
+    session.enter("cases")
     listed = session.cases
     listed.query, listed.is_filter_shown, listed.is_searching = label, True, False
     _show(session, keys)

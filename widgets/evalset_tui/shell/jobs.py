@@ -127,11 +127,10 @@ class Jobs:
                 return
 
     def _show(self, job: _Job) -> None:
-        keys = self._keymap.keys("cancel_job")[:1] if job.can_cancel else []
+        keys = self._keymap.keys("cancel_job") if job.can_cancel else []
+        advice = f" · {keys[0]} cancels" if keys else ""
         seconds, job.is_shown = round(time.monotonic() - job.started), True
-        self._say(
-            f"{job.text}… {seconds} s" + "".join(f" · {key} cancels" for key in keys), "plain"
-        )
+        self._say(f"{job.text}… {seconds} s{advice}", "plain")
         job.clock = asyncio.get_running_loop().call_later(TICK, self._show, job)
 
     @contextmanager

@@ -12,6 +12,7 @@ from evalset_tui.ui.styles import SIGNS
 
 RowHandler: TypeAlias = Callable[[Any], HandlerResult]  # it is given the session that holds the row
 FIRST_TAB = "conversation"
+TEXT_INDENT = 7  # where a message's text starts, after its speaker
 
 
 class Row(NamedTuple):

@@ -1,4 +1,4 @@
-"""Items of uneven height, laid out only when they come into sight."""
+"""Items of uneven height, laid out only when they are scrolled into view."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence, Sized

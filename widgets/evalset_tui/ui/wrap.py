@@ -26,7 +26,7 @@ def line_breaks(text: str, width: int, later_width: int | None = None) -> list[t
         if end >= len(text):
             spans.append((start, len(text)))
             return spans
-        # A word that no line could hold is cut here, and not moved to be cut there.
+        # A word that is longer than a line is cut here, not moved to the next line first.
         space = text.rfind(" ", start, end)
         if not narrow:
             end = _cut_before(text, start, end)

@@ -106,8 +106,8 @@ class PreviewChanges(Dialog[list[TextChange]]):
         super().__init__(title, "enter change · space skip · * all · esc cancel", wide=True)
         self._note = note
         self._summary = Prose(classes="question")
-        self._lines = ChangeLines(changes, self._summarise)
-        self._summarise()
+        self._lines = ChangeLines(changes, self._show_summary)
+        self._show_summary()
 
     def contents(self) -> ComposeResult:
         yield from (self._summary, self._lines)
@@ -115,7 +115,7 @@ class PreviewChanges(Dialog[list[TextChange]]):
     def on_mount(self) -> None:
         self._lines.repaint()
 
-    def _summarise(self) -> None:
+    def _show_summary(self) -> None:
         self._summary.update(f"{summary(self._lines.chosen)} will change. {self._note}")
 
     def action_toggle_one(self) -> None:

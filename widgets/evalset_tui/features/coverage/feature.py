@@ -22,7 +22,6 @@ async def _coverage(session: Session) -> None:
     if not (keys := [key for key in chosen.cases if session.document.state.case(key)]):
         session.say(f"There is no such case yet. Press {session.key('new_case')} to add one.")
         return
-    session.enter("cases")
     filter_to(session, keys, one_line(shorten(chosen.label)))
 
 

@@ -125,7 +125,7 @@ def _whole_field(case: JsonObject, id: str) -> Field:
 
 
 async def _free_form(session: Session, field: Field) -> None:
-    await fill_in(session, field, None)
+    await fill_in(session, field, schema=None)
 
 
 async def _output_form(session: Session, field: Field) -> None:

@@ -5,15 +5,18 @@ from contextlib import suppress
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
 from evalset._model.case_view import read_case
+from evalset._model.evaluator_kinds import V1_KINDS
 from evalset._model.header import evaluator_ids
 from evalset._model.messages import UnreadableError
+from evalset._model.tool_criteria import DERIVED_KEYS, derived_key, with_derived_criteria
+from evalset_tui.features.evaluators.file_edits import first_settings, write_new
+from evalset_tui.features.evaluators.set_edits import attach
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
 
 async def derive_criteria(session: Session) -> None:
-    from evalset._model.tool_criteria import derived_key, with_derived_criteria
 
     document = session.document
     document.require_writable()
@@ -45,10 +48,6 @@ async def derive_criteria(session: Session) -> None:
 
 
 async def _offer_evaluators(session: Session) -> None:
-    from evalset._model.evaluator_kinds import V1_KINDS
-    from evalset._model.tool_criteria import DERIVED_KEYS, derived_key
-    from evalset_tui.features.evaluators.file_edits import first_settings, write_new
-    from evalset_tui.features.evaluators.set_edits import attach
 
     ids = {derived_key(each): each.id for each in reversed(session.document.evaluators.values())}
     kinds = {kind.criterion.key: kind for kind in V1_KINDS.values()}

@@ -1,11 +1,16 @@
 """Registers the Evaluators tab and its commands. The tab loads when it is first shown."""
 
 from evalset._base.text import pluralize
-from evalset_tui.features.evaluators.derive import derive_criteria
 from evalset_tui.shell.actions import Action
 from evalset_tui.shell.registry import Feature, tab_action
 from evalset_tui.shell.rows import Row
-from evalset_tui.shell.session import Actions, Session, Tab
+from evalset_tui.shell.session import Actions, Session, Tab, has_case
+
+
+async def _derive(session: Session) -> None:
+    from evalset_tui.features.evaluators.derive import derive_criteria
+
+    await derive_criteria(session)
 
 
 async def _create(session: Session) -> None:
@@ -36,8 +41,8 @@ ACTIONS: Actions = (
         "derive_criteria",
         "",
         "Derive tool-call criteria from the expected response",
-        derive_criteria,
-        available=lambda session: session.case,
+        _derive,
+        available=has_case,
         words="assert tool calls",
         is_edit=True,
         is_destructive=True,

@@ -18,15 +18,15 @@ async def offer_starter(session: Session) -> None:
     known = filter(None, map(document.evaluators.get, attached))
     is_chat = session.view is None or session.view.is_conversation
     others = [each for each in known if is_chat and not each.reads_any_reply]
-    blind = await session.run_job(
+    unsuited = await session.run_job(
         "Reading the agent", lambda: list(filter(output.hides_reply_from, others))
     )
     label, about = describe_starter(workspace)
     options = [Option(label, list[str](), "s")]
-    if blind:
-        names = ", ".join(each.name for each in blind)
+    if unsuited:
+        names = ", ".join(each.name for each in unsuited)
         about.append(f"These cannot read this agent's replies: {names}.")
-        options.insert(0, Option(f"{label} in their place", [each.id for each in blind], "r"))
+        options.insert(0, Option(f"{label} in their place", [each.id for each in unsuited], "r"))
     body = [Paragraph(text) for text in about]
     if (replaced := await session.ask(Choose("Score this agent offline", options, body))) is None:
         return

@@ -37,7 +37,7 @@ class ReviewDrafts(PagedDialog[list[Draft]]):
         Binding("e", "edit", show=False),
         Binding("enter", "add", show=False),
     ]
-    holds_typing = True  # so quitting asks first, as escape does
+    has_unsaved_input = True  # so quitting asks first, as escape does
 
     def __init__(self, batch: Batch) -> None:
         super().__init__(f"Drafts by {batch.client.endpoint.model}")
@@ -60,7 +60,7 @@ class ReviewDrafts(PagedDialog[list[Draft]]):
         self._redraw()
 
     def _follow_arrivals(self) -> None:
-        """Someone who has decided on every other draft is waiting for this one."""
+        """Select the new draft if the user has decided on all the others."""
         if self._list.undecided == [self._list.cursor + 1]:
             self._list.action_step(1)
         self._redraw()
@@ -115,7 +115,7 @@ class ReviewDrafts(PagedDialog[list[Draft]]):
             self._list.action_step(1)
 
     def action_keep_all(self) -> None:
-        """Those that were rejected stay so."""
+        """Rejected drafts stay rejected."""
         self._list.decisions.update(dict.fromkeys(self._list.undecided, "keep"))
         self._redraw()
 

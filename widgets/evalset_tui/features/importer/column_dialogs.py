@@ -21,7 +21,7 @@ async def ask_column(session: Session, mapping: ColumnMap) -> dict[str, str] | N
     field = await session.ask(Choose("Which field?", [*fields, Option(_ANOTHER, _ANOTHER)]))
     if field == _ANOTHER:
         question = "Its name, such as input.orderId or output.total:"
-        field = await session.ask(Ask("Which field?", question, check=_why_no_field))
+        field = await session.ask(Ask("Which field?", question, check=_check_field_name))
     if field is None:
         return None
     table = mapping.table
@@ -31,7 +31,7 @@ async def ask_column(session: Session, mapping: ColumnMap) -> dict[str, str] | N
     return None if (heading := await session.ask(dialog)) is None else {field: heading}
 
 
-def _why_no_field(name: str) -> str | None:
+def _check_field_name(name: str) -> str | None:
     return None if is_agent_field(name) else "Write input.NAME or output.NAME."
 
 

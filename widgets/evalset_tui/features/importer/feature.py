@@ -15,7 +15,7 @@ from evalset_tui.shell.session import Session
 async def _import(session: Session) -> None:
     from evalset._features.importers.batches import append
     from evalset._features.importers.sources import read_file, read_source
-    from evalset_tui.features.importer.preview import preview
+    from evalset_tui.features.importer.preview import ImportPreview
     from evalset_tui.features.importer.source_dialog import AskSource
 
     session.document.require_writable()
@@ -33,7 +33,7 @@ async def _import(session: Session) -> None:
             raise
         except EvalSetError as error:
             dialog = AskSource(str(short_path(path)) if path else "", str(error))
-    if (batch := await preview(session, source, path)) is None:
+    if (batch := await ImportPreview(session, source, path).run()) is None:
         return
     with session.document.edit("Import") as transaction:
         append(transaction, [batch])

@@ -33,12 +33,7 @@ _CODE_PAGES = {
 }
 
 
-async def preview(session: Session, source: Source, path: Path | None) -> Batch | None:
-    """The cases that the user accepted."""
-    return await _Preview(session, source, path).run()
-
-
-class _Preview:
+class ImportPreview:
     def __init__(self, session: Session, source: Source, path: Path | None) -> None:
         self._session, self._source, self._path = session, source, path
         self._options = Options()
@@ -46,6 +41,7 @@ class _Preview:
         self._error = ""
 
     async def run(self) -> Batch | None:
+        """The cases that the user accepted."""
         await self._apply(self._source, self._options)
         while True:
             title = f"Import from {Path(self._source.name).name}"

@@ -72,11 +72,8 @@ async def _list(session: Session) -> None:
 
 
 def _visit(session: Session, located: Located, prefix: str = "") -> None:
-    (key, problem), service, state = (
-        located,
-        session.service(ProblemService),
-        session.document.state,
-    )
+    key, problem = located
+    service, state = session.service(ProblemService), session.document.state
     if key is not None and state.case(key) is not None:
         _select(session, key, problem)
     elif problem.file is None:

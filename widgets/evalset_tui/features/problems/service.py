@@ -158,7 +158,9 @@ class ProblemService:
             notes = self._note_cache[wanted] = self._make_notes(*wanted)
         if (opened := self._session.field) and opened.was_typed_in:
             self._unchecked.add(opened.field.draft_key(self._session.document))
-        for key, edited in self._unchecked if opened else ():
+        if opened is None:
+            return notes
+        for key, edited in self._unchecked:
             if key == wanted[0]:
                 notes = [note for note in notes if note.path[: len(edited)] != edited]
         return notes

@@ -10,8 +10,8 @@ from evalset._document.disk import ChangedOnDiskError
 from evalset._document.recovery.store import recovery_files
 from evalset._features.diff.review import Baseline, ReviewedSet
 from evalset._features.diff.verdict import conversion_verdict
+from evalset_tui.features.review.bars import finding_paragraph
 from evalset_tui.features.review.state import ReviewState
-from evalset_tui.features.review.widgets import finding_paragraph
 from evalset_tui.files.save import save_converted_copy
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
@@ -115,7 +115,7 @@ def _question(
 ) -> Choose[str]:
     names, clean = {plan.name for plan in plans}, _clean(review.sets, plans)
     verdict = conversion_verdict([each for each in review.sets if each.name in names], "v1")
-    body = [*map(finding_paragraph, verdict), *_cautions(session, plans, left_out)]
+    body = [*map(finding_paragraph, verdict), *_warnings(session, plans, left_out)]
     body += [Paragraph(), *_files(plans, review.folder)]
     what = "this set" if review.folder is None else pluralize(len(plans), "set")
     label = f"Migrate {what}"
@@ -133,7 +133,7 @@ def _question(
     return Choose("Migrate to v1", options, body)
 
 
-def _cautions(
+def _warnings(
     session: Session, plans: Sequence[ConversionPlan], left_out: Sequence[str]
 ) -> Iterator[Paragraph]:
     for reason in left_out:

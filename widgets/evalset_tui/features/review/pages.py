@@ -16,10 +16,10 @@ from evalset._json.values import JsonPath, path_text
 from evalset._model.equivalence import without_generated
 from evalset._model.messages import Remark
 from evalset_tui.features.review.summary_page import summary_pairs
+from evalset_tui.shell.rows import TEXT_INDENT
 from evalset_tui.ui.json_text import abridged
 from evalset_tui.ui.side_by_side import Cell, JsonCell, Pair, heading
 
-_BODY = 7  # where a message's text starts, as in the editor
 _SYMBOLS = {"call": "⚙ ", "file": "▤ ", "with": "", "gave": "→ "}
 _LONGEST_PATH = 38
 _UNCHANGED_LINES = 12
@@ -166,9 +166,11 @@ def _cell(entry: Entry, text: str, differs: bool) -> Cell:
     if not differs and not entry.is_prose:
         text = _folded(text)
     if entry.depth:
-        label = " " * (_BODY + 2 * entry.depth - 2) + _SYMBOLS.get(entry.label, f"{entry.label} ")
+        label = " " * (TEXT_INDENT + 2 * entry.depth - 2) + _SYMBOLS.get(
+            entry.label, f"{entry.label} "
+        )
     else:
-        label = f"{entry.label} ".ljust(_BODY) if entry.label else ""
+        label = f"{entry.label} ".ljust(TEXT_INDENT) if entry.label else ""
     style = "tool" if entry.tone == "tool" else "plain"
     if not text and not differs:
         text, style = "(no text)", "muted"

@@ -13,10 +13,10 @@ from evalset._base.errors import EvalSetError
 from evalset._base.text import one_line, shorten
 from evalset._features.diff.review import Baseline, BaselineKind
 from evalset._model.messages import other_format
-from evalset_tui.features.review import migration, widgets
+from evalset_tui.features.review import bars, migration
 from evalset_tui.features.review.pages import Page
+from evalset_tui.features.review.panes import ReviewList, Versions
 from evalset_tui.features.review.state import ReviewState
-from evalset_tui.features.review.widgets import Items, Versions
 from evalset_tui.files.save import report_saved, save, save_as
 from evalset_tui.shell.action_screen import ActionScreen
 from evalset_tui.shell.session import Session
@@ -37,7 +37,7 @@ class ReviewScreen(ActionScreen[Request | None]):
         " review_revert review_edit review_copy review_write review_revert_case palette"
         " review_summary toggle_ids"
     }
-    AUTO_FOCUS = "Items"
+    AUTO_FOCUS = "ReviewList"
     CSS = """
     ReviewScreen {
         #review-panes { layout: horizontal; height: 1fr; }
@@ -63,7 +63,7 @@ class ReviewScreen(ActionScreen[Request | None]):
         self._findings, self._buttons = Paragraphs(), Bar()
         self._verdict = Container(self._findings, self._buttons, id="verdict")
         self._shown_verdict: object = None
-        self._items = Items(review, self.redraw)
+        self._items = ReviewList(review, self.redraw)
         self.versions = Versions(self._clicked, self._redraw_frame)
         self._list = Container(self._items, id="review-list", classes="pane")
         self._sides = Container(self._titles, self.versions, id="review-sides", classes="pane")
@@ -124,8 +124,8 @@ class ReviewScreen(ActionScreen[Request | None]):
         self._buttons.display = review.baseline.is_migration
         if self._shown_verdict is not review.verdict:
             self._shown_verdict = review.verdict
-            self._findings.show(list(map(widgets.finding_paragraph, review.verdict)))
-            self._buttons.show(widgets.buttons(review, self.keymap, run))
+            self._findings.show(list(map(bars.finding_paragraph, review.verdict)))
+            self._buttons.show(bars.buttons(review, self.keymap, run))
 
     def _redraw_frame(self) -> None:
         review, document, keymap = self.review, self.session.document, self.keymap
@@ -134,15 +134,15 @@ class ReviewScreen(ActionScreen[Request | None]):
             self.attempt(partial(self.compare_with, kind))
 
         other, width = other_format(document.format), self.app.size.width
-        header = widgets.header(review, keymap, document.dirty, other, width, compare_with)
+        header = bars.header(review, keymap, document.dirty, other, width, compare_with)
         self._header.show(header)
         self.draw_footer((("review_view", "Transcripts" if review.view.as_json else "JSON"),))
-        self._titles.show(widgets.side_titles(review, self.versions.side_width))
-        self._list.border_title = Content(widgets.list_title(review))
+        self._titles.show(bars.side_titles(review, self.versions.side_width))
+        self._list.border_title = Content(bars.list_title(review))
         hint = f"{keymap.key('review_hide')} shows all"
         self._list.border_subtitle = Content(hint if review.hides_identical else "")
-        self._sides.border_title = Content(one_line(shorten(widgets.page_title(review), 200)))
-        self._sides.border_subtitle = Content(shorten(widgets.position(review), 200))
+        self._sides.border_title = Content(one_line(shorten(bars.page_title(review), 200)))
+        self._sides.border_subtitle = Content(shorten(bars.position(review), 200))
 
     def _clicked(self, row: int, twice: bool) -> None:
         for number, stop in enumerate(self.review.page.stops):

@@ -31,9 +31,9 @@ class ReviewState:
         self._unchanged: set[ReviewedSet] = set()  # among several, these take one line each
         self.hides_identical = False
         self.view = View()
-        self.verdict: list[Finding] = []  # on a conversion
+        self.verdict: list[Finding] = []  # only for a conversion
         self.items = [SUMMARY]
-        self.differing = 0  # cases
+        self.differing = 0  # the number of cases that differ
         self.cursor = 0
         self.page = Page([], [])
         self.stop_number = 0

@@ -10,19 +10,19 @@ from evalset._features.runs.results import CaseResult
 from evalset._model.case_view import CaseView
 from evalset_tui.features.runs.details import NO_ANSWER, as_cell, flaky_text
 from evalset_tui.features.runs.latest import Entry
-from evalset_tui.features.runs.standing import ACTUAL, Standing, time_text
+from evalset_tui.features.runs.status import ACTUAL, ResultStatus, time_text
 from evalset_tui.shell.rows import Row, message_row
 
 Marks = tuple[tuple[range, str], ...]
 
 
-def actual_rows(view: CaseView, entry: Entry, standing: Standing, trend: str) -> list[Row]:
-    verdict, style = standing.badge
+def actual_rows(view: CaseView, entry: Entry, status: ResultStatus, trend: str) -> list[Row]:
+    verdict, style = status.badge
     heading = Row(ACTUAL, f"ACTUAL  {verdict}", label_style=style, rule=True, gap=True)
     source = time_text(entry.time) if entry.time else "From a results file"
     rows = [
         *_answer_rows(view, entry.result),
-        *_score_rows(entry.result, standing),
+        *_score_rows(entry.result, status),
         message_row(f"{source} · trend {trend}" if trend else source),
     ]
     hints = (("edit", "Compare"),)
@@ -70,10 +70,10 @@ def _marked(expected: str, actual: str) -> tuple[str, Marks]:
     return text + actual[done:], tuple(marks)
 
 
-def _score_rows(result: CaseResult, standing: Standing) -> Iterator[Row]:
+def _score_rows(result: CaseResult, status: ResultStatus) -> Iterator[Row]:
     outcome = result.outcome
-    if standing.stale_since:
-        text = f"Last run: {standing.verdict}, stale since {standing.stale_since}"
+    if status.stale_reason:
+        text = f"Last run: {status.verdict}, stale since {status.stale_reason}"
         yield Row(None, "! ", text, "warning", "muted")
         return
     if result.grade == "flaky":
@@ -88,7 +88,7 @@ def _score_rows(result: CaseResult, standing: Standing) -> Iterator[Row]:
         change = result.change.strip("()")
         if change and not result.is_comparable:
             change += ", not comparable"
-        facts = [f"Last run: {standing.verdict}" + (f" ({change})" if change else "")]
+        facts = [f"Last run: {status.verdict}" + (f" ({change})" if change else "")]
         if result.baseline is not None:
             facts.append(f"baseline {score_text(result.baseline)}")
         facts += [f"{score.name} {score_text(score.value)}" for score in outcome.scores]

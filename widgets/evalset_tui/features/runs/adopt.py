@@ -44,7 +44,9 @@ async def adopt_answer(
     """Returns what happened, or None if the user cancelled. With `whole`, no message is chosen."""
     session.document.require_writable()
     answer, state = read_answer(result.outcome.output), session.document.state
-    choice = _WHOLE if whole or len(answer.messages) < 2 else await _ask_which(session, answer)
+    choice = (
+        _WHOLE if whole or len(answer.messages) < 2 else await _ask_which_message(session, answer)
+    )
     if choice is None:
         return None
     only = None if choice == _WHOLE else choice
@@ -54,7 +56,8 @@ async def adopt_answer(
     losses = pluralize(len(adoption.losses), "loss", "losses")
     title = f"Adopting: {losses}" if adoption.losses else "Adopt this answer?"
     body = [
-        Paragraph(f"{doubt.capitalize()}.", "warning") for doubt in _doubts(session, view, result)
+        Paragraph(f"{doubt.capitalize()}.", "warning")
+        for doubt in _reasons_to_doubt(session, view, result)
     ]
     body += bullet_list(adoption.losses)
     options = [Option("Cancel", False, "c"), Option("Adopt it anyway", True, "a")]
@@ -74,7 +77,7 @@ async def adopt_answer(
     return " ".join(sentences)
 
 
-def _doubts(session: Session, view: CaseView, result: CaseResult) -> list[str]:
+def _reasons_to_doubt(session: Session, view: CaseView, result: CaseResult) -> list[str]:
     """Reasons why this may not be the agent's answer to the case as it is now."""
     doubts = [] if has_same_input(view, result.case.node.value) else [_OLD_INPUT]
     if session.service(LatestResults).is_of_unknown_case(result.case.key):
@@ -82,7 +85,7 @@ def _doubts(session: Session, view: CaseView, result: CaseResult) -> list[str]:
     return [*doubts, _FLAKY] if result.grade == "flaky" else doubts
 
 
-async def _ask_which(session: Session, answer: Answer) -> int | None:
+async def _ask_which_message(session: Session, answer: Answer) -> int | None:
     count = pluralize(len(answer.messages), "message")
     options = [Option("The whole response", _WHOLE, "a", count)]
     for at, message in enumerate(answer.messages):
@@ -133,7 +136,7 @@ def _plan(session: Session, cases: Sequence[Case]) -> _Plan:
                 raise EvalSetError("it cannot be read")
             if result is None or result.outcome.output is None:
                 raise EvalSetError("it has no answer" if result else "it has not been run")
-            if doubts := _doubts(session, view, result):
+            if doubts := _reasons_to_doubt(session, view, result):
                 raise EvalSetError(doubts[0])
             adoption = adopt(view, read_answer(result.outcome.output), session.document.evaluators)
         except EvalSetError as error:

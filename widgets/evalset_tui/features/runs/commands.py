@@ -6,9 +6,10 @@ from evalset._base.errors import EvalSetError
 from evalset._base.files import read_bytes
 from evalset._base.text import pluralize
 from evalset._document.state import Case, CaseKey
+from evalset_tui.editing.cases import describe_cases
 from evalset_tui.features.runs import triage
 from evalset_tui.features.runs.service import Runs
-from evalset_tui.features.runs.standing import ACTUAL
+from evalset_tui.features.runs.status import ACTUAL
 from evalset_tui.shell.agent_runner import AgentRunner
 from evalset_tui.shell.rows import FIRST_TAB
 from evalset_tui.shell.session import Session
@@ -29,7 +30,7 @@ async def run(session: Session, cases: Sequence[Case], *, report: bool = False) 
     if (entry_point := await session.service(AgentRunner).entry_point()) is None:
         return
     runs.start(cases, Options(entry_point, report=report))
-    what = f'"{cases[0].label}"' if len(cases) == 1 else pluralize(len(cases), "case")
+    what = describe_cases(cases)
     keys = {case.key for case in cases}
     if drafts := sum(key in keys for key, _ in session.document.state.drafts):
         what += f", without {pluralize(drafts, 'draft')} of JSON that is not valid yet"

@@ -27,10 +27,10 @@ class ComparePage(RunPage):
 
     def __init__(self, session: Session, view: CaseView, result: CaseResult) -> None:
         assert session.case is not None
-        standing = session.service(LatestResults).standing(session.case)
-        assert standing is not None
-        super().__init__(session, f"{shorten(session.case.label, 50)}: {standing.badge[0]}")
-        self._pairs = list(result_details(view, result, standing))
+        status = session.service(LatestResults).status(session.case)
+        assert status is not None
+        super().__init__(session, f"{shorten(session.case.label, 50)}: {status.badge[0]}")
+        self._pairs = list(result_details(view, result, status))
         self._sides = SideBySide()
         self._sides.can_focus = True
 

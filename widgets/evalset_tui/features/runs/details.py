@@ -10,7 +10,8 @@ from evalset._json.style import INLINE
 from evalset._json.write import write
 from evalset._model.case_view import CaseView
 from evalset._model.expectations import owners_text
-from evalset_tui.features.runs.standing import Standing
+from evalset_tui.features.runs.status import ResultStatus
+from evalset_tui.shell.rows import TEXT_INDENT
 from evalset_tui.ui.side_by_side import Cell, Pair, heading
 
 GAP = heading("")
@@ -19,10 +20,12 @@ _LONGEST_PROMPT = 400
 _LONGEST_REASON = 20_000
 
 
-def result_details(view: CaseView | None, result: CaseResult, standing: Standing) -> Iterator[Pair]:
+def result_details(
+    view: CaseView | None, result: CaseResult, status: ResultStatus
+) -> Iterator[Pair]:
     outcome = result.outcome
-    if standing.stale_since:
-        yield heading(f"! Stale, since {standing.stale_since}.", "warning")
+    if status.stale_reason:
+        yield heading(f"! Stale, since {status.stale_reason}.", "warning")
     if view:
         yield from _input_rows(view)
     if view and outcome.output is not None:
@@ -45,9 +48,9 @@ def as_cell(part: PartPair, spans: Spans | None) -> Cell | None:
     if spans is None:
         return None
     label, label_style = {
-        "text": (f"{part.label:<6} ", "agent"),
-        "call": ("       ⚙ ", "tool"),
-        "json": ("JSON   ", "muted"),
+        "text": (f"{part.label} ".ljust(TEXT_INDENT), "agent"),
+        "call": (" " * TEXT_INDENT + "⚙ ", "tool"),
+        "json": ("JSON".ljust(TEXT_INDENT), "muted"),
         "output": (f"{part.label}  ", "key"),
     }[part.kind]
     text = "".join(span.text for span in spans)

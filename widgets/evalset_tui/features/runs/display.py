@@ -8,7 +8,7 @@ from evalset._document.state import Case
 from evalset._json.values import Json
 from evalset._model.equivalence import equal
 from evalset_tui.features.runs.latest import LatestResults
-from evalset_tui.features.runs.standing import summary_status
+from evalset_tui.features.runs.status import summary_status
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.line_view import Span
@@ -28,23 +28,23 @@ class ResultDisplay:
         session.actual_answer = self._fresh_answer
 
     def _badge(self, case: Case) -> Span | None:
-        return standing.short_badge if (standing := self._latest.standing(case)) else None
+        return status.short_badge if (status := self._latest.status(case)) else None
 
     def _status(self) -> Span | None:
-        status = summary_status(self._latest.counts())
-        return status if status[0] else None
+        text, style = summary_status(self._latest.counts())
+        return (text, style) if text else None
 
     def _actual_rows(self) -> list[Row]:
         case, view = self._session.case, self._session.view
-        if not (case and view and (standing := self._latest.standing(case))):
+        if not (case and view and (status := self._latest.status(case))):
             return []
         entry, expected = self._latest.entries[case.key], [view.response.value, view.output.value]
-        old_entry, old_standing, old_expected = self._rows_for
-        if entry is not old_entry or standing != old_standing or not equal(expected, old_expected):
+        old_entry, old_status, old_expected = self._rows_for
+        if entry is not old_entry or status != old_status or not equal(expected, old_expected):
             from evalset_tui.features.runs.actual_rows import actual_rows
 
-            self._rows = actual_rows(view, entry, standing, self._latest.trend(case.key))
-            self._rows_for = (entry, standing, expected)
+            self._rows = actual_rows(view, entry, status, self._latest.trend(case.key))
+            self._rows_for = (entry, status, expected)
         return self._rows
 
     def _fresh_answer(self) -> list[Message]:

@@ -14,8 +14,8 @@ from evalset_tui.shell.session import Actions, Session, has_case
 
 def _can_adopt(session: Session) -> bool:
     latest = session.service(LatestResults)
-    standing, result = session.case and latest.standing(session.case), latest.selected
-    return bool(standing and standing.needs_attention and result and result.outcome.output)
+    status, result = session.case and latest.status(session.case), latest.selected
+    return bool(status and status.needs_attention and result and result.outcome.output)
 
 
 def _cases_to_look_at(session: Session) -> int:

@@ -13,7 +13,7 @@ from evalset._features.runs.results import Results
 from evalset_tui.features.runs.details import GAP, as_pairs, column_titles, score_rows
 from evalset_tui.features.runs.score_lines import ScoreRow
 from evalset_tui.features.runs.scores_page import TablePage
-from evalset_tui.features.runs.standing import Standing, time_text
+from evalset_tui.features.runs.status import ResultStatus, time_text
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.side_by_side import Pair, heading
@@ -42,7 +42,9 @@ class HistoryPage(TablePage):
         self.notes += [heading(note, "muted") for note in self._results.legend()]
 
     def on_mount(self) -> None:
-        rows = [ScoreRow(each, each.case.label, Standing.of(each)) for each in self._results.cases]
+        rows = [
+            ScoreRow(each, each.case.label, ResultStatus.of(each)) for each in self._results.cases
+        ]
         self.table.show(self._results, sorted(rows, key=self._rank), 0)
 
     def _rank(self, row: ScoreRow) -> tuple[bool, float]:
@@ -58,7 +60,7 @@ class HistoryPage(TablePage):
         if old.fingerprint != new.fingerprint:
             yield heading("! The case or its evaluators changed between the runs.", "warning")
         titles = [
-            f"{time}  {Standing.of(result).badge[0]}"
+            f"{time}  {ResultStatus.of(result).badge[0]}"
             for time, result in zip(self._times, (old, new), strict=True)
         ]
         yield column_titles(*titles)

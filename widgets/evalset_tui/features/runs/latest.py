@@ -14,12 +14,12 @@ from evalset._base.memo import Memo
 from evalset._document.state import Case, CaseKey, State
 from evalset._model.criteria import CaseCriteria
 from evalset._model.header import evaluator_ids
-from evalset_tui.features.runs.standing import (
+from evalset_tui.features.runs.status import (
     CASE_EDITED,
     EVALUATORS_CHANGED,
     PARTLY_SCORED,
     UNKNOWN_CHANGE,
-    Standing,
+    ResultStatus,
     trend_bars,
 )
 from evalset_tui.shell.session import Session
@@ -79,10 +79,10 @@ class LatestResults:
         scores = self._scores.get(key, ())
         return trend_bars([each.score for each in scores if each.entry_point in same])
 
-    def standing(self, case: Case) -> Standing | None:
+    def status(self, case: Case) -> ResultStatus | None:
         if (entry := self.entries.get(case.key)) is None:
             return None
-        return Standing.of(entry.result, self._change_since(case, entry))
+        return ResultStatus.of(entry.result, self._change_since(case, entry))
 
     def is_of_unknown_case(self, key: CaseKey) -> bool:
         """Is its result from a file that was written for another version of the set?"""
@@ -96,8 +96,8 @@ class LatestResults:
             return Counter()
 
         def label(_: int, case: Case) -> str:
-            standing = self.standing(case)
-            return "" if standing is None else "stale" if standing.stale_since else standing.grade
+            status = self.status(case)
+            return "" if status is None else "stale" if status.stale_reason else status.grade
 
         state = self._session.document.state
         context = (self._revision, evaluator_ids(state.header))
@@ -189,7 +189,7 @@ def _restore(path: Path, state: State) -> _Restored | None:
     from evalset._features.runs.history_files import old_scores_file, run_files
 
     if not (run_files(path) or old_scores_file(path).is_file()):
-        return None  # and the slow imports are saved
+        return None  # which avoids the slow import below
     from evalset._features.runs.history import History
 
     history = History(path, state)

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 from evalset._features.runs.outcome import score_text
 from evalset._features.runs.results import CaseResult, Results
-from evalset_tui.features.runs.standing import TREND_LENGTH, Standing
+from evalset_tui.features.runs.status import TREND_LENGTH, ResultStatus
 from evalset_tui.ui.bar import Bar, Item
 from evalset_tui.ui.item_list import ItemList
 from evalset_tui.ui.line_view import Line, Span
@@ -22,7 +22,7 @@ _COLUMN = range(7, 23)
 class ScoreRow(NamedTuple):
     result: CaseResult
     name: str
-    standing: Standing
+    status: ResultStatus
     trend: str = ""
 
 
@@ -40,7 +40,7 @@ class ScoreLines(ItemList):
         self._evaluators = results.evaluators
         self._mean, self._change = score_text(results.mean), results.whole_change
         self._longest_name = max(cell_len(row.name) for row in rows)
-        self._score_width = max(_SCORE_WIDTH, *(len(row.standing.badge[0]) for row in rows))
+        self._score_width = max(_SCORE_WIDTH, *(len(row.status.badge[0]) for row in rows))
         self._change_width = _CHANGE_WIDTH if any(row.result.change for row in rows) else 0
         self._trend_width = TREND_LENGTH + 2 if any(row.trend for row in rows) else 0
         self.styles.height = len(rows)
@@ -83,17 +83,17 @@ class ScoreLines(ItemList):
         return len(self.rows)
 
     def line(self, index: int) -> Line:
-        result, name, standing, trend = self.rows[index]
+        result, name, status, trend = self.rows[index]
         by_id = {score.evaluator: score.value for score in result.outcome.scores}
         values = (by_id.get(each.evaluator) for each in self._evaluators)
         spans = self._aligned(
-            standing.badge,
+            status.badge,
             _change(result.change),
             (trend, "muted"),
             (name, "plain"),
             *((score_text(value), "muted" if value == 100 else "plain") for value in values),
         )
-        stale = (" stale" if standing.stale_since else "", "warning")
+        stale = (" stale" if status.stale_reason else "", "warning")
         return self.item_line((*spans, stale), index == self.cursor)
 
     def clicked(self, line: int, twice: bool) -> None:

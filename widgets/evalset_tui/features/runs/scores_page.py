@@ -85,7 +85,7 @@ class ScoresPage(TablePage):
 
     def go_to_failure(self, step: int) -> None:
         rows = self.table.rows
-        found = [at for at, row in enumerate(rows) if row.standing.needs_attention]
+        found = [at for at, row in enumerate(rows) if row.status.needs_attention]
         if found:
             self.table.action_step(next_index(found, self.table.cursor, step) - self.table.cursor)
 
@@ -95,10 +95,10 @@ class ScoresPage(TablePage):
 
     def _row(self, result: CaseResult) -> ScoreRow | None:
         case = self.session.document.state.case(result.case.key)
-        if case is None or (standing := self.latest.standing(case)) is None:
+        if case is None or (status := self.latest.status(case)) is None:
             return None
-        return ScoreRow(result, case.label, standing, self.latest.trend(case.key))
+        return ScoreRow(result, case.label, status, self.latest.trend(case.key))
 
     def details(self, row: ScoreRow) -> Iterable[Pair]:
         case = self.session.document.state.case(row.result.case.key)
-        return result_details(case and view_of_case(self.session, case), row.result, row.standing)
+        return result_details(case and view_of_case(self.session, case), row.result, row.status)

@@ -13,7 +13,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.text import shorten
 from evalset._document.state import Case, State
 from evalset_tui.features.runs.latest import LatestResults
-from evalset_tui.features.runs.standing import ACTUAL, summary_status
+from evalset_tui.features.runs.status import ACTUAL, summary_status
 from evalset_tui.shell.agent_runner import AgentRunner
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.line_view import Span

@@ -11,7 +11,7 @@ from evalset._document.state import Case
 from evalset._model.case_view import CaseView
 from evalset_tui.editing.branches import continue_case
 from evalset_tui.features.runs.latest import LatestResults
-from evalset_tui.features.runs.standing import ACTUAL
+from evalset_tui.features.runs.status import ACTUAL
 from evalset_tui.shell.case_filter import filter_to
 from evalset_tui.shell.rows import FIRST_TAB
 from evalset_tui.shell.session import Session
@@ -61,7 +61,6 @@ def filter_no_expectation(session: Session) -> None:
 
 
 def _filter(session: Session, cases: list[Case], label: str) -> None:
-    session.enter("cases")
     filter_to(session, [case.key for case in cases], label)
 
 
@@ -73,8 +72,8 @@ def go_to_failure(session: Session, step: int) -> None:
 def _step_to_failure(session: Session, step: int) -> str:
     """Select the next listed case that did not pass. Returns what to say."""
     listed, latest = session.cases, session.service(LatestResults)
-    standings = (latest.standing(listed.case_at(at)) for at in range(listed.count))
-    found = [at for at, each in enumerate(standings) if each and each.needs_attention]
+    statuses = (latest.status(listed.case_at(at)) for at in range(listed.count))
+    found = [at for at, each in enumerate(statuses) if each and each.needs_attention]
     if not found:
         where = "" if listed.matches is None else " in the filtered list"
         return f"Nothing is left to look at{where}.{_stale_advice(session)}"

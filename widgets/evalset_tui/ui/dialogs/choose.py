@@ -49,8 +49,8 @@ class OptionLines(CursorView, Generic[Value], can_focus=False):
         label, _, _, _, is_path, is_heading = self.options[at]
         if is_heading:
             return Line(((fit(label, self.columns), "heading"),))
-        key, room, detail = self._frame_of(self.options[at])
-        if at == self.cursor and (lines := self._unfolded()):
+        key, room, detail = self._split_width(self.options[at])
+        if at == self.cursor and (lines := self._wrapped_label()):
             label = lines[index - at]
             if index > at:
                 key, detail = " " * len(key), ""
@@ -58,7 +58,7 @@ class OptionLines(CursorView, Generic[Value], can_focus=False):
         spans = ((key, "hotkey"), (label, "plain"), (detail, "muted"))
         return self.item_line(spans, at == self.cursor)
 
-    def _frame_of(self, option: Option[Value]) -> tuple[str, int, str]:
+    def _split_width(self, option: Option[Value]) -> tuple[str, int, str]:
         """The text before a label, the width for the label, and the text after it."""
         key = f"{option.key:<3}" if self.options[0].key else ""
         room = self.columns - 2 - len(key)
@@ -66,12 +66,12 @@ class OptionLines(CursorView, Generic[Value], can_focus=False):
         detail = option.detail and "  " + fit(option.detail, min(cell_len(option.detail), most))
         return key, room - cell_len(detail), detail
 
-    def _unfolded(self) -> list[str]:
+    def _wrapped_label(self) -> list[str]:
         """The selected label, wrapped, if it needs several lines. Other labels are cut."""
         if self.cursor >= len(self.options) or self.columns <= 0:
             return []
         option = self.options[self.cursor]
-        room = self._frame_of(option)[1]
+        room = self._split_width(option)[1]
         label = one_line(option.label[: room * (_MOST_LINES + 1)])
         if option.is_path or cell_len(label) <= room:
             return []
@@ -81,7 +81,7 @@ class OptionLines(CursorView, Generic[Value], can_focus=False):
         return [("  " if start else "") + label[start:end].rstrip() for start, end in spans]
 
     def _extra_lines(self) -> int:
-        return max(len(self._unfolded()) - 1, 0)
+        return max(len(self._wrapped_label()) - 1, 0)
 
     def _option_at(self, line: int) -> int:
         return line if line <= self.cursor else max(line - self._extra_lines(), self.cursor)
@@ -150,20 +150,19 @@ class Choose(Dialog[Value]):
     def on_mount(self) -> None:
         self._list.action_step(0)
 
-    def on_input_changed(self) -> None:
+    def on_input_changed(self, event: LineInput.Changed) -> None:
+        self._list.options = self.matching(event.value)
         self._list.cursor = 0
-        self._refilter()
+        self._list.action_step(0)
 
     def matching(self, query: str) -> Sequence[Option[Value]]:
         labels = [f"{option.label} {option.detail}" for option in self._options]
         return [self._options[index] for index in fuzzy_order(query, labels)]
 
-    def _refilter(self) -> None:
-        self._list.options = self.matching(self._filter.value if self._filter else "")
-        self._list.action_step(0)
-
     def on_key(self, event: events.Key) -> None:
-        for option in self._options if self._filter is None else ():
+        if self._filter is not None:
+            return
+        for option in self._options:
             if option.key and option.key == event.character:
                 self.answer(option.value)
 

@@ -21,7 +21,9 @@ class PathSuggester(Suggester):
         try:
             paths = sorted(parse_path(folder).iterdir())
             match = next((path for path in paths if start and path.name.startswith(start)), None)
-            return value + match.name[len(start) :] + os.sep * match.is_dir() if match else None
+            if match is None:
+                return None
+            return value + match.name[len(start) :] + (os.sep if match.is_dir() else "")
         except (OSError, ValueError):
             return None
 

@@ -29,18 +29,18 @@ _LOOKS: dict[Grade, Span] = {
 }
 
 
-class Standing(NamedTuple):
+class ResultStatus(NamedTuple):
     grade: Grade
     verdict: str
-    stale_since: str = ""  # why the result no longer counts
+    stale_reason: str = ""  # empty if the result is current
 
     @classmethod
-    def of(cls, result: CaseResult, stale_since: str = "") -> Standing:
-        return cls(result.grade, result.outcome.verdict, stale_since)
+    def of(cls, result: CaseResult, stale_reason: str = "") -> ResultStatus:
+        return cls(result.grade, result.outcome.verdict, stale_reason)
 
     @property
     def badge(self) -> Span:
-        if self.stale_since:
+        if self.stale_reason:
             return "(?)" if self.grade == "no expectation" else f"({self.verdict})", "muted"
         sign, style = _LOOKS[self.grade]
         return sign + self.verdict, style
@@ -50,11 +50,11 @@ class Standing(NamedTuple):
         """For the list of cases, where the name needs the room."""
         text, style = self.badge
         shorter = {"no expectation": "?", "flaky": "✗ flaky"}
-        return text if self.stale_since else shorter.get(self.grade, text), style
+        return text if self.stale_reason else shorter.get(self.grade, text), style
 
     @property
     def needs_attention(self) -> bool:
-        return self.grade != "passed" and not self.stale_since
+        return self.grade != "passed" and not self.stale_reason
 
 
 def trend_bars(scores: Sequence[float]) -> str:
