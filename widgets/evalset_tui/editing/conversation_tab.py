@@ -98,11 +98,10 @@ def _turn_rows(turn: Turn, exchange: int = 0) -> list[Row]:
                 move=partial(message_edits.move_exchange, turn=turn),
             )
         )
-    speaker = {USER: "User", AGENT: "Agent"}.get(message.role, message.role)
     for number, text in enumerate(message.texts):
         rows.append(
             _part_row(turn, Part("text", number))._replace(
-                label=("" if number else speaker + " ").ljust(TEXT_INDENT),
+                label=("" if number else message.speaker + " ").ljust(TEXT_INDENT),
                 label_style=message.role if message.role in (USER, AGENT) else "warning",
                 text=text,
                 placeholder="(no text)",

@@ -14,10 +14,11 @@ _LONGEST_RESULT = 600
 
 def message_paragraphs(messages: Iterable[Message]) -> Iterator[Paragraph]:
     for message in messages:
-        speaker = "User" if message.role == USER else "Agent"
-        label = speaker.ljust(TEXT_INDENT)
+        label = f"{message.speaker} ".ljust(TEXT_INDENT)
         if message.text:
-            yield Paragraph(message.text, "plain", label, speaker.lower())
+            yield Paragraph(
+                message.text, "plain", label, "user" if message.role == USER else "agent"
+            )
             label = " " * TEXT_INDENT
         for name, arguments, result in message.calls:
             yield Paragraph(f"⚙ {name}  {write(arguments, INLINE)}", "tool", label, "agent")

@@ -7,8 +7,7 @@ from evalset._base.errors import EvalSetError
 from evalset._document.conversation_edits import Edited
 from evalset._document.fields import Field, require_object
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at
-from evalset._model.evaluator_kinds import TOOL_OUTPUTS
-from evalset._model.tool_criteria import ARGUMENTS, COMPARISONS, COUNT, DERIVED_KEYS, ORDER
+from evalset._model.tool_criteria import ARGUMENTS, COMPARISONS, COUNT, ORDER
 from evalset_tui.editing.path_rows import (
     as_item,
     ask_tool,
@@ -22,7 +21,6 @@ from evalset_tui.editing.path_rows import (
 from evalset_tui.shell.rows import Row, button, field_row, message_row
 from evalset_tui.shell.session import Session
 
-TOOL_KEYS = (*DERIVED_KEYS, TOOL_OUTPUTS)
 _RULE = re.compile(r"\s*([=!<>]*)\s*([0-9]{1,9})\s*")
 
 

@@ -14,9 +14,10 @@ from evalset._json.values import Json, without
 from evalset._json.write import text_or_json
 from evalset._model.case_view import CaseView
 from evalset._model.expectations import Copies, Copy, owners_text
+from evalset._model.tool_criteria import TOOL_KEYS
 from evalset_tui.editing.forms import side_form, side_schema
 from evalset_tui.editing.message_edits import view_of
-from evalset_tui.editing.tool_criteria_rows import TOOL_KEYS, tool_criteria_rows
+from evalset_tui.editing.tool_criteria_rows import tool_criteria_rows
 from evalset_tui.shell.rows import Row, button, field_row, heading, padded
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.ask import Ask

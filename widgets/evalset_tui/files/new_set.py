@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from functools import partial
-from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from evalset._base.text import numbered_names
 from evalset._base.working_folder import short_path, working_folder
 from evalset._document.document import Document
 from evalset._model.messages import Format
@@ -39,8 +39,8 @@ async def ask_new_set(app: Host) -> Callable[[], Document] | None:
 
     opened = app.session.document.path if app.session else None
     folder = opened.parent if opened else sets_folder(start_folder(app))
-    names = chain(["evaluation-set.json"], map("evaluation-set-{}.json".format, count(2)))
-    unused = next(folder / name for name in names if not os.path.lexists(folder / name))
+    paths = (folder / f"{stem}.json" for stem in numbered_names("evaluation-set", "-"))
+    unused = next(path for path in paths if not os.path.lexists(path))
     suggested = str(short_path(unused))
     answer = await app.ask(
         Ask("New set", path_question(folder), suggested, check=check, suggester=PathSuggester())

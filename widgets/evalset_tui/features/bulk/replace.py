@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
-from evalset._base.text import one_line, pluralize, shorten
+from evalset._base.text import one_line, pluralize, quoted
 from evalset._document.state import State
 from evalset_tui.shell.actions import EDITOR, Action
 from evalset_tui.shell.session import Actions, Session
@@ -28,7 +28,7 @@ async def _replace(session: Session) -> None:
     while query := await session.ask(AskReplace(asked, problem)):
         state = session.document.state
         if changes := await session.run_job("Searching", partial(find_replacements, state, query)):
-            title = f'Replace "{shorten(query.find, 25)}" with "{shorten(query.replacement, 25)}"'
+            title = f"Replace {quoted(query.find, 25)} with {quoted(query.replacement, 25)}"
             await _preview_and_apply(session, state, title, changes, "")
             return
         asked, problem = query, "Nothing to replace. Ids, keys and tool names are not searched."

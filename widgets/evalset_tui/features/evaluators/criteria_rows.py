@@ -21,11 +21,11 @@ from evalset._model.keys import (
     get_field,
 )
 from evalset._model.messages import Part
-from evalset._model.tool_criteria import derived_key
+from evalset._model.tool_criteria import TOOL_KEYS, derived_key
 from evalset_tui.editing.forms import fill_in, side_schema
 from evalset_tui.editing.message_edits import view_of
 from evalset_tui.editing.path_rows import case_field, case_of
-from evalset_tui.editing.tool_criteria_rows import TOOL_KEYS, add_tool_button, tool_criteria_rows
+from evalset_tui.editing.tool_criteria_rows import add_tool_button, tool_criteria_rows
 from evalset_tui.features.evaluators.derive import derive_criteria
 from evalset_tui.shell.rows import FIRST_TAB, Row, button, field_row, message_row
 from evalset_tui.shell.session import Handler, Session

@@ -6,7 +6,6 @@ from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
 from evalset._model.case_view import read_case
 from evalset._model.evaluator_kinds import V1_KINDS
-from evalset._model.header import evaluator_ids
 from evalset._model.messages import UnreadableError
 from evalset._model.tool_criteria import DERIVED_KEYS, derived_key, with_derived_criteria
 from evalset_tui.features.evaluators.file_edits import first_settings, write_new
@@ -22,8 +21,7 @@ async def derive_criteria(session: Session) -> None:
     document.require_writable()
     if document.format == "legacy":
         raise EvalSetError("Tool-call evaluators need a v1 set: legacy cases have no criteria.")
-    known, attached = document.evaluators, evaluator_ids(document.state.header)
-    evaluators = [known[id] for id in attached if derived_key(known.get(id))]
+    evaluators = list(filter(derived_key, document.context.attached))
     if not evaluators:
         await _offer_evaluators(session)
         return

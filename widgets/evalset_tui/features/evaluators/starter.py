@@ -1,7 +1,7 @@
 """Offering the evaluator that scores this agent offline."""
 
 from evalset._features.evaluators.starter import create_starter, describe_starter
-from evalset._model.keys import get_field
+from evalset._model.header import selected_entry_point
 from evalset._project.agent_output import AgentOutput
 from evalset_tui.features.evaluators.set_edits import attach
 from evalset_tui.shell.session import Session
@@ -13,11 +13,10 @@ async def offer_starter(session: Session) -> None:
     document = session.document
     document.require_writable()
     document.reload_workspace()
-    workspace, attached = document.workspace, document.context.evaluator_ids
-    output = AgentOutput(workspace.agent(), get_field(document.state.header, "selectedEntrypoint"))
-    known = filter(None, map(document.evaluators.get, attached))
+    workspace = document.workspace
+    output = AgentOutput(workspace.agent(), selected_entry_point(document.state.header))
     is_chat = session.view is None or session.view.is_conversation
-    others = [each for each in known if is_chat and not each.reads_any_reply]
+    others = [each for each in document.context.attached if is_chat and not each.reads_any_reply]
     unsuited = await session.run_job(
         "Reading the agent", lambda: list(filter(output.hides_reply_from, others))
     )

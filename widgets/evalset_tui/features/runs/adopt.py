@@ -13,9 +13,8 @@ from evalset._features.runs.adoption import adopt
 from evalset._features.runs.answer import Answer, has_same_input, read_answer
 from evalset._features.runs.results import CaseResult
 from evalset._json.values import JsonObject
-from evalset._model.case_view import CaseView, read_case
+from evalset._model.case_view import CaseView, try_read_case
 from evalset._model.equivalence import equal
-from evalset._model.messages import UnreadableError
 from evalset_tui.features.runs.latest import LatestResults
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
@@ -32,10 +31,7 @@ def view_of_case(session: Session, case: Case) -> CaseView | None:
     """None if it is unreadable. The selected case keeps the expectation that is on screen."""
     if case.key == session.document.selection.case:
         return session.view
-    try:
-        return read_case(case.node.value, session.document.format)
-    except UnreadableError:
-        return None
+    return try_read_case(case.node.value, session.document.format)
 
 
 async def adopt_answer(
