@@ -131,3 +131,6 @@ async def test_no_problems_is_not_said_of_evaluators_that_are_not_there(editor):
     async with editor(legacy_set(legacy_case(), evaluatorRefs=["a"])) as ui:
         await ui.press("!")
         await ui.shows("Its evaluators were not checked")
+        await ui.press("escape")
+        await ui.run("fix_all")
+        await ui.shows("Its evaluators were not checked")

@@ -42,6 +42,12 @@ async def test_the_list_does_not_wait_for_the_checks(editor, solution, monkeypat
         await ui.shows("legacy 3 ✗ 2 errors")
 
 
+async def test_a_set_whose_evaluators_are_not_found_is_not_called_fine(editor, tmp_path):
+    write_json(tmp_path / "loose/set.json", legacy_set(legacy_case(), evaluatorRefs=["a"]))
+    async with editor(tmp_path / "loose") as ui:
+        await ui.shows("legacy 1 ? evaluators not checked")
+
+
 async def test_a_set_opens_by_filter_arrows_or_click(editor, solution):
     async with editor(solution) as ui:
         await ui.type("triage\n")

@@ -33,6 +33,7 @@ class ListedSet:
     cases: int = 0
     counts: tuple[int, int] | None = None  # errors and warnings, once it is checked
     is_readable: bool = True
+    has_unchecked_evaluators: bool = False
 
 
 class ProjectListing:
@@ -55,7 +56,7 @@ class ProjectListing:
         self.is_complete.wait()
         if self.stop.is_set() or not self.sets:
             return
-        from evalset._features.check.checker import Checker, ignored_by
+        from evalset._features.check.checker import Checker, ignored_by, unchecked_evaluators
 
         ignored: tuple[str, ...] = ()
         with suppress(EvalSetError):  # the editor reports a mistake in the settings
@@ -66,6 +67,7 @@ class ProjectListing:
                 if any(self.stop.is_set() for _ in checker.steps(document, document.state)):
                     return
                 assert checker.report is not None
+                listed.has_unchecked_evaluators = bool(unchecked_evaluators(document))
                 listed.counts = checker.report.errors, checker.report.warnings
             except EvalSetError:  # it changed since it was listed
                 listed.is_readable = False

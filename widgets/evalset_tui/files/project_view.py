@@ -106,6 +106,8 @@ def _problems(listed: ListedSet, *, is_brief: bool) -> list[Span]:
         for sign, count, kind in zip("✗!", listed.counts, ("error", "warning"), strict=True)
         if count
     ]
+    if listed.has_unchecked_evaluators and not spans:
+        return [("? partly checked" if is_brief else "? evaluators not checked", "warning")]
     return spans or [("✓ none", "good")]
 
 

@@ -185,8 +185,10 @@ async def _fix_all(session: Session) -> None:
     )
     if repair.count:
         session.say(f"Fixed {pluralize(repair.count, 'problem')}.{rest}", "good")
+    elif left:
+        session.say(f"No problem has a certain fix.{rest}")
     else:
-        session.say(f"No problem has a certain fix.{rest}" if left else "No problems found.")
+        _say_no_problems(session)
 
 
 async def _check_again(session: Session) -> None:

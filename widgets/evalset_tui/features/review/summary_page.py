@@ -32,12 +32,11 @@ def summary_pairs(blocks: Sequence[Block]) -> Iterator[Pair]:
 
 
 def copy_summary(session: Session, markdown: str) -> None:
-    message = "Copied the summary as Markdown."
-    if not session.app.copy(markdown):
-        key = session.key("review_write", "review")
-        message = "Asked the terminal to copy the summary."
-        message += f" If it did not, {key} writes it to a file."
-    session.say(message, "good")
+    if session.app.copy(markdown):
+        session.say("Copied the summary as Markdown.", "good")
+    else:
+        advice = f"If it did not, {session.key('review_write', 'review')} writes it to a file."
+        session.say(f"Asked the terminal to copy the summary. {advice}", "warning")
 
 
 async def write_summary(session: Session, markdown: str) -> None:
