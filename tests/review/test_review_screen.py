@@ -72,6 +72,17 @@ async def test_reverting_a_case_leaves_git_nothing_to_show(editor, repo, path):
     assert repo.git("status", "--porcelain") == ""
 
 
+async def test_long_names_in_the_list_show_where_they_differ(editor, path):
+    name = "Refund for an order from {} that arrived late or damaged"
+    cases = [legacy_case(id=place, name=name.format(place)) for place in ("Norway", "Sweden")]
+    write_json(path, shop("It has shipped.", "Can I cancel it?", *cases))
+    async with editor(path, size=(120, 30)) as ui:
+        await ui.press("D")
+        await ui.shows("2 of 4 cases differ")
+        listed = "".join(line[:34] for line in (await ui.screen()).split("\n"))
+        assert "Norway" in listed and "Sweden" in listed
+
+
 async def test_jump_into_editing_and_come_back(editor, path):
     async with editor(path) as ui:
         await ui.press("D", "enter")

@@ -48,6 +48,15 @@ async def test_a_set_whose_evaluators_are_not_found_is_not_called_fine(editor, t
         await ui.shows("legacy 1 ? evaluators not checked")
 
 
+async def test_long_names_show_where_they_differ(editor, tmp_path):
+    for number, place in enumerate(("Norway", "Sweden")):
+        name = f"Regression checks for orders from {place} that arrived late or damaged"
+        write_json(tmp_path / f"sets/{number}.json", legacy_set(name=name))
+    async with editor(tmp_path / "sets", size=(80, 24)) as ui:
+        await ui.shows("Norway")
+        await ui.shows("Sweden")
+
+
 async def test_a_set_opens_by_filter_arrows_or_click(editor, solution):
     async with editor(solution) as ui:
         await ui.type("triage\n")

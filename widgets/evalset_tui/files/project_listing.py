@@ -35,6 +35,10 @@ class ListedSet:
     is_readable: bool = True
     has_unchecked_evaluators: bool = False
 
+    @property
+    def label(self) -> str:
+        return self.name or self.path.stem
+
 
 class ProjectListing:
     def __init__(self, folder: Path) -> None:

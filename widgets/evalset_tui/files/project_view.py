@@ -17,7 +17,7 @@ from evalset_tui.ui.bar import Bar, Item
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.line_input import LineInput
 from evalset_tui.ui.line_view import FAR, CursorView, Line, Span
-from evalset_tui.ui.wrap import fit_end, fit_name
+from evalset_tui.ui.wrap import fit_among, fit_end
 
 Command: TypeAlias = Literal["migrate", "new", "demo", "path"]
 Choice: TypeAlias = ListedSet | Command
@@ -33,6 +33,7 @@ _FACTS = "  {:<6} {:>6}  "
 _PROBLEMS_WIDTH = 24
 _UNREADABLE = "✗ cannot be read"
 _NARROW = 100
+_COMPARED = 20  # rows each way: a cut name shows where it differs from their names
 _REDRAW = 0.2  # seconds
 
 
@@ -70,9 +71,12 @@ class _Table(CursorView, can_focus=False):
         name, file = self.widths
         facts = _FACTS.format(row.format, f"{row.cases:,}") if row.format else _FACTS.format("", "")
         file_name = row.path.name if cell_len(row.path.name) <= file else row.path.stem
+        near = self.rows[max(index - _COMPARED, 0) : index + _COMPARED + 1]
+        others = [each for each in near if isinstance(each, ListedSet) and each is not row]
+        names, files = tuple(it.label for it in others), tuple(it.path.name for it in others)
         spans = (
-            ("  " + fit_name(row.name or row.path.stem, name), "plain"),
-            ("  " + fit_name(file_name, file), "muted"),
+            ("  " + fit_among(row.label, name, names), "plain"),
+            ("  " + fit_among(file_name, file, files), "muted"),
             (facts, "plain"),
             *_problems(row, is_brief=self.is_narrow),
         )

@@ -38,12 +38,9 @@ class CaseLines(CursorView):
         number = f"{position + 1:>{len(str(len(session.document.cases)))}} "
         tick = "✓ " if case.key in session.cases.marked else "  " if session.cases.marked else ""
         room = self.columns - 1 - len(number + tick) - sum(cell_len(text) for text, _ in badges)
-        near = (
-            self._cases.case_at(at).label
-            for at in (index - 1, index + 1)
-            if 0 <= at < self._cases.count
-        )
-        name = (fit_among(case.label, room, tuple(near)), "plain" if case.name else "muted")
+        near = (at for at in (index - 1, index + 1) if 0 <= at < self._cases.count)
+        others = tuple(self._cases.case_at(at).label for at in near)
+        name = (fit_among(case.label, room, others), "plain" if case.name else "muted")
         spans = ((number, "muted"), (tick, "hotkey"), name, *badges)
         return self.item_line(spans, case.key == session.document.selection.case)
 

@@ -85,7 +85,8 @@ def fit_name(text: str, width: int) -> str:
 def fit_among(text: str, width: int, others: tuple[str, ...]) -> str:
     """Like `fit_name`, but keeps the word where it differs from the closest of `others`."""
     usual = fit_name(text, width)
-    starts = (commonprefix([text[:1000], other]) for other in others)  # noqa: RUF071 (no paths)
+    different = (other for other in others if other != text)
+    starts = (commonprefix([text[:1000], other]) for other in different)  # noqa: RUF071 (no paths)
     shared = max(map(len, starts), default=0)
     head, _, end = usual.partition("…")
     if usual.startswith(text) or not end or not len(head) <= shared < len(text) - len(end):

@@ -9,7 +9,7 @@ from evalset._features.diff.review import ReviewedSet
 from evalset_tui.features.review.state import ReviewState
 from evalset_tui.ui.line_view import CursorView, Line
 from evalset_tui.ui.side_by_side import SideBySide
-from evalset_tui.ui.wrap import fit_name
+from evalset_tui.ui.wrap import fit_among
 
 _STYLES = {"identical": "muted", "changed": "key", "lossy": "warning", "added": "good"}
 _USUAL_FOLDERS = ("evals", "evaluations", "eval-sets")
@@ -30,13 +30,16 @@ class ReviewList(CursorView):
             spans = [("Summary", "strong")]
         elif case is None:
             word = _status_of(reviewed) if item.has_stops else ""
-            name = fit_name(short_name(reviewed), room - len(word) - 1)
+            others = tuple(map(short_name, self._review.sets))
+            name = fit_among(short_name(reviewed), room - len(word) - 1, others)
             spans = [(name, "strong"), (f" {word}", _STYLES.get(word, "warning"))]
         else:
             word, style = case.status, _STYLES.get(case.status, "error")
             word = "moved" if word == "changed" and not case.changed else word
             word = "" if word == "identical" else word  # its sign says so, and names need the room
-            name = fit_name(case.case.label, room - (4 + len(word) if word else 3))
+            near = self._review.items[max(index - 1, 0) : index + 2]
+            others = tuple(each.case.case.label for each in near if each.case)
+            name = fit_among(case.case.label, room - (4 + len(word) if word else 3), others)
             is_dimmed = not word and self._review.baseline.kind != "conversion"
             name_style = "muted" if is_dimmed else "plain"
             spans = [(f" {SIGNS[case.status]} ", style), (name, name_style), (f" {word}", style)]

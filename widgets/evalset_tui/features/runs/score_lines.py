@@ -11,7 +11,7 @@ from evalset_tui.features.runs.status import TREND_LENGTH, ResultStatus
 from evalset_tui.ui.bar import Bar, Item
 from evalset_tui.ui.item_list import ItemList
 from evalset_tui.ui.line_view import Line, Span
-from evalset_tui.ui.wrap import fit_name
+from evalset_tui.ui.wrap import fit_among, fit_name
 
 _FIXED_WIDTH = 9  # the gutter, a gap and the word "stale"
 _SCORE_WIDTH = _CHANGE_WIDTH = 8
@@ -84,13 +84,14 @@ class ScoreLines(ItemList):
 
     def line(self, index: int) -> Line:
         result, name, status, trend = self.rows[index]
+        near = tuple(row.name for row in self.rows[max(index - 1, 0) : index + 2])
         by_id = {score.evaluator: score.value for score in result.outcome.scores}
         values = (by_id.get(each.evaluator) for each in self._evaluators)
         spans = self._aligned(
             status.badge,
             _change(result.change),
             (trend, "muted"),
-            (name, "plain"),
+            (fit_among(name, self._name_width, near), "plain"),
             *((score_text(value), "muted" if value == 100 else "plain") for value in values),
         )
         stale = (" stale" if status.stale_reason else "", "warning")
