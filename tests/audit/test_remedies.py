@@ -46,6 +46,10 @@ async def test_a_read_only_set_can_raise_the_threshold_and_open_a_case(editor, t
         await ui.run("audit")
         await ui.shows("Pass at 100", PATIENCE)
         assert "Apply remedy" not in await ui.screen()
+        assert "pgdn" not in await ui.screen()
+        await ui.pilot.resize_terminal(80, 14)
+        await ui.shows("pgdn read more")
+        await ui.pilot.resize_terminal(160, 45)
         await ui.press("r", "enter")
         assert ui.session.case.name == "Lenient"
         await ui.run("audit")
