@@ -46,7 +46,7 @@ class OpenTurn:
 
     @property
     def field(self) -> Field:
-        title = "the user says" if self.turn.message.role == USER else "the agent answers"
+        title = "user message" if self.turn.message.role == USER else "agent message"
         return Field(title, "text", self.turn.path, self.turn.message.texts[0], self)
 
     def is_unused_case(self, view: CaseView) -> bool:

@@ -235,7 +235,7 @@ ACTIONS: Actions = (
         "Mark the tool result as an error, or not",
         _toggle_error,
         OUTLINE,
-        "Error",
+        "Toggle error",
         _on_history_call,
         words="failure",
         is_edit=True,
