@@ -1,16 +1,11 @@
-"""Editing the selected row, and undo."""
+"""Editing the selected row, and moving from field to field."""
 
 from functools import partial
 
-from evalset._document.compose import OpenTurn
-from evalset._document.document import Step
-from evalset._document.fields import Field
 from evalset._model.case_view import Turn
-from evalset_tui.editing import compose, conversation_tab, forms, message_edits
-from evalset_tui.editing.details_tab import name_field
-from evalset_tui.editing.open_turn import composed_turn
+from evalset_tui.editing import compose, conversation_tab, forms, message_edits, undo
 from evalset_tui.editing.stale_drafts import StaleDrafts
-from evalset_tui.shell.actions import FIELD, OUTLINE, PANES, Action, HandlerResult
+from evalset_tui.shell.actions import FIELD, OUTLINE, Action, HandlerResult
 from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Actions, Session
@@ -21,18 +16,6 @@ def activate(session: Session) -> HandlerResult:
         return session.row.activate(session)
     session.type_in_row()
     return None
-
-
-def reopen(session: Session, field: Field, cursor: int | None = None) -> bool:
-    """Open a field again, with its current value. False if it no longer exists."""
-    if isinstance(field.write, OpenTurn):
-        return False  # another message may be in its place now
-    again = session.row.field() if session.row and session.row.field else None
-    if field.path == ("name",) and not field.in_header:  # renaming needs no row
-        again = name_field(session, session.case) if session.case and session.view else None
-    if again and again.path == field.path:
-        session.open_field(again, cursor=cursor)
-    return session.field is not None
 
 
 def _accept_line(session: Session) -> None:
@@ -120,24 +103,6 @@ def _discard_draft(session: Session) -> None:
     key, path, *_ = session.document.selection
     with session.document.edit("Discard draft") as transaction:
         transaction.set_draft(key, path or (), None)
-
-
-def _undo_or_redo(session: Session, *, back: bool) -> None:
-    session.document.require_writable()
-    field, selection = session.field and session.field.field, session.document.selection
-    composed = session.document.selection.case if composed_turn(session) else None
-    session.close_field()
-    step: Step | None = session.document.undo() if back else session.document.redo()
-    if step is None:
-        session.say(f"Nothing to {'undo' if back else 'redo'}.")
-    else:
-        session.say(f"{'Undid' if back else 'Redid'}: {step.title}")
-    session.refresh()
-    is_same_field = step is None or step.selection_before == step.selection_after
-    if session.case and session.case.key == composed and compose.can_compose(session):
-        compose.resume_composing(session)
-    elif field and is_same_field and selection == session.document.selection:
-        reopen(session, field)
 
 
 ACTIONS: Actions = (
@@ -260,19 +225,7 @@ ACTIONS: Actions = (
         words="reorder",
         is_edit=True,
     ),
-    Action(
-        "undo",
-        "ctrl+z",
-        "Undo",
-        partial(_undo_or_redo, back=True),
-        PANES | FIELD,
-        "Undo",
-        useful=lambda session: session.document.can_undo,
-        is_edit=True,
-    ),
-    Action(
-        "redo", "ctrl+y", "Redo", partial(_undo_or_redo, back=False), PANES | FIELD, is_edit=True
-    ),
+    *undo.ACTIONS,
 )
 
 

@@ -7,7 +7,7 @@ from typing import Protocol, runtime_checkable
 from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.working_folder import reenter_working_folder
 from evalset._document.disk import Change, OnDisk, signature_at
-from evalset_tui.editing.row_actions import reopen
+from evalset_tui.editing.undo import reopen
 from evalset_tui.screen import EditorScreen
 from evalset_tui.shell.jobs import JobCancelledError
 from evalset_tui.shell.session import Session
