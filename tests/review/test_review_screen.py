@@ -6,7 +6,7 @@ import pytest
 from evalset._features.diff.review import Baseline, collect_sets
 from evalset_tui.app import review_app
 from evalset_tui.features.review.screen import ReviewScreen
-from support.driver import Driver, via_palette
+from support.driver import driving, via_palette
 from support.files import (
     SAMPLE,
     agent,
@@ -41,8 +41,7 @@ def path(repo):
 @asynccontextmanager
 async def reviewing(folder, size=(160, 45)):
     app = review_app(collect_sets(Baseline(), folder, None), Baseline(), folder)
-    async with app.run_test(size=size) as pilot:
-        ui = Driver(app, pilot, folder)
+    async with driving(app, folder, size) as ui:
         await ui.shows("Review")
         yield ui
 

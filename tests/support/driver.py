@@ -16,15 +16,20 @@ from evalset._json.style import INLINE
 from evalset._json.write import write
 from evalset_tui.app import REGISTRY, EvalsetApp
 from support.files import SAMPLES, read_json, write_json
+from support.frames import compose_frame, draw_changes, frames_on_demand
 
 _IDLE_WORK = {"check", "filter", "catalog"}  # background jobs that end by themselves
 _CHARACTERS = {"space": " ", "enter": "\r", "tab": "\t"}
 
 
+class Pasted(str):
+    """Text among keys that arrives in one piece. It costs about as much as one key."""
+
+
 def via_palette(action_id):
     """The keys that run an action through the palette, to be pressed among others."""
     title = next(action.title for action in REGISTRY.actions if action.id == action_id)
-    return ["ctrl+p", *title.rstrip("…"), "enter"]
+    return ["ctrl+p", Pasted(title.rstrip("…")), "enter"]
 
 
 class Driver:
@@ -53,32 +58,28 @@ class Driver:
         return read_json(self.path)
 
     async def press(self, *keys):
-        """Send the keys in one burst, as a fast typist would, and wait for their effect."""
+        """Send the keys in one burst, as a fast typist would, and draw their effect."""
         await self.send(*keys)
         await self._drain()
+        if self.app.screen_stack and not self.app._exit:
+            draw_changes(self.app)
 
     async def send(self, *keys):
         for key in keys:
-            name, character = (
-                (_character_to_key(key), key) if len(key) == 1 else (key, _CHARACTERS.get(key))
-            )
-            await self._send(events.Key(name, character))
+            await self.app.on_event(_event_for(key).set_sender(self.app))
 
     async def type(self, text):
         await self.press(*({" ": "space", "\n": "enter"}.get(each, each) for each in text))
 
     async def paste(self, text):
-        await self._send(events.Paste(text))
-        await self._drain()
+        await self.press(Pasted(text))
 
     async def replace(self, text):
         """Replace all the text of the open field."""
-        await self.press("f7", "backspace")
-        await self.paste(text)
+        await self.press("f7", "backspace", Pasted(text))
 
     async def command(self, title):
-        await self.press("ctrl+p")
-        await self.type(title + "\n")
+        await self.press("ctrl+p", Pasted(title), "enter")
 
     async def run(self, action_id):
         """Run an action through the palette, as a user does when it has no key."""
@@ -125,25 +126,23 @@ class Driver:
             while True:
                 app.typeahead.last_busy = 0  # the user has paused, so idle work may start
                 await self.pilot.pause(0)
-                if app.screen.is_modal:
-                    app.screen.refresh()  # it keeps a picture of the screen behind it
                 await app.painted()
-                text = "\n".join(strip.text for strip in app.screen._compositor.render_strips())
                 is_busy = any(job.name in _IDLE_WORK and not job.is_finished for job in app.workers)
                 if (is_busy and not app.typeahead.is_held) or any(
                     map(_is_due, app.screen_stack[1:])
                 ):
                     await asyncio.sleep(0.005)
-                elif text == last:
+                    continue
+                text = "\n".join(strip.text for strip in compose_frame(app))
+                if text == last:
                     return text
-                else:
-                    last = text
+                last = text
 
     async def pane(self, name):
         """The text of "cases", "outline" or "preview"."""
         lines = (await self.screen()).split("\n")
         region = self.editor.query_one(f"#{name}").region
-        strips = self.app.screen._compositor.render_strips()
+        strips = compose_frame(self.app)
         assert len(lines) == len(strips)
         return "\n".join(
             strip.crop(region.x, region.right).text for strip in strips[region.y : region.bottom]
@@ -162,15 +161,22 @@ class Driver:
         except TimeoutError:
             raise AssertionError(f"{text!r} never came:\n{await self.screen()}") from None
 
-    async def _send(self, event):
-        await self.app.on_event(event.set_sender(self.app))
-
     async def _drain(self):
         drained = asyncio.ensure_future(self.app.typeahead.drained())
         async with asyncio.timeout(60):
             while not (drained.done() or self.app._exit or self.app._exception):
                 await asyncio.wait([drained], timeout=0.05)
         drained.cancel()
+
+
+def _event_for(key):
+    if isinstance(key, events.Event):
+        return key
+    if isinstance(key, Pasted):
+        return events.Paste(str(key))
+    if len(key) == 1:
+        return events.Key(_character_to_key(key), key)
+    return events.Key(key, _CHARACTERS.get(key))
 
 
 def _is_due(screen):
@@ -200,6 +206,13 @@ def private_copy(folder, source):
 
 
 @asynccontextmanager
+async def driving(app, path, size):
+    with frames_on_demand():
+        async with app.run_test(size=size) as pilot:
+            yield Driver(app, pilot, path)
+
+
+@asynccontextmanager
 async def editing(folder, source, *, case=None, size=(160, 45), abandon=False, **options):
     """With `abandon`, unsaved edits are left for the next editor to offer."""
     path = private_copy(folder, source)
@@ -209,11 +222,10 @@ async def editing(folder, source, *, case=None, size=(160, 45), abandon=False, *
     app = EvalsetApp(
         document, folder=None if document else path, start_in_case=case is not None, **options
     )
-    async with app.run_test(size=size) as pilot:
-        driver = Driver(app, pilot, path)
-        await pilot.pause(0)
-        await driver._drain()
-        await pilot.pause(0)
+    async with driving(app, path, size) as driver:
+        await driver.pilot.pause(0)
+        await driver.press()
+        await driver.pilot.pause(0)
         try:
             yield driver
         finally:

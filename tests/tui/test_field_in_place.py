@@ -25,7 +25,7 @@ async def test_the_wheel_scrolls_the_rows_also_over_the_field(editor):
         await ui.screen()
         field, top = ui.editor.field, ui.editor.outline.top
         x, y = field.region.offset
-        await ui._send(events.MouseScrollDown(None, x, y, 0, 0, 0, False, False, False))
+        await ui.send(events.MouseScrollDown(None, x, y, 0, 0, 0, False, False, False))
         await ui.screen()
         assert ui.editor.outline.top == top + 2
         assert field.region.y == y - 2

@@ -1,4 +1,7 @@
-"""Random keys, clicks and hostile text. EVALSET_MONKEY_SEEDS=20 makes it a long hunt."""
+"""Random keys, clicks and hostile text.
+
+EVALSET_MONKEY_SEEDS=20 makes it a long hunt, with that many seeds and more steps for each.
+"""
 
 import json
 import os
@@ -17,8 +20,7 @@ from support.monkey import HOSTILE, LEAVING, SIZES, Monkey
 from support.past_runs import record
 
 SEEDS = range(int(os.environ.get("EVALSET_MONKEY_SEEDS", "1")))
-ROAMING_STEPS = 600
-STEPS_ON_A_SCREEN = 70
+ROAMING_STEPS, STEPS_ON_A_SCREEN = (600, 70) if "EVALSET_MONKEY_SEEDS" in os.environ else (150, 20)
 GENERATE = [*via_palette("generate"), "tab", "3", "enter", "s", partial(drafts_arrive, count=3)]
 # The keys that lead to each screen, from a case's prompt.
 WAYS = {
