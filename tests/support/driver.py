@@ -139,9 +139,12 @@ class Driver:
                 last = text
 
     async def pane(self, name):
-        """The text of "cases", "outline" or "preview"."""
+        """The text of "cases", "outline", "preview" or the open "dialog"."""
         lines = (await self.screen()).split("\n")
-        region = self.editor.query_one(f"#{name}").region
+        screen, query = (
+            (self.app.screen, ".frame") if name == "dialog" else (self.editor, f"#{name}")
+        )
+        region = screen.query_one(query).region
         strips = compose_frame(self.app)
         assert len(lines) == len(strips)
         return "\n".join(

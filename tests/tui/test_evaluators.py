@@ -307,6 +307,6 @@ async def test_settings_are_not_written_into_another_kind_of_evaluator(editor, t
         await ui.press(*EDIT_NAME_AND_MODEL)
         theirs = put(tmp_path, "a", "contains").read_bytes()
         await ui.press("ctrl+s")
-        shown = await ui.screen()
+        shown = await ui.words("dialog")  # where the message wraps depends on the file's path
         assert "no longer" in shown and "m-mine" in shown
     assert path.read_bytes() == theirs

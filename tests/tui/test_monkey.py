@@ -146,4 +146,5 @@ def descendants(kind):
 
 def test_there_is_a_way_to_every_screen():
     ours = {each.__name__ for each in descendants(Screen) if "evalset_tui" in each.__module__}
-    assert ours - {"Dialog", "ActionScreen", "RunPage", "TablePage"} == WAYS.keys()
+    bases = {"Dialog", "PagedDialog", "ActionScreen", "RunPage", "TablePage"}
+    assert ours - bases == WAYS.keys()
