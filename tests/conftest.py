@@ -1,6 +1,8 @@
 import io
 import os
+import tempfile
 from importlib import import_module
+from pathlib import Path
 from pkgutil import walk_packages
 from unittest.mock import patch
 
@@ -28,6 +30,7 @@ settings.register_profile(
     database=None,
     suppress_health_check=list(HealthCheck),
 )
+settings.register_profile("long", settings.get_profile("seeded"), max_examples=1000)
 settings.load_profile("seeded")
 
 
@@ -41,10 +44,15 @@ def pytest_collection_finish():
     raise_gc_threshold()
 
 
+@pytest.fixture(scope="session")
+def homes(tmp_path_factory):
+    return tmp_path_factory.mktemp("homes")
+
+
 @pytest.fixture(autouse=True)
-def private_home(tmp_path_factory, monkeypatch):
+def private_home(homes, monkeypatch):
     """No test reads or writes the user's settings, recovery files or clipboard."""
-    home = tmp_path_factory.mktemp("home")
+    home = Path(tempfile.mkdtemp(dir=homes))  # pytest's numbered folders get slower with each
     for kind in ("CONFIG", "DATA", "STATE", "CACHE"):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
     for name in ("HOME", "USERPROFILE", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):

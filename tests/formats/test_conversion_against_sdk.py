@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 
 import evalset
 from support.files import (
@@ -17,7 +17,7 @@ from support.files import (
     user,
 )
 from support.sdk import assert_agent_can_read, sdk_load, sdk_view
-from support.strategies import legacy_sets
+from support.strategies import examples, legacy_sets
 
 CALL = {"name": "t", "arguments": {"a": None}, "result": {"value": None}}
 FILE = {"ID": "1", "FullName": "a.pdf", "MimeType": "application/pdf"}
@@ -75,7 +75,7 @@ def test_real_v1_sets_convert_to_legacy_sets_that_expect_the_same(path):
                 assert all(criteria[key] == wanted[key] for key in criteria.keys() & wanted.keys())
 
 
-@settings(max_examples=150)
+@examples(75)
 @given(legacy_sets)
 def test_generated_sets_convert_and_come_back(value):
     text = json.dumps(value)

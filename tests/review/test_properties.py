@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from evalset._base.errors import EvalSetError
@@ -24,10 +24,10 @@ from support.comparing import (
 )
 from support.files import RESPONSE, SAMPLE, legacy_case, legacy_set, read_json, real_sets
 from support.sdk import sdk_accepts, sdk_view
-from support.strategies import json_values, legacy_sets
+from support.strategies import examples, json_values, legacy_sets
 
 
-@settings(max_examples=40)
+@examples(20)
 @given(legacy_sets, st.booleans(), st.sampled_from(DUMPS))
 def test_reformatting_and_lossless_conversion_are_no_difference(value, has_evaluators, options):
     value = value if has_evaluators else {**value, "evaluatorRefs": []}
@@ -57,7 +57,7 @@ def test_public_sets_equal_their_conversions(path):
         assert named <= {loss.case for loss in losses}
 
 
-@settings(max_examples=40)
+@examples(20)
 @given(legacy_sets)
 def test_a_migration_changes_one_line_of_the_transcript(value):
     for case in value["evaluations"]:
@@ -86,7 +86,7 @@ def another(value):
     return not value if isinstance(value, bool) else f"{value} edited"
 
 
-@settings(max_examples=80)
+@examples(40)
 @given(legacy_sets, st.data())
 def test_any_single_edit_of_meaning_is_reported_at_its_case_and_turn(value, data):
     at = data.draw(st.integers(0, len(value["evaluations"]) - 1))
@@ -120,7 +120,7 @@ def test_any_single_edit_of_meaning_is_reported_at_its_case_and_turn(value, data
             assert diff.is_same == (after is not edited or before is not value)
 
 
-@settings(max_examples=40)
+@examples(20)
 @given(
     legacy_sets, legacy_sets, st.sampled_from(["legacy", "v1"]), st.sampled_from(["legacy", "v1"])
 )
@@ -132,7 +132,7 @@ def test_reverting_change_by_change_restores_what_the_sdk_loads(one, other, old,
     assert loaded(reverted(before, after)) == loaded(before)
 
 
-@settings(max_examples=150)
+@examples(75)
 @given(st.sampled_from(["legacy", "v1"]), st.booleans(), st.data())
 def test_damage_anywhere_is_compared_shown_and_reverted(format, across, data):
     value = read_json(SAMPLE[format])

@@ -1,8 +1,15 @@
 """Generated JSON and legacy sets."""
 
+from hypothesis import settings
 from hypothesis import strategies as st
 
 from support.files import DATE, legacy_set
+
+
+def examples(count):
+    """Try that many examples, or ten times as many with `--hypothesis-profile=long`."""
+    return settings(max_examples=count * settings.default.max_examples // 100)
+
 
 texts = st.one_of(
     st.text(max_size=12),
