@@ -2,18 +2,15 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 
 import pytest
 
 from support.files import ROOT, SAMPLE
+from support.platforms import needs_program, needs_pty
+from support.term import Term
 from support.walkthrough import INSTALL, WALKTHROUGH, words_of
-
-pytestmark = pytest.mark.skipif(
-    sys.platform != "linux" or not shutil.which("uv"), reason="needs uv, and Linux for the pty"
-)
 
 
 @pytest.fixture(autouse=True)
@@ -29,10 +26,10 @@ def test_the_readme_and_the_walkthrough_install_in_the_same_way():
     assert install_command(ROOT / "README.md") == install_command(WALKTHROUGH)
 
 
+@needs_pty
+@needs_program("uv")
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_copy_converts_and_opens_the_demo(tmp_path, source):
-    from support.term import Term
-
     if source == "wheel":
         command = install_command(WALKTHROUGH)  # uv builds a wheel of "." and installs that
     elif (ROOT / ".git").exists():

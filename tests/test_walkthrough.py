@@ -1,14 +1,11 @@
 """A reader who follows docs/walkthrough.md sees what it says, with the real runner."""
 
-import shutil
-
-import pytest
-
 from support.files import ROOT
+from support.platforms import needs_program
 from support.walkthrough import follow_walkthrough
 
 
-@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+@needs_program("git")
 async def test_the_walkthrough(tmp_path):
     pictures = set()
 

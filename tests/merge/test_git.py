@@ -12,8 +12,6 @@ from support.files import ROOT, SAMPLES, legacy_case, read_json, write_json
 from support.repository import Repository
 from support.sdk import assert_agent_can_read, transcript
 
-pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
-
 SET = "my agent/evaluations/eval-sets/support-chat.json"
 MANUAL = [line.strip() for line in (ROOT / "docs/reviewing.md").read_text("utf-8").splitlines()]
 

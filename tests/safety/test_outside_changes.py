@@ -1,6 +1,5 @@
 import os
 import shutil
-import sys
 
 import pytest
 
@@ -8,6 +7,7 @@ import evalset
 from evalset._cli.console import open_set
 from support.driver import private_copy
 from support.files import SAMPLE, legacy_case, legacy_set, read_json, write_json
+from support.platforms import IS_WINDOWS
 from support.sdk import transcript
 
 
@@ -113,11 +113,10 @@ async def test_a_deleted_file_is_written_again_only_by_choice(editor):
 def test_the_api_goes_by_content_not_by_date(tmp_path):
     path = private_copy(tmp_path, a_set())
     link = tmp_path / "link.json"
-    try:
-        link.symlink_to(path)
-    except OSError:
-        assert sys.platform == "win32", "only there does a link need a privilege"
+    if IS_WINDOWS:  # there, a link needs a privilege
         link = tmp_path / ".." / tmp_path.name / path.relative_to(tmp_path)
+    else:
+        link.symlink_to(path)
     eval_set = evalset.load(path)
     os.utime(path, (1, 1))
     eval_set.save()

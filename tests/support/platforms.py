@@ -1,6 +1,7 @@
 """Marks for tests that cannot run everywhere. Each names what the test needs."""
 
 import ctypes
+import shutil
 import sys
 
 import pytest
@@ -28,6 +29,10 @@ def skip_module_unless_linux(what):
 
 def needs_windows(what):
     return pytest.mark.skipif(not IS_WINDOWS, reason=f"needs Windows: {what}")
+
+
+def needs_program(name):
+    return pytest.mark.skipif(not shutil.which(name), reason=f"needs {name}")
 
 
 def not_under_wine(why):
