@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -14,7 +15,7 @@ from evalset._features.runs.errors import LOGIN, error_summary, why_not_run
 from evalset._features.runs.runner import dotenv_notes, find_command
 from evalset._model.case_view import read_case
 from evalset._model.tool_criteria import with_derived_criteria
-from support.agents import HANGS, set_command, wait_until
+from support.agents import HANGS, process_tree, set_command, wait_until
 from support.files import DATE, SAMPLE, read_json, v1_set, write_json
 from support.platforms import needs_pty, needs_unix
 from support.term import Term
@@ -208,11 +209,16 @@ def test_a_signal_leaves_no_process_and_no_file(project, name):
     assert project.legacy.read_bytes() == SAMPLE["legacy"].read_bytes()
 
 
+def has_watchdog(pid):
+    with suppress(psutil.Error):  # one may end meanwhile
+        return any("clean_up" in " ".join(each.cmdline()) for each in process_tree(pid))
+
+
 def test_being_killed_leaves_no_process_and_no_file(project):
     project.script(HANGS)
     set_command(sys.executable, "-c", "import main; main.main({})")
     with subprocess.Popen([sys.executable, "-m", "evalset", "run", project.legacy]) as process:
-        wait_until(lambda: project.is_hanging and len(psutil.Process(process.pid).children()) == 2)
+        wait_until(lambda: project.is_hanging and has_watchdog(process.pid))
         process.kill()
     wait_until(lambda: not any(project.temporary.iterdir()))
     project.assert_nothing_is_left()

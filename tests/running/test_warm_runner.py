@@ -5,7 +5,6 @@ import py_compile
 import subprocess
 import sys
 
-import psutil
 import pytest
 
 from evalset._document.document import Document
@@ -13,7 +12,7 @@ from evalset._features.runs.launcher import Snapshot
 from evalset._features.runs.run import Options, Run
 from evalset._features.runs.runner import find_runner
 from evalset._features.runs.warm import WarmRunner
-from support.agents import is_gone, set_command, wait_until
+from support.agents import is_gone, process_tree, set_command, wait_until
 from support.files import read_json, write_json
 
 
@@ -30,6 +29,10 @@ def run(project, warm):
     with Run(document, document.cases, Options("chat"), warm) as running:
         wait_until(running.poll)
         return running.is_warm, [each.outcome for each in running.read_results().cases]
+
+
+def memory_of(pid):
+    return sum(each.memory_info().rss for each in process_tree(pid))
 
 
 def replace_in(path, old, new):
@@ -57,7 +60,7 @@ def test_it_scores_as_a_cold_run_and_sees_every_edit(project, warm):
     assert 0 < greeting.scores[0].value == greeting.scores[1].value < 100
     assert sorted(project.root.rglob("*")) == files
 
-    wait_until(lambda: psutil.Process(warm.process.pid).memory_info().rss > 40e6)  # importing
+    wait_until(lambda: memory_of(warm.process.pid) > 40e6)  # importing
     (project.root / ".env").write_text("WAVE=Ahoy", encoding="utf-8")
     was_warm, (_, greeting, *_) = run(project, warm)
     assert not was_warm and "AhoyHowdy! I" in str(greeting.output)

@@ -53,6 +53,11 @@ def set_command(*words):
     write_settings(f"[run]\ncommand = {json.dumps(words)}\n")
 
 
+def process_tree(pid):
+    """On Windows, a virtual environment's python.exe only starts the real one as its child."""
+    return [process := psutil.Process(pid), *process.children(recursive=True)]
+
+
 def is_gone(pid):
     try:
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
