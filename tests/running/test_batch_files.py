@@ -1,6 +1,7 @@
 """A runner or an editor that is a .cmd file. Windows hands its arguments to cmd.exe."""
 
 import os
+import subprocess
 import sys
 import tempfile
 
@@ -8,8 +9,11 @@ import pytest
 
 from evalset._base.errors import EvalSetError
 from evalset._base.programs import find_program, quote_for_batch_file
+from evalset._document.document import Document
+from evalset._features.runs.run import Options, Run
+from evalset._features.runs.runner import find_runner
 from evalset_tui.ui.external_editor import edit_text
-from support.agents import set_command
+from support.agents import set_command, wait_until
 from support.files import read_json
 from support.platforms import needs_windows
 
@@ -71,7 +75,11 @@ def test_the_real_runner_scores_through_a_batch_file(project, cli, tmp_path, set
     shim = write_batch_file(tmp_path / "shims", "from uipath._cli import cli; cli()")
     set_command(str(shim), "eval")
     temporary = set_temporary_folder(FOLDER)
-    assert cli("run", project.v1, "--case", "Greeting", "--min-score", 100)[0] == 0
+    document = Document.open(project.v1)
+    with Run(document, [document.find("Greeting")], Options("chat")) as running:
+        wait_until(running.poll)
+        assert [outcome.score for outcome in running.read_outcomes()] == [100]
+    assert (running.log.current, running.progress) == ("Greeting", "1/1")  # its lines are whole
     assert os.listdir(temporary) == []
 
     temporary = set_temporary_folder("%OS%")
@@ -87,3 +95,13 @@ def test_an_editor_gets_its_file(tmp_path, monkeypatch, set_temporary_folder):
     monkeypatch.setenv("VISUAL", "tool --wait")
     set_temporary_folder(FOLDER)
     assert edit_text("Hi", ".md") == "Hi--wait"
+
+
+@needs_windows("only there is the runner's Python adjusted")
+def test_the_users_own_sitecustomize_still_runs(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("OWNER = 'user'", encoding="utf-8")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    set_command(sys.executable, "-c", "import sitecustomize; print(sitecustomize.OWNER)")
+    runner = find_runner(tmp_path)
+    done = subprocess.run(runner.command, env=runner.environment, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("user\n", "")

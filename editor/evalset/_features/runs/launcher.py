@@ -112,6 +112,14 @@ def manage_bytecode(root: str, cache: str, snapshot: Snapshot | None) -> None:
     os.environ.setdefault("PYTHONPYCACHEPREFIX", cache)  # for any Python that the agent starts
 
 
+def keep_lines_whole() -> None:
+    """On Windows, rich takes a log file for an old console, and flushes after every styled word.
+
+    The SDK ends the line at each flush, so no line of its log could be read.
+    """
+    vars(import_module("rich.console"))["detect_legacy_windows"] = lambda: False
+
+
 def import_sdk() -> Callable[[], None]:
     """This reads the project's `.env`, and puts the working folder on `sys.path`."""
     cli: Any = import_module("uipath._cli").cli
@@ -151,6 +159,8 @@ def main() -> None:
     snapshot = None if sys.argv[1:] else Snapshot(root)
     manage_bytecode(os.environ.get("EVALSET_PROJECT", root), cache, snapshot)
     gc.disable()  # imports leave little garbage, and looking for it is slow
+    if sys.platform == "win32":
+        keep_lines_whole()
     cli = import_sdk()
     if snapshot:
         import_frameworks()

@@ -40,7 +40,11 @@ def find_runner(root: Path, *, report: bool = False) -> Runner:
         launcher = [str(python), "-P", str(Path(__file__).with_name("launcher.py")), cache]
     elif not os.environ.get("PYTHONDONTWRITEBYTECODE"):
         defaults["PYTHONPYCACHEPREFIX"] = cache  # keeps bytecode out of the user's project
-    return Runner(command, launcher, version, root, {**defaults, **os.environ, **_READABLE_LOG})
+    environment = {**defaults, **os.environ, **_READABLE_LOG}
+    if sys.platform == "win32" and not launcher:
+        folders = (str(Path(__file__).with_name("windows_site")), os.environ.get("PYTHONPATH"))
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
+    return Runner(command, launcher, version, root, environment)
 
 
 def isolated(runner: Runner) -> Runner:
