@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.checking import codes, problems, project
+from support.checks import codes, problems, project
 from support.files import v1_case, v1_set, write_json
 
 

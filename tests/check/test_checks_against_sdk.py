@@ -10,7 +10,7 @@ import pytest
 
 from evalset._features.check.rules.evaluator_files import evaluator_errors
 from evalset._json.values import get_at, remove_at, set_at, update_at, walk
-from support.checking import (
+from support.checks import (
     codes,
     legacy_evaluator,
     problems,

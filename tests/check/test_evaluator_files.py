@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from support import checking
+from support import checks
 from support.agents import project  # noqa: F401
 from support.files import v1_case, v1_set, write_json
 
@@ -33,6 +33,6 @@ def test_a_target_that_the_agent_never_returns(cli, tmp_path):
     write_json(tmp_path / "entry-points.json", {"entryPoints": [entry]})
     case = v1_case(evaluationCriterias={"has": {"searchText": "Hello"}})
     for target, is_wrong in (("answer", False), ("answer[0].text", False), ("Other", True)):
-        evaluator = checking.v1_evaluator("has", "contains", targetOutputKey=target)
-        path = checking.project(tmp_path, v1_set(case, evaluatorRefs=["has"]), evaluator)
+        evaluator = checks.v1_evaluator("has", "contains", targetOutputKey=target)
+        path = checks.project(tmp_path, v1_set(case, evaluatorRefs=["has"]), evaluator)
         assert ("target-key" in codes(cli, path)) == is_wrong

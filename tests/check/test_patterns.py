@@ -5,7 +5,7 @@ from jsonschema import Draft202012Validator
 
 from evalset._formats import patterns
 from evalset._formats.schema_check import Unchecked, schema_checker
-from support.checking import codes, project
+from support.checks import codes, project
 from support.files import agent, legacy_case, legacy_set, write_json
 
 SLOW, TEXT = "^(a|a)*$", "a" * 60 + "!"

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from evalset._json.values import get_at, remove_at, set_at, walk
-from support.checking import codes, legacy_evaluator, problems, project, repaired, v1_evaluator
+from support.checks import codes, legacy_evaluator, problems, project, repaired, v1_evaluator
 from support.files import RESPONSE, v1_case, v1_message, v1_set, write_json
 from support.sdk import sdk_evaluator
 

@@ -5,7 +5,7 @@ import pytest
 
 from evalset._features.check.problem import RULES
 from evalset._json.values import remove_at, set_at, walk
-from support.checking import (
+from support.checks import (
     codes,
     legacy_evaluator,
     problems,

@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 
 from evalset._formats import schema_check
 from evalset._formats.schema_check import Unchecked, schema_checker
-from support.checking import codes, project
+from support.checks import codes, project
 from support.files import agent, legacy_case, legacy_set, write_json
 
 OPERATORS = ("and", "or", "not", "eq")

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import pytest
 
-from support.checking import legacy_evaluator, project
+from support.checks import legacy_evaluator, project
 from support.files import SAMPLES, agent, legacy_case, legacy_set, user, write_json, write_settings
 from support.platforms import needs_pty
 from support.sdk import sdk_accepts

@@ -5,7 +5,7 @@ import json
 import shutil
 
 from differential import agent as agents
-from support.checking import legacy_evaluator, v1_evaluator
+from support.checks import legacy_evaluator, v1_evaluator
 from support.files import agent, legacy_case, legacy_set, read_json, user, v1_set, write_json
 from support.sdk import sdk_load
 from support.uipath_runs import run_uipath

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import evalset
-from support.checking import codes
+from support.checks import codes
 from support.files import (
     RESPONSE,
     agent,

@@ -7,7 +7,7 @@ from evalset._model.agent import Tool
 from evalset._model.case_view import read_case
 from evalset._model.evaluators import Evaluator
 from evalset._model.tool_criteria import find_drifts, with_derived_criteria
-from support.checking import v1_evaluator
+from support.checks import v1_evaluator
 from support.files import v1_case, v1_message
 
 

@@ -8,7 +8,7 @@ import os
 
 import pytest
 
-from support.checking import codes
+from support.checks import codes
 from support.driver import private_copy
 from support.files import SAMPLE, read_json, write_json, write_settings
 from support.sdk import assert_agent_can_read

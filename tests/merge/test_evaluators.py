@@ -13,7 +13,7 @@ from evalset._document.state import read_state
 from evalset._features.evaluators.attach import plan_attach, plan_detach
 from evalset._features.merge.sets import merge_sets
 from evalset._json.values import without
-from support.checking import v1_evaluator
+from support.checks import v1_evaluator
 from support.files import (
     RESPONSE,
     SAMPLE,
@@ -24,7 +24,7 @@ from support.files import (
     v1_set,
     write_json,
 )
-from support.merging import edited, renumber
+from support.merges import edited, renumber
 from support.sdk import sdk_load
 
 EVALUATORS = ("exact-match", "json-similarity", "tool-call-order", "v1-exact")

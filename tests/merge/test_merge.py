@@ -5,7 +5,7 @@ import pytest
 from evalset._json.values import ABSENT, get_at, set_or_remove
 from evalset._model.keys import snake_case
 from support.files import RESPONSE, agent, user, v1_case, v1_message, v1_set
-from support.merging import (
+from support.merges import (
     BASE,
     add,
     conversation,

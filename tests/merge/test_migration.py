@@ -6,7 +6,7 @@ import pytest
 
 from evalset._json.values import walk
 from support.files import agent, read_json, real_sets, user
-from support.merging import BASE, add, delete, edited, header, history, keys, names, prompt
+from support.merges import BASE, add, delete, edited, header, history, keys, names, prompt
 from support.sdk import assert_agent_can_read, sdk_accepts, sdk_load, sdk_view, transcript
 
 GUID = "AAAAAAAA-0000-4000-8000-000000000000"

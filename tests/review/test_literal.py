@@ -7,7 +7,7 @@ import pytest
 from evalset._document.document import Document
 from evalset._features.diff.revert import revert_change
 from evalset._features.diff.sets import compare_sets
-from support.comparing import converted, reported, reverted
+from support.diffs import converted, reported, reverted
 from support.files import SAMPLE, agent, legacy_case, legacy_set, read_json, write_json
 from support.sdk import sdk_load
 

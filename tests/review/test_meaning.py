@@ -8,7 +8,7 @@ from evalset._features.diff.sets import compare_sets
 from evalset._features.diff.transcript import transcript
 from evalset._json.tree import Node
 from evalset._json.values import get_at, remove_at, set_at, update_at
-from support.comparing import (
+from support.diffs import (
     assert_same,
     compared,
     converted,

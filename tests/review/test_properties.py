@@ -12,7 +12,7 @@ from evalset._features.diff.revert import revert_change
 from evalset._features.diff.sets import compare_sets
 from evalset._features.diff.transcript import transcript
 from evalset._json.values import get_at, remove_at, set_at, walk, without
-from support.comparing import (
+from support.diffs import (
     DUMPS,
     assert_same,
     compared,

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from evalset._model.evaluator_kinds import creatable_kinds
-from support.checking import v1_evaluator
+from support.checks import v1_evaluator
 from support.driver import via_palette
 from support.files import (
     RESPONSE,

@@ -11,7 +11,7 @@ from evalset._model.evaluator_kinds import V1_KINDS, legacy_kind
 from evalset._model.evaluators import Evaluator
 from evalset._model.expectations import stored_copies
 from evalset._model.header import evaluator_ids
-from support.checking import v1_evaluator
+from support.checks import v1_evaluator
 from support.files import read_json, real_sets, v1_case, v1_set
 from support.sdk import sdk_evaluator, sdk_load
 

@@ -7,7 +7,7 @@ import pytest
 from evalset._document import case_pairs
 from evalset._document.state import read_state
 from support.files import agent, legacy_case, legacy_set, write_json
-from support.merging import add, delete, edited, keys, move, names, prompt, renumber
+from support.merges import add, delete, edited, keys, move, names, prompt, renumber
 from support.sdk import sdk_view
 
 NAMES = ("Late order", "Greeting", "Refund")
