@@ -121,6 +121,9 @@ class Driver:
 
         Only a run, or a job that the user waits for, may still be going on.
         """
+        return "\n".join(strip.text for strip in await self._steady_frame())
+
+    async def _steady_frame(self):
         app, last = self.app, None
         async with asyncio.timeout(60):
             while True:
@@ -133,20 +136,18 @@ class Driver:
                 ):
                     await asyncio.sleep(0.005)
                     continue
-                text = "\n".join(strip.text for strip in compose_frame(app))
-                if text == last:
-                    return text
+                strips = compose_frame(app)
+                if (text := [strip.text for strip in strips]) == last:
+                    return strips
                 last = text
 
     async def pane(self, name):
         """The text of "cases", "outline", "preview" or the open "dialog"."""
-        lines = (await self.screen()).split("\n")
+        strips = await self._steady_frame()
         screen, query = (
             (self.app.screen, ".frame") if name == "dialog" else (self.editor, f"#{name}")
         )
         region = screen.query_one(query).region
-        strips = compose_frame(self.app)
-        assert len(lines) == len(strips)
         return "\n".join(
             strip.crop(region.x, region.right).text for strip in strips[region.y : region.bottom]
         )

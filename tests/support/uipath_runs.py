@@ -7,6 +7,7 @@ EVALSET_COLD_START=1.
 """
 
 import json
+import math
 import os
 import shutil
 import socket
@@ -27,15 +28,15 @@ UIPATH = shutil.which("uipath", path=sysconfig.get_path("scripts"))
 
 _OUTPUT_OPTIONS = {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8", "COLUMNS": "1000"}
 _NO_TELEMETRY = {"UIPATH_TELEMETRY_ENABLED": "false", "UIPATH_TRACING_ENABLED": "false"}
+_FIRST_ENVIRONMENT = dict(os.environ)
 _ONE_REQUEST_AT_A_TIME = threading.Lock()
 
 
 def run_uipath(folder, *words):
     """Run `uipath` as a user would, with no login. It must succeed."""
-    kept = {name: text for name, text in os.environ.items() if not name.startswith("UIPATH_")}
     with tempfile.TemporaryFile() as output:
         command = [UIPATH, *map(str, words)]
-        code = start(command, folder, kept | _OUTPUT_OPTIONS | _NO_TELEMETRY, output).wait()
+        code = start(command, folder, _without_login(os.environ), output).wait()
         output.seek(0)
         assert code == 0, output.read()[-3000:].decode(errors="replace")
 
@@ -58,6 +59,11 @@ def _sdk_script(command):
     return None
 
 
+def _without_login(environment):
+    kept = {name: text for name, text in environment.items() if not name.startswith("UIPATH_")}
+    return kept | _OUTPUT_OPTIONS | _NO_TELEMETRY
+
+
 class _ForkedProcess:
     """As much of `subprocess.Popen` as a run uses."""
 
@@ -65,17 +71,21 @@ class _ForkedProcess:
         job = {"script": script, "folder": str(folder), "environment": dict(environment)}
         reader, writer = os.pipe()
         self.pid = _ask(job, [reader, output.fileno(), output.fileno()])
-        self.stdin = os.fdopen(writer, "wb") if stdin == subprocess.PIPE else os.close(writer)
-        self.returncode = None
         os.close(reader)
+        self.stdin, self.returncode = os.fdopen(writer, "wb"), None
+        if stdin != subprocess.PIPE:
+            self.stdin.close()
 
     def poll(self):
         if self.returncode is None:
             self.returncode = _ask({"poll": self.pid})
         return self.returncode
 
-    def wait(self, timeout=None):
+    def wait(self, timeout=math.inf):
+        deadline = time.monotonic() + timeout
         while self.poll() is None:
+            if time.monotonic() > deadline:
+                raise subprocess.TimeoutExpired("uipath", timeout)
             time.sleep(0.01)
         return self.returncode
 
@@ -84,7 +94,9 @@ def _ask(request, streams=()):
     with _ONE_REQUEST_AT_A_TIME:
         channel, _ = _server()
         socket.send_fds(channel, [json.dumps(request).encode()], streams)
-        return json.loads(channel.recv(fork_server.MAX_MESSAGE))
+        reply = channel.recv(fork_server.MAX_MESSAGE)
+    assert reply, "the fork server has ended; see its error in the captured output"
+    return json.loads(reply)
 
 
 @cache
@@ -95,6 +107,6 @@ def _server():
         return ours, subprocess.Popen(
             [sys.executable, "-P", fork_server.__file__],
             cwd="/",
-            env=_OUTPUT_OPTIONS | _NO_TELEMETRY,
+            env=_without_login(_FIRST_ENVIRONMENT),
             stdin=theirs,
         )
