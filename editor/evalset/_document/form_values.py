@@ -20,10 +20,10 @@ _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 class FormValues:
     """A form being filled in. Only the fields whose text changed are rewritten."""
 
-    def __init__(self, slots: list[FormField], original: JsonObject) -> None:
-        self.slots = slots
+    def __init__(self, fields: list[FormField], original: JsonObject) -> None:
+        self.fields = fields
         self.original = original
-        self.first_texts = [text_of(field, get_at(original, field.path, ABSENT)) for field in slots]
+        self.first_texts = [text_of(each, get_at(original, each.path, ABSENT)) for each in fields]
         self.texts = self.first_texts.copy()
         self.problems: dict[int, str] = {}
         self._values: dict[int, Json] = {}
@@ -34,7 +34,7 @@ class FormValues:
         self._values.pop(index, None)
         if text != self.first_texts[index]:
             try:
-                self._values[index] = value_of(self.slots[index], text)
+                self._values[index] = value_of(self.fields[index], text)
             except EvalSetError as error:
                 self.problems[index] = error.message.removeprefix("invalid JSON: ")
 
@@ -43,7 +43,7 @@ class FormValues:
         """A field with invalid text keeps its original value."""
         value = self.original
         for index, new in sorted(self._values.items()):
-            value = set_or_remove(value, self.slots[index].path, new)
+            value = set_or_remove(value, self.fields[index].path, new)
         return value
 
 

@@ -76,7 +76,7 @@ class Form(Dialog[JsonObject]):
         self._lead.display = bool(about)
         self._lines = FormLines(FormValues(form_fields(schema, value), value), self._select_field)
         self._lines.styles.max_height = "35vh"  # the app's stylesheet would override DEFAULT_CSS
-        starts = (at for at, field in enumerate(self._values.slots) if field.path[0] == start_at)
+        starts = (at for at, field in enumerate(self._values.fields) if field.path[0] == start_at)
         self._lines.cursor = next(starts, 0)
         self._area = DialogTextArea(self._typed)
         self._about = Prose(classes="about")
@@ -105,7 +105,7 @@ class Form(Dialog[JsonObject]):
         yield from (self._lead, self._lines, self._area, self._about)
 
     def on_mount(self) -> None:
-        self._show(as_json=not self._values.slots)
+        self._show(as_json=not self._values.fields)
 
     def on_key(self, event: events.Key) -> None:
         if key_name(event.key) in self._keys("form"):
@@ -140,14 +140,14 @@ class Form(Dialog[JsonObject]):
             self._show_problem("Correct it first.")
         elif not self._is_json:
             self._show(as_json=True)
-        elif slots := form_fields(self._schema, self.value):
-            self._lines.values = FormValues(slots, self.value)
+        elif fields := form_fields(self._schema, self.value):
+            self._lines.values = FormValues(fields, self.value)
             self._show(as_json=False)
 
     def _select_field(self, index: int) -> None:
         self._lines.select(index)
         index = self._lines.cursor
-        field = self._values.slots[index]
+        field = self._values.fields[index]
         self._area.border_title = Content(one_line(shorten(field.label)))
         is_word = field.kind not in ("string", "json") and not field.is_list
         names = () if field.is_list else words_for(field)
@@ -175,14 +175,14 @@ class Form(Dialog[JsonObject]):
         if self._is_json:
             return self._area.exact_text
         values = self._values
-        rest = (f"{values.slots[at].label}: {values.texts[at]}" for at in values.problems)
+        rest = (f"{values.fields[at].label}: {values.texts[at]}" for at in values.problems)
         return "\n".join((write(self.value), *rest))
 
     def _explain(self, advice: str = "") -> None:
         if self._is_json:
             problem, text = self._json_problem, "✓ valid JSON"
         else:
-            field = self._values.slots[self._lines.cursor]
+            field = self._values.fields[self._lines.cursor]
             problem = self._values.problems.get(self._lines.cursor, "")
             facts = [kind_text(field), "required" if field.required else ""]
             facts.append("not in the schema" if self._schema and not field.is_known else "")
@@ -237,7 +237,7 @@ class Form(Dialog[JsonObject]):
     def action_enter(self) -> None:
         if self._is_json:
             self.action_break_line()
-        elif self._lines.cursor + 1 < len(self._values.slots):
+        elif self._lines.cursor + 1 < len(self._values.fields):
             self.action_step(1)
         else:
             self._finish()

@@ -28,11 +28,11 @@ class FormLines(CursorView, can_focus=False):
         self._on_select(line)
 
     def line_count(self) -> int:
-        return len(self.values.slots)
+        return len(self.values.fields)
 
     def line(self, index: int) -> Line:
-        slots, field = self.values.slots, self.values.slots[index]
-        width = min(max(cell_len(each.label) for each in slots[:200]), self.columns // 3)
+        fields, field = self.values.fields, self.values.fields[index]
+        width = min(max(cell_len(each.label) for each in fields[:200]), self.columns // 3)
         text, style = self.values.texts[index], "plain"
         if index in self.values.problems:
             text, style = f"✗ {text}", "error"

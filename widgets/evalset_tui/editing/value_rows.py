@@ -87,8 +87,8 @@ async def _add_member(session: Session, side: Side) -> None:
     session.document.require_writable()
     taken = side_value(view_of(session), side)
     title = "New input" if side == "inputs" else "New expected value"
-    slots = form_fields(side_schema(session, view_of(session), side), {})
-    missing = list({slot.path[0]: None for slot in slots if slot.path[0] not in taken})
+    fields = form_fields(side_schema(session, view_of(session), side), {})
+    missing = list({field.path[0]: None for field in fields if field.path[0] not in taken})
 
     def check(name: str) -> str | None:
         return "That name is taken." if name in taken else None
