@@ -47,3 +47,13 @@ def test_a_word_that_is_no_command_says_so(cli, word, advice):
 def test_a_name_too_long_for_the_disk_is_one_line(cli, tmp_path, command):
     code, out, err = cli(*command.split(), tmp_path / ("x" * 700))
     assert (code, out, err.count("\n")) == (2, "", 1)
+
+
+@pytest.mark.parametrize("word", ["audit", "completion", "demo", "generate", "help"])
+def test_a_folder_named_like_a_newer_command_still_opens(cli, tmp_path, monkeypatch, word):
+    monkeypatch.chdir(tmp_path)
+    assert "needs a terminal" not in cli(word)[2]
+    (tmp_path / word).mkdir()
+    assert "needs a terminal" in cli(word)[2]
+    assert "needs a terminal" in cli(word, "--read-only")[2]
+    assert cli(word, "--help")[1].startswith(f"usage: evalset {word}")

@@ -21,6 +21,7 @@ from evalset._cli.output import run_with_output
 
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
+_NEWER_COMMANDS = ("audit", "completion", "demo", "generate", "help")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -54,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(words: list[str]) -> int:
-    if words and words[0] in COMMANDS:
+    if words and words[0] in COMMANDS and not _opens_a_folder(words):
         name, *words = words
     elif words and words[0].isalpha() and not os.path.lexists(words[0]):
         raise unknown_command(words[0], "a command, file or folder")
@@ -72,6 +73,12 @@ def _run(words: list[str]) -> int:
     for paths in vars(arguments).keys() & {"paths", "sources"}:
         setattr(arguments, paths, [p for word in getattr(arguments, paths) for p in _expand(word)])
     return run_with_output(import_module(f"evalset._cli.{name}").run, arguments)
+
+
+def _opens_a_folder(words: list[str]) -> bool:
+    """`evalset demo` opened a folder of that name before there was such a command."""
+    is_alone = words[1:] in ([], ["--read-only"])
+    return is_alone and words[0] in _NEWER_COMMANDS and os.path.isdir(words[0])
 
 
 def _expand(path: str) -> list[str]:
