@@ -22,15 +22,16 @@ class Match(IntEnum):
     OTHER_NAME = 2
     TITLE_WORDS = 3
     ANY_WORDS = 4
-    TYPO = 5
 
 
 def matches(query: str, actions: Sequence[Action[Any]]) -> list[Action[Any]]:
     """Best first; equal ones keep their order. A typo is assumed only if nothing else matches."""
     typed = _words(query)
     ranks = {action: rank for action in actions if (rank := _rank(typed, action))}
-    close = [action for action, (match, _) in ranks.items() if match < Match.TYPO]
-    return sorted(close or ranks, key=lambda action: (ranks[action], action.is_destructive))
+    if not ranks:
+        close = [action for action in actions if _matches_with_typos(typed, action)]
+        return sorted(close, key=lambda action: action.is_destructive)
+    return sorted(ranks, key=lambda action: (ranks[action], action.is_destructive))
 
 
 def safe_matches(query: str, actions: Sequence[Action[Any]]) -> list[Action[Any]]:
@@ -56,7 +57,7 @@ def _other_names(action: Action[Any]) -> list[list[str]]:
 def _rank(typed: list[str], action: Action[Any]) -> tuple[Match, int] | None:
     """The kind of match, and then how early the name stands among the action's other names."""
     title, names = _words(action.title), _other_names(action)
-    known = [*title, *(word for name in names for word in name)]
+    known = _known_words(action)
     if not typed:
         return None
     if typed == title:
@@ -69,9 +70,16 @@ def _rank(typed: list[str], action: Action[Any]) -> tuple[Match, int] | None:
         return Match.TITLE_WORDS, 0 if title[0].startswith(typed[0]) else 1
     if all(_starts_any(word, known) for word in typed):
         return Match.ANY_WORDS, 0
-    if all(_starts_any(word, known) or _is_typo(word, known) for word in typed):
-        return Match.TYPO, 0
     return None
+
+
+def _matches_with_typos(typed: list[str], action: Action[Any]) -> bool:
+    known = _known_words(action)
+    return bool(typed) and all(_starts_any(word, known) or _is_typo(word, known) for word in typed)
+
+
+def _known_words(action: Action[Any]) -> list[str]:
+    return [*_words(action.title), *(word for name in _other_names(action) for word in name)]
 
 
 def _starts_any(start: str, words: Sequence[str]) -> bool:
