@@ -40,7 +40,7 @@ def compose_frame(app):
     """The lines of the whole screen, with what shows behind a dialog."""
     with app._context():
         if app.screen.is_modal:
-            app.screen._set_dirty()  # it keeps a picture of the screen behind it
+            app.screen.refresh()  # it keeps a picture of the screen behind it
         visible_screen_stack.set(app._background_screens)
         return app.screen._compositor.render_strips()
 
