@@ -95,6 +95,7 @@ def audited(tmp_path_factory):
         login = {"UIPATH_URL": server.url, "UIPATH_ACCESS_TOKEN": "x", "UIPATH_PROJECT_ID": "p"}
         (root / ".env").write_text("".join(f"{key}={text}\n" for key, text in login.items()))
         homes = {f"XDG_{kind}_HOME": str(home) for kind in ("CONFIG", "STATE", "CACHE")}
+        homes["WIN_PD_OVERRIDE_LOCAL_APPDATA"] = str(home)
         before = files_in(root)
         done = subprocess.run(
             [sys.executable, "-m", "evalset", "audit", path, "--json"],

@@ -125,7 +125,7 @@ async def test_leaving_a_run_leaves_no_process_and_no_file(project, editor, way)
         else:
             await ui.press("q")
         if way != "quit":
-            project.assert_nothing_is_left()
+            project.assert_nothing_is_left(is_runner_waiting=True)
     project.assert_nothing_is_left()
 
 

@@ -3,6 +3,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from platformdirs import user_cache_path
 
 from evalset._document.document import Document
 from evalset._features.runs import history_files
@@ -123,6 +124,8 @@ def test_a_file_that_cannot_be_read_loses_only_its_own_run(path, damage, message
     assert history_of(path).recent_problem() is None
 
 
-def test_a_cache_that_cannot_be_written_is_reported(path, private_home):
-    (private_home / "cache").write_text("in the way", "utf-8")
+def test_a_cache_that_cannot_be_written_is_reported(path):
+    cache = user_cache_path("evalset", appauthor=False)
+    cache.parent.mkdir(parents=True, exist_ok=True)
+    cache.write_text("in the way", "utf-8")
     assert "This run was not added to the history" in record(path, [10])

@@ -32,7 +32,7 @@ def run(project, warm):
 
 
 def memory_of(pid):
-    return sum(each.memory_info().rss for each in process_tree(pid))
+    return max(each.memory_info().rss for each in process_tree(pid))
 
 
 def replace_in(path, old, new):

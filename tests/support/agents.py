@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from support.files import SAMPLES, write_settings
+from support.platforms import IS_WINDOWS
 
 # One child leaves the process group, and the other outlives its parent.
 HANGS = """
@@ -42,11 +43,14 @@ class Project:
     def is_hanging(self):
         return (self.root / "pids").exists()
 
-    def assert_nothing_is_left(self):
+    def assert_nothing_is_left(self, *, is_runner_waiting=False):
         pids = map(int, (self.root / "pids").read_text(encoding="utf-8").split())
         for pid in pids:
             wait_until(lambda pid=pid: is_gone(pid))
-        assert list(self.temporary.iterdir()) == []
+        left = list(self.temporary.iterdir())
+        if is_runner_waiting and IS_WINDOWS:  # there, its output file has a name until it ends
+            left = [path for path in left if path.is_dir()]
+        assert left == []
 
 
 def set_command(*words):

@@ -1,13 +1,11 @@
 """Marks for tests that cannot run everywhere. Each names what the test needs."""
 
-import ctypes
 import shutil
 import sys
 
 import pytest
 
 IS_WINDOWS = sys.platform == "win32"
-IS_WINE = IS_WINDOWS and hasattr(ctypes.CDLL("ntdll"), "wine_get_version")
 
 
 def needs_unix(what):
@@ -33,11 +31,6 @@ def needs_windows(what):
 
 def needs_program(name):
     return pytest.mark.skipif(not shutil.which(name), reason=f"needs {name}")
-
-
-def not_under_wine(why):
-    """Real Windows runs the test."""
-    return pytest.mark.skipif(IS_WINE, reason=f"Wine {why}")
 
 
 needs_pty = needs_linux("the terminal driver")
