@@ -25,9 +25,11 @@ COMMON_RULES = """## Rules for every command
 - Where a command takes several paths, `*` and `?` work in every shell, also on Windows. Put `--`
   before a path that starts with a dash.
 - Where a table below allows it, `-` in place of a file means standard input or output.
-- Results go to standard output, and messages go to standard error. To keep a result, use `-o`, not
-  `>`: Windows PowerShell's `>` writes UTF-16, which UiPath refuses.
+- Results go to standard output, and messages go to standard error. To keep a result, use `-o`,
+  which writes UTF-8. Windows PowerShell's `>` writes UTF-16, which UiPath refuses.
 - Scores are from 0 to 100.
+- If the current folder has a folder named `audit`, `completion`, `demo`, `generate` or `help`, that
+  word alone opens the folder in the editor. To open one named like another command, write `./run`.
 
 ## Exit codes
 

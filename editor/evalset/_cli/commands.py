@@ -112,8 +112,9 @@ COMMANDS = {
             "run evaluations --baseline baseline.json --repeat 3": "fail if a case got worse",
         },
         "a gate failed; a case crashed that did not crash in the baseline;\n"
-        "  an evaluator failed; nothing was scored; the baseline was not saved;\n"
-        "  or --report failed. Without a gate, a low score does not fail the run",
+        "  an evaluator failed; nothing was scored; the runner left no results;\n"
+        "  the baseline was not saved; or --report failed.\n"
+        "  Without a gate, a low score does not fail the run",
     ),
     "results": Command(
         "show saved results of uipath eval or evalset run",
