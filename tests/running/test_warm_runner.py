@@ -4,7 +4,9 @@ import os
 import py_compile
 import subprocess
 import sys
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from evalset._document.document import Document
@@ -31,8 +33,10 @@ def run(project, warm):
         return running.is_warm, [each.outcome for each in running.read_results().cases]
 
 
-def memory_of(pid):
-    return max(each.memory_info().rss for each in process_tree(pid))
+def is_importing(pid):
+    with suppress(psutil.Error, OSError):  # on Windows, its console may still be starting
+        launchers = (each for each in process_tree(pid) if "-P" in each.cmdline())
+        return any(each.memory_info().rss > 40e6 for each in launchers)
 
 
 def replace_in(path, old, new):
@@ -60,7 +64,7 @@ def test_it_scores_as_a_cold_run_and_sees_every_edit(project, warm):
     assert 0 < greeting.scores[0].value == greeting.scores[1].value < 100
     assert sorted(project.root.rglob("*")) == files
 
-    wait_until(lambda: memory_of(warm.process.pid) > 40e6)  # importing
+    wait_until(lambda: is_importing(warm.process.pid))
     (project.root / ".env").write_text("WAVE=Ahoy", encoding="utf-8")
     was_warm, (_, greeting, *_) = run(project, warm)
     assert not was_warm and "AhoyHowdy! I" in str(greeting.output)
