@@ -67,6 +67,15 @@ def assert_terminal_usable(term):
     assert modes & termios.ECHO and modes & termios.ICANON
 
 
+def test_enter_typed_during_the_start_edits_the_row(path):
+    with start(path) as term:
+        term.send("<enter> quick")  # taken as commands, these would quit
+        term.wait_for("Hello! quick", WAIT)
+        term.send("<ctrl+j>again<enter><ctrl+s><ctrl+q>")
+        assert term.wait_exit(WAIT) == 0
+    assert transcript(path, 1)[0] == "user: Hello! quick\nagain"
+
+
 def test_kill(path):
     with start(path) as term:
         type_precious(term)

@@ -74,6 +74,7 @@ class EvalsetApp(BaseApp[Session]):
             if start_with:
                 session.run(start_with)
         self.run_worker(self.typeahead.run())
+        self.run_worker(self.finish_start())
 
     def show(self, document: Document, pane: str = "cases") -> Session:
         document.read_only = self.read_only

@@ -51,6 +51,7 @@ class BaseApp(QuietCrashApp, Generic[Open]):
         self.typeahead = Typeahead(self, self._deliver)
         self.jobs = Jobs(self, self.typeahead, self.keymap, self.say)
         self._terminal_filter = NoControlCharacters()
+        self._is_starting = True
 
     def show(self, document: Document) -> Open:
         """Put a set on screen in place of the one that is open."""
@@ -80,6 +81,11 @@ class BaseApp(QuietCrashApp, Generic[Open]):
                 async with asyncio.timeout(_LONGEST_PAINT):
                     await done.wait()
 
+    async def finish_start(self) -> None:
+        """Keys typed before the editor had the terminal have arrived by the first frame."""
+        await self.painted()
+        self._is_starting = False
+
     async def paint_before_keys(self) -> None:
         with self.typeahead.held():
             await self.painted()
@@ -106,6 +112,9 @@ class BaseApp(QuietCrashApp, Generic[Open]):
             action := self.keymap.action_for(pressed(event), "job", self.jobs)
         ):
             action.run(self.jobs)  # ahead of the keys that wait for the job
+        elif self._is_starting and isinstance(event, events.Key) and event.key == "ctrl+j":
+            # A terminal that is still in line mode turns enter into a line feed.
+            self.typeahead.put(events.Key("enter", "\r"))
         else:
             self.typeahead.put(event)
 
