@@ -84,6 +84,15 @@ def test_one_bad_file_stops_all(cli, folder, spoil, expected, message):
     assert "Nothing was written" in err
 
 
+def test_a_dry_run_warns_of_a_file_that_cannot_be_replaced(cli, folder):
+    write_json(folder / "other" / "z.json", legacy_set(legacy_case()))
+    (folder / "other" / "z.json").chmod(0o444)
+    code, _, err = cli("convert", folder, "--to", "v1", "--dry-run")
+    [warning] = [line for line in err.splitlines() if "read-only" in line]
+    assert code == 0
+    assert warning.endswith("z.json: warning: --in-place cannot write it: the file is read-only")
+
+
 def fail_from_call(monkeypatch, name, numbers, error):
     real, calls = getattr(os, name), iter(range(999))
 

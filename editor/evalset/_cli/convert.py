@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from evalset._base.atomic_write import write_atomically
+from evalset._base.atomic_write import require_writable, write_atomically
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
 from evalset._cli.console import (
@@ -117,6 +117,11 @@ def _prepare(
         plan.require_replaceable()
     elif plan.size_error:
         print_message(f"{name}: warning: {plan.size_error}")
+    elif arguments.dry_run and not arguments.output and source.path and plan.changes_bytes:
+        try:
+            require_writable(source.path)
+        except EvalSetError as error:
+            print_message(f"{name}: warning: --in-place {error.message}")
     return plan
 
 
