@@ -133,7 +133,7 @@ def test_the_right_cases(imported, name):
     ("name", "words"),
     [
         ("unknown-headings.csv", ['"text", "label"', "--map prompt=COLUMN"]),
-        ("column-per-input.csv", ['"a", "b", "operator", "expected"', "--map"]),
+        ("column-per-input.csv", ['"a", "b", "operator", "expected"', "--map input.NAME=COLUMN"]),
         ("chatgpt-export.json", ['"title", "current_node", "mapping"', "OpenAI, Anthropic"]),
     ],
 )

@@ -53,7 +53,7 @@ def map_columns(table: Table, agent: AgentFields, chosen: Mapping[str, str]) -> 
         if given or not (mapper.problem and mapper.chat_columns):
             return mapper.result([*agent.fields, "name", "behavior"])
     mapper = _Mapper(table, given)
-    mapper.map_chat()
+    mapper.map_chat(agent)
     return mapper.result([*CHAT_FIELDS, *agent.fields])
 
 
@@ -64,7 +64,7 @@ class _Mapper(ColumnPicker):
         columns = {field: self.columns[field] for field in fields if self.columns.get(field)}
         return ColumnMap(self.table, columns, fields, self.problem, self.remarks)
 
-    def map_chat(self) -> None:
+    def map_chat(self, agent: AgentFields) -> None:
         table = self.table
         if not table.line and len(table.headings) == 2 and not self.columns:
             self.columns = {"prompt": "1", "response": "2"}
@@ -76,6 +76,8 @@ class _Mapper(ColumnPicker):
         self._map_prompt()
         if not self.columns.get("prompt") and not self.chat_columns.get(self.get("conversation")):
             self.refuse("prompt", f"cannot tell which {table.noun} is the prompt")
+            if not (agent.is_chat or self.chat_columns):
+                self.problem += f"; for other inputs, use --map input.NAME={table.noun.upper()}"
         is_answered = self.chat_columns.get(self.get("prompt"), [])[-1:] == [AGENT]
         if is_answered:
             pick_reference(self)
