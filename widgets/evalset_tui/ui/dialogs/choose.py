@@ -13,7 +13,7 @@ from evalset._base.text import one_line
 from evalset._document.search import fuzzy_order
 from evalset._model.messages import FORMATS, Format
 from evalset_tui.ui.dialogs.dialog import Dialog
-from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs, bullet_list
+from evalset_tui.ui.dialogs.paragraphs import PagedText, Paragraph, bullet_list
 from evalset_tui.ui.line_input import LineInput
 from evalset_tui.ui.line_view import FAR, CursorView, Line
 from evalset_tui.ui.wrap import fit, fit_end, line_breaks
@@ -132,17 +132,19 @@ class Choose(Dialog[Value]):
         filter_hint: str = "",
     ) -> None:
         """With a `filter_hint`, typing filters the options."""
-        is_long = len(body) > 4
-        keys = "enter choose · " + ("pgdn read more · " if is_long else "") + "esc cancel"
-        super().__init__(title, keys, wide=bool(filter_hint) or is_long)
+        super().__init__(title, "", wide=bool(filter_hint) or len(body) > 4)
+        self._show_paging_key(has_more=False)
         self._options = options
-        self._body = Paragraphs(body) if body else None
+        self._body = PagedText(self._show_paging_key, body) if body else None
         self._list: OptionLines[Value] = OptionLines(self.answer)
         self._list.options = options
         self._filter = None
         if filter_hint:
             self._filter = LineInput(placeholder=filter_hint)
             self.add_class("-filtered")
+
+    def _show_paging_key(self, has_more: bool) -> None:
+        self.show_keys(f"enter choose · {'pgdn read more · ' if has_more else ''}esc cancel")
 
     def contents(self) -> ComposeResult:
         yield from filter(None, (self._body, self._filter, self._list))

@@ -1,23 +1,12 @@
 """A dialog with a text that the page keys scroll, while the arrow keys move in a list."""
 
-from collections.abc import Callable
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
 from evalset_tui.ui.bar import Bar
 from evalset_tui.ui.dialogs.dialog import Answer, Dialog
-from evalset_tui.ui.dialogs.paragraphs import Paragraphs
-
-
-class _Text(Paragraphs):
-    def __init__(self, on_reflow: Callable[[], None]) -> None:
-        super().__init__()
-        self._on_reflow = on_reflow
-
-    def reflow(self) -> None:
-        super().reflow()
-        self.call_later(self._on_reflow)
+from evalset_tui.ui.dialogs.paragraphs import PagedText
 
 
 class PagedDialog(Dialog[Answer]):
@@ -31,10 +20,9 @@ class PagedDialog(Dialog[Answer]):
 
     def __init__(self, title: str) -> None:
         super().__init__(title, "")
-        self._text, self._buttons = _Text(self._show_paging_keys), Bar()
+        self._text, self._buttons = PagedText(self._show_paging_keys), Bar()
 
-    def _show_paging_keys(self) -> None:
-        has_more = self._text.line_count() > self._text.height
+    def _show_paging_keys(self, has_more: bool) -> None:
         self.show_keys("pgup back · pgdn read more" if has_more else "")
 
     def action_page(self, direction: int) -> None:

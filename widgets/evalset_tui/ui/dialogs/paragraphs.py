@@ -1,6 +1,6 @@
 """Text to read: in a dialog of its own, or above a question."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import ClassVar, NamedTuple
 
 from rich.cells import cell_len
@@ -86,6 +86,20 @@ class Paragraphs(StoredLines):
             self._wrapped_at = self.columns
             self._lines = list(paragraph_lines(self._paragraphs, self.columns))
         self.repaint()
+
+
+class PagedText(Paragraphs):
+    """After each layout, it tells `on_reflow` whether there is more text than fits."""
+
+    def __init__(
+        self, on_reflow: Callable[[bool], None], paragraphs: Sequence[Paragraph] = ()
+    ) -> None:
+        super().__init__(paragraphs)
+        self._on_reflow = on_reflow
+
+    def reflow(self) -> None:
+        super().reflow()
+        self.call_later(lambda: self._on_reflow(self.line_count() > self.height))
 
 
 class Read(Dialog[None]):
