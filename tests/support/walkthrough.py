@@ -30,8 +30,9 @@ WALKTHROUGH = ROOT / "docs" / "walkthrough.md"
 INSTALL = "uv tool install"  # tests/test_install.py runs that line
 _SAME_IN_EVERY_SHELL = re.compile(r'([\w ./-]|"[\w .<-]+")+')
 _INPUT = re.compile(r"<kbd>(.+?)</kbd>(?: (\d) times)?|`(.+?)`")
-_GIT = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull, "EMAIL": "a@example.invalid"}
-_GIT |= {"GIT_AUTHOR_NAME": "Test", "GIT_COMMITTER_NAME": "Test"}
+_GIT = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
+for _who in ("AUTHOR", "COMMITTER"):
+    _GIT |= {f"GIT_{_who}_NAME": "Test", f"GIT_{_who}_EMAIL": "test@example.invalid"}
 
 
 def words_of(command):
