@@ -16,6 +16,7 @@ from support.files import (
     user,
     write_json,
 )
+from support.platforms import needs_program
 from support.repository import Repository
 from support.sdk import transcript
 
@@ -94,6 +95,7 @@ async def test_jump_into_editing_and_come_back(editor, path):
         assert ui.app.screen is ui.editor
 
 
+@needs_program("git")
 async def test_outside_git_the_saved_file_is_the_baseline(editor):
     async with editor(SAMPLE["v1"], case="Greeting") as ui:
         await ui.press("enter", "!", "escape", "D")
