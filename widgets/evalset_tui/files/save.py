@@ -1,20 +1,17 @@
 """Save and Save as, with their dialogs."""
 
+from __future__ import annotations
+
 import os
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
 from evalset._base.working_folder import short_path
 from evalset._document.disk import Change, ChangedOnDiskError, unused_path
-from evalset._document.set_conversion import (
-    Conversion,
-    convert_set,
-    overrides_warning,
-    save_converted,
-)
 from evalset._model.messages import Format
 from evalset_tui.files.reload import reload
 from evalset_tui.shell.action_screen import ActionScreen
@@ -29,6 +26,9 @@ from evalset_tui.ui.dialogs.choose import (
 )
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
 from evalset_tui.ui.dialogs.paths import PathSuggester, check_file_path, path_question, set_path
+
+if TYPE_CHECKING:
+    from evalset._document.set_conversion import Conversion
 
 _MANY_CASES = 500
 _FIRST_NAME = Path("evaluation-set.json")
@@ -65,6 +65,8 @@ async def _write(
     session: Session, path: Path, conversion: Conversion | None = None, *, overwrite: bool = False
 ) -> bool:
     """Every way of saving ends here. False if the user chose not to."""
+    from evalset._document.set_conversion import save_converted
+
     state = session.document.state
     if len(state.cases) > _MANY_CASES:
         session.say(f"Saving {path.name}…")
@@ -148,6 +150,8 @@ async def _try_save_as(session: Session) -> bool:
 
 async def save_converted_copy(session: Session, conversion: Conversion) -> bool:
     """Ask for a path, and write the conversion there. False if the user chose not to."""
+    from evalset._document.set_conversion import overrides_warning
+
     document, format = session.document, conversion.state.format
     warning = await session.run_job("Converting", partial(overrides_warning, document.state))
     own = document.path or _FIRST_NAME
@@ -157,6 +161,8 @@ async def save_converted_copy(session: Session, conversion: Conversion) -> bool:
 
 
 async def _convert_and_confirm(session: Session, format: Format) -> Conversion | None:
+    from evalset._document.set_conversion import convert_set
+
     if session.document.state.drafts:
         show_draft(session)
         key = session.key("discard_draft")
