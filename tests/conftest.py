@@ -34,6 +34,18 @@ settings.register_profile("long", settings.get_profile("seeded"), max_examples=1
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    """A plain `pytest` leaves out the slow tests. With a path, -k or -m, it hides none."""
+    is_plain = config.args_source is pytest.Config.ArgsSource.TESTPATHS
+    if is_plain and not (config.option.markexpr or config.option.keyword):
+        config.option.markexpr = "not slow"
+
+
+def pytest_report_header(config):
+    note = "The slow tests are left out. `pytest -m slow` runs them, and so does .ci/run."
+    return [note] if config.option.markexpr == "not slow" else []
+
+
 def pytest_collection_finish():
     # Hypothesis draws on the literals of every module that is loaded, so its seeded examples
     # would otherwise depend on which tests ran first.

@@ -26,6 +26,7 @@ def test_the_readme_and_the_walkthrough_install_in_the_same_way():
     assert install_command(ROOT / "README.md") == install_command(WALKTHROUGH)
 
 
+@pytest.mark.slow
 @needs_pty
 @needs_program("uv")
 @pytest.mark.parametrize("source", ["wheel", "git"])

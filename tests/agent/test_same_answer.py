@@ -70,6 +70,7 @@ def assert_scored_by_name(cli, root, entry_point, cases):
     assert plain_scores(root, entry_point, path) == wanted
 
 
+@pytest.mark.slow
 def test_it_scores_the_sample_agent(cli, project):
     cases = chat_cases("Order 1042, the Ridge 2 tent, has shipped.")
     assert_scored_by_name(cli, project.root, "chat", cases)

@@ -146,6 +146,7 @@ def heard(text):
     return re.sub(r"[0-9a-f-]{36}|20\d\d-[-\dT:.]+Z", "", json.dumps(view))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("valid", [LEGACY, V1], ids=["legacy", "v1"])
 def test_what_the_sdk_refuses_or_ignores_is_reported(valid):
     original = json.dumps(valid)

@@ -13,7 +13,10 @@ from differential.projects import CANNOT_START, Project
 from support.repository import Repository
 
 _SEEDS = os.environ.get("EVALSET_RUNNER_SEEDS", "1")
-pytestmark = pytest.mark.parametrize("seed", ["all"] if _SEEDS == "all" else range(int(_SEEDS)))
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.parametrize("seed", ["all"] if _SEEDS == "all" else range(int(_SEEDS))),
+]
 
 CASE_KEYS = (
     "inputs",

@@ -72,6 +72,7 @@ def test_the_size_limit_holds_for_a_pipe_and_for_saving(cli, tmp_path, monkeypat
     assert read_json(path) == legacy_set()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("brackets", [("[", "]"), ('{"a":', "}")])
 async def test_everything_works_at_the_limit(editor, cli, brackets):
     async with editor(set_of_depth(200, brackets), case="One") as ui:

@@ -115,6 +115,7 @@ def test_check_reports_a_conflict_until_it_is_resolved(repository, cli):
     assert cli("check", repository.set)[0] == 0
 
 
+@pytest.mark.slow
 def test_the_hook_stops_a_faulty_set_and_passes_over_other_json(repository, tmp_path):
     hooks = Repository(tmp_path / "hooks")
     shutil.copy(ROOT / ".pre-commit-hooks.yaml", hooks.root)

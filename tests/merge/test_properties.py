@@ -17,6 +17,7 @@ from evalset._json.values import set_at, walk
 from support.files import agent, legacy_case, legacy_set, user
 from support.sdk import assert_agent_can_read
 
+pytestmark = pytest.mark.slow
 WORD = re.compile(r"[bot]\d+w")
 
 

@@ -86,6 +86,7 @@ def another(value):
     return not value if isinstance(value, bool) else f"{value} edited"
 
 
+@pytest.mark.slow
 @examples(40)
 @given(legacy_sets, st.data())
 def test_any_single_edit_of_meaning_is_reported_at_its_case_and_turn(value, data):

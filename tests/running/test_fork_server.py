@@ -15,6 +15,7 @@ def scores(project):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not uipath_runs.CAN_FORK, reason="every run starts cold")
 def test_a_forked_run_reads_the_dotenv_and_scores_as_a_cold_one(project, monkeypatch):
     source = (project.root / "main.py").read_text(encoding="utf-8")

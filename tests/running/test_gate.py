@@ -137,6 +137,7 @@ def test_the_documented_recipe_finds_one_regression_among_twenty(project, cli, m
     assert (code, err) == (0, "Only 4 of 20 cases ran.\n")
 
 
+@pytest.mark.slow
 def test_a_langgraph_agent_that_calls_its_tool_wrongly_fails_the_gate(langgraph, cli):  # noqa: F811
     cases = twenty(REPLY)
     cases[1] = legacy_case(None, "1", [agent("It is lost.")], id="1", name="Case 1")

@@ -230,6 +230,7 @@ def test_a_minimum_that_looks_like_a_share_is_questioned(project, cli):
     assert "note" not in cli("run", empty, "--min-score", "85")[2]
 
 
+@pytest.mark.slow
 @needs_pty
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
 def test_a_signal_to_the_editor_leaves_no_process_and_no_file(project, name):

@@ -68,6 +68,7 @@ def test_the_sdks_warning_fails_a_run_with_a_command_from_the_settings(project, 
     assert "reporting to Studio Web failed: UIPATH_PROJECT_ID environment variable not set" in err
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("cold_start")
 def test_a_report_that_the_server_refuses_fails_the_run(project, cli, server_url):
     values = {"URL": f"{server_url}/org/tenant", "EVAL_BACKEND_URL": server_url}

@@ -46,6 +46,7 @@ def replace_in(path, old, new):
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("cold_start")
 def test_it_scores_as_a_cold_run_and_sees_every_edit(project, warm):
     agent = project.root / "main.py"
@@ -74,6 +75,7 @@ def test_it_scores_as_a_cold_run_and_sees_every_edit(project, warm):
     assert is_gone(waiting.pid) and list(project.temporary.iterdir()) == []
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("cold_start")
 def test_the_users_code_does_not_run_early_and_a_dead_process_is_replaced(project, warm):
     shadow = project.root / "langgraph.py"  # the SDK imports a library of this name
@@ -123,6 +125,7 @@ def test_a_waiting_process_is_not_used_with_another_environment(project, warm, m
     assert is_gone(waiting.pid)
 
 
+@pytest.mark.slow
 def test_it_ends_when_its_owner_is_killed(project):
     owner = f"""
 import pathlib, time

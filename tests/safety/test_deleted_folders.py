@@ -39,6 +39,7 @@ def type_and_delete_folder(term, path):
     shutil.rmtree(path.parent)
 
 
+@pytest.mark.slow
 def test_saving_after_the_folder_is_recreated(path):
     with start(path.name, path.parent) as term:
         type_and_delete_folder(term, path)
@@ -51,6 +52,7 @@ def test_saving_after_the_folder_is_recreated(path):
         assert transcript(saved, 1)[0] == "user: Hello! precious"
 
 
+@pytest.mark.slow
 def test_saving_while_the_folder_is_gone(path):
     with start(path.name, path.parent) as term:
         type_and_delete_folder(term, path)

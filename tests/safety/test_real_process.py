@@ -22,6 +22,7 @@ skip_module_unless_linux("the terminal driver, and its signals")
 import resource  # noqa: E402
 import termios  # noqa: E402
 
+pytestmark = pytest.mark.slow
 WAIT = 60
 CRASH_ON_HELP = """
 import sys

@@ -58,6 +58,7 @@ def exit_code(command, number, step, handler=signal.SIG_DFL):
         os._exit(code)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "number"),
     [

@@ -12,6 +12,7 @@ def names(ui):
     return [case.name for case in sdk_load(ui.path).evaluations]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", real_sets())
 async def test_every_real_set_opens_and_saves_the_same_bytes(editor, path):
     async with editor(path) as ui:

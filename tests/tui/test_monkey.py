@@ -19,8 +19,9 @@ from support.files import RESPONSE, SAMPLE, v1_message, write_json
 from support.monkey import HOSTILE, LEAVING, SIZES, Monkey
 from support.past_runs import record
 
+pytestmark = pytest.mark.slow
 SEEDS = range(int(os.environ.get("EVALSET_MONKEY_SEEDS", "1")))
-ROAMING_STEPS, STEPS_ON_A_SCREEN = (600, 70) if "EVALSET_MONKEY_SEEDS" in os.environ else (150, 20)
+ROAMING_STEPS, STEPS_ON_A_SCREEN = 600, 70
 GENERATE = [*via_palette("generate"), "tab", "3", "enter", "s", partial(drafts_arrive, count=3)]
 # The keys that lead to each screen, from a case's prompt.
 WAYS = {
