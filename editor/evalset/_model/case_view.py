@@ -165,10 +165,10 @@ def read_case(
     )
 
 
-def try_read_case(raw: Json, format: Format) -> CaseView | None:
+def try_read_case(raw: Json, format: Format, memo: Memo | None = None) -> CaseView | None:
     """None for a case that is too malformed to read."""
     try:
-        return read_case(raw, format)
+        return read_case(raw, format, None, memo)
     except UnreadableError:
         return None
 

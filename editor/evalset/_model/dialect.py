@@ -37,7 +37,7 @@ def unknown_key_losses(holder: JsonObject, known: Collection[str], path: JsonPat
     losses = []
     for key in holder:
         is_unknown = key not in known and not is_blank(holder[key])
-        if is_unknown or ("_" in key and is_overridden(holder, key)):
+        if is_unknown or ("_" in key and is_overridden(holder, key)):  # "_" saves most calls
             message = f'"{key}" has no place in the other format and is dropped'
             losses.append(Remark((*path, key), message))
     return losses

@@ -85,7 +85,7 @@ class Simulation(NamedTuple):
 
     def effective_switches(self) -> list[str]:
         """The legacy switches that take effect. Generating inputs also needs instructions."""
-        generates = self.inputs.is_on and get_at(self.case, self.inputs.instructions_path)
+        generates = self.inputs.is_on and not self.lacks_input_instructions
         states = {"simulateTools": self.tools.mode == "llm", "simulateInput": generates}
         return [key for key, is_on in states.items() if is_on]
 

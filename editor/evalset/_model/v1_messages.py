@@ -111,7 +111,7 @@ class V1Messages:
 
     def build(self, message: Message, section: Section, stamps: Stamps) -> JsonObject:
         role = "user" if message.role == USER else "assistant"
-        parts, calls = [], []
+        parts, calls = [], []  # loops: in Python 3.11 each comprehension costs a call
         for text in filter(None, message.texts):
             parts.append(_text_part(role, text, section, stamps))
         for file in message.attachments:

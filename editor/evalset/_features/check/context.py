@@ -12,12 +12,12 @@ from evalset._formats.patterns import PatternMatcher
 from evalset._formats.schema_check import SchemaCheck, TimeLimit
 from evalset._json.values import Json, JsonObject
 from evalset._model.agent import Tool
-from evalset._model.case_view import CaseView, read_case
+from evalset._model.case_view import CaseView, try_read_case
 from evalset._model.criteria import CaseCriteria
 from evalset._model.evaluators import Evaluator
 from evalset._model.header import evaluator_ids, selected_entry_point
 from evalset._model.keys import CRITERIA_KEY, RESPONSE_KEY, get_field
-from evalset._model.messages import Format, UnreadableError
+from evalset._model.messages import Format
 from evalset._model.simulation import Simulation
 from evalset._project.agent_output import AgentOutput
 from evalset._project.workspace import Workspace
@@ -108,7 +108,4 @@ class CheckedCase:
     @cached_property
     def view(self) -> CaseView | None:
         """None for a case too broken to read as a conversation."""
-        try:
-            return read_case(self.case, self.format, None, self.context.memo)
-        except UnreadableError:
-            return None
+        return try_read_case(self.case, self.format, self.context.memo)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
-from evalset._base.text import shorten
+from evalset._base import text
 from evalset._json.style import INLINE
 from evalset._json.values import Json, JsonPath
 from evalset._json.write import write
@@ -74,7 +74,7 @@ def did_you_mean(names: Sequence[str]) -> str:
 
 
 def quoted(value: Json) -> str:
-    return f'"{shorten(value)}"' if isinstance(value, str) else shorten(write(value, INLINE))
+    return text.quoted(value) if isinstance(value, str) else text.shorten(write(value, INLINE))
 
 
 _NUMBERED = {
