@@ -8,27 +8,35 @@ import pytest
 
 from support.agents import project  # noqa: F401
 from support.files import SAMPLE, legacy_case, legacy_set, read_json, v1_case, v1_set, write_json
+from support.json_fields import fields
+from support.model_server import completion
 from support.repository import Repository
 
 FLAGS = {
     "": "--case --read-only --version",
-    "check": "--fix --strict --json --only-sets --ignore",
+    "demo": "",
+    "check": "--fix --strict --json --only-sets --ignore -o --output",
     "convert": "--to -o --output --in-place --allow-loss --dry-run",
-    "diff": "--rev --json",
+    "diff": "--rev --json -o --output",
     "review": "--rev -o --output",
     "show": "-o --output",
     "merge": "",
     "new": "--format --with-evaluators",
-    "import": "--into --each-turn --format --map --sheet --answered --dry-run",
+    "import": """
+        --into --each-turn --format --map --sheet --answered --dry-run --encoding -o --output
+    """,
+    "generate": "--count --about --like --model --base-url --dry-run -o --output",
     "export": "--as -o --output",
     "schema": "-o --output",
     "run": """
         --case --entrypoint --min-score --workers --report --json --repeat --min-case-score --failed
         --evaluator --no-judges --save-baseline --baseline --tolerance --junit --markdown
-        --runner-arg
+        --runner-arg -o --output
     """,
-    "results": "--json",
-    "audit": "--case --pass-score --json",
+    "results": "--json -o --output",
+    "audit": "--case --pass-score --json -o --output",
+    "completion": "-o --output",
+    "help": "",
 }
 EXIT_CODES = {
     "--version": 0,
@@ -73,6 +81,20 @@ EXIT_CODES = {
     "results set.json crashed.json": 1,
     "results set.json other.json": 2,
     "run missing.json": 2,
+    "run set.json --failed": 2,
+    "run set.json --baseline missing.json": 2,
+    "audit missing.json": 2,
+    "demo shop": 0,
+    "demo .": 2,
+    "generate set.json --base-url http://127.0.0.1:8080/v1 --model m --dry-run": 0,
+    "generate missing.json --dry-run": 2,
+    "completion powershell": 0,
+    "completion bash": 0,
+    "completion zsh": 0,
+    "completion fish": 0,
+    "help": 0,
+    "help run": 0,
+    "help no-such-command": 2,
 }
 RESULT_FIELDS = """
     mean evaluators[].id evaluators[].name evaluators[].mean evaluators[].scale cases[].id
@@ -86,6 +108,7 @@ JSON_FIELDS = {
         findings[].fixable
     """,
     "diff set.json edited.json": """
+        files scope
         same formats ignored set[].kind set[].section set[].turn set[].field set[].evaluators
         set[].before set[].after cases[].id cases[].name cases[].status cases[].changes[].kind
         cases[].changes[].section cases[].changes[].turn cases[].changes[].field
@@ -124,15 +147,6 @@ def files(tmp_path, monkeypatch, request):
     write_json(folder / "edited.json", legacy_set(legacy_case(prompt="Hey"), name="Renamed"))
 
 
-def fields(value, prefix=""):
-    if isinstance(value, list):
-        return {field for item in value for field in fields(item, prefix[:-1] + "[].")}
-    if not isinstance(value, dict):
-        return set()
-    inner = {field for key, item in value.items() for field in fields(item, f"{prefix}{key}.")}
-    return inner | {prefix + key for key in value}
-
-
 @pytest.mark.parametrize("command", FLAGS)
 def test_flags(cli, command):
     code, out, _ = cli(*command.split(), "--help")
@@ -162,3 +176,8 @@ def test_convert_writes_the_sample_as_it_was_released(cli, tmp_path):
     converted = json.loads(cli("convert", source, "--to", "v1")[1])
     inputs = [case["inputs"] for case in converted["evaluations"]]
     assert inputs == [case["inputs"] for case in read_json(SAMPLE["v1"])["evaluations"]]
+
+
+def test_generate_fails_when_the_model_gives_no_usable_case(cli, files, model_server):
+    model_server.replies = [completion('{"cases": []}')]
+    assert cli("generate", "set.json", "--model", "m", "--count", 1)[0] == 1
