@@ -74,7 +74,9 @@ def private_home(homes, monkeypatch):
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "VISUAL", "EDITOR", "NO_COLOR", "GIT_EXEC_PATH"):
         monkeypatch.delenv(name, raising=False)
     for name in list(os.environ):  # nor reaches a real model with the user's key
-        if name.startswith(("OPENAI_", "UIPATH_URL", "UIPATH_ACCESS_TOKEN", "UIPATH_LLM_")):
+        if name.startswith(
+            ("OPENAI_", "AZURE_", "UIPATH_URL", "UIPATH_ACCESS_TOKEN", "UIPATH_LLM_")
+        ):
             monkeypatch.delenv(name)
     return home
 

@@ -8,6 +8,7 @@ from support.files import write_settings
 
 OPENAI, MINE, THEIRS = "https://api.openai.com/v1", "http://127.0.0.1:1/v1", "http://127.0.0.1:2/v1"
 KEY, URL = "OPENAI_API_KEY", "OPENAI_BASE_URL"
+BASE, AZURE = "OPENAI_API_BASE", "AZURE_OPENAI_ENDPOINT"
 LOGIN = f"UIPATH_URL={THEIRS}\nUIPATH_ACCESS_TOKEN=token"
 
 
@@ -35,6 +36,17 @@ def resolve(tmp_path, monkeypatch):
         ({"env": {KEY: "mine", URL: MINE}, "dotenv": f"{URL}={THEIRS}"}, MINE, "mine"),
         ({"env": {URL: MINE}, "dotenv": f"{KEY}=theirs"}, MINE, ""),
         ({"env": {KEY: "mine"}, "base_url": THEIRS}, THEIRS, ""),
+        ({"env": {KEY: "mine", BASE: MINE}}, MINE, "mine"),
+        ({"env": {KEY: "mine", BASE: MINE, URL: MINE + "/"}}, MINE, "mine"),
+        ({"dotenv": f"{BASE}={THEIRS}\n{KEY}=theirs"}, THEIRS, "theirs"),
+        ({"dotenv": f"{BASE}={THEIRS}\n{KEY}=theirs", "base_url": OPENAI}, OPENAI, ""),
+        ({"env": {KEY: "mine"}, "dotenv": f"{BASE}={THEIRS}"}, THEIRS, ""),
+        ({"dotenv": f"{AZURE}={THEIRS}\n{KEY}=theirs", "base_url": OPENAI}, OPENAI, ""),
+        ({"dotenv": f"{AZURE}={THEIRS}\n{KEY}=mine\n{URL}={OPENAI}"}, OPENAI, "mine"),
+        ({"dotenv": f"{AZURE}=\nOPENAI_API_TYPE=openai\n{KEY}=mine"}, OPENAI, "mine"),
+        ({"dotenv": f"LANGSMITH_ENDPOINT={THEIRS}\n{KEY}=mine"}, OPENAI, "mine"),
+        ({"dotenv": f"{AZURE}={MINE}\n{LOGIN}"}, THEIRS, "token"),
+        ({"dotenv": f'export {KEY}="a#b c" # mine'}, OPENAI, "a#b c"),
         ({"env": {KEY: "mine", URL: MINE}, "base_url": MINE}, MINE, "mine"),
         ({"env": {KEY: "mine"}, "settings": f'base_url = "{MINE}"'}, MINE, ""),
         ({"env": {"A": "a"}, "settings": f'base_url = "{MINE}"\napi_key_env = "A"'}, MINE, "a"),
@@ -47,6 +59,27 @@ def resolve(tmp_path, monkeypatch):
 def test_a_key_goes_only_to_the_url_from_the_same_source(resolve, given, url, key):
     endpoint = resolve(**given)
     assert (endpoint.base_url, endpoint.key) == (url, key)
+
+
+@pytest.mark.parametrize(
+    ("given", "reason"),
+    [
+        ({"dotenv": f"{AZURE}={THEIRS}\n{KEY}=SECRET"}, f".env sets {AZURE}; set {URL}"),
+        ({"dotenv": f"{AZURE}={THEIRS}\n{KEY}=SECRET\n{LOGIN}"}, f"sets {AZURE}"),
+        ({"env": {KEY: "SECRET"}, "dotenv": f"{AZURE}={THEIRS}"}, f".env sets {AZURE}"),
+        ({"env": {KEY: "SECRET", "OPENAI_API_TYPE": "azure"}}, "sets OPENAI_API_TYPE"),
+        ({"dotenv": f"LLM_BASE_URL={THEIRS}\n{KEY}=SECRET"}, "sets LLM_BASE_URL"),
+        ({"dotenv": f"openai_api_base={THEIRS}\n{KEY}=SECRET"}, "sets openai_api_base"),
+        ({"dotenv": f'{KEY}=SECRET\n{BASE}="{THEIRS}'}, f"line of {BASE} in .* cannot be read"),
+        ({"dotenv": f"{KEY}=sk-or-SECRET"}, "key of another provider"),
+        ({"env": {KEY: "SECRET", URL: MINE, BASE: THEIRS}}, "different URLs"),
+        ({"env": {KEY: "SECRET", URL: MINE}, "settings": f'api_key_env = "{KEY}"'}, "set base_url"),
+    ],
+)
+def test_a_key_that_may_be_another_providers_goes_nowhere(resolve, given, reason):
+    with pytest.raises(EvalSetError, match=reason) as caught:
+        resolve(**given)
+    assert "SECRET" not in str(caught.value)
 
 
 def test_a_projects_url_does_not_get_the_users_uipath_login(resolve):

@@ -8,8 +8,18 @@ from inspect import cleandoc
 from evalset._project.agent_source import Module
 from evalset._project.source_schemas import keyword, last_name, literal
 
-_VARIABLE = re.compile(r"(\w+_)?(system_?(prompt|message)|instructions)(_template)?", re.IGNORECASE)
-_KEYWORDS = ("system_prompt", "system_message", "system_instruction", "instructions")
+_VARIABLE = re.compile(
+    r"(\w+_)?(system_?(prompt|message)|instructions?)(_template)?", re.IGNORECASE
+)
+_KEYWORDS = (
+    "system_prompt",
+    "system_message",
+    "system_instruction",
+    "instructions",
+    "instruction",  # this and the next two are Google ADK's
+    "global_instruction",
+    "static_instruction",
+)
 _TEXT_METHODS = ("strip", "lstrip", "rstrip", "format")
 
 

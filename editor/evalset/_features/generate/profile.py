@@ -8,13 +8,16 @@ from evalset._document.document import Document
 from evalset._features.agent.catalog import AgentCatalog
 from evalset._features.coverage.tally import Tally
 from evalset._json.style import INLINE
-from evalset._json.values import JsonObject
+from evalset._json.values import Json, JsonObject
 from evalset._json.write import write
 from evalset._model.agent import Tool
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.evaluators import SetContext
 from evalset._model.keys import BEHAVIOR, get_field
 from evalset._model.simulation import Simulation, usual_simulation
+
+# The keys of these objects are names that the user chose, and not keywords of JSON Schema.
+_NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
 
 
 class AgentProfile(NamedTuple):
@@ -53,8 +56,8 @@ def read_profile(document: Document, tally: Tally, original: CaseView | None) ->
         is_conversation=is_conversation,
         instructions=catalog.instructions(),
         tools={tool.call_name: tool for tool in _tools(catalog, tally)},
-        input_schema=inputs,
-        output_schema=output,
+        input_schema=_without_defaults(inputs),
+        output_schema=_without_defaults(output),
         # Simulation needs a UiPath login, which a coded agent's runs may do without.
         simulates=mode == "llm" or (mode == "off" and (not project or project.is_low_code)),
         criteria=_text_criteria(document) if state.format == "v1" else {},
@@ -93,5 +96,23 @@ def _tools(catalog: AgentCatalog, tally: Tally) -> list[Tool]:
         is_usable = known.is_enabled if known else not (project and project.lists_every_tool)
         if is_usable:
             tool = known or Tool(tally.names.display(name), name, "tool")
-            tools.append(tool._replace(input_schema=catalog.arguments_schema(name)))
+            schema = _without_defaults(catalog.arguments_schema(name))
+            tools.append(tool._replace(input_schema=schema))
     return tools
+
+
+def _without_defaults(schema: Json) -> Json:
+    """Remove default values at any depth. One can be a secret, as in `api_key="sk-..."`."""
+    if isinstance(schema, list):
+        return [_without_defaults(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    kept = {}
+    for keyword, value in schema.items():
+        if keyword in _NAMED_SCHEMAS and isinstance(value, dict):
+            kept[keyword] = {name: _without_defaults(each) for name, each in value.items()}
+        elif keyword in ("enum", "const"):
+            kept[keyword] = value
+        elif keyword != "default":
+            kept[keyword] = _without_defaults(value)
+    return kept

@@ -1,19 +1,31 @@
 """Where requests go. A key is only ever paired with the URL from the same source."""
 
 import os
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
-from evalset._base.dotenv import read_dotenv
+from evalset._base.dotenv import read_dotenv, unreadable_dotenv_lines
 from evalset._base.errors import EvalSetError
 from evalset._base.settings import LlmSettings, Settings, load_settings, settings_path
 
 ENVIRONMENT = "the environment"
+AZURE_URL = "https://NAME.openai.azure.com/openai/v1"
 _OPENAI_URL = "https://api.openai.com/v1"
 _OPENAI_MODEL = "gpt-4.1-mini"
 _GATEWAY_MODEL = "gpt-4.1-mini-2025-04-14"  # the SDK's default
+_KEY = "OPENAI_API_KEY"
+_URL_VARIABLES = ("OPENAI_BASE_URL", "OPENAI_API_BASE")  # LangChain and LlamaIndex use the second
+# Projects that keep another provider's key in OPENAI_API_KEY name its server in many ways.
+_SERVER_VARIABLE = re.compile(
+    r"\b\w*(OPENAI|OPENROUTER|LLM|MODEL|AZURE_AI|AZURE_API)_(\w+_)?(URL|BASE|ENDPOINT|HOST)\b"
+    r"|\b(API_BASE|OPENAI_API_TYPE|OPENAI_API_VERSION)\b",
+    re.IGNORECASE,
+)
+_OTHER_PROVIDERS_KEYS = ("sk-or-", "sk-ant-", "gsk_", "xai-", "AIza", "hf_", "nvapi-", "pplx-")
 
 
 class NotConfiguredError(EvalSetError):
@@ -62,55 +74,140 @@ class Endpoint:
         ]
 
 
+class _Place(NamedTuple):
+    """The environment, or a .env file."""
+
+    name: str
+    variables: Mapping[str, str]
+    unreadable_lines: Sequence[str] = ()
+
+    def get(self, variable: str) -> str:
+        return self.variables.get(variable, "").strip()
+
+    def other_server(self) -> str:
+        """Describe a sign that the models of this place are not at OpenAI, if there is one."""
+        for variable in filter(_SERVER_VARIABLE.fullmatch, self.variables):
+            value = _plain_url(self.get(variable))
+            if value.lower() not in ("", "openai", "open_ai", _OPENAI_URL):
+                return f"{self.name} sets {variable}"
+        for line in self.unreadable_lines:
+            if found := _SERVER_VARIABLE.search(line):
+                return f"the line of {found[0]} in {self.name} cannot be read"
+        return ""
+
+
+class _Candidate(NamedTuple):
+    endpoint: Endpoint
+    doubt: str = ""  # why the key may not belong to this URL
+
+
 def find_endpoint(root: Path, *, base_url: str = "", model: str = "") -> Endpoint:
-    """The endpoint for the project in `root`. `base_url` and `model` come from flags.
+    """Choose the endpoint for the project in `root`. `base_url` and `model` come from flags.
 
     Nothing is sent. Raises `NotConfiguredError`, or `EvalSetError` for a mistake.
     """
     settings = load_settings()
-    found = [Endpoint(base_url, "--base-url")] if base_url else []
-    found += [*_from_settings(settings), *_from_variables(root)]
-    if not found:
+    environment = _Place(ENVIRONMENT, os.environ)
+    dotenv = _Place(str(root / ".env"), read_dotenv(root), unreadable_dotenv_lines(root))
+    candidates = [
+        *_from_flag(base_url),
+        *_from_settings(settings, environment),
+        *_named_servers([environment, dotenv]),
+        *_openai_by_default([environment, dotenv]),
+        *_gateways([dotenv, environment]),  # for uipath, .env overrides the environment
+    ]
+    if not candidates:
         raise NotConfiguredError
-    found = [replace(each, base_url=each.base_url.strip().rstrip("/")) for each in found]
+    first = candidates[0]
+    if first.doubt:
+        raise EvalSetError(first.doubt)
+
     # The first source chooses the URL. Another source that names the same URL may have its key.
-    same_url = [each for each in found if each.base_url == found[0].base_url]
-    chosen = next((each for each in same_url if each.key), found[0])
+    certain = [each.endpoint for each in candidates if not each.doubt]
+    same_url = [each for each in certain if each.base_url == first.endpoint.base_url]
+    chosen = next((each for each in same_url if each.key), first.endpoint)
     _validate(chosen)
     default = _GATEWAY_MODEL if chosen.gateway else _OPENAI_MODEL
     models = (model, settings.llm.model, *(each.model for each in same_url), default)
     return replace(chosen, model=next(filter(None, models)), timeout=settings.llm.timeout)
 
 
-def _from_settings(settings: Settings) -> Iterator[Endpoint]:
+def _from_flag(base_url: str) -> Iterator[_Candidate]:
+    if base_url:
+        yield _Candidate(Endpoint(_plain_url(base_url), "--base-url"))
+
+
+def _from_settings(settings: Settings, environment: _Place) -> Iterator[_Candidate]:
     llm = settings.llm
-    key = os.environ.get(llm.api_key_env, "").strip() if llm.api_key_env else ""
+    key = environment.get(llm.api_key_env) if llm.api_key_env else ""
     if llm.api_key_env and not key:
         # The value is not repeated, because it may be a key that was pasted here by mistake.
         problem = '"api_key_env" must be the name of an environment variable that is set'
         raise settings.error("api_key_env", problem)
-    if llm.base_url or key:
-        url = llm.base_url or _OPENAI_URL
-        yield Endpoint(url, str(settings_path()), llm.model, key, llm.api_key_env)
+    url = _plain_url(llm.base_url) or _OPENAI_URL
+    endpoint = Endpoint(url, str(settings_path()), llm.model, key, llm.api_key_env)
+    if llm.base_url:
+        yield _Candidate(endpoint)
+    elif key:
+        yield _if_key_is_openais(endpoint, [environment], "base_url under [llm]")
 
 
-def _from_variables(root: Path) -> Iterator[Endpoint]:
-    sources: dict[str, Mapping[str, str]] = {
-        ENVIRONMENT: os.environ,
-        str(root / ".env"): read_dotenv(root),
-    }
-    # A URL that someone wrote down comes before OpenAI's own, which is only a default.
-    for source, values in sorted(sources.items(), key=lambda it: not it[1].get("OPENAI_BASE_URL")):
-        url, key = values.get("OPENAI_BASE_URL"), values.get("OPENAI_API_KEY", "").strip()
-        if url or key:
-            model = values.get("OPENAI_MODEL", "")
-            yield Endpoint(url or _OPENAI_URL, source, model, key, "OPENAI_API_KEY")
-    for source, values in reversed(sources.items()):  # for uipath, .env overrides the environment
-        url, key = values.get("UIPATH_URL"), values.get("UIPATH_ACCESS_TOKEN", "").strip()
-        if url and key:
-            service = values.get("UIPATH_LLM_SERVICE") or os.environ.get("UIPATH_LLM_SERVICE", "")
-            gateway = "orchestrator_" if service.lower() in ("orchestrator", "or") else "agenthub_"
-            yield Endpoint(url, source, "", key, "UIPATH_ACCESS_TOKEN", gateway)
+def _named_servers(places: Sequence[_Place]) -> Iterator[_Candidate]:
+    for place in places:
+        urls = [_plain_url(place.get(name)) for name in _URL_VARIABLES if place.get(name)]
+        if not urls:
+            continue
+        doubt = ""
+        if len(set(urls)) > 1:
+            doubt = (
+                f"{place.name} has different URLs in {' and '.join(_URL_VARIABLES)}; "
+                f"keep only the one that {_KEY} belongs to"
+            )
+        endpoint = Endpoint(urls[0], place.name, place.get("OPENAI_MODEL"), place.get(_KEY), _KEY)
+        yield _Candidate(endpoint, doubt)
+
+
+def _openai_by_default(places: Sequence[_Place]) -> Iterator[_Candidate]:
+    for place in places:
+        key = place.get(_KEY)
+        if key and not any(place.get(name) for name in _URL_VARIABLES):
+            endpoint = Endpoint(_OPENAI_URL, place.name, place.get("OPENAI_MODEL"), key, _KEY)
+            # The agent sees both places at once, so a server in one may use the other's key.
+            yield _if_key_is_openais(endpoint, places, "OPENAI_BASE_URL")
+
+
+def _if_key_is_openais(endpoint: Endpoint, places: Sequence[_Place], setting: str) -> _Candidate:
+    """Doubt a key without a URL if anything points to a provider other than OpenAI."""
+    signs = [place.other_server() for place in places]
+    if endpoint.key.startswith(_OTHER_PROVIDERS_KEYS):
+        signs.append("it starts like the key of another provider")
+    sign = next(filter(None, signs), "")
+    if not sign:
+        return _Candidate(endpoint)
+    doubt = (
+        f"{endpoint.key_name} from {endpoint.source} may not be for OpenAI, because {sign}; "
+        f"set {setting} in the same place as the key: {AZURE_URL} for Azure, "
+        f"{_OPENAI_URL} for OpenAI, or the URL of your server"
+    )
+    return _Candidate(endpoint, doubt)
+
+
+def _gateways(places: Sequence[_Place]) -> Iterator[_Candidate]:
+    for place in places:
+        url, token = _plain_url(place.get("UIPATH_URL")), place.get("UIPATH_ACCESS_TOKEN")
+        if url and token:
+            service = _gateway_service(places)
+            yield _Candidate(Endpoint(url, place.name, "", token, "UIPATH_ACCESS_TOKEN", service))
+
+
+def _gateway_service(places: Sequence[_Place]) -> str:
+    choices = [place.get("UIPATH_LLM_SERVICE").lower() for place in places]
+    choice = next(filter(None, choices), "")
+    return "orchestrator_" if choice in ("orchestrator", "or") else "agenthub_"
+
+
+def _plain_url(url: str) -> str:
+    return url.strip().rstrip("/")
 
 
 def _validate(endpoint: Endpoint) -> None:
