@@ -260,16 +260,18 @@ def test_a_read_only_file_is_refused_before_anything_is_sent(cli, server, sample
 
 
 @needs_unix("signals")
-def test_ctrl_c_keeps_what_has_arrived(server, sample):
+@pytest.mark.parametrize(("name", "code"), [("SIGINT", 130), ("SIGTERM", -15), ("SIGHUP", -1)])
+def test_a_signal_keeps_what_has_arrived(server, sample, name, code):
+    number = signal.Signals[name]
     server.replies = [obedient, SILENCE]
     command = [sys.executable, "-m", "evalset", "generate", sample, "--count", "5"]
-    restore = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    restore = partial(signal.signal, number, signal.SIG_DFL)
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=restore) as child:
         while len(server.requests) < 2 and child.poll() is None:
             time.sleep(0.02)
-        child.send_signal(signal.SIGINT)
+        child.send_signal(number)
         err = child.communicate()[1]
-    assert child.returncode == 130 and "added 1 of 5 cases" in err and "Traceback" not in err
+    assert child.returncode == code and "added 1 of 5 cases" in err and "Traceback" not in err
     assert len(generated(sample)) == 1
 
 

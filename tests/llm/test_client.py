@@ -1,7 +1,9 @@
 """One call, against servers on loopback."""
 
 import asyncio
+import itertools
 import logging
+import time
 import traceback
 
 import pytest
@@ -10,6 +12,7 @@ from pydantic import BaseModel
 from evalset._features.llm.client import ModelClient
 from evalset._features.llm.endpoint import find_endpoint
 from evalset._features.llm.errors import ModelError
+from support.files import write_settings
 from support.model_server import SILENCE, ModelServer, Response, completion, failure
 
 KEY = ModelServer.KEY
@@ -51,6 +54,12 @@ async def test_a_reply_is_validated_and_counted(model_server, client):
         (completion(None, "content_filter"), "content filter"),
         (completion(None), "the reply was empty"),
         (f"Your key is {KEY}", 'the reply was not JSON: "Your key is [key]"'),
+        ('<think>{"text": "Draft"}', "the reply was not JSON"),
+        ('{"other": {"text": "Part"}, "text": "Cut', "the reply was not JSON"),
+        ('Either {"text": "Hi"} or {"text": "Hello"}', "several different answers"),
+        ({"text": "x" * 100_000}, "longer than 100,000 characters"),
+        (Response(200, itertools.repeat(b" " * 65536)), "sent more than 1 MB"),
+        (Response(400, itertools.repeat(b"x" * 65536)), "answered 400"),
         ({"text": 1}, "does not fit the schema at text: Input should be a valid string"),
     ],
 )
@@ -61,6 +70,47 @@ async def test_a_failure_is_explained_without_the_key(model_server, client, capl
         await greet(client)
     assert message in str(caught.value)
     assert KEY[:12] not in "".join(traceback.format_exception(caught.value)) + caplog.text
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '<think>\nPerhaps {"text": "Draft"}, or {"text\n</think>\n\n{"text": "Hi"}',
+        'Perhaps {"text": "Draft"}</think>{"text": "Hi"}',
+        'Here is {the} greeting:\n```json\n{"text": "Hi"}\n```\nEnjoy!',
+        'For {"type": "object"}, I wrote: {"text": "Hi"}',
+        '{"text": "Hi", "note": "</think>"}',
+    ],
+)
+async def test_json_is_found_after_thoughts_and_among_words(model_server, client, reply):
+    model_server.replies = [reply]
+    assert (await greet(client)).text == "Hi"
+
+
+async def test_the_schema_is_in_the_prompt_too(model_server, client):
+    model_server.replies = [{"text": "Hi"}]
+    await greet(client)
+    assert '"required":["text"]' in model_server.requests[0].text
+
+
+async def test_the_timeout_bounds_a_server_that_never_stops_sending(model_server, tmp_path):
+    def drip():
+        while True:
+            time.sleep(0.01)
+            yield b" "
+
+    write_settings("[llm]\ntimeout = 0.1")
+    model_server.replies = [lambda _: Response(200, drip())]
+    with pytest.raises(ModelError, match=r"did not answer within 0\.1 s"):
+        await greet(ModelClient(find_endpoint(tmp_path)))
+
+
+async def test_a_404_from_the_gateway_names_the_other_service(tmp_path):
+    with ModelServer() as server:
+        server.replies = [failure(404)]
+        (tmp_path / ".env").write_text(f"UIPATH_URL={server.url}\nUIPATH_ACCESS_TOKEN=token")
+        with pytest.raises(ModelError, match="UIPATH_LLM_SERVICE=orchestrator"):
+            await greet(ModelClient(find_endpoint(tmp_path)))
 
 
 async def test_a_redirect_is_not_followed(model_server, client):

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 class Response(NamedTuple):
     status: int
-    body: object  # sent as JSON, unless it is text
+    body: object  # sent as JSON, unless it is text or an iterator of bytes
     headers: tuple = ()
 
 
@@ -89,6 +90,12 @@ class _Handler(BaseHTTPRequestHandler):
         response = self.server.respond(Request(self.path, headers, body))
         if response is SILENCE:
             self.server.closing.wait()
+            return
+        if isinstance(response.body, Iterator):
+            with suppress(ConnectionError):
+                self.send_response(response.status)
+                self.end_headers()
+                self.wfile.writelines(response.body)
             return
         is_text = isinstance(response.body, str)
         data = (response.body if is_text else json.dumps(response.body)).encode()

@@ -2,11 +2,13 @@
 
 import argparse
 import asyncio
+from collections.abc import Callable
 from pathlib import Path
 
 from evalset._base.atomic_write import require_writable
 from evalset._base.errors import EvalSetError
 from evalset._base.progress import report
+from evalset._base.signals import defer_signals
 from evalset._base.text import one_line, pluralize
 from evalset._cli.console import FAILED, FOUND_PROBLEMS, OK, emit, emit_json, print_message
 from evalset._cli.output import add_output_flag
@@ -16,6 +18,8 @@ from evalset._features.generate.batch import Batch
 from evalset._features.generate.plan import MAX_COUNT, parse_count
 from evalset._features.llm.endpoint import NotConfiguredError, find_endpoint
 from evalset._json.write import write
+
+_SIGNAL_CHECK_SECONDS = 0.1
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -78,12 +82,12 @@ def run(arguments: argparse.Namespace) -> int:
     require_writable(arguments.file)  # before any token is spent
     for line in lines:
         print_message(line)
-    try:
-        with show_progress(in_logs=True):
-            _report_progress(batch)
-            asyncio.run(batch.run(lambda: _report_progress(batch)))
-    finally:  # also after ctrl+c
-        _keep_drafts(batch, document, arguments.file)
+    with defer_signals() as stop_if_signalled:
+        try:
+            with show_progress(in_logs=True):
+                asyncio.run(_write_cases(batch, stop_if_signalled))
+        finally:  # also after ctrl+c, or another signal
+            _keep_drafts(batch, document, arguments.file)
     return OK if batch.drafts else FOUND_PROBLEMS
 
 
@@ -98,18 +102,20 @@ def _report_progress(batch: Batch) -> None:
     report(f"Writing case {min(batch.finished + 1, len(batch.goals))} of {len(batch.goals)}")
 
 
+async def _write_cases(batch: Batch, stop_if_signalled: Callable[[], None]) -> None:
+    _report_progress(batch)
+    writing = asyncio.create_task(batch.run(lambda: _report_progress(batch)))
+    while not writing.done():
+        stop_if_signalled()
+        await asyncio.wait([writing], timeout=_SIGNAL_CHECK_SECONDS)
+    writing.result()
+
+
 def _keep_drafts(batch: Batch, opened: Document, path: Path) -> None:
-    drafts, wanted = batch.drafts, len(batch.goals)
-    for draft in drafts:
-        print_message(f"+ {draft.name} ({draft.goal.label})")
-        for warning in draft.warnings:
-            print_message(f"  warning: {warning.message} [{warning.code}]")
-    for problem, times in batch.refused.items():
-        print_message(f"note: dropped {pluralize(times, 'reply', 'replies')}: {problem}")
-    print_message(f"Used {batch.client.usage}")
-    if batch.failure:
-        print_message(f"evalset: {'warning' if drafts else 'error'}: {batch.failure}")
+    """Save before printing: after a hang-up, there is no terminal to print to."""
+    drafts = batch.drafts
     if not drafts:
+        _print_drafts(batch)
         print_message(f"{path}: no usable case, so nothing was changed")
         return
     try:
@@ -121,9 +127,24 @@ def _keep_drafts(batch: Batch, opened: Document, path: Path) -> None:
         emit_json(opened.chunks())
         error.message += "; the set with the new cases went to standard output instead"
         raise
-    added = pluralize(wanted, "case")
-    added = added if len(drafts) == wanted else f"{len(drafts)} of {added}"
+    finally:
+        _print_drafts(batch)
+    added = pluralize(len(batch.goals), "case")
+    if len(drafts) < len(batch.goals):
+        added = f"{len(drafts)} of {added}"
     print_message(
         f"{path}: added {added}; it has {len(document.cases):,} now. "
         "A model wrote what they expect, so review them."
     )
+
+
+def _print_drafts(batch: Batch) -> None:
+    for draft in batch.drafts:
+        print_message(f"+ {draft.name} ({draft.goal.label})")
+        for warning in draft.warnings:
+            print_message(f"  warning: {warning.message} [{warning.code}]")
+    for problem, times in batch.refused.items():
+        print_message(f"note: dropped {pluralize(times, 'reply', 'replies')}: {problem}")
+    print_message(f"Used {batch.client.usage}")
+    if batch.failure:
+        print_message(f"evalset: {'warning' if batch.drafts else 'error'}: {batch.failure}")

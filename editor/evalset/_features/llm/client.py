@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-import re
+import json
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -18,6 +19,7 @@ from evalset._features.llm.errors import (
     server_text,
     status_error,
 )
+from evalset._features.llm.reply_text import json_texts
 from evalset._json.values import JsonObject
 
 if TYPE_CHECKING:
@@ -27,7 +29,8 @@ Reply = TypeVar("Reply", bound=BaseModel)
 RETRIES = 2  # after a 429, a 5xx, a timeout or a lost connection
 _MAX_REPLY_TOKENS = 8000  # a reasoning model's thoughts count too
 _SHORTEST_SECRET = 12  # a shorter key is a placeholder, such as "ollama", and may be a real word
-_CODE_FENCE = re.compile(r"\A\s*```(?:json)?(.*)```\s*\Z", re.S)
+_MAX_BODY_BYTES = 1_000_000
+_MAX_JSON_LENGTH = 100_000  # far more than _MAX_REPLY_TOKENS, which some servers ignore
 _PLAIN_HEADERS = {"host", "accept", "content-type", "content-length", "user-agent"}
 _GATEWAY_QUERY = {"api-version": "2024-10-21"}
 _GATEWAY_HEADERS = {
@@ -54,8 +57,17 @@ class Usage:
         return f"{calls}, {least}{total} ({self.input_tokens:,} in, {self.output_tokens:,} out)"
 
 
+class _Function(BaseModel):
+    arguments: str | JsonObject = ""  # OpenAI sends text, and some other servers an object
+
+
+class _ToolCall(BaseModel):
+    function: _Function
+
+
 class _Message(BaseModel):
     content: str | None = None
+    tool_calls: list[_ToolCall] | None = None
     refusal: str | None = None
 
 
@@ -77,19 +89,33 @@ class _Completion(BaseModel):
 
 
 def request_body(model: str, instructions: str, request: str, schema: JsonObject) -> JsonObject:
-    # Not "strict": that mode refuses most tools' schemas, and we validate the reply anyway.
+    messages = [{"role": "system", "content": instructions}, {"role": "user", "content": request}]
+    limit = {"max_completion_tokens": _MAX_REPLY_TOKENS}
+    return {"model": model, **asking_for_json(messages, schema), **limit}
+
+
+def asking_for_json(messages: Sequence[JsonObject], schema: JsonObject) -> JsonObject:
+    """Build the fields of a request whose reply must fit `schema`."""
+    # The schema is in the text too, because some servers ignore "response_format".
+    schema_text = json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
+    *earlier, last = messages
+    content = f"{last['content']}\n\nReply only with JSON that fits this schema:\n{schema_text}"
     return {
-        "model": model,
-        "messages": [
-            {"role": role, "content": text.encode("utf-8", "replace").decode()}
-            for role, text in (("system", instructions), ("user", request))
-        ],
+        "messages": encodable([*earlier, last | {"content": content}]),
+        # Not "strict": that mode refuses most tools' schemas, and we validate the reply anyway.
         "response_format": {
             "type": "json_schema",
             "json_schema": {"name": "reply", "schema": schema},
         },
-        "max_completion_tokens": _MAX_REPLY_TOKENS,
     }
+
+
+def encodable(messages: Sequence[JsonObject]) -> list[JsonObject]:
+    """Replace lone surrogates, which a set can hold but a request cannot."""
+    return [
+        message | {"content": message["content"].encode("utf-8", "replace").decode()}
+        for message in messages
+    ]
 
 
 class ModelClient:
@@ -103,15 +129,19 @@ class ModelClient:
     ) -> Reply:
         """`schema` is sent in place of the schema of `reply`. Raises `ModelError`."""
         schema = schema or reply.model_json_schema()
-        completion = await self._send(
-            request_body(self.endpoint.model, instructions, request, schema)
-        )
+        body = request_body(self.endpoint.model, instructions, request, schema)
+        return await self.complete(body, reply)
+
+    async def complete(self, body: JsonObject, reply: type[Reply]) -> Reply:
+        """Send any request, and read the JSON in its text or tool call. Raises `ModelError`."""
+        completion = await self._send(body)
         self.usage.replies += 1
-        if (tokens := completion.usage) and tokens.prompt_tokens is not None:
+        tokens = completion.usage
+        if tokens and tokens.prompt_tokens is not None:
             self.usage.counted_replies += 1
             self.usage.input_tokens += tokens.prompt_tokens
             self.usage.output_tokens += tokens.completion_tokens or 0
-        return self._read(completion.choices[0], reply)
+        return self._parse(self._text_of(completion.choices[0]), reply)
 
     async def _send(self, body: JsonObject) -> _Completion:
         if self._client is None:  # on a thread, because importing openai would freeze the screen
@@ -121,11 +151,15 @@ class ModelClient:
         host = self.endpoint.host
         # Each error is raised "from None", because the original may hold the key.
         try:
-            text = await self._client.post("/chat/completions", body=body, cast_to=str)
-            return _Completion.model_validate_json(text)
+            data = await self._post(self._client, body)
+            if len(data) > _MAX_BODY_BYTES:
+                raise ModelError(
+                    f"{host} sent more than 1 MB for one reply; check the URL, or try another model"
+                )
+            return _Completion.model_validate_json(data)
         except openai.APIStatusError as error:
             raise status_error(error.status_code, error.body, self.endpoint) from None
-        except openai.APITimeoutError:
+        except (TimeoutError, openai.APITimeoutError):
             raise ModelError(
                 f"{host} did not answer within {self.endpoint.timeout:g} s; "
                 "try again, or raise timeout under [llm] in the settings"
@@ -141,6 +175,18 @@ class ModelClient:
                 "check the URL, which often ends in /v1"
             ) from None
 
+    async def _post(self, client: AsyncOpenAI, body: JsonObject) -> bytes:
+        """The package's own timeout restarts with each byte, so this one bounds the whole call."""
+        retries_left = RETRIES
+        while True:
+            try:
+                async with asyncio.timeout(self.endpoint.timeout):
+                    return await client.post("/chat/completions", body=body, cast_to=bytes)
+            except TimeoutError:
+                if not retries_left:
+                    raise
+                retries_left -= 1
+
     def _create_client(self) -> AsyncOpenAI:
         import openai
 
@@ -148,10 +194,11 @@ class ModelClient:
             api_key="unused",  # `_authorize` sets the key, so the package can never log it
             base_url=self.endpoint.api_url,
             default_query=_GATEWAY_QUERY if self.endpoint.gateway else None,
-            timeout=self.endpoint.timeout,
+            timeout=None,
             max_retries=RETRIES,
             http_client=openai.DefaultAsyncHttpxClient(
-                follow_redirects=False, event_hooks={"request": [self._authorize]}
+                follow_redirects=False,
+                event_hooks={"request": [self._authorize], "response": [_limit_body]},
             ),
         )
 
@@ -170,23 +217,52 @@ class ModelClient:
         if endpoint.key:
             headers["authorization"] = f"Bearer {endpoint.key}"
 
-    def _read(self, choice: _Choice, reply: type[Reply]) -> Reply:
-        text, key = choice.message.content or "", self.endpoint.key
-        if refusal := choice.message.refusal:
-            raise ReplyError(f"the model refused: {server_text(refusal, self.endpoint)}")
+    def _text_of(self, choice: _Choice) -> str:
+        message = choice.message
+        if message.refusal:
+            raise ReplyError(f"the model refused: {server_text(message.refusal, self.endpoint)}")
         if choice.finish_reason == "content_filter":
             raise ReplyError("the server's content filter refused the request")
         if choice.finish_reason == "length":
             raise ReplyError("the reply was cut off at the model's length limit")
+        text = message.content or ""
+        if message.tool_calls:
+            arguments = message.tool_calls[0].function.arguments
+            text = arguments if isinstance(arguments, str) else json.dumps(arguments)
         if not text.strip():
             raise ReplyError("the reply was empty")
-        if len(key) >= _SHORTEST_SECRET:
-            text = text.replace(key, "[key]")
-        try:
-            return reply.model_validate_json(_CODE_FENCE.sub(r"\1", text))
-        except ValidationError as error:
-            if error.errors()[0]["type"] == "json_invalid":
-                problem = f"was not JSON: {server_text(text, self.endpoint)}"
-            else:
+        if len(self.endpoint.key) >= _SHORTEST_SECRET:
+            text = text.replace(self.endpoint.key, "[key]")
+        return text
+
+    def _parse(self, text: str, reply: type[Reply]) -> Reply:
+        problem = f"was not JSON: {server_text(text, self.endpoint)}"
+        values: list[Reply] = []
+        for candidate in json_texts(text):
+            if len(candidate) > _MAX_JSON_LENGTH:
+                raise ReplyError(f"the reply is longer than {_MAX_JSON_LENGTH:,} characters")
+            try:
+                values.append(reply.model_validate_json(candidate))
+            except ValidationError as error:
                 problem = f"does not fit the schema at {schema_problem(error)}"
-        raise ReplyError(f"the reply {problem}")
+        if not values:
+            raise ReplyError(f"the reply {problem}")
+        if any(value != values[0] for value in values):
+            raise ReplyError("the reply has several different answers")
+        return values[0]
+
+
+async def _limit_body(response: Any) -> None:
+    """Make the package stop reading a body, also that of an error, just past the limit."""
+    read_chunks = response.aiter_bytes
+
+    async def read_some_chunks() -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in read_chunks():
+            yield chunk
+            size += len(chunk)
+            if size > _MAX_BODY_BYTES:
+                await response.aclose()
+                return
+
+    response.aiter_bytes = read_some_chunks

@@ -4,7 +4,7 @@ from pydantic import ValidationError
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import one_line, quoted
-from evalset._features.llm.endpoint import Endpoint
+from evalset._features.llm.endpoint import AZURE_URL, Endpoint
 
 
 class ModelError(EvalSetError):
@@ -47,6 +47,14 @@ def _advice(status: int, endpoint: Endpoint) -> str:
         return f"it did not accept {endpoint.key_name} from {endpoint.source}; {way_out}"
     if status == 403:
         return f'this key may not use the model "{endpoint.model}"; choose another model'
+    if status == 404 and endpoint.gateway:
+        other = "orchestrator" if endpoint.gateway == "agenthub_" else "agenthub"
+        return (
+            f'check UIPATH_URL and the model name "{endpoint.model}", or set '
+            f"UIPATH_LLM_SERVICE={other}; a self-hosted UiPath usually needs orchestrator"
+        )
+    if status == 404 and endpoint.host.endswith(".azure.com"):
+        return f"the URL must look like {AZURE_URL}, and the model must be a deployment's name"
     if status == 404:
         return f'check the URL, which often ends in /v1, and the model name "{endpoint.model}"'
     if status == 429:
