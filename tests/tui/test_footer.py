@@ -1,5 +1,7 @@
 """The footer shows the keys that would do something, and says what."""
 
+import pytest
+
 from evalset._base.settings import Settings
 from evalset_tui.app import REGISTRY
 from evalset_tui.features.review.screen import ReviewScreen
@@ -24,8 +26,8 @@ async def test_a_narrow_footer_keeps_the_keys_that_matter(editor):
     async with editor(SAMPLE["legacy"], size=(80, 24)) as ui:
         for keys, hints in [
             ([], ["enter Open", "w New chat", "f5 Run", "^s Save", "^p Commands"]),
-            (["enter"], ["enter Edit", "esc Cases", "f5 Run", "^p Commands", "? Help"]),
-            (["w"], ["esc Leave", "enter Next turn", "^t Tool call", "^j New line", "f1 Help"]),
+            (["enter"], ["enter Edit", "esc Cases", "f5 Run", "^p Commands", "f1 Help"]),
+            (["w"], ["esc Finish chat", "enter Next turn", "^t Tool call", "f1 Help"]),
         ]:
             await ui.press(*keys)
             shown = await ui.footer()
@@ -57,3 +59,16 @@ async def test_no_form_is_offered_while_renaming(editor):
         assert "Form" in await ui.footer()
         await ui.press("escape", "f2")
         assert "Form" not in await ui.footer()
+
+
+@pytest.mark.parametrize("width", [90, 120])
+async def test_the_main_hints_keep_their_places(editor, width):
+    places = set()
+    async with editor(SAMPLE["legacy"], case="Late order", size=(width, 30)) as ui:
+        for key in ("up", "up", "home", "end", "enter", "x", "escape", "tab", "tab"):
+            await ui.press(key)
+            footer = await ui.footer()
+            for hint in ("enter ", "esc ", "^s Save", "^p Commands", "f1 Help"):
+                if hint in footer:
+                    places.add((hint, footer.index(hint)))
+    assert len(places) == 5

@@ -33,7 +33,7 @@ async def test_the_drawer_works_by_mouse(editor):
         await ui.click("1/12")
         await ui.click("Order status")
         await ui.click("Let me look.")
-        assert "Off topic" in await ui.screen()  # nothing moves under a double click
+        assert "Off topic" in await ui.screen()  # it is ready for the next click
         await ui.click("Let me look.", times=2)
         await ui.type("!")
         assert "Off topic" not in await ui.screen()
@@ -100,3 +100,29 @@ def test_compact_json_is_the_same_json_and_fits(value, width, dense):
         place = compact.locate(path)
         found = json.loads(compact.text[place.start : place.stop])
         assert any(found == get_at(value, path[:depth]) for depth in range(len(path) + 1))
+
+
+@pytest.mark.parametrize("width", [90, 120, 160])
+async def test_the_conversation_stays_in_place_and_the_preview_in_sight(editor, width):
+    async with editor(SAMPLE["legacy"], case="Order status", size=(width, 30)) as ui:
+        before = (await ui.pane("outline"), ui.editor.outline.region)
+        for key in ("escape", "enter", "tab", "tab"):
+            await ui.press(key)
+            assert (await ui.pane("outline"), ui.editor.outline.region) == before
+            assert "Has order 1103" in await ui.words("preview")
+        assert "Late order" in await ui.pane("cases")
+
+
+async def test_the_list_can_take_the_place_of_the_preview_and_keeps_it(editor):
+    async with editor(SAMPLE["legacy"], size=(120, 30)) as ui:
+        await ui.press("escape")
+        await ui.click("keep the list here")
+    async with editor(SAMPLE["legacy"], case="Greeting", size=(120, 30)) as ui:
+        shown = await ui.screen()
+        assert "Off topic" in shown and "contentParts" not in shown
+        await ui.press("tab")  # the preview is still within reach
+        await ui.shows("contentParts")
+        await ui.click("show the preview here")
+    async with editor(SAMPLE["legacy"], size=(120, 30)) as ui:
+        shown = await ui.screen()
+        assert "Off topic" not in shown and "contentParts" in shown

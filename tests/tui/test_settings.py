@@ -45,6 +45,7 @@ async def test_the_reviews_keys_are_remapped_too(editor):
         ("\ntheme = dark", "settings.toml:2:9: invalid TOML"),
         ('theme = "drak"', 'settings.toml:1: there is no theme "drak"'),
         ('\n\ncolour = "x"', 'settings.toml:3: there is no setting "colour"'),
+        ('right_pane = "list"', 'settings.toml:1: "right_pane" must be "preview" or "cases"'),
         ('[keys]\nsafe = "x"', 'settings.toml:2: there is no action "safe"; did you mean "save"?'),
         ('[keys]\nsave = "control-s"', 'settings.toml:2: "control-s" is not a key'),
         ("[keys]\nsave = 1", 'settings.toml:2: "save" must be text'),

@@ -16,7 +16,7 @@ from evalset_tui.panes.layout import Panes
 from evalset_tui.panes.outline import Outline
 from evalset_tui.panes.preview import PreviewPane
 from evalset_tui.shell.action_screen import ActionScreen
-from evalset_tui.shell.actions import PANES, Action
+from evalset_tui.shell.actions import FIELD, PANES, Action
 from evalset_tui.shell.case_filter import open_filter
 from evalset_tui.shell.session import Session
 
@@ -36,9 +36,9 @@ class EditorScreen(ActionScreen[None]):
         " quit compare import undo fork_case continue_case",
         "preview": "help save palette show_other_side exact_text back migrate preview_format"
         " toggle_ids fold_preview save_as next_pane quit",
-        "field": "help save next_turn accept_line leave_field break_line call_tool form"
-        " next_field undo run_cases peek palette quit",
-        "filter": "help save accept_filter clear_filter quit palette",
+        "field": "help save palette next_turn accept_line leave_field call_tool break_line form"
+        " next_field undo run_cases peek quit",
+        "filter": "help save palette accept_filter clear_filter quit",
     }
 
     def __init__(self, session: Session, services: Sequence[Callable[[Session], object]]) -> None:
@@ -56,6 +56,7 @@ class EditorScreen(ActionScreen[None]):
             "filter": self.cases.filter,
         }
         self._focused_scope = ""
+        self._next_turn = self.keymap.action("next_turn", FIELD)
 
     @property
     def field(self) -> FieldEditor:
@@ -120,9 +121,16 @@ class EditorScreen(ActionScreen[None]):
         self.preview.redraw()
         self.panes.redraw()
         self.header.redraw()
+        self.draw_footer(self._footer_labels())
+
+    def _footer_labels(self) -> tuple[tuple[str, str], ...]:
+        """Hints that say what a key does here, where the usual ones would be vague."""
         row = self.session.row
-        hints = (("back", "Cases"), ("rename_case", ""), *(row.hints if row else ()))
-        self.draw_footer(hints if self.scope == "outline" else ())
+        if self.scope == "outline":
+            return (("back", "Cases"), ("rename_case", ""), *(row.hints if row else ()))
+        if self.scope == "field" and self._next_turn.is_available(self.session):
+            return (("leave_field", "Finish chat"),)
+        return ()
 
     def on_resize(self) -> None:
         self.panes.fit()

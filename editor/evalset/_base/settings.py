@@ -3,11 +3,14 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from platformdirs import user_config_path
 
 from evalset._base.errors import EvalSetError
+
+# What stays beside the conversation where there is no room for both.
+RightPane: TypeAlias = Literal["preview", "cases"]
 
 _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 
@@ -26,6 +29,7 @@ class Settings(NamedTuple):
     ignored_checks: tuple[str, ...] = ()
     run_command: tuple[str, ...] = ()  # replaces `uipath eval`
     llm: LlmSettings = LlmSettings()
+    right_pane: RightPane = "preview"
 
     def error(self, word: str, message: str) -> EvalSetError:
         """An error on the first line that names `word`."""
@@ -70,4 +74,11 @@ def _validated(settings: Settings, data: dict[str, Any]) -> Settings:
     except ValidationError as error:
         raise settings.error(*explain(error)) from None
     llm = LlmSettings(**file.llm.model_dump(exclude_none=True))
-    return Settings(settings.text, file.theme, file.keys, file.check.ignore, file.run.command, llm)
+    return settings._replace(
+        theme=file.theme,
+        right_pane=file.right_pane,
+        keys=file.keys,
+        ignored_checks=file.check.ignore,
+        run_command=file.run.command,
+        llm=llm,
+    )

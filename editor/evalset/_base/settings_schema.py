@@ -1,6 +1,6 @@
 """The schema of settings.toml. Imported only if that file exists, because pydantic is slow."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
@@ -26,6 +26,7 @@ class LlmTable(BaseModel, extra="forbid"):
 
 class SettingsFile(BaseModel, extra="forbid"):
     theme: str | None = None
+    right_pane: Literal["preview", "cases"] = "preview"
     keys: dict[str, Words] = {}
     check: CheckSettings = CheckSettings()
     run: RunSettings = RunSettings()
@@ -45,5 +46,7 @@ def explain(error: ValidationError) -> tuple[str, str]:
         return name, f'"{name}" must be {wanted}'
     if tables:
         return name, f'"{name}" must be text in quotes, or a list of texts'
+    if name == "right_pane":
+        return name, '"right_pane" must be "preview" or "cases"'
     wanted = "a name in quotes" if name == "theme" else f"a table: [{name}]"
     return name, f'"{name}" must be {wanted}'

@@ -55,6 +55,15 @@ def _zoom(session: Session) -> None:
     session.is_zoomed = not session.is_zoomed
 
 
+def _switch_right_pane(session: Session) -> None:
+    if session.app.right_pane == "preview":
+        session.app.use_right_pane("cases")
+        session.say("The list of cases stays beside the conversation, also after a restart.")
+    else:
+        session.app.use_right_pane("preview")
+        session.enter("outline")
+
+
 def _peek(session: Session) -> None:
     session.pane = "outline" if session.pane == "preview" else "preview"
 
@@ -108,8 +117,8 @@ ACTIONS: Actions = (
         "Go from the messages to the expected response, or back",
         _show_other,
         PREVIEW,
-        "Messages/expected",
-        lambda session: session.view,
+        "Jump",
+        lambda session: session.view and not session.explanation,
         meaning="open",
     ),
     Action(
@@ -155,6 +164,14 @@ ACTIONS: Actions = (
         "Unfold",
         words="expand, collapse",
         meaning="fold",
+    ),
+    Action(
+        "right_pane",
+        "",
+        "Keep the list of cases or the preview on the right",
+        _switch_right_pane,
+        available=lambda session: session.arrangement.kind == "shared",
+        words="case list, sidebar, layout, hide the preview, show the preview",
     ),
     Action("zoom", "z", "Zoom the pane", _zoom, words="maximize, full screen"),
     Action("theme", "", "Change the theme…", _theme, words="colors, colours, appearance"),

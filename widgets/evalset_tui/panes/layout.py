@@ -7,10 +7,18 @@ from textual.content import Content
 from textual.widget import Widget
 
 from evalset_tui.panes.preview import PreviewPane
-from evalset_tui.panes.titles import fits_with_padding, preview_links, preview_title, tab_strip
+from evalset_tui.panes.titles import (
+    fits_with_padding,
+    list_links,
+    preview_links,
+    preview_title,
+    tab_strip,
+)
 from evalset_tui.shell.session import PANE_ORDER, Session
 
 _TITLE_MARGIN = 6  # corners and the lines beside them
+_BORDERS = 2  # lines
+_LEAST_LIST = 3  # lines, enough to say that no case matches
 
 
 class Panes(Container):
@@ -29,22 +37,32 @@ class Panes(Container):
 
     def fit(self) -> None:
         session = self._session
-        widths = session.pane_widths
-        if (fitted := (widths, session.pane)) == self._fitted:
+        arrangement = session.arrangement
+        is_stacked = arrangement.kind == "shared" and len(arrangement.widths) == len(PANE_ORDER)
+        list_height = self._height_above_preview() if is_stacked else "1fr"
+        fitted = (arrangement, session.pane, list_height)
+        if fitted == self._fitted:
             return
         self._fitted = fitted
-        self.set_class(session.shows_one_pane, "-single")
+        self.set_class(arrangement.kind == "single", "-single")
+        self.set_class(arrangement.kind == "shared", "-shared")
+        self._frames["cases"].styles.height = list_height
         for name, frame in self._frames.items():
             frame.set_class(name == session.pane, "-current")
-            frame.display = name in widths
-            if name in widths:
-                frame.styles.width = widths[name]
+            frame.display = name in arrangement.widths
+            if frame.display:
+                frame.styles.width = arrangement.widths[name]
+
+    def _height_above_preview(self) -> int:
+        """The list takes the lines that it needs, up to half of the screen."""
+        lines = len(self._session.document.cases) + self._session.cases.is_filter_shown
+        return min(max(lines, _LEAST_LIST) + _BORDERS, self.app.size.height // 2)
 
     def pane_of(self, widget: Widget) -> str | None:
         return next((name for name, each in self._frames.items() if each in widget.ancestors), None)
 
     def redraw(self) -> None:
-        for name, width in self._session.pane_widths.items():
+        for name, width in self._session.arrangement.widths.items():
             titles = self._titles_of(name, width - _TITLE_MARGIN)
             if not all(map(_is_same, titles, self._titles.get(name, (None, None)))):
                 self._titles[name] = titles
@@ -53,7 +71,12 @@ class Panes(Container):
     def _titles_of(self, pane: str, room: int) -> tuple[Content, Content]:
         """The text in the pane's top border, and in its bottom border."""
         session, is_current = self._session, pane == self._session.pane
-        below = preview_links(session, room) if pane == "preview" else _NOTHING
+        kind = session.arrangement.kind
+        below = _NOTHING
+        if pane == "preview" and session.explanation is None:
+            below = preview_links(session, room)
+        elif pane == "cases" and kind == "shared":
+            below = list_links(session, room)
         has_tabs = session.shows_one_pane and not (session.field and pane == "preview")
         if pane == "preview" and not has_tabs:
             return preview_title(session, self._preview.lines.path_in_sight(), room), below
@@ -62,10 +85,10 @@ class Panes(Container):
             own = tuple((each.id, each.title(session)) for each in session.tabs.values())
             if has_tabs:
                 tabs = (*tabs, *own, ("preview", "Preview"))
-            elif "cases" in session.pane_widths:
+            elif kind == "docked":
                 tabs = own
             else:
-                tabs = (("cases", "‹ Cases"), *own)
+                tabs = (("cases", "Cases"), *own)
                 tabs = tabs if fits_with_padding(tabs, room) else own
         active = session.document.selection.tab if pane == "outline" else pane
         return tab_strip(tabs, active, is_current, room), below

@@ -20,9 +20,9 @@ from evalset._model.case_view import CaseView
 from evalset._model.messages import Part, Remark
 from evalset_tui.panes.preview_blocks import Block, Layout, Options, Piece
 from evalset_tui.shell.rows import Row
-from evalset_tui.shell.session import Session
+from evalset_tui.shell.session import Explanation, Session
 from evalset_tui.ui.blocks import Blocks
-from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs
+from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs, paragraph_lines
 from evalset_tui.ui.json_text import json_spans
 from evalset_tui.ui.line_view import Line, LineView
 
@@ -45,6 +45,7 @@ class PreviewLines(LineView, can_focus=True):
         self.marked: tuple[int, range] = (-1, range(0))  # a piece, and rows of it
         self.marked_path: JsonPath = ()
         self._pieces: list[Piece] = []
+        self._text: list[Line] = []  # shown in place of the pieces
         self._options = Options(0, False, False)
         self._blocks: Blocks[Piece, Block] = Blocks(
             self, lambda piece: Block(piece, self._options), guess=5
@@ -52,8 +53,12 @@ class PreviewLines(LineView, can_focus=True):
 
     def show(self, pieces: list[Piece], options: Options) -> None:
         self._pieces, self._options = pieces, options
-        self.marked = (-1, range(0))
+        self.marked, self._text = (-1, range(0)), []
         self._blocks.show(pieces, options)
+
+    def show_text(self, lines: list[Line]) -> None:
+        self.show([], self._options)
+        self._text = lines
 
     def follow(
         self, at: int, area: JsonPath, spot: JsonPath, typed: str | None, *, is_new: bool
@@ -87,9 +92,11 @@ class PreviewLines(LineView, can_focus=True):
         self._blocks.prepare()
 
     def line_count(self) -> int:
-        return self._blocks.starts[-1] or 1
+        return len(self._text) or self._blocks.starts[-1] or 1
 
     def line(self, index: int) -> Line:
+        if self._text:
+            return Line(((" ", "plain"), *self._text[index].spans))
         if not self._blocks.starts[-1]:
             return Line(((" Add a case to see its JSON here.", "muted"),))
         at = self._blocks.at(index)
@@ -127,6 +134,9 @@ class PreviewPane(Container):
         if not self.display or self.width <= 0:
             self._shown = ()
             return
+        if session.explanation:
+            self._show_explanation(session.explanation)
+            return
         options = Options(self.width, preview.hide_ids, preview.unfolded)
         typed = field.text[: field.selection[1]] if field else None
         row_key = (document.selection.case, session.row and session.row.path)
@@ -162,6 +172,17 @@ class PreviewPane(Container):
     def on_click(self, event: events.Click) -> None:
         if event.widget is not self:  # its border has links
             self._session.enter("preview", keep_drawer=True)
+
+    def _show_explanation(self, explanation: Explanation) -> None:
+        shown = (explanation.title, explanation.paragraphs, self.width)
+        if shown == self._shown:
+            return
+        self._losses_box.display, self._shown_losses = False, None
+        self.lines.show_text(list(paragraph_lines(explanation.paragraphs, self.width)))
+        if shown[:1] != self._shown[:1]:
+            self.lines.jump(0)
+        self._shown = shown
+        self.lines.repaint()
 
     def _show_losses(self, losses: list[Remark]) -> None:
         session = self._session

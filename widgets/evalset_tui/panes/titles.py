@@ -9,6 +9,7 @@ from textual.style import Style
 from evalset._base.text import one_line
 from evalset._json.values import JsonPath, path_text
 from evalset_tui.shell.session import Session
+from evalset_tui.ui.wrap import fit
 
 _PADDING = "  "  # between tabs
 
@@ -34,6 +35,9 @@ def tab_strip(
 
 def preview_title(session: Session, path: JsonPath, room: int) -> Content:
     """What the preview shows, and where in the case it is."""
+    if session.explanation:
+        name = fit(session.explanation.title, room).rstrip()
+        return _path_title(name, name, (), session.pane == "preview", room)
     format = session.preview.format
     verb = "Migrated to" if format == "v1" else "Converted to"
     name = f"{format} JSON" if format == session.document.format else f"{verb} {format}"
@@ -67,6 +71,13 @@ def preview_links(session: Session, room: int) -> Content:
         inputs = "messages" if session.view.is_conversation else "inputs"
         links = [("show_inputs", inputs), ("show_expected", "expected"), *links]
     return _links(tuple(links), room)
+
+
+def list_links(session: Session, room: int) -> Content:
+    """The button that chooses between the list and the preview."""
+    is_kept = session.app.right_pane == "cases"
+    text = "show the preview here" if is_kept else "keep the list here"
+    return _links((("right_pane", text),), room)
 
 
 @lru_cache(maxsize=4)

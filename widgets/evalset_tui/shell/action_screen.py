@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, ClassVar, Protocol, TypeVar, cast
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar, cast
 
 from textual import events
 from textual.screen import Screen
@@ -10,12 +10,21 @@ from textual.screen import Screen
 from evalset_tui.shell.actions import Action, HandlerResult
 from evalset_tui.shell.jobs import Jobs
 from evalset_tui.shell.keymap import Keymap
-from evalset_tui.ui.bar import Bar, Item, key_hint
+from evalset_tui.ui.bar import Bar, Item, gap, key_hint
 from evalset_tui.ui.prose import Notice
 
 Answer = TypeVar("Answer")
 _MOST_HINTS = 12
-_LAST_HINTS = ("save", "save_as", "palette", "help", "close_page", "review_close", "quit")
+_ALWAYS_SHOWN = ("save", "palette", "help")
+_RIGHT_HINTS = ("find", "run_cases", *_ALWAYS_SHOWN)  # at the footer's right end
+_LEFT_SLOTS = {"enter": 15, "esc": 11}  # the keys whose hints come first, and the room for each
+
+
+class _Hint(NamedTuple):
+    action: Action[Any]
+    key: str
+    item: Item
+    width: int
 
 
 class _Host(Protocol):
@@ -32,7 +41,8 @@ class ActionScreen(Screen[Answer]):
         super().__init__()
         self.keymap, self._jobs = keymap, jobs
         self.notice, self.footer = Notice(), Bar()
-        self._hints: dict[object, list[tuple[Action[Any], Item, int]]] = {}
+        self._hints: dict[object, list[_Hint]] = {}
+        self._footer_for: object = None
 
     @property
     def scope(self) -> str:
@@ -89,17 +99,13 @@ class ActionScreen(Screen[Answer]):
         scope, target = self.scope, self.target
         if (scope, labels) not in self._hints:
             self._hints[scope, labels] = self._make_hints(scope, dict(labels))
-        room, shown = self.app.size.width + 1, []  # the last hint's trailing space may be cut
-        for action, item, width in self._hints[scope, labels]:
-            if width <= room and action.is_useful(target):
-                room -= width
-                order = _LAST_HINTS.index(action.id) if action.id in _LAST_HINTS else -1
-                shown.append((order, item))
-        self.footer.show([item for _, item in sorted(shown[:_MOST_HINTS], key=lambda x: x[0])])
+        useful = [hint for hint in self._hints[scope, labels] if hint.action.is_useful(target)]
+        width = self.app.size.width
+        if (useful, width) != self._footer_for:
+            self._footer_for = (useful, width)
+            self.footer.show(_arrange(useful, width))
 
-    def _make_hints(
-        self, scope: str, labels: dict[str, str]
-    ) -> list[tuple[Action[Any], Item, int]]:
+    def _make_hints(self, scope: str, labels: dict[str, str]) -> list[_Hint]:
         by_id = {action.id: action for action in self.keymap.actions(frozenset({scope}))}
         hints = []
         for action in map(by_id.__getitem__, self.FOOTER[scope].split()):
@@ -107,9 +113,45 @@ class ActionScreen(Screen[Answer]):
             key = next(iter(self.keymap.keys(action.id, scope)), "")
             if label and (key or action.keys == "") and self.is_offered(action):
                 item = key_hint(key, label, partial(self._clicked_hint, action))
-                hints.append((action, item, item.width))
+                hints.append(_Hint(action, key, item, item.width))
         return hints
 
     def _clicked_hint(self, action: Action[Any]) -> None:
         self.notice.clear()
         self.perform(action)
+
+
+def _arrange(hints: list[_Hint], width: int) -> list[Item]:
+    """Lay out as many hints as fit, the first ones first. The main ones have fixed places."""
+    waiting = sorted(hints, key=lambda hint: hint.action.id not in _ALWAYS_SHOWN)[:_MOST_HINTS]
+    left: list[Item] = []
+    for key, slot in _LEFT_SLOTS.items():
+        if hint := _hint_for_slot(waiting, key, slot):
+            waiting.remove(hint)
+            left += [hint.item, gap(slot - hint.width)]
+        else:
+            left.append(gap(slot))
+
+    room = width - sum(item.width for item in left)
+    right: dict[str, Item] = {}
+    for hint in waiting:
+        if hint.width > room:
+            continue
+        room -= hint.width
+        if hint.action.id in _RIGHT_HINTS:
+            right[hint.action.id] = hint.item
+        else:
+            left.append(hint.item)
+    return [*left, gap(room), *(right[id] for id in _RIGHT_HINTS if id in right)]
+
+
+def _hint_for_slot(hints: list[_Hint], key: str, slot: int) -> _Hint | None:
+    """Find the hint of this key. If there is none, one without a fixed place fills in."""
+    for hint in hints:
+        if hint.key == key:
+            return hint
+    for hint in hints:
+        has_place = hint.key in _LEFT_SLOTS or hint.action.id in _RIGHT_HINTS
+        if not has_place and hint.width <= slot:
+            return hint
+    return None

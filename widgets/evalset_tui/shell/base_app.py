@@ -12,12 +12,13 @@ from textual.color import Color
 from textual.filter import LineFilter
 from textual.screen import Screen
 
+from evalset._base.settings import RightPane
 from evalset._base.text import visible
 from evalset._document.document import Document
 from evalset_tui.shell.action_screen import ActionScreen
 from evalset_tui.shell.actions import FIELD, Action
 from evalset_tui.shell.jobs import Jobs
-from evalset_tui.shell.preferences import load_preferences, remember_theme
+from evalset_tui.shell.preferences import load_preferences, remember_setting
 from evalset_tui.ui import clipboard
 from evalset_tui.ui.key_names import pressed
 from evalset_tui.ui.styles import LIGHT_THEME
@@ -45,9 +46,11 @@ class BaseApp(QuietCrashApp, Generic[Open]):
         self.session: Open | None = None
         self.register_theme(LIGHT_THEME)
         actions = [action for group in groups.values() for action in group]
-        theme, self.keymap, self.settings_error = load_preferences(actions, self.available_themes)
-        if theme is not None:
-            self.theme = theme
+        preferences = load_preferences(actions, self.available_themes)
+        self.keymap, self.settings_error = preferences.keymap, preferences.error
+        self.right_pane = preferences.right_pane
+        if preferences.theme is not None:
+            self.theme = preferences.theme
         self.typeahead = Typeahead(self, self._deliver)
         self.jobs = Jobs(self, self.typeahead, self.keymap, self.say)
         self._terminal_filter = NoControlCharacters()
@@ -61,7 +64,13 @@ class BaseApp(QuietCrashApp, Generic[Open]):
         """Now, and from the next start on."""
         self.theme = name
         if not self.read_only:
-            remember_theme(name)
+            remember_setting("theme", name)
+
+    def use_right_pane(self, pane: RightPane) -> None:
+        """Choose what stays beside the conversation, now and from the next start on."""
+        self.right_pane = pane
+        if not self.read_only:
+            remember_setting("right_pane", pane)
 
     def say(self, message: str, style: str = "plain") -> None:
         """Show a message until the next key. `style` may be "good", "warning" or "error"."""

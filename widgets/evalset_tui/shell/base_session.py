@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable
 from functools import partial
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from textual.worker import Worker
 
@@ -33,6 +33,14 @@ class SetChangedError(EvalSetError):
         super().__init__("The set changed meanwhile, so nothing was done. Try again.")
 
 
+class LastScore(NamedTuple):
+    """What one evaluator said about a case when it last ran."""
+
+    score: str
+    reason: str
+    stale_reason: str  # why that may no longer hold, such as "the case was edited"
+
+
 class BaseSession:
     def __init__(self, app: BaseApp[Any], document: Document) -> None:
         self.app, self.document = app, document
@@ -47,6 +55,8 @@ class BaseSession:
         self.cleanups: list[Callable[[], None]] = []  # called on any thread before a forced exit
         self.leave_warning = ""  # what closing the set would interrupt
         self.actual_answer: Callable[[], list[Message]] = list  # to the selected prompt, if run
+        # For the selected case, by the id of the evaluator.
+        self.last_score: Callable[[str], LastScore | None] = lambda evaluator_id: None
 
         self._services: dict[object, Any] = {}
         self._workers: dict[str, Worker[None]] = {}

@@ -1,26 +1,35 @@
-"""Which panes are on screen, and how wide each is.
+"""Where the panes are, and how wide.
 
-The conversation and the preview come first. The list of cases stays beside them only if all three
-have room. Otherwise it is a drawer, which takes its room from the preview while it is open.
+The conversation never moves while the user goes from pane to pane. On a wide screen, the list of
+cases is docked on its left. Otherwise the list shares the column on its right with the preview.
 """
+
+from typing import Literal, NamedTuple
 
 SIDE_BY_SIDE_FROM = 90  # columns; below this, one pane fills the screen
 _LEAST_OUTLINE = 49  # for the titles of its tabs
-_LEAST_PREVIEW = 41
 _COMFORTABLE = 104  # for the conversation and the preview together
 
 
-def is_list_docked(columns: int, list_width: int) -> bool:
-    return columns - list_width >= _COMFORTABLE
+class Arrangement(NamedTuple):
+    # "single": one pane at a time. "shared": the list is above the preview. "docked": in a row.
+    kind: Literal["single", "shared", "docked"]
+    widths: dict[str, int]  # of the panes that are on screen
 
 
-def pane_widths(columns: int, list_width: int, *, is_drawer_open: bool) -> dict[str, int]:
-    """By pane, for a screen of at least `SIDE_BY_SIDE_FROM` columns."""
-    widths = {}
-    if is_drawer_open or is_list_docked(columns, list_width):
-        widths["cases"] = min(list_width, columns - _LEAST_OUTLINE)
-    room = columns - sum(widths.values())
-    if room < _LEAST_OUTLINE + _LEAST_PREVIEW:
-        return widths | {"outline": room}
-    outline = max(room // 2, _LEAST_OUTLINE)
-    return widths | {"outline": outline, "preview": room - outline}
+def side_by_side(
+    columns: int, list_width: int, *, wants_list: bool, wants_preview: bool
+) -> Arrangement:
+    """Arrange the panes on a screen of at least `SIDE_BY_SIDE_FROM` columns."""
+    room = columns - list_width
+    if room >= _COMFORTABLE:
+        outline = room // 2
+        widths = {"cases": list_width, "outline": outline, "preview": room - outline}
+        return Arrangement("docked", widths)
+    outline = max(columns // 2, _LEAST_OUTLINE)
+    widths = {"outline": outline}
+    if wants_list:
+        widths["cases"] = columns - outline
+    if wants_preview:
+        widths["preview"] = columns - outline
+    return Arrangement("shared", widths)

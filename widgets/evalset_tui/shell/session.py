@@ -25,18 +25,27 @@ from evalset_tui.shell.base_app import BaseApp
 from evalset_tui.shell.base_session import BaseSession
 from evalset_tui.shell.case_list import CaseList
 from evalset_tui.shell.open_field import OpenField
-from evalset_tui.shell.pane_widths import SIDE_BY_SIDE_FROM, pane_widths
+from evalset_tui.shell.pane_widths import SIDE_BY_SIDE_FROM, Arrangement, side_by_side
 from evalset_tui.shell.preview import Preview
 from evalset_tui.shell.rows import Row, find_cursor, with_notes
 from evalset_tui.ui.completion import Completion
+from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
 PANE_ORDER = ("cases", "outline", "preview")
+
+
+class Explanation(NamedTuple):
+    """Text about the selected row, shown in place of the preview's JSON."""
+
+    title: str
+    paragraphs: list[Paragraph]
 
 
 class Tab(NamedTuple):
     id: str
     title: Callable[[Session], str]
     rows: Callable[[Session], list[Row]]
+    explain: Callable[[Session], Explanation] | None = None
 
 
 class Session(BaseSession):
@@ -50,10 +59,8 @@ class Session(BaseSession):
         self.cases = CaseList(document)
         self.preview = Preview(document)
         self.is_zoomed = False
-        self.is_drawer_open = pane == "cases"
+        self.is_drawer_open = False  # the list of cases is shown above the preview
         self.pane = pane  # one of PANE_ORDER
-        if not self.shows_one_pane and "preview" not in self.pane_widths:
-            self.pane, self.is_drawer_open = "outline", False  # the first frame has the preview
         self.field: OpenField | None = None
         self.unfolded: set[tuple[CaseKey | None, JsonPath | None]] = set()
         self.to_reveal: tuple[object, JsonPath] | None = None  # the last call of `reveal`
@@ -63,8 +70,12 @@ class Session(BaseSession):
         self.unreadable = ""  # why it is
         self.rows: list[Row] = []
         self.cursor: int | None = None  # in the rows
+        self.explanation: Explanation | None = None
         self.memo = Memo()
         self._page: object = None  # the case and tab that the rows are for
+
+        if pane not in self.arrangement.widths:
+            self.pane = "outline"  # so that the first frame has the whole preview
 
     # Reading
 
@@ -92,12 +103,19 @@ class Session(BaseSession):
         return self.is_zoomed or self.app.size.width < SIDE_BY_SIDE_FROM
 
     @property
-    def pane_widths(self) -> dict[str, int]:
-        """The panes that are on screen."""
+    def arrangement(self) -> Arrangement:
         columns = self.app.size.width
         if self.shows_one_pane:
-            return dict.fromkeys(("outline", self.pane) if self.field else (self.pane,), columns)
-        return pane_widths(columns, self.cases.width, is_drawer_open=self.is_drawer_open)
+            panes = ("outline", self.pane) if self.field else (self.pane,)
+            return Arrangement("single", dict.fromkeys(panes, columns))
+        prefers_list = self.app.right_pane == "cases"
+        needs_preview = self.pane == "preview" or self.explanation is not None
+        return side_by_side(
+            columns,
+            self.cases.width,
+            wants_list=prefers_list or self.is_drawer_open,
+            wants_preview=needs_preview or not prefers_list,
+        )
 
     def key(self, action_id: str, scope: str = "") -> str:
         """The key to name in a message, as the user has mapped it for `scope`, or for here."""
@@ -140,7 +158,7 @@ class Session(BaseSession):
                 self.select(self.cases.case_at(index).key)
 
     def enter(self, pane: str, *, keep_drawer: bool = False) -> None:
-        """Give a pane the focus. A click keeps the drawer, or the panes would move under it."""
+        """Give a pane the focus. A click keeps the drawer open, ready for the next click."""
         self._close_field()
         self.pane, self.cases.is_filter_focused = pane, False
         self.is_drawer_open = pane == "cases" or (keep_drawer and self.is_drawer_open)
@@ -225,6 +243,8 @@ class Session(BaseSession):
             except UnreadableError as error:
                 self.unreadable = str(error)
         self._refresh_rows(case)
+        explain = self.tabs[self.document.selection.tab].explain
+        self.explanation = explain(self) if explain else None
         for watcher in self.watchers:
             watcher()
 

@@ -23,6 +23,10 @@ class Item(NamedTuple):
         return sum(cell_len(text) for text, _ in self.spans)
 
 
+def gap(width: int) -> Item:
+    return Item(((" " * width, "plain"),))
+
+
 def key_hint(key: str, does: str, on_click: Callable[[], object]) -> Item:
     """Without a key, the words alone are the button."""
     if not key:

@@ -4,7 +4,7 @@ from evalset._base.text import pluralize
 from evalset_tui.shell.actions import Action
 from evalset_tui.shell.registry import Feature, tab_action
 from evalset_tui.shell.rows import Row
-from evalset_tui.shell.session import Actions, Session, Tab, has_case
+from evalset_tui.shell.session import Actions, Explanation, Session, Tab, has_case
 
 
 async def _derive(session: Session) -> None:
@@ -86,4 +86,11 @@ def _rows(session: Session) -> list[Row]:
     return evaluator_rows(session)
 
 
-FEATURE = Feature("Evaluators", ACTIONS, [Tab("evaluators", lambda session: "Evaluators", _rows)])
+def _explain(session: Session) -> Explanation:
+    from evalset_tui.features.evaluators.explanation import explain_selected
+
+    return explain_selected(session)
+
+
+_TAB = Tab("evaluators", lambda session: "Evaluators", _rows, _explain)
+FEATURE = Feature("Evaluators", ACTIONS, [_TAB])

@@ -52,7 +52,7 @@ FEATURE = Feature(
         ),
         Action(
             "help",
-            "question_mark f1",
+            "f1 question_mark",
             "Help",
             _help,
             EDITOR | OTHER_SCREENS,
