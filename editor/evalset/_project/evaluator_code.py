@@ -1,12 +1,22 @@
-"""Where the code of a custom evaluator is."""
+"""The code of custom evaluators: where it is, and what evalset writes for its own."""
 
+import ast
 import codecs
+import hashlib
 import os
 from pathlib import Path
 
 from evalset._base.files import read_bytes
 from evalset._json.values import Json
+from evalset._model import answer_reader
+from evalset._model.evaluator_kinds import SAME_ANSWER
 from evalset._model.evaluators import Evaluator, code_name, names_own_code
+
+# Each template runs in the user's Python. Of evalset, it may import only the answer reader.
+TEMPLATES = Path(__file__).parent / "templates"
+SAME_ANSWER_TEMPLATE = TEMPLATES / "same_answer.py"
+# The SHA-256 of the first released Same answer, which reads only UiPath's and LangGraph's replies.
+_FIRST_SAME_ANSWER = "58aa9f4fb7cb6ea2e17e90cb1af09cca0d09d2d65bd58addd35c1401ca954d09"
 
 
 def custom_source(raw: Json, root: Path, folder: Path) -> Path | None:
@@ -27,3 +37,33 @@ def read_code(file: Path) -> bytes:
 
 def code_places(file: str, root: Path, folder: Path) -> list[Path]:
     return [base / file for base in (root, folder, folder / "custom")]
+
+
+def standalone_code(template: Path) -> bytes:
+    """Return a template's code, with the answer reader's source in place of its import."""
+    lines = read_code(template).splitlines(keepends=True)
+    reader_import = next(
+        node
+        for node in ast.parse(b"".join(lines)).body
+        if isinstance(node, ast.ImportFrom) and node.module == answer_reader.__name__
+    )
+    reader = read_code(Path(answer_reader.__file__))
+    docstring = ast.parse(reader).body[0]
+    reader_body = b"".join(reader.splitlines(keepends=True)[docstring.end_lineno :])
+    before, after = lines[: reader_import.lineno - 1], lines[reader_import.end_lineno :]
+    return b"".join([*before, reader_body.lstrip(), b"\n\n# The evaluator\n", *after])
+
+
+def has_original_code(evaluator: Evaluator, root: Path) -> bool:
+    """Tell whether evalset wrote this evaluator's code. Such code is known to call no model."""
+    source = code_file(evaluator, root)
+    if evaluator.kind is not SAME_ANSWER or source is None:
+        return False
+    is_current = read_code(source).rstrip() == standalone_code(SAME_ANSWER_TEMPLATE).rstrip()
+    return is_current or is_first_same_answer(source)
+
+
+def is_first_same_answer(file: Path) -> bool:
+    """Tell whether a file is an unchanged copy of the first released Same answer."""
+    code = read_code(file).rstrip() + b"\n"
+    return hashlib.sha256(code).hexdigest() == _FIRST_SAME_ANSWER

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from evalset._features.evaluators.starter import has_original_code
 from evalset._json.parse import parse_if_json
 from evalset._json.values import Json, JsonPath
 from evalset._model.evaluators import Evaluator, target_path
 from evalset._model.keys import OUTPUT
 from evalset._model.tool_criteria import TOOL_KEYS
+from evalset._project.evaluator_code import has_original_code
 
 
 class Check(NamedTuple):

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from evalset._base.atomic_write import write_atomically
 from evalset._base.errors import EvalSetError, os_errors
-from evalset._base.files import read_bytes
 from evalset._base.text import numbered_names
 from evalset._base.working_folder import short_path
 from evalset._document.case_names import distinct_name
@@ -19,10 +18,13 @@ from evalset._model.evaluator_kinds import (
 )
 from evalset._model.evaluators import CUSTOM_PREFIX, Evaluator
 from evalset._project.agent_files import entry_files
-from evalset._project.evaluator_code import code_file, code_places, read_code
+from evalset._project.evaluator_code import (
+    SAME_ANSWER_TEMPLATE,
+    code_file,
+    code_places,
+    standalone_code,
+)
 from evalset._project.workspace import Workspace
-
-_TEMPLATE = Path(__file__).parent / "templates" / "same_answer.py"
 
 
 def describe_starter(workspace: Workspace) -> tuple[str, list[str]]:
@@ -31,7 +33,7 @@ def describe_starter(workspace: Workspace) -> tuple[str, list[str]]:
     about = [f'"{kind.title}" needs no model. It scores 100 if {kind.about}, and 0 if not.']
     if found:
         return f'Attach "{found.name}"', about
-    files = "a JSON file and a short Python file" if kind is SAME_ANSWER else "a JSON file"
+    files = "a JSON file and a Python file" if kind is SAME_ANSWER else "a JSON file"
     where = short_path(Path(os.path.abspath(workspace.evaluators_folder or "")))
     return f'Create "{kind.title}" and attach it', [
         *about,
@@ -47,7 +49,9 @@ def create_starter(workspace: Workspace) -> tuple[Evaluator, list[Path]]:
     name = distinct_name(kind.title, {each.name for each in workspace.evaluators.values()})
     with os_errors("make the folder", folder):
         (folder / "custom" if kind is SAME_ANSWER else folder).mkdir(parents=True, exist_ok=True)
-    code = _write_code(workspace.run_folder(), folder) if kind is SAME_ANSWER else None
+    code = None
+    if kind is SAME_ANSWER:
+        code = _write_code(SAME_ANSWER_TEMPLATE, workspace.run_folder(), folder)
     schema = f"{CUSTOM_PREFIX}{code.name}:{kind.id}" if code else ""
     evaluator = create(folder, kind, first_settings(kind, name, ""), workspace.evaluators, schema)
     return evaluator, [evaluator.path, code] if code else [evaluator.path]
@@ -58,14 +62,6 @@ def starter_kind(workspace: Workspace) -> EvaluatorKind:
     agent = workspace.agent()
     is_built_in = agent and agent.is_low_code and not entry_files(agent.root)
     return (is_built_in and legacy_kind(DETERMINISTIC, EXACT_MATCH)) or SAME_ANSWER
-
-
-def has_original_code(evaluator: Evaluator, root: Path) -> bool:
-    """Is it "Same answer", with its code as it was written? That code is known to be offline."""
-    source = code_file(evaluator, root)
-    if evaluator.kind is not SAME_ANSWER or source is None:
-        return False
-    return read_code(source).splitlines() == read_code(_TEMPLATE).splitlines()
 
 
 def _existing(workspace: Workspace) -> Evaluator | None:
@@ -92,10 +88,10 @@ def _folder(workspace: Workspace) -> Path:
     return folder
 
 
-def _write_code(root: Path, folder: Path) -> Path:
-    """Under a name that no other file has, wherever the SDK looks for it."""
-    stems = numbered_names(_TEMPLATE.stem, "_")
+def _write_code(template: Path, root: Path, folder: Path) -> Path:
+    """Write the code under a name that no other file has, wherever the SDK looks for it."""
+    stems = numbered_names(template.stem, "_")
     places = (code_places(f"{stem}.py", root, folder) for stem in stems)
     path = next(each[-1] for each in places if not any(map(os.path.lexists, each)))
-    write_atomically(path, [read_bytes(_TEMPLATE)])
+    write_atomically(path, [standalone_code(template)])
     return path

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from evalset._features.importers.content_parts import CALL_TYPES, RESULT_TYPES
 from evalset._features.importers.items import Item
 from evalset._json.values import Json, JsonObject, get_at
+from evalset._model.answer_reader import langchain_fields
 from evalset._model.keys import actual_key, both_spellings
-from evalset._model.langchain_messages import message_fields
 from evalset._model.messages import AGENT, USER
 
 SYSTEM, TOOL, CALL = "system", "tool", "call"
@@ -23,7 +23,7 @@ CONTENT_KEYS = ("content", "parts", "text", "value", "message", "utterance")
 _BODY_KEYS = {*CONTENT_KEYS, *both_spellings("contentParts", "toolCalls", "functionCall")}
 _KINDS = {
     "UiPath": lambda raw: bool(raw.keys() & {"contentParts", "content_parts", "toolCalls"}),
-    "LangChain": lambda raw: "role" not in raw and message_fields(raw) is not None,
+    "LangChain": lambda raw: "role" not in raw and langchain_fields(raw) is not None,
     "Gemini": lambda raw: "parts" in raw,
     "Anthropic": lambda raw: any(
         get_at(raw, ("content", at, "type")) in ("tool_use", "thinking") for at in range(3)
@@ -34,7 +34,7 @@ _KINDS = {
 
 def role_of(raw: JsonObject) -> str | None:
     """One of `ROLES`' values, or None if the message has no role that is known."""
-    names = [raw[key] for key in ROLE_KEYS if key in raw] or (message_fields(raw) or [None])
+    names = [raw[key] for key in ROLE_KEYS if key in raw] or (langchain_fields(raw) or [None])
     return ROLES.get(unicodedata.normalize("NFKC", str(names[0])).strip().rstrip(".:").lower())
 
 
@@ -44,7 +44,7 @@ def is_message(value: Json) -> bool:
     if "role" in value and value.keys() & {"content", "contentParts"}:
         return True
     if role_of(value):
-        return bool(value.keys() & _BODY_KEYS or message_fields(value))
+        return bool(value.keys() & _BODY_KEYS or langchain_fields(value))
     return str(value.get("type")) in (*CALL_TYPES, *RESULT_TYPES) and "call_id" in value
 
 

@@ -27,7 +27,7 @@ from evalset._features.importers.message_lists import (
 )
 from evalset._json.parse import parse_if_json
 from evalset._json.values import Json, JsonObject, get_at
-from evalset._model.langchain_messages import message_fields
+from evalset._model.answer_reader import langchain_fields
 from evalset._model.messages import (
     AGENT,
     USER,
@@ -61,7 +61,7 @@ def _read(chat: Chat, raw: JsonObject) -> None:
     elif role in (USER, AGENT) and uipath.recognizes(raw):
         uipath.read(chat, role, raw)
     else:
-        langchain = None if "role" in raw else message_fields(raw)
+        langchain = None if "role" in raw else langchain_fields(raw)
         _read_message(chat, role, langchain[1] if langchain else raw)
 
 

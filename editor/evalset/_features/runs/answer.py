@@ -1,25 +1,23 @@
-"""The agent's actual answer, read from the output of a run."""
+"""The agent's actual answer, in the terms of a case: messages and other output."""
 
-from collections import deque
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from evalset._features.runs.outcome import Outcome
-from evalset._json.values import Json, JsonObject, get_at, without
+from evalset._document.value_edits import side_value
+from evalset._json.values import Json, JsonObject
+from evalset._model.answer_reader import (
+    AgentCall,
+    Reply,
+    ToolResult,
+    Trace,
+    read_reply,
+)
 from evalset._model.case_view import CaseView, try_read_case
 from evalset._model.equivalence import equal
 from evalset._model.keys import RESPONSE_KEY
-from evalset._model.langchain_messages import langchain_reply
-from evalset._model.messages import (
-    AGENT,
-    FORMATS,
-    Call,
-    Message,
-    Result,
-    UnreadableError,
-)
+from evalset._model.messages import AGENT, FORMATS, Call, Message, Result, UnreadableError
 from evalset._model.stamps import fresh_stamps
-from evalset._model.tool_names import tool_key
 from evalset._model.v1_messages import V1_MESSAGES, are_messages
 
 
@@ -29,50 +27,77 @@ class Answer(NamedTuple):
     rest: Json  # the output without the messages
 
 
-def read_answer(output: Json) -> Answer:
-    """A LangGraph agent's reply is given as UiPath messages, which is how a case expects it."""
-    key, raws = RESPONSE_KEY, get_at(output, (RESPONSE_KEY,))
-    if raws is None and (reply := _langchain_reply(output)) is not None:
-        stamps = fresh_stamps()
-        key, raws = "messages", [V1_MESSAGES.build(each, "expected", stamps) for each in reply]
+class AgentRun(Protocol):
+    """What one run of a case recorded."""
+
+    @property
+    def output(self) -> Json: ...
+
+    @property
+    def calls(self) -> Sequence[Call]: ...
+
+
+def read_answer(output: Json, calls: Sequence[Call] = (), view: CaseView | None = None) -> Answer:
+    """Give any framework's reply as UiPath messages, which is how a case expects it.
+
+    `calls` are those of the trace. `view` is the case that was run: only a chat case makes an
+    output such as {"result": "Hello"} a reply.
+    """
+    reply = read_reply(output, _as_trace(calls), _plain_keys(output, view))
+    if reply.key is None:
+        return Answer(None, [], output)
+    if reply.key != RESPONSE_KEY:
+        return expected_answer(_as_messages(reply), reply.fields)
+
+    # UiPath's own messages stay as they are, so that an exact match with them passes.
+    raws = output[RESPONSE_KEY]
     if raws == [] or are_messages(raws):
         with suppress(UnreadableError):
-            messages = [V1_MESSAGES.read(raw, "expected") for raw in raws]
-            return Answer(raws, messages, without(output, key))
+            return Answer(raws, [V1_MESSAGES.read(raw, "expected") for raw in raws], reply.fields)
     return Answer(None, [], output)
 
 
-def _langchain_reply(output: Json) -> list[Message] | None:
-    with suppress(UnreadableError):
-        return langchain_reply(output)
-    return None
+def expected_answer(messages: Iterable[Message], rest: Json) -> Answer:
+    """Build the answer that a case expects, which has no tool results."""
+    stamps = fresh_stamps()
+    raws = [V1_MESSAGES.build(message, "expected", stamps) for message in messages]
+    return Answer(raws, [V1_MESSAGES.read(raw, "expected") for raw in raws], rest)
 
 
-def as_history(outcome: Outcome) -> list[Message]:
-    """The answer, with each tool result that the run recorded."""
-    traced: dict[str, deque[Call]] = {}
-    for call in outcome.calls:
-        traced.setdefault(tool_key(call.name), deque()).append(call)
+def as_history(run: AgentRun) -> list[Message]:
+    """Return the agent's messages, with each tool result that the run recorded."""
+    reply = read_reply(run.output, _as_trace(run.calls))
+    return _as_messages(reply) if reply.key else []
 
-    def result_of(call: Call) -> Result | None:
-        if not (calls := traced.get(tool_key(call.name))):
-            return call.result
-        # Parallel calls of one tool are traced in the order in which they finish.
-        found = next((each for each in calls if equal(each.arguments, call.arguments)), calls[0])
-        calls.remove(found)
-        return call.result or found.result
 
-    # LangChain's messages have their results. UiPath's leave them to the trace.
-    messages = _langchain_reply(outcome.output) or read_answer(outcome.output).messages
-    return [
-        message._replace(calls=tuple(c._replace(result=result_of(c)) for c in message.calls))
-        for message in messages
-        if message.role == AGENT
-    ]
+def as_call(call: AgentCall) -> Call:
+    """Convert a call of the answer reader to a call of a conversation."""
+    if call.result is None:
+        return Call(call.name, call.arguments)
+    return Call(call.name, call.arguments, Result(call.result.value, call.result.is_error or None))
+
+
+def _as_messages(reply: Reply) -> list[Message]:
+    return [Message(AGENT, (text,), tuple(map(as_call, calls))) for text, calls in reply.messages]
+
+
+def _as_trace(calls: Sequence[Call]) -> Trace:
+    traced = []
+    for name, arguments, result in calls:
+        tool_result = ToolResult(result.value, bool(result.is_error)) if result else None
+        traced.append(AgentCall(name, arguments, tool_result))
+    return Trace(tuple(traced))
+
+
+def _plain_keys(output: Json, view: CaseView | None) -> Container[str]:
+    """Return the output fields that the case takes as fields, and not as the agent's reply."""
+    is_chat = view is not None and (view.is_conversation or view.expected)
+    fields = side_value(view, "output") if view and is_chat else output
+    return fields if isinstance(fields, dict) else ()
 
 
 def has_same_input(view: CaseView, as_run: Json) -> bool:
-    """Are the case's history, prompt and inputs the same as when it ran?"""
+    """Tell whether the case's history, prompt and inputs are the same as when it ran."""
     for format in FORMATS:  # the set may have been converted since
         if (before := try_read_case(as_run, format)) is None:
             continue

@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 from evalset._base.encoding import decode_json
 from evalset._base.errors import EvalSetError
+from evalset._features.runs.answer import as_call
 from evalset._features.runs.errors import strip_colour
 from evalset._features.runs.outcome import SUSPENDED, Outcome, Score, Status
-from evalset._json.parse import parse, parse_if_json
+from evalset._json.parse import parse
 from evalset._json.values import Json, JsonObject, get_at, kind_of
 from evalset._json.write import text_or_json
+from evalset._model.answer_reader import read_trace
 from evalset._model.classification import read_metric
 from evalset._model.evaluators import Evaluator
 from evalset._model.header import CASES_KEY
-from evalset._model.messages import Call, Result
 
 _RESULTS = "evaluationSetResults"
 _EVALUATOR_FAILED = "Exception thrown by evaluator: "
@@ -122,7 +123,7 @@ def _outcome(entry: JsonObject, evaluators: Mapping[str, Evaluator], over_one: s
         strip_colour(error),
         scores,
         get_at(result, ("output",)),
-        tuple(_call(span) for span in spans if get_at(span, ("attributes", "tool.name"))),
+        tuple(map(as_call, read_trace(spans).calls)),
     )
 
 
@@ -176,18 +177,6 @@ def _reason(details: Json) -> str:
     if isinstance(details.get("justification"), str):
         return strip_colour(details["justification"])
     return "\n".join(f"{key.replace('_', ' ')}: {_text(item)}" for key, item in details.items())
-
-
-def _call(span: JsonObject) -> Call:
-    attributes = span["attributes"]
-    output = parse_if_json(attributes.get("output.value"))
-    is_error = span.get("status") == "error"
-    for wrapper in (output, get_at(output, ("data",))):  # LangChain wraps it in a tool message
-        if isinstance(wrapper, dict) and {"content", "tool_call_id"} <= wrapper.keys():
-            output = parse_if_json(wrapper["content"])
-            is_error = is_error or wrapper.get("status") == "error"
-    arguments = parse_if_json(attributes.get("input.value"))
-    return Call(_text(attributes["tool.name"]), arguments, Result(output, is_error or None))
 
 
 def _text(value: Json) -> str:

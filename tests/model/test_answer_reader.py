@@ -1,4 +1,6 @@
-"""LangChain itself writes the messages that these tests read."""
+"""The answer reader on unusual input. tests/frameworks gives it what real agents return."""
+
+from types import SimpleNamespace
 
 import pytest
 from langchain_core.load import dumpd
@@ -12,9 +14,7 @@ from langchain_core.messages import (
 )
 
 from evalset._features.runs.answer import as_history, read_answer
-from evalset._features.runs.outcome import Outcome
-from evalset._model.langchain_messages import are_langchain_messages, read_langchain_messages
-from evalset._model.messages import AGENT, USER, Call, Message, Result
+from evalset._model.messages import AGENT, Call, Message, Result
 from support.files import v1_message
 
 CALLS = [
@@ -42,15 +42,8 @@ REPLY = [Message(AGENT, ("Looking.",), LOOKUPS), Message(AGENT, ("One is here.",
 
 @pytest.mark.parametrize("dump", [lambda message: message.model_dump(), message_to_dict, dumpd])
 def test_every_way_of_writing_them_reads_the_same(dump):
-    raws = list(map(dump, CHAT))
-    assert are_langchain_messages(raws)
-    assert read_langchain_messages(raws) == [
-        Message('"system"', ("Be brief.",)),
-        Message(USER, ("Hi",)),
-        Message(AGENT, ("",), (Call("find", {"id": 1}, Result("old")),)),
-        Message(USER, ("And 1 and 2?",)),
-        *REPLY,
-    ]
+    run = SimpleNamespace(output={"messages": list(map(dump, CHAT))}, calls=())
+    assert as_history(run) == REPLY
 
 
 def test_the_answer_is_what_follows_the_last_human_message():
@@ -62,7 +55,6 @@ def test_the_answer_is_what_follows_the_last_human_message():
         v1_message("assistant", "One is here."),
     ]
     assert answer.rest == {"mood": "calm"}
-    assert as_history(Outcome("", None, "scored", "", (), output, ())) == REPLY
 
 
 @pytest.mark.parametrize(
