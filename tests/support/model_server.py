@@ -44,8 +44,17 @@ def completion(content, finish_reason="stop", refusal=None):
     return Response(200, body)
 
 
-def failure(status, message="Something went wrong."):
-    body = {"error": {"message": message, "type": "error", "param": None, "code": None}}
+def tool_call(**arguments):
+    """The model calls the tool that it was given."""
+    response = completion(None, "tool_calls")
+    function = {"name": "tool", "arguments": json.dumps(arguments)}
+    call = {"id": "call_1", "type": "function", "function": function}
+    response.body["choices"][0]["message"]["tool_calls"] = [call]
+    return response
+
+
+def failure(status, message="Something went wrong.", param=None):
+    body = {"error": {"message": message, "type": "error", "param": param, "code": None}}
     return Response(status, body, (("retry-after-ms", "1"),))
 
 

@@ -1,1 +1,1 @@
-"""Calls to a language model: where they go, and one call that returns a validated value."""
+"""Calls to a language model: where they go, one validated call, and UiPath's judges on it."""

@@ -27,10 +27,10 @@ if TYPE_CHECKING:
 
 Reply = TypeVar("Reply", bound=BaseModel)
 RETRIES = 2  # after a 429, a 5xx, a timeout or a lost connection
-_MAX_REPLY_TOKENS = 8000  # a reasoning model's thoughts count too
+MAX_REPLY_TOKENS = 8000  # a reasoning model's thoughts count too
 _SHORTEST_SECRET = 12  # a shorter key is a placeholder, such as "ollama", and may be a real word
 _MAX_BODY_BYTES = 1_000_000
-_MAX_JSON_LENGTH = 100_000  # far more than _MAX_REPLY_TOKENS, which some servers ignore
+_MAX_JSON_LENGTH = 100_000  # far more than MAX_REPLY_TOKENS, which some servers ignore
 _PLAIN_HEADERS = {"host", "accept", "content-type", "content-length", "user-agent"}
 _GATEWAY_QUERY = {"api-version": "2024-10-21"}
 _GATEWAY_HEADERS = {
@@ -90,7 +90,7 @@ class _Completion(BaseModel):
 
 def request_body(model: str, instructions: str, request: str, schema: JsonObject) -> JsonObject:
     messages = [{"role": "system", "content": instructions}, {"role": "user", "content": request}]
-    limit = {"max_completion_tokens": _MAX_REPLY_TOKENS}
+    limit = {"max_completion_tokens": MAX_REPLY_TOKENS}
     return {"model": model, **asking_for_json(messages, schema), **limit}
 
 

@@ -15,6 +15,12 @@ class ReplyError(ModelError):
     """The model replied, but not with what was asked for. Asking again may help."""
 
 
+class BadRequestError(ModelError):
+    """The server refused the request's form. Asking in another form may help."""
+
+    parameter = ""  # the field that it refused, if it named one
+
+
 def server_text(text: str, endpoint: Endpoint) -> str:
     """A server's words, made fit for a message. Some servers repeat the key."""
     text = text.replace(endpoint.key, "[key]") if endpoint.key else text
@@ -31,7 +37,13 @@ def status_error(status: int, body: object, endpoint: Endpoint) -> ModelError:
     # The text of a 401 often shows a part of the key.
     is_shown = isinstance(detail, str) and detail.strip() and status != 401
     said = f" {server_text(str(detail), endpoint)}" if is_shown else ""
-    return ModelError(f"{endpoint.host} answered {status}{said}: {_advice(status, endpoint)}")
+    message = f"{endpoint.host} answered {status}{said}: {_advice(status, endpoint)}"
+    if status not in (400, 422):
+        return ModelError(message)
+    error = BadRequestError(message)
+    if isinstance(body, dict):
+        error.parameter = str(body.get("param") or "")
+    return error
 
 
 def _advice(status: int, endpoint: Endpoint) -> str:

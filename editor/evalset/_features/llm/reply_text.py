@@ -9,12 +9,14 @@ _START_OF_OBJECT = re.compile(r'\{\s*["}]')
 
 
 def json_texts(reply: str) -> list[str]:
-    """Return the reply if it is JSON, or else each JSON object that follows its thoughts."""
+    """Return the reply without its thoughts if that is JSON, or else each JSON object in it."""
     if _is_json(reply):
         return [reply]
     answer = _END_OF_THOUGHTS.split(reply, maxsplit=1)[-1]
     if _START_OF_THOUGHTS.match(answer):
         return []  # the model never finished thinking, so any JSON is only a draft
+    if _is_json(answer):
+        return [answer]
     objects = []
     position = 0
     while start := _START_OF_OBJECT.search(answer, position):

@@ -1,0 +1,124 @@
+"""Answers one request in the format of UiPath's LLM gateway, with the user's own model."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, RootModel, create_model
+
+from evalset._features.llm.client import MAX_REPLY_TOKENS, ModelClient, asking_for_json, encodable
+from evalset._features.llm.errors import BadRequestError, ReplyError
+from evalset._json.values import Json, JsonObject
+
+_JUDGE_TOOL = "submit_evaluation"
+
+
+class GatewayMessage(BaseModel):
+    role: str
+    content: str
+
+
+class GatewayTool(BaseModel):
+    name: str
+    description: str = ""
+    parameters: JsonObject
+
+
+class JsonSchemaFormat(BaseModel):
+    type: Literal["json_schema"]
+    json_schema: JsonObject
+
+
+class GatewayRequest(BaseModel):
+    """A judge must call its one tool. Simulation asks for JSON, or else for a tool call too."""
+
+    messages: list[GatewayMessage] = Field(min_length=1)
+    temperature: float | str | None = None
+    max_tokens: int | None = None
+    tools: list[GatewayTool] = Field([], max_length=1)
+    response_format: JsonSchemaFormat | None = None
+
+
+class Verdict(BaseModel):
+    """UiPath's v1 judges would turn a score of 850, or NaN, into full marks."""
+
+    justification: str
+    score: Annotated[float, Field(ge=0, le=100)]
+
+
+class GatewayCalls:
+    """It remembers what the server cannot do, so that only the first requests find that out."""
+
+    def __init__(self, client: ModelClient) -> None:
+        self._client = client
+        self._calls_tools = True
+        self._takes_temperature = True
+
+    async def answer(self, request: GatewayRequest) -> JsonObject:
+        """Return the gateway's response. Raises `ModelError`."""
+        message: JsonObject
+        if request.tools:
+            [tool] = request.tools
+            arguments = await self._ask_for_arguments(request, tool)
+            message = {"tool_calls": [{"id": "call", "name": tool.name, "arguments": arguments}]}
+        else:
+            wanted = request.response_format
+            schema = wanted.json_schema.get("schema", {}) if wanted else {}
+            value = await self._ask_for_json(request, schema, RootModel[Any])
+            message = {"content": json.dumps(value)}
+        return {
+            "id": "completion",
+            "object": "chat.completion",
+            "created": 0,
+            "model": self._client.endpoint.model,
+            "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
+            "usage": {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0},
+        }
+
+    async def _ask_for_arguments(self, request: GatewayRequest, tool: GatewayTool) -> Json:
+        """Ask as UiPath does. Many small models cannot call a tool, but can fill in its schema."""
+        shape = _arguments_shape(tool)
+        if self._calls_tools:
+            fields = {
+                "messages": encodable([each.model_dump() for each in request.messages]),
+                "tools": [{"type": "function", "function": tool.model_dump()}],
+                "tool_choice": "required",
+            }
+            try:
+                return await self._ask(request, fields, shape)
+            except (ReplyError, BadRequestError):
+                pass
+        arguments = await self._ask_for_json(request, tool.parameters, shape)
+        self._calls_tools = False
+        return arguments
+
+    async def _ask_for_json(
+        self, request: GatewayRequest, schema: JsonObject, shape: type[BaseModel]
+    ) -> Json:
+        messages = [each.model_dump() for each in request.messages]
+        return await self._ask(request, asking_for_json(messages, schema), shape)
+
+    async def _ask(
+        self, request: GatewayRequest, fields: JsonObject, shape: type[BaseModel]
+    ) -> Json:
+        body = {
+            "model": self._client.endpoint.model,
+            "max_completion_tokens": request.max_tokens or MAX_REPLY_TOKENS,
+            **fields,
+        }
+        if self._takes_temperature and isinstance(request.temperature, float):
+            body["temperature"] = request.temperature
+        try:
+            reply = await self._client.complete(body, shape)
+        except BadRequestError as error:
+            if error.parameter != "temperature" or "temperature" not in body:
+                raise
+            self._takes_temperature = False  # as with OpenAI's reasoning models
+            return await self._ask(request, fields, shape)
+        return reply.model_dump()
+
+
+def _arguments_shape(tool: GatewayTool) -> type[BaseModel]:
+    if tool.name == _JUDGE_TOOL:
+        return Verdict
+    required: dict[str, Any] = dict.fromkeys(tool.parameters.get("required", ()), (Any, ...))
+    return create_model("Arguments", **required)

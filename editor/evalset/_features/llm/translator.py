@@ -1,0 +1,133 @@
+"""A server on loopback that plays UiPath's LLM gateway for the judges and simulation of one run."""
+
+import asyncio
+import json
+import secrets
+import threading
+from collections import Counter
+from concurrent.futures import CancelledError
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
+from typing import Self
+
+from pydantic import ValidationError
+
+from evalset._features.llm import runner_hook
+from evalset._features.llm.client import ModelClient, Usage
+from evalset._features.llm.endpoint import Endpoint
+from evalset._features.llm.errors import ModelError, schema_problem
+from evalset._features.llm.gateway_calls import GatewayCalls, GatewayRequest
+from evalset._json.values import JsonObject
+
+_MAX_REQUEST_BYTES = 20_000_000
+_POLL_SECONDS = 0.02  # how long closing can take
+
+
+class Translator:
+    """Serves inside `with`. It passes on no header of a request, and so never a token."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        self.failures: Counter[str] = Counter()  # requests that got no answer, by the reason
+        self._client = ModelClient(endpoint)
+        self._calls = GatewayCalls(self._client)
+        self._secret = secrets.token_urlsafe(24)
+
+    @property
+    def usage(self) -> Usage:
+        return self._client.usage
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self._server.server_address[1]}/{self._secret}"
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """The runner needs these. Its Python must run the script in EVALSET_HOOK as `__main__`."""
+        return {
+            "EVALSET_HOOK": runner_hook.__file__,
+            runner_hook.URL_VARIABLE: self.url,
+            runner_hook.MODEL_VARIABLE: self.endpoint.model,
+        }
+
+    def __enter__(self) -> Self:
+        self._server = _Server(self)
+        self._loop = asyncio.new_event_loop()
+        self._closing = asyncio.Event()
+        threading.Thread(target=self._run_loop, daemon=True).start()
+        threading.Thread(
+            target=self._server.serve_forever, args=(_POLL_SECONDS,), daemon=True
+        ).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._server.shutdown()
+        self._server.server_close()
+        self._loop.call_soon_threadsafe(self._closing.set)
+
+    def _run_loop(self) -> None:
+        """Make every call to the model on one loop, which cancels those left when it closes."""
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(self._closing.wait())
+
+    def respond(self, path: str, feature: str, body: bytes) -> tuple[HTTPStatus, JsonObject]:
+        """Answer one request, on its own thread."""
+        own_path = f"/{self._secret}{runner_hook.ROUTE}"
+        if not secrets.compare_digest(path.partition("?")[0].encode(), own_path.encode()):
+            return _error(HTTPStatus.NOT_FOUND, "this is not a request of this run")
+        if feature != runner_hook.EVALUATION_FEATURE:
+            return _error(HTTPStatus.FORBIDDEN, "only judges and simulation may use this model")
+        try:
+            request = GatewayRequest.model_validate_json(body)
+        except ValidationError as error:
+            problem = f"cannot translate uipath's request at {schema_problem(error)}"
+            return _error(HTTPStatus.BAD_REQUEST, problem)
+        answering = asyncio.run_coroutine_threadsafe(self._calls.answer(request), self._loop)
+        try:
+            return HTTPStatus.OK, answering.result()
+        except ModelError as error:
+            self.failures[error.message] += 1
+            return _error(HTTPStatus.FAILED_DEPENDENCY, error.message)
+        except CancelledError:
+            return _error(HTTPStatus.GONE, "the run has ended")
+
+
+def _error(status: HTTPStatus, message: str) -> tuple[HTTPStatus, JsonObject]:
+    return status, {"error": {"message": message}}
+
+
+class _Server(ThreadingTCPServer):
+    """`HTTPServer` would look up this machine's name, which can take seconds."""
+
+    daemon_threads = True
+    request_queue_size = 128  # each of the runner's workers can connect at once
+
+    def __init__(self, translator: Translator) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.translator = translator
+
+    def handle_error(self, *_: object) -> None:
+        """Print no traceback over the screen. The runner reports the broken connection."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: _Server
+
+    def do_POST(self) -> None:
+        length = int(self.headers.get("content-length", 0))
+        if 0 <= length <= _MAX_REQUEST_BYTES:
+            feature = self.headers.get(runner_hook.FEATURE_HEADER, "")
+            body = self.rfile.read(length)
+            status, response = self.server.translator.respond(self.path, feature, body)
+        else:
+            status, response = _error(HTTPStatus.BAD_REQUEST, "the request is over 20 MB")
+        data = json.dumps(response).encode()
+        self.send_response(status)
+        self.send_header("content-type", "application/json")
+        self.send_header("content-length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_: object) -> None:
+        """Log nothing, because the path holds the secret."""
