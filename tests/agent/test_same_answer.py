@@ -7,6 +7,7 @@ from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
 from evalset_tui.features.runs.latest import LatestResults
 from evalset_tui.features.runs.service import Runs
+from support.driver import Do
 from support.files import (
     RESPONSE,
     SAMPLES,
@@ -148,7 +149,7 @@ async def test_a_langgraph_answer_fails_is_adopted_and_is_continued(langgraph, e
             while ui.session.service(Runs).is_running:
                 await asyncio.sleep(0.05)
         assert ui.session.service(LatestResults).selected.outcome.score == 0
-        await ui.press("A", "a", "C")
+        await ui.press("ctrl+u", "a", Do("continue_case"))
         await ui.type("Thanks")
         await ui.press("ctrl+s")
     assert sdk_load(path).evaluator_refs == ["same-answer"]

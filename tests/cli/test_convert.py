@@ -136,7 +136,7 @@ def test_a_warning_exactly_when_the_sdk_stops_overriding_files(cli, tmp_path, ca
 
 async def test_save_as_warns_about_input_overrides(editor):
     async with editor(legacy_set(legacy_case(prompt=WITH_FILE))) as ui:
-        await ui.press("S", "v")
+        await ui.press("f12", "v")
         await ui.shows("will not apply --input-overrides")
         await ui.press("enter")
     assert read_json(ui.path.with_name("set-v1.json"))["version"] == "1.0"

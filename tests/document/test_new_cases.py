@@ -57,6 +57,6 @@ def test_fixed_answers_are_taken_and_generated_inputs_are_not(tmp_path):
 
 async def test_a_composed_case_follows_them_too(editor, format):
     async with editor(set_of(format, [simulating(format, "Be real", "A")])) as ui:
-        await ui.press("w", *"Hi", "ctrl+s")
+        await ui.press("ctrl+n", *"Hi", "ctrl+s")
     first, second = sdk_load(ui.path).evaluations
     assert second.mocking_strategy == first.mocking_strategy is not None

@@ -12,6 +12,7 @@ from evalset._features.diff.verdict import conversion_verdict
 from evalset._formats import conversion
 from evalset._json.values import walk
 from evalset._json.write import Verbatim
+from support.driver import Do
 from support.files import (
     SAMPLE,
     agent,
@@ -58,7 +59,7 @@ async def test_a_set_is_migrated_after_its_verdict_and_then_reviewed(editor, cli
     path, legacy = project / "a.json", sdk_view(project / "a.json")
     expected = cli("convert", path, "--to", "v1")[1]
     async with editor(path, size=(120, 30)) as ui:
-        await ui.press("M")
+        await ui.press(Do("migrate"))
         lines = (await ui.screen()).split("\n")
         assert "✓ 1 case means the same in v1. Nothing is lost." in lines[1]
         assert any("conversationHistory[0][1]" in x and "inputs.messages[1]" in x for x in lines)
@@ -94,7 +95,7 @@ async def test_a_project_is_migrated_by_mouse_as_the_command_does_it(editor, cli
 
 async def test_unsaved_edits_are_migrated_and_undo_goes_back(editor):
     async with editor(chat(), case="One") as ui:
-        await ui.press("enter", "!", "escape", "M", "M")
+        await ui.press("enter", "!", "escape", Do("migrate"), "M")
         await ui.shows("Your unsaved edits to set.json are saved with it.")
         await ui.press("enter")
         await ui.shows("Migrated set.json to v1.")
@@ -108,15 +109,15 @@ async def test_losses_need_consent_and_their_sets_can_be_left_out(editor, projec
     write_json(project / "b.json", legacy_set(LOSSY, id="b"))
     before = contents(project)
     async with editor(project / "a.json") as ui:
-        await ui.press("M", "M", "down", "enter")
+        await ui.press(Do("migrate"), "M", "down", "enter")
         await ui.shows("Accept 1 loss and migrate 2 sets")
         assert "Nothing is lost" not in await ui.screen()
         await ui.press("enter")
         assert contents(project) == before
-        await ui.press("M", "end", "enter")
+        await ui.press(Do("migrate"), "end", "enter")
         await ui.shows("Migrated a.json to v1, and left 1 unchanged.")
         assert contents(project)["b.json"] == before["b.json"]
-        await ui.press("M", "M", "down", "enter")
+        await ui.press(Do("migrate"), "M", "down", "enter")
         await ui.shows("Migrated b.json to v1.")
     assert read_json(project / "b.json")["version"] == "1.0"
 
@@ -124,7 +125,7 @@ async def test_losses_need_consent_and_their_sets_can_be_left_out(editor, projec
 async def test_a_file_that_changed_on_disk_stops_every_write(editor, project):
     async with editor(project / "a.json") as ui:
         await ui.run("migrate_project")
-        await ui.press("M")
+        await ui.press(Do("migrate"))
         write_json(project / "b.json", legacy_set(LOSSY, id="b"))
         before = contents(project)
         await ui.press("enter")
@@ -136,7 +137,7 @@ async def test_a_file_that_changed_on_disk_stops_every_write(editor, project):
 async def test_neither_version_of_the_open_set_is_lost(editor, monkeypatch):
     monkeypatch.setattr("evalset_tui.files.reload.POLL", 600)  # its message would replace ours
     async with editor(chat(), case="One") as ui:
-        await ui.press("enter", "!", "escape", "M", "M")
+        await ui.press("enter", "!", "escape", Do("migrate"), "M")
         theirs = write_json(ui.path, chat("theirs")).read_bytes()
         await ui.press("enter")
         await ui.shows("Close this and save")
@@ -145,7 +146,7 @@ async def test_neither_version_of_the_open_set_is_lost(editor, monkeypatch):
 
 async def test_read_only_shows_the_verdict_and_writes_nothing(editor):
     async with editor(chat(), read_only=True) as ui:
-        await ui.press("M", "M")
+        await ui.press(Do("migrate"), "M")
         await ui.shows("means the same in v1")
         await ui.shows("opened with --read-only")
     assert ui.saved_bytes == ui.original_bytes
@@ -156,7 +157,7 @@ async def test_a_draft_is_not_dropped(editor):
         key = ui.document.cases[0].key
         with ui.document.edit("Type") as transaction:
             transaction.set_draft(key, ("inputs", "n"), "[1,")
-        await ui.press("M", "M")
+        await ui.press(Do("migrate"), "M")
         await ui.shows("has a draft")
     assert ui.saved_bytes == ui.original_bytes
 
@@ -170,7 +171,7 @@ async def test_sets_that_cannot_be_written_are_named_and_a_link_is_one_set(edito
         await ui.press("enter", "!", "escape")
         await ui.run("migrate_project")
         await ui.shows("✗ 1 set cannot be converted: torn.json.")
-        await ui.press("M")
+        await ui.press(Do("migrate"))
         await ui.shows("Left as it is: b.json: cannot write it: the file is read-only")
         await ui.press("down", "enter")
         await ui.shows("Migrated a.json to v1, and left 2 unchanged.")
@@ -180,7 +181,7 @@ async def test_sets_that_cannot_be_written_are_named_and_a_link_is_one_set(edito
 
 async def test_a_copy_keeps_the_legacy_file(editor):
     async with editor(chat()) as ui:
-        await ui.press("M", "M", "down", "down", "enter", "enter")
+        await ui.press(Do("migrate"), "M", "down", "down", "enter", "enter")
         await ui.shows("Saved set-v1.json as v1")
     assert ui.saved_bytes == ui.original_bytes
     assert sdk_view(ui.path.with_name("set-v1.json")) == sdk_view(ui.path)

@@ -6,7 +6,7 @@ import pytest
 from evalset._features.diff.review import Baseline, collect_sets
 from evalset_tui.app import review_app
 from evalset_tui.features.review.screen import ReviewScreen
-from support.driver import driving, via_palette
+from support.driver import Do, driving, via_palette
 from support.files import (
     SAMPLE,
     agent,
@@ -50,14 +50,14 @@ async def reviewing(folder, size=(160, 45)):
 @pytest.mark.parametrize("size", [(160, 45), (80, 24)])
 async def test_step_through_changes_and_revert_one(editor, path, size):
     async with editor(path, size=size) as ui:
-        await ui.press("D")
+        await ui.press(Do("review"))
         await ui.shows("1 of 2 · history, turn 2, text: changed")
         lines = (await ui.screen()).split("\n")
         assert any(
             "- Agent  It has shipped." in x and "+ Agent  It has arrived." in x for x in lines
         )
         assert any("= First " in line for line in lines)
-        await ui.press(">", "r", "ctrl+s")
+        await ui.press(">", "delete", "ctrl+s")
         await ui.shows("Saved set.json")
         assert transcript(path, 1)[1:3] == ["assistant: It has arrived.", "user: Can I cancel it?"]
         await ui.press("ctrl+z")
@@ -67,7 +67,9 @@ async def test_step_through_changes_and_revert_one(editor, path, size):
 async def test_reverting_a_case_leaves_git_nothing_to_show(editor, repo, path):
     write_json(path, shop("x", "y", legacy_case(id="new", name="New"), name="Renamed"))
     async with editor(path) as ui:
-        await ui.press("D", "r", ">", "X", ">", "r", "ctrl+s")
+        await ui.press(
+            Do("review"), "delete", ">", Do("review_revert_case"), ">", "delete", "ctrl+s"
+        )
         await ui.shows("0 of 2 cases differ")
     assert repo.git("status", "--porcelain") == ""
 
@@ -77,7 +79,7 @@ async def test_long_names_in_the_list_show_where_they_differ(editor, path):
     cases = [legacy_case(id=place, name=name.format(place)) for place in ("Norway", "Sweden")]
     write_json(path, shop("It has shipped.", "Can I cancel it?", *cases))
     async with editor(path, size=(120, 30)) as ui:
-        await ui.press("D")
+        await ui.press(Do("review"))
         await ui.shows("2 of 4 cases differ")
         listed = "".join(line[:34] for line in (await ui.screen()).split("\n"))
         assert "Norway" in listed and "Sweden" in listed
@@ -85,9 +87,9 @@ async def test_long_names_in_the_list_show_where_they_differ(editor, path):
 
 async def test_jump_into_editing_and_come_back(editor, path):
     async with editor(path) as ui:
-        await ui.press("D", "enter")
+        await ui.press(Do("review"), "enter")
         await ui.type(" Enjoy!")
-        await ui.press("escape", "D")
+        await ui.press("escape", Do("review"))
         await ui.shows("+ Agent  It has arrived. Enjoy!")
         await ui.press("2")
         await ui.shows("- Agent  It has arrived.")
@@ -98,9 +100,9 @@ async def test_jump_into_editing_and_come_back(editor, path):
 @needs_program("git")
 async def test_outside_git_the_saved_file_is_the_baseline(editor):
     async with editor(SAMPLE["v1"], case="Greeting") as ui:
-        await ui.press("enter", "!", "escape", "D")
+        await ui.press("enter", "!", "escape", Do("review"))
         await ui.shows("saved file: this is not inside a git repository")
-        await ui.press("r")
+        await ui.press("delete")
         await ui.shows("0 of")
         await ui.press("ctrl+s")
     assert ui.saved_bytes == ui.original_bytes
@@ -113,7 +115,7 @@ async def test_the_pending_conversion_shows_its_losses_and_can_be_saved(editor):
         await ui.shows('"mood" has no place')
         lines = (await ui.screen()).split("\n")
         assert any("! Odd" in line and "lossy" in line for line in lines)
-        await ui.press("r")
+        await ui.press("delete")
         await ui.shows("nothing to revert")
         await ui.press("ctrl+s", "v", "a", "enter")
         await ui.shows("Saved set-v1.json as v1")
@@ -124,14 +126,14 @@ async def test_the_pending_conversion_shows_its_losses_and_can_be_saved(editor):
 async def test_an_edit_after_a_migration_is_reverted_in_the_new_format(editor, cli, path):
     cli("convert", path, "--to", "v1", "--in-place")
     async with editor(path) as ui:
-        await ui.press("D", "r", "ctrl+s")
+        await ui.press(Do("review"), "delete", "ctrl+s")
         await ui.shows("Saved set.json as v1")
     assert transcript(path, 1)[1:3] == ["assistant: It has shipped.", "user: Can I return it?"]
 
 
 async def test_read_only_changes_and_writes_nothing(editor, path):
     async with editor(path, read_only=True) as ui:
-        await ui.press("D", "r")
+        await ui.press(Do("review"), "delete")
         await ui.shows("--read-only")
         await ui.run("review_write")
         await ui.shows("Nothing is written")
@@ -145,7 +147,7 @@ async def test_a_folder_is_reviewed_set_by_set_without_losing_a_revert(repo, pat
     repo.git("commit", "-qm", "Add")
     write_json(other, shop("Gone.", id="other"))
     async with reviewing(repo.root) as ui:
-        await ui.press("X", ">", "r")
+        await ui.press(Do("review_revert_case"), ">", "delete")
         await ui.shows("set.json has unsaved changes")
         await ui.press("s")
         await ui.shows("Reverted history, turn 2")
@@ -161,10 +163,10 @@ async def test_a_folder_is_reviewed_set_by_set_without_losing_a_revert(repo, pat
 async def test_editing_another_set_of_the_folder_after_discarding(repo, path):
     other = write_json(path.with_name("z.json"), shop(id="z"))
     async with reviewing(repo.root) as ui:
-        await ui.press("X", ">", ">", "enter", "d")
+        await ui.press(Do("review_revert_case"), ">", ">", "enter", "d")
         await ui.shows("goes back to the review")
         assert (ui.document.path, ui.session.case.name) == (other, "First")
-        await ui.press("D")
+        await ui.press(Do("review"))
         await ui.shows("3 of 4 cases differ")
 
 
@@ -193,7 +195,9 @@ async def test_every_key_is_safe_on_broken_deleted_and_hostile_sets(repo, path):
     async with reviewing(repo.root, (100, 30)) as ui:
         await ui.press("home")
         for _ in range(13):
-            await ui.press("down", "pagedown", "r", "ctrl+z", "X", "ctrl+z")
+            await ui.press(
+                "down", "pagedown", "delete", "ctrl+z", Do("review_revert_case"), "ctrl+z"
+            )
             assert "\x1b" not in await ui.screen()
         await ui.press(
             "space",
@@ -227,7 +231,7 @@ async def test_editing_starts_at_the_change(editor, cli, repo, format, keys, tab
     write_json(path, legacy_set(legacy_case(simulateTools=True, **keys)))
     cli("convert", path, "--to", format, "--in-place")
     async with editor(path) as ui:
-        await ui.press("D", "enter")
+        await ui.press(Do("review"), "enter")
         assert (ui.document.selection.tab, bool(ui.session.field)) == (tab, True)
         assert text in ui.editor.field.text
 
@@ -235,7 +239,7 @@ async def test_editing_starts_at_the_change(editor, cli, repo, format, keys, tab
 async def test_the_mouse_picks_a_change_and_f_widens_to_a_folder(editor, repo, path):
     write_json(repo.root / "more.json", shop(id="more"))
     async with editor(path) as ui:
-        await ui.press("D")
+        await ui.press(Do("review"))
         await ui.shows("Can I return it?")
         lines = (await ui.screen()).split("\n")
         y = next(at for at, line in enumerate(lines) if "Can I return it?" in line)
@@ -253,7 +257,7 @@ async def test_d_shows_the_edits_after_a_look_at_the_conversion(editor):
     async with editor(SAMPLE["legacy"], case="Greeting") as ui:
         await ui.command("review the conversion")
         await ui.shows("[conversion to v1]")
-        await ui.press("escape", "enter", "!", "escape", "D")
+        await ui.press("escape", "enter", "!", "escape", Do("review"))
         await ui.shows("1 of 12 cases differs")
 
 
@@ -269,7 +273,7 @@ async def test_a_changed_evaluator_is_a_stop(repo, path):
         await ui.shows("1 of 1 · evaluator file (for a), evaluatorConfig.negated: changed")
         screen = await ui.screen()
         assert "1 evaluator file differs" in screen and "not the agent" in screen
-        await ui.press("r")
+        await ui.press("delete")
         await ui.shows("Use git restore")
         await ui.press("enter")
         await ui.shows("goes back to the review")
@@ -293,7 +297,7 @@ async def test_an_unchanged_set_takes_one_line_in_a_folder(repo, path):
     repo.commit()
     write_json(path, shop("It has arrived."))
     async with reviewing(repo.root) as ui:
-        await ui.press("r")
+        await ui.press("delete")
         screen = await ui.screen()
     assert "quiet.json" in screen and "Untouched" not in screen and "= First" in screen
 
@@ -309,7 +313,7 @@ async def test_the_review_follows_the_file(repo, path, monkeypatch):
     async with reviewing(repo.root) as ui:
         write_json(path, shop("It is lost."))
         await ui.shows("+ Agent  It is lost.")
-        await ui.press("r")
+        await ui.press("delete")
         theirs = write_json(path, shop("It was found.")).read_bytes()
         await ui.press("ctrl+s", "end", "enter")
         await ui.shows("+ Agent  It was found.")
@@ -321,7 +325,7 @@ async def test_edits_left_in_another_set_are_offered_before_a_revert(editor, rep
     async with editor(other, case="First", abandon=True) as ui:
         await ui.press("enter", "!")
     async with reviewing(repo.root) as ui:
-        await ui.press(">", ">", ">", "X")
+        await ui.press(">", ">", ">", Do("review_revert_case"))
         await ui.shows("Restore unsaved edits?")
         await ui.press("escape")
         await ui.shows("Reverted")
@@ -337,9 +341,9 @@ async def test_reverting_a_renumbered_case_does_not_repeat_an_id(editor, repo):
     repo.commit()
     write_json(path, numbered((1, "New"), (2, "One"), (3, "Two, edited")))
     async with editor(path, case="Two") as ui:
-        await ui.press("D", "]", "]", "X")
+        await ui.press(Do("review"), "]", "]", Do("review_revert_case"))
         await ui.shows('except its id, which "One" has now')
-        await ui.press("X")
+        await ui.press(Do("review_revert_case"))
         await ui.shows("Revert it first")
         await ui.press("ctrl+s")
     assert [case["id"] for case in read_json(path)["evaluations"]] == ["test-1", "test-2", "test-3"]
@@ -353,9 +357,9 @@ async def test_reverting_a_renumbered_case_does_not_repeat_an_id(editor, repo):
 async def test_a_full_revert_leaves_nothing_unsaved(editor, repo, path, edit, baseline):
     repo.commit()
     async with editor(path, case="Late") as ui:
-        await ui.press(*edit, "D", baseline)
+        await ui.press(*edit, Do("review"), baseline)
         assert "unsaved" in await ui.screen()
-        await ui.press("X")
+        await ui.press(Do("review_revert_case"))
         assert "unsaved" not in await ui.screen() and ui.session.case.name == "Late"
         await ui.press("ctrl+z")
         assert ui.document.dirty

@@ -238,7 +238,7 @@ def test_a_signal_to_the_editor_leaves_no_process_and_no_file(project, name):
     set_command(sys.executable, "-c", "import main; main.main({})")
     with Term([sys.executable, "-m", "evalset", str(project.legacy)]) as term:
         term.wait_for("Greeting", 120)
-        term.send("R")
+        term.send("\x1b[15;5~")  # ctrl+f5
         term.wait_for("running 0/12", 120)
         wait_until(lambda: project.is_hanging)
         term.kill(getattr(signal, name))

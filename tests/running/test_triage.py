@@ -62,7 +62,7 @@ async def test_the_answer_is_under_the_expected_one_with_its_differences(restore
         assert shown.index(RIGHT) < shown.index("ACTUAL  ✗ 44") < shown.index("a free return")
         assert marked_words(ui) == [("free ", "added"), ("[- today-]", "removed")]
         assert "✗ 44" in await ui.pane("cases") and "✗ crashed" in await ui.pane("cases")
-        await ui.press("]")
+        await ui.press("ctrl+down")
         assert "ACTUAL  100" in await ui.pane("outline") and marked_words(ui) == []
 
 
@@ -92,14 +92,14 @@ async def test_the_next_failure_is_scrolled_into_view(restored, tmp_path):
     path = numbered_set(tmp_path, 2, [f"Line {at}" for at in range(40)])
     record(path, [100, 44])
     async with restored(path, "✗ 1 failing", size=(120, 30)) as ui:
-        await ui.press(">")
+        await ui.press("f7")
         assert "ACTUAL  ✗ 44" in await ui.screen() and ui.session.row.text == "Ask 2"
 
 
 async def test_failures_are_visited_and_filtered(restored, path):
     async with restored(path) as ui:
         visited = []
-        for key in ">>>><":
+        for key in ["f7"] * 4 + ["shift+f7"]:
             await ui.press(key)
             visited.append(ui.session.case.name[-1])
         assert visited == list("24525") and "3 of 3 cases to look at" in await ui.screen()
@@ -110,7 +110,7 @@ async def test_failures_are_visited_and_filtered(restored, path):
 
 async def test_one_key_adopts_and_moves_on(restored, path):
     async with restored(path) as ui:
-        await ui.press(">", "+", "+", "+")
+        await ui.press("f7", "f10", "f10", "f10")
         shown = await ui.screen()
         assert "The run recorded no answer: boom" in shown and "✗ 1 failing, 2 stale" in shown
         await ui.press("ctrl+s")
@@ -124,7 +124,7 @@ async def test_eighteen_answers_are_approved_with_two_keys_and_one_undo_step(res
         shown = await ui.screen()
         assert "ACTUAL  ? no expectation" in shown and "99" not in await ui.pane("cases")
         assert marked_words(ui) == []
-        await ui.press("*", "A")
+        await ui.press("ctrl+a", "ctrl+u")
         assert "Adopted 18 answers." in await ui.screen()
         await ui.press("ctrl+z")
         assert not ui.document.dirty
@@ -134,7 +134,7 @@ async def test_eighteen_answers_are_approved_with_two_keys_and_one_undo_step(res
 
 async def test_marked_cases_without_a_usable_answer_are_named_and_left_out(restored, path):
     async with restored(path, case="Case 2") as ui:
-        await ui.press("enter", "!", "escape", "escape", "*", "A")
+        await ui.press("enter", "!", "escape", "escape", "ctrl+a", "ctrl+u")
         await ui.shows('"Case 2" is left out: the prompt')
         await ui.shows('"Case 5" is left out: it has no answer')
         await ui.press("a", "ctrl+s")
@@ -143,13 +143,13 @@ async def test_marked_cases_without_a_usable_answer_are_named_and_left_out(resto
 
 async def test_the_table_shows_the_differences_and_keeps_its_cursor(restored, path):
     async with restored(path) as ui:
-        await ui.press("s", "down")
+        await ui.press("f6", "down")
         shown = await ui.screen()
         assert "Ask 4" in shown and f"- Agent  {RIGHT}" in shown and f"+ Agent  {WRONG}" in shown
-        for keys in (["=", "escape"], ["escape", "s"], ["enter", "[", "s"]):
+        for keys in (["=", "escape"], ["escape", "f6"], ["enter", "ctrl+up", "f6"]):
             await ui.press(*keys)
             assert "Ask 4" in await ui.screen() and "Scores:" in await ui.screen()
-        await ui.press("+")
+        await ui.press("f10")
         assert "Ask 2" in await ui.screen() and ui.document.dirty
         await ui.press("ctrl+z")
         assert "Ask 4" in await ui.screen() and not ui.document.dirty
@@ -162,7 +162,7 @@ async def test_a_restored_result_is_stale_if_its_case_changed_meanwhile(restored
     write_json(path, value)
     async with restored(path, "✗ 2 failing, 1 stale", case="Case 2") as ui:
         await ui.shows("stale since the case was edited")
-        await ui.press("A")
+        await ui.press("ctrl+u")
         await ui.shows("The prompt, history or inputs have changed")
 
 
@@ -223,6 +223,6 @@ async def test_a_report_from_ci_opens_with_its_flaky_cases(editor, tmp_path):
         await open_file(ui, report)
         await ui.shows("✗ 1 failing (1 flaky), 1 stale")
         await ui.shows("Passed 1 of 2 runs (100, 20)")
-        await ui.press("]", "+")
+        await ui.press("ctrl+down", "f10")
         await ui.shows("The results file is for another version")
         assert not ui.document.dirty

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from evalset._document.recovery.store import recovery_files
-from support.driver import via_palette
+from support.driver import Do, via_palette
 from support.files import SAMPLE, agent, legacy_case, legacy_set, user, write_json
 from support.sdk import transcript
 
@@ -40,7 +40,8 @@ async def test_renaming_goes_on_through_a_reload(editor):
 
 async def test_composing_goes_on_through_a_reload(editor):
     async with editor(a_set()) as ui:
-        await ui.type("wAsk\nAnswer\n")
+        await ui.press("ctrl+n")
+        await ui.type("Ask\nAnswer\n")
         await ui.press("ctrl+s")
         write_json(ui.path, ui.saved | {"name": "Theirs"})
         await ui.shows("Reloaded")
@@ -70,7 +71,7 @@ async def test_read_only_cannot_undo_a_reload_into_unsaved_work(editor):
     async with editor(a_set(), case="One", read_only=True, abandon=True) as ui:
         write_json(ui.path, a_set("Theirs"))
         await ui.shows("Reloaded")
-        await ui.press("ctrl+z", "D", "ctrl+z")
+        await ui.press("ctrl+z", Do("review"), "ctrl+z")
         assert not ui.document.dirty
     assert recovery_files(ui.path) == []
 
@@ -78,7 +79,7 @@ async def test_read_only_cannot_undo_a_reload_into_unsaved_work(editor):
 async def test_the_last_copy_of_a_deleted_file_is_not_left_unasked(editor):
     async with editor(a_set()) as ui:
         ui.path.unlink()
-        await ui.press("q")
+        await ui.press("ctrl+q")
         assert "its only copy" in await ui.screen()
         await ui.press("s", "enter")
         assert ui.app._exit
@@ -96,7 +97,9 @@ async def test_edits_stay_recoverable_if_the_other_set_cannot_be_opened(editor):
 
 
 @pytest.mark.parametrize(
-    "keys", [["ctrl+o", *"type", "enter"], ["D", "?"], ["f9", "7"]], ids=["open", "review", "form"]
+    "keys",
+    [["ctrl+o", *"type", "enter"], [Do("review"), "?"], ["f9", "7"]],
+    ids=["open", "review", "form"],
 )
 async def test_quitting_leaves_every_dialog_and_then_asks(editor, keys):
     async with editor(with_calls("a"), case="One") as ui:
@@ -146,7 +149,7 @@ async def test_a_draft_stays_with_its_call_through_an_external_edit(editor, monk
 async def test_a_revert_tells_of_the_draft_that_it_removes(editor):
     async with editor(with_calls("a"), case="One") as ui:
         await ui.select('"of"')
-        await ui.press("t", "b", "tab", "x", "escape", "D", "X")
+        await ui.press("ctrl+t", "b", "tab", "x", "escape", Do("review"), Do("review_revert_case"))
         assert "A draft in it was removed too" in await ui.screen()
 
 
@@ -154,7 +157,7 @@ async def test_no_paste_is_dropped_without_a_word(editor):
     async with editor(a_set(), case="One") as ui:
         await ui.paste("lost")
         assert "Nothing was pasted" in await ui.screen()
-        await ui.press("n")
+        await ui.press(Do("new_case"))
         await ui.paste("Two\r\n  lines\n")
         await ui.press("enter")
         await ui.paste("taken")
@@ -191,7 +194,9 @@ async def test_a_long_wait_shows_a_clock(editor, monkeypatch):
 async def test_a_draft_that_a_replacement_passed_by_says_so(editor, format):
     async with editor(SAMPLE[format], case="Late order") as ui:
         await ui.select("PX-88213")
-        await ui.press("enter", "x", "escape", *via_palette("toggle_error"), "up", "up", "up", "J")
+        await ui.press(
+            "enter", "x", "escape", *via_palette("toggle_error"), "up", "up", "up", "alt+down"
+        )
         assert "later edits" not in await ui.screen()
         await ui.press("ctrl+r", *"Ridge", "tab", *"Peak", "enter", "enter")
         assert "lacks your later edits" in await ui.screen()

@@ -64,7 +64,12 @@ async def test_a_file_that_became_unreadable_is_neither_loaded_nor_overwritten(e
 
 @pytest.mark.parametrize(
     "keys",
-    [["ctrl+s"], ["ctrl+q", "s"], ["S", "l", "enter"], ["S", "v", "ctrl+u", *"set.json", "enter"]],
+    [
+        ["ctrl+s"],
+        ["ctrl+q", "s"],
+        ["f12", "l", "enter"],
+        ["f12", "v", "ctrl+u", *"set.json", "enter"],
+    ],
     ids=["save", "quit", "save as", "convert"],
 )
 async def test_every_way_of_saving_asks(editor, keys, monkeypatch):

@@ -168,7 +168,7 @@ async def test_stray_keys_discard_nothing(editor, document):
     file = abandon(document)
     async with editor(document.path) as ui:
         await ui.shows("Restore unsaved edits?")
-        await ui.press("d", "y", "end", "enter", "enter", "escape")
+        await ui.press("delete", "y", "end", "enter", "enter", "escape")
         assert file.exists() and not ui.document.dirty
         await ui.command("Restore unsaved")
         await ui.press("end", "enter", "y")
@@ -189,7 +189,7 @@ async def test_the_recovery_file_follows_save_as(editor):
     async with editor(abc(), case="A", abandon=True) as ui:
         await ui.press("enter", "!", "escape")
         ui.session.autosave.flush()
-        await ui.press("S", "v", "enter", "enter", "?")
+        await ui.press("f12", "v", "enter", "enter", "?")
     assert (recovery_files(ui.path), len(recovery_files(ui.document.path))) == ([], 1)
 
 

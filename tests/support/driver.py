@@ -19,11 +19,16 @@ from support.files import SAMPLES, read_json, write_json
 from support.frames import compose_frame, draw_changes, frames_on_demand
 
 _IDLE_WORK = {"check", "filter", "catalog"}  # background jobs that end by themselves
+_DO = "do+"
 _CHARACTERS = {"space": " ", "enter": "\r", "tab": "\t"}
 
 
 class Pasted(str):
     """Text among keys that arrives in one piece. It costs about as much as one key."""
+
+
+class Do(str):
+    """An action's id among keys. It takes effect as if the action had a key."""
 
 
 def via_palette(action_id):
@@ -178,6 +183,8 @@ def _event_for(key):
         return key
     if isinstance(key, Pasted):
         return events.Paste(str(key))
+    if isinstance(key, Do):
+        return events.Key(_DO + key, None)
     if len(key) == 1:
         return events.Key(_character_to_key(key), key)
     return events.Key(key, _CHARACTERS.get(key))
@@ -209,8 +216,22 @@ def private_copy(folder, source):
     return path
 
 
+def _give_every_action_a_key(keymap):
+    """Let `Do` wait its turn among real keys, without showing in any footer."""
+    usual_action_for = keymap.action_for
+
+    def action_for(key, scope, target):
+        if not key.startswith(_DO):
+            return usual_action_for(key, scope, target)
+        named = (each for each in keymap.actions(frozenset({scope})) if _DO + each.id == key)
+        return next((action for action in named if action.is_available(target)), None)
+
+    keymap.action_for = action_for
+
+
 @asynccontextmanager
 async def driving(app, path, size):
+    _give_every_action_a_key(app.keymap)
     with frames_on_demand():
         async with app.run_test(size=size) as pilot:
             yield Driver(app, pilot, path)

@@ -28,8 +28,9 @@ def where(action):
     return ", ".join(whole + sorted(PLACES.get(place, place) for place in rest))
 
 
-def written(action):
-    return " ".join(f"`{key}`" for key in Keymap(REGISTRY.actions, Settings()).keys(action.id))
+def written(action, scope=""):
+    keys = Keymap(REGISTRY.actions, Settings()).keys(action.id, scope)
+    return " ".join(f"`{key}`" for key in keys)
 
 
 def key_reference():
@@ -45,7 +46,8 @@ def key_reference():
     for scope, screen in SCREENS.items():
         lines += [f"### On {screen}", "", "| Keys | Does | Name |", "|---|---|---|"]
         actions = (each for each in REGISTRY.actions if scope in each.scopes)
-        lines += [*(f"| {written(each)} | {each.title} | `{each.id}` |" for each in actions), ""]
+        lines += [f"| {written(each, scope)} | {each.title} | `{each.id}` |" for each in actions]
+        lines.append("")
     return "\n".join(lines)
 
 

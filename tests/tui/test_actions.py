@@ -1,11 +1,10 @@
 from collections import Counter, defaultdict
-from itertools import product
 
 import pytest
 
 from evalset._base.settings import Settings
 from evalset_tui.app import REGISTRY
-from evalset_tui.shell.actions import EDITOR, JOB, Action
+from evalset_tui.shell.actions import EDITOR, JOB, PANES, Action
 from evalset_tui.shell.keymap import Keymap
 from support.files import SAMPLE, legacy_case, legacy_set
 from support.sdk import transcript
@@ -26,6 +25,8 @@ def test_ids_and_keys_are_unique_in_a_scope(scope):
     uses = Counter(key for id in ids for key in keymap.keys(id, scope))
     # Enter leaves a one-line field, and ends a composed turn, which is never one.
     shared = {"enter": 2} if scope == "field" else {}
+    if scope in PANES:
+        shared = {"ctrl+n": 2}  # a new chat, or a new case if the agent does not chat
     assert {key: count for key, count in uses.items() if count > 1} == shared
 
 
@@ -36,15 +37,17 @@ def keys_with_two_meanings(actions):
     """
     keymap, meanings = Keymap(actions, Settings()), defaultdict(lambda: defaultdict(set))
     for action in actions:
-        for key, scope in product(keymap.keys(action.id), action.scopes - JOB):
-            meanings[key]["editor" if scope in EDITOR else scope].add(action.meaning or action.id)
+        for scope in action.scopes - JOB:
+            screen = "editor" if scope in EDITOR else scope
+            for key in keymap.keys(action.id, scope):
+                meanings[key][screen].add(action.meaning or action.id)
     return {key for key, by_screen in meanings.items() if not set.intersection(*by_screen.values())}
 
 
 def test_a_key_means_the_same_on_every_screen():
     assert keys_with_two_meanings(REGISTRY.actions) == set()
-    revert = Action("revert_all", "R", "Revert all", print, frozenset({"review"}))
-    assert keys_with_two_meanings([*REGISTRY.actions, revert]) == {"R"}
+    revert = Action("revert_all", "f12", "Revert all", print, frozenset({"review"}))
+    assert keys_with_two_meanings([*REGISTRY.actions, revert]) == {"f12"}
 
 
 @pytest.mark.parametrize("name", ["help", "save", "review_edit"])
@@ -73,13 +76,13 @@ async def test_the_palette_runs_an_action_of_another_pane(editor):
 
 async def test_help_and_footer_come_from_the_table(editor):
     async with editor(SAMPLE["legacy"], size=(160, 200)) as ui:
-        assert "n New case" in await ui.screen()
-        await ui.press("?")
+        assert "^n New chat" in await ui.screen()
+        await ui.press("f1")
         shown = await ui.screen()
         assert [
             action.title
             for action in ui.app.keymap.actions(EDITOR)
-            if action.keys and f"  {action.title}" not in shown
+            if ui.app.keymap.keys(action.id) and f"  {action.title}" not in shown
         ] == []
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from evalset import loads
 from evalset._json.write import write
-from support.driver import via_palette
+from support.driver import Do, via_palette
 from support.files import agent, legacy_case, legacy_set, user, v1_case, v1_message, v1_set
 from support.sdk import assert_agent_can_read, sdk_load, transcript
 
@@ -26,7 +26,7 @@ def chat(format):
 
 async def test_continue_asks_for_each_result(editor, chat):
     async with editor(chat) as ui:
-        await ui.press("C", "ctrl+r")
+        await ui.press(Do("continue_case"), "ctrl+r")
         await ui.type('timed out\n{"ok": tru\n')
         assert "(2 of 2)" in (shown := await ui.screen()) and "✗ invalid JSON" in shown
         await ui.type("e}\nThanks")
@@ -49,7 +49,7 @@ async def test_continue_asks_for_each_result(editor, chat):
 
 async def test_a_pasted_result_keeps_all_its_lines(editor, chat):
     async with editor(chat) as ui:
-        await ui.press("C")
+        await ui.press(Do("continue_case"))
         await ui.paste("one\r\ntwo")
         await ui.press("enter")
         await ui.paste('{\n  "a": 1\n}\n')
@@ -59,7 +59,7 @@ async def test_a_pasted_result_keeps_all_its_lines(editor, chat):
 
 async def test_giving_up_on_a_result_adds_nothing(editor, chat):
     async with editor(chat) as ui:
-        await ui.press("C", "enter", "escape")
+        await ui.press(Do("continue_case"), "enter", "escape")
         assert not ui.document.dirty
 
 
@@ -91,7 +91,7 @@ async def test_continue_keeps_the_prompt_whole_and_drops_stale_criteria(editor):
     case = v1_case([v1_message("user", "Hi", spanId="7")])
     case["evaluationCriterias"]["b"] = {"searchText": "Hello"}
     async with editor(v1_set(case)) as ui:
-        await ui.press("C", "x", "ctrl+s")
+        await ui.press(Do("continue_case"), "x", "ctrl+s")
     new = ui.saved["evaluations"][1]
     assert new["inputs"]["messages"][0] == case["inputs"]["messages"][0]
     assert "Hello" not in write(new["evaluationCriterias"])

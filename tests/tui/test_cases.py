@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from support.driver import Do
 from support.files import SAMPLE, legacy_case, legacy_set, real_sets
 from support.sdk import assert_agent_can_read, sdk_load, transcript
 
@@ -18,7 +19,7 @@ async def test_every_real_set_opens_and_saves_the_same_bytes(editor, path):
     async with editor(path) as ui:
         for case in ui.document.cases:
             assert (ui.session.case, ui.session.unreadable) == (case, "")
-            await ui.press("v", "v", "down")
+            await ui.press(Do("preview_format"), Do("preview_format"), "down")
         await ui.press("ctrl+s")
         assert "Saved" in await ui.screen()
     assert ui.saved_bytes == path.read_bytes()
@@ -26,7 +27,19 @@ async def test_every_real_set_opens_and_saves_the_same_bytes(editor, path):
 
 async def test_add_rename_duplicate_move_and_delete(editor, format):
     async with editor(SAMPLE[format]) as ui:
-        await ui.press("f2", *"!", "enter", "c", "up", "c", "alt+up", "end", "d", "home", "n")
+        await ui.press(
+            "f2",
+            *"!",
+            "enter",
+            "ctrl+d",
+            "up",
+            "ctrl+d",
+            "alt+up",
+            "end",
+            "delete",
+            "home",
+            Do("new_case"),
+        )
         await ui.type("Fresh\nHello there")
         await ui.press("ctrl+s")
         assert names(ui)[:5] == [
@@ -62,7 +75,8 @@ async def test_changed_cases_are_marked_until_saved(editor):
 )
 async def test_filter_by_name_or_text(editor, format, query, found):
     async with editor(SAMPLE[format]) as ui:
-        await ui.type(f"/{query}\n")
+        await ui.press(Do("filter"))
+        await ui.type(f"{query}\n")
         assert (ui.session.case.name, "Greeting" in await ui.pane("cases")) == (found, False)
         await ui.press("escape")
         assert (ui.session.case.name, "Greeting" in await ui.pane("cases")) == (found, True)
@@ -71,7 +85,7 @@ async def test_filter_by_name_or_text(editor, format, query, found):
 async def test_in_a_big_set_text_matches_follow_name_matches(editor):
     cases = [legacy_case(prompt=f"p{n}", id=str(n), name=f"Case {n}") for n in range(400)]
     async with editor(legacy_set(*cases, legacy_case(name="p399"))) as ui:
-        await ui.type("/p399")
+        await ui.press(Do("filter"), *"p399")
         await ui.shows("2 found ")
         await ui.press("down")
         assert ui.session.case.name == "Case 399"
@@ -81,7 +95,7 @@ async def test_in_a_big_set_text_matches_follow_name_matches(editor):
 async def test_a_broken_case_opens_and_the_others_work(editor, broken):
     async with editor(legacy_set(broken, legacy_case(id="two"))) as ui:
         assert "cannot be shown" in await ui.screen()
-        await ui.press("down", "enter", "enter", "!", "escape", "[", "enter")
+        await ui.press("down", "enter", "enter", "!", "escape", "ctrl+up", "enter")
         await ui.replace(json.dumps(legacy_case()))
         await ui.press("ctrl+s")
     assert [transcript(ui.path, at)[0] for at in (0, 1)] == ["user: Hi", "user: Hi!"]

@@ -1,5 +1,6 @@
 import pytest
 
+from support.driver import Do
 from support.files import SAMPLE, legacy_case, legacy_set, v1_set
 from support.sdk import assert_agent_can_read, sdk_load, transcript
 
@@ -11,7 +12,7 @@ class Text(str):
 
 
 ONE_MINUTE_CASE = [
-    "w",
+    "ctrl+n",
     *(Text("Where is order 1042?"), "enter"),
     *(Text("Let me look."), "ctrl+t", Text("fi"), "tab", "enter", Text("1042"), "enter"),
     *(Text("shipped"), "enter", Text("It has shipped."), "enter"),
@@ -43,13 +44,13 @@ async def test_the_one_minute_case(editor, format):
 @pytest.mark.parametrize("ending", [["escape"], ["enter"], ["x", "backspace"], []])
 async def test_a_turn_that_was_not_typed_is_not_saved(editor, format, ending):
     async with editor(EMPTY[format]) as ui:
-        await ui.press("w", "a", "enter", "b", "ctrl+j", "c", "enter", *ending, "ctrl+s")
+        await ui.press("ctrl+n", "a", "enter", "b", "ctrl+j", "c", "enter", *ending, "ctrl+s")
     assert transcript(ui.path) == ["user: a", "=>", "assistant: b\nc"]
 
 
 async def test_saving_and_undo_do_not_end_composing(editor, format):
     async with editor(EMPTY[format]) as ui:
-        await ui.press("w", "a", "enter", "ctrl+s", "b", "ctrl+s", "c", "enter", "x", "ctrl+z")
+        await ui.press("ctrl+n", "a", "enter", "ctrl+s", "b", "ctrl+s", "c", "enter", "x", "ctrl+z")
         await ui.press("d", "enter", "e", "ctrl+s", "f", "enter", "g", "ctrl+s")
         assert transcript(ui.path) == [
             "user: a",
@@ -65,7 +66,7 @@ async def test_saving_and_undo_do_not_end_composing(editor, format):
 
 async def test_an_unknown_tool_takes_arguments_without_braces(editor, format):
     async with editor(EMPTY[format]) as ui:
-        await ui.press("w", "a", "ctrl+t")
+        await ui.press("ctrl+n", "a", "ctrl+t")
         await ui.type("Weather\nOslo\n")
         assert "name=value" in await ui.screen()
         await ui.press("home")
@@ -91,7 +92,7 @@ async def test_going_on_with_a_case_keeps_its_behaviour(editor, format):
 
 async def test_read_only_adds_nothing(editor):
     async with editor(SAMPLE["legacy"], read_only=True) as ui:
-        for keys in (["w"], ["C"], ["enter", "a"]):
+        for keys in (["ctrl+n"], [Do("continue_case")], ["enter", "ctrl+l"]):
             await ui.press(*keys)
             assert "--read-only" in await ui.screen()
         assert not ui.document.dirty
@@ -107,19 +108,19 @@ CALL = ["ctrl+t", "T", "enter", "enter"]
 @pytest.mark.parametrize("stop", [["escape"], ["enter"], ["x", "backspace", "escape"]])
 async def test_a_result_that_is_left_out_is_told_and_offered_again(editor, stop):
     async with editor(legacy_set()) as ui:
-        await ui.press("w", "a", *CALL, *"down", "ctrl+r", "enter", "b")
+        await ui.press("ctrl+n", "a", *CALL, *"down", "ctrl+r", "enter", "b")
         assert "✗ down (saved if the chat continues)" in await ui.screen()
         await ui.press("enter")
         await ui.press(*stop)
         assert "1 tool result left out" in await words(ui)
-        await ui.press("C", "enter", "c", "escape")
+        await ui.press(Do("continue_case"), "enter", "c", "escape")
         [call] = ui.session.view.history[1].message.calls
         assert (call.result.value, call.result.is_error) == ("down", True)
 
 
 async def test_going_on_asks_first_for_the_results_that_were_skipped(editor):
     async with editor(legacy_set()) as ui:
-        await ui.press("w", "a", *CALL, "1", "enter", *CALL, "escape", "b", "escape")
+        await ui.press("ctrl+n", "a", *CALL, "1", "enter", *CALL, "escape", "b", "escape")
         assert "1 tool result left out" in await words(ui)
         await ui.command("go on composing")
         await ui.press("2", "enter", "enter", "c", "escape")
@@ -130,7 +131,7 @@ async def test_going_on_asks_first_for_the_results_that_were_skipped(editor):
 
 async def test_the_message_after_an_answer_is_never_taken_for_a_result(editor):
     async with editor(legacy_set()) as ui:
-        await ui.press("w", "a", *CALL, "enter", "b", "enter")
+        await ui.press("ctrl+n", "a", *CALL, "enter", "b", "enter")
         assert "T got an empty result" in await words(ui)
         await ui.press("c", "ctrl+s")
     assert transcript(ui.path) == ["user: a", "assistant: T({}) =", "assistant: b", "user: c", "=>"]
@@ -138,20 +139,20 @@ async def test_the_message_after_an_answer_is_never_taken_for_a_result(editor):
 
 async def test_tab_goes_from_a_composed_prompt_to_its_answer(editor):
     async with editor(legacy_set()) as ui:
-        await ui.press("w", "a", "tab", "b", "ctrl+s")
+        await ui.press("ctrl+n", "a", "tab", "b", "ctrl+s")
     assert transcript(ui.path) == ["user: a", "=>", "assistant: b"]
 
 
 @pytest.mark.parametrize("keys", [["escape"], ["enter"], ["a", "backspace", "escape"]])
 async def test_composing_nothing_leaves_no_case(editor, keys):
     async with editor(legacy_set(legacy_case())) as ui:
-        await ui.press("f2", "x", "enter", "w", *keys)
+        await ui.press("f2", "x", "enter", "ctrl+n", *keys)
         assert [case.name[-1] for case in ui.document.cases] == ["x"]
 
 
 async def test_what_is_not_typed_yet_is_no_warning_while_composing(editor):
     async with editor(legacy_set()) as ui:
-        await ui.press("w", "a", "escape")
+        await ui.press("ctrl+n", "a", "escape")
         await ui.shows("empty-expectation")
         await ui.command("go on composing")
         assert "empty-expectation" not in await ui.screen()

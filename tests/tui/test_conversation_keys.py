@@ -56,13 +56,17 @@ EDITS = {
         ["enter", ["Thanks"], "tab", ["Welcome"]],
         [*HISTORY, "user: Thanks", "assistant: Welcome", *REST],
     ),
-    "add exchange above": ("Where is", ["a", "E", ["Hi"]], ["user: Hi", *ORIGINAL]),
-    "add agent message": ("Where is", ["a", "a", ["Hm"]], [ASK, "assistant: Hm", *ORIGINAL[1:]]),
-    "add user message": ("Let me", ["a", "u", ["Ok"]], [ASK, LOOK, "user: Ok", TOLD, *REST]),
-    "add expected": ("already", ["a", "A", ["Hm"]], [*ORIGINAL[:5], "assistant: Hm", REPLY]),
+    "add exchange above": ("Where is", ["ctrl+l", "E", ["Hi"]], ["user: Hi", *ORIGINAL]),
+    "add agent message": (
+        "Where is",
+        ["ctrl+l", "a", ["Hm"]],
+        [ASK, "assistant: Hm", *ORIGINAL[1:]],
+    ),
+    "add user message": ("Let me", ["ctrl+l", "u", ["Ok"]], [ASK, LOOK, "user: Ok", TOLD, *REST]),
+    "add expected": ("already", ["ctrl+l", "A", ["Hm"]], [*ORIGINAL[:5], "assistant: Hm", REPLY]),
     "add history call": (
         "Order 1042, the",
-        ["t", ["Log"], "tab", *CLEAR, ['{"a": 1}'], "tab", *CLEAR, ["true"]],
+        ["ctrl+t", ["Log"], "tab", *CLEAR, ['{"a": 1}'], "tab", *CLEAR, ["true"]],
         [ASK, LOOK, TOLD + " Log({'a': 1}) =True", *REST],
     ),
     "add a call while typing": (
@@ -75,42 +79,42 @@ EDITS = {
         ["enter", ["Hi\n"], "ctrl+t", ["Log"]],
         [*HISTORY, "user: Hi", "assistant: Log({}) ={}", *REST],
     ),
-    "add expected call": ("week late", ["t", ["Log"]], [*ORIGINAL[:5], REPLY + " Log({})"]),
+    "add expected call": ("week late", ["ctrl+t", ["Log"]], [*ORIGINAL[:5], REPLY + " Log({})"]),
     "add attachment": (
         "week late",
-        ["a", "f", ["bill.pdf\n"]],
+        ["ctrl+l", "f", ["bill.pdf\n"]],
         [*HISTORY, PROMPT + " <bill.pdf application/pdf>", "=>", REPLY],
     ),
     "edit attachment": (
         "week late",
-        ["a", "f", ["a.pdf\n"], "enter", ["x"], "tab", *CLEAR, ["a/b"]],
+        ["ctrl+l", "f", ["a.pdf\n"], "enter", ["x"], "tab", *CLEAR, ["a/b"]],
         [*HISTORY, PROMPT + " <a.pdfx a/b>", "=>", REPLY],
     ),
     "move and delete attachments": (
         "week late",
         [
-            *"af",
+            *("ctrl+l", "f"),
             ["a.pdf\n"],
-            *"af",
+            *("ctrl+l", "f"),
             ["b.png\n"],
-            *"af",
+            *("ctrl+l", "f"),
             ["c.txt\n"],
-            "K",
-            "K",
+            "alt+up",
+            "alt+up",
             "end",
             *["up"] * 5,
-            "d",
+            "delete",
         ],
         [*HISTORY, PROMPT + " <c.txt text/plain> <a.pdf application/pdf>", "=>", REPLY],
     ),
-    "delete call": ("Find_Order", ["d"], [ASK, "assistant: Let me look.", TOLD, *REST]),
-    "delete message": ("Let me", ["d"], [ASK, TOLD, *REST]),
-    "delete exchange": ("Exchange 1", ["d"], REST),
-    "delete expected": ("already", ["d"], ORIGINAL[:5]),
+    "delete call": ("Find_Order", ["delete"], [ASK, "assistant: Let me look.", TOLD, *REST]),
+    "delete message": ("Let me", ["delete"], [ASK, TOLD, *REST]),
+    "delete exchange": ("Exchange 1", ["delete"], REST),
+    "delete expected": ("already", ["delete"], ORIGINAL[:5]),
     "move message": ("Let me", ["alt+down"], [ASK, TOLD, LOOK, *REST]),
     "move call": (
         "Find_Order",
-        ["t", ["Log"], "escape", "alt+up"],
+        ["ctrl+t", ["Log"], "escape", "alt+up"],
         [ASK, LOOK.replace("Find", "Log({}) ={} Find"), TOLD, *REST],
     ),
     "move exchange": (
@@ -157,7 +161,7 @@ async def test_one_word_changes_its_line_and_the_stamp(editor):
 
 async def test_typing_is_one_undo_step_that_restores_the_selection(editor, format):
     async with editor(SAMPLE[format], case="Late order") as ui:
-        await ui.press("enter", *"abc", "escape", "]", "]", "ctrl+z")
+        await ui.press("enter", *"abc", "escape", "ctrl+down", "ctrl+down", "ctrl+z")
         assert (ui.session.case.name, ui.session.row.turn.section) == ("Late order", "prompt")
         assert not ui.document.dirty
         await ui.press("ctrl+y", "ctrl+s")
@@ -172,7 +176,7 @@ async def test_typing_back_to_the_old_text_after_a_save(editor, format):
 
 async def test_the_prompt_cannot_be_deleted(editor, format):
     async with editor(SAMPLE[format], case="Late order") as ui:
-        await ui.press("d")
+        await ui.press("delete")
         assert "needs its prompt" in await ui.screen()
         assert not ui.document.dirty
 

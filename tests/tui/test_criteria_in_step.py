@@ -30,7 +30,7 @@ async def test_they_follow_a_name_an_argument_and_a_deletion(editor):
             {"Track_Parcel": ["=", 1]},
         )
         assert "warning" not in await ui.screen()
-        await ui.press("up", "d")
+        await ui.press("up", "delete")
         assert await saved_criteria(ui) == ([], [], {})
         await ui.press(*["ctrl+z"] * 3, "ctrl+s")
         assert ui.saved_bytes == ui.original_bytes
@@ -43,7 +43,7 @@ async def test_criteria_written_on_purpose_stay(editor):
         await ui.replace(">= 1")
         await ui.press("escape")
         await ui.select("Find_Order")
-        await ui.press("d")
+        await ui.press("delete")
         assert await saved_criteria(ui) == ([], [], {"Find_Order": [">=", 1]})
         await ui.shows("1 warning")
 
@@ -53,7 +53,7 @@ async def test_they_outlive_the_response(editor):
         before = await saved_criteria(ui)
         for text in ("still being packed", "Let me look"):
             await ui.select(text)
-            await ui.press("d")
+            await ui.press("delete")
         assert ui.session.view.expected == []
         assert await saved_criteria(ui) == before
 

@@ -1,5 +1,6 @@
 import pytest
 
+from support.driver import Do
 from support.files import SAMPLE
 from support.sdk import transcript
 
@@ -19,7 +20,7 @@ async def test_half_typed_json_is_kept_but_never_written(editor, format, text, c
         await ui.press("enter", "up", "end", "backspace")  # valid on the way, and not meant
         await ui.replace(text)
         assert complaint in await ui.screen()
-        await ui.press("escape", "]", "[", "ctrl+s")
+        await ui.press("escape", "ctrl+down", "ctrl+up", "ctrl+s")
         assert "without 1 draft" in await ui.screen()
         assert ui.saved_bytes == ui.original_bytes
         await ui.press("ctrl+q")
@@ -35,13 +36,13 @@ async def test_half_typed_json_is_kept_but_never_written(editor, format, text, c
 async def test_a_draft_follows_its_call(editor, format):
     async with editor(SAMPLE[format], case="Late order") as ui:
         await ui.select("orderId")
-        await ui.press("enter", "x", "escape", "up", "enter", "s", "escape", "up", "J")
-        await ui.press("a", "E", "x", "escape")
+        await ui.press("enter", "x", "escape", "up", "enter", "s", "escape", "up", "alt+down")
+        await ui.press("ctrl+l", "E", "x", "escape")
         await ui.select("orderId")
         assert list(ui.document.state.drafts) == [(ui.session.case.key, ui.session.row.path)]
-        await ui.press("d")
+        await ui.press("delete")
         assert "Its draft was removed too" in await ui.screen()
         await ui.press("ctrl+z")
         assert "draft, not valid yet" in await ui.screen()
-        await ui.press("X")
+        await ui.press(Do("discard_draft"))
         assert not ui.document.state.drafts

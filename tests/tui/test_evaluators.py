@@ -4,7 +4,7 @@ import pytest
 
 from evalset._model.evaluator_kinds import creatable_kinds
 from support.checks import v1_evaluator
-from support.driver import via_palette
+from support.driver import Do, via_palette
 from support.files import (
     RESPONSE,
     SAMPLE,
@@ -38,7 +38,7 @@ async def test_every_kind_that_can_be_created_is_built_by_the_sdk(editor, format
         before = set(folder(ui).iterdir())
         await ui.press(*TAB)
         for key, _ in zip("123456789abcd", creatable_kinds(format), strict=False):
-            await ui.press("a", key, "ctrl+s")
+            await ui.press("ctrl+l", key, "ctrl+s")
         await ui.press("ctrl+s")
     made = [sdk_evaluator(path) for path in set(folder(ui).iterdir()) - before]
     assert len({type(each) for each in made}) == {"legacy": 4, "v1": 13}[format]
@@ -57,9 +57,9 @@ async def test_a_legacy_set_is_offered_only_what_works_in_it(editor, tmp_path):
     async with editor(legacy_set(legacy_case()), case="One") as ui:
         await ui.press(*TAB, "enter")
         assert "Weights need a v1 set" in await ui.screen()
-        await ui.press("w", "escape", "a")
+        await ui.press("ctrl+n", "escape", "ctrl+l")
         assert "Tool call order" not in await ui.screen()
-        await ui.press("escape", "end", "a")
+        await ui.press("escape", "end", "ctrl+l")
         assert "cannot be attached" in await ui.screen()
         await ui.run("derive_criteria")
         assert "need a v1 set" in await ui.screen()
@@ -86,9 +86,9 @@ async def test_settings_are_saved_at_once_in_the_files_own_style(editor, tmp_pat
 
 async def test_detaching_takes_back_what_attaching_gave(editor):
     async with editor(SAMPLE["v1"], case="Order status") as ui:
-        await ui.press(*TAB, "end", "a")
+        await ui.press(*TAB, "end", "ctrl+l")
         assert "12 cases got criteria" in await ui.screen()
-        await ui.press("d", "ctrl+s")
+        await ui.press("delete", "ctrl+s")
     assert sdk_load(ui.path) == sdk_load(SAMPLE["v1"])
 
 
@@ -99,7 +99,7 @@ async def test_weights_and_detaching_the_last_weighted_one(editor):
         await ui.press(*"2.5", "enter", "ctrl+s")
         configs = sdk_load(ui.path).evaluator_configs
         assert [(each.ref, each.weight) for each in configs] == [("a", 2.5), ("b", 1)]
-        await ui.press("d", "home", "d", "ctrl+s")
+        await ui.press("delete", "home", "delete", "ctrl+s")
     loaded = sdk_load(ui.path)
     assert loaded.evaluator_refs == loaded.evaluator_configs == []
     assert loaded.evaluations[0].expected_output[RESPONSE][0]["contentParts"]
@@ -108,11 +108,17 @@ async def test_weights_and_detaching_the_last_weighted_one(editor):
 async def test_deriving_offers_the_evaluators_and_follows_the_response(editor):
     async with editor(v1_set(v1_case()), case="One") as ui:
         await ui.press(
-            *via_palette("derive_criteria"), "a", "t", *"Find Order", "tab", "left", *'"orderId":7'
+            *via_palette("derive_criteria"),
+            "a",
+            "ctrl+t",
+            *"Find Order",
+            "tab",
+            "left",
+            *'"orderId":7',
         )
         await ui.press("escape")
         await ui.select("1. Find_Order")
-        await ui.press("d", "ctrl+s")
+        await ui.press("delete", "ctrl+s")
         assert criteria(ui)["tool-call-order"] == {"toolCallsOrder": []}
         await ui.press(*via_palette("derive_criteria"), "ctrl+s")
     assert criteria(ui)["tool-call-order"] == {"toolCallsOrder": ["Find_Order"]}
@@ -161,9 +167,9 @@ async def test_skipping_asks_before_it_deletes_the_only_copy(editor, tmp_path):
     put(tmp_path, "a", "contains")
     case = v1_case(evaluationCriterias={"a": {"searchText": "x"}})
     async with editor(v1_set(case, evaluatorRefs=["a"]), case="One") as ui:
-        await ui.press(*TAB, "end", "up", "d", "enter")
+        await ui.press(*TAB, "end", "up", "delete", "enter")
         assert not ui.document.dirty
-        await ui.press("d", "d", "ctrl+s")
+        await ui.press("delete", "d", "ctrl+s")
     assert criteria(ui) == {}
 
 
@@ -195,13 +201,13 @@ async def test_a_draft_of_whole_criteria_stays_in_sight(editor, tmp_path):
     async with editor(v1_set(v1_case(), evaluatorRefs=["a"]), case="One") as ui:
         await ui.press(*TAB, "end", "up", "enter", "j", "x", "escape")
         assert "draft, not valid yet" in await ui.pane("outline")
-        await ui.press("down", "X")
+        await ui.press("down", Do("discard_draft"))
         assert not ui.document.dirty
 
 
 async def test_a_default_text_serves_every_case_and_can_be_taken_away(editor):
     async with editor(SAMPLE["v1"], case="Late order") as ui:
-        await ui.press(*TAB, "a", "2", *["down"] * 4, *"order", "ctrl+s", "ctrl+s")
+        await ui.press(*TAB, "ctrl+l", "2", *["down"] * 4, *"order", "ctrl+s", "ctrl+s")
         path = folder(ui) / "contains.json"
         config = sdk_evaluator(path).evaluator_config
         assert config.default_evaluation_criteria.search_text == "order"
@@ -212,7 +218,7 @@ async def test_a_default_text_serves_every_case_and_can_be_taken_away(editor):
 
 async def test_a_composed_case_does_not_skip_the_tool_call_evaluators(editor):
     async with editor(SAMPLE["v1"].with_name("tool-calls.json")) as ui:
-        await ui.press("w", *"Hi", "enter", *"Yes", "ctrl+s")
+        await ui.press("ctrl+n", *"Hi", "enter", *"Yes", "ctrl+s")
         assert sdk_load(ui.path).evaluations[1].evaluation_criterias["tool-call-order"] == {
             "toolCallsOrder": []
         }
@@ -225,7 +231,7 @@ async def test_a_composed_case_does_not_skip_the_tool_call_evaluators(editor):
 
 async def test_a_fork_expects_the_calls_that_followed(editor):
     async with editor(SAMPLE["v1"].with_name("tool-calls.json")) as ui:
-        await ui.press("C", "enter", *"More", "escape")
+        await ui.press(Do("continue_case"), "enter", *"More", "escape")
         await ui.select("User")
         await ui.press(*via_palette("fork_case"), "ctrl+s")
     first, _, fork = sdk_load(ui.path).evaluations[:3]

@@ -6,14 +6,14 @@ import sys
 
 import pytest
 
-from support.driver import via_palette
+from support.driver import Do, via_palette
 from support.files import SAMPLE, write_json, write_settings
 
 # The keys that lead to a screen, a title in its help, and the name of its closing action.
 SCREENS = {
-    "ReviewScreen": (["D"], "Revert the whole case", "review_close"),
-    "ScoresPage": (["s"], "Go to the case", "close_page"),
-    "ComparePage": (["="], "Run the case again", "close_page"),
+    "ReviewScreen": ([Do("review")], "Revert the whole case", "review_close"),
+    "ScoresPage": (["f6"], "Go to the case", "close_page"),
+    "ComparePage": ([Do("compare")], "Run the case again", "close_page"),
     "LogPage": (["f5", *via_palette("run_log")], "Cancel the run", "close_page"),
 }
 pytestmark = pytest.mark.parametrize("name", SCREENS)

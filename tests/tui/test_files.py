@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from support.driver import via_palette
+from support.driver import Do, via_palette
 from support.files import (
     SAMPLE,
     SAMPLES,
@@ -21,7 +21,7 @@ from support.sdk import sdk_load, sdk_view, transcript
 async def test_save_as_the_other_format(editor, format):
     async with editor(SAMPLE[format], case="Greeting") as ui:
         other = ui.path.with_name("other.json")
-        await ui.press("enter", "!", "escape", "ctrl+s", "S", "down", "enter")
+        await ui.press("enter", "!", "escape", "ctrl+s", "f12", "down", "enter")
         await ui.type(f"{other}\n")
         assert sdk_view(other) == sdk_view(ui.path)
         assert ("version" in read_json(other)) == (format == "legacy")
@@ -35,7 +35,7 @@ async def test_save_as_the_other_format(editor, format):
 async def test_undoing_a_conversion_changes_no_file_unasked(editor):
     async with editor(legacy_set(legacy_case())) as ui:
         other = ui.path.with_name("set-v1.json")
-        await ui.press("S", "v", "enter", "ctrl+z", "ctrl+s")
+        await ui.press("f12", "v", "enter", "ctrl+z", "ctrl+s")
         assert "Change the file's format?" in await ui.screen()
         await ui.press("escape")
         assert read_json(other)["version"] == "1.0"
@@ -45,18 +45,18 @@ async def test_undoing_a_conversion_changes_no_file_unasked(editor):
 
 async def test_a_new_legacy_file_holds_its_own_name(editor):
     async with editor(v1_set(v1_case())) as ui:
-        await ui.press("S", "l", "enter")
+        await ui.press("f12", "l", "enter")
     assert read_json(ui.path.with_name("set-legacy.json"))["fileName"] == "set-legacy.json"
 
 
 async def test_save_as_lists_losses_and_asks_before_replacing(editor):
     async with editor(legacy_set(legacy_case([[user("a", note="x")]]))) as ui:
         target = write_json(ui.path.with_name("set-v1.json"), "precious")
-        await ui.press("S", "v")
+        await ui.press("f12", "v")
         assert "Saving as v1: 1 loss" in await ui.screen()
-        await ui.press("enter", "S", "v", "a", "enter", "enter")
+        await ui.press("enter", "f12", "v", "a", "enter", "enter")
         assert read_json(target) == "precious"
-        await ui.press("S", "v", "a", "enter", "r")
+        await ui.press("f12", "v", "a", "enter", "r")
     assert (read_json(target)["version"], ui.saved_bytes) == ("1.0", ui.original_bytes)
 
 
@@ -89,14 +89,14 @@ async def test_an_empty_folder_offers_the_demo(editor, tmp_path, private_home):
 
 async def test_an_empty_folder_offers_a_new_set(editor, tmp_path):
     async with editor(tmp_path) as ui:
-        await ui.press("enter", "enter", "enter", "n", "c", "enter", *"Hi", "ctrl+s")
+        await ui.press("enter", "enter", "enter", Do("new_case"), "c", "enter", *"Hi", "ctrl+s")
         [case] = sdk_load(ui.document.path).evaluations
     assert case.inputs["messages"][0]["contentParts"][0]["data"] == {"inline": "Hi"}
 
 
 async def test_read_only_writes_nothing(editor):
     async with editor(SAMPLE["legacy"], case="Late order", read_only=True) as ui:
-        await ui.press("enter", "x", "backspace", "escape", "down", "d", "t", "ctrl+s")
+        await ui.press("enter", "x", "backspace", "escape", "down", "delete", "ctrl+t", "ctrl+s")
         assert "--read-only" in await ui.screen()
         assert not ui.document.dirty
 
@@ -104,7 +104,7 @@ async def test_read_only_writes_nothing(editor):
 @pytest.mark.parametrize(
     ("keys", "start"),
     [
-        (["y"], "Hello!"),
+        (["ctrl+c"], "Hello!"),
         ([*via_palette("copy"), "c"], '{\n  "id"'),
         ([*via_palette("copy"), "m"], '[\n  {\n    "role": "user"'),
         ([*via_palette("copy"), "e"], '[\n  {\n    "role": "assistant"'),
@@ -167,7 +167,7 @@ async def test_edits_that_a_draft_of_the_case_would_replace_are_pointed_out(edit
         assert "lacks your later edits" not in await ui.screen()
         await ui.press("escape", "left", "left", "left", "enter", "x")
         assert "lacks your later edits" in await ui.screen()
-        await ui.press("escape", "q", "g", "enter")
+        await ui.press("escape", "ctrl+q", "g", "enter")
         assert "lacks your later edits" in await ui.screen()
 
 
@@ -205,7 +205,7 @@ async def test_an_external_editor_that_fails_changes_nothing(editor, external, m
 
 async def test_half_an_emoji_in_a_typed_path_is_left_out(editor):
     async with editor(legacy_set(legacy_case())) as ui:
-        await ui.press("S", "l", "ctrl+u")
+        await ui.press("f12", "l", "ctrl+u")
         await ui.paste(str(ui.path.with_name("co\ud83dpy.json")))
         await ui.press("enter")
     assert ui.path.with_name("copy.json").read_bytes() == ui.original_bytes

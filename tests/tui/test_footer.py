@@ -25,9 +25,9 @@ def test_every_hint_is_ranked_where_its_key_works():
 async def test_a_narrow_footer_keeps_the_keys_that_matter(editor):
     async with editor(SAMPLE["legacy"], size=(80, 24)) as ui:
         for keys, hints in [
-            ([], ["enter Open", "w New chat", "f5 Run", "^s Save", "^p Commands"]),
+            ([], ["enter Open", "^n New chat", "f5 Run", "^s Save", "^p Commands"]),
             (["enter"], ["enter Edit", "esc Cases", "f5 Run", "^p Commands", "f1 Help"]),
-            (["w"], ["esc Finish chat", "enter Next turn", "^t Tool call", "f1 Help"]),
+            (["ctrl+n"], ["esc Finish chat", "enter Next turn", "^t Tool call", "f1 Help"]),
         ]:
             await ui.press(*keys)
             shown = await ui.footer()
@@ -38,7 +38,7 @@ async def test_the_footer_leaves_out_keys_that_would_do_nothing(editor):
     async with editor(legacy_set()) as ui:
         shown = await ui.footer()
         assert ["Import" in shown, "Run" in shown, "Undo" in shown] == [True, False, False]
-        await ui.press("w", "a", "escape", "escape")
+        await ui.press("ctrl+n", "a", "escape", "escape")
         shown = await ui.footer()
         assert ["Import" in shown, "Run" in shown, "Undo" in shown] == [False, True, True]
 
@@ -46,10 +46,10 @@ async def test_the_footer_leaves_out_keys_that_would_do_nothing(editor):
 async def test_the_footer_says_what_a_key_does_on_this_row(editor):
     async with editor(SAMPLE["legacy"], case="Greeting") as ui:
         await ui.select("Add an exchange")
-        assert "enter Add" in (shown := await ui.footer()) and "a Add" not in shown
+        assert "enter Add" in (shown := await ui.footer()) and "^l Add" not in shown
         await ui.press("right", "right")
         await ui.select("Exact match")
-        assert "d Detach" in (shown := await ui.footer()) and "Delete" not in shown
+        assert "delete Detach" in (shown := await ui.footer()) and "Delete" not in shown
 
 
 async def test_no_form_is_offered_while_renaming(editor):

@@ -18,7 +18,7 @@ RETURN = "Start_Return({'orderId': 7, 'reason': 'damaged'})"
 
 async def test_a_completed_name_leads_to_its_form(editor, format):
     async with editor(SAMPLE[format], case="Greeting") as ui:
-        await ui.press("t", *"sta")
+        await ui.press("ctrl+t", *"sta")
         assert "start_Return" in await ui.screen()
         await ui.press("tab")
         shown = await ui.screen()
@@ -35,7 +35,7 @@ async def test_a_completed_name_leads_to_its_form(editor, format):
 async def test_a_new_history_call_goes_on_to_its_result(editor, format):
     async with editor(SAMPLE[format], case="Late order") as ui:
         await ui.select("Order 1042, the")
-        await ui.press("t", *"ret", "down", "enter")
+        await ui.press("ctrl+t", *"ret", "down", "enter")
         await ui.type("7\nd\ntrue")
         await ui.press("ctrl+s")
     assert transcript(ui.path)[2].endswith(RETURN + " =True")
@@ -43,13 +43,13 @@ async def test_a_new_history_call_goes_on_to_its_result(editor, format):
 
 async def test_escape_keeps_a_name_as_it_was_typed(editor):
     async with editor(SAMPLE["legacy"], case="Greeting") as ui:
-        await ui.press("t", *"Find", "escape", "enter", "tab", "escape", "ctrl+s")
+        await ui.press("ctrl+t", *"Find", "escape", "enter", "tab", "escape", "ctrl+s")
         assert transcript(ui.path, 1)[-1].endswith(" Find({})")
-        await ui.press("t", *"Order", "tab", "escape")
+        await ui.press("ctrl+t", *"Order", "tab", "escape")
         assert "⚙ Order " in await ui.screen()
-        await ui.press("d", "t", *"tr", "right", "escape", "ctrl+s")
+        await ui.press("delete", "ctrl+t", *"tr", "right", "escape", "ctrl+s")
         assert transcript(ui.path, 1)[-1].endswith(" Find({}) Track_Parcel({})")
-        await ui.press("d", "t", "down", "down", "escape", "ctrl+s")
+        await ui.press("delete", "ctrl+t", "down", "down", "escape", "ctrl+s")
         assert transcript(ui.path, 1)[-1].endswith(" Find({}) Find_Order({})")
 
 
@@ -57,7 +57,7 @@ async def test_names_and_fields_come_from_earlier_calls_without_a_project(editor
     call = {"name": "Web Search", "arguments": {"q": "x", "top": 3, "tags": ["a"]}}
     earlier = legacy_case(response=[agent("", toolCalls=[call])], id="0", name="Earlier")
     async with editor(legacy_set(earlier, legacy_case()), case="One") as ui:
-        await ui.press("t", "w", "tab")
+        await ui.press("ctrl+t", "w", "tab")
         await ui.type('12\n5\nb, "c, d"\n')
         await ui.press("ctrl+s")
     made = "Web_Search({'q': '12', 'top': 5, 'tags': ['b', 'c, d']})"
@@ -77,7 +77,7 @@ async def test_untouched_and_unknown_keys_keep_their_spelling(editor):
 @pytest.mark.parametrize("leave", ["escape", "ctrl+q"])
 async def test_text_that_is_no_value_is_not_dropped_unasked(editor, leave):
     async with editor(SAMPLE["legacy"], case="Greeting") as ui:
-        await ui.press("t", *"sta", "tab", *"7x", "enter", "u", "enter")
+        await ui.press("ctrl+t", *"sta", "tab", *"7x", "enter", "u", "enter")
         assert "it must be a whole number" in await ui.screen()
         await ui.press(leave)
         assert "Press esc again to discard this text" in await ui.screen()
@@ -110,7 +110,7 @@ async def test_a_draft_is_not_overwritten_by_the_form(editor):
 
 async def test_deleting_an_input_takes_its_draft_along(editor):
     async with editor(legacy_set(legacy_case(prompt=None, inputs={"n": 1})), case="One") as ui:
-        await ui.press("enter", "x", "escape", "d")
+        await ui.press("enter", "x", "escape", "delete")
         assert "Its draft was removed too" in await ui.screen()
         await ui.press("ctrl+z")
         assert list(ui.document.state.drafts.values()) == ["1x"]

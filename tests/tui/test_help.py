@@ -24,7 +24,7 @@ async def test_help_starts_with_a_dozen_keys_for_the_focus(editor, keys, place, 
 
 async def test_help_is_searched_by_word_or_key(editor):
     async with editor(SAMPLE["legacy"]) as ui:
-        await ui.press("?", *"mock")
+        await ui.press("f1", *"mock")
         assert "(palette)  Simulate tools" in (shown := await ui.screen()) and "Undo" not in shown
         await ui.press("ctrl+u", *"f5")
         await ui.shows("f5  Run the selected")
@@ -36,7 +36,7 @@ async def test_help_is_searched_by_word_or_key(editor):
 
 async def test_a_click_on_a_dialogs_hint_presses_its_key(editor):
     async with editor(SAMPLE["legacy"]) as ui:
-        await ui.click("n New case")
+        await ui.run("new_case")
         await ui.click("cancel")
         assert ui.app.screen is ui.editor and not ui.document.dirty
         await ui.press("ctrl+r", *"order")

@@ -41,11 +41,11 @@ async def test_escape_cancels_and_drops_the_keys_typed_meanwhile(editor, slow_se
     async with editor(SAMPLE["legacy"]) as ui:
         await start_replacing(ui)
         assert "esc cancels" in await ui.screen()
-        await ui.press("d", "escape")
+        await ui.press("delete", "escape")
         assert "Cancelled." in await ui.screen() and not ui.document.dirty
         go.set()
         assert ended.wait(60) and len(seen) == 2
-        await ui.press("d")
+        await ui.press("delete")
         assert len(ui.document.cases) == 11
 
 
@@ -61,5 +61,5 @@ async def test_a_result_for_a_set_that_changed_is_not_used(editor, slow_search):
 
 async def test_an_escape_that_was_typed_ahead_cancels_nothing(editor):
     async with editor(SAMPLE["legacy"]) as ui:
-        await ui.press(*via_palette("coverage"), "escape", "d")
+        await ui.press(*via_palette("coverage"), "escape", "delete")
         assert len(ui.document.cases) == 11

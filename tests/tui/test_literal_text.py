@@ -20,9 +20,9 @@ async def test_markup_is_shown_literally_everywhere(editor):
         await ui.select(": 1}")
         await ui.press("enter", "f7", "backspace")
         assert f"arguments of {MARKUP}" in await ui.screen()
-        await ui.press("ctrl+z", "escape", "S", "v")
+        await ui.press("ctrl+z", "escape", "f12", "v")
         assert f'case "{MARKUP}"' in await ui.screen()
-        await ui.press("escape", "escape", "d")
+        await ui.press("escape", "escape", "delete")
         assert f'Deleted "{MARKUP}"' in await ui.screen()
 
 

@@ -7,6 +7,7 @@ from textual.color import Color
 from evalset_tui.features.problems.service import ProblemService
 from evalset_tui.ui.styles import BACKGROUNDS, STYLES, _contrast, resolve_style
 from evalset_tui.ui.wrap import wrap
+from support.driver import Do
 from support.files import SAMPLE, legacy_case, legacy_set, write_json
 
 NARROW = (80, 24)
@@ -47,13 +48,13 @@ async def test_a_long_file_name_leaves_room_for_the_case_and_the_news(editor, tm
         await ui.shows("1 warning")
         header = (await ui.screen()).split("\n")[0]
         assert "-final.json · legacy · 1/2 Late order · 1 warning" in header
-        await ui.press("c", "*", "/", "o")
+        await ui.press("ctrl+d", "ctrl+a", Do("filter"), "o")
         await ui.shows("3 found · 3 marked · 1 warning")
 
 
 async def test_a_notice_has_a_sign_besides_its_colour(editor):
     async with editor(SAMPLE["legacy"], size=NARROW) as ui:
-        for key, start in [("!", "✓ No problems"), ("s", "✗ No scores yet")]:
+        for key, start in [(Do("problems"), "✓ No problems"), ("f6", "✗ No scores yet")]:
             await ui.press(key)
             assert (await ui.screen()).split("\n")[-2].strip().startswith(start)
 
@@ -79,7 +80,7 @@ async def test_the_selected_problem_is_shown_whole(editor):
         [problem] = (await ui.session.service(ProblemService).current()).found[
             ui.document.cases[0].key
         ]
-        await ui.press("!")
+        await ui.press(Do("problems"))
         lines = (await ui.screen()).split("\n")
         selected = " ".join(line.partition("▌")[2][:-4] for line in lines[5:] if "▌" in line)
         assert problem.message in " ".join(selected.replace(problem.code, "").split())
@@ -101,7 +102,7 @@ async def test_a_notice_loses_no_wide_character_at_the_panes_edges(editor, lead)
     async with editor(legacy_set()) as ui:
         ui.session.say(message := lead + "订单" * 35)
         await ui.shows(message)
-        assert "New case" in (await ui.screen()).split("\n")[-1]
+        assert "New chat" in (await ui.screen()).split("\n")[-1]
 
 
 async def test_the_pane_with_the_focus_is_told_without_colour(editor):

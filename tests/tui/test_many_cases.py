@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from support.driver import private_copy, via_palette
+from support.driver import Do, private_copy, via_palette
 from support.files import SAMPLE, legacy_case, legacy_set, read_json, v1_case, v1_set, write_json
 from support.sdk import assert_agent_can_read, sdk_load, sdk_view, transcript
 
@@ -76,7 +76,7 @@ async def test_a_renamed_tool_gets_the_spelling_that_each_place_needs(editor, fo
         await undoes_in_one_step(ui)
 
 
-@pytest.mark.parametrize("keys", [("m", "d"), ("d",)])
+@pytest.mark.parametrize("keys", [(Do("marked_menu"), "d"), ("delete",)])
 async def test_marked_cases_are_deleted(editor, format, keys):
     before = names(read_json(SAMPLE[format]))
     async with editor(SAMPLE[format]) as ui:
@@ -91,9 +91,11 @@ async def test_marked_cases_are_deleted(editor, format, keys):
 
 async def test_marking_all_follows_the_filter(editor):
     async with editor(legacy_set(*(legacy_case(name=n) for n in ("x1", "y", "x2")))) as ui:
-        await ui.press("*", "*", "/", "x", "enter", "*", "d", "ctrl+s")
+        await ui.press("ctrl+a", "ctrl+a", Do("filter"), "x", "enter", "ctrl+a", "delete", "ctrl+s")
         assert names(ui.saved) == ["y"]
-        await ui.press("*", "d", "*", "space", *via_palette("coverage"), "enter", "ctrl+s")
+        await ui.press(
+            "ctrl+a", "delete", "ctrl+a", "space", *via_palette("coverage"), "enter", "ctrl+s"
+        )
         assert names(ui.saved) == []
 
 
@@ -154,7 +156,7 @@ async def test_a_move_that_cannot_be_written_loses_nothing(editor, tmp_path, spo
 async def test_a_broken_case_or_the_same_file_is_refused(editor, tmp_path):
     target = write_json(tmp_path / "project/eval-sets/other.json", legacy_set())
     async with editor(legacy_set(legacy_case(), 7)) as ui:
-        await ui.press("*", *via_palette("marked_menu"), "m", "enter")
+        await ui.press("ctrl+a", *via_palette("marked_menu"), "m", "enter")
         assert "must be an object" in await ui.screen()
         await ui.press(
             *via_palette("marked_menu"), "m", *"type", "enter", "end", *"set.json", "enter"
@@ -167,7 +169,7 @@ async def test_read_only_changes_and_writes_nothing(editor, tmp_path):
     path = private_copy(tmp_path, SAMPLE["legacy"])
     async with editor(path, read_only=True) as ui:
         menu = via_palette("marked_menu")
-        for keys in (["ctrl+r"], [*menu, "c"], [*menu, "m"], ["space", "d"]):
+        for keys in (["ctrl+r"], [*menu, "c"], [*menu, "m"], ["space", "delete"]):
             await ui.press(*keys)
             assert "opened with --read-only" in await ui.screen()
         assert not ui.document.dirty
@@ -181,5 +183,5 @@ async def test_a_coverage_bar_leads_to_its_cases(editor, format):
         shown = await ui.screen()
         assert re.search(rf"All cases +▇+·+ +{len(before)} of 30 advised", shown)
         assert re.search(rf"Find Order +▇+·* +{len(calling)}", shown)
-        await ui.press("down", "enter", "*", "d", "ctrl+s")
+        await ui.press("down", "enter", "ctrl+a", "delete", "ctrl+s")
     assert names(ui.saved) == [case["name"] for case in before if case["name"] not in calling]

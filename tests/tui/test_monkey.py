@@ -14,7 +14,7 @@ from textual.screen import Screen
 from evalset._base.settings import settings_path
 from evalset._features.runs.outcome import Outcome, Score
 from support.drafts import drafts_arrive, obedient
-from support.driver import via_palette
+from support.driver import Do, via_palette
 from support.files import RESPONSE, SAMPLE, v1_message, write_json
 from support.monkey import HOSTILE, LEAVING, SIZES, Monkey
 from support.past_runs import record
@@ -26,28 +26,28 @@ GENERATE = [*via_palette("generate"), "tab", "3", "enter", "s", partial(drafts_a
 # The keys that lead to each screen, from a case's prompt.
 WAYS = {
     "EditorScreen": ["enter"],
-    "Ask": ["n"],
-    "AskName": ["w", "a", "ctrl+t"],
+    "Ask": [Do("new_case")],
+    "AskName": ["ctrl+n", "a", "ctrl+t"],
     "AskPlan": [*via_palette("generate")],
     "AskReplace": ["ctrl+r"],
-    "AskResult": ["w", "a", "ctrl+t", "T", "enter", "enter"],
+    "AskResult": ["ctrl+n", "a", "ctrl+t", "T", "enter", "enter"],
     "AskSource": [*via_palette("import")],
     "AuditDialog": [*via_palette("audit")],
-    "Choose": ["S"],
-    "ComparePage": ["="],
+    "Choose": ["f12"],
+    "ComparePage": [Do("compare")],
     "Coverage": [*via_palette("coverage")],
     "EditDraft": [*GENERATE, "e", "c"],
-    "Form": ["w", "a", "ctrl+t", *"Find_Order", "enter"],
+    "Form": ["ctrl+n", "a", "ctrl+t", *"Find_Order", "enter"],
     "HistoryPage": [*via_palette("compare_runs"), "enter", "enter"],
-    "KeyHelp": ["?"],
+    "KeyHelp": ["f1"],
     "Palette": ["ctrl+p"],
-    "LogPage": ["R", *via_palette("run_log")],
+    "LogPage": ["ctrl+f5", *via_palette("run_log")],
     "PreviewChanges": ["ctrl+r", "e", "tab", "[", "/", "]", "enter"],
     "ProjectView": [*via_palette("open")],
     "Read": [*via_palette("export"), "m", "enter"],
     "ReviewDrafts": GENERATE,
-    "ReviewScreen": ["d", "enter", "x", "escape", "D"],
-    "ScoresPage": ["s"],
+    "ReviewScreen": ["delete", "enter", "x", "escape", Do("review")],
+    "ScoresPage": ["f6"],
     "TalkScreen": [*via_palette("talk")],
 }
 

@@ -10,7 +10,7 @@ async def test_a_new_v1_set_without_evaluators_keeps_the_response(editor, tmp_pa
     async with editor(tmp_path) as ui:
         await ui.press("enter", "enter", "enter")
         await ui.shows("Made a v1 set. No evaluator is attached")
-        await ui.press("w", "a", "enter", "b", "enter", "c", "enter", "d", "ctrl+s")
+        await ui.press("ctrl+n", "a", "enter", "b", "enter", "c", "enter", "d", "ctrl+s")
         [case] = sdk_load(ui.document.path).evaluations
     [[message]] = case.expected_output.values()
     assert (message["contentParts"][0]["data"]["inline"], len(case.inputs["messages"])) == ("d", 3)
@@ -28,7 +28,8 @@ async def test_a_new_set_suits_its_project(editor):
 @pytest.mark.parametrize("name", ["refunds", "refunds.json"])
 async def test_a_name_alone_makes_a_json_file_among_the_sets(editor, name):
     async with editor(legacy_set(legacy_case())) as ui:
-        await ui.type(f"Slmy-{name}\n")
+        await ui.press("f12")
+        await ui.type(f"lmy-{name}\n")
         await ui.command("new set")
         await ui.type(f"{name}\n\n")
     names = {path.name for path in ui.path.parent.iterdir()}

@@ -104,7 +104,7 @@ async def test_export_writes_what_the_command_prints(
 ):
     monkeypatch.chdir(tmp_path)
     async with editor(legacy_set(legacy_case(note="mine"))) as ui:
-        await ui.press("c")
+        await ui.press("ctrl+d")
         await ui.command("export")
         await ui.press(key, "enter")
         await ui.shows('"note" is left out')

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.driver import Do
 from support.files import legacy_case, legacy_set, v1_case, v1_set, write_json
 from support.sdk import sdk_load, transcript
 
@@ -48,7 +49,7 @@ def coded(*inputs):
 async def test_the_first_case_is_of_the_agents_kind(editor, tmp_path, file, value, is_chat):
     write_json(tmp_path / "project" / file, value)
     async with editor(legacy_set()) as ui:
-        await ui.press("n", "enter", "enter")
+        await ui.press(Do("new_case"), "enter", "enter")
         assert ui.session.view.is_conversation == is_chat
 
 
@@ -65,7 +66,8 @@ async def test_plain_values_keep_their_names_and_show_their_types(editor):
 
 async def test_a_new_plain_case_asks_for_what_the_others_have(editor):
     async with editor(legacy_set(SUM)) as ui:
-        await ui.type("n\n1\n2\n3\n")
+        await ui.press("ctrl+n")
+        await ui.type("\n1\n2\n3\n")
         await ui.press("ctrl+s")
     case = ui.saved["evaluations"][1]
     assert (case["inputs"], case["expectedOutput"]) == ({"a": 1, "b": "2"}, {"sum": 3})
@@ -82,7 +84,7 @@ async def test_inputs_output_and_behaviour(editor, format):
         await ui.press("enter", "!", "tab", "0", "tab", "5", "tab", *"Adds", "escape")
         await ui.select("Add an input")
         await ui.type("\nextra\ntmore")
-        await ui.press("escape", "K", "up", "d", "ctrl+s")
+        await ui.press("escape", "alt+up", "up", "delete", "ctrl+s")
     [case] = sdk_load(ui.path).evaluations
     assert list(case.inputs.items()) == [("extra", "more"), ("n", 10)]
     assert list(case.evaluation_criterias.values()) == 2 * [
@@ -112,6 +114,6 @@ async def test_the_name_and_description_of_the_set(editor, format):
 
 async def test_the_first_case_of_an_empty_set(editor, format):
     async with editor(PLAIN[format] | {"evaluations": []}) as ui:
-        assert "Press n" in await ui.screen()
-        await ui.press("n", "c", "enter", *"Hi", "ctrl+s")
+        assert "Press ctrl+n" in await ui.screen()
+        await ui.press(Do("new_case"), "c", "enter", *"Hi", "ctrl+s")
     assert transcript(ui.path) == ["user: Hi", "=>"]

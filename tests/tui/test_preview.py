@@ -3,6 +3,7 @@ import json
 import pytest
 
 import evalset
+from support.driver import Do
 from support.files import RESPONSE, SAMPLE, agent, legacy_case, legacy_set, user
 
 
@@ -25,7 +26,13 @@ async def test_it_follows_each_key_in_either_format(editor, format):
 async def test_unfolded_it_is_what_conversion_saves(editor, format, target):
     wanted = json.loads(evalset.load(SAMPLE[format]).convert(target).dumps())["evaluations"][5]
     async with editor(SAMPLE[format], case="Tracking service down", size=(200, 400)) as ui:
-        await ui.press("tab", "space", "i", "z", *["v"] * (target == "legacy"))
+        await ui.press(
+            "tab",
+            "space",
+            Do("toggle_ids"),
+            Do("zoom"),
+            *[Do("preview_format")] * (target == "legacy"),
+        )
         lines = (await ui.pane("preview")).split("\n")[1:-1]
     assert json.loads("".join(line.strip("│▌ ") for line in lines)) == wanted
 
@@ -42,7 +49,7 @@ async def test_copies_fold_and_ids_are_hidden_at_first(editor):
         assert (shown.count(RESPONSE), "messageId" in shown) == (1, False)
         assert '"json-similarity": { … same as "exact-match" }' in shown
         assert not any(key in shown for key in ("createdAt", '"id"'))
-        await ui.press("i")
+        await ui.press(Do("toggle_ids"))
         shown = await ui.pane("preview")
         assert all(key in shown for key in ("messageId", "createdAt", '"id"'))
 
@@ -50,7 +57,7 @@ async def test_copies_fold_and_ids_are_hidden_at_first(editor):
 async def test_losses_show_beside_it(editor):
     async with editor(legacy_set(legacy_case([[user("a", note="x")]]))) as ui:
         assert "1 loss in v1" in await ui.pane("preview")
-        await ui.press("v")
+        await ui.press(Do("preview_format"))
         assert "loss" not in await ui.pane("preview")
 
 
@@ -89,7 +96,9 @@ async def test_a_key_costs_no_more_conversions_in_a_long_case(editor, monkeypatc
 async def test_one_key_shows_the_text_that_is_saved(editor, format, target):
     saved = evalset.load(SAMPLE[format]).convert(target).dumps()
     async with editor(SAMPLE[format], case="Greeting", size=(200, 200)) as ui:
-        await ui.press("tab", "x", "z", *["v"] * (target == "legacy"))
+        await ui.press(
+            "tab", Do("exact_text"), Do("zoom"), *[Do("preview_format")] * (target == "legacy")
+        )
         lines = (await ui.pane("preview")).split("\n")[1:-1]
     shown = "\n".join(line[2:-1].rstrip() for line in lines).rstrip()
     assert "Greeting" in shown and shown in saved

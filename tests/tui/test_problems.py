@@ -2,7 +2,7 @@ import codecs
 import json
 
 from evalset._features.check import checker
-from support.driver import via_palette
+from support.driver import Do, via_palette
 from support.files import agent, legacy_case, legacy_set, user, v1_case, v1_message, v1_set
 
 WRONG_ROLE = [[user("a"), {"role": "assistant", "text": "Misnamed"}]]
@@ -28,9 +28,9 @@ async def test_marks_follow_the_edits(editor):
 
 async def test_the_list_jumps_and_the_key_fixes(editor):
     async with editor(FAULTY, size=(80, 24)) as ui:
-        await ui.press("!", "enter")
+        await ui.press(Do("problems"), "enter")
         assert (ui.session.case.name, ui.session.row.text) == ("Two", "Misnamed")
-        await ui.press("f", "ctrl+s")
+        await ui.press(Do("fix"), "ctrl+s")
         first, second, third = ui.saved["evaluations"]
         assert second["conversationalInputs"]["conversationHistory"][0][1] == agent("Misnamed")
         assert [first, third] == FAULTY["evaluations"][::2]
@@ -65,7 +65,7 @@ async def test_fix_all_is_one_step_with_the_encoding_in_it(editor):
 async def test_the_encoding_alone_counts_as_a_change(editor):
     async with editor(json.dumps(legacy_set()).encode("utf-16")) as ui:
         await ui.shows("UTF-16")
-        await ui.press("f")
+        await ui.press(Do("fix"))
         assert ui.document.dirty
 
 
@@ -73,19 +73,19 @@ async def test_a_suggested_fix_needs_its_own_key(editor):
     async with editor(legacy_set(legacy_case(), legacy_case(name="Two")), case="Two") as ui:
         await ui.run("fix_all")
         assert not ui.document.dirty
-        await ui.press("f")
+        await ui.press(Do("fix"))
         assert len({case.id for case in ui.document.cases}) == 2
 
 
 async def test_a_key_that_has_no_row_can_be_removed(editor):
     async with editor(legacy_set(legacy_case(prompt=user("Hi", mood="cross"))), case="One") as ui:
-        await ui.press("f", "ctrl+s")
+        await ui.press(Do("fix"), "ctrl+s")
         assert ui.saved["evaluations"][0]["conversationalInputs"]["currentUserPrompt"] == user("Hi")
 
 
 async def test_read_only_fixes_nothing(editor):
     async with editor(FAULTY, case="Two", read_only=True) as ui:
-        await ui.press("f", *via_palette("fix_all"))
+        await ui.press(Do("fix"), *via_palette("fix_all"))
         assert not ui.document.dirty
 
 
@@ -120,7 +120,7 @@ async def test_a_note_stays_on_the_tab_that_it_is_about(editor):
 
 async def test_the_list_ends_with_applying_the_certain_fixes(editor):
     async with editor(legacy_set(legacy_case(WRONG_ROLE))) as ui:
-        await ui.press("!")
+        await ui.press(Do("problems"))
         await ui.click("Apply 1 certain fix")
         await ui.press("ctrl+s")
     [case] = ui.saved["evaluations"]
@@ -129,7 +129,7 @@ async def test_the_list_ends_with_applying_the_certain_fixes(editor):
 
 async def test_no_problems_is_not_said_of_evaluators_that_are_not_there(editor):
     async with editor(legacy_set(legacy_case(), evaluatorRefs=["a"])) as ui:
-        await ui.press("!")
+        await ui.press(Do("problems"))
         await ui.shows("Its evaluators were not checked")
         await ui.press("escape")
         await ui.run("fix_all")

@@ -1,6 +1,7 @@
 import pytest
 
 from evalset._base.settings import settings_path
+from support.driver import Do
 from support.files import SAMPLE, legacy_case, legacy_set, write_settings
 
 
@@ -28,13 +29,13 @@ async def test_a_remapped_key_takes_over_and_is_shown(editor):
 async def test_the_reviews_keys_are_remapped_too(editor):
     write_settings('[keys]\nreview_revert = ">"\nreview_close = "x"\nsave = "f10"\n')
     async with editor(SAMPLE["legacy"]) as ui:
-        await ui.press("d", "down", "d")
+        await ui.press("delete", "down", "delete")
         await ui.command("review against the saved")
         await ui.shows("> Revert")
         assert "f8 Next" in await ui.screen()
-        await ui.press("r", "escape", ">", "f10")
+        await ui.press("delete", "escape", ">", "f10")
         await ui.shows("Saved")
-        await ui.press("x", "n")
+        await ui.press("x", Do("new_case"))
         assert "Its name" in await ui.screen()
     assert len(ui.saved["evaluations"]) == 11
 
@@ -57,7 +58,7 @@ async def test_a_mistake_is_named_and_the_defaults_work(editor, text, message):
     write_settings(text)
     async with editor(SAMPLE["legacy"], size=(400, 12)) as ui:
         assert message in await ui.screen()
-        await ui.press("d", "ctrl+s")
+        await ui.press("delete", "ctrl+s")
     assert len(ui.saved["evaluations"]) == 11
 
 
@@ -67,5 +68,5 @@ async def test_messages_name_remapped_keys(editor):
     async with editor(legacy_set(case), size=(160, 70)) as ui:
         shown = await ui.pane("outline")
         assert "more lines (f7)" in shown and "(none: f6 describes it)" in shown
-        await ui.press("/", "l", "enter", "J")
+        await ui.press(Do("filter"), "l", "enter", "alt+down")
         assert "Clear the filter (f10)" in await ui.screen()

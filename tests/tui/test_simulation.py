@@ -23,7 +23,7 @@ async def test_tools_are_simulated_under_their_display_names(editor, format):
     async with editor(SAMPLE[format], case="Greeting") as ui:
         await ui.press("right")
         await ui.select("Add a tool")
-        await ui.press("enter", *"find_", "tab", "enter", "a", *"tr", "tab", "enter", "alt+up")
+        await ui.press("enter", *"find_", "tab", "enter", "ctrl+l", *"tr", "tab", "enter", "alt+up")
         await ui.select("what should the tools")
         await ui.press("enter", *"Late", "escape", "ctrl+s")
         strategy = case(ui, 1).mocking_strategy
@@ -68,7 +68,7 @@ async def test_mockito_behaviours_work_in_the_sdks_mocker(editor):
     async with editor(SAMPLE["v1"], case="Greeting") as ui:
         await ui.press("right", "enter", "m", "down", "enter", *"find", "tab", "enter", "r")
         await ui.type("[1]")
-        await ui.press("escape", "a", "x")
+        await ui.press("escape", "ctrl+l", "x")
         await ui.type("builtins.TimeoutError\n")
         await ui.select("any arguments")
         await ui.press("enter", "7", "escape", "ctrl+s")
@@ -85,6 +85,6 @@ async def test_behaviours_under_the_key_config_stay_there(editor):
     behavior = {"function": "f", "then": [{"type": "return", "value": None}]}
     strategy = {"type": "mockito", "config": [behavior, behavior | {"function": "g"}]}
     async with editor(v1_set(v1_case(mockingStrategy=strategy)), case="One") as ui:
-        await ui.press("right", "down", "d", "ctrl+s")
+        await ui.press("right", "down", "delete", "ctrl+s")
     assert [each.function for each in case(ui).mocking_strategy.behaviors] == ["g"]
     assert list(ui.saved["evaluations"][0]["mockingStrategy"]) == ["type", "config"]

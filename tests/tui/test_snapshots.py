@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from evalset_tui.features.problems.service import ProblemService
+from support.driver import Do
 from support.files import SAMPLE, agent, legacy_case, legacy_set, user, write_json
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
@@ -49,7 +50,7 @@ async def test_an_empty_set(editor):
 
 async def test_the_problems(editor):
     async with editor(shop(), size=NARROW) as ui:
-        await ui.press("!")
+        await ui.press(Do("problems"))
         await assert_looks_like(ui, "problems")
 
 
@@ -77,6 +78,6 @@ async def test_expected_beside_actual(editor):
         results = {"evaluationSetName": "Set", "evaluationSetResults": [entry]}
         await ui.command("open a results file")
         await ui.paste(str(write_json(ui.path.with_name("out.json"), results)))
-        await ui.press("enter", "=")
+        await ui.press("enter", Do("compare"))
         await ui.shows("ACTUAL")
         await assert_looks_like(ui, "compare")

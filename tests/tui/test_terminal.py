@@ -37,7 +37,7 @@ def test_only_our_own_escape_sequences_reach_the_terminal(tmp_path):
     path = private_copy(tmp_path, legacy_set(legacy_case(prompt=attack, name=attack)))
     with Term([*EVALSET, str(path), "--case", "one"]) as term:
         term.wait_for("PROMPT", 30)
-        term.send("y<enter>done")
+        term.send("<ctrl+c><enter>done")
         term.wait_for("2Jdone", 30)
         assert b"\x1b]52;c;ZXZpbA==" not in term.raw
         assert "\x9b".encode() not in term.raw

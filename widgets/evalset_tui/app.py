@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 FEATURES = (
     "editing.row_actions",
     "editing.external_editor",
+    "editing.compose",
     "editing.cases",
     "editing.branches",
-    "editing.compose",
     "features.bulk.feature",
     "features.coverage.feature",
     "features.audit.feature",

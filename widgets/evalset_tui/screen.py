@@ -19,6 +19,7 @@ from evalset_tui.shell.action_screen import ActionScreen
 from evalset_tui.shell.actions import FIELD, PANES, Action
 from evalset_tui.shell.case_filter import open_filter
 from evalset_tui.shell.session import Session
+from evalset_tui.shell.stray_typing import StrayTyping
 
 if TYPE_CHECKING:
     from evalset_tui.panes.field_editor import FieldEditor
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 class EditorScreen(ActionScreen[None]):
     AUTO_FOCUS = ""
-    HELP_INTRO = "Arrows, j and k move; a click selects and a double click edits."
+    HELP_INTRO = "Arrows move; a click selects and a double click edits."
     FOOTER: ClassVar[Mapping[str, str]] = {
         "cases": "help save palette clear_filter open_case marked_menu compose run_cases"
         " next_failure adopt adopt_and_next migrate review filter quit compare new_case import"
@@ -96,6 +97,9 @@ class EditorScreen(ActionScreen[None]):
     @property
     def target(self) -> Session:
         return self.session
+
+    def press(self, key: str) -> bool:
+        return self.session.service(StrayTyping).catches(key) or super().press(key)
 
     def after_action(self) -> None:
         self.session.refresh()

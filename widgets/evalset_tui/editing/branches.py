@@ -55,7 +55,7 @@ def _fork(session: Session) -> None:
 ACTIONS: Actions = (
     Action(
         "continue_case",
-        "C",
+        "",
         "Continue: a new case that follows the expected response",
         continue_case,
         PANES,

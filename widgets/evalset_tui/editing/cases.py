@@ -9,7 +9,7 @@ from evalset._document.case_names import NEW_CASE
 from evalset._document.state import Case
 from evalset._formats.blank import blank_case, duplicate_case
 from evalset_tui.editing.case_insert import free_name, insert_case
-from evalset_tui.editing.compose import type_first_field
+from evalset_tui.editing.compose import agent_chats, type_first_field
 from evalset_tui.editing.details_tab import name_field
 from evalset_tui.editing.forms import fill_in_new_case
 from evalset_tui.shell.actions import CASES, FILTER, PANES, Action, HandlerResult
@@ -108,7 +108,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "filter",
-        "slash ctrl+f",
+        "ctrl+f",
         "Filter cases by name or text",
         open_filter,
         PANES,
@@ -135,12 +135,14 @@ ACTIONS: Actions = (
     ),
     Action(
         "new_case",
-        "n",
+        "ctrl+n",
         "New case",
         _new_case,
         PANES,
         "New case",
+        useful=lambda session: not agent_chats(session),  # "New chat" has the key there
         words="add, create, test",
+        meaning="new",
         is_edit=True,
     ),
     Action(
@@ -156,7 +158,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "duplicate_case",
-        "c",
+        "ctrl+d",
         "Duplicate the case",
         _duplicate,
         CASES,
@@ -167,7 +169,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "delete_case",
-        "d delete",
+        "delete",
         "Delete the case, or the marked ones",
         delete_chosen,
         CASES,
@@ -179,7 +181,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "move_case_up",
-        "alt+up K",
+        "alt+up",
         "Move the case up",
         partial(_move, step=-1),
         CASES,
@@ -189,7 +191,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "move_case_down",
-        "alt+down J",
+        "alt+down",
         "Move the case down",
         partial(_move, step=1),
         CASES,

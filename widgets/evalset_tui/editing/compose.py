@@ -48,6 +48,13 @@ def awaits_answer(session: Session) -> bool:
     return not view_of(session).expected if turn.is_composed else turn.then is not None
 
 
+def agent_chats(session: Session) -> bool:
+    """Judge by the selected case or, in an empty set, by the agent's inputs."""
+    if session.view is not None:
+        return session.view.is_conversation
+    return not session.document.workspace.takes_plain_inputs(session.document.state.header)
+
+
 def can_compose(session: Session) -> bool:
     return session.view is not None and session.view.prompt is not None
 
@@ -179,13 +186,14 @@ def type_first_field(session: Session) -> None:
 ACTIONS: Actions = (
     Action(
         "compose",
-        "w",
+        "ctrl+n",
         "Compose a new conversation, like a chat",
         _compose_new,
         PANES,
         "New chat",
-        useful=lambda session: not session.view or session.view.is_conversation,
+        available=agent_chats,
         words="write, new chat, add conversation",
+        meaning="new",
         is_edit=True,
     ),
     Action(

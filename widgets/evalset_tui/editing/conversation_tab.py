@@ -33,8 +33,7 @@ def _title(session: Session) -> str:
 def _rows(session: Session) -> list[Row]:
     view, case = shown_view(session), session.case
     if case is None:
-        new, compose, import_ = map(session.key, ("new_case", "compose", "import"))
-        text = f"Press {new} to add one, {compose} to compose a chat, or {import_} to import some."
+        text = f"Press {session.key('new_case')} to add one, or {session.key('import')} for many."
         return [message_row(f"This set has no cases. {text}")]
     edit = session.key("edit", "outline")
     if view is None:

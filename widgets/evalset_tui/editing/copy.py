@@ -62,7 +62,7 @@ async def _copy_menu(session: Session) -> None:
 ACTIONS: Actions = (
     Action(
         "copy_text",
-        "y ctrl+c",
+        "ctrl+c",
         "Copy the selected text",
         _copy_row,
         OUTLINE,
@@ -72,7 +72,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "copy_case",
-        "y ctrl+c",
+        "ctrl+c",
         "Copy the case as JSON",
         _copy_case,
         CASES | PREVIEW,

@@ -35,10 +35,8 @@ ACTIONS: Actions = (
     Action("next_tab", "right", "Next tab", partial(_step_tab, step=1)),
     Action("previous_tab", "left", "Previous tab", partial(_step_tab, step=-1)),
     Action("back", "escape", "Back one pane", _back, OUTLINE | PREVIEW, "Back", meaning="close"),
-    Action("next_case", "right_square_bracket", "Next case", partial(Session.step_case, step=1)),
-    Action(
-        "previous_case", "left_square_bracket", "Previous case", partial(Session.step_case, step=-1)
-    ),
+    Action("next_case", "ctrl+down ]", "Next case", partial(Session.step_case, step=1)),
+    Action("previous_case", "ctrl+up [", "Previous case", partial(Session.step_case, step=-1)),
     Action(
         "next_match", "down", "Next match of the filter", partial(Session.step_case, step=1), FILTER
     ),

@@ -150,7 +150,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "discard_draft",
-        "X",
+        "",
         "Discard the selected draft",
         _discard_draft,
         OUTLINE,
@@ -162,7 +162,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "add",
-        "a",
+        "ctrl+l insert",
         "Add an exchange, message, attachment or value",
         _add,
         OUTLINE,
@@ -173,7 +173,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "add_tool_call",
-        "t",
+        "ctrl+t",
         "Add a tool call",
         _add_call,
         OUTLINE,
@@ -184,7 +184,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "delete",
-        "d delete",
+        "delete",
         "Delete the selected row",
         _delete,
         OUTLINE,
@@ -207,7 +207,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "move_up",
-        "alt+up K",
+        "alt+up",
         "Move the selected row up",
         partial(_move, step=-1),
         OUTLINE,
@@ -217,7 +217,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "move_down",
-        "alt+down J",
+        "alt+down",
         "Move the selected row down",
         partial(_move, step=1),
         OUTLINE,

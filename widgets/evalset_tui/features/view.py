@@ -85,7 +85,7 @@ async def _theme(session: Session) -> None:
 ACTIONS: Actions = (
     Action(
         "preview_format",
-        "v f3",
+        "f3",
         "Preview as v1 or as legacy",
         _switch_format,
         PANES | FIELD,
@@ -104,7 +104,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "exact_text",
-        "x",
+        "",
         "Show the exact saved text in the preview, or the readable form",
         _toggle_exact,
         PANES,
@@ -173,7 +173,7 @@ ACTIONS: Actions = (
         available=lambda session: session.arrangement.kind == "shared",
         words="case list, sidebar, layout, hide the preview, show the preview",
     ),
-    Action("zoom", "z", "Zoom the pane", _zoom, words="maximize, full screen"),
+    Action("zoom", "", "Zoom the pane", _zoom, words="maximize, full screen"),
     Action("theme", "", "Change the theme…", _theme, words="colors, colours, appearance"),
     Action(
         "dark_theme",

@@ -102,7 +102,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "save_as",
-        "S f12",
+        "f12",
         "Save as, in either format…",
         save_as,
         EDITOR,
@@ -132,7 +132,7 @@ ACTIONS: Actions = (
     Action("new_set", "", "New set…", _new_set, words="create, file", is_edit=True),
     Action(
         "quit",
-        "q ctrl+q",
+        "ctrl+q",
         "Quit",
         _quit,
         EDITOR,

@@ -111,7 +111,7 @@ class ActionScreen(Screen[Answer]):
         for action in map(by_id.__getitem__, self.FOOTER[scope].split()):
             label = labels.get(action.id, action.hint)
             key = next(iter(self.keymap.keys(action.id, scope)), "")
-            if label and (key or action.keys == "") and self.is_offered(action):
+            if label and self.is_offered(action) and not self.keymap.is_switched_off(action.id):
                 item = key_hint(key, label, partial(self._clicked_hint, action))
                 hints.append(_Hint(action, key, item, item.width))
         return hints

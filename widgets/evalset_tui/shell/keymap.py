@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from evalset._base.settings import Settings
-from evalset_tui.shell.actions import EDITOR, FIELD, FILTER, JOB, OTHER_SCREENS, Action
+from evalset_tui.shell.actions import EDITOR, FIELD, FILTER, JOB, OTHER_SCREENS, PANES, Action
 from evalset_tui.ui.key_names import is_printable, key_name
 
 _TYPING_SCOPES = FIELD | FILTER | {"talk"}
@@ -25,6 +25,7 @@ class Keymap:
         self._scopes: dict[str, set[str]] = {}
         for action in actions:
             self._scopes.setdefault(action.id, set()).update(action.scopes)
+        self._remapped = set(settings.keys)
         self._remap(settings)
         self._bound: dict[str, dict[str, list[Action[Any]]]] = {}  # by scope, then by key
 
@@ -37,9 +38,22 @@ class Keymap:
         return next(action for action in self.actions(scopes) if action.id == action_id)
 
     def keys(self, action_id: str, scope: str = "") -> list[str]:
-        """An action's keys. Where text is typed, only those that are not text."""
-        is_typing = scope in _TYPING_SCOPES
-        return [key for key in self._keys[action_id] if not (is_typing and is_printable(key))]
+        """List an action's keys in a scope. The default scope is the editor's panes.
+
+        People start typing on a selected row as if its field were open. So a single character
+        counts in the panes only if the user's settings chose it, and never where text is typed.
+        """
+        keys = self._keys[action_id]
+        if scope in _TYPING_SCOPES:
+            return [key for key in keys if not is_printable(key)]
+        places = {scope} if scope else self._scopes[action_id]
+        if places & PANES and action_id not in self._remapped:
+            return [key for key in keys if len(key) > 1]
+        return keys
+
+    def is_switched_off(self, action_id: str) -> bool:
+        """Tell whether the user's settings took all the action's keys away."""
+        return action_id in self._remapped and not self._keys[action_id]
 
     def key(self, action_id: str, scope: str = "") -> str:
         """The key to name in a message, or else the way through the palette."""

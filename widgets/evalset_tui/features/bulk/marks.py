@@ -123,7 +123,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "mark_all",
-        "asterisk",
+        "ctrl+a",
         "Mark or unmark all listed cases",
         _mark_all,
         CASES,

@@ -199,7 +199,7 @@ async def _check_again(session: Session) -> None:
 ACTIONS: Actions = (
     Action(
         "problems",
-        "exclamation_mark",
+        "",
         "List the problems",
         _list,
         words="check, validate, lint, errors, warnings",
@@ -221,7 +221,15 @@ ACTIONS: Actions = (
         words="error, warning",
         meaning="previous",
     ),
-    Action("fix", "f", "Fix the problem here", _fix, words="repair, correct", is_edit=True),
+    Action(
+        "fix",
+        "ctrl+e",
+        "Fix the problem here",
+        _fix,
+        words="repair, correct",
+        meaning="correct",
+        is_edit=True,
+    ),
     Action(
         "fix_all",
         "",

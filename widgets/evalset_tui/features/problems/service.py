@@ -182,7 +182,7 @@ class ProblemService:
             yield Note(row_path(problem), text, problem.severity, tab)
         if len(found) > limit:
             more = pluralize(len(found) - limit, "more problem")
-            yield Note((), f"{more}: {self.key('problems')} lists them", "muted", tab)
+            yield Note((), f"{more}: {self.key('next_problem')} shows them", "muted", tab)
 
     def _badge(self, case: Case) -> Span | None:
         if not (found := self._found(case.key)):
@@ -197,7 +197,7 @@ class ProblemService:
         amounts = ((report.errors, "error"), (report.warnings, "warning"))
         text = ", ".join(pluralize(*amount) for amount in amounts if amount[0])
         if self._session.app.size.width >= _MIN_WIDTH_FOR_HINT:
-            text += f" ({self.key('problems')} lists)"
+            text += f" ({self.key('next_problem')} shows)"
         return text, "error" if report.errors else "warning"
 
 

@@ -50,7 +50,7 @@ def buttons(review: ReviewState, keymap: Keymap, run: Callable[[str], None]) -> 
     """Below the verdict on a migration. `run` takes the id of an action."""
 
     def button(action_id: str, label: str, style: str) -> list[Item]:
-        text = " ".join([*keymap.keys(action_id)[:1], label])
+        text = " ".join([*keymap.keys(action_id, "review")[:1], label])
         return [Item(((f" {text} ", style),), partial(run, action_id)), Item((("  ", "plain"),))]
 
     items = [Item((("  ", "plain"),))]

@@ -47,7 +47,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "review",
-        "D",
+        "",
         "Review the changes",
         _review,
         hint="Review",

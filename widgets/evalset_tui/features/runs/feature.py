@@ -41,7 +41,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "run_all",
-        "R",
+        "ctrl+f5",
         "Run every case",
         lambda session: commands.run(session, session.document.cases),
         words="run all, test all, evaluate all",
@@ -83,7 +83,7 @@ ACTIONS: Actions = (
     Action("open_results", "", "Open a results file…", commands.open_results, words="load, scores"),
     Action(
         "scores",
-        "s",
+        "f6 s",
         "Scores, or the log during a run",
         commands.show_scores,
         hint="Scores",
@@ -101,7 +101,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "adopt",
-        "A",
+        "ctrl+u",
         "Adopt the answer as expected, for the selected or marked cases",
         triage.adopt_chosen,
         hint="Adopt",
@@ -120,7 +120,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "adopt_and_next",
-        "+",
+        "f10",
         "Adopt the whole answer and go to the next failure",
         triage.adopt_and_next,
         hint="Adopt, next",
@@ -131,7 +131,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "next_failure",
-        ">",
+        "f7 >",
         "Next failure, or case with no expectation",
         partial(triage.go_to_failure, step=1),
         hint="Next failure",
@@ -141,7 +141,7 @@ ACTIONS: Actions = (
     ),
     Action(
         "previous_failure",
-        "<",
+        "shift+f7 <",
         "Previous failure, or case with no expectation",
         partial(triage.go_to_failure, step=-1),
         words="failing, failed, regression",

@@ -70,6 +70,7 @@ SCREEN_ACTIONS: tuple[Action[TalkScreen], ...] = (
         "Correct",
         _can_review,
         words="edit, fix",
+        meaning="correct",
     ),
     Action(
         "run_cases",
@@ -108,6 +109,7 @@ SCREEN_ACTIONS: tuple[Action[TalkScreen], ...] = (
         "New chat",
         _has_turns,
         words="clear, restart",
+        meaning="new",
     ),
     Action(
         "talk_play_user",
