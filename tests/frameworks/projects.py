@@ -20,6 +20,7 @@ class Framework(NamedTuple):
     config_file: str
     table: str  # the key of the entry points in that file
     extra_packages: tuple = ()
+    dotenv: str = ""  # the project's .env file
 
     @property
     def environment(self):
@@ -34,10 +35,24 @@ FRAMEWORKS = [
     Framework("langchain", "langgraph.json", "graphs", ("langchain-openai",)),
     Framework("pydantic-ai", "pydantic_ai.json", "agents"),
     Framework("google-adk", "google_adk.json", "agents"),
-    Framework("agent-framework", "agent_framework.json", "agents", ("agent-framework-openai",)),
+    Framework(
+        "agent-framework",
+        "agent_framework.json",
+        "agents",
+        ("agent-framework-openai",),
+        dotenv="ENABLE_SENSITIVE_DATA=true\n",
+    ),
     Framework("llamaindex", "llama_index.json", "workflows"),
     Framework("openai-agents", "openai_agents.json", "agents"),
 ]
+BY_NAME = {framework.name: framework for framework in FRAMEWORKS}
+# Set-ups in which the trace tells less.
+NO_ARGUMENTS = BY_NAME["agent-framework"]._replace(dotenv="")
+NO_TRACING = BY_NAME["openai-agents"]._replace(dotenv="OPENAI_AGENTS_DISABLE_TRACING=1\n")
+SETUPS = BY_NAME | {
+    "agent-framework-no-arguments": NO_ARGUMENTS,
+    "openai-agents-no-tracing": NO_TRACING,
+}
 
 
 def build_environment(framework):
@@ -57,6 +72,7 @@ def write_project(framework, root):
     source = AGENTS / f"{framework.name.replace('-', '_')}_agent.py"
     shutil.copyfile(source, root / "main.py")
     shutil.copyfile(AGENTS / "shop_tools.py", root / "shop_tools.py")
+    (root / ".env").write_text(framework.dotenv, encoding="utf-8")
 
 
 def offline_variables(model_url):

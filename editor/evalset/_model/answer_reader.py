@@ -51,7 +51,7 @@ class Reply(NamedTuple):
     fields: dict[str, Any]  # the rest of the output
     key: str | None = None  # the output field that held the reply; None if there was no reply
     has_every_text: bool = True  # most frameworks return one text for the whole turn
-    has_traced_calls: bool = False  # the calls come from the trace, not from the output
+    has_call_order: bool = True  # if not, parallel calls are in the order in which they ended
     shows_calls: bool = True  # if not, the agent may have made calls that are not listed
 
     @property
@@ -110,7 +110,7 @@ def read_reply(output: Any, trace: Trace = NO_TRACE, plain_keys: Container[str] 
     call_messages = [AgentMessage("", [call]) for call in trace.calls]
     return reply._replace(
         messages=call_messages + reply.messages,
-        has_traced_calls=bool(trace.calls),
+        has_call_order=not trace.calls,
         shows_calls=reply.shows_calls or trace.is_recorded,
     )
 
@@ -121,6 +121,16 @@ def tool_key(name: str) -> str:
 
 
 # The output of each framework
+
+
+_LLAMAINDEX_KEYS = (
+    "response",
+    "structured_response",
+    "tool_calls",
+    "current_agent_name",
+    "retry_messages",
+    "raw",
+)
 
 
 class _OtherShapeError(Exception):
@@ -271,10 +281,15 @@ def _read_llamaindex_output(fields: dict[str, Any], plain_keys: Container[str]) 
             text += _text(block.get("text"))
     messages.append(AgentMessage(text, []))
 
-    own_keys = ("response", "tool_calls", "current_agent_name", "retry_messages", "raw")
-    rest = _without(fields, *(key for key in own_keys if key not in plain_keys))
-    lists_calls = "tool_calls" in fields
-    return Reply(messages, rest, "response", has_every_text=False, shows_calls=lists_calls)
+    own_keys = [key for key in _LLAMAINDEX_KEYS if key not in plain_keys]
+    return Reply(
+        messages,
+        _without(fields, *own_keys),
+        "response",
+        has_every_text=False,
+        has_call_order=False,
+        shows_calls="tool_calls" in fields,
+    )
 
 
 # The trace

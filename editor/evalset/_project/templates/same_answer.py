@@ -104,10 +104,10 @@ def call_differences(expected: Reply, actual: Reply, whole: bool) -> list[str]:
 def has_same_calls(expected: Reply, actual: Reply) -> bool:
     if len(expected.calls) != len(actual.calls):
         return False
-    if not actual.has_traced_calls:
+    if actual.has_call_order:
         return all(map(is_same_call, expected.calls, actual.calls))
 
-    # The calls of one message run at the same time, so a trace has them in any order.
+    # The calls of one message run at the same time, so they may end in any order.
     remaining = actual.calls
     for message in expected.messages:
         count = len(message.calls)
