@@ -6,6 +6,7 @@ from typing import Any
 
 from evalset._api.arguments import checked_items, checked_json, checked_text
 from evalset._api.messages import Message, from_public, to_public
+from evalset._document.agent_form import reply_losses, with_reply_in_field
 from evalset._document.conversation_edits import replace_messages
 from evalset._document.document import Document
 from evalset._document.fields import behavior_field, side_field
@@ -13,8 +14,9 @@ from evalset._document.state import Case as StoredCase
 from evalset._document.state import CaseKey
 from evalset._document.value_edits import Side, side_value
 from evalset._json.values import Json, identical
-from evalset._model.case_view import CaseView, read_case
+from evalset._model.case_view import CaseView
 from evalset._model.messages import Section, UnreadableError
+from evalset._model.openai_messages import OPENAI_MESSAGES
 
 
 class Case:
@@ -85,8 +87,8 @@ class Case:
 
     @property
     def inputs(self) -> dict[str, Any]:
-        """The inputs other than the conversation."""
-        return deepcopy(self._view.inputs)
+        """The inputs other than a UiPath conversation. OpenAI's `messages` are among them."""
+        return deepcopy(self._plain_view.inputs)
 
     @inputs.setter
     def inputs(self, inputs: dict[str, Any]) -> None:
@@ -120,9 +122,15 @@ class Case:
     @property
     def _view(self) -> CaseView:
         try:
-            return read_case(self._stored.node.value, self._document.format)
+            return self._document.read_case(self._stored.node.value)
         except UnreadableError as error:
             raise self._document.error(f'case "{self._stored.label}": {error}') from None
+
+    @property
+    def _plain_view(self) -> CaseView:
+        """A view in which OpenAI's messages are an input like any other, as scripts expect."""
+        view = self._view
+        return view._replace(input_dialect=None) if view.input_dialect is OPENAI_MESSAGES else view
 
     def _messages(self, section: Section) -> tuple[Message, ...]:
         return tuple(to_public(turn.message) for turn in self._view.turns(section))
@@ -134,10 +142,14 @@ class Case:
         neutral = [stored.get(repr(each)) or from_public(each, section) for each in messages]
         # Skip a no-op: writing would regroup the exchanges, or add an empty conversation.
         if repr(neutral) != repr([turn.message for turn in view.turns(section)]):
-            self._store(replace_messages(view, section, neutral).case)
+            edited = view.reread(replace_messages(view, section, neutral).case)
+            field = self._document.context.reply_field() if section == "expected" else ""
+            if reply_losses(neutral, field):  # nothing is dropped silently; `check` reports it
+                field = ""
+            self._store(with_reply_in_field(edited, field))
 
     def _write_side(self, side: Side, value: Json) -> None:
-        view, value = self._view, checked_json(value)
+        view, value = self._plain_view, checked_json(value)
         if not identical(value, side_value(view, side)):
             self._store(side_field(view, side).write(view.raw, lambda: view, value))
 

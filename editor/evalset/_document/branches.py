@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from evalset._base.errors import EvalSetError
+from evalset._document.agent_form import with_reply_in_field
 from evalset._document.conversation_edits import arrange_input, insert_messages
 from evalset._formats.blank import blank_case, duplicate_case, without_expectations
 from evalset._json.values import Json, JsonObject
@@ -17,7 +18,10 @@ from evalset._model.tool_names import tool_key
 def case_from(
     messages: Sequence[Message], name: str, format: Format, context: SetContext
 ) -> JsonObject:
-    """The last user message is the prompt, and what follows it the expected response."""
+    """Write a chat in the form that the set's agent takes.
+
+    The last user message is the prompt, and what follows it the expected response.
+    """
     at = max(at for at, message in enumerate(messages) if message.role == USER)
     view = read_case(blank_case(name, format, context, conversation=True), format)
     view = view.reread(arrange_input(view, messages[:at], messages[at]))
@@ -76,12 +80,13 @@ def _with_response(view: CaseView, context: SetContext, response: Sequence[Messa
     case = insert_messages(view, "expected", 0, response).case
     tool_evaluators = [each for each in context.attached if derived_key(each)]
     if tool_evaluators and view.format == "v1":
-        return with_derived_criteria(view.reread(case), tool_evaluators)
-    return case
+        case = with_derived_criteria(view.reread(case), tool_evaluators)
+    return with_reply_in_field(view.reread(case), context.reply_field())
 
 
 def _cleared(view: CaseView, context: SetContext) -> CaseView:
-    return read_case(without_expectations(view.raw, view.format, context), view.format)
+    case = without_expectations(view.raw, view.format, context)
+    return read_case(case, view.format, input_form=view.input_form)
 
 
 def _as_expected(message: Message) -> Message:

@@ -1,5 +1,6 @@
 """Adapting cases to another set, which may have a different format and evaluators."""
 
+from evalset._document.agent_form import reply_losses, with_input_form, with_reply_in_field
 from evalset._document.case_names import Names
 from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
@@ -26,6 +27,7 @@ class CaseAdapter:
     def __init__(self, target: Document) -> None:
         self.names = Names(case.name for case in target.cases)
         self._format, self._context = target.format, target.context
+        self._knows_agent = target.workspace.agent() is not None
         self._ids = {case.id.lower() for case in target.cases}
 
     def fit(self, source: Document, case: Case) -> Converted:
@@ -60,10 +62,30 @@ class CaseAdapter:
                 value.setdefault(OUTPUT, {})
             value, unmapped = _map_criteria(value, origin, target, was_legacy)
             losses += unmapped
+        value, unstored = self._in_agents_form(value, origin)
+        losses += unstored
         if (set_key := actual_key(value, "evalSetId")) in value:
             value = value | {set_key: target.set_id}
         self._ids.add(value["id"].lower())
         return Converted(value | {"name": self.names.take(value["name"])}, losses)
+
+    def _in_agents_form(self, case: JsonObject, origin: SetContext) -> Converted:
+        """Rewrite a chat that comes from an agent with another form of input or reply."""
+        target = self._context
+        view = try_read_case(case, self._format, input_form=origin.input_form)
+        if view is None:
+            return Converted(case, [])
+        losses: list[Remark] = []
+        if origin.input_form is not target.input_form and self._knows_agent:
+            case, unstored = with_input_form(view, target.input_form)
+            # Their paths are those of the converted case, which the source file may not have.
+            losses = [Remark((), loss.message) for loss in unstored]
+        field = target.reply_field() if view.expected else ""
+        if field:
+            case = with_reply_in_field(view.reread(case), field)
+            reply = [turn.message for turn in view.expected]
+            losses += [Remark((), note) for note in reply_losses(reply, field)]
+        return Converted(case, losses)
 
 
 def _map_criteria(

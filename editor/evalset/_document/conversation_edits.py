@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._json.values import Json, JsonObject, JsonPath, update_at, without
-from evalset._model.case_view import CaseView, Turn, conversation_key
+from evalset._model.case_view import CaseView, Turn, chat_dialect, conversation_key
 from evalset._model.dialect import Dialect
 from evalset._model.legacy_messages import LEGACY_MESSAGES, role_of
 from evalset._model.messages import AGENT, USER, Attachment, Call, ItemKind, Message, Part, Section
+from evalset._model.openai_messages import OPENAI_MESSAGES, flatten_turns
 from evalset._model.stamps import fresh_stamps
-from evalset._model.v1_messages import V1_MESSAGES
 
 Rearrange = Callable[[list[Json]], list[Json]]
 
@@ -164,7 +164,7 @@ def _swapped(items: list[Json], first: int, second: int) -> list[Json]:
 def _dialect(view: CaseView, section: Section) -> Dialect:
     if section == "expected":
         return view.response_dialect
-    return view.input_dialect or (LEGACY_MESSAGES if view.format == "legacy" else V1_MESSAGES)
+    return view.input_dialect or chat_dialect(view.format, view.input_form)
 
 
 def _build(view: CaseView, section: Section, messages: Sequence[Message]) -> list[JsonObject]:
@@ -186,6 +186,10 @@ def _focused(
 def _update_message(view: CaseView, turn: Turn, change: Callable[[Json], Json]) -> JsonObject:
     if turn.section == "expected":
         return view.response.update(view.raw, lambda raws: update_at(raws, (turn.number,), change))
+    if turn.dialect is OPENAI_MESSAGES:  # a turn can be several items, or a bare string
+        turns = [each.raw for each in view.input_turns]
+        position = len(view.history) if turn.section == "prompt" else turn.number
+        return _with_listed_input(view, update_at(turns, (position,), change))
     case: JsonObject = update_at(view.raw, turn.path, change)
     return case
 
@@ -203,21 +207,31 @@ def _rearrange(view: CaseView, section: Section, change: Rearrange) -> JsonObjec
     if section == "expected":
         return view.response.update(view.raw, lambda raws: change(raws or []))
     prompt = view.prompt.raw if view.prompt else None
-    if prompt is None and view.input_dialect is not V1_MESSAGES:
+    if prompt is None and not view.has_chat_in_inputs:
         prompt = _build(view, "prompt", [Message(USER, ("",))])[0]
     return _with_input(view, change([turn.raw for turn in view.history]), prompt)
 
 
 def _with_input(view: CaseView, history: list[Json], prompt: JsonObject | None) -> JsonObject:
-    if _dialect(view, "history") is V1_MESSAGES:
-        inputs, messages = view.raw.get("inputs") or {}, [*history, prompt] if prompt else history
-        if view.input_dialect is None and inputs.get("messages"):
-            raise EvalSetError('The input "messages" is already used for something else.')
-        return {**view.raw, "inputs": {**inputs, "messages": messages}}
+    if _dialect(view, "history") is not LEGACY_MESSAGES:
+        return _with_listed_input(view, [*history, prompt] if prompt else history)
     key = conversation_key(view.raw)
     old = view.raw.get(key) or {}
     exchanges = _regroup(history, old.get("conversationHistory") or [])
     return {**view.raw, key: {**old, "conversationHistory": exchanges, "currentUserPrompt": prompt}}
+
+
+def _with_listed_input(view: CaseView, turns: list[Json]) -> JsonObject:
+    inputs = view.raw.get("inputs") or {}
+    if view.input_dialect is None and inputs.get("messages"):
+        raise EvalSetError('The input "messages" is already used for something else.')
+    messages: Json = turns
+    if _dialect(view, "history") is OPENAI_MESSAGES:
+        messages = flatten_turns(turns)
+        is_bare_prompt = len(messages) == 1 and messages[0].get("role") == "user"
+        if is_bare_prompt and isinstance(inputs.get("messages"), str):
+            messages = messages[0]["content"]
+    return {**view.raw, "inputs": {**inputs, "messages": messages}}
 
 
 def _regroup(messages: list[Json], old: list[Json]) -> list[Json]:

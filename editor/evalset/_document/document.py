@@ -5,20 +5,22 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from evalset._base.atomic_write import write_atomically
 from evalset._base.encoding import UTF8, Encoding, decode_json
 from evalset._base.errors import EvalSetError, errors_in, os_errors
+from evalset._base.memo import Memo
 from evalset._document.disk import ChangedOnDiskError, OnDisk, signature_of
 from evalset._document.save_limits import check_state, within_size
 from evalset._document.state import Case, State, read_state
 from evalset._document.timestamps import Stamper
 from evalset._document.transaction import Selection, Transaction
-from evalset._json.values import JsonObject
+from evalset._json.values import Json, JsonObject
 from evalset._json.write import write
+from evalset._model.case_view import CaseView, read_case
 from evalset._model.evaluators import Evaluator, SetContext
 from evalset._model.header import evaluator_ids
 from evalset._model.messages import Format
@@ -107,7 +109,19 @@ class Document:
         header = self.state.header
         file_name = self.path.name if self.path else "evaluation-set.json"
         set_id, ids = str(header.get("id")), evaluator_ids(header)
-        return SetContext(set_id, file_name, ids, self.evaluators, self._usual_simulation)
+        return SetContext(
+            set_id,
+            file_name,
+            ids,
+            self.evaluators,
+            self._usual_simulation,
+            self.workspace.input_form,
+            cache(partial(self.workspace.reply_field, header)),
+        )
+
+    def read_case(self, case: Json, owner: str | None = None, memo: Memo | None = None) -> CaseView:
+        """Read a case of this set as its agent would. Raises `UnreadableError`."""
+        return read_case(case, self.format, owner, memo, self.workspace.input_form)
 
     def _usual_simulation(self) -> JsonObject:
         """Kept for the last state, since an import asks once for each new case."""

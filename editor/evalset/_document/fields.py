@@ -105,7 +105,7 @@ def problem_with(document: Document, field: Field, text: str) -> EvalSetError | 
 
 def _apply_text(document: Document, field: Field, old: Json, text: str, memo: Memo | None) -> Json:
     value = read_json(text, field.value, len(field.path)) if field.kind == "json" else text
-    read = partial(read_case, format=document.format, owner=document.selection.owner, memo=memo)
+    read = partial(document.read_case, owner=document.selection.owner, memo=memo)
     if identical(value, field.value):
         return old  # an absent text is shown as an empty one, and stays absent
     new = field.write(old, lambda: read(old), value)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from evalset._formats.rewrite import Rewrite
 from evalset._json.values import JsonObject
+from evalset._model.case_view import chat_dialect
 from evalset._model.evaluators import SetContext
 from evalset._model.header import format_of
 from evalset._model.keys import (
@@ -17,7 +18,6 @@ from evalset._model.keys import (
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import USER, Format, Message
 from evalset._model.stamps import fresh_stamps, new_id, now
-from evalset._model.v1_messages import V1_MESSAGES
 
 _EXPECTATIONS = (*LEGACY_CRITERIA, CRITERIA_KEY, "conversationalExpectedOutput")
 
@@ -35,23 +35,25 @@ def blank_set(
 def blank_case(name: str, format: Format, context: SetContext, *, conversation: bool) -> JsonObject:
     """An empty case: a prompt with no expected messages, or no inputs and no output.
 
-    It simulates tools as the set's other cases do.
+    A chat is in the form that the agent takes. Tools are simulated as in the other cases.
     """
-    prompt, stamps = Message(USER, ("",)), fresh_stamps()
+    stamps = fresh_stamps()
+    dialect = chat_dialect(format, context.input_form)
+    prompt = dialect.build(Message(USER, ("",)), "prompt", stamps)
+    expects_messages = conversation and not context.reply_field()
+
     case: JsonObject = {"id": new_id(), "name": name, "inputs": {}}
+    if conversation and dialect is not LEGACY_MESSAGES:
+        case["inputs"] = {"messages": [prompt]}
     if format == "v1":
-        if conversation:
-            case["inputs"] = {"messages": [V1_MESSAGES.build(prompt, "prompt", stamps)]}
-        case |= _v1_expectations(context, {RESPONSE_KEY: []} if conversation else {})
+        case |= _v1_expectations(context, {RESPONSE_KEY: []} if expects_messages else {})
         return case | context.usual_simulation()
     case |= {"expectedOutput": {}, "expectedAgentBehavior": "", "evalSetId": context.set_id}
     case |= context.usual_simulation()
     case["createdAt"] = case["updatedAt"] = stamps.time
-    if conversation:
-        case["conversationalInputs"] = {
-            "conversationHistory": [],
-            "currentUserPrompt": LEGACY_MESSAGES.build(prompt, "prompt", stamps),
-        }
+    if conversation and dialect is LEGACY_MESSAGES:
+        case["conversationalInputs"] = {"conversationHistory": [], "currentUserPrompt": prompt}
+    if expects_messages:
         case["conversationalExpectedOutput"] = {"agentResponse": []}
     return case
 

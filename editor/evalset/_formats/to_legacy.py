@@ -13,6 +13,7 @@ from evalset._model.evaluators import SetContext
 from evalset._model.keys import EPOCH, RESPONSE_KEY, actual_key, get_field
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import AGENT, USER, Remark
+from evalset._model.openai_messages import OPENAI_MESSAGES
 from evalset._model.simulation import LEGACY_INPUT_KEYS, LEGACY_TOOL_KEYS, Simulation
 from evalset._model.stamps import Stamps
 
@@ -53,7 +54,9 @@ def case_to_legacy(view: CaseView, context: SetContext, memo: Memo) -> Converted
     _require(rewrite, evalSetId=context.set_id, createdAt=EPOCH, updatedAt=EPOCH)
 
     # Messages that do not fit the conversational fields stay in place; the SDK passes them on.
-    if view.prompt and _fits_legacy(view.input_turns, {USER, AGENT}, memo):
+    # So do OpenAI's, which the SDK would turn into messages that their agent cannot read.
+    is_uipath_chat = view.input_dialect is not OPENAI_MESSAGES
+    if is_uipath_chat and view.prompt and _fits_legacy(view.input_turns, {USER, AGENT}, memo):
         raws, losses = translate("input", view.input_turns, LEGACY_MESSAGES, _no_stamps, memo)
         rewrite.losses += losses
         rewrite.put("inputs", view.inputs)

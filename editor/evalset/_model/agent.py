@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evalset._json.values import Json, JsonObject, get_at
+from evalset._model.frameworks import Framework, InputForm, SeenMessages
 from evalset._model.tool_names import tool_key
 
 FUNCTION = "function"  # the kind of a coded agent's tool
@@ -36,16 +37,23 @@ class Project(NamedTuple):
     is_conversational: bool = False
     model: str = ""
     is_readable: bool = True  # False if its agent.json is broken, so that nothing is known
-    reads_history: bool = True  # UiPath gives a LlamaIndex agent only the first message
     is_marked_plain: bool = False  # "isConversational": false, which `uipath init` also writes
     instructions: str = ""  # its prompts, where they are known
     declared_name: str = ""
-    is_langgraph: bool = False
+    framework: Framework | None = None  # None for a low-code agent, and for plain functions
 
     @property
     def name(self) -> str:
         """Most agents have no name of their own, and go by their folder's."""
         return self.declared_name or self.root.name
+
+    @property
+    def input_form(self) -> InputForm:
+        return self.framework.input_form if self.framework else InputForm.UIPATH
+
+    @property
+    def seen_messages(self) -> SeenMessages:
+        return self.framework.seen_messages if self.framework else SeenMessages.ALL
 
     def tool(self, name: str) -> Tool | None:
         """The tool of that name, in either spelling."""
@@ -54,9 +62,12 @@ class Project(NamedTuple):
         return next(matches, None)
 
     def takes_messages(self, entry_name: Json = None) -> bool:
-        """Does its input schema have `messages`? An agent may chat without declaring it."""
+        """Is it known to take a list of `messages`? An agent may chat without declaring it."""
         entry = self.entry_point(entry_name)
-        return get_at(entry and entry.input_schema, ("properties", "messages")) is not None
+        schema = get_at(entry and entry.input_schema, ("properties", "messages"))
+        if self.input_form is InputForm.OPENAI:
+            return True
+        return schema is not None and get_at(schema, ("type",)) != "string"
 
     def takes_plain_inputs(self, entry_name: Json = None) -> bool:
         """Is the agent known not to be conversational?"""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import accumulate, chain
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from evalset._model.expectations import (
     group_copies,
     stored_copies,
 )
+from evalset._model.frameworks import InputForm
 from evalset._model.keys import (
     BEHAVIOR,
     CRITERIA_KEY,
@@ -36,6 +38,13 @@ from evalset._model.messages import (
     as_list,
     as_object,
 )
+from evalset._model.openai_messages import (
+    OPENAI_MESSAGES,
+    are_openai_messages,
+    group_items,
+    saved_path,
+    turn_items,
+)
 from evalset._model.simulation import LEGACY_INPUT_KEYS, LEGACY_TOOL_KEYS, STRATEGY_KEYS, Simulation
 from evalset._model.stamps import fresh_stamps
 from evalset._model.v1_messages import V1_MESSAGES, are_messages
@@ -54,8 +63,14 @@ class Turn(NamedTuple):
     dialect: Dialect
     opens_exchange: bool = False
 
+    def path_of(self, inner: JsonPath) -> JsonPath:
+        """Turn a path within `raw` into a path in the case."""
+        if self.dialect is OPENAI_MESSAGES:
+            return saved_path(self.path, self.raw, inner)
+        return (*self.path, *inner)
+
     def value_path(self, part: Part) -> JsonPath:
-        return (*self.path, *self.dialect.locate(self.raw, part))
+        return self.path_of(self.dialect.locate(self.raw, part))
 
     def part_path(self, part: Part) -> JsonPath:
         """The path that identifies a part in a selection. It stays the same while typing."""
@@ -63,7 +78,9 @@ class Turn(NamedTuple):
             return self.path
         inner = self.dialect.locate(self.raw, part)
         depth = {"text": 2, "call": 2, "attachment": 2, "result": 3}.get(part.kind)
-        return (*self.path, *inner[:depth])
+        if self.dialect is OPENAI_MESSAGES and part.item:
+            depth = None  # a call can be the turn's first item, and must not share its path
+        return self.path_of(inner[:depth])
 
 
 class CaseView(NamedTuple):
@@ -78,10 +95,16 @@ class CaseView(NamedTuple):
     response: Copies  # the list of expected messages
     output: Copies  # the expected output without those messages
     behavior: Copies
+    input_form: InputForm = InputForm.UIPATH  # the agent's, which the case may not follow
 
     @property
     def is_conversation(self) -> bool:
         return self.input_dialect is not None or bool(self.response.groups)
+
+    @property
+    def has_uipath_chat(self) -> bool:
+        """Does it have input or expected messages in one of UiPath's own two formats?"""
+        return self.input_dialect in (LEGACY_MESSAGES, V1_MESSAGES) or bool(self.response.groups)
 
     @property
     def has_legacy_response(self) -> bool:
@@ -89,10 +112,15 @@ class CaseView(NamedTuple):
         return self.response_dialect is LEGACY_MESSAGES and bool(self.response.groups)
 
     @property
+    def has_chat_in_inputs(self) -> bool:
+        """Is the conversation in `inputs.messages`, and not in a legacy case's own fields?"""
+        return self.input_dialect in (V1_MESSAGES, OPENAI_MESSAGES)
+
+    @property
     def inputs(self) -> JsonObject:
         """The inputs without the conversation."""
         inputs: JsonObject = self.raw.get("inputs") or {}
-        return without(inputs, "messages") if self.input_dialect is V1_MESSAGES else inputs
+        return without(inputs, "messages") if self.has_chat_in_inputs else inputs
 
     @property
     def criteria(self) -> CaseCriteria:
@@ -112,25 +140,39 @@ class CaseView(NamedTuple):
         return self.history if section == "history" else self.expected
 
     def reread(self, raw: JsonObject) -> CaseView:
-        return read_case(raw, self.format, self.owner)
+        return read_case(raw, self.format, self.owner, None, self.input_form)
 
 
 def read_case(
-    raw: Json, format: Format, owner: str | None = None, memo: Memo | None = None
+    raw: Json,
+    format: Format,
+    owner: str | None = None,
+    memo: Memo | None = None,
+    input_form: InputForm = InputForm.UIPATH,
 ) -> CaseView:
-    """Raises `UnreadableError`. With a `memo`, only messages that changed are read again."""
+    """Raises `UnreadableError`. With a `memo`, only messages that changed are read again.
+
+    A string in `messages` is a prompt only if `input_form` says that the agent takes it as one.
+    """
     case, memo = as_object(raw, "a case"), memo or Memo()
     if case.get("inputs") is not None:
         as_object(case["inputs"], "inputs")
     input_dialect: Dialect | None = None
     history: list[Turn] = []
     prompt = None
+    messages = get_at(case, MESSAGES_PATH)
     if format == "legacy" and case.get(key := conversation_key(case)) is not None:
         input_dialect = LEGACY_MESSAGES
         history, prompt = _legacy_input(as_object(case[key], key), key, memo)
-    elif are_messages(messages := get_at(case, MESSAGES_PATH)):
+    elif are_messages(messages):
         input_dialect = V1_MESSAGES
-        history, prompt = _v1_input(messages, memo)
+        history, prompt = _listed_input(V1_MESSAGES, messages, range(len(messages)), memo)
+    elif are_openai_messages(messages):
+        input_dialect = OPENAI_MESSAGES
+        history, prompt = _openai_input(messages, memo)
+    elif isinstance(messages, str) and input_form is InputForm.OPENAI:
+        input_dialect = OPENAI_MESSAGES
+        prompt = _text_prompt(messages)
 
     outputs = stored_copies(case, format, OUTPUT)
     no_output = [empty_copy(case, OUTPUT)]
@@ -162,15 +204,25 @@ def read_case(
         response,
         group_copies(rest, owner, no_output),
         group_copies(behaviors, owner, [empty_copy(case, BEHAVIOR)]),
+        input_form,
     )
 
 
-def try_read_case(raw: Json, format: Format, memo: Memo | None = None) -> CaseView | None:
+def try_read_case(
+    raw: Json, format: Format, memo: Memo | None = None, input_form: InputForm = InputForm.UIPATH
+) -> CaseView | None:
     """None for a case that is too malformed to read."""
     try:
-        return read_case(raw, format, None, memo)
+        return read_case(raw, format, None, memo, input_form)
     except UnreadableError:
         return None
+
+
+def chat_dialect(format: Format, input_form: InputForm) -> Dialect:
+    """Choose how a new chat is written. UiPath turns a legacy conversation into v1 messages."""
+    if input_form is InputForm.OPENAI:
+        return OPENAI_MESSAGES
+    return LEGACY_MESSAGES if format == "legacy" else V1_MESSAGES
 
 
 def conversation_key(case: JsonObject) -> str:
@@ -202,13 +254,28 @@ def _legacy_input(conversation: JsonObject, key: str, memo: Memo) -> tuple[list[
     return history, Turn("prompt", 0, (key, "currentUserPrompt"), raw, message, LEGACY_MESSAGES)
 
 
-def _v1_input(messages: list[Json], memo: Memo) -> tuple[list[Turn], Turn | None]:
-    def read(index: int, raw: Json) -> Turn:
-        message = V1_MESSAGES.read(raw, "history")
-        opens = index == 0 or message.role == USER
-        return Turn("history", index, (*MESSAGES_PATH, index), raw, message, V1_MESSAGES, opens)
+def _text_prompt(text: str) -> Turn:
+    raw = {"role": "user", "content": text}
+    return Turn("prompt", 0, MESSAGES_PATH, raw, Message(USER, (text,)), OPENAI_MESSAGES)
 
-    turns = memo.each("history", messages, read, MESSAGES_PATH)
+
+def _openai_input(items: list[Json], memo: Memo) -> tuple[list[Turn], Turn | None]:
+    turns = group_items(items)
+    starts = list(accumulate((len(turn_items(turn)) for turn in turns), initial=0))
+    return _listed_input(OPENAI_MESSAGES, turns, starts, memo)
+
+
+def _listed_input(
+    dialect: Dialect, messages: list[Json], starts: Sequence[int], memo: Memo
+) -> tuple[list[Turn], Turn | None]:
+    """Read `inputs.messages`. `starts` has the index in that list at which each turn starts."""
+
+    def read(index: int, raw: Json) -> Turn:
+        message = dialect.read(raw, "history")
+        opens = index == 0 or message.role == USER
+        return Turn("history", index, (*MESSAGES_PATH, starts[index]), raw, message, dialect, opens)
+
+    turns = memo.each("history", messages, read, (dialect, starts))
     if turns[-1].message.role != USER:
         return turns, None
     return turns[:-1], turns[-1]._replace(section="prompt", number=0, opens_exchange=False)

@@ -16,6 +16,7 @@ from evalset._model.evaluator_kinds import (
     EvaluatorKind,
     legacy_kind,
 )
+from evalset._model.frameworks import InputForm
 from evalset._model.keys import LEGACY_CRITERIA, OUTPUT, as_bool, both_spellings, get_field
 from evalset._model.messages import Format
 
@@ -166,13 +167,15 @@ def code_name(raw: JsonObject) -> str:
 
 
 class SetContext(NamedTuple):
-    """The facts about a set that are needed to convert one of its cases."""
+    """The facts about a set that are needed to make or convert one of its cases."""
 
     set_id: str
     file_name: str
     evaluator_ids: list[str]
     evaluators: Mapping[str, Evaluator]  # the files that were found, by id
     usual_simulation: Callable[[], JsonObject] = dict  # the keys that a new case starts with
+    input_form: InputForm = InputForm.UIPATH  # of a new chat
+    reply_field: Callable[[], str] = str  # the field for its reply; empty for expected messages
 
     @property
     def attached(self) -> list[Evaluator]:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from evalset._json.values import Json, JsonPath
 from evalset._model.agent import Project
 from evalset._model.keys import RESPONSE_KEY, snake_case
+from evalset._model.openai_messages import is_call
 from evalset._model.tool_names import tool_key
 
 # "simulation" takes a tool's display name; the others take the name under which it is called.
@@ -72,6 +73,9 @@ def tool_places(case: Json, only: Use | None = None) -> Iterator[ToolPlace]:
             for path, name in _follow(case, route):
                 if isinstance(name, str):
                     yield ToolPlace(name, use, path)
+    for path, item in _follow(case, "inputs.messages.*") if only in (None, "history") else ():
+        if is_call(item):
+            yield ToolPlace(item["name"], "history", (*path, "name"))
     for path, _ in _follow(case, "evaluationCriterias.*.toolCallsCount.*"):
         if isinstance(path[-1], str) and only in (None, "criteria"):
             yield ToolPlace(path[-1], "criteria", path, is_key=True)

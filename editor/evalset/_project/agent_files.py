@@ -9,19 +9,14 @@ from evalset._base.errors import EvalSetError, errors_in
 from evalset._json.parse import read_value
 from evalset._json.values import Json, JsonObject, get_at
 from evalset._model.agent import FUNCTION, EntryPoint, Project, Tool
+from evalset._model.frameworks import FRAMEWORKS, LANGGRAPH, LLAMAINDEX, Framework
 from evalset._model.tool_names import escalation_name, sanitize_tool_name, tool_key
 
 _SCHEMA_FILES = ("uipath.json", "entry-points.json")
-_CODED_FILES = (*_SCHEMA_FILES, "langgraph.json", "llama_index.json")
+_CODED_FILES = (*_SCHEMA_FILES, LANGGRAPH.config_file, LLAMAINDEX.config_file)
 # A framework's file overrides uipath.json, so that comes last.
 _ENTRY_POINT_TABLES = {
-    "langgraph.json": ("graphs",),
-    "llama_index.json": ("workflows",),
-    "openai_agents.json": ("agents",),
-    "google_adk.json": ("agents",),
-    "pydantic_ai.json": ("agents",),
-    "agent_framework.json": ("agents",),
-    "claude.json": ("agents",),
+    **{framework.config_file: (framework.table,) for framework in FRAMEWORKS},
     "uipath.json": ("functions", "agents"),
 }
 _MAX_LEVELS = 5  # enough for evals/<uuid>/eval-sets/ and one more folder below it
@@ -135,10 +130,10 @@ def _has_unlisted_tools(resource: JsonObject) -> bool:
 
 def _coded(root: Path) -> Project:
     """`uipath init` writes the schemas to entry-points.json; older versions, to uipath.json."""
-    config = _read(root / "uipath.json")
+    config, framework = _read(root / "uipath.json"), _framework(root)
     listed = _objects(_read(root / "entry-points.json"), "entryPoints")
     entries = {
-        name: EntryPoint(name, _schema(entry, "input"), _schema(entry, "output"))
+        name: EntryPoint(name, _schema(entry, "input"), _output_schema(entry, framework))
         for entry in listed or _objects(config, "entryPoints")
         if (name := _text(entry, "filePath"))
     }
@@ -152,10 +147,24 @@ def _coded(root: Path) -> Project:
         entry_points=tuple(entries.values()),
         tools=tuple(Tool(name, tool_key(name), FUNCTION) for name in tool_names),
         is_conversational=is_conversational is True,
-        is_langgraph=os.path.isfile(root / "langgraph.json"),
+        framework=framework,
         is_marked_plain=is_conversational is False,
-        reads_history=not os.path.isfile(root / "llama_index.json"),
     )
+
+
+def _framework(root: Path) -> Framework | None:
+    for framework in FRAMEWORKS:
+        if os.path.isfile(root / framework.config_file):
+            return framework
+    return None
+
+
+def _output_schema(entry: JsonObject, framework: Framework | None) -> JsonObject | None:
+    """LlamaIndex declares `messages` for a chat agent, which returns other fields."""
+    schema = _schema(entry, "output")
+    if framework is LLAMAINDEX and list(_schema(schema, "properties") or ()) == ["messages"]:
+        return {"type": "object", "properties": {name: {} for name in LLAMAINDEX.reply_fields}}
+    return schema
 
 
 def _graph_tools(holder: JsonObject, key: str) -> Iterator[str]:

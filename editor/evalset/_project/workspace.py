@@ -12,7 +12,8 @@ from evalset._json.parse import read_value
 from evalset._json.values import JsonObject
 from evalset._model.agent import Project
 from evalset._model.evaluators import Evaluator
-from evalset._model.header import selected_entry_point
+from evalset._model.frameworks import InputForm
+from evalset._model.header import evaluator_ids, selected_entry_point
 from evalset._project.agent_files import declared_entry_points, find_project
 from evalset._project.set_files import set_files
 
@@ -26,6 +27,22 @@ class Workspace:
     def agent(self) -> Project | None:
         """The nearest agent project above the set. Each call reads its files again."""
         return find_project(self.set_path)
+
+    @cached_property
+    def input_form(self) -> InputForm:
+        """The form in which the agent takes a chat, read once."""
+        agent = self.agent()
+        return agent.input_form if agent else InputForm.UIPATH
+
+    def reply_field(self, header: JsonObject) -> str:
+        """Name the output field in which a new chat expects the reply. Empty for messages."""
+        if self.takes_plain_inputs(header):
+            return ""
+        # Imported late, because it parses Python and the first frame does not need it.
+        from evalset._project.agent_output import AgentOutput
+
+        attached = [self.evaluators[id] for id in evaluator_ids(header) if id in self.evaluators]
+        return AgentOutput(self.agent(), selected_entry_point(header)).reply_field(attached)
 
     def takes_plain_inputs(self, header: JsonObject) -> bool:
         """Is the agent that this set runs known not to be conversational?"""

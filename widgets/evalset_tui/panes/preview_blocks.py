@@ -132,8 +132,8 @@ class Layout:
         return None
 
     def _find_lists(self, view: CaseView) -> None:
-        if view.input_dialect is V1_MESSAGES:
-            self._lists[MESSAGES_PATH] = True
+        if view.has_chat_in_inputs:
+            self._lists[MESSAGES_PATH] = view.input_dialect is V1_MESSAGES
         elif view.input_dialect is LEGACY_MESSAGES:
             self._lists[conversation_key(view.raw), HISTORY_KEY] = False
         for group in view.response.groups:

@@ -32,7 +32,8 @@ class Preview:
             return view.raw, view, []
         value, losses = convert_case(view, format, document.context, self._conversion_memo)
         try:
-            return value, read_case(value, format, view.owner, self._view_memo), losses
+            converted = read_case(value, format, view.owner, self._view_memo, view.input_form)
+            return value, converted, losses
         except UnreadableError:
             return value, None, losses
 

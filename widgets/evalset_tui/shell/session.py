@@ -17,7 +17,7 @@ from evalset._document.document import Document
 from evalset._document.fields import Field
 from evalset._document.state import Case, CaseKey
 from evalset._json.values import Json, JsonPath
-from evalset._model.case_view import CaseView, read_case
+from evalset._model.case_view import CaseView
 from evalset._model.messages import UnreadableError
 from evalset._model.tool_criteria import with_criteria_in_step
 from evalset_tui.shell.actions import EDITOR, Action, HandlerResult
@@ -249,7 +249,7 @@ class Session(BaseSession):
             watcher()
 
     def _read(self, case: Json) -> CaseView:
-        return read_case(case, self.document.format, self.document.selection.owner, self.memo)
+        return self.document.read_case(case, self.document.selection.owner, self.memo)
 
     def _refresh_rows(self, case: Case | None) -> None:
         selection = self.document.selection

@@ -10,13 +10,14 @@ from evalset._features.bulk.text_changes import Collector, TextChange
 from evalset._json.values import Json, JsonPath
 from evalset._model.equivalence import GENERATED_KEYS
 from evalset._model.keys import RESPONSE_KEY, both_spellings
+from evalset._model.openai_messages import are_openai_messages
 from evalset._model.tool_places import tool_places
 from evalset._model.v1_messages import are_messages
 
 _STRUCTURE = GENERATED_KEYS | both_spellings(
     "id", "evalSetId", "role", "mimeType", "uri", "type", "model", "source", "spanId"
 )
-_STRUCTURE |= {"ID", "MimeType", "toolCallsCount", "tool_calls_count"}
+_STRUCTURE |= {"ID", "MimeType", "call_id", "toolCallsCount", "tool_calls_count"}
 # Below these keys everything is the user's, even a key named "id".
 _DATA = {"arguments", "input", "value", "output", "args", "kwargs"}
 _DATA_BESIDE_MESSAGES = {"inputs", "expectedOutput", "expected_output"}
@@ -69,7 +70,8 @@ def _texts(value: Json, path: JsonPath, is_data: bool) -> Iterator[tuple[JsonPat
         is_data_object = not is_data and bool(path) and path[-1] in _DATA_BESIDE_MESSAGES
         for key, item in value.items():
             if is_data_object:
-                is_conversation = key in ("messages", RESPONSE_KEY) and are_messages(item)
+                is_chat = are_messages(item) or are_openai_messages(item)
+                is_conversation = key in ("messages", RESPONSE_KEY) and is_chat
                 yield from _texts(item, (*path, key), not is_conversation)
             elif is_data or key not in _STRUCTURE:
                 yield from _texts(item, (*path, key), is_data or key in _DATA)

@@ -32,6 +32,7 @@ RULE_MODULES = (
     "criteria",
     "expectations",
     "agent",
+    "framework",
     "agent_output",
 )
 CASE_CHECKS: tuple[Callable[[CheckedCase], Problems], ...] = tuple(

@@ -20,6 +20,7 @@ from evalset._model.keys import CRITERIA_KEY, RESPONSE_KEY, get_field
 from evalset._model.messages import Format
 from evalset._model.simulation import Simulation
 from evalset._project.agent_output import AgentOutput
+from evalset._project.framework_limits import FrameworkLimits
 from evalset._project.workspace import Workspace
 
 _SAMPLE_SIZE = 5
@@ -81,6 +82,7 @@ class CheckContext:
         entry = project.entry_point(header_info.entry_point) if project else None
         inputs, output = (entry.input_schema, entry.output_schema) if entry else (None, None)
         self.output = AgentOutput(project, header_info.entry_point)
+        self.limits = FrameworkLimits(project, header_info.entry_point)
         is_low_code_chat = bool(project and project.is_low_code and project.is_conversational)
         self.replies_as_uipath = is_low_code_chat or RESPONSE_KEY in self.output.fields
         # `uipath init` writes a field of type `str | None` as an optional "string".
@@ -108,4 +110,5 @@ class CheckedCase:
     @cached_property
     def view(self) -> CaseView | None:
         """None for a case too broken to read as a conversation."""
-        return try_read_case(self.case, self.format, self.context.memo)
+        context = self.context
+        return try_read_case(self.case, self.format, context.memo, context.workspace.input_form)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from evalset._base import text
 from evalset._json.style import INLINE
-from evalset._json.values import Json, JsonPath
+from evalset._json.values import Json, JsonObject, JsonPath
 from evalset._json.write import write
 from evalset._model.case_view import topic_of
 from evalset._model.keys import RESPONSE_KEY, evaluator_at
@@ -66,6 +66,13 @@ def rename(path: JsonPath, key: str, *, is_certain: bool = True) -> Fix:
 
 def remove(path: JsonPath, *, is_certain: bool = True) -> Fix:
     return Fix(f"remove {quoted(path[-1])}", (Edit("remove", path),), is_certain)
+
+
+def rewrite(old: JsonObject, new: JsonObject, title: str, *, is_certain: bool = True) -> Fix:
+    """Make the fix that turns one version of a case into another."""
+    edits = [Edit("remove", (key,)) for key in old if key not in new]
+    edits += [Edit("put", (key,), value) for key, value in new.items() if value is not old.get(key)]
+    return Fix(title, tuple(edits), is_certain)
 
 
 def did_you_mean(names: Sequence[str]) -> str:

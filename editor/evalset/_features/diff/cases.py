@@ -30,6 +30,8 @@ from evalset._model.evaluators import Evaluator
 from evalset._model.keys import CRITERIA_KEY, LEGACY_CRITERIA, actual_key, get_field
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import Format, Remark, Section, UnreadableError
+from evalset._model.openai_messages import OPENAI_MESSAGES
+from evalset._model.v1_messages import V1_MESSAGES
 
 _CONTENT = ("id", "name", "inputs", *LEGACY_CRITERIA)
 _CONVERSATION_KEYS = {
@@ -87,6 +89,7 @@ def _compare_views(comparison: Comparison, earlier: Side, later: Side) -> None:
     compare(
         Place("case"), name_facts(before.raw, of_case=True), name_facts(after.raw, of_case=True)
     )
+    _compare_forms(comparison, before, after)
     for section in _INPUT_SECTIONS:
         if dialect := after.input_dialect or before.input_dialect:
             turns = before.turns(section), after.turns(section)
@@ -116,9 +119,21 @@ def _compare_views(comparison: Comparison, earlier: Side, later: Side) -> None:
             compare_output_texts(comparison, earlier, later)
 
 
+def _compare_forms(comparison: Comparison, before: CaseView, after: CaseView) -> None:
+    """An agent that reads one form of messages can crash on the same chat in the other."""
+    if before.input_dialect and after.input_dialect and _form(before) != _form(after):
+        place = Place("inputs", field="form of the messages")
+        entries = Entry("form", _form(before)), Entry("form", _form(after))
+        comparison.differ(place, *entries, MESSAGES_PATH, partial(_restore_chat, before, after))
+
+
+def _form(view: CaseView) -> str:
+    return "OpenAI" if view.input_dialect is OPENAI_MESSAGES else "UiPath"
+
+
 def _message_errors(view: CaseView) -> Iterator[Remark]:
     """The values of generated ids and dates are not compared, but the agent needs valid ones."""
-    if view.input_dialect is LEGACY_MESSAGES:
+    if view.input_dialect is not V1_MESSAGES:
         return
     seen = set()
     for turn in view.input_turns:
@@ -132,10 +147,14 @@ def _message_errors(view: CaseView) -> Iterator[Remark]:
 
 
 def _splicer(before: CaseView, after: CaseView, section: Section) -> Splicer:
-    if before.input_dialect and after.input_dialect:
+    if before.input_dialect and after.input_dialect and _form(before) == _form(after):
         return input_splicer(after, section)
+    return lambda _, case: _restore_chat(before, after, case)  # it changed as a whole
+
+
+def _restore_chat(before: CaseView, after: CaseView, case: Json) -> Json:
     paths = [MESSAGES_PATH, *((conversation_key(view.raw),) for view in (before, after))]
-    return lambda _, case: restore(before.raw, paths, case)  # added or removed as a whole
+    return restore(before.raw, paths, case)
 
 
 def _inputs(comparison: Comparison, view: CaseView) -> Facts:

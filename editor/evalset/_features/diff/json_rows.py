@@ -15,6 +15,7 @@ from evalset._json.write import Verbatim
 from evalset._model.case_view import CaseView, Turn, topic_of, try_read_case
 from evalset._model.keys import both_spellings
 from evalset._model.messages import Format, Section
+from evalset._model.openai_messages import OPENAI_MESSAGES, turn_items
 
 _SECTIONS: dict[Section, str] = {
     "history": SECTIONS["history"],
@@ -54,7 +55,11 @@ def json_rows(before: Json, earlier: Format, after: Json, later: Format) -> list
 
 
 def _parts(turns: Sequence[Turn]) -> list[Part]:
-    return [Part(turn.path, turn.raw) for turn in turns]
+    parts = []
+    for turn in turns:
+        items = turn_items(turn.raw) if turn.dialect is OPENAI_MESSAGES else [turn.raw]
+        parts.append(Part(turn.path, items if len(items) > 1 else items[0]))
+    return parts
 
 
 def _without_messages(view: CaseView) -> JsonObject:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from evalset._features.diff.changes import INPUT, Entry
 from evalset._features.diff.comparison import MISSING, Comparison, Fact
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, is_blank, path_text
+from evalset._model import openai_messages
 from evalset._model.case_view import Turn
 from evalset._model.equivalence import (
     DATA,
@@ -18,6 +19,7 @@ from evalset._model.equivalence import (
 from evalset._model.keys import actual_key, get_field, is_overridden
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import AGENT, USER, ItemKind, Part, PartKind
+from evalset._model.openai_messages import OPENAI_MESSAGES
 from evalset._model.stamps import fresh_stamps
 from evalset._model.v1_messages import (
     ATTACHMENT_KEYS,
@@ -117,6 +119,8 @@ class TurnFacts(NamedTuple):
 
 
 def turn_facts(comparison: Comparison, turn: Turn) -> TurnFacts:
+    if turn.dialect is OPENAI_MESSAGES:
+        return TurnFacts(turn, list(_openai_extras(turn)))
     if turn.dialect is not LEGACY_MESSAGES:
         find_extras = _expected_extras if turn.section == "expected" else _input_extras
         return TurnFacts(turn, list(find_extras(turn)))
@@ -153,6 +157,22 @@ def _legacy_extras(turn: Turn) -> Iterator[Extra]:
     for at in range(len(turn.message.attachments)):
         yield from _unknown_keys(turn.raw["attachments"][at], _LEGACY_FILE, ("attachment", at))
     yield from _call_extras(turn, _LEGACY_CALL, _LEGACY_RESULT)
+
+
+def _openai_extras(turn: Turn) -> Iterator[Extra]:
+    yield from _unknown_keys(turn.raw, openai_messages.MESSAGE_KEYS, None)
+    if isinstance(blocks := turn.raw.get("content"), list):
+        for index, block in enumerate(blocks):
+            if isinstance(get_at(block, ("text",)), str):
+                yield from _unknown_keys(block, ("text",), None, "content", index)
+            else:
+                yield None, ("content", index), block
+    result_key = openai_messages.RESULT
+    for number, call in enumerate(turn.raw.get(openai_messages.CALLS, ())):
+        item: tuple[ItemKind, int] = ("call", number)
+        yield from _unknown_keys(call, openai_messages.CALL_KEYS, item)
+        result = call.get(result_key, {})
+        yield from _unknown_keys(result, openai_messages.RESULT_KEYS, item, result_key)
 
 
 def _expected_extras(turn: Turn) -> Iterator[Extra]:

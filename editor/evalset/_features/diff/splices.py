@@ -10,6 +10,7 @@ from evalset._model.case_view import MESSAGES_PATH, CaseView, conversation_key
 from evalset._model.keys import actual_key, get_field
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import USER, Section
+from evalset._model.openai_messages import OPENAI_MESSAGES, flatten_turns, group_items
 from evalset._model.stamps import new_id
 
 
@@ -24,8 +25,11 @@ Splicer: TypeAlias = Callable[[Splice, Json], Json]
 
 
 def input_splicer(view: CaseView, section: Section) -> Splicer:
+    offset = len(view.history) if section == "prompt" else 0
+    if view.input_dialect is OPENAI_MESSAGES:
+        return partial(_in_openai_items, offset)
     if view.input_dialect is not LEGACY_MESSAGES:
-        return partial(in_lists, [MESSAGES_PATH], len(view.history) if section == "prompt" else 0)
+        return partial(in_lists, [MESSAGES_PATH], offset)
     if section == "history":
         return partial(_in_exchanges, view)
     path = (conversation_key(view.raw), "currentUserPrompt")
@@ -45,6 +49,13 @@ def in_lists(paths: Sequence[JsonPath], offset: int, splice: Splice, case: Json)
             messages.insert(at, raw)
         case = set_at(case, path, messages)
     return case
+
+
+def _in_openai_items(offset: int, splice: Splice, case: Json) -> Json:
+    turns = group_items(get_at(case, MESSAGES_PATH))
+    at = offset + splice.at
+    turns[at : at + splice.removes] = [] if splice.raw is None else [splice.raw]
+    return set_at(case, MESSAGES_PATH, flatten_turns(turns))
 
 
 def _in_exchanges(view: CaseView, splice: Splice, case: Json) -> Json:

@@ -22,6 +22,7 @@ from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, update_at
 from evalset._model.case_view import Turn
 from evalset._model.dialect import Dialect
 from evalset._model.messages import AGENT, USER, ItemKind, Part
+from evalset._model.openai_messages import OPENAI_MESSAGES
 from evalset._model.stamps import fresh_stamps
 
 _ROLES = (USER, AGENT)
@@ -80,6 +81,8 @@ def _aligned(
 def _as_stored(turn: Turn, dialect: Dialect) -> JsonObject:
     if turn.dialect is dialect:
         return turn.raw
+    if dialect is OPENAI_MESSAGES:  # never saved: a chat in another form is reverted as a whole
+        return dialect.build(turn.message._replace(attachments=()), turn.section, fresh_stamps())
     return dialect.build(turn.message, turn.section, fresh_stamps())
 
 
@@ -170,7 +173,7 @@ class _TurnPair:
             place = self.place.at(f"{_ITEMS[kind]} {number}")
             slot = slots[position] if position < len(slots) else len(self.turn.raw.get(key) or ())
             source = sources[old : old + 1] if old is not None else []
-            path = (*self.turn.path, key, slot)
+            path = self.turn.path_of((key, slot))
             if old is None or new is None:
                 revert = self.edit(partial(_spliced, key, slot, new is not None, source))
                 earlier = None if old is None else olds[old]

@@ -10,7 +10,7 @@ from evalset._document.line_finder import LineFinder
 from evalset._document.state import Case
 from evalset._formats.message_extras import message_extras
 from evalset._json.values import JsonPath, is_blank
-from evalset._model.case_view import CaseView, read_case, topic_of
+from evalset._model.case_view import CaseView, topic_of
 from evalset._model.messages import UnreadableError
 
 AddNote: TypeAlias = Callable[[JsonPath, str], None]
@@ -29,7 +29,7 @@ class Export:
         for case in self.document.cases:
             note = partial(self._note, case)
             try:
-                view = read_case(case.node.peek(), self.document.format)
+                view = self.document.read_case(case.node.peek())
             except UnreadableError as error:
                 self.skipped += 1
                 note((), f"a case that cannot be read is left out: {error}")

@@ -185,7 +185,7 @@ class Batch:
 
 def _read(document: Document, case: Case) -> CaseView:
     try:
-        return read_case(case.node.peek(), document.format)
+        return document.read_case(case.node.peek())
     except UnreadableError as error:
         raise document.error(f'case "{case.label}" cannot be varied: {error}') from None
 

@@ -11,8 +11,9 @@ from evalset._json.style import INLINE
 from evalset._json.values import Json, JsonObject
 from evalset._json.write import write
 from evalset._model.agent import Tool
-from evalset._model.case_view import CaseView, read_case
+from evalset._model.case_view import CaseView
 from evalset._model.evaluators import SetContext
+from evalset._model.frameworks import InputForm
 from evalset._model.keys import BEHAVIOR, get_field
 from evalset._model.simulation import Simulation, usual_simulation
 
@@ -39,10 +40,12 @@ def read_profile(document: Document, tally: Tally, original: CaseView | None) ->
         is_conversation = original.is_conversation
     elif document.workspace.takes_plain_inputs(state.header):
         is_conversation = False
+    elif document.workspace.input_form is InputForm.OPENAI:
+        is_conversation = True
     else:
         is_conversation = 2 * len(tally.exchanges) >= len(tally.prompts)
     first = state.case(tally.prompts[0][0]) if tally.prompts else None
-    example = original or (read_case(first.node.peek(), state.format) if first else None)
+    example = original or (document.read_case(first.node.peek()) if first else None)
 
     inputs = catalog.side_schema("inputs", hidden_key="messages" if is_conversation else "")
     output = None if is_conversation else catalog.side_schema("output")

@@ -11,6 +11,7 @@ from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.notes import Note, Notes, Place, line_of
 from evalset._base.progress import track
 from evalset._base.text import pluralize, quoted
+from evalset._document.agent_form import as_openai_can_store, reply_losses
 from evalset._document.branches import case_from, forked_case
 from evalset._document.case_adapter import CaseAdapter
 from evalset._document.case_names import name_from
@@ -29,6 +30,7 @@ from evalset._formats.conversion import convert_case
 from evalset._json.values import JsonObject, is_blank
 from evalset._json.write import write
 from evalset._model.case_view import CaseView, read_case
+from evalset._model.frameworks import InputForm
 from evalset._model.messages import USER, Message, UnreadableError
 
 MAX_COPIED_MB = 100
@@ -119,7 +121,8 @@ def _whole_conversations(
     format, context = target.format, target.context
     for chat in source.chats:
         if (earlier := len(chat.prompts()) - 1) > 0:
-            yield chat.start, case_from(chat.messages, "", format, context), earlier
+            messages = [each._replace(attachments=()) for each in chat.messages]
+            yield chat.start, case_from(messages, "", format, context), earlier
     if (document := source.document) is not None:
         lines = LineFinder(document.state)
         for case in document.cases:
@@ -155,7 +158,7 @@ class _Importer:
         if chat.inputs and not chat.messages:
             yield self._from_values(chat, notes)
             return
-        messages, prompts = chat.messages, chat.prompts()
+        messages, prompts = self._storable_messages(chat, notes), chat.prompts()
         spans = zip(prompts, [*prompts[1:], len(messages)], strict=False)
         turns = list(enumerate((_without_blank_answer(messages, *span) for span in spans), 1))
         answered = [(number, (start, end)) for number, (start, end) in turns if end > start + 1]
@@ -166,11 +169,24 @@ class _Importer:
         last_start, last_end = wanted[-1][1]
         _note_last_turn(chat, last_start, last_end, notes, has_answer=bool(answered))
         for number, (start, end) in track(wanted, "making") if self._each_turn else wanted[-1:]:
+            for note in reply_losses(messages[start + 1 : end], self._context.reply_field()):
+                notes.add(chat.places[start], note)
             name = chat.name or name_from(messages[start].text)
             if chat.name and self._each_turn and len(turns) > 1:
                 name += f" (turn {number})"
             name = self._adapter.names.take(name)
             yield self._filled(case_from(messages[:end], name, self._format, self._context), chat)
+
+    def _storable_messages(self, chat: Chat, notes: Notes) -> Sequence[Message]:
+        if self._context.input_form is not InputForm.OPENAI:
+            return chat.messages
+        messages = []
+        for message, place in zip(chat.messages, chat.places, strict=True):
+            stored, left_out = as_openai_can_store(message)
+            messages.append(stored)
+            for note in left_out:
+                notes.add(place, note)
+        return messages
 
     def _from_values(self, chat: Chat, notes: Notes) -> JsonObject:
         if not (chat.output or chat.behavior):
@@ -183,7 +199,10 @@ class _Importer:
         if chat.inputs:
             case = set_side(read_case(case, self._format), "inputs", chat.inputs)
         if chat.output:
-            case = set_side(read_case(case, self._format), "output", chat.output)
+            view = read_case(case, self._format)
+            reply = view.output.value  # if the agent answers in a field
+            is_merged = isinstance(reply, dict) and isinstance(chat.output, dict)
+            case = set_side(view, "output", reply | chat.output if is_merged else chat.output)
         if chat.behavior:
             case = write_behavior(read_case(case, self._format), chat.behavior)
         return case

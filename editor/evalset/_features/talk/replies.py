@@ -13,6 +13,7 @@ from evalset._features.talk.chat import Chat, Exchange
 from evalset._formats.blank import blank_set
 from evalset._json.style import INLINE
 from evalset._json.write import write
+from evalset._model.frameworks import SeenMessages
 from evalset._model.header import CASES_KEY
 from evalset._model.messages import AGENT, Message
 
@@ -30,7 +31,7 @@ def reply_run(
     document: Document, chat: Chat, exchange: Exchange, entry_point: str, warm: WarmRunner
 ) -> Run:
     agent = document.workspace.agent()
-    if agent and not agent.reads_history and chat.before(exchange):
+    if agent and agent.seen_messages is SeenMessages.FIRST and chat.before(exchange):
         raise EvalSetError("UiPath gives this agent only a chat's first message; start a new chat")
     context = document.context._replace(evaluator_ids=[])
     case = open_case(chat, exchange, document.format, context).raw

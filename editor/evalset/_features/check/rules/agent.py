@@ -17,6 +17,7 @@ from evalset._formats.schema_check import Unchecked
 from evalset._json.values import JsonPath
 from evalset._model.agent import Project
 from evalset._model.messages import Part, Remark
+from evalset._model.openai_messages import OPENAI_MESSAGES
 from evalset._model.tool_criteria import derived_key, find_drifts
 
 
@@ -71,6 +72,8 @@ def agent_inputs(checked: CheckedCase) -> Problems:
     if (project := context.project) is None or (view := checked.view) is None:
         return
     inputs, has_messages = view.inputs, view.input_dialect is not None
+    if view.input_dialect is OPENAI_MESSAGES:  # the agent gets them as written, like any input
+        inputs, has_messages = view.raw["inputs"], False
     if has_messages:
         path = view.input_turns[0].path if view.input_turns else ("inputs",)
         if project.takes_plain_inputs(context.header_info.entry_point):
@@ -83,9 +86,6 @@ def agent_inputs(checked: CheckedCase) -> Problems:
                 ' set it to true, or run "uipath init" to list the inputs in entry-points.json'
             )
             yield Problem("not-conversational", path, message)
-        if not project.reads_history and len(view.input_turns) > 1:
-            message = "a LlamaIndex agent receives only the first message, and never the prompt"
-            yield Problem("unseen-history", path, f"{message}; remove the history")
         if project.takes_messages(context.header_info.entry_point):
             inputs = {**inputs, "messages": []}  # they have checks of their own
     check = context.seed_check if checked.simulation.inputs.is_on else context.input_check
@@ -113,5 +113,5 @@ def criteria_drift(checked: CheckedCase) -> Problems:
 
 
 declare_rules(warnings="tool-spelling unknown-tool tool-arguments criteria-drift")
-declare_rules(warnings="agent-schema unchecked-schema not-conversational unseen-history")
+declare_rules(warnings="agent-schema unchecked-schema not-conversational")
 CHECKS = (tool_calls, simulated_tools, agent_inputs, agent_output, criteria_drift)

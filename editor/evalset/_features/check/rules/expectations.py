@@ -13,7 +13,6 @@ from evalset._model.evaluators import Evaluator, target_path
 from evalset._model.keys import BEHAVIOR, OUTPUT, RESPONSE_KEY, actual_key, get_field
 from evalset._model.tool_criteria import DERIVED_KEYS
 from evalset._model.tool_names import sanitize_tool_name
-from evalset._model.v1_messages import V1_MESSAGES
 
 
 def expectations(checked: CheckedCase) -> Problems:
@@ -166,7 +165,7 @@ def conversation(checked: CheckedCase) -> Problems:
         project = checked.context.project
         needs_messages = project and project.is_conversational and not view.inputs.get("messages")
         is_unread = view.input_dialect is None and (needs_messages or not any(view.inputs.values()))
-        if not checked.simulation.inputs.is_on and (is_unread or view.input_dialect is V1_MESSAGES):
+        if not checked.simulation.inputs.is_on and (is_unread or view.has_chat_in_inputs):
             path = view.history[-1].path if view.history else ("inputs",)
             yield Problem("empty-prompt", path, "no user message comes last, so there is no prompt")
     elif not (

@@ -1,0 +1,110 @@
+"""The agent frameworks that UiPath runs, and what its runtime for each one does.
+
+docs/frameworks.md names the versions that these facts were checked with.
+"""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class InputForm(Enum):
+    """How a chat is written in `inputs.messages`."""
+
+    UIPATH = auto()  # messages with "contentParts"
+    OPENAI = auto()  # messages with "role" and "content", or only the prompt as a string
+
+
+class SeenMessages(Enum):
+    """Which of a case's input messages reach the agent."""
+
+    ALL = auto()
+    LAST = auto()
+    FIRST = auto()
+
+
+class ToolSpans(Enum):
+    """How a tool call appears in the trace, which is all that UiPath's tool evaluators read."""
+
+    COMPLETE = auto()
+    BARE_SINGLE_TEXT = auto()  # if a tool's only argument is a string, its name is left out
+    WRAPPED_ARGUMENTS = auto()  # the arguments are inside "kwargs"
+    NAME_ONLY = auto()  # no arguments and no result, unless sensitive data is switched on
+    RANDOM_ID = auto()  # evaluators match the id of the call, and not the name of the tool
+    NONE = auto()  # the project has switched the framework's tracing off
+
+
+class Framework(NamedTuple):
+    title: str
+    config_file: str  # it lists the entry points
+    table: str  # their key in that file
+    input_form: InputForm = InputForm.UIPATH
+    needs_content_parts: bool = False  # does it miss a prompt that is written in another form?
+    seen_messages: SeenMessages = SeenMessages.ALL
+    reply_fields: tuple[str, ...] = ()  # the output of an agent that replies in words, if known
+    tool_spans: ToolSpans = ToolSpans.COMPLETE
+
+
+LANGGRAPH = Framework(
+    "LangGraph",
+    "langgraph.json",
+    "graphs",
+    reply_fields=("messages",),
+    tool_spans=ToolSpans.BARE_SINGLE_TEXT,
+)
+LLAMAINDEX = Framework(
+    "LlamaIndex",
+    "llama_index.json",
+    "workflows",
+    needs_content_parts=True,
+    seen_messages=SeenMessages.FIRST,
+    reply_fields=(
+        "response",
+        "structured_response",
+        "current_agent_name",
+        "tool_calls",
+        "retry_messages",
+    ),
+    tool_spans=ToolSpans.WRAPPED_ARGUMENTS,
+)
+OPENAI_AGENTS = Framework(
+    "OpenAI Agents",
+    "openai_agents.json",
+    "agents",
+    input_form=InputForm.OPENAI,
+    reply_fields=("result",),
+)
+GOOGLE_ADK = Framework(
+    "Google ADK",
+    "google_adk.json",
+    "agents",
+    seen_messages=SeenMessages.LAST,
+    reply_fields=("messages",),
+    tool_spans=ToolSpans.RANDOM_ID,
+)
+PYDANTIC_AI = Framework(
+    "Pydantic AI",
+    "pydantic_ai.json",
+    "agents",
+    needs_content_parts=True,
+    seen_messages=SeenMessages.LAST,
+    reply_fields=("messages",),
+)
+AGENT_FRAMEWORK = Framework(
+    "Agent Framework",
+    "agent_framework.json",
+    "agents",
+    seen_messages=SeenMessages.LAST,
+    reply_fields=("messages",),
+    tool_spans=ToolSpans.NAME_ONLY,
+)
+CLAUDE_SDK = Framework("Claude Agent SDK", "claude.json", "agents")  # no limit of it is known
+
+FRAMEWORKS = (
+    LANGGRAPH,
+    LLAMAINDEX,
+    OPENAI_AGENTS,
+    GOOGLE_ADK,
+    PYDANTIC_AI,
+    AGENT_FRAMEWORK,
+    CLAUDE_SDK,
+)

@@ -1,0 +1,251 @@
+"""Input messages as OpenAI Agents takes them: `{"role", "content"}`, and items for tool calls.
+
+The file has a flat list, in which a call and its result are items of their own:
+
+    {"role": "assistant", "content": "Let me look."}
+    {"type": "function_call", "call_id": "c1", "name": "find", "arguments": "{}"}
+    {"type": "function_call_output", "call_id": "c1", "output": "shipped"}
+
+Edits expect one object for each turn. `group_items` therefore nests the calls in their message and
+each result in its call, under keys that are never saved. `flatten_turns` undoes that.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from evalset._base.errors import EvalSetError
+from evalset._json.parse import parse_if_json
+from evalset._json.style import INLINE
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at, without
+from evalset._json.write import write
+from evalset._model.dialect import unknown_key_losses
+from evalset._model.messages import (
+    AGENT,
+    USER,
+    Attachment,
+    Call,
+    ItemKind,
+    Message,
+    Part,
+    Remark,
+    Result,
+    Section,
+)
+from evalset._model.stamps import Stamps
+from evalset._model.tool_names import tool_key
+
+CALLS = "+calls"
+RESULT = "+result"
+CALL_TYPE = "function_call"
+RESULT_TYPE = "function_call_output"
+MESSAGE_KEYS = frozenset({"role", "content", CALLS})
+CALL_KEYS = frozenset({"type", "call_id", "name", "arguments", RESULT})
+RESULT_KEYS = frozenset({"type", "call_id", "output"})
+_ROLES = {"user": USER, "assistant": AGENT}
+_NO_ATTACHMENTS = "OpenAI Agents messages cannot hold UiPath attachments"
+
+
+def are_openai_messages(value: Json) -> bool:
+    """Tell a list of such messages from any other input that is named `messages`."""
+    if not isinstance(value, list) or not any(map(_is_message, value)):
+        return False
+    return all(_is_message(item) or _is_typed_item(item) for item in value)
+
+
+def _is_message(item: Json) -> bool:
+    if not isinstance(item, dict) or not isinstance(item.get("role"), str):
+        return False
+    return "content" in item and isinstance(item["content"], str | list | None)
+
+
+def _is_typed_item(item: Json) -> bool:
+    return isinstance(item, dict) and "role" not in item and isinstance(item.get("type"), str)
+
+
+def group_items(items: Sequence[JsonObject]) -> list[JsonObject]:
+    """Make one object of each turn: an optional agent message, its calls, and their results."""
+    turns: list[JsonObject] = []
+    for item in items:
+        last = turns[-1] if turns else {}
+        if is_call(item):
+            if _takes_more_calls(last):
+                turns[-1] = {**last, CALLS: [*last.get(CALLS, ()), item]}
+            else:
+                turns.append({CALLS: [item]})
+            continue
+        number = _answered_call(last, item)
+        if number is None:
+            turns.append(item)
+        else:
+            turns[-1] = set_at(last, (CALLS, number, RESULT), item)
+    return turns
+
+
+def is_call(item: Json) -> bool:
+    return get_at(item, ("type",)) == CALL_TYPE and isinstance(item.get("name"), str)
+
+
+def _takes_more_calls(turn: JsonObject) -> bool:
+    if CALLS in turn:
+        return not any(RESULT in call for call in turn[CALLS])
+    return turn.get("role") == "assistant"
+
+
+def _answered_call(turn: JsonObject, item: JsonObject) -> int | None:
+    """Find the call that `item` answers. Results must be in order, so that flattening keeps it."""
+    if item.get("type") != RESULT_TYPE:
+        return None
+    found = None
+    for number, call in enumerate(turn.get(CALLS, ())):
+        if RESULT in call:
+            found = None
+        elif found is None and call.get("call_id") == item.get("call_id"):
+            found = number
+    return found
+
+
+def flatten_turns(turns: Sequence[JsonObject]) -> list[JsonObject]:
+    """Make the list to save. Grouping it again gives the same turns."""
+    items: list[JsonObject] = []
+    previous: JsonObject = {}
+    for turn in turns:
+        own = turn_items(turn)
+        # Without a message of its own, the turn would vanish or join the one before it.
+        if not own or (is_call(own[0]) and _takes_more_calls(previous)):
+            items.append({"role": "assistant", "content": ""})
+        items += own
+        previous = turn if turn.get(CALLS) else items[-1]
+    return items
+
+
+def turn_items(turn: JsonObject) -> list[JsonObject]:
+    """List the items that the file has for one turn."""
+    if CALLS not in turn:
+        return [turn]
+    message, calls = without(turn, CALLS), turn[CALLS]
+    items = [message] if message else []
+    items += [without(call, RESULT) for call in calls]
+    items += [call[RESULT] for call in calls if RESULT in call]
+    return items
+
+
+def saved_path(turn_path: JsonPath, turn: JsonObject, inner: JsonPath) -> JsonPath:
+    """Turn a path within a grouped turn into a path in the case."""
+    *list_path, start = turn_path
+    if not isinstance(start, int):  # the whole chat is one string
+        return turn_path
+    if inner[:1] != (CALLS,) or CALLS not in turn or len(inner) == 1:
+        return (*turn_path, *inner)
+    calls, number, rest = turn[CALLS], int(inner[1]), inner[2:]
+    first_call = start + ("role" in turn)
+    if rest[:1] == (RESULT,) and RESULT in calls[number]:
+        earlier_results = sum(RESULT in call for call in calls[:number])
+        return (*list_path, first_call + len(calls) + earlier_results, *rest[1:])
+    return (*list_path, first_call + number, *rest)
+
+
+def text_paths(turn: JsonObject) -> list[JsonPath]:
+    """Locate each text. The content is a string, or a list of blocks."""
+    content = turn.get("content")
+    if isinstance(content, str):
+        return [("content",)]
+    paths: list[JsonPath] = []
+    for index, block in enumerate(content if isinstance(content, list) else ()):
+        if isinstance(get_at(block, ("text",)), str):
+            paths.append(("content", index, "text"))
+    return paths
+
+
+def _as_text(value: Json) -> str:
+    """Arguments and results are stored as text."""
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else write(value, INLINE)
+
+
+def _result_item(call_id: Json, value: Json) -> JsonObject:
+    return {"type": RESULT_TYPE, "call_id": call_id, "output": _as_text(value)}
+
+
+def _read_call(call: JsonObject) -> Call:
+    result = None
+    if RESULT in call:
+        result = Result(parse_if_json(call[RESULT].get("output")))
+    return Call(call["name"], parse_if_json(call.get("arguments")), result)
+
+
+class OpenAIMessages:
+    def read(self, raw: Json, section: Section) -> Message:
+        role = raw.get("role", raw.get("type", "assistant"))
+        texts = tuple(get_at(raw, path) for path in text_paths(raw))
+        calls = tuple(map(_read_call, raw.get(CALLS, ())))
+        return Message(_ROLES.get(role) or f'"{role}"', texts or ("",), calls)
+
+    def build(self, message: Message, section: Section, stamps: Stamps) -> JsonObject:
+        if message.attachments:
+            raise EvalSetError(_NO_ATTACHMENTS)
+        role = "user" if message.role == USER else "assistant"
+        turn: JsonObject = {}
+        if message.text or not message.calls:
+            turn = {"role": role, "content": message.text}
+        if message.calls:
+            turn[CALLS] = [self.build_item(call, section, stamps) for call in message.calls]
+        return turn
+
+    def build_item(self, item: Call | Attachment, section: Section, stamps: Stamps) -> JsonObject:
+        """Every call gets a result, because OpenAI's API refuses a call that has none."""
+        if isinstance(item, Attachment):
+            raise EvalSetError(_NO_ATTACHMENTS)
+        call_id = "call_" + next(stamps.ids).replace("-", "")
+        return {
+            "type": CALL_TYPE,
+            "call_id": call_id,
+            "name": tool_key(item.name),
+            "arguments": _as_text(item.arguments or {}),
+            RESULT: _result_item(call_id, item.result and item.result.value),
+        }
+
+    def slots(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
+        if kind == "attachment":
+            return "+attachments", []
+        return CALLS, list(range(len(raw.get(CALLS, ()))))
+
+    def locate(self, raw: JsonObject, part: Part) -> JsonPath:
+        if part.kind == "text":
+            return (text_paths(raw) or [("content",)])[part.number]
+        if part.kind in ("result", "error"):
+            return (CALLS, part.number, RESULT, "output")
+        return (CALLS, part.number, "arguments" if part.kind == "arguments" else "name")
+
+    def write(
+        self, raw: JsonObject, section: Section, part: Part, value: Json, stamps: Stamps
+    ) -> Json:
+        if part.kind == "error":
+            raise EvalSetError("OpenAI Agents has no error flag. Write the error as the result.")
+        if part.kind == "text" and not text_paths(raw):
+            return _with_first_text(raw, value)
+        path = self.locate(raw, part)
+        if part.kind == "result" and get_at(raw, path[:-1]) is None:
+            call_id = raw[CALLS][part.number].get("call_id")
+            return set_at(raw, path[:-1], _result_item(call_id, value))
+        return set_at(raw, path, _as_text(value))
+
+    def losses(self, raw: JsonObject, section: Section, message: Message) -> Iterator[Remark]:
+        yield from unknown_key_losses(raw, MESSAGE_KEYS | {"type"}, ())
+        content = raw.get("content")
+        for index, block in enumerate(content if isinstance(content, list) else ()):
+            if not isinstance(get_at(block, ("text",)), str):
+                yield Remark(("content", index), "a block that is not text is dropped")
+
+
+def _with_first_text(turn: JsonObject, text: str) -> JsonObject:
+    if not text:
+        return turn
+    if "role" not in turn and CALLS not in turn:
+        raise EvalSetError("This item is not a message. Change it in the case's JSON.")
+    content: Json = text
+    if turn.get("content"):  # it has only other blocks, such as an image
+        content = [{"type": "input_text", "text": text}, *turn["content"]]
+    return {"role": "assistant", **turn, "content": content}
+
+
+OPENAI_MESSAGES = OpenAIMessages()

@@ -1,0 +1,235 @@
+"""What a case asks for that UiPath's runtime for the agent's framework cannot do."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from evalset._base.dotenv import read_dotenv
+from evalset._base.text import quoted, quoted_list
+from evalset._json.values import Json, JsonPath, get_at
+from evalset._model.agent import Project
+from evalset._model.case_view import MESSAGES_PATH, CaseView
+from evalset._model.evaluator_kinds import TOOL_OUTPUTS
+from evalset._model.evaluators import Evaluator
+from evalset._model.frameworks import OPENAI_AGENTS, Framework, InputForm, SeenMessages, ToolSpans
+from evalset._model.openai_messages import OPENAI_MESSAGES
+from evalset._model.tool_criteria import ARGUMENTS, COMPARISONS, COUNT, ORDER, TOOL_KEYS
+from evalset._model.tool_names import tool_key
+from evalset._project.agent_source import Module, read_modules
+from evalset._project.source_schemas import Function, keyword, last_name, literal
+from evalset._project.source_tools import tools_in
+
+WRONG_FORM = "bad-message"
+UNSEEN_HISTORY = "unseen-history"
+UNSEEN_CALLS = "unseen-calls"
+
+_OWN_SPAN = 'add @traced(span_type="tool") to the tool'
+_CAUSES = {
+    ToolSpans.BARE_SINGLE_TEXT: (
+        "LangGraph records a tool's only argument without its name if it is a string; "
+        f"expect no arguments here, or {_OWN_SPAN}"
+    ),
+    ToolSpans.WRAPPED_ARGUMENTS: (
+        f'LlamaIndex records the arguments inside "kwargs"; expect them there, or {_OWN_SPAN}'
+    ),
+    ToolSpans.NAME_ONLY: (
+        f"Agent Framework records only the name of a call; detach this evaluator, or {_OWN_SPAN}"
+    ),
+    ToolSpans.RANDOM_ID: (
+        "Google ADK gives each call a random id, which UiPath compares in place of its name; "
+        f"detach this evaluator, or {_OWN_SPAN}"
+    ),
+    ToolSpans.NONE: (
+        "the project switches off the tracing of OpenAI Agents, so no call is recorded; "
+        f"switch it on, or {_OWN_SPAN}"
+    ),
+}
+
+
+class FrameworkLimit(NamedTuple):
+    code: str  # of the check that reports it
+    path: JsonPath  # within the case
+    message: str
+    evaluator_id: str = ""  # the evaluator that cannot pass; empty for a limit of the input
+    is_wrong_form: bool = False  # would the same chat work in the agent's own form?
+
+
+class _ExpectedUse(NamedTuple):
+    """A call that must be in the trace for an evaluator to give a full score."""
+
+    tool: str
+    arguments: Json = None
+
+
+class FrameworkLimits:
+    """The limits of one agent. Its source is read once, and only if a case expects a call."""
+
+    def __init__(self, project: Project | None, entry_name: Json = None) -> None:
+        self._project = project
+        self._entry_name = entry_name
+
+    def of_case(self, view: CaseView, attached: Iterable[Evaluator]) -> list[FrameworkLimit]:
+        """List the limits that a case runs into. `attached` are the set's evaluators."""
+        if self._project is None or self._project.framework is None:
+            return []
+        if view.has_uipath_chat and self._project.takes_plain_inputs(self._entry_name):
+            return []  # "not-conversational" says more
+        limits = list(self._input_limits(view, self._project.framework))
+        for evaluator in attached:
+            if evaluator.reads in TOOL_KEYS and evaluator.id in view.criteria.entries:
+                limits += self._tool_limits(view, evaluator)
+        return limits
+
+    def _input_limits(self, view: CaseView, framework: Framework) -> Iterator[FrameworkLimit]:
+        turns = view.input_turns
+        if turns and view.input_dialect is not OPENAI_MESSAGES:
+            yield from _limits_of_uipath_messages(view, framework)
+            return
+        is_text = isinstance(get_at(view.raw, MESSAGES_PATH), str)
+        if (turns or is_text) and framework.needs_content_parts and self._may_want_content_parts():
+            message = (
+                f'UiPath gives a {framework.title} agent only messages with "contentParts", '
+                "so this prompt never reaches it; write the case as a UiPath conversation"
+            )
+            yield FrameworkLimit(UNSEEN_HISTORY, MESSAGES_PATH, message, is_wrong_form=True)
+
+    def _may_want_content_parts(self) -> bool:
+        """An agent with inputs of its own can name one of them "messages"."""
+        assert self._project is not None
+        entry = self._project.entry_point(self._entry_name)
+        if entry is None or entry.input_schema is None:
+            return True
+        parts = ("properties", "messages", "items", "properties", "contentParts")
+        return get_at(entry.input_schema, parts) is not None
+
+    def _tool_limits(self, view: CaseView, evaluator: Evaluator) -> Iterator[FrameworkLimit]:
+        key = str(evaluator.reads)
+        expectation = view.criteria.expectation(evaluator, key)
+        unseen = []
+        for use in _expected_uses(key, expectation.value):
+            if self._is_unseen(key, use) and tool_key(use.tool) not in self._traced_tools:
+                unseen.append(use.tool)
+        if unseen:
+            tools = quoted_list(dict.fromkeys(unseen))
+            cause = _CAUSES[self._tool_spans]
+            message = f"{quoted(evaluator.name)} cannot pass for {tools}: {cause}"
+            yield FrameworkLimit(UNSEEN_CALLS, expectation.path, message, evaluator.id)
+
+    def _is_unseen(self, key: str, use: _ExpectedUse) -> bool:
+        spans = self._tool_spans
+        if spans in (ToolSpans.RANDOM_ID, ToolSpans.NONE):
+            return True
+        if key == TOOL_OUTPUTS:
+            return spans is ToolSpans.NAME_ONLY
+        if not (isinstance(use.arguments, dict) and use.arguments):
+            return False
+        if spans is ToolSpans.WRAPPED_ARGUMENTS:
+            return use.arguments.keys() != {"kwargs"}
+        if spans is ToolSpans.BARE_SINGLE_TEXT:
+            return tool_key(use.tool) in self._single_text_tools
+        return spans is ToolSpans.NAME_ONLY
+
+    @cached_property
+    def _tool_spans(self) -> ToolSpans:
+        """The framework's own way, unless the project changes its tracing."""
+        assert self._project is not None and self._project.framework is not None
+        framework = self._project.framework
+        if framework is OPENAI_AGENTS and self._disables_tracing():
+            return ToolSpans.NONE
+        if framework.tool_spans is ToolSpans.NAME_ONLY and self._enables_sensitive_data():
+            return ToolSpans.COMPLETE
+        return framework.tool_spans
+
+    def _disables_tracing(self) -> bool:
+        for call in self._calls("set_tracing_disabled"):
+            if literal(call.args[0] if call.args else keyword(call, "disabled")) is True:
+                return True
+        return self._is_switched_on("OPENAI_AGENTS_DISABLE_TRACING")
+
+    def _enables_sensitive_data(self) -> bool:
+        for call in self._calls("enable_instrumentation", "configure_otel_providers"):
+            if keyword(call, "enable_sensitive_data"):
+                return True
+        return self._is_switched_on("ENABLE_SENSITIVE_DATA")
+
+    def _is_switched_on(self, variable: str) -> bool:
+        assert self._project is not None
+        return read_dotenv(self._project.root).get(variable, "").lower() in ("1", "true")
+
+    def _calls(self, *names: str) -> list[ast.Call]:
+        calls = [node for node in self._nodes() if isinstance(node, ast.Call)]
+        return [call for call in calls if last_name(call) in names]
+
+    @cached_property
+    def _traced_tools(self) -> set[str]:
+        """The tools to which UiPath's `traced` gives a complete span of their own."""
+        names = set()
+        for function in self._nodes():
+            if not isinstance(function, Function):
+                continue
+            for decorator in function.decorator_list:
+                if str(literal(keyword(decorator, "span_type"))).lower() == "tool":
+                    names.add(tool_key(str(literal(keyword(decorator, "name")) or function.name)))
+        return names
+
+    @cached_property
+    def _single_text_tools(self) -> set[str]:
+        names = set()
+        for tool in tools_in(self._modules):
+            parameters = list(get_at(tool.input_schema, ("properties",), {}).values())
+            if len(parameters) == 1 and get_at(parameters[0], ("type",)) == "string":
+                names.add(tool.call_name)
+        return names
+
+    def _nodes(self) -> Iterator[ast.AST]:
+        for module in filter(None, self._modules):
+            yield from module.nodes
+
+    @cached_property
+    def _modules(self) -> list[Module | None]:
+        assert self._project is not None
+        return list(read_modules(self._project.root))
+
+
+def _limits_of_uipath_messages(view: CaseView, framework: Framework) -> Iterator[FrameworkLimit]:
+    turns = view.input_turns
+    path = turns[0].path
+    if framework.input_form is InputForm.OPENAI:
+        message = (
+            f"{framework.title} crashes on UiPath's conversation messages; "
+            'write them in "inputs" as {"role", "content"} messages'
+        )
+        yield FrameworkLimit(WRONG_FORM, path, message, is_wrong_form=True)
+    elif len(turns) > 1 and framework.seen_messages is SeenMessages.FIRST:
+        message = (
+            f"a {framework.title} agent receives only the first message, and never the prompt; "
+            "remove the history"
+        )
+        yield FrameworkLimit(UNSEEN_HISTORY, path, message)
+    elif len(turns) > 1 and framework.seen_messages is SeenMessages.LAST:
+        message = (
+            f"UiPath gives the {framework.title} agent only the prompt, and never this history; "
+            "remove it, and say in the prompt what the agent needs to know"
+        )
+        yield FrameworkLimit(UNSEEN_HISTORY, path, message)
+
+
+def _expected_uses(key: str, criterion: Json) -> Iterator[_ExpectedUse]:
+    """Malformed criteria are skipped: another check reports them."""
+    if key == COUNT:
+        for name, condition in criterion.items() if isinstance(criterion, dict) else ():
+            if _needs_a_call(condition):
+                yield _ExpectedUse(name)
+        return
+    for item in criterion if isinstance(criterion, list) else ():
+        name = item if key == ORDER else get_at(item, ("name",))
+        if isinstance(name, str):
+            yield _ExpectedUse(name, get_at(item, ("args",)) if key == ARGUMENTS else None)
+
+
+def _needs_a_call(condition: Json) -> bool:
+    match condition:
+        case [str() as sign, int() | float() as number] if sign in COMPARISONS:
+            return not COMPARISONS[sign](0, number)
+    return False
