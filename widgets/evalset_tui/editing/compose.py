@@ -9,6 +9,7 @@ from evalset._document.case_names import NEW_CASE
 from evalset._document.compose import OpenTurn
 from evalset._document.conversation_edits import Edited
 from evalset._document.fields import part_field
+from evalset._document.value_edits import set_side, side_value
 from evalset._formats.blank import blank_case
 from evalset._json.values import JsonObject
 from evalset._model.messages import AGENT, USER, Call, Part
@@ -91,7 +92,7 @@ def next_turn(session: Session) -> None:
     if turn.then and has_text:
         type_turn(session, turn.then(view))
     elif turn.is_composed and is_user and has_text:
-        type_turn(session, compose.open_agent_turn(view))
+        _start_reply(session)
     elif turn.is_composed and not is_user and view.expected:
         response, missing = with_typed_results(session)
         type_turn(session, compose.open_user_turn(view, response))
@@ -100,6 +101,19 @@ def next_turn(session: Session) -> None:
             session.say(f"{shorten(names)} got an empty result. Edit it in the history.", "warning")
     else:
         stop(session)
+
+
+def _start_reply(session: Session) -> None:
+    """Open the agent's turn or, if the agent answers in an output field, that field."""
+    view, key = view_of(session), session.document.context.reply_field()
+    output = side_value(view, "output")
+    if not key or view.expected or not isinstance(output, dict):
+        type_turn(session, compose.open_agent_turn(view))
+        return
+    session.close_field()
+    case = set_side(view, "output", {key: "", **output})
+    path = (*view.reread(case).output.path, key)
+    session.apply("Add the expected reply", Edited(case, path), then_type=True)
 
 
 def has_next_turn(session: Session) -> bool:

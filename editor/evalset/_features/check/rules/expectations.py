@@ -7,7 +7,7 @@ from evalset._features.check.context import CheckedCase
 from evalset._features.check.problem import Problem, Problems, declare_rules, put, quoted
 from evalset._json.parse import parse
 from evalset._json.values import ABSENT, JsonPath, get_at, is_blank, kind_of
-from evalset._model.case_view import CaseView, with_migrated_reply
+from evalset._model.case_view import CaseView, chat_dialect, with_migrated_reply
 from evalset._model.criteria import Expectation
 from evalset._model.evaluators import Evaluator, target_path
 from evalset._model.keys import BEHAVIOR, OUTPUT, RESPONSE_KEY, actual_key, get_field
@@ -165,7 +165,9 @@ def conversation(checked: CheckedCase) -> Problems:
         project = checked.context.project
         needs_messages = project and project.is_conversational and not view.inputs.get("messages")
         is_unread = view.input_dialect is None and (needs_messages or not any(view.inputs.values()))
-        if not checked.simulation.inputs.is_on and (is_unread or view.has_chat_in_inputs):
+        # Other agents can take a list of roles and texts that is not a chat with them.
+        is_chat = view.input_dialect is chat_dialect("v1", view.input_form)
+        if not checked.simulation.inputs.is_on and (is_unread or is_chat):
             path = view.history[-1].path if view.history else ("inputs",)
             yield Problem("empty-prompt", path, "no user message comes last, so there is no prompt")
     elif not (
