@@ -31,8 +31,8 @@ async def test_enter_finishes_every_field_but_json_that_is_not_complete(editor):
         assert ui.session.field is None and ui.session.case.node.value["inputs"]["a"] == []
 
 
-def coded(*inputs):
-    schema = {"type": "object", "properties": {name: {"type": "string"} for name in inputs}}
+def coded(*inputs, kind="string"):
+    schema = {"type": "object", "properties": {name: {"type": kind} for name in inputs}}
     return "entry-points.json", {"entryPoints": [{"filePath": "main", "input": schema}]}
 
 
@@ -42,7 +42,8 @@ def coded(*inputs):
         ("agent.json", {"type": "lowCode"}, False),
         ("agent.json", {"type": "lowCode", "metadata": {"isConversational": True}}, True),
         (*coded("city"), False),
-        (*coded("messages"), True),
+        (*coded("messages", kind="array"), True),
+        (*coded("messages"), False),
         ("no-project.json", {}, True),
     ],
 )
