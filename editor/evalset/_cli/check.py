@@ -30,7 +30,7 @@ from evalset._document.document import Document
 from evalset._document.state import NotASetError
 from evalset._features.check.checker import Checker, ignored_by, unchecked_evaluators, unknown_code
 from evalset._features.check.findings import Finding, findings, unreadable
-from evalset._features.check.fixes import Repair
+from evalset._features.check.fixes import Repair, update_code
 from evalset._project.set_files import may_be_a_set
 
 
@@ -137,6 +137,13 @@ class _CheckRun:
     def _fix(self, name: str, document: Document, checker: Checker) -> None:
         repair = Repair(document, checker)
         deque(repair.steps(), 0)
+        assert checker.report is not None
+        for file in update_code(document, [each.problem for each in checker.report.problems()]):
+            self.counts["fixed"] += 1
+            print_message(f"{name}: updated {file.name}")
+            deque(checker.steps(document, repair.state), 0)
+        if not repair.count:
+            return
         # Mark the fixed cases as unedited, so that saving keeps their dates.
         cases = [case._replace(origin=case.node) for case in repair.state.cases]
         with document.edit("Fix") as transaction:

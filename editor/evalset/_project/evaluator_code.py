@@ -4,19 +4,25 @@ import ast
 import codecs
 import hashlib
 import os
+import re
 from pathlib import Path
 
+from evalset._base.atomic_write import write_atomically
+from evalset._base.errors import EvalSetError
 from evalset._base.files import read_bytes
 from evalset._json.values import Json
 from evalset._model import answer_reader
 from evalset._model.evaluator_kinds import SAME_ANSWER
 from evalset._model.evaluators import Evaluator, code_name, names_own_code
+from evalset._model.frameworks import LANGGRAPH, Framework
 
 # Each template runs in the user's Python. Of evalset, it may import only the answer reader.
 TEMPLATES = Path(__file__).parent / "templates"
 SAME_ANSWER_TEMPLATE = TEMPLATES / "same_answer.py"
 # The SHA-256 of the first released Same answer, which reads only UiPath's and LangGraph's replies.
 _FIRST_SAME_ANSWER = "58aa9f4fb7cb6ea2e17e90cb1af09cca0d09d2d65bd58addd35c1401ca954d09"
+# The same for its function `read_answer` alone, to recognise a copy that was changed elsewhere.
+_FIRST_READER = "665adce7e18e729a3525779c5baa3b44aeba16276d1d7851c6b004bf349d88c8"
 
 
 def custom_source(raw: Json, root: Path, folder: Path) -> Path | None:
@@ -67,3 +73,28 @@ def is_first_same_answer(file: Path) -> bool:
     """Tell whether a file is an unchanged copy of the first released Same answer."""
     code = read_code(file).rstrip() + b"\n"
     return hashlib.sha256(code).hexdigest() == _FIRST_SAME_ANSWER
+
+
+def has_first_reader(file: Path) -> bool:
+    """Tell whether a file still reads answers as the first released Same answer did."""
+    try:
+        code = read_code(file)
+    except EvalSetError:
+        return False
+    function = re.search(rb"^def read_answer\(.*?\n\n\n", code, re.DOTALL | re.MULTILINE)
+    return function is not None and hashlib.sha256(function[0]).hexdigest() == _FIRST_READER
+
+
+def needs_current_reader(framework: Framework) -> bool:
+    """Tell whether only today's Same answer can read this framework's replies."""
+    return bool(framework.reply_fields) and framework is not LANGGRAPH
+
+
+def update_same_answer(file: Path) -> None:
+    """Replace the first released Same answer with today's. Changed code is never replaced."""
+
+    def require_unchanged() -> None:
+        if not is_first_same_answer(file):
+            raise EvalSetError("it has been changed, so it was not updated", file=str(file))
+
+    write_atomically(file, [standalone_code(SAME_ANSWER_TEMPLATE)], last_check=require_unchanged)

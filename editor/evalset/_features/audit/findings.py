@@ -14,6 +14,7 @@ from evalset._features.audit.causes import (
     why_it_fails,
     why_it_passes,
 )
+from evalset._features.audit.limits import CaseLimit
 from evalset._features.audit.remedies import Remedies, Remedy
 from evalset._features.audit.subject import reasons_text
 from evalset._features.audit.trials import CaseTrials, SetTrials, Trial
@@ -63,6 +64,7 @@ class Audit(NamedTuple):
     tried: int
     threshold: int | None  # a pass score that only the right answers reach, if there are findings
     blind_spots: list[Trial]  # empty answers that are caught, but not by every evaluator
+    limits: Sequence[CaseLimit]  # why the real agent cannot be scored as the audit assumes
 
     @property
     def verdict(self) -> Literal["findings", "not-audited", "partly-audited", "sound"]:
@@ -71,7 +73,7 @@ class Audit(NamedTuple):
         if not self.audited:
             return "not-audited"
         has_gaps = self.not_audited or self.left_out or self.unread or self.tolerant
-        return "partly-audited" if has_gaps else "sound"
+        return "partly-audited" if has_gaps or self.limits else "sound"
 
 
 def judge(document: Document, trials: SetTrials, pass_score: float) -> Audit:
@@ -113,6 +115,7 @@ def judge(document: Document, trials: SetTrials, pass_score: float) -> Audit:
         tried=len(wrong),
         threshold=_separating_score(audited, pass_score),
         blind_spots=[trial for trial in empty if blind_evaluators(trial)],
+        limits=trials.limits,
     )
 
 

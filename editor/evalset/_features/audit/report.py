@@ -113,6 +113,11 @@ def threshold_advice(score: int) -> str:
 
 def warnings(audit: Audit) -> Iterator[str]:
     """What is not a finding, but keeps the set from being called sound or deserves a look."""
+    by_limit: dict[str, list[str]] = {}
+    for case, message in audit.limits:
+        by_limit.setdefault(message, []).append(case.label)
+    for message, labels in by_limit.items():
+        yield f"Not sound with the real agent: {_cases(labels)}: {message}"
     if audit.blind_spots:
         trial = audit.blind_spots[0]
         names, count = blind_evaluators(trial), trial.subject.evaluator_count

@@ -7,6 +7,7 @@ from evalset._base.progress import track
 from evalset._document.document import Document
 from evalset._document.state import Case, CaseKey
 from evalset._features.audit.answer import Answer
+from evalset._features.audit.limits import CaseLimit, find_limits
 from evalset._features.audit.replay import score_answers
 from evalset._features.audit.subject import NO_ANSWER, NotAuditableError, Subject, SubjectReader
 from evalset._features.audit.wrong_answers import Attempt, misses_target, wrong_answers
@@ -56,6 +57,7 @@ class CaseTrials(NamedTuple):
 class SetTrials(NamedTuple):
     cases: list[CaseTrials]
     skipped: list[tuple[Case, str]]  # each with the reason
+    limits: Sequence[CaseLimit] = ()
 
 
 def run_trials(document: Document, cases: Sequence[Case]) -> SetTrials:
@@ -89,7 +91,7 @@ def run_trials(document: Document, cases: Sequence[Case]) -> SetTrials:
             skipped.append((each.case, cause))
         else:
             scored.append(each)
-    return SetTrials(scored, skipped)
+    return SetTrials(scored, skipped, find_limits(document, chosen))
 
 
 def _with_others(subjects: Sequence[Subject]) -> Iterator[tuple[Subject, list[Answer]]]:

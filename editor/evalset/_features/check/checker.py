@@ -34,6 +34,7 @@ RULE_MODULES = (
     "agent",
     "framework",
     "agent_output",
+    "same_answer",
 )
 CASE_CHECKS: tuple[Callable[[CheckedCase], Problems], ...] = tuple(
     check for name in RULE_MODULES for check in import_module(f"{__package__}.rules.{name}").CHECKS

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from evalset._document.document import Document
 from evalset._document.state import CaseKey, State
 from evalset._features.check.checker import Checker, Report
-from evalset._features.check.problem import Edit, Fix
+from evalset._features.check.problem import Edit, Fix, Problem
 from evalset._json.patch import Margin, gaps_for, patch
 from evalset._json.tree import Node, Parts
 from evalset._json.values import JsonPath, get_at, remove_at, set_at
 from evalset._json.write import write
+from evalset._project.evaluator_code import update_same_answer
 
 _ROUNDS = 8  # fixing a misspelt key can reveal more problems below it
 
@@ -23,8 +25,22 @@ def certain_fixes(report: Report) -> dict[CaseKey | None, list[Fix]]:
         key: fixes
         for key, problems in report.found.items()
         if key not in drafted
-        and (fixes := [each.fix for each in problems if each.fix and each.fix.is_certain])
+        and (fixes := [each.fix for each in problems if each.fix and _is_certain_edit(each.fix)])
     }
+
+
+def _is_certain_edit(fix: Fix) -> bool:
+    return fix.is_certain and fix.outdated_code is None
+
+
+def update_code(document: Document, problems: Iterable[Problem]) -> list[Path]:
+    """Apply the fixes that update an evaluator's code, and return the files that were written."""
+    files = {each.fix.outdated_code for each in problems if each.fix and each.fix.outdated_code}
+    for file in files:
+        update_same_answer(file)
+    if files:
+        document.reload_workspace()
+    return sorted(files)
 
 
 class Repair:

@@ -31,6 +31,7 @@ class Fix(NamedTuple):
     title: str  # in the imperative, such as "give it a new id"
     edits: tuple[Edit, ...]
     is_certain: bool = True  # it has one possible meaning, so it needs no review
+    outdated_code: Path | None = None  # an evaluator's file to update, in place of edits
 
 
 class Problem(NamedTuple):

@@ -22,6 +22,10 @@ from evalset._project.evaluator_code import (
     SAME_ANSWER_TEMPLATE,
     code_file,
     code_places,
+    has_first_reader,
+    is_first_same_answer,
+    needs_current_reader,
+    update_same_answer,
     standalone_code,
 )
 from evalset._project.workspace import Workspace
@@ -31,6 +35,8 @@ def describe_starter(workspace: Workspace) -> tuple[str, list[str]]:
     """The label of the offer, and paragraphs on what it does."""
     kind, found = starter_kind(workspace), _existing(workspace)
     about = [f'"{kind.title}" needs no model. It scores 100 if {kind.about}, and 0 if not.']
+    if found and (outdated := _outdated_code(workspace, found)):
+        about.append(f"Its {outdated.name} cannot read this agent, so that file is updated.")
     if found:
         return f'Attach "{found.name}"', about
     files = "a JSON file and a Python file" if kind is SAME_ANSWER else "a JSON file"
@@ -42,9 +48,13 @@ def describe_starter(workspace: Workspace) -> tuple[str, list[str]]:
 
 
 def create_starter(workspace: Workspace) -> tuple[Evaluator, list[Path]]:
-    """The evaluator, and the files written for it: none if it exists. No file is replaced."""
+    """Return the evaluator, and the files written for it. No file of the user's is replaced."""
     if found := _existing(workspace):
-        return found, []
+        outdated = _outdated_code(workspace, found)
+        if outdated is None:
+            return found, []
+        update_same_answer(outdated)
+        return found, [outdated]
     kind, folder = starter_kind(workspace), _folder(workspace)
     name = distinct_name(kind.title, {each.name for each in workspace.evaluators.values()})
     with os_errors("make the folder", folder):
@@ -69,9 +79,25 @@ def _existing(workspace: Workspace) -> Evaluator | None:
     for each in workspace.evaluators.values():
         if each.kind != kind or each.targets or each.is_by_line:
             continue
-        if not each.is_custom or code_file(each, root):
+        if not each.is_custom:
+            return each
+        code = code_file(each, root)
+        # Old code that the user changed cannot be updated, so a new evaluator is made beside it.
+        if code and (is_first_same_answer(code) or not _cannot_read_agent(workspace, code)):
             return each
     return None
+
+
+def _outdated_code(workspace: Workspace, evaluator: Evaluator) -> Path | None:
+    code = code_file(evaluator, workspace.run_folder())
+    return code if code and _cannot_read_agent(workspace, code) else None
+
+
+def _cannot_read_agent(workspace: Workspace, code: Path) -> bool:
+    agent = workspace.agent()
+    if agent is None or agent.framework is None:
+        return False
+    return needs_current_reader(agent.framework) and has_first_reader(code)
 
 
 def _folder(workspace: Workspace) -> Path:

@@ -11,10 +11,7 @@ from evalset._json.values import Json, JsonObject, kind_of, remove_at, set_at
 from evalset._model.case_view import CaseView
 from evalset._model.equivalence import equal, without_generated
 from evalset._model.evaluators import Evaluator
-from evalset._model.messages import (
-    AGENT,
-    UnreadableError,
-)
+from evalset._model.messages import AGENT, Message, UnreadableError
 from evalset._model.stamps import fresh_stamps
 from evalset._model.tool_criteria import find_drifts
 from evalset._model.v1_messages import V1_MESSAGES
@@ -31,6 +28,8 @@ def adopt(
 ) -> Adoption:
     """With `only`, just that message is adopted: it replaces its counterpart, or is inserted."""
     losses: list[str] = []
+    if only is None and answer.original is not None and _compares_raw_output(view, evaluators):
+        answer = Answer(None, [], answer.original)
     try:
         if only is None:
             case = _with_whole(view, answer, losses)
@@ -45,6 +44,14 @@ def adopt(
     for drift in outdated:
         case = set_at(case, drift.path, drift.derived)
     return Adoption(case, losses, bool(outdated))
+
+
+def _compares_raw_output(view: CaseView, evaluators: Mapping[str, Evaluator]) -> bool:
+    """Tell whether the case's evaluators need the output in the framework's own shape."""
+    scorers = [evaluators[id] for id in view.criteria.running(evaluators)]
+    if view.expected or any(each.reads_any_reply for each in scorers):
+        return False
+    return any(each.compares_json or each.targets for each in scorers)
 
 
 def _with_whole(view: CaseView, answer: Answer, losses: list[str]) -> JsonObject:
@@ -78,6 +85,10 @@ def _with_message(view: CaseView, answer: Answer, only: int, losses: list[str]) 
 def _as_expected(view: CaseView, answer: Answer, at: int, losses: list[str]) -> Json:
     assert answer.raws is not None
     raw, message = answer.raws[at], answer.messages[at]
+    if answer.original is not None and any(call.arguments is None for call in message.calls):
+        losses.append(f"message {at + 1}: the run did not record the call's arguments")
+        message = _with_object_arguments(message)
+        raw = V1_MESSAGES.build(message, "expected", fresh_stamps())
     if view.response_dialect is V1_MESSAGES:
         return raw  # unchanged, so that an exact match passes
     if message.role != AGENT:
@@ -89,10 +100,13 @@ def _as_expected(view: CaseView, answer: Answer, at: int, losses: list[str]) -> 
         remarks.append("its ids and dates are dropped")
     if any(not isinstance(call.arguments, dict) for call in message.calls):
         remarks.append("arguments that are not an object become {}")
-        calls = (
-            call if isinstance(call.arguments, dict) else call._replace(arguments={})
-            for call in message.calls
-        )
-        message = message._replace(calls=tuple(calls))
+        message = _with_object_arguments(message)
     losses += [f"message {at + 1}: {remark}" for remark in dict.fromkeys(remarks)]
     return view.response_dialect.build(message, "expected", fresh_stamps())
+
+
+def _with_object_arguments(message: Message) -> Message:
+    calls = []
+    for call in message.calls:
+        calls.append(call if isinstance(call.arguments, dict) else call._replace(arguments={}))
+    return message._replace(calls=tuple(calls))

@@ -25,6 +25,7 @@ class Answer(NamedTuple):
     raws: list[JsonObject] | None  # the messages as JSON; None if the output is not a conversation
     messages: list[Message]
     rest: Json  # the output without the messages
+    original: Json = None  # the output, if a case can expect it as it is in place of the messages
 
 
 class AgentRun(Protocol):
@@ -43,11 +44,21 @@ def read_answer(output: Json, calls: Sequence[Call] = (), view: CaseView | None 
     `calls` are those of the trace. `view` is the case that was run: only a chat case makes an
     output such as {"result": "Hello"} a reply.
     """
-    reply = read_reply(output, _as_trace(calls), _plain_keys(output, view))
+    return _answer(output, read_reply(output, _as_trace(calls), _plain_keys(output, view)))
+
+
+def read_chat_answer(run: AgentRun) -> Answer:
+    """Read the answer of an agent that is known to have been sent a chat."""
+    return _answer(run.output, read_reply(run.output, _as_trace(run.calls)))
+
+
+def _answer(output: Json, reply: Reply) -> Answer:
     if reply.key is None:
         return Answer(None, [], output)
     if reply.key != RESPONSE_KEY:
-        return expected_answer(_as_messages(reply), reply.fields)
+        answer = expected_answer(_as_messages(reply), reply.fields)
+        # LangGraph's output has the whole chat, with new ids each time, so nothing can match it.
+        return answer if reply.has_every_text else answer._replace(original=output)
 
     # UiPath's own messages stay as they are, so that an exact match with them passes.
     raws = output[RESPONSE_KEY]

@@ -144,7 +144,7 @@ def _nearest_fixes(session: Session, report: Report) -> list[Located]:
 
 
 async def _fix(session: Session) -> None:
-    from evalset._features.check.fixes import with_fixes
+    from evalset._features.check.fixes import update_code, with_fixes
 
     session.document.require_writable()
     service = session.service(ProblemService)
@@ -163,6 +163,10 @@ async def _fix(session: Session) -> None:
         return
     if any(key == chosen.key for key, _ in session.document.state.drafts):
         raise EvalSetError("Finish or discard the draft in this case first.")
+    if update_code(session.document, [chosen.problem]):
+        await service.current()
+        session.say(f"Fixed: {fix.title}. The file is saved.", "good")
+        return
     session.require_unchanged(report.state)
     with session.document.edit(f"Fix: {fix.title}") as transaction:
         transaction.state = with_fixes(transaction.state, {chosen.key: [fix]})
@@ -171,7 +175,7 @@ async def _fix(session: Session) -> None:
 
 
 async def _fix_all(session: Session) -> None:
-    from evalset._features.check.fixes import Repair
+    from evalset._features.check.fixes import Repair, update_code
 
     session.document.require_writable()
     service = session.service(ProblemService)
@@ -179,6 +183,8 @@ async def _fix_all(session: Session) -> None:
     await session.run_job("Fixing", partial(deque, repair.steps(), 0))
     with session.document.edit(f"Fix {pluralize(repair.count, 'problem')}") as transaction:
         transaction.state = repair.state
+    remaining = (await service.current()).problems()
+    repair.count += len(update_code(session.document, [each.problem for each in remaining]))
     left = len((await service.current()).problems())
     rest = (
         f" {pluralize(left, 'problem')} left: {service.key('problems')} lists them." if left else ""

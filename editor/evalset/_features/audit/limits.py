@@ -1,0 +1,31 @@
+"""What `check` knows that the agent's framework cannot do.
+
+An audit makes up its answers, so its scores never show these limits.
+"""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from evalset._document.document import Document
+from evalset._document.state import Case, CaseKey
+from evalset._features.check.checker import Checker
+from evalset._project.framework_limits import UNSEEN_CALLS, UNSEEN_HISTORY, WRONG_FORM
+
+_CODES = (UNSEEN_HISTORY, UNSEEN_CALLS, WRONG_FORM, "evaluator-mismatch", "outdated-evaluator")
+
+
+class CaseLimit(NamedTuple):
+    case: Case
+    message: str
+
+
+def find_limits(document: Document, chosen: Collection[CaseKey]) -> list[CaseLimit]:
+    agent = document.workspace.agent()
+    if agent is None or agent.framework is None:
+        return []
+    limits = []
+    for key, problem in Checker().run(document).problems():
+        case = document.state.case(key)
+        if case and case.key in chosen and problem.code in _CODES:
+            limits.append(CaseLimit(case, f"{problem.message} [{problem.code}]"))
+    return limits
