@@ -9,9 +9,16 @@ from typing import NamedTuple
 from evalset._document.document import Document
 from evalset._document.state import Case, CaseKey
 from evalset._features.check.checker import Checker
-from evalset._project.framework_limits import UNSEEN_CALLS, UNSEEN_HISTORY, WRONG_FORM
 
-_CODES = (UNSEEN_HISTORY, UNSEEN_CALLS, WRONG_FORM, "evaluator-mismatch", "outdated-evaluator")
+_CODES = (
+    "agent-schema",
+    "bad-message",
+    "evaluator-mismatch",
+    "outdated-evaluator",
+    "unseen-calls",
+    "unseen-history",
+    "wrong-role",
+)
 
 
 class CaseLimit(NamedTuple):

@@ -25,8 +25,8 @@ from evalset._project.evaluator_code import (
     has_first_reader,
     is_first_same_answer,
     needs_current_reader,
-    update_same_answer,
     standalone_code,
+    update_same_answer,
 )
 from evalset._project.workspace import Workspace
 

@@ -2,6 +2,7 @@
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import shorten
+from evalset._document.agent_form import with_reply_in_field
 from evalset._document.branches import case_from
 from evalset._document.case_names import distinct_name, name_from
 from evalset._document.document import Document
@@ -19,7 +20,8 @@ _LONGEST_QUOTE = 1000
 def open_case(chat: Chat, exchange: Exchange, format: Format, context: SetContext) -> CaseView:
     """The history, the prompt and the inputs, with nothing expected yet."""
     messages = [*chat.history(exchange), Message(USER, (exchange.prompt,))]
-    view = read_case(case_from(messages, name_from(exchange.prompt), format, context), format)
+    case = case_from(messages, name_from(exchange.prompt), format, context)
+    view = read_case(case, format, input_form=context.input_form)
     return view.reread(set_side(view, "inputs", chat.inputs))
 
 
@@ -32,7 +34,9 @@ def record(document: Document, chat: Chat, exchange: Exchange) -> list[str]:
         )
     context = document.context
     view = open_case(chat, exchange, document.format, context)
-    case, losses, _ = adopt(view, exchange.answer, document.evaluators)
+    attached = {evaluator.id: evaluator for evaluator in context.attached}
+    case, losses, _ = adopt(view, exchange.answer, attached)
+    case = with_reply_in_field(view.reread(case), context.reply_field())
     if any(evaluator.reads == BEHAVIOR for evaluator in context.attached):
         case = write_behavior(view.reread(case), _behavior(exchange.reply))
     case |= {"name": distinct_name(case["name"], {each.name for each in document.cases})}

@@ -5,11 +5,9 @@ from dataclasses import dataclass, field
 
 from evalset._base.errors import EvalSetError
 from evalset._document.state import CaseKey
-from evalset._features.runs.answer import Answer
+from evalset._features.runs.answer import Answer, expected_answer
 from evalset._json.values import JsonObject
 from evalset._model.messages import USER, Message
-from evalset._model.stamps import fresh_stamps
-from evalset._model.v1_messages import V1_MESSAGES
 
 
 @dataclass(eq=False)
@@ -39,6 +37,7 @@ def has_content(message: Message) -> bool:
 class Chat:
     inputs: JsonObject = field(default_factory=dict)  # sent with every prompt
     exchanges: list[Exchange] = field(default_factory=list)
+    has_history: bool = True  # if not, each prompt is sent and recorded alone
 
     @property
     def unreviewed(self) -> list[Exchange]:
@@ -51,12 +50,17 @@ class Chat:
     def before(self, exchange: Exchange) -> list[Exchange]:
         return self.exchanges[: self.exchanges.index(exchange)]
 
+    def sent_before(self, exchange: Exchange) -> list[Exchange]:
+        """Return the exchanges that are the history of this one."""
+        return self.before(exchange) if self.has_history else []
+
     def history(self, exchange: Exchange) -> Iterator[Message]:
-        return (message for each in self.before(exchange) for message in each.messages)
+        return (message for each in self.sent_before(exchange) for message in each.messages)
 
     def forget_replies(self, exchange: Exchange) -> None:
-        """From this exchange on: the later replies were to a history that is about to change."""
-        for each in self.exchanges[self.exchanges.index(exchange) :]:
+        """Forget this reply, and the later ones if it was part of their history."""
+        later = self.exchanges[self.exchanges.index(exchange) + 1 :] if self.has_history else []
+        for each in (exchange, *later):
             each.forget_reply()
 
     def correct(self, exchange: Exchange, at: int, message: Message) -> None:
@@ -67,11 +71,6 @@ class Chat:
             return
         if not (reply := list(filter(has_content, reply))):
             raise EvalSetError("The reply would be empty, and a case must expect something.")
-        expected = [
-            each._replace(calls=tuple(call._replace(result=None) for call in each.calls))
-            for each in reply
-        ]
-        raws = [V1_MESSAGES.build(each, "expected", fresh_stamps()) for each in expected]
-        answer = Answer(raws, expected, exchange.answer.rest)
+        answer = expected_answer(reply, exchange.answer.rest)
         self.forget_replies(exchange)
         exchange.answer, exchange.reply, exchange.is_corrected = answer, reply, True

@@ -3,7 +3,7 @@
 from evalset._base.errors import EvalSetError
 from evalset._base.text import shorten
 from evalset._document.document import Document
-from evalset._features.runs.answer import Answer, as_history, read_answer
+from evalset._features.runs.answer import Answer, as_history, expected_answer, read_chat_answer
 from evalset._features.runs.outcome import SUSPENDED
 from evalset._features.runs.results import Results
 from evalset._features.runs.run import Options, Run
@@ -12,6 +12,7 @@ from evalset._features.talk.cases import open_case
 from evalset._features.talk.chat import Chat, Exchange
 from evalset._formats.blank import blank_set
 from evalset._json.style import INLINE
+from evalset._json.values import get_at, without
 from evalset._json.write import write
 from evalset._model.frameworks import SeenMessages
 from evalset._model.header import CASES_KEY
@@ -27,12 +28,15 @@ def require_chat_agent(document: Document, entry_point: str | None = None) -> No
         )
 
 
+def sees_history(document: Document) -> bool:
+    """Tell whether UiPath passes a case's earlier messages on to the agent."""
+    agent = document.workspace.agent()
+    return agent is None or agent.seen_messages is SeenMessages.ALL
+
+
 def reply_run(
     document: Document, chat: Chat, exchange: Exchange, entry_point: str, warm: WarmRunner
 ) -> Run:
-    agent = document.workspace.agent()
-    if agent and agent.seen_messages is SeenMessages.FIRST and chat.before(exchange):
-        raise EvalSetError("UiPath gives this agent only a chat's first message; start a new chat")
     context = document.context._replace(evaluator_ids=[])
     case = open_case(chat, exchange, document.format, context).raw
     header = blank_set("Talk", document.format, context.file_name)
@@ -40,8 +44,11 @@ def reply_run(
     return Run(one_case, one_case.cases, Options(entry_point), warm)
 
 
-def read_reply(results: Results) -> tuple[Answer, list[Message]]:
-    """The answer, and its messages with their tool results. Raises if it is not a chat reply."""
+def read_reply(results: Results, reply_field: str) -> tuple[Answer, list[Message]]:
+    """Return the answer, and its messages with their tool results.
+
+    An agent with structured output may have its words in `reply_field`.
+    """
     outcome = results.cases[0].outcome
     if outcome.failed:
         raise EvalSetError(f"the agent crashed: {outcome.cause}")
@@ -49,10 +56,16 @@ def read_reply(results: Results) -> tuple[Answer, list[Message]]:
         raise EvalSetError(SUSPENDED)
     if outcome.output is None:
         raise EvalSetError(" ".join(results.notes) or "the run recorded no answer")
-    answer = read_answer(outcome.output)
-    if answer.raws is None:
+    answer = read_chat_answer(outcome)
+    if answer.raws is not None:
+        return answer, as_history(outcome) or [Message(AGENT, ("",))]
+
+    text = get_at(outcome.output, (reply_field,))
+    if not (reply_field and isinstance(text, str)):
         raise EvalSetError(
             "the agent did not reply with chat messages, so you cannot talk to it; "
             f"its output was {shorten(write(outcome.output, INLINE), 200)}"
         )
-    return answer, as_history(outcome) or [Message(AGENT, ("",))]
+    messages = [Message(AGENT, ("",), (call,)) for call in outcome.calls]
+    messages.append(Message(AGENT, (text,)))
+    return expected_answer(messages, without(outcome.output, reply_field)), messages

@@ -18,7 +18,7 @@ TALK = frozenset({"talk"})
 
 
 async def _talk(session: Session) -> None:
-    from evalset._features.talk.replies import require_chat_agent
+    from evalset._features.talk.replies import require_chat_agent, sees_history
     from evalset_tui.features.talk.screen import TalkScreen
     from evalset_tui.features.talk.service import Talk
 
@@ -30,6 +30,7 @@ async def _talk(session: Session) -> None:
     require_chat_agent(session.document, entry_point)
     runner.prepare()
     talk.entry_point, before = entry_point, talk.case_count
+    talk.chat.has_history = sees_history(session.document)
     if not talk.chat.exchanges and session.view and session.view.is_conversation:
         talk.chat.inputs = session.view.inputs
     await session.ask(TalkScreen(session))

@@ -143,7 +143,7 @@ class TalkScreen(ActionScreen[None]):
             options = [Option("Go back", False, "b"), Option(discard, True, "d")]
             if not await self.session.ask(Choose("Start a new chat?", options)):
                 return
-        self.talk.chat = Chat(self.talk.chat.inputs)
+        self.talk.chat = Chat(self.talk.chat.inputs, has_history=self.talk.chat.has_history)
 
     async def play_user(self) -> None:
         from evalset._features.talk.simulated_user import SENDS

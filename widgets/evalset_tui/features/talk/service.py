@@ -111,7 +111,7 @@ class Talk:
     async def _ask_agent(self, exchange: Exchange) -> None:
         session, warm = self._session, self._session.service(AgentRunner).warm
         try:
-            for earlier in self.chat.before(exchange):
+            for earlier in self.chat.sent_before(exchange):
                 if (reply := await ask_results(session, earlier.reply)) is None:
                     raise EvalSetError("the chat cannot continue while a tool call has no result")
                 earlier.reply = reply
@@ -119,7 +119,9 @@ class Talk:
                 self._run = run
                 while not run.poll():
                     await asyncio.sleep(POLL_SECONDS)
-                exchange.answer, exchange.reply = read_reply(run.read_results())
+                results = run.read_results()
+            reply_field = session.document.context.reply_field()
+            exchange.answer, exchange.reply = read_reply(results, reply_field)
         except EvalSetError as error:
             exchange.error = str(error)
 

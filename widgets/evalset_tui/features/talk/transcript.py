@@ -50,6 +50,12 @@ class Transcript(StoredLines):
         if context.usual_simulation():
             tools = "Tools that most of this set's cases simulate are simulated; others really run."
         yield Paragraph(f"Each reply that you accept becomes a case. {tools}", "muted")
+        if not self._talk.chat.has_history:
+            text = (
+                "UiPath gives this agent no history when it is evaluated. It answers each message "
+                "alone, and each case has only that message."
+            )
+            yield signed_paragraph(text, "warning")
         if inputs := self._talk.chat.inputs:
             text = shorten(write(inputs, INLINE), 300)
             yield Paragraph(f"Other inputs, from the case that was selected: {text}", "muted")
@@ -69,7 +75,8 @@ class Transcript(StoredLines):
         if exchange.is_reviewed:
             case = self._session.document.state.case(exchange.case)
             if case is None:
-                return "Not a case; it stays in the history", "muted", "-"
+                stays = "; it stays in the history" if talk.chat.has_history else ""
+                return f"Not a case{stays}", "muted", "-"
             return f'Added as "{case.label}"', "good", "✓"
         if exchange.error:
             return f"No reply: {exchange.error}", "error", "✗"
