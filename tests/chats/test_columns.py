@@ -121,7 +121,6 @@ def test_a_dry_run_shows_the_cases_and_writes_nothing(cli, tmp_path, target, std
     ("table", "options"),
     [
         ("chat id,turn,q,a\n1,10,Bye,Ciao\n2,1,Hi,Hello\n1,9,Hi,Hello", []),
-        ("chat id,turn,q,a\n1,1,Hi,Hello\n,2,Bye,Ciao\n2,1,Hi,Hello", []),
         ("Topic,q,a\nx,Hi,Hello\nx,Bye,Ciao\ny,Hi,Hello", ["--map", "conversation=Topic"]),
         (
             "thread_id,speaker,text\n1,User,Hi\n1,Bot,Hello\n2,User,Hi\n1,User,Bye\n"
@@ -173,7 +172,7 @@ def test_a_named_reference_replaces_the_chats_own_answer(imported):
     chat = [say("user", "Hi"), say("assistant", "No")]
     cases, notes = imported([{"messages": chat, "expected_output": "Hello"}, {"messages": chat}])
     assert [case[-1] for case in cases] == ["assistant: Hello", "assistant: No"]
-    assert '"expected_output" is empty, so the chat\'s own last answer is expected' in notes[1]
+    assert '"expected_output" is empty, so the chat\'s own last answer is expected' in notes[-1]
 
 
 def test_a_log_is_ordered_by_its_times(imported):
@@ -181,9 +180,15 @@ def test_a_log_is_ordered_by_its_times(imported):
     table = "Chat ID,Timestamp,Speaker,Text" + "".join(f"\n1,2026-01-01 {row}" for row in rows)
     assert imported(table) == ([TWO_TURNS], [])
     _, notes = imported(table.replace("2026-01-01", "01/02/2026"))
-    assert "each chat is read from top to bottom" in notes[0]
+    assert "a chat is read from top to bottom" in notes[0]
 
 
 def test_a_row_without_its_chats_id_is_noted(imported):
     _, notes = imported("chat id,question,answer\n1,Hi,Hello\n,Bye,Ciao")
     assert notes == ["3: a row without an id is a chat of its own"]
+
+
+def test_a_later_turn_without_an_id_continues_its_chat(imported):
+    cases, notes = imported("chat id,turn,q,a\n1,1,Hi,Hello\n,2,Bye,Ciao\n2,1,Hi,Hello")
+    assert cases == [TWO_TURNS, *HELLO]
+    assert notes == ["3: a row without an id continues the chat above it"]

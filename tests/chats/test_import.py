@@ -59,7 +59,9 @@ def test_every_sample_goes_into_a_new_set(cli, tmp_path, format):
         "Prompt;Expected Agent Response\nHi;Hello",
         "| Prompt | Answer |\n|---|:-:|\n| Hi | Hello |",
         "sep=;\nFrage;Antwort\nHi;Hello",
-        "Answer\tQuestions (required)\nHello\tHi\nAnswer\tQuestions (required)",
+        "Answer\tQuestions (required)\nHello\tHi",
+        "role,content\nuser,Hi\nassistant,Hello",
+        "user,Hi\nassistant,Hello",
     ],
 )
 def test_one_chat_in_many_shapes(imported, source):
@@ -111,8 +113,8 @@ LINE = json.dumps({"messages": HI}) + "\n"
         ("Hi,Hello,Bye", 1, "heading row"),
         ("Dear Ann, hello.\nIt is late, sorry.", 1, "heading row"),
         ("id,text\n1,Hi\n2,Bye", 1, "heading row"),
-        ("role,content\nuser,Hi\nassistant,Hello", 1, "one message"),
-        ("user,Hi\nassistant,Hello", 1, "one message"),
+        ("id,role,content\n1,user,Hi\n1,assistant,Hello", 1, "one message"),
+        ("role,content\nuser,Hi\n,Hey\nassistant,Hello", 3, "who speaks"),
         ("User: a\n```\nAgent: b", 2, "never closed"),
         ("prompt\né è\n".encode() + b"\xe9", 3, "UTF-8"),
     ],

@@ -101,6 +101,11 @@ def test_a_given_encoding_is_not_guessed(imported):
     )
 
 
+def test_repeated_headings_are_no_case(imported):
+    cases, notes = imported("prompt,answer\nHi,Hello\nPrompt,Answer")
+    assert (cases, notes) == (HELLO, ["3: a row that repeats the headings is left out"])
+
+
 def test_a_row_of_totals_is_no_case(imported):
     cases, notes = imported("prompt,answer,score\nHi,Hello,1\nTotal,,1")
     assert cases == HELLO and notes[-1] == "3: the last row is a total, and is left out"

@@ -38,7 +38,8 @@ def test_a_sheet_is_chosen_by_name(imported, refused):
 
 def test_numbers_and_dates_become_text_with_a_note(imported):
     answers = [249, 0.1 + 0.2, date(2026, 2, 1), "007", 0]
-    cases, [note] = imported(workbook(A=sheet(HEADINGS, *(["Q", each] for each in answers))))
+    rows = [[f"Is it {answer}?", answer] for answer in answers]
+    cases, [note] = imported(workbook(A=sheet(HEADINGS, *rows)))
     texts = [case[-1].removeprefix("assistant: ") for case in cases]
     assert texts == ["249", "0.3", "2026-02-01", "007", "0"] and "leading zeros" in note
 
@@ -70,6 +71,31 @@ def test_a_small_workbook_that_expands_hugely_is_refused(refused, monkeypatch, s
     data = workbook(shared_text="x" * 30_000, A=sheets())
     monkeypatch.delattr("evalset._features.importers.workbook.CalamineWorkbook")  # never reached
     assert len(data) < 100_000 and f"limit of {limit}" in refused(data)
+
+
+def with_answer(cell):
+    rows = sheet([*HEADINGS, "Score"], ["Hi", "Hello"], ["Bye"])
+    return workbook(A=rows.replace("</row></sheetData>", f"{cell}</row></sheetData>"))
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        '<c r="B3" t="e"><f>X1</f><v>#N/A</v></c>',
+        '<c r="B3"><f>B2</f></c>',
+        '<c r="B3" t="str"><f>B2</f></c>',
+        '<c r="B3"><f t="shared" si="0"/><v></v></c>',
+    ],
+)
+def test_a_cell_without_a_value_matters_only_in_a_column_that_is_used(refused, imported, cell):
+    assert refused(with_answer(cell)).startswith("3: error: in row 3, a cell has an error")
+    assert len(imported(with_answer(cell.replace("B3", "C3")))[0]) == 2
+
+
+@pytest.mark.parametrize(("value", "reply"), [("Ciao", ["assistant: Ciao"]), ("", [])])
+def test_a_formula_gives_its_saved_value(imported, value, reply):
+    cases, _ = imported(with_answer(f'<c r="B3" t="str"><f>X1</f><v>{value}</v></c>'))
+    assert cases[1] == ["user: Bye", "=>", *reply]
 
 
 def test_what_is_no_workbook(refused):

@@ -24,6 +24,7 @@ FLAGS = {
     "new": "--format --with-evaluators",
     "import": """
         --into --each-turn --format --map --sheet --answered --dry-run --encoding -o --output
+        --skip-duplicates
     """,
     "generate": "--count --about --like --model --base-url --dry-run -o --output",
     "export": "--as -o --output",

@@ -96,6 +96,41 @@ async def test_sheet_column_and_answered_are_chosen_by_mouse(editor, tmp_path):
     assert [transcript(ui.path, 12)] == HELLO
 
 
+async def choose_column(ui, field, heading):
+    await ui.press("c")
+    await ui.click(field)
+    await ui.press(*heading, "enter")
+
+
+async def test_a_row_for_each_message_is_set_up_in_the_preview(editor, tmp_path):
+    table = b"ticket,nth,side,said\n7,2,bot,Hello\n7,1,me,Hi"
+    async with editor(SAMPLE["v1"]) as ui:
+        await preview(ui, tmp_path / "a.csv", table)
+        await choose_column(ui, "who speaks", "side")
+        await choose_column(ui, "what they say", "said")
+        await choose_column(ui, "the id that joins", "ticket")
+        await choose_column(ui, "number or time", "nth")
+        await ui.press("a", "ctrl+s")
+    assert [transcript(ui.path, 12)] == HELLO
+
+
+async def test_a_later_turn_is_added_in_the_preview(editor, tmp_path):
+    async with editor(SAMPLE["v1"]) as ui:
+        await preview(ui, tmp_path / "a.csv", b"prompt,then\nHi,Bye")
+        await ui.press("c", *"one more", "enter", "enter", *"then", "enter", "a", "ctrl+s")
+    assert transcript(ui.path, 12) == ["user: Hi", "user: Bye", "=>"]
+
+
+async def test_duplicates_are_skipped_in_the_preview(editor, tmp_path):
+    async with editor(SAMPLE["v1"]) as ui:
+        await preview(ui, tmp_path / "a.csv", b"prompt,answer\nHi,Hello\nHi,Hello")
+        await ui.shows("Add 2 cases")
+        await ui.press("d")
+        await ui.shows("[x] Skip 1 duplicate")
+        await ui.press("a")
+        assert len(ui.document.cases) == 13
+
+
 async def test_a_wrongly_guessed_encoding_is_changed(editor, tmp_path):
     async with editor(SAMPLE["v1"]) as ui:
         await preview(ui, tmp_path / "a.csv", "prompt,answer\nDeğişiklik,OK".encode("cp1254"))

@@ -15,12 +15,12 @@ from evalset._document.new_set import new_set
 from evalset._features.importers.agent_fields import is_agent_field
 from evalset._features.importers.batches import Batch, Options, append, prepare
 from evalset._features.importers.chat import Source
-from evalset._features.importers.columns import CHAT_FIELDS
+from evalset._features.importers.fields import REPEATABLE_FIELDS, Field
 from evalset._features.importers.preview import preview_lines
 from evalset._features.importers.sources import read_source
 from evalset._model.messages import FORMATS
 
-_FIELDS = f"{', '.join(CHAT_FIELDS)}, input.NAME or output.NAME"
+_FIELDS = f"{', '.join(Field)}, input.NAME or output.NAME"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="SOURCE",
         nargs="+",
         help="a table (CSV, .xlsx, JSON records), chat messages as JSON, a trace, "
-        "User:/Agent: text or another set; - for standard input",
+        "User:/Agent: text, a list of prompts or another set; - for standard input",
     )
     parser.add_argument(
         "--into",
@@ -44,7 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         help="take FIELD from this column (a heading or a number; empty for none); FIELD is "
-        f"{_FIELDS}; repeat the option for each field",
+        f"{_FIELDS}; repeat the option for each field, and for each turn if a row has several",
     )
     parser.add_argument(
         "--sheet",
@@ -60,6 +60,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--answered",
         action="store_true",
         help="leave out the last user turns of a chat if the agent did not answer them",
+    )
+    parser.add_argument(
+        "--skip-duplicates",
+        action="store_true",
+        help="leave out a case that differs from an earlier one only in its name",
     )
     parser.add_argument("--dry-run", action="store_true", help="show the cases, and write nothing")
     parser.add_argument(
@@ -104,14 +109,21 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _options(arguments: argparse.Namespace, sources: list[Source]) -> Options:
-    if len(columns := dict(arguments.map)) < len(arguments.map):
-        raise EvalSetError("--map names a field twice; each field takes one column")
+    columns: dict[str, list[str]] = {}
+    for field, column in arguments.map:
+        if field in columns and field not in REPEATABLE_FIELDS:
+            raise EvalSetError(f"--map names {field} twice, but it takes one column")
+        columns.setdefault(field, [])
+        if column:
+            columns[field].append(column)
     if columns and not any(source.is_table for source in sources):
         raise EvalSetError("--map chooses columns, but no source is a table or has records")
     has_workbook = any(sheet.name for source in sources for sheet in source.sheets)
     if arguments.sheet is not None and not has_workbook:
         raise EvalSetError("--sheet chooses a sheet, but no source is a workbook")
-    return Options(arguments.each_turn, arguments.answered, columns, arguments.sheet)
+    return Options(
+        arguments.each_turn, arguments.answered, columns, arguments.sheet, arguments.skip_duplicates
+    )
 
 
 def _report(batch: Batch) -> None:
@@ -126,7 +138,7 @@ def _report(batch: Batch) -> None:
 def _field_and_column(text: str) -> tuple[str, str]:
     field, equals, column = map(str.strip, text.partition("="))
     field = "behavior" if field == "behaviour" else field
-    if not (equals and (field in CHAT_FIELDS or is_agent_field(field))):
+    if not (equals and (field in tuple(Field) or is_agent_field(field))):
         raise argparse.ArgumentTypeError(f'"{text}" is not FIELD=COLUMN, where FIELD is {_FIELDS}')
     return field, column
 

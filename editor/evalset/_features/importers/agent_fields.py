@@ -12,7 +12,7 @@ from evalset._document.form_fields import FormField, form_fields, schema_of
 from evalset._features.importers.headings import (
     AnswerRank,
     answer_rank,
-    is_actual,
+    is_unwanted,
     names_of,
     normalize,
 )
@@ -23,6 +23,7 @@ from evalset._model.header import selected_entry_point
 from evalset._model.keys import RESPONSE_KEY
 
 _SAMPLED_CASES = 50
+_ANSWER_RANKS = (AnswerRank.PLAIN, AnswerRank.UNCLEAR)
 
 
 def is_agent_field(field: str) -> bool:
@@ -48,10 +49,10 @@ class AgentFields:
         self.inputs, self.outputs = list(inputs), list(outputs)
         self.required = [key for key, it in inputs.items() if it.required and it.default is None]
         self.only_input = _only(self.required) or _only(self.inputs)
-        answers = [field for field in outputs if answer_rank(field) == AnswerRank.PLAIN]
+        answers = [field for field in outputs if answer_rank(field) in _ANSWER_RANKS]
         self.answer_output = _only(self.outputs) or _only(answers)
 
-    def resolve(self, chosen: Mapping[str, str]) -> dict[str, str]:
+    def resolve(self, chosen: Mapping[str, list[str]]) -> dict[str, list[str]]:
         """An agent with one input takes it as its prompt. Raises for a field that it lacks."""
         aliases = {"prompt": self.only_input, "response": self.answer_output}
         resolved = {aliases.get(field) or field: heading for field, heading in chosen.items()}
@@ -71,7 +72,7 @@ class AgentFields:
         if re.fullmatch(f"({marks})(outputs?)?{name}s?|{name}s?({marks})", whole):
             return 0
         is_other_side = whole.startswith("output" if side == "input" else "input")
-        if whole != normalize(path) and (is_other_side or is_actual(heading)):
+        if whole != normalize(path) and (is_other_side or is_unwanted(heading)):
             return None
         is_named = normalize(path) in names_of(heading) or whole == f"output{normalize(path)}"
         if is_named:

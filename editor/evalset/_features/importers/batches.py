@@ -1,9 +1,10 @@
 """Turning sources into cases for a set. Nothing is changed until all of them have been read."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from functools import partial
+from itertools import chain
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -21,7 +22,9 @@ from evalset._document.transaction import Transaction
 from evalset._document.value_edits import set_side, write_behavior
 from evalset._features.importers.agent_fields import AgentFields
 from evalset._features.importers.chat import Chat, Source
-from evalset._features.importers.columns import ColumnMap, map_columns
+from evalset._features.importers.columns import ColumnMap, Columns
+from evalset._features.importers.duplicates import DuplicateFinder, ImportedCase
+from evalset._features.importers.guessing import map_columns
 from evalset._features.importers.rows import read_rows
 from evalset._features.importers.sheets import choose_sheet, sheet_table
 from evalset._features.importers.table import cell_text
@@ -43,8 +46,9 @@ class TooManyTurnsError(EvalSetError):
 class Options(NamedTuple):
     each_turn: bool = False
     answered: bool = False  # end each chat at its last answered turn
-    columns: Mapping[str, str] = MappingProxyType({})  # by field; "" for no column
+    columns: Columns = MappingProxyType({})  # each by its heading or number
     sheet: str | None = None
+    skip_duplicates: bool = False
 
 
 class Batch(NamedTuple):
@@ -54,6 +58,7 @@ class Batch(NamedTuple):
     cases: list[JsonObject]
     notes: list[Note]
     mapping: ColumnMap | None  # of a table
+    duplicates: int  # whether they are added or skipped
 
     @property
     def summary(self) -> str:
@@ -87,7 +92,7 @@ def _map_table(
 ) -> ColumnMap | None:
     table = source.records
     if source.sheets:
-        wanted = [name for name in options.columns.values() if name and not name.isdecimal()]
+        wanted = [name for name in chain(*options.columns.values()) if not name.isdecimal()]
         wanted += [agent.fields[field].label for field in agent.inputs if agent.is_plain]
         sheet = choose_sheet(source.sheets, options.sheet, wanted, notes)
         table = sheet_table(sheet, wanted, notes)
@@ -97,7 +102,8 @@ def _map_table(
 def append(transaction: Transaction, batches: Sequence[Batch]) -> None:
     """Add the cases at the end, and select the first."""
     cases = [case for batch in batches for case in batch.cases]
-    transaction.select(transaction.insert(len(transaction.state.cases), *cases)[0])
+    if cases:
+        transaction.select(transaction.insert(len(transaction.state.cases), *cases)[0])
 
 
 def _check_copied_size(sources: Sequence[Source], target: Document) -> None:
@@ -139,11 +145,14 @@ class _Importer:
         self._adapter = CaseAdapter(target)
         self._each_turn, self._answered = options.each_turn, options.answered
         self._takes_plain_inputs = takes_plain_inputs
+        self._duplicates = DuplicateFinder(target, skips=options.skip_duplicates)
 
     def batch(self, source: Source, mapping: ColumnMap | None) -> Batch:
         notes, chats = source.notes, track(source.chats, "making")
         with errors_in(source.name):
-            cases = [case for chat in chats for case in self._from_chat(chat, notes)]
+            cases = []
+            for chat in chats:
+                cases += [ImportedCase(case, chat.start) for case in self._from_chat(chat, notes)]
             if source.document is not None:
                 cases += self._from_set(source.document, notes)
             if not cases:
@@ -152,7 +161,8 @@ class _Importer:
                 raise EvalSetError(f"nothing to import: {reason}", line=1)
         if self._takes_plain_inputs and any(chat.messages for chat in source.chats):
             notes.add(1, "these cases are conversations, but the project's agent takes no messages")
-        return Batch(source, cases, list(notes), mapping)
+        kept, duplicates = self._duplicates.sift(cases, notes)
+        return Batch(source, kept, list(notes), mapping, duplicates)
 
     def _from_chat(self, chat: Chat, notes: Notes) -> Iterator[JsonObject]:
         if chat.inputs and not chat.messages:
@@ -207,19 +217,20 @@ class _Importer:
             case = write_behavior(read_case(case, self._format), chat.behavior)
         return case
 
-    def _from_set(self, document: Document, notes: Notes) -> Iterator[JsonObject]:
+    def _from_set(self, document: Document, notes: Notes) -> Iterator[ImportedCase]:
         lines = LineFinder(document.state)
         for case in track(document.cases, "importing"):
             value, losses = self._adapter.fit(document, case)
             for loss in losses:
                 notes.add(partial(lines.line, case.key, loss.path), loss.message)
+            place = partial(lines.line, case.key, ())
             if self._each_turn:
                 try:
-                    yield from self._earlier_turns(read_case(value, self._format), case.name)
+                    for turn in self._earlier_turns(read_case(value, self._format), case.name):
+                        yield ImportedCase(turn, place)
                 except UnreadableError as error:
-                    place = partial(lines.line, case.key, ())
                     notes.add(place, f"a case is not split into turns: {error}")
-            yield value
+            yield ImportedCase(value, place)
 
     def _earlier_turns(self, view: CaseView, name: str) -> Iterator[JsonObject]:
         prompts = [turn.number for turn in view.history if turn.message.role == USER]

@@ -1,7 +1,6 @@
 """A cell as the value of an agent's input or output."""
 
 import re
-from collections.abc import Iterable
 from datetime import date, time, timedelta
 
 from evalset._base.errors import EvalSetError
@@ -23,9 +22,8 @@ _BOOLEANS = {
 }
 
 
-def inferred_kind(cells: Iterable[Json]) -> Kind:
+def inferred_kind(texts: list[str]) -> Kind:
     """Without a schema, a column is text unless all its cells agree. "007" is text."""
-    texts = list(map(cell_text, cells))
     if all(map(_PLAIN_NUMBER.fullmatch, texts)):
         return "number"
     if all(text.lower() in ("true", "false") for text in texts):

@@ -1,83 +1,116 @@
-"""What a column is, going by its heading."""
+"""What a column is, going by its heading. A rank says how well it fits: the lowest wins."""
 
 import re
 import unicodedata
 from enum import IntEnum
 from functools import lru_cache
 
+from evalset._features.importers.fields import Field
+
+_BRACKETS = re.compile(r"[(\[](.*)[)\]][\s*:]*$")
+_LONGEST = 200  # any cell near the top may be tried as a heading
+
+
+def _fold(text: str) -> str:
+    """Remove capitals and accents."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
 
 @lru_cache(maxsize=4096)
 def normalize(heading: str) -> str:
-    """Without capitals, accents, spaces, a plural s, or a note in brackets."""
-    title = re.sub(r"[(\[].*[)\]][\s*:]*$", "", heading[:200])
-    plain = unicodedata.normalize("NFKD", title.casefold())
-    return "".join(filter(str.isalnum, plain)).removesuffix("s")
+    """Remove capitals, accents, spaces, a plural s, and a note in brackets."""
+    title = _fold(_BRACKETS.sub("", heading[:_LONGEST]))
+    return "".join(filter(str.isalnum, title)).removesuffix("s")
 
 
-def _words(text: str) -> list[str]:
-    return [normalize(word) for word in text.split()]
+def _spaced(text: str) -> str:
+    """Turn "expectedAnswer" or "Expected_answer" into "expected answer"."""
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text[:_LONGEST]).replace("/", " or ")
+    return " ".join(re.findall(r"[^\W_]+", _fold(text)))
+
+
+def _patterns(text: str) -> list[str]:
+    return _fold(text).split()
 
 
 def _any_of(text: str) -> str:
-    return f"(?:{'|'.join(_words(text))})"
+    return f"(?:{'|'.join(_patterns(text))})"
 
 
-# In each list, an earlier heading wins over a later one.
-_PROMPTS = _words(
+# These match a normalized heading. In each list, an earlier pattern wins over a later one.
+_PROMPTS = _patterns(
     "prompt userprompt question userquestion usermessage userinput userquery input query "
     "utterance frage pregunta pergunta domanda vraag pytanie вопрос 質問 问题 질문"
 )
-_REFERENCES = _words(
+_REFERENCES = _patterns(
     "expectedanswer expectedresponse expectedoutput expectedreply expectedresult expected "
     "groundtruth referenceanswer idealanswer"
 )
-_OTHER_FIELDS = {
-    "name": _words("name casename testname testcase title case evalid"),
-    "behavior": _words(
-        "expectedbehavior expectedbehaviour expectedagentbehavior behavior behaviour"
-    ),
-    "conversation": _words(
-        "conversationid chatid sessionid threadid dialogid dialogueid conversation"
-    ),
-    "turn": _words("turn turnid turnnumber turnindex"),
-    "time": _words("timestamp createdat sentat datetime time date"),
-    "role": _words("role speaker sender author from"),
+_NUMBER = "(id|number|num|no|nr|index|nummer)"
+_TURN = f"(turn|turno){_NUMBER}?"
+_COUNTER = f"(turn|message|sort)?(order|step|sequence|seq|position){_NUMBER}?|reihenfolge|schritt"
+_FIELDS: dict[str, list[str]] = {
+    Field.NAME: _patterns("name casename testname testcase title case evalid"),
+    Field.BEHAVIOR: _patterns("expectedbehaviou?r expectedagentbehaviou?r behaviou?r"),
+    Field.CONVERSATION: [
+        f"{word}{_NUMBER}"
+        for word in _patterns("conversation convo? chat session thread dialog(ue)? gesprächs?")
+    ]
+    + ["conversation"],
+    Field.ORDER: [_TURN, _COUNTER, *_patterns("timestamp createdat sentat datetime time date")],
+    Field.ROLE: _patterns("role speaker sender author from who rolle sprecher absender"),
+    Field.TEXT: _patterns("content|text|message|utterance|messagetext|nachricht"),
 }
-_USERS, _AGENTS = ("user", "customer", "human"), ("agent", "assistant")
+_USERS = ("user", "customer", "human", "me")
+_AGENTS = ("agent", "assistant", "bot", "chatbot", "ai")
 _PROMPT = re.compile(r"q|(?!system).*(prompt|question|query|utterance)(text)?")
 _PERHAPS_PROMPT = re.compile(r"(?!system|agent|bot|error).*(message|request)(text)?|instruction")
-_ANSWER_WORD = _any_of(
-    "answer response reply completion antwort réponse respuesta resposta risposta antwoord "
-    "odpowiedź ответ 回答 答案 답변"
-)
-# In some languages the adjective comes last: "réponse attendue".
-_ANSWER = re.compile(rf"a|output|.*{_ANSWER_WORD}(text)?|(reponse|respuesta|r[ei]sposta).*")
-_REFERENCE = re.compile(
-    _any_of(
-        "expected reference groundtruth gold ideal correct target desired best erwartet richtig "
-        "korrekt soll muster attendu esperad attesa corret verwacht oczekiwan ожидаем "
-        "期待 期望 正解"
-    )
-)
-_BARE_REFERENCES = _words("reference target ideal gold golden correct solution 正解")
-_NEVER = re.compile(r"actual|incorrect|wrong|rejected|previous|falsch|tatsachlich|実際|实际")
-_AGENTS_OWN = re.compile(
-    r"(chat)?bot|agent|assistant|llm|ai(?=answer|re)|generated|predict|current"
-)
+_BARE_REFERENCES = _patterns("reference target ideal gold golden correct solution 正解")
 _CORRECTION = re.compile(r"should(have)?(say|said|be|answer|re)|correction|corrected|korrektur")
 _GRADE = re.compile(r"(is)?correct|pass?(ed|fail)?|success?|grade|verdict|rating|score|feedback")
 _LABEL = re.compile(
-    _any_of(
-        "category topic tag type priority difficulty language locale model source context "
-        "system systemprompt status author owner note comment no nr number"
+    "category|topic|tag|type|priority|difficulty|language|locale|model|source|context|system|"
+    "systemprompt|statu|author|owner|note|comment|no|nr|number"
+)
+
+# These match the words of a heading, with spaces between them.
+_ANSWER_NOUN = _any_of(
+    "answer response reply completion antwort réponse respuesta resposta risposta antwoord "
+    "odpowiedź ответ 回答 答案 답변"
+)
+_ANSWER = re.compile(
+    rf"(?P<before>.*?){_ANSWER_NOUN}s?(?: ?text| (?:or|and) \w+| (?P<after>(?:from|by|of) .+))?"
+    r"|(?:reponse|respuesta|r[ei]sposta)s?(?P<adjectives>.*)"
+)
+_WANTED_STEM = _any_of(
+    r"expect reference ref\b ground\s?truth gold ideal correct target desir best\b right\b true\b "
+    r"wanted preferred approved accept verified erwartet beste\b richtig korrekt soll muster "
+    r"attendu esperad attesa corret verwacht oczekiwan ожидаем правильн эталон"
+)
+_WANTED = re.compile(rf"\b{_WANTED_STEM}|期待|期望|正解|正确|标准|参考|模範")
+_NEGATION = _any_of(r"(not|no|non|never|nicht|pas|nie|не|least|less)\s(the\s)? un in on nie не")
+_UNWANTED = re.compile(
+    rf"\b{_NEGATION}{_WANTED_STEM}|[不非](期|正)|ない|実際|实际|\b"
+    + _any_of(
+        r"actual observed received wrong bad\b worst negative forbidden rejected previous falsch "
+        r"tatsächlich"
     )
 )
+_AGENTS_OWN = re.compile(r"\b(chat)?bot|\b(agent|assistant|llm|ai\b|generated|predict|current)")
+_NEUTRAL_WORDS = set(
+    _patterns(
+        "the our from by of final full short long text test faq model sample example standard "
+        "suggested proposed recommended official"
+    )
+)
+
 _ID = re.compile(r"(^|[\W_])(?i:id)$|[a-z]I[dD]$")
 _DETAILS = re.compile(r"(meta(data)?|info|extra|usage|config|tools)\.", re.IGNORECASE)
 
 
 class AnswerRank(IntEnum):
-    """How surely a column has the wanted answer. The lowest wins."""
+    """How surely a column has the wanted answer."""
 
     REFERENCE = 100  # "Correct answer". Those in `_REFERENCES` rank before it
     PERHAPS_REFERENCE = 101  # "reference", which may also be a source to cite
@@ -85,6 +118,7 @@ class AnswerRank(IntEnum):
     NESTED = 103  # anything inside "outputs"
     AGENTS_OWN = 104  # "Bot response"
     SPEAKER = 105  # "Agent", which may also be a name
+    UNCLEAR = 106  # "Old answer": a word that we do not know may turn the meaning round
 
 
 def names_of(heading: str) -> list[str]:
@@ -94,48 +128,108 @@ def names_of(heading: str) -> list[str]:
     return [name for name in map(normalize, (heading, heading.rpartition(".")[2])) if name]
 
 
-def _rank_in(names: list[str], listed: list[str]) -> int | None:
-    return min((listed.index(name) for name in names if name in listed), default=None)
+def _rank_in(names: list[str], patterns: list[str]) -> int | None:
+    for rank, pattern in enumerate(patterns):
+        if any(re.fullmatch(pattern, name) for name in names):
+            return rank
+    return None
 
 
 def _parent(heading: str) -> str:
     return normalize(heading.rpartition(".")[0])
 
 
+def field_rank(field: str, heading: str) -> int | None:
+    """Rank a heading for any field but the prompt and the response. None if it does not fit."""
+    if field == Field.NAME and heading == "__description":  # promptfoo's
+        return 0
+    return _rank_in([normalize(heading)], _FIELDS[field])
+
+
 def prompt_rank(heading: str) -> int | None:
-    """The lowest rank wins. None if it is not a heading for a prompt."""
     names = names_of(heading)
-    if (rank := _rank_in(names, _PROMPTS)) is not None:
+    rank = _rank_in(names, _PROMPTS)
+    if rank is not None:
         return rank
-    signs = (
-        any(map(_PROMPT.fullmatch, names)),
-        any(map(_PERHAPS_PROMPT.fullmatch, names)) or _parent(heading) == "input",
-        normalize(heading) in _USERS,
-    )
-    return len(_PROMPTS) + signs.index(True) if any(signs) else None
+    if any(map(_PROMPT.fullmatch, names)):
+        return len(_PROMPTS)
+    if any(map(_PERHAPS_PROMPT.fullmatch, names)) or _parent(heading) == "input":
+        return len(_PROMPTS) + 1
+    return len(_PROMPTS) + 2 if is_user(heading) else None
 
 
+@lru_cache(maxsize=4096)
 def answer_rank(heading: str) -> int | None:
-    """An `AnswerRank`, or lower. None if it is not a heading for the wanted answer."""
-    names, parent = names_of(heading), _parent(heading)
-    if not names or _NEVER.search(names[0]):
+    """Return an `AnswerRank` or lower, or None if this is no heading for the wanted answer."""
+    names = names_of(heading)
+    if not names or is_unwanted(heading):
         return None
-    if (rank := _rank_in(names, _REFERENCES)) is not None:
+    rank = _rank_in(names, _REFERENCES)
+    if rank is not None:
         return rank
-    is_answer = any(map(_ANSWER.fullmatch, names))
-    if (is_answer or names[0].endswith(("output", "result"))) and _REFERENCE.search(names[0]):
+    qualifiers = _answer_qualifiers(heading)
+    is_result = qualifiers is not None or names[0].endswith(("output", "result"))
+    words = f"{qualifiers or ''} {_meaningful_words(heading)}"
+    if is_result and _WANTED.search(words):
         return AnswerRank.REFERENCE
-    if names[-1] in _BARE_REFERENCES or parent in (*_REFERENCES, "referenceoutput"):
+    if names[-1] in _BARE_REFERENCES or _parent(heading) in (*_REFERENCES, "referenceoutput"):
         return AnswerRank.PERHAPS_REFERENCE
-    if is_answer:
-        return AnswerRank.AGENTS_OWN if _AGENTS_OWN.match(names[-1]) else AnswerRank.PLAIN
-    if parent == "output":
-        return AnswerRank.NESTED
-    return AnswerRank.SPEAKER if names[0] in _AGENTS else None
+    if qualifiers is None:
+        if _parent(heading) == "output":
+            return AnswerRank.NESTED
+        return AnswerRank.SPEAKER if names[0] in _AGENTS else None
+    if _AGENTS_OWN.search(words):
+        return AnswerRank.AGENTS_OWN
+    return AnswerRank.PLAIN if set(qualifiers.split()) <= _NEUTRAL_WORDS else AnswerRank.UNCLEAR
 
 
-def is_actual(heading: str) -> bool:
-    return bool(_NEVER.search(normalize(heading)))
+def _answer_qualifiers(heading: str) -> str | None:
+    """Return "old" for "Old answer", "" for "Answer", and None for "Answer time"."""
+    title = _spaced(_BRACKETS.sub("", heading[:_LONGEST]).rstrip(". ").rpartition(".")[2])
+    if title in ("a", "output", "outputs"):
+        return ""
+    match = _ANSWER.fullmatch(title)
+    return " ".join(filter(None, match.groups())) if match else None
+
+
+def _meaningful_words(heading: str) -> str:
+    """A word or two in brackets count, as in "Answer (actual)". More are an instruction."""
+    title = heading[:_LONGEST]
+    note = _BRACKETS.search(title)
+    if note and len(_spaced(note[1]).split()) > 2:
+        title = title[: note.start()]
+    return _spaced(title)
+
+
+def is_unwanted(heading: str) -> bool:
+    """Does the column have what the agent happened to say, or what it must not say?"""
+    return bool(_UNWANTED.search(_meaningful_words(heading)))
+
+
+def is_user(heading: str) -> bool:
+    return normalize(heading) in _USERS
+
+
+def is_turn(heading: str) -> bool:
+    return bool(re.fullmatch(_TURN, normalize(heading)))
+
+
+def is_counter(heading: str) -> bool:
+    """Is it a heading such as "Order", which may count the turns or mean something else?"""
+    return bool(re.fullmatch(_COUNTER, normalize(heading)))
+
+
+def is_follow_up(heading: str) -> bool:
+    return normalize(heading).startswith("followup")
+
+
+def without_turn(heading: str) -> str:
+    """Return "question" for "Question 2", "Turn 2" or "Follow-up 1", and "" for other headings."""
+    title = _spaced(heading)
+    rest, marks = re.subn(r"follow ?up|(turn ?)?\d+", " ", title)
+    if not marks or title.isdecimal() or normalize(title) == "followup":
+        return ""
+    return rest.strip() or "question"
 
 
 def is_correction(heading: str) -> bool:
@@ -149,35 +243,33 @@ def is_grade(heading: str) -> bool:
 def is_unknown(heading: str) -> bool:
     """Does the heading leave open what its column has?"""
     names = names_of(heading)
-    is_label = not names or _LABEL.fullmatch(names[-1]) or _ID.search(heading) or is_grade(heading)
-    ranks = [prompt_rank(heading), *(other_rank(field, heading) for field in _OTHER_FIELDS)]
-    return not is_label and answer_rank(heading) is None and all(each is None for each in ranks)
-
-
-def other_rank(field: str, heading: str) -> int | None:
-    if field == "name" and heading == "__description":  # promptfoo's
-        return 0
-    return _rank_in([normalize(heading)], _OTHER_FIELDS[field])
+    if not names or _LABEL.fullmatch(names[-1]) or _ID.search(heading):
+        return False
+    ranks = [prompt_rank(heading), answer_rank(heading)]
+    ranks += [field_rank(field, heading) for field in _FIELDS if field != Field.TEXT]
+    return set(ranks) == {None} and not is_grade(heading) and not is_unwanted(heading)
 
 
 def is_title(cell: str) -> bool:
     """Is it a few words, as a heading is, rather than a sentence or a number?"""
-    title = re.sub(r"\s*[(\[].*[)\]]$", "", cell[:200])
+    title = re.sub(r"\s*[(\[].*[)\]]$", "", cell[:_LONGEST])
     return bool(re.fullmatch(r"(?!\d+$)\w+([ ./:-]\w+){0,2}", title)) or cell == "#"
 
 
 def known_fields(cells: list[str], *, loosely: bool) -> set[str]:
-    """The fields that a row names. `loosely` also takes "Test question" with "Ideal answer"."""
-    names = {normalize(cell) for cell in cells}
-    listed = {
-        "prompt": (*_PROMPTS, "user", "customer"),
-        "response": (*_REFERENCES, *_AGENTS, "output", "agentresponse"),
-        **{field: headings for field, headings in _OTHER_FIELDS.items() if field != "time"},
+    """Find the fields that a row names. `loosely` takes "Test question" with "Ideal answer" too."""
+    names = [normalize(cell) for cell in cells]
+    patterns = _FIELDS | {
+        Field.PROMPT: [*_PROMPTS, "user", "customer"],
+        Field.RESPONSE: [*_REFERENCES, *_AGENTS, _ANSWER_NOUN, "output", "agentresponse"],
+        Field.ORDER: [_TURN],
+        Field.TEXT: [],
     }
-    found = {field for field, headings in listed.items() if names.intersection(headings)}
-    if any(re.fullmatch(_ANSWER_WORD, name) for name in names):
-        found.add("response")
-    titles = list(filter(is_title, cells)) if loosely else []
-    guessed = found | {"prompt" for each in titles if _PROMPT.fullmatch(normalize(each))}
-    guessed |= {"response" for each in titles if answer_rank(each) is not None}
-    return guessed if {"prompt", "response"} <= guessed else found
+    found = {field for field in patterns if _rank_in(names, patterns[field]) is not None}
+    guessed = set(found)
+    for title in filter(is_title, cells if loosely else []):
+        if _PROMPT.fullmatch(normalize(title)):
+            guessed.add(Field.PROMPT)
+        if answer_rank(title) is not None:
+            guessed.add(Field.RESPONSE)
+    return guessed if {Field.PROMPT, Field.RESPONSE} <= guessed else found

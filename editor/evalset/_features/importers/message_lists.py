@@ -12,7 +12,7 @@ from evalset._model.messages import AGENT, USER
 
 SYSTEM, TOOL, CALL = "system", "tool", "call"
 ROLES = {
-    **dict.fromkeys(("user", "human", "customer"), USER),
+    **dict.fromkeys(("user", "human", "customer", "me"), USER),
     **dict.fromkeys(("assistant", "agent", "ai", "model", "gpt", "bot", "chatbot"), AGENT),
     **dict.fromkeys(("system", "developer", "service"), SYSTEM),
     **dict.fromkeys(("tool", "function", "observation", "ipython", "tool_response"), TOOL),
@@ -35,7 +35,11 @@ _KINDS = {
 def role_of(raw: JsonObject) -> str | None:
     """One of `ROLES`' values, or None if the message has no role that is known."""
     names = [raw[key] for key in ROLE_KEYS if key in raw] or (langchain_fields(raw) or [None])
-    return ROLES.get(unicodedata.normalize("NFKC", str(names[0])).strip().rstrip(".:").lower())
+    return role_named(str(names[0]))
+
+
+def role_named(name: str) -> str | None:
+    return ROLES.get(unicodedata.normalize("NFKC", name).strip().rstrip(".:").lower())
 
 
 def is_message(value: Json) -> bool:

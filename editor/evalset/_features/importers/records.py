@@ -5,10 +5,12 @@ from typing import TypeAlias
 
 from evalset._base.notes import Notes
 from evalset._base.text import quoted_list
-from evalset._features.importers.headings import other_rank, prompt_rank
+from evalset._features.importers.fields import Field
+from evalset._features.importers.grouping import in_order
+from evalset._features.importers.headings import field_rank, is_counter, is_turn, prompt_rank
 from evalset._features.importers.items import Item
 from evalset._features.importers.message_lists import as_one_chat, find_messages, is_message
-from evalset._features.importers.table import MAX_LISTED, Row, Table, is_filled
+from evalset._features.importers.table import MAX_LISTED, Row, Table, cell_text, is_filled
 from evalset._json.values import get_at, kind_of
 
 Record: TypeAlias = Item | list[Item]  # an object, or a bare list of messages
@@ -36,15 +38,20 @@ def find_records(items: list[Item], notes: Notes, *, may_be_wrapped: bool = True
 
 
 def _split_by_conversation(messages: list[Item]) -> list[list[Item]]:
-    """A log has the messages of many chats, each with its chat's id."""
-    first = messages[0].value if isinstance(messages[0].value, dict) else {}
-    if not (key := next((it for it in first if other_rank("conversation", it) is not None), "")):
+    """A log has the messages of many chats, each with its chat's id and perhaps its number."""
+    keys = list(messages[0].value) if isinstance(messages[0].value, dict) else []
+    id_keys = [key for key in keys if field_rank(Field.CONVERSATION, key) is not None]
+    if not id_keys:
         return [messages]
     chats: dict[str, list[Item]] = {}
     chat_id = None
     for message in messages:
-        chat_id = get_at(message.value, (key,), chat_id)
+        chat_id = get_at(message.value, (id_keys[0],), chat_id)
         chats.setdefault(str(chat_id), []).append(message)
+    order_keys = [key for key in keys if is_turn(key) or is_counter(key)]
+    for chat in chats.values() if order_keys else ():
+        positions = [cell_text(message.at(order_keys[0]).value) for message in chat]
+        chat[:] = in_order(chat, positions) or chat
     return list(chats.values())
 
 

@@ -1,22 +1,23 @@
 """The rows of a table as chats, once its columns are mapped."""
 
 import re
-from collections.abc import Iterator
+from itertools import chain
 
-from evalset._base.dates import iso_time
 from evalset._base.errors import EvalSetError
 from evalset._base.notes import Notes
 from evalset._base.progress import track
-from evalset._base.text import quoted
+from evalset._base.text import quoted, quoted_list, short_list
 from evalset._document.form_fields import FormField
 from evalset._features.importers.agent_fields import AgentFields, is_agent_field
 from evalset._features.importers.cells import inferred_kind, typed_value
 from evalset._features.importers.chat import SYSTEM_PROMPT, Chat, check_roles
-from evalset._features.importers.columns import ColumnMap
+from evalset._features.importers.columns import ColumnMap, map_option
+from evalset._features.importers.fields import Field
+from evalset._features.importers.grouping import group_rows
 from evalset._features.importers.items import Item
-from evalset._features.importers.message_lists import ROLES, find_messages
+from evalset._features.importers.message_lists import find_messages, role_named
 from evalset._features.importers.messages import read_messages
-from evalset._features.importers.table import Row, cell_text
+from evalset._features.importers.table import CELL_ERRORS, MAX_LISTED, Row, cell_text
 from evalset._json.values import Json, kind_of, set_at
 from evalset._model.messages import AGENT, USER, Message
 
@@ -33,177 +34,219 @@ def read_rows(mapping: ColumnMap, agent: AgentFields, notes: Notes) -> list[Chat
     line = mapping.table.line or 1
     if mapping.problem:
         raise EvalSetError(mapping.problem, line=line)
+    _refuse_cell_errors(mapping)
     for remark in mapping.remarks:
         notes.add(line, remark)
     reader = _RowReader(mapping, agent, notes)
-    chats = [reader.chat(rows) for rows in track(reader.conversations(), "reading")]
-    prompts = [chat.messages[0].text.lower() if chat.messages else "" for chat in chats]
-    if mapping.table.sheet and chats and all(text in ROLES for text in prompts):
-        message = "each row here is one message; add the headings conversation id, role and text"
-        raise EvalSetError(message, line=line)
+    chats = [reader.chat(rows) for rows in track(group_rows(mapping, notes), "reading")]
     check_roles(chats)
     return [chat for chat in chats if chat.messages or chat.inputs]
 
 
+def _refuse_cell_errors(mapping: ColumnMap) -> None:
+    if mapping.table.sheet is None:
+        return
+    lines = set()
+    for heading in mapping.used_headings():
+        for cell in mapping.table.column(heading):
+            if isinstance(cell.value, str) and cell.value in CELL_ERRORS:
+                lines.add(cell.line())
+    if lines:
+        rows = "rows " if len(lines) > 1 else "row "
+        rows += short_list(map(str, sorted(lines)), MAX_LISTED)
+        cause = "a cell has an error such as #REF!, or a formula whose value was never saved"
+        advice = "open the file in Excel, correct or empty such cells, and save it"
+        raise EvalSetError(f"in {rows}, {cause}; {advice}", line=min(lines))
+
+
+def _speakers(mapping: ColumnMap, notes: Notes) -> dict[str, str]:
+    """Give each name in the role column its role. If one side is missing, other names are it."""
+    heading = mapping.heading(Field.ROLE)
+    roles = {name: role_named(name) or name for name in mapping.table.texts(heading)}
+    unknown = [name for name in roles if role_named(name) is None]
+    missing = [side for side in (USER, AGENT) if side not in roles.values()]
+    if not unknown or not missing:
+        return roles
+    line = mapping.table.line or 1
+    if len(missing) > 1:
+        reason = f"cannot tell who is the agent among {quoted_list(unknown)} in {quoted(heading)}"
+        advice = 'replace its name with "agent", or use --map role= if every row is a prompt'
+        raise EvalSetError(f"{reason}; {advice}", line=line)
+    notes.add(line, f"the {missing[0]} is taken to be {quoted_list(unknown)}")
+    return roles | dict.fromkeys(unknown, missing[0])
+
+
+def _turn_columns(mapping: ColumnMap) -> list[tuple[Field, str]]:
+    """List the prompts and responses of a row as they are spoken: in pairs, or left to right."""
+    prompts = [(Field.PROMPT, heading) for heading in mapping.headings(Field.PROMPT)]
+    responses = [(Field.RESPONSE, heading) for heading in mapping.headings(Field.RESPONSE)]
+    if len(prompts) <= 1 or not responses:
+        return prompts + responses
+    if len(prompts) == len(responses):
+        return list(chain.from_iterable(zip(prompts, responses, strict=True)))
+    return sorted(prompts + responses, key=lambda column: mapping.table.headings.index(column[1]))
+
+
+def _unused_headings(mapping: ColumnMap) -> set[str]:
+    """Find the columns to note as left out. A key stands for the keys inside it."""
+    used = mapping.used_headings()
+    holders = {heading.rpartition(".")[0] for heading in used}
+    holders |= {heading.rpartition(".")[0] for heading in holders}
+    unused = set(mapping.table.headings) - used
+    if mapping.table.sheet:
+        return unused
+    covered = set(mapping.table.headings) - holders
+    return {heading for heading in unused - holders if heading.rpartition(".")[0] not in covered}
+
+
 class _RowReader:
     def __init__(self, mapping: ColumnMap, agent: AgentFields, notes: Notes) -> None:
-        self._table, self._columns, self._notes = mapping.table, mapping.columns, notes
-        self._agent, self._sheet = agent, mapping.table.sheet
-        self._is_chat = "prompt" in mapping.fields
-        self._unused = set(self._unused_headings())
-        self._values = {name: self._field(name) for name in self._columns if is_agent_field(name)}
-
-    def _unused_headings(self) -> Iterator[str]:
-        """A key that is left out stands for the keys inside it."""
-        used, unused = set(self._columns.values()), set[str]()
-        for heading in self._table.headings:
-            parent = heading.rpartition(".")[0]
-            if not self._sheet and (parent in used or parent in unused):
-                unused.add(heading)
-            elif not any(f"{each}.".startswith(f"{heading}.") for each in used):
-                unused.add(heading)
-                yield heading
-
-    def _field(self, name: str) -> FormField | None:
-        """None if the cell is taken as it is: JSON has its own types."""
-        if self._agent.is_inferred and not self._sheet:
-            return None
-        if (field := self._agent.fields.get(name)) or not self._sheet:
-            return field
-        cells = (cell.value for cell in self._table.column(self._columns[name]))
-        return FormField(tuple(name.split(".")[1:]), inferred_kind(cells))
-
-    def _cell(self, row: Row, field: str) -> Item | None:
-        return row.cells.get(self._columns[field]) if field in self._columns else None
-
-    def _text(self, row: Row, field: str) -> str:
-        cell = self._cell(row, field)
-        return "" if cell is None or isinstance(cell.value, dict | list) else cell_text(cell.value)
-
-    def conversations(self) -> list[list[Row]]:
-        """Rows with the same id, in the order of their turns."""
-        groups: dict[str | int, list[Row]] = {}
-        key: str | int = 0
-        for number, row in enumerate(self._table.rows):
-            turn = self._turn(row)
-            if own := self._text(row, "conversation"):
-                key = own
-            elif isinstance(key, int) or turn is None or turn < 2:  # a merged cell is blank in CSV
-                key = number
-            groups.setdefault(key, []).append(row)
-        has_ids = any(isinstance(key, str) for key in groups)
-        for key, rows in groups.items():
-            if isinstance(key, int) and (has_ids or len(groups) < len(self._table.rows)):
-                self._notes.add(rows[0].place.line, "a row without an id is a chat of its own")
-        return list(map(self._in_order, groups.values()))
-
-    def _in_order(self, rows: list[Row]) -> list[Row]:
-        if None not in map(self._turn, rows):
-            return sorted(rows, key=lambda row: self._turn(row) or 0)
-        timed = [(time, row) for row in rows if (time := iso_time(self._text(row, "turn")))]
-        if len(timed) < len(rows):
-            return rows
-        if timed[0][0] > timed[-1][0]:  # newest first, so rows with equal times are reversed too
-            timed.reverse()
-        return [row for _, row in sorted(timed, key=lambda pair: pair[0])]
-
-    def _turn(self, row: Row) -> int | None:
-        return int(text) if re.fullmatch("[0-9]{1,9}", text := self._text(row, "turn")) else None
+        self._map, self._agent, self._notes = mapping, agent, notes
+        self._sheet = mapping.table.sheet
+        self._is_chat = Field.PROMPT in mapping.fields
+        self._unused = _unused_headings(mapping)
+        self._speakers = _speakers(mapping, notes)
+        self._turn_columns = _turn_columns(mapping)
+        names = [name for name in mapping.fields if is_agent_field(name) and mapping.heading(name)]
+        for name in names:
+            if len(mapping.headings(name)) > 1:
+                raise EvalSetError(f"--map names {name} twice, but it takes one column")
+        self._value_fields = {name: self._form_field(name) for name in names}
 
     def chat(self, rows: list[Row]) -> Chat:
         chat = Chat(self._notes, rows[0].place.line)
         for row in rows:
             chat.place = row.place.line
-            if self._is_chat and not any(self._cell(row, it) for it in ("prompt", "conversation")):
-                if self._text(row, "response"):
-                    raise chat.error("this row has an answer but no prompt")
-                lack = "a row without a prompt" if self._sheet else "an empty chat or record"
-                chat.leave_out(lack)
+            if self._is_chat and not self._has_message(row):
+                chat.leave_out(
+                    "a row without a prompt" if self._sheet else "an empty chat or record"
+                )
                 continue
             self._note_unused(chat, row)
-            chat.name = chat.name or self._text(row, "name").strip()
-            chat.behavior = self._text(row, "behavior") or chat.behavior
+            chat.name = chat.name or self._map.text(row, Field.NAME).strip()
+            chat.behavior = self._map.text(row, Field.BEHAVIOR) or chat.behavior
             self._read_values(chat, row)
-            if self._is_chat:
-                self._read_turn(chat, row)
+            if self._map.heading(Field.ROLE):
+                self._read_message(chat, row)
+            elif self._is_chat:
+                self._read_exchange(chat, row)
         return chat
+
+    def _has_message(self, row: Row) -> bool:
+        has_turn = any(heading in row.cells for _, heading in self._turn_columns)
+        return has_turn or bool(self._map.cell(row, Field.TEXT) or self._history(row))
+
+    def _history(self, row: Row) -> list[Item]:
+        """In place of an id, the conversation's column may hold the earlier messages."""
+        cell = self._map.cell(row, Field.CONVERSATION)
+        return find_messages(cell) if cell else []
 
     def _note_unused(self, chat: Chat, row: Row) -> None:
         for heading in row.cells:
-            if heading in self._unused:
-                named = f"the {self._table.noun} {quoted(heading)}"
-                chat.leave_out(SYSTEM_PROMPT if heading == "system" and not self._sheet else named)
+            if heading not in self._unused:
+                continue
+            if heading == "system" and not self._sheet:
+                chat.leave_out(SYSTEM_PROMPT)
+            else:
+                chat.leave_out(f"the {self._map.table.noun} {quoted(heading)}")
 
-    def _read_turn(self, chat: Chat, row: Row) -> None:
-        prompt, response = self._cell(row, "prompt"), self._cell(row, "response")
-        if history := self._cell(row, "conversation"):
-            read_messages(chat, find_messages(history))
-        if prompt is None:
-            if not chat.messages:
-                chat.leave_out("a row without a prompt")
-        elif "role" in self._columns:
-            message = {"role": self._text(row, "role"), "content": self._words(chat, prompt)}
-            read_messages(chat, [prompt._replace(value=message)])
-        elif messages := find_messages(prompt):
+    def _read_message(self, chat: Chat, row: Row) -> None:
+        name, cell = self._map.text(row, Field.ROLE), self._map.cell(row, Field.TEXT)
+        if not name:
+            heading = quoted(self._map.heading(Field.ROLE))
+            raise chat.error(f"this row does not say who speaks; write user or agent in {heading}")
+        if cell:
+            message = {"role": self._speakers[name], "content": self._words(chat, cell)}
+            read_messages(chat, [cell._replace(value=message)])
+
+    def _read_exchange(self, chat: Chat, row: Row) -> None:
+        read_messages(chat, self._history(row))
+        has_own_answer = False
+        for field, heading in self._turn_columns:
+            cell = row.cells.get(heading)
+            if field is Field.PROMPT and cell:
+                self._read_prompt(chat, heading, cell)
+                last = chat.messages[-1] if chat.messages else None
+                has_own_answer = last is not None and last.role == AGENT and not last.calls
+            elif field is Field.RESPONSE and cell:
+                chat.place = cell.line
+                if has_own_answer:
+                    chat.leave_out("the chat's own last answer")
+                    chat.remove(-1)
+                    has_own_answer = False
+                self._read_response(chat, heading, cell)
+            elif field is Field.RESPONSE and has_own_answer:
+                chat.note(f"{quoted(heading)} is empty, so the chat's own last answer is expected")
+
+    def _read_prompt(self, chat: Chat, heading: str, cell: Item) -> None:
+        messages = find_messages(cell)
+        if messages:
             read_messages(chat, messages)
-        elif isinstance(prompt.value, list | dict):
-            found = f"{quoted(self._columns['prompt'])} is {kind_of(prompt.value)}"
-            raise prompt.error(f"a prompt must be text or messages, but {found}")
+        elif isinstance(cell.value, list | dict):
+            found = f"{quoted(heading)} is {kind_of(cell.value)}"
+            raise cell.error(f"a prompt must be text or messages, but {found}")
         else:
-            chat.place = row.place.line
-            chat.add(Message(USER, (self._words(chat, prompt),)))
-        last = chat.messages[-1] if prompt and chat.messages else None
-        has_own_answer = last is not None and last.role == AGENT and not last.calls
-        if response is not None:
-            chat.place = response.line
-            if has_own_answer:
-                chat.leave_out("the chat's own last answer")
-                chat.remove(-1)
-            self._read_response(chat, response)
-        elif has_own_answer and (heading := self._columns.get("response")):
-            chat.note(f"{quoted(heading)} is empty, so the chat's own last answer is expected")
+            chat.place = cell.line
+            chat.add(Message(USER, (self._words(chat, cell),)))
 
-    def _read_response(self, chat: Chat, cell: Item) -> None:
-        if not (messages := find_messages(cell)):
-            if text := self._answer(chat, cell):
-                chat.add(Message(AGENT, (text,)))
+    def _read_response(self, chat: Chat, heading: str, cell: Item) -> None:
+        messages = find_messages(cell)
+        if not messages:
+            self._read_answer_text(chat, heading, cell)
             return
         if cell.path[-1:] in (("choices",), ("candidates",)) and messages[1:]:
             chat.leave_out("every choice but the first")
             messages = messages[:1]
         start = len(chat.messages)
         read_messages(chat, messages)
-        if (last_prompt := max(chat.prompts(), default=-1)) >= start:  # it repeats the input
+        last_prompt = max(chat.prompts(), default=-1)
+        if last_prompt >= start > 0:  # the response repeats the input
             chat.remove(start, last_prompt + 1)
 
-    def _answer(self, chat: Chat, cell: Item) -> str:
+    def _read_answer_text(self, chat: Chat, heading: str, cell: Item) -> None:
+        is_grouped = self._map.rows_are_messages or self._map.heading(Field.CONVERSATION)
+        if not chat.messages and not is_grouped:
+            option = map_option(self._map.table, Field.CONVERSATION)
+            advice = f"write its prompt, or join it to a chat with a column of ids and {option}"
+            raise chat.error(f"this row has an answer but no prompt; {advice}")
         if isinstance(cell.value, list) and isinstance(cell.value[0], str):
             if cell.value[1:]:
                 chat.leave_out("every answer in a list but the first")
             cell = cell.at(0)
         text = self._words(chat, cell)
-        is_promptfoo = self._columns["response"].startswith("__expected")
+        is_promptfoo = heading.startswith("__expected")
         if is_promptfoo and text.startswith("equals:"):
-            return text.removeprefix("equals:").strip()
-        if (_ANY_ASSERTION if is_promptfoo else _ASSERTION).match(text):
+            text = text.removeprefix("equals:").strip()
+        elif (_ANY_ASSERTION if is_promptfoo else _ASSERTION).match(text):
             chat.note('a check such as "contains:" becomes the expected behaviour, not the answer')
             chat.behavior = "\n".join(filter(None, (chat.behavior, text)))
-            return ""
-        return text
+            return
+        if text:
+            chat.add(Message(AGENT, (text,)))
 
     def _words(self, chat: Chat, cell: Item) -> str:
         if self._sheet and self._sheet.name and not isinstance(cell.value, str):
             chat.note(_LOST_FORMAT)
         return cell_text(cell.value)
 
+    def _form_field(self, name: str) -> FormField | None:
+        """Return None if the cell is taken as it is: JSON has its own types."""
+        field = self._agent.fields.get(name)
+        if not self._sheet:
+            return None if self._agent.is_inferred else field
+        kind = inferred_kind(self._map.table.texts(self._map.heading(name)))
+        return field or FormField(tuple(name.split(".")[1:]), kind)
+
     def _read_values(self, chat: Chat, row: Row) -> None:
-        for name, field in self._values.items():
-            if (cell := self._cell(row, name)) is None:
+        for name, field in self._value_fields.items():
+            cell = self._map.cell(row, name)
+            if cell is None:
                 if name in self._agent.required:
                     chat.note(f"this row has no {name}, which the agent requires")
                 continue
             side, *steps = name.split(".")
-            path, value = field.path if field else tuple(steps), self._value(chat, name, cell)
+            path = field.path if field else tuple(steps)
+            value = self._typed(chat, name, field, cell) if field else cell.value
             if side == "input":
                 chat.inputs = set_at(chat.inputs, path, value)
             else:
@@ -211,14 +254,12 @@ class _RowReader:
         if not (self._is_chat or chat.inputs):
             chat.leave_out("a row without inputs")
 
-    def _value(self, chat: Chat, name: str, cell: Item) -> Json:
-        if (field := self._values[name]) is None:
-            return cell.value
+    def _typed(self, chat: Chat, name: str, field: FormField, cell: Item) -> Json:
         if field.kind == "string" and not field.is_list:
             return self._words(chat, cell)
         has_decimal_point = self._sheet is None or self._sheet.delimiter == ","
         try:
             return typed_value(cell.value, field, has_decimal_point=has_decimal_point)
         except EvalSetError as error:
-            found = f"{quoted(cell_text(cell.value))} in {quoted(self._columns[name])}"
+            found = f"{quoted(cell_text(cell.value))} in {quoted(self._map.heading(name))}"
             raise cell.error(f"{found} cannot be {name}: {error.message}") from None

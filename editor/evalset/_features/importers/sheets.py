@@ -14,18 +14,19 @@ from evalset._base.text import quoted, quoted_list
 from evalset._document.case_names import Names
 from evalset._features.importers.headings import is_title, known_fields, normalize
 from evalset._features.importers.items import Item
-from evalset._features.importers.message_lists import find_messages
+from evalset._features.importers.message_lists import find_messages, role_named
 from evalset._features.importers.table import (
     MAX_LISTED,
-    Line,
     Row,
     Sheet,
+    SheetRow,
     Table,
     cell_text,
     is_filled,
 )
 from evalset._json.parse import parse_if_json
 from evalset._json.values import Json
+from evalset._model.messages import AGENT, USER
 
 HEADINGS_WITHIN = 50
 _GREETING = re.compile(r"(hi|hello|hey|hallo|hola|bonjour|good \w+|thanks?|bye)\b", re.IGNORECASE)
@@ -42,11 +43,11 @@ class HeadingRow(NamedTuple):
     line: int
 
 
-def known_headings(rows: Iterable[Line], wanted: Collection[str] = ()) -> list[HeadingRow]:
+def known_headings(rows: Iterable[SheetRow], wanted: Collection[str] = ()) -> list[HeadingRow]:
     """The rows near the top that name a prompt column, or one of the `wanted` headings."""
     found, names, widest = [], set(map(normalize, wanted)), 0
     with suppress(EvalSetError):  # with the wrong delimiter, quotes seem to be out of place
-        for line, values in islice(rows, HEADINGS_WITHIN):
+        for line, values, _ in islice(rows, HEADINGS_WITHIN):
             cells = list(map(cell_text, values))
             width, is_top = sum(map(bool, cells)), widest < 2  # titles have one cell each
             fields = known_fields(cells, loosely=is_top)
@@ -60,23 +61,37 @@ def known_headings(rows: Iterable[Line], wanted: Collection[str] = ()) -> list[H
     return found
 
 
-def looks_like_headings(rows: Sequence[Line]) -> bool:
+def looks_like_headings(rows: Sequence[SheetRow]) -> bool:
     """Is the first of these rows made of headings, although none is known?"""
-    first, *rest = ([cell_text(cell) for cell in cells] for _, cells in rows[:HEADINGS_WITHIN])
+    first, *rest = (list(map(cell_text, row.cells)) for row in rows[:HEADINGS_WITHIN])
     if not rest or _GREETING.match(first[0]):
+        return False
+    if len(first) == 1 and len(first[0].split()) > 2:  # "Show my bookings" starts a list
         return False
     has_sentence = [bool(_SENTENCE_MARK.search("".join(cells))) for cells in (first, *rest)]
     is_odd_row = len(rest) > 1 and not has_sentence[0] and all(has_sentence[1:])
     return is_odd_row or sum(map(is_title, first)) * 2 > sum(map(bool, first))
 
 
-def _heading_line(rows: Sequence[Line], wanted: Collection[str]) -> int:
-    """0 if there are no headings."""
+def _heading_line(rows: Sequence[SheetRow], wanted: Collection[str]) -> int:
+    """Return 0 if there are no headings."""
+    if _starts_with_messages(rows):
+        return 0
     if known := known_headings(rows, wanted):
         return min(known).line
-    widths = [sum(map(is_filled, cells)) for _, cells in rows[:HEADINGS_WITHIN]]
+    widths = [sum(map(is_filled, row.cells)) for row in rows[:HEADINGS_WITHIN]]
     start = next(at for at, width in enumerate(widths) if width * 2 > max(widths))
-    return rows[start][0] if looks_like_headings(rows[start:]) else 0
+    return rows[start].line if looks_like_headings(rows[start:]) else 0
+
+
+def _starts_with_messages(rows: Sequence[SheetRow]) -> bool:
+    """A first cell "User" is no heading if the cell below it is "Agent", and so on down."""
+    columns = zip(*(row.cells for row in rows[:HEADINGS_WITHIN]), strict=False)
+    for column in columns:
+        roles = [role_named(cell_text(cell)) for cell in column]
+        if None not in roles and roles[0] == USER and AGENT in roles:
+            return True
+    return False
 
 
 def choose_sheet(
@@ -103,22 +118,24 @@ def choose_sheet(
 
 def sheet_table(sheet: Sheet, wanted: Collection[str], notes: Notes) -> Table:
     heading_line = _heading_line(sheet.rows, wanted)
-    written = next((cells for line, cells in sheet.rows if line == heading_line), [])
-    width = len(written) or max(len(cells) for _, cells in sheet.rows)
+    written = next((row.cells for row in sheet.rows if row.line == heading_line), [])
+    width = len(written) or max(len(row.cells) for row in sheet.rows)
     names, texts = Names(()), [cell_text(cell) for cell in written] or [""] * width
     headings = [names.take(text or str(number)) for number, text in enumerate(texts, 1)]
     rows = []
-    for line, cells in sheet.rows:
+    for line, cells, follows_gap in sheet.rows:
         if line < heading_line:
             notes.add(line, "a row above the headings is left out")
         elif any(map(is_filled, cells[width:])):
             hint = f"put quotes around text that contains {sheet.delimiter!r}"
-            raise EvalSetError(
-                f"this row has more cells than there are headings; {hint}", line=line
-            )
+            message = f"this row has more cells than there are headings; {hint}"
+            raise EvalSetError(message, line=line)
         elif not _are_headings(cells, texts):
-            filled = (pair for pair in zip(headings, cells, strict=False) if is_filled(pair[1]))
-            rows.append(Row(Item(None, line), {key: Item(cell, line) for key, cell in filled}))
+            pairs = zip(headings, cells, strict=False)
+            filled = {heading: Item(cell, line) for heading, cell in pairs if is_filled(cell)}
+            rows.append(Row(Item(None, line), filled, follows_gap))
+        elif line > heading_line:
+            notes.add(line, "a row that repeats the headings is left out")
     if rows[1:] and _is_total(rows[-1]):
         notes.add(rows.pop().place.line, "the last row is a total, and is left out")
     table = Table(headings, rows, heading_line, sheet)

@@ -12,16 +12,13 @@ from evalset._features.importers.chat import Source, check_roles
 
 _FENCED = re.compile(r"(\s*)```\w*(\n.*\n)```\s*", re.DOTALL)
 _ZIP_START = b"PK\x03\x04"
-_UNKNOWN = (
-    "cannot tell what this is: expected chat messages or records as JSON, turns that start with "
-    '"User:" and "Agent:", an .xlsx workbook, or a CSV with a heading row'
-)
 
 # Modules of this package with `read(text, name) -> Source | None`, which are asked in this order.
 IMPORTERS = (
     "json_source",
     "csv_source",
     "plain_text",
+    "prompt_list",  # it takes any text
 )
 
 
@@ -39,9 +36,7 @@ def read_source(content: bytes | str, name: str, encoding: str | None = None) ->
         )
         text = _clean(text)
         results = (import_module(f"{__package__}.{each}").read(text, name) for each in IMPORTERS)
-        source: Source | None = next(filter(None, results), None)
-        if source is None:
-            raise EvalSetError(_UNKNOWN, line=1)
+        source: Source = next(filter(None, results))
         check_roles(source.chats)
     if codec.startswith("utf") or text.isascii():
         return source

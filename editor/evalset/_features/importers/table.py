@@ -2,21 +2,29 @@
 
 from collections.abc import Iterator
 from datetime import date, time, timedelta
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from evalset._features.importers.items import Item
 from evalset._json.values import Json, is_blank
 from evalset._json.write import text_or_json
 
-Line: TypeAlias = tuple[int, list[Json]]  # a row's number and its cells
-
 MAX_LISTED = 20  # names in a message, from which the user may have to choose
+
+NO_VALUE = "#ERROR!"  # stands for a workbook's cell with an error, or with an unsaved formula
+CELL_ERRORS = {NO_VALUE, "#REF!", "#N/A", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#SPILL!"}
+CELL_ERRORS |= {"#BEZUG!", "#NV", "#WERT!"}
+
+
+class SheetRow(NamedTuple):
+    line: int
+    cells: list[Json]
+    follows_gap: bool = False  # the row above it is empty
 
 
 class Sheet(NamedTuple):
     """Rows that are not empty. Which of them has the headings is not known yet."""
 
-    rows: list[Line]
+    rows: list[SheetRow]
     delimiter: str = ""  # of CSV
     name: str = ""  # in a workbook
     is_hidden: bool = False
@@ -25,6 +33,7 @@ class Sheet(NamedTuple):
 class Row(NamedTuple):
     place: Item
     cells: dict[str, Item]  # by heading, without the empty ones
+    follows_gap: bool = False
 
 
 class Table(NamedTuple):
@@ -37,8 +46,16 @@ class Table(NamedTuple):
     def noun(self) -> str:
         return "column" if self.sheet else "key"
 
+    @property
+    def is_divided(self) -> bool:
+        """Whether empty rows divide it. One between every two rows is only spacing."""
+        return {row.follows_gap for row in self.rows[1:]} == {True, False}
+
     def column(self, heading: str) -> Iterator[Item]:
         return (row.cells[heading] for row in self.rows if heading in row.cells)
+
+    def texts(self, heading: str) -> list[str]:
+        return [cell_text(cell.value) for cell in self.column(heading)]
 
 
 def is_filled(value: Json) -> bool:

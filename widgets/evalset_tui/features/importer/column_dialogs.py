@@ -2,33 +2,49 @@
 
 from evalset._base.text import one_line, shorten
 from evalset._features.importers.agent_fields import is_agent_field
-from evalset._features.importers.columns import ColumnMap
+from evalset._features.importers.columns import ColumnMap, Columns
+from evalset._features.importers.fields import FIELD_HELP, REPEATABLE_FIELDS
 from evalset._features.importers.table import Table, cell_text
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.choose import Choose, Option
 
-_ANOTHER = "Another input or output…"
+_ANOTHER_FIELD = "Another input or output…"
+_ANOTHER_COLUMN = "One more column for a field, such as a later turn…"
 
 
-async def ask_column(session: Session, mapping: ColumnMap) -> dict[str, str] | None:
-    """One field with its new column, which is "" for none."""
-    width = max(map(len, mapping.fields))
-    fields = [
-        Option(f"{field:<{width}}  ← {one_line(mapping.columns.get(field, '(none)'))}", field)
-        for field in mapping.fields
-    ]
-    field = await session.ask(Choose("Which field?", [*fields, Option(_ANOTHER, _ANOTHER)]))
-    if field == _ANOTHER:
+async def ask_column(session: Session, mapping: ColumnMap) -> Columns | None:
+    """Ask for a field and its column. Return that field with all its columns."""
+    repeatable = [field for field in REPEATABLE_FIELDS if mapping.heading(field)]
+    extras = [_ANOTHER_COLUMN, _ANOTHER_FIELD] if repeatable else [_ANOTHER_FIELD]
+    options = _field_options(mapping, mapping.fields) + [Option(it, it) for it in extras]
+    field = await session.ask(Choose("Which field?", options, filter_hint="type to filter"))
+    keeps_columns = field == _ANOTHER_COLUMN
+    if keeps_columns:
+        field = await session.ask(Choose("For which field?", _field_options(mapping, repeatable)))
+    elif field == _ANOTHER_FIELD:
         question = "Its name, such as input.orderId or output.total:"
         field = await session.ask(Ask("Which field?", question, check=_check_field_name))
     if field is None:
         return None
     table = mapping.table
-    columns = [Option(one_line(it), it, detail=_example(table, it)) for it in table.headings]
-    title = f"Which {table.noun} is the {field}?"
-    dialog = Choose(title, [*columns, Option("(none)", "")], filter_hint="type to filter")
-    return None if (heading := await session.ask(dialog)) is None else {field: heading}
+    kept = mapping.headings(field) if keeps_columns else []
+    others = [heading for heading in table.headings if heading not in kept]
+    columns = [Option(one_line(it), [*kept, it], detail=_example(table, it)) for it in others]
+    title = f"Which {table.noun} fills {field}?"
+    dialog = Choose(title, [*columns, Option("(none)", kept)], filter_hint="type to filter")
+    headings = await session.ask(dialog)
+    return None if headings is None else {field: headings}
+
+
+def _field_options(mapping: ColumnMap, fields: list[str]) -> list[Option[str]]:
+    width = max(map(len, fields))
+    options = []
+    for field in fields:
+        headings = one_line(", ".join(mapping.headings(field))) or "(none)"
+        label = f"{field:<{width}}  ← {headings}"
+        options.append(Option(label, field, detail=FIELD_HELP.get(field, "")))
+    return options
 
 
 def _check_field_name(name: str) -> str | None:

@@ -54,6 +54,9 @@ class ImportPreview:
                     await self._switch(options._replace(each_turn=not options.each_turn))
                 elif choice == "answered":
                     await self._switch(options._replace(answered=not options.answered))
+                elif choice == "duplicates":
+                    skip = not options.skip_duplicates
+                    await self._switch(options._replace(skip_duplicates=skip))
                 elif choice == "columns":
                     await self._change_column()
                 elif choice == "sheet":
@@ -114,7 +117,7 @@ class ImportPreview:
 
     def _choices(self) -> Iterator[Option[str]]:
         source, options, batch = self._source, self._options, self._batch
-        if batch:
+        if batch and batch.cases:
             yield Option(f"Add {pluralize(len(batch.cases), 'case')}", "add", "a")
         if source.is_table:
             yield Option("Choose the columns…", "columns", "c", "--map")
@@ -128,6 +131,11 @@ class ImportPreview:
         if options.answered or (batch and any(chat.messages for chat in batch.source.chats)):
             label = f"{_box(options.answered)} End each chat at its last answered turn"
             yield Option(label, "answered", "l", "--answered")
+        if batch and batch.duplicates:
+            label = (
+                f"{_box(options.skip_duplicates)} Skip {pluralize(batch.duplicates, 'duplicate')}"
+            )
+            yield Option(label, "duplicates", "d", "--skip-duplicates")
         if not (batch or source.is_table):
             yield Option("Cancel", "cancel", "c")
 

@@ -18,7 +18,7 @@ from evalset_tui.ui.prose import ErrorText, Prose
 _QUESTION = (
     "Type a file's path, or paste the chat or the cells.\n"
     "It can be a table (CSV, .xlsx or JSON records), chat messages as JSON, a trace, "
-    "turns that start with User: and Agent:, or cases of another set."
+    "turns that start with User: and Agent:, a list of prompts, or cases of another set."
 )
 
 

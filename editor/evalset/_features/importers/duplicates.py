@@ -1,0 +1,68 @@
+"""Telling which imported cases the set has already."""
+
+from collections.abc import Iterable
+from enum import Enum
+from typing import NamedTuple
+
+from evalset._base.notes import Notes, Place
+from evalset._base.progress import track
+from evalset._base.text import quoted_list
+from evalset._document.document import Document
+from evalset._json.values import JsonObject
+from evalset._model.case_view import topic_of, try_read_case
+from evalset._model.equivalence import CASE, EXACT, fingerprint
+
+
+class ImportedCase(NamedTuple):
+    value: JsonObject
+    place: Place | int
+
+
+class _Likeness(Enum):
+    NEW = "new"
+    SAME_INPUTS = "same inputs"
+    DUPLICATE = "duplicate"
+
+
+class DuplicateFinder:
+    """Remembers the cases of a set, and each case that it is shown. Names and ids do not count."""
+
+    def __init__(self, target: Document, *, skips: bool) -> None:
+        self._format, self._skips = target.format, skips
+        self._seen: dict[str, set[str]] = {}  # for each input, all that is expected of it
+        for case in track(target.cases, "comparing"):
+            self._compare(case.node.peek())
+
+    def sift(self, cases: Iterable[ImportedCase], notes: Notes) -> tuple[list[JsonObject], int]:
+        """Note the repeats. Return the cases to add, and the number of duplicates."""
+        kept = []
+        alike: dict[_Likeness, list[ImportedCase]] = {likeness: [] for likeness in _Likeness}
+        for case in cases:
+            likeness = self._compare(case.value)
+            alike[likeness].append(case)
+            if not (self._skips and likeness is _Likeness.DUPLICATE):
+                kept.append(case.value)
+        fate = "are left out" if self._skips else "are added, unless you use --skip-duplicates"
+        _note(notes, alike[_Likeness.DUPLICATE], f"duplicates of earlier cases {fate}")
+        variants = "these repeat an earlier case's input but differ otherwise, and are added"
+        _note(notes, alike[_Likeness.SAME_INPUTS], variants)
+        return kept, len(alike[_Likeness.DUPLICATE])
+
+    def _compare(self, case: JsonObject) -> _Likeness:
+        view = try_read_case(case, self._format)
+        if view is None:
+            return _Likeness.NEW
+        inputs = fingerprint([view.inputs, [turn.message for turn in view.input_turns]], EXACT)
+        rest = {key: case[key] for key in case if topic_of(key) not in ("details", "inputs")}
+        expected = fingerprint(rest, CASE, without_blanks=True)
+        earlier = self._seen.setdefault(inputs, set())
+        if expected in earlier:
+            return _Likeness.DUPLICATE
+        earlier.add(expected)
+        return _Likeness.NEW if len(earlier) == 1 else _Likeness.SAME_INPUTS
+
+
+def _note(notes: Notes, cases: list[ImportedCase], message: str) -> None:
+    if cases:
+        names = quoted_list([case.value["name"] for case in cases])
+        notes.add(cases[0].place, f"{message}: {names}")

@@ -1,0 +1,92 @@
+"""Joining the rows of a table into chats, and putting each chat in order."""
+
+import re
+from collections import defaultdict
+from typing import TypeVar
+
+from evalset._base.dates import iso_time
+from evalset._base.notes import Notes
+from evalset._base.text import quoted
+from evalset._features.importers.columns import ColumnMap, map_option
+from evalset._features.importers.fields import Field
+from evalset._features.importers.table import Row
+
+Entry = TypeVar("Entry")
+
+# "2", "2.0" or "Turn 2". Not "1.10", which may be the tenth turn of the first chat.
+_TURN_NUMBER = re.compile(r"(?:[^\W\d]{1,10}[ _-]?|#)?([0-9]{1,16}(?:[.,](?:0+|[0-9]*[1-9]))?)\.?")
+
+
+def group_rows(mapping: ColumnMap, notes: Notes) -> list[list[Row]]:
+    """Return the rows of each chat, in order."""
+    chats = _join(mapping)
+    _note_missing_ids(mapping, chats, notes)
+    heading = mapping.heading(Field.ORDER)
+    for rows in chats:
+        if not heading or len(rows) == 1:
+            continue
+        ordered = in_order(rows, [mapping.text(row, Field.ORDER) for row in rows])
+        if ordered is None:
+            reason = f"{quoted(heading)} lacks a number, or a time written as 2026-01-31 09:00"
+            notes.add(rows[0].place.line, f"a chat is read from top to bottom, because {reason}")
+        else:
+            rows[:] = ordered
+    return chats
+
+
+def turn_number(text: str) -> float | None:
+    match = _TURN_NUMBER.fullmatch(text)
+    return float(match[1].replace(",", ".")) if match else None
+
+
+def in_order(entries: list[Entry], positions: list[str]) -> list[Entry] | None:
+    """Sort entries by their positions. Return None unless all are numbers, or all are times."""
+    indexes = list(range(len(entries)))
+    keys = [number for number in map(turn_number, positions) if number is not None]
+    if len(keys) < len(entries):
+        keys = [time.timestamp() for time in map(iso_time, positions) if time]
+        if len(keys) < len(entries):
+            return None
+        if keys[0] > keys[-1]:  # newest first, so entries with equal times are reversed too
+            indexes.reverse()
+    return [entries[index] for index in sorted(indexes, key=keys.__getitem__)]
+
+
+def _join(mapping: ColumnMap) -> list[list[Row]]:
+    """Join the rows that share an id.
+
+    A row without one continues the chat above it if it is a message or has a turn number. An
+    empty row between messages starts a new chat, and so does a number that comes again.
+    """
+    chats: dict[str | int, list[Row]] = defaultdict(list)
+    numbers: dict[str | int, set[float | None]] = defaultdict(set)
+    is_divided = mapping.table.is_divided
+    key: str | int = 0
+    previous_number = None
+    for index, row in enumerate(mapping.table.rows):
+        number = turn_number(mapping.text(row, Field.ORDER))
+        is_new_number = number not in numbers[key]
+        if mapping.rows_are_messages:  # a prompt and its answer may share a number
+            is_restart = not is_new_number and number not in (None, previous_number)
+            continues = not is_restart and not (is_divided and row.follows_gap)
+        else:
+            continues = number is not None and is_new_number
+        key = mapping.text(row, Field.CONVERSATION) or (key if continues else index)
+        chats[key].append(row)
+        numbers[key].add(number)
+        previous_number = number
+    return list(chats.values())
+
+
+def _note_missing_ids(mapping: ColumnMap, chats: list[list[Row]], notes: Notes) -> None:
+    if not any(mapping.text(row, Field.CONVERSATION) for row in mapping.table.rows):
+        if len(chats) == 1 and len(chats[0]) > 2:
+            option = map_option(mapping.table, Field.CONVERSATION)
+            advice = f"to divide it, add a column of ids and use {option}"
+            notes.add(chats[0][0].place.line, f"all rows are read as one chat; {advice}")
+        return
+    for rows in chats:
+        for row in rows:
+            if not mapping.text(row, Field.CONVERSATION):
+                fate = "is a chat of its own" if row is rows[0] else "continues the chat above it"
+                notes.add(row.place.line, f"a row without an id {fate}")

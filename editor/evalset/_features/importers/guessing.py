@@ -1,0 +1,438 @@
+"""Guessing the columns that the user did not choose. Where a heading is not plain, it asks."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
+
+from evalset._base.text import quoted, quoted_list
+from evalset._features.importers import headings
+from evalset._features.importers.agent_fields import AgentFields, is_agent_field
+from evalset._features.importers.columns import (
+    ColumnMap,
+    Columns,
+    describe_headings,
+    find_heading,
+    map_option,
+)
+from evalset._features.importers.fields import Field
+from evalset._features.importers.grouping import turn_number
+from evalset._features.importers.headings import AnswerRank, answer_rank, field_rank, prompt_rank
+from evalset._features.importers.message_lists import find_messages, role_named, role_of
+from evalset._features.importers.table import MAX_LISTED, Table
+from evalset._json.write import write
+from evalset._model.messages import AGENT, USER
+
+Ranking: TypeAlias = Callable[[str], int | None]
+
+_CHAT_ID = re.compile(r"\S{1,200}|.{1,40}")
+_CITATION = re.compile(r"(https?://|www\.)\S+|\S+\.(pdf|docx?|md|html?|txt)\b.*", re.IGNORECASE)
+_YES_OR_NO = {"true", "false", "yes", "no", "y", "n", "0", "1"}
+_FAILED = re.compile(r"fail(ed)?|incorrect|wrong|thumbs.?down|👎", re.IGNORECASE)
+# These mean a failure only under a heading such as "Grade".
+_LOW_GRADE = re.compile(r"false|no?|bad|poor|down|0([.,]0+)?|-1|falsch|nein", re.IGNORECASE)
+_HIGHEST_FIRST_TURN = 10  # some people count 10, 20, 30
+
+
+def map_columns(table: Table, agent: AgentFields, chosen: Columns) -> ColumnMap:
+    """Complete the user's choices with guesses."""
+    given = {field: [find_heading(table, name) for name in chosen[field]] for field in chosen}
+    names_values = any(map(is_agent_field, given)) and not given.get(Field.PROMPT)
+    if agent.is_plain or (names_values and not agent.is_chat):
+        guesser = _Guesser(table, agent.resolve(given), [*agent.fields, Field.NAME, Field.BEHAVIOR])
+        guesser.guess_values(agent)
+        # A table of chats that does not fit the agent's inputs is still imported, with a note.
+        if given or not (guesser.map.problem and guesser.chat_columns):
+            return guesser.map
+    guesser = _Guesser(table, given, [*Field, *agent.fields])
+    guesser.guess_chats(agent)
+    prompt = guesser.map.heading(Field.PROMPT)
+    is_numbered = any(map(str.isdecimal, chosen.get(Field.PROMPT, [])))
+    if table.sheet and table.line and is_numbered and headings.is_unknown(prompt):
+        remark = f"{quoted(prompt)} is read as a heading; if it is a prompt, add a heading above it"
+        guesser.map.remarks.append(remark)
+    return guesser.map
+
+
+class _Guesser:
+    def __init__(self, table: Table, given: dict[str, list[str]], fields: list[str]) -> None:
+        self.table = table
+        self.map = ColumnMap(table, dict(given), list(dict.fromkeys([*fields, *given])), [])
+        self.chat_columns = _chat_columns(table)
+        self._given = given
+        self._objects = {heading for heading in table.headings if _has_objects(table, heading)}
+        self._objects -= self.chat_columns.keys()
+
+    def guess_values(self, agent: AgentFields) -> None:
+        """Guess the columns for an agent that takes no messages."""
+        for field in agent.inputs:
+            if not self._overlaps(field):
+                self._take_best(field, partial(agent.rank, field), with_objects=True)
+        if agent.only_input and not self.map.columns.keys() & agent.inputs:
+            self._take_best(agent.only_input, prompt_rank)
+        for field in agent.outputs:
+            if field != agent.answer_output and not self._overlaps(field):
+                self._take_best(field, partial(agent.rank, field), with_objects=True)
+        self._guess(Field.NAME, Field.BEHAVIOR)
+        if agent.answer_output:
+            self._guess_answer(agent.answer_output, partial(self._output_rank, agent))
+        missing = [field for field in agent.required if not self._overlaps(field)]
+        if missing or not self._overlaps("input"):
+            field = (missing or agent.inputs or ["input.NAME"])[0]
+            self._ask(field, f"the agent takes no messages, and no {self.table.noun} is {field}")
+
+    def guess_chats(self, agent: AgentFields) -> None:
+        self._guess_role()
+        if self.map.heading(Field.ROLE) or self.map.heading(Field.TEXT):
+            self._guess_text()
+        else:
+            self._guess_without_headings()
+            self._guess_prompt()
+            self._guess_later_turns()
+            self._require_prompt(agent)
+            self._guess_response()
+        if self.map.heading(Field.PROMPT) not in self.chat_columns:
+            self._guess_grouping()
+        self._guess(Field.NAME, Field.BEHAVIOR)
+        if not self.map.heading(Field.RESPONSE):
+            outcomes = [it for it in self._free() if headings.normalize(it) == "expectedoutcome"]
+            self._take(Field.BEHAVIOR, outcomes)
+
+    # A row for each message
+
+    def _guess_role(self) -> None:
+        if Field.ROLE in self._given or self.map.heading(Field.RESPONSE):
+            return
+        has_ids = bool(self.map.heading(Field.CONVERSATION) or self._fitting(Field.CONVERSATION))
+        has_texts = bool(self.map.heading(Field.TEXT) or self._fitting(Field.TEXT))
+        has_answers = any(answer_rank(heading) is not None for heading in self._free())
+        if has_answers and not (has_ids and has_texts):
+            return  # a role beside a question and its answer is who asks
+        for heading in self._free():
+            names = set(self.table.texts(heading))
+            roles = set(map(role_named, names))
+            has_both_sides = {USER, AGENT} <= roles
+            is_log = has_texts and not has_answers and len(names) > 1
+            if field_rank(Field.ROLE, heading) is not None:
+                if has_both_sides or (is_log and (has_ids or AGENT in roles)):
+                    self._take(Field.ROLE, [heading])
+            elif has_both_sides and (not self.table.line or Field.TEXT in self._given):
+                self._take(Field.ROLE, [heading])
+            elif has_both_sides and is_log and not self._fitting(Field.ROLE):
+                option = map_option(self.table, Field.ROLE, heading)
+                advice = f"{option} reads each row as a message, and --map role= as a prompt"
+                self._ask(Field.ROLE, f"{quoted(heading)} may say who speaks", advice)
+
+    def _guess_text(self) -> None:
+        columns = self.map.columns
+        if columns.get(Field.PROMPT) and Field.TEXT not in columns:  # its name in earlier releases
+            columns[Field.TEXT] = columns.pop(Field.PROMPT)
+        self._guess(Field.TEXT)
+        self._take_best(Field.TEXT, prompt_rank)
+        if len(self.table.headings) == 2:
+            self._take(Field.TEXT, self._free())
+        for field in (Field.ROLE, Field.TEXT):
+            if not self.map.heading(field):
+                self._ask(field, f"each row here is one message, and needs its {field}")
+        for field in (Field.PROMPT, Field.RESPONSE):
+            if self.map.heading(field):
+                advice = f"choose role and text, or else prompt and response, but not {field} too"
+                self._ask(field, "a row is either one message or a whole exchange", advice)
+
+    # A row for each exchange
+
+    def _guess_without_headings(self) -> None:
+        if self.table.line or self._given:
+            return
+        if len(self.table.headings) == 2:
+            self.map.columns = {Field.PROMPT: ["1"], Field.RESPONSE: ["2"]}
+            self._remark("no heading row was found, so each row is read as a prompt and its answer")
+        elif len(self.table.headings) == 1:
+            lines = self.table.texts("1")
+            questions = [line for line in lines if line.endswith(("?", "？"))]
+            if len(questions) * 2 > len(lines):
+                self.map.columns = {Field.PROMPT: ["1"]}
+                self._remark("no heading row was found, so each line is read as a prompt")
+
+    def _guess_prompt(self) -> None:
+        """Messages win over text, unless they are the history before that text."""
+        chats = [it for it in self._free() if USER in self.chat_columns.get(it, ())]
+        others = [it for it in self._free() if it not in chats and not headings.is_follow_up(it)]
+        texts = self.map.headings(Field.PROMPT) or _best(others, prompt_rank)
+        histories = [chat for chat in chats if texts and self._is_history(chat, texts[0])]
+        if histories:
+            self._take(Field.CONVERSATION, histories[:1])
+            self._take(Field.PROMPT, texts[:1])
+        else:
+            self._take(Field.PROMPT, _best(chats, _chat_rank) or texts)
+
+    def _is_history(self, heading: str, prompt: str) -> bool:
+        """Does the first chat in this column come before the prompt, rather than contain it?"""
+        if heading == "messages" or prompt in self.chat_columns or answer_rank(heading) is not None:
+            return False
+        for row in self.table.rows:
+            if heading in row.cells and prompt in row.cells:
+                return write(row.cells[prompt].value) not in write(row.cells[heading].value)
+        return False
+
+    def _guess_later_turns(self) -> None:
+        """A follow-up is a later turn. "Question 2" may be one too, or only another wording."""
+        later = {heading: headings.without_turn(heading) for heading in self._free()}
+        prompts = [heading for heading in later if prompt_rank(later[heading]) is not None]
+        if not prompts or Field.PROMPT in self._given:
+            return
+        first_answers = _best([heading for heading in later if not later[heading]], answer_rank)
+        answers = [heading for heading in later if answer_rank(later[heading]) is not None]
+        turns: dict[str, list[str]] = {
+            Field.PROMPT: self.map.headings(Field.PROMPT) + prompts,
+            Field.RESPONSE: self.map.columns.get(Field.RESPONSE, first_answers + answers),
+        }
+        if all(map(headings.is_follow_up, prompts)) and self.map.heading(Field.PROMPT):
+            self.map.columns[Field.PROMPT] = turns[Field.PROMPT]
+            ranks = [answer_rank(later.get(it) or it) or 0 for it in turns[Field.RESPONSE]]
+            if answers and len(first_answers) < 2 and max(ranks, default=0) <= AnswerRank.PLAIN:
+                self.map.columns[Field.RESPONSE] = turns[Field.RESPONSE]
+            return
+        options = [map_option(self.table, field, it) for field in turns for it in turns[field]]
+        advice = f"to read them so, use {' '.join(options)}"
+        reason = f"{quoted_list(turns[Field.PROMPT])} may be the turns of a chat"
+        if self.map.heading(Field.PROMPT):
+            self._remark(f"{reason}; {advice}")
+        else:
+            self._ask(Field.PROMPT, reason, advice)
+
+    def _require_prompt(self, agent: AgentFields) -> None:
+        has_history = self.map.heading(Field.CONVERSATION) in self.chat_columns
+        if self.map.heading(Field.PROMPT) or has_history:
+            return
+        advice = f"choose one with {map_option(self.table, Field.PROMPT)}"
+        if len(self.table.headings) == 1 and not self.table.line:
+            advice = "if each line is a prompt, use --map prompt=1; in a chat, start each turn with"
+            advice += ' "User:" or "Agent:"'
+        elif not self.chat_columns:
+            role, text = (map_option(self.table, field) for field in (Field.ROLE, Field.TEXT))
+            advice += f", or if each row is one message, use {role} {text}"
+            if not self.table.sheet:
+                advice += ", or give OpenAI, Anthropic, Gemini, LangChain or UiPath messages"
+            if not agent.is_chat:
+                advice += f"; for other inputs, use {map_option(self.table, 'input.NAME')}"
+        self._ask(Field.PROMPT, f"cannot tell which {self.table.noun} is the prompt", advice)
+
+    # The wanted answer, and not what the agent said
+
+    def _guess_response(self) -> None:
+        if Field.RESPONSE in self.map.columns:
+            return
+        roles = self.chat_columns.get(self.map.heading(Field.PROMPT), [])
+        if roles[-1:] != [AGENT]:
+            self._guess_answer(Field.RESPONSE, self._answer_rank)
+            return
+        # These chats end with their own answer, which only a clearly named reference replaces.
+        best = _best(self._free(), answer_rank)
+        rank = answer_rank(best[0]) if best else None
+        if rank is not None and rank <= AnswerRank.REFERENCE:
+            self._take(Field.RESPONSE, best)
+            return
+        if rank == AnswerRank.PERHAPS_REFERENCE:
+            option = map_option(self.table, Field.RESPONSE, best[0])
+            self._remark(f"each chat's own last answer is expected; {option} expects that instead")
+        self._name_other_answers(Field.RESPONSE, "each chat's own last answer")
+
+    def _guess_answer(self, field: str, ranking: Ranking) -> None:
+        if field in self.map.columns:
+            return
+        candidates = _best(self._free(), ranking)
+        if not candidates:
+            if self._unknown_texts():
+                option = map_option(self.table, field)
+                self._remark(f"no heading names the expected answer; {option} chooses it")
+            return
+        best, rank = candidates[0], ranking(candidates[0]) or 0
+        if rank > AnswerRank.REFERENCE:
+            candidates = [it for it in self._free() if it in candidates or self._is_rival(it, rank)]
+        is_general = rank > AnswerRank.PERHAPS_REFERENCE
+        doubt = self._doubt(best, rank) if is_general and len(candidates) == 1 else ""
+        if doubt:
+            option = map_option(self.table, field, best)
+            self._ask(field, doubt, f"{option} expects it, and --map {field}= expects nothing")
+            return
+        self._take(field, candidates)
+        is_chat_column = headings.is_user(self.map.heading(Field.PROMPT))  # "User" and "Bot"
+        if rank == AnswerRank.AGENTS_OWN or (rank == AnswerRank.SPEAKER and not is_chat_column):
+            self._remark(f"{quoted(best)} may be what the agent said, and is expected")
+        if is_general:
+            self._name_other_answers(field, quoted(best))
+
+    def _answer_rank(self, heading: str) -> int | None:
+        """Rank a column by its cells too."""
+        rank = answer_rank(heading)
+        roles = self.chat_columns.get(heading, [])
+        if rank is None and AGENT in roles and USER not in roles:
+            return None if headings.is_unwanted(heading) else AnswerRank.PLAIN
+        if rank == AnswerRank.PERHAPS_REFERENCE and AnswerRank.PLAIN in self._answer_ranks():
+            texts = [text.lower() for text in self.table.texts(heading)]
+            is_verdict = headings.normalize(heading) == "correct" and set(texts) <= _YES_OR_NO
+            if is_verdict or all(map(_CITATION.fullmatch, texts)):
+                return None
+        return rank
+
+    def _output_rank(self, agent: AgentFields, heading: str) -> int | None:
+        ranks = (agent.rank(agent.answer_output, heading), self._answer_rank(heading))
+        return min((rank for rank in ranks if rank is not None), default=None)
+
+    def _is_rival(self, heading: str, best_rank: int) -> bool:
+        """Might this column have the wanted answer, although another one ranks better?"""
+        if best_rank == AnswerRank.PERHAPS_REFERENCE:
+            return headings.names_of(heading)[-1:] == ["answer"]
+        is_unclear = answer_rank(heading) == AnswerRank.UNCLEAR
+        return (is_unclear or headings.is_correction(heading)) and bool(self.table.texts(heading))
+
+    def _doubt(self, heading: str, rank: int) -> str:
+        """Say why the only column of answers may not have the right ones."""
+        if rank == AnswerRank.UNCLEAR:
+            return f"cannot tell if {quoted(heading)} is the right answer"
+        if self._has_agents_answers(but=heading):
+            return ""
+        for other in self._free():
+            texts = self.table.texts(other) if other != heading else []
+            is_low = headings.is_grade(other) and any(map(_LOW_GRADE.fullmatch, texts))
+            if is_low or any(map(_FAILED.fullmatch, texts)):
+                return f"{quoted(heading)} may be what the agent said: {quoted(other)} has failures"
+        return ""
+
+    def _name_other_answers(self, field: str, taken: str) -> None:
+        """The wanted answer may be under an unknown heading."""
+        others = self._unknown_texts()
+        if others and not self._has_agents_answers():
+            names = quoted(others[0]) if len(others) == 1 else f"one of {quoted_list(others)}"
+            self._remark(
+                f"{taken} is taken as the right answer; if it is only what the agent said, and "
+                f"{names} has the right one, use {map_option(self.table, field)}"
+            )
+
+    def _answer_ranks(self) -> set[int | None]:
+        return set(map(answer_rank, self._free()))
+
+    def _has_agents_answers(self, but: str = "") -> bool:
+        others = [heading for heading in self._free() if heading != but]
+        ranks = map(answer_rank, others)
+        return AnswerRank.AGENTS_OWN in ranks or any(map(headings.is_unwanted, others))
+
+    def _unknown_texts(self) -> list[str]:
+        """In a sheet, any cell may be an answer. JSON tells text from numbers and lists."""
+        found = []
+        for heading in filter(headings.is_unknown, self._free()):
+            cells = self.table.column(heading)
+            if any(self.table.sheet or isinstance(cell.value, str) for cell in cells):
+                found.append(heading)
+        return found
+
+    # Which rows form a chat
+
+    def _guess_grouping(self) -> None:
+        self._guess(Field.CONVERSATION)
+        is_grouped = self.map.heading(Field.CONVERSATION) or self.map.rows_are_messages
+        if is_grouped:
+            self._guess(Field.ORDER)
+        if Field.CONVERSATION in self.map.columns or Field.ORDER in self._given:
+            return
+        advice = f"choose it with {map_option(self.table, Field.CONVERSATION)}"
+        if self.map.rows_are_messages and self._free() and not self.table.is_divided:
+            advice += ", or use --map conversation= if there is none"
+            self._ask(
+                Field.CONVERSATION, "each row is one message, and needs its chat's id", advice
+            )
+        for heading in filter(headings.is_turn, self._free()):
+            turns = self.table.texts(heading)
+            if 1 < len(set(turns)) < len(turns):
+                option = map_option(self.table, Field.ORDER, heading)
+                advice += f", or use {option} to start a chat where the numbers start again"
+                reason = f"{quoted(heading)} numbers the turns, but no heading names the chat's id"
+                self._ask(Field.CONVERSATION, reason, advice)
+
+    # Giving columns to fields
+
+    def _free(self, *, with_objects: bool = False) -> list[str]:
+        """List the columns without a field. An object is mostly used through its keys."""
+        taken = self.map.used_headings()
+        if not with_objects:
+            taken |= self._objects
+        return [heading for heading in self.table.headings if heading not in taken]
+
+    def _overlaps(self, field: str) -> bool:
+        """Has this field a column, or has one that it is in or that is in it?"""
+        mapped = [f"{each}." for each in self.map.columns if self.map.heading(each)]
+        return any(each.startswith(f"{field}.") or field.startswith(each) for each in mapped)
+
+    def _fitting(self, field: str) -> list[str]:
+        """Find the free columns whose heading names the field best, if their cells suit it."""
+        named = [it for it in self._free() if field_rank(field, it) is not None]
+        suitable = [heading for heading in named if self._suits(field, heading)]
+        return _best(suitable, partial(field_rank, field))
+
+    def _suits(self, field: str, heading: str) -> bool:
+        if heading in self.chat_columns:
+            return False
+        texts = self.table.texts(heading)
+        if field == Field.CONVERSATION:
+            return all(map(_CHAT_ID.fullmatch, texts))
+        if field == Field.ORDER and headings.is_counter(heading):  # and not a shop's order 1042
+            numbers = [number for number in map(turn_number, texts) if number is not None]
+            return bool(numbers) and min(numbers) <= _HIGHEST_FIRST_TURN
+        return True
+
+    def _guess(self, *fields: str) -> None:
+        for field in fields:
+            candidates = self._fitting(field)
+            self._take(field, candidates[:1] if field in (Field.NAME, Field.ORDER) else candidates)
+
+    def _take_best(self, field: str, ranking: Ranking, *, with_objects: bool = False) -> None:
+        self._take(field, _best(self._free(with_objects=with_objects), ranking))
+
+    def _take(self, field: str, candidates: list[str]) -> None:
+        """Give an open field its only candidate, or ask if it has several."""
+        if field in self.map.columns:
+            return
+        if len(candidates) == 1:
+            self.map.columns[field] = candidates
+        elif candidates:
+            self._ask(field, f"any of {quoted_list(candidates, MAX_LISTED)} could be the {field}")
+
+    def _ask(self, field: str, reason: str, advice: str = "") -> None:
+        """Refuse the table until the user chooses. Only the first question is shown."""
+        advice = advice or f"choose one with {map_option(self.table, field)}"
+        if not self.map.problem:
+            self.map.problem = f"{reason}; {describe_headings(self.table)}; {advice}"
+
+    def _remark(self, message: str) -> None:
+        self.map.remarks.append(message)
+
+
+def _best(candidates: list[str], ranking: Ranking) -> list[str]:
+    """Find the headings that share the best rank."""
+    ranks = {heading: ranking(heading) for heading in candidates}
+    known = [rank for rank in ranks.values() if rank is not None]
+    return [heading for heading in ranks if known and ranks[heading] == min(known)]
+
+
+def _chat_columns(table: Table) -> dict[str, list[str | None]]:
+    """Find the columns that hold messages, each with the roles in its first chat."""
+    found = {}
+    for heading in table.headings:
+        messages = next(filter(None, map(find_messages, table.column(heading))), [])
+        if messages:
+            found[heading] = [role_of(it.value) for it in messages if isinstance(it.value, dict)]
+    return found
+
+
+def _has_objects(table: Table, heading: str) -> bool:
+    return any(isinstance(cell.value, dict) for cell in table.column(heading))
+
+
+def _chat_rank(heading: str) -> int:
+    """Of several columns with whole chats, the input comes first and the output last."""
+    if answer_rank(heading) is not None or headings.is_unwanted(heading):
+        return 3
+    if heading == "messages":
+        return 0
+    return 2 if prompt_rank(heading) is None else 1
