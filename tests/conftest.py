@@ -83,7 +83,7 @@ def private_home(homes, monkeypatch):
 
 @pytest.fixture(scope="session", autouse=True)
 def forked_runs():
-    with patch("evalset._features.runs.processes.start", uipath_runs.start):
+    with patch("evalset._base.processes.spawn", uipath_runs.start):
         yield
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
+from evalset._features.runs.results import Outcome, Status
 from evalset._features.talk.cases import record
 from evalset._features.talk.chat import Chat, Exchange
 from evalset._features.talk.replies import read_reply, sees_history
@@ -122,7 +123,7 @@ def talk(path, *outputs):
     document = Document.open(path)
     chat = Chat(has_history=sees_history(document))
     for number, output in enumerate(outputs):
-        outcome = SimpleNamespace(output=output, calls=(), failed=False, error="")
+        outcome = Outcome(Status.SCORED, output=output)
         results = SimpleNamespace(cases=[SimpleNamespace(outcome=outcome)])
         answer, reply = read_reply(results, document.context.reply_field())
         chat.exchanges.append(Exchange(f"Prompt {number}", answer=answer, reply=reply))

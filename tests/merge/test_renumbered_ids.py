@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from evalset._document import case_pairs
+from evalset._document import case_matching
 from evalset._document.state import read_state
 from support.files import agent, legacy_case, legacy_set, write_json
 from support.merges import add, delete, edited, keys, move, names, prompt, renumber
@@ -78,10 +78,13 @@ def test_diff_follows_renumbered_cases(cli, tmp_path):
 
 
 def test_pairing_reads_each_case_a_fixed_number_of_times(monkeypatch):
-    calls, fingerprint = [], case_pairs.fingerprint
-    monkeypatch.setattr(case_pairs, "fingerprint", lambda *a: calls.append(1) or fingerprint(*a))
+    calls = []
+    for name in ("fingerprint", "scoring_digest"):
+        real = getattr(case_matching, name)
+        monkeypatch.setattr(case_matching, name, lambda a, real=real: calls.append(1) or real(a))
     base = edited(legacy_set(*(legacy_case(prompt=str(n)) for n in range(300))), renumber(True))
     after = edited(base, *(keys(n, source="x") for n in range(300)), delete(0), renumber(True))
-    pairs = case_pairs.pair_cases(*(read_state(json.dumps(each)).cases for each in (base, after)))
+    sides = [case_matching.identities(read_state(json.dumps(each)).cases) for each in (base, after)]
+    pairs = case_matching.match_cases(*sides)
     assert pairs == {at: at + 1 for at in range(299)}
     assert len(calls) <= 2 * 599

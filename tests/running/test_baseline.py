@@ -8,25 +8,28 @@ import pytest
 from evalset._base.errors import EvalSetError
 from evalset._cli.run import _total
 from evalset._document.document import Document
-from evalset._features.runs.baseline import match_baseline
-from evalset._features.runs.baseline_file import save_baseline
-from evalset._features.runs.gate import Gate, judge
-from evalset._features.runs.outcome import SUSPENDED, Outcome, Score
-from evalset._features.runs.plan import Selection, make_plans
-from evalset._features.runs.results_json import report_to_json
-from evalset._model.classification import Metric
+from evalset._features.gate.baseline import match_baseline
+from evalset._features.gate.baseline_file import save_baseline
+from evalset._features.gate.reports import report_to_json
+from evalset._features.gate.verdicts import Minimums, SetReport, decide
+from evalset._features.runs.plan import RunFilter, make_plans
+from evalset._features.runs.results import Status
+from evalset._features.runs.runner_output import crash_entry
+from evalset._features.runs.scoring import score_cases
 from support.agents import set_command
 from support.files import read_json, v1_case, v1_message, v1_set, write_json
+from support.past_runs import entry
 
 
-def outcome(run, evaluators):
+def as_entry(run, evaluators):
     """`run` is a status, one score for all the evaluators, or a score for each."""
-    if isinstance(run, str):
-        scores = tuple(Score(id, id, None, "", True) for id in evaluators if run != "unscored")
-        return Outcome("", None, run, SUSPENDED if run == "unscored" else "Oh", scores, None, ())
-    values = run if isinstance(run, dict) else dict.fromkeys(evaluators, run)
-    scores = tuple(Score(id, id, value, "", True) for id, value in values.items())
-    return Outcome("", None, "scored", "", scores, None, ())
+    if run == "crashed":
+        return crash_entry("", "Oh", evaluators)
+    if run == "unscored":
+        return entry({})._replace(stopped=Status.SUSPENDED)
+    if run == "error":
+        return entry(dict.fromkeys(evaluators))
+    return entry(run if isinstance(run, dict) else dict.fromkeys(evaluators, run))
 
 
 def case(id, name=None, prompt=None):
@@ -44,13 +47,13 @@ class Sets:
         write_json(self.path, v1_set(*cases, **keys))
 
     def run(self, scores, **selection):
-        [plan] = make_plans([Document.open(self.path)], Selection(**selection))
+        [plan] = make_plans([Document.open(self.path)], RunFilter(**selection))
         pairs = [
-            (each, outcome(run, plan.evaluators))
+            (each, as_entry(run, plan.evaluators))
             for each, runs in zip(plan.cases, scores, strict=True)
             for run in (runs if isinstance(runs, list) else [runs])
         ]
-        return plan, plan.snapshot.results(pairs, plan.entry_point, [])
+        return plan, score_cases(pairs, "v1", plan.snapshot, plan.entry_point, percent_scales="ab")
 
     def save(self, *scores, **selection):
         save_baseline(self.baseline, [self.run(scores, **selection)])
@@ -59,7 +62,7 @@ class Sets:
     def report(self, *scores, tolerance=0, **selection):
         plan, results = self.run(scores, **selection)
         [baseline], _ = match_baseline(self.baseline, [plan])
-        return judge("", {}, results, Gate(), baseline.compare(results, tolerance))
+        return decide(SetReport("", {}, results), Minimums(), baseline.compare(results, tolerance))
 
     def check(self, *scores, **options):
         verdicts = self.report(*scores, **options).verdicts
@@ -174,14 +177,17 @@ def test_copies_of_a_set_in_two_agents_keep_their_own_scores(sets, project, tmp_
     assert "project/evaluations/eval-sets/set.json" in save_baseline(sets.baseline, [second])
 
 
-def test_a_classifiers_score_for_the_set_counts_every_repeat(sets):
-    plan, recall = sets.run([0])[0], Metric("recall", ("spam",), "macro", 1)
+def test_a_classifiers_score_for_the_set_counts_every_repeat(sets, project):
+    config = {"positiveClass": "spam", "metricType": "recall"}
+    kind = {"evaluatorTypeId": "uipath-binary-classification", "evaluatorConfig": config}
+    write_json(project.evaluators / "a.json", {"version": "1.0", "id": "a", **kind})
+    sets.write(case("x") | {"evaluationCriterias": {"a": {"expectedClass": "spam"}}})
+    plan = sets.run([0])[0]
     runs = [
-        Score("a", "a", 100 if label == "spam" else 0, "", True, recall, ("spam", label))
+        entry({"a": label == "spam"}, reasons={"a": {"expected": "spam", "actual": label}})
         for label in ("spam", "ham", "spam", "spam")
     ]
-    pairs = [(plan.cases[0], outcome(0, "a")._replace(scores=(run,))) for run in runs]
-    results = plan.snapshot.results(pairs, "chat", [])
+    results = score_cases([(plan.cases[0], run) for run in runs], "v1", plan.snapshot, "chat")
     assert (results.mean, results.cases[0].grade) == (75, "flaky")
 
 
@@ -251,4 +257,4 @@ def test_the_last_line_counts_the_cases_that_checked_nothing(sets):
     sets.save(100, 100, 100)
     sets.write(case("x"), case("y"), case("new") | {"evaluationCriterias": {"a": {"n": ""}}})
     total = "1 set, 3 cases, 0 failing or flaky, 1 without a score, 1 removed"
-    assert _total([sets.report(100, 100, {"a": 100})], []) == total
+    assert _total([sets.report(100, 100, {"a": 100})]) == total

@@ -10,7 +10,7 @@ import pytest
 from evalset._base.errors import EvalSetError
 from evalset._base.programs import find_program, quote_for_batch_file
 from evalset._document.document import Document
-from evalset._features.runs.run import Options, Run
+from evalset._features.runs.run import Run, RunOptions
 from evalset._features.runs.runner import find_runner
 from evalset_tui.ui.external_editor import edit_text
 from support.agents import set_command, wait_until
@@ -76,7 +76,7 @@ def test_the_real_runner_scores_through_a_batch_file(project, cli, tmp_path, set
     set_command(str(shim), "eval")
     temporary = set_temporary_folder(FOLDER)
     document = Document.open(project.v1)
-    with Run(document, [document.find("Greeting")], Options("chat")) as running:
+    with Run(document, [document.find("Greeting")], RunOptions("chat")) as running:
         wait_until(running.poll)
         assert [outcome.score for outcome in running.read_outcomes()] == [100]
     assert (running.log.current, running.progress) == ("Greeting", "1/1")  # its lines are whole

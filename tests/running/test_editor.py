@@ -54,14 +54,15 @@ async def test_a_wrong_expectation_fails_is_adopted_and_passes(project, editor, 
         await ui.press(Do("compare"))
         assert '│ +        ⚙ Find_Order  {"orderId": 1120}' in await ui.screen()
         await ui.press("ctrl+u", "a")
-        assert "stale since the case was edited" in await ui.screen()
+        await ui.shows("ACTUAL  100")  # without the agent
         await ui.press("ctrl+z")
-        assert not ui.document.dirty and "stale" not in await ui.screen()
-        await ui.press("ctrl+u", "a")
+        await ui.shows("✗ 1 failing")
+        assert not ui.document.dirty
         await run(ui, *via_palette("run_failures"))
-        shown = await ui.screen()
-        assert "Last run: 100 (+" in shown and "not comparable" in shown
-        assert "1 case, mean 100. See" in shown
+        await ui.shows("1 case, mean 39.8, change 0")
+        await ui.press("ctrl+u", "a")
+        await run(ui)
+        await ui.shows("1 case, mean 100")
         assert ui.saved_bytes == ui.original_bytes
         await ui.press("ctrl+s")
     assert list(project.temporary.iterdir()) == []

@@ -6,12 +6,11 @@ import pytest
 from platformdirs import user_cache_path
 
 from evalset._document.document import Document
-from evalset._features.runs import history_files
-from evalset._features.runs.history import History, last_failures, record_run
-from evalset._features.runs.history_files import old_scores_file, run_files
-from evalset._features.runs.results_reader import load_results
+from evalset._features.runs import history as history_module
+from evalset._features.runs.history import History
+from evalset._project.cache_files import old_scores_file, run_files
 from support.files import write_json
-from support.past_runs import numbered_set, output_file, record
+from support.past_runs import load_results, numbered_set, output_file, record, record_run
 
 
 @pytest.fixture
@@ -27,7 +26,7 @@ def latest(history):
     """Each case's last score and the one before."""
     return {
         result.case.name: (result.outcome.score, result.previous and result.previous.score)
-        for result, _ in history.latest().values()
+        for result, _ in history.last_results().values()
     }
 
 
@@ -35,22 +34,20 @@ def test_a_result_comes_back_whole(path):
     document = Document.open(path)
     data = output_file(path, {"Case 1": 44, "Case 2": None}).read_bytes()
     odd = data.replace(b"free", rb"\ud83d \u2028 \r\n \u0085 \u00e9")
-    results = load_results(odd, "", document)
-    assert record_run(results, path, document.state) == ""
+    results = load_results(odd, document)
+    assert record_run(results, document) == ""
     history = History(path, document.state)
     restored = history.results(history.runs[0]).cases
-    assert [each._replace(outcome=each.outcome._replace(id=None)) for each in restored] == (
-        results.cases
-    )
+    assert restored == results.cases
 
 
 def test_each_case_has_its_own_last_run(path):
     state = Document.open(path).state
-    assert last_failures(path, state) is None
+    assert not History(path, state).last_runs()
     record(path, [10, 20])
     record(path, {"Case 1": 100})
     assert latest(history_of(path)) == {"Case 1": (100, 10), "Case 2": (20, None)}
-    assert last_failures(path, state) == {state.cases[1].key}
+    assert History(path, state).last_failures() == {state.cases[1].key}
 
 
 def test_the_scores_of_earlier_releases_start_the_history(path):
@@ -60,7 +57,7 @@ def test_the_scores_of_earlier_releases_start_the_history(path):
 
 
 def test_the_oldest_runs_go_first_but_not_a_cases_last_result(path, monkeypatch):
-    monkeypatch.setattr(history_files, "MAX_RUNS", 3)
+    monkeypatch.setattr(history_module, "MAX_RUNS", 3)
     record(path, [2, 20, 30])
     for score in range(10, 16):
         record(path, [score])
@@ -70,17 +67,17 @@ def test_the_oldest_runs_go_first_but_not_a_cases_last_result(path, monkeypatch)
 def test_the_history_is_bounded_in_bytes(path, monkeypatch):
     record(path, [10])
     size = run_files(path)[0].stat().st_size
-    monkeypatch.setattr(history_files, "MAX_BYTES", size * 5 // 2)
+    monkeypatch.setattr(history_module, "MAX_BYTES", size * 5 // 2)
     for score in (20, 30, 40):
         record(path, [score])
     assert [run.summary.mean for run in history_of(path).runs] == [40, 30]
-    monkeypatch.setattr(history_files, "MAX_BYTES", size // 2)
+    monkeypatch.setattr(history_module, "MAX_BYTES", size // 2)
     assert "over the history's limit" in record(path, [50])
     assert len(run_files(path)) == 2
 
 
 def test_only_the_sets_that_ran_last_keep_a_history(tmp_path, monkeypatch):
-    monkeypatch.setattr(history_files, "MAX_SETS", 2)
+    monkeypatch.setattr(history_module, "MAX_SETS", 2)
     paths = [numbered_set(tmp_path / name, 1) for name in "abc"]
     for each in paths:
         record(each, [10])
@@ -89,10 +86,10 @@ def test_only_the_sets_that_ran_last_keep_a_history(tmp_path, monkeypatch):
 
 def test_writers_at_the_same_time_lose_nothing(path):
     document = Document.open(path)
-    results = load_results(output_file(path, {"Case 1": 10}).read_bytes(), "", document)
-    record_run(results, path, document.state)
+    results = load_results(output_file(path, {"Case 1": 10}).read_bytes(), document)
+    record_run(results, document)
     with ThreadPoolExecutor(4) as pool:
-        warnings = set(pool.map(lambda _: record_run(results, path, document.state), range(12)))
+        warnings = set(pool.map(lambda _: record_run(results, document), range(12)))
     assert warnings == {""} and len(history_of(path).runs) == 13
 
 

@@ -3,8 +3,10 @@ import json
 import pytest
 
 from evalset._base.errors import EvalSetError
-from evalset._features.runs.outcome import score_text
-from evalset._features.runs.output_file import read_output
+from evalset._document.document import Document
+from evalset._features.runs.results import score_text
+from evalset._features.runs.runner_output import parse_results, read_output_file
+from evalset._features.runs.scoring import score_entries
 from evalset._json.values import path_text, set_at, walk
 from support.files import REAL, SAMPLE, STUDIO_EXPORT, needs_real, v1_case, v1_set, write_json
 
@@ -38,6 +40,12 @@ def output(*entries, name="Set"):
     return {"evaluationSetName": name, "evaluationSetResults": list(entries)}
 
 
+def outcomes_in(data):
+    [case] = Document.from_value(v1_set(v1_case())).cases
+    entries = read_output_file(parse_results(data)).entries
+    return score_entries([(case, entry) for entry in entries], "v1", {})
+
+
 @pytest.fixture
 def results(project, cli):
     cases = [v1_case(id=id, name=name) for id, name in ("1A", "2B", "3B")]
@@ -63,7 +71,7 @@ def test_every_real_results_file_is_read(cli):
         assert code == 0
         means.append(json.loads(out)["mean"])
     assert means == [95.5, 100, 100, 0]
-    outcomes = read_output(WITHOUT_A_SET.read_bytes(), {}).outcomes
+    outcomes = outcomes_in(WITHOUT_A_SET.read_bytes())
     assert [each.score for each in outcomes] == [100, 0]
     assert outcomes[0].calls[0].result.value == {"temp": 15}
     code, _, err = cli("results", STUDIO_EXPORT, WITHOUT_A_SET)
@@ -143,7 +151,7 @@ def test_a_wrong_type_is_refused_only_where_the_structure_needs_it(path):
     for value in (None, True, -1, 10**400, float("nan"), "x", [], [1], {}, {"a": []}):
         try:
             data = json.dumps(set_at(WHOLE, path, value)).encode()
-            outcomes = read_output(data, {}).outcomes
+            outcomes = outcomes_in(data)
         except EvalSetError:
             refused.append(value)
         else:

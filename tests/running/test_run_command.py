@@ -11,8 +11,8 @@ import pytest
 
 from evalset._base.settings import settings_path
 from evalset._document.document import Document
-from evalset._features.runs.errors import LOGIN, error_summary, why_not_run
 from evalset._features.runs.runner import dotenv_notes, find_command
+from evalset._features.runs.runner_log import LOGIN_ADVICE, error_summary, why_not_run
 from evalset._model.case_view import read_case
 from evalset._model.tool_criteria import with_derived_criteria
 from support.agents import HANGS, process_tree, set_command, wait_until
@@ -108,7 +108,7 @@ def test_crashes_errors_and_low_scores_are_told_apart(project, cli):
     assert 'not logged in to UiPath: run "uipath auth"' in found[4]["error"]
     assert code == 1 and "3 cases crashed or could not be scored" in err
 
-    cases[0]["evaluationCriterias"]["own"]["wanted"] = "no"
+    cases[0]["evaluationCriterias"]["own"]["wanted"] = "never"
     write_json(path, v1_set(*cases, evaluatorRefs=["own"]))
     code, out, _ = cli("run", path, "--case", "same", "--case", "c")
     _, crashed, twin, *_ = out.split("\n")
@@ -144,7 +144,7 @@ def test_the_opentelemetry_fault_has_a_remedy():
 
 def test_only_uipaths_refusal_is_taken_for_a_missing_login():
     refusal = "Client error '401 Unauthorized' for url 'https://{}/x'"
-    assert error_summary(refusal.format("cloud.uipath.com")) == LOGIN
+    assert error_summary(refusal.format("cloud.uipath.com")) == LOGIN_ADVICE
     assert "example.com" in error_summary(refusal.format("example.com"))
 
 

@@ -8,13 +8,12 @@ from itertools import product
 import pytest
 
 from evalset._document.document import Document
-from evalset._features.runs.history import record_run
-from evalset._features.runs.history_files import old_scores_file
-from evalset._features.runs.results_reader import load_results
 from evalset._model.classification import read_metric
 from evalset._model.evaluators import Evaluator
+from evalset._project.cache_files import old_scores_file
 from support.agents import set_command
 from support.files import DATE, read_json, v1_set, write_json
+from support.past_runs import load_results, record_run
 from support.sdk import sdk_evaluator
 
 # `uipath eval`, which also saves the scores that it computes for the set but only prints rounded.
@@ -202,7 +201,7 @@ class History:
     def store(self, *scores):
         path, output = self._write(scores)
         document = Document.open(path)
-        record_run(load_results(output.read_bytes(), "", document), path, document.state)
+        record_run(load_results(output.read_bytes(), document), document)
 
     def show(self, *scores, flags=()):
         return self.cli("results", *self._write(scores), *flags)
@@ -253,6 +252,7 @@ def test_scores_from_an_edited_evaluator_are_not_compared(history):
 
 def test_a_custom_evaluators_code_counts_and_its_own_total_is_named(history):
     history.evaluator["evaluatorSchema"] = "file://own.py:Own"
+    history.evaluator["evaluatorConfig"]["maxScore"] = 1
     (code := history.project.evaluators / "own.py").write_text("class Own: ...", "utf-8")
     history.store(0, 0, 0)
     _, out, err = history.show(1, 1, 1)

@@ -6,14 +6,21 @@ from contextlib import asynccontextmanager
 import pytest
 
 from evalset._document.document import Document
-from evalset._features.runs.gate import SetReport
-from evalset._features.runs.results_json import case_to_json, report_to_json
-from evalset._features.runs.results_reader import load_results
-from evalset._features.runs.snapshot import EvaluatorSnapshot
+from evalset._features.gate.reports import report_to_json
+from evalset._features.gate.verdicts import Minimums, SetReport, decide
 from evalset_tui.features.runs import latest
 from evalset_tui.features.runs.status import trend_bars
-from support.files import legacy_case, legacy_set, read_json, write_json
-from support.past_runs import EXACT, RIGHT, WRONG, numbered_set, output_file, record
+from support.files import RESPONSE, legacy_case, legacy_set, read_json, v1_message, write_json
+from support.past_runs import (
+    EXACT,
+    RIGHT,
+    WRONG,
+    entry,
+    numbered_set,
+    output_file,
+    record,
+    scored,
+)
 
 
 @pytest.fixture
@@ -211,11 +218,13 @@ async def test_any_two_runs_are_compared(restored, path):
 async def test_a_report_from_ci_opens_with_its_flaky_cases(editor, tmp_path):
     path = numbered_set(tmp_path, 2)
     document = Document.open(path)
-    runs = (output_file(path, {"Case 1": score, "Case 2": 30}).read_bytes() for score in (100, 20))
-    pairs = [(r.case, r.outcome) for data in runs for r in load_results(data, "", document).cases]
-    results = EvaluatorSnapshot(document.workspace, "legacy").results(pairs, "main", [])
-    written = report_to_json(SetReport("set.json", document.state.header, results))
-    written["cases"] = list(map(case_to_json, results.cases))
+    first, second = document.cases
+    runs = [(first, 100), (first, 20), (second, 30), (second, 30)]
+    answer = {RESPONSE: [v1_message("assistant", WRONG)]}
+    results = scored(document, [(case, entry({"a": score}, answer)) for case, score in runs])
+    written = report_to_json(
+        decide(SetReport("set.json", document.state.header, results), Minimums())
+    )
     report = write_json(tmp_path / "ci.json", written)
     value = read_json(path)
     value["evaluations"][1]["conversationalInputs"]["currentUserPrompt"]["text"] = "Other"

@@ -10,10 +10,9 @@ import psutil
 import pytest
 
 from evalset._document.document import Document
-from evalset._features.runs.launcher import Snapshot
-from evalset._features.runs.run import Options, Run
-from evalset._features.runs.runner import find_runner
-from evalset._features.runs.warm import WarmRunner
+from evalset._features.runs.in_runner.launcher import Snapshot
+from evalset._features.runs.run import Run, RunOptions, StartMethod
+from evalset._features.runs.runner import WarmRunner, find_runner
 from support.agents import is_gone, process_tree, set_command, wait_until
 from support.files import read_json, write_json
 
@@ -28,9 +27,11 @@ def warm():
 def run(project, warm):
     """Whether a waiting process did the work, and the outcomes."""
     document = Document.open(project.legacy)
-    with Run(document, document.cases, Options("chat"), warm) as running:
+    with Run(document, document.cases, RunOptions("chat"), warm) as running:
         wait_until(running.poll)
-        return running.is_warm, [each.outcome for each in running.read_results().cases]
+        return running.method is StartMethod.WARM, [
+            each.outcome for each in running.results().cases
+        ]
 
 
 def is_importing(pid):
@@ -81,7 +82,7 @@ def test_the_users_code_does_not_run_early_and_a_dead_process_is_replaced(projec
     shadow = project.root / "langgraph.py"  # the SDK imports a library of this name
     shadow.write_text("open('ran', 'w')", encoding="utf-8")
     warm.prepare(find_runner(project.root))
-    warm.process.wait(60)
+    wait_until(lambda: warm.process.exit_code() is not None)
     assert not (project.root / "ran").exists()
     shadow.unlink()
     was_warm, outcomes = run(project, warm)
@@ -121,7 +122,7 @@ def test_a_waiting_process_is_not_used_with_another_environment(project, warm, m
     warm.prepare(find_runner(project.root))
     waiting = warm.process
     monkeypatch.setenv("WAVE", "Ahoy")
-    assert warm.take(find_runner(project.root), [], project.root, project.root) is None
+    assert warm.take(find_runner(project.root)) is None
     assert is_gone(waiting.pid)
 
 
@@ -129,8 +130,8 @@ def test_a_waiting_process_is_not_used_with_another_environment(project, warm, m
 def test_it_ends_when_its_owner_is_killed(project):
     owner = f"""
 import pathlib, time
-from evalset._features.runs import runner, warm
-kept = warm.WarmRunner()
+from evalset._features.runs import runner
+kept = runner.WarmRunner()
 kept.prepare(runner.find_runner(pathlib.Path({str(project.root)!r})))
 print(kept.process.pid, flush=True)
 time.sleep(300)
@@ -152,7 +153,7 @@ def test_bytecode_of_the_projects_packages_is_used_and_never_written_there(tmp_p
     files = sorted(packages.rglob("*"))
     script = """
 import os, sys
-from evalset._features.runs.launcher import manage_bytecode
+from evalset._features.runs.in_runner.launcher import manage_bytecode
 manage_bytecode(os.getcwd(), sys.argv[1], None)
 sys.path.append(sys.argv[2])
 sys.dont_write_bytecode = False

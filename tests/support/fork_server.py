@@ -42,6 +42,15 @@ def serve():
             channel.send(json.dumps(reply).encode())
 
 
+def apply_site_patches():
+    """A new Python would import evalset's `sitecustomize.py` before the SDK."""
+    file = os.path.join(os.environ.get("PYTHONPATH", "").split(os.pathsep)[0], "sitecustomize.py")
+    if os.path.isfile(file):
+        for name, patch in runpy.run_path(file)["PATCHES"].items():
+            if name in sys.modules:
+                patch(sys.modules[name])
+
+
 def run(job, streams):
     os.setsid()
     for number, stream in enumerate(streams):
@@ -53,6 +62,7 @@ def run(job, streams):
     sys.argv = job["script"]
     invalidate_caches()
     reload(sys.modules["uipath._cli"])  # it reads `.env`, and puts the folder on `sys.path`
+    apply_site_patches()
     if sys.argv[0] == "-c":
         exec(sys.argv.pop(1), {"__name__": "__main__"})
     else:

@@ -1,8 +1,12 @@
 """Runs of a small set, made from results files so that no runner has to start."""
 
 from evalset._document.document import Document
-from evalset._features.runs.history import record_run
-from evalset._features.runs.results_reader import load_results
+from evalset._features.gate.results_file import load_report
+from evalset._features.runs.fingerprints import EvaluatorSnapshot
+from evalset._features.runs.history import History
+from evalset._features.runs.runner_output import EvaluatorRow, RunnerEntry
+from evalset._features.runs.scoring import score_cases
+from evalset._features.runs.staging import tool_span
 from support.files import RESPONSE, agent, legacy_case, legacy_set, v1_message, write_json
 
 RIGHT, WRONG = "I can start a return today.", "I can start a free return."
@@ -47,5 +51,26 @@ def record(path, scores):
     document = Document.open(path)
     if not isinstance(scores, dict):
         scores = {case.name: score for case, score in zip(document.cases, scores, strict=False)}
-    results = load_results(output_file(path, scores).read_bytes(), "", document)
-    return record_run(results, path, document.state)
+    return record_run(load_results(output_file(path, scores).read_bytes(), document), document)
+
+
+def load_results(data, document):
+    return load_report(data, "", document).results
+
+
+def record_run(results, document):
+    history = History(document.path, document.state)
+    return history.record(results, EvaluatorSnapshot(document.workspace))
+
+
+def entry(scores, output=None, calls=(), reasons=None):
+    """What the runner records for an answer. `scores` are by evaluator, on its own scale."""
+    reasons = reasons or {}
+    rows = [EvaluatorRow(id, id, score, reasons.get(id)) for id, score in scores.items()]
+    spans = tuple(tool_span(*call) for call in calls)
+    return RunnerEntry("", rows, is_verbose=True, output=output, spans=spans)
+
+
+def scored(document, entries):
+    """The results for pairs of a case and what the runner recorded for it."""
+    return score_cases(entries, document.format, EvaluatorSnapshot(document.workspace), "chat")

@@ -19,8 +19,8 @@ import threading
 import time
 from functools import cache
 
-from evalset._features.runs import launcher
-from evalset._features.runs.processes import start as start_cold
+from evalset._base.processes import spawn as start_cold
+from evalset._features.runs.in_runner import launcher
 from support import fork_server
 
 CAN_FORK = sys.platform == "linux" and not os.environ.get("EVALSET_COLD_START")
@@ -42,7 +42,7 @@ def run_uipath(folder, *words):
 
 
 def start(command, folder, environment, output, stdin=subprocess.DEVNULL):
-    """Stands in for `processes.start`. A program that does not use our SDK starts as usual."""
+    """Stands in for `processes.spawn`. A program that does not use our SDK starts as usual."""
     if CAN_FORK and (script := _sdk_script(command)):
         return _ForkedProcess(script, folder, environment, output, stdin)
     return start_cold(command, folder, environment, output, stdin)

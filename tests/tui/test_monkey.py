@@ -12,7 +12,7 @@ import pytest
 from textual.screen import Screen
 
 from evalset._base.settings import settings_path
-from evalset._features.runs.outcome import Outcome, Score
+from evalset._features.runs.results import Outcome, Score, Status
 from support.drafts import drafts_arrive, obedient
 from support.driver import Do, via_palette
 from support.files import RESPONSE, SAMPLE, v1_message, write_json
@@ -57,8 +57,8 @@ def pass_every_answer(document, trials):
 
     def outcome(subject, answer):
         ids = (check.evaluator.id for check in subject.checks)
-        scores = tuple(Score(id, "[/] \x1b[2J", 100, "", True) for id in ids)
-        return Outcome("", None, "scored", "", scores, answer.output, ())
+        scores = tuple(Score(id, "[/] \x1b[2J", 100) for id in ids)
+        return Outcome(Status.SCORED, "", scores, answer.output)
 
     return [outcome(*trial) for trial in trials]
 

@@ -32,7 +32,7 @@ async def assert_typing_costs_nothing(ui, text):
 
 async def test_sentences_on_each_kind_of_row_change_nothing(editor, format, monkeypatch):
     started = []
-    monkeypatch.setattr("evalset._features.runs.processes.start", started.append)
+    monkeypatch.setattr("evalset._base.processes.spawn", started.append)
     chance, kinds = random.Random(format), set()
     async with editor(SAMPLE[format], case="Late order") as ui:
         await ui.press("enter", "!", "escape")  # so that a save would show

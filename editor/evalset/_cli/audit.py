@@ -13,9 +13,9 @@ from evalset._cli.console import (
     FOUND_PROBLEMS,
     OK,
     STDIN,
-    emit_json,
     emit_styled,
     print_error,
+    print_json,
     print_message,
 )
 from evalset._cli.output import add_output_flag
@@ -25,14 +25,14 @@ from evalset._cli.set_paths import open_all_sets
 from evalset._features.audit import report
 from evalset._features.audit.causes import WORDINGS
 from evalset._features.audit.findings import CANNOT_PASS, DEFAULT_PASS_SCORE, Audit, Group, judge
-from evalset._features.audit.replay import ENTRY_POINT
 from evalset._features.audit.trials import SetTrials, run_trials
-from evalset._features.runs.plan import Selection, make_plans
+from evalset._features.runs.explanation import LineKind
+from evalset._features.runs.plan import RunFilter, make_plans
 from evalset._features.runs.run import RunError
-from evalset._json.write import write
+from evalset._features.runs.staging import REPLAY_ENTRY_POINT
 
 StyledLine: TypeAlias = list[tuple[str, str]]
-_LINE_STYLES = {"expected": "green", "actual": "red", "error": "red"}
+_LINE_STYLES = {LineKind.EXPECTED: "green", LineKind.ACTUAL: "red", LineKind.ERROR: "red"}
 _VERDICTS = (
     ("findings", "with findings"),
     ("sound", "sound"),
@@ -65,9 +65,9 @@ def run(arguments: argparse.Namespace) -> int:
     if STDIN in arguments.paths:
         raise EvalSetError("an audit needs the set's path, to find its evaluators")
     note_fraction("--pass-score", arguments.pass_score)
-    selection = Selection(arguments.case or (), entry_point=ENTRY_POINT)
+    run_filter = RunFilter(arguments.case or (), entry_point=REPLAY_ENTRY_POINT)
     audits, has_error = [], False
-    for plan in make_plans(open_all_sets(arguments.paths), selection):
+    for plan in make_plans(open_all_sets(arguments.paths), run_filter):
         if arguments.case and not plan.cases:
             continue
         file = plan.path.as_posix()
@@ -82,7 +82,7 @@ def run(arguments: argparse.Namespace) -> int:
         if not arguments.json:
             emit_styled([*([[]] if audits[1:] else []), *_lines(file, audit)])
     if arguments.json:
-        emit_json([write(report.as_json(audits)), "\n"])
+        print_json(report.as_json(audits))
     results = [audit for _, audit in audits]
     if len(results) > 1:
         print_message(_total(results))

@@ -12,6 +12,8 @@ from evalset._base.files import read_bytes, read_stream
 from evalset._base.text import escape_unsafe, one_line
 from evalset._cli.progress import hide_progress
 from evalset._document.document import Document
+from evalset._json.values import Json, with_finite_numbers
+from evalset._json.write import write
 
 OK = 0
 FOUND_PROBLEMS = 1
@@ -72,6 +74,11 @@ def abandon_stdout() -> None:
 def emit_json(chunks: Iterable[str]) -> None:
     """JSON text. For a terminal, characters that it would act on are escaped."""
     emit(map(escape_unsafe, chunks) if sys.stdout.isatty() else chunks)
+
+
+def print_json(value: Json) -> None:
+    """Print a report. JSON has no NaN or infinity, so users' values with them get null."""
+    emit_json([write(with_finite_numbers(value)), "\n"])
 
 
 def wants_colour() -> bool:

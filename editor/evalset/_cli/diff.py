@@ -10,9 +10,9 @@ from evalset._cli.console import (
     FOUND_PROBLEMS,
     OK,
     STDIN,
-    emit_json,
     emit_styled,
     open_set,
+    print_json,
     print_message,
     wants_colour,
 )
@@ -21,7 +21,6 @@ from evalset._document.document import Document
 from evalset._features.diff.files import FileVersions, versions_on_disk
 from evalset._features.diff.report import as_json, ignored_note, report, scope_note
 from evalset._features.diff.sets import SetDiff, compare_sets
-from evalset._json.write import write
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
     diff = compare_sets(before.state, after.state, after if after.evaluators else before)
     diff = files.with_changes(diff, after.encoding)
     if arguments.json:
-        emit_json([write(as_json(diff)), "\n"])
+        print_json(as_json(diff))
     else:
         emit_styled(report(diff, colour=wants_colour()))
     if diff.ignored:

@@ -10,14 +10,21 @@ from evalset._base.errors import EvalSetError
 from evalset._base.progress import report
 from evalset._base.signals import defer_signals
 from evalset._base.text import one_line, pluralize
-from evalset._cli.console import FAILED, FOUND_PROBLEMS, OK, emit, emit_json, print_message
+from evalset._cli.console import (
+    FAILED,
+    FOUND_PROBLEMS,
+    OK,
+    emit,
+    emit_json,
+    print_json,
+    print_message,
+)
 from evalset._cli.output import add_output_flag
 from evalset._cli.progress import show_progress
 from evalset._document.document import Document
 from evalset._features.generate.batch import Batch
 from evalset._features.generate.plan import MAX_COUNT, parse_count
 from evalset._features.llm.endpoint import NotConfiguredError, find_endpoint
-from evalset._json.write import write
 
 _SIGNAL_CHECK_SECONDS = 0.1
 
@@ -77,7 +84,7 @@ def run(arguments: argparse.Namespace) -> int:
     lines = [f"{label + ':':<8}{one_line(text)}" for label, text in facts]
     if arguments.dry_run:
         emit(f"{line}\n" for line in (*lines, "", "Nothing was sent. The first request would be:"))
-        emit_json([write(batch.first_request()), "\n"])
+        print_json(batch.first_request())
         return OK
     require_writable(arguments.file)  # before any token is spent
     for line in lines:

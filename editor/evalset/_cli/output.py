@@ -12,6 +12,7 @@ from pathlib import Path
 from evalset._base.atomic_write import require_writable, write_atomically
 from evalset._base.errors import EvalSetError
 from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, CapturedOutput
+from evalset._project.agent_files import is_project_source
 from evalset._project.set_files import may_be_a_set
 
 
@@ -50,10 +51,18 @@ def run_with_output(run: Callable[[argparse.Namespace], int], arguments: argpars
 
 
 def require_output_file(path: Path) -> None:
-    """Refuse a file that cannot be written, before any work is done for it."""
+    """Refuse a file that cannot or must not be written, before any work is done for it."""
     if os.path.isdir(path):
         raise EvalSetError("it is a folder; give a file's name", file=str(path))
+    if has_content(path) and is_project_source(path):
+        raise EvalSetError(
+            "it is part of a project, so it is kept; give another file", file=str(path)
+        )
     require_writable(path)
+
+
+def has_content(path: Path) -> bool:
+    return os.path.isfile(path) and os.path.getsize(path) > 0
 
 
 def _require_other_file(path: Path, inputs: Iterable[str | Path]) -> None:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import argparse
 import os
-import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalset._base.atomic_write import write_atomically
-from evalset._base.progress import report
+from evalset._base.progress import report as report_progress
 from evalset._base.signals import ENDING_SIGNALS, handle_signals
 from evalset._base.text import pluralize, quoted_list
 from evalset._cli.console import FOUND_PROBLEMS, OK, print_error, print_message
@@ -18,112 +18,109 @@ from evalset._cli.progress import show_progress
 from evalset._cli.run_flags import add_flags, check_against_sets, check_flags
 from evalset._cli.score_table import show_json, show_notes, show_table
 from evalset._cli.set_paths import open_all_sets
-from evalset._features.runs.gate import Gate, SetReport, judge
-from evalset._features.runs.plan import Plan, Selection, make_plans
-from evalset._features.runs.results import Results
-from evalset._features.runs.run import POLL_SECONDS, Options, Run, RunError
+from evalset._features.gate.verdicts import Minimums, SetReport, decide
+from evalset._features.runs.plan import Plan, RunFilter, make_plans
+from evalset._features.runs.rescore import Rescore
+from evalset._features.runs.results import CaseResult, Results, Status
+from evalset._features.runs.run import Run, RunError, RunOptions
 
-if TYPE_CHECKING:  # it imports pydantic, which would delay the runner's start
-    from evalset._features.runs.baseline import SetBaseline
+# Modules that import pydantic are imported where they are used, so as not to delay the runner.
+if TYPE_CHECKING:
+    from evalset._features.gate.baseline import SetBaseline
 
 configure = add_flags
 
 
 class _SignalError(Exception):
-    """Its argument is the signal's number."""
+    def __init__(self, number: int) -> None:
+        super().__init__(number)
+        self.exit_code = 128 + number
 
 
 def run(arguments: argparse.Namespace) -> int:
     check_flags(arguments)
     is_one_set = len(arguments.paths) == 1 and not os.path.isdir(arguments.paths[0])
     documents = open_all_sets(arguments.paths)
-    selection = Selection(
-        arguments.case or (),
-        arguments.failed,
-        arguments.evaluator or (),
-        arguments.no_judges,
-        arguments.entrypoint,
+    run_filter = RunFilter(
+        cases=arguments.case or (),
+        only_failed=arguments.failed,
+        evaluators=arguments.evaluator or (),
+        no_judges=arguments.no_judges,
+        entry_point=arguments.entrypoint,
     )
-    plans = make_plans(documents, selection)
+    plans = make_plans(documents, run_filter)
     baselines, notes = _read_baselines(arguments.baseline, plans)
     check_against_sets(arguments, documents)
-    if arguments.save_baseline:
-        _require_replaceable(arguments.save_baseline)
     for note in notes:
         print_message(note)
+
     reports = []
     for plan, baseline in zip(plans, baselines, strict=True):
         try:
-            reports.append(_report(plan, baseline, arguments))
-        except _SignalError as caught:
-            return 128 + int(caught.args[0])
-        show_notes(reports[-1], is_one_set=is_one_set)
+            report = _run_and_decide(plan, baseline, arguments)
+        except _SignalError as error:
+            return error.exit_code
+        reports.append(report)
+        show_notes(report, is_one_set=is_one_set)
         if not arguments.json:
-            show_table(reports[-1], is_one_set=is_one_set)
-    if not any(each.verdicts or each.not_run for each in reports) and not arguments.failed:
-        reports = [each._replace(failures=["nothing ran: no case to run"]) for each in reports]
+            show_table(report, is_one_set=is_one_set)
+    has_run = any(report.verdicts or report.not_run for report in reports)
+    if not has_run and not arguments.failed:
+        reports = [report._replace(failures=["nothing ran: no case to run"]) for report in reports]
+
     if arguments.json and not (is_one_set and reports[0].not_run):
         show_json(reports, is_one_set=is_one_set)
     _write_reports(reports, notes, arguments)
     is_unsaved = arguments.save_baseline and not _save_baseline(plans, reports, arguments)
-    for each in reports:
-        for failure in () if each.not_run else each.failures:
-            print_message(f"{each.file}: {failure}")
-    failed = [each.file for each in reports if each.failures]
+    _print_failures(reports)
     if not is_one_set:
-        print_message(_total(reports, failed))
-    return FOUND_PROBLEMS if failed or is_unsaved else OK
-
-
-def _total(reports: Sequence[SetReport], failed: Sequence[str]) -> str:
-    sets = pluralize(len(reports), "set")
-    if failed:
-        return f"{len(failed):,} of {sets} failed: {quoted_list(failed)}"
-    results = [result for each in reports for result in each.results.cases]
-    failing = sum(result.is_failure for result in results)
-    facts = [sets, pluralize(len(results), "case"), f"{failing:,} failing or flaky"]
-    if unscored := sum(result.outcome.score is None for result in results):
-        facts.append(f"{unscored:,} without a score")
-    if removed := sum(len(each.removed) for each in reports):
-        facts.append(f"{removed:,} removed")
-    return ", ".join(facts)
+        print_message(_total(reports))
+    if is_unsaved or any(report.failures for report in reports):
+        return FOUND_PROBLEMS
+    return OK
 
 
 def _read_baselines(
     path: Path | None, plans: Sequence[Plan]
 ) -> tuple[Sequence[SetBaseline | None], list[str]]:
+    """Find the baseline of each plan. Also returns notes for the user."""
     if path is None:
         return [None] * len(plans), []
-    from evalset._features.runs.baseline import match_baseline
+    from evalset._features.gate.baseline import match_baseline
 
-    baselines, others = match_baseline(path, plans)
-    return baselines, [f"In the baseline, but not run: {', '.join(others)}"] if others else []
+    baselines, other_files = match_baseline(path, plans)
+    notes = []
+    if other_files:
+        notes.append(f"In the baseline, but not run: {', '.join(other_files)}")
+    return baselines, notes
 
 
-def _report(plan: Plan, baseline: SetBaseline | None, arguments: argparse.Namespace) -> SetReport:
-    file, header = plan.path.as_posix(), plan.document.state.header
-    if reason := _why_skipped(plan, baseline, arguments.failed):
-        return SetReport(file, header, Results([], [f"Not run: {reason}."]))
+def _run_and_decide(
+    plan: Plan, baseline: SetBaseline | None, arguments: argparse.Namespace
+) -> SetReport:
+    header = plan.document.state.header
+    report = SetReport(plan.path.as_posix(), header, Results([], []), plan.snapshot.evaluators)
+    reason = _why_skipped(plan, baseline, arguments.failed)
+    if reason:
+        return report._replace(results=Results([], [f"Not run: {reason}."]))
     try:
-        results = _run_set(plan, arguments)
+        results = _run_set(plan, baseline, arguments)
     except RunError as error:
-        error.file = error.file or file
+        error.file = error.file or report.file
         print_error(error)
-        names = [case.label for case in plan.cases]
-        return SetReport(file, header, Results([], []), failures=[error.message], not_run=names)
+        return report._replace(failures=[error.message], not_run=[c.label for c in plan.cases])
+
     if plan.skipped:
         results.notes.append(f"Evaluators left out: {', '.join(plan.skipped)}.")
-    if len(plan.cases) < (total := len(plan.document.cases)) and baseline:
-        results.notes.append(f"Only {len(plan.cases):,} of {total:,} cases ran.")
+    case_count = len(plan.document.cases)
+    if baseline and len(plan.cases) < case_count:
+        results.notes.append(f"Only {len(plan.cases):,} of {case_count:,} cases ran.")
     if arguments.min_case_score is not None:
-        cases = [each._replace(pass_score=arguments.min_case_score) for each in results.cases]
+        cases = [replace(each, pass_score=arguments.min_case_score) for each in results.cases]
         results = results._replace(cases=cases)
-    if baseline or arguments.min_case_score is not None:
-        results.notes.extend(plan.snapshot.unchecked_call_notes(results))
-    changes = baseline and baseline.compare(results, arguments.tolerance or 0)
-    return judge(
-        file, header, results, Gate(arguments.min_score, arguments.min_case_score), changes
-    )
+    comparison = baseline.compare(results, arguments.tolerance or 0) if baseline else None
+    minimums = Minimums(arguments.min_score, arguments.min_case_score)
+    return decide(report._replace(results=results), minimums, comparison)
 
 
 def _why_skipped(plan: Plan, baseline: SetBaseline | None, only_failed: bool) -> str:
@@ -136,70 +133,125 @@ def _why_skipped(plan: Plan, baseline: SetBaseline | None, only_failed: bool) ->
     return ""
 
 
-def _run_set(plan: Plan, arguments: argparse.Namespace) -> Results:
-    """Repeats are copies of the cases, so the runner starts once."""
-    evaluators = plan.evaluators if plan.skipped else None
-    extra = arguments.runner_arg or ()
-    options = Options(plan.entry_point, arguments.workers, arguments.report, extra, evaluators)
-    # Only record signals: an exception just after the runner starts would leave it running.
-    caught: list[int] = []
+def _run_set(plan: Plan, baseline: SetBaseline | None, arguments: argparse.Namespace) -> Results:
+    # A handler only records its signal: an exception just after the start would orphan the runner.
+    signals: list[int] = []
+
+    def on_tick() -> None:
+        if signals:
+            raise _SignalError(signals[0])
+        report_progress(f"Running {running.progress} in {plan.path.name}")
+
     with (
-        handle_signals(ENDING_SIGNALS, caught.append, unless_ignored=True),
-        Run(plan.document, plan.cases * arguments.repeat, options) as running,
+        handle_signals(ENDING_SIGNALS, signals.append, unless_ignored=True),
+        _new_run(plan, arguments) as running,
         show_progress(),
     ):
-        # It is slow to import, so do that while the runner starts.
-        from evalset._features.runs.history import record_run, with_previous
+        from evalset._features.runs.history import History
 
-        while not caught and not running.poll():
-            report(f"Running {running.progress} in {plan.path.name}")
-            time.sleep(POLL_SECONDS)
-        if caught:
-            raise _SignalError(caught[0])
-        results = with_previous(running.read_results(), plan.path, plan.document.state)
-    if warning := record_run(results, plan.path, plan.document.state):
+        running.wait(on_tick)
+        on_tick()
+        history = History(plan.path, plan.document.state)
+        percent_scales = history.percent_scales(running.snapshot)
+        if baseline:
+            percent_scales |= baseline.percent_scales
+        results = history.with_previous_scores(running.results(percent_scales))
+    warning = history.record(results, running.snapshot)
+    if warning:
         results.notes.append(warning)
     return results
+
+
+def _new_run(plan: Plan, arguments: argparse.Namespace) -> Run:
+    options = RunOptions(
+        plan.entry_point,
+        workers=arguments.workers,
+        report=arguments.report,
+        runner_args=arguments.runner_arg or (),
+        evaluators=plan.evaluators,
+        timeout=arguments.timeout,
+    )
+    if not arguments.rescore:
+        # Repeats are copies of the cases, so the runner starts only once.
+        return Run(plan.document, plan.cases * arguments.repeat, options)
+    from evalset._features.runs.history import History
+
+    found = History(plan.path, plan.document.state).last_results()
+    last_results = {key: last.result for key, last in found.items()}
+    return Rescore(plan.document, plan.cases, last_results, options)
 
 
 def _write_reports(
     reports: Sequence[SetReport], notes: Sequence[str], arguments: argparse.Namespace
 ) -> None:
-    from evalset._features.runs.reports import junit_text, markdown_text
+    from evalset._features.gate.reports import junit_text, markdown_text
 
-    for path, text in ((arguments.junit, junit_text), (arguments.markdown, markdown_text)):
-        if path:
-            write_atomically(path, [text(reports, notes).encode()])
-
-
-def _require_replaceable(path: Path) -> None:
-    from evalset._features.runs.baseline_file import require_replaceable
-
-    require_replaceable(path)
+    if arguments.junit:
+        write_atomically(arguments.junit, [junit_text(reports, notes).encode()])
+    if arguments.markdown:
+        write_atomically(arguments.markdown, [markdown_text(reports, notes).encode()])
 
 
 def _save_baseline(
     plans: Sequence[Plan], reports: Sequence[SetReport], arguments: argparse.Namespace
 ) -> bool:
-    from evalset._features.runs.baseline_file import save_baseline
+    from evalset._features.gate.baseline_file import save_baseline
 
     path = arguments.save_baseline
-    results = [result for each in reports for result in each.results.cases]
-    statuses = {result.outcome.status for result in results}
-    reason = ""
-    if arguments.baseline and any(each.failures for each in reports):
-        reason = "the gate failed; to accept these scores, save it without --baseline"
-    elif "error" in statuses or any(each.not_run for each in reports):
-        reason = "some cases could not be scored; fix them, or leave their evaluator out"
-    elif "scored" not in statuses:
-        reason = "no case was scored"
+    reason = _why_not_saved(reports, has_baseline=arguments.baseline is not None)
     if reason:
         print_message(f"{path}: not saved: {reason}")
         return False
-    runs = [(plan, each.results) for plan, each in zip(plans, reports, strict=True)]
-    if dropped := save_baseline(path, runs):
+    runs = [(plan, report.results) for plan, report in zip(plans, reports, strict=True)]
+    dropped = save_baseline(path, runs)
+    if dropped:
         print_message(f"{path}: warning: it no longer has {quoted_list(dropped)}")
-    known = pluralize(sum(result.is_failure for result in results), "known failure")
+    results = _case_results(reports)
     sets, cases = pluralize(len(reports), "set"), pluralize(len(results), "case")
+    known = pluralize(sum(result.is_failure for result in results), "known failure")
     print_message(f"{path}: saved {cases} of {sets}, with {known}")
     return True
+
+
+def _why_not_saved(reports: Sequence[SetReport], *, has_baseline: bool) -> str:
+    statuses = {result.outcome.status for result in _case_results(reports)}
+    if has_baseline and any(report.failures for report in reports):
+        return "the gate failed; to accept these scores, save it without --baseline"
+    if Status.NO_ANSWER in statuses:
+        return "some cases have no answer to score again; run them first"
+    if Status.EVALUATOR_ERROR in statuses or any(report.not_run for report in reports):
+        return "some cases could not be scored; fix them, or leave their evaluator out"
+    if Status.SCORED not in statuses:
+        return "no case was scored"
+    return ""
+
+
+def _print_failures(reports: Sequence[SetReport]) -> None:
+    for report in reports:
+        if not report.not_run:  # that error was printed when it happened
+            for failure in report.failures:
+                print_message(f"{report.file}: {failure}")
+
+
+def _total(reports: Sequence[SetReport]) -> str:
+    sets = pluralize(len(reports), "set")
+    failed = [report.file for report in reports if report.failures]
+    if failed:
+        return f"{len(failed):,} of {sets} failed: {quoted_list(failed)}"
+    results = _case_results(reports)
+    failing = sum(result.is_failure for result in results)
+    unscored = sum(result.outcome.score is None for result in results)
+    removed = sum(len(report.removed) for report in reports)
+    facts = [sets, pluralize(len(results), "case"), f"{failing:,} failing or flaky"]
+    if unscored:
+        facts.append(f"{unscored:,} without a score")
+    if removed:
+        facts.append(f"{removed:,} removed")
+    return ", ".join(facts)
+
+
+def _case_results(reports: Sequence[SetReport]) -> list[CaseResult]:
+    results = []
+    for report in reports:
+        results += report.results.cases
+    return results

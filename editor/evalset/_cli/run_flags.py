@@ -1,6 +1,7 @@
 """The flags of `evalset run`, and the mistakes in them that are refused before anything runs."""
 
 import argparse
+import math
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from evalset._base.errors import EvalSetError, os_errors
 from evalset._cli.console import STDIN, print_message
-from evalset._cli.output import add_output_flag, require_output_file
+from evalset._cli.output import add_output_flag, has_content, require_output_file
 from evalset._document.document import Document
 from evalset._document.state import MAX_CASES
 
@@ -29,6 +30,11 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         "--failed",
         action="store_true",
         help="run only the cases that did not score 100 in their last run on this machine",
+    )
+    add(
+        "--rescore",
+        action="store_true",
+        help="do not call the agent: score each case's last answer on this machine again",
     )
     add(
         "--evaluator",
@@ -60,6 +66,12 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         type=_count,
         default=1,
         help="run N cases at the same time; by default, 1",
+    )
+    add(
+        "--timeout",
+        metavar="SECONDS",
+        type=_seconds,
+        help="stop a case that takes longer, and count it as crashed; by default, no limit",
     )
     add(
         "--runner-arg",
@@ -119,6 +131,13 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError("it must be a number of seconds, over 0")
+
+
 def check_flags(arguments: argparse.Namespace) -> None:
     if STDIN in arguments.paths:
         raise EvalSetError("a run needs the set's path, to find its agent and evaluators")
@@ -130,6 +149,12 @@ def check_flags(arguments: argparse.Namespace) -> None:
         raise EvalSetError(f"--repeat is over the limit of {_MAX_REPEATS:,}")
     if arguments.repeat > 1 and arguments.report:
         raise EvalSetError("Studio Web would get each repeat as a new case; drop one of the flags")
+    if arguments.rescore and arguments.repeat > 1:
+        raise EvalSetError("--rescore scores the runs that there were; leave out --repeat")
+    if arguments.rescore and arguments.report:
+        raise EvalSetError(
+            "Studio Web would take the old answers for a new run; leave out --report"
+        )
     note_fraction("--min-score", arguments.min_score)
     note_fraction("--min-case-score", arguments.min_case_score)
 
@@ -156,6 +181,19 @@ def check_against_sets(arguments: argparse.Namespace, documents: Sequence[Docume
             require_output_file(path)
         # Only --save-baseline, which comes first, may replace the baseline.
         taken |= {_identity(each) for each in (path, arguments.baseline) if each}
+    _require_report_file(arguments.junit, ".xml")
+    _require_report_file(arguments.markdown, ".md")
+    if arguments.save_baseline:
+        from evalset._features.gate.baseline_file import require_replaceable
+
+        require_replaceable(arguments.save_baseline)
+
+
+def _require_report_file(path: Path | None, suffix: str) -> None:
+    """No report is JSON, so such a file is a set, a baseline or the agent's configuration."""
+    if path and path.suffix.lower() == ".json" and has_content(path):
+        message = f"it is not a report, so it is kept; give a name that ends in {suffix}"
+        raise EvalSetError(message, file=str(path))
 
 
 def _identity(path: Path) -> object:

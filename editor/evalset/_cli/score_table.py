@@ -5,21 +5,20 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 
 from evalset._base.text import one_line
-from evalset._cli.console import emit_json, emit_styled, print_message
-from evalset._features.runs.explanation import explain
-from evalset._features.runs.gate import SetReport
-from evalset._features.runs.outcome import score_text
-from evalset._features.runs.results import Results
-from evalset._json.write import write
+from evalset._cli.console import emit_styled, print_json, print_message
+from evalset._features.gate.verdicts import SetReport
+from evalset._features.runs.explanation import LineKind
+from evalset._features.runs.results import Results, score_text
 
-_STYLES = {"✗": "bold red", "!": "bold yellow", "✓": "bold", "expected": "red", "actual": "green"}
+_SIGN_STYLES = {"✗": "bold red", "!": "bold yellow", "✓": "bold"}
+_LINE_STYLES = {LineKind.EXPECTED: "red", LineKind.ACTUAL: "green"}
 
 
 def show_json(reports: Sequence[SetReport], *, is_one_set: bool) -> None:
-    from evalset._features.runs.results_json import report_to_json
+    from evalset._features.gate.reports import report_to_json
 
     sets = list(map(report_to_json, reports))
-    emit_json([write(sets[0] if is_one_set else {"sets": sets}), "\n"])
+    print_json(sets[0] if is_one_set else {"sets": sets})
 
 
 def show_notes(report: SetReport, *, is_one_set: bool) -> None:
@@ -38,18 +37,18 @@ def show_table(report: SetReport, *, is_one_set: bool) -> None:
 def _lines(report: SetReport) -> Iterator[tuple[str, str]]:
     results = report.results
     if report.has_baseline:  # a second comparison, with the last run, would only confuse
-        results = results._replace(cases=[each.after(None) for each in results.cases])
+        results = results._replace(cases=[each.with_previous_score(None) for each in results.cases])
     yield from ((line, "") for line in _table(results))
     for verdict in report.notable():
         yield "", ""
         yield (
             f"{verdict.sign} {verdict.result.case.label} ({verdict.status})",
-            _STYLES[verdict.sign],
+            _SIGN_STYLES[verdict.sign],
         )
-        for line in explain(verdict.result):
-            yield f"  {line.text}", _STYLES.get(line.kind, "")
+        for line in report.explain(verdict):
+            yield f"  {line.text}", _LINE_STYLES.get(line.kind, "")
     removed = [f"- {name} (removed)" for name in report.removed]
-    ending = [*results.legend(), *report.counts(), results.summary()]
+    ending = [*results.legend(), *report.count_lines(), results.summary()]
     yield from ((line, "") for line in [*(["", *removed] if removed else []), "", *ending])
 
 
@@ -58,13 +57,13 @@ def _table(results: Results) -> Iterator[str]:
     cases = results.worst_first()
     # Each column has its heading, a cell for each case, and one for the set.
     columns = [["Score", *(each.outcome.verdict for each in cases), score_text(results.mean)]]
-    if any(each.repeats for each in cases):
+    if any(each.is_repeated for each in cases):
         rates = ("-" if r.outcome.score is None else f"{r.passes}/{len(r.runs)}" for r in cases)
         columns.append(["Passed", *rates, ""])
     if any(each.baseline is not None for each in cases):
         columns.append(["Baseline", *(score_text(each.baseline) for each in cases), ""])
     if any(each.previous is not None for each in cases):
-        columns.append(["Change", *(each.change for each in cases), results.whole_change])
+        columns.append(["Change", *(each.change_text for each in cases), results.mean_change_text])
     values = [{score.evaluator: score.value for score in each.outcome.scores} for each in cases]
     for total in results.evaluators:
         scores = (score_text(each.get(total.evaluator)) for each in values)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
@@ -101,6 +102,17 @@ def walk(value: Json, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Json]]:
     elif isinstance(value, list):
         for index, item in enumerate(value):
             yield from walk(item, (*path, index))
+
+
+def with_finite_numbers(value: Json) -> Json:
+    """A copy with null in place of NaN and infinity, which Python reads but JSON does not have."""
+    if isinstance(value, dict):
+        return {key: with_finite_numbers(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_finite_numbers(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value
 
 
 def path_text(path: JsonPath) -> str:

@@ -4,11 +4,12 @@ Key order never counts, 1.5 is 1.50, and true is not 1. What else counts depends
 value is, which a `Zone` describes.
 """
 
+import hashlib
 import json
 from itertools import repeat
 from typing import Literal, NamedTuple
 
-from evalset._json.values import ABSENT, Json, is_blank
+from evalset._json.values import ABSENT, Json, is_blank, without
 
 _DATES = frozenset({"createdAt", "updatedAt", "created_at", "updated_at"})
 GENERATED_KEYS = _DATES | {"messageId", "contentPartId", "toolCallId", "timestamp"}
@@ -16,6 +17,7 @@ GENERATED_KEYS |= {"message_id", "content_part_id", "tool_call_id"}
 _DATA_KEYS = frozenset({"input", "output", "data"})  # of a message
 _INPUT_KEYS = frozenset({"inputs", "conversationalInputs", "conversational_inputs"})
 _MOCK_KEYS = frozenset({"mockingStrategy", "mocking_strategy"})
+_LABEL_KEYS = ("id", "name", "description", "fileName")  # editing these changes no score
 _LARGEST_PLAIN_NUMBER = 1e21  # from here on, a whole number is written with an exponent
 
 
@@ -72,6 +74,13 @@ def canonical(value: Json, zone: Zone = DATA, *, without_blanks: bool = False) -
 def fingerprint(value: Json, zone: Zone = DATA, *, without_blanks: bool = False) -> str:
     """A string that is the same for values that mean the same."""
     return json.dumps(canonical(value, zone, without_blanks=without_blanks))
+
+
+def scoring_digest(value: Json, extra: bytes = b"") -> str:
+    """Hash the fields of a case or an evaluator that affect scoring. Users' files store it."""
+    if isinstance(value, dict):
+        value = without(value, *_LABEL_KEYS)
+    return hashlib.sha256(fingerprint(value, CASE).encode() + extra).hexdigest()[:32]
 
 
 def equal(left: Json, right: Json, zone: Zone = DATA) -> bool:

@@ -1,5 +1,6 @@
 """An evaluator file, read the same way in both formats."""
 
+import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from evalset._model.keys import LEGACY_CRITERIA, OUTPUT, as_bool, both_spellings
 from evalset._model.messages import Format
 
 CUSTOM_PREFIX = "file://"
+MAX_SCORE = "maxScore"  # our own setting of a custom evaluator. The SDK ignores it.
 _STEP = re.compile(r"\[(\d{1,9})\]|([^.\[\]]+)")
 
 
@@ -110,9 +112,16 @@ class Evaluator:
         return bool(as_bool(get_field(self.raw, "lineByLineEvaluation")))
 
     @property
-    def scores_fractions(self) -> bool:
-        """Does UiPath write its scores from 0 to 1, and not from 0 to 100?"""
-        return self.family == "v1" or bool(self.is_by_line and self.kind and self.kind.is_boolean)
+    def full_score(self) -> float | None:
+        """What UiPath writes for a perfect answer. None for custom code that does not say."""
+        if self.family == "legacy":
+            is_share_of_lines = self.is_by_line and self.kind and self.kind.is_boolean
+            return 1 if is_share_of_lines else 100
+        if self.kind is not None:
+            return 1
+        declared = get_field(self.config, MAX_SCORE)
+        is_number = isinstance(declared, int | float) and not isinstance(declared, bool)
+        return declared if is_number and 0 < declared < math.inf else None
 
     @cached_property
     def targets(self) -> list[str]:

@@ -78,6 +78,20 @@ class Simulation(NamedTuple):
         is_on, _, instructions_path = self.inputs
         return is_on and self.format == "legacy" and not get_at(self.case, instructions_path)
 
+    @property
+    def effect(self) -> JsonObject:
+        """The settings that change what the agent sees. They are the same in both formats."""
+        tools, inputs = self.tools, self.inputs
+        effect: JsonObject = {}
+        if tools.mode == "llm":
+            effect["tools"] = [name for _, name in self.simulated_tools()]
+            effect["instructions"] = get_at(self.case, tools.instructions_path) or ""
+        elif tools.mode != "off":
+            effect["mocks"] = get_at(self.case, tools.mode_path)
+        if inputs.is_on and not self.lacks_input_instructions:
+            effect["inputs"] = get_at(self.case, inputs.instructions_path)
+        return effect
+
     def active_paths(self) -> list[JsonPath]:
         """The paths of the switches that are on."""
         paths = [self.tools.mode_path] if self.tools.mode != "off" else []

@@ -19,6 +19,8 @@ _ENTRY_POINT_TABLES = {
     **{framework.config_file: (framework.table,) for framework in FRAMEWORKS},
     "uipath.json": ("functions", "agents"),
 }
+_OTHER_PROJECT_FILES = ("agent.json", "entry-points.json", "bindings.json", "readme.md")
+_SOURCE_SUFFIXES = (".py", ".pyi", ".ipynb", ".toml", ".lock", ".env", ".uiproj")
 _MAX_LEVELS = 5  # enough for evals/<uuid>/eval-sets/ and one more folder below it
 
 
@@ -33,6 +35,13 @@ def find_project(set_path: Path | None) -> Project | None:
         if agent is None and os.path.isfile(folder / "agent.json"):
             return _low_code(folder, {})._replace(lists_every_tool=False, is_readable=False)
     return None
+
+
+def is_project_source(path: Path) -> bool:
+    """Whether a file with this name is a project's code or configuration, and never a report."""
+    name = path.name.lower()
+    is_known_name = name in _ENTRY_POINT_TABLES or name in _OTHER_PROJECT_FILES
+    return is_known_name or name.endswith(_SOURCE_SUFFIXES)
 
 
 def is_in_flow_project(set_path: Path | None) -> bool:

@@ -69,6 +69,11 @@ def has_original_code(evaluator: Evaluator, root: Path) -> bool:
     return is_current or is_first_same_answer(source)
 
 
+def may_call_a_model(evaluator: Evaluator, root: Path) -> bool:
+    """Tell whether running it may cost money. Nothing is known about the user's own code."""
+    return evaluator.is_judge or (evaluator.is_custom and not has_original_code(evaluator, root))
+
+
 def is_first_same_answer(file: Path) -> bool:
     """Tell whether a file is an unchanged copy of the first released Same answer."""
     code = read_code(file).rstrip() + b"\n"

@@ -3,22 +3,32 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
-from evalset._document.state import Case
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.choose import Choose, Option
 
 if TYPE_CHECKING:
-    from evalset._features.runs.run import Options, Run
+    from evalset._features.runs.run import Run
+
+
+async def wait_for(run: Run, should_stop: Callable[[], bool] = bool) -> bool:
+    """Follow a run without blocking the screen. False if `should_stop` ended the wait."""
+    from evalset._features.runs.run import POLL_SECONDS
+
+    while not should_stop():
+        if run.poll():
+            return True
+        await asyncio.sleep(POLL_SECONDS)
+    return False
 
 
 class AgentRunner:
     def __init__(self, session: Session) -> None:
-        from evalset._features.runs.warm import WarmRunner
+        from evalset._features.runs.runner import WarmRunner
 
         self._session = session
         self._chosen: str | None = None
@@ -38,23 +48,22 @@ class AgentRunner:
 
         self.warm.prepare(find_runner(self._session.document.workspace.run_folder()))
 
-    def new_run(self, cases: Sequence[Case], options: Options) -> Run:
-        from evalset._features.runs.run import Run
+    def require_runnable(self) -> None:
+        from evalset._features.runs.runner import find_command
 
-        return Run(self._session.document, cases, options, self.warm)
+        document = self._session.document
+        if document.read_only:
+            raise EvalSetError("This set was opened with --read-only, and a run writes files.")
+        if document.path is None:
+            raise EvalSetError("Save the set in its agent's project first.")
+        find_command(document.workspace.run_folder())
 
     async def entry_point(self) -> str | None:
         """Ask only if there is a choice, and only once. None if the user cancels.
 
         Raises if the set cannot be run, before any question.
         """
-        from evalset._features.runs.runner import find_command
-
-        document = self._session.document
-        if document.read_only:
-            raise EvalSetError("This set was opened with --read-only, and a run writes files.")
-        if document.path:
-            find_command(document.workspace.run_folder())
+        self.require_runnable()
         return self._chosen or await self.choose_entry_point(always_ask=False)
 
     async def choose_entry_point(self, *, always_ask: bool = True) -> str | None:

@@ -8,10 +8,17 @@ from evalset._features.audit.answer import Answer, call_paths
 from evalset._features.audit.causes import WORDINGS, blind_evaluators
 from evalset._features.audit.findings import CANNOT_PASS, Audit, Finding, Group
 from evalset._features.audit.wrong_answers import Change
-from evalset._features.runs.explanation import Line, Span, compare_answers, difference_lines
-from evalset._features.runs.outcome import score_text
+from evalset._features.runs.answer import read_answer
+from evalset._features.runs.explanation import (
+    LineKind,
+    PartPair,
+    ReportLine,
+    compare_answers,
+    difference_lines,
+)
+from evalset._features.runs.results import score_text
 from evalset._json.style import INLINE
-from evalset._json.values import JsonObject
+from evalset._json.values import Json, JsonObject
 from evalset._json.write import write
 
 JSON_VERSION = 1
@@ -51,37 +58,41 @@ def finding_title(finding: Finding) -> str:
     return f'"{finding.case.label}": {change} scores {bound}{score_text(finding.score)}'
 
 
-def finding_lines(finding: Finding) -> list[Line]:
+def finding_lines(finding: Finding) -> list[ReportLine]:
     """How the answer differs from the expected one, and each evaluator's score."""
     right, (subject, attempt, outcome) = finding.right.attempt.answer, finding.trial
-    lines = difference_lines(compare_answers(right.output, attempt.answer.output))
+    lines = difference_lines(_compare_outputs(right.output, attempt.answer.output))
     if right.calls != attempt.answer.calls and not (call_paths(right.output) or lines):
-        lines = difference_lines(compare_answers(_calls(right), _calls(attempt.answer)))
+        lines = difference_lines(_compare_outputs(_calls(right), _calls(attempt.answer)))
     scores = [f"{score.name} {score_text(score.value)}" for score in outcome.scores]
     scores += [f"{name} not run" for name in subject.left_out]
-    lines.append(Line("score", "scores", (Span(" · ".join(scores)),)))
+    lines.append(ReportLine.plain(LineKind.SCORE, "scores", " · ".join(scores)))
     if finding.code == CANNOT_PASS:
         lines += _failures(finding)
     return lines
 
 
-def _failures(finding: Finding) -> Iterator[Line]:
+def _compare_outputs(expected: Json, actual: Json) -> list[PartPair]:
+    return compare_answers(read_answer(expected), read_answer(actual))
+
+
+def _failures(finding: Finding) -> Iterator[ReportLine]:
     subject, attempt, outcome = finding.trial
     if outcome.error:
-        yield Line("error", "error", (Span(outcome.cause),))
+        yield ReportLine.plain(LineKind.ERROR, "error", outcome.cause)
         return
     low = {score.evaluator for score in outcome.scores if score.value != 100}
     for check in (check for check in subject.checks if check.evaluator.id in low):
         name = check.evaluator.name
-        pairs = check.expected_output and compare_answers(check.criterion, attempt.answer.output)
+        pairs = check.expected_output and _compare_outputs(check.criterion, attempt.answer.output)
         if lines := difference_lines(pairs or []):
-            yield Line("note", name, (Span("expects another answer"),))
+            yield ReportLine.plain(LineKind.NOTE, name, "expects another answer")
             yield from lines
             continue
         given = _calls(attempt.answer) if check.reads_calls else attempt.answer.output
         verb = "forbids" if check.is_negated else "wants"
-        yield Line("note", f"{name} {verb}", (Span(write(check.criterion, INLINE)),))
-        yield Line("note", "the answer has", (Span(write(given, INLINE)),))
+        yield ReportLine.plain(LineKind.NOTE, f"{name} {verb}", write(check.criterion, INLINE))
+        yield ReportLine.plain(LineKind.NOTE, "the answer has", write(given, INLINE))
 
 
 def _calls(answer: Answer) -> JsonObject:

@@ -11,8 +11,8 @@ from evalset._features.audit.limits import CaseLimit, find_limits
 from evalset._features.audit.replay import score_answers
 from evalset._features.audit.subject import NO_ANSWER, NotAuditableError, Subject, SubjectReader
 from evalset._features.audit.wrong_answers import Attempt, misses_target, wrong_answers
-from evalset._features.runs.no_expectation import without_empty_scores
-from evalset._features.runs.outcome import Outcome
+from evalset._features.runs.results import Outcome, Status
+from evalset._model.blank_expectations import expects_nothing
 
 _NEIGHBOURS = 8  # the cases whose right answers are tried as wrong ones for a case
 
@@ -102,10 +102,15 @@ def _with_others(subjects: Sequence[Subject]) -> Iterator[tuple[Subject, list[An
 
 def _why_unscored(trials: CaseTrials, document: Document) -> str:
     subject, _, outcome = trials.right
-    outcome = without_empty_scores(outcome, subject.value, "v1", document.evaluators)
+    used = [score.evaluator for score in outcome.scores]
+    is_blank = not outcome.failed and expects_nothing(
+        subject.value, "v1", used, document.evaluators
+    )
     # With a wrong target key the case does expect something, and any answer passes.
-    if outcome.expects_nothing and not any(map(misses_target, subject.checks)):
+    if is_blank and not any(map(misses_target, subject.checks)):
         return NO_ANSWER
     outcomes = (trial.outcome for trial in (trials.right, *trials.wrong, *trials.near_misses))
-    failed = (each for each in outcomes if each.status in ("crashed", "unscored"))
+    failed = (
+        each for each in outcomes if each.status not in (Status.SCORED, Status.EVALUATOR_ERROR)
+    )
     return next((f"UiPath could not score an answer: {each.cause}" for each in failed), "")

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from evalset._base.diff import longest_increasing_subsequence
 from evalset._base.progress import track
-from evalset._document.case_pairs import pair_cases
+from evalset._document.case_matching import identities, match_cases
 from evalset._document.document import Document
 from evalset._document.state import Case, State
 from evalset._features.diff.cases import Version, compare_case
@@ -154,7 +154,7 @@ def compare_sets(
 def _matched(
     olds: Sequence[Case], news: Sequence[Case]
 ) -> Iterator[tuple[Case | None, Case | None, tuple[int, int] | None]]:
-    origins = pair_cases(olds, news)
+    origins = match_cases(identities(olds), identities(news))
     kept = sorted(origins)
     stayed = {kept[index] for index in longest_increasing_subsequence([origins[at] for at in kept])}
     staying, matched = {origins[at] for at in stayed}, set(origins.values())

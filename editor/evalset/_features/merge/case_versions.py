@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from evalset._document.case_pairs import pair_cases
+from evalset._document.case_matching import identities, match_cases
 from evalset._document.state import Case, CaseKey
 from evalset._features.merge.lists import merge_order
 from evalset._model.header import loaded_id
@@ -23,14 +23,14 @@ class CaseVersions(NamedTuple):
         return case
 
 
-def match_cases(
+def match_versions(
     base: Sequence[Case], ours: Sequence[Case], theirs: Sequence[Case]
 ) -> list[CaseVersions]:
     """Every case that either side has, in the merged order."""
     our_keys, their_keys = _pair(base, ours), _pair(base, theirs)
     our_new = [case for case in ours if case.key not in our_keys]
     their_new = [case for case in theirs if case.key not in their_keys]
-    for at, our_at in pair_cases(our_new, their_new).items():
+    for at, our_at in match_cases(identities(our_new), identities(their_new)).items():
         if loaded_id(our_new[our_at].id) == loaded_id(their_new[at].id):
             their_keys[their_new[at].key] = our_new[our_at].key
     was = {case.key: case for case in base}
@@ -53,4 +53,5 @@ def shared_ids(cases: Sequence[CaseVersions]) -> Iterator[tuple[Case, Case]]:
 
 def _pair(earlier: Sequence[Case], later: Sequence[Case]) -> dict[CaseKey, CaseKey]:
     """Maps the key of each later case to the key of its earlier version."""
-    return {later[new].key: earlier[old].key for new, old in pair_cases(earlier, later).items()}
+    pairs = match_cases(identities(earlier), identities(later))
+    return {later[new].key: earlier[old].key for new, old in pairs.items()}

@@ -6,9 +6,9 @@ from itertools import chain
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
-from evalset._document.case_pairs import may_be_replaced
+from evalset._document.case_matching import identities, may_be_replaced
 from evalset._document.state import Case, State
-from evalset._features.merge.case_versions import CaseVersions, match_cases, shared_ids
+from evalset._features.merge.case_versions import CaseVersions, match_versions, shared_ids
 from evalset._features.merge.conflicts import Conflict, CopyMaker
 from evalset._features.merge.criteria import (
     Attachment,
@@ -55,7 +55,7 @@ class _SetMerger:
         self._format, self._state, self._margin = leader.format, ours, ours.case_margin
         self._base = Side(base, leader) if base else None
         self._ours, self._theirs = Side(ours, leader), Side(theirs, leader)
-        self._versions = match_cases(base.cases if base else (), ours.cases, theirs.cases)
+        self._versions = match_versions(base.cases if base else (), ours.cases, theirs.cases)
         self._copies = CopyMaker(leader.header, chain(ours.cases, theirs.cases))
         self._evaluators: list[str] = []
         self._attachment = cache(Attachment.infer)
@@ -157,8 +157,7 @@ class _SetMerger:
         self, versions: CaseVersions, was: Version, mine: Version, other: Version
     ) -> bool:
         """Whether one side edited the case, and the other may have reused its id."""
-        base, ours, theirs = versions
-        assert base and ours and theirs
+        base, ours, theirs = identities(case for case in versions if case)
         return (may_be_replaced(base, ours) and self._is_edited(was, other, self._theirs)) or (
             may_be_replaced(base, theirs) and self._is_edited(was, mine, self._ours)
         )

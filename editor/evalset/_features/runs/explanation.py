@@ -1,23 +1,29 @@
-"""Why a case failed, as spans that the terminal, the reports and the editor each draw."""
+"""Why a case failed, as text that the terminal, the reports and the editor each draw."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Literal, NamedTuple, TypeAlias, TypeVar
+from enum import Enum, auto
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from evalset._base.diff import word_diff
 from evalset._base.text import one_line, shorten, shorten_middle
 from evalset._document.value_edits import side_value
 from evalset._features.runs.answer import Answer, read_answer
-from evalset._features.runs.outcome import Score, score_text
 from evalset._features.runs.pairing import pair_calls, pair_messages
-from evalset._features.runs.results import CaseResult
+from evalset._features.runs.results import CaseResult, Outcome, Score, Status, score_text
 from evalset._json.style import INLINE
-from evalset._json.values import Json, is_blank
-from evalset._json.write import write
+from evalset._json.values import Json, get_at, is_blank
+from evalset._json.write import text_or_json, write
+from evalset._model.answer_reader import UNSEEN_ARGUMENTS, UNSEEN_CALLS
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.equivalence import equal
+from evalset._model.evaluators import Evaluator, target_path
+from evalset._model.keys import OUTPUT, RESPONSE_KEY
 from evalset._model.messages import Call, Message, UnreadableError
 from evalset._model.stamps import fresh_stamps
+from evalset._model.tool_criteria import ARGUMENTS, COMPARISONS, COUNT, ORDER, TOOL_KEYS
+from evalset._model.tool_names import tool_key
 from evalset._model.v1_messages import V1_MESSAGES
 
 Item = TypeVar("Item")
@@ -27,161 +33,346 @@ _CONTEXT = 120  # characters kept between two changes
 _MAX_DIFFERENCES = 20
 
 
-class Span(NamedTuple):
+class TextRun(NamedTuple):
     text: str  # the user's, as it is
     is_changed: bool = False
 
 
-Spans: TypeAlias = tuple[Span, ...]
-PartKind: TypeAlias = Literal["text", "call", "json", "output"]
+MarkedText: TypeAlias = tuple[TextRun, ...]
+
+
+class PartKind(Enum):
+    TEXT = auto()
+    CALL = auto()
+    JSON = auto()  # a whole message, whose text and calls are the same
+    OUTPUT = auto()  # a field beside the messages
 
 
 class PartPair(NamedTuple):
     """One part of the expected answer, and its counterpart. A side that lacks it is None."""
 
-    kind: PartKind  # "json": a whole message, whose text and calls are the same
+    kind: PartKind
     label: str  # the speaker, "Tool", "JSON", or a key of the output
-    expected: Spans | None
-    actual: Spans | None
+    expected: MarkedText | None
+    actual: MarkedText | None
     differs: bool
 
 
-class Line(NamedTuple):
-    kind: Literal["expected", "actual", "score", "error", "note"]
+class LineKind(Enum):
+    EXPECTED = auto()
+    ACTUAL = auto()
+    SCORE = auto()
+    ERROR = auto()
+    NOTE = auto()
+
+
+class ReportLine(NamedTuple):
+    kind: LineKind
     label: str
-    spans: Spans
+    content: MarkedText
+
+    @classmethod
+    def plain(cls, kind: LineKind, label: str, text: str) -> "ReportLine":
+        return cls(kind, label, (TextRun(text),))
 
     @property
     def text(self) -> str:
-        """On one safe line, with changed words marked as `evalset diff` marks them."""
-        mark = "[-{}-]" if self.kind == "expected" else "{{+{}+}}"
-        has_changes = any(span.is_changed for span in self.spans)
-        parts = (
-            mark.format(shorten(text, _LONGEST_TEXT))
-            if is_changed
-            else shorten_middle(text, _CONTEXT if has_changes else _LONGEST_TEXT)
-            for text, is_changed in self.spans
-        )
-        return one_line(f"{self.label}: {shorten(''.join(parts), 2 * _LONGEST_TEXT)}")
+        """The line as safe text, with changed words marked as `evalset diff` marks them."""
+        opening, closing = ("[-", "-]") if self.kind is LineKind.EXPECTED else ("{+", "+}")
+        has_changes = any(run.is_changed for run in self.content)
+        longest_unchanged = _CONTEXT if has_changes else _LONGEST_TEXT
+        body = ""
+        for text, is_changed in self.content:
+            if is_changed:
+                body += opening + shorten(text, _LONGEST_TEXT) + closing
+            else:
+                body += shorten_middle(text, longest_unchanged)
+        return one_line(f"{self.label}: {shorten(body, 2 * _LONGEST_TEXT)}")
 
 
-def explain(result: CaseResult) -> list[Line]:
-    """The error, or else the parts that differ and each low score with its reason."""
+class LowScore(NamedTuple):
+    """An evaluator that did not give 100, with its reason and the differences that it read."""
+
+    score: Score
+    reason: str
+    differences: list[PartPair]
+    shows_calls: bool = False  # the differences are from its own criteria, not from the answer
+    restates_differences: bool = False  # the reason adds nothing to them
+
+    @property
+    def line(self) -> ReportLine:
+        label = f"{self.score.name} {score_text(self.score.value)}"
+        return ReportLine.plain(LineKind.SCORE, label, self.reason)
+
+
+def explain(result: CaseResult, evaluators: Mapping[str, Evaluator]) -> list[ReportLine]:
+    """Say what failed and why, and then show the differences that those evaluators read."""
     outcome = result.outcome
-    if outcome.status == "unscored":
-        return [Line("note", result.grade, (Span(outcome.cause),))]
-    lines = [Line("error", outcome.status, (Span(outcome.cause),))] if outcome.error else []
-    low = [each for each in outcome.scores if each.value is not None and each.value < 100]
-    if outcome.status == "crashed" or not low:
-        return lines
-    pairs: list[PartPair] = []
-    if outcome.output is not None:
-        with suppress(UnreadableError):
-            owner = min(low, key=lambda score: score.value or 0).evaluator
-            view = read_case(result.case.node.peek(), result.format, owner)
-            if view.expected or not is_blank(side_value(view, "output")):
-                pairs = compare_answer(view, outcome.output)
-    differences = difference_lines(pairs)
-    scores = (_score_line(score, has_differences=bool(differences)) for score in low)
-    return [*lines, *differences, *scores]
+    if not outcome.status.has_score:
+        return [ReportLine.plain(LineKind.NOTE, result.grade, outcome.cause)]
+    lines = []
+    if outcome.error:
+        lines.append(ReportLine.plain(LineKind.ERROR, outcome.status.word, outcome.cause))
+    differences: list[PartPair] = []
+    for low in low_scores(result, evaluators):
+        lines.append(low.line)
+        differences += [pair for pair in low.differences if pair not in differences]
+    return lines + difference_lines(differences)
 
 
-def difference_lines(parts: Iterable[PartPair]) -> list[Line]:
-    """An expected and an actual line for each part that differs."""
-    pairs, lines = [pair for pair in parts if pair.differs], []
+def low_scores(result: CaseResult, evaluators: Mapping[str, Evaluator]) -> list[LowScore]:
+    """Explain each score under 100, the lowest first."""
+    outcome = result.outcome
+    if outcome.status is Status.CRASHED:
+        return []
+    scores = [score for score in outcome.scores if score.value is not None and score.value < 100]
+    scores.sort(key=lambda score: score.value or 0)
+    return [_explain_score(score, evaluators.get(score.evaluator), result) for score in scores]
+
+
+def difference_lines(parts: Iterable[PartPair]) -> list[ReportLine]:
+    """Make an expected and an actual line for each part that differs."""
+    pairs = [pair for pair in parts if pair.differs]
+    none = (TextRun("(none)"),)
+    lines = []
     for pair in pairs[:_MAX_DIFFERENCES]:
-        what = {"text": "", "call": " call"}.get(pair.kind, f" {pair.label}")
-        lines.append(Line("expected", f"expected{what}", pair.expected or (Span("(none)"),)))
-        lines.append(Line("actual", f"  actual{what}", pair.actual or (Span("(none)"),)))
-    if (more := len(pairs) - _MAX_DIFFERENCES) > 0:
-        lines.append(Line("note", "more differences", (Span(f"{more:,}"),)))
+        what = {PartKind.TEXT: "", PartKind.CALL: " call"}.get(pair.kind, f" {pair.label}")
+        lines.append(ReportLine(LineKind.EXPECTED, f"expected{what}", pair.expected or none))
+        lines.append(ReportLine(LineKind.ACTUAL, f"  actual{what}", pair.actual or none))
+    if len(pairs) > _MAX_DIFFERENCES:
+        more = f"{len(pairs) - _MAX_DIFFERENCES:,}"
+        lines.append(ReportLine.plain(LineKind.NOTE, "more differences", more))
     return lines
 
 
-def _score_line(score: Score, *, has_differences: bool) -> Line:
-    # v1's output evaluators give both whole values as their reason, in Python's notation.
-    is_repeat = has_differences and score.reason.startswith(("expected: {", "expected: ["))
-    reason = "" if is_repeat else " ".join(score.reason.replace("\n", " · ").split())
-    if not reason:
-        return Line("score", score.name, (Span(score_text(score.value)),))
-    return Line("score", f"{score.name} {score_text(score.value)}", (Span(reason),))
+# What one evaluator read
 
 
-def compare_answer(view: CaseView, output: Json) -> list[PartPair]:
-    """Every part of the expected answer and of the actual one, in order."""
-    stamps, messages = fresh_stamps(), [turn.message for turn in view.expected]
-    raws = [
-        t.raw if t.dialect is V1_MESSAGES else V1_MESSAGES.build(t.message, "expected", stamps)
-        for t in view.expected
+def _explain_score(score: Score, evaluator: Evaluator | None, result: CaseResult) -> LowScore:
+    differences = []
+    if result.outcome.output is not None:
+        with suppress(UnreadableError):
+            view = read_case(result.case.node.peek(), result.format, score.evaluator)
+            differences = _differences_read_by(evaluator, view, result.outcome)
+    reason = " ".join(score.reason.replace("\n", " · ").split())
+    low = LowScore(score, reason or "it gave no reason", differences)
+    if not differences or evaluator is None:
+        return low
+    # These evaluators give both whole values as their reason, in Python's notation, or no reason.
+    if evaluator.reads in TOOL_KEYS:
+        return low._replace(reason="the tool calls do not meet its criteria", shows_calls=True)
+    if evaluator.compares_json or evaluator.reads_any_reply:
+        added_reason = _added_reason(score, evaluator)
+        if added_reason:
+            return low._replace(reason=added_reason)
+        reason = "the answer differs from the expected one"
+        return low._replace(reason=reason, restates_differences=True)
+    return low
+
+
+def _added_reason(score: Score, evaluator: Evaluator) -> str:
+    """Keep a reason that says more than the differences do."""
+    if evaluator.family == "legacy":
+        return score.reason  # only evalset gives one
+    if evaluator.reads_any_reply:
+        advice = [text for text in (UNSEEN_CALLS, UNSEEN_ARGUMENTS) if text in score.reason]
+        return " ".join(advice)
+    return ""
+
+
+def _differences_read_by(
+    evaluator: Evaluator | None, view: CaseView, outcome: Outcome
+) -> list[PartPair]:
+    if evaluator and evaluator.reads in TOOL_KEYS:
+        criterion = view.criteria.expectation(evaluator, evaluator.reads).value
+        return _tool_differences(evaluator.reads, criterion, outcome.calls)
+    reads_expected_output = evaluator is None or evaluator.reads in (OUTPUT, None)
+    expects_output = view.expected or not is_blank(side_value(view, "output"))
+    if not (reads_expected_output and expects_output):
+        return []
+    pairs = [pair for pair in compare_answer(view, outcome) if pair.differs]
+    if evaluator is None:
+        return pairs
+    return [pair for pair in pairs if _is_read_by(evaluator, pair, view)]
+
+
+def _is_read_by(evaluator: Evaluator, pair: PartPair, view: CaseView) -> bool:
+    if evaluator.targets:
+        key = pair.label if pair.kind is PartKind.OUTPUT else RESPONSE_KEY
+        return any(target_path(target)[:1] == (key,) for target in evaluator.targets)
+    if not evaluator.reads_any_reply:
+        return True
+    if pair.kind is PartKind.JSON:
+        return False
+    if evaluator.is_on("wholeAnswer"):
+        return True
+    if pair.kind is PartKind.CALL:
+        return any(turn.message.calls for turn in view.expected)
+    return pair.expected is not None
+
+
+def _tool_differences(key: str, criterion: Json, calls: Sequence[Call]) -> list[PartPair]:
+    """Compare the criteria of one of UiPath's tool-call evaluators with the traced calls."""
+    names = [call.name for call in calls]
+    if key == ORDER and isinstance(criterion, list):
+        wanted = [tool_key(text_or_json(name)) for name in criterion]
+        return _differing("order", ", ".join(wanted), ", ".join(map(tool_key, names)))
+    if key == COUNT and isinstance(criterion, dict):
+        return _count_differences(criterion, Counter(names))
+    if not isinstance(criterion, list):
+        return []
+    wanted_key = "args" if key == ARGUMENTS else "output"
+    expected = [
+        Call(str(get_at(each, ("name",))), get_at(each, (wanted_key,))) for each in criterion
     ]
-    return _compare(Answer(raws, messages, side_value(view, "output")), read_answer(output))
+    if key != ARGUMENTS:  # show each call with its result in place of its arguments
+        calls = [Call(call.name, call.result and call.result.value) for call in calls]
+    return _unmet_calls(expected, calls)
 
 
-def compare_answers(earlier: Json, later: Json) -> list[PartPair]:
-    """The same for the outputs of two runs. The earlier one is the expected side."""
-    return _compare(read_answer(earlier), read_answer(later))
+def _count_differences(conditions: Mapping[str, Json], counts: Counter[str]) -> list[PartPair]:
+    pairs = []
+    for name, condition in conditions.items():
+        comparison = COMPARISONS.get(str(get_at(condition, (0,))))
+        wanted = get_at(condition, (1,))
+        count = counts[tool_key(name)]
+        if comparison and isinstance(wanted, int) and not comparison(count, wanted):
+            pairs += _differing("count", f"{name} {condition[0]} {wanted}", f"{name} = {count}")
+    return pairs
 
 
-def _compare(expected: Answer, actual: Answer) -> list[PartPair]:
-    return [*_message_pairs(expected, actual), *_output_pairs(expected.rest, actual.rest)]
+def _unmet_calls(expected: Sequence[Call], actual: Sequence[Call]) -> list[PartPair]:
+    """Pair each expected call that has no equal with an unused call of its tool, in any order."""
+    unused = list(actual)
+    unmet = []
+    for wanted in expected:
+        same = [call for call in unused if _is_same_call(wanted, call, any_spelling=True)]
+        if same:
+            unused.remove(same[0])
+        else:
+            unmet.append(wanted)
+    pairs = []
+    for wanted in unmet:
+        made = next((call for call in unused if tool_key(call.name) == tool_key(wanted.name)), None)
+        if made is not None:
+            unused.remove(made)
+        pairs.append(_pair(PartKind.CALL, "Tool", _call_text(wanted), _call_text(made), True))
+    return pairs
+
+
+def _differing(label: str, expected: str, actual: str) -> list[PartPair]:
+    if expected == actual:
+        return []
+    return [_pair(PartKind.OUTPUT, label, expected or None, actual or None, True)]
+
+
+# Two answers, part by part
+
+
+def compare_answer(view: CaseView, outcome: Outcome) -> list[PartPair]:
+    """List every part of the expected answer and of the actual one, in order."""
+    stamps = fresh_stamps()
+    raws = []
+    for turn in view.expected:
+        if turn.dialect is V1_MESSAGES:
+            raws.append(turn.raw)
+        else:
+            raws.append(V1_MESSAGES.build(turn.message, "expected", stamps))
+    messages = [turn.message for turn in view.expected]
+    expected = Answer(raws, messages, side_value(view, "output"))
+    return compare_answers(expected, read_answer(outcome.output, outcome.calls, view))
+
+
+def compare_answers(expected: Answer, actual: Answer) -> list[PartPair]:
+    return _message_pairs(expected, actual) + _output_pairs(expected.rest, actual.rest)
+
+
+def _message_pairs(expected: Answer, actual: Answer) -> list[PartPair]:
+    all_pairs = []
+    for left, right in pair_messages(expected.messages, actual.messages):
+        old, new = _at(expected.messages, left), _at(actual.messages, right)
+        pairs = [_text_pair(old, new), *_call_pairs(old, new)]
+        # Differences outside the text, such as citations, fail an exact match too.
+        old_raw, new_raw = _at(expected.raws or [], left), _at(actual.raws or [], right)
+        if not any(pair.differs for pair in pairs) and not equal(old_raw, new_raw):
+            texts = write(old_raw, INLINE), write(new_raw, INLINE)
+            pairs.append(_pair(PartKind.JSON, "JSON", *texts, True))
+        all_pairs += pairs
+    return all_pairs
+
+
+def _text_pair(old: Message | None, new: Message | None) -> PartPair:
+    either = new or old
+    assert either is not None
+    is_same = old is not None and new is not None and (old.role, old.text) == (new.role, new.text)
+    return _pair(PartKind.TEXT, either.speaker, _message_text(old), _message_text(new), not is_same)
+
+
+def _call_pairs(old: Message | None, new: Message | None) -> list[PartPair]:
+    old_calls = old.calls if old else ()
+    new_calls = new.calls if new else ()
+    pairs = []
+    for left, right in pair_calls(old_calls, new_calls):
+        wanted, made = _at(old_calls, left), _at(new_calls, right)
+        differs = wanted is None or made is None or not _is_same_call(wanted, made)
+        pairs.append(_pair(PartKind.CALL, "Tool", _call_text(wanted), _call_text(made), differs))
+    return pairs
+
+
+def _output_pairs(expected: Json, actual: Json) -> list[PartPair]:
+    if is_blank(expected) and is_blank(actual):
+        return []
+    if not (isinstance(expected, dict) and isinstance(actual, dict)):
+        expected, actual = {"output": expected}, {"output": actual}
+    pairs = []
+    for key in expected | actual:
+        values = [side[key] for side in (expected, actual) if key in side]
+        # Quotes are left out only between texts, or "1" would look the same as 1.
+        are_texts = all(value and isinstance(value, str) for value in values)
+        old, new = _field_text(expected, key, are_texts), _field_text(actual, key, are_texts)
+        differs = len(values) < 2 or not equal(*values)
+        pairs.append(_pair(PartKind.OUTPUT, key, old, new, differs))
+    return pairs
 
 
 def _pair(kind: PartKind, label: str, old: str | None, new: str | None, differs: bool) -> PartPair:
     edits = word_diff(old or "", new or "") if differs else []
-    expected = None if old is None else _spans(old, (edit.before for edit in edits))
-    actual = None if new is None else _spans(new, (edit.after for edit in edits))
+    expected = _marked(old, [edit.before for edit in edits])
+    actual = _marked(new, [edit.after for edit in edits])
     return PartPair(kind, label, expected, actual, differs)
 
 
-def _spans(text: str, changes: Iterable[range]) -> Spans:
-    spans, at = [], 0
+def _marked(text: str | None, changes: Iterable[range]) -> MarkedText | None:
+    if text is None:
+        return None
+    runs = []
+    done = 0
     for change in filter(None, changes):
-        spans += [Span(text[at : change.start]), Span(text[change.start : change.stop], True)]
-        at = change.stop
-    return tuple(span for span in (*spans, Span(text[at:])) if span.text)
+        runs.append(TextRun(text[done : change.start]))
+        runs.append(TextRun(text[change.start : change.stop], is_changed=True))
+        done = change.stop
+    runs.append(TextRun(text[done:]))
+    return tuple(run for run in runs if run.text)
+
+
+def _is_same_call(wanted: Call, made: Call, *, any_spelling: bool = False) -> bool:
+    spell = tool_key if any_spelling else str
+    return spell(wanted.name) == spell(made.name) and equal(wanted.arguments, made.arguments)
 
 
 def _at(items: Sequence[Item], position: int | None) -> Item | None:
     return None if position is None else items[position]
 
 
-def _message_pairs(expected: Answer, actual: Answer) -> Iterator[PartPair]:
-    for left, right in pair_messages(expected.messages, actual.messages):
-        old, new = _at(expected.messages, left), _at(actual.messages, right)
-        pairs = [_text_pair(old, new)]
-        old_calls, new_calls = old.calls if old else (), new.calls if new else ()
-        for first, second in pair_calls(old_calls, new_calls):
-            wanted, made = _at(old_calls, first), _at(new_calls, second)
-            is_same = wanted and made and equal(list(wanted[:2]), list(made[:2]))
-            pairs.append(_pair("call", "Tool", _call_text(wanted), _call_text(made), not is_same))
-        yield from pairs
-        # Differences outside the text, such as citations, fail an exact match too.
-        raws = _at(expected.raws or [], left), _at(actual.raws or [], right)
-        if not any(pair.differs for pair in pairs) and not equal(*raws):
-            yield _pair("json", "JSON", write(raws[0], INLINE), write(raws[1], INLINE), True)
-
-
-def _text_pair(old: Message | None, new: Message | None) -> PartPair:
-    speaker = next(each.speaker for each in (new, old) if each)
-    differs = not (old and new and (old.role, old.text) == (new.role, new.text))
-    wanted, given = (each and (each.text or "(no text)") for each in (old, new))
-    return _pair("text", speaker, wanted, given, differs)
+def _message_text(message: Message | None) -> str | None:
+    return None if message is None else message.text or "(no text)"
 
 
 def _call_text(call: Call | None) -> str | None:
-    return call and f"{call.name}  {write(call.arguments, INLINE)}"
+    return None if call is None else f"{call.name}  {write(call.arguments, INLINE)}"
 
 
-def _output_pairs(expected: Json, actual: Json) -> Iterator[PartPair]:
-    if is_blank(expected) and is_blank(actual):
-        return
-    if not (isinstance(expected, dict) and isinstance(actual, dict)):
-        expected, actual = {"output": expected}, {"output": actual}
-    for key in {**expected, **actual}:
-        values = [side[key] for side in (expected, actual) if key in side]
-        as_text = all(value and isinstance(value, str) for value in values)  # "1" is not 1
-        old, new = (
-            (side[key] if as_text else write(side[key], INLINE)) if key in side else None
-            for side in (expected, actual)
-        )
-        yield _pair("output", key, old, new, len(values) < 2 or not equal(*values))
+def _field_text(fields: Mapping[str, Json], key: str, as_text: bool) -> str | None:
+    if key not in fields:
+        return None
+    return fields[key] if as_text else write(fields[key], INLINE)

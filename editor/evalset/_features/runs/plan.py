@@ -1,17 +1,19 @@
-"""Which cases and evaluators of each set a run from the command line covers."""
+"""Which cases and evaluators of each set a command runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset._document.state import Case, CaseKey
-from evalset._features.runs.snapshot import EvaluatorSnapshot
+from evalset._features.runs.fingerprints import EvaluatorSnapshot
 from evalset._model.header import evaluator_ids
 
 
-class Selection(NamedTuple):
+class RunFilter(NamedTuple):
+    """What the user asked to run. By default, it is everything."""
+
     cases: Sequence[str] = ()  # names or ids
     only_failed: bool = False
     evaluators: Sequence[str] = ()  # ids
@@ -20,6 +22,8 @@ class Selection(NamedTuple):
 
 
 class Plan(NamedTuple):
+    """What will run of one set."""
+
     path: Path
     document: Document
     snapshot: EvaluatorSnapshot
@@ -37,55 +41,77 @@ class Plan(NamedTuple):
         return bool(self.skipped) and not self.evaluators
 
 
-def make_plans(documents: Sequence[Document], selection: Selection) -> list[Plan]:
-    """One for each set. Raises if the selection names something that no set has."""
-    attached = {id: None for each in documents for id in evaluator_ids(each.state.header)}
-    if unknown := [id for id in selection.evaluators if id not in attached]:
-        choices = ", ".join(attached) or "there are none"
-        raise EvalSetError(f'no attached evaluator has the id "{unknown[0]}"; ids: {choices}')
-    named = {case.key for name in selection.cases for case in _named(documents, name)}
-    failed = _last_failures(documents) if selection.only_failed else None
+def make_plans(documents: Sequence[Document], run_filter: RunFilter) -> list[Plan]:
+    """Make a plan for each set. Raises if the filter names something that no set has."""
+    _require_attached(documents, run_filter.evaluators)
+    named = find_cases(documents, run_filter.cases)
     plans = []
     for document in documents:
-        assert document.path is not None
-        cases = [case for case in document.cases if case.key in named or not named]
-        if failed is not None:
+        cases = list(document.cases)
+        if run_filter.cases:
+            cases = [case for case in cases if case.key in named]
+        if run_filter.only_failed and document.cases:
+            failed = _last_failures(document)
             cases = [case for case in cases if case.key in failed]
-        snapshot = EvaluatorSnapshot(document.workspace, document.state.format)
-        ids = evaluator_ids(document.state.header)
-        kept = [id for id in ids if id in (selection.evaluators or ids)]
-        if selection.no_judges:
-            judges = {id for id, each in snapshot.evaluators.items() if each.is_judge}
-            kept = [id for id in kept if id not in judges]
-        skipped = [id for id in ids if id not in kept]
-        entry_point = (selection.entry_point or _only_entry_point(document)) if cases else ""
-        plans.append(Plan(document.path, document, snapshot, cases, kept, skipped, entry_point))
+        plans.append(_make_plan(document, cases, run_filter))
     if any(plan.skipped for plan in plans) and not any(plan.evaluators for plan in plans):
         raise EvalSetError("--no-judges leaves no evaluator; attach one that needs no LLM")
     return plans
 
 
-def _named(documents: Sequence[Document], name: str) -> Iterator[Case]:
-    def has_it(document: Document) -> bool:
-        labels = (label for case in document.cases for label in (case.id, case.name))
-        return name.casefold() in map(str.casefold, labels)
+def find_cases(documents: Sequence[Document], names: Sequence[str]) -> set[CaseKey]:
+    """Find the cases with these names or ids, in whichever sets have them."""
+    keys = set()
+    for name in names:
+        owners = documents
+        if len(documents) > 1:
+            owners = [document for document in documents if _has_case(document, name)]
+        if not owners:
+            raise EvalSetError(f'no case of these sets has the name or id "{name}"')
+        keys |= {document.find(name).key for document in owners}
+    return keys
 
-    found = documents if len(documents) == 1 else list(filter(has_it, documents))
-    if not found:
-        raise EvalSetError(f'no case of these sets has the name or id "{name}"')
-    return (document.find(name) for document in found)
+
+def _make_plan(document: Document, cases: list[Case], run_filter: RunFilter) -> Plan:
+    assert document.path is not None
+    snapshot = EvaluatorSnapshot(document.workspace)
+    kept = []
+    skipped = []
+    for id in evaluator_ids(document.state.header):
+        is_judge = id in snapshot.evaluators and snapshot.evaluators[id].is_judge
+        is_chosen = id in run_filter.evaluators or not run_filter.evaluators
+        if is_chosen and not (is_judge and run_filter.no_judges):
+            kept.append(id)
+        else:
+            skipped.append(id)
+    entry_point = ""
+    if cases:
+        entry_point = run_filter.entry_point or _only_entry_point(document)
+    return Plan(document.path, document, snapshot, cases, kept, skipped, entry_point)
 
 
-def _last_failures(documents: Sequence[Document]) -> set[CaseKey]:
-    from evalset._features.runs.history import last_failures
-
-    failed: set[CaseKey] = set()
+def _require_attached(documents: Sequence[Document], wanted: Sequence[str]) -> None:
+    attached = []
     for document in documents:
-        if document.path and document.cases:
-            if (keys := last_failures(document.path, document.state)) is None:
-                raise document.error("it has not run on this machine; run it without --failed")
-            failed |= keys
-    return failed
+        attached += evaluator_ids(document.state.header)
+    for id in wanted:
+        if id not in attached:
+            choices = ", ".join(dict.fromkeys(attached)) or "there are none"
+            raise EvalSetError(f'no attached evaluator has the id "{id}"; ids: {choices}')
+
+
+def _has_case(document: Document, name: str) -> bool:
+    folded = name.casefold()
+    return any(folded in (case.id.casefold(), case.name.casefold()) for case in document.cases)
+
+
+def _last_failures(document: Document) -> set[CaseKey]:
+    from evalset._features.runs.history import History  # it imports pydantic, which is slow
+
+    history = History(document.path, document.state)
+    if not history.last_runs():
+        raise document.error("it has not run on this machine; run it without --failed")
+    return history.last_failures()
 
 
 def _only_entry_point(document: Document) -> str:
@@ -95,6 +121,6 @@ def _only_entry_point(document: Document) -> str:
     if names:
         raise document.error(f"choose an entry point with --entrypoint: {', '.join(names)}")
     raise document.error(
-        "found no entry point in a uipath.json or langgraph.json above this set; "
+        "found no entry point in a uipath.json or a framework's file above this set; "
         "move it into its agent's project, or give --entrypoint"
     )

@@ -1,44 +1,176 @@
-"""The results of a set's cases, its total score, and the change since the last run."""
+"""What a run gives: scores make an `Outcome`, outcomes a `CaseResult`, and those `Results`."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeAlias
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, StrEnum
+from functools import cached_property
+from statistics import fmean
+from typing import NamedTuple
 
 from evalset._base.text import pluralize
 from evalset._document.state import Case
-from evalset._features.runs.outcome import SUSPENDED, Outcome, Score, score_text
-from evalset._model.classification import Labels
-from evalset._model.messages import Format
+from evalset._features.runs.runner_log import error_summary, is_login_error
+from evalset._json.values import Json
+from evalset._model.classification import Labels, Metric
+from evalset._model.messages import Call, Format
 
-Grade: TypeAlias = Literal["passed", "failed", "flaky", "no expectation", "not scored"]
+
+class Status(Enum):
+    """How one run of a case ended."""
+
+    SCORED = "scored"
+    CRASHED = "crashed"  # the agent failed, or ran out of time
+    EVALUATOR_ERROR = "error"  # the agent answered, but an evaluator failed
+    SUSPENDED = "suspended"
+    NO_EVALUATOR = "no evaluator"
+    NO_EXPECTATION = "no expectation"
+    NO_ANSWER = "no answer"  # it was to be scored again, but has no usable answer
+
+    @property
+    def has_score(self) -> bool:
+        return self in (Status.SCORED, Status.CRASHED, Status.EVALUATOR_ERROR)
+
+    @property
+    def word(self) -> str:
+        """Its name in tables and in JSON."""
+        return self.value if self.has_score else "unscored"
+
+
+UNSCORED_REASONS = {
+    Status.SUSPENDED: "the agent is suspended: it waits for a job or a person",
+    Status.NO_EVALUATOR: "no evaluator ran for this case",
+    Status.NO_EXPECTATION: "the case expects nothing, so its scores are left out",
+}
+
+
+class Grade(StrEnum):
+    """How a case did, over all its runs."""
+
+    PASSED = "passed"
+    FAILED = "failed"
+    FLAKY = "flaky"
+    NO_EXPECTATION = "no expectation"
+    NOT_SCORED = "not scored"
+
+
+class Score(NamedTuple):
+    """What one evaluator gave."""
+
+    evaluator: str  # its id
+    name: str
+    value: float | None  # 0 to 100; None if the evaluator failed or never ran
+    reason: str = ""
+    guessed_maximum: float | None = None  # its own full score, 1 or 100, if that was a guess
+    metric: Metric | None = None  # how a set's score is computed; None for the mean
+    labels: Labels | None = None  # what that metric counts
+
+    @property
+    def title(self) -> str:
+        """The heading of its column."""
+        return f"{self.name}?" if self.guessed_maximum else self.name
+
+    @property
+    def is_missing(self) -> bool:
+        """Whether the evaluator gave no score, or a classifier no class."""
+        return self.value is None or (self.metric is not None and self.labels is None)
+
+
+class Outcome(NamedTuple):
+    """One run of one case."""
+
+    status: Status
+    error: str = ""  # in full, with any traceback; or why the case has no score
+    scores: tuple[Score, ...] = ()
+    output: Json = None  # None if the run recorded no answer
+    calls: tuple[Call, ...] = ()  # from the trace, so they include results
+    trace: str | None = None  # the spans as JSON text, kept to score the answer again
+
+    @property
+    def score(self) -> float | None:
+        """The mean over its evaluators. A failure counts as 0."""
+        if not self.status.has_score:
+            return None
+        return _mean_value(self.scores) or 0.0
+
+    @property
+    def failed(self) -> bool:
+        """Whether the agent or an evaluator failed. A low score is not meant."""
+        return self.status in (Status.CRASHED, Status.EVALUATOR_ERROR)
+
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether it lacks a score that it should have. A case without evaluators lacks none."""
+        if self.failed or self.status in (Status.SUSPENDED, Status.NO_ANSWER):
+            return True
+        return any(score.is_missing for score in self.scores)
+
+    @property
+    def expects_nothing(self) -> bool:
+        return self.status is Status.NO_EXPECTATION
+
+    @property
+    def needs_login(self) -> bool:
+        return self.failed and is_login_error(self.error)
+
+    def reaches(self, minimum: float) -> bool:
+        if self.score is None or self.is_incomplete:
+            return False
+        return round(self.score, 8) >= minimum
+
+    @property
+    def verdict(self) -> str:
+        """The score as text, or the status if the case was not scored normally."""
+        if self.status is Status.SCORED:
+            return score_text(self.score)
+        if self.expects_nothing:
+            return "no expectation"
+        return self.status.word
+
+    @property
+    def cause(self) -> str:
+        """The error on one line."""
+        return error_summary(self.error)
 
 
 @dataclass(frozen=True)
 class PastScore:
-    """What a later run of a case is compared with."""
+    """What a later run of a case is compared with. The history stores these fields by name."""
 
     score: float
     fingerprint: str = ""  # empty if it is not known what was run
     evaluators: dict[str, tuple[float | None, Labels | None]] = field(default_factory=dict)
     entry_point: str | None = None  # None if it is not known
     is_incomplete: bool = False
+    guessed_maximums: dict[str, float] = field(default_factory=dict)
+
+    def has_scale_of(self, score: Score) -> bool:
+        """Whether that evaluator was read on the same scale. A 0 is the same on any scale."""
+        value, _ = self.evaluators.get(score.evaluator, (None, None))
+        return not value or self.guessed_maximums.get(score.evaluator) == score.guessed_maximum
 
 
-class CaseResult(NamedTuple):
-    case: Case  # as it was when it ran
-    outcome: Outcome  # of repeated runs: the worst one, with the mean scores
+@dataclass(frozen=True)
+class CaseResult:
+    """All the runs of one case."""
+
+    case: Case  # as it was when it was scored
+    format: Format  # of that case
+    runs: tuple[Outcome, ...]
     fingerprint: str  # of the case and of the evaluators that scored it
     entry_point: str | None  # None if it is not known
+    is_rescored: bool = False  # the answers come from an earlier run
     previous: PastScore | None = None
-    format: Format = "v1"  # of the case
-    repeats: tuple[Outcome, ...] = ()  # every run, if there were several
     pass_score: float = 100
     baseline: float | None = None  # its score there, if it was compared with one
 
+    @cached_property
+    def outcome(self) -> Outcome:
+        return merge_runs(self.runs)
+
     @property
-    def runs(self) -> tuple[Outcome, ...]:
-        return self.repeats or (self.outcome,)
+    def is_repeated(self) -> bool:
+        return len(self.runs) > 1
 
     @property
     def passes(self) -> int:
@@ -47,67 +179,92 @@ class CaseResult(NamedTuple):
 
     @property
     def grade(self) -> Grade:
+        if self.passes == len(self.runs):
+            return Grade.PASSED
         if self.passes:
-            return "passed" if self.passes == len(self.runs) else "flaky"
-        if self.outcome.status == "unscored":
-            return "no expectation" if self.outcome.expects_nothing else "not scored"
-        return "failed"
+            return Grade.FLAKY
+        if self.outcome.expects_nothing:
+            return Grade.NO_EXPECTATION
+        if not self.outcome.status.has_score:
+            return Grade.NOT_SCORED
+        return Grade.FAILED
 
     @property
     def is_failure(self) -> bool:
-        """Did a run crash, lack a score that it should have, or score too low?"""
-        return self.grade in ("failed", "flaky") or self.outcome.is_incomplete
+        """Whether a run crashed, scored too low, or lacks a score that it should have."""
+        return self.grade in (Grade.FAILED, Grade.FLAKY) or self.outcome.is_incomplete
 
-    def after(self, past: PastScore | None) -> "CaseResult":
-        """With `past` as its previous score, unless that came from another entry point."""
-        is_other = past and len({past.entry_point, self.entry_point} - {None}) > 1
-        return self._replace(previous=None if is_other else past)
+    def with_previous_score(self, past: PastScore | None) -> "CaseResult":
+        """A score from another entry point is not taken as the previous one."""
+        if past is not None:
+            known_entry_points = {past.entry_point, self.entry_point} - {None}
+            if len(known_entry_points) > 1:
+                past = None
+        return replace(self, previous=past)
 
     def as_past_score(self) -> PastScore | None:
-        if (score := self.outcome.score) is None:
+        outcome = self.outcome
+        if outcome.score is None:
             return None
-        evaluators = {each.evaluator: (each.value, each.labels) for each in self.outcome.scores}
-        is_incomplete = self.outcome.is_incomplete
-        return PastScore(score, self.fingerprint, evaluators, self.entry_point, is_incomplete)
+        return PastScore(
+            score=outcome.score,
+            fingerprint=self.fingerprint,
+            evaluators={score.evaluator: (score.value, score.labels) for score in outcome.scores},
+            entry_point=self.entry_point,
+            is_incomplete=outcome.is_incomplete,
+            guessed_maximums=guessed_maximums(outcome.scores),
+        )
 
     @property
     def lacks_a_score(self) -> bool:
-        """Did it run before, and is a score missing from that run or from this one?"""
-        past = self.previous
-        return past is not None and (past.is_incomplete or self.outcome.is_incomplete)
+        """Whether it ran before, and a score is missing from that run or from this one."""
+        if self.previous is None:
+            return False
+        return self.previous.is_incomplete or self.outcome.is_incomplete
 
     @property
     def is_comparable(self) -> bool:
-        """Was it fully scored both times, with the same case, evaluators and entry point?"""
+        """Whether it was fully scored both times, in the same way."""
         past = self.previous
         if past is None or self.entry_point is None or self.lacks_a_score:
             return False
-        return (past.fingerprint, past.entry_point) == (self.fingerprint, self.entry_point)
+        return (
+            past.fingerprint == self.fingerprint
+            and past.entry_point == self.entry_point
+            and all(past.has_scale_of(score) for score in self.outcome.scores)
+        )
 
     @property
-    def change(self) -> str:
-        """Since its last run. It is in brackets if the two scores are not comparable."""
+    def change_text(self) -> str:
+        """The change since its last run, in brackets if the two scores are not comparable."""
         if self.outcome.score is None or self.previous is None:
             return ""
-        text = _change_text(self.outcome.score - self.previous.score)
-        return f"({text})" if text and not self.is_comparable else text
+        text = signed_text(self.outcome.score - self.previous.score)
+        if text and not self.is_comparable:
+            return f"({text})"
+        return text
 
 
 class Results(NamedTuple):
+    """The results of some or all of a set's cases."""
+
     cases: list[CaseResult]
     notes: list[str]  # warnings to show with them
     report_error: str = ""  # why a run that was to be reported to Studio Web was not
 
     @property
     def evaluators(self) -> list[Score]:
-        """Each evaluator's score for the set, by name."""
-        runs = (run for result in self.cases for run in result.runs)
-        return _set_scores(score for run in runs for score in run.scores)
+        """Each evaluator's score for the set, sorted by name."""
+        scores: list[Score] = []
+        for result in self.cases:
+            for run in result.runs:
+                scores += run.scores
+        return _scores_for_set(scores)
 
     @property
     def mean(self) -> float | None:
         """The set's score. As in the SDK, it is the mean of its evaluators' scores."""
-        return _mean(self.evaluators)
+        return _mean_value(self.evaluators)
 
     @property
     def comparable(self) -> list[CaseResult]:
@@ -116,102 +273,176 @@ class Results(NamedTuple):
     @property
     def change(self) -> float | None:
         """The set's score now minus its score before, both over the comparable cases only."""
-        now, before = [], []
+        scores_now = []
+        scores_before = []
         for result in self.comparable:
             assert result.previous is not None
             for score in result.outcome.scores:
                 value, labels = result.previous.evaluators.get(score.evaluator, (None, None))
-                now.append(score)
-                before.append(score._replace(value=value, labels=labels))
-        new, old = _mean(_set_scores(now)), _mean(_set_scores(before))
-        return None if new is None or old is None else new - old
+                scores_now.append(score)
+                scores_before.append(score._replace(value=value, labels=labels))
+        mean_now = _mean_value(_scores_for_set(scores_now))
+        mean_before = _mean_value(_scores_for_set(scores_before))
+        if mean_now is None or mean_before is None:
+            return None
+        return mean_now - mean_before
 
     @property
-    def whole_change(self) -> str:
-        """The change to show beside the mean: none, unless both cover the same cases."""
-        due = (each for each in self.cases if each.outcome.scores or each.outcome.is_incomplete)
-        is_whole = all(each.is_comparable for each in due)
-        return _change_text(self.change or 0) if is_whole else ""
+    def mean_change_text(self) -> str:
+        """The change to show beside the mean. It is empty unless both cover the same cases."""
+        for result in self.cases:
+            counts_in_mean = result.outcome.scores or result.outcome.is_incomplete
+            if counts_in_mean and not result.is_comparable:
+                return ""
+        return signed_text(self.change or 0)
 
     def worst_first(self) -> list[CaseResult]:
         def rank(result: CaseResult) -> tuple[bool, bool, float]:
-            outcome, score = result.outcome, result.outcome.score
-            return not outcome.failed, outcome.expects_nothing, -1 if score is None else score
+            outcome = result.outcome
+            score = -1 if outcome.score is None else outcome.score
+            return not outcome.failed, outcome.expects_nothing, score
 
         return sorted(self.cases, key=rank)
 
     def summary(self) -> str:
-        statuses = Counter(r.outcome.status for r in self.cases if not r.outcome.expects_nothing)
+        """One line, such as "12 cases, mean 61.3, 1 crashed"."""
         facts = [pluralize(len(self.cases), "case")]
         if self.mean is not None:
-            partial = "; ".join(self._partial_metrics())
-            facts.append(f"mean {score_text(self.mean)}" + (f" ({partial})" if partial else ""))
-        words = {"crashed": "crashed", "error": "with an evaluator error", "unscored": "not scored"}
-        facts += [f"{n:,} {words[status]}" for status, n in statuses.items() if status in words]
+            facts.append(self._mean_fact())
+        statuses = Counter(result.outcome.status for result in self.cases)
         grades = Counter(result.grade for result in self.cases)
-        if grades["flaky"]:
-            facts.append(f"{grades['flaky']:,} flaky")
-        if grades["no expectation"]:
-            facts.append(f"{grades['no expectation']:,} with no expectation (not in the mean)")
-        if (change := self.change) is not None:
-            count = pluralize(len(self.comparable), "unedited case")
-            facts.append(f"change {_change_text(change) or 0} over {count}")
-            if left_out := sum(result.lacks_a_score for result in self.cases):
-                facts[-1] += f" ({left_out:,} left out: not scored in both runs)"
+        counts = {
+            "crashed": statuses[Status.CRASHED],
+            "with an evaluator error": statuses[Status.EVALUATOR_ERROR],
+            "not scored": grades[Grade.NOT_SCORED],
+            "flaky": grades[Grade.FLAKY],
+            "with no expectation (not in the mean)": grades[Grade.NO_EXPECTATION],
+        }
+        facts += [f"{count:,} {label}" for label, count in counts.items() if count]
+        if self.change is not None:
+            facts.append(self._change_fact(self.change))
         return ", ".join(facts)
 
-    def _classified(self) -> Counter[str]:
-        """The number of cases that each evaluator classified."""
-        return Counter(s.evaluator for r in self.cases for s in r.outcome.scores if s.labels)
-
-    def _partial_metrics(self) -> list[str]:
-        """A classification score leaves out a case that failed, and so can rise."""
-        outcomes, counted = [result.outcome for result in self.cases], self._classified()
-        missing = {s.evaluator for outcome in outcomes for s in outcome.scores if s.is_missing}
-        is_suspended = any(outcome.error == SUSPENDED for outcome in outcomes)  # it has no rows
-        total = pluralize(len(outcomes), "case")
-        return [
-            f"{each.name} covers only {counted[each.evaluator]:,} of {total}"
-            for each in self.evaluators
-            if each.metric and (is_suspended or each.evaluator in missing)
-        ]
-
     def metric_notes(self) -> list[str]:
-        counted = self._classified()
-        return [
-            f"{each.name} scores {score_text(each.value)} for the set: its {each.metric.title} "
-            f"over {pluralize(counted[each.evaluator], 'classified case')}."
-            for each in self.evaluators
-            if each.metric
-        ]
+        """A sentence for each evaluator whose score for the set is not a mean."""
+        notes = []
+        for total in self.evaluators:
+            if total.metric:
+                cases = pluralize(self._count_classified(total.evaluator), "classified case")
+                notes.append(
+                    f"{total.name} scores {score_text(total.value)} for the set: "
+                    f"its {total.metric.title} over {cases}."
+                )
+        return notes
 
     def legend(self) -> list[str]:
         """What a table of these results does not explain by itself."""
-        brackets = (
-            "A change in brackets is not counted: the case or its evaluators were edited, "
-            "one of the two runs lacks a score, or it is not known what was run."
-        )
-        has_brackets = any(result.change and not result.is_comparable for result in self.cases)
-        return [*self.metric_notes(), brackets] if has_brackets else self.metric_notes()
+        notes = self.metric_notes()
+        if any(result.change_text and not result.is_comparable for result in self.cases):
+            notes.append(
+                "A change in brackets is not counted: the case or its evaluators were edited, "
+                "one of the two runs lacks a score, or it is not known what was run."
+            )
+        return notes
+
+    def _mean_fact(self) -> str:
+        """A classification score leaves out a case that failed, and so can rise. Say so."""
+        fact = f"mean {score_text(self.mean)}"
+        gaps = []
+        for total in self.evaluators:
+            if total.metric and self._lacks_score_from(total.evaluator):
+                count = self._count_classified(total.evaluator)
+                cases = pluralize(len(self.cases), "case")
+                gaps.append(f"{total.name} covers only {count:,} of {cases}")
+        if gaps:
+            fact += f" ({'; '.join(gaps)})"
+        return fact
+
+    def _change_fact(self, change: float) -> str:
+        cases = pluralize(len(self.comparable), "unedited case")
+        fact = f"change {signed_text(change) or 0} over {cases}"
+        left_out = sum(result.lacks_a_score for result in self.cases)
+        if left_out:
+            fact += f" ({left_out:,} left out: not scored in both runs)"
+        return fact
+
+    def _scores_from(self, evaluator: str) -> list[Score]:
+        scores = []
+        for result in self.cases:
+            scores += [score for score in result.outcome.scores if score.evaluator == evaluator]
+        return scores
+
+    def _count_classified(self, evaluator: str) -> int:
+        return sum(score.labels is not None for score in self._scores_from(evaluator))
+
+    def _lacks_score_from(self, evaluator: str) -> bool:
+        statuses = {result.outcome.status for result in self.cases}
+        if statuses & {Status.SUSPENDED, Status.NO_ANSWER}:  # no evaluator saw such a case
+            return True
+        return any(score.is_missing for score in self._scores_from(evaluator))
 
 
-def _set_scores(scores: Iterable[Score]) -> list[Score]:
+def worst_run(runs: Sequence[Outcome]) -> Outcome:
+    def rank(run: Outcome) -> tuple[bool, bool, bool, float]:
+        is_error = run.status is Status.EVALUATOR_ERROR
+        return not is_error, not run.failed, not run.is_incomplete, run.score or 0
+
+    return min(runs, key=rank)
+
+
+def merge_runs(runs: Sequence[Outcome]) -> Outcome:
+    """The worst run of a case, with each evaluator's mean over all the runs."""
+    worst = worst_run(runs)
+    values: dict[str, list[float]] = {}
+    for run in runs:
+        for score in run.scores:
+            values.setdefault(score.evaluator, []).append(score.value or 0)
+    scores = []
+    for score in worst.scores:
+        mean = round(fmean(values[score.evaluator]), 10)
+        scores.append(score._replace(value=mean) if mean else score)
+    return worst._replace(scores=tuple(scores))
+
+
+def guessed_maximums(scores: Iterable[Score]) -> dict[str, float]:
+    """The guessed full score of each evaluator that has one, by id."""
+    return {score.evaluator: score.guessed_maximum for score in scores if score.guessed_maximum}
+
+
+def score_text(value: float | None) -> str:
+    """One decimal at most. Only a full score reads 100."""
+    if value is None:
+        return "-"
+    rounded = round(value, 1)
+    if value < 100:
+        rounded = min(rounded, 99.9)
+    return f"{rounded:g}"
+
+
+def signed_text(change: float) -> str:
+    """Such as "+2.5". It is empty if the change rounds to zero."""
+    rounded = round(change, 1)
+    return f"{rounded:+g}" if rounded else ""
+
+
+def _scores_for_set(scores: Iterable[Score]) -> list[Score]:
     by_evaluator: dict[str, list[Score]] = {}
     for score in scores:
         by_evaluator.setdefault(score.evaluator, []).append(score)
     totals = []
-    for own in by_evaluator.values():
-        value = _mean(own)
-        if metric := own[0].metric:
-            value = round(100 * metric.score(each.labels for each in own if each.labels), 10)
-        totals.append(own[0]._replace(value=value, reason="", labels=None))
+    for own_scores in by_evaluator.values():
+        first = own_scores[0]
+        value = _mean_value(own_scores)
+        if first.metric:
+            labels = [score.labels for score in own_scores if score.labels]
+            value = round(100 * first.metric.score(labels), 10)
+        guess = max(score.guessed_maximum or 0 for score in own_scores) or None
+        totals.append(first._replace(value=value, reason="", guessed_maximum=guess, labels=None))
     return sorted(totals, key=lambda score: (score.name, score.evaluator))
 
 
-def _mean(scores: list[Score]) -> float | None:
-    """A failure counts as 0."""
-    return sum(score.value or 0 for score in scores) / len(scores) if scores else None
-
-
-def _change_text(change: float) -> str:
-    return f"{round(change, 1):+g}" if round(change, 1) else ""
+def _mean_value(scores: Sequence[Score]) -> float | None:
+    """An evaluator that failed counts as 0."""
+    if not scores:
+        return None
+    return sum(score.value or 0 for score in scores) / len(scores)

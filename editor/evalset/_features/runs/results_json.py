@@ -1,83 +1,74 @@
-"""Results as `evalset run --json` writes them, and reading them back."""
+"""A case's result as JSON, for `evalset run --json` and the history, and reading it back."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from evalset._base.stored import Percent, Stored, read_stored
+from evalset._base.stored import Percent, Stored
+from evalset._document.case_matching import LiveIdentity, RecordedIdentity
 from evalset._document.state import Case
-from evalset._features.runs.gate import SetReport, Verdict
-from evalset._features.runs.outcome import Outcome, Score, Status
-from evalset._features.runs.results import CaseResult
+from evalset._features.runs.results import (
+    UNSCORED_REASONS,
+    CaseResult,
+    Grade,
+    Outcome,
+    Score,
+    Status,
+    worst_run,
+)
 from evalset._json.values import Json, JsonObject
 from evalset._model.classification import Labels, Metric
 from evalset._model.messages import Call, Format, Result
 
-VERSION = 1
 
-
-def report_to_json(report: SetReport) -> JsonObject:
-    results, header = report.results, report.header
-    return {
-        "version": VERSION,
-        "file": report.file,
-        "setId": str(header.get("id", "")),
-        "setName": str(header.get("name", "")),
-        "mean": results.mean,
-        "change": results.change,
-        "compared": len(results.comparable),
-        "failures": list(report.failures),
-        "notes": results.notes,
-        "removed": list(report.removed),
-        "evaluators": [
-            {
-                "id": each.evaluator,
-                "name": each.name,
-                "mean": each.value,
-                "metric": each.metric.title if each.metric else "mean",
-                "scale": "known" if each.scale_known else "guessed",
-            }
-            for each in results.evaluators
-        ],
-        "cases": list(map(_verdict_json, report.verdicts)),
-    }
-
-
-def _verdict_json(verdict: Verdict) -> JsonObject:
-    written = case_to_json(verdict.result)
-    written["flaky"] |= "flaky" in verdict.tags
-    return written | {"tags": list(verdict.tags), "failure": verdict.failure or None}
-
-
-def case_to_json(result: CaseResult) -> JsonObject:
+def case_to_json(result: CaseResult, *, with_traces: bool = False) -> JsonObject:
+    """`with_traces` adds all that is needed to score each run again."""
     outcome = result.outcome
-    return {
+    identity = LiveIdentity(result.case)
+    repeats = []
+    for run in result.runs if result.is_repeated else ():
+        repeats.append(_run_json(run))
+        if with_traces:
+            repeats[-1] |= _answer_json(run) | {"trace": run.trace}
+    written = {
         "id": result.case.id,
         "name": result.case.name,
-        "grade": result.grade,
+        "grade": result.grade.value,
         "score": outcome.score,
-        "runs": [each.score for each in result.runs],
-        "flaky": result.grade == "flaky",
+        "runs": [run.score for run in result.runs],
+        "flaky": result.grade is Grade.FLAKY,
         "baseline": result.baseline,
         "previous": result.previous.score if result.previous else None,
         "comparable": result.is_comparable,
+        "rescored": result.is_rescored,
         **_run_json(outcome),
-        "output": outcome.output,
-        "calls": list(map(_call_json, outcome.calls)),
-        "repeats": list(map(_run_json, result.repeats)),
+        **_answer_json(outcome),
+        "repeats": repeats,
         "passScore": result.pass_score,
         "entryPoint": result.entry_point,
         "fingerprint": result.fingerprint,
+        "contentDigest": identity.content,
+        "inputsDigest": identity.inputs,
     }
+    if with_traces and not result.is_repeated:
+        written["trace"] = outcome.trace
+    return written
 
 
 def _run_json(outcome: Outcome) -> JsonObject:
-    return {
-        "status": outcome.status,
+    written = {
+        "status": outcome.status.word,
         "error": outcome.cause or None,
         "fullError": outcome.error or None,
-        "scores": list(map(_score_json, outcome.scores)),
+        "scores": [_score_json(score) for score in outcome.scores],
     }
+    if not outcome.status.has_score:
+        written["unscored"] = outcome.status.value
+    return written
+
+
+def _answer_json(outcome: Outcome) -> JsonObject:
+    return {"output": outcome.output, "calls": [_call_json(call) for call in outcome.calls]}
 
 
 def _score_json(score: Score) -> JsonObject:
@@ -87,10 +78,12 @@ def _score_json(score: Score) -> JsonObject:
         "score": score.value,
         "reason": score.reason or None,
     }
-    if not score.scale_known:
+    if score.guessed_maximum:
         written["scale"] = "guessed"
-    if metric := score.metric:
-        written["metric"] = [metric.name, list(metric.classes), *metric[2:]]
+        written["guessedMaximum"] = score.guessed_maximum
+    if score.metric:
+        name, classes, averaging, beta_squared = score.metric
+        written["metric"] = [name, list(classes), averaging, beta_squared]
         written["labels"] = score.labels and list(score.labels)
     return written
 
@@ -100,91 +93,102 @@ def _call_json(call: Call) -> JsonObject:
     return {"name": call.name, "arguments": call.arguments, "result": result, "isError": is_error}
 
 
-class _Score(Stored):
+_StoredMetric = tuple[
+    Literal["precision", "recall", "f-score"],
+    Annotated[tuple[str, ...], Field(min_length=1)],
+    Literal["micro", "macro"],
+    Annotated[float, Field(ge=0)],
+]
+
+
+class _StoredScore(Stored):
     evaluator: str
     name: str
     score: Percent | None
     reason: str | None = None
     scale: Literal["known", "guessed"] = "known"
-    metric: (
-        tuple[
-            Literal["precision", "recall", "f-score"],
-            Annotated[tuple[str, ...], Field(min_length=1)],
-            Literal["micro", "macro"],
-            Annotated[float, Field(ge=0)],
-        ]
-        | None
-    ) = None
+    guessed_maximum: Literal[1, 100] = 1
+    metric: _StoredMetric | None = None
     labels: Labels | None = None
 
     def read(self) -> Score:
-        metric, is_known = self.metric and Metric(*self.metric), self.scale == "known"
+        guess = self.guessed_maximum if self.scale == "guessed" else None
+        metric = Metric(*self.metric) if self.metric else None
         reason = self.reason or ""
-        return Score(self.evaluator, self.name, self.score, reason, is_known, metric, self.labels)
+        return Score(self.evaluator, self.name, self.score, reason, guess, metric, self.labels)
 
 
-class _Call(Stored):
+class _StoredCall(Stored):
     name: str
     arguments: Json
     result: Json
     is_error: bool | None
 
+    def read(self) -> Call:
+        return Call(self.name, self.arguments, Result(self.result, self.is_error))
 
-class _Run(Stored):
-    status: Status
+
+class _StoredRun(Stored):
+    status: Literal["scored", "crashed", "error", "unscored"]
+    unscored: Status | None = None
     full_error: str | None
-    scores: list[_Score]
+    scores: list[_StoredScore]
     output: Json = None
-    calls: list[_Call] = Field(default_factory=list)
+    calls: list[_StoredCall] = Field(default_factory=list)
+    trace: str | None = None
 
-    def outcome(self, name: str, id: str) -> Outcome:
-        calls = tuple(Call(c.name, c.arguments, Result(c.result, c.is_error)) for c in self.calls)
+    def read_outcome(self) -> Outcome:
         scores = tuple(score.read() for score in self.scores)
-        return Outcome(name, id, self.status, self.full_error or "", scores, self.output, calls)
+        calls = tuple(call.read() for call in self.calls)
+        error = self.full_error or ""
+        return Outcome(self._read_status(), error, scores, self.output, calls, self.trace)
+
+    def _read_status(self) -> Status:
+        if self.status != "unscored":
+            return Status(self.status)
+        if self.unscored is not None:
+            return self.unscored
+        # Earlier releases told the kinds of "unscored" apart only by these sentences.
+        statuses = {reason: status for status, reason in UNSCORED_REASONS.items()}
+        return statuses.get(self.full_error or "", Status.NO_EVALUATOR)
 
 
-class StoredCase(_Run):
+class StoredCase(_StoredRun):
     """What `case_to_json` wrote. The previous score is not read back."""
 
     id: str
     name: str
-    repeats: list[_Run]
+    repeats: list[_StoredRun]
     pass_score: Percent
     baseline: Percent | None
     entry_point: str | None
     fingerprint: str
+    rescored: bool = False
+    content_digest: str | None = None
+    inputs_digest: str | None = None
 
-    def result(self, case: Case, format: Format) -> CaseResult:
+    @property
+    def identity(self) -> RecordedIdentity:
+        return RecordedIdentity(self.id, self.name, self.content_digest, self.inputs_digest)
+
+    def read_result(self, case: Case, format: Format) -> CaseResult:
         return CaseResult(
             case,
-            self.outcome(self.name, self.id),
+            format,
+            self._read_runs(),
             self.fingerprint,
             self.entry_point,
-            format=format,
-            repeats=tuple(each.outcome(self.name, self.id) for each in self.repeats),
+            is_rescored=self.rescored,
             pass_score=self.pass_score,
             baseline=self.baseline,
         )
 
-
-class _JudgedCase(StoredCase):
-    tags: tuple[str, ...] = ()
-    failure: str | None = None
-
-
-class StoredSet(Stored):
-    file: str
-    set_id: str
-    set_name: str
-    failures: list[str]
-    notes: list[str]
-    removed: tuple[str, ...] = ()
-    cases: list[_JudgedCase]
-
-
-def read_sets(top: Json) -> list[StoredSet] | None:
-    """The sets in the output of `evalset run --json`. None if it is something else."""
-    if not isinstance(top, dict) or not ("sets" in top or {"mean", "cases"} <= top.keys()):
-        return None
-    sets = top["sets"] if isinstance(top.get("sets"), list) else [top]
-    return [read_stored(StoredSet, each, VERSION, "run the set again") for each in sets]
+    def _read_runs(self) -> tuple[Outcome, ...]:
+        merged = self.read_outcome()
+        runs = [run.read_outcome() for run in self.repeats]
+        if not runs:
+            return (merged,)
+        # Without traces, only the worst run's answer was written.
+        position = runs.index(worst_run(runs))
+        runs[position] = runs[position]._replace(output=merged.output, calls=merged.calls)
+        return tuple(runs)

@@ -1,108 +1,248 @@
-"""One run of `uipath eval`, on a temporary copy of some cases."""
+"""One run of some cases with `uipath eval`, on temporary copies of the set and its evaluators."""
 
 import atexit
-import shutil
+import json
 import subprocess
-import tempfile
-from collections.abc import Collection, Iterator, Sequence
+import time
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from evalset._base.errors import EvalSetError
+from evalset._base.processes import ProcessTree
 from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
 from evalset._document.state import Case
-from evalset._features.runs import old_versions, processes
-from evalset._features.runs.errors import error_summary, why_not_run
-from evalset._features.runs.log import Log
-from evalset._features.runs.outcome import Outcome
-from evalset._features.runs.output_file import read_output
+from evalset._features.runs.fingerprints import EvaluatorSnapshot
 from evalset._features.runs.results import Results
 from evalset._features.runs.runner import (
+    WarmRunner,
     check_arguments,
     dotenv_notes,
     find_runner,
     require_project_id,
 )
-from evalset._features.runs.snapshot import EvaluatorSnapshot, without_skipped
-from evalset._features.runs.temporary_set import stage_evaluators, stage_set
-from evalset._features.runs.warm import WarmRunner
+from evalset._features.runs.runner_log import Log, error_summary, exit_text, why_not_run
+from evalset._features.runs.runner_output import (
+    Journal,
+    RunnerEntry,
+    crash_entry,
+    parse_results,
+    read_output_file,
+)
+from evalset._features.runs.scoring import score_cases
+from evalset._features.runs.staging import (
+    REPLAY_ENTRY_POINT,
+    Replay,
+    RunFolder,
+    for_replay,
+    with_distinct_ids,
+)
 from evalset._formats.validation import case_problems, header_problems
+from evalset._model.header import evaluator_ids
 from evalset._project.workspace import Workspace
 
 POLL_SECONDS = 0.01
+EXIT_SECONDS = 2.0  # how long a runner may take to exit after it has written its results
+REPORT_EXIT_SECONDS = 30.0  # the same, if it may still be sending traces
+STARTUP_SECONDS = 60.0  # added to the timeout while no case runs, since imports can be slow
 
-_SET, _RESULTS, _LOG, _ACCEPTED = "eval-sets/set.json", "results.json", "log", "accepted"
+_NO_ANSWERS_NOTE = (
+    "This uipath is older than 2.10.2 and records no answers, so they cannot be compared or "
+    "adopted; upgrade uipath to get them."
+)
+_RAN_AS_V1_NOTE = (
+    "The set ran as a v1 copy, because uipath before 2.9.5 ignores legacy conversations "
+    "and scores them wrongly."
+)
 
 
-class Options(NamedTuple):
+class RunOptions(NamedTuple):
     entry_point: str
     workers: int = 1
     report: bool = False
     runner_args: Sequence[str] = ()  # passed on as they are, after our own
     evaluators: Collection[str] | None = None  # the ids to keep; None keeps all
+    timeout: float | None = None  # seconds for each case
 
 
 class RunError(EvalSetError):
-    """The runner started but wrote no results."""
+    """The runner started but gave no results."""
+
+
+class StartMethod(Enum):
+    """Ways to start the runner, the quickest first. If one does not work, the next is tried."""
+
+    WARM = auto()  # hand the job to a launcher that is waiting
+    LAUNCHER = auto()
+    PLAIN = auto()  # the command, as the user would type it
+
+
+class _Batch(NamedTuple):
+    """Cases for one start of the runner."""
+
+    positions: list[int]  # in `Run.cases`
+    workers: int
+
+
+class _Attempt:
+    """One start of the runner, and how far it has come."""
+
+    def __init__(
+        self, batch: _Batch, method: StartMethod, process: ProcessTree, folder: RunFolder
+    ) -> None:
+        self.batch = batch
+        self.method = method
+        self.process = process
+        self.journal = Journal(folder.journal)
+        self._folder = folder
+        self._progress: object = None
+        self._progress_time = time.monotonic()
+
+    @property
+    def was_refused(self) -> bool:
+        """Whether a launcher ended without taking the job."""
+        return self.method is not StartMethod.PLAIN and not self._folder.accepted.exists()
+
+    @property
+    def results_size(self) -> int:
+        with suppress(OSError):
+            return self._folder.results.stat().st_size
+        return 0
+
+    def is_overdue(self, options: RunOptions, log: Log) -> bool:
+        """Whether a case is over its time, or the runner does not go on or does not exit."""
+        now = time.monotonic()
+        progress = (self.results_size, len(self.journal.finished), log.finished)
+        if progress != self._progress:
+            self._progress = progress
+            self._progress_time = now
+        idle_seconds = now - self._progress_time
+        if self.results_size:
+            return idle_seconds > (REPORT_EXIT_SECONDS if options.report else EXIT_SECONDS)
+        if options.timeout is None:
+            return False
+        if self.journal.running:
+            return now - min(self.journal.running.values()) > options.timeout
+        return idle_seconds > options.timeout + STARTUP_SECONDS
 
 
 class Run:
-    """`with Run(...) as run`: call `poll` until it is true, then `read_results`.
+    """Use it as `with Run(...) as run`: call `wait`, or `poll` until it is true, then `results`.
 
-    Leaving the block in any way kills the processes and removes the temporary files.
+    The runner starts once, unless a case hangs or takes the runner down. Then that case counts as
+    crashed, and the runner starts again for those that have not run. Leaving the block in any way
+    kills the processes and removes the temporary files.
     """
 
     def __init__(
         self,
         document: Document,
         cases: Sequence[Case],
-        options: Options,
+        options: RunOptions,
         warm: WarmRunner | None = None,
+        replay: Replay | None = None,
     ) -> None:
+        """With `replay`, the runner scores those answers, and the agent is not even loaded."""
         assert document.path is not None
         self.cases = cases
+        self.state = document.state
+        self.options = options
         self.log = Log()
-        self.heading: list[str] = []  # where and how it was started
-        self._state, self._path, self._options = document.state, document.path, options
-        self._workspace = Workspace(self._path)  # the files as they are now
+        self.heading: list[str] = []  # where and how the runner was started
+        self.notes: list[str] = []
+        self.method: StartMethod | None = None  # of the last start
+        self._path = document.path
+        self._workspace = Workspace(document.path)  # the files as they are now
         self._root = self._workspace.run_folder()
-        self._snapshot = EvaluatorSnapshot(self._workspace, self._state.format)
+        self.snapshot = EvaluatorSnapshot(self._workspace)
+        self.evaluator_ids = evaluator_ids(self.state.header)
+        if options.evaluators is not None:
+            self.evaluator_ids = [id for id in self.evaluator_ids if id in options.evaluators]
+        self._warm = warm
+        self._replay = replay
+        self._folder: RunFolder | None = None
+        self._attempt: _Attempt | None = None
+        self._batches: deque[_Batch] = deque()
+        self._is_over = not cases
+        self._results_files: list[tuple[_Attempt, bytes]] = []  # slow to read, so read at the end
+        self._entries: dict[int, RunnerEntry] = {}  # by position
+        self._stopped_cases = 0  # those that hung, or took the runner down
+        self._was_interrupted = False
         if options.report:
             require_project_id(self._root)
-        self.notes = [] if options.report else dotenv_notes(self._root)
-        self._folder: Path | None = None
-        self._process: processes.Process | None = None
-        self._watchdog: processes.Process | None = None
-        self._real_paths: dict[str, str] = {}
-        self._warm = warm
-        self.is_warm = False  # a process that was waiting has the job
-        self._is_verbose = True
+        elif replay is None:
+            self.notes += dotenv_notes(self._root)
 
     def __enter__(self) -> Self:
         atexit.register(self.close)
-        with self._closing_on_error():
-            self._runner = find_runner(self._root, report=self._options.report)
-            self._stage()
-            self._start()
+        if self.cases:
+            with self._closing_on_error():
+                self._prepare()
+                self._start(_Batch(list(range(len(self.cases))), self.options.workers))
         return self
 
     def __exit__(self, *error: object) -> None:
-        has_started = self._process is not None
+        has_started = self._attempt is not None
         self.close()
-        if self._warm and has_started and not self._options.report:
+        if self._warm and has_started and not self.options.report:
             self._warm.prepare(self._runner)
 
     def close(self) -> None:
         atexit.unregister(self.close)
-        if self._process is not None:
-            processes.kill(self._process)
-        if self._folder is not None:
-            shutil.rmtree(self._folder, ignore_errors=True)
-        if self._watchdog is not None:
-            processes.kill(self._watchdog)
-        self._process = self._folder = self._watchdog = None
+        attempt, self._attempt = self._attempt, None
+        folder, self._folder = self._folder, None
+        if attempt is not None:
+            attempt.process.kill()
+        if folder is not None:
+            folder.remove()
+        if attempt is not None:
+            attempt.process.close()
+
+    @property
+    def progress(self) -> str:
+        finished = self.log.finished + self._stopped_cases
+        return f"{min(finished, len(self.cases)):,}/{len(self.cases):,}"
+
+    def wait(self, on_tick: Callable[[], None]) -> None:
+        """Wait until the run is over. `on_tick` may raise to stop waiting."""
+        while not self.poll():
+            on_tick()
+            time.sleep(POLL_SECONDS)
+
+    def poll(self) -> bool:
+        """Follow the runner's progress. True once every case has run. Raises `RunError`."""
+        attempt = self._attempt
+        if attempt is None or self._is_over:
+            return True
+        exit_code = attempt.process.exit_code()
+        self._read_progress(attempt, is_over=False)
+        if exit_code is None and not attempt.is_overdue(self.options, self.log):
+            return False
+        attempt.process.kill()  # leftover children could write to the log for ever
+        self._read_progress(attempt, is_over=True)
+        with self._closing_on_error():
+            self._end_attempt(attempt, exit_code)
+        return self._is_over
+
+    def entries(self) -> list[RunnerEntry]:
+        """What the runner recorded, for each case in order. Raises `RunError`."""
+        while self._results_files:
+            self._read_results_file(*self._results_files.pop(0))
+        return [self._entries[position] for position in range(len(self.cases))]
+
+    def results(self, percent_scales: Collection[str] = ()) -> Results:
+        """Score the run. `percent_scales` are evaluators that are known to score out of 100."""
+        entries = list(zip(self.cases, self.entries(), strict=True))
+        results = score_cases(
+            entries, self.state.format, self.snapshot, self.options.entry_point, percent_scales
+        )
+        return Results(results.cases, [*self.notes, *results.notes], self._report_error())
+
+    # Starting the runner
 
     @contextmanager
     def _closing_on_error(self) -> Iterator[None]:
@@ -114,142 +254,209 @@ class Run:
                 raise EvalSetError(f"cannot prepare the run: {error}") from None
             raise
 
-    def _stage(self) -> None:
-        options = self._options
+    def _prepare(self) -> None:
+        options = self.options
+        self._runner = find_runner(self._root, report=options.report)
+        self._is_verbose = self._runner.may_record_answers
         check_arguments(self._runner.command[0], options.entry_point, options.runner_args)
-        # Resolved, as the runner may print it: on macOS, the temporary folder is behind a link.
-        self._folder = Path(tempfile.mkdtemp(prefix="evalset-run-")).resolve()
-        copy, evaluators = self._folder / _SET, self._folder / "evaluators"
-        stage_set(self._state, self.cases, copy, options.evaluators)
-        stage_evaluators(self._workspace, self._root, evaluators)
-        self._real_paths[str(copy)] = str(self._path)
-        self._real_paths[str(evaluators)] = str(self._workspace.evaluators_folder)
-        if self._runner.version and self._runner.version < old_versions.VERBOSE_SINCE:
-            self._do_without_verbose(copy)
+        self._folder = folder = RunFolder()
+        self.log.real_paths = {
+            str(folder.set_file): str(self._path),
+            str(folder.evaluators): str(self._workspace.evaluators_folder),
+        }
+        if self._replay is None:
+            self._staged = with_distinct_ids(self.state, self.cases)
+            folder.write_evaluators(self._workspace.evaluator_files(), self._root)
+            return
+        self._staged = for_replay(self.cases)
+        evaluators = self.snapshot.evaluators
+        files = [evaluators[id].path for id in self.evaluator_ids if id in evaluators]
+        folder.write_evaluators(files, self._root)
+        folder.write_stand_in(self._replay, self._root)
+        if not self._replay.uses_project:
+            self._runner = self._runner.without_login()
 
-    def _do_without_verbose(self, copy: Path) -> None:
-        self._is_verbose = False
-        self.notes += old_versions.adapt_set(copy)
+    def _start(self, batch: _Batch, method: StartMethod = StartMethod.WARM) -> None:
+        folder = self._folder
+        assert folder is not None
+        folder.forget_last_start()
+        folder.write_set(self.state, self._cases_of(batch), self.evaluator_ids)
+        if not self._is_verbose:
+            self._add_note(_NO_ANSWERS_NOTE)
+            if folder.migrate_legacy_chats():
+                self._add_note(_RAN_AS_V1_NOTE)
+        command = self._command(folder, batch.workers)
+        working_folder = self._root if self._replay is None else folder.path
+        self.heading = [f"In {working_folder}", subprocess.list2cmdline(command), *self.notes]
 
-    def _command(self, folder: Path) -> list[str]:
-        options = self._options
-        return [
-            *self._runner.command,
-            *(options.entry_point, str(folder / _SET)),
-            *([] if options.report else ["--no-report"]),
-            *(["--verbose"] if self._is_verbose else []),
-            *("--output-file", str(folder / _RESULTS)),
-            *(["--workers", str(options.workers)] if options.workers > 1 else []),
-            *options.runner_args,
-        ]
+        self.method, process = self._start_process(method, command, working_folder, folder.log)
+        earlier_attempt = self._attempt
+        self._attempt = _Attempt(batch, self.method, process, folder)
+        if self.method is not StartMethod.PLAIN:
+            paths = {"folder": working_folder, "log": folder.log, "accepted": folder.accepted}
+            job = json.dumps({"arguments": command[1:], **paths}, default=str)
+            process.send(job.encode() + b"\n")
+        process.guard(folder.path)
+        if earlier_attempt is not None:
+            earlier_attempt.process.close()
 
-    def _start(self) -> None:
-        assert self._folder is not None
-        runner, folder, command = self._runner, self._folder, self._command(self._folder)
-        self.heading = [f"In {self._root}", subprocess.list2cmdline(command), *self.notes]
-        if self._watchdog is not None:
-            processes.kill(self._watchdog)  # it watches an attempt that has ended
-        with open(folder / _LOG, "ab") as log:
-            waiting = self._warm and self._warm.take(
-                runner, command[1:], folder / _LOG, folder / _ACCEPTED
-            )
-            self.is_warm = waiting is not None
+    def _command(self, folder: RunFolder, workers: int) -> list[str]:
+        entry_point = self.options.entry_point if self._replay is None else REPLAY_ENTRY_POINT
+        command = [*self._runner.command, entry_point, str(folder.set_file)]
+        if not self.options.report:
+            command.append("--no-report")
+        if self._is_verbose:
+            command.append("--verbose")
+        command += ["--output-file", str(folder.results)]
+        if workers > 1:
+            command += ["--workers", str(workers)]
+        return [*command, *self.options.runner_args]
+
+    def _start_process(
+        self, method: StartMethod, command: list[str], working_folder: Path, log_file: Path
+    ) -> tuple[StartMethod, ProcessTree]:
+        """Start the runner by `method`, or else by the next method that is possible."""
+        runner = self._runner
+        with open(log_file, "ab") as log:
+            if method is StartMethod.WARM and self._warm:
+                waiting = self._warm.take(runner)
+                if waiting is not None:
+                    return StartMethod.WARM, waiting
             try:
-                self._process = waiting or processes.start(
-                    [*runner.launcher, *command], self._root, runner.environment, log
-                )
+                if method is not StartMethod.PLAIN and runner.installation:
+                    launcher = runner.launcher_command()
+                    return StartMethod.LAUNCHER, ProcessTree(
+                        launcher, working_folder, runner.environment, log, subprocess.PIPE
+                    )
+                environment = runner.plain_environment()
+                return StartMethod.PLAIN, ProcessTree(command, working_folder, environment, log)
             except OSError as error:
                 raise EvalSetError(
                     f"cannot start it ({error.strerror}); if its Python has moved, recreate the "
                     "environment, for example with: uv sync --reinstall",
                     file=command[0],
                 ) from None
-        with suppress(OSError):  # the run works without it
-            self._watchdog = processes.start_watchdog(self._process.pid, folder)
 
-    def poll(self) -> bool:
-        """Bring the log up to date. True once the runner has ended and all of it is read."""
-        assert self._process is not None and self._folder is not None
-        code = self._process.poll()
-        if code is not None:
-            processes.kill(self._process)  # leftover children could write to the log forever
-        self._read_log(self._folder / _LOG, is_over=code is not None)
-        if code is None:
-            return False
-        with self._closing_on_error():
-            if self.is_warm and not (self._folder / _ACCEPTED).exists():
-                self._start()  # that process had died, or its imports were out of date
-            elif self._is_verbose and old_versions.refused_verbose(code, self.log.lines):
-                self._do_without_verbose(self._folder / _SET)
-                self._start()
-            else:
-                return True
-        return False
+    def _cases_of(self, batch: _Batch) -> list[Case]:
+        return [self._staged[position] for position in batch.positions]
 
-    def _read_log(self, path: Path, *, is_over: bool) -> None:
+    def _add_note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+
+    # When the runner has ended
+
+    def _read_progress(self, attempt: _Attempt, *, is_over: bool) -> None:
+        assert self._folder is not None
+        attempt.journal.read_more()
         try:
-            while self.log.follow(path, self._real_paths, is_over=is_over):
-                if not is_over:
-                    break
+            if is_over:
+                self.log.read_to_end(self._folder.log)
+            else:
+                self.log.read_more(self._folder.log)
         except OSError as error:
             raise RunError(f"cannot read the runner's log: {error.strerror}") from None
 
-    @property
-    def progress(self) -> str:
-        return f"{min(self.log.finished, len(self.cases)):,}/{len(self.cases):,}"
+    def _end_attempt(self, attempt: _Attempt, exit_code: int | None) -> None:
+        """Start the runner again if need be. `exit_code` is None if it had to be killed."""
+        assert self._folder is not None
+        if exit_code is not None and attempt.was_refused:
+            was_warm = attempt.method is StartMethod.WARM
+            self._start(attempt.batch, StartMethod.LAUNCHER if was_warm else StartMethod.PLAIN)
+            return
+        data = self._folder.results.read_bytes() if attempt.results_size else b""
+        if data.strip() not in (b"", b"{}"):
+            self._results_files.append((attempt, data))
+        elif exit_code and self._is_verbose and self.log.refused_verbose:
+            self._is_verbose = False
+            self._batches.appendleft(attempt.batch)
+        else:
+            self._keep_finished_cases(attempt, exit_code)
+        if self._batches:
+            self._start(self._batches.popleft(), attempt.method)
+        else:
+            self._is_over = True
 
-    def read_results(self) -> Results:
-        """Raises `RunError` with the cause if there are none."""
-        pairs = list(zip(self.cases, self.read_outcomes(), strict=True))
-        results = self._snapshot.results(pairs, self._options.entry_point, self.notes)
-        if self._options.report and (warning := self.log.report_warning):
-            message = f"reporting to Studio Web failed: {error_summary(warning)}"
-            results = results._replace(report_error=message)
-        return results
-
-    def read_outcomes(self) -> list[Outcome]:
-        """One for each case, with UiPath's own scores, even those that mean nothing."""
-        assert self._process is not None and self._folder is not None
-        code = self._process.returncode
-        data = b""
-        with suppress(OSError):
-            data = (self._folder / _RESULTS).read_bytes()
+    def _read_results_file(self, attempt: _Attempt, data: bytes) -> None:
         try:
-            outcomes = read_output(data, self._snapshot.evaluators).outcomes
+            entries = read_output_file(parse_results(data)).entries
         except EvalSetError as error:
-            if code or data.strip() in (b"", b"{}"):
-                raise self._failure(code) from None
             raise RunError(f"cannot read the runner's results: {error.message}") from None
         # The runner keeps the set's order, also with several workers.
-        if [outcome.name for outcome in outcomes] != [case.name for case in self.cases]:
+        cases = self._cases_of(attempt.batch)
+        if [entry.name for entry in entries] != [case.name for case in cases]:
             raise RunError("the runner's results are not for the cases that it was given")
-        return list(map(self._with_logged_error, self.cases, outcomes))
+        for position, case, entry in zip(attempt.batch.positions, cases, entries, strict=True):
+            self._keep(position, attempt.journal.with_types(case.id.lower(), entry))
 
-    def _with_logged_error(self, case: Case, outcome: Outcome) -> Outcome:
-        """The reason for invalid criteria is only in the log. Also drop skipped evaluators."""
-        reason = self.log.take_failure(case.name)
-        if reason is not None and not self._is_verbose and outcome.status != "error":
-            outcome = old_versions.as_crashed(outcome, reason)
-        is_unexplained = any(each.value is None and not each.reason for each in outcome.scores)
-        if not (outcome.failed and is_unexplained):
-            return outcome
-        outcome = without_skipped(outcome, case, self._state.format)
-        if outcome.status == "error" and reason:
-            outcome = outcome._replace(error=f"an evaluator failed: {reason}")
-        return outcome
+    def _keep(self, position: int, entry: RunnerEntry) -> None:
+        self._entries[position] = entry._replace(logged_failure=self.log.take_failure(entry.name))
 
-    def _failure(self, code: int) -> RunError:
-        printed = "\n".join(self.log.lines)
-        if "Invalid evaluation set format" in printed or "could not convert string" in printed:
-            state = self._state
-            for case in (None, *self.cases):
-                value = case.node.peek() if case else state.header
-                problems = case_problems(value, state.format) if case else header_problems(value)
-                if problems:
-                    path, message = problems[0]
-                    what = f'case "{case.label}"' if case else "the set"
-                    line = LineFinder(state).line(case.key if case else None, path)
-                    message = f"UiPath refuses {what}: {message}"
-                    return RunError(message, file=str(self._path), line=line)
-        cause = None if self._is_verbose else old_versions.why_not_run(printed)
-        return RunError(cause or why_not_run(printed, code))
+    def _keep_finished_cases(self, attempt: _Attempt, exit_code: int | None) -> None:
+        """The runner stopped without results. Take what the journal has, and queue the rest."""
+        journal = attempt.journal
+        running = []
+        not_started = []
+        for position in attempt.batch.positions:
+            case_id = self._staged[position].id.lower()
+            if case_id in journal.finished:
+                self._keep(position, journal.entry(case_id))
+            elif case_id in journal.running:
+                running.append(position)
+            else:
+                not_started.append(position)
+        is_timeout = exit_code is None and not attempt.results_size
+        if not running and (not_started or not is_timeout):
+            raise self._stall_error() if is_timeout else self._failure(exit_code or 0)
+
+        self._was_interrupted = True
+        if not_started:
+            self._batches.append(_Batch(not_started, attempt.batch.workers))
+        if len(running) > 1:  # one blocking case stalls the others, so try each on its own
+            self._batches.appendleft(_Batch(running, workers=1))
+        elif running and is_timeout:
+            seconds = self.options.timeout
+            self._count_as_crashed(running[0], f"timed out after {seconds:g} s (--timeout)")
+        elif running:
+            ending = exit_text(exit_code or 0)
+            self._count_as_crashed(running[0], f"the runner {ending} during this case")
+
+    def _count_as_crashed(self, position: int, error: str) -> None:
+        self._entries[position] = crash_entry(self.cases[position].name, error, self.evaluator_ids)
+        self._stopped_cases += 1
+
+    def _stall_error(self) -> RunError:
+        seconds = (self.options.timeout or 0) + STARTUP_SECONDS
+        return RunError(
+            f"timed out: the runner made no progress for {seconds:g} s (--timeout); "
+            "the agent may hang while it is imported"
+        )
+
+    def _failure(self, exit_code: int) -> RunError:
+        refusal = self._find_refused_part() if self.log.refused_set else None
+        return refusal or RunError(why_not_run(self.log.text, exit_code))
+
+    def _find_refused_part(self) -> RunError | None:
+        """The runner's own message names neither the case nor the line."""
+        for case in (None, *self.cases):
+            if case is None:
+                part, key, problems = "the set", None, header_problems(self.state.header)
+            else:
+                part, key = f'case "{case.label}"', case.key
+                problems = case_problems(case.node.peek(), self.state.format)
+            if problems:
+                path, message = problems[0]
+                line = LineFinder(self.state).line(key, path)
+                return RunError(
+                    f"UiPath refuses {part}: {message}", file=str(self._path), line=line
+                )
+        return None
+
+    def _report_error(self) -> str:
+        if not self.options.report:
+            return ""
+        if self.log.report_warning:
+            return f"reporting to Studio Web failed: {error_summary(self.log.report_warning)}"
+        if self._was_interrupted:
+            return "the report in Studio Web is incomplete, because the runner was stopped"
+        return ""

@@ -1,9 +1,12 @@
-"""The project's runner: its command line, its Python and its environment."""
+"""Finding the project's `uipath` command, and keeping a process of it waiting."""
 
 import os
 import re
+import subprocess
 import sys
+import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,77 +14,129 @@ from platformdirs import user_cache_path
 
 from evalset._base.dotenv import read_dotenv
 from evalset._base.errors import EvalSetError
+from evalset._base.processes import ProcessTree
 from evalset._base.programs import find_program
 from evalset._base.settings import load_settings, settings_path
 
+IN_RUNNER = Path(__file__).with_name("in_runner")
+
+_VERBOSE_SINCE = (2, 10, 2)
 _TELEMETRY_SWITCHES = ("UIPATH_TELEMETRY_ENABLED", "UIPATH_TRACING_ENABLED")
+_NO_TELEMETRY = dict.fromkeys(_TELEMETRY_SWITCHES, "false")
 _PROJECT_ID = "UIPATH_PROJECT_ID"
 _READABLE_LOG = {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8", "COLUMNS": "1000"}
 _SITE_PACKAGES = "Lib/site-packages" if sys.platform == "win32" else "lib/python*/site-packages"
+
+
+class Installation(NamedTuple):
+    python: Path
+    version: tuple[int, ...]  # of its uipath package
 
 
 class Runner(NamedTuple):
     """Everything that decides how the runner's process starts."""
 
     command: list[str]  # as the user would type it
-    launcher: list[str]  # goes before `command`; empty if the runner's Python is unknown
-    version: tuple[int, ...] | None  # of the uipath package
-    root: Path
+    installation: Installation | None  # None if it is not known
+    root: Path  # the agent's project
     environment: dict[str, str]
+
+    @property
+    def may_record_answers(self) -> bool:
+        """False if it is known to be too old for `--verbose`."""
+        return self.installation is None or self.installation.version >= _VERBOSE_SINCE
+
+    def launcher_command(self) -> list[str]:
+        assert self.installation is not None
+        python = [str(self.installation.python), "-P", str(IN_RUNNER / "launcher.py")]
+        return [*python, self.command[0], str(self.root), _bytecode_folder()]
+
+    def plain_environment(self) -> dict[str, str]:
+        """The environment for a start without the launcher, which would manage the bytecode."""
+        if self.environment.get("PYTHONDONTWRITEBYTECODE"):
+            return self.environment
+        return {"PYTHONPYCACHEPREFIX": _bytecode_folder(), **self.environment}
+
+    def without_login(self) -> "Runner":
+        """The same runner with no login, project id or telemetry."""
+        environment = self.environment.items()
+        kept = {name: value for name, value in environment if not name.startswith("UIPATH_")}
+        return self._replace(environment=kept | _NO_TELEMETRY)
+
+
+class WarmRunner:
+    """One process that waits with the SDK imported, so that the next run starts at once.
+
+    Give it to each `Run`, which takes the waiting process and afterwards starts the next.
+    """
+
+    def __init__(self) -> None:
+        self.process: ProcessTree | None = None
+        self._runner: Runner | None = None  # how it was started
+        self._is_closed = False
+
+    def prepare(self, runner: Runner) -> None:
+        if self._is_closed or self.process or not runner.installation:
+            return
+        command = [*runner.launcher_command(), "--wait"]
+        # The launcher copies this file into the log of its run.
+        with suppress(OSError), tempfile.TemporaryFile() as output:
+            self._runner = runner
+            self.process = ProcessTree(
+                command, runner.root, runner.environment, output, subprocess.PIPE
+            )
+
+    def take(self, runner: Runner) -> ProcessTree | None:
+        """Hand over the waiting process, unless it was started in another way."""
+        process, self.process = self.process, None
+        if process is not None and runner != self._runner:
+            process.close()
+            return None
+        return process
+
+    def close(self) -> None:
+        self._is_closed = True
+        process, self.process = self.process, None
+        if process is not None:
+            process.close()
 
 
 def find_runner(root: Path, *, report: bool = False) -> Runner:
     command = find_command(root)
-    cache = str(user_cache_path("evalset", appauthor=False) / "bytecode")
-    defaults = {} if report else dict.fromkeys(_TELEMETRY_SWITCHES, "false")
-    launcher, version = [], None
-    if not load_settings().run_command and (installed := _installation(Path(command[0]))):
-        python, version = installed
-        launcher = [str(python), "-P", str(Path(__file__).with_name("launcher.py")), cache]
-    elif not os.environ.get("PYTHONDONTWRITEBYTECODE"):
-        defaults["PYTHONPYCACHEPREFIX"] = cache  # keeps bytecode out of the user's project
-    environment = {**defaults, **os.environ, **_READABLE_LOG}
-    if sys.platform == "win32" and not launcher:
-        folders = (str(Path(__file__).with_name("windows_site")), os.environ.get("PYTHONPATH"))
-        environment["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
-    return Runner(command, launcher, version, root, environment)
-
-
-def isolated(runner: Runner) -> Runner:
-    """The same runner, to start in another folder, with no login, project id or telemetry."""
-    kept = {key: text for key, text in runner.environment.items() if not key.startswith("UIPATH_")}
-    switches = dict.fromkeys(_TELEMETRY_SWITCHES, "false")
-    project = {"EVALSET_PROJECT": str(runner.root)}  # the launcher keeps bytecode out of it
-    return runner._replace(environment=kept | switches | project)
-
-
-def _installation(program: Path) -> tuple[Path, tuple[int, ...]] | None:
-    """The Python that `program` was installed for, and the version of its uipath package."""
-    scripts = program.resolve().parent
-    for record in scripts.parent.glob(f"{_SITE_PACKAGES}/uipath-[0-9]*.dist-info"):
-        pythons = [scripts / record.parents[1].name]
-        if sys.platform == "win32":
-            pythons = [folder / "python.exe" for folder in (scripts, scripts.parent)]
-        for python in filter(os.path.isfile, pythons):
-            return python, tuple(map(int, re.findall(r"\d+", record.name)))
-    return None
+    installation = None
+    if not load_settings().run_command:
+        installation = _find_installation(Path(command[0]))
+    environment = {**os.environ, **_READABLE_LOG}
+    if not report:
+        environment = _NO_TELEMETRY | environment
+    # Python imports our `sitecustomize.py` from there as it starts.
+    search_path = [str(IN_RUNNER), environment.get("PYTHONPATH")]
+    environment["PYTHONPATH"] = os.pathsep.join(filter(None, search_path))
+    return Runner(command, installation, root, environment)
 
 
 def find_command(root: Path) -> list[str]:
-    """The command line for `uipath eval`, or for its replacement in the settings."""
-    venv = [str(root / ".venv" / name) for name in ("Scripts", "bin")]
-    folders = [*venv, *os.get_exec_path(), os.path.dirname(sys.executable)]
-    if command := load_settings().run_command:
-        name = os.path.expanduser(command[0])
-        if program := find_program(str(root / name) if os.path.dirname(name) else name, folders):
-            return [program, *command[1:]]
-        raise load_settings().error("command", f'there is no program "{command[0]}" to run')
-    if program := find_program("uipath", folders):
-        return [program, "eval"]
-    raise EvalSetError(
-        f"uipath is neither in {root / '.venv'} nor on PATH; install it "
-        f'(pip install uipath "opentelemetry-sdk<1.46"), or set [run] command in {settings_path()}'
-    )
+    """Find the command line for `uipath eval`, or for its replacement in the settings."""
+    venv = root / ".venv"
+    folders = [str(venv / "Scripts"), str(venv / "bin"), *os.get_exec_path()]
+    folders.append(os.path.dirname(sys.executable))
+    settings = load_settings()
+    if settings.run_command:
+        name, *arguments = settings.run_command
+        path = os.path.expanduser(name)
+        if os.path.dirname(path):
+            path = str(root / path)
+        program = find_program(path, folders)
+        if program is None:
+            raise settings.error("command", f'there is no program "{name}" to run')
+        return [program, *arguments]
+    program = find_program("uipath", folders)
+    if program is None:
+        raise EvalSetError(
+            f"uipath is neither in {venv} nor on PATH; install it (pip install uipath "
+            f'"opentelemetry-sdk<1.46"), or set [run] command in {settings_path()}'
+        )
+    return [program, "eval"]
 
 
 def check_arguments(program: str, entry_point: str, others: Sequence[str]) -> None:
@@ -95,10 +150,11 @@ def check_arguments(program: str, entry_point: str, others: Sequence[str]) -> No
 
 
 def require_project_id(root: Path) -> None:
-    """Without one, uipath runs every case, reports nothing and exits 0."""
+    """Without a project id, uipath runs every case, reports nothing and exits with 0."""
     if load_settings().run_command:
         return  # that command may set it; the log is checked after the run
-    if not {**os.environ, **read_dotenv(root)}.get(_PROJECT_ID):
+    variables = {**os.environ, **read_dotenv(root)}
+    if not variables.get(_PROJECT_ID):
         raise EvalSetError(
             f"cannot report to Studio Web: {_PROJECT_ID} is not set; "
             f"put the Studio Web project's id in {root / '.env'}, or run without reporting"
@@ -106,6 +162,7 @@ def require_project_id(root: Path) -> None:
 
 
 def dotenv_notes(root: Path) -> list[str]:
+    """Warn of values in the project's `.env` that make an unreported run contact UiPath."""
     values = read_dotenv(root)
     notes = [
         f"The project's .env sets {name}, so it is on although this run is not reported."
@@ -115,3 +172,21 @@ def dotenv_notes(root: Path) -> list[str]:
     if values.get(_PROJECT_ID):
         notes.append(f"The project's .env sets {_PROJECT_ID}, so uipath contacts Studio Web.")
     return notes
+
+
+def _find_installation(program: Path) -> Installation | None:
+    """Find the Python that `program` was installed for, from the files around it."""
+    scripts = program.resolve().parent
+    for record in scripts.parent.glob(f"{_SITE_PACKAGES}/uipath-[0-9]*.dist-info"):
+        pythons = [scripts / record.parents[1].name]
+        if sys.platform == "win32":
+            pythons = [scripts / "python.exe", scripts.parent / "python.exe"]
+        for python in pythons:
+            if os.path.isfile(python):
+                version = tuple(int(number) for number in re.findall(r"\d+", record.name))
+                return Installation(python, version)
+    return None
+
+
+def _bytecode_folder() -> str:
+    return str(user_cache_path("evalset", appauthor=False) / "bytecode")

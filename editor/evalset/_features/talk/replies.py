@@ -4,10 +4,9 @@ from evalset._base.errors import EvalSetError
 from evalset._base.text import shorten
 from evalset._document.document import Document
 from evalset._features.runs.answer import Answer, as_history, expected_answer, read_chat_answer
-from evalset._features.runs.outcome import SUSPENDED
-from evalset._features.runs.results import Results
-from evalset._features.runs.run import Options, Run
-from evalset._features.runs.warm import WarmRunner
+from evalset._features.runs.results import Results, Status
+from evalset._features.runs.run import Run, RunOptions
+from evalset._features.runs.runner import WarmRunner
 from evalset._features.talk.cases import open_case
 from evalset._features.talk.chat import Chat, Exchange
 from evalset._formats.blank import blank_set
@@ -41,7 +40,7 @@ def reply_run(
     case = open_case(chat, exchange, document.format, context).raw
     header = blank_set("Talk", document.format, context.file_name)
     one_case = Document.from_value(header | {CASES_KEY: [case]}, document.path)
-    return Run(one_case, one_case.cases, Options(entry_point), warm)
+    return Run(one_case, one_case.cases, RunOptions(entry_point), warm)
 
 
 def read_reply(results: Results, reply_field: str) -> tuple[Answer, list[Message]]:
@@ -52,8 +51,8 @@ def read_reply(results: Results, reply_field: str) -> tuple[Answer, list[Message
     outcome = results.cases[0].outcome
     if outcome.failed:
         raise EvalSetError(f"the agent crashed: {outcome.cause}")
-    if outcome.error == SUSPENDED:
-        raise EvalSetError(SUSPENDED)
+    if outcome.status is Status.SUSPENDED:
+        raise EvalSetError(outcome.error)
     if outcome.output is None:
         raise EvalSetError(" ".join(results.notes) or "the run recorded no answer")
     answer = read_chat_answer(outcome)

@@ -12,6 +12,7 @@ from evalset._document.state import Case
 from evalset._features.audit import report
 from evalset._features.audit.causes import WORDINGS
 from evalset._features.audit.findings import Audit, Finding, Group
+from evalset._features.runs.explanation import LineKind
 from evalset_tui.ui.bar import key_hint
 from evalset_tui.ui.dialogs.dialog import CANCEL_KEY
 from evalset_tui.ui.dialogs.paged_dialog import PagedDialog
@@ -21,7 +22,7 @@ from evalset_tui.ui.line_view import Line
 from evalset_tui.ui.prose import Prose
 from evalset_tui.ui.wrap import fit
 
-_LINE_STYLES = {"expected": "good", "actual": "error", "error": "error"}
+_LINE_STYLES = {LineKind.EXPECTED: "good", LineKind.ACTUAL: "error", LineKind.ERROR: "error"}
 _MOST_ROWS = 6
 _SAVES_FILES = " If it is new, its files are saved at once."
 

@@ -1,13 +1,18 @@
 """The agent's last answer, as rows under the expected one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from evalset._base.diff import word_diff
-from evalset._features.runs.explanation import PartPair, compare_answer, explain
-from evalset._features.runs.outcome import score_text
-from evalset._features.runs.results import CaseResult
+from evalset._features.runs.explanation import (
+    PartPair,
+    compare_answer,
+    difference_lines,
+    low_scores,
+)
+from evalset._features.runs.results import CaseResult, Grade, score_text
 from evalset._model.case_view import CaseView
+from evalset._model.evaluators import Evaluator
 from evalset_tui.features.runs.details import NO_ANSWER, as_cell, flaky_text
 from evalset_tui.features.runs.latest import Entry
 from evalset_tui.features.runs.status import ACTUAL, ResultStatus, time_text
@@ -16,13 +21,21 @@ from evalset_tui.shell.rows import Row, message_row
 Marks = tuple[tuple[range, str], ...]
 
 
-def actual_rows(view: CaseView, entry: Entry, status: ResultStatus, trend: str) -> list[Row]:
+def actual_rows(
+    view: CaseView,
+    entry: Entry,
+    status: ResultStatus,
+    trend: str,
+    evaluators: Mapping[str, Evaluator],
+) -> list[Row]:
     verdict, style = status.badge
     heading = Row(ACTUAL, f"ACTUAL  {verdict}", label_style=style, rule=True, gap=True)
     source = time_text(entry.time) if entry.time else "From a results file"
+    if entry.result.is_rescored:
+        source += " · an earlier answer, scored again"
     rows = [
         *_answer_rows(view, entry.result),
-        *_score_rows(entry.result, status),
+        *_score_rows(entry.result, status, evaluators),
         message_row(f"{source} · trend {trend}" if trend else source),
     ]
     hints = (("edit", "Compare"),)
@@ -35,7 +48,7 @@ def actual_rows(view: CaseView, entry: Entry, status: ResultStatus, trend: str) 
 def _answer_rows(view: CaseView, result: CaseResult) -> Iterator[Row]:
     outcome = result.outcome
     if outcome.output is not None:
-        parts = compare_answer(view, outcome.output)
+        parts = compare_answer(view, outcome)
         if all(part.actual is None for part in parts):
             yield message_row("(the answer is empty)")
         for part in parts:
@@ -70,13 +83,15 @@ def _marked(expected: str, actual: str) -> tuple[str, Marks]:
     return text + actual[done:], tuple(marks)
 
 
-def _score_rows(result: CaseResult, status: ResultStatus) -> Iterator[Row]:
+def _score_rows(
+    result: CaseResult, status: ResultStatus, evaluators: Mapping[str, Evaluator]
+) -> Iterator[Row]:
     outcome = result.outcome
     if status.stale_reason:
         text = f"Last run: {status.verdict}, stale since {status.stale_reason}"
         yield Row(None, "! ", text, "warning", "muted")
         return
-    if result.grade == "flaky":
+    if result.grade is Grade.FLAKY:
         yield message_row(flaky_text(result), "error")
     if outcome.expects_nothing:
         text = "This case expects nothing, so it has no score. Adopt the answer if it is right."
@@ -85,7 +100,7 @@ def _score_rows(result: CaseResult, status: ResultStatus) -> Iterator[Row]:
         style = "error" if outcome.failed else "warning"
         yield message_row(f"Last run: {outcome.status}: {outcome.cause}", style)
     else:
-        change = result.change.strip("()")
+        change = result.change_text.strip("()")
         if change and not result.is_comparable:
             change += ", not comparable"
         facts = [f"Last run: {status.verdict}" + (f" ({change})" if change else "")]
@@ -93,7 +108,11 @@ def _score_rows(result: CaseResult, status: ResultStatus) -> Iterator[Row]:
             facts.append(f"baseline {score_text(result.baseline)}")
         facts += [f"{score.name} {score_text(score.value)}" for score in outcome.scores]
         yield message_row(" · ".join(facts))
-        names = {score.name for score in outcome.scores}  # a line without a reason has only that
-        for line in explain(result):
-            if line.kind == "score" and line.label not in names:
-                yield Row(None, "✗ ", line.text, "error", "muted", fold_at=4)
+        for low in low_scores(result, evaluators):
+            lines = [low.line]
+            if low.shows_calls:  # the differences in the answer itself are marked above
+                lines += difference_lines(low.differences)
+            elif low.restates_differences:
+                continue
+            text = "\n".join(line.text for line in lines)
+            yield Row(None, "✗ ", text, "error", "muted", fold_at=5)

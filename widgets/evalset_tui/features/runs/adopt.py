@@ -39,7 +39,8 @@ async def adopt_answer(
 ) -> str | None:
     """Returns what happened, or None if the user cancelled. With `whole`, no message is chosen."""
     session.document.require_writable()
-    answer, state = read_answer(result.outcome.output), session.document.state
+    state = session.document.state
+    answer = read_answer(result.outcome.output, result.outcome.calls, view)
     choice = (
         _WHOLE if whole or len(answer.messages) < 2 else await _ask_which_message(session, answer)
     )
@@ -134,7 +135,8 @@ def _plan(session: Session, cases: Sequence[Case]) -> _Plan:
                 raise EvalSetError("it has no answer" if result else "it has not been run")
             if doubts := _reasons_to_doubt(session, view, result):
                 raise EvalSetError(doubts[0])
-            adoption = adopt(view, read_answer(result.outcome.output), session.document.evaluators)
+            answer = read_answer(result.outcome.output, result.outcome.calls, view)
+            adoption = adopt(view, answer, session.document.evaluators)
         except EvalSetError as error:
             plan.left_out.append(f'"{case.label}" is left out: {error.message.rstrip(".")}')
             continue

@@ -8,6 +8,7 @@ from evalset._base.text import pluralize
 from evalset._document.state import Case, CaseKey
 from evalset_tui.editing.cases import describe_cases
 from evalset_tui.features.runs import triage
+from evalset_tui.features.runs.rescoring import AutomaticRescoring, new_rescore
 from evalset_tui.features.runs.service import Runs
 from evalset_tui.features.runs.status import ACTUAL
 from evalset_tui.shell.agent_runner import AgentRunner
@@ -18,7 +19,7 @@ from evalset_tui.ui.dialogs.paths import PathSuggester, parse_path
 
 
 async def run(session: Session, cases: Sequence[Case], *, report: bool = False) -> None:
-    from evalset._features.runs.run import Options
+    from evalset._features.runs.run import Run, RunOptions
 
     session.close_field()
     runs = session.service(Runs)
@@ -29,12 +30,30 @@ async def run(session: Session, cases: Sequence[Case], *, report: bool = False) 
         raise EvalSetError("There is no case to run.")
     if (entry_point := await session.service(AgentRunner).entry_point()) is None:
         return
-    runs.start(cases, Options(entry_point, report=report))
+    session.service(AutomaticRescoring).stop()
+    options = RunOptions(entry_point, report=report)
+    runs.start(Run(session.document, cases, options, session.service(AgentRunner).warm))
     what = describe_cases(cases)
     keys = {case.key for case in cases}
     if drafts := sum(key in keys for key, _ in session.document.state.drafts):
         what += f", without {pluralize(drafts, 'draft')} of JSON that is not valid yet"
     session.say(f"Running {what}. Watch or cancel it with {session.key('scores')}.")
+
+
+async def rescore(session: Session) -> None:
+    """Score the marked cases again, or else all the stale ones, or else the selected one."""
+    session.close_field()
+    runs = session.service(Runs)
+    if runs.is_running:
+        await show_log(session)
+        return
+    latest = triage.require_results(session)
+    cases = session.chosen_cases
+    if not session.cases.marked:
+        cases = latest.stale_cases() or cases
+    session.service(AutomaticRescoring).stop()
+    runs.start(new_rescore(session, cases))
+    session.say(f"Scoring the last answers again: {describe_cases(cases)}.")
 
 
 async def run_failures(session: Session) -> None:
@@ -117,14 +136,14 @@ async def compare_runs(session: Session) -> None:
 
 
 async def open_results(session: Session) -> None:
-    from evalset._features.runs.results_reader import load_results
+    from evalset._features.gate.results_file import load_report
 
     question = "Path of what evalset run --json or uipath eval --output-file wrote"
     if not (answer := await session.ask(Ask("Open results", question, suggester=PathSuggester()))):
         return
     path, document = parse_path(answer), session.document
-    results = await session.run_job(
-        f"Reading {path.name}", lambda: load_results(read_bytes(path), str(path), document)
+    report = await session.run_job(
+        f"Reading {path.name}", lambda: load_report(read_bytes(path), str(path), document)
     )
     with session.app.typeahead.held():
-        await session.service(Runs).show(results, document.saved)
+        await session.service(Runs).show(report.results, document.saved)

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from evalset._base.text import shorten
-from evalset._features.runs.explanation import PartPair, Spans, compare_answer
-from evalset._features.runs.outcome import score_text
-from evalset._features.runs.results import CaseResult
+from evalset._features.runs.explanation import MarkedText, PartKind, PartPair, compare_answer
+from evalset._features.runs.results import CaseResult, Grade, Status, score_text
 from evalset._json.style import INLINE
 from evalset._json.write import write
 from evalset._model.case_view import CaseView
@@ -32,7 +31,7 @@ def result_details(
         copies = view.response if view.response.differ else view.output
         whose = f" by {owners_text(copies.shown)}" if copies.differ else ""
         yield column_titles(f"EXPECTED{whose}", "ACTUAL")
-        yield from (*as_pairs(compare_answer(view, outcome.output)), GAP)
+        yield from (*as_pairs(compare_answer(view, outcome)), GAP)
     elif outcome.output is None and not outcome.failed:
         yield from (heading(NO_ANSWER, "warning"), GAP)
     yield heading("SCORES")
@@ -44,17 +43,17 @@ def as_pairs(parts: Iterable[PartPair]) -> Iterator[Pair]:
         yield Pair(as_cell(part, part.expected), as_cell(part, part.actual), part.differs)
 
 
-def as_cell(part: PartPair, spans: Spans | None) -> Cell | None:
+def as_cell(part: PartPair, spans: MarkedText | None) -> Cell | None:
     if spans is None:
         return None
     label, label_style = {
-        "text": (f"{part.label} ".ljust(TEXT_INDENT), "agent"),
-        "call": (" " * TEXT_INDENT + "⚙ ", "tool"),
-        "json": ("JSON".ljust(TEXT_INDENT), "muted"),
-        "output": (f"{part.label}  ", "key"),
+        PartKind.TEXT: (f"{part.label} ".ljust(TEXT_INDENT), "agent"),
+        PartKind.CALL: (" " * TEXT_INDENT + "⚙ ", "tool"),
+        PartKind.JSON: ("JSON".ljust(TEXT_INDENT), "muted"),
+        PartKind.OUTPUT: (f"{part.label}  ", "key"),
     }[part.kind]
     text = "".join(span.text for span in spans)
-    return Cell(text, label, "muted" if part.kind == "json" else "plain", label_style)
+    return Cell(text, label, "muted" if part.kind is PartKind.JSON else "plain", label_style)
 
 
 def flaky_text(result: CaseResult) -> str:
@@ -78,17 +77,19 @@ def _input_rows(view: CaseView) -> Iterator[Pair]:
 def score_rows(result: CaseResult) -> Iterator[Pair]:
     """Its error, then each evaluator's score and reason, worst first."""
     outcome = result.outcome
-    if result.grade == "flaky":
+    if result.grade is Grade.FLAKY:
         yield _across(flaky_text(result), "flaky: ", label_style="error")
     if outcome.error:
         style = "error" if outcome.failed else "warning"
         yield _across(outcome.cause, f"{outcome.verdict}: ", label_style=style)
         if "\n" in outcome.error.strip():
             yield _across(outcome.error.strip()[-_LONGEST_REASON:], "  ", "muted")
-    if outcome.status == "crashed":
+    if outcome.status is Status.CRASHED:
         return
     for score in sorted(outcome.scores, key=lambda each: (each.value or 0, each.name)):
-        name = score.name if score.scale_known else f"{score.name} (scale unknown)"
+        name = score.name
+        if score.guessed_maximum:
+            name += f" (scale guessed: 0 to {score.guessed_maximum:g})"
         is_low = score.value is None or score.value < result.pass_score
         sign, style = ("✗", "error") if is_low else (" ", "good")
         yield _across(name, f"{sign}{score_text(score.value):>5}  ", label_style=style)

@@ -9,6 +9,7 @@ from evalset._json.values import Json
 from evalset._model.equivalence import equal
 from evalset_tui.features.runs.latest import LatestResults
 from evalset_tui.features.runs.status import summary_status
+from evalset_tui.shell.base_session import LastScore
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.line_view import Span
@@ -26,6 +27,7 @@ class ResultDisplay:
         session.statuses.append(self._status)
         session.extra_rows.append(self._actual_rows)
         session.actual_answer = self._fresh_answer
+        session.last_score = self._last_score
 
     def _badge(self, case: Case) -> Span | None:
         return status.short_badge if (status := self._latest.status(case)) else None
@@ -43,9 +45,23 @@ class ResultDisplay:
         if entry is not old_entry or status != old_status or not equal(expected, old_expected):
             from evalset_tui.features.runs.actual_rows import actual_rows
 
-            self._rows = actual_rows(view, entry, status, self._latest.trend(case.key))
+            trend = self._latest.trend(case.key)
+            self._rows = actual_rows(view, entry, status, trend, self._session.document.evaluators)
             self._rows_for = (entry, status, expected)
         return self._rows
+
+    def _last_score(self, evaluator_id: str) -> LastScore | None:
+        from evalset._features.runs.results import score_text
+
+        case, result = self._session.case, self._latest.selected
+        status = case and self._latest.status(case)
+        if result is None or status is None:
+            return None
+        for score in result.outcome.scores:
+            if score.evaluator == evaluator_id:
+                reason = score.reason or result.outcome.cause
+                return LastScore(score_text(score.value), reason, status.stale_reason)
+        return None
 
     def _fresh_answer(self) -> list[Message]:
         """The answer to the selected case, unless its input may have changed since the run."""

@@ -6,6 +6,7 @@ from evalset_tui.features.runs import commands, triage
 from evalset_tui.features.runs.display import ResultDisplay
 from evalset_tui.features.runs.latest import LatestResults
 from evalset_tui.features.runs.page_actions import PAGE_ACTIONS
+from evalset_tui.features.runs.rescoring import AutomaticRescoring
 from evalset_tui.features.runs.service import Runs
 from evalset_tui.shell.actions import EDITOR, Action
 from evalset_tui.shell.registry import Feature
@@ -16,6 +17,11 @@ def _can_adopt(session: Session) -> bool:
     latest = session.service(LatestResults)
     status, result = session.case and latest.status(session.case), latest.selected
     return bool(status and status.needs_attention and result and result.outcome.output)
+
+
+def _is_stale(session: Session) -> bool:
+    status = session.case and session.service(LatestResults).status(session.case)
+    return bool(status and status.stale_reason)
 
 
 def _cases_to_look_at(session: Session) -> int:
@@ -170,6 +176,17 @@ ACTIONS: Actions = (
         is_edit=True,
     ),
     Action(
+        "rescore",
+        "",
+        "Score the last answers again, without the agent",
+        commands.rescore,
+        hint="Score again",
+        available=lambda session: session.service(LatestResults).entries,
+        useful=_is_stale,
+        words="rescore, refresh, stale, judge",
+        is_edit=True,
+    ),
+    Action(
         "compare_runs",
         "",
         "Compare two past runs…",
@@ -177,4 +194,6 @@ ACTIONS: Actions = (
         words="history, trend, earlier",
     ),
 )
-FEATURE = Feature("Running", (*ACTIONS, *PAGE_ACTIONS), services=[Runs, ResultDisplay])
+FEATURE = Feature(
+    "Running", (*ACTIONS, *PAGE_ACTIONS), services=[Runs, ResultDisplay, AutomaticRescoring]
+)

@@ -6,10 +6,11 @@ from typing import ClassVar
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
 from evalset._document.state import CaseKey
+from evalset._features.runs.answer import read_answer
 from evalset._features.runs.explanation import compare_answers
 from evalset._features.runs.history import History, PastRun
-from evalset._features.runs.outcome import score_text
-from evalset._features.runs.results import Results
+from evalset._features.runs.results import Results, score_text
+from evalset._model.case_view import try_read_case
 from evalset_tui.features.runs.details import GAP, as_pairs, column_titles, score_rows
 from evalset_tui.features.runs.score_lines import ScoreRow
 from evalset_tui.features.runs.scores_page import TablePage
@@ -28,7 +29,7 @@ class HistoryPage(TablePage):
         self._times = [time_text(run.summary.time) for run in runs]
         self._earlier = {result.case.key: result for result in earlier.cases}
         shared = [
-            result.after(old.as_past_score())
+            result.with_previous_score(old.as_past_score())
             for result in later.cases
             if (old := self._earlier.get(result.case.key))
         ]
@@ -36,7 +37,8 @@ class HistoryPage(TablePage):
             raise EvalSetError("Those two runs share no case that is still in the set.")
         self._results = Results(shared, [])
         super().__init__(session, f"{' → '.join(self._times)}: {self._results.summary()}")
-        if others := len(runs[0].summary.cases.keys() | runs[1].summary.cases) - len(shared):
+        others = len(runs[0].keys) + len(runs[1].keys) - 2 * len(shared)
+        if others:
             text = f"Not shown: {pluralize(others, 'case')} in only one of the runs, or deleted."
             self.notes.append(heading(text, "muted"))
         self.notes += [heading(note, "muted") for note in self._results.legend()]
@@ -64,7 +66,11 @@ class HistoryPage(TablePage):
             for time, result in zip(self._times, (old, new), strict=True)
         ]
         yield column_titles(*titles)
-        yield from as_pairs(compare_answers(old.outcome.output, new.outcome.output))
+        view = try_read_case(new.case.node.peek(), new.format)
+        answers = [
+            read_answer(each.outcome.output, each.outcome.calls, view) for each in (old, new)
+        ]
+        yield from as_pairs(compare_answers(*answers))
         for title, result in zip(titles[::-1], (new, old), strict=True):
             yield from (GAP, heading(title), *score_rows(result))
 
@@ -79,9 +85,7 @@ async def compare_runs(session: Session) -> CaseKey | None:
         raise EvalSetError(f"The history has {count}, and a comparison needs two.")
     if (one := await session.ask(_choose_run("Compare which run?", runs))) is None:
         return None
-    others = [
-        run for run in runs if run is not one and run.summary.cases.keys() & one.summary.cases
-    ]
+    others = [run for run in runs if run is not one and run.cases.keys() & one.cases]
     if not others:
         raise EvalSetError("No other run has a case in common with that one.")
     if (other := await session.ask(_choose_run("With which run?", others))) is None:
@@ -101,5 +105,7 @@ def _choose_run(title: str, runs: list[PastRun]) -> Choose[PastRun]:
         facts = f"{pluralize(len(cases), 'case')}, mean {score_text(run.summary.mean)}"
         if failing := sum(case.is_failure for case in cases):
             facts += f", ✗ {failing:,} failing"
+        if run.summary.is_rescored:
+            facts += ", scored again"
         options.append(Option(time_text(run.summary.time), run, detail=facts))
     return Choose(title, options)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -25,8 +25,9 @@ from evalset_tui.features.runs.status import (
 from evalset_tui.shell.session import Session
 
 if TYPE_CHECKING:
+    from evalset._features.runs.fingerprints import StaleCheck
     from evalset._features.runs.results import CaseResult, PastScore, Results
-    from evalset._features.runs.staleness import StaleCheck
+    from evalset._features.runs.run import Run
 
 _POLL_SECONDS = 1.0
 
@@ -54,7 +55,9 @@ class LatestResults:
         self._scores: dict[CaseKey, list[PastScore]] = {}  # oldest first
         self._check: StaleCheck | None = None
         self._lock = asyncio.Lock()  # entries are added by one task at a time
-        self._memo, self._revision = Memo(), 0
+        self.revision = 0  # it grows when a result or an evaluator changes
+        self.on_restored: Callable[[], None] = lambda: None
+        self._memo = Memo()
         self._counted: tuple[State | None, int, Counter[str]] = (None, 0, Counter())
         session.start("results", self._restore_and_watch)
 
@@ -84,6 +87,24 @@ class LatestResults:
             return None
         return ResultStatus.of(entry.result, self._change_since(case, entry))
 
+    def stale_cases(self) -> list[Case]:
+        if not self.counts()["stale"]:
+            return []
+        statuses = [(case, self.status(case)) for case in self._session.document.cases]
+        return [case for case, status in statuses if status and status.stale_reason]
+
+    @property
+    def evaluator_files(self) -> object:
+        """A token that is replaced when an evaluator's file or code changes."""
+        return self._check
+
+    async def read_results(self, run: Run) -> Results:
+        """Score a run that is over, on the same scales as the earlier runs."""
+        from evalset._features.runs.history import History
+
+        history = History(self._session.document.path, run.state)
+        return await asyncio.to_thread(lambda: run.results(history.percent_scales(run.snapshot)))
+
     def is_of_unknown_case(self, key: CaseKey) -> bool:
         """Is its result from a file that was written for another version of the set?"""
         entry = self.entries[key]
@@ -100,18 +121,21 @@ class LatestResults:
             return "" if status is None else "stale" if status.stale_reason else status.grade
 
         state = self._session.document.state
-        context = (self._revision, evaluator_ids(state.header))
-        if self._counted[0] is not state or self._counted[1] != self._revision:
+        context = (self.revision, evaluator_ids(state.header))
+        if self._counted[0] is not state or self._counted[1] != self.revision:
             counts = Counter(self._memo.each("counts", state.cases, label, context))
-            self._counted = (state, self._revision, counts)
+            self._counted = (state, self.revision, counts)
         return self._counted[2]
 
     def _change_since(self, case: Case, entry: Entry) -> str:
-        check, result, state = self._check, entry.result, self._session.document.state
-        assert check is not None
-        if (change := check.change(case, result)) == "case":
+        from evalset._features.runs.fingerprints import Edit
+
+        assert self._check is not None
+        state = self._session.document.state
+        edit = self._check.edit_since(case, entry.result)
+        if edit is Edit.CASE:
             return CASE_EDITED
-        if change:
+        if edit is Edit.OTHER:
             return EVALUATORS_CHANGED if entry.time else UNKNOWN_CHANGE
         if (attached := evaluator_ids(state.header)) != entry.attached:
             running = CaseCriteria(case.node.peek(), state.format).running
@@ -121,19 +145,25 @@ class LatestResults:
 
     async def add(self, results: Results, state: State, time: datetime | None) -> Results:
         """`state` is the set that was run. Returns the results compared with the last ones."""
+        from evalset._features.runs.history import add_score
+        from evalset._features.runs.results import Status
+
         async with self._lock:
             added = {}
+            compared = []
             for result in results.cases:
                 # One from CI has its baseline, and may itself be the last run.
                 if result.baseline is None and (scores := self._scores.get(result.case.key)):
-                    result = result.after(scores[-1])
-                added[result.case.key] = Entry(result, evaluator_ids(state.header), time)
+                    result = result.with_previous_score(scores[-1])
+                compared.append(result)
+                if result.outcome.status is not Status.NO_ANSWER:  # it keeps its last result
+                    added[result.case.key] = Entry(result, evaluator_ids(state.header), time)
             await self._store(added)
             for key, entry in added.items():
                 if past := entry.result.as_past_score():
-                    self._scores.setdefault(key, []).append(past)
+                    add_score(self._scores.setdefault(key, []), past, entry.result.is_rescored)
             self._notes = results.notes
-        return results._replace(cases=[entry.result for entry in added.values()])
+        return results._replace(cases=compared)
 
     async def _store(self, added: dict[CaseKey, Entry]) -> None:
         """Staleness is worked out on a thread first, so that drawing finds it ready."""
@@ -141,22 +171,22 @@ class LatestResults:
         old, path, state = self._check, document.path, document.state
 
         def prepare() -> StaleCheck:
-            from evalset._features.runs.staleness import StaleCheck
+            from evalset._features.runs.fingerprints import StaleCheck
 
             is_usable = old and old.set_path == path and not old.is_outdated()
-            check = old if old and is_usable else StaleCheck(path, state.format)
+            check = old if old and is_usable else StaleCheck(path)
             for key, entry in added.items():
                 is_partial = check.is_partial_pass(entry.result, entry.attached)
                 added[key] = entry._replace(is_partial_pass=is_partial)
             for key, entry in (added if is_usable else {**self.entries, **added}).items():
                 if case := state.case(key):
-                    check.change(case, entry.result)
+                    check.edit_since(case, entry.result)
             return check
 
         check = await asyncio.to_thread(prepare)
         if added or check is not self._check:
             self.entries.update(added)
-            self._check, self._revision = check, self._revision + 1
+            self._check, self.revision = check, self.revision + 1
 
     def share_tool_calls(self, results: Iterable[CaseResult]) -> None:
         """Offer the traced tools wherever one is named. It reads files, so draw first."""
@@ -172,6 +202,7 @@ class LatestResults:
             ):
                 self._scores, self._notes = restored.scores, restored.notes
                 await self._store(restored.entries)
+                self.on_restored()
                 if restored.problem:
                     session.say(f"A past run was skipped: {restored.problem}.", "warning")
                 session.refresh()
@@ -186,14 +217,14 @@ class LatestResults:
 
 
 def _restore(path: Path, state: State) -> _Restored | None:
-    from evalset._features.runs.history_files import old_scores_file, run_files
+    from evalset._project.cache_files import old_scores_file, run_files
 
     if not (run_files(path) or old_scores_file(path).is_file()):
         return None  # which avoids the slow import below
     from evalset._features.runs.history import History
 
     history = History(path, state)
-    last = history.latest()
+    last = history.last_results()
     entries = {
         key: Entry(result, run.summary.attached, run.summary.time)
         for key, (result, run) in last.items()

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from evalset._features.runs.outcome import score_text
-from evalset._features.runs.results import CaseResult, Results
+from evalset._features.runs.results import CaseResult, Results, score_text
 from evalset_tui.features.runs.status import TREND_LENGTH, ResultStatus
 from evalset_tui.ui.bar import Bar, Item
 from evalset_tui.ui.item_list import ItemList
@@ -38,10 +37,10 @@ class ScoreLines(ItemList):
     def show(self, results: Results, rows: Sequence[ScoreRow], cursor: int) -> None:
         self.rows, self.cursor = rows, cursor
         self._evaluators = results.evaluators
-        self._mean, self._change = score_text(results.mean), results.whole_change
+        self._mean, self._change = score_text(results.mean), results.mean_change_text
         self._longest_name = max(cell_len(row.name) for row in rows)
         self._score_width = max(_SCORE_WIDTH, *(len(row.status.badge[0]) for row in rows))
-        self._change_width = _CHANGE_WIDTH if any(row.result.change for row in rows) else 0
+        self._change_width = _CHANGE_WIDTH if any(row.result.change_text for row in rows) else 0
         self._trend_width = TREND_LENGTH + 2 if any(row.trend for row in rows) else 0
         self.styles.height = len(rows)
         self.reflow()
@@ -89,7 +88,7 @@ class ScoreLines(ItemList):
         values = (by_id.get(each.evaluator) for each in self._evaluators)
         spans = self._aligned(
             status.badge,
-            _change(result.change),
+            _change(result.change_text),
             (trend, "muted"),
             (fit_among(name, self._name_width, near), "plain"),
             *((score_text(value), "muted" if value == 100 else "plain") for value in values),

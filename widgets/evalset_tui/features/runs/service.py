@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections import Counter
-from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import shorten
-from evalset._document.state import Case, State
+from evalset._document.state import State
 from evalset_tui.features.runs.latest import LatestResults
 from evalset_tui.features.runs.status import ACTUAL, summary_status
-from evalset_tui.shell.agent_runner import AgentRunner
+from evalset_tui.shell.agent_runner import wait_for
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.line_view import Span
 
 if TYPE_CHECKING:
     from evalset._features.runs.results import Results
-    from evalset._features.runs.run import Options, Run
+    from evalset._features.runs.run import Run
 
 
 class Runs:
@@ -34,26 +32,27 @@ class Runs:
         session.statuses.append(self._status)
         session.cleanups.append(lambda: self.last.close() if self.last else None)
 
-    def start(self, cases: Sequence[Case], options: Options) -> None:
+    def start(self, run: Run) -> None:
         session = self._session
-        self.last = session.service(AgentRunner).new_run(cases, options)
+        self.last = run
         self.is_running = True
         self.has_failed = self._is_cancelled = self._has_ended = False
         session.leave_warning = "Leaving this set cancels its run and discards its scores."
-        session.start("run", partial(self._follow, self.last, session.document.state))
+        session.start("run", partial(self._follow, run))
 
     def cancel(self) -> None:
         self._is_cancelled = True
 
-    async def _follow(self, run: Run, state: State) -> None:
+    async def _follow(self, run: Run) -> None:
         session = self._session
+        latest = session.service(LatestResults)
         try:
             with run:
                 if await self._wait(run):
-                    results = await asyncio.to_thread(run.read_results)
+                    results = await latest.read_results(run)
                     with session.app.typeahead.held():  # a quick quit must not lose the record
-                        await self.show(results, state, datetime.now(UTC))
-                        await self._record(results, state)
+                        await self.show(results, run.state, datetime.now(UTC))
+                        await self._record(results, run)
                 else:
                     self._end("The run was cancelled.", "warning")
         except EvalSetError as error:
@@ -65,22 +64,22 @@ class Runs:
 
     async def _wait(self, run: Run) -> bool:
         """False if the run was cancelled."""
-        from evalset._features.runs.run import POLL_SECONDS
-
         shown = ""
-        while not self._is_cancelled and not run.poll():
+
+        def is_cancelled() -> bool:
+            nonlocal shown
             if run.progress != shown:
                 shown = run.progress
                 self._session.refresh()
-            await asyncio.sleep(POLL_SECONDS)
-        return not self._is_cancelled
+            return self._is_cancelled
 
-    async def _record(self, results: Results, state: State) -> None:
-        from evalset._features.runs.history import record_run
+        return await wait_for(run, is_cancelled)
 
-        session, path = self._session, self._session.document.path
-        assert path is not None
-        record = partial(record_run, results, path, state)
+    async def _record(self, results: Results, run: Run) -> None:
+        from evalset._features.runs.history import History
+
+        session = self._session
+        record = partial(History(session.document.path, run.state).record, results, run.snapshot)
         if warning := await session.app.jobs.run("Saving the results", record, can_cancel=False):
             self.last_message = (f"{self.last_message[0]} {warning}", "warning")
         session.say(*self.last_message)  # a slow job's progress has replaced it
@@ -111,12 +110,17 @@ class Runs:
 
 
 def _announcement(session: Session, results: Results) -> Span:
+    from evalset._features.runs.results import Status
+
     grades = Counter[str](result.grade for result in results.cases)
     sentences = [f"{results.summary()}.", *results.metric_notes()]
     if results.report_error:
         sentences.insert(0, f"The cases ran, but {results.report_error.rstrip('.')}.")
-    if crashed := next((each.outcome for each in results.cases if each.outcome.failed), None):
-        sentences.append(f"{crashed.name}: {shorten(crashed.cause, 200).rstrip('.')}.")
+    for result in results.cases:
+        if result.outcome.failed or result.outcome.status is Status.NO_ANSWER:
+            cause = shorten(result.outcome.cause, 200).rstrip(".")
+            sentences.append(f"{result.case.label}: {cause}.")
+            break
     key = partial(session.key, scope="outline")
     if len(results.cases) > 1 and grades["passed"] < len(results.cases):
         if failing := grades["failed"] + grades["flaky"]:

@@ -20,7 +20,7 @@ UNKNOWN_CHANGE = "the case or its evaluators changed"
 PARTLY_SCORED = "only some of its evaluators ran"
 
 _BARS = "▁▂▃▄▅▆▇"
-_LOOKS: dict[Grade, Span] = {
+_LOOKS: dict[str, Span] = {
     "passed": ("", "good"),
     "failed": ("✗ ", "error"),
     "flaky": ("✗ flaky ", "error"),

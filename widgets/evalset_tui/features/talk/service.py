@@ -1,6 +1,5 @@
 """The chat of the open set, and the work that it waits for. It outlives the screen."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 
@@ -10,12 +9,12 @@ from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
 from evalset._document.state import CaseKey, State
 from evalset._features.llm.endpoint import Endpoint
-from evalset._features.runs.run import POLL_SECONDS, Run
+from evalset._features.runs.run import Run
 from evalset._features.talk.cases import record
 from evalset._features.talk.chat import Chat, Exchange
 from evalset._features.talk.replies import read_reply, reply_run
 from evalset_tui.editing.tool_results import ask_results
-from evalset_tui.shell.agent_runner import AgentRunner
+from evalset_tui.shell.agent_runner import AgentRunner, wait_for
 from evalset_tui.shell.session import Session
 
 
@@ -117,9 +116,8 @@ class Talk:
                 earlier.reply = reply
             with reply_run(session.document, self.chat, exchange, self.entry_point, warm) as run:
                 self._run = run
-                while not run.poll():
-                    await asyncio.sleep(POLL_SECONDS)
-                results = run.read_results()
+                await wait_for(run)
+                results = run.results()
             reply_field = session.document.context.reply_field()
             exchange.answer, exchange.reply = read_reply(results, reply_field)
         except EvalSetError as error:

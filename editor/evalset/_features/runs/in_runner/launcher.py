@@ -1,10 +1,10 @@
-"""The `uipath` command, as a script for the project's own Python. It cannot import evalset.
+"""Starts the `uipath` command in the project's own Python. It cannot import evalset.
 
-    python -P launcher.py CACHE PROGRAM ARGUMENT...    runs at once
-    python -P launcher.py CACHE PROGRAM                imports the SDK, and waits for one job
+    python -P launcher.py PROGRAM PROJECT CACHE           runs one job
+    python -P launcher.py PROGRAM PROJECT CACHE --wait    imports the SDK before the job comes
 
-A job is a line of JSON on standard input. A waiting launcher that cannot run it exactly as a new
-process would exits without creating the job's `accepted` file.
+A job is a line of JSON on standard input. If the launcher cannot run it exactly as a new `uipath`
+process would, it exits without creating the job's `accepted` file.
 """
 
 import gc
@@ -15,8 +15,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module, invalidate_caches
 from importlib.machinery import SourceFileLoader
+from importlib.metadata import distribution
 from types import CodeType
-from typing import Any
+from typing import Any, NoReturn
 
 # The SDK imports the rest of LangGraph itself. These read no settings when they are imported.
 _FRAMEWORKS = {"langgraph.json": ("langgraph.prebuilt", "langchain.agents")}
@@ -112,63 +113,62 @@ def manage_bytecode(root: str, cache: str, snapshot: Snapshot | None) -> None:
     os.environ.setdefault("PYTHONPYCACHEPREFIX", cache)  # for any Python that the agent starts
 
 
-def keep_lines_whole() -> None:
-    """On Windows, rich takes a log file for an old console, and flushes after every styled word.
-
-    The SDK ends the line at each flush, so no line of its log could be read.
-    """
-    vars(import_module("rich.console"))["detect_legacy_windows"] = lambda: False
-
-
 def import_sdk() -> Callable[[], None]:
-    """This reads the project's `.env`, and puts the working folder on `sys.path`."""
-    cli: Any = import_module("uipath._cli").cli
-    cli.get_command(None, "eval")
-    run: Callable[[], None] = cli
+    """Load the `uipath` command. This reads `.env`, and puts the working folder on `sys.path`."""
+    command: Any = distribution("uipath").entry_points["uipath"].load()
+    command.get_command(None, "eval")  # it imports a subcommand on first use
+    run: Callable[[], None] = command
     return run
 
 
 def import_frameworks() -> None:
     for file, modules in _FRAMEWORKS.items():
-        for module in modules if os.path.exists(file) else ():
-            with suppress(ImportError):
-                import_module(module)
+        if os.path.exists(file):
+            for module in modules:
+                with suppress(ImportError):
+                    import_module(module)
 
 
-def wait_for_job(snapshot: Snapshot) -> list[str]:
-    """The job's arguments. Standard input closes when the editor ends, however it ends."""
-    snapshot.is_recording = False
-    line = sys.stdin.buffer.readline()
-    if not line or not snapshot.is_current():
-        os._exit(0)  # at once: a run may be waiting to start in another process
-    job = json.loads(line)
-    invalidate_caches()
-    with open(job["log"], "ab") as log, open(1, "rb", closefd=False) as printed_so_far:
+def refuse_job() -> NoReturn:
+    os._exit(0)  # at once: the run is waiting to start in another way
+
+
+def move_output_to(log_path: str) -> None:
+    """Continue in the run's log, after a copy of what was printed while waiting."""
+    with open(log_path, "ab") as log, open(1, "rb", closefd=False) as printed_so_far:
         printed_so_far.seek(0)
         log.write(printed_so_far.read())
         log.flush()
         for stream in (1, 2):
             os.dup2(log.fileno(), stream)
-    with open(job["accepted"], "xb"):
-        return list(job["arguments"])
 
 
 def main() -> None:
-    cache, *sys.argv = sys.argv[1:]
-    root = os.getcwd()
-    snapshot = None if sys.argv[1:] else Snapshot(root)
-    manage_bytecode(os.environ.get("EVALSET_PROJECT", root), cache, snapshot)
+    program, project, cache, *flags = sys.argv[1:]
+    snapshot = Snapshot(project) if "--wait" in flags else None
+    manage_bytecode(project, cache, snapshot)
     gc.disable()  # imports leave little garbage, and looking for it is slow
-    if sys.platform == "win32":
-        keep_lines_whole()
-    cli = import_sdk()
+    try:
+        run_command = import_sdk()
+    except Exception:
+        refuse_job()
     if snapshot:
         import_frameworks()
+        snapshot.is_recording = False
     gc.freeze()  # this also makes the exit quick
     gc.enable()
+
+    line = sys.stdin.buffer.readline()  # it is empty if evalset has ended, in any way
+    if not line or (snapshot and not snapshot.is_current()):
+        refuse_job()
+    job = json.loads(line)
     if snapshot:
-        sys.argv += wait_for_job(snapshot)
-    cli()
+        invalidate_caches()
+        move_output_to(job["log"])
+    os.chdir(job["folder"])
+    with open(job["accepted"], "xb"):
+        sys.argv = [program, *job["arguments"]]
+    run_command()
 
 
 if __name__ == "__main__":

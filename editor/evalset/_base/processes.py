@@ -1,0 +1,156 @@
+"""Starting a program, and killing it with all that it started, even after we were killed."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import uuid
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+import psutil
+
+from evalset._base.programs import command_line
+
+# It imports nothing until it is needed, so that it takes no time from the program.
+_WATCHDOG = f"import sys; sys.stdin.read(); import {__name__} as m; m.clean_up(*sys.argv[1:])"
+_EXIT_TIMEOUT = 5
+_DETACHED = _SUSPENDED = 0
+if sys.platform == "win32":
+    from evalset._base.windows_job import Job
+
+    _DETACHED = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+    _SUSPENDED = 0x4  # until it is in its job, so that no child escapes
+
+
+class ProcessTree:
+    """A program and its descendants. It has no terminal, so it cannot read keys or draw."""
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        folder: Path,
+        environment: Mapping[str, str],
+        output: IO[bytes],
+        stdin: int = subprocess.DEVNULL,
+    ) -> None:
+        """`output` is a file, since a thread would have to read a pipe."""
+        # Descendants inherit this variable, which identifies them after their parent has gone.
+        self._marker = f"EVALSET_PROCESS_{uuid.uuid4().hex.upper()}"
+        self._watchdog: subprocess.Popen[bytes] | None = None
+        self._is_killed = False
+        self._process = spawn(command, folder, {**environment, self._marker: "1"}, output, stdin)
+        self.pid = self._process.pid
+        if sys.platform == "win32":
+            self._job = Job(self.pid)
+            psutil.Process(self.pid).resume()
+
+    def exit_code(self) -> int | None:
+        """None while the program itself is running."""
+        return self._process.poll()
+
+    def send(self, data: bytes) -> None:
+        """Write to its standard input, and close that."""
+        assert self._process.stdin is not None
+        with suppress(OSError), self._process.stdin:  # it may have ended
+            self._process.stdin.write(data)
+
+    def guard(self, folder: Path) -> None:
+        """If this process is killed, another one kills the tree and removes `folder`."""
+        with suppress(OSError):  # the program works without it
+            self._watchdog = subprocess.Popen(
+                [sys.executable, "-P", "-c", _WATCHDOG, str(self.pid), self._marker, str(folder)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+                creationflags=_DETACHED,
+            )
+
+    def kill(self) -> None:
+        """Kill whatever is left of the tree. The guard stays, until `close`."""
+        if self._is_killed:
+            return
+        self._is_killed = True
+        if sys.platform == "win32":
+            self._job.kill(_EXIT_TIMEOUT)
+        _kill_tree(self.pid, self._marker, is_running=self.exit_code() is None)
+        _reap(self._process)
+
+    def close(self) -> None:
+        self.kill()
+        watchdog, self._watchdog = self._watchdog, None
+        if watchdog is not None:
+            _kill_all(_family(watchdog.pid))
+            _reap(watchdog)
+
+
+def spawn(
+    command: Sequence[str],
+    folder: Path,
+    environment: Mapping[str, str],
+    output: IO[bytes],
+    stdin: int,
+) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        command_line(command),
+        cwd=folder,
+        env=environment,
+        stdin=stdin,
+        stdout=output,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+        creationflags=_DETACHED | _SUSPENDED,
+    )
+
+
+def clean_up(pid: str, marker: str, folder: str) -> None:
+    """The watchdog calls this when its standard input closes."""
+    _kill_tree(int(pid), marker, is_running=True)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _kill_tree(pid: int, marker: str, *, is_running: bool) -> None:
+    # Once a process has ended, its id may belong to a stranger.
+    doomed = _family(pid) if is_running else []
+    if sys.platform != "win32":  # there, the job object holds every descendant
+        with suppress(OSError):
+            os.killpg(pid, signal.SIGKILL)
+        doomed += _marked_processes(marker)
+    _kill_all(doomed)
+
+
+def _family(pid: int) -> list[psutil.Process]:
+    try:
+        parent = psutil.Process(pid)
+        return [parent, *parent.children(recursive=True)]
+    except psutil.Error:
+        return []
+
+
+def _marked_processes(marker: str) -> list[psutil.Process]:
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if marker in process.environ():
+                found.append(process)
+    return found
+
+
+def _kill_all(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
+    if sys.platform == "win32":  # it cannot remove their open files until they have exited
+        psutil.wait_procs(processes, _EXIT_TIMEOUT)
+
+
+def _reap(process: subprocess.Popen[bytes]) -> None:
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(_EXIT_TIMEOUT)
+    if process.stdin:  # only now, since closing it is a signal to the process
+        with suppress(OSError):
+            process.stdin.close()

@@ -1,0 +1,86 @@
+"""Cases that give their evaluators nothing to compare the answer with."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+from evalset._json.values import Json, is_blank
+from evalset._model.case_view import CaseView, read_case, with_migrated_reply
+from evalset._model.evaluators import Evaluator
+from evalset._model.keys import BEHAVIOR, OUTPUT, RESPONSE_KEY, get_field
+from evalset._model.messages import Format, UnreadableError
+from evalset._model.tool_criteria import TOOL_KEYS
+from evalset._model.v1_messages import V1_MESSAGES, are_messages
+
+_EXPECTATION_PLACEHOLDER = "{{Expected"
+
+
+def expects_nothing(
+    case: Json, format: Format, used: Iterable[str], evaluators: Mapping[str, Evaluator]
+) -> bool:
+    """Whether none of the evaluators with the ids in `used` is given an expectation."""
+    has_blank_answer = False
+    try:
+        view = read_case(case, format)
+        for id in used:
+            evaluator = evaluators.get(id)
+            expectations = _expectations(view, id, evaluator)
+            if not expectations or not all(_is_empty(each, evaluator) for each in expectations):
+                return False
+            # Empty tool criteria mean "no calls", unless they are only part of a blank case.
+            if evaluator is None or evaluator.reads not in TOOL_KEYS:
+                has_blank_answer = True
+    except UnreadableError:
+        return False
+    return has_blank_answer
+
+
+def missing_expected_target(case: Json, format: Format, evaluator: Evaluator) -> str | None:
+    """The field that the evaluator compares, if the case expects something but not that."""
+    with suppress(UnreadableError):
+        for value in _expectations(read_case(case, format), evaluator.id, evaluator):
+            if not _is_empty(value, None):
+                return evaluator.hidden_target(value)
+    return None
+
+
+def _expectations(view: CaseView, id: str, evaluator: Evaluator | None) -> list[Json]:
+    """What the evaluator is given. The list is empty if it judges by rules of its own."""
+    if evaluator is None or evaluator.reads is None:
+        return _all_given_values(view, id, evaluator)
+    prompt = evaluator.config.get("prompt") or evaluator.raw.get("prompt")
+    ignores_expectation = bool(prompt) and _EXPECTATION_PLACEHOLDER not in str(prompt)
+    if ignores_expectation or evaluator.is_on("negated"):
+        return []
+    if evaluator.reads == BEHAVIOR and evaluator.family == "legacy":  # it ignores its criteria
+        return [get_field(view.raw, BEHAVIOR)]
+    expectation = view.criteria.expectation(evaluator, evaluator.reads)
+    if expectation.source == "none":
+        return []
+    if evaluator.reads == OUTPUT:
+        return [with_migrated_reply(expectation.value, view)]
+    return [expectation.value]
+
+
+def _all_given_values(view: CaseView, id: str, evaluator: Evaluator | None) -> list[Json]:
+    """For an evaluator of an unknown kind, any of these may be what it reads."""
+    output = with_migrated_reply(get_field(view.raw, OUTPUT), view)
+    if view.format == "legacy":
+        return [output, get_field(view.raw, BEHAVIOR)]
+    criteria = view.criteria.entries.get(id) or (evaluator and evaluator.default_criteria)
+    values = list(criteria.values()) if isinstance(criteria, dict) else []
+    if output is not None:
+        values.append(output)
+    return values
+
+
+def _is_empty(value: Json, evaluator: Evaluator | None) -> bool:
+    if evaluator and evaluator.hidden_target(value):
+        return True
+    if isinstance(value, dict) and value.keys() == {RESPONSE_KEY}:
+        value = value[RESPONSE_KEY]
+        if are_messages(value):
+            messages = [V1_MESSAGES.read(raw, "expected") for raw in value]
+            return not any(each.text.strip() or each.calls or each.attachments for each in messages)
+    if isinstance(value, str):
+        return not value.strip()
+    return is_blank(value)

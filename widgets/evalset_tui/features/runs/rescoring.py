@@ -1,0 +1,167 @@
+"""Refreshing a stale score from the last answer, without calling the agent."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, NamedTuple
+
+from evalset._base.errors import EvalSetError
+from evalset._document.state import Case, CaseKey
+from evalset._json.tree import Node
+from evalset._model.criteria import CaseCriteria
+from evalset._model.header import evaluator_ids
+from evalset_tui.features.runs.latest import LatestResults
+from evalset_tui.features.runs.service import Runs
+from evalset_tui.shell.agent_runner import AgentRunner, wait_for
+from evalset_tui.shell.session import Session
+from evalset_tui.ui.line_view import Span
+
+if TYPE_CHECKING:
+    from evalset._features.runs.rescore import Rescore
+
+
+class _Version(NamedTuple):
+    """All that a case's score depends on, apart from the answer."""
+
+    node: Node
+    attached: list[str]
+    evaluator_files: object
+
+
+def new_rescore(
+    session: Session, cases: Sequence[Case], evaluators: Collection[str] | None = None
+) -> Rescore:
+    from evalset._features.runs.rescore import Rescore
+    from evalset._features.runs.run import RunOptions
+
+    runner = session.service(AgentRunner)
+    runner.require_runnable()
+    latest = session.service(LatestResults)
+    last_results = {}
+    for case in cases:
+        entry = latest.entries.get(case.key)
+        # A results file lacks the case as it ran, so its answer may be to another input.
+        if entry and not latest.is_of_unknown_case(case.key):
+            last_results[case.key] = entry.result
+    options = RunOptions(entry_point="", evaluators=evaluators)  # whichever gave the answer
+    return Rescore(session.document, cases, last_results, options, runner.warm)
+
+
+class AutomaticRescoring:
+    """Scores a case again after an edit, if that costs nothing: no judge, and no custom code."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._latest = session.service(LatestResults)
+        self._seen: object = None  # what `_on_refresh` last looked at
+        self._tried: dict[CaseKey, _Version] = {}
+        self._is_working = False
+        self._is_stopped = False
+        self._run: Rescore | None = None
+        self._latest.on_restored = self._leave_stale_cases
+        session.watchers.append(self._on_refresh)
+        session.statuses.append(self._status)
+        session.cleanups.append(lambda: self._run.close() if self._run else None)
+
+    def stop(self) -> None:
+        """Give way to a run that the user asked for."""
+        self._is_stopped = True
+
+    def _leave_stale_cases(self) -> None:
+        """Opening a set must not start anything, so only later edits count."""
+        self._tried = {case.key: self._version(case) for case in self._latest.stale_cases()}
+
+    def _status(self) -> Span | None:
+        return ("scoring again…", "muted") if self._run else None
+
+    def _on_refresh(self) -> None:
+        session = self._session
+        if not self._latest.entries or session.document.read_only or self._is_working:
+            return
+        if session.field or session.service(Runs).is_running:
+            return
+        now = (session.document.state, self._latest.revision)
+        if now != self._seen and self._latest.counts()["stale"]:
+            self._is_working = True
+            self._is_stopped = False
+            session.start("rescore", self._rescore_edited_cases)
+        self._seen = now
+
+    async def _rescore_edited_cases(self) -> None:
+        session = self._session
+        try:
+            cases = [] if self._is_stopped else self._take_edited_cases()
+            if cases:
+                await self._rescore(new_rescore(session, cases, self._evaluators_of(cases)))
+        except EvalSetError as error:
+            session.say(f"The score could not be refreshed: {error}", "warning")
+        finally:
+            self._is_working = False
+            self._run = None
+        session.refresh()
+
+    async def _rescore(self, run: Rescore) -> None:
+        from evalset._features.runs.history import History
+
+        session = self._session
+        self._run = run
+        with run:
+            session.refresh()
+            if not await wait_for(run, lambda: self._is_stopped):
+                for case in run.cases:  # they can be tried again after the user's run
+                    self._tried.pop(case.key, None)
+                return
+            results = await self._latest.read_results(run)
+            await self._latest.add(results, run.state, datetime.now(UTC))
+            self._run = None
+            session.refresh()
+            await session.app.painted()
+        history = History(session.document.path, run.state)
+        await asyncio.to_thread(history.record, results, run.snapshot)
+
+    def _take_edited_cases(self) -> list[Case]:
+        """Find the stale cases that can be scored again, and that were not tried as they are."""
+        from evalset._features.runs.rescore import why_not_rescorable
+
+        document = self._session.document
+        untried = []
+        for case in self._latest.stale_cases():
+            version = self._version(case)
+            if self._tried.get(case.key) != version:
+                self._tried[case.key] = version
+                untried.append(case)
+        if not untried or document.workspace.agent() is None:
+            return []
+        offline = self._offline_evaluators()
+        cases = []
+        for case in untried:
+            is_free = self._evaluators_of([case]) <= offline
+            if not is_free or self._latest.is_of_unknown_case(case.key):
+                continue
+            if why_not_rescorable(case, document.format, self._latest.result(case.key)) is None:
+                cases.append(case)
+        return cases
+
+    def _evaluators_of(self, cases: Sequence[Case]) -> set[str]:
+        """Only these are loaded, since loading a custom evaluator runs its code."""
+        state = self._session.document.state
+        attached = evaluator_ids(state.header)
+        used: set[str] = set()
+        for case in cases:
+            used.update(CaseCriteria(case.node.peek(), state.format).running(attached))
+        return used
+
+    def _offline_evaluators(self) -> set[str]:
+        from evalset._project.evaluator_code import may_call_a_model
+        from evalset._project.workspace import Workspace
+
+        workspace = Workspace(self._session.document.path)  # the files as they are now
+        root = workspace.run_folder()
+        evaluators = workspace.evaluators.items()
+        return {id for id, evaluator in evaluators if not may_call_a_model(evaluator, root)}
+
+    def _version(self, case: Case) -> _Version:
+        attached = evaluator_ids(self._session.document.state.header)
+        return _Version(case.node, attached, self._latest.evaluator_files)
