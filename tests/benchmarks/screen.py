@@ -115,7 +115,7 @@ def switching(paths, rounds):
             yield term.time_to("<down>", lambda text, p=prompt: text.count(p) >= 2, PATIENCE)
 
     def filter_names(term):
-        term.send("<ctrl+f>Case0")
+        term.send("<ctrl+p>filter cases<enter>Case0")
         wait_until_idle(term)
         for digit in "123456789"[:rounds]:
             for length in range(1, 5):

@@ -80,6 +80,32 @@ async def test_a_set_is_migrated_after_its_verdict_and_then_reviewed(editor, cli
     assert transcript(path)[2] == "user: Cancel it!"
 
 
+async def test_a_v1_set_goes_back_to_legacy_in_the_same_steps(editor, cli, project):
+    path = project / "new.json"
+    expected, meaning = cli("convert", path, "--to", "legacy")[1], transcript(path)
+    async with editor(path, size=(120, 30)) as ui:
+        await ui.command("legacy")
+        await ui.shows("Convert to legacy  Each case is shown before and after.")
+        await ui.click("Convert this set…")
+        assert ui.saved_bytes == ui.original_bytes
+        await ui.press("enter")
+        await ui.shows("Converted new.json to legacy.")
+        assert (ui.document.format, ui.document.dirty) == ("legacy", False)
+    assert (path.read_text(encoding="utf-8"), transcript(path)) == (expected, meaning)
+
+
+async def test_losses_in_legacy_need_consent(editor):
+    mocks = {"type": "mockito", "behaviors": [{"function": "f", "then": []}]}
+    async with editor(v1_set(v1_case(mockingStrategy=mocks))) as ui:
+        await ui.run("convert_to_legacy")
+        await ui.press("M", "enter")
+        assert ui.saved_bytes == ui.original_bytes
+        await ui.press("M")
+        await ui.click("Accept 1 loss and convert this set")
+        await ui.shows("Converted set.json to legacy.")
+    assert "version" not in ui.saved
+
+
 async def test_a_project_is_migrated_by_mouse_as_the_command_does_it(editor, cli, project):
     twin = shutil.copytree(project, project.parents[1] / "twin")
     assert cli("convert", twin, "--to", "v1", "--in-place")[0] == 0

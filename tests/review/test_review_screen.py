@@ -256,7 +256,7 @@ async def test_the_mouse_picks_a_change_and_f_widens_to_a_folder(editor, repo, p
 async def test_d_shows_the_edits_after_a_look_at_the_conversion(editor):
     async with editor(SAMPLE["legacy"], case="Greeting") as ui:
         await ui.command("review the conversion")
-        await ui.shows("[conversion to v1]")
+        await ui.shows("Migrate to v1  Each case is shown before and after")
         await ui.press("escape", "enter", "!", "escape", Do("review"))
         await ui.shows("1 of 12 cases differs")
 
@@ -285,7 +285,7 @@ async def test_a_long_comparison_says_how_far_it_has_come(path, monkeypatch):
     monkeypatch.setattr("evalset_tui.shell.jobs._Job.report", lambda _, text: said.append(text))
     async with reviewing(path.parent) as ui:
         await ui.press("3")
-        await ui.shows("[conversion to v1]")
+        await ui.shows("Migrate to v1  Each case is shown before and after")
     assert said.index("converting case 2 of 2 in set.json") < said.index(
         "comparing case 1 of 2 in set.json"
     )

@@ -18,7 +18,7 @@ from evalset_tui.app import REGISTRY, EvalsetApp
 from support.files import SAMPLES, read_json, write_json
 from support.frames import compose_frame, draw_changes, frames_on_demand
 
-_IDLE_WORK = {"check", "filter", "catalog"}  # background jobs that end by themselves
+_IDLE_WORK = {"check", "filter", "find", "catalog"}  # background jobs that end by themselves
 _DO = "do+"
 _CHARACTERS = {"space": " ", "enter": "\r", "tab": "\t"}
 

@@ -16,7 +16,8 @@ from support.files import SAMPLE, legacy_case, legacy_set
 IN_EDITOR = [action for action in REGISTRY.actions if action.scopes & PANES]
 FIRST = {
     "migrate": "migrate",
-    "convert": "migrate",
+    "convert to v1": "migrate",
+    "legacy": "convert_to_legacy",
     "diff": "review",
     "simulate": "simulation_tab",
     "simulation": "simulation_tab",

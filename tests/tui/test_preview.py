@@ -18,7 +18,7 @@ async def test_it_follows_each_key_in_either_format(editor, format):
         for typed in ("1", "12"):
             await ui.press(typed[-1])
             assert f'"Green and orange.{typed}"' in marked(await ui.pane("preview"))
-        await ui.press("f3", "3")
+        await ui.press(Do("preview_format"), "3")
         assert '"text": "Green and orange.123"' in marked(await ui.pane("preview"))
 
 

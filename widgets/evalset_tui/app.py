@@ -21,6 +21,7 @@ FEATURES = (
     "editing.compose",
     "editing.cases",
     "editing.branches",
+    "features.find.feature",
     "features.bulk.feature",
     "features.coverage.feature",
     "features.audit.feature",

@@ -23,22 +23,24 @@ from evalset_tui.shell.stray_typing import StrayTyping
 
 if TYPE_CHECKING:
     from evalset_tui.panes.field_editor import FieldEditor
+    from evalset_tui.panes.find_bar import FindBar
 
 
 class EditorScreen(ActionScreen[None]):
     AUTO_FOCUS = ""
     HELP_INTRO = "Arrows move; a click selects and a double click edits."
     FOOTER: ClassVar[Mapping[str, str]] = {
-        "cases": "help save palette clear_filter open_case marked_menu compose run_cases"
-        " next_failure adopt adopt_and_next migrate review filter quit compare new_case import"
-        " scores undo rename_case duplicate_case delete_case",
-        "outline": "help save palette discard_draft edit back compose run_cases next_failure adopt"
-        " adopt_and_next migrate add add_tool_call review delete rename_case form toggle_error"
-        " quit compare import undo fork_case continue_case",
-        "preview": "help save palette show_other_side exact_text back migrate preview_format"
-        " toggle_ids fold_preview save_as next_pane quit",
+        "cases": "help save palette clear_filter open_case marked_menu compose run_cases find"
+        " filter next_failure adopt adopt_and_next migrate review quit compare new_case import"
+        " scores undo rename_case duplicate_case delete_case convert_to_legacy",
+        "outline": "help save palette discard_draft edit back compose run_cases find"
+        " next_failure adopt adopt_and_next migrate add add_tool_call review delete rename_case"
+        " form toggle_error quit compare import undo fork_case continue_case convert_to_legacy",
+        "preview": "help save palette show_other_side exact_text back run_cases find migrate"
+        " preview_format toggle_ids fold_preview save_as next_pane quit",
         "field": "help save palette next_turn accept_line leave_field call_tool break_line form"
-        " next_field undo run_cases peek quit",
+        " next_field undo run_cases find peek quit",
+        "find": "help save palette find_down close_find find_up",
         "filter": "help save palette accept_filter clear_filter quit",
     }
 
@@ -49,6 +51,7 @@ class EditorScreen(ActionScreen[None]):
         self.outline, self.preview = Outline(session, lambda: self.field), PreviewPane(session)
         self._middle = Container(self.outline, id="outline")
         self._field: FieldEditor | None = None
+        self._find_bar: FindBar | None = None
         self.panes = Panes(session, self.cases, self._middle, self.preview)
         self._by_scope: dict[str, Widget] = {
             "cases": self.cases.lines,
@@ -68,6 +71,17 @@ class EditorScreen(ActionScreen[None]):
             self._by_scope["field"] = self._field = FieldEditor(self.session)
             self._middle.mount(self._field)
         return self._field
+
+    @property
+    def find_bar(self) -> FindBar:
+        """Created when it is first opened."""
+        if self._find_bar is None:
+            from evalset_tui.panes.find_bar import FindBar
+
+            self._find_bar = FindBar(self.session)
+            self._by_scope["find"] = self._find_bar.input
+            self.mount(self._find_bar, after=self.panes)
+        return self._find_bar
 
     def compose(self) -> ComposeResult:
         yield from (self.header, self.panes, self.notice, self.footer)
@@ -115,6 +129,8 @@ class EditorScreen(ActionScreen[None]):
     def redraw(self) -> None:
         if self._field or self.session.field:
             self.field.redraw()
+        if self._find_bar or self.session.find.is_open:
+            self.find_bar.redraw()
         self.cases.redraw()
         self.panes.fit()
         # Only a change moves the focus, so that a redraw does not undo a click.

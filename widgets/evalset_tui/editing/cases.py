@@ -108,13 +108,13 @@ ACTIONS: Actions = (
     ),
     Action(
         "filter",
-        "ctrl+f",
+        "",
         "Filter cases by name or text",
         open_filter,
         PANES,
         "Filter",
         lambda session: session.document.cases,
-        words="search, find",
+        words="search the list",
     ),
     Action(
         "accept_filter",

@@ -85,7 +85,7 @@ async def _theme(session: Session) -> None:
 ACTIONS: Actions = (
     Action(
         "preview_format",
-        "f3",
+        "",
         "Preview as v1 or as legacy",
         _switch_format,
         PANES | FIELD,

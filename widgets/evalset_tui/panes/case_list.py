@@ -65,16 +65,15 @@ class CaseLines(CursorView):
         self.repaint()
 
 
-class FilterInput(LineInput):
+class QueryInput(LineInput):
     virtual_size = reactive(Size(0, 0))  # the default lays out the screen on every key
 
-    def __init__(self, on_change: Callable[[], None]) -> None:
-        super().__init__(placeholder="filter by name or text", select_on_focus=False)
-        self.display = False
+    def __init__(self, placeholder: str, on_change: Callable[[], None]) -> None:
+        super().__init__(placeholder=placeholder, select_on_focus=False)
         self._changed = on_change
 
     def watch_value(self) -> None:
-        """Called directly, because `Input.Changed` would update the list a frame later."""
+        """Called directly, because `Input.Changed` would update the panes a frame later."""
         if self.is_mounted:
             self._changed()
 
@@ -84,7 +83,8 @@ class CasesPane(Container):
         super().__init__(id="cases")
         self._session = session
         self.lines = CaseLines(session)
-        self.filter = FilterInput(self._typed)
+        self.filter = QueryInput("filter by name or text", self._typed)
+        self.filter.display = False
         self._shown: tuple[object, ...] = ()
         self._state = session.document.state
 

@@ -11,6 +11,7 @@ from textual.message import Message
 
 from evalset._json.values import JsonPath
 from evalset_tui.panes.field_slot import FieldSlot
+from evalset_tui.panes.match_lines import current_match_line, lines_with_matches
 from evalset_tui.panes.row_lines import Lines, row_lines
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Session
@@ -75,9 +76,10 @@ class Outline(CursorView):
             cursor = slot.index
             rows = [*rows[:cursor], slot.row, *rows[cursor + 1 :]]
         unfolded = self._session.unfolded.copy()
-        self._blocks.show(rows, (self.columns, self._drafts, unfolded))
+        found = (self._session.find.highlight, self._session.find.is_open)
+        self._blocks.show(rows, (self.columns, self._drafts, unfolded, found))
         # Only a change scrolls, so that a redraw does not undo the mouse wheel.
-        revealed = (self._page, cursor, document.state, unfolded, opened)
+        revealed = (self._page, cursor, document.state, unfolded, opened, found)
         if cursor is not None and revealed != self._revealed:
             span = self._blocks.span(cursor)
             if self._revealed[:1] != revealed[:1] and rows[cursor].turn:
@@ -85,9 +87,18 @@ class Outline(CursorView):
             self.reveal(range(max(span.start - 2, 0), span.stop + 1), span.start)
             if opened and len(span) <= self.height:
                 self.reveal(span)  # all of the field matters more than the rows around it
+            self._reveal_match(cursor)
             self._revealed = revealed
         self.repaint()
         self._place_field()
+
+    def _reveal_match(self, cursor: int) -> None:
+        if self._session.find.highlight is None:
+            return
+        if (line := current_match_line(self._blocks.block(cursor))) is not None:
+            line += self._blocks.starts[cursor]
+            if not self.top < line < self.top + self.height - 1:
+                self.jump(line - self.height // 2)
 
     def _place_field(self) -> None:
         if slot := self._slot:
@@ -107,9 +118,12 @@ class Outline(CursorView):
     def _closed_lines(self, row: Row) -> Lines:
         is_unfolded = (self._session.document.selection.case, row.path) in self._session.unfolded
         draft = None if row.path is None else self._drafts.get(row.path)
-        return row_lines(
-            row, self.columns - 2, is_unfolded, draft, self._session.key("fold", "outline")
-        )
+        width, fold_key = self.columns - 2, self._session.key("fold", "outline")
+
+        def lay_out(unfold: bool) -> Lines:
+            return row_lines(row, width, is_unfolded or unfold, draft, fold_key)
+
+        return lines_with_matches(row, self._session.find, width, lay_out)
 
     def prepare(self) -> None:
         self._blocks.prepare()

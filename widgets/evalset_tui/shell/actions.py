@@ -14,8 +14,9 @@ OUTLINE = frozenset({"outline"})
 PREVIEW = frozenset({"preview"})
 FIELD = frozenset({"field"})
 FILTER = frozenset({"filter"})
+FIND = frozenset({"find"})
 PANES = CASES | OUTLINE | PREVIEW
-EDITOR = PANES | FIELD | FILTER
+EDITOR = PANES | FIELD | FILTER | FIND
 JOB = frozenset({"job"})  # while the user waits for slow work
 OTHER_SCREENS = frozenset({"*"})  # every screen but the editor; a screen's own keys come first
 

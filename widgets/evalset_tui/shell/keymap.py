@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from evalset._base.settings import Settings
-from evalset_tui.shell.actions import EDITOR, FIELD, FILTER, JOB, OTHER_SCREENS, PANES, Action
+from evalset_tui.shell.actions import EDITOR, FIELD, FILTER, FIND, JOB, OTHER_SCREENS, PANES, Action
 from evalset_tui.ui.key_names import is_printable, key_name
 
-_TYPING_SCOPES = FIELD | FILTER | {"talk"}
+_TYPING_SCOPES = FIELD | FILTER | FIND | {"talk"}
 _KEY = re.compile(
     r"\S|((ctrl|alt|shift|super)\+)*(\w|f([1-9]|1[0-9]|2[0-4])|up|down|left|right|home|end"
     r"|pageup|pagedown|insert|delete|backspace|tab|enter|esc|space)"

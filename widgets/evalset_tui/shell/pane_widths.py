@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 SIDE_BY_SIDE_FROM = 90  # columns; below this, one pane fills the screen
 _LEAST_OUTLINE = 49  # for the titles of its tabs
 _COMFORTABLE = 104  # for the conversation and the preview together
+_ENOUGH_FOR_LIST = 40  # longer names are shortened
 
 
 class Arrangement(NamedTuple):
@@ -21,8 +22,10 @@ def side_by_side(
     columns: int, list_width: int, *, wants_list: bool, wants_preview: bool
 ) -> Arrangement:
     """Arrange the panes on a screen of at least `SIDE_BY_SIDE_FROM` columns."""
-    room = columns - list_width
-    if room >= _COMFORTABLE:
+    spare = columns - _COMFORTABLE
+    if spare >= min(list_width, _ENOUGH_FOR_LIST):
+        list_width = min(list_width, spare)
+        room = columns - list_width
         outline = room // 2
         widths = {"cases": list_width, "outline": outline, "preview": room - outline}
         return Arrangement("docked", widths)

@@ -5,7 +5,8 @@ Actions change the session and call `refresh`; panes draw it and never change it
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
@@ -24,6 +25,7 @@ from evalset_tui.shell.actions import EDITOR, Action, HandlerResult
 from evalset_tui.shell.base_app import BaseApp
 from evalset_tui.shell.base_session import BaseSession
 from evalset_tui.shell.case_list import CaseList
+from evalset_tui.shell.find_box import FindBox
 from evalset_tui.shell.open_field import OpenField
 from evalset_tui.shell.pane_widths import SIDE_BY_SIDE_FROM, Arrangement, side_by_side
 from evalset_tui.shell.preview import Preview
@@ -57,6 +59,7 @@ class Session(BaseSession):
         super().__init__(app, document)
         self.tabs = {tab.id: tab for tab in tabs}
         self.cases = CaseList(document)
+        self.find = FindBox()
         self.preview = Preview(document)
         self.is_zoomed = False
         self.is_drawer_open = False  # the list of cases is shown above the preview
@@ -95,8 +98,12 @@ class Session(BaseSession):
 
     @property
     def scope(self) -> str:
-        """Where the focus is: in a pane, the field or the filter."""
-        return "field" if self.field else "filter" if self.cases.is_filter_focused else self.pane
+        """Where the focus is: in a pane, the field, the find box or the filter."""
+        if self.field:
+            return "field"
+        if self.find.is_open:
+            return "find"
+        return "filter" if self.cases.is_filter_focused else self.pane
 
     @property
     def shows_one_pane(self) -> bool:
@@ -120,6 +127,19 @@ class Session(BaseSession):
     def key(self, action_id: str, scope: str = "") -> str:
         """The key to name in a message, as the user has mapped it for `scope`, or for here."""
         return self.app.keymap.key(action_id, scope or self.scope)
+
+    @contextmanager
+    def looking_at(self, case: Case, owner: str | None) -> Iterator[None]:
+        """Let the tabs build their rows for any case. Nothing may be edited or drawn meanwhile."""
+        document = self.document
+        before = (document.selection, self.view, self.unreadable, self.memo, self.extra_rows)
+        document.selection = document.selection._replace(case=case.key, path=None, owner=owner)
+        self.memo, self.extra_rows = Memo(), []
+        try:
+            self._read_selected()
+            yield
+        finally:
+            document.selection, self.view, self.unreadable, self.memo, self.extra_rows = before
 
     # Navigation
 
@@ -160,7 +180,8 @@ class Session(BaseSession):
     def enter(self, pane: str, *, keep_drawer: bool = False) -> None:
         """Give a pane the focus. A click keeps the drawer open, ready for the next click."""
         self._close_field()
-        self.pane, self.cases.is_filter_focused = pane, False
+        self.pane = pane
+        self.cases.is_filter_focused = self.find.is_open = False
         self.is_drawer_open = pane == "cases" or (keep_drawer and self.is_drawer_open)
         if pane == "cases":
             self.cases.measure()
@@ -184,6 +205,9 @@ class Session(BaseSession):
         opened = OpenField(self.document, field, self.memo, self.pane)
         end = len(opened.text) if cursor is None else min(cursor, len(opened.text))
         opened.selection = (0 if select_all else end, end)
+        if cursor is None and self.row and self.row.path == field.path:
+            opened.selection = self.find.selection_in(opened.text) or opened.selection
+        self.find.is_open, self.find.highlight = False, None
         if (row := self.row) and row.part and row.part.kind == "call" and row.path == field.path:
             opened.completion = Completion(self.catalog().tool_names("call"), opened.text)
         if at is not None:
@@ -236,17 +260,21 @@ class Session(BaseSession):
     def refresh(self) -> None:
         """Follow the document, then call the watchers. The cost follows the change."""
         self.cases.follow_document()
+        self._read_selected()
+        self._refresh_rows(self.case)
+        self.find.follow(self.document)
+        explain = self.tabs[self.document.selection.tab].explain
+        self.explanation = explain(self) if explain else None
+        for watcher in self.watchers:
+            watcher()
+
+    def _read_selected(self) -> None:
         self.view, self.unreadable = None, ""
         if (case := self.case) is not None:
             try:
                 self.view = self._read(case.node.value)
             except UnreadableError as error:
                 self.unreadable = str(error)
-        self._refresh_rows(case)
-        explain = self.tabs[self.document.selection.tab].explain
-        self.explanation = explain(self) if explain else None
-        for watcher in self.watchers:
-            watcher()
 
     def _read(self, case: Json) -> CaseView:
         return self.document.read_case(case, self.document.selection.owner, self.memo)

@@ -39,6 +39,8 @@ STYLES = {
     "error": TextStyle("text-error"),
     "added": TextStyle("text-success", style="bold underline"),
     "removed": TextStyle("text-error", style="strike"),
+    "match": TextStyle("foreground", 0.62, "reverse"),
+    "current_match": TextStyle("text-warning", style="bold reverse underline"),
 }
 BACKGROUNDS = {
     "plain": TextStyle("foreground", 0.0),

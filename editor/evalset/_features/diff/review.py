@@ -27,10 +27,6 @@ class Baseline(NamedTuple):
     revision: str = "HEAD"
     target: Format = "v1"
 
-    @property
-    def is_migration(self) -> bool:
-        return (self.kind, self.target) == ("conversion", "v1")
-
     def __str__(self) -> str:
         titles = {"saved": "the saved file", "conversion": f"the conversion to {self.target}"}
         return titles.get(self.kind, self.revision)

@@ -21,6 +21,7 @@ _PLACES = {
     "outline": "In the case",
     "preview": "In the preview",
     "field": "While you type",
+    "find": "In the find box",
     "filter": "In the filter",
 }
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from evalset._base.text import one_line, pluralize, shorten
 from evalset._features.diff.review import BaselineKind
 from evalset._features.diff.verdict import Finding, pending_plans
+from evalset._model.messages import Format
 from evalset_tui.features.review.panes import short_name
 from evalset_tui.features.review.state import ReviewState
 from evalset_tui.shell.keymap import Keymap
@@ -17,6 +19,18 @@ from evalset_tui.ui.wrap import fit
 _FINDING_SIGNS = SIGNS | {"muted": "= "}
 
 
+class Verb(NamedTuple):
+    plain: str
+    past: str
+
+
+# By the format that a set is converted to.
+VERBS: dict[Format, Verb] = {
+    "v1": Verb("Migrate", "Migrated"),
+    "legacy": Verb("Convert", "Converted"),
+}
+
+
 def header(
     review: ReviewState,
     keymap: Keymap,
@@ -26,20 +40,27 @@ def header(
     compare_with: Callable[[BaselineKind], None],
 ) -> list[Item]:
     baseline = review.baseline
-    target = baseline.target if baseline.kind == "conversion" else other
-    titles: dict[BaselineKind, str] = {
-        "git": f"git {one_line(shorten(baseline.revision, 12))}",
-        "saved": "saved file",
-        "conversion": f"conversion to {target}",
-    }
-    items = [Item(((" Migrate " if baseline.is_migration else " Review ", "strong"),))]
-    for kind, title in titles.items():
-        key = "".join(keymap.keys(f"review_with_{kind}")[:1])
-        text = (f"[{title}]", "user") if kind == baseline.kind else (f" {title} ", "muted")
-        items.append(Item(((f" {key}", "hotkey"), text), partial(compare_with, kind)))
-    items.append(Item(((" ● unsaved" if is_dirty else "", "warning"),)))
-    scope = Item((("  Sets and evaluators, not the agent", "muted"),))
-    return [*items, scope] if sum(each.width for each in (*items, scope)) <= width else items
+    unsaved = Item(((" ● unsaved" if is_dirty else "", "warning"),))
+    if baseline.kind == "conversion":
+        title = f" {VERBS[baseline.target].plain} to {baseline.target} "
+        items = [Item(((title, "strong"),)), unsaved]
+        remark = " Each case is shown before and after. The agent is not run."
+    else:
+        titles: dict[BaselineKind, str] = {
+            "git": f"git {one_line(shorten(baseline.revision, 12))}",
+            "saved": "saved file",
+            "conversion": f"{other} format",
+        }
+        items = [Item(((" Review ", "strong"), (" Compare with:", "muted")))]
+        for kind, title in titles.items():
+            key = "".join(keymap.keys(f"review_with_{kind}")[:1])
+            text = (f" [{title}]", "user") if kind == baseline.kind else (f" {title}", "muted")
+            items.append(Item(((f"  {key}", "hotkey"), text), partial(compare_with, kind)))
+        items.append(unsaved)
+        remark = "  Changes to the agent are not shown."
+    if sum(item.width for item in items) + len(remark) <= width:
+        items.append(Item(((remark, "muted"),)))
+    return items
 
 
 def finding_paragraph(finding: Finding) -> Paragraph:
@@ -47,7 +68,7 @@ def finding_paragraph(finding: Finding) -> Paragraph:
 
 
 def buttons(review: ReviewState, keymap: Keymap, run: Callable[[str], None]) -> list[Item]:
-    """Below the verdict on a migration. `run` takes the id of an action."""
+    """Below the verdict on a conversion. `run` takes the id of an action."""
 
     def button(action_id: str, label: str, style: str) -> list[Item]:
         text = " ".join([*keymap.keys(action_id, "review")[:1], label])
@@ -56,7 +77,7 @@ def buttons(review: ReviewState, keymap: Keymap, run: Callable[[str], None]) -> 
     items = [Item((("  ", "plain"),))]
     if count := len(pending_plans(review.sets)):
         what = pluralize(count, "set") if review.folder else "this set"
-        items += button("migrate", f"Migrate {what}…", "button")
+        items += button("migrate", f"{VERBS[review.baseline.target].plain} {what}…", "button")
     if review.folder is None:
         items += button("migrate_project", "Show the whole project", "hotkey")
     return [*items, Item((("Nothing is written yet." if count else "", "muted"),))]

@@ -12,6 +12,7 @@ from evalset_tui.shell.session import Actions, Session
 
 if TYPE_CHECKING:
     from evalset._features.diff.review import BaselineKind
+    from evalset._model.messages import Format
 
 
 async def _review(session: Session, kind: BaselineKind | None = None) -> None:
@@ -20,10 +21,10 @@ async def _review(session: Session, kind: BaselineKind | None = None) -> None:
     await start(session, kind)
 
 
-async def _migrate(session: Session, *, of_project: bool = False) -> None:
+async def _migrate(session: Session, target: Format = "v1", *, of_project: bool = False) -> None:
     from evalset_tui.features.review.flow import start_migration
 
-    await start_migration(session, of_project=of_project)
+    await start_migration(session, target, of_project=of_project)
 
 
 ACTIONS: Actions = (
@@ -35,6 +36,16 @@ ACTIONS: Actions = (
         hint="Migrate",
         useful=lambda session: session.document.format == "legacy",
         words=MIGRATE_WORDS,
+        is_edit=True,
+    ),
+    Action(
+        "convert_to_legacy",
+        "",
+        "Convert this set to legacy…",
+        partial(_migrate, target="legacy"),
+        hint="To legacy",
+        available=lambda session: session.document.format == "v1",
+        words="legacy, back to legacy, downgrade, studio web format, undo the migration",
         is_edit=True,
     ),
     Action(

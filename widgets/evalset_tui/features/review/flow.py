@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset._features.diff.review import Baseline, BaselineKind, ReviewedSet
-from evalset._model.messages import other_format
+from evalset._model.messages import Format, other_format
 from evalset_tui.features.review import migration
 from evalset_tui.features.review.screen import Request, ReviewScreen
 from evalset_tui.features.review.state import ReviewState
@@ -49,17 +49,18 @@ async def start(session: Session, kind: BaselineKind | None) -> None:
     await run(session.app, review)
 
 
-async def start_migration(session: Session, *, of_project: bool) -> None:
+async def start_migration(session: Session, target: Format, *, of_project: bool) -> None:
     session.close_field()
     await session.service(Recovery).is_settled.wait()  # or the review would cover the question
     if session.app.session is not session:
         return  # recovered edits were restored to a new file
     review = REVIEWS.setdefault(session.app, ReviewState())
-    is_v1 = session.document.format == "v1"
-    folder = migration.project_folder(session) if of_project or is_v1 else None
-    await migration.preview(session, review, folder)
-    if is_v1 and not of_project:
-        review.message = ("This set is v1 already, so this is the rest of its project.", "plain")
+    is_converted = session.document.format == target
+    folder = migration.project_folder(session) if of_project or is_converted else None
+    await migration.preview(session, review, target, folder)
+    if is_converted and not of_project:
+        text = f"This set is {target} already, so this is the rest of its project."
+        review.message = (text, "plain")
     await run(session.app, review)
 
 

@@ -1,4 +1,4 @@
-"""Migrating the sets under review: the question, the write, and the review of the result."""
+"""Converting the sets under review in place, to v1 or back: the question and the write."""
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -10,7 +10,8 @@ from evalset._document.disk import ChangedOnDiskError
 from evalset._document.recovery.store import recovery_files
 from evalset._features.diff.review import Baseline, ReviewedSet
 from evalset._features.diff.verdict import conversion_verdict
-from evalset_tui.features.review.bars import finding_paragraph
+from evalset._model.messages import Format, other_format
+from evalset_tui.features.review.bars import VERBS, finding_paragraph
 from evalset_tui.features.review.state import ReviewState
 from evalset_tui.files.save import save_converted_copy
 from evalset_tui.shell.session import Session
@@ -20,8 +21,10 @@ from evalset_tui.ui.dialogs.paragraphs import Paragraph, signed_paragraph
 _LISTED = 200
 
 
-async def preview(session: Session, review: ReviewState, folder: Path | None) -> None:
-    baseline = Baseline("conversion", review.baseline.revision, "v1")
+async def preview(
+    session: Session, review: ReviewState, target: Format, folder: Path | None
+) -> None:
+    baseline = Baseline("conversion", review.baseline.revision, target)
     await review.load(session, baseline, folder)
 
 
@@ -36,34 +39,40 @@ def project_folder(session: Session) -> Path:
 async def migrate(session: Session, review: ReviewState, redraw: Callable[[], None]) -> str | None:
     """Ask, then write what the review shows. Returns a message if files were written."""
     session.document.require_writable()
+    target = review.baseline.target
+    verb = VERBS[target]
     plans, left_out = _split(review.sets)
     if not plans:
-        raise EvalSetError(left_out[0] if left_out else "There is no legacy set to migrate.")
+        nothing = f"There is no {other_format(target)} set to {verb.plain.lower()}."
+        raise EvalSetError(left_out[0] if left_out else nothing)
     own = _own(session, plans)
     if own and own.original.drafts:
         raise EvalSetError(f"{own.name} has a draft of JSON. Finish or discard it first.")
     answer = await session.ask(_question(session, review, plans, left_out))
     if answer == "project":
-        await preview(session, review, project_folder(session))
+        await preview(session, review, target, project_folder(session))
         redraw()
         return await migrate(session, review, redraw)
     if answer == "copy" and own:
         session.require_unchanged(own.original)
         is_saved = await save_converted_copy(session, own.conversion)
         path = session.document.path
-        return f"Saved {path.name} as v1. It is the open set now." if is_saved and path else None
+        if not (is_saved and path):
+            return None
+        return f"Saved {path.name} as {target}. It is the open set now."
     if answer not in ("all", "clean"):
         return None
-    chosen = plans if answer == "all" else _clean(review.sets, plans)
+    chosen = plans if answer == "all" else _clean(review, plans)
     await _write(session, review, chosen)
     what = chosen[0].name if len(chosen) == 1 else pluralize(len(chosen), "set")
     rest = len(plans) - len(chosen) + len(left_out)
-    return f"Migrated {what} to v1" + (f", and left {rest:,} unchanged." if rest else ".")
+    done = f"{verb.past} {what} to {target}"
+    return f"{done}, and left {rest:,} unchanged." if rest else f"{done}."
 
 
 async def _write(session: Session, review: ReviewState, plans: Sequence[ConversionPlan]) -> None:
     own = _own(session, plans)
-    session.say("Migrating…")
+    session.say("Writing…")
     await session.app.paint_before_keys()
     if own:
         session.require_unchanged(own.original)
@@ -74,8 +83,8 @@ async def _write(session: Session, review: ReviewState, plans: Sequence[Conversi
         cause = f"Nothing was written: {name} was {error.change} on disk."
         if own and error.file == str(own.destination) and session.document.dirty:
             raise EvalSetError(f"{cause} Close this and save, to choose a version.") from None
-        await preview(session, review, review.folder)
-        raise EvalSetError(f"{cause} Check the verdict, then migrate again.") from None
+        await preview(session, review, review.baseline.target, review.folder)
+        raise EvalSetError(f"{cause} Check the verdict, then try again.") from None
     if own:
         own.adopt()
         session.refresh()
@@ -85,18 +94,18 @@ def _own(session: Session, plans: Sequence[ConversionPlan]) -> ConversionPlan | 
     return next((plan for plan in plans if plan.source is session.document), None)
 
 
-def _clean(sets: Sequence[ReviewedSet], plans: Sequence[ConversionPlan]) -> list[ConversionPlan]:
+def _clean(review: ReviewState, plans: Sequence[ConversionPlan]) -> list[ConversionPlan]:
     """Those without a difference, a loss or a warning."""
-    names = {
-        each.name
-        for each in sets
-        if all(finding.level == "good" for finding in conversion_verdict([each], "v1"))
-    }
+    names = set()
+    for reviewed in review.sets:
+        verdict = conversion_verdict([reviewed], review.baseline.target)
+        if all(finding.level == "good" for finding in verdict):
+            names.add(reviewed.name)
     return [plan for plan in plans if plan.name in names]
 
 
 def _split(sets: Sequence[ReviewedSet]) -> tuple[list[ConversionPlan], list[str]]:
-    """The plans that can be written, and why each other legacy set cannot."""
+    """The plans that can be written, and why each of the others cannot."""
     plans, left_out = [], []
     for reviewed in sets:
         if (plan := reviewed.plan) is None:
@@ -113,24 +122,27 @@ def _split(sets: Sequence[ReviewedSet]) -> tuple[list[ConversionPlan], list[str]
 def _question(
     session: Session, review: ReviewState, plans: Sequence[ConversionPlan], left_out: Sequence[str]
 ) -> Choose[str]:
-    names, clean = {plan.name for plan in plans}, _clean(review.sets, plans)
-    verdict = conversion_verdict([each for each in review.sets if each.name in names], "v1")
+    target = review.baseline.target
+    verb = VERBS[target].plain
+    names, clean = {plan.name for plan in plans}, _clean(review, plans)
+    verdict = conversion_verdict([each for each in review.sets if each.name in names], target)
     body = [*map(finding_paragraph, verdict), *_warnings(session, plans, left_out)]
     body += [Paragraph(), *_files(plans, review.folder)]
     what = "this set" if review.folder is None else pluralize(len(plans), "set")
-    label = f"Migrate {what}"
+    label = f"{verb} {what}"
     if losses := sum(len(plan.conversion.losses) for plan in plans):
-        label = f"Accept {pluralize(losses, 'loss', 'losses')} and migrate {what}"
+        label = f"Accept {pluralize(losses, 'loss', 'losses')} and {verb.lower()} {what}"
     options = [Option(label, "all")]
     if 0 < len(clean) < len(plans):
         amount = pluralize(len(clean), "set")
-        options.append(Option(f"Migrate only the {amount} without a loss or warning", "clean"))
+        options.append(Option(f"{verb} only the {amount} without a loss or warning", "clean"))
     if review.folder is None:
-        options.append(Option("Migrate the whole project…", "project", detail="asks again"))
-        options.append(Option("Save a copy in v1…", "copy", detail="keeps the legacy file"))
+        options.append(Option(f"{verb} the whole project…", "project", detail="asks again"))
+        keeps = f"keeps the {other_format(target)} file"
+        options.append(Option(f"Save a copy in {target}…", "copy", detail=keeps))
     is_safe = not left_out and len(clean) == len(plans)
     options.insert(len(options) if is_safe else 0, Option("Cancel", "cancel"))
-    return Choose("Migrate to v1", options, body)
+    return Choose(f"{verb} to {target}", options, body)
 
 
 def _warnings(
@@ -144,7 +156,7 @@ def _warnings(
         kept = recovery_files(plan.destination) if plan.destination else []
         if not all(session.autosave.owns(path.name) for path in kept):
             text = f"Another editor left unsaved edits to {plan.name}."
-            text += " After the migration, they can be restored only to a copy."
+            text += " After the conversion, they can be restored only to a copy."
             yield signed_paragraph(text, "warning")
 
 

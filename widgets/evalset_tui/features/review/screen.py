@@ -121,7 +121,6 @@ class ReviewScreen(ActionScreen[Request | None]):
 
         review = self.review
         self._verdict.display = bool(review.verdict)
-        self._buttons.display = review.baseline.is_migration
         if self._shown_verdict is not review.verdict:
             self._shown_verdict = review.verdict
             self._findings.show(list(map(bars.finding_paragraph, review.verdict)))
@@ -136,7 +135,9 @@ class ReviewScreen(ActionScreen[Request | None]):
         other, width = other_format(document.format), self.app.size.width
         header = bars.header(review, keymap, document.dirty, other, width, compare_with)
         self._header.show(header)
-        self.draw_footer((("review_view", "Transcripts" if review.view.as_json else "JSON"),))
+        other_view = "Transcripts" if review.view.as_json else "JSON"
+        verb = bars.VERBS[review.baseline.target].plain
+        self.draw_footer((("review_view", other_view), ("migrate", verb)))
         self._titles.show(bars.side_titles(review, self.versions.side_width))
         self._list.border_title = Content(bars.list_title(review))
         hint = f"{keymap.key('review_hide')} shows all"
@@ -213,8 +214,8 @@ class ReviewScreen(ActionScreen[Request | None]):
     async def migrate(self) -> None:
         """Shows the verdict first. Afterwards, shows the result against git if git has the sets."""
         session, review = self.session, self.review
-        if not review.baseline.is_migration:
-            await migration.preview(session, review, review.folder)
+        if review.baseline.kind != "conversion":
+            await migration.preview(session, review, "v1", review.folder)
         elif message := await migration.migrate(session, review, self.redraw):
             review.verdict = []  # it says that nothing is written, and comparing can take long
             self.redraw()
@@ -226,7 +227,9 @@ class ReviewScreen(ActionScreen[Request | None]):
             session.say(message, "good")
 
     async def preview_project(self) -> None:
-        await migration.preview(self.session, self.review, migration.project_folder(self.session))
+        session, baseline = self.session, self.review.baseline
+        target = baseline.target if baseline.kind == "conversion" else "v1"
+        await migration.preview(session, self.review, target, migration.project_folder(session))
 
     async def ask_revision(self) -> None:
         question = Ask("Compare with git", "Revision", self.review.baseline.revision)

@@ -1,0 +1,1 @@
+"""Finding text in every case."""

@@ -1,0 +1,180 @@
+"""What the find box does: it goes to a match as the user types, and from match to match."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from evalset._base.text import one_line, shorten
+from evalset._document.transaction import Selection
+from evalset_tui.features.find.passages import Passage, case_passages
+from evalset_tui.features.find.search import Place, Search
+from evalset_tui.shell.find_box import Highlight
+from evalset_tui.shell.jobs import advance
+from evalset_tui.shell.session import Session
+
+_SMALL_SET = 300  # cases
+# How long a key may wait for the search. The rest is done while the user pauses.
+_SECONDS_IN_SMALL_SET, _SECONDS_IN_LARGE_SET = 0.25, 0.01
+_SECONDS_TO_STEP = 1.0  # to the next match, which the following keys are meant for
+
+
+class Finder:
+    def __init__(self, session: Session) -> None:
+        self._session, self._box = session, session.find
+        self._search: Search | None = None
+        self._passages: dict[int, list[Passage]] = {}  # by position, in the search's state
+        self._place = Place(0)  # of the current match, or else where the search starts
+        self._work: Iterator[object] = iter(())
+        self._left_field: tuple[Selection | None, int] = (None, 0)  # its row and its cursor
+
+    def open(self) -> None:
+        """Open the box with the last query, or with the text that is selected in a field."""
+        session, box = self._session, self._box
+        if box.is_open:
+            box.times_opened += 1
+            return
+        selected, earlier_matches = self._selected_text()
+        self._open_box()
+        box.status, box.highlight = ("", "muted"), None
+        if selected:
+            box.query = selected
+            start = self._selected_place()._replace(number=earlier_matches)
+            self._go(start, 1, self._seconds_for_a_key())
+            return
+        self._place = Place(self._position())
+        if box.query:
+            box.status = (f"{session.key('find_down')} finds it again", "muted")
+
+    def type(self, query: str) -> None:
+        self._box.query = query
+        self._go(self._place._replace(number=0), 1, self._seconds_for_a_key())
+
+    def step(self, direction: int) -> None:
+        box = self._box
+        if not box.is_open:
+            self._open_box()
+            start = self._selected_place()
+        else:
+            start = self._place
+        if box.highlight and box.state is self._session.document.state:
+            start = self._place._replace(number=self._place.number + direction)
+        self._go(start, direction, _SECONDS_TO_STEP)
+
+    def close(self) -> None:
+        """Go back to the field that the box was opened from, if its row is still selected."""
+        session = self._session
+        self._box.is_open = False
+        selection, cursor = self._left_field
+        if selection == session.document.selection and session.row and session.row.field:
+            # Without a cursor, the field opens with the match selected.
+            session.open_field(session.row.field(), cursor=None if self._box.highlight else cursor)
+
+    def _open_box(self) -> None:
+        session, field = self._session, self._session.field
+        self._left_field = (None, 0)
+        if field and session.row and session.row.path == field.field.path:
+            self._left_field = (session.document.selection, field.selection[1])
+        session.enter(session.pane, keep_drawer=True)
+        self._box.is_open = True
+        self._box.times_opened += 1
+
+    def _selected_text(self) -> tuple[str, int]:
+        """The text that is selected in a field, and how often the field has it before that."""
+        field = self._session.field
+        if field is None:
+            return "", 0
+        start, end = sorted(field.selection)
+        text = field.text[start:end]
+        if not text or "\n" in text:
+            return "", 0
+        return text, field.text[:start].lower().count(text.lower())
+
+    def _position(self) -> int:
+        document = self._session.document
+        return document.state.position(document.selection.case) or 0
+
+    def _selected_place(self) -> Place:
+        """The start of the selected row, if that is searched, and otherwise of its case."""
+        if self._session.case is None:
+            return Place(0)
+        position, selection = self._position(), self._session.document.selection
+        for index, passage in enumerate(case_passages(self._session, self._session.case)):
+            if (passage.tab, passage.path) == (selection.tab, selection.path):
+                return Place(position, index)
+        return Place(position)
+
+    def _seconds_for_a_key(self) -> float:
+        is_small = len(self._session.document.cases) <= _SMALL_SET
+        return _SECONDS_IN_SMALL_SET if is_small else _SECONDS_IN_LARGE_SET
+
+    def _go(self, start: Place, direction: int, seconds: float) -> None:
+        """Go to the nearest match, and then count them all."""
+        session, box = self._session, self._box
+        box.status, box.highlight = ("", "muted"), None
+        self._work = iter(())
+        if not (box.query and session.document.cases):
+            return
+        search = self._current_search()
+        box.status = ("Searching…", "muted")
+        seeking = self._seek(search, start, direction)
+        counting = self._count(search)
+        if advance(seeking, seconds) and advance(counting, self._seconds_for_a_key()):
+            return
+        work = self._work = chain(seeking, counting)
+
+        def steps() -> Iterator[None]:
+            while box.is_open and self._work is work and search.state is session.document.state:
+                if advance(work, 0):
+                    return
+                yield
+
+        async def finish() -> None:
+            await session.app.jobs.when_idle(steps())
+            session.refresh()
+
+        session.start("find", finish)
+
+    def _current_search(self) -> Search:
+        earlier, state = self._search, self._session.document.state
+        if earlier and earlier.query == self._box.query and earlier.state is state:
+            return earlier
+        if earlier and earlier.state is not state:
+            self._passages = {}
+        self._search = Search(self._box.query, state, self._passages_at)
+        if earlier:
+            self._search.narrow_from(earlier)
+        return self._search
+
+    def _passages_at(self, position: int) -> list[Passage]:
+        if position not in self._passages:
+            case = self._session.document.cases[position]
+            self._passages[position] = case_passages(self._session, case)
+        return self._passages[position]
+
+    def _seek(self, search: Search, start: Place, direction: int) -> Iterator[None]:
+        session, box = self._session, self._box
+        place = yield from search.seek(start, direction)
+        if place is None:
+            box.status = ("No results", "error")
+            return
+        case = search.state.cases[place.case]
+        passage = self._passages_at(place.case)[place.passage]
+        total = search.passage_counts(place.case)[place.passage]
+        self._place, box.state = place, search.state
+        box.highlight = Highlight(search.pattern, case.key, passage.path, place.number, total)
+        box.status = (f"Counting… · {self._where()}", "muted")
+        session.pane = "outline"
+        session.document.selection = Selection(case.key, passage.path, passage.owner, passage.tab)
+        session.refresh()
+
+    def _count(self, search: Search) -> Iterator[None]:
+        if self._box.highlight is None:
+            return
+        yield from search.count_all()
+        number, total = search.rank(self._place)
+        self._box.status = (f"{number:,} of {total:,} · {self._where()}", "plain")
+
+    def _where(self) -> str:
+        case = self._session.document.cases[self._place.case]
+        is_in_name = self._place.passage == 0
+        name = one_line(shorten(case.label))
+        return f"in {'the name of ' if is_in_name else ''}case {self._place.case + 1:,}: {name}"

@@ -1,0 +1,72 @@
+"""The state of the find box, and which text of a row it searches."""
+
+import re
+from typing import NamedTuple
+
+from evalset._document.document import Document
+from evalset._document.state import CaseKey, State
+from evalset._json.values import JsonPath
+from evalset_tui.shell.rows import Row
+from evalset_tui.ui.line_view import Span
+
+
+class Highlight(NamedTuple):
+    """The match that the user is at."""
+
+    pattern: re.Pattern[str]
+    case: CaseKey
+    path: JsonPath | None  # of its row; None if it is in the case's name
+    number: int  # among the matches in that row, from 0
+    total: int  # of the matches in that row
+
+    def choose(self, found: list[range]) -> range | None:
+        """Pick this match among those found in the row as it is drawn, or in its field.
+
+        It counts from the end, because only the start of a row has text that is not the user's.
+        """
+        if not found:
+            return None
+        return found[max(len(found) - self.total + self.number, 0)]
+
+
+class FindBox:
+    def __init__(self) -> None:
+        self.is_open = False
+        self.times_opened = 0  # each time, the query is selected, so that typing replaces it
+        self.query = ""
+        self.status: Span = ("", "muted")
+        self.highlight: Highlight | None = None
+        self.state: State | None = None  # in which the highlight was found
+
+    def follow(self, document: Document) -> None:
+        """After the box closes, the highlight stays until the user edits or moves on."""
+        if self.highlight is None or self.is_open:
+            return
+        selection = document.selection
+        has_moved = (selection.case, selection.path) != (self.highlight.case, self.highlight.path)
+        if has_moved or document.state is not self.state:
+            self.highlight = None
+
+    def selection_in(self, text: str) -> tuple[int, int] | None:
+        """Where the highlighted match is in the text of its field."""
+        if self.highlight is None:
+            return None
+        found = [range(*match.span()) for match in self.highlight.pattern.finditer(text)]
+        chosen = self.highlight.choose(found)
+        return None if chosen is None else (chosen.start, chosen.stop)
+
+
+def is_searched(row: Row) -> bool:
+    """Does the row show the case's own text, and not a heading, a button or a remark?"""
+    if row.path is None or row.in_header or row.rule:
+        return False
+    if row.path == ():  # the whole case, which is drawn only if it cannot be read
+        return row.is_json
+    return row.field is not None or row.style == "tool"
+
+
+def is_label_searched(row: Row) -> bool:
+    """Is the label the name of a key or a tool, and not a word of ours such as "User"?"""
+    if row.turn is not None or not row.path:
+        return False
+    return row.label_style == "tool" or row.label.strip() == row.path[-1]
