@@ -9,8 +9,9 @@ import pytest
 
 import evalset
 from support.checks import codes, problems, repaired
+from support.diffs import assert_same, reverted
 from support.drafts import obedient
-from support.files import RESPONSE, SAMPLE, read_json, v1_case, v1_message, write_json
+from support.files import RESPONSE, SAMPLE, read_json, v1_case, v1_message, v1_set, write_json
 from support.openai_chats import CHAT, EXACT_MATCH, call, openai_set, result, says
 from support.sdk import sdk_load
 
@@ -138,6 +139,22 @@ def test_diff_names_the_part_that_changed(cli, tmp_path, after, field):
     old, new = openai_set(tmp_path / "old", CHAT), openai_set(tmp_path / "new", after)
     (case,) = json.loads(cli("diff", old, new, "--json")[1])["cases"]
     assert field in case["changes"][0]["field"]
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        [*CHAT[:3], call("new"), CHAT[4], *CHAT[6:]],
+        [*CHAT[:2], *CHAT[7:]],
+        [*CHAT[:3], *CHAT[7:]],
+        [says("user", [{"type": "input_image"}, {"type": "input_text", "text": "Hi"}])],
+        [v1_message("user", "Hi")],
+    ],
+)
+def test_every_change_can_be_reverted(after):
+    before, after = v1_set(v1_case(CHAT)), v1_set(v1_case(after))
+    assert_same(before, reverted(before, after))
+    assert_same(after, reverted(after, before))
 
 
 def test_diff_tells_the_two_forms_apart(cli, tmp_path):

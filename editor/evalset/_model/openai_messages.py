@@ -124,8 +124,16 @@ def turn_items(turn: JsonObject) -> list[JsonObject]:
     message, calls = without(turn, CALLS), turn[CALLS]
     items = [message] if message else []
     items += [without(call, RESULT) for call in calls]
-    items += [call[RESULT] for call in calls if RESULT in call]
+    items += [_linked_result(call) for call in calls if RESULT in call]
     return items
+
+
+def _linked_result(call: JsonObject) -> JsonObject:
+    """A result that was taken from another version of the call still has that one's id."""
+    result: JsonObject = call[RESULT]
+    if result.get("call_id") == call.get("call_id"):
+        return result
+    return result | {"call_id": call.get("call_id")}
 
 
 def saved_path(turn_path: JsonPath, turn: JsonObject, inner: JsonPath) -> JsonPath:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from evalset._features.diff.changes import INPUT, Entry
 from evalset._features.diff.comparison import MISSING, Comparison, Fact
-from evalset._json.values import Json, JsonObject, JsonPath, get_at, is_blank, path_text
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, is_blank, path_text, without
 from evalset._model import openai_messages
 from evalset._model.case_view import Turn
 from evalset._model.equivalence import (
@@ -161,16 +161,16 @@ def _legacy_extras(turn: Turn) -> Iterator[Extra]:
 
 def _openai_extras(turn: Turn) -> Iterator[Extra]:
     yield from _unknown_keys(turn.raw, openai_messages.MESSAGE_KEYS, None)
-    if isinstance(blocks := turn.raw.get("content"), list):
-        for index, block in enumerate(blocks):
-            if isinstance(get_at(block, ("text",)), str):
-                yield from _unknown_keys(block, ("text",), None, "content", index)
-            else:
-                yield None, ("content", index), block
+    blocks = turn.raw.get("content")
+    if isinstance(blocks, list):  # their texts are compared as the message's
+        layout = [without(block, "text") if isinstance(block, dict) else block for block in blocks]
+        yield None, ("content",), layout
     result_key = openai_messages.RESULT
     for number, call in enumerate(turn.raw.get(openai_messages.CALLS, ())):
         item: tuple[ItemKind, int] = ("call", number)
         yield from _unknown_keys(call, openai_messages.CALL_KEYS, item)
+        if not isinstance(call.get("call_id"), str):  # its value is free, but it must be text
+            yield item, ("call_id",), call.get("call_id", MISSING)
         result = call.get(result_key, {})
         yield from _unknown_keys(result, openai_messages.RESULT_KEYS, item, result_key)
 
