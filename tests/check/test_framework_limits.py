@@ -65,10 +65,10 @@ def test_an_agents_own_text_input_is_not_a_chat(cli, tmp_path):
 @pytest.mark.parametrize(
     ("framework", "blind"),
     [
-        (LANGGRAPH, []),
+        (LANGGRAPH, ["output"]),
         (PYDANTIC, []),
         (OPENAI, []),
-        (LLAMA, ["args"]),
+        (LLAMA, ["args", "output"]),
         (AGENT_FRAMEWORK, ["args", "output"]),
         (ADK, ["order", "count", "args", "output"]),
     ],

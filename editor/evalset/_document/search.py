@@ -9,7 +9,7 @@ from evalset._json.values import Json
 from evalset._model.equivalence import GENERATED_KEYS
 
 # Their values are in every case, so they would match everything.
-_NOT_TEXT = GENERATED_KEYS | {"role", "mimeType", "evalSetId"}
+_NOT_TEXT = GENERATED_KEYS | {"role", "mimeType", "evalSetId", "call_id"}
 
 
 def fuzzy_order(query: str, names: Sequence[str]) -> list[int]:

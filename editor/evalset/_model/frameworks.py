@@ -42,6 +42,7 @@ class Framework(NamedTuple):
     seen_messages: SeenMessages = SeenMessages.ALL
     reply_fields: tuple[str, ...] = ()  # the output of an agent that replies in words, if known
     tool_spans: ToolSpans = ToolSpans.COMPLETE
+    wraps_results: bool = False  # is a tool's result recorded where UiPath does not find it?
 
 
 LANGGRAPH = Framework(
@@ -50,6 +51,7 @@ LANGGRAPH = Framework(
     "graphs",
     reply_fields=("messages",),
     tool_spans=ToolSpans.BARE_SINGLE_TEXT,
+    wraps_results=True,
 )
 LLAMAINDEX = Framework(
     "LlamaIndex",
@@ -65,6 +67,7 @@ LLAMAINDEX = Framework(
         "retry_messages",
     ),
     tool_spans=ToolSpans.WRAPPED_ARGUMENTS,
+    wraps_results=True,
 )
 OPENAI_AGENTS = Framework(
     "OpenAI Agents",

@@ -3,18 +3,19 @@
 import ast
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from evalset._base.dotenv import read_dotenv
 from evalset._base.text import quoted, quoted_list
 from evalset._json.values import Json, JsonPath, get_at
-from evalset._model.agent import Project
+from evalset._model.agent import EntryPoint, Project
 from evalset._model.case_view import MESSAGES_PATH, CaseView
 from evalset._model.evaluator_kinds import TOOL_OUTPUTS
 from evalset._model.evaluators import Evaluator
 from evalset._model.frameworks import OPENAI_AGENTS, Framework, InputForm, SeenMessages, ToolSpans
 from evalset._model.openai_messages import OPENAI_MESSAGES
-from evalset._model.tool_criteria import ARGUMENTS, COMPARISONS, COUNT, ORDER, TOOL_KEYS
+from evalset._model.tool_criteria import COMPARISONS, COUNT, ORDER, TOOL_KEYS
 from evalset._model.tool_names import tool_key
 from evalset._project.agent_source import Module, read_modules
 from evalset._project.source_schemas import Function, keyword, last_name, literal
@@ -60,6 +61,7 @@ class _ExpectedUse(NamedTuple):
 
     tool: str
     arguments: Json = None
+    output: Json = None
 
 
 class FrameworkLimits:
@@ -68,42 +70,32 @@ class FrameworkLimits:
     def __init__(self, project: Project | None, entry_name: Json = None) -> None:
         self._project = project
         self._entry_name = entry_name
+        self._tracing: _Tracing | None = None
 
     def of_case(self, view: CaseView, attached: Iterable[Evaluator]) -> list[FrameworkLimit]:
         """List the limits that a case runs into. `attached` are the set's evaluators."""
-        if self._project is None or self._project.framework is None:
+        project = self._project
+        if project is None or project.framework is None:
             return []
-        if view.has_uipath_chat and self._project.takes_plain_inputs(self._entry_name):
+        if view.has_uipath_chat and project.takes_plain_inputs(self._entry_name):
             return []  # "not-conversational" says more
-        limits = list(self._input_limits(view, self._project.framework))
+        limits = list(_input_limits(view, project.framework, project.entry_point(self._entry_name)))
+        if self._tracing is None:
+            self._tracing = _Tracing(project.root, project.framework)
         for evaluator in attached:
             if evaluator.reads in TOOL_KEYS and evaluator.id in view.criteria.entries:
-                limits += self._tool_limits(view, evaluator)
+                limits += self._tracing.limits(view, evaluator)
         return limits
 
-    def _input_limits(self, view: CaseView, framework: Framework) -> Iterator[FrameworkLimit]:
-        turns = view.input_turns
-        if turns and view.input_dialect is not OPENAI_MESSAGES:
-            yield from _limits_of_uipath_messages(view, framework)
-            return
-        is_text = isinstance(get_at(view.raw, MESSAGES_PATH), str)
-        if (turns or is_text) and framework.needs_content_parts and self._may_want_content_parts():
-            message = (
-                f'UiPath gives a {framework.title} agent only messages with "contentParts", '
-                "so this prompt never reaches it; write the case as a UiPath conversation"
-            )
-            yield FrameworkLimit(UNSEEN_HISTORY, MESSAGES_PATH, message, is_wrong_form=True)
 
-    def _may_want_content_parts(self) -> bool:
-        """An agent with inputs of its own can name one of them "messages"."""
-        assert self._project is not None
-        entry = self._project.entry_point(self._entry_name)
-        if entry is None or entry.input_schema is None:
-            return True
-        parts = ("properties", "messages", "items", "properties", "contentParts")
-        return get_at(entry.input_schema, parts) is not None
+class _Tracing:
+    """What an agent's trace shows of its tool calls, judged by its framework, source and .env."""
 
-    def _tool_limits(self, view: CaseView, evaluator: Evaluator) -> Iterator[FrameworkLimit]:
+    def __init__(self, root: Path, framework: Framework) -> None:
+        self._root = root
+        self._framework = framework
+
+    def limits(self, view: CaseView, evaluator: Evaluator) -> Iterator[FrameworkLimit]:
         key = str(evaluator.reads)
         expectation = view.criteria.expectation(evaluator, key)
         unseen = []
@@ -112,7 +104,11 @@ class FrameworkLimits:
                 unseen.append(use.tool)
         if unseen:
             tools = quoted_list(dict.fromkeys(unseen))
-            cause = _CAUSES[self._tool_spans]
+            if key == TOOL_OUTPUTS and self._framework.wraps_results:
+                title = self._framework.title
+                cause = f"UiPath finds no result in {title}'s trace; detach this evaluator"
+            else:
+                cause = _CAUSES[self._tool_spans]
             message = f"{quoted(evaluator.name)} cannot pass for {tools}: {cause}"
             yield FrameworkLimit(UNSEEN_CALLS, expectation.path, message, evaluator.id)
 
@@ -121,7 +117,8 @@ class FrameworkLimits:
         if spans in (ToolSpans.RANDOM_ID, ToolSpans.NONE):
             return True
         if key == TOOL_OUTPUTS:
-            return spans is ToolSpans.NAME_ONLY
+            hides_results = spans is ToolSpans.NAME_ONLY or self._framework.wraps_results
+            return hides_results and bool(use.output)
         if not (isinstance(use.arguments, dict) and use.arguments):
             return False
         if spans is ToolSpans.WRAPPED_ARGUMENTS:
@@ -133,8 +130,7 @@ class FrameworkLimits:
     @cached_property
     def _tool_spans(self) -> ToolSpans:
         """The framework's own way, unless the project changes its tracing."""
-        assert self._project is not None and self._project.framework is not None
-        framework = self._project.framework
+        framework = self._framework
         if framework is OPENAI_AGENTS and self._disables_tracing():
             return ToolSpans.NONE
         if framework.tool_spans is ToolSpans.NAME_ONLY and self._enables_sensitive_data():
@@ -154,8 +150,7 @@ class FrameworkLimits:
         return self._is_switched_on("ENABLE_SENSITIVE_DATA")
 
     def _is_switched_on(self, variable: str) -> bool:
-        assert self._project is not None
-        return read_dotenv(self._project.root).get(variable, "").lower() in ("1", "true")
+        return read_dotenv(self._root).get(variable, "").lower() in ("1", "true")
 
     def _calls(self, *names: str) -> list[ast.Call]:
         calls = [node for node in self._nodes() if isinstance(node, ast.Call)]
@@ -188,8 +183,30 @@ class FrameworkLimits:
 
     @cached_property
     def _modules(self) -> list[Module | None]:
-        assert self._project is not None
-        return list(read_modules(self._project.root))
+        return list(read_modules(self._root))
+
+
+def _input_limits(
+    view: CaseView, framework: Framework, entry: EntryPoint | None
+) -> Iterator[FrameworkLimit]:
+    if view.input_turns and view.input_dialect is not OPENAI_MESSAGES:
+        yield from _limits_of_uipath_messages(view, framework)
+        return
+    has_prompt = bool(view.input_turns) or isinstance(get_at(view.raw, MESSAGES_PATH), str)
+    if has_prompt and framework.needs_content_parts and _may_want_content_parts(entry):
+        message = (
+            f'UiPath gives a {framework.title} agent only messages with "contentParts", '
+            "so this prompt never reaches it; write the case as a UiPath conversation"
+        )
+        yield FrameworkLimit(UNSEEN_HISTORY, MESSAGES_PATH, message, is_wrong_form=True)
+
+
+def _may_want_content_parts(entry: EntryPoint | None) -> bool:
+    """An agent with inputs of its own can name one of them "messages"."""
+    if entry is None or entry.input_schema is None:
+        return True
+    parts = ("properties", "messages", "items", "properties", "contentParts")
+    return get_at(entry.input_schema, parts) is not None
 
 
 def _limits_of_uipath_messages(view: CaseView, framework: Framework) -> Iterator[FrameworkLimit]:
@@ -225,7 +242,7 @@ def _expected_uses(key: str, criterion: Json) -> Iterator[_ExpectedUse]:
     for item in criterion if isinstance(criterion, list) else ():
         name = item if key == ORDER else get_at(item, ("name",))
         if isinstance(name, str):
-            yield _ExpectedUse(name, get_at(item, ("args",)) if key == ARGUMENTS else None)
+            yield _ExpectedUse(name, get_at(item, ("args",)), get_at(item, ("output",)))
 
 
 def _needs_a_call(condition: Json) -> bool:
