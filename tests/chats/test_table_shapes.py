@@ -95,6 +95,7 @@ def test_rows_without_values_are_named(refused):
     [
         *("Unexpected answer", "Not expected answer", "undesired_response", "Bad answer"),
         *("Answer (actual)", "Answer [not expected]", "actualResponse", "Incorrect answer"),
+        *("Invalid answer", "Unacceptable response", "Unerwünschte Antwort"),
         *("Unerwartete Antwort", "Antwort (tatsächlich)", "Réponse non attendue"),
         *("Respuesta inesperada", "Неправильный ответ", "期待されない回答", "不正确答案"),
     ],
@@ -111,6 +112,7 @@ def test_an_unwanted_answer_is_never_expected(imported, heading):
         *("Answer (expected)", "Expected answer / outcome", "Expected HR answer", "Musterantwort"),
         *("Expected answer (no markdown)", "Expected answer (not the actual one)", "Model answer"),
         *("Answer (required)", "final_answer", "Sample response", "Factual reference answer"),
+        *("Expected response (actual wording)", "Bonne réponse", "Gewünschte Antwort", "预期答案"),
     ],
 )
 def test_a_plain_heading_needs_no_note(imported, heading):

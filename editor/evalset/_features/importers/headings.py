@@ -84,24 +84,29 @@ _ANSWER = re.compile(
     r"|(?:reponse|respuesta|r[ei]sposta)s?(?P<adjectives>.*)"
 )
 _WANTED_STEM = _any_of(
-    r"expect reference ref\b ground\s?truth gold ideal correct target desir best\b right\b true\b "
-    r"wanted preferred approved accept verified erwartet beste\b richtig korrekt soll muster "
-    r"attendu esperad attesa corret verwacht oczekiwan ожидаем правильн эталон"
+    r"expect exp\b referen ref\b ground\s?truth gt\b gold ideal correct target desir best\b "
+    r"right\b true\b good\b valid\b wanted preferred approved accept verified intended required "
+    r"anticipated canonical erwartet (er|ge)wünscht beste\b richtig korrekt soll muster "
+    r"attendu bonne souhait esperad desead desejad attesa corret verwacht juist gewenst oczekiwan "
+    r"poprawn ожидаем правильн верн эталон 예상 기대 모범"
 )
-_WANTED = re.compile(rf"\b{_WANTED_STEM}|期待|期望|正解|正确|标准|参考|模範")
+_WANTED = re.compile(rf"\b{_WANTED_STEM}|期待|期望|预期|想定|正解|正确|标准|参考|模範")
 _NEGATION = _any_of(r"(not|no|non|never|nicht|pas|nie|не|least|less)\s(the\s)? un in on nie не")
-_UNWANTED = re.compile(
-    rf"\b{_NEGATION}{_WANTED_STEM}|[不非](期|正)|ない|実際|实际|\b"
-    + _any_of(
-        r"actual observed received wrong bad\b worst negative forbidden rejected previous falsch "
-        r"tatsächlich"
-    )
+_UNWANTED_STEM = _any_of(
+    r"actual observed received wrong bad\b worst negative forbidden rejected previous falsch "
+    r"tatsächlich"
 )
-_AGENTS_OWN = re.compile(r"\b(chat)?bot|\b(agent|assistant|llm|ai\b|generated|predict|current)")
+_UNWANTED = re.compile(
+    rf"\b({_NEGATION}{_WANTED_STEM}|{_UNWANTED_STEM})|[不非][期预正]|ない|実際|实际"
+)
+_AGENTS_OWN = re.compile(
+    r"\b((chat)?(bot|gpt)|agent|assistant|llm|(ai|rag|system|ist)\b|generated|predict|current)"
+)
 _NEUTRAL_WORDS = set(
     _patterns(
-        "the our from by of final full short long text test faq model sample example standard "
-        "suggested proposed recommended official"
+        "the our from by of final full complete detailed short brief long text test faq kb model "
+        "sample example standard suggested proposed recommended official human expert sme support "
+        "english beispiel sugerida"
     )
 )
 
@@ -193,11 +198,12 @@ def _answer_qualifiers(heading: str) -> str | None:
 
 
 def _meaningful_words(heading: str) -> str:
-    """A word or two in brackets count, as in "Answer (actual)". More are an instruction."""
+    """Brackets count in "Answer (actual)", but not if they are long or the title is clear."""
     title = heading[:_LONGEST]
     note = _BRACKETS.search(title)
-    if note and len(_spaced(note[1]).split()) > 2:
-        title = title[: note.start()]
+    words = _spaced(_BRACKETS.sub("", title))
+    if note is None or _WANTED.search(words) or len(_spaced(note[1]).split()) > 2:
+        return words
     return _spaced(title)
 
 
