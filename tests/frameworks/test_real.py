@@ -77,6 +77,8 @@ SCORES = {"Right": 100, "Right search": 100, "Wrong words": 0, "Wrong call": 0}
 @pytest.fixture
 def chat_set(setup, real_project, cli):
     """A new set with `CHATS`, in a project that `uipath init` has described."""
+    project = '[project]\nname = "shop"\nversion = "0.1.0"\ndescription = "A shop"\n'
+    (real_project / "pyproject.toml").write_text(project, encoding="utf-8")
     subprocess.run([SETUPS[setup].uipath, "init"], cwd=real_project, check=True)
     path = real_project / "evaluations/eval-sets/chats.json"
     assert cli("new", path, "--with-evaluators")[0] == 0
