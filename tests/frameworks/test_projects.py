@@ -15,7 +15,7 @@ from evalset._project.evaluator_code import (
     SAME_ANSWER_TEMPLATE,
     has_original_code,
     standalone_code,
-    update_same_answer,
+    update_code_file,
 )
 from frameworks.projects import BY_NAME, write_project
 from support.checks import codes, v1_evaluator
@@ -85,7 +85,7 @@ def test_changed_code_is_reported_and_never_replaced(new_set, cli):
     assert "it has your changes" in cli("check", path, "--fix")[1]
     cli("new", path.with_name("other.json"), "--with-evaluators")
     with pytest.raises(EvalSetError, match="it has been changed"):
-        update_same_answer(code_of(path))
+        update_code_file(code_of(path))
     assert code_of(path).read_bytes() == CHANGED_CODE
     assert read_json(path.with_name("other.json"))["evaluatorRefs"] == ["same-answer-2"]
 

@@ -23,7 +23,7 @@ def write_atomically(
     chunks: Iterable[bytes],
     *,
     private: bool = False,
-    last_check: Callable[[], None] | None = None,
+    last_check: Callable[[], object] | None = None,
 ) -> os.stat_result:
     """Replace the file, or its link target, completely or not at all. Returns the new status.
 

@@ -78,6 +78,13 @@ COMMANDS = {
             "new evaluations/eval-sets/chat.json --with-evaluators": "also create an evaluator",
         },
     ),
+    "attach": Command(
+        "attach an evaluator to sets, and give their cases its criteria",
+        {
+            "attach refunds.json --evaluator key-facts": "score an agent that rewords its answers",
+            "attach evaluations --evaluator exact-match": "attach one of yours to every set",
+        },
+    ),
     "import": Command(
         "add cases from real chats, a table or another set",
         {

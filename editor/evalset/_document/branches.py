@@ -11,7 +11,7 @@ from evalset._json.values import Json, JsonObject
 from evalset._model.case_view import CaseView, Turn, read_case
 from evalset._model.evaluators import SetContext
 from evalset._model.messages import AGENT, USER, Call, Format, Message, Result
-from evalset._model.tool_criteria import derived_key, with_derived_criteria
+from evalset._model.tool_criteria import with_derived_criteria
 from evalset._model.tool_names import tool_key
 
 
@@ -76,11 +76,9 @@ def forked_case(view: CaseView, context: SetContext, name: str, position: int) -
 
 
 def _with_response(view: CaseView, context: SetContext, response: Sequence[Message]) -> JsonObject:
-    """A case that expected nothing, with a response and the tool-call criteria that it implies."""
+    """Give a case that expected nothing a response, and the criteria that it implies."""
     case = insert_messages(view, "expected", 0, response).case
-    tool_evaluators = [each for each in context.attached if derived_key(each)]
-    if tool_evaluators and view.format == "v1":
-        case = with_derived_criteria(view.reread(case), tool_evaluators)
+    case = with_derived_criteria(view.reread(case), context.attached)
     return with_reply_in_field(view.reread(case), context.reply_field())
 
 

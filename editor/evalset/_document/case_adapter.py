@@ -10,11 +10,13 @@ from evalset._formats.conversion import convert_case
 from evalset._formats.rewrite import Converted
 from evalset._formats.validation import case_problems
 from evalset._json.values import Json, JsonObject, is_blank
+from evalset._model.case_facts import holds_facts, write_facts
 from evalset._model.case_view import read_case, try_read_case
 from evalset._model.criteria import CaseCriteria
 from evalset._model.equivalence import equal
 from evalset._model.evaluators import SetContext
 from evalset._model.expectations import CASE_ITSELF, stored_copies
+from evalset._model.fact_derivation import derive_facts
 from evalset._model.keys import BEHAVIOR, LEGACY_CRITERIA, OUTPUT, actual_key, get_field, snake_case
 from evalset._model.messages import Remark, UnreadableError
 from evalset._model.stamps import new_id
@@ -104,6 +106,9 @@ def _map_criteria(
             if evaluator in old:
                 new[evaluator] = old[evaluator]
             continue
+        if evaluator in target.evaluators and target.evaluators[evaluator].reads_facts:
+            new[evaluator] = _facts(case, spare, origin)
+            continue
         values = {
             name: common[name] if name in common else _first_value(spare, name)
             for name in wanted_criteria(target, evaluator)
@@ -132,6 +137,15 @@ def _map_criteria(
         if not is_blank(value) and not any(_contains(holder, name, value) for holder in holders)
     ]
     return Converted(case, losses)
+
+
+def _facts(case: JsonObject, spare: JsonObject, origin: SetContext) -> Json:
+    """Take the key facts that the case has under another id, or else derive some."""
+    for evaluator, entry in spare.items():
+        if holds_facts(evaluator, entry):
+            return entry
+    view = try_read_case(case, "v1", input_form=origin.input_form)
+    return write_facts(derive_facts(view) if view else [])
 
 
 def _is_shared(evaluator: str, origin: SetContext, target: SetContext) -> bool:

@@ -86,6 +86,7 @@ def _v1_expectations(context: SetContext, output: JsonObject) -> JsonObject:
         # Skip an evaluator that needs other criteria, because it would fail the case.
         if (keys := wanted_criteria(context, evaluator)) and set(keys) <= blanks.keys()
     }
+    criteria |= {each.id: {} for each in context.attached if each.reads_facts}
     own = {} if any(OUTPUT in each for each in criteria.values()) else {OUTPUT: output}
     return own | {"evaluationCriterias": criteria, "expectedAgentBehavior": ""}
 

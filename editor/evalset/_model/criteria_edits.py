@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from evalset._json.values import Json, JsonObject, is_blank, remove_at, set_at
+from evalset._model.case_facts import write_facts
 from evalset._model.case_view import CaseView, try_read_case
 from evalset._model.criteria import CaseCriteria
 from evalset._model.equivalence import equal
 from evalset._model.evaluator_kinds import CRITERIA
 from evalset._model.evaluators import Evaluator, SetContext
 from evalset._model.expectations import CASE_ITSELF, Copy, stored_copies
+from evalset._model.fact_derivation import derive_facts
 from evalset._model.keys import (
     BEHAVIOR,
     LEGACY_CRITERIA,
@@ -30,6 +32,9 @@ def implied_criteria(
     case: JsonObject, evaluator: Evaluator, context: SetContext
 ) -> ImpliedCriteria | None:
     """The criteria that the evaluator needs, if they follow unambiguously from the case."""
+    if evaluator.reads_facts:
+        view = try_read_case(case, "v1", input_form=context.input_form)
+        return ImpliedCriteria(write_facts(derive_facts(view) if view else []))
     keys, own = evaluator.criteria_keys, get_field(case, OUTPUT)
     outputs = _used_copies(case, OUTPUT, context)
     # A string is the expectation for one field, so an evaluator of another field cannot use it.
@@ -75,6 +80,9 @@ def without_criteria(case: JsonObject, evaluator_id: str, context: SetContext) -
     ]
     if not isinstance(criteria, dict | None):
         return None
+    if evaluator and evaluator.reads_facts and criteria:
+        implied = implied_criteria(case, evaluator, context)
+        return rest if implied and equal(implied.value, criteria) else None
     for spelling, value in (criteria or {}).items():
         key = next((each for each in known_keys if spelling in both_spellings(each)), "")
         if key in LEGACY_CRITERIA:

@@ -94,7 +94,7 @@ KINDS = (
                   _OUTPUT, (_TARGET,), is_boolean=True),
 )
 # fmt: on
-# Not built in: evalset writes its code into the project. Its id is the name of its class.
+# These are not built in: evalset writes their code into the project. The id names the class.
 SAME_ANSWER = EvaluatorKind(
     "SameAnswerEvaluator",
     "Same answer",
@@ -102,6 +102,15 @@ SAME_ANSWER = EvaluatorKind(
     _OUTPUT,
     ("wholeAnswer",),
 )
+KEY_FACTS = EvaluatorKind(
+    "KeyFactsEvaluator",
+    "Key facts",
+    "the answer has the case's key words and tool calls, in any wording",
+    Criterion("say", "Facts", []),
+    ("notCall",),
+)
+KEY_FACTS_ID = "key-facts"
+OWN_KINDS = {"same-answer": SAME_ANSWER, KEY_FACTS_ID: KEY_FACTS}  # by the evaluator's usual id
 V1_KINDS = {kind.id: kind for kind in KINDS if isinstance(kind.id, str)}
 CRITERIA = {kind.criterion.key: kind.criterion for kind in KINDS}
 
@@ -127,6 +136,11 @@ SETTINGS: dict[str, JsonObject] = {
         "type": "boolean",
         "default": False,
         "description": "Also fail on text, tool calls and fields that the case leaves out.",
+    },
+    "notCall": {
+        "type": "array",
+        "items": {"type": "string", "minLength": 1},
+        "description": "Tools that no case may call, beyond the calls that the case requires.",
     },
     "subset": {
         "type": "boolean",

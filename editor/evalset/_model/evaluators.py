@@ -12,6 +12,8 @@ from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at
 from evalset._model.evaluator_kinds import (
     CSV_MATCH,
     DETERMINISTIC,
+    KEY_FACTS,
+    OWN_KINDS,
     SAME_ANSWER,
     V1_KINDS,
     EvaluatorKind,
@@ -65,8 +67,8 @@ class Evaluator:
         if self.family == "legacy":
             return legacy_kind(self.raw.get("category"), self.raw.get("type"))
         if self.is_custom:
-            is_ours = self.raw["evaluatorSchema"].endswith(f":{SAME_ANSWER.id}")
-            return SAME_ANSWER if is_ours else None
+            class_name = self.raw["evaluatorSchema"].rpartition(":")[2]
+            return next((kind for kind in OWN_KINDS.values() if kind.id == class_name), None)
         return V1_KINDS.get(self.type_id)
 
     @cached_property
@@ -81,6 +83,8 @@ class Evaluator:
         """The keys that a case's criteria must have. None for a custom or unknown type."""
         if self.family == "legacy":
             return LEGACY_CRITERIA
+        if self.reads_facts:
+            return ()
         return (kind.criterion.key,) if (kind := self.kind or V1_KINDS.get(self.type_id)) else None
 
     @property
@@ -91,6 +95,16 @@ class Evaluator:
     def reads_any_reply(self) -> bool:
         """Does it compare a reply's words and calls, in UiPath's shape or LangChain's?"""
         return self.kind is SAME_ANSWER
+
+    @property
+    def reads_facts(self) -> bool:
+        return self.kind is KEY_FACTS
+
+    @property
+    def never_called(self) -> list[str]:
+        """The tools that the settings of Key facts forbid in every case."""
+        names = get_field(self.config, "notCall")
+        return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
 
     @property
     def compares_json(self) -> bool:
@@ -126,7 +140,7 @@ class Evaluator:
     @cached_property
     def targets(self) -> list[str]:
         """The fields of the output that it compares. Empty for the whole output."""
-        if self.reads_any_reply:
+        if self.reads_any_reply or self.reads_facts:
             return []
         target = get_field(self.config if self.family == "v1" else self.raw, "targetOutputKey")
         listed = target if isinstance(target, list) else [target]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from evalset._base.text import pluralize, shorten
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at
 from evalset._model.agent import Tool
+from evalset._model.case_facts import with_derived_facts, with_facts_in_step
 from evalset._model.case_view import CaseView
 from evalset._model.criteria import CaseCriteria
 from evalset._model.equivalence import equal
@@ -59,18 +60,28 @@ def derive(key: str, calls: Sequence[Call]) -> Json:
 def with_derived_criteria(
     view: CaseView, evaluators: Iterable[Evaluator], calls: Sequence[Call] = ()
 ) -> JsonObject:
-    """The case, with criteria for each of `evaluators` that takes order, arguments or count.
+    """Add what the expected answer implies for `evaluators`: tool-call criteria and key facts.
 
     `calls` is for a case that has no expected response to take them from.
     """
+    if view.format != "v1":
+        return view.raw
     case, calls = view.raw, calls or expected_calls(view)
     for evaluator in evaluators:
-        if key := derived_key(evaluator):
+        key = derived_key(evaluator)
+        if key and (calls or view.response.groups):
             case = set_at(case, view.criteria.path(evaluator.id, key), derive(key, calls))
+        elif evaluator.reads_facts:
+            case = with_derived_facts(view._replace(raw=case), evaluator.id, calls)
     return case
 
 
 def with_criteria_in_step(old: Json, new: Json, read: Callable[[Json], CaseView]) -> Json:
+    """Update the criteria that were derived from the expected answer, after an edit of a case."""
+    return with_facts_in_step(old, _with_tool_criteria_in_step(old, new, read), read)
+
+
+def _with_tool_criteria_in_step(old: Json, new: Json, read: Callable[[Json], CaseView]) -> Json:
     """The edited case, in which criteria that repeated the expected calls exactly still do.
 
     Other criteria were written on purpose and stay. So do all if only the response was deleted.

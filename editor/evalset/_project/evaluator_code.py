@@ -5,20 +5,22 @@ import codecs
 import hashlib
 import os
 import re
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 from evalset._base.atomic_write import write_atomically
 from evalset._base.errors import EvalSetError
 from evalset._base.files import read_bytes
 from evalset._json.values import Json
-from evalset._model import answer_reader
-from evalset._model.evaluator_kinds import SAME_ANSWER
+from evalset._model.evaluator_kinds import KEY_FACTS, SAME_ANSWER
 from evalset._model.evaluators import Evaluator, code_name, names_own_code
 from evalset._model.frameworks import LANGGRAPH, Framework
 
-# Each template runs in the user's Python. Of evalset, it may import only the answer reader.
+# Each template runs in the user's Python. What it imports of evalset is copied into it.
 TEMPLATES = Path(__file__).parent / "templates"
 SAME_ANSWER_TEMPLATE = TEMPLATES / "same_answer.py"
+TEMPLATE_OF_KIND = {SAME_ANSWER.id: SAME_ANSWER_TEMPLATE, KEY_FACTS.id: TEMPLATES / "key_facts.py"}
 # The SHA-256 of the first released Same answer, which reads only UiPath's and LangGraph's replies.
 _FIRST_SAME_ANSWER = "58aa9f4fb7cb6ea2e17e90cb1af09cca0d09d2d65bd58addd35c1401ca954d09"
 # The same for its function `read_answer` alone, to recognise a copy that was changed elsewhere.
@@ -45,19 +47,63 @@ def code_places(file: str, root: Path, folder: Path) -> list[Path]:
     return [base / file for base in (root, folder, folder / "custom")]
 
 
+@cache
 def standalone_code(template: Path) -> bytes:
-    """Return a template's code, with the answer reader's source in place of its import."""
-    lines = read_code(template).splitlines(keepends=True)
-    reader_import = next(
-        node
-        for node in ast.parse(b"".join(lines)).body
-        if isinstance(node, ast.ImportFrom) and node.module == answer_reader.__name__
+    """Return a template's code, with the source of each module of evalset that it imports."""
+    code = _with_imports_copied(read_code(template), copied=set(), heading=b"The evaluator")
+    return code + _checksum_line(code, template.name)
+
+
+def _checksum_line(code: bytes, template_name: str) -> bytes:
+    """The last line of a copy. It tells a copy of another version from one that was edited."""
+    checksum = hashlib.sha256(code.rstrip()).hexdigest()[:16]
+    return (
+        f"\n\n# Written by evalset from {template_name}, with the checksum {checksum}.\n".encode()
     )
-    reader = read_code(Path(answer_reader.__file__))
-    docstring = ast.parse(reader).body[0]
-    reader_body = b"".join(reader.splitlines(keepends=True)[docstring.end_lineno :])
-    before, after = lines[: reader_import.lineno - 1], lines[reader_import.end_lineno :]
-    return b"".join([*before, reader_body.lstrip(), b"\n\n# The evaluator\n", *after])
+
+
+def template_of_unchanged_copy(file: Path) -> Path | None:
+    """Return the template from which evalset wrote this file, or None if it was edited."""
+    if is_first_same_answer(file):
+        return SAME_ANSWER_TEMPLATE
+    code, _, last_line = read_code(file).rstrip().rpartition(b"\n")
+    for template in TEMPLATE_OF_KIND.values():
+        if last_line == _checksum_line(code, template.name).strip():
+            return template
+    return None
+
+
+def is_outdated_copy(file: Path) -> bool:
+    """Tell whether another version of evalset wrote this file, and nobody has edited it."""
+    template = template_of_unchanged_copy(file)
+    return template is not None and read_code(file).rstrip() != standalone_code(template).rstrip()
+
+
+def _with_imports_copied(code: bytes, copied: set[str], heading: bytes) -> bytes:
+    """Replace the imports from evalset, which come last, by the modules not yet `copied`."""
+    imports = [
+        node
+        for node in ast.parse(code).body
+        if isinstance(node, ast.ImportFrom) and str(node.module).startswith("evalset.")
+    ]
+    if not imports:
+        return code
+    lines = code.splitlines(keepends=True)
+    parts = lines[: imports[0].lineno - 1]
+    for node in imports:
+        name = str(node.module)
+        if name not in copied:
+            copied.add(name)
+            parts += [_module_body(name, copied), b"\n\n"]
+    return b"".join([*parts, b"# %s\n" % heading, *lines[imports[-1].end_lineno :]])
+
+
+def _module_body(name: str, copied: set[str]) -> bytes:
+    code = read_code(Path(str(import_module(name).__file__)))
+    docstring = ast.parse(code).body[0]
+    body = b"".join(code.splitlines(keepends=True)[docstring.end_lineno :])
+    heading = name.rpartition(".")[2].replace("_", " ").capitalize()
+    return _with_imports_copied(body.lstrip(), copied, heading.encode())
 
 
 def has_original_code(evaluator: Evaluator, root: Path) -> bool:
@@ -95,11 +141,13 @@ def needs_current_reader(framework: Framework) -> bool:
     return bool(framework.reply_fields) and framework is not LANGGRAPH
 
 
-def update_same_answer(file: Path) -> None:
-    """Replace the first released Same answer with today's. Changed code is never replaced."""
+def update_code_file(file: Path) -> None:
+    """Replace a copy that evalset wrote with today's code. Changed code is never replaced."""
 
-    def require_unchanged() -> None:
-        if not is_first_same_answer(file):
+    def unchanged_template() -> Path:
+        template = template_of_unchanged_copy(file)
+        if template is None:
             raise EvalSetError("it has been changed, so it was not updated", file=str(file))
+        return template
 
-    write_atomically(file, [standalone_code(SAME_ANSWER_TEMPLATE)], last_check=require_unchanged)
+    write_atomically(file, [standalone_code(unchanged_template())], last_check=unchanged_template)

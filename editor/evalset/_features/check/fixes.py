@@ -13,7 +13,7 @@ from evalset._json.patch import Margin, gaps_for, patch
 from evalset._json.tree import Node, Parts
 from evalset._json.values import JsonPath, get_at, remove_at, set_at
 from evalset._json.write import write
-from evalset._project.evaluator_code import update_same_answer
+from evalset._project.evaluator_code import update_code_file
 
 _ROUNDS = 8  # fixing a misspelt key can reveal more problems below it
 
@@ -37,7 +37,7 @@ def update_code(document: Document, problems: Iterable[Problem]) -> list[Path]:
     """Apply the fixes that update an evaluator's code, and return the files that were written."""
     files = {each.fix.outdated_code for each in problems if each.fix and each.fix.outdated_code}
     for file in files:
-        update_same_answer(file)
+        update_code_file(file)
     if files:
         document.reload_workspace()
     return sorted(files)

@@ -1,22 +1,26 @@
 """Attaching and detaching an evaluator: the set's list, and in v1 the criteria of every case."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from evalset._base.progress import track
 from evalset._document.document import Document
-from evalset._document.state import CaseKey
+from evalset._document.state import Case, CaseKey
 from evalset._document.transaction import Transaction
-from evalset._json.values import Json, JsonObject, set_at
+from evalset._json.values import ABSENT, Json, JsonObject, set_at
 from evalset._model import criteria_edits, evaluator_refs
+from evalset._model.case_facts import FactGap, fact_gap
 from evalset._model.criteria import CaseCriteria
-from evalset._model.evaluators import Evaluator
+from evalset._model.evaluators import Evaluator, SetContext
 
 
 class Plan(NamedTuple):
     header: JsonObject
     cases: Mapping[CaseKey, Json]
     left: int  # cases that got no criteria (attach), or that keep theirs (detach)
+    without_facts: Sequence[Case] = ()  # Key facts found nothing to require in these
+    without_words: Sequence[Case] = ()  # it found only tool calls
 
     def apply(self, transaction: Transaction) -> None:
         transaction.set_value(None, self.header)
@@ -28,17 +32,33 @@ def plan_attach(document: Document, *evaluators: Evaluator) -> Plan:
     for evaluator in evaluators:
         if evaluator.id not in context.evaluator_ids:
             header = evaluator_refs.with_evaluator(header, evaluator.id)
+
     changed, skipping = {}, 0
+    gaps: dict[FactGap | None, list[Case]] = defaultdict(list)
     for case in track(document.cases if document.format == "v1" else (), "updating"):
-        value = case.node.peek()
-        criteria = CaseCriteria(value)
-        for evaluator in evaluators if criteria.is_readable else ():
-            is_new = evaluator.id not in criteria.entries
-            if is_new and (found := criteria_edits.implied_criteria(value, evaluator, context)):
-                changed[case.key] = value = set_at(value, criteria.path(evaluator.id), found.value)
+        old = value = case.node.peek()
+        for evaluator in evaluators:
+            value = _with_criteria(value, evaluator, context)
+            if evaluator.reads_facts:
+                gaps[fact_gap(value, document.format, evaluator.id)].append(case)
+        if value is not old:
+            changed[case.key] = value
         if any(each.id not in CaseCriteria(value).entries for each in evaluators):
             skipping += 1
-    return Plan(header, changed, skipping)
+    return Plan(header, changed, skipping, gaps[FactGap.NO_FACTS], gaps[FactGap.NO_WORDS])
+
+
+def _with_criteria(case: Json, evaluator: Evaluator, context: SetContext) -> Json:
+    """Add the criteria that the case implies, unless it has its own."""
+    criteria = CaseCriteria(case)
+    entry = criteria.entries.get(evaluator.id, ABSENT)
+    has_own = entry is not ABSENT and not (evaluator.reads_facts and entry == {})
+    if has_own or not criteria.is_readable:
+        return case
+    found = criteria_edits.implied_criteria(case, evaluator, context)
+    if found is None or found.value == entry:
+        return case
+    return set_at(case, criteria.path(evaluator.id), found.value)
 
 
 def plan_detach(document: Document, evaluator_id: str) -> Plan:

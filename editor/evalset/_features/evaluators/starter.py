@@ -16,55 +16,80 @@ from evalset._model.evaluator_kinds import (
     EvaluatorKind,
     legacy_kind,
 )
-from evalset._model.evaluators import CUSTOM_PREFIX, Evaluator
+from evalset._model.evaluators import CUSTOM_PREFIX, Evaluator, code_name
 from evalset._project.agent_files import entry_files
 from evalset._project.evaluator_code import (
-    SAME_ANSWER_TEMPLATE,
+    TEMPLATE_OF_KIND,
     code_file,
     code_places,
     has_first_reader,
     is_first_same_answer,
     needs_current_reader,
     standalone_code,
-    update_same_answer,
+    update_code_file,
 )
 from evalset._project.workspace import Workspace
 
 
-def describe_starter(workspace: Workspace) -> tuple[str, list[str]]:
-    """The label of the offer, and paragraphs on what it does."""
-    kind, found = starter_kind(workspace), _existing(workspace)
+def describe_starter(
+    workspace: Workspace, kind: EvaluatorKind | None = None
+) -> tuple[str, list[str]]:
+    """Return the label of the offer, and paragraphs on what it does."""
+    kind = kind or starter_kind(workspace)
     about = [f'"{kind.title}" needs no model. It scores 100 if {kind.about}, and 0 if not.']
-    if found and (outdated := _outdated_code(workspace, found)):
+    found = _existing(workspace, kind)
+    outdated = found and _outdated_code(workspace, found)
+    if outdated:
         about.append(f"Its {outdated.name} cannot read this agent, so that file is updated.")
     if found:
         return f'Attach "{found.name}"', about
-    files = "a JSON file and a Python file" if kind is SAME_ANSWER else "a JSON file"
+    files = "a JSON file and a Python file" if kind.id in TEMPLATE_OF_KIND else "a JSON file"
     where = short_path(Path(os.path.abspath(workspace.evaluators_folder or "")))
-    return f'Create "{kind.title}" and attach it', [
-        *about,
-        f"Creating it saves {files} in {where}.",
-    ]
+    about.append(f"Creating it saves {files} in {where}.")
+    return f'Create "{kind.title}" and attach it', about
 
 
-def create_starter(workspace: Workspace) -> tuple[Evaluator, list[Path]]:
-    """Return the evaluator, and the files written for it. No file of the user's is replaced."""
-    if found := _existing(workspace):
+def create_starter(
+    workspace: Workspace, kind: EvaluatorKind | None = None
+) -> tuple[Evaluator, list[Path]]:
+    """Return the evaluator, and the files written for it: none if it exists.
+
+    No file of the user's is replaced. The default kind suits an agent with fixed wording.
+    """
+    kind = kind or starter_kind(workspace)
+    found = _existing(workspace, kind)
+    if found:
         outdated = _outdated_code(workspace, found)
         if outdated is None:
             return found, []
-        update_same_answer(outdated)
+        update_code_file(outdated)
         return found, [outdated]
-    kind, folder = starter_kind(workspace), _folder(workspace)
+    folder = folder_for_new_evaluator(workspace)
     name = distinct_name(kind.title, {each.name for each in workspace.evaluators.values()})
+    settings = first_settings(kind, name, "")
+    template = TEMPLATE_OF_KIND.get(kind.id)
     with os_errors("make the folder", folder):
-        (folder / "custom" if kind is SAME_ANSWER else folder).mkdir(parents=True, exist_ok=True)
-    code = None
-    if kind is SAME_ANSWER:
-        code = _write_code(SAME_ANSWER_TEMPLATE, workspace.run_folder(), folder)
-    schema = f"{CUSTOM_PREFIX}{code.name}:{kind.id}" if code else ""
-    evaluator = create(folder, kind, first_settings(kind, name, ""), workspace.evaluators, schema)
-    return evaluator, [evaluator.path, code] if code else [evaluator.path]
+        (folder / "custom" if template else folder).mkdir(parents=True, exist_ok=True)
+    if template is None:
+        evaluator = create(folder, kind, settings, workspace.evaluators)
+        return evaluator, [evaluator.path]
+    code = _write_code(template, workspace.run_folder(), folder)
+    schema = f"{CUSTOM_PREFIX}{code.name}:{kind.id}"
+    evaluator = create(folder, kind, settings, workspace.evaluators, schema)
+    return evaluator, [evaluator.path, code]
+
+
+def restore_code(evaluator: Evaluator, workspace: Workspace) -> list[Path]:
+    """Write our own evaluator's code again if it is missing. Return the files written."""
+    template = TEMPLATE_OF_KIND.get(evaluator.kind.id) if evaluator.kind else None
+    name = code_name(evaluator.raw)
+    if template is None or code_file(evaluator, workspace.run_folder()) or Path(name).name != name:
+        return []
+    path = evaluator.path.parent / "custom" / name
+    with os_errors("make the folder", path.parent):
+        path.parent.mkdir(exist_ok=True)
+    write_atomically(path, [standalone_code(template)])
+    return [path]
 
 
 def starter_kind(workspace: Workspace) -> EvaluatorKind:
@@ -74,8 +99,8 @@ def starter_kind(workspace: Workspace) -> EvaluatorKind:
     return (is_built_in and legacy_kind(DETERMINISTIC, EXACT_MATCH)) or SAME_ANSWER
 
 
-def _existing(workspace: Workspace) -> Evaluator | None:
-    kind, root = starter_kind(workspace), workspace.run_folder()
+def _existing(workspace: Workspace, kind: EvaluatorKind) -> Evaluator | None:
+    root = workspace.run_folder()
     for each in workspace.evaluators.values():
         if each.kind != kind or each.targets or each.is_by_line:
             continue
@@ -100,7 +125,8 @@ def _cannot_read_agent(workspace: Workspace, code: Path) -> bool:
     return needs_current_reader(agent.framework) and has_first_reader(code)
 
 
-def _folder(workspace: Workspace) -> Path:
+def folder_for_new_evaluator(workspace: Workspace) -> Path:
+    """Raises if UiPath would not find an evaluator of this set inside the project."""
     if workspace.set_path is None or (folder := workspace.evaluators_folder) is None:
         raise EvalSetError("the set needs a file: evaluators are stored next to its folder")
     root = workspace.run_folder()
@@ -121,3 +147,12 @@ def _write_code(template: Path, root: Path, folder: Path) -> Path:
     path = next(each[-1] for each in places if not any(map(os.path.lexists, each)))
     write_atomically(path, [standalone_code(template)])
     return path
+
+
+def why_facts_need_v1(workspace: Workspace) -> str:
+    """Explain why a legacy set has to be migrated before it can use Key facts."""
+    reason = "A legacy set has no place for key facts: only a v1 case can store criteria."
+    agent = workspace.agent()
+    if agent and agent.is_low_code:
+        reason += " Keep a legacy copy, because Studio Web needs that for a low-code agent."
+    return reason

@@ -63,10 +63,10 @@ class CaseBuilder(NamedTuple):
         else:
             view = read_case(blank_case(draft.name, format, context, conversation=False), format)
             view = view.reread(set_side(view, "output", reply.output))
-            if reply.calls and format == "v1":
-                calls = list(map(_call, reply.calls))
-                view = view.reread(with_derived_criteria(view, context.attached, calls))
         view = view.reread(set_side(view, "inputs", reply.inputs))
+        if not self.profile.is_conversation:
+            calls = list(map(_call, reply.calls))
+            view = view.reread(with_derived_criteria(view, context.attached, calls))
         view = view.reread(write_behavior(view, reply.behavior))
         case = self._with_simulation(view, reply)
         for id, text in reply.criteria.items():

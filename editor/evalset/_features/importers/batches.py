@@ -35,6 +35,7 @@ from evalset._json.write import write
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.frameworks import InputForm
 from evalset._model.messages import USER, Message, UnreadableError
+from evalset._model.tool_criteria import with_derived_criteria
 
 MAX_COPIED_MB = 100
 
@@ -213,6 +214,7 @@ class _Importer:
             reply = view.output.value  # if the agent answers in a field
             is_merged = isinstance(reply, dict) and isinstance(chat.output, dict)
             case = set_side(view, "output", reply | chat.output if is_merged else chat.output)
+            case = with_derived_criteria(view.reread(case), self._context.attached)
         if chat.behavior:
             case = write_behavior(read_case(case, self._format), chat.behavior)
         return case

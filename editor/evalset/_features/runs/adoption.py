@@ -8,6 +8,7 @@ from evalset._document.value_edits import set_side, side_value
 from evalset._features.runs.answer import Answer
 from evalset._features.runs.pairing import pair_messages
 from evalset._json.values import Json, JsonObject, kind_of, remove_at, set_at
+from evalset._model.case_facts import with_facts_in_step
 from evalset._model.case_view import CaseView
 from evalset._model.equivalence import equal, without_generated
 from evalset._model.evaluators import Evaluator
@@ -43,6 +44,7 @@ def adopt(
     outdated = [drift for drift in find_drifts(adopted, evaluators) if drift.path not in custom]
     for drift in outdated:
         case = set_at(case, drift.path, drift.derived)
+    case = with_facts_in_step(view.raw, case, view.reread)
     return Adoption(case, losses, bool(outdated))
 
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from evalset._features.evaluators.facts import evaluator_facts
+from evalset._features.evaluators.summary import evaluator_summary
 from evalset._model.evaluator_refs import weight_of
 from evalset._model.evaluators import Evaluator
 from evalset._model.header import evaluator_ids
@@ -55,7 +55,7 @@ def _rows(
     )
     rows = [row]
     if evaluator is not None:
-        facts = evaluator_facts(evaluator)
+        facts = evaluator_summary(evaluator)
         if is_attached and (weight := weight_of(session.document.state.header, id)) != 1:
             facts.append(f"weight {weight}")
         rows.append(Row(None, text=" · ".join(facts), style="muted", indent=2, fold_at=2))

@@ -28,6 +28,8 @@ def criteria(checked: CheckedCase) -> Problems:
         elif not isinstance(given, dict | None):
             continue
         elif scorer := context.scorers.get(evaluator):
+            if scorer.reads_facts:
+                continue  # they have rules of their own
             yield from unknown_keys("Criteria", given, path)
             yield from _required_keys(given or {}, path, scorer, case)
         elif evaluator not in context.evaluators:  # a custom one has keys of its own

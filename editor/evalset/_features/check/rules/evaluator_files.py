@@ -17,6 +17,7 @@ from evalset._model.evaluator_kinds import (
     CSV_MATCH,
     DETERMINISTIC,
     LLM_JUDGE,
+    OWN_KINDS,
     TRAJECTORY,
     TRAJECTORY_PLACEHOLDERS,
     V1_KINDS,
@@ -63,7 +64,7 @@ def _missing_code(
 ) -> Iterator[Remark]:
     """Only for the code that evalset wrote, which is easily left out of a commit."""
     if isinstance(raw, dict) and isinstance(id := raw.get("id"), str) and id in used:
-        is_ours = Evaluator(id, file, raw).reads_any_reply
+        is_ours = Evaluator(id, file, raw).kind in OWN_KINDS.values()
         if is_ours and not custom_source(raw, workspace.run_folder(), file.parent):
             message = 'its code is not in the "custom" folder beside it, so the run stops'
             yield Remark(("evaluatorSchema",), f"{message}; restore the file, or create it again")

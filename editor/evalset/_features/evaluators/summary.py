@@ -4,7 +4,7 @@ from evalset._features.evaluators.settings import settings_of
 from evalset._model.evaluators import Evaluator
 
 
-def evaluator_facts(evaluator: Evaluator) -> list[str]:
+def evaluator_summary(evaluator: Evaluator) -> list[str]:
     if (kind := evaluator.kind) is None:
         return ["Custom code" if evaluator.is_custom else "Unknown type", evaluator.path.name]
     settings = settings_of(evaluator, kind)

@@ -1,0 +1,222 @@
+"""Choosing the key facts of an expected answer: those that a right answer has in any wording."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from evalset._json.values import ABSENT, Json, JsonObject
+from evalset._model.case_view import CaseView
+from evalset._model.key_facts import Fact, MakeCall, Say, is_said, plain_values
+from evalset._model.messages import USER, Call
+from evalset._model.phrase_search import find_phrase, tokenize
+from evalset._model.tool_names import tool_key
+
+
+def derive_facts(view: CaseView, calls: Sequence[Call] = ()) -> list[Fact]:
+    """Derive a start: the values in the expected answer, and its calls without free text.
+
+    `calls` is for a case that has no expected response to take them from.
+    """
+    request = [view.prompt.message.text] if view.prompt else list(plain_values(view.inputs))
+    earlier = [turn.message.text for turn in view.history if turn.message.role == USER]
+
+    facts: list[Fact] = []
+    for text in _final_texts(view):
+        for fact in values_in(text):
+            if fact not in facts and not _is_echo(fact, request, earlier):
+                facts.append(fact)
+    for call in calls or [call for turn in view.expected for call in turn.message.calls]:
+        if call.name.strip():
+            arguments = _fixed_arguments(call.arguments, request + earlier)
+            facts.append(MakeCall(tool_key(call.name), arguments))
+    return facts
+
+
+def _final_texts(view: CaseView) -> list[str]:
+    """Leave out what the agent says before a call, which most frameworks do not return."""
+    if not view.expected:
+        return [] if view.is_conversation else list(plain_values(view.output.value))
+    spoken = [turn.message for turn in view.expected if turn.message.text.strip()]
+    final: list[str] = []
+    for message in reversed(spoken):
+        if final and message.calls:
+            break
+        final.insert(0, message.text)
+    return final
+
+
+def _is_echo(fact: Say, request: list[str], earlier: list[str]) -> bool:
+    """Tell whether the user gave this value. A right answer often does not repeat it."""
+    if any(is_said(phrase, request) for phrase in fact.phrases):
+        return True
+    is_id = len(fact.phrases) == 1 and re.search(r"\d{4}|[A-Za-z]", fact.phrases[0]) is not None
+    return is_id and is_said(fact.phrases[0], earlier)
+
+
+# Values in a text
+
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June", "July", "August", "September"),
+    *("October", "November", "December"),
+)
+_COUNTING_WORDS = (
+    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
+    *("eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen"),
+    *("nineteen", "twenty"),
+)
+_NUMBER_WORDS = dict(enumerate(_COUNTING_WORDS)) | {30: "thirty", 60: "sixty", 90: "ninety"}
+_MONTH = "|".join([*_MONTHS, *(name[:3] for name in _MONTHS), "Sept"])
+_DAY = r"(?:[12]\d|3[01]|0?[1-9])"
+_VALUE = re.compile(
+    rf"""
+      (?P<skipped> \[\^?\d\d?\](?!\() | (?i:\b(?:step|option))\ \d\b | \]\([^()\s]*\) | &\#\d+; )
+    | (?P<address> https?://[^\s<>()\[\]*`"]*[\w/] | (?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+ )
+    | (?<![\w-])(?P<iso> \d{{4}}-(?:0[1-9]|1[0-2])-\d\d )(?:T|(?![\w-]))
+    | \b(?P<date> (?:{_MONTH})\.?\ {_DAY}(?:st|nd|rd|th)?(?!\w|[:.,]\d)
+                | (?<![:.,$-]){_DAY}(?:st|nd|rd|th)?\ (?:of\ )?(?:{_MONTH})\b
+      )(?:,?\ (?P<year>(?:19|20)\d\d)\b)?
+    | (?<![\d:.,])(?P<time> (?:1[0-2]|0?[1-9])(?:[:.][0-5]\d)?\ ?(?i:[ap]\.?m)\b
+                          | (?:2[0-3]|[01]?\d):[0-5]\d(?::00)?(?![\d:]) )
+    | (?P<phone> (?:\+\d{{1,3}}[ -])?(?:\(\d{{3}}\)\ ?|\b\d{{3}}-)\d{{3}}-\d{{4}}\b
+               | \+\d+(?:[ -]\d\d+){{2,}} )
+    | \b(?P<id> [A-Z]+(?:-[A-Z]+)*-[A-Z]*\d[A-Z\d]*(?:-[A-Z\d]+)*
+              | [\da-f]{{8}}(?:-[\da-f]{{4}}){{3}}-[\da-f]{{12}} )\b
+    | \b(?P<word> (?i:{"|".join(word for n, word in _NUMBER_WORDS.items() if n > 1)}) )
+      \b(?!-(?i:{"|".join(_COUNTING_WORDS[1:10])})\b|\ (?i:hundred|thousand|million))
+    """,
+    re.VERBOSE | re.ASCII,
+)
+_MAY_HAVE_VALUE = re.compile(rf"[\d@]|http|{'|'.join(_NUMBER_WORDS.values())}", re.IGNORECASE)
+
+
+@lru_cache(maxsize=256)
+def values_in(text: str) -> tuple[Say, ...]:
+    """Find the numbers, amounts, dates, times and ids in a text, each with its other spellings."""
+    if not _MAY_HAVE_VALUE.search(text):
+        return ()
+    found: list[tuple[int, Say]] = []
+    taken: set[int] = set()
+    # Models write "9 pm" and "ORD-7" with a space and a hyphen that do not break.
+    searched = re.sub("[\u00a0\u202f]", " ", text).replace("\u2011", "-")
+    for match in _VALUE.finditer(searched):
+        taken.update(range(*match.span()))
+        found += [(match.start(), fact) for fact in _facts_of_match(match, searched)]
+    for token in tokenize(text):
+        if token.start not in taken and re.search(r"[0-9]", token.value):
+            written = re.sub(r"[*`\\]", "", text[token.start : token.end])
+            sign = "-" if token.value.startswith("-") else ""
+            found.append((token.start, Say(_number_spellings(sign + written))))
+
+    facts: dict[frozenset[tuple[str, ...]], Say] = {}
+    for _, fact in sorted(found, key=lambda pair: pair[0]):
+        if any(find_phrase(phrase, text) for phrase in fact.phrases):
+            facts.setdefault(frozenset(map(_token_values, fact.phrases)), fact)
+    return tuple(facts.values())
+
+
+def _token_values(phrase: str) -> tuple[str, ...]:
+    return tuple(token.value for token in tokenize(phrase))
+
+
+def _facts_of_match(match: re.Match[str], text: str) -> Iterator[Say]:
+    if match["iso"]:
+        year, month, day = map(int, match["iso"].split("-"))
+        yield from _date_facts(match["iso"], month, day, year)
+    elif match["date"]:
+        day = int(re.sub(r"\D", "", match["date"]))
+        month = next(at for at, name in enumerate(_MONTHS, 1) if name[:3] in match["date"])
+        yield from _date_facts(match["date"], month, day, int(match["year"] or 0))
+    elif match["time"]:
+        yield Say(_time_spellings(match["time"]))
+    elif match["word"]:
+        word = match["word"].lower()
+        is_part = re.search(r"ty-$", text[max(0, match.start() - 3) : match.start()])
+        if not is_part:
+            number = next(n for n, each in _NUMBER_WORDS.items() if each == word)
+            yield Say((word, str(number)))
+    elif not match["skipped"]:
+        yield Say((match[0],))
+
+
+def _number_spellings(written: str) -> tuple[str, ...]:
+    if re.fullmatch(r"[0-9]{1,2}", written) and int(written) in _NUMBER_WORDS:
+        return (written, _NUMBER_WORDS[int(written)])
+    return (written,)
+
+
+def _date_facts(written: str, month: int, day: int, year: int) -> Iterator[Say]:
+    """The year is a fact of its own, so that it can be dropped without the day."""
+    name = _MONTHS[month - 1]
+    suffix = "th" if day in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(day % 10, "th")
+    in_words = [f"{name} {day}", f"{day} {name}", f"{name[:3]} {day}", f"{day} {name[:3]}"]
+    in_words += [f"{day}{suffix} {name}", f"{day}{suffix} of {name}"]
+    in_digits = [f"{year}-{month:02}-{day:02}"] if year else []
+    # Where day and month can be taken for each other, a wrong date could pass.
+    if year and day > 12:
+        in_digits += [f"{month}/{day}/{year}", f"{day}/{month}/{year}", f"{day}.{month}.{year}"]
+    yield Say(_distinct([written, *in_words, *in_digits]))
+    if year:
+        yield Say(_distinct([str(year), *in_digits]))
+
+
+def _time_spellings(written: str) -> tuple[str, ...]:
+    numbers = [int(each) for each in re.findall(r"\d+", written)]
+    hour, minute = numbers[0], numbers[1] if len(numbers) > 1 else 0
+    half = re.sub(r"[^apm]", "", written.lower())
+    if half:
+        hour = hour % 12 + (12 if half == "pm" else 0)
+    half = "pm" if hour >= 12 else "am"
+    spellings = [written, f"{hour:02}:{minute:02}", f"{hour % 12 or 12}:{minute:02} {half}"]
+    if minute == 0:
+        spellings.append(f"{hour % 12 or 12} {half}")
+        spellings += {0: ["midnight"], 12: ["noon"]}.get(hour, [])
+    return _distinct(spellings)
+
+
+def _distinct(phrases: list[str]) -> tuple[str, ...]:
+    by_value: dict[tuple[str, ...], str] = {}
+    for phrase in phrases:
+        by_value.setdefault(_token_values(phrase), phrase)
+    return tuple(by_value.values())
+
+
+# Arguments
+
+_FREE_TEXT_NAME = re.compile(
+    r"(?:^|_)(?:q|query|question|search|terms?|keywords?|text|message|body|content|subject|title"
+    r"|summary|description|details|reason|comments?|notes?|prompt|thought|expression)$"
+)
+_LONGEST_NAME = 3  # words
+_LONGEST_UNSPACED_NAME = 8  # letters
+
+
+def _fixed_arguments(arguments: Json, said_by_user: list[str]) -> JsonObject:
+    """Keep the arguments that every right run passes alike."""
+    kept = {}
+    for name, value in arguments.items() if isinstance(arguments, dict) else ():
+        fixed = _fixed_value(name, value, said_by_user)
+        if fixed is not ABSENT:
+            kept[name] = fixed
+    return kept
+
+
+def _fixed_value(name: str, value: Json, said_by_user: list[str]) -> Json:
+    if isinstance(value, dict):
+        return _fixed_arguments(value, said_by_user) or ABSENT
+    if isinstance(value, list):
+        items = [_fixed_value(name, item, said_by_user) for item in value]
+        return ABSENT if not items or any(item is ABSENT for item in items) else items
+    if value is None or (isinstance(value, str) and _is_free_text(name, value, said_by_user)):
+        return ABSENT
+    return value
+
+
+def _is_free_text(name: str, text: str, said_by_user: list[str]) -> bool:
+    words = text.split()
+    snake_name = re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]", "_", name).lower()
+    if not words or len(words) > _LONGEST_NAME or _FREE_TEXT_NAME.search(snake_name):
+        return True
+    if len(words) == 1:
+        return not text.isascii() and len(tokenize(text)) > _LONGEST_UNSPACED_NAME
+    is_proper_name = not any(word[0].islower() for word in words)
+    return not is_proper_name and not is_said(text, said_by_user)

@@ -1,0 +1,1 @@
+from support.agents import project  # noqa: F401

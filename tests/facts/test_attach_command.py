@@ -1,0 +1,72 @@
+"""`evalset attach`, and the facts of cases that are added afterwards."""
+
+import pytest
+
+from support.facts import fact_case, saved_facts, says, write_fact_set
+from support.files import agent, legacy_case, legacy_set, read_json, v1_set, write_json
+from support.sdk import sdk_load
+
+
+@pytest.fixture
+def path(tmp_path):
+    cases = [
+        fact_case("It costs $45.", name="Price"),
+        fact_case([says("Done.", ("cancel", {"id": 7}))], name="Cancel"),
+        fact_case("Hello!", name="Greeting"),
+        fact_case("It costs $45.", {"say": ["costs"]}, name="Mine"),
+    ]
+    return write_json(tmp_path / "evaluations/eval-sets/a.json", v1_set(*cases, evaluatorRefs=[]))
+
+
+def test_it_creates_key_facts_derives_a_start_and_names_the_gaps(cli, path):
+    code, _, said = cli("attach", path, "--evaluator", "key-facts")
+    assert code == 0 and "key_facts.py: written" in said and "3 of 4 cases with facts" in said
+    assert 'no expectation: "Greeting"' in said and 'any words pass: "Cancel"' in said
+    cancel = {"calls": [{"name": "cancel", "arguments": {"id": 7}}]}
+    assert saved_facts(path) == [{"say": ["45"]}, cancel, {}, {"say": ["costs"]}]
+    assert sdk_load(path).evaluator_refs == ["key-facts"]
+
+
+def test_attaching_again_changes_nothing_but_restores_missing_code(cli, path):
+    cli("attach", path, "--evaluator", "key-facts")
+    code_file = path.parent.parent / "evaluators/custom/key_facts.py"
+    before = path.read_bytes(), code_file.read_bytes()
+    code_file.unlink()
+    assert "attached already" in cli("attach", path, "--evaluator", "key-facts")[2]
+    assert (path.read_bytes(), code_file.read_bytes()) == before
+
+
+def test_sets_in_one_folder_share_the_evaluator(cli, path):
+    other = write_json(path.with_name("b.json"), read_json(path))
+    assert cli("attach", path.parent, "--evaluator", "same-answer")[0] == 0
+    assert [read_json(each)["evaluatorRefs"] for each in (path, other)] == [["same-answer"]] * 2
+    assert len(list(path.parent.parent.glob("evaluators/*.json"))) == 1
+
+
+def test_a_legacy_set_is_told_to_migrate_and_nothing_is_written(cli, path):
+    old = write_json(path.with_name("b.json"), legacy_set(legacy_case()))
+    before = path.read_bytes()
+    code, _, said = cli("attach", path, old, "--evaluator", "key-facts")
+    assert code == 2 and f'evalset convert "{old}" --to v1 --in-place' in said
+    assert path.read_bytes() == before and not (path.parent.parent / "evaluators").exists()
+
+
+def test_an_unknown_id_gets_a_suggestion(cli, path):
+    code, _, said = cli("attach", path, "--evaluator", "keyfacts")
+    assert code == 2 and 'did you mean "key-facts"?' in said
+
+
+def test_imported_cases_get_facts(cli, tmp_path):
+    path = write_fact_set(tmp_path)
+    (tmp_path / "chat.txt").write_text("User: Price?\nAgent: It is $45.\n", "utf-8")
+    (tmp_path / "rows.csv").write_text("input.a,output.total\n1,46\n", "utf-8")
+    write_json(tmp_path / "old.json", legacy_set(legacy_case(response=[agent("Pay 47.")])))
+    for source in ("chat.txt", "rows.csv", "old.json"):
+        assert cli("import", tmp_path / source, "--into", path)[0] == 0
+    assert saved_facts(path) == [{"say": ["45"]}, {"say": ["46"]}, {"say": ["47"]}]
+
+
+def test_a_new_set_with_same_answer_names_the_alternative(cli, project):
+    path = project.root / "evaluations/eval-sets/new.json"
+    assert "--evaluator key-facts" in cli("new", path, "--with-evaluators")[2]
+    assert read_json(path)["evaluatorRefs"] == ["same-answer"]
