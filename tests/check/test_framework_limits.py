@@ -2,6 +2,7 @@
 
 import pytest
 
+import evalset
 from support.checks import codes, problems, v1_evaluator
 from support.files import RESPONSE, v1_case, v1_message, write_json
 from support.openai_chats import EXACT_MATCH, call, openai_set, says, set_in_project
@@ -106,6 +107,27 @@ def test_it_depends_on_the_expected_call(tmp_path, framework, criteria, is_blind
 def test_it_depends_on_the_projects_tracing(tmp_path, framework, line, dotenv, count):
     (tmp_path / ".env").write_text(dotenv, "utf-8")
     assert len(blind_evaluators(tmp_path, framework, CRITERIA, TOOLS + line)) == count
+
+
+@pytest.mark.parametrize(
+    ("framework", "dotenv", "is_blind"),
+    [
+        (AGENT_FRAMEWORK, "", True),
+        (OPENAI, "OPENAI_AGENTS_DISABLE_TRACING=1", True),
+        (ADK, "", False),
+    ],
+)
+def test_same_answer_needs_recorded_calls(cli, tmp_path, format, framework, dotenv, is_blind):
+    path = set_in_project(tmp_path, framework).with_name("new.json")
+    (tmp_path / ".env").write_text(dotenv, "utf-8")
+    cli("new", path, "--with-evaluators", "--format", format)
+    cases = evalset.load(path)
+    case = cases.add_case("Call")
+    case.prompt = "Hi"
+    calls = [evalset.ToolCall("find", {"order": 7})]
+    case.expected_response = [evalset.Message("agent", "", calls), evalset.Message("agent", "Hi")]
+    cases.save()
+    assert codes(path) == ["unseen-calls"] * is_blind
 
 
 @pytest.mark.parametrize(

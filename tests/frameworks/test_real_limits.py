@@ -79,6 +79,20 @@ def test_check_foresees_the_failures(cli, setup, real_project):
     foreseen_failures(cli, real_project)
 
 
+@pytest.mark.parametrize("setup", ["agent-framework-no-arguments", "openai-agents-no-tracing"])
+def test_same_answer_cannot_see_what_is_not_recorded(cli, setup, real_project):
+    path = real_project / "evaluations/eval-sets/set.json"
+    cli("new", path, "--with-evaluators")
+    cases = evalset.load(path)
+    case = cases.add_case("Call")
+    case.prompt = "Can I return it?"
+    call = evalset.Message("agent", "", [evalset.ToolCall(*SEARCH)])
+    case.expected_response = [call, evalset.Message("agent", "Yes, within 30 days.")]
+    cases.save()
+    assert "unseen-calls" in cli("check", path)[1]
+    assert json.loads(cli("run", path, "--json")[1])["mean"] == 0
+
+
 @pytest.mark.parametrize("setup", ["openai-agents"])
 def test_tracing_that_the_source_switches_off(cli, setup, real_project):
     with open(real_project / "main.py", "a", encoding="utf-8") as source:

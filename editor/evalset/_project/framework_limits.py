@@ -15,7 +15,7 @@ from evalset._model.evaluator_kinds import TOOL_OUTPUTS
 from evalset._model.evaluators import Evaluator
 from evalset._model.frameworks import OPENAI_AGENTS, Framework, InputForm, SeenMessages, ToolSpans
 from evalset._model.openai_messages import OPENAI_MESSAGES
-from evalset._model.tool_criteria import COMPARISONS, COUNT, ORDER, TOOL_KEYS
+from evalset._model.tool_criteria import COMPARISONS, COUNT, ORDER, TOOL_KEYS, expected_calls
 from evalset._model.tool_names import tool_key
 from evalset._project.agent_source import Module, read_modules
 from evalset._project.source_schemas import Function, keyword, last_name, literal
@@ -35,7 +35,8 @@ _CAUSES = {
         f'LlamaIndex records the arguments inside "kwargs"; expect them there, or {_OWN_SPAN}'
     ),
     ToolSpans.NAME_ONLY: (
-        f"Agent Framework records only the name of a call; detach this evaluator, or {_OWN_SPAN}"
+        "Agent Framework records only the name of a call; put ENABLE_SENSITIVE_DATA=true in .env "
+        "if its traces may hold messages and arguments"
     ),
     ToolSpans.RANDOM_ID: (
         "Google ADK gives each call a random id, which UiPath compares in place of its name; "
@@ -84,7 +85,9 @@ class FrameworkLimits:
             self._tracing = _Tracing(project.root, project.framework)
         for evaluator in attached:
             if evaluator.reads in TOOL_KEYS and evaluator.id in view.criteria.entries:
-                limits += self._tracing.limits(view, evaluator)
+                limits += self._tracing.limits_of_criteria(view, evaluator)
+            elif evaluator.reads_any_reply and view.criteria.running([evaluator.id]):
+                limits += self._tracing.limits_of_response(view, evaluator)
         return limits
 
 
@@ -95,7 +98,7 @@ class _Tracing:
         self._root = root
         self._framework = framework
 
-    def limits(self, view: CaseView, evaluator: Evaluator) -> Iterator[FrameworkLimit]:
+    def limits_of_criteria(self, view: CaseView, evaluator: Evaluator) -> Iterator[FrameworkLimit]:
         key = str(evaluator.reads)
         expectation = view.criteria.expectation(evaluator, key)
         unseen = []
@@ -103,14 +106,23 @@ class _Tracing:
             if self._is_unseen(key, use) and tool_key(use.tool) not in self._traced_tools:
                 unseen.append(use.tool)
         if unseen:
-            tools = quoted_list(dict.fromkeys(unseen))
             if key == TOOL_OUTPUTS and self._framework.wraps_results:
                 title = self._framework.title
                 cause = f"UiPath finds no result in {title}'s trace; detach this evaluator"
             else:
                 cause = _CAUSES[self._tool_spans]
-            message = f"{quoted(evaluator.name)} cannot pass for {tools}: {cause}"
-            yield FrameworkLimit(UNSEEN_CALLS, expectation.path, message, evaluator.id)
+            yield _cannot_pass(evaluator, unseen, cause, expectation.path)
+
+    def limits_of_response(self, view: CaseView, evaluator: Evaluator) -> Iterator[FrameworkLimit]:
+        """Same answer reads any trace that has the calls and their arguments."""
+        unseen = []
+        for call in expected_calls(view):
+            spans = self._tool_spans
+            is_hidden = spans is ToolSpans.NONE or (spans is ToolSpans.NAME_ONLY and call.arguments)
+            if is_hidden and tool_key(call.name) not in self._traced_tools:
+                unseen.append(call.name)
+        if unseen:
+            yield _cannot_pass(evaluator, unseen, _CAUSES[self._tool_spans], view.response.path)
 
     def _is_unseen(self, key: str, use: _ExpectedUse) -> bool:
         spans = self._tool_spans
@@ -184,6 +196,14 @@ class _Tracing:
     @cached_property
     def _modules(self) -> list[Module | None]:
         return list(read_modules(self._root))
+
+
+def _cannot_pass(
+    evaluator: Evaluator, tools: list[str], cause: str, path: JsonPath
+) -> FrameworkLimit:
+    names = quoted_list(dict.fromkeys(tools))
+    message = f"{quoted(evaluator.name)} cannot pass for {names}: {cause}"
+    return FrameworkLimit(UNSEEN_CALLS, path, message, evaluator.id)
 
 
 def _input_limits(
