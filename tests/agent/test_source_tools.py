@@ -175,6 +175,6 @@ async def test_the_editor_offers_a_tool_with_its_form(langgraph, editor):
     langgraph.script("@tool\ndef cancel_order(orderId: int): ...")
     async with editor(langgraph.legacy) as ui:
         await ui.press(
-            "w", *"Hi", "enter", "ctrl+t", *"can", "enter", "7", "enter", "escape", "ctrl+s"
+            "ctrl+n", *"Hi", "enter", "ctrl+t", *"can", "enter", "7", "enter", "escape", "ctrl+s"
         )
     assert transcript(ui.path, 1)[2] == "assistant: cancel_order({'orderId': 7})"

@@ -31,11 +31,11 @@ async def test_drafts_are_kept_edited_or_rejected_as_they_arrive(editor, format,
     async with editor(SAMPLE[format]) as ui:
         await start(ui, 9, arriving=4)
         await ui.shows("4 of 9 drafts · writing…")
-        await ui.press("y", "n", "e", "c", "f7")
+        await ui.press("y", "n", "e", "c", "ctrl+a")
         await ui.paste('[{"tool": "Fly"}]')
         await ui.press("enter")
         await ui.shows('the agent has no tool "Fly"')
-        await ui.press("escape", "e", "p", "f7")
+        await ui.press("escape", "e", "p", "ctrl+a")
         await ui.type("My own words\n")
         await ui.shows("User My own words")
         await ui.press("enter")

@@ -46,7 +46,7 @@ def test_saving_after_the_folder_is_recreated(path):
         shutil.copytree(SAMPLE["legacy"].parent, path.parent)
         term.send("<ctrl+s>")
         term.wait_for("Saved", WAIT)
-        term.send("<f12>l<ctrl+u>./copy.json<enter>")
+        term.send("<f12>l<ctrl+a>./copy.json<enter>")
         term.wait_for("Saved copy.json", WAIT)
     for saved in (path, path.with_name("copy.json")):
         assert transcript(saved, 1)[0] == "user: Hello! precious"

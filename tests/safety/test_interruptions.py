@@ -149,7 +149,17 @@ async def test_a_draft_stays_with_its_call_through_an_external_edit(editor, monk
 async def test_a_revert_tells_of_the_draft_that_it_removes(editor):
     async with editor(with_calls("a"), case="One") as ui:
         await ui.select('"of"')
-        await ui.press("ctrl+t", "b", "tab", "x", "escape", Do("review"), Do("review_revert_case"))
+        await ui.press(
+            "ctrl+t",
+            "b",
+            "enter",
+            "escape",
+            "enter",
+            "x",
+            "escape",
+            Do("review"),
+            Do("review_revert_case"),
+        )
         assert "A draft in it was removed too" in await ui.screen()
 
 

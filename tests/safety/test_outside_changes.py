@@ -68,7 +68,7 @@ async def test_a_file_that_became_unreadable_is_neither_loaded_nor_overwritten(e
         ["ctrl+s"],
         ["ctrl+q", "s"],
         ["f12", "l", "enter"],
-        ["f12", "v", "ctrl+u", *"set.json", "enter"],
+        ["f12", "v", "ctrl+a", "backspace", *"set.json", "enter"],
     ],
     ids=["save", "quit", "save as", "convert"],
 )

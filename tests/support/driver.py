@@ -81,7 +81,7 @@ class Driver:
 
     async def replace(self, text):
         """Replace all the text of the open field."""
-        await self.press("f7", "backspace", Pasted(text))
+        await self.press("ctrl+a", "backspace", Pasted(text))
 
     async def command(self, title):
         await self.press("ctrl+p", Pasted(title), "enter")

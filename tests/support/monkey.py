@@ -21,7 +21,7 @@ LEAVING = {"quit", "open"}
 SIZES = [(160, 45), (80, 24), (120, 30), (40, 12), (12, 4)]
 
 _MOVES = ["up", "down", "down", "down", "enter", "enter", "tab", "home", "end", "pagedown", "right"]
-_EDITS = ["backspace", "delete", "f7", "left", "space", "ctrl+x", "ctrl+v", "ctrl+k", "pageup"]
+_EDITS = ["backspace", "delete", "ctrl+a", "left", "space", "ctrl+x", "ctrl+v", "ctrl+w", "pageup"]
 _COMMANDS = [
     action for action in REGISTRY.actions if action.id not in LEAVING and action.scopes & EDITOR
 ]

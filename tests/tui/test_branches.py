@@ -26,9 +26,9 @@ def chat(format):
 
 async def test_continue_asks_for_each_result(editor, chat):
     async with editor(chat) as ui:
-        await ui.press(Do("continue_case"), "ctrl+r")
+        await ui.press(Do("continue_case"), "tab", "space", "shift+tab")
         await ui.type('timed out\n{"ok": tru\n')
-        assert "(2 of 2)" in (shown := await ui.screen()) and "✗ invalid JSON" in shown
+        assert "(2 of 2)" in (shown := await ui.screen()) and "✗ line 1, column" in shown
         await ui.type("e}\nThanks")
         await ui.press("ctrl+s")
     assert transcript(ui.path, 1) == [

@@ -108,7 +108,7 @@ CALL = ["ctrl+t", "T", "enter", "enter"]
 @pytest.mark.parametrize("stop", [["escape"], ["enter"], ["x", "backspace", "escape"]])
 async def test_a_result_that_is_left_out_is_told_and_offered_again(editor, stop):
     async with editor(legacy_set()) as ui:
-        await ui.press("ctrl+n", "a", *CALL, *"down", "ctrl+r", "enter", "b")
+        await ui.press("ctrl+n", "a", *CALL, *"down", "tab", "space", "enter", "b")
         assert "✗ down (saved if the chat continues)" in await ui.screen()
         await ui.press("enter")
         await ui.press(*stop)

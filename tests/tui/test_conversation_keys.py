@@ -19,7 +19,7 @@ ASK, LOOK, TOLD, PROMPT, _, REPLY = ORIGINAL = [
     "Once it arrives I can start a free return.",
 ]
 HISTORY, REST = ORIGINAL[:3], ORIGINAL[3:]
-CLEAR = ("f7", "backspace")
+CLEAR = ("ctrl+a", "backspace")
 
 # The row to select, the keys to press (a list is typed as text), and what the SDK then loads.
 EDITS = {
@@ -66,20 +66,24 @@ EDITS = {
     "add expected": ("already", ["ctrl+l", "A", ["Hm"]], [*ORIGINAL[:5], "assistant: Hm", REPLY]),
     "add history call": (
         "Order 1042, the",
-        ["ctrl+t", ["Log"], "tab", *CLEAR, ['{"a": 1}'], "tab", *CLEAR, ["true"]],
+        ["ctrl+t", ['Log\n{"a": 1}\ntrue']],
         [ASK, LOOK, TOLD + " Log({'a': 1}) =True", *REST],
     ),
     "add a call while typing": (
         "already",
-        ["enter", "ctrl+t", ["Log"]],
+        ["enter", "ctrl+t", ["Log\n\n\n"]],
         [*ORIGINAL[:5], REPLY + " Log({})"],
     ),
     "add a reply that only calls": (
         "Add an exchange",
-        ["enter", ["Hi\n"], "ctrl+t", ["Log"]],
-        [*HISTORY, "user: Hi", "assistant: Log({}) ={}", *REST],
+        ["enter", ["Hi\n"], "ctrl+t", ["Log\n\n\n"]],
+        [*HISTORY, "user: Hi", "assistant: Log({}) =", *REST],
     ),
-    "add expected call": ("week late", ["ctrl+t", ["Log"]], [*ORIGINAL[:5], REPLY + " Log({})"]),
+    "add expected call": (
+        "week late",
+        ["ctrl+t", ["Log\n\n\n"]],
+        [*ORIGINAL[:5], REPLY + " Log({})"],
+    ),
     "add attachment": (
         "week late",
         ["ctrl+l", "f", ["bill.pdf\n"]],
@@ -114,8 +118,8 @@ EDITS = {
     "move message": ("Let me", ["alt+down"], [ASK, TOLD, LOOK, *REST]),
     "move call": (
         "Find_Order",
-        ["ctrl+t", ["Log"], "escape", "alt+up"],
-        [ASK, LOOK.replace("Find", "Log({}) ={} Find"), TOLD, *REST],
+        ["ctrl+t", ["Log\n\n\n"], "alt+up"],
+        [ASK, LOOK.replace("Find", "Log({}) = Find"), TOLD, *REST],
     ),
     "move exchange": (
         "Add an exchange",

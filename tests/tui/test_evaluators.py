@@ -72,13 +72,15 @@ async def test_settings_are_saved_at_once_in_the_files_own_style(editor, tmp_pat
     text = json.dumps(read_json(path) | {"evaluatorConfig": config}, separators=(",", ":"))
     path.write_text(text := text.replace(":1}", ":1.10}"), encoding="utf-8")
     async with editor(v1_set(v1_case()), case="One") as ui:
-        await ui.press(*TAB, "f9", "tab", "backspace", *"reply", "tab", "f7", "backspace", "ctrl+s")
+        await ui.press(
+            *TAB, "f9", "tab", "backspace", *"reply", "tab", "ctrl+a", "backspace", "ctrl+s"
+        )
         shown = await ui.screen()
         assert "saved immediately" in shown and '"model" is required' in shown
         await ui.press(*"new", "escape")
-        assert "Nothing is saved yet" in await ui.screen()
+        assert "Keep your changes?" in await ui.screen()
         assert path.read_text(encoding="utf-8") == text
-        await ui.press("ctrl+s")
+        await ui.press("escape", "escape", "enter")
         assert not ui.document.dirty
     assert path.read_text(encoding="utf-8") == text.replace("old", "new").replace("*", "reply")
     assert sdk_evaluator(path).evaluator_config.target_output_key == "reply"
@@ -112,9 +114,8 @@ async def test_deriving_offers_the_evaluators_and_follows_the_response(editor):
             "a",
             "ctrl+t",
             *"Find Order",
-            "tab",
-            "left",
-            *'"orderId":7',
+            "enter",
+            *"orderId=7",
         )
         await ui.press("escape")
         await ui.select("1. Find_Order")

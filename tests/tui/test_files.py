@@ -205,7 +205,7 @@ async def test_an_external_editor_that_fails_changes_nothing(editor, external, m
 
 async def test_half_an_emoji_in_a_typed_path_is_left_out(editor):
     async with editor(legacy_set(legacy_case())) as ui:
-        await ui.press("f12", "l", "ctrl+u")
+        await ui.press("f12", "l", "ctrl+a", "backspace")
         await ui.paste(str(ui.path.with_name("co\ud83dpy.json")))
         await ui.press("enter")
     assert ui.path.with_name("copy.json").read_bytes() == ui.original_bytes

@@ -20,7 +20,7 @@ async def test_a_completed_name_leads_to_its_form(editor, format):
     async with editor(SAMPLE[format], case="Greeting") as ui:
         await ui.press("ctrl+t", *"sta")
         assert "start_Return" in await ui.screen()
-        await ui.press("tab")
+        await ui.press("enter")
         shown = await ui.screen()
         assert "orderId*" in shown and "damaged | wrong item | unwanted" in shown
         assert "The number on the order confirmation" in shown
@@ -28,39 +28,42 @@ async def test_a_completed_name_leads_to_its_form(editor, format):
         await ui.press("ctrl+s")
         assert transcript(ui.path, 1)[-1].endswith(RETURN)
         assert_agent_can_read(ui.path)
-        await ui.press(*["ctrl+z"] * 3, "ctrl+s")
+        await ui.press(*["ctrl+z"] * 2, "ctrl+s")
     assert ui.saved_bytes == ui.original_bytes
 
 
 async def test_a_new_history_call_goes_on_to_its_result(editor, format):
     async with editor(SAMPLE[format], case="Late order") as ui:
         await ui.select("Order 1042, the")
-        await ui.press("ctrl+t", *"ret", "down", "enter")
+        await ui.press("ctrl+t", *"ret", "up", "enter")
         await ui.type("7\nd\ntrue")
         await ui.press("ctrl+s")
     assert transcript(ui.path)[2].endswith(RETURN + " =True")
 
 
-async def test_escape_keeps_a_name_as_it_was_typed(editor):
-    async with editor(SAMPLE["legacy"], case="Greeting") as ui:
-        await ui.press("ctrl+t", *"Find", "escape", "enter", "tab", "escape", "ctrl+s")
-        assert transcript(ui.path, 1)[-1].endswith(" Find({})")
-        await ui.press("ctrl+t", *"Order", "tab", "escape")
-        assert "⚙ Order " in await ui.screen()
-        await ui.press("delete", "ctrl+t", *"tr", "right", "escape", "ctrl+s")
-        assert transcript(ui.path, 1)[-1].endswith(" Find({}) Track_Parcel({})")
-        await ui.press("delete", "ctrl+t", "down", "down", "escape", "ctrl+s")
-        assert transcript(ui.path, 1)[-1].endswith(" Find({}) Find_Order({})")
+@pytest.mark.parametrize(
+    ("keys", "name"),
+    [
+        ([*"Find", "escape"], "Find"),
+        ([*"tr", "right"], "Track_Parcel"),
+        ([*"fi", "enter"], "Find_Order"),
+    ],
+)
+async def test_a_name_that_is_edited_is_completed_unless_escape_keeps_it(editor, keys, name):
+    async with editor(SAMPLE["legacy"], case="Late order") as ui:
+        await ui.select("Find_Order")
+        await ui.press("enter", "ctrl+a", *keys, "ctrl+s")
+    assert f" {name}({{" in transcript(ui.path)[1]
 
 
 async def test_names_and_fields_come_from_earlier_calls_without_a_project(editor):
     call = {"name": "Web Search", "arguments": {"q": "x", "top": 3, "tags": ["a"]}}
     earlier = legacy_case(response=[agent("", toolCalls=[call])], id="0", name="Earlier")
     async with editor(legacy_set(earlier, legacy_case()), case="One") as ui:
-        await ui.press("ctrl+t", "w", "tab")
+        await ui.press("ctrl+t", "w", "enter")
         await ui.type('12\n5\nb, "c, d"\n')
         await ui.press("ctrl+s")
-    made = "Web_Search({'q': '12', 'top': 5, 'tags': ['b', 'c, d']})"
+    made = "Web Search({'q': '12', 'top': 5, 'tags': ['b', 'c, d']})"
     assert transcript(ui.path, 1)[-1].endswith(made)
 
 
@@ -77,7 +80,7 @@ async def test_untouched_and_unknown_keys_keep_their_spelling(editor):
 @pytest.mark.parametrize("leave", ["escape", "ctrl+q"])
 async def test_text_that_is_no_value_is_not_dropped_unasked(editor, leave):
     async with editor(SAMPLE["legacy"], case="Greeting") as ui:
-        await ui.press("ctrl+t", *"sta", "tab", *"7x", "enter", "u", "enter")
+        await ui.press("ctrl+t", *"sta", "enter", *"7x", "enter", "u", "enter")
         assert "it must be a whole number" in await ui.screen()
         await ui.press(leave)
         assert "Press esc again to discard this text" in await ui.screen()

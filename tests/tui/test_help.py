@@ -26,11 +26,11 @@ async def test_help_is_searched_by_word_or_key(editor):
     async with editor(SAMPLE["legacy"]) as ui:
         await ui.press("f1", *"mock")
         assert "(palette)  Simulate tools" in (shown := await ui.screen()) and "Undo" not in shown
-        await ui.press("ctrl+u", *"f5")
+        await ui.press("ctrl+a", "backspace", *"f5")
         await ui.shows("f5  Run the selected")
         await ui.press(*"zzz")
         await ui.shows("Nothing matches.")
-        await ui.press("ctrl+u", "?")
+        await ui.press("ctrl+a", "backspace", "?")
         assert ui.app.screen is ui.editor
 
 

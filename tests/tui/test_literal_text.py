@@ -18,7 +18,7 @@ async def test_markup_is_shown_literally_everywhere(editor):
         for pane in ("cases", "outline", "preview"):
             assert MARKUP in await ui.pane(pane)
         await ui.select(": 1}")
-        await ui.press("enter", "f7", "backspace")
+        await ui.press("enter", "ctrl+a", "backspace")
         assert f"arguments of {MARKUP}" in await ui.screen()
         await ui.press("ctrl+z", "escape", "f12", "v")
         assert f'case "{MARKUP}"' in await ui.screen()
@@ -26,7 +26,7 @@ async def test_markup_is_shown_literally_everywhere(editor):
         assert f'Deleted "{MARKUP}"' in await ui.screen()
 
 
-@pytest.mark.parametrize("keys", [["enter", "!"], ["enter", "f7", "ctrl+x", "ctrl+v", "!"]])
+@pytest.mark.parametrize("keys", [["enter", "!"], ["enter", "ctrl+a", "ctrl+x", "ctrl+v", "!"]])
 async def test_odd_characters_survive_an_edit_and_never_reach_the_terminal(editor, keys):
     text = ODD if len(keys) == 2 else "a\u2028b\x1b"
     async with editor(legacy_set(legacy_case(prompt=text, name=ODD)), case="one") as ui:
@@ -56,8 +56,8 @@ async def test_a_windows_line_end_is_not_parted(editor, keys, text):
 @pytest.mark.parametrize(
     ("old", "keys", "new"),
     [
-        ("a\u2028b\x1b", ["f7", "ctrl+x", "ctrl+v", "!"], "a\u2028b\x1b!"),
-        ("a\x1b", ["f7", "ctrl+c", "end", "ctrl+v"], "a\x1ba\x1b"),
+        ("a\u2028b\x1b", ["ctrl+a", "ctrl+x", "ctrl+v", "!"], "a\u2028b\x1b!"),
+        ("a\x1b", ["ctrl+a", "ctrl+c", "end", "ctrl+v"], "a\x1ba\x1b"),
         ("a\r\nb", ["home", "backspace"], "ab"),
     ],
 )

@@ -113,7 +113,7 @@ async def test_export_writes_what_the_command_prints(
         await ui.shows(f"Exported 2 cases to set.{suffix}")
         await ui.press("ctrl+s")
         await ui.command("export")
-        await ui.press(key, "ctrl+u", *"set.json", "enter")
+        await ui.press(key, "ctrl+a", "backspace", *"set.json", "enter")
         await ui.shows("does not end in .json")
     assert (tmp_path / f"set.{suffix}").read_text("utf-8") == cli("export", ui.path, "--as", form)[
         1

@@ -25,7 +25,7 @@ async def test_enter_finishes_every_field_but_json_that_is_not_complete(editor):
     async with editor(legacy_set(case), case="Sum") as ui:
         await ui.press("enter", "5", "enter", "down", "enter", "enter")
         assert ui.session.case.node.value["inputs"] == {"a": 25, "op": "+"}
-        await ui.press("up", "enter", "f7", "[", "enter")
+        await ui.press("up", "enter", "ctrl+a", "[", "enter")
         assert ui.session.field.text == "[\n  "
         await ui.press("]", "enter")
         assert ui.session.field is None and ui.session.case.node.value["inputs"]["a"] == []

@@ -12,7 +12,7 @@ from evalset._document.case_names import distinct_name, name_from
 from evalset._document.fields import Field, Reader, read_json
 from evalset._json.values import Json, JsonObject
 from evalset._model.case_view import CaseView, Turn
-from evalset._model.messages import AGENT, USER, Call, Message, Part, Section
+from evalset._model.messages import AGENT, USER, Message, Part, Section
 
 _NEXT_ARGUMENT = re.compile(r",\s*(?=[\w.$@-]+\s*=)")
 
@@ -103,10 +103,17 @@ def open_user_turn(view: CaseView, response: Sequence[Message]) -> OpenTurn:
     return OpenTurn(view, add_turn)
 
 
-def with_call(view: CaseView, call: Call, *, in_last_message: bool) -> JsonObject:
-    if in_last_message:
-        return edits.add_item(view, view.expected[-1], call, None).case
-    return _with_reply(view, Message(AGENT, ("",), (call,)))
+def calling_turn(view: CaseView, turn: Turn) -> tuple[CaseView, Turn]:
+    """Find the agent message for a new call: this one, or the answer to it. It may be new."""
+    if turn.message.role == AGENT:
+        return view, turn
+    section: Section = "history" if turn.section == "history" else "expected"
+    position = turn.number + 1 if section == "history" else 0
+    following = view.turns(section)[position : position + 1]
+    if not following or following[0].message.role != AGENT:
+        answer = Message(AGENT, ("",))
+        view = view.reread(edits.insert_messages(view, section, position, [answer]).case)
+    return view, view.turns(section)[position]
 
 
 def _with_reply(view: CaseView, message: Message) -> JsonObject:

@@ -88,8 +88,15 @@ def delete_messages(view: CaseView, section: Section, span: range) -> Edited:
 
 
 def move_message(view: CaseView, turn: Turn, step: int) -> Edited:
-    target = turn.number + step
-    if not 0 <= target < len(view.turns(turn.section)):
+    """Swap a message with its neighbour. In the history, an answer stays below its question."""
+    turns, target = view.turns(turn.section), turn.number + step
+    if turn.section == "history":
+        is_in_exchange = target in exchange_span(view, turn.number)
+        if not is_in_exchange or turns[target].message.role == USER:
+            raise EvalSetError(
+                "An answer stays with its user message. Move that to move the whole exchange."
+            )
+    if not 0 <= target < len(turns):
         raise cannot_move(step)
     case = _rearrange(view, turn.section, lambda raws: _swapped(raws, turn.number, target))
     return _focused(view, case, turn.section, target)
@@ -149,6 +156,35 @@ def move_item(view: CaseView, turn: Turn, kind: ItemKind, number: int, step: int
         view, turn, key, lambda items: _swapped(items, indexes[number], indexes[target])
     )
     return _focused(view, case, turn.section, turn.number, Part(kind, target))
+
+
+def move_call_to_neighbour(view: CaseView, turn: Turn, number: int, step: int) -> Edited:
+    """Move a call to the nearest agent message above or below. An emptied message is removed."""
+    section, turns = turn.section, view.turns(turn.section)
+    beyond = turns[turn.number + 1 :] if step > 0 else turns[: turn.number][::-1]
+    target = next((each for each in beyond if each.message.role == AGENT), None)
+    if target is None:
+        side = "below" if step > 0 else "above"
+        raise EvalSetError(f"This section has no agent message {side}. Add one first.")
+
+    source_key, indexes = turn.dialect.slots(turn.raw, "call")
+    raw_call = turn.raw[source_key][indexes[number]]
+    target_key, _ = target.dialect.slots(target.raw, "call")
+    at = 0 if step > 0 else len(target.message.calls)
+    case = _update_items(view, target, target_key, lambda old: [*old[:at], raw_call, *old[at:]])
+
+    view, position = view.reread(case), target.number
+    message = turn.message
+    if message.text or message.attachments or len(message.calls) > 1:
+        case = delete_item(view, view.turns(section)[turn.number], "call", number).case
+    else:
+        case = delete_messages(view, section, range(turn.number, turn.number + 1)).case
+        position -= step > 0
+    return _focused(view, case, section, position, Part("call", at))
+
+
+def direction(step: int) -> str:
+    return "up" if step < 0 else "down"
 
 
 def cannot_move(step: int) -> EvalSetError:

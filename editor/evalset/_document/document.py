@@ -202,6 +202,11 @@ class Document:
     def can_undo(self) -> bool:
         return bool(self._done)
 
+    @property
+    def last_step(self) -> Step | None:
+        """The step that `undo` would take back."""
+        return self._done[-1] if self._done else None
+
     def undo(self) -> Step | None:
         self.require_writable()
         if not self._done:

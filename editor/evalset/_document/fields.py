@@ -23,6 +23,7 @@ from evalset._document.value_edits import (
 )
 from evalset._formats.validation import case_problems
 from evalset._json.duplicate_keys import find_duplicate_keys
+from evalset._json.held import held_json, holder_paths, require_held_json, with_held_json
 from evalset._json.limits import CASE_DEPTH
 from evalset._json.parse import parse
 from evalset._json.tree import offset_in
@@ -55,6 +56,7 @@ class Field(NamedTuple):
     # Raises EvalSetError for a value that the SDK would refuse.
     write: Callable[[Json, Reader, Json], Json]
     in_header: bool = False
+    as_plain_text: Field | None = None  # the same field, without checks of JSON in its strings
 
     @property
     def text(self) -> str:
@@ -66,6 +68,34 @@ class Field(NamedTuple):
 
     def draft_key(self, document: Document) -> DraftKey:
         return (None if self.in_header else document.selection.case, self.path)
+
+
+def checking_held_json(field: Field) -> Field:
+    """Make the JSON in a field's strings as safe to edit as any other JSON.
+
+    A string that holds JSON is edited as that JSON. Inside a larger value it stays a string, and
+    must stay valid.
+    """
+    if field.kind == "line" or field.as_plain_text:
+        return field
+    held = held_json(field.value)
+    if held is not None:
+
+        def write_string(case: Json, read: Reader, new: Json) -> Json:
+            return field.write(case, read, with_held_json(field.value, new))
+
+        plain = field._replace(kind="text")
+        return field._replace(kind="json", value=held, write=write_string, as_plain_text=plain)
+
+    paths = holder_paths(field.value)
+    if not paths:
+        return field
+
+    def write_checked(case: Json, read: Reader, new: Json) -> Json:
+        require_held_json(new, paths)
+        return field.write(case, read, new)
+
+    return field._replace(write=write_checked, as_plain_text=field)
 
 
 def type_into(

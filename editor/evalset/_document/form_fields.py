@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
+from evalset._json.held import held_json
 from evalset._json.values import Json, JsonObject, get_at
 
 Kind: TypeAlias = Literal["string", "integer", "number", "boolean", "choice", "json"]
@@ -22,6 +23,7 @@ class FormField(NamedTuple):
     examples: tuple[str, ...] = ()
     default: Json = None
     is_known: bool = True  # False: the value has it and the schema does not
+    holder: str | None = None  # the string that the value was, if it holds JSON
 
     @property
     def label(self) -> str:
@@ -60,7 +62,13 @@ def _field(root: JsonObject, schema: JsonObject, current: Json, path: tuple[str,
     items = current if is_list and isinstance(current, list) else [current]
     # A value that would not survive a round trip through plain text is typed as JSON.
     needs_json = items is current and not all(_is_listable(each, kind) for each in items)
-    if kind == "json" or needs_json or any(isinstance(each, dict | list) for each in items):
+    holder = None if held_json(current) is None else current
+    if (
+        kind == "json"
+        or holder
+        or needs_json
+        or any(isinstance(each, dict | list) for each in items)
+    ):
         kind, is_list, choices = "json", False, []
     description = schema.get("description")
     return FormField(
@@ -72,6 +80,7 @@ def _field(root: JsonObject, schema: JsonObject, current: Json, path: tuple[str,
         choices=tuple(choices),
         examples=tuple(each for each in _list(item.get("examples")) if isinstance(each, str)),
         default=schema.get("default"),
+        holder=holder,
     )
 
 

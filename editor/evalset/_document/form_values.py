@@ -7,6 +7,7 @@ from evalset._base.errors import EvalSetError
 from evalset._document.fields import read_json
 from evalset._document.form_fields import FormField
 from evalset._formats.schema_check import TYPE_WORDS
+from evalset._json.held import held_json, with_held_json
 from evalset._json.parse import parse
 from evalset._json.style import INLINE
 from evalset._json.values import ABSENT, Json, JsonObject, get_at, set_or_remove
@@ -50,6 +51,8 @@ class FormValues:
 def text_of(field: FormField, value: Json) -> str:
     if value is ABSENT:
         return ""
+    if field.holder:
+        return write(held_json(value))
     if field.kind == "json":
         return text if len(text := write(value, INLINE)) <= 70 else write(value)
     if field.is_list and isinstance(value, list):
@@ -60,9 +63,11 @@ def text_of(field: FormField, value: Json) -> str:
 def value_of(field: FormField, text: str) -> Json:
     """`ABSENT` for an empty optional field. Raises `EvalSetError`."""
     if not (text if field.kind == "string" and not field.is_list else text.strip()):
-        if field.required and (field.is_list or field.kind == "string"):
+        if field.required and (field.is_list or field.kind == "string" or field.holder):
             return [] if field.is_list else ""
         return ABSENT
+    if field.holder:
+        return with_held_json(field.holder, read_json(text, held_json(field.holder)))
     if field.kind == "json":
         return read_json(text, None)
     if not field.is_list:
@@ -78,6 +83,8 @@ def words_for(field: FormField) -> list[str]:
 
 
 def kind_text(field: FormField) -> str:
+    if field.holder:
+        return "JSON in a string"
     if field.kind == "choice":
         words = " | ".join(map(text_or_json, field.choices))
     else:

@@ -9,6 +9,7 @@ from evalset._document.case_names import NEW_CASE
 from evalset._document.state import Case
 from evalset._formats.blank import blank_case, duplicate_case
 from evalset_tui.editing.case_insert import free_name, insert_case
+from evalset_tui.editing.change_report import reporting_change
 from evalset_tui.editing.compose import agent_chats, type_first_field
 from evalset_tui.editing.details_tab import name_field
 from evalset_tui.editing.forms import fill_in_new_case
@@ -64,7 +65,8 @@ def _move(session: Session, step: int) -> None:
         raise EvalSetError(f"Clear the filter ({session.key('clear_filter')}) to reorder cases.")
     target = (session.document.state.position(session.case.key) or 0) + step
     if 0 <= target < len(session.document.cases):
-        with session.document.edit("Move case") as transaction:
+        title = f"Move the case to position {target + 1}"
+        with reporting_change(session), session.document.edit(title) as transaction:
             transaction.move(session.case.key, target)
 
 

@@ -2,32 +2,26 @@
 
 from collections.abc import Collection
 
-from evalset._base.errors import EvalSetError
 from evalset._base.text import shorten
 from evalset._document import compose
 from evalset._document.case_names import NEW_CASE
 from evalset._document.compose import OpenTurn
 from evalset._document.conversation_edits import Edited
-from evalset._document.fields import part_field
 from evalset._document.value_edits import set_side, side_value
 from evalset._formats.blank import blank_case
-from evalset._json.values import JsonObject
-from evalset._model.messages import AGENT, USER, Call, Part
+from evalset._model.messages import USER
 from evalset_tui.editing.case_insert import free_name, insert_case
-from evalset_tui.editing.forms import fill_in
-from evalset_tui.editing.message_edits import add_call, view_of
+from evalset_tui.editing.message_edits import view_of
 from evalset_tui.editing.open_turn import composed_turn, open_turn, type_turn
 from evalset_tui.editing.tool_results import (
     ask_missing_results,
-    ask_newest_result,
     report_unsaved_results,
     with_typed_results,
 )
-from evalset_tui.shell.actions import FIELD, PANES, Action, HandlerResult
+from evalset_tui.shell.actions import FIELD, PANES, Action
 from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.rows import FIRST_TAB
 from evalset_tui.shell.session import Actions, Session
-from evalset_tui.ui.dialogs.ask import Ask
 
 
 def stop(session: Session) -> None:
@@ -121,67 +115,6 @@ def has_next_turn(session: Session) -> bool:
     return bool(turn and (turn.is_composed or turn.then))
 
 
-def _is_in_message(session: Session) -> bool:
-    row, opened = session.row, session.field
-    return bool(row and opened and row.turn and row.path == opened.field.path)
-
-
-def _add_call(session: Session) -> HandlerResult:
-    if composed_turn(session):
-        return _call_tool(session)
-    row = session.row
-    assert row is not None and row.turn is not None
-    add_call(session, row.turn, row.part)
-    return None
-
-
-async def _call_tool(session: Session) -> None:
-    from evalset._document.form_fields import form_fields
-    from evalset_tui.ui.dialogs.ask_name import AskName
-
-    composed, catalog = composed_turn(session), session.catalog()
-    assert composed is not None
-    dialog = AskName("Tool call", "Which tool does the agent call?", catalog.tool_names("call"))
-    if (name := await session.ask(dialog)) is None:
-        return
-    tool = catalog.project.tool(name) if catalog.project else None
-    schema = catalog.arguments_schema(name)
-    is_unknown = bool(catalog.project and catalog.project.lists_every_tool and not tool)
-    has_form = bool(form_fields(schema, {}))
-    arguments = (
-        {} if has_form or (tool and schema) else await _ask_arguments(session, name, is_unknown)
-    )
-    if arguments is None:
-        return
-
-    session.close_field()
-    view, call = view_of(session), Call(tool.call_name if tool else name, arguments)
-    is_speaking = composed.turn.message.role == AGENT and composed.is_in(view)
-    case = compose.with_call(view, call, in_last_message=is_speaking)
-    turn = view.reread(case).expected[-1]
-    part = Part("arguments", len(turn.message.calls) - 1)
-    session.apply("Add tool call", Edited(case, turn.part_path(part)))
-    if has_form:
-        await fill_in(session, part_field(turn, part), schema)
-    await ask_newest_result(session)
-    resume_composing(session)
-
-
-async def _ask_arguments(session: Session, name: str, is_unknown: bool) -> JsonObject | None:
-    def check(answer: str) -> str | None:
-        try:
-            compose.parse_arguments(answer)
-        except EvalSetError as error:
-            return error.message
-        return None
-
-    question = "Write them like  city=Oslo, days=3  or as JSON."
-    if is_unknown:
-        question = f'! The agent has no tool called "{shorten(name)}".\n{question}'
-    answer = await session.ask(Ask(f"Arguments of {name}", question, "{}", check=check))
-    return compose.parse_arguments(answer) if answer else None
-
-
 def _break_line(session: Session) -> None:
     if opened := session.field:
         opened.insert(opened.line_break(min(opened.selection)))
@@ -231,16 +164,6 @@ TURN_ACTIONS: Actions = (
         FIELD,
         "Next turn",
         has_next_turn,
-    ),
-    Action(
-        "call_tool",
-        "ctrl+t",
-        "Add a tool call to this turn",
-        _add_call,
-        FIELD,
-        "Tool call",
-        _is_in_message,
-        is_edit=True,
     ),
     Action(
         "break_line",

@@ -5,7 +5,7 @@ from contextlib import ExitStack, suppress
 from textual.app import SuspendNotSupported
 
 from evalset._base.errors import EvalSetError
-from evalset._document.fields import Field, type_into
+from evalset._document.fields import Field, checking_held_json, type_into
 from evalset_tui.editing.details_tab import whole_case_field
 from evalset_tui.shell.actions import FIELD, OUTLINE, PANES, Action
 from evalset_tui.shell.registry import Feature
@@ -16,7 +16,7 @@ def _edit_outside(session: Session, field: Field) -> None:
     from evalset_tui.ui.external_editor import edit_text
 
     session.document.require_writable()
-    document = session.document
+    document, field = session.document, checking_held_json(field)
     text = document.state.drafts.get(field.draft_key(document), field.text)
     failure = None
     with ExitStack() as stack:

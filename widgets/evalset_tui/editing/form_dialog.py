@@ -10,13 +10,16 @@ from textual.content import Content
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import one_line, shorten
+from evalset._document.compose import parse_arguments
 from evalset._document.fields import read_json, require_object
 from evalset._document.form_fields import form_fields
 from evalset._document.form_values import FormValues, kind_text, words_for
-from evalset._json.values import JsonObject, identical
+from evalset._json.held import holder_paths, require_held_json
+from evalset._json.values import JsonObject, JsonPath, identical
 from evalset._json.write import write
 from evalset_tui.editing.form_lines import FormLines
 from evalset_tui.shell.session import Host
+from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.dialog import CANCEL_KEY, Dialog
 from evalset_tui.ui.key_names import key_name, short_key
 from evalset_tui.ui.prose import Prose
@@ -65,8 +68,8 @@ class Form(Dialog[JsonObject]):
 
         Without `on_save`, the save key accepts.
 
-        `commit` stores the finished object, or raises `EvalSetError` to keep the form open. With
-        it escape stores nothing, and warns of that first.
+        `commit` stores the finished object, or raises `EvalSetError` to keep the form open. It
+        cannot be undone, so escape asks before it keeps the changes.
         """
         super().__init__(title, "", wide=True)
         self.was_completed = False  # left by its last field, and not by escape
@@ -83,6 +86,7 @@ class Form(Dialog[JsonObject]):
         self._is_json = False
         self._json_start = self._json_value = value
         self._json_problem = ""
+        self._holders: list[JsonPath] = []  # the strings that hold JSON
         self._warned = False
 
     @property
@@ -123,14 +127,16 @@ class Form(Dialog[JsonObject]):
         self.set_class(as_json, "-json")
         self._lines.display = not as_json
         other = [f"{key} {'form' if as_json else 'JSON'}" for key in self._keys("form")[:1]]
-        keys = other if as_json else ["enter next", "^j new line", *other]
+        if as_json and not form_fields(self._schema, self.value):
+            other = []
+        keys = ["enter next", "^j new line", *other]
         save = [f"{short_key(key)} save" for key in self._keys("save")[:1]]
-        keys += [*save, "esc cancel"] if self._commit else ["esc done"]
-        self.show_keys(" · ".join(keys))
+        self.show_keys(" · ".join([*keys, *save, f"{CANCEL_KEY} leave"]))
         if as_json:
             self._area.border_title = "JSON"
             self._json_start = self._json_value
-            self._area.show(write(self._json_start))
+            self._holders = holder_paths(self._json_start)
+            self._area.show(write(self._json_start), select_all=not self._json_start)
             self._explain()
         else:
             self._select_field(self._lines.cursor)
@@ -158,7 +164,7 @@ class Form(Dialog[JsonObject]):
         self._warned = False
         if self._is_json:
             try:
-                self._json_value = require_object(read_json(self._area.exact_text, self.value))
+                self._json_value = self._read_object(self._area.exact_text)
                 self._json_problem = ""
             except EvalSetError as error:
                 self._json_value = self._json_start  # not a half-typed value that was valid
@@ -170,6 +176,15 @@ class Form(Dialog[JsonObject]):
         if self._on_change:
             self._on_change(self.value, self._draft() if self._has_problem else None)
 
+    def _read_object(self, text: str) -> JsonObject:
+        if not text.strip():
+            return {}
+        if text.lstrip()[0].isalpha():
+            return parse_arguments(text)
+        value: JsonObject = require_object(read_json(text, self.value))
+        require_held_json(value, self._holders)
+        return value
+
     def _draft(self) -> str:
         """All that was typed, as the JSON field would keep it."""
         if self._is_json:
@@ -180,7 +195,8 @@ class Form(Dialog[JsonObject]):
 
     def _explain(self, advice: str = "") -> None:
         if self._is_json:
-            problem, text = self._json_problem, "✓ valid JSON"
+            problem = self._json_problem
+            text = "✓ valid" if self.value else "Type JSON, or pairs such as  city=Oslo, days=3"
         else:
             field = self._values.fields[self._lines.cursor]
             problem = self._values.problems.get(self._lines.cursor, "")
@@ -216,14 +232,9 @@ class Form(Dialog[JsonObject]):
         self.answer(self.value)
 
     def action_cancel(self) -> None:
-        if self._commit and self.has_unsaved_input and not self._warned:
-            self._warned = True
-            self._show_status(
-                f"! Nothing is saved yet. Press {CANCEL_KEY} again to discard your changes.",
-                is_bad=True,
-            )
-        elif self._commit:
-            self.answer(None)
+        if self._commit and self.has_unsaved_input:
+            options = [Option("Save them", True, "s"), Option("Discard them", False, "d")]
+            self.app.push_screen(Choose("Keep your changes?", options), self._leave)
         elif self._has_problem and not self._warned:
             self._warned = True
             count = 1 if self._is_json else len(self._values.problems)
@@ -234,10 +245,18 @@ class Form(Dialog[JsonObject]):
                 self._on_change(self.value, None)
             self.answer(None if identical(self.value, self._first_value) else self.value)
 
+    def _leave(self, should_save: bool | None) -> None:
+        """None means that the question was closed, so the form stays open."""
+        if should_save:
+            self.call_later(self._finish)
+        elif should_save is False:
+            self.call_later(self.answer, None)
+
     def action_enter(self) -> None:
-        if self._is_json:
+        is_open_object = self._has_problem and self._area.exact_text.lstrip().startswith("{")
+        if self._is_json and is_open_object:
             self.action_break_line()
-        elif self._lines.cursor + 1 < len(self._values.fields):
+        elif not self._is_json and self._lines.cursor + 1 < len(self._values.fields):
             self.action_step(1)
         else:
             self._finish()
@@ -255,16 +274,11 @@ class Form(Dialog[JsonObject]):
 
     def action_line(self, step: int) -> None:
         """Move within a text of several lines; from its first or last line, to the next field."""
-        area, at = self._area, self._area.cursor_location
-        if step < 0 and not area.navigator.is_first_wrapped_line(at):
-            area.action_cursor_up()
-        elif step > 0 and not area.navigator.is_last_wrapped_line(at):
-            area.action_cursor_down()
-        else:
+        if not self._area.move_line(step):
             self.action_step(step)
 
     def action_break_line(self) -> None:
-        self._area.replace("\n", *self._area.selection, maintain_selection_offset=False)
+        self._area.break_line()
 
     def _restore_text(self) -> None:
         at = self._lines.cursor

@@ -11,12 +11,17 @@ from evalset._json.write import write
 from evalset._model.case_view import CaseView, Turn
 from evalset._model.keys import RESPONSE_KEY
 from evalset._model.messages import Part
-from evalset_tui.shell.actions import FIELD, OUTLINE, Action, HandlerResult
+from evalset_tui.shell.actions import FIELD, OUTLINE, Action
 from evalset_tui.shell.session import Actions, Session
 
 
 async def fill_in(
-    session: Session, field: Field, schema: JsonObject | None, start_at: str | None = None
+    session: Session,
+    field: Field,
+    schema: JsonObject | None,
+    start_at: str | None = None,
+    *,
+    about: str = "",
 ) -> bool:
     """Edit a JSON field in a form. As in the field itself, each key goes into the document.
 
@@ -46,6 +51,7 @@ async def fill_in(
         capitalize_first(field.title),
         schema,
         field.value or {},
+        about=about,
         start_at=start_at,
         on_change=changed,
         on_save=partial(session.run_action, "save"),
@@ -54,15 +60,12 @@ async def fill_in(
     return form.was_completed
 
 
-async def _arguments_form(
-    session: Session, turn: Turn, number: int, *, is_new: bool = False
-) -> None:
+async def arguments_form(session: Session, turn: Turn, number: int, about: str = "") -> bool:
+    """Edit a call's arguments. True if the form was filled in to its end."""
     schema = session.catalog().arguments_schema(turn.message.calls[number].name)
     field = part_field(turn, Part("arguments", number))
     session.select_in_case(field.path)
-    if await fill_in(session, field, schema) and is_new and turn.section == "history":
-        session.select_in_case(turn.part_path(Part("result", number)))
-        session.type_in_row(select_all=True)
+    return await fill_in(session, field, schema, about=about)
 
 
 def side_schema(session: Session, view: CaseView, side: Side) -> JsonObject | None:
@@ -90,30 +93,6 @@ async def fill_in_new_case(session: Session) -> None:
             return
 
 
-def has_named_a_call(session: Session) -> bool:
-    """Was a tool's name just typed, for a call that has no arguments yet?"""
-    row, opened = session.row, session.field
-    if not (row and row.turn and row.part and row.part.kind == "call" and opened):
-        return False
-    is_named = opened.was_typed_in and opened.field.path == row.path
-    return is_named and not row.turn.message.calls[row.part.number].arguments
-
-
-def open_form_for_new_call(session: Session) -> bool:
-    """After a tool's name: open the form if the call has no arguments yet and some are known."""
-    from evalset._document.form_fields import form_fields
-
-    row = session.row
-    if not (row and row.turn and row.part and has_named_a_call(session)):
-        return False
-    call = row.turn.message.calls[row.part.number]
-    if not form_fields(session.catalog().arguments_schema(call.name), {}):
-        return False
-    session.close_field()
-    session.run(partial(_arguments_form, turn=row.turn, number=row.part.number, is_new=True))
-    return True
-
-
 def _has_form(session: Session) -> bool:
     row = session.row
     if session.field and not (row and session.field.field.path == row.path):
@@ -121,11 +100,13 @@ def _has_form(session: Session) -> bool:
     return bool(row and (row.form or (row.part and row.part.kind in ("call", "arguments"))))
 
 
-def _open_form(session: Session) -> HandlerResult:
+async def _open_form(session: Session) -> None:
     row = session.row
-    if row and row.turn and row.part:
-        return _arguments_form(session, row.turn, row.part.number)
-    return row.form(session) if row and row.form else None
+    assert row is not None
+    if row.turn and row.part:
+        await arguments_form(session, row.turn, row.part.number)
+    elif row.form and (dialog := row.form(session)):
+        await dialog
 
 
 ACTIONS: Actions = (

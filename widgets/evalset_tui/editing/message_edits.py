@@ -1,21 +1,28 @@
 """What add, delete and move do on the rows of a conversation."""
 
 import mimetypes
+import re
 from collections.abc import Sequence
 from functools import partial
 
+from evalset._base.text import one_line, pluralize, shorten
 from evalset._document import conversation_edits as edits
 from evalset._document.compose import open_new_message
 from evalset._json.values import get_at, set_at
 from evalset._model.case_view import CaseView, Turn
-from evalset._model.messages import AGENT, USER, Attachment, Call, Message, Part, Result, Section
+from evalset._model.messages import AGENT, USER, Attachment, Message, Part, Section
 from evalset._model.stamps import new_id
-from evalset_tui.editing.open_turn import shown_view, type_turn
+from evalset_tui.editing.open_turn import type_turn
 from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.choose import Choose, Option
 
 _EXCHANGE = (USER, AGENT)
+_ATTACHMENT_QUESTION = (
+    "An attachment refers to a file in Orchestrator, so it needs that file's Orchestrator id."
+    ' Nothing is uploaded here. You enter the id afterwards, in the row "id".\n\n'
+    "The file's name"
+)
 
 
 def view_of(session: Session) -> CaseView:
@@ -46,7 +53,7 @@ async def offer_additions(session: Session, turn: Turn, part: Part | None) -> No
         offer("a", "Agent message below", "history", below, [AGENT])
         offer("u", "User message below", "history", below, [USER])
     if part is not None and turn.message.role == AGENT:
-        options.append(Option("Tool call", partial(add_call, turn=turn, part=part), "t"))
+        options.append(Option("Tool call", _start_tool_call, "t"))
     if part is not None and turn.message.role == USER:
         options.append(Option("Attachment", partial(add_attachment, turn=turn, part=part), "f"))
     await session.show_menu(Choose("Add", options))
@@ -69,43 +76,43 @@ def add_prompt(session: Session) -> None:
     session.apply("Add prompt", edited, then_type=True)
 
 
-def add_call(session: Session, turn: Turn, part: Part | None) -> None:
-    """Add a tool call to an agent message; from a user message, to the reply to it."""
-    view = shown_view(session) or view_of(session)
-    after = part.number if part and part.item == "call" else None
-    session.close_field()
-    if turn.message.role != AGENT:
-        section: Section = "history" if turn.section == "history" else "expected"
-        position = turn.number + 1 if section == "history" else 0
-        following = view.turns(section)[position : position + 1]
-        if not following or following[0].message.role != AGENT:
-            view = view.reread(
-                edits.insert_messages(view, section, position, [Message(AGENT, ("",))]).case
-            )
-        turn, after = view.turns(section)[position], None
-    call = Call("", {}, Result({}) if turn.section == "history" else None)
-    session.apply("Add tool call", edits.add_item(view, turn, call, after), then_type=True)
+def _start_tool_call(session: Session) -> None:
+    session.run_action("add_tool_call")
 
 
 async def add_attachment(session: Session, turn: Turn, part: Part) -> None:
-    if name := await session.ask(Ask("Attachment", "The file's name")):
-        mime_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
-        after = part.number if part.item == "attachment" else None
-        file = Attachment(new_id(), name, mime_type)
-        session.apply("Add attachment", edits.add_item(view_of(session), turn, file, after))
-        session.say("Its id is a placeholder: replace it with the file's id in Orchestrator.")
+    state = session.document.state
+    answer = await session.ask(Ask("Attachment", _ATTACHMENT_QUESTION, check=_check_file_name))
+    if answer is None:
+        return
+    session.require_unchanged(state)
+    name = _file_name(answer)
+    mime_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
+    after = part.number if part.item == "attachment" else None
+    file = Attachment(new_id(), name, mime_type)
+    session.apply("Add attachment", edits.add_item(view_of(session), turn, file, after))
+    session.say("Its id is a placeholder: replace it with the file's id in Orchestrator.")
+
+
+def _file_name(answer: str) -> str:
+    """People paste or drop a whole path, often in quotes, with either kind of slash."""
+    return re.split(r"[\\/]", answer.strip("\"'"))[-1]
+
+
+def _check_file_name(answer: str) -> str | None:
+    return None if _file_name(answer) else "That is a folder. Add the file's name."
 
 
 def delete_exchange(session: Session, turn: Turn) -> None:
     view = view_of(session)
-    edited = edits.delete_messages(view, "history", edits.exchange_span(view, turn.number))
-    session.apply("Delete exchange", _on_exchange(edited))
+    span = edits.exchange_span(view, turn.number)
+    title = f"Delete the exchange of {pluralize(len(span), 'message')}"
+    session.apply(title, _on_exchange(edits.delete_messages(view, "history", span)))
 
 
 def move_exchange(session: Session, step: int, turn: Turn) -> None:
-    session.apply(
-        "Move exchange", _on_exchange(edits.move_exchange(view_of(session), turn.number, step))
-    )
+    edited = edits.move_exchange(view_of(session), turn.number, step)
+    session.apply(f"Move the exchange {edits.direction(step)}", _on_exchange(edited))
 
 
 def _on_exchange(edited: edits.Edited) -> edits.Edited:
@@ -113,20 +120,42 @@ def _on_exchange(edited: edits.Edited) -> edits.Edited:
 
 
 def delete_part(session: Session, turn: Turn, part: Part) -> None:
+    view, title = view_of(session), f"Delete {_describe(turn.message, part)}"
     if part.item is None:
         span = range(turn.number, turn.number + 1)
-        session.apply("Delete message", edits.delete_messages(view_of(session), turn.section, span))
+        session.apply(title, edits.delete_messages(view, turn.section, span))
     else:
-        title = "Delete tool call" if part.item == "call" else "Delete attachment"
-        session.apply(title, edits.delete_item(view_of(session), turn, part.item, part.number))
+        session.apply(title, edits.delete_item(view, turn, part.item, part.number))
 
 
 def move_part(session: Session, step: int, turn: Turn, part: Part) -> None:
-    if part.item is None:
-        session.apply("Move message", edits.move_message(view_of(session), turn, step))
+    view, message = view_of(session), turn.message
+    what, where = _describe(message, part), edits.direction(step)
+    if part.item == "call" and part.number + step not in range(len(message.calls)):
+        edited = edits.move_call_to_neighbour(view, turn, part.number, step)
+        where = f"to the agent message {'above' if step < 0 else 'below'}"
+    elif part.item is not None:
+        edited = edits.move_item(view, turn, part.item, part.number, step)
+    elif turn.section == "history" and message.role == USER:
+        edited, what = edits.move_exchange(view, turn.number, step), "the exchange"
     else:
-        title = "Move tool call" if part.item == "call" else "Move attachment"
-        session.apply(title, edits.move_item(view_of(session), turn, part.item, part.number, step))
+        edited = edits.move_message(view, turn, step)
+    session.apply(f"Move {what} {where}", edited)
+
+
+def _describe(message: Message, part: Part) -> str:
+    if part.item == "call":
+        return f"the tool call {shorten(message.calls[part.number].name, 40)}"
+    if part.item == "attachment":
+        return f"the attachment {shorten(message.attachments[part.number].name, 40)}"
+    words = "the message"
+    if message.text:
+        words += f' "{one_line(shorten(message.text, 30))}"'
+    if message.calls:
+        words += f" with {pluralize(len(message.calls), 'tool call')}"
+    if message.attachments:
+        words += f" with {pluralize(len(message.attachments), 'attachment')}"
+    return words
 
 
 def toggle_error(session: Session, turn: Turn, part: Part) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
-from evalset._document.conversation_edits import Edited, cannot_move
+from evalset._document.conversation_edits import Edited, cannot_move, direction
 from evalset._document.fields import Field, Kind
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, remove_at, set_at, update_at
 from evalset_tui.editing.forms import fill_in
@@ -74,7 +74,7 @@ def _move(session: Session, step: int, noun: str, path: JsonPath) -> None:
         raise cannot_move(step)
     items.insert(at + step, items.pop(at))
     moved = update_at(case, path[:-1], lambda _: items)
-    session.apply(f"Move {noun}", Edited(moved, (*path[:-1], at + step)))
+    session.apply(f"Move {noun} {direction(step)}", Edited(moved, (*path[:-1], at + step)))
 
 
 async def ask_tool(

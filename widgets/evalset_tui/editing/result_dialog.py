@@ -1,80 +1,134 @@
 """The dialog that asks what a tool call returned."""
 
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from evalset._base.errors import EvalSetError
-from evalset._base.text import one_line, shorten, visible
+from evalset._base.text import one_line, shorten
 from evalset._document.compose import parse_value
 from evalset._json.style import INLINE
 from evalset._json.write import write
 from evalset._model.messages import Call, Result
-from evalset_tui.ui.dialogs.dialog import Dialog
-from evalset_tui.ui.line_input import LineInput
+from evalset_tui.editing.result_answer import NextStep, ResultAnswer
+from evalset_tui.shell.session import Host
+from evalset_tui.ui.controls import Checkbox, TextButton
+from evalset_tui.ui.dialogs.dialog import CANCEL_KEY, Dialog
+from evalset_tui.ui.key_names import key_name, short_key
 from evalset_tui.ui.prose import ErrorText, Prose
-from evalset_tui.ui.text_area import plain_newlines
+from evalset_tui.ui.text_area import DialogTextArea, problem_text
 
-_NEEDED = "This call needs a result before the chat can continue."
-
-_OPTIONAL = "The result is needed only if the chat continues after this answer."
+_OPTIONAL = "You can leave it empty. It is saved only if the chat goes on after this answer."
 
 
-class _ResultInput(LineInput):
-    def on_paste(self, event: events.Paste) -> None:
-        """Keep pasted line breaks: as JSON, any value fits on one line."""
-        if event.text.isprintable():
-            return
-        event.prevent_default()
-        event.stop()
-        start, end = sorted(self.selection)
-        text = self.value[:start] + plain_newlines(event.text) + self.value[end:]
-        try:
-            value = parse_value(text)
-        except EvalSetError:
-            value = text
-        self.value = write(value, INLINE)
-        self.cursor_position = len(self.value)
+class AskResult(Dialog[ResultAnswer]):
+    """As in a field, escape keeps what was typed."""
 
-
-class AskResult(Dialog[Result]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+r", "toggle_error", show=False)]
+    DEFAULT_CSS = """
+    AskResult DialogTextArea, AskResult DialogTextArea:focus {
+        height: auto; max-height: 35vh; border: none; padding: 0 1; margin: 0 1 1 0;
+        background: $panel; scrollbar-size: 0 0;
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "enter", show=False, priority=True),
+        Binding("ctrl+j,shift+enter", "break_line", show=False, priority=True),
+        Binding("up", "line(-1)", show=False, priority=True),
+        Binding("down", "line(1)", show=False, priority=True),
+    ]
 
     def __init__(
-        self, call: Call, position: str, earlier: Result | None, *, can_skip: bool = False
+        self,
+        call: Call,
+        position: str = "",
+        earlier: Result | None = None,
+        *,
+        is_optional: bool = False,
+        offers_another: bool = False,
+        has_error_flag: bool = True,
     ) -> None:
-        """`position` is such as " (1 of 2)"."""
-        keys = f"enter accept · ^r error or success · esc {'skip' if can_skip else 'cancel'}"
-        super().__init__(f"Result of {call.name or 'the tool call'}{position}", keys)
-        self._call = one_line(shorten(f"⚙ {call.name}  {write(call.arguments, INLINE)}", 180))
-        self._can_skip = can_skip
-        self._is_error = bool(earlier and earlier.is_error)
-        self._question = Prose(self._question_text(), classes="question")
-        offered = visible(write(earlier.value, INLINE)) if earlier else ""
-        self._input = _ResultInput(offered, placeholder="text or JSON")
-        self._earlier, self._offered = earlier, offered
+        """`position` is such as " (1 of 2)". `offers_another` is for a call that is being added."""
+        super().__init__(f"Result of {call.name or 'the tool call'}{position}", "")
+        lines = [one_line(shorten(f"⚙ {call.name}  {write(call.arguments, INLINE)}", 180))]
+        lines.append("What did it return? " + (_OPTIONAL if is_optional else ""))
+        self._question = Prose("\n".join(lines), classes="question")
+        self._earlier = earlier
+        self._offered = write(earlier.value, INLINE) if earlier else ""
+        self._area = DialogTextArea(self._typed)
+        self._area.placeholder = " text or JSON"
+        self._error = Checkbox(
+            "The tool failed: this is an error", bool(earlier and earlier.is_error)
+        )
+        self._error.display = has_error_flag
+        self._another = TextButton("+ Add another call to this message", self._add_another)
+        self._another.display = offers_another
         self._problem = ErrorText()
+        self._was_warned = False
 
     def contents(self) -> ComposeResult:
-        yield from (self._question, self._input, self._problem)
+        yield from (self._question, self._area, self._error, self._another, self._problem)
 
-    def _question_text(self) -> str:
-        question = "✗ It failed. With what error?" if self._is_error else "→ What did it return?"
-        return f"{_OPTIONAL if self._can_skip else _NEEDED}\n\n{self._call}\n{question}"
+    def on_mount(self) -> None:
+        self._area.show(self._offered, select_all=True)
+        hints = ["enter done", "tab next"]
+        hints += [f"{short_key(key)} another call" for key in self._keys("call_tool")[:1]]
+        self.show_keys(" · ".join([*hints, f"{CANCEL_KEY} leave"]))
 
-    def action_toggle_error(self) -> None:
-        self._is_error = not self._is_error
-        self._question.update(self._question_text())
+    def on_key(self, event: events.Key) -> None:
+        if key_name(event.key) in self._keys("call_tool"):
+            self._add_another()
+        elif key_name(event.key) in self._keys("save"):
+            self._finish(NextStep.SAVE)
 
-    def on_input_submitted(self) -> None:
-        if self._can_skip and not (self._input.value or self._is_error):
-            self.answer(None)
+    def _keys(self, action_id: str) -> list[str]:
+        """The editor's keys count only for a call that is being added to the case."""
+        if not self._another.display:
+            return []
+        return cast(Host, self.app).keymap.keys(action_id, "field")
+
+    def _typed(self) -> None:
+        self._was_warned = False
+        self._problem.display = False
+
+    def _result(self) -> Result | None:
+        text, is_error = self._area.exact_text, self._error.value
+        if self._earlier and text == self._offered:
+            return Result(self._earlier.value, is_error or None)
+        if not text and not is_error:
+            return None
+        return Result(parse_value(text), is_error or None)
+
+    def _finish(self, next_step: NextStep) -> None:
+        try:
+            self.answer(ResultAnswer(self._result(), next_step))
+        except EvalSetError as error:
+            self._problem.show(problem_text(error))
+
+    def _add_another(self) -> None:
+        self._finish(NextStep.ANOTHER_CALL)
+
+    def action_enter(self) -> None:
+        self._finish(NextStep.ANOTHER_CALL if self._another.has_focus else NextStep.GO_ON)
+
+    def action_cancel(self) -> None:
+        if self._was_warned:
+            self.answer(ResultAnswer(self._earlier, NextStep.LEAVE))
             return
         try:
-            text, earlier = self._input.value, self._earlier
-            value = earlier.value if earlier and text == self._offered else parse_value(text)
-            self.answer(Result(value, self._is_error or None))
+            self.answer(ResultAnswer(self._result(), NextStep.LEAVE))
         except EvalSetError as error:
-            self._problem.show(error.message)
+            self._was_warned = True
+            self._problem.show(f"{problem_text(error)}\nPress {CANCEL_KEY} again to discard it.")
+
+    def action_break_line(self) -> None:
+        self._area.break_line()
+
+    def action_line(self, step: int) -> None:
+        if self._area.has_focus and self._area.move_line(step):
+            return
+        if step > 0:
+            self.focus_next()
+        else:
+            self.focus_previous()

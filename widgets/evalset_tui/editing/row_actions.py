@@ -2,8 +2,17 @@
 
 from functools import partial
 
-from evalset._model.case_view import Turn
-from evalset_tui.editing import compose, conversation_tab, forms, message_edits, undo
+from evalset._base.errors import EvalSetError
+from evalset._document.fields import Field, checking_held_json, type_into
+from evalset_tui.editing import (
+    compose,
+    conversation_tab,
+    forms,
+    message_edits,
+    tool_call_flow,
+    undo,
+)
+from evalset_tui.editing.change_report import reporting_change
 from evalset_tui.editing.stale_drafts import StaleDrafts
 from evalset_tui.shell.actions import FIELD, OUTLINE, Action, HandlerResult
 from evalset_tui.shell.registry import Feature
@@ -14,26 +23,25 @@ from evalset_tui.shell.session import Actions, Session
 def activate(session: Session) -> HandlerResult:
     if session.row and session.row.activate:
         return session.row.activate(session)
-    session.type_in_row()
+    session.type_in_row(select_all=_holds_nothing(session.row) and not _has_draft(session))
     return None
+
+
+def _holds_nothing(row: Row | None) -> bool:
+    """Typing replaces an empty JSON value such as `{}`. It must not be added to it."""
+    return row is not None and row.is_json and row.value in ({}, [], "", None)
 
 
 def _accept_line(session: Session) -> None:
     if session.field:
         session.field.accept_completion()
-        session.refresh()
-    if forms.has_named_a_call(session):
-        _next_field(session, 1)
-    else:
-        session.close_field()
+    session.close_field()
 
 
 def _next_field(session: Session, step: int) -> None:
     if step > 0 and session.field and session.field.completion:
         session.field.accept_completion()
         session.refresh()
-        if forms.open_form_for_new_call(session):
-            return
     if step > 0 and compose.awaits_answer(session):
         compose.next_turn(session)
         return
@@ -57,25 +65,17 @@ def _add(session: Session) -> HandlerResult:
     return session.row.add(session) if session.row and session.row.add else None
 
 
-def _add_call(session: Session) -> None:
-    if turn := _turn_for_a_call(session):
-        message_edits.add_call(session, turn, session.row.part if session.row else None)
-
-
-def _turn_for_a_call(session: Session) -> Turn | None:
-    """The selected turn. From a button or the rows below the chat, the last one above."""
-    if session.row is None or session.row.turn:
-        return session.row and session.row.turn
-    above = reversed(session.rows[: session.cursor])
-    return next((row.turn for row in above if row.turn), None)
-
-
-def _delete(session: Session) -> HandlerResult:
-    return session.row.delete(session) if session.row and session.row.delete else None
+async def _delete(session: Session) -> None:
+    assert session.row and session.row.delete
+    with reporting_change(session):
+        question = session.row.delete(session)
+        if question is not None:
+            await question
 
 
 def _move(session: Session, step: int) -> None:
-    if session.row and session.row.move:
+    assert session.row and session.row.move
+    with reporting_change(session):
         session.row.move(session, step)
 
 
@@ -103,6 +103,29 @@ def _discard_draft(session: Session) -> None:
     key, path, *_ = session.document.selection
     with session.document.edit("Discard draft") as transaction:
         transaction.set_draft(key, path or (), None)
+    session.say(f"Discarded the draft. {session.key('undo')} brings it back.")
+
+
+def _plain_field(session: Session) -> Field | None:
+    """If JSON in a string is what keeps the current field a draft, return the unchecked field."""
+    if session.field:
+        return session.field.field.as_plain_text if session.field.problem else None
+    if session.row and session.row.field and _has_draft(session):
+        return checking_held_json(session.row.field()).as_plain_text
+    return None
+
+
+def _store_as_text(session: Session) -> None:
+    field, document = _plain_field(session), session.document
+    assert field is not None
+    problem = type_into(document, field, document.state.drafts[field.draft_key(document)])
+    if problem:
+        raise EvalSetError(f"The text around the string must be valid too: {problem.message}.")
+    session.close_field()
+    session.say(
+        f"Stored as plain text, which is not valid JSON. {session.key('undo')} undoes it.",
+        "warning",
+    )
 
 
 ACTIONS: Actions = (
@@ -161,6 +184,17 @@ ACTIONS: Actions = (
         is_destructive=True,
     ),
     Action(
+        "store_as_text",
+        "",
+        "Store as plain text, although it is not valid JSON",
+        _store_as_text,
+        OUTLINE | FIELD,
+        "Store as plain text",
+        _plain_field,
+        words="draft, string",
+        is_edit=True,
+    ),
+    Action(
         "add",
         "ctrl+l insert",
         "Add an exchange, message, attachment or value",
@@ -171,17 +205,7 @@ ACTIONS: Actions = (
         words="insert, turn, file",
         is_edit=True,
     ),
-    Action(
-        "add_tool_call",
-        "ctrl+t",
-        "Add a tool call",
-        _add_call,
-        OUTLINE,
-        "Tool call",
-        _turn_for_a_call,
-        words="function",
-        is_edit=True,
-    ),
+    *tool_call_flow.ACTIONS,
     Action(
         "delete",
         "delete",

@@ -1,51 +1,74 @@
 """The results that the user typed for the calls of an expected response."""
 
+from collections import Counter
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import NamedTuple
 
 from evalset._base.text import pluralize
 from evalset._document.branches import unanswered_calls, with_results
 from evalset._document.state import CaseKey
+from evalset._model.case_view import Turn
 from evalset._model.messages import Call, Message, Result
+from evalset._model.openai_messages import OPENAI_MESSAGES
+from evalset_tui.editing.result_answer import NextStep
 from evalset_tui.shell.session import Session
 
-_ResultKey: TypeAlias = tuple[CaseKey | None, int, str]  # the case, and the call's number and name
+
+class _ResultKey(NamedTuple):
+    """Names a call by its content, so that its result follows it when calls are moved."""
+
+    case: CaseKey | None
+    call: str
+    occurrence: int  # among equal calls
 
 
 async def ask_results(session: Session, response: Sequence[Message]) -> list[Message] | None:
-    """The response with a result for every call, or None if the user gives up."""
+    """Return the response with a result for every call, or None if the user leaves."""
     from evalset_tui.editing.result_dialog import AskResult
 
     calls, typed = _calls(session, response), session.service(_typed_results)
     for number, (key, call) in enumerate(calls.items(), 1):
         position = f" ({number} of {len(calls)})" if len(calls) > 1 else ""
-        if (result := await session.ask(AskResult(call, position, typed.get(key)))) is None:
+        dialog = AskResult(call, position, typed.get(key), has_error_flag=has_error_flag(session))
+        answer = await session.ask(dialog)
+        assert answer is not None  # escape keeps what was typed
+        _remember(session, key, answer.result)
+        if answer.next_step is NextStep.LEAVE:
             return None
-        typed[key] = result
-    return with_results(response, [typed[key] for key in calls])
-
-
-async def ask_newest_result(session: Session) -> None:
-    """For the call that was just composed. An expected call has no result, so it is kept aside."""
-    key, call = _expected_calls(session).popitem()
-    session.service(_typed_results).pop(key, None)
-    await _ask_optional(session, key, call)
+    return with_results(response, [typed.get(key, Result("")) for key in calls])
 
 
 async def ask_missing_results(session: Session) -> None:
-    typed = session.service(_typed_results)
+    from evalset_tui.editing.result_dialog import AskResult
+
     for key, call in _expected_calls(session).items():
-        if key not in typed and not await _ask_optional(session, key, call):
+        if key in session.service(_typed_results):
+            continue
+        dialog = AskResult(call, is_optional=True, has_error_flag=has_error_flag(session))
+        answer = await session.ask(dialog)
+        assert answer is not None  # escape keeps what was typed
+        _remember(session, key, answer.result)
+        if answer.next_step is NextStep.LEAVE:
             return
 
 
-async def _ask_optional(session: Session, key: _ResultKey, call: Call) -> bool:
-    """False if the user skips it."""
-    from evalset_tui.editing.result_dialog import AskResult
+def has_error_flag(session: Session) -> bool:
+    """In the messages of OpenAI Agents, an error is only the text of a result."""
+    return session.view is None or session.view.input_dialect is not OPENAI_MESSAGES
 
-    if (result := await session.ask(AskResult(call, "", None, can_skip=True))) is not None:
-        session.service(_typed_results)[key] = result
-    return result is not None
+
+def remember_result(session: Session, turn: Turn, number: int, result: Result | None) -> None:
+    """Keep the result of an expected call aside. The file has no place for it."""
+    calls_above = sum(len(message.calls) for message in _expected(session)[: turn.number])
+    _remember(session, list(_expected_calls(session))[calls_above + number], result)
+
+
+def _remember(session: Session, key: _ResultKey, result: Result | None) -> None:
+    typed = session.service(_typed_results)
+    if result is None:
+        typed.pop(key, None)
+    else:
+        typed[key] = result
 
 
 def with_typed_results(session: Session) -> tuple[list[Message], list[Call]]:
@@ -63,10 +86,9 @@ def typed_results(session: Session) -> list[Result | None]:
 
 def report_unsaved_results(session: Session) -> None:
     if count := len(list(filter(None, typed_results(session)))):
-        key = session.key("continue_case", "outline")
         session.say(
             f"{pluralize(count, 'tool result')} left out: an expected response cannot hold results."
-            f" Continue the case with {key} to use what you typed."
+            ' To use what you typed, choose "Continue" in the palette.'
         )
 
 
@@ -79,8 +101,12 @@ def _expected_calls(session: Session) -> dict[_ResultKey, Call]:
 
 
 def _calls(session: Session, response: Sequence[Message]) -> dict[_ResultKey, Call]:
-    case = session.document.selection.case
-    return {(case, at, call.name): call for at, call in enumerate(unanswered_calls(response))}
+    calls, seen = {}, Counter[str]()
+    for call in unanswered_calls(response):
+        content = repr(call)
+        calls[_ResultKey(session.document.selection.case, content, seen[content])] = call
+        seen[content] += 1
+    return calls
 
 
 def _typed_results(session: Session) -> dict[_ResultKey, Result]:

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Literal, TypeAlias
 
 from evalset._base.text import shorten
-from evalset._document.conversation_edits import Edited
+from evalset._document.conversation_edits import Edited, direction
 from evalset._document.fields import Field, Kind, member_field, path_field, side_field
 from evalset._document.value_edits import Side, move_key, side_path, side_value, unify, update_side
 from evalset._json.values import Json, without
@@ -108,7 +108,9 @@ def _delete_member(session: Session, side: Side, key: str) -> None:
 
 
 def _move_member(session: Session, step: int, side: Side, key: str) -> None:
-    _change(session, f"Move {key}", side, key, lambda old: move_key(old, key, step))
+    _change(
+        session, f"Move {key} {direction(step)}", side, key, lambda old: move_key(old, key, step)
+    )
 
 
 def _change(

@@ -2,10 +2,11 @@
 
 from rich.style import Style
 from rich.text import Text
+from textual import events
 from textual.content import Content
 from textual.geometry import Region
 from textual.widgets import TextArea
-from textual.widgets.text_area import Edit, EditResult, Location, Selection
+from textual.widgets.text_area import Edit, EditResult, Location
 
 from evalset._base.text import one_line, shorten
 from evalset_tui.shell.open_field import OpenField
@@ -14,6 +15,7 @@ from evalset_tui.ui.json_text import tokens
 from evalset_tui.ui.line_view import Span
 from evalset_tui.ui.styles import resolve_style
 from evalset_tui.ui.text_area import ExactTextArea, plain_newlines, problem_text
+from evalset_tui.ui.text_keys import word_at
 
 _LONGEST_COLOURED_LINE = 20_000
 
@@ -22,6 +24,7 @@ class FieldEditor(ExactTextArea):
     _shown: OpenField | None = None
     _columns = 0
     _placed = Region()
+    _opening_click: int | None = None
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -42,14 +45,28 @@ class FieldEditor(ExactTextArea):
         self._shown = None  # so that loading does not count as moving the cursor
         self.read_only, self.completion = self._session.document.read_only, opened.completion
         self.load_exact_text(opened.text)
-        self.selection = Selection(*map(self._location_of, opened.selection))
+        self.select_offsets(*opened.selection)
+        self._opening_click = None
         self.suggestion = opened.completion.suggestion if opened.completion else ""
         self.placeholder = Content(f" {one_line(shorten(opened.field.title))}")
         self.call_after_refresh(self.scroll_cursor_visible)
 
-    def _location_of(self, offset: int) -> Location:
-        before = self.exact_text[:offset]
-        return before.count("\n"), len(before) - before.rfind("\n") - 1
+    def click_at(self, offset: int) -> None:
+        """Put the cursor where the click that opened the field was."""
+        self._opening_click = offset
+        self.select_offsets(offset, offset)
+
+    def complete_double_click(self) -> bool:
+        """Select the word of the opening click. The text may have moved under the mouse since."""
+        if self._opening_click is None:
+            return False
+        self.select_offsets(*word_at(self.exact_text, self._opening_click))
+        return True
+
+    def on_click(self, event: events.Click) -> None:
+        if event.chain == 2 and self.complete_double_click():
+            event.prevent_default()
+        self._opening_click = None
 
     @property
     def wrap_width(self) -> int:
@@ -122,7 +139,8 @@ class FieldEditor(ExactTextArea):
         """What to show under the text."""
         opened = self._shown
         if opened and opened.problem:
-            return f"✗ {problem_text(opened.problem)}", "error"
+            way_out = ' (or choose "Store as plain text")' if opened.field.as_plain_text else ""
+            return f"✗ {problem_text(opened.problem)}{way_out}", "error"
         if opened and opened.is_json:
             return "✓ valid JSON", "good"
         if opened and opened.completion:

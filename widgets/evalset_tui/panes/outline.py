@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from rich.cells import set_cell_size
+from rich.cells import cell_len, set_cell_size
 from textual import events
 from textual.message import Message
 
 from evalset._json.values import JsonPath
+from evalset_tui.panes.click_offset import clicked_offset
 from evalset_tui.panes.field_slot import FieldSlot
 from evalset_tui.panes.match_lines import current_match_line, lines_with_matches
 from evalset_tui.panes.row_lines import Lines, row_lines
@@ -20,6 +21,8 @@ from evalset_tui.ui.line_view import FAR, CursorView, Line
 
 if TYPE_CHECKING:
     from evalset_tui.panes.field_editor import FieldEditor
+
+_GUTTER = 1  # the cell that marks the selected row
 
 
 class Outline(CursorView):
@@ -38,6 +41,7 @@ class Outline(CursorView):
         self._page: object = None  # the case and tab that are shown
         self._revealed: tuple[object, ...] = ()
         self._clicked_a_button = False
+        self._is_selecting_by_click = False
 
     def redraw(self) -> None:
         selection = self._session.document.selection
@@ -80,7 +84,9 @@ class Outline(CursorView):
         self._blocks.show(rows, (self.columns, self._drafts, unfolded, found))
         # Only a change scrolls, so that a redraw does not undo the mouse wheel.
         revealed = (self._page, cursor, document.state, unfolded, opened, found)
-        if cursor is not None and revealed != self._revealed:
+        if self._is_selecting_by_click:  # the row must stay under the mouse for a second click
+            self._revealed = revealed
+        elif cursor is not None and revealed != self._revealed:
             span = self._blocks.span(cursor)
             if self._revealed[:1] != revealed[:1] and rows[cursor].turn:
                 self.jump(span.start - self.height // 3)
@@ -172,7 +178,9 @@ class Outline(CursorView):
                 self.post_message(self.Activated())  # the second click closed its field
         elif row.path is not None:
             self._clicked_a_button = row.is_button
+            self._is_selecting_by_click = True
             self._session.select_row(at)
+            self._is_selecting_by_click = False
             if twice or row.is_button:
                 self.post_message(self.Activated())
 
@@ -190,5 +198,35 @@ class Outline(CursorView):
         event.prevent_default()
         if self._field().replace_all(self._offered_name_at(event.x, self.top + event.y)):
             return
+        if event.chain > 1 and self._session.field and self._field().complete_double_click():
+            return
+        if self._open_at_click(event):
+            return
         super().on_click(event)  # first, since leaving the field moves the rows
         self._session.enter("outline", keep_drawer=True)
+
+    def _open_at_click(self, event: events.Click) -> bool:
+        """A click on the text of the selected row opens its field, with the cursor there."""
+        session, line = self._session, self.top + event.y
+        row = session.row
+        if session.scope != "outline" or line >= self.line_count():
+            return False
+        if row is None or row.field is None or row.activate or row.rule:
+            return False
+        at = self._blocks.at(line)
+        lines, line = self._blocks.block(at), line - self._blocks.starts[at]
+        if at != session.cursor or not lines[line] or (event.chain > 1 and self._clicked_a_button):
+            return False
+        label, _ = lines[line][0]
+        cell = event.x - _GUTTER - cell_len(label)
+        if cell < 0:
+            return False
+
+        texts = ["".join(text for text, _ in spans[1:]) for spans in lines]
+        self._clicked_a_button = False
+        session.type_in_row()
+        editor = self._field()
+        editor.click_at(clicked_offset(texts, line, cell, editor.exact_text))
+        if event.chain > 1:
+            editor.complete_double_click()
+        return True

@@ -20,7 +20,7 @@ from evalset_tui.shell.actions import FIELD, Action
 from evalset_tui.shell.jobs import Jobs
 from evalset_tui.shell.preferences import load_preferences, remember_setting
 from evalset_tui.ui import clipboard
-from evalset_tui.ui.key_names import pressed
+from evalset_tui.ui.key_names import is_ctrl_backspace, pressed
 from evalset_tui.ui.styles import LIGHT_THEME
 from evalset_tui.ui.textual_private.app import QuietCrashApp
 from evalset_tui.ui.typeahead import Typeahead
@@ -28,7 +28,16 @@ from evalset_tui.ui.typeahead import Typeahead
 Answer = TypeVar("Answer")
 Open = TypeVar("Open")  # the session, which is defined above this module
 _LONGEST_PAINT = 5.0
-_EDITING_KEYS = {"backspace", "delete", "enter", "ctrl+k", "ctrl+u", "ctrl+v", "ctrl+w", "ctrl+x"}
+_EDITING_KEYS = {
+    "backspace",
+    "delete",
+    "enter",
+    "ctrl+backspace",
+    "ctrl+delete",
+    "ctrl+v",
+    "ctrl+w",
+    "ctrl+x",
+}
 _READ_ONLY = "This set was opened with --read-only. To change it, open it again without that flag."
 
 
@@ -124,6 +133,8 @@ class BaseApp(QuietCrashApp, Generic[Open]):
         elif self._is_starting and isinstance(event, events.Key) and event.key == "ctrl+j":
             # A terminal that is still in line mode turns enter into a line feed.
             self.typeahead.put(events.Key("enter", "\r"))
+        elif isinstance(event, events.Key) and is_ctrl_backspace(event):
+            self.typeahead.put(events.Key("ctrl+backspace", None))
         else:
             self.typeahead.put(event)
 

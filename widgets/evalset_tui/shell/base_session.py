@@ -45,6 +45,7 @@ class BaseSession:
     def __init__(self, app: BaseApp[Any], document: Document) -> None:
         self.app, self.document = app, document
         self.autosave = Autosave(document)
+        self.last_notice = ("", "plain")  # what `say` showed last, and in which style
 
         # Features add to these. The first five are called on every refresh, so must be quick.
         self.notes: list[Callable[[Case | None], list[Note]]] = []  # None: about the set
@@ -81,6 +82,7 @@ class BaseSession:
         return self._catalog
 
     def say(self, message: str, style: str = "plain") -> None:
+        self.last_notice = (message, style)
         self.app.say(message, style)
 
     async def ask(self, dialog: Screen[T]) -> T:

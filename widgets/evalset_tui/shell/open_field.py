@@ -1,13 +1,16 @@
 """The field that is being typed in. Every key goes into the document, as a value or a draft."""
 
 from evalset._base.memo import Memo
+from evalset._document.compose import OpenTurn
 from evalset._document.document import Document
-from evalset._document.fields import Field, problem_with, type_into
+from evalset._document.fields import Field, checking_held_json, problem_with, type_into
 from evalset_tui.ui.completion import Completion
 
 
 class OpenField:
     def __init__(self, document: Document, field: Field, memo: Memo, return_to: str) -> None:
+        if not isinstance(field.write, OpenTurn):  # a turn that is being composed is plain text
+            field = checking_held_json(field)
         draft = document.state.drafts.get(field.draft_key(document))
         self.field = field
         self.text = field.text if draft is None else draft

@@ -208,8 +208,9 @@ class Session(BaseSession):
         if cursor is None and self.row and self.row.path == field.path:
             opened.selection = self.find.selection_in(opened.text) or opened.selection
         self.find.is_open, self.find.highlight = False, None
-        if (row := self.row) and row.part and row.part.kind == "call" and row.path == field.path:
-            opened.completion = Completion(self.catalog().tool_names("call"), opened.text)
+        row = self.row
+        if row and row.turn and row.part and row.part.kind == "call" and row.path == field.path:
+            opened.completion = Completion(self.catalog().call_names(row.turn.section), opened.text)
         if at is not None:
             self.document.selection = self.document.selection._replace(path=at)
         self.field, self.cases.is_filter_focused = opened, False

@@ -1,13 +1,11 @@
 """JSON for display: colours, big values shortened, and JSON inside strings shown as JSON."""
 
 import re
-from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 
-from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
-from evalset._json.parse import parse
+from evalset._json.held import LIKE_JSON, held_json
 from evalset._json.values import Json, JsonPath
 from evalset._json.write import Verbatim
 from evalset_tui.ui.line_view import Span
@@ -22,7 +20,6 @@ _CHARACTERS_PER_VALUE = 20
 _FEWEST_VALUES = 40
 _LONGEST_UNPACKED = 200_000
 _LONGEST_ESCAPED = 200
-_LIKE_JSON = re.compile(r'\s*(\{\s*"|\[\s*[\[{"])')
 IN_A_STRING = "JSON in a string"
 
 
@@ -90,7 +87,7 @@ def with_short_json_strings(value: Json, keep: JsonPath | None = None) -> Json:
             for key, item in value.items()
         }
     is_long = isinstance(value, str) and len(value) > _LONGEST_ESCAPED
-    return abridged(value, 3) if is_long and _LIKE_JSON.match(value) else value
+    return abridged(value, 3) if is_long and LIKE_JSON.match(value) else value
 
 
 def _room_left(value: Json, room: int) -> int:
@@ -106,10 +103,8 @@ def _room_left(value: Json, room: int) -> int:
 
 def json_in(value: Json) -> Json:
     """The object or list that a string holds, if any."""
-    if isinstance(value, str) and len(value) <= _LONGEST_UNPACKED and _LIKE_JSON.match(value):
-        with suppress(EvalSetError):
-            return parse(value)
-    return None
+    is_too_long = isinstance(value, str) and len(value) > _LONGEST_UNPACKED
+    return None if is_too_long else held_json(value)
 
 
 def unpacked(value: Json) -> Json:

@@ -1,6 +1,8 @@
 """Keys as people write them."""
 
+import os
 import re
+import sys
 from functools import cache
 
 from textual.binding import Binding
@@ -41,3 +43,18 @@ def pressed(event: Key) -> str:
 
 def is_printable(key: str) -> bool:
     return len(key_name(key)) == 1 or key == "space"
+
+
+def is_ctrl_backspace(event: Key) -> bool:
+    """Most terminals send ctrl+h for it, which Textual reads as a plain backspace."""
+    return event.character == "\b" and not _backspace_sends_ctrl_h()
+
+
+@cache
+def _backspace_sends_ctrl_h() -> bool:
+    if sys.platform == "win32" or not os.isatty(0):
+        return False
+    import termios
+
+    control_characters = termios.tcgetattr(0)[-1]
+    return bool(control_characters[termios.VERASE] == b"\b")

@@ -1,22 +1,36 @@
 """What the editor's field and the dialogs' text areas have in common."""
 
 from collections.abc import Callable, Sequence
+from typing import ClassVar
 
-from textual.widgets.text_area import Edit, EditResult, Location
+from textual import events
+from textual.binding import BindingType
+from textual.widgets.text_area import Edit, EditResult, Location, Selection
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import visible
 from evalset_tui.ui.completion import Completion
+from evalset_tui.ui.text_keys import text_bindings, word_at
 from evalset_tui.ui.textual_private.text_area import BaseTextArea
 
 _LONGEST_WRAPPED_LINE = 5000  # wrapping a longer one takes too long for each key
+_KEYS = {
+    "ctrl+a": "select_all",
+    "ctrl+home": "cursor_text_start",
+    "ctrl+end": "cursor_text_end",
+    "ctrl+shift+home": "cursor_text_start(True)",
+    "ctrl+shift+end": "cursor_text_end(True)",
+    "ctrl+delete": "delete_word_right",
+}
 
 
-class ExactTextArea(BaseTextArea):
+class ExactTextArea(BaseTextArea, inherit_bindings=False):
     """Shows a safe placeholder for each character that TextArea would change or the terminal obey.
 
     The exact text is kept separately, with the same offsets, and edited together with it.
     """
+
+    BINDINGS: ClassVar[list[BindingType]] = text_bindings(BaseTextArea.BINDINGS, _KEYS)
 
     def __init__(self) -> None:
         super().__init__(highlight_cursor_line=False)
@@ -54,6 +68,28 @@ class ExactTextArea(BaseTextArea):
     def exact_offset(self, location: Location) -> int:
         row, column = location
         return sum(map(len, self.document.lines[:row])) + row + column
+
+    def select_offsets(self, start: int, end: int) -> None:
+        """Select a part of the exact text. The cursor goes to `end`."""
+        self.selection = Selection(self._location_of(start), self._location_of(end))
+
+    def _location_of(self, offset: int) -> Location:
+        before = self.exact_text[:offset]
+        return before.count("\n"), len(before) - before.rfind("\n") - 1
+
+    def on_click(self, event: events.Click) -> None:
+        event.prevent_default()
+        if event.chain == 2:
+            offset = self.exact_offset(self.cursor_location)
+            self.select_offsets(*word_at(self.exact_text, offset))
+        elif event.chain > 2:
+            self.select_line(self.cursor_location[0])
+
+    def action_cursor_text_start(self, select: bool = False) -> None:
+        self.move_cursor((0, 0), select=select)
+
+    def action_cursor_text_end(self, select: bool = False) -> None:
+        self.move_cursor(self.document.end, select=select)
 
     def accept_completion(self) -> bool:
         return self.replace_all(self.completion.offer if self.completion else None)
@@ -102,3 +138,16 @@ class DialogTextArea(ExactTextArea):
             self.suggestion = self.completion.suggestion
         self._on_typed()
         return result
+
+    def break_line(self) -> None:
+        self.replace("\n", *self.selection, maintain_selection_offset=False)
+
+    def move_line(self, step: int) -> bool:
+        """Move the cursor up or down. False if it is on the first or the last line already."""
+        if step < 0 and not self.navigator.is_first_wrapped_line(self.cursor_location):
+            self.action_cursor_up()
+            return True
+        if step > 0 and not self.navigator.is_last_wrapped_line(self.cursor_location):
+            self.action_cursor_down()
+            return True
+        return False

@@ -1,5 +1,6 @@
 """Tool names and schemas: from the project, the agent's source, its runs and the set's cases."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Literal, NamedTuple, TypeAlias
@@ -13,7 +14,7 @@ from evalset._json.values import Json, JsonObject, without
 from evalset._model.agent import Project, Tool
 from evalset._model.case_view import try_read_case
 from evalset._model.header import selected_entry_point
-from evalset._model.messages import Call
+from evalset._model.messages import Call, Section
 from evalset._model.tool_names import tool_key
 from evalset._model.tool_places import tool_places
 from evalset._project.agent_source import Module, read_modules
@@ -27,6 +28,7 @@ class _Use(NamedTuple):
     what: str  # "call", "simulated", "inputs" or "output"
     name: str
     shape: str  # a key of `AgentCatalog._shapes`
+    section: Section | None = None  # of a call in one of the set's cases
 
 
 class AgentCatalog:
@@ -70,6 +72,22 @@ class AgentCatalog:
                 names.setdefault(key := tool_key(name), key if spelling == "call" else name)
         return list(names.values())
 
+    def call_names(self, section: Section) -> list[str]:
+        """List the tools for a new call, each spelled as the set's other calls spell it.
+
+        The calls in the same section count first, and then the most common spelling.
+        """
+        here, anywhere = Counter[str](), Counter[str]()
+        for use in self._uses_in_cases():
+            if use.section is not None:
+                anywhere[use.name] += 1
+                here[use.name] += use.section == section
+        spellings: dict[str, str] = {}
+        for name in sorted(anywhere, key=lambda name: (-here[name], -anywhere[name])):
+            tool = self.project.tool(name) if self.project else None
+            spellings.setdefault(tool.call_name if tool else tool_key(name), name)
+        return [spellings.get(name, name) for name in self.tool_names("call")]
+
     def tool(self, name: str) -> Tool | None:
         """As the agent's source defines it, or else as its project lists it."""
         return self._in_source.get(tool_key(name)) or (self.project and self.project.tool(name))
@@ -95,9 +113,13 @@ class AgentCatalog:
             schema = schema | {"required": kept}
         return schema
 
+    def _uses_in_cases(self) -> Iterator[_Use]:
+        for case in self._document.cases:
+            if case.key in self._uses:
+                yield from self._uses[case.key][1]
+
     def _uses_of(self, what: str) -> list[_Use]:
-        known = filter(None, (self._uses.get(case.key) for case in self._document.cases))
-        uses = chain(*(uses for _, uses in known), self._traced)
+        uses = chain(self._uses_in_cases(), self._traced)
         return list({use: None for use in uses if use.what == what})
 
     def _read_source(self) -> Iterator[int]:
@@ -122,7 +144,7 @@ class AgentCatalog:
             return
         for turn in (*view.history, *view.expected):
             for call in turn.message.calls:
-                yield _Use("call", call.name, self._shape(call.arguments))
+                yield _Use("call", call.name, self._shape(call.arguments), turn.section)
         yield _Use("inputs", "", self._shape(side_value(view, "inputs")))
         yield _Use("output", "", self._shape(side_value(view, "output")))
         for place in tool_places(view.raw, "simulation"):

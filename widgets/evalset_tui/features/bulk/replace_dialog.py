@@ -4,41 +4,18 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.content import Content
 from textual.widgets import Static
 
 from evalset._features.bulk.replace import Query
+from evalset_tui.ui.controls import Checkbox
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.line_input import LineInput
 from evalset_tui.ui.prose import ErrorText
 
 
-class _Checkbox(Static, can_focus=True):
-    """A check box whose state shows without colour."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("space", "flip", show=False)]
-
-    def __init__(self, label: str, value: bool) -> None:
-        super().__init__()
-        self._label, self.value = label, value
-
-    def render(self) -> Content:
-        cursor, mark = "▌" if self.has_focus else " ", "x" if self.value else " "
-        return Content(f"{cursor}[{mark}] {self._label}")
-
-    def action_flip(self) -> None:
-        self.value = not self.value
-        self.refresh()
-
-    def on_click(self) -> None:
-        self.action_flip()
-
-
 class AskReplace(Dialog[Query]):
     DEFAULT_CSS = """
     AskReplace .spaced { margin-top: 1; }
-    AskReplace _Checkbox { margin-right: 1; }
-    AskReplace _Checkbox:focus { background: $primary 28%; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "accept", show=False, priority=True),
@@ -52,8 +29,8 @@ class AskReplace(Dialog[Query]):
         )
         self._find = LineInput(query.find)
         self._replacement = LineInput(query.replacement, placeholder="nothing")
-        self._match_case = _Checkbox("Match case", query.match_case)
-        self._whole_words = _Checkbox("Whole words only", query.whole_words)
+        self._match_case = Checkbox("Match case", query.match_case)
+        self._whole_words = Checkbox("Whole words only", query.whole_words)
         self._match_case.add_class("spaced")
         self._problem = ErrorText(problem)
 

@@ -1,0 +1,98 @@
+"""Every text box has the keys and clicks that people know from other editors."""
+
+import pytest
+from textual import events
+
+from evalset_tui.panes.click_offset import clicked_offset
+from support.driver import Do
+from support.files import agent, legacy_case, legacy_set
+
+BOXES = {
+    "field": ["enter"],
+    "one line": [Do("new_case")],
+    "name": ["ctrl+t"],
+    "form": ["ctrl+t", "T", "enter"],
+    "result": ["ctrl+t", "T", "enter", "enter"],
+}
+KEYS = [
+    (["ctrl+a", "x"], "x"),
+    (["ctrl+home", "x", "ctrl+end", "y"], "xone two threey"),
+    (["ctrl+left", "ctrl+left", "x"], "one xtwo three"),
+    (["ctrl+shift+left", "x"], "one two x"),
+    (["ctrl+left", "ctrl+shift+home", "x"], "xthree"),
+    (["ctrl+left", "ctrl+shift+end", "x"], "one two x"),
+    (["ctrl+backspace"], "one two "),
+    ([events.Key("backspace", "\b")], "one two "),  # ctrl+backspace in Windows Terminal
+    (["ctrl+left", "ctrl+delete"], "one two "),
+    (["ctrl+left", "ctrl+u", "ctrl+k", "ctrl+d"], "one two three"),
+]
+LONG = " ".join(f"word{number}" for number in range(120))
+
+
+def text_in_box(ui):
+    box = ui.app.focused
+    return box.exact_text if hasattr(box, "exact_text") else box.value
+
+
+@pytest.mark.parametrize("opening", BOXES.values(), ids=BOXES)
+async def test_keys_and_double_click(editor, opening):
+    async with editor(legacy_set(legacy_case()), case="One") as ui:
+        await ui.press(*opening)
+        for keys, text in KEYS:
+            await ui.replace("one two three")
+            await ui.press(*keys)
+            assert text_in_box(ui) == text, keys
+        await ui.screen()
+        await ui.pilot.click(
+            ui.app.focused, (ui.app.focused.gutter.left + 5, ui.app.focused.gutter.top), times=2
+        )
+        await ui.press("2")
+        assert text_in_box(ui) == "one 2 three"
+
+
+async def test_ctrl_home_and_end_cross_lines(editor):
+    async with editor(legacy_set(legacy_case(prompt="a\nb")), case="One") as ui:
+        await ui.press("enter", "ctrl+home", "1", "ctrl+end", "2")
+        assert text_in_box(ui) == "1a\nb2"
+
+
+async def test_a_click_selects_a_row_and_the_next_opens_it_at_that_character(editor):
+    async with editor(legacy_set(legacy_case(response=[agent(LONG)])), size=(120, 30)) as ui:
+        await ui.click("rd77")
+        assert ui.session.field is None
+        await ui.click("rd77")
+        await ui.press("X")
+        assert text_in_box(ui) == LONG.replace("word77", "woXrd77")
+
+
+@pytest.mark.parametrize("is_selected", [False, True])
+async def test_a_double_click_on_a_closed_row_selects_the_word(editor, is_selected):
+    case = legacy_case(response=[agent(LONG)])
+    async with editor(legacy_set(case), case="One", size=(120, 30)) as ui:
+        if is_selected:
+            await ui.select("word0")
+        await ui.click("rd77", times=2)
+        await ui.press("X")
+        assert text_in_box(ui) == LONG.replace("word77", "X")
+
+
+@pytest.mark.parametrize(
+    ("lines", "line", "cell", "text", "before"),
+    [
+        (["no no ", "no no"], 1, 1, "no no no no", "no no n"),
+        (["one two"], 0, 3, "one two", "one"),
+        (["one", "two"], 0, 30, "one\r\ntwo", "one"),
+        (["one", "two"], 1, 0, "one\r\ntwo", "one\r\n"),
+        (["注文です"], 0, 5, "注文です", "注文"),
+        (
+            ["(JSON in a string)", '{"a": [1, 1]}'],
+            1,
+            10,
+            '{\n "a": [\n 1,\n 1\n]}',
+            '{\n "a": [\n 1,\n ',
+        ),
+        (["(empty)"], 0, 2, "", ""),
+    ],
+)
+def test_the_clicked_character_is_found_in_the_fields_text(lines, line, cell, text, before):
+    assert text[: clicked_offset(lines, line, cell, text)] == before

@@ -1,0 +1,20 @@
+"""What the result dialog returns. The dialog itself is imported on use, as it is slow to load."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from evalset._model.messages import Result
+
+
+class NextStep(Enum):
+    """How the user left the question about a result."""
+
+    GO_ON = auto()
+    ANOTHER_CALL = auto()
+    SAVE = auto()
+    LEAVE = auto()
+
+
+class ResultAnswer(NamedTuple):
+    result: Result | None  # None: nothing was typed
+    next_step: NextStep
