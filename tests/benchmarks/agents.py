@@ -81,6 +81,23 @@ def rerun(folder, rounds):
         row(f"`f5` to the answer on screen, {agent.name}", ours[1:], sdk[1:], 1 / 6)
 
 
+def rescore(folder, rounds):
+    """The expected answer is edited, and the time is from leaving the field until the new score."""
+    agent, ours, sdk = sample_agent(folder), [], []
+    with contextlib.chdir(agent.source.parent), editor(agent.path, "--case=Greeting") as term:
+        term.wait_for("PROMPT", PATIENCE)
+        term.time_to("<f5>", "ACTUAL  100", PATIENCE)
+        term.send("<down>")
+        for _ in range(rounds):
+            term.settle(0.5, PATIENCE)
+            term.time_to("<enter>xyz", "ACTUAL  (", PATIENCE)
+            wait_until_warm(term)
+            ours.append(term.time_to("<enter>", "ACTUAL  ✗", PATIENCE))
+            wait_until_warm(term)
+            sdk.append(measure(agent.sdk_command(agent.path))[0])
+    row("Leaving an edited answer to its new score", ours, sdk, 1 / 6)
+
+
 def run_command(folder, rounds):
     agent = sample_agent(folder)
     path = agent.path.with_name("support-chat.json")

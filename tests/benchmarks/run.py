@@ -19,7 +19,12 @@ SET_PARTS = {
     "check": commands.small_check,
     "growth": commands.growth,
 }
-AGENT_PARTS = {"rerun": agents.rerun, "run": agents.run_command, "audit": audit.audit_command}
+AGENT_PARTS = {
+    "rerun": agents.rerun,
+    "rescore": agents.rescore,
+    "run": agents.run_command,
+    "audit": audit.audit_command,
+}
 PARTS = SET_PARTS | AGENT_PARTS
 
 

@@ -15,10 +15,11 @@ LETTERS = "qxzjk"
 PATIENCE = 120
 
 
-def editor(path, **size):
+def editor(path, *flags, **size):
     """With a recovery folder of its own, so that no run is offered an earlier one's edits."""
     state = os.path.join(os.environ["XDG_STATE_HOME"], str(time.monotonic_ns()))
-    return Term([sys.executable, "-m", "evalset", str(path)], env={"XDG_STATE_HOME": state}, **size)
+    command = [sys.executable, "-m", "evalset", str(path), *flags]
+    return Term(command, env={"XDG_STATE_HOME": state}, **size)
 
 
 def wait_until_idle(term):

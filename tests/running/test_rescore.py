@@ -5,7 +5,10 @@ import json
 import pytest
 
 from evalset._document.document import Document
+from evalset._features.runs.answer import has_same_input
 from evalset._features.runs.history import History
+from evalset._model.case_view import read_case
+from evalset._model.frameworks import InputForm
 from support.files import DATE, read_json, v1_set, write_json
 from support.langgraph import LangGraphProject
 
@@ -180,3 +183,10 @@ async def test_with_a_judge_the_editor_waits_to_be_asked(project, run, editor):
         assert "scoring again" not in await ui.screen()
         await ui.run("rescore")
         await ui.shows("ACTUAL  ✗ error")
+
+
+def test_a_prompt_that_is_one_string_counts_as_the_same_input():
+    case = {"id": "c", "name": "C", "inputs": {"messages": "Hi"}}
+    view = read_case(case, "v1", input_form=InputForm.OPENAI)
+    assert has_same_input(view, case)
+    assert not has_same_input(view, case | {"inputs": {"messages": "Bye"}})

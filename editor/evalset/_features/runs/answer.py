@@ -110,9 +110,11 @@ def _plain_keys(output: Json, view: CaseView | None) -> Container[str]:
 def has_same_input(view: CaseView, as_run: Json) -> bool:
     """Tell whether the case's history, prompt and inputs are the same as when it ran."""
     for format in FORMATS:  # the set may have been converted since
-        if (before := try_read_case(as_run, format)) is None:
+        before = try_read_case(as_run, format, input_form=view.input_form)
+        if before is None:
             continue
-        messages = [[turn.message for turn in each.input_turns] for each in (view, before)]
-        if messages[0] == messages[1] and equal(view.inputs, before.inputs):
+        old_messages = [turn.message for turn in before.input_turns]
+        new_messages = [turn.message for turn in view.input_turns]
+        if old_messages == new_messages and equal(view.inputs, before.inputs):
             return True
     return False

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from evalset._base.errors import EvalSetError
@@ -57,6 +59,7 @@ class AutomaticRescoring:
         self._latest = session.service(LatestResults)
         self._seen: object = None  # what `_on_refresh` last looked at
         self._tried: dict[CaseKey, _Version] = {}
+        self._prepared_for: object = None  # the open field
         self._is_working = False
         self._is_stopped = False
         self._run: Rescore | None = None
@@ -80,7 +83,10 @@ class AutomaticRescoring:
         session = self._session
         if not self._latest.entries or session.document.read_only or self._is_working:
             return
-        if session.field or session.service(Runs).is_running:
+        if session.service(Runs).is_running:
+            return
+        if session.field:
+            self._prepare_while_typing()
             return
         now = (session.document.state, self._latest.revision)
         if now != self._seen and self._latest.counts()["stale"]:
@@ -88,6 +94,23 @@ class AutomaticRescoring:
             self._is_stopped = False
             session.start("rescore", self._rescore_edited_cases)
         self._seen = now
+
+    def _prepare_while_typing(self) -> None:
+        """Have the SDK imported by the time that the user leaves the field."""
+        session, case = self._session, self._session.case
+        if session.field is self._prepared_for or case is None:
+            return
+        status = self._latest.status(case)
+        if status and status.stale_reason:
+            self._prepared_for = session.field
+            session.start("prepare to rescore", partial(self._prepare_for, case))
+
+    async def _prepare_for(self, case: Case) -> None:
+        await self._session.app.painted()
+        runner = self._session.service(AgentRunner)
+        if runner.warm.process is None and await asyncio.to_thread(self._rescorable, [case]):
+            with suppress(EvalSetError):  # it is reported if the case is scored again
+                runner.prepare()
 
     async def _rescore_edited_cases(self) -> None:
         session = self._session
@@ -123,20 +146,23 @@ class AutomaticRescoring:
 
     def _take_edited_cases(self) -> list[Case]:
         """Find the stale cases that can be scored again, and that were not tried as they are."""
-        from evalset._features.runs.rescore import why_not_rescorable
-
-        document = self._session.document
         untried = []
         for case in self._latest.stale_cases():
             version = self._version(case)
             if self._tried.get(case.key) != version:
                 self._tried[case.key] = version
                 untried.append(case)
-        if not untried or document.workspace.agent() is None:
+        return self._rescorable(untried)
+
+    def _rescorable(self, candidates: Sequence[Case]) -> list[Case]:
+        from evalset._features.runs.rescore import why_not_rescorable
+
+        document = self._session.document
+        if not candidates or document.workspace.agent() is None:
             return []
         offline = self._offline_evaluators()
         cases = []
-        for case in untried:
+        for case in candidates:
             is_free = self._evaluators_of([case]) <= offline
             if not is_free or self._latest.is_of_unknown_case(case.key):
                 continue
