@@ -191,6 +191,26 @@ def test_rows_are_grouped_and_ordered(imported, table, options):
     assert imported(table, *options) == ([TWO_TURNS, *HELLO], [])
 
 
+def test_a_row_in_which_nobody_speaks_ends_a_chat(imported):
+    cases, _ = imported("No,User,Bot\n1,Hi,\n2,,Hello\n3,,\n4,Bye,\n5,,Ciao")
+    assert cases == [*HELLO, chat("Bye", "Ciao")]
+
+
+def test_wide_digits_are_numbers(imported):
+    assert imported("chat id,turn,q,a\n1,２,Bye,Ciao\n1,１,Hi,Hello") == ([TWO_TURNS], [])
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("chat id,sender\na,me\na,bot", "needs its text"),
+        ("chat id,sender,text\na,me,\na,bot,", '"text" has no prompt'),
+    ],
+)
+def test_messages_without_their_text_are_refused(refused, table, cause):
+    assert cause in refused(table)
+
+
 def test_a_log_in_json_is_ordered_too(imported):
     said = [(2, "bot", "Hello"), (1, "me", "Hi")]
     log = [{"chatId": 1, "order": at, "sender": who, "text": text} for at, who, text in said]

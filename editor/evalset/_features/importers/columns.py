@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import TypeAlias
 
 from evalset._base.errors import EvalSetError
@@ -59,6 +60,16 @@ class ColumnMap:
         if not prompts or any(self.cell(row, Field.RESPONSE) for row in prompts):
             return False
         return len(answers) * 2 >= len(prompts)  # fewer are stray cells
+
+    @cached_property
+    def gaps(self) -> set[int]:
+        """The indexes of rows that follow one in which nobody speaks, unless all rows do."""
+        spoken = (Field.PROMPT, Field.RESPONSE, Field.ROLE, Field.TEXT)
+        gaps = set()
+        for index, (above, row) in enumerate(pairwise(self.table.rows), 1):
+            if row.follows_gap or not any(self.cell(above, field) for field in spoken):
+                gaps.add(index)
+        return gaps if len(gaps) < len(self.table.rows) - 1 else set()
 
 
 def find_heading(table: Table, name: str) -> str:

@@ -1,6 +1,7 @@
 """Joining the rows of a table into chats, and putting each chat in order."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from typing import TypeVar
 
@@ -35,7 +36,7 @@ def group_rows(mapping: ColumnMap, notes: Notes) -> list[list[Row]]:
 
 
 def turn_number(text: str) -> float | None:
-    match = _TURN_NUMBER.fullmatch(text)
+    match = _TURN_NUMBER.fullmatch(unicodedata.normalize("NFKC", text))
     return float(match[1].replace(",", ".")) if match else None
 
 
@@ -60,7 +61,6 @@ def _join(mapping: ColumnMap) -> list[list[Row]]:
     """
     chats: dict[str | int, list[Row]] = defaultdict(list)
     numbers: dict[str | int, set[float | None]] = defaultdict(set)
-    is_divided = mapping.table.is_divided
     key: str | int = 0
     previous_number = None
     for index, row in enumerate(mapping.table.rows):
@@ -68,7 +68,7 @@ def _join(mapping: ColumnMap) -> list[list[Row]]:
         is_new_number = number not in numbers[key]
         if mapping.rows_are_messages:  # a prompt and its answer may share a number
             is_restart = not is_new_number and number not in (None, previous_number)
-            continues = not is_restart and not (is_divided and row.follows_gap)
+            continues = not is_restart and index not in mapping.gaps
         else:
             continues = number is not None and is_new_number
         key = mapping.text(row, Field.CONVERSATION) or (key if continues else index)

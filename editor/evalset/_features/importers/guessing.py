@@ -129,7 +129,7 @@ class _Guesser:
             columns[Field.TEXT] = columns.pop(Field.PROMPT)
         self._guess(Field.TEXT)
         self._take_best(Field.TEXT, prompt_rank)
-        if len(self.table.headings) == 2:
+        if len(self.table.headings) == 2 and not self._fitting(Field.CONVERSATION):
             self._take(Field.TEXT, self._free())
         for field in (Field.ROLE, Field.TEXT):
             if not self.map.heading(field):
@@ -149,7 +149,7 @@ class _Guesser:
             self._remark("no heading row was found, so each row is read as a prompt and its answer")
         elif len(self.table.headings) == 1:
             lines = self.table.texts("1")
-            questions = [line for line in lines if line.endswith(("?", "？"))]
+            questions = [line for line in lines if "?" in line or "？" in line]
             if len(questions) * 2 > len(lines):
                 self.map.columns = {Field.PROMPT: ["1"]}
                 self._remark("no heading row was found, so each line is read as a prompt")
@@ -337,7 +337,7 @@ class _Guesser:
         if Field.CONVERSATION in self.map.columns or Field.ORDER in self._given:
             return
         advice = f"choose it with {map_option(self.table, Field.CONVERSATION)}"
-        if self.map.rows_are_messages and self._free() and not self.table.is_divided:
+        if self.map.rows_are_messages and self._free() and not self.map.gaps:
             advice += ", or use --map conversation= if there is none"
             self._ask(
                 Field.CONVERSATION, "each row is one message, and needs its chat's id", advice

@@ -35,12 +35,24 @@ def read_rows(mapping: ColumnMap, agent: AgentFields, notes: Notes) -> list[Chat
     if mapping.problem:
         raise EvalSetError(mapping.problem, line=line)
     _refuse_cell_errors(mapping)
+    _refuse_empty_prompts(mapping)
     for remark in mapping.remarks:
         notes.add(line, remark)
     reader = _RowReader(mapping, agent, notes)
     chats = [reader.chat(rows) for rows in track(group_rows(mapping, notes), "reading")]
     check_roles(chats)
     return [chat for chat in chats if chat.messages or chat.inputs]
+
+
+def _refuse_empty_prompts(mapping: ColumnMap) -> None:
+    table = mapping.table
+    field = Field.TEXT if mapping.heading(Field.TEXT) else Field.PROMPT
+    heading = mapping.heading(field)
+    if table.sheet and table.rows and heading and not table.texts(heading):
+        advice = f"choose another column with {map_option(table, field)}"
+        raise EvalSetError(
+            f"{quoted(heading)} has no prompt; {advice}", line=table.rows[0].place.line()
+        )
 
 
 def _refuse_cell_errors(mapping: ColumnMap) -> None:

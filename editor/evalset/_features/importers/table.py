@@ -46,11 +46,6 @@ class Table(NamedTuple):
     def noun(self) -> str:
         return "column" if self.sheet else "key"
 
-    @property
-    def is_divided(self) -> bool:
-        """Whether empty rows divide it. One between every two rows is only spacing."""
-        return {row.follows_gap for row in self.rows[1:]} == {True, False}
-
     def column(self, heading: str) -> Iterator[Item]:
         return (row.cells[heading] for row in self.rows if heading in row.cells)
 
