@@ -21,7 +21,7 @@ TWO_TURNS = ["user: Hi", "assistant: Hello", "user: Bye", "=>", "assistant: Ciao
         "Antwort,Richtige Antwort",
         "回答,期待される回答",
         "Response time,Response",
-        "expected_tools,answer",
+        "expected_source,answer",
     ],
 )
 def test_the_reference_is_expected(imported, headings):

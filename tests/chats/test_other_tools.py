@@ -41,7 +41,10 @@ RIGHT = {
     ),
     "actual-and-correct.csv": ([pair("Price?", "249")], '"Bot response" is left out'),
     "german-two-answers.csv": ([pair("Preis?", "249 €")], '"Antwort" is left out'),
-    "goldens.json": ([HOURS], '"actual_output" is left out'),
+    "goldens.json": (
+        [pair("When do you close?", "get_hours({'day': 'today'})", "At 18:00.")],
+        '"actual_output" is left out',
+    ),
     "inspect-target.csv": ([pair(CLOSING, "At 18:00.")], ""),
     "question-answer.jsonl": ([HOURS, RENEW], ""),
     "langsmith-example-with-id.jsonl": ([HOURS], '"id" is left out'),

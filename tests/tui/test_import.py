@@ -1,3 +1,6 @@
+import re
+
+from evalset._features.importers.fields import Field
 from support.chats import HELLO
 from support.driver import via_palette
 from support.files import SAMPLE, SAMPLES
@@ -112,6 +115,16 @@ async def test_a_row_for_each_message_is_set_up_in_the_preview(editor, tmp_path)
         await choose_column(ui, "number or time", "nth")
         await ui.press("a", "ctrl+s")
     assert [transcript(ui.path, 12)] == HELLO
+
+
+async def test_every_field_is_offered_in_the_preview(editor, tmp_path):
+    async with editor(SAMPLE["v1"]) as ui:
+        await preview(ui, tmp_path / "a.csv", b"prompt,words\nHi,welcome")
+        await ui.press("c")
+        shown = await ui.screen()
+        assert [field for field in Field if not re.search(rf" {field} +←", shown)] == []
+        await ui.press(*"not-say", "enter", *"words", "enter")
+        await ui.shows('Must    not say "welcome"')
 
 
 async def test_a_later_turn_is_added_in_the_preview(editor, tmp_path):

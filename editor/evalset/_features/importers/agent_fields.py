@@ -9,6 +9,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.text import quoted_list
 from evalset._document.document import Document
 from evalset._document.form_fields import FormField, form_fields, schema_of
+from evalset._features.importers.fields import CASE_FIELDS
 from evalset._features.importers.headings import (
     AnswerRank,
     answer_rank,
@@ -56,7 +57,7 @@ class AgentFields:
         """An agent with one input takes it as its prompt. Raises for a field that it lacks."""
         aliases = {"prompt": self.only_input, "response": self.answer_output}
         resolved = {aliases.get(field) or field: heading for field, heading in chosen.items()}
-        for field in resolved.keys() - self.fields.keys() - {"name", "behavior"}:
+        for field in resolved.keys() - self.fields.keys() - set(CASE_FIELDS):
             known = self.inputs if field.startswith("input.") else self.outputs
             if (known and not self.is_inferred) or not is_agent_field(field):
                 names = quoted_list(self.fields, MAX_LISTED) or "input.NAME and output.NAME"

@@ -32,12 +32,24 @@ from evalset._formats.blank import blank_case
 from evalset._formats.conversion import convert_case
 from evalset._json.values import JsonObject, is_blank
 from evalset._json.write import write
+from evalset._model.case_facts import with_facts
 from evalset._model.case_view import CaseView, read_case
+from evalset._model.evaluator_kinds import KEY_FACTS_ID
+from evalset._model.fact_derivation import derive_facts
 from evalset._model.frameworks import InputForm
-from evalset._model.messages import USER, Message, UnreadableError
+from evalset._model.key_facts import Fact, MakeCall
+from evalset._model.messages import AGENT, USER, Call, Message, UnreadableError
 from evalset._model.tool_criteria import with_derived_criteria
 
 MAX_COPIED_MB = 100
+_NO_FACTS_IN_LEGACY = (
+    "key facts are left out, because a legacy set has no place for them; to keep them, import "
+    "into a v1 set, which `evalset convert SET --to v1 --in-place` makes of this one"
+)
+_FACTS_NOT_CHECKED = (
+    "key facts are stored, but nothing checks them until you attach the evaluator Key facts: "
+    "`evalset attach SET --evaluator key-facts`"
+)
 
 
 class TooManyTurnsError(EvalSetError):
@@ -172,21 +184,30 @@ class _Importer:
         messages, prompts = self._storable_messages(chat, notes), chat.prompts()
         spans = zip(prompts, [*prompts[1:], len(messages)], strict=False)
         turns = list(enumerate((_without_blank_answer(messages, *span) for span in spans), 1))
-        answered = [(number, (start, end)) for number, (start, end) in turns if end > start + 1]
+        answered = [
+            (number, (start, end))
+            for number, (start, end) in turns
+            if end > start + 1 or start in chat.facts
+        ]
         if not (wanted := answered if self._answered else turns):
             lack = "an answer" if turns else "a user message"
             notes.add(chat.start, f"a chat without {lack} is left out")
             return
         last_start, last_end = wanted[-1][1]
         _note_last_turn(chat, last_start, last_end, notes, has_answer=bool(answered))
+        if chat.facts.keys() - {last_start} and not self._each_turn:
+            notes.add(chat.start, "the facts of earlier turns are left out; --each-turn keeps them")
         for number, (start, end) in track(wanted, "making") if self._each_turn else wanted[-1:]:
-            for note in reply_losses(messages[start + 1 : end], self._context.reply_field()):
+            facts = chat.facts.get(start, [])
+            reply = _with_required_calls(messages[start + 1 : end], facts)
+            for note in reply_losses(reply, self._context.reply_field()):
                 notes.add(chat.places[start], note)
             name = chat.name or name_from(messages[start].text)
             if chat.name and self._each_turn and len(turns) > 1:
                 name += f" (turn {number})"
             name = self._adapter.names.take(name)
-            yield self._filled(case_from(messages[:end], name, self._format, self._context), chat)
+            case = case_from([*messages[: start + 1], *reply], name, self._format, self._context)
+            yield self._with_facts(self._filled(case, chat), facts, chat.places[start], notes)
 
     def _storable_messages(self, chat: Chat, notes: Notes) -> Sequence[Message]:
         if self._context.input_form is not InputForm.OPENAI:
@@ -200,11 +221,12 @@ class _Importer:
         return messages
 
     def _from_values(self, chat: Chat, notes: Notes) -> JsonObject:
-        if not (chat.output or chat.behavior):
+        if not (chat.output or chat.behavior or chat.facts):
             notes.add(chat.start, "this row has no output, so its case expects nothing")
         name = chat.name or name_from(" ".join(map(cell_text, chat.inputs.values())))
         name = self._adapter.names.take(name)
-        return self._filled(blank_case(name, self._format, self._context, conversation=False), chat)
+        case = self._filled(blank_case(name, self._format, self._context, conversation=False), chat)
+        return self._with_facts(case, chat.facts.get(0, []), chat.start, notes)
 
     def _filled(self, case: JsonObject, chat: Chat) -> JsonObject:
         if chat.inputs:
@@ -218,6 +240,24 @@ class _Importer:
         if chat.behavior:
             case = write_behavior(read_case(case, self._format), chat.behavior)
         return case
+
+    def _with_facts(
+        self, case: JsonObject, facts: list[Fact], place: Place | int, notes: Notes
+    ) -> JsonObject:
+        """Store a row's facts. They replace those of their kind that the answer implies."""
+        if not facts:
+            return case
+        view = read_case(case, self._format)
+        if self._format == "legacy":
+            if not (view.expected and all(isinstance(fact, MakeCall) for fact in facts)):
+                notes.add(place, _NO_FACTS_IN_LEGACY)
+            return case
+        ids = [evaluator.id for evaluator in self._context.attached if evaluator.reads_facts]
+        if not ids:
+            notes.add(place, _FACTS_NOT_CHECKED)
+        kinds = {fact.key for fact in facts}
+        implied = [fact for fact in derive_facts(view) if fact.key not in kinds]
+        return with_facts(case, facts + implied, ids[0] if ids else KEY_FACTS_ID)
 
     def _from_set(self, document: Document, notes: Notes) -> Iterator[ImportedCase]:
         lines = LineFinder(document.state)
@@ -241,6 +281,14 @@ class _Importer:
             yield forked_case(view, self._context, own_name, position)
 
 
+def _with_required_calls(reply: Sequence[Message], facts: list[Fact]) -> Sequence[Message]:
+    """Begin a reply with the calls that its row requires, so that all evaluators expect them."""
+    calls = [Call(fact.name, fact.arguments) for fact in facts if isinstance(fact, MakeCall)]
+    if not calls or any(message.calls for message in reply):
+        return reply
+    return [Message(AGENT, ("",), tuple(calls)), *reply]
+
+
 def _without_blank_answer(messages: Sequence[Message], prompt: int, end: int) -> tuple[int, int]:
     """A log has an empty reply where the agent failed. A case must not expect that."""
     replies = messages[prompt + 1 : end]
@@ -258,7 +306,7 @@ def _note_last_turn(chat: Chat, prompt: int, end: int, notes: Notes, *, has_answ
                 notes.add(place, "the result of a call in the expected response is left out")
     if later := [at for at in chat.prompts() if at >= end]:
         notes.add(chat.places[later[0]], "a last user message without an answer is left out")
-    elif prompt == end - 1:
+    elif prompt == end - 1 and prompt not in chat.facts:
         expects = "only a behaviour" if chat.behavior else "nothing"
         way_out = "; --answered ends a chat at its last answered turn" if has_answer else ""
         note = f"this prompt has no answer, so its case expects {expects}{way_out}"

@@ -1,6 +1,9 @@
 """A cell as the value of an agent's input or output."""
 
+import ast
+import json
 import re
+from contextlib import suppress
 from datetime import date, time, timedelta
 
 from evalset._base.errors import EvalSetError
@@ -20,6 +23,17 @@ _BOOLEANS = {
     **dict.fromkeys(("true", "yes", "y", "1", "wahr", "ja", "vrai", "verdadero"), True),
     **dict.fromkeys(("false", "no", "n", "0", "falsch", "nein", "faux", "falso"), False),
 }
+
+
+def parsed_cell(value: Json) -> Json:
+    """Read a list or an object, written as JSON or as pandas does. Other text stays."""
+    if not (isinstance(value, str) and value.startswith(("[", "{"))):
+        return value
+    parsed = parse_if_json(value)
+    if isinstance(parsed, str):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return parse_if_json(json.dumps(ast.literal_eval(value)))
+    return parsed
 
 
 def inferred_kind(texts: list[str]) -> Kind:

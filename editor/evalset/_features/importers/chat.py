@@ -9,6 +9,7 @@ from evalset._base.text import quoted, shorten
 from evalset._document.document import Document
 from evalset._features.importers.table import Sheet, Table
 from evalset._json.values import Json, JsonObject, is_blank, kind_of
+from evalset._model.key_facts import Fact
 from evalset._model.messages import AGENT, USER, Call, Message, Result
 
 SYSTEM_PROMPT = "a system prompt"
@@ -28,6 +29,7 @@ class Chat:
         self.behavior = ""
         self.inputs: JsonObject = {}  # a row for an agent that takes no messages has only these
         self.output: JsonObject = {}
+        self.facts: dict[int, list[Fact]] = {}  # by the position of their prompt
         self.messages: list[Message] = []
         self.places: list[Place | int] = []  # of each message
         self.role_errors: list[EvalSetError] = []
@@ -81,6 +83,11 @@ class Chat:
     def prompts(self) -> list[int]:
         """The positions of the user's messages."""
         return [at for at, message in enumerate(self.messages) if message.role == USER]
+
+    def add_facts(self, facts: list[Fact]) -> None:
+        """Require these of the answer to the latest prompt."""
+        if facts:
+            self.facts.setdefault(max(self.prompts(), default=0), []).extend(facts)
 
     def note(self, message: str) -> None:
         self._notes.add(self.place, message)

@@ -15,7 +15,8 @@ from evalset._features.importers.columns import (
     find_heading,
     map_option,
 )
-from evalset._features.importers.fields import Field
+from evalset._features.importers.fact_cells import PHRASE_METHOD
+from evalset._features.importers.fields import CASE_FIELDS, Field
 from evalset._features.importers.grouping import turn_number
 from evalset._features.importers.headings import AnswerRank, answer_rank, field_rank, prompt_rank
 from evalset._features.importers.message_lists import find_messages, role_named, role_of
@@ -39,7 +40,7 @@ def map_columns(table: Table, agent: AgentFields, chosen: Columns) -> ColumnMap:
     given = {field: [find_heading(table, name) for name in chosen[field]] for field in chosen}
     names_values = any(map(is_agent_field, given)) and not given.get(Field.PROMPT)
     if agent.is_plain or (names_values and not agent.is_chat):
-        guesser = _Guesser(table, agent.resolve(given), [*agent.fields, Field.NAME, Field.BEHAVIOR])
+        guesser = _Guesser(table, agent.resolve(given), [*agent.fields, *CASE_FIELDS])
         guesser.guess_values(agent)
         # A table of chats that does not fit the agent's inputs is still imported, with a note.
         if given or not (guesser.map.problem and guesser.chat_columns):
@@ -74,6 +75,7 @@ class _Guesser:
             if field != agent.answer_output and not self._overlaps(field):
                 self._take_best(field, partial(agent.rank, field), with_objects=True)
         self._guess(Field.NAME, Field.BEHAVIOR)
+        self._guess_facts()
         if agent.answer_output:
             self._guess_answer(agent.answer_output, partial(self._output_rank, agent))
         missing = [field for field in agent.required if not self._overlaps(field)]
@@ -82,6 +84,7 @@ class _Guesser:
             self._ask(field, f"the agent takes no messages, and no {self.table.noun} is {field}")
 
     def guess_chats(self, agent: AgentFields) -> None:
+        self._guess_facts()
         self._guess_role()
         if self.map.heading(Field.ROLE) or self.map.heading(Field.TEXT):
             self._guess_text()
@@ -91,12 +94,20 @@ class _Guesser:
             self._guess_later_turns()
             self._require_prompt(agent)
             self._guess_response()
+            self._guess(Field.METHOD)
         if self.map.heading(Field.PROMPT) not in self.chat_columns:
             self._guess_grouping()
         self._guess(Field.NAME, Field.BEHAVIOR)
         if not self.map.heading(Field.RESPONSE):
             outcomes = [it for it in self._free() if headings.normalize(it) == "expectedoutcome"]
             self._take(Field.BEHAVIOR, outcomes)
+
+    def _guess_facts(self) -> None:
+        for field in (Field.SAY, Field.NOT_SAY):
+            self.map.columns.setdefault(field, self._fitting(field))
+        self._guess(Field.TOOL)
+        if self.map.heading(Field.TOOL):
+            self._guess(Field.ARGUMENTS)
 
     # A row for each message
 
@@ -243,7 +254,7 @@ class _Guesser:
             return
         candidates = _best(self._free(), ranking)
         if not candidates:
-            if self._unknown_texts():
+            if self._unknown_texts() and not self.map.heading(Field.SAY):
                 option = map_option(self.table, field)
                 self._remark(f"no heading names the expected answer; {option} chooses it")
             return
@@ -376,6 +387,8 @@ class _Guesser:
         texts = self.table.texts(heading)
         if field == Field.CONVERSATION:
             return all(map(_CHAT_ID.fullmatch, texts))
+        if field == Field.METHOD:
+            return any(map(PHRASE_METHOD.fullmatch, texts))
         if field == Field.ORDER and headings.is_counter(heading):  # and not a shop's order 1042
             numbers = [number for number in map(turn_number, texts) if number is not None]
             return bool(numbers) and min(numbers) <= _HIGHEST_FIRST_TURN

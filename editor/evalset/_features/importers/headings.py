@@ -50,6 +50,9 @@ _REFERENCES = _patterns(
 _NUMBER = "(id|number|num|no|nr|index|nummer)"
 _TURN = f"(turn|turno){_NUMBER}?"
 _COUNTER = f"(turn|message|sort)?(order|step|sequence|seq|position){_NUMBER}?|reihenfolge|schritt"
+_MUST = "(answer|response)?(must|should)"
+_SAY = "(contain|include|say|mention)"
+_PHRASE = "(keyword|phrase|term|word|substring)"
 _FIELDS: dict[str, list[str]] = {
     Field.NAME: _patterns("name casename testname testcase title case evalid"),
     Field.BEHAVIOR: _patterns("expectedbehaviou?r expectedagentbehaviou?r behaviou?r"),
@@ -61,6 +64,11 @@ _FIELDS: dict[str, list[str]] = {
     Field.ORDER: [_TURN, _COUNTER, *_patterns("timestamp createdat sentat datetime time date")],
     Field.ROLE: _patterns("role speaker sender author from who rolle sprecher absender"),
     Field.TEXT: _patterns("content|text|message|utterance|messagetext|nachricht"),
+    Field.SAY: [rf"({_MUST}{_SAY}|(expected|required){_PHRASE}|keyfact|say)\d*"],
+    Field.NOT_SAY: [rf"(({_MUST})?(not|nt|never){_SAY}|(forbidden|banned){_PHRASE})\d*"],
+    Field.TOOL: ["(expected|required)(tool|function)(name|call)?"],
+    Field.ARGUMENTS: ["(expected)?(tool)?(argument|arg|parameter|param)|(expected)?toolinput"],
+    Field.METHOD: ["((test|eval|match|compar|scor|grad).*)?methode?(type)?|(match|check)type"],
 }
 _USERS = ("user", "customer", "human", "me")
 _AGENTS = ("agent", "assistant", "bot", "chatbot", "ai")

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from evalset._base.text import one_line, pluralize, shorten
 from evalset._json.values import Json, JsonObject
 from evalset._json.write import text_or_json
+from evalset._model.case_facts import holds_facts, readable_facts
 from evalset._model.case_view import Turn, read_case
+from evalset._model.key_facts import fact_text
 from evalset._model.messages import USER, Format, UnreadableError
 
 _HISTORY_SHOWN = 6
@@ -34,6 +36,10 @@ def preview_lines(case: JsonObject, format: Format) -> Iterator[PreviewLine]:
     for label, value in values.items():
         if value:
             yield PreviewLine(_brief(value), "plain", _label(label))
+    for evaluator_id, entry in view.criteria.entries.items():
+        facts = readable_facts(entry) if holds_facts(evaluator_id, entry) else None
+        for fact in facts or ():
+            yield PreviewLine(_brief(f"{fact.label} {fact_text(fact)}"), "plain", _label("Must"))
 
 
 def _turn_lines(turn: Turn) -> Iterator[PreviewLine]:

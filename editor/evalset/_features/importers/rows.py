@@ -12,6 +12,7 @@ from evalset._features.importers.agent_fields import AgentFields, is_agent_field
 from evalset._features.importers.cells import inferred_kind, typed_value
 from evalset._features.importers.chat import SYSTEM_PROMPT, Chat, check_roles
 from evalset._features.importers.columns import ColumnMap, map_option
+from evalset._features.importers.fact_cells import has_phrases_as_response, read_row_facts
 from evalset._features.importers.fields import Field
 from evalset._features.importers.grouping import group_rows
 from evalset._features.importers.items import Item
@@ -142,6 +143,7 @@ class _RowReader:
                 self._read_message(chat, row)
             elif self._is_chat:
                 self._read_exchange(chat, row)
+            chat.add_facts(read_row_facts(self._map, row, chat))
         return chat
 
     def _has_message(self, row: Row) -> bool:
@@ -180,6 +182,8 @@ class _RowReader:
                 self._read_prompt(chat, heading, cell)
                 last = chat.messages[-1] if chat.messages else None
                 has_own_answer = last is not None and last.role == AGENT and not last.calls
+            elif has_phrases_as_response(self._map, row):
+                continue
             elif field is Field.RESPONSE and cell:
                 chat.place = cell.line
                 if has_own_answer:

@@ -1,7 +1,5 @@
 """From the rows of a sheet to a table: finding the headings, and the messages in cells."""
 
-import ast
-import json
 import re
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
@@ -12,6 +10,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.notes import Notes
 from evalset._base.text import quoted, quoted_list
 from evalset._document.case_names import Names
+from evalset._features.importers.cells import parsed_cell
 from evalset._features.importers.headings import is_title, known_fields, normalize
 from evalset._features.importers.items import Item
 from evalset._features.importers.message_lists import find_messages, role_named
@@ -168,10 +167,5 @@ def _parse_messages(table: Table, heading: str) -> None:
 
 
 def _messages_in(cell: Item) -> list[Json]:
-    if not (isinstance(cell.value, str) and cell.value.startswith(("[", "{"))):
-        return []
-    if isinstance(value := parse_if_json(cell.value), str):
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            value = parse_if_json(json.dumps(ast.literal_eval(value)))  # as pandas writes a list
-    parsed = cell._replace(value=value)
+    parsed = cell._replace(value=parsed_cell(cell.value))
     return [each.value for each in find_messages(parsed) or find_messages(parsed.at("messages"))]
