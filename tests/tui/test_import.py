@@ -122,7 +122,7 @@ async def test_every_field_is_offered_in_the_preview(editor, tmp_path):
         await preview(ui, tmp_path / "a.csv", b"prompt,words\nHi,welcome")
         await ui.press("c")
         shown = await ui.screen()
-        assert [field for field in Field if not re.search(rf" {field} +←", shown)] == []
+        assert [field for field in Field if not re.search(rf"[^\w-]{field} +←", shown)] == []
         await ui.press(*"not-say", "enter", *"words", "enter")
         await ui.shows('Must    not say "welcome"')
 
