@@ -4,7 +4,7 @@ import pytest
 
 from evalset._base.settings import Settings
 from evalset_tui.app import REGISTRY
-from evalset_tui.shell.actions import EDITOR, JOB, PANES, Action
+from evalset_tui.shell.actions import CASES, EDITOR, JOB, PANES, Action
 from evalset_tui.shell.keymap import Keymap
 from support.files import SAMPLE, legacy_case, legacy_set
 from support.sdk import transcript
@@ -81,9 +81,12 @@ async def test_help_and_footer_come_from_the_table(editor):
         shown = await ui.screen()
         assert [
             action.title
-            for action in ui.app.keymap.actions(EDITOR)
-            if ui.app.keymap.keys(action.id) and f"  {action.title}" not in shown
+            for action in ui.app.keymap.actions(CASES)
+            if ui.app.keymap.keys(action.id)
+            and action.can_apply(ui.session)
+            and f"  {action.title}" not in shown
         ] == []
+        assert "Leave the field" not in shown  # the keys of other places are found by a search
 
 
 async def test_the_mouse_selects_and_edits(editor):

@@ -122,12 +122,12 @@ async def test_export_writes_what_the_command_prints(
 
 async def test_recent_commands_come_first_except_destructive_ones(editor):
     async with editor(SAMPLE["legacy"]) as ui:
-        for query in ("next case", "duplicate", "delete case"):
+        for query in ("zoom", "duplicate", "delete case"):
             await ui.command(query)
     async with editor(SAMPLE["legacy"]) as ui:
         await ui.press("ctrl+p")
         assert re.search(
-            "Recent.*\n.*Duplicate the case.*\n.*Next case.*\n.*Editing", await ui.screen()
+            "Recent.*\n.*Duplicate the case.*\n.*Zoom the pane.*\n.*Editing", await ui.screen()
         )
         await ui.click("Editing")
         await ui.press("down", "down", "up", "up", "up", "enter")
@@ -145,6 +145,6 @@ async def test_a_newer_list_of_recent_commands_is_kept_and_a_broken_one_replaced
     async with editor(SAMPLE["legacy"]) as ui:
         await ui.press("ctrl+p")
         assert ("newer" in await ui.screen()) == is_newer
-        await ui.type("next case\n")
-    expected = json.loads(text) if is_newer else {"version": 1, "commands": ["next_case"]}
+        await ui.type("zoom\n")
+    expected = json.loads(text) if is_newer else {"version": 1, "commands": ["zoom"]}
     assert json.loads(path.read_bytes()) == expected

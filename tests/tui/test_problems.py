@@ -132,5 +132,5 @@ async def test_no_problems_is_not_said_of_evaluators_that_are_not_there(editor):
         await ui.press(Do("problems"))
         await ui.shows("Its evaluators were not checked")
         await ui.press("escape")
-        await ui.run("fix_all")
+        await ui.press(Do("fix_all"))
         await ui.shows("Its evaluators were not checked")

@@ -31,11 +31,12 @@ class EditorScreen(ActionScreen[None]):
     HELP_INTRO = "Arrows move; a click selects a row, and another click edits it."
     FOOTER: ClassVar[Mapping[str, str]] = {
         "cases": "help save palette clear_filter open_case marked_menu compose run_cases find"
-        " filter next_failure adopt adopt_and_next migrate review quit compare new_case import"
-        " scores undo rename_case duplicate_case delete_case convert_to_legacy",
+        " filter rescore next_failure adopt adopt_and_next migrate review quit compare new_case"
+        " import scores undo rename_case duplicate_case delete_case convert_to_legacy",
         "outline": "help save palette discard_draft store_as_text edit back compose run_cases find"
-        " next_failure adopt adopt_and_next add add_tool_call delete form migrate toggle_error"
-        " review rename_case quit compare import undo fork_case continue_case convert_to_legacy",
+        " rescore next_failure adopt adopt_and_next add add_tool_call delete form migrate"
+        " toggle_error review rename_case quit compare import undo fork_case continue_case"
+        " convert_to_legacy",
         "preview": "help save palette show_other_side exact_text back run_cases find migrate"
         " preview_format toggle_ids fold_preview save_as next_pane quit",
         "field": "help save palette store_as_text next_turn accept_line leave_field call_tool"

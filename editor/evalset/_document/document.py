@@ -207,6 +207,10 @@ class Document:
         """The step that `undo` would take back."""
         return self._done[-1] if self._done else None
 
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._undone)
+
     def undo(self) -> Step | None:
         self.require_writable()
         if not self._done:

@@ -50,10 +50,16 @@ ACTIONS: Actions = (
         partial(_undo_or_redo, back=True),
         PANES | FIELD,
         "Undo",
-        useful=lambda session: session.document.can_undo,
+        applies=lambda session: session.document.can_undo,
         is_edit=True,
     ),
     Action(
-        "redo", "ctrl+y", "Redo", partial(_undo_or_redo, back=False), PANES | FIELD, is_edit=True
+        "redo",
+        "ctrl+y",
+        "Redo",
+        partial(_undo_or_redo, back=False),
+        PANES | FIELD,
+        applies=lambda session: session.document.can_redo,
+        is_edit=True,
     ),
 )

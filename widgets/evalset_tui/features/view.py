@@ -11,16 +11,30 @@ from evalset_tui.shell.session import Actions, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 
 
+def _show_preview(session: Session) -> None:
+    """A change to the preview must be seen, also where the list has taken its place."""
+    arrangement = session.arrangement
+    if arrangement.kind == "shared" and "preview" not in arrangement.widths and not session.field:
+        session.enter("preview")
+
+
 def _switch_format(session: Session) -> None:
+    _show_preview(session)
     session.preview.format = other_format(session.preview.format)
 
 
 def _toggle_ids(session: Session) -> None:
+    _show_preview(session)
     session.preview.hide_ids = not session.preview.hide_ids
 
 
 def _toggle_exact(session: Session) -> None:
+    _show_preview(session)
     session.preview.is_exact = not session.preview.is_exact
+
+
+def _shows_json(session: Session) -> bool:
+    return session.explanation is None
 
 
 def _show(session: Session, *, expected: bool) -> None:
@@ -90,6 +104,7 @@ ACTIONS: Actions = (
         _switch_format,
         PANES | FIELD,
         "v1/legacy",
+        applies=_shows_json,
         words="json, switch format",
         meaning="view",
     ),
@@ -109,6 +124,7 @@ ACTIONS: Actions = (
         _toggle_exact,
         PANES,
         "Exact text",
+        applies=_shows_json,
         words="raw json, source, file",
     ),
     Action(
@@ -118,7 +134,7 @@ ACTIONS: Actions = (
         _show_other,
         PREVIEW,
         "Jump",
-        lambda session: session.view and not session.explanation,
+        lambda session: session.view and _shows_json(session),
         meaning="open",
     ),
     Action(
@@ -144,6 +160,7 @@ ACTIONS: Actions = (
         _toggle_ids,
         PANES,
         "Ids",
+        applies=_shows_json,
         words="uuid",
     ),
     Action(
@@ -162,6 +179,7 @@ ACTIONS: Actions = (
         _unfold_preview,
         PREVIEW,
         "Unfold",
+        applies=_shows_json,
         words="expand, collapse",
         meaning="fold",
     ),

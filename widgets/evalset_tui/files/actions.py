@@ -6,7 +6,7 @@ from collections.abc import Callable
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
 from evalset._document.document import Document
-from evalset_tui.files.recovery import Recovery, offer_again
+from evalset_tui.files.recovery import Recovery, offer_again, other_recovery_files
 from evalset_tui.files.reload import FileWatcher, reload
 from evalset_tui.files.save import save, save_as, show_draft, try_to_save
 from evalset_tui.shell.actions import EDITOR, Action
@@ -117,6 +117,7 @@ ACTIONS: Actions = (
         "Reload from disk",
         reload,
         EDITOR,
+        applies=lambda session: session.document.path,
         words="refresh, revert",
         is_destructive=True,
     ),
@@ -126,6 +127,7 @@ ACTIONS: Actions = (
         "Restore unsaved edits…",
         offer_again,
         EDITOR,
+        applies=other_recovery_files,
         words="recover, autosave",
         is_edit=True,
     ),

@@ -28,7 +28,7 @@ class Recovery:
         autosave.on_error = lambda: session.app.call_later(self._show_error)
         session.watchers.append(autosave.schedule)
         session.statuses.append(lambda: ("no recovery file", "error") if autosave.error else None)
-        if not session.document.read_only and _other_recovery_files(session):
+        if not session.document.read_only and other_recovery_files(session):
             session.run(self._offer)
         else:
             self.is_settled.set()
@@ -48,18 +48,18 @@ class Recovery:
 async def offer_again(session: Session) -> None:
     session.document.require_writable()
     session.close_field()
-    if not _other_recovery_files(session):
+    if not other_recovery_files(session):
         session.say("This set has no unsaved edits to restore.")
     await _offer_each(session)
 
 
-def _other_recovery_files(session: Session) -> list[Path]:
+def other_recovery_files(session: Session) -> list[Path]:
     found = recovery_files(session.document.path) if session.document.path else []
     return [path for path in found if not session.autosave.owns(path.name)]
 
 
 async def _offer_each(session: Session) -> None:
-    for path in _other_recovery_files(session):
+    for path in other_recovery_files(session):
         try:
             file = RecoveryFile(path)
         except InUseError:

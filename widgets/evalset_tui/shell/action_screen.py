@@ -76,9 +76,8 @@ class ActionScreen(Screen[Answer]):
 
     def commands(self) -> list[Action[Any]]:
         """What the palette offers."""
-        return [
-            a for a in self.keymap.actions(frozenset(self.FOOTER)) if a.is_available(self.target)
-        ]
+        actions = self.keymap.actions(frozenset(self.FOOTER))
+        return [action for action in actions if action.can_apply(self.target)]
 
     def is_offered(self, action: Action[Any]) -> bool:
         """Whether the footer and the help may name it."""

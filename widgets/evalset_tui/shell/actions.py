@@ -32,6 +32,8 @@ class Action(NamedTuple, Generic[Target]):
     hint: str = ""  # its name in the footer, if it is shown there; without a key it is a button
     available: Callable[[Target], object] | None = None
     useful: Callable[[Target], object] | None = None  # if false, the key works but has no hint
+    # If false, neither the palette nor the footer offers it. Its key still runs it, to say why not.
+    applies: Callable[[Target], object] | None = None
     words: str = ""  # what else users call it, separated by commas: the palette and help search it
     # Actions on different screens may share a key only if they are one idea. They then have one id,
     # or one meaning, such as "close".
@@ -42,5 +44,8 @@ class Action(NamedTuple, Generic[Target]):
     def is_available(self, target: Target) -> bool:
         return self.available is None or bool(self.available(target))
 
+    def can_apply(self, target: Target) -> bool:
+        return self.is_available(target) and (self.applies is None or bool(self.applies(target)))
+
     def is_useful(self, target: Target) -> bool:
-        return self.is_available(target) and (self.useful is None or bool(self.useful(target)))
+        return self.can_apply(target) and (self.useful is None or bool(self.useful(target)))

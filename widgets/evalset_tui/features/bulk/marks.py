@@ -111,8 +111,9 @@ async def _menu(session: Session) -> None:
         options.append(Option("Unmark all", _unmark, "u"))
         title, body = pluralize(len(session.cases.marked), "marked case"), []
     else:
+        options.append(Option("Mark all listed cases", _mark_all, "a"))
         title = describe_cases(session.chosen_cases)
-        hint = f"To act on several, mark them with {session.key('mark')} first."
+        hint = f"To act on several, mark them in the list with {session.key('mark')} first."
         body = [Paragraph(hint, "muted")]
     await session.show_menu(Choose(title, options, body))
 

@@ -16,20 +16,27 @@ def _current(target: Session | ActionScreen[Any]) -> tuple[Host, ActionScreen[An
 
 
 async def _palette(target: Session | ActionScreen[Any]) -> None:
-    from evalset_tui.features.help.palette import Palette
+    from evalset_tui.features.help.menus import editor_entries, own_entry
+    from evalset_tui.features.help.palette import Palette, menu_of
     from evalset_tui.features.help.recent_commands import load_recent_commands, remember_command
 
     app, screen = _current(target)
     if isinstance(target, Session):
         target.close_field()
+        entries = editor_entries(screen.commands())
+    else:
+        entries = [own_entry(action) for action in screen.commands() if action.id != "palette"]
     try:
         recent, note = load_recent_commands(), ""
     except EvalSetError as error:
         recent, note = [], str(error)
-    if action := await app.ask(Palette(app, screen, recent, note)):
+    chosen = await app.ask(Palette(app, screen.scope, entries, recent, note))
+    if chosen and chosen.action is None:
+        chosen = await app.ask(menu_of(app, chosen))
+    if chosen and chosen.action:
         if not app.read_only:
-            remember_command(action.id)
-        screen.perform(action)
+            remember_command(chosen.action.id)
+        screen.perform(chosen.action)
 
 
 async def _help(target: Session | ActionScreen[Any]) -> None:

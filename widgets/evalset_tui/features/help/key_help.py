@@ -1,4 +1,4 @@
-"""The help: the keys for where the focus is, then the others, and a search of every command."""
+"""The help: the keys for where the focus is, and a search of every command."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from evalset_tui.features.help.menus import UNLISTED
 from evalset_tui.features.help.search import matches
 from evalset_tui.shell.action_screen import ActionScreen
 from evalset_tui.shell.actions import Action
@@ -45,18 +46,25 @@ class KeyHelp(Dialog[None]):
         self.add_class("-filtered")
         self._keymap, self._scope = app.keymap, screen.scope
         everywhere = [*app.keymap.actions(frozenset(screen.FOOTER)), CANCEL_JOB]
-        self._actions = [action for action in everywhere if screen.is_offered(action)]
-        first = self._most_useful(screen)
+        reachable = [each for each in everywhere if self._keys(each) or each.id not in UNLISTED]
+        self._actions = [action for action in reachable if screen.is_offered(action)]
+        here = [
+            action
+            for action in app.keymap.actions(frozenset({self._scope}))
+            if action in self._actions and app.keymap.keys(action.id, self._scope)
+        ]
+        first = self._most_useful(screen, here)
         sections = {_PLACES.get(screen.scope, "On this page"): first}
-        rest = [each for each in self._actions if each not in first and self._keys(each)]
-        for title, group in app.groups.items():
-            sections[title] = [action for action in rest if action in group]
+        rest = [
+            action for action in here if action not in first and action.can_apply(screen.target)
+        ]
+        sections["Other keys that work here"] = rest
         palette = app.keymap.key("palette", screen.scope)
         self._overview = self._listing(sections)
         self._overview.insert(len(first) + 1, Paragraph(screen.HELP_INTRO, "muted"))
         self._overview += [
             Paragraph(),
-            Paragraph(f"Rare commands have no key: {palette} lists them.", "muted"),
+            Paragraph(f"Type to search all keys. {palette} lists the commands.", "muted"),
         ]
         self._query = LineInput(placeholder="type to search every command")
         self._text = Paragraphs(self._overview)
@@ -64,13 +72,8 @@ class KeyHelp(Dialog[None]):
     def contents(self) -> ComposeResult:
         yield from (self._query, self._text)
 
-    def _most_useful(self, screen: ActionScreen[Any]) -> list[Action[Any]]:
+    def _most_useful(self, screen: ActionScreen[Any], here: list[Action[Any]]) -> list[Action[Any]]:
         """Those that the footer ranks for this place, then the others that work only here."""
-        here = [
-            action
-            for action in self._keymap.actions(frozenset({self._scope}))
-            if action in self._actions and self._keymap.keys(action.id, self._scope)
-        ]
         ranked = [id for id in screen.FOOTER[self._scope].split() if id not in ("help", "quit")]
 
         def need(action: Action[Any]) -> tuple[int, int]:
@@ -80,8 +83,7 @@ class KeyHelp(Dialog[None]):
                 return 1, -len(action.scopes)  # such as undo, before there is anything to undo
             return 0, ranked.index(action.id)
 
-        here.sort(key=need)
-        return sorted(here[:_MOST_FIRST], key=lambda action: len(action.scopes))
+        return sorted(sorted(here, key=need)[:_MOST_FIRST], key=lambda action: len(action.scopes))
 
     def _keys(self, action: Action[Any]) -> list[str]:
         return self._keymap.keys(action.id, self._scope) or self._keymap.keys(action.id)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from evalset_tui.features.help.search import safe_matches
-from evalset_tui.shell.action_screen import ActionScreen
+from evalset_tui.features.help.menus import PaletteEntry, own_entry
+from evalset_tui.features.help.search import matches_equally, safe_matches
 from evalset_tui.shell.actions import Action
 from evalset_tui.shell.session import Host
 from evalset_tui.ui.dialogs.choose import Choose, Option
@@ -13,41 +13,74 @@ from evalset_tui.ui.dialogs.paragraphs import signed_paragraph
 _MOST_RECENT = 5
 
 
-class Palette(Choose[Action[Any]]):
+class Palette(Choose[PaletteEntry]):
     def __init__(
-        self, app: Host, screen: ActionScreen[Any], recent_ids: Sequence[str], note: str
+        self,
+        app: Host,
+        scope: str,
+        entries: Sequence[PaletteEntry],
+        recent_ids: Sequence[str],
+        note: str,
     ) -> None:
         self._host = app
-        commands = [action for action in screen.commands() if action.id != "palette"]
-        by_id = {action.id: action for action in commands}
+        self._entry_of = {action: entry for entry in entries for action in entry.actions}
+        by_id = {action.id: action for action in self._entry_of}
         # Enter runs the first line, so that is never a destructive command.
         recent = [by_id[id] for id in recent_ids if id in by_id and not by_id[id].is_destructive]
-        groups = {"Recent": recent[:_MOST_RECENT]}
-        for title, group in app.groups.items():
-            offered = [action for action in group if action in commands]
-            groups[title] = sorted(offered, key=lambda action: action.is_destructive)
-        self._grouped = [
-            option
-            for title, group in groups.items()
-            for option in self._options_under(title, group)
-        ]
-        # The order among equal matches.
-        here = [action for action in commands if screen.scope in action.scopes]
-        self._commands = list(dict.fromkeys([*recent, *here, *commands]))
+        self._grouped = self._by_group(entries, recent)
+
+        # What a query is matched with, in the order among equal matches.
+        here = [action for action in self._entry_of if scope in action.scopes]
+        self._searched = list(dict.fromkeys([*recent, *here, *self._entry_of]))
+        for entry in entries:
+            if entry.action is None:
+                stand_in = Action(entry.title, "", entry.title, lambda _: None)
+                self._entry_of[stand_in] = entry
+                self._searched.append(stand_in)
+
         body = [signed_paragraph(note, "warning")] if note else []
         hint = "type what you want to do, such as migrate, export or dark"
         super().__init__("Commands", self._grouped, body, filter_hint=hint)
 
-    def matching(self, query: str) -> Sequence[Option[Action[Any]]]:
+    def _by_group(
+        self, entries: Sequence[PaletteEntry], recent: Sequence[Action[Any]]
+    ) -> list[Option[PaletteEntry]]:
+        latest = list(dict.fromkeys(self._entry_of[action] for action in recent))[:_MOST_RECENT]
+        others = [entry for entry in entries if entry not in latest]
+        others.sort(key=lambda entry: bool(entry.action and entry.action.is_destructive))
+        groups = {"Recent": latest}
+        for title, actions in self._host.groups.items():
+            groups[title] = [entry for entry in others if entry.actions[0] in actions]
+        options = []
+        for title, group in groups.items():
+            if group:
+                options.append(Option(title, group[0], is_heading=True))
+                options += [entry_option(self._host, entry) for entry in group]
+        return options
+
+    def matching(self, query: str) -> Sequence[Option[PaletteEntry]]:
+        """An entry has one line. If the query names one command of a menu, the line is that."""
         if not query.strip():
             return self._grouped
-        return [self._option(action) for action in safe_matches(query, self._commands)]
+        found: dict[PaletteEntry, list[Action[Any]]] = {}
+        for action in safe_matches(query, self._searched):
+            found.setdefault(self._entry_of[action], []).append(action)
+        options = []
+        for entry, (best, *others) in found.items():
+            is_named = not others or not matches_equally(query, best, others[0])
+            line = own_entry(best) if is_named and best in entry.members else entry
+            options.append(entry_option(self._host, line))
+        return options
 
-    def _options_under(self, title: str, group: list[Action[Any]]) -> list[Option[Action[Any]]]:
-        heading = [Option(title, group[0], is_heading=True)] if group else []
-        return [*heading, *map(self._option, group)]
 
-    def _option(self, action: Action[Any]) -> Option[Action[Any]]:
-        if action.is_edit and self._host.read_only:
-            return Option(action.title, action, detail="off: read-only")
-        return Option(action.title, action, detail="  ".join(self._host.keymap.keys(action.id)))
+def entry_option(app: Host, entry: PaletteEntry) -> Option[PaletteEntry]:
+    if app.read_only and all(action.is_edit for action in entry.actions):
+        return Option(entry.title, entry, detail="off: read-only")
+    keys = app.keymap.keys(entry.action.id) if entry.action else []
+    return Option(entry.title, entry, detail="  ".join(keys))
+
+
+def menu_of(app: Host, entry: PaletteEntry) -> Choose[PaletteEntry]:
+    """Enter runs the first line, so destructive commands come last."""
+    members = sorted(entry.members, key=lambda action: action.is_destructive)
+    return Choose(entry.title.rstrip("…"), [entry_option(app, own_entry(each)) for each in members])

@@ -45,6 +45,11 @@ def safe_matches(query: str, actions: Sequence[Action[Any]]) -> list[Action[Any]
     return [] if found and is_accident(found[0]) else found
 
 
+def matches_equally(query: str, one: Action[Any], other: Action[Any]) -> bool:
+    typed = _words(query)
+    return _rank(typed, one) == _rank(typed, other)
+
+
 def _words(text: str) -> list[str]:
     words = re.findall(r"\w+", text.casefold())
     return [word for word in words if word not in _FILLERS] or words

@@ -143,6 +143,13 @@ def _nearest_fixes(session: Session, report: Report) -> list[Located]:
     return under or fixable
 
 
+def _may_have_fixes(session: Session) -> bool:
+    report = session.service(ProblemService).report
+    if report is None or report.state is not session.document.state:
+        return True  # it is not checked yet
+    return any(each.problem.fix for each in report.problems())
+
+
 async def _fix(session: Session) -> None:
     from evalset._features.check.fixes import update_code, with_fixes
 
@@ -232,6 +239,7 @@ ACTIONS: Actions = (
         "ctrl+e",
         "Fix the problem here",
         _fix,
+        applies=_may_have_fixes,
         words="repair, correct",
         meaning="correct",
         is_edit=True,
@@ -241,6 +249,7 @@ ACTIONS: Actions = (
         "",
         "Apply every fix that is certain",
         _fix_all,
+        applies=_may_have_fixes,
         words="repair, autofix",
         is_edit=True,
         is_destructive=True,

@@ -34,7 +34,7 @@ ACTIONS: Actions = (
         "Migrate this set to v1…",
         _migrate,
         hint="Migrate",
-        useful=lambda session: session.document.format == "legacy",
+        applies=lambda session: session.document.format == "legacy",
         words=MIGRATE_WORDS,
         is_edit=True,
     ),
@@ -45,7 +45,7 @@ ACTIONS: Actions = (
         partial(_migrate, target="legacy"),
         hint="To legacy",
         available=lambda session: session.document.format == "v1",
-        words="legacy, back to legacy, downgrade, studio web format, undo the migration",
+        words="legacy, back to legacy, downgrade, studio web format",
         is_edit=True,
     ),
     Action(

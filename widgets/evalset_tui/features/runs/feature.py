@@ -13,6 +13,14 @@ from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.session import Actions, Session, has_case
 
 
+def _has_results(session: Session) -> bool:
+    return bool(session.service(LatestResults).entries)
+
+
+def _has_result(session: Session) -> bool:
+    return session.service(LatestResults).selected is not None
+
+
 def _can_adopt(session: Session) -> bool:
     latest = session.service(LatestResults)
     status, result = session.case and latest.status(session.case), latest.selected
@@ -41,7 +49,7 @@ ACTIONS: Actions = (
         lambda session: commands.run(session, session.chosen_cases),
         EDITOR,
         "Run",
-        useful=has_case,
+        applies=has_case,
         words="test, evaluate, execute",
         is_edit=True,
     ),
@@ -50,6 +58,7 @@ ACTIONS: Actions = (
         "ctrl+f5",
         "Run every case",
         lambda session: commands.run(session, session.document.cases),
+        applies=has_case,
         words="run all, test all, evaluate all",
         is_edit=True,
     ),
@@ -58,6 +67,7 @@ ACTIONS: Actions = (
         "",
         "Run every case, and report to Studio Web",
         lambda session: commands.run(session, session.document.cases, report=True),
+        applies=has_case,
         words="upload, publish, report, studio web",
         is_edit=True,
         is_destructive=True,
@@ -93,7 +103,7 @@ ACTIONS: Actions = (
         "Scores, or the log during a run",
         commands.show_scores,
         hint="Scores",
-        useful=lambda session: session.service(LatestResults).entries or session.service(Runs).last,
+        applies=lambda session: _has_results(session) or session.service(Runs).last,
         words="results, failures",
     ),
     Action(
@@ -102,7 +112,7 @@ ACTIONS: Actions = (
         "Compare expected and actual",
         commands.compare,
         hint="Compare",
-        useful=lambda session: session.service(LatestResults).selected,
+        applies=_has_result,
         words="answer, diff",
     ),
     Action(
@@ -112,6 +122,7 @@ ACTIONS: Actions = (
         triage.adopt_chosen,
         hint="Adopt",
         useful=_can_adopt,
+        applies=_has_results,
         words="accept, approve, update",
         is_edit=True,
         is_destructive=True,
@@ -121,6 +132,7 @@ ACTIONS: Actions = (
         "",
         "Continue from the actual answer",
         triage.continue_from_answer,
+        applies=_has_result,
         words="follow-up",
         is_edit=True,
     ),
@@ -131,6 +143,7 @@ ACTIONS: Actions = (
         triage.adopt_and_next,
         hint="Adopt, next",
         useful=_can_adopt_and_go_on,
+        applies=_has_result,
         words="accept, approve, update",
         is_edit=True,
         is_destructive=True,
@@ -158,6 +171,7 @@ ACTIONS: Actions = (
         "",
         "Filter to the failures",
         triage.filter_failures,
+        applies=_has_results,
         words="failing, failed, only",
     ),
     Action(
@@ -165,6 +179,7 @@ ACTIONS: Actions = (
         "",
         "Filter to the cases that ran with no expectation",
         triage.filter_no_expectation,
+        applies=_has_results,
         words="unanswered, empty, only",
     ),
     Action(
@@ -172,6 +187,7 @@ ACTIONS: Actions = (
         "",
         "Run the failures again",
         commands.run_failures,
+        applies=_has_results,
         words="rerun, retry, failed, failing",
         is_edit=True,
     ),
@@ -181,7 +197,7 @@ ACTIONS: Actions = (
         "Score the last answers again, without the agent",
         commands.rescore,
         hint="Score again",
-        available=lambda session: session.service(LatestResults).entries,
+        available=_has_results,
         useful=_is_stale,
         words="rescore, refresh, stale, judge",
         is_edit=True,
