@@ -31,11 +31,11 @@ class EditorScreen(ActionScreen[None]):
     HELP_INTRO = "Arrows move; a click selects a row, and another click edits it."
     FOOTER: ClassVar[Mapping[str, str]] = {
         "cases": "help save palette clear_filter open_case marked_menu compose run_cases find"
-        " filter rescore next_failure adopt adopt_and_next migrate review quit compare new_case"
-        " import scores undo rename_case duplicate_case delete_case convert_to_legacy",
+        " filter judge_model rescore next_failure adopt adopt_and_next migrate review quit compare"
+        " new_case import scores undo rename_case duplicate_case delete_case convert_to_legacy",
         "outline": "help save palette discard_draft store_as_text edit back compose run_cases find"
-        " rescore next_failure adopt adopt_and_next add add_tool_call delete form migrate"
-        " toggle_error review rename_case quit compare import undo fork_case continue_case"
+        " judge_model rescore next_failure adopt adopt_and_next add add_tool_call delete form"
+        " migrate toggle_error review rename_case quit compare import undo fork_case continue_case"
         " convert_to_legacy",
         "preview": "help save palette show_other_side exact_text back run_cases find migrate"
         " preview_format toggle_ids fold_preview save_as next_pane quit",

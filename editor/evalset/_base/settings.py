@@ -18,6 +18,7 @@ _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$
 class LlmSettings(NamedTuple):
     base_url: str = ""
     model: str = ""
+    judge_model: str = ""  # for judges and simulation; empty leaves them to UiPath
     api_key_env: str = ""  # the name of a variable, so that no key is ever stored
     timeout: float = 120  # seconds
 

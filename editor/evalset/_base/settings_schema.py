@@ -21,6 +21,7 @@ class LlmTable(BaseModel, extra="forbid"):
     base_url: str | None = None
     model: str | None = None
     api_key_env: str | None = None
+    judge_model: str | None = None
     timeout: Annotated[float, Field(gt=0, le=3600)] | None = None
 
 

@@ -19,6 +19,7 @@ from evalset._cli.run_flags import add_flags, check_against_sets, check_flags
 from evalset._cli.score_table import show_json, show_notes, show_table
 from evalset._cli.set_paths import open_all_sets
 from evalset._features.gate.verdicts import Minimums, SetReport, decide
+from evalset._features.runs.own_model import ModelChoice, could_use_own_model
 from evalset._features.runs.plan import Plan, RunFilter, make_plans
 from evalset._features.runs.rescore import Rescore
 from evalset._features.runs.results import CaseResult, Results, Status
@@ -47,6 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
         evaluators=arguments.evaluator or (),
         no_judges=arguments.no_judges,
         entry_point=arguments.entrypoint,
+        model=ModelChoice("" if arguments.report else arguments.judge_model, arguments.base_url),
     )
     plans = make_plans(documents, run_filter)
     baselines, notes = _read_baselines(arguments.baseline, plans)
@@ -110,6 +112,8 @@ def _run_and_decide(
         print_error(error)
         return report._replace(failures=[error.message], not_run=[c.label for c in plan.cases])
 
+    if plan.own_model is None and any(map(could_use_own_model, results.cases)):
+        results.notes.append("With --judge-model NAME, judges and simulation need no UiPath login.")
     if plan.skipped:
         results.notes.append(f"Evaluators left out: {', '.join(plan.skipped)}.")
     case_count = len(plan.document.cases)
@@ -170,6 +174,7 @@ def _new_run(plan: Plan, arguments: argparse.Namespace) -> Run:
         runner_args=arguments.runner_arg or (),
         evaluators=plan.evaluators,
         timeout=arguments.timeout,
+        own_model=plan.own_model,
     )
     if not arguments.rescore:
         # Repeats are copies of the cases, so the runner starts only once.

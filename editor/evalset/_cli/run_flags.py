@@ -79,6 +79,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         action="append",
         help="pass the one word ARG to uipath eval; repeat the option for each word",
     )
+    add_judge_flags(parser, "run UiPath's judges and simulation on this model, without a login")
     add = parser.add_argument_group("gates").add_argument
     add(
         "--baseline",
@@ -118,6 +119,18 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_judge_flags(parser: argparse.ArgumentParser, purpose: str) -> None:
+    add = parser.add_argument_group("your own model").add_argument
+    add("--judge-model", metavar="NAME", help=purpose)
+    add(
+        "--base-url",
+        metavar="URL",
+        default="",
+        help="the OpenAI-compatible server of that model; an API key is sent only if it is set up"
+        " for this URL",
+    )
+
+
 def score_flag(text: str) -> float:
     with suppress(ValueError):
         if 0 <= float(text) <= 100:
@@ -154,6 +167,10 @@ def check_flags(arguments: argparse.Namespace) -> None:
     if arguments.rescore and arguments.report:
         raise EvalSetError(
             "Studio Web would take the old answers for a new run; leave out --report"
+        )
+    if arguments.judge_model and arguments.report:
+        raise EvalSetError(
+            "Studio Web would name the wrong model as the judge; leave out --judge-model"
         )
     note_fraction("--min-score", arguments.min_score)
     note_fraction("--min-case-score", arguments.min_case_score)

@@ -1,17 +1,20 @@
-"""What every feature that runs the agent shares: the entry point and the warm runner."""
+"""What every feature that runs the agent shares: the entry point, judge model and warm runner."""
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
+from evalset._base.settings import load_settings
+from evalset._document.state import Case
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.choose import Choose, Option
 
 if TYPE_CHECKING:
+    from evalset._features.llm.endpoint import Endpoint
     from evalset._features.runs.run import Run
 
 
@@ -32,6 +35,7 @@ class AgentRunner:
 
         self._session = session
         self._chosen: str | None = None
+        self.chosen_judge: str | None = None  # if it is set, it overrides the settings
         self.warm = WarmRunner()
         session.cleanups.append(self.warm.close)
         session.start("warm runner", self._close_with_the_set)
@@ -47,6 +51,20 @@ class AgentRunner:
         from evalset._features.runs.runner import find_runner
 
         self.warm.prepare(find_runner(self._session.document.workspace.run_folder()))
+
+    @property
+    def judge_model(self) -> str:
+        """The user's own model for judges and simulation. It is empty if UiPath's are used."""
+        if self.chosen_judge is None:
+            return load_settings().llm.judge_model
+        return self.chosen_judge
+
+    def own_model(self, cases: Sequence[Case], evaluators: Collection[str]) -> Endpoint | None:
+        """Find the user's own model, if these cases and evaluators are to use one."""
+        from evalset._features.runs.own_model import ModelChoice, find_own_model
+
+        choice = ModelChoice(self.judge_model)
+        return find_own_model(self._session.document, cases, evaluators, choice)
 
     def require_runnable(self) -> None:
         from evalset._features.runs.runner import find_command

@@ -224,10 +224,26 @@ def _set_baseline(plan: Plan, saved: BaselineSet | None) -> SetBaseline:
             f"it was saved without {', '.join(lacking)}; run with the same --evaluator or "
             f"--no-judges, or {SAVE_AGAIN}"
         )
+    _require_same_judge(plan, saved)
     edited = {
         id for id in plan.evaluators if saved.evaluators.get(id) != evaluator_digest(plan, id)
     }
     return SetBaseline(plan, cases, removed, edited, _guessed_maximums(plan, saved))
+
+
+def _require_same_judge(plan: Plan, saved: BaselineSet) -> None:
+    """Two models score the same answer differently, so a drop would say nothing of the agent."""
+    shared_judges = plan.snapshot.judges.intersection(plan.evaluators, saved.evaluators)
+    if not shared_judges or saved.judge_model == plan.judge_model:
+        return
+    if saved.judge_model:
+        raise EvalSetError(
+            f'it was judged by "{saved.judge_model}"; run with that --judge-model, or {SAVE_AGAIN}'
+        )
+    raise EvalSetError(
+        f'it was judged by UiPath\'s models, not "{plan.judge_model}"; '
+        f"run without a judge model, or {SAVE_AGAIN}"
+    )
 
 
 def _match_cases(

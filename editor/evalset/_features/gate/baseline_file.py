@@ -44,6 +44,7 @@ class BaselineSet(Stored):
     file: str
     id: str
     entry_point: str
+    judge_model: str = ""  # empty if UiPath's own models judged
     evaluators: dict[str, str]  # their digests
     skipped_evaluators: list[str] = Field(default_factory=list)
     guessed_maximums: dict[str, PositiveFloat] = Field(default_factory=dict)
@@ -96,6 +97,7 @@ def _set_json(file: str, plan: Plan, results: Results) -> JsonObject:
         file=file,
         id=plan.set_id,
         entry_point=plan.entry_point,
+        judge_model=plan.judge_model,
         evaluators={id: evaluator_digest(plan, id) for id in sorted(plan.evaluators)},
         skipped_evaluators=sorted(plan.skipped),
         guessed_maximums=guessed_maximums(results.evaluators),

@@ -57,6 +57,7 @@ def _evaluator_json(total: Score) -> JsonObject:
         "mean": total.value,
         "metric": total.metric.title if total.metric else "mean",
         "scale": "guessed" if total.guessed_maximum else "known",
+        "judgeModel": total.judge_model or None,
     }
 
 

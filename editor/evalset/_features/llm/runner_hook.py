@@ -13,6 +13,8 @@ from typing import Any
 
 URL_VARIABLE = "EVALSET_TRANSLATOR_URL"
 MODEL_VARIABLE = "EVALSET_JUDGE_MODEL"
+HOOK_VARIABLE = "EVALSET_HOOK"
+GREETING_ROUTE = "/hello"
 ROUTE = "/llm/api/chat/completions"
 FEATURE_HEADER = "X-UiPath-LlmGateway-RequestingFeature"
 EVALUATION_FEATURE = "agents-evaluations"
@@ -90,12 +92,16 @@ def _name_the_model(model: str) -> None:
 
 
 def install() -> None:
-    TranslatorClient.url = os.environ.pop(URL_VARIABLE)  # so the agent's programs do not get it
+    # Programs that the agent starts must not inherit these.
+    del os.environ[HOOK_VARIABLE]
+    TranslatorClient.url = os.environ.pop(URL_VARIABLE)
+    model = os.environ.pop(MODEL_VARIABLE)
     try:
         _replace_clients()
-        _name_the_model(os.environ.pop(MODEL_VARIABLE))
-    except ImportError:
+        _name_the_model(model)
+    except (ImportError, AttributeError):
         sys.exit(_UNSUPPORTED)
+    import_module("httpx").post(TranslatorClient.url + GREETING_ROUTE, timeout=60, trust_env=False)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import json
 import secrets
 import threading
 from collections import Counter
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
@@ -13,6 +13,7 @@ from typing import Self
 
 from pydantic import ValidationError
 
+from evalset._base.text import pluralize
 from evalset._features.llm import runner_hook
 from evalset._features.llm.client import ModelClient, Usage
 from evalset._features.llm.endpoint import Endpoint
@@ -21,6 +22,7 @@ from evalset._features.llm.gateway_calls import GatewayCalls, GatewayRequest
 from evalset._json.values import JsonObject
 
 _MAX_REQUEST_BYTES = 20_000_000
+_MAX_FAILURE_NOTES = 3
 _POLL_SECONDS = 0.02  # how long closing can take
 
 
@@ -30,6 +32,8 @@ class Translator:
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self.failures: Counter[str] = Counter()  # requests that got no answer, by the reason
+        self.is_connected = False  # the runner has said that its judges come here
+        self._pending: set[Future[JsonObject]] = set()
         self._client = ModelClient(endpoint)
         self._calls = GatewayCalls(self._client)
         self._secret = secrets.token_urlsafe(24)
@@ -39,17 +43,32 @@ class Translator:
         return self._client.usage
 
     @property
+    def is_waiting(self) -> bool:
+        """Whether the model has yet to answer a request."""
+        return bool(self._pending)
+
+    @property
     def url(self) -> str:
         return f"http://127.0.0.1:{self._server.server_address[1]}/{self._secret}"
 
     @property
     def variables(self) -> dict[str, str]:
-        """The runner needs these. Its Python must run the script in EVALSET_HOOK as `__main__`."""
+        """The runner needs these. Its `sitecustomize.py` runs the hook."""
         return {
-            "EVALSET_HOOK": runner_hook.__file__,
+            runner_hook.HOOK_VARIABLE: runner_hook.__file__,
             runner_hook.URL_VARIABLE: self.url,
             runner_hook.MODEL_VARIABLE: self.endpoint.model,
         }
+
+    def notes(self) -> list[str]:
+        """Say what the model was used for. An agent can hide that a simulated tool failed."""
+        if not self.usage.calls:
+            return []
+        model, host = self.endpoint.model, self.endpoint.host
+        notes = [f"Judges and simulation used {model} at {host}: {self.usage}."]
+        for reason, count in self.failures.most_common(_MAX_FAILURE_NOTES):
+            notes.append(f"{pluralize(count, 'request')} to {model} failed: {reason}.")
+        return notes
 
     def __enter__(self) -> Self:
         self._server = _Server(self)
@@ -73,10 +92,14 @@ class Translator:
 
     def respond(self, path: str, feature: str, body: bytes) -> tuple[HTTPStatus, JsonObject]:
         """Answer one request, on its own thread."""
-        own_path = f"/{self._secret}{runner_hook.ROUTE}"
-        if not secrets.compare_digest(path.partition("?")[0].encode(), own_path.encode()):
+        secret, slash, rest = path.removeprefix("/").partition("/")
+        route = slash + rest
+        if not secrets.compare_digest(secret.encode(), self._secret.encode()):
             return _error(HTTPStatus.NOT_FOUND, "this is not a request of this run")
-        if feature != runner_hook.EVALUATION_FEATURE:
+        if route == runner_hook.GREETING_ROUTE:
+            self.is_connected = True
+            return HTTPStatus.OK, {}
+        if route != runner_hook.ROUTE or feature != runner_hook.EVALUATION_FEATURE:
             return _error(HTTPStatus.FORBIDDEN, "only judges and simulation may use this model")
         try:
             request = GatewayRequest.model_validate_json(body)
@@ -84,6 +107,7 @@ class Translator:
             problem = f"cannot translate uipath's request at {schema_problem(error)}"
             return _error(HTTPStatus.BAD_REQUEST, problem)
         answering = asyncio.run_coroutine_threadsafe(self._calls.answer(request), self._loop)
+        self._pending.add(answering)
         try:
             return HTTPStatus.OK, answering.result()
         except ModelError as error:
@@ -91,6 +115,8 @@ class Translator:
             return _error(HTTPStatus.FAILED_DEPENDENCY, error.message)
         except CancelledError:
             return _error(HTTPStatus.GONE, "the run has ended")
+        finally:
+            self._pending.remove(answering)
 
 
 def _error(status: HTTPStatus, message: str) -> tuple[HTTPStatus, JsonObject]:

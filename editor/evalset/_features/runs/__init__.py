@@ -2,6 +2,7 @@
 
 results         what a run gives: a score, an outcome, a case's result, a set's results
 plan            which cases and evaluators a command runs
+own_model       whether judges and simulation use the user's own model
 runner          finding `uipath`, and keeping a process of it waiting
 staging         the temporary files that the runner reads
 run             starting and watching the runner; `in_runner` has the code that runs inside it

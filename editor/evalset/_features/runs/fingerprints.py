@@ -20,8 +20,10 @@ from evalset._project.workspace import Workspace
 class EvaluatorSnapshot:
     """The evaluators and their custom code at one moment, since they can be edited during a run."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, judge_model: str = "") -> None:
         self.evaluators = workspace.evaluators
+        self.judge_model = judge_model  # the user's own model, if the judges ask that one
+        self.judges: set[str] = set()  # their ids, with custom evaluators that are built on one
         self.digests: dict[str, str] = {}
         self.with_own_total: set[str] = set()  # the ids of those that define `reduce_scores`
         root = workspace.run_folder()
@@ -29,6 +31,8 @@ class EvaluatorSnapshot:
             source = code_file(evaluator, root)
             code = read_code(source) if source else b""
             self.digests[id] = scoring_digest(evaluator.raw, code)
+            if evaluator.is_judge or b"LLMJudge" in code:
+                self.judges.add(id)
             if b"def reduce_scores" in code:
                 self.with_own_total.add(id)
 

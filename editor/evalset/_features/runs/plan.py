@@ -7,7 +7,9 @@ from typing import NamedTuple
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset._document.state import Case, CaseKey
+from evalset._features.llm.endpoint import Endpoint
 from evalset._features.runs.fingerprints import EvaluatorSnapshot
+from evalset._features.runs.own_model import ModelChoice, find_own_model
 from evalset._model.header import evaluator_ids
 
 
@@ -19,6 +21,7 @@ class RunFilter(NamedTuple):
     evaluators: Sequence[str] = ()  # ids
     no_judges: bool = False
     entry_point: str | None = None
+    model: ModelChoice = ModelChoice()
 
 
 class Plan(NamedTuple):
@@ -31,6 +34,16 @@ class Plan(NamedTuple):
     evaluators: list[str]  # the ids that run
     skipped: list[str]  # the set's other evaluators
     entry_point: str  # empty if there is no case to run
+    own_model: Endpoint | None = None  # for judges and simulation
+
+    @property
+    def has_judges(self) -> bool:
+        return not self.snapshot.judges.isdisjoint(self.evaluators)
+
+    @property
+    def judge_model(self) -> str:
+        """The name of the user's own model, if it judges this run."""
+        return self.own_model.model if self.own_model and self.has_judges else ""
 
     @property
     def set_id(self) -> str:
@@ -87,7 +100,8 @@ def _make_plan(document: Document, cases: list[Case], run_filter: RunFilter) -> 
     entry_point = ""
     if cases:
         entry_point = run_filter.entry_point or _only_entry_point(document)
-    return Plan(document.path, document, snapshot, cases, kept, skipped, entry_point)
+    own_model = find_own_model(document, cases, kept, run_filter.model)
+    return Plan(document.path, document, snapshot, cases, kept, skipped, entry_point, own_model)
 
 
 def _require_attached(documents: Sequence[Document], wanted: Sequence[str]) -> None:

@@ -69,7 +69,8 @@ class Rescore(Run):
         results = score_cases(
             entries, self.state.format, self.snapshot, self.options.entry_point, percent_scales
         )
-        return results._replace(cases=[self._as_rescored(result) for result in results.cases])
+        cases = [self._as_rescored(result) for result in results.cases]
+        return Results(cases, [*self.model_notes(), *results.notes])
 
     def _as_rescored(self, result: CaseResult) -> CaseResult:
         last = self._last_results.get(result.case.key)

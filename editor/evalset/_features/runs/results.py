@@ -64,6 +64,7 @@ class Score(NamedTuple):
     guessed_maximum: float | None = None  # its own full score, 1 or 100, if that was a guess
     metric: Metric | None = None  # how a set's score is computed; None for the mean
     labels: Labels | None = None  # what that metric counts
+    judge_model: str = ""  # the user's own model, if it judged in place of the evaluator's
 
     @property
     def title(self) -> str:
@@ -110,6 +111,11 @@ class Outcome(NamedTuple):
         return self.status is Status.NO_EXPECTATION
 
     @property
+    def judge_model(self) -> str:
+        """The user's own model, if it judged this run."""
+        return next((score.judge_model for score in self.scores if score.judge_model), "")
+
+    @property
     def needs_login(self) -> bool:
         return self.failed and is_login_error(self.error)
 
@@ -143,6 +149,7 @@ class PastScore:
     entry_point: str | None = None  # None if it is not known
     is_incomplete: bool = False
     guessed_maximums: dict[str, float] = field(default_factory=dict)
+    judge_model: str = ""
 
     def has_scale_of(self, score: Score) -> bool:
         """Whether that evaluator was read on the same scale. A 0 is the same on any scale."""
@@ -213,6 +220,7 @@ class CaseResult:
             entry_point=self.entry_point,
             is_incomplete=outcome.is_incomplete,
             guessed_maximums=guessed_maximums(outcome.scores),
+            judge_model=outcome.judge_model,
         )
 
     @property
@@ -223,6 +231,13 @@ class CaseResult:
         return self.previous.is_incomplete or self.outcome.is_incomplete
 
     @property
+    def has_other_judge(self) -> bool:
+        """Whether it was fully scored both times, but judged by different models."""
+        if self.previous is None or self.lacks_a_score:
+            return False
+        return self.previous.judge_model != self.outcome.judge_model
+
+    @property
     def is_comparable(self) -> bool:
         """Whether it was fully scored both times, in the same way."""
         past = self.previous
@@ -231,6 +246,7 @@ class CaseResult:
         return (
             past.fingerprint == self.fingerprint
             and past.entry_point == self.entry_point
+            and not self.has_other_judge
             and all(past.has_scale_of(score) for score in self.outcome.scores)
         )
 
@@ -338,7 +354,10 @@ class Results(NamedTuple):
     def legend(self) -> list[str]:
         """What a table of these results does not explain by itself."""
         notes = self.metric_notes()
-        if any(result.change_text and not result.is_comparable for result in self.cases):
+        bracketed = [each for each in self.cases if each.change_text and not each.is_comparable]
+        if any(result.has_other_judge for result in bracketed):
+            notes.append("A change in brackets is not counted: another model judged the last run.")
+        if not all(result.has_other_judge for result in bracketed):
             notes.append(
                 "A change in brackets is not counted: the case or its evaluators were edited, "
                 "one of the two runs lacks a score, or it is not known what was run."

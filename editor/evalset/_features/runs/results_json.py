@@ -81,6 +81,8 @@ def _score_json(score: Score) -> JsonObject:
     if score.guessed_maximum:
         written["scale"] = "guessed"
         written["guessedMaximum"] = score.guessed_maximum
+    if score.judge_model:
+        written["judgeModel"] = score.judge_model
     if score.metric:
         name, classes, averaging, beta_squared = score.metric
         written["metric"] = [name, list(classes), averaging, beta_squared]
@@ -110,12 +112,22 @@ class _StoredScore(Stored):
     guessed_maximum: Literal[1, 100] = 1
     metric: _StoredMetric | None = None
     labels: Labels | None = None
+    judge_model: str = ""
 
     def read(self) -> Score:
         guess = self.guessed_maximum if self.scale == "guessed" else None
         metric = Metric(*self.metric) if self.metric else None
         reason = self.reason or ""
-        return Score(self.evaluator, self.name, self.score, reason, guess, metric, self.labels)
+        return Score(
+            self.evaluator,
+            self.name,
+            self.score,
+            reason,
+            guess,
+            metric,
+            self.labels,
+            self.judge_model,
+        )
 
 
 class _StoredCall(Stored):

@@ -1,15 +1,17 @@
 """One run of some cases with `uipath eval`, on temporary copies of the set and its evaluators."""
 
+from __future__ import annotations
+
 import atexit
 import json
 import subprocess
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from enum import Enum, auto
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from evalset._base.errors import EvalSetError
 from evalset._base.processes import ProcessTree
@@ -45,6 +47,10 @@ from evalset._formats.validation import case_problems, header_problems
 from evalset._model.header import evaluator_ids
 from evalset._project.workspace import Workspace
 
+if TYPE_CHECKING:
+    from evalset._features.llm.endpoint import Endpoint
+    from evalset._features.llm.translator import Translator
+
 POLL_SECONDS = 0.01
 EXIT_SECONDS = 2.0  # how long a runner may take to exit after it has written its results
 REPORT_EXIT_SECONDS = 30.0  # the same, if it may still be sending traces
@@ -67,6 +73,7 @@ class RunOptions(NamedTuple):
     runner_args: Sequence[str] = ()  # passed on as they are, after our own
     evaluators: Collection[str] | None = None  # the ids to keep; None keeps all
     timeout: float | None = None  # seconds for each case
+    own_model: Endpoint | None = None  # for judges and simulation; None leaves them to UiPath
 
 
 class RunError(EvalSetError):
@@ -100,7 +107,7 @@ class _Attempt:
         self.journal = Journal(folder.journal)
         self._folder = folder
         self._progress: object = None
-        self._progress_time = time.monotonic()
+        self._progress_time = self._last_look = time.monotonic()
 
     @property
     def was_refused(self) -> bool:
@@ -112,6 +119,15 @@ class _Attempt:
         with suppress(OSError):
             return self._folder.results.stat().st_size
         return 0
+
+    def follow_clock(self, *, is_paused: bool) -> None:
+        """Time spent waiting for the user's own model is not the agent's, and has its own limit."""
+        now = time.monotonic()
+        elapsed, self._last_look = now - self._last_look, now
+        if is_paused:
+            self._progress_time += elapsed
+            for case_id in self.journal.running:
+                self.journal.running[case_id] += elapsed
 
     def is_overdue(self, options: RunOptions, log: Log) -> bool:
         """Whether a case is over its time, or the runner does not go on or does not exit."""
@@ -158,11 +174,14 @@ class Run:
         self._path = document.path
         self._workspace = Workspace(document.path)  # the files as they are now
         self._root = self._workspace.run_folder()
-        self.snapshot = EvaluatorSnapshot(self._workspace)
+        judge_model = options.own_model.model if options.own_model else ""
+        self.snapshot = EvaluatorSnapshot(self._workspace, judge_model)
         self.evaluator_ids = evaluator_ids(self.state.header)
         if options.evaluators is not None:
             self.evaluator_ids = [id for id in self.evaluator_ids if id in options.evaluators]
-        self._warm = warm
+        self._warm = None if options.own_model else warm  # a waiting runner has no translator
+        self._translator: Translator | None = None
+        self._servers = ExitStack()
         self._replay = replay
         self._folder: RunFolder | None = None
         self._attempt: _Attempt | None = None
@@ -182,6 +201,7 @@ class Run:
         if self.cases:
             with self._closing_on_error():
                 self._prepare()
+                self._start_translator()
                 self._start(_Batch(list(range(len(self.cases))), self.options.workers))
         return self
 
@@ -197,6 +217,7 @@ class Run:
         folder, self._folder = self._folder, None
         if attempt is not None:
             attempt.process.kill()
+        self._servers.close()
         if folder is not None:
             folder.remove()
         if attempt is not None:
@@ -220,6 +241,7 @@ class Run:
             return True
         exit_code = attempt.process.exit_code()
         self._read_progress(attempt, is_over=False)
+        attempt.follow_clock(is_paused=self._translator is not None and self._translator.is_waiting)
         if exit_code is None and not attempt.is_overdue(self.options, self.log):
             return False
         attempt.process.kill()  # leftover children could write to the log for ever
@@ -230,6 +252,11 @@ class Run:
 
     def entries(self) -> list[RunnerEntry]:
         """What the runner recorded, for each case in order. Raises `RunError`."""
+        if self._translator and not self._translator.is_connected:
+            raise RunError(
+                "the runner did not use your judge model; a command under [run] must start uipath "
+                "on this machine, and pass on PYTHONPATH and the EVALSET_ variables"
+            )
         while self._results_files:
             self._read_results_file(*self._results_files.pop(0))
         return [self._entries[position] for position in range(len(self.cases))]
@@ -240,7 +267,12 @@ class Run:
         results = score_cases(
             entries, self.state.format, self.snapshot, self.options.entry_point, percent_scales
         )
-        return Results(results.cases, [*self.notes, *results.notes], self._report_error())
+        notes = [*self.notes, *self.model_notes(), *results.notes]
+        return Results(results.cases, notes, self._report_error())
+
+    def model_notes(self) -> list[str]:
+        """Say how the user's own model was used, if it was."""
+        return self._translator.notes() if self._translator else []
 
     # Starting the runner
 
@@ -275,6 +307,15 @@ class Run:
         folder.write_stand_in(self._replay, self._root)
         if not self._replay.uses_project:
             self._runner = self._runner.without_login()
+
+    def _start_translator(self) -> None:
+        if self.options.own_model is None:
+            return
+        from evalset._features.llm.translator import Translator  # it imports pydantic
+
+        self._translator = self._servers.enter_context(Translator(self.options.own_model))
+        environment = self._runner.environment | self._translator.variables
+        self._runner = self._runner._replace(environment=environment)
 
     def _start(self, batch: _Batch, method: StartMethod = StartMethod.WARM) -> None:
         folder = self._folder

@@ -52,6 +52,10 @@ _REMEDIES = {
         'this uipath finds no entry point: old versions read only "functions" in uipath.json, '
         'and not "agents"; upgrade uipath, or list the entry point under "functions"'
     ),
+    r"'same-as-agent' model option requires": (
+        'a judge asks for the model "same-as-agent", which only a low-code agent has; name a model '
+        "in the judge's file, or judge with your own model (--judge-model)"
+    ),
     r"Could not find the following evaluators: \{(.*)\}": (
         r"no evaluator file has the id \1; add it to the evaluators folder, or detach it"
     ),

@@ -44,7 +44,7 @@ def score_cases(
     cases = {case.key: case for case, _ in entries}
     runs: dict[CaseKey, list[Outcome]] = {key: [] for key in cases}
     for (case, _), outcome in zip(entries, outcomes, strict=True):
-        runs[case.key].append(outcome)
+        runs[case.key].append(_with_judge_model(outcome, snapshot))
 
     case_results = []
     for key, case in cases.items():
@@ -176,6 +176,15 @@ def _outcome(entry: RunnerEntry, scores: list[Score]) -> Outcome:
     calls = tuple(map(as_call, read_trace(entry.spans).calls))
     trace = write(list(entry.spans), INLINE) if entry.is_verbose else None
     return Outcome(status, error, tuple(scores), entry.output, calls, trace)
+
+
+def _with_judge_model(outcome: Outcome, snapshot: EvaluatorSnapshot) -> Outcome:
+    scores = []
+    for score in outcome.scores:
+        if score.evaluator in snapshot.judges:
+            score = score._replace(judge_model=snapshot.judge_model)
+        scores.append(score)
+    return outcome._replace(scores=tuple(scores))
 
 
 def _status(entry: RunnerEntry, scores: list[Score]) -> tuple[Status, str]:

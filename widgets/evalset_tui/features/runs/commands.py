@@ -6,6 +6,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.files import read_bytes
 from evalset._base.text import pluralize
 from evalset._document.state import Case, CaseKey
+from evalset._model.header import evaluator_ids
 from evalset_tui.editing.cases import describe_cases
 from evalset_tui.features.runs import triage
 from evalset_tui.features.runs.rescoring import AutomaticRescoring, new_rescore
@@ -31,7 +32,11 @@ async def run(session: Session, cases: Sequence[Case], *, report: bool = False) 
     if (entry_point := await session.service(AgentRunner).entry_point()) is None:
         return
     session.service(AutomaticRescoring).stop()
-    options = RunOptions(entry_point, report=report)
+    own_model = None  # Studio Web would name the wrong model as the judge
+    if not report:
+        attached = evaluator_ids(session.document.state.header)
+        own_model = session.service(AgentRunner).own_model(cases, attached)
+    options = RunOptions(entry_point, report=report, own_model=own_model)
     runs.start(Run(session.document, cases, options, session.service(AgentRunner).warm))
     what = describe_cases(cases)
     keys = {case.key for case in cases}
@@ -40,17 +45,17 @@ async def run(session: Session, cases: Sequence[Case], *, report: bool = False) 
     session.say(f"Running {what}. Watch or cancel it with {session.key('scores')}.")
 
 
-async def rescore(session: Session) -> None:
-    """Score the marked cases again, or else all the stale ones, or else the selected one."""
+async def rescore(session: Session, cases: Sequence[Case] = ()) -> None:
+    """Score cases again: by default the marked ones, or the stale ones, or the selected one."""
     session.close_field()
     runs = session.service(Runs)
     if runs.is_running:
         await show_log(session)
         return
     latest = triage.require_results(session)
-    cases = session.chosen_cases
-    if not session.cases.marked:
-        cases = latest.stale_cases() or cases
+    if not cases and not session.cases.marked:
+        cases = latest.stale_cases()
+    cases = cases or session.chosen_cases
     session.service(AutomaticRescoring).stop()
     runs.start(new_rescore(session, cases))
     session.say(f"Scoring the last answers again: {describe_cases(cases)}.")

@@ -90,6 +90,8 @@ def score_rows(result: CaseResult) -> Iterator[Pair]:
         name = score.name
         if score.guessed_maximum:
             name += f" (scale guessed: 0 to {score.guessed_maximum:g})"
+        if score.judge_model:
+            name += f" (judged by {score.judge_model})"
         is_low = score.value is None or score.value < result.pass_score
         sign, style = ("✗", "error") if is_low else (" ", "good")
         yield _across(name, f"{sign}{score_text(score.value):>5}  ", label_style=style)

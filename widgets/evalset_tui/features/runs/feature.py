@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from evalset_tui.features.runs import commands, triage
+from evalset_tui.features.runs import commands, judge_model, triage
 from evalset_tui.features.runs.display import ResultDisplay
 from evalset_tui.features.runs.latest import LatestResults
 from evalset_tui.features.runs.page_actions import PAGE_ACTIONS
@@ -200,6 +200,16 @@ ACTIONS: Actions = (
         available=_has_results,
         useful=_is_stale,
         words="rescore, refresh, stale, judge",
+        is_edit=True,
+    ),
+    Action(
+        "judge_model",
+        "",
+        "Judge with your own model…",
+        judge_model.choose_judge_model,
+        hint="Judge with your model",
+        useful=judge_model.needs_login,
+        words="llm, login, openai, ollama, simulation",
         is_edit=True,
     ),
     Action(

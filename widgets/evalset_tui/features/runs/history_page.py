@@ -59,6 +59,8 @@ class HistoryPage(TablePage):
         if old.entry_point != new.entry_point:
             names = f"{old.entry_point} and {new.entry_point}"
             yield heading(f"! The runs used different entry points: {names}.", "warning")
+        if new.has_other_judge:
+            yield heading("! Different models judged the two runs.", "warning")
         if old.fingerprint != new.fingerprint:
             yield heading("! The case or its evaluators changed between the runs.", "warning")
         titles = [

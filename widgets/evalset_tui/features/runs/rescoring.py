@@ -47,7 +47,11 @@ def new_rescore(
         # A results file lacks the case as it ran, so its answer may be to another input.
         if entry and not latest.is_of_unknown_case(case.key):
             last_results[case.key] = entry.result
-    options = RunOptions(entry_point="", evaluators=evaluators)  # whichever gave the answer
+    if evaluators is None:
+        evaluators = evaluator_ids(session.document.state.header)
+    own_model = runner.own_model((), evaluators)  # a replay simulates nothing
+    # No entry point means whichever gave the answer.
+    options = RunOptions(entry_point="", evaluators=evaluators, own_model=own_model)
     return Rescore(session.document, cases, last_results, options, runner.warm)
 
 

@@ -110,6 +110,7 @@ class Runs:
 
 
 def _announcement(session: Session, results: Results) -> Span:
+    from evalset._features.runs.own_model import could_use_own_model
     from evalset._features.runs.results import Status
 
     grades = Counter[str](result.grade for result in results.cases)
@@ -122,6 +123,8 @@ def _announcement(session: Session, results: Results) -> Span:
             sentences.append(f"{result.case.label}: {cause}.")
             break
     key = partial(session.key, scope="outline")
+    if any(map(could_use_own_model, results.cases)):
+        sentences.append(f"Or do without a login: {key('judge_model')}.")
     if len(results.cases) > 1 and grades["passed"] < len(results.cases):
         if failing := grades["failed"] + grades["flaky"]:
             sentences.append(f"{failing:,} failing.")

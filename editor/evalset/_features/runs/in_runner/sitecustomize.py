@@ -7,11 +7,13 @@ results file, it writes a journal with one JSON object a line:
     {"event": "evaluated", "case": ID, "evaluator": ID, "type": "ERROR" or "BOOLEAN"}
     {"event": "finished", "case": ID, "entry": its part of the results file, as JSON text}
 
-It changes no result. If the SDK is not as expected, there is no journal and the run goes on.
+That changes no result. If the SDK is not as expected, there is no journal and the run goes on.
+If the judges are to use the user's own model, this also runs the script that arranges it.
 """
 
 import json
 import os
+import runpy
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,6 +21,8 @@ from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import module_from_spec
 from types import ModuleType
 from typing import Any
+
+OWN_MODEL_HOOK = os.environ.get("EVALSET_HOOK")  # read now, before the project's .env can set it
 
 
 def write_event(event: str, case: Any, **fields: str) -> None:
@@ -56,6 +60,11 @@ def record_cases(module: Any) -> None:
     runtime.run_evaluator = run_recorded_evaluator
 
 
+def use_own_model(module: Any) -> None:
+    if OWN_MODEL_HOOK:
+        runpy.run_path(OWN_MODEL_HOOK, run_name="__main__")
+
+
 def keep_lines_whole(module: Any) -> None:
     """On Windows, rich takes a log file for an old console, and flushes after every styled word.
 
@@ -67,6 +76,7 @@ def keep_lines_whole(module: Any) -> None:
 PATCHES: dict[str, Callable[[ModuleType], None]] = {
     "uipath.eval.runtime.runtime": record_cases,
     "uipath._cli._evals._runtime": record_cases,  # its place in older versions
+    "uipath._cli.cli_eval": use_own_model,
 }
 if sys.platform == "win32":
     PATCHES["rich.console"] = keep_lines_whole
