@@ -4,6 +4,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.text import shorten
 from evalset._document.document import Document
 from evalset._features.runs.answer import Answer, as_history, expected_answer, read_chat_answer
+from evalset._features.runs.own_model import ModelChoice, find_own_model
 from evalset._features.runs.results import Results, Status
 from evalset._features.runs.run import Run, RunOptions
 from evalset._features.runs.runner import WarmRunner
@@ -34,13 +35,19 @@ def sees_history(document: Document) -> bool:
 
 
 def reply_run(
-    document: Document, chat: Chat, exchange: Exchange, entry_point: str, warm: WarmRunner
+    document: Document,
+    chat: Chat,
+    exchange: Exchange,
+    entry_point: str,
+    warm: WarmRunner,
+    judge_model: str = "",
 ) -> Run:
     context = document.context._replace(evaluator_ids=[])
     case = open_case(chat, exchange, document.format, context).raw
     header = blank_set("Talk", document.format, context.file_name)
     one_case = Document.from_value(header | {CASES_KEY: [case]}, document.path)
-    return Run(one_case, one_case.cases, RunOptions(entry_point), warm)
+    own_model = find_own_model(one_case, one_case.cases, (), ModelChoice(judge_model))
+    return Run(one_case, one_case.cases, RunOptions(entry_point, own_model=own_model), warm)
 
 
 def read_reply(results: Results, reply_field: str) -> tuple[Answer, list[Message]]:

@@ -108,13 +108,20 @@ class Talk:
             self._start("the agent", partial(self._ask_agent, current))
 
     async def _ask_agent(self, exchange: Exchange) -> None:
-        session, warm = self._session, self._session.service(AgentRunner).warm
+        session, runner = self._session, self._session.service(AgentRunner)
         try:
             for earlier in self.chat.sent_before(exchange):
                 if (reply := await ask_results(session, earlier.reply)) is None:
                     raise EvalSetError("the chat cannot continue while a tool call has no result")
                 earlier.reply = reply
-            with reply_run(session.document, self.chat, exchange, self.entry_point, warm) as run:
+            with reply_run(
+                session.document,
+                self.chat,
+                exchange,
+                self.entry_point,
+                runner.warm,
+                runner.judge_model,
+            ) as run:
                 self._run = run
                 await wait_for(run)
                 results = run.results()
