@@ -32,7 +32,7 @@ FLAGS = {
     "run": """
         --case --entrypoint --min-score --workers --report --json --repeat --min-case-score --failed
         --evaluator --no-judges --save-baseline --baseline --tolerance --junit --markdown
-        --runner-arg -o --output
+        --runner-arg -o --output --judge-model --base-url
     """,
     "results": "--json -o --output",
     "audit": "--case --pass-score --json -o --output",

@@ -133,7 +133,7 @@ def test_a_runner_that_loses_the_hook_is_refused(cli, server, tmp_path, cold_sta
 def test_a_run_without_judges_needs_no_model(cli, tmp_path):
     write_settings('[llm]\njudge_model = "mine"')
     code, _, err = cli("run", Project(tmp_path).v1)
-    assert code == 0 and "mine" not in err
+    assert code == 0 and "mine" not in err, err
 
 
 @pytest.mark.parametrize(

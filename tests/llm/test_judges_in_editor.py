@@ -1,0 +1,24 @@
+"""The editor offers the user's own model when a judge has no login."""
+
+from support.driver import Do
+from support.judges import scripted_judge, write_v1_project
+
+SLOW = 180
+
+
+async def test_a_judge_without_a_login_can_use_another_model(editor, model_server, tmp_path):
+    model_server.replies = [scripted_judge]
+    async with editor(write_v1_project(tmp_path / "agent")) as ui:
+        await ui.press("f5")
+        await ui.shows("not logged in", SLOW)
+        assert "Judge with your model" in await ui.footer()
+        await ui.click("Judge with your model")
+        await ui.replace("mine")
+        await ui.press("enter")
+        assert "Send to 127.0.0.1" in await ui.screen() and not model_server.requests
+        await ui.press("s")
+        await ui.shows("meaning 80", SLOW)
+        assert [request.body["model"] for request in model_server.requests] == ["mine"]
+        assert "Judge with your model" not in await ui.footer()
+        await ui.press(Do("scores"))
+        await ui.shows("meaning (judged by mine)")
