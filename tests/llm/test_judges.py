@@ -7,7 +7,9 @@ from functools import partial
 
 import pytest
 
-from support.agents import Project, set_command
+from evalset._document.document import Document
+from evalset._features.runs.plan import RunFilter, make_plans
+from support.agents import set_command
 from support.files import read_json, write_settings
 from support.judges import (
     BEHAVIOR,
@@ -130,16 +132,16 @@ def test_a_runner_that_loses_the_hook_is_refused(cli, server, tmp_path, cold_sta
     assert code != 0 and "did not use your judge model" in err and not server.requests
 
 
-def test_a_run_without_judges_needs_no_model(cli, tmp_path):
+def test_a_run_without_judges_needs_no_model(tmp_path):
     write_settings('[llm]\njudge_model = "mine"')
-    code, _, err = cli("run", Project(tmp_path).v1)
-    assert code == 0 and "mine" not in err, err
+    [plan] = make_plans([Document.open(write_v1_project(tmp_path, judges=()))], RunFilter())
+    assert plan.own_model is None
 
 
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (MINE, "no model is set up"),
+        (MINE, "no model is set up. Choose one way:\n- OpenAI"),
         (["--base-url", "http://127.0.0.1:1/v1"], "--base-url needs --judge-model"),
         ([*MINE, "--report"], "Studio Web would name the wrong model"),
     ],

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 class EvalSetError(Exception):
     """A job cannot be done. `str()` gives `file:line:column: message`, as far as known."""
 
+    is_multiline = False  # its line breaks are ours, and not a part of the user's text
+
     def __init__(
         self,
         message: str,

@@ -47,7 +47,9 @@ def print_message(message: str) -> None:
 
 
 def print_error(error: EvalSetError) -> None:
-    print_message(f"{error_location(error) or 'evalset'}: error: {error.message}")
+    text = f"{error_location(error) or 'evalset'}: error: {error.message}"
+    for line in text.split("\n") if error.is_multiline else [text]:
+        print_message(line)
 
 
 def emit(chunks: Iterable[str]) -> None:

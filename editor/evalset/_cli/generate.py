@@ -11,7 +11,6 @@ from evalset._base.progress import report
 from evalset._base.signals import defer_signals
 from evalset._base.text import one_line, pluralize
 from evalset._cli.console import (
-    FAILED,
     FOUND_PROBLEMS,
     OK,
     emit,
@@ -24,7 +23,7 @@ from evalset._cli.progress import show_progress
 from evalset._document.document import Document
 from evalset._features.generate.batch import Batch
 from evalset._features.generate.plan import MAX_COUNT, parse_count
-from evalset._features.llm.endpoint import NotConfiguredError, find_endpoint
+from evalset._features.llm.endpoint import find_endpoint
 
 _SIGNAL_CHECK_SECONDS = 0.1
 
@@ -66,13 +65,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     document = Document.open(arguments.file)
     like = None if arguments.like is None else document.find(arguments.like)
-    try:
-        root = document.workspace.run_folder()
-        endpoint = find_endpoint(root, base_url=arguments.base_url, model=arguments.model)
-    except NotConfiguredError as error:
-        for line in f"evalset: error: {error}".split("\n"):
-            print_message(line)
-        return FAILED
+    root = document.workspace.run_folder()
+    endpoint = find_endpoint(root, base_url=arguments.base_url, model=arguments.model)
     with show_progress():
         batch = Batch(document, endpoint, like=like)
     batch.plan(arguments.count or batch.usual_count, arguments.about)

@@ -29,6 +29,8 @@ _OTHER_PROVIDERS_KEYS = ("sk-or-", "sk-ant-", "gsk_", "xai-", "AIza", "hf_", "nv
 
 
 class NotConfiguredError(EvalSetError):
+    is_multiline = True
+
     def __init__(self) -> None:
         super().__init__(
             "no model is set up. Choose one way:\n"

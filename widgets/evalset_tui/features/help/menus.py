@@ -31,7 +31,7 @@ MENUS = {
     "Move up or down…": "move_up move_down move_case_up move_case_down",
     "Continue or fork this chat…": "compose_on continue_case continue_from_answer fork_case",
     "Filter the list…": "filter filter_failures filter_no_expectation",
-    "More ways to run…": "run_failures rescore entry_point run_and_report",
+    "More ways to run…": "run_failures rescore judge_model entry_point run_and_report",
     "Results and past runs…": "compare run_log compare_runs open_results adopt_and_next",
     "Evaluators…": "evaluators_tab attach_evaluator create_evaluator starter_evaluator"
     " derive_criteria read_evaluators",
