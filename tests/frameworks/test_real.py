@@ -9,11 +9,12 @@ import subprocess
 import pytest
 
 from evalset._model.answer_reader import read_reply, read_trace
+from evalset_tui.features.runs.service import Runs
 from evalset_tui.features.talk.service import Talk
 from frameworks import recordings
 from frameworks.projects import BY_NAME, SETUPS
 from frameworks.scripted_model import FIND_1042, FIND_1043, SCRIPT, SEARCH
-from support.checks import codes
+from support.checks import codes, v1_evaluator
 from support.files import read_json, v1_message, v1_set, write_json
 
 MODE = os.environ.get("EVALSET_FRAMEWORKS")
@@ -92,8 +93,8 @@ def chat_set(setup, real_project, cli):
     return write_json(path, value)
 
 
-def run_scores(cli, path):
-    _, out, err = cli("run", path, "--json")
+def run_scores(cli, path, *options):
+    _, out, err = cli("run", path, "--json", *options)
     assert out, err
     return {case["name"]: case["score"] for case in json.loads(out)["cases"]}
 
@@ -108,6 +109,32 @@ def test_the_command_line_gives_the_right_verdicts(setup, real_project, chat_set
     assert "Sound. Audited 4 of 4 cases." in cli("audit", chat_set)[1]
 
 
+@pytest.mark.parametrize("setup", SETUPS)
+def test_scoring_again_gives_the_scores_of_the_run(setup, chat_set, cli, monkeypatch):
+    """UiPath's tool-call evaluators misread some traces, and must do the same again."""
+    name, arguments = FIND_1042
+    criteria = {
+        "order": {"toolCallsOrder": [name]},
+        "count": {"toolCallsCount": {name: ["=", 1]}},
+        "args": {"toolCalls": [{"name": name, "args": arguments}]},
+    }
+    value = read_json(chat_set)
+    for id in criteria:
+        write_json(
+            chat_set.parents[1] / f"evaluators/{id}.json", v1_evaluator(id, f"tool-call-{id}")
+        )
+        value["evaluatorRefs"].append(id)
+    for case in value["evaluations"]:
+        case["evaluationCriterias"] |= criteria
+    write_json(chat_set, value)
+
+    scores = run_scores(cli, chat_set)
+    monkeypatch.delenv("SCRIPTED_MODEL_URL")  # the agent can no longer start
+
+    assert run_scores(cli, chat_set, "--rescore") == scores
+    assert len(scores) == len(CHATS) and None not in scores.values()
+
+
 async def wait_while(is_busy):
     async with asyncio.timeout(300):
         while is_busy():
@@ -118,13 +145,15 @@ async def wait_while(is_busy):
 async def test_the_editor_runs_adopts_and_talks(setup, chat_set, editor, cli):
     async with editor(chat_set, case="Right") as ui:
         await ui.press("f5")
-        await ui.shows("ACTUAL  100", seconds=300)
+        await wait_while(lambda: ui.session.service(Runs).is_running)
+        await ui.shows("Last run: 100")
 
     async with editor(chat_set, case="Wrong call") as ui:
         await ui.press("f5")
-        await ui.shows("ACTUAL  0", seconds=300)
+        await wait_while(lambda: ui.session.service(Runs).is_running)
+        await ui.shows("Last run: 0")
         actual = (await ui.screen()).partition("ACTUAL")[2]
-        assert re.search(rf"Agent +.*{SHIPPED}", actual) and re.search("Tool +find_order", actual)
+        assert re.search(rf"Agent +.*{SHIPPED}", actual) and "⚙ find_order" in actual
         await ui.run("adopt")
         await ui.press("a")
         await ui.shows("Adopted the answer")
