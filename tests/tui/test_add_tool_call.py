@@ -126,3 +126,13 @@ async def test_a_tool_is_offered_as_the_calls_there_spell_it(editor, row, name):
         await ui.select(row)
         await ui.press("ctrl+t", "w", "enter")
         await ui.shows(f"Arguments of {name}")
+
+
+async def test_an_error_can_be_typed_after_its_switch_was_clicked(editor):
+    async with editor(one_exchange(agent("Wait")), case="One") as ui:
+        await ui.select("Wait")
+        await ui.press("ctrl+t", "A", "enter", "enter")
+        await ui.click("[ ] The tool failed")
+        await ui.type("timed out")
+        await ui.press("ctrl+s")
+    assert transcript(ui.path)[1] == "assistant: Wait A({}) !timed out"

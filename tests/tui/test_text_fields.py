@@ -96,3 +96,34 @@ async def test_a_double_click_on_a_closed_row_selects_the_word(editor, is_select
 )
 def test_the_clicked_character_is_found_in_the_fields_text(lines, line, cell, text, before):
     assert text[: clicked_offset(lines, line, cell, text)] == before
+
+
+TALL = "\n".join(f"line{number}." for number in range(60))
+
+
+async def test_a_clicked_line_of_a_tall_field_stays_in_sight_with_those_above(editor):
+    async with editor(legacy_set(legacy_case(prompt=TALL)), case="One", size=(120, 30)) as ui:
+        await ui.press("enter", "escape")
+        await ui.click("line15.")
+        assert ui.session.field and "line10." in await ui.pane("outline")
+
+
+async def test_a_new_last_line_of_a_tall_field_is_scrolled_into_sight(editor):
+    async with editor(
+        legacy_set(legacy_case(prompt=None, inputs={"n": list(range(60))})),
+        case="One",
+        size=(120, 30),
+    ) as ui:
+        await ui.press("enter")
+        for key in ("backspace", "backspace", "enter"):
+            await ui.screen()
+            await ui.press(key)
+        await ui.screen()
+        field = ui.editor.field
+        assert field.region.contains_point(field.cursor_screen_offset)
+
+
+async def test_a_click_on_the_fold_line_unfolds(editor):
+    async with editor(legacy_set(legacy_case(prompt=TALL)), case="One", size=(160, 90)) as ui:
+        await ui.click("more lines")
+        assert ui.session.field is None and "line59." in await ui.pane("outline")

@@ -278,7 +278,7 @@ class Form(Dialog[JsonObject]):
             self.action_step(step)
 
     def action_break_line(self) -> None:
-        self._area.break_line()
+        self._area.type_text("\n")
 
     def _restore_text(self) -> None:
         at = self._lines.cursor

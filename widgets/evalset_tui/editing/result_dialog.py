@@ -72,7 +72,10 @@ class AskResult(Dialog[ResultAnswer]):
 
     def on_mount(self) -> None:
         self._area.show(self._offered, select_all=True)
-        hints = ["enter done", "tab next"]
+        self.on_descendant_focus()
+
+    def on_descendant_focus(self) -> None:
+        hints = ["enter done", "space switch" if self._error.has_focus else "tab next"]
         hints += [f"{short_key(key)} another call" for key in self._keys("call_tool")[:1]]
         self.show_keys(" · ".join([*hints, f"{CANCEL_KEY} leave"]))
 
@@ -81,6 +84,10 @@ class AskResult(Dialog[ResultAnswer]):
             self._add_another()
         elif key_name(event.key) in self._keys("save"):
             self._finish(NextStep.SAVE)
+        elif event.character and event.is_printable and event.key != "space":
+            # People switch the error on first, and then type it.
+            self.set_focus(self._area)
+            self._area.type_text(event.character)
 
     def _keys(self, action_id: str) -> list[str]:
         """The editor's keys count only for a call that is being added to the case."""
@@ -123,7 +130,7 @@ class AskResult(Dialog[ResultAnswer]):
             self._problem.show(f"{problem_text(error)}\nPress {CANCEL_KEY} again to discard it.")
 
     def action_break_line(self) -> None:
-        self._area.break_line()
+        self._area.type_text("\n")
 
     def action_line(self, step: int) -> None:
         if self._area.has_focus and self._area.move_line(step):

@@ -24,7 +24,8 @@ class FieldEditor(ExactTextArea):
     _shown: OpenField | None = None
     _columns = 0
     _placed = Region()
-    _opening_click: int | None = None
+    _opening_click: int | None = None  # its offset in the text
+    _clicked_screen_y: int | None = None
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -49,12 +50,23 @@ class FieldEditor(ExactTextArea):
         self._opening_click = None
         self.suggestion = opened.completion.suggestion if opened.completion else ""
         self.placeholder = Content(f" {one_line(shorten(opened.field.title))}")
-        self.call_after_refresh(self.scroll_cursor_visible)
+        if self.display:  # otherwise `on_show` scrolls
+            self.call_after_refresh(self.scroll_cursor_visible)
 
-    def click_at(self, offset: int) -> None:
+    def click_at(self, offset: int, screen_y: int) -> None:
         """Put the cursor where the click that opened the field was."""
         self._opening_click = offset
         self.select_offsets(offset, offset)
+        self._clicked_screen_y = screen_y
+
+    def on_show(self) -> None:
+        """Keep the clicked line of a tall field under the mouse. Only now has it a place."""
+        if self._clicked_screen_y is not None:
+            cursor_line = self.wrapped_document.location_to_offset(self.cursor_location).y
+            top = cursor_line - (self._clicked_screen_y - self.region.y)
+            self.scroll_to(y=top, animate=False, force=True, immediate=True)
+            self._clicked_screen_y = None
+        self.scroll_cursor_visible()
 
     def complete_double_click(self) -> bool:
         """Select the word of the opening click. The text may have moved under the mouse since."""

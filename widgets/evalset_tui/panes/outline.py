@@ -13,7 +13,7 @@ from evalset._json.values import JsonPath
 from evalset_tui.panes.click_offset import clicked_offset
 from evalset_tui.panes.field_slot import FieldSlot
 from evalset_tui.panes.match_lines import current_match_line, lines_with_matches
-from evalset_tui.panes.row_lines import Lines, row_lines
+from evalset_tui.panes.row_lines import FOLD_SIGN, Lines, row_lines
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.blocks import Blocks
@@ -224,9 +224,12 @@ class Outline(CursorView):
 
         texts = ["".join(text for text, _ in spans[1:]) for spans in lines]
         self._clicked_a_button = False
+        if lines[line][-1][1] == "muted" and texts[line].startswith(FOLD_SIGN):
+            session.run_action("fold")
+            return True
         session.type_in_row()
         editor = self._field()
-        editor.click_at(clicked_offset(texts, line, cell, editor.exact_text))
+        editor.click_at(clicked_offset(texts, line, cell, editor.exact_text), event.screen_y)
         if event.chain > 1:
             editor.complete_double_click()
         return True

@@ -20,6 +20,7 @@ from evalset_tui.ui.line_view import Span
 from evalset_tui.ui.wrap import fit, line_breaks, wrap
 
 Lines = list[tuple[Span, ...]]
+FOLD_SIGN = "▸"
 _LEAST_ROOM = 8  # beside a long label
 
 
@@ -129,4 +130,4 @@ def _folded(lines: Lines, limit: int | None, fold_key: str, complete: bool) -> L
     if limit is None or (complete and len(lines) <= limit + 1):
         return lines
     more = pluralize(len(lines) - limit, "more line") if complete else "more"
-    return [*lines[:limit], ((f"▸ {more} ({fold_key})", "muted"),)]
+    return [*lines[:limit], ((f"{FOLD_SIGN} {more} ({fold_key})", "muted"),)]

@@ -61,7 +61,10 @@ class ExactTextArea(BaseTextArea, inherit_bindings=False):
         edit.text = visible(typed)
         if len(typed) > _LONGEST_WRAPPED_LINE:
             self.soft_wrap &= max(map(len, typed.split("\n"))) <= _LONGEST_WRAPPED_LINE
+        height = self.wrapped_document.height
         result = super().edit(edit)
+        if self.wrapped_document.height > height:  # TextArea scrolled before it knew its new size
+            self.scroll_cursor_visible()
         self.history.clear()  # its undo would not update `exact_text`
         return EditResult(result.end_location, removed)  # which is what a cut copies
 
@@ -139,8 +142,8 @@ class DialogTextArea(ExactTextArea):
         self._on_typed()
         return result
 
-    def break_line(self) -> None:
-        self.replace("\n", *self.selection, maintain_selection_offset=False)
+    def type_text(self, text: str) -> None:
+        self.replace(text, *self.selection, maintain_selection_offset=False)
 
     def move_line(self, step: int) -> bool:
         """Move the cursor up or down. False if it is on the first or the last line already."""
