@@ -136,3 +136,11 @@ async def test_an_error_can_be_typed_after_its_switch_was_clicked(editor):
         await ui.type("timed out")
         await ui.press("ctrl+s")
     assert transcript(ui.path)[1] == "assistant: Wait A({}) !timed out"
+
+
+@pytest.mark.parametrize("typed", ["", "rain"])
+async def test_quitting_keeps_the_result_that_is_being_typed(editor, typed):
+    async with editor(one_exchange(agent("Wait")), case="One") as ui:
+        await ui.select("Wait")
+        await ui.press("ctrl+t", "A", "enter", "enter", *typed, "ctrl+q", "s")
+    assert transcript(ui.path)[1] == f"assistant: Wait A({{}}) ={typed}"

@@ -317,3 +317,15 @@ async def test_settings_are_not_written_into_another_kind_of_evaluator(editor, t
         shown = await ui.words("dialog")  # where the message wraps depends on the file's path
         assert "no longer" in shown and "m-mine" in shown
     assert path.read_bytes() == theirs
+
+
+@pytest.mark.parametrize("leave", ["escape", "ctrl+q"])
+async def test_changed_settings_are_discarded_only_by_choice(editor, tmp_path, leave):
+    path = put(tmp_path, "a", "contains")
+    before = path.read_bytes()
+    async with editor(v1_set(v1_case()), case="One") as ui:
+        await ui.press(*TAB, "f9", "x", leave)
+        assert "Keep your changes?" in await ui.screen()
+        await ui.press("d")
+        assert ui.app.screen is ui.editor
+    assert path.read_bytes() == before

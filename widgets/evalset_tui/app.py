@@ -101,7 +101,7 @@ class EvalsetApp(BaseApp[Session]):
                 else:
                     dialog.dismiss(None)
                 await self.typeahead.settle()
-                if self.screen is dialog:
+                if dialog in self.screen_stack:
                     return
             self.session.run_action("quit")
 

@@ -18,3 +18,6 @@ class NextStep(Enum):
 class ResultAnswer(NamedTuple):
     result: Result | None  # None: nothing was typed
     next_step: NextStep
+
+
+NO_ANSWER = ResultAnswer(None, NextStep.LEAVE)  # the dialog was closed by quitting

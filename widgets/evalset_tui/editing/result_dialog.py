@@ -67,6 +67,10 @@ class AskResult(Dialog[ResultAnswer]):
         self._problem = ErrorText()
         self._was_warned = False
 
+    @property
+    def has_unsaved_input(self) -> bool:
+        return bool(self._area.exact_text) or self._error.value
+
     def contents(self) -> ComposeResult:
         yield from (self._question, self._area, self._error, self._another, self._problem)
 

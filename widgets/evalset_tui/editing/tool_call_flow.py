@@ -5,17 +5,18 @@ from evalset._document import compose
 from evalset._document import conversation_edits as edits
 from evalset._model.case_view import CaseView, Turn
 from evalset._model.messages import Call, Part, Result
-from evalset_tui.editing.compose import resume_composing
+from evalset_tui.editing.compose import can_compose, resume_composing
 from evalset_tui.editing.forms import arguments_form
 from evalset_tui.editing.message_edits import view_of
 from evalset_tui.editing.open_turn import composed_turn, shown_view
-from evalset_tui.editing.result_answer import NextStep
+from evalset_tui.editing.result_answer import NO_ANSWER, NextStep
 from evalset_tui.editing.tool_results import (
     has_error_flag,
     remember_result,
     report_unsaved_results,
 )
 from evalset_tui.shell.actions import FIELD, OUTLINE, Action
+from evalset_tui.shell.base_session import SetChangedError
 from evalset_tui.shell.session import Actions, Session
 
 
@@ -35,9 +36,10 @@ async def add_tool_calls(session: Session) -> None:
         _insert_call(session, view, turn, number, name)
         has_added = True
         next_step = await _fill_in_call(session, turn, number)
-        view, turn, number = view_of(session), _current(session, turn), number + 1
+        if next_step is NextStep.ANOTHER_CALL:
+            view, turn, number = view_of(session), _current(session, turn, number), number + 1
 
-    if has_added and is_composing:
+    if has_added and is_composing and can_compose(session):
         resume_composing(session)
     elif has_added and turn.section == "expected":
         report_unsaved_results(session)
@@ -64,9 +66,12 @@ def _calling_turn(session: Session) -> tuple[CaseView, Turn]:
     return compose.calling_turn(shown_view(session) or view, turn)
 
 
-def _current(session: Session, turn: Turn) -> Turn:
-    """Read a turn again after an edit."""
-    return view_of(session).turns(turn.section)[turn.number]
+def _current(session: Session, turn: Turn, number: int) -> Turn:
+    """Read the turn of a new call again. The file may have been reloaded behind a dialog."""
+    turns = session.view.turns(turn.section) if session.view else ()
+    if turn.number >= len(turns) or number >= len(turns[turn.number].message.calls):
+        raise SetChangedError
+    return turns[turn.number]
 
 
 async def _ask_name(session: Session, turn: Turn, number: int) -> str | None:
@@ -92,7 +97,7 @@ async def _fill_in_call(session: Session, turn: Turn, number: int) -> NextStep:
     from evalset._document.form_fields import form_fields
     from evalset_tui.editing.result_dialog import AskResult
 
-    turn, catalog = _current(session, turn), session.catalog()
+    turn, catalog = _current(session, turn, number), session.catalog()
     name = turn.message.calls[number].name
     schema = catalog.arguments_schema(name)
     takes_no_arguments = schema is not None and not form_fields(schema, {})
@@ -101,7 +106,7 @@ async def _fill_in_call(session: Session, turn: Turn, number: int) -> NextStep:
         if not was_completed:
             return NextStep.LEAVE
 
-    turn = _current(session, turn)
+    turn = _current(session, turn, number)
     is_expected = turn.section == "expected"
     dialog = AskResult(
         turn.message.calls[number],
@@ -109,13 +114,14 @@ async def _fill_in_call(session: Session, turn: Turn, number: int) -> NextStep:
         offers_another=True,
         has_error_flag=has_error_flag(session),
     )
-    answer = await session.ask(dialog)
-    assert answer is not None  # escape keeps what was typed
+    state = session.document.state
+    answer = await session.ask(dialog) or NO_ANSWER
+    session.require_unchanged(state)
     if is_expected:
         remember_result(session, turn, number, answer.result)
     elif answer.result is not None:
-        _write_result(session, _current(session, turn), number, answer.result)
-    session.select_in_case(_current(session, turn).part_path(Part("call", number)))
+        _write_result(session, turn, number, answer.result)
+    session.select_in_case(_current(session, turn, number).part_path(Part("call", number)))
     return answer.next_step
 
 

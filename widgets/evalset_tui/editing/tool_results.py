@@ -10,7 +10,7 @@ from evalset._document.state import CaseKey
 from evalset._model.case_view import Turn
 from evalset._model.messages import Call, Message, Result
 from evalset._model.openai_messages import OPENAI_MESSAGES
-from evalset_tui.editing.result_answer import NextStep
+from evalset_tui.editing.result_answer import NO_ANSWER, NextStep
 from evalset_tui.shell.session import Session
 
 
@@ -30,8 +30,7 @@ async def ask_results(session: Session, response: Sequence[Message]) -> list[Mes
     for number, (key, call) in enumerate(calls.items(), 1):
         position = f" ({number} of {len(calls)})" if len(calls) > 1 else ""
         dialog = AskResult(call, position, typed.get(key), has_error_flag=has_error_flag(session))
-        answer = await session.ask(dialog)
-        assert answer is not None  # escape keeps what was typed
+        answer = await session.ask(dialog) or NO_ANSWER
         _remember(session, key, answer.result)
         if answer.next_step is NextStep.LEAVE:
             return None
@@ -45,8 +44,7 @@ async def ask_missing_results(session: Session) -> None:
         if key in session.service(_typed_results):
             continue
         dialog = AskResult(call, is_optional=True, has_error_flag=has_error_flag(session))
-        answer = await session.ask(dialog)
-        assert answer is not None  # escape keeps what was typed
+        answer = await session.ask(dialog) or NO_ANSWER
         _remember(session, key, answer.result)
         if answer.next_step is NextStep.LEAVE:
             return
