@@ -2,13 +2,14 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
 from support.chats import as_bytes
 from support.facts import saved_facts, write_fact_set
-from support.files import legacy_set, read_json, v1_set, write_json
+from support.files import SAMPLES, legacy_set, read_json, v1_set, write_json
 from support.sdk import assert_agent_can_read, transcript
 
 TABLES = Path(__file__).parent / "fixtures" / "tables"
@@ -47,8 +48,17 @@ def follow(cli, note, target):
 
 def test_the_call_and_the_facts(notes_of, fact_set):
     assert notes_of(IN_COLUMNS, fact_set) == []
-    assert saved_facts(fact_set) == [ORDER_FACTS] and transcript(fact_set) == ORDER_CASE
+    assert saved_facts(fact_set) == [ORDER_FACTS] and transcript(fact_set) == ORDER_CASE[:2]
     assert_agent_can_read(fact_set)
+
+
+@pytest.mark.parametrize("answer", ["", "It has shipped."])
+def test_tool_call_evaluators_expect_the_call_too(notes_of, tmp_path, answer):
+    shutil.copytree(SAMPLES / "evaluations", tmp_path / "evaluations")
+    target = tmp_path / "evaluations/eval-sets/tool-calls.json"
+    notes_of(f"Question,Expected tool,Answer\nHi,Find_Order,{answer}", target)
+    criteria = read_json(target)["evaluations"][-1]["evaluationCriterias"]
+    assert criteria["tool-call-order"] == {"toolCallsOrder": ["Find_Order"]}
 
 
 def test_keywords_are_not_the_reply(notes_of, fact_set):

@@ -152,6 +152,16 @@ def test_a_chats_id_under_an_unknown_heading_is_asked_for(refused, imported, tab
     assert imported(table, *options)[0] == [TWO_TURNS, *HELLO]
 
 
+def test_a_chosen_prompt_column_does_not_make_prompts_of_the_agents_words(refused, imported):
+    table, chosen = "kind,said\nuser,Hi\nbot,Hello", "--map=prompt=said"
+    assert imported(table, chosen, *advice(refused(table, chosen)))[0] == HELLO
+
+
+def test_a_replaced_behaviour_is_noted(imported):
+    _, [note] = imported("chat id,q,a,behavior\n1,Hi,Hello,Greets\n1,Bye,Ciao,Leaves")
+    assert note.startswith("3: this row's expected behaviour replaces")
+
+
 def test_the_advice_of_a_note_works_as_written(imported):
     table = "Question,Answer,Question 2,Answer 2\nHi,Hello,Bye,Ciao"
     cases, notes = imported(table)

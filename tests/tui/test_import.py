@@ -123,8 +123,8 @@ async def test_every_field_is_offered_in_the_preview(editor, tmp_path):
         await ui.press("c")
         shown = await ui.screen()
         assert [field for field in Field if not re.search(rf"[^\w-]{field} +←", shown)] == []
-        await ui.press(*"not-say", "enter", *"words", "enter")
-        await ui.shows('Must    not say "welcome"')
+        await ui.press(*"say", "enter", *"words", "enter")
+        await ui.shows('Must    say "welcome"')
 
 
 async def test_a_later_turn_is_added_in_the_preview(editor, tmp_path):

@@ -199,7 +199,9 @@ class _Importer:
             notes.add(chat.start, "the facts of earlier turns are left out; --each-turn keeps them")
         for number, (start, end) in track(wanted, "making") if self._each_turn else wanted[-1:]:
             facts = chat.facts.get(start, [])
-            reply = _with_required_calls(messages[start + 1 : end], facts)
+            reply = messages[start + 1 : end]
+            if reply or self._format == "legacy":  # in v1, calls need no response to hold them
+                reply = _with_required_calls(reply, facts)
             for note in reply_losses(reply, self._context.reply_field()):
                 notes.add(chat.places[start], note)
             name = chat.name or name_from(messages[start].text)
@@ -255,6 +257,8 @@ class _Importer:
         ids = [evaluator.id for evaluator in self._context.attached if evaluator.reads_facts]
         if not ids:
             notes.add(place, _FACTS_NOT_CHECKED)
+        if not view.expected:
+            case = with_derived_criteria(view, self._context.attached, _required_calls(facts))
         kinds = {fact.key for fact in facts}
         implied = [fact for fact in derive_facts(view) if fact.key not in kinds]
         return with_facts(case, facts + implied, ids[0] if ids else KEY_FACTS_ID)
@@ -281,9 +285,13 @@ class _Importer:
             yield forked_case(view, self._context, own_name, position)
 
 
+def _required_calls(facts: list[Fact]) -> list[Call]:
+    return [Call(fact.name, fact.arguments) for fact in facts if isinstance(fact, MakeCall)]
+
+
 def _with_required_calls(reply: Sequence[Message], facts: list[Fact]) -> Sequence[Message]:
     """Begin a reply with the calls that its row requires, so that all evaluators expect them."""
-    calls = [Call(fact.name, fact.arguments) for fact in facts if isinstance(fact, MakeCall)]
+    calls = _required_calls(facts)
     if not calls or any(message.calls for message in reply):
         return reply
     return [Message(AGENT, ("",), tuple(calls)), *reply]

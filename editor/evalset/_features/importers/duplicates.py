@@ -29,7 +29,8 @@ class DuplicateFinder:
 
     def __init__(self, target: Document, *, skips: bool) -> None:
         self._format, self._skips = target.format, skips
-        self._seen: dict[str, set[str]] = {}  # for each input, all that is expected of it
+        self._first: dict[str, JsonObject] = {}  # the first case with each input
+        self._expected: dict[str, set[str]] = {}  # only for inputs that came again: it is slow
         for case in track(target.cases, "comparing"):
             self._compare(case.node.peek())
 
@@ -53,13 +54,22 @@ class DuplicateFinder:
         if view is None:
             return _Likeness.NEW
         inputs = fingerprint([view.inputs, [turn.message for turn in view.input_turns]], EXACT)
-        rest = {key: case[key] for key in case if topic_of(key) not in ("details", "inputs")}
-        expected = fingerprint(rest, CASE, without_blanks=True)
-        earlier = self._seen.setdefault(inputs, set())
-        if expected in earlier:
+        if inputs not in self._first:
+            self._first[inputs] = case
+            return _Likeness.NEW
+        if inputs not in self._expected:
+            self._expected[inputs] = {_expectations(self._first[inputs])}
+        expected = _expectations(case)
+        if expected in self._expected[inputs]:
             return _Likeness.DUPLICATE
-        earlier.add(expected)
-        return _Likeness.NEW if len(earlier) == 1 else _Likeness.SAME_INPUTS
+        self._expected[inputs].add(expected)
+        return _Likeness.SAME_INPUTS
+
+
+def _expectations(case: JsonObject) -> str:
+    """Fingerprint all but the inputs and such details as the name."""
+    rest = {key: case[key] for key in case if topic_of(key) not in ("details", "inputs")}
+    return fingerprint(rest, CASE, without_blanks=True)
 
 
 def _note(notes: Notes, cases: list[ImportedCase], message: str) -> None:

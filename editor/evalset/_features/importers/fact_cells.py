@@ -41,7 +41,9 @@ def read_row_facts(mapping: ColumnMap, row: Row, chat: Chat) -> list[Fact]:
         not_said += _phrases(row, heading, chat)
     method = PHRASE_METHOD.fullmatch(mapping.text(row, Field.METHOD))
     if method:
-        keywords = _phrases(row, mapping.heading(Field.RESPONSE), chat)
+        keywords = []
+        for heading in mapping.headings(Field.RESPONSE):
+            keywords += _phrases(row, heading, chat)
         if method["negated"]:
             not_said += keywords
         elif method["any"] and keywords:

@@ -116,6 +116,9 @@ class _Guesser:
             return
         has_ids = bool(self.map.heading(Field.CONVERSATION) or self._fitting(Field.CONVERSATION))
         has_texts = bool(self.map.heading(Field.TEXT) or self._fitting(Field.TEXT))
+        for heading in self.map.headings(Field.PROMPT):  # it may have the agent's words too
+            is_text = field_rank(Field.TEXT, heading) is not None
+            has_texts = has_texts or is_text or prompt_rank(heading) is None
         has_answers = any(answer_rank(heading) is not None for heading in self._free())
         if has_answers and not (has_ids and has_texts):
             return  # a role beside a question and its answer is who asks

@@ -137,7 +137,7 @@ class _RowReader:
                 continue
             self._note_unused(chat, row)
             chat.name = chat.name or self._map.text(row, Field.NAME).strip()
-            chat.behavior = self._map.text(row, Field.BEHAVIOR) or chat.behavior
+            self._read_behavior(chat, row)
             self._read_values(chat, row)
             if self._map.heading(Field.ROLE):
                 self._read_message(chat, row)
@@ -163,6 +163,12 @@ class _RowReader:
                 chat.leave_out(SYSTEM_PROMPT)
             else:
                 chat.leave_out(f"the {self._map.table.noun} {quoted(heading)}")
+
+    def _read_behavior(self, chat: Chat, row: Row) -> None:
+        behavior = self._map.text(row, Field.BEHAVIOR)
+        if behavior and chat.behavior not in ("", behavior):
+            chat.note("this row's expected behaviour replaces an earlier one of its chat")
+        chat.behavior = behavior or chat.behavior
 
     def _read_message(self, chat: Chat, row: Row) -> None:
         name, cell = self._map.text(row, Field.ROLE), self._map.cell(row, Field.TEXT)

@@ -1,6 +1,9 @@
 """Asking which column fills a field."""
 
+from collections.abc import Sequence
+
 from evalset._base.text import one_line, shorten
+from evalset._document.search import fuzzy_order
 from evalset._features.importers.agent_fields import is_agent_field
 from evalset._features.importers.columns import ColumnMap, Columns
 from evalset._features.importers.fields import FIELD_HELP, REPEATABLE_FIELDS
@@ -13,12 +16,19 @@ _ANOTHER_FIELD = "Another input or output…"
 _ANOTHER_COLUMN = "One more column for a field, such as a later turn…"
 
 
+class _ChooseField(Choose[str]):
+    def matching(self, query: str) -> Sequence[Option[str]]:
+        """Search only the names, or "say" would first find "what the user says"."""
+        names = [option.value for option in self._options]
+        return [self._options[index] for index in fuzzy_order(query, names)]
+
+
 async def ask_column(session: Session, mapping: ColumnMap) -> Columns | None:
     """Ask for a field and its column. Return that field with all its columns."""
     repeatable = [field for field in REPEATABLE_FIELDS if mapping.heading(field)]
     extras = [_ANOTHER_COLUMN, _ANOTHER_FIELD] if repeatable else [_ANOTHER_FIELD]
     options = _field_options(mapping, mapping.fields) + [Option(it, it) for it in extras]
-    field = await session.ask(Choose("Which field?", options, filter_hint="type to filter"))
+    field = await session.ask(_ChooseField("Which field?", options, filter_hint="type to filter"))
     keeps_columns = field == _ANOTHER_COLUMN
     if keeps_columns:
         field = await session.ask(Choose("For which field?", _field_options(mapping, repeatable)))
