@@ -82,7 +82,7 @@ async def test_help_and_footer_come_from_the_table(editor):
         assert [
             action.title
             for action in ui.app.keymap.actions(CASES)
-            if ui.app.keymap.keys(action.id)
+            if ui.app.keymap.working_keys(action, "cases", ui.session)
             and action.can_apply(ui.session)
             and f"  {action.title}" not in shown
         ] == []

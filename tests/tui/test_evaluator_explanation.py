@@ -53,3 +53,31 @@ async def test_a_chat_shows_its_expected_response_and_no_json(editor, format):
         assert "contentParts" not in shown
         await ui.press("left", "left")
         assert "contentParts" in await ui.pane("preview")
+
+
+async def test_key_facts_are_listed_in_words(editor, tmp_path):
+    evaluator = {"version": "1.0", "id": "key-facts", "evaluatorConfig": {"notCall": ["Refund"]}}
+    evaluator["evaluatorSchema"] = "file://key_facts.py:KeyFactsEvaluator"
+    write_json(tmp_path / "project/evaluators/key-facts.json", evaluator)
+    case = v1_case(evaluationCriterias={"key-facts": {"notSay": ["sorry"]}})
+    async with editor(v1_set(case, evaluatorRefs=["key-facts"]), case="One") as ui:
+        facts = (await explanation(ui, "key-facts")).partition("with these facts:")[2]
+        assert 'Never says "sorry" No other call of Refund' in facts
+
+
+async def test_it_shows_the_last_reason_and_when_that_is_stale(editor, tmp_path):
+    write_json(tmp_path / "project/evaluators/judge.json", v1_evaluator("judge", JUDGE))
+    case = v1_case(evaluationCriterias={"judge": {"expectedOutput": {"city": "Oslo"}}})
+    row = {"evaluatorId": "judge", "result": {"score": 0.4, "details": "The city differs."}}
+    entry = {"evaluationName": "One", "evaluationRunResults": [row]}
+    async with editor(v1_set(case, evaluatorRefs=["judge"]), case="One") as ui:
+        assert "It has not scored this case." in await explanation(ui, "judge")
+        results = {"evaluationSetName": "Set", "evaluationSetResults": [entry]}
+        await ui.command("open a results file")
+        await ui.paste(str(write_json(ui.path.with_name("out.txt"), results)))
+        await ui.press("enter")
+        assert "Score: 40 The city differs." in await explanation(ui, "judge")
+        await ui.press("left", "left")
+        await ui.select("Oslo")
+        await ui.press("enter", "!", "escape")
+        assert "Score: 40 ! Stale, since" in await explanation(ui, "judge")

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from textual import events
 
 from evalset_tui.features.find import finder
 from support.files import SAMPLE, agent, legacy_case, legacy_set, user, v1_case, v1_set
@@ -142,3 +143,9 @@ async def test_a_search_that_takes_long_goes_on_in_the_background(editor, monkey
     async with editor(cases(A="x", B="x", C="x", D="cat", E="cat")) as ui:
         await ui.press("ctrl+f", *"cat")
         assert "1 of 2 · in case 4: D" in await status(ui)
+
+
+async def test_shift_f3_works_where_it_looks_like_a_report_of_the_cursor(editor):
+    async with editor(cases(A="cat", B="cat", C="cat")) as ui:
+        await ui.press("ctrl+f", *"cat", events.CursorPosition(1, 0))
+        assert "3 of 3" in await status(ui)

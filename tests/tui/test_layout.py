@@ -35,9 +35,9 @@ async def test_the_drawer_works_by_mouse(editor):
         await ui.click("Let me look.")
         assert "Off topic" in await ui.screen()  # it is ready for the next click
         await ui.click("Let me look.", times=2)
-        await ui.type("!")
+        await ui.type("!")  # in place of the word, which the double click selected
         assert "Off topic" not in await ui.screen()
-        assert "Let me look.!" in await ui.pane("preview")
+        assert "! me look." in await ui.pane("preview")
 
 
 @pytest.mark.parametrize("size", [(80, 24), (120, 30)])
@@ -69,7 +69,7 @@ async def test_json_in_a_string_is_formatted_and_stays_a_string(editor):
         assert shown.count("(JSON in a string)") == 2 and "\\" not in shown
         assert [line.count('"id"') for line in shown.split("\n") if '"id"' in line] == [1, 1, 1]
         await ui.press("enter", "space", "ctrl+s")
-    assert ui.saved["evaluations"][0]["inputs"] == {**inputs, "data": held + " "}
+    assert ui.saved["evaluations"][0]["inputs"] == inputs
 
 
 async def test_tool_call_criteria_take_a_line_each(editor):

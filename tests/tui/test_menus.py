@@ -82,3 +82,12 @@ async def test_a_recent_command_that_is_in_a_menu_now_brings_that_menu_first(edi
         await ui.press("ctrl+p")
         assert lines(ui)[:2] == ["Review…", "Change the theme…"]
         assert len(set(lines(ui))) == len(lines(ui))
+
+
+async def test_a_key_is_named_only_beside_the_command_that_it_runs(editor):
+    async with editor(SAMPLE["legacy"], size=(160, 80)) as ui:
+        for key in ("ctrl+p", "f1"):
+            await ui.press(key)
+            named = [line for line in (await ui.screen()).split("\n") if "ctrl+n" in line]
+            assert ["Compose a new conversation" in line for line in named] == [True]
+            await ui.press("escape")

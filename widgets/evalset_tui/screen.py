@@ -31,16 +31,16 @@ class EditorScreen(ActionScreen[None]):
     HELP_INTRO = "Arrows move; a click selects a row, and another click edits it."
     FOOTER: ClassVar[Mapping[str, str]] = {
         "cases": "help save palette clear_filter open_case marked_menu compose run_cases find"
-        " filter judge_model rescore next_failure adopt adopt_and_next migrate review quit compare"
-        " new_case import scores undo rename_case duplicate_case delete_case convert_to_legacy",
+        " filter judge_model rescore next_failure adopt adopt_and_next migrate convert_to_legacy"
+        " review quit compare new_case import scores undo rename_case duplicate_case delete_case",
         "outline": "help save palette discard_draft store_as_text edit back compose run_cases find"
         " judge_model rescore next_failure adopt adopt_and_next add add_tool_call delete form"
-        " migrate toggle_error review rename_case quit compare import undo fork_case continue_case"
-        " convert_to_legacy",
+        " migrate toggle_error review rename_case convert_to_legacy quit compare import undo"
+        " fork_case continue_case",
         "preview": "help save palette show_other_side exact_text back run_cases find migrate"
         " preview_format toggle_ids fold_preview save_as next_pane quit",
         "field": "help save palette store_as_text next_turn accept_line leave_field call_tool"
-        " break_line form next_field undo run_cases find peek quit",
+        " break_line form run_cases find next_field undo peek quit",
         "find": "help save palette find_down close_find find_up",
         "filter": "help save palette accept_filter clear_filter quit",
     }

@@ -88,7 +88,7 @@ class Panes(Container):
             elif kind == "docked":
                 tabs = own
             else:
-                tabs = (("cases", "Cases"), *own)
+                tabs = (("cases", "▾ Cases"), *own)
                 tabs = tabs if fits_with_padding(tabs, room) else own
         active = session.document.selection.tab if pane == "outline" else pane
         return tab_strip(tabs, active, is_current, room), below

@@ -124,6 +124,9 @@ class BaseApp(QuietCrashApp, Generic[Open]):
         """Textual's reminder on ctrl+c would cover the screen; the footer says it already."""
 
     async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.CursorPosition) and (event.x, event.y) == (1, 0):
+            # Most terminals send the same bytes for shift+f3, and we never ask for the position.
+            event = events.Key("shift+f3", None)
         if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
             await super().on_event(event)
         elif isinstance(event, events.Key) and (

@@ -63,6 +63,11 @@ class Keymap:
         palette = next(iter(self.keys("palette", scope)), "Commands")
         return f'{palette} "{title.rstrip("…")}"'
 
+    def working_keys(self, action: Action[Any], scope: str, target: object) -> list[str]:
+        """List the action's keys, except those that run another action now."""
+        keys = self.keys(action.id, scope)
+        return [key for key in keys if self.action_for(key, scope, target) in (action, None)]
+
     def action_for(self, key: str, scope: str, target: object) -> Action[Any] | None:
         if scope not in self._bound:
             self._bound[scope] = {}

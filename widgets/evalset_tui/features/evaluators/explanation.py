@@ -5,17 +5,20 @@ from evalset._features.evaluators.settings import settings_of
 from evalset._json.style import INLINE
 from evalset._json.values import ABSENT, Json, JsonPath, get_at
 from evalset._json.write import text_or_json, write
+from evalset._model.case_facts import distinct_facts, readable_facts
 from evalset._model.case_view import CaseView
 from evalset._model.evaluator_kinds import CLASS, SEARCH_TEXT
 from evalset._model.evaluators import Evaluator, target_path
 from evalset._model.header import evaluator_ids
+from evalset._model.key_facts import MakeCall, NotCall, NotSay, Say, fact_text
 from evalset._model.keys import BEHAVIOR, OUTPUT
 from evalset._model.tool_criteria import TOOL_KEYS
 from evalset_tui.features.evaluators.set_edits import row_path
 from evalset_tui.shell.session import Explanation, Session
 from evalset_tui.ui.dialogs.paragraphs import Paragraph, signed_paragraph
+from evalset_tui.ui.json_text import unpacked
 
-_LONGEST_VALUE = 1500
+_LONGEST_VALUE = 200  # the first tab has all of it, and the rest must stay in sight
 _LONGEST_TEXT = 20_000
 _EXPECTED = {
     OUTPUT: "this expected output",
@@ -23,6 +26,7 @@ _EXPECTED = {
     SEARCH_TEXT: "this text",
     CLASS: "this class",
 }
+_FACT_LABELS = {Say: "Says", NotSay: "Never says", MakeCall: "Calls", NotCall: "No other call of"}
 _INTRODUCTION = [
     Paragraph("An evaluator compares the agent's answer with what a case expects, and scores it."),
     Paragraph(),
@@ -91,10 +95,24 @@ def _comparison(session: Session, evaluator: Evaluator) -> list[Paragraph]:
         return [Paragraph("No readable case is selected.", "muted")]
     if not view.criteria.running([evaluator.id]):
         return [Paragraph("Nothing: this case skips it.")]
+    if evaluator.reads_facts:
+        return _facts(view, evaluator)
     if evaluator.reads is None:
         criteria = view.criteria.entries.get(evaluator.id) or evaluator.default_criteria
         return [Paragraph("Its code decides. It gets these criteria:"), _value(criteria)]
     return _expectation(view, evaluator, evaluator.reads)
+
+
+def _facts(view: CaseView, evaluator: Evaluator) -> list[Paragraph]:
+    facts = readable_facts(view.criteria.entries[evaluator.id] or evaluator.default_criteria)
+    if facts is None:
+        return [signed_paragraph("This case's facts cannot be read.", "error")]
+    facts += [NotCall(name) for name in evaluator.never_called]
+    if not facts:
+        return [signed_paragraph("This case gives it nothing to compare with.", "warning")]
+    lead = Paragraph("The agent's words and tool calls, with these facts:")
+    lines = [f"{_FACT_LABELS[type(fact)]} {fact_text(fact)}" for fact in distinct_facts(facts)]
+    return [lead, *map(_value, lines)]
 
 
 def _expectation(view: CaseView, evaluator: Evaluator, key: str) -> list[Paragraph]:
@@ -139,7 +157,7 @@ def _actual(evaluator: Evaluator, key: str) -> str:
 
 
 def _value(value: Json) -> Paragraph:
-    text = shorten(text_or_json(value), _LONGEST_VALUE)
+    text = shorten(text_or_json(unpacked(value)), _LONGEST_VALUE)
     return Paragraph(text or "(empty)", "key", "  ")
 
 

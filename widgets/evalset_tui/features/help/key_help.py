@@ -51,7 +51,8 @@ class KeyHelp(Dialog[None]):
         here = [
             action
             for action in app.keymap.actions(frozenset({self._scope}))
-            if action in self._actions and app.keymap.keys(action.id, self._scope)
+            if action in self._actions
+            and app.keymap.working_keys(action, self._scope, screen.target)
         ]
         first = self._most_useful(screen, here)
         sections = {_PLACES.get(screen.scope, "On this page"): first}

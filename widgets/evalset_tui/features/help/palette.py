@@ -5,7 +5,7 @@ from typing import Any
 
 from evalset_tui.features.help.menus import PaletteEntry, own_entry
 from evalset_tui.features.help.search import matches_equally, safe_matches
-from evalset_tui.shell.actions import Action
+from evalset_tui.shell.actions import PANES, Action
 from evalset_tui.shell.session import Host
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import signed_paragraph
@@ -76,7 +76,11 @@ class Palette(Choose[PaletteEntry]):
 def entry_option(app: Host, entry: PaletteEntry) -> Option[PaletteEntry]:
     if app.read_only and all(action.is_edit for action in entry.actions):
         return Option(entry.title, entry, detail="off: read-only")
-    keys = app.keymap.keys(entry.action.id) if entry.action else []
+    keys = []
+    if entry.action and entry.action.scopes & PANES:
+        keys = app.keymap.working_keys(entry.action, min(entry.action.scopes & PANES), app.session)
+    elif entry.action:
+        keys = app.keymap.keys(entry.action.id, min(entry.action.scopes))
     return Option(entry.title, entry, detail="  ".join(keys))
 
 
