@@ -68,6 +68,8 @@ async def test_a_right_answer_passes(same_answer, setup):
         assert (await same_answer(setup, prompt, everything, whole=True)).score == 1
         assert (await same_answer(setup, prompt, everything[-1:])).score == 1
     assert (await same_answer(setup, WHERE, [says(SHIPPED, FIND_1042)])).score == 1
+    apart = [says("Let me look."), says("", FIND_1042), says(SHIPPED)]
+    assert (await same_answer(setup, WHERE, apart)).score == 1
 
 
 @every_framework

@@ -59,6 +59,17 @@ class Reply(NamedTuple):
         return [message.text for message in self.messages if message.text.strip()]
 
     @property
+    def closing_texts(self) -> list[str]:
+        """The texts that follow the last tool call."""
+        texts: list[str] = []
+        for message in self.messages:
+            if message.calls:
+                texts.clear()
+            elif message.text.strip():
+                texts.append(message.text)
+        return texts
+
+    @property
     def calls(self) -> list[AgentCall]:
         return [call for message in self.messages for call in message.calls]
 

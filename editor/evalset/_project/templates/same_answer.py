@@ -75,9 +75,8 @@ def matches_only_text(expected: Reply, actual: Reply, whole: bool) -> bool:
     wanted, [text] = tidy(expected.texts), tidy(actual.texts)
     if text in ("".join(wanted), " ".join(wanted)):
         return True
-    # Only words that go with a call can have been left out by the framework.
-    spoken = [message for message in expected.messages if message.text.strip()]
-    if not all(message.calls for message in spoken[:-1]) or not text.endswith(wanted[-1]):
+    # The framework can have left out only the words that come before a call.
+    if len(expected.closing_texts) > 1 or not text.endswith(wanted[-1]):
         return False
     earlier_text = text.removesuffix(wanted[-1])
     if not earlier_text:

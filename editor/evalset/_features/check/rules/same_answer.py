@@ -2,6 +2,7 @@
 
 from evalset._features.check.context import CheckedCase
 from evalset._features.check.problem import Fix, Problem, Problems, declare_rules, quoted
+from evalset._model.case_facts import expected_reply
 from evalset._model.evaluator_kinds import SAME_ANSWER
 from evalset._model.evaluators import Evaluator
 from evalset._model.frameworks import Framework
@@ -51,16 +52,16 @@ def _outdated_code(checked: CheckedCase, evaluator: Evaluator, framework: Framew
 
 
 def _several_texts(checked: CheckedCase, evaluator: Evaluator, framework: Framework) -> Problems:
-    """Report several expected texts. With a call, Same answer compares only the last one."""
+    """Report several texts after the last call. Same answer skips those before it."""
     assert checked.view is not None
-    spoken = [turn for turn in checked.view.expected if turn.message.text.strip()]
-    has_calls = any(turn.message.calls for turn in checked.view.expected)
-    if len(spoken) > 1 and not has_calls:
+    reply = expected_reply(checked.view)
+    count = len(reply.closing_texts) if reply else 0
+    if count > 1:
         message = (
             f"{quoted(evaluator.name)} cannot match the agent's output: {framework.title} "
-            f"returns one text for a turn, and the case expects {len(spoken)}; join them"
+            f"returns one text for a turn, and the case ends with {count}; join them"
         )
-        yield Problem("evaluator-mismatch", spoken[0].path, message)
+        yield Problem("evaluator-mismatch", checked.view.expected[-1].path, message)
 
 
 declare_rules(warnings="outdated-evaluator")
