@@ -35,7 +35,7 @@ FLAGS = {
         --runner-arg -o --output --judge-model --base-url
     """,
     "results": "--json -o --output",
-    "audit": "--case --pass-score --json -o --output",
+    "audit": "--case --pass-score --json -o --output --judge-model --base-url --dry-run",
     "completion": "-o --output",
     "help": "",
 }

@@ -1,6 +1,7 @@
 """The editor offers the user's own model when a judge has no login."""
 
 from support.driver import Do
+from support.files import write_settings
 from support.judges import scripted_judge, write_v1_project
 
 SLOW = 180
@@ -10,7 +11,7 @@ async def test_a_judge_without_a_login_can_use_another_model(editor, model_serve
     model_server.replies = [scripted_judge]
     async with editor(write_v1_project(tmp_path / "agent")) as ui:
         await ui.press("f5")
-        await ui.shows("not logged in", SLOW)
+        await ui.shows("Last run: error: not logged in", SLOW)
         assert "Judge with your model" in await ui.footer()
         await ui.click("Judge with your model")
         await ui.replace("mine")
@@ -22,3 +23,14 @@ async def test_a_judge_without_a_login_can_use_another_model(editor, model_serve
         assert "Judge with your model" not in await ui.footer()
         await ui.press(Do("scores"))
         await ui.shows("meaning (judged by mine)")
+
+
+async def test_an_audit_asks_before_it_calls_the_model(editor, model_server, tmp_path):
+    write_settings('[llm]\njudge_model = "mine"')
+    model_server.replies = [scripted_judge]
+    async with editor(write_v1_project(tmp_path / "agent")) as ui:
+        await ui.run("audit")
+        await ui.shows("Yes, with about 4 calls to mine")
+        assert not model_server.requests
+        await ui.press("y")
+        await ui.shows("A judge lets a wrong answer pass", SLOW)

@@ -52,7 +52,7 @@ WAYS = {
 }
 
 
-def pass_every_answer(document, trials):
+def pass_every_answer(document, trials, own_model):
     """Scores that give an audit findings and remedies, with no runner to wait for."""
 
     def outcome(subject, answer):

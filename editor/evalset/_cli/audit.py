@@ -20,14 +20,15 @@ from evalset._cli.console import (
 )
 from evalset._cli.output import add_output_flag
 from evalset._cli.progress import show_progress
-from evalset._cli.run_flags import note_fraction, score_flag
+from evalset._cli.run_flags import add_judge_flags, note_fraction, score_flag
 from evalset._cli.set_paths import open_all_sets
 from evalset._features.audit import report
 from evalset._features.audit.causes import WORDINGS
 from evalset._features.audit.findings import CANNOT_PASS, DEFAULT_PASS_SCORE, Audit, Group, judge
-from evalset._features.audit.trials import SetTrials, run_trials
+from evalset._features.audit.trials import SetTrials, count_judge_calls, run_trials
 from evalset._features.runs.explanation import LineKind
-from evalset._features.runs.plan import RunFilter, make_plans
+from evalset._features.runs.own_model import ModelChoice
+from evalset._features.runs.plan import Plan, RunFilter, make_plans
 from evalset._features.runs.run import RunError
 from evalset._features.runs.staging import REPLAY_ENTRY_POINT
 
@@ -59,21 +60,35 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--json", action="store_true", help="print every finding as JSON")
     add_output_flag(parser, "paths")
+    add_judge_flags(parser, "also try the answers on UiPath's output judges, with this model")
+    add(
+        "--dry-run",
+        action="store_true",
+        help="with --judge-model, only say how many calls it takes",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     if STDIN in arguments.paths:
         raise EvalSetError("an audit needs the set's path, to find its evaluators")
     note_fraction("--pass-score", arguments.pass_score)
-    run_filter = RunFilter(arguments.case or (), entry_point=REPLAY_ENTRY_POINT)
+    if (arguments.dry_run or arguments.base_url) and not arguments.judge_model:
+        raise EvalSetError("--dry-run and --base-url need --judge-model")
+    model = ModelChoice(arguments.judge_model or "", arguments.base_url)  # never the settings'
+    run_filter = RunFilter(arguments.case or (), entry_point=REPLAY_ENTRY_POINT, model=model)
+    plans = make_plans(open_all_sets(arguments.paths), run_filter)
+    if arguments.judge_model:
+        _announce_calls(plans)
+    if arguments.dry_run:
+        return OK
     audits, has_error = [], False
-    for plan in make_plans(open_all_sets(arguments.paths), run_filter):
+    for plan in plans:
         if arguments.case and not plan.cases:
             continue
         file = plan.path.as_posix()
         try:
             with show_progress(), progress_in(plan.path.name):
-                trials = run_trials(plan.document, plan.cases)
+                trials = run_trials(plan.document, plan.cases, plan.own_model)
         except RunError as error:
             error.file, has_error = file, True
             print_error(error)
@@ -89,6 +104,19 @@ def run(arguments: argparse.Namespace) -> int:
     if has_error or not any(audit.audited for audit in results):
         return FAILED
     return FOUND_PROBLEMS if any(audit.groups for audit in results) else OK
+
+
+def _announce_calls(plans: list[Plan]) -> None:
+    calls: Counter[str] = Counter()  # by where they go, since each project can have its own server
+    with show_progress():
+        for plan in plans:
+            if plan.own_model:
+                place = f"{plan.own_model.model} at {plan.own_model.host}"
+                calls[place] += count_judge_calls(plan.document, plan.cases)
+    for place, count in (+calls).items():
+        print_message(f"Trying the judges takes about {pluralize(count, 'call')} to {place}.")
+    if not calls.total():
+        print_message("No case has a judge that an audit can try, so no model is called.")
 
 
 def _total(audits: list[Audit]) -> str:

@@ -17,6 +17,8 @@ Cause: TypeAlias = Literal[
     "outvoted",
     "partial-credit",
     "unnoticed",
+    "harsh-judge",
+    "lenient-judge",
 ]
 
 
@@ -26,6 +28,7 @@ class Wording(NamedTuple):
 
 
 _STRICTER = "Attach a stricter evaluator, or detach those that add nothing."
+_OTHER_JUDGE = "Use a stronger model, or say in the judge's prompt what is right and wrong."
 WORDINGS: dict[Cause, Wording] = {
     "evaluator-error": Wording(
         "An evaluator fails on the case's own answer.",
@@ -53,6 +56,8 @@ WORDINGS: dict[Cause, Wording] = {
     ),
     "outvoted": Wording("An evaluator notices, but the others lift the mean.", _STRICTER),
     "partial-credit": Wording("An answer that looks similar gets most of the credit.", _STRICTER),
+    "harsh-judge": Wording("A judge gives the expected answer itself a low score.", _OTHER_JUDGE),
+    "lenient-judge": Wording("A judge lets a wrong answer pass.", _OTHER_JUDGE),
     "unnoticed": Wording("No evaluator notices the difference.", _STRICTER),
 }
 
@@ -61,6 +66,9 @@ def why_it_fails(right: Trial) -> Cause:
     if right.outcome.failed:
         return "evaluator-error"
     low = {score.evaluator for score in right.outcome.scores if (score.value or 0) < 100}
+    if low <= right.subject.judges:
+        return "harsh-judge"
+    low -= right.subject.judges
     checks = [check for check in right.subject.checks if check.evaluator.id in low]
     if all(check.reads_calls for check in checks):
         return "tool-criteria"
@@ -73,6 +81,8 @@ def why_it_passes(wrong: Trial, pass_score: float) -> Cause:
     scores = [score.value or 0 for score in wrong.outcome.scores]
     if min(scores) < pass_score:
         return "outvoted"
+    if wrong.subject.judges:
+        return "lenient-judge"
     if min(scores) < 100:
         return "partial-credit"
     return "unknown-target" if any(map(misses_target, wrong.subject.checks)) else "unnoticed"

@@ -53,12 +53,14 @@ class Check(NamedTuple):
         return self.is_exact and self.evaluator.family == "legacy" and self.paths != [()]
 
 
-def why_not_run(evaluator: Evaluator | None, root: Path) -> str | None:
-    """An audit runs only evaluators that are known to need no model and no network."""
+def why_not_run(evaluator: Evaluator | None, root: Path, with_judges: bool = False) -> str | None:
+    """Unless asked to try the judges, an audit runs nothing that may need a model or a network."""
     if evaluator is None:
         return "an evaluator's file was not found"
-    if evaluator.is_judge:
+    if evaluator.is_judge and not with_judges:
         return "an LLM judge needs a model"
+    if evaluator.is_judge and evaluator.reads != OUTPUT:
+        return "a trajectory judge needs the steps of a real run"
     if evaluator.is_custom and not has_original_code(evaluator, root):
         return "custom code may call a model or a service"
     return evaluator.why_unusable("v1")

@@ -65,6 +65,7 @@ class Audit(NamedTuple):
     threshold: int | None  # a pass score that only the right answers reach, if there are findings
     blind_spots: list[Trial]  # empty answers that are caught, but not by every evaluator
     limits: Sequence[CaseLimit]  # why the real agent cannot be scored as the audit assumes
+    judge_model: str  # empty if the judges were not tried
 
     @property
     def verdict(self) -> Literal["findings", "not-audited", "partly-audited", "sound"]:
@@ -82,7 +83,9 @@ def judge(document: Document, trials: SetTrials, pass_score: float) -> Audit:
     grouped: dict[tuple[Cause, Remedy | None], list[Finding]] = {}
     for each in trials.cases:
         right, wrong, _ = each
-        if right.highest < 100:  # its wrong answers would fail for the same reason
+        if right.fails_as_right_answer(
+            pass_score
+        ):  # its wrong answers would fail for the same reason
             key = why_it_fails(right), remedies.for_right_answer(right)
             grouped.setdefault(key, []).append(Finding(right, right))
             audited.append(each._replace(wrong=[], near_misses=[]))
@@ -116,6 +119,7 @@ def judge(document: Document, trials: SetTrials, pass_score: float) -> Audit:
         threshold=_separating_score(audited, pass_score),
         blind_spots=[trial for trial in empty if blind_evaluators(trial)],
         limits=trials.limits,
+        judge_model=trials.judge_model,
     )
 
 

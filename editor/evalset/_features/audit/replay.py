@@ -7,6 +7,7 @@ from evalset._document.document import Document
 from evalset._document.state import MAX_CASES
 from evalset._features.audit.answer import Answer
 from evalset._features.audit.subject import Subject
+from evalset._features.llm.endpoint import Endpoint
 from evalset._features.runs.results import Outcome
 from evalset._features.runs.run import Run, RunOptions
 from evalset._features.runs.scoring import score_entries
@@ -19,7 +20,9 @@ from evalset._model.header import CASES_KEY
 from evalset._model.keys import CRITERIA_KEY, OUTPUT, get_field
 
 
-def score_answers(document: Document, trials: Sequence[tuple[Subject, Answer]]) -> list[Outcome]:
+def score_answers(
+    document: Document, trials: Sequence[tuple[Subject, Answer]], own_model: Endpoint | None
+) -> list[Outcome]:
     """Get UiPath's own scores for each answer. One start of the runner scores them all."""
     if len(trials) > MAX_CASES:
         raise document.error(f"an audit would score over {MAX_CASES:,} answers; audit fewer cases")
@@ -27,7 +30,8 @@ def score_answers(document: Document, trials: Sequence[tuple[Subject, Answer]]) 
         return []
     trial_set = _trial_set(document, [subject for subject, _ in trials])
     replay = Replay([_given_answer(answer) for _, answer in trials], uses_project=False)
-    with Run(trial_set, trial_set.cases, RunOptions(REPLAY_ENTRY_POINT), replay=replay) as run:
+    options = RunOptions(REPLAY_ENTRY_POINT, own_model=own_model)
+    with Run(trial_set, trial_set.cases, options, replay=replay) as run:
         run.wait(lambda: report(f"Scoring made-up answers: {run.progress}"))
         entries = list(zip(trial_set.cases, run.entries(), strict=True))
     return score_entries(entries, "v1", run.snapshot.evaluators, keep_false_passes=True)

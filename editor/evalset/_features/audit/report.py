@@ -110,6 +110,8 @@ def summary(audit: Audit) -> str:
         share = f"{audit.caught:,} of {pluralize(audit.tried, 'wrong answer')}"
         percent = 100 * audit.caught // audit.tried
         text += f" The set catches {share} ({percent}%) at a pass score of {audit.pass_score:g}."
+    if audit.judge_model:
+        text += f" The judges used {audit.judge_model}."
     if audit.undecided:
         text += f" {audit.undecided:,} more depend on evaluators that did not run."
     return text
@@ -200,6 +202,7 @@ def _set_json(file: str, audit: Audit) -> JsonObject:
     return {
         "file": file,
         "verdict": audit.verdict,
+        "judgeModel": audit.judge_model or None,
         "passScore": audit.pass_score,
         "suggestedPassScore": audit.threshold,
         "audited": audit.audited,

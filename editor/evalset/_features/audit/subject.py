@@ -31,16 +31,21 @@ class Subject(NamedTuple):
     answers: list[Answer]  # the candidates for its right answer
     checks: list[Check]
     left_out: dict[str, str]  # the names of its other evaluators, each with the reason
-    evaluator_count: int  # of both kinds
+    evaluator_count: int  # runnable plus left out
+
+    @property
+    def judges(self) -> set[str]:
+        """The ids of the judges that are tried."""
+        return {check.evaluator.id for check in self.checks if check.evaluator.is_judge}
 
 
 class SubjectReader:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, with_judges: bool = False) -> None:
         self._format, self._context = document.format, document.context
         root, agent = document.workspace.run_folder(), document.workspace.agent()
         self._tool_ids = {t.call_name: t.id for t in (agent.tools if agent else ()) if t.id}
         self._reasons = {
-            id: why_not_run(self._context.evaluators.get(id), root)
+            id: why_not_run(self._context.evaluators.get(id), root, with_judges)
             for id in self._context.evaluator_ids
         }
 

@@ -11,7 +11,9 @@ from evalset._features.audit.limits import CaseLimit, find_limits
 from evalset._features.audit.replay import score_answers
 from evalset._features.audit.subject import NO_ANSWER, NotAuditableError, Subject, SubjectReader
 from evalset._features.audit.wrong_answers import Attempt, misses_target, wrong_answers
+from evalset._features.llm.endpoint import Endpoint
 from evalset._features.runs.results import Outcome, Status
+from evalset._features.runs.runner_log import error_summary
 from evalset._model.blank_expectations import expects_nothing
 
 _NEIGHBOURS = 8  # the cases whose right answers are tried as wrong ones for a case
@@ -39,6 +41,13 @@ class Trial(NamedTuple):
         count = self.subject.evaluator_count
         return round((self.total + 100 * (count - len(self.subject.checks))) / count, 8)
 
+    def fails_as_right_answer(self, pass_score: float) -> bool:
+        """A judge seldom gives full marks, so it need only let the answer pass."""
+        for score in self.outcome.scores:
+            if score.evaluator not in self.subject.judges and (score.value or 0) < 100:
+                return True
+        return self.highest < (pass_score if self.subject.judges else 100)
+
     def is_undecided(self, pass_score: float) -> bool:
         """Would the evaluators that did not run decide whether it passes?"""
         return self.lowest < pass_score <= self.highest
@@ -58,10 +67,22 @@ class SetTrials(NamedTuple):
     cases: list[CaseTrials]
     skipped: list[tuple[Case, str]]  # each with the reason
     limits: Sequence[CaseLimit] = ()
+    judge_model: str = ""  # empty if the judges were not tried
 
 
-def run_trials(document: Document, cases: Sequence[Case]) -> SetTrials:
-    reader, subjects, skipped = SubjectReader(document), [], []
+class _TrialPlan(NamedTuple):
+    attempts: list[tuple[Subject, list[Attempt]]]  # each list starts with a right answer
+    skipped: list[tuple[Case, str]]
+
+
+def count_judge_calls(document: Document, cases: Sequence[Case]) -> int:
+    """Count the calls that trying the judges takes, without retries and extra lines."""
+    plan = _plan_trials(document, cases, with_judges=True)
+    return sum(len(subject.judges) * len(attempts) for subject, attempts in plan.attempts)
+
+
+def _plan_trials(document: Document, cases: Sequence[Case], *, with_judges: bool) -> _TrialPlan:
+    reader, subjects, skipped = SubjectReader(document, with_judges), [], []
     chosen = {case.key for case in cases}
     # Every case is read, so that a verdict does not depend on which others were chosen.
     for case in track(document.cases if cases else (), "reading"):
@@ -76,8 +97,16 @@ def run_trials(document: Document, cases: Sequence[Case]) -> SetTrials:
         for right in subject.answers
         if subject.case.key in chosen
     ]
+    return _TrialPlan(plans, skipped)
+
+
+def run_trials(
+    document: Document, cases: Sequence[Case], own_model: Endpoint | None = None
+) -> SetTrials:
+    """With `own_model`, the judges are tried too, on that model."""
+    plans, skipped = _plan_trials(document, cases, with_judges=own_model is not None)
     answers = [(subject, each.answer) for subject, attempts in plans for each in attempts]
-    outcomes = iter(score_answers(document, answers))
+    outcomes = iter(score_answers(document, answers, own_model))
     best: dict[CaseKey, CaseTrials] = {}
     for subject, attempts in plans:
         right, *changed = (Trial(subject, attempt, next(outcomes)) for attempt in attempts)
@@ -91,7 +120,9 @@ def run_trials(document: Document, cases: Sequence[Case]) -> SetTrials:
             skipped.append((each.case, cause))
         else:
             scored.append(each)
-    return SetTrials(scored, skipped, find_limits(document, chosen))
+    limits = find_limits(document, {case.key for case in cases})
+    was_judged = any(each.right.subject.judges for each in scored)
+    return SetTrials(scored, skipped, limits, own_model.model if own_model and was_judged else "")
 
 
 def _with_others(subjects: Sequence[Subject]) -> Iterator[tuple[Subject, list[Answer]]]:
@@ -109,7 +140,11 @@ def _why_unscored(trials: CaseTrials, document: Document) -> str:
     # With a wrong target key the case does expect something, and any answer passes.
     if is_blank and not any(map(misses_target, subject.checks)):
         return NO_ANSWER
-    outcomes = (trial.outcome for trial in (trials.right, *trials.wrong, *trials.near_misses))
+    outcomes = [trial.outcome for trial in (trials.right, *trials.wrong, *trials.near_misses)]
+    for each in outcomes:
+        for score in each.scores:
+            if score.evaluator in subject.judges and score.value is None:  # that is no catch
+                return f"a judge failed: {error_summary(score.reason or each.error)}"
     failed = (
         each for each in outcomes if each.status not in (Status.SCORED, Status.EVALUATOR_ERROR)
     )

@@ -21,7 +21,7 @@ class RunFilter(NamedTuple):
     evaluators: Sequence[str] = ()  # ids
     no_judges: bool = False
     entry_point: str | None = None
-    model: ModelChoice = ModelChoice()
+    model: ModelChoice = ModelChoice(name="")
 
 
 class Plan(NamedTuple):

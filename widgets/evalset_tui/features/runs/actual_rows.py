@@ -98,7 +98,7 @@ def _score_rows(
         yield Row(None, "! ", text, "warning", "muted")
     elif outcome.error:
         style = "error" if outcome.failed else "warning"
-        yield message_row(f"Last run: {outcome.status}: {outcome.cause}", style)
+        yield message_row(f"Last run: {outcome.status.word}: {outcome.cause}", style)
     else:
         change = result.change_text.strip("()")
         if change and not result.is_comparable:
