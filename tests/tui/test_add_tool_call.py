@@ -1,8 +1,11 @@
 """Adding a tool call: its name, arguments and result, where it goes, and moving it."""
 
+import json
+
 import pytest
 
-from support.files import SAMPLE, agent, legacy_case, legacy_set, user
+from evalset import loads
+from support.files import SAMPLE, agent, legacy_case, legacy_set, user, v1_case, v1_set
 from support.sdk import assert_agent_can_read, transcript
 
 
@@ -144,3 +147,25 @@ async def test_quitting_keeps_the_result_that_is_being_typed(editor, typed):
         await ui.select("Wait")
         await ui.press("ctrl+t", "A", "enter", "enter", *typed, "ctrl+q", "s")
     assert transcript(ui.path)[1] == f"assistant: Wait A({{}}) ={typed}"
+
+
+async def test_an_expected_call_moves_in_every_evaluators_copy(editor):
+    response = [agent("x", toolCalls=[{"name": "A", "arguments": {}}]), agent("y")]
+    source = loads(json.dumps(legacy_set(legacy_case(response=response)))).convert("v1").dumps()
+    async with editor(source, case="One") as ui:
+        await ui.select("⚙ A")
+        await ui.press("alt+down", "ctrl+s")
+    moved = ["user: Hi", "=>", "assistant: x", "assistant: y A({})"]
+    assert transcript(ui.path) == transcript(ui.path, evaluator=1) == moved
+
+
+async def test_a_history_for_openai_agents_takes_calls_but_has_no_error_switch(editor):
+    said = [("user", "a"), ("assistant", "Wait"), ("user", "b")]
+    messages = [{"role": role, "content": text} for role, text in said]
+    async with editor(v1_set(v1_case() | {"inputs": {"messages": messages}}), case="One") as ui:
+        await ui.select("Wait")
+        await ui.press("ctrl+t", "A", "enter", "enter")
+        assert "The tool failed" not in await ui.words("dialog")
+        await ui.press("1", "ctrl+t", "B", "enter", "enter", "2", "ctrl+s")
+    items = ui.saved["evaluations"][0]["inputs"]["messages"][2:6]
+    assert [item.get("name") or item["output"] for item in items] == ["A", "B", "1", "2"]
