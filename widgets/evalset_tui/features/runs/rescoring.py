@@ -112,7 +112,8 @@ class AutomaticRescoring:
     async def _prepare_for(self, case: Case) -> None:
         await self._session.app.painted()
         runner = self._session.service(AgentRunner)
-        if runner.warm.process is None and await asyncio.to_thread(self._rescorable, [case]):
+        rescorable = await asyncio.to_thread(self._rescorable, [case])
+        if rescorable:
             with suppress(EvalSetError):  # it is reported if the case is scored again
                 runner.prepare()
 
