@@ -34,12 +34,12 @@ async def status(ui):
 
 @pytest.mark.parametrize("width", [80, 120])
 async def test_a_word_deep_in_a_folded_answer_is_scrolled_to_and_highlighted(editor, width):
-    answer = LONG_ANSWER.replace("Line 150 of", "Line 150 Zebra")
+    answer = LONG_ANSWER.replace("Line 150 of", "Line 150 Space")  # the fold's hint has it too
     source = legacy_set(legacy_case(), legacy_case([[user("Hi"), agent(answer)]], id="2", name="B"))
     async with editor(source, size=(width, 30)) as ui:
-        await ui.press("ctrl+f", *"zebra")
+        await ui.press("ctrl+f", *"space")
         text, line = await marked(ui)
-        assert (text, "Line 150 Zebra" in line) == ("Zebra", True)
+        assert (text, "Line 150 Space" in line) == ("Space", True)
         assert "1 of 1 · in case 2: B" in await status(ui)
         assert not ui.document.dirty
 

@@ -5,7 +5,6 @@ from functools import lru_cache
 from rich.cells import cell_len
 
 from evalset._base.text import one_line, pluralize
-from evalset_tui.panes.match_lines import spans_with_matches
 from evalset_tui.shell.case_list import CaseList
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.bar import Bar, Item
@@ -47,6 +46,8 @@ class Header(Bar):
         )
         highlight = session.find.highlight
         if highlight and highlight.path is None:
+            from evalset_tui.panes.match_lines import spans_with_matches
+
             case = (case[0], *spans_with_matches(case[1], highlight.pattern, highlight.number))
         open_set, toggle = (lambda: session.run_action("open")), self._toggle_list
         self.show([Item(place, open_set), Item(case, toggle), Item(rest)])

@@ -12,33 +12,75 @@ from evalset_tui.shell.rows import Row
 from evalset_tui.ui.line_view import Span
 
 _RAGGED_EDGE = 4  # cells; a line that is shorter by more than this was not cut in a word
+_MOST_MARKED = 1000  # matches in a row, on each side of the current one
 
 
-def lines_with_matches(
-    row: Row, box: FindBox, width: int, lay_out: Callable[[bool], Lines]
-) -> Lines:
-    """`lay_out(True)` unfolds the row, which is done if the current match may be folded away."""
-    lines, highlight = lay_out(False), box.highlight
-    if highlight is None or not is_searched(row):
+class _JoinedLines:
+    """A row's lines, and their text with the wrapping undone."""
+
+    def __init__(self, lines: Lines, width: int, *, skip_label: bool) -> None:
+        self._lines = lines
+        self._line_starts: list[int] = []
+        self._span_starts: dict[tuple[int, int], int] = {}  # by line, and index in the line
+        parts: list[str] = []
+        length = 0
+        for y, line in enumerate(lines):
+            self._line_starts.append(length)
+            is_margin = True
+            for x, (text, _) in enumerate(line):
+                if skip_label:  # the label is the row's first span
+                    skip_label = False
+                elif text.strip() or not is_margin:
+                    is_margin = False
+                    self._span_starts[y, x] = length
+                    parts.append(text)
+                    length += len(text)
+            drawn = "".join(text for text, _ in line)
+            if not drawn.endswith(" ") and cell_len(drawn) < width - _RAGGED_EDGE:
+                parts.append("\n")
+                length += 1
+        self.text = "".join(parts)
+
+    def marked(self, found: list[range], current: range | None) -> Lines:
+        middle = 0 if current is None else found.index(current)
+        found = found[max(middle - _MOST_MARKED, 0) : middle + _MOST_MARKED]
+        touched: set[int] = set()
+        for match in found:
+            first = bisect_right(self._line_starts, match.start) - 1
+            touched.update(range(first, bisect_right(self._line_starts, match.stop - 1)))
+        lines = list(self._lines)
+        for y in touched:
+            spans: list[Span] = []
+            for x, span in enumerate(lines[y]):
+                start = self._span_starts.get((y, x))
+                spans += [span] if start is None else _split(span, start, found, current)
+            lines[y] = tuple(spans)
         return lines
-    is_current = row.path == highlight.path
-    if not (is_current or box.is_open):
-        return lines
-    text, starts = _joined(lines, width, skip_label=not is_label_searched(row))
-    found = _ranges(highlight.pattern, text)
-    if is_current and len(found) < highlight.total:
-        lines = lay_out(True)
-        text, starts = _joined(lines, width, skip_label=not is_label_searched(row))
-        found = _ranges(highlight.pattern, text)
-    current = highlight.choose(found) if is_current else None
 
-    marked: Lines = []
-    for y, line in enumerate(lines):
-        spans: list[Span] = []
-        for x, span in enumerate(line):
-            spans += _split(span, starts[y, x], found, current) if (y, x) in starts else [span]
-        marked.append(tuple(spans))
-    return marked
+
+class MatchMarker:
+    def __init__(self, box: FindBox) -> None:
+        self._box = box
+        # A huge value is slow to lay out, and each letter of the query would do that again.
+        self._last_unfolded: tuple[object, _JoinedLines] | None = None
+
+    def lines(self, row: Row, width: int, lay_out: Callable[[bool], Lines]) -> Lines:
+        """Lay out a row and mark its matches. `lay_out(True)` unfolds it."""
+        highlight = self._box.highlight
+        if highlight is None or not is_searched(row):
+            return lay_out(False)
+        skip_label = not is_label_searched(row)
+        if row.path != highlight.path:
+            joined = _JoinedLines(lay_out(False), width, skip_label=skip_label)
+            found = _ranges(highlight.pattern, joined.text) if self._box.is_open else []
+            return joined.marked(found, None)
+
+        key = (self._box.state, highlight.case, row.path, row.text, width)
+        if self._last_unfolded is None or self._last_unfolded[0] != key:
+            self._last_unfolded = (key, _JoinedLines(lay_out(True), width, skip_label=skip_label))
+        joined = self._last_unfolded[1]
+        found = _ranges(highlight.pattern, joined.text)
+        return joined.marked(found, highlight.choose(found))
 
 
 def spans_with_matches(span: Span, pattern: re.Pattern[str], number: int) -> list[Span]:
@@ -56,30 +98,6 @@ def current_match_line(lines: Lines) -> int | None:
 
 def _ranges(pattern: re.Pattern[str], text: str) -> list[range]:
     return [range(*match.span()) for match in pattern.finditer(text)]
-
-
-def _joined(
-    lines: Lines, width: int, *, skip_label: bool
-) -> tuple[str, dict[tuple[int, int], int]]:
-    """Undo the wrapping. Returns the text, and where each span starts in it, by line and index."""
-    parts: list[str] = []
-    starts = {}
-    length = 0
-    for y, line in enumerate(lines):
-        is_margin = True
-        for x, (text, _) in enumerate(line):
-            if skip_label:  # the label is the row's first span
-                skip_label = False
-            elif text.strip() or not is_margin:
-                is_margin = False
-                starts[y, x] = length
-                parts.append(text)
-                length += len(text)
-        drawn = "".join(text for text, _ in line)
-        if not drawn.endswith(" ") and cell_len(drawn) < width - _RAGGED_EDGE:
-            parts.append("\n")
-            length += 1
-    return "".join(parts), starts
 
 
 def _split(span: Span, start: int, found: list[range], current: range | None) -> list[Span]:

@@ -12,7 +12,6 @@ from textual.message import Message
 from evalset._json.values import JsonPath
 from evalset_tui.panes.click_offset import clicked_offset
 from evalset_tui.panes.field_slot import FieldSlot
-from evalset_tui.panes.match_lines import current_match_line, lines_with_matches
 from evalset_tui.panes.row_lines import FOLD_SIGN, Lines, row_lines
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Session
@@ -21,6 +20,7 @@ from evalset_tui.ui.line_view import FAR, CursorView, Line
 
 if TYPE_CHECKING:
     from evalset_tui.panes.field_editor import FieldEditor
+    from evalset_tui.panes.match_lines import MatchMarker
 
 _GUTTER = 1  # the cell that marks the selected row
 
@@ -35,6 +35,7 @@ class Outline(CursorView):
         super().__init__()
         self._session, self._field = session, field
         self._to_reveal = session.to_reveal
+        self._marker: MatchMarker | None = None
         self._slot: FieldSlot | None = None
         self._blocks: Blocks[Row, Lines] = Blocks(self, self._row_lines, guess=2)
         self._drafts: dict[JsonPath, str] = {}
@@ -101,7 +102,10 @@ class Outline(CursorView):
     def _reveal_match(self, cursor: int) -> None:
         if self._session.find.highlight is None:
             return
-        if (line := current_match_line(self._blocks.block(cursor))) is not None:
+        from evalset_tui.panes.match_lines import current_match_line
+
+        line = current_match_line(self._blocks.block(cursor))
+        if line is not None:
             line += self._blocks.starts[cursor]
             if not self.top < line < self.top + self.height - 1:
                 self.jump(line - self.height // 2)
@@ -129,7 +133,12 @@ class Outline(CursorView):
         def lay_out(unfold: bool) -> Lines:
             return row_lines(row, width, is_unfolded or unfold, draft, fold_key)
 
-        return lines_with_matches(row, self._session.find, width, lay_out)
+        if self._session.find.highlight is None:
+            return lay_out(False)
+        from evalset_tui.panes.match_lines import MatchMarker
+
+        self._marker = self._marker or MatchMarker(self._session.find)
+        return self._marker.lines(row, width, lay_out)
 
     def prepare(self) -> None:
         self._blocks.prepare()

@@ -24,9 +24,8 @@ class Highlight(NamedTuple):
 
         It counts from the end, because only the start of a row has text that is not the user's.
         """
-        if not found:
-            return None
-        return found[max(len(found) - self.total + self.number, 0)]
+        index = len(found) - self.total + self.number
+        return found[index] if index >= 0 else None
 
 
 class FindBox:

@@ -34,7 +34,7 @@ class Palette(Choose[PaletteEntry]):
         self._searched = list(dict.fromkeys([*recent, *here, *self._entry_of]))
         for entry in entries:
             if entry.action is None:
-                stand_in = Action(entry.title, "", entry.title, lambda _: None)
+                stand_in: Action[Any] = Action(entry.title, "", entry.title, lambda _: None)
                 self._entry_of[stand_in] = entry
                 self._searched.append(stand_in)
 
