@@ -89,6 +89,15 @@ async def test_every_kind_of_text_is_found_in_its_tab(editor, fields, query, tab
         assert "1 of 1" in await status(ui)
 
 
+@pytest.mark.parametrize("query", ["Find_Order", "orderId", "shipped"])
+async def test_the_parts_of_a_tool_call_are_found(editor, query):
+    call = {"name": "Find_Order", "arguments": {"orderId": 7}, "result": {"value": "shipped"}}
+    case = legacy_case([[user("Hi"), agent("", toolCalls=[call])]])
+    async with editor(legacy_set(case)) as ui:
+        await ui.press("ctrl+f", *query)
+        assert (await marked(ui))[0] == query and "1 of 1" in await status(ui)
+
+
 async def test_both_formats_count_the_copies_of_an_answer_once(editor, format):
     async with editor(SAMPLE[format]) as ui:
         await ui.press("ctrl+f", *"Hello! I can help")

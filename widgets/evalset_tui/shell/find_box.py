@@ -61,7 +61,7 @@ def is_searched(row: Row) -> bool:
         return False
     if row.path == ():  # the whole case, which is drawn only if it cannot be read
         return row.is_json
-    return row.field is not None or row.style == "tool"
+    return row.field is not None or row.part is not None or row.style == "tool"
 
 
 def is_label_searched(row: Row) -> bool:
