@@ -34,13 +34,13 @@ class EditorScreen(ActionScreen[None]):
         " filter judge_model rescore next_failure adopt adopt_and_next migrate convert_to_legacy"
         " review quit compare new_case import scores undo rename_case duplicate_case delete_case",
         "outline": "help save palette discard_draft store_as_text edit back compose run_cases find"
-        " judge_model rescore next_failure adopt adopt_and_next add add_tool_call delete form"
-        " migrate toggle_error review rename_case convert_to_legacy quit compare import undo"
+        " judge_model rescore next_failure key_facts adopt adopt_and_next add add_tool_call delete"
+        " form migrate toggle_error review rename_case convert_to_legacy quit compare import undo"
         " fork_case continue_case",
         "preview": "help save palette show_other_side exact_text back run_cases find migrate"
         " preview_format toggle_ids fold_preview save_as next_pane quit",
-        "field": "help save palette store_as_text next_turn accept_line leave_field call_tool"
-        " break_line form run_cases find next_field undo peek quit",
+        "field": "help save palette store_as_text next_turn accept_line leave_field key_facts"
+        " call_tool break_line form run_cases find next_field undo peek quit",
         "find": "help save palette find_down close_find find_up",
         "filter": "help save palette accept_filter clear_filter quit",
     }
@@ -150,8 +150,8 @@ class EditorScreen(ActionScreen[None]):
         if self.scope == "outline":
             return (("back", "Cases"), ("rename_case", ""), *(row.hints if row else ()))
         if self.scope == "field" and self._next_turn.is_available(self.session):
-            return (("leave_field", "Finish chat"),)
-        return ()
+            return (("leave_field", "Finish chat"), ("key_facts", ""))
+        return (("key_facts", "Require words"),) if self.scope == "field" else ()
 
     def on_resize(self) -> None:
         self.panes.fit()

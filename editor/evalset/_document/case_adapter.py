@@ -10,9 +10,9 @@ from evalset._formats.conversion import convert_case
 from evalset._formats.rewrite import Converted
 from evalset._formats.validation import case_problems
 from evalset._json.values import Json, JsonObject, is_blank
-from evalset._model.case_facts import holds_facts, write_facts
+from evalset._model.case_facts import write_facts
 from evalset._model.case_view import read_case, try_read_case
-from evalset._model.criteria import CaseCriteria
+from evalset._model.criteria import CaseCriteria, holds_facts
 from evalset._model.equivalence import equal
 from evalset._model.evaluators import SetContext
 from evalset._model.expectations import CASE_ITSELF, stored_copies

@@ -2,6 +2,7 @@
 
 from evalset._formats.rewrite import Rewrite
 from evalset._json.values import Json, JsonObject, is_blank
+from evalset._model.criteria import holds_facts
 from evalset._model.equivalence import equal
 from evalset._model.evaluators import SetContext
 from evalset._model.expectations import CASE_ITSELF, Copy, stored_copies
@@ -40,6 +41,8 @@ def _evaluator_losses(
     if evaluator not in all_criteria:
         return [f'the case skips "{evaluator}", which will now run for it']
     criteria: Json = all_criteria[evaluator]
+    if holds_facts(evaluator, criteria):
+        return [f'a legacy case has no place for key facts, so "{evaluator}" cannot score it']
     if not criteria or not isinstance(criteria, dict):
         known = context.evaluators.get(evaluator)
         takes_output = known is None or known.criteria_keys == ("expectedOutput",)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from evalset._json.values import Json, is_blank
+from evalset._model.case_facts import given_facts, readable_facts
 from evalset._model.case_view import CaseView, read_case, with_migrated_reply
 from evalset._model.evaluators import Evaluator
 from evalset._model.keys import BEHAVIOR, OUTPUT, RESPONSE_KEY, get_field
@@ -47,6 +48,9 @@ def _expectations(view: CaseView, id: str, evaluator: Evaluator | None) -> list[
     """What the evaluator is given. The list is empty if it judges by rules of its own."""
     if evaluator is None or evaluator.reads is None:
         return _all_given_values(view, id, evaluator)
+    if evaluator.reads_facts:
+        facts = readable_facts(given_facts(view.criteria, evaluator))
+        return [] if facts is None else [facts]  # malformed facts are an error
     prompt = evaluator.config.get("prompt") or evaluator.raw.get("prompt")
     ignores_expectation = bool(prompt) and _EXPECTATION_PLACEHOLDER not in str(prompt)
     if ignores_expectation or evaluator.is_on("negated"):

@@ -9,6 +9,7 @@ from evalset._model.answer_reader import AgentCall, AgentMessage, Reply
 from evalset._model.case_view import CaseView, try_read_case
 from evalset._model.criteria import CaseCriteria
 from evalset._model.evaluator_kinds import KEY_FACTS_ID
+from evalset._model.evaluators import Evaluator
 from evalset._model.fact_derivation import derive_facts
 from evalset._model.key_facts import (
     FACT_KEYS,
@@ -19,8 +20,10 @@ from evalset._model.key_facts import (
     NotCall,
     NotSay,
     Say,
+    check_facts,
     has_listed_values,
     is_said,
+    own_words,
     read_facts,
 )
 from evalset._model.keys import RESPONSE_KEY
@@ -28,16 +31,14 @@ from evalset._model.messages import Call, Format, UnreadableError
 from evalset._model.tool_names import tool_key
 
 
-def holds_facts(evaluator_id: str, entry: Json) -> bool:
-    """Recognise key facts among a case's criteria, where the evaluator files are not at hand."""
-    if evaluator_id.startswith(KEY_FACTS_ID):
-        return True
-    return isinstance(entry, dict) and bool(entry.keys() & {Say.key, NotSay.key, NotCall.key})
-
-
 def facts_of(case: Json, evaluator_id: str = KEY_FACTS_ID) -> list[Fact]:
     """Read a case's facts. Raises `MalformedFactsError`."""
     return read_facts(CaseCriteria(case).entries.get(evaluator_id))
+
+
+def given_facts(criteria: CaseCriteria, evaluator: Evaluator) -> Json:
+    """Return the criteria that the evaluator gets for a case: its own, or else the default."""
+    return criteria.entries.get(evaluator.id) or evaluator.default_criteria
 
 
 def readable_facts(entry: Json) -> list[Fact] | None:
@@ -131,6 +132,22 @@ def expected_reply(view: CaseView) -> Reply | None:
     return Reply([], output if isinstance(output, dict) else {"output": output}, shows_calls=False)
 
 
+def contradictions(
+    facts: Sequence[Fact], view: CaseView, never_called: Iterable[str] = ()
+) -> list[FactResult]:
+    """Find the facts that the expected answer misses. It may leave out its words or its calls."""
+    reply = expected_reply(view)
+    if reply is None:
+        return []
+    missed = []
+    for result in check_facts(facts, reply, never_called):
+        is_about_words = isinstance(result.fact, Say | NotSay)
+        is_shown = own_words(reply) if is_about_words else reply.calls
+        if is_shown and not result.is_met:
+            missed.append(result)
+    return missed
+
+
 # Following the expected answer
 
 
@@ -139,11 +156,11 @@ def with_facts_in_step(old: Json, new: Json, read: Callable[[Json], CaseView]) -
 
     So do all facts if the response was only deleted, because facts need no response.
     """
-    new_entries = CaseCriteria(new).entries
-    for evaluator_id, entry in CaseCriteria(old).entries.items():
-        is_untouched = entry is not None and new_entries.get(evaluator_id) is entry
-        if not (is_untouched and holds_facts(evaluator_id, entry)):
-            continue
+    old_criteria, new_entries = CaseCriteria(old), CaseCriteria(new).entries
+    for evaluator_id in old_criteria.fact_ids():
+        entry = old_criteria.entries[evaluator_id]
+        if entry is None or new_entries.get(evaluator_id) is not entry:
+            continue  # the edit was to the facts themselves
         try:
             before, after = read(old), read(new)
         except UnreadableError:
@@ -154,6 +171,29 @@ def with_facts_in_step(old: Json, new: Json, read: Callable[[Json], CaseView]) -
         was_derived, now_derived = derive_facts(before), derive_facts(after)
         facts = None if was_derived == now_derived else readable_facts(entry)
         if facts is not None:
+            new = with_facts(new, _followed(facts, was_derived, now_derived), evaluator_id)
+    return new
+
+
+def with_facts_after_replacing(old: Json, new: Json) -> Json:
+    """Correct the facts after a text was replaced all over a case.
+
+    Replacing 30 by 60 would turn the fact "30 or thirty" into "60 or thirty".
+    """
+    for evaluator_id in CaseCriteria(old).fact_ids():
+        before, after = try_read_case(old, "v1"), try_read_case(new, "v1")
+        if before is None or after is None:
+            break
+        old_facts = readable_facts(before.criteria.entries[evaluator_id])
+        new_facts = readable_facts(after.criteria.entries[evaluator_id])
+        if old_facts is None or new_facts is None:
+            continue
+        was_derived: list[Fact] = [f for f in derive_facts(before) if isinstance(f, Say)]
+        now_derived: list[Fact] = [f for f in derive_facts(after) if isinstance(f, Say)]
+        outdated = without_each(was_derived, now_derived)
+        if was_derived != now_derived:
+            pairs = zip(old_facts, new_facts, strict=True)
+            facts = [was if was in outdated else now for was, now in pairs]
             new = with_facts(new, _followed(facts, was_derived, now_derived), evaluator_id)
     return new
 

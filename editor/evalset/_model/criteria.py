@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from evalset._json.values import Json, JsonObject, JsonPath
+from evalset._model.evaluator_kinds import KEY_FACTS_ID
 from evalset._model.evaluators import Evaluator
 from evalset._model.keys import (
     CRITERIA_KEY,
@@ -22,6 +23,13 @@ class Expectation(NamedTuple):
     path: JsonPath
     value: Json  # None if nothing is expected, which fails the case
     source: Literal["criteria", "case", "default", "none"]
+
+
+def holds_facts(evaluator_id: str, entry: Json) -> bool:
+    """Recognise key facts among a case's criteria, where the evaluator files are not at hand."""
+    if evaluator_id.startswith(KEY_FACTS_ID):
+        return True
+    return isinstance(entry, dict) and not entry.keys().isdisjoint(("say", "notSay", "notCall"))
 
 
 class CaseCriteria:
@@ -45,6 +53,10 @@ class CaseCriteria:
     def running(self, attached: Iterable[str]) -> list[str]:
         """The attached evaluators that score this case. In legacy, all do."""
         return [id for id in attached if self._format == "legacy" or id in self.entries]
+
+    def fact_ids(self) -> list[str]:
+        """List the evaluators for which the case has key facts. There is rarely more than one."""
+        return [id for id, entry in self.entries.items() if holds_facts(id, entry)]
 
     def others(self) -> Iterator[tuple[JsonPath, Json]]:
         """Every criterion besides the expected output and behaviour."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from evalset._json.values import Json, JsonObject, is_blank, remove_at, set_at
-from evalset._model.case_facts import write_facts
+from evalset._model.case_facts import readable_facts, write_facts
 from evalset._model.case_view import CaseView, try_read_case
 from evalset._model.criteria import CaseCriteria
 from evalset._model.equivalence import equal
@@ -80,7 +80,7 @@ def without_criteria(case: JsonObject, evaluator_id: str, context: SetContext) -
     ]
     if not isinstance(criteria, dict | None):
         return None
-    if evaluator and evaluator.reads_facts and criteria:
+    if evaluator and evaluator.reads_facts and readable_facts(criteria):
         implied = implied_criteria(case, evaluator, context)
         return rest if implied and equal(implied.value, criteria) else None
     for spelling, value in (criteria or {}).items():

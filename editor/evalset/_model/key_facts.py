@@ -43,6 +43,13 @@ class MakeCall:
     name: str
     arguments: dict[str, Any] = field(default_factory=dict)
 
+    def __eq__(self, other: object) -> bool:
+        """Compare as JSON does, where true is not 1."""
+        if not isinstance(other, MakeCall) or self.name != other.name:
+            return False
+        mine, theirs = self.arguments, other.arguments
+        return mine == theirs and has_listed_values(mine, theirs)
+
 
 @dataclass(frozen=True)
 class NotCall:

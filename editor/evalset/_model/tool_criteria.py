@@ -8,7 +8,6 @@ from typing import NamedTuple
 from evalset._base.text import pluralize, shorten
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at
 from evalset._model.agent import Tool
-from evalset._model.case_facts import with_derived_facts, with_facts_in_step
 from evalset._model.case_view import CaseView
 from evalset._model.criteria import CaseCriteria
 from evalset._model.equivalence import equal
@@ -72,13 +71,20 @@ def with_derived_criteria(
         if key and (calls or view.response.groups):
             case = set_at(case, view.criteria.path(evaluator.id, key), derive(key, calls))
         elif evaluator.reads_facts:
+            from evalset._model.case_facts import with_derived_facts
+
             case = with_derived_facts(view._replace(raw=case), evaluator.id, calls)
     return case
 
 
 def with_criteria_in_step(old: Json, new: Json, read: Callable[[Json], CaseView]) -> Json:
     """Update the criteria that were derived from the expected answer, after an edit of a case."""
-    return with_facts_in_step(old, _with_tool_criteria_in_step(old, new, read), read)
+    new = _with_tool_criteria_in_step(old, new, read)
+    if not CaseCriteria(old).fact_ids():
+        return new
+    from evalset._model.case_facts import with_facts_in_step
+
+    return with_facts_in_step(old, new, read)
 
 
 def _with_tool_criteria_in_step(old: Json, new: Json, read: Callable[[Json], CaseView]) -> Json:

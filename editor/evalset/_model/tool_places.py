@@ -6,12 +6,13 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from evalset._json.values import Json, JsonPath
 from evalset._model.agent import Project
+from evalset._model.criteria import CaseCriteria
 from evalset._model.keys import RESPONSE_KEY, snake_case
 from evalset._model.openai_messages import is_call
 from evalset._model.tool_names import tool_key
 
 # "simulation" takes a tool's display name; the others take the name under which it is called.
-Use: TypeAlias = Literal["history", "expected", "criteria", "simulation"]
+Use: TypeAlias = Literal["history", "expected", "criteria", "forbidden", "simulation"]
 
 _EACH = "*"
 _RESPONSE_CALLS = f"expectedOutput.{RESPONSE_KEY}.*.toolCalls.*.name"
@@ -37,6 +38,7 @@ _ROUTES: dict[Use, tuple[str, ...]] = {
         "mockingStrategy.config.*.function",
     ),
 }
+_FACT_ROUTES: dict[Use, str] = {"criteria": "calls.*.name", "forbidden": "notCall.*"}
 
 
 class ToolPlace(NamedTuple):
@@ -79,6 +81,16 @@ def tool_places(case: Json, only: Use | None = None) -> Iterator[ToolPlace]:
     for path, _ in _follow(case, "evaluationCriterias.*.toolCallsCount.*"):
         if isinstance(path[-1], str) and only in (None, "criteria"):
             yield ToolPlace(path[-1], "criteria", path, is_key=True)
+    yield from (place for place in _places_in_facts(case) if only in (None, place.use))
+
+
+def _places_in_facts(case: Json) -> Iterator[ToolPlace]:
+    criteria = CaseCriteria(case)
+    for evaluator_id in criteria.fact_ids():
+        for use, route in _FACT_ROUTES.items():
+            for path, name in _follow(criteria.entries[evaluator_id], route):
+                if isinstance(name, str):
+                    yield ToolPlace(name, use, (*criteria.path(evaluator_id), *path))
 
 
 def _follow(case: Json, route: str) -> list[tuple[JsonPath, Json]]:

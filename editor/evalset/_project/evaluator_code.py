@@ -109,10 +109,9 @@ def _module_body(name: str, copied: set[str]) -> bytes:
 def has_original_code(evaluator: Evaluator, root: Path) -> bool:
     """Tell whether evalset wrote this evaluator's code. Such code is known to call no model."""
     source = code_file(evaluator, root)
-    if evaluator.kind is not SAME_ANSWER or source is None:
+    if evaluator.kind is None or source is None:
         return False
-    is_current = read_code(source).rstrip() == standalone_code(SAME_ANSWER_TEMPLATE).rstrip()
-    return is_current or is_first_same_answer(source)
+    return template_of_unchanged_copy(source) is not None
 
 
 def may_call_a_model(evaluator: Evaluator, root: Path) -> bool:

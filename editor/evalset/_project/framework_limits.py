@@ -10,10 +10,13 @@ from evalset._base.dotenv import read_dotenv
 from evalset._base.text import quoted, quoted_list
 from evalset._json.values import Json, JsonPath, get_at
 from evalset._model.agent import EntryPoint, Project
+from evalset._model.case_facts import given_facts, readable_facts
 from evalset._model.case_view import MESSAGES_PATH, CaseView
 from evalset._model.evaluator_kinds import TOOL_OUTPUTS
 from evalset._model.evaluators import Evaluator
 from evalset._model.frameworks import OPENAI_AGENTS, Framework, InputForm, SeenMessages, ToolSpans
+from evalset._model.key_facts import MakeCall
+from evalset._model.messages import Call
 from evalset._model.openai_messages import OPENAI_MESSAGES
 from evalset._model.tool_criteria import COMPARISONS, COUNT, ORDER, TOOL_KEYS, expected_calls
 from evalset._model.tool_names import tool_key
@@ -87,7 +90,13 @@ class FrameworkLimits:
             if evaluator.reads in TOOL_KEYS and evaluator.id in view.criteria.entries:
                 limits += self._tracing.limits_of_criteria(view, evaluator)
             elif evaluator.reads_any_reply and view.criteria.running([evaluator.id]):
-                limits += self._tracing.limits_of_response(view, evaluator)
+                calls, path = expected_calls(view), view.response.path
+                limits += self._tracing.limits_of_calls(calls, evaluator, path)
+            elif evaluator.reads_facts and evaluator.id in view.criteria.entries:
+                facts = readable_facts(given_facts(view.criteria, evaluator)) or []
+                calls = [Call(f.name, f.arguments) for f in facts if isinstance(f, MakeCall)]
+                path = view.criteria.path(evaluator.id)
+                limits += self._tracing.limits_of_calls(calls, evaluator, path)
         return limits
 
 
@@ -113,16 +122,18 @@ class _Tracing:
                 cause = _CAUSES[self._tool_spans]
             yield _cannot_pass(evaluator, unseen, cause, expectation.path)
 
-    def limits_of_response(self, view: CaseView, evaluator: Evaluator) -> Iterator[FrameworkLimit]:
-        """Same answer reads any trace that has the calls and their arguments."""
+    def limits_of_calls(
+        self, calls: list[Call], evaluator: Evaluator, path: JsonPath
+    ) -> Iterator[FrameworkLimit]:
+        """Our own evaluators read any trace that has the calls and their arguments."""
         unseen = []
-        for call in expected_calls(view):
+        for call in calls:
             spans = self._tool_spans
             is_hidden = spans is ToolSpans.NONE or (spans is ToolSpans.NAME_ONLY and call.arguments)
             if is_hidden and tool_key(call.name) not in self._traced_tools:
                 unseen.append(call.name)
         if unseen:
-            yield _cannot_pass(evaluator, unseen, _CAUSES[self._tool_spans], view.response.path)
+            yield _cannot_pass(evaluator, unseen, _CAUSES[self._tool_spans], path)
 
     def _is_unseen(self, key: str, use: _ExpectedUse) -> bool:
         spans = self._tool_spans

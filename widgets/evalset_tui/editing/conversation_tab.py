@@ -43,8 +43,8 @@ def _rows(session: Session) -> list[Row]:
         )
         return [message_row(reason, "error"), field_row("", field)._replace(gap=True)]
     rows = _chat_rows(session, view) if view.is_conversation else []
-    for side in ("inputs", "output"):
-        rows += side_rows(view, side, is_first=not rows)
+    rows += side_rows(view, "inputs", is_first=not rows)
+    rows += session.mark_expected(side_rows(view, "output", is_first=not rows))
     rows += chain.from_iterable(extra() for extra in session.extra_rows)
     rows += criteria_rows(view)
     behavior = field_row("", behavior_field(view), placeholder=f"(none: {edit} describes it)")
@@ -67,7 +67,7 @@ def _chat_rows(session: Session, view: CaseView) -> list[Row]:
         rows.append(button(("+prompt",), "Add the prompt", message_edits.add_prompt))
     rows += [heading("Expected response"), *copy_rows(view, "response")]
     blocks = session.memo.each("expected rows", view.expected, lambda _, turn: _turn_rows(turn))
-    expected = chain.from_iterable(blocks)
+    expected = session.mark_expected(list(chain.from_iterable(blocks)))
     rows += _with_typed_results(session, expected) if composed_turn(session) else expected
     rows.append(button(("+expected",), "Add an expected message", message_edits.append_expected))
     return rows

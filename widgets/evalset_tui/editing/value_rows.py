@@ -67,6 +67,8 @@ def criteria_rows(view: CaseView) -> list[Row]:
     """What v1 evaluators are given besides an expected output and behaviour."""
     rows: list[Row] = []
     for evaluator, group in groupby(view.criteria.others(), lambda each: str(each[0][1])):
+        if evaluator in view.criteria.fact_ids()[:1]:
+            continue  # they have a section of their own
         rows.append(Row(None, text=evaluator, style="tool"))
         own = dict(group)
         for path, label in zip(own, padded([str(path[-1]) for path in own]), strict=True):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from evalset._base.text import numbered_names
 from evalset._base.working_folder import short_path, working_folder
 from evalset._document.document import Document
+from evalset._model.evaluator_kinds import KEY_FACTS
 from evalset._model.messages import Format
 from evalset._project.workspace import Workspace, sets_folder
 from evalset_tui.shell.session import Host
@@ -67,6 +68,15 @@ async def _ask_evaluators(app: Host, path: Path, format: Format) -> Callable[[],
     options: list[Option[Callable[[], Suggestion]]] = [
         Option(label, lambda: Suggestion([create_starter(workspace)[0]]), "s")
     ]
+    if format == "v1":
+        about.append(
+            'If the agent is a language model, which rewords its answers, use "Key facts".'
+        )
+
+        def key_facts() -> Suggestion:
+            return Suggestion([create_starter(workspace, KEY_FACTS)[0]])
+
+        options.append(Option(describe_starter(workspace, KEY_FACTS)[0], key_facts, "k"))
     if found.default_ids:
         names = ", ".join(each.name for each in found.evaluators)
         options.append(Option(f"Attach {names}", lambda: found, "a"))

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from textual.screen import Screen
 
     from evalset._features.agent.catalog import AgentCatalog
+    from evalset._model.answer_reader import Reply
 
 T = TypeVar("T")
 _CATALOG_AT_ONCE = 2000  # about 150 cases; the rest of a large set is read between keys
@@ -56,6 +57,8 @@ class BaseSession:
         self.cleanups: list[Callable[[], None]] = []  # called on any thread before a forced exit
         self.leave_warning = ""  # what closing the set would interrupt
         self.actual_answer: Callable[[], list[Message]] = list  # to the selected prompt, if run
+        self.last_reply: Callable[[], Reply | None] = lambda: None  # as evaluators read it
+        self.mark_expected: Callable[[list[Row]], list[Row]] = lambda rows: rows
         # For the selected case, by the id of the evaluator.
         self.last_score: Callable[[str], LastScore | None] = lambda evaluator_id: None
 

@@ -39,6 +39,7 @@ STYLES = {
     "error": TextStyle("text-error"),
     "added": TextStyle("text-success", style="bold underline"),
     "removed": TextStyle("text-error", style="strike"),
+    "fact": TextStyle("text-accent", style="bold underline"),
     "match": TextStyle("foreground", 0.62, "reverse"),
     "current_match": TextStyle("text-warning", style="bold reverse underline"),
 }

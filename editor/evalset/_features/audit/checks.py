@@ -61,6 +61,8 @@ def why_not_run(evaluator: Evaluator | None, root: Path, with_judges: bool = Fal
         return "an LLM judge needs a model"
     if evaluator.is_judge and evaluator.reads != OUTPUT:
         return "a trajectory judge needs the steps of a real run"
+    if evaluator.reads_facts:
+        return "key facts are not audited"
     if evaluator.is_custom and not has_original_code(evaluator, root):
         return "custom code may call a model or a service"
     return evaluator.why_unusable("v1")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from evalset._document.state import Case, CaseKey
 from evalset._json.values import Json, JsonPath, get_at, set_at
+from evalset._model.case_facts import with_facts_after_replacing
 from evalset._model.case_view import topic_of, try_read_case
 from evalset._model.keys import evaluator_at
 from evalset._model.messages import Format
@@ -75,13 +76,14 @@ def _without_owner(path: JsonPath) -> JsonPath:
 def changed_cases(changes: Iterable[TextChange]) -> dict[CaseKey, Json]:
     """The new value of every case that these changes touch."""
     values: dict[CaseKey, Json] = {}
+    originals: dict[CaseKey, Json] = {}
     for case, _, paths, pieces, replacement, is_key in changes:
         value = values.get(case.key, case.node.value)
         text = replacement.join(pieces[::2])
         for path in paths:
             value = _renamed(value, path, text) if is_key else set_at(value, path, text)
-        values[case.key] = value
-    return values
+        values[case.key], originals[case.key] = value, case.node.value
+    return {key: with_facts_after_replacing(originals[key], value) for key, value in values.items()}
 
 
 def _renamed(value: Json, path: JsonPath, new: str) -> Json:

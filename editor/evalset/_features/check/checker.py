@@ -13,7 +13,7 @@ from evalset._document.document import Document
 from evalset._document.state import Case, CaseKey, State
 from evalset._features.check.context import CheckContext, CheckedCase, HeaderInfo
 from evalset._features.check.problem import RULES, Problem, Problems, deduplicate
-from evalset._features.check.rules import whole_set
+from evalset._features.check.rules import key_facts, whole_set
 from evalset._features.check.rules.duplicate_keys import parse_with_duplicates
 from evalset._features.check.rules.evaluator_files import evaluator_files
 from evalset._features.check.rules.tool_spellings import Spellings, mixed_spellings, spellings_in
@@ -35,6 +35,7 @@ RULE_MODULES = (
     "framework",
     "agent_output",
     "same_answer",
+    "key_facts",
 )
 CASE_CHECKS: tuple[Callable[[CheckedCase], Problems], ...] = tuple(
     check for name in RULE_MODULES for check in import_module(f"{__package__}.rules.{name}").CHECKS
@@ -124,6 +125,7 @@ class Checker:
         self._context = CheckContext(header_info, workspace)
         wanted = workspace.evaluators if self._all_evaluators else header_info.evaluator_ids
         self._evaluator_problems = list(evaluator_files(workspace, wanted))
+        self._evaluator_problems += key_facts.evaluator_problems(self._context)
         self._results = {}
         return self._context
 

@@ -8,6 +8,7 @@ from evalset._document.state import CaseKey, State
 from evalset._features.coverage.near_duplicates import near_duplicates
 from evalset._features.coverage.tally import Cases, Tally
 from evalset._model.agent import Project
+from evalset._model.case_facts import FactGap
 
 Gap: TypeAlias = Literal["size", "tools", "follow-ups", "errors"]
 ADVISED_CASES = 30
@@ -38,6 +39,8 @@ class Section(NamedTuple):
 def survey(state: State, project: Project | None) -> list[Section]:
     tally = Tally(state, project)
     sections = [_size(state, tally), _by_tool(tally), _never_expected(tally, project)]
+    if tally.fact_gaps:
+        sections.append(_key_facts(tally))
     if tally.exchanges:
         sections.append(_history_lengths(tally))
     return [*sections, _error_paths(tally), _duplicates(tally)]
@@ -80,6 +83,17 @@ def _never_expected(tally: Tally, project: Project | None) -> Section:
     else:
         remark = "None of the tools in this set. The agent may have others."
     return Section("Tools never expected", bars, remark, "tools" if bars else None)
+
+
+def _key_facts(tally: Tally) -> Section:
+    bars = {
+        None: Bar("With facts", []),
+        FactGap.NO_WORDS: Bar("No words required", [], "any words pass"),
+        FactGap.NO_FACTS: Bar("No facts", [], "no expectation"),
+    }
+    for key, gap in tally.fact_gaps.items():
+        bars[gap].cases.append(key)
+    return Section("Key facts", list(bars.values()))
 
 
 def _history_lengths(tally: Tally) -> Section:

@@ -4,6 +4,7 @@ from evalset._base.progress import track
 from evalset._document.state import CaseKey, State
 from evalset._json.values import get_at, walk
 from evalset._model.agent import Project
+from evalset._model.case_facts import FactGap, fact_gap
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.messages import UnreadableError
 from evalset._model.tool_places import ToolNames, ToolPlace, tool_places
@@ -21,6 +22,7 @@ class Tally:
         self.without_tool: list[CaseKey] = []
         self.unreadable: list[CaseKey] = []
         self.exchanges: dict[CaseKey, int] = {}  # in the history of each conversation
+        self.fact_gaps: dict[CaseKey, FactGap | None] = {}  # of the cases that use Key facts
         self.prompts: list[tuple[CaseKey, str]] = []
         for case in track(state.cases, "reading"):
             try:
@@ -45,6 +47,8 @@ class Tally:
                     self._count(self.failed, call.name, key)
         if view.is_conversation:
             self.exchanges[key] = sum(turn.opens_exchange for turn in view.history)
+        for evaluator_id in view.criteria.fact_ids():
+            self.fact_gaps[key] = fact_gap(view.raw, view.format, evaluator_id)
         self.prompts.append((key, prompt_text(view)))
 
     def _count(self, cases: Cases, name: str, key: CaseKey) -> None:

@@ -5,7 +5,9 @@ from functools import partial
 from evalset._features.diff.changes import Entry, Place
 from evalset._features.diff.comparison import MISSING, Comparison, fact, put, restore
 from evalset._features.diff.expectations import Side, running_in_both
+from evalset._features.diff.key_facts import compare_facts, have_readable_facts
 from evalset._json.values import ABSENT, Json, JsonObject, without
+from evalset._model.criteria import holds_facts
 from evalset._model.equivalence import equal
 from evalset._model.evaluators import Evaluator
 from evalset._model.keys import (
@@ -47,6 +49,8 @@ def compare_criteria(comparison: Comparison, before: Side, after: Side) -> None:
                 comparison.differ(place, entries[0], entries[1], path, revert)
             elif entries[1]:
                 comparison.same(place, entries[1])
+        elif holds_facts(evaluator, new or old) and have_readable_facts(old, new):
+            compare_facts(comparison, place, path, old, new)
         elif old or new:
             earlier, later = (
                 {

@@ -13,6 +13,7 @@ from evalset._model import criteria_edits, evaluator_refs
 from evalset._model.case_facts import FactGap, fact_gap
 from evalset._model.criteria import CaseCriteria
 from evalset._model.evaluators import Evaluator, SetContext
+from evalset._model.keys import LEGACY_CRITERIA
 
 
 class Plan(NamedTuple):
@@ -50,6 +51,10 @@ def plan_attach(document: Document, *evaluators: Evaluator) -> Plan:
 
 def _with_criteria(case: Json, evaluator: Evaluator, context: SetContext) -> Json:
     """Add the criteria that the case implies, unless it has its own."""
+    entry = CaseCriteria(case).entries.get(evaluator.id, ABSENT)
+    if evaluator.reads_facts and isinstance(entry, dict) and entry.keys() == set(LEGACY_CRITERIA):
+        # Migrating gives these to every evaluator of a legacy set.
+        case = criteria_edits.without_criteria(case, evaluator.id, context) or case
     criteria = CaseCriteria(case)
     entry = criteria.entries.get(evaluator.id, ABSENT)
     has_own = entry is not ABSENT and not (evaluator.reads_facts and entry == {})

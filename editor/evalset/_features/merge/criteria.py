@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evalset._document.state import State
+from evalset._features.merge.key_facts import align_facts
 from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, is_blank, set_at
-from evalset._model.criteria import CaseCriteria
+from evalset._model.criteria import CaseCriteria, holds_facts
 from evalset._model.criteria_edits import implied_criteria, without_criteria
 from evalset._model.equivalence import equal
-from evalset._model.evaluator_kinds import V1_KINDS
+from evalset._model.evaluator_kinds import KEY_FACTS, V1_KINDS
 from evalset._model.evaluators import Evaluator, SetContext
 from evalset._model.expectations import CASE_ITSELF, Copy, stored_copies
 from evalset._model.header import evaluator_ids
@@ -28,6 +29,7 @@ _BY_CRITERION = {
     kind.criterion.key: Evaluator("", Path(), {"version": "1.0", "evaluatorTypeId": kind.id})
     for kind in V1_KINDS.values()
 }
+_KEY_FACTS = Evaluator("", Path(), {"version": "1.0", "evaluatorSchema": f"file://:{KEY_FACTS.id}"})
 _WITH_DEFAULT = Evaluator(
     "", Path(), {"version": "1.0", "evaluatorConfig": {"defaultEvaluationCriteria": {"any": 1}}}
 )
@@ -50,6 +52,9 @@ class Attachment(NamedTuple):
         values = (case.node.peek() for case in side.cases[:_SAMPLE_SIZE])
         cases = [value for value in values if CaseCriteria(value).is_readable]
         entries = [CaseCriteria(case).entries.get(evaluator_id, ABSENT) for case in cases]
+        is_usual = entries.count(ABSENT) * 2 <= len(entries)
+        if any(holds_facts(evaluator_id, entry) for entry in entries):
+            return cls([_KEY_FACTS], is_usual)
         attached = evaluator_ids(side.header)
         kinds = [_LEGACY, _WITH_DEFAULT, *_BY_CRITERION.values()]
         scores = [
@@ -57,7 +62,7 @@ class Attachment(NamedTuple):
             for kind in kinds
         ]
         best = [kind for kind, score in zip(kinds, scores, strict=True) if score == max(scores)]
-        return cls(best, entries.count(ABSENT) * 2 <= len(entries))
+        return cls(best, is_usual)
 
     def criteria_for(self, case: JsonObject, attached: list[str]) -> Json:
         """ABSENT unless all the candidates agree."""
@@ -69,7 +74,7 @@ def align_criteria(versions: Sequence[Json], attached: list[str]) -> list[Json]:
     """Takes a case's base, ours and theirs. Adds and removes each side's copies in all three."""
     if not all(CaseCriteria(case).is_readable for case in versions):
         return list(versions)
-    aligned = list(versions)
+    aligned = align_facts(versions)
     copies = (copy for key in LEGACY_CRITERIA for copy in _missing_copies(versions, key))
     for path, value in chain(copies, _missing_tool_criteria(versions)):
         aligned = set_at(aligned, path, value)

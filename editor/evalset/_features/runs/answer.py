@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple, Protocol
 
 from evalset._document.value_edits import side_value
+from evalset._json.parse import parse
 from evalset._json.values import Json, JsonObject
 from evalset._model.answer_reader import (
     AgentCall,
@@ -12,6 +13,7 @@ from evalset._model.answer_reader import (
     ToolResult,
     Trace,
     read_reply,
+    read_trace,
 )
 from evalset._model.case_view import CaseView, try_read_case
 from evalset._model.equivalence import equal
@@ -79,6 +81,12 @@ def as_history(run: AgentRun) -> list[Message]:
     """Return the agent's messages, with each tool result that the run recorded."""
     reply = read_reply(run.output, _as_trace(run.calls))
     return _as_messages(reply) if reply.key else []
+
+
+def recorded_reply(run: AgentRun, spans_json: str | None) -> Reply:
+    """Read a run as our evaluators did. Without its spans, only the calls in them are known."""
+    trace = _as_trace(run.calls) if spans_json is None else read_trace(parse(spans_json))
+    return read_reply(run.output, trace)
 
 
 def as_call(call: AgentCall) -> Call:

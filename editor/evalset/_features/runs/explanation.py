@@ -186,6 +186,9 @@ def _differences_read_by(
     if evaluator and evaluator.reads in TOOL_KEYS:
         criterion = view.criteria.expectation(evaluator, evaluator.reads).value
         return _tool_differences(evaluator.reads, criterion, outcome.calls)
+    if evaluator and evaluator.reads_facts:  # its reason names the calls, but not the words
+        texts = [pair for pair in compare_answer(view, outcome) if pair.kind is PartKind.TEXT]
+        return [pair for pair in texts if pair.differs and pair.actual][-1:]
     reads_expected_output = evaluator is None or evaluator.reads in (OUTPUT, None)
     expects_output = view.expected or not is_blank(side_value(view, "output"))
     if not (reads_expected_output and expects_output):

@@ -5,6 +5,7 @@ from functools import partial
 from evalset._model.header import evaluator_ids
 from evalset_tui.features.evaluators.file_edits import create_evaluator
 from evalset_tui.features.evaluators.set_edits import attach
+from evalset_tui.features.evaluators.starter import offer_key_facts
 from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 
@@ -16,8 +17,11 @@ async def choose_and_attach(session: Session) -> None:
     options: list[Option[Handler]] = [
         Option(each.name, partial(attach, ids=[each.id]), detail=each.path.name)
         for each in document.evaluators.values()
-        if each.id not in attached and not each.why_unusable(document.format)
+        if each.id not in attached and not (each.reads_facts or each.why_unusable(document.format))
     ]
+    if not any(each.reads_facts for each in document.context.attached):
+        detail = "for an agent that rewords its answers"
+        options.append(Option("Key facts", partial(offer_key_facts, is_chosen=True), detail=detail))
     options.append(Option("Create an evaluator…", create_evaluator))
     question = Choose("Attach an evaluator", options, filter_hint="type to filter")
     await session.show_menu(question)

@@ -7,6 +7,7 @@ from evalset._document.conversation_edits import Edited
 from evalset._document.fields import Field, Kind, require_object
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, remove_at, set_at
 from evalset._model import criteria_edits
+from evalset._model.case_facts import readable_facts
 from evalset._model.case_view import CaseView
 from evalset._model.criteria import CaseCriteria
 from evalset._model.evaluator_kinds import CLASS, CRITERIA, SEARCH_TEXT
@@ -27,6 +28,8 @@ from evalset_tui.editing.message_edits import view_of
 from evalset_tui.editing.path_rows import case_field, case_of
 from evalset_tui.editing.tool_criteria_rows import add_tool_button, tool_criteria_rows
 from evalset_tui.features.evaluators.derive import derive_criteria
+from evalset_tui.features.evaluators.fact_display import facts_id
+from evalset_tui.features.evaluators.fact_rows import fact_rows
 from evalset_tui.shell.rows import FIRST_TAB, Row, button, field_row, message_row
 from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
@@ -55,6 +58,8 @@ def case_rows(session: Session, ids: list[str]) -> list[Row]:
         rows.append(row._replace(hints=(("edit", "Options"), ("delete", "Skip"))))
         if (session.document.selection.case, view.criteria.path(each)) in drafts:
             inner = [field_row("", _whole_field(view.raw, each))]
+        elif each == facts_id(session) and readable_facts(view.criteria.entries[each]) is not None:
+            inner = fact_rows(session, each)
         else:
             inner = _rows(view, each, known.get(each))
         rows += [row._replace(indent=row.indent + 2) for row in inner]

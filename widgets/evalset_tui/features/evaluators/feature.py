@@ -1,7 +1,8 @@
 """Registers the Evaluators tab and its commands. The tab loads when it is first shown."""
 
 from evalset._base.text import pluralize
-from evalset_tui.shell.actions import Action
+from evalset_tui.features.evaluators.fact_display import FactDisplay, facts_id, is_editing_answer
+from evalset_tui.shell.actions import FIELD, PANES, Action
 from evalset_tui.shell.registry import Feature, tab_action
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Actions, Explanation, Session, Tab, has_case
@@ -31,12 +32,63 @@ async def _attach(session: Session) -> None:
     await choose_and_attach(session)
 
 
+async def _key_facts(session: Session) -> None:
+    """Require the selected words, or else offer the other edits. Attach the evaluator if needed."""
+    from evalset_tui.features.evaluators import fact_edits
+    from evalset_tui.features.evaluators.starter import offer_key_facts
+
+    case, words = session.document.selection.case, fact_edits.selected_words(session)
+    if fact_edits.attached_id(session) is None:
+        session.close_field()
+        await offer_key_facts(session)
+        if words and fact_edits.attached_id(session) and session.document.state.case(case):
+            session.select(case)
+            fact_edits.require_words(session, words)
+    elif words:
+        fact_edits.require_words(session, words)
+    else:
+        await fact_edits.show_menu(session)
+
+
+def _can_require_words(session: Session) -> bool:
+    """In a field, the key is offered only for the expected answer."""
+    if session.field is None:
+        return facts_id(session) is not None
+    return is_editing_answer(session) and session.document.format == "v1"
+
+
+async def _accept_answer(session: Session) -> None:
+    from evalset_tui.features.evaluators.accept_answer import accept_answer
+
+    await accept_answer(session)
+
+
 def _reload(session: Session) -> None:
     session.document.reload_workspace()
     session.say(f"Read {pluralize(len(session.document.evaluators), 'evaluator')}.")
 
 
 ACTIONS: Actions = (
+    Action(
+        "key_facts",
+        "ctrl+b",
+        "Key facts: require the selected words, or add a fact…",
+        _key_facts,
+        PANES | FIELD,
+        "Key facts",
+        useful=_can_require_words,
+        words="must say, must not say, forbid, keywords, phrase, alternative, paraphrase",
+        is_edit=True,
+    ),
+    Action(
+        "accept_answer",
+        "",
+        "This answer is right too…",
+        _accept_answer,
+        available=lambda session: session.service(FactDisplay).has_missed_facts,
+        words="relax key facts, loosen, allow",
+        is_edit=True,
+    ),
     Action(
         "derive_criteria",
         "",
@@ -60,7 +112,7 @@ ACTIONS: Actions = (
         "",
         "Score this agent offline…",
         _offer_starter,
-        words="same answer, with evaluators, set up, langgraph",
+        words="same answer, with evaluators, set up, langgraph, language model",
         is_edit=True,
     ),
     Action(
@@ -93,4 +145,4 @@ def _explain(session: Session) -> Explanation:
 
 
 _TAB = Tab("evaluators", lambda session: "Evaluators", _rows, _explain)
-FEATURE = Feature("Evaluators", ACTIONS, [_TAB])
+FEATURE = Feature("Evaluators", ACTIONS, [_TAB], [FactDisplay])

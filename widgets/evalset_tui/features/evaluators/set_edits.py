@@ -12,6 +12,7 @@ from evalset._json.parse import parse
 from evalset._json.values import JsonPath
 from evalset._model import evaluator_refs
 from evalset._model.header import evaluator_ids
+from evalset_tui.features.evaluators.fact_edits import offer_to_fill_gaps
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.ask_name import AskName
 
@@ -45,11 +46,17 @@ async def attach(
     message = f"{prefix}Attached {names}."
     if replaced:
         message += f" Detached {', '.join(document.evaluators[each].name for each in replaced)}."
-    if plan.cases:
+    if any(evaluator.reads_facts for evaluator in evaluators):
+        with_facts = len(document.cases) - len(plan.without_facts)
+        message += f" Cases with facts: {with_facts:,} of {len(document.cases):,}."
+    elif plan.cases:
         message += f" {pluralize(len(plan.cases), 'case')} got criteria."
     if plan.left:
         message += f" {pluralize(plan.left, 'case')} without criteria will skip it."
     session.say(message, "warning" if plan.left else "good")
+    if plan.without_facts or plan.without_words:
+        session.refresh()
+        await offer_to_fill_gaps(session, plan.without_facts, plan.without_words)
 
 
 async def detach(session: Session, id: str) -> None:

@@ -1,15 +1,33 @@
 """Offering the evaluator that scores this agent offline."""
 
-from evalset._features.evaluators.starter import create_starter, describe_starter
+from collections.abc import Sequence
+from inspect import isawaitable
+from typing import NamedTuple
+
+from evalset._features.evaluators.starter import (
+    create_starter,
+    describe_starter,
+    starter_kind,
+    why_facts_need_v1,
+)
+from evalset._model.evaluator_kinds import KEY_FACTS, EvaluatorKind
+from evalset._model.evaluators import Evaluator
 from evalset._model.header import selected_entry_point
 from evalset._project.agent_output import AgentOutput
 from evalset_tui.features.evaluators.set_edits import attach
+from evalset_tui.shell.actions import EDITOR
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
 
+class _Offer(NamedTuple):
+    kind: EvaluatorKind
+    replaced: Sequence[Evaluator] = ()
+
+
 async def offer_starter(session: Session) -> None:
+    """Ask whether the agent rewords its answers, and attach the evaluator that suits it."""
     document = session.document
     document.require_writable()
     document.reload_workspace()
@@ -20,16 +38,67 @@ async def offer_starter(session: Session) -> None:
     unsuited = await session.run_job(
         "Reading the agent", lambda: list(filter(output.hides_reply_from, others))
     )
+
+    kind = starter_kind(workspace)
     label, about = describe_starter(workspace)
-    options = [Option(label, list[str](), "s")]
+    body = [
+        Paragraph("Is the agent a language model, which words each answer differently?", "strong"),
+        Paragraph(describe_starter(workspace, KEY_FACTS)[1][0], label="Yes  "),
+        Paragraph(" ".join(about), label="No   "),
+    ]
+    options = [Option("Yes: use Key facts (recommended)", _Offer(KEY_FACTS), "y")]
     if unsuited:
-        names = ", ".join(each.name for each in unsuited)
-        about.append(f"These cannot read this agent's replies: {names}.")
-        options.insert(0, Option(f"{label} in their place", [each.id for each in unsuited], "r"))
-    body = [Paragraph(text) for text in about]
-    if (replaced := await session.ask(Choose("Score this agent offline", options, body))) is None:
+        body.append(Paragraph(f"These cannot read this agent's replies: {_names(unsuited)}."))
+        options.append(Option(f"No: {label} in their place", _Offer(kind, unsuited), "r"))
+    options.append(Option(f"No: {label}", _Offer(kind), "s"))
+
+    offer = await session.ask(Choose("Score this agent offline", options, body))
+    if offer is not None and offer.kind is KEY_FACTS:
+        await offer_key_facts(session, is_chosen=True)
+    elif offer is not None:
+        await _create_and_attach(session, offer)
+
+
+async def offer_key_facts(session: Session, *, is_chosen: bool = False) -> None:
+    """Attach Key facts. If it `is_chosen` already, ask only about other evaluators."""
+    document = session.document
+    document.require_writable()
+    if document.format == "legacy" and not await _migrate(session):
         return
-    evaluator, files = create_starter(workspace)
     document.reload_workspace()
+    label, about = describe_starter(document.workspace, KEY_FACTS)
+    options = [Option(label, _Offer(KEY_FACTS), "a")]
+    word_for_word = [e for e in document.context.attached if e.compares_json or e.reads_any_reply]
+    if word_for_word:
+        about.append(f"These fail a right answer in other words: {_names(word_for_word)}.")
+        options.insert(0, Option(f"{label} in their place", _Offer(KEY_FACTS, word_for_word), "r"))
+
+    offer: _Offer | None = _Offer(KEY_FACTS)
+    if word_for_word or not is_chosen:
+        body = [Paragraph(text) for text in about]
+        offer = await session.ask(Choose("Score with Key facts", options, body))
+    if offer is not None:
+        await _create_and_attach(session, offer)
+
+
+async def _migrate(session: Session) -> bool:
+    """Offer to migrate a legacy set. Return whether it is a v1 set afterwards."""
+    body = [Paragraph(why_facts_need_v1(session.document.workspace))]
+    options = [Option("Migrate the set to v1…", True, "m"), Option("Cancel", False, "c")]
+    if not await session.ask(Choose("Key facts needs a v1 set", options, body)):
+        return False
+    migration = session.app.keymap.action("migrate", EDITOR).run(session)
+    if isawaitable(migration):
+        await migration
+    return session.app.session is session and session.document.format == "v1"
+
+
+async def _create_and_attach(session: Session, offer: _Offer) -> None:
+    evaluator, files = create_starter(session.document.workspace, offer.kind)
+    session.document.reload_workspace()
     saved = f"Saved {' and '.join(each.name for each in files)}. " if files else ""
-    await attach(session, [evaluator.id], saved, replaced)
+    await attach(session, [evaluator.id], saved, [each.id for each in offer.replaced])
+
+
+def _names(evaluators: Sequence[Evaluator]) -> str:
+    return ", ".join(each.name for each in evaluators)

@@ -27,7 +27,7 @@ def evaluator_rows(session: Session) -> list[Row]:
         advice = "Attach one from below, or create one." if known else "Create one."
         rows.append(message_row(f"None, so nothing is scored. {advice}", "warning"))
     rows.append(button(("+create",), "Create an evaluator", create_evaluator))
-    if not any(each.reads_any_reply for each in session.document.context.attached):
+    if not any(each.reads_facts for each in session.document.context.attached):
         rows.append(button(("+starter",), "Score this agent offline", offer_starter))
     if ids and session.case is not None:
         rows += [heading("Criteria of this case"), *case_rows(session, ids)]

@@ -12,6 +12,7 @@ from evalset._features.runs.explanation import (
 )
 from evalset._features.runs.results import CaseResult, Grade, score_text
 from evalset._model.case_view import CaseView
+from evalset._model.criteria import CaseCriteria
 from evalset._model.evaluators import Evaluator
 from evalset_tui.features.runs.details import NO_ANSWER, as_cell, flaky_text
 from evalset_tui.features.runs.latest import Entry
@@ -34,7 +35,7 @@ def actual_rows(
     if entry.result.is_rescored:
         source += " · an earlier answer, scored again"
     rows = [
-        *_answer_rows(view, entry.result),
+        *_answer_rows(view, entry.result, _is_scored_by_facts(entry.result, evaluators)),
         *_score_rows(entry.result, status, evaluators),
         message_row(f"{source} · trend {trend}" if trend else source),
     ]
@@ -45,10 +46,18 @@ def actual_rows(
     ]
 
 
-def _answer_rows(view: CaseView, result: CaseResult) -> Iterator[Row]:
+def _is_scored_by_facts(result: CaseResult, evaluators: Mapping[str, Evaluator]) -> bool:
+    """Then other wording is no difference, and is not marked as one."""
+    scorers = [evaluators.get(score.evaluator) for score in result.outcome.scores]
+    return bool(scorers) and all(each and each.reads_facts for each in scorers)
+
+
+def _answer_rows(view: CaseView, result: CaseResult, ignores_wording: bool) -> Iterator[Row]:
     outcome = result.outcome
     if outcome.output is not None:
         parts = compare_answer(view, outcome)
+        if ignores_wording:
+            parts = [part._replace(differs=False) for part in parts if part.actual is not None]
         if all(part.actual is None for part in parts):
             yield message_row("(the answer is empty)")
         for part in parts:
@@ -94,7 +103,9 @@ def _score_rows(
     if result.grade is Grade.FLAKY:
         yield message_row(flaky_text(result), "error")
     if outcome.expects_nothing:
-        text = "This case expects nothing, so it has no score. Adopt the answer if it is right."
+        has_facts = CaseCriteria(result.case.node.peek(), result.format).fact_ids()
+        advice = "Add a key fact." if has_facts else "Adopt the answer if it is right."
+        text = f"This case expects nothing, so it has no score. {advice}"
         yield Row(None, "! ", text, "warning", "muted")
     elif outcome.error:
         style = "error" if outcome.failed else "warning"
@@ -112,7 +123,7 @@ def _score_rows(
             lines = [low.line]
             if low.shows_calls:  # the differences in the answer itself are marked above
                 lines += difference_lines(low.differences)
-            elif low.restates_differences:
+            elif low.restates_differences or _is_scored_by_facts(result, evaluators):
                 continue
             text = "\n".join(line.text for line in lines)
             yield Row(None, "✗ ", text, "error", "muted", fold_at=5)

@@ -15,6 +15,7 @@ from evalset_tui.shell.session import Session
 from evalset_tui.ui.line_view import Span
 
 if TYPE_CHECKING:
+    from evalset._model.answer_reader import Reply
     from evalset._model.messages import Message
 
 
@@ -28,6 +29,9 @@ class ResultDisplay:
         session.extra_rows.append(self._actual_rows)
         session.actual_answer = self._fresh_answer
         session.last_score = self._last_score
+        session.last_reply = self._last_reply
+        self._reply: Reply | None = None
+        self._reply_for: tuple[object, Json] = (None, None)  # the result and the case's inputs
 
     def _badge(self, case: Case) -> Span | None:
         return status.short_badge if (status := self._latest.status(case)) else None
@@ -62,6 +66,22 @@ class ResultDisplay:
                 reason = score.reason or result.outcome.cause
                 return LastScore(score_text(score.value), reason, status.stale_reason)
         return None
+
+    def _last_reply(self) -> Reply | None:
+        """Read the answer to the selected case, unless its input may have changed since the run."""
+        result, view = self._latest.selected, self._session.view
+        if result is None or view is None or result.outcome.output is None:
+            return None
+        inputs = view.raw.get("inputs")
+        if result is not self._reply_for[0] or inputs is not self._reply_for[1]:
+            from evalset._features.runs.answer import has_same_input, recorded_reply
+
+            is_known = not self._latest.is_of_unknown_case(result.case.key)
+            is_fresh = is_known and has_same_input(view, result.case.node.value)
+            outcome = result.outcome
+            self._reply = recorded_reply(outcome, outcome.trace) if is_fresh else None
+            self._reply_for = (result, inputs)
+        return self._reply
 
     def _fresh_answer(self) -> list[Message]:
         """The answer to the selected case, unless its input may have changed since the run."""

@@ -26,7 +26,7 @@ def expectations(checked: CheckedCase) -> Problems:
     is_read = False
     for evaluator in running:
         scorer = scorers.get(evaluator)
-        if scorer is None or (scorer.reads in DERIVED_KEYS and has_reply):
+        if scorer is None or scorer.reads_facts or (scorer.reads in DERIVED_KEYS and has_reply):
             is_read = True
         elif scorer.reads == BEHAVIOR:
             yield _no_behavior(checked, scorer)

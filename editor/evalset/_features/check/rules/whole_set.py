@@ -96,7 +96,13 @@ def _references(state: State, context: CheckContext) -> Problems:
         places |= _listed(state.header, "evaluatorConfigs")
     for ref in context.evaluator_ids:
         if scorer := context.scorers.get(ref):
-            if context.format == "legacy" and scorer.reads not in LEGACY_CRITERIA:
+            if context.format == "legacy" and scorer.reads_facts:
+                message = (
+                    f"a legacy case has no place for key facts, so {quoted(scorer.name)} fails on "
+                    f"every case; convert the set to v1, then run evalset attach --evaluator {ref}"
+                )
+                yield Problem("bad-criteria", places[ref], message)
+            elif context.format == "legacy" and scorer.reads not in LEGACY_CRITERIA:
                 message = (
                     f'{quoted(scorer.name)} needs "{scorer.reads}", which a legacy case cannot'
                     " give, so every case fails; convert the set to v1"

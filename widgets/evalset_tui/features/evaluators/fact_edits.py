@@ -1,0 +1,301 @@
+"""Adding and removing the selected case's key facts, and filling in the cases that lack some."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from evalset._base.errors import EvalSetError
+from evalset._base.progress import track
+from evalset._base.text import pluralize, quoted, short_list, shorten
+from evalset._document.conversation_edits import Edited
+from evalset._document.state import Case
+from evalset._json.write import text_or_json
+from evalset._model.case_facts import (
+    distinct_facts,
+    expected_reply,
+    fact_gap,
+    fact_paths,
+    facts_of,
+    with_facts,
+    without_each,
+)
+from evalset._model.case_view import CaseView
+from evalset._model.fact_derivation import derive_facts
+from evalset._model.key_facts import (
+    Fact,
+    MakeCall,
+    MalformedFactsError,
+    NotCall,
+    NotSay,
+    Say,
+    fact_text,
+    is_said,
+    own_words,
+)
+from evalset._model.phrase_search import find_phrase, tokenize
+from evalset._model.tool_names import tool_key
+from evalset_tui.editing.message_edits import view_of
+from evalset_tui.editing.open_turn import open_turn
+from evalset_tui.features.evaluators.fact_display import facts_id, is_editing_answer
+from evalset_tui.shell.rows import FIRST_TAB
+from evalset_tui.shell.session import Handler, Session
+from evalset_tui.ui.dialogs.ask import Ask
+from evalset_tui.ui.dialogs.ask_name import AskName
+from evalset_tui.ui.dialogs.choose import Choose, Option
+from evalset_tui.ui.dialogs.paragraphs import Paragraph
+
+_HOW_TO_TYPE = 'Put ; between facts and | between alternatives, as in "30 days; free | no charge".'
+_LONGEST_QUOTE = 400
+
+
+# Facts as they are typed
+
+
+def phrases_text(phrases: Sequence[str]) -> str:
+    """Matching ignores line breaks and "|", so leaving them out of a phrase changes nothing."""
+    return " | ".join(" ".join(phrase.replace("|", " ").split()) for phrase in phrases)
+
+
+def read_phrases(text: str) -> tuple[str, ...]:
+    phrases = tuple(part.strip() for part in text.split("|") if tokenize(part))
+    if not phrases:
+        raise EvalSetError("a fact needs a word or a number")
+    return phrases
+
+
+def read_phrase_lists(text: str) -> list[tuple[str, ...]]:
+    return [read_phrases(part) for part in text.split(";") if tokenize(part)]
+
+
+def tool_name(text: str) -> str:
+    if not text.strip():
+        raise EvalSetError("a fact needs the name of a tool")
+    return text.strip()
+
+
+def selected_words(session: Session) -> str:
+    """Return the whole words that are selected in the expected answer, without Markdown."""
+    opened = session.field
+    if opened is None or not is_editing_answer(session):
+        return ""
+    start, end = sorted(opened.selection)
+    tokens = [token for token in tokenize(opened.text) if token.start < end and token.end > start]
+    if start == end or not tokens:
+        return ""
+    written = opened.text[tokens[0].start : tokens[-1].end]
+    if tokens[0].value.startswith("-"):
+        written = f"-{written}"
+    plain = phrases_text([re.sub(r"\]\([^()\s]*\)|[*`\[\]]|\\(?=\W)", "", written)])
+    return plain if find_phrase(plain, opened.text) else written
+
+
+# The selected case
+
+
+def attached_id(session: Session) -> str | None:
+    """Return the id of the set's Key facts evaluator."""
+    ids = [each.id for each in session.document.context.attached if each.reads_facts]
+    return ids[0] if ids and session.document.format == "v1" else None
+
+
+def _evaluator_id(session: Session) -> str:
+    evaluator_id = facts_id(session) or attached_id(session)
+    assert evaluator_id is not None, "Key facts is attached before its edits are offered"
+    return evaluator_id
+
+
+def case_facts(session: Session) -> list[Fact]:
+    try:
+        return facts_of(view_of(session).raw, _evaluator_id(session))
+    except MalformedFactsError as error:
+        raise EvalSetError(f"Correct this case's key facts first: {error}.") from None
+
+
+def set_facts(session: Session, title: str, facts: list[Fact], focus: Fact | None = None) -> None:
+    """Replace the selected case's facts as one undo step, and select `focus` among them."""
+    view, evaluator_id = view_of(session), _evaluator_id(session)
+    path = session.document.selection.path
+    if focus is not None:
+        inner_path = fact_paths(facts)[facts.index(focus)]
+        name = ("name",) if isinstance(focus, MakeCall) else ()
+        path = (*view.criteria.path(evaluator_id), *inner_path, *name)
+    session.apply(title, Edited(with_facts(view.raw, facts, evaluator_id), path))
+
+
+def _add_facts(session: Session, added: Sequence[Fact]) -> None:
+    facts = distinct_facts([*case_facts(session), *added])
+    set_facts(session, "Add a key fact", facts, focus=added[-1])
+
+
+def remove_fact(session: Session, position: int) -> None:
+    facts = case_facts(session)
+    del facts[position]
+    set_facts(session, "Delete a key fact", facts)
+
+
+def require_words(session: Session, phrase: str) -> None:
+    """Add a fact. An open field stays open, so that more words can be selected."""
+    if open_turn(session):
+        session.close_field()  # its next key would write the case as it was
+    set_facts(session, "Require words", distinct_facts([*case_facts(session), Say((phrase,))]))
+    session.say(f"Every answer must now say {quoted(phrase)}.", "good")
+
+
+async def show_menu(session: Session) -> None:
+    session.document.require_writable()
+    session.close_field()
+    options: list[Option[Handler]] = []
+    if session.view is not None:
+        options = [
+            Option("Words that the agent must say…", _ask_required_words, "s"),
+            Option("Words that it must not say…", _ask_forbidden_words, "n"),
+            Option("A tool that it must call…", partial(_ask_tool, is_forbidden=False), "c"),
+            Option("A tool that it must not call…", partial(_ask_tool, is_forbidden=True), "t"),
+            Option("Add the values and calls of the expected answer", _derive_again, "d"),
+        ]
+    options.append(Option("Go through the cases that require no words", fill_gaps, "g"))
+    await session.show_menu(Choose("Key facts: add a fact", options))
+
+
+async def _ask_required_words(session: Session) -> None:
+    text = await session.ask(_words_dialog("Words that the agent must say", view_of(session)))
+    if text:
+        _add_facts(session, [Say(phrases) for phrases in read_phrase_lists(text)])
+
+
+def _words_dialog(title: str, view: CaseView, if_empty: str = "") -> Ask:
+    texts = _expected_words(view)
+    prompt = view.prompt.message.text if view.prompt else text_or_json(view.inputs)
+    question = (
+        f"Prompt: {shorten(' '.join(prompt.split()), _LONGEST_QUOTE // 2)}\n"
+        f"Expected: {shorten(' '.join(' '.join(texts).split()), _LONGEST_QUOTE) or '(nothing)'}\n\n"
+        f"Type the few words that a right answer has in any wording. {_HOW_TO_TYPE}"
+    )
+    return Ask(title, question, check=_check_against(texts), if_empty=if_empty)
+
+
+def _expected_words(view: CaseView) -> list[str]:
+    reply = expected_reply(view)
+    return own_words(reply) if reply else []
+
+
+def _check_against(expected: list[str]) -> Callable[[str], str | None]:
+    """Words that the expected answer lacks may be a typo, so they are accepted the second time."""
+    warned_of: set[str] = set()
+
+    def check(text: str) -> str | None:
+        phrase_lists = read_phrase_lists(text)
+        if not phrase_lists:
+            return "Type a word or a number."
+        for phrases in phrase_lists if expected and text not in warned_of else ():
+            if not any(is_said(phrase, expected) for phrase in phrases):
+                warned_of.add(text)
+                words = fact_text(Say(phrases))
+                return f"The expected answer does not say {words}. Enter adds it all the same."
+        return None
+
+    return check
+
+
+async def _ask_forbidden_words(session: Session) -> None:
+    question = 'An answer with any of them fails. Put ; between them, as in "refund; money back".'
+    title = "Words that the agent must not say"
+    text = await session.ask(Ask(title, question, check=_check_against([])))
+    if text:
+        _add_facts(session, [NotSay(phrases) for phrases in read_phrase_lists(text)])
+
+
+async def _ask_tool(session: Session, is_forbidden: bool) -> None:
+    if is_forbidden:
+        title = "A tool that the agent must not call"
+        question = "The calls that this case requires are still allowed."
+    else:
+        title, question = "A tool that the agent must call", "Other calls are allowed too."
+    name = await session.ask(AskName(title, question, session.catalog().tool_names("call")))
+    if not name:
+        return
+    if is_forbidden:
+        _add_facts(session, [NotCall(name)])
+        return
+    unused = without_each(derive_facts(view_of(session)), case_facts(session))
+    expected = [f for f in unused if isinstance(f, MakeCall) and f.name == tool_key(name)]
+    _add_facts(session, expected[:1] or [MakeCall(name)])
+
+
+def _derive_again(session: Session) -> None:
+    facts = case_facts(session)
+    called = [tool_key(fact.name) for fact in facts if isinstance(fact, MakeCall)]
+    added = []
+    for fact in derive_facts(view_of(session)):
+        if isinstance(fact, MakeCall) and fact.name in called:
+            called.remove(fact.name)
+        elif fact not in facts:
+            added.append(fact)
+    if not added:
+        raise EvalSetError("The expected answer has no other number, date, id or call.")
+    _add_facts(session, added)
+    session.say(f"Added {pluralize(len(added), 'fact')}.", "good")
+
+
+# The cases that lack facts
+
+
+async def offer_to_fill_gaps(
+    session: Session, without_facts: Sequence[Case], without_words: Sequence[Case]
+) -> None:
+    """Say what attaching could not derive, and offer to ask for it."""
+    total = len(session.document.cases)
+    done = total - len(without_facts) - len(without_words)
+    body = [
+        Paragraph(
+            "Facts were derived from the numbers, dates, times, ids and tool calls in the "
+            f"expected answers. {done:,} of {pluralize(total, 'case')} got a start."
+        )
+    ]
+    groups = {
+        "got no fact, and cannot pass": without_facts,
+        "got only tool calls, so any words pass": without_words,
+    }
+    for problem, cases in groups.items():
+        if cases:
+            names = short_list(case.label for case in cases)
+            text = f"{pluralize(len(cases), 'case')} {problem}: {names}."
+            body.append(Paragraph(text, label="! ", label_style="warning"))
+    later = f"Later, with {session.key('key_facts')}"
+    options = [Option("Go through them, and type their key words", True, "g")]
+    options.append(Option(later, False, "l"))
+    if await session.ask(Choose("Key facts is attached", options, body)):
+        await fill_gaps(session)
+
+
+async def fill_gaps(session: Session) -> None:
+    """Show each case that requires no words, and ask for some."""
+    document = session.document
+    evaluator_id = _evaluator_id(session)
+
+    def find_gaps() -> list[Case]:
+        cases = track(document.cases, "searching")
+        return [case for case in cases if fact_gap(case.node.peek(), "v1", evaluator_id)]
+
+    cases = await session.run_job("Finding the cases", find_gaps)
+    if not cases:
+        session.say("Every case has facts, and requires words where it expects some.", "good")
+        return
+    filled = 0
+    for number, case in enumerate(cases, 1):
+        session.select(case.key, tab=FIRST_TAB)
+        if session.view is None:
+            continue
+        title = f"Key words, {number} of {len(cases)}: {case.label}"
+        text = await session.ask(_words_dialog(title, session.view, if_empty="skip"))
+        if text is None:
+            break
+        if text and session.document.selection.case == case.key:
+            _add_facts(session, [Say(phrases) for phrases in read_phrase_lists(text)])
+            filled += 1
+    message = f"Added facts to {pluralize(filled, 'case')}."
+    if filled < len(cases):
+        left, key = len(cases) - filled, session.key("key_facts")
+        session.say(f"{message} {left:,} left; {key} goes through them again.", "warning")
+    else:
+        session.say(f"{message} {session.key('run_all', 'outline')} runs every case.", "good")

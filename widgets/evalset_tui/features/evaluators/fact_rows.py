@@ -1,0 +1,187 @@
+"""The rows of a case's key facts, and their marks in the expected answer."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
+
+from evalset._document.conversation_edits import Edited
+from evalset._json.values import Json, JsonPath, get_at, path_text, remove_at, set_at
+from evalset._json.write import text_or_json
+from evalset._model.case_facts import fact_json, fact_paths, readable_facts
+from evalset._model.case_view import CaseView
+from evalset._model.key_facts import Fact, FactResult, MakeCall, NotCall, NotSay, Say
+from evalset._model.phrase_search import find_phrase
+from evalset._model.tool_criteria import expected_calls
+from evalset._model.tool_names import tool_key
+from evalset_tui.editing.message_edits import view_of
+from evalset_tui.editing.path_rows import case_field
+from evalset_tui.features.evaluators import fact_edits
+from evalset_tui.features.evaluators.accept_answer import accept_answer
+from evalset_tui.shell.rows import Row, button, field_row, heading, message_row, padded
+from evalset_tui.shell.session import Session
+
+_SIGN_WIDTH = 2
+_MOST_SPELLINGS = 3
+
+
+def fact_section(session: Session, evaluator_id: str, results: Sequence[FactResult]) -> list[Row]:
+    """Make the section of the conversation. `results` is empty if the case has not run."""
+    view = view_of(session)
+    path = view.criteria.path(evaluator_id)
+    facts = readable_facts(view.criteria.entries[evaluator_id])
+    top = heading("Key facts", path)._replace(activate=fact_edits.show_menu)
+    top = top._replace(add=fact_edits.show_menu, hints=(("edit", "Options"),))
+    if facts is None:
+        whole = case_field("key facts", "json", view.raw, path)
+        return [heading("Key facts"), field_row("", whole)]
+
+    missed = sum(not result.is_met for result in results)
+    if results:
+        verdict = f"✗ {missed} of {len(results)} missed" if missed else "✓ all met"
+        top = top._replace(label=f"KEY FACTS  {verdict}", label_style="error" if missed else "good")
+    rows = [top, *fact_rows(session, evaluator_id, results)]
+    if missed and not session.document.read_only:
+        accept = button(("+accept answer",), "", accept_answer)
+        hints = (("edit", "Accept"), ("add", ""))
+        rows.append(accept._replace(text="This answer is right too…", style="key", hints=hints))
+    if not any(isinstance(fact, Say) for fact in facts) and not session.document.read_only:
+        key = session.key("key_facts", "field")
+        advice = f"To require words, select them while you edit the answer and press {key}."
+        rows.append(message_row(advice))
+    return rows
+
+
+def fact_rows(session: Session, evaluator_id: str, results: Sequence[FactResult] = ()) -> list[Row]:
+    view = view_of(session)
+    base = view.criteria.path(evaluator_id)
+    facts = readable_facts(view.criteria.entries[evaluator_id]) or []
+    labels = padded([f"Must {fact.label}" for fact in facts])
+    rows = []
+    for position, (fact, inner_path) in enumerate(zip(facts, fact_paths(facts), strict=True)):
+        path = (*base, *inner_path)
+        row = _fact_row(view, fact, path, labels[position])._replace(
+            delete=partial(fact_edits.remove_fact, position=position)
+        )
+        result = results[position] if results else None
+        rows.append(_with_result(row, result))
+        indent = len(rows[-1].label)
+        if isinstance(fact, MakeCall):
+            rows += [each._replace(indent=indent) for each in _argument_rows(view, fact, path)]
+        elif session.field and session.field.field.path == path and not isinstance(fact, NotCall):
+            rows.append(message_row("Put | between alternatives.", indent=indent))
+        if result and not result.is_met and (result.is_unseen or not isinstance(fact, Say)):
+            rows.append(message_row(f"Missed: {result.problem}", indent=indent))
+    for result in results[len(facts) :]:  # the evaluator's settings forbid these
+        if not result.is_met:
+            rows.append(message_row(f"{result.reason} (a setting of the evaluator)", "error"))
+    return [*rows, button(("+fact",), "Add a fact", fact_edits.show_menu)]
+
+
+def _fact_row(view: CaseView, fact: Fact, path: JsonPath, label: str) -> Row:
+    if isinstance(fact, MakeCall | NotCall):
+        name_path = (*path, "name") if isinstance(fact, MakeCall) else path
+        name = case_field("tool name", "line", view.raw, name_path, read=fact_edits.tool_name)
+        return field_row(label, name)._replace(style="tool", add=fact_edits.show_menu)
+
+    def read(text: str) -> Json:
+        return fact_json(Say(fact_edits.read_phrases(text)))
+
+    field = case_field(f"words to {fact.label}", "line", view.raw, path, read=read)
+    field = field._replace(value=fact_edits.phrases_text(fact.phrases))
+    text = fact_edits.phrases_text(fact.phrases[:_MOST_SPELLINGS])
+    if len(fact.phrases) > _MOST_SPELLINGS:
+        text += f" | {len(fact.phrases) - _MOST_SPELLINGS} more"
+    return field_row(label, field)._replace(
+        text=text,
+        marks=((range(len(text)), "plain"),),  # or a number would be drawn as JSON
+        add=partial(_add_alternative, text=field.text),
+        hints=(("add", "Alternative"), ("add_tool_call", "")),
+    )
+
+
+def _add_alternative(session: Session, text: str) -> None:
+    session.type_in_row()
+    if session.field and session.field.text == text:
+        session.field.insert(" | ")
+
+
+def _with_result(row: Row, result: FactResult | None) -> Row:
+    if result is None:
+        return row
+    if result.is_met:
+        sign, style = "✓", "good"
+    elif result.is_unseen:
+        sign, style = "?", "warning"
+    else:
+        sign, style = "✗", "error"
+    return row._replace(label=sign.ljust(_SIGN_WIDTH) + row.label, label_style=style)
+
+
+def _argument_rows(view: CaseView, fact: MakeCall, fact_path: JsonPath) -> Iterator[Row]:
+    """Make a row for each argument that counts, and for each expected one that is ignored."""
+    base = (*fact_path, "arguments")
+    for inner_path in _argument_paths(fact.arguments, ()):
+        path, name = (*base, *inner_path), path_text(inner_path)
+        row = field_row(f"{name} ", case_field(f"argument {name}", "json", view.raw, path))
+        ignore = partial(_ignore_argument, path=path, name=name)
+        yield row._replace(delete=ignore, hints=(("delete", "Ignore"),))
+
+    calls = [call for call in expected_calls(view) if tool_key(call.name) == tool_key(fact.name)]
+    if len(calls) != 1 or not isinstance(calls[0].arguments, dict):
+        return
+    for name, value in calls[0].arguments.items():
+        if name not in fact.arguments:
+            require = partial(_require_argument, path=(*base, name), value=value)
+            row = Row((*base, name), f"{name} ", "(any value)", style="muted", activate=require)
+            yield row._replace(hints=(("edit", "Require"),))
+
+
+def _argument_paths(arguments: Json, path: JsonPath) -> Iterator[JsonPath]:
+    """Find the values that can be ignored one by one. An item of a list cannot."""
+    for key, value in arguments.items():
+        if isinstance(value, dict) and value:
+            yield from _argument_paths(value, (*path, key))
+        elif isinstance(value, list) and any(value) and all(isinstance(v, dict) for v in value):
+            for position, item in enumerate(value):
+                yield from _argument_paths(item, (*path, key, position))
+        else:
+            yield (*path, key)
+
+
+def _ignore_argument(session: Session, path: JsonPath, name: str) -> None:
+    case = remove_at(view_of(session).raw, path)
+    parent = path[:-1]
+    while isinstance(parent[-1], str) and get_at(case, parent) == {}:
+        case, parent = remove_at(case, parent), parent[:-1]
+    session.apply(f"Ignore the argument {name}", Edited(case, path))
+    session.say(f"Any value of {name} passes now.")
+
+
+def _require_argument(session: Session, path: JsonPath, value: Json) -> None:
+    case = set_at(view_of(session).raw, path, value)
+    session.apply(f"Require the argument {path[-1]}", Edited(case, path))
+    session.say(f"{path[-1]} must be {text_or_json(value)} now.")
+
+
+def with_facts_marked(session: Session, evaluator_id: str, rows: list[Row]) -> list[Row]:
+    """Mark the facts in the rows of the expected answer, except in one that is being typed in."""
+    facts = readable_facts(view_of(session).criteria.entries[evaluator_id]) or []
+    about_words = tuple(fact for fact in facts if isinstance(fact, Say | NotSay))
+    open_path = session.field.field.path if session.field else None
+    marked = []
+    for row in rows:
+        is_answer = row.field and row.text and (row.part is None or row.part.kind == "text")
+        if about_words and is_answer and row.path != open_path:
+            marked.append(row._replace(marks=_marks(row.text, about_words)))
+        else:
+            marked.append(row)
+    return marked
+
+
+@lru_cache(maxsize=64)
+def _marks(text: str, facts: tuple[Say | NotSay, ...]) -> tuple[tuple[range, str], ...]:
+    marks = []
+    for fact in facts:
+        style = "fact" if isinstance(fact, Say) else "removed"
+        for phrase in fact.phrases:
+            marks += [(place, style) for place in find_phrase(phrase, text)]
+    return tuple(sorted(marks, key=lambda mark: mark[0].start))
