@@ -6,8 +6,9 @@ from typing import NamedTuple
 from evalset._base.text import one_line, pluralize, shorten
 from evalset._json.values import Json, JsonObject
 from evalset._json.write import text_or_json
-from evalset._model.case_facts import holds_facts, readable_facts
+from evalset._model.case_facts import readable_facts
 from evalset._model.case_view import Turn, read_case
+from evalset._model.criteria import holds_facts
 from evalset._model.key_facts import fact_text
 from evalset._model.messages import USER, Format, UnreadableError
 

@@ -7,8 +7,8 @@ from evalset._base.text import pluralize, shorten
 from evalset._model.case_facts import Relaxation, relaxations, with_relaxations
 from evalset._model.key_facts import Fact, FactResult, Say, fact_text, is_said, own_words
 from evalset_tui.editing.message_edits import view_of
-from evalset_tui.features.evaluators.fact_display import FactDisplay
 from evalset_tui.features.evaluators.fact_edits import case_facts, read_phrases, set_facts
+from evalset_tui.features.evaluators.fact_state import LastFactResults
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.choose import Choose, Option
@@ -22,7 +22,7 @@ async def accept_answer(session: Session) -> None:
     session.document.require_writable()
     session.close_field()
     state, reply = session.document.state, session.last_reply()
-    results = session.service(FactDisplay).results
+    results = session.service(LastFactResults).results
     if reply is None or all(result.is_met for result in results):
         raise EvalSetError("The last answer to this case missed no key fact.")
     facts = case_facts(session)

@@ -28,8 +28,8 @@ from evalset_tui.editing.message_edits import view_of
 from evalset_tui.editing.path_rows import case_field, case_of
 from evalset_tui.editing.tool_criteria_rows import add_tool_button, tool_criteria_rows
 from evalset_tui.features.evaluators.derive import derive_criteria
-from evalset_tui.features.evaluators.fact_display import facts_id
 from evalset_tui.features.evaluators.fact_rows import fact_rows
+from evalset_tui.features.evaluators.fact_state import facts_id
 from evalset_tui.shell.rows import FIRST_TAB, Row, button, field_row, message_row
 from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option

@@ -36,7 +36,7 @@ from evalset._model.phrase_search import find_phrase, tokenize
 from evalset._model.tool_names import tool_key
 from evalset_tui.editing.message_edits import view_of
 from evalset_tui.editing.open_turn import open_turn
-from evalset_tui.features.evaluators.fact_display import facts_id, is_editing_answer
+from evalset_tui.features.evaluators.fact_state import facts_id, is_editing_answer
 from evalset_tui.shell.rows import FIRST_TAB
 from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.ask import Ask

@@ -21,6 +21,8 @@ from evalset_tui.shell.session import Session
 
 _SIGN_WIDTH = 2
 _MOST_SPELLINGS = 3
+# These make room in the footer for what can be done to a fact.
+_HIDDEN_HINTS = (("compose", ""), ("key_facts", ""), ("add_tool_call", ""), ("adopt", ""))
 
 
 def fact_section(session: Session, evaluator_id: str, results: Sequence[FactResult]) -> list[Row]:
@@ -73,6 +75,7 @@ def fact_rows(session: Session, evaluator_id: str, results: Sequence[FactResult]
     for result in results[len(facts) :]:  # the evaluator's settings forbid these
         if not result.is_met:
             rows.append(message_row(f"{result.reason} (a setting of the evaluator)", "error"))
+    rows = [row._replace(hints=(*_HIDDEN_HINTS, *row.hints)) for row in rows]
     return [*rows, button(("+fact",), "Add a fact", fact_edits.show_menu)]
 
 
@@ -94,7 +97,7 @@ def _fact_row(view: CaseView, fact: Fact, path: JsonPath, label: str) -> Row:
         text=text,
         marks=((range(len(text)), "plain"),),  # or a number would be drawn as JSON
         add=partial(_add_alternative, text=field.text),
-        hints=(("add", "Alternative"), ("add_tool_call", "")),
+        hints=(("add", "Alternative"),),
     )
 
 

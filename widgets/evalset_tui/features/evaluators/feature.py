@@ -1,7 +1,8 @@
 """Registers the Evaluators tab and its commands. The tab loads when it is first shown."""
 
 from evalset._base.text import pluralize
-from evalset_tui.features.evaluators.fact_display import FactDisplay, facts_id, is_editing_answer
+from evalset_tui.features.evaluators.fact_display import show_facts
+from evalset_tui.features.evaluators.fact_state import LastFactResults, facts_id, is_editing_answer
 from evalset_tui.shell.actions import FIELD, PANES, Action
 from evalset_tui.shell.registry import Feature, tab_action
 from evalset_tui.shell.rows import Row
@@ -85,7 +86,7 @@ ACTIONS: Actions = (
         "",
         "This answer is right too…",
         _accept_answer,
-        available=lambda session: session.service(FactDisplay).has_missed_facts,
+        available=lambda session: session.service(LastFactResults).has_missed_facts,
         words="relax key facts, loosen, allow",
         is_edit=True,
     ),
@@ -145,4 +146,4 @@ def _explain(session: Session) -> Explanation:
 
 
 _TAB = Tab("evaluators", lambda session: "Evaluators", _rows, _explain)
-FEATURE = Feature("Evaluators", ACTIONS, [_TAB], [FactDisplay])
+FEATURE = Feature("Evaluators", ACTIONS, [_TAB], [show_facts])
