@@ -3,6 +3,8 @@
 from functools import partial
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from evalset._model.answer_reader import read_reply
 from evalset._model.case_facts import (
@@ -34,7 +36,15 @@ ANSWERS = [
     ("Returns take 30 days.", ["a **30-day** window", "thirty days"], ["60 days", "130 days"]),
     ("It costs $1,250.00.", ["1250 dollars", "USD 1,250"], ["$1,520.00", "$1,250.50"]),
     ("We close at 21:30.", ["at 9:30 p.m.", "21:30h", "9:30PM"], ["21:00", "9:30 am"]),
-    ("We open at 9 AM.", ["09:00", "9:00 a.m.", "9am"], ["9 pm", "8 AM", "9:30 am"]),
+    ("We open at 9 AM.", ["09:00", "9:00 a.m.", "9am"], ["9 pm", "9:00 PM", "9:30 am"]),
+    ("Open 09:30 to 21:30.", ["9:30 am to 9.30 pm"], ["9:30 am to 9:30 am"]),
+    ("Due 14.03.2025.", ["March 14, 2025", "2025-03-14"], ["March 15, 2025"]),
+    ("Take the March 3 train.", ["on 3 March"], ["the March 4 train"]),
+    ("Due 3/14/2025.", ["14 March 2025"], ["3/15/2025"]),
+    ("Due 03.04.2025.", ["3 April 2025"], ["04.03.2025"]),
+    ("Seat 12A, 1st class.", ["first class, 12A"], ["12B, 1st class", "12A, 2nd class"]),
+    ("Your Ridge 2 tent is at Gate 4.", ["The tent is at gate four"], ["Gate 2"]),
+    ("It comes on **March 3** at 9\u202fPM.", ["3 March, 21:00"], ["March 4, 9 pm"]),
     ("Check out by 12:00.", ["by noon", "12 pm"], ["by midnight", "11:00"]),
     (
         "It arrives on 2025-03-14.",
@@ -61,6 +71,15 @@ def test_derived_facts_pass_other_wording_and_fail_other_values(expected, right,
     facts = derived(expected)
     assert [text for text in [expected, *right] if not passes(facts, text)] == []
     assert [text for text in [*wrong, "Sorry, I have no idea."] if passes(facts, text)] == []
+
+
+PIECES = "3|03|12|21|1,250|2025|March|am|pm|th|ORD|two|1.|-|/|:|.|,|$|*|**|_|T|(|)| | | |\n"
+
+
+@given(st.lists(st.sampled_from(PIECES.split("|")), max_size=10).map("".join))
+def test_an_expected_answer_meets_its_own_facts(text):
+    facts = derived(text)
+    assert read_facts(write_facts(facts)) == facts and passes(facts, text)
 
 
 @pytest.mark.parametrize("text", ["One moment, someone may help.", "Twenty-five, often."])

@@ -188,14 +188,17 @@ def with_facts_after_replacing(old: Json, new: Json) -> Json:
         new_facts = readable_facts(after.criteria.entries[evaluator_id])
         if old_facts is None or new_facts is None:
             continue
-        was_derived: list[Fact] = [f for f in derive_facts(before) if isinstance(f, Say)]
-        now_derived: list[Fact] = [f for f in derive_facts(after) if isinstance(f, Say)]
+        was_derived, now_derived = _derived_phrases(before), _derived_phrases(after)
         outdated = without_each(was_derived, now_derived)
         if was_derived != now_derived:
             pairs = zip(old_facts, new_facts, strict=True)
             facts = [was if was in outdated else now for was, now in pairs]
             new = with_facts(new, _followed(facts, was_derived, now_derived), evaluator_id)
     return new
+
+
+def _derived_phrases(view: CaseView) -> list[Fact]:
+    return [fact for fact in derive_facts(view) if isinstance(fact, Say | NotSay)]
 
 
 def _followed(facts: list[Fact], old: list[Fact], new: list[Fact]) -> list[Fact]:

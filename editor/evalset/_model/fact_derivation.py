@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import TypeAlias
 
 from evalset._json.values import ABSENT, Json, JsonObject
 from evalset._model.case_view import CaseView
-from evalset._model.key_facts import Fact, MakeCall, Say, is_said, plain_values
+from evalset._model.key_facts import Fact, MakeCall, NotSay, Say, is_said, plain_values
 from evalset._model.messages import USER, Call
-from evalset._model.phrase_search import find_phrase, tokenize
+from evalset._model.phrase_search import tokenize
 from evalset._model.tool_names import tool_key
 
 
@@ -20,16 +21,29 @@ def derive_facts(view: CaseView, calls: Sequence[Call] = ()) -> list[Fact]:
     request = [view.prompt.message.text] if view.prompt else list(plain_values(view.inputs))
     earlier = [turn.message.text for turn in view.history if turn.message.role == USER]
 
-    facts: list[Fact] = []
+    values: dict[Say, None] = {}
     for text in _final_texts(view):
-        for fact in values_in(text):
-            if fact not in facts and not _is_echo(fact, request, earlier):
-                facts.append(fact)
+        values.update(dict.fromkeys(values_in(text)))
+    required = [fact for fact in values if not _is_echo(fact, request, earlier)]
+    facts: list[Fact] = [*required, *_evening_times(required, list(values))]
     for call in calls or [call for turn in view.expected for call in turn.message.calls]:
         if call.name.strip():
             arguments = _fixed_arguments(call.arguments, request + earlier)
             facts.append(MakeCall(tool_key(call.name), arguments))
     return facts
+
+
+def _evening_times(required: list[Say], expected: list[Say]) -> list[NotSay]:
+    """Forbid "9:30 pm" if 9:30 in the morning is required, since "09:30" would accept it."""
+    spellings = {phrase for fact in expected for phrase in map(_token_values, fact.phrases)}
+    forbidden = []
+    for fact in required:
+        if _MORNING_TIME.fullmatch(fact.phrases[0]):
+            hour, minute = _hour_and_minute(fact.phrases[0])
+            evening = f"{hour or 12}:{minute:02} pm"
+            if _token_values(evening) not in spellings:
+                forbidden.append(NotSay((evening,)))
+    return forbidden
 
 
 def _final_texts(view: CaseView) -> list[str]:
@@ -65,13 +79,16 @@ _COUNTING_WORDS = (
     *("nineteen", "twenty"),
 )
 _NUMBER_WORDS = dict(enumerate(_COUNTING_WORDS)) | {30: "thirty", 60: "sixty", 90: "ninety"}
+_ORDINAL_WORDS = ("first", "second", "third", "fourth", "fifth")
 _MONTH = "|".join([*_MONTHS, *(name[:3] for name in _MONTHS), "Sept"])
 _DAY = r"(?:[12]\d|3[01]|0?[1-9])"
 _VALUE = re.compile(
     rf"""
-      (?P<skipped> \[\^?\d\d?\](?!\() | (?i:\b(?:step|option))\ \d\b | \]\([^()\s]*\) | &\#\d+; )
+      (?P<skipped> \[\^?\d\d?\](?!\() | (?i:\b(?:step|option))\ \d\b | \]\([^()\s]*\) | &\#\d+;
+                 | \b(?i:the|your|our)\ (?!(?:{_MONTH})\b)[A-Z][a-z]+\ \d\b(?![.,:/-]\d) )
     | (?P<address> https?://[^\s<>()\[\]*`"]*[\w/] | (?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+ )
     | (?<![\w-])(?P<iso> \d{{4}}-(?:0[1-9]|1[0-2])-\d\d )(?:T|(?![\w-]))
+    | (?<![\w./])(?P<digit_date> {_DAY}\.(?:1[0-2]|0?[1-9])\.20\d\d | {_DAY}/{_DAY}/20\d\d )\b
     | \b(?P<date> (?:{_MONTH})\.?\ {_DAY}(?:st|nd|rd|th)?(?!\w|[:.,]\d)
                 | (?<![:.,$-]){_DAY}(?:st|nd|rd|th)?\ (?:of\ )?(?:{_MONTH})\b
       )(?:,?\ (?P<year>(?:19|20)\d\d)\b)?
@@ -80,38 +97,61 @@ _VALUE = re.compile(
     | (?P<phone> (?:\+\d{{1,3}}[ -])?(?:\(\d{{3}}\)\ ?|\b\d{{3}}-)\d{{3}}-\d{{4}}\b
                | \+\d+(?:[ -]\d\d+){{2,}} )
     | \b(?P<id> [A-Z]+(?:-[A-Z]+)*-[A-Z]*\d[A-Z\d]*(?:-[A-Z\d]+)*
-              | [\da-f]{{8}}(?:-[\da-f]{{4}}){{3}}-[\da-f]{{12}} )\b
+              | [\da-f]{{8}}(?:-[\da-f]{{4}}){{3}}-[\da-f]{{12}}
+              | (?<![$.,])\d{{1,3}}[A-F] )\b
+    | \b(?P<ordinal> 1st|2nd|3rd|[45]th )\b
     | \b(?P<word> (?i:{"|".join(word for n, word in _NUMBER_WORDS.items() if n > 1)}) )
       \b(?!-(?i:{"|".join(_COUNTING_WORDS[1:10])})\b|\ (?i:hundred|thousand|million))
     """,
     re.VERBOSE | re.ASCII,
 )
+# Models write "9 pm" and "ORD-7" with a space and a hyphen that do not break.
+_UNBROKEN_SPACE = re.compile(r"(?<!\d)[\u00a0\u202f]|[\u00a0\u202f](?!\d{3})")
+_EMPHASIS = re.compile(r"\*\*+")
+_Spellings: TypeAlias = frozenset[tuple[str, ...]]
+_MORNING_TIME = re.compile(r"0\d:\d\d(?::00)?|\d\d?(?:[:.]\d\d)? ?a\.?m", re.IGNORECASE)
 _MAY_HAVE_VALUE = re.compile(rf"[\d@]|http|{'|'.join(_NUMBER_WORDS.values())}", re.IGNORECASE)
 
 
-@lru_cache(maxsize=256)
+_LIST_NUMBER = re.compile(r"[ \t>#*_]*\d\d?[.)][*_]*[ \t]+(?=\S)")
+
+
 def values_in(text: str) -> tuple[Say, ...]:
     """Find the numbers, amounts, dates, times and ids in a text, each with its other spellings."""
-    if not _MAY_HAVE_VALUE.search(text):
-        return ()
+    facts: dict[_Spellings, Say] = {}
+    for line in text.splitlines():
+        for spellings, fact in _values_in_line(line).items():
+            facts.setdefault(spellings, fact)
+    return tuple(facts.values())
+
+
+@lru_cache(maxsize=512)  # so that typing costs only the line that changes
+def _values_in_line(line: str) -> dict[_Spellings, Say]:
+    if not _MAY_HAVE_VALUE.search(line):
+        return {}
+    numbering = _LIST_NUMBER.match(line)
+    line = line[numbering.end() if numbering else 0 :]
+    line = _UNBROKEN_SPACE.sub(" ", _EMPHASIS.sub("", line)).replace("\u2011", "-")
+
     found: list[tuple[int, Say]] = []
     taken: set[int] = set()
-    # Models write "9 pm" and "ORD-7" with a space and a hyphen that do not break.
-    searched = re.sub("[\u00a0\u202f]", " ", text).replace("\u2011", "-")
-    for match in _VALUE.finditer(searched):
+    for match in _VALUE.finditer(line):
         taken.update(range(*match.span()))
-        found += [(match.start(), fact) for fact in _facts_of_match(match, searched)]
-    for token in tokenize(text):
+        found += [(match.start(), fact) for fact in _facts_of_match(match, line)]
+    for token in tokenize(line):
         if token.start not in taken and re.search(r"[0-9]", token.value):
-            written = re.sub(r"[*`\\]", "", text[token.start : token.end])
             sign = "-" if token.value.startswith("-") else ""
+            written = re.sub(r"[*`\\]", "", line[token.start : token.end])
             found.append((token.start, Say(_number_spellings(sign + written))))
 
-    facts: dict[frozenset[tuple[str, ...]], Say] = {}
+    facts: dict[_Spellings, Say] = {}
+    words = {token.value for token in tokenize(line)}
     for _, fact in sorted(found, key=lambda pair: pair[0]):
-        if any(find_phrase(phrase, text) for phrase in fact.phrases):
-            facts.setdefault(frozenset(map(_token_values, fact.phrases)), fact)
-    return tuple(facts.values())
+        spellings = frozenset(map(_token_values, fact.phrases))
+        # A value that is only part of a longer one would fail the expected answer itself.
+        if any(spelling and words.issuperset(spelling) for spelling in spellings):
+            facts.setdefault(spellings, fact)
+    return facts
 
 
 def _token_values(phrase: str) -> tuple[str, ...]:
@@ -122,6 +162,10 @@ def _facts_of_match(match: re.Match[str], text: str) -> Iterator[Say]:
     if match["iso"]:
         year, month, day = map(int, match["iso"].split("-"))
         yield from _date_facts(match["iso"], month, day, year)
+    elif match["digit_date"]:
+        yield from _facts_of_digit_date(match[0])
+    elif match["ordinal"]:
+        yield Say((match[0], _ORDINAL_WORDS[int(match[0][0]) - 1]))
     elif match["date"]:
         day = int(re.sub(r"\D", "", match["date"]))
         month = next(at for at, name in enumerate(_MONTHS, 1) if name[:3] in match["date"])
@@ -144,6 +188,16 @@ def _number_spellings(written: str) -> tuple[str, ...]:
     return (written,)
 
 
+def _facts_of_digit_date(written: str) -> Iterator[Say]:
+    first, second, year = map(int, re.split(r"[./]", written))
+    if "." in written or second <= 12 < first:
+        yield from _date_facts(written, second, first, year)
+    elif first <= 12 < second:
+        yield from _date_facts(written, first, second, year)
+    else:
+        yield Say((written,))  # either number may be the month
+
+
 def _date_facts(written: str, month: int, day: int, year: int) -> Iterator[Say]:
     """The year is a fact of its own, so that it can be dropped without the day."""
     name = _MONTHS[month - 1]
@@ -156,20 +210,28 @@ def _date_facts(written: str, month: int, day: int, year: int) -> Iterator[Say]:
         in_digits += [f"{month}/{day}/{year}", f"{day}/{month}/{year}", f"{day}.{month}.{year}"]
     yield Say(_distinct([written, *in_words, *in_digits]))
     if year:
-        yield Say(_distinct([str(year), *in_digits]))
+        with_year = [written] if str(year) in written else []
+        yield Say(_distinct([str(year), *in_digits, *with_year]))
 
 
-def _time_spellings(written: str) -> tuple[str, ...]:
-    numbers = [int(each) for each in re.findall(r"\d+", written)]
-    hour, minute = numbers[0], numbers[1] if len(numbers) > 1 else 0
+def _hour_and_minute(written: str) -> tuple[int, int]:
+    """Read a time on the 24-hour clock."""
+    hour, minute, *_ = [*map(int, re.findall(r"\d+", written)), 0]
     half = re.sub(r"[^apm]", "", written.lower())
     if half:
         hour = hour % 12 + (12 if half == "pm" else 0)
+    return hour, minute
+
+
+def _time_spellings(written: str) -> tuple[str, ...]:
+    hour, minute = _hour_and_minute(written)
     half = "pm" if hour >= 12 else "am"
     spellings = [written, f"{hour:02}:{minute:02}", f"{hour % 12 or 12}:{minute:02} {half}"]
     if minute == 0:
         spellings.append(f"{hour % 12 or 12} {half}")
         spellings += {0: ["midnight"], 12: ["noon"]}.get(hour, [])
+    else:
+        spellings.append(f"{hour % 12 or 12}.{minute:02} {half}")
     return _distinct(spellings)
 
 

@@ -70,7 +70,7 @@ _RESHAPED = (
     (re.compile(r"(?<=\d{4}-\d\d-\d\d)t(?=\d\d:)"), " "),
     (re.compile(r"\b(?:usd|eur|gbp|chf|jpy|inr|cad|aud|cny)(?=\d)"), "c"),
 )
-_CLAUSE_END = re.compile(r"[,;!?。、،؛؟।]|\.\W*\s")
+_CLAUSE_END = re.compile(r"[,;!?。、،؛؟।]|\.\W{0,3}\s")
 _ABBREVIATION = re.compile(
     r"mrs?|ms|dr|st|approx|[ap]m|jan|feb|mar|apr|ju[nl]|aug|sept?|oct|nov|dec"
 )
@@ -78,7 +78,7 @@ _ABBREVIATION = re.compile(
 _MINUS_SHAPE = re.compile(r"(?:^|[ (\[=:|\"']|(?<!0)[$u])-\$?$")
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)
 def tokenize(text: str) -> tuple[Token, ...]:
     """Split a text into tokens, leaving out Markdown, spacing and punctuation."""
     plain, origins = _plain_text(text)
