@@ -62,7 +62,7 @@ async def test_key_facts_are_listed_in_words(editor, tmp_path):
     case = v1_case(evaluationCriterias={"key-facts": {"notSay": ["sorry"]}})
     async with editor(v1_set(case, evaluatorRefs=["key-facts"]), case="One") as ui:
         facts = (await explanation(ui, "key-facts")).partition("with these facts:")[2]
-        assert 'Never says "sorry" No other call of Refund' in facts
+        assert 'Must not say "sorry" Must not call Refund' in facts
 
 
 async def test_it_shows_the_last_reason_and_when_that_is_stale(editor, tmp_path):

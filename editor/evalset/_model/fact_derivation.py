@@ -82,6 +82,7 @@ _NUMBER_WORDS = dict(enumerate(_COUNTING_WORDS)) | {30: "thirty", 60: "sixty", 9
 _ORDINAL_WORDS = ("first", "second", "third", "fourth", "fifth")
 _MONTH = "|".join([*_MONTHS, *(name[:3] for name in _MONTHS), "Sept"])
 _DAY = r"(?:[12]\d|3[01]|0?[1-9])"
+# Skipped are footnotes, numbered steps, link targets, and names such as "the Ridge 2".
 _VALUE = re.compile(
     rf"""
       (?P<skipped> \[\^?\d\d?\](?!\() | (?i:\b(?:step|option))\ \d\b | \]\([^()\s]*\) | &\#\d+;

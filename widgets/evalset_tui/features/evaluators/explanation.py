@@ -5,12 +5,12 @@ from evalset._features.evaluators.settings import settings_of
 from evalset._json.style import INLINE
 from evalset._json.values import ABSENT, Json, JsonPath, get_at
 from evalset._json.write import text_or_json, write
-from evalset._model.case_facts import distinct_facts, readable_facts
+from evalset._model.case_facts import distinct_facts, given_facts, readable_facts
 from evalset._model.case_view import CaseView
 from evalset._model.evaluator_kinds import CLASS, SEARCH_TEXT
 from evalset._model.evaluators import Evaluator, target_path
 from evalset._model.header import evaluator_ids
-from evalset._model.key_facts import MakeCall, NotCall, NotSay, Say, fact_text
+from evalset._model.key_facts import NotCall, fact_text
 from evalset._model.keys import BEHAVIOR, OUTPUT
 from evalset._model.tool_criteria import TOOL_KEYS
 from evalset_tui.features.evaluators.set_edits import row_path
@@ -26,7 +26,6 @@ _EXPECTED = {
     SEARCH_TEXT: "this text",
     CLASS: "this class",
 }
-_FACT_LABELS = {Say: "Says", NotSay: "Never says", MakeCall: "Calls", NotCall: "No other call of"}
 _INTRODUCTION = [
     Paragraph("An evaluator compares the agent's answer with what a case expects, and scores it."),
     Paragraph(),
@@ -104,14 +103,14 @@ def _comparison(session: Session, evaluator: Evaluator) -> list[Paragraph]:
 
 
 def _facts(view: CaseView, evaluator: Evaluator) -> list[Paragraph]:
-    facts = readable_facts(view.criteria.entries[evaluator.id] or evaluator.default_criteria)
+    facts = readable_facts(given_facts(view.criteria, evaluator))
     if facts is None:
         return [signed_paragraph("This case's facts cannot be read.", "error")]
-    facts += [NotCall(name) for name in evaluator.never_called]
     if not facts:
         return [signed_paragraph("This case gives it nothing to compare with.", "warning")]
+    facts += [NotCall(name) for name in evaluator.never_called]
     lead = Paragraph("The agent's words and tool calls, with these facts:")
-    lines = [f"{_FACT_LABELS[type(fact)]} {fact_text(fact)}" for fact in distinct_facts(facts)]
+    lines = [f"Must {fact.label} {fact_text(fact)}" for fact in distinct_facts(facts)]
     return [lead, *map(_value, lines)]
 
 
