@@ -1,7 +1,19 @@
 """`evalset attach`, and the facts of cases that are added afterwards."""
 
+from functools import partial
+
 import pytest
 
+from evalset._document.document import Document
+from evalset._features.runs.adoption import adopt
+from evalset._features.runs.answer import expected_answer
+from evalset._features.talk.cases import record
+from evalset._features.talk.chat import Chat, Exchange
+from evalset._model.case_facts import facts_of
+from evalset._model.case_view import read_case
+from evalset._model.key_facts import MakeCall, Say
+from evalset._model.messages import AGENT, Call, Message
+from support.drafts import obedient
 from support.facts import fact_case, saved_facts, says, write_fact_set
 from support.files import agent, legacy_case, legacy_set, read_json, v1_set, write_json
 from support.sdk import sdk_load
@@ -64,6 +76,28 @@ def test_imported_cases_get_facts(cli, tmp_path):
     for source in ("chat.txt", "rows.csv", "old.json"):
         assert cli("import", tmp_path / source, "--into", path)[0] == 0
     assert saved_facts(path) == [{"say": ["45"]}, {"say": ["46"]}, {"say": ["47"]}]
+
+
+def test_a_recorded_case_gets_facts(tmp_path):
+    document = Document.open(write_fact_set(tmp_path))
+    reply = [Message(AGENT, ("Order 1042 costs $45.",), (Call("find", {"id": 1042}),))]
+    exchange = Exchange("And order 1042?", answer=expected_answer(reply, {}), reply=reply)
+    record(document, Chat(exchanges=[exchange]), exchange)
+    facts = facts_of(document.cases[0].node.value)
+    assert facts == [Say(("45",)), MakeCall("find", {"id": 1042})]
+
+
+def test_generated_cases_get_facts(cli, model_server, project):
+    model_server.replies = [partial(obedient, response="It costs $45.")]
+    path = write_fact_set(project.root)
+    assert cli("generate", path, "--count", 1)[0] == 0
+    assert saved_facts(path)[0]["say"] == ["45"]
+
+
+def test_adopting_replaces_derived_facts_and_keeps_chosen_ones():
+    view = read_case(fact_case("It costs 45.", {"say": ["45", "costs"]}), "v1")
+    answer = expected_answer([Message(AGENT, ("That is 46.",))], {})
+    assert facts_of(adopt(view, answer, {}).case) == [Say(("46",)), Say(("costs",))]
 
 
 def test_a_new_set_with_same_answer_names_the_alternative(cli, project):

@@ -9,7 +9,6 @@ from support.files import (
     agent,
     legacy_case,
     legacy_set,
-    read_json,
     v1_set,
     write_json,
 )
@@ -139,8 +138,3 @@ async def test_a_right_answer_is_accepted_in_one_step_and_scored_again(editor, p
         assert await saved(ui) == [relaxed]
         await ui.press("ctrl+z")
         assert await saved(ui) == [strict]
-
-        await ui.run("adopt")
-        await ui.press("ctrl+s")
-        [case] = read_json(ui.document.path)["evaluations"]
-        assert "on its way" in case["evaluationCriterias"]["key-facts"]["say"]

@@ -3,7 +3,7 @@
 import pytest
 
 from evalset._document.document import Document
-from evalset._features.bulk.rename_tool import find_renames, used_tools
+from evalset._features.bulk.rename_tool import find_renames, settings_notes, used_tools
 from evalset._features.bulk.replace import Query, find_replacements
 from evalset._features.bulk.text_changes import changed_cases
 from evalset._features.coverage.survey import survey
@@ -159,6 +159,15 @@ def test_renaming_a_tool_renames_it_in_facts():
     [tool] = used_tools(state, None)
     renamed = {"calls": [FIND | {"name": "Look_Up"}], "notCall": ["Look_Up"]}
     assert facts_after(find_renames(state, tool, "Look Up", None)) == renamed
+
+
+def test_renaming_names_the_settings_that_forbid_the_tool(tmp_path):
+    path = write_fact_set(tmp_path, fact_case(ANSWER, {"calls": [FIND]}))
+    file = path.parent.parent / "evaluators/key-facts.json"
+    write_json(file, read_json(file) | {"evaluatorConfig": {"notCall": ["find"]}})
+    document = Document.open(path)
+    [note] = settings_notes(used_tools(document.state, None)[0], document.context.attached)
+    assert "key-facts.json" in note
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ from evalset._document.state import State
 from evalset._features.bulk.text_changes import Collector, TextChange
 from evalset._json.values import get_at
 from evalset._model.agent import Project
-from evalset._model.tool_names import escalation_name, sanitize_tool_name
+from evalset._model.evaluators import Evaluator
+from evalset._model.tool_names import escalation_name, sanitize_tool_name, tool_key
 from evalset._model.tool_places import ToolNames, tool_places
 
 
@@ -44,6 +45,15 @@ def spellings(
     if old.call_name == escalation_name(old.name):
         call_name = escalation_name(new_name)
     return new_name, call_name
+
+
+def settings_notes(old: UsedTool, evaluators: Iterable[Evaluator]) -> list[str]:
+    """Name the evaluator files that forbid the tool. After a rename they would forbid nothing."""
+    return [
+        f'Also rename it in the setting "notCall" of {evaluator.path.name}.'
+        for evaluator in evaluators
+        if evaluator.reads_facts and old.call_name in map(tool_key, evaluator.never_called)
+    ]
 
 
 def find_renames(

@@ -40,12 +40,15 @@ class KeyFactsEvaluator(BaseEvaluator[KeyFactsCriteria, KeyFactsConfig, str]):
         return "KeyFactsEvaluator"
 
     async def validate_and_evaluate_criteria(
-        self, execution: Any, criteria: Any
+        self, agent_execution: Any, evaluation_criteria: Any
     ) -> EvaluationResult:
-        """Score a case with empty criteria too. UiPath would count it as a crash."""
+        """Score a case with empty criteria too. UiPath would count it as a crash.
+
+        Older versions of uipath pass these arguments by name.
+        """
         default = self.evaluator_config.default_evaluation_criteria
-        criteria = criteria or default or KeyFactsCriteria()
-        return await super().validate_and_evaluate_criteria(execution, criteria)
+        criteria = evaluation_criteria or default or KeyFactsCriteria()
+        return await super().validate_and_evaluate_criteria(agent_execution, criteria)
 
     async def evaluate(self, execution: Any, criteria: KeyFactsCriteria) -> EvaluationResult:
         facts = read_facts(criteria.model_extra)  # UiPath reports an exception as an error

@@ -35,7 +35,12 @@ async def _replace(session: Session) -> None:
 
 
 async def _rename_tool(session: Session) -> None:
-    from evalset._features.bulk.rename_tool import find_renames, spellings, used_tools
+    from evalset._features.bulk.rename_tool import (
+        find_renames,
+        settings_notes,
+        spellings,
+        used_tools,
+    )
 
     session.document.require_writable()
     state, project = session.document.state, session.document.workspace.agent()
@@ -64,7 +69,8 @@ async def _rename_tool(session: Session) -> None:
     name, call_name = spellings(name, old, tools, project)
     note = f'Calls get "{call_name}", simulations "{name}". '
     if call_name != old.call_name and any(tool.call_name == call_name for tool in tools):
-        note += "The set has that tool already: the two will be merged."
+        note += "The set has that tool already: the two will be merged. "
+    note += " ".join(settings_notes(old, session.document.context.attached))
     await _preview_and_apply(session, state, f"Rename {old.name} to {name}", changes, note)
 
 
