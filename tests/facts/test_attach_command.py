@@ -22,10 +22,10 @@ from support.sdk import sdk_load
 @pytest.fixture
 def path(tmp_path):
     cases = [
-        fact_case("It costs $45.", name="Price"),
+        fact_case("It costs $145.", name="Price"),
         fact_case([says("Done.", ("cancel", {"id": 7}))], name="Cancel"),
         fact_case("Hello!", name="Greeting"),
-        fact_case("It costs $45.", {"say": ["costs"]}, name="Mine"),
+        fact_case("It costs $145.", {"say": ["costs"]}, name="Mine"),
     ]
     return write_json(tmp_path / "evaluations/eval-sets/a.json", v1_set(*cases, evaluatorRefs=[]))
 
@@ -35,7 +35,7 @@ def test_it_creates_key_facts_derives_a_start_and_names_the_gaps(cli, path):
     assert code == 0 and "key_facts.py: written" in said and "3 of 4 cases with facts" in said
     assert 'no expectation: "Greeting"' in said and 'any words pass: "Cancel"' in said
     cancel = {"calls": [{"name": "cancel", "arguments": {"id": 7}}]}
-    assert saved_facts(path) == [{"say": ["45"]}, cancel, {}, {"say": ["costs"]}]
+    assert saved_facts(path) == [{"say": ["145"]}, cancel, {}, {"say": ["costs"]}]
     assert sdk_load(path).evaluator_refs == ["key-facts"]
 
 
@@ -70,34 +70,34 @@ def test_an_unknown_id_gets_a_suggestion(cli, path):
 
 def test_imported_cases_get_facts(cli, tmp_path):
     path = write_fact_set(tmp_path)
-    (tmp_path / "chat.txt").write_text("User: Price?\nAgent: It is $45.\n", "utf-8")
-    (tmp_path / "rows.csv").write_text("input.a,output.total\n1,46\n", "utf-8")
-    write_json(tmp_path / "old.json", legacy_set(legacy_case(response=[agent("Pay 47.")])))
+    (tmp_path / "chat.txt").write_text("User: Price?\nAgent: It is $145.\n", "utf-8")
+    (tmp_path / "rows.csv").write_text("input.a,output.total\n1,146\n", "utf-8")
+    write_json(tmp_path / "old.json", legacy_set(legacy_case(response=[agent("Pay 147.")])))
     for source in ("chat.txt", "rows.csv", "old.json"):
         assert cli("import", tmp_path / source, "--into", path)[0] == 0
-    assert saved_facts(path) == [{"say": ["45"]}, {"say": ["46"]}, {"say": ["47"]}]
+    assert saved_facts(path) == [{"say": ["145"]}, {"say": ["146"]}, {"say": ["147"]}]
 
 
 def test_a_recorded_case_gets_facts(tmp_path):
     document = Document.open(write_fact_set(tmp_path))
-    reply = [Message(AGENT, ("Order 1042 costs $45.",), (Call("find", {"id": 1042}),))]
+    reply = [Message(AGENT, ("Order 1042 costs $145.",), (Call("find", {"id": 1042}),))]
     exchange = Exchange("And order 1042?", answer=expected_answer(reply, {}), reply=reply)
     record(document, Chat(exchanges=[exchange]), exchange)
     facts = facts_of(document.cases[0].node.value)
-    assert facts == [Say(("45",)), MakeCall("find", {"id": 1042})]
+    assert facts == [Say(("145",)), MakeCall("find", {"id": 1042})]
 
 
 def test_generated_cases_get_facts(cli, model_server, project):
-    model_server.replies = [partial(obedient, response="It costs $45.")]
+    model_server.replies = [partial(obedient, response="It costs $145.")]
     path = write_fact_set(project.root)
     assert cli("generate", path, "--count", 1)[0] == 0
-    assert saved_facts(path)[0]["say"] == ["45"]
+    assert saved_facts(path)[0]["say"] == ["145"]
 
 
 def test_adopting_replaces_derived_facts_and_keeps_chosen_ones():
-    view = read_case(fact_case("It costs 45.", {"say": ["45", "costs"]}), "v1")
-    answer = expected_answer([Message(AGENT, ("That is 46.",))], {})
-    assert facts_of(adopt(view, answer, {}).case) == [Say(("46",)), Say(("costs",))]
+    view = read_case(fact_case("It costs 145.", {"say": ["145", "costs"]}), "v1")
+    answer = expected_answer([Message(AGENT, ("That is 146.",))], {})
+    assert facts_of(adopt(view, answer, {}).case) == [Say(("146",)), Say(("costs",))]
 
 
 def test_a_new_set_with_same_answer_names_the_alternative(cli, project):

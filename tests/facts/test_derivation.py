@@ -40,6 +40,10 @@ ANSWERS = [
     ("Open 09:30 to 21:30.", ["9:30 am to 9.30 pm"], ["9:30 am to 9:30 am"]),
     ("Due 14.03.2025.", ["March 14, 2025", "2025-03-14"], ["March 15, 2025"]),
     ("Take the March 3 train.", ["on 3 March"], ["the March 4 train"]),
+    ("It takes twenty-five days.", ["25 days"], ["20 days", "five days"]),
+    ("It takes 5 days.", ["five days"], ["forty-five days"]),
+    ("Call 1-800-555-0199.", ["(800) 555-0199"], ["1-800-555-0198"]),
+    ("Up to 10,000 a day.", ["10k", "10000"], ["1,000"]),
     ("Due 3/14/2025.", ["14 March 2025"], ["3/15/2025"]),
     ("Due 03.04.2025.", ["3 April 2025"], ["04.03.2025"]),
     ("Seat 12A, 1st class.", ["first class, 12A"], ["12B, 1st class", "12A, 2nd class"]),
@@ -82,23 +86,23 @@ def test_an_expected_answer_meets_its_own_facts(text):
     assert read_facts(write_facts(facts)) == facts and passes(facts, text)
 
 
-@pytest.mark.parametrize("text", ["One moment, someone may help.", "Twenty-five, often."])
+@pytest.mark.parametrize("text", ["One moment, someone may help.", "Two hundred, often."])
 def test_ordinary_words_are_no_facts(text):
     assert derived(text) == []
 
 
 def test_a_value_that_the_user_gave_is_no_fact():
-    facts = derived("Order 1042 for 7 pm costs $45.", prompt="Is #1042 ready at 19:00?")
-    assert write_facts(facts) == {"say": ["45"]}
+    facts = derived("Order 1042 for 7 pm costs $145.", prompt="Is #1042 ready at 19:00?")
+    assert write_facts(facts) == {"say": ["145"]}
 
-    case = fact_case("Order 1042 has 45 items.")
-    case["inputs"]["messages"].insert(0, v1_message("user", "I put 45 items in order 1042."))
-    assert write_facts(derive_facts(read(case))) == {"say": ["45"]}
+    case = fact_case("Order 1042 has 145 items.")
+    case["inputs"]["messages"].insert(0, v1_message("user", "I put 145 items in order 1042."))
+    assert write_facts(derive_facts(read(case))) == {"say": ["145"]}
 
 
 def test_words_before_a_call_are_no_facts():
-    facts = derived([says("Give me 45 seconds.", ("Find Order", {})), says("It costs 99.")])
-    assert write_facts(facts) == {"say": ["99"], "calls": [{"name": "Find_Order"}]}
+    facts = derived([says("Give me 145 seconds.", ("Find Order", {})), says("It costs 199.")])
+    assert write_facts(facts) == {"say": ["199"], "calls": [{"name": "Find_Order"}]}
 
 
 def test_free_text_arguments_are_left_out():
@@ -110,9 +114,9 @@ def test_free_text_arguments_are_left_out():
 
 
 def test_a_case_that_does_not_chat_gets_the_values_of_its_output():
-    case = {"inputs": {"id": 1042}, "expectedOutput": {"id": 1042, "text": "Pay 45.50"}}
+    case = {"inputs": {"id": 1042}, "expectedOutput": {"id": 1042, "text": "Pay 145.50"}}
     view = read(case)
-    assert write_facts(derive_facts(view)) == {"say": ["45.50"]}
+    assert write_facts(derive_facts(view)) == {"say": ["145.50"]}
     assert all(each.is_met for each in check_facts(derive_facts(view), expected_reply(view)))
 
 
@@ -123,9 +127,9 @@ def followed(facts, before, after):
 
 
 def test_derived_facts_follow_an_edit_and_chosen_ones_stay():
-    facts = {"say": ["45", "free"], "notSay": ["refund"]}
-    after = followed(facts, "Pay 45 or 77, free.", "Pay 46 or 77 by 99, free.")
-    assert after == {"say": ["46", "free", "99"], "notSay": ["refund"]}  # 77 had been removed
+    facts = {"say": ["145", "free"], "notSay": ["refund"]}
+    after = followed(facts, "Pay 145 or 177, free.", "Pay 146 or 177 by 199, free.")
+    assert after == {"say": ["146", "free", "199"], "notSay": ["refund"]}  # 177 had been removed
 
 
 def test_an_ignored_argument_stays_ignored():
@@ -137,7 +141,7 @@ def test_an_ignored_argument_stays_ignored():
 
 
 def test_facts_stay_when_the_response_is_deleted():
-    assert followed({"say": ["45"]}, "Pay 45.", []) == {"say": ["45"]}
+    assert followed({"say": ["145"]}, "Pay 145.", []) == {"say": ["145"]}
 
 
 def test_relaxing_changes_as_little_as_lets_the_answer_pass():

@@ -13,7 +13,7 @@ from support.files import (
     write_json,
 )
 
-FREE = "Returns are **free of charge** for 45 days."
+FREE = "Returns are **free of charge** for 145 days."
 
 
 async def saved(ui):
@@ -23,7 +23,7 @@ async def saved(ui):
 
 async def test_attaching_asks_for_the_words_of_cases_that_got_none(editor, tmp_path):
     cases = [
-        fact_case("It costs $45.", name="Price"),
+        fact_case("It costs $145.", name="Price"),
         fact_case("Hello there!", name="Greeting"),
         fact_case([says("It is cancelled.", ("cancel", {}))], name="Cancel"),
     ]
@@ -43,11 +43,11 @@ async def test_attaching_asks_for_the_words_of_cases_that_got_none(editor, tmp_p
         await ui.press("enter")
         await ui.shows("1 left")
         cancel = {"say": [["canceled", "cancelled"], "it"], "calls": [{"name": "cancel"}]}
-        assert await saved(ui) == [{"say": ["45"]}, {}, cancel]
+        assert await saved(ui) == [{"say": ["145"]}, {}, cancel]
 
 
 async def test_a_legacy_set_is_offered_migration(editor, tmp_path):
-    value = legacy_set(legacy_case(response=[agent("Pay 45.")]), evaluatorRefs=[])
+    value = legacy_set(legacy_case(response=[agent("Pay 145.")]), evaluatorRefs=[])
     async with editor(write_json(tmp_path / "p/eval-sets/a.json", value), case="One") as ui:
         await ui.press("ctrl+b")
         await ui.shows("A legacy set has no place for key facts")
@@ -58,23 +58,23 @@ async def test_a_legacy_set_is_offered_migration(editor, tmp_path):
 
 
 async def test_one_key_requires_the_selected_words_and_typing_goes_on(editor, tmp_path):
-    path = write_fact_set(tmp_path / "p", fact_case(FREE, {"say": ["45"]}))
+    path = write_fact_set(tmp_path / "p", fact_case(FREE, {"say": ["145"]}))
     async with editor(path, case="One") as ui:
         await ui.select("Returns are")
         await ui.press("enter", "home", *["right"] * 9, *["shift+right"] * 11)
         assert "Require words" in await ui.footer()
-        await ui.press("ctrl+b", "end", *" Pay 77", "escape")
-        assert await saved(ui) == [{"say": ["45", "are free of", "77"]}]
+        await ui.press("ctrl+b", "end", *" Pay 177", "escape")
+        assert await saved(ui) == [{"say": ["145", "are free of", "177"]}]
         row = ui.session.row
         assert [row.text[at.start : at.stop] for at, _ in row.marks] == [
             "are **free of",
-            "45",
-            "77",
+            "145",
+            "177",
         ]
 
 
 async def test_alternatives_forbidden_words_and_deleting(editor, tmp_path):
-    path = write_fact_set(tmp_path / "p", fact_case(FREE, {"say": ["45", "free"]}))
+    path = write_fact_set(tmp_path / "p", fact_case(FREE, {"say": ["145", "free"]}))
     async with editor(path, case="One") as ui:
         await ui.select("Must say  free")
         await ui.press(Do("add"), *"gratis", "enter", "up", "delete")
@@ -99,9 +99,9 @@ async def test_an_argument_is_ignored_and_required_again(editor, tmp_path):
 
 async def test_a_composed_case_gets_the_facts_of_its_last_answer(editor, tmp_path):
     async with editor(write_fact_set(tmp_path / "p", fact_case(FREE, {})), case="One") as ui:
-        await ui.press("ctrl+n", *"Price?", "enter", *"It is 45", "enter", *"And two?", "enter")
-        await ui.press(*"Then 8", "ctrl+s", "8", "escape")
-        assert (await saved(ui))[1] == {"say": ["88"]}
+        await ui.press("ctrl+n", *"Price?", "enter", *"It is 145", "enter", *"And two?", "enter")
+        await ui.press(*"Then 18", "ctrl+s", "8", "escape")
+        assert (await saved(ui))[1] == {"say": ["188"]}
 
 
 async def test_malformed_facts_can_be_corrected_as_json(editor, tmp_path):

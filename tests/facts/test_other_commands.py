@@ -81,14 +81,14 @@ def test_check_updates_only_an_unchanged_copy_of_other_code(cli, tmp_path):
 
 def test_a_legacy_set_is_repaired_as_check_advises(cli, tmp_path):
     path = write_fact_set(tmp_path)
-    case = legacy_case(response=[agent("Pay 45.")])
+    case = legacy_case(response=[agent("Pay 145.")])
     write_json(path, legacy_set(case, evaluatorRefs=["key-facts"]))
     [problem] = problems(path)
     assert "no place for key facts" in problem.message
     cli("convert", path, "--to", "v1", "--in-place")
     cli("attach", path, "--evaluator", "key-facts")
-    assert saved_facts(path) == [{"say": ["45"]}] and problems(path) == []
-    assert "Pay 45." in path.read_text("utf-8")
+    assert saved_facts(path) == [{"say": ["145"]}] and problems(path) == []
+    assert "Pay 145." in path.read_text("utf-8")
 
 
 def test_converting_to_legacy_reports_the_facts_as_lost(cli, tmp_path):
@@ -140,13 +140,13 @@ def test_merge_keeps_the_facts_that_each_side_added_and_removed(merge):
 
 
 def test_two_changes_of_one_fact_conflict(merge):
-    assert merge(*(a_set({"say": [each]}) for each in ("30", "45", "60")))[0] == 1
+    assert merge(*(a_set({"say": [each]}) for each in ("30", "145", "60")))[0] == 1
 
 
 def test_attaching_merges_with_an_edited_answer_and_a_new_case(merge):
-    theirs = a_set(None, "Pay 46.", fact_case("Pay 47.", name="New"))
-    result = merge(a_set(None, "Pay 45."), a_set({"say": ["45", "pay"]}, "Pay 45."), theirs)
-    assert result == (0, [{"say": ["46", "pay"]}, {"say": ["47"]}])
+    theirs = a_set(None, "Pay 146.", fact_case("Pay 147.", name="New"))
+    result = merge(a_set(None, "Pay 145."), a_set({"say": ["145", "pay"]}, "Pay 145."), theirs)
+    assert result == (0, [{"say": ["146", "pay"]}, {"say": ["147"]}])
 
 
 def facts_after(changes):
@@ -174,7 +174,7 @@ def test_renaming_names_the_settings_that_forbid_the_tool(tmp_path):
     ("old", "new", "say"),
     [
         ("30", "60", [["60", "sixty"], "for 60 days", "find"]),
-        ("30 days", "45 days", ["45", "for 45 days", "find"]),
+        ("30 days", "145 days", ["145", "for 145 days", "find"]),
         ("find", "seek", [["30", "thirty"], "for 30 days", "seek"]),
     ],
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import product
 from typing import TypeAlias
 
 from evalset._json.values import ABSENT, Json, JsonObject
@@ -73,12 +74,15 @@ _MONTHS = (
     *("January", "February", "March", "April", "May", "June", "July", "August", "September"),
     *("October", "November", "December"),
 )
-_COUNTING_WORDS = (
-    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
-    *("eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen"),
-    *("nineteen", "twenty"),
+_ONES = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_TEENS = ("thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen")
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_ENDINGS = ("", *(f"-{word}" for word in _ONES))
+# From 0 to 99, so that a word's position is its value.
+_NUMBER_WORDS = (
+    *("zero", *_ONES, "ten", "eleven", "twelve", *_TEENS),
+    *(tens + ending for tens, ending in product(_TENS, _ENDINGS)),
 )
-_NUMBER_WORDS = dict(enumerate(_COUNTING_WORDS)) | {30: "thirty", 60: "sixty", 90: "ninety"}
 _ORDINAL_WORDS = ("first", "second", "third", "fourth", "fifth")
 _MONTH = "|".join([*_MONTHS, *(name[:3] for name in _MONTHS), "Sept"])
 _DAY = r"(?:[12]\d|3[01]|0?[1-9])"
@@ -95,14 +99,14 @@ _VALUE = re.compile(
       )(?:,?\ (?P<year>(?:19|20)\d\d)\b)?
     | (?<![\d:.,])(?P<time> (?:1[0-2]|0?[1-9])(?:[:.][0-5]\d)?\ ?(?i:[ap]\.?m)\b
                           | (?:2[0-3]|[01]?\d):[0-5]\d(?::00)?(?![\d:]) )
-    | (?P<phone> (?:\+\d{{1,3}}[ -])?(?:\(\d{{3}}\)\ ?|\b\d{{3}}-)\d{{3}}-\d{{4}}\b
+    | (?P<phone> (?:\+\d{{1,3}}[ -]|\b1-)?(?:\(\d{{3}}\)\ ?|\b\d{{3}}-)\d{{3}}-\d{{4}}\b
                | \+\d+(?:[ -]\d\d+){{2,}} )
     | \b(?P<id> [A-Z]+(?:-[A-Z]+)*-[A-Z]*\d[A-Z\d]*(?:-[A-Z\d]+)*
               | [\da-f]{{8}}(?:-[\da-f]{{4}}){{3}}-[\da-f]{{12}}
               | (?<![$.,])\d{{1,3}}[A-F] )\b
     | \b(?P<ordinal> 1st|2nd|3rd|[45]th )\b
-    | \b(?P<word> (?i:{"|".join(word for n, word in _NUMBER_WORDS.items() if n > 1)}) )
-      \b(?!-(?i:{"|".join(_COUNTING_WORDS[1:10])})\b|\ (?i:hundred|thousand|million))
+    | \b(?P<word> (?i:{"|".join(reversed(_NUMBER_WORDS[2:]))}) )
+      \b(?!\ (?i:hundred|thousand|million))
     """,
     re.VERBOSE | re.ASCII,
 )
@@ -111,9 +115,7 @@ _UNBROKEN_SPACE = re.compile(r"(?<!\d)[\u00a0\u202f]|[\u00a0\u202f](?!\d{3})")
 _EMPHASIS = re.compile(r"\*\*+")
 _Spellings: TypeAlias = frozenset[tuple[str, ...]]
 _MORNING_TIME = re.compile(r"0\d:\d\d(?::00)?|\d\d?(?:[:.]\d\d)? ?a\.?m", re.IGNORECASE)
-_MAY_HAVE_VALUE = re.compile(rf"[\d@]|http|{'|'.join(_NUMBER_WORDS.values())}", re.IGNORECASE)
-
-
+_MAY_HAVE_VALUE = re.compile(rf"(?i)[\d@]|http|ty\b|{'|'.join(_NUMBER_WORDS[2:20])}")
 _LIST_NUMBER = re.compile(r"[ \t>#*_]*\d\d?[.)][*_]*[ \t]+(?=\S)")
 
 
@@ -138,7 +140,7 @@ def _values_in_line(line: str) -> dict[_Spellings, Say]:
     taken: set[int] = set()
     for match in _VALUE.finditer(line):
         taken.update(range(*match.span()))
-        found += [(match.start(), fact) for fact in _facts_of_match(match, line)]
+        found += [(match.start(), fact) for fact in _facts_of_match(match)]
     for token in tokenize(line):
         if token.start not in taken and re.search(r"[0-9]", token.value):
             sign = "-" if token.value.startswith("-") else ""
@@ -159,14 +161,16 @@ def _token_values(phrase: str) -> tuple[str, ...]:
     return tuple(token.value for token in tokenize(phrase))
 
 
-def _facts_of_match(match: re.Match[str], text: str) -> Iterator[Say]:
+def _facts_of_match(
+    match: re.Match[str],
+) -> Iterator[Say]:
     if match["iso"]:
         year, month, day = map(int, match["iso"].split("-"))
         yield from _date_facts(match["iso"], month, day, year)
     elif match["digit_date"]:
         yield from _facts_of_digit_date(match[0])
     elif match["ordinal"]:
-        yield Say((match[0], _ORDINAL_WORDS[int(match[0][0]) - 1]))
+        yield Say((match[0], _ORDINAL_WORDS[int(match[0][0]) - 1], match[0][0]))
     elif match["date"]:
         day = int(re.sub(r"\D", "", match["date"]))
         month = next(at for at, name in enumerate(_MONTHS, 1) if name[:3] in match["date"])
@@ -175,17 +179,20 @@ def _facts_of_match(match: re.Match[str], text: str) -> Iterator[Say]:
         yield Say(_time_spellings(match["time"]))
     elif match["word"]:
         word = match["word"].lower()
-        is_part = re.search(r"ty-$", text[max(0, match.start() - 3) : match.start()])
-        if not is_part:
-            number = next(n for n, each in _NUMBER_WORDS.items() if each == word)
-            yield Say((word, str(number)))
+        yield Say((word, str(_NUMBER_WORDS.index(word))))
+    elif match["phone"]:
+        yield Say((match[0].removeprefix("1-"),))
     elif not match["skipped"]:
         yield Say((match[0],))
 
 
 def _number_spellings(written: str) -> tuple[str, ...]:
-    if re.fullmatch(r"[0-9]{1,2}", written) and int(written) in _NUMBER_WORDS:
+    if written == "1":
+        return ("1", "one", "single")
+    if re.fullmatch(r"[0-9]{1,2}", written):
         return (written, _NUMBER_WORDS[int(written)])
+    if re.fullmatch(r"[1-9][0-9]{0,2},000", written):
+        return (written, f"{written[:-4]}k")
     return (written,)
 
 

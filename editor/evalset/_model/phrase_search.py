@@ -62,9 +62,11 @@ _TOKEN_SHAPE = re.compile(
     """,
     re.VERBOSE,
 )
+_ONES = "one|two|three|four|five|six|seven|eight|nine"
 # Spellings that would be split wrongly, each with the shape that its characters get instead.
 _RESHAPED = (
     (re.compile(r"\b[a-z]+n't\b"), "a"),  # "can't" does not say "can"
+    (re.compile(r"\b(?:twen|thir|for|fif|six|seven|eigh|nine)ty-(?:" + _ONES + r")\b"), "a"),
     (re.compile(r"\bnon-(?=[a-z])"), "a"),  # "non-refundable" does not say "refundable"
     (re.compile(r"(?:(?<=\d)|(?<=\d ))[ap]\.m\b"), "a"),
     (re.compile(r"(?<=\d{4}-\d\d-\d\d)t(?=\d\d:)"), " "),
