@@ -6,7 +6,7 @@ Diff, merge, baselines, the run history and results files all use `match_cases`.
 import hashlib
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -120,6 +120,65 @@ def match_cases(
         matcher.pair_by(_name, only=lambda case: bool(case.name))
         matcher.pair_by(_id)
     return matcher.pairs
+
+
+class CasePlace(NamedTuple):
+    """The position of a set among several, and of a case in that set."""
+
+    set: int
+    case: int
+
+
+def match_across_sets(
+    earlier: Sequence[Sequence[Identity]],
+    later: Sequence[Sequence[Identity]],
+    same_sets: Mapping[int, int],
+) -> dict[CasePlace, CasePlace]:
+    """Map each later case to its earlier place, also if it has moved to another set.
+
+    `same_sets` maps each later set to its earlier one. Cases are matched eagerly within those.
+    """
+    pairs = {}
+    settled = {}
+    for new_set, old_set in same_sets.items():
+        for new, old in match_cases(earlier[old_set], later[new_set], eager=True).items():
+            pairs[CasePlace(new_set, new)] = CasePlace(old_set, old)
+            old_case, new_case = earlier[old_set][old], later[new_set][new]
+            if old_case.name == new_case.name or old_case.content == new_case.content:
+                settled[CasePlace(new_set, new)] = CasePlace(old_set, old)
+
+    old_places = _other_places(earlier, settled.values())
+    new_places = _other_places(later, settled)
+    old_cases = [earlier[place.set][place.case] for place in old_places]
+    new_cases = [later[place.set][place.case] for place in new_places]
+    for new, old in match_moved_cases(old_cases, new_cases).items():
+        old_place, new_place = old_places[old], new_places[new]
+        rivals = [key for key, value in pairs.items() if key == new_place or value == old_place]
+        if not rivals or old_cases[old].content == new_cases[new].content:
+            for rival in rivals:
+                del pairs[rival]
+            pairs[new_place] = old_place
+    return pairs
+
+
+def match_moved_cases(removed: Sequence[Identity], added: Sequence[Identity]) -> dict[int, int]:
+    """Match cases of different sets. Many sets have a "test-1", so numbering proves nothing."""
+    matcher = _Matcher(removed, added)
+    matcher.pair_by(_id, only=matcher.has_unique_guid)
+    matcher.pair_by(_name, _content)
+    matcher.pair_by(_content)
+    matcher.pair_by(_name, only=lambda case: bool(case.name) and not case.name[-1].isdigit())
+    matcher.pair_by(_id, _name, only=lambda case: not _has_numbered_id(case))
+    return matcher.pairs
+
+
+def _other_places(
+    sets: Sequence[Sequence[Identity]], taken: Iterable[CasePlace]
+) -> list[CasePlace]:
+    places = []
+    for position, cases in enumerate(sets):
+        places += [CasePlace(position, case) for case in range(len(cases))]
+    return sorted(set(places).difference(taken))
 
 
 def may_be_replaced(old: Identity, new: Identity) -> bool:
