@@ -32,6 +32,7 @@ FLAGS = {
     "run": """
         --case --entrypoint --min-score --workers --report --json --repeat --min-case-score --failed
         --evaluator --no-judges --save-baseline --baseline --tolerance --junit --markdown
+        --retries --strict --update-baseline
         --runner-arg -o --output --judge-model --base-url
     """,
     "results": "--json -o --output",

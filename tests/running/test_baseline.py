@@ -7,71 +7,14 @@ import pytest
 
 from evalset._base.errors import EvalSetError
 from evalset._cli.run import _total
-from evalset._document.document import Document
-from evalset._features.gate.baseline import match_baseline
-from evalset._features.gate.baseline_file import save_baseline
+from evalset._features.gate.baseline_match import match_baseline
+from evalset._features.gate.baseline_update import save_baseline
 from evalset._features.gate.reports import report_to_json
-from evalset._features.gate.verdicts import Minimums, SetReport, decide
-from evalset._features.runs.plan import RunFilter, make_plans
-from evalset._features.runs.results import Status
-from evalset._features.runs.runner_output import crash_entry
 from evalset._features.runs.scoring import score_cases
 from support.agents import set_command
-from support.files import read_json, v1_case, v1_message, v1_set, write_json
+from support.baselines import case
+from support.files import read_json, write_json
 from support.past_runs import entry
-
-
-def as_entry(run, evaluators):
-    """`run` is a status, one score for all the evaluators, or a score for each."""
-    if run == "crashed":
-        return crash_entry("", "Oh", evaluators)
-    if run == "unscored":
-        return entry({})._replace(stopped=Status.SUSPENDED)
-    if run == "error":
-        return entry(dict.fromkeys(evaluators))
-    return entry(run if isinstance(run, dict) else dict.fromkeys(evaluators, run))
-
-
-def case(id, name=None, prompt=None):
-    return v1_case([v1_message("user", prompt or id)], id=id, name=name or id.upper())
-
-
-class Sets:
-    """Each score stands for a case's run; a list of them for its repeats."""
-
-    def __init__(self, project):
-        self.path, self.baseline = project.sets / "set.json", project.root / "baseline.json"
-        self.write(case("x"))
-
-    def write(self, *cases, **keys):
-        write_json(self.path, v1_set(*cases, **keys))
-
-    def run(self, scores, **selection):
-        [plan] = make_plans([Document.open(self.path)], RunFilter(**selection))
-        pairs = [
-            (each, as_entry(run, plan.evaluators))
-            for each, runs in zip(plan.cases, scores, strict=True)
-            for run in (runs if isinstance(runs, list) else [runs])
-        ]
-        return plan, score_cases(pairs, "v1", plan.snapshot, plan.entry_point, percent_scales="ab")
-
-    def save(self, *scores, **selection):
-        save_baseline(self.baseline, [self.run(scores, **selection)])
-        return self.baseline.read_bytes()
-
-    def report(self, *scores, tolerance=0, **selection):
-        plan, results = self.run(scores, **selection)
-        [baseline], _ = match_baseline(self.baseline, [plan])
-        return decide(SetReport("", {}, results), Minimums(), baseline.compare(results, tolerance))
-
-    def check(self, *scores, **options):
-        verdicts = self.report(*scores, **options).verdicts
-        return [("✗ " if each.failure else "") + ", ".join(each.tags) for each in verdicts]
-
-
-@pytest.fixture
-def sets(project):
-    return Sets(project)
 
 
 @pytest.mark.parametrize(
@@ -105,12 +48,63 @@ def sets(project):
         ([100, 0], [0] * 4, 0, "flaky in the baseline"),
         ([100, 0], [0] * 5, 0, "✗ regressed"),
         ([100, 50], 40, 0, "✗ regressed"),
+        ([90, 90, 90], [90] * 3, 0, "known failure"),
     ],
 )
 def test_a_case_against_its_baseline(sets, before, now, tolerance, verdict):
     sets.save(before)
     assert sets.check(now, tolerance=tolerance) == [verdict]
     assert sets.report(now, tolerance=tolerance).failures or "✗" not in verdict
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize(
+    ("before", "now", "verdict"),
+    [
+        ([90, 90, 10], [10, 10, 10], "✗ regressed"),
+        ([90, 90, 10], [10] * 5, "✗ regressed"),
+        ([90, 90, "crashed"], ["crashed"] * 3, "✗ regressed"),
+        ([100, 100, "crashed"], ["crashed"] * 3, "✗ regressed"),
+        ([90, 90, 10], [10, 90, 10], "known failure"),
+        ([90, 90, 90, 90, 10], [90] * 5, "known failure"),
+        ([90, 10, 10], [10, 10, 10], "known failure"),
+        (["crashed"] * 3, ["crashed"] * 3, "known failure"),
+        ([90, 90, 10], 10, "flaky in the baseline"),
+    ],
+)
+def test_what_was_rare_in_the_baseline_is_no_known_failure(sets, version, before, now, verdict):
+    sets.save(before, version=version)
+    assert sets.check(now) == [verdict]
+
+
+def test_a_single_low_run_of_an_unsteady_case_is_said_to_be_undecided(sets):
+    sets.save([90, 90, 10])
+    assert 'tell chance from a regression in "X"' in sets.report(10).results.notes[-1]
+
+
+def test_a_second_line_for_a_case_is_refused_with_its_line(sets):
+    sets.write(case("x"), case("y"))
+    lines = sets.save(100, 100).decode().splitlines()
+    at = next(at for at, line in enumerate(lines) if '"name": "X"' in line)
+    lines.insert(at, lines[at].replace("100", "0"))
+    sets.baseline.write_text("\n".join(lines), "utf-8")
+    with pytest.raises(EvalSetError, match='2 lines for the case "X"') as error:
+        sets.check(0, 100)
+    assert error.value.line == at + 2
+
+
+def test_the_change_is_since_the_baseline_and_not_the_last_run(sets):
+    sets.write(case("x"), case("y"))
+    sets.save(100, 60)
+    report = sets.report(100, 80)
+    past = sets.run([0, 0])[1].cases
+    pairs = zip(report.results.cases, past, strict=True)
+    cases = [now.with_previous_score(old.as_past_score()) for now, old in pairs]
+    report = report.with_results(report.results._replace(cases=cases))
+    assert (
+        report.summary() == "2 cases, mean 90, change +10 over 2 unedited cases since the baseline"
+    )
+    assert report_to_json(report)["change"] == 10
 
 
 def test_new_edited_and_removed_cases_are_listed_and_an_edit_hides_no_drop(sets):
@@ -173,7 +167,8 @@ def test_copies_of_a_set_in_two_agents_keep_their_own_scores(sets, project, tmp_
     first, sets.path = sets.run([0]), copy
     save_baseline(sets.baseline, [first, second := sets.run([100])])
     assert sets.check(0) == ["✗ regressed"]
-    assert match_baseline(sets.baseline, [first[0]])[1] == ["copy/evaluations/eval-sets/set.json"]
+    [other] = match_baseline(sets.baseline, [first[0]]).others
+    assert other.file == "copy/evaluations/eval-sets/set.json"
     assert "project/evaluations/eval-sets/set.json" in save_baseline(sets.baseline, [second])
 
 
@@ -206,9 +201,9 @@ def test_mistakes_are_exit_2_before_anything_runs(sets, project, cli):
     [saved] = good["sets"][0]["cases"]
     for value, cause in [
         ([], "it is not a baseline"),
-        (good | {"version": 2}, "a newer evalset wrote it"),
+        (good | {"version": 3}, "a newer evalset wrote it"),
         (good | {"sets": []}, "baseline of another set"),
-        (changed(file="other.json", id="other"), "baseline of another set (other.json)"),
+        (changed(file="other.json", id="other", cases=[]), "baseline of another set (other.json)"),
         (changed(id="other"), "has another id"),
         (changed(cases=[saved | dict.fromkeys(("id", "name", "digest"), "?")]), "none of its"),
         (changed(cases=[saved | {"scores": {"a": float("nan")}}]), "damaged at sets.0.cases.0"),
@@ -223,7 +218,14 @@ def test_mistakes_are_exit_2_before_anything_runs(sets, project, cli):
     assert "already uses it" in refusal("--junit", sets.path)
     assert "already uses it" in refusal("--baseline", sets.baseline, "--markdown", sets.baseline)
     assert "is a folder" in refusal("--junit", project.sets)
-    assert "needs --baseline" in refusal("--tolerance", 5)
+    for words in (("--tolerance", 5), ("--retries", 5), ("--strict",)):
+        assert "needs --baseline" in refusal(*words)
+    retrying = ("--baseline", sets.baseline, "--retries")
+    assert "over the limit" in refusal(*retrying, 101)
+    assert "combined with --rescore" in refusal(*retrying, 1, "--rescore")
+    assert "combined with --save-baseline" in refusal(*retrying, 1, "--save-baseline", "new.json")
+    assert "combined with --baseline" in refusal(*retrying, 1, "--update-baseline", sets.baseline)
+    assert "no such baseline" in refusal("--update-baseline", project.root / "absent.json")
     assert "ids: a, b" in refusal("--evaluator", "c")
     assert "over the limit" in refusal("--repeat", 1001)
     assert "has not run" in refusal("--failed")
@@ -246,10 +248,9 @@ def test_a_set_with_a_new_name_and_id_is_not_taken_for_a_new_one(sets):
     sets.path.unlink()
     sets.path = sets.path.with_name("renamed.json")
     sets.write(case("z"), id="new")
-    assert match_baseline(sets.baseline, [first[0], sets.run([0])[0]])[0][1].cases == {}
+    assert match_baseline(sets.baseline, [first[0], sets.run([0])[0]]).sets[1].lines == {}
     sets.write(case("y"), id="new")
-    with pytest.raises(EvalSetError, match="has another id"):
-        match_baseline(sets.baseline, [first[0], sets.run([0])[0]])
+    assert sets.check(0) == ["✗ regressed, moved"]
 
 
 def test_the_last_line_counts_the_cases_that_checked_nothing(sets):

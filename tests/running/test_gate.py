@@ -10,7 +10,6 @@ from markdown_it import MarkdownIt
 
 from support.files import (
     DATE,
-    ROOT,
     agent,
     legacy_case,
     legacy_set,
@@ -62,9 +61,11 @@ def failing(path):
     return [name for name, case in junit_cases(path).items() if case.find("failure") is not None]
 
 
-def test_the_documented_recipe_finds_one_regression_among_twenty(project, cli, monkeypatch):
-    manual = (ROOT / "docs/ci.md").read_text("utf-8")
-    save, check, examine = (shlex.split(each)[1:] for each in re.findall("```sh\n(.*)", manual))
+def test_a_gate_without_retries_finds_one_regression_among_twenty(project, cli, monkeypatch):
+    save = shlex.split("run evaluations --repeat 3 --save-baseline baseline.json")
+    check = shlex.split("run evaluations --repeat 3 --baseline baseline.json --junit junit.xml")
+    check += shlex.split("--markdown summary.md --json -o results.json")
+    examine = ["results", project.legacy, "results.json"]
     monkeypatch.chdir(project.root)
     project.script(AGENT)
     for path in project.sets.iterdir():
@@ -123,7 +124,7 @@ def test_the_documented_recipe_finds_one_regression_among_twenty(project, cli, m
 
     code, out, _ = cli(*examine)
     assert code == 1 and "(regressed, passed 0 of 3 runs" in out and "Case 1 (known failure" in out
-    assert "change 0" not in out  # from itself, the last run
+    assert "change 0" not in out and "since the baseline" in out
     assert cause in out and "Case 3 (flaky, passed 2 of 3 runs: it dropped" in out
     assert "\x1b" not in out
     again = json.loads(cli(*examine, "--json")[1])
@@ -153,6 +154,7 @@ def test_a_langgraph_agent_that_calls_its_tool_wrongly_fails_the_gate(langgraph,
     assert 'tool calls were not checked in "Case 2", where' in err
     assert (
         "✗ Case 7 (regressed, passed 0 of 2 runs: it dropped by 100, from 100 to 0)\n"
+        "  Same answer 0: the answer differs from the expected one\n"
         '  expected call: Find_Order  {"orderId": [-1042-]}\n'
         '    actual call: Find_Order  {"orderId": {+7+}}\n'
     ) in out

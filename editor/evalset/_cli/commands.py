@@ -115,8 +115,9 @@ COMMANDS = {
         "run sets with uipath eval, and say which cases fail and why",
         {
             'run refunds.json --case "Late order"': "run one case",
-            "run evaluations --save-baseline baseline.json": "accept the scores of every set",
-            "run evaluations --baseline baseline.json --repeat 3": "fail if a case got worse",
+            "run evaluations --repeat 5 --save-baseline baseline.json": "accept all scores",
+            "run evaluations --baseline baseline.json --retries 20 --strict": "the gate for CI",
+            "run evaluations --update-baseline baseline.json": "accept new and edited cases",
         },
         "a gate failed; a case crashed that did not crash in the baseline;\n"
         "  an evaluator failed; nothing was scored; the runner left no results;\n"

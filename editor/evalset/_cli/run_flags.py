@@ -3,6 +3,7 @@
 import argparse
 import math
 import os
+import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from evalset._document.document import Document
 from evalset._document.state import MAX_CASES
 
 _MAX_REPEATS = 1_000
+_MAX_RETRIES = 100
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -51,7 +53,6 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         "--repeat",
         metavar="N",
         type=_count,
-        default=1,
         help=f"run each case N times (up to {_MAX_REPEATS:,}), to find flaky cases, which pass"
         " only sometimes",
     )
@@ -88,6 +89,19 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         help="fail if a case scores lower than in FILE, which --save-baseline wrote",
     )
     add(
+        "--retries",
+        metavar="N",
+        type=_count,
+        help="with --baseline, run a case that scores lower again, up to N times, to tell chance"
+        " from a regression; 20 is a good number",
+    )
+    add(
+        "--strict",
+        action="store_true",
+        help="with --baseline, also fail if a set, a case or an evaluator was added, edited or"
+        " removed since the baseline was saved",
+    )
+    add(
         "--tolerance",
         metavar="N",
         type=score_flag,
@@ -107,6 +121,13 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         type=Path,
         help="write the scores to FILE, for --baseline; not with --case or --failed",
+    )
+    add(
+        "--update-baseline",
+        metavar="FILE",
+        type=Path,
+        help="run only new and edited cases, and those of --case; put their scores into FILE, and"
+        " drop removed cases from it",
     )
     add("--junit", metavar="FILE", type=Path, help="write a JUnit XML report")
     add("--markdown", metavar="FILE", type=Path, help="write a Markdown report")
@@ -158,11 +179,13 @@ def check_flags(arguments: argparse.Namespace) -> None:
         raise EvalSetError("--tolerance needs --baseline; without one, use --min-case-score")
     if arguments.save_baseline and (arguments.case or arguments.failed):
         raise EvalSetError("a baseline must have every case; save it without --case and --failed")
-    if arguments.repeat > _MAX_REPEATS:
+    _check_baseline_flags(arguments)
+    repeat = arguments.repeat or 1
+    if repeat > _MAX_REPEATS:
         raise EvalSetError(f"--repeat is over the limit of {_MAX_REPEATS:,}")
-    if arguments.repeat > 1 and arguments.report:
+    if repeat > 1 and arguments.report:
         raise EvalSetError("Studio Web would get each repeat as a new case; drop one of the flags")
-    if arguments.rescore and arguments.repeat > 1:
+    if arguments.rescore and repeat > 1:
         raise EvalSetError("--rescore scores the runs that there were; leave out --repeat")
     if arguments.rescore and arguments.report:
         raise EvalSetError(
@@ -176,6 +199,44 @@ def check_flags(arguments: argparse.Namespace) -> None:
     note_fraction("--min-case-score", arguments.min_case_score)
 
 
+def _check_baseline_flags(arguments: argparse.Namespace) -> None:
+    if arguments.strict and not arguments.baseline:
+        raise EvalSetError("--strict needs --baseline")
+    if arguments.update_baseline:
+        _refuse_with(
+            "--update-baseline", arguments, "baseline", "save-baseline", "failed", "report"
+        )
+    if arguments.retries:
+        if not arguments.baseline:
+            raise EvalSetError("--retries needs --baseline; without one, use --repeat")
+        if arguments.retries > _MAX_RETRIES:
+            raise EvalSetError(f"--retries is over the limit of {_MAX_RETRIES}")
+        _refuse_with("--retries", arguments, "save-baseline", "rescore", "report")
+
+
+def _refuse_with(flag: str, arguments: argparse.Namespace, *others: str) -> None:
+    for other in others:
+        if getattr(arguments, other.replace("-", "_")):
+            raise EvalSetError(f"{flag} cannot be combined with --{other}; leave one of them out")
+
+
+def accepting_command(arguments: argparse.Namespace, *, is_filtered: bool) -> str:
+    """Write the command that updates this run's baseline. `is_filtered` describes that file."""
+    words = ["evalset", "run", *arguments.paths, "--update-baseline", arguments.baseline.as_posix()]
+    values = {
+        "--entrypoint": [arguments.entrypoint],
+        "--judge-model": [arguments.judge_model],
+        "--evaluator": arguments.evaluator if is_filtered else None,
+        "--runner-arg": arguments.runner_arg,
+    }
+    for flag, given in values.items():
+        for value in filter(None, given or ()):
+            words += [flag, value]
+    if arguments.no_judges and is_filtered:
+        words.append("--no-judges")
+    return subprocess.list2cmdline(words)  # double quotes, which every shell reads
+
+
 def note_fraction(flag: str, score: float | None) -> None:
     if score and score <= 1:  # UiPath writes v1 scores as 0 to 1
         print_message(f"note: scores are 0 to 100; for {score:.0%}, give {flag} {score * 100:g}")
@@ -184,12 +245,12 @@ def note_fraction(flag: str, score: float | None) -> None:
 def check_against_sets(arguments: argparse.Namespace, documents: Sequence[Document]) -> None:
     """Also create the output folders, so that no long run is lost for want of one."""
     for document in documents:
-        if len(document.cases) * arguments.repeat > MAX_CASES and not arguments.case:
+        if len(document.cases) * (arguments.repeat or 1) > MAX_CASES and not arguments.case:
             raise document.error(f"--repeat makes more runs than the limit of {MAX_CASES:,}")
     inputs = [path for each in documents for path in (each.path, *each.workspace.evaluator_files())]
     taken = {_identity(path) for path in inputs if path}
     reports = (arguments.junit, arguments.markdown, arguments.output_file)
-    for path in (arguments.save_baseline, *reports):
+    for path in (arguments.save_baseline or arguments.update_baseline, *reports):
         if path is not None:
             if _identity(path) in taken:
                 raise EvalSetError("this run already uses it; give another file", file=str(path))

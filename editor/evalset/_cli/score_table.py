@@ -35,9 +35,7 @@ def show_table(report: SetReport, *, is_one_set: bool) -> None:
 
 
 def _lines(report: SetReport) -> Iterator[tuple[str, str]]:
-    results = report.results
-    if report.has_baseline:  # a second comparison, with the last run, would only confuse
-        results = results._replace(cases=[each.with_previous_score(None) for each in results.cases])
+    results = report.shown_results
     yield from ((line, "") for line in _table(results))
     for verdict in report.notable():
         yield "", ""
@@ -48,7 +46,7 @@ def _lines(report: SetReport) -> Iterator[tuple[str, str]]:
         for line in report.explain(verdict):
             yield f"  {line.text}", _LINE_STYLES.get(line.kind, "")
     removed = [f"- {name} (removed)" for name in report.removed]
-    ending = [*results.legend(), *report.count_lines(), results.summary()]
+    ending = [*results.legend(), *report.count_lines(), report.summary()]
     yield from ((line, "") for line in [*(["", *removed] if removed else []), "", *ending])
 
 

@@ -1,166 +1,185 @@
-"""Comparing a run with a baseline: which set and case is which, and what got worse."""
+"""Comparing a run with a baseline: what got worse, when every run counts as it is."""
 
-import os
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+import math
 from statistics import fmean
 from typing import NamedTuple
 
-from evalset._base.errors import EvalSetError, errors_in
-from evalset._document.case_matching import LiveIdentity, identities, match_cases
-from evalset._document.state import CaseKey
-from evalset._features.gate.baseline_file import (
-    DECIMALS,
-    SAVE_AGAIN,
-    BaselineCase,
-    BaselineSet,
-    evaluator_digest,
-    read_baseline,
+from evalset._base.text import quoted_list
+from evalset._features.gate.baseline_file import SAVE_AGAIN, BaselineCase
+from evalset._features.gate.baseline_match import SetBaseline
+from evalset._features.gate.retry_rule import (
+    ROUNDING,
+    CaseRuns,
+    RunScore,
+    has_stopped_answering,
+    is_lower,
 )
 from evalset._features.gate.verdicts import CaseComparison, SetComparison, Tag
-from evalset._features.runs.plan import Plan
 from evalset._features.runs.results import CaseResult, Grade, Outcome, Results, Status, score_text
 
-_ROUNDING = 10**-DECIMALS
 _UNLIKELY = 0.05
-_HIGHEST_RATING = 10
 
 
-class SetBaseline(NamedTuple):
-    """The part of a baseline that belongs to one set, matched with that set's cases."""
+class Expected(NamedTuple):
+    """What a case is compared with: its line, on today's scales and for today's evaluators."""
 
-    plan: Plan
-    cases: dict[CaseKey, BaselineCase]
-    removed: list[str]
-    edited_evaluators: set[str]
-    guessed_maximums: Mapping[str, float]
+    saved: BaselineCase | None  # None if the case is new
+    tags: tuple[Tag, ...]  # whether it is new, edited or moved
+    is_filtered: bool = False  # some of the line's evaluators did not run
 
     @property
-    def has_scores(self) -> bool:
-        """Whether there is anything to compare with, under the run's choice of evaluators."""
-        return any(self._used_scores(case) for case in self.cases.values())
+    def scores(self) -> dict[str, float]:
+        """The lowest score from each evaluator. It is empty if there is nothing to compare."""
+        return self.saved.scores if self.saved else {}
 
     @property
-    def percent_scales(self) -> set[str]:
-        """The evaluators whose scores were read as 0 to 100, and must be read so again."""
-        return {id for id, maximum in self.guessed_maximums.items() if maximum == 100}
+    def has_crashed(self) -> bool:
+        return self.saved is not None and self.saved.crashed
 
-    def compare(self, results: Results, tolerance: float) -> SetComparison:
-        factors = self._scale_factors(results)
-        tolerance *= min([1, *factors.values()])  # it was chosen for the old scale
-        cases = {}
-        for result in results.cases:
-            saved = self.cases.get(result.case.key)
-            if saved is None:
-                cases[result.case.key] = CaseComparison((Tag.NEW,))
-            else:
-                saved = _rescaled(saved, factors)
-                cases[result.case.key] = self._compare_case(result, saved, tolerance)
-        notes = [
-            f'The baseline has "{id}" on another scale, so its scores were converted; {SAVE_AGAIN}.'
-            for id in factors
-        ]
-        return SetComparison(cases, self.removed, notes)
 
-    def _scale_factors(self, results: Results) -> dict[str, float]:
-        """Find the evaluators whose full score turned out to differ from the baseline's guess."""
-        factors = {}
-        for total in results.evaluators:
-            id = total.evaluator
-            evaluator = self.plan.snapshot.evaluators.get(id)
-            old = self.guessed_maximums.get(id)
-            new = total.guessed_maximum or (evaluator and evaluator.full_score)
-            if old and new and old != new and any(c.scores.get(id) for c in self.cases.values()):
-                factors[id] = old / new
-        return factors
+class Expectations(NamedTuple):
+    cases: list[Expected]  # in the order of the results
+    tolerance: float  # on today's scales
+    notes: list[str]
 
-    def _used_scores(self, saved: BaselineCase) -> dict[str, float]:
-        return {id: value for id, value in saved.scores.items() if id not in self.plan.skipped}
 
-    def _compare_case(
-        self, result: CaseResult, saved: BaselineCase, tolerance: float
-    ) -> CaseComparison:
-        before = self._used_scores(saved)
-        is_filtered = len(before) < len(saved.scores)
-        is_case_edited = saved.digest != LiveIdentity(result.case).content
-        if is_filtered and result.outcome.expects_nothing and not is_case_edited:
-            before = {}  # only a skipped evaluator reads what it expects
-        used = {score.evaluator for score in result.outcome.scores}
-        is_edited = is_case_edited or used & self.edited_evaluators or used - before.keys()
-        edit_tags = (Tag.EDITED,) if is_edited else ()
-        if not before or result.outcome.status is Status.NO_ANSWER:
-            return CaseComparison(edit_tags, is_known_crash=saved.crashed)
+def find_expectations(baseline: SetBaseline, results: Results, tolerance: float) -> Expectations:
+    factors = baseline.scale_factors(results)
+    cases = [_expected(baseline, result, factors) for result in results.cases]
+    notes = [
+        f'The baseline has "{id}" on another scale, so its scores were converted; {SAVE_AGAIN}.'
+        for id in factors
+    ]
+    return Expectations(cases, tolerance * min([1, *factors.values()]), notes)
 
-        old_score = fmean(before.values()) if is_filtered else saved.score
-        drops = [_drop(run, before, tolerance, saved.crashed) for run in result.runs]
-        mean_drop = _drop(result.outcome, before, tolerance, saved.crashed)
-        regression = ""
-        if all(drops):
-            regression = mean_drop or drops[0]
-        elif not is_filtered:
+
+def _expected(baseline: SetBaseline, result: CaseResult, factors: dict[str, float]) -> Expected:
+    line = baseline.lines.get(result.case.key)
+    if line is None:
+        return Expected(None, (Tag.NEW,))
+    saved = line.saved.rescaled(factors)
+    kept = saved.scores.keys() - baseline.plan.skipped
+    is_filtered = len(kept) < len(saved.scores)
+    if is_filtered and result.outcome.expects_nothing and not line.is_case_edited:
+        kept = set()  # only a skipped evaluator reads what it expects
+    used = {score.evaluator for score in result.outcome.scores}
+    tags = []
+    if line.is_edited or used - kept:
+        tags.append(Tag.EDITED)
+    if line.is_moved:
+        tags.append(Tag.MOVED)
+    return Expected(saved.with_evaluators(kept), tuple(tags), is_filtered)
+
+
+def compare(baseline: SetBaseline, results: Results, tolerance: float) -> SetComparison:
+    expectations, tolerance, notes = find_expectations(baseline, results, tolerance)
+    cases = {}
+    undecided = []
+    for result, expected in zip(results.cases, expectations, strict=True):
+        compared = _compare_case(result, expected, tolerance)
+        if Tag.FLAKY_IN_BASELINE in compared.tags and _is_at_its_worst(result, expected, tolerance):
+            undecided.append(result.case.label)
+        cases[result.case.key] = compared
+    if undecided:
+        notes.append(
+            f"Too few runs to tell chance from a regression in {quoted_list(undecided)}. "
+            "Add --retries."
+        )
+    return SetComparison(cases, baseline.removed, notes)
+
+
+def _compare_case(result: CaseResult, expected: Expected, tolerance: float) -> CaseComparison:
+    saved = expected.saved
+    if saved is None or not saved.scores or result.outcome.status is Status.NO_ANSWER:
+        return CaseComparison(expected.tags, is_crash_allowed=expected.has_crashed)
+
+    drops = [_drop(run, saved, tolerance) for run in result.runs]
+    mean_drop = _drop(result.outcome, saved, tolerance)
+    regression = ""
+    if all(drops):
+        regression = mean_drop or drops[0]
+    elif result.outcome.status is not Status.EVALUATOR_ERROR:
+        if not expected.is_filtered:
             regression = _stopped_passing(result, saved, tolerance)
-        if regression:
-            return CaseComparison((Tag.REGRESSED, *edit_tags), old_score, regression)
-        if mean_drop and saved.pass_rate is None:  # it was stable, and some of its runs dropped
-            return CaseComparison((Tag.FLAKY, *edit_tags), old_score, mean_drop)
-
-        has_failed_before = saved.crashed or fmean(before.values()) < result.pass_score
-        tag = _harmless_tag(result, saved, any(drops), has_failed_before)
-        tags = (tag, *edit_tags) if tag else edit_tags
-        return CaseComparison(tags, old_score, is_known_crash=saved.crashed)
+        regression = regression or _stuck_at_its_worst(result, saved, tolerance)
+    if regression:
+        return CaseComparison((Tag.REGRESSED, *expected.tags), saved.score, regression)
+    if mean_drop and saved.pass_rate is None:  # it was stable, and some of its runs dropped
+        return CaseComparison((Tag.FLAKY, *expected.tags), saved.score, mean_drop)
+    tags = harmless_tags(result, expected, tolerance, has_dropped=any(drops))
+    return CaseComparison(tags, saved.score, is_crash_allowed=saved.crashed)
 
 
-def _rescaled(saved: BaselineCase, factors: Mapping[str, float]) -> BaselineCase:
-    if not factors.keys() & saved.scores.keys():
-        return saved
-    scores = {id: min(value * factors.get(id, 1), 100) for id, value in saved.scores.items()}
-    return saved.model_copy(update={"scores": scores, "score": fmean(scores.values())})
-
-
-def _harmless_tag(
-    result: CaseResult, saved: BaselineCase, has_dropped: bool, has_failed_before: bool
-) -> Tag | None:
+def harmless_tags(
+    result: CaseResult, expected: Expected, tolerance: float, *, has_dropped: bool
+) -> tuple[Tag, ...]:
     """Describe a case that does not fail the gate."""
-    if result.outcome.status is Status.EVALUATOR_ERROR:
-        return None
+    saved = expected.saved
+    if saved is None or not saved.scores or result.outcome.status is Status.EVALUATOR_ERROR:
+        return expected.tags
+    has_failed_before = saved.crashed or fmean(saved.scores.values()) < result.pass_score
     if has_dropped or result.grade is Grade.FLAKY:
-        return Tag.FLAKY
-    if saved.pass_rate is not None:
-        return Tag.FLAKY_IN_BASELINE
-    if result.is_failure:
-        return Tag.KNOWN_FAILURE if has_failed_before else Tag.WITHIN_TOLERANCE
-    return Tag.FIXED if has_failed_before else None
+        tag = Tag.FLAKY
+    elif saved.pass_rate is not None or _is_at_its_worst(result, expected, tolerance):
+        tag = Tag.FLAKY_IN_BASELINE
+    elif result.is_failure:
+        tag = Tag.KNOWN_FAILURE if has_failed_before else Tag.WITHIN_TOLERANCE
+    elif has_failed_before:
+        tag = Tag.FIXED
+    else:
+        return expected.tags
+    return (tag, *expected.tags)
 
 
-def _drop(run: Outcome, before: dict[str, float], tolerance: float, may_crash: bool) -> str:
-    """How a run is worse than the baseline. Empty if it is not, or if an evaluator failed."""
-    old = fmean(before.values())
-    if run.failed:
-        is_new = run.status is Status.CRASHED and not may_crash
-        return f"it crashed, and scored {score_text(old)} in the baseline" if is_new else ""
+def lost_scoring(run: Outcome, saved: BaselineCase) -> str:
+    """Say if an answer was scored by fewer evaluators than in the baseline."""
     if run.score is None:
-        return f"it is no longer scored, and scored {score_text(old)} in the baseline"
-    now = {score.evaluator: score.value or 0 for score in run.scores}
-    lost = [id for id in before if id not in now]
+        return f"it is no longer scored, and scored {score_text(saved.score)} in the baseline"
+    lost = saved.scores.keys() - {score.evaluator for score in run.scores}
+    return f"it is no longer scored by {', '.join(sorted(lost))}" if lost else ""
+
+
+def _drop(run: Outcome, saved: BaselineCase, tolerance: float) -> str:
+    """Say how a run is worse than the baseline's worst. An evaluator's failure is no drop."""
+    old = fmean(saved.scores.values())
+    if run.failed:
+        is_new = run.status is Status.CRASHED and not saved.crashed
+        return f"it crashed, and scored {score_text(old)} in the baseline" if is_new else ""
+    lost = lost_scoring(run, saved)
     if lost:
-        return f"it is no longer scored by {', '.join(lost)}"
-    if old - run.score > tolerance + _ROUNDING:
-        return f"it {_drop_text(old, run.score)}"
+        return lost
+    return drop_text(RunScore(old, saved.scores), as_run_score(run), tolerance)
+
+
+def drop_text(old: RunScore, new: RunScore, tolerance: float) -> str:
+    """Say how far the score dropped. The text is empty if that is within the tolerance."""
+    if old.mean - new.mean > tolerance + ROUNDING:
+        return f"it {_from_to(old.mean, new.mean)}"
     # A gain with one evaluator, or a new evaluator, cannot make up for a drop with another.
-    losses = {id: max(before[id] - now[id], 0) for id in before}
-    if fmean(losses.values()) > tolerance + _ROUNDING:
+    now = {id: new.by_evaluator.get(id, 0) for id in old.by_evaluator}
+    losses = {id: max(old.by_evaluator[id] - now[id], 0) for id in now}
+    if losses and fmean(losses.values()) > tolerance + ROUNDING:
         id = max(losses, key=losses.__getitem__)
-        return f"its score for {id} {_drop_text(before[id], now[id])}"
+        return f"its score for {id} {_from_to(old.by_evaluator[id], now[id])}"
     return ""
 
 
-def _drop_text(old: float, new: float) -> str:
+def _from_to(old: float, new: float) -> str:
     return f"dropped by {old - new:.3g}, from {score_text(old)} to {score_text(new)}"
+
+
+def as_run_score(run: Outcome) -> RunScore:
+    scores = {score.evaluator: score.value or 0 for score in run.scores}
+    has_answer = run.status not in (Status.CRASHED, Status.SUSPENDED)
+    return RunScore(run.score or 0, scores, has_answer)
+
+
+# Cases whose runs differed in the baseline
 
 
 def _stopped_passing(result: CaseResult, saved: BaselineCase, tolerance: float) -> str:
     """A flaky case has regressed once it fails more often in a row than chance explains."""
-    if saved.pass_rate is None or result.passes or result.outcome.status is Status.EVALUATOR_ERROR:
+    if saved.pass_rate is None or result.passes:
         return ""
     chance = (1 - saved.pass_rate / 100) ** len(result.runs)
     if chance >= _UNLIKELY or (saved.score or 0) - (result.outcome.score or 0) <= tolerance:
@@ -168,101 +187,28 @@ def _stopped_passing(result: CaseResult, saved: BaselineCase, tolerance: float) 
     return f"it never passed, and passed {score_text(saved.pass_rate)}% of the baseline's runs"
 
 
-def match_baseline(path: Path, plans: Sequence[Plan]) -> tuple[list[SetBaseline], list[str]]:
-    """The baseline of each plan, and the files of its other sets.
-
-    Raises if the two cannot be compared.
-    """
-    sets = read_baseline(path)
-    found = [_own_set(plan, sets) for plan in plans]
-    with errors_in(str(path)):
-        if not any(found):
-            files = ", ".join(each.file for each in sets) or "no set"
-            raise EvalSetError(f"it is the baseline of another set ({files}); {SAVE_AGAIN}")
-        others = [each for each in sets if not any(each is saved for saved in found)]
-        found = [own or _former_set(plan, others) for plan, own in zip(plans, found, strict=True)]
-        baselines = [_set_baseline(plan, saved) for plan, saved in zip(plans, found, strict=True)]
-    return baselines, [each.file for each in sets if not any(each is saved for saved in found)]
+def _stuck_at_its_worst(result: CaseResult, saved: BaselineCase, tolerance: float) -> str:
+    """The same holds for any low score, or a crash, that was rare in the baseline."""
+    runs = _case_runs(result, saved)
+    rare_share = _UNLIKELY ** (1 / len(runs.now))
+    needed = math.floor(len(runs.before) * (1 - rare_share)) + 1
+    if has_stopped_answering(runs, needed):
+        return "it never answered, and mostly did in the baseline"
+    if needed < len(runs.before) and is_lower(runs, needed, tolerance):
+        best = score_text(max(run.mean for run in runs.now))
+        return f"it never scored over {best}, and had a mean of {score_text(saved.score)}"
+    return ""
 
 
-def _own_set(plan: Plan, sets: list[BaselineSet]) -> BaselineSet | None:
-    """By the end of its path, or by its id if the file has moved."""
-    path = Path(os.path.abspath(plan.path))
-    folded = path.as_posix().casefold()
-    if by_path := [each for each in sets if folded.endswith(f"/{each.file.casefold()}")]:
-        return max(by_path, key=lambda each: (len(each.file), str(path).endswith(each.file)))
-    moved = [each for each in sets if each.id == plan.set_id and _is_gone(each, plan)]
-    return moved[0] if len(moved) == 1 else None
+def _is_at_its_worst(result: CaseResult, expected: Expected, tolerance: float) -> bool:
+    """Whether half of the baseline's runs were clearly better than any of these."""
+    if expected.saved is None or not expected.scores:
+        return False
+    runs = _case_runs(result, expected.saved)
+    half = math.ceil(len(runs.before) / 2)
+    return has_stopped_answering(runs, half) or is_lower(runs, half, tolerance)
 
 
-def _former_set(plan: Plan, sets: list[BaselineSet]) -> BaselineSet | None:
-    """A deleted set that had some of its cases. Calling them new would hide their regressions."""
-    gone = [each for each in sets if _is_gone(each, plan)]
-    digests = {case.content for case in identities(plan.document.cases)} if gone else set()
-    return next((each for each in gone if any(c.digest in digests for c in each.cases)), None)
-
-
-def _is_gone(saved: BaselineSet, plan: Plan) -> bool:
-    folders = Path(os.path.abspath(plan.path)).parents
-    return not any(os.path.exists(folder / saved.file) for folder in folders)
-
-
-def _set_baseline(plan: Plan, saved: BaselineSet | None) -> SetBaseline:
-    if saved is None:
-        return SetBaseline(plan, {}, [], set(), {})
-    cases, removed = _match_cases(plan, saved.cases)
-    if saved.cases and (saved.id != plan.set_id or not cases):
-        cause = "has none of its cases" if saved.id == plan.set_id else "has another id"
-        raise EvalSetError(f"it is the baseline of another set: {plan.path} {cause}; {SAVE_AGAIN}")
-    if saved.cases and plan.cases and saved.entry_point != plan.entry_point:
-        raise EvalSetError(
-            f'it has the scores of entry point "{saved.entry_point}", not "{plan.entry_point}"; '
-            "keep one baseline for each entry point"
-        )
-    if lacking := [id for id in saved.skipped_evaluators if id in plan.evaluators]:
-        raise EvalSetError(
-            f"it was saved without {', '.join(lacking)}; run with the same --evaluator or "
-            f"--no-judges, or {SAVE_AGAIN}"
-        )
-    _require_same_judge(plan, saved)
-    edited = {
-        id for id in plan.evaluators if saved.evaluators.get(id) != evaluator_digest(plan, id)
-    }
-    return SetBaseline(plan, cases, removed, edited, _guessed_maximums(plan, saved))
-
-
-def _require_same_judge(plan: Plan, saved: BaselineSet) -> None:
-    """Two models score the same answer differently, so a drop would say nothing of the agent."""
-    shared_judges = plan.snapshot.judges.intersection(plan.evaluators, saved.evaluators)
-    if not shared_judges or saved.judge_model == plan.judge_model:
-        return
-    if saved.judge_model:
-        raise EvalSetError(
-            f'it was judged by "{saved.judge_model}"; run with that --judge-model, or {SAVE_AGAIN}'
-        )
-    raise EvalSetError(
-        f'it was judged by UiPath\'s models, not "{plan.judge_model}"; '
-        f"run without a judge model, or {SAVE_AGAIN}"
-    )
-
-
-def _match_cases(
-    plan: Plan, saved: list[BaselineCase]
-) -> tuple[dict[CaseKey, BaselineCase], list[str]]:
-    """All of the set's cases are matched, so that one which is not run is not called removed."""
-    cases = plan.document.cases
-    pairs = match_cases([case.identity for case in saved], identities(cases), eager=True)
-    matched = {cases[position].key: saved[old] for position, old in pairs.items()}
-    kept = set(pairs.values())
-    removed = [case.name or case.id for old, case in enumerate(saved) if old not in kept]
-    return matched, removed
-
-
-def _guessed_maximums(plan: Plan, saved: BaselineSet) -> dict[str, float]:
-    """The first baselines did not record scales. Scores such as 4 and 5 were ratings, not 4%."""
-    maximums: dict[str, float] = dict(saved.guessed_maximums)
-    for id, evaluator in plan.snapshot.evaluators.items():
-        highest = max((case.scores.get(id, 0) for case in saved.cases), default=0)
-        if evaluator.full_score is None and 1 < highest <= _HIGHEST_RATING:
-            maximums.setdefault(id, 100)
-    return maximums
+def _case_runs(result: CaseResult, saved: BaselineCase) -> CaseRuns:
+    now = [as_run_score(run) for run in result.runs]
+    return CaseRuns(saved.run_scores(assumed_count=len(now)), now)

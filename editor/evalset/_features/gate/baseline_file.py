@@ -1,43 +1,129 @@
-"""The baseline: each case's accepted scores, in a file to commit."""
+"""The baseline: each case's accepted scores, in a file to commit.
+
+Version 2 adds each run's scores to a case's line. Lines without them remain valid in it, so that
+an update of a version 1 file can leave them alone.
+"""
 
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+import re
+from collections.abc import Collection, Mapping, Sequence
+from fractions import Fraction
 from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple, Self
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field, PositiveFloat, model_validator
 
-from evalset._base.atomic_write import write_atomically
-from evalset._base.encoding import decode_json
-from evalset._base.errors import EvalSetError, errors_in
+from evalset._base.encoding import UTF8, Encoding, decode_json
+from evalset._base.errors import EvalSetError, error_at, errors_in
 from evalset._base.files import read_bytes
 from evalset._base.stored import Percent, Stored, read_stored
-from evalset._document.case_matching import DIGEST_LENGTH, LiveIdentity, RecordedIdentity
-from evalset._features.runs.plan import Plan
-from evalset._features.runs.results import CaseResult, Grade, Results, Status, guessed_maximums
-from evalset._json.parse import read_value
+from evalset._document.case_matching import (
+    CasePlace,
+    RecordedIdentity,
+    match_across_sets,
+)
+from evalset._features.gate.retry_rule import ROUNDING, RunScore
+from evalset._json.parse import parse
 from evalset._json.style import INLINE
-from evalset._json.values import JsonObject, get_at
+from evalset._json.tree import offset_in
+from evalset._json.values import JsonObject, JsonPath, get_at
 from evalset._json.write import Verbatim, write
 
-VERSION = 1
+VERSION = 2
 DECIMALS = 6
 SAVE_AGAIN = "save it again with --save-baseline"
 _KIND = "evalset-baseline"
+_KIND_FIELD = re.compile(rf'"kind"\s*:\s*"{_KIND}"')
+_USUAL_RUNS = 3  # the manual's advice for version 1, which does not record their number
 
 
 class BaselineCase(Stored):
     id: str
     name: str
-    score: Percent | None
+    score: Percent | None  # the mean of its runs
     scores: dict[str, Percent]  # by evaluator; of repeated runs, the lowest
-    crashed: bool = False
+    crashed: bool = False  # in any run
     pass_rate: Percent | None = None  # only of a flaky case
+    # By evaluator, the score of each run. None is a run without an answer.
+    runs: dict[str, list[Percent | None]] = Field(default_factory=dict)
     digest: str
+
+    @model_validator(mode="after")
+    def _check_runs(self) -> Self:
+        counts = {len(scores) for scores in self.runs.values()}
+        if self.runs and (self.runs.keys() != self.scores.keys() or len(counts) > 1 or 0 in counts):
+            raise ValueError('"runs" must have equally many scores for each evaluator in "scores"')
+        return self
 
     @property
     def identity(self) -> RecordedIdentity:
         return RecordedIdentity(self.id, self.name, content=self.digest)
+
+    @property
+    def label(self) -> str:
+        return self.name or self.id
+
+    def run_scores(self, assumed_count: int = _USUAL_RUNS) -> list[RunScore]:
+        """List its runs. For a line of version 1 they are estimated, never too high."""
+        if not self.scores:
+            return [RunScore(0, has_answer=False)] if self.crashed else []
+        if not self.runs:
+            return self._estimate_runs(max(assumed_count, _USUAL_RUNS))
+        runs = []
+        for values in zip(*self.runs.values(), strict=True):
+            scores = {id: value or 0 for id, value in zip(self.runs, values, strict=True)}
+            runs.append(RunScore(fmean(scores.values()), scores, has_answer=None not in values))
+        return runs
+
+    def _estimate_runs(self, count: int) -> list[RunScore]:
+        worst = RunScore(fmean(self.scores.values()), self.scores, has_answer=not self.crashed)
+        mean = self.score or 0
+        if mean <= worst.mean + 2 * ROUNDING:
+            return [worst]
+        most_at_worst = (100 - mean) / (100 - worst.mean)
+        better = RunScore(mean, self.scores)  # some run reached the mean
+        if self.pass_rate is None:
+            worst_count = max(int(most_at_worst * count + ROUNDING), 1)
+        else:
+            failing = Fraction(1 - self.pass_rate / 100).limit_denominator(1_000)
+            worst_count, count = failing.as_integer_ratio()
+            if abs(most_at_worst - failing) < ROUNDING:  # each run passed, or was the worst
+                better = RunScore(100, dict.fromkeys(self.scores, 100))
+        return [better] * (count - worst_count) + [worst] * worst_count
+
+    def with_evaluators(self, ids: Collection[str]) -> "BaselineCase":
+        """Keep only the scores of these evaluators."""
+        scores = {id: value for id, value in self.scores.items() if id in ids}
+        if scores == self.scores:
+            return self
+        return self._with_scores(scores, {id: self.runs[id] for id in scores if id in self.runs})
+
+    def rescaled(self, factors: Mapping[str, float]) -> "BaselineCase":
+        if factors.keys().isdisjoint(self.scores):
+            return self
+
+        def convert(id: str, value: float) -> float:
+            return round(min(value * factors.get(id, 1), 100), DECIMALS)
+
+        runs = {}
+        for id, values in self.runs.items():
+            runs[id] = [value and convert(id, value) for value in values]
+        return self._with_scores({id: convert(id, self.scores[id]) for id in self.scores}, runs)
+
+    def _with_scores(
+        self, scores: dict[str, float], runs: dict[str, list[float | None]]
+    ) -> "BaselineCase":
+        values = list(scores.values())
+        if runs:
+            values = []
+            for own_values in runs.values():
+                values += [value or 0 for value in own_values]
+        mean = round(fmean(values), DECIMALS) if values else None
+        changes = {"score": mean, "scores": scores, "runs": runs}
+        if runs and min(values) == 100:
+            changes["pass_rate"] = None
+        return self.model_copy(update=changes)
 
 
 class BaselineSet(Stored):
@@ -50,90 +136,105 @@ class BaselineSet(Stored):
     guessed_maximums: dict[str, PositiveFloat] = Field(default_factory=dict)
     cases: list[BaselineCase]
 
+    @property
+    def identities(self) -> list[RecordedIdentity]:
+        return [case.identity for case in self.cases]
 
-class _Baseline(Stored):
+    def with_cases(self, cases: Sequence[BaselineCase]) -> "BaselineSet":
+        return self.model_copy(update={"cases": list(cases)})
+
+
+class _StoredBaseline(Stored):
     sets: list[BaselineSet]
 
 
-def evaluator_digest(plan: Plan, id: str) -> str:
-    return plan.snapshot.digests.get(id, "")[:DIGEST_LENGTH]
+class BaselineFile(NamedTuple):
+    sets: list[BaselineSet]
+    text: str = ""
+    encoding: Encoding = UTF8
+
+    def error_at(self, path: JsonPath, message: str) -> EvalSetError:
+        return error_at(self.text, offset_in(self.text, path), message)
+
+    def encode(self, sets: Sequence[BaselineSet]) -> bytes:
+        """Write other sets with this file's line ends. All is sorted, to keep diffs short."""
+        written = [_set_json(each) for each in sorted(sets, key=lambda each: each.file)]
+        text = write({"kind": _KIND, "version": VERSION, "sets": written}) + "\n"
+        if "\r\n" in self.text:
+            text = text.replace("\n", "\r\n")
+        return b"".join(self.encoding.encode([text]))
 
 
-def read_baseline(path: Path) -> list[BaselineSet]:
+def _set_json(saved: BaselineSet) -> JsonObject:
+    written = saved.model_dump(by_alias=True, exclude_defaults=True)
+    lines = []
+    for case in sorted(written["cases"], key=lambda case: case["id"].lower()):
+        for id, values in case.get("runs", {}).items():
+            case["runs"][id] = [_without_point_zero(value) for value in values]
+        lines.append(Verbatim(write(case, INLINE)))
+    return written | {"cases": lines}
+
+
+def _without_point_zero(value: float | None) -> float | None:
+    return int(value) if value is not None and value == int(value) else value
+
+
+def looks_like_baseline(data: bytes) -> bool:
+    """Recognise a baseline, even a damaged one or one with conflict markers."""
+    try:
+        return _KIND_FIELD.search(decode_json(data)[0]) is not None
+    except EvalSetError:
+        return False
+
+
+def parse_baseline(data: bytes) -> BaselineFile:
+    text, encoding = decode_json(data)
+    value = parse(text)
+    if get_at(value, ("kind",)) != _KIND:
+        raise EvalSetError("it is not a baseline; --save-baseline writes one")
+    version = 1 if value.get("version") == 1 else VERSION
+    baseline = BaselineFile(
+        read_stored(_StoredBaseline, value, version, SAVE_AGAIN).sets, text, encoding
+    )
+    files = [each.file for each in baseline.sets]
+    for position, file in enumerate(files):
+        if file in files[:position]:
+            message = f"it has the set {file} twice; delete the wrong one, or {SAVE_AGAIN}"
+            raise baseline.error_at(("sets", position), message)
+    return baseline
+
+
+def read_baseline(path: Path) -> BaselineFile:
     with errors_in(str(path)):
         if not os.path.lexists(path):
             raise EvalSetError("there is no such baseline; create it with --save-baseline")
-        value = read_value(path)
-        if get_at(value, ("kind",)) != _KIND:
-            raise EvalSetError("it is not a baseline; --save-baseline writes one")
-        return read_stored(_Baseline, value, VERSION, SAVE_AGAIN).sets
+        return parse_baseline(read_bytes(path))
 
 
 def require_replaceable(path: Path) -> None:
     """A mistyped name must not replace another file. A baseline with conflicts may go."""
     data = read_bytes(path) if os.path.isfile(path) else b""
-    with errors_in(str(path)):
-        if data.strip() and f'"{_KIND}"' not in decode_json(data)[0]:
-            raise EvalSetError("it is not a baseline, so it is kept; give another file")
+    if data.strip() and not looks_like_baseline(data):
+        message = "it is not a baseline, so it is kept; give another file"
+        raise EvalSetError(message, file=str(path))
 
 
-def save_baseline(path: Path, runs: Sequence[tuple[Plan, Results]]) -> list[str]:
-    """Write the file. Returns the sets that only the old file had, and that are now unguarded."""
-    old_sets: list[BaselineSet] = []
-    with suppress(EvalSetError):
-        old_sets = read_baseline(path)
-    files = _portable_names([plan for plan, _ in runs])
-    sets = [_set_json(file, *run) for file, run in zip(files, runs, strict=True)]
-    sets.sort(key=lambda each: each["file"])
-    text = write({"kind": _KIND, "version": VERSION, "sets": sets}) + "\n"
-    write_atomically(path, [text.encode()])
-    return [each.file for each in old_sets if each.file not in files]
+class VersionMatch(NamedTuple):
+    """Where each set and each line of a later baseline was in an earlier one."""
+
+    sets: dict[int, int]
+    lines: dict[CasePlace, CasePlace]
 
 
-def _set_json(file: str, plan: Plan, results: Results) -> JsonObject:
-    """Sorted, without dates or answers, and with one line for each case to keep diffs short."""
-    case_results = sorted(results.cases, key=lambda result: result.case.id.lower())
-    saved = BaselineSet(
-        file=file,
-        id=plan.set_id,
-        entry_point=plan.entry_point,
-        judge_model=plan.judge_model,
-        evaluators={id: evaluator_digest(plan, id) for id in sorted(plan.evaluators)},
-        skipped_evaluators=sorted(plan.skipped),
-        guessed_maximums=guessed_maximums(results.evaluators),
-        cases=[_baseline_case(result) for result in case_results],
-    )
-    written = saved.model_dump(by_alias=True, exclude_defaults=True)
-    written["cases"] = [Verbatim(write(case, INLINE)) for case in written["cases"]]
-    return written
-
-
-def _baseline_case(result: CaseResult) -> BaselineCase:
-    lowest: dict[str, float] = {}
-    for run in result.runs:
-        for score in run.scores:
-            value = round(score.value or 0, DECIMALS)
-            lowest[score.evaluator] = min(value, lowest.get(score.evaluator, value))
-    mean = result.outcome.score
-    pass_rate = None
-    if result.grade is Grade.FLAKY:
-        pass_rate = round(100 * result.passes / len(result.runs), DECIMALS)
-    return BaselineCase(
-        id=result.case.id,
-        name=result.case.name,
-        score=None if mean is None else round(mean, DECIMALS),
-        scores=dict(sorted(lowest.items())),
-        crashed=result.outcome.status is Status.CRASHED,
-        pass_rate=pass_rate,
-        digest=LiveIdentity(result.case).content,
-    )
-
-
-def _portable_names(plans: Sequence[Plan]) -> list[str]:
-    """Each set's path from the folder that holds all their projects: the same on any machine."""
-    roots = [os.path.abspath(plan.document.workspace.root()) for plan in plans]
-    try:
-        common = os.path.commonpath(roots)
-    except ValueError:
-        raise EvalSetError("sets on different drives cannot share a baseline") from None
-    return [Path(os.path.relpath(plan.path, common)).as_posix() for plan in plans]
+def match_versions(earlier: Sequence[BaselineSet], later: Sequence[BaselineSet]) -> VersionMatch:
+    """Sets are matched by their file, or by their id if that was renamed."""
+    same_sets: dict[int, int] = {}
+    for trait in ("file", "id"):
+        for new, new_set in enumerate(later):
+            for old, old_set in enumerate(earlier):
+                is_free = new not in same_sets and old not in same_sets.values()
+                if is_free and getattr(old_set, trait) == getattr(new_set, trait):
+                    same_sets[new] = old
+    old_cases = [each.identities for each in earlier]
+    new_cases = [each.identities for each in later]
+    return VersionMatch(same_sets, match_across_sets(old_cases, new_cases, same_sets))

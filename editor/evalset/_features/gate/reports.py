@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evalset._base.markdown import code_block, code_span, escape_markdown
-from evalset._base.text import one_line
-from evalset._features.gate.verdicts import SetReport, Tag, Verdict
+from evalset._base.text import one_line, pluralize
+from evalset._features.gate.verdicts import SetReport, Tag, Verdict, not_compared
 from evalset._features.runs.explanation import LineKind
 from evalset._features.runs.results import Score
 from evalset._features.runs.results_json import case_to_json
@@ -26,7 +26,7 @@ _JUNIT_COUNTS = {
 
 def _set_notes(report: SetReport) -> list[str]:
     results = report.results
-    return [*results.notes, *results.metric_notes(), *report.count_lines(), results.summary()]
+    return [*results.notes, *results.metric_notes(), *report.count_lines(), report.summary()]
 
 
 # JSON
@@ -40,11 +40,13 @@ def report_to_json(report: SetReport) -> JsonObject:
         "setId": str(report.header.get("id", "")),
         "setName": str(report.header.get("name", "")),
         "mean": results.mean,
-        "change": results.change,
-        "compared": len(results.comparable),
+        "change": report.change.points,
+        "compared": report.change.cases,
         "failures": list(report.failures),
         "notes": results.notes,
         "removed": list(report.removed),
+        "mismatches": [{"kind": kind.value, "name": name} for kind, name in report.mismatches],
+        "missableDrop": report.missable_drop,
         "evaluators": [_evaluator_json(total) for total in results.evaluators],
         "cases": [_verdict_json(verdict) for verdict in report.verdicts],
     }
@@ -94,6 +96,9 @@ def _test_suite(report: SetReport, notes: Sequence[str]) -> Element:
     for name in _distinct_names(report.not_run):
         case = SubElement(suite, "testcase", name=name, classname=file)
         SubElement(case, "error", message=one_line(report.failures[0]))
+    if report.strict_failure:
+        case = SubElement(suite, "testcase", name="(the baseline is up to date)", classname=file)
+        SubElement(case, "failure", message=one_line(report.strict_failure))
     lines = [*notes, *(f"removed: {name}" for name in report.removed), *_set_notes(report)]
     SubElement(suite, "system-out").text = "\n".join(map(one_line, lines))
     if report.failures:
@@ -134,13 +139,23 @@ def markdown_text(reports: Sequence[SetReport], notes: Sequence[str]) -> str:
     if any(report.failures for report in reports):
         state = "✗ failed"
     elif any(report.is_gated for report in reports):
-        state = "✓ passed"
+        state = f"✓ passed{_reservation(reports)}"
     else:
         state = "none was asked for"
     blocks = [f"# Evaluation gate: {state}", *map(escape_markdown, notes)]
     for report in reports:
         blocks += _set_blocks(report)
     return "\n\n".join(blocks) + "\n"
+
+
+def _reservation(reports: Sequence[SetReport]) -> str:
+    gaps = [not_compared(reports)]
+    left_out = sum(report.left_out for report in reports)
+    if left_out:
+        gaps.append(f"{pluralize(left_out, 'case')} not run")
+    if not any(gaps):
+        return ""
+    return f", but not everything was compared: {', '.join(filter(None, gaps))}"
 
 
 def _set_blocks(report: SetReport) -> Iterator[str]:

@@ -15,6 +15,7 @@ from evalset._document.case_matching import (
 )
 from evalset._document.document import Document
 from evalset._document.state import Case
+from evalset._features.gate.mismatches import Mismatch, MismatchKind
 from evalset._features.gate.reports import JSON_VERSION
 from evalset._features.gate.verdicts import Minimums, SetReport, Verdict, decide
 from evalset._features.runs.fingerprints import EvaluatorSnapshot
@@ -32,6 +33,11 @@ class _StoredVerdict(StoredCase):
     failure: str | None = None
 
 
+class _StoredMismatch(Stored):
+    kind: MismatchKind
+    name: str
+
+
 class _StoredSet(Stored):
     file: str
     set_id: str
@@ -39,6 +45,8 @@ class _StoredSet(Stored):
     failures: list[str]
     notes: list[str]
     removed: tuple[str, ...] = ()
+    mismatches: tuple[_StoredMismatch, ...] = ()
+    missable_drop: int | None = None
     cases: list[_StoredVerdict]
 
 
@@ -106,6 +114,8 @@ def _read_own_file(top: JsonObject, document: Document, snapshot: EvaluatorSnaps
         stored.failures,
         has_baseline=any(case.tags or case.baseline is not None for case in stored.cases),
         removed=stored.removed,
+        mismatches=[Mismatch(each.kind, each.name) for each in stored.mismatches],
+        missable_drop=stored.missable_drop,
     )
 
 

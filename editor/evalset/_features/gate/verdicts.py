@@ -4,13 +4,29 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from enum import StrEnum
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from evalset._base.text import pluralize, quoted_list
 from evalset._document.state import CaseKey
+from evalset._features.gate.mismatches import (
+    Mismatch,
+    MismatchKind,
+    count_mismatches,
+    name_mismatches,
+)
 from evalset._features.runs.answer import read_answer
 from evalset._features.runs.explanation import ReportLine, explain
-from evalset._features.runs.results import CaseResult, Grade, Outcome, Results, Status, score_text
+from evalset._features.runs.results import (
+    CaseResult,
+    Grade,
+    Outcome,
+    Results,
+    Status,
+    merge_runs,
+    score_text,
+    signed_text,
+)
 from evalset._json.values import JsonObject
 from evalset._model.case_view import try_read_case
 from evalset._model.evaluator_kinds import SAME_ANSWER
@@ -36,6 +52,9 @@ class Tag(StrEnum):
     FIXED = "fixed"
     EDITED = "edited"
     NEW = "new"
+    MOVED = "moved"
+    PASSED_ON_RETRY = "passed on a retry"
+    ANSWERED_ON_RETRY = "answered on a retry"
 
 
 class CaseComparison(NamedTuple):
@@ -44,13 +63,22 @@ class CaseComparison(NamedTuple):
     tags: tuple[Tag, ...] = ()
     baseline_score: float | None = None
     regression: str = ""  # how it got worse, if that fails the gate
-    is_known_crash: bool = False
+    is_crash_allowed: bool = False  # it crashed in the baseline too, or answered on a retry
+    is_judged_by_best_run: bool = False  # under --retries
+    share_of_set_drop: str = ""  # how it did, if it helped to fail its set
 
 
 class SetComparison(NamedTuple):
     cases: dict[CaseKey, CaseComparison]
     removed: list[str]  # the names of cases that only the baseline has
     notes: Sequence[str] = ()
+    set_drop: str = ""  # how the set as a whole got worse, if that fails the gate
+    missable_drop: int | None = None  # in points
+
+
+class MeanChange(NamedTuple):
+    points: float | None
+    cases: int  # how many it covers
 
 
 class Verdict(NamedTuple):
@@ -73,7 +101,7 @@ class Verdict(NamedTuple):
         """Such as "flaky, passed 2 of 3 runs", or "regressed: it dropped by…"."""
         result = self.result
         words = list(self.tags)
-        if set(self.tags) <= {Tag.NEW, Tag.EDITED}:  # these do not say how the case did
+        if set(self.tags) <= {Tag.NEW, Tag.EDITED, Tag.MOVED}:  # these do not say how the case did
             words.append(result.grade)
         if result.is_repeated and result.outcome.score is not None:
             words.append(f"passed {result.passes} of {len(result.runs)} runs")
@@ -92,6 +120,53 @@ class SetReport(NamedTuple):
     has_baseline: bool = False
     removed: Sequence[str] = ()
     not_run: Sequence[str] = ()  # the names of its cases, if the runner left no results
+    mismatches: Sequence[Mismatch] = ()  # what has changed since the baseline was saved
+    strict_failure: str = ""  # also among the failures
+    missable_drop: int | None = None  # in points, under --retries
+    left_out: int = 0  # how many of its cases were not chosen to run
+
+    @property
+    def change(self) -> MeanChange:
+        """The change since the baseline if there is one, and otherwise since the last run."""
+        if not self.has_baseline:
+            return MeanChange(self.results.change, len(self.results.comparable))
+        changes = []
+        for result, tags, _ in self.verdicts:
+            outcome = merge_runs(result.counted_runs)
+            is_comparable = Tag.EDITED not in tags and outcome.status is not Status.EVALUATOR_ERROR
+            if is_comparable and outcome.score is not None and result.baseline is not None:
+                changes.append(outcome.score - result.baseline)
+        return MeanChange(round(fmean(changes), 4) if changes else None, len(changes))
+
+    @property
+    def shown_results(self) -> Results:
+        """The results for people to read, where a second comparison would only confuse."""
+        if not self.has_baseline:
+            return self.results
+        cases = [result.with_previous_score(None) for result in self.results.cases]
+        return self.results._replace(cases=cases)
+
+    def summary(self) -> str:
+        text = self.shown_results.summary()
+        points, cases = self.change
+        if self.has_baseline and points is not None:
+            unedited = pluralize(cases, "unedited case")
+            text += f", change {signed_text(points) or 0} over {unedited} since the baseline"
+        return text
+
+    def with_failure(self, failure: str) -> "SetReport":
+        return self._replace(failures=[*self.failures, failure])
+
+    def held_strictly(self, accepting_command: str) -> "SetReport":
+        """Fail the set if the baseline does not match it."""
+        mismatches = [each for each in self.mismatches if each.kind is not MismatchKind.SET_NOT_RUN]
+        if not mismatches:
+            return self
+        failure = (
+            f"the baseline is out of date (--strict): {name_mismatches(mismatches)}. "
+            f"To accept this, run: {accepting_command}"
+        )
+        return self.with_failure(failure)._replace(strict_failure=failure)
 
     def notable(self) -> list[Verdict]:
         """The verdicts worth explaining: first those that fail the gate, and then the worst."""
@@ -121,8 +196,17 @@ class SetReport(NamedTuple):
                 tags.update(verdict.tags)
             if self.removed:
                 tags["removed"] = len(self.removed)
-            lines.append(f"Against the baseline: {_counts_text(tags) or 'no change'}")
+            otherwise = "no regression" if signed_text(self.change.points or 0) else "no change"
+            lines.append(f"Against the baseline: {_counts_text(tags) or otherwise}")
         return lines
+
+
+def not_compared(reports: Sequence[SetReport]) -> str:
+    """Count what the baseline could not vouch for. The text is empty if there is nothing."""
+    mismatches: list[Mismatch] = []
+    for report in reports:
+        mismatches += report.mismatches
+    return count_mismatches(mismatches)
 
 
 class _Failure(NamedTuple):
@@ -136,14 +220,14 @@ def decide(
     """Add the verdicts to a report that has only its results."""
     results = report.results
     is_gated = comparison is not None or minimums != Minimums()
-    set_failure = _set_failure(results, minimums.for_set, is_gated)
+    set_failure = _set_failure(results, minimums.for_set, comparison, is_gated)
     verdicts = []
     failing: dict[str, list[str]] = {}
     for result in results.cases:
         compared = CaseComparison(baseline_score=result.baseline)
         if comparison is not None:
             compared = comparison.cases[result.case.key]
-        failure = _case_failure(result.outcome, compared, minimums, is_set_low=bool(set_failure))
+        failure = _case_failure(result, compared, minimums, is_set_low=bool(set_failure))
         if failure.group:
             failing.setdefault(failure.group, []).append(result.case.label)
         result = replace(result, baseline=compared.baseline_score)
@@ -152,7 +236,7 @@ def decide(
     failures = [results.report_error]
     for group, names in failing.items():
         failures.append(f"{pluralize(len(names), 'case')} {group}: {quoted_list(names)}")
-    failures.append(set_failure)
+    failures += [comparison.set_drop if comparison else "", set_failure]
     notes = [*results.notes, *(comparison.notes if comparison else ())]
     if comparison is not None or minimums.for_case is not None:
         notes += _unchecked_call_notes(report)
@@ -163,12 +247,14 @@ def decide(
         is_gated=is_gated,
         has_baseline=comparison is not None,
         removed=comparison.removed if comparison else (),
+        missable_drop=comparison.missable_drop if comparison else None,
     )
 
 
 def _case_failure(
-    outcome: Outcome, compared: CaseComparison, minimums: Minimums, *, is_set_low: bool
+    result: CaseResult, compared: CaseComparison, minimums: Minimums, *, is_set_low: bool
 ) -> _Failure:
+    outcome = result.outcome
     if outcome.status is Status.NO_ANSWER:
         return _Failure("run it without --rescore", "could not be scored again")
     if compared.regression:
@@ -176,14 +262,22 @@ def _case_failure(
         return _Failure(compared.regression, group)
     if outcome.status is Status.EVALUATOR_ERROR:
         return _Failure("an evaluator failed", "crashed or could not be scored")
-    if outcome.status is Status.CRASHED and not compared.is_known_crash:
+    if outcome.status is Status.CRASHED and not compared.is_crash_allowed:
         return _Failure("it crashed", "crashed or could not be scored")
-    shortfall = _shortfall(outcome, "--min-case-score", minimums.for_case)
+    shortfall = _shortfall(_judged_outcome(result, compared), "--min-case-score", minimums.for_case)
     if shortfall:
         return _Failure(shortfall, f"did not reach --min-case-score {minimums.for_case:g}")
+    if compared.share_of_set_drop:
+        return _Failure(compared.share_of_set_drop)
     if is_set_low:
         return _Failure(_shortfall(outcome, "--min-score", minimums.for_set))
     return _Failure("")
+
+
+def _judged_outcome(result: CaseResult, compared: CaseComparison) -> Outcome:
+    if compared.is_judged_by_best_run:
+        return max(result.runs, key=lambda run: (not run.is_incomplete, run.score or 0))
+    return result.outcome
 
 
 def _shortfall(outcome: Outcome, flag: str, minimum: float | None) -> str:
@@ -197,14 +291,19 @@ def _shortfall(outcome: Outcome, flag: str, minimum: float | None) -> str:
     return f"{_score_below(outcome.score, minimum)} is under {flag} {minimum:g}"
 
 
-def _set_failure(results: Results, minimum: float | None, is_gated: bool) -> str:
+def _set_failure(
+    results: Results, minimum: float | None, comparison: SetComparison | None, is_gated: bool
+) -> str:
     if results.mean is None:
         # Running a case before it expects anything is how one sees the agent's answer.
         is_trial = not is_gated and any(each.outcome.expects_nothing for each in results.cases)
         return "" if is_trial else "nothing was scored"
     if minimum is None:
         return ""
-    incomplete = sum(result.outcome.is_incomplete for result in results.cases)
+    incomplete = 0
+    for result in results.cases:
+        compared = comparison.cases[result.case.key] if comparison else CaseComparison()
+        incomplete += _judged_outcome(result, compared).is_incomplete
     if incomplete:
         return f"--min-score is not met: {pluralize(incomplete, 'case')} could not be scored"
     if round(results.mean, 8) < minimum:

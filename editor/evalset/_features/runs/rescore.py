@@ -75,7 +75,8 @@ class Rescore(Run):
     def _as_rescored(self, result: CaseResult) -> CaseResult:
         last = self._last_results.get(result.case.key)
         entry_point = last.entry_point if last else result.entry_point
-        return replace(result, entry_point=entry_point, is_rescored=True)
+        retries = min(last.retries if last else 0, len(result.runs) - 1)
+        return replace(result, entry_point=entry_point, is_rescored=True, retries=retries)
 
 
 def why_not_rescorable(

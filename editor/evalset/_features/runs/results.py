@@ -170,6 +170,7 @@ class CaseResult:
     previous: PastScore | None = None
     pass_score: float = 100
     baseline: float | None = None  # its score there, if it was compared with one
+    retries: int = 0  # how many of the last runs it had beyond those of the other cases
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -178,6 +179,11 @@ class CaseResult:
     @property
     def is_repeated(self) -> bool:
         return len(self.runs) > 1
+
+    @property
+    def counted_runs(self) -> tuple[Outcome, ...]:
+        """The runs that count for the set. Retries would flatter it: they stop at a pass."""
+        return self.runs[: len(self.runs) - self.retries]
 
     @property
     def passes(self) -> int:
@@ -273,7 +279,7 @@ class Results(NamedTuple):
         """Each evaluator's score for the set, sorted by name."""
         scores: list[Score] = []
         for result in self.cases:
-            for run in result.runs:
+            for run in result.counted_runs:
                 scores += run.scores
         return _scores_for_set(scores)
 
@@ -354,6 +360,8 @@ class Results(NamedTuple):
     def legend(self) -> list[str]:
         """What a table of these results does not explain by itself."""
         notes = self.metric_notes()
+        if any(result.retries for result in self.cases):
+            notes.append("A case's score includes its retries. The mean leaves them out.")
         bracketed = [each for each in self.cases if each.change_text and not each.is_comparable]
         if any(result.has_other_judge for result in bracketed):
             notes.append("A change in brackets is not counted: another model judged the last run.")

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, NonNegativeInt
 
 from evalset._base.stored import Percent, Stored
 from evalset._document.case_matching import LiveIdentity, RecordedIdentity
@@ -36,6 +36,7 @@ def case_to_json(result: CaseResult, *, with_traces: bool = False) -> JsonObject
         "grade": result.grade.value,
         "score": outcome.score,
         "runs": [run.score for run in result.runs],
+        "retries": result.retries,
         "flaky": result.grade is Grade.FLAKY,
         "baseline": result.baseline,
         "previous": result.previous.score if result.previous else None,
@@ -176,6 +177,7 @@ class StoredCase(_StoredRun):
     entry_point: str | None
     fingerprint: str
     rescored: bool = False
+    retries: NonNegativeInt = 0
     content_digest: str | None = None
     inputs_digest: str | None = None
 
@@ -193,6 +195,7 @@ class StoredCase(_StoredRun):
             is_rescored=self.rescored,
             pass_score=self.pass_score,
             baseline=self.baseline,
+            retries=min(self.retries, max(len(self.repeats) - 1, 0)),
         )
 
     def _read_runs(self) -> tuple[Outcome, ...]:

@@ -1,0 +1,217 @@
+"""Running the sets of `evalset run`, with any retries, and giving each its verdict."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from evalset._base.progress import report as report_progress
+from evalset._base.signals import ENDING_SIGNALS, handle_signals
+from evalset._cli.console import print_error
+from evalset._cli.progress import show_progress
+from evalset._features.gate.retry_rule import Rule
+from evalset._features.gate.verdicts import Minimums, SetComparison, SetReport, decide
+from evalset._features.runs.own_model import could_use_own_model
+from evalset._features.runs.plan import Plan
+from evalset._features.runs.rescore import Rescore
+from evalset._features.runs.results import Results
+from evalset._features.runs.run import Run, RunError, RunOptions
+
+# Modules that import pydantic are imported where they are used, so as not to delay the runner.
+if TYPE_CHECKING:
+    from evalset._features.gate.baseline_match import SetBaseline
+    from evalset._features.gate.retries import RetriedSet
+    from evalset._features.runs.history import History
+
+
+class SignalError(Exception):
+    def __init__(self, number: int) -> None:
+        super().__init__(number)
+        self.exit_code = 128 + number
+
+
+@dataclass
+class _RanSet:
+    """A set whose cases have had their first runs."""
+
+    plan: Plan
+    baseline: SetBaseline | None
+    run: Run
+    history: History
+    percent_scales: set[str]
+    retried: RetriedSet | None = None
+    retry_error: str = ""
+
+
+def run_sets(
+    plans: Sequence[Plan], baselines: Sequence[SetBaseline] | None, arguments: argparse.Namespace
+) -> Iterator[SetReport]:
+    """Yield a report for each plan. Without retries, each comes as soon as its set has run."""
+    waiting = []
+    for position, plan in enumerate(plans):
+        started = _first_run(plan, baselines[position] if baselines else None, arguments)
+        if arguments.retries:
+            waiting.append(started)
+        else:
+            yield _report(started, arguments)
+    _retry([each for each in waiting if isinstance(each, _RanSet)], arguments)
+    for started in waiting:
+        yield _report(started, arguments)
+
+
+def _first_run(
+    plan: Plan, baseline: SetBaseline | None, arguments: argparse.Namespace
+) -> _RanSet | SetReport:
+    """Run the set. If it cannot or need not run, return its report instead."""
+    reason = _why_skipped(plan, baseline, arguments)
+    if reason:
+        return _empty_report(plan, arguments)._replace(results=Results([], [f"Not run: {reason}."]))
+    try:
+        run = _new_run(plan, arguments)
+        _wait_for(run, "Running", plan.path.name)
+    except RunError as error:
+        report = _empty_report(plan, arguments)
+        error.file = error.file or report.file
+        print_error(error)
+        return report._replace(failures=[error.message], not_run=[c.label for c in plan.cases])
+    from evalset._features.runs.history import History
+
+    history = History(plan.path, plan.document.state)
+    percent_scales = history.percent_scales(run.snapshot)
+    if baseline:
+        percent_scales |= baseline.percent_scales
+    ran = _RanSet(plan, baseline, run, history, percent_scales)
+    if baseline and arguments.retries:
+        from evalset._features.gate.retries import RetriedSet
+
+        tolerance = arguments.tolerance or 0
+        rule = Rule(arguments.retries, arguments.repeat or 1, tolerance, arguments.min_case_score)
+        ran.retried = RetriedSet(baseline, rule, run, percent_scales)
+    return ran
+
+
+def _why_skipped(plan: Plan, baseline: SetBaseline | None, arguments: argparse.Namespace) -> str:
+    if not plan.document.cases:
+        return "the set has no cases"
+    if not plan.cases:
+        if arguments.update_baseline:
+            return "no case is new or edited"
+        return "no case failed in its last run" if arguments.failed else "no case was chosen"
+    if plan.is_filtered_out and not (baseline and baseline.has_scores):
+        return "all its evaluators are left out"
+    return ""
+
+
+def _options(plan: Plan, arguments: argparse.Namespace) -> RunOptions:
+    return RunOptions(
+        plan.entry_point,
+        workers=arguments.workers,
+        report=arguments.report,
+        runner_args=arguments.runner_arg or (),
+        evaluators=plan.evaluators,
+        timeout=arguments.timeout,
+        own_model=plan.own_model,
+    )
+
+
+def _new_run(plan: Plan, arguments: argparse.Namespace) -> Run:
+    options = _options(plan, arguments)
+    if not arguments.rescore:
+        # Repeats are copies of the cases, so the runner starts only once.
+        return Run(plan.document, plan.cases * (arguments.repeat or 1), options)
+    from evalset._features.runs.history import History
+
+    found = History(plan.path, plan.document.state).last_results()
+    last_results = {key: last.result for key, last in found.items()}
+    return Rescore(plan.document, plan.cases, last_results, options)
+
+
+def _wait_for(run: Run, verb: str, place: str) -> None:
+    # A handler only records its signal: an exception just after the start would orphan the runner.
+    signals: list[int] = []
+
+    def on_tick() -> None:
+        if signals:
+            raise SignalError(signals[0])
+        report_progress(f"{verb} {run.progress} in {place}")
+
+    with handle_signals(ENDING_SIGNALS, signals.append, unless_ignored=True), run, show_progress():
+        import evalset._features.runs.history  # noqa: F401  # while the runner starts
+
+        run.wait(on_tick)
+        on_tick()
+        run.entries()  # raises if they cannot be read
+
+
+def _retry(sets: Sequence[_RanSet], arguments: argparse.Namespace) -> None:
+    """Run rounds of retries. Sets with the same agent and settings share each start."""
+    while True:
+        waiting = {each.retried: each for each in sets if each.retried and not each.retry_error}
+        pending = [retried for retried in waiting if retried.pending]
+        if not pending:
+            return
+        group = [retried for retried in pending if pending[0].can_share_runner(retried)]
+        try:
+            _run_round(group, arguments)
+        except RunError as error:
+            for retried in group:
+                waiting[retried].retry_error = f"the retries could not run: {error.message}"
+
+
+def _run_round(group: Sequence[RetriedSet], arguments: argparse.Namespace) -> None:
+    cases = []
+    for retried in group:
+        cases += retried.pending
+    plan = group[0].plan
+    run = Run(plan.document, cases, _options(plan, arguments))
+    _wait_for(run, "Retrying", ", ".join(retried.plan.path.name for retried in group))
+    entries = iter(run.entries())
+    for retried in group:
+        retried.add([(case, next(entries)) for case in retried.pending])
+
+
+def _report(ran: _RanSet | SetReport, arguments: argparse.Namespace) -> SetReport:
+    if isinstance(ran, SetReport):
+        return ran
+    results = ran.retried.results() if ran.retried else ran.run.results(ran.percent_scales)
+    results = ran.history.with_previous_scores(results)
+    warning = ran.history.record(results, ran.run.snapshot)
+    if warning:
+        results.notes.append(warning)
+    report = _empty_report(ran.plan, arguments)
+    results.notes.extend(_plan_notes(ran.plan, results, report.left_out))
+    if arguments.min_case_score is not None:
+        cases = [replace(each, pass_score=arguments.min_case_score) for each in results.cases]
+        results = results._replace(cases=cases)
+    minimums = Minimums(arguments.min_score, arguments.min_case_score)
+    report = decide(report._replace(results=results), minimums, _compare(ran, results, arguments))
+    return report.with_failure(ran.retry_error) if ran.retry_error else report
+
+
+def _empty_report(plan: Plan, arguments: argparse.Namespace) -> SetReport:
+    left_out = len(plan.document.cases) - len(plan.cases) if arguments.baseline else 0
+    header, evaluators = plan.document.state.header, plan.snapshot.evaluators
+    return SetReport(plan.path.as_posix(), header, Results([], []), evaluators, left_out=left_out)
+
+
+def _plan_notes(plan: Plan, results: Results, left_out: int) -> list[str]:
+    notes = []
+    if plan.own_model is None and any(map(could_use_own_model, results.cases)):
+        notes.append("With --judge-model NAME, judges and simulation need no UiPath login.")
+    if plan.skipped:
+        notes.append(f"Evaluators left out: {', '.join(plan.skipped)}.")
+    if left_out:
+        notes.append(f"Only {len(plan.cases):,} of {len(plan.document.cases):,} cases ran.")
+    return notes
+
+
+def _compare(ran: _RanSet, results: Results, arguments: argparse.Namespace) -> SetComparison | None:
+    if ran.retried:
+        return ran.retried.comparison(results)
+    if ran.baseline is None or arguments.update_baseline:
+        return None
+    from evalset._features.gate.baseline import compare
+
+    return compare(ran.baseline, results, arguments.tolerance or 0)
