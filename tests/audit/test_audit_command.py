@@ -10,10 +10,10 @@ from support.files import REAL, SAMPLE, SAMPLES, needs_real
 SDK_SAMPLES = REAL / "uipath-python/sdk/samples"
 
 
-def test_the_main_sample_is_sound(cli):
+def test_the_main_sample_is_sound_for_its_scripted_agent(cli):
     code, out, _ = cli("audit", SAMPLE["legacy"])
     assert code == 0
-    assert "Sound. Audited 12 of 12 cases." in out and "(100%)" in out
+    assert "Sound for fixed wording only. Audited 12 of 12 cases." in out and "(100%)" in out
 
 
 def test_the_lenient_sample_shows_a_diff_scores_a_remedy_and_a_threshold(cli):
@@ -24,7 +24,7 @@ def test_the_lenient_sample_shows_a_diff_scores_a_remedy_and_a_threshold(cli):
         '"Order status": nonsense text scores 93.8',
         "actual: {+zzz+}",
         "JSON similarity 75 · Tool call arguments 100",
-        'Remedy: Attach the stricter evaluator "Same answer".',
+        "Remedy: Require what is missing as a key fact",
         "Audited 1 of 1 case.",
         "--min-case-score 100",
     ):

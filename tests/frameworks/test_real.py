@@ -106,7 +106,7 @@ def test_the_command_line_gives_the_right_verdicts(setup, real_project, chat_set
     for case in read_json(plain_eval(setup, real_project, chat_set))["evaluationSetResults"]:
         [row] = case["evaluationRunResults"]
         assert row["result"]["score"] * 100 == SCORES[case["evaluationName"]]
-    assert "Sound. Audited 4 of 4 cases." in cli("audit", chat_set)[1]
+    assert "Sound for fixed wording only. Audited 4 of 4 cases." in cli("audit", chat_set)[1]
 
 
 @pytest.mark.parametrize("setup", SETUPS)

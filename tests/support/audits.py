@@ -1,8 +1,16 @@
 """A project with one evaluator of each kind, and cases that choose among them."""
 
+from dataclasses import replace
+
+from evalset._document.document import Document
+from evalset._features.evaluators.starter import create_starter
+from evalset._model.evaluator_kinds import OWN_KINDS
+from evalset._project.workspace import Workspace
 from support.files import DATE, RESPONSE, v1_message, v1_set, write_json
+from support.past_runs import entry, record_run, scored
 
 REFUSAL = "Order 1077 was delivered 45 days ago. I'm sorry that I can't refund it."
+POOL = "The pool closes at 21:30 on weekdays."
 FIND = {"name": "Find Order", "input": {"orderId": 1077, "note": "late"}}
 _V1 = {
     "exact": ("exact-match", {}),
@@ -36,7 +44,21 @@ def case(name, criteria, **keys):
     return {"id": name, "name": name, "inputs": {}, "evaluationCriterias": criteria, **keys}
 
 
-def write_project(root, *cases):
+def chat(name, criteria, prompt="Hi", history=(), **keys):
+    messages = [*history, v1_message("user", prompt)]
+    return case(name, criteria, inputs={"messages": messages}, **keys)
+
+
+def record_answers(path, *outputs, calls=(), is_rescored=False):
+    """Add a run to the history, in which every case gave each of these outputs."""
+    document = Document.open(path)
+    entries = [(each, entry({}, output, calls)) for each in document.cases for output in outputs]
+    results = scored(document, entries)
+    cases = [replace(each, is_rescored=is_rescored) for each in results.cases]
+    assert not record_run(results._replace(cases=cases), document)
+
+
+def write_project(root, *cases, is_langgraph=False):
     """Returns the set's path."""
     folder = root / "evaluations/evaluators"
     for id, (kind, config) in _V1.items():
@@ -51,4 +73,10 @@ def write_project(root, *cases):
     (root / "main.py").write_text(TRIPWIRE, encoding="utf-8")
     used = {id: None for each in cases for id in each["evaluationCriterias"]}
     value = v1_set(*cases, evaluatorRefs=list(used))
-    return write_json(root / "evaluations/eval-sets/set.json", value)
+    path = write_json(root / "evaluations/eval-sets/set.json", value)
+    if is_langgraph:
+        write_json(root / "uipath.json", {"runtimeOptions": {"isConversational": True}})
+        write_json(root / "langgraph.json", {"graphs": {"agent": "main.py:graph"}})
+    for id in used.keys() & OWN_KINDS.keys():
+        create_starter(Workspace(path), OWN_KINDS[id])
+    return path

@@ -52,20 +52,20 @@ WAYS = {
 }
 
 
-def pass_every_answer(document, trials, own_model):
+def pass_every_answer(document, answers, own_model):
     """Scores that give an audit findings and remedies, with no runner to wait for."""
 
-    def outcome(subject, answer):
-        ids = (check.evaluator.id for check in subject.checks)
+    def outcome(audited, answer):
+        ids = (check.evaluator.id for check in audited.checks)
         scores = tuple(Score(id, "[/] \x1b[2J", 100) for id in ids)
         return Outcome(Status.SCORED, "", scores, answer.output)
 
-    return [outcome(*trial) for trial in trials]
+    return [outcome(*pair) for pair in answers]
 
 
 @pytest.fixture(autouse=True)
 def cage(tmp_path, monkeypatch, model_server):
-    monkeypatch.setattr("evalset._features.audit.trials.score_answers", pass_every_answer)
+    monkeypatch.setattr("evalset._features.audit.scoring.score_answers", pass_every_answer)
     model_server.replies = [partial(obedient, name="[/] \x1b[2J", response="[/] \x1b[2J")]
     (folder := tmp_path / "work").mkdir()
     monkeypatch.chdir(folder)

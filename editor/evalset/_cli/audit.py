@@ -23,9 +23,8 @@ from evalset._cli.progress import show_progress
 from evalset._cli.run_flags import add_judge_flags, note_fraction, score_flag
 from evalset._cli.set_paths import open_all_sets
 from evalset._features.audit import report
-from evalset._features.audit.causes import WORDINGS
-from evalset._features.audit.findings import CANNOT_PASS, DEFAULT_PASS_SCORE, Audit, Group, judge
-from evalset._features.audit.trials import SetTrials, count_judge_calls, run_trials
+from evalset._features.audit.findings import DEFAULT_PASS_SCORE, Audit, Group, Verdict, judge
+from evalset._features.audit.scoring import ScoredSet, SkippedCase, count_judge_calls, score_set
 from evalset._features.runs.explanation import LineKind
 from evalset._features.runs.own_model import ModelChoice
 from evalset._features.runs.plan import Plan, RunFilter, make_plans
@@ -34,12 +33,13 @@ from evalset._features.runs.staging import REPLAY_ENTRY_POINT
 
 StyledLine: TypeAlias = list[tuple[str, str]]
 _LINE_STYLES = {LineKind.EXPECTED: "green", LineKind.ACTUAL: "red", LineKind.ERROR: "red"}
-_VERDICTS = (
-    ("findings", "with findings"),
-    ("sound", "sound"),
-    ("partly-audited", "partly audited"),
-    ("not-audited", "not audited"),
-)
+_FIXED_WORDING = "sound for fixed wording only"
+_VERDICT_TEXTS = {
+    Verdict.FINDINGS: "with findings",
+    Verdict.SOUND: "sound",
+    Verdict.PARTLY_AUDITED: "partly audited",
+    Verdict.NOT_AUDITED: "not audited",
+}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -81,21 +81,24 @@ def run(arguments: argparse.Namespace) -> int:
         _announce_calls(plans)
     if arguments.dry_run:
         return OK
-    audits, has_error = [], False
+    audits: list[tuple[str, Audit]] = []
+    has_error = False
     for plan in plans:
         if arguments.case and not plan.cases:
             continue
         file = plan.path.as_posix()
         try:
             with show_progress(), progress_in(plan.path.name):
-                trials = run_trials(plan.document, plan.cases, plan.own_model)
+                scored = score_set(plan.document, plan.cases, plan.own_model)
         except RunError as error:
             error.file, has_error = file, True
             print_error(error)
-            trials = SetTrials([], [(case, error.message) for case in plan.cases])
-        audits.append((file, audit := judge(plan.document, trials, arguments.pass_score)))
+            scored = ScoredSet([], [SkippedCase(case, error.message) for case in plan.cases])
+        audit = judge(plan.document, scored, arguments.pass_score)
         if not arguments.json:
-            emit_styled([*([[]] if audits[1:] else []), *_lines(file, audit)])
+            gap: list[StyledLine] = [[]] if audits else []
+            emit_styled([*gap, *_lines(file, audit)])
+        audits.append((file, audit))
     if arguments.json:
         print_json(report.as_json(audits))
     results = [audit for _, audit in audits]
@@ -120,8 +123,11 @@ def _announce_calls(plans: list[Plan]) -> None:
 
 
 def _total(audits: list[Audit]) -> str:
-    counts = Counter[str](audit.verdict for audit in audits)
-    verdicts = ", ".join(f"{counts[key]:,} {text}" for key, text in _VERDICTS if counts[key])
+    counts = dict.fromkeys([*_VERDICT_TEXTS.values(), _FIXED_WORDING], 0)
+    for audit in audits:
+        is_conditional = audit.verdict is Verdict.SOUND and audit.fixed_wording
+        counts[_FIXED_WORDING if is_conditional else _VERDICT_TEXTS[audit.verdict]] += 1
+    verdicts = ", ".join(f"{count:,} {text}" for text, count in counts.items() if count)
     audited, others = sum(a.audited for a in audits), sum(len(a.not_audited) for a in audits)
     return (
         f"{pluralize(len(audits), 'set')}: {verdicts}; "
@@ -136,7 +142,7 @@ def _lines(file: str, audit: Audit) -> Iterator[StyledLine]:
         yield []
     for warning in report.warnings(audit):
         yield [("! ", "yellow"), (one_line(warning), "")]
-    yield [(report.summary(audit), "green" if audit.verdict == "sound" else "bold")]
+    yield [(report.summary(audit), "green" if report.is_wholly_sound(audit) else "bold")]
     if audit.threshold:
         yield [(report.threshold_advice(audit.threshold), "")]
 
@@ -144,8 +150,8 @@ def _lines(file: str, audit: Audit) -> Iterator[StyledLine]:
 def _group_lines(group: Group) -> Iterator[StyledLine]:
     worst, *others = group.findings
     yield [(f"✗ {worst.code}: ", "bold red"), (report.group_title(group), "bold")]
-    yield [(f"  Cause: {WORDINGS[group.cause].cause}", "")]
-    if others and worst.code != CANNOT_PASS:
+    yield [(f"  Cause: {group.cause.text}", "")]
+    if others and worst.is_false_pass:
         yield [(f"  Answers: {report.group_changes(group)}", "")]
     yield [(f"  {one_line(report.finding_title(worst))}", "")]
     for line in report.finding_lines(worst):

@@ -70,7 +70,7 @@ def _is_echo(fact: Say, request: list[str], earlier: list[str]) -> bool:
 
 # Values in a text
 
-_MONTHS = (
+MONTHS = (
     *("January", "February", "March", "April", "May", "June", "July", "August", "September"),
     *("October", "November", "December"),
 )
@@ -84,7 +84,7 @@ _NUMBER_WORDS = (
     *(tens + ending for tens, ending in product(_TENS, _ENDINGS)),
 )
 _ORDINAL_WORDS = ("first", "second", "third", "fourth", "fifth")
-_MONTH = "|".join([*_MONTHS, *(name[:3] for name in _MONTHS), "Sept"])
+_MONTH = "|".join([*MONTHS, *(name[:3] for name in MONTHS), "Sept"])
 _DAY = r"(?:[12]\d|3[01]|0?[1-9])"
 # Skipped are footnotes, numbered steps, link targets, and names such as "the Ridge 2".
 _VALUE = re.compile(
@@ -173,7 +173,7 @@ def _facts_of_match(
         yield Say((match[0], _ORDINAL_WORDS[int(match[0][0]) - 1], match[0][0]))
     elif match["date"]:
         day = int(re.sub(r"\D", "", match["date"]))
-        month = next(at for at, name in enumerate(_MONTHS, 1) if name[:3] in match["date"])
+        month = next(at for at, name in enumerate(MONTHS, 1) if name[:3] in match["date"])
         yield from _date_facts(match["date"], month, day, int(match["year"] or 0))
     elif match["time"]:
         yield Say(_time_spellings(match["time"]))
@@ -208,7 +208,7 @@ def _facts_of_digit_date(written: str) -> Iterator[Say]:
 
 def _date_facts(written: str, month: int, day: int, year: int) -> Iterator[Say]:
     """The year is a fact of its own, so that it can be dropped without the day."""
-    name = _MONTHS[month - 1]
+    name = MONTHS[month - 1]
     suffix = "th" if day in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(day % 10, "th")
     in_words = [f"{name} {day}", f"{day} {name}", f"{name[:3]} {day}", f"{day} {name[:3]}"]
     in_words += [f"{day}{suffix} {name}", f"{day}{suffix} of {name}"]

@@ -63,6 +63,11 @@ class AgentOutput:
             return False
         return self.lacks("messages") and self.lacks(RESPONSE_KEY)
 
+    @property
+    def replies_as_framework(self) -> bool:
+        """Is the output known to be a reply in the framework's own shape?"""
+        return bool(self._reply_fields) and self.lacks(RESPONSE_KEY) and not self.lacks_reply
+
     def reply_field(self, evaluators: Iterable[Evaluator]) -> str:
         """Name the field in which a case should expect the agent's words, in place of messages.
 

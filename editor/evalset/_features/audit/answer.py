@@ -1,36 +1,80 @@
 """A made-up answer: an output, and the tool calls in its trace."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from evalset._features.runs.answer import read_answer
-from evalset._json.values import Json, JsonObject, JsonPath, get_at
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, walk
+from evalset._model.answer_reader import AgentCall, Reply, Trace, read_reply
 from evalset._model.keys import RESPONSE_KEY, actual_key
 
 
 class ToolCall(NamedTuple):
     name: str
     arguments: JsonObject
-    output: str | None = None
+    output: str | None = None  # what the criteria expect it to return
     id: str | None = None  # the tool's id, if the criteria use it in place of the name
 
 
-class Answer(NamedTuple):
+class MadeUpAnswer(NamedTuple):
+    """It has the form of the case's expected output. `real_shape` gives it the agent's form."""
+
     output: Json
     calls: tuple[ToolCall, ...] = ()
 
+    def as_reply(self) -> Reply:
+        """Read the answer as evalset's own evaluators would."""
+        calls = tuple(AgentCall(call.name, call.arguments) for call in self.calls)
+        return read_reply(self.output, Trace(calls, is_recorded=True))
+
+
+def reply_output(text: str, calls: Sequence[ToolCall] = ()) -> JsonObject:
+    """Make an output with one message, in UiPath's form."""
+    part = {"mimeType": "text/markdown", "data": {"inline": text}, "citations": []}
+    listed = [{"name": call.name, "input": call.arguments} for call in calls]
+    return {RESPONSE_KEY: [{"role": "assistant", "contentParts": [part], "toolCalls": listed}]}
+
 
 def has_reply(output: Json) -> bool:
-    """Does the output hold UiPath's chat messages?"""
+    """Tell whether the output holds UiPath's chat messages."""
     return get_at(output, (RESPONSE_KEY,)) is not None and read_answer(output).raws is not None
 
 
 def call_paths(output: Json) -> list[JsonPath]:
-    """Where the reply lists its tool calls, in order."""
+    """Find where the reply lists its tool calls, in order."""
     paths: list[JsonPath] = []
     for number, message in enumerate(output[RESPONSE_KEY] if has_reply(output) else ()):
         key = actual_key(message, "toolCalls")
         paths += [(RESPONSE_KEY, number, key, at) for at in range(len(message.get(key) or ()))]
     return paths
+
+
+class Content(NamedTuple):
+    """Where an output says something. The roles, types and ids of messages are left out."""
+
+    texts: list[JsonPath]  # of the agent's messages
+    fields: list[JsonPath]
+
+    @property
+    def paths(self) -> list[JsonPath]:
+        return self.texts + self.fields
+
+
+def content_of(output: Json) -> Content:
+    reply = read_reply(output, plain_keys=("result",))
+    texts: list[JsonPath] = []
+    fields: list[JsonPath] = []
+    for path, value in walk(output):
+        if isinstance(value, dict | list | None) or value == "":
+            continue
+        if reply.key is None or path[0] in reply.fields:
+            fields.append(path)
+        elif reply.key == RESPONSE_KEY:
+            if len(path) == 6 and path[-2:] == ("data", "inline"):
+                texts.append(path)
+        elif value in reply.texts[-1:]:  # a framework's own shape, which may have the whole chat
+            texts = [path]
+    return Content(texts, fields)
 
 
 def is_within(path: JsonPath, parent: JsonPath) -> bool:

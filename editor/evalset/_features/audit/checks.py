@@ -1,12 +1,15 @@
 """What each evaluator of a case looks at, and which evaluators an audit may run."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from evalset._json.parse import parse_if_json
 from evalset._json.values import Json, JsonPath
+from evalset._model.evaluator_kinds import SEARCH_TEXT
 from evalset._model.evaluators import Evaluator, target_path
-from evalset._model.keys import OUTPUT
+from evalset._model.key_facts import Fact, MakeCall, Say, is_said
+from evalset._model.keys import OUTPUT, RESPONSE_KEY
 from evalset._model.tool_criteria import TOOL_KEYS
 from evalset._project.evaluator_code import has_original_code
 
@@ -16,6 +19,8 @@ class Check(NamedTuple):
 
     evaluator: Evaluator
     criterion: Json  # None if the case gives it nothing
+    facts: Sequence[Fact] = ()  # for Key facts, with the tools that its settings forbid
+    targets_reply: bool = False  # its target key is the field that holds the framework's reply
 
     @property
     def key(self) -> str | None:
@@ -26,12 +31,40 @@ class Check(NamedTuple):
         return self.key in TOOL_KEYS
 
     @property
+    def reads_facts(self) -> bool:
+        return self.evaluator.reads_facts
+
+    @property
+    def search_text(self) -> str:
+        """The text that a "contains" evaluator requires. It is empty for any other."""
+        if self.key != SEARCH_TEXT or self.is_negated or not isinstance(self.criterion, str):
+            return ""
+        return self.criterion
+
+    @property
+    def required_words(self) -> list[Say]:
+        return [fact for fact in self.facts if isinstance(fact, Say)]
+
+    @property
+    def required_calls(self) -> list[MakeCall]:
+        return [fact for fact in self.facts if isinstance(fact, MakeCall)]
+
+    def finds_words_in(self, texts: Sequence[str]) -> bool:
+        """Tell whether the texts have all the words that it requires, if it requires any."""
+        if self.search_text:
+            return any(self.search_text.lower() in text.lower() for text in texts)
+        for fact in self.required_words:
+            if not any(is_said(phrase, texts) for phrase in fact.phrases):
+                return False
+        return True
+
+    @property
     def is_negated(self) -> bool:
         return self.evaluator.is_on("negated")
 
     @property
     def expected_output(self) -> Json:
-        """None unless it wants the output to be like this one."""
+        """The output that it wants the answer to be like, or None."""
         if self.key != OUTPUT or self.is_negated:
             return None
         return parse_if_json(self.criterion) if self.evaluator.targets else self.criterion
@@ -41,6 +74,8 @@ class Check(NamedTuple):
         """The parts of the output that it reads. The whole output is the empty path."""
         if self.reads_calls:
             return []
+        if self.targets_reply:
+            return [(RESPONSE_KEY,)]
         return list(map(target_path, self.evaluator.targets)) or [()]
 
     @property
@@ -61,8 +96,6 @@ def why_not_run(evaluator: Evaluator | None, root: Path, with_judges: bool = Fal
         return "an LLM judge needs a model"
     if evaluator.is_judge and evaluator.reads != OUTPUT:
         return "a trajectory judge needs the steps of a real run"
-    if evaluator.reads_facts:
-        return "key facts are not audited"
     if evaluator.is_custom and not has_original_code(evaluator, root):
         return "custom code may call a model or a service"
     return evaluator.why_unusable("v1")

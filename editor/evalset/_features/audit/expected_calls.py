@@ -58,7 +58,8 @@ def limits_calls(checks: Sequence[Check], call: ToolCall) -> bool:
 
 def checked_arguments(checks: Sequence[Check], call: ToolCall) -> list[str] | None:
     """The arguments of this call that criteria name. None if no evaluator reads arguments."""
-    if not (readers := [check for check in checks if check.key == ARGUMENTS]):
+    readers = [check for check in checks if check.key == ARGUMENTS]
+    if not readers:
         return None
     listed = (each for check in readers for each in _listed(check) if _fits(call, each))
     return [key for each in listed for key in each.arguments if key in call.arguments]
@@ -74,6 +75,8 @@ def _count_rules(checks: Sequence[Check]) -> Iterator[tuple[str, tuple[str, floa
 
 
 def _listed(check: Check) -> list[ToolCall]:
+    if check.reads_facts:
+        return [ToolCall(tool_key(fact.name), fact.arguments) for fact in check.required_calls]
     if not (check.reads_calls and isinstance(check.criterion, list)):
         return []
     entries = [{"name": each} if check.key == ORDER else each for each in check.criterion]
@@ -93,7 +96,8 @@ def _with_calls(calls: Sequence[ToolCall], wanted: Iterable[ToolCall]) -> list[T
     """Each wanted call adds its details to a call of its own, or else goes last."""
     merged, free = list(calls), list(range(len(calls)))
     for call in wanted:
-        if (at := next((at for at in free if _fits(merged[at], call)), None)) is None:
+        at = next((at for at in free if _fits(merged[at], call)), None)
+        if at is None:
             merged.append(call)
             continue
         free.remove(at)

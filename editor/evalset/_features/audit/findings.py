@@ -3,154 +3,234 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from enum import StrEnum
+from typing import NamedTuple
 
 from evalset._document.document import Document
 from evalset._document.state import Case
-from evalset._features.audit.causes import (
-    WORDINGS,
-    Cause,
-    blind_evaluators,
-    why_it_fails,
-    why_it_passes,
-)
+from evalset._features.audit import causes, remedies
+from evalset._features.audit.audited_case import reasons_text
+from evalset._features.audit.causes import Cause
 from evalset._features.audit.limits import CaseLimit
-from evalset._features.audit.remedies import Remedies, Remedy
-from evalset._features.audit.subject import reasons_text
-from evalset._features.audit.trials import CaseTrials, SetTrials, Trial
+from evalset._features.audit.mutation import MutationKind
+from evalset._features.audit.remedies import CaseRemedy, RemedyKind
+from evalset._features.audit.scoring import ScoredCase, ScoredMutation, ScoredSet, SkippedCase
 from evalset._features.audit.wrong_answers import has_unread_text
 
 DEFAULT_PASS_SCORE = 80.0
-CANNOT_PASS, WRONG_ANSWER_PASSES = "cannot-pass", "wrong-answer-passes"
+
+
+class FindingCode(StrEnum):
+    CANNOT_PASS = "cannot-pass"
+    RIGHT_ANSWER_FAILS = "right-answer-fails"
+    WRONG_ANSWER_PASSES = "wrong-answer-passes"
+
+
+class Verdict(StrEnum):
+    FINDINGS = "findings"
+    SOUND = "sound"
+    PARTLY_AUDITED = "partly-audited"
+    NOT_AUDITED = "not-audited"
 
 
 class Finding(NamedTuple):
-    right: Trial
-    trial: Trial  # the right answer again, if that is what fails
+    code: FindingCode
+    cause: Cause
+    right: ScoredMutation
+    faulty: ScoredMutation  # the answer that got the wrong verdict, which may be `right`
+    remedy: CaseRemedy | None = None  # None if the user must decide
 
     @property
     def case(self) -> Case:
-        return self.trial.subject.case
+        return self.right.audited.case
 
     @property
-    def code(self) -> str:
-        return CANNOT_PASS if self.trial is self.right else WRONG_ANSWER_PASSES
+    def is_false_pass(self) -> bool:
+        return self.code is FindingCode.WRONG_ANSWER_PASSES
 
     @property
     def score(self) -> float:
         """The mean. If some evaluators did not run, the bound that makes the finding certain."""
-        return self.trial.highest if self.trial is self.right else self.trial.lowest
+        return self.faulty.lowest if self.is_false_pass else self.faulty.highest
 
 
 class Group(NamedTuple):
-    """Findings that share a cause and a remedy. The worst is first."""
+    """Findings that share a cause and a kind of remedy. The worst is first."""
 
+    code: FindingCode
     cause: Cause
-    remedy: Remedy | None  # None: the user must decide
-    advice: str
+    remedy: RemedyKind | None
     findings: list[Finding]
+
+    @property
+    def advice(self) -> str:
+        planned = [finding.remedy for finding in self.findings if finding.remedy]
+        return f"{remedies.remedy_title(planned)}." if planned else self.cause.by_hand
 
 
 class Audit(NamedTuple):
     pass_score: float
     groups: list[Group]
     audited: int  # cases
-    not_audited: list[tuple[Case, str]]
+    not_audited: list[SkippedCase]
     left_out: Counter[tuple[str, str]]  # evaluator and reason, with the number of audited cases
     unread: list[Case]  # audited cases whose reply could have any text
+    sketched: list[Case]  # audited cases that require words, but expect no text
     tolerant: list[Case]  # audited cases with no finding, in which a near miss passes
+    reworded: int  # the cases that were tried with a right answer in other words
+    rejecting: list[Case]  # those that fail it
+    fixed_wording: list[Case]  # those of them whose wording has not been seen to vary
     caught: int  # wrong answers
     undecided: int  # those that an evaluator which did not run would decide
     tried: int
     threshold: int | None  # a pass score that only the right answers reach, if there are findings
-    blind_spots: list[Trial]  # empty answers that are caught, but not by every evaluator
+    blind_spots: list[ScoredMutation]  # empty answers that are caught, but not by every evaluator
     limits: Sequence[CaseLimit]  # why the real agent cannot be scored as the audit assumes
     judge_model: str  # empty if the judges were not tried
 
     @property
-    def verdict(self) -> Literal["findings", "not-audited", "partly-audited", "sound"]:
+    def verdict(self) -> Verdict:
         if self.groups:
-            return "findings"
+            return Verdict.FINDINGS
         if not self.audited:
-            return "not-audited"
-        has_gaps = self.not_audited or self.left_out or self.unread or self.tolerant
-        return "partly-audited" if has_gaps or self.limits else "sound"
+            return Verdict.NOT_AUDITED
+        gaps = (self.not_audited, self.left_out, self.unread, self.sketched, self.tolerant)
+        return Verdict.PARTLY_AUDITED if any(gaps) or self.limits else Verdict.SOUND
+
+    def remedies_of_kind(self, kind: RemedyKind) -> list[CaseRemedy]:
+        groups = [group for group in self.groups if group.remedy is kind]
+        return [each.remedy for group in groups for each in group.findings if each.remedy]
 
 
-def judge(document: Document, trials: SetTrials, pass_score: float) -> Audit:
-    remedies = Remedies(document)
-    audited, not_audited = [], list(trials.skipped)
-    grouped: dict[tuple[Cause, Remedy | None], list[Finding]] = {}
-    for each in trials.cases:
-        right, wrong, _ = each
-        if right.fails_as_right_answer(
-            pass_score
-        ):  # its wrong answers would fail for the same reason
-            key = why_it_fails(right), remedies.for_right_answer(right)
-            grouped.setdefault(key, []).append(Finding(right, right))
-            audited.append(each._replace(wrong=[], near_misses=[]))
-        elif reason := _why_undecided(each, pass_score):
-            not_audited.append((each.case, reason))
-        else:
-            audited.append(each)
-            for trial in (trial for trial in wrong if trial.lowest >= pass_score):
-                remedy = remedies.for_wrong_answer(right, trial, pass_score)
-                key = why_it_passes(trial, pass_score), remedy
-                grouped.setdefault(key, []).append(Finding(right, trial))
-    groups = []
-    for (cause, remedy), findings in grouped.items():
-        advice = f"{remedies.title(remedy)}." if remedy else WORDINGS[cause].by_hand
-        groups.append(Group(cause, remedy, advice, sorted(findings, key=_rank)))
-    groups.sort(key=lambda group: (group.findings[0].code, -len(group.findings)))
-    wrong = [trial for each in audited for trial in each.wrong]
-    caught = [trial for trial in wrong if trial.highest < pass_score]
-    empty = [trial for trial in caught if trial.attempt.change == "empty"]
+def judge(document: Document, scored_set: ScoredSet, pass_score: float) -> Audit:
+    audited: list[ScoredCase] = []
+    not_audited = list(scored_set.skipped)
+    findings: list[Finding] = []
+    for scored in scored_set.cases:
+        if _fails_own_answer(scored.right, pass_score):
+            scored = ScoredCase(scored.right, [], [], [])  # they would fail for the same reason
+        is_varying = scored.case.key in scored_set.varying
+        found = _findings_of_case(scored, pass_score, is_varying)
+        reason = "" if found else _why_undecided(scored, pass_score)
+        if reason:
+            not_audited.append(SkippedCase(scored.case, reason))
+            continue
+        audited.append(scored)
+        findings += _with_remedies(document, scored, found, pass_score)
+    not_audited.sort(key=lambda skipped: document.state.position(skipped.case.key) or 0)
+
+    wrong = [mutation for scored in audited for mutation in scored.wrong]
+    caught = [mutation for mutation in wrong if mutation.highest < pass_score]
+    empty = [mutation for mutation in caught if mutation.kind is MutationKind.EMPTY]
+    rejecting = [scored.case for scored in audited if _rejected_rewordings(scored, pass_score)]
+    left_out: Counter[tuple[str, str]] = Counter()
+    for scored in audited:
+        left_out.update(scored.right.audited.left_out.items())
     return Audit(
         pass_score=pass_score,
-        groups=groups,
+        groups=_grouped(findings),
         audited=len(audited),
-        not_audited=sorted(not_audited, key=lambda pair: document.state.position(pair[0].key) or 0),
-        left_out=Counter(pair for each in audited for pair in each.right.subject.left_out.items()),
-        unread=[each.case for each in audited if _allows_any_text(each.right)],
-        tolerant=[each.case for each in audited if _only_near_miss_passes(each, pass_score)],
+        not_audited=not_audited,
+        left_out=left_out,
+        unread=[scored.case for scored in audited if _allows_any_text(scored.right)],
+        sketched=[scored.case for scored in audited if scored.right.audited.is_sketched],
+        tolerant=[scored.case for scored in audited if _only_near_miss_passes(scored, pass_score)],
+        reworded=sum(bool(scored.reworded) for scored in audited),
+        rejecting=rejecting,
+        fixed_wording=[case for case in rejecting if case.key not in scored_set.varying],
         caught=len(caught),
-        undecided=sum(trial.is_undecided(pass_score) for trial in wrong),
+        undecided=sum(mutation.is_undecided(pass_score) for mutation in wrong),
         tried=len(wrong),
-        threshold=_separating_score(audited, pass_score),
-        blind_spots=[trial for trial in empty if blind_evaluators(trial)],
-        limits=trials.limits,
-        judge_model=trials.judge_model,
+        threshold=_separating_score(audited, scored_set, pass_score),
+        blind_spots=[mutation for mutation in empty if causes.blind_evaluators(mutation)],
+        limits=scored_set.limits,
+        judge_model=scored_set.judge_model,
     )
 
 
+def _fails_own_answer(right: ScoredMutation, pass_score: float) -> bool:
+    """A judge seldom gives full marks, so it need only let the answer pass."""
+    return bool(right.unsatisfied) or right.highest < pass_score
+
+
+def _rejected_rewordings(scored: ScoredCase, pass_score: float) -> list[ScoredMutation]:
+    return [mutation for mutation in scored.reworded if mutation.highest < pass_score]
+
+
+def _findings_of_case(scored: ScoredCase, pass_score: float, is_varying: bool) -> list[Finding]:
+    right = scored.right
+    if _fails_own_answer(right, pass_score):
+        return [Finding(FindingCode.CANNOT_PASS, causes.why_own_answer_fails(right), right, right)]
+    findings = []
+    for reworded in _rejected_rewordings(scored, pass_score) if is_varying else ():
+        cause = causes.why_rewording_fails(reworded)
+        findings.append(Finding(FindingCode.RIGHT_ANSWER_FAILS, cause, right, reworded))
+    for wrong in scored.wrong:
+        if wrong.lowest >= pass_score:
+            cause = causes.why_wrong_answer_passes(wrong, pass_score)
+            findings.append(Finding(FindingCode.WRONG_ANSWER_PASSES, cause, right, wrong))
+    return findings
+
+
+def _with_remedies(
+    document: Document, scored: ScoredCase, findings: list[Finding], pass_score: float
+) -> list[Finding]:
+    if not findings:
+        return []
+    key_facts = remedies.facts_remedy(scored, [finding.faulty for finding in findings])
+    completed = []
+    for finding in findings:
+        remedy = remedies.criteria_remedy(document, scored.right, finding.faulty, pass_score)
+        if remedy is None and remedies.facts_would_help(key_facts, finding.faulty, pass_score):
+            remedy = key_facts
+        completed.append(finding._replace(remedy=remedy))
+    return completed
+
+
+def _grouped(findings: Sequence[Finding]) -> list[Group]:
+    groups: dict[tuple[FindingCode, Cause, RemedyKind | None], Group] = {}
+    for finding in sorted(findings, key=_rank):
+        key = (finding.code, finding.cause, finding.remedy.kind if finding.remedy else None)
+        groups.setdefault(key, Group(*key, [])).findings.append(finding)
+    return sorted(groups.values(), key=lambda g: (g.code, g.remedy is None, -len(g.findings)))
+
+
 def _rank(finding: Finding) -> float:
-    return finding.score if finding.code == CANNOT_PASS else -finding.score
+    return -finding.score if finding.is_false_pass else finding.score
 
 
-def _allows_any_text(right: Trial) -> bool:
-    subject = right.subject
-    return not subject.left_out and has_unread_text(right.attempt.answer, subject.checks)
+def _allows_any_text(right: ScoredMutation) -> bool:
+    audited = right.audited
+    return not audited.left_out and has_unread_text(right.answer, audited.checks)
 
 
-def _only_near_miss_passes(trials: CaseTrials, pass_score: float) -> bool:
-    def passes(some: Sequence[Trial]) -> bool:
-        return any(trial.lowest >= pass_score for trial in some)
+def _only_near_miss_passes(scored: ScoredCase, pass_score: float) -> bool:
+    def any_passes(mutations: Sequence[ScoredMutation]) -> bool:
+        return any(mutation.lowest >= pass_score for mutation in mutations)
 
-    return passes(trials.near_misses) and not passes(trials.wrong)
+    return any_passes(scored.near_misses) and not any_passes(scored.wrong)
 
 
-def _why_undecided(trials: CaseTrials, pass_score: float) -> str:
-    if not trials.wrong:
+def _why_undecided(scored: ScoredCase, pass_score: float) -> str:
+    if not scored.wrong:
         return "its own answer passes, but no answer that is surely wrong can be made from it"
-    if all(trial.is_undecided(pass_score) for trial in trials.wrong):
-        reasons = reasons_text(trials.right.subject.left_out)
+    if all(mutation.is_undecided(pass_score) for mutation in scored.wrong):
+        reasons = reasons_text(scored.right.audited.left_out)
         return f"evaluators that cannot run decide whether a wrong answer passes: {reasons}"
     return ""
 
 
-def _separating_score(cases: Sequence[CaseTrials], pass_score: float) -> int | None:
-    best_wrong = max((trial.highest for each in cases for trial in each.wrong), default=-1)
-    if best_wrong < pass_score:
+def _separating_score(
+    cases: Sequence[ScoredCase], scored_set: ScoredSet, pass_score: float
+) -> int | None:
+    """Find the lowest pass score that fails every wrong answer, if the right ones reach it."""
+    wrong_scores, right_scores = [], []
+    for scored in cases:
+        wrong_scores += [mutation.highest for mutation in scored.wrong]
+        right_scores.append(scored.right.lowest)
+        if scored.case.key in scored_set.varying:
+            right_scores += [mutation.lowest for mutation in scored.reworded]
+    if not wrong_scores or max(wrong_scores) < pass_score:
         return None
-    score = math.floor(best_wrong) + 1
-    return score if all(each.right.lowest >= score for each in cases) else None
+    score = math.floor(max(wrong_scores)) + 1
+    return score if min(right_scores) >= score else None

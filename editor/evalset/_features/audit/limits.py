@@ -1,6 +1,6 @@
 """What `check` knows that the agent's framework cannot do.
 
-An audit makes up its answers, so its scores never show these limits.
+An audit makes up its answers, so its scores may not show these limits.
 """
 
 from collections.abc import Collection
@@ -14,6 +14,7 @@ _CODES = (
     "agent-schema",
     "bad-message",
     "evaluator-mismatch",
+    "found-elsewhere",
     "outdated-evaluator",
     "unseen-calls",
     "unseen-history",

@@ -1,29 +1,30 @@
 """The remedies that can be applied for the user: when each one fits, and its edit."""
 
-import re
-from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
 
-from evalset._document.case_names import distinct_name
+from evalset._base.text import quoted_list
 from evalset._document.document import Document
 from evalset._document.state import CaseKey
 from evalset._document.transaction import Transaction
-from evalset._features.audit.answer import call_paths
-from evalset._features.audit.subject import lists_all_calls
-from evalset._features.audit.trials import Trial
-from evalset._features.audit.value_changes import NUMBER
-from evalset._features.audit.wrong_answers import CALL_CHANGES, Change
-from evalset._features.evaluators.attach import plan_attach
-from evalset._features.evaluators.settings import create, first_settings
-from evalset._features.evaluators.starter import create_starter, starter_kind
-from evalset._json.values import Json, get_at, set_at
+from evalset._features.audit.answer import MadeUpAnswer, call_paths, content_of
+from evalset._features.audit.audited_case import lists_all_calls
+from evalset._features.audit.causes import checks_of_other_shape, checks_that_found_it_elsewhere
+from evalset._features.audit.checks import Check
+from evalset._features.audit.mutation import MutationKind
+from evalset._features.audit.scoring import ScoredCase, ScoredMutation
+from evalset._json.values import JsonObject, remove_at
+from evalset._model.case_facts import distinct_facts, with_facts, without_each
 from evalset._model.case_view import read_case
 from evalset._model.criteria import CaseCriteria
-from evalset._model.evaluator_kinds import SEARCH_TEXT, V1_KINDS
-from evalset._model.evaluator_refs import with_evaluator
-from evalset._model.evaluators import Evaluator
-from evalset._model.expectations import stored_copies
-from evalset._model.keys import OUTPUT
+from evalset._model.criteria_edits import without_criteria
+from evalset._model.evaluator_kinds import SEARCH_TEXT
+from evalset._model.evaluator_refs import with_evaluator, without_evaluator
+from evalset._model.evaluators import Evaluator, SetContext
+from evalset._model.fact_derivation import derive_facts
+from evalset._model.key_facts import Fact, MakeCall, NotSay, Say, check_facts
+from evalset._model.phrase_search import tokenize
 from evalset._model.tool_criteria import (
     ARGUMENTS,
     COUNT,
@@ -32,125 +33,165 @@ from evalset._model.tool_criteria import (
     with_derived_criteria,
 )
 
-Remedy: TypeAlias = Literal["derive-criteria", "key-fact", "stricter-evaluator"]
-_CONTAINS = V1_KINDS["uipath-contains"]
-_KEY_FACT = "Key fact"
-_NOTICED_BY: dict[Change, set[str]] = {
-    "none": set(DERIVED_KEYS),
-    "dropped-call": set(DERIVED_KEYS),
-    "extra-call": {COUNT},
-    "wrong-argument": {ARGUMENTS},
+
+class RemedyKind(Enum):
+    DERIVE_CRITERIA = auto()
+    KEY_FACTS = auto()
+
+
+class CaseRemedy(NamedTuple):
+    """An edit of one case."""
+
+    kind: RemedyKind
+    case_key: CaseKey
+    evaluators: Sequence[Evaluator]  # those whose criteria are derived, or that Key facts replaces
+    facts: Sequence[Fact] = ()
+
+
+def remedy_title(remedies: Sequence[CaseRemedy]) -> str:
+    """Describe remedies of one kind."""
+    if remedies[0].kind is RemedyKind.DERIVE_CRITERIA:
+        return "Derive the tool-call criteria from the expected response"
+    title = "Score with Key facts from the expected answer"
+    replaced = dict.fromkeys(each.name for remedy in remedies for each in remedy.evaluators)
+    return f"{title}, in place of {quoted_list(replaced)}" if replaced else title
+
+
+# Deriving tool-call criteria
+
+_NOTICED_BY = {
+    MutationKind.NONE: set(DERIVED_KEYS),
+    MutationKind.DROPPED_CALL: set(DERIVED_KEYS),
+    MutationKind.EXTRA_CALL: {COUNT},
+    MutationKind.WRONG_ARGUMENT: {ARGUMENTS},
 }
 
 
-class Remedies:
-    def __init__(self, document: Document) -> None:
-        self._document, self._context = document, document.context
-        self._strict_kind = starter_kind(document.workspace)
+def criteria_remedy(
+    document: Document, right: ScoredMutation, faulty: ScoredMutation, pass_score: float
+) -> CaseRemedy | None:
+    """Derive the criteria that the right answer fails, or that a wrong answer never had to meet."""
+    audited, context = faulty.audited, document.context
+    if faulty is right:
+        is_derivable = lists_all_calls(right.answer.output, audited.checks)
+        evaluators = [check.evaluator for check in right.unsatisfied]
+    else:
+        would_fail = faulty.total / (audited.evaluator_count + 1) < pass_score
+        is_derivable = would_fail and bool(call_paths(right.answer.output))
+        used = audited.view.criteria.entries
+        evaluators = [each for each in context.attached if each.id not in used]
 
-    def title(self, remedy: Remedy) -> str:
-        return {
-            "derive-criteria": "Derive the tool-call criteria from the expected response",
-            "key-fact": 'Require the number as a key fact, with a "contains" evaluator',
-            "stricter-evaluator": f'Attach the stricter evaluator "{self._strict_kind.title}"',
-        }[remedy]
-
-    def for_right_answer(self, right: Trial) -> Remedy | None:
-        output = right.attempt.answer.output
-        is_derivable = lists_all_calls(output, right.subject.checks) and self._to_derive(right)
-        return "derive-criteria" if is_derivable else None
-
-    def for_wrong_answer(self, right: Trial, wrong: Trial, pass_score: float) -> Remedy | None:
-        """Only one whose score of 0 would bring the mean under the pass score."""
-        subject, output = wrong.subject, right.attempt.answer.output
-        if wrong.total / (subject.evaluator_count + 1) >= pass_score:
-            return None
-        if call_paths(output) and self._to_derive(wrong):
-            return "derive-criteria"
-        if self._document.format == "v1" and key_fact(right, wrong):
-            existing = self._contains_evaluator()
-            if not (existing and existing.id in CaseCriteria(subject.value).entries):
-                return "key-fact"
-        return "stricter-evaluator" if self._can_be_stricter(right, wrong) else None
-
-    def _to_derive(self, trial: Trial) -> list[Evaluator]:
-        """The tool-call evaluators that a right answer fails, or that a wrong one never met."""
-        if self._document.format != "v1":
-            return []
-        scores = {score.evaluator: score.value for score in trial.outcome.scores}
-        if trial.attempt.change == "none":
-            ids = [id for id, value in scores.items() if value != 100]
-        else:
-            ids = [id for id in self._context.evaluator_ids if id not in scores]
-        known = self._context.evaluators
-        keys = {id: key for id in ids if (key := derived_key(known.get(id)))}
-        would_help = set(keys.values()) & _NOTICED_BY.get(trial.attempt.change, set())
-        return [known[id] for id in keys] if would_help else []
-
-    def _can_be_stricter(self, right: Trial, wrong: Trial) -> bool:
-        """It needs one whole expected answer, in which the wrong answer's fault shows."""
-        checks, answer = wrong.subject.checks, right.attempt.answer
-        if any(c.evaluator.kind == self._strict_kind and c.paths == [()] for c in checks):
-            return False
-        is_call_unlisted = wrong.attempt.change in CALL_CHANGES and not call_paths(answer.output)
-        copies = [copy.value for copy in stored_copies(wrong.subject.value, "v1", OUTPUT)]
-        is_agreed = bool(copies) and all(copy == answer.output for copy in copies)
-        return is_agreed and isinstance(answer.output, dict) and not is_call_unlisted
-
-    def _contains_evaluator(self) -> Evaluator | None:
-        for each in self._context.evaluators.values():
-            is_plain = not (each.targets or each.is_by_line or each.is_on("negated"))
-            if each.kind == _CONTAINS and is_plain and each.name.startswith(_KEY_FACT):
-                return each
+    evaluators = [each for each in evaluators if derived_key(each)]
+    noticing = _NOTICED_BY.get(faulty.kind, set())
+    would_help = any(derived_key(each) in noticing for each in evaluators)
+    if document.format != "v1" or not is_derivable or not would_help:
         return None
-
-    def create_files(self, remedy: Remedy) -> Evaluator | None:
-        """The evaluator that the remedy attaches. Its file is written if there is none yet."""
-        workspace = self._document.workspace
-        if remedy == "stricter-evaluator":
-            return create_starter(workspace)[0]
-        if remedy != "key-fact":
-            return None
-        assert workspace.evaluators_folder is not None
-        name = distinct_name(_KEY_FACT, {each.name for each in workspace.evaluators.values()})
-        taken = {*workspace.evaluators, *self._context.evaluator_ids}
-        settings = first_settings(_CONTAINS, name, "")
-        return self._contains_evaluator() or create(
-            workspace.evaluators_folder, _CONTAINS, settings, taken
-        )
-
-    def apply(
-        self,
-        transaction: Transaction,
-        evaluator: Evaluator | None,
-        trials: Sequence[tuple[Trial, Trial]],
-    ) -> None:
-        """`evaluator` is from `create_files`. Each pair is a right answer and a faulted one."""
-        if evaluator and evaluator.kind != _CONTAINS:
-            plan_attach(self._document, evaluator).apply(transaction)
-            return
-        if evaluator and evaluator.id not in self._context.evaluator_ids:
-            transaction.set_value(None, with_evaluator(transaction.value(None), evaluator.id))
-        values: dict[CaseKey, Json] = {}
-        for right, trial in trials:
-            case = trial.subject.case
-            value = values.get(case.key, trial.subject.value)
-            if evaluator:
-                path = CaseCriteria(value).path(evaluator.id)
-                values[case.key] = set_at(value, path, {SEARCH_TEXT: key_fact(right, trial)})
-            else:
-                view = read_case(value, "v1")
-                values[case.key] = with_derived_criteria(view, self._to_derive(trial))
-        transaction.set_values(values)
+    return CaseRemedy(RemedyKind.DERIVE_CRITERIA, audited.case.key, evaluators)
 
 
-def key_fact(right: Trial, wrong: Trial) -> str | None:
-    """The number that the wrong answer changed, with a word beside it if it occurs elsewhere."""
-    text = get_at(right.attempt.answer.output, wrong.attempt.path)
-    if wrong.attempt.change != "number" or not isinstance(text, str):
-        return None
-    number, elsewhere = NUMBER.search(text), str(wrong.attempt.answer.output).lower()
-    assert number is not None
-    escaped = re.escape(number[0])
-    found = (re.search(each, text) for each in (escaped, rf"{escaped} \w+", rf"\w+ {escaped}"))
-    return next((each[0] for each in found if each and each[0].lower() not in elsewhere), None)
+# Key facts
+
+
+def facts_remedy(scored: ScoredCase, faulty: Sequence[ScoredMutation]) -> CaseRemedy:
+    """Plan a case's key facts, and the evaluators that they replace. It may not help."""
+    audited = scored.right.audited
+    replaced = _checks_to_replace(scored.right, faulty)
+    existing = next((check.criterion for check in audited.checks if check.reads_facts), None)
+    facts: list[Fact] = list(existing or ())
+    derived = derive_facts(audited.view)
+    if facts:
+        # The user may have removed a derived fact on purpose, so add only those that are needed.
+        wrong = [each.answer for each in faulty if each.kind.is_wrong]
+        missing = [fact for fact in without_each(derived, facts) if not isinstance(fact, MakeCall)]
+        facts += [fact for fact in missing if not all(_meets(each, [fact]) for each in wrong)]
+    else:
+        facts = derived
+
+    right_answers = [each.answer for each in (scored.right, *scored.reworded)]
+    for check in replaced:
+        if check.key == SEARCH_TEXT and tokenize(str(check.criterion)):
+            phrases = (str(check.criterion),)
+            fact = NotSay(phrases) if check.is_negated else Say(phrases)
+            if all(_meets(answer, [fact]) for answer in right_answers):
+                facts.append(fact)
+    evaluators = [check.evaluator for check in replaced]
+    return CaseRemedy(RemedyKind.KEY_FACTS, audited.case.key, evaluators, distinct_facts(facts))
+
+
+def _checks_to_replace(right: ScoredMutation, faulty: Sequence[ScoredMutation]) -> list[Check]:
+    content = content_of(right.answer.output)
+    if content.texts and content.fields:
+        return []  # Key facts would not read the fields beside the reply
+    at_fault = checks_of_other_shape(right)
+    for mutation in faulty:
+        if mutation.kind.is_rewording:
+            at_fault += mutation.unsatisfied
+        elif mutation.kind.is_wrong:
+            at_fault += checks_that_found_it_elsewhere(mutation)
+    return [check for check in right.audited.checks if check in at_fault and not check.reads_facts]
+
+
+def facts_would_help(remedy: CaseRemedy, faulty: ScoredMutation, pass_score: float) -> bool:
+    """Work out whether the answer would be on the right side of the pass score afterwards."""
+    audited = faulty.audited
+    kept = [
+        check
+        for check in audited.checks
+        if not check.reads_facts and check.evaluator not in remedy.evaluators
+    ]
+    scores = [faulty.score_from(check) for check in kept]
+    if remedy.facts:
+        scores.append(100 if _meets(faulty.answer, remedy.facts) else 0)
+
+    if not faulty.kind.is_wrong:
+        return bool(remedy.evaluators) and all(score == 100 for score in scores)
+    scores += [0] * len(audited.left_out)  # as in the finding
+    return bool(remedy.facts) and sum(scores) / len(scores) < pass_score
+
+
+def _meets(answer: MadeUpAnswer, facts: Sequence[Fact]) -> bool:
+    return all(result.is_met for result in check_facts(facts, answer.as_reply()))
+
+
+# The edits
+
+
+def derive_criteria(transaction: Transaction, remedies: Iterable[CaseRemedy]) -> None:
+    values: dict[CaseKey, JsonObject] = {}
+    for remedy in remedies:
+        value = values.get(remedy.case_key) or transaction.value(remedy.case_key)
+        values[remedy.case_key] = with_derived_criteria(read_case(value, "v1"), remedy.evaluators)
+    transaction.set_values(values)
+
+
+def use_key_facts(
+    transaction: Transaction, remedies: Iterable[CaseRemedy], key_facts: str, context: SetContext
+) -> None:
+    """Write the facts under the evaluator id `key_facts`, and detach what no case uses any more."""
+    values, replaced = {}, set()
+    for remedy in remedies:
+        value = transaction.value(remedy.case_key)
+        for evaluator in remedy.evaluators:
+            value = _without_evaluator(value, evaluator, context)
+            replaced.add(evaluator.id)
+        # Empty facts score 0, so they suit only a case that would otherwise have no evaluator.
+        if remedy.facts or not CaseCriteria(value).running(context.evaluator_ids):
+            value = with_facts(value, remedy.facts, key_facts)
+        values[remedy.case_key] = value
+    transaction.set_values(values)
+
+    header = transaction.value(None)
+    if key_facts not in context.evaluator_ids:
+        header = with_evaluator(header, key_facts)
+    for case in transaction.state.cases:
+        replaced -= CaseCriteria(case.node.peek()).entries.keys()
+    for id in replaced:
+        header = without_evaluator(header, id)
+    transaction.set_value(None, header)
+
+
+def _without_evaluator(case: JsonObject, evaluator: Evaluator, context: SetContext) -> JsonObject:
+    if evaluator.reads == SEARCH_TEXT:  # the facts take the place of its text
+        rest: JsonObject = remove_at(case, CaseCriteria(case).path(evaluator.id))
+        return rest
+    return without_criteria(case, evaluator.id, context) or case

@@ -1,13 +1,15 @@
 """An audit in words, for the terminal and the editor, and as JSON."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from evalset._base.text import pluralize, quoted_list
-from evalset._features.audit.answer import Answer, call_paths
-from evalset._features.audit.causes import WORDINGS, blind_evaluators
-from evalset._features.audit.findings import CANNOT_PASS, Audit, Finding, Group
-from evalset._features.audit.wrong_answers import Change
+from evalset._document.state import Case
+from evalset._features.audit.answer import MadeUpAnswer, call_paths
+from evalset._features.audit.causes import Cause, blind_evaluators, checks_that_found_it_elsewhere
+from evalset._features.audit.findings import Audit, Finding, FindingCode, Group, Verdict
+from evalset._features.audit.real_shape import real_output
+from evalset._features.audit.scoring import ScoredMutation
 from evalset._features.runs.answer import read_answer
 from evalset._features.runs.explanation import (
     LineKind,
@@ -22,53 +24,49 @@ from evalset._json.values import Json, JsonObject
 from evalset._json.write import write
 
 JSON_VERSION = 1
-_CHANGES: dict[Change, str] = {
-    "none": "its own answer",
-    "empty": "an empty answer",
-    "nonsense": "nonsense text",
-    "number": "a changed number",
-    "negation": "a negation",
-    "wrong-field": "a wrong field",
-    "missing-field": "a missing field",
-    "dropped-call": "a dropped call",
-    "extra-call": "an extra call",
-    "wrong-argument": "a wrong argument",
-    "other-case": "another case's answer",
-}
 
 
 def group_title(group: Group) -> str:
-    cases = pluralize(len({finding.case.key for finding in group.findings}), "case")
-    if group.findings[0].code == CANNOT_PASS:
-        return f"{cases} cannot pass"
+    case_count = len({finding.case.key for finding in group.findings})
+    if group.code is FindingCode.CANNOT_PASS:
+        return f"{pluralize(case_count, 'case')} cannot pass"
+    if group.code is FindingCode.RIGHT_ANSWER_FAILS:
+        return f"{pluralize(case_count, 'case rejects', 'cases reject')} other words"
     answers = pluralize(len(group.findings), "wrong answer passes", "wrong answers pass")
-    return f"{answers} in {cases}"
+    return f"{answers} in {pluralize(case_count, 'case')}"
 
 
 def group_changes(group: Group) -> str:
-    counts = Counter(finding.trial.attempt.change for finding in group.findings)
-    return ", ".join(f"{_CHANGES[change]} ({count:,})" for change, count in counts.most_common())
+    counts = Counter(finding.faulty.kind for finding in group.findings)
+    return ", ".join(f"{kind.title} ({count:,})" for kind, count in counts.most_common())
 
 
 def finding_title(finding: Finding) -> str:
-    bound = ""
-    if finding.trial.subject.left_out:
-        bound = "at most " if finding.code == CANNOT_PASS else "at least "
-    change = _CHANGES[finding.trial.attempt.change]
-    return f'"{finding.case.label}": {change} scores {bound}{score_text(finding.score)}'
+    score = score_text(finding.score)
+    if finding.faulty.audited.left_out:
+        score = f"at least {score}" if finding.is_false_pass else f"at most {score}"
+    return f'"{finding.case.label}": {finding.faulty.kind.title} scores {score}'
 
 
 def finding_lines(finding: Finding) -> list[ReportLine]:
-    """How the answer differs from the expected one, and each evaluator's score."""
-    right, (subject, attempt, outcome) = finding.right.attempt.answer, finding.trial
-    lines = difference_lines(_compare_outputs(right.output, attempt.answer.output))
-    if right.calls != attempt.answer.calls and not (call_paths(right.output) or lines):
-        lines = difference_lines(_compare_outputs(_calls(right), _calls(attempt.answer)))
-    scores = [f"{score.name} {score_text(score.value)}" for score in outcome.scores]
-    scores += [f"{name} not run" for name in subject.left_out]
+    """Show how the answer differs from the expected one, and each evaluator's score."""
+    right, faulty = finding.right.answer, finding.faulty
+    lines = difference_lines(_compare_outputs(right.output, faulty.answer.output))
+    if right.calls != faulty.answer.calls and not (call_paths(right.output) or lines):
+        lines = difference_lines(_compare_outputs(_calls(right), _calls(faulty.answer)))
+    scores = [f"{score.name} {score_text(score.value)}" for score in faulty.outcome.scores]
+    scores += [f"{name} not run" for name in faulty.audited.left_out]
     lines.append(ReportLine.plain(LineKind.SCORE, "scores", " · ".join(scores)))
-    if finding.code == CANNOT_PASS:
-        lines += _failures(finding)
+
+    if finding.cause is Cause.FOUND_ELSEWHERE:
+        for check in checks_that_found_it_elsewhere(faulty):
+            label = f"{check.evaluator.name} finds"
+            lines.append(ReportLine.plain(LineKind.NOTE, label, write(check.criterion, INLINE)))
+    elif finding.cause is Cause.OTHER_SHAPE:
+        output = write(real_output(right, faulty.audited.surroundings), INLINE)
+        lines.append(ReportLine.plain(LineKind.NOTE, "the agent would return", output))
+    elif finding.code is FindingCode.CANNOT_PASS or finding.cause is Cause.NARROW_FACT:
+        lines += _failures(faulty)
     return lines
 
 
@@ -76,45 +74,68 @@ def _compare_outputs(expected: Json, actual: Json) -> list[PartPair]:
     return compare_answers(read_answer(expected), read_answer(actual))
 
 
-def _failures(finding: Finding) -> Iterator[ReportLine]:
-    subject, attempt, outcome = finding.trial
-    if outcome.error:
-        yield ReportLine.plain(LineKind.ERROR, "error", outcome.cause)
+def _failures(failed: ScoredMutation) -> Iterator[ReportLine]:
+    """Say what each evaluator that gave less than 100 wants."""
+    if failed.outcome.error:
+        yield ReportLine.plain(LineKind.ERROR, "error", failed.outcome.cause)
         return
-    low = {score.evaluator for score in outcome.scores if score.value != 100}
-    for check in (check for check in subject.checks if check.evaluator.id in low):
+    reasons = {score.evaluator: score.reason for score in failed.outcome.scores}
+    for check in failed.audited.checks:
         name = check.evaluator.name
-        pairs = check.expected_output and _compare_outputs(check.criterion, attempt.answer.output)
-        if lines := difference_lines(pairs or []):
-            yield ReportLine.plain(LineKind.NOTE, name, "expects another answer")
-            yield from lines
+        if failed.score_from(check) == 100:
             continue
-        given = _calls(attempt.answer) if check.reads_calls else attempt.answer.output
+        if check.reads_facts:
+            for reason in reasons.get(check.evaluator.id, "").splitlines():
+                yield ReportLine.plain(LineKind.NOTE, name, reason)
+            continue
+        pairs = check.expected_output and _compare_outputs(check.criterion, failed.answer.output)
+        differences = difference_lines(pairs or [])
+        if differences:
+            yield ReportLine.plain(LineKind.NOTE, name, "expects another answer")
+            yield from differences
+            continue
+        given = real_output(failed.answer, failed.audited.surroundings)
+        if check.reads_calls:
+            given = _calls(failed.answer)
         verb = "forbids" if check.is_negated else "wants"
         yield ReportLine.plain(LineKind.NOTE, f"{name} {verb}", write(check.criterion, INLINE))
         yield ReportLine.plain(LineKind.NOTE, "the answer has", write(given, INLINE))
 
 
-def _calls(answer: Answer) -> JsonObject:
+def _calls(answer: MadeUpAnswer) -> JsonObject:
     listed = (f"{call.name} {write(call.arguments, INLINE)}" for call in answer.calls)
     return {"calls": ", ".join(listed) or "(none)"}
+
+
+def is_wholly_sound(audit: Audit) -> bool:
+    """Tell whether the set is sound for an agent that rewords its answers too."""
+    return audit.verdict is Verdict.SOUND and not audit.fixed_wording
 
 
 def summary(audit: Audit) -> str:
     total = audit.audited + len(audit.not_audited)
     if not audit.audited:
         return f"Not audited: {'no case could be audited' if total else 'the set has no cases'}."
-    lead = {"sound": "Sound. ", "partly-audited": "No findings, but only partly audited. "}
-    text = f"{lead.get(audit.verdict, '')}Audited {audit.audited:,} of {pluralize(total, 'case')}."
+    sentences = []
+    if audit.verdict is Verdict.SOUND:
+        sentences.append("Sound for fixed wording only." if audit.fixed_wording else "Sound.")
+    elif audit.verdict is Verdict.PARTLY_AUDITED:
+        condition = " for fixed wording" if audit.fixed_wording else ""
+        sentences.append(f"No findings{condition}, but only partly audited.")
+    sentences.append(f"Audited {audit.audited:,} of {pluralize(total, 'case')}.")
     if audit.tried:
         share = f"{audit.caught:,} of {pluralize(audit.tried, 'wrong answer')}"
         percent = 100 * audit.caught // audit.tried
-        text += f" The set catches {share} ({percent}%) at a pass score of {audit.pass_score:g}."
-    if audit.judge_model:
-        text += f" The judges used {audit.judge_model}."
+        pass_score = f"a pass score of {audit.pass_score:g}"
+        sentences.append(f"The set catches {share} ({percent}%) at {pass_score}.")
     if audit.undecided:
-        text += f" {audit.undecided:,} more depend on evaluators that did not run."
-    return text
+        sentences.append(f"{audit.undecided:,} more depend on evaluators that did not run.")
+    if audit.reworded:
+        share = f"{len(audit.rejecting):,} of {pluralize(audit.reworded, 'case')}"
+        sentences.append(f"A right answer in other words fails in {share}.")
+    if audit.judge_model:
+        sentences.append(f"The judges used {audit.judge_model}.")
+    return " ".join(sentences)
 
 
 def threshold_advice(score: int) -> str:
@@ -125,83 +146,98 @@ def threshold_advice(score: int) -> str:
 
 
 def warnings(audit: Audit) -> Iterator[str]:
-    """What is not a finding, but keeps the set from being called sound or deserves a look."""
-    by_limit: dict[str, list[str]] = {}
-    for case, message in audit.limits:
-        by_limit.setdefault(message, []).append(case.label)
-    for message, labels in by_limit.items():
-        yield f"Not sound with the real agent: {_cases(labels)}: {message}"
+    """List what is not a finding, but limits the verdict or deserves a look."""
+    for message, cases in _by_reason(audit.limits).items():
+        yield f"Not sound with the real agent: {_cases(cases)}: {message}"
     if audit.blind_spots:
-        trial = audit.blind_spots[0]
-        names, count = blind_evaluators(trial), trial.subject.evaluator_count
+        empty = audit.blind_spots[0]
+        names, count = blind_evaluators(empty), empty.audited.evaluator_count
         yield (
             f"An empty answer scores 100 on {len(names):,} of {count:,} evaluators, though its "
-            f"mean is only {score_text(trial.lowest)}: {quoted_list(names)}. "
-            + " ".join(WORDINGS["missing-target"])
+            f"mean is only {score_text(empty.lowest)}: {quoted_list(names)}. "
+            f"{Cause.MISSING_TARGET.text} {Cause.MISSING_TARGET.by_hand}"
         )
-    by_reason: dict[str, list[str]] = {}
-    for case, reason in audit.not_audited:
-        by_reason.setdefault(reason, []).append(case.label)
-    for reason, labels in by_reason.items():
-        yield f"Not audited: {_cases(labels)}: {reason}."
+    if audit.fixed_wording:
+        yield (
+            f"Only for fixed wording: {_cases(audit.fixed_wording)}: a right answer in other words "
+            "fails. If the agent is a language model, use Key facts. To find out whether its "
+            "wording varies, run the set with --repeat 3 and audit again."
+        )
+    yield from _gaps(audit)
+
+
+def _gaps(audit: Audit) -> Iterator[str]:
+    for reason, cases in _by_reason(audit.not_audited).items():
+        yield f"Not audited: {_cases(cases)}: {reason}."
     by_use: dict[tuple[str, int], list[str]] = {}
     for (name, reason), count in audit.left_out.items():
         by_use.setdefault((reason, count), []).append(name)
     for (reason, count), names in by_use.items():
         yield f"Not audited: {quoted_list(names)} in {pluralize(count, 'case')}: {reason}."
-    if labels := [case.label for case in audit.unread]:
-        yield f"Not audited: the reply's text in {_cases(labels)}: no evaluator reads it."
-    if labels := [case.label for case in audit.tolerant]:
+    if audit.unread:
+        yield f"Not audited: the reply's text in {_cases(audit.unread)}: no evaluator reads it."
+    if audit.sketched:
         yield (
-            f"Not audited: small mistakes in {_cases(labels)}: an answer with one more word, or "
-            "a number that is a tenth off, passes. If that can be wrong, attach a stricter "
-            "evaluator or raise the pass score."
+            f"Not audited: changed values and other words in {_cases(audit.sketched)}: there is "
+            "no expected text to change."
+        )
+    if audit.tolerant:
+        yield (
+            f"Not audited: small mistakes in {_cases(audit.tolerant)}: an answer with one more "
+            "word, or a number that is a tenth off, passes. If that can be wrong, require key "
+            "facts or raise the pass score."
         )
 
 
-def _cases(labels: Sequence[str]) -> str:
-    return f"{pluralize(len(labels), 'case')} ({quoted_list(labels, 3)})"
+def _by_reason(pairs: Iterable[tuple[Case, str]]) -> dict[str, list[Case]]:
+    cases: dict[str, list[Case]] = {}
+    for case, reason in pairs:
+        cases.setdefault(reason, []).append(case)
+    return cases
+
+
+def _cases(cases: Sequence[Case]) -> str:
+    return f"{pluralize(len(cases), 'case')} ({quoted_list((case.label for case in cases), 3)})"
 
 
 def as_json(audits: Sequence[tuple[str, Audit]]) -> JsonObject:
+    findings, skipped = [], []
+    for file, audit in audits:
+        for group in audit.groups:
+            advice = group.advice
+            findings += [_finding_json(file, finding, advice) for finding in group.findings]
+        for case, reason in audit.not_audited:
+            skipped.append({"file": file, "case": case.name, "caseId": case.id, "reason": reason})
     return {
         "version": JSON_VERSION,
-        "findings": [
-            _finding_json(file, group, finding)
-            for file, audit in audits
-            for group in audit.groups
-            for finding in group.findings
-        ],
-        "notAudited": [
-            {"file": file, "case": case.name, "caseId": case.id, "reason": reason}
-            for file, audit in audits
-            for case, reason in audit.not_audited
-        ],
+        "findings": findings,
+        "notAudited": skipped,
         "sets": [_set_json(file, audit) for file, audit in audits],
     }
 
 
-def _finding_json(file: str, group: Group, finding: Finding) -> JsonObject:
-    _, attempt, outcome = finding.trial
+def _finding_json(file: str, finding: Finding, advice: str) -> JsonObject:
+    audited, kind, answer, outcome = finding.faulty
     return {
         "file": file,
         "case": finding.case.name,
         "caseId": finding.case.id,
-        "code": finding.code,
-        "answer": attempt.answer.output,
-        "toolCalls": [{"name": call.name, "args": call.arguments} for call in attempt.answer.calls],
-        "change": attempt.change,
+        "code": finding.code.value,
+        "answer": real_output(answer, audited.surroundings),
+        "toolCalls": [{"name": call.name, "args": call.arguments} for call in answer.calls],
+        "change": kind.json_name,
         "score": finding.score,
         "scores": {score.evaluator: score.value for score in outcome.scores},
-        "cause": group.cause,
-        "remedy": group.advice,
+        "cause": finding.cause.json_name,
+        "remedy": advice,
     }
 
 
 def _set_json(file: str, audit: Audit) -> JsonObject:
     return {
         "file": file,
-        "verdict": audit.verdict,
+        "verdict": audit.verdict.value,
+        "fixedWordingOnly": bool(audit.fixed_wording),
         "judgeModel": audit.judge_model or None,
         "passScore": audit.pass_score,
         "suggestedPassScore": audit.threshold,
@@ -210,6 +246,8 @@ def _set_json(file: str, audit: Audit) -> JsonObject:
         "wrongAnswers": audit.tried,
         "caught": audit.caught,
         "undecided": audit.undecided,
+        "rewordedCases": audit.reworded,
+        "rejectingCases": len(audit.rejecting),
         "evaluatorsNotRun": [
             {"evaluator": name, "reason": reason, "cases": count}
             for (name, reason), count in audit.left_out.items()

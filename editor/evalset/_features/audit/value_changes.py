@@ -1,18 +1,46 @@
-"""Changes that make one value wrong. Each gives None where it cannot be sure of that."""
+"""Changes that make one value wrong. Each gives nothing where it cannot be sure of that."""
 
 import csv
 import io
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
 
 from evalset._json.values import Json
+from evalset._model.fact_derivation import MONTHS
 
 NONSENSE = "zzz"
+_MOST_VALUES = 20  # of one kind in one text
 
 # Not a part of an id, a date, a time or an address, and not the number of a list item.
-NUMBER = re.compile(r"(?<![\w/:.,#=-])(?!^\d+[.)] )\d+(?:[.,]\d+)?(?![\w/:-]|[.,]\d)", re.A | re.M)
+_NUMBER = re.compile(
+    r"(?<![\w/:.,#=-])(?!^\d+[.)] )\d+(?:[.,]\d+)?(?![\w/:-]|[.,]\d)", re.ASCII | re.MULTILINE
+)
+# A time with seconds is probably a time stamp, which is new in each run.
+_TIME = re.compile(
+    r"""(?<![\w:.,/])
+    (?: (?P<hour12> 1[0-2]|0?[1-9] ) (?:[:.][0-5]\d)? \ ?[ap]\.?m\b
+      | (?P<hour24> 2[0-3]|[01]?\d ) :[0-5]\d (?![\d:]) )""",
+    re.ASCII | re.IGNORECASE | re.VERBOSE,
+)
+_MONTH = "|".join([*MONTHS, *(name[:3] for name in MONTHS)])
+_DAY = r"(?:[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?"
+# Where day and month can be taken for each other, the year is changed.
+_DATE = re.compile(
+    rf"""(?<![\w:.,/-])
+    (?: \d{{4}}-\d\d-(?P<iso_day> \d\d ) (?![\w-]|\ \d\d:\d\d:)
+      | (?:{_MONTH})\.?\ (?P<day_after> {_DAY} ) (?!\w|[:.,]\d)
+      | (?P<day_before> {_DAY} ) \ (?:of\ )?(?:{_MONTH})\b
+      | \d\d?[./]\d\d?[./](?P<year> (?:19|20)\d\d ) \b )""",
+    re.ASCII | re.VERBOSE,
+)
+# Such as R-1042, AB1234C and #1042. A UUID is left alone, since it may be new in each run.
+_ID = re.compile(
+    r"(?<![\w/=.@-])(?:[A-Z]+(?:-[A-Z]+)*[-_]?|#)(?P<digits>\d{3,})[A-Z\d]*(?![\w@-])", re.ASCII
+)
 _SENTENCE = re.compile(r"[^.!?。！？\n]+.?")
 _ENGLISH = re.compile(r"\b(?:[Tt]he|[Yy]our?|[Ii]t|I|[Tt]his|[Tt]hat|been|[a-z]{3,}ed)\b")
 _OPPOSITES = {"yes": "no", "no": "yes", "true": "false", "false": "true"}
@@ -36,16 +64,81 @@ _ADDITION = re.compile(
 )
 
 
-def with_other_number(value: Json) -> Json:
+class ChangedValue(NamedTuple):
+    old_part: str  # the number, time, date or id as it was written
+    value: Json  # the whole text or number, after the change
+
+
+def other_numbers(value: Json) -> list[ChangedValue]:
+    """Change each number in a text, one at a time, or else the value itself if it is a number."""
     if isinstance(value, str):
-        if not (found := NUMBER.search(value)):
-            return None
-        other = f"{int(found[0][0]) % 9 + 1}{found[0][1:]}"
-        return NUMBER.sub(lambda each: other if each[0] == found[0] else each[0], value)
+        # Spaces hide the numbers in times and dates, and keep the positions of the rest.
+        rest = value
+        for pattern in (_TIME, _DATE):
+            rest = pattern.sub(lambda match: " " * len(match[0]), rest)
+        return _each_changed(value, _NUMBER.finditer(rest), _next_first_digit)
     if isinstance(value, bool) or not isinstance(value, int | float):
-        return None
+        return []
+    if isinstance(value, float) and not math.isfinite(value * 2):
+        return []
     # Doubled, since JSON similarity is meant to tolerate a number that is near.
-    return None if isinstance(value, float) and not math.isfinite(value * 2) else value * 2 or 1
+    return [ChangedValue(str(value), value * 2 or 1)]
+
+
+def other_times(value: Json) -> list[ChangedValue]:
+    if not isinstance(value, str):
+        return []
+    return _each_changed(value, _TIME.finditer(value), _other_hour)
+
+
+def other_dates(value: Json) -> list[ChangedValue]:
+    if not isinstance(value, str):
+        return []
+    return _each_changed(value, _DATE.finditer(value), _other_day)
+
+
+def other_ids(value: Json) -> list[ChangedValue]:
+    if not isinstance(value, str):
+        return []
+    return _each_changed(value, _ID.finditer(value), _next_first_digit)
+
+
+def _each_changed(
+    text: str, matches: Iterable[re.Match[str]], change: Callable[[str], str]
+) -> list[ChangedValue]:
+    """Make one text for each value. A value that occurs twice is changed in both places."""
+    places: dict[str, list[re.Match[str]]] = {}
+    for match in matches:
+        places.setdefault(match[0], []).append(match)
+    changed = []
+    for old_part, same_value in islice(places.items(), _MOST_VALUES):
+        new_text = text
+        for match in reversed(same_value):
+            start, end = match.span(match.lastgroup or 0)
+            new_text = new_text[:start] + change(text[start:end]) + new_text[end:]
+        changed.append(ChangedValue(old_part, new_text))
+    return changed
+
+
+def _next_first_digit(digits: str) -> str:
+    return f"{int(digits[0]) % 9 + 1}{digits[1:]}"
+
+
+def _other_hour(written: str) -> str:
+    """Move an hour by two, in a way that suits both the 12-hour and the 24-hour clock."""
+    hour = int(written)
+    other = hour + 2 if hour < 3 else hour - 2
+    return f"{other:02}" if written.startswith("0") else str(other)
+
+
+def _other_day(written: str) -> str:
+    digits = written.rstrip("stndrh")
+    number = int(digits)
+    other = number + 3 if number < 4 else number - 3
+    if digits == written:
+        return str(other).zfill(len(digits))
+    suffixes = {1: "st", 2: "nd", 3: "rd", 21: "st", 22: "nd", 23: "rd"}
+    return f"{other}{suffixes.get(other, 'th')}"
 
 
 def negated(value: Json) -> Json:
@@ -72,7 +165,7 @@ def as_near_miss(value: Json) -> Json:
     """A number a tenth higher, or text with one more word. Unlike the others, it may be right."""
     if isinstance(value, str):
         return f"{value} {NONSENSE}"
-    if with_other_number(value) is None:
+    if not other_numbers(value):
         return None
     return value + ((value // 10 if isinstance(value, int) else value / 10) or 1)
 
@@ -83,10 +176,13 @@ def as_nonsense(value: Json) -> Json:
 
 
 def as_other_value(value: Json) -> Json:
-    for change in (as_nonsense, with_other_number, negated):
-        if (other := change(value)) is not None:
-            return other
-    return None
+    """Change a text, a number or a flag."""
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, str):
+        return as_nonsense(value)
+    numbers = other_numbers(value)
+    return numbers[0].value if numbers else None
 
 
 def with_other_cell(value: Json, columns: Sequence[str]) -> Json:

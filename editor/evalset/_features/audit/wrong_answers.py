@@ -4,189 +4,276 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import partial
-from typing import Literal, NamedTuple, TypeAlias
+from itertools import islice
+from typing import NamedTuple
 
 from evalset._features.audit import value_changes
-from evalset._features.audit.answer import Answer, has_reply, is_within
+from evalset._features.audit.answer import (
+    MadeUpAnswer,
+    ToolCall,
+    content_of,
+    has_reply,
+    is_within,
+    reply_output,
+)
+from evalset._features.audit.audited_case import AuditedCase
 from evalset._features.audit.checks import Check
-from evalset._features.audit.wrong_calls import with_extra_call, with_wrong_argument, without_call
-from evalset._json.values import ABSENT, Json, JsonPath, get_at, remove_at, set_at, walk
+from evalset._features.audit.mutation import Mutation, MutationKind
+from evalset._features.audit.wrong_calls import wrong_calls
+from evalset._json.values import ABSENT, Json, JsonPath, get_at, remove_at, set_at
 from evalset._model.equivalence import fingerprint
 from evalset._model.evaluator_kinds import SEARCH_TEXT
+from evalset._model.key_facts import is_said
 from evalset._model.keys import RESPONSE_KEY
+from evalset._model.tool_names import tool_key
 
-Change: TypeAlias = Literal[
-    "none",
-    "empty",
-    "nonsense",
-    "number",
-    "negation",
-    "wrong-field",
-    "missing-field",
-    "dropped-call",
-    "extra-call",
-    "wrong-argument",
-    "other-case",
-    "near-miss",
-]
-CALL_CHANGES: dict[Change, Callable[[Answer, Sequence[Check]], Answer | None]] = {
-    "dropped-call": without_call,
-    "extra-call": with_extra_call,
-    "wrong-argument": with_wrong_argument,
+_REFUSAL = "Sorry, I have no idea."
+_VALUE_CHANGES = {
+    MutationKind.NUMBER: value_changes.other_numbers,
+    MutationKind.TIME: value_changes.other_times,
+    MutationKind.DATE: value_changes.other_dates,
+    MutationKind.ID: value_changes.other_ids,
 }
 # An agent may give these a new value in each run, so another value need not be wrong.
 _GENERATED = re.compile(r"(?i:^(id|uuid|guid|timestamp)$)|[a-z]At$|_at$")
 _COMPARED_LENGTH = 300
 _CLEARLY_DIFFERENT = 0.5  # the most that two texts may have in common
-
-
-class Attempt(NamedTuple):
-    change: Change
-    answer: Answer
-    path: JsonPath = ()  # of the changed value, if there is only one
+_MOST_CANDIDATES = 50
 
 
 def wrong_answers(
-    right: Answer, checks: Sequence[Check], others: Iterable[Answer]
-) -> list[Attempt]:
+    audited: AuditedCase, right: MadeUpAnswer, others: Iterable[MadeUpAnswer]
+) -> list[Mutation]:
     """`others` are the right answers of some other cases."""
+    checks = audited.checks
     groups = _read_values(right.output, checks)
-    attempts = [*_whole_changes(right, groups, checks), *_single_changes(right, groups)]
-    for change, make in CALL_CHANGES.items():
-        if answer := make(right, checks):
-            attempts.append(Attempt(change, answer))
-    if groups and (other := _clearly_different(right, others, checks)):
-        attempts.append(Attempt("other-case", other))
-    attempts.sort(key=lambda each: each.change == "near-miss")  # a sure duplicate is kept
-    distinct: dict[str, Attempt] = {}
-    for attempt in (Attempt("none", right), *attempts):
-        distinct.setdefault(fingerprint(list(attempt.answer)), attempt)
-    return list(distinct.values())[1:]
+    mutations = [*_whole_changes(right, groups, checks), *_refusal(audited, right)]
+    if not audited.is_sketched:
+        for group in groups:
+            mutations += _changes_of_one_value(audited, right, group)
+    mutations += wrong_calls(right, checks)
+    if groups and not audited.is_sketched:
+        mutations += _clearly_different(right, others, checks)
+
+    # Of two equal answers, keep the one that is surely wrong.
+    mutations.sort(key=lambda mutation: mutation.kind is MutationKind.NEAR_MISS)
+    distinct: dict[str, Mutation] = {}
+    for mutation in mutations:
+        distinct.setdefault(fingerprint(list(mutation.answer)), mutation)
+    distinct.pop(fingerprint(list(right)), None)
+    return list(distinct.values())
 
 
-class _Group(NamedTuple):
+# What the evaluators read
+
+
+class _ValueGroup(NamedTuple):
     """Values of the output that the same evaluators read."""
 
     checks: list[Check]
     paths: list[JsonPath]
 
 
-def _values(output: Json) -> Iterator[tuple[JsonPath, Json]]:
-    """What the output says. In a chat that is its text, and not its roles or types."""
-    chat = RESPONSE_KEY if has_reply(output) else None
-    for path, value in walk(output):
-        if isinstance(value, dict | list | None) or value == "":
-            continue
-        if path[:1] == (chat,):
-            is_content = path[-2:] == ("data", "inline") and len(path) == 6
-        elif path[:1] == ("messages",) and get_at(output, (*path[:2], "type")):  # LangChain's
-            is_content = path[1:] == (len(output["messages"]) - 1, "content")
-        else:
-            is_content = True
-        if is_content:
-            yield path, value
+def _read_values(output: Json, checks: Sequence[Check]) -> list[_ValueGroup]:
+    content = content_of(output)
+    groups: dict[tuple[str, ...], _ValueGroup] = {}
+    for path in content.paths:
+        is_own_words = path in content.texts or not content.texts
+        readers = [check for check in checks if _reads(check, output, path, is_own_words)]
+        if readers:
+            ids = tuple(check.evaluator.id for check in readers)
+            groups.setdefault(ids, _ValueGroup(readers, [])).paths.append(path)
+    lost = [check for check in checks if misses_target(check)]
+    if lost and not groups:
+        return [_ValueGroup(lost, content.paths)]
+    return list(groups.values())
 
 
-def _reads(check: Check, path: JsonPath, value: Json) -> bool:
+def _reads(check: Check, output: Json, path: JsonPath, is_own_words: bool) -> bool:
     if check.is_negated or not any(is_within(path, parent) for parent in check.paths):
         return False
+    if check.reads_facts:
+        return is_own_words and bool(check.required_words)
     if check.key == SEARCH_TEXT:  # it is there for the value that has its text
-        return str(check.criterion).lower() in str(value).lower()
+        return check.finds_words_in([str(get_at(output, path))])
     # Where its expectation has no such value, it compares nothing.
     return check.expected_output is None or get_at(check.expected_output, path) is not None
 
 
-def _read_values(output: Json, checks: Sequence[Check]) -> list[_Group]:
-    groups: dict[tuple[str, ...], _Group] = {}
-    for path, value in _values(output):
-        if readers := [check for check in checks if _reads(check, path, value)]:
-            ids = tuple(check.evaluator.id for check in readers)
-            groups.setdefault(ids, _Group(readers, [])).paths.append(path)
-    if not groups and (lost := [check for check in checks if misses_target(check)]):
-        return [_Group(lost, [path for path, _ in _values(output)])]
-    return list(groups.values())
-
-
-def has_unread_text(right: Answer, checks: Sequence[Check]) -> bool:
-    """Does the case expect a reply whose text no evaluator reads?"""
-    read = [path for group in _read_values(right.output, checks) for path in group.paths]
-    texts = [path for path, _ in _values(right.output) if path[:1] == (RESPONSE_KEY,)]
-    return bool(texts) and not set(texts) & set(read)
+def has_unread_text(right: MadeUpAnswer, checks: Sequence[Check]) -> bool:
+    """Tell whether the case expects a reply whose text no evaluator reads."""
+    texts = set(content_of(right.output).texts)
+    groups = _read_values(right.output, checks)
+    return bool(texts) and all(texts.isdisjoint(group.paths) for group in groups)
 
 
 def misses_target(check: Check) -> bool:
-    """Is it meant to compare the output, but its target key is not in what it expects?"""
+    """Tell whether it compares the output, but its target key is not in what it expects."""
     expected = check.expected_output
-    return bool(expected) and any(get_at(expected, p, ABSENT) is ABSENT for p in check.paths)
+    if not expected:
+        return False
+    return any(get_at(expected, path, ABSENT) is ABSENT for path in check.paths)
+
+
+def texts_in(output: Json) -> list[str]:
+    """List what the output says, as texts."""
+    return [str(get_at(output, path)) for path in content_of(output).paths]
+
+
+# Changes of the whole answer
 
 
 def _whole_changes(
-    right: Answer, groups: Sequence[_Group], checks: Sequence[Check]
-) -> Iterator[Attempt]:
-    output = right.output
+    right: MadeUpAnswer, groups: Sequence[_ValueGroup], checks: Sequence[Check]
+) -> Iterator[Mutation]:
     if groups:
-        empty: Json = {RESPONSE_KEY: []} if has_reply(output) else {}
-        yield Attempt("empty", Answer(empty))
-    for path in (path for group in groups for path in group.paths):
-        if text := value_changes.as_nonsense(get_at(output, path)):
-            output = set_at(output, path, text)
-    yield Attempt("nonsense", right._replace(output=output))
-    targets = (check.paths[0] for check in checks if check.passes_without_target)
-    for path in targets:
+        empty: Json = {RESPONSE_KEY: []} if has_reply(right.output) else {}
+        yield Mutation(MutationKind.EMPTY, MadeUpAnswer(empty))
+
+    output = right.output
+    for group in groups:
+        for path in group.paths:
+            nonsense = value_changes.as_nonsense(get_at(output, path))
+            if nonsense:
+                output = set_at(output, path, nonsense)
+    yield Mutation(MutationKind.NONSENSE, right._replace(output=output))
+
+    for path in (check.paths[0] for check in checks if check.passes_without_target):
         is_field = isinstance(path[-1], str) and path[0] != RESPONSE_KEY
         if is_field and get_at(right.output, path) is not None:
-            yield Attempt("missing-field", right._replace(output=remove_at(right.output, path)))
+            output = remove_at(right.output, path)
+            yield Mutation(MutationKind.MISSING_FIELD, right._replace(output=output))
             break
 
 
-def _single_changes(right: Answer, groups: Sequence[_Group]) -> Iterator[Attempt]:
-    for checks, paths in groups:
-        # A reply's last text is its answer. Earlier ones only announce calls.
-        texts = [path for path in paths if path[:1] == (RESPONSE_KEY,)][-1:]
-        fields = [path for path in paths if path[:1] != (RESPONSE_KEY,)]
-        fields = [path for path in fields if not (path and _GENERATED.search(str(path[-1])))]
-        changes: list[tuple[Change, Callable[[Json], Json], list[JsonPath]]] = [
-            ("number", value_changes.with_other_number, texts + fields),
-            ("negation", value_changes.negated, texts + fields),
-            ("wrong-field", value_changes.as_nonsense, fields),
-            ("near-miss", value_changes.as_near_miss, _untested(right.output, texts + fields)),
-        ]
-        columns = [check.evaluator.csv_columns for check in checks]
-        if all(columns):
-            cells = (partial(value_changes.with_other_cell, columns=each) for each in columns)
-            changes = [("wrong-field", change, fields) for change in cells]
-        for name, change, candidates in changes:
-            for path in candidates:
-                if (value := change(get_at(right.output, path))) is not None:
-                    output = set_at(right.output, path, value)
-                    yield Attempt(name, right._replace(output=output), path)
-                    break
-
-
-def _untested(output: Json, paths: Sequence[JsonPath]) -> list[JsonPath]:
-    """The values that get no small change that is surely wrong, with the longest first."""
-    values = {path: get_at(output, path) for path in paths}
-    untested = (path for path, value in values.items() if value_changes.negated(value) is None)
-    return sorted(untested, key=lambda path: -len(str(values[path])))
+def _refusal(audited: AuditedCase, right: MadeUpAnswer) -> Iterator[Mutation]:
+    """Make the usual calls and then refuse, to see whether a search text is found elsewhere."""
+    calls = right.calls
+    if not calls and not any(check.reads_calls for check in audited.checks):
+        last_calls = audited.surroundings.last_calls
+        calls = tuple(ToolCall(call.name, call.arguments or {}) for call in last_calls)
+    tools = {tool_key(call.name).lower() for call in calls}
+    for check in audited.checks:
+        names_a_tool = check.search_text.lower() in tools  # so it is not about the words
+        if not check.search_text or names_a_tool or check.finds_words_in([_REFUSAL]):
+            continue
+        if has_reply(right.output) and check.paths in ([()], [(RESPONSE_KEY,)]):
+            output = right.output | reply_output(_REFUSAL, calls)
+            yield Mutation(MutationKind.REFUSAL, MadeUpAnswer(output, calls))
+            return
 
 
 def _clearly_different(
-    right: Answer, others: Iterable[Answer], checks: Sequence[Check]
-) -> Answer | None:
+    right: MadeUpAnswer, others: Iterable[MadeUpAnswer], checks: Sequence[Check]
+) -> Iterator[Mutation]:
+    """Take the first of the other answers that cannot be this one in other words."""
     readers = [check for check in checks if not (check.is_negated or check.evaluator.csv_columns)]
     parents = [path for check in readers for path in check.paths]
-    facts = [str(check.criterion).lower() for check in readers if check.key == SEARCH_TEXT]
+    searching = [check for check in readers if check.search_text or check.required_words]
 
-    def words(answer: Answer) -> str:
-        read = (v for path, v in _values(answer.output) if any(is_within(path, p) for p in parents))
-        return " ".join(map(str, read)).lower()
+    def words(output: Json) -> str:
+        paths = content_of(output).paths
+        read = [path for path in paths if any(is_within(path, parent) for parent in parents)]
+        return " ".join(str(get_at(output, path)) for path in read).lower()
 
-    mine = words(right)
+    mine = words(right.output)
     for other in others:
-        theirs = words(other)
+        theirs = words(other.output)
         if not (mine and theirs) or theirs in mine or mine in theirs:
             continue
+        if any(check.finds_words_in([theirs]) for check in searching):
+            continue
         matcher = SequenceMatcher(None, mine[:_COMPARED_LENGTH], theirs[:_COMPARED_LENGTH], False)
-        if not any(fact in theirs for fact in facts) and matcher.ratio() < _CLEARLY_DIFFERENT:
-            return other
-    return None
+        if matcher.ratio() < _CLEARLY_DIFFERENT:
+            yield Mutation(MutationKind.OTHER_CASE, other)
+            return
+
+
+# Changes of one value
+
+
+def _changes_of_one_value(
+    audited: AuditedCase, right: MadeUpAnswer, group: _ValueGroup
+) -> Iterator[Mutation]:
+    """Make at most one answer of each kind, since each takes time to score."""
+    output, checks = right.output, group.checks
+    all_texts = content_of(output).texts
+    # A reply's last text is its answer. Earlier ones only announce calls.
+    texts = [path for path in group.paths if path in all_texts][-1:]
+    fields = [path for path in group.paths if path not in all_texts and not _is_generated(path)]
+
+    candidates: list[tuple[MutationKind, Iterator[Json]]] = []
+    if all(check.evaluator.csv_columns for check in checks):
+        for check in checks:
+            change = partial(value_changes.with_other_cell, columns=check.evaluator.csv_columns)
+            candidates.append((MutationKind.WRONG_FIELD, _changed(output, fields, change)))
+    else:
+        for kind, find_changes in _VALUE_CHANGES.items():
+            outputs = _with_other_values(audited, output, texts + fields, find_changes, checks)
+            candidates.append((kind, outputs))
+        candidates += [
+            (MutationKind.NEGATION, _changed(output, texts + fields, value_changes.negated)),
+            (MutationKind.WRONG_FIELD, _changed(output, fields, value_changes.as_nonsense)),
+        ]
+        if not any(check.reads_facts for check in checks):  # they allow more words on purpose
+            untested = _without_negation(output, texts + fields)
+            near_misses = _changed(output, untested, value_changes.as_near_miss)
+            candidates.append((MutationKind.NEAR_MISS, near_misses))
+
+    for kind, outputs in candidates:
+        chosen = _likeliest_to_pass(outputs, checks)
+        if chosen is not None:
+            yield Mutation(kind, right._replace(output=chosen))
+
+
+def _is_generated(path: JsonPath) -> bool:
+    return bool(path) and _GENERATED.search(str(path[-1])) is not None
+
+
+def _changed(
+    output: Json, paths: Sequence[JsonPath], change: Callable[[Json], Json]
+) -> Iterator[Json]:
+    for path in paths:
+        value = change(get_at(output, path))
+        if value is not None:
+            yield set_at(output, path, value)
+
+
+def _with_other_values(
+    audited: AuditedCase,
+    output: Json,
+    paths: Sequence[JsonPath],
+    find_changes: Callable[[Json], list[value_changes.ChangedValue]],
+    checks: Sequence[Check],
+) -> Iterator[Json]:
+    """Change the values that the agent found out, and then those that the user gave.
+
+    Key facts leaves the latter out on purpose, because a right answer need not repeat them.
+    """
+    user_texts = audited.user_texts
+    repeated = []
+    for path in paths:
+        for old_part, value in find_changes(get_at(output, path)):
+            if is_said(old_part, user_texts):
+                repeated.append(set_at(output, path, value))
+            else:
+                yield set_at(output, path, value)
+    if not all(check.reads_facts for check in checks):
+        yield from repeated
+
+
+def _likeliest_to_pass(outputs: Iterator[Json], checks: Sequence[Check]) -> Json:
+    """Prefer an output that still has every required word, and else take the first."""
+    first = None
+    for output in islice(outputs, _MOST_CANDIDATES):
+        texts = texts_in(output)
+        if all(check.finds_words_in(texts) for check in checks):
+            return output
+        first = first or output
+    return first
+
+
+def _without_negation(output: Json, paths: Sequence[JsonPath]) -> list[JsonPath]:
+    """Find the values that get no small change that is surely wrong, with the longest first."""
+    found = [path for path in paths if value_changes.negated(get_at(output, path)) is None]
+    return sorted(found, key=lambda path: -len(str(get_at(output, path))))

@@ -1,82 +1,147 @@
 """Answers with wrong tool calls. The reply and the trace change together, as a real agent's do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from evalset._features.audit.answer import Answer, ToolCall, call_paths, has_reply, is_within
+from evalset._features.audit.answer import MadeUpAnswer, ToolCall, call_paths, has_reply, is_within
+from evalset._features.audit.audited_case import lists_all_calls
 from evalset._features.audit.checks import Check
 from evalset._features.audit.expected_calls import checked_arguments, count_is_allowed, limits_calls
-from evalset._features.audit.subject import lists_all_calls
+from evalset._features.audit.mutation import Mutation, MutationKind
 from evalset._features.audit.value_changes import as_other_value
-from evalset._json.values import JsonPath, get_at, remove_at, set_at, walk
+from evalset._json.values import Json, JsonPath, get_at, remove_at, set_at, walk
+from evalset._model.answer_reader import AgentCall
+from evalset._model.key_facts import MakeCall, NotCall, is_call_of
 from evalset._model.keys import RESPONSE_KEY, actual_key
+from evalset._model.tool_names import tool_key
 
 _UNEXPECTED = "Unexpected_Tool"
 
 
-def without_call(right: Answer, checks: Sequence[Check]) -> Answer | None:
-    for at, path in reversed(_read_calls(right, checks)):
-        if not _allows(checks, right, right.calls[at], -1):
-            output = remove_at(right.output, path) if path else right.output
-            return Answer(output, (*right.calls[:at], *right.calls[at + 1 :]))
-    return None
+class _ReadCall(NamedTuple):
+    """A call of the right answer that an evaluator reads."""
+
+    position: int
+    call: ToolCall
+    path: JsonPath  # empty if the reply does not list it
+    is_compared: bool  # an evaluator compares that part of the output
+    fact: MakeCall | None  # the key fact that requires it
 
 
-def with_extra_call(right: Answer, checks: Sequence[Check]) -> Answer | None:
-    """A call made twice, or any call where the case says that there is none."""
-    if not right.calls:
-        return _with_first_call(right, checks)
-    for at, path in reversed(_read_calls(right, checks)):
-        is_counted = limits_calls(checks, right.calls[at]) or _is_compared(path, checks)
-        if is_counted and not _allows(checks, right, right.calls[at], +1):
-            output = right.output
-            if path:
-                calls = [*get_at(output, path[:-1]), get_at(output, path)]
-                output = set_at(output, path[:-1], calls)
-            return Answer(output, (*right.calls[: at + 1], *right.calls[at:]))
-    return None
+def wrong_calls(right: MadeUpAnswer, checks: Sequence[Check]) -> Iterator[Mutation]:
+    read_calls = _read_calls(right, checks)
+    answers = {
+        MutationKind.DROPPED_CALL: _without_call(right, read_calls, checks),
+        MutationKind.EXTRA_CALL: _with_extra_call(right, read_calls, checks),
+        MutationKind.WRONG_ARGUMENT: _with_wrong_argument(right, read_calls, checks),
+    }
+    for kind, answer in answers.items():
+        if answer:
+            yield Mutation(kind, answer)
 
 
-def with_wrong_argument(right: Answer, checks: Sequence[Check]) -> Answer | None:
-    """Where criteria name only some arguments, the others are free."""
-    for at, path in _read_calls(right, checks):
-        call = right.calls[at]
-        if (keys := checked_arguments(checks, call)) is None:
-            keys = list(call.arguments) if _is_compared(path, checks) else []
-        for place, value in walk({key: call.arguments[key] for key in keys}):
-            if (other := as_other_value(value)) is not None:
-                changed = call._replace(arguments=set_at(call.arguments, place, other))
-                output = right.output
-                if path:
-                    output = set_at(output, (*path, "input"), changed.arguments)
-                return Answer(output, (*right.calls[:at], changed, *right.calls[at + 1 :]))
-    return None
-
-
-def _with_first_call(right: Answer, checks: Sequence[Check]) -> Answer | None:
-    output = right.output
-    if not (lists_all_calls(output, checks) or any(check.reads_calls for check in checks)):
-        return None
-    if has_reply(output) and output[RESPONSE_KEY]:
-        path = (RESPONSE_KEY, 0, actual_key(output[RESPONSE_KEY][0], "toolCalls"))
-        output = set_at(output, path, [{"name": _UNEXPECTED, "input": {}}])
-    elif not any(check.reads_calls for check in checks):
-        return None
-    return Answer(output, (ToolCall(_UNEXPECTED, {}),))
-
-
-def _read_calls(right: Answer, checks: Sequence[Check]) -> list[tuple[int, JsonPath]]:
-    """The index of each call that an evaluator reads, and its path if the reply lists it."""
+def _read_calls(right: MadeUpAnswer, checks: Sequence[Check]) -> list[_ReadCall]:
     paths = call_paths(right.output) or [()] * len(right.calls)
     is_traced = any(check.reads_calls for check in checks)
-    return [(at, path) for at, path in enumerate(paths) if is_traced or _is_compared(path, checks)]
+    facts = [fact for check in checks for fact in check.required_calls]
+    read_calls = []
+    for position, (call, path) in enumerate(zip(right.calls, paths, strict=True)):
+        meeting = [fact for fact in facts if _meets(call, fact)]
+        # If more calls meet a fact than are required, any one of them may be left out.
+        is_spare = meeting and sum(_meets(each, meeting[0]) for each in right.calls) > len(meeting)
+        fact = meeting[0] if meeting and not is_spare else None
+        is_compared = _is_compared(path, checks)
+        if is_traced or is_compared or fact:
+            read_calls.append(_ReadCall(position, call, path, is_compared, fact))
+    return read_calls
+
+
+def _meets(call: ToolCall, fact: MakeCall) -> bool:
+    return is_call_of(fact, AgentCall(call.name, call.arguments))
 
 
 def _is_compared(path: JsonPath, checks: Sequence[Check]) -> bool:
-    comparing = (check for check in checks if path and get_at(check.expected_output, path))
+    comparing = [check for check in checks if path and get_at(check.expected_output, path)]
     return any(is_within(path, parent) for check in comparing for parent in check.paths)
 
 
-def _allows(checks: Sequence[Check], right: Answer, call: ToolCall, difference: int) -> bool:
+def _without_call(
+    right: MadeUpAnswer, read_calls: Sequence[_ReadCall], checks: Sequence[Check]
+) -> MadeUpAnswer | None:
+    for position, call, path, _, _ in reversed(read_calls):
+        if not _count_allows(checks, right, call, -1):
+            output = remove_at(right.output, path) if path else right.output
+            return MadeUpAnswer(output, (*right.calls[:position], *right.calls[position + 1 :]))
+    return None
+
+
+def _with_extra_call(
+    right: MadeUpAnswer, read_calls: Sequence[_ReadCall], checks: Sequence[Check]
+) -> MadeUpAnswer | None:
+    """Make a call twice, or one that the case forbids."""
+    for position, call, path, is_compared, _ in reversed(read_calls):
+        is_counted = is_compared or limits_calls(checks, call)
+        if is_counted and not _count_allows(checks, right, call, +1):
+            output = right.output
+            if path:
+                listed = [*get_at(output, path[:-1]), get_at(output, path)]
+                output = set_at(output, path[:-1], listed)
+            return MadeUpAnswer(output, (*right.calls[: position + 1], *right.calls[position:]))
+
+    for check in checks:
+        for fact in check.facts:
+            if isinstance(fact, NotCall):
+                return _with_first_call(right, tool_key(fact.name))
+    if right.calls:
+        return None
+    has_message = has_reply(right.output) and bool(right.output[RESPONSE_KEY])
+    is_traced = any(check.reads_calls for check in checks)
+    if is_traced or (has_message and lists_all_calls(right.output, checks)):
+        return _with_first_call(right, _UNEXPECTED)
+    return None
+
+
+def _with_first_call(right: MadeUpAnswer, tool: str) -> MadeUpAnswer:
+    output = right.output
+    lists_its_calls = len(call_paths(output)) == len(right.calls)
+    if has_reply(output) and output[RESPONSE_KEY] and lists_its_calls:
+        path = (RESPONSE_KEY, 0, actual_key(output[RESPONSE_KEY][0], "toolCalls"))
+        output = set_at(output, path, [{"name": tool, "input": {}}, *(get_at(output, path) or ())])
+    return MadeUpAnswer(output, (ToolCall(tool, {}), *right.calls))
+
+
+def _with_wrong_argument(
+    right: MadeUpAnswer, read_calls: Sequence[_ReadCall], checks: Sequence[Check]
+) -> MadeUpAnswer | None:
+    for read_call in read_calls:
+        position, call, path, _, _ = read_call
+        for place, value in walk(_checked_arguments(read_call, checks)):
+            other = as_other_value(value)
+            if other is None:
+                continue
+            changed = call._replace(arguments=set_at(call.arguments, place, other))
+            output = right.output
+            if path:
+                output = set_at(output, (*path, "input"), changed.arguments)
+            calls = (*right.calls[:position], changed, *right.calls[position + 1 :])
+            return MadeUpAnswer(output, calls)
+    return None
+
+
+def _checked_arguments(read_call: _ReadCall, checks: Sequence[Check]) -> Json:
+    """Where criteria name only some arguments, the others are free."""
+    arguments = read_call.call.arguments
+    keys = checked_arguments(checks, read_call.call)
+    if keys is not None:
+        return {key: arguments[key] for key in keys}
+    if read_call.fact:
+        return read_call.fact.arguments
+    return arguments if read_call.is_compared else {}
+
+
+def _count_allows(
+    checks: Sequence[Check], right: MadeUpAnswer, call: ToolCall, difference: int
+) -> bool:
     """A loose count, such as ">= 1", makes more or fewer calls right on purpose."""
     number = sum(each.name == call.name for each in right.calls) + difference
     return count_is_allowed(checks, call.id or call.name, number)

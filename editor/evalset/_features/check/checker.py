@@ -35,6 +35,7 @@ RULE_MODULES = (
     "framework",
     "agent_output",
     "same_answer",
+    "search_texts",
     "key_facts",
 )
 CASE_CHECKS: tuple[Callable[[CheckedCase], Problems], ...] = tuple(

@@ -10,8 +10,8 @@ from textual.binding import Binding, BindingType
 from evalset._base.text import pluralize
 from evalset._document.state import Case
 from evalset._features.audit import report
-from evalset._features.audit.causes import WORDINGS
 from evalset._features.audit.findings import Audit, Finding, Group
+from evalset._features.audit.remedies import RemedyKind
 from evalset._features.runs.explanation import LineKind
 from evalset_tui.ui.bar import key_hint
 from evalset_tui.ui.dialogs.dialog import CANCEL_KEY
@@ -24,7 +24,7 @@ from evalset_tui.ui.wrap import fit
 
 _LINE_STYLES = {LineKind.EXPECTED: "good", LineKind.ACTUAL: "error", LineKind.ERROR: "error"}
 _MOST_ROWS = 6
-_SAVES_FILES = " If it is new, its files are saved at once."
+_SAVES_FILES = " If the evaluator is new, its files are saved at once."
 
 
 class CauseList(ItemList):
@@ -64,12 +64,11 @@ class AuditDialog(PagedDialog[Case | Group | int]):
 
     def __init__(self, audit: Audit, done: str, *, can_edit: bool) -> None:
         """`done` says what was changed since the last audit."""
-        super().__init__("Audit: would a wrong answer pass?")
+        super().__init__("Audit: would a wrong answer pass, or a right one fail?")
         self._audit, self._can_edit, self._example = audit, can_edit, 0
         self._warnings = list(report.warnings(audit))
         rows = [
-            (f"✗ {report.group_title(group)}", "error", WORDINGS[group.cause].cause)
-            for group in audit.groups
+            (f"✗ {report.group_title(group)}", "error", group.cause.text) for group in audit.groups
         ]
         if rows and self._warnings:
             rows.append((f"! {pluralize(len(self._warnings), 'note')}", "warning", ""))
@@ -86,7 +85,9 @@ class AuditDialog(PagedDialog[Case | Group | int]):
         yield from (self._done, self._summary, self._list, self._text, self._buttons)
 
     def on_mount(self) -> None:
-        sign = {"sound": "✓ ", "findings": ""}.get(self._audit.verdict, "! ")
+        sign = "" if self._audit.groups else "! "
+        if report.is_wholly_sound(self._audit):
+            sign = "✓ "
         self._summary.update(report.summary(self._audit), sign)
         self._show_group()
 
@@ -116,11 +117,11 @@ class AuditDialog(PagedDialog[Case | Group | int]):
 
     def _paragraphs(self, group: Group) -> Iterator[Paragraph]:
         finding = group.findings[self._example]
-        yield Paragraph(WORDINGS[group.cause].cause, label="Cause   ", label_style="heading")
-        saves = "" if group.remedy in (None, "derive-criteria") else _SAVES_FILES
+        yield Paragraph(group.cause.text, label="Cause   ", label_style="heading")
+        saves = _SAVES_FILES if group.remedy is RemedyKind.KEY_FACTS else ""
         yield Paragraph(group.advice + saves, label="Remedy  ", label_style="heading")
         if score := self._audit.threshold:
-            advice = f"Raise the pass score to {score}, which only right answers reach."
+            advice = f"Raise the pass score to {score}, which no wrong answer reaches."
             yield Paragraph(advice, label="Or      ", label_style="heading")
         yield Paragraph()
         place = f"{self._example + 1:,} of {len(group.findings):,}  "

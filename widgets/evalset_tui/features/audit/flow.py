@@ -1,15 +1,25 @@
 """Auditing the open set, applying a remedy, and auditing it again."""
 
 from functools import partial
+from pathlib import Path
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
 from evalset._document.state import Case
-from evalset._features.audit.findings import DEFAULT_PASS_SCORE, Group, judge
-from evalset._features.audit.remedies import Remedies
+from evalset._features.audit.findings import DEFAULT_PASS_SCORE, Audit, Group, judge
+from evalset._features.audit.remedies import (
+    CaseRemedy,
+    RemedyKind,
+    derive_criteria,
+    remedy_title,
+    use_key_facts,
+)
 from evalset._features.audit.report import threshold_advice
-from evalset._features.audit.trials import SetTrials, count_judge_calls, run_trials
+from evalset._features.audit.scoring import ScoredSet, count_judge_calls, score_set
+from evalset._features.evaluators.starter import create_starter
 from evalset._features.llm.endpoint import Endpoint
+from evalset._model.evaluator_kinds import KEY_FACTS
+from evalset_tui.editing.migration_offer import migrate_for_facts
 from evalset_tui.features.audit.dialog import AuditDialog
 from evalset_tui.shell.agent_runner import AgentRunner
 from evalset_tui.shell.session import Session
@@ -25,12 +35,10 @@ class AuditFlow:
         session, document = self._session, self._session.document
         if document.path is None:
             raise EvalSetError("Save the set first: its evaluators are found by its folder.")
-        trials, done = await self._run_trials(), ""
+        scored, done = await self._score_set(), ""
         while True:
             state = document.state
-            audit = await session.run_job(
-                "Auditing", partial(judge, document, trials, self._pass_score)
-            )
+            audit = await self._judge(scored)
             chosen = await session.ask(AuditDialog(audit, done, can_edit=not document.read_only))
             if chosen is None:
                 return
@@ -39,18 +47,27 @@ class AuditFlow:
                 session.select(chosen.key)
                 session.enter("outline")
                 return
-            if isinstance(chosen, Group):
-                done = await self._apply(chosen)
-                trials = await self._run_trials()
-            else:
+            if not isinstance(chosen, Group):
                 self._pass_score, done = chosen, threshold_advice(chosen)
+                continue
+            assert chosen.remedy is not None
+            if document.format == "legacy":
+                if not await migrate_for_facts(session):
+                    return
+                audit = await self._judge(await self._score_set())  # of the migrated cases
+            done = await self._apply(audit.remedies_of_kind(chosen.remedy))
+            scored = await self._score_set()
 
-    async def _run_trials(self) -> SetTrials:
+    async def _judge(self, scored: ScoredSet) -> Audit:
+        work = partial(judge, self._session.document, scored, self._pass_score)
+        return await self._session.run_job("Auditing", work)
+
+    async def _score_set(self) -> ScoredSet:
         document = self._session.document
         document.reload_workspace()
         own_model = await self._offer_judges()
         return await self._session.run_job(
-            "Auditing", partial(run_trials, document, document.cases, own_model)
+            "Auditing", partial(score_set, document, document.cases, own_model)
         )
 
     async def _offer_judges(self) -> Endpoint | None:
@@ -69,19 +86,32 @@ class AuditFlow:
             return runner.own_model((), document.context.evaluator_ids)
         return None
 
-    async def _apply(self, group: Group) -> str:
-        """One undo step. Returns what to tell the user."""
-        assert group.remedy is not None
-        session, document = self._session, self._session.document
-        document.require_writable()
-        remedies, known = Remedies(document), document.evaluators
-        evaluator = remedies.create_files(group.remedy)
-        document.reload_workspace()
-        await session.edit_in_job(
-            remedies.title(group.remedy),
-            lambda transaction: remedies.apply(transaction, evaluator, group.findings),
-        )
+    async def _apply(self, remedies: list[CaseRemedy]) -> str:
+        """Apply remedies of one kind as one undo step. Return what to tell the user."""
+        session = self._session
+        session.document.require_writable()
+        if not remedies:
+            return ""
+        saved = ""
+        if remedies[0].kind is RemedyKind.KEY_FACTS:
+            saved = await self._use_key_facts(remedies)
+        else:
+            work = partial(derive_criteria, remedies=remedies)
+            await session.edit_in_job(remedy_title(remedies), work)
         session.refresh()
-        saved = f"Saved {evaluator.path.name}. " if evaluator and evaluator.id not in known else ""
+        cases = pluralize(len({remedy.case_key for remedy in remedies}), "case")
         undo = f"To undo the set's change, close this and press {session.key('undo')}."
-        return f"{saved}Applied the remedy and audited again. {undo}"
+        return f"{saved}Applied the remedy to {cases} and audited again. {undo}"
+
+    async def _use_key_facts(self, remedies: list[CaseRemedy]) -> str:
+        """Return a sentence on the files that were written, if there are any."""
+        document = self._session.document
+        evaluator = next((each for each in document.context.attached if each.reads_facts), None)
+        files: list[Path] = []
+        if evaluator is None:
+            evaluator, files = create_starter(document.workspace, KEY_FACTS)
+            document.reload_workspace()
+        context = document.context
+        work = partial(use_key_facts, remedies=remedies, key_facts=evaluator.id, context=context)
+        await self._session.edit_in_job(remedy_title(remedies), work)
+        return f"Saved {' and '.join(file.name for file in files)}. " if files else ""

@@ -1,21 +1,19 @@
 """Offering the evaluator that scores this agent offline."""
 
 from collections.abc import Sequence
-from inspect import isawaitable
 from typing import NamedTuple
 
 from evalset._features.evaluators.starter import (
     create_starter,
     describe_starter,
     starter_kind,
-    why_facts_need_v1,
 )
 from evalset._model.evaluator_kinds import KEY_FACTS, EvaluatorKind
 from evalset._model.evaluators import Evaluator
 from evalset._model.header import selected_entry_point
 from evalset._project.agent_output import AgentOutput
+from evalset_tui.editing.migration_offer import migrate_for_facts
 from evalset_tui.features.evaluators.set_edits import attach
-from evalset_tui.shell.actions import EDITOR
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph
@@ -63,7 +61,7 @@ async def offer_key_facts(session: Session, *, is_chosen: bool = False) -> None:
     """Attach Key facts. If it `is_chosen` already, ask only about other evaluators."""
     document = session.document
     document.require_writable()
-    if document.format == "legacy" and not await _migrate(session):
+    if document.format == "legacy" and not await migrate_for_facts(session):
         return
     document.reload_workspace()
     label, about = describe_starter(document.workspace, KEY_FACTS)
@@ -79,18 +77,6 @@ async def offer_key_facts(session: Session, *, is_chosen: bool = False) -> None:
         offer = await session.ask(Choose("Score with Key facts", options, body))
     if offer is not None:
         await _create_and_attach(session, offer)
-
-
-async def _migrate(session: Session) -> bool:
-    """Offer to migrate a legacy set. Return whether it is a v1 set afterwards."""
-    body = [Paragraph(why_facts_need_v1(session.document.workspace))]
-    options = [Option("Migrate the set to v1…", True, "m"), Option("Cancel", False, "c")]
-    if not await session.ask(Choose("Key facts needs a v1 set", options, body)):
-        return False
-    migration = session.app.keymap.action("migrate", EDITOR).run(session)
-    if isawaitable(migration):
-        await migration
-    return session.app.session is session and session.document.format == "v1"
 
 
 async def _create_and_attach(session: Session, offer: _Offer) -> None:

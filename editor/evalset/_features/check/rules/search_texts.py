@@ -1,0 +1,84 @@
+"""Search texts that a "contains" evaluator can find outside the agent's own words."""
+
+from collections.abc import Iterator
+
+from evalset._features.check.context import CheckedCase
+from evalset._features.check.problem import Problem, Problems, declare_rules, quoted
+from evalset._json.values import Json
+from evalset._model.case_view import CaseView
+from evalset._model.evaluator_kinds import SEARCH_TEXT
+from evalset._model.evaluators import Evaluator
+from evalset._model.frameworks import LANGGRAPH, LLAMAINDEX
+from evalset._model.keys import RESPONSE_KEY
+from evalset._model.tool_criteria import expected_calls
+from evalset._model.tool_names import tool_key
+
+_ADVICE = "use Key facts, which reads only the agent's own words"
+
+
+def search_texts_found_elsewhere(checked: CheckedCase) -> Problems:
+    context, view = checked.context, checked.view
+    if view is None or view.prompt is None:
+        return
+    for id in checked.criteria.running(context.scorers):
+        evaluator = context.scorers[id]
+        if evaluator.reads != SEARCH_TEXT:
+            continue
+        path, text, _ = checked.criteria.expectation(evaluator, SEARCH_TEXT)
+        if not isinstance(text, str) or not text.strip():
+            continue
+        yield from context.output.read_source()
+        fault = _fault(checked, view, evaluator, text)
+        if fault:
+            yield Problem("found-elsewhere", path, f"{quoted(evaluator.name)} {fault}; {_ADVICE}")
+
+
+def _fault(checked: CheckedCase, view: CaseView, evaluator: Evaluator, text: str) -> str:
+    """Say why the score may not depend on the agent's words. The text is empty if it does."""
+    project = checked.context.project
+    framework = project.framework if project else None
+    if not checked.context.output.replies_as_framework:
+        framework = None
+    reads_whole_chat = framework is LANGGRAPH and evaluator.targets in ([], ["messages"])
+    reads_calls = framework in (None, LLAMAINDEX) and evaluator.targets in ([], [RESPONSE_KEY])
+
+    calls = expected_calls(view)
+    tools = [call.name for call in calls]
+    tools += [tool.name for tool in (project.tools if project else ())]
+    if text.lower() in (tool_key(name).lower() for name in tools):
+        return ""  # it is meant to find the call
+
+    places: list[tuple[str, Json]] = []
+    if reads_whole_chat:
+        places += _input_places(view)
+    if reads_whole_chat or reads_calls:
+        places += [("the arguments of an expected call", call.arguments) for call in calls]
+    score = 0 if evaluator.is_on("negated") else 100
+    for place, value in places:
+        if _contains(evaluator, str(value), text):
+            return f"finds {quoted(text)} in {place}, so it gives {score} whatever the agent says"
+    if reads_whole_chat and tools:
+        return (
+            "also searches the tools' results, which LangGraph returns, "
+            f"so it can give {score} whatever the agent says"
+        )
+    return ""
+
+
+def _input_places(view: CaseView) -> Iterator[tuple[str, Json]]:
+    for turn in view.input_turns:
+        yield f"the {turn.section}", turn.message.text
+        for call in turn.message.calls:
+            yield "a tool call in the history", call.arguments
+            if call.result:
+                yield "a tool's result in the history", call.result.value
+
+
+def _contains(evaluator: Evaluator, whole: str, text: str) -> bool:
+    if evaluator.is_on("caseSensitive"):
+        return text in whole
+    return text.lower() in whole.lower()
+
+
+declare_rules(warnings="found-elsewhere")
+CHECKS = (search_texts_found_elsewhere,)
