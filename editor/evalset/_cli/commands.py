@@ -130,12 +130,12 @@ COMMANDS = {
         "the run failed, by the rules of evalset run",
     ),
     "audit": Command(
-        "find out if a wrong answer would pass, without running the agent",
+        "find out if a wrong answer would pass or a right one fail, without the agent",
         {
             "audit refunds.json": "score made-up answers with the set's evaluators",
             "audit evaluations --pass-score 95": "audit every set against a stricter pass score",
         },
-        "a wrong answer passes, or a case's own expected answer does not",
+        "a wrong answer passes, or a right one does not",
     ),
     "completion": Command(
         "print a script that lets the tab key complete commands",
