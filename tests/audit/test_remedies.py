@@ -83,8 +83,6 @@ async def test_a_legacy_set_is_migrated_for_key_facts(editor, tmp_path):
         await ui.press("m")
         await ui.shows("Nothing is written yet.")
         await ui.press("M", "enter")
-        await ui.shows("Migrated set.json to v1")
-        await ui.press("escape")
         await ui.shows("Sound. Audited 1 of 1 case.", PATIENCE)
         await ui.press("escape", "ctrl+s")
         assert saved_facts(ui.path) == [{"say": [TIME]}]

@@ -130,6 +130,31 @@ def test_same_answer_needs_recorded_calls(cli, tmp_path, format, framework, dote
     assert codes(path) == ["unseen-calls"] * is_blind
 
 
+NO_TRACING = "OPENAI_AGENTS_DISABLE_TRACING=1"
+FIND_7 = {"name": "find", "arguments": {"order": 7}}
+
+
+@pytest.mark.parametrize(
+    ("framework", "dotenv", "facts", "is_blind"),
+    [
+        (AGENT_FRAMEWORK, "", {"calls": [FIND_7]}, True),
+        (AGENT_FRAMEWORK, "", {"calls": [{"name": "find"}], "notCall": ["search"]}, False),
+        (OPENAI, NO_TRACING, {"calls": [{"name": "find"}]}, True),
+        (OPENAI, NO_TRACING, {"notCall": ["find"]}, True),
+        (OPENAI, NO_TRACING, {"calls": [{"name": "cancel"}]}, False),
+        (OPENAI, NO_TRACING, {"say": ["hello"]}, False),
+        (OPENAI, "", {"calls": [FIND_7], "notCall": ["search"]}, False),
+        (ADK, "", {"calls": [FIND_7]}, False),
+    ],
+)
+def test_key_facts_need_recorded_calls(cli, tmp_path, framework, dotenv, facts, is_blind):
+    case = v1_case(chat(framework, "Hi"), evaluationCriterias={"key-facts": facts})
+    path = set_in_project(tmp_path, framework, case, source=TOOLS)
+    (tmp_path / ".env").write_text(dotenv, "utf-8")
+    assert cli("attach", path, "--evaluator", "key-facts")[0] == 0
+    assert codes(path).count("unseen-calls") == is_blind
+
+
 @pytest.mark.parametrize(
     ("item", "code"),
     [

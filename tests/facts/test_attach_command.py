@@ -55,6 +55,13 @@ def test_sets_in_one_folder_share_the_evaluator(cli, path):
     assert len(list(path.parent.parent.glob("evaluators/*.json"))) == 1
 
 
+def test_it_names_the_evaluators_that_still_need_the_same_words(cli, path):
+    assert "other words" not in cli("attach", path, "--evaluator", "key-facts")[2]
+    cli("attach", path, "--evaluator", "same-answer")
+    said = cli("attach", path, "--evaluator", "key-facts")[2]
+    assert 'a right answer in other words still fails "Same answer"' in said
+
+
 def test_a_legacy_set_is_told_to_migrate_and_nothing_is_written(cli, path):
     old = write_json(path.with_name("b.json"), legacy_set(legacy_case()))
     before = path.read_bytes()

@@ -21,6 +21,8 @@ SAID = [
     ("order 1042", "> **Order:** `1042`"),
     ("start_return", "I ran start\\_return"),
     ("can't", "I can\u2019t"),
+    ("can't cancel", "I cannot cancel it"),
+    ("cannot", "I can't"),
     ("Anna", "Anna's order"),
     ("nonrefundable", "It is non-refundable."),
     ("Dr Smith", "Ask Dr. Smith"),

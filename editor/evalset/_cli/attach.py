@@ -8,7 +8,7 @@ from pathlib import Path
 
 from evalset._base.atomic_write import require_writable
 from evalset._base.errors import EvalSetError
-from evalset._base.text import pluralize, quoted
+from evalset._base.text import pluralize, quoted, quoted_list
 from evalset._base.working_folder import short_path
 from evalset._cli.console import OK, STDIN, print_message
 from evalset._cli.progress import show_progress
@@ -117,6 +117,10 @@ def _report(document: Document, evaluator: Evaluator, plan: Plan, was_attached: 
         lines.append(f"only tool calls, so any words pass: {_names(plan.without_words)}")
     if plan.without_facts or plan.without_words:
         lines.append('to add facts, open the set and choose "Key facts" in the palette')
+    word_for_word = [each.name for each in document.context.attached if each.needs_same_words]
+    if evaluator.reads_facts and word_for_word:
+        names = quoted_list(word_for_word)
+        lines.append(f"a right answer in other words still fails {names}; detach in the editor")
     return lines
 
 

@@ -107,6 +107,11 @@ class Evaluator:
         return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
 
     @property
+    def needs_same_words(self) -> bool:
+        """Does a right answer in other words get a lower score?"""
+        return self.compares_json or self.reads_any_reply
+
+    @property
     def compares_json(self) -> bool:
         """Does it compare outputs as they are written, and not by meaning?"""
         if (kind := self.kind) is None or kind is SAME_ANSWER:

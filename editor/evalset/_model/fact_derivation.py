@@ -79,7 +79,7 @@ _TEENS = ("thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen",
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 _ENDINGS = ("", *(f"-{word}" for word in _ONES))
 # From 0 to 99, so that a word's position is its value.
-_NUMBER_WORDS = (
+NUMBER_WORDS = (
     *("zero", *_ONES, "ten", "eleven", "twelve", *_TEENS),
     *(tens + ending for tens, ending in product(_TENS, _ENDINGS)),
 )
@@ -105,7 +105,7 @@ _VALUE = re.compile(
               | [\da-f]{{8}}(?:-[\da-f]{{4}}){{3}}-[\da-f]{{12}}
               | (?<![$.,])\d{{1,3}}[A-F] )\b
     | \b(?P<ordinal> 1st|2nd|3rd|[45]th )\b
-    | \b(?P<word> (?i:{"|".join(reversed(_NUMBER_WORDS[2:]))}) )
+    | \b(?P<word> (?i:{"|".join(reversed(NUMBER_WORDS[2:]))}) )
       \b(?!\ (?i:hundred|thousand|million))
     """,
     re.VERBOSE | re.ASCII,
@@ -115,7 +115,7 @@ _UNBROKEN_SPACE = re.compile(r"(?<!\d)[\u00a0\u202f]|[\u00a0\u202f](?!\d{3})")
 _EMPHASIS = re.compile(r"\*\*+")
 _Spellings: TypeAlias = frozenset[tuple[str, ...]]
 _MORNING_TIME = re.compile(r"0\d:\d\d(?::00)?|\d\d?(?:[:.]\d\d)? ?a\.?m", re.IGNORECASE)
-_MAY_HAVE_VALUE = re.compile(rf"(?i)[\d@]|http|ty\b|{'|'.join(_NUMBER_WORDS[2:20])}")
+_MAY_HAVE_VALUE = re.compile(rf"(?i)[\d@]|http|ty\b|{'|'.join(NUMBER_WORDS[2:20])}")
 _LIST_NUMBER = re.compile(r"[ \t>#*_]*\d\d?[.)][*_]*[ \t]+(?=\S)")
 
 
@@ -179,7 +179,7 @@ def _facts_of_match(
         yield Say(_time_spellings(match["time"]))
     elif match["word"]:
         word = match["word"].lower()
-        yield Say((word, str(_NUMBER_WORDS.index(word))))
+        yield Say((word, str(NUMBER_WORDS.index(word))))
     elif match["phone"]:
         yield Say((match[0].removeprefix("1-"),))
     elif not match["skipped"]:
@@ -190,7 +190,7 @@ def _number_spellings(written: str) -> tuple[str, ...]:
     if written == "1":
         return ("1", "one", "single")
     if re.fullmatch(r"[0-9]{1,2}", written):
-        return (written, _NUMBER_WORDS[int(written)])
+        return (written, NUMBER_WORDS[int(written)])
     if re.fullmatch(r"[1-9][0-9]{0,2},000", written):
         return (written, f"{written[:-4]}k")
     return (written,)

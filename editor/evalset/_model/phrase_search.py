@@ -120,6 +120,8 @@ class _Piece(NamedTuple):
 def _values(match: re.Match[str], plain: str, shapes: str) -> list[_Piece]:
     """Return the values in a match. There are several only in a list such as "1,2,3"."""
     written = plain[match.start() : match.end()]
+    if written == "cannot":
+        return [_Piece("can't", 0, len(written))]
     if match.lastgroup != "number":
         is_rejoined = written in ("a.m", "p.m") or written.startswith("non-")
         return [_Piece(re.sub(r"[.-]", "", written) if is_rejoined else written, 0, len(written))]

@@ -15,7 +15,7 @@ from evalset._model.case_view import MESSAGES_PATH, CaseView
 from evalset._model.evaluator_kinds import TOOL_OUTPUTS
 from evalset._model.evaluators import Evaluator
 from evalset._model.frameworks import OPENAI_AGENTS, Framework, InputForm, SeenMessages, ToolSpans
-from evalset._model.key_facts import MakeCall
+from evalset._model.key_facts import MakeCall, NotCall
 from evalset._model.messages import Call
 from evalset._model.openai_messages import OPENAI_MESSAGES
 from evalset._model.tool_criteria import COMPARISONS, COUNT, ORDER, TOOL_KEYS, expected_calls
@@ -29,6 +29,9 @@ UNSEEN_HISTORY = "unseen-history"
 UNSEEN_CALLS = "unseen-calls"
 
 _OWN_SPAN = 'add @traced(span_type="tool") to the tool'
+_NO_TRACING = (
+    "the project switches off the tracing of OpenAI Agents, so no call is recorded; switch it on"
+)
 _CAUSES = {
     ToolSpans.BARE_SINGLE_TEXT: (
         "LangGraph records a tool's only argument without its name if it is a string; "
@@ -45,10 +48,7 @@ _CAUSES = {
         "Google ADK gives each call a random id, which UiPath compares in place of its name; "
         f"detach this evaluator, or {_OWN_SPAN}"
     ),
-    ToolSpans.NONE: (
-        "the project switches off the tracing of OpenAI Agents, so no call is recorded; "
-        f"switch it on, or {_OWN_SPAN}"
-    ),
+    ToolSpans.NONE: f"{_NO_TRACING}, or {_OWN_SPAN}",
 }
 
 
@@ -93,10 +93,7 @@ class FrameworkLimits:
                 calls, path = expected_calls(view), view.response.path
                 limits += self._tracing.limits_of_calls(calls, evaluator, path)
             elif evaluator.reads_facts and evaluator.id in view.criteria.entries:
-                facts = readable_facts(given_facts(view.criteria, evaluator)) or []
-                calls = [Call(f.name, f.arguments) for f in facts if isinstance(f, MakeCall)]
-                path = view.criteria.path(evaluator.id)
-                limits += self._tracing.limits_of_calls(calls, evaluator, path)
+                limits += self._tracing.limits_of_facts(view, evaluator)
         return limits
 
 
@@ -134,6 +131,18 @@ class _Tracing:
                 unseen.append(call.name)
         if unseen:
             yield _cannot_pass(evaluator, unseen, _CAUSES[self._tool_spans], path)
+
+    def limits_of_facts(self, view: CaseView, evaluator: Evaluator) -> Iterator[FrameworkLimit]:
+        facts = readable_facts(given_facts(view.criteria, evaluator)) or []
+        path = view.criteria.path(evaluator.id)
+        required = [Call(fact.name, fact.arguments) for fact in facts if isinstance(fact, MakeCall)]
+        yield from self.limits_of_calls(required, evaluator, path)
+
+        # An empty trace does not prove that a tool was not called, even one with its own span.
+        forbidden = [fact.name for fact in facts if isinstance(fact, NotCall)]
+        forbidden += evaluator.never_called
+        if forbidden and not required and self._tool_spans is ToolSpans.NONE:
+            yield _cannot_pass(evaluator, forbidden, _NO_TRACING, path)
 
     def _is_unseen(self, key: str, use: _ExpectedUse) -> bool:
         spans = self._tool_spans

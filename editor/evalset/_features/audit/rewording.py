@@ -9,7 +9,7 @@ from collections.abc import Callable
 from evalset._features.audit.answer import MadeUpAnswer, content_of
 from evalset._features.audit.mutation import Mutation, MutationKind
 from evalset._json.values import Json, JsonPath, get_at, set_at
-from evalset._model.fact_derivation import COUNTING_WORDS, MONTHS
+from evalset._model.fact_derivation import MONTHS, NUMBER_WORDS
 
 _EXTRA_SENTENCE = "Let me know if you need anything else."
 _SENTENCE_ENDS = (".", "!", "?", "。", "！", "？")
@@ -174,7 +174,7 @@ def _amount(match: re.Match[str]) -> str:
 
 
 def _count(match: re.Match[str]) -> str:
-    return f"{COUNTING_WORDS[int(match[1])]} "
+    return f"{NUMBER_WORDS[int(match[1])]} "
 
 
 def _time(match: re.Match[str]) -> str:

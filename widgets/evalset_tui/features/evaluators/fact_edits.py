@@ -36,7 +36,7 @@ from evalset._model.phrase_search import find_phrase, tokenize
 from evalset._model.tool_names import tool_key
 from evalset_tui.editing.message_edits import view_of
 from evalset_tui.editing.open_turn import open_turn
-from evalset_tui.features.evaluators.fact_state import facts_id, is_editing_answer
+from evalset_tui.features.evaluators.fact_state import LastFactResults, facts_id, is_editing_answer
 from evalset_tui.shell.rows import FIRST_TAB
 from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.ask import Ask
@@ -153,8 +153,14 @@ async def show_menu(session: Session) -> None:
             Option("A tool that it must not call…", partial(_ask_tool, is_forbidden=True), "t"),
             Option("Add the values and calls of the expected answer", _derive_again, "d"),
         ]
+    if session.service(LastFactResults).has_missed_facts:
+        options.insert(0, Option("This answer is right too…", _accept_answer, "r"))
     options.append(Option("Go through the cases that require no words", fill_gaps, "g"))
-    await session.show_menu(Choose("Key facts: add a fact", options))
+    await session.show_menu(Choose("Key facts", options))
+
+
+def _accept_answer(session: Session) -> None:
+    session.run_action("accept_answer")
 
 
 async def _ask_required_words(session: Session) -> None:

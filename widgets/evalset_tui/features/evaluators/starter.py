@@ -66,7 +66,7 @@ async def offer_key_facts(session: Session, *, is_chosen: bool = False) -> None:
     document.reload_workspace()
     label, about = describe_starter(document.workspace, KEY_FACTS)
     options = [Option(label, _Offer(KEY_FACTS), "a")]
-    word_for_word = [e for e in document.context.attached if e.compares_json or e.reads_any_reply]
+    word_for_word = [each for each in document.context.attached if each.needs_same_words]
     if word_for_word:
         about.append(f"These fail a right answer in other words: {_names(word_for_word)}.")
         options.insert(0, Option(f"{label} in their place", _Offer(KEY_FACTS, word_for_word), "r"))
