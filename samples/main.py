@@ -1,5 +1,7 @@
 """A scripted stand-in for a support agent: keyword rules, no LLM and no network."""
 
+import os
+import random
 import re
 from typing import Any
 
@@ -23,6 +25,26 @@ STATUS_WORDS = {
     "delivered": "was delivered",
 }
 RETURN_DAYS = 30
+
+# Unless this is "off", the agent rewords its answers and is sometimes wrong, like a real model.
+# With "random", every run differs. Any other text is a seed, which always gives the same answers.
+REWORDING = os.environ.get("SAMPLE_REWORDING", "off")
+MISTAKE_RATE = 0.1
+OPENINGS = ["", "Thanks for asking. ", "Here is what I can tell you. "]
+ENDINGS = [" Anything else?", " I hope that helps.", "\n\nLet me know if you need more."]
+OTHER_WORDS = {
+    r"is still being packed": ["is being packed right now", "is still in our warehouse"],
+    r"has shipped": ["has been shipped", "is on its way"],
+    r"I can't": ["I cannot", "I'm not able to"],
+    r"What is the order number\?": ["Could you give me your order number?"],
+    r"Your parcel is at (.+) and should arrive (\w+)": [
+        r"It has reached \1, so expect it **\2**",
+        r"You should get it \2. It is now at \1",
+    ],
+    r"returns close after (\d+) days": [r"we have a \1-day return window"],
+    r"I've started return (R-\d+)": [r"Your return number is **\1**", r"Return \1 is now open"],
+    r"Yes, we have (\d+) of the ([\w ]+)": [r"Stock of the \2: **\1**", r"The \2 is here: \1 left"],
+}
 
 
 # UiPath's tool-call evaluators read the spans that `traced` makes, not the messages.
@@ -88,8 +110,29 @@ class Chat:
 @traced(name="chat")
 def main(input: Input) -> dict[str, Any]:
     chat = Chat(input.messages)
-    chat.say(answer(chat))
+    text = answer(chat)
+    if REWORDING != "off":
+        seed = None if REWORDING == "random" else f"{REWORDING} {chat.texts}"
+        text = like_a_language_model(text, random.Random(seed))
+    chat.say(text)
     return {"uipath__agent_response_messages": chat.reply}
+
+
+def like_a_language_model(text: str, dice: random.Random) -> str:
+    if dice.random() < MISTAKE_RATE:
+        return with_a_mistake(text)
+    if not text.isascii():  # only English is reworded
+        return text
+    for pattern, choices in OTHER_WORDS.items():
+        text = re.sub(pattern, dice.choice(choices), text)
+    return dice.choice(OPENINGS) + text + dice.choice(ENDINGS)
+
+
+def with_a_mistake(text: str) -> str:
+    """Get the day or the small numbers wrong, or else give up."""
+    wrong = text.replace("tomorrow", "next week")
+    wrong = re.sub(r"\b\d\d?\b", lambda number: str(int(number[0]) + 10), wrong)
+    return wrong if wrong != text else "Sorry, I have no idea."
 
 
 def answer(chat: Chat) -> str:
