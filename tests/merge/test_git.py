@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from support.baselines import saved_line, saved_set, write_baseline
 from support.files import ROOT, SAMPLES, legacy_case, read_json, write_json
 from support.repository import Repository
 from support.sdk import assert_agent_can_read, transcript
@@ -42,11 +43,12 @@ def repository(tmp_path, private_home, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(private_home / "gitconfig"))
     monkeypatch.setenv("PRE_COMMIT_HOME", str(private_home / "pre-commit"))
     repository = Project(tmp_path / "work")
-    for line in MANUAL:
-        if line.startswith("git config"):
-            repository.git(*shlex.split(line)[1:])
-        elif line.endswith("merge=evalset"):
-            (repository.root / ".gitattributes").write_text(line + "\n", "utf-8")
+    for text in MANUAL:
+        if text.startswith("git config"):
+            repository.git(*shlex.split(text)[1:])
+        elif text.endswith("merge=evalset"):
+            with open(repository.root / ".gitattributes", "a", encoding="utf-8") as attributes:
+                print(text, file=attributes)
     shutil.copytree(SAMPLES, repository.root / "my agent")
     repository.commit()
     return repository
@@ -77,6 +79,18 @@ def test_two_people_add_cases(repository):
         "Theirs",
     ]
     assert repository.git("status", "--porcelain") == ""
+
+
+def test_two_people_update_neighbouring_lines_of_the_baseline(repository):
+    path = repository.root / "my agent/baseline.json"
+    write_baseline(path, saved_set(saved_line("a", 0), saved_line("b", 0)))
+    repository.commit()
+    code, output = repository.merge(
+        lambda: write_baseline(path, saved_set(saved_line("a", 100), saved_line("b", 0))),
+        lambda: write_baseline(path, saved_set(saved_line("a", 0), saved_line("b", 50))),
+    )
+    assert code == 0, output
+    assert [each["score"] for each in read_json(path)["sets"][0]["cases"]] == [100, 50]
 
 
 def test_a_branch_migrated_the_project(repository):

@@ -1,11 +1,13 @@
 """Baselines and gates for given scores, with no runner."""
 
+from statistics import fmean
 from types import SimpleNamespace
 
 import pytest
 
 from evalset._document.document import Document
 from evalset._features.gate.baseline import compare
+from evalset._features.gate.baseline_file import BaselineCase, BaselineFile, BaselineSet
 from evalset._features.gate.baseline_match import match_baseline
 from evalset._features.gate.baseline_update import save_baseline
 from evalset._features.gate.retries import RetriedSet
@@ -36,6 +38,23 @@ def as_list(runs):
 
 def case(id, name=None, prompt=None):
     return v1_case([v1_message("user", prompt or id)], id=id, name=name or id.upper())
+
+
+def saved_line(id, runs=100, **fields):
+    """A line of a baseline, for a case that the evaluator "a" scores."""
+    runs = as_list(runs)
+    scores = {"score": fmean(runs), "scores": {"a": min(runs)}, "runs": {"a": runs}}
+    return BaselineCase(**{"id": id, "name": id.upper(), "digest": id} | scores | fields)
+
+
+def saved_set(*lines, name="set", **fields):
+    usual = {"file": f"eval-sets/{name}.json", "id": name, "evaluators": {"a": "1"}}
+    return BaselineSet(**usual | fields, entry_point="main", cases=list(lines))
+
+
+def write_baseline(path, *sets):
+    path.write_bytes(BaselineFile([]).encode(sets))
+    return path
 
 
 def results_for(plan, scores):

@@ -1,6 +1,8 @@
 """`evalset merge`: a git merge driver."""
 
 import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from evalset._base.atomic_write import write_atomically
@@ -9,6 +11,8 @@ from evalset._base.files import read_bytes
 from evalset._base.text import pluralize
 from evalset._cli.console import FOUND_PROBLEMS, OK, STDIN, open_set, print_message
 from evalset._document.document import Document
+from evalset._features.gate.baseline_file import BaselineFile, looks_like_baseline, read_baseline
+from evalset._features.gate.baseline_merge import merge_baselines
 from evalset._features.merge.sets import merge_sets
 
 
@@ -28,6 +32,10 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.ours == STDIN:
         raise EvalSetError("OURS must be a file: the result is written over it")
     is_new = arguments.base != STDIN and not read_bytes(Path(arguments.base)).strip()
+    with _naming("our side"):
+        is_baseline = looks_like_baseline(read_bytes(Path(arguments.ours)))
+    if is_baseline:
+        return _merge_baselines(arguments, is_new=is_new)
     base = None if is_new else _open(arguments.base, "the base").state
     ours, theirs = _open(arguments.ours, "our side"), _open(arguments.theirs, "their side")
     text, conflicts = merge_sets(base, ours.state, theirs.state)
@@ -44,9 +52,38 @@ def run(arguments: argparse.Namespace) -> int:
     return FOUND_PROBLEMS
 
 
+def _merge_baselines(arguments: argparse.Namespace, *, is_new: bool) -> int:
+    base = [] if is_new else _read_baseline(arguments.base, "the base").sets
+    ours = _read_baseline(arguments.ours, "our side")
+    theirs = _read_baseline(arguments.theirs, "their side")
+    sets, conflicts = merge_baselines(base, ours.sets, theirs.sets)
+    write_atomically(Path(arguments.ours), [ours.encode(sets)])
+    for conflict in conflicts:
+        print_message(f"conflict: {conflict}")
+    if not conflicts:
+        return OK
+    print_message(
+        f"{pluralize(len(conflicts), 'conflict')} in the baseline. After merging the sets, use "
+        "evalset run with --update-baseline, and --case NAME to score a kept line again."
+    )
+    return FOUND_PROBLEMS
+
+
 def _open(name: str, role: str) -> Document:
-    try:
+    with _naming(role):
         return open_set(name)
-    except EvalSetError as error:  # git's temporary names do not say which version this is
+
+
+def _read_baseline(name: str, role: str) -> BaselineFile:
+    with _naming(role):
+        return read_baseline(Path(name))
+
+
+@contextmanager
+def _naming(role: str) -> Iterator[None]:
+    """Say which version an error is in, since git's temporary names do not."""
+    try:
+        yield
+    except EvalSetError as error:
         error.message += f" (in {role}; nothing was merged)"
         raise
