@@ -18,6 +18,8 @@ from evalset._features.runs.plan import RunFilter, make_plans
 from support.baselines import case, results_for
 from support.files import read_json, v1_set, write_json
 
+JUDGE = "uipath-llm-judge-output-semantic-similarity"
+
 
 class TwoSets:
     def __init__(self, project):
@@ -116,6 +118,17 @@ def test_a_moved_case_keeps_its_scores_whichever_set_runs(two, updated):
     first, second = read_json(two.baseline)["sets"]
     assert [line["name"] for line in (*first["cases"], *second["cases"])] == ["X", "Y", "Z"]
     assert second["cases"][0]["runs"]["a"] == [0, 100, 100]
+
+
+def test_a_moved_case_is_not_compared_with_the_scores_of_another_judge(two):
+    judge = {"id": "a", "version": "1.0", "evaluatorTypeId": JUDGE, "evaluatorConfig": {}}
+    write_json(two.project.evaluators / "a.json", judge)
+    saved = read_json(two.baseline)
+    saved["sets"][0]["judgeModel"] = "small"
+    write_json(two.baseline, saved)
+    move_y(two)
+    with pytest.raises(EvalSetError, match='judged by "small"'):
+        two.mismatches("second")
 
 
 def test_cases_that_share_only_their_numbering_have_not_moved(two):

@@ -55,7 +55,7 @@ COMMANDS = {
         "the sets differ in meaning",
     ),
     "review": Command(
-        "review the changes to your sets since a git revision",
+        "review the changes to your sets and baselines since a git revision",
         {
             "review": "review what is not committed yet",
             "review --rev main -o summary.md": "write the summary for a pull request",
@@ -67,7 +67,7 @@ COMMANDS = {
         {"show refunds.json": "read the conversations"},
     ),
     "merge": Command(
-        "merge two versions of a set; git merge can use it too",
+        "merge two versions of a set or a baseline; git merge can use it too",
         {"merge base.json ours.json theirs.json": "merge their changes into ours.json"},
         "there are conflicts; the result is still written",
     ),

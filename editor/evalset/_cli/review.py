@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
@@ -10,8 +11,10 @@ from evalset._cli.console import FAILED, FOUND_PROBLEMS, OK, STDIN, emit, print_
 from evalset._cli.output import add_output_flag
 from evalset._cli.progress import show_progress
 from evalset._document.document import Document
-from evalset._features.diff.review import Baseline, collect_sets
+from evalset._features.diff.review import Baseline, ReviewedSet, collect_sets
 from evalset._features.diff.summary import summary
+from evalset._features.diff.weakenings import WeakeningKind, all_weakenings
+from evalset._features.gate.baseline_review import baseline_weakenings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -48,16 +51,24 @@ def run(arguments: argparse.Namespace) -> int:
         sets = collect_sets(baseline, folder, None if folder else Document.open(path))
     if not sets:
         raise EvalSetError("no evaluation set was found below this folder", file=str(path))
-    unreadable = [each for each in sets if each.diff is None]
     if not opens_screen or not any(each.document for each in sets):
-        emit([summary(sets, baseline)])
-        for each in unreadable:
-            print_message(f"evalset: error: {each.remark}")
-        if unreadable:
-            return FAILED
-        return OK if all(each.is_same for each in sets) else FOUND_PROBLEMS
+        return _print_summary(sets, baseline, folder)
 
     from evalset_tui.app import review_app
     from evalset_tui.files.shutdown import run_safely
 
     return run_safely(review_app(sets, baseline, folder))
+
+
+def _print_summary(sets: Sequence[ReviewedSet], baseline: Baseline, folder: Path | None) -> int:
+    accepted = all_weakenings(sets, baseline, baseline_weakenings(sets, baseline, folder))
+    emit([summary(sets, baseline, accepted)])
+    errors = [each.remark for each in sets if each.diff is None]
+    errors += [each.detail for each in accepted.get(WeakeningKind.UNREADABLE, ())]
+    for error in errors:
+        print_message(f"evalset: error: {error}")
+    if errors:
+        return FAILED
+    if accepted or not all(each.is_same for each in sets):
+        return FOUND_PROBLEMS
+    return OK

@@ -25,6 +25,7 @@ from evalset._features.diff.summary_blocks import (
     to_markdown,
 )
 from evalset._features.diff.transcript import row_lines
+from evalset._features.diff.weakenings import Weakenings
 from evalset._model.messages import Remark
 
 # GitHub refuses more than 65,536 characters. The rest is left for the author's own words.
@@ -33,6 +34,7 @@ _ROOM_FOR_A_NOTE = 50  # "and 3 more cases"
 _ROOM_FOR_A_FOLD = 6_000
 _CASES_LISTED = 100
 _CHANGES_LISTED = 10
+_ACCEPTED_LISTED = 15  # of each kind
 _LINES_OF_A_CHANGE = 30
 _LONGEST_LINE = 1_200
 _WIDTH = 100  # GitHub does not wrap a code block
@@ -61,13 +63,15 @@ class _Section:
             yield Bullet([f"and {more:,} more" if self.listed else f"{more:,} not listed"])
 
 
-def summary(sets: Sequence[ReviewedSet], baseline: Baseline) -> str:
-    return to_markdown(summary_blocks(sets, baseline))
+def summary(sets: Sequence[ReviewedSet], baseline: Baseline, accepted: Weakenings) -> str:
+    return to_markdown(summary_blocks(sets, baseline, accepted))
 
 
-def summary_blocks(sets: Sequence[ReviewedSet], baseline: Baseline) -> list[Block]:
-    """The room goes first to each set's verdict, then to the list of cases, then to their text."""
-    blocks = _opening(sets, baseline)
+def summary_blocks(
+    sets: Sequence[ReviewedSet], baseline: Baseline, accepted: Weakenings
+) -> list[Block]:
+    """The room goes to what is accepted, each set's verdict, the cases, and then their text."""
+    blocks = _opening(sets, baseline, accepted)
     shown = [each for each in sets if not each.is_same or each.is_across]
     room = _ROOM - markdown_size(blocks)
     sections: dict[ReviewedSet, _Section] = {}
@@ -105,17 +109,38 @@ def _code(text: str, length: int = 120) -> Code:
     return Code(shorten(text, length))
 
 
-def _opening(sets: Sequence[ReviewedSet], baseline: Baseline) -> list[Block]:
+def _opening(sets: Sequence[ReviewedSet], baseline: Baseline, accepted: Weakenings) -> list[Block]:
     differing = sum(not reviewed.is_same for reviewed in sets)
     against = _code(baseline.revision) if baseline.kind == "git" else str(baseline)
     verdict = f"{differing:,} with differences" if differing else "no difference"
+    if accepted and not differing:
+        verdict = "only the baseline differs"
     skipped = ", ".join(sorted({each.diff.why_skipped for each in sets if each.diff} - {""})[:3])
     start, reason, end = scope_note(skipped).partition(skipped or "\n")
     return [
         Heading(2, "Evaluation set review"),
+        *_accepted_blocks(accepted),
         Text([f"{pluralize(len(sets), 'set')} compared with ", against, f": {verdict}."]),
         Text([start, _code(reason, 900), end] if skipped else [start]),
     ]
+
+
+def _accepted_blocks(accepted: Weakenings) -> Iterator[Block]:
+    if not accepted:
+        return
+    yield Heading(3, "What this change accepts")
+    for kind, group in accepted.items():
+        yield Bullet([Strong(kind.headline(len(group)))])
+        for each in group[:_ACCEPTED_LISTED]:
+            pieces: list[str] = [_code(each.name, 60)]
+            if each.set not in ("", each.name):
+                pieces += [" in ", _code(each.set, 80)]
+            if each.detail:
+                pieces += [": ", _code(each.detail)]
+            yield Bullet(pieces, 1)
+        if len(group) > _ACCEPTED_LISTED:
+            yield Bullet([f"and {len(group) - _ACCEPTED_LISTED:,} more"], 1)
+    yield Heading(3, "All differences")
 
 
 def _section(reviewed: ReviewedSet) -> _Section:

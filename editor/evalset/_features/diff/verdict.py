@@ -1,18 +1,30 @@
-"""What a conversion would do to the sets under review, in a few sentences."""
+"""What a conversion would do, or what a change accepts, in a few sentences."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from evalset._base.text import pluralize, short_list
+from evalset._base.text import pluralize, quoted, short_list
 from evalset._document.conversion_plan import LOW_CODE_WARNING, ConversionPlan
 from evalset._features.diff.review import ReviewedSet
 from evalset._features.diff.sets import SetDiff
+from evalset._features.diff.weakenings import WeakeningKind, Weakenings
 from evalset._model.messages import Format
 
 
 class Finding(NamedTuple):
     level: Literal["good", "warning", "error", "muted"]
     text: str
+
+
+def accepted_verdict(accepted: Weakenings) -> list[Finding]:
+    """Write one line for each kind. The summary has the details."""
+    findings = []
+    for kind, group in accepted.items():
+        names = short_list((quoted(each.name, 30) for each in group), 2)
+        text = f"{kind.headline(len(group))}: {names}."
+        is_grave = kind in (WeakeningKind.UNREADABLE, WeakeningKind.NOW_FAILING)
+        findings.append(Finding("error" if is_grave else "warning", text))
+    return findings
 
 
 def pending_plans(sets: Sequence[ReviewedSet]) -> list[ConversionPlan]:

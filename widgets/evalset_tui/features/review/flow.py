@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset._features.diff.review import Baseline, BaselineKind, ReviewedSet
+from evalset._features.gate.baseline_review import baseline_weakenings
 from evalset._model.messages import Format, other_format
 from evalset_tui.features.review import migration
 from evalset_tui.features.review.screen import Request, ReviewScreen
@@ -69,7 +70,7 @@ async def start_with_sets(
 ) -> None:
     """For `evalset review`, where closing the review ends the program."""
     review = REVIEWS[session.app] = ReviewState(quits=True)
-    review.show(sets, baseline, folder)
+    review.show(sets, baseline, folder, baseline_weakenings(sets, baseline, folder))
     await run(session.app, review)
 
 

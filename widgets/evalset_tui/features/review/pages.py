@@ -12,6 +12,7 @@ from evalset._features.diff.report import ignored_note, scope_note
 from evalset._features.diff.review import Baseline, ReviewedSet
 from evalset._features.diff.sets import CaseDiff, SetDiff
 from evalset._features.diff.summary import summary_blocks
+from evalset._features.diff.weakenings import Weakenings
 from evalset._json.values import JsonPath, path_text
 from evalset._model.equivalence import without_generated
 from evalset._model.messages import Remark
@@ -77,10 +78,12 @@ class Page(NamedTuple):
         self.pairs.extend(pairs)
 
 
-def page_of(item: Item, sets: Sequence[ReviewedSet], baseline: Baseline, view: View) -> Page:
+def page_of(
+    item: Item, sets: Sequence[ReviewedSet], baseline: Baseline, accepted: Weakenings, view: View
+) -> Page:
     page, (reviewed, case) = Page([], []), item
     if reviewed is None:
-        page.pairs.extend(summary_pairs(summary_blocks(sets, baseline)))
+        page.pairs.extend(summary_pairs(summary_blocks(sets, baseline, accepted)))
         return page
     diff = reviewed.diff
     if diff is None:

@@ -121,6 +121,7 @@ class ReviewScreen(ActionScreen[Request | None]):
 
         review = self.review
         self._verdict.display = bool(review.verdict)
+        self._buttons.display = review.baseline.kind == "conversion"
         if self._shown_verdict is not review.verdict:
             self._shown_verdict = review.verdict
             self._findings.show(list(map(bars.finding_paragraph, review.verdict)))

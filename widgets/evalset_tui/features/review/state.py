@@ -1,5 +1,6 @@
 """The sets under review and the cursor. This survives a visit to the editor."""
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -14,7 +15,9 @@ from evalset._features.diff.revert import (
 )
 from evalset._features.diff.review import Baseline, ReviewedSet, collect_sets
 from evalset._features.diff.summary import summary
-from evalset._features.diff.verdict import Finding, conversion_verdict
+from evalset._features.diff.verdict import Finding, accepted_verdict, conversion_verdict
+from evalset._features.diff.weakenings import Weakening, Weakenings, all_weakenings
+from evalset._features.gate.baseline_review import baseline_weakenings
 from evalset_tui.features.review.pages import Item, Page, Stop, View, page_of
 from evalset_tui.shell.base_session import SetChangedError
 from evalset_tui.shell.session import Session
@@ -31,7 +34,9 @@ class ReviewState:
         self._unchanged: set[ReviewedSet] = set()  # among several, these take one line each
         self.hides_identical = False
         self.view = View()
-        self.verdict: list[Finding] = []  # only for a conversion
+        self.verdict: list[Finding] = []  # on a conversion, or what a change accepts
+        self._in_baselines: Sequence[Weakening] = ()
+        self._accepted: Weakenings = {}
         self.items = [SUMMARY]
         self.differing = 0  # the number of cases that differ
         self.cursor = 0
@@ -49,26 +54,38 @@ class ReviewState:
 
     @property
     def summary(self) -> str:
-        return summary(self.sets, self.baseline)
+        return summary(self.sets, self.baseline, self._accepted)
 
     async def load(self, session: Session, baseline: Baseline, folder: Path | None) -> None:
         """Compare again. If that fails, nothing changes."""
         document, last = session.document, self.sets
-        sets = await session.run_job(
-            "Comparing", lambda: collect_sets(baseline, folder, document, last)
-        )
+
+        def compare() -> tuple[list[ReviewedSet], list[Weakening]]:
+            sets = collect_sets(baseline, folder, document, last)
+            return sets, baseline_weakenings(sets, baseline, folder)
+
+        sets, in_baselines = await session.run_job("Comparing", compare)
         if not sets:
             raise EvalSetError(f"No evaluation set was found below {folder}.")
-        self.show(sets, baseline, folder)
+        self.show(sets, baseline, folder, in_baselines)
 
-    def show(self, sets: list[ReviewedSet], baseline: Baseline, folder: Path | None) -> None:
+    def show(
+        self,
+        sets: list[ReviewedSet],
+        baseline: Baseline,
+        folder: Path | None,
+        in_baselines: Sequence[Weakening],
+    ) -> None:
         is_fresh = not self.sets or (baseline, folder) != (self.baseline, self.folder)
         self.sets, self.baseline, self.folder = sets, baseline, folder
         self._unchanged = {
             each for each in sets if len(sets) > 1 and each.is_same and not each.is_across
         }
         is_conversion = baseline.kind == "conversion"
-        self.verdict = conversion_verdict(sets, baseline.target) if is_conversion else []
+        self._in_baselines = in_baselines
+        self._find_accepted()
+        if is_conversion:
+            self.verdict = conversion_verdict(sets, baseline.target)
         if is_fresh:
             self.view = self.view._replace(as_json=is_conversion)
         self.relist()
@@ -76,6 +93,10 @@ class ReviewState:
             differing = (at for at, item in enumerate(self.items) if item.has_stops)
             cases = (at for at, item in enumerate(self.items) if is_conversion and item.has_json)
             self.go(next(chain(differing, cases), len(self.items) - 1))
+
+    def _find_accepted(self) -> None:
+        self._accepted = all_weakenings(self.sets, self.baseline, self._in_baselines)
+        self.verdict = accepted_verdict(self._accepted)
 
     def change_view(self, view: View) -> None:
         self.view = view
@@ -86,6 +107,7 @@ class ReviewState:
         if self.baseline.kind != "conversion":
             for reviewed in self.sets:
                 reviewed.refresh()
+            self._find_accepted()
         self.relist()
 
     def relist(self) -> None:
@@ -111,7 +133,7 @@ class ReviewState:
     def go(self, cursor: int, stop_number: int = 0) -> None:
         """A `stop_number` of -1 is the last."""
         self.cursor = max(0, min(cursor, len(self.items) - 1))
-        self.page = page_of(self.item, self.sets, self.baseline, self.view)
+        self.page = page_of(self.item, self.sets, self.baseline, self._accepted, self.view)
         last = max(len(self.page.stops) - 1, 0)
         self.stop_number = last if stop_number < 0 else min(stop_number, last)
 
