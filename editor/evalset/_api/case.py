@@ -6,7 +6,7 @@ from typing import Any
 
 from evalset._api.arguments import checked_items, checked_json, checked_text
 from evalset._api.messages import Message, from_public, to_public
-from evalset._document.agent_form import reply_losses, with_reply_in_field
+from evalset._document.agent_form import with_reply_for_agent
 from evalset._document.conversation_edits import replace_messages
 from evalset._document.document import Document
 from evalset._document.fields import behavior_field, side_field
@@ -17,13 +17,15 @@ from evalset._json.values import Json, identical
 from evalset._model.case_view import CaseView
 from evalset._model.messages import Section, UnreadableError
 from evalset._model.openai_messages import OPENAI_MESSAGES
+from evalset._model.tool_criteria import with_criteria_in_step
 
 
 class Case:
     """A live view of one case. Properties return copies: assign to change the case.
 
     Where v1 evaluators expect different things, the first evaluator's expectation is read,
-    and assigning changes every copy that agrees with it.
+    and assigning changes every copy that agrees with it. Tool-call criteria and key facts that were
+    derived from the expected answer follow it.
     """
 
     __slots__ = ("_document", "_key")  # so that assigning to a misspelt name fails
@@ -142,11 +144,11 @@ class Case:
         neutral = [stored.get(repr(each)) or from_public(each, section) for each in messages]
         # Skip a no-op: writing would regroup the exchanges, or add an empty conversation.
         if repr(neutral) != repr([turn.message for turn in view.turns(section)]):
-            edited = view.reread(replace_messages(view, section, neutral).case)
-            field = self._document.context.reply_field() if section == "expected" else ""
-            if reply_losses(neutral, field):  # nothing is dropped silently; `check` reports it
-                field = ""
-            self._store(with_reply_in_field(edited, field))
+            case = replace_messages(view, section, neutral).case
+            if section == "expected":
+                case = with_criteria_in_step(view.raw, case, view.reread)
+                case = with_reply_for_agent(view.reread(case), self._document.context)
+            self._store(case)
 
     def _write_side(self, side: Side, value: Json) -> None:
         view, value = self._plain_view, checked_json(value)
@@ -155,4 +157,4 @@ class Case:
 
     def _store(self, value: Json) -> None:
         with self._document.edit("Edit") as transaction:
-            transaction.set_value(self._key, value)
+            transaction.edit_case(self._key, value, self._document.read_case)

@@ -6,6 +6,7 @@ from evalset._document.conversation_edits import arrange_input
 from evalset._formats.rewrite import Converted
 from evalset._json.values import JsonObject, get_at, remove_at, set_at, without
 from evalset._model.case_view import MESSAGES_PATH, CaseView, conversation_key
+from evalset._model.evaluators import SetContext
 from evalset._model.frameworks import InputForm
 from evalset._model.keys import OUTPUT, RESPONSE_KEY, actual_key
 from evalset._model.messages import AGENT, USER, Message, Remark
@@ -66,6 +67,14 @@ def with_reply_in_field(view: CaseView, field: str) -> JsonObject:
             output = without(get_at(case, copy.path[:-1]), RESPONSE_KEY)
             case = set_at(case, copy.path[:-1], _with_last_text(output, field, reply))
     return case
+
+
+def with_reply_for_agent(view: CaseView, context: SetContext) -> JsonObject:
+    """Move the expected reply to the agent's output field, if it has one and nothing is lost."""
+    field = context.reply_field()
+    if reply_losses([turn.message for turn in view.expected], field):
+        return view.raw  # `check` reports it
+    return with_reply_in_field(view, field)
 
 
 def reply_losses(reply: Sequence[Message], field: str) -> list[str]:

@@ -5,7 +5,8 @@ from operator import is_
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
-from evalset._json.values import Json, JsonObject, JsonPath, update_at, without
+from evalset._document.message_revision import continued_turns, revise_message
+from evalset._json.values import Json, JsonObject, JsonPath, set_at, update_at, without
 from evalset._model.case_view import CaseView, Turn, chat_dialect, conversation_key
 from evalset._model.dialect import Dialect
 from evalset._model.legacy_messages import LEGACY_MESSAGES, role_of
@@ -38,29 +39,25 @@ def insert_messages(
 
 
 def replace_messages(view: CaseView, section: Section, messages: Sequence[Message]) -> Edited:
-    """Replace a section. A message that stays as it was keeps its ids and other keys.
-
-    So does one of which only the text changes, if the section keeps its length.
-    """
+    """Replace a section. Messages that stay, move or are edited keep their ids and other keys."""
     old = view.turns(section)
-    unused: dict[str, list[Turn]] = {}
-    for turn in reversed(old):
-        unused.setdefault(repr(turn.message), []).append(turn)
-    kept = [found.pop() if (found := unused.get(repr(each))) else None for each in messages]
-    spare = {turn.number: turn for turns in unused.values() for turn in turns}
+    sources = continued_turns(old, messages)
     raws = []
-    for number, (message, same) in enumerate(zip(messages, kept, strict=True)):
-        before = spare.get(number) if len(old) == len(messages) else None
-        if same:
-            raws.append(same.raw)
-        elif before and _differs_only_in_text(before.message, message):
-            write = before.dialect.write
-            raws.append(write(before.raw, section, Part(), message.text, fresh_stamps()))
-        else:
+    for source, message in zip(sources, messages, strict=True):
+        if source is None:
             raws += _build(view, section, [message])
-    if section == "prompt":
+        else:
+            raws.append(revise_message(source, message))
+
+    case = view.raw
+    is_in_place = len(old) == len(sources) and all(map(is_, old, sources))
+    if is_in_place and section != "expected" and view.input_dialect is not OPENAI_MESSAGES:
+        for turn, raw in zip(old, raws, strict=True):  # this keeps a legacy history's exchanges
+            if raw is not turn.raw:
+                case = set_at(case, turn.path, raw)
+    elif section == "prompt":
         case = _with_input(view, [turn.raw for turn in view.history], raws[0])
-    else:
+    elif not is_in_place or any(raw is not turn.raw for turn, raw in zip(old, raws, strict=True)):
         case = _rearrange(view, section, lambda _: raws)
     return _focused(view, case, section, 0)
 
@@ -74,10 +71,6 @@ def arrange_input(
         return item.raw if isinstance(item, Turn) else _build(view, section, [item])[0]
 
     return _with_input(view, [raw(item, "history") for item in history], raw(prompt, "prompt"))
-
-
-def _differs_only_in_text(old: Message, new: Message) -> bool:
-    return len(old.texts) == 1 and repr(old._replace(texts=new.texts)) == repr(new)
 
 
 def delete_messages(view: CaseView, section: Section, span: range) -> Edited:
@@ -207,6 +200,9 @@ def _build(view: CaseView, section: Section, messages: Sequence[Message]) -> lis
     role = {"expected": AGENT, "prompt": USER}.get(section)
     if role and any(message.role != role for message in messages):
         raise EvalSetError(f"the {section} section can contain only {role} messages")
+    for message in messages:
+        if message.role not in (USER, AGENT):
+            raise EvalSetError(f"a new message cannot have the role {message.role}")
     return [_dialect(view, section).build(each, section, fresh_stamps()) for each in messages]
 
 

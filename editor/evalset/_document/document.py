@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
 from pathlib import Path
@@ -156,6 +156,11 @@ class Document:
                 ids = ", ".join(case.id for case in found)
                 raise self.error(f'several cases are named "{name_or_id}"; give an id: {ids}')
         raise self.error(f'no case has the name or id "{name_or_id}"')
+
+    def find_all(self, names_or_ids: Iterable[str] | None) -> list[Case]:
+        """Find the named cases, in the set's order. With no name, all cases."""
+        keys = {self.find(name).key for name in names_or_ids or ()}
+        return [case for case in self.cases if case.key in keys or not keys]
 
     def error(self, message: str, line: int | None = None) -> EvalSetError:
         return EvalSetError(message, file=str(self.path) if self.path else None, line=line)

@@ -1,6 +1,6 @@
 """Building the next revision. Every change to a set goes through here."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,6 +8,8 @@ from evalset._base.progress import track
 from evalset._document.state import Case, CaseKey, DraftKey, State
 from evalset._json.patch import patch
 from evalset._json.values import Json, JsonPath, get_at, identical, walk
+from evalset._model.case_view import CaseView
+from evalset._model.tool_criteria import with_criteria_in_step
 
 
 class Selection(NamedTuple):
@@ -42,6 +44,10 @@ class Transaction:
             cases = (*state.cases[:at], case.holding(node), *state.cases[at + 1 :])
             self.state = replace(state, cases=cases)
         self._follow_drafts(key, old, value)
+
+    def edit_case(self, key: CaseKey, value: Json, read: Callable[[Json], CaseView]) -> None:
+        """Give a case a new value, and let the criteria that repeat its expected answer follow."""
+        self.set_value(key, with_criteria_in_step(self.value(key), value, read))
 
     def set_values(self, values: Mapping[CaseKey, Json]) -> None:
         """`set_value` for many cases, copying the list of cases once."""

@@ -112,3 +112,15 @@ def without_generated(value: Json, zone: Zone = MESSAGE) -> Json:
         return value
     kept = (key for key in value if not zone.is_generated(key))
     return {key: without_generated(value[key], zone.below(key)) for key in kept}
+
+
+def with_spelling_of(old: Json, new: Json) -> Json:
+    """Return `new`, with the key order and number spellings of `old` wherever both agree."""
+    if equal(old, new, EXACT):
+        return old
+    if isinstance(old, dict) and isinstance(new, dict):
+        keys = old if old.keys() == new.keys() else new
+        return {key: with_spelling_of(old.get(key, ABSENT), new[key]) for key in keys}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(with_spelling_of, old, new))
+    return new

@@ -20,7 +20,6 @@ from evalset._document.state import Case, CaseKey
 from evalset._json.values import Json, JsonPath
 from evalset._model.case_view import CaseView
 from evalset._model.messages import UnreadableError
-from evalset._model.tool_criteria import with_criteria_in_step
 from evalset_tui.shell.actions import EDITOR, Action, HandlerResult
 from evalset_tui.shell.base_app import BaseApp
 from evalset_tui.shell.base_session import BaseSession
@@ -235,8 +234,7 @@ class Session(BaseSession):
         assert key is not None
         drafts = len(self.document.state.drafts)
         with self.document.edit(title) as transaction:
-            case = with_criteria_in_step(transaction.value(key), edited.case, self._read)
-            transaction.set_value(key, case)
+            transaction.edit_case(key, edited.case, self._read)
             transaction.select(key, edited.focus)
         self.refresh()
         if then_type:

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
+from evalset._base.alignment import Similarity, align
 from evalset._base.diff import split_words
-from evalset._features.diff.alignment import Similarity, align
 from evalset._features.diff.changes import (
     Change,
     Entry,

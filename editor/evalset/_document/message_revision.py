@@ -1,0 +1,172 @@
+"""Turning stored messages into wanted ones, while keeping their ids, citations and other keys.
+
+A script or a YAML file gives a whole list of messages. Each is matched with the stored message
+that it continues, and only what differs is written there.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from evalset._base.alignment import align
+from evalset._json.values import Json, JsonObject, without
+from evalset._model.case_view import Turn
+from evalset._model.equivalence import EXACT, fingerprint, with_spelling_of
+from evalset._model.legacy_messages import LEGACY_MESSAGES
+from evalset._model.messages import Attachment, Call, ItemKind, Message, Part, PartKind
+from evalset._model.stamps import fresh_stamps
+
+T = TypeVar("T")
+Item = Call | Attachment
+_PARAGRAPH_BREAK = "\n\n"  # `Message.text` joins text parts with it
+
+
+def continued_turns(turns: Sequence[Turn], messages: Sequence[Message]) -> list[Turn | None]:
+    """Find the stored turn that each message continues. A new message has None."""
+    stored = [turn.message for turn in turns]
+    sources = _find_sources(stored, messages, _message_key, _message_similarity)
+    return [None if source is None else turns[source] for source in sources]
+
+
+def revise_message(turn: Turn, message: Message) -> JsonObject:
+    """Return the turn's JSON with the text, calls and attachments of `message`."""
+    raw, stored = turn.raw, turn.message
+    if _message_key(stored) == _message_key(message):
+        return raw
+    texts = _split_like(stored.texts, message.text)
+    for number in reversed(range(len(texts))):  # an emptied part can disappear
+        if texts[number] != stored.texts[number]:
+            raw = _write(turn, raw, Part("text", number), texts[number])
+    raw = _revise_items(turn, raw, "call", stored.calls, message.calls)
+    return _revise_items(turn, raw, "attachment", stored.attachments, message.attachments)
+
+
+def _find_sources(
+    old: Sequence[T], new: Sequence[T], key: Callable[[T], str], similarity: Callable[[T, T], float]
+) -> list[int | None]:
+    """Give the old position of each new item: unchanged, or else moved, or else edited."""
+    old_keys, new_keys = list(map(key, old)), list(map(key, new))
+    sources: list[int | None] = [None] * len(new)
+    edited = []
+    for before, after in align(old_keys, new_keys, lambda i, j: similarity(old[i], new[j])):
+        if before is None or after is None:
+            continue
+        if old_keys[before] == new_keys[after]:
+            sources[after] = before
+        elif similarity(old[before], new[after]):
+            edited.append((before, after))
+
+    unused: dict[str, list[int]] = {}
+    for position in sorted(set(range(len(old))) - set(sources)):
+        unused.setdefault(old_keys[position], []).append(position)
+    for position, new_key in enumerate(new_keys):
+        if sources[position] is None and unused.get(new_key):
+            sources[position] = unused[new_key].pop(0)
+
+    used = set(sources)
+    for before, after in edited:
+        if sources[after] is None and before not in used:
+            sources[after] = before
+    return sources
+
+
+def _message_key(message: Message) -> str:
+    items: list[Item] = [*message.calls, *message.attachments]
+    return fingerprint([message.role, message.text, *map(_item_key, items)])
+
+
+def _message_similarity(old: Message, new: Message) -> float:
+    if old.role != new.role:
+        return 0
+    # Even without a shared word it may be a rewrite, but a close match counts for more.
+    return 0.01 + _overlap(_words(old), _words(new))
+
+
+def _words(message: Message) -> set[str]:
+    """Take pairs of letters, which also works for scripts without spaces."""
+    text = " ".join([message.text, *(call.name for call in message.calls)])
+    return {text[at : at + 2] for at in range(min(len(text), 400))}
+
+
+def _overlap(left: set[str], right: set[str]) -> float:
+    return len(left & right) / max(len(left | right), 1)
+
+
+def _item_parts(item: Item) -> dict[PartKind, Json]:
+    if isinstance(item, Attachment):
+        return {"attachment": item.name, "mime_type": item.mime_type, "attachment_id": item.id}
+    parts: dict[PartKind, Json] = {"call": item.name, "arguments": item.arguments or {}}
+    if item.result is not None:
+        parts["result"] = item.result.value
+        parts["error"] = bool(item.result.is_error)
+    return parts
+
+
+def _item_key(item: Item) -> str:
+    return fingerprint(_item_parts(item), EXACT)
+
+
+def _item_similarity(old: Item, new: Item) -> float:
+    old_parts, new_parts = _item_parts(old), _item_parts(new)
+    if old_parts.keys() != new_parts.keys():
+        return 0
+    return 0.01 + sum(old_parts[kind] == new_parts[kind] for kind in old_parts)
+
+
+def _revise_items(
+    turn: Turn, raw: JsonObject, kind: ItemKind, old: Sequence[Item], new: Sequence[Item]
+) -> JsonObject:
+    sources = _find_sources(old, new, _item_key, _item_similarity)
+    for source, item in zip(sources, new, strict=True):
+        if source is not None:
+            raw = _revise_item(turn, raw, source, old[source], item)
+    if sources == list(range(len(old))):
+        return raw
+
+    key, positions = turn.dialect.slots(raw, kind)
+    stored = raw.get(key) or []
+    items = [each for at, each in enumerate(stored) if at not in positions]  # v1's text parts
+    for source, item in zip(sources, new, strict=True):
+        if source is None:
+            items.append(turn.dialect.build_item(item, turn.section, fresh_stamps()))
+        else:
+            items.append(stored[positions[source]])
+    if not items and turn.dialect is LEGACY_MESSAGES:
+        return without(raw, key)
+    return {**raw, key: items}
+
+
+def _revise_item(turn: Turn, raw: JsonObject, number: int, old: Item, new: Item) -> JsonObject:
+    old_parts = _item_parts(old)
+    for kind, value in _item_parts(new).items():
+        value = with_spelling_of(old_parts[kind], value)
+        if value is not old_parts[kind]:
+            raw = _write(turn, raw, Part(kind, number), value)
+    return raw
+
+
+def _write(turn: Turn, raw: JsonObject, part: Part, value: Json) -> JsonObject:
+    return turn.dialect.write(raw, turn.section, part, value, fresh_stamps())
+
+
+def _split_like(old_parts: Sequence[str], text: str) -> list[str]:
+    """Share a text among a message's text parts, so that each paragraph stays in its part."""
+    if len(old_parts) == 1:
+        return [text]
+    old_paragraphs, owners = [], []
+    for number, part in enumerate(old_parts):
+        for paragraph in part.split(_PARAGRAPH_BREAK) if part else ():
+            old_paragraphs.append(paragraph)
+            owners.append(number)
+
+    paragraphs = text.split(_PARAGRAPH_BREAK)
+    shares: list[list[str]] = [[] for _ in old_parts]
+    owner = 0
+    for before, after in align(old_paragraphs, paragraphs, lambda i, j: 1):
+        if before is not None:
+            owner = owners[before]
+        if after is not None:
+            shares[owner].append(paragraphs[after])
+    parts = [_PARAGRAPH_BREAK.join(share) for share in shares]
+    if _PARAGRAPH_BREAK.join(filter(None, parts)) != text:  # a part of only an empty paragraph
+        return [text, *[""] * (len(parts) - 1)]
+    return parts
