@@ -64,7 +64,7 @@ async def test_no_match_asks_again_and_escape_changes_nothing(editor):
 async def test_a_renamed_tool_gets_the_spelling_that_each_place_needs(editor, format):
     async with editor(SAMPLE[format]) as ui:
         await ui.command("rename a tool")
-        await ui.type("track\nLocate Box!\n")
+        await ui.type("track\nLocate Box!\ns")  # in this set only
         assert 'Calls get "Locate_Box", simulations "Locate Box!"' in await ui.screen()
         await ui.press("enter", "ctrl+s")
         before = as_text(SAMPLE[format])

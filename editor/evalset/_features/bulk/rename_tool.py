@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from evalset._base.errors import EvalSetError
+from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.progress import track
+from evalset._document.document import Document
 from evalset._document.state import State
 from evalset._features.bulk.text_changes import Collector, TextChange
 from evalset._json.values import get_at
 from evalset._model.agent import Project
 from evalset._model.evaluators import Evaluator
+from evalset._model.keys import CRITERIA_KEY
 from evalset._model.tool_names import escalation_name, sanitize_tool_name, tool_key
 from evalset._model.tool_places import ToolNames, tool_places
 
@@ -48,12 +50,15 @@ def spellings(
 
 
 def settings_notes(old: UsedTool, evaluators: Iterable[Evaluator]) -> list[str]:
-    """Name the evaluator files that forbid the tool. After a rename they would forbid nothing."""
-    return [
-        f'Also rename it in the setting "notCall" of {evaluator.path.name}.'
-        for evaluator in evaluators
-        if evaluator.reads_facts and old.call_name in map(tool_key, evaluator.never_called)
-    ]
+    """Name the evaluator files that mention the tool, because a rename changes only sets."""
+    notes = []
+    for evaluator in evaluators:
+        if evaluator.reads_facts and old.call_name in map(tool_key, evaluator.never_called):
+            notes.append(f'Also rename it in the setting "notCall" of {evaluator.path.name}.')
+        defaults = tool_places({CRITERIA_KEY: {evaluator.id: evaluator.default_criteria}})
+        if any(tool_key(place.name) == old.call_name for place in defaults):
+            notes.append(f"Also rename it in the default criteria of {evaluator.path.name}.")
+    return notes
 
 
 def find_renames(
@@ -80,3 +85,33 @@ def find_renames(
             collector.add(path, ("", name, ""), new, is_key=is_key)
         changes += collector.changes
     return changes
+
+
+def tool_named(document: Document, name: str) -> UsedTool | None:
+    """Find a tool that the set mentions, by either spelling."""
+    project = document.workspace.agent()
+    call_name = ToolNames(project).learn(name)
+    tools = used_tools(document.state, project)
+    return next((tool for tool in tools if tool.call_name == call_name), None)
+
+
+def find_renames_in(
+    documents: Iterable[Document], old_name: str, new_name: str
+) -> list[TextChange]:
+    """Plan the renaming of a tool in several sets."""
+    changes = []
+    for document in documents:
+        tool = tool_named(document, old_name)
+        if tool is not None:
+            with errors_in(str(document.path or "")):
+                changes += find_renames(document.state, tool, new_name, document.workspace.agent())
+    return changes
+
+
+def settings_notes_in(documents: Iterable[Document], old_name: str) -> list[str]:
+    """Collect the notes of several sets, which can share their evaluators."""
+    notes = []
+    for document in documents:
+        call_name = ToolNames(document.workspace.agent()).learn(old_name)
+        notes += settings_notes(UsedTool(call_name, old_name, 0), document.context.attached)
+    return list(dict.fromkeys(notes))

@@ -1,12 +1,16 @@
 """Making the agent's actual answer the one that its case expects."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
+from evalset._base.progress import track
+from evalset._document.document import Document
+from evalset._document.state import Case, CaseKey
 from evalset._document.value_edits import set_side, side_value
-from evalset._features.runs.answer import Answer
+from evalset._features.runs.answer import Answer, has_same_input, read_answer
 from evalset._features.runs.pairing import pair_messages
+from evalset._features.runs.results import CaseResult
 from evalset._json.values import Json, JsonObject, kind_of, remove_at, set_at
 from evalset._model.case_facts import with_facts_in_step
 from evalset._model.case_view import CaseView
@@ -17,11 +21,72 @@ from evalset._model.stamps import fresh_stamps
 from evalset._model.tool_criteria import find_drifts
 from evalset._model.v1_messages import V1_MESSAGES
 
+OTHER_COPIES = "Evaluators with a different expectation were not changed."
+
 
 class Adoption(NamedTuple):
     case: JsonObject
     losses: list[str]
     rederived: bool  # the tool-call criteria were updated to match the new response
+
+
+class AdoptionPlan(NamedTuple):
+    values: dict[CaseKey, JsonObject]  # only of the cases that change
+    left_out: list[str]  # a sentence for each case, with the reason
+    losses: list[str]
+
+
+def reasons_to_doubt(view: CaseView, result: CaseResult) -> list[str]:
+    """List why this may not be the agent's answer to the case as it is now."""
+    doubts = []
+    if not has_same_input(view, result.case.node.value):
+        doubts.append("the prompt, history or inputs have changed since the agent gave this answer")
+    if result.grade == "flaky":
+        doubts.append("the case is flaky, and this is the answer from its worst run")
+    return doubts
+
+
+def plan_adoptions(
+    document: Document,
+    cases: Sequence[Case],
+    results: Mapping[CaseKey, CaseResult],
+    find_doubts: Callable[[CaseView, CaseResult], list[str]] = reasons_to_doubt,
+) -> AdoptionPlan:
+    """Adopt each case's whole answer. A case with no answer, or a doubtful one, is left out."""
+    plan = AdoptionPlan({}, [], [])
+    for case in track(cases, "adopting"):
+        try:
+            view = _read_case(document, case)
+            result = results.get(case.key)
+            if result is None:
+                raise EvalSetError("it has not been run")
+            if result.outcome.output is None:
+                raise EvalSetError("it has no answer")
+            doubts = find_doubts(view, result)
+            if doubts:
+                raise EvalSetError(doubts[0])
+            answer = read_answer(result.outcome.output, result.outcome.calls, view)
+            adoption = adopt(view, answer, document.evaluators)
+        except EvalSetError as error:
+            plan.left_out.append(f'"{case.label}" is left out: {error.message.rstrip(".")}')
+            continue
+        if equal(adoption.case, view.raw):
+            continue
+        plan.values[case.key] = adoption.case
+        plan.losses.extend(f'"{case.label}": {loss}' for loss in adoption.losses)
+        if view.response.differ or view.output.differ:
+            plan.losses.append(f'"{case.label}": {OTHER_COPIES}')
+    return plan
+
+
+def _read_case(document: Document, case: Case) -> CaseView:
+    """Read a case. The selected one keeps the expectation that is on screen."""
+    selection = document.selection
+    owner = selection.owner if case.key == selection.case else None
+    try:
+        return document.read_case(case.node.value, owner)
+    except UnreadableError:
+        raise EvalSetError("it cannot be read") from None
 
 
 def adopt(

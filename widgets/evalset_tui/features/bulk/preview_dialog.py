@@ -1,13 +1,14 @@
 """A preview of changes to many cases, in which some can be skipped."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from rich.cells import cell_len
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from evalset._base.text import one_line, pluralize
+from evalset._base.text import one_line, pluralize, shorten
+from evalset._document.state import CaseKey
 from evalset._features.bulk.text_changes import TextChange
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.line_view import CursorView, Line, Span
@@ -24,9 +25,15 @@ def summary(changes: Sequence[TextChange]) -> str:
 
 
 class ChangeLines(CursorView):
-    def __init__(self, changes: Sequence[TextChange], on_toggle: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        changes: Sequence[TextChange],
+        files: Mapping[CaseKey, str],
+        on_toggle: Callable[[], None],
+    ) -> None:
         super().__init__()
         self._changes, self._on_toggle = changes, on_toggle
+        self._files = files
         self._cursor = 0
         self._skipped: set[int] = set()
 
@@ -44,6 +51,8 @@ class ChangeLines(CursorView):
         if row == 0:
             count = f" · {change.matches}×" if change.matches > 1 else ""
             place = one_line(f" · {change.place}{count}")
+            if change.case.key in self._files:
+                place += one_line(f" · in {shorten(self._files[change.case.key], 30)}")
             name = fit_name(change.case.label, self.columns - 5 - cell_len(place)).rstrip()
             box = "[ ] " if is_skipped else "[x] "
             spans = ((box, "hotkey"), (name, "strong"), (place, "muted"))
@@ -102,11 +111,14 @@ class PreviewChanges(Dialog[list[TextChange]]):
         Binding("asterisk", "toggle_all", show=False),
     ]
 
-    def __init__(self, title: str, changes: Sequence[TextChange], note: str = "") -> None:
+    def __init__(
+        self, title: str, changes: Sequence[TextChange], note: str, files: Mapping[CaseKey, str]
+    ) -> None:
+        """`files` names the file of each case that is not in the open set."""
         super().__init__(title, "enter change · space skip · * all · esc cancel", wide=True)
         self._note = note
         self._summary = Prose(classes="question")
-        self._lines = ChangeLines(changes, self._show_summary)
+        self._lines = ChangeLines(changes, files, self._show_summary)
         self._show_summary()
 
     def contents(self) -> ComposeResult:

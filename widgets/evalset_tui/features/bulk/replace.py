@@ -1,4 +1,4 @@
-"""Across the set: replacing text and renaming a tool."""
+"""Replacing text and renaming a tool, in the open set or in its whole project."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
-from evalset._base.text import one_line, pluralize, quoted
+from evalset._base.text import one_line, pluralize, quoted, short_list
+from evalset._document.document import Document
 from evalset._document.state import State
 from evalset_tui.shell.actions import EDITOR, Action
 from evalset_tui.shell.session import Actions, Session
@@ -15,36 +16,54 @@ from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.choose import Choose, Option
 
 if TYPE_CHECKING:
+    from evalset._features.bulk.project_sets import OtherSets
+    from evalset._features.bulk.replace import Query
     from evalset._features.bulk.text_changes import TextChange
 
 
 async def _replace(session: Session) -> None:
-    from evalset._features.bulk.replace import Query, find_replacements
-    from evalset_tui.features.bulk.replace_dialog import AskReplace
+    from evalset._features.bulk.project_sets import OtherSets
+    from evalset._features.bulk.replace import Query
+    from evalset_tui.features.bulk.replace_dialog import AskReplace, ReplaceRequest
 
     session.document.require_writable()
     session.close_field()
-    asked, problem = Query("", ""), ""
-    while query := await session.ask(AskReplace(asked, problem)):
-        state = session.document.state
-        if changes := await session.run_job("Searching", partial(find_replacements, state, query)):
+    asked, problem = ReplaceRequest(Query("", "")), ""
+    while request := await session.ask(AskReplace(asked, problem)):
+        state, query = session.document.state, request.query
+        others = await _open_others(session) if request.in_project else OtherSets([], [])
+        documents = [session.document, *others.documents]
+        changes = await session.run_job("Searching", partial(_find_replacements, documents, query))
+        if changes:
             title = f"Replace {quoted(query.find, 25)} with {quoted(query.replacement, 25)}"
-            await _preview_and_apply(session, state, title, changes, "")
+            await _preview_and_apply(session, state, title, changes, others, [])
             return
-        asked, problem = query, "Nothing to replace. Ids, keys and tool names are not searched."
+        asked, problem = request, "Nothing to replace. Ids, keys and tool names are not searched."
+
+
+def _find_replacements(documents: Sequence[Document], query: Query) -> list[TextChange]:
+    from evalset._features.bulk.replace import find_replacements
+
+    changes = []
+    for document in documents:
+        changes += find_replacements(document.state, query)
+    return changes
+
+
+async def _open_others(session: Session) -> OtherSets:
+    from evalset._features.bulk.project_sets import open_other_sets
+
+    return await session.run_job("Reading the project", partial(open_other_sets, session.document))
 
 
 async def _rename_tool(session: Session) -> None:
-    from evalset._features.bulk.rename_tool import (
-        find_renames,
-        settings_notes,
-        spellings,
-        used_tools,
-    )
+    from evalset._features.bulk import rename_tool as renaming
 
-    session.document.require_writable()
-    state, project = session.document.state, session.document.workspace.agent()
-    if not (tools := await session.run_job("Searching", lambda: used_tools(state, project))):
+    document = session.document
+    document.require_writable()
+    state, project = document.state, document.workspace.agent()
+    tools = await session.run_job("Searching", lambda: renaming.used_tools(state, project))
+    if not tools:
         raise EvalSetError("No case names a tool.")
     options = [Option(tool.name, tool, detail=pluralize(tool.cases, "case")) for tool in tools]
     old = await session.ask(Choose("Rename which tool?", options, filter_hint="type to filter"))
@@ -53,7 +72,7 @@ async def _rename_tool(session: Session) -> None:
 
     def check(name: str) -> str | None:
         try:
-            spellings(name, old, tools, project)
+            renaming.spellings(name, old, tools, project)
         except EvalSetError as error:
             return error.message
         return None
@@ -62,29 +81,80 @@ async def _rename_tool(session: Session) -> None:
     name = await session.ask(Ask(f"Rename {old.name}", question, one_line(old.name), check=check))
     if name is None:
         return
-    changes = await session.run_job("Searching", partial(find_renames, state, old, name, project))
+    name, call_name = renaming.spellings(name, old, tools, project)
+    others = await _choose_sets_to_rename_in(session, old.name, name)
+    if others is None:
+        return
+    documents = [document, *others.documents]
+    find = partial(renaming.find_renames_in, documents, old.name, name)
+    changes = await session.run_job("Searching", find)
     if not changes:
         session.say("It has that name everywhere already.")
         return
-    name, call_name = spellings(name, old, tools, project)
-    note = f'Calls get "{call_name}", simulations "{name}". '
+
+    notes = [f'Calls get "{call_name}", simulations "{name}".']
     if call_name != old.call_name and any(tool.call_name == call_name for tool in tools):
-        note += "The set has that tool already: the two will be merged. "
-    note += " ".join(settings_notes(old, session.document.context.attached))
-    await _preview_and_apply(session, state, f"Rename {old.name} to {name}", changes, note)
+        notes.append("The set has that tool already: the two will be merged.")
+    notes += renaming.settings_notes_in(documents, old.name)
+    await _preview_and_apply(session, state, f"Rename {old.name} to {name}", changes, others, notes)
+
+
+async def _choose_sets_to_rename_in(session: Session, old: str, new: str) -> OtherSets | None:
+    """Ask only if another set of the project has the tool. None if the user cancels."""
+    from evalset._features.bulk.project_sets import OtherSets
+    from evalset._features.bulk.rename_tool import tool_named
+
+    documents, unreadable = await _open_others(session)
+    users = await session.run_job("Searching", lambda: [d for d in documents if tool_named(d, old)])
+    if not users:
+        return OtherSets([], unreadable)
+    names = short_list((each.path.name for each in users if each.path), 2)
+    options = [
+        Option("This set only", OtherSets([], []), "s"),
+        Option(f"All {len(users) + 1} sets that use it", OtherSets(users, unreadable), "a", names),
+    ]
+    return await session.ask(Choose(f"Rename {old} to {new} where?", options))
 
 
 async def _preview_and_apply(
-    session: Session, state: State, title: str, changes: Sequence[TextChange], note: str
+    session: Session,
+    state: State,
+    title: str,
+    changes: Sequence[TextChange],
+    others: OtherSets,
+    notes: list[str],
 ) -> None:
+    from evalset._features.bulk.project_sets import changes_in, edit_sets, require_savable
     from evalset._features.bulk.text_changes import changed_cases
     from evalset_tui.features.bulk.preview_dialog import PreviewChanges, summary
 
-    if not (chosen := await session.ask(PreviewChanges(title, changes, note))):
+    files = {}
+    for document in others.documents:
+        assert document.path is not None
+        for change in changes_in(document, changes):
+            files[change.case.key] = document.path.name
+    if files:
+        notes.append("Other sets are saved at once, and undo does not cover them.")
+    if others.unreadable:
+        notes.append(f"Left out, because it cannot be read: {short_list(others.unreadable)}.")
+    chosen = await session.ask(PreviewChanges(title, changes, " ".join(notes), files))
+    if not chosen:
         return
+
     session.require_unchanged(state)
-    await session.edit_in_job(title, lambda edit: edit.set_values(changed_cases(chosen)))
-    session.say(f"Changed {summary(chosen)}. {session.key('undo')} undoes it all.", "good")
+    edited = await session.run_job(title, partial(edit_sets, others.documents, chosen))
+    require_savable(edited)
+    own = changes_in(session.document, chosen)
+    await session.edit_in_job(title, lambda edit: edit.set_values(changed_cases(own)))
+    for document in edited:  # not as a job, which could be cancelled between two files
+        document.save()
+
+    outcome = f"{session.key('undo')} undoes it all."
+    if edited:
+        outcome = f"Saved {pluralize(len(edited), 'other set')}."
+    if edited and own:
+        outcome += f" {session.key('save')} saves this one."
+    session.say(f"Changed {summary(chosen)}. {outcome}", "good")
 
 
 def _has_cases(session: Session) -> bool:
@@ -100,7 +170,7 @@ ACTIONS: Actions = (
         EDITOR,
         "",
         _has_cases,
-        words="search, substitute, regex",
+        words="search, substitute, regex, project",
         is_edit=True,
     ),
     Action(

@@ -1,6 +1,6 @@
 """Asking what to find, and what to put in its place."""
 
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -13,7 +13,12 @@ from evalset_tui.ui.line_input import LineInput
 from evalset_tui.ui.prose import ErrorText
 
 
-class AskReplace(Dialog[Query]):
+class ReplaceRequest(NamedTuple):
+    query: Query
+    in_project: bool = False  # also in the project's other sets
+
+
+class AskReplace(Dialog[ReplaceRequest]):
     DEFAULT_CSS = """
     AskReplace .spaced { margin-top: 1; }
     """
@@ -23,21 +28,23 @@ class AskReplace(Dialog[Query]):
         Binding("up", "app.focus_previous", show=False),
     ]
 
-    def __init__(self, query: Query, problem: str = "") -> None:
+    def __init__(self, request: ReplaceRequest, problem: str = "") -> None:
         super().__init__(
             "Replace in all cases", "enter continue · tab next · space toggle · esc cancel"
         )
+        query = request.query
         self._find = LineInput(query.find)
         self._replacement = LineInput(query.replacement, placeholder="nothing")
         self._match_case = Checkbox("Match case", query.match_case)
         self._whole_words = Checkbox("Whole words only", query.whole_words)
+        self._in_project = Checkbox("In every set of the project", request.in_project)
         self._match_case.add_class("spaced")
         self._problem = ErrorText(problem)
 
     def contents(self) -> ComposeResult:
         yield from (Static("Find"), self._find)
         yield from (Static("Replace with", classes="spaced"), self._replacement)
-        yield from (self._match_case, self._whole_words, self._problem)
+        yield from (self._match_case, self._whole_words, self._in_project, self._problem)
 
     def action_accept(self) -> None:
         if not self._find.value:
@@ -47,4 +54,5 @@ class AskReplace(Dialog[Query]):
             self.set_focus(self._replacement)
         else:
             texts = self._find.value, self._replacement.value
-            self.answer(Query(*texts, self._match_case.value, self._whole_words.value))
+            query = Query(*texts, self._match_case.value, self._whole_words.value)
+            self.answer(ReplaceRequest(query, self._in_project.value))

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
-from evalset._base.progress import track
 from evalset._base.text import pluralize
 from evalset._document.conversation_edits import Edited
-from evalset._document.state import Case, CaseKey
-from evalset._features.runs.adoption import adopt
-from evalset._features.runs.answer import Answer, has_same_input, read_answer
+from evalset._document.state import Case
+from evalset._features.runs.adoption import (
+    OTHER_COPIES,
+    AdoptionPlan,
+    adopt,
+    plan_adoptions,
+    reasons_to_doubt,
+)
+from evalset._features.runs.answer import Answer, read_answer
 from evalset._features.runs.results import CaseResult
-from evalset._json.values import JsonObject
 from evalset._model.case_view import CaseView, try_read_case
 from evalset._model.equivalence import equal
 from evalset_tui.features.runs.latest import LatestResults
@@ -21,10 +24,7 @@ from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Paragraph, bullet_list
 
 _WHOLE = -1
-_OLD_INPUT = "the prompt, history or inputs have changed since the agent gave this answer"
 _OTHER_VERSION = "the results file is for another version of the case or its evaluators"
-_FLAKY = "the case is flaky, and this is the answer from its worst run"
-_OTHER_COPIES = "Evaluators with a different expectation were not changed."
 
 
 def view_of_case(session: Session, case: Case) -> CaseView | None:
@@ -68,18 +68,18 @@ async def adopt_answer(
     also = ", and updated the tool-call criteria" if adoption.rederived else ""
     sentences = [f"Adopted {what}{also}."]
     if view.response.differ or view.output.differ:
-        sentences.append(_OTHER_COPIES)
+        sentences.append(OTHER_COPIES)
     if len(session.document.state.drafts) < len(state.drafts):
         sentences.append("A draft in the old response was removed.")
     return " ".join(sentences)
 
 
 def _reasons_to_doubt(session: Session, view: CaseView, result: CaseResult) -> list[str]:
-    """Reasons why this may not be the agent's answer to the case as it is now."""
-    doubts = [] if has_same_input(view, result.case.node.value) else [_OLD_INPUT]
+    """Add the one doubt that only the editor can have, since only it opens results files."""
+    doubts = reasons_to_doubt(view, result)
     if session.service(LatestResults).is_of_unknown_case(result.case.key):
         doubts.append(_OTHER_VERSION)
-    return [*doubts, _FLAKY] if result.grade == "flaky" else doubts
+    return doubts
 
 
 async def _ask_which_message(session: Session, answer: Answer) -> int | None:
@@ -90,12 +90,6 @@ async def _ask_which_message(session: Session, answer: Answer) -> int | None:
         label = f"Only: {message.text or '(no text)'}"
         options.append(Option(label, at, str(at + 1) if at < 9 else " ", calls))
     return await session.ask(Choose("Adopt as expected", options))
-
-
-class _Plan(NamedTuple):
-    values: dict[CaseKey, JsonObject]
-    left_out: list[str]
-    losses: list[str]
 
 
 async def adopt_answers(session: Session, cases: Sequence[Case]) -> str | None:
@@ -124,24 +118,7 @@ async def adopt_answers(session: Session, cases: Sequence[Case]) -> str | None:
     return " ".join(sentences)
 
 
-def _plan(session: Session, cases: Sequence[Case]) -> _Plan:
-    plan, results = _Plan({}, [], []), session.service(LatestResults)
-    for case in track(cases, "adopting"):
-        view, result = view_of_case(session, case), results.result(case.key)
-        try:
-            if view is None:
-                raise EvalSetError("it cannot be read")
-            if result is None or result.outcome.output is None:
-                raise EvalSetError("it has no answer" if result else "it has not been run")
-            if doubts := _reasons_to_doubt(session, view, result):
-                raise EvalSetError(doubts[0])
-            answer = read_answer(result.outcome.output, result.outcome.calls, view)
-            adoption = adopt(view, answer, session.document.evaluators)
-        except EvalSetError as error:
-            plan.left_out.append(f'"{case.label}" is left out: {error.message.rstrip(".")}')
-            continue
-        if not equal(adoption.case, view.raw):
-            plan.values[case.key] = adoption.case
-            copies = [_OTHER_COPIES] if view.response.differ or view.output.differ else []
-            plan.losses.extend(f'"{case.label}": {loss}' for loss in (*adoption.losses, *copies))
-    return plan
+def _plan(session: Session, cases: Sequence[Case]) -> AdoptionPlan:
+    entries = session.service(LatestResults).entries
+    results = {key: entry.result for key, entry in entries.items()}
+    return plan_adoptions(session.document, cases, results, partial(_reasons_to_doubt, session))
