@@ -43,6 +43,7 @@ def test_an_installed_copy_converts_and_opens_the_demo(tmp_path, source):
     program = str(tmp_path / "bin/evalset")
     output = subprocess.check_output([program, "convert", SAMPLE["legacy"], "--to", "v1"])
     assert b'"version": "1.0"' in output
+    assert subprocess.check_output([program, "guide"]).startswith(b"---\nname: evalset")
     homes = {f"XDG_{kind}_HOME": str(tmp_path / ".home") for kind in ("DATA", "STATE", "CONFIG")}
     with Term([program], cwd=str(tmp_path), env=homes) as term:
         term.wait_for("Open the demo", 60)

@@ -136,7 +136,8 @@ async def test_a_forms_draft_is_neither_stale_nor_left_behind(editor):
 
 @pytest.mark.parametrize("names", ["ba", "cab", "b"])
 async def test_a_draft_stays_with_its_call_through_an_external_edit(editor, monkeypatch, names):
-    edited = json.dumps(with_calls(*names)["evaluations"][0])
+    calls = [{"name": name, "arguments": {"of": name}, "result": 1} for name in names]
+    edited = json.dumps({"cases": [{"id": "one", "history": [{"user": "Go"}, {"calls": calls}]}]})
     monkeypatch.setattr("evalset_tui.ui.external_editor.edit_text", lambda *_: edited)
     async with editor(with_calls("a", "b"), case="One") as ui:
         await ui.select('{"of": "a"}')

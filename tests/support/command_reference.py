@@ -28,8 +28,9 @@ COMMON_RULES = """## Rules for every command
 - Results go to standard output, and messages go to standard error. To keep a result, use `-o`,
   which writes UTF-8. Windows PowerShell's `>` writes UTF-16, which UiPath refuses.
 - Scores are from 0 to 100.
-- If the current folder has a folder named `audit`, `completion`, `demo`, `generate` or `help`, that
-  word alone opens the folder in the editor. To open one named like another command, write `./run`.
+- If the current folder has a folder named `adopt`, `apply`, `audit`, `completion`, `demo`,
+  `generate`, `guide` or `help`, that word alone opens the folder in the editor. To open one named
+  like another command, write `./run`.
 
 ## Exit codes
 

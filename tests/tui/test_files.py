@@ -147,13 +147,19 @@ async def test_the_external_editor_is_one_undo_step(editor, external, format, ke
     assert ui.saved_bytes == ui.original_bytes
 
 
+async def edit_json_outside(ui):
+    await ui.run("details_tab")
+    await ui.select("the whole case")
+    await ui.press("ctrl+g")
+
+
 @pytest.mark.parametrize(
     ("new", "complaint"), [('"name', "line 3"), ('"title"', '"name" is missing')]
 )
 async def test_a_bad_case_from_the_external_editor_is_a_draft(editor, external, new, complaint):
     external('"name"', new)
     async with editor(SAMPLE["legacy"], case="Greeting") as ui:
-        await ui.run("external_case")
+        await edit_json_outside(ui)
         assert complaint in await ui.words("outline")
         await ui.press("ctrl+s")
         assert json.dumps("Greeting") in ui.editor.field.text
@@ -163,7 +169,8 @@ async def test_a_bad_case_from_the_external_editor_is_a_draft(editor, external, 
 async def test_edits_that_a_draft_of_the_case_would_replace_are_pointed_out(editor, external):
     external('"name"', '"name')
     async with editor(SAMPLE["legacy"], case="Greeting") as ui:
-        await ui.press(*via_palette("external_case"), "x")
+        await edit_json_outside(ui)
+        await ui.press("x")
         assert "lacks your later edits" not in await ui.screen()
         await ui.press("escape", "left", "left", "left", "enter", "x")
         assert "lacks your later edits" in await ui.screen()

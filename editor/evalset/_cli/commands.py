@@ -2,6 +2,7 @@
 
 import argparse
 from importlib import import_module
+from types import ModuleType
 from typing import NamedTuple, NoReturn
 
 from evalset._base.errors import EvalSetError
@@ -103,9 +104,26 @@ COMMANDS = {
         "the model gave no usable case; the set is not changed",
     ),
     "export": Command(
-        "write a set as OpenAI chat messages or as Markdown",
-        {"export refunds.json --as markdown -o refunds.md": "write a document to read"},
+        "write cases as YAML to edit, as OpenAI chat messages or as Markdown",
+        {
+            "export refunds.json --as yaml -o cases.yaml": "write cases for evalset apply",
+            "export refunds.json --as markdown -o refunds.md": "write a document to read",
+        },
         "a broken case was left out",
+    ),
+    "apply": Command(
+        "change, add and delete cases as a YAML file says",
+        {
+            "apply cases.yaml --to refunds.json --dry-run": "see what would change",
+            "apply cases.yaml --to refunds.json": "change the set",
+        },
+    ),
+    "rename-tool": Command(
+        "rename a tool in the calls, criteria, mocks and simulations of sets",
+        {
+            'rename-tool "Find Order" "Get Order" . --dry-run': "see what would change",
+            "rename-tool find_order get_order evaluations": "change every set in a folder",
+        },
     ),
     "schema": Command(
         "print a format's JSON Schema, for other editors",
@@ -129,6 +147,14 @@ COMMANDS = {
         {"results refunds.json output.json": "show a run that was made elsewhere"},
         "the run failed, by the rules of evalset run",
     ),
+    "adopt": Command(
+        "make the answers of the last run the expected ones",
+        {
+            'adopt refunds.json --case "Late order"': "accept one answer",
+            "adopt refunds.json --dry-run": "see what accepting every answer would change",
+        },
+        "a case was left out; the others are still changed",
+    ),
     "audit": Command(
         "find out if a wrong answer would pass or a right one fail, without the agent",
         {
@@ -136,6 +162,13 @@ COMMANDS = {
             "audit evaluations --pass-score 95": "audit every set against a stricter pass score",
         },
         "a wrong answer passes, or a right one does not",
+    ),
+    "guide": Command(
+        "print the guide for scripts and coding assistants",
+        {
+            "guide": "read how to change sets without the editor",
+            "guide -o .claude/skills/evalset/SKILL.md": "save it as a skill for an assistant",
+        },
     ),
     "completion": Command(
         "print a script that lets the tab key complete commands",
@@ -159,6 +192,10 @@ class Parser(argparse.ArgumentParser):
         raise SystemExit(FAILED)
 
 
+def command_module(name: str) -> ModuleType:
+    return import_module(f"evalset._cli.{name.replace('-', '_')}")
+
+
 def make_parser(name: str) -> Parser:
     """The parser of a command, or of `EDIT`."""
     command = COMMANDS.get(name, EDITOR)
@@ -177,7 +214,7 @@ def make_parser(name: str) -> Parser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    import_module(f"evalset._cli.{name}").configure(parser)
+    command_module(name).configure(parser)
     return parser
 
 

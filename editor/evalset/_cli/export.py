@@ -23,17 +23,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--as",
         dest="form",
         required=True,
-        choices=("openai", "markdown"),
-        help="with openai, one JSON line of chat messages for each case; with markdown, a "
-        "document to read",
+        choices=("yaml", "openai", "markdown"),
+        help="with yaml, cases to edit and give to evalset apply; with openai, one JSON line of "
+        "chat messages for each case; with markdown, a document to read",
+    )
+    parser.add_argument(
+        "--case",
+        metavar="NAME_OR_ID",
+        action="append",
+        help="export only this case; repeat the option for more",
     )
     add_output_flag(parser, "file")
 
 
 def run(arguments: argparse.Namespace) -> int:
     document = open_set(arguments.file)
-    export = Export(document)
-    if arguments.form == "openai":
+    export = Export(document, document.find_all(arguments.case))
+    if arguments.form == "yaml":
+        from evalset._features.case_yaml.describe import to_yaml
+
+        emit(to_yaml(export))
+    elif arguments.form == "openai":
         emit_json(to_openai(export))
     else:
         emit(to_markdown(export))

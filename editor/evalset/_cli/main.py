@@ -5,12 +5,11 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 
 from evalset._base.errors import EvalSetError, os_error_text
 from evalset._base.gc_tuning import raise_gc_threshold
 from evalset._base.signals import may_defer_signals
-from evalset._cli.commands import COMMANDS, EDIT, make_parser, unknown_command
+from evalset._cli.commands import COMMANDS, EDIT, command_module, make_parser, unknown_command
 from evalset._cli.console import (
     FAILED,
     abandon_stdout,
@@ -21,7 +20,7 @@ from evalset._cli.output import run_with_output
 
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
-_NEWER_COMMANDS = ("audit", "completion", "demo", "generate", "help")
+_NEWER_COMMANDS = ("adopt", "apply", "audit", "completion", "demo", "generate", "guide", "help")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -72,7 +71,7 @@ def _run(words: list[str]) -> int:
     arguments = parse(words)
     for paths in vars(arguments).keys() & {"paths", "sources"}:
         setattr(arguments, paths, [p for word in getattr(arguments, paths) for p in _expand(word)])
-    return run_with_output(import_module(f"evalset._cli.{name}").run, arguments)
+    return run_with_output(command_module(name).run, arguments)
 
 
 def _opens_a_folder(words: list[str]) -> bool:

@@ -5,41 +5,54 @@ from contextlib import ExitStack, suppress
 from textual.app import SuspendNotSupported
 
 from evalset._base.errors import EvalSetError
-from evalset._document.fields import Field, checking_held_json, type_into
+from evalset._base.text import pluralize
+from evalset._document.fields import Field, type_into
+from evalset._document.state import Case
 from evalset_tui.editing.details_tab import whole_case_field
 from evalset_tui.shell.actions import FIELD, OUTLINE, PANES, Action
 from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.session import Actions, Session, has_case
+from evalset_tui.ui.dialogs.choose import Choose, Option
+from evalset_tui.ui.dialogs.paragraphs import Paragraph
+
+_NOTHING_CHANGED = (
+    "Nothing changed. An editor with its own window must wait, as `code --wait` does."
+)
+_YAML_HELP = """\
+# Save and close to apply. A key that you remove stays as it is: empty it, as in "history: []".
+# "evalset guide" lists the keys.
+"""
 
 
-def _edit_outside(session: Session, field: Field) -> None:
+def _run_editor(session: Session, text: str, suffix: str) -> str:
     from evalset_tui.ui.external_editor import edit_text
 
-    session.document.require_writable()
-    document, field = session.document, checking_held_json(field)
-    text = document.state.drafts.get(field.draft_key(document), field.text)
-    failure = None
     with ExitStack() as stack:
         with suppress(SuspendNotSupported):
             stack.enter_context(session.app.suspend())
         try:
-            edited = edit_text(text, ".json" if field.kind == "json" else ".md")
+            return edit_text(text, suffix)
         except EvalSetError as error:
             failure = error  # raising inside `suspend` would leave the screen blank
-    if failure:
-        raise failure
+    raise failure
+
+
+def _edit_outside(session: Session, field: Field) -> None:
+    session.document.require_writable()
+    document = session.document
+    text = document.state.drafts.get(field.draft_key(document), field.text)
+    edited = _run_editor(session, text, ".json" if field.kind == "json" else ".md")
     others = len(document.state.drafts.keys() - {field.draft_key(document)})
     if edited == text:
-        session.say(
-            "Nothing changed. An editor with its own window must wait, as `code --wait` does."
-        )
+        session.say(_NOTHING_CHANGED)
     elif type_into(document, field, edited):
         session.open_field(field)
     elif len(document.state.drafts) < others:
-        session.say(
-            f"A draft inside it was removed. {session.key('undo')} brings it back.",
-            "warning",
-        )
+        _report_removed_draft(session)
+
+
+def _report_removed_draft(session: Session) -> None:
+    session.say(f"A draft inside it was removed. {session.key('undo')} brings it back.", "warning")
 
 
 def _edit_field(session: Session) -> None:
@@ -52,9 +65,79 @@ def _edit_field(session: Session) -> None:
     _edit_outside(session, field)
 
 
-def _edit_case(session: Session) -> None:
-    case = session.case
+async def _edit_case(session: Session) -> None:
+    from evalset._features.case_yaml.describe import case_as_yaml, unique_ids
+
+    document, case = session.document, session.case
     assert case is not None
+    document.require_writable()
+    session.close_field()
+    has_json_draft = (case.key, ()) in document.state.drafts
+    if session.view is None or has_json_draft or case.id not in unique_ids(document):
+        _edit_case_as_json(session, case)
+        return
+
+    exported = case_as_yaml(case, document.read_case(case.node.value), document.context)
+    text = original = _YAML_HELP + exported
+    while True:
+        try:
+            text = _run_editor(session, text, ".yaml")
+        except EvalSetError as error:
+            if text == original:
+                raise
+            raise EvalSetError(f"{error.message} {_keep_yaml(text)}") from None
+        if text == original:
+            session.say(_NOTHING_CHANGED)
+            return
+        try:
+            _apply_yaml(session, case, text, exported)
+            return
+        except EvalSetError as error:
+            if not await _wants_another_try(session, error):
+                session.say(f"Nothing was changed. {_keep_yaml(text)}", "warning")
+                return
+
+
+def _apply_yaml(session: Session, case: Case, text: str, exported: str) -> None:
+    from evalset._features.case_yaml.apply import plan_changes
+
+    document = session.document
+    changes = plan_changes(document, text)
+    shown_keys = plan_changes(document, exported).entries[case.key].keys()
+    before = document.state
+    with document.edit("Edit case") as transaction:
+        changes.apply(transaction)
+        if case.key in changes.removed:
+            remaining = transaction.state.cases[: (before.position(case.key) or 0) + 1]
+            transaction.select(remaining[-1].key if remaining else None)
+
+    left_out = [key for key in shown_keys if key not in changes.entries.get(case.key, shown_keys)]
+    if left_out and case.key not in changes.removed:
+        advice = "To clear a key, give it an empty value."
+        session.say(f"Kept as before: {', '.join(left_out)}. {advice}", "warning")
+    elif len(document.state.drafts) < len(before.drafts):
+        _report_removed_draft(session)
+    elif document.state is before:
+        session.say("The case means the same as before, so nothing changed.")
+    elif changes.added:
+        session.say(f"Added {pluralize(len(changes.added), 'case')} at the end.", "good")
+
+
+async def _wants_another_try(session: Session, error: EvalSetError) -> bool:
+    options = [Option("Edit it again", True, "e"), Option("Leave the case as it was", False, "l")]
+    body = [Paragraph(f"Line {error.line or 1}: {error.message}.", "error")]
+    answer = await session.ask(Choose("The YAML has a mistake", options, body))
+    return answer is True
+
+
+def _keep_yaml(text: str) -> str:
+    from evalset_tui.ui.external_editor import keep_in_file
+
+    return keep_in_file(text.encode("utf-8", "surrogatepass"), ".yaml")
+
+
+def _edit_case_as_json(session: Session, case: Case) -> None:
+    """For a case that YAML cannot show or cannot find again."""
     field = whole_case_field(session, case)
     _edit_outside(session, field)
     if (case.key, ()) in session.document.state.drafts:
@@ -77,11 +160,11 @@ ACTIONS: Actions = (
     Action(
         "external_case",
         "",
-        "Edit the case as JSON in $EDITOR",
+        "Edit the case as YAML in $EDITOR",
         _edit_case,
         PANES,
         available=has_case,
-        words="external editor, raw, source, vim, notepad, vscode",
+        words="external editor, raw, source, json, vim, notepad, vscode",
         is_edit=True,
     ),
 )

@@ -48,10 +48,15 @@ def edit_text(text: str, suffix: str) -> str:
     try:
         return _undo_editor_changes(decode_text(data, "surrogatepass"), text)
     except EvalSetError as error:
-        with tempfile.NamedTemporaryFile(prefix="evalset-", suffix=suffix, delete=False) as kept:
-            kept.write(data)
         cause = f"Nothing was changed. Line {error.line}: {error.message}."
-        raise EvalSetError(f"{cause} Your text is kept in {kept.name}") from None
+        raise EvalSetError(f"{cause} {keep_in_file(data, suffix)}") from None
+
+
+def keep_in_file(data: bytes, suffix: str) -> str:
+    """Save what the user typed but could not use. Return a sentence that says where it is."""
+    with tempfile.NamedTemporaryFile(prefix="evalset-", suffix=suffix, delete=False) as kept:
+        kept.write(data)
+    return f"Your text is kept in {kept.name}"
 
 
 def _undo_editor_changes(edited: str, original: str) -> str:

@@ -1,6 +1,6 @@
-"""Shared by both exports: reading each case, and noting what a chat cannot contain."""
+"""Shared by the exports: reading each case, and noting what a chat cannot contain."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeAlias
 
@@ -19,14 +19,16 @@ AddNote: TypeAlias = Callable[[JsonPath, str], None]
 class Export:
     """The readable cases of a set. Iterating over them fills `notes` and `skipped`."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, cases: Sequence[Case] | None = None) -> None:
+        """Without `cases`, all are exported."""
         self.document = document
+        self._cases = document.cases if cases is None else cases
         self.notes = Notes()
         self.skipped = 0
         self._lines = LineFinder(document.state)
 
     def __iter__(self) -> Iterator[tuple[Case, CaseView, AddNote]]:
-        for case in self.document.cases:
+        for case in self._cases:
             note = partial(self._note, case)
             try:
                 view = self.document.read_case(case.node.peek())
@@ -41,7 +43,7 @@ class Export:
 
 
 def note_extras(view: CaseView, note: AddNote) -> None:
-    """Note the content that both exports leave out."""
+    """Note the content that the OpenAI and Markdown exports leave out."""
     for turn in (*view.input_turns, *view.expected):
         for detail in message_extras(turn.dialect, turn.raw, turn.section, turn.message):
             note(turn.path, f"{detail} is left out")

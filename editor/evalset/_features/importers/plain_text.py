@@ -9,6 +9,7 @@ from typing import NamedTuple
 from evalset._base.errors import EvalSetError
 from evalset._base.notes import Notes
 from evalset._features.importers.chat import SYSTEM_PROMPT, Chat, Source
+from evalset._features.importers.own_text import USE_APPLY
 from evalset._model.messages import AGENT, USER, Message
 
 _SYSTEM = "system"
@@ -31,6 +32,8 @@ _OTHER_SPEAKER = re.compile(
     r"\s{0,3}((?:tool|function)(?: call| result)?|(?:user|agent|assistant) \([^()]{1,30}\)):",
     re.IGNORECASE,
 )
+# As `evalset show` writes a tool call. Without the indent, it may be an ordinary line.
+_SHOWN_CALL = re.compile(r"\s+call: [A-Za-z_][\w -]*|\s*(with|gave): \{.*|call: [A-Za-z]\w*_\w+\s*")
 _ANY_LABEL = re.compile(r"\s*(?:\[[^\]]{1,30}\]\s*)?[*_]{0,2}(?P<name>\w+(?: \w+)?)[*_]{0,2}[:：]")
 # These also start ordinary lines, so they are labels only if their side has no other.
 _JOB_TITLES = {
@@ -141,6 +144,9 @@ def _blocks(lines: list[str], notes: Notes) -> Iterator[_Block]:
                 block = _Block(number, role, [], opens)
             else:
                 notes.add(number, f'"{match[2]}:" is read as text, and not as a new turn')
+        elif not fence and block.role == AGENT and _SHOWN_CALL.fullmatch(line):
+            cause = "this tool call would be read as the agent's words"
+            raise EvalSetError(f"{cause}; {USE_APPLY}", line=number)
         elif not fence and block.role and (other := _OTHER_SPEAKER.match(line)):
             notes.add(number, f'"{other[1]}:" is read as text, and not as a new turn')
         block.lines.append(line)

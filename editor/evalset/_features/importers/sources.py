@@ -16,6 +16,7 @@ _ZIP_START = b"PK\x03\x04"
 # Modules of this package with `read(text, name) -> Source | None`, which are asked in this order.
 IMPORTERS = (
     "json_source",
+    "own_text",
     "csv_source",
     "plain_text",
     "prompt_list",  # it takes any text
