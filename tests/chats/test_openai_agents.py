@@ -8,8 +8,11 @@ import jsonschema
 import pytest
 
 import evalset
+from evalset._document.document import Document
+from evalset._features.diff.revert import revert_change
+from evalset._features.diff.sets import compare_sets
 from support.checks import codes, problems, repaired
-from support.diffs import assert_same, reverted
+from support.diffs import assert_same, converted, reverted
 from support.drafts import obedient
 from support.files import RESPONSE, SAMPLE, read_json, v1_case, v1_message, v1_set, write_json
 from support.openai_chats import CHAT, EXACT_MATCH, call, openai_set, result, says
@@ -155,6 +158,41 @@ def test_every_change_can_be_reverted(after):
     before, after = v1_set(v1_case(CHAT)), v1_set(v1_case(after))
     assert_same(before, reverted(before, after))
     assert_same(after, reverted(after, before))
+
+
+@pytest.mark.parametrize("format", ["v1", "legacy"])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ([call("b"), call("a", "track"), result("a")], [call("a"), call("a", "track")]),
+        ([call("b"), result("a"), result("b")], [call("a"), call("a")]),
+        ([call("b"), result("a"), call("a")], [call("a"), call("a")]),
+    ],
+)
+def test_reverting_ends_although_ids_repeat(before, after, format):
+    before, after = (v1_set(v1_case([*chat, says("user", "Hi")])) for chat in (before, after))
+    before = converted(before, format)
+    assert_same(before, reverted(before, after))
+
+
+def test_a_string_is_shown_and_compared_as_a_prompt(cli, tmp_path):
+    old = openai_set(tmp_path / "old", "Any snow?")
+    new = openai_set(tmp_path / "new", "Any rain?")
+    assert "  Prompt\n    User: Any snow?\n" in cli("show", old)[1]
+    code, out, _ = cli("diff", old, new)
+    assert code == 1 and "prompt" in out and "inputs" not in out
+
+
+@pytest.mark.parametrize(("before", "after"), [("Hi", "Bye"), ("Hi", CHAT), (CHAT, "Hi")])
+def test_review_reverts_a_prompt_that_is_a_string(tmp_path, before, after):
+    earlier = Document.open(openai_set(tmp_path / "old", before))
+    document = Document.open(openai_set(tmp_path / "new", after))
+    diff = compare_sets(earlier.state, document.state, document)
+    [case] = diff.cases
+    assert case.changes[-1].place.section == "prompt"
+    with document.edit("Revert") as transaction:
+        revert_change(transaction, diff, case, case.changes[-1], document.context)
+    assert document.cases[0].node.value["inputs"] == {"messages": before}
 
 
 def test_diff_tells_the_two_forms_apart(cli, tmp_path):

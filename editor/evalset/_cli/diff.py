@@ -40,7 +40,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     before, after, files = _versions(arguments.first, arguments.second, arguments.rev)
-    diff = compare_sets(before.state, after.state, after if after.evaluators else before)
+    is_in_project = after.evaluators or (after.workspace.agent() and not before.evaluators)
+    diff = compare_sets(before.state, after.state, after if is_in_project else before)
     diff = files.with_changes(diff, after.encoding)
     if arguments.json:
         print_json(as_json(diff))

@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _lines(document: Document) -> list[str]:
-    return [line + "\n" for line in transcript(document.state)]
+    return [line + "\n" for line in transcript(document.state, document.workspace.input_form)]
 
 
 def _textconv(name: str) -> list[str]:

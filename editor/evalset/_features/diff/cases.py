@@ -27,6 +27,7 @@ from evalset._json.values import Json, is_blank, without
 from evalset._model.case_view import MESSAGES_PATH, CaseView, conversation_key, read_case
 from evalset._model.equivalence import equal
 from evalset._model.evaluators import Evaluator
+from evalset._model.frameworks import InputForm
 from evalset._model.keys import CRITERIA_KEY, LEGACY_CRITERIA, actual_key, get_field
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import Format, Remark, Section, UnreadableError
@@ -47,9 +48,11 @@ class Version(NamedTuple):
     format: Format
     evaluator_ids: Collection[str]
     evaluators: Mapping[str, Evaluator]  # those whose files were found
+    input_form: InputForm = InputForm.UIPATH  # the agent's
 
     def side(self, case: Json) -> Side:
-        return Side(read_case(case, self.format), self.evaluator_ids, self.evaluators)
+        view = read_case(case, self.format, input_form=self.input_form)
+        return Side(view, self.evaluator_ids, self.evaluators)
 
 
 def compare_case(
@@ -147,9 +150,15 @@ def _message_errors(view: CaseView) -> Iterator[Remark]:
 
 
 def _splicer(before: CaseView, after: CaseView, section: Section) -> Splicer:
-    if before.input_dialect and after.input_dialect and _form(before) == _form(after):
-        return input_splicer(after, section)
-    return lambda _, case: _restore_chat(before, after, case)  # it changed as a whole
+    restore_chat = partial(_restore_chat, before, after)
+    has_same_form = before.input_dialect and after.input_dialect and _form(before) == _form(after)
+    if has_same_form and not (_is_one_string(before) or _is_one_string(after)):
+        return input_splicer(after, section, restore_chat)
+    return lambda _, case: restore_chat(case)  # it changed as a whole
+
+
+def _is_one_string(view: CaseView) -> bool:
+    return view.prompt is not None and view.prompt.path == MESSAGES_PATH
 
 
 def _restore_chat(before: CaseView, after: CaseView, case: Json) -> Json:

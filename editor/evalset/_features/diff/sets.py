@@ -109,9 +109,11 @@ class SetDiff(NamedTuple):
 
 
 def version_of(state: State, document: Document | None = None) -> Version:
-    """`document` supplies the evaluator files."""
-    evaluators = document.evaluators if document else {}
-    return Version(state.format, evaluator_ids(state.header), evaluators)
+    """`document` supplies the evaluator files, and the form in which the agent takes a chat."""
+    ids = evaluator_ids(state.header)
+    if document is None:
+        return Version(state.format, ids, {})
+    return Version(state.format, ids, document.evaluators, document.workspace.input_form)
 
 
 def case_rows(node: Node, version: Version) -> list[Row]:

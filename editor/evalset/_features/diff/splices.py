@@ -4,13 +4,20 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
+from evalset._features.diff.changes import Revert
 from evalset._features.diff.comparison import put
 from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, set_at
 from evalset._model.case_view import MESSAGES_PATH, CaseView, conversation_key
 from evalset._model.keys import actual_key, get_field
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import USER, Section
-from evalset._model.openai_messages import OPENAI_MESSAGES, flatten_turns, group_items
+from evalset._model.openai_messages import (
+    CALLS,
+    OPENAI_MESSAGES,
+    RESULT,
+    flatten_turns,
+    group_items,
+)
 from evalset._model.stamps import new_id
 
 
@@ -24,10 +31,11 @@ class Splice(NamedTuple):
 Splicer: TypeAlias = Callable[[Splice, Json], Json]
 
 
-def input_splicer(view: CaseView, section: Section) -> Splicer:
+def input_splicer(view: CaseView, section: Section, restore_chat: Revert) -> Splicer:
+    """`restore_chat` is used if the chat cannot hold one change without the others."""
     offset = len(view.history) if section == "prompt" else 0
     if view.input_dialect is OPENAI_MESSAGES:
-        return partial(_in_openai_items, offset)
+        return partial(_in_openai_items, offset, restore_chat)
     if view.input_dialect is not LEGACY_MESSAGES:
         return partial(in_lists, [MESSAGES_PATH], offset)
     if section == "history":
@@ -51,11 +59,23 @@ def in_lists(paths: Sequence[JsonPath], offset: int, splice: Splice, case: Json)
     return case
 
 
-def _in_openai_items(offset: int, splice: Splice, case: Json) -> Json:
+def _in_openai_items(offset: int, restore_chat: Revert, splice: Splice, case: Json) -> Json:
     turns = group_items(get_at(case, MESSAGES_PATH))
     at = offset + splice.at
     turns[at : at + splice.removes] = [] if splice.raw is None else [splice.raw]
-    return set_at(case, MESSAGES_PATH, flatten_turns(turns))
+    items = flatten_turns(turns)
+    # If ids repeat, a result can land on another call. Reverting that would move it back again.
+    if _answered_calls(group_items(items)) != _answered_calls(turns):
+        return restore_chat(case)
+    return set_at(case, MESSAGES_PATH, items)
+
+
+def _answered_calls(turns: Sequence[JsonObject]) -> list[list[bool]]:
+    """For each turn, tell which of its calls have a result."""
+    answered = []
+    for turn in turns:
+        answered.append([RESULT in call for call in turn.get(CALLS, ())])
+    return answered
 
 
 def _in_exchanges(view: CaseView, splice: Splice, case: Json) -> Json:

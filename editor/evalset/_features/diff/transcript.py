@@ -10,13 +10,14 @@ from evalset._base.text import one_line, visible
 from evalset._document.state import State
 from evalset._features.diff.changes import Entry, Place, Row
 from evalset._features.diff.sets import case_rows, compare_headers, version_of
+from evalset._model.frameworks import InputForm
 
 
-def transcript(state: State) -> Iterator[str]:
+def transcript(state: State, input_form: InputForm = InputForm.UIPATH) -> Iterator[str]:
     """Lines without line endings."""
     yield from _titled("Set", compare_headers(state, state, context=True).rows)
     yield f"  format: {state.format}"
-    version = version_of(state)
+    version = version_of(state)._replace(input_form=input_form)
     for case in state.cases:
         yield ""
         yield from _titled("Case", case_rows(case.node, version))
