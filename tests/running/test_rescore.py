@@ -9,8 +9,9 @@ from evalset._features.runs.answer import has_same_input
 from evalset._features.runs.history import History
 from evalset._model.case_view import read_case
 from evalset._model.frameworks import InputForm
-from support.files import DATE, read_json, v1_set, write_json
+from support.files import DATE, SAMPLE, read_json, v1_message, v1_set, write_json
 from support.langgraph import LangGraphProject
+from support.openai_chats import call, says
 
 BROKEN_AGENT = "raise SystemExit('the agent was loaded')"
 NEEDS_THE_PROJECT = """
@@ -190,3 +191,39 @@ def test_a_prompt_that_is_one_string_counts_as_the_same_input():
     view = read_case(case, "v1", input_form=InputForm.OPENAI)
     assert has_same_input(view, case)
     assert not has_same_input(view, case | {"inputs": {"messages": "Bye"}})
+
+
+def image(url):
+    return [says("user", [{"type": "input_image", "image_url": url}])]
+
+
+def with_mime_type(mime_type):
+    message = v1_message("user", "Hi")
+    message["contentParts"][0]["mimeType"] = mime_type
+    return [message]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ({"messages": image("data:,cat")}, {"messages": image("data:,dog")}),
+        ({"messages": with_mime_type("text/plain")}, {"messages": with_mime_type("text/html")}),
+        ({"messages": [v1_message("user", "Hi")]}, {"messages": [says("user", "Hi")]}),
+        (
+            {"messages": [call("a", arguments="[1]"), *image("")]},
+            {"messages": [call("a", arguments="[true]"), *image("")]},
+        ),
+        ({"amount": 10}, {"amount": 10.0}),
+    ],
+)
+def test_any_change_that_the_agent_can_see_is_another_input(old, new):
+    view = read_case({"inputs": new}, "v1")
+    assert has_same_input(view, {"inputs": new})
+    assert not has_same_input(view, {"inputs": old})
+
+
+def test_a_conversion_changes_no_input():
+    documents = [Document.open(path) for path in SAMPLE.values()]
+    for one, other in (documents, documents[::-1]):
+        for case, as_run in zip(one.cases, other.cases, strict=True):
+            assert has_same_input(one.read_case(case.node.value), as_run.node.value), case.name

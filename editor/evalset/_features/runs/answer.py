@@ -15,9 +15,10 @@ from evalset._model.answer_reader import (
     read_reply,
     read_trace,
 )
-from evalset._model.case_view import CaseView, try_read_case
-from evalset._model.equivalence import equal
+from evalset._model.case_view import CaseView, Turn, try_read_case
+from evalset._model.equivalence import CASE, EXACT, equal
 from evalset._model.keys import RESPONSE_KEY
+from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import AGENT, FORMATS, Call, Message, Result, UnreadableError
 from evalset._model.stamps import fresh_stamps
 from evalset._model.v1_messages import V1_MESSAGES, are_messages
@@ -119,10 +120,24 @@ def has_same_input(view: CaseView, as_run: Json) -> bool:
     """Tell whether the case's history, prompt and inputs are the same as when it ran."""
     for format in FORMATS:  # the set may have been converted since
         before = try_read_case(as_run, format, input_form=view.input_form)
-        if before is None:
+        if before is None or len(before.input_turns) != len(view.input_turns):
             continue
-        old_messages = [turn.message for turn in before.input_turns]
-        new_messages = [turn.message for turn in view.input_turns]
-        if old_messages == new_messages and equal(view.inputs, before.inputs):
+        has_same_chat = all(map(_is_same_turn, before.input_turns, view.input_turns))
+        if has_same_chat and equal(view.inputs, before.inputs, EXACT):
             return True
     return False
+
+
+def _is_same_turn(old: Turn, new: Turn) -> bool:
+    """Compare all that the agent gets, such as an image, apart from ids and dates."""
+    if old.message != new.message:
+        return False
+    if equal(old.raw, new.raw, EXACT):  # as it nearly always is, so spare the slow comparison
+        return True
+    return equal(_as_sent(old), _as_sent(new), CASE.below("inputs"))
+
+
+def _as_sent(turn: Turn) -> JsonObject:
+    if turn.dialect is LEGACY_MESSAGES:
+        return V1_MESSAGES.build(turn.message, turn.section, fresh_stamps())
+    return turn.raw
