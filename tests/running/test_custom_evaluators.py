@@ -2,10 +2,12 @@
 
 import json
 import shutil
+import sys
 
 import pytest
 from platformdirs import user_cache_path
 
+from support.agents import set_command
 from support.files import read_json, v1_set, write_json
 
 AGENT = """
@@ -136,3 +138,23 @@ def test_an_error_result_is_an_evaluator_error_and_is_not_saved(agent, details, 
     failed, low = agent.results["cases"]
     assert (failed["status"], low["status"]) == ("error", "scored") and shown in failed["error"]
     assert agent.code == 1 and not agent.baseline.exists()
+
+
+@pytest.mark.parametrize(
+    ("config", "rating"), [({}, 150), ({"maxScore": 5}, 6), ({"maxScore": 1}, 5)]
+)
+def test_a_score_over_the_scale_is_an_error_and_not_a_pass(agent, config, rating):
+    agent.configure(**config)
+    agent.run([rating])
+    [case] = agent.results["cases"]
+    assert (agent.code, case["status"]) == (1, "error")
+    assert f"it gave {rating}, but" in case["error"] and "maxScore" in case["error"]
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("cold_start")
+def test_a_runner_that_cannot_be_followed_makes_a_zero_doubtful(agent):
+    set_command(sys.executable, "-E", "-c", "from uipath._cli import cli; cli()", "eval")
+    agent.configure(maxScore=5)
+    assert agent.run(["No model", True]) == [0, 100]
+    assert "may be an ErrorEvaluationResult" in agent.messages

@@ -1,13 +1,15 @@
 """Agents that hang, take the runner down or leave processes behind, with the real runner."""
 
 import json
+import runpy
 import sys
 import xml.etree.ElementTree as ElementTree
+from types import SimpleNamespace
 
 import pytest
 
 from evalset._features.runs import run as run_module
-from evalset._features.runs.runner import Runner
+from evalset._features.runs.runner import IN_RUNNER, Runner
 from support.agents import is_gone, set_command, wait_until
 from support.files import v1_set, write_json
 from support.platforms import needs_unix
@@ -32,6 +34,11 @@ async def main(input):
         sleep = [sys.executable, "-c", "import time; time.sleep(300)"]
         with open("pid", "w") as file:
             print(subprocess.Popen(sleep, start_new_session=True).pid, file=file)
+    elif input["act"] == "server":
+        with open("pid", "w") as file:
+            server = subprocess.Popen(["/bin/sleep", "300"], start_new_session=True, env={})
+            print(server.pid, file=file)
+        await asyncio.sleep(1.5)
     return {"done": True}
 """
 TIMEOUT = 3
@@ -109,8 +116,9 @@ def test_a_runner_that_has_written_its_results_need_not_exit(run):
 
 
 @needs_unix("sessions")
-def test_a_child_in_its_own_session_ends_with_a_normal_run(run, project):
-    assert run("daemon")[0] == 0
+@pytest.mark.parametrize("act", ["daemon", "server"])
+def test_a_child_in_its_own_session_ends_with_a_normal_run(run, project, act):
+    assert run(act)[0] == 0
     pid = int((project.root / "pid").read_text("utf-8"))
     wait_until(lambda: is_gone(pid))
 
@@ -128,6 +136,18 @@ def test_an_sdk_that_the_launcher_cannot_load_runs_as_plain_uipath(run, tmp_path
     )
     code, results = run("first")
     assert (code, statuses(results), plain_starts) == (0, ["scored"], [1])
+
+
+def test_an_sdk_whose_methods_have_another_form_is_left_alone():
+    class Runtime:
+        def _execute_eval(self):
+            return "ran"
+
+        async def run_evaluator(self): ...
+
+    record_cases = runpy.run_path(str(IN_RUNNER / "sitecustomize.py"))["record_cases"]
+    record_cases(SimpleNamespace(UiPathEvalRuntime=Runtime))
+    assert Runtime()._execute_eval() == "ran"
 
 
 @pytest.mark.parametrize("seconds", ["0", "-1", "nan", "inf", "soon"])

@@ -42,6 +42,7 @@ class ProcessTree:
         self._marker = f"EVALSET_PROCESS_{uuid.uuid4().hex.upper()}"
         self._watchdog: subprocess.Popen[bytes] | None = None
         self._is_killed = False
+        self._seen: set[psutil.Process] = set()
         self._process = spawn(command, folder, {**environment, self._marker: "1"}, output, stdin)
         self.pid = self._process.pid
         if sys.platform == "win32":
@@ -51,6 +52,14 @@ class ProcessTree:
     def exit_code(self) -> int | None:
         """None while the program itself is running."""
         return self._process.poll()
+
+    def remember_descendants(self) -> None:
+        """Note them for `kill`, which could not find one with its own session and environment.
+
+        An MCP server is started in that way. On Windows, the job object holds every descendant.
+        """
+        if sys.platform != "win32" and self.exit_code() is None:
+            self._seen.update(_family(self.pid))
 
     def send(self, data: bytes) -> None:
         """Write to its standard input, and close that."""
@@ -78,6 +87,9 @@ class ProcessTree:
         if sys.platform == "win32":
             self._job.kill(_EXIT_TIMEOUT)
         _kill_tree(self.pid, self._marker, is_running=self.exit_code() is None)
+        for process in self._seen:
+            if process.is_running():  # false if its id now belongs to another process
+                _kill_all(_family(process.pid))
         _reap(self._process)
 
     def close(self) -> None:

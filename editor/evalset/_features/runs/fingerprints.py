@@ -25,6 +25,7 @@ class EvaluatorSnapshot:
         self.judge_model = judge_model  # the user's own model, if the judges ask that one
         self.judges: set[str] = set()  # their ids, with custom evaluators that are built on one
         self.digests: dict[str, str] = {}
+        self.with_code: set[str] = set()  # the ids of those that have a Python file
         self.with_own_total: set[str] = set()  # the ids of those that define `reduce_scores`
         root = workspace.run_folder()
         for id, evaluator in self.evaluators.items():
@@ -33,6 +34,8 @@ class EvaluatorSnapshot:
             self.digests[id] = scoring_digest(evaluator.raw, code)
             if evaluator.is_judge or b"LLMJudge" in code:
                 self.judges.add(id)
+            if code:
+                self.with_code.add(id)
             if b"def reduce_scores" in code:
                 self.with_own_total.add(id)
 

@@ -70,7 +70,7 @@ class Rescore(Run):
             entries, self.state.format, self.snapshot, self.options.entry_point, percent_scales
         )
         cases = [self._as_rescored(result) for result in results.cases]
-        return Results(cases, [*self.model_notes(), *results.notes])
+        return Results(cases, [*self.notes, *self.model_notes(), *results.notes])
 
     def _as_rescored(self, result: CaseResult) -> CaseResult:
         last = self._last_results.get(result.case.key)

@@ -52,6 +52,7 @@ if TYPE_CHECKING:
     from evalset._features.llm.translator import Translator
 
 POLL_SECONDS = 0.01
+CHILD_SEARCH_SECONDS = 0.5
 EXIT_SECONDS = 2.0  # how long a runner may take to exit after it has written its results
 REPORT_EXIT_SECONDS = 30.0  # the same, if it may still be sending traces
 STARTUP_SECONDS = 60.0  # added to the timeout while no case runs, since imports can be slow
@@ -63,6 +64,11 @@ _NO_ANSWERS_NOTE = (
 _RAN_AS_V1_NOTE = (
     "The set ran as a v1 copy, because uipath before 2.9.5 ignores legacy conversations "
     "and scores them wrongly."
+)
+
+_NO_JOURNAL_NOTE = (
+    "A 0 from your own evaluator may be an ErrorEvaluationResult: evalset could not follow this "
+    "runner. A command under [run] must pass on PYTHONPATH."
 )
 
 
@@ -108,6 +114,8 @@ class _Attempt:
         self._folder = folder
         self._progress: object = None
         self._progress_time = self._last_look = time.monotonic()
+        self._next_search = time.monotonic() + CHILD_SEARCH_SECONDS
+        self._was_done = False
 
     @property
     def was_refused(self) -> bool:
@@ -119,6 +127,15 @@ class _Attempt:
         with suppress(OSError):
             return self._folder.results.stat().st_size
         return 0
+
+    def look_for_children(self) -> None:
+        """Look now and then, since it is slow, and once more when the last case has finished."""
+        now = time.monotonic()
+        is_done = len(self.journal.finished) == len(self.batch.positions)
+        if now >= self._next_search or is_done != self._was_done:
+            self.process.remember_descendants()
+            self._next_search = now + CHILD_SEARCH_SECONDS
+        self._was_done = is_done
 
     def follow_clock(self, *, is_paused: bool) -> None:
         """Time spent waiting for the user's own model is not the agent's, and has its own limit."""
@@ -241,6 +258,7 @@ class Run:
             return True
         exit_code = attempt.process.exit_code()
         self._read_progress(attempt, is_over=False)
+        attempt.look_for_children()
         attempt.follow_clock(is_paused=self._translator is not None and self._translator.is_waiting)
         if exit_code is None and not attempt.is_overdue(self.options, self.log):
             return False
@@ -429,6 +447,13 @@ class Run:
             raise RunError("the runner's results are not for the cases that it was given")
         for position, case, entry in zip(attempt.batch.positions, cases, entries, strict=True):
             self._keep(position, attempt.journal.with_types(case.id.lower(), entry))
+        if not attempt.journal.finished and any(map(self._has_custom_zero, entries)):
+            self._add_note(_NO_JOURNAL_NOTE)
+
+    def _has_custom_zero(self, entry: RunnerEntry) -> bool:
+        """Whether an evaluator with the project's own code gave 0."""
+        zeros = {row.evaluator for row in entry.rows if row.number == 0 and not row.is_placeholder}
+        return not zeros.isdisjoint(self.snapshot.with_code)
 
     def _keep(self, position: int, entry: RunnerEntry) -> None:
         self._entries[position] = entry._replace(logged_failure=self.log.take_failure(entry.name))

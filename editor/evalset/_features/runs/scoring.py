@@ -30,6 +30,7 @@ from evalset._model.messages import Format
 _RAISED_PREFIX = "Exception thrown by evaluator: "  # the SDK writes it
 _NO_REASON = "the agent failed, or criteria are invalid; uipath eval --verbose records which"
 _LARGEST_FRACTION = 1.001  # arithmetic can take a full score a little over 1
+_YES = 100  # the SDK writes this for the score `True`
 
 
 def score_cases(
@@ -123,6 +124,13 @@ def _score(
     guess = None
     if full_score is None:
         full_score = guess = 100 if row.evaluator in percent_scales else 1
+    if evaluator and _is_custom(evaluator) and row.number > full_score * _LARGEST_FRACTION:
+        # Cutting it down to 100 would hide every drop that stays over the limit.
+        reason = (
+            f"it gave {row.number:g}, but its scores are read as 0 to {full_score:g}; "
+            f'put its full score in "{MAX_SCORE}" of its "evaluatorConfig"'
+        )
+        return Score(row.evaluator, name, None, reason, metric=metric)
     value = round(min(max(100 * row.number / full_score, 0.0), 100.0), 10)
     labels = _labels(row.details) if metric else None
     return Score(row.evaluator, name, value, reason, guess, metric, labels)
@@ -130,11 +138,18 @@ def _score(
 
 def _known_full_score(row: EvaluatorRow, evaluator: Evaluator | None) -> float | None:
     if row.type is ResultType.BOOLEAN:
+        return _YES
+    if evaluator is None or evaluator.full_score is None:
+        return None
+    if row.number == _YES and evaluator.full_score < _YES:
+        return _YES  # a "yes", in a file that has no journal to say so
+    if not _is_custom(evaluator) and (row.number or 0) > _LARGEST_FRACTION:
         return 100
-    full_score = evaluator.full_score if evaluator else None
-    if full_score == 1 and (row.number or 0) > _LARGEST_FRACTION:
-        return 100  # a "yes", in a file that has no journal to say so
-    return full_score
+    return evaluator.full_score
+
+
+def _is_custom(evaluator: Evaluator) -> bool:
+    return evaluator.family == "v1" and evaluator.kind is None
 
 
 def _raised_exception(details: Json) -> str | None:

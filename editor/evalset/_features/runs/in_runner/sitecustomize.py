@@ -32,9 +32,13 @@ def write_event(event: str, case: Any, **fields: str) -> None:
 
 
 def record_cases(module: Any) -> None:
+    from inspect import iscoroutinefunction  # here, since every Python of the run loads this file
+
     runtime = module.UiPathEvalRuntime
     run_case = runtime._execute_eval
     run_evaluator = runtime.run_evaluator
+    if not (iscoroutinefunction(run_case) and iscoroutinefunction(run_evaluator)):
+        return
 
     async def run_recorded_case(self: Any, *arguments: Any, **options: Any) -> Any:
         with suppress(Exception):
