@@ -32,7 +32,7 @@ async def test_the_drawer_works_by_mouse(editor):
         assert "Off topic" not in await ui.screen()
         await ui.click("1/12")
         await ui.click("Order status")
-        await ui.click("Let me look.")
+        await ui.click("Agent  Let me look.")
         assert "Off topic" in await ui.screen()  # it is ready for the next click
         await ui.click("Let me look.", times=2)
         await ui.type("!")  # in place of the word, which the double click selected
@@ -53,12 +53,12 @@ async def test_a_field_opens_at_its_row_and_grows_there(editor, size):
         assert after[at + 2 : at + 6] == before[at + 1 : at + 5]
 
 
-async def test_a_click_from_a_field_selects_the_row_that_was_under_the_mouse(editor):
+async def test_a_click_from_a_field_opens_the_row_that_was_under_the_mouse(editor):
     async with editor(SAMPLE["legacy"], case="Order status", size=(120, 30)) as ui:
         await ui.select("orderId")
         await ui.press("enter")
         await ui.click("Looks the order up")
-        assert ui.session.field is None and ui.session.row.text.startswith("Looks the order")
+        assert ui.session.field.text.startswith("Looks the order")
 
 
 async def test_json_in_a_string_is_formatted_and_stays_a_string(editor):

@@ -5,7 +5,8 @@ from textual import events
 
 from evalset_tui.panes.click_offset import clicked_offset
 from support.driver import Do
-from support.files import agent, legacy_case, legacy_set
+from support.files import agent, legacy_case, legacy_set, user
+from support.sdk import transcript
 
 BOXES = {
     "field": ["enter"],
@@ -34,6 +35,17 @@ def text_in_box(ui):
     return box.exact_text if hasattr(box, "exact_text") else box.value
 
 
+async def place_in_outline(ui, text):
+    lines = (await ui.pane("outline")).split("\n")
+    y = next(y for y, line in enumerate(lines) if text in line)
+    return ui.editor.query_one("#outline").region.offset + (lines[y].index(text), y)
+
+
+async def click_in_outline(ui, text):
+    await ui.pilot.click(offset=await place_in_outline(ui, text))
+    await ui.press()
+
+
 @pytest.mark.parametrize("opening", BOXES.values(), ids=BOXES)
 async def test_keys_and_double_click(editor, opening):
     async with editor(legacy_set(legacy_case()), case="One") as ui:
@@ -56,13 +68,53 @@ async def test_ctrl_home_and_end_cross_lines(editor):
         assert text_in_box(ui) == "1a\nb2"
 
 
-async def test_a_click_selects_a_row_and_the_next_opens_it_at_that_character(editor):
-    async with editor(legacy_set(legacy_case(response=[agent(LONG)])), size=(120, 30)) as ui:
-        await ui.click("rd77")
-        assert ui.session.field is None
-        await ui.click("rd77")
+STARTS = {
+    "another row": [],
+    "the list of cases": ["escape"],
+    "the preview": ["tab"],
+    "another field": ["enter", "!"],
+    "the find box": ["ctrl+f", *"word1"],
+}
+
+
+@pytest.mark.parametrize("start", STARTS.values(), ids=STARTS)
+async def test_one_click_opens_a_text_at_that_character(editor, start):
+    case = legacy_case(response=[agent(LONG)])
+    async with editor(legacy_set(case), case="One", size=(120, 30)) as ui:
+        await ui.press(*start)
+        await click_in_outline(ui, "rd77")
         await ui.press("X")
         assert text_in_box(ui) == LONG.replace("word77", "woXrd77")
+
+
+async def test_a_click_on_the_speaker_selects_the_row_for_deleting(editor):
+    async with editor(legacy_set(legacy_case(response=[agent("Yes")])), case="One") as ui:
+        await ui.click("Agent  Yes")
+        assert ui.session.field is None
+        await ui.press("delete")
+        assert not ui.session.view.expected
+
+
+async def test_a_click_below_an_empty_new_message_opens_the_clicked_one(editor):
+    history = [[user("Q1"), agent("A1")], [user("Q2"), agent("A2")]]
+    async with editor(legacy_set(legacy_case(history)), case="One") as ui:
+        await ui.select("A1")
+        await ui.press("ctrl+l", "e")
+        await click_in_outline(ui, "Q2")
+        await ui.press("X", "ctrl+s")
+    assert transcript(ui.path)[:4] == ["user: Q1", "assistant: A1", "user: XQ2", "assistant: A2"]
+
+
+@pytest.mark.parametrize("ends", [("word3 ", "word12"), ("word12", "word3 ")])
+async def test_a_drag_over_a_closed_row_selects_the_text(editor, ends):
+    case = legacy_case(response=[agent(LONG)])
+    async with editor(legacy_set(case), case="One", size=(120, 30)) as ui:
+        for kind, text in zip((events.MouseDown, events.MouseUp), ends, strict=True):
+            x, y = await place_in_outline(ui, text)
+            await ui.app.on_event(kind(None, x, y, 0, 0, 1, False, False, False))
+        await ui.screen()
+        await ui.press("X")
+        assert text_in_box(ui).startswith("word0 word1 word2 Xword12 ")
 
 
 @pytest.mark.parametrize("is_selected", [False, True])
@@ -106,6 +158,18 @@ async def test_a_clicked_line_of_a_tall_field_stays_in_sight_with_those_above(ed
         await ui.press("enter", "escape")
         await ui.click("line15.")
         assert ui.session.field and "line10." in await ui.pane("outline")
+
+
+async def test_a_click_from_another_field_keeps_its_line_of_a_tall_field_in_sight(editor):
+    case = legacy_case([[user("Hi"), agent(TALL)]])
+    async with editor(legacy_set(case), case="One", size=(120, 30)) as ui:
+        await ui.select("Hi")
+        await ui.press("enter")
+        await click_in_outline(ui, "line15.")
+        assert "line10." in await ui.pane("outline")
+        field = ui.editor.field
+        assert field.cursor_location == (15, 0)
+        assert field.region.contains_point(field.cursor_screen_offset)
 
 
 async def test_a_new_last_line_of_a_tall_field_is_scrolled_into_sight(editor):

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 class EditorScreen(ActionScreen[None]):
     AUTO_FOCUS = ""
-    HELP_INTRO = "Arrows move; a click selects a row, and another click edits it."
+    HELP_INTRO = "Arrows move. A click on a text edits it; one on its left selects it."
     FOOTER: ClassVar[Mapping[str, str]] = {
         "cases": "help save palette clear_filter open_case marked_menu compose run_cases find"
         " filter judge_model rescore next_failure adopt adopt_and_next migrate convert_to_legacy"

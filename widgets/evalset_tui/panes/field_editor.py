@@ -47,25 +47,33 @@ class FieldEditor(ExactTextArea):
         self.read_only, self.completion = self._session.document.read_only, opened.completion
         self.load_exact_text(opened.text)
         self.select_offsets(*opened.selection)
-        self._opening_click = None
+        self._opening_click = self._clicked_screen_y = None
         self.suggestion = opened.completion.suggestion if opened.completion else ""
         self.placeholder = Content(f" {one_line(shorten(opened.field.title))}")
         if self.display:  # otherwise `on_show` scrolls
             self.call_after_refresh(self.scroll_cursor_visible)
 
-    def click_at(self, offset: int, screen_y: int) -> None:
-        """Put the cursor where the click that opened the field was."""
-        self._opening_click = offset
-        self.select_offsets(offset, offset)
+    def click_at(self, start: int, end: int, screen_y: int) -> None:
+        """Select from where the opening click began to where it ended."""
+        self._opening_click = end
+        self.select_offsets(start, end)
         self._clicked_screen_y = screen_y
+        self.call_after_refresh(self._scroll_to_click)
 
     def on_show(self) -> None:
-        """Keep the clicked line of a tall field under the mouse. Only now has it a place."""
-        if self._clicked_screen_y is not None:
-            cursor_line = self.wrapped_document.location_to_offset(self.cursor_location).y
-            top = cursor_line - (self._clicked_screen_y - self.region.y)
-            self.scroll_to(y=top, animate=False, force=True, immediate=True)
-            self._clicked_screen_y = None
+        self._scroll_to_click()
+        self.scroll_cursor_visible()
+
+    def on_resize(self) -> None:
+        self._scroll_to_click()  # on the way from another field, it is never hidden and shown
+
+    def _scroll_to_click(self) -> None:
+        """Keep the clicked line of a tall field under the mouse, once the field has its place."""
+        if self._clicked_screen_y is None:
+            return
+        cursor_line = self.wrapped_document.location_to_offset(self.cursor_location).y
+        top = cursor_line - (self._clicked_screen_y - self.region.y)
+        self.scroll_to(y=top, animate=False, force=True, immediate=True)
         self.scroll_cursor_visible()
 
     def complete_double_click(self) -> bool:
@@ -99,6 +107,7 @@ class FieldEditor(ExactTextArea):
     def edit(self, edit: Edit) -> EditResult:
         # The other panes are updated here and not on `Changed`, which would wait for a frame.
         opened = self._shown
+        self._clicked_screen_y = None
         if opened and opened.field.kind == "line":
             edit.text = plain_newlines(edit.text).strip("\n").replace("\n", " ")
         with self.prevent(TextArea.Changed, TextArea.SelectionChanged):

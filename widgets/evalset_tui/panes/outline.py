@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len, set_cell_size
 from textual import events
+from textual.geometry import Offset
 from textual.message import Message
 
 from evalset._json.values import JsonPath
@@ -43,6 +45,7 @@ class Outline(CursorView):
         self._revealed: tuple[object, ...] = ()
         self._clicked_a_button = False
         self._is_selecting_by_click = False
+        self._pressed_at = Offset(0, -1)  # the cell and the line where the last click began
 
     def redraw(self) -> None:
         selection = self._session.document.selection
@@ -214,31 +217,64 @@ class Outline(CursorView):
         super().on_click(event)  # first, since leaving the field moves the rows
         self._session.enter("outline", keep_drawer=True)
 
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        self._pressed_at = Offset(event.x, self.top + event.y)
+
     def _open_at_click(self, event: events.Click) -> bool:
-        """A click on the text of the selected row opens its field, with the cursor there."""
+        """A click on a row's text opens its field with the cursor there, and a drag selects."""
         session, line = self._session, self.top + event.y
-        row = session.row
-        if session.scope != "outline" or line >= self.line_count():
-            return False
-        if row is None or row.field is None or row.activate or row.rule:
+        if line >= self.line_count() or (event.chain > 1 and self._clicked_a_button):
             return False
         at = self._blocks.at(line)
-        lines, line = self._blocks.block(at), line - self._blocks.starts[at]
-        if at != session.cursor or not lines[line] or (event.chain > 1 and self._clicked_a_button):
+        row, lines, top = session.rows[at], self._blocks.block(at), self._blocks.starts[at]
+        if row.field is None or row.activate or row.rule or (self._slot and self._slot.index == at):
             return False
-        label, _ = lines[line][0]
-        cell = event.x - _GUTTER - cell_len(label)
-        if cell < 0:
+        released, pressed = Offset(event.x, line - top), self._pressed_at - (0, top)
+        if not (0 <= pressed.y < len(lines) and lines[pressed.y]):
+            pressed = released
+        if not lines[released.y] or max(_cell(lines, pressed), _cell(lines, released)) < 0:
             return False
 
-        texts = ["".join(text for text, _ in spans[1:]) for spans in lines]
         self._clicked_a_button = False
-        if lines[line][-1][1] == "muted" and texts[line].startswith(FOLD_SIGN):
+        self._is_selecting_by_click = True
+        is_still_there = self._select_after_leaving_field(at)
+        self._is_selecting_by_click = False
+        if not is_still_there:
+            return True
+        texts = ["".join(text for text, _ in spans[1:]) for spans in lines]
+        if lines[released.y][-1][1] == "muted" and texts[released.y].startswith(FOLD_SIGN):
             session.run_action("fold")
             return True
         session.type_in_row()
         editor = self._field()
-        editor.click_at(clicked_offset(texts, line, cell, editor.exact_text), event.screen_y)
+        start, end = (
+            clicked_offset(texts, place.y, max(_cell(lines, place), 0), editor.exact_text)
+            for place in (pressed, released)
+        )
+        editor.click_at(start, end, event.screen_y)
         if event.chain > 1:
             editor.complete_double_click()
         return True
+
+    def _select_after_leaving_field(self, index: int) -> bool:
+        """Select the clicked row. It has another path now if an empty message above it went."""
+        session = self._session
+        clicked = session.rows[index]
+        session.enter("outline", keep_drawer=True)
+        alike = [at for at, row in enumerate(session.rows) if _looks_the_same(row, clicked)]
+        if not alike:
+            return False
+        in_place = [at for at in alike if session.rows[at].path == clicked.path]
+        session.select_row(min(in_place or alike, key=lambda at: abs(at - index)))
+        return True
+
+
+def _cell(lines: Lines, place: Offset) -> int:
+    """Count from the start of the row's text. The label and the margin are before 0."""
+    label, _ = lines[place.y][0]
+    return place.x - _GUTTER - cell_len(label)
+
+
+def _looks_the_same(row: Row, other: Row) -> bool:
+    shown = attrgetter("label", "text", "value", "part", "rule")
+    return row.field is not None and shown(row) == shown(other)
