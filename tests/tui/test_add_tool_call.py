@@ -66,6 +66,25 @@ async def test_every_start_leads_through_name_arguments_and_result(editor, start
     assert transcript(ui.path)[1] == "assistant: Wait Sky({'city': 'Oslo'}) =rain"
 
 
+async def test_each_added_call_is_one_undo_step(editor):
+    async with editor(one_exchange(agent("Wait")), case="One") as ui:
+        await ui.select("Wait")
+        await ui.press("ctrl+t")
+        await ui.type("Sky\ncity=Oslo\nrain")
+        await ui.press("ctrl+t")
+        await ui.type("Sea\ncity=Rome\ncalm\n")
+        await ui.press("ctrl+s")
+        both = transcript(ui.path)
+        await ui.press("ctrl+z")
+        await ui.shows("Undid: Add tool call")
+        await ui.press("ctrl+s")
+        assert transcript(ui.path)[1] == "assistant: Wait Sky({'city': 'Oslo'}) =rain"
+        await ui.press("ctrl+z", "ctrl+s")
+        assert ui.saved_bytes == ui.original_bytes
+        await ui.press("ctrl+y", "ctrl+y", "ctrl+s")
+        assert transcript(ui.path) == both
+
+
 async def test_a_chat_with_two_parallel_calls_and_an_error(editor, format):
     async with editor(SAMPLE[format]) as ui:
         await ui.press("ctrl+n", "a", "enter", "ctrl+t")

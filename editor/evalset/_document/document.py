@@ -194,6 +194,20 @@ class Document:
             self._undone.clear()
             self._open_run = run
 
+    @contextmanager
+    def joining_steps(self) -> Iterator[None]:
+        """Make the block's edits one undo step, with the title of the first.
+
+        If the set is saved or reloaded meanwhile, they stay apart, so that undo can stop there.
+        """
+        start, saved = len(self._done), self.saved
+        yield
+        steps = self._done[start:]
+        if steps and self.saved is saved:
+            joined = steps[0]._replace(after=self.state, selection_after=self.selection)
+            self._done[start:] = [joined]
+            self._open_run = None
+
     @property
     def is_typing(self) -> bool:
         """Was the last change made by typing in a field?"""

@@ -33,9 +33,10 @@ async def add_tool_calls(session: Session) -> None:
         name = await _ask_name(session, turn, number)
         if name is None:
             break
-        _insert_call(session, view, turn, number, name)
+        with session.document.joining_steps():
+            _insert_call(session, view, turn, number, name)
+            next_step = await _fill_in_call(session, turn, number)
         has_added = True
-        next_step = await _fill_in_call(session, turn, number)
         if next_step is NextStep.ANOTHER_CALL:
             view, turn, number = view_of(session), _current(session, turn, number), number + 1
 
