@@ -7,6 +7,7 @@ from textual import events
 
 from evalset_tui.features.find import finder
 from support.files import SAMPLE, agent, legacy_case, legacy_set, user, v1_case, v1_set
+from support.past_runs import numbered_set, record
 from support.sdk import transcript
 
 LONG_ANSWER = "\n".join(f"Line {number} of the answer." for number in range(200))
@@ -42,6 +43,20 @@ async def test_a_word_deep_in_a_folded_answer_is_scrolled_to_and_highlighted(edi
         assert (text, "Line 150 Space" in line) == ("Space", True)
         assert "1 of 1 · in case 2: B" in await status(ui)
         assert not ui.document.dirty
+
+
+async def test_a_word_of_an_actual_answer_is_found_in_each_case_that_has_it(editor, tmp_path):
+    path = numbered_set(tmp_path, 4)
+    record(path, [100, 44, 100, 20])
+    assert "free" not in path.read_text(encoding="utf-8")
+    async with editor(path) as ui:
+        await ui.shows("2 failing")
+        await ui.press("ctrl+f", *"free")
+        assert "1 of 2 · in case 2" in await status(ui)
+        await ui.press("enter")
+        assert "2 of 2 · in case 4" in await status(ui)
+        text, line = await marked(ui)
+        assert (text, "a free return" in line) == ("free", True)
 
 
 async def test_next_and_previous_go_round_every_case(editor):

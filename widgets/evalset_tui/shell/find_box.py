@@ -56,12 +56,12 @@ class FindBox:
 
 
 def is_searched(row: Row) -> bool:
-    """Does the row show the case's own text, and not a heading, a button or a remark?"""
+    """Does the row show the case's text or its answer, and not a heading, button or remark?"""
     if row.path is None or row.in_header or row.rule:
         return False
     if row.path == ():  # the whole case, which is drawn only if it cannot be read
         return row.is_json
-    return row.field is not None or row.part is not None or row.style == "tool"
+    return row.field is not None or row.part is not None or row.style == "tool" or row.is_actual
 
 
 def is_label_searched(row: Row) -> bool:

@@ -35,6 +35,7 @@ class Row(NamedTuple):
     is_entry: bool = False  # selected when the tab is entered
     is_button: bool = False  # one click activates it
     in_header: bool = False  # about the set, not the case
+    is_actual: bool = False  # a part of the agent's last answer
     turn: Turn | None = None
     part: Part | None = None
     field: Callable[[], Field] | None = None  # what enter edits

@@ -131,14 +131,14 @@ class Session(BaseSession):
     def looking_at(self, case: Case, owner: str | None) -> Iterator[None]:
         """Let the tabs build their rows for any case. Nothing may be edited or drawn meanwhile."""
         document = self.document
-        before = (document.selection, self.view, self.unreadable, self.memo, self.extra_rows)
+        before = (document.selection, self.view, self.unreadable, self.memo)
         document.selection = document.selection._replace(case=case.key, path=None, owner=owner)
-        self.memo, self.extra_rows = Memo(), []
+        self.memo = Memo()
         try:
             self._read_selected()
             yield
         finally:
-            document.selection, self.view, self.unreadable, self.memo, self.extra_rows = before
+            document.selection, self.view, self.unreadable, self.memo = before
 
     # Navigation
 

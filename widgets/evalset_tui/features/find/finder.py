@@ -70,6 +70,7 @@ class Finder:
 
     def _open_box(self) -> None:
         session, field = self._session, self._session.field
+        self._search, self._passages = None, {}  # a run may have brought new answers
         self._left_field = (None, 0)
         if field and session.row and session.row.path == field.field.path:
             self._left_field = (session.document.selection, field.selection[1])
@@ -139,7 +140,7 @@ class Finder:
             return earlier
         if earlier and earlier.state is not state:
             self._passages = {}
-        self._search = Search(self._box.query, state, self._passages_at)
+        self._search = Search(self._box.query, state, self._passages_at, self._session.raw_answer)
         if earlier:
             self._search.narrow_from(earlier)
         return self._search

@@ -57,7 +57,7 @@ def _tab_passages(session: Session, tab: str) -> list[Passage]:
 
 
 def _shown_text(row: Row) -> str:
-    held = json_in(row.value if row.is_json else row.text)
+    held = None if row.marks else json_in(row.value if row.is_json else row.text)
     if held is not None:
         return write(unpacked(held), INLINE)
     return write(unpacked(row.value), INLINE) if row.is_json else row.text

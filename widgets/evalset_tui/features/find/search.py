@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import NamedTuple
 
-from evalset._document.state import State
+from evalset._document.state import Case, State
 from evalset_tui.features.find.passages import Passage
 
 
@@ -18,11 +18,15 @@ class Place(NamedTuple):
 
 class Search:
     def __init__(
-        self, query: str, state: State, passages: Callable[[int], Sequence[Passage]]
+        self,
+        query: str,
+        state: State,
+        passages: Callable[[int], Sequence[Passage]],
+        raw_answer: Callable[[Case], str],
     ) -> None:
         self.query, self.state = query, state
         self.pattern = re.compile(re.escape(query), re.IGNORECASE)
-        self._passages = passages
+        self._passages, self._raw_answer = passages, raw_answer
         self._word = max(re.findall(r"\w+", query), key=len, default="").casefold()
         self._counts: dict[int, int] = {}  # by the position of the case
         # The editor shows a draft in place of the text that the case has.
@@ -74,6 +78,6 @@ class Search:
     def _may_match(self, position: int) -> bool:
         """Look for the query's longest word in the stored text, which needs no parsing."""
         case = self.state.cases[position]
-        text = case.node.text
+        text = case.node.text + self._raw_answer(case)
         may_be_escaped = not self._word.isascii() and "\\u" in text
         return may_be_escaped or case.key in self._with_drafts or self._word in text.casefold()

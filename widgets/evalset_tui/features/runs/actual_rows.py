@@ -76,7 +76,9 @@ def _part_row(part: PartPair) -> Row:
         text, marks = _marked(*(side.text if side else "" for side in (expected, actual)))
     label = cell.label.lstrip()
     indent = len(cell.label) - len(label)
-    return Row(None, label, text, cell.label_style, cell.style, indent=indent, marks=marks)
+    return Row(
+        None, label, text, cell.label_style, cell.style, indent=indent, marks=marks, is_actual=True
+    )
 
 
 @lru_cache(maxsize=64)  # typing elsewhere in the case must not compare long texts again

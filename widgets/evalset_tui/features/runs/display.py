@@ -28,6 +28,7 @@ class ResultDisplay:
         session.statuses.append(self._status)
         session.extra_rows.append(self._actual_rows)
         session.actual_answer = self._fresh_answer
+        session.raw_answer = self._raw_answer
         session.last_score = self._last_score
         session.last_reply = self._last_reply
         self._reply: Reply | None = None
@@ -53,6 +54,10 @@ class ResultDisplay:
             self._rows = actual_rows(view, entry, status, trend, self._session.document.evaluators)
             self._rows_for = (entry, status, expected)
         return self._rows
+
+    def _raw_answer(self, case: Case) -> str:
+        result = self._latest.result(case.key)
+        return "" if result is None else repr((result.outcome.output, result.outcome.calls))
 
     def _last_score(self, evaluator_id: str) -> LastScore | None:
         from evalset._features.runs.results import score_text
