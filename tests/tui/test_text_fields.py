@@ -87,6 +87,14 @@ async def test_one_click_opens_a_text_at_that_character(editor, start):
         assert text_in_box(ui) == LONG.replace("word77", "woXrd77")
 
 
+async def test_typing_after_a_click_replaces_empty_arguments(editor):
+    answer = agent("Wait", toolCalls=[{"name": "Sky", "arguments": {}}])
+    async with editor(legacy_set(legacy_case(response=[answer])), case="One") as ui:
+        await click_in_outline(ui, "{}")
+        await ui.type('{"city": "Oslo"}')
+        assert text_in_box(ui) == '{"city": "Oslo"}'
+
+
 async def test_a_click_on_the_speaker_selects_the_row_for_deleting(editor):
     async with editor(legacy_set(legacy_case(response=[agent("Yes")])), case="One") as ui:
         await ui.click("Agent  Yes")

@@ -23,13 +23,9 @@ from evalset_tui.shell.session import Actions, Session
 def activate(session: Session) -> HandlerResult:
     if session.row and session.row.activate:
         return session.row.activate(session)
-    session.type_in_row(select_all=_holds_nothing(session.row) and not _has_draft(session))
+    holds_nothing = session.row is not None and session.row.holds_nothing
+    session.type_in_row(select_all=holds_nothing and not _has_draft(session))
     return None
-
-
-def _holds_nothing(row: Row | None) -> bool:
-    """Typing replaces an empty JSON value such as `{}`. It must not be added to it."""
-    return row is not None and row.is_json and row.value in ({}, [], "", None)
 
 
 def _accept_line(session: Session) -> None:

@@ -245,6 +245,9 @@ class Outline(CursorView):
         if lines[released.y][-1][1] == "muted" and texts[released.y].startswith(FOLD_SIGN):
             session.run_action("fold")
             return True
+        if row.holds_nothing and row.path not in self._drafts:
+            session.type_in_row(select_all=True)
+            return True
         session.type_in_row()
         editor = self._field()
         start, end = (

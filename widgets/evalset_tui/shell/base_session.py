@@ -58,7 +58,9 @@ class BaseSession:
         self.leave_warning = ""  # what closing the set would interrupt
         self.actual_answer: Callable[[], list[Message]] = list  # to the selected prompt, if run
         self.last_reply: Callable[[], Reply | None] = lambda: None  # as evaluators read it
-        self.raw_answer: Callable[[Case], str] = lambda case: ""  # has every word of its last answer
+        self.raw_answer: Callable[[Case], str] = lambda case: (
+            ""
+        )  # has every word of its last answer
         self.mark_expected: Callable[[list[Row]], list[Row]] = lambda rows: rows
         # For the selected case, by the id of the evaluator.
         self.last_score: Callable[[str], LastScore | None] = lambda evaluator_id: None

@@ -48,6 +48,11 @@ class Row(NamedTuple):
     # Footer labels by action id, where the usual ones would mislead. "" hides the hint.
     hints: tuple[tuple[str, str], ...] = ()
 
+    @property
+    def holds_nothing(self) -> bool:
+        """Typing replaces an empty JSON value such as `{}`. It must not be added to it."""
+        return self.is_json and self.value in ({}, [], "", None)
+
 
 class Note(NamedTuple):
     """Something to show under the row that is nearest to a path."""
