@@ -38,7 +38,8 @@ def text_in_box(ui):
 async def place_in_outline(ui, text):
     lines = (await ui.pane("outline")).split("\n")
     y = next(y for y, line in enumerate(lines) if text in line)
-    return ui.editor.query_one("#outline").region.offset + (lines[y].index(text), y)
+    region = ui.editor.query_one("#outline").region
+    return region.x + lines[y].index(text), region.y + y
 
 
 async def click_in_outline(ui, text):
