@@ -226,6 +226,8 @@ def accepting_command(arguments: argparse.Namespace, *, is_filtered: bool) -> st
     values = {
         "--entrypoint": [arguments.entrypoint],
         "--judge-model": [arguments.judge_model],
+        "--base-url": [arguments.base_url],
+        "--timeout": [arguments.timeout and f"{arguments.timeout:g}"],
         "--evaluator": arguments.evaluator if is_filtered else None,
         "--runner-arg": arguments.runner_arg,
     }

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError, errors_in
+from evalset._base.files import read_bytes
 from evalset._document.case_matching import CasePlace
-from evalset._features.diff.files import read_if_present
 from evalset._features.diff.git import Revision, find_revision, real_path
 from evalset._features.diff.review import Baseline, ReviewedSet
 from evalset._features.diff.weakenings import Weakening, WeakeningKind
@@ -44,7 +45,7 @@ def baseline_weakenings(
         if path.suffix.lower() != ".json" or path in by_path:
             continue
         try:
-            baseline = _read_versions(revision, path, is_new=status == "A")
+            baseline = _read_versions(revision, path, status)
         except EvalSetError as error:
             found.append(Weakening(WeakeningKind.UNREADABLE, path.name, detail=str(error)))
             continue
@@ -65,13 +66,18 @@ def baseline_weakenings(
     return found
 
 
-def _read_versions(revision: Revision, path: Path, *, is_new: bool) -> _ChangedBaseline | None:
-    """Return None for any other JSON file."""
-    later = read_if_present(path)
-    if later is not None and not looks_like_baseline(later):
-        return None
+def _read_versions(revision: Revision, path: Path, status: str) -> _ChangedBaseline | None:
+    """Return None for any other JSON file. `status` is git's letter for the change."""
+    later = None
+    if status != "D":
+        later = b""
+        with suppress(EvalSetError):  # such as a large data file
+            is_checked_out = os.path.lexists(path)
+            later = read_bytes(path) if is_checked_out else revision.read_staged(path)
+        if not looks_like_baseline(later):
+            return None
     name = path.relative_to(revision.root).as_posix()
-    earlier = b"" if is_new else revision.read(path)
+    earlier = b"" if status == "A" else revision.read(path)
     before: list[BaselineSet] = []
     after: list[BaselineSet] = []
     if looks_like_baseline(earlier):
@@ -130,7 +136,7 @@ def _compare(before: Sequence[BaselineSet], after: Sequence[BaselineSet]) -> Ite
             if origin is None:
                 if _is_failing(line.run_scores()):
                     yield Weakening(
-                        WeakeningKind.NEW_FAILING, line.label, saved.file, _record(line)
+                        WeakeningKind.NEW_FAILING, line.label, saved.file, f"is {_record(line)}"
                     )
                 continue
             source = before[origin.set]
