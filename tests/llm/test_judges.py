@@ -9,6 +9,7 @@ import pytest
 
 from evalset._document.document import Document
 from evalset._features.runs.plan import RunFilter, make_plans
+from evalset._features.runs.run import Run
 from support.agents import set_command
 from support.files import read_json, write_settings
 from support.judges import (
@@ -118,6 +119,24 @@ def test_scores_of_different_judges_are_not_compared(cli, run, server, tmp_path)
     for flags in (["--judge-model", "other"], []):
         code, _, err = cli("run", path, "--baseline", baseline, *flags)
         assert code == 2 and 'it was judged by "mine"' in err
+
+
+def test_retries_use_the_same_model_and_time_limit(run, server, tmp_path, monkeypatch):
+    path, baseline = write_v1_project(tmp_path), tmp_path / "baseline.json"
+    run(path, *MINE, "--save-baseline", baseline)
+    limits = []
+
+    def new_run(document, cases, options):
+        limits.append(options.timeout)
+        return Run(document, cases, options)
+
+    monkeypatch.setattr("evalset._cli.run_sets.Run", new_run)
+    scores = iter([10, 80])
+    server.replies = [lambda request: scripted_judge(request, score=next(scores))]
+    code, case, _ = run(path, *MINE, "--baseline", baseline, "--retries", 3, "--timeout", 600)
+    assert (code, case["runs"], case["tags"]) == (0, [10, 80], ["passed on a retry"])
+    assert limits == [600, 600]
+    assert [request.body["model"] for request in server.requests] == ["mine"] * 3
 
 
 @pytest.mark.slow

@@ -2,11 +2,13 @@
 
 import itertools
 import json
+import random
 import re
 import shlex
 
 import pytest
 
+from evalset._features.gate.retry_rule import CaseRuns, Rule, RunScore
 from evalset._features.gate.set_drop import CaseScores, chance_of_drop
 from evalset._features.gate.verdicts import Minimums
 from support import gate_simulation as simulation
@@ -209,3 +211,48 @@ def test_the_documented_recipe_with_the_real_runner(project, cli, monkeypatch):
     code, _, err = shop.run(gate.replace("--retries 20", "--retries 2"), a4=["No."])
     assert code == 1 and '1 case regressed: "a4"' in err and "out of date" not in err
     assert shop.prompts[6:] == ["a4", "a4"]
+
+
+def draw_scores(chance, pass_rates):
+    """Draw enough scores for every retry of each case."""
+    return [[simulation.pass_or_fail(chance, rate) for _ in range(21)] for rate in pass_rates]
+
+
+def as_answers(scores):
+    answers = {}
+    for number, own_scores in enumerate(scores):
+        answers[f"c{number}"] = ["Yes." if score else "No." for score in own_scores]
+    return answers
+
+
+def simulated_ending(before, now):
+    """Give the exit code and the number of calls that the simulation has for these scores."""
+    cases = [CaseRuns(list(map(RunScore, scores[:5])), []) for scores in before]
+    fails = simulation.gate_fails(cases, lambda at: now[at][len(cases[at].now)], Rule(20))
+    return int(fails), sum(len(each.now) for each in cases)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("pass_rates", "trials", "failures"),
+    [([0.95] * 30, 10, [0]), ([0] + [0.95] * 29, 1, [1]), ([0.75] * 30, 10, [8, 9, 10])],
+    ids=["unchanged", "one broken", "all worse"],
+)
+def test_the_real_runner_agrees_with_the_simulation(
+    project, cli, monkeypatch, pass_rates, trials, failures
+):
+    monkeypatch.chdir(project.root)
+    chance = random.Random(1)
+    before = draw_scores(chance, [0.95] * 30)
+    shop = Shop(project, cli)
+    shop.write("a", *as_answers(before))
+    command = "evalset run evaluations/eval-sets/a.json"
+    shop.run(f"{command} --repeat 5 --save-baseline baseline.json", **as_answers(before))
+    gate = f"{command} --baseline baseline.json --retries 20 --strict"
+    codes = []
+    for _ in range(trials):
+        now = draw_scores(chance, pass_rates)
+        code, _, _ = shop.run(gate, **as_answers(now))
+        assert (code, len(shop.prompts)) == simulated_ending(before, now)
+        codes.append(code)
+    assert sum(codes) in failures

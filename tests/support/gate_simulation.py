@@ -1,6 +1,6 @@
 """A seeded simulation of `--retries`, with the rule that the command uses.
 
-Run this file to print the figures of docs/ci.md.
+Run this file to print the figures of docs/gate.md.
 """
 
 import argparse
@@ -11,8 +11,7 @@ from typing import NamedTuple
 from evalset._features.gate.retry_rule import CaseRuns, Rule, RunScore, missable_drop, next_step
 
 RETRIES = 20
-# How often GPT-4o passed each of the 50 airline tasks of tau-bench in four runs. The counts follow
-# from its published pass^1 to pass^4: 0.420, 0.273, 0.220 and 0.200.
+# A real agent is steady on some cases, and unsteady or hopeless on others.
 UNEVEN = [0.0] * 14 + [0.25] * 12 + [0.5] * 10 + [0.75] * 4 + [1.0] * 10
 
 
@@ -46,13 +45,13 @@ def one_broken(pass_rate, baseline_runs=5):
 AGENTS = {
     "Unchanged, passing 95% of the time": even(0.95, 0.95),
     "Unchanged, 80%": even(0.8, 0.8),
-    "Unchanged, 50 cases with uneven real pass rates": Agent(UNEVEN, UNEVEN),
-    "One case now always fails, 95%": one_broken(0.95),
-    "One case now always fails, 80%": one_broken(0.8),
+    "Unchanged, 50 cases with pass rates from 0% to 100%": Agent(UNEVEN, UNEVEN),
+    "One case now always fails, of cases at 95%": one_broken(0.95),
+    "One case now always fails, of cases at 80%": one_broken(0.8),
     "Every case falls from 95% to 75%": even(0.95, 0.75),
     "Every case falls from 95% to 85%": even(0.95, 0.85),
     "Baseline of one run: unchanged, 95%": even(0.95, 0.95, baseline_runs=1),
-    "Baseline of one run: one case now always fails, 95%": one_broken(0.95, baseline_runs=1),
+    "Baseline of one run: one case now always fails": one_broken(0.95, baseline_runs=1),
 }
 
 
