@@ -37,7 +37,8 @@ def test_a_document_is_written_as_it_is_printed(cli, tmp_path, monkeypatch, word
 
 def test_every_command_that_prints_a_document_can_name_a_file():
     lacking = {name for name in COMMANDS if "-o OUT" not in make_parser(name).format_help()}
-    assert lacking == {"help", "demo", "merge", "new"}  # all but help write where they are told to
+    # All but help write the files that they are given.
+    assert lacking == {"help", "demo", "merge", "new", "attach"}
 
 
 def test_the_results_of_a_run_can_be_written_and_read_again(cli, tmp_path):

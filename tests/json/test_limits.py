@@ -11,7 +11,7 @@ from evalset._cli.main import main
 from evalset._document.discovery import find_sets
 from evalset._json import limits
 from evalset._json.values import walk
-from support.driver import private_copy
+from support.driver import Do, private_copy
 from support.files import agent, legacy_case, legacy_set, read_json, user, v1_case, v1_set
 from support.sdk import sdk_view
 from support.strategies import json_values
@@ -79,7 +79,8 @@ async def test_everything_works_at_the_limit(editor, cli, brackets):
         await ui.select('{"x"')
         await ui.press("enter")
         await ui.replace('{"x": ' + nested(190, brackets, '"changed"') + "}")
-        await ui.press("escape", "v", "ctrl+s", "S", "v", "enter", "ctrl+z", "ctrl+y")
+        await ui.press("escape", Do("preview_format"), "ctrl+s")
+        await ui.press("f12", "v", "enter", "ctrl+z", "ctrl+y")
         await ui.screen()
     assert b"changed" in ui.saved_bytes
     assert sdk_view(ui.path.with_name("set-v1.json")) == sdk_view(ui.path)
@@ -100,7 +101,7 @@ async def test_json_that_is_typed_too_deep_stays_a_draft(editor, depth):
 async def test_a_file_that_could_not_be_opened_again_is_not_saved(editor):
     case = legacy_case(expectedOutput={"deep": json.loads(nested(196))})
     async with editor(legacy_set(case)) as ui:
-        await ui.press("S", "v")
+        await ui.press("f12", "v")
         await ui.shows("nested")
     assert not ui.path.with_name("set-v1.json").exists()
 

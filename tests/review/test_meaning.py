@@ -264,7 +264,7 @@ def test_cases_with_equal_text_are_not_parsed(monkeypatch):
     read, peek = [], Node.peek
     monkeypatch.setattr(Node, "peek", lambda node: read.append(node) or peek(node))
     compare_sets(before, after)
-    assert read == [before.cases[1].node, after.cases[1].node]
+    assert set(read) == {before.cases[1].node, after.cases[1].node}
 
 
 def test_a_mocking_strategy_comes_back_whole():

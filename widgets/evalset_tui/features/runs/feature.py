@@ -209,7 +209,7 @@ ACTIONS: Actions = (
         judge_model.choose_judge_model,
         hint="Judge with your model",
         useful=judge_model.needs_login,
-        words="llm, login, openai, ollama, simulation",
+        words="llm, login, openai, ollama",
         is_edit=True,
     ),
     Action(
