@@ -1,5 +1,7 @@
 """Which key goes where. These tests only resolve the configuration, and send nothing."""
 
+import os
+
 import pytest
 
 from evalset._base.errors import EvalSetError
@@ -14,6 +16,10 @@ LOGIN = f"UIPATH_URL={THEIRS}\nUIPATH_ACCESS_TOKEN=token"
 
 @pytest.fixture
 def resolve(tmp_path, monkeypatch):
+    for name in list(os.environ):  # this machine's servers must not count
+        if name.upper().endswith(("URL", "BASE", "ENDPOINT", "HOST")):
+            monkeypatch.delenv(name)
+
     def run(env=(), dotenv="", settings="", encoding="utf-8", **flags):
         for name, value in dict(env).items():
             monkeypatch.setenv(name, value)
@@ -45,6 +51,8 @@ def resolve(tmp_path, monkeypatch):
         ({"dotenv": f"{AZURE}={THEIRS}\n{KEY}=mine\n{URL}={OPENAI}"}, OPENAI, "mine"),
         ({"dotenv": f"{AZURE}=\nOPENAI_API_TYPE=openai\n{KEY}=mine"}, OPENAI, "mine"),
         ({"dotenv": f"LANGSMITH_ENDPOINT={THEIRS}\n{KEY}=mine"}, OPENAI, "mine"),
+        ({"dotenv": f"UIPATH_BASE_URL={THEIRS}\n{KEY}=mine"}, OPENAI, "mine"),
+        ({"dotenv": f"SHOP_BASE_URL={THEIRS}\n{KEY}=sk-proj-a"}, OPENAI, "sk-proj-a"),
         ({"dotenv": f"{AZURE}={MINE}\n{LOGIN}"}, THEIRS, "token"),
         ({"dotenv": f'export {KEY}="a#b c" # mine'}, OPENAI, "a#b c"),
         ({"env": {KEY: "mine", URL: MINE}, "base_url": MINE}, MINE, "mine"),
@@ -69,6 +77,10 @@ def test_a_key_goes_only_to_the_url_from_the_same_source(resolve, given, url, ke
         ({"env": {KEY: "SECRET"}, "dotenv": f"{AZURE}={THEIRS}"}, f".env sets {AZURE}"),
         ({"env": {KEY: "SECRET", "OPENAI_API_TYPE": "azure"}}, "sets OPENAI_API_TYPE"),
         ({"dotenv": f"LLM_BASE_URL={THEIRS}\n{KEY}=SECRET"}, "sets LLM_BASE_URL"),
+        ({"dotenv": f"BASE_URL={THEIRS}\n{KEY}=sk-SECRET"}, "sets BASE_URL"),
+        ({"dotenv": f"DEEPSEEK_BASE_URL={THEIRS}\n{KEY}=sk-SECRET"}, "sets DEEPSEEK_BASE_URL"),
+        ({"env": {KEY: "SECRET", "AZURE_ENDPOINT": THEIRS}}, "sets AZURE_ENDPOINT"),
+        ({"dotenv": f"{AZURE}={THEIRS}\n{KEY}=sk-proj-SECRET"}, f"sets {AZURE}"),
         ({"dotenv": f"openai_api_base={THEIRS}\n{KEY}=SECRET"}, "sets openai_api_base"),
         ({"dotenv": f'{KEY}=SECRET\n{BASE}="{THEIRS}'}, f"line of {BASE} in .* cannot be read"),
         ({"dotenv": f"{KEY}=sk-or-SECRET"}, "key of another provider"),

@@ -21,9 +21,16 @@ from support.judges import (
     write_legacy_project,
     write_v1_project,
 )
-from support.model_server import ModelServer, failure
+from support.model_server import ModelServer, failure, tool_call
 
 MINE = ("--judge-model", "mine")
+FORGIVING_TOOL = """
+async def weather(city, tool=weather):
+    try:
+        return await tool(city)
+    except Exception:
+        return "unknown"
+"""
 
 
 @pytest.fixture
@@ -65,6 +72,24 @@ def test_legacy_judges_and_simulations_use_the_model_of_the_settings(run, server
     assert code == 0 and case["output"] == {"answer": "It is sunny in Lima."}
     assert judged(case) == dict.fromkeys(LEGACY_JUDGES, (80, "mine"))
     assert any(BEHAVIOR in request.text for request in server.requests[-2:])
+
+
+def test_simulation_asks_for_a_tool_call_if_the_server_refuses_its_schema(run, server, tmp_path):
+    """OpenAI refuses a schema that is not an object."""
+    server.replies = [failure(400), tool_call(response="sunny"), scripted_judge]
+    _, case, err = run(write_v1_project(tmp_path, mockingStrategy=SIMULATED_TOOL), *MINE)
+    assert case["output"] == {"answer": "It is sunny in Oslo."}
+    assert "3 calls" in err and "failed" not in err
+
+
+def test_a_failed_simulation_is_reported_although_the_agent_hides_it(run, server, tmp_path):
+    server.replies = [failure(404), failure(404), scripted_judge]
+    path = write_v1_project(tmp_path, mockingStrategy=SIMULATED_TOOL)
+    with (tmp_path / "main.py").open("a") as agent:
+        agent.write(FORGIVING_TOOL)
+    _, case, err = run(path, *MINE)
+    assert case["output"] == {"answer": "It is unknown in Oslo."}
+    assert "1 request to mine failed" in err
 
 
 def test_the_agents_own_calls_and_token_stay_with_uipath(run, server, tmp_path):

@@ -78,11 +78,22 @@ def test_a_score_outside_the_scale_is_an_error(model_server, translator, score):
     assert translator.failures.total() == 1
 
 
-def test_a_simulated_value_can_be_text(model_server, translator):
-    model_server.replies = ['<think>Hm.</think>\n"sunny"']
-    wanted = {"type": "json_schema", "json_schema": {"schema": {"type": "string"}}}
+@pytest.mark.parametrize(
+    ("reply", "value"),
+    [
+        ('<think>Hm.</think>\n"sunny"', "sunny"),
+        ('Sure!\n```json\n"sunny"\n```', "sunny"),
+        ("```json\n12.5\n```", 12.5),
+        ('```json\n[1, {"id": 1}]\n```', [1, {"id": 1}]),
+        ('The orders [all of them]: [{"id": 1}]', [{"id": 1}]),
+        ('```\n[\n  {"id": 1},\n  {"id": 2}\n]\n```', [{"id": 1}, {"id": 2}]),
+    ],
+)
+def test_a_simulated_value_can_be_any_json(model_server, translator, reply, value):
+    model_server.replies = [reply]
+    wanted = {"type": "json_schema", "json_schema": {"schema": {}}}
     message = post(translator.url, {"response_format": wanted}).json()["choices"][0]["message"]
-    assert json.loads(message["content"]) == "sunny"
+    assert json.loads(message["content"]) == value
 
 
 def test_closing_ends_the_server_and_its_calls(model_server, tmp_path):

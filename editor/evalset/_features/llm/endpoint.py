@@ -21,10 +21,16 @@ _KEY = "OPENAI_API_KEY"
 _URL_VARIABLES = ("OPENAI_BASE_URL", "OPENAI_API_BASE")  # LangChain and LlamaIndex use the second
 # Projects that keep another provider's key in OPENAI_API_KEY name its server in many ways.
 _SERVER_VARIABLE = re.compile(
-    r"\b\w*(OPENAI|OPENROUTER|LLM|MODEL|AZURE_AI|AZURE_API)_(\w+_)?(URL|BASE|ENDPOINT|HOST)\b"
-    r"|\b(API_BASE|OPENAI_API_TYPE|OPENAI_API_VERSION)\b",
+    r"\w*(OPENAI|OPENROUTER|LLM|MODEL|AZURE_AI|AZURE_API)_(\w+_)?(URL|BASE|ENDPOINT|HOST)"
+    r"|API_BASE|OPENAI_API_TYPE|OPENAI_API_VERSION",
     re.IGNORECASE,
 )
+# These can also name a server that has no models, such as the agent's own backend.
+_ANY_SERVER_VARIABLE = re.compile(
+    r"(?!UIPATH_)(\w+_)?(BASE_URL|API_BASE)|API_(URL|HOST|ENDPOINT)|(AZURE_)?ENDPOINT",
+    re.IGNORECASE,
+)
+_OPENAI_KEYS = ("sk-proj-", "sk-svcacct-")  # other providers' keys also start with "sk-"
 _OTHER_PROVIDERS_KEYS = ("sk-or-", "sk-ant-", "gsk_", "xai-", "AIza", "hf_", "nvapi-", "pplx-")
 
 
@@ -36,7 +42,7 @@ class NotConfiguredError(EvalSetError):
             "no model is set up. Choose one way:\n"
             "- OpenAI: set OPENAI_API_KEY.\n"
             "- Any OpenAI-compatible server: set OPENAI_BASE_URL, OPENAI_MODEL and, "
-            "if it needs one, OPENAI_API_KEY.\n"
+            f"if it needs one, OPENAI_API_KEY. Azure's URL is {AZURE_URL}.\n"
             "- UiPath's LLM gateway: run \"uipath auth\" in the agent's project.\n"
             "The variables can be in the environment or in the project's .env. "
             f"You can also set base_url, model and api_key_env under [llm] in {settings_path()}"
@@ -86,15 +92,16 @@ class _Place(NamedTuple):
     def get(self, variable: str) -> str:
         return self.variables.get(variable, "").strip()
 
-    def other_server(self) -> str:
+    def other_server(self, names: re.Pattern[str]) -> str:
         """Describe a sign that the models of this place are not at OpenAI, if there is one."""
-        for variable in filter(_SERVER_VARIABLE.fullmatch, self.variables):
+        for variable in filter(names.fullmatch, self.variables):
             value = _plain_url(self.get(variable))
             if value.lower() not in ("", "openai", "open_ai", _OPENAI_URL):
                 return f"{self.name} sets {variable}"
         for line in self.unreadable_lines:
-            if found := _SERVER_VARIABLE.search(line):
-                return f"the line of {found[0]} in {self.name} cannot be read"
+            for word in re.findall(r"\w+", line):
+                if names.fullmatch(word):
+                    return f"the line of {word} in {self.name} cannot be read"
         return ""
 
 
@@ -180,7 +187,9 @@ def _openai_by_default(places: Sequence[_Place]) -> Iterator[_Candidate]:
 
 def _if_key_is_openais(endpoint: Endpoint, places: Sequence[_Place], setting: str) -> _Candidate:
     """Doubt a key without a URL if anything points to a provider other than OpenAI."""
-    signs = [place.other_server() for place in places]
+    signs = [place.other_server(_SERVER_VARIABLE) for place in places]
+    if not endpoint.key.startswith(_OPENAI_KEYS):
+        signs += [place.other_server(_ANY_SERVER_VARIABLE) for place in places]
     if endpoint.key.startswith(_OTHER_PROVIDERS_KEYS):
         signs.append("it starts like the key of another provider")
     sign = next(filter(None, signs), "")

@@ -5,11 +5,18 @@ import re
 
 _END_OF_THOUGHTS = re.compile(r"</(?:think|thinking|reasoning)>")
 _START_OF_THOUGHTS = re.compile(r"\s*<(?:think|thinking|reasoning)>")
-_START_OF_OBJECT = re.compile(r'\{\s*["}]')
+# A match ends where a value starts. Among words, only an object or a list of objects is clear.
+_BEFORE_VALUE = re.compile(
+    r"""
+      ```json \s* (?= ["\[\d-] | true | false | null )
+    | (?= (?: \[\s* ){0,3} \{\s*["}] )
+    """,
+    re.VERBOSE,
+)
 
 
 def json_texts(reply: str) -> list[str]:
-    """Return the reply without its thoughts if that is JSON, or else each JSON object in it."""
+    """Return the reply without its thoughts if that is JSON, or else each JSON value in it."""
     if _is_json(reply):
         return [reply]
     answer = _END_OF_THOUGHTS.split(reply, maxsplit=1)[-1]
@@ -17,15 +24,15 @@ def json_texts(reply: str) -> list[str]:
         return []  # the model never finished thinking, so any JSON is only a draft
     if _is_json(answer):
         return [answer]
-    objects = []
+    values = []
     position = 0
-    while start := _START_OF_OBJECT.search(answer, position):
+    while before := _BEFORE_VALUE.search(answer, position):
         try:
-            _, position = json.JSONDecoder().raw_decode(answer, start.start())
+            _, position = json.JSONDecoder().raw_decode(answer, before.end())
         except (ValueError, RecursionError):
             return []  # a part of a broken object must not pass for the whole
-        objects.append(answer[start.start() : position])
-    return objects
+        values.append(answer[before.end() : position])
+    return values
 
 
 def _is_json(text: str) -> bool:

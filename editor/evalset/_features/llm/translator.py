@@ -111,7 +111,8 @@ class Translator:
         try:
             return HTTPStatus.OK, answering.result()
         except ModelError as error:
-            self.failures[error.message] += 1
+            if request.response_format is None:  # otherwise UiPath asks again, for a tool call
+                self.failures[error.message] += 1
             return _error(HTTPStatus.FAILED_DEPENDENCY, error.message)
         except CancelledError:
             return _error(HTTPStatus.GONE, "the run has ended")
