@@ -12,7 +12,7 @@ from evalset._features.llm.endpoint import find_endpoint
 from evalset._features.llm.runner_hook import EVALUATION_FEATURE, FEATURE_HEADER, ROUTE
 from evalset._features.llm.translator import Translator
 from support.agents import wait_until
-from support.model_server import SILENCE, failure, tool_call
+from support.model_server import SILENCE, completion, failure, tool_call
 
 MESSAGES = [{"role": "user", "content": "Judge this."}]
 PARAMETERS = {"type": "object", "required": ["justification", "score"]}
@@ -68,6 +68,12 @@ def test_a_refused_temperature_is_left_out(model_server, translator):
     model_server.replies = [failure(400, param="temperature"), tool_call(**VERDICT)]
     assert [verdict(translator), verdict(translator)] == [VERDICT, VERDICT]
     assert ["temperature" in each.body for each in model_server.requests] == [True, False, False]
+
+
+def test_a_reply_that_is_cut_off_names_the_judges_limit(model_server, translator):
+    model_server.replies = [completion("<think>Well", "length")]
+    response = post(translator.url, JUDGE | {"max_tokens": 250})
+    assert '250 tokens; raise "maxTokens"' in response.json()["error"]["message"]
 
 
 @pytest.mark.parametrize("score", [850, -1, float("nan"), "high", None])

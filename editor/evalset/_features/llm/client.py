@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 from evalset._base.text import pluralize
 from evalset._features.llm.endpoint import ENVIRONMENT, Endpoint
 from evalset._features.llm.errors import (
+    CutOffError,
     ModelError,
     ReplyError,
     schema_problem,
@@ -224,7 +225,7 @@ class ModelClient:
         if choice.finish_reason == "content_filter":
             raise ReplyError("the server's content filter refused the request")
         if choice.finish_reason == "length":
-            raise ReplyError("the reply was cut off at the model's length limit")
+            raise CutOffError("the reply was cut off at the model's length limit")
         text = message.content or ""
         if message.tool_calls:
             arguments = message.tool_calls[0].function.arguments

@@ -15,6 +15,10 @@ class ReplyError(ModelError):
     """The model replied, but not with what was asked for. Asking again may help."""
 
 
+class CutOffError(ReplyError):
+    """The model reached the limit of tokens before it finished."""
+
+
 class BadRequestError(ModelError):
     """The server refused the request's form. Asking in another form may help."""
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field, RootModel, create_model
 
 from evalset._features.llm.client import MAX_REPLY_TOKENS, ModelClient, asking_for_json, encodable
-from evalset._features.llm.errors import BadRequestError, ReplyError
+from evalset._features.llm.errors import BadRequestError, CutOffError, ReplyError
 from evalset._json.values import Json, JsonObject
 
 _JUDGE_TOOL = "submit_evaluation"
@@ -109,6 +109,13 @@ class GatewayCalls:
             body["temperature"] = request.temperature
         try:
             reply = await self._client.complete(body, shape)
+        except CutOffError:
+            if not request.max_tokens:
+                raise
+            raise ReplyError(
+                f"the reply was cut off, with a limit of {request.max_tokens:,} tokens; "
+                'raise "maxTokens" in the settings of the judge or the simulation'
+            ) from None
         except BadRequestError as error:
             if error.parameter != "temperature" or "temperature" not in body:
                 raise
