@@ -56,10 +56,11 @@ class CaseBuilder(NamedTuple):
         reply, format, original = draft.reply, document.format, self.original
         context = new_case_context(document, original)
         if self.profile.is_conversation:
-            view = read_case(case_from(self.messages(reply), draft.name, format, context), format)
-            if original and view.prompt and original.input_dialect is view.input_dialect:
-                # As it is stored, with the keys that a `Message` does not hold.
-                view = view.reread(arrange_input(view, original.history, view.prompt))
+            kept = len(original.history) if original else 0
+            new_messages = self.messages(reply)[kept:]
+            view = read_case(case_from(new_messages, draft.name, format, context), format)
+            if original:
+                view = view.reread(_with_history_of(original, view))
         else:
             view = read_case(blank_case(draft.name, format, context, conversation=False), format)
             view = view.reread(set_side(view, "output", reply.output))
@@ -99,6 +100,14 @@ class CaseBuilder(NamedTuple):
         tools = [{"name": name} for name in dict.fromkeys((*listed, *called))]
         case: JsonObject = set_at(simulation.with_instructions(reply.simulation), path, tools)
         return case
+
+
+def _with_history_of(original: CaseView, view: CaseView) -> JsonObject:
+    """Copy the history as it is stored if possible, with what a `Message` cannot hold."""
+    assert view.prompt is not None
+    if original.input_dialect is view.input_dialect:
+        return arrange_input(view, original.history, view.prompt)
+    return arrange_input(view, [turn.message for turn in original.history], view.prompt)
 
 
 def _call(call: ExpectedCall, result: Result | None = None) -> Call:
