@@ -49,7 +49,7 @@ def test_a_name_too_long_for_the_disk_is_one_line(cli, tmp_path, command):
     assert (code, out, err.count("\n")) == (2, "", 1)
 
 
-@pytest.mark.parametrize("word", ["audit", "completion", "demo", "generate", "help"])
+@pytest.mark.parametrize("word", ["attach", "audit", "demo", "generate", "help", "rename-tool"])
 def test_a_folder_named_like_a_newer_command_still_opens(cli, tmp_path, monkeypatch, word):
     monkeypatch.chdir(tmp_path)
     assert "needs a terminal" not in cli(word)[2]

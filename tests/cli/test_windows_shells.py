@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from evalset._cli.commands import COMMANDS, make_parser
+from evalset._cli.main import PATH_LISTS
 from support.driver import private_copy
 from support.files import SAMPLE, SAMPLES, read_json
 from support.platforms import needs_windows
@@ -99,3 +100,9 @@ def test_a_file_that_is_open_for_a_moment_is_saved(cli, tmp_path, monkeypatch):
         monkeypatch.setattr("time.sleep", lambda _: scanner.close())
         assert cli("convert", path, "--to", "v1", "--in-place")[0] == 0
     assert read_json(path)["version"] == "1.0"
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_with_several_paths_expands_wildcards(name):
+    lists = [action.dest for action in make_parser(name)._actions if action.nargs in ("+", "*")]
+    assert set(lists) <= set(PATH_LISTS)

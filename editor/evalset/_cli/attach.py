@@ -27,7 +27,7 @@ from evalset._model.evaluators import Evaluator
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("sets", metavar="SET", nargs="+", help="a set, or a folder of sets")
+    parser.add_argument("paths", metavar="SET", nargs="+", help="a set, or a folder of sets")
     parser.add_argument(
         "--evaluator",
         metavar="ID",
@@ -37,9 +37,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if STDIN in arguments.sets:
+    if STDIN in arguments.paths:
         raise EvalSetError("attaching changes a set's file, so it cannot read standard input")
-    documents = open_all_sets(arguments.sets)
+    documents = open_all_sets(arguments.paths)
     for document in documents:  # before anything is written
         _require_attachable(document, arguments.evaluator)
     for document in documents:

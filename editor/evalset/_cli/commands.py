@@ -13,6 +13,8 @@ class Command(NamedTuple):
     summary: str
     examples: dict[str, str]  # the words after "evalset", and what they do
     exit_1: str = ""  # when the command exits with 1, if it ever does
+    # `evalset NAME` opens a folder of that name, unless NAME has always been a command.
+    wins_over_folder: bool = False
 
 
 EDIT = "edit"  # what runs when no command is named
@@ -37,6 +39,7 @@ COMMANDS = {
             "check refunds.json --fix": "apply the safe fixes",
         },
         "a set has an error or is not valid JSON; with --strict, also a warning",
+        wins_over_folder=True,
     ),
     "convert": Command(
         "convert (migrate) sets to the legacy or the v1 format",
@@ -46,6 +49,7 @@ COMMANDS = {
             "convert old.json --to v1 -o new.json": "write a converted copy",
         },
         "something would be lost, and --allow-loss is not given",
+        wins_over_folder=True,
     ),
     "diff": Command(
         "show how two sets differ in meaning, in either format",
@@ -54,6 +58,7 @@ COMMANDS = {
             "diff refunds.json --rev main": "compare a set with its version in git",
         },
         "the sets differ in meaning",
+        wins_over_folder=True,
     ),
     "review": Command(
         "review the changes to your sets and baselines since a git revision",
@@ -62,15 +67,18 @@ COMMANDS = {
             "review --rev main -o summary.md": "write the summary for a pull request",
         },
         "it wrote or printed a summary, and that has a change or a loss",
+        wins_over_folder=True,
     ),
     "show": Command(
         "print a set as readable text; git diff can use it too",
         {"show refunds.json": "read the conversations"},
+        wins_over_folder=True,
     ),
     "merge": Command(
         "merge two versions of a set or a baseline; git merge can use it too",
         {"merge base.json ours.json theirs.json": "merge their changes into ours.json"},
         "there are conflicts; the result is still written",
+        wins_over_folder=True,
     ),
     "new": Command(
         "create an empty set, with your project's format and evaluators",
@@ -78,6 +86,7 @@ COMMANDS = {
             "new evaluations/eval-sets/refunds.json": "start a set",
             "new evaluations/eval-sets/chat.json --with-evaluators": "also create an evaluator",
         },
+        wins_over_folder=True,
     ),
     "attach": Command(
         "attach an evaluator to sets, and give their cases its criteria",
@@ -93,6 +102,7 @@ COMMANDS = {
             "import chat.txt --into refunds.json --each-turn": "add a case for each user turn",
             "import qa.xlsx --into refunds.json --map response=Wanted": "choose a column",
         },
+        wins_over_folder=True,
     ),
     "generate": Command(
         "add cases that a language model writes",
@@ -110,6 +120,7 @@ COMMANDS = {
             "export refunds.json --as markdown -o refunds.md": "write a document to read",
         },
         "a broken case was left out",
+        wins_over_folder=True,
     ),
     "apply": Command(
         "change, add and delete cases as a YAML file says",
@@ -128,6 +139,7 @@ COMMANDS = {
     "schema": Command(
         "print a format's JSON Schema, for other editors",
         {"schema v1 -o eval-set.schema.json": "save the schema of the v1 format"},
+        wins_over_folder=True,
     ),
     "run": Command(
         "run sets with uipath eval, and say which cases fail and why",
@@ -141,11 +153,13 @@ COMMANDS = {
         "  an evaluator failed; nothing was scored; the runner left no results;\n"
         "  the baseline was not saved; or --report failed.\n"
         "  Without a gate, a low score does not fail the run",
+        wins_over_folder=True,
     ),
     "results": Command(
         "show saved results of uipath eval or evalset run",
         {"results refunds.json output.json": "show a run that was made elsewhere"},
         "the run failed, by the rules of evalset run",
+        wins_over_folder=True,
     ),
     "adopt": Command(
         "make the answers of the last run the expected ones",
@@ -167,7 +181,7 @@ COMMANDS = {
         "print the guide for scripts and coding assistants",
         {
             "guide": "read how to change sets without the editor",
-            "guide -o .claude/skills/evalset/SKILL.md": "save it as a skill for an assistant",
+            "guide -o .agents/skills/evalset/SKILL.md": "save it as a skill for an assistant",
         },
     ),
     "completion": Command(

@@ -1,5 +1,6 @@
 """Choosing a command, and turning its errors into one line and an exit code."""
 
+import argparse
 import glob
 import io
 import os
@@ -20,7 +21,7 @@ from evalset._cli.output import run_with_output
 
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
-_NEWER_COMMANDS = ("adopt", "apply", "audit", "completion", "demo", "generate", "guide", "help")
+PATH_LISTS = ("paths", "sources")  # the arguments that may have wildcards
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -54,34 +55,64 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(words: list[str]) -> int:
-    if words and words[0] in COMMANDS and not _opens_a_folder(words):
-        name, *words = words
-    elif words and words[0].isalpha() and not os.path.lexists(words[0]):
-        raise unknown_command(words[0], "a command, file or folder")
-    else:
-        name = EDIT
+    name, words = _split_command(words)
     if name == "show" and len(words) == 1 and os.path.isfile(words[0]):
         words = ["--", *words]  # git passes the name as it is, even with a leading dash
-    while name == "run" and "--runner-arg" in words[:-1]:
-        at = words.index("--runner-arg")  # argparse would take its value for a flag of ours
-        words[at : at + 2] = ["=".join(words[at : at + 2])]
+    if name == "run":
+        words = _join_runner_arguments(words)
+
     parser = make_parser(name)
-    # Intermixed parsing allows options between paths, but it ignores "--".
-    parse = parser.parse_args if "--" in words else parser.parse_intermixed_args
-    arguments = parse(words)
-    for paths in vars(arguments).keys() & {"paths", "sources"}:
-        setattr(arguments, paths, [p for word in getattr(arguments, paths) for p in _expand(word)])
+    if "--" in words:
+        arguments = parser.parse_args(words)
+    else:
+        # Intermixed parsing allows options between paths, but it ignores "--".
+        arguments = parser.parse_intermixed_args(words)
+    _expand_path_arguments(arguments)
     return run_with_output(command_module(name).run, arguments)
 
 
+def _split_command(words: list[str]) -> tuple[str, list[str]]:
+    """Return the command's name and its arguments. Without a command, the editor opens."""
+    if not words:
+        return EDIT, words
+    first = words[0]
+    if first in COMMANDS and not _opens_a_folder(words):
+        return first, words[1:]
+    if first.isalpha() and not os.path.lexists(first):
+        raise unknown_command(first, "a command, file or folder")
+    return EDIT, words
+
+
 def _opens_a_folder(words: list[str]) -> bool:
-    """`evalset demo` opened a folder of that name before there was such a command."""
-    is_alone = words[1:] in ([], ["--read-only"])
-    return is_alone and words[0] in _NEWER_COMMANDS and os.path.isdir(words[0])
+    """Keep `evalset demo` opening a folder named demo, as it did before that was a command."""
+    name, *options = words
+    if COMMANDS[name].wins_over_folder:
+        return False
+    return options in ([], ["--read-only"]) and os.path.isdir(name)
+
+
+def _join_runner_arguments(words: list[str]) -> list[str]:
+    """Write `--runner-arg X` as one word, or argparse would take X for a flag of ours."""
+    joined: list[str] = []
+    for word in words:
+        if joined and joined[-1] == "--runner-arg":
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
+
+
+def _expand_path_arguments(arguments: argparse.Namespace) -> None:
+    for name in PATH_LISTS:
+        if hasattr(arguments, name):
+            paths = []
+            for word in getattr(arguments, name):
+                paths += _expand(word)
+            setattr(arguments, name, paths)
 
 
 def _expand(path: str) -> list[str]:
-    """Windows shells leave * and ? to the program."""
+    """Expand * and ?, which Windows shells leave to the program."""
     if os.path.lexists(path) or not {"*", "?"} & set(path):
         return [path]
     return sorted(glob.glob(path.replace("[", "[[]"))) or [path]
