@@ -99,6 +99,14 @@ def test_a_set_fails_if_many_cases_pass_less_often(sets):
     assert (verdict_texts(report), sets.calls) == (["✗ flaky"] * 8 + [""] * 4, 24)
 
 
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("score", [200 / 3, 100 / 3, {"a": 200 / 3, "b": 100 / 7}])
+def test_the_rounding_of_the_baseline_is_no_drop(sets, score, version):
+    sets.write(*(case(f"c{number}") for number in range(12)))
+    sets.save(*[[score] * 5] * 12, version=version)
+    assert (sets.retry(*[score] * 12).failures, sets.calls) == ([], 12)
+
+
 def test_a_pass_says_what_it_cannot_vouch_for(sets):
     sets.write(case("x"), case("y"))
     sets.save(STEADY, [100, 0, 0, 0, 0])

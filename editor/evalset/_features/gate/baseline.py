@@ -8,12 +8,12 @@ from evalset._base.text import quoted_list
 from evalset._features.gate.baseline_file import SAVE_AGAIN, BaselineCase
 from evalset._features.gate.baseline_match import SetBaseline
 from evalset._features.gate.retry_rule import (
-    ROUNDING,
     CaseRuns,
     RunScore,
     has_stopped_answering,
     is_lower,
 )
+from evalset._features.gate.set_drop import ROUNDING
 from evalset._features.gate.verdicts import CaseComparison, SetComparison, Tag
 from evalset._features.runs.results import CaseResult, Grade, Outcome, Results, Status, score_text
 

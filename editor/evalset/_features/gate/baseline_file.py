@@ -23,7 +23,8 @@ from evalset._document.case_matching import (
     RecordedIdentity,
     match_across_sets,
 )
-from evalset._features.gate.retry_rule import ROUNDING, RunScore
+from evalset._features.gate.retry_rule import RunScore
+from evalset._features.gate.set_drop import ROUNDING
 from evalset._json.parse import parse
 from evalset._json.style import INLINE
 from evalset._json.tree import offset_in

@@ -20,7 +20,8 @@ from evalset._features.gate.baseline_file import (
     match_versions,
     parse_baseline,
 )
-from evalset._features.gate.retry_rule import ROUNDING, CaseRuns, Rule, RunScore, doubt_about
+from evalset._features.gate.retry_rule import CaseRuns, Rule, RunScore, doubt_about
+from evalset._features.gate.set_drop import ROUNDING
 from evalset._features.runs.results import score_text
 
 

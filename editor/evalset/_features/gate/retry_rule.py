@@ -14,9 +14,14 @@ from enum import Enum, auto
 from statistics import fmean
 from typing import NamedTuple
 
-from evalset._features.gate.set_drop import CaseScores, Hurdle, chance_of_drop, smallest_sure_drop
+from evalset._features.gate.set_drop import (
+    ROUNDING,
+    CaseScores,
+    Hurdle,
+    chance_of_drop,
+    smallest_sure_drop,
+)
 
-ROUNDING = 1e-6
 EXTRA_ROUNDS = 3
 MISS_RISK = 0.1
 _EVALUATOR_RETRIES = 2  # a broken evaluator must not use up the agent's calls

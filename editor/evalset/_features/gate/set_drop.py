@@ -10,6 +10,7 @@ from itertools import pairwise
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
+ROUNDING = 1e-6  # a baseline stores rounded scores, so a smaller difference is none
 _NORMAL = NormalDist()
 
 
@@ -34,9 +35,10 @@ def chance_of_drop(cases: Sequence[CaseScores], tolerance: float) -> float:
         scores = sorted([*before, *now])
         count = len(scores)
         weight = len(before) * len(now) / count
-        lost_points += weight * (fmean(before) - fmean(now) - tolerance)
-        if scores[0] == scores[-1]:
+        if scores[-1] - scores[0] <= ROUNDING:
+            lost_points -= weight * tolerance
             continue
+        lost_points += weight * (fmean(before) - fmean(now) - tolerance)
         mean = fmean(scores)
         own_variance = weight * sum((mean - score) ** 2 for score in scores) / (count - 1)
         variance += own_variance
