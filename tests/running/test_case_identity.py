@@ -72,3 +72,18 @@ def test_a_file_with_only_ids_and_names_follows_the_names(tmp_path, ran):
     pairs = match_cases(recorded, identities(cases))
     names = [(recorded[old].name, cases[new].name) for new, old in pairs.items()]
     assert names == [(f"Case {number}",) * 2 for number in ran if number > 1]
+
+
+def test_a_pass_with_an_edit_that_was_discarded_leaves_the_failure(tmp_path):
+    def failures():
+        return History(path, Document.open(path).state).last_failures()
+
+    path = numbered_set(tmp_path, 1)
+    record(path, [0])
+    numbered_set(tmp_path, 1, expected=["Anything"])
+    record(path, [100])
+    assert not failures()
+    numbered_set(tmp_path, 1)
+    assert len(failures()) == 1
+    record(path, [100])
+    assert not failures()

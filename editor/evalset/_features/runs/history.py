@@ -138,11 +138,23 @@ class History:
         return last_runs
 
     def last_failures(self) -> set[CaseKey]:
-        """The cases that failed when they last ran."""
+        """The cases that failed when they last ran, or when they last ran as they are now.
+
+        The editor also scores unsaved edits, and a pass with a discarded edit fixes nothing.
+        """
+        current = {identity.case.key: identity for identity in self._identities}
         last_cases: dict[CaseKey, CaseSummary] = {}
+        last_unedited: dict[CaseKey, CaseSummary] = {}
         for run in reversed(self.runs):
-            last_cases |= run.cases
-        return {key for key, case in last_cases.items() if case.is_failure}
+            for key, case in run.cases.items():
+                last_cases[key] = case
+                if (
+                    case.identity
+                    and RecordedIdentity(*case.identity).content == current[key].content
+                ):
+                    last_unedited[key] = case
+        candidates = [*last_cases.items(), *last_unedited.items()]
+        return {key for key, case in candidates if case.is_failure}
 
     def last_results(self) -> dict[CaseKey, LastResult]:
         """Each case's last result that can be read, compared with the one before it."""
