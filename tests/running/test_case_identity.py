@@ -8,7 +8,7 @@ from evalset._document.case_matching import RecordedIdentity, identities, match_
 from evalset._document.document import Document
 from evalset._features.runs.history import History
 from support.files import read_json, write_json
-from support.past_runs import numbered_set, record
+from support.past_runs import numbered_set, output_file, record
 from support.uipath_runs import run_uipath
 
 FAILING = ["Late order", "Damaged item, with photo"]
@@ -87,3 +87,12 @@ def test_a_pass_with_an_edit_that_was_discarded_leaves_the_failure(tmp_path):
     assert len(failures()) == 1
     record(path, [100])
     assert not failures()
+
+
+@pytest.mark.parametrize(
+    ("ran", "is_doubtful"), [([1, 2, 3, 4], True), ([1, 2], True), ([1, 2, 3], False), ([2], False)]
+)
+def test_a_file_that_has_only_numbers_to_match_by_says_so(tmp_path, cli, ran, is_doubtful):
+    path = numbered_set(tmp_path, 3)
+    file = output_file(path, {f"Case {number}": 100 for number in ran})
+    assert ("If you renumbered them" in cli("results", path, file)[2]) == is_doubtful

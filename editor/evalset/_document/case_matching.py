@@ -192,6 +192,24 @@ def may_be_replaced(old: Identity, new: Identity) -> bool:
     return old.inputs != new.inputs and old.outputs != new.outputs
 
 
+def may_be_renumbered(earlier: Sequence[Identity], later: Sequence[Identity]) -> bool:
+    """Whether cases such as "Test 3" were added or deleted, and nothing shows which is which.
+
+    A results file of UiPath's has only names and ids. Deleting the first case and renumbering the
+    rest looks the same in it as deleting the last.
+    """
+    if any(case.inputs is not None or _has_guid(case) for case in earlier):
+        return False
+    if len(earlier) == len(later):
+        return False
+    pairs = list(zip(earlier, later, strict=False))
+    if any(old.name != new.name for old, new in pairs):
+        return False
+    extra = [*earlier[len(pairs) :], *later[len(pairs) :]]
+    patterns = {_name_pattern(case) for case in extra if _NUMBER.search(case.name)}
+    return any(_name_pattern(old) in patterns for old, _ in pairs)
+
+
 class _Matcher:
     """Pairs cases in passes. Each pass takes linear time, and sees only the unpaired cases."""
 

@@ -11,6 +11,7 @@ from evalset._document.case_matching import (
     RecordedIdentity,
     identities,
     match_cases,
+    may_be_renumbered,
     may_be_replaced,
 )
 from evalset._document.document import Document
@@ -176,6 +177,11 @@ def _match(recorded: Sequence[RecordedIdentity], set_name: str, document: Docume
         notes.append(f"Left out, as no single case matches: {quoted_list(unmatched)}.")
     if renamed:
         notes.append(f"Matched only by id, which may have been reused: {short_list(renamed)}.")
+    if may_be_renumbered(recorded, current):
+        notes.append(
+            "These cases are matched only by the numbers in their names. If you renumbered them "
+            "after the run, the scores are on the wrong cases; run the set again."
+        )
     return _Matches(cases, notes)
 
 
