@@ -161,8 +161,10 @@ class History:
         found: dict[CaseKey, LastResult] = {}
         for run in self.runs.copy():
             wanted = run.cases.keys() - found.keys()
+            if not wanted:
+                continue
             try:
-                for result in self.results(run, wanted).cases if wanted else ():
+                for result in self.results(run, wanted).cases:
                     found[result.case.key] = LastResult(result, run)
             except EvalSetError as error:
                 self._problems[run.file] = error
@@ -360,7 +362,13 @@ def _prune_runs(set_path: Path, state: State) -> None:
     history = History(set_path, state)
     needed = {run.file for run in history.last_runs().values()}
     rescored = {run.file for run in history.runs if run.summary.is_rescored}
-    by_worth = sorted(sizes, key=lambda file: (file not in needed, file in rescored - needed))
+
+    def rank(file: Path) -> int:
+        if file in needed:
+            return 0
+        return 2 if file in rescored else 1
+
+    by_worth = sorted(sizes, key=rank)  # within a rank, the newest stays first
     total_size = 0
     for count, file in enumerate(by_worth, 1):
         total_size += sizes[file]

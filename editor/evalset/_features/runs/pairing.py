@@ -5,10 +5,7 @@ from itertools import zip_longest
 from typing import TypeAlias
 
 from evalset._base.diff import differing_ranges
-from evalset._model.messages import (
-    Call,
-    Message,
-)
+from evalset._model.messages import Call, Message
 from evalset._model.tool_names import tool_key
 
 # A position on the expected side, and its counterpart on the actual side. One may be None.
@@ -16,21 +13,35 @@ Pairing: TypeAlias = list[tuple[int | None, int | None]]
 
 
 def pair_messages(expected: Sequence[Message], actual: Sequence[Message]) -> Pairing:
-    """Pair equal messages. In each gap, pair leading tool calls, then the rest from the end."""
+    """Pair equal messages. Between them, pair tool calls from the start and the rest from the end.
+
+    So the final answers meet, however many steps each side took before them.
+    """
+    expected_keys = [repr(message) for message in expected]
+    actual_keys = [repr(message) for message in actual]
     pairing: Pairing = []
-    for left, right in _aligned_ranges(list(map(repr, expected)), list(map(repr, actual))):
-        shared, lead = min(len(left), len(right)), 0
-        while lead < shared and expected[left[lead]].calls and actual[right[lead]].calls:
-            lead += 1
-        left_end, right_end = len(left) - shared + lead, len(right) - shared + lead
-        pairing += zip_longest(left[:left_end], right[:right_end])
-        pairing += zip(left[left_end:], right[right_end:], strict=True)
+    for left, right in _aligned_ranges(expected_keys, actual_keys):
+        leading_calls = 0
+        for left_position, right_position in zip(left, right, strict=False):
+            if not (expected[left_position].calls and actual[right_position].calls):
+                break
+            leading_calls += 1
+        from_the_end = min(len(left), len(right)) - leading_calls
+        left_split = len(left) - from_the_end
+        right_split = len(right) - from_the_end
+        pairing += zip_longest(left[:left_split], right[:right_split])
+        pairing += zip(left[left_split:], right[right_split:], strict=True)
     return pairing
 
 
 def pair_calls(expected: Sequence[Call], actual: Sequence[Call]) -> Pairing:
-    names = ([tool_key(call.name) for call in calls] for calls in (expected, actual))
-    return [pair for left, right in _aligned_ranges(*names) for pair in zip_longest(left, right)]
+    """Pair the calls of the same tool, and those between them in order."""
+    expected_names = [tool_key(call.name) for call in expected]
+    actual_names = [tool_key(call.name) for call in actual]
+    pairing: Pairing = []
+    for left, right in _aligned_ranges(expected_names, actual_names):
+        pairing += zip_longest(left, right)
+    return pairing
 
 
 def _aligned_ranges(

@@ -51,6 +51,7 @@ class Plan(NamedTuple):
 
     @property
     def is_filtered_out(self) -> bool:
+        """Whether the filter left out every one of the set's evaluators."""
         return bool(self.skipped) and not self.evaluators
 
 
@@ -93,7 +94,8 @@ def _make_plan(document: Document, cases: list[Case], run_filter: RunFilter) -> 
     for id in evaluator_ids(document.state.header):
         is_judge = id in snapshot.evaluators and snapshot.evaluators[id].is_judge
         is_chosen = id in run_filter.evaluators or not run_filter.evaluators
-        if is_chosen and not (is_judge and run_filter.no_judges):
+        is_left_out = is_judge and run_filter.no_judges
+        if is_chosen and not is_left_out:
             kept.append(id)
         else:
             skipped.append(id)

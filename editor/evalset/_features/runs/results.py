@@ -96,7 +96,7 @@ class Outcome(NamedTuple):
 
     @property
     def failed(self) -> bool:
-        """Whether the agent or an evaluator failed. A low score is not meant."""
+        """Whether the agent or an evaluator broke down. A low score alone does not count."""
         return self.status in (Status.CRASHED, Status.EVALUATOR_ERROR)
 
     @property
@@ -319,6 +319,8 @@ class Results(NamedTuple):
         return signed_text(self.change or 0)
 
     def worst_first(self) -> list[CaseResult]:
+        """Crashes and errors come first, and cases that expect nothing last."""
+
         def rank(result: CaseResult) -> tuple[bool, bool, float]:
             outcome = result.outcome
             score = -1 if outcome.score is None else outcome.score
@@ -365,7 +367,7 @@ class Results(NamedTuple):
         bracketed = [each for each in self.cases if each.change_text and not each.is_comparable]
         if any(result.has_other_judge for result in bracketed):
             notes.append("A change in brackets is not counted: another model judged the last run.")
-        if not all(result.has_other_judge for result in bracketed):
+        if any(not result.has_other_judge for result in bracketed):
             notes.append(
                 "A change in brackets is not counted: the case or its evaluators were edited, "
                 "one of the two runs lacks a score, or it is not known what was run."
@@ -410,6 +412,8 @@ class Results(NamedTuple):
 
 
 def worst_run(runs: Sequence[Outcome]) -> Outcome:
+    """An evaluator error is the worst, then a crash, a missing score, and the lowest score."""
+
     def rank(run: Outcome) -> tuple[bool, bool, bool, float]:
         is_error = run.status is Status.EVALUATOR_ERROR
         return not is_error, not run.failed, not run.is_incomplete, run.score or 0
@@ -427,7 +431,9 @@ def merge_runs(runs: Sequence[Outcome]) -> Outcome:
     scores = []
     for score in worst.scores:
         mean = round(fmean(values[score.evaluator]), 10)
-        scores.append(score._replace(value=mean) if mean else score)
+        if mean:  # otherwise keep its value, which is None if the evaluator failed
+            score = score._replace(value=mean)
+        scores.append(score)
     return worst._replace(scores=tuple(scores))
 
 

@@ -17,7 +17,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.processes import ProcessTree
 from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
-from evalset._document.state import Case
+from evalset._document.state import Case, CaseKey
 from evalset._features.runs.fingerprints import EvaluatorSnapshot
 from evalset._features.runs.results import Results
 from evalset._features.runs.runner import (
@@ -45,6 +45,7 @@ from evalset._features.runs.staging import (
 )
 from evalset._formats.validation import case_problems, header_problems
 from evalset._model.header import evaluator_ids
+from evalset._model.messages import Remark
 from evalset._project.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -138,7 +139,7 @@ class _Attempt:
         self._was_done = is_done
 
     def follow_clock(self, *, is_paused: bool) -> None:
-        """Time spent waiting for the user's own model is not the agent's, and has its own limit."""
+        """Stop the timeout while the user's own model is working, which has its own limit."""
         now = time.monotonic()
         elapsed, self._last_look = now - self._last_look, now
         if is_paused:
@@ -424,7 +425,8 @@ class Run:
             self._start(attempt.batch, StartMethod.LAUNCHER if was_warm else StartMethod.PLAIN)
             return
         data = self._folder.results.read_bytes() if attempt.results_size else b""
-        if data.strip() not in (b"", b"{}"):
+        has_results = data.strip() not in (b"", b"{}")  # uipath writes {} if it cannot start
+        if has_results:
             self._results_files.append((attempt, data))
         elif exit_code and self._is_verbose and self.log.refused_verbose:
             self._is_verbose = False
@@ -472,8 +474,11 @@ class Run:
             else:
                 not_started.append(position)
         is_timeout = exit_code is None and not attempt.results_size
-        if not running and (not_started or not is_timeout):
-            raise self._stall_error() if is_timeout else self._failure(exit_code or 0)
+        if not running:  # so no case is to blame
+            if not is_timeout:
+                raise self._failure(exit_code or 0)
+            if not_started:
+                raise self._stall_error()
 
         self._was_interrupted = True
         if not_started:
@@ -504,19 +509,19 @@ class Run:
 
     def _find_refused_part(self) -> RunError | None:
         """The runner's own message names neither the case nor the line."""
-        for case in (None, *self.cases):
-            if case is None:
-                part, key, problems = "the set", None, header_problems(self.state.header)
-            else:
-                part, key = f'case "{case.label}"', case.key
-                problems = case_problems(case.node.peek(), self.state.format)
+        problems = header_problems(self.state.header)
+        if problems:
+            return self._refusal("the set", None, problems[0])
+        for case in self.cases:
+            problems = case_problems(case.node.peek(), self.state.format)
             if problems:
-                path, message = problems[0]
-                line = LineFinder(self.state).line(key, path)
-                return RunError(
-                    f"UiPath refuses {part}: {message}", file=str(self._path), line=line
-                )
+                return self._refusal(f'case "{case.label}"', case.key, problems[0])
         return None
+
+    def _refusal(self, part: str, key: CaseKey | None, problem: Remark) -> RunError:
+        line = LineFinder(self.state).line(key, problem.path)
+        message = f"UiPath refuses {part}: {problem.message}"
+        return RunError(message, file=str(self._path), line=line)
 
     def _report_error(self) -> str:
         if not self.options.report:

@@ -190,7 +190,8 @@ def _read_row(raw: JsonObject) -> EvaluatorRow:
     number = _finite_number(result.get("score"))
     details = result.get("details")
     is_untimed = result.get("evaluationTime", 0) is None
-    return EvaluatorRow(id, name or id, number, details, is_untimed and number == 0 and not details)
+    is_placeholder = is_untimed and number == 0 and not details
+    return EvaluatorRow(id, name or id, number, details, is_placeholder)
 
 
 def _finite_number(value: Json) -> float | None:

@@ -102,8 +102,11 @@ def _counted_rows(entry: RunnerEntry, case: Case, format: Format) -> list[Evalua
     placeholders = {row.evaluator: row for row in entry.rows if row.evaluator not in rows}
     if placeholders:
         criteria = CaseCriteria(case.node.peek(), format)
-        used = criteria.running(placeholders) if criteria.is_readable else list(placeholders)
-        rows |= {id: placeholders[id] for id in used}
+        should_have_run = list(placeholders)
+        if criteria.is_readable:
+            should_have_run = criteria.running(placeholders)
+        for id in should_have_run:
+            rows[id] = placeholders[id]
     return list(rows.values())
 
 
