@@ -9,6 +9,7 @@ from evalset._features.runs.answer import has_same_input
 from evalset._features.runs.history import History
 from evalset._model.case_view import read_case
 from evalset._model.frameworks import InputForm
+from evalset._project.cache_files import run_files
 from support.files import DATE, SAMPLE, read_json, v1_message, v1_set, write_json
 from support.langgraph import LangGraphProject
 from support.openai_chats import call, says
@@ -227,3 +228,13 @@ def test_a_conversion_changes_no_input():
     for one, other in (documents, documents[::-1]):
         for case, as_run in zip(one.cases, other.cases, strict=True):
             assert has_same_input(one.read_case(case.node.value), as_run.node.value), case.name
+
+
+def test_an_unreadable_last_run_is_not_passed_over_in_silence(project, run, cli):
+    run(project.legacy, "--case", "Greeting")
+    run_files(project.legacy)[0].with_name(f"{'9' * 20}-0.jsonl.gz").write_bytes(b"damaged")
+    code, _, err = cli("run", project.legacy, "--failed")
+    assert code == 2 and "cannot tell which cases failed" in err and "delete it" in err
+    assert (
+        "may not be the last answers" in run(project.legacy, "--case", "Greeting", "--rescore")[2]
+    )

@@ -123,9 +123,13 @@ def _new_run(plan: Plan, arguments: argparse.Namespace) -> Run:
         return Run(plan.document, plan.cases * (arguments.repeat or 1), options)
     from evalset._features.runs.history import History
 
-    found = History(plan.path, plan.document.state).last_results()
-    last_results = {key: last.result for key, last in found.items()}
-    return Rescore(plan.document, plan.cases, last_results, options)
+    history = History(plan.path, plan.document.state)
+    last_results = {key: last.result for key, last in history.last_results().items()}
+    rescore = Rescore(plan.document, plan.cases, last_results, options)
+    problem = history.recent_problem()
+    if problem:
+        rescore.notes.append(f"These may not be the last answers. A run is unreadable: {problem}")
+    return rescore
 
 
 def _wait_for(run: Run, verb: str, place: str) -> None:

@@ -148,10 +148,8 @@ class History:
         for run in reversed(self.runs):
             for key, case in run.cases.items():
                 last_cases[key] = case
-                if (
-                    case.identity
-                    and RecordedIdentity(*case.identity).content == current[key].content
-                ):
+                content = case.identity and RecordedIdentity(*case.identity).content
+                if content == current[key].content:
                     last_unedited[key] = case
         candidates = [*last_cases.items(), *last_unedited.items()]
         return {key for key, case in candidates if case.is_failure}

@@ -127,7 +127,11 @@ def _last_failures(document: Document) -> set[CaseKey]:
     history = History(document.path, document.state)
     if not history.last_runs():
         raise document.error("it has not run on this machine; run it without --failed")
-    return history.last_failures()
+    failures = history.last_failures()
+    problem = history.recent_problem()
+    if problem and not failures:
+        raise document.error(f"cannot tell which cases failed, as a run is unreadable: {problem}")
+    return failures
 
 
 def _only_entry_point(document: Document) -> str:
