@@ -7,7 +7,8 @@ from rich.cells import cell_len
 from textual.app import App
 
 from evalset._base.diff import word_diff
-from evalset_tui.ui.side_by_side import Cell, Pair, SideBySide, heading
+from evalset._base.styled import Paragraph
+from evalset_tui.ui.side_by_side import Pair, SideBySide, heading
 
 
 def changed(before, after):
@@ -62,8 +63,11 @@ async def test_both_sides_stay_aligned_and_are_signed():
 
     async with Host().run_test(size=(60, 20)) as pilot:
         view = pilot.app.query_one(SideBySide)
-        old, new = Cell("订单已经发货了 " * 4, "User "), Cell("订单还没发货\x1b\n", "User ")
-        view.show([heading("PROMPT"), Pair(old, new, differs=True), Pair(None, Cell("[/]"))])
+        old, new = (
+            Paragraph("订单已经发货了 " * 4, label="User "),
+            Paragraph("订单还没发货\x1b\n", label="User "),
+        )
+        view.show([heading("PROMPT"), Pair(old, new, differs=True), Pair(None, Paragraph("[/]"))])
         lines = [view.line(index).spans for index in range(view.line_count())]
     texts = ["".join(text for text, _ in spans) for spans in lines]
     assert len({cell_len(text.partition("│")[0]) for text in texts[1:]}) == 1

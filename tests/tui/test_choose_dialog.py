@@ -2,8 +2,8 @@
 
 import pytest
 
+from evalset._base.styled import Paragraph
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
 from support.driver import editing
 from support.files import SAMPLE
 

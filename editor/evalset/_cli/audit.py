@@ -3,10 +3,10 @@
 import argparse
 from collections import Counter
 from collections.abc import Iterator
-from typing import TypeAlias
 
 from evalset._base.errors import EvalSetError
 from evalset._base.progress import progress_in
+from evalset._base.styled import StyledLine
 from evalset._base.text import one_line, pluralize, quoted_list
 from evalset._cli.console import (
     FAILED,
@@ -31,7 +31,6 @@ from evalset._features.runs.plan import Plan, RunFilter, make_plans
 from evalset._features.runs.run import RunError
 from evalset._features.runs.staging import REPLAY_ENTRY_POINT
 
-StyledLine: TypeAlias = list[tuple[str, str]]
 _LINE_STYLES = {LineKind.EXPECTED: "green", LineKind.ACTUAL: "red", LineKind.ERROR: "red"}
 _FIXED_WORDING = "sound for fixed wording only"
 _VERDICT_TEXTS = {

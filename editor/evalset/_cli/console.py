@@ -4,11 +4,12 @@ import errno
 import io
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError, error_location, errors_in, os_error_text
 from evalset._base.files import read_bytes, read_stream
+from evalset._base.styled import StyledLine
 from evalset._base.text import escape_unsafe, one_line
 from evalset._cli.progress import hide_progress
 from evalset._document.document import Document
@@ -90,8 +91,8 @@ def wants_colour() -> bool:
     return sys.stdout.isatty() or is_forced
 
 
-def emit_styled(lines: Iterable[Sequence[tuple[str, str]]]) -> None:
-    """Lines for standard output, as pieces of text that each have a rich style."""
+def emit_styled(lines: Iterable[StyledLine]) -> None:
+    """Print lines to standard output, in colour if it is wanted. Styles have rich's names."""
     if not wants_colour():
         emit("".join(text for text, _ in line) + "\n" for line in lines)
         return

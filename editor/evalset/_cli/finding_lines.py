@@ -5,6 +5,7 @@ from itertools import groupby
 from shutil import get_terminal_size
 from textwrap import wrap
 
+from evalset._base.styled import StyledLine
 from evalset._base.text import one_line
 from evalset._features.check.findings import Finding
 
@@ -12,7 +13,7 @@ _LABELS = {"error": ("✗ error  ", "red"), "warning": ("! warning", "yellow")}
 _NARROWEST_MESSAGE = 30
 
 
-def by_file(found: list[Finding]) -> Iterator[list[tuple[str, str]]]:
+def by_file(found: list[Finding]) -> Iterator[StyledLine]:
     """Each file's name once, then its findings, wrapped beside their lines."""
     for file, group in groupby(found, lambda each: each.file):
         yield [(one_line(file), "bold")]
@@ -21,7 +22,7 @@ def by_file(found: list[Finding]) -> Iterator[list[tuple[str, str]]]:
         yield []
 
 
-def _finding_lines(finding: Finding) -> Iterator[list[tuple[str, str]]]:
+def _finding_lines(finding: Finding) -> Iterator[StyledLine]:
     margin = [(f"{finding.line:>6}  ", "dim"), _LABELS[finding.problem.severity], ("  ", "")]
     indent = sum(len(text) for text, _ in margin)
     width = max(get_terminal_size().columns - indent - 1, _NARROWEST_MESSAGE)

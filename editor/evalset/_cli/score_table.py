@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 
+from evalset._base.styled import Span
 from evalset._base.text import one_line
 from evalset._cli.console import emit_styled, print_json, print_message
 from evalset._features.gate.verdicts import SetReport
@@ -34,7 +35,7 @@ def show_table(report: SetReport, *, is_one_set: bool) -> None:
         emit_styled([(one_line(text), style)] for text, style in lines)
 
 
-def _lines(report: SetReport) -> Iterator[tuple[str, str]]:
+def _lines(report: SetReport) -> Iterator[Span]:
     results = report.shown_results
     yield from ((line, "") for line in _table(results))
     for verdict in report.notable():

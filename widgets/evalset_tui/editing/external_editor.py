@@ -5,6 +5,7 @@ from contextlib import ExitStack, suppress
 from textual.app import SuspendNotSupported
 
 from evalset._base.errors import EvalSetError
+from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
 from evalset._document.fields import Field, type_into
 from evalset._document.state import Case
@@ -13,7 +14,6 @@ from evalset_tui.shell.actions import FIELD, OUTLINE, PANES, Action
 from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.session import Actions, Session, has_case
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
 _NOTHING_CHANGED = (
     "Nothing changed. An editor with its own window must wait, as `code --wait` does."

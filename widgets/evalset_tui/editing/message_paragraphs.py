@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
+from evalset._base.styled import Paragraph
 from evalset._base.text import shorten
 from evalset._json.style import INLINE
 from evalset._json.write import write
 from evalset._model.messages import USER, Message
 from evalset_tui.shell.rows import TEXT_INDENT
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
 _LONGEST_RESULT = 600
 

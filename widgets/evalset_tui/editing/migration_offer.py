@@ -2,11 +2,11 @@
 
 from inspect import isawaitable
 
+from evalset._base.styled import Paragraph
 from evalset._features.evaluators.starter import why_facts_need_v1
 from evalset_tui.shell.actions import EDITOR
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
 
 async def migrate_for_facts(session: Session) -> bool:

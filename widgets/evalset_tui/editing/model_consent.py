@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from evalset._base.styled import Paragraph
 from evalset._base.text import capitalize_first
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph, Read
+from evalset_tui.ui.dialogs.paragraphs import Read
 
 if TYPE_CHECKING:
     from evalset._features.llm.endpoint import Endpoint

@@ -1,13 +1,14 @@
 """Writing the open set as a document to read, or as OpenAI chat messages."""
 
 from evalset._base.atomic_write import write_atomically
+from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
 from evalset._base.working_folder import short_path
 from evalset_tui.shell.actions import Action
 from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph, Read
+from evalset_tui.ui.dialogs.paragraphs import Read
 
 _EXPORT_FORMATS = [
     Option("Markdown", ".md", "m", "a document to read"),

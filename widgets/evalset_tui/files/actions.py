@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 
 from evalset._base.errors import EvalSetError
+from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
 from evalset._document.document import Document
 from evalset_tui.files.recovery import Recovery, offer_again, other_recovery_files
@@ -13,7 +14,6 @@ from evalset_tui.shell.actions import EDITOR, Action
 from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.session import Actions, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
 
 async def confirm_leave(session: Session, verb: str) -> bool:

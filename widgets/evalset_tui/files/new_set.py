@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from evalset._base.styled import Paragraph
 from evalset._base.text import numbered_names
 from evalset._base.working_folder import short_path, working_folder
 from evalset._document.document import Document
@@ -17,7 +18,6 @@ from evalset._project.workspace import Workspace, sets_folder
 from evalset_tui.shell.session import Host
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.choose import Choose, Option, choose_format
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
 from evalset_tui.ui.dialogs.paths import PathSuggester, path_question, set_path
 
 if TYPE_CHECKING:

@@ -10,13 +10,14 @@ from rich.cells import cell_len
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from evalset._base.styled import Span
 from evalset._base.text import one_line, pluralize
 from evalset._document.search import fuzzy_order
 from evalset_tui.files.project_listing import Group, ListedSet, ProjectListing
 from evalset_tui.ui.bar import Bar, Item
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.line_input import LineInput
-from evalset_tui.ui.line_view import FAR, CursorView, Line, Span
+from evalset_tui.ui.line_view import FAR, CursorView, Line
 from evalset_tui.ui.wrap import fit_among, fit_end
 
 Command: TypeAlias = Literal["migrate", "new", "demo", "path"]

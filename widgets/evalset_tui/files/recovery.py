@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError, errors_in
+from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
 from evalset._document.disk import unused_path
 from evalset._document.recovery.store import InUseError, RecoveryFile, recovery_files
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph, bullet_list
+from evalset_tui.ui.dialogs.paragraphs import bullet_list
 
 if TYPE_CHECKING:
     from evalset._document.recovery.record import Record

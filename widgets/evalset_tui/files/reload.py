@@ -5,6 +5,7 @@ from functools import partial
 from typing import Protocol, runtime_checkable
 
 from evalset._base.errors import EvalSetError, errors_in
+from evalset._base.styled import Paragraph, Span
 from evalset._base.working_folder import reenter_working_folder
 from evalset._document.disk import Change, OnDisk, signature_at
 from evalset_tui.editing.undo import reopen
@@ -12,8 +13,6 @@ from evalset_tui.screen import EditorScreen
 from evalset_tui.shell.jobs import JobCancelledError
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
-from evalset_tui.ui.line_view import Span
 
 POLL = 1.0  # seconds; unlike change notifications, `stat` works on every file system
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
+from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
 from evalset._base.working_folder import short_path
 from evalset._document.disk import Change, ChangedOnDiskError, unused_path
@@ -24,7 +25,6 @@ from evalset_tui.ui.dialogs.choose import (
     confirm_losses,
     confirm_replace,
 )
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
 from evalset_tui.ui.dialogs.paths import PathSuggester, check_file_path, path_question, set_path
 
 if TYPE_CHECKING:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TypeAlias
 
 from evalset._base.errors import EvalSetError
+from evalset._base.styled import Paragraph
 from evalset._document.document import Document
 from evalset._project.demo import DEMO_SET, copy_demo, demo_folder
 from evalset_tui.files.new_set import ask_new_set, start_folder
@@ -12,7 +13,7 @@ from evalset_tui.files.project_listing import ListedSet, ProjectListing
 from evalset_tui.files.project_view import Choice, ProjectView
 from evalset_tui.shell.session import Host
 from evalset_tui.ui.dialogs.ask import Ask
-from evalset_tui.ui.dialogs.paragraphs import Paragraph, Read
+from evalset_tui.ui.dialogs.paragraphs import Read
 from evalset_tui.ui.dialogs.paths import PathSuggester, parse_path
 
 # Opening waits until the set on screen has been saved or discarded: it may be the same file.

@@ -8,10 +8,11 @@ from textual.containers import Container
 from textual.geometry import Size
 from textual.reactive import reactive
 
+from evalset._base.styled import Span
 from evalset_tui.shell.case_filter import set_filter
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.line_input import LineInput
-from evalset_tui.ui.line_view import CursorView, Line, Span
+from evalset_tui.ui.line_view import CursorView, Line
 from evalset_tui.ui.wrap import fit_among, wrap
 
 

@@ -8,11 +8,11 @@ from textual.geometry import Region
 from textual.widgets import TextArea
 from textual.widgets.text_area import Edit, EditResult, Location
 
+from evalset._base.styled import Span
 from evalset._base.text import one_line, shorten
 from evalset_tui.shell.open_field import OpenField
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.json_text import tokens
-from evalset_tui.ui.line_view import Span
 from evalset_tui.ui.styles import resolve_style
 from evalset_tui.ui.text_area import ExactTextArea, plain_newlines, problem_text
 from evalset_tui.ui.text_keys import word_at

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from textual.geometry import Region
 
+from evalset._base.styled import Span
 from evalset._base.text import capitalize_first
 from evalset_tui.panes.row_lines import Lines, field_frame
 from evalset_tui.shell.open_field import OpenField
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Session
-from evalset_tui.ui.line_view import Span
 from evalset_tui.ui.wrap import wrap
 
 if TYPE_CHECKING:

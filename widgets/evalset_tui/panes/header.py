@@ -4,11 +4,11 @@ from functools import lru_cache
 
 from rich.cells import cell_len
 
+from evalset._base.styled import Span
 from evalset._base.text import one_line, pluralize
 from evalset_tui.shell.case_list import CaseList
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.bar import Bar, Item
-from evalset_tui.ui.line_view import Span
 from evalset_tui.ui.wrap import fit_end, fit_name
 
 _SHORT_NAME, _SHORT_TITLE = 20, 12

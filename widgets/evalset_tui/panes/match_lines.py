@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 from rich.cells import cell_len
 
+from evalset._base.styled import Span
 from evalset_tui.panes.row_lines import Lines
 from evalset_tui.shell.find_box import FindBox, is_label_searched, is_searched
 from evalset_tui.shell.rows import Row
-from evalset_tui.ui.line_view import Span
 
 _RAGGED_EDGE = 4  # cells; a line that is shorter by more than this was not cut in a word
 _MOST_MARKED = 1000  # matches in a row, on each side of the current one

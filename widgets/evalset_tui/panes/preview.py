@@ -12,6 +12,7 @@ from textual.containers import Container
 from textual.message import Message
 
 from evalset._base.memo import Memo
+from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
 from evalset._formats.conversion import convert_header
 from evalset._json.values import JsonPath, path_text
@@ -22,7 +23,7 @@ from evalset_tui.panes.preview_blocks import Block, Layout, Options, Piece
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Explanation, Session
 from evalset_tui.ui.blocks import Blocks
-from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs, paragraph_lines
+from evalset_tui.ui.dialogs.paragraphs import Paragraphs, paragraph_lines
 from evalset_tui.ui.json_text import json_spans
 from evalset_tui.ui.line_view import Line, LineView
 

@@ -4,6 +4,7 @@ from itertools import groupby
 
 from rich.cells import cell_len
 
+from evalset._base.styled import Span
 from evalset._base.text import one_line, pluralize, visible
 from evalset._json.values import Json
 from evalset_tui.shell.rows import Row
@@ -16,7 +17,6 @@ from evalset_tui.ui.json_text import (
     json_spans,
     unpacked,
 )
-from evalset_tui.ui.line_view import Span
 from evalset_tui.ui.wrap import fit, line_breaks, wrap
 
 Lines = list[tuple[Span, ...]]

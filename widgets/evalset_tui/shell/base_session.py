@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 from textual.worker import Worker
 
 from evalset._base.errors import EvalSetError
+from evalset._base.styled import Span
 from evalset._document.document import Document
 from evalset._document.recovery.autosave import Autosave
 from evalset._document.state import Case, State
@@ -17,7 +18,6 @@ from evalset._document.transaction import Transaction
 from evalset._model.messages import Message
 from evalset_tui.shell.base_app import BaseApp
 from evalset_tui.shell.rows import Note, Row
-from evalset_tui.ui.line_view import Span
 
 if TYPE_CHECKING:
     from textual.screen import Screen

@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
+from evalset._base.styled import Span
 from evalset._document.document import Document
 from evalset._document.state import CaseKey, State
 from evalset._json.values import JsonPath
 from evalset_tui.shell.rows import Row
-from evalset_tui.ui.line_view import Span
 
 
 class Highlight(NamedTuple):

@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeAlias
 from textual.screen import Screen
 
 from evalset._base.memo import Memo
+from evalset._base.styled import Paragraph
 from evalset._document.conversation_edits import Edited
 from evalset._document.document import Document
 from evalset._document.fields import Field
@@ -30,7 +31,6 @@ from evalset_tui.shell.pane_widths import SIDE_BY_SIDE_FROM, Arrangement, side_b
 from evalset_tui.shell.preview import Preview
 from evalset_tui.shell.rows import Row, find_cursor, with_notes
 from evalset_tui.ui.completion import Completion
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
 PANE_ORDER = ("cases", "outline", "preview")
 

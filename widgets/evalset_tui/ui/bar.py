@@ -9,8 +9,8 @@ from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
 
+from evalset._base.styled import Span
 from evalset_tui.ui.key_names import short_key
-from evalset_tui.ui.line_view import Span
 from evalset_tui.ui.styles import resolve_style
 
 

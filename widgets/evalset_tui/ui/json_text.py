@@ -4,11 +4,11 @@ import re
 from functools import lru_cache
 from itertools import islice
 
+from evalset._base.styled import Span
 from evalset._base.text import pluralize
 from evalset._json.held import LIKE_JSON, held_json
 from evalset._json.values import Json, JsonPath
 from evalset._json.write import Verbatim
-from evalset_tui.ui.line_view import Span
 from evalset_tui.ui.wrap import line_breaks
 
 _TOKEN = re.compile(

@@ -1,6 +1,6 @@
 """A scrolling view that draws only visible lines, and redraws only those that changed."""
 
-from typing import ClassVar, NamedTuple, Self, TypeAlias
+from typing import ClassVar, NamedTuple, Self
 
 from rich.segment import Segment
 from rich.style import Style
@@ -12,9 +12,8 @@ from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from evalset._base.styled import Span
 from evalset_tui.ui.styles import resolve_style
-
-Span: TypeAlias = tuple[str, str]  # text that is safe to show, and the name of its style
 
 
 class Line(NamedTuple):

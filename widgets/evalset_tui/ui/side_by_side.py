@@ -11,11 +11,12 @@ from typing import NamedTuple, TypeAlias
 from rich.cells import cell_len
 
 from evalset._base.diff import word_diff
+from evalset._base.styled import Paragraph, Span
 from evalset._base.text import one_line, visible
 from evalset._json.values import Json
 from evalset_tui.ui.json_layout import CompactJson
 from evalset_tui.ui.json_text import json_line_breaks, json_spans
-from evalset_tui.ui.line_view import Line, LineView, Span
+from evalset_tui.ui.line_view import Line, LineView
 from evalset_tui.ui.wrap import fit, fit_end, line_breaks
 
 _SIGNS: tuple[Span, Span] = (("- ", "error"), ("+ ", "good"))
@@ -23,15 +24,6 @@ _STYLES = ("removed", "added")
 _DIVIDER: Span = (" │ ", "muted")
 # Changed white space would not show.
 _WHITE_SPACE = str.maketrans({"\n": "↵", "\t": "→"})
-
-
-class Cell(NamedTuple):
-    """One side of a row. Text and label may be the user's."""
-
-    text: str
-    label: str = ""  # shown before the text; start it with spaces to indent
-    style: str = "plain"
-    label_style: str = "muted"
 
 
 class JsonCell(NamedTuple):
@@ -44,20 +36,22 @@ class JsonCell(NamedTuple):
 class Pair(NamedTuple):
     """A row. None leaves that side empty."""
 
-    left: Cell | JsonCell | None = None
-    right: Cell | JsonCell | None = None
+    left: Paragraph | JsonCell | None = None
+    right: Paragraph | JsonCell | None = None
     differs: bool = False  # put a sign on both sides, and mark the words that differ
     across: bool = False  # `left` takes the whole width: a heading or a remark
 
 
 def heading(text: str, style: str = "heading") -> Pair:
-    return Pair(Cell(text, style=style), across=True)
+    return Pair(Paragraph(text, style=style), across=True)
 
 
 class _Wrapped:
     """A cell cut into screen lines. Their spans are made only when they are drawn."""
 
-    def __init__(self, cell: Cell, marks: Sequence[range], mark_style: str, width: int) -> None:
+    def __init__(
+        self, cell: Paragraph, marks: Sequence[range], mark_style: str, width: int
+    ) -> None:
         self._cell, self._marks, self._mark_style, self._width = cell, marks, mark_style, width
         self._stops = [mark.stop for mark in marks]
         label, room = one_line(cell.label), width * 2 // 3
@@ -113,7 +107,9 @@ class _WrappedJson:
 _Side: TypeAlias = _Wrapped | _WrappedJson | None
 
 
-def _side(cell: Cell | JsonCell | None, marks: Sequence[range], style: str, width: int) -> _Side:
+def _side(
+    cell: Paragraph | JsonCell | None, marks: Sequence[range], style: str, width: int
+) -> _Side:
     if isinstance(cell, JsonCell):
         return _WrappedJson(cell, width)
     return _Wrapped(cell, marks, style, width) if cell else None
@@ -202,7 +198,9 @@ class SideBySide(LineView):
 
 
 def _differing_words(pair: Pair) -> tuple[Sequence[range], Sequence[range]]:
-    if not (pair.differs and isinstance(pair.left, Cell) and isinstance(pair.right, Cell)):
+    if not (
+        pair.differs and isinstance(pair.left, Paragraph) and isinstance(pair.right, Paragraph)
+    ):
         return (), ()
     edits = word_diff(pair.left.text, pair.right.text)
     return (

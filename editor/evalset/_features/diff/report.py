@@ -1,16 +1,14 @@
 """A comparison as `evalset diff` prints it: as text or as JSON."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeAlias
 
 from evalset._base.diff import WordEdit, differing_ranges, word_diff
+from evalset._base.styled import StyledLine
 from evalset._base.text import one_line, short_list, shorten_middle
 from evalset._features.diff.changes import Change, Entry, Row
 from evalset._features.diff.sets import CaseDiff, SetDiff
 from evalset._features.diff.transcript import entry_lines
 from evalset._json.values import ABSENT, JsonObject
-
-Line: TypeAlias = list[tuple[str, str]]  # pieces of text, each with a rich style
 
 SIGNS = {"identical": "=", "changed": "~", "lossy": "!", "added": "+", "removed": "-"}
 _COLOURS = {"~": "yellow", "!": "yellow", "+": "green", "-": "red"}
@@ -20,7 +18,7 @@ _EASY_TO_SCAN = 60  # in longer lines, changed words are repeated where there is
 _NEARBY = 16
 
 
-def report(diff: SetDiff, *, colour: bool) -> Iterator[Line]:
+def report(diff: SetDiff, *, colour: bool) -> Iterator[StyledLine]:
     """Lists only what changed."""
     for title, rows in (("~ files", diff.files), ("~ set", diff.changed)):
         if rows:
@@ -41,13 +39,13 @@ def outcome(case: CaseDiff) -> str:
     return f"{case.status} and {moved}" if case.changed or case.losses else moved
 
 
-def _row_lines(rows: Sequence[Row], colour: bool) -> Iterator[Line]:
+def _row_lines(rows: Sequence[Row], colour: bool) -> Iterator[StyledLine]:
     for row in rows:
         yield [(f"    {one_line(str(row.change))}", "cyan")]
         yield from ([("      ", ""), *line] for line in sides(row, colour=colour))
 
 
-def sides(row: Row, *, colour: bool) -> Iterator[Line]:
+def sides(row: Row, *, colour: bool) -> Iterator[StyledLine]:
     """The row's lines with `-` and `+` in front, and a few unchanged lines around them."""
     texts = row.texts()
     old, new = _lines(row.before, texts[0]), _lines(row.after, texts[1])
@@ -72,7 +70,7 @@ def _lines(entries: Sequence[Entry], texts: list[str]) -> list[str]:
     ]
 
 
-def _context(lines: list[str], *, after_gap: bool, before_gap: bool) -> Iterator[Line]:
+def _context(lines: list[str], *, after_gap: bool, before_gap: bool) -> Iterator[StyledLine]:
     head, tail = (_CONTEXT_LINES if wanted else 0 for wanted in (after_gap, before_gap))
     if len(lines) > head + tail + 1:
         lines = [*lines[:head], "…", *lines[len(lines) - tail :]]
@@ -80,7 +78,7 @@ def _context(lines: list[str], *, after_gap: bool, before_gap: bool) -> Iterator
         yield [(f"  {shorten_middle(line, _LONGEST_UNCHANGED)}", "dim")]
 
 
-def _replaced(old: list[str], new: list[str], colour: bool) -> Iterator[Line]:
+def _replaced(old: list[str], new: list[str], colour: bool) -> Iterator[StyledLine]:
     before, after = "\n".join(old), "\n".join(new)
     edits = word_diff(before, after) if old and new else []
     for sign, lines, text, marks in (
@@ -112,7 +110,7 @@ def _changed_words(before: str, after: str, edits: list[WordEdit]) -> Iterator[s
     yield before[at : at + _NEARBY] + ("…" if len(before) > at + _NEARBY else "")
 
 
-def _marked(sign: str, text: str, marks: list[range]) -> Iterator[Line]:
+def _marked(sign: str, text: str, marks: list[range]) -> Iterator[StyledLine]:
     plain = _COLOURS[sign]
     pieces, at = [], 0
     for mark in marks:
@@ -121,7 +119,7 @@ def _marked(sign: str, text: str, marks: list[range]) -> Iterator[Line]:
             (text[mark.start : mark.stop], f"reverse {plain}"),
         ]
         at = mark.stop
-    line: Line = [(f"{sign} ", plain)]
+    line: StyledLine = [(f"{sign} ", plain)]
     for piece, style in (*pieces, (text[at:], plain)):
         for number, part in enumerate(piece.split("\n")):
             if number:

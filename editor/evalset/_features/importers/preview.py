@@ -1,8 +1,8 @@
 """Imported cases in a few lines each, read back from what would be saved."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from evalset._base.styled import Paragraph
 from evalset._base.text import one_line, pluralize, shorten
 from evalset._json.values import Json, JsonObject
 from evalset._json.write import text_or_json
@@ -15,35 +15,29 @@ from evalset._model.messages import USER, Format, UnreadableError
 _HISTORY_SHOWN = 6
 
 
-class PreviewLine(NamedTuple):
-    text: str
-    style: str = "plain"
-    label: str = ""  # padded, so that the texts line up
-    label_style: str = "key"
-
-
-def preview_lines(case: JsonObject, format: Format) -> Iterator[PreviewLine]:
-    yield PreviewLine(_brief(case["name"]), "heading")
+def preview_lines(case: JsonObject, format: Format) -> Iterator[Paragraph]:
+    yield Paragraph(_brief(case["name"]), "heading")
     try:
         view = read_case(case, format)
     except UnreadableError as error:
-        yield PreviewLine(f"It cannot be shown: {error}", "warning")
+        yield Paragraph(f"It cannot be shown: {error}", "warning")
         return
     if (earlier := len(view.history) - _HISTORY_SHOWN) > 0:
-        yield PreviewLine(f"… {pluralize(earlier, 'earlier message')}", "muted", _label(""))
+        yield Paragraph(f"… {pluralize(earlier, 'earlier message')}", "muted", _label(""), "key")
     for turn in (*view.history[-_HISTORY_SHOWN:], *view.turns("prompt"), *view.expected):
         yield from _turn_lines(turn)
     values = {"Inputs": view.inputs, "Output": view.output.value, "Behaves": view.behavior.value}
     for label, value in values.items():
         if value:
-            yield PreviewLine(_brief(value), "plain", _label(label))
+            yield Paragraph(_brief(value), "plain", _label(label), "key")
     for evaluator_id, entry in view.criteria.entries.items():
         facts = readable_facts(entry) if holds_facts(evaluator_id, entry) else None
         for fact in facts or ():
-            yield PreviewLine(_brief(f"{fact.label} {fact_text(fact)}"), "plain", _label("Must"))
+            text = _brief(f"{fact.label} {fact_text(fact)}")
+            yield Paragraph(text, "plain", _label("Must"), "key")
 
 
-def _turn_lines(turn: Turn) -> Iterator[PreviewLine]:
+def _turn_lines(turn: Turn) -> Iterator[Paragraph]:
     message = turn.message
     style = "user" if message.role == USER else "agent"
     label = {"prompt": "Prompt", "expected": "Expects"}.get(turn.section, style.title())
@@ -53,11 +47,12 @@ def _turn_lines(turn: Turn) -> Iterator[PreviewLine]:
         outcome = f" {'✗' if result.is_error else '→'} {_brief(result.value)}" if result else ""
         lines.append((f"⚙ {_brief(name)} {_brief(arguments)}{outcome}", "tool"))
     for text, text_style in lines or [("(no text)", "muted")]:
-        yield PreviewLine(text, text_style, _label(label), style)
+        yield Paragraph(text, text_style, _label(label), style)
         label = ""
 
 
 def _label(text: str) -> str:
+    """Pad a label, so that the texts beside the labels line up."""
     return f"  {text:<7} "
 
 

@@ -7,6 +7,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
 from evalset._document.state import Case
 from evalset._features.audit import report
@@ -16,7 +17,6 @@ from evalset._features.runs.explanation import LineKind
 from evalset_tui.ui.bar import key_hint
 from evalset_tui.ui.dialogs.dialog import CANCEL_KEY
 from evalset_tui.ui.dialogs.paged_dialog import PagedDialog
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
 from evalset_tui.ui.item_list import ItemList
 from evalset_tui.ui.line_view import Line
 from evalset_tui.ui.prose import Prose

@@ -4,6 +4,7 @@ import os
 import time
 from functools import partial
 
+from evalset._base.styled import Paragraph, Span
 from evalset._base.text import pluralize
 from evalset._document.discovery import open_sets
 from evalset._document.document import Document
@@ -12,9 +13,7 @@ from evalset_tui.shell.actions import CASES, PANES, Action
 from evalset_tui.shell.session import Actions, Handler, Session, has_case
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.choose import Choose, Option, choose_format, confirm_losses
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
 from evalset_tui.ui.dialogs.paths import PathSuggester, check_file_path, parse_path
-from evalset_tui.ui.line_view import Span
 
 _SEARCH_SECONDS = 2.0  # the user can type the path of a set that is not found in time
 

@@ -7,11 +7,12 @@ from rich.cells import cell_len
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from evalset._base.styled import Span
 from evalset._base.text import one_line, pluralize, shorten
 from evalset._document.state import CaseKey
 from evalset._features.bulk.text_changes import TextChange
 from evalset_tui.ui.dialogs.dialog import Dialog
-from evalset_tui.ui.line_view import CursorView, Line, Span
+from evalset_tui.ui.line_view import CursorView, Line
 from evalset_tui.ui.prose import Prose
 from evalset_tui.ui.wrap import fit, fit_end, fit_name
 

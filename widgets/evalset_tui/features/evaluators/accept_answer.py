@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from evalset._base.errors import EvalSetError
+from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize, shorten
 from evalset._model.case_facts import Relaxation, relaxations, with_relaxations
 from evalset._model.key_facts import Fact, FactResult, Say, fact_text, is_said, own_words
@@ -12,7 +13,7 @@ from evalset_tui.features.evaluators.fact_state import LastFactResults
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph, bullet_list, signed_paragraph
+from evalset_tui.ui.dialogs.paragraphs import bullet_list, signed_paragraph
 
 _TITLE = "This answer is right too"
 _LONGEST_ANSWER = 500

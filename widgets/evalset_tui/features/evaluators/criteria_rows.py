@@ -3,6 +3,7 @@
 from functools import partial
 
 from evalset._base.errors import EvalSetError
+from evalset._base.styled import Paragraph
 from evalset._document.conversation_edits import Edited
 from evalset._document.fields import Field, Kind, require_object
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, remove_at, set_at
@@ -33,7 +34,6 @@ from evalset_tui.features.evaluators.fact_state import facts_id
 from evalset_tui.shell.rows import FIRST_TAB, Row, button, field_row, message_row
 from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
 _LABEL_WIDTH = 11
 

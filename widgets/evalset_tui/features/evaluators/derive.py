@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from evalset._base.errors import EvalSetError
+from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
 from evalset._model.case_view import read_case
 from evalset._model.evaluator_kinds import V1_KINDS
@@ -12,7 +13,6 @@ from evalset_tui.features.evaluators.file_edits import first_settings, write_new
 from evalset_tui.features.evaluators.set_edits import attach
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
 
 async def derive_criteria(session: Session) -> None:

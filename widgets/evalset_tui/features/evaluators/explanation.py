@@ -1,5 +1,6 @@
 """The right pane of the Evaluators tab: what the selected evaluator does for this case."""
 
+from evalset._base.styled import Paragraph
 from evalset._base.text import shorten
 from evalset._features.evaluators.settings import settings_of
 from evalset._json.style import INLINE
@@ -15,7 +16,7 @@ from evalset._model.keys import BEHAVIOR, OUTPUT
 from evalset._model.tool_criteria import TOOL_KEYS
 from evalset_tui.features.evaluators.set_edits import row_path
 from evalset_tui.shell.session import Explanation, Session
-from evalset_tui.ui.dialogs.paragraphs import Paragraph, signed_paragraph
+from evalset_tui.ui.dialogs.paragraphs import signed_paragraph
 from evalset_tui.ui.json_text import unpacked
 
 _LONGEST_VALUE = 200  # the first tab has all of it, and the rest must stay in sight

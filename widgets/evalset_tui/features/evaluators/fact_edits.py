@@ -6,6 +6,7 @@ from functools import partial
 
 from evalset._base.errors import EvalSetError
 from evalset._base.progress import track
+from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize, quoted, short_list, shorten
 from evalset._document.conversation_edits import Edited
 from evalset._document.state import Case
@@ -42,7 +43,6 @@ from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.ask_name import AskName
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
 _HOW_TO_TYPE = 'Put ; between facts and | between alternatives, as in "30 days; free | no charge".'
 _LONGEST_QUOTE = 400

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
+from evalset._base.styled import Paragraph
 from evalset._document.case_names import distinct_name
 from evalset._document.form_fields import form_fields
 from evalset._features.evaluators import settings as evaluator_settings
@@ -18,7 +19,6 @@ from evalset_tui.editing.form_dialog import Form
 from evalset_tui.features.evaluators.set_edits import attach
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
 _SAVE_WARNING = "The file is saved immediately, and this cannot be undone."
 _ONLY_LEGACY = (

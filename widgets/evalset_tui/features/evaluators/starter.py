@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from evalset._base.styled import Paragraph
 from evalset._features.evaluators.starter import (
     create_starter,
     describe_starter,
@@ -16,7 +17,6 @@ from evalset_tui.editing.migration_offer import migrate_for_facts
 from evalset_tui.features.evaluators.set_edits import attach
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
 
 class _Offer(NamedTuple):

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from evalset._base.styled import Paragraph
 from evalset._features.evaluators.summary import evaluator_summary
 from evalset._model.evaluator_refs import weight_of
 from evalset._model.evaluators import Evaluator
@@ -13,7 +14,6 @@ from evalset_tui.features.evaluators.starter import offer_starter
 from evalset_tui.shell.rows import Row, button, heading, message_row
 from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
 _HINTS = (("edit", "Options"), ("delete", "Detach"), ("form", "Settings"))
 

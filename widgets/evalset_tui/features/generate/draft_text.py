@@ -1,12 +1,13 @@
 """A draft as paragraphs to read."""
 
+from evalset._base.styled import Paragraph
 from evalset._features.generate.cases import CaseBuilder, Draft
 from evalset._json.style import INLINE
 from evalset._json.values import Json
 from evalset._json.write import write
 from evalset._model.messages import USER
 from evalset_tui.editing.message_paragraphs import message_paragraphs
-from evalset_tui.ui.dialogs.paragraphs import Paragraph, signed_paragraph
+from evalset_tui.ui.dialogs.paragraphs import signed_paragraph
 
 
 def draft_paragraphs(draft: Draft, builder: CaseBuilder) -> list[Paragraph]:

@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 
+from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
 from evalset._features.generate.batch import Batch
 from evalset._features.generate.cases import Draft
@@ -16,7 +17,6 @@ from evalset_tui.features.generate.edit_dialog import EditDraft, choose_field
 from evalset_tui.ui.bar import key_hint
 from evalset_tui.ui.dialogs.dialog import CANCEL_KEY
 from evalset_tui.ui.dialogs.paged_dialog import PagedDialog
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
 from evalset_tui.ui.prose import Prose
 
 

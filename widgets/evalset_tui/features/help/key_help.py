@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from evalset._base.styled import Paragraph
 from evalset_tui.features.help.menus import UNLISTED
 from evalset_tui.features.help.search import matches
 from evalset_tui.shell.action_screen import ActionScreen
@@ -13,7 +14,7 @@ from evalset_tui.shell.actions import Action
 from evalset_tui.shell.jobs import CANCEL_JOB
 from evalset_tui.shell.session import Host
 from evalset_tui.ui.dialogs.dialog import Dialog
-from evalset_tui.ui.dialogs.paragraphs import Paragraph, Paragraphs, key_list
+from evalset_tui.ui.dialogs.paragraphs import Paragraphs, key_list
 from evalset_tui.ui.line_input import LineInput
 
 _MOST_FIRST = 12

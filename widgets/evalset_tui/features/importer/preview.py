@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
+from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
 from evalset._features.importers.batches import Batch, Options, column_map, prepare
 from evalset._features.importers.chat import Source
@@ -14,7 +15,7 @@ from evalset_tui.features.importer.column_dialogs import ask_column
 from evalset_tui.shell.jobs import JobCancelledError
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph, signed_paragraph
+from evalset_tui.ui.dialogs.paragraphs import signed_paragraph
 
 _CASES_SHOWN = 50
 _CODE_PAGES = {
@@ -149,8 +150,7 @@ class ImportPreview:
             yield signed_paragraph(f"line {note.line}: {note}", "warning")
         for case in batch.cases[:_CASES_SHOWN]:
             yield Paragraph()
-            for line in preview_lines(case, self._session.document.format):
-                yield Paragraph(*line)
+            yield from preview_lines(case, self._session.document.format)
         if (more := len(batch.cases) - _CASES_SHOWN) > 0:
             yield from (Paragraph(), Paragraph(f"… and {more:,} more", "muted"))
 

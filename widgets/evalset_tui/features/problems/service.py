@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
 from evalset._base.settings import load_settings
+from evalset._base.styled import Span
 from evalset._base.text import pluralize
 from evalset._document.state import Case, CaseKey, DraftKey
 from evalset._json.values import JsonPath
@@ -18,7 +19,6 @@ from evalset._model.keys import RESPONSE_KEY, is_response_list
 from evalset_tui.editing.open_turn import open_turn
 from evalset_tui.shell.rows import FIRST_TAB, Note
 from evalset_tui.shell.session import Session
-from evalset_tui.ui.line_view import Span
 from evalset_tui.ui.styles import SIGNS
 
 if TYPE_CHECKING:

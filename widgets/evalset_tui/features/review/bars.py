@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from evalset._base.styled import Paragraph
 from evalset._base.text import one_line, pluralize, shorten
 from evalset._features.diff.review import BaselineKind
 from evalset._features.diff.verdict import Finding, pending_plans
@@ -12,7 +13,6 @@ from evalset_tui.features.review.panes import short_name
 from evalset_tui.features.review.state import ReviewState
 from evalset_tui.shell.keymap import Keymap
 from evalset_tui.ui.bar import Item
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
 from evalset_tui.ui.styles import SIGNS
 from evalset_tui.ui.wrap import fit
 

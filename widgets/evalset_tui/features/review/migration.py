@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
+from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
 from evalset._document.conversion_plan import ConversionPlan, write_in_place
 from evalset._document.disk import ChangedOnDiskError
@@ -16,7 +17,7 @@ from evalset_tui.features.review.state import ReviewState
 from evalset_tui.files.save import save_converted_copy
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph, signed_paragraph
+from evalset_tui.ui.dialogs.paragraphs import signed_paragraph
 
 _LISTED = 200
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
+from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
 from evalset._features.diff.changes import Change, Entry, Row
 from evalset._features.diff.json_rows import Part, json_rows
@@ -19,7 +20,7 @@ from evalset._model.messages import Remark
 from evalset_tui.features.review.summary_page import summary_pairs
 from evalset_tui.shell.rows import TEXT_INDENT
 from evalset_tui.ui.json_text import abridged
-from evalset_tui.ui.side_by_side import Cell, JsonCell, Pair, heading
+from evalset_tui.ui.side_by_side import JsonCell, Pair, heading
 
 _SYMBOLS = {"call": "⚙ ", "file": "▤ ", "with": "", "gave": "→ "}
 _LONGEST_PATH = 38
@@ -112,12 +113,12 @@ def page_of(
 
 
 def _remark(sign: str, text: str, style: str) -> Pair:
-    return Pair(Cell(text, sign, style, style), across=True)
+    return Pair(Paragraph(text, style, sign, style), across=True)
 
 
 def _add_heading(page: Page, title: str) -> None:
     name, bracket, owners = title.partition(" (")
-    cell = Cell(name.upper() + bracket + owners, style="heading")
+    cell = Paragraph(name.upper() + bracket + owners, style="heading")
     page.pairs.extend(([Pair()] if page.pairs else []) + [Pair(cell, cell)])
 
 
@@ -165,7 +166,7 @@ def _pairs(row: Row) -> list[Pair]:
     return [Pair(left, right, differs) for left, right in zip_longest(*sides)]
 
 
-def _cell(entry: Entry, text: str, differs: bool) -> Cell:
+def _cell(entry: Entry, text: str, differs: bool) -> Paragraph:
     if not differs and not entry.is_prose:
         text = _folded(text)
     if entry.depth:
@@ -177,7 +178,7 @@ def _cell(entry: Entry, text: str, differs: bool) -> Cell:
     style = "tool" if entry.tone == "tool" else "plain"
     if not text and not differs:
         text, style = "(no text)", "muted"
-    return Cell(text, label, style, entry.tone)
+    return Paragraph(text, style, label, entry.tone)
 
 
 def _folded(text: str) -> str:

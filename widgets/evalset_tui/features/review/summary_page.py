@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from evalset._base.atomic_write import write_atomically
 from evalset._base.errors import EvalSetError
+from evalset._base.styled import Paragraph
 from evalset._base.working_folder import short_path
 from evalset._features.diff.summary_blocks import Block, Bullet, Folded, Heading, Text
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.output_file import ask_output_file
-from evalset_tui.ui.side_by_side import Cell, Pair, heading
+from evalset_tui.ui.side_by_side import Pair, heading
 
 _DIFF_STYLES = {"@": "key", "-": "error", "+": "good"}
 
@@ -23,12 +24,13 @@ def summary_pairs(blocks: Sequence[Block]) -> Iterator[Pair]:
                 yield heading("".join(pieces), "plain")
             case Bullet(pieces, depth):
                 label, style = ("    ", "muted") if depth else ("• ", "plain")
-                yield Pair(Cell("".join(pieces), label, style), across=True)
+                yield Pair(Paragraph("".join(pieces), style, label, "muted"), across=True)
             case Folded(_, language, lines):
                 for line in lines:
                     style = _DIFF_STYLES.get(line[:1], "muted") if language == "diff" else "plain"
                     text = line.lstrip(" ")  # as the label, the indent is kept when it wraps
-                    yield Pair(Cell(text, " " * (6 + len(line) - len(text)), style), across=True)
+                    indent = " " * (6 + len(line) - len(text))
+                    yield Pair(Paragraph(text, style, indent, "muted"), across=True)
 
 
 def copy_summary(session: Session, markdown: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from evalset._base.errors import EvalSetError
+from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
 from evalset._document.conversation_edits import Edited
 from evalset._document.state import Case
@@ -21,7 +22,7 @@ from evalset._model.equivalence import equal
 from evalset_tui.features.runs.latest import LatestResults
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph, bullet_list
+from evalset_tui.ui.dialogs.paragraphs import bullet_list
 
 _WHOLE = -1
 _OTHER_VERSION = "the results file is for another version of the case or its evaluators"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from evalset._base.styled import Paragraph
 from evalset._base.text import shorten
 from evalset._features.runs.explanation import MarkedText, PartKind, PartPair, compare_answer
 from evalset._features.runs.results import CaseResult, Grade, Status, score_text
@@ -11,7 +12,7 @@ from evalset._model.case_view import CaseView
 from evalset._model.expectations import owners_text
 from evalset_tui.features.runs.status import ResultStatus
 from evalset_tui.shell.rows import TEXT_INDENT
-from evalset_tui.ui.side_by_side import Cell, Pair, heading
+from evalset_tui.ui.side_by_side import Pair, heading
 
 GAP = heading("")
 NO_ANSWER = "These results have no answer: uipath eval records it only with --verbose."
@@ -43,7 +44,7 @@ def as_pairs(parts: Iterable[PartPair]) -> Iterator[Pair]:
         yield Pair(as_cell(part, part.expected), as_cell(part, part.actual), part.differs)
 
 
-def as_cell(part: PartPair, spans: MarkedText | None) -> Cell | None:
+def as_cell(part: PartPair, spans: MarkedText | None) -> Paragraph | None:
     if spans is None:
         return None
     label, label_style = {
@@ -53,7 +54,7 @@ def as_cell(part: PartPair, spans: MarkedText | None) -> Cell | None:
         PartKind.OUTPUT: (f"{part.label}  ", "key"),
     }[part.kind]
     text = "".join(span.text for span in spans)
-    return Cell(text, label, "muted" if part.kind is PartKind.JSON else "plain", label_style)
+    return Paragraph(text, "muted" if part.kind is PartKind.JSON else "plain", label, label_style)
 
 
 def flaky_text(result: CaseResult) -> str:
@@ -62,7 +63,7 @@ def flaky_text(result: CaseResult) -> str:
 
 
 def column_titles(left: str, right: str) -> Pair:
-    return Pair(Cell(left, style="heading"), Cell(right, style="heading"))
+    return Pair(Paragraph(left, style="heading"), Paragraph(right, style="heading"))
 
 
 def _input_rows(view: CaseView) -> Iterator[Pair]:
@@ -100,4 +101,4 @@ def score_rows(result: CaseResult) -> Iterator[Pair]:
 
 
 def _across(text: str, label: str, style: str = "plain", label_style: str = "muted") -> Pair:
-    return Pair(Cell(text, label, style, label_style), across=True)
+    return Pair(Paragraph(text, style, label, label_style), across=True)

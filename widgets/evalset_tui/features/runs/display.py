@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from evalset._base.styled import Span
 from evalset._document.state import Case
 from evalset._json.values import Json
 from evalset._model.equivalence import equal
@@ -12,7 +13,6 @@ from evalset_tui.features.runs.status import summary_status
 from evalset_tui.shell.base_session import LastScore
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Session
-from evalset_tui.ui.line_view import Span
 
 if TYPE_CHECKING:
     from evalset._model.answer_reader import Reply

@@ -10,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from evalset._base.errors import EvalSetError
+from evalset._base.styled import Span
 from evalset._document.state import Case, CaseKey
 from evalset._json.tree import Node
 from evalset._model.criteria import CaseCriteria
@@ -18,7 +19,6 @@ from evalset_tui.features.runs.latest import LatestResults
 from evalset_tui.features.runs.service import Runs
 from evalset_tui.shell.agent_runner import AgentRunner, wait_for
 from evalset_tui.shell.session import Session
-from evalset_tui.ui.line_view import Span
 
 if TYPE_CHECKING:
     from evalset._features.runs.rescore import Rescore

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
+from evalset._base.styled import Span
 from evalset._features.runs.results import CaseResult, Results, score_text
 from evalset_tui.features.runs.status import TREND_LENGTH, ResultStatus
 from evalset_tui.ui.bar import Bar, Item
 from evalset_tui.ui.item_list import ItemList
-from evalset_tui.ui.line_view import Line, Span
+from evalset_tui.ui.line_view import Line
 from evalset_tui.ui.wrap import fit_among, fit_name
 
 _FIXED_WIDTH = 9  # the gutter, a gap and the word "stale"

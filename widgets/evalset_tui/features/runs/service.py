@@ -8,13 +8,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
+from evalset._base.styled import Span
 from evalset._base.text import shorten
 from evalset._document.state import State
 from evalset_tui.features.runs.latest import LatestResults
 from evalset_tui.features.runs.status import ACTUAL, summary_status
 from evalset_tui.shell.agent_runner import wait_for
 from evalset_tui.shell.session import Session
-from evalset_tui.ui.line_view import Span
 
 if TYPE_CHECKING:
     from evalset._features.runs.results import Results

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
-from evalset_tui.ui.line_view import Span
+from evalset._base.styled import Span
 
 if TYPE_CHECKING:
     from evalset._features.runs.results import CaseResult, Grade

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from evalset._base.styled import Paragraph
 from evalset._document.conversation_edits import Edited
 from evalset._document.fields import Field, path_field
 from evalset._json.values import Json, JsonObject, JsonPath, get_at
@@ -18,7 +19,6 @@ from evalset_tui.features.simulation.mockito_rows import mockito_rows
 from evalset_tui.shell.rows import Row, button, field_row, heading, message_row
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
-from evalset_tui.ui.dialogs.paragraphs import Paragraph
 
 _WIDTH = 14  # of the labels
 _MODES: dict[Mode, str] = {

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from evalset._base.styled import Paragraph
 from evalset._base.text import shorten
 from evalset._features.talk.chat import Exchange, has_content
 from evalset._json.style import INLINE
@@ -9,12 +10,7 @@ from evalset._json.write import write
 from evalset_tui.editing.message_paragraphs import message_paragraphs
 from evalset_tui.features.talk.service import Talk
 from evalset_tui.shell.session import Session
-from evalset_tui.ui.dialogs.paragraphs import (
-    Paragraph,
-    StoredLines,
-    paragraph_lines,
-    signed_paragraph,
-)
+from evalset_tui.ui.dialogs.paragraphs import StoredLines, paragraph_lines, signed_paragraph
 from evalset_tui.ui.line_view import Line
 
 _MARK, _NO_MARK = ("▌", "hotkey"), (" ", "plain")

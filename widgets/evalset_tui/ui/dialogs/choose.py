@@ -9,11 +9,12 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from evalset._base.styled import Paragraph
 from evalset._base.text import one_line
 from evalset._document.search import fuzzy_order
 from evalset._model.messages import FORMATS, Format
 from evalset_tui.ui.dialogs.dialog import Dialog
-from evalset_tui.ui.dialogs.paragraphs import PagedText, Paragraph, bullet_list
+from evalset_tui.ui.dialogs.paragraphs import PagedText, bullet_list
 from evalset_tui.ui.line_input import LineInput
 from evalset_tui.ui.line_view import FAR, CursorView, Line
 from evalset_tui.ui.wrap import fit, fit_end, line_breaks

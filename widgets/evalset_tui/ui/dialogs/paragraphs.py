@@ -1,25 +1,19 @@
 """Text to read: in a dialog of its own, or above a question."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from rich.cells import cell_len
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from evalset._base.styled import Paragraph
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.line_view import Line, LineView
 from evalset_tui.ui.styles import SIGNS
 from evalset_tui.ui.wrap import wrap
 
 _WIDEST_KEYS = 20
-
-
-class Paragraph(NamedTuple):
-    text: str = ""
-    style: str = "plain"
-    label: str = ""  # never the user's text; the paragraph is indented beside it
-    label_style: str = "hotkey"
 
 
 def signed_paragraph(text: str, style: str) -> Paragraph:
