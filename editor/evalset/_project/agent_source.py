@@ -18,7 +18,8 @@ MAX_FILE_BYTES = 200_000
 MAX_TOTAL_BYTES = 1_000_000
 # UiPath's own conversational graphs write the reply's key for the code that uses them.
 _REPLY_WRITERS = (RESPONSE_KEY, "uipath_langchain.agent", "uipath_agents")
-_KEPT = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Call, ast.Assign, ast.AnnAssign)
+_ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign)
+_KEPT = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Call, *_ASSIGNMENTS)
 
 
 class Module(NamedTuple):

@@ -93,6 +93,8 @@ class Schemas:
                 schema |= _description(default)
                 named = keyword(default, "default", "default_factory")
                 default = named or next(iter(default.args), None)
+            for note in ast.walk(annotation) if annotation else ():  # as in Annotated[int, Field()]
+                default = default or keyword(note, "default", "default_factory")
             if default is None or getattr(default, "value", None) is ...:
                 required.append(name)
             elif (value := literal(default)) is not None:

@@ -1,4 +1,4 @@
-"""The tools that a coded agent's source defines. They are offered, and never checked against."""
+"""The tools that a coded agent's source defines."""
 
 import ast
 import re
@@ -12,7 +12,7 @@ from evalset._project.source_schemas import Function, Schemas, keyword, last_nam
 _DECORATORS = re.compile(r"(\w+_)?tool(_plain)?|ai_function|mockable")
 _CONSTRUCTORS = re.compile(r"\w*Tool|\w+_tool|tool")
 _FACTORIES = ("from_function", "from_defaults")
-_LIST_TAKERS = ("bind_tools", "ToolNode", "create_agent", "create_react_agent")
+LIST_TAKERS = ("bind_tools", "ToolNode", "create_agent", "create_react_agent")
 
 
 def tools_in(modules: Iterable[Module | None]) -> list[Tool]:
@@ -20,7 +20,7 @@ def tools_in(modules: Iterable[Module | None]) -> list[Tool]:
     schemas = Schemas(nodes)
     found: dict[str, Tool] = {}
     for node in nodes:
-        for name, function, declared in _definitions(node, schemas):
+        for name, function, declared in tool_definitions(node, schemas):
             if name and (key := tool_key(name)) not in found:
                 schema = schemas.of_model(declared) if declared else schemas.of_function(function)
                 about = (function and ast.get_docstring(function)) or ""
@@ -28,7 +28,7 @@ def tools_in(modules: Iterable[Module | None]) -> list[Tool]:
     return list(found.values())
 
 
-def _definitions(
+def tool_definitions(
     node: ast.AST, schemas: Schemas
 ) -> Iterator[tuple[str, Function | None, ast.expr | None]]:
     """Each tool's name, its function, and its `args_schema`."""
@@ -81,7 +81,7 @@ def _makes_a_tool(call: ast.Call) -> bool:
 def _listed_tools(node: ast.AST) -> list[ast.expr]:
     lists: list[ast.expr | None] = []
     if isinstance(node, ast.Call):
-        lists = [keyword(node, "tools"), *(node.args if last_name(node) in _LIST_TAKERS else ())]
+        lists = [keyword(node, "tools"), *(node.args if last_name(node) in LIST_TAKERS else ())]
     elif isinstance(node, ast.Assign | ast.AnnAssign):
         lists = [node.value] if last_name(_target(node)).lower().endswith("tools") else []
     return [item for each in lists if isinstance(each, ast.List | ast.Tuple) for item in each.elts]

@@ -1,5 +1,6 @@
 """Runs the checks over a set. After an edit, only the changed cases are checked again."""
 
+import sys
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Generator, Iterable
 from difflib import get_close_matches
@@ -19,6 +20,7 @@ from evalset._features.check.rules.evaluator_files import evaluator_files
 from evalset._features.check.rules.tool_spellings import Spellings, mixed_spellings, spellings_in
 from evalset._json.tree import Node
 from evalset._json.values import kind_of
+from evalset._model.criteria import CaseCriteria
 
 # Modules of `rules`, each with a tuple `CHECKS` of functions from a `CheckedCase` to `Problem`s.
 # Where two report the same place, the earlier one is kept.
@@ -31,7 +33,9 @@ RULE_MODULES = (
     "simulation",
     "criteria",
     "expectations",
+    "copies",
     "agent",
+    "coded_tools",
     "framework",
     "agent_output",
     "same_answer",
@@ -63,6 +67,7 @@ class _CaseResult(NamedTuple):
     problems: list[Problem]
     has_duplicate_keys: bool
     tool_spellings: Spellings
+    evaluator_ids: tuple[str, ...]  # those for which it has criteria
 
 
 class Checker:
@@ -98,6 +103,8 @@ class Checker:
                 last = results[case.key] = yield from self._check(case, context, last)
             current[case.key] = last
             yield
+        used = set(chain.from_iterable(result.evaluator_ids for result in current.values()))
+        found[None] += deduplicate(whole_set.unused_evaluators(state, used, context), self.ignored)
         across: dict[CaseKey, list[Problem]] = {}
         spellings = {key: result.tool_spellings for key, result in current.items()}
         mixed = mixed_spellings(state.cases, spellings, context)
@@ -151,7 +158,8 @@ class Checker:
             message = f"a case must be an object, not {kind_of(value)}, so UiPath refuses the file"
             found.append(Problem("refused", (), message))
         found = deduplicate(found, self.ignored)
-        return _CaseResult(case.node, found, has_duplicate_keys, spellings_in(value))
+        ids = tuple(map(sys.intern, CaseCriteria(value).entries))
+        return _CaseResult(case.node, found, has_duplicate_keys, spellings_in(value), ids)
 
 
 def unknown_code(codes: Iterable[str]) -> tuple[str, str] | None:

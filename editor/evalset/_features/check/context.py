@@ -21,6 +21,7 @@ from evalset._model.messages import Format
 from evalset._model.simulation import Simulation
 from evalset._project.agent_output import AgentOutput
 from evalset._project.framework_limits import FrameworkLimits
+from evalset._project.tool_inventory import ToolInventory
 from evalset._project.workspace import Workspace
 
 _SAMPLE_SIZE = 5
@@ -83,6 +84,7 @@ class CheckContext:
         inputs, output = (entry.input_schema, entry.output_schema) if entry else (None, None)
         self.output = AgentOutput(project, header_info.entry_point)
         self.limits = FrameworkLimits(project, header_info.entry_point)
+        self.source_tools = ToolInventory(project)
         is_low_code_chat = bool(project and project.is_low_code and project.is_conversational)
         self.replies_as_uipath = is_low_code_chat or RESPONSE_KEY in self.output.fields
         # `uipath init` writes a field of type `str | None` as an optional "string".

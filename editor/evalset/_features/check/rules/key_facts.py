@@ -16,6 +16,7 @@ from evalset._features.check.problem import (
     quoted,
     rename,
 )
+from evalset._features.check.rules.coded_tools import not_in_source
 from evalset._features.check.typos import closest_matches
 from evalset._json.tree import offset_in
 from evalset._json.values import Json, JsonPath, get_at
@@ -120,6 +121,8 @@ def _unknown_tool(name: str, path: JsonPath, context: CheckContext) -> Iterator[
     if meant or project.lists_every_tool:
         message = f"the agent has no tool {quoted(name)}{did_you_mean(meant)}"
         yield Problem("unknown-tool", path, message)
+    elif context.source_tools.lacks(name):
+        yield not_in_source(name, path, context)
 
 
 def evaluator_problems(context: CheckContext) -> Iterator[Problem]:

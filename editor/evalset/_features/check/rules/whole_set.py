@@ -126,6 +126,20 @@ def _references(state: State, context: CheckContext) -> Problems:
             yield Problem("missing-evaluator", places[ref], message + did_you_mean(meant), fix)
 
 
+def unused_evaluators(state: State, used: set[str], context: CheckContext) -> Iterator[Problem]:
+    """`used` has the evaluators for which any case has criteria."""
+    if context.format != "v1" or used.isdisjoint(context.evaluator_ids):
+        return  # a legacy set runs them all, and "no-evaluator" reports a case that runs none
+    knows_files = context.workspace.knows_evaluators(context.project)
+    places = _listed(state.header, "evaluatorRefs") | _listed(state.header, "evaluatorConfigs")
+    for ref in context.evaluator_ids:
+        is_missing = knows_files and ref not in context.evaluators  # reported as an error
+        if ref not in used and not is_missing:
+            message = f"no case has criteria for {quoted(ref)}, so it never runs"
+            advice = "switch it on for a case, or detach it"
+            yield Problem("unused-evaluator", places[ref], f"{message}; {advice}")
+
+
 def _unknown_targets(scorer: Evaluator, place: JsonPath, context: CheckContext) -> Problems:
     """The other evaluators' targets are checked against each case's expected output."""
     fields = context.output.fields
@@ -170,5 +184,5 @@ def across_cases(cases: Sequence[Case]) -> Iterator[tuple[CaseKey, Problem] | No
 
 declare_rules(
     errors="unreadable encoding version duplicate-id merge-copy missing-evaluator",
-    warnings="duplicate-name no-model",
+    warnings="duplicate-name no-model unused-evaluator",
 )

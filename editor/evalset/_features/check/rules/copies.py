@@ -1,0 +1,184 @@
+"""Copies of a v1 case's expected answer that no answer can match at the same time.
+
+Copies often differ on purpose: each evaluator may read other fields, and a judge may get other
+words. So only what two evaluators both compare counts.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+from evalset._features.check.context import CheckedCase
+from evalset._features.check.problem import Problem, Problems, declare_rules, put, quoted
+from evalset._json.values import ABSENT, Json, JsonPath, get_at
+from evalset._model.answer_reader import Reply, read_expected_reply
+from evalset._model.equivalence import equal, fingerprint
+from evalset._model.evaluators import Evaluator, target_path
+from evalset._model.keys import OUTPUT, RESPONSE_KEY, actual_key, get_field
+from evalset._model.tool_names import tool_key
+
+_NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
+_WORDS_OF_CONTEXT = 2
+
+
+class _Copy(NamedTuple):
+    path: JsonPath
+    value: Json
+    reader: Evaluator | None  # None for the case's own copy, if no evaluator reads it
+
+    @property
+    def is_judged(self) -> bool:
+        return self.reader is not None and self.reader.is_judge
+
+    @property
+    def is_literal(self) -> bool:
+        return self.reader is not None and self.reader.compares_json
+
+    @property
+    def is_complete(self) -> bool:
+        """Tell whether an answer with more keys or items than this copy fails."""
+        return self.reader is not None and self.reader.is_exact
+
+    @property
+    def targets(self) -> list[JsonPath]:
+        listed = self.reader.targets if self.reader else []
+        return [target_path(target) for target in listed] or [()]
+
+    def compares(self, path: JsonPath) -> bool:
+        return any(path[: len(target)] == target for target in self.targets)
+
+
+class _Conflict(NamedTuple):
+    path: JsonPath  # within the expected output
+    first: Json
+    second: Json
+
+
+def conflicting_copies(checked: CheckedCase) -> Problems:
+    view = checked.view
+    if view is None or checked.format != "v1" or not (view.response.differ or view.output.differ):
+        return
+    for first, second in combinations(_copies(checked), 2):
+        for conflict in _conflicts_between(first, second):
+            if first.compares(conflict.path) and second.compares(conflict.path):
+                yield _problem(first, second, conflict)
+                return
+
+
+def _copies(checked: CheckedCase) -> list[_Copy]:
+    context, copies = checked.context, []
+    may_read_own = False
+    for evaluator_id in checked.criteria.running(context.evaluator_ids):
+        scorer = context.scorers.get(evaluator_id)
+        if scorer is None:
+            may_read_own = True
+        elif scorer.reads == OUTPUT:
+            path, value, source = checked.criteria.expectation(scorer, OUTPUT)
+            may_read_own |= source == "case"
+            if source in ("criteria", "case") and not scorer.is_on("negated"):
+                copies.append(_Copy(path, value, scorer))
+    own = get_field(checked.case, OUTPUT)
+    if own and not may_read_own:
+        copies.append(_Copy((actual_key(checked.case, OUTPUT),), own, None))
+    return copies
+
+
+def _conflicts_between(first: _Copy, second: _Copy) -> Iterator[_Conflict]:
+    left, right = first.value, second.value
+    if get_at(left, (RESPONSE_KEY,)) and get_at(right, (RESPONSE_KEY,)):
+        is_literal = first.is_literal and second.is_literal
+        left = {**left, RESPONSE_KEY: _reply_parts(read_expected_reply(left), is_literal)}
+        right = {**right, RESPONSE_KEY: _reply_parts(read_expected_reply(right), is_literal)}
+    yield from _conflicts(left, right, (), first, second)
+
+
+def _reply_parts(reply: Reply, is_literal: bool) -> Json:
+    """Keep a reply's meaning. Same answer and judges may be given only the end of it."""
+    calls = [{"name": tool_key(call.name), "input": call.arguments} for call in reply.calls]
+    if is_literal:
+        return {"text": reply.texts, "calls": calls}
+    return {"text": reply.texts[-1:], "calls": sorted(calls, key=fingerprint)}
+
+
+def _conflicts(
+    left: Json, right: Json, path: JsonPath, first: _Copy, second: _Copy
+) -> Iterator[_Conflict]:
+    if isinstance(left, dict) and isinstance(right, dict):
+        steps: list[str] | range = list(left | right)
+    elif isinstance(left, list) and isinstance(right, list):
+        steps = range(max(len(left), len(right)))
+    else:
+        if _contradict(left, right, first, second):
+            yield _Conflict(path, left, right)
+        return
+    for step in steps:
+        members = get_at(left, (step,), ABSENT), get_at(right, (step,), ABSENT)
+        yield from _conflicts(*members, (*path, step), first, second)
+
+
+def _contradict(left: Json, right: Json, first: _Copy, second: _Copy) -> bool:
+    if left is ABSENT:
+        return first.is_complete and second.is_literal and right is not None
+    if right is ABSENT:
+        return second.is_complete and first.is_literal and left is not None
+    if equal(left, right) or not all(isinstance(v, str | int | float) for v in (left, right)):
+        return False  # other checks report a copy of the wrong shape
+    if first.is_judged or second.is_judged:
+        if isinstance(left, bool) and isinstance(right, bool):
+            return True
+        numbers, others = _numbers_in(left), _numbers_in(right)
+        return bool(numbers - others and others - numbers)
+    return _loose_text(left) != _loose_text(right)
+
+
+def _numbers_in(value: Json) -> set[float]:
+    return {float(number.replace(",", "")) for number in _NUMBER.findall(str(value))}
+
+
+def _loose_text(value: Json) -> str:
+    """Exact match compares a field as text, and by default ignores capitals."""
+    text = " ".join(str(value).casefold().split())
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
+
+
+def _problem(first: _Copy, second: _Copy, conflict: _Conflict) -> Problem:
+    assert first.reader is not None
+    left, right = _excerpts(conflict.first, conflict.second)
+    place = _place(conflict.path)
+    expects = f"{quoted(first.reader.name)} expects {left}{place}"
+    if second.reader is None:
+        message = f'{expects}, so the case\'s own "{OUTPUT}" with {right} is never used'
+    else:
+        message = f"{expects}, but {quoted(second.reader.name)} expects {right}"
+        message += ", so no answer is right for both"
+    fix = None
+    if first.targets == second.targets:
+        title = f"expect what {quoted(first.reader.name)} expects"
+        fix = put(second.path, first.value, title, is_certain=False)
+    return Problem("conflicting-copies", second.path, f"{message}; make them agree", fix)
+
+
+def _place(path: JsonPath) -> str:
+    if path[:2] == (RESPONSE_KEY, "calls"):
+        return " in a tool call"
+    if not path or path[0] == RESPONSE_KEY:
+        return ""
+    return f" in {quoted('.'.join(map(str, path)))}"
+
+
+def _excerpts(left: Json, right: Json) -> list[str]:
+    """Quote two values. Long texts start shortly before their first difference."""
+    if not (isinstance(left, str) and isinstance(right, str)):
+        return ["nothing" if value is ABSENT else quoted(value) for value in (left, right)]
+    left_words, right_words = left.split(), right.split()
+    same = 0
+    while left_words[same:] and left_words[same : same + 1] == right_words[same : same + 1]:
+        same += 1
+    start = max(same - _WORDS_OF_CONTEXT, 0)
+    dots = "…" if start else ""
+    return [quoted(dots + " ".join(words[start:])) for words in (left_words, right_words)]
+
+
+declare_rules(warnings="conflicting-copies")
+CHECKS = (conflicting_copies,)
