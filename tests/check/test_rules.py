@@ -348,4 +348,5 @@ def test_every_rule_is_documented_and_tested():
     tested = {row[0] for row in (*ALONE, *WITH_EVALUATOR, *WITH_AGENT, *WITH_PROJECT_FILE)}
     on_their_own = {"unreadable", "encoding", "criteria-drift", "evaluator-mismatch"}
     on_their_own |= {"unseen-calls", "outdated-evaluator", "contradicted-fact"}
+    on_their_own |= {"conflicting-copies", "unused-evaluator", "found-elsewhere"}
     assert RULES.keys() - tested == on_their_own

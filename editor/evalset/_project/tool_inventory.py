@@ -157,7 +157,7 @@ class ToolInventory:
     @cached_property
     def _parameters(self) -> set[str]:
         """A list of tools that arrives as a parameter could hold anything."""
-        names = set()
+        names: set[str] = set()
         for node in self._nodes:
             if isinstance(node, Function):
                 names.update(each.arg for each in (*node.args.args, *node.args.kwonlyargs))
