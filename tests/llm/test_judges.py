@@ -131,6 +131,16 @@ def test_a_judge_that_fails_is_an_error(run, server, tmp_path, config):
     assert "did not accept OPENAI_API_KEY" in case["error"] and not baseline.exists()
 
 
+def test_a_judge_that_fails_is_never_shown_as_0(cli, run, server, tmp_path):
+    path = write_v1_project(tmp_path)
+    run(path, *MINE)
+    server.replies = [failure(401)]
+    lines = cli("run", path, *MINE)[1].splitlines()
+    assert lines[1].split()[:2] == ["error", "-"]
+    assert lines[2].split() == ["-", "-", "(mean)"]
+    assert "mean unknown, 1 with an evaluator error" in lines[-1]
+
+
 def test_scores_of_different_judges_are_not_compared(cli, run, server, tmp_path):
     path, baseline = write_v1_project(tmp_path), tmp_path / "baseline.json"
     run(path, *MINE, "--save-baseline", baseline)

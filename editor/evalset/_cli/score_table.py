@@ -55,7 +55,7 @@ def _table(results: Results) -> Iterator[str]:
     """Names come last, so that a long one is not cut and does not shift the columns."""
     cases = results.worst_first()
     # Each column has its heading, a cell for each case, and one for the set.
-    columns = [["Score", *(each.outcome.verdict for each in cases), score_text(results.mean)]]
+    columns = [["Score", *(each.outcome.verdict for each in cases), results.mean_text()]]
     if any(each.is_repeated for each in cases):
         rates = ("-" if r.outcome.score is None else f"{r.passes}/{len(r.runs)}" for r in cases)
         columns.append(["Passed", *rates, ""])
@@ -66,7 +66,7 @@ def _table(results: Results) -> Iterator[str]:
     values = [{score.evaluator: score.value for score in each.outcome.scores} for each in cases]
     for total in results.evaluators:
         scores = (score_text(each.get(total.evaluator)) for each in values)
-        columns.append([one_line(total.title), *scores, score_text(total.value)])
+        columns.append([one_line(total.title), *scores, results.mean_text(total)])
     widths = [max(map(cell_len, column)) for column in columns]
     names = ["Case", *(each.case.label for each in cases), "(mean)"]
     for *cells, name in zip(*columns, names, strict=True):

@@ -72,6 +72,11 @@ class Score(NamedTuple):
         return f"{self.name}?" if self.guessed_maximum else self.name
 
     @property
+    def counts_as_0(self) -> bool:
+        """Whether it is missing, and lowers a mean. Other metrics leave a missing score out."""
+        return self.value is None and self.metric is None
+
+    @property
     def is_missing(self) -> bool:
         """Whether the evaluator gave no score, or a classifier no class."""
         return self.value is None or (self.metric is not None and self.labels is None)
@@ -261,6 +266,8 @@ class CaseResult:
         """The change since its last run, in brackets if the two scores are not comparable."""
         if self.outcome.score is None or self.previous is None:
             return ""
+        if self.outcome.status is Status.EVALUATOR_ERROR:
+            return ""  # its real score is not known
         text = signed_text(self.outcome.score - self.previous.score)
         if text and not self.is_comparable:
             return f"({text})"
@@ -287,6 +294,24 @@ class Results(NamedTuple):
     def mean(self) -> float | None:
         """The set's score. As in the SDK, it is the mean of its evaluators' scores."""
         return _mean_value(self.evaluators)
+
+    def mean_text(self, total: Score | None = None) -> str:
+        """Word the set's score, or one evaluator's. With a failed evaluator it is only a floor."""
+        value = self.mean if total is None else total.value
+        if not self._is_floor(total):
+            return score_text(value)
+        return f"{score_text(value)}+" if value else "-"
+
+    def _is_floor(self, total: Score | None) -> bool:
+        """Whether an evaluator's failure counts as 0 in that total. None stands for the set's."""
+        failed_ids = set()
+        for result in self.cases:
+            for run in result.counted_runs:
+                if run.status is Status.EVALUATOR_ERROR:
+                    failed_ids |= {score.evaluator for score in run.scores if score.counts_as_0}
+        if total is None:
+            return bool(failed_ids)
+        return total.evaluator in failed_ids
 
     @property
     def comparable(self) -> list[CaseResult]:
@@ -377,6 +402,8 @@ class Results(NamedTuple):
     def _mean_fact(self) -> str:
         """A classification score leaves out a case that failed, and so can rise. Say so."""
         fact = f"mean {score_text(self.mean)}"
+        if self._is_floor(None):
+            fact = f"mean at least {score_text(self.mean)}" if self.mean else "mean unknown"
         gaps = []
         for total in self.evaluators:
             if total.metric and self._lacks_score_from(total.evaluator):

@@ -38,7 +38,7 @@ class ScoreLines(ItemList):
     def show(self, results: Results, rows: Sequence[ScoreRow], cursor: int) -> None:
         self.rows, self.cursor = rows, cursor
         self._evaluators = results.evaluators
-        self._mean, self._change = score_text(results.mean), results.mean_change_text
+        self._mean, self._change = results.mean_text(), results.mean_change_text
         self._longest_name = max(cell_len(row.name) for row in rows)
         self._score_width = max(_SCORE_WIDTH, *(len(row.status.badge[0]) for row in rows))
         self._change_width = _CHANGE_WIDTH if any(row.result.change_text for row in rows) else 0
