@@ -7,6 +7,13 @@ from operator import attrgetter
 
 from evalset._document.fields import behavior_field, part_field
 from evalset._json.write import text_or_json
+from evalset._model.call_text import (
+    ATTACHMENT_SIGN,
+    CALL_SIGN,
+    RESULT_SIGN,
+    result_label,
+    result_sign,
+)
 from evalset._model.case_view import CaseView, Turn
 from evalset._model.messages import AGENT, USER, Part
 from evalset_tui.editing import message_edits
@@ -79,7 +86,7 @@ def _with_typed_results(session: Session, rows: Iterable[Row]) -> Iterator[Row]:
         yield row
         if row.part and row.part.kind == "arguments" and (result := next(results, None)):
             text = f"{text_or_json(result.value)} (saved if the chat continues)"
-            label = "✗ " if result.is_error else "→ "
+            label = result_sign(result)
             yield Row(None, label, text, style="muted", indent=TEXT_INDENT + 2, fold_at=2)
 
 
@@ -109,14 +116,14 @@ def _turn_rows(turn: Turn, exchange: int = 0) -> list[Row]:
             )
         )
     for number, file in enumerate(message.attachments):
-        name = _part_row(turn, Part("attachment", number), "▤ ", file.name)
+        name = _part_row(turn, Part("attachment", number), ATTACHMENT_SIGN, file.name)
         rows += [
             name._replace(label_style="tool", style="tool", indent=TEXT_INDENT),
             _part_row(turn, Part("mime_type", number), "type ", file.mime_type),
             _part_row(turn, Part("attachment_id", number), "id   ", file.id),
         ]
     for number, call in enumerate(message.calls):
-        name = _part_row(turn, Part("call", number), "⚙ ", call.name)
+        name = _part_row(turn, Part("call", number), CALL_SIGN, call.name)
         arguments = _part_row(turn, Part("arguments", number))
         rows += [
             name._replace(label_style="tool", style="tool", indent=TEXT_INDENT),
@@ -129,11 +136,11 @@ def _turn_rows(turn: Turn, exchange: int = 0) -> list[Row]:
 
 def _result_row(turn: Turn, number: int) -> Row:
     result = turn.message.calls[number].result
-    row = _part_row(turn, Part("result", number), "→ ")._replace(fold_at=6)
+    row = _part_row(turn, Part("result", number), RESULT_SIGN)._replace(fold_at=6)
     if result is None:
         return row._replace(placeholder="(no result)")
     if result.is_error:
-        row = row._replace(label="✗ error ", label_style="error")
+        row = row._replace(label=result_label(result), label_style="error")
     if isinstance(result.value, str) and result.value:
         return row._replace(text=result.value, style="string")
     return row._replace(is_json=True, value=result.value)

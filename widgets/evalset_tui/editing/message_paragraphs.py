@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from evalset._base.styled import Paragraph
 from evalset._base.text import shorten
-from evalset._json.style import INLINE
-from evalset._json.write import write
+from evalset._json.write import text_or_json
+from evalset._model.call_text import result_label, signed_call_text
 from evalset._model.messages import USER, Message
 from evalset_tui.shell.rows import TEXT_INDENT
 
@@ -20,11 +20,10 @@ def message_paragraphs(messages: Iterable[Message]) -> Iterator[Paragraph]:
                 message.text, "plain", label, "user" if message.role == USER else "agent"
             )
             label = " " * TEXT_INDENT
-        for name, arguments, result in message.calls:
-            yield Paragraph(f"⚙ {name}  {write(arguments, INLINE)}", "tool", label, "agent")
+        for call in message.calls:
+            yield Paragraph(signed_call_text(call), "tool", label, "agent")
             label = " " * TEXT_INDENT
-            if result:
-                value = result.value
-                text = value if isinstance(value, str) else write(value, INLINE)
-                sign, style = ("✗ error ", "error") if result.is_error else ("→ ", "muted")
-                yield Paragraph(shorten(text, _LONGEST_RESULT), "muted", f"{label}  {sign}", style)
+            if call.result:
+                text = shorten(text_or_json(call.result.value), _LONGEST_RESULT)
+                label_style = "error" if call.result.is_error else "muted"
+                yield Paragraph(text, "muted", f"{label}  {result_label(call.result)}", label_style)

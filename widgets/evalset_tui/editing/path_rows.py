@@ -10,6 +10,7 @@ from evalset._base.errors import EvalSetError
 from evalset._document.conversation_edits import Edited, cannot_move, direction
 from evalset._document.fields import Field, Kind
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, remove_at, set_at, update_at
+from evalset._model.call_text import CALL_SIGN
 from evalset_tui.editing.forms import fill_in
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Handler, Session
@@ -98,7 +99,7 @@ def tool_row(path: JsonPath, name_path: JsonPath, name: str, spelling: Spelling)
         if new := await ask_tool(session, spelling, name):
             session.apply("Change tool", Edited(set_at(case_of(session), name_path, new), path))
 
-    return Row(path, "⚙ ", name, "tool", "tool", "(no name)", activate=rename)
+    return Row(path, CALL_SIGN, name, "tool", "tool", "(no name)", activate=rename)
 
 
 async def edit_arguments(

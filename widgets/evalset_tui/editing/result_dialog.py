@@ -11,6 +11,7 @@ from evalset._base.text import one_line, shorten
 from evalset._document.compose import parse_value
 from evalset._json.style import INLINE
 from evalset._json.write import write
+from evalset._model.call_text import signed_call_text
 from evalset._model.messages import Call, Result
 from evalset_tui.editing.result_answer import NextStep, ResultAnswer
 from evalset_tui.shell.session import Host
@@ -51,7 +52,7 @@ class AskResult(Dialog[ResultAnswer]):
     ) -> None:
         """`position` is such as " (1 of 2)". `offers_another` is for a call that is being added."""
         super().__init__(f"Result of {call.name or 'the tool call'}{position}", "")
-        lines = [one_line(shorten(f"⚙ {call.name}  {write(call.arguments, INLINE)}", 180))]
+        lines = [one_line(shorten(signed_call_text(call), 180))]
         lines.append("What did it return? " + (_OPTIONAL if is_optional else ""))
         self._question = Prose("\n".join(lines), classes="question")
         self._earlier = earlier

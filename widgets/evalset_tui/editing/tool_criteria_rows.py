@@ -7,6 +7,7 @@ from evalset._base.errors import EvalSetError
 from evalset._document.conversation_edits import Edited
 from evalset._document.fields import Field, require_object
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at
+from evalset._model.call_text import CALL_SIGN, RESULT_SIGN
 from evalset._model.tool_criteria import ARGUMENTS, COMPARISONS, COUNT, ORDER
 from evalset_tui.editing.path_rows import (
     as_item,
@@ -34,7 +35,7 @@ def tool_criteria_rows(case: JsonObject, path: JsonPath, key: str) -> list[Row]:
     for at, item in enumerate(value or ()):
         if key == COUNT:
             place = (*path, item)
-            row = field_row(f"⚙ {item} ", _count_field(case, place))
+            row = field_row(f"{CALL_SIGN}{item} ", _count_field(case, place))
             delete = partial(delete_at, noun="count", path=place)
             rows.append(row._replace(label_style="tool", add=add, delete=delete))
             continue
@@ -60,7 +61,8 @@ def add_tool_button(case: JsonObject, path: JsonPath, key: str) -> list[Row]:
 def _call_row(case: JsonObject, call: JsonPath, key: str) -> Row:
     """Enter edits the arguments or the output; renaming changes the tool."""
     name, detail = get_at(case, (*call, "name")), _detail_field(case, call, key)
-    row = field_row(f"⚙ {name} " if key == ARGUMENTS else f"⚙ {name} → ", detail)
+    label = f"{CALL_SIGN}{name} "
+    row = field_row(label if key == ARGUMENTS else label + RESULT_SIGN, detail)
     rename = tool_row(call, (*call, "name"), name, "call").activate
     form = partial(edit_arguments, tool=name, field=detail, in_form=True)
     return row._replace(

@@ -22,6 +22,8 @@ from evalset._features.runs.results import score_text
 from evalset._json.style import INLINE
 from evalset._json.values import Json, JsonObject
 from evalset._json.write import write
+from evalset._model.call_text import call_text
+from evalset._model.messages import Call
 
 JSON_VERSION = 1
 
@@ -103,7 +105,7 @@ def _failures(failed: ScoredMutation) -> Iterator[ReportLine]:
 
 
 def _calls(answer: MadeUpAnswer) -> JsonObject:
-    listed = (f"{call.name} {write(call.arguments, INLINE)}" for call in answer.calls)
+    listed = [call_text(Call(call.name, call.arguments), separator=" ") for call in answer.calls]
     return {"calls": ", ".join(listed) or "(none)"}
 
 

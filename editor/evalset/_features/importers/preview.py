@@ -6,6 +6,7 @@ from evalset._base.styled import Paragraph
 from evalset._base.text import one_line, pluralize, shorten
 from evalset._json.values import Json, JsonObject
 from evalset._json.write import text_or_json
+from evalset._model.call_text import ATTACHMENT_SIGN, CALL_SIGN, result_sign
 from evalset._model.case_facts import readable_facts
 from evalset._model.case_view import Turn, read_case
 from evalset._model.criteria import holds_facts
@@ -42,10 +43,10 @@ def _turn_lines(turn: Turn) -> Iterator[Paragraph]:
     style = "user" if message.role == USER else "agent"
     label = {"prompt": "Prompt", "expected": "Expects"}.get(turn.section, style.title())
     lines = [(_brief(message.text), "plain")] if message.text else []
-    lines += [(f"▤ {_brief(file.name)}", "tool") for file in message.attachments]
+    lines += [(ATTACHMENT_SIGN + _brief(file.name), "tool") for file in message.attachments]
     for name, arguments, result in message.calls:
-        outcome = f" {'✗' if result.is_error else '→'} {_brief(result.value)}" if result else ""
-        lines.append((f"⚙ {_brief(name)} {_brief(arguments)}{outcome}", "tool"))
+        outcome = f" {result_sign(result)}{_brief(result.value)}" if result else ""
+        lines.append((f"{CALL_SIGN}{_brief(name)} {_brief(arguments)}{outcome}", "tool"))
     for text, text_style in lines or [("(no text)", "muted")]:
         yield Paragraph(text, text_style, _label(label), style)
         label = ""

@@ -16,6 +16,7 @@ from evalset._json.style import INLINE
 from evalset._json.values import Json, get_at, is_blank
 from evalset._json.write import text_or_json, write
 from evalset._model.answer_reader import UNSEEN_ARGUMENTS, UNSEEN_CALLS
+from evalset._model.call_text import call_text
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.equivalence import equal
 from evalset._model.evaluators import Evaluator, target_path
@@ -372,7 +373,7 @@ def _message_text(message: Message | None) -> str | None:
 
 
 def _call_text(call: Call | None) -> str | None:
-    return None if call is None else f"{call.name}  {write(call.arguments, INLINE)}"
+    return None if call is None else call_text(call)
 
 
 def _field_text(fields: Mapping[str, Json], key: str, as_text: bool) -> str | None:

@@ -3,9 +3,9 @@
 from evalset._base.styled import Paragraph
 from evalset._base.text import shorten
 from evalset._features.evaluators.settings import settings_of
-from evalset._json.style import INLINE
 from evalset._json.values import ABSENT, Json, JsonPath, get_at
-from evalset._json.write import text_or_json, write
+from evalset._json.write import text_or_json
+from evalset._model.call_text import signed_call_text
 from evalset._model.case_facts import distinct_facts, given_facts, readable_facts
 from evalset._model.case_view import CaseView
 from evalset._model.evaluator_kinds import CLASS, SEARCH_TEXT
@@ -131,7 +131,7 @@ def _expectation(view: CaseView, evaluator: Evaluator, key: str) -> list[Paragra
             if turn.message.text:
                 paragraphs.append(_value(turn.message.text))
             for call in turn.message.calls:
-                paragraphs.append(_value(f"⚙ {call.name} {write(call.arguments, INLINE)}"))
+                paragraphs.append(_value(signed_call_text(call, separator=" ")))
     elif key == OUTPUT and evaluator.targets and isinstance(expectation.value, dict):
         for target in evaluator.targets:
             value = get_at(expectation.value, target_path(target), ABSENT)

@@ -15,6 +15,7 @@ from evalset._features.diff.sets import CaseDiff, SetDiff
 from evalset._features.diff.summary import summary_blocks
 from evalset._features.diff.weakenings import Weakenings
 from evalset._json.values import JsonPath, path_text
+from evalset._model.call_text import ATTACHMENT_SIGN, CALL_SIGN, RESULT_SIGN
 from evalset._model.equivalence import without_generated
 from evalset._model.messages import Remark
 from evalset_tui.features.review.summary_page import summary_pairs
@@ -22,7 +23,7 @@ from evalset_tui.shell.rows import TEXT_INDENT
 from evalset_tui.ui.json_text import abridged
 from evalset_tui.ui.side_by_side import JsonCell, Pair, heading
 
-_SYMBOLS = {"call": "⚙ ", "file": "▤ ", "with": "", "gave": "→ "}
+_SYMBOLS = {"call": CALL_SIGN, "file": ATTACHMENT_SIGN, "with": "", "gave": RESULT_SIGN}
 _LONGEST_PATH = 38
 _UNCHANGED_LINES = 12
 _UNCHANGED_CHARACTERS = 4_000

@@ -17,6 +17,7 @@ from evalset._features.runs.adoption import (
 )
 from evalset._features.runs.answer import Answer, read_answer
 from evalset._features.runs.results import CaseResult
+from evalset._model.call_text import CALL_SIGN
 from evalset._model.case_view import CaseView, try_read_case
 from evalset._model.equivalence import equal
 from evalset_tui.features.runs.latest import LatestResults
@@ -87,7 +88,7 @@ async def _ask_which_message(session: Session, answer: Answer) -> int | None:
     count = pluralize(len(answer.messages), "message")
     options = [Option("The whole response", _WHOLE, "a", count)]
     for at, message in enumerate(answer.messages):
-        calls = " ".join(f"⚙ {call.name}" for call in message.calls)
+        calls = " ".join(CALL_SIGN + call.name for call in message.calls)
         label = f"Only: {message.text or '(no text)'}"
         options.append(Option(label, at, str(at + 1) if at < 9 else " ", calls))
     return await session.ask(Choose("Adopt as expected", options))

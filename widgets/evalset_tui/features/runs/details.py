@@ -8,6 +8,7 @@ from evalset._features.runs.explanation import MarkedText, PartKind, PartPair, c
 from evalset._features.runs.results import CaseResult, Grade, Status, score_text
 from evalset._json.style import INLINE
 from evalset._json.write import write
+from evalset._model.call_text import CALL_SIGN
 from evalset._model.case_view import CaseView
 from evalset._model.expectations import owners_text
 from evalset_tui.features.runs.status import ResultStatus
@@ -49,7 +50,7 @@ def as_cell(part: PartPair, spans: MarkedText | None) -> Paragraph | None:
         return None
     label, label_style = {
         PartKind.TEXT: (f"{part.label} ".ljust(TEXT_INDENT), "agent"),
-        PartKind.CALL: (" " * TEXT_INDENT + "⚙ ", "tool"),
+        PartKind.CALL: (" " * TEXT_INDENT + CALL_SIGN, "tool"),
         PartKind.JSON: ("JSON".ljust(TEXT_INDENT), "muted"),
         PartKind.OUTPUT: (f"{part.label}  ", "key"),
     }[part.kind]

@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from evalset._document.compose import parse_arguments
-from evalset._json.style import INLINE
-from evalset._json.write import write
+from evalset._model.call_text import arguments_text, signed_call_text
 from evalset._model.equivalence import equal
 from evalset._model.messages import Call, Message
 from evalset_tui.ui.dialogs.choose import Option
@@ -19,7 +18,7 @@ class Correction(NamedTuple):
     def text(self) -> str:
         if self.call is None:
             return self.message.text
-        return write(self.message.calls[self.call].arguments, INLINE)
+        return arguments_text(self.message.calls[self.call])
 
     @property
     def title(self) -> str:
@@ -49,5 +48,5 @@ def correction_options(reply: list[Message]) -> list[Option[Correction]]:
             options.append(Option(message.text or "(no text)", Correction(message, position)))
         for number, call in enumerate(message.calls):
             part = Correction(message, position, number)
-            options.append(Option(f"⚙ {call.name}  {part.text}", part))
+            options.append(Option(signed_call_text(call), part))
     return options
