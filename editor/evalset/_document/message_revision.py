@@ -7,7 +7,7 @@ that it continues, and only what differs is written there.
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from evalset._base.alignment import align
+from evalset._base.alignment import align, by_similarity
 from evalset._json.values import Json, JsonObject, without
 from evalset._model.case_view import Turn
 from evalset._model.equivalence import EXACT, fingerprint, with_spelling_of
@@ -47,7 +47,8 @@ def _find_sources(
     old_keys, new_keys = list(map(key, old)), list(map(key, new))
     sources: list[int | None] = [None] * len(new)
     edited = []
-    for before, after in align(old_keys, new_keys, lambda i, j: similarity(old[i], new[j])):
+    rule = by_similarity(lambda i, j: similarity(old[i], new[j]))
+    for before, after in align(old_keys, new_keys, rule):
         if before is None or after is None:
             continue
         if old_keys[before] == new_keys[after]:
@@ -161,7 +162,7 @@ def _split_like(old_parts: Sequence[str], text: str) -> list[str]:
     paragraphs = text.split(_PARAGRAPH_BREAK)
     shares: list[list[str]] = [[] for _ in old_parts]
     owner = 0
-    for before, after in align(old_paragraphs, paragraphs, lambda i, j: 1):
+    for before, after in align(old_paragraphs, paragraphs, by_similarity(lambda i, j: 1)):
         if before is not None:
             owner = owners[before]
         if after is not None:

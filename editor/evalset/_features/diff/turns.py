@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
-from evalset._base.alignment import Similarity, align
+from evalset._base.alignment import Similarity, align, by_similarity
 from evalset._base.diff import split_words
 from evalset._features.diff.changes import (
     Change,
@@ -73,7 +73,7 @@ def _aligned(
 ) -> Iterator[tuple[int, int, int | None, int | None]]:
     """Each pair, after its position in the later version and the number to show for it."""
     position = 0
-    for old, new in align(before, after, similarity):
+    for old, new in align(before, after, by_similarity(similarity)):
         yield position, (position if old is None or new is not None else old) + 1, old, new
         position += 0 if new is None else 1
 
