@@ -11,7 +11,7 @@ from textual.containers import Container
 from textual.widget import Widget
 
 from evalset_tui.panes.case_list import CasesPane
-from evalset_tui.panes.header import Header
+from evalset_tui.panes.header import HeaderBar
 from evalset_tui.panes.layout import Panes
 from evalset_tui.panes.outline import Outline
 from evalset_tui.panes.preview import PreviewPane
@@ -48,7 +48,7 @@ class EditorScreen(ActionScreen[None]):
     def __init__(self, session: Session, services: Sequence[Callable[[Session], object]]) -> None:
         super().__init__(session.app.keymap, session.app.jobs)
         self.session, self._services = session, services
-        self.header, self.cases = Header(session), CasesPane(session)
+        self.header, self.cases = HeaderBar(session), CasesPane(session)
         self.outline, self.preview = Outline(session, lambda: self.field), PreviewPane(session)
         self._middle = Container(self.outline, id="outline")
         self._field: FieldEditor | None = None

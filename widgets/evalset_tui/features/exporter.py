@@ -20,7 +20,7 @@ async def _export(session: Session) -> None:
     from evalset._features.exporters.export import Export
     from evalset._features.exporters.markdown import to_markdown
     from evalset._features.exporters.openai import to_openai
-    from evalset_tui.ui.dialogs.output_file import ask_output_file
+    from evalset_tui.ui.dialogs.paths import ask_output_file
 
     document = session.document
     document.require_writable()

@@ -14,7 +14,7 @@ from evalset._base.styled import Span
 from evalset._base.text import one_line, pluralize
 from evalset._document.search import fuzzy_order
 from evalset_tui.files.project_listing import Group, ListedSet, ProjectListing
-from evalset_tui.ui.bar import Bar, Item
+from evalset_tui.ui.bar import Bar, BarItem
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.line_input import LineInput
 from evalset_tui.ui.line_view import FAR, CursorView, Line
@@ -195,15 +195,15 @@ class ProjectView(Dialog[Choice]):
             self._fill(known)
         self._table.if_empty = "No set matches." if known else ""
         self._table.repaint()
-        self._status.show([Item((_status(known, is_complete=is_complete),))])
-        self._titles.show([Item(((self._table.titles() if known else "", "muted"),))])
+        self._status.show([BarItem((_status(known, is_complete=is_complete),))])
+        self._titles.show([BarItem(((self._table.titles() if known else "", "muted"),))])
         self._buttons.show([item for each in self._commands for item in self._button(each)])
 
-    def _button(self, command: Command) -> tuple[Item, Item]:
+    def _button(self, command: Command) -> tuple[BarItem, BarItem]:
         is_selected = command == self._table.selected
         label = f"[{_LABELS[command]}]" if is_selected else f" {_LABELS[command]} "
         span = (label, "button" if is_selected else "hotkey")
-        return Item((span,), partial(self.answer, command)), Item((("  ", "plain"),))
+        return BarItem((span,), partial(self.answer, command)), BarItem((("  ", "plain"),))
 
     def _select(self, choice: Choice) -> None:
         self._table.selected, self._has_moved = choice, True

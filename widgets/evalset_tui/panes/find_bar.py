@@ -5,7 +5,7 @@ from textual.containers import Container
 
 from evalset_tui.panes.case_list import QueryInput
 from evalset_tui.shell.session import Session
-from evalset_tui.ui.bar import Bar, Item
+from evalset_tui.ui.bar import Bar, BarItem
 
 
 class FindBar(Container):
@@ -25,7 +25,7 @@ class FindBar(Container):
         self._session = session
         self.input = QueryInput("text in any case", self._typed)
         self._label, self._status = Bar(id="find-label"), Bar(id="find-status")
-        self._label.show([Item(((" Find ", "strong"),))])
+        self._label.show([BarItem(((" Find ", "strong"),))])
         self._times_opened = 0
 
     def compose(self) -> ComposeResult:
@@ -44,7 +44,7 @@ class FindBar(Container):
             self._times_opened = box.times_opened
             self.input.value = box.query
             self.input.select_all()
-        self._status.show([Item((("  ", "plain"), box.status))])
+        self._status.show([BarItem((("  ", "plain"), box.status))])
 
     def _typed(self) -> None:
         if self.input.value != self._session.find.query:

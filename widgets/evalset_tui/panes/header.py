@@ -8,14 +8,14 @@ from evalset._base.styled import Span
 from evalset._base.text import one_line, pluralize
 from evalset_tui.shell.case_list import CaseList
 from evalset_tui.shell.session import Session
-from evalset_tui.ui.bar import Bar, Item
+from evalset_tui.ui.bar import Bar, BarItem
 from evalset_tui.ui.wrap import fit_end, fit_name
 
 _SHORT_NAME, _SHORT_TITLE = 20, 12
 _DOT: Span = (" · ", "muted")
 
 
-class Header(Bar):
+class HeaderBar(Bar):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -50,7 +50,7 @@ class Header(Bar):
 
             case = (case[0], *spans_with_matches(case[1], highlight.pattern, highlight.number))
         open_set, toggle = (lambda: session.run_action("open")), self._toggle_list
-        self.show([Item(place, open_set), Item(case, toggle), Item(rest)])
+        self.show([BarItem(place, open_set), BarItem(case, toggle), BarItem(rest)])
 
     def _toggle_list(self) -> None:
         self._session.enter("outline" if self._session.is_drawer_open else "cases")

@@ -19,7 +19,7 @@ from evalset._json.values import JsonPath, path_text
 from evalset._json.write import write
 from evalset._model.case_view import CaseView
 from evalset._model.messages import Part, Remark
-from evalset_tui.panes.preview_blocks import Block, Layout, Options, Piece
+from evalset_tui.panes.preview_blocks import JsonBlock, JsonPiece, PreviewLayout, PreviewOptions
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Explanation, Session
 from evalset_tui.ui.blocks import Blocks
@@ -45,14 +45,14 @@ class PreviewLines(LineView, can_focus=True):
         self._pane = pane
         self.marked: tuple[int, range] = (-1, range(0))  # a piece, and rows of it
         self.marked_path: JsonPath = ()
-        self._pieces: list[Piece] = []
+        self._pieces: list[JsonPiece] = []
         self._text: list[Line] = []  # shown in place of the pieces
-        self._options = Options(0, False, False)
-        self._blocks: Blocks[Piece, Block] = Blocks(
-            self, lambda piece: Block(piece, self._options), guess=5
+        self._options = PreviewOptions(0, False, False)
+        self._blocks: Blocks[JsonPiece, JsonBlock] = Blocks(
+            self, lambda piece: JsonBlock(piece, self._options), guess=5
         )
 
-    def show(self, pieces: list[Piece], options: Options) -> None:
+    def show(self, pieces: list[JsonPiece], options: PreviewOptions) -> None:
         self._pieces, self._options = pieces, options
         self.marked, self._text = (-1, range(0)), []
         self._blocks.show(pieces, options)
@@ -138,7 +138,7 @@ class PreviewPane(Container):
         if session.explanation:
             self._show_explanation(session.explanation)
             return
-        options = Options(self.width, preview.hide_ids, preview.unfolded)
+        options = PreviewOptions(self.width, preview.hide_ids, preview.unfolded)
         typed = field.text[: field.selection[1]] if field else None
         row_key = (document.selection.case, session.row and session.row.path)
         show_whole = field is not None or row_key in session.unfolded
@@ -159,10 +159,12 @@ class PreviewPane(Container):
         if session.case is None:
             lines.show([], options)
         elif preview.is_exact:
-            lines.show([Piece((), value, exact=preview.exact_text(value))], options)
+            lines.show([JsonPiece((), value, exact=preview.exact_text(value))], options)
             at = 0 if spot else None
         else:
-            layout = Layout(value, view, options, self._block_memo, spot, show_whole and bool(spot))
+            layout = PreviewLayout(
+                value, view, options, self._block_memo, spot, show_whole and bool(spot)
+            )
             lines.show(layout.pieces, options)
             at = layout.piece_of(spot)
         if at is not None:

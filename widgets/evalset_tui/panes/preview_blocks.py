@@ -23,13 +23,13 @@ from evalset_tui.ui.json_text import abridged, json_line_breaks, with_short_json
 _WORD = re.compile(r"\S+")
 
 
-class Options(NamedTuple):
+class PreviewOptions(NamedTuple):
     width: int
     hide_ids: bool
     unfolded: bool  # no folding of copies or of big values
 
 
-class Piece(NamedTuple):
+class JsonPiece(NamedTuple):
     """A message or another value. Without a path, it is a line with only the `label`."""
 
     path: JsonPath | None
@@ -41,10 +41,10 @@ class Piece(NamedTuple):
     exact: str = ""  # its text in the file, to show in place of the value
 
 
-class Block:
+class JsonBlock:
     """A piece as screen lines."""
 
-    def __init__(self, piece: Piece, options: Options) -> None:
+    def __init__(self, piece: JsonPiece, options: PreviewOptions) -> None:
         self.path, self.text = piece.path or (), piece.label
         self._locate: Callable[[JsonPath], range] = lambda path: range(len(piece.label))
         if piece.exact:
@@ -96,19 +96,19 @@ def _locate_in(text: str, path: JsonPath) -> range:
     return range(start, read_node(text, start)[1])
 
 
-class Layout:
+class PreviewLayout:
     def __init__(
         self,
         case: Json,
         view: CaseView | None,
-        options: Options,
+        options: PreviewOptions,
         memo: Memo,
         target: JsonPath,
         show_whole: bool,
     ) -> None:
         """The `target` is never in a folded copy; with `show_whole` it is not cut short either."""
         self._whole = target if show_whole else None
-        self.pieces: list[Piece] = []
+        self.pieces: list[JsonPiece] = []
         self._places: dict[JsonPath, int] = {}
         self._memo = memo
         self._lists: dict[JsonPath, bool] = {}  # of messages; True for v1 ones
@@ -168,13 +168,13 @@ class Layout:
                 self._add(item, (*path, key), write(key) + ": ", "," if number < len(value) else "")
             self._bracket("}" + comma, depth)
         else:
-            piece = Piece(path, value, label, comma, whole=self._whole_in(path))
+            piece = JsonPiece(path, value, label, comma, whole=self._whole_in(path))
             self.pieces += self._memo.each(path, [value], lambda *_: piece, piece[2:])
 
-    def _messages(self, items: list[Json], path: JsonPath) -> list[Piece]:
-        def piece(index: int, item: Json) -> Piece:
+    def _messages(self, items: list[Json], path: JsonPath) -> list[JsonPiece]:
+        def piece(index: int, item: Json) -> JsonPiece:
             comma = "," if index < len(items) - 1 else ""
-            return Piece((*path, index), item, "", comma, self._lists[path])
+            return JsonPiece((*path, index), item, "", comma, self._lists[path])
 
         if isinstance(items[0], list):
             items = self._reuse_lists(items)
@@ -204,9 +204,9 @@ class Layout:
 
 
 @lru_cache(maxsize=256)
-def _line(text: str) -> Piece:
+def _line(text: str) -> JsonPiece:
     """The same piece for the same text, so that it is not laid out again."""
-    return Piece(None, None, text)
+    return JsonPiece(None, None, text)
 
 
 def _same_items(old: list[Json], new: Json) -> bool:

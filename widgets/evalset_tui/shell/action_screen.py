@@ -10,7 +10,7 @@ from textual.screen import Screen
 from evalset_tui.shell.actions import Action, HandlerResult
 from evalset_tui.shell.jobs import Jobs
 from evalset_tui.shell.keymap import Keymap
-from evalset_tui.ui.bar import Bar, Item, gap, key_hint
+from evalset_tui.ui.bar import Bar, BarItem, gap, key_hint
 from evalset_tui.ui.prose import Notice
 
 Answer = TypeVar("Answer")
@@ -23,7 +23,7 @@ _LEFT_SLOTS = {"enter": 15, "esc": 11}  # the keys whose hints come first, and t
 class _Hint(NamedTuple):
     action: Action[Any]
     key: str
-    item: Item
+    item: BarItem
     width: int
 
 
@@ -120,10 +120,10 @@ class ActionScreen(Screen[Answer]):
         self.perform(action)
 
 
-def _arrange(hints: list[_Hint], width: int) -> list[Item]:
+def _arrange(hints: list[_Hint], width: int) -> list[BarItem]:
     """Lay out as many hints as fit, the first ones first. The main ones have fixed places."""
     waiting = sorted(hints, key=lambda hint: hint.action.id not in _ALWAYS_SHOWN)[:_MOST_HINTS]
-    left: list[Item] = []
+    left: list[BarItem] = []
     for key, slot in _LEFT_SLOTS.items():
         if hint := _hint_for_slot(waiting, key, slot):
             waiting.remove(hint)
@@ -132,7 +132,7 @@ def _arrange(hints: list[_Hint], width: int) -> list[Item]:
             left.append(gap(slot))
 
     room = width - sum(item.width for item in left)
-    right: dict[str, Item] = {}
+    right: dict[str, BarItem] = {}
     for hint in waiting:
         if hint.width > room:
             continue

@@ -4,7 +4,7 @@ from evalset._base.memo import Memo
 from evalset._document.compose import OpenTurn
 from evalset._document.document import Document
 from evalset._document.fields import Field, checking_held_json, problem_with, type_into
-from evalset_tui.ui.completion import Completion
+from evalset_tui.ui.completion import NameCompletion
 
 
 class OpenField:
@@ -16,7 +16,7 @@ class OpenField:
         self.text = field.text if draft is None else draft
         self.problem = None if draft is None else problem_with(document, field, draft)
         self.selection = (len(self.text), len(self.text))  # offsets; the cursor is at the second
-        self.completion: Completion | None = None
+        self.completion: NameCompletion | None = None
         self.was_typed_in = False
         self.return_to = return_to  # the pane that gets the focus afterwards
         self._document = document

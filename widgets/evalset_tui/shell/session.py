@@ -30,7 +30,7 @@ from evalset_tui.shell.open_field import OpenField
 from evalset_tui.shell.pane_widths import SIDE_BY_SIDE_FROM, Arrangement, side_by_side
 from evalset_tui.shell.preview import Preview
 from evalset_tui.shell.rows import Row, find_cursor, with_notes
-from evalset_tui.ui.completion import Completion
+from evalset_tui.ui.completion import NameCompletion
 
 PANE_ORDER = ("cases", "outline", "preview")
 
@@ -209,7 +209,9 @@ class Session(BaseSession):
         self.find.is_open, self.find.highlight = False, None
         row = self.row
         if row and row.turn and row.part and row.part.kind == "call" and row.path == field.path:
-            opened.completion = Completion(self.catalog().call_names(row.turn.section), opened.text)
+            opened.completion = NameCompletion(
+                self.catalog().call_names(row.turn.section), opened.text
+            )
         if at is not None:
             self.document.selection = self.document.selection._replace(path=at)
         self.field, self.cases.is_filter_focused = opened, False

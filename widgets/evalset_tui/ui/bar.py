@@ -14,7 +14,7 @@ from evalset_tui.ui.key_names import short_key
 from evalset_tui.ui.styles import resolve_style
 
 
-class Item(NamedTuple):
+class BarItem(NamedTuple):
     spans: tuple[Span, ...]
     on_click: Callable[[], object] | None = None
 
@@ -23,22 +23,22 @@ class Item(NamedTuple):
         return sum(cell_len(text) for text, _ in self.spans)
 
 
-def gap(width: int) -> Item:
-    return Item(((" " * width, "plain"),))
+def gap(width: int) -> BarItem:
+    return BarItem(((" " * width, "plain"),))
 
 
-def key_hint(key: str, does: str, on_click: Callable[[], object]) -> Item:
+def key_hint(key: str, does: str, on_click: Callable[[], object]) -> BarItem:
     """Without a key, the words alone are the button."""
     if not key:
-        return Item(((f" {does} ", "hotkey"),), on_click)
-    return Item(((f" {short_key(key)}", "hotkey"), (f" {does} ", "plain")), on_click)
+        return BarItem(((f" {does} ", "hotkey"),), on_click)
+    return BarItem(((f" {short_key(key)}", "hotkey"), (f" {does} ", "plain")), on_click)
 
 
 class Bar(Widget):
     ALLOW_SELECT = False
-    _items: Sequence[Item] = ()
+    _items: Sequence[BarItem] = ()
 
-    def show(self, items: Sequence[Item]) -> None:
+    def show(self, items: Sequence[BarItem]) -> None:
         changed = [item.spans for item in items] != [item.spans for item in self._items]
         self._items = items
         if changed:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 
-class Completion:
+class NameCompletion:
     """Offers the best name for a text. Nothing changes until the offer is accepted."""
 
     def __init__(self, names: Sequence[str], text: str) -> None:

@@ -1,5 +1,6 @@
 """A scrolling view that draws only visible lines, and redraws only those that changed."""
 
+from collections.abc import Callable
 from typing import ClassVar, NamedTuple, Self
 
 from rich.segment import Segment
@@ -242,3 +243,19 @@ class CursorView(LineView, can_focus=True):
             return Line(((" ", "plain"), *spans))
         active = self.has_focus or not self.can_focus
         return Line((("▌", "hotkey"), *spans), "selected" if active else "marked")
+
+
+class ItemList(CursorView):
+    def __init__(self, on_move: Callable[[], None]) -> None:
+        super().__init__()
+        self.cursor = 0
+        self._on_move = on_move
+
+    def action_step(self, step: int) -> None:
+        self.cursor = max(0, min(self.cursor + step, self.line_count() - 1))
+        self.reveal(range(self.cursor, self.cursor + 1))
+        self.repaint()
+        self._on_move()
+
+    def clicked(self, line: int, twice: bool) -> None:
+        self.action_step(line - self.cursor)

@@ -9,7 +9,7 @@ from textual.widgets.text_area import Edit, EditResult, Location, Selection
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import visible
-from evalset_tui.ui.completion import Completion
+from evalset_tui.ui.completion import NameCompletion
 from evalset_tui.ui.text_keys import text_bindings, word_at
 from evalset_tui.ui.textual_private.text_area import BaseTextArea
 
@@ -36,7 +36,7 @@ class ExactTextArea(BaseTextArea, inherit_bindings=False):
         super().__init__(highlight_cursor_line=False)
         self.cursor_blink = False
         self.exact_text = ""
-        self.completion: Completion | None = None
+        self.completion: NameCompletion | None = None
 
     @property
     def selected_text(self) -> str:
@@ -132,7 +132,7 @@ class DialogTextArea(ExactTextArea):
         self.move_cursor(self.document.end)
         if select_all:
             self.select_all()
-        self.completion = Completion(names, text) if names else None
+        self.completion = NameCompletion(names, text) if names else None
 
     def edit(self, edit: Edit) -> EditResult:
         result = super().edit(edit)

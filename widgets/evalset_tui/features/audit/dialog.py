@@ -16,9 +16,8 @@ from evalset._features.audit.remedies import RemedyKind
 from evalset._features.runs.explanation import LineKind
 from evalset_tui.ui.bar import key_hint
 from evalset_tui.ui.dialogs.dialog import CANCEL_KEY
-from evalset_tui.ui.dialogs.paged_dialog import PagedDialog
-from evalset_tui.ui.item_list import ItemList
-from evalset_tui.ui.line_view import Line
+from evalset_tui.ui.dialogs.paragraphs import PagedDialog
+from evalset_tui.ui.line_view import ItemList, Line
 from evalset_tui.ui.prose import Prose
 from evalset_tui.ui.wrap import fit
 

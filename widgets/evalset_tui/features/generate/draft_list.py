@@ -4,8 +4,7 @@ from collections.abc import Callable
 from typing import Literal, TypeAlias
 
 from evalset._features.generate.cases import Draft
-from evalset_tui.ui.item_list import ItemList
-from evalset_tui.ui.line_view import Line
+from evalset_tui.ui.line_view import ItemList, Line
 from evalset_tui.ui.wrap import fit
 
 Decision: TypeAlias = Literal["keep", "reject"]

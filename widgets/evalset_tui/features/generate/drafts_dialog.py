@@ -16,7 +16,7 @@ from evalset_tui.features.generate.draft_text import draft_paragraphs
 from evalset_tui.features.generate.edit_dialog import EditDraft, choose_field
 from evalset_tui.ui.bar import key_hint
 from evalset_tui.ui.dialogs.dialog import CANCEL_KEY
-from evalset_tui.ui.dialogs.paged_dialog import PagedDialog
+from evalset_tui.ui.dialogs.paragraphs import PagedDialog
 from evalset_tui.ui.prose import Prose
 
 

@@ -12,7 +12,7 @@ from evalset._model.messages import Format
 from evalset_tui.features.review.panes import short_name
 from evalset_tui.features.review.state import ReviewState
 from evalset_tui.shell.keymap import Keymap
-from evalset_tui.ui.bar import Item
+from evalset_tui.ui.bar import BarItem
 from evalset_tui.ui.styles import SIGNS
 from evalset_tui.ui.wrap import fit
 
@@ -38,12 +38,12 @@ def header(
     other: str,
     width: int,
     compare_with: Callable[[BaselineKind], None],
-) -> list[Item]:
+) -> list[BarItem]:
     baseline = review.baseline
-    unsaved = Item(((" ● unsaved" if is_dirty else "", "warning"),))
+    unsaved = BarItem(((" ● unsaved" if is_dirty else "", "warning"),))
     if baseline.kind == "conversion":
         title = f" {VERBS[baseline.target].plain} to {baseline.target} "
-        items = [Item(((title, "strong"),)), unsaved]
+        items = [BarItem(((title, "strong"),)), unsaved]
         remark = " Each case is shown before and after. The agent is not run."
     else:
         titles: dict[BaselineKind, str] = {
@@ -51,15 +51,15 @@ def header(
             "saved": "saved file",
             "conversion": f"{other} format",
         }
-        items = [Item(((" Review ", "strong"), (" Compare with:", "muted")))]
+        items = [BarItem(((" Review ", "strong"), (" Compare with:", "muted")))]
         for kind, title in titles.items():
             key = "".join(keymap.keys(f"review_with_{kind}")[:1])
             text = (f" [{title}]", "user") if kind == baseline.kind else (f" {title}", "muted")
-            items.append(Item(((f"  {key}", "hotkey"), text), partial(compare_with, kind)))
+            items.append(BarItem(((f"  {key}", "hotkey"), text), partial(compare_with, kind)))
         items.append(unsaved)
         remark = "  Changes to the agent are not shown."
     if sum(item.width for item in items) + len(remark) <= width:
-        items.append(Item(((remark, "muted"),)))
+        items.append(BarItem(((remark, "muted"),)))
     return items
 
 
@@ -67,26 +67,29 @@ def finding_paragraph(finding: Finding) -> Paragraph:
     return Paragraph(finding.text, finding.level, _FINDING_SIGNS[finding.level], finding.level)
 
 
-def buttons(review: ReviewState, keymap: Keymap, run: Callable[[str], None]) -> list[Item]:
+def buttons(review: ReviewState, keymap: Keymap, run: Callable[[str], None]) -> list[BarItem]:
     """Below the verdict on a conversion. `run` takes the id of an action."""
 
-    def button(action_id: str, label: str, style: str) -> list[Item]:
+    def button(action_id: str, label: str, style: str) -> list[BarItem]:
         text = " ".join([*keymap.keys(action_id, "review")[:1], label])
-        return [Item(((f" {text} ", style),), partial(run, action_id)), Item((("  ", "plain"),))]
+        return [
+            BarItem(((f" {text} ", style),), partial(run, action_id)),
+            BarItem((("  ", "plain"),)),
+        ]
 
-    items = [Item((("  ", "plain"),))]
+    items = [BarItem((("  ", "plain"),))]
     if count := len(pending_plans(review.sets)):
         what = pluralize(count, "set") if review.folder else "this set"
         items += button("migrate", f"{VERBS[review.baseline.target].plain} {what}…", "button")
     if review.folder is None:
         items += button("migrate_project", "Show the whole project", "hotkey")
-    return [*items, Item((("Nothing is written yet." if count else "", "muted"),))]
+    return [*items, BarItem((("Nothing is written yet." if count else "", "muted"),))]
 
 
-def side_titles(review: ReviewState, side_width: int) -> list[Item]:
+def side_titles(review: ReviewState, side_width: int) -> list[BarItem]:
     reviewed, baseline = review.item.reviewed, review.baseline
     if reviewed is None:
-        return [Item(((" For a pull request: it is copied and written as Markdown.", "muted"),))]
+        return [BarItem(((" For a pull request: it is copied and written as Markdown.", "muted"),))]
     if reviewed.diff is None:
         return []
     old, new = {
@@ -99,7 +102,7 @@ def side_titles(review: ReviewState, side_width: int) -> list[Item]:
     if review.view.as_json and review.item.has_json and not review.view.shows_ids:
         right += " (ids hidden)"
     left, right = fit(left, side_width), fit(right, side_width)
-    return [Item(((f"   {left}", "strong"), (" │ ", "muted"), (f"  {right}", "strong")))]
+    return [BarItem(((f"   {left}", "strong"), (" │ ", "muted"), (f"  {right}", "strong")))]
 
 
 def page_title(review: ReviewState) -> str:

@@ -8,7 +8,7 @@ from evalset._base.styled import Paragraph
 from evalset._base.working_folder import short_path
 from evalset._features.diff.summary_blocks import Block, Bullet, Folded, Heading, Text
 from evalset_tui.shell.session import Session
-from evalset_tui.ui.dialogs.output_file import ask_output_file
+from evalset_tui.ui.dialogs.paths import ask_output_file
 from evalset_tui.ui.side_by_side import Pair, heading
 
 _DIFF_STYLES = {"@": "key", "-": "error", "+": "good"}

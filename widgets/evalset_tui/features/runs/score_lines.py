@@ -8,9 +8,8 @@ from rich.cells import cell_len
 from evalset._base.styled import Span
 from evalset._features.runs.results import CaseResult, Results, score_text
 from evalset_tui.features.runs.status import TREND_LENGTH, ResultStatus
-from evalset_tui.ui.bar import Bar, Item
-from evalset_tui.ui.item_list import ItemList
-from evalset_tui.ui.line_view import Line
+from evalset_tui.ui.bar import Bar, BarItem
+from evalset_tui.ui.line_view import ItemList, Line
 from evalset_tui.ui.wrap import fit_among, fit_name
 
 _FIXED_WIDTH = 9  # the gutter, a gap and the word "stale"
@@ -61,7 +60,7 @@ class ScoreLines(ItemList):
         means = [(self._mean, "strong"), _change(self._change), ("", "plain"), ("Mean", "strong")]
         means += [(score_text(each.value), "strong") for each in shown]
         for bar, cells in ((self.titles, titles), (self.means, means)):
-            bar.show([Item(((" ", "plain"), *self._aligned(*cells)))])
+            bar.show([BarItem(((" ", "plain"), *self._aligned(*cells)))])
         self.action_step(0)
 
     def _aligned(

@@ -3,10 +3,14 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 
+from textual.app import App
 from textual.suggester import Suggester
 
 from evalset._base.working_folder import working_folder
+from evalset_tui.ui.dialogs.ask import Ask
+from evalset_tui.ui.dialogs.choose import confirm_replace
 
 # U+DC80 to U+DCFF are kept: Python uses them for undecodable bytes in file names.
 _IN_NO_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
@@ -55,3 +59,20 @@ def set_path(answer: str, folder: Path) -> Path:
 
 def path_question(folder: Path) -> str:
     return f"Its path, or a name for a file in {os.path.abspath(working_folder() / folder)}"
+
+
+async def ask_output_file(app: App[Any], title: str, suggested: str) -> Path | None:
+    """None if the user cancels, or keeps the file that is there."""
+
+    def check(answer: str) -> str | None:
+        if parse_path(answer).suffix.lower() == ".json":  # it could replace a set
+            return "This is not JSON. Choose a name that does not end in .json."
+        return check_file_path(answer)
+
+    question = Ask(title, "Path", suggested, check=check, suggester=PathSuggester())
+    if (answer := await app.push_screen_wait(question)) is None:
+        return None
+    path = parse_path(answer)
+    if os.path.exists(path) and not await app.push_screen_wait(confirm_replace(path)):
+        return None
+    return path
