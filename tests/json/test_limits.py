@@ -35,7 +35,7 @@ def test_depth_is_counted_exactly_wherever_the_pieces_part(value, piece, ascii_o
     text = json.dumps(value, ensure_ascii=ascii_only)
     depth = max(len(path) + 1 for path, item in walk(value) if isinstance(item, list | dict))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(limits, "_PIECE", piece)
+        patch.setattr(limits, "_PIECE_LENGTH", piece)
         limits.check_limits(text, limits.MAX_DEPTH - depth)
         with pytest.raises(evalset.EvalSetError, match="deeper") as raised:
             limits.check_limits(text, limits.MAX_DEPTH - depth + 1)
@@ -128,7 +128,7 @@ def test_only_commas_and_brackets_outside_strings_count_as_values(value, piece):
     value = ['a,[{\\",', value]
     count = sum(1 + (item in ([], {})) for _, item in walk(value)) - 1
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(limits, "_PIECE", piece)
+        patch.setattr(limits, "_PIECE_LENGTH", piece)
         patch.setattr(limits, "CHARACTERS_PER_VALUE", 10**9)
         patch.setattr(limits, "MAX_VALUES", count)
         limits.check_limits(json.dumps(value))

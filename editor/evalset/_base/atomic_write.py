@@ -1,4 +1,4 @@
-"""Replacing one file or several, completely or not at all."""
+"""Replace one file or several, completely or not at all."""
 
 import os
 import shutil
@@ -25,7 +25,7 @@ def write_atomically(
     private: bool = False,
     last_check: Callable[[], object] | None = None,
 ) -> os.stat_result:
-    """Replace the file, or its link target, completely or not at all. Returns the new status.
+    """Replace the file, or its link target, completely or not at all. Return the new status.
 
     `last_check` runs when the new content is safely on disk, and raises to keep the old.
     """
@@ -36,17 +36,23 @@ def write_atomically(
                 file.writelines(chunks)
             return old
         target = Path(os.path.realpath(path))
-        with defer_signals() as may_stop, _stage(target, chunks, old, may_stop, private) as new:
+        with (
+            defer_signals() as stop_if_signalled,
+            _stage(target, chunks, old, stop_if_signalled, private) as new,
+        ):
             status = os.stat(new)
             if last_check:
                 last_check()
-            may_stop()
+            stop_if_signalled()
             put_in_place(new, target)
             return status
 
 
 def require_writable(path: Path) -> os.stat_result | None:
-    """The file's status, if it exists. A rename would ignore the file's own permissions."""
+    """Refuse a read-only file. Return the file's status, or None if it does not exist.
+
+    This check is backups_to_keep because a rename ignores the file's own permissions.
+    """
     with os_errors("write it", path):
         try:
             old = os.stat(path)
@@ -62,19 +68,23 @@ def _stage(
     target: Path,
     chunks: Iterable[bytes],
     old: os.stat_result | None,
-    may_stop: Callable[[], None],
+    stop_if_signalled: Callable[[], None],
     private: bool = False,
 ) -> Iterator[Path]:
     """Write and sync a temporary file next to the target. It is deleted when the block ends."""
     mode = 0o600 if private or old else 0o666
     temporary = target.with_name(f".evalset-{os.urandom(6).hex()}.tmp")
+
+    def open_with_mode(path: str, flags: int) -> int:
+        return os.open(path, flags, mode)
+
     _staged.add(temporary)
     try:
-        with open(temporary, "xb", _BUFFER, opener=lambda at, how: os.open(at, how, mode)) as file:
+        with open(temporary, "xb", _BUFFER, opener=open_with_mode) as file:
             if old is not None:
                 _copy_permissions(temporary, old)
             for chunk in chunks:
-                may_stop()
+                stop_if_signalled()
                 file.write(chunk)
             file.flush()
             os.fsync(file.fileno())
@@ -109,12 +119,14 @@ def _copy_permissions(path: Path, old: os.stat_result) -> None:
 
 def _rename(source: Path, target: Path) -> None:
     # Windows refuses while a virus scanner or an indexer has either file open.
-    for wait in _WAITS_FOR_WINDOWS if sys.platform == "win32" else ():
-        with suppress(PermissionError):
-            return os.replace(source, target)
-        time.sleep(wait)
+    if sys.platform == "win32":
+        for wait in _WAITS_FOR_WINDOWS:
+            with suppress(PermissionError):
+                os.replace(source, target)
+                return
+            time.sleep(wait)
     try:
-        return os.replace(source, target)
+        os.replace(source, target)
     except PermissionError as error:
         if sys.platform == "win32":  # the file was found to be writable before
             error.strerror = "another program has it open; close it there, and try again"
@@ -138,58 +150,63 @@ class Replacement(NamedTuple):
     last_check: Callable[[], None]  # raises to keep every file as it is
 
 
-class _Ready(NamedTuple):
-    path: Path
-    target: Path
-    new: Path
-    old: Path
+class _StagedFile(NamedTuple):
+    path: Path  # as the user gave it
+    target: Path  # with links resolved
+    new: Path  # a temporary file with the new content
+    old: Path  # a backup of the old content
 
 
 def replace_together(replacements: Sequence[Replacement]) -> None:
-    """Every new content is on disk before the first is put in place. Any error undoes all."""
-    needed: set[Path] = set()
+    """Replace all of the files, or none of them if there is any error.
+
+    Every new content is on disk before the first is put in place.
+    """
+    backups_to_keep: set[Path] = set()
 
     def discard(old: Path) -> None:
-        if old not in needed:
+        if old not in backups_to_keep:
             with suppress(OSError):
                 old.unlink()
 
-    with defer_signals() as may_stop, ExitStack() as scratch:
+    with defer_signals() as stop_if_signalled, ExitStack() as scratch:
         ready = []
         for path, chunks, _ in replacements:
             with os_errors("write it", path):
                 target = Path(os.path.realpath(path))
                 status = require_writable(path)
-                new = scratch.enter_context(_stage(target, chunks, status, may_stop))
+                new = scratch.enter_context(_stage(target, chunks, status, stop_if_signalled))
                 old = new.with_suffix(".old")
                 scratch.callback(discard, old)
-                _keep(target, old)
-            ready.append(_Ready(path, target, new, old))
+                _back_up(target, old)
+            ready.append(_StagedFile(path, target, new, old))
         for replacement in replacements:
             replacement.last_check()
         try:
             for file in ready:
                 with os_errors("write it", file.path):
                     put_in_place(file.new, file.target)
-                may_stop()
+                stop_if_signalled()
         except BaseException:
-            if stuck := [file for file in ready if not _put_back(file)]:
-                needed.update(file.old for file in stuck)
+            stuck = [file for file in ready if not _put_back(file)]
+            if stuck:
+                backups_to_keep.update(file.old for file in stuck)
                 kept = "; ".join(f"the old {file.path} is in {file.old}" for file in stuck)
                 raise EvalSetError(f"a write failed, and so did undoing it: {kept}") from None
             raise
 
 
-def _keep(target: Path, old: Path) -> None:
+def _back_up(target: Path, old: Path) -> None:
     # Windows cannot delete a link to a file that is open, and not every file system has links.
     if sys.platform != "win32":
         with suppress(OSError):
-            return os.link(target, old)
+            os.link(target, old)
+            return
     shutil.copy2(target, old)
-    return None
 
 
-def _put_back(file: _Ready) -> bool:
+def _put_back(file: _StagedFile) -> bool:
+    """Restore the old content if it was replaced. Return False if that fails."""
     try:
         if file.old.exists() and not file.new.exists():  # both go if the folder is deleted
             put_in_place(file.old, file.target)

@@ -1,4 +1,4 @@
-"""The variables in a project's .env file, read with the same parser as UiPath uses."""
+"""Read the variables in a project's .env file, with the same parser as UiPath uses."""
 
 import io
 from pathlib import Path
@@ -9,7 +9,10 @@ from evalset._base.encoding import decode_text
 
 
 def read_dotenv(root: Path) -> dict[str, str]:
-    """`${NAME}` is never expanded: a cloned project could use it to take the user's own key."""
+    """Return the variables of the .env file in `root`.
+
+    `${NAME}` is never expanded, because a cloned project could use it to take the user's own key.
+    """
     return {line.key: line.value for line in _parse(root) if line.key and line.value is not None}
 
 

@@ -1,4 +1,4 @@
-"""Bytes to text. Each kind of input has one library call that names its encoding."""
+"""Decode bytes to text. For each kind of input, one library call names the encoding."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -29,7 +29,7 @@ class Encoding(NamedTuple):
             yield chunk.encode(self.codec)
 
     def decode(self, data: bytes, errors: str = "strict") -> str:
-        """Raises `EvalSetError` with the line and column of the first invalid byte."""
+        """Decode the data, or raise an error with the place of the first invalid byte."""
         body = memoryview(data)[len(self.mark) :]
         try:
             return str(body, self.codec, errors)
@@ -53,12 +53,17 @@ UTF8 = Encoding()
 
 
 def json_encoding(data: bytes) -> Encoding:
-    """The encoding of a JSON file, exact enough to write the same bytes again."""
+    """Detect the encoding of a JSON file, exactly enough to write the same bytes again."""
     name = json.detect_encoding(data)
     if name not in ("utf-8-sig", "utf-16", "utf-32"):
         return Encoding(name)
     # These three names stand for "has a mark", and hide the byte order.
-    codec = "utf-8" if name == "utf-8-sig" else name + ("-le" if data[0] == 0xFF else "-be")
+    if name == "utf-8-sig":
+        codec = "utf-8"
+    elif data[0] == 0xFF:
+        codec = name + "-le"
+    else:
+        codec = name + "-be"
     return Encoding(codec, "\ufeff".encode(codec))
 
 
@@ -69,7 +74,7 @@ def decode_json(data: bytes) -> tuple[str, Encoding]:
 
 
 def decode_import(data: bytes, codec: str | None = None) -> tuple[str, str]:
-    """The text of a file to import, and its codec, which is guessed unless it is given."""
+    """Return the text of a file to import, and its codec. Without a `codec`, it is guessed."""
     _refuse_binary(data)
     if codec is None:
         import chardet
@@ -83,7 +88,7 @@ def decode_import(data: bytes, codec: str | None = None) -> tuple[str, str]:
 
 
 def decode_text(data: bytes, errors: str) -> str:
-    """What a text editor or a shell saved: UTF-8, unless it starts with a byte order mark."""
+    """Decode what an editor or a shell saved. It is UTF-8, unless it has a byte order mark."""
     # Three bytes show a mark, and are too few for a guess that assumes JSON.
     return json_encoding(data[:3].ljust(3)).decode(data, errors)
 

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 
 class EvalSetError(Exception):
-    """A job cannot be done. `str()` gives `file:line:column: message`, as far as known."""
+    """A job cannot be done. `str()` gives the known parts of `file:line:column: message`."""
 
-    is_multiline = False  # its line breaks are ours, and not a part of the user's text
+    is_multiline = False  # True if we wrote its line breaks, and they are not the user's text
 
     def __init__(
         self,
@@ -25,7 +25,8 @@ class EvalSetError(Exception):
         self.column = column
 
     def __str__(self) -> str:
-        return f"{place}: {self.message}" if (place := error_location(self)) else self.message
+        place = error_location(self)
+        return f"{place}: {self.message}" if place else self.message
 
 
 def error_location(error: EvalSetError) -> str:
@@ -33,7 +34,7 @@ def error_location(error: EvalSetError) -> str:
 
 
 def error_at(text: str, offset: int, message: str) -> EvalSetError:
-    """An error with the line and column of `offset` in `text`."""
+    """Make an error with the line and column of `offset` in `text`."""
     line = text.count("\n", 0, offset) + 1
     return EvalSetError(message, line=line, column=offset - text.rfind("\n", 0, offset))
 

@@ -1,4 +1,4 @@
-"""Reading files and streams, up to a size limit."""
+"""Read files and streams, up to a size limit."""
 
 import os
 import stat
@@ -30,8 +30,10 @@ def read_bytes(path: Path) -> bytes:
 
 def read_stream(stream: BinaryIO) -> bytes:
     """Read a pipe to its end. Its size is not known in advance."""
-    blocks, size = [], 0
+    blocks = []
+    size = 0
     while block := stream.read(_BLOCK):
-        check_size(size := size + len(block))
+        size += len(block)
+        check_size(size)
         blocks.append(block)
     return b"".join(blocks)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 def raise_gc_threshold() -> None:
-    """By default it would walk the whole set and every imported module again and again."""
+    """Collect rarely. By default, Python walks the whole set and all modules again and again."""
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)
     gc.enable()
@@ -14,11 +14,15 @@ def raise_gc_threshold() -> None:
 
 @contextmanager
 def pause_gc(seconds: float) -> Iterator[None]:
-    """Start-up creates almost no garbage, so collecting would only delay the first frame."""
+    """Turn the garbage collector off for the first seconds.
+
+    Start-up creates almost no garbage, so collecting would only delay the first frame.
+    """
     from threading import Timer
 
     gc.disable()
-    (timer := Timer(seconds, raise_gc_threshold)).start()
+    timer = Timer(seconds, raise_gc_threshold)
+    timer.start()
     try:
         yield
     finally:

@@ -1,4 +1,4 @@
-"""Users' text in Markdown, where it must show as it was typed."""
+"""Put users' text in Markdown so that it shows as it was typed."""
 
 import re
 
@@ -14,14 +14,19 @@ def escape_markdown(text: str) -> str:
 
 def block_quote(text: str) -> str:
     lines = text.replace("\r\n", "\n").strip("\n").expandtabs(4).split("\n")
-    return "\n".join(f"> {_line(line)}  " if line.strip() else ">" for line in lines).rstrip(" ")
+    quoted_lines = [f"> {_escape_line(line)}  " if line.strip() else ">" for line in lines]
+    return "\n".join(quoted_lines).rstrip(" ")
 
 
-def _line(line: str) -> str:
+def _escape_line(line: str) -> str:
+    """Escape a line, so that it keeps its indent and starts no list, heading or quote."""
     text = escape_markdown(line.strip(" "))
-    if start := _BLOCK_MARKUP.match(text):
-        text = f"{start[1]}\\{text[start.start(2) :]}"
-    return "&nbsp;" * (len(line) - len(line.lstrip(" "))) + text
+    markup = _BLOCK_MARKUP.match(text)
+    if markup:
+        symbol_start = markup.start(2)
+        text = text[:symbol_start] + "\\" + text[symbol_start:]
+    indent = len(line) - len(line.lstrip(" "))
+    return "&nbsp;" * indent + text
 
 
 def code_span(text: str) -> str:
@@ -36,4 +41,5 @@ def code_block(text: str, language: str) -> str:
 
 
 def _more_ticks_than(text: str) -> str:
-    return "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    return "`" * (longest_run + 1)

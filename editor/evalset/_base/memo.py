@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress, count
 from operator import is_not
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+def replaced_positions(old: Iterable[object], new: Iterable[object]) -> Iterator[int]:
+    """Yield each position at which the two hold different objects, even if these are equal."""
+    return compress(count(), map(is_not, old, new))  # much faster than a loop
 
 
 class Memo:
@@ -18,6 +23,7 @@ class Memo:
     """
 
     def __init__(self) -> None:
+        # For each name, this holds the context, the items and the results of the last run.
         self._runs: dict[object, tuple[object, Sequence[Any], list[Any]]] = {}
 
     def copy(self) -> Memo:
@@ -32,13 +38,16 @@ class Memo:
         compute: Callable[[int, Item], Result],
         context: object = None,
     ) -> list[Result]:
-        """`compute(index, item)` for every item. A different `context` clears the cache."""
-        last = self._runs.get(name)
-        if last is not None and len(last[1]) == len(items) and last[0] == context:
-            results = last[2].copy()
-            for index in compress(count(), map(is_not, items, last[1])):
-                results[index] = compute(index, items[index])
-        else:
+        """Return `compute(index, item)` for every item. A different `context` clears the cache."""
+        results = None
+        last_run = self._runs.get(name)
+        if last_run is not None:
+            last_context, last_items, last_results = last_run
+            if len(last_items) == len(items) and last_context == context:
+                results = last_results.copy()
+                for index in replaced_positions(last_items, items):
+                    results[index] = compute(index, items[index])
+        if results is None:
             results = list(map(compute, count(), items))
         self._runs[name] = (context, items, results)
         return results

@@ -1,20 +1,22 @@
-"""What an import or an export could not keep. Each message appears once, with a count."""
+"""Notes on what an import or an export could not keep. Each appears once, with a count."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
-# A line number, computed on demand: finding one in JSON means parsing it again.
+# A place computes its line number on demand, because finding one in JSON means parsing it again.
 Place: TypeAlias = Callable[[], int]
 
 
 class Note(NamedTuple):
-    line: int  # of the first occurrence
+    line: int  # where it first occurred
     message: str
     times: int
 
     def __str__(self) -> str:
-        return self.message + (f" (here and {self.times - 1:,} more)" if self.times > 1 else "")
+        if self.times > 1:
+            return f"{self.message} (here and {self.times - 1:,} more)"
+        return self.message
 
 
 class Notes:

@@ -1,4 +1,4 @@
-"""Starting a program, and killing it with all that it started, even after we were killed."""
+"""Start a program, and kill it with all that it started, even if evalset itself is killed."""
 
 import os
 import shutil
@@ -15,7 +15,7 @@ import psutil
 
 from evalset._base.programs import command_line
 
-# It imports nothing until it is needed, so that it takes no time from the program.
+# The watchdog imports nothing until it is needed, so that it takes no time from the program.
 _WATCHDOG = f"import sys; sys.stdin.read(); import {__name__} as m; m.clean_up(*sys.argv[1:])"
 _EXIT_TIMEOUT = 5
 _DETACHED = _SUSPENDED = 0
@@ -37,7 +37,7 @@ class ProcessTree:
         output: IO[bytes],
         stdin: int = subprocess.DEVNULL,
     ) -> None:
-        """`output` is a file, since a thread would have to read a pipe."""
+        """Start the program. `output` is a file, because a pipe would need a thread to read it."""
         # Descendants inherit this variable, which identifies them after their parent has gone.
         self._marker = f"EVALSET_PROCESS_{uuid.uuid4().hex.upper()}"
         self._watchdog: subprocess.Popen[bytes] | None = None
@@ -50,25 +50,25 @@ class ProcessTree:
             psutil.Process(self.pid).resume()
 
     def exit_code(self) -> int | None:
-        """None while the program itself is running."""
+        """Return the program's exit code, or None while it is running."""
         return self._process.poll()
 
     def remember_descendants(self) -> None:
-        """Note them for `kill`, which could not find one with its own session and environment.
+        """Note the descendants, as `kill` cannot find one with its own session and environment.
 
         An MCP server is started in that way. On Windows, the job object holds every descendant.
         """
         if sys.platform != "win32" and self.exit_code() is None:
-            self._seen.update(_family(self.pid))
+            self._seen.update(_with_descendants(self.pid))
 
     def send(self, data: bytes) -> None:
-        """Write to its standard input, and close that."""
+        """Write to the program's standard input, and then close that input."""
         assert self._process.stdin is not None
         with suppress(OSError), self._process.stdin:  # it may have ended
             self._process.stdin.write(data)
 
     def guard(self, folder: Path) -> None:
-        """If this process is killed, another one kills the tree and removes `folder`."""
+        """Start a watchdog, which kills the tree and removes `folder` if evalset is killed."""
         with suppress(OSError):  # the program works without it
             self._watchdog = subprocess.Popen(
                 [sys.executable, "-P", "-c", _WATCHDOG, str(self.pid), self._marker, str(folder)],
@@ -80,7 +80,7 @@ class ProcessTree:
             )
 
     def kill(self) -> None:
-        """Kill whatever is left of the tree. The guard stays, until `close`."""
+        """Kill whatever is left of the tree. The watchdog stays until `close`."""
         if self._is_killed:
             return
         self._is_killed = True
@@ -89,14 +89,14 @@ class ProcessTree:
         _kill_tree(self.pid, self._marker, is_running=self.exit_code() is None)
         for process in self._seen:
             if process.is_running():  # false if its id now belongs to another process
-                _kill_all(_family(process.pid))
+                _kill_all(_with_descendants(process.pid))
         _reap(self._process)
 
     def close(self) -> None:
         self.kill()
         watchdog, self._watchdog = self._watchdog, None
         if watchdog is not None:
-            _kill_all(_family(watchdog.pid))
+            _kill_all(_with_descendants(watchdog.pid))
             _reap(watchdog)
 
 
@@ -120,22 +120,22 @@ def spawn(
 
 
 def clean_up(pid: str, marker: str, folder: str) -> None:
-    """The watchdog calls this when its standard input closes."""
+    """Kill the tree and remove its folder. The watchdog calls this when its input closes."""
     _kill_tree(int(pid), marker, is_running=True)
     shutil.rmtree(folder, ignore_errors=True)
 
 
 def _kill_tree(pid: int, marker: str, *, is_running: bool) -> None:
-    # Once a process has ended, its id may belong to a stranger.
-    doomed = _family(pid) if is_running else []
-    if sys.platform != "win32":  # there, the job object holds every descendant
+    # Once a process has ended, its id may belong to an unrelated process.
+    processes = _with_descendants(pid) if is_running else []
+    if sys.platform != "win32":  # on Windows, the job object holds every descendant
         with suppress(OSError):
             os.killpg(pid, signal.SIGKILL)
-        doomed += _marked_processes(marker)
-    _kill_all(doomed)
+        processes += _marked_processes(marker)
+    _kill_all(processes)
 
 
-def _family(pid: int) -> list[psutil.Process]:
+def _with_descendants(pid: int) -> list[psutil.Process]:
     try:
         parent = psutil.Process(pid)
         return [parent, *parent.children(recursive=True)]
@@ -156,7 +156,7 @@ def _kill_all(processes: list[psutil.Process]) -> None:
     for process in processes:
         with suppress(psutil.Error):
             process.kill()
-    if sys.platform == "win32":  # it cannot remove their open files until they have exited
+    if sys.platform == "win32":  # Windows cannot remove their open files until they have exited
         psutil.wait_procs(processes, _EXIT_TIMEOUT)
 
 

@@ -1,4 +1,4 @@
-"""Finding another program, and passing it arguments that stay text."""
+"""Find another program, and pass it arguments that stay text."""
 
 import os
 import re
@@ -21,27 +21,35 @@ def find_program(name: str, folders: Iterable[str] | None = None) -> str | None:
     """
     if os.path.dirname(name):
         folders = [os.curdir]
-    for folder in filter(None, os.get_exec_path() if folders is None else folders):
+    elif folders is None:
+        folders = os.get_exec_path()
+    for folder in folders:
+        if not folder:
+            continue
         for extension in _EXTENSIONS:
-            if found := shutil.which(os.path.abspath(os.path.join(folder, name + extension))):
+            found = shutil.which(os.path.abspath(os.path.join(folder, name + extension)))
+            if found:
                 return found
     return None
 
 
 def command_line(words: Sequence[str]) -> Sequence[str] | str:
-    """What to give `subprocess`, whose own quoting does not suit a batch file."""
+    """Return the command to give to `subprocess`, whose own quoting does not suit a batch file."""
     if sys.platform == "win32" and words[0].lower().endswith((".cmd", ".bat")):
         shell = os.path.join(os.environ["SYSTEMROOT"], "System32", "cmd.exe")
-        # No AutoRun commands, no !VARIABLE! expansion, and only the outer quotes are removed.
+        # The flags turn off AutoRun commands and !VARIABLE!, and remove only the outer quotes.
         return f'"{shell}" /d /v:off /s /c "{quote_for_batch_file(words)}"'
     return words
 
 
 def quote_for_batch_file(words: Sequence[str]) -> str:
-    """Plain words get no quotes, because batch files compare them as in `if "%1"=="eval"`."""
+    """Join the words into a command line for a batch file.
+
+    Plain words get no quotes, because batch files compare them as in `if "%1"=="eval"`.
+    """
     for word in words:
         if found := _UNQUOTABLE.search(word):
-            raise _unquotable(word, found[0], words[0])
+            raise _unquotable_error(word, found[0], words[0])
     return " ".join(word if _PLAIN_WORD.fullmatch(word) else _quote(word) for word in words)
 
 
@@ -49,7 +57,7 @@ def _quote(word: str) -> str:
     return '"' + re.sub(r"(\\+)$", r"\1\1", word) + '"'  # a backslash would escape the quote
 
 
-def _unquotable(word: str, character: str, program: str) -> EvalSetError:
+def _unquotable_error(word: str, character: str, program: str) -> EvalSetError:
     what = f"the {character} character" if character.isprintable() else "a control character"
     temporary = tempfile.gettempdir()
     is_temporary = word != program and word.startswith((temporary, os.path.realpath(temporary)))

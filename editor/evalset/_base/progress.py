@@ -25,12 +25,13 @@ def report_progress(listener: Callable[[str], None] | None) -> Iterator[None]:
 def progress_in(file: str) -> Iterator[None]:
     """Add a file's name to the progress that the block reports."""
     outer = _listener.get()
-    with report_progress(outer and (lambda text: outer(f"{text} in {file}"))):
+    listener = None if outer is None else lambda text: outer(f"{text} in {file}")
+    with report_progress(listener):
         yield
 
 
 def report(text: str) -> None:
-    """Say what the work is doing now, where it is no loop over cases."""
+    """Say what the work is doing now. For a loop over cases, use `track`."""
     if listener := _listener.get():
         listener(text)
 

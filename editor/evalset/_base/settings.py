@@ -1,4 +1,4 @@
-"""The user's settings file."""
+"""Read the user's settings file."""
 
 import re
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from platformdirs import user_config_path
 
 from evalset._base.errors import EvalSetError
 
-# What stays beside the conversation where there is no room for both.
+# The pane that stays beside the conversation if there is no room for both of these.
 RightPane: TypeAlias = Literal["preview", "cases"]
 
 _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
@@ -33,10 +33,13 @@ class Settings(NamedTuple):
     right_pane: RightPane = "preview"
 
     def error(self, word: str, message: str) -> EvalSetError:
-        """An error on the first line that names `word`."""
-        named = re.compile(rf"[^#]*(?<![\w-]){re.escape(word)}(?![\w-])")
-        lines = (at for at, line in enumerate(self.text.split("\n"), 1) if named.match(line))
-        return EvalSetError(message, file=str(settings_path()), line=next(lines, None))
+        """Make an error that points to the first line that names `word` outside a comment."""
+        pattern = re.compile(rf"[^#]*(?<![\w-]){re.escape(word)}(?![\w-])")
+        file = str(settings_path())
+        for number, line in enumerate(self.text.split("\n"), 1):
+            if pattern.match(line):
+                return EvalSetError(message, file=file, line=number)
+        return EvalSetError(message, file=file)
 
 
 def settings_path() -> Path:
@@ -44,7 +47,7 @@ def settings_path() -> Path:
 
 
 def load_settings() -> Settings:
-    """Raises `EvalSetError` for a mistake in the file. No file means the defaults."""
+    """Return the settings, or the defaults without a file. A mistake raises `EvalSetError`."""
     path = settings_path()
     try:
         text = path.read_text(encoding="utf-8-sig")
@@ -60,7 +63,9 @@ def load_settings() -> Settings:
         return _validated(Settings(text), tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         place = _TOML_PLACE.search(str(error))
-        line, column = map(int, place.groups()) if place and place[1] else (None, None)
+        line = column = None
+        if place and place[1]:
+            line, column = int(place[1]), int(place[2])
         message = f"invalid TOML: {_TOML_PLACE.sub('', str(error))}"
         raise EvalSetError(message, file=str(path), line=line, column=column) from None
 
@@ -73,7 +78,8 @@ def _validated(settings: Settings, data: dict[str, Any]) -> Settings:
     try:
         file = SettingsFile.model_validate(data)
     except ValidationError as error:
-        raise settings.error(*explain(error)) from None
+        name, message = explain(error)
+        raise settings.error(name, message) from None
     llm = LlmSettings(**file.llm.model_dump(exclude_none=True))
     return settings._replace(
         theme=file.theme,

@@ -1,12 +1,15 @@
-"""The schema of settings.toml. Imported only if that file exists, because pydantic is slow."""
+"""The schema of settings.toml. Import it only if that file exists, because pydantic is slow."""
 
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
-Words = Annotated[
-    tuple[str, ...], BeforeValidator(lambda value: value.split() if type(value) is str else value)
-]
+
+def _split_if_text(value: object) -> object:
+    return value.split() if type(value) is str else value
+
+
+Words = Annotated[tuple[str, ...], BeforeValidator(_split_if_text)]
 
 
 class CheckSettings(BaseModel, extra="forbid"):
@@ -35,12 +38,15 @@ class SettingsFile(BaseModel, extra="forbid"):
 
 
 def explain(error: ValidationError) -> tuple[str, str]:
-    """The name of the first invalid setting, and what is wrong with it."""
+    """Return the name of the first invalid setting, and what is wrong with it."""
     first = error.errors()[0]
     *tables, name = (step for step in first["loc"] if isinstance(step, str))
     if first["type"] == "extra_forbidden":
-        model = type(getattr(SettingsFile(), tables[0])) if tables else SettingsFile
-        lead = f"[{tables[0]}] has" if tables else "there is"
+        model: type[BaseModel] = SettingsFile
+        lead = "there is"
+        if tables:
+            model = type(getattr(SettingsFile(), tables[0]))
+            lead = f"[{tables[0]}] has"
         return name, f'{lead} no setting "{name}"; use {", ".join(model.model_fields)}'
     if tables == ["llm"]:
         wanted = "a number of seconds, up to 3600" if name == "timeout" else "text in quotes"

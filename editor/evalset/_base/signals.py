@@ -11,7 +11,7 @@ ENDING_SIGNALS = signal.valid_signals() - {
     getattr(signal, name, None) for name in f"{_HARMLESS} {_UNCATCHABLE}".split()
 }
 
-# Set by the command line. As a library, we leave the host program's signal handlers alone.
+# The command line sets this. As a library, we leave the host program's signal handlers alone.
 may_defer_signals = threading.Event()
 
 
@@ -19,17 +19,22 @@ may_defer_signals = threading.Event()
 def handle_signals(
     signals: Iterable[str | int], handler: Callable[[int], None], *, unless_ignored: bool = False
 ) -> Iterator[None]:
-    """`unless_ignored` leaves alone those that were ignored at the start, as under nohup."""
-    numbers = (getattr(signal, each, 0) if isinstance(each, str) else each for each in signals)
-    before = {
-        number: signal.signal(number, lambda received, _: handler(received))
-        for number in numbers
-        if number and not (unless_ignored and signal.getsignal(number) is signal.SIG_IGN)
-    }
+    """Call `handler` for these signals during the block. Names that this system lacks are skipped.
+
+    With `unless_ignored`, a signal that is being ignored, as under nohup, stays ignored.
+    """
+    old_handlers = {}
+    for wanted in signals:
+        number = getattr(signal, wanted, 0) if isinstance(wanted, str) else wanted
+        if not number:
+            continue
+        if unless_ignored and signal.getsignal(number) is signal.SIG_IGN:
+            continue
+        old_handlers[number] = signal.signal(number, lambda received, _: handler(received))
     try:
         yield
     finally:
-        for number, old in before.items():
+        for number, old in old_handlers.items():
             signal.signal(number, old)
 
 
@@ -56,6 +61,6 @@ def defer_signals() -> Iterator[Callable[[], None]]:
         if not received:
             raise
         signal.raise_signal(received[0])
-        raise  # process 1 in a container survives it
+        raise  # process 1 in a container survives the signal
     if received:
         signal.raise_signal(received[0])

@@ -1,4 +1,4 @@
-"""Reading the versioned JSON files that evalset itself writes."""
+"""Read the versioned JSON files that evalset itself writes."""
 
 from typing import Annotated, Any, TypeAlias, TypeVar
 
@@ -20,7 +20,7 @@ Model = TypeVar("Model", bound=Stored)
 
 
 def read_stored(model: type[Model], value: Any, version: int, remedy: str) -> Model:
-    """Raises an error that says what is wrong with the value, followed by `remedy`."""
+    """Validate a stored value. An error says what is wrong with it, followed by `remedy`."""
     found = value.get("version") if isinstance(value, dict) else None
     if isinstance(found, int) and found > version:
         raise EvalSetError(f"a newer evalset wrote it (version {found}); upgrade evalset")

@@ -1,4 +1,4 @@
-"""Users' text, made safe to show in a terminal."""
+"""Make users' text safe to show in a terminal, and format short texts for messages."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -22,12 +22,19 @@ def visible(text: str) -> str:
 
 
 def escape_unsafe(json_text: str) -> str:
-    """The same JSON, with nothing in its strings that a terminal would act on."""
-    return _UNSAFE.sub(lambda it: it[0] if it[0] == "\r" else f"\\u{ord(it[0]):04x}", json_text)
+    """Escape the characters in JSON strings that a terminal would act on."""
+    return _UNSAFE.sub(_json_escape, json_text)
+
+
+def _json_escape(match: re.Match[str]) -> str:
+    character = match[0]
+    if character == "\r":  # a raw one is part of a line ending, and never inside a string
+        return character
+    return f"\\u{ord(character):04x}"
 
 
 def one_line(text: str) -> str:
-    """Like `visible`, for a place that has room for one line."""
+    """Make the text visible, and put it on one line."""
     return visible(text).replace("\n", "↵").replace("\t", " ")
 
 
@@ -40,13 +47,15 @@ def shorten_middle(text: str, length: int) -> str:
 
 
 def capitalize_first(text: str) -> str:
-    """Unlike `str.capitalize`, this leaves the other letters as they are."""
+    """Capitalize the first letter. Unlike `str.capitalize`, leave the others as they are."""
     return text[:1].upper() + text[1:]
 
 
 def pluralize(number: int, noun: str, plural: str | None = None) -> str:
-    """'1 case', '1,200 cases'."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """Write a number with its noun, as in '1 case' or '1,200 cases'."""
+    if number != 1:
+        noun = plural or noun + "s"
+    return f"{number:,} {noun}"
 
 
 def quoted(text: str, length: int = 60) -> str:
@@ -54,7 +63,7 @@ def quoted(text: str, length: int = 60) -> str:
 
 
 def short_list(items: Iterable[str], most: int = 5) -> str:
-    """'a, b and 3 more'."""
+    """List the first items and count the rest, as in 'a, b and 3 more'."""
     texts = list(items)
     more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + more
@@ -65,6 +74,6 @@ def quoted_list(names: Iterable[str], most: int = 5) -> str:
 
 
 def numbered_names(name: str, separator: str = " ") -> Iterator[str]:
-    """'a', 'a 2', 'a 3' and so on, to find one that is free."""
+    """Yield 'a', 'a 2', 'a 3' and so on, so that the caller can find a free name."""
     yield name
     yield from (f"{name}{separator}{number}" for number in count(2))

@@ -1,4 +1,4 @@
-"""A job object: how Windows keeps track of a process's descendants, even the orphaned ones."""
+"""A Windows job object, which keeps track of a process's descendants, even orphaned ones."""
 
 import ctypes
 import struct
@@ -14,8 +14,10 @@ _kernel.CreateJobObjectW.restype = _kernel.OpenProcess.restype = wintypes.HANDLE
 _SET_QUOTA_AND_TERMINATE = 0x0101
 _KILL_ON_JOB_CLOSE = 0x2000
 # The classes of information, and their C structures. "x" skips a byte that we do not need.
-_ACCOUNTING, _ACTIVE_PROCESSES = 1, struct.Struct("40xL4x")
-_EXTENDED_LIMITS, _LIMIT_FLAGS = 9, struct.Struct("16xL2NLN2L6Q4N")
+_ACCOUNTING = 1
+_ACTIVE_PROCESSES = struct.Struct("40xL4x")
+_EXTENDED_LIMITS = 9
+_LIMIT_FLAGS = struct.Struct("16xL2NLN2L6Q4N")
 
 
 class Job:
@@ -30,7 +32,7 @@ class Job:
         _kernel.CloseHandle(process)
 
     def kill(self, timeout: float) -> None:
-        """Also wait for the processes to exit, since their open files cannot be removed before."""
+        """Kill the processes and wait for them. Until they exit, their files cannot be removed."""
         _kernel.TerminateJobObject(self._handle, 1)
         deadline = time.monotonic() + timeout
         while self._count_processes() and time.monotonic() < deadline:

@@ -1,4 +1,4 @@
-"""Keeping a long-running process in its working folder.
+"""Keep a long-running process in its working folder.
 
 git deletes and recreates folders when it switches branches. A process stays in the deleted one,
 where every relative path fails.
@@ -24,8 +24,8 @@ def reenter_working_folder() -> None:
     """Enter the remembered folder again, or its nearest parent while it does not exist."""
     for folder in _candidates:
         with suppress(OSError):
-            return os.chdir(folder)
-    return None
+            os.chdir(folder)
+            return
 
 
 def working_folder() -> Path:
@@ -34,6 +34,6 @@ def working_folder() -> Path:
 
 
 def short_path(path: Path) -> Path:
-    """Relative to the working folder, if it is inside it."""
+    """Make a path relative to the working folder, if it is inside that folder."""
     folder = working_folder()
     return path.relative_to(folder) if path.is_relative_to(folder) else path

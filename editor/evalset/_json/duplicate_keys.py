@@ -1,4 +1,4 @@
-"""Duplicate keys in an object. A parser keeps the last and silently drops the rest."""
+"""Find duplicate keys in JSON objects. A parser keeps the last one and silently drops the rest."""
 
 import json
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from evalset._json.values import Json, JsonObject, JsonPath, Number
 
 class DuplicateKey(NamedTuple):
     path: JsonPath  # ends with the key
-    offset: int  # of the value that is dropped
+    offset: int  # where the dropped value starts in the text
 
 
 class DuplicateKeyError(Exception):
@@ -19,36 +19,44 @@ class DuplicateKeyError(Exception):
 
 
 def reject_duplicates(pairs: list[tuple[str, Json]]) -> JsonObject:
-    """A decoder's `object_pairs_hook`."""
-    if len(value := dict(pairs)) < len(pairs):
+    """Build an object, or raise if a key repeats. This is a decoder's `object_pairs_hook`."""
+    value = dict(pairs)
+    if len(value) < len(pairs):
         raise DuplicateKeyError
     return value
 
 
-# Like `DECODER`, but it raises `DuplicateKeyError`.
+# This decoder works like `DECODER`, but it also raises `DuplicateKeyError`.
 STRICT_DECODER = json.JSONDecoder(
     object_pairs_hook=reject_duplicates, parse_float=read_float, parse_constant=Number
 )
 
 
 def find_duplicate_keys(text: str) -> list[DuplicateKey]:
-    """Every shadowed key in a valid JSON text."""
+    """List every key in a valid JSON text that a later, equal key hides."""
     try:
         STRICT_DECODER.decode(text)
     except DuplicateKeyError:
-        return list(_duplicates(Node(text.strip()), (), len(text) - len(text.lstrip())))
+        leading_space = len(text) - len(text.lstrip())
+        return list(_duplicates(Node(text.strip()), (), leading_space))
     return []
 
 
 def _duplicates(node: Node, path: JsonPath, offset: int) -> Iterator[DuplicateKey]:
-    if (parts := node.parts) is None:
+    parts = node.parts
+    if parts is None:
         return
-    last = {key: index for index, key in enumerate(parts.keys)}
-    offset += 1
+    last_index = {key: index for index, key in enumerate(parts.keys)}
+    offset += 1  # the opening bracket
     for index, child in enumerate(parts.children):
-        offset += len(parts.gaps[index]) + (len(parts.labels[index]) if last else 0)
-        if last and last[parts.keys[index]] != index:
-            yield DuplicateKey((*path, parts.keys[index]), offset)
+        offset += len(parts.gaps[index])
+        if parts.keys:
+            key = parts.keys[index]
+            offset += len(parts.labels[index])
+            if last_index[key] == index:
+                yield from _duplicates(child, (*path, key), offset)
+            else:
+                yield DuplicateKey((*path, key), offset)
         else:
-            yield from _duplicates(child, (*path, parts.keys[index] if last else index), offset)
+            yield from _duplicates(child, (*path, index), offset)
         offset += len(child.text)

@@ -19,7 +19,10 @@ def _refuse(literal: str) -> NoReturn:
 
 
 def _float(literal: str) -> float:
-    return _refuse(literal) if isinstance(number := read_float(literal), Number) else number
+    number = read_float(literal)
+    if isinstance(number, Number):
+        raise NotPlainError
+    return number
 
 
 _DECODER = json.JSONDecoder(
@@ -28,7 +31,7 @@ _DECODER = json.JSONDecoder(
 
 
 def parse_plain(text: str) -> Json:
-    """The value of valid JSON text. Raises `NotPlainError`."""
+    """Parse valid JSON text. Raise `NotPlainError` if it is not plain."""
     try:
         return _DECODER.decode(text)
     except DuplicateKeyError:
@@ -36,7 +39,7 @@ def parse_plain(text: str) -> Json:
 
 
 def write_plain(value: Json, style: Style, indent: str) -> str:
-    """The same text as `write` gives, for a value that contains no `Number`."""
+    """Return the same text as `write`, but faster. The value must contain no `Number`."""
     from pydantic_core import to_json
 
     if style.newline and style.colon == PRETTY.colon and set(style.unit) == {" "}:

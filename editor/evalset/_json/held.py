@@ -1,4 +1,4 @@
-"""JSON that is held in a string, as many agents pass their inputs and outputs."""
+"""Read and edit JSON that is held in a string, as many agents pass their inputs and outputs."""
 
 import re
 

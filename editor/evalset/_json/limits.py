@@ -15,7 +15,7 @@ CASE_DEPTH = 2  # levels of nesting around a case: the set, and its list of case
 MAX_VALUES = 2_000_000
 CHARACTERS_PER_VALUE = 6
 
-_PIECE = 1 << 18
+_PIECE_LENGTH = 1 << 18
 _IRRELEVANT = bytes(set(range(256)) - set(b'"[]{},'))
 _STARTS_NO_VALUE = bytes(set(range(256)) - set(b"[{,"))
 _OPEN, _CLOSE = b"\x01", b"\xff"  # as signed bytes, the change in depth
@@ -24,36 +24,60 @@ _TOKEN = re.compile(r'\\[\\"]|["\[\]{}]')
 
 
 def check_limits(text: str, enclosing: int = 0) -> None:
-    """`enclosing` is the depth at which the text will be inserted."""
+    """Raise an error if the text is too large, is nested too deeply or has too many values.
+
+    `enclosing` is the depth at which the text will be inserted. For speed, the text is read in
+    large pieces, and only its brackets, commas and quotes are looked at.
+    """
     check_size(len(text))
-    start, depth, in_string, values, values_in_case = 0, enclosing, False, 0, 0
+    start = 0
+    depth = enclosing
+    in_string = False
+    values = values_in_case = 0
     while start < len(text):
-        piece = text[start : start + _PIECE]
-        if (len(piece) - len(piece.rstrip("\\"))) % 2:  # do not split an escape
-            piece = text[start : start + _PIECE + 1]
+        piece = _piece_at(text, start)
         between_quotes = _skeleton(piece).split(b'"')
-        marks = b"".join(between_quotes[in_string::2])
+        first_outside_string = 1 if in_string else 0
+        marks = b"".join(between_quotes[first_outside_string::2])
+
         steps = marks.replace(b",", b"")
         # For speed, skip the two innermost levels. They matter only close to the limit.
-        depths = _depths(steps.replace(_OPEN + _CLOSE, b"").replace(_OPEN + _CLOSE, b""), depth)
+        outer_steps = steps.replace(_OPEN + _CLOSE, b"").replace(_OPEN + _CLOSE, b"")
+        depths = _depths(outer_steps, depth)
         if max(depths) + 2 > MAX_DEPTH and max(_depths(steps, depth)) > MAX_DEPTH:
             offset = start + _first_too_deep(piece, depth, in_string)
             raise error_at(text, offset, f"it is nested deeper than the limit of {MAX_DEPTH}")
+
         added = len(marks) - steps.count(_CLOSE)  # a value follows each comma and open bracket
         values += added
-        values_in_case = added + (values_in_case if min(depths) > CASE_DEPTH else 0)
+        if min(depths) <= CASE_DEPTH:  # a case starts or ends in this piece
+            values_in_case = 0
+        values_in_case += added
         if values_in_case > MAX_VALUES:
             message = f"one case or item has more values than the limit of {MAX_VALUES:,}"
             raise error_at(text, start, f"{message}; make it smaller")
         if values > MAX_VALUES + len(text) // CHARACTERS_PER_VALUE:
             limit = f"{MAX_VALUES:,} plus one for every {CHARACTERS_PER_VALUE} characters"
             raise error_at(text, start, f"it has more values than the limit of {limit}; split it")
-        start, depth = start + len(piece), depths[-1]
-        in_string ^= len(between_quotes) % 2 == 0
+
+        start += len(piece)
+        depth = depths[-1]
+        quote_count = len(between_quotes) - 1
+        if quote_count % 2 == 1:
+            in_string = not in_string
+
+
+def _piece_at(text: str, start: int) -> str:
+    """Return the next piece of the text. It never ends in the middle of an escape."""
+    piece = text[start : start + _PIECE_LENGTH]
+    final_backslashes = len(piece) - len(piece.rstrip("\\"))
+    if final_backslashes % 2 == 1:
+        return text[start : start + _PIECE_LENGTH + 1]
+    return piece
 
 
 class Risks(NamedTuple):
-    """The limits that a case might break. `check_limits` is slower, and certain."""
+    """The limits that a case might break. Only the slower `check_limits` can tell for sure."""
 
     is_deep: bool
     is_dense: bool  # only a dense case can take a set over the limits on values
@@ -61,14 +85,15 @@ class Risks(NamedTuple):
 
 def limit_risks(case_text: str) -> Risks:
     marks = case_text.encode("latin-1", "replace").translate(None, _STARTS_NO_VALUE)
+    opening_brackets = len(marks) - marks.count(b",")
+    safe_value_count = min(len(case_text) // CHARACTERS_PER_VALUE, MAX_VALUES // 2)
     return Risks(
-        len(marks) - marks.count(b",") > MAX_DEPTH - CASE_DEPTH,
-        len(marks) > min(len(case_text) // CHARACTERS_PER_VALUE, MAX_VALUES // 2),
+        is_deep=opening_brackets > MAX_DEPTH - CASE_DEPTH, is_dense=len(marks) > safe_value_count
     )
 
 
 def _skeleton(piece: str) -> bytes:
-    """Only the brackets, the commas, and the quotes that have any of those between them."""
+    """Keep only the brackets, the commas, and the quotes that have a bracket or comma between."""
     data = piece.encode("latin-1", "replace")
     if b"\\" in data:
         data = re.sub(rb'\\[\\"]', b"", data)
@@ -80,11 +105,15 @@ def _depths(steps: bytes, start: int) -> list[int]:
 
 
 def _first_too_deep(piece: str, depth: int, in_string: bool) -> int:
+    """Return the offset of the first bracket that is nested too deeply."""
     for token in _TOKEN.finditer(piece):
         if token[0] == '"':
             in_string = not in_string
         elif not in_string:
-            depth += (token[0] in "[{") - (token[0] in "]}")
+            if token[0] in "[{":
+                depth += 1
+            elif token[0] in "]}":
+                depth -= 1
             if depth > MAX_DEPTH:
                 return token.start()
     return 0

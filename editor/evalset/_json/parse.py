@@ -1,4 +1,4 @@
-"""JSON text to values, as the SDK's `json.load` reads it, or the likely cause of an error."""
+"""Parse JSON as the SDK's `json.load` does, and explain the likely cause of an error."""
 
 import json
 import re
@@ -16,8 +16,11 @@ from evalset._json.values import Json, Number
 
 
 def read_float(literal: str) -> float:
+    """Return a plain float if Python spells it the same way, and otherwise a `Number`."""
     number = float(literal)
-    return number if "e" not in literal and repr(number) == literal else Number(literal)
+    if "e" not in literal and repr(number) == literal:
+        return number
+    return Number(literal)
 
 
 DECODER = json.JSONDecoder(parse_float=read_float, parse_constant=Number)
@@ -40,13 +43,14 @@ def syntax_errors(text: str, enclosing: int = 0) -> Iterator[None]:
 
 
 def parse(text: str, enclosing: int = 0) -> Json:
-    """`enclosing` is the depth at which the value will be inserted."""
+    """Parse JSON text. `enclosing` is the depth at which the value will be inserted."""
     with syntax_errors(text, enclosing):
         return DECODER.decode(text)
 
 
 def read_value(path: Path) -> Json:
-    return parse(decode_json(read_bytes(path))[0])
+    text, _ = decode_json(read_bytes(path))
+    return parse(text)
 
 
 _PLAIN_WORDS = {
@@ -63,7 +67,7 @@ _CURLY = "“”„‟‘’＂"
 _CURLY_QUOTE = 'a curly quote; write a straight one (")'
 _CONFLICT_MARKER = r"(?m)^(<{7}|={7}|>{7}|\|{7})( |\r?$)"
 _CONFLICT = "a git conflict marker; finish the merge first"
-# Keys match the text at which the decoder stopped, outside a string.
+# Each key is a pattern for the text at which the decoder stopped, outside a string.
 _CAUSES = {
     _CONFLICT_MARKER: _CONFLICT,
     r"//|/\*|#": "a comment, which JSON does not allow; remove it",
@@ -79,6 +83,7 @@ _NEAR = 2000  # how far back to look for a cause
 
 
 def explain(text: str, error: json.JSONDecodeError) -> EvalSetError:
+    """Turn the decoder's error into one that names the likely cause and its place."""
     end = len(text.rstrip(_SPACE + "\0"))  # a crash can leave zeros where the rest should be
     if not end:
         return EvalSetError("invalid JSON: it is empty", line=1, column=1)
@@ -87,33 +92,46 @@ def explain(text: str, error: json.JSONDecodeError) -> EvalSetError:
 
 
 def explain_long_number(text: str) -> EvalSetError:
-    most = sys.get_int_max_str_digits()
-    tokens = re.finditer(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|(\d+)([.eE][-+\deE]*)?', text)
-    offset = next((it.start() for it in tokens if len(it[1] or "") > most and not it[2]), 0)
-    return error_at(text, offset, f"a whole number is longer than the limit of {most:,} digits")
+    """Make the error for a whole number that has more digits than Python reads."""
+    limit = sys.get_int_max_str_digits()
+    string_or_number = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|(\d+)([.eE][-+\deE]*)?'
+    offset = 0
+    for token in re.finditer(string_or_number, text):
+        digits, fraction = token.groups("")
+        if len(digits) > limit and not fraction:
+            offset = token.start()
+            break
+    return error_at(text, offset, f"a whole number is longer than the limit of {limit:,} digits")
 
 
 def _cause(text: str, error: json.JSONDecodeError, end: int) -> tuple[int, str]:
+    """Return the offset and the description of the mistake that most likely caused the error."""
     at, message = error.pos, error.msg
-    if "<<<<<<<" in text and (marker := re.search(_CONFLICT_MARKER, text)):
-        return marker.start(), _CONFLICT
+    if "<<<<<<<" in text:
+        marker = re.search(_CONFLICT_MARKER, text)
+        if marker:
+            return marker.start(), _CONFLICT
     if message.startswith("Unterminated"):
-        if (curly := _closing_curly_quote(text, end)) is not None and curly > at:
+        curly = _closing_curly_quote(text, end)
+        if curly is not None and curly > at:
             return curly, _CURLY_QUOTE
         return at, "this string is never closed, as if the text were cut off"
     is_unfinished = at >= end or re.compile(_UNFINISHED_WORD).fullmatch(text, at, end)
     if is_unfinished and message != "Extra data":
         return end, "it ends too early, as if cut off"
-    if not message.startswith("Invalid") and (found := _cause_outside_strings(text, at, message)):
-        return found
-    if (curly := _closing_curly_quote(text, at)) is not None:
+    if not message.startswith("Invalid"):
+        found = _cause_outside_strings(text, at, message)
+        if found:
+            return found
+    curly = _closing_curly_quote(text, at)
+    if curly is not None:
         return curly, _CURLY_QUOTE
     return at, _PLAIN_WORDS.get(message, message)
 
 
 def _cause_outside_strings(text: str, at: int, message: str) -> tuple[int, str] | None:
-    character, start = text[at], max(at - _NEAR, 0)
-    before = text[start:at].rstrip(_SPACE)
+    character = text[at]
+    before = text[max(at - _NEAR, 0) : at].rstrip(_SPACE)
     # From Python 3.13 the decoder stops at the comma, and before that at the bracket.
     if "trailing comma" in message or (character in "]}" and before.endswith(",")):
         return text.rfind(",", 0, at + 1), "a trailing comma; remove it"
@@ -129,14 +147,14 @@ def _cause_outside_strings(text: str, at: int, message: str) -> tuple[int, str] 
 
 
 def _closing_curly_quote(text: str, at: int) -> int | None:
-    """A curly quote that was meant to close the string that continues until `at`."""
+    """Find a curly quote that was meant to close the string that continues until `at`."""
     pattern = re.compile(rf'[{_CURLY}][\s\]}}]*([:,][\s\[{{]*([^"\s]+,\s*)?"?)?\Z')
     found = pattern.search(text, max(at - 200, 0), at)
     return found.start() if found else None
 
 
 def parse_if_json(value: Json) -> Json:
-    """What a text holds, if it is JSON. Anything else is returned as it is."""
+    """Parse a string that is valid JSON. Return any other value as it is."""
     try:
         return parse(value) if isinstance(value, str) else value
     except EvalSetError:

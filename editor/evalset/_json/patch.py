@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import compress, count
-from operator import is_not
 from typing import NamedTuple
 
+from evalset._base.memo import replaced_positions
 from evalset._json.style import Style
 from evalset._json.tree import Node, Parts
 from evalset._json.values import Json, JsonObject, identical
@@ -23,20 +22,23 @@ class Margin(NamedTuple):
         return Node(write(value, self.style, self.indent), value)
 
     def after(self, gap: str) -> Margin:
-        """The margin of the child that follows `gap`."""
+        """Return the margin of the child that follows `gap`."""
         if "\n" in gap:
             return Margin(self.style, gap.rpartition("\n")[2].replace(",", " "))
         return Margin(self.style.inline(), self.indent)
 
 
 def patch(node: Node, value: Json, margin: Margin) -> Node:
-    """A node for `value` that reuses the text of every unchanged part of `node`."""
+    """Return a node for `value` that reuses the text of every unchanged part of `node`."""
     old = node.value
     if identical(old, value):
         return node
     if isinstance(old, str) and isinstance(value, str):
         return Node(rewrite_string(node.text, old, value, margin.style), value)
-    if type(old) is not type(value) or (parts := node.parts) is None:
+    if type(old) is not type(value):
+        return margin.write(value)
+    parts = node.parts
+    if parts is None:
         return margin.write(value)
     if isinstance(value, dict):
         return Node(_patch_object(parts, value, margin), value)
@@ -44,7 +46,10 @@ def patch(node: Node, value: Json, margin: Margin) -> Node:
 
 
 def gaps_for(parts: Parts, sources: Sequence[int | None], margin: Margin) -> tuple[str, ...]:
-    """Spacing for new children; `sources` gives the old position of each, if it had one."""
+    """Return the spacing and commas around a new sequence of children.
+
+    `sources` has the old position of each child, or None for a child that was added.
+    """
     gaps, style = parts.gaps, margin.style
     if len(sources) == len(parts.children):
         return gaps
@@ -57,16 +62,24 @@ def gaps_for(parts: Parts, sources: Sequence[int | None], margin: Margin) -> tup
         first = last + style.unit
     else:
         first = last = ""
-    between = gaps[1] if len(gaps) > 2 else "," + first if "\n" in first else style.comma
-    return (first, *(gaps[source] if source else between for source in sources[1:]), last)
+
+    if len(gaps) > 2:
+        usual_gap = gaps[1]
+    elif "\n" in first:
+        usual_gap = "," + first
+    else:
+        usual_gap = style.comma
+    # A child keeps the gap before it, unless it is new or was the first, which has no comma.
+    between = [gaps[source] if source else usual_gap for source in sources[1:]]
+    return (first, *between, last)
 
 
-def _child(parts: Parts, source: int | None, value: Json, margin: Margin, gap: str) -> Node:
+def _patch_child(parts: Parts, source: int | None, value: Json, margin: Margin, gap: str) -> Node:
     inner = margin.after(gap)
     if source is None:
         return inner.write(value)
     old = parts.children[source]
-    # In `[{` the object shares the list's line, yet may well span lines itself.
+    # In `[{` the object shares the list's line, but it may still span several lines.
     if "\n" not in gap and "\n" in old.text:
         inner = margin
     return patch(old, value, inner)
@@ -76,13 +89,16 @@ def _patch_object(parts: Parts, value: JsonObject, margin: Margin) -> Parts:
     positions: dict[str, list[int]] = {}
     for position, key in enumerate(parts.keys):
         positions.setdefault(key, []).append(position)
-    members: list[tuple[str, int | None]]
+    members: list[tuple[str, int | None]]  # each key, with its old position if it had one
     if list(positions) == list(value):
         members = [(key, position) for position, key in enumerate(parts.keys)]
     else:
         members = []
         for key in value:
-            members += [(key, position) for position in positions.get(key, ())] or [(key, None)]
+            if key in positions:
+                members += [(key, position) for position in positions[key]]
+            else:
+                members.append((key, None))
     gaps = gaps_for(parts, [source for _, source in members], margin)
     labels, children = [], []
     for (key, source), gap in zip(members, gaps, strict=False):
@@ -93,28 +109,32 @@ def _patch_object(parts: Parts, value: JsonObject, margin: Margin) -> Parts:
         if source is not None and source != positions[key][-1]:
             children.append(parts.children[source])  # a shadowed duplicate stays as it is
         else:
-            children.append(_child(parts, source, value[key], margin, gap))
-    return Parts("{}", gaps, tuple(labels), tuple(key for key, _ in members), tuple(children))
+            children.append(_patch_child(parts, source, value[key], margin, gap))
+    keys = tuple(key for key, _ in members)
+    return Parts("{}", gaps, tuple(labels), keys, tuple(children))
 
 
 def _patch_list(parts: Parts, old: list[Json], new: list[Json], margin: Margin) -> Parts:
     if len(old) == len(new):
-        replaced = list(compress(count(), map(is_not, old, new)))
+        replaced = list(replaced_positions(old, new))
         if len(replaced) == 1:  # fast path for typing
             at = replaced[0]
-            child = _child(parts, at, new[at], margin, parts.gaps[at])
+            child = _patch_child(parts, at, new[at], margin, parts.gaps[at])
             return parts._replace(children=(*parts.children[:at], child, *parts.children[at + 1 :]))
     sources = _match(old, new)
     gaps = gaps_for(parts, sources, margin)
     children = tuple(
-        _child(parts, source, item, margin, gap)
+        _patch_child(parts, source, item, margin, gap)
         for source, item, gap in zip(sources, new, gaps, strict=False)
     )
     return Parts("[]", gaps, (), (), children)
 
 
 def _match(old: list[Json], new: list[Json]) -> list[int | None]:
-    """The old position of each new item: the same object, else an equal one, else the next."""
+    """Find the old position of each new item, or None if no old item is left for it.
+
+    The best match is the same object, then an equal value, and then the next unused item.
+    """
     sources: list[int | None] = [None] * len(new)
     unused = dict(enumerate(old))
     for fingerprint in (id, repr):
@@ -122,8 +142,15 @@ def _match(old: list[Json], new: list[Json]) -> list[int | None]:
         for position, item in reversed(unused.items()):
             candidates.setdefault(fingerprint(item), []).append(position)
         for index, item in enumerate(new):
-            if sources[index] is None and (found := candidates.get(fingerprint(item))):
-                sources[index] = position = found.pop()
+            if sources[index] is not None:
+                continue
+            positions = candidates.get(fingerprint(item))
+            if positions:
+                position = positions.pop()
+                sources[index] = position
                 del unused[position]
     leftovers = iter(unused)
-    return [next(leftovers, None) if source is None else source for source in sources]
+    for index, source in enumerate(sources):
+        if source is None:
+            sources[index] = next(leftovers, None)
+    return sources

@@ -1,4 +1,4 @@
-"""Text that will be written later. Beyond a memory budget, it is kept in a temporary file."""
+"""Keep text that will be written later: first in memory, and then in a temporary file."""
 
 import os
 from collections.abc import Iterator
@@ -10,15 +10,15 @@ IN_MEMORY = 16 << 20
 
 
 class Spool:
-    """Its nodes can be read until it is closed."""
+    """A store for the text of nodes. The nodes can be read until the spool is closed."""
 
     def __init__(self) -> None:
-        self._room = IN_MEMORY
+        self._memory_left = IN_MEMORY
         self._file: IO[bytes] | None = None
 
     def keep(self, text: str) -> Node:
-        self._room -= len(text)
-        if self._room >= 0:
+        self._memory_left -= len(text)
+        if self._memory_left >= 0:
             return Node(text)
         data = text.encode()
         try:

@@ -1,4 +1,4 @@
-"""How a file spaces and escapes its JSON."""
+"""Detect how a file spaces and escapes its JSON."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ _ESCAPED_CHARACTER = re.compile(
 
 
 class Style(NamedTuple):
-    newline: str = "\n"  # empty: everything on one line
-    unit: str = "  "
+    newline: str = "\n"  # empty if everything is on one line
+    unit: str = "  "  # one level of indentation
     colon: str = ": "
     comma: str = ", "  # between items that share a line
     ascii_only: bool = False
@@ -31,19 +31,30 @@ INLINE = PRETTY.inline()
 
 def detect_style(text: str) -> Style:
     sample = _STRING.sub('""', text[:_SAMPLE_LENGTH]).strip()
-    colon = found[1] if (found := re.search(r'"( ?: {0,2})', sample)) else ": "
+    first_colon = re.search(r'"( ?: {0,2})', sample)
+    colon = first_colon[1] if first_colon else ": "
     comma = ", " if colon.endswith(" ") else ","
-    ascii_only = (
+    ascii_only = _escapes_non_ascii(text)
+    indents = _INDENT.findall(sample)
+    if not indents:
+        return Style("", PRETTY.unit, colon, comma, ascii_only)
+    newline = "\r\n" if "\r\n" in sample else "\n"
+    return Style(newline, _indent_unit(indents), colon, comma, ascii_only)
+
+
+def _escapes_non_ascii(text: str) -> bool:
+    return (
         text.isascii()
         and "\\" in text  # much faster to rule out than the next test
         and "\\u" in text
         and any(escape[1] for escape in _ESCAPED_CHARACTER.finditer(text))
     )
-    indents = _INDENT.findall(sample)
-    if not indents:
-        return Style("", PRETTY.unit, colon, comma, ascii_only)
+
+
+def _indent_unit(indents: list[str]) -> str:
     # The first level can be deeper than the rest, as in Studio Web's exports.
     first = indents[0]
-    deeper = next((indent for indent in indents if len(indent) > len(first)), None)
-    unit = deeper[len(first) :] if deeper else first
-    return Style("\r\n" if "\r\n" in sample else "\n", unit, colon, comma, ascii_only)
+    for indent in indents:
+        if len(indent) > len(first):
+            return indent[len(first) :]
+    return first

@@ -24,7 +24,10 @@ _PIECES_IN_A_CHUNK = 32
 
 
 class Parts(NamedTuple):
-    """A split list or object. Its text is gap, label, child, gap, ... gap, within brackets."""
+    """A list or object, split into its children and the text between them.
+
+    Inside the brackets, the text is: gap, label, child, gap, label, child, and so on, then a gap.
+    """
 
     brackets: str
     gaps: tuple[str, ...]  # spacing and commas: one more than there are children
@@ -33,7 +36,10 @@ class Parts(NamedTuple):
     children: tuple[Node, ...]
 
     def position(self, step: str | int) -> int | None:
-        """Which child a path step means. The last duplicate key wins, as in the SDK."""
+        """Return the index of the child for a path step, or None if there is no such child.
+
+        Of duplicate keys, the last one wins, as in the SDK.
+        """
         if self.brackets == "[]":
             return step if isinstance(step, int) and step < len(self.children) else None
         if step not in self.keys:
@@ -42,7 +48,7 @@ class Parts(NamedTuple):
 
 
 class Node:
-    """One JSON value and its exact text. Made from text, or from parts after an edit."""
+    """One JSON value and its exact text. It is made from text, or from parts after an edit."""
 
     __slots__ = ("_source", "_split", "_value")
 
@@ -62,23 +68,25 @@ class Node:
         return self._value
 
     def peek(self) -> Json:
-        """The value without caching it, for a pass over a whole set."""
+        """Return the value without caching it. Use this for a pass over a whole set."""
         return DECODER.decode(self.text) if self._value is _UNREAD else self._value
 
     @property
     def parts(self) -> Parts | None:
-        """None for a string, number, boolean or null."""
+        """The split list or object, or None for a string, number, boolean or null."""
         if self._split is None and self.text[0] in "[{":
             text, whole = self.text, self.value
-            parts = split(text, 0, lambda start, _: read_node(text, start))[0]
+            parts, _ = split(text, 0, lambda start, _: read_node(text, start))
             # Children share the parent's values, so that an edit can compare them by identity.
-            by_step = dict(zip(parts.keys or range(len(whole)), parts.children, strict=True))
+            steps = parts.keys or range(len(whole))
+            by_step = dict(zip(steps, parts.children, strict=True))  # drops hidden duplicates
             for step, child in by_step.items():
                 child._value = whole[step]
             self._split = parts
         return self._split
 
     def chunks(self) -> Iterator[str]:
+        """Yield the text in pieces, so that a large set need not be joined in memory."""
         source = self._source
         if isinstance(source, str):
             yield source
@@ -89,28 +97,29 @@ class Node:
                 yield gap + label
                 yield from child.chunks()
         else:
-            pieces = chain.from_iterable(
-                zip(source.gaps, map(_TEXT, source.children), strict=False)
-            )
+            texts = map(_TEXT, source.children)
+            pieces = chain.from_iterable(zip(source.gaps, texts, strict=False))
             while batch := "".join(islice(pieces, _PIECES_IN_A_CHUNK)):
                 yield batch
         yield source.gaps[-1] + source.brackets[1]
 
     def offset(self, path: JsonPath) -> int:
-        """Where the value at `path` starts in `text`; for a missing one, its nearest parent."""
-        parts = self.parts if path else None
-        if parts is None or (position := parts.position(path[0])) is None:
+        """Return where the value at `path` starts in `text`, or else its nearest parent."""
+        if not path or self.parts is None:
             return 0
-        before = (
-            *parts.gaps[: position + 1],
-            *parts.labels[: position + 1],
-            *(child.text for child in parts.children[:position]),
-        )
-        return 1 + sum(map(len, before)) + parts.children[position].offset(path[1:])
+        parts = self.parts
+        position = parts.position(path[0])
+        if position is None:
+            return 0
+        start = 1  # the opening bracket
+        start += sum(map(len, parts.gaps[: position + 1]))
+        start += sum(map(len, parts.labels[: position + 1]))
+        start += sum(len(child.text) for child in parts.children[:position])
+        return start + parts.children[position].offset(path[1:])
 
 
 def offset_in(text: str, path: JsonPath) -> int:
-    """`Node.offset` for a text that may have space around it."""
+    """Do what `Node.offset` does, for a text that may have space around it."""
     return skip_space(text, 0) + Node(text.strip()).offset(path)
 
 
@@ -122,9 +131,9 @@ def read_node(text: str, start: int) -> tuple[Node, int]:
 def split(
     text: str, start: int, read_child: Callable[[int, str | int], tuple[Node, int]]
 ) -> tuple[Parts, int]:
-    """The parts of the list or object at `start`, and the offset of its end.
+    """Split the list or object at `start`. Return its parts and the offset of its end.
 
-    `read_child(offset, key or index)` reads one child. Raises `json.JSONDecodeError`.
+    `read_child(offset, key or index)` reads one child. Bad syntax raises `json.JSONDecodeError`.
     """
     is_object = text[start] == "{"
     brackets = "{}" if is_object else "[]"
@@ -133,8 +142,8 @@ def split(
     labels: list[str] = []
     keys: list[str] = []
     children: list[Node] = []
-    more = not text.startswith(brackets[1], at)
-    while more:
+    has_more = not text.startswith(brackets[1], at)
+    while has_more:
         if is_object:
             key, value_start = _read_label(text, at)
             keys.append(key)
@@ -145,7 +154,8 @@ def split(
         gap = _GAP.match(text, at)
         assert gap is not None
         gaps.append(gap[0])
-        at, more = gap.end(), gap[1] is not None
+        at = gap.end()
+        has_more = gap[1] is not None  # the gap has a comma
     if not text.startswith(brackets[1], at):
         raise json.JSONDecodeError("Expecting ',' delimiter", text, at)
     return Parts(brackets, tuple(gaps), tuple(labels), tuple(keys), tuple(children)), at + 1
@@ -158,9 +168,11 @@ def skip_space(text: str, at: int) -> int:
 
 
 def _read_label(text: str, at: int) -> tuple[str, int]:
+    """Read a key and its colon. Return the key and the offset at which its value starts."""
     if not text.startswith('"', at):
         raise json.JSONDecodeError("Expecting property name enclosed in double quotes", text, at)
     key, end = DECODER.raw_decode(text, at)
-    if not (colon := _COLON.match(text, end)):
+    colon = _COLON.match(text, end)
+    if not colon:
         raise json.JSONDecodeError("Expecting ':' delimiter", text, skip_space(text, end))
     return key, colon.end()

@@ -1,4 +1,4 @@
-"""Parsed JSON values. They are shared between revisions, so nothing may change one in place."""
+"""Helpers for parsed JSON values. Revisions share values, so never change one in place."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from typing import Any, TypeAlias
 Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
 JsonPath: TypeAlias = tuple[str | int, ...]
-ABSENT: Json = object()  # unlike None, which is JSON's null
+ABSENT: Json = object()  # stands for a missing value, because None is JSON's null
 
 
 class Number(float):
-    """A number that Python would spell another way (`1.10`, `1e400`), with its own spelling."""
+    """A number that keeps its spelling (`1.10`, `1e400`), where Python would use another."""
 
     __slots__ = ("literal",)
     literal: str
@@ -31,12 +31,12 @@ class Number(float):
 
 
 def identical(left: Json, right: Json) -> bool:
-    """Would both be written the same? Key order counts, and 1, 1.0 and true all differ."""
+    """Whether both values are written the same. Key order counts, and 1, 1.0 and true differ."""
     return left is right or (left == right and repr(left) == repr(right))
 
 
 def is_blank(value: Json) -> bool:
-    """Null or empty: dropping it loses nothing."""
+    """Whether the value is null or empty, so that dropping it loses nothing."""
     return value is None or (not value and isinstance(value, str | list | dict))
 
 
@@ -52,7 +52,7 @@ def get_at(value: Json, path: JsonPath, default: Json = None) -> Json:
 
 
 def update_at(value: Json, path: JsonPath, change: Callable[[Json], Json]) -> Json:
-    """A copy with `change` applied at `path`. Missing parent objects are created."""
+    """Return a copy with `change` applied at `path`. Missing parent objects are created."""
     if not path:
         return change(value)
     step, rest = path[0], path[1:]
@@ -74,10 +74,12 @@ def remove_at(value: Json, path: JsonPath) -> Json:
 
 
 def set_or_remove(value: Json, path: JsonPath, new: Json) -> Json:
-    """If `new` is ABSENT, remove the value at `path`."""
+    """Set the value at `path`, or remove it if `new` is ABSENT."""
     if new is not ABSENT:
         return set_at(value, path, new)
-    return value if get_at(value, path, ABSENT) is ABSENT else remove_at(value, path)
+    if get_at(value, path, ABSENT) is ABSENT:
+        return value
+    return remove_at(value, path)
 
 
 def without(holder: JsonObject, *keys: str) -> JsonObject:
@@ -85,7 +87,7 @@ def without(holder: JsonObject, *keys: str) -> JsonObject:
 
 
 def put_after(holder: JsonObject, anchor: str, key: str, value: Json) -> JsonObject:
-    """Set a key. A new one goes after `anchor`, or last."""
+    """Return a copy with the key set. A new key goes after `anchor`, or last without one."""
     if key in holder or anchor not in holder:
         return {**holder, key: value}
     pairs = list(holder.items())
@@ -94,7 +96,7 @@ def put_after(holder: JsonObject, anchor: str, key: str, value: Json) -> JsonObj
 
 
 def walk(value: Json, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Json]]:
-    """Every value with its path, parents first."""
+    """Yield every value with its path, parents first."""
     yield path, value
     if isinstance(value, dict):
         for key, item in value.items():
@@ -105,7 +107,7 @@ def walk(value: Json, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Json]]:
 
 
 def with_finite_numbers(value: Json) -> Json:
-    """A copy with null in place of NaN and infinity, which Python reads but JSON does not have."""
+    """Return a copy with null in place of NaN and infinity, which standard JSON does not have."""
     if isinstance(value, dict):
         return {key: with_finite_numbers(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -116,13 +118,13 @@ def with_finite_numbers(value: Json) -> Json:
 
 
 def path_text(path: JsonPath) -> str:
-    """`inputs.messages[2].role`."""
+    """Write a path in the form `inputs.messages[2].role`."""
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
     return "".join(steps).removeprefix(".")
 
 
 def kind_of(value: Json) -> str:
-    """The value's type, as a message names it."""
+    """Name the value's type, for use in a message."""
     if value is None:
         return "null"
     if isinstance(value, bool):

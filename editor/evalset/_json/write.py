@@ -1,4 +1,4 @@
-"""Values to JSON text in a given style."""
+"""Write values as JSON text in a given style."""
 
 import json
 import re
@@ -13,13 +13,14 @@ _ONE_CHARACTER = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|.",
 
 
 class Verbatim(str):
-    """Written as is, without quotes: a note in JSON that is only for display."""
+    """Text that is written without quotes. It puts a note in JSON that is only for display."""
 
 
 def write(value: Json, style: Style = PRETTY, indent: str = "") -> str:
-    """`value` as it is written on a line that starts with `indent`."""
+    """Return the JSON text of `value`, for a line that starts with `indent`."""
     quote = encode_basestring_ascii if style.ascii_only else encode_basestring
-    colon, unit = style.colon, style.unit if style.newline else ""
+    colon = style.colon
+    unit = style.unit if style.newline else ""
 
     def text_of(item: Json, margin: str) -> str:
         if type(item) is str:
@@ -27,29 +28,32 @@ def write(value: Json, style: Style = PRETTY, indent: str = "") -> str:
         inner = margin + unit
         if isinstance(item, dict):
             brackets = "{}"
-            entries = [quote(key) + colon + text_of(each, inner) for key, each in item.items()]
+            entries = [quote(key) + colon + text_of(child, inner) for key, child in item.items()]
         elif isinstance(item, list):
             brackets = "[]"
-            entries = [text_of(each, inner) for each in item]
+            entries = [text_of(child, inner) for child in item]
         elif isinstance(item, Number):
             return item.literal
+        elif isinstance(item, Verbatim):
+            return item
         else:
-            return item if isinstance(item, Verbatim) else json.dumps(item)
+            return json.dumps(item)
         if not entries:
             return brackets
         between = "," + inner if inner else style.comma
         return f"{brackets[0]}{inner}{between.join(entries)}{margin}{brackets[1]}"
 
-    return escape_surrogates(text_of(value, style.newline + indent if style.newline else ""))
+    first_margin = style.newline + indent if style.newline else ""
+    return escape_surrogates(text_of(value, first_margin))
 
 
 def text_or_json(value: Json) -> str:
-    """For display: text without its quotes, and anything else as JSON on one line."""
+    """Return a string as it is, and any other value as JSON on one line, for display."""
     return value if isinstance(value, str) else write(value, INLINE)
 
 
 def escape_surrogates(json_text: str) -> str:
-    """A lone surrogate cannot be encoded as UTF-8, so it stays escaped."""
+    """Escape each lone surrogate, because it cannot be encoded as UTF-8."""
     if json_text.isascii():
         return json_text
     return SURROGATE.sub(lambda half: f"\\u{ord(half[0]):04x}", json_text)
