@@ -76,14 +76,16 @@ def _dialog(facts: list[Fact], changes: list[Relaxation], texts: list[str]) -> C
             options.append(Option(label, old, str(len(options) + 1)[:1]))
 
     remaining = with_relaxations(facts, changes)
-    if remaining:
-        options.insert(0, Option("Relax the facts", True, "r"))
+    relax: Option[Say | bool] = Option("Relax the facts", True, "r")
+    if remaining and _requires_words(facts) and not _requires_words(remaining):
+        body.append(signed_paragraph("Any words would then pass.", "warning"))
+        options.append(relax)  # last, so that enter does not choose it
+    elif remaining:
+        options.insert(0, relax)
     elif options:
         body.append(signed_paragraph("No fact would be left, so choose other words.", "warning"))
     else:
         raise EvalSetError("No fact would be left. Add one that this answer meets first.")
-    if remaining and _requires_words(facts) and not _requires_words(remaining):
-        body.append(signed_paragraph("Any words would then pass.", "warning"))
     return Choose(_TITLE, options, body)
 
 

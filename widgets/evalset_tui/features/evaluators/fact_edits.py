@@ -252,10 +252,11 @@ async def offer_to_fill_gaps(
     """Say what attaching could not derive, and offer to ask for it."""
     total = len(session.document.cases)
     done = total - len(without_facts) - len(without_words)
+    cases_in_all = pluralize(total, "case")
     body = [
         Paragraph(
             "Facts were derived from the numbers, dates, times, ids and tool calls in the "
-            f"expected answers. {done:,} of {pluralize(total, 'case')} got a start."
+            f"expected answers. That is enough to start with in {done:,} of {cases_in_all}."
         )
     ]
     groups = {
