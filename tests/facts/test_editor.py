@@ -138,3 +138,15 @@ async def test_a_right_answer_is_accepted_in_one_step_and_scored_again(editor, p
         assert await saved(ui) == [relaxed]
         await ui.press("ctrl+z")
         assert await saved(ui) == [strict]
+
+
+async def test_relaxing_is_not_the_default_if_any_words_would_then_pass(editor, project):
+    facts = {"say": ["on its way"], "calls": [{"name": "Find_Order"}]}
+    case = fact_case("It is on its way.", facts, prompt="Where is order 1042?")
+    async with editor(write_fact_set(project.root, case), case="One") as ui:
+        await ui.press("f5")
+        await score_becomes(ui, 0)
+        await ui.press("ctrl+b", "r")
+        await ui.shows("Any words would then pass.")
+        await ui.press("enter", *"shipped", "enter", "enter")
+        assert await saved(ui) == [facts | {"say": [["on its way", "shipped"]]}]
