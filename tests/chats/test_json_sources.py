@@ -6,7 +6,7 @@ import pytest
 
 from evalset import EvalSetError
 from evalset._document.document import Document
-from evalset._features.importers.batches import Options, prepare
+from evalset._features.importers.batches import ImportOptions, prepare
 from evalset._features.importers.sources import read_source
 from support.chats import CHATS, HELLO, HI, block, call, say
 from support.files import legacy_set, v1_message, v1_set
@@ -145,7 +145,7 @@ def test_a_wrong_type_anywhere_is_refused_or_gives_a_valid_case(name, format):
     for value in damaged(sample):
         try:
             cases += prepare(
-                [read_source(json.dumps(value), "x")], target, Options(each_turn=True)
+                [read_source(json.dumps(value), "x")], target, ImportOptions(each_turn=True)
             )[0].cases
         except EvalSetError as error:
             assert error.line

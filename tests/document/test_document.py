@@ -10,7 +10,7 @@ from evalset._document.fields import part_field, type_into
 from evalset._document.line_finder import LineFinder
 from evalset._formats.blank import duplicate_case
 from evalset._model.case_view import read_case
-from evalset._model.messages import AGENT, USER, Attachment, Call, Message, Part, Result
+from evalset._model.messages import AGENT, USER, AttachedFile, Call, ChatMessage, Part, Result
 from support.driver import private_copy
 from support.files import SAMPLE, STUDIO_EXPORT, agent, legacy_case, legacy_set, needs_real, user
 from support.sdk import assert_agent_can_read, sdk_view
@@ -33,14 +33,16 @@ def random_edit(document, chance):
     word = chance.choice(["", "a", "é\n🙂", '"\\'])
     kind = "call" if message.role == AGENT else "attachment"
     item = (
-        Call(word, {word: 1.5}, Result([word])) if kind == "call" else Attachment("1", word, "a/b")
+        Call(word, {word: 1.5}, Result([word]))
+        if kind == "call"
+        else AttachedFile("1", word, "a/b")
     )
     role = chance.choice([USER, AGENT])
     position = chance.randint(0, len(view.history))
     choices = [
         lambda: edits.write_part(view, turn, Part(), word),
-        lambda: edits.insert_messages(view, "history", position, [Message(role, (word,))]).case,
-        lambda: edits.insert_messages(view, "expected", 0, [Message(AGENT, (word,))]).case,
+        lambda: edits.insert_messages(view, "history", position, [ChatMessage(role, (word,))]).case,
+        lambda: edits.insert_messages(view, "expected", 0, [ChatMessage(AGENT, (word,))]).case,
         lambda: edits.delete_messages(view, turn.section, range(turn.number, turn.number + 1)).case,
         lambda: edits.move_message(view, turn, step).case,
         lambda: edits.add_item(view, turn, item, None).case,
@@ -136,7 +138,7 @@ def test_a_failed_edit_changes_nothing():
 def test_odd_exchanges_stay_when_another_is_edited():
     history = [[user("a"), user("b")], [], [agent("c")]]
     view = read_case(legacy_case(history), "legacy")
-    case = edits.insert_messages(view, "history", 3, [Message(USER, ("d",))]).case
+    case = edits.insert_messages(view, "history", 3, [ChatMessage(USER, ("d",))]).case
     assert case["conversationalInputs"]["conversationHistory"] == [*history, [user("d")]]
 
 

@@ -8,11 +8,11 @@ from evalset._document.document import Document
 from evalset._features.runs.adoption import adopt
 from evalset._features.runs.answer import expected_answer
 from evalset._features.talk.cases import record
-from evalset._features.talk.chat import Chat, Exchange
+from evalset._features.talk.chat import LiveChat, LiveExchange
 from evalset._model.case_facts import facts_of
 from evalset._model.case_view import read_case
 from evalset._model.key_facts import MakeCall, Say
-from evalset._model.messages import AGENT, Call, Message
+from evalset._model.messages import AGENT, Call, ChatMessage
 from support.drafts import obedient
 from support.facts import fact_case, saved_facts, says, write_fact_set
 from support.files import agent, legacy_case, legacy_set, read_json, v1_set, write_json
@@ -87,9 +87,9 @@ def test_imported_cases_get_facts(cli, tmp_path):
 
 def test_a_recorded_case_gets_facts(tmp_path):
     document = Document.open(write_fact_set(tmp_path))
-    reply = [Message(AGENT, ("Order 1042 costs $145.",), (Call("find", {"id": 1042}),))]
-    exchange = Exchange("And order 1042?", answer=expected_answer(reply, {}), reply=reply)
-    record(document, Chat(exchanges=[exchange]), exchange)
+    reply = [ChatMessage(AGENT, ("Order 1042 costs $145.",), (Call("find", {"id": 1042}),))]
+    exchange = LiveExchange("And order 1042?", answer=expected_answer(reply, {}), reply=reply)
+    record(document, LiveChat(exchanges=[exchange]), exchange)
     facts = facts_of(document.cases[0].node.value)
     assert facts == [Say(("145",)), MakeCall("find", {"id": 1042})]
 
@@ -103,7 +103,7 @@ def test_generated_cases_get_facts(cli, model_server, project):
 
 def test_adopting_replaces_derived_facts_and_keeps_chosen_ones():
     view = read_case(fact_case("It costs 145.", {"say": ["145", "costs"]}), "v1")
-    answer = expected_answer([Message(AGENT, ("That is 146.",))], {})
+    answer = expected_answer([ChatMessage(AGENT, ("That is 146.",))], {})
     assert facts_of(adopt(view, answer, {}).case) == [Say(("146",)), Say(("costs",))]
 
 

@@ -9,7 +9,7 @@ from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset._features.runs.results import Outcome, Status
 from evalset._features.talk.cases import record
-from evalset._features.talk.chat import Chat, Exchange
+from evalset._features.talk.chat import LiveChat, LiveExchange
 from evalset._features.talk.replies import read_reply, sees_history
 from evalset._project.evaluator_code import (
     SAME_ANSWER_TEMPLATE,
@@ -121,12 +121,12 @@ def test_an_audit_is_sound_only_where_the_framework_can_run_the_case(new_set, cl
 def talk(path, *outputs):
     """Record a chat in which the agent gave these outputs, and return the saved cases."""
     document = Document.open(path)
-    chat = Chat(has_history=sees_history(document))
+    chat = LiveChat(has_history=sees_history(document))
     for number, output in enumerate(outputs):
         outcome = Outcome(Status.SCORED, output=output)
         results = SimpleNamespace(cases=[SimpleNamespace(outcome=outcome)])
         answer, reply = read_reply(results, document.context.reply_field())
-        chat.exchanges.append(Exchange(f"Prompt {number}", answer=answer, reply=reply))
+        chat.exchanges.append(LiveExchange(f"Prompt {number}", answer=answer, reply=reply))
         record(document, chat, chat.exchanges[-1])
     return [document.read_case(case.node.value) for case in document.cases]
 

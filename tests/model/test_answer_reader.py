@@ -22,7 +22,7 @@ from evalset._features.runs.answer import Answer, as_history, read_answer
 from evalset._model import answer_reader
 from evalset._model.answer_reader import AgentCall, ToolResult, read_reply, read_trace
 from evalset._model.case_view import read_case
-from evalset._model.messages import AGENT, Call, Message, Result
+from evalset._model.messages import AGENT, Call, ChatMessage, Result
 from support.files import RESPONSE, v1_case, v1_message
 
 CALLS = [
@@ -45,7 +45,7 @@ LOOKUPS = (
     Call("find", {"id": 1}, Result({"found": True})),
     Call("find", {"id": 2}, Result("No such order", True)),
 )
-REPLY = [Message(AGENT, ("Looking.",), LOOKUPS), Message(AGENT, ("One is here.",))]
+REPLY = [ChatMessage(AGENT, ("Looking.",), LOOKUPS), ChatMessage(AGENT, ("One is here.",))]
 
 
 @pytest.mark.parametrize("dump", [lambda message: message.model_dump(), message_to_dict, dumpd])
@@ -98,7 +98,7 @@ def test_a_field_is_a_reply_only_in_a_chat_case_that_does_not_expect_the_field(o
     chat = read_case(v1_case(), "v1")
     plain = read_case(v1_case(inputs={"n": 1}, evaluationCriterias={}), "v1")
     chat_with_field = read_case(v1_case(evaluationCriterias=as_field), "v1")
-    assert read_answer(output, (), chat).messages == [Message(AGENT, ("Hi",))]
+    assert read_answer(output, (), chat).messages == [ChatMessage(AGENT, ("Hi",))]
     for view in (plain, chat_with_field, None):
         assert read_answer(output, (), view) == Answer(None, [], output)
 

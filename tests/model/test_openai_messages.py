@@ -9,7 +9,7 @@ from evalset._document import conversation_edits as edits
 from evalset._json.values import get_at
 from evalset._model.case_view import read_case
 from evalset._model.frameworks import InputForm
-from evalset._model.messages import AGENT, USER, Attachment, Call, Message, Part, Result
+from evalset._model.messages import AGENT, USER, AttachedFile, Call, ChatMessage, Part, Result
 from evalset._model.openai_messages import flatten_turns, group_items
 from support.files import v1_case
 from support.openai_chats import CHAT, call, result, says
@@ -75,7 +75,7 @@ def test_deleting_a_call_deletes_its_result():
 
 def test_a_new_call_has_a_result_with_its_id():
     view = view_of([says("user", "Hi")])
-    reply = Message(AGENT, ("",), (Call("Find Order", {"id": 7}),))
+    reply = ChatMessage(AGENT, ("",), (Call("Find Order", {"id": 7}),))
     added, answer, _ = messages_of(edits.insert_messages(view, "history", 0, [reply]).case)
     assert added == call(added["call_id"], "Find_Order", '{"id": 7}')
     assert answer == result(added["call_id"], "")
@@ -91,7 +91,7 @@ def test_a_block_of_text_is_edited_in_place():
 def test_a_string_stays_one_until_it_gets_a_history():
     view = view_of("Hi")
     assert messages_of(edits.write_part(view, view.prompt, Part(), "Hello")) == "Hello"
-    case = edits.insert_messages(view, "history", 0, [Message(AGENT, ("Welcome.",))]).case
+    case = edits.insert_messages(view, "history", 0, [ChatMessage(AGENT, ("Welcome.",))]).case
     assert messages_of(case) == [says("assistant", "Welcome."), says("user", "Hi")]
 
 
@@ -104,4 +104,4 @@ def test_another_agents_input_is_not_a_chat(messages):
 def test_an_attachment_is_refused():
     view = view_of("Hi")
     with pytest.raises(EvalSetError, match="cannot hold UiPath attachments"):
-        edits.add_item(view, view.prompt, Attachment("1", "a.pdf", "application/pdf"), None)
+        edits.add_item(view, view.prompt, AttachedFile("1", "a.pdf", "application/pdf"), None)

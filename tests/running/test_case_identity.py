@@ -6,7 +6,7 @@ import pytest
 
 from evalset._document.case_matching import RecordedIdentity, identities, match_cases
 from evalset._document.document import Document
-from evalset._features.runs.history import History
+from evalset._features.runs.history import RunHistory
 from support.files import read_json, write_json
 from support.past_runs import numbered_set, output_file, record
 from support.uipath_runs import run_uipath
@@ -43,7 +43,7 @@ def test_the_failure_is_rerun_and_each_file_keeps_its_scores(project, cli):
 
 
 def last_scores(path):
-    history = History(path, Document.open(path).state)
+    history = RunHistory(path, Document.open(path).state)
     return [last.result.outcome.score for last in history.last_results().values()]
 
 
@@ -76,7 +76,7 @@ def test_a_file_with_only_ids_and_names_follows_the_names(tmp_path, ran):
 
 def test_a_pass_with_an_edit_that_was_discarded_leaves_the_failure(tmp_path):
     def failures():
-        return History(path, Document.open(path).state).last_failures()
+        return RunHistory(path, Document.open(path).state).last_failures()
 
     path = numbered_set(tmp_path, 1)
     record(path, [0])

@@ -7,7 +7,7 @@ from platformdirs import user_cache_path
 
 from evalset._document.document import Document
 from evalset._features.runs import history as history_module
-from evalset._features.runs.history import History
+from evalset._features.runs.history import RunHistory
 from evalset._project.cache_files import old_scores_file, run_files
 from support.files import write_json
 from support.past_runs import load_results, numbered_set, output_file, record, record_run
@@ -19,7 +19,7 @@ def path(tmp_path):
 
 
 def history_of(path):
-    return History(path, Document.open(path).state)
+    return RunHistory(path, Document.open(path).state)
 
 
 def latest(history):
@@ -36,18 +36,18 @@ def test_a_result_comes_back_whole(path):
     odd = data.replace(b"free", rb"\ud83d \u2028 \r\n \u0085 \u00e9")
     results = load_results(odd, document)
     assert record_run(results, document) == ""
-    history = History(path, document.state)
+    history = RunHistory(path, document.state)
     restored = history.results(history.runs[0]).cases
     assert restored == results.cases
 
 
 def test_each_case_has_its_own_last_run(path):
     state = Document.open(path).state
-    assert not History(path, state).last_runs()
+    assert not RunHistory(path, state).last_runs()
     record(path, [10, 20])
     record(path, {"Case 1": 100})
     assert latest(history_of(path)) == {"Case 1": (100, 10), "Case 2": (20, None)}
-    assert History(path, state).last_failures() == {state.cases[1].key}
+    assert RunHistory(path, state).last_failures() == {state.cases[1].key}
 
 
 def test_the_scores_of_earlier_releases_start_the_history(path):

@@ -6,7 +6,7 @@ import pytest
 
 from evalset._document.document import Document
 from evalset._features.runs.answer import has_same_input
-from evalset._features.runs.history import History
+from evalset._features.runs.history import RunHistory
 from evalset._model.case_view import read_case
 from evalset._model.frameworks import InputForm
 from evalset._project.cache_files import run_files
@@ -97,7 +97,7 @@ def test_a_changed_expectation_changes_the_score_and_the_answer_counts_once(proj
     edit_case(project.legacy, "Greeting", expect("Go away."))
     _, cases, _ = run(project.legacy, "--case", "Greeting", "--rescore")
     assert (cases["Greeting"]["grade"], cases["Greeting"]["previous"]) == ("failed", 100)
-    [past] = History(project.legacy, Document.open(project.legacy).state).scores().values()
+    [past] = RunHistory(project.legacy, Document.open(project.legacy).state).scores().values()
     assert [each.score for each in past] == [cases["Greeting"]["score"]]
 
 

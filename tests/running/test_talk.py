@@ -10,9 +10,9 @@ from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset._features.runs.answer import read_answer
 from evalset._features.talk.cases import record
-from evalset._features.talk.chat import Chat, Exchange
+from evalset._features.talk.chat import LiveChat, LiveExchange
 from evalset._model.case_view import read_case
-from evalset._model.messages import AGENT, Call, Message, Result
+from evalset._model.messages import AGENT, Call, ChatMessage, Result
 from evalset_tui.features.talk.service import Talk
 from evalset_tui.shell.agent_runner import AgentRunner
 from support.agents import is_gone
@@ -53,7 +53,7 @@ def record_all(chat, path):
 def answered(prompt, text, *calls):
     """An exchange as a run leaves it."""
     answer = read_answer({RESPONSE: [v1_message("assistant", text)]})
-    return Exchange(prompt, answer=answer, reply=[Message(AGENT, (text,), calls)])
+    return LiveExchange(prompt, answer=answer, reply=[ChatMessage(AGENT, (text,), calls)])
 
 
 async def test_each_accepted_turn_is_a_case_that_passes_in_both_formats(project, editor, cli):
@@ -140,12 +140,12 @@ async def test_correcting_skipping_and_taking_back(project, editor, format):
 
 
 def test_a_correction_outdates_the_later_replies_and_cannot_leave_nothing():
-    chat = Chat({}, [first := answered("a", "1"), second := answered("b", "2")])
+    chat = LiveChat({}, [first := answered("a", "1"), second := answered("b", "2")])
     with pytest.raises(EvalSetError, match="must expect something"):
-        chat.correct(first, 0, Message(AGENT, (" ",)))
+        chat.correct(first, 0, ChatMessage(AGENT, (" ",)))
     chat.correct(first, 0, first.reply[0])
     assert second.answer and not first.is_corrected
-    chat.correct(first, 0, Message(AGENT, ("one",)))
+    chat.correct(first, 0, ChatMessage(AGENT, ("one",)))
     assert second.answer is None and [each.text for each in chat.history(second)] == ["a", "one"]
 
 
@@ -154,7 +154,7 @@ def test_no_expectation_is_left_empty(project, format):
     write_json(project.evaluators / "steps.json", judge | {"createdAt": DATE, "updatedAt": DATE})
     path = getattr(project, format)
     document = Document.open(write_json(path, read_json(path) | {"evaluatorRefs": ["steps"]}))
-    chat = Chat({"shop": 7}, [answered("Greeting", "Hello"), answered("And?", "")])
+    chat = LiveChat({"shop": 7}, [answered("Greeting", "Hello"), answered("And?", "")])
     record(document, chat, chat.exchanges[0])
     view = read_case(document.cases[-1].node.value, format)
     assert view.behavior.value == 'The agent calls no tool. Its reply means the same as: "Hello"'

@@ -3,7 +3,7 @@
 from evalset._document.document import Document
 from evalset._features.gate.results_file import load_report
 from evalset._features.runs.fingerprints import EvaluatorSnapshot
-from evalset._features.runs.history import History
+from evalset._features.runs.history import RunHistory
 from evalset._features.runs.runner_output import EvaluatorRow, RunnerEntry
 from evalset._features.runs.scoring import score_cases
 from evalset._features.runs.staging import tool_span
@@ -59,7 +59,7 @@ def load_results(data, document):
 
 
 def record_run(results, document):
-    history = History(document.path, document.state)
+    history = RunHistory(document.path, document.state)
     return history.record(results, EvaluatorSnapshot(document.workspace))
 
 

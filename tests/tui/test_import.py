@@ -1,6 +1,6 @@
 import re
 
-from evalset._features.importers.fields import Field
+from evalset._features.importers.fields import ColumnField
 from support.chats import HELLO
 from support.driver import via_palette
 from support.files import SAMPLE, SAMPLES
@@ -122,7 +122,7 @@ async def test_every_field_is_offered_in_the_preview(editor, tmp_path):
         await preview(ui, tmp_path / "a.csv", b"prompt,words\nHi,welcome")
         await ui.press("c")
         shown = await ui.screen()
-        assert [field for field in Field if not re.search(rf"[^\w-]{field} +←", shown)] == []
+        assert [field for field in ColumnField if not re.search(rf"[^\w-]{field} +←", shown)] == []
         await ui.press(*"say", "enter", *"words", "enter")
         await ui.shows('Must    say "welcome"')
 

@@ -10,8 +10,7 @@ from evalset._document.agent_form import with_reply_for_agent
 from evalset._document.conversation_edits import replace_messages
 from evalset._document.document import Document
 from evalset._document.fields import behavior_field, side_field
-from evalset._document.state import Case as StoredCase
-from evalset._document.state import CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._document.value_edits import Side, side_value
 from evalset._json.values import Json, identical
 from evalset._model.case_view import CaseView
@@ -116,7 +115,7 @@ class Case:
             self._store(behavior_field(view).write(view.raw, lambda: view, text))
 
     @property
-    def _stored(self) -> StoredCase:
+    def _stored(self) -> DocumentCase:
         if (case := self._document.state.case(self._key)) is None:
             raise self._document.error("this case was removed from its set")
         return case

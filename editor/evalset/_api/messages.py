@@ -41,7 +41,7 @@ class Message:
         object.__setattr__(self, "attachments", checked_items(self.attachments, Attachment))
 
 
-def to_public(message: messages.Message) -> Message:
+def to_public(message: messages.ChatMessage) -> Message:
     calls = [
         ToolCall(
             call.name,
@@ -55,18 +55,20 @@ def to_public(message: messages.Message) -> Message:
     return Message(message.role.strip('"'), message.text, calls, files)
 
 
-def from_public(message: Message, section: messages.Section) -> messages.Message:
+def from_public(message: Message, section: messages.Section) -> messages.ChatMessage:
     if message.role not in (messages.USER, messages.AGENT):
         raise EvalSetError(f'a role is "user" or "agent", not "{message.role}"')
     misplaced = message.tool_calls if message.role == messages.USER else message.attachments
     if misplaced:
         raise EvalSetError("only agent messages call tools, and only user messages attach files")
     files = tuple(
-        messages.Attachment(*map(checked_text, (file.id, file.name, file.mime_type)))
+        messages.AttachedFile(*map(checked_text, (file.id, file.name, file.mime_type)))
         for file in message.attachments
     )
     calls = tuple(_call(call, section) for call in message.tool_calls)
-    return messages.Message(checked_text(message.role), (checked_text(message.text),), calls, files)
+    return messages.ChatMessage(
+        checked_text(message.role), (checked_text(message.text),), calls, files
+    )
 
 
 def _call(call: ToolCall, section: messages.Section) -> messages.Call:

@@ -20,7 +20,7 @@ _WATCHDOG = f"import sys; sys.stdin.read(); import {__name__} as m; m.clean_up(*
 _EXIT_TIMEOUT = 5
 _DETACHED = _SUSPENDED = 0
 if sys.platform == "win32":
-    from evalset._base.windows_job import Job
+    from evalset._base.windows_job import WindowsJob
 
     _DETACHED = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
     _SUSPENDED = 0x4  # until it is in its job, so that no child escapes
@@ -46,7 +46,7 @@ class ProcessTree:
         self._process = spawn(command, folder, {**environment, self._marker: "1"}, output, stdin)
         self.pid = self._process.pid
         if sys.platform == "win32":
-            self._job = Job(self.pid)
+            self._job = WindowsJob(self.pid)
             psutil.Process(self.pid).resume()
 
     def exit_code(self) -> int | None:

@@ -20,7 +20,7 @@ _EXTENDED_LIMITS = 9
 _LIMIT_FLAGS = struct.Struct("16xL2NLN2L6Q4N")
 
 
-class Job:
+class WindowsJob:
     """Holds a process and all that it starts. Windows kills them if this process ends first."""
 
     def __init__(self, pid: int) -> None:

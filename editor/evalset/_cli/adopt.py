@@ -6,7 +6,7 @@ from evalset._cli.console import FOUND_PROBLEMS, OK, print_message
 from evalset._cli.edited_sets import add_dry_run_flag, open_set_to_edit, save_and_report
 from evalset._cli.progress import show_progress
 from evalset._features.runs.adoption import plan_adoptions
-from evalset._features.runs.history import History
+from evalset._features.runs.history import RunHistory
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     document = open_set_to_edit(arguments.file)
     cases = document.find_all(arguments.case)
-    history = History(document.path, document.state)
+    history = RunHistory(document.path, document.state)
     with show_progress():
         results = {key: last.result for key, last in history.last_results().items()}
         plan = plan_adoptions(document, cases, results)

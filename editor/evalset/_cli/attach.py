@@ -14,8 +14,8 @@ from evalset._cli.console import OK, STDIN, print_message
 from evalset._cli.progress import show_progress
 from evalset._cli.set_paths import open_all_sets
 from evalset._document.document import Document
-from evalset._document.state import Case
-from evalset._features.evaluators.attach import Plan, plan_attach
+from evalset._document.state import DocumentCase
+from evalset._features.evaluators.attach import AttachPlan, plan_attach
 from evalset._features.evaluators.starter import (
     create_starter,
     folder_for_new_evaluator,
@@ -99,7 +99,9 @@ def _with_its_files(document: Document, evaluator_id: str) -> Evaluator:
     return evaluator
 
 
-def _report(document: Document, evaluator: Evaluator, plan: Plan, was_attached: bool) -> list[str]:
+def _report(
+    document: Document, evaluator: Evaluator, plan: AttachPlan, was_attached: bool
+) -> list[str]:
     name = quoted(evaluator.name)
     summary = f"{name} was attached already" if was_attached else f"attached {name}"
     if evaluator.reads_facts:
@@ -124,5 +126,5 @@ def _report(document: Document, evaluator: Evaluator, plan: Plan, was_attached: 
     return lines
 
 
-def _names(cases: Sequence[Case]) -> str:
+def _names(cases: Sequence[DocumentCase]) -> str:
     return ", ".join(quoted(case.label) for case in cases)

@@ -23,21 +23,27 @@ from evalset._cli.progress import show_progress
 from evalset._cli.run_flags import add_judge_flags, note_fraction, score_flag
 from evalset._cli.set_paths import open_all_sets
 from evalset._features.audit import report
-from evalset._features.audit.findings import DEFAULT_PASS_SCORE, Audit, Group, Verdict, judge
+from evalset._features.audit.findings import (
+    DEFAULT_PASS_SCORE,
+    Audit,
+    AuditVerdict,
+    FindingGroup,
+    judge,
+)
 from evalset._features.audit.scoring import ScoredSet, SkippedCase, count_judge_calls, score_set
 from evalset._features.runs.explanation import LineKind
 from evalset._features.runs.own_model import ModelChoice
-from evalset._features.runs.plan import Plan, RunFilter, make_plans
+from evalset._features.runs.plan import RunFilter, RunPlan, make_plans
 from evalset._features.runs.run import RunError
 from evalset._features.runs.staging import REPLAY_ENTRY_POINT
 
 _LINE_STYLES = {LineKind.EXPECTED: "green", LineKind.ACTUAL: "red", LineKind.ERROR: "red"}
 _FIXED_WORDING = "sound for fixed wording only"
 _VERDICT_TEXTS = {
-    Verdict.FINDINGS: "with findings",
-    Verdict.SOUND: "sound",
-    Verdict.PARTLY_AUDITED: "partly audited",
-    Verdict.NOT_AUDITED: "not audited",
+    AuditVerdict.FINDINGS: "with findings",
+    AuditVerdict.SOUND: "sound",
+    AuditVerdict.PARTLY_AUDITED: "partly audited",
+    AuditVerdict.NOT_AUDITED: "not audited",
 }
 
 
@@ -108,7 +114,7 @@ def run(arguments: argparse.Namespace) -> int:
     return FOUND_PROBLEMS if any(audit.groups for audit in results) else OK
 
 
-def _announce_calls(plans: list[Plan]) -> None:
+def _announce_calls(plans: list[RunPlan]) -> None:
     calls: Counter[str] = Counter()  # by where they go, since each project can have its own server
     with show_progress():
         for plan in plans:
@@ -124,7 +130,7 @@ def _announce_calls(plans: list[Plan]) -> None:
 def _total(audits: list[Audit]) -> str:
     counts = dict.fromkeys([*_VERDICT_TEXTS.values(), _FIXED_WORDING], 0)
     for audit in audits:
-        is_conditional = audit.verdict is Verdict.SOUND and audit.fixed_wording
+        is_conditional = audit.verdict is AuditVerdict.SOUND and audit.fixed_wording
         counts[_FIXED_WORDING if is_conditional else _VERDICT_TEXTS[audit.verdict]] += 1
     verdicts = ", ".join(f"{count:,} {text}" for text, count in counts.items() if count)
     audited, others = sum(a.audited for a in audits), sum(len(a.not_audited) for a in audits)
@@ -146,7 +152,7 @@ def _lines(file: str, audit: Audit) -> Iterator[StyledLine]:
         yield [(report.threshold_advice(audit.threshold), "")]
 
 
-def _group_lines(group: Group) -> Iterator[StyledLine]:
+def _group_lines(group: FindingGroup) -> Iterator[StyledLine]:
     worst, *others = group.findings
     yield [(f"✗ {worst.code}: ", "bold red"), (report.group_title(group), "bold")]
     yield [(f"  Cause: {group.cause.text}", "")]

@@ -29,7 +29,7 @@ from evalset._document.discovery import is_other_json
 from evalset._document.document import Document
 from evalset._document.state import NotASetError
 from evalset._features.check.checker import Checker, ignored_by, unchecked_evaluators, unknown_code
-from evalset._features.check.findings import Finding, findings, unreadable
+from evalset._features.check.findings import CheckFinding, findings, unreadable
 from evalset._features.check.fixes import Repair, update_code
 from evalset._project.set_files import may_be_a_set
 
@@ -157,7 +157,7 @@ class _CheckRun:
         self._seen.add(key)
         return is_new
 
-    def _show(self, found: list[Finding]) -> None:
+    def _show(self, found: list[CheckFinding]) -> None:
         # Sets share their evaluators, so report each problem in one only once.
         found = [each for each in found if not each.problem.file or self._is_new(each.problem)]
         self.counts.update(each.problem.severity for each in found)

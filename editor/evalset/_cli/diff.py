@@ -81,10 +81,10 @@ def _versions(
     if first == STDIN:
         raise EvalSetError("--rev needs a file, not standard input")
 
-    from evalset._features.diff.history import History
+    from evalset._features.diff.history import GitHistory
 
     after = open_set(first)
-    before, files, old_path = History(str(revision), {}).earlier(Path(first), after)
+    before, files, old_path = GitHistory(str(revision), {}).earlier(Path(first), after)
     if old_path:
         print_message(f"note: in {revision}, this file is {old_path}")
     return before, after, files

@@ -10,7 +10,7 @@ from evalset._cli.progress import show_progress
 from evalset._document.document import Document
 from evalset._document.state import State
 from evalset._features.check.checker import Checker, Report
-from evalset._features.check.findings import Finding, findings
+from evalset._features.check.findings import CheckFinding, findings
 from evalset._features.diff.report import report
 from evalset._features.diff.sets import compare_sets
 
@@ -49,7 +49,7 @@ def save_and_report(document: Document, *, dry_run: bool) -> None:
     print_message(f"{document.path}: {diff.tally()}; {outcome}")
 
 
-def _new_problems(document: Document) -> list[Finding]:
+def _new_problems(document: Document) -> list[CheckFinding]:
     """Check the edited cases, and leave out the problems that they already had."""
     before, after = document.saved, document.state
     edited = [case for case in after.cases if document.is_changed(case)]

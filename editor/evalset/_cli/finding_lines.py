@@ -7,13 +7,13 @@ from textwrap import wrap
 
 from evalset._base.styled import StyledLine
 from evalset._base.text import one_line
-from evalset._features.check.findings import Finding
+from evalset._features.check.findings import CheckFinding
 
 _LABELS = {"error": ("✗ error  ", "red"), "warning": ("! warning", "yellow")}
 _NARROWEST_MESSAGE = 30
 
 
-def by_file(found: list[Finding]) -> Iterator[StyledLine]:
+def by_file(found: list[CheckFinding]) -> Iterator[StyledLine]:
     """Each file's name once, then its findings, wrapped beside their lines."""
     for file, group in groupby(found, lambda each: each.file):
         yield [(one_line(file), "bold")]
@@ -22,7 +22,7 @@ def by_file(found: list[Finding]) -> Iterator[StyledLine]:
         yield []
 
 
-def _finding_lines(finding: Finding) -> Iterator[StyledLine]:
+def _finding_lines(finding: CheckFinding) -> Iterator[StyledLine]:
     margin = [(f"{finding.line:>6}  ", "dim"), _LABELS[finding.problem.severity], ("  ", "")]
     indent = sum(len(text) for text, _ in margin)
     width = max(get_terminal_size().columns - indent - 1, _NARROWEST_MESSAGE)

@@ -21,7 +21,7 @@ from evalset._cli.console import (
 from evalset._cli.output import add_output_flag
 from evalset._cli.progress import show_progress
 from evalset._document.document import Document
-from evalset._features.generate.batch import Batch
+from evalset._features.generate.batch import GenerationBatch
 from evalset._features.generate.plan import MAX_COUNT, parse_count
 from evalset._features.llm.endpoint import find_endpoint
 
@@ -68,7 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
     root = document.workspace.run_folder()
     endpoint = find_endpoint(root, base_url=arguments.base_url, model=arguments.model)
     with show_progress():
-        batch = Batch(document, endpoint, like=like)
+        batch = GenerationBatch(document, endpoint, like=like)
     batch.plan(arguments.count or batch.usual_count, arguments.about)
     facts = [
         *endpoint.describe(),
@@ -99,11 +99,11 @@ def _count(text: str) -> int:
         raise argparse.ArgumentTypeError(error.message) from None
 
 
-def _report_progress(batch: Batch) -> None:
+def _report_progress(batch: GenerationBatch) -> None:
     report(f"Writing case {min(batch.finished + 1, len(batch.goals))} of {len(batch.goals)}")
 
 
-async def _write_cases(batch: Batch, stop_if_signalled: Callable[[], None]) -> None:
+async def _write_cases(batch: GenerationBatch, stop_if_signalled: Callable[[], None]) -> None:
     _report_progress(batch)
     writing = asyncio.create_task(batch.run(lambda: _report_progress(batch)))
     while not writing.done():
@@ -112,7 +112,7 @@ async def _write_cases(batch: Batch, stop_if_signalled: Callable[[], None]) -> N
     writing.result()
 
 
-def _keep_drafts(batch: Batch, opened: Document, path: Path) -> None:
+def _keep_drafts(batch: GenerationBatch, opened: Document, path: Path) -> None:
     """Save before printing: after a hang-up, there is no terminal to print to."""
     drafts = batch.drafts
     if not drafts:
@@ -139,7 +139,7 @@ def _keep_drafts(batch: Batch, opened: Document, path: Path) -> None:
     )
 
 
-def _print_drafts(batch: Batch) -> None:
+def _print_drafts(batch: GenerationBatch) -> None:
     for draft in batch.drafts:
         print_message(f"+ {draft.name} ({draft.goal.label})")
         for warning in draft.warnings:

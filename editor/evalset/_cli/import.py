@@ -13,14 +13,14 @@ from evalset._cli.progress import show_progress
 from evalset._document.document import Document
 from evalset._document.new_set import new_set
 from evalset._features.importers.agent_fields import is_agent_field
-from evalset._features.importers.batches import Batch, Options, append, prepare
+from evalset._features.importers.batches import ImportBatch, ImportOptions, append, prepare
 from evalset._features.importers.chat import Source
-from evalset._features.importers.fields import REPEATABLE_FIELDS, Field
+from evalset._features.importers.fields import REPEATABLE_FIELDS, ColumnField
 from evalset._features.importers.preview import preview_lines
 from evalset._features.importers.sources import read_source
 from evalset._model.messages import FORMATS
 
-_FIELDS = f"{', '.join(Field)}, input.NAME or output.NAME"
+_FIELDS = f"{', '.join(ColumnField)}, input.NAME or output.NAME"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -108,7 +108,7 @@ def run(arguments: argparse.Namespace) -> int:
     return OK
 
 
-def _options(arguments: argparse.Namespace, sources: list[Source]) -> Options:
+def _options(arguments: argparse.Namespace, sources: list[Source]) -> ImportOptions:
     columns: dict[str, list[str]] = {}
     for field, column in arguments.map:
         if field in columns and field not in REPEATABLE_FIELDS:
@@ -121,12 +121,12 @@ def _options(arguments: argparse.Namespace, sources: list[Source]) -> Options:
     has_workbook = any(sheet.name for source in sources for sheet in source.sheets)
     if arguments.sheet is not None and not has_workbook:
         raise EvalSetError("--sheet chooses a sheet, but no source is a workbook")
-    return Options(
+    return ImportOptions(
         arguments.each_turn, arguments.answered, columns, arguments.sheet, arguments.skip_duplicates
     )
 
 
-def _report(batch: Batch) -> None:
+def _report(batch: ImportBatch) -> None:
     name = batch.source.name
     print_message(f"{name}: {batch.summary}")
     if batch.mapping:
@@ -138,7 +138,7 @@ def _report(batch: Batch) -> None:
 def _field_and_column(text: str) -> tuple[str, str]:
     field, equals, column = map(str.strip, text.partition("="))
     field = "behavior" if field == "behaviour" else field
-    if not (equals and (field in tuple(Field) or is_agent_field(field))):
+    if not (equals and (field in tuple(ColumnField) or is_agent_field(field))):
         raise argparse.ArgumentTypeError(f'"{text}" is not FIELD=COLUMN, where FIELD is {_FIELDS}')
     return field, column
 

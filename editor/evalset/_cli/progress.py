@@ -65,7 +65,7 @@ def show_progress(*, in_logs: bool = False) -> Iterator[None]:
         with _spinning():
             yield
     else:
-        with report_progress(_Log().write if in_logs else None):
+        with report_progress(_ProgressLog().write if in_logs else None):
             yield
 
 
@@ -92,7 +92,7 @@ def _spinning() -> Iterator[None]:
         _spinner.erase()
 
 
-class _Log:
+class _ProgressLog:
     def __init__(self) -> None:
         self._due = time.monotonic() + _QUIET_START
 

@@ -15,7 +15,7 @@ from evalset._cli.console import (
 from evalset._cli.output import add_output_flag
 from evalset._cli.score_table import show_json, show_notes, show_table
 from evalset._features.gate.results_file import load_report
-from evalset._features.runs.history import History
+from evalset._features.runs.history import RunHistory
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise EvalSetError("only one of FILE and RESULTS can come from standard input")
     document = open_set(arguments.file)
     report = load_report(read_input(arguments.results), input_name(arguments.results), document)
-    results = History(document.path, document.state).with_previous_scores(report.results)
+    results = RunHistory(document.path, document.state).with_previous_scores(report.results)
     report = report.with_results(results)._replace(file=Path(arguments.file).as_posix())
     show_notes(report, is_one_set=True)
     if arguments.json:

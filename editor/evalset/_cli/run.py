@@ -18,7 +18,7 @@ from evalset._cli.set_paths import open_all_sets
 from evalset._features.gate.mismatches import name_mismatches
 from evalset._features.gate.verdicts import SetReport, not_compared
 from evalset._features.runs.own_model import ModelChoice
-from evalset._features.runs.plan import Plan, RunFilter, find_cases, make_plans
+from evalset._features.runs.plan import RunFilter, RunPlan, find_cases, make_plans
 from evalset._features.runs.results import CaseResult, Status
 
 # Modules that import pydantic are imported where they are used, so as not to delay the runner.
@@ -82,7 +82,9 @@ def _run_filter(arguments: argparse.Namespace) -> RunFilter:
     )
 
 
-def _match_baseline(plans: Sequence[Plan], arguments: argparse.Namespace) -> BaselineMatch | None:
+def _match_baseline(
+    plans: Sequence[RunPlan], arguments: argparse.Namespace
+) -> BaselineMatch | None:
     path = arguments.baseline or arguments.update_baseline
     if path is None:
         return None
@@ -91,7 +93,7 @@ def _match_baseline(plans: Sequence[Plan], arguments: argparse.Namespace) -> Bas
     return match_baseline(path, plans, to_update=arguments.update_baseline is not None)
 
 
-def _plan_update(match: BaselineMatch, arguments: argparse.Namespace) -> list[Plan]:
+def _plan_update(match: BaselineMatch, arguments: argparse.Namespace) -> list[RunPlan]:
     """Choose the cases to run, and by default as many runs as the baseline's other cases have."""
     from evalset._features.gate.baseline_update import outdated_cases, usual_run_count
 
@@ -131,7 +133,7 @@ def _write_reports(
 
 
 def _save_baseline(
-    plans: Sequence[Plan], reports: Sequence[SetReport], arguments: argparse.Namespace
+    plans: Sequence[RunPlan], reports: Sequence[SetReport], arguments: argparse.Namespace
 ) -> bool:
     from evalset._features.gate.baseline_update import save_baseline
 

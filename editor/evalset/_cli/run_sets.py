@@ -14,7 +14,7 @@ from evalset._cli.progress import show_progress
 from evalset._features.gate.retry_rule import Rule
 from evalset._features.gate.verdicts import Minimums, SetComparison, SetReport, decide
 from evalset._features.runs.own_model import could_use_own_model
-from evalset._features.runs.plan import Plan
+from evalset._features.runs.plan import RunPlan
 from evalset._features.runs.rescore import Rescore
 from evalset._features.runs.results import Results
 from evalset._features.runs.run import Run, RunError, RunOptions
@@ -23,7 +23,7 @@ from evalset._features.runs.run import Run, RunError, RunOptions
 if TYPE_CHECKING:
     from evalset._features.gate.baseline_match import SetBaseline
     from evalset._features.gate.retries import RetriedSet
-    from evalset._features.runs.history import History
+    from evalset._features.runs.history import RunHistory
 
 
 class SignalError(Exception):
@@ -36,17 +36,17 @@ class SignalError(Exception):
 class _RanSet:
     """A set whose cases have had their first runs."""
 
-    plan: Plan
+    plan: RunPlan
     baseline: SetBaseline | None
     run: Run
-    history: History
+    history: RunHistory
     percent_scales: set[str]
     retried: RetriedSet | None = None
     retry_error: str = ""
 
 
 def run_sets(
-    plans: Sequence[Plan], baselines: Sequence[SetBaseline] | None, arguments: argparse.Namespace
+    plans: Sequence[RunPlan], baselines: Sequence[SetBaseline] | None, arguments: argparse.Namespace
 ) -> Iterator[SetReport]:
     """Yield a report for each plan. Without retries, each comes as soon as its set has run."""
     waiting = []
@@ -62,7 +62,7 @@ def run_sets(
 
 
 def _first_run(
-    plan: Plan, baseline: SetBaseline | None, arguments: argparse.Namespace
+    plan: RunPlan, baseline: SetBaseline | None, arguments: argparse.Namespace
 ) -> _RanSet | SetReport:
     """Run the set. If it cannot or need not run, return its report instead."""
     reason = _why_skipped(plan, baseline, arguments)
@@ -76,9 +76,9 @@ def _first_run(
         error.file = error.file or report.file
         print_error(error)
         return report._replace(failures=[error.message], not_run=[c.label for c in plan.cases])
-    from evalset._features.runs.history import History
+    from evalset._features.runs.history import RunHistory
 
-    history = History(plan.path, plan.document.state)
+    history = RunHistory(plan.path, plan.document.state)
     percent_scales = history.percent_scales(run.snapshot)
     if baseline:
         percent_scales |= baseline.percent_scales
@@ -92,7 +92,7 @@ def _first_run(
     return ran
 
 
-def _why_skipped(plan: Plan, baseline: SetBaseline | None, arguments: argparse.Namespace) -> str:
+def _why_skipped(plan: RunPlan, baseline: SetBaseline | None, arguments: argparse.Namespace) -> str:
     if not plan.document.cases:
         return "the set has no cases"
     if not plan.cases:
@@ -104,7 +104,7 @@ def _why_skipped(plan: Plan, baseline: SetBaseline | None, arguments: argparse.N
     return ""
 
 
-def _options(plan: Plan, arguments: argparse.Namespace) -> RunOptions:
+def _options(plan: RunPlan, arguments: argparse.Namespace) -> RunOptions:
     return RunOptions(
         plan.entry_point,
         workers=arguments.workers,
@@ -116,14 +116,14 @@ def _options(plan: Plan, arguments: argparse.Namespace) -> RunOptions:
     )
 
 
-def _new_run(plan: Plan, arguments: argparse.Namespace) -> Run:
+def _new_run(plan: RunPlan, arguments: argparse.Namespace) -> Run:
     options = _options(plan, arguments)
     if not arguments.rescore:
         # Repeats are copies of the cases, so the runner starts only once.
         return Run(plan.document, plan.cases * (arguments.repeat or 1), options)
-    from evalset._features.runs.history import History
+    from evalset._features.runs.history import RunHistory
 
-    history = History(plan.path, plan.document.state)
+    history = RunHistory(plan.path, plan.document.state)
     last_results = {key: last.result for key, last in history.last_results().items()}
     rescore = Rescore(plan.document, plan.cases, last_results, options)
     problem = history.recent_problem()
@@ -194,13 +194,13 @@ def _report(ran: _RanSet | SetReport, arguments: argparse.Namespace) -> SetRepor
     return report.with_failure(ran.retry_error) if ran.retry_error else report
 
 
-def _empty_report(plan: Plan, arguments: argparse.Namespace) -> SetReport:
+def _empty_report(plan: RunPlan, arguments: argparse.Namespace) -> SetReport:
     left_out = len(plan.document.cases) - len(plan.cases) if arguments.baseline else 0
     header, evaluators = plan.document.state.header, plan.snapshot.evaluators
     return SetReport(plan.path.as_posix(), header, Results([], []), evaluators, left_out=left_out)
 
 
-def _plan_notes(plan: Plan, results: Results, left_out: int) -> list[str]:
+def _plan_notes(plan: RunPlan, results: Results, left_out: int) -> list[str]:
     notes = []
     if plan.own_model is None and any(map(could_use_own_model, results.cases)):
         notes.append("With --judge-model NAME, judges and simulation need no UiPath login.")

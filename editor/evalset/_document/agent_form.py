@@ -9,7 +9,7 @@ from evalset._model.case_view import MESSAGES_PATH, CaseView, conversation_key
 from evalset._model.evaluators import SetContext
 from evalset._model.frameworks import InputForm
 from evalset._model.keys import OUTPUT, RESPONSE_KEY, actual_key
-from evalset._model.messages import AGENT, USER, Message, Remark
+from evalset._model.messages import AGENT, USER, ChatMessage, Remark
 from evalset._model.openai_messages import OPENAI_MESSAGES
 from evalset._model.v1_messages import V1_MESSAGES
 
@@ -37,7 +37,7 @@ def with_input_form(view: CaseView, form: InputForm) -> Converted:
     return Converted(arrange_input(emptied, messages[:-1], messages[-1]), losses)
 
 
-def as_openai_can_store(message: Message) -> tuple[Message, list[str]]:
+def as_openai_can_store(message: ChatMessage) -> tuple[ChatMessage, list[str]]:
     """Return the message without what OpenAI's form has no place for, and a note on each loss."""
     notes = []
     if message.attachments:
@@ -77,13 +77,13 @@ def with_reply_for_agent(view: CaseView, context: SetContext) -> JsonObject:
     return with_reply_in_field(view, field)
 
 
-def reply_losses(reply: Sequence[Message], field: str) -> list[str]:
+def reply_losses(reply: Sequence[ChatMessage], field: str) -> list[str]:
     """Say what `with_reply_in_field` does not keep of this reply."""
     if field and (len(reply) > 1 or any(message.calls for message in reply)):
         return [f'the agent answers in "{field}", so only the last text of the reply is kept there']
     return []
 
 
-def _with_last_text(output: JsonObject, field: str, reply: list[Message]) -> JsonObject:
+def _with_last_text(output: JsonObject, field: str, reply: list[ChatMessage]) -> JsonObject:
     texts = [message.text for message in reply if message.text]
     return output | {field: texts[-1]} if texts else output

@@ -10,13 +10,13 @@ from evalset._formats.blank import blank_case, duplicate_case, without_expectati
 from evalset._json.values import Json, JsonObject
 from evalset._model.case_view import CaseView, Turn, read_case
 from evalset._model.evaluators import SetContext
-from evalset._model.messages import AGENT, USER, Call, Format, Message, Result
+from evalset._model.messages import AGENT, USER, Call, ChatMessage, Format, Result
 from evalset._model.tool_criteria import with_derived_criteria
 from evalset._model.tool_names import tool_key
 
 
 def case_from(
-    messages: Sequence[Message], name: str, format: Format, context: SetContext
+    messages: Sequence[ChatMessage], name: str, format: Format, context: SetContext
 ) -> JsonObject:
     """Write a chat in the form that the set's agent takes.
 
@@ -28,12 +28,12 @@ def case_from(
     return _with_response(view, context, messages[at + 1 :])
 
 
-def unanswered_calls(response: Sequence[Message]) -> list[Call]:
+def unanswered_calls(response: Sequence[ChatMessage]) -> list[Call]:
     """The calls that need a result before the response can be history."""
     return [call for message in response for call in message.calls if call.result is None]
 
 
-def with_results(response: Sequence[Message], results: Sequence[Result]) -> list[Message]:
+def with_results(response: Sequence[ChatMessage], results: Sequence[Result]) -> list[ChatMessage]:
     """The response with a result for each of its unanswered calls, in order."""
     remaining = iter(results)
 
@@ -44,12 +44,12 @@ def with_results(response: Sequence[Message], results: Sequence[Result]) -> list
 
 
 def continued_case(
-    view: CaseView, context: SetContext, name: str, response: Sequence[Message]
+    view: CaseView, context: SetContext, name: str, response: Sequence[ChatMessage]
 ) -> JsonObject:
     """A copy of the case with its prompt and `response` as history, and an empty prompt."""
     replies = [message for message in response if message.text or message.calls]
     view = _cleared(view, context)
-    case = arrange_input(view, [*view.input_turns, *replies], Message(USER, ("",)))
+    case = arrange_input(view, [*view.input_turns, *replies], ChatMessage(USER, ("",)))
     return duplicate_case(case, name)
 
 
@@ -75,7 +75,9 @@ def forked_case(view: CaseView, context: SetContext, name: str, position: int) -
     return duplicate_case(_with_response(view, context, response), name)
 
 
-def _with_response(view: CaseView, context: SetContext, response: Sequence[Message]) -> JsonObject:
+def _with_response(
+    view: CaseView, context: SetContext, response: Sequence[ChatMessage]
+) -> JsonObject:
     """Give a case that expected nothing a response, and the criteria that it implies."""
     case = insert_messages(view, "expected", 0, response).case
     case = with_derived_criteria(view.reread(case), context.attached)
@@ -87,10 +89,10 @@ def _cleared(view: CaseView, context: SetContext) -> CaseView:
     return read_case(case, view.format, input_form=view.input_form)
 
 
-def _as_expected(message: Message) -> Message:
+def _as_expected(message: ChatMessage) -> ChatMessage:
     """An agent's answer spells tools as its model does, whatever the history calls them."""
     calls = (Call(tool_key(call.name), _as_object(call.arguments)) for call in message.calls)
-    return Message(AGENT, message.texts, tuple(calls))
+    return ChatMessage(AGENT, message.texts, tuple(calls))
 
 
 def _as_object(arguments: Json) -> JsonObject | None:

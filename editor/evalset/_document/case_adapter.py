@@ -4,7 +4,7 @@ from evalset._document.agent_form import reply_losses, with_input_form, with_rep
 from evalset._document.case_names import Names
 from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._formats.blank import wanted_criteria
 from evalset._formats.conversion import convert_case
 from evalset._formats.rewrite import Converted
@@ -32,7 +32,7 @@ class CaseAdapter:
         self._knows_agent = target.workspace.agent() is not None
         self._ids = {case.id.lower() for case in target.cases}
 
-    def fit(self, source: Document, case: Case) -> Converted:
+    def fit(self, source: Document, case: DocumentCase) -> Converted:
         """The value to insert, and its losses with paths in the original case.
 
         Raises `EvalSetError` for a case that the SDK refuses: it would refuse the whole target.

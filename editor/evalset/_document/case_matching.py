@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._json.values import Json
 from evalset._model.case_view import CaseView, Turn, try_read_case
 from evalset._model.criteria import CaseCriteria
@@ -35,7 +35,7 @@ class RecordedIdentity(NamedTuple):
 class LiveIdentity:
     """The same traits for a case of a set. The slow ones are computed when first needed."""
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: DocumentCase) -> None:
         self.case = case
         self.id = case.id
         self.name = case.name
@@ -74,7 +74,7 @@ Identity: TypeAlias = RecordedIdentity | LiveIdentity
 _Trait: TypeAlias = Callable[[Identity], str | None]
 
 
-def identities(cases: Iterable[Case]) -> list[LiveIdentity]:
+def identities(cases: Iterable[DocumentCase]) -> list[LiveIdentity]:
     return [LiveIdentity(case) for case in cases]
 
 

@@ -12,7 +12,7 @@ from evalset._document.case_names import distinct_name, name_from
 from evalset._document.fields import Field, Reader, read_json
 from evalset._json.values import Json, JsonObject
 from evalset._model.case_view import CaseView, Turn
-from evalset._model.messages import AGENT, USER, Message, Part, Section
+from evalset._model.messages import AGENT, USER, ChatMessage, Part, Section
 
 _NEXT_ARGUMENT = re.compile(r",\s*(?=[\w.$@-]+\s*=)")
 
@@ -78,7 +78,7 @@ def open_new_message(
     view: CaseView, section: Section, position: int, roles: Sequence[str]
 ) -> OpenTurn:
     """A new message at this position, to be followed by one for each further role."""
-    message = Message(roles[0], ("",))
+    message = ChatMessage(roles[0], ("",))
     turn = OpenTurn(
         view,
         lambda view: edits.insert_messages(view, section, position, [message]).case,
@@ -90,15 +90,15 @@ def open_new_message(
 
 
 def open_agent_turn(view: CaseView) -> OpenTurn:
-    return OpenTurn(view, lambda view: _with_reply(view, Message(AGENT, ("",))))
+    return OpenTurn(view, lambda view: _with_reply(view, ChatMessage(AGENT, ("",))))
 
 
-def open_user_turn(view: CaseView, response: Sequence[Message]) -> OpenTurn:
+def open_user_turn(view: CaseView, response: Sequence[ChatMessage]) -> OpenTurn:
     """The prompt and `response`, which is the expected one with its results, become history."""
 
     def add_turn(view: CaseView) -> JsonObject:
         view = view.reread(edits.replace_messages(view, "expected", []).case)
-        return edits.arrange_input(view, [*view.input_turns, *response], Message(USER, ("",)))
+        return edits.arrange_input(view, [*view.input_turns, *response], ChatMessage(USER, ("",)))
 
     return OpenTurn(view, add_turn)
 
@@ -111,12 +111,12 @@ def calling_turn(view: CaseView, turn: Turn) -> tuple[CaseView, Turn]:
     position = turn.number + 1 if section == "history" else 0
     following = view.turns(section)[position : position + 1]
     if not following or following[0].message.role != AGENT:
-        answer = Message(AGENT, ("",))
+        answer = ChatMessage(AGENT, ("",))
         view = view.reread(edits.insert_messages(view, section, position, [answer]).case)
     return view, view.turns(section)[position]
 
 
-def _with_reply(view: CaseView, message: Message) -> JsonObject:
+def _with_reply(view: CaseView, message: ChatMessage) -> JsonObject:
     return edits.insert_messages(view, "expected", len(view.expected), [message]).case
 
 

@@ -10,7 +10,16 @@ from evalset._json.values import Json, JsonObject, JsonPath, set_at, update_at, 
 from evalset._model.case_view import CaseView, Turn, chat_dialect, conversation_key
 from evalset._model.dialect import Dialect
 from evalset._model.legacy_messages import LEGACY_MESSAGES, role_of
-from evalset._model.messages import AGENT, USER, Attachment, Call, ItemKind, Message, Part, Section
+from evalset._model.messages import (
+    AGENT,
+    USER,
+    AttachedFile,
+    Call,
+    ChatMessage,
+    ItemKind,
+    Part,
+    Section,
+)
 from evalset._model.openai_messages import OPENAI_MESSAGES, flatten_turns
 from evalset._model.stamps import fresh_stamps
 
@@ -30,7 +39,7 @@ def write_part(view: CaseView, turn: Turn, part: Part, value: Json) -> JsonObjec
 
 
 def insert_messages(
-    view: CaseView, section: Section, position: int, messages: Sequence[Message]
+    view: CaseView, section: Section, position: int, messages: Sequence[ChatMessage]
 ) -> Edited:
     """Add messages to the history or the expected response."""
     added = _build(view, section, messages)
@@ -38,7 +47,7 @@ def insert_messages(
     return _focused(view, case, section, position)
 
 
-def replace_messages(view: CaseView, section: Section, messages: Sequence[Message]) -> Edited:
+def replace_messages(view: CaseView, section: Section, messages: Sequence[ChatMessage]) -> Edited:
     """Replace a section. Messages that stay, move or are edited keep their ids and other keys."""
     old = view.turns(section)
     sources = continued_turns(old, messages)
@@ -63,11 +72,11 @@ def replace_messages(view: CaseView, section: Section, messages: Sequence[Messag
 
 
 def arrange_input(
-    view: CaseView, history: Sequence[Turn | Message], prompt: Turn | Message
+    view: CaseView, history: Sequence[Turn | ChatMessage], prompt: Turn | ChatMessage
 ) -> JsonObject:
     """Replace all the input messages. Existing turns keep their ids and other keys."""
 
-    def raw(item: Turn | Message, section: Section) -> JsonObject:
+    def raw(item: Turn | ChatMessage, section: Section) -> JsonObject:
         return item.raw if isinstance(item, Turn) else _build(view, section, [item])[0]
 
     return _with_input(view, [raw(item, "history") for item in history], raw(prompt, "prompt"))
@@ -120,7 +129,7 @@ def move_exchange(view: CaseView, position: int, step: int) -> Edited:
     return _focused(view, case, "history", start if step < 0 else start + len(second))
 
 
-def add_item(view: CaseView, turn: Turn, item: Call | Attachment, after: int | None) -> Edited:
+def add_item(view: CaseView, turn: Turn, item: Call | AttachedFile, after: int | None) -> Edited:
     """Add a tool call or an attachment after the one numbered `after`, or last."""
     kind: ItemKind = "call" if isinstance(item, Call) else "attachment"
     if turn.message.role != (AGENT if kind == "call" else USER):
@@ -196,7 +205,7 @@ def _dialect(view: CaseView, section: Section) -> Dialect:
     return view.input_dialect or chat_dialect(view.format, view.input_form)
 
 
-def _build(view: CaseView, section: Section, messages: Sequence[Message]) -> list[JsonObject]:
+def _build(view: CaseView, section: Section, messages: Sequence[ChatMessage]) -> list[JsonObject]:
     role = {"expected": AGENT, "prompt": USER}.get(section)
     if role and any(message.role != role for message in messages):
         raise EvalSetError(f"the {section} section can contain only {role} messages")
@@ -240,7 +249,7 @@ def _rearrange(view: CaseView, section: Section, change: Rearrange) -> JsonObjec
         return view.response.update(view.raw, lambda raws: change(raws or []))
     prompt = view.prompt.raw if view.prompt else None
     if prompt is None and not view.has_chat_in_inputs:
-        prompt = _build(view, "prompt", [Message(USER, ("",))])[0]
+        prompt = _build(view, "prompt", [ChatMessage(USER, ("",))])[0]
     return _with_input(view, change([turn.raw for turn in view.history]), prompt)
 
 

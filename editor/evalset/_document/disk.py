@@ -14,7 +14,7 @@ from evalset._base.encoding import Encoding, decode_json
 from evalset._base.errors import EvalSetError, os_errors
 from evalset._base.files import read_bytes
 from evalset._base.text import numbered_names
-from evalset._document.state import Case, State, read_state
+from evalset._document.state import DocumentCase, State, read_state
 from evalset._json.tree import Node
 
 Signature: TypeAlias = tuple[int, int, int]
@@ -47,7 +47,7 @@ class OnDisk:
 
     def with_keys_from(self, earlier: State) -> OnDisk:
         """Cases keep the keys that their ids had in `earlier`, and share text that is the same."""
-        by_id: dict[str, list[Case]] = {}
+        by_id: dict[str, list[DocumentCase]] = {}
         for case in reversed(earlier.cases):
             by_id.setdefault(case.id, []).append(case)
         cases = []

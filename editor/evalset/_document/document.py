@@ -15,7 +15,7 @@ from evalset._base.errors import EvalSetError, errors_in, os_errors
 from evalset._base.memo import Memo
 from evalset._document.disk import ChangedOnDiskError, OnDisk, signature_of
 from evalset._document.save_limits import check_state, within_size
-from evalset._document.state import Case, State, read_state
+from evalset._document.state import DocumentCase, State, read_state
 from evalset._document.timestamps import Stamper
 from evalset._document.transaction import Selection, Transaction
 from evalset._json.values import Json, JsonObject
@@ -30,7 +30,7 @@ from evalset._project.workspace import Workspace
 _SIMULATION_SAMPLE = 20
 
 
-class Step(NamedTuple):
+class UndoStep(NamedTuple):
     title: str
     before: State
     after: State
@@ -48,8 +48,8 @@ class Document:
         self.on_disk: OnDisk | None = None
         self.selection = Selection(state.cases[0].key if state.cases else None)
         self.stamper = Stamper()
-        self._done: list[Step] = []
-        self._undone: list[Step] = []
+        self._done: list[UndoStep] = []
+        self._undone: list[UndoStep] = []
         self._open_run: object = None
         self._workspace = Workspace(path)
         self._simulation: tuple[State, JsonObject] | None = None
@@ -74,7 +74,7 @@ class Document:
         return cls(read_state(write(value) + "\n"), path)
 
     @property
-    def cases(self) -> tuple[Case, ...]:
+    def cases(self) -> tuple[DocumentCase, ...]:
         return self.state.cases
 
     @property
@@ -138,11 +138,11 @@ class Document:
             return True
         return bool(state.drafts) or state.cases is not saved.cases or state.frame != saved.frame
 
-    def is_changed(self, case: Case) -> bool:
+    def is_changed(self, case: DocumentCase) -> bool:
         saved = self.saved.case(case.key)
         return saved is None or saved.node is not case.node
 
-    def find(self, name_or_id: str) -> Case:
+    def find(self, name_or_id: str) -> DocumentCase:
         """The case with this id, else this name; letter case matters only to break a tie."""
         folded = name_or_id.casefold()
         for found in (
@@ -157,7 +157,7 @@ class Document:
                 raise self.error(f'several cases are named "{name_or_id}"; give an id: {ids}')
         raise self.error(f'no case has the name or id "{name_or_id}"')
 
-    def find_all(self, names_or_ids: Iterable[str] | None) -> list[Case]:
+    def find_all(self, names_or_ids: Iterable[str] | None) -> list[DocumentCase]:
         """Find the named cases, in the set's order. With no name, all cases."""
         keys = {self.find(name).key for name in names_or_ids or ()}
         return [case for case in self.cases if case.key in keys or not keys]
@@ -190,7 +190,7 @@ class Document:
         self.state, self.selection = transaction.state, transaction.selection
         self._open_run = None
         if self.state is not before:
-            self._done.append(Step(title, before, self.state, selection, self.selection))
+            self._done.append(UndoStep(title, before, self.state, selection, self.selection))
             self._undone.clear()
             self._open_run = run
 
@@ -222,7 +222,7 @@ class Document:
         return bool(self._done)
 
     @property
-    def last_step(self) -> Step | None:
+    def last_step(self) -> UndoStep | None:
         """The step that `undo` would take back."""
         return self._done[-1] if self._done else None
 
@@ -230,7 +230,7 @@ class Document:
     def can_redo(self) -> bool:
         return bool(self._undone)
 
-    def undo(self) -> Step | None:
+    def undo(self) -> UndoStep | None:
         self.require_writable()
         if not self._done:
             return None
@@ -238,7 +238,7 @@ class Document:
         self.state, self.selection, self._open_run = step.before, step.selection_before, None
         return step
 
-    def redo(self) -> Step | None:
+    def redo(self) -> UndoStep | None:
         self.require_writable()
         if not self._undone:
             return None
@@ -283,7 +283,9 @@ class Document:
         position = self.state.position(self.selection.case) or 0
         if self._undone:  # keep the redo steps reachable through undo
             latest = self._undone[0]
-            back = Step("Undo", latest.after, self.state, latest.selection_after, self.selection)
+            back = UndoStep(
+                "Undo", latest.after, self.state, latest.selection_after, self.selection
+            )
             self._done += [*reversed(self._undone), back]
         with self._step("Reload from disk") as transaction:
             transaction.state = state = on_disk.state

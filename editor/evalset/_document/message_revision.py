@@ -12,22 +12,22 @@ from evalset._json.values import Json, JsonObject, without
 from evalset._model.case_view import Turn
 from evalset._model.equivalence import EXACT, fingerprint, with_spelling_of
 from evalset._model.legacy_messages import LEGACY_MESSAGES
-from evalset._model.messages import Attachment, Call, ItemKind, Message, Part, PartKind
+from evalset._model.messages import AttachedFile, Call, ChatMessage, ItemKind, Part, PartKind
 from evalset._model.stamps import fresh_stamps
 
 T = TypeVar("T")
-Item = Call | Attachment
-_PARAGRAPH_BREAK = "\n\n"  # `Message.text` joins text parts with it
+Item = Call | AttachedFile
+_PARAGRAPH_BREAK = "\n\n"  # `ChatMessage.text` joins text parts with it
 
 
-def continued_turns(turns: Sequence[Turn], messages: Sequence[Message]) -> list[Turn | None]:
+def continued_turns(turns: Sequence[Turn], messages: Sequence[ChatMessage]) -> list[Turn | None]:
     """Find the stored turn that each message continues. A new message has None."""
     stored = [turn.message for turn in turns]
     sources = _find_sources(stored, messages, _message_key, _message_similarity)
     return [None if source is None else turns[source] for source in sources]
 
 
-def revise_message(turn: Turn, message: Message) -> JsonObject:
+def revise_message(turn: Turn, message: ChatMessage) -> JsonObject:
     """Return the turn's JSON with the text, calls and attachments of `message`."""
     raw, stored = turn.raw, turn.message
     if _message_key(stored) == _message_key(message):
@@ -70,19 +70,19 @@ def _find_sources(
     return sources
 
 
-def _message_key(message: Message) -> str:
+def _message_key(message: ChatMessage) -> str:
     items: list[Item] = [*message.calls, *message.attachments]
     return fingerprint([message.role, message.text, *map(_item_key, items)])
 
 
-def _message_similarity(old: Message, new: Message) -> float:
+def _message_similarity(old: ChatMessage, new: ChatMessage) -> float:
     if old.role != new.role:
         return 0
     # Even without a shared word it may be a rewrite, but a close match counts for more.
     return 0.01 + _overlap(_words(old), _words(new))
 
 
-def _words(message: Message) -> set[str]:
+def _words(message: ChatMessage) -> set[str]:
     """Take pairs of letters, which also works for scripts without spaces."""
     text = " ".join([message.text, *(call.name for call in message.calls)])
     return {text[at : at + 2] for at in range(min(len(text), 400))}
@@ -93,7 +93,7 @@ def _overlap(left: set[str], right: set[str]) -> float:
 
 
 def _item_parts(item: Item) -> dict[PartKind, Json]:
-    if isinstance(item, Attachment):
+    if isinstance(item, AttachedFile):
         return {"attachment": item.name, "mime_type": item.mime_type, "attachment_id": item.id}
     parts: dict[PartKind, Json] = {"call": item.name, "arguments": item.arguments or {}}
     if item.result is not None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._json.tree import Node
 from evalset._json.values import Json
 from evalset._model.equivalence import GENERATED_KEYS
@@ -31,11 +31,11 @@ def _order(query: str, folded: Sequence[str], among: Sequence[int]) -> list[int]
 class CaseSearch:
     def __init__(self) -> None:
         self._texts: dict[CaseKey, tuple[Node, str]] = {}
-        self._cases: Sequence[Case] = ()
+        self._cases: Sequence[DocumentCase] = ()
         self._names: list[str] = []
         self._last: tuple[str, Sequence[int]] = ("", ())
 
-    def by_name(self, query: str, cases: Sequence[Case]) -> list[CaseKey]:
+    def by_name(self, query: str, cases: Sequence[DocumentCase]) -> list[CaseKey]:
         if cases is not self._cases:
             self._cases, self._names = cases, [case.name.casefold() for case in cases]
             self._last = ("", range(len(cases)))
@@ -44,7 +44,9 @@ class CaseSearch:
         self._last = (query, _order(query, self._names, among))
         return [cases[index].key for index in self._last[1]]
 
-    def by_text(self, query: str, cases: Sequence[Case], found: list[CaseKey]) -> Iterator[None]:
+    def by_text(
+        self, query: str, cases: Sequence[DocumentCase], found: list[CaseKey]
+    ) -> Iterator[None]:
         """Add to `found` the other cases that contain every word, yielding after each case."""
         words, taken = query.casefold().split(), set(found)
         for case in cases:
@@ -52,7 +54,7 @@ class CaseSearch:
                 found.append(case.key)
             yield
 
-    def _text(self, case: Case) -> str:
+    def _text(self, case: DocumentCase) -> str:
         if (known := self._texts.get(case.key)) is None or known[0] is not case.node:
             found: list[str] = []
             _collect(case.node.peek(), found)

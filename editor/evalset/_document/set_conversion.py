@@ -13,7 +13,7 @@ from evalset._base.text import pluralize
 from evalset._document.disk import OnDisk
 from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
-from evalset._document.state import Case, State
+from evalset._document.state import DocumentCase, State
 from evalset._formats.conversion import convert_case, convert_header
 from evalset._formats.validation import case_problems, header_problems
 from evalset._json.duplicate_keys import find_duplicate_keys
@@ -66,7 +66,7 @@ def convert_set(
     if problems := header_problems(state.header):
         raise _error(document, None, problems[0])
     header = convert_header(state.header, target, context)
-    lost: list[tuple[Case | None, Remark]] = [(None, loss) for loss in header.losses]
+    lost: list[tuple[DocumentCase | None, Remark]] = [(None, loss) for loss in header.losses]
     margin, cases, has_dense_case = state.case_margin, [], False
     for case, source in zip(
         track(state.cases, "converting"), document.stamper.stamp(state), strict=True
@@ -98,14 +98,16 @@ def convert_set(
 
 
 @contextmanager
-def _as_conversion_error(document: Document, case: Case | None, target: Format) -> Iterator[None]:
+def _as_conversion_error(
+    document: Document, case: DocumentCase | None, target: Format
+) -> Iterator[None]:
     try:
         yield
     except EvalSetError as error:
         raise _error(document, case, Remark((), f"as {target}, {error.message}")) from None
 
 
-def _has_legacy_attachments(case: Case) -> bool:
+def _has_legacy_attachments(case: DocumentCase) -> bool:
     if "attachments" not in case.node.text and "\\u00" not in case.node.text:
         return False  # a shortcut; a key can also be written with escapes
     view = read_case(case.node.peek(), "legacy")
@@ -155,7 +157,7 @@ def duplicate_key_losses(node: Node) -> Iterator[Remark]:
         yield Remark(duplicate.path, "this key is written twice; only the last value is kept")
 
 
-def _with_lines(state: State, lost: list[tuple[Case | None, Remark]]) -> list[Loss]:
+def _with_lines(state: State, lost: list[tuple[DocumentCase | None, Remark]]) -> list[Loss]:
     if not lost:
         return []
     lines = LineFinder(state)
@@ -170,7 +172,7 @@ def _with_lines(state: State, lost: list[tuple[Case | None, Remark]]) -> list[Lo
     ]
 
 
-def _error(document: Document, case: Case | None, problem: Remark) -> EvalSetError:
+def _error(document: Document, case: DocumentCase | None, problem: Remark) -> EvalSetError:
     line = LineFinder(document.state).line(case.key if case else None, problem.path)
     where = _describe(case.label if case else None)
     return document.error(f"cannot convert: {where}: {problem.message}", line)

@@ -34,7 +34,7 @@ class NotASetError(EvalSetError):
         super().__init__(f"not an evaluation set: {reason}", line=1)
 
 
-class Case(NamedTuple):
+class DocumentCase(NamedTuple):
     key: CaseKey  # stays the same through edits, moves and undo, unlike the id
     node: Node
     origin: Node | None  # as it was opened; None for a new case
@@ -42,13 +42,13 @@ class Case(NamedTuple):
     name: str
 
     @classmethod
-    def new(cls, node: Node) -> Case:
+    def new(cls, node: Node) -> DocumentCase:
         return cls(next(_keys), node, None, case_id(node.value), case_name(node.value))
 
-    def holding(self, node: Node) -> Case:
-        return Case(self.key, node, self.origin, case_id(node.value), case_name(node.value))
+    def holding(self, node: Node) -> DocumentCase:
+        return DocumentCase(self.key, node, self.origin, case_id(node.value), case_name(node.value))
 
-    def has_same_text(self, other: Case) -> bool:
+    def has_same_text(self, other: DocumentCase) -> bool:
         return self.node is other.node or self.node.text == other.node.text
 
     @property
@@ -62,7 +62,7 @@ class State:
     padding: tuple[str, str]  # the space before and after the JSON
     frame: Node  # the set with an empty list of cases
     case_list: Parts  # that list as it was read, for its spacing
-    cases: tuple[Case, ...]
+    cases: tuple[DocumentCase, ...]
     drafts: Mapping[DraftKey, str] = field(default_factory=dict)
     is_recoded: bool = False  # to be saved as plain UTF-8, whatever the file was
     # Filled on demand, and shared by revisions whose cases are in the same order.
@@ -82,10 +82,10 @@ class State:
             self._positions.update((case.key, at) for at, case in enumerate(self.cases))
         return None if key is None else self._positions.get(key)
 
-    def case(self, key: CaseKey | None) -> Case | None:
+    def case(self, key: CaseKey | None) -> DocumentCase | None:
         return None if (at := self.position(key)) is None else self.cases[at]
 
-    def with_cases(self, cases: Sequence[Case]) -> State:
+    def with_cases(self, cases: Sequence[DocumentCase]) -> State:
         """Cases added, removed or in another order."""
         return replace(self, cases=tuple(cases), _positions={})
 
@@ -135,8 +135,8 @@ def read_state(text: str) -> State:
     start = skip_space(text, 0)
     if not text.startswith("{", start):
         raise NotASetError(why_not_a_set(parse(text)))
-    lists: dict[Node, tuple[Parts, list[Case]]] = {}
-    cases: list[Case] = []
+    lists: dict[Node, tuple[Parts, list[DocumentCase]]] = {}
+    cases: list[DocumentCase] = []
     case_numbers, key_numbers = count(1), count(1)
 
     def read_case(at: int, index: str | int) -> tuple[Node, int]:
@@ -144,7 +144,7 @@ def read_state(text: str) -> State:
             raise error_at(text, at, too_many("cases"))
         value, end = _SKIMMER.raw_decode(text, at)
         node = Node(text[at:end])
-        cases.append(Case(next(_keys), node, node, case_id(value), case_name(value)))
+        cases.append(DocumentCase(next(_keys), node, node, case_id(value), case_name(value)))
         return node, end
 
     def read_member(at: int, key: str | int) -> tuple[Node, int]:

@@ -1,6 +1,6 @@
 """`updatedAt` for changed cases. It is added when saving, so it is not part of the undo history."""
 
-from evalset._document.state import Case, CaseKey, State
+from evalset._document.state import CaseKey, DocumentCase, State
 from evalset._json.patch import Margin, patch
 from evalset._json.style import Style
 from evalset._json.tree import Node
@@ -21,12 +21,12 @@ class Stamper:
             for case in state.cases
         ]
 
-    def as_last_stamped(self, case: Case) -> Node:
+    def as_last_stamped(self, case: DocumentCase) -> Node:
         """The case with the stamp that it was saved with, if it has not changed since."""
         content, stamped = self._last.get(case.key, (None, case.node))
         return stamped if content is case.node else case.node
 
-    def _stamped(self, case: Case, state: State) -> Node:
+    def _stamped(self, case: DocumentCase, state: State) -> Node:
         node, origin, value = case.node, case.origin, case.node.value
         if not isinstance(value, dict) or (origin and origin.text == node.text):
             return node

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from evalset._base.progress import track
-from evalset._document.state import Case, CaseKey, DraftKey, State
+from evalset._document.state import CaseKey, DocumentCase, DraftKey, State
 from evalset._json.patch import patch
 from evalset._json.values import Json, JsonPath, get_at, identical, walk
 from evalset._model.case_view import CaseView
@@ -66,7 +66,7 @@ class Transaction:
 
     def insert(self, position: int, *values: Json) -> list[CaseKey]:
         margin, cases = self.state.case_margin, self.state.cases
-        added = [Case.new(margin.write(value)) for value in values]
+        added = [DocumentCase.new(margin.write(value)) for value in values]
         self.state = self.state.with_cases([*cases[:position], *added, *cases[position:]])
         return [case.key for case in added]
 
@@ -88,7 +88,7 @@ class Transaction:
     def select(self, key: CaseKey | None, path: JsonPath | None = None) -> None:
         self.selection = self.selection._replace(case=key, path=path)
 
-    def _case(self, key: CaseKey) -> Case:
+    def _case(self, key: CaseKey) -> DocumentCase:
         if (case := self.state.case(key)) is None:
             raise KeyError(key)
         return case

@@ -16,7 +16,7 @@ from evalset._model.keys import (
     actual_key,
 )
 from evalset._model.legacy_messages import LEGACY_MESSAGES
-from evalset._model.messages import USER, Format, Message
+from evalset._model.messages import USER, ChatMessage, Format
 from evalset._model.stamps import fresh_stamps, new_id, now
 
 _EXPECTATIONS = (*LEGACY_CRITERIA, CRITERIA_KEY, "conversationalExpectedOutput")
@@ -39,7 +39,7 @@ def blank_case(name: str, format: Format, context: SetContext, *, conversation: 
     """
     stamps = fresh_stamps()
     dialect = chat_dialect(format, context.input_form)
-    prompt = dialect.build(Message(USER, ("",)), "prompt", stamps)
+    prompt = dialect.build(ChatMessage(USER, ("",)), "prompt", stamps)
     expects_messages = conversation and not context.reply_field()
 
     case: JsonObject = {"id": new_id(), "name": name, "inputs": {}}

@@ -6,11 +6,11 @@ from evalset._base.text import shorten
 from evalset._json.values import JsonObject, get_at
 from evalset._model.dialect import Dialect
 from evalset._model.keys import snake_case
-from evalset._model.messages import USER, Message, Section
+from evalset._model.messages import USER, ChatMessage, Section
 
 
 def message_extras(
-    dialect: Dialect, raw: JsonObject, section: Section, message: Message
+    dialect: Dialect, raw: JsonObject, section: Section, message: ChatMessage
 ) -> Iterator[str]:
     """Describes each item with a phrase that can be followed by "is left out"."""
     for path, _ in dialect.losses(raw, section, message):

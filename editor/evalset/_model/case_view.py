@@ -30,8 +30,8 @@ from evalset._model.keys import (
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import (
     USER,
+    ChatMessage,
     Format,
-    Message,
     Part,
     Section,
     UnreadableError,
@@ -59,7 +59,7 @@ class Turn(NamedTuple):
     number: int  # the index within its section
     path: JsonPath
     raw: JsonObject
-    message: Message
+    message: ChatMessage
     dialect: Dialect
     opens_exchange: bool = False
 
@@ -256,7 +256,7 @@ def _legacy_input(conversation: JsonObject, key: str, memo: Memo) -> tuple[list[
 
 def _text_prompt(text: str) -> Turn:
     raw = {"role": "user", "content": text}
-    return Turn("prompt", 0, MESSAGES_PATH, raw, Message(USER, (text,)), OPENAI_MESSAGES)
+    return Turn("prompt", 0, MESSAGES_PATH, raw, ChatMessage(USER, (text,)), OPENAI_MESSAGES)
 
 
 def _openai_input(items: list[Json], memo: Memo) -> tuple[list[Turn], Turn | None]:

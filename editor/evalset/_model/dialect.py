@@ -5,17 +5,17 @@ from typing import Protocol
 
 from evalset._json.values import Json, JsonObject, JsonPath, is_blank
 from evalset._model.keys import is_overridden
-from evalset._model.messages import Attachment, Call, ItemKind, Message, Part, Remark, Section
+from evalset._model.messages import AttachedFile, Call, ChatMessage, ItemKind, Part, Remark, Section
 from evalset._model.stamps import Stamps
 
 
 class Dialect(Protocol):
-    def read(self, raw: Json, section: Section) -> Message:
+    def read(self, raw: Json, section: Section) -> ChatMessage:
         """Raises `UnreadableError`."""
 
-    def build(self, message: Message, section: Section, stamps: Stamps) -> JsonObject: ...
+    def build(self, message: ChatMessage, section: Section, stamps: Stamps) -> JsonObject: ...
 
-    def build_item(self, item: Call | Attachment, section: Section, stamps: Stamps) -> JsonObject:
+    def build_item(self, item: Call | AttachedFile, section: Section, stamps: Stamps) -> JsonObject:
         """One tool call or attachment."""
 
     def slots(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
@@ -29,7 +29,7 @@ class Dialect(Protocol):
     ) -> JsonObject:
         """A copy of the message with that part changed, and nothing else."""
 
-    def losses(self, raw: JsonObject, section: Section, message: Message) -> Iterator[Remark]:
+    def losses(self, raw: JsonObject, section: Section, message: ChatMessage) -> Iterator[Remark]:
         """The content of `raw` that the other format cannot store."""
 
 

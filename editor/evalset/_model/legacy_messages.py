@@ -8,10 +8,10 @@ from evalset._model.keys import as_bool
 from evalset._model.messages import (
     AGENT,
     USER,
-    Attachment,
+    AttachedFile,
     Call,
+    ChatMessage,
     ItemKind,
-    Message,
     Part,
     Remark,
     Result,
@@ -80,35 +80,37 @@ def _read_call(raw: Json, section: Section) -> Call:
     return Call(as_text(call.get("name"), "a tool's name"), call.get("arguments"), result)
 
 
-def _read_attachment(raw: Json) -> Attachment:
+def _read_attachment(raw: Json) -> AttachedFile:
     file = as_object(raw, "an attachment")
-    return Attachment(*(as_text(file.get(key), key) for key in _ATTACHMENT_KEYS))
+    return AttachedFile(*(as_text(file.get(key), key) for key in _ATTACHMENT_KEYS))
 
 
-def _list_key(message: Message) -> str:
+def _list_key(message: ChatMessage) -> str:
     return "attachments" if message.role == USER else "toolCalls"
 
 
 class LegacyMessages:
-    def read(self, raw: Json, section: Section) -> Message:
+    def read(self, raw: Json, section: Section) -> ChatMessage:
         role = role_of(as_object(raw, "a message"), section)
         texts = (as_text(raw.get("text"), "a message's text"),)
         if role == USER:
             files = as_list(raw.get("attachments"), "attachments")
-            return Message(USER, texts, (), tuple(map(_read_attachment, files)) if files else ())
+            return ChatMessage(
+                USER, texts, (), tuple(map(_read_attachment, files)) if files else ()
+            )
         listed = as_list(raw.get("toolCalls"), "toolCalls")
         calls = tuple([_read_call(call, section) for call in listed]) if listed else ()
-        return Message(AGENT if role == AGENT else f'"{role}"', texts, calls)
+        return ChatMessage(AGENT if role == AGENT else f'"{role}"', texts, calls)
 
-    def build(self, message: Message, section: Section, stamps: Stamps) -> JsonObject:
+    def build(self, message: ChatMessage, section: Section, stamps: Stamps) -> JsonObject:
         raw: JsonObject = {"role": message.role, "text": message.text}
         items = message.attachments if message.role == USER else message.calls
         if items:
             raw[_list_key(message)] = [self.build_item(item, section, stamps) for item in items]
         return raw
 
-    def build_item(self, item: Call | Attachment, section: Section, stamps: Stamps) -> JsonObject:
-        if isinstance(item, Attachment):
+    def build_item(self, item: Call | AttachedFile, section: Section, stamps: Stamps) -> JsonObject:
+        if isinstance(item, AttachedFile):
             return dict(zip(_ATTACHMENT_KEYS, item, strict=True))
         raw: JsonObject = {"name": item.name, "arguments": item.arguments or {}}
         if section == "history":
@@ -138,7 +140,7 @@ class LegacyMessages:
         result = result if "value" in result else {"value": None, **result}
         return set_at(changed, path[:-1], result if value else without(result, "isError"))
 
-    def losses(self, raw: JsonObject, section: Section, message: Message) -> Iterator[Remark]:
+    def losses(self, raw: JsonObject, section: Section, message: ChatMessage) -> Iterator[Remark]:
         key = _list_key(message)
         yield from unknown_key_losses(raw, ("role", "text", key), ())
         for index, item in enumerate(raw.get(key) or ()):

@@ -31,17 +31,17 @@ class Call(NamedTuple):
     result: Result | None = None  # expected calls have none
 
 
-class Attachment(NamedTuple):
+class AttachedFile(NamedTuple):
     id: str
     name: str
     mime_type: str
 
 
-class Message(NamedTuple):
+class ChatMessage(NamedTuple):
     role: str  # USER, AGENT, or whatever else the file says, in quotes
     texts: tuple[str, ...]  # never empty; only v1 can have several
     calls: tuple[Call, ...] = ()
-    attachments: tuple[Attachment, ...] = ()
+    attachments: tuple[AttachedFile, ...] = ()
 
     @property
     def text(self) -> str:

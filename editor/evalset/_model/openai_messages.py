@@ -21,10 +21,10 @@ from evalset._model.dialect import unknown_key_losses
 from evalset._model.messages import (
     AGENT,
     USER,
-    Attachment,
+    AttachedFile,
     Call,
+    ChatMessage,
     ItemKind,
-    Message,
     Part,
     Remark,
     Result,
@@ -182,13 +182,13 @@ def _read_call(call: JsonObject) -> Call:
 
 
 class OpenAIMessages:
-    def read(self, raw: Json, section: Section) -> Message:
+    def read(self, raw: Json, section: Section) -> ChatMessage:
         role = raw.get("role", raw.get("type", "assistant"))
         texts = tuple(get_at(raw, path) for path in text_paths(raw))
         calls = tuple(map(_read_call, raw.get(CALLS, ())))
-        return Message(_ROLES.get(role) or f'"{role}"', texts or ("",), calls)
+        return ChatMessage(_ROLES.get(role) or f'"{role}"', texts or ("",), calls)
 
-    def build(self, message: Message, section: Section, stamps: Stamps) -> JsonObject:
+    def build(self, message: ChatMessage, section: Section, stamps: Stamps) -> JsonObject:
         if message.attachments:
             raise EvalSetError(_NO_ATTACHMENTS)
         role = "user" if message.role == USER else "assistant"
@@ -199,9 +199,9 @@ class OpenAIMessages:
             turn[CALLS] = [self.build_item(call, section, stamps) for call in message.calls]
         return turn
 
-    def build_item(self, item: Call | Attachment, section: Section, stamps: Stamps) -> JsonObject:
+    def build_item(self, item: Call | AttachedFile, section: Section, stamps: Stamps) -> JsonObject:
         """Every call gets a result, because OpenAI's API refuses a call that has none."""
-        if isinstance(item, Attachment):
+        if isinstance(item, AttachedFile):
             raise EvalSetError(_NO_ATTACHMENTS)
         call_id = "call_" + next(stamps.ids).replace("-", "")
         return {
@@ -237,7 +237,7 @@ class OpenAIMessages:
             return set_at(raw, path[:-1], _result_item(call_id, value))
         return set_at(raw, path, _as_text(value))
 
-    def losses(self, raw: JsonObject, section: Section, message: Message) -> Iterator[Remark]:
+    def losses(self, raw: JsonObject, section: Section, message: ChatMessage) -> Iterator[Remark]:
         yield from unknown_key_losses(raw, MESSAGE_KEYS | {"type"}, ())
         content = raw.get("content")
         for index, block in enumerate(content if isinstance(content, list) else ()):

@@ -10,10 +10,10 @@ from evalset._model.keys import actual_key, as_bool, both_spellings, get_field
 from evalset._model.messages import (
     AGENT,
     USER,
-    Attachment,
+    AttachedFile,
     Call,
+    ChatMessage,
     ItemKind,
-    Message,
     Part,
     Remark,
     Result,
@@ -93,7 +93,7 @@ def _with_text(part: JsonObject, text: str) -> Json:
 
 
 class V1Messages:
-    def read(self, raw: Json, section: Section) -> Message:
+    def read(self, raw: Json, section: Section) -> ChatMessage:
         role = as_text(as_object(raw, "a message").get("role"), "a role")
         texts, files = [], []
         for part in _parts(raw):
@@ -104,12 +104,14 @@ class V1Messages:
                 file_id = part["data"]["uri"].removeprefix(ATTACHMENT_URI)
                 name = as_text(part.get("name"), "an attachment's name")
                 mime_type = as_text(get_field(part, "mimeType"), "a type")
-                files.append(Attachment(file_id, name, mime_type))
+                files.append(AttachedFile(file_id, name, mime_type))
         listed = as_list(get_field(raw, "toolCalls"), "toolCalls")
         calls = tuple([_read_call(call, section) for call in listed])
-        return Message(_ROLES.get(role) or f'"{role}"', tuple(texts) or ("",), calls, tuple(files))
+        return ChatMessage(
+            _ROLES.get(role) or f'"{role}"', tuple(texts) or ("",), calls, tuple(files)
+        )
 
-    def build(self, message: Message, section: Section, stamps: Stamps) -> JsonObject:
+    def build(self, message: ChatMessage, section: Section, stamps: Stamps) -> JsonObject:
         role = "user" if message.role == USER else "assistant"
         parts, calls = [], []  # loops: in Python 3.11 each comprehension costs a call
         for text in filter(None, message.texts):
@@ -121,8 +123,8 @@ class V1Messages:
         raw = {"role": role, "contentParts": parts, "toolCalls": calls}
         return _stamp(raw, "messageId", section, stamps)
 
-    def build_item(self, item: Call | Attachment, section: Section, stamps: Stamps) -> JsonObject:
-        if isinstance(item, Attachment):
+    def build_item(self, item: Call | AttachedFile, section: Section, stamps: Stamps) -> JsonObject:
+        if isinstance(item, AttachedFile):
             data = {"uri": ATTACHMENT_URI + item.id}
             part = {"mimeType": item.mime_type, "data": data, "citations": [], "name": item.name}
             return _stamp(part, "contentPartId", section, stamps)
@@ -176,7 +178,7 @@ class V1Messages:
             return set_at(raw, path[:-1], without(get_at(raw, path[:-1]) or {}, str(path[-1])))
         return set_at(raw, path, value)
 
-    def losses(self, raw: JsonObject, section: Section, message: Message) -> Iterator[Remark]:
+    def losses(self, raw: JsonObject, section: Section, message: ChatMessage) -> Iterator[Remark]:
         yield from unknown_key_losses(raw, MESSAGE_KEYS, ())
         yield from _part_losses(raw, message)
         key = actual_key(raw, "toolCalls")
@@ -191,7 +193,7 @@ class V1Messages:
                 yield Remark(path, "a call without a result becomes a failed call")
 
 
-def _part_losses(raw: JsonObject, message: Message) -> Iterator[Remark]:
+def _part_losses(raw: JsonObject, message: ChatMessage) -> Iterator[Remark]:
     key = actual_key(raw, "contentParts")
     if sum(map(bool, message.texts)) > 1:
         yield Remark((key,), "several text parts are joined into one")

@@ -47,7 +47,7 @@ def literal(node: ast.expr | None) -> Json:
         return None
 
 
-class _Field(NamedTuple):
+class _ClassField(NamedTuple):
     name: str
     annotation: ast.expr | None
     default: ast.expr | None = None
@@ -71,7 +71,9 @@ class Schemas:
         required = [None] * (len(given.posonlyargs + given.args) - len(given.defaults))
         defaults = [*required, *given.defaults, *given.kw_defaults]
         pairs = zip(given.posonlyargs + given.args + given.kwonlyargs, defaults, strict=True)
-        return self._object((_Field(arg.arg, arg.annotation, value) for arg, value in pairs), 0)
+        return self._object(
+            (_ClassField(arg.arg, arg.annotation, value) for arg, value in pairs), 0
+        )
 
     def of_model(self, node: ast.expr) -> JsonObject | None:
         """From a class, a JSON Schema, or a dictionary from names to types."""
@@ -80,9 +82,9 @@ class Schemas:
         if isinstance(schema := literal(node), dict):
             return schema
         pairs = zip(map(literal, node.keys), node.values, strict=True)
-        return self._object((_Field(*pair) for pair in pairs if isinstance(pair[0], str)), 0)
+        return self._object((_ClassField(*pair) for pair in pairs if isinstance(pair[0], str)), 0)
 
-    def _object(self, fields: Iterable[_Field], depth: int) -> JsonObject:
+    def _object(self, fields: Iterable[_ClassField], depth: int) -> JsonObject:
         properties, required = {}, []
         for name, annotation, default in fields:
             words = map(last_name, ast.walk(annotation)) if annotation else ()
@@ -137,7 +139,7 @@ class Schemas:
             return {} if None in values else {"enum": values}
         if (name, depth) not in self._class_schemas:
             fields = (
-                _Field(last_name(each.target), each.annotation, each.value)
+                _ClassField(last_name(each.target), each.annotation, each.value)
                 for each in node.body
                 if isinstance(each, ast.AnnAssign)
             )

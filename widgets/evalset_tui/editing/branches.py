@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evalset._base.errors import EvalSetError
-from evalset._model.messages import USER, Message
+from evalset._model.messages import USER, ChatMessage
 from evalset_tui.editing.case_insert import free_name, insert_case
 from evalset_tui.editing.compose import type_first_field
 from evalset_tui.editing.tool_results import ask_results
@@ -12,7 +12,7 @@ from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.session import Actions, Session
 
 
-async def continue_case(session: Session, response: Sequence[Message] | None = None) -> None:
+async def continue_case(session: Session, response: Sequence[ChatMessage] | None = None) -> None:
     """Add a case that continues the selected one: from `response`, or from the expected one."""
     from evalset._document.branches import continued_case
 
@@ -36,7 +36,7 @@ async def continue_case(session: Session, response: Sequence[Message] | None = N
         type_first_field(session)
 
 
-def _without_results(message: Message) -> Message:
+def _without_results(message: ChatMessage) -> ChatMessage:
     return message._replace(calls=tuple(call._replace(result=None) for call in message.calls))
 
 

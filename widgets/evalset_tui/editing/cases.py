@@ -6,7 +6,7 @@ from functools import partial
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
 from evalset._document.case_names import NEW_CASE
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._formats.blank import blank_case, duplicate_case
 from evalset_tui.editing.case_insert import free_name, insert_case
 from evalset_tui.editing.change_report import reporting_change
@@ -76,7 +76,7 @@ def _accept_filter(session: Session) -> None:
     session.enter("cases")
 
 
-def describe_cases(cases: Sequence[Case]) -> str:
+def describe_cases(cases: Sequence[DocumentCase]) -> str:
     return f'"{cases[0].label}"' if len(cases) == 1 else pluralize(len(cases), "case")
 
 
@@ -87,7 +87,7 @@ def delete_chosen(session: Session) -> None:
     session.say(f"Deleted {describe_cases(cases)}. {session.key('undo')} brings {them} back.")
 
 
-def remove_cases(session: Session, title: str, cases: Sequence[Case]) -> None:
+def remove_cases(session: Session, title: str, cases: Sequence[DocumentCase]) -> None:
     state, gone = session.document.state, {case.key for case in cases}
     at = state.position(session.document.selection.case) or 0
     nearest = (*state.cases[at:], *reversed(state.cases[:at]))

@@ -1,7 +1,7 @@
 """The tab for names and facts, of the case and of the set."""
 
 from evalset._document.fields import Field, header_field, path_field
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._model.header import evaluator_ids
 from evalset._model.keys import CREATED, GENERATED_BY, UPDATED, get_field
 from evalset_tui.shell.registry import Feature, tab_action
@@ -11,11 +11,11 @@ from evalset_tui.shell.session import Session, Tab
 _LABEL = 13
 
 
-def name_field(session: Session, case: Case) -> Field:
+def name_field(session: Session, case: DocumentCase) -> Field:
     return path_field("case name", "line", case.node.value, session.document.format, ("name",))
 
 
-def whole_case_field(session: Session, case: Case) -> Field:
+def whole_case_field(session: Session, case: DocumentCase) -> Field:
     return path_field("case", "json", case.node.value, session.document.format, ())
 
 

@@ -8,7 +8,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
 from evalset._document.fields import Field, type_into
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset_tui.editing.details_tab import whole_case_field
 from evalset_tui.shell.actions import FIELD, OUTLINE, PANES, Action
 from evalset_tui.shell.registry import Feature
@@ -98,7 +98,7 @@ async def _edit_case(session: Session) -> None:
                 return
 
 
-def _apply_yaml(session: Session, case: Case, text: str, exported: str) -> None:
+def _apply_yaml(session: Session, case: DocumentCase, text: str, exported: str) -> None:
     from evalset._features.case_yaml.apply import plan_changes
 
     document = session.document
@@ -136,7 +136,7 @@ def _keep_yaml(text: str) -> str:
     return keep_in_file(text.encode("utf-8", "surrogatepass"), ".yaml")
 
 
-def _edit_case_as_json(session: Session, case: Case) -> None:
+def _edit_case_as_json(session: Session, case: DocumentCase) -> None:
     """For a case that YAML cannot show or cannot find again."""
     field = whole_case_field(session, case)
     _edit_outside(session, field)

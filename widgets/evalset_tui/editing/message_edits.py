@@ -10,7 +10,7 @@ from evalset._document import conversation_edits as edits
 from evalset._document.compose import open_new_message
 from evalset._json.values import get_at, set_at
 from evalset._model.case_view import CaseView, Turn
-from evalset._model.messages import AGENT, USER, Attachment, Message, Part, Section
+from evalset._model.messages import AGENT, USER, AttachedFile, ChatMessage, Part, Section
 from evalset._model.stamps import new_id
 from evalset_tui.editing.open_turn import type_turn
 from evalset_tui.shell.session import Handler, Session
@@ -72,7 +72,7 @@ def append_expected(session: Session) -> None:
 
 
 def add_prompt(session: Session) -> None:
-    edited = edits.replace_messages(view_of(session), "prompt", [Message(USER, ("",))])
+    edited = edits.replace_messages(view_of(session), "prompt", [ChatMessage(USER, ("",))])
     session.apply("Add prompt", edited, then_type=True)
 
 
@@ -89,7 +89,7 @@ async def add_attachment(session: Session, turn: Turn, part: Part) -> None:
     name = _file_name(answer)
     mime_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
     after = part.number if part.item == "attachment" else None
-    file = Attachment(new_id(), name, mime_type)
+    file = AttachedFile(new_id(), name, mime_type)
     session.apply("Add attachment", edits.add_item(view_of(session), turn, file, after))
     session.say("Its id is a placeholder: replace it with the file's id in Orchestrator.")
 
@@ -143,7 +143,7 @@ def move_part(session: Session, step: int, turn: Turn, part: Part) -> None:
     session.apply(f"Move {what} {where}", edited)
 
 
-def _describe(message: Message, part: Part) -> str:
+def _describe(message: ChatMessage, part: Part) -> str:
     if part.item == "call":
         return f"the tool call {shorten(message.calls[part.number].name, 40)}"
     if part.item == "attachment":

@@ -6,13 +6,13 @@ from evalset._base.styled import Paragraph
 from evalset._base.text import shorten
 from evalset._json.write import text_or_json
 from evalset._model.call_text import result_label, signed_call_text
-from evalset._model.messages import USER, Message
+from evalset._model.messages import USER, ChatMessage
 from evalset_tui.shell.rows import TEXT_INDENT
 
 _LONGEST_RESULT = 600
 
 
-def message_paragraphs(messages: Iterable[Message]) -> Iterator[Paragraph]:
+def message_paragraphs(messages: Iterable[ChatMessage]) -> Iterator[Paragraph]:
     for message in messages:
         label = f"{message.speaker} ".ljust(TEXT_INDENT)
         if message.text:

@@ -1,9 +1,9 @@
 """Warns when the value under a draft changes, for example by find and replace."""
 
-from evalset._document.state import Case, DraftKey
+from evalset._document.state import DocumentCase, DraftKey
 from evalset._json.values import Json, JsonPath, get_at, identical, without
 from evalset._model.keys import ERROR_FLAG, both_spellings
-from evalset_tui.shell.rows import Note
+from evalset_tui.shell.rows import RowNote
 from evalset_tui.shell.session import Session
 
 _WARNING = "A draft of this case lacks your later edits, and finishing it would replace them."
@@ -17,7 +17,7 @@ class StaleDrafts:
         session.notes.append(self._notes)
         session.watchers.append(self._watch)
 
-    def _stale(self, case: Case | None) -> list[JsonPath]:
+    def _stale(self, case: DocumentCase | None) -> list[JsonPath]:
         self._follow_drafts()
         drafts = self._session.document.state.drafts
         return [
@@ -27,8 +27,8 @@ class StaleDrafts:
             if not identical(value, _replaced_by_draft(case, path))
         ]
 
-    def _notes(self, case: Case | None) -> list[Note]:
-        return [Note(path, _WARNING, "warning", "details") for path in self._stale(case)]
+    def _notes(self, case: DocumentCase | None) -> list[RowNote]:
+        return [RowNote(path, _WARNING, "warning", "details") for path in self._stale(case)]
 
     def _watch(self) -> None:
         session = self._session
@@ -50,7 +50,7 @@ class StaleDrafts:
             self._base_values[key, path] = now if is_new else known.get((key, path), now)
 
 
-def _replaced_by_draft(case: Case, path: JsonPath) -> Json:
+def _replaced_by_draft(case: DocumentCase, path: JsonPath) -> Json:
     value = get_at(case.node.value, path)
     if path[-1:] == ("result",) and isinstance(value, dict) and len(path) > 2:
         return without(value, *both_spellings(ERROR_FLAG))  # a tool result keeps its flag

@@ -8,7 +8,7 @@ from evalset._base.text import pluralize
 from evalset._document.branches import unanswered_calls, with_results
 from evalset._document.state import CaseKey
 from evalset._model.case_view import Turn
-from evalset._model.messages import Call, Message, Result
+from evalset._model.messages import Call, ChatMessage, Result
 from evalset._model.openai_messages import OPENAI_MESSAGES
 from evalset_tui.editing.result_answer import NO_ANSWER, NextStep
 from evalset_tui.shell.session import Session
@@ -22,7 +22,9 @@ class _ResultKey(NamedTuple):
     occurrence: int  # among equal calls
 
 
-async def ask_results(session: Session, response: Sequence[Message]) -> list[Message] | None:
+async def ask_results(
+    session: Session, response: Sequence[ChatMessage]
+) -> list[ChatMessage] | None:
     """Return the response with a result for every call, or None if the user leaves."""
     from evalset_tui.editing.result_dialog import AskResult
 
@@ -69,7 +71,7 @@ def _remember(session: Session, key: _ResultKey, result: Result | None) -> None:
         typed[key] = result
 
 
-def with_typed_results(session: Session) -> tuple[list[Message], list[Call]]:
+def with_typed_results(session: Session) -> tuple[list[ChatMessage], list[Call]]:
     """The expected response as history, and the calls that got an empty result for lack of one."""
     calls, typed = _expected_calls(session), session.service(_typed_results)
     results = [typed.get(key, Result("")) for key in calls]
@@ -90,7 +92,7 @@ def report_unsaved_results(session: Session) -> None:
         )
 
 
-def _expected(session: Session) -> list[Message]:
+def _expected(session: Session) -> list[ChatMessage]:
     return [turn.message for turn in session.view.expected] if session.view else []
 
 
@@ -98,7 +100,7 @@ def _expected_calls(session: Session) -> dict[_ResultKey, Call]:
     return _calls(session, _expected(session))
 
 
-def _calls(session: Session, response: Sequence[Message]) -> dict[_ResultKey, Call]:
+def _calls(session: Session, response: Sequence[ChatMessage]) -> dict[_ResultKey, Call]:
     calls, seen = {}, Counter[str]()
     for call in unanswered_calls(response):
         content = repr(call)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from evalset._document.compose import OpenTurn
-from evalset._document.document import Step
+from evalset._document.document import UndoStep
 from evalset._document.fields import Field
 from evalset_tui.editing import compose
 from evalset_tui.editing.details_tab import name_field
@@ -29,7 +29,7 @@ def _undo_or_redo(session: Session, *, back: bool) -> None:
     field, selection = session.field and session.field.field, session.document.selection
     composed = session.document.selection.case if composed_turn(session) else None
     session.close_field()
-    step: Step | None = session.document.undo() if back else session.document.redo()
+    step: UndoStep | None = session.document.undo() if back else session.document.redo()
     if step is None:
         session.say(f"Nothing to {'undo' if back else 'redo'}.")
     else:

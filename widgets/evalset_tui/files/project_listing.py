@@ -16,7 +16,7 @@ from evalset._project.set_files import is_among_sets
 from evalset._project.workspace import Workspace
 
 
-class Group(NamedTuple):
+class SetGroup(NamedTuple):
     """An agent, or a folder of sets that have none."""
 
     folder: Path
@@ -27,7 +27,7 @@ class Group(NamedTuple):
 @dataclass(eq=False)
 class ListedSet:
     path: Path
-    group: Group
+    group: SetGroup
     name: str = ""
     format: Format | None = None
     cases: int = 0
@@ -46,7 +46,7 @@ class ProjectListing:
         self.sets: list[ListedSet] = []
         self.is_complete = threading.Event()  # every set is listed, perhaps not yet checked
         self.stop = threading.Event()
-        self._groups: dict[Path, Group] = {}
+        self._groups: dict[Path, SetGroup] = {}
 
     def search(self) -> None:
         try:
@@ -87,10 +87,10 @@ class ProjectListing:
         name = name if isinstance(name, str) else ""
         return ListedSet(path, group, name, document.format, len(document.cases))
 
-    def _group_of(self, path: Path) -> Group:
+    def _group_of(self, path: Path) -> SetGroup:
         if agent := Workspace(path).agent():
             kind = "low-code agent" if agent.is_low_code else "coded agent"
-            return Group(agent.root, agent.name, kind)
+            return SetGroup(agent.root, agent.name, kind)
         folder = path.parent.parent if is_among_sets(path) else path.parent
         name = os.path.relpath(folder, self.folder)
-        return Group(folder, folder.name if name.startswith(".") else name, "no agent found")
+        return SetGroup(folder, folder.name if name.startswith(".") else name, "no agent found")

@@ -13,7 +13,7 @@ from textual.binding import Binding, BindingType
 from evalset._base.styled import Span
 from evalset._base.text import one_line, pluralize
 from evalset._document.search import fuzzy_order
-from evalset_tui.files.project_listing import Group, ListedSet, ProjectListing
+from evalset_tui.files.project_listing import ListedSet, ProjectListing, SetGroup
 from evalset_tui.ui.bar import Bar, BarItem
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.line_input import LineInput
@@ -38,10 +38,10 @@ _COMPARED = 20  # rows each way: a cut name shows where it differs from their na
 _REDRAW = 0.2  # seconds
 
 
-class _Table(CursorView, can_focus=False):
+class _SetTable(CursorView, can_focus=False):
     def __init__(self, folder: Path, choose: Callable[[Choice], None]) -> None:
         super().__init__()
-        self.rows: Sequence[ListedSet | Group] = ()
+        self.rows: Sequence[ListedSet | SetGroup] = ()
         self.selected: Choice | None = None
         self.if_empty = ""
         self._folder, self._choose = folder, choose
@@ -67,7 +67,7 @@ class _Table(CursorView, can_focus=False):
     def line(self, index: int) -> Line:
         if not self.rows:
             return Line(((f" {self.if_empty}", "muted"),))
-        if isinstance(row := self.rows[index], Group):
+        if isinstance(row := self.rows[index], SetGroup):
             return self._heading(row)
         name, file = self.widths
         facts = _FACTS.format(row.format, f"{row.cases:,}") if row.format else _FACTS.format("", "")
@@ -83,7 +83,7 @@ class _Table(CursorView, can_focus=False):
         )
         return self.item_line(spans, row is self.selected)
 
-    def _heading(self, group: Group) -> Line:
+    def _heading(self, group: SetGroup) -> Line:
         name, kind = f" {one_line(group.name[:200])}", f"  {group.kind}"
         place = os.path.relpath(group.folder, self._folder)
         room = self.columns - cell_len(name + kind) - 3
@@ -143,7 +143,7 @@ class ProjectView(Dialog[Choice]):
         super().__init__(f"Open a set in {fit_end(str(listing.folder), 55)}", _KEYS)
         self._listing, self._can_create = listing, can_create
         self._filter = LineInput(placeholder="type to filter")
-        self._table = _Table(listing.folder, self.answer)
+        self._table = _SetTable(listing.folder, self.answer)
         self._titles, self._status, self._buttons = Bar(), Bar(), Bar()
         self._sets: list[ListedSet] = []  # those that are shown, in their order
         self._commands: list[Command] = []
@@ -172,11 +172,11 @@ class ProjectView(Dialog[Choice]):
         self._commands = [each for each in _LABELS if not absent.get(each)]
         choices: list[Choice] = [*known, *self._commands]
         order = fuzzy_order(self._filter.value, list(map(self._search_text, choices)))
-        groups: dict[Group, list[ListedSet]] = {}
+        groups: dict[SetGroup, list[ListedSet]] = {}
         for listed in (known[at] for at in sorted(order) if at < len(known)):
             groups.setdefault(listed.group, []).append(listed)
         self._sets = [listed for members in groups.values() for listed in members]
-        rows: list[ListedSet | Group] = []
+        rows: list[ListedSet | SetGroup] = []
         for group, members in groups.items():
             rows += (group, *members)
         self._table.rows, self._listed = rows, len(known)

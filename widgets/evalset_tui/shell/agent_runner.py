@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
 from evalset._base.settings import load_settings
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.choose import Choose, Option
@@ -59,7 +59,9 @@ class AgentRunner:
             return load_settings().llm.judge_model
         return self.chosen_judge
 
-    def own_model(self, cases: Sequence[Case], evaluators: Collection[str]) -> Endpoint | None:
+    def own_model(
+        self, cases: Sequence[DocumentCase], evaluators: Collection[str]
+    ) -> Endpoint | None:
         """Find the user's own model, if these cases and evaluators are to use one."""
         from evalset._features.runs.own_model import ModelChoice, find_own_model
 

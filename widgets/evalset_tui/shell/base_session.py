@@ -13,11 +13,11 @@ from evalset._base.errors import EvalSetError
 from evalset._base.styled import Span
 from evalset._document.document import Document
 from evalset._document.recovery.autosave import Autosave
-from evalset._document.state import Case, State
+from evalset._document.state import DocumentCase, State
 from evalset._document.transaction import Transaction
-from evalset._model.messages import Message
+from evalset._model.messages import ChatMessage
 from evalset_tui.shell.base_app import BaseApp
-from evalset_tui.shell.rows import Note, Row
+from evalset_tui.shell.rows import Row, RowNote
 
 if TYPE_CHECKING:
     from textual.screen import Screen
@@ -49,16 +49,16 @@ class BaseSession:
         self.last_notice = ("", "plain")  # what `say` showed last, and in which style
 
         # Features add to these. The first five are called on every refresh, so must be quick.
-        self.notes: list[Callable[[Case | None], list[Note]]] = []  # None: about the set
+        self.notes: list[Callable[[DocumentCase | None], list[RowNote]]] = []  # None: about the set
         self.extra_rows: list[Callable[[], list[Row]]] = []  # shown under what the case expects
-        self.badges: list[Callable[[Case], Span | None]] = []
+        self.badges: list[Callable[[DocumentCase], Span | None]] = []
         self.statuses: list[Callable[[], Span | None]] = []
         self.watchers: list[Callable[[], None]] = []
         self.cleanups: list[Callable[[], None]] = []  # called on any thread before a forced exit
         self.leave_warning = ""  # what closing the set would interrupt
-        self.actual_answer: Callable[[], list[Message]] = list  # to the selected prompt, if run
+        self.actual_answer: Callable[[], list[ChatMessage]] = list  # to the selected prompt, if run
         self.last_reply: Callable[[], Reply | None] = lambda: None  # as evaluators read it
-        self.raw_answer: Callable[[Case], str] = lambda case: (
+        self.raw_answer: Callable[[DocumentCase], str] = lambda case: (
             ""
         )  # has every word of its last answer
         self.mark_expected: Callable[[list[Row]], list[Row]] = lambda rows: rows

@@ -6,7 +6,7 @@ from rich.cells import cell_len
 
 from evalset._document.document import Document
 from evalset._document.search import CaseSearch
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 
 _MEASURED = 200  # cases
 _NARROWEST, _WIDEST = 26, 70
@@ -51,7 +51,7 @@ class CaseList:
             return self._document.state.position(key)
         return self.matches.get(key)
 
-    def case_at(self, index: int) -> Case:
+    def case_at(self, index: int) -> DocumentCase:
         state = self._document.state
         case = state.cases[index] if self.matches is None else state.case(self._keys[index])
         assert case is not None

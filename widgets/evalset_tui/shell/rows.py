@@ -54,7 +54,7 @@ class Row(NamedTuple):
         return self.is_json and self.value in ({}, [], "", None)
 
 
-class Note(NamedTuple):
+class RowNote(NamedTuple):
     """Something to show under the row that is nearest to a path."""
 
     path: JsonPath
@@ -116,7 +116,7 @@ def nearest(rows: Sequence[Row], path: JsonPath) -> int | None:
 
 
 def with_notes(
-    rows: list[Row], notes: Sequence[Note], set_notes: Sequence[Note], tab: str
+    rows: list[Row], notes: Sequence[RowNote], set_notes: Sequence[RowNote], tab: str
 ) -> list[Row]:
     """Put each note under its row. Other notes go to the top of their own tab."""
     if not notes and not set_notes:

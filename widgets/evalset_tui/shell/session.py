@@ -17,7 +17,7 @@ from evalset._base.styled import Paragraph
 from evalset._document.conversation_edits import Edited
 from evalset._document.document import Document
 from evalset._document.fields import Field
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._json.values import Json, JsonPath
 from evalset._model.case_view import CaseView
 from evalset._model.messages import UnreadableError
@@ -82,11 +82,11 @@ class Session(BaseSession):
     # Reading
 
     @property
-    def case(self) -> Case | None:
+    def case(self) -> DocumentCase | None:
         return self.document.state.case(self.document.selection.case)
 
     @property
-    def chosen_cases(self) -> list[Case]:
+    def chosen_cases(self) -> list[DocumentCase]:
         """The marked cases, or else the selected one."""
         marked = [case for case in self.document.cases if case.key in self.cases.marked]
         return marked or ([self.case] if self.case else [])
@@ -128,7 +128,7 @@ class Session(BaseSession):
         return self.app.keymap.key(action_id, scope or self.scope)
 
     @contextmanager
-    def looking_at(self, case: Case, owner: str | None) -> Iterator[None]:
+    def looking_at(self, case: DocumentCase, owner: str | None) -> Iterator[None]:
         """Let the tabs build their rows for any case. Nothing may be edited or drawn meanwhile."""
         document = self.document
         before = (document.selection, self.view, self.unreadable, self.memo)
@@ -280,7 +280,7 @@ class Session(BaseSession):
     def _read(self, case: Json) -> CaseView:
         return self.document.read_case(case, self.document.selection.owner, self.memo)
 
-    def _refresh_rows(self, case: Case | None) -> None:
+    def _refresh_rows(self, case: DocumentCase | None) -> None:
         selection = self.document.selection
         notes = [note for notes_for in self.notes for note in notes_for(case)] if case else []
         set_notes = [note for notes_for in self.notes for note in notes_for(None)]

@@ -24,7 +24,7 @@ class Draft(TypedDict):
     text: str
 
 
-class Entry(TypedDict):
+class RecoveredCase(TypedDict):
     """A case that is new, was edited, or has a draft."""
 
     position: int
@@ -50,7 +50,7 @@ class Record(TypedDict):
     time: str
     sha256: str
     header: Header
-    cases: list[Entry]
+    cases: list[RecoveredCase]
     removed: list[Base]
     order: list[Moved]  # all the cases that stay, if any of them moved
 

@@ -7,8 +7,8 @@ from itertools import compress, count
 from operator import is_not
 
 from evalset._document.disk import OnDisk
-from evalset._document.recovery.record import VERSION, Base, Draft, Entry, Record
-from evalset._document.state import Case, CaseKey, State
+from evalset._document.recovery.record import VERSION, Base, Draft, Record, RecoveredCase
+from evalset._document.state import CaseKey, DocumentCase, State
 from evalset._document.timestamps import with_saved_stamp
 from evalset._json.tree import Node
 from evalset._model.stamps import now
@@ -84,13 +84,13 @@ class Recorder:
             self._bases[at] = {"position": at, "id": case.id, "sha256": digest(node)}
         return self._bases[at]
 
-    def _entry(self, position: int, case: Case, drafts: list[Draft]) -> bytes:
+    def _entry(self, position: int, case: DocumentCase, drafts: list[Draft]) -> bytes:
         source, known = (position, case.node, drafts), self._entries.get(case.key)
         if known is None or known[0] != source:
             node, base, saved = case.node, None, self.on_disk.state
             if (at := self._saved_at.get(case.key)) is not None:
                 stamped, base = self.on_disk.nodes[at], self._base(at)
                 node = with_saved_stamp(node, saved.cases[at].node, stamped, saved.style)
-            entry = Entry(position=position, base=base, text=node.text, drafts=drafts)
+            entry = RecoveredCase(position=position, base=base, text=node.text, drafts=drafts)
             self._entries[case.key] = known = (source, json.dumps(entry).encode())
         return known[1]

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from evalset._base.errors import EvalSetError
 from evalset._document.case_names import Names
 from evalset._document.document import Document
-from evalset._document.recovery.record import Base, Draft, Entry, Moved, Record
+from evalset._document.recovery.record import Base, Draft, Moved, Record, RecoveredCase
 from evalset._document.recovery.recorder import digest
-from evalset._document.state import Case, CaseKey, DraftKey, State, read_state
+from evalset._document.state import CaseKey, DocumentCase, DraftKey, State, read_state
 from evalset._json.limits import CASE_DEPTH
 from evalset._json.parse import parse
 from evalset._json.patch import patch
@@ -48,7 +48,7 @@ def restore(record: Record, document: Document) -> Restoration | None:
 def recorded_cases_only(record: Record) -> State:
     """A set of just the recorded cases."""
     state = read_state(record["header"]["text"] + "\n")
-    cases = [Case.new(_node(entry)) for entry in record["cases"]]
+    cases = [DocumentCase.new(_node(entry)) for entry in record["cases"]]
     drafts = _drafts(None, record["header"]["drafts"])
     for case, entry in zip(cases, record["cases"], strict=True):
         drafts |= _drafts(case.key, entry["drafts"])
@@ -74,7 +74,7 @@ class _Restorer:
         self._order = list(self._cases)
         self._drafts = dict(state.drafts)
         self._names = Names(case.name for case in state.cases)
-        self._by_id: dict[str, list[Case]] = {}
+        self._by_id: dict[str, list[DocumentCase]] = {}
         for case in state.cases:
             self._by_id.setdefault(case.id, []).append(case)
         self._touched: set[CaseKey] = set()
@@ -123,7 +123,7 @@ class _Restorer:
         first = next((key for key in self._order if key in self._touched), None)
         return Restoration(state, first, self._conflicts, self._is_complete)
 
-    def _find(self, place: Base | Moved) -> Case | None:
+    def _find(self, place: Base | Moved) -> DocumentCase | None:
         cases, at = self._state.cases, place["position"]
         if self._is_exact:
             if 0 <= at < len(cases) and cases[at].id == place["id"]:
@@ -134,10 +134,10 @@ class _Restorer:
             same_id.sort(key=lambda case: self._digest(case) != place.get("sha256"))
         return next(iter(same_id), None)
 
-    def _digest(self, case: Case) -> str:
+    def _digest(self, case: DocumentCase) -> str:
         return digest(self._document.stamper.as_last_stamped(case))
 
-    def _is_unchanged(self, case: Case, base: Base) -> bool:
+    def _is_unchanged(self, case: DocumentCase, base: Base) -> bool:
         return self._is_exact or self._digest(case) == base["sha256"]
 
     def _reorder(self, order: list[Moved]) -> None:
@@ -154,7 +154,7 @@ class _Restorer:
         else:
             self._conflicts.append(f'You deleted "{case.label}", but it changed since. It stays.')
 
-    def _restore_case(self, entry: Entry) -> tuple[int, Case] | None:
+    def _restore_case(self, entry: RecoveredCase) -> tuple[int, DocumentCase] | None:
         """Change the entry's case, or else give a case to add and its position."""
         node, base, position = _node(entry), entry["base"], entry["position"]
         case = self._find(base) if base else None
@@ -163,7 +163,7 @@ class _Restorer:
                 self._cases[case.key] = case.holding(node)
             self._touch(case, entry)
             return None
-        mine = Case.new(node)
+        mine = DocumentCase.new(node)
         same_id = [] if self._is_exact else self._by_id.get(mine.id, [])
         same_id = [each for each in same_id if each.key in self._cases]
         for other in same_id:
@@ -182,18 +182,18 @@ class _Restorer:
         self._touch(mine, entry)
         return position, mine
 
-    def _touch(self, case: Case, entry: Entry) -> None:
+    def _touch(self, case: DocumentCase, entry: RecoveredCase) -> None:
         self._touched.add(case.key)
         self._drafts |= _drafts(case.key, entry["drafts"])
 
-    def _renamed_copy(self, case: Case) -> Case:
+    def _renamed_copy(self, case: DocumentCase) -> DocumentCase:
         if not isinstance(value := case.node.value, dict):
             return case
         value = {**value, "id": new_id(), "name": self._names.take(f"{case.name} (restored)")}
         return case.holding(patch(case.node, value, self._state.case_margin))
 
 
-def _node(entry: Entry) -> Node:
+def _node(entry: RecoveredCase) -> Node:
     return Node(entry["text"].strip(), parse(entry["text"], CASE_DEPTH))
 
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from evalset._document.document import Document
 from evalset._document.form_fields import schema_of
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._document.value_edits import Side, side_value
 from evalset._json.tree import Node
 from evalset._json.values import Json, JsonObject, without
@@ -139,7 +139,7 @@ class AgentCatalog:
                 properties[key] = properties.get(key) or schema
         return {"properties": properties} if properties else None
 
-    def _read(self, case: Case) -> Iterator[_Use]:
+    def _read(self, case: DocumentCase) -> Iterator[_Use]:
         if (view := try_read_case(case.node.peek(), self._document.format)) is None:
             return
         for turn in (*view.history, *view.expected):

@@ -9,7 +9,7 @@ from evalset._model.answer_reader import AgentCall, Reply, Trace, read_reply
 from evalset._model.keys import RESPONSE_KEY, actual_key
 
 
-class ToolCall(NamedTuple):
+class AnswerCall(NamedTuple):
     name: str
     arguments: JsonObject
     output: str | None = None  # what the criteria expect it to return
@@ -20,7 +20,7 @@ class MadeUpAnswer(NamedTuple):
     """It has the form of the case's expected output. `real_shape` gives it the agent's form."""
 
     output: Json
-    calls: tuple[ToolCall, ...] = ()
+    calls: tuple[AnswerCall, ...] = ()
 
     def as_reply(self) -> Reply:
         """Read the answer as evalset's own evaluators would."""
@@ -28,7 +28,7 @@ class MadeUpAnswer(NamedTuple):
         return read_reply(self.output, Trace(calls, is_recorded=True))
 
 
-def reply_output(text: str, calls: Sequence[ToolCall] = ()) -> JsonObject:
+def reply_output(text: str, calls: Sequence[AnswerCall] = ()) -> JsonObject:
     """Make an output with one message, in UiPath's form."""
     part = {"mimeType": "text/markdown", "data": {"inline": text}, "citations": []}
     listed = [{"name": call.name, "input": call.arguments} for call in calls]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from evalset._document.document import Document
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._features.audit.answer import MadeUpAnswer, call_paths, has_reply, reply_output
 from evalset._features.audit.checks import Check, why_not_run
 from evalset._features.audit.expected_calls import calls_in_criteria, calls_in_reply
@@ -32,7 +32,7 @@ class NotAuditableError(Exception):
 
 
 class AuditedCase(NamedTuple):
-    case: Case
+    case: DocumentCase
     view: CaseView  # the case in v1
     answers: list[MadeUpAnswer]  # the candidates for its right answer
     checks: list[Check]
@@ -69,7 +69,7 @@ class CaseReader:
             for id in self._context.evaluator_ids
         }
 
-    def read(self, case: Case) -> AuditedCase:
+    def read(self, case: DocumentCase) -> AuditedCase:
         """Raises `NotAuditableError`."""
         view = self._as_v1(case.node.peek())
         running = view.criteria.running(self._context.evaluator_ids)

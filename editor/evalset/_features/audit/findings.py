@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from evalset._document.document import Document
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._features.audit import causes, remedies
 from evalset._features.audit.audited_case import reasons_text
 from evalset._features.audit.causes import Cause
@@ -26,14 +26,14 @@ class FindingCode(StrEnum):
     WRONG_ANSWER_PASSES = "wrong-answer-passes"
 
 
-class Verdict(StrEnum):
+class AuditVerdict(StrEnum):
     FINDINGS = "findings"
     SOUND = "sound"
     PARTLY_AUDITED = "partly-audited"
     NOT_AUDITED = "not-audited"
 
 
-class Finding(NamedTuple):
+class AuditFinding(NamedTuple):
     code: FindingCode
     cause: Cause
     right: ScoredMutation
@@ -41,7 +41,7 @@ class Finding(NamedTuple):
     remedy: CaseRemedy | None = None  # None if the user must decide
 
     @property
-    def case(self) -> Case:
+    def case(self) -> DocumentCase:
         return self.right.audited.case
 
     @property
@@ -54,13 +54,13 @@ class Finding(NamedTuple):
         return self.faulty.lowest if self.is_false_pass else self.faulty.highest
 
 
-class Group(NamedTuple):
+class FindingGroup(NamedTuple):
     """Findings that share a cause and a kind of remedy. The worst is first."""
 
     code: FindingCode
     cause: Cause
     remedy: RemedyKind | None
-    findings: list[Finding]
+    findings: list[AuditFinding]
 
     @property
     def advice(self) -> str:
@@ -70,16 +70,16 @@ class Group(NamedTuple):
 
 class Audit(NamedTuple):
     pass_score: float
-    groups: list[Group]
+    groups: list[FindingGroup]
     audited: int  # cases
     not_audited: list[SkippedCase]
     left_out: Counter[tuple[str, str]]  # evaluator and reason, with the number of audited cases
-    unread: list[Case]  # audited cases whose reply could have any text
-    sketched: list[Case]  # audited cases that require words, but expect no text
-    tolerant: list[Case]  # audited cases with no finding, in which a near miss passes
+    unread: list[DocumentCase]  # audited cases whose reply could have any text
+    sketched: list[DocumentCase]  # audited cases that require words, but expect no text
+    tolerant: list[DocumentCase]  # audited cases with no finding, in which a near miss passes
     reworded: int  # the cases that were tried with a right answer in other words
-    rejecting: list[Case]  # those that fail it
-    fixed_wording: list[Case]  # those of them whose wording has not been seen to vary
+    rejecting: list[DocumentCase]  # those that fail it
+    fixed_wording: list[DocumentCase]  # those of them whose wording has not been seen to vary
     caught: int  # wrong answers
     undecided: int  # those that an evaluator which did not run would decide
     tried: int
@@ -89,13 +89,13 @@ class Audit(NamedTuple):
     judge_model: str  # empty if the judges were not tried
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> AuditVerdict:
         if self.groups:
-            return Verdict.FINDINGS
+            return AuditVerdict.FINDINGS
         if not self.audited:
-            return Verdict.NOT_AUDITED
+            return AuditVerdict.NOT_AUDITED
         gaps = (self.not_audited, self.left_out, self.unread, self.sketched, self.tolerant)
-        return Verdict.PARTLY_AUDITED if any(gaps) or self.limits else Verdict.SOUND
+        return AuditVerdict.PARTLY_AUDITED if any(gaps) or self.limits else AuditVerdict.SOUND
 
     def remedies_of_kind(self, kind: RemedyKind) -> list[CaseRemedy]:
         groups = [group for group in self.groups if group.remedy is kind]
@@ -105,7 +105,7 @@ class Audit(NamedTuple):
 def judge(document: Document, scored_set: ScoredSet, pass_score: float) -> Audit:
     audited: list[ScoredCase] = []
     not_audited = list(scored_set.skipped)
-    findings: list[Finding] = []
+    findings: list[AuditFinding] = []
     for scored in scored_set.cases:
         if _fails_own_answer(scored.right, pass_score):
             scored = ScoredCase(scored.right, [], [], [])  # they would fail for the same reason
@@ -157,24 +157,28 @@ def _rejected_rewordings(scored: ScoredCase, pass_score: float) -> list[ScoredMu
     return [mutation for mutation in scored.reworded if mutation.highest < pass_score]
 
 
-def _findings_of_case(scored: ScoredCase, pass_score: float, is_varying: bool) -> list[Finding]:
+def _findings_of_case(
+    scored: ScoredCase, pass_score: float, is_varying: bool
+) -> list[AuditFinding]:
     right = scored.right
     if _fails_own_answer(right, pass_score):
-        return [Finding(FindingCode.CANNOT_PASS, causes.why_own_answer_fails(right), right, right)]
+        return [
+            AuditFinding(FindingCode.CANNOT_PASS, causes.why_own_answer_fails(right), right, right)
+        ]
     findings = []
     for reworded in _rejected_rewordings(scored, pass_score) if is_varying else ():
         cause = causes.why_rewording_fails(reworded)
-        findings.append(Finding(FindingCode.RIGHT_ANSWER_FAILS, cause, right, reworded))
+        findings.append(AuditFinding(FindingCode.RIGHT_ANSWER_FAILS, cause, right, reworded))
     for wrong in scored.wrong:
         if wrong.lowest >= pass_score:
             cause = causes.why_wrong_answer_passes(wrong, pass_score)
-            findings.append(Finding(FindingCode.WRONG_ANSWER_PASSES, cause, right, wrong))
+            findings.append(AuditFinding(FindingCode.WRONG_ANSWER_PASSES, cause, right, wrong))
     return findings
 
 
 def _with_remedies(
-    document: Document, scored: ScoredCase, findings: list[Finding], pass_score: float
-) -> list[Finding]:
+    document: Document, scored: ScoredCase, findings: list[AuditFinding], pass_score: float
+) -> list[AuditFinding]:
     if not findings:
         return []
     key_facts = remedies.facts_remedy(scored, [finding.faulty for finding in findings])
@@ -187,15 +191,15 @@ def _with_remedies(
     return completed
 
 
-def _grouped(findings: Sequence[Finding]) -> list[Group]:
-    groups: dict[tuple[FindingCode, Cause, RemedyKind | None], Group] = {}
+def _grouped(findings: Sequence[AuditFinding]) -> list[FindingGroup]:
+    groups: dict[tuple[FindingCode, Cause, RemedyKind | None], FindingGroup] = {}
     for finding in sorted(findings, key=_rank):
         key = (finding.code, finding.cause, finding.remedy.kind if finding.remedy else None)
-        groups.setdefault(key, Group(*key, [])).findings.append(finding)
+        groups.setdefault(key, FindingGroup(*key, [])).findings.append(finding)
     return sorted(groups.values(), key=lambda g: (g.code, g.remedy is None, -len(g.findings)))
 
 
-def _rank(finding: Finding) -> float:
+def _rank(finding: AuditFinding) -> float:
     return -finding.score if finding.is_false_pass else finding.score
 
 

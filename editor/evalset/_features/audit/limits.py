@@ -7,7 +7,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from evalset._document.document import Document
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._features.check.checker import Checker
 
 _CODES = (
@@ -23,7 +23,7 @@ _CODES = (
 
 
 class CaseLimit(NamedTuple):
-    case: Case
+    case: DocumentCase
     message: str
 
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._features.audit.answer import content_of
 from evalset._features.audit.rewording import is_prose_field
-from evalset._features.runs.history import History
+from evalset._features.runs.history import RunHistory
 from evalset._features.runs.rescore import why_not_rescorable
 from evalset._features.runs.results import CaseResult, Outcome, Status
 from evalset._json.values import Json, get_at
@@ -24,7 +24,7 @@ class PastRuns:
     def __init__(self, document: Document) -> None:
         self._results = _recent_results(document)
 
-    def last_answer(self, case: Case) -> Outcome | None:
+    def last_answer(self, case: DocumentCase) -> Outcome | None:
         results = self._results.get(case.key)
         return _answers(results[0])[0] if results else None
 
@@ -32,7 +32,7 @@ class PastRuns:
         """Return the last output of each case that has one."""
         return [_answers(results[0])[0].output for results in self._results.values()]
 
-    def cases_with_varying_words(self, cases: Iterable[Case]) -> set[CaseKey]:
+    def cases_with_varying_words(self, cases: Iterable[DocumentCase]) -> set[CaseKey]:
         """Find the cases for which the agent must be expected to use other words.
 
         Other words within one run are proof for that case. If several cases vary, within a run or
@@ -52,7 +52,7 @@ class PastRuns:
 
 def _recent_results(document: Document) -> dict[CaseKey, list[CaseResult]]:
     """Read each case's last real runs with today's input and one entry point, newest first."""
-    history = History(document.path, document.state)
+    history = RunHistory(document.path, document.state)
     found: dict[CaseKey, list[CaseResult]] = {}
     for run in history.runs:
         wanted = {key for key in run.cases if len(found.get(key, ())) < _RUNS_PER_CASE}

@@ -19,7 +19,7 @@ from evalset._model.answer_reader import langchain_fields, read_reply
 from evalset._model.equivalence import equal
 from evalset._model.header import selected_entry_point
 from evalset._model.keys import RESPONSE_KEY
-from evalset._model.messages import AGENT, USER, Call, Message, Result
+from evalset._model.messages import AGENT, USER, Call, ChatMessage, Result
 from evalset._model.tool_names import tool_key
 from evalset._project.agent_output import AgentOutput
 
@@ -78,7 +78,7 @@ class Surroundings(NamedTuple):
     """What the agent's output has for one case, besides the answer."""
 
     shape: ReplyShape
-    input_messages: Sequence[Message]  # the history and the prompt
+    input_messages: Sequence[ChatMessage]  # the history and the prompt
     last_calls: Sequence[Call]  # of the case's last run, with their results
 
 
@@ -87,10 +87,10 @@ def real_output(answer: MadeUpAnswer, around: Surroundings) -> JsonObject:
     if around.shape is ReplyShape.UIPATH or not has_reply(output):
         return output
     expected = read_answer(output)
-    messages = expected.messages or [Message(AGENT, ("",))]
+    messages = expected.messages or [ChatMessage(AGENT, ("",))]
     if answer.calls and not any(message.calls for message in messages):
         calls = tuple(Call(call.name, call.arguments) for call in answer.calls)
-        messages = [Message(AGENT, ("",), calls), *messages]
+        messages = [ChatMessage(AGENT, ("",), calls), *messages]
     texts = [message.text for message in messages if message.text] or [""]
 
     reply: JsonObject
@@ -128,7 +128,7 @@ def _llamaindex_output(text: str, answer: MadeUpAnswer) -> JsonObject:
     }
 
 
-def _with_results(message: Message, answer: MadeUpAnswer, around: Surroundings) -> Message:
+def _with_results(message: ChatMessage, answer: MadeUpAnswer, around: Surroundings) -> ChatMessage:
     """Give each call the result from the criteria, the last run or the history, in that order."""
     known = [
         Call(call.name, call.arguments, Result(call.output)) for call in answer.calls if call.output
@@ -149,7 +149,7 @@ def _likeliest_result(call: Call, known: Sequence[Call]) -> Result:
     return Result("")
 
 
-def _langchain_messages(messages: Sequence[Message]) -> list[JsonObject]:
+def _langchain_messages(messages: Sequence[ChatMessage]) -> list[JsonObject]:
     written: list[JsonObject] = []
     for message in messages:
         if message.role == USER:

@@ -4,10 +4,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from evalset._base.text import pluralize, quoted_list
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._features.audit.answer import MadeUpAnswer, call_paths
 from evalset._features.audit.causes import Cause, blind_evaluators, checks_that_found_it_elsewhere
-from evalset._features.audit.findings import Audit, Finding, FindingCode, Group, Verdict
+from evalset._features.audit.findings import (
+    Audit,
+    AuditFinding,
+    AuditVerdict,
+    FindingCode,
+    FindingGroup,
+)
 from evalset._features.audit.real_shape import real_output
 from evalset._features.audit.scoring import ScoredMutation
 from evalset._features.runs.answer import read_answer
@@ -28,7 +34,7 @@ from evalset._model.messages import Call
 JSON_VERSION = 1
 
 
-def group_title(group: Group) -> str:
+def group_title(group: FindingGroup) -> str:
     case_count = len({finding.case.key for finding in group.findings})
     if group.code is FindingCode.CANNOT_PASS:
         return f"{pluralize(case_count, 'case')} cannot pass"
@@ -38,19 +44,19 @@ def group_title(group: Group) -> str:
     return f"{answers} in {pluralize(case_count, 'case')}"
 
 
-def group_changes(group: Group) -> str:
+def group_changes(group: FindingGroup) -> str:
     counts = Counter(finding.faulty.kind for finding in group.findings)
     return ", ".join(f"{kind.title} ({count:,})" for kind, count in counts.most_common())
 
 
-def finding_title(finding: Finding) -> str:
+def finding_title(finding: AuditFinding) -> str:
     score = score_text(finding.score)
     if finding.faulty.audited.left_out:
         score = f"at least {score}" if finding.is_false_pass else f"at most {score}"
     return f'"{finding.case.label}": {finding.faulty.kind.title} scores {score}'
 
 
-def finding_lines(finding: Finding) -> list[ReportLine]:
+def finding_lines(finding: AuditFinding) -> list[ReportLine]:
     """Show how the answer differs from the expected one, and each evaluator's score."""
     right, faulty = finding.right.answer, finding.faulty
     lines = difference_lines(_compare_outputs(right.output, faulty.answer.output))
@@ -111,7 +117,7 @@ def _calls(answer: MadeUpAnswer) -> JsonObject:
 
 def is_wholly_sound(audit: Audit) -> bool:
     """Tell whether the set is sound for an agent that rewords its answers too."""
-    return audit.verdict is Verdict.SOUND and not audit.fixed_wording
+    return audit.verdict is AuditVerdict.SOUND and not audit.fixed_wording
 
 
 def summary(audit: Audit) -> str:
@@ -119,9 +125,9 @@ def summary(audit: Audit) -> str:
     if not audit.audited:
         return f"Not audited: {'no case could be audited' if total else 'the set has no cases'}."
     sentences = []
-    if audit.verdict is Verdict.SOUND:
+    if audit.verdict is AuditVerdict.SOUND:
         sentences.append("Sound for fixed wording only." if audit.fixed_wording else "Sound.")
-    elif audit.verdict is Verdict.PARTLY_AUDITED:
+    elif audit.verdict is AuditVerdict.PARTLY_AUDITED:
         condition = " for fixed wording" if audit.fixed_wording else ""
         sentences.append(f"No findings{condition}, but only partly audited.")
     sentences.append(f"Audited {audit.audited:,} of {pluralize(total, 'case')}.")
@@ -191,14 +197,14 @@ def _gaps(audit: Audit) -> Iterator[str]:
         )
 
 
-def _by_reason(pairs: Iterable[tuple[Case, str]]) -> dict[str, list[Case]]:
-    cases: dict[str, list[Case]] = {}
+def _by_reason(pairs: Iterable[tuple[DocumentCase, str]]) -> dict[str, list[DocumentCase]]:
+    cases: dict[str, list[DocumentCase]] = {}
     for case, reason in pairs:
         cases.setdefault(reason, []).append(case)
     return cases
 
 
-def _cases(cases: Sequence[Case]) -> str:
+def _cases(cases: Sequence[DocumentCase]) -> str:
     return f"{pluralize(len(cases), 'case')} ({quoted_list((case.label for case in cases), 3)})"
 
 
@@ -218,7 +224,7 @@ def as_json(audits: Sequence[tuple[str, Audit]]) -> JsonObject:
     }
 
 
-def _finding_json(file: str, finding: Finding, advice: str) -> JsonObject:
+def _finding_json(file: str, finding: AuditFinding, advice: str) -> JsonObject:
     audited, kind, answer, outcome = finding.faulty
     return {
         "file": file,

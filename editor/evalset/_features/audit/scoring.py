@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from evalset._base.progress import track
 from evalset._document.document import Document
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._features.audit.answer import MadeUpAnswer
 from evalset._features.audit.audited_case import (
     NO_ANSWER,
@@ -76,12 +76,12 @@ class ScoredCase(NamedTuple):
     near_misses: list[ScoredMutation]
 
     @property
-    def case(self) -> Case:
+    def case(self) -> DocumentCase:
         return self.right.audited.case
 
 
 class SkippedCase(NamedTuple):
-    case: Case
+    case: DocumentCase
     reason: str
 
 
@@ -98,7 +98,7 @@ class _PlannedAnswers(NamedTuple):
     mutations: list[Mutation]  # the first is a candidate for the right answer
 
 
-def count_judge_calls(document: Document, cases: Sequence[Case]) -> int:
+def count_judge_calls(document: Document, cases: Sequence[DocumentCase]) -> int:
     """Count the calls that trying the judges takes, without retries and extra lines."""
     reader = CaseReader(document, PastRuns(document), with_judges=True)
     plans, _ = _plan_answers(reader, document, cases)
@@ -106,7 +106,7 @@ def count_judge_calls(document: Document, cases: Sequence[Case]) -> int:
 
 
 def score_set(
-    document: Document, cases: Sequence[Case], own_model: Endpoint | None = None
+    document: Document, cases: Sequence[DocumentCase], own_model: Endpoint | None = None
 ) -> ScoredSet:
     """Score made-up answers to these cases. With `own_model`, the judges are tried too."""
     past = PastRuns(document)
@@ -140,7 +140,7 @@ def score_set(
 
 
 def _plan_answers(
-    reader: CaseReader, document: Document, cases: Sequence[Case]
+    reader: CaseReader, document: Document, cases: Sequence[DocumentCase]
 ) -> tuple[list[_PlannedAnswers], list[SkippedCase]]:
     chosen = {case.key for case in cases}
     audited_cases, skipped = [], []

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from evalset._features.audit import value_changes
 from evalset._features.audit.answer import (
+    AnswerCall,
     MadeUpAnswer,
-    ToolCall,
     content_of,
     has_reply,
     is_within,
@@ -151,7 +151,7 @@ def _refusal(audited: AuditedCase, right: MadeUpAnswer) -> Iterator[Mutation]:
     calls = right.calls
     if not calls and not any(check.reads_calls for check in audited.checks):
         last_calls = audited.surroundings.last_calls
-        calls = tuple(ToolCall(call.name, call.arguments or {}) for call in last_calls)
+        calls = tuple(AnswerCall(call.name, call.arguments or {}) for call in last_calls)
     tools = {tool_key(call.name).lower() for call in calls}
     for check in audited.checks:
         names_a_tool = check.search_text.lower() in tools  # so it is not about the words

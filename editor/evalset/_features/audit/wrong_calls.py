@@ -3,7 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from evalset._features.audit.answer import MadeUpAnswer, ToolCall, call_paths, has_reply, is_within
+from evalset._features.audit.answer import (
+    AnswerCall,
+    MadeUpAnswer,
+    call_paths,
+    has_reply,
+    is_within,
+)
 from evalset._features.audit.audited_case import lists_all_calls
 from evalset._features.audit.checks import Check
 from evalset._features.audit.expected_calls import checked_arguments, count_is_allowed, limits_calls
@@ -22,7 +28,7 @@ class _ReadCall(NamedTuple):
     """A call of the right answer that an evaluator reads."""
 
     position: int
-    call: ToolCall
+    call: AnswerCall
     path: JsonPath  # empty if the reply does not list it
     is_compared: bool  # an evaluator compares that part of the output
     fact: MakeCall | None  # the key fact that requires it
@@ -56,7 +62,7 @@ def _read_calls(right: MadeUpAnswer, checks: Sequence[Check]) -> list[_ReadCall]
     return read_calls
 
 
-def _meets(call: ToolCall, fact: MakeCall) -> bool:
+def _meets(call: AnswerCall, fact: MakeCall) -> bool:
     return is_call_of(fact, AgentCall(call.name, call.arguments))
 
 
@@ -107,7 +113,7 @@ def _with_first_call(right: MadeUpAnswer, tool: str) -> MadeUpAnswer:
     if has_reply(output) and output[RESPONSE_KEY] and lists_its_calls:
         path = (RESPONSE_KEY, 0, actual_key(output[RESPONSE_KEY][0], "toolCalls"))
         output = set_at(output, path, [{"name": tool, "input": {}}, *(get_at(output, path) or ())])
-    return MadeUpAnswer(output, (ToolCall(tool, {}), *right.calls))
+    return MadeUpAnswer(output, (AnswerCall(tool, {}), *right.calls))
 
 
 def _with_wrong_argument(
@@ -140,7 +146,7 @@ def _checked_arguments(read_call: _ReadCall, checks: Sequence[Check]) -> Json:
 
 
 def _count_allows(
-    checks: Sequence[Check], right: MadeUpAnswer, call: ToolCall, difference: int
+    checks: Sequence[Check], right: MadeUpAnswer, call: AnswerCall, difference: int
 ) -> bool:
     """A loose count, such as ">= 1", makes more or fewer calls right on purpose."""
     number = sum(each.name == call.name for each in right.calls) + difference

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._json.values import Json, JsonPath, get_at, set_at
 from evalset._model.case_facts import with_facts_after_replacing
 from evalset._model.case_view import topic_of, try_read_case
@@ -22,7 +22,7 @@ _INSIDE_CALLS: dict[str | int, str] = {
 class TextChange(NamedTuple):
     """One text of a case, with every evaluator's copy of it."""
 
-    case: Case
+    case: DocumentCase
     place: str  # in a few words
     paths: list[JsonPath]
     pieces: tuple[str, ...]  # kept, replaced, kept, ... kept
@@ -37,7 +37,7 @@ class TextChange(NamedTuple):
 class Collector:
     """Collects one case's changes, merging those that are copies of each other."""
 
-    def __init__(self, case: Case, value: Json, format: Format) -> None:
+    def __init__(self, case: DocumentCase, value: Json, format: Format) -> None:
         self._case = case
         self._changes: dict[object, TextChange] = {}
         self._turns: dict[JsonPath, str] = {}

@@ -9,7 +9,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.progress import track
 from evalset._document.case_adapter import CaseAdapter
 from evalset._document.document import Document
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._formats.blank import blank_set
 from evalset._json.duplicate_keys import find_duplicate_keys
 from evalset._json.values import JsonObject, path_text
@@ -40,7 +40,7 @@ def new_target(source: Document, path: Path, format: Format) -> Document:
     return Document.from_value(header, path)
 
 
-def plan_transfer(source: Document, cases: Sequence[Case], target: Document) -> Transfer:
+def plan_transfer(source: Document, cases: Sequence[DocumentCase], target: Document) -> Transfer:
     """Raises `EvalSetError` for a case that would make the SDK refuse the target."""
     assert target.path is not None
     if source.on_disk and source.on_disk.is_at(target.path):

@@ -6,7 +6,7 @@ from evalset._base.progress import track
 from evalset._base.text import quoted
 from evalset._document.case_names import name_from
 from evalset._document.document import Document
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._document.transaction import Transaction
 from evalset._features.case_yaml.describe import FACT_KEYS, describe_case
 from evalset._features.case_yaml.entry_edits import CASE_KEYS, Entry, edit_case
@@ -29,7 +29,9 @@ class YamlChanges:
     added: list[JsonObject] = field(default_factory=list)
     removed: list[CaseKey] = field(default_factory=list)
     entries: dict[CaseKey, Entry] = field(default_factory=dict)  # of the existing cases
-    with_followed_facts: list[Case] = field(default_factory=list)  # the YAML has their old facts
+    with_followed_facts: list[DocumentCase] = field(
+        default_factory=list
+    )  # the YAML has their old facts
 
     def apply(self, transaction: Transaction) -> None:
         transaction.set_values(self.changed)
@@ -74,7 +76,7 @@ class _Planner:
         self.changes = YamlChanges()
         self._document = document
         self._context = document.context
-        self._by_id: dict[str, list[Case]] = {}
+        self._by_id: dict[str, list[DocumentCase]] = {}
         self._by_name: dict[str, set[str]] = {}  # the ids that have each name
         for case in document.cases:
             self._by_id.setdefault(loaded_id(case.id), []).append(case)
@@ -121,7 +123,7 @@ class _Planner:
         ids.add("")
         self.changes.added.append(case)
 
-    def _find(self, id_value: YamlValue) -> Case:
+    def _find(self, id_value: YamlValue) -> DocumentCase:
         id = id_value.text('"id"')
         found = self._by_id.get(loaded_id(id), []) if id else []
         if not found:

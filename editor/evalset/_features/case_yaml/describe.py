@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from evalset._document.document import Document
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._features.case_yaml.syntax import OneLine, write_yaml
 from evalset._features.exporters.export import Export
 from evalset._json.values import Json, JsonObject, get_at, is_blank
@@ -16,7 +16,7 @@ from evalset._model.expectations import Copies
 from evalset._model.header import loaded_id
 from evalset._model.key_facts import MakeCall, NotCall, NotSay, Say
 from evalset._model.keys import BEHAVIOR, OUTPUT, both_spellings, get_field
-from evalset._model.messages import AGENT, USER, Attachment, Call, Message
+from evalset._model.messages import AGENT, USER, AttachedFile, Call, ChatMessage
 from evalset._model.tool_criteria import DERIVED_KEYS, derive, expected_calls
 
 # The YAML's keys for key facts, and the stored ones.
@@ -48,7 +48,7 @@ def unique_ids(document: Document) -> set[str]:
     return {case.id for case in document.cases if case.id and counts[loaded_id(case.id)] == 1}
 
 
-def case_as_yaml(case: Case, view: CaseView, context: SetContext) -> str:
+def case_as_yaml(case: DocumentCase, view: CaseView, context: SetContext) -> str:
     return write_yaml({"cases": [{"id": case.id, **describe_case(view, context)}]})
 
 
@@ -84,7 +84,7 @@ def facts_evaluator_id(context: SetContext) -> str:
     return next((each.id for each in context.attached if each.reads_facts), "")
 
 
-def describe_message(message: Message) -> JsonObject:
+def describe_message(message: ChatMessage) -> JsonObject:
     entry: JsonObject = {message.role: message.text}
     if message.role not in (USER, AGENT):
         entry = {"role": message.role[1:-1], "text": message.text}  # without its quotes
@@ -103,7 +103,7 @@ def describe_call(call: Call) -> JsonObject:
     return entry
 
 
-def _describe_file(file: Attachment) -> JsonObject:
+def _describe_file(file: AttachedFile) -> JsonObject:
     return OneLine(id=file.id, name=file.name, type=file.mime_type)
 
 

@@ -35,7 +35,7 @@ from evalset._model.evaluator_kinds import CLASS, KEY_FACTS_ID, SEARCH_TEXT
 from evalset._model.evaluators import SetContext
 from evalset._model.key_facts import MalformedFactsError, read_facts
 from evalset._model.keys import BEHAVIOR, both_spellings
-from evalset._model.messages import USER, Message
+from evalset._model.messages import USER, ChatMessage
 from evalset._model.tool_criteria import with_criteria_in_step, with_derived_criteria
 
 Entry = dict[str, YamlValue]
@@ -127,7 +127,7 @@ def _edit_behavior(view: CaseView, behavior: YamlValue) -> JsonObject:
 
 
 def _edit_prompt(view: CaseView, prompt: YamlValue) -> JsonObject:
-    old = view.prompt.message if view.prompt else Message(USER, ("",))
+    old = view.prompt.message if view.prompt else ChatMessage(USER, ("",))
     return replace_messages(view, "prompt", [old._replace(texts=(prompt.text('"prompt"'),))]).case
 
 

@@ -5,7 +5,7 @@ from evalset._features.case_yaml.describe import describe_call, describe_message
 from evalset._features.case_yaml.syntax import YamlValue
 from evalset._model.case_view import CaseView, chat_dialect
 from evalset._model.equivalence import EXACT, fingerprint
-from evalset._model.messages import AGENT, USER, Attachment, Call, Message, Result, Section
+from evalset._model.messages import AGENT, USER, AttachedFile, Call, ChatMessage, Result, Section
 from evalset._model.openai_messages import OPENAI_MESSAGES
 
 _MESSAGE_KEYS = (USER, AGENT, "calls", "attachments", "role", "text")
@@ -20,14 +20,14 @@ class MessageReader:
         self._section = section
         dialect = view.input_dialect or chat_dialect(view.format, view.input_form)
         self._has_error_flag = dialect is not OPENAI_MESSAGES
-        self._messages: dict[str, Message] = {}
+        self._messages: dict[str, ChatMessage] = {}
         self._calls: dict[str, Call] = {}
         for turn in view.turns(section):
             self._messages[fingerprint(describe_message(turn.message), EXACT)] = turn.message
             for call in turn.message.calls:
                 self._calls[fingerprint(describe_call(call), EXACT)] = call
 
-    def read(self, messages: YamlValue) -> list[Message]:
+    def read(self, messages: YamlValue) -> list[ChatMessage]:
         if isinstance(messages.content, str) and not messages.is_empty:
             example = 'a line such as "- agent: TEXT"'
             raise messages.error(
@@ -35,7 +35,7 @@ class MessageReader:
             )
         return [self._read_message(item) for item in messages.items(f'"{self._section}"')]
 
-    def _read_message(self, message: YamlValue) -> Message:
+    def _read_message(self, message: YamlValue) -> ChatMessage:
         known = self._messages.get(fingerprint(message.as_json(), EXACT))
         if known is not None:
             return known
@@ -53,7 +53,7 @@ class MessageReader:
             raise members["calls"].error("only the agent's messages can have calls")
         if files and role != USER:
             raise members["attachments"].error("only the user's messages can have attachments")
-        return Message(role, (text,), tuple(calls), tuple(files))
+        return ChatMessage(role, (text,), tuple(calls), tuple(files))
 
     def _read_speaker(self, message: YamlValue, members: dict[str, YamlValue]) -> tuple[str, str]:
         keys = members.keys() - {"calls", "attachments"}
@@ -93,11 +93,11 @@ class MessageReader:
         return Call(name, arguments, Result(members["result"].as_json(), is_error or None))
 
 
-def read_attachments(attachments: YamlValue) -> tuple[Attachment, ...]:
+def read_attachments(attachments: YamlValue) -> tuple[AttachedFile, ...]:
     files = []
     for file in attachments.items('"attachments"'):
         members = file.members("an attachment", _FILE_KEYS)
         if len(members) < len(_FILE_KEYS):
             raise file.error('an attachment needs an "id", a "name" and a "type"')
-        files.append(Attachment(*(members[key].text(f'"{key}"') for key in _FILE_KEYS)))
+        files.append(AttachedFile(*(members[key].text(f'"{key}"') for key in _FILE_KEYS)))
     return tuple(files)

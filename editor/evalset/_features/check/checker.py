@@ -11,7 +11,7 @@ from typing import NamedTuple
 from evalset._base.progress import track
 from evalset._base.settings import Settings
 from evalset._document.document import Document
-from evalset._document.state import Case, CaseKey, State
+from evalset._document.state import CaseKey, DocumentCase, State
 from evalset._features.check.context import CheckContext, CheckedCase, HeaderInfo
 from evalset._features.check.problem import RULES, Problem, Problems, deduplicate
 from evalset._features.check.rules import key_facts, whole_set
@@ -62,7 +62,7 @@ class Report(NamedTuple):
         return [Located(key, each) for key, found in self.found.items() for each in found]
 
 
-class _CaseResult(NamedTuple):
+class _CaseProblems(NamedTuple):
     node: Node
     problems: list[Problem]
     has_duplicate_keys: bool
@@ -78,7 +78,7 @@ class Checker:
         self.report: Report | None = None
         self._context: CheckContext | None = None
         self._evaluator_problems: list[Problem] = []
-        self._results: dict[CaseKey, _CaseResult] = {}
+        self._results: dict[CaseKey, _CaseProblems] = {}
 
     def run(self, document: Document) -> Report:
         deque(self.steps(document, document.state), 0)
@@ -88,7 +88,7 @@ class Checker:
     def steps(self, document: Document, state: State) -> Generator[None, None, Report]:
         """Check `state` in short steps, so that the editor can pause between them."""
         context = self._context_for(document, state)
-        results, current = self._results, dict[CaseKey, _CaseResult]()
+        results, current = self._results, dict[CaseKey, _CaseProblems]()
         of_set = chain(
             () if state.is_recoded else whole_set.file_encoding(document.encoding),
             parse_with_duplicates(state.frame.text)[1],
@@ -138,8 +138,8 @@ class Checker:
         return self._context
 
     def _check(
-        self, case: Case, context: CheckContext, last: _CaseResult | None
-    ) -> Generator[None, None, _CaseResult]:
+        self, case: DocumentCase, context: CheckContext, last: _CaseProblems | None
+    ) -> Generator[None, None, _CaseProblems]:
         # An edit is written from a value, so it cannot add a duplicate key.
         if last is not None and not last.has_duplicate_keys and case.node is not case.origin:
             value, found = case.node.peek(), list[Problem]()
@@ -159,7 +159,7 @@ class Checker:
             found.append(Problem("refused", (), message))
         found = deduplicate(found, self.ignored)
         ids = tuple(map(sys.intern, CaseCriteria(value).entries))
-        return _CaseResult(case.node, found, has_duplicate_keys, spellings_in(value), ids)
+        return _CaseProblems(case.node, found, has_duplicate_keys, spellings_in(value), ids)
 
 
 def unknown_code(codes: Iterable[str]) -> tuple[str, str] | None:

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._document.line_finder import LineFinder
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._features.check.checker import Report
 from evalset._features.check.problem import Problem, place_in_case, quoted
 from evalset._json.values import JsonObject, path_text
 
 
-class Finding(NamedTuple):
+class CheckFinding(NamedTuple):
     file: str
     line: int
-    case: Case | None
+    case: DocumentCase | None
     problem: Problem
 
     @property
@@ -48,19 +48,19 @@ class Finding(NamedTuple):
         }
 
 
-def unreadable(name: str, error: EvalSetError) -> Finding:
-    return Finding(name, error.line or 1, None, Problem("unreadable", (), error.message))
+def unreadable(name: str, error: EvalSetError) -> CheckFinding:
+    return CheckFinding(name, error.line or 1, None, Problem("unreadable", (), error.message))
 
 
-def findings(name: str, report: Report) -> list[Finding]:
+def findings(name: str, report: Report) -> list[CheckFinding]:
     """Sorted by line, with the set's own file first."""
     if not (problems := report.problems()):
         return []
     lines = LineFinder(report.state)
     found = [
-        Finding(_evaluator_path(name, problem.file), problem.line or 1, None, problem)
+        CheckFinding(_evaluator_path(name, problem.file), problem.line or 1, None, problem)
         if problem.file
-        else Finding(name, lines.line(key, problem.path), report.state.case(key), problem)
+        else CheckFinding(name, lines.line(key, problem.path), report.state.case(key), problem)
         for key, problem in problems
     ]
     return sorted(found, key=lambda each: (each.file != name, each.file, each.line))

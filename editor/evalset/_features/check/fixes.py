@@ -8,7 +8,7 @@ from pathlib import Path
 from evalset._document.document import Document
 from evalset._document.state import CaseKey, State
 from evalset._features.check.checker import Checker, Report
-from evalset._features.check.problem import Edit, Fix, Problem
+from evalset._features.check.problem import Fix, FixEdit, Problem
 from evalset._json.patch import Margin, gaps_for, patch
 from evalset._json.tree import Node, Parts
 from evalset._json.values import JsonPath, get_at, remove_at, set_at
@@ -81,7 +81,7 @@ def _fixed(node: Node, fixes: Iterable[Fix], margin: Margin) -> Node:
     return node
 
 
-def _edited(node: Node, edit: Edit, margin: Margin) -> Node:
+def _edited(node: Node, edit: FixEdit, margin: Margin) -> Node:
     value, parent, key = node.value, edit.path[:-1], str(edit.path[-1])
     if edit.kind == "put":
         return patch(node, set_at(value, edit.path, edit.value), margin)

@@ -21,7 +21,7 @@ def declare_rules(errors: str = "", warnings: str = "") -> None:
     RULES.update(dict.fromkeys(warnings.split(), "warning"))
 
 
-class Edit(NamedTuple):
+class FixEdit(NamedTuple):
     kind: Literal["put", "remove", "rename", "drop repeats", "recode"]
     path: JsonPath = ()
     value: Json = None  # the new value, or the key's new name
@@ -29,7 +29,7 @@ class Edit(NamedTuple):
 
 class Fix(NamedTuple):
     title: str  # in the imperative, such as "give it a new id"
-    edits: tuple[Edit, ...]
+    edits: tuple[FixEdit, ...]
     is_certain: bool = True  # it has one possible meaning, so it needs no review
     outdated_code: Path | None = None  # an evaluator's file to update, in place of edits
 
@@ -58,21 +58,23 @@ Problems: TypeAlias = Iterator[Problem | None]
 
 def put(path: JsonPath, value: Json, title: str = "", *, is_certain: bool = True) -> Fix:
     title = title or f"set {quoted(path[-1])} to {quoted(value)}"
-    return Fix(title, (Edit("put", path, value),), is_certain)
+    return Fix(title, (FixEdit("put", path, value),), is_certain)
 
 
 def rename(path: JsonPath, key: str, *, is_certain: bool = True) -> Fix:
-    return Fix(f"rename it to {quoted(key)}", (Edit("rename", path, key),), is_certain)
+    return Fix(f"rename it to {quoted(key)}", (FixEdit("rename", path, key),), is_certain)
 
 
 def remove(path: JsonPath, *, is_certain: bool = True) -> Fix:
-    return Fix(f"remove {quoted(path[-1])}", (Edit("remove", path),), is_certain)
+    return Fix(f"remove {quoted(path[-1])}", (FixEdit("remove", path),), is_certain)
 
 
 def rewrite(old: JsonObject, new: JsonObject, title: str, *, is_certain: bool = True) -> Fix:
     """Make the fix that turns one version of a case into another."""
-    edits = [Edit("remove", (key,)) for key in old if key not in new]
-    edits += [Edit("put", (key,), value) for key, value in new.items() if value is not old.get(key)]
+    edits = [FixEdit("remove", (key,)) for key in old if key not in new]
+    edits += [
+        FixEdit("put", (key,), value) for key, value in new.items() if value is not old.get(key)
+    ]
     return Fix(title, tuple(edits), is_certain)
 
 

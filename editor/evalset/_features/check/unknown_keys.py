@@ -56,19 +56,19 @@ _CONVERSATION = {"conversationhistory", "currentuserprompt", "agentresponse"}
 _MEANINGFUL = {*_CONVERSATION, "toolcalls", "attachments", "result", "iserror", "text"}
 
 
-class Layout(NamedTuple):
+class KeyLayout(NamedTuple):
     """The keys of one kind of object."""
 
     keys: tuple[str, ...]
     required: frozenset[str]
     usual: frozenset[str]
     snake_keys: dict[str, str]  # those that the SDK reads, each with its camel-case spelling
-    children: dict[str, Layout]
+    children: dict[str, KeyLayout]
     is_open: bool
 
 
 @cache
-def layout_of(*shapes: str) -> Layout:
+def layout_of(*shapes: str) -> KeyLayout:
     """With several shapes, the layout of their union."""
     from pydantic.alias_generators import to_camel
     from typing_extensions import get_type_hints
@@ -88,7 +88,7 @@ def layout_of(*shapes: str) -> Layout:
     allowed = _ALLOWED.get(shapes[0], ())
     usual = frozenset((*keys, *allowed, *map(snake_case, allowed)))
     known = tuple(dict.fromkeys(keys))
-    return Layout(known, frozenset(required), usual, snake_keys, children, shapes[0] in _OPEN)
+    return KeyLayout(known, frozenset(required), usual, snake_keys, children, shapes[0] in _OPEN)
 
 
 def _shapes_in(hint: Any) -> Iterator[str]:
@@ -102,7 +102,9 @@ def unknown_keys(shape: str, value: Json, path: JsonPath = ()) -> Iterator[Probl
     return _walk(value, layout_of(shape), path)
 
 
-def snake_case_keys(value: Json, layout: Layout, path: JsonPath) -> Iterator[tuple[JsonPath, str]]:
+def snake_case_keys(
+    value: Json, layout: KeyLayout, path: JsonPath
+) -> Iterator[tuple[JsonPath, str]]:
     """Keys that the SDK reads in snake case, each with its camel-case spelling."""
     if type(value) is list:
         for index, item in enumerate(value):
@@ -116,7 +118,7 @@ def snake_case_keys(value: Json, layout: Layout, path: JsonPath) -> Iterator[tup
                 yield from snake_case_keys(item, layout.children[known], (*path, key))
 
 
-def _walk(value: Json, layout: Layout, path: JsonPath) -> Iterator[Problem]:
+def _walk(value: Json, layout: KeyLayout, path: JsonPath) -> Iterator[Problem]:
     if type(value) is list:
         for index, item in enumerate(value):
             yield from _walk(item, layout, (*path, index))
@@ -129,7 +131,7 @@ def _walk(value: Json, layout: Layout, path: JsonPath) -> Iterator[Problem]:
                 yield from _walk(inner, child, (*path, key))
 
 
-def _unknown_key(holder: JsonObject, layout: Layout, path: JsonPath) -> Iterator[Problem]:
+def _unknown_key(holder: JsonObject, layout: KeyLayout, path: JsonPath) -> Iterator[Problem]:
     key = str(path[-1])
     value, name = holder[key], quoted(key)
     meant = [layout.snake_keys[key]] if key in layout.snake_keys else _meant(key, holder, layout)
@@ -156,7 +158,7 @@ def _unknown_key(holder: JsonObject, layout: Layout, path: JsonPath) -> Iterator
         yield Problem("unused-key", path, f"UiPath ignores {name} here")
 
 
-def _meant(key: str, holder: JsonObject, layout: Layout) -> list[str]:
+def _meant(key: str, holder: JsonObject, layout: KeyLayout) -> list[str]:
     # Most short words are one letter from "id" or "uri", so those count only where they are needed.
     known = [
         each

@@ -22,21 +22,21 @@ _LENGTHS = {
 }
 
 
-class Bar(NamedTuple):
+class CoverageBar(NamedTuple):
     label: str
     cases: list[CaseKey]
     note: str = ""
 
 
-class Section(NamedTuple):
+class CoverageSection(NamedTuple):
     title: str
-    bars: list[Bar]
+    bars: list[CoverageBar]
     remark: str = ""  # advice, or why the section is empty
     gap: Gap | None = None  # what the set lacks here
     full: int = 0  # the number of cases that fills a bar, if not all of them
 
 
-def survey(state: State, project: Project | None) -> list[Section]:
+def survey(state: State, project: Project | None) -> list[CoverageSection]:
     tally = Tally(state, project)
     sections = [_size(state, tally), _by_tool(tally), _never_expected(tally, project)]
     if tally.fact_gaps:
@@ -46,30 +46,36 @@ def survey(state: State, project: Project | None) -> list[Section]:
     return [*sections, _error_paths(tally), _duplicates(tally)]
 
 
-def _bars(tally: Tally, cases: Cases, note: str = "") -> list[Bar]:
-    bars = [Bar(tally.names.display(tool), list(keys), note) for tool, keys in cases.items()]
+def _bars(tally: Tally, cases: Cases, note: str = "") -> list[CoverageBar]:
+    bars = [
+        CoverageBar(tally.names.display(tool), list(keys), note) for tool, keys in cases.items()
+    ]
     return sorted(bars, key=lambda bar: (-len(bar.cases), bar.label.casefold()))
 
 
-def _size(state: State, tally: Tally) -> Section:
-    bars = [Bar("All cases", [case.key for case in state.cases], f"of {ADVISED_CASES} advised")]
+def _size(state: State, tally: Tally) -> CoverageSection:
+    bars = [
+        CoverageBar("All cases", [case.key for case in state.cases], f"of {ADVISED_CASES} advised")
+    ]
     if tally.unreadable:
-        bars.append(Bar("Unreadable", tally.unreadable, "not counted below"))
+        bars.append(CoverageBar("Unreadable", tally.unreadable, "not counted below"))
     missing = ADVISED_CASES - len(state.cases)
     if missing <= 0:
-        return Section("Size", bars)
+        return CoverageSection("Size", bars)
     advice = f"Add {pluralize(missing, 'more case')} to reach what UiPath advises."
-    return Section("Size", bars, advice, gap="size", full=ADVISED_CASES)
+    return CoverageSection("Size", bars, advice, gap="size", full=ADVISED_CASES)
 
 
-def _by_tool(tally: Tally) -> Section:
+def _by_tool(tally: Tally) -> CoverageSection:
     bars = _bars(tally, tally.expected)
     if bars:
-        bars.append(Bar("No tool", tally.without_tool))
-    return Section("Cases by expected tool", bars, "" if bars else "No case expects a tool call.")
+        bars.append(CoverageBar("No tool", tally.without_tool))
+    return CoverageSection(
+        "Cases by expected tool", bars, "" if bars else "No case expects a tool call."
+    )
 
 
-def _never_expected(tally: Tally, project: Project | None) -> Section:
+def _never_expected(tally: Tally, project: Project | None) -> CoverageSection:
     known = [tool.call_name for tool in project.tools if tool.is_enabled] if project else []
     unexpected = [tool for tool in (*known, *tally.named) if tool not in tally.expected]
     bars = [
@@ -82,41 +88,45 @@ def _never_expected(tally: Tally, project: Project | None) -> Section:
         remark = "None: every tool of the agent is expected by some case."
     else:
         remark = "None of the tools in this set. The agent may have others."
-    return Section("Tools never expected", bars, remark, "tools" if bars else None)
+    return CoverageSection("Tools never expected", bars, remark, "tools" if bars else None)
 
 
-def _key_facts(tally: Tally) -> Section:
+def _key_facts(tally: Tally) -> CoverageSection:
     bars = {
-        None: Bar("With facts", []),
-        FactGap.NO_WORDS: Bar("No words required", [], "any words pass"),
-        FactGap.NO_FACTS: Bar("No facts", [], "no expectation"),
+        None: CoverageBar("With facts", []),
+        FactGap.NO_WORDS: CoverageBar("No words required", [], "any words pass"),
+        FactGap.NO_FACTS: CoverageBar("No facts", [], "no expectation"),
     }
     for key, gap in tally.fact_gaps.items():
         bars[gap].cases.append(key)
-    return Section("Key facts", list(bars.values()))
+    return CoverageSection("Key facts", list(bars.values()))
 
 
-def _history_lengths(tally: Tally) -> Section:
-    bars = [Bar(label, []) for label in _LENGTHS.values()]
+def _history_lengths(tally: Tally) -> CoverageSection:
+    bars = [CoverageBar(label, []) for label in _LENGTHS.values()]
     bounds = list(_LENGTHS)
     for key, exchanges in tally.exchanges.items():
         bars[bisect_right(bounds, exchanges) - 1].cases.append(key)
     if any(tally.exchanges.values()):
-        return Section("History length", bars)
-    return Section("History length", bars, "No case tests a follow-up turn.", "follow-ups")
+        return CoverageSection("History length", bars)
+    return CoverageSection("History length", bars, "No case tests a follow-up turn.", "follow-ups")
 
 
-def _error_paths(tally: Tally) -> Section:
+def _error_paths(tally: Tally) -> CoverageSection:
     bars = _bars(tally, tally.failed, "failed in the history")
     bars += _bars(tally, tally.raising, "mocked to raise")
     remark = "No case has a failed tool call in its history, or a mock that raises."
-    return Section("Error paths", bars) if bars else Section("Error paths", [], remark, "errors")
+    return (
+        CoverageSection("Error paths", bars)
+        if bars
+        else CoverageSection("Error paths", [], remark, "errors")
+    )
 
 
-def _duplicates(tally: Tally) -> Section:
+def _duplicates(tally: Tally) -> CoverageSection:
     prompts = tally.prompts
     bars = [
-        Bar(prompts[group[0]][1], [prompts[at][0] for at in group])
+        CoverageBar(prompts[group[0]][1], [prompts[at][0] for at in group])
         for group in near_duplicates([text for _, text in prompts])
     ]
-    return Section("Near-duplicate prompts", bars, "" if bars else "None found.")
+    return CoverageSection("Near-duplicate prompts", bars, "" if bars else "None found.")

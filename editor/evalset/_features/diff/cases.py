@@ -15,7 +15,7 @@ from evalset._features.diff.comparison import (
     restore_branches,
 )
 from evalset._features.diff.criteria import compare_criteria, compare_effective_criteria
-from evalset._features.diff.expectations import Side, compare_expectations
+from evalset._features.diff.expectations import ComparedCase, compare_expectations
 from evalset._features.diff.header_facts import BOOKKEEPING, name_facts, other_keys
 from evalset._features.diff.literal import compare_input_spellings, compare_output_texts
 from evalset._features.diff.simulation import simulation
@@ -42,7 +42,7 @@ _CONVERSATION_KEYS = {
 _INPUT_SECTIONS: tuple[Section, ...] = ("history", "prompt")
 
 
-class Version(NamedTuple):
+class SetVersion(NamedTuple):
     """What a comparison of cases needs to know about their set."""
 
     format: Format
@@ -50,13 +50,13 @@ class Version(NamedTuple):
     evaluators: Mapping[str, Evaluator]  # those whose files were found
     input_form: InputForm = InputForm.UIPATH  # the agent's
 
-    def side(self, case: Json) -> Side:
+    def side(self, case: Json) -> ComparedCase:
         view = read_case(case, self.format, input_form=self.input_form)
-        return Side(view, self.evaluator_ids, self.evaluators)
+        return ComparedCase(view, self.evaluator_ids, self.evaluators)
 
 
 def compare_case(
-    old: Node, earlier: Version, new: Node, later: Version, *, context: bool = False
+    old: Node, earlier: SetVersion, new: Node, later: SetVersion, *, context: bool = False
 ) -> Comparison:
     comparison = Comparison(across=earlier.format != later.format, context=context)
     before = old.peek()
@@ -86,7 +86,7 @@ def _compare_unreadable(comparison: Comparison, before: Json, after: Json) -> No
         comparison.differ(place, Entry("JSON", before), Entry("JSON", after), (), lambda _: before)
 
 
-def _compare_views(comparison: Comparison, earlier: Side, later: Side) -> None:
+def _compare_views(comparison: Comparison, earlier: ComparedCase, later: ComparedCase) -> None:
     before, after = earlier.view, later.view
     compare = partial(comparison.compare_keys, source=before.raw)
     compare(

@@ -4,7 +4,7 @@ from functools import partial
 
 from evalset._features.diff.changes import Entry, Place
 from evalset._features.diff.comparison import MISSING, Comparison, fact, put, restore
-from evalset._features.diff.expectations import Side, running_in_both
+from evalset._features.diff.expectations import ComparedCase, running_in_both
 from evalset._features.diff.key_facts import compare_facts, have_readable_facts
 from evalset._json.values import ABSENT, Json, JsonObject, without
 from evalset._model.criteria import holds_facts
@@ -21,7 +21,7 @@ from evalset._model.keys import (
 )
 
 
-def compare_criteria(comparison: Comparison, before: Side, after: Side) -> None:
+def compare_criteria(comparison: Comparison, before: ComparedCase, after: ComparedCase) -> None:
     olds, news = before.criteria, after.criteria
     if comparison.across:
         legacy, v1 = (before, after) if before.view.format == "legacy" else (after, before)
@@ -66,7 +66,9 @@ def compare_criteria(comparison: Comparison, before: Side, after: Side) -> None:
             comparison.same(place, Entry(evaluator, note))
 
 
-def compare_effective_criteria(comparison: Comparison, before: Side, after: Side) -> None:
+def compare_effective_criteria(
+    comparison: Comparison, before: ComparedCase, after: ComparedCase
+) -> None:
     """Equal values can reach an evaluator differently, depending on where they are stored."""
     for evaluator in running_in_both(before, after):
         for key in evaluator.criteria_keys or ():
@@ -79,7 +81,7 @@ def compare_effective_criteria(comparison: Comparison, before: Side, after: Side
                 comparison.differ(place, Entry(key, old), Entry(key, new), path, revert)
 
 
-def _effective(comparison: Comparison, side: Side, evaluator: Evaluator, key: str) -> Json:
+def _effective(comparison: Comparison, side: ComparedCase, evaluator: Evaluator, key: str) -> Json:
     if evaluator.family == "legacy":  # it needs both keys in its own criteria
         is_given = side.view.format == "legacy" or _has(side.criteria[evaluator.id], key)
         return "given" if is_given else f"{MISSING}, so this legacy evaluator scores 0"
@@ -92,7 +94,7 @@ def _has(criteria: Json, key: str) -> bool:
     return isinstance(criteria, dict) and get_field(criteria, key) is not None
 
 
-def _missing_copy_note(side: Side, criteria: Json) -> str:
+def _missing_copy_note(side: ComparedCase, criteria: Json) -> str:
     """A transcript shows equal copies once, which hides an evaluator that has none."""
     copies = {"output": side.view.output, "behaviour": side.view.behavior}
     lacking = [

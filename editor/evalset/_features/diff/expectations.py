@@ -22,7 +22,7 @@ from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import as_list
 
 
-class Side(NamedTuple):
+class ComparedCase(NamedTuple):
     view: CaseView
     evaluator_ids: Collection[str]  # of its set
     evaluators: Mapping[str, Evaluator]  # those whose files were found
@@ -32,14 +32,14 @@ class Side(NamedTuple):
         return self.view.criteria.entries
 
 
-def running_in_both(before: Side, after: Side) -> list[Evaluator]:
+def running_in_both(before: ComparedCase, after: ComparedCase) -> list[Evaluator]:
     """The evaluators that score both versions of the case, if their files were found."""
     attached = (id for id in before.evaluator_ids if id in after.evaluator_ids)
     running = after.view.criteria.running(before.view.criteria.running(attached))
     return [after.evaluators[id] for id in running if id in after.evaluators]
 
 
-class _Group(NamedTuple):
+class _EqualCopies(NamedTuple):
     """Evaluators whose copies are equal in the earlier version, and also in the later one."""
 
     place: Place
@@ -48,7 +48,7 @@ class _Group(NamedTuple):
     paths: list[JsonPath]  # where the later copies are, or would be
 
 
-def compare_expectations(comparison: Comparison, before: Side, after: Side) -> None:
+def compare_expectations(comparison: Comparison, before: ComparedCase, after: ComparedCase) -> None:
     if comparison.across:
         legacy, v1 = (before, after) if before.view.format == "legacy" else (after, before)
         running = [each for each in v1.criteria if each in v1.evaluator_ids]
@@ -87,7 +87,7 @@ def _by_owner(copies: Copies) -> dict[str, Copy]:
     return {copy.owner: copy for group in copies.groups for copy in group}
 
 
-def _output_owners_across(v1: Side, running: list[str]) -> list[str]:
+def _output_owners_across(v1: ComparedCase, running: list[str]) -> list[str]:
     """Evaluators that neither have nor need an expected output are left out."""
     needed = {id for id, each in v1.evaluators.items() if OUTPUT in (each.criteria_keys or ())}
     needed.update(_by_owner(v1.view.output))
@@ -103,7 +103,9 @@ def _source(comparison: Comparison, view: CaseView, owner: str) -> str:
     return CASE_ITSELF if is_overridden and comparison.across else owner
 
 
-def _groups(what: str, sides: tuple[Side, Side], sources: list[dict[str, str]]) -> Iterator[_Group]:
+def _groups(
+    what: str, sides: tuple[ComparedCase, ComparedCase], sources: list[dict[str, str]]
+) -> Iterator[_EqualCopies]:
     copies_of = [
         {
             copy.owner: (number, copy)
@@ -123,7 +125,7 @@ def _groups(what: str, sides: tuple[Side, Side], sources: list[dict[str, str]]) 
         place = Place(what, owners=owners if len(found) > 1 else ())
         copies = filter(None, (later or earlier for _, earlier, later in members))
         if old or new:
-            yield _Group(place, old, new, list(dict.fromkeys(copy.path for copy in copies)))
+            yield _EqualCopies(place, old, new, list(dict.fromkeys(copy.path for copy in copies)))
 
 
 def _turns(view: CaseView, copy: Copy | None) -> list[Turn]:
@@ -139,7 +141,7 @@ def _turns(view: CaseView, copy: Copy | None) -> list[Turn]:
 
 
 def _compare_responses(
-    comparison: Comparison, group: _Group, before: CaseView, after: CaseView
+    comparison: Comparison, group: _EqualCopies, before: CaseView, after: CaseView
 ) -> None:
     place, old, new, paths = group
     olds, news = _turns(before, old), _turns(after, new)
@@ -163,7 +165,7 @@ def _compare_responses(
 
 
 def _compare_outputs(
-    comparison: Comparison, group: _Group, before: CaseView, after: CaseView
+    comparison: Comparison, group: _EqualCopies, before: CaseView, after: CaseView
 ) -> None:
     place, old, new, paths = group
     olds, news = _output(comparison, before, old), _output(comparison, after, new)
@@ -200,7 +202,7 @@ def _output(comparison: Comparison, view: CaseView, copy: Copy | None) -> Json:
     return output
 
 
-def _compare_behaviors(comparison: Comparison, group: _Group) -> None:
+def _compare_behaviors(comparison: Comparison, group: _EqualCopies) -> None:
     place, old, new, paths = group
     # A legacy evaluator scores 0 if its criteria lack the key, but an empty text is enough.
     counts_empty = not (comparison.across or (old and new)) and any(map(evaluator_at, paths))

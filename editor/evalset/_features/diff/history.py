@@ -26,7 +26,7 @@ class Earlier(NamedTuple):
     renamed_from: Path | None
 
 
-class History:
+class GitHistory:
     """Use one for each review: it caches what it reads, from the working tree too."""
 
     def __init__(self, revision_name: str, known: dict[tuple[str, Path], Document]) -> None:

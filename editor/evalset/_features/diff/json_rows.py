@@ -31,21 +31,21 @@ _GROUPS = {
 }
 
 
-class Part(NamedTuple):
+class JsonPart(NamedTuple):
     path: JsonPath  # empty for some of the top-level keys
     value: Json
 
 
 class JsonRow(NamedTuple):
     heading: str
-    before: Part | None
-    after: Part | None
+    before: JsonPart | None
+    after: JsonPart | None
 
 
 def json_rows(before: Json, earlier: Format, after: Json, later: Format) -> list[JsonRow]:
     old, new = try_read_case(before, earlier), try_read_case(after, later)
     if old is None or new is None:
-        return [JsonRow("case", Part((), before), Part((), after))]
+        return [JsonRow("case", JsonPart((), before), JsonPart((), after))]
     rows = [
         JsonRow(heading, *pair)
         for section, heading in _SECTIONS.items()
@@ -54,11 +54,11 @@ def json_rows(before: Json, earlier: Format, after: Json, later: Format) -> list
     return [*rows, *_key_rows(_without_messages(old), _without_messages(new))]
 
 
-def _parts(turns: Sequence[Turn]) -> list[Part]:
+def _parts(turns: Sequence[Turn]) -> list[JsonPart]:
     parts = []
     for turn in turns:
         items = turn_items(turn.raw) if turn.dialect is OPENAI_MESSAGES else [turn.raw]
-        parts.append(Part(turn.path, items if len(items) > 1 else items[0]))
+        parts.append(JsonPart(turn.path, items if len(items) > 1 else items[0]))
     return parts
 
 
@@ -87,7 +87,7 @@ def _key_rows(old: JsonObject, new: JsonObject) -> list[JsonRow]:
             {key: value for key, value in side.items() if _topic(key) in topics}
             for side in (old, new)
         )
-        parts = [Part((), side) if side else None for side in (left, right)]
+        parts = [JsonPart((), side) if side else None for side in (left, right)]
         if not identical(left, right):
             changed.append(JsonRow(heading, *parts))
         elif left:

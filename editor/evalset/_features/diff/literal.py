@@ -6,7 +6,7 @@ from functools import partial
 
 from evalset._features.diff.changes import Entry, Place
 from evalset._features.diff.comparison import Comparison, restore
-from evalset._features.diff.expectations import Side, running_in_both
+from evalset._features.diff.expectations import ComparedCase, running_in_both
 from evalset._json.values import Json, JsonPath, get_at, path_text
 from evalset._model.case_view import CaseView, with_migrated_reply
 from evalset._model.equivalence import equal
@@ -14,7 +14,7 @@ from evalset._model.evaluators import Evaluator
 from evalset._model.keys import OUTPUT, snake_case
 
 
-def compare_output_texts(comparison: Comparison, before: Side, after: Side) -> None:
+def compare_output_texts(comparison: Comparison, before: ComparedCase, after: ComparedCase) -> None:
     """Some evaluators turn the expected output into text, so that key order and 10.0 count."""
     changed: dict[str, tuple[str, str]] = {}
     paths: list[JsonPath] = []

@@ -30,7 +30,7 @@ from evalset._model.v1_messages import (
     TEXT_KEYS,
 )
 
-# A value that `Message` leaves out: the item that it belongs to (None for the message),
+# A value that `ChatMessage` leaves out: the item that it belongs to (None for the message),
 # its path from there, and the value.
 Extra = tuple[tuple[ItemKind, int] | None, JsonPath, Json]
 
@@ -42,7 +42,7 @@ _LEGACY_RESULT = GENERATED_KEYS | {"value", "isError"}
 
 
 class TurnFacts(NamedTuple):
-    """A turn, with what its `Message` leaves out: citations, unknown keys and the like."""
+    """A turn, with what its `ChatMessage` leaves out: citations, unknown keys and the like."""
 
     turn: Turn
     extras: list[Extra]

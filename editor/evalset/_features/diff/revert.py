@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from evalset._base.errors import EvalSetError
-from evalset._document.state import Case, CaseKey, State
+from evalset._document.state import CaseKey, DocumentCase, State
 from evalset._document.transaction import Transaction
 from evalset._features.diff.cases import compare_case
 from evalset._features.diff.changes import INPUT, Change, Row, cannot_revert
@@ -58,7 +58,7 @@ def revert_change(
     transaction.select(key, change.path)
 
 
-def keep_id_unique(transaction: Transaction, diff: SetDiff, case: CaseDiff) -> Case | None:
+def keep_id_unique(transaction: Transaction, diff: SetDiff, case: CaseDiff) -> DocumentCase | None:
     """Call after a revert. Returns the case that took this one's old id by renumbering, if any."""
     state = transaction.state
     reverted = state.case(transaction.selection.case)
@@ -120,7 +120,7 @@ def _counterpart(change: Change, rows: Iterable[Row]) -> Change:
     )
 
 
-def _earlier_case(diff: SetDiff, case: Case, context: SetContext) -> Json:
+def _earlier_case(diff: SetDiff, case: DocumentCase, context: SetContext) -> Json:
     value, old, new = case.node.peek(), diff.earlier.format, diff.later.format
     if old == new:
         return value
@@ -133,7 +133,7 @@ def _earlier_case(diff: SetDiff, case: Case, context: SetContext) -> Json:
 
 
 def _restore_case(
-    transaction: Transaction, diff: SetDiff, old: Case, key: CaseKey, value: Json
+    transaction: Transaction, diff: SetDiff, old: DocumentCase, key: CaseKey, value: Json
 ) -> None:
     """Including its old `updatedAt` and, if the file's style is unchanged, its exact text."""
     transaction.set_value(key, value)
@@ -146,7 +146,7 @@ def _restore_case(
     transaction.state = replace(state, cases=(*state.cases[:at], case, *state.cases[at + 1 :]))
 
 
-def _old_position(transaction: Transaction, diff: SetDiff, old: Case, key: CaseKey) -> int:
+def _old_position(transaction: Transaction, diff: SetDiff, old: DocumentCase, key: CaseKey) -> int:
     """After the nearest earlier case that has not moved."""
     stayed = {c.before.key: c.after.key for c in diff.cases if c.before and c.after and not c.moved}
     others = [case.key for case in transaction.state.cases if case.key != key]

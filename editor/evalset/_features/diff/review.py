@@ -13,7 +13,7 @@ from evalset._document.document import Document
 from evalset._document.state import State
 from evalset._features.diff.files import FileVersions
 from evalset._features.diff.git import NotInRevisionError, real_path
-from evalset._features.diff.history import History
+from evalset._features.diff.history import GitHistory
 from evalset._features.diff.losses import case_losses, header_losses
 from evalset._features.diff.sets import SetDiff, compare_sets
 from evalset._model.evaluators import SetContext
@@ -98,7 +98,7 @@ def collect_sets(
     """
     diffs = {each.path: each.diff for each in last or ()}
     from_git = last[0].from_git if last else {}
-    history = History(baseline.revision, from_git)
+    history = GitHistory(baseline.revision, from_git)
 
     def compare(reviewed: ReviewedSet) -> None:
         document = reviewed.document
@@ -143,7 +143,7 @@ def _sets_on_disk(folder: Path, opened: Document | None) -> Iterator[ReviewedSet
         yield ReviewedSet(path.relative_to(folder).as_posix(), path, document, str(error or ""))
 
 
-def _sets_only_in_git(folder: Path, history: History, found: set[Path]) -> Iterator[ReviewedSet]:
+def _sets_only_in_git(folder: Path, history: GitHistory, found: set[Path]) -> Iterator[ReviewedSet]:
     revision, real = history.revision_for(folder), real_path(folder)
     for path, earlier, is_deleted in history.changed_sets(revision, real, found | history.renamed):
         name = path.relative_to(real).as_posix()
@@ -162,7 +162,7 @@ def _sets_only_in_git(folder: Path, history: History, found: set[Path]) -> Itera
 
 
 def _compare_with_git(
-    reviewed: ReviewedSet, document: Document, history: History, folder: Path | None
+    reviewed: ReviewedSet, document: Document, history: GitHistory, folder: Path | None
 ) -> None:
     if reviewed.path is None:
         raise EvalSetError("this set has no file yet, so git has no version of it")

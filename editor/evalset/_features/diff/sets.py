@@ -8,8 +8,8 @@ from evalset._base.diff import longest_increasing_subsequence
 from evalset._base.progress import track
 from evalset._document.case_matching import identities, match_cases
 from evalset._document.document import Document
-from evalset._document.state import Case, State
-from evalset._features.diff.cases import Version, compare_case
+from evalset._document.state import DocumentCase, State
+from evalset._features.diff.cases import SetVersion, compare_case
 from evalset._features.diff.changes import Change, Entry, Place, Row
 from evalset._features.diff.comparison import Comparison, compare_errors
 from evalset._features.diff.header_facts import header_facts
@@ -23,14 +23,14 @@ Status: TypeAlias = Literal["identical", "changed", "lossy", "added", "removed"]
 
 
 class CaseDiff(NamedTuple):
-    before: Case | None
-    after: Case | None
+    before: DocumentCase | None
+    after: DocumentCase | None
     changed: Sequence[Row] = ()  # only the rows with a change
     moved: tuple[int, int] | None = None  # its positions, counted from 1
     losses: Sequence[Remark] = ()
 
     @property
-    def case(self) -> Case:
+    def case(self) -> DocumentCase:
         case = self.after or self.before
         assert case is not None
         return case
@@ -57,8 +57,8 @@ class CaseDiff(NamedTuple):
 class SetDiff(NamedTuple):
     before: State
     after: State
-    earlier: Version
-    later: Version
+    earlier: SetVersion
+    later: SetVersion
     changed: Sequence[Row]  # in the set's own keys
     cases: list[CaseDiff]  # in the later order, with a removed case after its old predecessor
     ignored: set[str]  # across formats: the keys that the SDK drops
@@ -108,15 +108,15 @@ class SetDiff(NamedTuple):
         return ", ".join(f"{counts[each]:,} {each}" for each in order if counts[each]) or "none"
 
 
-def version_of(state: State, document: Document | None = None) -> Version:
+def version_of(state: State, document: Document | None = None) -> SetVersion:
     """`document` supplies the evaluator files, and the form in which the agent takes a chat."""
     ids = evaluator_ids(state.header)
     if document is None:
-        return Version(state.format, ids, {})
-    return Version(state.format, ids, document.evaluators, document.workspace.input_form)
+        return SetVersion(state.format, ids, {})
+    return SetVersion(state.format, ids, document.evaluators, document.workspace.input_form)
 
 
-def case_rows(node: Node, version: Version) -> list[Row]:
+def case_rows(node: Node, version: SetVersion) -> list[Row]:
     return compare_case(node, version, node, version, context=True).rows
 
 
@@ -154,14 +154,14 @@ def compare_sets(
 
 
 def _matched(
-    olds: Sequence[Case], news: Sequence[Case]
-) -> Iterator[tuple[Case | None, Case | None, tuple[int, int] | None]]:
+    olds: Sequence[DocumentCase], news: Sequence[DocumentCase]
+) -> Iterator[tuple[DocumentCase | None, DocumentCase | None, tuple[int, int] | None]]:
     origins = match_cases(identities(olds), identities(news))
     kept = sorted(origins)
     stayed = {kept[index] for index in longest_increasing_subsequence([origins[at] for at in kept])}
     staying, matched = {origins[at] for at in stayed}, set(origins.values())
 
-    def removed_from(start: int) -> Iterator[tuple[Case, None, None]]:
+    def removed_from(start: int) -> Iterator[tuple[DocumentCase, None, None]]:
         for at in range(start, len(olds)):
             if at in staying:
                 return

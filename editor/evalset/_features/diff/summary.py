@@ -41,7 +41,7 @@ _WIDTH = 100  # GitHub does not wrap a code block
 _SHORTENED = ("Shortened to fit a pull request. ", Code("evalset review"), " shows everything.")
 
 
-class _Entry(NamedTuple):
+class _SummaryEntry(NamedTuple):
     """A case, or the changes outside the cases."""
 
     bullets: list[Block]
@@ -49,11 +49,11 @@ class _Entry(NamedTuple):
 
 
 @dataclass
-class _Section:
+class _SetSummary:
     """A set, and as much of it as there is room for."""
 
     head: list[Block]
-    entries: list[_Entry]
+    entries: list[_SummaryEntry]
     total: int  # of the entries, with those that are never listed
     listed: list[list[Block]] = field(default_factory=list)
 
@@ -74,7 +74,7 @@ def summary_blocks(
     blocks = _opening(sets, baseline, accepted)
     shown = [each for each in sets if not each.is_same or each.is_across]
     room = _ROOM - markdown_size(blocks)
-    sections: dict[ReviewedSet, _Section] = {}
+    sections: dict[ReviewedSet, _SetSummary] = {}
     for reviewed in sorted(shown, key=lambda each: each.is_same):
         section = _section(reviewed)
         if (size := markdown_size(section.head) + _ROOM_FOR_A_NOTE) > room:
@@ -88,7 +88,7 @@ def summary_blocks(
     return [*blocks, Heading(3, f"And {pluralize(more, 'more set')}")] if more else blocks
 
 
-def _fill(sections: Sequence[_Section], room: int) -> bool:
+def _fill(sections: Sequence[_SetSummary], room: int) -> bool:
     """The sets take turns, so that a large one leaves room for the others. True if all fits."""
     turns = zip_longest(*([(each, entry) for entry in each.entries] for each in sections))
     listed = []
@@ -143,12 +143,12 @@ def _accepted_blocks(accepted: Weakenings) -> Iterator[Block]:
     yield Heading(3, "All differences")
 
 
-def _section(reviewed: ReviewedSet) -> _Section:
+def _section(reviewed: ReviewedSet) -> _SetSummary:
     heading, diff = Heading(3, _code(reviewed.name)), reviewed.diff
     if diff is None:
-        return _Section([heading, Text(["Not compared: ", _code(reviewed.remark, 300)])], [], 0)
+        return _SetSummary([heading, Text(["Not compared: ", _code(reviewed.remark, 300)])], [], 0)
     entries = [
-        _Entry([Bullet([title]), *_points(rows, losses)], partial(_before_and_after, rows))
+        _SummaryEntry([Bullet([title]), *_points(rows, losses)], partial(_before_and_after, rows))
         for title, rows, losses in (
             ("Files", diff.files, ()),
             ("The set's own keys", diff.changed, diff.losses),
@@ -159,8 +159,8 @@ def _section(reviewed: ReviewedSet) -> _Section:
     for case in cases[:_CASES_LISTED]:
         bullet = Bullet([_code(case.case.label), ": ", Strong(outcome(case))])
         points = _points(case.changed, case.losses)
-        entries.append(_Entry([bullet, *points], partial(_case_fold, diff, case)))
-    return _Section([heading, Text(list(_set_verdict(reviewed, diff)))], entries, total)
+        entries.append(_SummaryEntry([bullet, *points], partial(_case_fold, diff, case)))
+    return _SetSummary([heading, Text(list(_set_verdict(reviewed, diff)))], entries, total)
 
 
 def _set_verdict(reviewed: ReviewedSet, diff: SetDiff) -> Iterator[str]:

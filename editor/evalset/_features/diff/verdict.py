@@ -11,19 +11,19 @@ from evalset._features.diff.weakenings import WeakeningKind, Weakenings
 from evalset._model.messages import Format
 
 
-class Finding(NamedTuple):
+class ReviewFinding(NamedTuple):
     level: Literal["good", "warning", "error", "muted"]
     text: str
 
 
-def accepted_verdict(accepted: Weakenings) -> list[Finding]:
+def accepted_verdict(accepted: Weakenings) -> list[ReviewFinding]:
     """Write one line for each kind. The summary has the details."""
     findings = []
     for kind, group in accepted.items():
         names = short_list((quoted(each.name, 30) for each in group), 2)
         text = f"{kind.headline(len(group))}: {names}."
         is_grave = kind in (WeakeningKind.UNREADABLE, WeakeningKind.NOW_FAILING)
-        findings.append(Finding("error" if is_grave else "warning", text))
+        findings.append(ReviewFinding("error" if is_grave else "warning", text))
     return findings
 
 
@@ -32,7 +32,7 @@ def pending_plans(sets: Sequence[ReviewedSet]) -> list[ConversionPlan]:
     return [each.plan for each in sets if each.plan and each.plan.changes_format]
 
 
-def conversion_verdict(sets: Sequence[ReviewedSet], target: Format) -> list[Finding]:
+def conversion_verdict(sets: Sequence[ReviewedSet], target: Format) -> list[ReviewFinding]:
     """The worst first. A finding is "good" only if every set was compared and none differs."""
     plans = pending_plans(sets)
     diffs = [each.diff for each in sets if each.diff and each.diff.is_across]
@@ -43,49 +43,53 @@ def conversion_verdict(sets: Sequence[ReviewedSet], target: Format) -> list[Find
         cases += f" in {pluralize(len(plans), 'set')}"
     sentence = f"{cases} {'means' if same == 1 else 'mean'} the same in {target}."
     if findings:
-        findings += [Finding("muted", sentence)] if same else []
+        findings += [ReviewFinding("muted", sentence)] if same else []
     elif not plans:
         subject = "This set is" if len(sets) == 1 else f"All {len(sets):,} sets are"
-        findings = [Finding("good", f"{subject} {target} already.")]
+        findings = [ReviewFinding("good", f"{subject} {target} already.")]
     elif same:
-        findings = [Finding("good", f"{sentence} Nothing is lost.")]
+        findings = [ReviewFinding("good", f"{sentence} Nothing is lost.")]
     else:
-        findings = [Finding("good", f"There are no cases. The settings mean the same in {target}.")]
+        findings = [
+            ReviewFinding("good", f"There are no cases. The settings mean the same in {target}.")
+        ]
     return [*findings, *_warnings(plans, is_project=len(sets) > 1)]
 
 
-def _failures(sets: Sequence[ReviewedSet]) -> Iterator[Finding]:
+def _failures(sets: Sequence[ReviewedSet]) -> Iterator[ReviewFinding]:
     if failed := [each.name for each in sets if each.plan is None]:
         amount = pluralize(len(failed), "set")
-        yield Finding("error", f"{amount} cannot be converted: {short_list(failed, 1)}.")
+        yield ReviewFinding("error", f"{amount} cannot be converted: {short_list(failed, 1)}.")
 
 
-def _differences(diffs: Sequence[SetDiff], target: Format) -> Iterator[Finding]:
+def _differences(diffs: Sequence[SetDiff], target: Format) -> Iterator[ReviewFinding]:
     cases = [case for diff in diffs for case in diff.differing if case.changed or not case.losses]
     if cases:
         amount = pluralize(len(cases), "case")
-        yield Finding("error", f"{amount} would not mean the same in {target}.")
+        yield ReviewFinding("error", f"{amount} would not mean the same in {target}.")
     if count := sum(1 for diff in diffs if diff.changed):
         amount = pluralize(count, "set")
-        yield Finding("error", f"The settings of {amount} would not mean the same in {target}.")
+        yield ReviewFinding(
+            "error", f"The settings of {amount} would not mean the same in {target}."
+        )
 
 
 def _losses(
     plans: Sequence[ConversionPlan], diffs: Sequence[SetDiff], target: Format
-) -> Iterator[Finding]:
+) -> Iterator[ReviewFinding]:
     losses = [loss for plan in plans for loss in plan.conversion.losses]
     compared = sum(len(diff.losses) + sum(len(c.losses) for c in diff.cases) for diff in diffs)
     if count := max(len(losses), compared):
         first = f"{':' if count == 1 else '. The first:'} {losses[0]}" if losses else ""
-        yield Finding("warning", f"{pluralize(count, 'loss', 'losses')} in {target}{first}.")
+        yield ReviewFinding("warning", f"{pluralize(count, 'loss', 'losses')} in {target}{first}.")
 
 
-def _warnings(plans: Sequence[ConversionPlan], *, is_project: bool) -> Iterator[Finding]:
+def _warnings(plans: Sequence[ConversionPlan], *, is_project: bool) -> Iterator[ReviewFinding]:
     if low_code := sum(LOW_CODE_WARNING in plan.warnings for plan in plans):
         text = "This is a low-code agent's set."
         if len(plans) > 1:
             text = f"Low-code agents own {low_code:,} of these sets."
-        yield Finding("warning", f"{text} Studio Web keeps those in the legacy format.")
+        yield ReviewFinding("warning", f"{text} Studio Web keeps those in the legacy format.")
     for plan in plans:
         for warning in (each for each in plan.warnings if each != LOW_CODE_WARNING):
-            yield Finding("warning", f"{plan.name}: {warning}" if is_project else warning)
+            yield ReviewFinding("warning", f"{plan.name}: {warning}" if is_project else warning)

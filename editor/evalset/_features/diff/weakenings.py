@@ -9,8 +9,8 @@ from typing import NamedTuple, TypeAlias
 
 from evalset._base.text import pluralize
 from evalset._document.case_matching import identities, match_moved_cases
-from evalset._document.state import Case
-from evalset._features.diff.cases import Version, compare_case
+from evalset._document.state import DocumentCase
+from evalset._features.diff.cases import SetVersion, compare_case
 from evalset._features.diff.changes import Row
 from evalset._features.diff.review import Baseline, ReviewedSet
 from evalset._features.diff.sets import SetDiff
@@ -65,9 +65,9 @@ def all_weakenings(
 
 
 class _PlacedCase(NamedTuple):
-    case: Case
+    case: DocumentCase
     set: str
-    version: Version
+    version: SetVersion
 
     @property
     def evaluators(self) -> list[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from evalset._base.progress import track
 from evalset._document.document import Document
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._document.transaction import Transaction
 from evalset._json.values import ABSENT, Json, JsonObject, set_at
 from evalset._model import criteria_edits, evaluator_refs
@@ -16,26 +16,26 @@ from evalset._model.evaluators import Evaluator, SetContext
 from evalset._model.keys import LEGACY_CRITERIA
 
 
-class Plan(NamedTuple):
+class AttachPlan(NamedTuple):
     header: JsonObject
     cases: Mapping[CaseKey, Json]
     left: int  # cases that got no criteria (attach), or that keep theirs (detach)
-    without_facts: Sequence[Case] = ()  # Key facts found nothing to require in these
-    without_words: Sequence[Case] = ()  # it found only tool calls
+    without_facts: Sequence[DocumentCase] = ()  # Key facts found nothing to require in these
+    without_words: Sequence[DocumentCase] = ()  # it found only tool calls
 
     def apply(self, transaction: Transaction) -> None:
         transaction.set_value(None, self.header)
         transaction.set_values(self.cases)
 
 
-def plan_attach(document: Document, *evaluators: Evaluator) -> Plan:
+def plan_attach(document: Document, *evaluators: Evaluator) -> AttachPlan:
     header, context = document.state.header, document.context
     for evaluator in evaluators:
         if evaluator.id not in context.evaluator_ids:
             header = evaluator_refs.with_evaluator(header, evaluator.id)
 
     changed, skipping = {}, 0
-    gaps: dict[FactGap | None, list[Case]] = defaultdict(list)
+    gaps: dict[FactGap | None, list[DocumentCase]] = defaultdict(list)
     for case in track(document.cases if document.format == "v1" else (), "updating"):
         old = value = case.node.peek()
         for evaluator in evaluators:
@@ -46,7 +46,7 @@ def plan_attach(document: Document, *evaluators: Evaluator) -> Plan:
             changed[case.key] = value
         if any(each.id not in CaseCriteria(value).entries for each in evaluators):
             skipping += 1
-    return Plan(header, changed, skipping, gaps[FactGap.NO_FACTS], gaps[FactGap.NO_WORDS])
+    return AttachPlan(header, changed, skipping, gaps[FactGap.NO_FACTS], gaps[FactGap.NO_WORDS])
 
 
 def _with_criteria(case: Json, evaluator: Evaluator, context: SetContext) -> Json:
@@ -66,7 +66,7 @@ def _with_criteria(case: Json, evaluator: Evaluator, context: SetContext) -> Jso
     return set_at(case, criteria.path(evaluator.id), found.value)
 
 
-def plan_detach(document: Document, evaluator_id: str) -> Plan:
+def plan_detach(document: Document, evaluator_id: str) -> AttachPlan:
     changed, keeping, context = {}, 0, document.context
     drafted = {key for key, path in document.state.drafts if path[1:2] == (evaluator_id,)}
     for case in track(document.cases if document.format == "v1" else (), "updating"):
@@ -77,4 +77,4 @@ def plan_detach(document: Document, evaluator_id: str) -> Plan:
             else:
                 changed[case.key] = rest
     header = evaluator_refs.without_evaluator(document.state.header, evaluator_id)
-    return Plan(header, changed, keeping)
+    return AttachPlan(header, changed, keeping)

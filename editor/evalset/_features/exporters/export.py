@@ -7,7 +7,7 @@ from typing import TypeAlias
 from evalset._base.notes import Notes
 from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._formats.message_extras import message_extras
 from evalset._json.values import JsonPath, is_blank
 from evalset._model.case_view import CaseView, topic_of
@@ -19,7 +19,7 @@ AddNote: TypeAlias = Callable[[JsonPath, str], None]
 class Export:
     """The readable cases of a set. Iterating over them fills `notes` and `skipped`."""
 
-    def __init__(self, document: Document, cases: Sequence[Case] | None = None) -> None:
+    def __init__(self, document: Document, cases: Sequence[DocumentCase] | None = None) -> None:
         """Without `cases`, all are exported."""
         self.document = document
         self._cases = document.cases if cases is None else cases
@@ -27,7 +27,7 @@ class Export:
         self.skipped = 0
         self._lines = LineFinder(document.state)
 
-    def __iter__(self) -> Iterator[tuple[Case, CaseView, AddNote]]:
+    def __iter__(self) -> Iterator[tuple[DocumentCase, CaseView, AddNote]]:
         for case in self._cases:
             note = partial(self._note, case)
             try:
@@ -38,7 +38,7 @@ class Export:
             else:
                 yield case, view, note
 
-    def _note(self, case: Case, path: JsonPath, message: str) -> None:
+    def _note(self, case: DocumentCase, path: JsonPath, message: str) -> None:
         self.notes.add(partial(self._lines.line, case.key, path), message)
 
 

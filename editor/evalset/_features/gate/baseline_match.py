@@ -16,7 +16,7 @@ from evalset._document.case_matching import (
     match_across_sets,
 )
 from evalset._document.document import Document
-from evalset._document.state import Case, CaseKey, NotASetError
+from evalset._document.state import CaseKey, DocumentCase, NotASetError
 from evalset._features.gate.baseline_file import (
     SAVE_AGAIN,
     BaselineCase,
@@ -25,7 +25,7 @@ from evalset._features.gate.baseline_file import (
     read_baseline,
 )
 from evalset._features.gate.mismatches import Mismatch, MismatchKind
-from evalset._features.runs.plan import Plan
+from evalset._features.runs.plan import RunPlan
 from evalset._features.runs.results import Results
 from evalset._model.criteria import CaseCriteria
 from evalset._model.equivalence import scoring_digest
@@ -51,7 +51,7 @@ class MatchedLine(NamedTuple):
 class SetBaseline:
     """The part of a baseline that belongs to one set. It covers cases that do not run, too."""
 
-    plan: Plan
+    plan: RunPlan
     saved: BaselineSet | None  # None if the set is new
     lines: dict[CaseKey, MatchedLine] = field(default_factory=dict)
     removed: list[str] = field(default_factory=list)  # the names of cases
@@ -98,7 +98,7 @@ class SetBaseline:
         return found
 
 
-def _evaluator_mismatches(plan: Plan, saved: BaselineSet) -> list[Mismatch]:
+def _evaluator_mismatches(plan: RunPlan, saved: BaselineSet) -> list[Mismatch]:
     found = []
     attached = [*plan.evaluators, *plan.skipped]
     for id in [*saved.evaluators, *saved.skipped_evaluators]:
@@ -112,7 +112,7 @@ def _evaluator_mismatches(plan: Plan, saved: BaselineSet) -> list[Mismatch]:
     return found
 
 
-def evaluator_digest(plan: Plan, id: str) -> str:
+def evaluator_digest(plan: RunPlan, id: str) -> str:
     return plan.snapshot.digests.get(id, "")[:DIGEST_LENGTH]
 
 
@@ -132,7 +132,9 @@ class BaselineMatch(NamedTuple):
         return [*self.removed_set_mismatches(), *not_run]
 
 
-def match_baseline(path: Path, plans: Sequence[Plan], *, to_update: bool = False) -> BaselineMatch:
+def match_baseline(
+    path: Path, plans: Sequence[RunPlan], *, to_update: bool = False
+) -> BaselineMatch:
     """Raises if the two cannot be compared. An update may replace a set's id and all its cases."""
     file = read_baseline(path)
     with errors_in(str(path)):
@@ -151,7 +153,7 @@ def match_baseline(path: Path, plans: Sequence[Plan], *, to_update: bool = False
 class _Matching:
     """The baseline against the sets of the run, followed by its other sets that are on disk."""
 
-    def __init__(self, file: BaselineFile, plans: Sequence[Plan]) -> None:
+    def __init__(self, file: BaselineFile, plans: Sequence[RunPlan]) -> None:
         self._file = file
         self._plans = plans
         self._cases = [plan.document.cases for plan in plans]
@@ -174,7 +176,7 @@ class _Matching:
                 del self._origins[place]
         self._targets = {origin: place for place, origin in self._origins.items()}
 
-    def _find_own_set(self, plan: Plan) -> int | None:
+    def _find_own_set(self, plan: RunPlan) -> int | None:
         """Go by the end of its path, or by its id if the file has moved."""
         path = Path(os.path.abspath(plan.path))
         folded = path.as_posix().casefold()
@@ -193,7 +195,7 @@ class _Matching:
 
     def _add_other_set(self, own: int, path: Path) -> None:
         """Its cases show which have moved. A file that is no longer a set counts as removed."""
-        cases: Sequence[Case] = ()
+        cases: Sequence[DocumentCase] = ()
         with suppress(EvalSetError):
             try:
                 cases = Document.open(path).cases
@@ -309,7 +311,7 @@ class _Matching:
         return [saved for own, saved in enumerate(self._file.sets) if own not in found]
 
 
-def _find_file(saved: BaselineSet, plans: Sequence[Plan]) -> Path | None:
+def _find_file(saved: BaselineSet, plans: Sequence[RunPlan]) -> Path | None:
     folders: dict[Path, None] = {}  # in order, the nearest first
     for plan in plans:
         folders |= dict.fromkeys(Path(os.path.abspath(plan.path)).parents)
@@ -318,7 +320,7 @@ def _find_file(saved: BaselineSet, plans: Sequence[Plan]) -> Path | None:
 
 
 def _matched_line(
-    plan: Plan, case: Case, saved: BaselineCase, source: BaselineSet, *, is_moved: bool
+    plan: RunPlan, case: DocumentCase, saved: BaselineCase, source: BaselineSet, *, is_moved: bool
 ) -> MatchedLine:
     value = case.node.peek()
     digests = [LiveIdentity(case).content]
@@ -343,7 +345,7 @@ def _for_evaluators(saved: BaselineCase, ids: Collection[str]) -> BaselineCase:
     return saved.model_copy(update=scores)
 
 
-def _require_same_conditions(plan: Plan, saved: BaselineSet) -> None:
+def _require_same_conditions(plan: RunPlan, saved: BaselineSet) -> None:
     if saved.cases and plan.cases and saved.entry_point != plan.entry_point:
         raise EvalSetError(
             f'it has the scores of entry point "{saved.entry_point}", not "{plan.entry_point}"; '
@@ -357,7 +359,7 @@ def _require_same_conditions(plan: Plan, saved: BaselineSet) -> None:
         )
 
 
-def _require_same_judge(plan: Plan, saved: BaselineSet) -> None:
+def _require_same_judge(plan: RunPlan, saved: BaselineSet) -> None:
     """Two models score the same answer differently, so a drop would say nothing of the agent."""
     shared_judges = plan.snapshot.judges.intersection(plan.evaluators, saved.evaluators)
     if not shared_judges or saved.judge_model == plan.judge_model:
@@ -372,7 +374,7 @@ def _require_same_judge(plan: Plan, saved: BaselineSet) -> None:
     )
 
 
-def _guessed_maximums(plan: Plan, saved: BaselineSet) -> dict[str, float]:
+def _guessed_maximums(plan: RunPlan, saved: BaselineSet) -> dict[str, float]:
     """The first baselines did not record scales. Scores such as 4 and 5 were ratings, not 4%."""
     maximums: dict[str, float] = dict(saved.guessed_maximums)
     for id, evaluator in plan.snapshot.evaluators.items():

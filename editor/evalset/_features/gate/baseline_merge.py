@@ -18,7 +18,7 @@ class MergedBaseline(NamedTuple):
     conflicts: list[str]
 
 
-class _Line(NamedTuple):
+class _BaselineLine(NamedTuple):
     """A case's line in one version."""
 
     set_key: _SetKey
@@ -31,9 +31,9 @@ class _Line(NamedTuple):
         return self.case.model_copy(update={"id": "", "name": ""})
 
 
-class _Version(NamedTuple):
+class _BaselineVersion(NamedTuple):
     sets: dict[_SetKey, BaselineSet]
-    lines: dict[_LineKey, _Line]
+    lines: dict[_LineKey, _BaselineLine]
 
 
 def merge_baselines(
@@ -43,9 +43,9 @@ def merge_baselines(
     return _Merge(*(_keyed(sets, base) for sets in (base, ours, theirs))).result()
 
 
-def _keyed(sets: Sequence[BaselineSet], base: Sequence[BaselineSet]) -> _Version:
+def _keyed(sets: Sequence[BaselineSet], base: Sequence[BaselineSet]) -> _BaselineVersion:
     match = match_versions(base, sets)
-    version = _Version({}, {})
+    version = _BaselineVersion({}, {})
     for position, saved in enumerate(sets):
         set_key = match.sets.get(position, saved.file)
         version.sets[set_key] = saved
@@ -57,7 +57,7 @@ def _keyed(sets: Sequence[BaselineSet], base: Sequence[BaselineSet]) -> _Version
             while key is None or key in version.lines:  # a set may repeat a case
                 key = (set_key, case.id.lower(), case.name, copies)
                 copies += 1
-            version.lines[key] = _Line(set_key, saved, case)
+            version.lines[key] = _BaselineLine(set_key, saved, case)
     return version
 
 
@@ -78,7 +78,9 @@ def _pick_by_key(
 
 
 class _Merge:
-    def __init__(self, base: _Version, ours: _Version, theirs: _Version) -> None:
+    def __init__(
+        self, base: _BaselineVersion, ours: _BaselineVersion, theirs: _BaselineVersion
+    ) -> None:
         self._base, self._ours, self._theirs = base, ours, theirs
         self._conflicts: list[str] = []
         self._sets = {key: self._merge_settings(key) for key in ours.sets | theirs.sets}
@@ -140,7 +142,7 @@ class _Merge:
             self._conflicts.append(f"case {quoted(ours.case.label)} in {saved.file}: {clash}")
 
 
-def _is_valid_in(merged: BaselineSet, line: _Line) -> bool:
+def _is_valid_in(merged: BaselineSet, line: _BaselineLine) -> bool:
     """Whether the line was scored in the way that the merged set claims."""
     source = line.set
     if (source.entry_point, source.judge_model) != (merged.entry_point, merged.judge_model):

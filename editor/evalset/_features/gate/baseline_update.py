@@ -9,7 +9,7 @@ from statistics import mode
 from evalset._base.atomic_write import write_atomically
 from evalset._base.errors import EvalSetError
 from evalset._document.case_matching import LiveIdentity
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._features.gate.baseline_file import (
     DECIMALS,
     SAVE_AGAIN,
@@ -19,7 +19,7 @@ from evalset._features.gate.baseline_file import (
     read_baseline,
 )
 from evalset._features.gate.baseline_match import BaselineMatch, SetBaseline, evaluator_digest
-from evalset._features.runs.plan import Plan
+from evalset._features.runs.plan import RunPlan
 from evalset._features.runs.results import (
     CaseResult,
     Grade,
@@ -30,7 +30,7 @@ from evalset._features.runs.results import (
 )
 
 
-def save_baseline(path: Path, runs: Sequence[tuple[Plan, Results]]) -> list[str]:
+def save_baseline(path: Path, runs: Sequence[tuple[RunPlan, Results]]) -> list[str]:
     """Write the file. Returns the sets that only the old file had, and that are now unguarded."""
     old_sets: list[BaselineSet] = []
     with suppress(EvalSetError):
@@ -45,7 +45,7 @@ def save_baseline(path: Path, runs: Sequence[tuple[Plan, Results]]) -> list[str]
     return [each.file for each in old_sets if each.file not in files]
 
 
-def outdated_cases(baseline: SetBaseline, chosen: Collection[CaseKey]) -> list[Case]:
+def outdated_cases(baseline: SetBaseline, chosen: Collection[CaseKey]) -> list[DocumentCase]:
     """List the cases that an update must run, with the `chosen` ones."""
     plan = baseline.plan
     saved_evaluators = baseline.saved.evaluators if baseline.saved else {}
@@ -68,7 +68,7 @@ def outdated_cases(baseline: SetBaseline, chosen: Collection[CaseKey]) -> list[C
     return cases
 
 
-def _loses_all_scores(plan: Plan, saved: BaselineCase) -> bool:
+def _loses_all_scores(plan: RunPlan, saved: BaselineCase) -> bool:
     return bool(saved.scores) and saved.scores.keys().isdisjoint(plan.evaluators)
 
 
@@ -114,7 +114,7 @@ def _updated_set(baseline: SetBaseline, results: Results, root: Path) -> Baselin
 
 
 def _set_for(
-    plan: Plan, root: Path, lines: list[BaselineCase], maximums: dict[str, float]
+    plan: RunPlan, root: Path, lines: list[BaselineCase], maximums: dict[str, float]
 ) -> BaselineSet:
     return BaselineSet(
         file=Path(os.path.relpath(plan.path, root)).as_posix(),
@@ -163,7 +163,7 @@ def _line_for(result: CaseResult) -> BaselineCase:
     )
 
 
-def _common_root(plans: Sequence[Plan]) -> Path:
+def _common_root(plans: Sequence[RunPlan]) -> Path:
     """Paths start from the folder that holds all the projects, to be the same on any machine."""
     roots = [os.path.abspath(plan.document.workspace.root()) for plan in plans]
     try:

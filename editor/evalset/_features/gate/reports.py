@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evalset._base.markdown import code_block, code_span, escape_markdown
 from evalset._base.text import one_line, pluralize
-from evalset._features.gate.verdicts import SetReport, Tag, Verdict, not_compared
+from evalset._features.gate.verdicts import CaseVerdict, SetReport, Tag, not_compared
 from evalset._features.runs.explanation import LineKind
 from evalset._features.runs.results import Score
 from evalset._features.runs.results_json import case_to_json
@@ -63,7 +63,7 @@ def _evaluator_json(total: Score) -> JsonObject:
     }
 
 
-def _verdict_json(verdict: Verdict) -> JsonObject:
+def _verdict_json(verdict: CaseVerdict) -> JsonObject:
     written = case_to_json(verdict.result)
     if Tag.FLAKY in verdict.tags:
         written["flaky"] = True
@@ -121,7 +121,7 @@ def _distinct_names(labels: Sequence[str]) -> list[str]:
     return distinct
 
 
-def _describe(case: Element, verdict: Verdict, report: SetReport) -> None:
+def _describe(case: Element, verdict: CaseVerdict, report: SetReport) -> None:
     status = one_line(verdict.status)
     text = "\n".join([status, *(line.text for line in report.explain(verdict))])
     if verdict.failure:

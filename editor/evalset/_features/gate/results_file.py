@@ -15,12 +15,12 @@ from evalset._document.case_matching import (
     may_be_replaced,
 )
 from evalset._document.document import Document
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._features.gate.mismatches import Mismatch, MismatchKind
 from evalset._features.gate.reports import JSON_VERSION
-from evalset._features.gate.verdicts import Minimums, SetReport, Verdict, decide
+from evalset._features.gate.verdicts import CaseVerdict, Minimums, SetReport, decide
 from evalset._features.runs.fingerprints import EvaluatorSnapshot
-from evalset._features.runs.history import History
+from evalset._features.runs.history import RunHistory
 from evalset._features.runs.results import Results
 from evalset._features.runs.results_json import StoredCase
 from evalset._features.runs.runner_output import parse_results, read_output_file
@@ -52,7 +52,7 @@ class _StoredSet(Stored):
 
 
 class _Matches(NamedTuple):
-    cases: dict[int, Case]  # by the position of their result in the file, in that order
+    cases: dict[int, DocumentCase]  # by the position of their result in the file, in that order
     notes: list[str]
 
 
@@ -79,7 +79,7 @@ def _read_runner_file(top: JsonObject, document: Document, snapshot: EvaluatorSn
         document.saved.format,
         snapshot,
         _only_entry_point(document.workspace),
-        History(document.path, document.saved).percent_scales(snapshot),
+        RunHistory(document.path, document.saved).percent_scales(snapshot),
     )
     return results._replace(notes=[*matches.notes, *results.notes])
 
@@ -97,7 +97,7 @@ def _read_own_file(top: JsonObject, document: Document, snapshot: EvaluatorSnaps
     for position, case in matches.cases.items():
         stored_case = stored.cases[position]
         result = stored_case.read_result(case, document.saved.format)
-        verdicts.append(Verdict(result, stored_case.tags, stored_case.failure or ""))
+        verdicts.append(CaseVerdict(result, stored_case.tags, stored_case.failure or ""))
         if result.fingerprint != snapshot.fingerprint(case, result.outcome):
             edited.append(case.label)
     notes = [f"That run failed: {failure}." for failure in stored.failures]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from evalset._base.text import quoted_list
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._features.gate.baseline import (
     Expected,
     as_run_score,
@@ -53,13 +53,13 @@ class RetriedSet:
         self._snapshot = first_run.snapshot
         self._percent_scales = percent_scales
         self._run_notes = [*first_run.notes, *first_run.model_notes()]
-        self._entries: list[tuple[Case, RunnerEntry]] = []
+        self._entries: list[tuple[DocumentCase, RunnerEntry]] = []
         root = self.plan.document.workspace.run_folder()
         evaluators = self._snapshot.evaluators
         self._judges = {id for id in evaluators if may_call_a_model(evaluators[id], root)}
         self.add(zip(first_run.cases, first_run.entries(), strict=True))
 
-    def add(self, entries: Iterable[tuple[Case, RunnerEntry]]) -> None:
+    def add(self, entries: Iterable[tuple[DocumentCase, RunnerEntry]]) -> None:
         """Score all runs anew, since a later one can show an evaluator's scale."""
         self._entries += entries
         self._scored = score_cases(
@@ -78,7 +78,7 @@ class RetriedSet:
         self._step = next_step(self._runs, self._rule)
 
     @property
-    def pending(self) -> list[Case]:
+    def pending(self) -> list[DocumentCase]:
         return [self._scored.cases[position].case for position in self._step.run_again]
 
     def can_share_runner(self, other: "RetriedSet") -> bool:

@@ -75,7 +75,7 @@ class Doubt(Enum):
     NOT_SCORED = auto()  # its evaluators failed too often
 
 
-class Step(NamedTuple):
+class RetryStep(NamedTuple):
     """What to do next. It is the verdict once no case is left to run."""
 
     run_again: list[int]  # the positions of the cases that need one more run
@@ -88,11 +88,11 @@ class Step(NamedTuple):
         return self.has_set_dropped or any(self.doubts)
 
 
-def next_step(cases: Sequence[CaseRuns], rule: Rule) -> Step:
+def next_step(cases: Sequence[CaseRuns], rule: Rule) -> RetryStep:
     doubts = [doubt_about(case, rule) for case in cases]
     rounds, chance = _test_set(cases, rule)
     if _has_set_dropped(rounds, chance, rule):
-        return Step([], doubts, rounds, has_set_dropped=True)
+        return RetryStep([], doubts, rounds, has_set_dropped=True)
 
     retries = []
     for position, case in enumerate(cases):
@@ -104,8 +104,8 @@ def next_step(cases: Sequence[CaseRuns], rule: Rule) -> Step:
 
     # Retries cost less, and may settle it. If much is broken, one more round settles it sooner.
     if next_round and (chance <= _SET_LOOKS_BROKEN or not any(doubts)):
-        return Step(next_round, doubts, rounds)
-    return Step(retries, doubts, rounds)
+        return RetryStep(next_round, doubts, rounds)
+    return RetryStep(retries, doubts, rounds)
 
 
 def _may_run(case: CaseRuns, rule: Rule) -> bool:

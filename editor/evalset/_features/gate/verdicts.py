@@ -81,7 +81,7 @@ class MeanChange(NamedTuple):
     cases: int  # how many it covers
 
 
-class Verdict(NamedTuple):
+class CaseVerdict(NamedTuple):
     result: CaseResult
     tags: tuple[str, ...]
     failure: str  # why the case fails the gate; empty if it does not
@@ -114,7 +114,7 @@ class SetReport(NamedTuple):
     header: JsonObject
     results: Results
     evaluators: Mapping[str, Evaluator] = {}
-    verdicts: Sequence[Verdict] = ()  # in the order of the results
+    verdicts: Sequence[CaseVerdict] = ()  # in the order of the results
     failures: Sequence[str] = ()  # why the set fails the gate
     is_gated: bool = False  # by a baseline or a minimum
     has_baseline: bool = False
@@ -168,14 +168,14 @@ class SetReport(NamedTuple):
         )
         return self.with_failure(failure)._replace(strict_failure=failure)
 
-    def notable(self) -> list[Verdict]:
+    def notable(self) -> list[CaseVerdict]:
         """The verdicts worth explaining: first those that fail the gate, and then the worst."""
         by_key = {verdict.result.case.key: verdict for verdict in self.verdicts}
         worst_first = [by_key[result.case.key] for result in self.results.worst_first()]
         notable = [verdict for verdict in worst_first if verdict.is_notable]
         return sorted(notable, key=lambda verdict: not verdict.failure)
 
-    def explain(self, verdict: Verdict) -> list[ReportLine]:
+    def explain(self, verdict: CaseVerdict) -> list[ReportLine]:
         return explain(verdict.result, self.evaluators)
 
     def with_results(self, results: Results) -> "SetReport":
@@ -231,7 +231,7 @@ def decide(
         if failure.group:
             failing.setdefault(failure.group, []).append(result.case.label)
         result = replace(result, baseline=compared.baseline_score)
-        verdicts.append(Verdict(result, compared.tags, failure.reason))
+        verdicts.append(CaseVerdict(result, compared.tags, failure.reason))
 
     failures = [results.report_error]
     for group, names in failing.items():

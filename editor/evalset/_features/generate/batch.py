@@ -9,13 +9,13 @@ from evalset._base.progress import report_progress
 from evalset._base.settings import load_settings
 from evalset._base.text import pluralize, shorten
 from evalset._document.document import Document
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._features.check.checker import Checker
 from evalset._features.coverage.near_duplicates import find_similar
 from evalset._features.coverage.survey import Gap
 from evalset._features.coverage.tally import Tally, prompt_text
 from evalset._features.generate import prompts
-from evalset._features.generate.cases import CaseBuilder, Draft
+from evalset._features.generate.cases import CaseBuilder, GeneratedCase
 from evalset._features.generate.plan import (
     VARIATIONS,
     Goal,
@@ -39,7 +39,7 @@ ATTEMPTS = 3  # for each case
 _SKIPS_IN_A_ROW = 3  # then the model is unlikely to manage the others
 
 
-class Batch:
+class GenerationBatch:
     """Creating it reads the whole set, and sends nothing. Only `run` does."""
 
     def __init__(
@@ -47,7 +47,7 @@ class Batch:
         document: Document,
         endpoint: Endpoint,
         *,
-        like: Case | None = None,
+        like: DocumentCase | None = None,
         gap: Gap | None = None,
     ) -> None:
         self._tally = Tally(document.state, document.workspace.agent())
@@ -63,7 +63,7 @@ class Batch:
         self._checker, self._hidden_codes = Checker(), load_settings().ignored_checks
         self._about = ""
         self.goals: list[Goal] = []
-        self.drafts: list[Draft] = []
+        self.drafts: list[GeneratedCase] = []
         self.refused: Counter[str] = Counter()  # replies, by what was wrong
         self.finished = 0  # goals that have a draft or were skipped
         self.failure = ""  # why the batch ended early
@@ -123,11 +123,11 @@ class Batch:
                 )
                 return
 
-    def checked(self, goal: Goal, reply: CaseReply) -> Draft:
+    def checked(self, goal: Goal, reply: CaseReply) -> GeneratedCase:
         """The draft for a reply, or for the user's edit of one. Raises `ReplyError`."""
         if problem := next(reply_problems(reply, self.profile, goal), None):
             raise ReplyError(problem)
-        draft, scratch = Draft(goal, reply, self.client.endpoint.model), self._scratch
+        draft, scratch = GeneratedCase(goal, reply, self.client.endpoint.model), self._scratch
         try:
             case = self.builder.build(draft, self._snapshot)
             with scratch.edit("Check") as transaction:
@@ -144,7 +144,7 @@ class Batch:
         prompt = prompt_text(read_case(case, scratch.format)) or reply.behavior
         return draft._replace(prompt=prompt, warnings=warnings)
 
-    async def _draft(self, goal: Goal) -> Draft:
+    async def _draft(self, goal: Goal) -> GeneratedCase:
         schema, problem = reply_schema(self.profile, goal), ""
         for attempt in count(1):
             try:
@@ -174,7 +174,7 @@ class Batch:
         in_set = [text for _, text in self._tally.prompts if text]
         return in_set + [draft.prompt for draft in self.drafts]
 
-    def _repeat(self, draft: Draft) -> str | None:
+    def _repeat(self, draft: GeneratedCase) -> str | None:
         if self._original:  # a variation is meant to be close to its original
             words = draft.prompt.split()
             same = next((text for text in self._taken() if text.split() == words), None)
@@ -183,7 +183,7 @@ class Batch:
         return same and f'it repeats "{shorten(same)}"'
 
 
-def _read(document: Document, case: Case) -> CaseView:
+def _read(document: Document, case: DocumentCase) -> CaseView:
     try:
         return document.read_case(case.node.peek())
     except UnreadableError as error:

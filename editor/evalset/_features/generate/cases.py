@@ -12,19 +12,19 @@ from evalset._document.value_edits import set_side, write_behavior
 from evalset._features.check.problem import Problem
 from evalset._features.generate.plan import Goal
 from evalset._features.generate.profile import AgentProfile, new_case_context
-from evalset._features.generate.reply import CaseReply, ExpectedCall
+from evalset._features.generate.reply import CaseReply, ReplyCall
 from evalset._formats.blank import blank_case
 from evalset._json.parse import parse_if_json
 from evalset._json.values import JsonObject, set_at
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.keys import GENERATED_BY
-from evalset._model.messages import AGENT, USER, Call, Message, Result
+from evalset._model.messages import AGENT, USER, Call, ChatMessage, Result
 from evalset._model.simulation import Simulation
 from evalset._model.tool_criteria import with_derived_criteria
 from evalset._model.tool_names import tool_key
 
 
-class Draft(NamedTuple):
+class GeneratedCase(NamedTuple):
     """A reply that passed every check. It is not in the set yet."""
 
     goal: Goal
@@ -42,7 +42,7 @@ class CaseBuilder(NamedTuple):
     profile: AgentProfile
     original: CaseView | None  # the case that is varied
 
-    def append(self, document: Document, drafts: Sequence[Draft]) -> None:
+    def append(self, document: Document, drafts: Sequence[GeneratedCase]) -> None:
         """Add the drafts as one undo step, and select the first.
 
         They are built only now, because the set may have been reloaded in another format.
@@ -52,7 +52,7 @@ class CaseBuilder(NamedTuple):
         with document.edit("Generate cases") as transaction:
             transaction.select(transaction.insert(len(document.cases), *cases)[0])
 
-    def build(self, draft: Draft, document: Document) -> JsonObject:
+    def build(self, draft: GeneratedCase, document: Document) -> JsonObject:
         reply, format, original = draft.reply, document.format, self.original
         context = new_case_context(document, original)
         if self.profile.is_conversation:
@@ -75,7 +75,7 @@ class CaseBuilder(NamedTuple):
                 case = set_at(case, view.criteria.path(id, evaluator.reads), text)
         return case | {GENERATED_BY: draft.model}
 
-    def messages(self, reply: CaseReply) -> list[Message]:
+    def messages(self, reply: CaseReply) -> list[ChatMessage]:
         """The history, the prompt and the expected response."""
         original = self.original
         messages = [turn.message for turn in original.history] if original else []
@@ -84,9 +84,9 @@ class CaseBuilder(NamedTuple):
                 _call(call, Result(parse_if_json(call.result), call.failed or None))
                 for call in exchange.calls
             ]
-            messages += [Message(USER, (exchange.user,)), *_answer(calls, exchange.agent)]
+            messages += [ChatMessage(USER, (exchange.user,)), *_answer(calls, exchange.agent)]
         attachments = original.prompt.message.attachments if original and original.prompt else ()
-        messages.append(Message(USER, (reply.prompt,), attachments=attachments))
+        messages.append(ChatMessage(USER, (reply.prompt,), attachments=attachments))
         return messages + _answer(list(map(_call, reply.calls)), reply.response)
 
     def _with_simulation(self, view: CaseView, reply: CaseReply) -> JsonObject:
@@ -103,17 +103,17 @@ class CaseBuilder(NamedTuple):
 
 
 def _with_history_of(original: CaseView, view: CaseView) -> JsonObject:
-    """Copy the history as it is stored if possible, with what a `Message` cannot hold."""
+    """Copy the history as it is stored if possible, with what a `ChatMessage` cannot hold."""
     assert view.prompt is not None
     if original.input_dialect is view.input_dialect:
         return arrange_input(view, original.history, view.prompt)
     return arrange_input(view, [turn.message for turn in original.history], view.prompt)
 
 
-def _call(call: ExpectedCall, result: Result | None = None) -> Call:
+def _call(call: ReplyCall, result: Result | None = None) -> Call:
     return Call(tool_key(call.tool), call.arguments, result)
 
 
-def _answer(calls: Sequence[Call], text: str) -> list[Message]:
+def _answer(calls: Sequence[Call], text: str) -> list[ChatMessage]:
     """An agent makes its calls, and speaks once it has their results."""
-    return [*(Message(AGENT, ("",), (call,)) for call in calls), Message(AGENT, (text,))]
+    return [*(ChatMessage(AGENT, ("",), (call,)) for call in calls), ChatMessage(AGENT, (text,))]

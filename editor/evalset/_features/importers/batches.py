@@ -38,7 +38,7 @@ from evalset._model.evaluator_kinds import KEY_FACTS_ID
 from evalset._model.fact_derivation import derive_facts
 from evalset._model.frameworks import InputForm
 from evalset._model.key_facts import Fact, MakeCall
-from evalset._model.messages import AGENT, USER, Call, Message, UnreadableError
+from evalset._model.messages import AGENT, USER, Call, ChatMessage, UnreadableError
 from evalset._model.tool_criteria import with_derived_criteria
 
 MAX_COPIED_MB = 100
@@ -56,7 +56,7 @@ class TooManyTurnsError(EvalSetError):
     """A case for every turn would be too large. One case for each chat may still work."""
 
 
-class Options(NamedTuple):
+class ImportOptions(NamedTuple):
     each_turn: bool = False
     answered: bool = False  # end each chat at its last answered turn
     columns: Columns = MappingProxyType({})  # each by its heading or number
@@ -64,7 +64,7 @@ class Options(NamedTuple):
     skip_duplicates: bool = False
 
 
-class Batch(NamedTuple):
+class ImportBatch(NamedTuple):
     """The cases and notes from one source."""
 
     source: Source
@@ -80,7 +80,9 @@ class Batch(NamedTuple):
         return f"{pluralize(len(self.cases), 'case')} from {kind}"
 
 
-def prepare(sources: Sequence[Source], target: Document, options: Options) -> list[Batch]:
+def prepare(
+    sources: Sequence[Source], target: Document, options: ImportOptions
+) -> list[ImportBatch]:
     agent, mappings, read = AgentFields(target), [], []
     for source in sources:
         source = source._replace(notes=deepcopy(source.notes))  # a preview prepares it many times
@@ -95,13 +97,13 @@ def prepare(sources: Sequence[Source], target: Document, options: Options) -> li
     return [importer.batch(*each) for each in zip(read, mappings, strict=True)]
 
 
-def column_map(source: Source, target: Document, options: Options) -> ColumnMap | None:
+def column_map(source: Source, target: Document, options: ImportOptions) -> ColumnMap | None:
     """The columns that `prepare` would use, even if it would refuse them."""
     return _map_table(source, AgentFields(target), options, Notes())
 
 
 def _map_table(
-    source: Source, agent: AgentFields, options: Options, notes: Notes
+    source: Source, agent: AgentFields, options: ImportOptions, notes: Notes
 ) -> ColumnMap | None:
     table = source.records
     if source.sheets:
@@ -112,7 +114,7 @@ def _map_table(
     return None if table is None else map_columns(table, agent, options.columns)
 
 
-def append(transaction: Transaction, batches: Sequence[Batch]) -> None:
+def append(transaction: Transaction, batches: Sequence[ImportBatch]) -> None:
     """Add the cases at the end, and select the first."""
     cases = [case for batch in batches for case in batch.cases]
     if cases:
@@ -153,14 +155,14 @@ def _whole_conversations(
 
 
 class _Importer:
-    def __init__(self, target: Document, options: Options, takes_plain_inputs: bool) -> None:
+    def __init__(self, target: Document, options: ImportOptions, takes_plain_inputs: bool) -> None:
         self._format, self._context = target.format, target.context
         self._adapter = CaseAdapter(target)
         self._each_turn, self._answered = options.each_turn, options.answered
         self._takes_plain_inputs = takes_plain_inputs
         self._duplicates = DuplicateFinder(target, skips=options.skip_duplicates)
 
-    def batch(self, source: Source, mapping: ColumnMap | None) -> Batch:
+    def batch(self, source: Source, mapping: ColumnMap | None) -> ImportBatch:
         notes, chats = source.notes, track(source.chats, "making")
         with errors_in(source.name):
             cases = []
@@ -175,7 +177,7 @@ class _Importer:
         if self._takes_plain_inputs and any(chat.messages for chat in source.chats):
             notes.add(1, "these cases are conversations, but the project's agent takes no messages")
         kept, duplicates = self._duplicates.sift(cases, notes)
-        return Batch(source, kept, list(notes), mapping, duplicates)
+        return ImportBatch(source, kept, list(notes), mapping, duplicates)
 
     def _from_chat(self, chat: Chat, notes: Notes) -> Iterator[JsonObject]:
         if chat.inputs and not chat.messages:
@@ -211,7 +213,7 @@ class _Importer:
             case = case_from([*messages[: start + 1], *reply], name, self._format, self._context)
             yield self._with_facts(self._filled(case, chat), facts, chat.places[start], notes)
 
-    def _storable_messages(self, chat: Chat, notes: Notes) -> Sequence[Message]:
+    def _storable_messages(self, chat: Chat, notes: Notes) -> Sequence[ChatMessage]:
         if self._context.input_form is not InputForm.OPENAI:
             return chat.messages
         messages = []
@@ -289,15 +291,17 @@ def _required_calls(facts: list[Fact]) -> list[Call]:
     return [Call(fact.name, fact.arguments) for fact in facts if isinstance(fact, MakeCall)]
 
 
-def _with_required_calls(reply: Sequence[Message], facts: list[Fact]) -> Sequence[Message]:
+def _with_required_calls(reply: Sequence[ChatMessage], facts: list[Fact]) -> Sequence[ChatMessage]:
     """Begin a reply with the calls that its row requires, so that all evaluators expect them."""
     calls = _required_calls(facts)
     if not calls or any(message.calls for message in reply):
         return reply
-    return [Message(AGENT, ("",), tuple(calls)), *reply]
+    return [ChatMessage(AGENT, ("",), tuple(calls)), *reply]
 
 
-def _without_blank_answer(messages: Sequence[Message], prompt: int, end: int) -> tuple[int, int]:
+def _without_blank_answer(
+    messages: Sequence[ChatMessage], prompt: int, end: int
+) -> tuple[int, int]:
     """A log has an empty reply where the agent failed. A case must not expect that."""
     replies = messages[prompt + 1 : end]
     is_answered = any(each.text.strip() or each.calls or each.attachments for each in replies)

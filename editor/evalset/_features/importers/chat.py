@@ -10,7 +10,7 @@ from evalset._document.document import Document
 from evalset._features.importers.table import Sheet, Table
 from evalset._json.values import Json, JsonObject, is_blank, kind_of
 from evalset._model.key_facts import Fact
-from evalset._model.messages import AGENT, USER, Call, Message, Result
+from evalset._model.messages import AGENT, USER, Call, ChatMessage, Result
 
 SYSTEM_PROMPT = "a system prompt"
 THINKING = "the model's thinking"
@@ -30,14 +30,14 @@ class Chat:
         self.inputs: JsonObject = {}  # a row for an agent that takes no messages has only these
         self.output: JsonObject = {}
         self.facts: dict[int, list[Fact]] = {}  # by the position of their prompt
-        self.messages: list[Message] = []
+        self.messages: list[ChatMessage] = []
         self.places: list[Place | int] = []  # of each message
         self.role_errors: list[EvalSetError] = []
         self.start = self.place = place  # the importer updates `place` as it reads
         self._notes = notes
         self._pending: list[_PendingCall] = []
 
-    def add(self, message: Message) -> None:
+    def add(self, message: ChatMessage) -> None:
         self.messages.append(message)
         self.places.append(self.place)
 

@@ -9,10 +9,10 @@ from typing import TypeAlias
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import quoted, quoted_list
-from evalset._features.importers.fields import Field
+from evalset._features.importers.fields import ColumnField
 from evalset._features.importers.headings import normalize
-from evalset._features.importers.items import Item
-from evalset._features.importers.table import MAX_LISTED, Row, Table, cell_text
+from evalset._features.importers.items import SourceItem
+from evalset._features.importers.table import MAX_LISTED, Table, TableRow, cell_text
 
 # The columns of each field. A field with an empty list gets no column, not even by a guess.
 Columns: TypeAlias = Mapping[str, Sequence[str]]
@@ -40,11 +40,11 @@ class ColumnMap:
     def used_headings(self) -> set[str]:
         return set().union(*self.columns.values())
 
-    def cell(self, row: Row, field: str) -> Item | None:
+    def cell(self, row: TableRow, field: str) -> SourceItem | None:
         heading = self.heading(field)
         return row.cells.get(heading) if heading else None
 
-    def text(self, row: Row, field: str) -> str:
+    def text(self, row: TableRow, field: str) -> str:
         cell = self.cell(row, field)
         if cell is None or isinstance(cell.value, dict | list):
             return ""
@@ -53,18 +53,18 @@ class ColumnMap:
     @cached_property
     def rows_are_messages(self) -> bool:
         """Whether a column names the speaker, or prompts and answers have rows of their own."""
-        if self.heading(Field.ROLE):
+        if self.heading(ColumnField.ROLE):
             return True
-        prompts = [row for row in self.table.rows if self.cell(row, Field.PROMPT)]
-        answers = [row for row in self.table.rows if self.cell(row, Field.RESPONSE)]
-        if not prompts or any(self.cell(row, Field.RESPONSE) for row in prompts):
+        prompts = [row for row in self.table.rows if self.cell(row, ColumnField.PROMPT)]
+        answers = [row for row in self.table.rows if self.cell(row, ColumnField.RESPONSE)]
+        if not prompts or any(self.cell(row, ColumnField.RESPONSE) for row in prompts):
             return False
         return len(answers) * 2 >= len(prompts)  # fewer are stray cells
 
     @cached_property
     def gaps(self) -> set[int]:
         """The indexes of rows that follow one in which nobody speaks, unless all rows do."""
-        spoken = (Field.PROMPT, Field.RESPONSE, Field.ROLE, Field.TEXT)
+        spoken = (ColumnField.PROMPT, ColumnField.RESPONSE, ColumnField.ROLE, ColumnField.TEXT)
         gaps = set()
         for index, (above, row) in enumerate(pairwise(self.table.rows), 1):
             if row.follows_gap or not any(self.cell(above, field) for field in spoken):

@@ -7,8 +7,8 @@ from evalset._base.text import quoted
 from evalset._features.importers.cells import parsed_cell
 from evalset._features.importers.chat import Chat
 from evalset._features.importers.columns import ColumnMap
-from evalset._features.importers.fields import Field
-from evalset._features.importers.table import Row, cell_text
+from evalset._features.importers.fields import ColumnField
+from evalset._features.importers.table import TableRow, cell_text
 from evalset._json.values import Json
 from evalset._model.key_facts import Fact, MakeCall, NotSay, Say
 from evalset._model.phrase_search import tokenize
@@ -28,21 +28,21 @@ _ARGUMENT_KEYS = ("arguments", "args", "parameters", "input", "input_parameters"
 _LONGEST_PHRASE = 8  # words
 
 
-def has_phrases_as_response(mapping: ColumnMap, row: Row) -> bool:
-    return bool(PHRASE_METHOD.fullmatch(mapping.text(row, Field.METHOD)))
+def has_phrases_as_response(mapping: ColumnMap, row: TableRow) -> bool:
+    return bool(PHRASE_METHOD.fullmatch(mapping.text(row, ColumnField.METHOD)))
 
 
-def read_row_facts(mapping: ColumnMap, row: Row, chat: Chat) -> list[Fact]:
+def read_row_facts(mapping: ColumnMap, row: TableRow, chat: Chat) -> list[Fact]:
     """Read the row's facts. What cannot be one is noted on the chat."""
     said, not_said = [], []
-    for heading in mapping.headings(Field.SAY):
+    for heading in mapping.headings(ColumnField.SAY):
         said += _phrases(row, heading, chat)
-    for heading in mapping.headings(Field.NOT_SAY):
+    for heading in mapping.headings(ColumnField.NOT_SAY):
         not_said += _phrases(row, heading, chat)
-    method = PHRASE_METHOD.fullmatch(mapping.text(row, Field.METHOD))
+    method = PHRASE_METHOD.fullmatch(mapping.text(row, ColumnField.METHOD))
     if method:
         keywords = []
-        for heading in mapping.headings(Field.RESPONSE):
+        for heading in mapping.headings(ColumnField.RESPONSE):
             keywords += _phrases(row, heading, chat)
         if method["negated"]:
             not_said += keywords
@@ -53,7 +53,7 @@ def read_row_facts(mapping: ColumnMap, row: Row, chat: Chat) -> list[Fact]:
     return [*map(Say, said), *map(NotSay, not_said), *_calls(mapping, row, chat)]
 
 
-def _items(row: Row, heading: str) -> list[Json]:
+def _items(row: TableRow, heading: str) -> list[Json]:
     """Read a JSON list. Split other text at line breaks and semicolons, or else at commas."""
     if not heading or heading not in row.cells:
         return []
@@ -66,7 +66,7 @@ def _items(row: Row, heading: str) -> list[Json]:
     return [item for item in items if item.lower() not in _NOTHING]
 
 
-def _phrases(row: Row, heading: str, chat: Chat) -> list[tuple[str, ...]]:
+def _phrases(row: TableRow, heading: str, chat: Chat) -> list[tuple[str, ...]]:
     """Return each phrase of a cell with its alternatives, as in "free | no charge"."""
     found = []
     for item in _items(row, heading):
@@ -81,12 +81,12 @@ def _phrases(row: Row, heading: str, chat: Chat) -> list[tuple[str, ...]]:
     return found
 
 
-def _calls(mapping: ColumnMap, row: Row, chat: Chat) -> list[MakeCall]:
-    heading = mapping.heading(Field.TOOL)
+def _calls(mapping: ColumnMap, row: TableRow, chat: Chat) -> list[MakeCall]:
+    heading = mapping.heading(ColumnField.TOOL)
     tools = _items(row, heading)
-    arguments = _items(row, mapping.heading(Field.ARGUMENTS))
+    arguments = _items(row, mapping.heading(ColumnField.ARGUMENTS))
     if arguments and not (len(arguments) == len(tools) and all(map(_is_object, arguments))):
-        column = quoted(mapping.heading(Field.ARGUMENTS))
+        column = quoted(mapping.heading(ColumnField.ARGUMENTS))
         chat.note(f'{column} is left out; write one object such as {{"id": 7}} for each tool')
         arguments = []
     calls = []

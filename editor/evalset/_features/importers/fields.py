@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 
-class Field(StrEnum):
+class ColumnField(StrEnum):
     """An agent's own inputs and outputs are fields too, named input.NAME and output.NAME."""
 
     PROMPT = "prompt"
@@ -22,22 +22,27 @@ class Field(StrEnum):
 
 
 FIELD_HELP: dict[str, str] = {
-    Field.PROMPT: "what the user says",
-    Field.RESPONSE: "the expected answer",
-    Field.NAME: "the case's name",
-    Field.BEHAVIOR: "the expected behaviour",
-    Field.CONVERSATION: "the id that joins rows into a chat",
-    Field.ORDER: "the row's number or time in its chat",
-    Field.ROLE: "who speaks, if each row is one message",
-    Field.TEXT: "what they say, if each row is one message",
-    Field.SAY: "phrases that the agent must say",
-    Field.NOT_SAY: "phrases that it must not say",
-    Field.TOOL: "the tools that it must call",
-    Field.ARGUMENTS: "their arguments, as JSON",
-    Field.METHOD: 'with "Keyword match", the response is phrases',
+    ColumnField.PROMPT: "what the user says",
+    ColumnField.RESPONSE: "the expected answer",
+    ColumnField.NAME: "the case's name",
+    ColumnField.BEHAVIOR: "the expected behaviour",
+    ColumnField.CONVERSATION: "the id that joins rows into a chat",
+    ColumnField.ORDER: "the row's number or time in its chat",
+    ColumnField.ROLE: "who speaks, if each row is one message",
+    ColumnField.TEXT: "what they say, if each row is one message",
+    ColumnField.SAY: "phrases that the agent must say",
+    ColumnField.NOT_SAY: "phrases that it must not say",
+    ColumnField.TOOL: "the tools that it must call",
+    ColumnField.ARGUMENTS: "their arguments, as JSON",
+    ColumnField.METHOD: 'with "Keyword match", the response is phrases',
 }
-FACT_FIELDS = (Field.SAY, Field.NOT_SAY, Field.TOOL, Field.ARGUMENTS)
+FACT_FIELDS = (ColumnField.SAY, ColumnField.NOT_SAY, ColumnField.TOOL, ColumnField.ARGUMENTS)
 # An agent that takes no messages has these beside its own inputs and outputs.
-CASE_FIELDS = (Field.NAME, Field.BEHAVIOR, *FACT_FIELDS)
+CASE_FIELDS = (ColumnField.NAME, ColumnField.BEHAVIOR, *FACT_FIELDS)
 # These can take several columns, such as one for each turn.
-REPEATABLE_FIELDS: tuple[str, ...] = (Field.PROMPT, Field.RESPONSE, Field.SAY, Field.NOT_SAY)
+REPEATABLE_FIELDS: tuple[str, ...] = (
+    ColumnField.PROMPT,
+    ColumnField.RESPONSE,
+    ColumnField.SAY,
+    ColumnField.NOT_SAY,
+)

@@ -9,8 +9,8 @@ from evalset._base.dates import iso_time
 from evalset._base.notes import Notes
 from evalset._base.text import quoted
 from evalset._features.importers.columns import ColumnMap, map_option
-from evalset._features.importers.fields import Field
-from evalset._features.importers.table import Row
+from evalset._features.importers.fields import ColumnField
+from evalset._features.importers.table import TableRow
 
 Entry = TypeVar("Entry")
 
@@ -18,15 +18,15 @@ Entry = TypeVar("Entry")
 _TURN_NUMBER = re.compile(r"(?:[^\W\d]{1,10}[ _-]?|#)?([0-9]{1,16}(?:[.,](?:0+|[0-9]*[1-9]))?)\.?")
 
 
-def group_rows(mapping: ColumnMap, notes: Notes) -> list[list[Row]]:
+def group_rows(mapping: ColumnMap, notes: Notes) -> list[list[TableRow]]:
     """Return the rows of each chat, in order."""
     chats = _join(mapping)
     _note_missing_ids(mapping, chats, notes)
-    heading = mapping.heading(Field.ORDER)
+    heading = mapping.heading(ColumnField.ORDER)
     for rows in chats:
         if not heading or len(rows) == 1:
             continue
-        ordered = in_order(rows, [mapping.text(row, Field.ORDER) for row in rows])
+        ordered = in_order(rows, [mapping.text(row, ColumnField.ORDER) for row in rows])
         if ordered is None:
             reason = f"{quoted(heading)} lacks a number, or a time written as 2026-01-31 09:00"
             notes.add(rows[0].place.line, f"a chat is read from top to bottom, because {reason}")
@@ -53,40 +53,40 @@ def in_order(entries: list[Entry], positions: list[str]) -> list[Entry] | None:
     return [entries[index] for index in sorted(indexes, key=keys.__getitem__)]
 
 
-def _join(mapping: ColumnMap) -> list[list[Row]]:
+def _join(mapping: ColumnMap) -> list[list[TableRow]]:
     """Join the rows that share an id.
 
     A row without one continues the chat above it if it is a message or has a turn number. An
     empty row between messages starts a new chat, and so does a number that comes again.
     """
-    chats: dict[str | int, list[Row]] = defaultdict(list)
+    chats: dict[str | int, list[TableRow]] = defaultdict(list)
     numbers: dict[str | int, set[float | None]] = defaultdict(set)
     key: str | int = 0
     previous_number = None
     for index, row in enumerate(mapping.table.rows):
-        number = turn_number(mapping.text(row, Field.ORDER))
+        number = turn_number(mapping.text(row, ColumnField.ORDER))
         is_new_number = number not in numbers[key]
         if mapping.rows_are_messages:  # a prompt and its answer may share a number
             is_restart = not is_new_number and number not in (None, previous_number)
             continues = not is_restart and index not in mapping.gaps
         else:
             continues = number is not None and is_new_number
-        key = mapping.text(row, Field.CONVERSATION) or (key if continues else index)
+        key = mapping.text(row, ColumnField.CONVERSATION) or (key if continues else index)
         chats[key].append(row)
         numbers[key].add(number)
         previous_number = number
     return list(chats.values())
 
 
-def _note_missing_ids(mapping: ColumnMap, chats: list[list[Row]], notes: Notes) -> None:
-    if not any(mapping.text(row, Field.CONVERSATION) for row in mapping.table.rows):
+def _note_missing_ids(mapping: ColumnMap, chats: list[list[TableRow]], notes: Notes) -> None:
+    if not any(mapping.text(row, ColumnField.CONVERSATION) for row in mapping.table.rows):
         if len(chats) == 1 and len(chats[0]) > 2:
-            option = map_option(mapping.table, Field.CONVERSATION)
+            option = map_option(mapping.table, ColumnField.CONVERSATION)
             advice = f"to divide it, add a column of ids and use {option}"
             notes.add(chats[0][0].place.line, f"all rows are read as one chat; {advice}")
         return
     for rows in chats:
         for row in rows:
-            if not mapping.text(row, Field.CONVERSATION):
+            if not mapping.text(row, ColumnField.CONVERSATION):
                 fate = "is a chat of its own" if row is rows[0] else "continues the chat above it"
                 notes.add(row.place.line, f"a row without an id {fate}")

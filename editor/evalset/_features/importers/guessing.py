@@ -16,7 +16,7 @@ from evalset._features.importers.columns import (
     map_option,
 )
 from evalset._features.importers.fact_cells import PHRASE_METHOD
-from evalset._features.importers.fields import CASE_FIELDS, Field
+from evalset._features.importers.fields import CASE_FIELDS, ColumnField
 from evalset._features.importers.grouping import turn_number
 from evalset._features.importers.headings import AnswerRank, answer_rank, field_rank, prompt_rank
 from evalset._features.importers.message_lists import find_messages, role_named, role_of
@@ -38,17 +38,17 @@ _HIGHEST_FIRST_TURN = 10  # some people count 10, 20, 30
 def map_columns(table: Table, agent: AgentFields, chosen: Columns) -> ColumnMap:
     """Complete the user's choices with guesses."""
     given = {field: [find_heading(table, name) for name in chosen[field]] for field in chosen}
-    names_values = any(map(is_agent_field, given)) and not given.get(Field.PROMPT)
+    names_values = any(map(is_agent_field, given)) and not given.get(ColumnField.PROMPT)
     if agent.is_plain or (names_values and not agent.is_chat):
         guesser = _Guesser(table, agent.resolve(given), [*agent.fields, *CASE_FIELDS])
         guesser.guess_values(agent)
         # A table of chats that does not fit the agent's inputs is still imported, with a note.
         if given or not (guesser.map.problem and guesser.chat_columns):
             return guesser.map
-    guesser = _Guesser(table, given, [*Field, *agent.fields])
+    guesser = _Guesser(table, given, [*ColumnField, *agent.fields])
     guesser.guess_chats(agent)
-    prompt = guesser.map.heading(Field.PROMPT)
-    is_numbered = any(map(str.isdecimal, chosen.get(Field.PROMPT, [])))
+    prompt = guesser.map.heading(ColumnField.PROMPT)
+    is_numbered = any(map(str.isdecimal, chosen.get(ColumnField.PROMPT, [])))
     if table.sheet and table.line and is_numbered and headings.is_unknown(prompt):
         remark = f"{quoted(prompt)} is read as a heading; if it is a prompt, add a heading above it"
         guesser.map.remarks.append(remark)
@@ -74,7 +74,7 @@ class _Guesser:
         for field in agent.outputs:
             if field != agent.answer_output and not self._overlaps(field):
                 self._take_best(field, partial(agent.rank, field), with_objects=True)
-        self._guess(Field.NAME, Field.BEHAVIOR)
+        self._guess(ColumnField.NAME, ColumnField.BEHAVIOR)
         self._guess_facts()
         if agent.answer_output:
             self._guess_answer(agent.answer_output, partial(self._output_rank, agent))
@@ -86,7 +86,7 @@ class _Guesser:
     def guess_chats(self, agent: AgentFields) -> None:
         self._guess_facts()
         self._guess_role()
-        if self.map.heading(Field.ROLE) or self.map.heading(Field.TEXT):
+        if self.map.heading(ColumnField.ROLE) or self.map.heading(ColumnField.TEXT):
             self._guess_text()
         else:
             self._guess_without_headings()
@@ -94,30 +94,32 @@ class _Guesser:
             self._guess_later_turns()
             self._require_prompt(agent)
             self._guess_response()
-            self._guess(Field.METHOD)
-        if self.map.heading(Field.PROMPT) not in self.chat_columns:
+            self._guess(ColumnField.METHOD)
+        if self.map.heading(ColumnField.PROMPT) not in self.chat_columns:
             self._guess_grouping()
-        self._guess(Field.NAME, Field.BEHAVIOR)
-        if not self.map.heading(Field.RESPONSE):
+        self._guess(ColumnField.NAME, ColumnField.BEHAVIOR)
+        if not self.map.heading(ColumnField.RESPONSE):
             outcomes = [it for it in self._free() if headings.normalize(it) == "expectedoutcome"]
-            self._take(Field.BEHAVIOR, outcomes)
+            self._take(ColumnField.BEHAVIOR, outcomes)
 
     def _guess_facts(self) -> None:
-        for field in (Field.SAY, Field.NOT_SAY):
+        for field in (ColumnField.SAY, ColumnField.NOT_SAY):
             self.map.columns.setdefault(field, self._fitting(field))
-        self._guess(Field.TOOL)
-        if self.map.heading(Field.TOOL):
-            self._guess(Field.ARGUMENTS)
+        self._guess(ColumnField.TOOL)
+        if self.map.heading(ColumnField.TOOL):
+            self._guess(ColumnField.ARGUMENTS)
 
     # A row for each message
 
     def _guess_role(self) -> None:
-        if Field.ROLE in self._given or self.map.heading(Field.RESPONSE):
+        if ColumnField.ROLE in self._given or self.map.heading(ColumnField.RESPONSE):
             return
-        has_ids = bool(self.map.heading(Field.CONVERSATION) or self._fitting(Field.CONVERSATION))
-        has_texts = bool(self.map.heading(Field.TEXT) or self._fitting(Field.TEXT))
-        for heading in self.map.headings(Field.PROMPT):  # it may have the agent's words too
-            is_text = field_rank(Field.TEXT, heading) is not None
+        has_ids = bool(
+            self.map.heading(ColumnField.CONVERSATION) or self._fitting(ColumnField.CONVERSATION)
+        )
+        has_texts = bool(self.map.heading(ColumnField.TEXT) or self._fitting(ColumnField.TEXT))
+        for heading in self.map.headings(ColumnField.PROMPT):  # it may have the agent's words too
+            is_text = field_rank(ColumnField.TEXT, heading) is not None
             has_texts = has_texts or is_text or prompt_rank(heading) is None
         has_answers = any(answer_rank(heading) is not None for heading in self._free())
         if has_answers and not (has_ids and has_texts):
@@ -127,28 +129,30 @@ class _Guesser:
             roles = set(map(role_named, names))
             has_both_sides = {USER, AGENT} <= roles
             is_log = has_texts and not has_answers and len(names) > 1
-            if field_rank(Field.ROLE, heading) is not None:
+            if field_rank(ColumnField.ROLE, heading) is not None:
                 if has_both_sides or (is_log and (has_ids or AGENT in roles)):
-                    self._take(Field.ROLE, [heading])
-            elif has_both_sides and (not self.table.line or Field.TEXT in self._given):
-                self._take(Field.ROLE, [heading])
-            elif has_both_sides and is_log and not self._fitting(Field.ROLE):
-                option = map_option(self.table, Field.ROLE, heading)
+                    self._take(ColumnField.ROLE, [heading])
+            elif has_both_sides and (not self.table.line or ColumnField.TEXT in self._given):
+                self._take(ColumnField.ROLE, [heading])
+            elif has_both_sides and is_log and not self._fitting(ColumnField.ROLE):
+                option = map_option(self.table, ColumnField.ROLE, heading)
                 advice = f"{option} reads each row as a message, and --map role= as a prompt"
-                self._ask(Field.ROLE, f"{quoted(heading)} may say who speaks", advice)
+                self._ask(ColumnField.ROLE, f"{quoted(heading)} may say who speaks", advice)
 
     def _guess_text(self) -> None:
         columns = self.map.columns
-        if columns.get(Field.PROMPT) and Field.TEXT not in columns:  # its name in earlier releases
-            columns[Field.TEXT] = columns.pop(Field.PROMPT)
-        self._guess(Field.TEXT)
-        self._take_best(Field.TEXT, prompt_rank)
-        if len(self.table.headings) == 2 and not self._fitting(Field.CONVERSATION):
-            self._take(Field.TEXT, self._free())
-        for field in (Field.ROLE, Field.TEXT):
+        if (
+            columns.get(ColumnField.PROMPT) and ColumnField.TEXT not in columns
+        ):  # its name in earlier releases
+            columns[ColumnField.TEXT] = columns.pop(ColumnField.PROMPT)
+        self._guess(ColumnField.TEXT)
+        self._take_best(ColumnField.TEXT, prompt_rank)
+        if len(self.table.headings) == 2 and not self._fitting(ColumnField.CONVERSATION):
+            self._take(ColumnField.TEXT, self._free())
+        for field in (ColumnField.ROLE, ColumnField.TEXT):
             if not self.map.heading(field):
                 self._ask(field, f"each row here is one message, and needs its {field}")
-        for field in (Field.PROMPT, Field.RESPONSE):
+        for field in (ColumnField.PROMPT, ColumnField.RESPONSE):
             if self.map.heading(field):
                 advice = f"choose role and text, or else prompt and response, but not {field} too"
                 self._ask(field, "a row is either one message or a whole exchange", advice)
@@ -159,26 +163,26 @@ class _Guesser:
         if self.table.line or self._given:
             return
         if len(self.table.headings) == 2:
-            self.map.columns = {Field.PROMPT: ["1"], Field.RESPONSE: ["2"]}
+            self.map.columns = {ColumnField.PROMPT: ["1"], ColumnField.RESPONSE: ["2"]}
             self._remark("no heading row was found, so each row is read as a prompt and its answer")
         elif len(self.table.headings) == 1:
             lines = self.table.texts("1")
             questions = [line for line in lines if "?" in line or "？" in line]
             if len(questions) * 2 > len(lines):
-                self.map.columns = {Field.PROMPT: ["1"]}
+                self.map.columns = {ColumnField.PROMPT: ["1"]}
                 self._remark("no heading row was found, so each line is read as a prompt")
 
     def _guess_prompt(self) -> None:
         """Messages win over text, unless they are the history before that text."""
         chats = [it for it in self._free() if USER in self.chat_columns.get(it, ())]
         others = [it for it in self._free() if it not in chats and not headings.is_follow_up(it)]
-        texts = self.map.headings(Field.PROMPT) or _best(others, prompt_rank)
+        texts = self.map.headings(ColumnField.PROMPT) or _best(others, prompt_rank)
         histories = [chat for chat in chats if texts and self._is_history(chat, texts[0])]
         if histories:
-            self._take(Field.CONVERSATION, histories[:1])
-            self._take(Field.PROMPT, texts[:1])
+            self._take(ColumnField.CONVERSATION, histories[:1])
+            self._take(ColumnField.PROMPT, texts[:1])
         else:
-            self._take(Field.PROMPT, _best(chats, _chat_rank) or texts)
+            self._take(ColumnField.PROMPT, _best(chats, _chat_rank) or texts)
 
     def _is_history(self, heading: str, prompt: str) -> bool:
         """Does the first chat in this column come before the prompt, rather than contain it?"""
@@ -193,71 +197,75 @@ class _Guesser:
         """A follow-up is a later turn. "Question 2" may be one too, or only another wording."""
         later = {heading: headings.without_turn(heading) for heading in self._free()}
         prompts = [heading for heading in later if prompt_rank(later[heading]) is not None]
-        if not prompts or Field.PROMPT in self._given:
+        if not prompts or ColumnField.PROMPT in self._given:
             return
         first_answers = _best([heading for heading in later if not later[heading]], answer_rank)
         answers = [heading for heading in later if answer_rank(later[heading]) is not None]
         turns: dict[str, list[str]] = {
-            Field.PROMPT: self.map.headings(Field.PROMPT) + prompts,
-            Field.RESPONSE: self.map.columns.get(Field.RESPONSE, first_answers + answers),
+            ColumnField.PROMPT: self.map.headings(ColumnField.PROMPT) + prompts,
+            ColumnField.RESPONSE: self.map.columns.get(
+                ColumnField.RESPONSE, first_answers + answers
+            ),
         }
-        if all(map(headings.is_follow_up, prompts)) and self.map.heading(Field.PROMPT):
-            self.map.columns[Field.PROMPT] = turns[Field.PROMPT]
-            ranks = [answer_rank(later.get(it) or it) or 0 for it in turns[Field.RESPONSE]]
+        if all(map(headings.is_follow_up, prompts)) and self.map.heading(ColumnField.PROMPT):
+            self.map.columns[ColumnField.PROMPT] = turns[ColumnField.PROMPT]
+            ranks = [answer_rank(later.get(it) or it) or 0 for it in turns[ColumnField.RESPONSE]]
             if answers and len(first_answers) < 2 and max(ranks, default=0) <= AnswerRank.PLAIN:
-                self.map.columns[Field.RESPONSE] = turns[Field.RESPONSE]
+                self.map.columns[ColumnField.RESPONSE] = turns[ColumnField.RESPONSE]
             return
         options = [map_option(self.table, field, it) for field in turns for it in turns[field]]
         advice = f"to read them so, use {' '.join(options)}"
-        reason = f"{quoted_list(turns[Field.PROMPT])} may be the turns of a chat"
-        if self.map.heading(Field.PROMPT):
+        reason = f"{quoted_list(turns[ColumnField.PROMPT])} may be the turns of a chat"
+        if self.map.heading(ColumnField.PROMPT):
             self._remark(f"{reason}; {advice}")
         else:
-            self._ask(Field.PROMPT, reason, advice)
+            self._ask(ColumnField.PROMPT, reason, advice)
 
     def _require_prompt(self, agent: AgentFields) -> None:
-        has_history = self.map.heading(Field.CONVERSATION) in self.chat_columns
-        if self.map.heading(Field.PROMPT) or has_history:
+        has_history = self.map.heading(ColumnField.CONVERSATION) in self.chat_columns
+        if self.map.heading(ColumnField.PROMPT) or has_history:
             return
-        advice = f"choose one with {map_option(self.table, Field.PROMPT)}"
+        advice = f"choose one with {map_option(self.table, ColumnField.PROMPT)}"
         if len(self.table.headings) == 1 and not self.table.line:
             advice = "if each line is a prompt, use --map prompt=1; in a chat, start each turn with"
             advice += ' "User:" or "Agent:"'
         elif not self.chat_columns:
-            role, text = (map_option(self.table, field) for field in (Field.ROLE, Field.TEXT))
+            role, text = (
+                map_option(self.table, field) for field in (ColumnField.ROLE, ColumnField.TEXT)
+            )
             advice += f", or if each row is one message, use {role} {text}"
             if not self.table.sheet:
                 advice += ", or give OpenAI, Anthropic, Gemini, LangChain or UiPath messages"
             if not agent.is_chat:
                 advice += f"; for other inputs, use {map_option(self.table, 'input.NAME')}"
-        self._ask(Field.PROMPT, f"cannot tell which {self.table.noun} is the prompt", advice)
+        self._ask(ColumnField.PROMPT, f"cannot tell which {self.table.noun} is the prompt", advice)
 
     # The wanted answer, and not what the agent said
 
     def _guess_response(self) -> None:
-        if Field.RESPONSE in self.map.columns:
+        if ColumnField.RESPONSE in self.map.columns:
             return
-        roles = self.chat_columns.get(self.map.heading(Field.PROMPT), [])
+        roles = self.chat_columns.get(self.map.heading(ColumnField.PROMPT), [])
         if roles[-1:] != [AGENT]:
-            self._guess_answer(Field.RESPONSE, self._answer_rank)
+            self._guess_answer(ColumnField.RESPONSE, self._answer_rank)
             return
         # These chats end with their own answer, which only a clearly named reference replaces.
         best = _best(self._free(), answer_rank)
         rank = answer_rank(best[0]) if best else None
         if rank is not None and rank <= AnswerRank.REFERENCE:
-            self._take(Field.RESPONSE, best)
+            self._take(ColumnField.RESPONSE, best)
             return
         if rank == AnswerRank.PERHAPS_REFERENCE:
-            option = map_option(self.table, Field.RESPONSE, best[0])
+            option = map_option(self.table, ColumnField.RESPONSE, best[0])
             self._remark(f"each chat's own last answer is expected; {option} expects that instead")
-        self._name_other_answers(Field.RESPONSE, "each chat's own last answer")
+        self._name_other_answers(ColumnField.RESPONSE, "each chat's own last answer")
 
     def _guess_answer(self, field: str, ranking: Ranking) -> None:
         if field in self.map.columns:
             return
         candidates = _best(self._free(), ranking)
         if not candidates:
-            if self._unknown_texts() and not self.map.heading(Field.SAY):
+            if self._unknown_texts() and not self.map.heading(ColumnField.SAY):
                 option = map_option(self.table, field)
                 self._remark(f"no heading names the expected answer; {option} chooses it")
             return
@@ -271,7 +279,7 @@ class _Guesser:
             self._ask(field, doubt, f"{option} expects it, and --map {field}= expects nothing")
             return
         self._take(field, candidates)
-        is_chat_column = headings.is_user(self.map.heading(Field.PROMPT))  # "User" and "Bot"
+        is_chat_column = headings.is_user(self.map.heading(ColumnField.PROMPT))  # "User" and "Bot"
         if rank == AnswerRank.AGENTS_OWN or (rank == AnswerRank.SPEAKER and not is_chat_column):
             self._remark(f"{quoted(best)} may be what the agent said, and is expected")
         if is_general:
@@ -344,25 +352,25 @@ class _Guesser:
     # Which rows form a chat
 
     def _guess_grouping(self) -> None:
-        self._guess(Field.CONVERSATION)
-        is_grouped = self.map.heading(Field.CONVERSATION) or self.map.rows_are_messages
+        self._guess(ColumnField.CONVERSATION)
+        is_grouped = self.map.heading(ColumnField.CONVERSATION) or self.map.rows_are_messages
         if is_grouped:
-            self._guess(Field.ORDER)
-        if Field.CONVERSATION in self.map.columns or Field.ORDER in self._given:
+            self._guess(ColumnField.ORDER)
+        if ColumnField.CONVERSATION in self.map.columns or ColumnField.ORDER in self._given:
             return
-        advice = f"choose it with {map_option(self.table, Field.CONVERSATION)}"
+        advice = f"choose it with {map_option(self.table, ColumnField.CONVERSATION)}"
         if self.map.rows_are_messages and self._free() and not self.map.gaps:
             advice += ", or use --map conversation= if there is none"
             self._ask(
-                Field.CONVERSATION, "each row is one message, and needs its chat's id", advice
+                ColumnField.CONVERSATION, "each row is one message, and needs its chat's id", advice
             )
         for heading in filter(headings.is_turn, self._free()):
             turns = self.table.texts(heading)
             if 1 < len(set(turns)) < len(turns):
-                option = map_option(self.table, Field.ORDER, heading)
+                option = map_option(self.table, ColumnField.ORDER, heading)
                 advice += f", or use {option} to start a chat where the numbers start again"
                 reason = f"{quoted(heading)} numbers the turns, but no heading names the chat's id"
-                self._ask(Field.CONVERSATION, reason, advice)
+                self._ask(ColumnField.CONVERSATION, reason, advice)
 
     # Giving columns to fields
 
@@ -388,11 +396,13 @@ class _Guesser:
         if heading in self.chat_columns:
             return False
         texts = self.table.texts(heading)
-        if field == Field.CONVERSATION:
+        if field == ColumnField.CONVERSATION:
             return all(map(_CHAT_ID.fullmatch, texts))
-        if field == Field.METHOD:
+        if field == ColumnField.METHOD:
             return any(map(PHRASE_METHOD.fullmatch, texts))
-        if field == Field.ORDER and headings.is_counter(heading):  # and not a shop's order 1042
+        if field == ColumnField.ORDER and headings.is_counter(
+            heading
+        ):  # and not a shop's order 1042
             numbers = [number for number in map(turn_number, texts) if number is not None]
             return bool(numbers) and min(numbers) <= _HIGHEST_FIRST_TURN
         return True
@@ -400,7 +410,10 @@ class _Guesser:
     def _guess(self, *fields: str) -> None:
         for field in fields:
             candidates = self._fitting(field)
-            self._take(field, candidates[:1] if field in (Field.NAME, Field.ORDER) else candidates)
+            self._take(
+                field,
+                candidates[:1] if field in (ColumnField.NAME, ColumnField.ORDER) else candidates,
+            )
 
     def _take_best(self, field: str, ranking: Ranking, *, with_objects: bool = False) -> None:
         self._take(field, _best(self._free(with_objects=with_objects), ranking))

@@ -5,7 +5,7 @@ import unicodedata
 from enum import IntEnum
 from functools import lru_cache
 
-from evalset._features.importers.fields import Field
+from evalset._features.importers.fields import ColumnField
 
 _BRACKETS = re.compile(r"[(\[](.*)[)\]][\s*:]*$")
 _LONGEST = 200  # any cell near the top may be tried as a heading
@@ -54,21 +54,29 @@ _MUST = "(answer|response)?(must|should)"
 _SAY = "(contain|include|say|mention)"
 _PHRASE = "(keyword|phrase|term|word|substring)"
 _FIELDS: dict[str, list[str]] = {
-    Field.NAME: _patterns("name casename testname testcase title case evalid"),
-    Field.BEHAVIOR: _patterns("expectedbehaviou?r expectedagentbehaviou?r behaviou?r"),
-    Field.CONVERSATION: [
+    ColumnField.NAME: _patterns("name casename testname testcase title case evalid"),
+    ColumnField.BEHAVIOR: _patterns("expectedbehaviou?r expectedagentbehaviou?r behaviou?r"),
+    ColumnField.CONVERSATION: [
         f"{word}{_NUMBER}"
         for word in _patterns("conversation convo? chat session thread dialog(ue)? gesprächs?")
     ]
     + ["conversation"],
-    Field.ORDER: [_TURN, _COUNTER, *_patterns("timestamp createdat sentat datetime time date")],
-    Field.ROLE: _patterns("role speaker sender author from who rolle sprecher absender"),
-    Field.TEXT: _patterns("content|text|message|utterance|messagetext|nachricht"),
-    Field.SAY: [rf"({_MUST}{_SAY}|(expected|required){_PHRASE}|keyfact|say)\d*"],
-    Field.NOT_SAY: [rf"(({_MUST})?(not|nt|never){_SAY}|(forbidden|banned){_PHRASE})\d*"],
-    Field.TOOL: ["(expected|required)(tool|function)(name|call)?"],
-    Field.ARGUMENTS: ["(expected)?(tool)?(argument|arg|parameter|param)|(expected)?toolinput"],
-    Field.METHOD: ["((test|eval|match|compar|scor|grad).*)?methode?(type)?|(match|check)type"],
+    ColumnField.ORDER: [
+        _TURN,
+        _COUNTER,
+        *_patterns("timestamp createdat sentat datetime time date"),
+    ],
+    ColumnField.ROLE: _patterns("role speaker sender author from who rolle sprecher absender"),
+    ColumnField.TEXT: _patterns("content|text|message|utterance|messagetext|nachricht"),
+    ColumnField.SAY: [rf"({_MUST}{_SAY}|(expected|required){_PHRASE}|keyfact|say)\d*"],
+    ColumnField.NOT_SAY: [rf"(({_MUST})?(not|nt|never){_SAY}|(forbidden|banned){_PHRASE})\d*"],
+    ColumnField.TOOL: ["(expected|required)(tool|function)(name|call)?"],
+    ColumnField.ARGUMENTS: [
+        "(expected)?(tool)?(argument|arg|parameter|param)|(expected)?toolinput"
+    ],
+    ColumnField.METHOD: [
+        "((test|eval|match|compar|scor|grad).*)?methode?(type)?|(match|check)type"
+    ],
 }
 _USERS = ("user", "customer", "human", "me")
 _AGENTS = ("agent", "assistant", "bot", "chatbot", "ai")
@@ -154,7 +162,7 @@ def _parent(heading: str) -> str:
 
 def field_rank(field: str, heading: str) -> int | None:
     """Rank a heading for any field but the prompt and the response. None if it does not fit."""
-    if field == Field.NAME and heading == "__description":  # promptfoo's
+    if field == ColumnField.NAME and heading == "__description":  # promptfoo's
         return 0
     return _rank_in([normalize(heading)], _FIELDS[field])
 
@@ -260,7 +268,7 @@ def is_unknown(heading: str) -> bool:
     if not names or _LABEL.fullmatch(names[-1]) or _ID.search(heading):
         return False
     ranks = [prompt_rank(heading), answer_rank(heading)]
-    ranks += [field_rank(field, heading) for field in _FIELDS if field != Field.TEXT]
+    ranks += [field_rank(field, heading) for field in _FIELDS if field != ColumnField.TEXT]
     return set(ranks) == {None} and not is_grade(heading) and not is_unwanted(heading)
 
 
@@ -274,16 +282,16 @@ def known_fields(cells: list[str], *, loosely: bool) -> set[str]:
     """Find the fields that a row names. `loosely` takes "Test question" with "Ideal answer" too."""
     names = [normalize(cell) for cell in cells]
     patterns = _FIELDS | {
-        Field.PROMPT: [*_PROMPTS, "user", "customer"],
-        Field.RESPONSE: [*_REFERENCES, *_AGENTS, _ANSWER_NOUN, "output", "agentresponse"],
-        Field.ORDER: [_TURN],
-        Field.TEXT: [],
+        ColumnField.PROMPT: [*_PROMPTS, "user", "customer"],
+        ColumnField.RESPONSE: [*_REFERENCES, *_AGENTS, _ANSWER_NOUN, "output", "agentresponse"],
+        ColumnField.ORDER: [_TURN],
+        ColumnField.TEXT: [],
     }
     found = {field for field in patterns if _rank_in(names, patterns[field]) is not None}
     guessed = set(found)
     for title in filter(is_title, cells if loosely else []):
         if _PROMPT.fullmatch(normalize(title)):
-            guessed.add(Field.PROMPT)
+            guessed.add(ColumnField.PROMPT)
         if answer_rank(title) is not None:
-            guessed.add(Field.RESPONSE)
-    return guessed if {Field.PROMPT, Field.RESPONSE} <= guessed else found
+            guessed.add(ColumnField.RESPONSE)
+    return guessed if {ColumnField.PROMPT, ColumnField.RESPONSE} <= guessed else found

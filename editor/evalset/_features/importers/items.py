@@ -9,7 +9,7 @@ from evalset._json.tree import Node
 from evalset._json.values import Json, JsonPath, get_at, kind_of
 
 
-class Item(NamedTuple):
+class SourceItem(NamedTuple):
     value: Json
     first_line: int  # of `text`, or of the row that has this cell
     text: str = ""  # the top-level JSON value that contains it
@@ -19,10 +19,12 @@ class Item(NamedTuple):
         offset = Node(self.text).offset(self.path) if self.text else 0
         return self.first_line + self.text.count("\n", 0, offset)
 
-    def at(self, *steps: str | int) -> Item:
-        return Item(get_at(self.value, steps), self.first_line, self.text, (*self.path, *steps))
+    def at(self, *steps: str | int) -> SourceItem:
+        return SourceItem(
+            get_at(self.value, steps), self.first_line, self.text, (*self.path, *steps)
+        )
 
-    def members(self) -> list[Item]:
+    def members(self) -> list[SourceItem]:
         """Null counts as empty."""
         if not isinstance(self.value, list | None):
             raise self.error(f'"{self.path[-1]}" must be a list, not {kind_of(self.value)}')

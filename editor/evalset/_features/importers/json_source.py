@@ -11,7 +11,7 @@ from evalset._document.document import Document
 from evalset._document.state import read_state
 from evalset._features.importers import traces
 from evalset._features.importers.chat import Chat, Source
-from evalset._features.importers.items import Item
+from evalset._features.importers.items import SourceItem
 from evalset._features.importers.message_lists import kind_of_messages
 from evalset._features.importers.messages import read_messages
 from evalset._features.importers.records import find_records, first_chat, records_table
@@ -43,7 +43,7 @@ def read(text: str, name: str) -> Source | None:
         return Source(name, "a trace", notes, records=records_table(traces.runs(items, notes)))
     if not (found := find_records(items, notes)):
         raise EvalSetError("nothing to import: it has no messages or records", line=1)
-    if len(lists := [each for each in found if not isinstance(each, Item)]) == len(found):
+    if len(lists := [each for each in found if not isinstance(each, SourceItem)]) == len(found):
         chats = [Chat(notes, messages[0].line) for messages in lists]
         for chat, messages in zip(chats, lists, strict=True):
             read_messages(chat, messages)
@@ -57,9 +57,9 @@ def read(text: str, name: str) -> Source | None:
     return Source(name, "JSON records", notes, records=table)
 
 
-def _top_level_values(text: str) -> list[Item]:
+def _top_level_values(text: str) -> list[SourceItem]:
     """One for a JSON file, one a line for JSON Lines."""
-    items: list[Item] = []
+    items: list[SourceItem] = []
     line, counted_to, at = 1, 0, skip_space(text, 0)
     with syntax_errors(text):
         while at < len(text):
@@ -69,7 +69,7 @@ def _top_level_values(text: str) -> list[Item]:
             except json.JSONDecodeError:
                 _check_single_line(text[at:], line, is_later=bool(items))
                 raise
-            items.append(Item(value, line, text[at:end]))
+            items.append(SourceItem(value, line, text[at:end]))
             at = skip_space(text, end)
     return items
 

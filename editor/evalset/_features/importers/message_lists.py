@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from evalset._features.importers.content_parts import CALL_TYPES, RESULT_TYPES
-from evalset._features.importers.items import Item
+from evalset._features.importers.items import SourceItem
 from evalset._json.values import Json, JsonObject, get_at
 from evalset._model.answer_reader import langchain_fields
 from evalset._model.keys import actual_key, both_spellings
@@ -52,7 +52,7 @@ def is_message(value: Json) -> bool:
     return str(value.get("type")) in (*CALL_TYPES, *RESULT_TYPES) and "call_id" in value
 
 
-def find_messages(item: Item) -> list[Item]:
+def find_messages(item: SourceItem) -> list[SourceItem]:
     """The messages of a value that is one chat, or one message. Otherwise none."""
     if isinstance(item.value, dict):
         return [item] if is_message(item.value) else []
@@ -61,7 +61,7 @@ def find_messages(item: Item) -> list[Item]:
     return as_one_chat(item.members(), has_exchanges=item.path[-1:] == ("exchanges",))
 
 
-def as_one_chat(items: list[Item], *, has_exchanges: bool = False) -> list[Item]:
+def as_one_chat(items: list[SourceItem], *, has_exchanges: bool = False) -> list[SourceItem]:
     keys = {key for item in items if isinstance(item.value, dict) for key in item.value}
     if has_exchanges or ("messages" in keys and keys & both_spellings("exchangeId")):
         return [each for item in _oldest_first(items) for each in item.at("messages").members()]
@@ -71,33 +71,33 @@ def as_one_chat(items: list[Item], *, has_exchanges: bool = False) -> list[Item]
     return messages if any(is_message(each.value) for each in messages) else []
 
 
-def kind_of_messages(messages: list[Item]) -> str:
+def kind_of_messages(messages: list[SourceItem]) -> str:
     raws = [item.value for item in messages if isinstance(item.value, dict)]
     kinds = (name for name, has_shape in _KINDS.items() if any(map(has_shape, raws)))
     return f"{next(kinds, 'chat')} messages"
 
 
-def _unwrapped(item: Item) -> Item:
+def _unwrapped(item: SourceItem) -> SourceItem:
     """An API's choices and a log's events each wrap one message."""
     keys = (key for key in ("message", "content") if get_at(item.value, (key, "role")))
     return item.at(key) if (key := next(keys, None)) else item
 
 
-def _oldest_first(exchanges: list[Item]) -> list[Item]:
+def _oldest_first(exchanges: list[SourceItem]) -> list[SourceItem]:
     """UiPath's API can list the newest exchange first."""
     times = [get_at(each.value, ("createdAt",)) for each in exchanges]
     is_reversed = len(times) > 1 and all(times) and str(times[0]) > str(times[-1])
     return exchanges[::-1] if is_reversed else exchanges
 
 
-def _field(item: Item, key: str) -> Item:
+def _field(item: SourceItem, key: str) -> SourceItem:
     return item.at(actual_key(item.value, key) if isinstance(item.value, dict) else key)
 
 
-def _in_invocation(invocation: Item) -> Iterator[Item]:
+def _in_invocation(invocation: SourceItem) -> Iterator[SourceItem]:
     """One turn of an ADK eval case. Its roles are optional."""
 
-    def message(role: str, place: Item, parts: Json) -> Item:
+    def message(role: str, place: SourceItem, parts: Json) -> SourceItem:
         return (place if place.value else invocation)._replace(value={"role": role, "parts": parts})
 
     prompt, steps = _field(invocation, "userContent"), _field(invocation, "intermediateData")

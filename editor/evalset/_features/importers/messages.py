@@ -16,7 +16,7 @@ from evalset._features.importers.content_parts import (
     read_result,
     text_of,
 )
-from evalset._features.importers.items import Item
+from evalset._features.importers.items import SourceItem
 from evalset._features.importers.message_lists import (
     CALL,
     CONTENT_KEYS,
@@ -31,7 +31,7 @@ from evalset._model.answer_reader import langchain_fields
 from evalset._model.messages import (
     AGENT,
     USER,
-    Message,
+    ChatMessage,
     UnreadableError,
     as_list,
     as_object,
@@ -43,7 +43,7 @@ _LANGCHAIN_KEYS = ("response_metadata", "usage_metadata", "example")
 _RESULT_ID_KEYS = ("tool_call_id", "toolCallId", "call_id")
 
 
-def read_messages(chat: Chat, items: Iterable[Item]) -> None:
+def read_messages(chat: Chat, items: Iterable[SourceItem]) -> None:
     for item in items:
         chat.place = item.line
         try:
@@ -92,7 +92,7 @@ def _read_user(chat: Chat, parts: list[JsonObject]) -> None:
         else:
             content.append(part)
     if content or not parts:
-        chat.add(Message(USER, (text_of(chat, content),)))
+        chat.add(ChatMessage(USER, (text_of(chat, content),)))
 
 
 def _calls(raw: JsonObject) -> list[JsonObject]:
@@ -109,7 +109,7 @@ def _read_agent(chat: Chat, content: Json, calls: list[JsonObject]) -> None:
 
     def add_text(*, needs_message: bool) -> None:
         if (text := text_of(chat, waiting)) or (needs_message and len(chat.messages) == start):
-            chat.add(Message(AGENT, (text,)))
+            chat.add(ChatMessage(AGENT, (text,)))
         waiting.clear()
 
     listed = [each for each in map(call_id, calls) if each]  # LangChain has these in both places
@@ -157,5 +157,5 @@ def _read_item(chat: Chat, item: JsonObject) -> None:
 def _read_lone_call(chat: Chat, call: JsonObject) -> None:
     last = chat.messages[-1] if chat.messages else None
     if last is None or last.role != AGENT or any(each.result for each in last.calls):
-        chat.add(Message(AGENT, ("",)))
+        chat.add(ChatMessage(AGENT, ("",)))
     read_call(chat, call)

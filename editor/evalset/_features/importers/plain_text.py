@@ -10,7 +10,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.notes import Notes
 from evalset._features.importers.chat import SYSTEM_PROMPT, Chat, Source
 from evalset._features.importers.own_text import USE_APPLY
-from evalset._model.messages import AGENT, USER, Message
+from evalset._model.messages import AGENT, USER, ChatMessage
 
 _SYSTEM = "system"
 _ROLES = {
@@ -45,7 +45,7 @@ _HEADING = re.compile(r"#{1,6}\s+(.*)")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})[^`]*")
 
 
-class _Block(NamedTuple):
+class _SpeakerBlock(NamedTuple):
     line: int
     role: str  # empty for what comes before the first label
     lines: list[str]
@@ -99,7 +99,7 @@ def read(text: str, name: str) -> Source | None:
             notes.add(block.line, "an answer without text is left out")
         elif block.role:
             chats[-1].place = block.line
-            chats[-1].add(Message(block.role, (body,)))
+            chats[-1].add(ChatMessage(block.role, (body,)))
         elif body:
             notes.add(1, "the text before the first label is left out")
     return Source(name, "plain text", notes, chats)
@@ -124,9 +124,9 @@ def _label_other_side(text: str, role: str, notes: Notes) -> str:
     return "\n".join(lines)
 
 
-def _blocks(lines: list[str], notes: Notes) -> Iterator[_Block]:
+def _blocks(lines: list[str], notes: Notes) -> Iterator[_SpeakerBlock]:
     """Each side keeps the label it began with, so "Customer: Ann" in an answer is only text."""
-    block, fence, fence_line = _Block(1, "", [], None), "", 0
+    block, fence, fence_line = _SpeakerBlock(1, "", [], None), "", 0
     labels: dict[str, str] = {}
     style, rules_separate_turns = _label_style(lines), False
     for number, line in enumerate(lines, 1):
@@ -141,7 +141,7 @@ def _blocks(lines: list[str], notes: Notes) -> Iterator[_Block]:
             if opens is not None or (role != _SYSTEM and labels.get(role, label) == label):
                 yield block._replace(lines=block.lines[:end])
                 labels[role], line = label, line[match.end() :]
-                block = _Block(number, role, [], opens)
+                block = _SpeakerBlock(number, role, [], opens)
             else:
                 notes.add(number, f'"{match[2]}:" is read as text, and not as a new turn')
         elif not fence and block.role == AGENT and _SHOWN_CALL.fullmatch(line):
@@ -162,7 +162,7 @@ def _blocks(lines: list[str], notes: Notes) -> Iterator[_Block]:
     yield block if name else block._replace(lines=block.lines[:end])
 
 
-def _divider(block: _Block) -> tuple[int, str | None]:
+def _divider(block: _SpeakerBlock) -> tuple[int, str | None]:
     """Where a block's text ends, and the next chat's name if a rule or a heading comes last."""
     lines, end = block.lines, len(block.lines)
     name = None if block.role else ""

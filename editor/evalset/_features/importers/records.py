@@ -5,19 +5,21 @@ from typing import TypeAlias
 
 from evalset._base.notes import Notes
 from evalset._base.text import quoted_list
-from evalset._features.importers.fields import Field
+from evalset._features.importers.fields import ColumnField
 from evalset._features.importers.grouping import in_order
 from evalset._features.importers.headings import field_rank, is_counter, is_turn, prompt_rank
-from evalset._features.importers.items import Item
+from evalset._features.importers.items import SourceItem
 from evalset._features.importers.message_lists import as_one_chat, find_messages, is_message
-from evalset._features.importers.table import MAX_LISTED, Row, Table, cell_text, is_filled
+from evalset._features.importers.table import MAX_LISTED, Table, TableRow, cell_text, is_filled
 from evalset._json.values import get_at, kind_of
 
-Record: TypeAlias = Item | list[Item]  # an object, or a bare list of messages
+Record: TypeAlias = SourceItem | list[SourceItem]  # an object, or a bare list of messages
 _MAX_DEPTH = 3
 
 
-def find_records(items: list[Item], notes: Notes, *, may_be_wrapped: bool = True) -> list[Record]:
+def find_records(
+    items: list[SourceItem], notes: Notes, *, may_be_wrapped: bool = True
+) -> list[Record]:
     if messages := as_one_chat(items):
         return [*_split_by_conversation(messages)]
     records: list[Record] = []
@@ -37,13 +39,13 @@ def find_records(items: list[Item], notes: Notes, *, may_be_wrapped: bool = True
     return records
 
 
-def _split_by_conversation(messages: list[Item]) -> list[list[Item]]:
+def _split_by_conversation(messages: list[SourceItem]) -> list[list[SourceItem]]:
     """A log has the messages of many chats, each with its chat's id and perhaps its number."""
     keys = list(messages[0].value) if isinstance(messages[0].value, dict) else []
-    id_keys = [key for key in keys if field_rank(Field.CONVERSATION, key) is not None]
+    id_keys = [key for key in keys if field_rank(ColumnField.CONVERSATION, key) is not None]
     if not id_keys:
         return [messages]
-    chats: dict[str, list[Item]] = {}
+    chats: dict[str, list[SourceItem]] = {}
     chat_id = None
     for message in messages:
         chat_id = get_at(message.value, (id_keys[0],), chat_id)
@@ -55,7 +57,7 @@ def _split_by_conversation(messages: list[Item]) -> list[list[Item]]:
     return list(chats.values())
 
 
-def _wrapped_lists(item: Item, *, is_alone: bool) -> list[Item]:
+def _wrapped_lists(item: SourceItem, *, is_alone: bool) -> list[SourceItem]:
     """The lists of records in an object that is not a record, such as `{"data": [...]}`."""
     if not is_alone or _is_record(item):
         return []
@@ -64,7 +66,7 @@ def _wrapped_lists(item: Item, *, is_alone: bool) -> list[Item]:
     return known or (lists if len(lists) == 1 else [])
 
 
-def _is_record(item: Item) -> bool:
+def _is_record(item: SourceItem) -> bool:
     if not isinstance(item.value, dict):
         return bool(find_messages(item))
     return any(
@@ -73,7 +75,9 @@ def _is_record(item: Item) -> bool:
     )
 
 
-def _cells(record: Item, prefix: str = "", depth: int = 1) -> Iterator[tuple[str, Item]]:
+def _cells(
+    record: SourceItem, prefix: str = "", depth: int = 1
+) -> Iterator[tuple[str, SourceItem]]:
     """Each key, followed by the keys inside it."""
     for key, value in record.value.items():
         yield prefix + key, (cell := record.at(key))
@@ -82,18 +86,18 @@ def _cells(record: Item, prefix: str = "", depth: int = 1) -> Iterator[tuple[str
 
 
 def records_table(records: Sequence[Record]) -> Table:
-    headings: dict[str, Item] = {}
+    headings: dict[str, SourceItem] = {}
     rows = []
     for record in records:
-        if not isinstance(record, Item):  # a bare list among objects
-            record = Item({"messages": [each.value for each in record]}, record[0].line())
+        if not isinstance(record, SourceItem):  # a bare list among objects
+            record = SourceItem({"messages": [each.value for each in record]}, record[0].line())
         headings |= (cells := dict(_cells(record)))
         rows.append(
-            Row(record, {key: cell for key, cell in cells.items() if is_filled(cell.value)})
+            TableRow(record, {key: cell for key, cell in cells.items() if is_filled(cell.value)})
         )
     return Table(list(headings), rows, rows[0].place.line())
 
 
-def first_chat(table: Table) -> list[Item]:
+def first_chat(table: Table) -> list[SourceItem]:
     cells = (cell for row in table.rows for cell in row.cells.values())
     return next(filter(None, map(find_messages, cells)), [])

@@ -13,14 +13,14 @@ from evalset._features.importers.cells import inferred_kind, typed_value
 from evalset._features.importers.chat import SYSTEM_PROMPT, Chat, check_roles
 from evalset._features.importers.columns import ColumnMap, map_option
 from evalset._features.importers.fact_cells import has_phrases_as_response, read_row_facts
-from evalset._features.importers.fields import Field
+from evalset._features.importers.fields import ColumnField
 from evalset._features.importers.grouping import group_rows
-from evalset._features.importers.items import Item
+from evalset._features.importers.items import SourceItem
 from evalset._features.importers.message_lists import find_messages, role_named
 from evalset._features.importers.messages import read_messages
-from evalset._features.importers.table import CELL_ERRORS, MAX_LISTED, Row, cell_text
+from evalset._features.importers.table import CELL_ERRORS, MAX_LISTED, TableRow, cell_text
 from evalset._json.values import Json, kind_of, set_at
-from evalset._model.messages import AGENT, USER, Message
+from evalset._model.messages import AGENT, USER, ChatMessage
 
 # promptfoo's assertions. In a column of its own, "__expected", any type is one.
 _ASSERTION = re.compile(
@@ -47,7 +47,7 @@ def read_rows(mapping: ColumnMap, agent: AgentFields, notes: Notes) -> list[Chat
 
 def _refuse_empty_prompts(mapping: ColumnMap) -> None:
     table = mapping.table
-    field = Field.TEXT if mapping.heading(Field.TEXT) else Field.PROMPT
+    field = ColumnField.TEXT if mapping.heading(ColumnField.TEXT) else ColumnField.PROMPT
     heading = mapping.heading(field)
     if table.sheet and table.rows and heading and not table.texts(heading):
         advice = f"choose another column with {map_option(table, field)}"
@@ -74,7 +74,7 @@ def _refuse_cell_errors(mapping: ColumnMap) -> None:
 
 def _speakers(mapping: ColumnMap, notes: Notes) -> dict[str, str]:
     """Give each name in the role column its role. If one side is missing, other names are it."""
-    heading = mapping.heading(Field.ROLE)
+    heading = mapping.heading(ColumnField.ROLE)
     roles = {name: role_named(name) or name for name in mapping.table.texts(heading)}
     unknown = [name for name in roles if role_named(name) is None]
     missing = [side for side in (USER, AGENT) if side not in roles.values()]
@@ -89,10 +89,12 @@ def _speakers(mapping: ColumnMap, notes: Notes) -> dict[str, str]:
     return roles | dict.fromkeys(unknown, missing[0])
 
 
-def _turn_columns(mapping: ColumnMap) -> list[tuple[Field, str]]:
+def _turn_columns(mapping: ColumnMap) -> list[tuple[ColumnField, str]]:
     """List the prompts and responses of a row as they are spoken: in pairs, or left to right."""
-    prompts = [(Field.PROMPT, heading) for heading in mapping.headings(Field.PROMPT)]
-    responses = [(Field.RESPONSE, heading) for heading in mapping.headings(Field.RESPONSE)]
+    prompts = [(ColumnField.PROMPT, heading) for heading in mapping.headings(ColumnField.PROMPT)]
+    responses = [
+        (ColumnField.RESPONSE, heading) for heading in mapping.headings(ColumnField.RESPONSE)
+    ]
     if len(prompts) <= 1 or not responses:
         return prompts + responses
     if len(prompts) == len(responses):
@@ -116,7 +118,7 @@ class _RowReader:
     def __init__(self, mapping: ColumnMap, agent: AgentFields, notes: Notes) -> None:
         self._map, self._agent, self._notes = mapping, agent, notes
         self._sheet = mapping.table.sheet
-        self._is_chat = Field.PROMPT in mapping.fields
+        self._is_chat = ColumnField.PROMPT in mapping.fields
         self._unused = _unused_headings(mapping)
         self._speakers = _speakers(mapping, notes)
         self._turn_columns = _turn_columns(mapping)
@@ -126,7 +128,7 @@ class _RowReader:
                 raise EvalSetError(f"--map names {name} twice, but it takes one column")
         self._value_fields = {name: self._form_field(name) for name in names}
 
-    def chat(self, rows: list[Row]) -> Chat:
+    def chat(self, rows: list[TableRow]) -> Chat:
         chat = Chat(self._notes, rows[0].place.line)
         for row in rows:
             chat.place = row.place.line
@@ -136,26 +138,26 @@ class _RowReader:
                 )
                 continue
             self._note_unused(chat, row)
-            chat.name = chat.name or self._map.text(row, Field.NAME).strip()
+            chat.name = chat.name or self._map.text(row, ColumnField.NAME).strip()
             self._read_behavior(chat, row)
             self._read_values(chat, row)
-            if self._map.heading(Field.ROLE):
+            if self._map.heading(ColumnField.ROLE):
                 self._read_message(chat, row)
             elif self._is_chat:
                 self._read_exchange(chat, row)
             chat.add_facts(read_row_facts(self._map, row, chat))
         return chat
 
-    def _has_message(self, row: Row) -> bool:
+    def _has_message(self, row: TableRow) -> bool:
         has_turn = any(heading in row.cells for _, heading in self._turn_columns)
-        return has_turn or bool(self._map.cell(row, Field.TEXT) or self._history(row))
+        return has_turn or bool(self._map.cell(row, ColumnField.TEXT) or self._history(row))
 
-    def _history(self, row: Row) -> list[Item]:
+    def _history(self, row: TableRow) -> list[SourceItem]:
         """In place of an id, the conversation's column may hold the earlier messages."""
-        cell = self._map.cell(row, Field.CONVERSATION)
+        cell = self._map.cell(row, ColumnField.CONVERSATION)
         return find_messages(cell) if cell else []
 
-    def _note_unused(self, chat: Chat, row: Row) -> None:
+    def _note_unused(self, chat: Chat, row: TableRow) -> None:
         for heading in row.cells:
             if heading not in self._unused:
                 continue
@@ -164,43 +166,43 @@ class _RowReader:
             else:
                 chat.leave_out(f"the {self._map.table.noun} {quoted(heading)}")
 
-    def _read_behavior(self, chat: Chat, row: Row) -> None:
-        behavior = self._map.text(row, Field.BEHAVIOR)
+    def _read_behavior(self, chat: Chat, row: TableRow) -> None:
+        behavior = self._map.text(row, ColumnField.BEHAVIOR)
         if behavior and chat.behavior not in ("", behavior):
             chat.note("this row's expected behaviour replaces an earlier one of its chat")
         chat.behavior = behavior or chat.behavior
 
-    def _read_message(self, chat: Chat, row: Row) -> None:
-        name, cell = self._map.text(row, Field.ROLE), self._map.cell(row, Field.TEXT)
+    def _read_message(self, chat: Chat, row: TableRow) -> None:
+        name, cell = self._map.text(row, ColumnField.ROLE), self._map.cell(row, ColumnField.TEXT)
         if not name:
-            heading = quoted(self._map.heading(Field.ROLE))
+            heading = quoted(self._map.heading(ColumnField.ROLE))
             raise chat.error(f"this row does not say who speaks; write user or agent in {heading}")
         if cell:
             message = {"role": self._speakers[name], "content": self._words(chat, cell)}
             read_messages(chat, [cell._replace(value=message)])
 
-    def _read_exchange(self, chat: Chat, row: Row) -> None:
+    def _read_exchange(self, chat: Chat, row: TableRow) -> None:
         read_messages(chat, self._history(row))
         has_own_answer = False
         for field, heading in self._turn_columns:
             cell = row.cells.get(heading)
-            if field is Field.PROMPT and cell:
+            if field is ColumnField.PROMPT and cell:
                 self._read_prompt(chat, heading, cell)
                 last = chat.messages[-1] if chat.messages else None
                 has_own_answer = last is not None and last.role == AGENT and not last.calls
             elif has_phrases_as_response(self._map, row):
                 continue
-            elif field is Field.RESPONSE and cell:
+            elif field is ColumnField.RESPONSE and cell:
                 chat.place = cell.line
                 if has_own_answer:
                     chat.leave_out("the chat's own last answer")
                     chat.remove(-1)
                     has_own_answer = False
                 self._read_response(chat, heading, cell)
-            elif field is Field.RESPONSE and has_own_answer:
+            elif field is ColumnField.RESPONSE and has_own_answer:
                 chat.note(f"{quoted(heading)} is empty, so the chat's own last answer is expected")
 
-    def _read_prompt(self, chat: Chat, heading: str, cell: Item) -> None:
+    def _read_prompt(self, chat: Chat, heading: str, cell: SourceItem) -> None:
         messages = find_messages(cell)
         if messages:
             read_messages(chat, messages)
@@ -209,9 +211,9 @@ class _RowReader:
             raise cell.error(f"a prompt must be text or messages, but {found}")
         else:
             chat.place = cell.line
-            chat.add(Message(USER, (self._words(chat, cell),)))
+            chat.add(ChatMessage(USER, (self._words(chat, cell),)))
 
-    def _read_response(self, chat: Chat, heading: str, cell: Item) -> None:
+    def _read_response(self, chat: Chat, heading: str, cell: SourceItem) -> None:
         messages = find_messages(cell)
         if not messages:
             self._read_answer_text(chat, heading, cell)
@@ -225,10 +227,10 @@ class _RowReader:
         if last_prompt >= start > 0:  # the response repeats the input
             chat.remove(start, last_prompt + 1)
 
-    def _read_answer_text(self, chat: Chat, heading: str, cell: Item) -> None:
-        is_grouped = self._map.rows_are_messages or self._map.heading(Field.CONVERSATION)
+    def _read_answer_text(self, chat: Chat, heading: str, cell: SourceItem) -> None:
+        is_grouped = self._map.rows_are_messages or self._map.heading(ColumnField.CONVERSATION)
         if not chat.messages and not is_grouped:
-            option = map_option(self._map.table, Field.CONVERSATION)
+            option = map_option(self._map.table, ColumnField.CONVERSATION)
             advice = f"write its prompt, or join it to a chat with a column of ids and {option}"
             raise chat.error(f"this row has an answer but no prompt; {advice}")
         if isinstance(cell.value, list) and isinstance(cell.value[0], str):
@@ -244,9 +246,9 @@ class _RowReader:
             chat.behavior = "\n".join(filter(None, (chat.behavior, text)))
             return
         if text:
-            chat.add(Message(AGENT, (text,)))
+            chat.add(ChatMessage(AGENT, (text,)))
 
-    def _words(self, chat: Chat, cell: Item) -> str:
+    def _words(self, chat: Chat, cell: SourceItem) -> str:
         if self._sheet and self._sheet.name and not isinstance(cell.value, str):
             chat.note(_LOST_FORMAT)
         return cell_text(cell.value)
@@ -259,7 +261,7 @@ class _RowReader:
         kind = inferred_kind(self._map.table.texts(self._map.heading(name)))
         return field or FormField(tuple(name.split(".")[1:]), kind)
 
-    def _read_values(self, chat: Chat, row: Row) -> None:
+    def _read_values(self, chat: Chat, row: TableRow) -> None:
         for name, field in self._value_fields.items():
             cell = self._map.cell(row, name)
             if cell is None:
@@ -276,7 +278,7 @@ class _RowReader:
         if not (self._is_chat or chat.inputs):
             chat.leave_out("a row without inputs")
 
-    def _typed(self, chat: Chat, name: str, field: FormField, cell: Item) -> Json:
+    def _typed(self, chat: Chat, name: str, field: FormField, cell: SourceItem) -> Json:
         if field.kind == "string" and not field.is_list:
             return self._words(chat, cell)
         has_decimal_point = self._sheet is None or self._sheet.delimiter == ","

@@ -12,14 +12,14 @@ from evalset._base.text import quoted, quoted_list
 from evalset._document.case_names import Names
 from evalset._features.importers.cells import parsed_cell
 from evalset._features.importers.headings import is_title, known_fields, normalize
-from evalset._features.importers.items import Item
+from evalset._features.importers.items import SourceItem
 from evalset._features.importers.message_lists import find_messages, role_named
 from evalset._features.importers.table import (
     MAX_LISTED,
-    Row,
     Sheet,
     SheetRow,
     Table,
+    TableRow,
     cell_text,
     is_filled,
 )
@@ -131,8 +131,8 @@ def sheet_table(sheet: Sheet, wanted: Collection[str], notes: Notes) -> Table:
             raise EvalSetError(message, line=line)
         elif not _are_headings(cells, texts):
             pairs = zip(headings, cells, strict=False)
-            filled = {heading: Item(cell, line) for heading, cell in pairs if is_filled(cell)}
-            rows.append(Row(Item(None, line), filled, follows_gap))
+            filled = {heading: SourceItem(cell, line) for heading, cell in pairs if is_filled(cell)}
+            rows.append(TableRow(SourceItem(None, line), filled, follows_gap))
         elif line > heading_line:
             notes.add(line, "a row that repeats the headings is left out")
     if rows[1:] and _is_total(rows[-1]):
@@ -143,7 +143,7 @@ def sheet_table(sheet: Sheet, wanted: Collection[str], notes: Notes) -> Table:
     return table
 
 
-def _is_total(row: Row) -> bool:
+def _is_total(row: TableRow) -> bool:
     label, *rest = (cell_text(cell.value) for cell in row.cells.values())
     return normalize(label) in _TOTALS and not any(map(str.isalpha, "".join(rest)))
 
@@ -166,6 +166,6 @@ def _parse_messages(table: Table, heading: str) -> None:
                 row.cells[heading] = cell._replace(value=value)
 
 
-def _messages_in(cell: Item) -> list[Json]:
+def _messages_in(cell: SourceItem) -> list[Json]:
     parsed = cell._replace(value=parsed_cell(cell.value))
     return [each.value for each in find_messages(parsed) or find_messages(parsed.at("messages"))]

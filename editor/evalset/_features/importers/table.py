@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date, time, timedelta
 from typing import NamedTuple
 
-from evalset._features.importers.items import Item
+from evalset._features.importers.items import SourceItem
 from evalset._json.values import Json, is_blank
 from evalset._json.write import text_or_json
 
@@ -30,15 +30,15 @@ class Sheet(NamedTuple):
     is_hidden: bool = False
 
 
-class Row(NamedTuple):
-    place: Item
-    cells: dict[str, Item]  # by heading, without the empty ones
+class TableRow(NamedTuple):
+    place: SourceItem
+    cells: dict[str, SourceItem]  # by heading, without the empty ones
     follows_gap: bool = False
 
 
 class Table(NamedTuple):
     headings: list[str]  # a nested key is "inputs.question"; a column without one has its number
-    rows: list[Row]
+    rows: list[TableRow]
     line: int = 1  # of the headings; 0 if there are none
     sheet: Sheet | None = None  # None for JSON records
 
@@ -46,7 +46,7 @@ class Table(NamedTuple):
     def noun(self) -> str:
         return "column" if self.sheet else "key"
 
-    def column(self, heading: str) -> Iterator[Item]:
+    def column(self, heading: str) -> Iterator[SourceItem]:
         return (row.cells[heading] for row in self.rows if heading in row.cells)
 
     def texts(self, heading: str) -> list[str]:

@@ -7,7 +7,7 @@ from evalset._json.values import Json, JsonObject, get_at
 from evalset._model.dialect import Dialect
 from evalset._model.keys import actual_key, get_field
 from evalset._model.legacy_messages import LEGACY_MESSAGES
-from evalset._model.messages import AGENT, USER, Message, as_list
+from evalset._model.messages import AGENT, USER, ChatMessage, as_list
 from evalset._model.v1_messages import ATTACHMENT_URI, V1_MESSAGES
 
 
@@ -28,10 +28,10 @@ def read(chat: Chat, role: str, raw: JsonObject) -> None:
     for detail in message_extras(dialect, raw, "history", message):
         chat.leave_out(detail)
     if role == USER:
-        chat.add(Message(USER, (message.text,), (), message.attachments))
+        chat.add(ChatMessage(USER, (message.text,), (), message.attachments))
     else:
         calls = (chat.checked_call(*call) for call in message.calls)
-        chat.add(Message(AGENT, (message.text,), tuple(calls)))
+        chat.add(ChatMessage(AGENT, (message.text,), tuple(calls)))
 
 
 def _can_keep(chat: Chat, part: Json) -> bool:

@@ -62,18 +62,18 @@ class _Function(BaseModel):
     arguments: str | JsonObject = ""  # OpenAI sends text, and some other servers an object
 
 
-class _ToolCall(BaseModel):
+class _ChoiceToolCall(BaseModel):
     function: _Function
 
 
-class _Message(BaseModel):
+class _ChoiceMessage(BaseModel):
     content: str | None = None
-    tool_calls: list[_ToolCall] | None = None
+    tool_calls: list[_ChoiceToolCall] | None = None
     refusal: str | None = None
 
 
 class _Choice(BaseModel):
-    message: _Message = _Message()
+    message: _ChoiceMessage = _ChoiceMessage()
     finish_reason: str | None = None
 
 

@@ -82,7 +82,7 @@ class Endpoint:
         ]
 
 
-class _Place(NamedTuple):
+class _VariableSource(NamedTuple):
     """The environment, or a .env file."""
 
     name: str
@@ -116,8 +116,8 @@ def find_endpoint(root: Path, *, base_url: str = "", model: str = "") -> Endpoin
     Nothing is sent. Raises `NotConfiguredError`, or `EvalSetError` for a mistake.
     """
     settings = load_settings()
-    environment = _Place(ENVIRONMENT, os.environ)
-    dotenv = _Place(str(root / ".env"), read_dotenv(root), unreadable_dotenv_lines(root))
+    environment = _VariableSource(ENVIRONMENT, os.environ)
+    dotenv = _VariableSource(str(root / ".env"), read_dotenv(root), unreadable_dotenv_lines(root))
     candidates = [
         *_from_flag(base_url),
         *_from_settings(settings, environment),
@@ -146,7 +146,7 @@ def _from_flag(base_url: str) -> Iterator[_Candidate]:
         yield _Candidate(Endpoint(_plain_url(base_url), "--base-url"))
 
 
-def _from_settings(settings: Settings, environment: _Place) -> Iterator[_Candidate]:
+def _from_settings(settings: Settings, environment: _VariableSource) -> Iterator[_Candidate]:
     llm = settings.llm
     key = environment.get(llm.api_key_env) if llm.api_key_env else ""
     if llm.api_key_env and not key:
@@ -161,7 +161,7 @@ def _from_settings(settings: Settings, environment: _Place) -> Iterator[_Candida
         yield _if_key_is_openais(endpoint, [environment], "base_url under [llm]")
 
 
-def _named_servers(places: Sequence[_Place]) -> Iterator[_Candidate]:
+def _named_servers(places: Sequence[_VariableSource]) -> Iterator[_Candidate]:
     for place in places:
         urls = [_plain_url(place.get(name)) for name in _URL_VARIABLES if place.get(name)]
         if not urls:
@@ -176,7 +176,7 @@ def _named_servers(places: Sequence[_Place]) -> Iterator[_Candidate]:
         yield _Candidate(endpoint, doubt)
 
 
-def _openai_by_default(places: Sequence[_Place]) -> Iterator[_Candidate]:
+def _openai_by_default(places: Sequence[_VariableSource]) -> Iterator[_Candidate]:
     for place in places:
         key = place.get(_KEY)
         if key and not any(place.get(name) for name in _URL_VARIABLES):
@@ -185,7 +185,9 @@ def _openai_by_default(places: Sequence[_Place]) -> Iterator[_Candidate]:
             yield _if_key_is_openais(endpoint, places, "OPENAI_BASE_URL")
 
 
-def _if_key_is_openais(endpoint: Endpoint, places: Sequence[_Place], setting: str) -> _Candidate:
+def _if_key_is_openais(
+    endpoint: Endpoint, places: Sequence[_VariableSource], setting: str
+) -> _Candidate:
     """Doubt a key without a URL if anything points to a provider other than OpenAI."""
     signs = [place.other_server(_SERVER_VARIABLE) for place in places]
     if not endpoint.key.startswith(_OPENAI_KEYS):
@@ -203,7 +205,7 @@ def _if_key_is_openais(endpoint: Endpoint, places: Sequence[_Place], setting: st
     return _Candidate(endpoint, doubt)
 
 
-def _gateways(places: Sequence[_Place]) -> Iterator[_Candidate]:
+def _gateways(places: Sequence[_VariableSource]) -> Iterator[_Candidate]:
     for place in places:
         url, token = _plain_url(place.get("UIPATH_URL")), place.get("UIPATH_ACCESS_TOKEN")
         if url and token:
@@ -211,7 +213,7 @@ def _gateways(places: Sequence[_Place]) -> Iterator[_Candidate]:
             yield _Candidate(Endpoint(url, place.name, "", token, "UIPATH_ACCESS_TOKEN", service))
 
 
-def _gateway_service(places: Sequence[_Place]) -> str:
+def _gateway_service(places: Sequence[_VariableSource]) -> str:
     choices = [place.get("UIPATH_LLM_SERVICE").lower() for place in places]
     choice = next(filter(None, choices), "")
     return "orchestrator_" if choice in ("orchestrator", "or") else "agenthub_"

@@ -4,18 +4,18 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from evalset._document.case_matching import identities, match_cases
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._features.merge.lists import merge_order
 from evalset._model.header import loaded_id
 
 
 class CaseVersions(NamedTuple):
-    base: Case | None
-    ours: Case | None
-    theirs: Case | None
+    base: DocumentCase | None
+    ours: DocumentCase | None
+    theirs: DocumentCase | None
 
     @property
-    def latest(self) -> Case:
+    def latest(self) -> DocumentCase:
         """The version whose id the merged case gets."""
         base, ours, theirs = self
         case = theirs if theirs and (not ours or (base and base.id == ours.id)) else ours
@@ -24,7 +24,7 @@ class CaseVersions(NamedTuple):
 
 
 def match_versions(
-    base: Sequence[Case], ours: Sequence[Case], theirs: Sequence[Case]
+    base: Sequence[DocumentCase], ours: Sequence[DocumentCase], theirs: Sequence[DocumentCase]
 ) -> list[CaseVersions]:
     """Every case that either side has, in the merged order."""
     our_keys, their_keys = _pair(base, ours), _pair(base, theirs)
@@ -40,7 +40,7 @@ def match_versions(
     return [CaseVersions(was.get(key), mine.get(key), other.get(key)) for key in order]
 
 
-def shared_ids(cases: Sequence[CaseVersions]) -> Iterator[tuple[Case, Case]]:
+def shared_ids(cases: Sequence[CaseVersions]) -> Iterator[tuple[DocumentCase, DocumentCase]]:
     """Pairs of cases that have the same id after the merge, but not on either side."""
     first: dict[str, CaseVersions] = {}
     for case in cases:
@@ -51,7 +51,7 @@ def shared_ids(cases: Sequence[CaseVersions]) -> Iterator[tuple[Case, Case]]:
             yield case.latest, other.latest
 
 
-def _pair(earlier: Sequence[Case], later: Sequence[Case]) -> dict[CaseKey, CaseKey]:
+def _pair(earlier: Sequence[DocumentCase], later: Sequence[DocumentCase]) -> dict[CaseKey, CaseKey]:
     """Maps the key of each later case to the key of its earlier version."""
     pairs = match_cases(identities(earlier), identities(later))
     return {later[new].key: earlier[old].key for new, old in pairs.items()}

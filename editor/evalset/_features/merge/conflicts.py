@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from evalset._base.text import numbered_names
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._formats.blank import minimal_case
 from evalset._json.values import Json, JsonObject, JsonPath, path_text
 from evalset._model.keys import evaluator_at
@@ -40,7 +40,7 @@ def _collapse_evaluators(paths: Sequence[JsonPath]) -> list[JsonPath]:
 class CopyMaker:
     """Gives each copy an unused id and name. Merging again gives the same ones."""
 
-    def __init__(self, header: JsonObject, cases: Iterable[Case]) -> None:
+    def __init__(self, header: JsonObject, cases: Iterable[DocumentCase]) -> None:
         self._header = header
         self._taken = {text for case in cases for text in (case.id.lower(), case.name)}
 

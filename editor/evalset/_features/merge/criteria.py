@@ -35,7 +35,7 @@ _WITH_DEFAULT = Evaluator(
 )
 
 
-class Attachment(NamedTuple):
+class AttachPattern(NamedTuple):
     """How one side attached an evaluator.
 
     Git does not give a merge driver the evaluator's file, so its kind is inferred from the
@@ -46,7 +46,7 @@ class Attachment(NamedTuple):
     is_usual: bool  # most cases run it
 
     @classmethod
-    def infer(cls, evaluator_id: str, side: State) -> "Attachment":
+    def infer(cls, evaluator_id: str, side: State) -> "AttachPattern":
         if side.format == "legacy":
             return cls([_LEGACY], True)
         values = (case.node.peek() for case in side.cases[:_SAMPLE_SIZE])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from evalset._document.state import Case, State
+from evalset._document.state import DocumentCase, State
 from evalset._features.merge.key_styles import CASE_KEYS, SET_KEYS, unify_key_styles
 from evalset._formats.conversion import convert_case, convert_header
 from evalset._formats.validation import case_problems
@@ -19,7 +19,7 @@ from evalset._model.messages import Format, Remark, UnreadableError
 _READ_IN_V1 = both_spellings("id", "name", "inputs", *CASE_KEYS, *SET_KEYS)
 
 
-class Version(NamedTuple):
+class MergeVersion(NamedTuple):
     """A case or a header of one side."""
 
     original: Json
@@ -27,7 +27,7 @@ class Version(NamedTuple):
     losses: list[Remark]
     is_usable: bool = True  # False if it is too broken to convert
 
-    def losses_since(self, base: Version | None) -> list[Remark]:
+    def losses_since(self, base: MergeVersion | None) -> list[Remark]:
         """The new losses. Whoever migrated the file has accepted those of the base."""
         known = {base._loss_key(loss) for loss in base.losses} if base else set()
         return [loss for loss in self.losses if self._loss_key(loss) not in known]
@@ -36,7 +36,7 @@ class Version(NamedTuple):
         return loss.message, fingerprint(get_at(self.original, loss.path))
 
 
-class Side:
+class MergeSide:
     def __init__(self, state: State, merged: State) -> None:
         """`merged` is a version that has the format of the result."""
         self.is_converted = state.format != merged.format
@@ -44,19 +44,19 @@ class Side:
         self.evaluators = ids = evaluator_ids(state.header)
         file_name = get_field(merged.header, "fileName", "")
         self._context = SetContext(str(merged.header.get("id")), str(file_name), ids, {})
-        self.header = Version(
+        self.header = MergeVersion(
             state.header, *convert_header(state.header, merged.format, self._context)
         )
 
-    def case(self, case: Case) -> Version:
+    def case(self, case: DocumentCase) -> MergeVersion:
         value, source = case.node.peek(), self.state.format
         if not self.is_converted:
-            return Version(value, value, [])
+            return MergeVersion(value, value, [])
         try:
             converted = convert_case(read_case(value, source), self._target, self._context)
         except UnreadableError as error:
-            return Version(value, value, [Remark((), str(error))], is_usable=False)
-        return Version(value, converted.value, converted.losses + case_problems(value, source))
+            return MergeVersion(value, value, [Remark((), str(error))], is_usable=False)
+        return MergeVersion(value, converted.value, converted.losses + case_problems(value, source))
 
 
 def dropped_by_migration(base: Json, side: Json) -> set[str]:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._document.case_matching import identities, may_be_replaced
-from evalset._document.state import Case, State
+from evalset._document.state import DocumentCase, State
 from evalset._features.merge.case_versions import CaseVersions, match_versions, shared_ids
 from evalset._features.merge.conflicts import Conflict, CopyMaker
 from evalset._features.merge.criteria import (
-    Attachment,
+    AttachPattern,
     align_criteria,
     edits_for_removed_evaluators,
     removed_entries,
@@ -19,7 +19,12 @@ from evalset._features.merge.criteria import (
 )
 from evalset._features.merge.fixups import with_distinct_ids, with_merged_evaluators
 from evalset._features.merge.key_styles import unify_key_styles
-from evalset._features.merge.migration import Side, Version, is_only_migrated, without_edited_drops
+from evalset._features.merge.migration import (
+    MergeSide,
+    MergeVersion,
+    is_only_migrated,
+    without_edited_drops,
+)
 from evalset._features.merge.values import Merged, merge_values
 from evalset._json.patch import patch
 from evalset._json.tree import Node
@@ -53,12 +58,12 @@ class _SetMerger:
     def __init__(self, base: State | None, ours: State, theirs: State) -> None:
         leader = theirs if base and base.format == ours.format != theirs.format else ours
         self._format, self._state, self._margin = leader.format, ours, ours.case_margin
-        self._base = Side(base, leader) if base else None
-        self._ours, self._theirs = Side(ours, leader), Side(theirs, leader)
+        self._base = MergeSide(base, leader) if base else None
+        self._ours, self._theirs = MergeSide(ours, leader), MergeSide(theirs, leader)
         self._versions = match_versions(base.cases if base else (), ours.cases, theirs.cases)
         self._copies = CopyMaker(leader.header, chain(ours.cases, theirs.cases))
         self._evaluators: list[str] = []
-        self._attachment = cache(Attachment.infer)
+        self._attachment = cache(AttachPattern.infer)
         self._conflicts: list[Conflict] = []
 
     def run(self) -> MergedSet:
@@ -117,7 +122,7 @@ class _SetMerger:
             yield from self._losses(label, version, was)
 
     def _merge_both(
-        self, versions: CaseVersions, was: Version | None, *sides: Version
+        self, versions: CaseVersions, was: MergeVersion | None, *sides: MergeVersion
     ) -> Iterator[Node]:
         ours = versions.ours
         assert ours is not None
@@ -154,7 +159,7 @@ class _SetMerger:
         return merged
 
     def _may_be_replaced(
-        self, versions: CaseVersions, was: Version, mine: Version, other: Version
+        self, versions: CaseVersions, was: MergeVersion, mine: MergeVersion, other: MergeVersion
     ) -> bool:
         """Whether one side edited the case, and the other may have reused its id."""
         base, ours, theirs = identities(case for case in versions if case)
@@ -162,7 +167,7 @@ class _SetMerger:
             may_be_replaced(base, theirs) and self._is_edited(was, mine, self._ours)
         )
 
-    def _comparable(self, was: Version | None, mine: Json, other: Json) -> list[Json]:
+    def _comparable(self, was: MergeVersion | None, mine: Json, other: Json) -> list[Json]:
         """The three values, without differences that only come from how a tool writes them."""
         base, mine, other = unify_key_styles(was.value if was else {}, mine, other)
         if self._base and self._base.is_converted and self._format == "v1":
@@ -170,7 +175,7 @@ class _SetMerger:
         return [base, mine, other]
 
     def _deleted_and_changed(
-        self, label: str, ours: Case | None, base: Json, changed: Json
+        self, label: str, ours: DocumentCase | None, base: Json, changed: Json
     ) -> Iterator[Node]:
         fields = _changed_fields(base, changed)
         if ours is None:
@@ -181,7 +186,9 @@ class _SetMerger:
             copy = self._copies.copy(base, f"{label}: deleted")
             yield self._report(label, fields, "we changed it and they deleted the case", copy)
 
-    def _losses(self, label: str | None, version: Version, was: Version | None) -> Iterator[Node]:
+    def _losses(
+        self, label: str | None, version: MergeVersion, was: MergeVersion | None
+    ) -> Iterator[Node]:
         if losses := version.losses_since(was):
             original = version.original if label else without(version.original, CASES_KEY)
             name = f"{label or 'Set keys'}: before conversion"
@@ -189,7 +196,7 @@ class _SetMerger:
             cause = f"it cannot be carried to {self._format}: {losses[0].message}"
             yield self._report(label, [loss.path for loss in losses], cause, copy)
 
-    def _with_merged_criteria(self, case: Json, side: Side, label: str) -> Json:
+    def _with_merged_criteria(self, case: Json, side: MergeSide, label: str) -> Json:
         """Attach and detach in a new case as the other side did in the cases that it had."""
         criteria, other = CaseCriteria(case), self._theirs if side is self._ours else self._ours
         if self._format != "v1" or not criteria.is_readable:
@@ -205,7 +212,7 @@ class _SetMerger:
         detached = [id for id in side.evaluators if id not in self._evaluators]
         return without_entries(case, detached, self._evaluators)
 
-    def _is_untouched(self, base: Case, case: Case, side: Side) -> bool:
+    def _is_untouched(self, base: DocumentCase, case: DocumentCase, side: MergeSide) -> bool:
         assert self._base is not None
         if side.is_converted != self._base.is_converted:
             return False
@@ -213,7 +220,7 @@ class _SetMerger:
             return False  # the converted case has other criteria
         return base.has_same_text(case) or equal(base.node.peek(), case.node.peek(), EXACT)
 
-    def _is_edited(self, was: Version, now: Version, side: Side) -> bool:
+    def _is_edited(self, was: MergeVersion, now: MergeVersion, side: MergeSide) -> bool:
         """Migrating, renumbering, attaching and detaching do not count."""
         assert self._base is not None
         before, after = set(self._base.evaluators), set(side.evaluators)
@@ -227,7 +234,7 @@ class _SetMerger:
             old, new = without(old, "id"), without(new, "id")
         return not equal(old, new, CASE)
 
-    def _node(self, value: Json, ours: Case | None) -> Node:
+    def _node(self, value: Json, ours: DocumentCase | None) -> Node:
         if ours is None or self._ours.is_converted:
             return Node(self._margin.write(value).text)
         return Node(patch(Node(ours.node.text), value, self._margin).text)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from evalset._base.errors import EvalSetError
 from evalset._base.progress import track
 from evalset._document.document import Document
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._document.value_edits import set_side, side_value
 from evalset._features.runs.answer import Answer, has_same_input, read_answer
 from evalset._features.runs.pairing import pair_messages
@@ -16,7 +16,7 @@ from evalset._model.case_facts import with_facts_in_step
 from evalset._model.case_view import CaseView
 from evalset._model.equivalence import equal, without_generated
 from evalset._model.evaluators import Evaluator
-from evalset._model.messages import AGENT, Message, UnreadableError
+from evalset._model.messages import AGENT, ChatMessage, UnreadableError
 from evalset._model.stamps import fresh_stamps
 from evalset._model.tool_criteria import find_drifts
 from evalset._model.v1_messages import V1_MESSAGES
@@ -48,7 +48,7 @@ def reasons_to_doubt(view: CaseView, result: CaseResult) -> list[str]:
 
 def plan_adoptions(
     document: Document,
-    cases: Sequence[Case],
+    cases: Sequence[DocumentCase],
     results: Mapping[CaseKey, CaseResult],
     find_doubts: Callable[[CaseView, CaseResult], list[str]] = reasons_to_doubt,
 ) -> AdoptionPlan:
@@ -79,7 +79,7 @@ def plan_adoptions(
     return plan
 
 
-def _read_case(document: Document, case: Case) -> CaseView:
+def _read_case(document: Document, case: DocumentCase) -> CaseView:
     """Read a case. The selected one keeps the expectation that is on screen."""
     selection = document.selection
     owner = selection.owner if case.key == selection.case else None
@@ -172,7 +172,7 @@ def _as_expected(view: CaseView, answer: Answer, at: int, losses: list[str]) -> 
     return view.response_dialect.build(message, "expected", fresh_stamps())
 
 
-def _with_object_arguments(message: Message) -> Message:
+def _with_object_arguments(message: ChatMessage) -> ChatMessage:
     calls = []
     for call in message.calls:
         calls.append(call if isinstance(call.arguments, dict) else call._replace(arguments={}))

@@ -19,14 +19,14 @@ from evalset._model.case_view import CaseView, Turn, try_read_case
 from evalset._model.equivalence import CASE, EXACT, equal
 from evalset._model.keys import RESPONSE_KEY
 from evalset._model.legacy_messages import LEGACY_MESSAGES
-from evalset._model.messages import AGENT, FORMATS, Call, Message, Result, UnreadableError
+from evalset._model.messages import AGENT, FORMATS, Call, ChatMessage, Result, UnreadableError
 from evalset._model.stamps import fresh_stamps
 from evalset._model.v1_messages import V1_MESSAGES, are_messages
 
 
 class Answer(NamedTuple):
     raws: list[JsonObject] | None  # the messages as JSON; None if the output is not a conversation
-    messages: list[Message]
+    messages: list[ChatMessage]
     rest: Json  # the output without the messages
     original: Json = None  # the output, if a case can expect it as it is in place of the messages
 
@@ -71,14 +71,14 @@ def _answer(output: Json, reply: Reply) -> Answer:
     return Answer(None, [], output)
 
 
-def expected_answer(messages: Iterable[Message], rest: Json) -> Answer:
+def expected_answer(messages: Iterable[ChatMessage], rest: Json) -> Answer:
     """Build the answer that a case expects, which has no tool results."""
     stamps = fresh_stamps()
     raws = [V1_MESSAGES.build(message, "expected", stamps) for message in messages]
     return Answer(raws, [V1_MESSAGES.read(raw, "expected") for raw in raws], rest)
 
 
-def as_history(run: AgentRun) -> list[Message]:
+def as_history(run: AgentRun) -> list[ChatMessage]:
     """Return the agent's messages, with each tool result that the run recorded."""
     reply = read_reply(run.output, _as_trace(run.calls))
     return _as_messages(reply) if reply.key else []
@@ -97,8 +97,10 @@ def as_call(call: AgentCall) -> Call:
     return Call(call.name, call.arguments, Result(call.result.value, call.result.is_error or None))
 
 
-def _as_messages(reply: Reply) -> list[Message]:
-    return [Message(AGENT, (text,), tuple(map(as_call, calls))) for text, calls in reply.messages]
+def _as_messages(reply: Reply) -> list[ChatMessage]:
+    return [
+        ChatMessage(AGENT, (text,), tuple(map(as_call, calls))) for text, calls in reply.messages
+    ]
 
 
 def _as_trace(calls: Sequence[Call]) -> Trace:

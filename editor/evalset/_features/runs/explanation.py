@@ -21,7 +21,7 @@ from evalset._model.case_view import CaseView, read_case
 from evalset._model.equivalence import equal
 from evalset._model.evaluators import Evaluator, target_path
 from evalset._model.keys import OUTPUT, RESPONSE_KEY
-from evalset._model.messages import Call, Message, UnreadableError
+from evalset._model.messages import Call, ChatMessage, UnreadableError
 from evalset._model.stamps import fresh_stamps
 from evalset._model.tool_criteria import ARGUMENTS, COMPARISONS, COUNT, ORDER, TOOL_KEYS
 from evalset._model.tool_names import tool_key
@@ -305,14 +305,14 @@ def _message_pairs(expected: Answer, actual: Answer) -> list[PartPair]:
     return all_pairs
 
 
-def _text_pair(old: Message | None, new: Message | None) -> PartPair:
+def _text_pair(old: ChatMessage | None, new: ChatMessage | None) -> PartPair:
     either = new or old
     assert either is not None
     is_same = old is not None and new is not None and (old.role, old.text) == (new.role, new.text)
     return _pair(PartKind.TEXT, either.speaker, _message_text(old), _message_text(new), not is_same)
 
 
-def _call_pairs(old: Message | None, new: Message | None) -> list[PartPair]:
+def _call_pairs(old: ChatMessage | None, new: ChatMessage | None) -> list[PartPair]:
     old_calls = old.calls if old else ()
     new_calls = new.calls if new else ()
     pairs = []
@@ -368,7 +368,7 @@ def _at(items: Sequence[Item], position: int | None) -> Item | None:
     return None if position is None else items[position]
 
 
-def _message_text(message: Message | None) -> str | None:
+def _message_text(message: ChatMessage | None) -> str | None:
     return None if message is None else message.text or "(no text)"
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._document.disk import Signature, signature_at
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._features.runs.results import CaseResult, Grade, Outcome
 from evalset._json.tree import Node
 from evalset._model.criteria import CaseCriteria
@@ -39,23 +39,23 @@ class EvaluatorSnapshot:
             if b"def reduce_scores" in code:
                 self.with_own_total.add(id)
 
-    def fingerprint(self, case: Case, outcome: Outcome) -> str:
+    def fingerprint(self, case: DocumentCase, outcome: Outcome) -> str:
         """Hash the case together with the evaluators that scored it."""
         used = [(score.evaluator, self.digests.get(score.evaluator)) for score in outcome.scores]
         return scoring_digest(case.node.peek(), repr(sorted(used)).encode())
 
 
-class Edit(Enum):
+class ChangeSinceRun(Enum):
     """What has changed since a result was scored."""
 
     CASE = auto()
     OTHER = auto()  # its evaluators; or, for a results file, the case before it was last saved
 
 
-class _Comparison(NamedTuple):
+class _CachedChange(NamedTuple):
     node: Node
     result: CaseResult
-    edit: Edit | None
+    edit: ChangeSinceRun | None
 
 
 class StaleCheck:
@@ -66,7 +66,7 @@ class StaleCheck:
         self._workspace = Workspace(set_path)
         self._code_files: list[Path] = []
         self._snapshot: EvaluatorSnapshot | None = None  # None if they cannot be read
-        self._last_comparisons: dict[CaseKey, _Comparison] = {}
+        self._last_comparisons: dict[CaseKey, _CachedChange] = {}
         self._signatures = self._read_signatures()  # before the files, so that no edit is missed
         with suppress(EvalSetError):
             root = self._workspace.run_folder()
@@ -81,11 +81,11 @@ class StaleCheck:
         """Whether an evaluator's file or code has changed since. It reads no file."""
         return self._signatures != self._read_signatures()
 
-    def edit_since(self, case: Case, result: CaseResult) -> Edit | None:
+    def edit_since(self, case: DocumentCase, result: CaseResult) -> ChangeSinceRun | None:
         """Find what differs from when the result was scored. Names do not count."""
         last = self._last_comparisons.get(case.key)
         if last is None or last.node is not case.node or last.result is not result:
-            last = _Comparison(case.node, result, self._compare(case, result))
+            last = _CachedChange(case.node, result, self._compare(case, result))
             self._last_comparisons[case.key] = last
         return last.edit
 
@@ -101,15 +101,15 @@ class StaleCheck:
             return False
         return bool(CaseCriteria(result.case.node.peek(), result.format).running(unused))
 
-    def _compare(self, case: Case, result: CaseResult) -> Edit | None:
+    def _compare(self, case: DocumentCase, result: CaseResult) -> ChangeSinceRun | None:
         fingerprint = self._fingerprint(case, result)
         if fingerprint == result.fingerprint:
             return None
         if fingerprint == self._fingerprint(result.case, result):
-            return Edit.OTHER
-        return Edit.CASE
+            return ChangeSinceRun.OTHER
+        return ChangeSinceRun.CASE
 
-    def _fingerprint(self, case: Case, result: CaseResult) -> str | None:
+    def _fingerprint(self, case: DocumentCase, result: CaseResult) -> str | None:
         if self._snapshot is None:
             return None
         return self._snapshot.fingerprint(case, result.outcome)

@@ -32,7 +32,7 @@ from evalset._document.case_matching import (
     match_cases,
     may_be_replaced,
 )
-from evalset._document.state import Case, CaseKey, State
+from evalset._document.state import CaseKey, DocumentCase, State
 from evalset._features.runs.fingerprints import EvaluatorSnapshot
 from evalset._features.runs.results import CaseResult, PastScore, Results, Status
 from evalset._features.runs.results_json import StoredCase, case_to_json
@@ -95,7 +95,7 @@ class LastResult(NamedTuple):
     run: PastRun
 
 
-class History:
+class RunHistory:
     """Files are read when first needed. One that cannot be read is skipped."""
 
     def __init__(self, path: Path | None, state: State) -> None:
@@ -236,7 +236,7 @@ class History:
                     recorded.append(RecordedIdentity(*case.identity))
                 else:  # an earlier release wrote it
                     text = json.loads(next(lines))["case"]
-                    recorded.append(LiveIdentity(Case.new(Node(text))))
+                    recorded.append(LiveIdentity(DocumentCase.new(Node(text))))
         return PastRun(file, summary, self._match(recorded))
 
     def _match(self, recorded: list[Identity]) -> list[CaseKey | None]:
@@ -305,7 +305,7 @@ def _summarize(results: Results, state: State, snapshot: EvaluatorSnapshot) -> S
     )
 
 
-def _numbered_ids(cases: Iterable[Case]) -> list[str]:
+def _numbered_ids(cases: Iterable[DocumentCase]) -> list[str]:
     """Ids can repeat, so each gets a number."""
     seen: Counter[str] = Counter()
     names = []
@@ -357,7 +357,7 @@ def _prune_runs(set_path: Path, state: State) -> None:
             sizes[file] = file.stat().st_size
     if len(sizes) <= MAX_RUNS and sum(sizes.values()) <= MAX_BYTES:
         return
-    history = History(set_path, state)
+    history = RunHistory(set_path, state)
     needed = {run.file for run in history.last_runs().values()}
     rescored = {run.file for run in history.runs if run.summary.is_rescored}
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from evalset._base.errors import EvalSetError
 from evalset._base.settings import load_settings
 from evalset._document.document import Document
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._features.llm.endpoint import Endpoint, find_endpoint
 from evalset._features.runs.fingerprints import EvaluatorSnapshot
 from evalset._features.runs.results import CaseResult, Status
@@ -20,7 +20,10 @@ class ModelChoice(NamedTuple):
 
 
 def find_own_model(
-    document: Document, cases: Iterable[Case], evaluators: Iterable[str], choice: ModelChoice
+    document: Document,
+    cases: Iterable[DocumentCase],
+    evaluators: Iterable[str],
+    choice: ModelChoice,
 ) -> Endpoint | None:
     """Find the chosen model. None if there is none, or if nothing in this run would ask it."""
     name = load_settings().llm.judge_model if choice.name is None else choice.name
@@ -45,6 +48,6 @@ def could_use_own_model(result: CaseResult) -> bool:
     return outcome.status is Status.EVALUATOR_ERROR or _is_simulated(result.case, result.format)
 
 
-def _is_simulated(case: Case, format: Format) -> bool:
+def _is_simulated(case: DocumentCase, format: Format) -> bool:
     simulation = Simulation(case.node.peek(), format)
     return simulation.tools.mode == "llm" or simulation.inputs.is_on

@@ -5,11 +5,11 @@ from itertools import zip_longest
 
 from evalset._base.alignment import Link, align, by_position
 from evalset._base.diff import Gap
-from evalset._model.messages import Call, Message
+from evalset._model.messages import Call, ChatMessage
 from evalset._model.tool_names import tool_key
 
 
-def pair_messages(expected: Sequence[Message], actual: Sequence[Message]) -> list[Link]:
+def pair_messages(expected: Sequence[ChatMessage], actual: Sequence[ChatMessage]) -> list[Link]:
     """Pair equal messages. In each gap, pair leading tool calls, then the rest from the end."""
 
     def pair_gap(gap: Gap) -> Iterator[Link]:

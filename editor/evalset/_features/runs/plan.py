@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._features.llm.endpoint import Endpoint
 from evalset._features.runs.fingerprints import EvaluatorSnapshot
 from evalset._features.runs.own_model import ModelChoice, find_own_model
@@ -24,13 +24,13 @@ class RunFilter(NamedTuple):
     model: ModelChoice = ModelChoice(name="")
 
 
-class Plan(NamedTuple):
+class RunPlan(NamedTuple):
     """What will run of one set."""
 
     path: Path
     document: Document
     snapshot: EvaluatorSnapshot
-    cases: list[Case]
+    cases: list[DocumentCase]
     evaluators: list[str]  # the ids that run
     skipped: list[str]  # the set's other evaluators
     entry_point: str  # empty if there is no case to run
@@ -55,7 +55,7 @@ class Plan(NamedTuple):
         return bool(self.skipped) and not self.evaluators
 
 
-def make_plans(documents: Sequence[Document], run_filter: RunFilter) -> list[Plan]:
+def make_plans(documents: Sequence[Document], run_filter: RunFilter) -> list[RunPlan]:
     """Make a plan for each set. Raises if the filter names something that no set has."""
     _require_attached(documents, run_filter.evaluators)
     named = find_cases(documents, run_filter.cases)
@@ -86,7 +86,7 @@ def find_cases(documents: Sequence[Document], names: Sequence[str]) -> set[CaseK
     return keys
 
 
-def _make_plan(document: Document, cases: list[Case], run_filter: RunFilter) -> Plan:
+def _make_plan(document: Document, cases: list[DocumentCase], run_filter: RunFilter) -> RunPlan:
     assert document.path is not None
     snapshot = EvaluatorSnapshot(document.workspace)
     kept = []
@@ -103,7 +103,7 @@ def _make_plan(document: Document, cases: list[Case], run_filter: RunFilter) -> 
     if cases:
         entry_point = run_filter.entry_point or _only_entry_point(document)
     own_model = find_own_model(document, cases, kept, run_filter.model)
-    return Plan(document.path, document, snapshot, cases, kept, skipped, entry_point, own_model)
+    return RunPlan(document.path, document, snapshot, cases, kept, skipped, entry_point, own_model)
 
 
 def _require_attached(documents: Sequence[Document], wanted: Sequence[str]) -> None:
@@ -122,9 +122,9 @@ def _has_case(document: Document, name: str) -> bool:
 
 
 def _last_failures(document: Document) -> set[CaseKey]:
-    from evalset._features.runs.history import History  # it imports pydantic, which is slow
+    from evalset._features.runs.history import RunHistory  # it imports pydantic, which is slow
 
-    history = History(document.path, document.state)
+    history = RunHistory(document.path, document.state)
     if not history.last_runs():
         raise document.error("it has not run on this machine; run it without --failed")
     failures = history.last_failures()

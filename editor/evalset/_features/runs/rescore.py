@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from evalset._document.document import Document
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._features.runs.answer import has_same_input
 from evalset._features.runs.results import CaseResult, Outcome, Results, Status
 from evalset._features.runs.run import Run, RunError, RunOptions
@@ -29,7 +29,7 @@ class Rescore(Run):
     def __init__(
         self,
         document: Document,
-        cases: Sequence[Case],
+        cases: Sequence[DocumentCase],
         last_results: Mapping[CaseKey, CaseResult],
         options: RunOptions,
         warm: WarmRunner | None = None,
@@ -80,7 +80,7 @@ class Rescore(Run):
 
 
 def why_not_rescorable(
-    case: Case, format: Format, last: CaseResult | None, entry_point: str | None = None
+    case: DocumentCase, format: Format, last: CaseResult | None, entry_point: str | None = None
 ) -> str | None:
     """Say why the last result holds no answer to the case as it is now."""
     if last is None:
@@ -139,5 +139,5 @@ def _with_recorded_trace(entry: RunnerEntry, run: Outcome) -> RunnerEntry:
     return entry._replace(is_verbose=True, output=run.output, spans=spans)
 
 
-def _unanswered_entry(case: Case, reason: str) -> RunnerEntry:
+def _unanswered_entry(case: DocumentCase, reason: str) -> RunnerEntry:
     return RunnerEntry(case.name, [], stopped=Status.NO_ANSWER, error=reason)

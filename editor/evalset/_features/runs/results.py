@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from evalset._base.text import pluralize
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._features.runs.runner_log import error_summary, is_login_error
 from evalset._json.values import Json
 from evalset._model.classification import Labels, Metric
@@ -166,7 +166,7 @@ class PastScore:
 class CaseResult:
     """All the runs of one case."""
 
-    case: Case  # as it was when it was scored
+    case: DocumentCase  # as it was when it was scored
     format: Format  # of that case
     runs: tuple[Outcome, ...]
     fingerprint: str  # of the case and of the evaluators that scored it

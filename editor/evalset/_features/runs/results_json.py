@@ -6,7 +6,7 @@ from pydantic import Field, NonNegativeInt
 
 from evalset._base.stored import Percent, Stored
 from evalset._document.case_matching import LiveIdentity, RecordedIdentity
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._features.runs.results import (
     UNSCORED_REASONS,
     CaseResult,
@@ -185,7 +185,7 @@ class StoredCase(_StoredRun):
     def identity(self) -> RecordedIdentity:
         return RecordedIdentity(self.id, self.name, self.content_digest, self.inputs_digest)
 
-    def read_result(self, case: Case, format: Format) -> CaseResult:
+    def read_result(self, case: DocumentCase, format: Format) -> CaseResult:
         return CaseResult(
             case,
             format,

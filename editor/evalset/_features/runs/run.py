@@ -17,7 +17,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.processes import ProcessTree
 from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._features.runs.fingerprints import EvaluatorSnapshot
 from evalset._features.runs.results import Results
 from evalset._features.runs.runner import (
@@ -27,7 +27,7 @@ from evalset._features.runs.runner import (
     find_runner,
     require_project_id,
 )
-from evalset._features.runs.runner_log import Log, error_summary, exit_text, why_not_run
+from evalset._features.runs.runner_log import RunnerLog, error_summary, exit_text, why_not_run
 from evalset._features.runs.runner_output import (
     Journal,
     RunnerEntry,
@@ -95,7 +95,7 @@ class StartMethod(Enum):
     PLAIN = auto()  # the command, as the user would type it
 
 
-class _Batch(NamedTuple):
+class _RunnerBatch(NamedTuple):
     """Cases for one start of the runner."""
 
     positions: list[int]  # in `Run.cases`
@@ -106,7 +106,7 @@ class _Attempt:
     """One start of the runner, and how far it has come."""
 
     def __init__(
-        self, batch: _Batch, method: StartMethod, process: ProcessTree, folder: RunFolder
+        self, batch: _RunnerBatch, method: StartMethod, process: ProcessTree, folder: RunFolder
     ) -> None:
         self.batch = batch
         self.method = method
@@ -147,7 +147,7 @@ class _Attempt:
             for case_id in self.journal.running:
                 self.journal.running[case_id] += elapsed
 
-    def is_overdue(self, options: RunOptions, log: Log) -> bool:
+    def is_overdue(self, options: RunOptions, log: RunnerLog) -> bool:
         """Whether a case is over its time, or the runner does not go on or does not exit."""
         now = time.monotonic()
         progress = (self.results_size, len(self.journal.finished), log.finished)
@@ -175,7 +175,7 @@ class Run:
     def __init__(
         self,
         document: Document,
-        cases: Sequence[Case],
+        cases: Sequence[DocumentCase],
         options: RunOptions,
         warm: WarmRunner | None = None,
         replay: Replay | None = None,
@@ -185,7 +185,7 @@ class Run:
         self.cases = cases
         self.state = document.state
         self.options = options
-        self.log = Log()
+        self.log = RunnerLog()
         self.heading: list[str] = []  # where and how the runner was started
         self.notes: list[str] = []
         self.method: StartMethod | None = None  # of the last start
@@ -203,7 +203,7 @@ class Run:
         self._replay = replay
         self._folder: RunFolder | None = None
         self._attempt: _Attempt | None = None
-        self._batches: deque[_Batch] = deque()
+        self._batches: deque[_RunnerBatch] = deque()
         self._is_over = not cases
         self._results_files: list[tuple[_Attempt, bytes]] = []  # slow to read, so read at the end
         self._entries: dict[int, RunnerEntry] = {}  # by position
@@ -220,7 +220,7 @@ class Run:
             with self._closing_on_error():
                 self._prepare()
                 self._start_translator()
-                self._start(_Batch(list(range(len(self.cases))), self.options.workers))
+                self._start(_RunnerBatch(list(range(len(self.cases))), self.options.workers))
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -336,7 +336,7 @@ class Run:
         environment = self._runner.environment | self._translator.variables
         self._runner = self._runner._replace(environment=environment)
 
-    def _start(self, batch: _Batch, method: StartMethod = StartMethod.WARM) -> None:
+    def _start(self, batch: _RunnerBatch, method: StartMethod = StartMethod.WARM) -> None:
         folder = self._folder
         assert folder is not None
         folder.forget_last_start()
@@ -397,7 +397,7 @@ class Run:
                     file=command[0],
                 ) from None
 
-    def _cases_of(self, batch: _Batch) -> list[Case]:
+    def _cases_of(self, batch: _RunnerBatch) -> list[DocumentCase]:
         return [self._staged[position] for position in batch.positions]
 
     def _add_note(self, note: str) -> None:
@@ -482,9 +482,9 @@ class Run:
 
         self._was_interrupted = True
         if not_started:
-            self._batches.append(_Batch(not_started, attempt.batch.workers))
+            self._batches.append(_RunnerBatch(not_started, attempt.batch.workers))
         if len(running) > 1:  # one blocking case stalls the others, so try each on its own
-            self._batches.appendleft(_Batch(running, workers=1))
+            self._batches.appendleft(_RunnerBatch(running, workers=1))
         elif running and is_timeout:
             seconds = self.options.timeout
             self._count_as_crashed(running[0], f"timed out after {seconds:g} s (--timeout)")

@@ -66,7 +66,7 @@ _LONGEST_FAILURE = 200
 _CHUNK_SIZE = 1 << 18
 
 
-class Log:
+class RunnerLog:
     """The runner's console output, read as it grows."""
 
     def __init__(self) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from evalset._base.text import quoted_list
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._features.runs.answer import as_call
 from evalset._features.runs.fingerprints import EvaluatorSnapshot
 from evalset._features.runs.results import (
@@ -34,7 +34,7 @@ _YES = 100  # the SDK writes this for the score `True`
 
 
 def score_cases(
-    entries: Sequence[tuple[Case, RunnerEntry]],
+    entries: Sequence[tuple[DocumentCase, RunnerEntry]],
     format: Format,
     snapshot: EvaluatorSnapshot,
     entry_point: str | None,
@@ -58,7 +58,7 @@ def score_cases(
 
 
 def score_entries(
-    entries: Sequence[tuple[Case, RunnerEntry]],
+    entries: Sequence[tuple[DocumentCase, RunnerEntry]],
     format: Format,
     evaluators: Mapping[str, Evaluator],
     percent_scales: Collection[str] = (),
@@ -87,7 +87,7 @@ def score_entries(
 # Rows to scores
 
 
-def _evaluators_over_one(entries: Sequence[tuple[Case, RunnerEntry]]) -> set[str]:
+def _evaluators_over_one(entries: Sequence[tuple[DocumentCase, RunnerEntry]]) -> set[str]:
     found = set()
     for _, entry in entries:
         for row in entry.rows:
@@ -96,7 +96,7 @@ def _evaluators_over_one(entries: Sequence[tuple[Case, RunnerEntry]]) -> set[str
     return found
 
 
-def _counted_rows(entry: RunnerEntry, case: Case, format: Format) -> list[EvaluatorRow]:
+def _counted_rows(entry: RunnerEntry, case: DocumentCase, format: Format) -> list[EvaluatorRow]:
     """When a case fails, the SDK adds a 0 even for an evaluator that has scored or is skipped."""
     rows = {row.evaluator: row for row in entry.rows if not row.is_placeholder}
     placeholders = {row.evaluator: row for row in entry.rows if row.evaluator not in rows}
@@ -236,7 +236,7 @@ def _evaluator_error(failed: list[Score], logged_failure: str | None) -> str:
 
 
 def _without_empty_scores(
-    outcome: Outcome, case: Case, format: Format, evaluators: Mapping[str, Evaluator]
+    outcome: Outcome, case: DocumentCase, format: Format, evaluators: Mapping[str, Evaluator]
 ) -> Outcome:
     """UiPath scores a case that expects nothing, often with 100."""
     if outcome.status is not Status.SCORED:
@@ -249,7 +249,7 @@ def _without_empty_scores(
 
 
 def _fail_missing_targets(
-    outcome: Outcome, case: Case, format: Format, evaluators: Mapping[str, Evaluator]
+    outcome: Outcome, case: DocumentCase, format: Format, evaluators: Mapping[str, Evaluator]
 ) -> Outcome:
     """Legacy exact match gives 100 to an answer that lacks the field which it compares."""
     scores = []
@@ -270,7 +270,9 @@ def _fail_missing_targets(
 
 
 def _missing_target_notes(
-    entries: Sequence[tuple[Case, RunnerEntry]], format: Format, evaluators: Mapping[str, Evaluator]
+    entries: Sequence[tuple[DocumentCase, RunnerEntry]],
+    format: Format,
+    evaluators: Mapping[str, Evaluator],
 ) -> list[str]:
     """Name the cases in which an evaluator had nothing to compare."""
     notes = []

@@ -12,7 +12,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.files import read_bytes
 from evalset._document.document import Document
 from evalset._document.set_conversion import convert_set
-from evalset._document.state import Case, State
+from evalset._document.state import DocumentCase, State
 from evalset._features.runs.runner import IN_RUNNER
 from evalset._json.parse import parse
 from evalset._json.patch import patch
@@ -73,7 +73,9 @@ class RunFolder:
         for file in (self.results, self.journal, self.accepted):
             file.unlink(missing_ok=True)
 
-    def write_set(self, state: State, cases: Sequence[Case], evaluators: Collection[str]) -> None:
+    def write_set(
+        self, state: State, cases: Sequence[DocumentCase], evaluators: Collection[str]
+    ) -> None:
         """Write a set with only these cases and evaluators."""
         for id in evaluator_ids(state.header):
             if id not in evaluators:
@@ -109,7 +111,7 @@ class RunFolder:
                 print(json.dumps(answer._asdict()), file=file)
 
 
-def with_distinct_ids(state: State, cases: Sequence[Case]) -> list[Case]:
+def with_distinct_ids(state: State, cases: Sequence[DocumentCase]) -> list[DocumentCase]:
     """The runner mixes up the traces of cases that share an id, so duplicates get new ids."""
     staged = []
     seen = set()
@@ -122,7 +124,7 @@ def with_distinct_ids(state: State, cases: Sequence[Case]) -> list[Case]:
     return staged
 
 
-def for_replay(cases: Sequence[Case]) -> list[Case]:
+def for_replay(cases: Sequence[DocumentCase]) -> list[DocumentCase]:
     """Give each case its position as its id, by which the stand-in finds its answer.
 
     No input is generated either: that would call a model, for an agent that is not there.
@@ -134,7 +136,7 @@ def for_replay(cases: Sequence[Case]) -> list[Case]:
     return staged
 
 
-def _has_legacy_chat(case: Case) -> bool:
+def _has_legacy_chat(case: DocumentCase) -> bool:
     value = case.node.peek()
     return isinstance(value, dict) and bool(value.get(conversation_key(value)))
 

@@ -8,24 +8,26 @@ from evalset._document.case_names import distinct_name, name_from
 from evalset._document.document import Document
 from evalset._document.value_edits import set_side, write_behavior
 from evalset._features.runs.adoption import adopt
-from evalset._features.talk.chat import Chat, Exchange, has_content
+from evalset._features.talk.chat import LiveChat, LiveExchange, has_content
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.evaluators import SetContext
 from evalset._model.keys import BEHAVIOR, GENERATED_BY
-from evalset._model.messages import USER, Format, Message
+from evalset._model.messages import USER, ChatMessage, Format
 
 _LONGEST_QUOTE = 1000
 
 
-def open_case(chat: Chat, exchange: Exchange, format: Format, context: SetContext) -> CaseView:
+def open_case(
+    chat: LiveChat, exchange: LiveExchange, format: Format, context: SetContext
+) -> CaseView:
     """The history, the prompt and the inputs, with nothing expected yet."""
-    messages = [*chat.history(exchange), Message(USER, (exchange.prompt,))]
+    messages = [*chat.history(exchange), ChatMessage(USER, (exchange.prompt,))]
     case = case_from(messages, name_from(exchange.prompt), format, context)
     view = read_case(case, format, input_form=context.input_form)
     return view.reread(set_side(view, "inputs", chat.inputs))
 
 
-def record(document: Document, chat: Chat, exchange: Exchange) -> list[str]:
+def record(document: Document, chat: LiveChat, exchange: LiveExchange) -> list[str]:
     """Append the exchange's case as one undo step. Returns what the case could not keep."""
     assert exchange.answer is not None
     if not any(map(has_content, exchange.reply)):
@@ -48,7 +50,7 @@ def record(document: Document, chat: Chat, exchange: Exchange) -> list[str]:
     return losses
 
 
-def _behavior(reply: list[Message]) -> str:
+def _behavior(reply: list[ChatMessage]) -> str:
     """A trajectory judge reads nothing else."""
     tools = ", then ".join(call.name for message in reply for call in message.calls)
     words = " ".join(message.text for message in reply if message.text)

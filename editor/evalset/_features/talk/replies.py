@@ -9,14 +9,14 @@ from evalset._features.runs.results import Results, Status
 from evalset._features.runs.run import Run, RunOptions
 from evalset._features.runs.runner import WarmRunner
 from evalset._features.talk.cases import open_case
-from evalset._features.talk.chat import Chat, Exchange
+from evalset._features.talk.chat import LiveChat, LiveExchange
 from evalset._formats.blank import blank_set
 from evalset._json.style import INLINE
 from evalset._json.values import get_at, without
 from evalset._json.write import write
 from evalset._model.frameworks import SeenMessages
 from evalset._model.header import CASES_KEY
-from evalset._model.messages import AGENT, Message
+from evalset._model.messages import AGENT, ChatMessage
 
 
 def require_chat_agent(document: Document, entry_point: str | None = None) -> None:
@@ -36,8 +36,8 @@ def sees_history(document: Document) -> bool:
 
 def reply_run(
     document: Document,
-    chat: Chat,
-    exchange: Exchange,
+    chat: LiveChat,
+    exchange: LiveExchange,
     entry_point: str,
     warm: WarmRunner,
     judge_model: str = "",
@@ -50,7 +50,7 @@ def reply_run(
     return Run(one_case, one_case.cases, RunOptions(entry_point, own_model=own_model), warm)
 
 
-def read_reply(results: Results, reply_field: str) -> tuple[Answer, list[Message]]:
+def read_reply(results: Results, reply_field: str) -> tuple[Answer, list[ChatMessage]]:
     """Return the answer, and its messages with their tool results.
 
     An agent with structured output may have its words in `reply_field`.
@@ -64,7 +64,7 @@ def read_reply(results: Results, reply_field: str) -> tuple[Answer, list[Message
         raise EvalSetError(" ".join(results.notes) or "the run recorded no answer")
     answer = read_chat_answer(outcome)
     if answer.raws is not None:
-        return answer, as_history(outcome) or [Message(AGENT, ("",))]
+        return answer, as_history(outcome) or [ChatMessage(AGENT, ("",))]
 
     text = get_at(outcome.output, (reply_field,))
     if not (reply_field and isinstance(text, str)):
@@ -72,6 +72,6 @@ def read_reply(results: Results, reply_field: str) -> tuple[Answer, list[Message
             "the agent did not reply with chat messages, so you cannot talk to it; "
             f"its output was {shorten(write(outcome.output, INLINE), 200)}"
         )
-    messages = [Message(AGENT, ("",), (call,)) for call in outcome.calls]
-    messages.append(Message(AGENT, (text,)))
+    messages = [ChatMessage(AGENT, ("",), (call,)) for call in outcome.calls]
+    messages.append(ChatMessage(AGENT, (text,)))
     return expected_answer(messages, without(outcome.output, reply_field)), messages

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from evalset._features.llm.client import ModelClient
 from evalset._features.llm.errors import ReplyError
-from evalset._features.talk.chat import Chat
+from evalset._features.talk.chat import LiveChat
 from evalset._json.write import write
 
 SENDS = "Your goal and the text of this chat, without tool calls or their results"
@@ -25,7 +25,7 @@ class NextMessage(BaseModel):
     message: str = Field(max_length=1000)
 
 
-async def next_prompt(client: ModelClient, goal: str, chat: Chat) -> str | None:
+async def next_prompt(client: ModelClient, goal: str, chat: LiveChat) -> str | None:
     """None if the model has finished. Raises `ModelError`."""
     messages = (message for exchange in chat.exchanges for message in exchange.messages)
     so_far = [{"from": each.role, "text": each.text} for each in messages if each.text]

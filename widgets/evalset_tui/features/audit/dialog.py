@@ -9,9 +9,9 @@ from textual.binding import Binding, BindingType
 
 from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._features.audit import report
-from evalset._features.audit.findings import Audit, Finding, Group
+from evalset._features.audit.findings import Audit, AuditFinding, FindingGroup
 from evalset._features.audit.remedies import RemedyKind
 from evalset._features.runs.explanation import LineKind
 from evalset_tui.ui.bar import key_hint
@@ -45,7 +45,7 @@ class CauseList(ItemList):
         return self.item_line(spans, index == self.cursor)
 
 
-class AuditDialog(PagedDialog[Case | Group | int]):
+class AuditDialog(PagedDialog[DocumentCase | FindingGroup | int]):
     """Returns a case to open, a group whose remedy to apply, or a new pass score."""
 
     DEFAULT_CSS = """
@@ -91,12 +91,12 @@ class AuditDialog(PagedDialog[Case | Group | int]):
         self._show_group()
 
     @property
-    def _group(self) -> Group | None:
+    def _group(self) -> FindingGroup | None:
         groups, at = self._audit.groups, self._list.cursor
         return groups[at] if at < len(groups) else None
 
     @property
-    def _finding(self) -> Finding | None:
+    def _finding(self) -> AuditFinding | None:
         return self._group.findings[self._example] if self._group else None
 
     def _show_group(self, example: int = 0) -> None:
@@ -114,7 +114,7 @@ class AuditDialog(PagedDialog[Case | Group | int]):
             buttons.append(key_hint("→", "Next", partial(self.action_turn, 1)))
         self._buttons.show([*buttons, key_hint(CANCEL_KEY, "Close", self.action_cancel)])
 
-    def _paragraphs(self, group: Group) -> Iterator[Paragraph]:
+    def _paragraphs(self, group: FindingGroup) -> Iterator[Paragraph]:
         finding = group.findings[self._example]
         yield Paragraph(group.cause.text, label="Cause   ", label_style="heading")
         saves = _SAVES_FILES if group.remedy is RemedyKind.KEY_FACTS else ""

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
-from evalset._document.state import Case
-from evalset._features.audit.findings import DEFAULT_PASS_SCORE, Audit, Group, judge
+from evalset._document.state import DocumentCase
+from evalset._features.audit.findings import DEFAULT_PASS_SCORE, Audit, FindingGroup, judge
 from evalset._features.audit.remedies import (
     CaseRemedy,
     RemedyKind,
@@ -43,11 +43,11 @@ class AuditFlow:
             if chosen is None:
                 return
             session.require_unchanged(state)
-            if isinstance(chosen, Case):
+            if isinstance(chosen, DocumentCase):
                 session.select(chosen.key)
                 session.enter("outline")
                 return
-            if not isinstance(chosen, Group):
+            if not isinstance(chosen, FindingGroup):
                 self._pass_score, done = chosen, threshold_advice(chosen)
                 continue
             assert chosen.remedy is not None

@@ -8,7 +8,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from evalset._features.coverage.survey import Bar, Gap, Section
+from evalset._features.coverage.survey import CoverageBar, CoverageSection, Gap
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.line_view import CursorView, Line
 from evalset_tui.ui.wrap import fit, wrap
@@ -17,9 +17,9 @@ from evalset_tui.ui.wrap import fit, wrap
 class CoverageLines(CursorView):
     def __init__(
         self,
-        sections: Sequence[Section],
+        sections: Sequence[CoverageSection],
         gaps: Sequence[Gap],
-        on_choice: Callable[[Bar | Gap], None],
+        on_choice: Callable[[CoverageBar | Gap], None],
     ) -> None:
         """`gaps` are those for which to offer generated cases."""
         super().__init__()
@@ -96,13 +96,13 @@ class CoverageLines(CursorView):
         self._on_choice(self._bars[self._cursor])
 
 
-class Coverage(Dialog[Bar | Gap]):
+class Coverage(Dialog[CoverageBar | Gap]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "choose", show=False),
         Binding("q", "cancel", show=False),
     ]
 
-    def __init__(self, sections: Sequence[Section], *, can_generate: bool) -> None:
+    def __init__(self, sections: Sequence[CoverageSection], *, can_generate: bool) -> None:
         super().__init__("Coverage", "enter show its cases · esc close", wide=True)
         self._gaps = [section.gap for section in sections if section.gap and can_generate]
         self._lines = CoverageLines(sections, self._gaps, self.answer)

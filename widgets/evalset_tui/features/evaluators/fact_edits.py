@@ -9,7 +9,7 @@ from evalset._base.progress import track
 from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize, quoted, short_list, shorten
 from evalset._document.conversation_edits import Edited
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._json.write import text_or_json
 from evalset._model.case_facts import (
     distinct_facts,
@@ -247,7 +247,7 @@ def _derive_again(session: Session) -> None:
 
 
 async def offer_to_fill_gaps(
-    session: Session, without_facts: Sequence[Case], without_words: Sequence[Case]
+    session: Session, without_facts: Sequence[DocumentCase], without_words: Sequence[DocumentCase]
 ) -> None:
     """Say what attaching could not derive, and offer to ask for it."""
     total = len(session.document.cases)
@@ -280,7 +280,7 @@ async def fill_gaps(session: Session) -> None:
     document = session.document
     evaluator_id = _evaluator_id(session)
 
-    def find_gaps() -> list[Case]:
+    def find_gaps() -> list[DocumentCase]:
         cases = track(document.cases, "searching")
         return [case for case in cases if fact_gap(case.node.peek(), "v1", evaluator_id)]
 

@@ -7,7 +7,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
 from evalset._document.document import Document
 from evalset._document.transaction import Transaction
-from evalset._features.evaluators.attach import Plan, plan_attach, plan_detach
+from evalset._features.evaluators.attach import AttachPlan, plan_attach, plan_detach
 from evalset._json.parse import parse
 from evalset._json.values import JsonPath
 from evalset._model import evaluator_refs
@@ -34,7 +34,7 @@ async def attach(
             raise EvalSetError(f"{evaluator.name} cannot be attached: {reason}.")
     names = ", ".join(evaluator.name for evaluator in evaluators)
 
-    def work(transaction: Transaction) -> Plan:
+    def work(transaction: Transaction) -> AttachPlan:
         (plan := plan_attach(document, *evaluators)).apply(transaction)
         for each in replaced:  # afterwards, since they may hold the only copy of an expectation
             plan_detach(Document(transaction.state, document.path), each).apply(transaction)
@@ -64,7 +64,7 @@ async def detach(session: Session, id: str) -> None:
     document.require_writable()
     name = document.evaluators[id].name if id in document.evaluators else id
 
-    def work(transaction: Transaction) -> Plan:
+    def work(transaction: Transaction) -> AttachPlan:
         (plan := plan_detach(document, id)).apply(transaction)
         return plan
 

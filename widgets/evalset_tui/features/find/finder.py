@@ -6,7 +6,7 @@ from itertools import chain
 from evalset._base.text import one_line, shorten
 from evalset._document.transaction import Selection
 from evalset_tui.features.find.passages import Passage, case_passages
-from evalset_tui.features.find.search import Place, Search
+from evalset_tui.features.find.search import MatchPlace, Search
 from evalset_tui.shell.find_box import Highlight
 from evalset_tui.shell.jobs import advance
 from evalset_tui.shell.session import Session
@@ -22,7 +22,7 @@ class Finder:
         self._session, self._box = session, session.find
         self._search: Search | None = None
         self._passages: dict[int, list[Passage]] = {}  # by position, in the search's state
-        self._place = Place(0)  # of the current match, or else where the search starts
+        self._place = MatchPlace(0)  # of the current match, or else where the search starts
         self._work: Iterator[object] = iter(())
         self._left_field: tuple[Selection | None, int] = (None, 0)  # its row and its cursor
 
@@ -40,7 +40,7 @@ class Finder:
             start = self._selected_place()._replace(number=earlier_matches)
             self._go(start, 1, self._seconds_for_a_key())
             return
-        self._place = Place(self._position())
+        self._place = MatchPlace(self._position())
         if box.query:
             box.status = (f"{session.key('find_down')} finds it again", "muted")
 
@@ -93,21 +93,21 @@ class Finder:
         document = self._session.document
         return document.state.position(document.selection.case) or 0
 
-    def _selected_place(self) -> Place:
+    def _selected_place(self) -> MatchPlace:
         """The start of the selected row, if that is searched, and otherwise of its case."""
         if self._session.case is None:
-            return Place(0)
+            return MatchPlace(0)
         position, selection = self._position(), self._session.document.selection
         for index, passage in enumerate(case_passages(self._session, self._session.case)):
             if (passage.tab, passage.path) == (selection.tab, selection.path):
-                return Place(position, index)
-        return Place(position)
+                return MatchPlace(position, index)
+        return MatchPlace(position)
 
     def _seconds_for_a_key(self) -> float:
         is_small = len(self._session.document.cases) <= _SMALL_SET
         return _SECONDS_IN_SMALL_SET if is_small else _SECONDS_IN_LARGE_SET
 
-    def _go(self, start: Place, direction: int, seconds: float) -> None:
+    def _go(self, start: MatchPlace, direction: int, seconds: float) -> None:
         """Go to the nearest match, and then count them all."""
         session, box = self._session, self._box
         box.status, box.highlight = ("", "muted"), None
@@ -151,7 +151,7 @@ class Finder:
             self._passages[position] = case_passages(self._session, case)
         return self._passages[position]
 
-    def _seek(self, search: Search, start: Place, direction: int) -> Iterator[None]:
+    def _seek(self, search: Search, start: MatchPlace, direction: int) -> Iterator[None]:
         session, box = self._session, self._box
         place = yield from search.seek(start, direction)
         if place is None:

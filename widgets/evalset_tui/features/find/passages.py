@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._json.style import INLINE
 from evalset._json.values import JsonPath
 from evalset._json.write import write
@@ -19,7 +19,7 @@ class Passage(NamedTuple):
     owner: str | None = None  # the evaluator whose copy it is, if that is not the one shown first
 
 
-def case_passages(session: Session, case: Case) -> list[Passage]:
+def case_passages(session: Session, case: DocumentCase) -> list[Passage]:
     """List the name and then the rows of each tab. A value that is shown twice is listed once."""
     passages = [Passage(case.name, FIRST_TAB, None)]
     seen: set[JsonPath | None] = {("name",)}

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import NamedTuple
 
-from evalset._document.state import Case, State
+from evalset._document.state import DocumentCase, State
 from evalset_tui.features.find.passages import Passage
 
 
-class Place(NamedTuple):
+class MatchPlace(NamedTuple):
     """Where a match is. Places compare in the order of reading."""
 
     case: int  # the position in the set
@@ -22,7 +22,7 @@ class Search:
         query: str,
         state: State,
         passages: Callable[[int], Sequence[Passage]],
-        raw_answer: Callable[[Case], str],
+        raw_answer: Callable[[DocumentCase], str],
     ) -> None:
         self.query, self.state = query, state
         self.pattern = re.compile(re.escape(query), re.IGNORECASE)
@@ -37,7 +37,7 @@ class Search:
         if earlier.state is self.state and earlier.query in self.query:
             self._counts = {case: 0 for case, count in earlier._counts.items() if count == 0}
 
-    def seek(self, start: Place, direction: int) -> Generator[None, None, Place | None]:
+    def seek(self, start: MatchPlace, direction: int) -> Generator[None, None, MatchPlace | None]:
         """Find the nearest match from `start` on, going round the end of the set."""
         cases = len(self.state.cases)
         for step in range(cases + 1):
@@ -57,7 +57,7 @@ class Search:
                 self._counts[case] = sum(self.passage_counts(case))
                 yield
 
-    def rank(self, place: Place) -> tuple[int, int]:
+    def rank(self, place: MatchPlace) -> tuple[int, int]:
         """After `count_all`: which match this is, from 1, and how many there are."""
         before = sum(count for case, count in self._counts.items() if case < place.case)
         before += sum(self.passage_counts(place.case)[: place.passage])
@@ -68,10 +68,10 @@ class Search:
             return []
         return [len(self.pattern.findall(each.text)) for each in self._passages(case)]
 
-    def _places(self, case: int) -> list[Place]:
-        places: list[Place] = []
+    def _places(self, case: int) -> list[MatchPlace]:
+        places: list[MatchPlace] = []
         for passage, count in enumerate(self.passage_counts(case)):
-            places += [Place(case, passage, number) for number in range(count)]
+            places += [MatchPlace(case, passage, number) for number in range(count)]
         self._counts[case] = len(places)
         return places
 

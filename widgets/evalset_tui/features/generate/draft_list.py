@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal, TypeAlias
 
-from evalset._features.generate.cases import Draft
+from evalset._features.generate.cases import GeneratedCase
 from evalset_tui.ui.line_view import ItemList, Line
 from evalset_tui.ui.wrap import fit
 
@@ -12,14 +12,14 @@ _SIGNS = {"keep": ("✓ ", "good"), "reject": ("✗ ", "error"), None: ("· ", "
 
 
 class DraftList(ItemList):
-    def __init__(self, drafts: list[Draft], on_move: Callable[[], None]) -> None:
+    def __init__(self, drafts: list[GeneratedCase], on_move: Callable[[], None]) -> None:
         """`drafts` grows while the model writes."""
         super().__init__(on_move)
         self.drafts = drafts
         self.decisions: dict[int, Decision] = {}
 
     @property
-    def kept(self) -> list[Draft]:
+    def kept(self) -> list[GeneratedCase]:
         return [draft for at, draft in enumerate(self.drafts) if self.decisions.get(at) == "keep"]
 
     @property

@@ -1,7 +1,7 @@
 """A draft as paragraphs to read."""
 
 from evalset._base.styled import Paragraph
-from evalset._features.generate.cases import CaseBuilder, Draft
+from evalset._features.generate.cases import CaseBuilder, GeneratedCase
 from evalset._json.style import INLINE
 from evalset._json.values import Json
 from evalset._json.write import write
@@ -10,7 +10,7 @@ from evalset_tui.editing.message_paragraphs import message_paragraphs
 from evalset_tui.ui.dialogs.paragraphs import signed_paragraph
 
 
-def draft_paragraphs(draft: Draft, builder: CaseBuilder) -> list[Paragraph]:
+def draft_paragraphs(draft: GeneratedCase, builder: CaseBuilder) -> list[Paragraph]:
     reply = draft.reply
     messages = builder.messages(reply)
     prompt = max(at for at, message in enumerate(messages) if message.role == USER)

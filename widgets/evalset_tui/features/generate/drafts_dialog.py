@@ -9,8 +9,8 @@ from textual.containers import Horizontal
 
 from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
-from evalset._features.generate.batch import Batch
-from evalset._features.generate.cases import Draft
+from evalset._features.generate.batch import GenerationBatch
+from evalset._features.generate.cases import GeneratedCase
 from evalset_tui.features.generate.draft_list import Decision, DraftList
 from evalset_tui.features.generate.draft_text import draft_paragraphs
 from evalset_tui.features.generate.edit_dialog import EditDraft, choose_field
@@ -20,7 +20,7 @@ from evalset_tui.ui.dialogs.paragraphs import PagedDialog
 from evalset_tui.ui.prose import Prose
 
 
-class ReviewDrafts(PagedDialog[list[Draft]]):
+class ReviewDrafts(PagedDialog[list[GeneratedCase]]):
     """Runs the batch, and returns the drafts that the user keeps."""
 
     DEFAULT_CSS = """
@@ -39,12 +39,12 @@ class ReviewDrafts(PagedDialog[list[Draft]]):
     ]
     has_unsaved_input = True  # so quitting asks first, as escape does
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: GenerationBatch) -> None:
         super().__init__(f"Drafts by {batch.client.endpoint.model}")
         self._batch, self._is_writing = batch, True
         self._status, self._message = Prose(), Prose(classes="message")
         self._list = DraftList(batch.drafts, self._redraw)
-        self._shown: Draft | None = None
+        self._shown: GeneratedCase | None = None
         self._warned_of = ""  # the action that loses drafts if it is repeated
 
     def contents(self) -> ComposeResult:
@@ -129,7 +129,7 @@ class ReviewDrafts(PagedDialog[list[Draft]]):
             if field:
                 self.app.push_screen(EditDraft(draft, field, self._batch), replace)
 
-        def replace(edited: Draft | None) -> None:
+        def replace(edited: GeneratedCase | None) -> None:
             if edited:
                 self._list.drafts[at], self._list.decisions[at] = edited, "keep"
                 self._redraw()

@@ -7,8 +7,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from evalset._base.errors import EvalSetError
-from evalset._features.generate.batch import Batch
-from evalset._features.generate.cases import Draft
+from evalset._features.generate.batch import GenerationBatch
+from evalset._features.generate.cases import GeneratedCase
 from evalset._features.generate.reply import CaseReply
 from evalset._features.generate.reply_schema import asked_fields
 from evalset._features.llm.errors import schema_problem
@@ -34,13 +34,13 @@ _FIELDS = {
 }
 
 
-def choose_field(draft: Draft, batch: Batch) -> Choose[str]:
+def choose_field(draft: GeneratedCase, batch: GenerationBatch) -> Choose[str]:
     asked = asked_fields(batch.profile, draft.goal)
     options = [Option(label, name, key) for name, (key, label) in _FIELDS.items() if name in asked]
     return Choose(f'Edit "{draft.name}"', options)
 
 
-class EditDraft(Dialog[Draft]):
+class EditDraft(Dialog[GeneratedCase]):
     DEFAULT_CSS = """
     EditDraft DialogTextArea, EditDraft DialogTextArea:focus {
         height: auto; min-height: 3; max-height: 50vh; border: none; padding: 0 1;
@@ -52,7 +52,7 @@ class EditDraft(Dialog[Draft]):
         Binding("ctrl+j", "new_line", show=False, priority=True),
     ]
 
-    def __init__(self, draft: Draft, field: str, batch: Batch) -> None:
+    def __init__(self, draft: GeneratedCase, field: str, batch: GenerationBatch) -> None:
         self._draft, self._field, self._batch = draft, field, batch
         self._values = draft.reply.model_dump()
         self._is_text = isinstance(self._values[field], str)

@@ -5,27 +5,31 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from evalset._base.text import pluralize
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset_tui.shell.actions import Action
 from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.session import Session, has_case
 
 if TYPE_CHECKING:
     from evalset._features.coverage.survey import Gap
-    from evalset._features.generate.batch import Batch
+    from evalset._features.generate.batch import GenerationBatch
 
 
-async def _generate(session: Session, like: Case | None = None, gap: Gap | None = None) -> None:
+async def _generate(
+    session: Session, like: DocumentCase | None = None, gap: Gap | None = None
+) -> None:
     from evalset_tui.editing.model_consent import configured_endpoint, confirm_request
 
     session.document.require_writable()
     if (endpoint := await configured_endpoint(session)) is None:
         return
 
-    def prepare() -> Batch:
-        from evalset._features.generate.batch import Batch  # slow, so it is imported in the job
+    def prepare() -> GenerationBatch:
+        from evalset._features.generate.batch import (
+            GenerationBatch,  # slow, so it is imported in the job
+        )
 
-        return Batch(session.document, endpoint, like=like, gap=gap)
+        return GenerationBatch(session.document, endpoint, like=like, gap=gap)
 
     batch = await session.run_job("Reading the cases", prepare)
     from evalset_tui.features.generate.drafts_dialog import ReviewDrafts

@@ -7,7 +7,7 @@ from textual.binding import Binding, BindingType
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import capitalize_first
-from evalset._features.generate.batch import Batch
+from evalset._features.generate.batch import GenerationBatch
 from evalset._features.generate.plan import parse_count
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.line_input import LineInput
@@ -26,7 +26,7 @@ class AskPlan(Dialog[bool]):
         Binding("down", "app.focus_next", show=False),
     ]
 
-    def __init__(self, title: str, batch: Batch) -> None:
+    def __init__(self, title: str, batch: GenerationBatch) -> None:
         super().__init__(title, "enter continue · tab next field · esc cancel", wide=True)
         self._batch = batch
         self._about = LineInput(placeholder="such as: late deliveries, in German")

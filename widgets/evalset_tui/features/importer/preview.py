@@ -7,7 +7,7 @@ from pathlib import Path
 from evalset._base.errors import EvalSetError
 from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
-from evalset._features.importers.batches import Batch, Options, column_map, prepare
+from evalset._features.importers.batches import ImportBatch, ImportOptions, column_map, prepare
 from evalset._features.importers.chat import Source
 from evalset._features.importers.preview import preview_lines
 from evalset._features.importers.sources import read_file
@@ -37,11 +37,11 @@ _CODE_PAGES = {
 class ImportPreview:
     def __init__(self, session: Session, source: Source, path: Path | None) -> None:
         self._session, self._source, self._path = session, source, path
-        self._options = Options()
-        self._batch: Batch | None = None
+        self._options = ImportOptions()
+        self._batch: ImportBatch | None = None
         self._error = ""
 
-    async def run(self) -> Batch | None:
+    async def run(self) -> ImportBatch | None:
         """The cases that the user accepted."""
         await self._apply(self._source, self._options)
         while True:
@@ -69,11 +69,11 @@ class ImportPreview:
             except EvalSetError as error:  # the previous cases stay, so a paste is not lost
                 self._error = str(error)
 
-    async def _prepare(self, source: Source, options: Options) -> Batch:
+    async def _prepare(self, source: Source, options: ImportOptions) -> ImportBatch:
         work = partial(prepare, [source], self._session.document, options)
         return (await self._session.run_job("Making cases", work))[0]
 
-    async def _apply(self, source: Source, options: Options) -> None:
+    async def _apply(self, source: Source, options: ImportOptions) -> None:
         """Keep the change even if it gives no cases: another one may follow."""
         try:
             self._batch, self._error = await self._prepare(source, options), ""
@@ -83,7 +83,7 @@ class ImportPreview:
             self._batch, self._error = None, f"line {error.line or 1}: {error.message}"
         self._source, self._options = source, options
 
-    async def _switch(self, options: Options) -> None:
+    async def _switch(self, options: ImportOptions) -> None:
         """Raises if the change gives no cases."""
         self._batch, self._error = await self._prepare(self._source, options), ""
         self._options = options

@@ -12,12 +12,12 @@ from evalset._base.errors import EvalSetError
 from evalset._base.settings import load_settings
 from evalset._base.styled import Span
 from evalset._base.text import pluralize
-from evalset._document.state import Case, CaseKey, DraftKey
+from evalset._document.state import CaseKey, DocumentCase, DraftKey
 from evalset._json.values import JsonPath
 from evalset._model.case_view import topic_of
 from evalset._model.keys import RESPONSE_KEY, is_response_list
 from evalset_tui.editing.open_turn import open_turn
-from evalset_tui.shell.rows import FIRST_TAB, Note
+from evalset_tui.shell.rows import FIRST_TAB, RowNote
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.styles import SIGNS
 
@@ -69,7 +69,7 @@ class ProblemService:
         self._checker: Checker | None = None
         self._checked: tuple[object, ...] = ()
         self._is_busy = True  # until the first frame is painted
-        self._note_cache: dict[tuple[CaseKey | None, bool], list[Note]] = {}
+        self._note_cache: dict[tuple[CaseKey | None, bool], list[RowNote]] = {}
         self._unchecked: set[DraftKey] = set()  # the fields typed in since the last report
         session.notes.append(self._notes)
         session.badges.append(self._badge)
@@ -149,7 +149,7 @@ class ProblemService:
     def _found(self, key: CaseKey | None) -> list[Problem]:
         return self.report.found.get(key, []) if self.report else []
 
-    def _notes(self, case: Case | None) -> list[Note]:
+    def _notes(self, case: DocumentCase | None) -> list[RowNote]:
         in_chat = self._session.document.selection.tab == FIRST_TAB
         if case and open_turn(self._session):
             return []  # its messages are moving, so the notes would be beside the wrong ones
@@ -165,7 +165,7 @@ class ProblemService:
                 notes = [note for note in notes if note.path[: len(edited)] != edited]
         return notes
 
-    def _make_notes(self, key: CaseKey | None, in_chat: bool) -> list[Note]:
+    def _make_notes(self, key: CaseKey | None, in_chat: bool) -> list[RowNote]:
         found = self._found(key)
         if key is not None and not in_chat:
             found = [each for each in found if not _is_in_chat(each.path)]
@@ -174,17 +174,17 @@ class ProblemService:
             by_tab.setdefault(tab_of(problem), []).append(problem)
         return [note for tab, own in by_tab.items() for note in self._tab_notes(key, tab, own)]
 
-    def _tab_notes(self, key: CaseKey | None, tab: str, found: list[Problem]) -> Iterator[Note]:
+    def _tab_notes(self, key: CaseKey | None, tab: str, found: list[Problem]) -> Iterator[RowNote]:
         limit = _MAX_SET_NOTES if key is None else _MAX_CASE_NOTES
         for problem in found[:limit]:
             prefix = "In the set: " if key is None and not problem.file else ""
             text = prefix + describe(problem) + self.fix_hint(problem, "\n")
-            yield Note(row_path(problem), text, problem.severity, tab)
+            yield RowNote(row_path(problem), text, problem.severity, tab)
         if len(found) > limit:
             more = pluralize(len(found) - limit, "more problem")
-            yield Note((), f"{more}: {self.key('next_problem')} shows them", "muted", tab)
+            yield RowNote((), f"{more}: {self.key('next_problem')} shows them", "muted", tab)
 
-    def _badge(self, case: Case) -> Span | None:
+    def _badge(self, case: DocumentCase) -> Span | None:
         if not (found := self._found(case.key)):
             return None
         has_error = any(each.severity == "error" for each in found[:_MAX_CASE_NOTES])

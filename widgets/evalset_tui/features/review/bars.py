@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evalset._base.styled import Paragraph
 from evalset._base.text import one_line, pluralize, shorten
 from evalset._features.diff.review import BaselineKind
-from evalset._features.diff.verdict import Finding, pending_plans
+from evalset._features.diff.verdict import ReviewFinding, pending_plans
 from evalset._model.messages import Format
 from evalset_tui.features.review.panes import short_name
 from evalset_tui.features.review.state import ReviewState
@@ -63,7 +63,7 @@ def header(
     return items
 
 
-def finding_paragraph(finding: Finding) -> Paragraph:
+def finding_paragraph(finding: ReviewFinding) -> Paragraph:
     return Paragraph(finding.text, finding.level, _FINDING_SIGNS[finding.level], finding.level)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
 from evalset._features.diff.changes import Change, Entry, Row
-from evalset._features.diff.json_rows import Part, json_rows
+from evalset._features.diff.json_rows import JsonPart, json_rows
 from evalset._features.diff.losses import loss_text
 from evalset._features.diff.report import ignored_note, scope_note
 from evalset._features.diff.review import Baseline, ReviewedSet
@@ -29,7 +29,7 @@ _UNCHANGED_LINES = 12
 _UNCHANGED_CHARACTERS = 4_000
 
 
-class Item(NamedTuple):
+class ReviewItem(NamedTuple):
     """A line of the list: a case, a set's own keys, or (without a set) the summary."""
 
     reviewed: ReviewedSet | None
@@ -81,7 +81,11 @@ class Page(NamedTuple):
 
 
 def page_of(
-    item: Item, sets: Sequence[ReviewedSet], baseline: Baseline, accepted: Weakenings, view: View
+    item: ReviewItem,
+    sets: Sequence[ReviewedSet],
+    baseline: Baseline,
+    accepted: Weakenings,
+    view: View,
 ) -> Page:
     page, (reviewed, case) = Page([], []), item
     if reviewed is None:
@@ -134,7 +138,7 @@ def _add_rows(page: Page, rows: Sequence[Row]) -> None:
 
 
 def _add_json(page: Page, diff: SetDiff, case: CaseDiff, view: View) -> None:
-    def cell(part: Part | None) -> JsonCell | None:
+    def cell(part: JsonPart | None) -> JsonCell | None:
         if part is None:
             return None
         value = without_generated(part.value) if part.path and not view.shows_ids else part.value

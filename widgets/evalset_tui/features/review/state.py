@@ -15,14 +15,14 @@ from evalset._features.diff.revert import (
 )
 from evalset._features.diff.review import Baseline, ReviewedSet, collect_sets
 from evalset._features.diff.summary import summary
-from evalset._features.diff.verdict import Finding, accepted_verdict, conversion_verdict
+from evalset._features.diff.verdict import ReviewFinding, accepted_verdict, conversion_verdict
 from evalset._features.diff.weakenings import Weakening, Weakenings, all_weakenings
 from evalset._features.gate.baseline_review import baseline_weakenings
-from evalset_tui.features.review.pages import Item, Page, Stop, View, page_of
+from evalset_tui.features.review.pages import Page, ReviewItem, Stop, View, page_of
 from evalset_tui.shell.base_session import SetChangedError
 from evalset_tui.shell.session import Session
 
-SUMMARY = Item(None)
+SUMMARY = ReviewItem(None)
 
 
 class ReviewState:
@@ -34,7 +34,7 @@ class ReviewState:
         self._unchanged: set[ReviewedSet] = set()  # among several, these take one line each
         self.hides_identical = False
         self.view = View()
-        self.verdict: list[Finding] = []  # on a conversion, or what a change accepts
+        self.verdict: list[ReviewFinding] = []  # on a conversion, or what a change accepts
         self._in_baselines: Sequence[Weakening] = ()
         self._accepted: Weakenings = {}
         self.items = [SUMMARY]
@@ -45,7 +45,7 @@ class ReviewState:
         self.message = ("", "plain")  # for the screen to show when it next opens
 
     @property
-    def item(self) -> Item:
+    def item(self) -> ReviewItem:
         return self.items[self.cursor]
 
     @property
@@ -118,9 +118,9 @@ class ReviewState:
             is_folded = reviewed in self._unchanged and reviewed.is_same
             cases = reviewed.diff.cases if reviewed.diff and not is_folded else ()
             if not (self.hides_identical and reviewed.is_same):
-                self.items.append(Item(reviewed))
+                self.items.append(ReviewItem(reviewed))
             self.items += (
-                Item(reviewed, case)
+                ReviewItem(reviewed, case)
                 for case in cases
                 if not (self.hides_identical and case.status == "identical")
             )

@@ -15,7 +15,7 @@ from evalset._model.case_view import CaseView
 from evalset._model.criteria import CaseCriteria
 from evalset._model.evaluators import Evaluator
 from evalset_tui.features.runs.details import NO_ANSWER, as_cell, flaky_text
-from evalset_tui.features.runs.latest import Entry
+from evalset_tui.features.runs.latest import LatestResult
 from evalset_tui.features.runs.status import ACTUAL, ResultStatus, time_text
 from evalset_tui.shell.rows import Row, message_row
 
@@ -24,7 +24,7 @@ Marks = tuple[tuple[range, str], ...]
 
 def actual_rows(
     view: CaseView,
-    entry: Entry,
+    entry: LatestResult,
     status: ResultStatus,
     trend: str,
     evaluators: Mapping[str, Evaluator],

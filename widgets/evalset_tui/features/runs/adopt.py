@@ -7,7 +7,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
 from evalset._document.conversation_edits import Edited
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._features.runs.adoption import (
     OTHER_COPIES,
     AdoptionPlan,
@@ -29,7 +29,7 @@ _WHOLE = -1
 _OTHER_VERSION = "the results file is for another version of the case or its evaluators"
 
 
-def view_of_case(session: Session, case: Case) -> CaseView | None:
+def view_of_case(session: Session, case: DocumentCase) -> CaseView | None:
     """None if it is unreadable. The selected case keeps the expectation that is on screen."""
     if case.key == session.document.selection.case:
         return session.view
@@ -94,7 +94,7 @@ async def _ask_which_message(session: Session, answer: Answer) -> int | None:
     return await session.ask(Choose("Adopt as expected", options))
 
 
-async def adopt_answers(session: Session, cases: Sequence[Case]) -> str | None:
+async def adopt_answers(session: Session, cases: Sequence[DocumentCase]) -> str | None:
     """One undo step. It asks only if a case is left out or something is lost."""
     session.document.require_writable()
     state = session.document.state
@@ -120,7 +120,7 @@ async def adopt_answers(session: Session, cases: Sequence[Case]) -> str | None:
     return " ".join(sentences)
 
 
-def _plan(session: Session, cases: Sequence[Case]) -> AdoptionPlan:
+def _plan(session: Session, cases: Sequence[DocumentCase]) -> AdoptionPlan:
     entries = session.service(LatestResults).entries
     results = {key: entry.result for key, entry in entries.items()}
     return plan_adoptions(session.document, cases, results, partial(_reasons_to_doubt, session))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from evalset._base.errors import EvalSetError
 from evalset._base.files import read_bytes
 from evalset._base.text import pluralize
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._model.header import evaluator_ids
 from evalset_tui.editing.cases import describe_cases
 from evalset_tui.features.runs import triage
@@ -19,7 +19,7 @@ from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.paths import PathSuggester, parse_path
 
 
-async def run(session: Session, cases: Sequence[Case], *, report: bool = False) -> None:
+async def run(session: Session, cases: Sequence[DocumentCase], *, report: bool = False) -> None:
     from evalset._features.runs.run import Run, RunOptions
 
     session.close_field()
@@ -45,7 +45,7 @@ async def run(session: Session, cases: Sequence[Case], *, report: bool = False) 
     session.say(f"Running {what}. Watch or cancel it with {session.key('scores')}.")
 
 
-async def rescore(session: Session, cases: Sequence[Case] = ()) -> None:
+async def rescore(session: Session, cases: Sequence[DocumentCase] = ()) -> None:
     """Score cases again: by default the marked ones, or the stale ones, or the selected one."""
     session.close_field()
     runs = session.service(Runs)

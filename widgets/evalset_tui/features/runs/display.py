@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from evalset._base.styled import Span
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._json.values import Json
 from evalset._model.equivalence import equal
 from evalset_tui.features.runs.latest import LatestResults
@@ -16,7 +16,7 @@ from evalset_tui.shell.session import Session
 
 if TYPE_CHECKING:
     from evalset._model.answer_reader import Reply
-    from evalset._model.messages import Message
+    from evalset._model.messages import ChatMessage
 
 
 class ResultDisplay:
@@ -34,7 +34,7 @@ class ResultDisplay:
         self._reply: Reply | None = None
         self._reply_for: tuple[object, Json] = (None, None)  # the result and the case's inputs
 
-    def _badge(self, case: Case) -> Span | None:
+    def _badge(self, case: DocumentCase) -> Span | None:
         return status.short_badge if (status := self._latest.status(case)) else None
 
     def _status(self) -> Span | None:
@@ -55,7 +55,7 @@ class ResultDisplay:
             self._rows_for = (entry, status, expected)
         return self._rows
 
-    def _raw_answer(self, case: Case) -> str:
+    def _raw_answer(self, case: DocumentCase) -> str:
         result = self._latest.result(case.key)
         return "" if result is None else repr((result.outcome.output, result.outcome.calls))
 
@@ -88,7 +88,7 @@ class ResultDisplay:
             self._reply_for = (result, inputs)
         return self._reply
 
-    def _fresh_answer(self) -> list[Message]:
+    def _fresh_answer(self) -> list[ChatMessage]:
         """The answer to the selected case, unless its input may have changed since the run."""
         from evalset._features.runs.answer import as_history, has_same_input
 

@@ -8,7 +8,7 @@ from evalset._base.text import pluralize
 from evalset._document.state import CaseKey
 from evalset._features.runs.answer import read_answer
 from evalset._features.runs.explanation import compare_answers
-from evalset._features.runs.history import History, PastRun
+from evalset._features.runs.history import PastRun, RunHistory
 from evalset._features.runs.results import Results, score_text
 from evalset._model.case_view import try_read_case
 from evalset_tui.features.runs.details import GAP, as_pairs, column_titles, score_rows
@@ -80,7 +80,7 @@ class HistoryPage(TablePage):
 async def compare_runs(session: Session) -> CaseKey | None:
     """Ask for two runs and show them. Returns the case that the user wants to go to."""
     path = session.document.path
-    history = History(path, session.document.state) if path else None
+    history = RunHistory(path, session.document.state) if path else None
     runs = await session.run_job("Reading the history", lambda: history.runs) if history else []
     if history is None or len(runs) < 2:
         count = pluralize(len(runs), "run")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._base.memo import Memo
-from evalset._document.state import Case, CaseKey, State
+from evalset._document.state import CaseKey, DocumentCase, State
 from evalset._model.criteria import CaseCriteria
 from evalset._model.header import evaluator_ids
 from evalset_tui.features.runs.status import (
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 _POLL_SECONDS = 1.0
 
 
-class Entry(NamedTuple):
+class LatestResult(NamedTuple):
     result: CaseResult
     attached: Sequence[str]  # the set's evaluators when it ran
     time: datetime | None  # None for a results file, which also lacks the case as it ran
@@ -40,7 +40,7 @@ class Entry(NamedTuple):
 
 
 class _Restored(NamedTuple):
-    entries: dict[CaseKey, Entry]
+    entries: dict[CaseKey, LatestResult]
     scores: dict[CaseKey, list[PastScore]]
     notes: list[str]
     problem: EvalSetError | None
@@ -49,7 +49,7 @@ class _Restored(NamedTuple):
 class LatestResults:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self.entries: dict[CaseKey, Entry] = {}
+        self.entries: dict[CaseKey, LatestResult] = {}
         self.table_cursor: CaseKey | None = None
         self._notes: list[str] = []
         self._scores: dict[CaseKey, list[PastScore]] = {}  # oldest first
@@ -82,12 +82,12 @@ class LatestResults:
         scores = self._scores.get(key, ())
         return trend_bars([each.score for each in scores if each.entry_point in same])
 
-    def status(self, case: Case) -> ResultStatus | None:
+    def status(self, case: DocumentCase) -> ResultStatus | None:
         if (entry := self.entries.get(case.key)) is None:
             return None
         return ResultStatus.of(entry.result, self._change_since(case, entry))
 
-    def stale_cases(self) -> list[Case]:
+    def stale_cases(self) -> list[DocumentCase]:
         if not self.counts()["stale"]:
             return []
         statuses = [(case, self.status(case)) for case in self._session.document.cases]
@@ -100,9 +100,9 @@ class LatestResults:
 
     async def read_results(self, run: Run) -> Results:
         """Score a run that is over, on the same scales as the earlier runs."""
-        from evalset._features.runs.history import History
+        from evalset._features.runs.history import RunHistory
 
-        history = History(self._session.document.path, run.state)
+        history = RunHistory(self._session.document.path, run.state)
         return await asyncio.to_thread(lambda: run.results(history.percent_scales(run.snapshot)))
 
     def is_of_unknown_case(self, key: CaseKey) -> bool:
@@ -116,7 +116,7 @@ class LatestResults:
         if not self.entries:
             return Counter()
 
-        def label(_: int, case: Case) -> str:
+        def label(_: int, case: DocumentCase) -> str:
             status = self.status(case)
             return "" if status is None else "stale" if status.stale_reason else status.grade
 
@@ -127,15 +127,15 @@ class LatestResults:
             self._counted = (state, self.revision, counts)
         return self._counted[2]
 
-    def _change_since(self, case: Case, entry: Entry) -> str:
-        from evalset._features.runs.fingerprints import Edit
+    def _change_since(self, case: DocumentCase, entry: LatestResult) -> str:
+        from evalset._features.runs.fingerprints import ChangeSinceRun
 
         assert self._check is not None
         state = self._session.document.state
         edit = self._check.edit_since(case, entry.result)
-        if edit is Edit.CASE:
+        if edit is ChangeSinceRun.CASE:
             return CASE_EDITED
-        if edit is Edit.OTHER:
+        if edit is ChangeSinceRun.OTHER:
             return EVALUATORS_CHANGED if entry.time else UNKNOWN_CHANGE
         if (attached := evaluator_ids(state.header)) != entry.attached:
             running = CaseCriteria(case.node.peek(), state.format).running
@@ -157,7 +157,7 @@ class LatestResults:
                     result = result.with_previous_score(scores[-1])
                 compared.append(result)
                 if result.outcome.status is not Status.NO_ANSWER:  # it keeps its last result
-                    added[result.case.key] = Entry(result, evaluator_ids(state.header), time)
+                    added[result.case.key] = LatestResult(result, evaluator_ids(state.header), time)
             await self._store(added)
             for key, entry in added.items():
                 if past := entry.result.as_past_score():
@@ -165,7 +165,7 @@ class LatestResults:
             self._notes = results.notes
         return results._replace(cases=compared)
 
-    async def _store(self, added: dict[CaseKey, Entry]) -> None:
+    async def _store(self, added: dict[CaseKey, LatestResult]) -> None:
         """Staleness is worked out on a thread first, so that drawing finds it ready."""
         document = self._session.document
         old, path, state = self._check, document.path, document.state
@@ -221,12 +221,12 @@ def _restore(path: Path, state: State) -> _Restored | None:
 
     if not (run_files(path) or old_scores_file(path).is_file()):
         return None  # which avoids the slow import below
-    from evalset._features.runs.history import History
+    from evalset._features.runs.history import RunHistory
 
-    history = History(path, state)
+    history = RunHistory(path, state)
     last = history.last_results()
     entries = {
-        key: Entry(result, run.summary.attached, run.summary.time)
+        key: LatestResult(result, run.summary.attached, run.summary.time)
         for key, (result, run) in last.items()
     }
     notes = history.runs[0].summary.notes if history.runs else []

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._base.styled import Span
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._json.tree import Node
 from evalset._model.criteria import CaseCriteria
 from evalset._model.header import evaluator_ids
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from evalset._features.runs.rescore import Rescore
 
 
-class _Version(NamedTuple):
+class _ScoreInputs(NamedTuple):
     """All that a case's score depends on, apart from the answer."""
 
     node: Node
@@ -33,7 +33,7 @@ class _Version(NamedTuple):
 
 
 def new_rescore(
-    session: Session, cases: Sequence[Case], evaluators: Collection[str] | None = None
+    session: Session, cases: Sequence[DocumentCase], evaluators: Collection[str] | None = None
 ) -> Rescore:
     from evalset._features.runs.rescore import Rescore
     from evalset._features.runs.run import RunOptions
@@ -62,7 +62,7 @@ class AutomaticRescoring:
         self._session = session
         self._latest = session.service(LatestResults)
         self._seen: object = None  # what `_on_refresh` last looked at
-        self._tried: dict[CaseKey, _Version] = {}
+        self._tried: dict[CaseKey, _ScoreInputs] = {}
         self._prepared_for: object = None  # the open field
         self._is_working = False
         self._is_stopped = False
@@ -109,7 +109,7 @@ class AutomaticRescoring:
             self._prepared_for = session.field
             session.start("prepare to rescore", partial(self._prepare_for, case))
 
-    async def _prepare_for(self, case: Case) -> None:
+    async def _prepare_for(self, case: DocumentCase) -> None:
         await self._session.app.painted()
         runner = self._session.service(AgentRunner)
         rescorable = await asyncio.to_thread(self._rescorable, [case])
@@ -131,7 +131,7 @@ class AutomaticRescoring:
         session.refresh()
 
     async def _rescore(self, run: Rescore) -> None:
-        from evalset._features.runs.history import History
+        from evalset._features.runs.history import RunHistory
 
         session = self._session
         self._run = run
@@ -146,10 +146,10 @@ class AutomaticRescoring:
             self._run = None
             session.refresh()
             await session.app.painted()
-        history = History(session.document.path, run.state)
+        history = RunHistory(session.document.path, run.state)
         await asyncio.to_thread(history.record, results, run.snapshot)
 
-    def _take_edited_cases(self) -> list[Case]:
+    def _take_edited_cases(self) -> list[DocumentCase]:
         """Find the stale cases that can be scored again, and that were not tried as they are."""
         untried = []
         for case in self._latest.stale_cases():
@@ -159,7 +159,7 @@ class AutomaticRescoring:
                 untried.append(case)
         return self._rescorable(untried)
 
-    def _rescorable(self, candidates: Sequence[Case]) -> list[Case]:
+    def _rescorable(self, candidates: Sequence[DocumentCase]) -> list[DocumentCase]:
         from evalset._features.runs.rescore import why_not_rescorable
 
         document = self._session.document
@@ -175,7 +175,7 @@ class AutomaticRescoring:
                 cases.append(case)
         return cases
 
-    def _evaluators_of(self, cases: Sequence[Case]) -> set[str]:
+    def _evaluators_of(self, cases: Sequence[DocumentCase]) -> set[str]:
         """Only these are loaded, since loading a custom evaluator runs its code."""
         state = self._session.document.state
         attached = evaluator_ids(state.header)
@@ -193,6 +193,6 @@ class AutomaticRescoring:
         evaluators = workspace.evaluators.items()
         return {id for id, evaluator in evaluators if not may_call_a_model(evaluator, root)}
 
-    def _version(self, case: Case) -> _Version:
+    def _version(self, case: DocumentCase) -> _ScoreInputs:
         attached = evaluator_ids(self._session.document.state.header)
-        return _Version(case.node, attached, self._latest.evaluator_files)
+        return _ScoreInputs(case.node, attached, self._latest.evaluator_files)

@@ -76,10 +76,10 @@ class Runs:
         return await wait_for(run, is_cancelled)
 
     async def _record(self, results: Results, run: Run) -> None:
-        from evalset._features.runs.history import History
+        from evalset._features.runs.history import RunHistory
 
         session = self._session
-        record = partial(History(session.document.path, run.state).record, results, run.snapshot)
+        record = partial(RunHistory(session.document.path, run.state).record, results, run.snapshot)
         if warning := await session.app.jobs.run("Saving the results", record, can_cancel=False):
             self.last_message = (f"{self.last_message[0]} {warning}", "warning")
         session.say(*self.last_message)  # a slow job's progress has replaced it

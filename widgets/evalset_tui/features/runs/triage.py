@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize, shorten
-from evalset._document.state import Case
+from evalset._document.state import DocumentCase
 from evalset._model.case_view import CaseView
 from evalset_tui.editing.branches import continue_case
 from evalset_tui.features.runs.latest import LatestResults
@@ -38,12 +38,12 @@ def selected_result(session: Session, *, needs_answer: bool) -> tuple[CaseView, 
     return session.view, result
 
 
-def _cases_where(session: Session, test: Callable[[CaseResult], bool]) -> list[Case]:
+def _cases_where(session: Session, test: Callable[[CaseResult], bool]) -> list[DocumentCase]:
     latest = require_results(session)
     return [c for c in session.document.cases if (result := latest.result(c.key)) and test(result)]
 
 
-def failures(session: Session) -> list[Case]:
+def failures(session: Session) -> list[DocumentCase]:
     """The cases that failed when they last ran, even if they were edited since."""
     if not (cases := _cases_where(session, lambda result: result.is_failure)):
         raise EvalSetError("No case failed when it last ran.")
@@ -60,7 +60,7 @@ def filter_no_expectation(session: Session) -> None:
     _filter(session, cases, "no expectation")
 
 
-def _filter(session: Session, cases: list[Case], label: str) -> None:
+def _filter(session: Session, cases: list[DocumentCase], label: str) -> None:
     filter_to(session, [case.key for case in cases], label)
 
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 from evalset._document.compose import parse_arguments
 from evalset._model.call_text import arguments_text, signed_call_text
 from evalset._model.equivalence import equal
-from evalset._model.messages import Call, Message
+from evalset._model.messages import Call, ChatMessage
 from evalset_tui.ui.dialogs.choose import Option
 
 
 class Correction(NamedTuple):
-    message: Message
+    message: ChatMessage
     position: int  # of the message in the reply
     call: int | None = None  # None: its text
 
@@ -26,7 +26,7 @@ class Correction(NamedTuple):
             return "What the agent should say"
         return f"Arguments of {self.message.calls[self.call].name} (empty removes the call)"
 
-    def apply(self, text: str) -> Message:
+    def apply(self, text: str) -> ChatMessage:
         """A call with other arguments loses its result, which no longer belongs to it."""
         if text == self.text:
             return self.message
@@ -40,7 +40,7 @@ class Correction(NamedTuple):
         return self.message._replace(calls=tuple(calls))
 
 
-def correction_options(reply: list[Message]) -> list[Option[Correction]]:
+def correction_options(reply: list[ChatMessage]) -> list[Option[Correction]]:
     """The last message first, since it is most often the wrong one."""
     options = []
     for position, message in reversed(list(enumerate(reply))):

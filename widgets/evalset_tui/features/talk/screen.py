@@ -10,7 +10,7 @@ from textual.content import Content
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import one_line, pluralize
-from evalset._features.talk.chat import Chat
+from evalset._features.talk.chat import LiveChat
 from evalset_tui.editing.model_consent import configured_endpoint, confirm_request
 from evalset_tui.features.talk.corrections import Correction, correction_options
 from evalset_tui.features.talk.service import Talk
@@ -143,7 +143,7 @@ class TalkScreen(ActionScreen[None]):
             options = [Option("Go back", False, "b"), Option(discard, True, "d")]
             if not await self.session.ask(Choose("Start a new chat?", options)):
                 return
-        self.talk.chat = Chat(self.talk.chat.inputs, has_history=self.talk.chat.has_history)
+        self.talk.chat = LiveChat(self.talk.chat.inputs, has_history=self.talk.chat.has_history)
 
     async def play_user(self) -> None:
         from evalset._features.talk.simulated_user import SENDS

@@ -11,7 +11,7 @@ from evalset._document.state import CaseKey, State
 from evalset._features.llm.endpoint import Endpoint
 from evalset._features.runs.run import Run
 from evalset._features.talk.cases import record
-from evalset._features.talk.chat import Chat, Exchange
+from evalset._features.talk.chat import LiveChat, LiveExchange
 from evalset._features.talk.replies import read_reply, reply_run
 from evalset_tui.editing.tool_results import ask_results
 from evalset_tui.shell.agent_runner import AgentRunner, wait_for
@@ -21,7 +21,7 @@ from evalset_tui.shell.session import Session
 class Talk:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self.chat = Chat()
+        self.chat = LiveChat()
         self.entry_point = ""
         self.typed = ""  # the text that was in the box when the screen closed
         self.waiting_for = ""  # "the agent" or "the model"
@@ -36,7 +36,7 @@ class Talk:
         return sum(self._session.document.state.case(key) is not None for key in self._recorded)
 
     @property
-    def reviewable(self) -> Exchange | None:
+    def reviewable(self) -> LiveExchange | None:
         """The current exchange, if it has its reply and nothing is under way."""
         current = self.chat.current
         return current if current and current.answer and not self.waiting_for else None
@@ -45,7 +45,7 @@ class Talk:
         """It replaces a last prompt that got no reply."""
         if self.chat.current and self.chat.exchanges[-1].answer is None:
             self.chat.exchanges.pop()
-        self.chat.exchanges.append(Exchange(prompt))
+        self.chat.exchanges.append(LiveExchange(prompt))
         self._ask_if_needed()
 
     def retry(self) -> None:
@@ -107,7 +107,7 @@ class Talk:
         if (current := self.chat.current) and current.answer is None:
             self._start("the agent", partial(self._ask_agent, current))
 
-    async def _ask_agent(self, exchange: Exchange) -> None:
+    async def _ask_agent(self, exchange: LiveExchange) -> None:
         session, runner = self._session, self._session.service(AgentRunner)
         try:
             for earlier in self.chat.sent_before(exchange):
@@ -147,7 +147,7 @@ class Talk:
             if prompt is None:
                 ending = "The model has nothing more to say."
                 break
-            self.chat.exchanges.append(exchange := Exchange(prompt, endpoint.model))
+            self.chat.exchanges.append(exchange := LiveExchange(prompt, endpoint.model))
             self._wait_for("the agent")
             await self._ask_agent(exchange)
             if exchange.error:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evalset._base.styled import Paragraph
 from evalset._base.text import shorten
-from evalset._features.talk.chat import Exchange, has_content
+from evalset._features.talk.chat import LiveExchange, has_content
 from evalset._json.style import INLINE
 from evalset._json.write import write
 from evalset_tui.editing.message_paragraphs import message_paragraphs
@@ -59,14 +59,14 @@ class Transcript(StoredLines):
             text = "This set has no evaluator, so nothing will score the cases yet."
             yield signed_paragraph(text, "warning")
 
-    def _paragraphs(self, exchange: Exchange) -> Iterator[Paragraph]:
+    def _paragraphs(self, exchange: LiveExchange) -> Iterator[Paragraph]:
         yield from message_paragraphs(exchange.messages)
         text, style, sign = self._status(exchange)
         notes = [f"asked by {exchange.model}"] if exchange.model else []
         notes += ["corrected, so the agent may fail it"] if exchange.is_corrected else []
         yield Paragraph(" · ".join([text, *notes]), style, f"{sign:>6} ", style)
 
-    def _status(self, exchange: Exchange) -> tuple[str, str, str]:
+    def _status(self, exchange: LiveExchange) -> tuple[str, str, str]:
         talk = self._talk
         if exchange.is_reviewed:
             case = self._session.document.state.case(exchange.case)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from evalset._features.check.context import CheckedCase
 from evalset._features.check.problem import (
-    Edit,
     Fix,
+    FixEdit,
     Problem,
     Problems,
     declare_rules,
@@ -127,7 +127,7 @@ def _snake_case(raw: JsonObject, path: JsonPath) -> Problems:
             f'an agent that reads the raw input needs "{known}", not "{at[-1]}";'
             " only one that parses it with UiPath's models accepts snake case"
         )
-        edits = tuple(Edit("rename", *each) for each in reversed(keys))  # inner keys first
+        edits = tuple(FixEdit("rename", *each) for each in reversed(keys))  # inner keys first
         yield Problem("unseen-part", at, message, Fix("use camel case", edits, is_certain=False))
 
 

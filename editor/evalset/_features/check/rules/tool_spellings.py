@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from evalset._document.state import Case, CaseKey
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._features.check.context import CheckContext
-from evalset._features.check.problem import Edit, Fix, Problem, quoted
+from evalset._features.check.problem import Fix, FixEdit, Problem, quoted
 from evalset._features.check.typos import folded
 from evalset._json.values import Json
 from evalset._model.tool_names import tool_key
@@ -30,7 +30,7 @@ def _places_by_spelling(case: Json) -> dict[Spelling, list[ToolPlace]]:
 
 
 def mixed_spellings(
-    cases: Sequence[Case], spellings: Mapping[CaseKey, Spellings], context: CheckContext
+    cases: Sequence[DocumentCase], spellings: Mapping[CaseKey, Spellings], context: CheckContext
 ) -> Iterator[tuple[CaseKey, Problem] | None]:
     """Calls of Web_Search with simulations of Web Search are right. Other mixtures are not."""
     counts = Counter(spelling for found in spellings.values() for spelling in found)
@@ -73,6 +73,6 @@ def _problem(places: list[ToolPlace], right: str) -> Problem:
     name, use, path, _ = places[0]
     kind = "simulations need" if use == "simulation" else "calls need"
     message = f"the set spells the tool {quoted(name)} in more than one way; {kind} {quoted(right)}"
-    edits = tuple(Edit("rename" if each.is_key else "put", each.path, right) for each in places)
+    edits = tuple(FixEdit("rename" if each.is_key else "put", each.path, right) for each in places)
     fix = Fix(f"spell it {quoted(right)} in this case", edits, is_certain=False)
     return Problem("tool-spelling", path, message, fix)

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from evalset._base.encoding import UTF8, Encoding
 from evalset._document.case_names import distinct_name
-from evalset._document.state import Case, CaseKey, State
+from evalset._document.state import CaseKey, DocumentCase, State
 from evalset._features.check.context import CheckContext, apparent_format
 from evalset._features.check.problem import (
-    Edit,
     Fix,
+    FixEdit,
     Problem,
     Problems,
     declare_rules,
@@ -39,7 +39,7 @@ def file_encoding(encoding: Encoding) -> Problems:
     if encoding != UTF8:
         has_bom = encoding.mark == codecs.BOM_UTF8
         what = "starts with a byte order mark (BOM)" if has_bom else f"is {encoding.codec.upper()}"
-        fix = Fix("save it as plain UTF-8", (Edit("recode"),))
+        fix = Fix("save it as plain UTF-8", (FixEdit("recode"),))
         yield Problem("encoding", (), f"the file {what}, so UiPath refuses it", fix)
 
 
@@ -156,13 +156,13 @@ def _unknown_targets(scorer: Evaluator, place: JsonPath, context: CheckContext) 
 def _replace_reference(header: JsonObject, old: str, new: str) -> Fix:
     lists = (_listed(header, name) for name in ("evaluatorRefs", "evaluatorConfigs"))
     paths = (listed[old] for listed in lists if old in listed)
-    edits = (Edit("put", at if get_at(header, at) == old else (*at, "ref"), new) for at in paths)
+    edits = (FixEdit("put", at if get_at(header, at) == old else (*at, "ref"), new) for at in paths)
     return Fix(f"use its id, {quoted(new)}", tuple(edits))
 
 
-def across_cases(cases: Sequence[Case]) -> Iterator[tuple[CaseKey, Problem] | None]:
+def across_cases(cases: Sequence[DocumentCase]) -> Iterator[tuple[CaseKey, Problem] | None]:
     """Runs after every edit, so it reads only each case's cached id and name."""
-    ids: dict[str, Case] = {}
+    ids: dict[str, DocumentCase] = {}
     names: set[str] = set()
     for index, case in enumerate(cases):
         if index % _PAUSE_EVERY == 0:
