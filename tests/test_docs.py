@@ -3,7 +3,7 @@
 import re
 
 from evalset_tui.app import REGISTRY
-from evalset_tui.shell.preferences import load_preferences
+from evalset_tui.shell.base_app import load_preferences
 from support import command_reference, key_reference
 from support.driver import private_copy
 from support.files import ROOT, SAMPLES, write_settings

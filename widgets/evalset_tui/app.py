@@ -14,7 +14,7 @@ from evalset_tui.shell.session import Handler, Session
 if TYPE_CHECKING:
     from evalset._features.diff.review import Baseline, ReviewedSet
 
-# Modules with a `FEATURE`. The help, the palette and the tabs follow this order.
+# Each of these modules has a `FEATURE`. The help, the palette and the tabs follow this order.
 FEATURES = (
     "editing.row_actions",
     "editing.external_editor",
@@ -56,30 +56,32 @@ class EvalsetApp(BaseApp[Session]):
         start_in_case: bool = False,
         start_with: Handler | None = None,
     ) -> None:
-        """Without a document, it offers the sets below `folder`."""
+        """Set up the app. Without a document, it offers the sets below `folder`."""
         super().__init__(REGISTRY.groups, folder, read_only)
         self.editor: EditorScreen | None = None
-        self._first = (document, "outline" if start_in_case else "cases", start_with)
+        self._first_document = document
+        self._first_pane = "outline" if start_in_case else "cases"
+        self._start_with = start_with
 
     def on_mount(self) -> None:
         self.call_later(self._start)  # a screen that is painted during the mount is not shown
 
     def _start(self) -> None:
-        document, pane, start_with = self._first
-        if document is None:
+        if self._first_document is None:
             from evalset_tui.files.set_picker import start_in_folder
 
             self.run_worker(start_in_folder(self))
         else:
-            session = self.show(document, pane)
-            if start_with:
-                session.run(start_with)
+            session = self.show(self._first_document, self._first_pane)
+            if self._start_with:
+                session.run(self._start_with)
         self.run_worker(self.typeahead.run())
         self.run_worker(self.finish_start())
 
     def show(self, document: Document, pane: str = "cases") -> Session:
         document.read_only = self.read_only
-        previous, self.session = self.session, Session(self, document, REGISTRY.tabs, pane)
+        previous = self.session
+        self.session = Session(self, document, REGISTRY.tabs, pane)
         self.editor = EditorScreen(self.session, REGISTRY.services)
         if previous is None:
             self.push_screen(self.editor)
@@ -91,11 +93,12 @@ class EvalsetApp(BaseApp[Session]):
         return self.session
 
     async def action_quit(self) -> None:
-        """Reached only from a screen above the editor. Each of those is cancelled first."""
+        """Cancel each screen above the editor, then quit. The editor has its own quit action."""
         if self.session is None:
             self.exit()
         elif self.screen is not self.editor:
-            while (dialog := self.screen) is not self.editor:
+            while self.screen is not self.editor:
+                dialog = self.screen
                 if getattr(dialog, "has_unsaved_input", False):  # as escape does
                     await dialog.run_action("cancel")
                 else:
@@ -107,10 +110,11 @@ class EvalsetApp(BaseApp[Session]):
 
 
 def review_app(sets: list[ReviewedSet], baseline: Baseline, folder: Path | None) -> EvalsetApp:
-    """The app as `evalset review` starts it."""
+    """Return the app as `evalset review` starts it: on the first set that has changed."""
     from evalset_tui.features.review.flow import start_with_sets
 
-    first = min((each for each in sets if each.document), key=lambda each: each.is_same)
+    existing = [reviewed for reviewed in sets if reviewed.document]
+    first = min(existing, key=lambda reviewed: reviewed.is_same)
     return EvalsetApp(
         first.document,
         folder=folder,

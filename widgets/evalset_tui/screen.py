@@ -19,7 +19,7 @@ from evalset_tui.shell.action_screen import ActionScreen
 from evalset_tui.shell.actions import FIELD, PANES, Action
 from evalset_tui.shell.case_filter import open_filter
 from evalset_tui.shell.session import Session
-from evalset_tui.shell.stray_typing import StrayTyping
+from evalset_tui.ui.key_names import is_printable
 
 if TYPE_CHECKING:
     from evalset_tui.panes.field_editor import FieldEditor
@@ -47,9 +47,12 @@ class EditorScreen(ActionScreen[None]):
 
     def __init__(self, session: Session, services: Sequence[Callable[[Session], object]]) -> None:
         super().__init__(session.app.keymap, session.app.jobs)
-        self.session, self._services = session, services
-        self.header, self.cases = HeaderBar(session), CasesPane(session)
-        self.outline, self.preview = Outline(session, lambda: self.field), PreviewPane(session)
+        self.session = session
+        self._services = services
+        self.header = HeaderBar(session)
+        self.cases = CasesPane(session)
+        self.outline = Outline(session, lambda: self.field)
+        self.preview = PreviewPane(session)
         self._middle = Container(self.outline, id="outline")
         self._field: FieldEditor | None = None
         self._find_bar: FindBar | None = None
@@ -65,17 +68,18 @@ class EditorScreen(ActionScreen[None]):
 
     @property
     def field(self) -> FieldEditor:
-        """Created after the first frame, which does not show it: a TextArea is slow to load."""
+        """The field editor. A TextArea is slow to load, so it is created after the first frame."""
         if self._field is None:
             from evalset_tui.panes.field_editor import FieldEditor
 
-            self._by_scope["field"] = self._field = FieldEditor(self.session)
+            self._field = FieldEditor(self.session)
+            self._by_scope["field"] = self._field
             self._middle.mount(self._field)
         return self._field
 
     @property
     def find_bar(self) -> FindBar:
-        """Created when it is first opened."""
+        """The find bar. It is created when it is first opened."""
         if self._find_bar is None:
             from evalset_tui.panes.find_bar import FindBar
 
@@ -145,20 +149,24 @@ class EditorScreen(ActionScreen[None]):
         self.draw_footer(self._footer_labels())
 
     def _footer_labels(self) -> tuple[tuple[str, str], ...]:
-        """Hints that say what a key does here, where the usual ones would be vague."""
-        row = self.session.row
+        """Return hints that say what a key does here, where the usual ones would be vague."""
         if self.scope == "outline":
-            return (("back", "Cases"), ("rename_case", ""), *(row.hints if row else ()))
-        if self.scope == "field" and self._next_turn.is_available(self.session):
+            row = self.session.row
+            row_hints = row.hints if row else ()
+            return (("back", "Cases"), ("rename_case", ""), *row_hints)
+        if self.scope != "field":
+            return ()
+        if self._next_turn.is_available(self.session):
             return (("leave_field", "Finish chat"), ("key_facts", ""))
-        return (("key_facts", "Require words"),) if self.scope == "field" else ()
+        return (("key_facts", "Require words"),)
 
     def on_resize(self) -> None:
         self.panes.fit()
 
     def on_descendant_focus(self) -> None:
-        """The mouse can move the focus too."""
-        if (focused := self.focused) is None or focused is self._by_scope[self.scope]:
+        """Tell the session when the mouse moves the focus."""
+        focused = self.focused
+        if focused is None or focused is self._by_scope[self.scope]:
             return
         if focused is self.cases.filter:
             open_filter(self.session)
@@ -166,7 +174,7 @@ class EditorScreen(ActionScreen[None]):
             self.session.enter(pane)
 
     def on_mouse_scroll_down(self, event: events.MouseEvent) -> None:
-        """A field with nothing more to show passes the wheel on to the rows under it."""
+        """Scroll the rows under a field that cannot scroll any further itself."""
         if self.session.field and self.field.region.contains_point(event.screen_offset):
             step = -1 if isinstance(event, events.MouseScrollUp) else 1
             self.outline.jump(self.outline.top + step * round(self.app.scroll_sensitivity_y))
@@ -181,7 +189,44 @@ class EditorScreen(ActionScreen[None]):
         self.preview.redraw()
 
     def on_paste(self) -> None:
-        """Only a paste that no field took comes this far."""
+        """Explain why nothing was pasted. This gets only a paste that no field took."""
         if self.scope in PANES:
             advice = f"open a field first, or import a chat with {self.session.key('import')}"
             self.session.say(f"Nothing was pasted: {advice}.", "warning")
+
+
+class StrayTyping:
+    """Catches text that is typed while no field is open, and explains how to edit.
+
+    A space on its own marks a case or unfolds a row. After a stray character, it is text too.
+    """
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._typing_at: object = None  # the pane and the selection of the last stray character
+
+    def catches(self, key: str) -> bool:
+        session = self._session
+        place = (session.scope, session.document.selection)
+        is_between_words = key == "space" and self._typing_at == place
+        self._typing_at = None
+        if session.scope not in PANES or not is_printable(key):
+            return False
+        if not is_between_words and session.app.keymap.action_for(key, session.scope, session):
+            return False
+        self._typing_at = place
+        session.say(f"Nothing was typed. {self._advice()}")
+        return True
+
+    def _advice(self) -> str:
+        session = self._session
+        edit = session.key("edit", "outline")
+        if session.case is None:
+            return f"Press {session.key('new_case')} to add a case."
+        if session.scope == "cases":
+            return f"To edit this case, press {session.key('open_case')}, then {edit} on a text."
+        if session.scope == "preview":
+            return f"To edit, press {session.key('back')} to leave the preview, then {edit}."
+        if session.row and (session.row.field or session.row.activate):
+            return f"Press {edit} to edit the selected row."
+        return f"Select a text with the arrow keys, and press {edit} to edit it."

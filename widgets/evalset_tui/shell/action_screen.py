@@ -1,4 +1,4 @@
-"""The base of every full screen: keys from the keymap, a message line and a clickable footer."""
+"""The base class of every full screen. It handles keys, the message line and the footer."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -16,33 +16,39 @@ from evalset_tui.ui.prose import Notice
 Answer = TypeVar("Answer")
 _MOST_HINTS = 12
 _ALWAYS_SHOWN = ("save", "palette", "help")
-_RIGHT_HINTS = ("find", "run_cases", *_ALWAYS_SHOWN)  # at the footer's right end
-_LEFT_SLOTS = {"enter": 15, "esc": 11}  # the keys whose hints come first, and the room for each
+# The hints of these actions are at the right end of the footer.
+_RIGHT_HINTS = ("find", "run_cases", *_ALWAYS_SHOWN)
+# The hints of these keys come first. Each has a fixed number of columns.
+_LEFT_SLOTS = {"enter": 15, "esc": 11}
 
 
-class _Hint(NamedTuple):
+class _FooterHint(NamedTuple):
     action: Action[Any]
     key: str
     item: BarItem
     width: int
 
 
-class _Host(Protocol):
+class _AppWithMode(Protocol):
+    """The part of the app that a screen needs. The app's own class imports this module."""
+
     read_only: bool
 
 
 class ActionScreen(Screen[Answer]):
     DEFAULT_CSS = "ActionScreen { layers: base notice; background: $background; }"
-    # For each scope of the screen, the ids of its footer's actions, most needed first.
+    # This lists the ids of the footer's actions for each scope, with the most needed first.
     FOOTER: ClassVar[Mapping[str, str]]
     HELP_INTRO: ClassVar[str] = "Arrows scroll, and tab moves between the parts."
 
     def __init__(self, keymap: Keymap, jobs: Jobs) -> None:
         super().__init__()
-        self.keymap, self._jobs = keymap, jobs
-        self.notice, self.footer = Notice(), Bar()
-        self._hints: dict[object, list[_Hint]] = {}
-        self._footer_for: object = None
+        self.keymap = keymap
+        self._jobs = jobs
+        self.notice = Notice()
+        self.footer = Bar()
+        self._hints: dict[object, list[_FooterHint]] = {}  # cached by scope and labels
+        self._footer_for: object = None  # the hints and the width that the footer shows
 
     @property
     def scope(self) -> str:
@@ -50,20 +56,23 @@ class ActionScreen(Screen[Answer]):
 
     @property
     def target(self) -> object:
-        """What this screen's actions work on."""
+        """The object that this screen's actions work on."""
         return self
 
     def press(self, key: str) -> bool:
-        """Run the key's action. False leaves the key to the focused widget."""
+        """Run the key's action. Return False to leave the key to the focused widget."""
         self.notice.clear()
-        if action := self.keymap.action_for(key, self.scope, self.target):
-            self.perform(action)
-        return action is not None
+        action = self.keymap.action_for(key, self.scope, self.target)
+        if action is None:
+            return False
+        self.perform(action)
+        return True
 
     def perform(self, action: Action[Any]) -> None:
         self.attempt(partial(action.run, self.target))
 
     def attempt(self, handler: Callable[[], HandlerResult]) -> None:
+        """Run a handler, show its error if it raises one, and then redraw."""
         self._jobs.call(handler, self.after_action)
 
     def after_action(self) -> None:
@@ -75,13 +84,13 @@ class ActionScreen(Screen[Answer]):
             self.dismiss(answer)
 
     def commands(self) -> list[Action[Any]]:
-        """What the palette offers."""
+        """Return the actions that the palette offers."""
         actions = self.keymap.actions(frozenset(self.FOOTER))
         return [action for action in actions if action.can_apply(self.target)]
 
     def is_offered(self, action: Action[Any]) -> bool:
-        """Whether the footer and the help may name it."""
-        return not (action.is_edit and cast(_Host, self.app).read_only)
+        """Return whether the footer and the help may name the action."""
+        return not (action.is_edit and cast(_AppWithMode, self.app).read_only)
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self.notice and self._jobs.can_cancel:  # the notice offers to cancel
@@ -94,7 +103,7 @@ class ActionScreen(Screen[Answer]):
         self.call_after_refresh(self.redraw)
 
     def draw_footer(self, labels: tuple[tuple[str, str], ...] = ()) -> None:
-        """`labels` replace the hints of some actions, by id."""
+        """Show the hints that are useful now. `labels` has other texts for some action ids."""
         scope, target = self.scope, self.target
         if (scope, labels) not in self._hints:
             self._hints[scope, labels] = self._make_hints(scope, dict(labels))
@@ -104,15 +113,18 @@ class ActionScreen(Screen[Answer]):
             self._footer_for = (useful, width)
             self.footer.show(_arrange(useful, width))
 
-    def _make_hints(self, scope: str, labels: dict[str, str]) -> list[_Hint]:
+    def _make_hints(self, scope: str, labels: dict[str, str]) -> list[_FooterHint]:
         by_id = {action.id: action for action in self.keymap.actions(frozenset({scope}))}
         hints = []
-        for action in map(by_id.__getitem__, self.FOOTER[scope].split()):
-            label = labels.get(action.id, action.hint)
-            key = next(iter(self.keymap.keys(action.id, scope)), "")
-            if label and self.is_offered(action) and not self.keymap.is_switched_off(action.id):
-                item = key_hint(key, label, partial(self._clicked_hint, action))
-                hints.append(_Hint(action, key, item, item.width))
+        for action_id in self.FOOTER[scope].split():
+            action = by_id[action_id]
+            label = labels.get(action_id, action.hint)
+            if not label or not self.is_offered(action) or self.keymap.is_switched_off(action_id):
+                continue
+            keys = self.keymap.keys(action_id, scope)
+            key = keys[0] if keys else ""
+            item = key_hint(key, label, partial(self._clicked_hint, action))
+            hints.append(_FooterHint(action, key, item, item.width))
         return hints
 
     def _clicked_hint(self, action: Action[Any]) -> None:
@@ -120,8 +132,8 @@ class ActionScreen(Screen[Answer]):
         self.perform(action)
 
 
-def _arrange(hints: list[_Hint], width: int) -> list[BarItem]:
-    """Lay out as many hints as fit, the first ones first. The main ones have fixed places."""
+def _arrange(hints: list[_FooterHint], width: int) -> list[BarItem]:
+    """Lay out as many hints as fit, in their order. The main hints have fixed places."""
     waiting = sorted(hints, key=lambda hint: hint.action.id not in _ALWAYS_SHOWN)[:_MOST_HINTS]
     left: list[BarItem] = []
     for key, slot in _LEFT_SLOTS.items():
@@ -141,11 +153,12 @@ def _arrange(hints: list[_Hint], width: int) -> list[BarItem]:
             right[hint.action.id] = hint.item
         else:
             left.append(hint.item)
-    return [*left, gap(room), *(right[id] for id in _RIGHT_HINTS if id in right)]
+    right_items = [right[action_id] for action_id in _RIGHT_HINTS if action_id in right]
+    return [*left, gap(room), *right_items]
 
 
-def _hint_for_slot(hints: list[_Hint], key: str, slot: int) -> _Hint | None:
-    """Find the hint of this key. If there is none, one without a fixed place fills in."""
+def _hint_for_slot(hints: list[_FooterHint], key: str, slot: int) -> _FooterHint | None:
+    """Return the key's hint. If it has none, return a hint that fits and has no fixed place."""
     for hint in hints:
         if hint.key == key:
             return hint

@@ -1,14 +1,14 @@
-"""Things that the user can ask for, by a key, the palette or the footer."""
+"""An action is something that the user can ask for with a key, the palette or the footer."""
 
 from collections.abc import Awaitable, Callable
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
-# What an action works on: the `Session` in the editor, and the screen itself elsewhere.
+# An action's target is the `Session` in the editor. On other screens it is the screen itself.
 Target = TypeVar("Target")
 # A handler may be async, to ask questions. An `EvalSetError` that it raises is shown to the user.
 HandlerResult: TypeAlias = Awaitable[None] | None
 
-# The editor's scopes: where the focus must be for a key to count. Other screens add their own.
+# A scope says where the focus must be for a key to work. Other screens add their own scopes.
 CASES = frozenset({"cases"})
 OUTLINE = frozenset({"outline"})
 PREVIEW = frozenset({"preview"})
@@ -22,24 +22,30 @@ OTHER_SCREENS = frozenset({"*"})  # every screen but the editor; a screen's own 
 
 
 class Action(NamedTuple, Generic[Target]):
-    id: str  # its name in the settings, so it never changes
-    # Separated by spaces. None: those of the other action with this id. A printable key never
-    # counts while text is being typed.
+    """One entry in the table that the keymap, the footer, the palette and the help all read."""
+
+    id: str  # Users write it in their settings, so it never changes.
+    # The default keys are separated by spaces. None takes the keys of the other action that has
+    # this id. A printable key never runs an action while text is being typed.
     keys: str | None
     title: str
     run: Callable[[Target], HandlerResult]
     scopes: frozenset[str] = PANES
-    hint: str = ""  # its name in the footer, if it is shown there; without a key it is a button
+    hint: str = ""  # This is its name in the footer. Without a key, it is a button there.
+    # When `available` returns false, the action cannot run at all.
     available: Callable[[Target], object] | None = None
-    useful: Callable[[Target], object] | None = None  # if false, the key works but has no hint
-    # If false, neither the palette nor the footer offers it. Its key still runs it, to say why not.
+    # When `useful` returns false, the key works, but the footer shows no hint.
+    useful: Callable[[Target], object] | None = None
+    # When `applies` returns false, neither the palette nor the footer offers the action. Its key
+    # still runs it, so that it can say why it does not apply.
     applies: Callable[[Target], object] | None = None
-    words: str = ""  # what else users call it, separated by commas: the palette and help search it
-    # Actions on different screens may share a key only if they are one idea. They then have one id,
-    # or one meaning, such as "close".
+    words: str = ""  # The palette and the help also search these names, separated by commas.
+    # Actions on different screens may share a key only if they are the same idea. They must then
+    # have the same id or the same meaning, such as "close".
     meaning: str = ""
-    is_edit: bool = False  # it changes the set or a file, so read-only mode does not offer it
-    is_destructive: bool = False  # it removes, overwrites or sends: never a loose match's first
+    is_edit: bool = False  # It changes the set or a file, so read-only mode does not offer it.
+    # It removes, overwrites or sends something, so an inexact search never lists it first.
+    is_destructive: bool = False
 
     def is_available(self, target: Target) -> bool:
         return self.available is None or bool(self.available(target))

@@ -34,7 +34,7 @@ class AgentRunner:
         from evalset._features.runs.runner import WarmRunner
 
         self._session = session
-        self._chosen: str | None = None
+        self._chosen_entry_point: str | None = None
         self.chosen_judge: str | None = None  # if it is set, it overrides the settings
         self.warm = WarmRunner()
         session.cleanups.append(self.warm.close)
@@ -79,12 +79,13 @@ class AgentRunner:
         find_command(document.workspace.run_folder())
 
     async def entry_point(self) -> str | None:
-        """Ask only if there is a choice, and only once. None if the user cancels.
+        """Return the entry point to run, or None if the user cancels.
 
-        Raises if the set cannot be run, before any question.
+        The user is asked only if there is a choice, and only once. If the set cannot be run, this
+        raises before any question.
         """
         self.require_runnable()
-        return self._chosen or await self.choose_entry_point(always_ask=False)
+        return self._chosen_entry_point or await self.choose_entry_point(always_ask=False)
 
     async def choose_entry_point(self, *, always_ask: bool = True) -> str | None:
         session, document = self._session, self._session.document
@@ -95,14 +96,19 @@ class AgentRunner:
             return names[0]
         name: str | None = ""
         if names:
-            options = [*(Option(each, each) for each in names), Option("Another…", "")]
+            options = [Option(known, known) for known in names]
+            options.append(Option("Another…", ""))
             name = await session.ask(Choose("Run which entry point?", options))
         if name == "":
-            folder = document.workspace.run_folder()
-            question = f"The entry point to pass to uipath eval in {folder}"
-            if not names:
-                question = f"To be run, a set must be inside its agent's project.\n{question}"
-            title = "Entry point" if names else "No entry point found"
-            name = await session.ask(Ask(title, question))
-        self._chosen = name or self._chosen
+            name = await self._ask_entry_point(found_any=bool(names))
+        self._chosen_entry_point = name or self._chosen_entry_point
         return name or None
+
+    async def _ask_entry_point(self, *, found_any: bool) -> str | None:
+        folder = self._session.document.workspace.run_folder()
+        title = "Entry point"
+        question = f"The entry point to pass to uipath eval in {folder}"
+        if not found_any:
+            title = "No entry point found"
+            question = f"To be run, a set must be inside its agent's project.\n{question}"
+        return await self._session.ask(Ask(title, question))

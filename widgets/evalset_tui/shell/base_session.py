@@ -1,4 +1,4 @@
-"""What the open set offers a feature: a place for its state, hooks, dialogs and slow work."""
+"""The part of a session that serves features: their state, hooks, dialogs and slow work."""
 
 from __future__ import annotations
 
@@ -44,25 +44,33 @@ class LastScore(NamedTuple):
 
 class BaseSession:
     def __init__(self, app: BaseApp[Any], document: Document) -> None:
-        self.app, self.document = app, document
+        self.app = app
+        self.document = document
         self.autosave = Autosave(document)
         self.last_notice = ("", "plain")  # what `say` showed last, and in which style
 
-        # Features add to these. The first five are called on every refresh, so must be quick.
-        self.notes: list[Callable[[DocumentCase | None], list[RowNote]]] = []  # None: about the set
+        # Features add to these lists. Every refresh calls them, so they must be quick.
+        self.notes: list[
+            Callable[[DocumentCase | None], list[RowNote]]
+        ] = []  # None asks about the set
         self.extra_rows: list[Callable[[], list[Row]]] = []  # shown under what the case expects
         self.badges: list[Callable[[DocumentCase], Span | None]] = []
         self.statuses: list[Callable[[], Span | None]] = []
         self.watchers: list[Callable[[], None]] = []
+
         self.cleanups: list[Callable[[], None]] = []  # called on any thread before a forced exit
         self.leave_warning = ""  # what closing the set would interrupt
-        self.actual_answer: Callable[[], list[ChatMessage]] = list  # to the selected prompt, if run
-        self.last_reply: Callable[[], Reply | None] = lambda: None  # as evaluators read it
-        self.raw_answer: Callable[[DocumentCase], str] = lambda case: (
-            ""
-        )  # has every word of its last answer
+
+        # The feature that runs cases replaces these functions, so that others can see results.
+        # Return the agent's last answer to the selected prompt, if the case has run.
+        self.actual_answer: Callable[[], list[ChatMessage]] = list
+        # Return that answer as evaluators read it.
+        self.last_reply: Callable[[], Reply | None] = lambda: None
+        # Return a text that has every word of a case's last answer.
+        self.raw_answer: Callable[[DocumentCase], str] = lambda case: ""
+        # Return the expected rows, marked where the last answer differs.
         self.mark_expected: Callable[[list[Row]], list[Row]] = lambda rows: rows
-        # For the selected case, by the id of the evaluator.
+        # Return the last score that an evaluator gave the selected case.
         self.last_score: Callable[[str], LastScore | None] = lambda evaluator_id: None
 
         self._services: dict[object, Any] = {}
@@ -70,14 +78,14 @@ class BaseSession:
         self._catalog: AgentCatalog | None = None
 
     def service(self, create: Callable[[Self], T]) -> T:
-        """A feature's own state for this set. It is created on first use."""
+        """Return a feature's own state for this set. It is created on first use."""
         if create not in self._services:
             self._services[create] = create(self)
         service: T = self._services[create]
         return service
 
     def catalog(self) -> AgentCatalog:
-        """The agent's tools and schemas. It reads files, so do not call it while drawing."""
+        """Return the agent's tools and schemas. This reads files, so do not call it in drawing."""
         from evalset._features.agent.catalog import AgentCatalog
 
         self._catalog = self._catalog or AgentCatalog(self.document)
@@ -95,19 +103,19 @@ class BaseSession:
         return await self.app.ask(dialog)
 
     def require_unchanged(self, state: State) -> None:
-        """The file can be reloaded behind a dialog or a job, which makes their result stale."""
+        """Raise if the set has changed. It can be reloaded while a dialog or a job is open."""
         if self.document.state is not state:
             raise SetChangedError
 
     async def run_job(self, title: str, work: Callable[[], T]) -> T:
-        """Slow, cancellable work that reads the set. Raises if the set changed meanwhile."""
+        """Do slow work that reads the set and can be cancelled. Raise if the set changed."""
         state = self.document.state
         result = await self.app.jobs.run(title, work)
         self.require_unchanged(state)
         return result
 
     async def edit_in_job(self, title: str, work: Callable[[Transaction], T]) -> T:
-        """One undo step that is slow to work out."""
+        """Work out a slow edit in a job, and apply it as one undo step."""
         prepared = Transaction(self.document.state, self.document.selection)
         result = await self.run_job(title, partial(work, prepared))
         with self.document.edit(title) as transaction:

@@ -1,4 +1,4 @@
-"""Filtering the list of cases."""
+"""Filters the list of cases by name, by text, or to a given list of cases."""
 
 from collections.abc import Sequence
 
@@ -12,15 +12,19 @@ _SECONDS_AT_ONCE = 0.25
 
 def open_filter(session: Session) -> None:
     session.enter("cases")
-    session.cases.is_filter_shown = session.cases.is_filter_focused = True
+    session.cases.is_filter_shown = True
+    session.cases.is_filter_focused = True
     session.refresh()
 
 
 def set_filter(session: Session, text: str) -> None:
-    """Names match at once. In a big set, the cases that match by their text follow."""
-    listed, cases = session.cases, session.document.cases
-    listed.query, listed.is_searching = text, False
-    if not (query := text.strip()):
+    """Show the cases that match. In a large set, matches by text come after those by name."""
+    listed = session.cases
+    cases = session.document.cases
+    listed.query = text
+    listed.is_searching = False
+    query = text.strip()
+    if not query:
         _show(session, None)
         return
     keys = listed.search.by_name(query, cases)
@@ -42,7 +46,9 @@ def filter_to(session: Session, keys: Sequence[CaseKey], label: str) -> None:
     """Go to the list and show these cases, as if `label` had been typed."""
     session.enter("cases")
     listed = session.cases
-    listed.query, listed.is_filter_shown, listed.is_searching = label, True, False
+    listed.query = label
+    listed.is_filter_shown = True
+    listed.is_searching = False
     _show(session, keys)
 
 
@@ -50,7 +56,8 @@ def _show(
     session: Session, keys: Sequence[CaseKey] | None, *, keep_selection: bool = False
 ) -> None:
     session.cases.show_only(keys)
-    if keys and not (keep_selection and session.cases.cursor is not None):
+    keeps_selection = keep_selection and session.cases.cursor is not None
+    if keys and not keeps_selection:
         session.select(keys[0])
     else:
         session.refresh()

@@ -1,4 +1,4 @@
-"""Which cases are listed, and which of them are marked."""
+"""The state of the list of cases: its filter, its marks and its width."""
 
 from collections.abc import Sequence
 
@@ -8,9 +8,10 @@ from evalset._document.document import Document
 from evalset._document.search import CaseSearch
 from evalset._document.state import CaseKey, DocumentCase
 
-_MEASURED = 200  # cases
-_NARROWEST, _WIDEST = 26, 70
-_BESIDE_A_NAME = 9  # borders, gutters and a badge
+_MEASURED = 200  # only the names of this many cases decide the width
+_NARROWEST = 26
+_WIDEST = 70
+_BESIDE_A_NAME = 9  # columns for borders, gutters and a badge
 
 
 class CaseList:
@@ -18,13 +19,14 @@ class CaseList:
         self.marked: set[CaseKey] = set()
         self.search = CaseSearch()
         self._document = document
-        self._shape: tuple[int, object] = (0, None)
+        self._known_count = 0
+        self._known_list: object = None
         self._had_cursor = False
         self.clear_filter()
         self.measure()
 
     def measure(self) -> None:
-        """Work out the `width` in which the names are whole."""
+        """Set `width` to the number of columns that the names need."""
         cases = self._document.cases
         names = (cell_len(case.label[:_WIDEST]) for case in cases[:_MEASURED])
         wanted = max(names, default=0) + len(str(len(cases))) + _BESIDE_A_NAME
@@ -32,13 +34,17 @@ class CaseList:
 
     def clear_filter(self) -> None:
         self.query = ""
-        self.is_filter_shown = self.is_filter_focused = self.is_searching = False
+        self.is_filter_shown = False
+        self.is_filter_focused = False
+        self.is_searching = False
         self.show_only(None)
 
     def show_only(self, keys: Sequence[CaseKey] | None) -> None:
-        """None shows every case."""
-        self._keys, self._had_cursor = keys or (), False
-        self.matches = None if keys is None else {key: at for at, key in enumerate(keys)}
+        """List only these cases. With None, list every case."""
+        self._keys = keys or ()
+        self._had_cursor = False
+        # This gives the place of each match in the list. It is None if there is no filter.
+        self.matches = None if keys is None else {key: index for index, key in enumerate(keys)}
 
     @property
     def count(self) -> int:
@@ -59,10 +65,13 @@ class CaseList:
 
     def follow_document(self) -> None:
         """Clear the filter when cases come or go, or when a hidden one is selected."""
-        state, (length, listed) = self._document.state, self._shape
-        has_changed = length != len(state.cases) or listed is not state.case_list
+        state = self._document.state
+        has_changed = (
+            self._known_count != len(state.cases) or self._known_list is not state.case_list
+        )
         if has_changed:
-            self._shape = (len(state.cases), state.case_list)
+            self._known_count = len(state.cases)
+            self._known_list = state.case_list
             self.measure()
             self.marked = {key for key in self.marked if state.case(key)}
         is_hidden = self.cursor is None and self._had_cursor

@@ -15,9 +15,9 @@ class Highlight(NamedTuple):
 
     pattern: re.Pattern[str]
     case: CaseKey
-    path: JsonPath | None  # of its row; None if it is in the case's name
-    number: int  # among the matches in that row, from 0
-    total: int  # of the matches in that row
+    path: JsonPath | None  # the path of its row, or None for a match in the case's name
+    number: int  # its place among the matches in that row, from 0
+    total: int  # how many matches that row has
 
     def choose(self, found: list[range]) -> range | None:
         """Pick this match among those found in the row as it is drawn, or in its field.
@@ -35,10 +35,10 @@ class FindBox:
         self.query = ""
         self.status: Span = ("", "muted")
         self.highlight: Highlight | None = None
-        self.state: State | None = None  # in which the highlight was found
+        self.state: State | None = None  # the state in which the highlight was found
 
     def follow(self, document: Document) -> None:
-        """After the box closes, the highlight stays until the user edits or moves on."""
+        """Once the box is closed, remove the highlight when the user edits or moves on."""
         if self.highlight is None or self.is_open:
             return
         selection = document.selection
@@ -47,7 +47,7 @@ class FindBox:
             self.highlight = None
 
     def selection_in(self, text: str) -> tuple[int, int] | None:
-        """Where the highlighted match is in the text of its field."""
+        """Return the start and end of the highlighted match in the text of its field."""
         if self.highlight is None:
             return None
         found = [range(*match.span()) for match in self.highlight.pattern.finditer(text)]
@@ -56,7 +56,7 @@ class FindBox:
 
 
 def is_searched(row: Row) -> bool:
-    """Does the row show the case's text or its answer, and not a heading, button or remark?"""
+    """Return whether the row shows a case's text or answer, not a heading, button or remark."""
     if row.path is None or row.in_header or row.rule:
         return False
     if row.path == ():  # the whole case, which is drawn only if it cannot be read
@@ -65,7 +65,7 @@ def is_searched(row: Row) -> bool:
 
 
 def is_label_searched(row: Row) -> bool:
-    """Is the label the name of a key or a tool, and not a word of ours such as "User"?"""
+    """Return whether the label names a key or a tool, and is not our own word, like "User"."""
     if row.turn is not None or not row.path:
         return False
     return row.label_style == "tool" or row.label.strip() == row.path[-1]

@@ -1,4 +1,4 @@
-"""The one runner of slow work: progress, cancelling and errors are handled here."""
+"""Runs slow work, and handles its progress, its cancelling and its errors."""
 
 import asyncio
 import time
@@ -19,8 +19,8 @@ from evalset_tui.ui.typeahead import Typeahead
 
 T = TypeVar("T")
 TICK = 0.3  # seconds until a job shows itself, and between its updates
-_SLICE = 0.002
-_QUIET_AFTER_KEY = 0.25
+_SLICE = 0.002  # seconds of background work at a time
+_QUIET_AFTER_KEY = 0.25  # seconds without background work after each key
 
 
 class JobCancelledError(EvalSetError):
@@ -39,7 +39,7 @@ class _Job:
     clock: asyncio.TimerHandle | None = None
 
     def report(self, text: str) -> None:
-        """Called on the job's thread. A thread cannot be killed, so this is where it stops."""
+        """Note the job's progress. A thread cannot be killed, so a cancelled job stops here."""
         if self.is_cancelled:
             raise JobCancelledError
         self.text = capitalize_first(text)
@@ -49,7 +49,10 @@ class Jobs:
     def __init__(
         self, app: App[Any], typeahead: Typeahead, keymap: Keymap, say: Callable[[str, str], None]
     ) -> None:
-        self._app, self._typeahead, self._keymap, self._say = app, typeahead, keymap, say
+        self._app = app
+        self._typeahead = typeahead
+        self._keymap = keymap
+        self._say = say
         self._waited_for: list[_Job] = []
 
     def call(self, handler: Callable[[], HandlerResult], then: Callable[[], None]) -> None:
@@ -61,7 +64,8 @@ class Jobs:
             then()
 
         with self._errors_shown():
-            if (rest := handler()) is not None:
+            rest = handler()
+            if rest is not None:
                 self._app.run_worker(finish(rest))
                 return
         then()
@@ -73,7 +77,9 @@ class Jobs:
             with self._errors_shown():
                 await work()
 
-        return self._app.run_worker(guarded, name, name, description=name, exclusive=True)
+        return self._app.run_worker(
+            guarded, name=name, group=name, description=name, exclusive=True
+        )
 
     async def run(self, title: str, work: Callable[[], T], *, can_cancel: bool = True) -> T:
         """Do work on a thread while the user waits. Keys typed meanwhile wait too.
@@ -89,7 +95,8 @@ class Jobs:
             except Exception as error:  # raised again below, where the caller can handle it
                 return error
 
-        job.worker = worker = self._app.run_worker(on_thread, description=title, thread=True)
+        worker = self._app.run_worker(on_thread, description=title, thread=True)
+        job.worker = worker
         job.clock = asyncio.get_running_loop().call_later(TICK, self._show, job)
         self._waited_for.append(job)
         try:
@@ -109,7 +116,7 @@ class Jobs:
 
     @property
     def can_cancel(self) -> bool:
-        """Only once the job shows: before that, the key was typed ahead for something else."""
+        """Whether a shown job can be cancelled. An earlier key was meant for something else."""
         return any(job.can_cancel and job.is_shown for job in self._waited_for)
 
     def cancel(self) -> None:
@@ -129,7 +136,8 @@ class Jobs:
     def _show(self, job: _Job) -> None:
         keys = self._keymap.keys("cancel_job") if job.can_cancel else []
         advice = f" · {keys[0]} cancels" if keys else ""
-        seconds, job.is_shown = round(time.monotonic() - job.started), True
+        seconds = round(time.monotonic() - job.started)
+        job.is_shown = True
         self._say(f"{job.text}… {seconds} s{advice}", "plain")
         job.clock = asyncio.get_running_loop().call_later(TICK, self._show, job)
 
@@ -142,9 +150,12 @@ class Jobs:
 
 
 def advance(steps: Iterator[object], seconds: float) -> bool:
-    """Take steps for about that long. True if there are none left."""
+    """Take steps for about this many seconds. Return True if no steps are left."""
     deadline = time.monotonic() + seconds
-    return all(time.monotonic() < deadline for _ in steps)
+    for _ in steps:
+        if time.monotonic() >= deadline:
+            return False
+    return True
 
 
 CANCEL_JOB = Action(

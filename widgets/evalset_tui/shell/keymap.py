@@ -1,7 +1,8 @@
-"""Which key runs which action: the default keys, overridden by the user's settings."""
+"""Decides which key runs which action. The user's settings override the default keys."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 from evalset._base.settings import Settings
@@ -17,20 +18,20 @@ _KEY = re.compile(
 
 class Keymap:
     def __init__(self, actions: Sequence[Action[Any]], settings: Settings) -> None:
-        """Raises `EvalSetError` for a mistake in the settings."""
+        """Build the keymap. A mistake in the settings raises `EvalSetError`."""
         self._actions = actions
-        self._keys = {
-            a.id: list(map(key_name, a.keys.split())) for a in actions if a.keys is not None
-        }
-        self._scopes: dict[str, set[str]] = {}
+        self._keys: dict[str, list[str]] = {}  # by action id
+        self._scopes: dict[str, set[str]] = {}  # by action id
         for action in actions:
+            if action.keys is not None:
+                self._keys[action.id] = [key_name(key) for key in action.keys.split()]
             self._scopes.setdefault(action.id, set()).update(action.scopes)
         self._remapped = set(settings.keys)
         self._remap(settings)
         self._bound: dict[str, dict[str, list[Action[Any]]]] = {}  # by scope, then by key
 
     def actions(self, scopes: frozenset[str]) -> list[Action[Any]]:
-        """Those that work in any of the scopes, in the table's order."""
+        """Return the actions that work in any of the scopes, in the order of the table."""
         wanted = scopes if scopes & (EDITOR | JOB) else scopes | OTHER_SCREENS
         return [action for action in self._actions if action.scopes & wanted]
 
@@ -56,11 +57,12 @@ class Keymap:
         return action_id in self._remapped and not self._keys[action_id]
 
     def key(self, action_id: str, scope: str = "") -> str:
-        """The key to name in a message, or else the way through the palette."""
+        """Return the key to name in a message. Without a key, say how to use the palette."""
         if keys := self.keys(action_id, scope):
             return keys[0]
         title = next(action.title for action in self._actions if action.id == action_id)
-        palette = next(iter(self.keys("palette", scope)), "Commands")
+        palette_keys = self.keys("palette", scope)
+        palette = palette_keys[0] if palette_keys else "Commands"
         return f'{palette} "{title.rstrip("…")}"'
 
     def working_keys(self, action: Action[Any], scope: str, target: object) -> list[str]:
@@ -69,29 +71,34 @@ class Keymap:
         return [key for key in keys if self.action_for(key, scope, target) in (action, None)]
 
     def action_for(self, key: str, scope: str, target: object) -> Action[Any] | None:
+        """Return the action that a key runs now, if there is one."""
         if scope not in self._bound:
-            self._bound[scope] = {}
-            # A screen's own actions come before those that it shares with the editor.
-            for action in sorted(self.actions(frozenset({scope})), key=lambda a: a.keys is None):
-                for each in self.keys(action.id, scope):
-                    self._bound[scope].setdefault(each, []).append(action)
-        bound = self._bound[scope].get(key_name(key), ())
-        return next((action for action in bound if action.is_available(target)), None)
+            self._bound[scope] = self._actions_by_key(scope)
+        for action in self._bound[scope].get(key_name(key), ()):
+            if action.is_available(target):
+                return action
+        return None
+
+    def _actions_by_key(self, scope: str) -> dict[str, list[Action[Any]]]:
+        actions = self.actions(frozenset({scope}))
+        # A screen's own actions come before those that it shares with the editor.
+        actions.sort(key=lambda action: action.keys is None)
+        by_key: dict[str, list[Action[Any]]] = {}
+        for action in actions:
+            for key in self.keys(action.id, scope):
+                by_key.setdefault(key, []).append(action)
+        return by_key
 
     def _remap(self, settings: Settings) -> None:
         scopes = {action.id: action.scopes for action in self._actions if action.keys is not None}
-        for name, written in settings.keys.items():
+        for name in settings.keys:
             if name not in scopes:
-                from difflib import get_close_matches
+                raise settings.error(name, _unknown_action_text(name, scopes))
+            self._keys[name] = _read_keys(settings, name)
+        self._resolve_shared_keys(settings, scopes)
 
-                close = get_close_matches(name, scopes, 1)
-                guess = "".join(f'; did you mean "{each}"?' for each in close)
-                raise settings.error(name, f'there is no action "{name}"{guess}')
-            self._keys[name] = [key_name(key if len(key) == 1 else key.lower()) for key in written]
-            for key in self._keys[name]:
-                if not _KEY.fullmatch(key):
-                    examples = "x, ctrl+t, alt+up or f6"
-                    raise settings.error(name, f'"{key}" is not a key; write it like {examples}')
+    def _resolve_shared_keys(self, settings: Settings, scopes: dict[str, frozenset[str]]) -> None:
+        """Take the user's keys away from other actions. Raise if the user chose a key twice."""
         for name in settings.keys:
             for other in scopes:
                 shared = set(self._keys[name]) & set(self._keys[other])
@@ -105,8 +112,30 @@ class Keymap:
                     raise settings.error(name, message)
 
     def _places(self, action_id: str) -> set[str]:
-        """An action's scopes, with the screens that `OTHER_SCREENS` stands for."""
+        """Return an action's scopes, and add the screens that `OTHER_SCREENS` stands for."""
         scopes = self._scopes[action_id]
         if scopes.isdisjoint(OTHER_SCREENS):
             return scopes
-        return scopes | (set().union(*self._scopes.values()) - EDITOR - JOB)
+        all_scopes = set(chain.from_iterable(self._scopes.values()))
+        return scopes | (all_scopes - EDITOR - JOB)
+
+
+def _read_keys(settings: Settings, action_id: str) -> list[str]:
+    """Return the keys that the settings give to an action. Raise if one is not a key."""
+    keys = []
+    for written in settings.keys[action_id]:
+        key = key_name(written if len(written) == 1 else written.lower())
+        if not _KEY.fullmatch(key):
+            examples = "x, ctrl+t, alt+up or f6"
+            raise settings.error(action_id, f'"{key}" is not a key; write it like {examples}')
+        keys.append(key)
+    return keys
+
+
+def _unknown_action_text(name: str, action_ids: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    text = f'there is no action "{name}"'
+    if similar := get_close_matches(name, action_ids, 1):
+        text += f'; did you mean "{similar[0]}"?'
+    return text

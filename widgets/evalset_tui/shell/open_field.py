@@ -20,22 +20,23 @@ class OpenField:
         self.was_typed_in = False
         self.return_to = return_to  # the pane that gets the focus afterwards
         self._document = document
-        self._memo = memo.copy()  # of the case as it was when the typing began
-        self._run = object()  # joins the keys into one undo step
+        self._memo = memo.copy()  # It describes the case as it was when the typing began.
+        self._undo_group = object()  # It joins all the keys into one undo step.
 
     @property
     def is_json(self) -> bool:
         return self.field.kind == "json"
 
     def current(self) -> Field:
-        """The field, with the value that it has in the document now."""
+        """Return the field with the value that it has in the document now."""
         return self.field if self.problem else self.field.holding(self.text)
 
     def type(self, text: str) -> None:
-        if not self._document.continues(self._run):
+        if not self._document.continues(self._undo_group):
             self.field = self.current()
-        self.problem = type_into(self._document, self.field, text, self._run, self._memo)
-        self.text, self.was_typed_in = text, True
+        self.problem = type_into(self._document, self.field, text, self._undo_group, self._memo)
+        self.text = text
+        self.was_typed_in = True
         if self.completion:
             self.completion.update(text)
 
@@ -46,14 +47,17 @@ class OpenField:
         self.selection = (start + len(text), start + len(text))
 
     def line_break(self, offset: int) -> str:
-        """The text that starts a new line there. In JSON it is indented."""
+        """Return the text that starts a new line at `offset`. In JSON, the line is indented."""
         if not self.is_json:
             return "\n"
         line = self.text[:offset].rpartition("\n")[2]
         indent = " " * (len(line) - len(line.lstrip()))
-        return f"\n{indent}  " if line.rstrip().endswith(("{", "[")) else f"\n{indent}"
+        if line.rstrip().endswith(("{", "[")):
+            indent += "  "
+        return f"\n{indent}"
 
     def accept_completion(self) -> None:
-        if self.completion and (offer := self.completion.offer) is not None:
+        offer = self.completion.offer if self.completion else None
+        if offer is not None:
             self.selection = (0, len(self.text))
             self.insert(offer)

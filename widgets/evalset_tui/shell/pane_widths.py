@@ -1,4 +1,4 @@
-"""Where the panes are, and how wide.
+"""Decides where the panes are, and how wide they are.
 
 The conversation never moves while the user goes from pane to pane. On a wide screen, the list of
 cases is docked on its left. Otherwise the list shares the column on its right with the preview.
@@ -7,15 +7,16 @@ cases is docked on its left. Otherwise the list shares the column on its right w
 from typing import Literal, NamedTuple
 
 SIDE_BY_SIDE_FROM = 90  # columns; below this, one pane fills the screen
-_LEAST_OUTLINE = 49  # for the titles of its tabs
-_COMFORTABLE = 104  # for the conversation and the preview together
+_LEAST_OUTLINE = 49  # columns that the titles of the tabs need
+_COMFORTABLE = 104  # columns for the conversation and the preview together
 _ENOUGH_FOR_LIST = 40  # longer names are shortened
 
 
 class Arrangement(NamedTuple):
-    # "single": one pane at a time. "shared": the list is above the preview. "docked": in a row.
+    # "single" shows one pane at a time. "shared" puts the list above the preview. "docked" puts
+    # all three panes in a row.
     kind: Literal["single", "shared", "docked"]
-    widths: dict[str, int]  # of the panes that are on screen
+    widths: dict[str, int]  # It has only the panes that are on screen.
 
 
 def side_by_side(

@@ -1,4 +1,6 @@
-"""How the selected case is previewed, and its conversion."""
+"""The state of the preview, and the conversion of the selected case for it."""
+
+from typing import NamedTuple
 
 from evalset._base.memo import Memo
 from evalset._document.document import Document
@@ -7,6 +9,12 @@ from evalset._json.values import Json
 from evalset._json.write import write
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.messages import Format, Remark, UnreadableError
+
+
+class ConvertedCase(NamedTuple):
+    value: Json
+    view: CaseView | None  # None if the case cannot be read
+    losses: list[Remark]
 
 
 class Preview:
@@ -18,29 +26,31 @@ class Preview:
         self._document = document
         self._conversion_memo, self._view_memo = Memo(), Memo()
 
-    def convert(
-        self, view: CaseView | None, format: Format
-    ) -> tuple[Json, CaseView | None, list[Remark]]:
-        """The selected case as it would be saved in a format, a view of that, and the losses."""
+    def convert(self, view: CaseView | None, format: Format) -> ConvertedCase:
+        """Return the selected case as it would be saved in a format."""
         document = self._document
         case = document.state.case(document.selection.case)
-        if case is None or view is None:
-            return case.node.value if case else None, None, []
-        if (saved := document.stamper.as_last_stamped(case)) is not case.node:
+        if case is None:
+            return ConvertedCase(None, None, [])
+        if view is None:
+            return ConvertedCase(case.node.value, None, [])
+        saved = document.stamper.as_last_stamped(case)
+        if saved is not case.node:
             view = view._replace(raw=saved.value)
         if format == view.format:
-            return view.raw, view, []
+            return ConvertedCase(view.raw, view, [])
         value, losses = convert_case(view, format, document.context, self._conversion_memo)
         try:
             converted = read_case(value, format, view.owner, self._view_memo, view.input_form)
-            return value, converted, losses
         except UnreadableError:
-            return value, None, losses
+            return ConvertedCase(value, None, losses)
+        return ConvertedCase(value, converted, losses)
 
     def exact_text(self, converted: Json) -> str:
-        """The text that saving in the previewed format writes for the selected case."""
+        """Return the text that saving in the previewed format writes for the selected case."""
         document = self._document
-        case, margin = document.state.case(document.selection.case), document.state.case_margin
+        case = document.state.case(document.selection.case)
+        margin = document.state.case_margin
         assert case is not None
         if self.format == document.format or converted is case.node.value:
             return margin.indent + document.stamper.as_last_stamped(case).text

@@ -1,7 +1,8 @@
-"""What features add to the editor."""
+"""Collects the actions, tabs and services that features add to the editor."""
 
 from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
+from itertools import chain
 from typing import Any, NamedTuple
 
 from evalset_tui.shell.actions import Action
@@ -20,18 +21,20 @@ class Feature(NamedTuple):
 
 class Registry:
     def __init__(self, modules: Iterable[str]) -> None:
-        features: list[Feature] = [import_module(name).FEATURE for name in modules]
-        self.groups: dict[str, list[Action[Any]]] = {}
-        for feature in features:
+        self.groups: dict[str, list[Action[Any]]] = {}  # the actions, by heading
+        self.tabs: list[Tab] = []
+        self.services: list[Callable[[Session], object]] = []
+        for name in modules:
+            feature: Feature = import_module(name).FEATURE
             if feature.actions:
                 self.groups.setdefault(feature.title, []).extend(feature.actions)
-        self.actions = [action for group in self.groups.values() for action in group]
-        self.tabs = [tab for feature in features for tab in feature.tabs]
-        self.services = [service for feature in features for service in feature.services]
+            self.tabs.extend(feature.tabs)
+            self.services.extend(feature.services)
+        self.actions = list(chain.from_iterable(self.groups.values()))
 
 
 def tab_action(tab_id: str, title: str, words: str) -> Action[Session]:
-    """An action that shows a tab of the middle pane."""
+    """Return an action that shows a tab of the middle pane."""
 
     def show(session: Session) -> None:
         session.select_in_case(tab=tab_id)

@@ -1,6 +1,6 @@
-"""What a tab is made of."""
+"""The rows that a tab is made of, and functions that build and find them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from evalset._document.fields import Field
@@ -13,12 +13,16 @@ from evalset_tui.ui.styles import SIGNS
 RowHandler: TypeAlias = Callable[[Any], HandlerResult]  # it is given the session that holds the row
 FIRST_TAB = "conversation"
 TEXT_INDENT = 7  # where a message's text starts, after its speaker
+_LONGEST_ALIGNED_LABEL = 14
+_DEEPEST_NOTE_INDENT = 9
+_TOP = -1  # A note that is under this row index is above the first row.
 
 
 class Row(NamedTuple):
     """One item of a tab: a label, with text or JSON beside it, and what can be done to it."""
 
-    # Names the row in the selection, and is its field's path. None: it cannot be selected.
+    # The path names the row in the selection, and is also the path of its field. A row without a
+    # path cannot be selected.
     path: JsonPath | None
     label: str = ""
     text: str = ""
@@ -31,7 +35,7 @@ class Row(NamedTuple):
     indent: int = 0
     gap: bool = False  # an empty line goes before it
     rule: bool = False  # a heading: the label, then a line
-    fold_at: int = 30
+    fold_at: int = 30  # a row with more lines is folded
     is_entry: bool = False  # selected when the tab is entered
     is_button: bool = False  # one click activates it
     in_header: bool = False  # about the set, not the case
@@ -45,12 +49,13 @@ class Row(NamedTuple):
     add: RowHandler | None = None
     delete: RowHandler | None = None
     move: Callable[[Any, int], None] | None = None
-    # Footer labels by action id, where the usual ones would mislead. "" hides the hint.
+    # These pairs of an action id and a label replace footer hints that would mislead here. An
+    # empty label hides the hint.
     hints: tuple[tuple[str, str], ...] = ()
 
     @property
     def holds_nothing(self) -> bool:
-        """Typing replaces an empty JSON value such as `{}`. It must not be added to it."""
+        """Whether the value is empty JSON, such as `{}`, which typing should replace."""
         return self.is_json and self.value in ({}, [], "", None)
 
 
@@ -68,12 +73,12 @@ def heading(title: str, path: JsonPath | None = None, *, gap: bool = True) -> Ro
 
 
 def message_row(text: str, style: str = "muted", *, indent: int = 0) -> Row:
-    """Text that cannot be selected. A warning or an error gets its sign."""
+    """Return a row of text that cannot be selected. A warning or an error gets its sign."""
     return Row(None, SIGNS.get(style, ""), text, style, style, indent=indent)
 
 
 def field_row(label: str, field: Field, *, placeholder: str = "(empty)") -> Row:
-    """A field's value beside a label."""
+    """Return a row that shows a field's value beside a label."""
     return Row(
         field.path,
         label,
@@ -89,29 +94,30 @@ def field_row(label: str, field: Field, *, placeholder: str = "(empty)") -> Row:
 
 
 def button(path: JsonPath, text: str, handler: RowHandler) -> Row:
-    """A row that adds something."""
+    """Return a button that adds something. Its first word is its hint in the footer."""
     row = Row(path, text=f"+ {text}", style="muted", is_button=True, activate=handler, add=handler)
-    return row._replace(hints=(("edit", text.partition(" ")[0]), ("add", "")))
+    verb = text.partition(" ")[0]
+    return row._replace(hints=(("edit", verb), ("add", "")))
 
 
 def padded(labels: Sequence[str]) -> list[str]:
-    """Labels that line up, unless one is much longer than the rest."""
-    width = max((len(label) for label in labels if len(label) <= 14), default=0)
+    """Pad labels to the same width. A very long label does not make the others wider."""
+    lengths = [len(label) for label in labels if len(label) <= _LONGEST_ALIGNED_LABEL]
+    width = max(lengths, default=0)
     return [label.ljust(width) + "  " for label in labels]
 
 
 def nearest(rows: Sequence[Row], path: JsonPath) -> int | None:
-    """The row with this path, else the one for its nearest parent."""
+    """Return the index of the row with this path, or else of the row for its nearest parent."""
     best, best_depth = None, -1
     for index, row in enumerate(rows):
-        if (
-            row.path is not None
-            and len(row.path) > best_depth
-            and path[: len(row.path)] == row.path
-        ):
-            if not row.path and path:
-                continue  # the whole case is the parent of everything
-            best, best_depth = index, len(row.path)
+        if row.path is None:
+            continue
+        if not row.path and path:
+            continue  # the whole case is the parent of everything
+        depth = len(row.path)
+        if depth > best_depth and path[:depth] == row.path:
+            best, best_depth = index, depth
     return best
 
 
@@ -121,34 +127,54 @@ def with_notes(
     """Put each note under its row. Other notes go to the top of their own tab."""
     if not notes and not set_notes:
         return rows
-    places = {row.path: at for at, row in enumerate(rows) if row.path and not row.in_header}
-    under: dict[int, list[Row]] = {}
+    places = {row.path: index for index, row in enumerate(rows) if row.path and not row.in_header}
+    top_notes = [note._replace(path=()) for note in set_notes]
+    under: dict[int, list[Row]] = {}  # the notes, by the index of the row above them
     other_tabs: set[str] = set()
-    for path, message, style, own_tab in [*(n._replace(path=()) for n in set_notes), *notes]:
-        parents = (path[:depth] for depth in range(len(path), 0, -1))
-        at = next((places[parent] for parent in parents if parent in places), -1)
-        if at < 0 and own_tab != tab:
-            other_tabs.add(own_tab.capitalize())
+    for note in [*top_notes, *notes]:
+        index = _note_place(note.path, places)
+        if index == _TOP and note.tab != tab:
+            other_tabs.add(note.tab.capitalize())
             continue
-        indent = 0 if at < 0 or rows[at].rule else min(rows[at].indent + len(rows[at].label), 9)
-        under.setdefault(at, []).append(message_row(message, style, indent=indent))
+        indent = 0
+        if index != _TOP and not rows[index].rule:
+            indent = min(rows[index].indent + len(rows[index].label), _DEEPEST_NOTE_INDENT)
+        under.setdefault(index, []).append(message_row(note.message, note.style, indent=indent))
     if other_tabs and tab == FIRST_TAB:
         pointer = f"See the problems in {' and '.join(sorted(other_tabs))}."
-        under.setdefault(-1, []).append(Row(None, "! ", pointer, "warning", "muted"))
+        under.setdefault(_TOP, []).append(Row(None, "! ", pointer, "warning", "muted"))
+
     merged = list(rows)
-    for at in sorted(under, reverse=True):
-        merged[at + 1 : at + 1] = under[at]
+    for index in sorted(under, reverse=True):
+        merged[index + 1 : index + 1] = under[index]
     return merged
 
 
+def _note_place(path: JsonPath, places: Mapping[JsonPath, int]) -> int:
+    """Return the index of the row for a path or for its nearest parent, or else `_TOP`."""
+    for depth in range(len(path), 0, -1):
+        if path[:depth] in places:
+            return places[path[:depth]]
+    return _TOP
+
+
 def find_cursor(rows: Sequence[Row], path: JsonPath | None, last: int | None) -> int | None:
-    """The row to select for a path. Failing that, one near `last`, or else the tab's entry row."""
+    """Return the index of the row to select for a path.
+
+    If no row fits the path, choose the row nearest to `last`, or else the tab's entry row.
+    """
     if path is not None:
         if last is not None and last < len(rows) and rows[last].path == path:
             return last
-        if (found := nearest(rows, path)) is not None:
+        found = nearest(rows, path)
+        if found is not None:
             return found
     selectable = [index for index, row in enumerate(rows) if row.path is not None]
-    if last is not None and selectable:
+    if not selectable:
+        return None
+    if last is not None:
         return min(selectable, key=lambda index: abs(index - last))
-    return next((at for at in selectable if rows[at].is_entry), next(iter(selectable), None))
+    for index in selectable:
+        if rows[index].is_entry:
+            return index
+    return selectable[0]

@@ -29,7 +29,7 @@ from evalset_tui.shell.find_box import FindBox
 from evalset_tui.shell.open_field import OpenField
 from evalset_tui.shell.pane_widths import SIDE_BY_SIDE_FROM, Arrangement, side_by_side
 from evalset_tui.shell.preview import Preview
-from evalset_tui.shell.rows import Row, find_cursor, with_notes
+from evalset_tui.shell.rows import Row, RowNote, find_cursor, with_notes
 from evalset_tui.ui.completion import NameCompletion
 
 PANE_ORDER = ("cases", "outline", "preview")
@@ -69,9 +69,9 @@ class Session(BaseSession):
 
         # `refresh` derives these from the document.
         self.view: CaseView | None = None  # the selected case, unless it is unreadable
-        self.unreadable = ""  # why it is
+        self.unreadable = ""  # the reason why it is unreadable
         self.rows: list[Row] = []
-        self.cursor: int | None = None  # in the rows
+        self.cursor: int | None = None  # the index of the selected row
         self.explanation: Explanation | None = None
         self.memo = Memo()
         self._page: object = None  # the case and tab that the rows are for
@@ -89,7 +89,9 @@ class Session(BaseSession):
     def chosen_cases(self) -> list[DocumentCase]:
         """The marked cases, or else the selected one."""
         marked = [case for case in self.document.cases if case.key in self.cases.marked]
-        return marked or ([self.case] if self.case else [])
+        if marked:
+            return marked
+        return [self.case] if self.case else []
 
     @property
     def row(self) -> Row | None:
@@ -124,7 +126,7 @@ class Session(BaseSession):
         )
 
     def key(self, action_id: str, scope: str = "") -> str:
-        """The key to name in a message, as the user has mapped it for `scope`, or for here."""
+        """Return the key to name in a message. `scope` defaults to where the focus is."""
         return self.app.keymap.key(action_id, scope or self.scope)
 
     @contextmanager
@@ -170,24 +172,27 @@ class Session(BaseSession):
             self.select_in_case(self.rows[index].path)
 
     def step_case(self, step: int) -> None:
-        if count := self.cases.count:
-            cursor = self.cases.cursor
-            index = 0 if cursor is None else max(0, min(cursor + step, count - 1))
-            if index != cursor:
-                self.select(self.cases.case_at(index).key)
+        count = self.cases.count
+        if not count:
+            return
+        cursor = self.cases.cursor
+        index = 0 if cursor is None else max(0, min(cursor + step, count - 1))
+        if index != cursor:
+            self.select(self.cases.case_at(index).key)
 
     def enter(self, pane: str, *, keep_drawer: bool = False) -> None:
         """Give a pane the focus. A click keeps the drawer open, ready for the next click."""
         self._close_field()
         self.pane = pane
-        self.cases.is_filter_focused = self.find.is_open = False
+        self.cases.is_filter_focused = False
+        self.find.is_open = False
         self.is_drawer_open = pane == "cases" or (keep_drawer and self.is_drawer_open)
         if pane == "cases":
             self.cases.measure()
         self.refresh()
 
     def reveal(self, path: JsonPath) -> None:
-        """At the next refresh, scroll to the rows below `path`; for (), to the top."""
+        """Scroll to the rows below `path` at the next refresh. An empty path means the top."""
         self.to_reveal = (object(), path)
 
     # Editing
@@ -204,18 +209,21 @@ class Session(BaseSession):
         opened = OpenField(self.document, field, self.memo, self.pane)
         end = len(opened.text) if cursor is None else min(cursor, len(opened.text))
         opened.selection = (0 if select_all else end, end)
-        if cursor is None and self.row and self.row.path == field.path:
-            opened.selection = self.find.selection_in(opened.text) or opened.selection
-        self.find.is_open, self.find.highlight = False, None
         row = self.row
-        if row and row.turn and row.part and row.part.kind == "call" and row.path == field.path:
-            opened.completion = NameCompletion(
-                self.catalog().call_names(row.turn.section), opened.text
-            )
+        if row and row.path == field.path:
+            if cursor is None:
+                opened.selection = self.find.selection_in(opened.text) or opened.selection
+            if row.turn and row.part and row.part.kind == "call":
+                tool_names = self.catalog().call_names(row.turn.section)
+                opened.completion = NameCompletion(tool_names, opened.text)
+        self.find.is_open = False
+        self.find.highlight = None
         if at is not None:
             self.document.selection = self.document.selection._replace(path=at)
-        self.field, self.cases.is_filter_focused = opened, False
-        self.pane, self.is_drawer_open = "outline", self.pane == "cases"
+        self.field = opened
+        self.cases.is_filter_focused = False
+        self.is_drawer_open = self.pane == "cases"
+        self.pane = "outline"
         self.say("")
         self.refresh()
 
@@ -234,14 +242,14 @@ class Session(BaseSession):
         """Give the selected case its next value as one undo step, and select the edit's focus."""
         key = self.document.selection.case
         assert key is not None
-        drafts = len(self.document.state.drafts)
+        drafts_before = len(self.document.state.drafts)
         with self.document.edit(title) as transaction:
             transaction.edit_case(key, edited.case, self._read)
             transaction.select(key, edited.focus)
         self.refresh()
         if then_type:
             self.type_in_row()
-        if len(self.document.state.drafts) < drafts:
+        if len(self.document.state.drafts) < drafts_before:
             self.say(f"Its draft was removed too. {self.key('undo')} brings both back.", "warning")
 
     # Running actions
@@ -250,7 +258,7 @@ class Session(BaseSession):
         self.app.jobs.call(partial(handler, self), self.refresh)
 
     def run_action(self, action_id: str, **arguments: object) -> None:
-        """How one feature starts another, which it cannot import."""
+        """Run an action by its id. Features cannot import each other, so they use this."""
         self.run(partial(self.app.keymap.action(action_id, EDITOR).run, **arguments))
 
     async def show_menu(self, menu: Screen[Handler | None]) -> None:
@@ -259,7 +267,10 @@ class Session(BaseSession):
             self.run(handler)
 
     def refresh(self) -> None:
-        """Follow the document, then call the watchers. The cost follows the change."""
+        """Update the rows from the document, and call the watchers.
+
+        Only what has changed is computed again.
+        """
         self.cases.follow_document()
         self._read_selected()
         self._refresh_rows(self.case)
@@ -270,8 +281,10 @@ class Session(BaseSession):
             watcher()
 
     def _read_selected(self) -> None:
-        self.view, self.unreadable = None, ""
-        if (case := self.case) is not None:
+        self.view = None
+        self.unreadable = ""
+        case = self.case
+        if case is not None:
             try:
                 self.view = self._read(case.node.value)
             except UnreadableError as error:
@@ -280,10 +293,17 @@ class Session(BaseSession):
     def _read(self, case: Json) -> CaseView:
         return self.document.read_case(case, self.document.selection.owner, self.memo)
 
+    def _notes_about(self, case: DocumentCase | None) -> list[RowNote]:
+        """Collect the features' notes about a case. With None, collect those about the set."""
+        notes = []
+        for find_notes in self.notes:
+            notes.extend(find_notes(case))
+        return notes
+
     def _refresh_rows(self, case: DocumentCase | None) -> None:
         selection = self.document.selection
-        notes = [note for notes_for in self.notes for note in notes_for(case)] if case else []
-        set_notes = [note for notes_for in self.notes for note in notes_for(None)]
+        notes = self._notes_about(case) if case else []
+        set_notes = self._notes_about(None)
         rows = self.tabs[selection.tab].rows(self)
         if self.document.read_only:
             rows = [row for row in rows if not row.is_button]
@@ -295,12 +315,13 @@ class Session(BaseSession):
             self.document.selection = selection._replace(path=self.row.path)
 
     def _close_field(self) -> None:
-        if opened := self.field:
-            self.field, self.pane = None, opened.return_to
-            if opened.problem:
-                self.say(
-                    "Kept as a draft. The file keeps the old value until it is valid.", "warning"
-                )
+        opened = self.field
+        if opened is None:
+            return
+        self.field = None
+        self.pane = opened.return_to
+        if opened.problem:
+            self.say("Kept as a draft. The file keeps the old value until it is valid.", "warning")
 
 
 Host: TypeAlias = BaseApp[Session]
