@@ -65,7 +65,7 @@ def _require_attachable(document: Document, evaluator_id: str) -> None:
         raise document.error(_unknown_evaluator(document, evaluator_id))
 
     migrate = f'evalset convert "{document.path}" --to v1 --in-place'
-    if kind is KEY_FACTS and document.format == "legacy":
+    if kind is KEY_FACTS and not document.traits.has_criteria:
         raise document.error(f"{why_facts_need_v1(document.workspace)} To migrate it: {migrate}")
     if evaluator is None:
         folder_for_new_evaluator(document.workspace)

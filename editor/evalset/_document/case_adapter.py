@@ -17,6 +17,7 @@ from evalset._model.equivalence import equal
 from evalset._model.evaluators import SetContext
 from evalset._model.expectations import CASE_ITSELF, stored_copies
 from evalset._model.fact_derivation import derive_facts
+from evalset._model.format_traits import SET_TRAITS
 from evalset._model.keys import BEHAVIOR, LEGACY_CRITERIA, OUTPUT, actual_key, get_field, snake_case
 from evalset._model.messages import Remark, UnreadableError
 from evalset._model.stamps import new_id
@@ -52,17 +53,17 @@ class CaseAdapter:
         if not value["id"] or value["id"].lower() in self._ids:
             value = value | {"id": new_id()}
         losses: list[Remark] = []
-        was_legacy = source.format == "legacy"
+        lacked_criteria = not SET_TRAITS[source.format].has_criteria
         if source.format != self._format:
             # Only evaluators that matter to this case count. With none, v1 keeps the output
             # on the case, and `_map_criteria` copies it to the evaluators.
-            kept = () if was_legacy else {*CaseCriteria(value).entries, *target.evaluator_ids}
+            kept = () if lacked_criteria else {*CaseCriteria(value).entries, *target.evaluator_ids}
             origin = origin._replace(evaluator_ids=[e for e in origin.evaluator_ids if e in kept])
             value, losses = convert_case(read_case(value, source.format), self._format, origin)
-        if self._format == "v1":
-            if was_legacy:
+        if SET_TRAITS[self._format].has_criteria:
+            if lacked_criteria:
                 value.setdefault(OUTPUT, {})
-            value, unmapped = _map_criteria(value, origin, target, was_legacy)
+            value, unmapped = _map_criteria(value, origin, target, lacked_criteria)
             losses += unmapped
         value, unstored = self._in_agents_form(value, origin)
         losses += unstored
@@ -91,7 +92,7 @@ class CaseAdapter:
 
 
 def _map_criteria(
-    case: JsonObject, origin: SetContext, target: SetContext, was_legacy: bool
+    case: JsonObject, origin: SetContext, target: SetContext, lacked_criteria: bool
 ) -> Converted:
     """Criteria for the target's evaluators: their own, a similar evaluator's, or the case's."""
     key = CaseCriteria(case).key
@@ -127,7 +128,7 @@ def _map_criteria(
         fits = isinstance(value, dict | str if name == OUTPUT else str)
         if not is_stored and fits and not is_blank(value):
             case[actual_key(case, name)] = value
-        elif is_stored and was_legacy and name == OUTPUT:
+        elif is_stored and lacked_criteria and name == OUTPUT:
             del case[name]
     holders = [case, *filter(None, new.values())]
     losses = [

@@ -22,6 +22,7 @@ from evalset._json.values import Json, JsonObject
 from evalset._json.write import write
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.evaluators import Evaluator, SetContext
+from evalset._model.format_traits import SET_TRAITS, SetTraits
 from evalset._model.header import evaluator_ids
 from evalset._model.messages import Format
 from evalset._model.simulation import usual_simulation
@@ -80,6 +81,10 @@ class Document:
     @property
     def format(self) -> Format:
         return self.state.format
+
+    @property
+    def traits(self) -> SetTraits:
+        return SET_TRAITS[self.format]
 
     @property
     def encoding(self) -> Encoding:

@@ -196,7 +196,7 @@ def part_field(turn: Turn, part: Part) -> Field:
 def side_field(view: CaseView, side: Side) -> Field:
     """All the inputs, or the whole expected output."""
     value = side_value(view, side)
-    may_be_text = side == "output" and view.format == "v1"
+    may_be_text = side == "output" and view.traits.allows_text_output
 
     def apply(case: Json, read: Reader, new: Json) -> Json:
         if not (may_be_text and isinstance(new, str)):

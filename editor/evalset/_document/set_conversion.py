@@ -23,6 +23,7 @@ from evalset._json.tree import Node
 from evalset._json.values import path_text
 from evalset._json.write import write
 from evalset._model.case_view import read_case
+from evalset._model.format_traits import SET_TRAITS
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import Format, Remark, UnreadableError
 
@@ -117,7 +118,7 @@ def _has_legacy_attachments(case: DocumentCase) -> bool:
 
 def overrides_warning(original: State) -> str | None:
     """For a set that was converted. The SDK overrides attachments only while it migrates a set."""
-    cases = original.cases if original.format == "legacy" else ()
+    cases = original.cases if SET_TRAITS[original.format].is_migrated_to_run else ()
     names = [case.label for case in cases if _has_legacy_attachments(case)]
     if not names:
         return None

@@ -18,6 +18,7 @@ from evalset._model.expectations import (
     group_copies,
     stored_copies,
 )
+from evalset._model.format_traits import SET_TRAITS, SetTraits
 from evalset._model.frameworks import InputForm
 from evalset._model.keys import (
     BEHAVIOR,
@@ -96,6 +97,10 @@ class CaseView(NamedTuple):
     output: Copies  # the expected output without those messages
     behavior: Copies
     input_form: InputForm = InputForm.UIPATH  # the agent's, which the case may not follow
+
+    @property
+    def traits(self) -> SetTraits:
+        return SET_TRAITS[self.format]
 
     @property
     def is_conversation(self) -> bool:

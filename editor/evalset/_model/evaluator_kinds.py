@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from evalset._json.values import Json, JsonObject
+from evalset._model.format_traits import EVALUATOR_TRAITS, EvaluatorTraits
 from evalset._model.keys import BEHAVIOR, OUTPUT
 from evalset._model.messages import Format
 
@@ -41,6 +42,10 @@ class EvaluatorKind(NamedTuple):
     @property
     def family(self) -> Format:
         return "v1" if isinstance(self.id, str) else "legacy"
+
+    @property
+    def traits(self) -> EvaluatorTraits:
+        return EVALUATOR_TRAITS[self.family]
 
 
 _OUTPUT = Criterion(OUTPUT, "Output", {})

@@ -19,6 +19,7 @@ from evalset._model.evaluator_kinds import (
     EvaluatorKind,
     legacy_kind,
 )
+from evalset._model.format_traits import EVALUATOR_TRAITS, EvaluatorTraits
 from evalset._model.frameworks import InputForm
 from evalset._model.keys import LEGACY_CRITERIA, OUTPUT, as_bool, both_spellings, get_field
 from evalset._model.messages import Format
@@ -37,6 +38,10 @@ class Evaluator:
     @cached_property
     def family(self) -> Format:
         return "v1" if self.raw.get("version") else "legacy"
+
+    @property
+    def traits(self) -> EvaluatorTraits:
+        return EVALUATOR_TRAITS[self.family]
 
     @property
     def name(self) -> str:

@@ -13,6 +13,7 @@ from evalset._base.text import numbered_names
 from evalset._base.working_folder import short_path, working_folder
 from evalset._document.document import Document
 from evalset._model.evaluator_kinds import KEY_FACTS
+from evalset._model.format_traits import SET_TRAITS
 from evalset._model.messages import Format
 from evalset._project.workspace import Workspace, sets_folder
 from evalset_tui.shell.session import Host
@@ -68,7 +69,7 @@ async def _ask_evaluators(app: Host, path: Path, format: Format) -> Callable[[],
     options: list[Option[Callable[[], Suggestion]]] = [
         Option(label, lambda: Suggestion([create_starter(workspace)[0]]), "s")
     ]
-    if format == "v1":
+    if SET_TRAITS[format].has_criteria:
         about.append(
             'If the agent is a language model, which rewords its answers, use "Key facts".'
         )

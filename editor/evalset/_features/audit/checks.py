@@ -85,7 +85,8 @@ class Check(NamedTuple):
     @property
     def passes_without_target(self) -> bool:
         """Legacy exact match gives 100 to any answer that lacks its target key."""
-        return self.is_exact and self.evaluator.family == "legacy" and self.paths != [()]
+        is_lenient = not self.evaluator.traits.fails_on_missing_target
+        return self.is_exact and is_lenient and self.paths != [()]
 
 
 def why_not_run(evaluator: Evaluator | None, root: Path, with_judges: bool = False) -> str | None:

@@ -84,7 +84,7 @@ def criteria_remedy(
     evaluators = [each for each in evaluators if derived_key(each)]
     noticing = _NOTICED_BY.get(faulty.kind, set())
     would_help = any(derived_key(each) in noticing for each in evaluators)
-    if document.format != "v1" or not is_derivable or not would_help:
+    if not document.traits.has_criteria or not is_derivable or not would_help:
         return None
     return CaseRemedy(RemedyKind.DERIVE_CRITERIA, audited.case.key, evaluators)
 

@@ -113,7 +113,7 @@ def _with_short_calls(items: Json) -> Json:
 
 def _describe_criteria(view: CaseView, context: SetContext) -> JsonObject:
     """List the criteria that the entry's other keys do not already show or imply."""
-    if view.format != "v1":
+    if not view.traits.has_criteria:
         return {}
     criteria: JsonObject = {}
     for evaluator_id, stored in view.criteria.entries.items():

@@ -111,7 +111,7 @@ def _edit_inputs(view: CaseView, inputs: YamlValue) -> JsonObject:
 def _edit_output(view: CaseView, output: YamlValue) -> JsonObject:
     old = side_value(view, "output")
     is_text = isinstance(output.content, str) and not output.is_empty
-    if is_text and view.format == "v1":
+    if is_text and view.traits.allows_text_output:
         new: Json = output.content
     else:
         new = with_spelling_of(old, output.as_object('"output"'))
@@ -192,7 +192,7 @@ def _with_simulated_tools(view: CaseView, members: Entry) -> JsonObject:
 
 
 def _with_mocks(view: CaseView, mocks: YamlValue) -> JsonObject:
-    if view.format != "v1":
+    if not view.traits.has_strategies:
         raise mocks.error(_needs_v1("mocks"))
     view = view._replace(raw=view.simulation.with_mode("mockito"))
     behaviors = [mock.as_json() for mock in mocks.items('"mocks"')]
@@ -226,7 +226,7 @@ CASE_KEYS = (*_EDITS, *FACT_KEYS, "criteria")
 
 
 def _known_criteria(view: CaseView, criteria: YamlValue, context: SetContext) -> Entry:
-    if view.format != "v1" and criteria.members('"criteria"'):
+    if not view.traits.has_criteria and criteria.members('"criteria"'):
         raise criteria.error(_needs_v1("criteria"))
     evaluator_ids = dict.fromkeys([*context.evaluator_ids, *view.criteria.entries])
     return criteria.members('"criteria"', evaluator_ids)
@@ -283,7 +283,7 @@ def _edit_facts(view: CaseView, key: str, listed: YamlValue, context: SetContext
     evaluator_id, stored_key = facts_evaluator_id(context), FACT_KEYS[key]
     if not evaluator_id and not items:
         return view.raw
-    if view.format != "v1":
+    if not view.traits.has_criteria:
         raise listed.error(_needs_v1("key facts"))
     if not evaluator_id:
         command = f"evalset attach SET --evaluator {KEY_FACTS_ID}"

@@ -15,6 +15,7 @@ from evalset._model.agent import Tool
 from evalset._model.case_view import CaseView, try_read_case
 from evalset._model.criteria import CaseCriteria
 from evalset._model.evaluators import Evaluator
+from evalset._model.format_traits import SET_TRAITS, SetTraits
 from evalset._model.header import evaluator_ids, selected_entry_point
 from evalset._model.keys import CRITERIA_KEY, RESPONSE_KEY, get_field
 from evalset._model.messages import Format
@@ -93,6 +94,10 @@ class CheckContext:
         self.seed_check = schema_check(inputs, partial=True, nulls=nulls) if inputs else None
         self.output_check = schema_check(output, partial=True, nulls=nulls) if output else None
 
+    @property
+    def traits(self) -> SetTraits:
+        return SET_TRAITS[self.format]
+
     def evaluator_by_file(self, name: str) -> Evaluator | None:
         """The evaluator in the file of that name, which may leave out ".json"."""
         files = (
@@ -108,6 +113,10 @@ class CheckedCase:
         self.case, self.context, self.format = case, context, context.format
         self.criteria = CaseCriteria(case, self.format)
         self.simulation = Simulation(case, self.format)
+
+    @property
+    def traits(self) -> SetTraits:
+        return SET_TRAITS[self.format]
 
     @cached_property
     def view(self) -> CaseView | None:

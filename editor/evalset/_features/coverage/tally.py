@@ -64,7 +64,7 @@ def prompt_text(view: CaseView) -> str:
 
 
 def _is_expectation(place: ToolPlace, view: CaseView) -> bool:
-    if place.use != "criteria" or view.format == "legacy":  # legacy sets ignore criteria
+    if place.use != "criteria" or not view.traits.has_criteria:
         return place.use == "expected"
     forbids = (["=", 0], ["==", 0], ["<=", 0], ["<", 1])
     return not place.is_key or get_at(view.raw, place.path) not in forbids

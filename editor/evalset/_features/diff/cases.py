@@ -176,7 +176,7 @@ def _inputs(comparison: Comparison, view: CaseView) -> Facts:
 
 def _other_facts(comparison: Comparison, view: CaseView, simulation_keys: list[str]) -> Facts:
     case, read = view.raw, [*_CONTENT, *simulation_keys]
-    if view.format == "v1":
+    if not view.traits.has_conversation_keys:
         read += [CRITERIA_KEY] if view.criteria.is_readable else []
         return other_keys(comparison, case, read)
     facts = dict(other_keys(comparison, case, [*read, *_CONVERSATION_KEYS]))

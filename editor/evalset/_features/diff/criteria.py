@@ -24,14 +24,14 @@ from evalset._model.keys import (
 def compare_criteria(comparison: Comparison, before: ComparedCase, after: ComparedCase) -> None:
     olds, news = before.criteria, after.criteria
     if comparison.across:
-        legacy, v1 = (before, after) if before.view.format == "legacy" else (after, before)
+        legacy, v1 = (after, before) if before.view.traits.has_criteria else (before, after)
         used = {each: v1.criteria[each] for each in v1.evaluator_ids if each in v1.criteria}
         comparison.ignored.update(f"{CRITERIA_KEY}.{each}" for each in v1.criteria.keys() - used)
         shared = (each for each in legacy.evaluator_ids if each in v1.evaluator_ids)
         implied = dict.fromkeys([*used, *shared])
         olds, news = (implied, used) if legacy is before else (used, implied)
     key = after.view.criteria.key
-    skipped = after.evaluator_ids if after.view.format == "v1" and comparison.context else ()
+    skipped = after.evaluator_ids if after.view.traits.has_criteria and comparison.context else ()
     for evaluator in sorted({*olds, *news, *skipped}):
         place, path = Place("criteria", field=evaluator), (key, evaluator)
         old, new = (_other_criteria(comparison, side.get(evaluator)) for side in (olds, news))
@@ -82,8 +82,8 @@ def compare_effective_criteria(
 
 
 def _effective(comparison: Comparison, side: ComparedCase, evaluator: Evaluator, key: str) -> Json:
-    if evaluator.family == "legacy":  # it needs both keys in its own criteria
-        is_given = side.view.format == "legacy" or _has(side.criteria[evaluator.id], key)
+    if evaluator.traits.needs_both_criteria:
+        is_given = not side.view.traits.has_criteria or _has(side.criteria[evaluator.id], key)
         return "given" if is_given else f"{MISSING}, so this legacy evaluator scores 0"
     if comparison.across and key == OUTPUT:  # already compared, message by message
         return None

@@ -50,7 +50,7 @@ class _EqualCopies(NamedTuple):
 
 def compare_expectations(comparison: Comparison, before: ComparedCase, after: ComparedCase) -> None:
     if comparison.across:
-        legacy, v1 = (before, after) if before.view.format == "legacy" else (after, before)
+        legacy, v1 = (after, before) if before.view.traits.has_criteria else (before, after)
         running = [each for each in v1.criteria if each in v1.evaluator_ids]
         owners = _output_owners_across(v1, running)
         if not legacy.evaluator_ids and not v1.view.output.groups:
@@ -67,7 +67,7 @@ def compare_expectations(comparison: Comparison, before: ComparedCase, after: Co
         behaviors = _by_owner(before.view.behavior) | _by_owner(after.view.behavior)
         owners = [each for each in (*running, CASE_ITSELF) if each in outputs]
         behavior_owners = [each for each in (*running, CASE_ITSELF) if each in behaviors]
-        if after.view.format == "legacy":
+        if not after.view.traits.has_criteria:
             owners = [CASE_ITSELF]
     sides = (before, after)
     sources = [{each: _source(comparison, side.view, each) for each in owners} for side in sides]
@@ -76,7 +76,7 @@ def compare_expectations(comparison: Comparison, before: ComparedCase, after: Co
     for group in _groups("output", sides, sources):
         _compare_outputs(comparison, group, before.view, after.view)
     sources = [
-        {each: each if side.view.format == "v1" else CASE_ITSELF for each in behavior_owners}
+        {each: each if side.view.traits.has_criteria else CASE_ITSELF for each in behavior_owners}
         for side in sides
     ]
     for group in _groups("behavior", sides, sources):

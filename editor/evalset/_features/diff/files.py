@@ -87,7 +87,7 @@ def _flat_settings(evaluator: Evaluator) -> JsonObject:
         elif not (key in BOOKKEEPING and isinstance(value, str)):
             settings[key] = value
     for key in ("createdAt", "updatedAt"):  # a legacy evaluator needs both, in this spelling
-        if evaluator.family == "legacy" and evaluator.raw.get(key) is None:
+        if evaluator.traits.needs_timestamps and evaluator.raw.get(key) is None:
             settings[key] = MISSING
     return settings
 

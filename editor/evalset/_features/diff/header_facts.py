@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from evalset._features.diff.comparison import Comparison, Facts, fact, key_facts, spellings
 from evalset._json.values import Json, JsonObject, get_at, is_blank
+from evalset._model.format_traits import SET_TRAITS
 from evalset._model.header import CASES_KEY, evaluator_ids, format_of, loaded_id
 from evalset._model.keys import CRITERIA_KEY, actual_key, as_bool, both_spellings, get_field
 from evalset._model.simulation import LEGACY_INPUT_KEYS, LEGACY_TOOL_KEYS, STRATEGY_KEYS
@@ -45,20 +46,21 @@ def other_keys(comparison: Comparison, holder: JsonObject, read: Collection[str]
 def header_facts(comparison: Comparison, header: JsonObject) -> Facts:
     facts = dict(name_facts(header, of_case=False))
     read = ["id", "name", CASES_KEY, "agentMemoryEnabled", *_SETTING_LISTS]
-    is_v1, ids = format_of(header) == "v1", evaluator_ids(header)
+    reads_configs = SET_TRAITS[format_of(header)].has_evaluator_configs
+    ids = evaluator_ids(header)
     refs, configs = get_field(header, "evaluatorRefs"), get_field(header, "evaluatorConfigs")
     weights = {}
     if header.get("version") == "1.0":
         read.append("version")
     if is_blank(refs) or (isinstance(refs, list) and all(ref in ids for ref in refs)):
         read.append("evaluatorRefs")
-    if is_v1 and isinstance(configs, list):
+    if reads_configs and isinstance(configs, list):
         weights = {str(get_at(each, ("ref",))): get_at(each, ("weight",), 1) for each in configs}
         if all(isinstance(each, str) or _is_weighted(each) for each in configs):
             read.append("evaluatorConfigs")
     if ids:  # their order has no effect
         listed = [each + _weight_text(weights.get(each, 1)) for each in sorted(ids)]
-        paths = spellings("evaluatorRefs", *(["evaluatorConfigs"] if is_v1 else []))
+        paths = spellings("evaluatorRefs", *(["evaluatorConfigs"] if reads_configs else []))
         facts["evaluators"] = fact("evaluators", listed, *paths)
     for key, known in _SETTING_LISTS.items():
         if not is_blank(settings := get_field(header, key)):

@@ -42,7 +42,7 @@ def _output_text(view: CaseView, evaluator: Evaluator) -> str:
 
 def compare_input_spellings(comparison: Comparison, before: CaseView, after: CaseView) -> None:
     """The agent receives v1 inputs unchanged. The turns must already be equal in meaning."""
-    if not (before.format == after.format == "v1"):
+    if before.traits.has_conversation_keys or after.traits.has_conversation_keys:
         return
     for old, new in zip(before.input_turns, after.input_turns, strict=True):
         for path, old_key, new_key in _respelled(old.raw, new.raw, ()):

@@ -27,7 +27,7 @@ def simulation(
 ) -> tuple[Facts, list[str]]:
     """The facts, and the keys that they were read from."""
     case, tools, inputs = view.raw, view.simulation.tools, view.simulation.inputs
-    if view.format == "v1":
+    if view.traits.has_strategies:
         facts = _strategy(comparison, case, str(tools.mode_path[0]), "tool")
         facts |= _strategy(comparison, case, str(inputs.switch_path[0]), "input")
         return facts, list(STRATEGY_KEYS)

@@ -36,7 +36,7 @@ def plan_attach(document: Document, *evaluators: Evaluator) -> AttachPlan:
 
     changed, skipping = {}, 0
     gaps: dict[FactGap | None, list[DocumentCase]] = defaultdict(list)
-    for case in track(document.cases if document.format == "v1" else (), "updating"):
+    for case in track(document.cases if document.traits.has_criteria else (), "updating"):
         old = value = case.node.peek()
         for evaluator in evaluators:
             value = _with_criteria(value, evaluator, context)
@@ -69,7 +69,7 @@ def _with_criteria(case: Json, evaluator: Evaluator, context: SetContext) -> Jso
 def plan_detach(document: Document, evaluator_id: str) -> AttachPlan:
     changed, keeping, context = {}, 0, document.context
     drafted = {key for key, path in document.state.drafts if path[1:2] == (evaluator_id,)}
-    for case in track(document.cases if document.format == "v1" else (), "updating"):
+    for case in track(document.cases if document.traits.has_criteria else (), "updating"):
         if evaluator_id in CaseCriteria(value := case.node.peek()).entries:
             rest = criteria_edits.without_criteria(value, evaluator_id, context)
             if rest is None or case.key in drafted:

@@ -71,7 +71,7 @@ def first_settings(kind: EvaluatorKind, name: str, model: str) -> JsonObject:
         settings["targetOutputKey"] = "*"
     if "model" in kind.settings and model:
         settings["model"] = model
-    if "prompt" in kind.settings and kind.family == "legacy":
+    if "prompt" in kind.settings and not kind.traits.has_default_prompt:
         settings["prompt"] = _OUTPUT_PROMPT if kind.criterion.key == OUTPUT else _TRAJECTORY_PROMPT
     return settings
 
@@ -84,7 +84,7 @@ def settings_schema(
         if key in properties:
             properties[key]["examples"] = list(examples)
     if "prompt" in properties:
-        optional = "Empty means UiPath's own. " if kind.family == "v1" else ""
+        optional = "Empty means UiPath's own. " if kind.traits.has_default_prompt else ""
         about = f"{optional}{' and '.join(_placeholders(kind))} are replaced by the values."
         properties["prompt"]["description"] = about
     return {"properties": properties, "required": _required(kind)}
@@ -120,7 +120,7 @@ def create(
     )
     path = folder / f"{stem}.json"
     raw: JsonObject
-    if kind.family == "v1":
+    if kind.traits.has_config:
         raw = {"version": "1.0", "id": stem, "evaluatorTypeId": kind.id}
         raw |= {"evaluatorSchema": code} if code else {}
         for key, value in settings.items():
@@ -176,7 +176,7 @@ def _with_setting(raw: JsonObject, kind: EvaluatorKind, key: str, value: Json) -
 
 def _setting_path(raw: JsonObject, kind: EvaluatorKind, key: str) -> JsonPath:
     """In v1 a top-level name or description overrides the one in the configuration."""
-    if kind.family == "legacy" or (key in _LABELS and raw.get(key) is not None):
+    if not kind.traits.has_config or (key in _LABELS and raw.get(key) is not None):
         return (actual_key(raw, key),)
     inner = ("defaultEvaluationCriteria", kind.criterion.key) if key == DEFAULT else (key,)
     path: JsonPath = ()
@@ -187,7 +187,7 @@ def _setting_path(raw: JsonObject, kind: EvaluatorKind, key: str) -> JsonPath:
 
 
 def _required(kind: EvaluatorKind) -> list[str]:
-    needed = ("model", "prompt") if kind.family == "legacy" else ("model",)
+    needed = ("model",) if kind.traits.has_default_prompt else ("model", "prompt")
     return ["name", *(key for key in needed if key in kind.settings)]
 
 
@@ -200,7 +200,7 @@ def _validate(kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> None:
     schema = settings_schema(kind, (), ())
     properties, changed = schema["properties"], _changed(old, new)
     properties["description"]["type"] = "string"
-    if kind.family == "v1" and "targetOutputKey" in properties:
+    if kind.traits.allows_several_targets and "targetOutputKey" in properties:
         properties["targetOutputKey"] |= {"type": ["string", "array"], "items": {"type": "string"}}
     for key in changed:
         if key not in properties:
@@ -211,7 +211,7 @@ def _validate(kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> None:
     for key in _required(kind):
         if (key in changed or not old) and not new.get(key, "").strip():
             raise EvalSetError(f'"{key}" is required')
-    if kind.family == "v1" and "model" in changed and new["model"] == SAME_AS_AGENT:
+    if not kind.traits.allows_agent_model and "model" in changed and new["model"] == SAME_AS_AGENT:
         raise EvalSetError(f'only a legacy evaluator accepts "{SAME_AS_AGENT}": name a model')
     if kind.id[0] == TRAJECTORY and "prompt" in changed:
         for placeholder in _placeholders(kind):

@@ -10,7 +10,7 @@ def evaluator_summary(evaluator: Evaluator) -> list[str]:
     settings = settings_of(evaluator, kind)
     facts = [] if evaluator.name == kind.title else [kind.title]
     facts += ["custom code"] if evaluator.is_custom else []
-    facts.append("legacy, scores 0-100" if kind.family == "legacy" else "scores 0-1")
+    facts.append(kind.traits.score_label)
     if (target := settings.get("targetOutputKey", "*")) != "*":
         facts.append(f"of {', '.join(map(str, target)) if isinstance(target, list) else target}")
     if model := settings.get("model"):

@@ -17,6 +17,7 @@ from evalset._formats.blank import blank_case
 from evalset._json.parse import parse_if_json
 from evalset._json.values import JsonObject, set_at
 from evalset._model.case_view import CaseView, read_case
+from evalset._model.format_traits import SET_TRAITS
 from evalset._model.keys import GENERATED_BY
 from evalset._model.messages import AGENT, USER, Call, ChatMessage, Result
 from evalset._model.simulation import Simulation
@@ -71,7 +72,7 @@ class CaseBuilder(NamedTuple):
         view = view.reread(write_behavior(view, reply.behavior))
         case = self._with_simulation(view, reply)
         for id, text in reply.criteria.items():
-            if format == "v1" and (evaluator := context.evaluators.get(id)):
+            if SET_TRAITS[format].has_criteria and (evaluator := context.evaluators.get(id)):
                 case = set_at(case, view.criteria.path(id, evaluator.reads), text)
         return case | {GENERATED_BY: draft.model}
 

@@ -13,6 +13,7 @@ from evalset._json.write import write
 from evalset._model.agent import Tool
 from evalset._model.case_view import CaseView
 from evalset._model.evaluators import SetContext
+from evalset._model.format_traits import SET_TRAITS
 from evalset._model.frameworks import InputForm
 from evalset._model.keys import BEHAVIOR, get_field
 from evalset._model.simulation import Simulation, usual_simulation
@@ -63,7 +64,7 @@ def read_profile(document: Document, tally: Tally, original: CaseView | None) ->
         output_schema=_without_defaults(output),
         # Simulation needs a UiPath login, which a coded agent's runs may do without.
         simulates=mode == "llm" or (mode == "off" and (not project or project.is_low_code)),
-        criteria=_text_criteria(document) if state.format == "v1" else {},
+        criteria=_text_criteria(document) if SET_TRAITS[state.format].has_criteria else {},
     )
 
 

@@ -36,6 +36,7 @@ from evalset._model.case_facts import with_facts
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.evaluator_kinds import KEY_FACTS_ID
 from evalset._model.fact_derivation import derive_facts
+from evalset._model.format_traits import SET_TRAITS
 from evalset._model.frameworks import InputForm
 from evalset._model.key_facts import Fact, MakeCall
 from evalset._model.messages import AGENT, USER, Call, ChatMessage, UnreadableError
@@ -202,7 +203,8 @@ class _Importer:
         for number, (start, end) in track(wanted, "making") if self._each_turn else wanted[-1:]:
             facts = chat.facts.get(start, [])
             reply = messages[start + 1 : end]
-            if reply or self._format == "legacy":  # in v1, calls need no response to hold them
+            # Criteria can hold required calls, which then need no expected response.
+            if reply or not SET_TRAITS[self._format].has_criteria:
                 reply = _with_required_calls(reply, facts)
             for note in reply_losses(reply, self._context.reply_field()):
                 notes.add(chat.places[start], note)
@@ -252,7 +254,7 @@ class _Importer:
         if not facts:
             return case
         view = read_case(case, self._format)
-        if self._format == "legacy":
+        if not SET_TRAITS[self._format].has_criteria:
             if not (view.expected and all(isinstance(fact, MakeCall) for fact in facts)):
                 notes.add(place, _NO_FACTS_IN_LEGACY)
             return case

@@ -18,6 +18,7 @@ from evalset._model.equivalence import equal
 from evalset._model.evaluator_kinds import KEY_FACTS, V1_KINDS
 from evalset._model.evaluators import Evaluator, SetContext
 from evalset._model.expectations import CASE_ITSELF, Copy, stored_copies
+from evalset._model.format_traits import SET_TRAITS
 from evalset._model.header import evaluator_ids
 from evalset._model.keys import LEGACY_CRITERIA
 from evalset._model.tool_criteria import DERIVED_KEYS
@@ -47,7 +48,7 @@ class AttachPattern(NamedTuple):
 
     @classmethod
     def infer(cls, evaluator_id: str, side: State) -> "AttachPattern":
-        if side.format == "legacy":
+        if not SET_TRAITS[side.format].has_criteria:
             return cls([_LEGACY], True)
         values = (case.node.peek() for case in side.cases[:_SAMPLE_SIZE])
         cases = [value for value in values if CaseCriteria(value).is_readable]

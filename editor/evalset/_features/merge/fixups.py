@@ -6,6 +6,7 @@ from itertools import count
 from evalset._features.merge.values import merge_values
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at
 from evalset._model.case_view import MESSAGES_PATH
+from evalset._model.format_traits import SET_TRAITS
 from evalset._model.header import case_id, evaluator_ids, format_of, ref_of
 from evalset._model.keys import actual_key, get_field, snake_case
 from evalset._model.stamps import derived_stamps, id_stem
@@ -15,7 +16,8 @@ from evalset._model.v1_messages import are_messages
 def with_merged_evaluators(merged: JsonObject, *versions: JsonObject) -> JsonObject:
     """Update `evaluatorConfigs`, which overrides the refs in v1, if a side changed only refs."""
     configs = get_field(merged, "evaluatorConfigs")
-    if format_of(merged) != "v1" or not configs or not isinstance(configs, list):
+    reads_configs = SET_TRAITS[format_of(merged)].has_evaluator_configs
+    if not reads_configs or not configs or not isinstance(configs, list):
         return merged
     lists = ({"evaluatorRefs": evaluator_ids(header)} for header in versions)
     wanted = merge_values(*lists).ours["evaluatorRefs"]

@@ -31,6 +31,7 @@ from evalset._json.tree import Node
 from evalset._json.values import ABSENT, Json, JsonPath, set_at, without
 from evalset._model.criteria import CaseCriteria
 from evalset._model.equivalence import CASE, EXACT, equal
+from evalset._model.format_traits import SET_TRAITS
 from evalset._model.header import CASES_KEY, case_name, evaluator_ids
 
 _BOTH_CHANGED = "both sides changed it"
@@ -146,7 +147,7 @@ class _SetMerger:
             yield self._report(ours.label, fields, cause, copy)
 
     def _merge_fields(self, *versions: Json) -> Merged:
-        if self._format != "v1":
+        if not SET_TRAITS[self._format].has_criteria:
             return merge_values(*versions)
         merged = merge_values(*align_criteria(versions, self._evaluators))
         # One side made the case skip an evaluator, whose criteria are now the only copy.
@@ -199,7 +200,7 @@ class _SetMerger:
     def _with_merged_criteria(self, case: Json, side: MergeSide, label: str) -> Json:
         """Attach and detach in a new case as the other side did in the cases that it had."""
         criteria, other = CaseCriteria(case), self._theirs if side is self._ours else self._ours
-        if self._format != "v1" or not criteria.is_readable:
+        if not SET_TRAITS[self._format].has_criteria or not criteria.is_readable:
             return case
         for id in self._evaluators:
             if id in side.evaluators or id in criteria.entries:

@@ -122,7 +122,8 @@ def _compares_raw_output(view: CaseView, evaluators: Mapping[str, Evaluator]) ->
 
 
 def _with_whole(view: CaseView, answer: Answer, losses: list[str]) -> JsonObject:
-    if not isinstance(answer.rest, dict | str if view.format == "v1" else dict):
+    storable_types = (dict, str) if view.traits.allows_text_output else (dict,)
+    if not isinstance(answer.rest, storable_types):
         kind = kind_of(answer.rest)
         raise EvalSetError(f"The output is {kind}, which a {view.format} set cannot expect.")
     if answer.raws is None and view.response.groups:

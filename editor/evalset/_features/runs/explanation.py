@@ -173,7 +173,7 @@ def _explain_score(score: Score, evaluator: Evaluator | None, result: CaseResult
 
 def _added_reason(score: Score, evaluator: Evaluator) -> str:
     """Keep a reason that says more than the differences do."""
-    if evaluator.family == "legacy":
+    if not evaluator.traits.gives_reasons:
         return score.reason  # only evalset gives one
     if evaluator.reads_any_reply:
         advice = [text for text in (UNSEEN_CALLS, UNSEEN_ARGUMENTS) if text in score.reason]

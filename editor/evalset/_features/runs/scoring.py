@@ -152,7 +152,7 @@ def _known_full_score(row: EvaluatorRow, evaluator: Evaluator | None) -> float |
 
 
 def _is_custom(evaluator: Evaluator) -> bool:
-    return evaluator.family == "v1" and evaluator.kind is None
+    return evaluator.traits.allows_own_code and evaluator.kind is None
 
 
 def _raised_exception(details: Json) -> str | None:

@@ -87,7 +87,9 @@ class RunFolder:
     def migrate_legacy_chats(self) -> bool:
         """Convert the written set to v1 if it has legacy conversations. True if it had."""
         document = Document.open(self.set_file)
-        if document.format == "v1" or not any(map(_has_legacy_chat, document.cases)):
+        if not document.traits.is_migrated_to_run:
+            return False
+        if not any(map(_has_legacy_chat, document.cases)):
             return False
         converted = convert_set(document, "v1").state
         self.set_file.write_bytes(b"".join(UTF8.encode(converted.chunks())))

@@ -51,7 +51,7 @@ class AuditFlow:
                 self._pass_score, done = chosen, threshold_advice(chosen)
                 continue
             assert chosen.remedy is not None
-            if document.format == "legacy":
+            if not document.traits.has_criteria:
                 if not await migrate_for_facts(session):
                     return
                 audit = await self._judge(await self._score_set())  # of the migrated cases

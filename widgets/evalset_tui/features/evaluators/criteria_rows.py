@@ -40,7 +40,7 @@ _LABEL_WIDTH = 11
 
 def case_rows(session: Session, ids: list[str]) -> list[Row]:
     view, known = session.view, session.document.evaluators
-    if session.document.format == "legacy":
+    if not session.document.traits.has_criteria:
         text = (
             "In a legacy set every evaluator gets the case's expected response or output, and its "
             "expected behaviour. Criteria for each evaluator need a v1 set."
@@ -108,7 +108,7 @@ def _key_rows(view: CaseView, evaluator: Evaluator, key: str) -> list[Row]:
         return [field_row(label, output)._replace(form=partial(_output_form, field=output))]
 
     def write(case: JsonObject, text: Json) -> Json:
-        if key == BEHAVIOR and evaluator.family == "legacy":  # it reads the case's own copy
+        if key == BEHAVIOR and evaluator.traits.reads_behavior_from_case:
             case = set_at(case, (actual_key(case, key),), text)
         return set_at(case, path, text)
 

@@ -19,7 +19,7 @@ async def derive_criteria(session: Session) -> None:
 
     document = session.document
     document.require_writable()
-    if document.format == "legacy":
+    if not document.traits.has_criteria:
         raise EvalSetError("Tool-call evaluators need a v1 set: legacy cases have no criteria.")
     evaluators = list(filter(derived_key, document.context.attached))
     if not evaluators:

@@ -95,7 +95,7 @@ def selected_words(session: Session) -> str:
 def attached_id(session: Session) -> str | None:
     """Return the id of the set's Key facts evaluator."""
     ids = [each.id for each in session.document.context.attached if each.reads_facts]
-    return ids[0] if ids and session.document.format == "v1" else None
+    return ids[0] if ids and session.document.traits.has_criteria else None
 
 
 def _evaluator_id(session: Session) -> str:

@@ -55,7 +55,7 @@ def _can_require_words(session: Session) -> bool:
     """In a field, the key is offered only for the expected answer."""
     if session.field is None:
         return facts_id(session) is not None
-    return is_editing_answer(session) and session.document.format == "v1"
+    return is_editing_answer(session) and session.document.traits.has_criteria
 
 
 async def _accept_answer(session: Session) -> None:

@@ -14,6 +14,7 @@ from evalset._json.values import JsonObject
 from evalset._json.write import text_or_json
 from evalset._model.evaluator_kinds import EvaluatorKind, creatable_kinds
 from evalset._model.evaluators import Evaluator
+from evalset._model.format_traits import SET_TRAITS
 from evalset._model.keys import RESPONSE_KEY
 from evalset_tui.editing.form_dialog import Form
 from evalset_tui.features.evaluators.set_edits import attach
@@ -35,7 +36,7 @@ async def create_evaluator(session: Session) -> None:
         Option(kind.title + (" (legacy)" if kind.family != format else ""), kind, key, kind.about)
         for key, kind in zip("123456789abcd", creatable_kinds(format), strict=False)
     ]
-    why = [Paragraph(_ONLY_LEGACY, "muted")] if format == "legacy" else []
+    why = [] if SET_TRAITS[format].has_criteria else [Paragraph(_ONLY_LEGACY, "muted")]
     if (kind := await session.ask(Choose("New evaluator", options, why))) is None:
         return
     created: list[Evaluator] = []
@@ -132,7 +133,7 @@ def _models(session: Session, kind: EvaluatorKind) -> list[str]:
         if other := evaluator.kind:
             models.append(settings_of(evaluator, other).get("model", ""))
     named = [m for m in models if isinstance(m, str) and m not in ("", SAME_AS_AGENT)]
-    if kind.family == "legacy" and project and project.model:
+    if kind.traits.allows_agent_model and project and project.model:
         named.insert(0, SAME_AS_AGENT)
     return list(dict.fromkeys(named))
 

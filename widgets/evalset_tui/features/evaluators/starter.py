@@ -61,7 +61,7 @@ async def offer_key_facts(session: Session, *, is_chosen: bool = False) -> None:
     """Attach Key facts. If it `is_chosen` already, ask only about other evaluators."""
     document = session.document
     document.require_writable()
-    if document.format == "legacy" and not await migrate_for_facts(session):
+    if not document.traits.has_criteria and not await migrate_for_facts(session):
         return
     document.reload_workspace()
     label, about = describe_starter(document.workspace, KEY_FACTS)

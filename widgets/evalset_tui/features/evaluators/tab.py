@@ -83,7 +83,7 @@ async def _menu(session: Session, id: str) -> None:
     elif evaluator and evaluator.is_custom:
         notes.append("A custom evaluator's files cannot be edited here.")
     if is_attached:
-        if document.format == "v1":
+        if document.traits.has_evaluator_configs:
             options.append(Option("Weight", partial(set_edits.ask_weight, id=id), "w"))
         else:
             notes.append("Weights need a v1 set: UiPath ignores them in a legacy one.")

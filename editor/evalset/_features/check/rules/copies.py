@@ -57,7 +57,9 @@ class _Conflict(NamedTuple):
 
 def conflicting_copies(checked: CheckedCase) -> Problems:
     view = checked.view
-    if view is None or checked.format != "v1" or not (view.response.differ or view.output.differ):
+    if view is None or not checked.traits.has_criteria:
+        return
+    if not (view.response.differ or view.output.differ):
         return
     for first, second in combinations(_copies(checked), 2):
         for conflict in _conflicts_between(first, second):

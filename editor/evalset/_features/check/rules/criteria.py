@@ -55,7 +55,7 @@ def _required_keys(
     given: JsonObject, path: JsonPath, scorer: Evaluator, case: JsonObject
 ) -> Problems:
     name, own = quoted(scorer.name), get_field(case, OUTPUT)
-    if scorer.family == "legacy":
+    if scorer.traits.needs_both_criteria:
         for error in validate("LegacyCriteria", given):
             where, fix = (*path, *error.path), None
             if error.is_missing and given:

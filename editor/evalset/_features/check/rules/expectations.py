@@ -37,7 +37,7 @@ def expectations(checked: CheckedCase) -> Problems:
                 has_output = not is_blank(given.value)
             if scorer.targets:
                 yield from _targets(given, scorer, view)
-            elif has_output and checked.format == "v1":
+            elif has_output and not checked.traits.is_migrated_to_run:
                 problem = _unmatchable_output(given, scorer, checked)
                 yield problem if scorer.compares_json or scorer.reads_any_reply else None
     if has_output and not is_read:
@@ -93,7 +93,7 @@ def _needs_output(checked: CheckedCase, view: CaseView, running: list[str]) -> b
     # Without its file, an evaluator might read any expectation that the case has.
     if view.response.groups:
         return True
-    if checked.format == "legacy" or not running:
+    if not checked.traits.has_criteria or not running:
         return not view.behavior.value
     return all(
         isinstance(each, dict) and all(map(is_blank, each.values()))
@@ -113,7 +113,7 @@ def _no_evaluator(checked: CheckedCase, place: JsonPath, *, is_scored: bool) -> 
 
 def _no_behavior(checked: CheckedCase, scorer: Evaluator) -> Problem | None:
     path, text, _ = checked.criteria.expectation(scorer, BEHAVIOR)
-    if scorer.family == "legacy":  # it reads the case's own text, whatever its criteria say
+    if scorer.traits.reads_behavior_from_case:
         path, text = (actual_key(checked.case, BEHAVIOR),), get_field(checked.case, BEHAVIOR) or ""
     if not isinstance(text, str) or text.strip():
         return None
@@ -123,7 +123,8 @@ def _no_behavior(checked: CheckedCase, scorer: Evaluator) -> Problem | None:
 
 def _targets(given: Expectation, scorer: Evaluator, view: CaseView) -> Problems:
     output = with_migrated_reply(given.value, view)
-    if output is None or (scorer.family == "legacy" and not isinstance(output, dict)):
+    is_lenient = not scorer.traits.fails_on_missing_target
+    if output is None or (is_lenient and not isinstance(output, dict)):
         return
     if isinstance(output, str):
         with suppress(EvalSetError):
@@ -131,7 +132,7 @@ def _targets(given: Expectation, scorer: Evaluator, view: CaseView) -> Problems:
     for target in scorer.targets:
         if get_at(output, target_path(target), ABSENT) is ABSENT:
             effect = "the score is 0"
-            if scorer.family == "legacy":
+            if is_lenient:
                 effect = "any answer scores 100" if scorer.is_exact else "the score is meaningless"
             message = (
                 f"{quoted(scorer.name)} compares {quoted(target)} (its targetOutputKey),"

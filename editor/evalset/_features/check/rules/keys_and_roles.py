@@ -15,7 +15,7 @@ _LEGACY_ROLES = {"history": ("user", "agent"), "prompt": ("user",), "expected": 
 
 
 def legacy_messages(checked: CheckedCase) -> Problems:
-    if checked.format != "legacy":
+    if not checked.traits.has_conversation_keys:
         return
     case, key = checked.case, conversation_key(checked.case)
     path: JsonPath

@@ -43,7 +43,8 @@ def role_spelling(
     meant = agent if word in _AGENT_WORDS else "user" if word in _USER_WORDS else None
     if meant not in allowed:
         return None
-    where = "legacy sets" if checked.format == "legacy" and path[0] != "inputs" else "v1 messages"
+    is_legacy_message = checked.traits.has_conversation_keys and path[0] != "inputs"
+    where = "legacy sets" if is_legacy_message else "v1 messages"
     message = f'role {quoted(role)} is spelled "{meant}" in {where}'
     return Problem("role-spelling", path, message, put(path, meant), explains=path)
 
@@ -83,7 +84,8 @@ def input_messages(checked: CheckedCase) -> Problems:
         return
     yield from misspelt_list(case["inputs"], ("inputs",), "messages")
     messages = get_at(case, MESSAGES_PATH)
-    if checked.format == "legacy" and case.get(key := conversation_key(case)) is not None:
+    key = conversation_key(case)
+    if checked.traits.has_conversation_keys and case.get(key) is not None:
         if not is_blank(messages):
             message = f'"messages" is ignored: "{key}" replaces it'
             yield Problem("ignored-key", MESSAGES_PATH, message)

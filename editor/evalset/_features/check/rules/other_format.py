@@ -11,7 +11,7 @@ from evalset._model.keys import OUTPUT, RESPONSE_KEY, actual_key, get_field
 
 def foreign_keys(checked: CheckedCase) -> Problems:
     case = checked.case
-    if checked.format == "legacy":
+    if not checked.traits.has_criteria:
         if not is_blank(case.get(key := checked.criteria.key)):
             code = "unused-key" if _only_repeats_the_case(case, key) else "wrong-format"
             message = f'"{key}" is v1: a legacy set ignores it, and scores by "expectedOutput"'

@@ -44,7 +44,7 @@ def expected_messages(checked: CheckedCase) -> Problems:
     """Equal copies are reported once, and fixed together."""
     case = checked.case
     key = actual_key(case, "conversationalExpectedOutput")
-    is_replaced = checked.format == "legacy" and case.get(key) is not None
+    is_replaced = checked.traits.has_conversation_keys and case.get(key) is not None
     groups: list[tuple[Json, list[JsonPath]]] = []
     for copy in stored_copies(case, checked.format, OUTPUT):
         if group := next((group for group in groups if group[0] == copy.value), None):

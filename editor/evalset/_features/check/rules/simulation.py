@@ -17,23 +17,24 @@ _SWITCHES = (
 
 
 def simulation(checked: CheckedCase) -> Problems:
-    case, is_legacy = checked.case, checked.format == "legacy"
+    case = checked.case
+    reads_switches = not checked.traits.has_strategies
     for switch, strategy, texts in _SWITCHES:
         is_on = as_bool(get_field(case, switch))
         has_strategy = not is_blank(get_field(case, strategy))
         written = [actual_key(case, key) for key in texts if get_field(case, key)]
         path = (actual_key(case, switch),)
-        if is_legacy and has_strategy:
+        if reads_switches and has_strategy:
             message = f'"{strategy}" is v1: a legacy set ignores it, and reads "{switch}" instead'
             yield Problem("wrong-format", (actual_key(case, strategy),), message)
         elif has_strategy:
             continue
-        elif is_on and not is_legacy and (written or switch == "simulateTools"):
+        elif is_on and not reads_switches and (written or switch == "simulateTools"):
             message = f'"{switch}" is legacy: a v1 set ignores it, and reads "{strategy}" instead'
             yield Problem("wrong-format", path, message)
         elif written and not is_on:
-            fix = put(path, True, "switch it on", is_certain=False) if is_legacy else None
-            cause = f'"{switch}" is off' if is_legacy else f'the case has no "{strategy}"'
+            fix = put(path, True, "switch it on", is_certain=False) if reads_switches else None
+            cause = f'"{switch}" is off' if reads_switches else f'the case has no "{strategy}"'
             message = f'"{written[0]}" has no effect while {cause}'
             yield Problem("simulation-off", (written[0],), message, fix)
         elif is_on and not written and switch == "simulateInput":
@@ -44,7 +45,7 @@ def simulation(checked: CheckedCase) -> Problems:
 def mocks(checked: CheckedCase) -> Problems:
     key = actual_key(checked.case, "mockingStrategy")
     strategy = checked.case.get(key)
-    if checked.format != "v1" or not isinstance(strategy, dict):
+    if not checked.traits.has_strategies or not isinstance(strategy, dict):
         return
     kind = strategy.get("type")
     if kind not in ("llm", "mockito"):

@@ -25,6 +25,7 @@ from evalset._formats.validation import SET_SHAPE
 from evalset._json.values import JsonObject, JsonPath, get_at
 from evalset._model.evaluator_kinds import CLASS, SEARCH_TEXT
 from evalset._model.evaluators import Evaluator, target_path
+from evalset._model.format_traits import SET_TRAITS
 from evalset._model.header import loaded_id, ref_of
 from evalset._model.keys import LEGACY_CRITERIA, RESPONSE_KEY, actual_key, get_field
 from evalset._model.stamps import new_id
@@ -46,7 +47,7 @@ def file_encoding(encoding: Encoding) -> Problems:
 def header(state: State, context: CheckContext) -> Problems:
     value, shape = state.header, SET_SHAPE[context.format]
     yield from unknown_keys(shape, value)
-    if context.format == "v1" and value.get("version") != "1.0":
+    if context.traits.has_version and value.get("version") != "1.0":
         yield _version(state)
     yield from schema_errors(shape, value, context)
     yield from _unused_references(value, context)
@@ -55,7 +56,7 @@ def header(state: State, context: CheckContext) -> Problems:
 
 def _version(state: State) -> Problem:
     path, version = ("version",), state.header.get("version")
-    if state.format == "legacy":
+    if not SET_TRAITS[state.format].has_version:
         message = 'without "version": "1.0", UiPath reads these v1 cases as legacy and refuses them'
         is_certain = version is None
     else:
@@ -76,11 +77,12 @@ def _listed(value: JsonObject, name: str) -> dict[str, JsonPath]:
 
 
 def _unused_references(value: JsonObject, context: CheckContext) -> Problems:
-    is_legacy = context.format == "legacy"
-    for ref, path in _listed(value, "evaluatorConfigs" if is_legacy else "evaluatorRefs").items():
+    ignores_configs = not context.traits.has_evaluator_configs
+    unused_key = "evaluatorConfigs" if ignores_configs else "evaluatorRefs"
+    for ref, path in _listed(value, unused_key).items():
         if ref in context.evaluator_ids:
             continue
-        if is_legacy:
+        if ignores_configs:
             message = f'a legacy set ignores "{path[0]}", so {quoted(ref)} does not run'
             yield Problem("wrong-format", path, f'{message}; list it in "evaluatorRefs"')
         elif get_field(value, "evaluatorConfigs"):
@@ -92,26 +94,26 @@ def _references(state: State, context: CheckContext) -> Problems:
     if not context.workspace.knows_evaluators(context.project):
         return
     places = _listed(state.header, "evaluatorRefs")
-    if context.format == "v1":
+    if context.traits.has_evaluator_configs:
         places |= _listed(state.header, "evaluatorConfigs")
     for ref in context.evaluator_ids:
         if scorer := context.scorers.get(ref):
-            if context.format == "legacy" and scorer.reads_facts:
+            if not context.traits.has_criteria and scorer.reads_facts:
                 message = (
                     f"a legacy case has no place for key facts, so {quoted(scorer.name)} fails on "
                     f"every case; convert the set to v1, then run evalset attach --evaluator {ref}"
                 )
                 yield Problem("bad-criteria", places[ref], message)
-            elif context.format == "legacy" and scorer.reads not in LEGACY_CRITERIA:
+            elif not context.traits.has_criteria and scorer.reads not in LEGACY_CRITERIA:
                 message = (
                     f'{quoted(scorer.name)} needs "{scorer.reads}", which a legacy case cannot'
                     " give, so every case fails; convert the set to v1"
                 )
                 yield Problem("bad-criteria", places[ref], message)
-            if scorer.family == "v1" and scorer.is_judge and not scorer.config.get("model"):
+            if scorer.traits.has_config and scorer.is_judge and not scorer.config.get("model"):
                 message = f'the judge {quoted(scorer.name)} has no "model"'
                 yield Problem("no-model", places[ref], message)
-            if scorer.family == "v1" and get_field(scorer.config, "targetOutputKey") == "":
+            if scorer.traits.has_config and get_field(scorer.config, "targetOutputKey") == "":
                 message = f'{quoted(scorer.name)} has an empty "targetOutputKey", so it scores 0'
                 yield Problem("target-key", places[ref], f'{message}; "*" means the whole output')
             yield from _unknown_targets(scorer, places[ref], context)
@@ -128,7 +130,7 @@ def _references(state: State, context: CheckContext) -> Problems:
 
 def unused_evaluators(state: State, used: set[str], context: CheckContext) -> Iterator[Problem]:
     """`used` has the evaluators for which any case has criteria."""
-    if context.format != "v1" or used.isdisjoint(context.evaluator_ids):
+    if not context.traits.has_criteria or used.isdisjoint(context.evaluator_ids):
         return  # a legacy set runs them all, and "no-evaluator" reports a case that runs none
     knows_files = context.workspace.knows_evaluators(context.project)
     places = _listed(state.header, "evaluatorRefs") | _listed(state.header, "evaluatorConfigs")
