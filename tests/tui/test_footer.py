@@ -5,9 +5,8 @@ import pytest
 from evalset._base.settings import Settings
 from evalset_tui.app import REGISTRY
 from evalset_tui.features.review.screen import ReviewScreen
-from evalset_tui.features.runs.compare_page import ComparePage
 from evalset_tui.features.runs.log_page import LogPage
-from evalset_tui.features.runs.scores_page import ScoresPage
+from evalset_tui.features.runs.result_pages import ComparePage, ScoresPage
 from evalset_tui.screen import EditorScreen
 from evalset_tui.shell.keymap import Keymap
 from support.files import SAMPLE, legacy_set

@@ -5,16 +5,14 @@ from collections.abc import Sequence
 from evalset._base.errors import EvalSetError
 from evalset._base.files import read_bytes
 from evalset._base.text import pluralize
-from evalset._document.state import CaseKey, DocumentCase
+from evalset._document.state import DocumentCase
 from evalset._model.header import evaluator_ids
 from evalset_tui.editing.cases import describe_cases
 from evalset_tui.features.runs import triage
 from evalset_tui.features.runs.rescoring import AutomaticRescoring, new_rescore
 from evalset_tui.features.runs.service import Runs
-from evalset_tui.features.runs.status import ACTUAL
 from evalset_tui.shell.agent_runner import AgentRunner
-from evalset_tui.shell.rows import FIRST_TAB
-from evalset_tui.shell.session import Session
+from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.paths import PathSuggester, parse_path
 
@@ -61,6 +59,10 @@ async def rescore(session: Session, cases: Sequence[DocumentCase] = ()) -> None:
     session.say(f"Scoring the last answers again: {describe_cases(cases)}.")
 
 
+async def run_selected(session: Session) -> None:
+    await run(session, [session.case] if session.case else [])
+
+
 async def run_failures(session: Session) -> None:
     await run(session, triage.failures(session))
 
@@ -72,72 +74,67 @@ async def change_entry_point(session: Session) -> None:
 async def show_log(session: Session) -> None:
     from evalset_tui.features.runs.log_page import LogPage
 
-    last = session.service(Runs).last
-    assert last is not None
-    if await session.ask(LogPage(session, last)):
-        await _show_table(session)
+    last_run = session.service(Runs).last
+    assert last_run is not None
+    next_step = await session.ask(LogPage(session, last_run))
+    await _take_step(session, next_step)
 
 
 async def show_scores(session: Session) -> None:
     runs = session.service(Runs)
-    await (show_log if runs.is_running or runs.has_failed else _show_table)(session)
+    if runs.is_running or runs.has_failed:
+        await show_log(session)
+    else:
+        await show_table(session)
 
 
-async def _show_table(session: Session) -> None:
-    from evalset_tui.features.runs.scores_page import ScoresPage
+async def show_table(session: Session) -> None:
+    from evalset_tui.features.runs.result_pages import ScoresPage
 
-    while True:  # closing a page that the table opened comes back to the table
+    while True:
         latest = triage.require_results(session)
-        action = await session.ask(page := ScoresPage(session))
+        page = ScoresPage(session)
+        next_step = await session.ask(page)
         if page.table.rows:
             latest.table_cursor = page.case_key
-        if action == "compare" and _go_to(session, page.case_key):
-            if (action := await _ask_compare(session)) in (None, "scores"):
-                continue
-        elif action == "go_to_case":
-            _go_to(session, page.case_key)
-        return await _follow(session, action)
+        if next_step is not compare:
+            break
+        if not session.document.state.case(page.case_key):
+            return
+        # A comparison that the table opened comes back to the table when it is closed.
+        triage.go_to_answer(session, page.case_key)
+        next_step = await _show_comparison(session)
+        if next_step not in (None, show_table):
+            break
+    await _take_step(session, next_step)
 
 
-def _go_to(session: Session, key: CaseKey | None) -> bool:
-    if not session.document.state.case(key):
-        return False
-    session.select(key, tab=FIRST_TAB)
-    session.reveal(ACTUAL)
-    return True
-
-
-async def _ask_compare(session: Session) -> str | None:
-    from evalset_tui.features.runs.compare_page import ComparePage
+async def _show_comparison(session: Session) -> Handler | None:
+    from evalset_tui.features.runs.result_pages import ComparePage
 
     view, result = triage.selected_result(session, needs_answer=False)
     return await session.ask(ComparePage(session, view, result))
 
 
 async def compare(session: Session) -> None:
-    await _follow(session, await _ask_compare(session))
+    next_step = await _show_comparison(session)
+    await _take_step(session, next_step)
 
 
-async def _follow(session: Session, action: str | None) -> None:
-    """Do what a page asked for as it closed."""
-    handlers = {
-        "adopt": triage.adopt_selected,
-        "scores_history": compare_runs,
-        "continue_case": triage.continue_from_answer,
-        "scores_rerun": run_failures,
-        "scores": _show_table,
-        "scores_log": show_log,
-    }
-    if action == "run_cases":
-        await run(session, [session.case] if session.case else [])
-    elif action in handlers:
-        await handlers[action](session)
+async def _take_step(session: Session, next_step: Handler | None) -> None:
+    """Run the handler that a page closed with, if there is one."""
+    if next_step is None:
+        return
+    pending = next_step(session)
+    if pending is not None:
+        await pending
 
 
 async def compare_runs(session: Session) -> None:
     from evalset_tui.features.runs import history_page
 
-    _go_to(session, await history_page.compare_runs(session))
+    next_step = await history_page.compare_runs(session)
+    await _take_step(session, next_step)
 
 
 async def open_results(session: Session) -> None:

@@ -1,16 +1,24 @@
-"""The editor's actions for running cases, and for what can be done with their results."""
+"""The actions for running cases and using their results, in the editor and on the pages."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from evalset_tui.features.runs import commands, judge_model, triage
 from evalset_tui.features.runs.display import ResultDisplay
 from evalset_tui.features.runs.latest import LatestResults
-from evalset_tui.features.runs.page_actions import PAGE_ACTIONS
 from evalset_tui.features.runs.rescoring import AutomaticRescoring
 from evalset_tui.features.runs.service import Runs
-from evalset_tui.shell.actions import EDITOR, Action
+from evalset_tui.shell.actions import EDITOR, Action, HandlerResult
 from evalset_tui.shell.registry import Feature
-from evalset_tui.shell.session import Actions, Session, has_case
+from evalset_tui.shell.session import Actions, Handler, Session, has_case
+
+if TYPE_CHECKING:
+    from evalset_tui.features.runs.page import RunPage
+
+PageHandler: TypeAlias = Callable[[Any], HandlerResult]  # it is given the open page
 
 
 def _has_results(session: Session) -> bool:
@@ -23,18 +31,20 @@ def _has_result(session: Session) -> bool:
 
 def _can_adopt(session: Session) -> bool:
     latest = session.service(LatestResults)
-    status, result = session.case and latest.status(session.case), latest.selected
+    status = latest.selected_status
+    result = latest.selected
     return bool(status and status.needs_attention and result and result.outcome.output)
 
 
 def _is_stale(session: Session) -> bool:
-    status = session.case and session.service(LatestResults).status(session.case)
+    status = session.service(LatestResults).selected_status
     return bool(status and status.stale_reason)
 
 
 def _cases_to_look_at(session: Session) -> int:
     counts = session.service(LatestResults).counts()
-    return sum(counts[grade] for grade in counts.keys() - {"", "passed", "stale"})
+    no_result = counts[""]
+    return counts.total() - no_result - counts["passed"] - counts["stale"]
 
 
 def _can_adopt_and_go_on(session: Session) -> bool:
@@ -218,6 +228,152 @@ ACTIONS: Actions = (
         "Compare two past runs…",
         commands.compare_runs,
         words="history, trend, earlier",
+    ),
+)
+
+_SCORES_PAGE = frozenset({"scores"})
+_COMPARE_PAGE = frozenset({"compare"})
+_LOG_PAGE = frozenset({"log"})
+_HISTORY_PAGE = frozenset({"history"})
+
+
+def _on_page(
+    action_id: str, scopes: frozenset[str], run: PageHandler, **changes: Any
+) -> Action[Any]:
+    """Offer one of the editor's actions on a page too.
+
+    It keeps its keys, texts and traits, except for `changes`. Its conditions are dropped, because
+    they test the editor.
+    """
+    action: Action[Any] = next(action for action in ACTIONS if action.id == action_id)
+    action = action._replace(available=None, useful=None, applies=None)
+    return action._replace(keys=None, scopes=scopes, run=run)._replace(**changes)
+
+
+def _close_then(next_step: Handler) -> PageHandler:
+    """Return a handler that closes its page. The editor then takes the next step."""
+    return lambda page: page.close(next_step)
+
+
+def _has_answer(page: RunPage) -> bool:
+    result = page.latest.selected
+    return result is not None and result.outcome.output is not None
+
+
+def _can_continue(page: RunPage) -> bool:
+    view = page.session.view
+    return _has_answer(page) and bool(view and view.input_dialect)
+
+
+# An action with an `id` of its own has its own keys in the settings.
+PAGE_ACTIONS: tuple[Action[Any], ...] = (
+    Action(
+        "go_to_case",
+        "enter",
+        "Go to the case",
+        lambda page: page.go_to_case(),
+        _SCORES_PAGE | _HISTORY_PAGE,
+        "Go to it",
+        meaning="open",
+    ),
+    _on_page("compare", _SCORES_PAGE, _close_then(commands.compare)),
+    _on_page(
+        "run_log",
+        _SCORES_PAGE,
+        _close_then(commands.show_log),
+        id="scores_log",
+        keys="l",
+        title="Show the log",
+        hint="Log",
+        available=lambda page: page.runs.last,
+    ),
+    _on_page(
+        "run_failures",
+        _SCORES_PAGE,
+        _close_then(commands.run_failures),
+        id="scores_rerun",
+        keys="",
+        hint="Rerun failures",
+    ),
+    _on_page(
+        "compare_runs",
+        _SCORES_PAGE,
+        _close_then(commands.compare_runs),
+        id="scores_history",
+        keys="",
+        hint="Past runs",
+    ),
+    _on_page("adopt_and_next", _SCORES_PAGE, lambda page: page.adopt_and_next()),
+    _on_page(
+        "next_failure",
+        _SCORES_PAGE,
+        lambda page: page.go_to_failure(1),
+        title="Next failure",
+        hint="",
+    ),
+    _on_page(
+        "previous_failure",
+        _SCORES_PAGE,
+        lambda page: page.go_to_failure(-1),
+        title="Previous failure",
+    ),
+    Action(
+        "undo",
+        None,
+        "Undo",
+        lambda page: page.undo(),
+        _SCORES_PAGE,
+        "Undo",
+        useful=lambda page: page.session.document.can_undo,
+        is_edit=True,
+    ),
+    _on_page(
+        "adopt",
+        _COMPARE_PAGE,
+        _close_then(triage.adopt_selected),
+        title="Adopt the actual answer",
+        available=_has_answer,
+    ),
+    _on_page(
+        "continue_from_answer",
+        _COMPARE_PAGE,
+        _close_then(triage.continue_from_answer),
+        id="continue_case",
+        hint="Continue",
+        available=_can_continue,
+        words="follow-up, extend, next turn",
+    ),
+    _on_page(
+        "run_cases",
+        _COMPARE_PAGE,
+        _close_then(commands.run_selected),
+        title="Run the case again",
+        hint="Run again",
+    ),
+    _on_page(
+        "scores",
+        _COMPARE_PAGE | _LOG_PAGE,
+        _close_then(commands.show_table),
+        title="Show the scores",
+    ),
+    _on_page(
+        "cancel_run",
+        _LOG_PAGE,
+        lambda page: page.runs.cancel(),
+        id="stop_run",
+        keys="X",
+        hint="Cancel",
+        available=lambda page: page.runs.is_running,
+        meaning="discard",
+    ),
+    Action(
+        "close_page",
+        "escape q",
+        "Close the page",
+        lambda page: page.close(),
+        _SCORES_PAGE | _COMPARE_PAGE | _LOG_PAGE | _HISTORY_PAGE,
+        "Close",
+        meaning="close",
     ),
 )
 FEATURE = Feature(

@@ -5,17 +5,16 @@ from typing import ClassVar
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
-from evalset._document.state import CaseKey
 from evalset._features.runs.answer import read_answer
 from evalset._features.runs.explanation import compare_answers
 from evalset._features.runs.history import PastRun, RunHistory
 from evalset._features.runs.results import Results, score_text
 from evalset._model.case_view import try_read_case
 from evalset_tui.features.runs.details import GAP, as_pairs, column_titles, score_rows
+from evalset_tui.features.runs.result_pages import TablePage
 from evalset_tui.features.runs.score_lines import ScoreRow
-from evalset_tui.features.runs.scores_page import TablePage
 from evalset_tui.features.runs.status import ResultStatus, time_text
-from evalset_tui.shell.session import Session
+from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.side_by_side import Pair, heading
 
@@ -77,8 +76,8 @@ class HistoryPage(TablePage):
             yield from (GAP, heading(title), *score_rows(result))
 
 
-async def compare_runs(session: Session) -> CaseKey | None:
-    """Ask for two runs and show them. Returns the case that the user wants to go to."""
+async def compare_runs(session: Session) -> Handler | None:
+    """Ask for two runs and show them. Return the handler that the page closed with."""
     path = session.document.path
     history = RunHistory(path, session.document.state) if path else None
     runs = await session.run_job("Reading the history", lambda: history.runs) if history else []
@@ -96,8 +95,7 @@ async def compare_runs(session: Session) -> CaseKey | None:
     earlier, later = await session.run_job(
         "Reading the runs", lambda: (history.results(old), history.results(new))
     )
-    page = HistoryPage(session, (old, new), earlier, later)
-    return page.case_key if await session.ask(page) else None
+    return await session.ask(HistoryPage(session, (old, new), earlier, later))
 
 
 def _choose_run(title: str, runs: list[PastRun]) -> Choose[PastRun]:

@@ -69,6 +69,11 @@ class LatestResults:
         return self.result(self._session.document.selection.case)
 
     @property
+    def selected_status(self) -> ResultStatus | None:
+        case = self._session.case
+        return self.status(case) if case else None
+
+    @property
     def results(self) -> Results:
         """Of the cases that are still in the set."""
         from evalset._features.runs.results import Results

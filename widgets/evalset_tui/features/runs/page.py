@@ -8,11 +8,11 @@ from evalset._base.text import one_line
 from evalset_tui.features.runs.latest import LatestResults
 from evalset_tui.features.runs.service import Runs
 from evalset_tui.shell.action_screen import ActionScreen
-from evalset_tui.shell.session import Session
+from evalset_tui.shell.session import Handler, Session
 
 
-class RunPage(ActionScreen[str | None]):
-    """It closes with the id of the action to run next."""
+class RunPage(ActionScreen[Handler | None]):
+    """A full screen with a title. It may close with a handler, which the editor runs next."""
 
     DEFAULT_CSS = """
     RunPage > Container {
@@ -27,7 +27,8 @@ class RunPage(ActionScreen[str | None]):
 
     def __init__(self, session: Session, title: str) -> None:
         super().__init__(session.app.keymap, session.app.jobs)
-        self.session, self.runs = session, session.service(Runs)
+        self.session = session
+        self.runs = session.service(Runs)
         self.latest = session.service(LatestResults)
         self._frame = Container()
         self._frame.border_title = Content(one_line(title))
@@ -35,7 +36,8 @@ class RunPage(ActionScreen[str | None]):
     def compose(self) -> ComposeResult:
         with self._frame:
             yield from self.contents()
-        yield from (self.notice, self.footer)
+        yield self.notice
+        yield self.footer
 
     def contents(self) -> ComposeResult:
         raise NotImplementedError

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize, shorten
-from evalset._document.state import DocumentCase
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._model.case_view import CaseView
 from evalset_tui.editing.branches import continue_case
 from evalset_tui.features.runs.latest import LatestResults
@@ -64,6 +64,13 @@ def _filter(session: Session, cases: list[DocumentCase], label: str) -> None:
     filter_to(session, [case.key for case in cases], label)
 
 
+def go_to_answer(session: Session, key: CaseKey) -> None:
+    """Select a case and scroll to the agent's answer, unless the case was deleted."""
+    if session.document.state.case(key):
+        session.select(key, tab=FIRST_TAB)
+        session.reveal(ACTUAL)
+
+
 def go_to_failure(session: Session, step: int) -> None:
     require_results(session)
     session.say(_step_to_failure(session, step))
@@ -79,8 +86,7 @@ def _step_to_failure(session: Session, step: int) -> str:
         return f"Nothing is left to look at{where}.{_stale_advice(session)}"
     cursor = -1 if listed.cursor is None else listed.cursor
     target = next_index(found, cursor, step)
-    session.select(listed.case_at(target).key, tab=FIRST_TAB)
-    session.reveal(ACTUAL)
+    go_to_answer(session, listed.case_at(target).key)
     return f"{found.index(target) + 1:,} of {pluralize(len(found), 'case')} to look at."
 
 
