@@ -34,7 +34,8 @@ async def go_to(ui, name):
 
 @pytest.fixture(autouse=True)
 def settings(name):
-    runner = json.dumps([sys.executable, "-c", "pass"])
+    # The run must last, or the hint that cancels it could go before it is clicked.
+    runner = json.dumps([sys.executable, "-c", "import time; time.sleep(60)"])
     write_settings(f'[run]\ncommand = {runner}\n[keys]\n{SCREENS[name][2]} = "f10"\n')
 
 
