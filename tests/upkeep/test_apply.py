@@ -105,6 +105,13 @@ def test_files_as_windows_saves_them(tmp_path, cli, apply, encoding, from_file):
     assert done[0] == 0 and evalset.load(path).cases[0].prompt.text == "Größe\n🙂"
 
 
+def test_yaml_as_it_is_copied_from_a_chat(sample, apply):
+    assert apply("```yaml\ncases:\n  - prompt: Pasted\n```\n", sample)[0] == 0
+    assert ":3:5:" in apply("```yaml\ncases:\n  - promt: Pasted\n```\n", sample)[2]
+    error = apply("cases:\n  - name:\xa0Copied\n    prompt: Hi\n", sample)[2]
+    assert ":2:10: error: a no-break space" in error
+
+
 def test_an_emoji_that_json_escaped_is_one_character(tmp_path, apply):
     path = write_json(tmp_path / "set.json", legacy_set(legacy_case(prompt="🙂")))
     text = json.dumps({"cases": [{"id": "one", "prompt": "🙂"}]})

@@ -125,7 +125,7 @@ def _apply_yaml(session: Session, case: DocumentCase, text: str, exported: str) 
 
 async def _wants_another_try(session: Session, error: EvalSetError) -> bool:
     options = [Option("Edit it again", True, "e"), Option("Leave the case as it was", False, "l")]
-    body = [Paragraph(f"Line {error.line or 1}: {error.message}.", "error")]
+    body = [Paragraph(f"Line {error.line or 1}: {error.message}", "error")]
     answer = await session.ask(Choose("The YAML has a mistake", options, body))
     return answer is True
 

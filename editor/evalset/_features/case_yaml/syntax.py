@@ -31,6 +31,8 @@ _WORDS: dict[str, Json] = {
 }
 _USE_QUOTES = "put the text in quotes"
 _CUT_OFF_WORD = re.compile(r" *#[^\s#]")
+_OPENING_FENCE = re.compile(r"\s*```\w* *\n")
+_NO_BREAK_INDENT = re.compile("^[ -]*(?:[\\w-]+:)?\xa0", re.MULTILINE)
 _NEEDS_ESCAPES = re.compile("[\x85\u2028\u2029]")  # YAML takes these for line ends
 
 
@@ -136,6 +138,7 @@ def decode_yaml(data: bytes) -> str:
 def read_yaml(text: str) -> YamlValue:
     """Parse one document. Raises `EvalSetError` with the line."""
     text = re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff"))
+    text = _without_fence(text)
     documents: list[YamlValue] = []
     try:
         events = yaml.parse(text, Loader=yaml.SafeLoader)
@@ -156,6 +159,17 @@ def read_yaml(text: str) -> YamlValue:
     if not documents:
         raise EvalSetError('it is empty; it must start with "cases:"', line=1)
     return documents[0]
+
+
+def _without_fence(text: str) -> str:
+    """Remove the code fence that an assistant puts around YAML. Lines keep their numbers."""
+    opening = _OPENING_FENCE.match(text)
+    if opening is None:
+        return text
+    body = text[opening.end() :].rstrip()
+    if not body.endswith("\n```"):
+        return text
+    return "\n" * opening[0].count("\n") + body.removesuffix("```")
 
 
 def _read_value(
@@ -210,6 +224,9 @@ def _syntax_error(text: str, error: yaml.MarkedYAMLError) -> EvalSetError:
         return error_at(
             text, offset, "a tab; indent with spaces, and put a text with tabs in quotes"
         )
+    no_break = _NO_BREAK_INDENT.search(text)
+    if no_break and no_break.start() <= offset:  # as in text that is copied from a web page
+        return error_at(text, no_break.end() - 1, "a no-break space; type an ordinary space here")
     if found == ":":
         advice = f'if a text has ": " in it, {_USE_QUOTES}; otherwise check the indentation'
         return error_at(text, offset, f"YAML does not expect a colon here; {advice}")
