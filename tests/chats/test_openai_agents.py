@@ -47,8 +47,9 @@ def test_an_imported_row_fits_both_schemas(cli, snow):
 def test_check_reports_and_fixes_a_case_that_does_not_fit(snow):
     criteria = {"judge": {"expectedOutput": {RESPONSE: [v1_message("assistant", "At nine.")]}}}
     write_json(snow, read_json(snow) | {"evaluations": [v1_case(evaluationCriterias=criteria)]})
-    crash, misfit = sorted(problems(snow), key=lambda problem: problem.severity)
+    crash, idle, misfit = sorted(problems(snow), key=lambda problem: problem.severity)
     assert (crash.code, misfit.code) == ("bad-message", "agent-schema")
+    assert idle.code == "unused-evaluator"  # the case has criteria only for the judge
     assert misfit.fix.edits[0].value == {"judge": {"expectedOutput": {"response": "At nine."}}}
     (case,) = json.loads(repaired(snow))["evaluations"]
     assert case["inputs"] == {"messages": [says("user", "Hi")]}

@@ -26,6 +26,7 @@ EVALUATORS = {
     "exact": ("exact-match", {}),
     "similar": ("json-similarity", {}),
     "judge": ("llm-judge-output-semantic-similarity", JUDGE),
+    "same": ("custom", {}),
     "negated": ("exact-match", {"negated": True}),
     "only-a": ("exact-match", {"targetOutputKey": "a"}),
 }
@@ -40,6 +41,9 @@ def set_with(folder, outputs, attached=(), **keys):
     ids = [*outputs, *attached]
     value = v1_set(v1_case(evaluationCriterias=criteria, **keys), evaluatorRefs=ids)
     evaluators = [v1_evaluator(id, EVALUATORS[id][0], **EVALUATORS[id][1]) for id in ids]
+    for evaluator in evaluators:
+        if evaluator["id"] == "same":
+            evaluator["evaluatorSchema"] = "file://same_answer.py:SameAnswerEvaluator"
     return project(folder, value, *evaluators)
 
 
@@ -69,6 +73,8 @@ def test_an_edit_of_one_copy_in_the_sample_is_found(tmp_path, cli):
         ({"exact": {"a": True}, "judge": {"a": False}}, "expects false"),
         ({"exact": reply("You now have 30 days."), "judge": reply("In 45 days.")}, "45"),
         ({"exact": reply("Ok", "Hi", id=1), "similar": reply("Ok", "Hi", id=2)}, "a tool call"),
+        ({"exact": reply("Wait.", "Shipped."), "same": reply("Packed.")}, '"Packed."'),
+        ({"exact": reply("Wait.", "Shipped.", id=1), "same": reply("Shipped.")}, None),
         ({"exact": {"a": "8.0"}, "similar": {"a": 8.0}}, None),
         ({"exact": {"a": "Yes"}, "similar": {"a": "yes"}}, None),
         ({"exact": {"a": 1, "b": 2}, "similar": {"a": 1}}, None),
