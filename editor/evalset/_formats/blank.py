@@ -1,10 +1,12 @@
 """New sets and cases, valid from the start."""
 
 from collections.abc import Sequence
+from copy import copy
 
 from evalset._formats.rewrite import Rewrite
 from evalset._json.values import JsonObject
 from evalset._model.case_view import chat_dialect
+from evalset._model.evaluator_kinds import CRITERIA, DERIVED_KEYS
 from evalset._model.evaluators import SetContext
 from evalset._model.header import format_of
 from evalset._model.keys import (
@@ -79,7 +81,7 @@ def wanted_criteria(context: SetContext, evaluator: str) -> tuple[str, ...]:
 def _v1_expectations(context: SetContext, output: JsonObject) -> JsonObject:
     blanks: JsonObject = {"expectedOutput": output, "expectedAgentBehavior": ""}
     if RESPONSE_KEY in output:  # these follow the calls that are added to the response
-        blanks |= {"toolCallsOrder": [], "toolCalls": [], "toolCallsCount": {}}
+        blanks |= {key: copy(CRITERIA[key].blank) for key in DERIVED_KEYS}
     criteria = {
         evaluator: {key: blanks[key] for key in keys}
         for evaluator in context.evaluator_ids

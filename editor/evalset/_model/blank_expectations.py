@@ -9,7 +9,6 @@ from evalset._model.case_view import CaseView, read_case, with_migrated_reply
 from evalset._model.evaluators import Evaluator
 from evalset._model.keys import BEHAVIOR, OUTPUT, RESPONSE_KEY, get_field
 from evalset._model.messages import Format, UnreadableError
-from evalset._model.tool_criteria import TOOL_KEYS
 from evalset._model.v1_messages import V1_MESSAGES, are_messages
 
 _EXPECTATION_PLACEHOLDER = "{{Expected"
@@ -28,7 +27,7 @@ def expects_nothing(
             if not expectations or not all(_is_empty(each, evaluator) for each in expectations):
                 return False
             # Empty tool criteria mean "no calls", unless they are only part of a blank case.
-            if evaluator is None or evaluator.reads not in TOOL_KEYS:
+            if evaluator is None or not evaluator.reads_calls:
                 has_blank_answer = True
     except UnreadableError:
         return False
@@ -55,12 +54,12 @@ def _expectations(view: CaseView, id: str, evaluator: Evaluator | None) -> list[
     ignores_expectation = bool(prompt) and _EXPECTATION_PLACEHOLDER not in str(prompt)
     if ignores_expectation or evaluator.is_on("negated"):
         return []
-    if evaluator.reads == BEHAVIOR and evaluator.family == "legacy":  # it ignores its criteria
+    if evaluator.reads_behavior and evaluator.family == "legacy":  # it ignores its criteria
         return [get_field(view.raw, BEHAVIOR)]
     expectation = view.criteria.expectation(evaluator, evaluator.reads)
     if expectation.source == "none":
         return []
-    if evaluator.reads == OUTPUT:
+    if evaluator.reads_output:
         return [with_migrated_reply(expectation.value, view)]
     return [expectation.value]
 

@@ -8,7 +8,7 @@ from evalset._model.case_facts import readable_facts, write_facts
 from evalset._model.case_view import CaseView, try_read_case
 from evalset._model.criteria import CaseCriteria
 from evalset._model.equivalence import equal
-from evalset._model.evaluator_kinds import CRITERIA
+from evalset._model.evaluator_kinds import CRITERIA, DERIVED_KEYS
 from evalset._model.evaluators import Evaluator, SetContext
 from evalset._model.expectations import CASE_ITSELF, Copy, stored_copies
 from evalset._model.fact_derivation import derive_facts
@@ -21,7 +21,7 @@ from evalset._model.keys import (
     both_spellings,
     get_field,
 )
-from evalset._model.tool_criteria import DERIVED_KEYS, derive, derived_key, expected_calls
+from evalset._model.tool_criteria import derive, derived_key, expected_calls
 
 
 class ImpliedCriteria(NamedTuple):
@@ -46,7 +46,7 @@ def implied_criteria(
         if output is None and outputs:
             return None
         output = {} if output is None else output
-        is_enough = bool(outputs) or (evaluator.reads == BEHAVIOR and behavior)
+        is_enough = bool(outputs) or (evaluator.reads_behavior and behavior)
         return ImpliedCriteria({OUTPUT: output, BEHAVIOR: behavior or ""}) if is_enough else None
     if keys == (OUTPUT,) and output is not None:
         return ImpliedCriteria(None if own is not None else {OUTPUT: output})

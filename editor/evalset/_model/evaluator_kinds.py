@@ -1,4 +1,7 @@
-"""The one table of built-in evaluator kinds. To support a new kind, add a row to `KINDS`."""
+"""The one table of evaluator kinds. To support a new kind, add a row to `KINDS`.
+
+Other modules ask a kind, or its criterion, for the fact that they need.
+"""
 
 from typing import NamedTuple
 
@@ -7,14 +10,24 @@ from evalset._model.format_traits import EVALUATOR_TRAITS, EvaluatorTraits
 from evalset._model.keys import BEHAVIOR, OUTPUT
 from evalset._model.messages import Format
 
-# A legacy evaluator's "category", and the "type" of a deterministic one.
-DETERMINISTIC, LLM_JUDGE, TRAJECTORY = 0, 1, 3
-EXACT_MATCH, JSON_SIMILARITY, CSV_MATCH = 1, 6, 10
-SEARCH_TEXT, CLASS, TOOL_OUTPUTS = "searchText", "expectedClass", "toolOutputs"  # criteria keys
-DEFAULT = "default"  # a form's name for the one text in `defaultEvaluationCriteria`
-# What UiPath replaces in a judge's prompt.
-OUTPUT_PLACEHOLDERS = ("{{ExpectedOutput}}", "{{ActualOutput}}")
-TRAJECTORY_PLACEHOLDERS = ("{{ExpectedAgentBehavior}}", "{{AgentRunHistory}}")
+# The values of a legacy evaluator's "category".
+DETERMINISTIC = 0
+LLM_JUDGE = 1
+TRAJECTORY = 3
+
+# The values of a deterministic legacy evaluator's "type".
+EXACT_MATCH = 1
+JSON_SIMILARITY = 6
+CSV_MATCH = 10
+
+# The keys of the criteria about tool calls. Each has a value of its own shape.
+ORDER = "toolCallsOrder"
+ARGUMENTS = "toolCalls"
+COUNT = "toolCallsCount"
+TOOL_OUTPUTS = "toolOutputs"
+
+# The settings form uses this name for the one text in `defaultEvaluationCriteria`.
+DEFAULT = "default"
 
 
 class Criterion(NamedTuple):
@@ -23,20 +36,40 @@ class Criterion(NamedTuple):
     key: str
     label: str
     blank: Json = ""  # the value to start from
+    phrase: str = "these criteria"  # how a sentence refers to the value
+    is_about_calls: bool = False
+    is_derived: bool = False  # It can be worked out from the expected response's tool calls.
+    is_searched_for: bool = False  # The output must contain it, so an empty one always matches.
+    is_class_name: bool = False  # The output must be this one name.
+
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self.blank, str)
+
+
+class JudgePrompt(NamedTuple):
+    """The facts about the prompt of an LLM judge."""
+
+    placeholders: tuple[str, str]  # UiPath replaces these with the expected and the actual value.
+    suggested_text: str  # A new evaluator starts with this, unless UiPath has a default.
 
 
 class EvaluatorKind(NamedTuple):
     id: str | tuple[int, int]  # a v1 "evaluatorTypeId", or a legacy "category" and "type"
     title: str
-    about: str  # if empty, the kind can be edited but is not offered for a new evaluator
-    criterion: Criterion  # the one that decides its score
-    settings: tuple[str, ...] = ()  # those in its form, described in `SETTINGS`
-    other_settings: tuple[str, ...] = ()  # UiPath reads these too
-    required: tuple[str, ...] = ()  # UiPath cannot load it without these
+    about: str  # If this is empty, the kind can be edited but is not offered for a new evaluator.
+    criterion: Criterion  # the value that decides the score
+    settings: tuple[str, ...] = ()  # the settings in its form, which `SETTINGS` describes
+    other_settings: tuple[str, ...] = ()  # the other settings that UiPath reads
+    required: tuple[str, ...] = ()  # UiPath cannot load the evaluator without these settings.
+    judge_prompt: JudgePrompt | None = None  # Only an LLM judge has one.
+    needs_placeholders: bool = False  # UiPath refuses a prompt that lacks one of them.
+    compares_json: bool = False  # It compares outputs as they are written, and not by meaning.
     is_exact: bool = False
-    hides_missing_target: bool = False  # it compares {} in place of a field that is absent
-    is_boolean: bool = False  # it answers yes or no, which UiPath writes as 100 or 0
-    # For classification: the default "metricType". Then `required[0]` names the classes.
+    reads_csv: bool = False
+    hides_missing_target: bool = False  # It compares {} in place of a field that is absent.
+    is_boolean: bool = False  # It answers yes or no, which UiPath writes as 100 or 0.
+    # A classifier has a default "metricType", and its first required setting names the classes.
     default_metric: str = ""
 
     @property
@@ -47,78 +80,218 @@ class EvaluatorKind(NamedTuple):
     def traits(self) -> EvaluatorTraits:
         return EVALUATOR_TRAITS[self.family]
 
+    @property
+    def is_judge(self) -> bool:
+        return self.judge_prompt is not None
 
-_OUTPUT = Criterion(OUTPUT, "Output", {})
-_BEHAVIOR = Criterion(BEHAVIOR, "Behaviour")
-_CLASS = Criterion(CLASS, "Class")
-_TARGET = "targetOutputKey"
-_TEXT = (_TARGET, "caseSensitive", "negated")
-_LINES = ("lineByLineEvaluator", "lineDelimiter")
-_METRIC = (*_LINES, "metricType", "fValue")
-_JUDGE = ("model", "prompt")
-_OUTPUT_JUDGE = (_OUTPUT, (_TARGET, *_JUDGE, "temperature"), (*_LINES, "maxTokens"))
-_STEPS_JUDGE = (_BEHAVIOR, (*_JUDGE, DEFAULT), ("temperature", "maxTokens"))
 
-# fmt: off
-KINDS = (
-    EvaluatorKind("uipath-exact-match", "Exact match", "the output is the expected one",
-                  _OUTPUT, _TEXT, (*_LINES, "classes", "aggregators"), is_exact=True),
-    EvaluatorKind("uipath-contains", "Contains", "the output contains a text",
-                  Criterion(SEARCH_TEXT, "Text"), (*_TEXT, DEFAULT), _LINES),
-    EvaluatorKind("uipath-json-similarity", "JSON similarity", "how similar the output is",
-                  _OUTPUT, (_TARGET,), _LINES),
-    EvaluatorKind("uipath-llm-judge-output-semantic-similarity", "LLM judge", "same meaning",
-                  *_OUTPUT_JUDGE),
-    EvaluatorKind("uipath-llm-judge-trajectory-similarity", "Trajectory",
-                  "an LLM judges the steps", *_STEPS_JUDGE),
-    EvaluatorKind("uipath-tool-call-order", "Tool call order", "which tools, in order",
-                  Criterion("toolCallsOrder", "Order", []), ("strict",)),
-    EvaluatorKind("uipath-tool-call-args", "Tool call arguments", "what the tools received",
-                  Criterion("toolCalls", "Calls", []), ("strict", "subset")),
-    EvaluatorKind("uipath-tool-call-count", "Tool call count", "how often each was called",
-                  Criterion("toolCallsCount", "Counts", {}), ("strict",)),
-    EvaluatorKind("uipath-tool-call-output", "Tool call output", "what the tools returned",
-                  Criterion(TOOL_OUTPUTS, "Outputs", []), ("strict",)),
-    EvaluatorKind("uipath-llm-judge-output-strict-json-similarity", "Strict LLM judge", "",
-                  *_OUTPUT_JUDGE),
-    EvaluatorKind("uipath-llm-judge-trajectory-simulation", "Simulated trajectory", "",
-                  *_STEPS_JUDGE),
-    EvaluatorKind("uipath-binary-classification", "Binary classification", "",
-                  _CLASS, (_TARGET,), _METRIC, required=("positiveClass",),
-                  default_metric="precision"),
-    EvaluatorKind("uipath-multiclass-classification", "Multiclass classification", "",
-                  _CLASS, (_TARGET,), (*_METRIC, "averaging"), required=("classes",),
-                  default_metric="f-score"),
-    EvaluatorKind((DETERMINISTIC, EXACT_MATCH), "Exact match", "the output is the expected one",
-                  _OUTPUT, (_TARGET,), is_exact=True, is_boolean=True, hides_missing_target=True),
-    EvaluatorKind((DETERMINISTIC, JSON_SIMILARITY), "JSON similarity", "how similar the output is",
-                  _OUTPUT, (_TARGET,), hides_missing_target=True),
-    EvaluatorKind((LLM_JUDGE, 5), "LLM judge", "same meaning", _OUTPUT, (_TARGET, *_JUDGE)),
-    EvaluatorKind((TRAJECTORY, 7), "Trajectory", "an LLM judges the steps", _BEHAVIOR, _JUDGE),
-    EvaluatorKind((DETERMINISTIC, CSV_MATCH), "CSV column match", "",
-                  _OUTPUT, (_TARGET,), is_boolean=True),
+_OUTPUT = Criterion(OUTPUT, "Output", {}, "this expected output")
+_BEHAVIOR = Criterion(BEHAVIOR, "Behaviour", phrase="this expected behaviour")
+_SEARCH_TEXT = Criterion("searchText", "Text", phrase="this text", is_searched_for=True)
+_CLASS = Criterion("expectedClass", "Class", phrase="this class", is_class_name=True)
+_ORDER = Criterion(ORDER, "Order", [], is_about_calls=True, is_derived=True)
+_ARGUMENTS = Criterion(ARGUMENTS, "Calls", [], is_about_calls=True, is_derived=True)
+_COUNT = Criterion(COUNT, "Counts", {}, is_about_calls=True, is_derived=True)
+_TOOL_OUTPUTS = Criterion(TOOL_OUTPUTS, "Outputs", [], is_about_calls=True)
+
+_OUTPUT_PROMPT = JudgePrompt(
+    ("{{ExpectedOutput}}", "{{ActualOutput}}"),
+    "Score from 0 to 100 how well the actual output means the same as the expected one, "
+    "and say briefly why.\n\nExpected:\n{{ExpectedOutput}}\n\nActual:\n{{ActualOutput}}",
 )
-# fmt: on
-# These are not built in: evalset writes their code into the project. The id names the class.
+_TRAJECTORY_PROMPT = JudgePrompt(
+    ("{{ExpectedAgentBehavior}}", "{{AgentRunHistory}}"),
+    "Score from 0 to 100 how well the agent did what was expected, and say briefly why."
+    "\n\nExpected:\n{{ExpectedAgentBehavior}}\n\nWhat it did:\n{{AgentRunHistory}}",
+)
+
+_TARGET = "targetOutputKey"
+_TEXT_SETTINGS = (_TARGET, "caseSensitive", "negated")
+_LINE_SETTINGS = ("lineByLineEvaluator", "lineDelimiter")
+_METRIC_SETTINGS = (*_LINE_SETTINGS, "metricType", "fValue")
+
+
+def _v1_output_judge(type_id: str, title: str, about: str = "") -> EvaluatorKind:
+    return EvaluatorKind(
+        type_id,
+        title,
+        about,
+        _OUTPUT,
+        settings=(_TARGET, "model", "prompt", "temperature"),
+        other_settings=(*_LINE_SETTINGS, "maxTokens"),
+        judge_prompt=_OUTPUT_PROMPT,
+    )
+
+
+def _v1_trajectory_judge(type_id: str, title: str, about: str = "") -> EvaluatorKind:
+    return EvaluatorKind(
+        type_id,
+        title,
+        about,
+        _BEHAVIOR,
+        settings=("model", "prompt", DEFAULT),
+        other_settings=("temperature", "maxTokens"),
+        judge_prompt=_TRAJECTORY_PROMPT,
+    )
+
+
+KINDS = (
+    EvaluatorKind(
+        "uipath-exact-match",
+        "Exact match",
+        "the output is the expected one",
+        _OUTPUT,
+        settings=_TEXT_SETTINGS,
+        other_settings=(*_LINE_SETTINGS, "classes", "aggregators"),
+        compares_json=True,
+        is_exact=True,
+    ),
+    EvaluatorKind(
+        "uipath-contains",
+        "Contains",
+        "the output contains a text",
+        _SEARCH_TEXT,
+        settings=(*_TEXT_SETTINGS, DEFAULT),
+        other_settings=_LINE_SETTINGS,
+    ),
+    EvaluatorKind(
+        "uipath-json-similarity",
+        "JSON similarity",
+        "how similar the output is",
+        _OUTPUT,
+        settings=(_TARGET,),
+        other_settings=_LINE_SETTINGS,
+        compares_json=True,
+    ),
+    _v1_output_judge("uipath-llm-judge-output-semantic-similarity", "LLM judge", "same meaning"),
+    _v1_trajectory_judge(
+        "uipath-llm-judge-trajectory-similarity", "Trajectory", "an LLM judges the steps"
+    ),
+    EvaluatorKind(
+        "uipath-tool-call-order",
+        "Tool call order",
+        "which tools, in order",
+        _ORDER,
+        settings=("strict",),
+    ),
+    EvaluatorKind(
+        "uipath-tool-call-args",
+        "Tool call arguments",
+        "what the tools received",
+        _ARGUMENTS,
+        settings=("strict", "subset"),
+    ),
+    EvaluatorKind(
+        "uipath-tool-call-count",
+        "Tool call count",
+        "how often each was called",
+        _COUNT,
+        settings=("strict",),
+    ),
+    EvaluatorKind(
+        "uipath-tool-call-output",
+        "Tool call output",
+        "what the tools returned",
+        _TOOL_OUTPUTS,
+        settings=("strict",),
+    ),
+    _v1_output_judge("uipath-llm-judge-output-strict-json-similarity", "Strict LLM judge"),
+    _v1_trajectory_judge("uipath-llm-judge-trajectory-simulation", "Simulated trajectory"),
+    EvaluatorKind(
+        "uipath-binary-classification",
+        "Binary classification",
+        "",
+        _CLASS,
+        settings=(_TARGET,),
+        other_settings=_METRIC_SETTINGS,
+        required=("positiveClass",),
+        default_metric="precision",
+    ),
+    EvaluatorKind(
+        "uipath-multiclass-classification",
+        "Multiclass classification",
+        "",
+        _CLASS,
+        settings=(_TARGET,),
+        other_settings=(*_METRIC_SETTINGS, "averaging"),
+        required=("classes",),
+        default_metric="f-score",
+    ),
+    EvaluatorKind(
+        (DETERMINISTIC, EXACT_MATCH),
+        "Exact match",
+        "the output is the expected one",
+        _OUTPUT,
+        settings=(_TARGET,),
+        compares_json=True,
+        is_exact=True,
+        is_boolean=True,
+        hides_missing_target=True,
+    ),
+    EvaluatorKind(
+        (DETERMINISTIC, JSON_SIMILARITY),
+        "JSON similarity",
+        "how similar the output is",
+        _OUTPUT,
+        settings=(_TARGET,),
+        compares_json=True,
+        hides_missing_target=True,
+    ),
+    EvaluatorKind(
+        (LLM_JUDGE, 5),
+        "LLM judge",
+        "same meaning",
+        _OUTPUT,
+        settings=(_TARGET, "model", "prompt"),
+        judge_prompt=_OUTPUT_PROMPT,
+    ),
+    EvaluatorKind(
+        (TRAJECTORY, 7),
+        "Trajectory",
+        "an LLM judges the steps",
+        _BEHAVIOR,
+        settings=("model", "prompt"),
+        judge_prompt=_TRAJECTORY_PROMPT,
+        needs_placeholders=True,
+    ),
+    EvaluatorKind(
+        (DETERMINISTIC, CSV_MATCH),
+        "CSV column match",
+        "",
+        _OUTPUT,
+        settings=(_TARGET,),
+        compares_json=True,
+        reads_csv=True,
+        is_boolean=True,
+    ),
+)
+
+# The next two kinds are not built into UiPath: evalset writes their code into the project.
+# Their id is the name of the Python class.
 SAME_ANSWER = EvaluatorKind(
     "SameAnswerEvaluator",
     "Same answer",
     "the answer has the expected words, tool calls and fields",
     _OUTPUT,
-    ("wholeAnswer",),
+    settings=("wholeAnswer",),
 )
 KEY_FACTS = EvaluatorKind(
     "KeyFactsEvaluator",
     "Key facts",
     "the answer has the case's key words and tool calls, in any wording",
     Criterion("say", "Facts", []),
-    ("notCall",),
+    settings=("notCall",),
 )
 KEY_FACTS_ID = "key-facts"
 OWN_KINDS = {"same-answer": SAME_ANSWER, KEY_FACTS_ID: KEY_FACTS}  # by the evaluator's usual id
+
 V1_KINDS = {kind.id: kind for kind in KINDS if isinstance(kind.id, str)}
 CRITERIA = {kind.criterion.key: kind.criterion for kind in KINDS}
+TOOL_KEYS = tuple(key for key, criterion in CRITERIA.items() if criterion.is_about_calls)
+DERIVED_KEYS = tuple(key for key, criterion in CRITERIA.items() if criterion.is_derived)
+TEXT_KEYS = tuple(key for key, criterion in CRITERIA.items() if criterion.is_text)
 
+# The JSON schema of each setting that a form can show.
 SETTINGS: dict[str, JsonObject] = {
     "name": {"type": "string", "description": "The name shown in results."},
     "description": {"type": ["string", "null"]},
@@ -156,7 +329,7 @@ SETTINGS: dict[str, JsonObject] = {
 
 
 def legacy_kind(category: Json, type_number: Json) -> EvaluatorKind | None:
-    """UiPath reads the type only of a deterministic evaluator."""
+    """Find a legacy evaluator's kind. UiPath reads the type only of a deterministic one."""
     for kind in KINDS:
         is_in_category = isinstance(kind.id, tuple) and kind.id[0] == category
         if is_in_category and (category != DETERMINISTIC or kind.id[1] == type_number):
@@ -165,4 +338,8 @@ def legacy_kind(category: Json, type_number: Json) -> EvaluatorKind | None:
 
 
 def creatable_kinds(format: Format) -> list[EvaluatorKind]:
-    return [kind for kind in KINDS if kind.about and (format == "v1" or kind.family == "legacy")]
+    """List the kinds to offer for a new evaluator in a set of this format."""
+    offered = [kind for kind in KINDS if kind.about]
+    if format == "v1":
+        return offered
+    return [kind for kind in offered if kind.family == "legacy"]

@@ -10,18 +10,25 @@ from typing import NamedTuple
 
 from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at
 from evalset._model.evaluator_kinds import (
-    CSV_MATCH,
-    DETERMINISTIC,
+    CRITERIA,
     KEY_FACTS,
     OWN_KINDS,
     SAME_ANSWER,
     V1_KINDS,
+    Criterion,
     EvaluatorKind,
     legacy_kind,
 )
 from evalset._model.format_traits import EVALUATOR_TRAITS, EvaluatorTraits
 from evalset._model.frameworks import InputForm
-from evalset._model.keys import LEGACY_CRITERIA, OUTPUT, as_bool, both_spellings, get_field
+from evalset._model.keys import (
+    BEHAVIOR,
+    LEGACY_CRITERIA,
+    OUTPUT,
+    as_bool,
+    both_spellings,
+    get_field,
+)
 from evalset._model.messages import Format
 
 CUSTOM_PREFIX = "file://"
@@ -77,11 +84,46 @@ class Evaluator:
         return V1_KINDS.get(self.type_id)
 
     @cached_property
+    def criterion(self) -> Criterion | None:
+        """The value of a case that decides the score, if that is known."""
+        if self.kind is not None:
+            return self.kind.criterion
+        return CRITERIA[OUTPUT] if self.family == "legacy" else None
+
+    @cached_property
     def reads(self) -> str | None:
-        """The criteria key that decides its score, if that is known."""
-        if kind := self.kind:
-            return kind.criterion.key
-        return OUTPUT if self.family == "legacy" else None
+        """The key of the criterion, if that is known."""
+        return self.criterion.key if self.criterion else None
+
+    @property
+    def reads_output(self) -> bool:
+        """Whether it scores by the case's expected output."""
+        return self.reads == OUTPUT
+
+    @property
+    def reads_behavior(self) -> bool:
+        """Whether it scores by the case's expected behaviour."""
+        return self.reads == BEHAVIOR
+
+    @property
+    def reads_calls(self) -> bool:
+        """Whether it scores by criteria about tool calls."""
+        return self.criterion is not None and self.criterion.is_about_calls
+
+    @property
+    def has_derived_criteria(self) -> bool:
+        """Whether its criteria can be worked out from the expected response's tool calls."""
+        return self.criterion is not None and self.criterion.is_derived
+
+    @property
+    def searches_text(self) -> bool:
+        """Whether it looks for a text in the output."""
+        return self.criterion is not None and self.criterion.is_searched_for
+
+    @property
+    def is_classifier(self) -> bool:
+        """Whether it compares the output with the name of a class."""
+        return self.criterion is not None and self.criterion.is_class_name
 
     @property
     def criteria_keys(self) -> tuple[str, ...] | None:
@@ -119,14 +161,12 @@ class Evaluator:
     @property
     def compares_json(self) -> bool:
         """Does it compare outputs as they are written, and not by meaning?"""
-        if (kind := self.kind) is None or kind is SAME_ANSWER:
-            return False
-        return self.reads == OUTPUT and "model" not in kind.settings
+        return self.kind is not None and self.kind.compares_json
 
     @property
     def is_judge(self) -> bool:
         """Does it put the expectation into a prompt, as text?"""
-        return self.kind is not None and "prompt" in self.kind.settings
+        return self.kind is not None and self.kind.is_judge
 
     @property
     def is_by_line(self) -> bool:
@@ -159,7 +199,7 @@ class Evaluator:
     @property
     def csv_columns(self) -> list[str]:
         """The columns that it compares, if it reads the output as CSV."""
-        if self.kind is None or self.kind.id != (DETERMINISTIC, CSV_MATCH):
+        if self.kind is None or not self.kind.reads_csv:
             return []
         return [name.strip() for name in str(get_field(self.raw, "targetSubOutputKey")).split(",")]
 

@@ -11,13 +11,11 @@ from evalset._model.agent import Tool
 from evalset._model.case_view import CaseView
 from evalset._model.criteria import CaseCriteria
 from evalset._model.equivalence import equal
-from evalset._model.evaluator_kinds import TOOL_OUTPUTS
+from evalset._model.evaluator_kinds import COUNT, DERIVED_KEYS, ORDER
 from evalset._model.evaluators import Evaluator
 from evalset._model.messages import Call, UnreadableError
 from evalset._model.tool_names import tool_key
 
-ORDER, ARGUMENTS, COUNT = DERIVED_KEYS = ("toolCallsOrder", "toolCalls", "toolCallsCount")
-TOOL_KEYS = (*DERIVED_KEYS, TOOL_OUTPUTS)  # all the criteria about tool calls
 COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     "=": operator.eq,
     "==": operator.eq,
@@ -41,7 +39,7 @@ def expected_calls(view: CaseView) -> list[Call]:
 
 def derived_key(evaluator: Evaluator | None) -> str | None:
     """The criteria key of an order, arguments or count evaluator."""
-    return evaluator.reads if evaluator and evaluator.reads in DERIVED_KEYS else None
+    return evaluator.reads if evaluator and evaluator.has_derived_criteria else None
 
 
 def derive(key: str, calls: Sequence[Call]) -> Json:

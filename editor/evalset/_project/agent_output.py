@@ -7,7 +7,7 @@ from evalset._json.values import Json, JsonObject, get_at
 from evalset._model.agent import Project
 from evalset._model.evaluators import Evaluator
 from evalset._model.frameworks import OPENAI_AGENTS
-from evalset._model.keys import OUTPUT, RESPONSE_KEY
+from evalset._model.keys import RESPONSE_KEY
 from evalset._project.agent_source import read_modules
 
 _REPLY_NAMES = ("response", "answer", "reply", "result", "message", "text", "output")
@@ -77,7 +77,7 @@ class AgentOutput:
             return ""
         if self.lacks_reply:
             return self._text_field()
-        compares_output = any(e.reads == OUTPUT and not e.reads_any_reply for e in evaluators)
+        compares_output = any(e.reads_output and not e.reads_any_reply for e in evaluators)
         if self._framework is OPENAI_AGENTS and compares_output:
             return self.reply_key
         return ""

@@ -12,13 +12,13 @@ from evalset._json.values import Json, JsonPath, get_at
 from evalset._model.agent import EntryPoint, Project
 from evalset._model.case_facts import given_facts, readable_facts
 from evalset._model.case_view import MESSAGES_PATH, CaseView
-from evalset._model.evaluator_kinds import TOOL_OUTPUTS
+from evalset._model.evaluator_kinds import COUNT, ORDER, TOOL_OUTPUTS
 from evalset._model.evaluators import Evaluator
 from evalset._model.frameworks import OPENAI_AGENTS, Framework, InputForm, SeenMessages, ToolSpans
 from evalset._model.key_facts import MakeCall, NotCall
 from evalset._model.messages import Call
 from evalset._model.openai_messages import OPENAI_MESSAGES
-from evalset._model.tool_criteria import COMPARISONS, COUNT, ORDER, TOOL_KEYS, expected_calls
+from evalset._model.tool_criteria import COMPARISONS, expected_calls
 from evalset._model.tool_names import tool_key
 from evalset._project.agent_source import Module, read_modules
 from evalset._project.source_schemas import Function, keyword, last_name, literal
@@ -87,7 +87,7 @@ class FrameworkLimits:
         if self._tracing is None:
             self._tracing = _Tracing(project.root, project.framework)
         for evaluator in attached:
-            if evaluator.reads in TOOL_KEYS and evaluator.id in view.criteria.entries:
+            if evaluator.reads and evaluator.reads_calls and evaluator.id in view.criteria.entries:
                 limits += self._tracing.limits_of_criteria(view, evaluator)
             elif evaluator.reads_any_reply and view.criteria.running([evaluator.id]):
                 calls, path = expected_calls(view), view.response.path

@@ -8,7 +8,8 @@ from evalset._document.conversation_edits import Edited
 from evalset._document.fields import Field, require_object
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at
 from evalset._model.call_text import CALL_SIGN, RESULT_SIGN
-from evalset._model.tool_criteria import ARGUMENTS, COMPARISONS, COUNT, ORDER
+from evalset._model.evaluator_kinds import ARGUMENTS, COUNT, ORDER
+from evalset._model.tool_criteria import COMPARISONS
 from evalset_tui.editing.path_rows import (
     as_item,
     ask_tool,

@@ -13,8 +13,8 @@ from evalset._document.value_edits import Side, move_key, side_path, side_value,
 from evalset._json.values import Json, without
 from evalset._json.write import text_or_json
 from evalset._model.case_view import CaseView
+from evalset._model.evaluator_kinds import TOOL_KEYS
 from evalset._model.expectations import Copies, Copy, owners_text
-from evalset._model.tool_criteria import TOOL_KEYS
 from evalset_tui.editing.forms import side_form, side_schema
 from evalset_tui.editing.message_edits import view_of
 from evalset_tui.editing.tool_criteria_rows import tool_criteria_rows

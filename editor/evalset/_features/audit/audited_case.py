@@ -17,7 +17,6 @@ from evalset._json.values import ABSENT, Json, get_at, walk
 from evalset._model.answer_reader import read_expected_reply
 from evalset._model.case_facts import given_facts, readable_facts
 from evalset._model.case_view import CaseView, read_case
-from evalset._model.evaluator_kinds import SEARCH_TEXT
 from evalset._model.evaluators import Evaluator
 from evalset._model.key_facts import NotCall, plain_values
 from evalset._model.keys import OUTPUT, RESPONSE_KEY
@@ -124,7 +123,7 @@ class CaseReader:
         return checks, left_out
 
     def _aimed_at_reply(self, check: Check) -> Check:
-        is_aimed = check.key == SEARCH_TEXT and check.evaluator.targets == [self._shape.key]
+        is_aimed = check.evaluator.searches_text and check.evaluator.targets == [self._shape.key]
         return check._replace(targets_reply=is_aimed)
 
     def _with_calls(self, output: Json, checks: Sequence[Check]) -> MadeUpAnswer:

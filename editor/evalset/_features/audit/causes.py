@@ -8,7 +8,6 @@ from evalset._features.audit.real_shape import ReplyShape
 from evalset._features.audit.scoring import ScoredMutation
 from evalset._features.audit.wrong_answers import misses_target, texts_in
 from evalset._json.values import ABSENT, get_at
-from evalset._model.evaluator_kinds import SEARCH_TEXT
 
 _ADD_FACTS = "Require what is missing as a key fact, and detach evaluators that add nothing."
 _USE_FACTS = "Score these cases with Key facts instead."
@@ -108,7 +107,7 @@ def why_own_answer_fails(right: ScoredMutation) -> Cause:
         return Cause.TOOL_CRITERIA
     if all(check.reads_facts for check in unsatisfied):
         return Cause.UNMET_FACTS
-    if all(check.key == SEARCH_TEXT for check in unsatisfied):
+    if all(check.evaluator.searches_text for check in unsatisfied):
         return Cause.SEARCH_TEXT
     return Cause.CONTRADICTION
 

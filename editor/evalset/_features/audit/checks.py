@@ -6,11 +6,9 @@ from typing import NamedTuple
 
 from evalset._json.parse import parse_if_json
 from evalset._json.values import Json, JsonPath
-from evalset._model.evaluator_kinds import SEARCH_TEXT
 from evalset._model.evaluators import Evaluator, target_path
 from evalset._model.key_facts import Fact, MakeCall, Say, is_said
-from evalset._model.keys import OUTPUT, RESPONSE_KEY
-from evalset._model.tool_criteria import TOOL_KEYS
+from evalset._model.keys import RESPONSE_KEY
 from evalset._project.evaluator_code import has_original_code
 
 
@@ -28,7 +26,7 @@ class Check(NamedTuple):
 
     @property
     def reads_calls(self) -> bool:
-        return self.key in TOOL_KEYS
+        return self.evaluator.reads_calls
 
     @property
     def reads_facts(self) -> bool:
@@ -37,7 +35,8 @@ class Check(NamedTuple):
     @property
     def search_text(self) -> str:
         """The text that a "contains" evaluator requires. It is empty for any other."""
-        if self.key != SEARCH_TEXT or self.is_negated or not isinstance(self.criterion, str):
+        is_required = self.evaluator.searches_text and not self.is_negated
+        if not is_required or not isinstance(self.criterion, str):
             return ""
         return self.criterion
 
@@ -65,7 +64,7 @@ class Check(NamedTuple):
     @property
     def expected_output(self) -> Json:
         """The output that it wants the answer to be like, or None."""
-        if self.key != OUTPUT or self.is_negated:
+        if not self.evaluator.reads_output or self.is_negated:
             return None
         return parse_if_json(self.criterion) if self.evaluator.targets else self.criterion
 
@@ -95,7 +94,7 @@ def why_not_run(evaluator: Evaluator | None, root: Path, with_judges: bool = Fal
         return "an evaluator's file was not found"
     if evaluator.is_judge and not with_judges:
         return "an LLM judge needs a model"
-    if evaluator.is_judge and evaluator.reads != OUTPUT:
+    if evaluator.is_judge and not evaluator.reads_output:
         return "a trajectory judge needs the steps of a real run"
     if evaluator.is_custom and not has_original_code(evaluator, root):
         return "custom code may call a model or a service"

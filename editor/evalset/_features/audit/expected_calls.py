@@ -6,8 +6,8 @@ from evalset._features.audit.answer import AnswerCall, call_paths
 from evalset._features.audit.checks import Check
 from evalset._json.values import Json, get_at
 from evalset._model.equivalence import equal
-from evalset._model.evaluator_kinds import TOOL_OUTPUTS
-from evalset._model.tool_criteria import ARGUMENTS, COMPARISONS, COUNT, ORDER
+from evalset._model.evaluator_kinds import ARGUMENTS, COUNT, ORDER, TOOL_OUTPUTS
+from evalset._model.tool_criteria import COMPARISONS
 from evalset._model.tool_names import tool_key
 
 _MAX_REPEATS = 100

@@ -7,7 +7,6 @@ from evalset._features.audit.answer import has_reply
 from evalset._features.audit.checks import Check
 from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, is_blank
 from evalset._model.equivalence import equal, fingerprint
-from evalset._model.evaluator_kinds import CLASS
 from evalset._model.expectations import CASE_ITSELF, stored_copies
 from evalset._model.keys import OUTPUT
 
@@ -31,7 +30,7 @@ def expected_outputs(case: JsonObject, checks: Sequence[Check]) -> list[Json]:
 
 
 def _expected_parts(check: Check) -> Iterable[tuple[JsonPath, Json]]:
-    if check.key == CLASS and isinstance(check.criterion, str):
+    if check.evaluator.is_classifier and isinstance(check.criterion, str):
         return [(path, check.criterion) for path in check.paths]
     if is_blank(expected := check.expected_output):
         return []

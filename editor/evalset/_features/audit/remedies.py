@@ -19,19 +19,13 @@ from evalset._model.case_facts import distinct_facts, with_facts, without_each
 from evalset._model.case_view import read_case
 from evalset._model.criteria import CaseCriteria
 from evalset._model.criteria_edits import without_criteria
-from evalset._model.evaluator_kinds import SEARCH_TEXT
+from evalset._model.evaluator_kinds import ARGUMENTS, COUNT, DERIVED_KEYS
 from evalset._model.evaluator_refs import with_evaluator, without_evaluator
 from evalset._model.evaluators import Evaluator, SetContext
 from evalset._model.fact_derivation import derive_facts
 from evalset._model.key_facts import Fact, MakeCall, NotSay, Say, check_facts
 from evalset._model.phrase_search import tokenize
-from evalset._model.tool_criteria import (
-    ARGUMENTS,
-    COUNT,
-    DERIVED_KEYS,
-    derived_key,
-    with_derived_criteria,
-)
+from evalset._model.tool_criteria import derived_key, with_derived_criteria
 
 
 class RemedyKind(Enum):
@@ -109,7 +103,7 @@ def facts_remedy(scored: ScoredCase, faulty: Sequence[ScoredMutation]) -> CaseRe
 
     right_answers = [each.answer for each in (scored.right, *scored.reworded)]
     for check in replaced:
-        if check.key == SEARCH_TEXT and tokenize(str(check.criterion)):
+        if check.evaluator.searches_text and tokenize(str(check.criterion)):
             phrases = (str(check.criterion),)
             fact = NotSay(phrases) if check.is_negated else Say(phrases)
             if all(_meets(answer, [fact]) for answer in right_answers):
@@ -191,7 +185,7 @@ def use_key_facts(
 
 
 def _without_evaluator(case: JsonObject, evaluator: Evaluator, context: SetContext) -> JsonObject:
-    if evaluator.reads == SEARCH_TEXT:  # the facts take the place of its text
+    if evaluator.searches_text:  # the facts take the place of its text
         rest: JsonObject = remove_at(case, CaseCriteria(case).path(evaluator.id))
         return rest
     return without_criteria(case, evaluator.id, context) or case

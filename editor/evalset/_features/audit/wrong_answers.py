@@ -22,7 +22,6 @@ from evalset._features.audit.mutation import Mutation, MutationKind
 from evalset._features.audit.wrong_calls import wrong_calls
 from evalset._json.values import ABSENT, Json, JsonPath, get_at, remove_at, set_at
 from evalset._model.equivalence import fingerprint
-from evalset._model.evaluator_kinds import SEARCH_TEXT
 from evalset._model.key_facts import is_said
 from evalset._model.keys import RESPONSE_KEY
 from evalset._model.tool_names import tool_key
@@ -94,7 +93,7 @@ def _reads(check: Check, output: Json, path: JsonPath, is_own_words: bool) -> bo
         return False
     if check.reads_facts:
         return is_own_words and bool(check.required_words)
-    if check.key == SEARCH_TEXT:  # it is there for the value that has its text
+    if check.evaluator.searches_text:  # it is there for the value that has its text
         return check.finds_words_in([str(get_at(output, path))])
     # Where its expectation has no such value, it compares nothing.
     return check.expected_output is None or get_at(check.expected_output, path) is not None

@@ -9,6 +9,7 @@ from evalset._document.state import State
 from evalset._features.bulk.text_changes import Collector, TextChange
 from evalset._json.values import Json, JsonPath
 from evalset._model.equivalence import GENERATED_KEYS
+from evalset._model.evaluator_kinds import COUNT
 from evalset._model.keys import RESPONSE_KEY, both_spellings
 from evalset._model.openai_messages import are_openai_messages
 from evalset._model.tool_places import tool_places
@@ -17,7 +18,7 @@ from evalset._model.v1_messages import are_messages
 _STRUCTURE = GENERATED_KEYS | both_spellings(
     "id", "evalSetId", "role", "mimeType", "uri", "type", "model", "source", "spanId"
 )
-_STRUCTURE |= {"ID", "MimeType", "call_id", "toolCallsCount", "tool_calls_count"}
+_STRUCTURE |= {"ID", "MimeType", "call_id", *both_spellings(COUNT)}
 # Below these keys everything is the user's, even a key named "id".
 _DATA = {"arguments", "input", "value", "output", "args", "kwargs"}
 _DATA_BESIDE_MESSAGES = {"inputs", "expectedOutput", "expected_output"}

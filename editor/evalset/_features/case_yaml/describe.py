@@ -11,13 +11,14 @@ from evalset._json.values import Json, JsonObject, get_at, is_blank
 from evalset._model.case_facts import readable_facts
 from evalset._model.case_view import CaseView
 from evalset._model.equivalence import equal
+from evalset._model.evaluator_kinds import DERIVED_KEYS
 from evalset._model.evaluators import SetContext
 from evalset._model.expectations import Copies
 from evalset._model.header import loaded_id
 from evalset._model.key_facts import MakeCall, NotCall, NotSay, Say
 from evalset._model.keys import BEHAVIOR, OUTPUT, both_spellings, get_field
 from evalset._model.messages import AGENT, USER, AttachedFile, Call, ChatMessage
-from evalset._model.tool_criteria import DERIVED_KEYS, derive, expected_calls
+from evalset._model.tool_criteria import derive, expected_calls
 
 # The YAML's keys for key facts, and the stored ones.
 FACT_KEYS = {"say": Say.key, "not-say": NotSay.key, "call": MakeCall.key, "not-call": NotCall.key}
@@ -133,7 +134,7 @@ def _describe_criteria(view: CaseView, context: SetContext) -> JsonObject:
 def _has_default(view: CaseView, context: SetContext, evaluator_id: str) -> bool:
     """Tell whether null criteria mean the evaluator's default, and not the case's own output."""
     evaluator = context.evaluators.get(evaluator_id)
-    reads_output = evaluator is None or evaluator.reads == OUTPUT
+    reads_output = evaluator is None or evaluator.reads_output
     return not reads_output or get_field(view.raw, OUTPUT) is None
 
 

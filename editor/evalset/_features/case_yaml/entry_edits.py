@@ -31,15 +31,15 @@ from evalset._model.case_facts import facts_of, with_facts
 from evalset._model.case_view import CaseView
 from evalset._model.criteria_edits import implied_criteria, without_criteria
 from evalset._model.equivalence import EXACT, equal, with_spelling_of
-from evalset._model.evaluator_kinds import CLASS, KEY_FACTS_ID, SEARCH_TEXT
+from evalset._model.evaluator_kinds import KEY_FACTS_ID, TEXT_KEYS
 from evalset._model.evaluators import SetContext
 from evalset._model.key_facts import MalformedFactsError, read_facts
-from evalset._model.keys import BEHAVIOR, both_spellings
+from evalset._model.keys import both_spellings
 from evalset._model.messages import USER, ChatMessage
 from evalset._model.tool_criteria import with_criteria_in_step, with_derived_criteria
 
 Entry = dict[str, YamlValue]
-_TEXT_CRITERIA = both_spellings(SEARCH_TEXT, CLASS, BEHAVIOR)
+_TEXT_CRITERIA = both_spellings(*TEXT_KEYS)
 _SIMULATION_KEYS = ("tools", "instructions", "mocks", "inputs")
 
 

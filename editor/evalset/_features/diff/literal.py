@@ -19,7 +19,7 @@ def compare_output_texts(comparison: Comparison, before: ComparedCase, after: Co
     changed: dict[str, tuple[str, str]] = {}
     paths: list[JsonPath] = []
     for evaluator in running_in_both(before, after):
-        if (evaluator.is_by_line or evaluator.is_judge) and evaluator.reads == OUTPUT:
+        if (evaluator.is_by_line or evaluator.is_judge) and evaluator.reads_output:
             old, new = (_output_text(side.view, evaluator) for side in (before, after))
             if old != new:
                 changed[evaluator.id] = old, new

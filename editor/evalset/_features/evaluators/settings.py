@@ -28,27 +28,16 @@ from evalset._json.values import (
 from evalset._json.write import write
 from evalset._model.evaluator_kinds import (
     DEFAULT,
-    OUTPUT_PLACEHOLDERS,
     SETTINGS,
-    TRAJECTORY,
-    TRAJECTORY_PLACEHOLDERS,
     EvaluatorKind,
 )
 from evalset._model.evaluators import Evaluator
-from evalset._model.keys import OUTPUT, actual_key
+from evalset._model.keys import actual_key
 from evalset._model.stamps import new_id, now
 
 SAME_AS_AGENT = "same-as-agent"
 
 _LABELS = ("name", "description")
-_OUTPUT_PROMPT = (
-    "Score from 0 to 100 how well the actual output means the same as the expected one, "
-    "and say briefly why.\n\nExpected:\n{{ExpectedOutput}}\n\nActual:\n{{ActualOutput}}"
-)
-_TRAJECTORY_PROMPT = (
-    "Score from 0 to 100 how well the agent did what was expected, and say briefly why."
-    "\n\nExpected:\n{{ExpectedAgentBehavior}}\n\nWhat it did:\n{{AgentRunHistory}}"
-)
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 
@@ -69,10 +58,10 @@ def first_settings(kind: EvaluatorKind, name: str, model: str) -> JsonObject:
     settings = {"name": name}
     if "targetOutputKey" in kind.settings:
         settings["targetOutputKey"] = "*"
-    if "model" in kind.settings and model:
+    if kind.is_judge and model:
         settings["model"] = model
-    if "prompt" in kind.settings and not kind.traits.has_default_prompt:
-        settings["prompt"] = _OUTPUT_PROMPT if kind.criterion.key == OUTPUT else _TRAJECTORY_PROMPT
+    if kind.judge_prompt and not kind.traits.has_default_prompt:
+        settings["prompt"] = kind.judge_prompt.suggested_text
     return settings
 
 
@@ -83,9 +72,10 @@ def settings_schema(
     for key, examples in (("targetOutputKey", targets), ("model", models)):
         if key in properties:
             properties[key]["examples"] = list(examples)
-    if "prompt" in properties:
+    if kind.judge_prompt:
         optional = "Empty means UiPath's own. " if kind.traits.has_default_prompt else ""
-        about = f"{optional}{' and '.join(_placeholders(kind))} are replaced by the values."
+        placeholders = " and ".join(kind.judge_prompt.placeholders)
+        about = f"{optional}{placeholders} are replaced by the values."
         properties["prompt"]["description"] = about
     return {"properties": properties, "required": _required(kind)}
 
@@ -191,10 +181,6 @@ def _required(kind: EvaluatorKind) -> list[str]:
     return ["name", *(key for key in needed if key in kind.settings)]
 
 
-def _placeholders(kind: EvaluatorKind) -> tuple[str, str]:
-    return OUTPUT_PLACEHOLDERS if kind.criterion.key == OUTPUT else TRAJECTORY_PLACEHOLDERS
-
-
 def _validate(kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> None:
     """Refuse what would stop UiPath from loading or running it."""
     schema = settings_schema(kind, (), ())
@@ -213,7 +199,7 @@ def _validate(kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> None:
             raise EvalSetError(f'"{key}" is required')
     if not kind.traits.allows_agent_model and "model" in changed and new["model"] == SAME_AS_AGENT:
         raise EvalSetError(f'only a legacy evaluator accepts "{SAME_AS_AGENT}": name a model')
-    if kind.id[0] == TRAJECTORY and "prompt" in changed:
-        for placeholder in _placeholders(kind):
+    if kind.judge_prompt and kind.needs_placeholders and "prompt" in changed:
+        for placeholder in kind.judge_prompt.placeholders:
             if placeholder not in new["prompt"]:
                 raise EvalSetError(f"the prompt must contain {placeholder}")

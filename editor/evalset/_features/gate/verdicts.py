@@ -29,7 +29,6 @@ from evalset._features.runs.results import (
 )
 from evalset._json.values import JsonObject
 from evalset._model.case_view import try_read_case
-from evalset._model.evaluator_kinds import SAME_ANSWER
 from evalset._model.evaluators import Evaluator
 from evalset._model.tool_criteria import expected_calls
 
@@ -332,7 +331,7 @@ def _has_unchecked_calls(result: CaseResult, evaluators: Mapping[str, Evaluator]
     """Whether the case passed Same answer alone, with tool calls that it does not list."""
     for score in result.outcome.scores:
         evaluator = evaluators.get(score.evaluator)
-        if evaluator is None or evaluator.kind is not SAME_ANSWER:
+        if evaluator is None or not evaluator.reads_any_reply:
             return False
     view = try_read_case(result.case.node.peek(), result.format)
     if view is None or expected_calls(view):

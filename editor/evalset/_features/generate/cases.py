@@ -12,7 +12,7 @@ from evalset._document.value_edits import set_side, write_behavior
 from evalset._features.check.problem import Problem
 from evalset._features.generate.plan import Goal
 from evalset._features.generate.profile import AgentProfile, new_case_context
-from evalset._features.generate.reply import CaseReply, ReplyCall
+from evalset._features.generate.reply import CaseReply, GeneratedCall
 from evalset._formats.blank import blank_case
 from evalset._json.parse import parse_if_json
 from evalset._json.values import JsonObject, set_at
@@ -111,7 +111,7 @@ def _with_history_of(original: CaseView, view: CaseView) -> JsonObject:
     return arrange_input(view, [turn.message for turn in original.history], view.prompt)
 
 
-def _call(call: ReplyCall, result: Result | None = None) -> Call:
+def _call(call: GeneratedCall, result: Result | None = None) -> Call:
     return Call(tool_key(call.tool), call.arguments, result)
 
 

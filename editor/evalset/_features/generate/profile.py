@@ -15,7 +15,7 @@ from evalset._model.case_view import CaseView
 from evalset._model.evaluators import SetContext
 from evalset._model.format_traits import SET_TRAITS
 from evalset._model.frameworks import InputForm
-from evalset._model.keys import BEHAVIOR, get_field
+from evalset._model.keys import get_field
 from evalset._model.simulation import Simulation, usual_simulation
 
 # The keys of these objects are names that the user chose, and not keywords of JSON Schema.
@@ -81,7 +81,7 @@ def _text_criteria(document: Document) -> JsonObject:
     rules = {}
     for evaluator in document.context.attached:
         kind = evaluator.kind
-        if kind is None or kind.criterion.blank != "" or evaluator.reads == BEHAVIOR:
+        if kind is None or not kind.criterion.is_text or evaluator.reads_behavior:
             continue
         keys = (*kind.settings, *kind.required)
         settings = {key: value for key in keys if (value := get_field(evaluator.config, key))}

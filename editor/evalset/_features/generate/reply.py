@@ -11,12 +11,12 @@ MAX_CALLS = 4
 _NAME, _SHORT_TEXT, _LONG_TEXT = 60, 600, 1200  # characters
 
 
-class ReplyCall(BaseModel):
+class GeneratedCall(BaseModel):
     tool: str = Field(max_length=200)
     arguments: dict[str, Json] = {}
 
 
-class PastCall(ReplyCall):
+class PastCall(GeneratedCall):
     failed: bool = False
     result: str = Field("", max_length=_SHORT_TEXT, description="What it returned, or its error")
 
@@ -35,10 +35,10 @@ class CaseReply(BaseModel):
     prompt: str = Field("", max_length=_SHORT_TEXT, description="What the user writes now")
     inputs: JsonObject = Field({}, description="The agent's inputs")
     # Apart from `calls`, so that a schema can require one tool and still allow others before it.
-    calls_before: list[ReplyCall] = Field(
+    calls_before: list[GeneratedCall] = Field(
         [], max_length=MAX_CALLS, description="Calls of other tools that must come first"
     )
-    calls: list[ReplyCall] = Field([], description="The calls that a correct agent makes now")
+    calls: list[GeneratedCall] = Field([], description="The calls that a correct agent makes now")
     simulation: str = Field(
         "",
         max_length=_SHORT_TEXT,

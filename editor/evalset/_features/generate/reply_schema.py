@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from evalset._features.generate.plan import Goal
 from evalset._features.generate.profile import AgentProfile
-from evalset._features.generate.reply import MAX_CALLS, CaseReply, Exchange, PastCall, ReplyCall
+from evalset._features.generate.reply import MAX_CALLS, CaseReply, Exchange, GeneratedCall, PastCall
 from evalset._json.values import Json, JsonObject, without
 
 _BOUNDS: dict[str, JsonObject] = {"string": {"maxLength": 600}, "array": {"maxItems": 10}}
@@ -88,10 +88,10 @@ def reply_schema(profile: AgentProfile, goal: Goal) -> JsonObject:
             past = {"items": call(PastCall, "")}
         own["history"] = {"items": _object(Exchange, calls=past), "minItems": 1}
     if "calls_before" in fields:
-        own["calls_before"] = {"items": call(ReplyCall, "")}
+        own["calls_before"] = {"items": call(GeneratedCall, "")}
     if "calls" in fields:
         wanted = goal.tool if goal.calls == "tool" else ""
-        items = call(ReplyCall, wanted)
+        items = call(GeneratedCall, wanted)
         own["calls"] = {"items": items, "minItems": 1 if wanted else 0, "maxItems": MAX_CALLS}
     for name, schema in value_schemas(profile).items():
         own[name] = embed(_with_required(closed(schema)))

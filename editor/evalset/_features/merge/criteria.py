@@ -15,13 +15,12 @@ from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, is_
 from evalset._model.criteria import CaseCriteria, holds_facts
 from evalset._model.criteria_edits import implied_criteria, without_criteria
 from evalset._model.equivalence import equal
-from evalset._model.evaluator_kinds import KEY_FACTS, V1_KINDS
+from evalset._model.evaluator_kinds import DERIVED_KEYS, KEY_FACTS, V1_KINDS
 from evalset._model.evaluators import Evaluator, SetContext
 from evalset._model.expectations import CASE_ITSELF, Copy, stored_copies
 from evalset._model.format_traits import SET_TRAITS
 from evalset._model.header import evaluator_ids
 from evalset._model.keys import LEGACY_CRITERIA
-from evalset._model.tool_criteria import DERIVED_KEYS
 
 _SAMPLE_SIZE = 100
 # Stand-ins for an evaluator whose file is unknown.

@@ -19,11 +19,12 @@ from evalset._model.answer_reader import UNSEEN_ARGUMENTS, UNSEEN_CALLS
 from evalset._model.call_text import call_text
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.equivalence import equal
+from evalset._model.evaluator_kinds import ARGUMENTS, COUNT, ORDER
 from evalset._model.evaluators import Evaluator, target_path
 from evalset._model.keys import OUTPUT, RESPONSE_KEY
 from evalset._model.messages import Call, ChatMessage, UnreadableError
 from evalset._model.stamps import fresh_stamps
-from evalset._model.tool_criteria import ARGUMENTS, COMPARISONS, COUNT, ORDER, TOOL_KEYS
+from evalset._model.tool_criteria import COMPARISONS
 from evalset._model.tool_names import tool_key
 from evalset._model.v1_messages import V1_MESSAGES
 
@@ -160,7 +161,7 @@ def _explain_score(score: Score, evaluator: Evaluator | None, result: CaseResult
     if not differences or evaluator is None:
         return low
     # These evaluators give both whole values as their reason, in Python's notation, or no reason.
-    if evaluator.reads in TOOL_KEYS:
+    if evaluator.reads_calls:
         return low._replace(reason="the tool calls do not meet its criteria", shows_calls=True)
     if evaluator.compares_json or evaluator.reads_any_reply:
         added_reason = _added_reason(score, evaluator)
@@ -184,7 +185,7 @@ def _added_reason(score: Score, evaluator: Evaluator) -> str:
 def _differences_read_by(
     evaluator: Evaluator | None, view: CaseView, outcome: Outcome
 ) -> list[PartPair]:
-    if evaluator and evaluator.reads in TOOL_KEYS:
+    if evaluator and evaluator.reads and evaluator.reads_calls:
         criterion = view.criteria.expectation(evaluator, evaluator.reads).value
         return _tool_differences(evaluator.reads, criterion, outcome.calls)
     if evaluator and evaluator.reads_facts:  # its reason names the calls, but not the words

@@ -11,7 +11,7 @@ from evalset._features.runs.adoption import adopt
 from evalset._features.talk.chat import LiveChat, LiveExchange, has_content
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.evaluators import SetContext
-from evalset._model.keys import BEHAVIOR, GENERATED_BY
+from evalset._model.keys import GENERATED_BY
 from evalset._model.messages import USER, ChatMessage, Format
 
 _LONGEST_QUOTE = 1000
@@ -39,7 +39,7 @@ def record(document: Document, chat: LiveChat, exchange: LiveExchange) -> list[s
     attached = {evaluator.id: evaluator for evaluator in context.attached}
     case, losses, _ = adopt(view, exchange.answer, attached)
     case = with_reply_in_field(view.reread(case), context.reply_field())
-    if any(evaluator.reads == BEHAVIOR for evaluator in context.attached):
+    if any(evaluator.reads_behavior for evaluator in context.attached):
         case = write_behavior(view.reread(case), _behavior(exchange.reply))
     case |= {"name": distinct_name(case["name"], {each.name for each in document.cases})}
     if models := [each.model for each in (*chat.before(exchange), exchange) if each.model]:

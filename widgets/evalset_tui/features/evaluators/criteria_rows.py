@@ -11,7 +11,7 @@ from evalset._model import criteria_edits
 from evalset._model.case_facts import readable_facts
 from evalset._model.case_view import CaseView
 from evalset._model.criteria import CaseCriteria
-from evalset._model.evaluator_kinds import CLASS, CRITERIA, SEARCH_TEXT
+from evalset._model.evaluator_kinds import CRITERIA, TOOL_KEYS
 from evalset._model.evaluators import Evaluator
 from evalset._model.expectations import stored_copies
 from evalset._model.keys import (
@@ -23,7 +23,7 @@ from evalset._model.keys import (
     get_field,
 )
 from evalset._model.messages import Part
-from evalset._model.tool_criteria import TOOL_KEYS, derived_key
+from evalset._model.tool_criteria import derived_key
 from evalset_tui.editing.forms import fill_in, side_schema
 from evalset_tui.editing.message_edits import view_of
 from evalset_tui.editing.path_rows import case_field, case_of
@@ -98,7 +98,7 @@ def _key_rows(view: CaseView, evaluator: Evaluator, key: str) -> list[Row]:
         return [*tool_criteria_rows(case, path, key), *add_tool_button(case, path, key)]
     name = CRITERIA[key].label
     label, title = name.ljust(_LABEL_WIDTH), f"{name} for {evaluator.name}"
-    if key != OUTPUT and not isinstance(CRITERIA[key].blank, str):
+    if key != OUTPUT and not CRITERIA[key].is_text:
         return [field_row(label, case_field(title, "json", case, path))]
     if key == OUTPUT and isinstance(value, dict) and RESPONSE_KEY in value:
         show = partial(_show_response, id=evaluator.id)
@@ -112,8 +112,8 @@ def _key_rows(view: CaseView, evaluator: Evaluator, key: str) -> list[Row]:
             case = set_at(case, (actual_key(case, key),), text)
         return set_at(case, path, text)
 
-    kind: Kind = "line" if key == CLASS else "text"
-    placeholder = "(empty, which always matches)" if key == SEARCH_TEXT else "(empty)"
+    kind: Kind = "line" if CRITERIA[key].is_class_name else "text"
+    placeholder = "(empty, which always matches)" if CRITERIA[key].is_searched_for else "(empty)"
     text_field = case_field(title, kind, case, path, write=write)
     return [field_row(label, text_field, placeholder=placeholder)]
 

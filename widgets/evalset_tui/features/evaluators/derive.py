@@ -6,9 +6,9 @@ from evalset._base.errors import EvalSetError
 from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
 from evalset._model.case_view import read_case
-from evalset._model.evaluator_kinds import V1_KINDS
+from evalset._model.evaluator_kinds import DERIVED_KEYS, V1_KINDS
 from evalset._model.messages import UnreadableError
-from evalset._model.tool_criteria import DERIVED_KEYS, derived_key, with_derived_criteria
+from evalset._model.tool_criteria import derived_key, with_derived_criteria
 from evalset_tui.features.evaluators.file_edits import first_settings, write_new
 from evalset_tui.features.evaluators.set_edits import attach
 from evalset_tui.shell.session import Session

@@ -8,12 +8,11 @@ from evalset._json.write import text_or_json
 from evalset._model.call_text import signed_call_text
 from evalset._model.case_facts import distinct_facts, given_facts, readable_facts
 from evalset._model.case_view import CaseView
-from evalset._model.evaluator_kinds import CLASS, SEARCH_TEXT
+from evalset._model.evaluator_kinds import CRITERIA, TOOL_KEYS
 from evalset._model.evaluators import Evaluator, target_path
 from evalset._model.header import evaluator_ids
 from evalset._model.key_facts import NotCall, fact_text
 from evalset._model.keys import BEHAVIOR, OUTPUT
-from evalset._model.tool_criteria import TOOL_KEYS
 from evalset_tui.features.evaluators.set_edits import row_path
 from evalset_tui.shell.session import Explanation, Session
 from evalset_tui.ui.dialogs.paragraphs import signed_paragraph
@@ -21,12 +20,6 @@ from evalset_tui.ui.json_text import unpacked
 
 _LONGEST_VALUE = 200  # the first tab has all of it, and the rest must stay in sight
 _LONGEST_TEXT = 20_000
-_EXPECTED = {
-    OUTPUT: "this expected output",
-    BEHAVIOR: "this expected behaviour",
-    SEARCH_TEXT: "this text",
-    CLASS: "this class",
-}
 _INTRODUCTION = [
     Paragraph("An evaluator compares the agent's answer with what a case expects, and scores it."),
     Paragraph(),
@@ -122,7 +115,7 @@ def _expectation(view: CaseView, evaluator: Evaluator, key: str) -> list[Paragra
     if expectation.value is None and not is_response:
         return [signed_paragraph("This case gives it nothing to compare with.", "warning")]
 
-    expected = "this expected response" if is_response else _EXPECTED.get(key, "these criteria")
+    expected = "this expected response" if is_response else CRITERIA[key].phrase
     if expectation.source == "default":
         expected += ", its default"
     paragraphs = [Paragraph(f"{_actual(evaluator, key)}, with {expected}:")]

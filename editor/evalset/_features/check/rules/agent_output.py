@@ -8,7 +8,7 @@ from evalset._features.check.problem import Fix, Problem, Problems, declare_rule
 from evalset._json.values import JsonPath, is_blank
 from evalset._model.case_view import CaseView
 from evalset._model.evaluators import Evaluator, target_path
-from evalset._model.keys import BEHAVIOR, OUTPUT, RESPONSE_KEY
+from evalset._model.keys import OUTPUT, RESPONSE_KEY
 
 
 def evaluator_mismatches(checked: CheckedCase) -> Problems:
@@ -22,7 +22,7 @@ def evaluator_mismatches(checked: CheckedCase) -> Problems:
         yield from context.output.read_source()
     names: dict[tuple[JsonPath, str], list[str]] = {}
     for id in checked.criteria.running(context.evaluator_ids):
-        if (scorer := context.scorers.get(id)) and scorer.reads != BEHAVIOR:
+        if (scorer := context.scorers.get(id)) and not scorer.reads_behavior:
             for cause in (*_reply(scorer, view, checked), *_fields(scorer, view, checked)):
                 names.setdefault(cause, []).append(quoted(scorer.name))
     for (path, cause_text), listed in names.items():
@@ -65,7 +65,7 @@ def _fields(
 ) -> Iterator[tuple[JsonPath, str]]:
     output = checked.context.output
     path, expected, source = checked.criteria.expectation(scorer, OUTPUT)
-    if scorer.reads != OUTPUT or not isinstance(expected, dict):
+    if not scorer.reads_output or not isinstance(expected, dict):
         return
     targets = [next(iter(target_path(target)), "") for target in scorer.targets]
     is_whole = not (targets or scorer.is_by_line)

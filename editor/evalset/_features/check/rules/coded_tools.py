@@ -8,9 +8,9 @@ from evalset._features.check.context import CheckContext, CheckedCase
 from evalset._features.check.problem import Problem, Problems, did_you_mean, quoted
 from evalset._features.check.typos import closest_matches
 from evalset._json.values import Json, JsonPath, get_at
+from evalset._model.evaluator_kinds import ARGUMENTS
 from evalset._model.frameworks import ToolSpans
 from evalset._model.messages import Part
-from evalset._model.tool_criteria import ARGUMENTS
 from evalset._model.tool_names import tool_key
 from evalset._model.tool_places import tool_places
 

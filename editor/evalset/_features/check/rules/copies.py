@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 _WORDS_OF_CONTEXT = 2
 
 
-class _Copy(NamedTuple):
+class _ReadCopy(NamedTuple):
     path: JsonPath
     value: Json
     reader: Evaluator | None  # None for the case's own copy, if no evaluator reads it
@@ -49,7 +49,7 @@ class _Copy(NamedTuple):
         return any(path[: len(target)] == target for target in self.targets)
 
 
-class _Conflict(NamedTuple):
+class _DifferentValues(NamedTuple):
     path: JsonPath  # within the expected output
     first: Json
     second: Json
@@ -68,25 +68,25 @@ def conflicting_copies(checked: CheckedCase) -> Problems:
                 return
 
 
-def _copies(checked: CheckedCase) -> list[_Copy]:
+def _copies(checked: CheckedCase) -> list[_ReadCopy]:
     context, copies = checked.context, []
     may_read_own = False
     for evaluator_id in checked.criteria.running(context.evaluator_ids):
         scorer = context.scorers.get(evaluator_id)
         if scorer is None:
             may_read_own = True
-        elif scorer.reads == OUTPUT:
+        elif scorer.reads_output:
             path, value, source = checked.criteria.expectation(scorer, OUTPUT)
             may_read_own |= source == "case"
             if source in ("criteria", "case") and not scorer.is_on("negated"):
-                copies.append(_Copy(path, value, scorer))
+                copies.append(_ReadCopy(path, value, scorer))
     own = get_field(checked.case, OUTPUT)
     if own and not may_read_own:
-        copies.append(_Copy((actual_key(checked.case, OUTPUT),), own, None))
+        copies.append(_ReadCopy((actual_key(checked.case, OUTPUT),), own, None))
     return copies
 
 
-def _conflicts_between(first: _Copy, second: _Copy) -> Iterator[_Conflict]:
+def _conflicts_between(first: _ReadCopy, second: _ReadCopy) -> Iterator[_DifferentValues]:
     left, right = first.value, second.value
     if get_at(left, (RESPONSE_KEY,)) and get_at(right, (RESPONSE_KEY,)):
         is_literal = first.is_literal and second.is_literal
@@ -104,22 +104,22 @@ def _reply_parts(reply: Reply, is_literal: bool) -> Json:
 
 
 def _conflicts(
-    left: Json, right: Json, path: JsonPath, first: _Copy, second: _Copy
-) -> Iterator[_Conflict]:
+    left: Json, right: Json, path: JsonPath, first: _ReadCopy, second: _ReadCopy
+) -> Iterator[_DifferentValues]:
     if isinstance(left, dict) and isinstance(right, dict):
         steps: list[str] | range = list(left | right)
     elif isinstance(left, list) and isinstance(right, list):
         steps = range(max(len(left), len(right)))
     else:
         if _contradict(left, right, first, second):
-            yield _Conflict(path, left, right)
+            yield _DifferentValues(path, left, right)
         return
     for step in steps:
         members = get_at(left, (step,), ABSENT), get_at(right, (step,), ABSENT)
         yield from _conflicts(*members, (*path, step), first, second)
 
 
-def _contradict(left: Json, right: Json, first: _Copy, second: _Copy) -> bool:
+def _contradict(left: Json, right: Json, first: _ReadCopy, second: _ReadCopy) -> bool:
     if left is ABSENT:
         return first.is_complete and second.is_literal and right is not None
     if right is ABSENT:
@@ -144,7 +144,7 @@ def _loose_text(value: Json) -> str:
     return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
 
 
-def _problem(first: _Copy, second: _Copy, conflict: _Conflict) -> Problem:
+def _problem(first: _ReadCopy, second: _ReadCopy, conflict: _DifferentValues) -> Problem:
     assert first.reader is not None
     left, right = _excerpts(conflict.first, conflict.second)
     place = _place(conflict.path)

@@ -66,7 +66,7 @@ def _required_keys(
             yield Problem("bad-criteria", where, message, fix)
         return
     key = actual_key(given, str(scorer.reads))
-    if scorer.reads == OUTPUT and own is not None and OUTPUT not in given:
+    if scorer.reads_output and own is not None and OUTPUT not in given:
         if key in given and not equal(given[key], own):
             message = f'"{key}" is ignored: the case\'s own "{OUTPUT}" overrides snake case'
             yield Problem("ignored-key", (*path, key), message, rename((*path, key), OUTPUT))

@@ -14,12 +14,10 @@ from evalset._json.parse import parse
 from evalset._json.tree import offset_in
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, kind_of
 from evalset._model.evaluator_kinds import (
-    CSV_MATCH,
     DETERMINISTIC,
     LLM_JUDGE,
     OWN_KINDS,
     TRAJECTORY,
-    TRAJECTORY_PLACEHOLDERS,
     V1_KINDS,
     legacy_kind,
 )
@@ -133,19 +131,20 @@ def _aggregator_errors(config: JsonObject, path: JsonPath) -> Iterator[Remark]:
 
 
 def _legacy_errors(raw: JsonObject) -> Iterator[Remark]:
-    category, kind = raw.get("category"), raw.get("type")
-    is_csv = (category, kind) == (DETERMINISTIC, CSV_MATCH)
-    is_known_type = legacy_kind(category, kind) is not None
-    shape = "LegacyJudge" if category in (LLM_JUDGE, TRAJECTORY) else "LegacyEvaluator"
+    category, type_number = raw.get("category"), raw.get("type")
+    kind = legacy_kind(category, type_number)
+    is_csv = kind is not None and kind.reads_csv
+    shape = "LegacyJudge" if kind and kind.is_judge else "LegacyEvaluator"
     yield from _shape_errors("LegacyCsvEvaluator" if is_csv else shape, raw)
     if isinstance(category, int | str) and category not in (DETERMINISTIC, LLM_JUDGE, TRAJECTORY):
         message = '"category" must be 0 (deterministic), 1 (LLM judge) or 3 (trajectory)'
         yield Remark(("category",), message)
-    elif category == DETERMINISTIC and isinstance(kind, int | str) and not is_known_type:
+    elif category == DETERMINISTIC and isinstance(type_number, int | str) and kind is None:
         message = 'in category 0, "type" must be 1 (exact match), 6 (JSON similarity) or 10 (CSV)'
         yield Remark(("type",), message)
-    if category == TRAJECTORY and isinstance(prompt := raw.get("prompt"), str):
-        for placeholder in TRAJECTORY_PLACEHOLDERS:
+    prompt = raw.get("prompt")
+    if kind and kind.judge_prompt and kind.needs_placeholders and isinstance(prompt, str):
+        for placeholder in kind.judge_prompt.placeholders:
             if placeholder not in prompt:
                 yield Remark(("prompt",), f"the prompt must contain {placeholder}")
     column = raw.get("targetSubOutputKey")

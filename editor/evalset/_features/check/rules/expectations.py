@@ -11,7 +11,6 @@ from evalset._model.case_view import CaseView, chat_dialect, with_migrated_reply
 from evalset._model.criteria import Expectation
 from evalset._model.evaluators import Evaluator, target_path
 from evalset._model.keys import BEHAVIOR, OUTPUT, RESPONSE_KEY, actual_key, get_field
-from evalset._model.tool_criteria import DERIVED_KEYS
 from evalset._model.tool_names import sanitize_tool_name
 
 
@@ -26,11 +25,11 @@ def expectations(checked: CheckedCase) -> Problems:
     is_read = False
     for evaluator in running:
         scorer = scorers.get(evaluator)
-        if scorer is None or scorer.reads_facts or (scorer.reads in DERIVED_KEYS and has_reply):
+        if scorer is None or scorer.reads_facts or (scorer.has_derived_criteria and has_reply):
             is_read = True
-        elif scorer.reads == BEHAVIOR:
+        elif scorer.reads_behavior:
             yield _no_behavior(checked, scorer)
-        elif scorer.reads == OUTPUT:
+        elif scorer.reads_output:
             is_read = True
             given = checked.criteria.expectation(scorer, OUTPUT)
             if given.source == "default" and not has_output:
@@ -86,7 +85,7 @@ def _unmatchable_output(
 
 def _needs_output(checked: CheckedCase, view: CaseView, running: list[str]) -> bool:
     scorers = checked.context.scorers
-    if any(scorers[each].reads == OUTPUT for each in running if each in scorers):
+    if any(scorers[each].reads_output for each in running if each in scorers):
         return True
     if running and scorers.keys() >= set(running):
         return False

@@ -3,7 +3,6 @@
 from evalset._features.check.context import CheckedCase
 from evalset._features.check.problem import Fix, Problem, Problems, declare_rules, quoted
 from evalset._model.case_facts import expected_reply
-from evalset._model.evaluator_kinds import SAME_ANSWER
 from evalset._model.evaluators import Evaluator
 from evalset._model.frameworks import Framework
 from evalset._model.keys import RESPONSE_KEY
@@ -25,7 +24,7 @@ def same_answer_problems(checked: CheckedCase) -> Problems:
         return  # the agent does not reply in its framework's way
     for id in checked.criteria.running(context.evaluator_ids):
         evaluator = context.evaluators.get(id)
-        if evaluator and evaluator.kind is SAME_ANSWER:
+        if evaluator and evaluator.reads_any_reply:
             yield from _outdated_code(checked, evaluator, framework)
             yield from _several_texts(checked, evaluator, framework)
 

@@ -6,7 +6,6 @@ from evalset._features.check.context import CheckedCase
 from evalset._features.check.problem import Problem, Problems, declare_rules, quoted
 from evalset._json.values import Json
 from evalset._model.case_view import CaseView
-from evalset._model.evaluator_kinds import SEARCH_TEXT
 from evalset._model.evaluators import Evaluator
 from evalset._model.frameworks import LANGGRAPH, LLAMAINDEX
 from evalset._model.keys import RESPONSE_KEY
@@ -22,9 +21,9 @@ def search_texts_found_elsewhere(checked: CheckedCase) -> Problems:
         return
     for id in checked.criteria.running(context.scorers):
         evaluator = context.scorers[id]
-        if evaluator.reads != SEARCH_TEXT:
+        if evaluator.reads is None or not evaluator.searches_text:
             continue
-        path, text, _ = checked.criteria.expectation(evaluator, SEARCH_TEXT)
+        path, text, _ = checked.criteria.expectation(evaluator, evaluator.reads)
         if not isinstance(text, str) or not text.strip():
             continue
         yield from context.output.read_source()

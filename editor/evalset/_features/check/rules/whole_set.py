@@ -23,7 +23,6 @@ from evalset._features.check.typos import closest_matches
 from evalset._features.check.unknown_keys import unknown_keys
 from evalset._formats.validation import SET_SHAPE
 from evalset._json.values import JsonObject, JsonPath, get_at
-from evalset._model.evaluator_kinds import CLASS, SEARCH_TEXT
 from evalset._model.evaluators import Evaluator, target_path
 from evalset._model.format_traits import SET_TRAITS
 from evalset._model.header import loaded_id, ref_of
@@ -145,7 +144,7 @@ def unused_evaluators(state: State, used: set[str], context: CheckContext) -> It
 def _unknown_targets(scorer: Evaluator, place: JsonPath, context: CheckContext) -> Problems:
     """The other evaluators' targets are checked against each case's expected output."""
     fields = context.output.fields
-    if scorer.reads in (SEARCH_TEXT, CLASS) and fields:
+    if (scorer.searches_text or scorer.is_classifier) and fields:
         for target in scorer.targets:
             if next(iter(target_path(target)), None) not in (RESPONSE_KEY, *fields):
                 message = (
