@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +12,10 @@ from evalset._document.state import CaseKey
 from evalset._model.keys import evaluator_at
 from evalset_tui.features.problems.service import (
     ProblemService,
+    ProblemVisit,
     describe,
     row_path,
+    run_all_steps,
     tab_of,
 )
 from evalset_tui.shell.actions import FIELD, PANES, Action
@@ -36,8 +37,10 @@ def _option(session: Session, located: Located, text: str) -> Option[Located]:
     key, problem = located
     if case := session.document.state.case(key):
         place = place_in_case(fit_name(case.label, 24).rstrip(), problem.path)
+    elif problem.file:
+        place = problem.file.name
     else:
-        place = problem.file.name if problem.file else "The set"
+        place = "The set"
     return Option(f"{SIGNS[problem.severity]}{place}: {text}", located, detail=problem.code)
 
 
@@ -48,22 +51,24 @@ def _say_no_problems(session: Session) -> None:
     session.say(f"No problems found. {unchecked}".strip(), "warning" if unchecked else "good")
 
 
-async def _list(session: Session) -> None:
+async def _list_problems(session: Session) -> None:
     session.close_field()
-    service = session.service(ProblemService)
-    report = await service.current()
-    if not (problems := report.problems()):
+    report = await session.service(ProblemService).current()
+    problems = report.problems()
+    if not problems:
         _say_no_problems(session)
         return
-    problems.sort(key=lambda each: each.problem.severity)
-    options: list[Option[Any]] = [_option(session, each, each.problem.message) for each in problems]
+    problems.sort(key=lambda found: found.problem.severity)
+    options: list[Option[Any]] = []
+    for found in problems:
+        options.append(_option(session, found, found.problem.message))
     title = f"{pluralize(report.errors, 'error')}, {pluralize(report.warnings, 'warning')}"
-    fixable = sum(each.problem.is_fixable for each in problems)
+    fixable = sum(found.problem.is_fixable for found in problems)
     if fixable and not session.document.read_only:
         title += f" · {fixable:,} fixable"
-        options.append(
-            Option(f"Apply {pluralize(fixable, 'certain fix', 'certain fixes')}", "fix_all")
-        )
+        fixes = pluralize(fixable, "certain fix", "certain fixes")
+        options.append(Option(f"Apply {fixes}", "fix_all"))
+
     chosen = await session.ask(Choose(title, options, filter_hint="filter by case, text or code"))
     if chosen == "fix_all":
         await _fix_all(session)
@@ -72,13 +77,15 @@ async def _list(session: Session) -> None:
 
 
 def _visit(session: Session, located: Located, prefix: str = "") -> None:
+    """Go to a problem, and describe it in a message that starts with `prefix`."""
     key, problem = located
-    service, state = session.service(ProblemService), session.document.state
+    service = session.service(ProblemService)
+    state = session.document.state
     if key is not None and state.case(key) is not None:
         _select(session, key, problem)
     elif problem.file is None:
         prefix += f"Line {LineFinder(state).line(None, problem.path)}: "
-    service.visited = (session.document.selection, problem)
+    service.last_visit = ProblemVisit(problem, session.document.selection)
     advice = service.fix_hint(problem, " ")
     session.say(f"{prefix}{describe(problem)}{advice}", problem.severity)
 
@@ -88,66 +95,110 @@ def _select(session: Session, key: CaseKey, problem: Problem) -> None:
     owner = evaluator_at(problem.path)
     session.document.selection = session.document.selection._replace(case=key, owner=owner)
     session.select(key)
-    path, best, depth = row_path(problem), tab_of(problem), 0
+
+    path = row_path(problem)
+    best_tab = tab_of(problem)
+    best_depth = 0  # the nearest row has the longest path
     for tab in session.tabs.values():
         rows = [row for row in tab.rows(session) if not row.in_header]
-        if (at := nearest(rows, path)) is not None and len(rows[at].path or ()) > depth:
-            best, depth = tab.id, len(rows[at].path or ())
-    session.select(key, path if depth else None, best)
+        index = nearest(rows, path)
+        if index is None:
+            continue
+        depth = len(rows[index].path or ())
+        if depth > best_depth:
+            best_tab = tab.id
+            best_depth = depth
+
+    has_row = best_depth > 0
+    session.select(key, path if has_row else None, best_tab)
     session.enter("outline")
-    if not depth:
-        session.reveal(())  # where notes without a row are
+    if not has_row:
+        session.reveal(())  # notes without a row are at the top
         session.refresh()
 
 
 def _visited(session: Session) -> Problem | None:
-    """The problem that was last jumped to, unless the user has moved since."""
-    visited = session.service(ProblemService).visited
-    return visited[1] if visited and visited[0] == session.document.selection else None
+    """Return the problem that was last jumped to, unless the user has moved since."""
+    visit = session.service(ProblemService).last_visit
+    if visit and visit.selection == session.document.selection:
+        return visit.problem
+    return None
 
 
 def _is_same(problem: Problem, other: Problem | None) -> bool:
-    """Ignores the fixes, because each check generates new ids for them."""
+    """Compare two problems without their fixes, because each check generates new ids for those."""
     return other is not None and problem._replace(fix=None) == other._replace(fix=None)
 
 
 async def _step(session: Session, step: int) -> None:
+    """Go to the next problem, or to the previous one if `step` is -1."""
     session.close_field()
-    if not (problems := (await session.service(ProblemService).current()).problems()):
+    report = await session.service(ProblemService).current()
+    problems = report.problems()
+    if not problems:
         _say_no_problems(session)
         return
-    state, selected = session.document.state, session.document.selection.case
-    visited = _visited(session)
-    for at, (key, problem) in enumerate(problems):
-        if key in (None, selected) and _is_same(problem, visited):
-            index = at + step
-            break
-    else:
-        here = state.position(selected) or 0
-        places = (state.position(each.key) for each in problems)
-        earlier = sum(place is None or place < here for place in places)
-        index = earlier if step > 0 else earlier - 1
-    index %= len(problems)
+    index = _index_after_step(session, problems, step) % len(problems)
     _visit(session, problems[index], f"{index + 1:,}/{len(problems):,} ")
 
 
+def _index_after_step(session: Session, problems: list[Located], step: int) -> int:
+    """Step from the visited problem or, if the user has moved since, from the selected case."""
+    state = session.document.state
+    selected = session.document.selection.case
+    visited = _visited(session)
+    for index, (key, problem) in enumerate(problems):
+        if key in (None, selected) and _is_same(problem, visited):
+            return index + step
+
+    selected_position = state.position(selected) or 0
+    earlier_problems = 0
+    for found in problems:
+        position = state.position(found.key)
+        if position is None or position < selected_position:  # the set's problems come first
+            earlier_problems += 1
+    return earlier_problems if step > 0 else earlier_problems - 1
+
+
 def _nearest_fixes(session: Session, report: Report) -> list[Located]:
-    """Fixes for the visited problem, else for the selected row, else for the case and the set."""
+    """Return the fixable problems that are nearest to the cursor.
+
+    That is the visited problem, or else those of the selected row, or else those of the selected
+    case and of the set.
+    """
     keys = (session.document.selection.case, None)
-    fixable = [each for each in report.problems() if each.key in keys and each.problem.fix]
-    fixable.sort(key=lambda each: each.key is None)
-    if visited := [each for each in fixable if _is_same(each.problem, _visited(session))]:
+    fixable = [found for found in report.problems() if found.key in keys and found.problem.fix]
+    fixable.sort(key=lambda found: found.key is None)  # the case's come before the set's
+
+    visited_problem = _visited(session)
+    visited = [found for found in fixable if _is_same(found.problem, visited_problem)]
+    if visited:
         return visited
-    row = session.row.path if session.row and session.scope == "outline" else None
-    under = [each for each in fixable if each.key and row and each.problem.path[: len(row)] == row]
-    return under or fixable
+
+    in_row = []
+    if session.scope == "outline" and session.row and session.row.path:
+        path = session.row.path
+        for found in fixable:
+            if found.key and found.problem.path[: len(path)] == path:
+                in_row.append(found)
+    return in_row or fixable
 
 
 def _may_have_fixes(session: Session) -> bool:
     report = session.service(ProblemService).report
     if report is None or report.state is not session.document.state:
         return True  # it is not checked yet
-    return any(each.problem.fix for each in report.problems())
+    return any(found.problem.fix for found in report.problems())
+
+
+async def _choose_fix(session: Session, candidates: list[Located]) -> Located | None:
+    if len(candidates) == 1:
+        return candidates[0]
+    options = []
+    for found in candidates:
+        if found.problem.fix:
+            options.append(_option(session, found, found.problem.fix.title))
+    return await session.ask(Choose("Which fix?", options, filter_hint="filter the fixes"))
 
 
 async def _fix(session: Session) -> None:
@@ -156,18 +207,15 @@ async def _fix(session: Session) -> None:
     session.document.require_writable()
     service = session.service(ProblemService)
     report = await service.current()
-    if not (candidates := _nearest_fixes(session, report)):
+    candidates = _nearest_fixes(session, report)
+    if not candidates:
         advice = f" {service.key('problems')} lists the problems." if report.problems() else ""
         session.say(f"There is no fix to apply here.{advice}")
         return
-    chosen: Located | None = candidates[0]
-    if len(candidates) > 1:
-        options = [
-            _option(session, each, fix.title) for each in candidates if (fix := each.problem.fix)
-        ]
-        chosen = await session.ask(Choose("Which fix?", options, filter_hint="filter the fixes"))
-    if chosen is None or (fix := chosen.problem.fix) is None:
+    chosen = await _choose_fix(session, candidates)
+    if chosen is None or chosen.problem.fix is None:
         return
+    fix = chosen.problem.fix
     if any(key == chosen.key for key, _ in session.document.state.drafts):
         raise EvalSetError("Finish or discard the draft in this case first.")
     if update_code(session.document, [chosen.problem]):
@@ -187,15 +235,20 @@ async def _fix_all(session: Session) -> None:
     session.document.require_writable()
     service = session.service(ProblemService)
     repair = Repair(session.document, service.checker)
-    await session.run_job("Fixing", partial(deque, repair.steps(), 0))
+    await session.run_job("Fixing", partial(run_all_steps, repair.steps()))
     with session.document.edit(f"Fix {pluralize(repair.count, 'problem')}") as transaction:
         transaction.state = repair.state
-    remaining = (await service.current()).problems()
-    repair.count += len(update_code(session.document, [each.problem for each in remaining]))
-    left = len((await service.current()).problems())
-    rest = (
-        f" {pluralize(left, 'problem')} left: {service.key('problems')} lists them." if left else ""
-    )
+
+    # The other fixes change evaluators' code, which is not part of the set.
+    report = await service.current()
+    remaining = [found.problem for found in report.problems()]
+    repair.count += len(update_code(session.document, remaining))
+
+    report = await service.current()
+    left = len(report.problems())
+    rest = ""
+    if left:
+        rest = f" {pluralize(left, 'problem')} left: {service.key('problems')} lists them."
     if repair.count:
         session.say(f"Fixed {pluralize(repair.count, 'problem')}.{rest}", "good")
     elif left:
@@ -206,7 +259,7 @@ async def _fix_all(session: Session) -> None:
 
 async def _check_again(session: Session) -> None:
     session.document.reload_workspace()
-    await _list(session)
+    await _list_problems(session)
 
 
 ACTIONS: Actions = (
@@ -214,7 +267,7 @@ ACTIONS: Actions = (
         "problems",
         "",
         "List the problems",
-        _list,
+        _list_problems,
         words="check, validate, lint, errors, warnings",
     ),
     Action(

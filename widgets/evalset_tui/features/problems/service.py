@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterator
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._base.settings import load_settings
@@ -42,18 +41,27 @@ _SLOW_IMPORTS = (
 )
 
 
+def run_all_steps(steps: Iterator[object]) -> None:
+    for _ in steps:
+        pass
+
+
 def row_path(problem: Problem) -> JsonPath:
-    """The list of expected messages has no row, but the button at its end has."""
+    """Return the path of the row that shows the problem.
+
+    The list of expected messages has no row, so the button at its end stands for it.
+    """
     return ("+expected",) if is_response_list(problem.path) else problem.path
 
 
 def tab_of(problem: Problem) -> str:
-    """The tab that shows a problem which has no row of its own."""
+    """Return the tab that shows a problem which has no row of its own."""
     if problem.file:
         return "evaluators"
     if not problem.path or _is_in_chat(problem.path):
         return FIRST_TAB
-    return _TAB_BY_TOPIC.get(topic_of(problem.path[0]) or "", FIRST_TAB)
+    topic = topic_of(problem.path[0]) or ""
+    return _TAB_BY_TOPIC.get(topic, FIRST_TAB)
 
 
 def describe(problem: Problem) -> str:
@@ -61,13 +69,20 @@ def describe(problem: Problem) -> str:
     return f"{place}{problem.message} [{problem.code}]"
 
 
+class ProblemVisit(NamedTuple):
+    """A problem that the user jumped to, and the selection just after the jump."""
+
+    problem: Problem
+    selection: object
+
+
 class ProblemService:
     def __init__(self, session: Session) -> None:
         self._session = session
         self.report: Report | None = None
-        self.visited: tuple[object, Problem] | None = None  # jumped to, with the selection then
+        self.last_visit: ProblemVisit | None = None
         self._checker: Checker | None = None
-        self._checked: tuple[object, ...] = ()
+        self._checked: tuple[object, ...] = ()  # the inputs that the report is about
         self._is_busy = True  # until the first frame is painted
         self._note_cache: dict[tuple[CaseKey | None, bool], list[RowNote]] = {}
         self._unchecked: set[DraftKey] = set()  # the fields typed in since the last report
@@ -91,15 +106,15 @@ class ProblemService:
         return self._checker
 
     async def current(self) -> Report:
-        """The report on the set as it is now, for commands that cannot use a stale one."""
+        """Return a report on the set as it is now, for commands that cannot use a stale one."""
         while self._checked != self._inputs():
             steps = self._steps(self.checker)
-            await self._session.app.jobs.run("Checking", partial(deque, steps, 0))
+            await self._session.app.jobs.run("Checking", partial(run_all_steps, steps))
         assert self.report is not None
         return self.report
 
     def key(self, action_id: str) -> str:
-        """Notes stay after a field closes, so they name the key for the outline."""
+        """Name an action's key in the outline, because a note stays after a field closes."""
         return self._session.key(action_id, "outline")
 
     def fix_hint(self, problem: Problem, separator: str) -> str:
@@ -113,22 +128,24 @@ class ProblemService:
 
     @property
     def _is_typing(self) -> bool:
-        """Text that is still being typed, in a field or a form, is not judged yet."""
+        """Whether a field or a form is open. Text that is still being typed is not judged yet."""
         return self._session.field is not None or self._session.app.screen.is_modal
 
     def _watch(self) -> None:
-        if not (self._is_busy or self._checked == self._inputs() or self._is_typing):
-            self._is_busy = True
-            self._session.start("check", self._check_when_idle)
+        if self._is_busy or self._checked == self._inputs() or self._is_typing:
+            return
+        self._is_busy = True
+        self._session.start("check", self._check_when_idle)
 
     async def _check_when_idle(self) -> None:
         if self._checker is None:
             await self._session.app.painted()
             await self._session.app.jobs.when_idle(_warm_up())
-        before = self.report
+        # Before the first report, the screen looks as if nothing was found.
+        found_before = self.report.found if self.report else {None: []}
         await self._session.app.jobs.when_idle(self._steps_unless_typing())
         self._is_busy = False
-        if self.report and self.report.found != (before.found if before else {None: []}):
+        if self.report and self.report.found != found_before:
             self._session.refresh()
         self._watch()
 
@@ -137,42 +154,53 @@ class ProblemService:
             yield from self._steps(self.checker)
 
     def _steps(self, checker: Checker) -> Iterator[None]:
-        document, inputs = self._session.document, self._inputs()
+        document = self._session.document
+        inputs = self._inputs()
         if inputs == self._checked:
             return
         report = yield from checker.steps(document, document.state)
         # A command may have checked a newer state while this run was paused.
         if self._checked != self._inputs():
-            self.report, self._checked, self._note_cache = report, inputs, {}
+            self.report = report
+            self._checked = inputs
+            self._note_cache = {}
             self._unchecked.clear()
 
     def _found(self, key: CaseKey | None) -> list[Problem]:
         return self.report.found.get(key, []) if self.report else []
 
     def _notes(self, case: DocumentCase | None) -> list[RowNote]:
-        in_chat = self._session.document.selection.tab == FIRST_TAB
+        """Return the notes on a case or, for None, on the set."""
         if case and open_turn(self._session):
             return []  # its messages are moving, so the notes would be beside the wrong ones
-        wanted = case.key if case else None, in_chat
-        if (notes := self._note_cache.get(wanted)) is None:
-            notes = self._note_cache[wanted] = self._make_notes(*wanted)
-        if (opened := self._session.field) and opened.was_typed_in:
-            self._unchecked.add(opened.field.draft_key(self._session.document))
+        key = case.key if case else None
+        in_chat = self._session.document.selection.tab == FIRST_TAB
+        if (key, in_chat) not in self._note_cache:
+            self._note_cache[key, in_chat] = self._make_notes(key, in_chat)
+        notes = self._note_cache[key, in_chat]
+
+        opened = self._session.field
         if opened is None:
             return notes
-        for key, edited in self._unchecked:
-            if key == wanted[0]:
-                notes = [note for note in notes if note.path[: len(edited)] != edited]
+        if opened.was_typed_in:
+            self._unchecked.add(opened.field.draft_key(self._session.document))
+        # A note on text that has changed since the report may no longer be true.
+        for edited_key, edited_path in self._unchecked:
+            if edited_key == key:
+                notes = [note for note in notes if note.path[: len(edited_path)] != edited_path]
         return notes
 
     def _make_notes(self, key: CaseKey | None, in_chat: bool) -> list[RowNote]:
         found = self._found(key)
         if key is not None and not in_chat:
-            found = [each for each in found if not _is_in_chat(each.path)]
+            found = [problem for problem in found if not _is_in_chat(problem.path)]
         by_tab: dict[str, list[Problem]] = {}
-        for problem in sorted(found, key=lambda each: each.severity):
+        for problem in sorted(found, key=lambda problem: problem.severity):
             by_tab.setdefault(tab_of(problem), []).append(problem)
-        return [note for tab, own in by_tab.items() for note in self._tab_notes(key, tab, own)]
+        notes: list[RowNote] = []
+        for tab, problems in by_tab.items():
+            notes += self._tab_notes(key, tab, problems)
+        return notes
 
     def _tab_notes(self, key: CaseKey | None, tab: str, found: list[Problem]) -> Iterator[RowNote]:
         limit = _MAX_SET_NOTES if key is None else _MAX_CASE_NOTES
@@ -185,24 +213,33 @@ class ProblemService:
             yield RowNote((), f"{more}: {self.key('next_problem')} shows them", "muted", tab)
 
     def _badge(self, case: DocumentCase) -> Span | None:
-        if not (found := self._found(case.key)):
+        found = self._found(case.key)
+        if not found:
             return None
-        has_error = any(each.severity == "error" for each in found[:_MAX_CASE_NOTES])
+        has_error = any(problem.severity == "error" for problem in found[:_MAX_CASE_NOTES])
         severity = "error" if has_error else "warning"
         return SIGNS[severity].strip(), severity
 
     def _status(self) -> Span | None:
-        if (report := self.report) is None or not (report.errors or report.warnings):
+        report = self.report
+        if report is None or not (report.errors or report.warnings):
             return None
-        amounts = ((report.errors, "error"), (report.warnings, "warning"))
-        text = ", ".join(pluralize(*amount) for amount in amounts if amount[0])
+        amounts = []
+        if report.errors:
+            amounts.append(pluralize(report.errors, "error"))
+        if report.warnings:
+            amounts.append(pluralize(report.warnings, "warning"))
+        text = ", ".join(amounts)
         if self._session.app.size.width >= _MIN_WIDTH_FOR_HINT:
             text += f" ({self.key('next_problem')} shows)"
-        return text, "error" if report.errors else "warning"
+        style = "error" if report.errors else "warning"
+        return text, style
 
 
 def _is_in_chat(path: JsonPath) -> bool:
-    return bool(path) and (topic_of(path[0]) in ("conversation", "inputs") or RESPONSE_KEY in path)
+    if not path:
+        return False
+    return topic_of(path[0]) in ("conversation", "inputs") or RESPONSE_KEY in path
 
 
 def _warm_up() -> Iterator[None]:

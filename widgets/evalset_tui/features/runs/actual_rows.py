@@ -18,7 +18,9 @@ from evalset_tui.features.runs.details import NO_ANSWER, as_cell, flaky_text
 from evalset_tui.features.runs.latest import LatestResult
 from evalset_tui.features.runs.status import ACTUAL, ResultStatus, time_text
 from evalset_tui.shell.rows import Row, message_row
+from evalset_tui.shell.session import Session
 
+# The parts of a text that are highlighted, each with its style.
 Marks = tuple[tuple[range, str], ...]
 
 
@@ -34,46 +36,58 @@ def actual_rows(
     source = time_text(entry.time) if entry.time else "From a results file"
     if entry.result.is_rescored:
         source += " · an earlier answer, scored again"
-    rows = [
-        *_answer_rows(view, entry.result, _is_scored_by_facts(entry.result, evaluators)),
+    if trend:
+        source += f" · trend {trend}"
+    ignores_wording = _is_scored_by_facts(entry.result, evaluators)
+    body = [
+        *_answer_rows(view, entry.result, ignores_wording),
         *_score_rows(entry.result, status, evaluators),
-        message_row(f"{source} · trend {trend}" if trend else source),
+        message_row(source),
     ]
-    hints = (("edit", "Compare"),)
-    return [
-        row._replace(activate=lambda session: session.run_action("compare"), hints=hints)
-        for row in (heading, *(row._replace(path=(*ACTUAL, at)) for at, row in enumerate(rows)))
-    ]
+    rows = [heading]
+    for index, row in enumerate(body):
+        rows.append(row._replace(path=(*ACTUAL, index)))
+    return [row._replace(activate=_compare, hints=(("edit", "Compare"),)) for row in rows]
+
+
+def _compare(session: Session) -> None:
+    session.run_action("compare")
 
 
 def _is_scored_by_facts(result: CaseResult, evaluators: Mapping[str, Evaluator]) -> bool:
-    """Then other wording is no difference, and is not marked as one."""
+    """Tell whether only key facts score the case. Other wording is then not a difference."""
     scorers = [evaluators.get(score.evaluator) for score in result.outcome.scores]
-    return bool(scorers) and all(each and each.reads_facts for each in scorers)
+    return bool(scorers) and all(scorer and scorer.reads_facts for scorer in scorers)
 
 
 def _answer_rows(view: CaseView, result: CaseResult, ignores_wording: bool) -> Iterator[Row]:
     outcome = result.outcome
-    if outcome.output is not None:
-        parts = compare_answer(view, outcome)
-        if ignores_wording:
-            parts = [part._replace(differs=False) for part in parts if part.actual is not None]
-        if all(part.actual is None for part in parts):
-            yield message_row("(the answer is empty)")
-        for part in parts:
-            yield _part_row(part._replace(differs=part.differs and not outcome.expects_nothing))
-    elif not outcome.failed:
-        yield message_row(NO_ANSWER)
+    if outcome.output is None:
+        if not outcome.failed:
+            yield message_row(NO_ANSWER)
+        return
+    parts = compare_answer(view, outcome)
+    if ignores_wording:
+        parts = [part for part in parts if part.actual is not None]
+    if all(part.actual is None for part in parts):
+        yield message_row("(the answer is empty)")
+    for part in parts:
+        if ignores_wording or outcome.expects_nothing:
+            part = part._replace(differs=False)
+        yield _part_row(part)
 
 
 def _part_row(part: PartPair) -> Row:
-    expected, actual = as_cell(part, part.expected), as_cell(part, part.actual)
+    expected = as_cell(part, part.expected)
+    actual = as_cell(part, part.actual)
     cell = actual or expected
     assert cell is not None
     text: str = cell.text
     marks: Marks = ()
     if part.differs or actual is None:
-        text, marks = _marked(*(side.text if side else "" for side in (expected, actual)))
+        expected_text = expected.text if expected else ""
+        actual_text = actual.text if actual else ""
+        text, marks = _marked(expected_text, actual_text)
     label = cell.label.lstrip()
     indent = len(cell.label) - len(label)
     return Row(
@@ -83,15 +97,23 @@ def _part_row(part: PartPair) -> Row:
 
 @lru_cache(maxsize=64)  # typing elsewhere in the case must not compare long texts again
 def _marked(expected: str, actual: str) -> tuple[str, Marks]:
-    """The actual text with its new words marked. Words that it only lacks are put in as [-...-]."""
-    text, marks, done = "", [], 0
-    for before, after in word_diff(expected, actual):
-        text += actual[done : after.start]
-        words = actual[after.start : after.stop] or f"[-{expected[before.start : before.stop]}-]"
+    """Return the actual text with its new words marked, and missing words put in as [-...-]."""
+    text = ""
+    marks = []
+    copied = 0  # how much of `actual` is in `text`
+    for in_expected, in_actual in word_diff(expected, actual):
+        text += actual[copied : in_actual.start]
+        if in_actual:
+            words = actual[in_actual.start : in_actual.stop]
+            style = "added"
+        else:
+            words = f"[-{expected[in_expected.start : in_expected.stop]}-]"
+            style = "removed"
         words = words.replace("\n", "↵\n").replace("\t", "→")
-        marks.append((range(len(text), len(text) + len(words)), "added" if after else "removed"))
-        text, done = text + words, after.stop
-    return text + actual[done:], tuple(marks)
+        marks.append((range(len(text), len(text) + len(words)), style))
+        text += words
+        copied = in_actual.stop
+    return text + actual[copied:], tuple(marks)
 
 
 def _score_rows(
@@ -113,19 +135,30 @@ def _score_rows(
         style = "error" if outcome.failed else "warning"
         yield message_row(f"Last run: {outcome.status.word}: {outcome.cause}", style)
     else:
-        change = result.change_text.strip("()")
-        if change and not result.is_comparable:
-            change += ", not comparable"
-        facts = [f"Last run: {status.verdict}" + (f" ({change})" if change else "")]
-        if result.baseline is not None:
-            facts.append(f"baseline {score_text(result.baseline)}")
-        facts += [f"{score.name} {score_text(score.value)}" for score in outcome.scores]
-        yield message_row(" · ".join(facts))
-        for low in low_scores(result, evaluators):
-            lines = [low.line]
-            if low.shows_calls:  # the differences in the answer itself are marked above
-                lines += difference_lines(low.differences)
-            elif low.restates_differences or _is_scored_by_facts(result, evaluators):
-                continue
-            text = "\n".join(line.text for line in lines)
-            yield Row(None, "✗ ", text, "error", "muted", fold_at=5)
+        yield message_row(_scores_text(result, status))
+        yield from _low_score_rows(result, evaluators)
+
+
+def _scores_text(result: CaseResult, status: ResultStatus) -> str:
+    last_run = f"Last run: {status.verdict}"
+    change = result.change_text.strip("()")
+    if change and result.is_comparable:
+        last_run += f" ({change})"
+    elif change:
+        last_run += f" ({change}, not comparable)"
+    facts = [last_run]
+    if result.baseline is not None:
+        facts.append(f"baseline {score_text(result.baseline)}")
+    facts += [f"{score.name} {score_text(score.value)}" for score in result.outcome.scores]
+    return " · ".join(facts)
+
+
+def _low_score_rows(result: CaseResult, evaluators: Mapping[str, Evaluator]) -> Iterator[Row]:
+    for low in low_scores(result, evaluators):
+        lines = [low.line]
+        if low.shows_calls:  # the differences in the answer itself are marked above
+            lines += difference_lines(low.differences)
+        elif low.restates_differences or _is_scored_by_facts(result, evaluators):
+            continue
+        text = "\n".join(line.text for line in lines)
+        yield Row(None, "✗ ", text, "error", "muted", fold_at=5)

@@ -25,12 +25,15 @@ from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import bullet_list
 
-_WHOLE = -1
+_WHOLE = -1  # stands for the whole answer, in place of the index of one message
 _OTHER_VERSION = "the results file is for another version of the case or its evaluators"
 
 
 def view_of_case(session: Session, case: DocumentCase) -> CaseView | None:
-    """None if it is unreadable. The selected case keeps the expectation that is on screen."""
+    """Read a case, or return None if it is unreadable.
+
+    The selected case keeps the expectation that is on screen.
+    """
     if case.key == session.document.selection.case:
         return session.view
     return try_read_case(case.node.value, session.document.format)
@@ -39,34 +42,34 @@ def view_of_case(session: Session, case: DocumentCase) -> CaseView | None:
 async def adopt_answer(
     session: Session, view: CaseView, result: CaseResult, *, whole: bool = False
 ) -> str | None:
-    """Returns what happened, or None if the user cancelled. With `whole`, no message is chosen."""
+    """Make the answer the expected one. Return a message, or None if the user cancels.
+
+    If the answer has several messages, the user chooses what to adopt, unless `whole` is set.
+    """
     session.document.require_writable()
     state = session.document.state
     answer = read_answer(result.outcome.output, result.outcome.calls, view)
-    choice = (
-        _WHOLE if whole or len(answer.messages) < 2 else await _ask_which_message(session, answer)
-    )
-    if choice is None:
-        return None
-    only = None if choice == _WHOLE else choice
-    adoption = adopt(view, answer, session.document.evaluators, only)
+    only_message = None
+    if not whole and len(answer.messages) > 1:
+        choice = await _ask_which_message(session, answer)
+        if choice is None:
+            return None
+        if choice != _WHOLE:
+            only_message = choice
+
+    adoption = adopt(view, answer, session.document.evaluators, only_message)
     if equal(adoption.case, view.raw):
         return " ".join(["That is already expected.", *adoption.losses])
-    losses = pluralize(len(adoption.losses), "loss", "losses")
-    title = f"Adopting: {losses}" if adoption.losses else "Adopt this answer?"
-    body = [
-        Paragraph(f"{doubt.capitalize()}.", "warning")
-        for doubt in _reasons_to_doubt(session, view, result)
-    ]
-    body += bullet_list(adoption.losses)
-    options = [Option("Cancel", False, "c"), Option("Adopt it anyway", True, "a")]
-    if body and not await session.ask(Choose(title, options, body)):
+    doubts = _reasons_to_doubt(session, view, result)
+    if not await _confirm(session, doubts, adoption.losses):
         return None
+
     session.require_unchanged(state)
     adopted = view.reread(adoption.case)
     focus = adopted.expected[0].path if adopted.expected else adopted.output.path
-    what = "the answer" if choice == _WHOLE else f"message {choice + 1}"
+    what = "the answer" if only_message is None else f"message {only_message + 1}"
     session.apply(f"Adopt {what}", Edited(adoption.case, focus))
+
     also = ", and updated the tool-call criteria" if adoption.rederived else ""
     sentences = [f"Adopted {what}{also}."]
     if view.response.differ or view.output.differ:
@@ -74,6 +77,20 @@ async def adopt_answer(
     if len(session.document.state.drafts) < len(state.drafts):
         sentences.append("A draft in the old response was removed.")
     return " ".join(sentences)
+
+
+async def _confirm(session: Session, doubts: Sequence[str], losses: Sequence[str]) -> bool:
+    """Ask before adopting an answer, but only if there is a doubt or a loss."""
+    if not doubts and not losses:
+        return True
+    title = "Adopt this answer?"
+    if losses:
+        title = f"Adopting: {pluralize(len(losses), 'loss', 'losses')}"
+    body = [Paragraph(f"{doubt.capitalize()}.", "warning") for doubt in doubts]
+    body += bullet_list(losses)
+    options = [Option("Cancel", False, "c"), Option("Adopt it anyway", True, "a")]
+    is_confirmed = await session.ask(Choose(title, options, body))
+    return bool(is_confirmed)
 
 
 def _reasons_to_doubt(session: Session, view: CaseView, result: CaseResult) -> list[str]:
@@ -87,15 +104,19 @@ def _reasons_to_doubt(session: Session, view: CaseView, result: CaseResult) -> l
 async def _ask_which_message(session: Session, answer: Answer) -> int | None:
     count = pluralize(len(answer.messages), "message")
     options = [Option("The whole response", _WHOLE, "a", count)]
-    for at, message in enumerate(answer.messages):
+    for index, message in enumerate(answer.messages):
         calls = " ".join(CALL_SIGN + call.name for call in message.calls)
         label = f"Only: {message.text or '(no text)'}"
-        options.append(Option(label, at, str(at + 1) if at < 9 else " ", calls))
+        key = str(index + 1) if index < 9 else " "
+        options.append(Option(label, index, key, calls))
     return await session.ask(Choose("Adopt as expected", options))
 
 
 async def adopt_answers(session: Session, cases: Sequence[DocumentCase]) -> str | None:
-    """One undo step. It asks only if a case is left out or something is lost."""
+    """Adopt many answers in one undo step. Return a message, or None if the user cancels.
+
+    The user is asked only if a case is left out or something is lost.
+    """
     session.document.require_writable()
     state = session.document.state
     values, left_out, losses = await session.run_job("Adopting", partial(_plan, session, cases))
@@ -113,10 +134,12 @@ async def adopt_answers(session: Session, cases: Sequence[DocumentCase]) -> str 
     with session.document.edit(f"Adopt {count}") as transaction:
         transaction.set_values(values)
     sentences = [f"Adopted {count}."]
-    if same := len(cases) - len(values) - len(left_out):
-        sentences.append(f"{pluralize(same, 'other case')} needed no change.")
-    if drafts := len(state.drafts) - len(session.document.state.drafts):
-        sentences.append(f"Removed {pluralize(drafts, 'draft')} in the old responses.")
+    unchanged = len(cases) - len(values) - len(left_out)
+    if unchanged:
+        sentences.append(f"{pluralize(unchanged, 'other case')} needed no change.")
+    removed_drafts = len(state.drafts) - len(session.document.state.drafts)
+    if removed_drafts:
+        sentences.append(f"Removed {pluralize(removed_drafts, 'draft')} in the old responses.")
     return " ".join(sentences)
 
 

@@ -27,18 +27,23 @@ async def run(session: Session, cases: Sequence[DocumentCase], *, report: bool =
         return
     if not cases:
         raise EvalSetError("There is no case to run.")
-    if (entry_point := await session.service(AgentRunner).entry_point()) is None:
+    runner = session.service(AgentRunner)
+    entry_point = await runner.entry_point()
+    if entry_point is None:
         return
     session.service(AutomaticRescoring).stop()
-    own_model = None  # Studio Web would name the wrong model as the judge
+    # A reported run never uses the user's own model: Studio Web would name the wrong judge.
+    own_model = None
     if not report:
         attached = evaluator_ids(session.document.state.header)
-        own_model = session.service(AgentRunner).own_model(cases, attached)
+        own_model = runner.own_model(cases, attached)
     options = RunOptions(entry_point, report=report, own_model=own_model)
-    runs.start(Run(session.document, cases, options, session.service(AgentRunner).warm))
+    runs.start(Run(session.document, cases, options, runner.warm))
+
     what = describe_cases(cases)
     keys = {case.key for case in cases}
-    if drafts := sum(key in keys for key, _ in session.document.state.drafts):
+    drafts = sum(key in keys for key, _ in session.document.state.drafts)
+    if drafts:
         what += f", without {pluralize(drafts, 'draft')} of JSON that is not valid yet"
     session.say(f"Running {what}. Watch or cancel it with {session.key('scores')}.")
 
@@ -141,9 +146,11 @@ async def open_results(session: Session) -> None:
     from evalset._features.gate.results_file import load_report
 
     question = "Path of what evalset run --json or uipath eval --output-file wrote"
-    if not (answer := await session.ask(Ask("Open results", question, suggester=PathSuggester()))):
+    answer = await session.ask(Ask("Open results", question, suggester=PathSuggester()))
+    if not answer:
         return
-    path, document = parse_path(answer), session.document
+    path = parse_path(answer)
+    document = session.document
     report = await session.run_job(
         f"Reading {path.name}", lambda: load_report(read_bytes(path), str(path), document)
     )

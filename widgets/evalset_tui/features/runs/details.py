@@ -33,9 +33,11 @@ def result_details(
         copies = view.response if view.response.differ else view.output
         whose = f" by {owners_text(copies.shown)}" if copies.differ else ""
         yield column_titles(f"EXPECTED{whose}", "ACTUAL")
-        yield from (*as_pairs(compare_answer(view, outcome)), GAP)
+        yield from as_pairs(compare_answer(view, outcome))
+        yield GAP
     elif outcome.output is None and not outcome.failed:
-        yield from (heading(NO_ANSWER, "warning"), GAP)
+        yield heading(NO_ANSWER, "warning")
+        yield GAP
     yield heading("SCORES")
     yield from score_rows(result)
 
@@ -48,14 +50,16 @@ def as_pairs(parts: Iterable[PartPair]) -> Iterator[Pair]:
 def as_cell(part: PartPair, spans: MarkedText | None) -> Paragraph | None:
     if spans is None:
         return None
-    label, label_style = {
+    labels = {
         PartKind.TEXT: (f"{part.label} ".ljust(TEXT_INDENT), "agent"),
         PartKind.CALL: (" " * TEXT_INDENT + CALL_SIGN, "tool"),
         PartKind.JSON: ("JSON".ljust(TEXT_INDENT), "muted"),
         PartKind.OUTPUT: (f"{part.label}  ", "key"),
-    }[part.kind]
+    }
+    label, label_style = labels[part.kind]
     text = "".join(span.text for span in spans)
-    return Paragraph(text, "muted" if part.kind is PartKind.JSON else "plain", label, label_style)
+    style = "muted" if part.kind is PartKind.JSON else "plain"
+    return Paragraph(text, style, label, label_style)
 
 
 def flaky_text(result: CaseResult) -> str:
@@ -77,7 +81,7 @@ def _input_rows(view: CaseView) -> Iterator[Pair]:
 
 
 def score_rows(result: CaseResult) -> Iterator[Pair]:
-    """Its error, then each evaluator's score and reason, worst first."""
+    """Yield the result's error, then each evaluator's score and reason, worst first."""
     outcome = result.outcome
     if result.grade is Grade.FLAKY:
         yield _across(flaky_text(result), "flaky: ", label_style="error")
@@ -88,18 +92,21 @@ def score_rows(result: CaseResult) -> Iterator[Pair]:
             yield _across(outcome.error.strip()[-_LONGEST_REASON:], "  ", "muted")
     if outcome.status is Status.CRASHED:
         return
-    for score in sorted(outcome.scores, key=lambda each: (each.value or 0, each.name)):
+    for score in sorted(outcome.scores, key=lambda score: (score.value or 0, score.name)):
         name = score.name
         if score.guessed_maximum:
             name += f" (scale guessed: 0 to {score.guessed_maximum:g})"
         if score.judge_model:
             name += f" (judged by {score.judge_model})"
-        is_low = score.value is None or score.value < result.pass_score
-        sign, style = ("✗", "error") if is_low else (" ", "good")
+        if score.value is None or score.value < result.pass_score:
+            sign, style = "✗", "error"
+        else:
+            sign, style = " ", "good"
         yield _across(name, f"{sign}{score_text(score.value):>5}  ", label_style=style)
         if reason := shorten(score.reason, _LONGEST_REASON):
             yield _across(reason, " " * 8, "muted")
 
 
 def _across(text: str, label: str, style: str = "plain", label_style: str = "muted") -> Pair:
+    """Return a row that spans both columns."""
     return Pair(Paragraph(text, style, label, label_style), across=True)

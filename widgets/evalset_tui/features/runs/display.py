@@ -8,22 +8,31 @@ from evalset._base.styled import Span
 from evalset._document.state import DocumentCase
 from evalset._json.values import Json
 from evalset._model.equivalence import equal
-from evalset_tui.features.runs.latest import LatestResults
-from evalset_tui.features.runs.status import summary_status
+from evalset_tui.features.runs.latest import LatestResult, LatestResults
+from evalset_tui.features.runs.status import ResultStatus, summary_status
 from evalset_tui.shell.base_session import LastScore
 from evalset_tui.shell.rows import Row
 from evalset_tui.shell.session import Session
 
 if TYPE_CHECKING:
+    from evalset._features.runs.results import CaseResult
     from evalset._model.answer_reader import Reply
     from evalset._model.messages import ChatMessage
 
 
 class ResultDisplay:
     def __init__(self, session: Session) -> None:
-        self._session, self._latest = session, session.service(LatestResults)
+        self._session = session
+        self._latest = session.service(LatestResults)
+        # The rows of the answer, and what they were made from.
         self._rows: list[Row] = []
-        self._rows_for: tuple[object, object, Json] = (None, None, None)
+        self._rows_entry: LatestResult | None = None
+        self._rows_status: ResultStatus | None = None
+        self._rows_expected: Json = None
+        # The last reply that was read, and what it was read for.
+        self._reply: Reply | None = None
+        self._reply_result: CaseResult | None = None
+        self._reply_inputs: Json = None
         session.badges.append(self._badge)
         session.statuses.append(self._status)
         session.extra_rows.append(self._actual_rows)
@@ -31,39 +40,51 @@ class ResultDisplay:
         session.raw_answer = self._raw_answer
         session.last_score = self._last_score
         session.last_reply = self._last_reply
-        self._reply: Reply | None = None
-        self._reply_for: tuple[object, Json] = (None, None)  # the result and the case's inputs
 
     def _badge(self, case: DocumentCase) -> Span | None:
-        return status.short_badge if (status := self._latest.status(case)) else None
+        status = self._latest.status(case)
+        return status.short_badge if status else None
 
     def _status(self) -> Span | None:
         text, style = summary_status(self._latest.counts())
         return (text, style) if text else None
 
     def _actual_rows(self) -> list[Row]:
-        case, view = self._session.case, self._session.view
-        if not (case and view and (status := self._latest.status(case))):
+        case = self._session.case
+        view = self._session.view
+        if case is None or view is None:
             return []
-        entry, expected = self._latest.entries[case.key], [view.response.value, view.output.value]
-        old_entry, old_status, old_expected = self._rows_for
-        if entry is not old_entry or status != old_status or not equal(expected, old_expected):
+        status = self._latest.status(case)
+        if status is None:
+            return []
+        entry = self._latest.entries[case.key]
+        expected = [view.response.value, view.output.value]
+        is_current = (
+            entry is self._rows_entry
+            and status == self._rows_status
+            and equal(expected, self._rows_expected)
+        )
+        if not is_current:
             from evalset_tui.features.runs.actual_rows import actual_rows
 
             trend = self._latest.trend(case.key)
             self._rows = actual_rows(view, entry, status, trend, self._session.document.evaluators)
-            self._rows_for = (entry, status, expected)
+            self._rows_entry = entry
+            self._rows_status = status
+            self._rows_expected = expected
         return self._rows
 
     def _raw_answer(self, case: DocumentCase) -> str:
         result = self._latest.result(case.key)
-        return "" if result is None else repr((result.outcome.output, result.outcome.calls))
+        if result is None:
+            return ""
+        return repr((result.outcome.output, result.outcome.calls))
 
     def _last_score(self, evaluator_id: str) -> LastScore | None:
         from evalset._features.runs.results import score_text
 
-        case, result = self._session.case, self._latest.selected
-        status = case and self._latest.status(case)
+        result = self._latest.selected
+        status = self._latest.selected_status
         if result is None or status is None:
             return None
         for score in result.outcome.scores:
@@ -74,25 +95,30 @@ class ResultDisplay:
 
     def _last_reply(self) -> Reply | None:
         """Read the answer to the selected case, unless its input may have changed since the run."""
-        result, view = self._latest.selected, self._session.view
+        result = self._latest.selected
+        view = self._session.view
         if result is None or view is None or result.outcome.output is None:
             return None
         inputs = view.raw.get("inputs")
-        if result is not self._reply_for[0] or inputs is not self._reply_for[1]:
+        if result is not self._reply_result or inputs is not self._reply_inputs:
             from evalset._features.runs.answer import has_same_input, recorded_reply
 
             is_known = not self._latest.is_of_unknown_case(result.case.key)
             is_fresh = is_known and has_same_input(view, result.case.node.value)
             outcome = result.outcome
             self._reply = recorded_reply(outcome, outcome.trace) if is_fresh else None
-            self._reply_for = (result, inputs)
+            self._reply_result = result
+            self._reply_inputs = inputs
         return self._reply
 
     def _fresh_answer(self) -> list[ChatMessage]:
-        """The answer to the selected case, unless its input may have changed since the run."""
+        """Return the selected case's answer, unless its input may have changed since the run."""
         from evalset._features.runs.answer import as_history, has_same_input
 
-        result, view = self._latest.selected, self._session.view
-        if not (result and view) or self._latest.is_of_unknown_case(result.case.key):
+        result = self._latest.selected
+        view = self._session.view
+        if result is None or view is None or self._latest.is_of_unknown_case(result.case.key):
             return []
-        return as_history(result.outcome) if has_same_input(view, result.case.node.value) else []
+        if not has_same_input(view, result.case.node.value):
+            return []
+        return as_history(result.outcome)

@@ -8,7 +8,7 @@ from evalset._base.text import pluralize
 from evalset._features.runs.answer import read_answer
 from evalset._features.runs.explanation import compare_answers
 from evalset._features.runs.history import PastRun, RunHistory
-from evalset._features.runs.results import Results, score_text
+from evalset._features.runs.results import CaseResult, Results, score_text
 from evalset._model.case_view import try_read_case
 from evalset_tui.features.runs.details import GAP, as_pairs, column_titles, score_rows
 from evalset_tui.features.runs.result_pages import TablePage
@@ -25,36 +25,45 @@ class HistoryPage(TablePage):
     def __init__(
         self, session: Session, runs: tuple[PastRun, PastRun], earlier: Results, later: Results
     ) -> None:
-        self._times = [time_text(run.summary.time) for run in runs]
+        earlier_run, later_run = runs
+        self._earlier_time = time_text(earlier_run.summary.time)
+        self._later_time = time_text(later_run.summary.time)
         self._earlier = {result.case.key: result for result in earlier.cases}
-        shared = [
-            result.with_previous_score(old.as_past_score())
-            for result in later.cases
-            if (old := self._earlier.get(result.case.key))
-        ]
+        shared = []
+        for result in later.cases:
+            old = self._earlier.get(result.case.key)
+            if old:
+                shared.append(result.with_previous_score(old.as_past_score()))
         if not shared:
             raise EvalSetError("Those two runs share no case that is still in the set.")
         self._results = Results(shared, [])
-        super().__init__(session, f"{' → '.join(self._times)}: {self._results.summary()}")
-        others = len(runs[0].keys) + len(runs[1].keys) - 2 * len(shared)
+        title = f"{self._earlier_time} → {self._later_time}: {self._results.summary()}"
+        super().__init__(session, title)
+
+        others = len(earlier_run.keys) + len(later_run.keys) - 2 * len(shared)
         if others:
             text = f"Not shown: {pluralize(others, 'case')} in only one of the runs, or deleted."
             self.notes.append(heading(text, "muted"))
         self.notes += [heading(note, "muted") for note in self._results.legend()]
 
     def on_mount(self) -> None:
-        rows = [
-            ScoreRow(each, each.case.label, ResultStatus.of(each)) for each in self._results.cases
-        ]
-        self.table.show(self._results, sorted(rows, key=self._rank), 0)
+        rows = []
+        for result in self._results.cases:
+            rows.append(ScoreRow(result, result.case.label, ResultStatus.of(result)))
+        rows.sort(key=self._rank)
+        self.table.show(self._results, rows, cursor=0)
 
     def _rank(self, row: ScoreRow) -> tuple[bool, float]:
-        """The biggest drop comes first, and what did not change comes last."""
-        old, new = self._earlier[row.result.case.key].outcome, row.result.outcome
-        return old.verdict == new.verdict, (new.score or 0) - (old.score or 0)
+        """Return a sort key that puts the biggest drop first, and unchanged cases last."""
+        old = self._earlier[row.result.case.key].outcome
+        new = row.result.outcome
+        is_unchanged = old.verdict == new.verdict
+        gain = (new.score or 0) - (old.score or 0)
+        return is_unchanged, gain
 
     def details(self, row: ScoreRow) -> Iterable[Pair]:
-        old, new = self._earlier[row.result.case.key], row.result
+        old = self._earlier[row.result.case.key]
+        new = row.result
         if old.entry_point != new.entry_point:
             names = f"{old.entry_point} and {new.entry_point}"
             yield heading(f"! The runs used different entry points: {names}.", "warning")
@@ -62,18 +71,24 @@ class HistoryPage(TablePage):
             yield heading("! Different models judged the two runs.", "warning")
         if old.fingerprint != new.fingerprint:
             yield heading("! The case or its evaluators changed between the runs.", "warning")
-        titles = [
-            f"{time}  {ResultStatus.of(result).badge[0]}"
-            for time, result in zip(self._times, (old, new), strict=True)
-        ]
-        yield column_titles(*titles)
+
+        old_title = _run_title(self._earlier_time, old)
+        new_title = _run_title(self._later_time, new)
+        yield column_titles(old_title, new_title)
         view = try_read_case(new.case.node.peek(), new.format)
-        answers = [
-            read_answer(each.outcome.output, each.outcome.calls, view) for each in (old, new)
-        ]
-        yield from as_pairs(compare_answers(*answers))
-        for title, result in zip(titles[::-1], (new, old), strict=True):
-            yield from (GAP, heading(title), *score_rows(result))
+        old_answer = read_answer(old.outcome.output, old.outcome.calls, view)
+        new_answer = read_answer(new.outcome.output, new.outcome.calls, view)
+        yield from as_pairs(compare_answers(old_answer, new_answer))
+
+        for title, result in ((new_title, new), (old_title, old)):
+            yield GAP
+            yield heading(title)
+            yield from score_rows(result)
+
+
+def _run_title(time: str, result: CaseResult) -> str:
+    verdict, _ = ResultStatus.of(result).badge
+    return f"{time}  {verdict}"
 
 
 async def compare_runs(session: Session) -> Handler | None:
@@ -84,13 +99,18 @@ async def compare_runs(session: Session) -> Handler | None:
     if history is None or len(runs) < 2:
         count = pluralize(len(runs), "run")
         raise EvalSetError(f"The history has {count}, and a comparison needs two.")
-    if (one := await session.ask(_choose_run("Compare which run?", runs))) is None:
+
+    one = await session.ask(_choose_run("Compare which run?", runs))
+    if one is None:
         return None
     others = [run for run in runs if run is not one and run.cases.keys() & one.cases]
     if not others:
         raise EvalSetError("No other run has a case in common with that one.")
-    if (other := await session.ask(_choose_run("With which run?", others))) is None:
+    other = await session.ask(_choose_run("With which run?", others))
+    if other is None:
         return None
+
+    # The names of the files sort by time.
     old, new = sorted((one, other), key=lambda run: run.file)
     earlier, later = await session.run_job(
         "Reading the runs", lambda: (history.results(old), history.results(new))
@@ -103,7 +123,8 @@ def _choose_run(title: str, runs: list[PastRun]) -> Choose[PastRun]:
     for run in runs:
         cases = run.summary.cases.values()
         facts = f"{pluralize(len(cases), 'case')}, mean {score_text(run.summary.mean)}"
-        if failing := sum(case.is_failure for case in cases):
+        failing = sum(case.is_failure for case in cases)
+        if failing:
             facts += f", ✗ {failing:,} failing"
         if run.summary.is_rescored:
             facts += ", scored again"

@@ -6,6 +6,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -36,21 +37,23 @@ class LatestResult(NamedTuple):
     result: CaseResult
     attached: Sequence[str]  # the set's evaluators when it ran
     time: datetime | None  # None for a results file, which also lacks the case as it ran
-    is_partial_pass: bool = False
+    is_partial_pass: bool = False  # it passed, but only some of its evaluators ran
 
 
 class _Restored(NamedTuple):
+    """What the history has about a set that was just opened."""
+
     entries: dict[CaseKey, LatestResult]
     scores: dict[CaseKey, list[PastScore]]
     notes: list[str]
-    problem: EvalSetError | None
+    problem: EvalSetError | None  # why a past run was skipped
 
 
 class LatestResults:
     def __init__(self, session: Session) -> None:
         self._session = session
         self.entries: dict[CaseKey, LatestResult] = {}
-        self.table_cursor: CaseKey | None = None
+        self.table_cursor: CaseKey | None = None  # the case at which the scores page was closed
         self._notes: list[str] = []
         self._scores: dict[CaseKey, list[PastScore]] = {}  # oldest first
         self._check: StaleCheck | None = None
@@ -58,11 +61,16 @@ class LatestResults:
         self.revision = 0  # it grows when a result or an evaluator changes
         self.on_restored: Callable[[], None] = lambda: None
         self._memo = Memo()
-        self._counted: tuple[State | None, int, Counter[str]] = (None, 0, Counter())
+        # The last result of `counts`, and what it was computed for.
+        self._counts: Counter[str] = Counter()
+        self._counted_state: State | None = None
+        self._counted_revision = 0
         session.start("results", self._restore_and_watch)
 
     def result(self, key: CaseKey | None) -> CaseResult | None:
-        return entry.result if key is not None and (entry := self.entries.get(key)) else None
+        if key is None or key not in self.entries:
+            return None
+        return self.entries[key].result
 
     @property
     def selected(self) -> CaseResult | None:
@@ -75,28 +83,38 @@ class LatestResults:
 
     @property
     def results(self) -> Results:
-        """Of the cases that are still in the set."""
+        """The results of the cases that are still in the set."""
         from evalset._features.runs.results import Results
 
-        found = (self.result(case.key) for case in self._session.document.cases)
-        return Results(list(filter(None, found)), self._notes)
+        cases = self._session.document.cases
+        results = [self.entries[case.key].result for case in cases if case.key in self.entries]
+        return Results(results, self._notes)
 
     def trend(self, key: CaseKey) -> str:
-        """Only of the runs with the entry point that it last ran with."""
-        same = {None, result.entry_point if (result := self.result(key)) else None}
-        scores = self._scores.get(key, ())
-        return trend_bars([each.score for each in scores if each.entry_point in same])
+        """Draw the case's past scores as bars. Runs with another entry point are left out."""
+        result = self.result(key)
+        entry_point = result.entry_point if result else None
+        scores = []
+        for past in self._scores.get(key, ()):
+            if past.entry_point is None or past.entry_point == entry_point:
+                scores.append(past.score)
+        return trend_bars(scores)
 
     def status(self, case: DocumentCase) -> ResultStatus | None:
-        if (entry := self.entries.get(case.key)) is None:
+        entry = self.entries.get(case.key)
+        if entry is None:
             return None
         return ResultStatus.of(entry.result, self._change_since(case, entry))
 
     def stale_cases(self) -> list[DocumentCase]:
         if not self.counts()["stale"]:
             return []
-        statuses = [(case, self.status(case)) for case in self._session.document.cases]
-        return [case for case, status in statuses if status and status.stale_reason]
+        stale = []
+        for case in self._session.document.cases:
+            status = self.status(case)
+            if status and status.stale_reason:
+                stale.append(case)
+        return stale
 
     @property
     def evaluator_files(self) -> object:
@@ -111,28 +129,32 @@ class LatestResults:
         return await asyncio.to_thread(lambda: run.results(history.percent_scales(run.snapshot)))
 
     def is_of_unknown_case(self, key: CaseKey) -> bool:
-        """Is its result from a file that was written for another version of the set?"""
+        """Tell whether the result comes from a file made for another version of the case."""
         entry = self.entries[key]
         assert self._check is not None
         return entry.time is None and not self._check.matches_own_case(entry.result)
 
     def counts(self) -> Counter[str]:
-        """The number of results that are "stale", and of the others by grade."""
+        """Count the cases by grade. A stale result counts as "stale", and no result as ""."""
         if not self.entries:
             return Counter()
 
         def label(_: int, case: DocumentCase) -> str:
             status = self.status(case)
-            return "" if status is None else "stale" if status.stale_reason else status.grade
+            if status is None:
+                return ""
+            return "stale" if status.stale_reason else status.grade
 
         state = self._session.document.state
-        context = (self.revision, evaluator_ids(state.header))
-        if self._counted[0] is not state or self._counted[1] != self.revision:
-            counts = Counter(self._memo.each("counts", state.cases, label, context))
-            self._counted = (state, self.revision, counts)
-        return self._counted[2]
+        if state is not self._counted_state or self.revision != self._counted_revision:
+            context = (self.revision, evaluator_ids(state.header))
+            self._counts = Counter(self._memo.each("counts", state.cases, label, context))
+            self._counted_state = state
+            self._counted_revision = self.revision
+        return self._counts
 
     def _change_since(self, case: DocumentCase, entry: LatestResult) -> str:
+        """Say why the result is stale. Return "" if it is current."""
         from evalset._features.runs.fingerprints import ChangeSinceRun
 
         assert self._check is not None
@@ -142,14 +164,15 @@ class LatestResults:
             return CASE_EDITED
         if edit is ChangeSinceRun.OTHER:
             return EVALUATORS_CHANGED if entry.time else UNKNOWN_CHANGE
-        if (attached := evaluator_ids(state.header)) != entry.attached:
+        attached = evaluator_ids(state.header)
+        if attached != entry.attached:
             running = CaseCriteria(case.node.peek(), state.format).running
             if set(running(attached)) != set(running(entry.attached)):
                 return EVALUATORS_CHANGED
         return PARTLY_SCORED if entry.is_partial_pass else ""
 
     async def add(self, results: Results, state: State, time: datetime | None) -> Results:
-        """`state` is the set that was run. Returns the results compared with the last ones."""
+        """Store the results of running `state`. Return them with each case's previous score."""
         from evalset._features.runs.history import add_score
         from evalset._features.runs.results import Status
 
@@ -157,11 +180,13 @@ class LatestResults:
             added = {}
             compared = []
             for result in results.cases:
-                # One from CI has its baseline, and may itself be the last run.
-                if result.baseline is None and (scores := self._scores.get(result.case.key)):
+                scores = self._scores.get(result.case.key)
+                # A result from CI is compared with its baseline, and may itself be the last run.
+                if scores and result.baseline is None:
                     result = result.with_previous_score(scores[-1])
                 compared.append(result)
-                if result.outcome.status is not Status.NO_ANSWER:  # it keeps its last result
+                # A case without an answer keeps its last result.
+                if result.outcome.status is not Status.NO_ANSWER:
                     added[result.case.key] = LatestResult(result, evaluator_ids(state.header), time)
             await self._store(added)
             for key, entry in added.items():
@@ -171,68 +196,82 @@ class LatestResults:
         return results._replace(cases=compared)
 
     async def _store(self, added: dict[CaseKey, LatestResult]) -> None:
-        """Staleness is worked out on a thread first, so that drawing finds it ready."""
+        """Add entries. A thread first finds the stale ones, so that drawing need not wait."""
         document = self._session.document
-        old, path, state = self._check, document.path, document.state
+        old_check = self._check
+        path = document.path
+        state = document.state
 
         def prepare() -> StaleCheck:
             from evalset._features.runs.fingerprints import StaleCheck
 
-            is_usable = old and old.set_path == path and not old.is_outdated()
-            check = old if old and is_usable else StaleCheck(path)
+            if old_check and old_check.set_path == path and not old_check.is_outdated():
+                check = old_check
+            else:
+                check = StaleCheck(path)
             for key, entry in added.items():
                 is_partial = check.is_partial_pass(entry.result, entry.attached)
                 added[key] = entry._replace(is_partial_pass=is_partial)
-            for key, entry in (added if is_usable else {**self.entries, **added}).items():
+            unchecked = added if check is old_check else self.entries | added
+            for key, entry in unchecked.items():
                 if case := state.case(key):
-                    check.edit_since(case, entry.result)
+                    check.edit_since(case, entry.result)  # the check remembers its answer
             return check
 
         check = await asyncio.to_thread(prepare)
         if added or check is not self._check:
             self.entries.update(added)
-            self._check, self.revision = check, self.revision + 1
+            self._check = check
+            self.revision += 1
 
     def share_tool_calls(self, results: Iterable[CaseResult]) -> None:
-        """Offer the traced tools wherever one is named. It reads files, so draw first."""
-        if calls := [call for result in results for call in result.outcome.calls]:
+        """Let the editor suggest the tools that were called. This reads files, so draw first."""
+        calls = list(chain.from_iterable(result.outcome.calls for result in results))
+        if calls:
             self._session.catalog().learn(calls)
 
     async def _restore_and_watch(self) -> None:
-        session, document = self._session, self._session.document
+        """Load the last results from the history. Then watch the evaluators' files for changes."""
         async with self._lock:
-            await session.app.painted()
-            if document.path and (
-                restored := await asyncio.to_thread(_restore, document.path, document.state)
-            ):
-                self._scores, self._notes = restored.scores, restored.notes
-                await self._store(restored.entries)
-                self.on_restored()
-                if restored.problem:
-                    session.say(f"A past run was skipped: {restored.problem}.", "warning")
-                session.refresh()
-                self.share_tool_calls(entry.result for entry in restored.entries.values())
+            await self._session.app.painted()
+            await self._restore()
         while True:
             await asyncio.sleep(_POLL_SECONDS)
             async with self._lock:
-                if check := self._check:
-                    await self._store({})
-                    if check is not self._check:
-                        session.refresh()
+                old_check = self._check
+                if old_check:
+                    await self._store({})  # this replaces the check if a file changed
+                    if self._check is not old_check:
+                        self._session.refresh()
+
+    async def _restore(self) -> None:
+        session = self._session
+        document = session.document
+        if document.path is None:
+            return
+        restored = await asyncio.to_thread(_read_history, document.path, document.state)
+        if restored is None:
+            return
+        self._scores = restored.scores
+        self._notes = restored.notes
+        await self._store(restored.entries)
+        self.on_restored()
+        if restored.problem:
+            session.say(f"A past run was skipped: {restored.problem}.", "warning")
+        session.refresh()
+        self.share_tool_calls(entry.result for entry in restored.entries.values())
 
 
-def _restore(path: Path, state: State) -> _Restored | None:
+def _read_history(path: Path, state: State) -> _Restored | None:
     from evalset._project.cache_files import old_scores_file, run_files
 
     if not (run_files(path) or old_scores_file(path).is_file()):
-        return None  # which avoids the slow import below
+        return None  # a set that never ran is spared the slow import below
     from evalset._features.runs.history import RunHistory
 
     history = RunHistory(path, state)
-    last = history.last_results()
-    entries = {
-        key: LatestResult(result, run.summary.attached, run.summary.time)
-        for key, (result, run) in last.items()
-    }
+    entries = {}
+    for key, (result, run) in history.last_results().items():
+        entries[key] = LatestResult(result, run.summary.attached, run.summary.time)
     notes = history.runs[0].summary.notes if history.runs else []
     return _Restored(entries, history.scores(), notes, history.recent_problem())

@@ -50,7 +50,7 @@ def new_rescore(
     if evaluators is None:
         evaluators = evaluator_ids(session.document.state.header)
     own_model = runner.own_model((), evaluators)  # a replay simulates nothing
-    # No entry point means whichever gave the answer.
+    # With an empty entry point, each result keeps the one that gave its answer.
     options = RunOptions(entry_point="", evaluators=evaluators, own_model=own_model)
     return Rescore(session.document, cases, last_results, options, runner.warm)
 
@@ -61,24 +61,28 @@ class AutomaticRescoring:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._latest = session.service(LatestResults)
-        self._seen: object = None  # what `_on_refresh` last looked at
-        self._tried: dict[CaseKey, _ScoreInputs] = {}
+        self._seen: object = None  # the state and revision that `_on_refresh` last looked at
+        self._tried: dict[CaseKey, _ScoreInputs] = {}  # each version is tried only once
         self._prepared_for: object = None  # the open field
         self._is_working = False
         self._is_stopped = False
         self._run: Rescore | None = None
-        self._latest.on_restored = self._leave_stale_cases
+        self._latest.on_restored = self._skip_stale_cases
         session.watchers.append(self._on_refresh)
         session.statuses.append(self._status)
-        session.cleanups.append(lambda: self._run.close() if self._run else None)
+        session.cleanups.append(self._close_run)
 
     def stop(self) -> None:
         """Give way to a run that the user asked for."""
         self._is_stopped = True
 
-    def _leave_stale_cases(self) -> None:
-        """Opening a set must not start anything, so only later edits count."""
-        self._tried = {case.key: self._version(case) for case in self._latest.stale_cases()}
+    def _skip_stale_cases(self) -> None:
+        """Mark the cases that are already stale as tried: opening a set must not start a run."""
+        self._tried = {case.key: self._score_inputs(case) for case in self._latest.stale_cases()}
+
+    def _close_run(self) -> None:
+        if self._run:
+            self._run.close()
 
     def _status(self) -> Span | None:
         return ("scoring again…", "muted") if self._run else None
@@ -100,8 +104,9 @@ class AutomaticRescoring:
         self._seen = now
 
     def _prepare_while_typing(self) -> None:
-        """Have the SDK imported by the time that the user leaves the field."""
-        session, case = self._session, self._session.case
+        """Start the runner now, so that it has imported the SDK when the user leaves the field."""
+        session = self._session
+        case = session.case
         if session.field is self._prepared_for or case is None:
             return
         status = self._latest.status(case)
@@ -114,7 +119,7 @@ class AutomaticRescoring:
         runner = self._session.service(AgentRunner)
         rescorable = await asyncio.to_thread(self._rescorable, [case])
         if rescorable:
-            with suppress(EvalSetError):  # it is reported if the case is scored again
+            with suppress(EvalSetError):  # the error is reported if the case is scored again
                 runner.prepare()
 
     async def _rescore_edited_cases(self) -> None:
@@ -122,7 +127,8 @@ class AutomaticRescoring:
         try:
             cases = [] if self._is_stopped else self._take_edited_cases()
             if cases:
-                await self._rescore(new_rescore(session, cases, self._evaluators_of(cases)))
+                run = new_rescore(session, cases, self._evaluators_of(cases))
+                await self._rescore(run)
         except EvalSetError as error:
             session.say(f"The score could not be refreshed: {error}", "warning")
         finally:
@@ -150,12 +156,12 @@ class AutomaticRescoring:
         await asyncio.to_thread(history.record, results, run.snapshot)
 
     def _take_edited_cases(self) -> list[DocumentCase]:
-        """Find the stale cases that can be scored again, and that were not tried as they are."""
+        """Return the stale cases that can be scored again and are untried. Mark them as tried."""
         untried = []
         for case in self._latest.stale_cases():
-            version = self._version(case)
-            if self._tried.get(case.key) != version:
-                self._tried[case.key] = version
+            inputs = self._score_inputs(case)
+            if self._tried.get(case.key) != inputs:
+                self._tried[case.key] = inputs
                 untried.append(case)
         return self._rescorable(untried)
 
@@ -176,7 +182,10 @@ class AutomaticRescoring:
         return cases
 
     def _evaluators_of(self, cases: Sequence[DocumentCase]) -> set[str]:
-        """Only these are loaded, since loading a custom evaluator runs its code."""
+        """Return the evaluators that score these cases.
+
+        Only those are loaded, because loading a custom evaluator runs its code.
+        """
         state = self._session.document.state
         attached = evaluator_ids(state.header)
         used: set[str] = set()
@@ -185,6 +194,7 @@ class AutomaticRescoring:
         return used
 
     def _offline_evaluators(self) -> set[str]:
+        """Return the ids of the evaluators that never call a model."""
         from evalset._project.evaluator_code import may_call_a_model
         from evalset._project.workspace import Workspace
 
@@ -193,6 +203,6 @@ class AutomaticRescoring:
         evaluators = workspace.evaluators.items()
         return {id for id, evaluator in evaluators if not may_call_a_model(evaluator, root)}
 
-    def _version(self, case: DocumentCase) -> _ScoreInputs:
+    def _score_inputs(self, case: DocumentCase) -> _ScoreInputs:
         attached = evaluator_ids(self._session.document.state.header)
         return _ScoreInputs(case.node, attached, self._latest.evaluator_files)

@@ -1,4 +1,4 @@
-"""The run in progress."""
+"""Following the run in progress, and announcing its results."""
 
 from __future__ import annotations
 
@@ -22,26 +22,35 @@ if TYPE_CHECKING:
 
 
 class Runs:
+    """The run that the user started. There is one at a time."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
         self.last: Run | None = None  # kept for its log
         self.is_running = False
         self.last_message: Span = ("", "plain")  # how the last run ended
-        self.has_failed = False  # it wrote no results
-        self._is_cancelled = self._has_ended = False
+        self.has_failed = False  # the last run wrote no results
+        self._is_cancelled = False
+        self._has_ended = False  # its results are shown, but may still be being saved
         session.statuses.append(self._status)
-        session.cleanups.append(lambda: self.last.close() if self.last else None)
+        session.cleanups.append(self._close_last_run)
 
     def start(self, run: Run) -> None:
         session = self._session
         self.last = run
         self.is_running = True
-        self.has_failed = self._is_cancelled = self._has_ended = False
+        self.has_failed = False
+        self._is_cancelled = False
+        self._has_ended = False
         session.leave_warning = "Leaving this set cancels its run and discards its scores."
         session.start("run", partial(self._follow, run))
 
     def cancel(self) -> None:
         self._is_cancelled = True
+
+    def _close_last_run(self) -> None:
+        if self.last:
+            self.last.close()
 
     async def _follow(self, run: Run) -> None:
         session = self._session
@@ -59,11 +68,12 @@ class Runs:
             self.has_failed = True
             self._end(str(error), "error")
         finally:
-            self.is_running, session.leave_warning = False, ""
+            self.is_running = False
+            session.leave_warning = ""
         session.refresh()
 
     async def _wait(self, run: Run) -> bool:
-        """False if the run was cancelled."""
+        """Wait for the run, and redraw when it makes progress. Return False if it is cancelled."""
         shown = ""
 
         def is_cancelled() -> bool:
@@ -79,20 +89,26 @@ class Runs:
         from evalset._features.runs.history import RunHistory
 
         session = self._session
-        record = partial(RunHistory(session.document.path, run.state).record, results, run.snapshot)
-        if warning := await session.app.jobs.run("Saving the results", record, can_cancel=False):
-            self.last_message = (f"{self.last_message[0]} {warning}", "warning")
-        session.say(*self.last_message)  # a slow job's progress has replaced it
+        history = RunHistory(session.document.path, run.state)
+        record = partial(history.record, results, run.snapshot)
+        warning = await session.app.jobs.run("Saving the results", record, can_cancel=False)
+        if warning:
+            message, _ = self.last_message
+            self.last_message = (f"{message} {warning}", "warning")
+        # The message is shown again, because a slow job's progress replaces it.
+        session.say(*self.last_message)
 
     async def show(self, results: Results, state: State, time: datetime | None = None) -> None:
         """Announce the results of a run that ended at `time`, or else those of a file."""
-        session, latest = self._session, self._session.service(LatestResults)
+        session = self._session
+        latest = session.service(LatestResults)
         results = await latest.add(results, state, time)
         self.has_failed = False
         self.last_message = _announcement(session, results)
-        self._has_ended = self._has_ended or time is not None
+        if time is not None:
+            self._has_ended = True
         session.say(*self.last_message)
-        if any(each.case.key == session.document.selection.case for each in results.cases):
+        if any(result.case.key == session.document.selection.case for result in results.cases):
             session.reveal(ACTUAL)
         session.refresh()
         await session.app.painted()
@@ -100,16 +116,20 @@ class Runs:
 
     def _end(self, message: str, style: str) -> None:
         self.last_message = (message, style)
-        advice = f" (see the log with {self._session.key('scores')})" if self.has_failed else ""
-        self._session.say(message + advice, style)
+        if self.has_failed:
+            message += f" (see the log with {self._session.key('scores')})"
+        self._session.say(message, style)
 
     def _status(self) -> Span | None:
         if self.is_running and self.last and not self._has_ended:
             return (f"running {self.last.progress}", "warning")
-        return ("✗ run failed", "error") if self.has_failed else None
+        if self.has_failed:
+            return ("✗ run failed", "error")
+        return None
 
 
 def _announcement(session: Session, results: Results) -> Span:
+    """Return the message that sums up the results and names the next steps, with its style."""
     from evalset._features.runs.own_model import could_use_own_model
     from evalset._features.runs.results import Status
 
@@ -123,12 +143,15 @@ def _announcement(session: Session, results: Results) -> Span:
             sentences.append(f"{result.case.label}: {cause}.")
             break
     key = partial(session.key, scope="outline")
-    if any(map(could_use_own_model, results.cases)):
+    if any(could_use_own_model(result) for result in results.cases):
         sentences.append(f"Or do without a login: {key('judge_model')}.")
     if len(results.cases) > 1 and grades["passed"] < len(results.cases):
-        if failing := grades["failed"] + grades["flaky"]:
+        failing = grades["failed"] + grades["flaky"]
+        if failing:
             sentences.append(f"{failing:,} failing.")
         sentences.append(f"Go through them with {key('next_failure')}.")
     sentences.append(f"See the scores with {key('scores')}; compare with {key('compare')}.")
-    style = "error" if results.report_error else summary_status(grades)[1]
+    _, style = summary_status(grades)
+    if results.report_error:
+        style = "error"
     return " ".join(sentences + results.notes), style

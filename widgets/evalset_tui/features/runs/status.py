@@ -20,6 +20,7 @@ UNKNOWN_CHANGE = "the case or its evaluators changed"
 PARTLY_SCORED = "only some of its evaluators ran"
 
 _BARS = "▁▂▃▄▅▆▇"
+# By grade: the sign before the verdict, and the style of both.
 _LOOKS: dict[str, Span] = {
     "passed": ("", "good"),
     "failed": ("✗ ", "error"),
@@ -40,17 +41,21 @@ class ResultStatus(NamedTuple):
 
     @property
     def badge(self) -> Span:
-        if self.stale_reason:
-            return "(?)" if self.grade == "no expectation" else f"({self.verdict})", "muted"
-        sign, style = _LOOKS[self.grade]
-        return sign + self.verdict, style
+        if not self.stale_reason:
+            sign, style = _LOOKS[self.grade]
+            return sign + self.verdict, style
+        if self.grade == "no expectation":
+            return "(?)", "muted"
+        return f"({self.verdict})", "muted"
 
     @property
     def short_badge(self) -> Span:
-        """For the list of cases, where the name needs the room."""
+        """The badge for the list of cases, where the name needs the room."""
         text, style = self.badge
+        if self.stale_reason:
+            return text, style
         shorter = {"no expectation": "?", "flaky": "✗ flaky"}
-        return text if self.stale_reason else shorter.get(self.grade, text), style
+        return shorter.get(self.grade, text), style
 
     @property
     def needs_attention(self) -> bool:
@@ -58,22 +63,36 @@ class ResultStatus(NamedTuple):
 
 
 def trend_bars(scores: Sequence[float]) -> str:
-    """A bar for each of the last scores, oldest first. Only 100 gets a full one."""
-    shown = scores[-TREND_LENGTH:] if len(scores) > 1 else ()
-    return "".join("█" if each >= 100 else _BARS[int(each * len(_BARS) / 100)] for each in shown)
+    """Draw a bar for each of the last scores, oldest first. Only 100 gets a full bar."""
+    if len(scores) < 2:
+        return ""
+    bars = ""
+    for score in scores[-TREND_LENGTH:]:
+        if score >= 100:
+            bars += "█"
+        else:
+            bars += _BARS[int(score * len(_BARS) / 100)]
+    return bars
 
 
 def summary_status(counts: Counter[str]) -> Span:
-    """`counts` are by grade, or "stale". Passes are named only if there is nothing else."""
+    """Sum up counts by grade, or "stale". Passes are named only if there is nothing else."""
+    facts = []
     failing = counts["failed"] + counts["flaky"]
-    facts = [f"✗ {failing:,} failing"] if failing else []
     if counts["flaky"]:
-        facts[0] += f" ({counts['flaky']:,} flaky)"
-    others = ("no expectation", "not scored", "stale")
-    facts += [f"{counts[label]:,} {label}" for label in others if counts[label]]
-    if not facts:
-        return f"{counts['passed']:,} passing" if counts["passed"] else "", "good"
-    return ", ".join(facts), "error" if failing else "warning"
+        facts.append(f"✗ {failing:,} failing ({counts['flaky']:,} flaky)")
+    elif failing:
+        facts.append(f"✗ {failing:,} failing")
+    for label in ("no expectation", "not scored", "stale"):
+        if counts[label]:
+            facts.append(f"{counts[label]:,} {label}")
+
+    if facts:
+        style = "error" if failing else "warning"
+        return ", ".join(facts), style
+    if counts["passed"]:
+        return f"{counts['passed']:,} passing", "good"
+    return "", "good"
 
 
 def time_text(time: datetime) -> str:

@@ -28,7 +28,8 @@ def require_results(session: Session) -> LatestResults:
 
 
 def selected_result(session: Session, *, needs_answer: bool) -> tuple[CaseView, CaseResult]:
-    if (result := session.service(LatestResults).selected) is None:
+    result = session.service(LatestResults).selected
+    if result is None:
         raise EvalSetError(f"This case has no result yet. Run it with {session.key('run_cases')}.")
     if session.view is None:
         raise EvalSetError(f"This case cannot be read: {session.unreadable}.")
@@ -40,12 +41,18 @@ def selected_result(session: Session, *, needs_answer: bool) -> tuple[CaseView, 
 
 def _cases_where(session: Session, test: Callable[[CaseResult], bool]) -> list[DocumentCase]:
     latest = require_results(session)
-    return [c for c in session.document.cases if (result := latest.result(c.key)) and test(result)]
+    cases = []
+    for case in session.document.cases:
+        result = latest.result(case.key)
+        if result and test(result):
+            cases.append(case)
+    return cases
 
 
 def failures(session: Session) -> list[DocumentCase]:
-    """The cases that failed when they last ran, even if they were edited since."""
-    if not (cases := _cases_where(session, lambda result: result.is_failure)):
+    """Return the cases that failed when they last ran, even if they were edited since."""
+    cases = _cases_where(session, lambda result: result.is_failure)
+    if not cases:
         raise EvalSetError("No case failed when it last ran.")
     return cases
 
@@ -55,7 +62,8 @@ def filter_failures(session: Session) -> None:
 
 
 def filter_no_expectation(session: Session) -> None:
-    if not (cases := _cases_where(session, lambda result: result.grade == "no expectation")):
+    cases = _cases_where(session, lambda result: result.grade == "no expectation")
+    if not cases:
         raise EvalSetError("Every case that ran had an expectation.")
     _filter(session, cases, "no expectation")
 
@@ -77,27 +85,35 @@ def go_to_failure(session: Session, step: int) -> None:
 
 
 def _step_to_failure(session: Session, step: int) -> str:
-    """Select the next listed case that did not pass. Returns what to say."""
-    listed, latest = session.cases, session.service(LatestResults)
-    statuses = (latest.status(listed.case_at(at)) for at in range(listed.count))
-    found = [at for at, each in enumerate(statuses) if each and each.needs_attention]
-    if not found:
+    """Select the next listed case that did not pass. Return the message for the user."""
+    listed = session.cases
+    latest = session.service(LatestResults)
+    positions = []
+    for position in range(listed.count):
+        status = latest.status(listed.case_at(position))
+        if status and status.needs_attention:
+            positions.append(position)
+    if not positions:
         where = "" if listed.matches is None else " in the filtered list"
         return f"Nothing is left to look at{where}.{_stale_advice(session)}"
     cursor = -1 if listed.cursor is None else listed.cursor
-    target = next_index(found, cursor, step)
+    target = next_index(positions, cursor, step)
     go_to_answer(session, listed.case_at(target).key)
-    return f"{found.index(target) + 1:,} of {pluralize(len(found), 'case')} to look at."
+    return f"{positions.index(target) + 1:,} of {pluralize(len(positions), 'case')} to look at."
 
 
 def next_index(indexes: list[int], cursor: int, step: int) -> int:
-    """The nearest after the cursor, or before it if `step` is -1. It wraps round."""
-    in_order = indexes[::step]
-    return next((at for at in in_order if (at - cursor) * step > 0), in_order[0])
+    """Return the nearest index after the cursor, or before it if `step` is -1. It wraps around."""
+    if step > 0:
+        later = [index for index in indexes if index > cursor]
+        return later[0] if later else indexes[0]
+    earlier = [index for index in indexes if index < cursor]
+    return earlier[-1] if earlier else indexes[-1]
 
 
 def _stale_advice(session: Session) -> str:
-    if not (stale := session.service(LatestResults).counts()["stale"]):
+    stale = session.service(LatestResults).counts()["stale"]
+    if not stale:
         return ""
     return f" Update {pluralize(stale, 'stale result')} with {session.key('run_all')}."
 
@@ -107,40 +123,47 @@ async def adopt_chosen(session: Session) -> None:
 
     if not session.cases.marked:
         await adopt_selected(session)
-    elif done := await adopt_answers(session, session.chosen_cases):
-        _say_adopted(session, done)
+        return
+    message = await adopt_answers(session, session.chosen_cases)
+    if message:
+        _say_adopted(session, message)
 
 
 async def adopt_selected(session: Session) -> None:
     from evalset_tui.features.runs.adopt import adopt_answer
 
     state = session.document.state
-    if done := await adopt_answer(session, *selected_result(session, needs_answer=True)):
-        if session.document.state is state:
-            session.say(done)
-        else:
-            _say_adopted(session, done)
+    view, result = selected_result(session, needs_answer=True)
+    message = await adopt_answer(session, view, result)
+    if not message:
+        return
+    if session.document.state is state:  # the answer was already expected
+        session.say(message)
+    else:
+        _say_adopted(session, message)
 
 
-def _say_adopted(session: Session, done: str) -> None:
+def _say_adopted(session: Session, message: str) -> None:
     keys = f"Run again with {session.key('run_cases')}, or undo with {session.key('undo')}."
-    session.say(f"{done} {keys}", "good")
+    session.say(f"{message} {keys}", "good")
 
 
 async def adopt_whole(session: Session) -> str | None:
-    """Returns what happened, with the case's name, or None if the user cancelled."""
+    """Adopt the whole answer. Return a message that names the case, or None if the user cancels."""
     from evalset_tui.features.runs.adopt import adopt_answer
 
     view, result = selected_result(session, needs_answer=True)
     assert session.case is not None
     name = shorten(session.case.label, 40)
-    done = await adopt_answer(session, view, result, whole=True)
-    return done and f"{name}: {done}"
+    message = await adopt_answer(session, view, result, whole=True)
+    return f"{name}: {message}" if message else None
 
 
 async def adopt_and_next(session: Session) -> None:
-    if done := await adopt_whole(session):
-        session.say(f"{done} {_step_to_failure(session, 1)}", "good")
+    adopted = await adopt_whole(session)
+    if adopted:
+        progress = _step_to_failure(session, 1)
+        session.say(f"{adopted} {progress}", "good")
 
 
 async def continue_from_answer(session: Session) -> None:
