@@ -20,7 +20,9 @@ pytest.register_assert_rewrite("support")
 from evalset._base.gc_tuning import raise_gc_threshold  # noqa: E402
 from evalset._cli.main import main  # noqa: E402
 from support import uipath_runs  # noqa: E402
+from support.agents import project  # noqa: E402, F401
 from support.driver import editing  # noqa: E402
+from support.langgraph import langgraph  # noqa: E402, F401
 from support.model_server import ModelServer  # noqa: E402
 
 settings.register_profile(

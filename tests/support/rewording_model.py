@@ -8,7 +8,7 @@ from collections import Counter
 from support.files import ROOT, write_json
 from support.model_server import completion
 
-_ANSWERS = ROOT / "tests/facts/fixtures/support-answers.toml"
+_ANSWERS = ROOT / "tests/project/fixtures/support-answers.toml"
 CASES = tomllib.loads(_ANSWERS.read_text("utf-8"))["cases"]
 
 _GRAPH = '''

@@ -1,7 +1,6 @@
 """What an edit of the JSON, or of a coded agent's source, breaks without an error."""
 
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -9,6 +8,7 @@ from support.checks import codes, problems, project, v1_evaluator
 from support.driver import private_copy
 from support.facts import fact_case, write_fact_set
 from support.files import (
+    ROOT,
     SAMPLE,
     SAMPLES,
     agent,
@@ -107,7 +107,7 @@ def test_an_evaluator_that_no_case_uses(tmp_path):
 
 
 TOOL = "@tool\ndef get_order(order_id: int): ...\n"
-AGENTS = Path(__file__).parents[1] / "frameworks/agents"
+AGENTS = ROOT / "tests/frameworks/agents"
 
 
 def coded_set(folder, source, name="find_order", arguments=None, **keys):

@@ -4,7 +4,6 @@ import json
 import shutil
 
 from support import checks
-from support.agents import project  # noqa: F401
 from support.files import v1_case, v1_set, write_json
 
 
@@ -12,7 +11,7 @@ def codes(cli, path):
     return {each["code"] for each in json.loads(cli("check", path, "--json")[1])["findings"]}
 
 
-def test_classification_cannot_work_line_by_line(cli, project):  # noqa: F811
+def test_classification_cannot_work_line_by_line(cli, project):
     case = v1_case(evaluationCriterias={"lines": {"expectedClass": "Hello"}})
     path = write_json(project.sets / "lines.json", v1_set(case, evaluatorRefs=["lines"]))
     evaluator = {"version": "1.0", "id": "lines", "evaluatorTypeId": "uipath-binary-classification"}
@@ -22,7 +21,7 @@ def test_classification_cannot_work_line_by_line(cli, project):  # noqa: F811
         assert (cli("run", path)[0] == 1, "bad-evaluator" in codes(cli, path)) == (by_line, by_line)
 
 
-def test_a_project_without_its_evaluators_folder(cli, project):  # noqa: F811
+def test_a_project_without_its_evaluators_folder(cli, project):
     shutil.rmtree(project.evaluators)
     assert cli("run", project.legacy)[0] == 1
     assert "missing-evaluator" in codes(cli, project.legacy)

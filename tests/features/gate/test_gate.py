@@ -17,7 +17,7 @@ from support.files import (
     v1_set,
     write_json,
 )
-from support.langgraph import GRAPH, REPLY, langgraph  # noqa: F401
+from support.langgraph import GRAPH, REPLY
 
 HOSTILE = "</failure>]]> <b>&amp; `x` ``` | # [a](b) @all \x1b[2J\x00\uffff\n# 見出し"
 # It answers from a file. A list of answers is given in turn, and a null is a crash.
@@ -139,7 +139,7 @@ def test_a_gate_without_retries_finds_one_regression_among_twenty(project, cli, 
 
 
 @pytest.mark.slow
-def test_a_langgraph_agent_that_calls_its_tool_wrongly_fails_the_gate(langgraph, cli):  # noqa: F811
+def test_a_langgraph_agent_that_calls_its_tool_wrongly_fails_the_gate(langgraph, cli):
     cases = twenty(REPLY)
     cases[1] = legacy_case(None, "1", [agent("It is lost.")], id="1", name="Case 1")
     cases[2] = legacy_case(None, "2", REPLY[-1:], id="2", name="Case 2")

@@ -1,2 +1,0 @@
-from support.agents import project  # noqa: F401
-from support.langgraph import langgraph  # noqa: F401

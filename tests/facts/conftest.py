@@ -1,1 +1,0 @@
-from support.agents import project  # noqa: F401

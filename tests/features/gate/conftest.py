@@ -1,0 +1,1 @@
+from support.baselines import sets  # noqa: F401

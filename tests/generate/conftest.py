@@ -1,1 +1,0 @@
-from support.langgraph import langgraph  # noqa: F401
