@@ -1,8 +1,9 @@
-"""Making a case from another: Continue and Fork here."""
+"""The actions that make a new case from another one: "Continue" and "Fork here"."""
 
 from collections.abc import Sequence
 
 from evalset._base.errors import EvalSetError
+from evalset._model.case_view import CaseView
 from evalset._model.messages import USER, ChatMessage
 from evalset_tui.editing.case_insert import free_name, insert_case
 from evalset_tui.editing.compose import type_first_field
@@ -13,7 +14,7 @@ from evalset_tui.shell.session import Actions, Session
 
 
 async def continue_case(session: Session, response: Sequence[ChatMessage] | None = None) -> None:
-    """Add a case that continues the selected one: from `response`, or from the expected one."""
+    """Add a case that continues the selected one from `response`, or from its own answer."""
     from evalset._document.branches import continued_case
 
     session.document.require_writable()
@@ -21,19 +22,31 @@ async def continue_case(session: Session, response: Sequence[ChatMessage] | None
     if case is None or view is None or view.input_dialect is None:
         raise EvalSetError("Only a conversation can be continued.")
     if response is None:
-        response = [turn.message for turn in view.expected]
-        actual = session.actual_answer()  # it has the tools' results
-        is_expected = list(map(_without_results, actual)) == response
-        if is_expected or not any(message.text or message.calls for message in response):
-            response = actual
-    if view.prompt and not any(message.text or message.calls for message in response):
+        response = _response_to_continue(session, view)
+    if view.prompt and not _has_content(response):
         raise EvalSetError("There is no response to continue from.")
-    if (answered := await ask_results(session, response)) is not None:
-        name = free_name(session, f"{case.name.partition(' (continued)')[0]} (continued)")
-        insert_case(
-            session, "Continue case", continued_case(view, session.document.context, name, answered)
-        )
-        type_first_field(session)
+    answered = await ask_results(session, response)
+    if answered is None:
+        return
+    first_name = case.name.partition(" (continued)")[0]
+    name = free_name(session, f"{first_name} (continued)")
+    continued = continued_case(view, session.document.context, name, answered)
+    insert_case(session, "Continue case", continued)
+    type_first_field(session)
+
+
+def _response_to_continue(session: Session, view: CaseView) -> list[ChatMessage]:
+    """Return the expected response, or the agent's last answer if that says more."""
+    expected = [turn.message for turn in view.expected]
+    actual = session.actual_answer()  # Unlike the expected response, it has the tools' results.
+    is_as_expected = [_without_results(message) for message in actual] == expected
+    if is_as_expected or not _has_content(expected):
+        return actual
+    return expected
+
+
+def _has_content(messages: Sequence[ChatMessage]) -> bool:
+    return any(message.text or message.calls for message in messages)
 
 
 def _without_results(message: ChatMessage) -> ChatMessage:

@@ -1,4 +1,4 @@
-"""Adding a case to the open set."""
+"""Adds a case to the open set, under a name that no other case has."""
 
 from evalset._document.case_names import distinct_name
 from evalset._json.values import Json

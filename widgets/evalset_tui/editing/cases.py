@@ -1,4 +1,4 @@
-"""Adding, naming, ordering and finding cases."""
+"""The actions that add, rename, duplicate, move, delete and filter cases."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -9,10 +9,10 @@ from evalset._document.case_names import NEW_CASE
 from evalset._document.state import DocumentCase
 from evalset._formats.blank import blank_case, duplicate_case
 from evalset_tui.editing.case_insert import free_name, insert_case
-from evalset_tui.editing.change_report import reporting_change
 from evalset_tui.editing.compose import agent_chats, type_first_field
 from evalset_tui.editing.details_tab import name_field
 from evalset_tui.editing.forms import fill_in_new_case
+from evalset_tui.editing.undo import reporting_change
 from evalset_tui.shell.actions import CASES, FILTER, PANES, Action, HandlerResult
 from evalset_tui.shell.case_filter import open_filter
 from evalset_tui.shell.registry import Feature
@@ -22,22 +22,28 @@ from evalset_tui.ui.dialogs.choose import Choose, Option
 
 
 async def _new_case(session: Session) -> None:
-    session.document.require_writable()
-    conversation = session.view.is_conversation if session.view else None
-    if conversation is None:
-        kinds = [Option("A conversation", True, "c"), Option("Inputs and an output", False, "i")]
-        if session.document.workspace.takes_plain_inputs(session.document.state.header):
-            kinds.reverse()
-        if (conversation := await session.ask(Choose("New case", kinds))) is None:
-            return
-    if name := await session.ask(Ask("New case", "Its name", free_name(session, NEW_CASE))):
-        document = session.document
-        name = free_name(session, name)
-        value = blank_case(name, document.format, document.context, conversation=conversation)
-        insert_case(session, "Add case", value)
-        type_first_field(session)
-        if not conversation:
-            await fill_in_new_case(session)
+    document = session.document
+    document.require_writable()
+    is_chat = session.view.is_conversation if session.view else await _ask_if_chat(session)
+    if is_chat is None:
+        return
+    answer = await session.ask(Ask("New case", "Its name", free_name(session, NEW_CASE)))
+    if not answer:
+        return
+    name = free_name(session, answer)
+    case = blank_case(name, document.format, document.context, conversation=is_chat)
+    insert_case(session, "Add case", case)
+    type_first_field(session)
+    if not is_chat:
+        await fill_in_new_case(session)
+
+
+async def _ask_if_chat(session: Session) -> bool | None:
+    """Ask whether a new case is a conversation. Return None if the user cancels."""
+    kinds = [Option("A conversation", True, "c"), Option("Inputs and an output", False, "i")]
+    if session.document.workspace.takes_plain_inputs(session.document.state.header):
+        kinds.reverse()
+    return await session.ask(Choose("New case", kinds))
 
 
 def _is_object(session: Session) -> bool:
@@ -88,13 +94,16 @@ def delete_chosen(session: Session) -> None:
 
 
 def remove_cases(session: Session, title: str, cases: Sequence[DocumentCase]) -> None:
-    state, gone = session.document.state, {case.key for case in cases}
-    at = state.position(session.document.selection.case) or 0
-    nearest = (*state.cases[at:], *reversed(state.cases[:at]))
+    """Remove cases as one undo step. If the selected one goes, select the nearest that stays."""
+    state = session.document.state
+    removed = {case.key for case in cases}
+    position = state.position(session.document.selection.case) or 0
+    nearest_first = (*state.cases[position:], *reversed(state.cases[:position]))
     with session.document.edit(title) as transaction:
-        transaction.remove(*gone)
-        if transaction.selection.case in gone:
-            transaction.select(next((case.key for case in nearest if case.key not in gone), None))
+        transaction.remove(*removed)
+        if transaction.selection.case in removed:
+            remaining = (case.key for case in nearest_first if case.key not in removed)
+            transaction.select(next(remaining, None))
 
 
 ACTIONS: Actions = (

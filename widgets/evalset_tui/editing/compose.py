@@ -36,15 +36,17 @@ def stop(session: Session) -> None:
 
 
 def awaits_answer(session: Session) -> bool:
-    """Has a new user message been typed, with no reply to it yet?"""
+    """Return whether a new user message has been typed and has no reply yet."""
     turn = open_turn(session)
     if not (turn and session.field and session.field.text):
         return False
-    return not view_of(session).expected if turn.is_composed else turn.then is not None
+    if turn.is_composed:
+        return not view_of(session).expected
+    return turn.then is not None
 
 
 def agent_chats(session: Session) -> bool:
-    """Judge by the selected case or, in an empty set, by the agent's inputs."""
+    """Return whether the agent chats. The selected case tells, or else the agent's inputs."""
     if session.view is not None:
         return session.view.is_conversation
     return not session.document.workspace.takes_plain_inputs(session.document.state.header)
@@ -55,7 +57,7 @@ def can_compose(session: Session) -> bool:
 
 
 def resume_composing(session: Session, taken_names: Collection[str] | None = None) -> None:
-    """Start at the last turn of the selected case; after a tool call, at a new turn."""
+    """Open the last turn of the selected case. After a tool call, open a new turn."""
     view = view_of(session)
     if view.expected and view.expected[-1].message.calls:
         type_turn(session, compose.open_agent_turn(view))
@@ -72,17 +74,19 @@ async def _resume(session: Session) -> None:
 def _compose_new(session: Session) -> None:
     document = session.document
     names = {case.name for case in document.cases}
-    case = blank_case(
-        free_name(session, NEW_CASE), document.format, document.context, conversation=True
-    )
+    name = free_name(session, NEW_CASE)
+    case = blank_case(name, document.format, document.context, conversation=True)
     insert_case(session, "Add case", case)
     resume_composing(session, names)
 
 
 def next_turn(session: Session) -> None:
-    turn, view = open_turn(session), view_of(session)
+    """Finish the open turn and open the next one. An empty turn ends the composing."""
+    turn = open_turn(session)
+    view = view_of(session)
     assert turn is not None and session.field is not None
-    is_user, has_text = turn.turn.message.role == USER, bool(session.field.text)
+    is_user = turn.turn.message.role == USER
+    has_text = bool(session.field.text)
     if turn.then and has_text:
         type_turn(session, turn.then(view))
     elif turn.is_composed and is_user and has_text:
@@ -99,7 +103,8 @@ def next_turn(session: Session) -> None:
 
 def _start_reply(session: Session) -> None:
     """Open the agent's turn or, if the agent answers in an output field, that field."""
-    view, key = view_of(session), session.document.context.reply_field()
+    view = view_of(session)
+    key = session.document.context.reply_field()
     output = side_value(view, "output")
     if not key or view.expected or not isinstance(output, dict):
         type_turn(session, compose.open_agent_turn(view))
@@ -121,7 +126,7 @@ def _break_line(session: Session) -> None:
 
 
 def type_first_field(session: Session) -> None:
-    """Go into the selected case, and start typing: a conversation is composed."""
+    """Go into the selected case and start typing. A conversation opens in compose mode."""
     session.select_in_case(tab=FIRST_TAB)
     session.enter("outline")
     if can_compose(session):

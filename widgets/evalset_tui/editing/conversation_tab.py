@@ -1,9 +1,8 @@
-"""The main tab: a case as a chat, or as its inputs and expected output."""
+"""The main tab. It shows a case as a chat, or as its inputs and expected output."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import accumulate, chain
-from operator import attrgetter
 
 from evalset._document.fields import behavior_field, part_field
 from evalset._json.write import text_or_json
@@ -38,34 +37,30 @@ def _title(session: Session) -> str:
 
 
 def _rows(session: Session) -> list[Row]:
-    view, case = shown_view(session), session.case
+    view = shown_view(session)
+    case = session.case
     if case is None:
         text = f"Press {session.key('new_case')} to add one, or {session.key('import')} for many."
         return [message_row(f"This set has no cases. {text}")]
-    edit = session.key("edit", "outline")
+    edit_key = session.key("edit", "outline")
     if view is None:
         field = whole_case_field(session, case)
-        reason = (
-            f"This case cannot be shown: {session.unreadable}. Press {edit} to correct its JSON."
-        )
+        advice = f"Press {edit_key} to correct its JSON."
+        reason = f"This case cannot be shown: {session.unreadable}. {advice}"
         return [message_row(reason, "error"), field_row("", field)._replace(gap=True)]
+
     rows = _chat_rows(session, view) if view.is_conversation else []
     rows += side_rows(view, "inputs", is_first=not rows)
     rows += session.mark_expected(side_rows(view, "output", is_first=not rows))
-    rows += chain.from_iterable(extra() for extra in session.extra_rows)
+    for extra_rows in session.extra_rows:
+        rows += extra_rows()
     rows += criteria_rows(view)
-    behavior = field_row("", behavior_field(view), placeholder=f"(none: {edit} describes it)")
+    behavior = field_row("", behavior_field(view), placeholder=f"(none: {edit_key} describes it)")
     return [*rows, heading("Expected behaviour"), *copy_rows(view, "behavior"), behavior]
 
 
 def _chat_rows(session: Session, view: CaseView) -> list[Row]:
-    rows = [heading("History", gap=False)]
-    openings = list(map(attrgetter("opens_exchange"), view.history))
-    numbers = list(accumulate(openings, initial=0))[1:]
-    blocks = session.memo.each(
-        "history rows", view.history, lambda at, turn: _turn_rows(turn, numbers[at]), openings
-    )
-    rows += chain.from_iterable(blocks)
+    rows = [heading("History", gap=False), *_history_rows(session, view)]
     rows.append(button(("+exchange",), "Add an exchange", message_edits.append_exchange))
     rows.append(heading("Prompt"))
     if view.prompt:
@@ -75,46 +70,45 @@ def _chat_rows(session: Session, view: CaseView) -> list[Row]:
     rows += [heading("Expected response"), *copy_rows(view, "response")]
     blocks = session.memo.each("expected rows", view.expected, lambda _, turn: _turn_rows(turn))
     expected = session.mark_expected(list(chain.from_iterable(blocks)))
-    rows += _with_typed_results(session, expected) if composed_turn(session) else expected
+    if composed_turn(session):
+        rows += _with_typed_results(session, expected)
+    else:
+        rows += expected
     rows.append(button(("+expected",), "Add an expected message", message_edits.append_expected))
     return rows
 
 
+def _history_rows(session: Session, view: CaseView) -> Iterator[Row]:
+    """Return the rows of the history. Those of unchanged turns come from the memo."""
+    openings = [turn.opens_exchange for turn in view.history]
+    exchange_numbers = list(accumulate(openings, initial=0))[1:]
+
+    def rows_of(index: int, turn: Turn) -> list[Row]:
+        return _turn_rows(turn, exchange_numbers[index])
+
+    return chain.from_iterable(session.memo.each("history rows", view.history, rows_of, openings))
+
+
 def _with_typed_results(session: Session, rows: Iterable[Row]) -> Iterator[Row]:
+    """Yield the rows, and under each call's arguments the result that the user typed for it."""
     results = iter(typed_results(session))
     for row in rows:
         yield row
-        if row.part and row.part.kind == "arguments" and (result := next(results, None)):
+        if not row.part or row.part.kind != "arguments":
+            continue
+        if result := next(results, None):
             text = f"{text_or_json(result.value)} (saved if the chat continues)"
             label = result_sign(result)
             yield Row(None, label, text, style="muted", indent=TEXT_INDENT + 2, fold_at=2)
 
 
 def _turn_rows(turn: Turn, exchange: int = 0) -> list[Row]:
-    message, rows = turn.message, []
+    message = turn.message
+    rows = []
     if turn.opens_exchange:
-        rows.append(
-            Row(
-                (*turn.path, "exchange"),
-                f"Exchange {exchange}",
-                gap=exchange > 1,
-                turn=turn,
-                add=partial(message_edits.offer_additions, turn=turn, part=None),
-                delete=partial(message_edits.delete_exchange, turn=turn),
-                move=partial(message_edits.move_exchange, turn=turn),
-            )
-        )
+        rows.append(_exchange_row(turn, exchange))
     for number, text in enumerate(message.texts):
-        rows.append(
-            _part_row(turn, Part("text", number))._replace(
-                label=("" if number else message.speaker + " ").ljust(TEXT_INDENT),
-                label_style=message.role if message.role in (USER, AGENT) else "warning",
-                text=text,
-                placeholder="(no text)",
-                indent=0,
-                is_entry=turn.section == "prompt",
-            )
-        )
+        rows.append(_text_row(turn, number, text))
     for number, file in enumerate(message.attachments):
         name = _part_row(turn, Part("attachment", number), ATTACHMENT_SIGN, file.name)
         rows += [
@@ -132,6 +126,31 @@ def _turn_rows(turn: Turn, exchange: int = 0) -> list[Row]:
         if turn.section == "history":
             rows.append(_result_row(turn, number))
     return rows
+
+
+def _exchange_row(turn: Turn, exchange: int) -> Row:
+    return Row(
+        (*turn.path, "exchange"),
+        f"Exchange {exchange}",
+        gap=exchange > 1,
+        turn=turn,
+        add=partial(message_edits.offer_additions, turn=turn, part=None),
+        delete=partial(message_edits.delete_exchange, turn=turn),
+        move=partial(message_edits.move_exchange, turn=turn),
+    )
+
+
+def _text_row(turn: Turn, number: int, text: str) -> Row:
+    message = turn.message
+    speaker = f"{message.speaker} " if number == 0 else ""
+    return _part_row(turn, Part("text", number))._replace(
+        label=speaker.ljust(TEXT_INDENT),
+        label_style=message.role if message.role in (USER, AGENT) else "warning",
+        text=text,
+        placeholder="(no text)",
+        indent=0,
+        is_entry=turn.section == "prompt",
+    )
 
 
 def _result_row(turn: Turn, number: int) -> Row:

@@ -1,4 +1,4 @@
-"""Copying to the clipboard."""
+"""The actions that copy a text, a case or its messages to the clipboard."""
 
 from evalset._base.errors import EvalSetError
 from evalset._json.values import get_at
@@ -27,18 +27,20 @@ def _copy_row(session: Session) -> None:
 def _copy_case(session: Session) -> None:
     is_in_preview = session.scope == "preview" and session.view
     format = session.preview.format if is_in_preview else session.document.format
-    case, _, _ = session.preview.convert(session.view, format)
+    case = session.preview.convert(session.view, format).value
     _copy(session, write(case), f"the case as {format}")
 
 
 def _copy_messages(session: Session) -> None:
-    if (messages := get_at(session.preview.convert(session.view, "v1")[0], MESSAGES_PATH)) is None:
+    case = session.preview.convert(session.view, "v1").value
+    messages = get_at(case, MESSAGES_PATH)
+    if messages is None:
         raise EvalSetError("This case has no messages.")
     _copy(session, write(messages), "messages")
 
 
 def _copy_expected(session: Session) -> None:
-    view = session.preview.convert(session.view, "v1")[1]
+    view = session.preview.convert(session.view, "v1").view
     if view is None or not view.response.groups:
         raise EvalSetError("This case has no expected messages.")
     _copy(session, write(view.response.value), "the expected messages")

@@ -1,4 +1,4 @@
-"""Editing a field, or a whole case, in $VISUAL or $EDITOR."""
+"""The actions that edit a field or a whole case in $VISUAL or $EDITOR."""
 
 from contextlib import ExitStack, suppress
 
@@ -42,12 +42,14 @@ def _edit_outside(session: Session, field: Field) -> None:
     document = session.document
     text = document.state.drafts.get(field.draft_key(document), field.text)
     edited = _run_editor(session, text, ".json" if field.kind == "json" else ".md")
-    others = len(document.state.drafts.keys() - {field.draft_key(document)})
+    other_drafts = len(document.state.drafts.keys() - {field.draft_key(document)})
     if edited == text:
         session.say(_NOTHING_CHANGED)
-    elif type_into(document, field, edited):
+        return
+    problem = type_into(document, field, edited)
+    if problem:
         session.open_field(field)
-    elif len(document.state.drafts) < others:
+    elif len(document.state.drafts) < other_drafts:
         _report_removed_draft(session)
 
 
@@ -108,10 +110,12 @@ def _apply_yaml(session: Session, case: DocumentCase, text: str, exported: str) 
     with document.edit("Edit case") as transaction:
         changes.apply(transaction)
         if case.key in changes.removed:
-            remaining = transaction.state.cases[: (before.position(case.key) or 0) + 1]
+            position = before.position(case.key) or 0
+            remaining = transaction.state.cases[: position + 1]
             transaction.select(remaining[-1].key if remaining else None)
 
-    left_out = [key for key in shown_keys if key not in changes.entries.get(case.key, shown_keys)]
+    written_keys = changes.entries.get(case.key, shown_keys)
+    left_out = [key for key in shown_keys if key not in written_keys]
     if left_out and case.key not in changes.removed:
         advice = "To clear a key, give it an empty value."
         session.say(f"Kept as before: {', '.join(left_out)}. {advice}", "warning")
@@ -131,13 +135,14 @@ async def _wants_another_try(session: Session, error: EvalSetError) -> bool:
 
 
 def _keep_yaml(text: str) -> str:
+    """Write the user's text to a file, and return a sentence that says where it is."""
     from evalset_tui.ui.external_editor import keep_in_file
 
     return keep_in_file(text.encode("utf-8", "surrogatepass"), ".yaml")
 
 
 def _edit_case_as_json(session: Session, case: DocumentCase) -> None:
-    """For a case that YAML cannot show or cannot find again."""
+    """Edit a case that YAML cannot show, or that its id cannot identify afterwards."""
     field = whole_case_field(session, case)
     _edit_outside(session, field)
     if (case.key, ()) in session.document.state.drafts:

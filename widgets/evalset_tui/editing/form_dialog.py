@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import ClassVar, cast
 
+from rich.cells import cell_len
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -13,21 +14,65 @@ from evalset._base.text import one_line, shorten
 from evalset._document.compose import parse_arguments
 from evalset._document.fields import read_json, require_object
 from evalset._document.form_fields import form_fields
-from evalset._document.form_values import FormValues, kind_text, words_for
+from evalset._document.form_values import FormValues, kind_text, text_of, words_for
 from evalset._json.held import holder_paths, require_held_json
 from evalset._json.values import JsonObject, JsonPath, identical
 from evalset._json.write import write
-from evalset_tui.editing.form_lines import FormLines
 from evalset_tui.shell.session import Host
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.dialog import CANCEL_KEY, Dialog
 from evalset_tui.ui.key_names import key_name, short_key
+from evalset_tui.ui.line_view import CursorView, Line
 from evalset_tui.ui.prose import Prose
 from evalset_tui.ui.text_area import DialogTextArea, problem_text
+from evalset_tui.ui.wrap import fit, fit_name
+
+
+class FormLines(CursorView, can_focus=False):
+    """The list of a form's fields, with one line for each."""
+
+    def __init__(self, values: FormValues, on_select: Callable[[int], None]) -> None:
+        super().__init__()
+        self.values = values
+        self.cursor = 0
+        self._on_select = on_select
+
+    def select(self, index: int) -> None:
+        self.cursor = max(0, min(index, self.line_count() - 1))
+        self.reflow()
+
+    def reflow(self) -> None:
+        self.reveal(range(self.cursor, self.cursor + 1))
+        self.repaint()
+
+    def clicked(self, line: int, twice: bool) -> None:
+        self._on_select(line)
+
+    def line_count(self) -> int:
+        return len(self.values.fields)
+
+    def line(self, index: int) -> Line:
+        field = self.values.fields[index]
+        longest_label = max(cell_len(other.label) for other in self.values.fields[:200])
+        width = min(longest_label, self.columns // 3)
+        text, style = self.values.texts[index], "plain"
+        if index in self.values.problems:
+            text, style = f"✗ {text}", "error"
+        elif not text:
+            default = "" if field.default is None else f", default {text_of(field, field.default)}"
+            text, style = f"({kind_text(field)}{default})", "muted"
+        label = fit_name(field.label, width).rstrip()
+        star = "*" if field.required else ""
+        spans = (
+            (label, "key"),
+            (star.ljust(width - cell_len(label) + 3), "warning"),
+            (fit(text, self.columns - width - 5), style),
+        )
+        return self.item_line(spans, index == self.cursor)
 
 
 class Form(Dialog[JsonObject]):
-    """Returns the object. Escape keeps what was typed, and returns None if nothing changed.
+    """Answers with the edited object. Escape keeps what was typed, or gives None if nothing was.
 
     For a tool's arguments, `session.catalog().arguments_schema(name)` is the schema.
     """
@@ -64,27 +109,34 @@ class Form(Dialog[JsonObject]):
         on_change: Callable[[JsonObject, str | None], None] | None = None,
         on_save: Callable[[], None] | None = None,
     ) -> None:
-        """`on_change` gets the object after each key, and a draft while some text is invalid.
+        """Set up a form for `value`, with the cursor on the key `start_at`.
 
-        Without `on_save`, the save key accepts.
+        After each key, `on_change` gets the object, and also a draft while some text is invalid.
+        The save key calls `on_save`. Without that, it accepts the form.
 
         `commit` stores the finished object, or raises `EvalSetError` to keep the form open. It
         cannot be undone, so escape asks before it keeps the changes.
         """
         super().__init__(title, "", wide=True)
-        self.was_completed = False  # left by its last field, and not by escape
-        self._schema, self._first_value = schema, value
-        self._on_change, self._on_save, self._commit = on_change, on_save, commit
+        self.was_completed = False  # The user left it by its last field, and not by escape.
+        self._schema = schema
+        self._first_value = value
+        self._on_change = on_change
+        self._on_save = on_save
+        self._commit = commit
         self._lead = Prose(about, classes="lead")
         self._lead.display = bool(about)
         self._lines = FormLines(FormValues(form_fields(schema, value), value), self._select_field)
         self._lines.styles.max_height = "35vh"  # the app's stylesheet would override DEFAULT_CSS
-        starts = (at for at, field in enumerate(self._values.fields) if field.path[0] == start_at)
-        self._lines.cursor = next(starts, 0)
+        for index, field in enumerate(self._values.fields):
+            if field.path[0] == start_at:
+                self._lines.cursor = index
+                break
         self._area = DialogTextArea(self._typed)
         self._about = Prose(classes="about")
         self._is_json = False
-        self._json_start = self._json_value = value
+        self._json_start = value
+        self._json_value = value
         self._json_problem = ""
         self._holders: list[JsonPath] = []  # the strings that hold JSON
         self._warned = False
@@ -115,7 +167,8 @@ class Form(Dialog[JsonObject]):
         if key_name(event.key) in self._keys("form"):
             self._switch()
         elif key_name(event.key) in self._keys("save"):
-            (self._on_save or self._finish)()
+            save = self._on_save or self._finish
+            save()
         elif key_name(event.key) in self._keys("undo"):
             self._restore_text()
 
@@ -123,15 +176,11 @@ class Form(Dialog[JsonObject]):
         return cast(Host, self.app).keymap.keys(action_id, "field")
 
     def _show(self, *, as_json: bool) -> None:
-        self._json_value, self._is_json = self.value, as_json
+        self._json_value = self.value
+        self._is_json = as_json
         self.set_class(as_json, "-json")
         self._lines.display = not as_json
-        other = [f"{key} {'form' if as_json else 'JSON'}" for key in self._keys("form")[:1]]
-        if as_json and not form_fields(self._schema, self.value):
-            other = []
-        keys = ["enter next", "^j new line", *other]
-        save = [f"{short_key(key)} save" for key in self._keys("save")[:1]]
-        self.show_keys(" · ".join([*keys, *save, f"{CANCEL_KEY} leave"]))
+        self.show_keys(" · ".join(self._key_hints()))
         if as_json:
             self._area.border_title = "JSON"
             self._json_start = self._json_value
@@ -141,7 +190,20 @@ class Form(Dialog[JsonObject]):
         else:
             self._select_field(self._lines.cursor)
 
+    def _key_hints(self) -> list[str]:
+        hints = ["enter next", "^j new line"]
+        if switch_keys := self._keys("form"):
+            if not self._is_json:
+                hints.append(f"{switch_keys[0]} JSON")
+            elif form_fields(self._schema, self.value):
+                hints.append(f"{switch_keys[0]} form")
+        if save_keys := self._keys("save"):
+            hints.append(f"{short_key(save_keys[0])} save")
+        hints.append(f"{CANCEL_KEY} leave")
+        return hints
+
     def _switch(self) -> None:
+        """Go from the fields to JSON, or back."""
         if self._has_problem:
             self._show_problem("Correct it first.")
         elif not self._is_json:
@@ -186,27 +248,37 @@ class Form(Dialog[JsonObject]):
         return value
 
     def _draft(self) -> str:
-        """All that was typed, as the JSON field would keep it."""
+        """Return all that was typed, as the JSON field would keep it."""
         if self._is_json:
             return self._area.exact_text
         values = self._values
-        rest = (f"{values.fields[at].label}: {values.texts[at]}" for at in values.problems)
-        return "\n".join((write(self.value), *rest))
+        lines = [write(self.value)]
+        for index in values.problems:
+            lines.append(f"{values.fields[index].label}: {values.texts[index]}")
+        return "\n".join(lines)
 
     def _explain(self, advice: str = "") -> None:
         if self._is_json:
             problem = self._json_problem
             text = "✓ valid" if self.value else "Type JSON, or pairs such as  city=Oslo, days=3"
         else:
-            field = self._values.fields[self._lines.cursor]
             problem = self._values.problems.get(self._lines.cursor, "")
-            facts = [kind_text(field), "required" if field.required else ""]
-            facts.append("not in the schema" if self._schema and not field.is_known else "")
-            facts.append(
-                f"such as {shorten(', '.join(field.examples), 50)}" if field.examples else ""
-            )
-            text = " · ".join(filter(None, facts)) + "\n" + field.description[:600]
-        self._show_status(f"✗ {problem}\n{advice}" if problem else text, is_bad=bool(problem))
+            text = self._describe_field()
+        if problem:
+            self._show_status(f"✗ {problem}\n{advice}", is_bad=True)
+        else:
+            self._show_status(text, is_bad=False)
+
+    def _describe_field(self) -> str:
+        field = self._values.fields[self._lines.cursor]
+        facts = [kind_text(field)]
+        if field.required:
+            facts.append("required")
+        if self._schema and not field.is_known:
+            facts.append("not in the schema")
+        if field.examples:
+            facts.append(f"such as {shorten(', '.join(field.examples), 50)}")
+        return " · ".join(filter(None, facts)) + "\n" + field.description[:600]
 
     def _show_status(self, text: str, *, is_bad: bool) -> None:
         self._about.set_class(is_bad, "-invalid")
@@ -219,8 +291,10 @@ class Form(Dialog[JsonObject]):
 
     def _finish(self) -> None:
         if self._has_problem:
-            undo = "".join(f", or restore it with {key}" for key in self._keys("undo")[:1])
-            self._show_problem(f"Correct it{undo}.")
+            if undo_keys := self._keys("undo"):
+                self._show_problem(f"Correct it, or restore it with {undo_keys[0]}.")
+            else:
+                self._show_problem("Correct it.")
             return
         try:
             if self._commit and self.is_active:
@@ -246,7 +320,7 @@ class Form(Dialog[JsonObject]):
             self.answer(None if identical(self.value, self._first_value) else self.value)
 
     def _leave(self, should_save: bool | None) -> None:
-        """None means that the question was closed, so the form stays open."""
+        """Act on the answer to "Keep your changes?". With no answer, the form stays open."""
         if should_save:
             self.call_later(self._finish)
         elif should_save is False:
@@ -273,7 +347,7 @@ class Form(Dialog[JsonObject]):
             self._select_field(self._lines.cursor + step)
 
     def action_line(self, step: int) -> None:
-        """Move within a text of several lines; from its first or last line, to the next field."""
+        """Move up or down in the text. From its first or last line, go to the next field."""
         if not self._area.move_line(step):
             self.action_step(step)
 
@@ -281,7 +355,9 @@ class Form(Dialog[JsonObject]):
         self._area.type_text("\n")
 
     def _restore_text(self) -> None:
-        at = self._lines.cursor
-        self._area.show(write(self._json_start) if self._is_json else self._values.first_texts[at])
+        if self._is_json:
+            self._area.show(write(self._json_start))
+        else:
+            self._area.show(self._values.first_texts[self._lines.cursor])
         self._typed()
         self.action_step(0)

@@ -1,4 +1,4 @@
-"""Forms for tool arguments, inputs and expected output."""
+"""Opens forms for a tool's arguments, a case's inputs and its expected output."""
 
 from functools import partial
 
@@ -25,26 +25,27 @@ async def fill_in(
 ) -> bool:
     """Edit a JSON field in a form. As in the field itself, each key goes into the document.
 
-    True if the form was filled in to its end.
+    Return True if the form was filled in to its end.
     """
     from evalset_tui.editing.form_dialog import Form
 
     session.document.require_writable()
-    document, run, text = session.document, object(), field.text
-    key, path = field.draft_key(document)
-    if any(at == key and draft[: len(path)] == path for at, draft in document.state.drafts):
-        raise EvalSetError(
-            f"Correct the draft first, or discard it with {session.key('discard_draft')}."
-        )
+    document = session.document
+    undo_group = object()  # It joins all the keys into one undo step.
+    text = field.text
+    if _contains_draft(session, field):
+        discard_key = session.key("discard_draft")
+        raise EvalSetError(f"Correct the draft first, or discard it with {discard_key}.")
     if not isinstance(field.value, dict | None):
         raise EvalSetError(f"A form needs an object. {session.key('edit')} edits this as it is.")
     session.close_field()
 
     def changed(value: JsonObject, unfinished: str | None) -> None:
         nonlocal field, text
-        if not document.continues(run):
+        if not document.continues(undo_group):
             field = field.holding(text)
-        type_into(document, field, text := write(value), run, unfinished=unfinished)
+        text = write(value)
+        type_into(document, field, text, undo_group, unfinished=unfinished)
         session.refresh()
 
     form = Form(
@@ -60,8 +61,17 @@ async def fill_in(
     return form.was_completed
 
 
+def _contains_draft(session: Session, field: Field) -> bool:
+    """Return whether the field, or a value inside it, has a draft."""
+    case_key, path = field.draft_key(session.document)
+    for draft_case, draft_path in session.document.state.drafts:
+        if draft_case == case_key and draft_path[: len(path)] == path:
+            return True
+    return False
+
+
 async def arguments_form(session: Session, turn: Turn, number: int, about: str = "") -> bool:
-    """Edit a call's arguments. True if the form was filled in to its end."""
+    """Edit a call's arguments. Return True if the form was filled in to its end."""
     schema = session.catalog().arguments_schema(turn.message.calls[number].name)
     field = part_field(turn, Part("arguments", number))
     session.select_in_case(field.path)
@@ -69,15 +79,17 @@ async def arguments_form(session: Session, turn: Turn, number: int, about: str =
 
 
 def side_schema(session: Session, view: CaseView, side: Side) -> JsonObject | None:
-    messages_key = "messages" if side == "inputs" else RESPONSE_KEY
-    return session.catalog().side_schema(
-        side, hidden_key=messages_key if view.is_conversation else ""
-    )
+    """Return the schema of the inputs or the output. A chat's messages are left out."""
+    hidden_key = ""
+    if view.is_conversation:
+        hidden_key = "messages" if side == "inputs" else RESPONSE_KEY
+    return session.catalog().side_schema(side, hidden_key=hidden_key)
 
 
 async def side_form(session: Session, side: Side, start_at: str | None = None) -> None:
-    """The inputs or the expected output."""
-    if (view := session.view) is not None:
+    """Edit the inputs or the expected output in a form."""
+    view = session.view
+    if view is not None:
         await fill_in(session, side_field(view, side), side_schema(session, view, side), start_at)
 
 
@@ -86,18 +98,25 @@ async def fill_in_new_case(session: Session) -> None:
     from evalset._document.form_fields import form_fields
 
     for side in ("inputs", "output"):
-        if (view := session.view) is None:
+        view = session.view
+        if view is None:
             return
         schema = side_schema(session, view, side)
-        if not (form_fields(schema, {}) and await fill_in(session, side_field(view, side), schema)):
+        if not form_fields(schema, {}):
+            return
+        was_completed = await fill_in(session, side_field(view, side), schema)
+        if not was_completed:
             return
 
 
 def _has_form(session: Session) -> bool:
     row = session.row
-    if session.field and not (row and session.field.field.path == row.path):
+    if row is None:
+        return False
+    if session.field and session.field.field.path != row.path:
         return False  # the field is not this row's: the case is being renamed
-    return bool(row and (row.form or (row.part and row.part.kind in ("call", "arguments"))))
+    is_call = row.part is not None and row.part.kind in ("call", "arguments")
+    return is_call or row.form is not None
 
 
 async def _open_form(session: Session) -> None:
@@ -105,8 +124,10 @@ async def _open_form(session: Session) -> None:
     assert row is not None
     if row.turn and row.part:
         await arguments_form(session, row.turn, row.part.number)
-    elif row.form and (dialog := row.form(session)):
-        await dialog
+    elif row.form:
+        dialog = row.form(session)
+        if dialog:
+            await dialog
 
 
 ACTIONS: Actions = (

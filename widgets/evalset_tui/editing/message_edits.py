@@ -1,4 +1,4 @@
-"""What add, delete and move do on the rows of a conversation."""
+"""Adds, deletes and moves the exchanges, messages and parts of a conversation."""
 
 import mimetypes
 import re
@@ -33,7 +33,8 @@ def view_of(session: Session) -> CaseView:
 async def offer_additions(session: Session, turn: Turn, part: Part | None) -> None:
     """Ask what to add next to a row; only what the SDK accepts there is offered."""
     session.document.require_writable()
-    view, options = view_of(session), list[Option[Handler]]()
+    view = view_of(session)
+    options: list[Option[Handler]] = []
 
     def offer(key: str, label: str, section: Section, position: int, roles: Sequence[str]) -> None:
         handler = partial(add_messages, section=section, position=position, roles=roles)
@@ -95,7 +96,7 @@ async def add_attachment(session: Session, turn: Turn, part: Part) -> None:
 
 
 def _file_name(answer: str) -> str:
-    """People paste or drop a whole path, often in quotes, with either kind of slash."""
+    """Return the name in a path. People paste whole paths, in quotes, with either slash."""
     return re.split(r"[\\/]", answer.strip("\"'"))[-1]
 
 
@@ -116,11 +117,15 @@ def move_exchange(session: Session, step: int, turn: Turn) -> None:
 
 
 def _on_exchange(edited: edits.Edited) -> edits.Edited:
-    return edited._replace(focus=edited.focus and (*edited.focus, "exchange"))
+    """Move an edit's focus from a message to the heading of its exchange."""
+    if not edited.focus:
+        return edited
+    return edited._replace(focus=(*edited.focus, "exchange"))
 
 
 def delete_part(session: Session, turn: Turn, part: Part) -> None:
-    view, title = view_of(session), f"Delete {_describe(turn.message, part)}"
+    view = view_of(session)
+    title = f"Delete {_describe(turn.message, part)}"
     if part.item is None:
         span = range(turn.number, turn.number + 1)
         session.apply(title, edits.delete_messages(view, turn.section, span))
@@ -129,15 +134,18 @@ def delete_part(session: Session, turn: Turn, part: Part) -> None:
 
 
 def move_part(session: Session, step: int, turn: Turn, part: Part) -> None:
-    view, message = view_of(session), turn.message
-    what, where = _describe(message, part), edits.direction(step)
+    view = view_of(session)
+    message = turn.message
+    what = _describe(message, part)
+    where = edits.direction(step)
     if part.item == "call" and part.number + step not in range(len(message.calls)):
         edited = edits.move_call_to_neighbour(view, turn, part.number, step)
         where = f"to the agent message {'above' if step < 0 else 'below'}"
     elif part.item is not None:
         edited = edits.move_item(view, turn, part.item, part.number, step)
     elif turn.section == "history" and message.role == USER:
-        edited, what = edits.move_exchange(view, turn.number, step), "the exchange"
+        edited = edits.move_exchange(view, turn.number, step)
+        what = "the exchange"
     else:
         edited = edits.move_message(view, turn, step)
     session.apply(f"Move {what} {where}", edited)
@@ -161,11 +169,12 @@ def _describe(message: ChatMessage, part: Part) -> str:
 def toggle_error(session: Session, turn: Turn, part: Part) -> None:
     result = turn.message.calls[part.number].result
     is_error = not (result and result.is_error)
-    view, flag = view_of(session), Part("error", part.number)
-    case, path = edits.write_part(view, turn, flag, is_error), turn.part_path(flag)
+    view = view_of(session)
+    flag = Part("error", part.number)
+    case = edits.write_part(view, turn, flag, is_error)
+    path = turn.part_path(flag)
     origin = session.case.origin if session.case else None
     if not is_error and origin and get_at(origin.value, path) is False:
-        case = set_at(view.raw, path, False)  # as the file spelled it
-    session.apply(
-        "Mark as error" if is_error else "Mark as success", edits.Edited(case, turn.part_path(part))
-    )
+        case = set_at(view.raw, path, False)  # The file had `false` here, so write that again.
+    title = "Mark as error" if is_error else "Mark as success"
+    session.apply(title, edits.Edited(case, turn.part_path(part)))

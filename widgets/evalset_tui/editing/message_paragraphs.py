@@ -1,4 +1,4 @@
-"""Messages as paragraphs to read, with the signs of the conversation tab."""
+"""Turns messages into paragraphs to read, with the same signs as the conversation tab."""
 
 from collections.abc import Iterable, Iterator
 
@@ -16,9 +16,8 @@ def message_paragraphs(messages: Iterable[ChatMessage]) -> Iterator[Paragraph]:
     for message in messages:
         label = f"{message.speaker} ".ljust(TEXT_INDENT)
         if message.text:
-            yield Paragraph(
-                message.text, "plain", label, "user" if message.role == USER else "agent"
-            )
+            speaker_style = "user" if message.role == USER else "agent"
+            yield Paragraph(message.text, "plain", label, speaker_style)
             label = " " * TEXT_INDENT
         for call in message.calls:
             yield Paragraph(signed_call_text(call), "tool", label, "agent")

@@ -1,4 +1,4 @@
-"""Offering to migrate a legacy set, which has no place for key facts."""
+"""Offers to migrate a legacy set, because that format has no place for key facts."""
 
 from inspect import isawaitable
 

@@ -1,4 +1,4 @@
-"""Showing where a request to a model goes, before anything is sent."""
+"""Shows where a request to a model goes, and asks before anything is sent."""
 
 from __future__ import annotations
 
@@ -15,23 +15,23 @@ if TYPE_CHECKING:
 
 
 async def configured_endpoint(session: Session) -> Endpoint | None:
-    """The model to use. If there is none, show how to set one up."""
+    """Return the model to use. If there is none, show how to set one up and return None."""
     from evalset._features.llm.endpoint import NotConfiguredError, find_endpoint
 
     try:
         return find_endpoint(session.document.workspace.run_folder())
     except NotConfiguredError as error:
         text = capitalize_first(error.message)
-    steps = [
-        Paragraph(line.removeprefix("- "), label="• " if line.startswith("- ") else "")
-        for line in text.split("\n")
-    ]
+    steps = []
+    for line in text.split("\n"):
+        bullet = "• " if line.startswith("- ") else ""
+        steps.append(Paragraph(line.removeprefix("- "), label=bullet))
     await session.ask(Read("Set up a model", steps))
     return None
 
 
 async def confirm_request(session: Session, endpoint: Endpoint, title: str, sends: str) -> bool:
-    """May we send to this endpoint? `sends` says what the requests hold."""
+    """Ask whether requests may go to this endpoint. `sends` says what they hold."""
     facts = [*endpoint.describe(), ("Sends", sends)]
     body = [Paragraph(text, label=f"{label:<8}", label_style="muted") for label, text in facts]
     options = [Option(f"Send to {endpoint.host}", True, "s"), Option("Cancel", False, "c")]

@@ -1,4 +1,4 @@
-"""Moving between panes, tabs and cases."""
+"""The actions that move between panes, tabs and cases."""
 
 from functools import partial
 
@@ -8,15 +8,17 @@ from evalset_tui.shell.session import PANE_ORDER, Actions, Session
 
 
 def _step_pane(session: Session, step: int) -> None:
-    session.enter(PANE_ORDER[(PANE_ORDER.index(session.pane) + step) % len(PANE_ORDER)])
+    index = PANE_ORDER.index(session.pane) + step
+    session.enter(PANE_ORDER[index % len(PANE_ORDER)])
 
 
 def _step_tab(session: Session, step: int) -> None:
     """Move along the titles in screen order: cases, each tab, preview."""
     stops = ["cases", *session.tabs, "preview"]
-    current, selection = session.pane, session.document.selection
-    at = stops.index(selection.tab if current == "outline" else current) + step
-    stop = stops[max(0, min(at, len(stops) - 1))]
+    selection = session.document.selection
+    current = selection.tab if session.pane == "outline" else session.pane
+    index = stops.index(current) + step
+    stop = stops[max(0, min(index, len(stops) - 1))]
     if stop in PANE_ORDER:
         session.enter(stop)
         return

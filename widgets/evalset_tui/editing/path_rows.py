@@ -1,4 +1,4 @@
-"""Fields and lists at a path of the selected case, for the tabs that show plain settings."""
+"""Rows and edits for the fields and lists at a path of the selected case."""
 
 from __future__ import annotations
 
@@ -37,30 +37,37 @@ def case_field(
     write: Callable[[JsonObject, Json], Json] | None = None,
     default: Json = None,
 ) -> Field:
-    """`read` turns what is typed into what is stored, or refuses it. `write` stores it."""
+    """Return a field for the value at `path`.
+
+    `read` turns what is typed into what is stored, or raises to refuse it. `write` stores it.
+    """
     value = get_at(case, path, default)
     if kind != "json" and not isinstance(value, str):
         value = "" if value is None else str(value)
 
-    def write_it(case: Json, view: object, new: Json) -> Json:
-        return write(case, read(new)) if write else set_at(case, path, read(new))
+    def store(case: Json, view: object, new: Json) -> Json:
+        stored = read(new)
+        return write(case, stored) if write else set_at(case, path, stored)
 
-    return Field(title, kind, path, value, write_it)
+    return Field(title, kind, path, value, store)
 
 
 def insert_item(
     session: Session, title: str, case: JsonObject, path: JsonPath, at: int | None, item: Json
 ) -> JsonPath:
-    """Put `item` into the list at `path`, by default last, and select it."""
+    """Put `item` into the list at `path`, by default last. Select it, and return its path."""
     items = get_at(case, path) or []
-    at = len(items) if at is None else at
-    session.apply(title, Edited(set_at(case, path, [*items[:at], item, *items[at:]]), (*path, at)))
-    return (*path, at)
+    index = len(items) if at is None else at
+    longer = [*items[:index], item, *items[index:]]
+    item_path = (*path, index)
+    session.apply(title, Edited(set_at(case, path, longer), item_path))
+    return item_path
 
 
 def as_item(row: Row, noun: str, path: JsonPath, add: Handler) -> Row:
     """Link a row to the list item at `path`, which can then be deleted and moved."""
-    delete, move = partial(delete_at, noun=noun, path=path), partial(_move, noun=noun, path=path)
+    delete = partial(delete_at, noun=noun, path=path)
+    move = partial(_move, noun=noun, path=path)
     return row._replace(add=add, delete=delete, move=move)
 
 
@@ -69,13 +76,16 @@ def delete_at(session: Session, noun: str, path: JsonPath) -> None:
 
 
 def _move(session: Session, step: int, noun: str, path: JsonPath) -> None:
-    case, at = case_of(session), int(path[-1])
-    items = list(get_at(case, path[:-1]))
-    if not 0 <= at + step < len(items):
+    case = case_of(session)
+    list_path = path[:-1]
+    index = int(path[-1])
+    items = list(get_at(case, list_path))
+    target = index + step
+    if not 0 <= target < len(items):
         raise cannot_move(step)
-    items.insert(at + step, items.pop(at))
-    moved = update_at(case, path[:-1], lambda _: items)
-    session.apply(f"Move {noun} {direction(step)}", Edited(moved, (*path[:-1], at + step)))
+    items.insert(target, items.pop(index))
+    moved = update_at(case, list_path, lambda _: items)
+    session.apply(f"Move {noun} {direction(step)}", Edited(moved, (*list_path, target)))
 
 
 async def ask_tool(
@@ -93,7 +103,7 @@ async def ask_tool(
 
 
 def tool_row(path: JsonPath, name_path: JsonPath, name: str, spelling: Spelling) -> Row:
-    """A tool's name; enter changes it, with completion."""
+    """Return a row with a tool's name. Enter changes the name, with completion."""
 
     async def rename(session: Session) -> None:
         if new := await ask_tool(session, spelling, name):
@@ -105,7 +115,7 @@ def tool_row(path: JsonPath, name_path: JsonPath, name: str, spelling: Spelling)
 async def edit_arguments(
     session: Session, tool: str, field: Field, *, in_form: bool = False
 ) -> None:
-    """In a form if the tool's parameters are known, otherwise as JSON."""
+    """Edit arguments in a form if the tool's parameters are known, and otherwise as JSON."""
     schema = session.catalog().arguments_schema(tool)
     session.select_in_case(field.path)
     if schema or in_form:

@@ -1,4 +1,4 @@
-"""What the result dialog returns. The dialog itself is imported on use, as it is slow to load."""
+"""The answer of the result dialog. It is apart from the dialog, which is slow to import."""
 
 from enum import Enum, auto
 from typing import NamedTuple

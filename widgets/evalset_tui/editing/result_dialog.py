@@ -25,7 +25,7 @@ _OPTIONAL = "You can leave it empty. It is saved only if the chat goes on after 
 
 
 class AskResult(Dialog[ResultAnswer]):
-    """As in a field, escape keeps what was typed."""
+    """Asks for a tool's result. As in a field, escape keeps what was typed."""
 
     DEFAULT_CSS = """
     AskResult DialogTextArea, AskResult DialogTextArea:focus {
@@ -50,18 +50,20 @@ class AskResult(Dialog[ResultAnswer]):
         offers_another: bool = False,
         has_error_flag: bool = True,
     ) -> None:
-        """`position` is such as " (1 of 2)". `offers_another` is for a call that is being added."""
+        """Set up the question about one call.
+
+        `position` is a text such as " (1 of 2)". `offers_another` adds a button for one more call.
+        """
         super().__init__(f"Result of {call.name or 'the tool call'}{position}", "")
-        lines = [one_line(shorten(signed_call_text(call), 180))]
-        lines.append("What did it return? " + (_OPTIONAL if is_optional else ""))
-        self._question = Prose("\n".join(lines), classes="question")
+        call_line = one_line(shorten(signed_call_text(call), 180))
+        note = _OPTIONAL if is_optional else ""
+        self._question = Prose(f"{call_line}\nWhat did it return? {note}", classes="question")
         self._earlier = earlier
         self._offered = write(earlier.value, INLINE) if earlier else ""
         self._area = DialogTextArea(self._typed)
         self._area.placeholder = " text or JSON"
-        self._error = Checkbox(
-            "The tool failed: this is an error", bool(earlier and earlier.is_error)
-        )
+        was_error = bool(earlier and earlier.is_error)
+        self._error = Checkbox("The tool failed: this is an error", was_error)
         self._error.display = has_error_flag
         self._another = TextButton("+ Add another call to this message", self._add_another)
         self._another.display = offers_another
@@ -81,7 +83,8 @@ class AskResult(Dialog[ResultAnswer]):
 
     def on_descendant_focus(self) -> None:
         hints = ["enter done", "space switch" if self._error.has_focus else "tab next"]
-        hints += [f"{short_key(key)} another call" for key in self._keys("call_tool")[:1]]
+        if call_keys := self._keys("call_tool"):
+            hints.append(f"{short_key(call_keys[0])} another call")
         self.show_keys(" · ".join([*hints, f"{CANCEL_KEY} leave"]))
 
     def on_key(self, event: events.Key) -> None:
@@ -95,7 +98,7 @@ class AskResult(Dialog[ResultAnswer]):
             self._area.type_text(event.character)
 
     def _keys(self, action_id: str) -> list[str]:
-        """The editor's keys count only for a call that is being added to the case."""
+        """Return an action's keys. They work only for a call that is being added to the case."""
         if not self._another.display:
             return []
         return cast(Host, self.app).keymap.keys(action_id, "field")
@@ -105,7 +108,8 @@ class AskResult(Dialog[ResultAnswer]):
         self._problem.display = False
 
     def _result(self) -> Result | None:
-        text, is_error = self._area.exact_text, self._error.value
+        text = self._area.exact_text
+        is_error = self._error.value
         if self._earlier and text == self._offered:
             return Result(self._earlier.value, is_error or None)
         if not text and not is_error:

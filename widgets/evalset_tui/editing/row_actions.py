@@ -1,4 +1,4 @@
-"""Editing the selected row, and moving from field to field."""
+"""The actions that edit the selected row, and that move from field to field."""
 
 from functools import partial
 
@@ -12,8 +12,8 @@ from evalset_tui.editing import (
     tool_call_flow,
     undo,
 )
-from evalset_tui.editing.change_report import reporting_change
 from evalset_tui.editing.stale_drafts import StaleDrafts
+from evalset_tui.editing.undo import reporting_change
 from evalset_tui.shell.actions import FIELD, OUTLINE, Action, HandlerResult
 from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.rows import Row
@@ -42,19 +42,25 @@ def _next_field(session: Session, step: int) -> None:
         compose.next_turn(session)
         return
     session.enter("outline")
-    if session.cursor is not None:
-        rows = (
-            session.rows[session.cursor + 1 :] if step > 0 else session.rows[: session.cursor][::-1]
-        )
-        if (row := next(filter(_is_tab_stop, rows), None)) is not None:
+    if session.cursor is None:
+        return
+    if step > 0:
+        rows = session.rows[session.cursor + 1 :]
+    else:
+        rows = session.rows[: session.cursor][::-1]
+    for row in rows:
+        if _is_tab_stop(row):
             session.select_in_case(row.path)
             if not row.is_button:
                 activate(session)
+            return
 
 
 def _is_tab_stop(row: Row) -> bool:
-    """A field, or the button of a section that is still empty."""
-    return row.is_entry if row.is_button else bool(row.field) and not row.rule
+    """Return whether the row is a field, or the button of a section that is still empty."""
+    if row.is_button:
+        return row.is_entry
+    return bool(row.field) and not row.rule
 
 
 def _add(session: Session) -> HandlerResult:
@@ -88,17 +94,16 @@ def _toggle_error(session: Session) -> None:
 
 
 def _has_draft(session: Session) -> bool:
-    document = session.document
-    return (
-        bool(session.row)
-        and (document.selection.case, document.selection.path) in document.state.drafts
-    )
+    if session.row is None:
+        return False
+    selection = session.document.selection
+    return (selection.case, selection.path) in session.document.state.drafts
 
 
 def _discard_draft(session: Session) -> None:
-    key, path, *_ = session.document.selection
+    selection = session.document.selection
     with session.document.edit("Discard draft") as transaction:
-        transaction.set_draft(key, path or (), None)
+        transaction.set_draft(selection.case, selection.path or (), None)
     session.say(f"Discarded the draft. {session.key('undo')} brings it back.")
 
 
@@ -112,7 +117,8 @@ def _plain_field(session: Session) -> Field | None:
 
 
 def _store_as_text(session: Session) -> None:
-    field, document = _plain_field(session), session.document
+    document = session.document
+    field = _plain_field(session)
     assert field is not None
     problem = type_into(document, field, document.state.drafts[field.draft_key(document)])
     if problem:
@@ -122,6 +128,12 @@ def _store_as_text(session: Session) -> None:
         f"Stored as plain text, which is not valid JSON. {session.key('undo')} undoes it.",
         "warning",
     )
+
+
+def _can_accept_line(session: Session) -> bool:
+    """Return whether enter finishes the field. In unfinished JSON, it starts a new line."""
+    opened = session.field
+    return opened is not None and not (opened.is_json and opened.problem)
 
 
 ACTIONS: Actions = (
@@ -149,8 +161,8 @@ ACTIONS: Actions = (
         _accept_line,
         FIELD,
         "Done",
-        lambda session: session.field and not (session.field.is_json and session.field.problem),
-        lambda session: not compose.has_next_turn(session),
+        available=_can_accept_line,
+        useful=lambda session: not compose.has_next_turn(session),
     ),
     Action(
         "next_field",

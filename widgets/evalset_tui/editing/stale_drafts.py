@@ -12,20 +12,25 @@ _WARNING = "A draft of this case lacks your later edits, and finishing it would 
 class StaleDrafts:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._base_values: dict[DraftKey, Json] = {}
-        self._state = self._warned_about = session.document.state
+        self._base_values: dict[DraftKey, Json] = {}  # what each draft would replace, at its start
+        self._state = session.document.state
+        self._warned_about = session.document.state
         session.notes.append(self._notes)
         session.watchers.append(self._watch)
 
     def _stale(self, case: DocumentCase | None) -> list[JsonPath]:
+        """Return the paths of the case's drafts whose value has changed under them."""
         self._follow_drafts()
+        if case is None:
+            return []
         drafts = self._session.document.state.drafts
-        return [
-            path
-            for (key, path), value in self._base_values.items()
-            if case and key == case.key and (key, path) in drafts
-            if not identical(value, _replaced_by_draft(case, path))
-        ]
+        stale = []
+        for (key, path), value in self._base_values.items():
+            if key != case.key or (key, path) not in drafts:
+                continue
+            if not identical(value, _replaced_by_draft(case, path)):
+                stale.append(path)
+        return stale
 
     def _notes(self, case: DocumentCase | None) -> list[RowNote]:
         return [RowNote(path, _WARNING, "warning", "details") for path in self._stale(case)]
@@ -37,14 +42,19 @@ class StaleDrafts:
         self._warned_about = session.document.state
 
     def _follow_drafts(self) -> None:
-        if (state := self._session.document.state) is self._state:
+        state = self._session.document.state
+        if state is self._state:
             return
-        earlier, self._state = self._state, state
-        known, self._base_values = self._base_values, {}
+        earlier = self._state
+        known = self._base_values
+        self._state = state
+        self._base_values = {}
         for (key, path), text in state.drafts.items():
-            if (case := state.case(key)) is None:
+            case = state.case(key)
+            if case is None:
                 continue
-            # A new text with a new value: a form wrote both, or another draft has moved here.
+            # If both the text and the value are new, then a form wrote both, or another draft has
+            # moved here.
             is_new = earlier.drafts.get((key, path)) != text and earlier.case(key) is not case
             now = _replaced_by_draft(case, path)
             self._base_values[key, path] = now if is_new else known.get((key, path), now)

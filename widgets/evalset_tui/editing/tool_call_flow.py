@@ -1,4 +1,4 @@
-"""Adding tool calls: the name, the arguments, the result, and perhaps another call."""
+"""Adds tool calls. It asks for the name, the arguments, the result, and perhaps another call."""
 
 from evalset._base.text import shorten
 from evalset._document import compose
@@ -28,7 +28,8 @@ async def add_tool_calls(session: Session) -> None:
     part = session.row.part if session.row else None
     number = part.number + 1 if part and part.item == "call" else len(turn.message.calls)
 
-    next_step, has_added = NextStep.ANOTHER_CALL, False
+    next_step = NextStep.ANOTHER_CALL
+    has_added = False
     while next_step is NextStep.ANOTHER_CALL:
         name = await _ask_name(session, turn, number)
         if name is None:
@@ -38,7 +39,9 @@ async def add_tool_calls(session: Session) -> None:
             next_step = await _fill_in_call(session, turn, number)
         has_added = True
         if next_step is NextStep.ANOTHER_CALL:
-            view, turn, number = view_of(session), _current(session, turn, number), number + 1
+            view = view_of(session)
+            turn = _current(session, turn, number)
+            number += 1
 
     if has_added and is_composing and can_compose(session):
         resume_composing(session)
@@ -49,7 +52,7 @@ async def add_tool_calls(session: Session) -> None:
 
 
 def _selected_turn(session: Session) -> Turn | None:
-    """From a button, or from the rows below the chat, this is the last turn above."""
+    """Return the selected row's turn. For a row without one, return the last turn above."""
     if session.cursor is None:
         return None
     rows_upwards = session.rows[session.cursor :: -1]
@@ -57,7 +60,9 @@ def _selected_turn(session: Session) -> Turn | None:
 
 
 def _calling_turn(session: Session) -> tuple[CaseView, Turn]:
-    view, composed = view_of(session), composed_turn(session)
+    """Return the turn that gets the new call, and a view of the case that has this turn."""
+    view = view_of(session)
+    composed = composed_turn(session)
     if composed and not composed.is_in(view):
         # Nothing is typed in the new turn yet, so it is still the agent that speaks.
         agent_turn = compose.open_agent_turn(view)
@@ -95,12 +100,13 @@ def _insert_call(session: Session, view: CaseView, turn: Turn, number: int, name
 
 
 async def _fill_in_call(session: Session, turn: Turn, number: int) -> NextStep:
+    """Ask for the arguments and the result of a new call. Return what the user wants next."""
     from evalset._document.form_fields import form_fields
     from evalset_tui.editing.result_dialog import AskResult
 
-    turn, catalog = _current(session, turn, number), session.catalog()
+    turn = _current(session, turn, number)
     name = turn.message.calls[number].name
-    schema = catalog.arguments_schema(name)
+    schema = session.catalog().arguments_schema(name)
     takes_no_arguments = schema is not None and not form_fields(schema, {})
     if not takes_no_arguments:
         was_completed = await arguments_form(session, turn, number, _name_warning(session, name))

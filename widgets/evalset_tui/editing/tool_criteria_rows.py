@@ -1,4 +1,4 @@
-"""The criteria of the four tool-call evaluators."""
+"""Rows that edit the criteria of the four tool-call evaluators."""
 
 import re
 from functools import partial
@@ -27,7 +27,7 @@ _RULE = re.compile(r"\s*([=!<>]*)\s*([0-9]{1,9})\s*")
 
 
 def tool_criteria_rows(case: JsonObject, path: JsonPath, key: str) -> list[Row]:
-    """A row for each call."""
+    """Return a row for each call in the criterion `key`, which is at `path`."""
     value = get_at(case, path)
     if value is not None and not _is_well_formed(key, value):
         return [field_row(f"{key} ", case_field(key, "json", case, path))]
@@ -54,14 +54,16 @@ def tool_criteria_rows(case: JsonObject, path: JsonPath, key: str) -> list[Row]:
 
 
 def add_tool_button(case: JsonObject, path: JsonPath, key: str) -> list[Row]:
-    if (value := get_at(case, path)) is not None and not _is_well_formed(key, value):
+    value = get_at(case, path)
+    if value is not None and not _is_well_formed(key, value):
         return []
     return [button(("+tool", *path), "Add a tool", partial(_add, path=path, key=key))]
 
 
 def _call_row(case: JsonObject, call: JsonPath, key: str) -> Row:
-    """Enter edits the arguments or the output; renaming changes the tool."""
-    name, detail = get_at(case, (*call, "name")), _detail_field(case, call, key)
+    """Return a call's row. Enter edits its arguments or output, and renaming changes the tool."""
+    name = get_at(case, (*call, "name"))
+    detail = _detail_field(case, call, key)
     label = f"{CALL_SIGN}{name} "
     row = field_row(label if key == ARGUMENTS else label + RESULT_SIGN, detail)
     rename = tool_row(call, (*call, "name"), name, "call").activate
@@ -77,12 +79,13 @@ def _call_row(case: JsonObject, call: JsonPath, key: str) -> Row:
 
 def _is_well_formed(key: str, value: Json) -> bool:
     if key == COUNT:
-        return isinstance(value, dict) and all(
-            isinstance(rule, list) and len(rule) == 2 for rule in value.values()
-        )
-    return isinstance(value, list) and all(
-        isinstance(item if key == ORDER else get_at(item, ("name",)), str) for item in value
-    )
+        if not isinstance(value, dict):
+            return False
+        return all(isinstance(rule, list) and len(rule) == 2 for rule in value.values())
+    if not isinstance(value, list):
+        return False
+    names = value if key == ORDER else [get_at(call, ("name",)) for call in value]
+    return all(isinstance(name, str) for name in names)
 
 
 def _detail_field(case: JsonObject, call: JsonPath, key: str) -> Field:
@@ -97,9 +100,11 @@ def _detail_field(case: JsonObject, call: JsonPath, key: str) -> Field:
 def _count_field(case: JsonObject, path: JsonPath) -> Field:
     def read(text: str) -> Json:
         found = _RULE.fullmatch(text)
-        if not found or (found[1] or "=") not in COMPARISONS:
-            raise EvalSetError("type a number, after one of = != < <= > >=")
-        return [found[1] or "=", int(found[2])]
+        if found:
+            comparison = found[1] or "="
+            if comparison in COMPARISONS:
+                return [comparison, int(found[2])]
+        raise EvalSetError("type a number, after one of = != < <= > >=")
 
     field = case_field(f"calls of {path[-1]}", "line", case, path, read=read)
     return field._replace(value=" ".join(map(str, get_at(case, path))))
@@ -107,7 +112,8 @@ def _count_field(case: JsonObject, path: JsonPath) -> Field:
 
 async def _add(session: Session, path: JsonPath, key: str, at: int | None = None) -> None:
     taken = tuple(get_at(case_of(session), path) or ()) if key == COUNT else ()
-    if not (name := await ask_tool(session, "call", taken=taken)):
+    name = await ask_tool(session, "call", taken=taken)
+    if not name:
         return
     case = case_of(session)
     if key == COUNT:

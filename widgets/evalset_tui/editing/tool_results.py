@@ -1,4 +1,4 @@
-"""The results that the user typed for the calls of an expected response."""
+"""Keeps the results that the user typed for the calls of an expected response."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -28,7 +28,8 @@ async def ask_results(
     """Return the response with a result for every call, or None if the user leaves."""
     from evalset_tui.editing.result_dialog import AskResult
 
-    calls, typed = _calls(session, response), session.service(_typed_results)
+    calls = _calls(session, response)
+    typed = session.service(_typed_results)
     for number, (key, call) in enumerate(calls.items(), 1):
         position = f" ({number} of {len(calls)})" if len(calls) > 1 else ""
         dialog = AskResult(call, position, typed.get(key), has_error_flag=has_error_flag(session))
@@ -72,20 +73,26 @@ def _remember(session: Session, key: _ResultKey, result: Result | None) -> None:
 
 
 def with_typed_results(session: Session) -> tuple[list[ChatMessage], list[Call]]:
-    """The expected response as history, and the calls that got an empty result for lack of one."""
-    calls, typed = _expected_calls(session), session.service(_typed_results)
+    """Return the expected response with results, and the calls for which none was typed.
+
+    Those calls get an empty result.
+    """
+    calls = _expected_calls(session)
+    typed = session.service(_typed_results)
     results = [typed.get(key, Result("")) for key in calls]
     missing = [call for key, call in calls.items() if key not in typed]
     return with_results(_expected(session), results), missing
 
 
 def typed_results(session: Session) -> list[Result | None]:
-    """What was typed for each call of the expected response."""
-    return list(map(session.service(_typed_results).get, _expected_calls(session)))
+    """Return the result that was typed for each call of the expected response."""
+    typed = session.service(_typed_results)
+    return [typed.get(key) for key in _expected_calls(session)]
 
 
 def report_unsaved_results(session: Session) -> None:
-    if count := len(list(filter(None, typed_results(session)))):
+    count = sum(result is not None for result in typed_results(session))
+    if count:
         session.say(
             f"{pluralize(count, 'tool result')} left out: an expected response cannot hold results."
             ' To use what you typed, choose "Continue" in the palette.'
@@ -101,7 +108,8 @@ def _expected_calls(session: Session) -> dict[_ResultKey, Call]:
 
 
 def _calls(session: Session, response: Sequence[ChatMessage]) -> dict[_ResultKey, Call]:
-    calls, seen = {}, Counter[str]()
+    calls = {}
+    seen: Counter[str] = Counter()
     for call in unanswered_calls(response):
         content = repr(call)
         calls[_ResultKey(session.document.selection.case, content, seen[content])] = call
@@ -110,5 +118,5 @@ def _calls(session: Session, response: Sequence[ChatMessage]) -> dict[_ResultKey
 
 
 def _typed_results(session: Session) -> dict[_ResultKey, Result]:
-    """Results as last typed, so that none has to be typed twice."""
+    """Create the session's store of typed results, so that none has to be typed twice."""
     return {}

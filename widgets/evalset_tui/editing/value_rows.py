@@ -1,16 +1,15 @@
-"""Rows for inputs, expected output and criteria: one for each key."""
+"""Rows for a case's inputs, expected output and criteria. Each key gets one row."""
 
 import re
 from collections.abc import Callable
 from functools import partial
-from itertools import groupby
 from typing import Literal, TypeAlias
 
 from evalset._base.text import shorten
 from evalset._document.conversation_edits import Edited, direction
 from evalset._document.fields import Field, Kind, member_field, path_field, side_field
 from evalset._document.value_edits import Side, move_key, side_path, side_value, unify, update_side
-from evalset._json.values import Json, without
+from evalset._json.values import Json, JsonPath, without
 from evalset._json.write import text_or_json
 from evalset._model.case_view import CaseView
 from evalset._model.evaluator_kinds import TOOL_KEYS
@@ -24,6 +23,7 @@ from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.choose import Choose, Option
 
 _LIKE_JSON = re.compile(r"\s*(-?\d+(\.\d+)?([eE][+-]?\d+)?|true|false|null)\s*")
+# Each first value is in a tuple, because an answer of None means that the user cancelled.
 _KINDS: list[Option[tuple[Json]]] = [
     Option("Text", ("",), "t"),
     Option("Number, list or other JSON", (None,), "j"),
@@ -31,23 +31,25 @@ _KINDS: list[Option[tuple[Json]]] = [
 
 
 def _value_row(label: str, field: Field) -> Row:
-    """Text that looks like a JSON number, boolean or null is shown in quotes."""
+    """Return a field's row. Text that looks like a number, boolean or null is in quotes."""
     row = field_row(label, field)
     return row._replace(is_json=True) if _LIKE_JSON.fullmatch(row.text) else row
 
 
 def side_rows(view: CaseView, side: Side, *, is_first: bool) -> list[Row]:
-    value, whole = side_value(view, side), side_field(view, side)
-    differ = copy_rows(view, "output") if side == "output" else []
-    if view.is_conversation and not value and not differ:
+    """Return the section for the inputs or for the expected output."""
+    value = side_value(view, side)
+    whole = side_field(view, side)
+    differ_rows = copy_rows(view, "output") if side == "output" else []
+    if view.is_conversation and not value and not differ_rows:
         return []
     title = f"Other {whole.title}" if view.is_conversation else whole.title
     if not isinstance(value, dict):
-        return [heading(title, gap=not is_first), *differ, field_row("", whole)]
+        return [heading(title, gap=not is_first), *differ_rows, field_row("", whole)]
     add = partial(_add_member, side=side)
     form = partial(side_form, side=side)
     top = heading(title, whole.path, gap=not is_first)
-    rows = [top._replace(field=lambda: whole, add=add, form=form), *differ]
+    rows = [top._replace(field=lambda: whole, add=add, form=form), *differ_rows]
     for key, label in zip(value, padded(list(value)), strict=True):
         rows.append(
             _value_row(label, member_field(view, side, key))._replace(
@@ -64,22 +66,32 @@ def side_rows(view: CaseView, side: Side, *, is_first: bool) -> list[Row]:
 
 
 def criteria_rows(view: CaseView) -> list[Row]:
-    """What v1 evaluators are given besides an expected output and behaviour."""
+    """Return rows for what v1 evaluators are given besides an expected output and behaviour."""
+    by_evaluator: dict[str, dict[JsonPath, Json]] = {}
+    for path, value in view.criteria.others():
+        by_evaluator.setdefault(str(path[1]), {})[path] = value
+
     rows: list[Row] = []
-    for evaluator, group in groupby(view.criteria.others(), lambda each: str(each[0][1])):
+    for evaluator, criteria in by_evaluator.items():
         if evaluator in view.criteria.fact_ids()[:1]:
-            continue  # they have a section of their own
+            continue  # key facts have a section of their own
         rows.append(Row(None, text=evaluator, style="tool"))
-        own = dict(group)
-        for path, label in zip(own, padded([str(path[-1]) for path in own]), strict=True):
-            if path[-1] in TOOL_KEYS and len(path) == 3:
-                calls = tool_criteria_rows(view.raw, path, str(path[-1]))
-                rows += [row._replace(indent=2) for row in calls]
-                continue
-            kind: Kind = "text" if isinstance(own[path], str) else "json"
-            field = path_field(f"criterion {path[-1]} of {evaluator}", kind, view.raw, "v1", path)
-            rows.append(_value_row(label, field)._replace(indent=2))
+        rows += [row._replace(indent=2) for row in _criterion_rows(view, evaluator, criteria)]
     return [heading("Other criteria"), *rows] if rows else []
+
+
+def _criterion_rows(view: CaseView, evaluator: str, criteria: dict[JsonPath, Json]) -> list[Row]:
+    rows = []
+    labels = padded([str(path[-1]) for path in criteria])
+    for path, label in zip(criteria, labels, strict=True):
+        key = str(path[-1])
+        if key in TOOL_KEYS and len(path) == 3:
+            rows += tool_criteria_rows(view.raw, path, key)
+        else:
+            kind: Kind = "text" if isinstance(criteria[path], str) else "json"
+            field = path_field(f"criterion {key} of {evaluator}", kind, view.raw, "v1", path)
+            rows.append(_value_row(label, field))
+    return rows
 
 
 async def _add_member(session: Session, side: Side) -> None:
@@ -90,18 +102,25 @@ async def _add_member(session: Session, side: Side) -> None:
     taken = side_value(view_of(session), side)
     title = "New input" if side == "inputs" else "New expected value"
     fields = form_fields(side_schema(session, view_of(session), side), {})
-    missing = list({field.path[0]: None for field in fields if field.path[0] not in taken})
+    known_keys = dict.fromkeys(field.path[0] for field in fields)  # in order, and each only once
+    missing = [key for key in known_keys if key not in taken]
 
     def check(name: str) -> str | None:
         return "That name is taken." if name in taken else None
 
-    key = await session.ask(
-        AskName(title, "Its name", missing) if missing else Ask(title, "Its name", check=check)
-    )
+    if missing:
+        key = await session.ask(AskName(title, "Its name", missing))
+    else:
+        key = await session.ask(Ask(title, "Its name", check=check))
     if key in missing or key in taken:
         await side_form(session, side, key)
-    elif key and (kind := await session.ask(Choose(f"What does {key} hold?", _KINDS))):
-        _change(session, title, side, key, lambda old: {**old, key: kind[0]})
+        return
+    if not key:
+        return
+    choice = await session.ask(Choose(f"What does {key} hold?", _KINDS))
+    if choice:
+        [first_value] = choice
+        _change(session, title, side, key, lambda old: {**old, key: first_value})
         session.type_in_row(select_all=True)
 
 
@@ -110,9 +129,8 @@ def _delete_member(session: Session, side: Side, key: str) -> None:
 
 
 def _move_member(session: Session, step: int, side: Side, key: str) -> None:
-    _change(
-        session, f"Move {key} {direction(step)}", side, key, lambda old: move_key(old, key, step)
-    )
+    title = f"Move {key} {direction(step)}"
+    _change(session, title, side, key, lambda old: move_key(old, key, step))
 
 
 def _change(
@@ -127,6 +145,7 @@ Expectation: TypeAlias = Literal["response", "output", "behavior"]
 
 
 def copy_rows(view: CaseView, what: Expectation) -> list[Row]:
+    """Return a row that warns if the evaluators' copies of an expectation differ."""
     copies: Copies = getattr(view, what)
     if not copies.differ:
         return []
@@ -149,15 +168,10 @@ def copy_rows(view: CaseView, what: Expectation) -> list[Row]:
 async def _pick(session: Session, what: Expectation) -> None:
     view = view_of(session)
     copies: Copies = getattr(view, what)
-    options: list[Option[list[Copy]]] = [
-        Option(
-            owners_text(group),
-            group,
-            str(number) if number < 10 else "",
-            _summary(view, what, group),
-        )
-        for number, group in enumerate(copies.groups, 1)
-    ]
+    options: list[Option[list[Copy]]] = []
+    for number, group in enumerate(copies.groups, 1):
+        shortcut = str(number) if number < 10 else ""
+        options.append(Option(owners_text(group), group, shortcut, _summary(view, what, group)))
     options.append(Option("Give the shown version to every evaluator", [], "u"))
     chosen = await session.ask(Choose("Which version?", options))
     if chosen:

@@ -17,36 +17,44 @@ from evalset_tui.ui.dialogs.choose import Choose, Option
 
 
 async def confirm_leave(session: Session, verb: str) -> bool:
-    """Ask about unsaved work. True if the set may be closed."""
+    """Ask about unsaved work. Return True if the set may be closed."""
     document = session.document
-    is_gone = document.path and not (document.read_only or os.path.exists(document.path))
-    if not (document.dirty or is_gone):
+    is_deleted = document.path and not document.read_only and not os.path.exists(document.path)
+    if not document.dirty and not is_deleted:
         return verb == "quit" or await _confirm_cancel_run(session, verb)
     session.close_field()
-    options = [
-        Option(f"Save and {verb}", "save", "s"),
-        Option(f"Discard the changes and {verb}", "discard", "d"),
-        Option("Keep editing", "stay", "k"),
-    ]
-    name = document.path.name if document.path else "This set"
-    body = [Paragraph(f"{name} has unsaved changes.")]
-    if not document.dirty:
-        options[1] = Option(f"Leave it deleted and {verb}", "discard", "d")
-        body = [Paragraph(f"{name} was deleted on disk. This may be its only copy.")]
-    if session.leave_warning:
-        body.append(Paragraph(session.leave_warning, "warning"))
-    if drafts := len(document.state.drafts):
-        options[0] = Option("Go to the draft", "draft", "g")
-        options.insert(1, Option(f"Save the rest, drop the draft and {verb}", "save", "s"))
-        warning = f"{pluralize(drafts, 'draft')} of JSON cannot be saved yet."
-        body.append(Paragraph(warning, "warning"))
-    answer = await session.ask(Choose("Unsaved changes", options, body))
+    answer = await session.ask(_unsaved_question(session, verb))
     if answer == "draft":
         show_draft(session)
     elif answer == "discard" or (answer == "save" and await try_to_save(session)):
         session.autosave.give_up()
         return True
     return False
+
+
+def _unsaved_question(session: Session, verb: str) -> Choose[str]:
+    document = session.document
+    name = document.path.name if document.path else "This set"
+    if document.dirty:
+        body = [Paragraph(f"{name} has unsaved changes.")]
+        discard = Option(f"Discard the changes and {verb}", "discard", "d")
+    else:
+        body = [Paragraph(f"{name} was deleted on disk. This may be its only copy.")]
+        discard = Option(f"Leave it deleted and {verb}", "discard", "d")
+    if session.leave_warning:
+        body.append(Paragraph(session.leave_warning, "warning"))
+
+    if drafts := len(document.state.drafts):
+        warning = f"{pluralize(drafts, 'draft')} of JSON cannot be saved yet."
+        body.append(Paragraph(warning, "warning"))
+        options = [
+            Option("Go to the draft", "draft", "g"),
+            Option(f"Save the rest, drop the draft and {verb}", "save", "s"),
+        ]
+    else:
+        options = [Option(f"Save and {verb}", "save", "s")]
+    options += [discard, Option("Keep editing", "stay", "k")]
+    return Choose("Unsaved changes", options, body)
 
 
 async def _confirm_cancel_run(session: Session, verb: str) -> bool:

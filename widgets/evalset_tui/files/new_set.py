@@ -1,4 +1,4 @@
-"""Asking for a new set, and making it."""
+"""Asks for the path, format and evaluators of a new set, and creates it."""
 
 from __future__ import annotations
 
@@ -26,14 +26,21 @@ if TYPE_CHECKING:
 
 
 def start_folder(app: Host) -> Path:
-    """The folder that was asked for, else the working one if the open set is below it."""
+    """Return the folder in which to look for sets.
+
+    It is the folder that the user named, or else the working folder. If the open set is outside
+    the working folder, it is that set's folder.
+    """
+    if app.folder:
+        return app.folder
     path = app.session.document.path if app.session else None
-    if app.folder or path is None or path.is_relative_to(working_folder()):
-        return app.folder or working_folder()
+    if path is None or path.is_relative_to(working_folder()):
+        return working_folder()
     return path.parent
 
 
 async def ask_new_set(app: Host) -> Callable[[], Document] | None:
+    """Return a function that creates the set, or None if the user cancels."""
     from evalset._document.new_set import usual_format
 
     def check(answer: str) -> str | None:
@@ -50,14 +57,18 @@ async def ask_new_set(app: Host) -> Callable[[], Document] | None:
     if not answer:
         return None
     path = set_path(answer, folder)
-    if not (format := await app.ask(choose_format("New set: which format?", usual_format(path)))):
+    format = await app.ask(choose_format("New set: which format?", usual_format(path)))
+    if not format:
         return None
     evaluators = await _ask_evaluators(app, path, format)
     return partial(_create, app, path, format, evaluators) if evaluators else None
 
 
 async def _ask_evaluators(app: Host, path: Path, format: Format) -> Callable[[], Suggestion] | None:
-    """There is no question if a sibling set shows which to take, or there is nothing to score."""
+    """Return a function that provides the new set's evaluators, or None on cancelling.
+
+    There is no question if a sibling set shows which to take, or if there is nothing to score.
+    """
     from evalset._document.new_set import Suggestion, suggest_evaluators
     from evalset._features.evaluators.starter import create_starter, describe_starter
 
@@ -79,7 +90,7 @@ async def _ask_evaluators(app: Host, path: Path, format: Format) -> Callable[[],
 
         options.append(Option(describe_starter(workspace, KEY_FACTS)[0], key_facts, "k"))
     if found.default_ids:
-        names = ", ".join(each.name for each in found.evaluators)
+        names = ", ".join(evaluator.name for evaluator in found.evaluators)
         options.append(Option(f"Attach {names}", lambda: found, "a"))
     options.append(Option("Choose later, in the Evaluators tab", lambda: Suggestion([]), "l"))
     body = [Paragraph(text) for text in about]

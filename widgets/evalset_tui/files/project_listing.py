@@ -1,4 +1,4 @@
-"""The sets below a folder, with their agents and problems. It is filled in on a thread."""
+"""Lists the sets below a folder, with their agents and problems. Threads do the work."""
 
 import os
 import threading
@@ -56,7 +56,7 @@ class ProjectListing:
             self.is_complete.set()
 
     def count_problems(self) -> None:
-        """Counts what the editor shows for each set. Only one set is in memory at a time."""
+        """Count the problems that the editor shows for each set, one set in memory at a time."""
         self.is_complete.wait()
         if self.stop.is_set() or not self.sets:
             return
@@ -65,11 +65,15 @@ class ProjectListing:
         ignored: tuple[str, ...] = ()
         with suppress(EvalSetError):  # the editor reports a mistake in the settings
             ignored = ignored_by(load_settings())
-        for listed in (each for each in self.sets if each.format):
+        for listed in self.sets:
+            if not listed.format:
+                continue
             try:
-                checker, document = Checker(ignored), Document.open(listed.path)
-                if any(self.stop.is_set() for _ in checker.steps(document, document.state)):
-                    return
+                checker = Checker(ignored)
+                document = Document.open(listed.path)
+                for _ in checker.steps(document, document.state):
+                    if self.stop.is_set():
+                        return
                 assert checker.report is not None
                 listed.has_unchecked_evaluators = bool(unchecked_evaluators(document))
                 listed.counts = checker.report.errors, checker.report.warnings

@@ -1,10 +1,9 @@
-"""Keeping unsaved edits in a recovery file, and offering those that an earlier editor left."""
+"""Keeps unsaved edits in a recovery file, and offers those that an earlier editor left."""
 
 from __future__ import annotations
 
 import asyncio
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,8 +23,10 @@ if TYPE_CHECKING:
 
 class Recovery:
     def __init__(self, session: Session) -> None:
-        self.is_settled = asyncio.Event()  # edits left by an earlier editor have been offered
-        self._session, autosave = session, session.autosave
+        # This is set once the edits that an earlier editor left have been offered.
+        self.is_settled = asyncio.Event()
+        self._session = session
+        autosave = session.autosave
         autosave.on_error = lambda: session.app.call_later(self._show_error)
         session.watchers.append(autosave.schedule)
         session.statuses.append(lambda: ("no recovery file", "error") if autosave.error else None)
@@ -74,7 +75,7 @@ async def _offer_each(session: Session) -> None:
 
 
 async def _offer(session: Session, file: RecoveryFile) -> bool:
-    """False if no more should be offered now."""
+    """Offer the edits of one file. Return False if no more files should be offered now."""
     from evalset._document.recovery.record import NewerVersionError, read_record
     from evalset._document.recovery.restore import has_changed, recorded_cases_only, restore
 
@@ -98,8 +99,10 @@ async def _offer(session: Session, file: RecoveryFile) -> bool:
     if restoration and restoration.state is document.state and not restoration.conflicts:
         file.delete()  # the set already has these edits
         return True
-    question = partial(_question, session, record, restoration, is_changed)
-    while (answer := await session.ask(question())) == "drop":
+    while True:
+        answer = await session.ask(_question(session, record, restoration, is_changed))
+        if answer != "drop":
+            break
         options = [Option("Go back", False), Option("Discard them permanently", True, "y")]
         if await session.ask(Choose("Discard the unsaved edits?", options)):
             file.delete()
@@ -120,7 +123,8 @@ def _question(
     from evalset._document.recovery.record import describe_edits
 
     assert session.document.path is not None
-    name, edits = session.document.path.name, describe_edits(record)
+    name = session.document.path.name
+    edits = describe_edits(record)
     body = [Paragraph(f"{name} was left with unsaved edits{_time_text(record)}: {edits}.")]
     options = [Option("Restore", "restore")] if restoration else []
     if restoration is None:
@@ -146,9 +150,12 @@ def _time_text(record: Record) -> str:
 
 def _apply(session: Session, file: RecoveryFile, restoration: Restoration) -> None:
     with session.document.edit("Restore unsaved edits") as transaction:
-        transaction.state = state = restoration.state
+        state = restoration.state
+        transaction.state = state
         key = restoration.first or session.document.selection.case
-        transaction.select(key if state.case(key) else next((c.key for c in state.cases), None))
+        if not state.case(key):
+            key = state.cases[0].key if state.cases else None
+        transaction.select(key)
     session.refresh()
     session.say(f"Restored. {session.key('save')} saves, {session.key('undo')} undoes.", "good")
     _remove_old_file(session, file, is_complete=restoration.is_complete)

@@ -1,4 +1,4 @@
-"""Reloading the set when another program changes its file."""
+"""Reloads the set when another program changes its file."""
 
 import asyncio
 from functools import partial
@@ -26,40 +26,52 @@ class ReloadableScreen(Protocol):
 
 async def reload(session: Session, *, unless_edited: bool = False) -> None:
     """Show the file as it is now, as one undo step."""
-    document, known = session.document, session.document.on_disk
-    if (path := document.path) is None:
+    document = session.document
+    known = document.on_disk
+    path = document.path
+    if path is None:
         return
     with errors_in(str(path)):
         on_disk = await session.app.jobs.run(f"Reading {path.name}", partial(OnDisk.read, path))
     if unless_edited and (document.dirty or document.on_disk is not known):
         return
-    had_edits, before, case = document.dirty, document.state, session.case
+
+    had_edits = document.dirty
+    old_format = document.state.format
+    old_case = session.case
+    old_text = document.stamper.as_last_stamped(old_case).text if old_case else None
     opened = session.field
-    text = case and document.stamper.as_last_stamped(case).text
     document.reload(on_disk)
-    now = document.state.case(case.key) if case else None
-    is_untouched = now and now.node.text == text and before.format == document.format
-    if had_edits or not is_untouched or (opened and opened.field.in_header):
+    new_case = document.state.case(old_case.key) if old_case else None
+    is_same_case = new_case and new_case.node.text == old_text and old_format == document.format
+    if had_edits or not is_same_case or (opened and opened.field.in_header):
         session.close_field()
     session.refresh()
+
     if opened and not session.field:
-        can_reopen = now or opened.field.in_header
-        if not (can_reopen and reopen(session, opened.field, opened.selection[1])):
+        can_reopen = new_case or opened.field.in_header
+        is_reopened = can_reopen and reopen(session, opened.field, opened.selection[1])
+        if not is_reopened:
             # The dialog absorbs the next typed letters, which would otherwise run commands.
             body = [Paragraph("Another program changed or removed what you were typing in.")]
             await session.ask(Choose(f"Reloaded {path.name}", [Option("Continue", None)], body))
-    undone = f" {session.key('undo')} brings your edits back." if had_edits else ""
-    session.say(message := f"Reloaded {path.name} from disk.{undone}")
+    message = f"Reloaded {path.name} from disk."
+    if had_edits:
+        message += f" {session.key('undo')} brings your edits back."
+    session.say(message)
     if isinstance(session.app.screen, ReloadableScreen):
         session.app.screen.follow_reload(message)
 
 
 class FileWatcher:
+    """Polls the set's file. It reloads a set without edits, and otherwise warns."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
         self._is_busy = False
         if on_disk := session.document.on_disk:
-            session.document.path = on_disk.path  # absolute: the working folder can be deleted
+            # Use the absolute path, because the working folder can be deleted.
+            session.document.path = on_disk.path
         self._reset(session.document.on_disk)
         session.statuses.append(self._status)
         session.start("watch", self._watch)
@@ -96,9 +108,11 @@ class FileWatcher:
             session.run(self._compare)
 
     async def _compare(self, session: Session) -> None:
-        on_disk, before = self._on_disk, self._change
+        on_disk = self._on_disk
+        before = self._change
         assert on_disk is not None
-        self._seen, self._is_reload_due = signature_at(on_disk.path), False
+        self._seen = signature_at(on_disk.path)
+        self._is_reload_due = False
         try:
             self._change = await session.app.jobs.run(
                 "Comparing with the disk", on_disk.change, can_cancel=False

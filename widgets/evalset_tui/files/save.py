@@ -1,4 +1,4 @@
-"""Save and Save as, with their dialogs."""
+"""The actions "Save" and "Save as", with their dialogs."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ async def save(session: Session) -> None:
 
 
 async def try_to_save(session: Session) -> bool:
-    """False if the user chose not to."""
+    """Save the set. Return False if the user chose not to."""
     session.document.require_writable()
     if session.document.path is None:
         return await _try_save_as(session)
@@ -51,7 +51,8 @@ async def try_to_save(session: Session) -> bool:
 async def _confirm_format_change(session: Session, path: Path) -> bool:
     """Undo can revert a conversion, so ask before saving changes the file's format."""
     session.close_field()
-    format, on_disk = session.document.format, session.document.saved.format
+    format = session.document.format
+    on_disk = session.document.saved.format
     body = [Paragraph(f"{path.name} is {on_disk}, but undo or redo has made the set {format}.")]
     # No shortcut letters, here or below: the user may keep typing, expecting a plain save.
     options = [Option("Save as…", "as"), Option(f"Make the file {format}", "here")]
@@ -64,7 +65,7 @@ async def _confirm_format_change(session: Session, path: Path) -> bool:
 async def _write(
     session: Session, path: Path, conversion: Conversion | None = None, *, overwrite: bool = False
 ) -> bool:
-    """Every way of saving ends here. False if the user chose not to."""
+    """Write the file, for every way of saving. Return False if the user chose not to."""
     from evalset._document.set_conversion import save_converted
 
     state = session.document.state
@@ -84,8 +85,8 @@ async def _write(
     except ChangedOnDiskError as error:
         return await _resolve_disk_change(session, path, conversion, error.change)
     except EvalSetError as error:
-        way_out = f"Your edits are still here; {session.key('save_as')} saves them elsewhere."
-        raise EvalSetError(f"Not saved: {path.name}: {error.message}. {way_out}") from None
+        hint = f"Your edits are still here; {session.key('save_as')} saves them elsewhere."
+        raise EvalSetError(f"Not saved: {path.name}: {error.message}. {hint}") from None
     report_saved(session)
     return True
 
@@ -109,12 +110,13 @@ async def _resolve_disk_change(
             path.parent.mkdir(parents=True, exist_ok=True)
         return await _write(session, path, conversion, overwrite=True)
     if answer == "copy":
-        format = (conversion or session.document).state.format
+        format = conversion.state.format if conversion else session.document.state.format
         copy = await _ask_path(session, format, unused_path(path, "copy"))
         return copy is not None and await _write(session, copy, conversion)
     if answer == "theirs":
-        if not isinstance(screen := session.app.screen, ActionScreen):
-            await screen.dismiss(None)  # a form, on a value that is about to be replaced
+        screen = session.app.screen
+        if not isinstance(screen, ActionScreen):
+            await screen.dismiss(None)  # It is a form, whose value is about to be replaced.
         await reload(session)
     return False
 
@@ -139,7 +141,8 @@ async def _try_save_as(session: Session) -> bool:
     session.close_field()
     document = session.document
     question = choose_format("Save as: which format?", document.format, " (current)")
-    if (format := await session.ask(question)) is None:
+    format = await session.ask(question)
+    if format is None:
         return False
     if format != document.format:
         conversion = await _convert_and_confirm(session, format)
@@ -149,7 +152,7 @@ async def _try_save_as(session: Session) -> bool:
 
 
 async def save_converted_copy(session: Session, conversion: Conversion) -> bool:
-    """Ask for a path, and write the conversion there. False if the user chose not to."""
+    """Ask for a path, and write the conversion there. Return False if the user cancels."""
     from evalset._document.set_conversion import overrides_warning
 
     document, format = session.document, conversion.state.format
@@ -168,7 +171,8 @@ async def _convert_and_confirm(session: Session, format: Format) -> Conversion |
         key = session.key("discard_draft")
         raise EvalSetError(f"To change the format, finish this draft or discard it with {key}.")
     conversion = await session.run_job("Converting", partial(convert_set, session.document, format))
-    if not (losses := conversion.losses):
+    losses = conversion.losses
+    if not losses:
         return conversion
     title = f"Saving as {format}: {pluralize(len(losses), 'loss', 'losses')}"
     question = confirm_losses(title, losses, "evalset convert --dry-run lists them all.")
@@ -179,14 +183,18 @@ async def _ask_path(
     session: Session, format: Format, suggested: Path, warning: str | None = None
 ) -> Path | None:
     folder = suggested.parent
+    text = path_question(folder)
+    if warning:
+        text = f"Warning: {warning}\n\n{text}"
     question = Ask(
         f"Save as {format}",
-        (f"Warning: {warning}\n\n" if warning else "") + path_question(folder),
+        text,
         str(short_path(suggested)),
         check=lambda answer: check_file_path(str(set_path(answer, folder))),
         suggester=PathSuggester(),
     )
-    if (answer := await session.ask(question)) is None:
+    answer = await session.ask(question)
+    if answer is None:
         return None
     path = set_path(answer, folder)
     is_own = session.document.on_disk is not None and session.document.on_disk.is_at(path)
@@ -196,6 +204,7 @@ async def _ask_path(
 
 
 def show_draft(session: Session) -> None:
+    """Select the first draft, in whichever tab has a row for it."""
     key, path = next(iter(session.document.state.drafts))
     for tab in session.tabs.values():
         session.select(key, path, tab.id)

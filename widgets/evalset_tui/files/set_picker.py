@@ -1,4 +1,4 @@
-"""Picking a set to open: one that was found, a typed path, a new one, or the demo."""
+"""Lets the user pick a set: one that was found, a typed path, a new set, or the demo."""
 
 from collections.abc import Callable
 from functools import partial
@@ -23,7 +23,11 @@ _FIRST_LOOK = 0.5  # seconds; a longer search continues while the list is shown
 
 
 async def start_in_folder(app: Host) -> None:
-    while (opener := await pick_set(app)) is not None:
+    """Offer sets until one opens. Exit if the user picks none."""
+    while True:
+        opener = await pick_set(app)
+        if opener is None:
+            break
         try:
             app.show(opener())
         except EvalSetError as error:
@@ -45,8 +49,11 @@ async def pick_set(app: Host) -> Opener | None:
                 return _migrate(app, listing)
             case "demo":
                 return partial(_open_demo, read_only=app.read_only)
-            case command:
-                if opener := await (ask_new_set if command == "new" else _ask_path)(app):
+            case "new":
+                if opener := await ask_new_set(app):
+                    return opener
+            case "path":
+                if opener := await _ask_path(app):
                     return opener
 
 
@@ -61,7 +68,10 @@ async def _show_project(app: Host, listing: ProjectListing) -> Choice | None:
 
 
 def _migrate(app: Host, listing: ProjectListing) -> Opener | None:
-    """The migration needs an open set of the project. Returns how to open one, if none is."""
+    """Start the project's migration, which needs one of its sets to be open.
+
+    If none is open, return a function that opens one and then starts the migration.
+    """
 
     def start(document: Document) -> None:
         if app.session and app.session.document is document:
@@ -94,7 +104,7 @@ async def _ask_path(app: Host) -> Opener | None:
 
 
 def _open_demo(*, read_only: bool) -> Document:
-    """The sample project, copied once to where it can be edited."""
+    """Open the sample project. It is copied once to a place where it can be edited."""
     from platformdirs import user_data_path
 
     if read_only:

@@ -1,4 +1,4 @@
-"""Running the app so that a signal or a crash loses nothing and leaves the terminal usable."""
+"""Runs the app so that a signal or a crash loses nothing and leaves the terminal usable."""
 
 import os
 import sys
@@ -15,23 +15,28 @@ from evalset._base.signals import ENDING_SIGNALS, handle_signals
 from evalset._base.working_folder import remember_working_folder
 from evalset_tui.shell.session import Host
 
-_GRACE = 3.0
-# Mouse, focus reports, bracketed paste and the keyboard protocol off; main screen; cursor on.
+_GRACE = 3.0  # seconds that the app gets to exit after a signal
+# This turns off the mouse, focus reports, bracketed paste and the keyboard protocol. Then it
+# returns to the main screen and shows the cursor.
 _RESET = b"\x1b[?1000;1003;1006;1015;1004;2004l\x1b[<u\x1b[?1049l\x1b[?7;25h"
 
 
 def run_safely(app: Host) -> int:
-    """The exit code: 128 plus its number after a signal. A crash raises `EvalSetError`."""
+    """Run the app, and return the exit code. A crash raises `EvalSetError`.
+
+    After a signal, the exit code is 128 plus the signal's number.
+    """
     remember_working_folder()
     reset_terminal = _terminal_resetter()
-    received: list[int] = []
+    exit_codes: list[int] = []
 
     def stop(code: int) -> None:
         _silence_a_closed_terminal()
         if app.session:
             app.session.autosave.flush()
         app.call_later(app.exit)
-        time.sleep(_GRACE)  # still here: the screen is stuck, or waits for $EDITOR
+        time.sleep(_GRACE)
+        # The process still runs, so the screen is stuck or waits for $EDITOR.
         if app.session:
             app.session.autosave.flush()
             for cleanup in app.session.cleanups:
@@ -41,9 +46,9 @@ def run_safely(app: Host) -> int:
         os._exit(code)
 
     def on_signal(number: int) -> None:
-        received.append(128 + number)
-        if len(received) == 1:
-            threading.Thread(target=stop, args=received[:1], daemon=True).start()
+        exit_codes.append(128 + number)
+        if len(exit_codes) == 1:
+            threading.Thread(target=stop, args=exit_codes[:1], daemon=True).start()
 
     with handle_signals(ENDING_SIGNALS, on_signal):
         try:
@@ -51,9 +56,10 @@ def run_safely(app: Host) -> int:
         finally:
             if app.session:
                 app.session.autosave.close()
-    if received:
-        return received[0]
-    if (crash := app.crash) is not None:
+    if exit_codes:
+        return exit_codes[0]
+    crash = app.crash
+    if crash is not None:
         is_kept = app.session is not None and app.session.autosave.is_kept
         raise crash_error(
             crash.error if isinstance(crash, WorkerFailed) else crash,
@@ -64,7 +70,10 @@ def run_safely(app: Host) -> int:
 
 
 def _silence_a_closed_terminal() -> None:
-    """Writing to it would fail, and Textual would wait forever on its output queue."""
+    """Send output nowhere if the terminal is gone.
+
+    Writing to it would fail, and Textual would wait forever on its output queue.
+    """
     for descriptor in (1, 2):
         if not os.isatty(descriptor):
             with suppress(OSError):
