@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 
-from rich.cells import cell_len
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.geometry import Size
 from textual.reactive import reactive
 
 from evalset._base.styled import Span
+from evalset._document.state import DocumentCase
 from evalset_tui.shell.case_filter import set_filter
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.line_input import LineInput
-from evalset_tui.ui.line_view import CursorView, Line
+from evalset_tui.ui.line_view import CursorView, Line, spans_width
 from evalset_tui.ui.wrap import fit_among, wrap
 
 
@@ -27,23 +27,47 @@ class CaseLines(CursorView):
     def line(self, index: int) -> Line:
         if not self._cases.count:
             return Line(((" " + self._empty_text()[index], "muted"),))
-        session, case = self._session, self._cases.case_at(index)
-        has_draft = any(key == case.key for key, _ in session.document.state.drafts)
-        changed = has_draft or session.document.is_changed(case)
-        badges: list[Span] = []  # scores are listed first, and line up at the edge
-        for badge in filter(None, (badge_for(case) for badge_for in reversed(session.badges))):
-            badges.append((" " + badge[0], badge[1]))
-        if changed:
-            badges.insert(0, (" ●", "warning"))
-        position = session.document.state.position(case.key) or 0
-        number = f"{position + 1:>{len(str(len(session.document.cases)))}} "
-        tick = "✓ " if case.key in session.cases.marked else "  " if session.cases.marked else ""
-        room = self.columns - 1 - len(number + tick) - sum(cell_len(text) for text, _ in badges)
-        near = (at for at in (index - 1, index + 1) if 0 <= at < self._cases.count)
-        others = tuple(self._cases.case_at(at).label for at in near)
-        name = (fit_among(case.label, room, others), "plain" if case.name else "muted")
-        spans = ((number, "muted"), (tick, "hotkey"), name, *badges)
-        return self.item_line(spans, case.key == session.document.selection.case)
+        case = self._cases.case_at(index)
+        badges = self._badges(case)
+        number, tick = self._number(case), self._tick(case)
+        room = self.columns - 1 - len(number + tick) - spans_width(badges)
+        name = fit_among(case.label, room, self._neighbour_names(index))
+        name_style = "plain" if case.name else "muted"
+        spans = ((number, "muted"), (tick, "hotkey"), (name, name_style), *badges)
+        return self.item_line(spans, case.key == self._session.document.selection.case)
+
+    def _badges(self, case: DocumentCase) -> list[Span]:
+        document = self._session.document
+        badges: list[Span] = []
+        has_draft = any(key == case.key for key, _ in document.state.drafts)
+        if has_draft or document.is_changed(case):
+            badges.append((" ●", "warning"))
+        # Scores are registered first. They are drawn last, so that they line up at the edge.
+        for badge_for in reversed(self._session.badges):
+            if badge := badge_for(case):
+                text, style = badge
+                badges.append((" " + text, style))
+        return badges
+
+    def _number(self, case: DocumentCase) -> str:
+        document = self._session.document
+        position = document.state.position(case.key) or 0
+        digits = len(str(len(document.cases)))
+        return f"{position + 1:>{digits}} "
+
+    def _tick(self, case: DocumentCase) -> str:
+        """Return the column of ticks, which takes no room while no case is marked."""
+        marked = self._session.cases.marked
+        if not marked:
+            return ""
+        return "✓ " if case.key in marked else "  "
+
+    def _neighbour_names(self, index: int) -> tuple[str, ...]:
+        names = []
+        for neighbour in (index - 1, index + 1):
+            if 0 <= neighbour < self._cases.count:
+                names.append(self._cases.case_at(neighbour).label)
+        return tuple(names)
 
     def _empty_text(self) -> list[str]:
         key, width = self._session.key, self.columns - 1
@@ -61,7 +85,8 @@ class CaseLines(CursorView):
                 self._session.enter("outline")
 
     def reflow(self) -> None:
-        if (cursor := self._cases.cursor) is not None:
+        cursor = self._cases.cursor
+        if cursor is not None:
             self.reveal(range(cursor, cursor + 1))
         self.repaint()
 
@@ -71,12 +96,12 @@ class QueryInput(LineInput):
 
     def __init__(self, placeholder: str, on_change: Callable[[], None]) -> None:
         super().__init__(placeholder=placeholder, select_on_focus=False)
-        self._changed = on_change
+        self._on_change = on_change
 
     def watch_value(self) -> None:
-        """Called directly, because `Input.Changed` would update the panes a frame later."""
+        """Report a change at once. `Input.Changed` would update the panes a frame later."""
         if self.is_mounted:
-            self._changed()
+            self._on_change()
 
 
 class CasesPane(Container):
@@ -84,7 +109,7 @@ class CasesPane(Container):
         super().__init__(id="cases")
         self._session = session
         self.lines = CaseLines(session)
-        self.filter = QueryInput("filter by name or text", self._typed)
+        self.filter = QueryInput("filter by name or text", self._on_typed)
         self.filter.display = False
         self._shown: tuple[object, ...] = ()
         self._state = session.document.state
@@ -99,7 +124,8 @@ class CasesPane(Container):
         if self.filter.display != cases.is_filter_shown:
             self.filter.display = cases.is_filter_shown
         shown = (len(document.cases), cases.cursor, cases.count)
-        is_edit, self._state = document.state is not self._state, document.state
+        is_edit = document.state is not self._state
+        self._state = document.state
         if shown != self._shown:
             self._shown = shown
             self.lines.reflow()
@@ -108,6 +134,6 @@ class CasesPane(Container):
             is_typing = is_edit and self._session.field and document.is_typing
             self.lines.repaint(cases.cursor if is_typing else None)
 
-    def _typed(self) -> None:
+    def _on_typed(self) -> None:
         if self.filter.value != self._session.cases.query:
             set_filter(self._session, self.filter.value)

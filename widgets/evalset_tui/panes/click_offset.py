@@ -1,4 +1,4 @@
-"""Which character of a field's text was clicked, in a row that is not open yet.
+"""Finds which character of a field's text was clicked, in a row that is not open yet.
 
 A closed row wraps differently from its field, puts small JSON values on one line, and has notes.
 So the place is found by the characters that follow it, with all spacing left out.
@@ -23,15 +23,17 @@ def clicked_offset(lines: Sequence[str], line: int, cell: int, text: str) -> int
     if is_after_word:
         position -= 1
 
-    safe_text = visible(text.replace("\r\n", " \n"))
+    safe_text = visible(text.replace("\r\n", " \n"))  # it has the same offsets as the text
     offsets = [offset for offset, character in enumerate(safe_text) if not character.isspace()]
     unspaced = _without_spaces(safe_text)
     for length in _SAMPLE_LENGTHS:
         sample = shown[position : position + length]
-        earlier = sum(start < position for start in _starts(sample, shown))
+        # The sample can occur several times. Take the same occurrence in the text.
+        occurrence = sum(start < position for start in _starts(sample, shown))
         starts = _starts(sample, unspaced)
-        if sample and earlier < len(starts):
-            return offsets[starts[earlier]] + is_after_word
+        if sample and occurrence < len(starts):
+            offset = offsets[starts[occurrence]]
+            return offset + 1 if is_after_word else offset
     return len(text)
 
 
@@ -47,4 +49,5 @@ def _without_spaces(text: str) -> str:
 
 
 def _starts(sample: str, text: str) -> list[int]:
+    """List every place where the sample starts in the text, even if they overlap."""
     return [match.start() for match in re.finditer(f"(?={re.escape(sample)})", text)]

@@ -24,7 +24,7 @@ class FieldEditor(ExactTextArea):
     _shown: OpenField | None = None
     _columns = 0
     _placed = Region()
-    _opening_click: int | None = None  # its offset in the text
+    _opening_click: int | None = None  # the offset in the text of the click that opened the field
     _clicked_screen_y: int | None = None
 
     def __init__(self, session: Session) -> None:
@@ -44,7 +44,8 @@ class FieldEditor(ExactTextArea):
 
     def _load(self, opened: OpenField) -> None:
         self._shown = None  # so that loading does not count as moving the cursor
-        self.read_only, self.completion = self._session.document.read_only, opened.completion
+        self.read_only = self._session.document.read_only
+        self.completion = opened.completion
         self.load_exact_text(opened.text)
         self.select_offsets(*opened.selection)
         self._opening_click = self._clicked_screen_y = None
@@ -65,7 +66,7 @@ class FieldEditor(ExactTextArea):
         self.scroll_cursor_visible()
 
     def on_resize(self) -> None:
-        self._scroll_to_click()  # on the way from another field, it is never hidden and shown
+        self._scroll_to_click()  # `on_show` is not called when another field was open before
 
     def _scroll_to_click(self) -> None:
         """Keep the clicked line of a tall field under the mouse, once the field has its place."""
@@ -90,10 +91,11 @@ class FieldEditor(ExactTextArea):
 
     @property
     def wrap_width(self) -> int:
-        """Known before the layout, so that the row can make room in the same frame."""
+        """The width is known before the layout, so that the row makes room in the same frame."""
         return max(self._columns - 1, 0) if self.soft_wrap else 0
 
     def height_at(self, columns: int) -> int:
+        """Wrap the text for this width, and return its number of lines."""
         if columns != self._columns:
             self._columns = columns
             self.wrapped_document.wrap(self.wrap_width, self.indent_width)
@@ -101,8 +103,10 @@ class FieldEditor(ExactTextArea):
 
     def place(self, region: Region) -> None:
         if region != self._placed:
-            self._placed, styles = region, self.styles
-            styles.offset, styles.width, styles.height = region.offset, region.width, region.height
+            self._placed = region
+            self.styles.offset = region.offset
+            self.styles.width = region.width
+            self.styles.height = region.height
 
     def edit(self, edit: Edit) -> EditResult:
         # The other panes are updated here and not on `Changed`, which would wait for a frame.
@@ -126,8 +130,9 @@ class FieldEditor(ExactTextArea):
             self._shown.selection = (start, end)
 
     def adjust_key(self, text: str, start: Location) -> str:
-        opened = self._shown
-        return opened.line_break(self.exact_offset(start)) if opened and text == "\n" else text
+        if self._shown and text == "\n":
+            return self._shown.line_break(self.exact_offset(start))
+        return text
 
     def action_cursor_up(self, select: bool = False) -> None:
         if self.completion and not select:
@@ -145,6 +150,7 @@ class FieldEditor(ExactTextArea):
         event.stop()
 
     def get_line(self, line_index: int) -> Text:
+        """Colour a line of JSON, and mark the place of a syntax error."""
         line = super().get_line(line_index)
         if self._shown and self._shown.is_json and len(line) <= _LONGEST_COLOURED_LINE:
             for start, end, style in tokens(line.plain):
@@ -157,11 +163,11 @@ class FieldEditor(ExactTextArea):
         return line
 
     def status(self) -> Span:
-        """What to show under the text."""
+        """Return the message to show under the text."""
         opened = self._shown
         if opened and opened.problem:
-            way_out = ' (or choose "Store as plain text")' if opened.field.as_plain_text else ""
-            return f"✗ {problem_text(opened.problem)}{way_out}", "error"
+            hint = ' (or choose "Store as plain text")' if opened.field.as_plain_text else ""
+            return f"✗ {problem_text(opened.problem)}{hint}", "error"
         if opened and opened.is_json:
             return "✓ valid JSON", "good"
         if opened and opened.completion:

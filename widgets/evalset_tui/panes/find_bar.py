@@ -5,7 +5,7 @@ from textual.containers import Container
 
 from evalset_tui.panes.case_list import QueryInput
 from evalset_tui.shell.session import Session
-from evalset_tui.ui.bar import Bar, BarItem
+from evalset_tui.ui.bar import Bar, BarItem, gap
 
 
 class FindBar(Container):
@@ -23,7 +23,7 @@ class FindBar(Container):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.input = QueryInput("text in any case", self._typed)
+        self.input = QueryInput("text in any case", self._on_typed)
         self._label, self._status = Bar(id="find-label"), Bar(id="find-status")
         self._label.show([BarItem(((" Find ", "strong"),))])
         self._times_opened = 0
@@ -44,8 +44,8 @@ class FindBar(Container):
             self._times_opened = box.times_opened
             self.input.value = box.query
             self.input.select_all()
-        self._status.show([BarItem((("  ", "plain"), box.status))])
+        self._status.show([gap(2), BarItem((box.status,))])
 
-    def _typed(self) -> None:
+    def _on_typed(self) -> None:
         if self.input.value != self._session.find.query:
             self._session.run_action("find", query=self.input.value)

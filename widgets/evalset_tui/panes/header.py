@@ -1,91 +1,137 @@
 """The line above the panes: the agent, the set, the selected case, and what needs attention."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 from rich.cells import cell_len
 
 from evalset._base.styled import Span
 from evalset._base.text import one_line, pluralize
-from evalset_tui.shell.case_list import CaseList
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.bar import Bar, BarItem
+from evalset_tui.ui.line_view import spans_width
 from evalset_tui.ui.wrap import fit_end, fit_name
 
-_SHORT_NAME, _SHORT_TITLE = 20, 12
+# While there is room, the names of the file and of the case keep at least this many cells.
+_SHORT_FILE_NAME = 20
+_SHORT_CASE_NAME = 12
 _DOT: Span = (" · ", "muted")
+
+
+class _HeaderFacts(NamedTuple):
+    """What the header says, before it is shortened to fit."""
+
+    agent: str
+    set_name: str
+    file_name: str
+    is_unsaved: bool
+    format: str
+    case_number: str
+    case_name: str
+    statuses: tuple[Span, ...]
+
+
+class _FittedHeader(NamedTuple):
+    set_spans: tuple[Span, ...]
+    case_name: Span
+    status_spans: tuple[Span, ...]
 
 
 class HeaderBar(Bar):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._agent: tuple[object, str] = (None, "")  # a workspace, and the name of its agent
+        self._workspace: object = None  # the workspace that `_agent_name` was read from
+        self._agent_name = ""
 
     def redraw(self) -> None:
-        session, document = self._session, self._session.document
-        if self._agent[0] is not document.workspace:
-            agent = document.workspace.agent()
-            self._agent = (document.workspace, agent.name if agent else "")
-        drafts = len(document.state.drafts) - bool(session.field and session.field.problem)
-        statuses: list[Span | None] = [
-            ("read-only", "warning") if document.read_only else None,
-            (pluralize(drafts, "draft"), "warning") if drafts else None,
-            _filter_status(session.cases),
-            *(status() for status in session.statuses),
-        ]
-        position, count = document.state.position(document.selection.case), len(document.cases)
-        place, case, rest = _header_parts(
-            self._agent[1],
-            str(document.state.header.get("name") or ""),
-            document.path.name if document.path else "new set",
-            ((" ● unsaved" if document.dirty else "", "warning"), _DOT, (document.format, "plain")),
-            pluralize(count, "case") if position is None else f"{position + 1:,}/{count:,}",
-            session.case.label if session.case else "",
-            tuple(filter(None, statuses)),
-            session.app.size.width,
-        )
-        highlight = session.find.highlight
-        if highlight and highlight.path is None:
+        facts = self._facts()
+        fitted = _fit_header(facts, self._session.app.size.width)
+        name_spans = [fitted.case_name]
+        highlight = self._session.find.highlight
+        if highlight and highlight.path is None:  # the match is in the case's name
             from evalset_tui.panes.match_lines import spans_with_matches
 
-            case = (case[0], *spans_with_matches(case[1], highlight.pattern, highlight.number))
-        open_set, toggle = (lambda: session.run_action("open")), self._toggle_list
-        self.show([BarItem(place, open_set), BarItem(case, toggle), BarItem(rest)])
+            name_spans = spans_with_matches(fitted.case_name, highlight.pattern, highlight.number)
+        set_item = BarItem(fitted.set_spans, self._open_set)
+        case_item = BarItem(((facts.case_number, "hotkey"), *name_spans), self._toggle_list)
+        self.show([set_item, case_item, BarItem(fitted.status_spans)])
+
+    def _facts(self) -> _HeaderFacts:
+        session, document = self._session, self._session.document
+        if self._workspace is not document.workspace:
+            agent = document.workspace.agent()
+            self._workspace = document.workspace
+            self._agent_name = agent.name if agent else ""
+        position = document.state.position(document.selection.case)
+        count = len(document.cases)
+        number = pluralize(count, "case") if position is None else f"{position + 1:,}/{count:,}"
+        return _HeaderFacts(
+            agent=self._agent_name,
+            set_name=str(document.state.header.get("name") or ""),
+            file_name=document.path.name if document.path else "new set",
+            is_unsaved=document.dirty,
+            format=document.format,
+            case_number=number,
+            case_name=session.case.label if session.case else "",
+            statuses=tuple(_statuses(session)),
+        )
+
+    def _open_set(self) -> None:
+        self._session.run_action("open")
 
     def _toggle_list(self) -> None:
         self._session.enter("outline" if self._session.is_drawer_open else "cases")
 
 
 @lru_cache(maxsize=1)
-def _header_parts(
-    agent: str,
-    set_name: str,
-    file: str,
-    facts: tuple[Span, ...],
-    number: str,
-    title: str,
-    statuses: tuple[Span, ...],
-    width: int,
-) -> tuple[tuple[Span, ...], ...]:
-    """To fit, drop the set's own name, then shorten the case's, then drop the agent's."""
-    rest = tuple(span for status in statuses for span in (_DOT, status))
-    room = width - sum(cell_len(text) for text, _ in (*facts, _DOT, *rest)) - len(number) - 3
-    named = file if set_name in ("", agent) else f"{one_line(set_name[:width])} ({file})"
-    agent, title = f"{one_line(agent[:width])} › " if agent else "", one_line(title)
-    for_title = min(cell_len(title[:width]), _SHORT_TITLE)
-    if cell_len(agent + named + title[:width]) <= room:
-        file = named
-    elif cell_len(agent + file) + for_title > room:
-        for_file = room - for_title - cell_len(agent)
-        agent = agent if for_file >= _SHORT_NAME else ""
-    file = fit_end(file, max(room - for_title - cell_len(agent), min(room, _SHORT_NAME), 1))
-    room -= cell_len(agent + file)
-    title = f" {fit_name(title, room).rstrip()}" if title and room >= for_title else ""
-    place = ((f" {agent}", "plain"), (file, "strong"), *facts, _DOT)
-    return place, ((number, "hotkey"), (title, "plain")), rest
+def _fit_header(facts: _HeaderFacts, width: int) -> _FittedHeader:
+    """To fit, drop the set's own name, then shorten the case's name, then drop the agent's."""
+    unsaved = " ● unsaved" if facts.is_unsaved else ""
+    after_file = [(unsaved, "warning"), _DOT, (facts.format, "plain"), _DOT]
+    status_spans: list[Span] = []
+    for status in facts.statuses:
+        status_spans += [_DOT, status]
+    room = width - spans_width(after_file + status_spans) - len(facts.case_number) - 3
+
+    agent = f"{one_line(facts.agent[:width])} › " if facts.agent else ""
+    file = facts.file_name
+    named_file = file
+    if facts.set_name not in ("", facts.agent):
+        named_file = f"{one_line(facts.set_name[:width])} ({file})"
+    case_name = one_line(facts.case_name)
+    least_for_case = min(cell_len(case_name[:width]), _SHORT_CASE_NAME)
+
+    if cell_len(agent + named_file + case_name[:width]) <= room:
+        file = named_file
+    elif cell_len(agent) + min(cell_len(file), _SHORT_FILE_NAME) + least_for_case > room:
+        agent = ""
+    file_room = room - least_for_case - cell_len(agent)
+    file = fit_end(file, max(file_room, min(room, _SHORT_FILE_NAME), 1))
+
+    case_room = room - cell_len(agent + file)
+    shown_name = ""
+    if case_name and case_room >= least_for_case:
+        shown_name = " " + fit_name(case_name, case_room).rstrip()
+    set_spans = ((f" {agent}", "plain"), (file, "strong"), *after_file)
+    return _FittedHeader(set_spans, (shown_name, "plain"), tuple(status_spans))
 
 
-def _filter_status(cases: CaseList) -> Span | None:
-    if cases.matches is None:
-        return None
-    return f"{cases.count:,} found" + (", searching…" if cases.is_searching else ""), "hotkey"
+def _statuses(session: Session) -> list[Span]:
+    """List what needs the user's attention."""
+    statuses: list[Span] = []
+    if session.document.read_only:
+        statuses.append(("read-only", "warning"))
+    drafts = len(session.document.state.drafts)
+    if session.field and session.field.problem:
+        drafts -= 1  # the open field shows its own problem
+    if drafts:
+        statuses.append((pluralize(drafts, "draft"), "warning"))
+    cases = session.cases
+    if cases.matches is not None:
+        searching = ", searching…" if cases.is_searching else ""
+        statuses.append((f"{cases.count:,} found{searching}", "hotkey"))
+    for get_status in session.statuses:
+        if status := get_status():
+            statuses.append(status)
+    return statuses

@@ -1,4 +1,4 @@
-"""The panes side by side, or one at a time as tabs when space is short or one is zoomed."""
+"""Puts the panes side by side, or shows one at a time if space is short or one is zoomed."""
 
 from textual import events
 from textual.app import ComposeResult
@@ -8,6 +8,7 @@ from textual.widget import Widget
 
 from evalset_tui.panes.preview import PreviewPane
 from evalset_tui.panes.titles import (
+    Tabs,
     fits_with_padding,
     list_links,
     preview_links,
@@ -16,9 +17,13 @@ from evalset_tui.panes.titles import (
 )
 from evalset_tui.shell.session import PANE_ORDER, Session
 
-_TITLE_MARGIN = 6  # corners and the lines beside them
+_TITLE_MARGIN = 6  # cells for the corners and the lines beside them
 _BORDERS = 2  # lines
 _LEAST_LIST = 3  # lines, enough to say that no case matches
+_CASES_TAB = ("cases", "Cases")
+_DRAWER_TAB = ("cases", "▾ Cases")  # it opens the list where that is not docked
+_PREVIEW_TAB = ("preview", "Preview")
+_NO_SUBTITLE = Content()
 
 
 class Panes(Container):
@@ -36,6 +41,7 @@ class Panes(Container):
             yield frame.add_class("pane")
 
     def fit(self) -> None:
+        """Give each pane its size, and hide the panes that are not in the session's arrangement."""
         session = self._session
         arrangement = session.arrangement
         is_stacked = arrangement.kind == "shared" and len(arrangement.widths) == len(PANE_ORDER)
@@ -54,62 +60,75 @@ class Panes(Container):
                 frame.styles.width = arrangement.widths[name]
 
     def _height_above_preview(self) -> int:
-        """The list takes the lines that it needs, up to half of the screen."""
-        lines = len(self._session.document.cases) + self._session.cases.is_filter_shown
+        """Give the list the lines that it needs, up to half of the screen."""
+        lines = len(self._session.document.cases)
+        if self._session.cases.is_filter_shown:
+            lines += 1
         return min(max(lines, _LEAST_LIST) + _BORDERS, self.app.size.height // 2)
 
     def pane_of(self, widget: Widget) -> str | None:
-        return next((name for name, each in self._frames.items() if each in widget.ancestors), None)
+        for name, frame in self._frames.items():
+            if frame in widget.ancestors:
+                return name
+        return None
 
     def redraw(self) -> None:
-        for name, width in self._session.arrangement.widths.items():
-            titles = self._titles_of(name, width - _TITLE_MARGIN)
-            if not all(map(_is_same, titles, self._titles.get(name, (None, None)))):
-                self._titles[name] = titles
-                self._frames[name].border_title, self._frames[name].border_subtitle = titles
+        for pane, width in self._session.arrangement.widths.items():
+            room = width - _TITLE_MARGIN
+            title, subtitle = self._title_of(pane, room), self._subtitle_of(pane, room)
+            if not self._shows_titles(pane, title, subtitle):
+                self._titles[pane] = (title, subtitle)
+                self._frames[pane].border_title = title
+                self._frames[pane].border_subtitle = subtitle
 
-    def _titles_of(self, pane: str, room: int) -> tuple[Content, Content]:
-        """The text in the pane's top border, and in its bottom border."""
-        session, is_current = self._session, pane == self._session.pane
-        kind = session.arrangement.kind
-        below = _NOTHING
-        if pane == "preview" and session.explanation is None:
-            below = preview_links(session, room)
-        elif pane == "cases" and kind == "shared":
-            below = list_links(session, room)
-        has_tabs = session.shows_one_pane and not (session.field and pane == "preview")
-        if pane == "preview" and not has_tabs:
-            return preview_title(session, self._preview.lines.path_in_sight(), room), below
-        tabs: tuple[tuple[str, str], ...] = (("cases", "Cases"),)
-        if has_tabs or pane == "outline":
-            own = tuple((each.id, each.title(session)) for each in session.tabs.values())
-            if has_tabs:
-                tabs = (*tabs, *own, ("preview", "Preview"))
-            elif kind == "docked":
-                tabs = own
-            else:
-                tabs = (("cases", "▾ Cases"), *own)
-                tabs = tabs if fits_with_padding(tabs, room) else own
+    def _shows_titles(self, pane: str, title: Content, subtitle: Content) -> bool:
+        if pane not in self._titles:
+            return False
+        shown_title, shown_subtitle = self._titles[pane]
+        # Comparing `Content` with == would ignore the styles.
+        return title.is_same(shown_title) and subtitle.is_same(shown_subtitle)
+
+    def _title_of(self, pane: str, room: int) -> Content:
+        """Return the text in a pane's top border."""
+        session = self._session
+        if pane == "preview" and (session.field or not session.shows_one_pane):
+            return preview_title(session, self._preview.lines.path_in_sight(), room)
         active = session.document.selection.tab if pane == "outline" else pane
-        return tab_strip(tabs, active, is_current, room), below
+        return tab_strip(self._tabs_of(pane, room), active, pane == session.pane, room)
+
+    def _tabs_of(self, pane: str, room: int) -> Tabs:
+        session = self._session
+        if pane == "cases" and not session.shows_one_pane:
+            return (_CASES_TAB,)
+        outline_tabs = tuple((tab.id, tab.title(session)) for tab in session.tabs.values())
+        if session.shows_one_pane:
+            return (_CASES_TAB, *outline_tabs, _PREVIEW_TAB)
+        if session.arrangement.kind == "docked":
+            return outline_tabs
+        with_drawer = (_DRAWER_TAB, *outline_tabs)
+        return with_drawer if fits_with_padding(with_drawer, room) else outline_tabs
+
+    def _subtitle_of(self, pane: str, room: int) -> Content:
+        """Return the text in a pane's bottom border."""
+        session = self._session
+        if pane == "preview" and session.explanation is None:
+            return preview_links(session, room)
+        if pane == "cases" and session.arrangement.kind == "shared":
+            return list_links(session, room)
+        return _NO_SUBTITLE
 
     def on_preview_lines_scrolled(self) -> None:
         self.redraw()
 
     def on_click(self, event: events.Click) -> None:
-        session, meta = self._session, event.style.meta
-        if (name := meta.get("tab")) in PANE_ORDER:
-            session.enter(name, keep_drawer=True)
-        elif name is not None:
-            session.select_in_case(tab=name)
+        """Follow a tab or a link in a border."""
+        session = self._session
+        tab = event.style.meta.get("tab")
+        action_id = event.style.meta.get("action_id")
+        if tab in PANE_ORDER:
+            session.enter(tab, keep_drawer=True)
+        elif tab is not None:
+            session.select_in_case(tab=tab)
             session.enter("outline", keep_drawer=True)
-        elif action_id := meta.get("action_id"):
+        elif action_id:
             session.run_action(action_id)
-
-
-_NOTHING = Content()
-
-
-def _is_same(title: Content, shown: Content | None) -> bool:
-    """Comparing `Content` with == would ignore the styles."""
-    return shown is not None and title.is_same(shown)

@@ -1,4 +1,4 @@
-"""Marking the matches of the find box in lines that are laid out already."""
+"""Marks the matches of the find box in lines that are laid out already."""
 
 import re
 from bisect import bisect_right
@@ -12,7 +12,7 @@ from evalset_tui.shell.find_box import FindBox, is_label_searched, is_searched
 from evalset_tui.shell.rows import Row
 
 _RAGGED_EDGE = 4  # cells; a line that is shorter by more than this was not cut in a word
-_MOST_MARKED = 1000  # matches in a row, on each side of the current one
+_MOST_MARKED = 1000  # matches in one row, on each side of the current match
 
 
 class _JoinedLines:
@@ -20,8 +20,9 @@ class _JoinedLines:
 
     def __init__(self, lines: Lines, width: int, *, skip_label: bool) -> None:
         self._lines = lines
+        # These are offsets in `text`. A span's key is its line, and its index in that line.
         self._line_starts: list[int] = []
-        self._span_starts: dict[tuple[int, int], int] = {}  # by line, and index in the line
+        self._span_starts: dict[tuple[int, int], int] = {}
         parts: list[str] = []
         length = 0
         for y, line in enumerate(lines):
@@ -35,34 +36,45 @@ class _JoinedLines:
                     self._span_starts[y, x] = length
                     parts.append(text)
                     length += len(text)
-            drawn = "".join(text for text, _ in line)
-            if not drawn.endswith(" ") and cell_len(drawn) < width - _RAGGED_EDGE:
+            if _ends_with_line_break(line, width):
                 parts.append("\n")
                 length += 1
         self.text = "".join(parts)
 
     def marked(self, found: list[range], current: range | None) -> Lines:
+        """Return the lines with the matches marked. `found` has their ranges in `text`."""
         middle = 0 if current is None else found.index(current)
         found = found[max(middle - _MOST_MARKED, 0) : middle + _MOST_MARKED]
-        touched: set[int] = set()
+        lines_with_matches: set[int] = set()
         for match in found:
             first = bisect_right(self._line_starts, match.start) - 1
-            touched.update(range(first, bisect_right(self._line_starts, match.stop - 1)))
+            stop = bisect_right(self._line_starts, match.stop - 1)
+            lines_with_matches.update(range(first, stop))
         lines = list(self._lines)
-        for y in touched:
+        for y in lines_with_matches:
             spans: list[Span] = []
             for x, span in enumerate(lines[y]):
                 start = self._span_starts.get((y, x))
-                spans += [span] if start is None else _split(span, start, found, current)
+                if start is None:
+                    spans.append(span)
+                else:
+                    spans += _split(span, start, found, current)
             lines[y] = tuple(spans)
         return lines
+
+
+def _ends_with_line_break(line: tuple[Span, ...], width: int) -> bool:
+    """Guess whether the text has a line break here, and was not only wrapped."""
+    drawn = "".join(text for text, _ in line)
+    return not drawn.endswith(" ") and cell_len(drawn) < width - _RAGGED_EDGE
 
 
 class MatchMarker:
     def __init__(self, box: FindBox) -> None:
         self._box = box
         # A huge value is slow to lay out, and each letter of the query would do that again.
-        self._last_unfolded: tuple[object, _JoinedLines] | None = None
+        self._unfolded: _JoinedLines | None = None
+        self._unfolded_key: object = None
 
     def lines(self, row: Row, width: int, lay_out: Callable[[bool], Lines]) -> Lines:
         """Lay out a row and mark its matches. `lay_out(True)` unfolds it."""
@@ -76,17 +88,20 @@ class MatchMarker:
             return joined.marked(found, None)
 
         key = (self._box.state, highlight.case, row.path, row.text, width)
-        if self._last_unfolded is None or self._last_unfolded[0] != key:
-            self._last_unfolded = (key, _JoinedLines(lay_out(True), width, skip_label=skip_label))
-        joined = self._last_unfolded[1]
+        if self._unfolded is None or self._unfolded_key != key:
+            self._unfolded = _JoinedLines(lay_out(True), width, skip_label=skip_label)
+            self._unfolded_key = key
+        joined = self._unfolded
         found = _ranges(highlight.pattern, joined.text)
         return joined.marked(found, highlight.choose(found))
 
 
 def spans_with_matches(span: Span, pattern: re.Pattern[str], number: int) -> list[Span]:
-    """Mark the matches in one span, of which the one with this number is the current one."""
-    found = _ranges(pattern, span[0])
-    return _split(span, 0, found, found[number] if number < len(found) else None)
+    """Mark the matches in one span. The match with this `number` is the current one."""
+    text, _ = span
+    found = _ranges(pattern, text)
+    current = found[number] if number < len(found) else None
+    return _split(span, 0, found, current)
 
 
 def current_match_line(lines: Lines) -> int | None:

@@ -1,4 +1,7 @@
-"""A case's JSON in pieces: one for each message, so an edit redoes only its own."""
+"""Cuts a case's JSON into pieces for the preview, and lays out each piece as screen lines.
+
+Each message is a piece of its own, so that an edit lays out only that message again.
+"""
 
 import re
 from bisect import bisect_right
@@ -8,7 +11,6 @@ from operator import is_
 from typing import NamedTuple
 
 from evalset._base.memo import Memo
-from evalset._base.text import visible
 from evalset._json.tree import offset_in, read_node
 from evalset._json.values import Json, JsonPath, get_at, without
 from evalset._json.write import write
@@ -18,7 +20,7 @@ from evalset._model.keys import CASE_STAMPS, HISTORY_KEY, OUTPUT
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.v1_messages import V1_MESSAGES
 from evalset_tui.ui.json_layout import CompactJson
-from evalset_tui.ui.json_text import abridged, json_line_breaks, with_short_json_strings
+from evalset_tui.ui.json_text import abridged, with_short_json_strings, wrap_json
 
 _WORD = re.compile(r"\S+")
 
@@ -26,11 +28,11 @@ _WORD = re.compile(r"\S+")
 class PreviewOptions(NamedTuple):
     width: int
     hide_ids: bool
-    unfolded: bool  # no folding of copies or of big values
+    unfolded: bool  # copies and big values are shown in full
 
 
 class JsonPiece(NamedTuple):
-    """A message or another value. Without a path, it is a line with only the `label`."""
+    """A message or another value. A piece without a path is a line with only the `label`."""
 
     path: JsonPath | None
     value: Json
@@ -42,42 +44,42 @@ class JsonPiece(NamedTuple):
 
 
 class JsonBlock:
-    """A piece as screen lines."""
+    """A piece that is laid out as screen lines, which are called its rows."""
 
     def __init__(self, piece: JsonPiece, options: PreviewOptions) -> None:
-        self.path, self.text = piece.path or (), piece.label
-        self._locate: Callable[[JsonPath], range] = lambda path: range(len(piece.label))
+        self.path = piece.path or ()
+        self._locate: Callable[[JsonPath], range]  # finds a value in the text
         if piece.exact:
             self.text = piece.exact.replace("\r\n", "\n").replace("\t", "    ")
             self._locate = partial(_locate_in, self.text)
-        elif piece.path is not None:
-            value = piece.value
-            if options.hide_ids and piece.has_ids:
-                value = without_generated(value)
-            if not options.unfolded:
-                value = abridged(with_short_json_strings(value, piece.whole), keep=piece.whole)
+        elif piece.path is None:
+            self.text = piece.label
+            self._locate = lambda path: range(len(piece.label))
+        else:
+            value = _shown_value(piece, options)
             prefix = " " * len(piece.path) + piece.label
             compact = CompactJson(value, options.width, prefix=prefix, suffix=piece.comma)
-            self.text, self._locate = compact.text, compact.locate
-        self.rows: list[tuple[str, int, int]] = []  # a line of the text, and which part of it
+            self.text = compact.text
+            self._locate = compact.locate
+
+        self.rows = wrap_json(self.text, options.width)
         self._offsets: list[int] = []  # where each row starts in the text
-        offset, width = 0, options.width
-        for line in visible(self.text).split("\n"):
-            for start, end in json_line_breaks(line, width):
-                self.rows.append((line, start, end))
-                self._offsets.append(offset + start)
-            offset += len(line) + 1
+        line_start = 0
+        for line, start, end in self.rows:
+            self._offsets.append(line_start + start)
+            if end == len(line):
+                line_start += len(line) + 1
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def rows_of(self, path: JsonPath) -> range:
-        """The rows of a path in the case. The path lies in this block, or is opened by it."""
+        """Return the rows of a path in the case. The path lies in this block, or it opens here."""
         place = self._locate(path[len(self.path) :])
         return range(self._row_at(place.start), self._row_at(place.stop - 1) + 1)
 
     def row_after(self, path: JsonPath, typed: str) -> int:
-        """The row on which `typed`, the start of the JSON at `path`, ends."""
+        """Return the row on which `typed` ends. It is the start of the JSON at `path`."""
         place = self._locate(path[len(self.path) :])
         # The two texts differ in their spacing, so only the other characters are counted.
         remaining = len("".join(typed.split()))
@@ -91,12 +93,24 @@ class JsonBlock:
         return max(bisect_right(self._offsets, offset) - 1, 0)
 
 
+def _shown_value(piece: JsonPiece, options: PreviewOptions) -> Json:
+    value = piece.value
+    if options.hide_ids and piece.has_ids:
+        value = without_generated(value)
+    if not options.unfolded:
+        value = abridged(with_short_json_strings(value, piece.whole), keep=piece.whole)
+    return value
+
+
 def _locate_in(text: str, path: JsonPath) -> range:
     start = offset_in(text, path)
-    return range(start, read_node(text, start)[1])
+    _, end = read_node(text, start)
+    return range(start, end)
 
 
 class PreviewLayout:
+    """The `pieces` of a case, in order. Criteria that repeat earlier ones are folded."""
+
     def __init__(
         self,
         case: Json,
@@ -106,50 +120,61 @@ class PreviewLayout:
         target: JsonPath,
         show_whole: bool,
     ) -> None:
-        """The `target` is never in a folded copy; with `show_whole` it is not cut short either."""
+        """The `target` is never in a folded copy. With `show_whole`, it is not cut short either."""
         self._whole = target if show_whole else None
         self.pieces: list[JsonPiece] = []
-        self._places: dict[JsonPath, int] = {}
+        self._places: dict[JsonPath, int] = {}  # the index of each path's first piece
         self._memo = memo
-        self._lists: dict[JsonPath, bool] = {}  # of messages; True for v1 ones
-        self._repeats: dict[JsonPath, str] = {}
+        self._message_lists: dict[JsonPath, bool] = {}  # True where the messages are v1
+        self._repeats: dict[JsonPath, str] = {}  # the evaluator that has the same value earlier
         if view is not None:
-            self._find_lists(view)
+            self._find_message_lists(view)
             if not options.unfolded:
                 self._find_repeats(view, target)
-        paths = [*self._lists, *self._repeats]
-        self._opened = {(), *(path[:depth] for path in paths for depth in range(len(path)))}
+        self._opened: set[JsonPath] = {()}  # the objects that are cut into several pieces
+        for path in [*self._message_lists, *self._repeats]:
+            self._opened.update(path[:depth] for depth in range(len(path)))
         if options.hide_ids and isinstance(case, dict):
             case = without(case, *CASE_STAMPS)
-        self._add(case, (), "", "")
+        self._add(case, (), label="", comma="")
 
     def piece_of(self, path: JsonPath) -> int | None:
-        """The piece that holds a path, or else the one that opens its nearest parent."""
+        """Find the piece that holds a path, or else the one that opens its nearest parent."""
         for depth in range(len(path), 0, -1):
-            if (place := self._places.get(path[:depth])) is not None:
-                step = path[depth] if depth < len(path) and path[:depth] in self._lists else None
-                return place + 1 + step if isinstance(step, int) else place
+            parent = path[:depth]
+            place = self._places.get(parent)
+            if place is None:
+                continue
+            if depth < len(path) and parent in self._message_lists:
+                step = path[depth]
+                if isinstance(step, int):
+                    return place + 1 + step  # the messages follow the opening bracket
+            return place
         return None
 
-    def _find_lists(self, view: CaseView) -> None:
+    def _find_message_lists(self, view: CaseView) -> None:
         if view.has_chat_in_inputs:
-            self._lists[MESSAGES_PATH] = view.input_dialect is V1_MESSAGES
+            self._message_lists[MESSAGES_PATH] = view.input_dialect is V1_MESSAGES
         elif view.input_dialect is LEGACY_MESSAGES:
-            self._lists[conversation_key(view.raw), HISTORY_KEY] = False
+            self._message_lists[conversation_key(view.raw), HISTORY_KEY] = False
         for group in view.response.groups:
-            self._lists |= {copy.path: view.response_dialect is V1_MESSAGES for copy in group}
+            for copy in group:
+                self._message_lists[copy.path] = view.response_dialect is V1_MESSAGES
 
     def _find_repeats(self, view: CaseView, target: JsonPath) -> None:
+        """Find the criteria, or else their expected outputs, that equal earlier ones."""
         criteria = view.criteria
-        seen: list[tuple[str, Json]] = []
-        for owner, value in criteria.entries.items():
-            for path in [criteria.path(owner), (*criteria.path(owner), OUTPUT)]:
-                item = get_at(value, path[2:])
+        seen: list[tuple[str, Json]] = []  # each value, with the evaluator that has it
+        for owner, entry in criteria.entries.items():
+            entry_path = criteria.path(owner)
+            for path in [entry_path, (*entry_path, OUTPUT)]:
+                item = get_at(entry, path[2:])  # the first two steps lead to the entry
                 if not item or not isinstance(item, dict):
                     continue
-                first = next((name for name, earlier in seen if equal(earlier, item)), None)
-                if first is not None and target[: len(path)] != path:
-                    self._repeats[path] = first
+                first_owner = _first_owner(item, seen)
+                holds_target = target[: len(path)] == path
+                if first_owner is not None and not holds_target:
+                    self._repeats[path] = first_owner
                     break
                 seen.append((owner, item))
 
@@ -157,57 +182,76 @@ class PreviewLayout:
         self._places[path] = len(self.pieces)
         depth = len(path)
         if path in self._repeats:
-            self._bracket(f"{label}{{ … same as {write(self._repeats[path])} }}{comma}", depth)
-        elif value and isinstance(value, list) and path in self._lists:
-            self._bracket(label + "[", depth)
+            self._add_line(f"{label}{{ … same as {write(self._repeats[path])} }}{comma}", depth)
+        elif value and isinstance(value, list) and path in self._message_lists:
+            self._add_line(label + "[", depth)
             self.pieces += self._messages(value, path)
-            self._bracket("]" + comma, depth)
+            self._add_line("]" + comma, depth)
         elif value and isinstance(value, dict) and path in self._opened:
-            self._bracket(label + "{", depth)
+            self._add_line(label + "{", depth)
             for number, (key, item) in enumerate(value.items(), 1):
-                self._add(item, (*path, key), write(key) + ": ", "," if number < len(value) else "")
-            self._bracket("}" + comma, depth)
+                item_comma = "," if number < len(value) else ""
+                self._add(item, (*path, key), write(key) + ": ", item_comma)
+            self._add_line("}" + comma, depth)
         else:
+            # The memo gives the earlier piece if nothing changed, so it is not laid out again.
             piece = JsonPiece(path, value, label, comma, whole=self._whole_in(path))
-            self.pieces += self._memo.each(path, [value], lambda *_: piece, piece[2:])
+            context = (label, comma, piece.whole)
+            self.pieces += self._memo.each(path, [value], lambda *_: piece, context)
 
     def _messages(self, items: list[Json], path: JsonPath) -> list[JsonPiece]:
-        def piece(index: int, item: Json) -> JsonPiece:
+        """Make a piece for each message. In a legacy history, each exchange is one piece."""
+        is_v1 = self._message_lists[path]
+
+        def make_piece(index: int, item: Json) -> JsonPiece:
             comma = "," if index < len(items) - 1 else ""
-            return JsonPiece((*path, index), item, "", comma, self._lists[path])
+            return JsonPiece((*path, index), item, comma=comma, has_ids=is_v1)
 
         if isinstance(items[0], list):
             items = self._reuse_lists(items)
-        pieces = self._memo.each(path, items, piece, self._lists[path])
-        if whole := self._whole_in(path):
-            at = int(whole[0])
-            pieces = [*pieces[:at], pieces[at]._replace(whole=whole[1:]), *pieces[at + 1 :]]
+        pieces = self._memo.each(path, items, make_piece, is_v1)
+        whole = self._whole_in(path)
+        if whole:
+            index = int(whole[0])
+            pieces = list(pieces)  # the memo's own list must not change
+            pieces[index] = pieces[index]._replace(whole=whole[1:])
         return pieces
 
     def _whole_in(self, path: JsonPath) -> JsonPath | None:
-        whole = self._whole
-        return whole[len(path) :] if whole is not None and whole[: len(path)] == path else None
+        """Return the path, inside this one, of the value that must not be cut short."""
+        if self._whole is None or self._whole[: len(path)] != path:
+            return None
+        return self._whole[len(path) :]
 
     def _reuse_lists(self, exchanges: list[Json]) -> list[Json]:
         """Reuse the last exchange lists where they hold the same messages, so the memo hits."""
-        [last] = self._memo.each("exchanges", [None], lambda *_: list[Json]())
-        if len(last) == len(exchanges):
-            exchanges = [
-                old if old is new or (old and _same_items(old, new)) else new
-                for old, new in zip(last, exchanges, strict=True)
-            ]
-        last[:] = exchanges
+        # The memo gives the same list each time, so that list lasts from one layout to the next.
+        [previous] = self._memo.each("exchanges", [None], lambda *_: list[Json]())
+        if len(previous) == len(exchanges):
+            pairs = zip(previous, exchanges, strict=True)
+            exchanges = [old if old is new or _same_items(old, new) else new for old, new in pairs]
+        previous[:] = exchanges
         return exchanges
 
-    def _bracket(self, text: str, depth: int) -> None:
-        self.pieces.append(_line(" " * depth + text))
+    def _add_line(self, text: str, depth: int) -> None:
+        self.pieces.append(_line_piece(" " * depth + text))
 
 
 @lru_cache(maxsize=256)
-def _line(text: str) -> JsonPiece:
-    """The same piece for the same text, so that it is not laid out again."""
-    return JsonPiece(None, None, text)
+def _line_piece(text: str) -> JsonPiece:
+    """Return the same piece for the same text, so that it is not laid out again."""
+    return JsonPiece(path=None, value=None, label=text)
+
+
+def _first_owner(item: Json, seen: list[tuple[str, Json]]) -> str | None:
+    for owner, earlier in seen:
+        if equal(earlier, item):
+            return owner
+    return None
 
 
 def _same_items(old: list[Json], new: Json) -> bool:
-    return isinstance(new, list) and len(old) == len(new) and all(map(is_, old, new))
+    """Tell whether two lists hold the very same objects, and at least one."""
+    if not old or not isinstance(new, list):
+        return False
+    return len(old) == len(new) and all(map(is_, old, new))

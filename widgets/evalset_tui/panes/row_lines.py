@@ -1,4 +1,4 @@
-"""One row of the outline as screen lines."""
+"""Lays out one row of the outline as screen lines."""
 
 from itertools import groupby
 
@@ -13,44 +13,57 @@ from evalset_tui.ui.json_text import (
     IN_A_STRING,
     abridged,
     json_in,
-    json_line_breaks,
     json_spans,
     unpacked,
+    wrap_json,
 )
-from evalset_tui.ui.wrap import fit, line_breaks, wrap
+from evalset_tui.ui.wrap import cut_to, fit, line_breaks, wrap
 
-Lines = list[tuple[Span, ...]]
+Lines = list[tuple[Span, ...]]  # an empty tuple is an empty line
 FOLD_SIGN = "▸"
-_LEAST_ROOM = 8  # beside a long label
+_LEAST_ROOM = 8  # cells for the text beside a long label
 
 
 def row_lines(row: Row, width: int, unfolded: bool, draft: str | None, fold_key: str) -> Lines:
+    """Lay out a row. A `draft` is shown in place of its value."""
     if row.rule:
         lines = _heading(row, width)
         if draft is not None:
             lines += _body(row, width, unfolded, draft, fold_key)
-    else:
-        indent = row.indent + cell_len(one_line(row.label))
-        has_room = not _has_long_label(row, width) or width - indent >= _LEAST_ROOM
-        lines = _body(row, width - indent, unfolded, draft, fold_key) if has_room else []
-        if len(lines) != 1 and _has_long_label(row, width):
-            indent = row.indent + 2
-            lines = [(), *_body(row, width - indent, unfolded, draft, fold_key)]
-        lines = _labelled(row, width, indent, lines)
-    return [(), *lines] if row.gap else lines
+        return _with_gap(row, lines)
+
+    indent = _end_of_label(row)
+    has_long_label = _has_long_label(row, width)
+    body: Lines = []
+    if not has_long_label or width - indent >= _LEAST_ROOM:
+        body = _body(row, width - indent, unfolded, draft, fold_key)
+    if has_long_label and len(body) != 1:  # the text starts on the line below the label
+        indent = row.indent + 2
+        body = [(), *_body(row, width - indent, unfolded, draft, fold_key)]
+    return _with_gap(row, _labelled(row, width, indent, body))
 
 
 def field_frame(row: Row, width: int, is_json: bool) -> tuple[Lines, int]:
-    """The lines of a row up to the first of its open field, and the column where that starts."""
-    indent = row.indent + cell_len(one_line(row.label))
+    """Lay out a row up to the first line of its open field. Also return the field's column."""
+    indent = _end_of_label(row)
+    crowds_json = is_json and bool(row.label) and indent > width // 4
     if row.rule:
-        lines, indent = [*_heading(row, width), ()], row.indent
-    elif _has_long_label(row, width) or (is_json and row.label and indent > width // 4):
+        indent = row.indent
+        lines = [*_heading(row, width), ()]
+    elif _has_long_label(row, width) or crowds_json:  # the field starts below the label
         indent = row.indent + 2
         lines = _labelled(row, width, indent, [(), ()])
     else:
         lines = _labelled(row, width, indent, [()])
-    return [(), *lines] if row.gap else lines, indent
+    return _with_gap(row, lines), indent
+
+
+def _with_gap(row: Row, lines: Lines) -> Lines:
+    return [(), *lines] if row.gap else lines
+
+
+def _end_of_label(row: Row) -> int:
+    return row.indent + cell_len(one_line(row.label))
 
 
 def _has_long_label(row: Row, width: int) -> bool:
@@ -59,74 +72,91 @@ def _has_long_label(row: Row, width: int) -> bool:
 
 def _heading(row: Row, width: int) -> Lines:
     margin, label = " " * row.indent, one_line(row.label)
-    title = fit(label, min(cell_len(label), width - row.indent))
-    line = " " + "─" * (width - row.indent - cell_len(title) - 2) if label else ""
-    below = wrap(row.text, width) if row.text else []
-    return [
-        ((margin + title, row.label_style), (line, "muted")),
-        *(((margin + text, "muted"),) for text in below),
-    ]
+    title = cut_to(label, width - row.indent)
+    rule = ""
+    if label:
+        rule = " " + "─" * (width - row.indent - cell_len(title) - 2)
+    lines: Lines = [((margin + title, row.label_style), (rule, "muted"))]
+    if row.text:
+        lines += [((margin + text, "muted"),) for text in wrap(row.text, width)]
+    return lines
 
 
 def _labelled(row: Row, width: int, indent: int, body: Lines) -> Lines:
-    label = one_line(row.label)
-    head = " " * row.indent + fit(label, min(cell_len(label), width - row.indent))
+    """Put the label before the first line of the body, and indent the other lines."""
+    label_text = " " * row.indent + cut_to(one_line(row.label), width - row.indent)
+    label: Span = (label_text, row.label_style)
+    margin: Span = (" " * indent, "plain")
     first, *rest = body
-    return [((head, row.label_style), *first), *(((" " * indent, "plain"), *line) for line in rest)]
+    return [(label, *first)] + [(margin, *line) for line in rest]
 
 
 def _body(row: Row, width: int, unfolded: bool, draft: str | None, fold_key: str) -> Lines:
+    """Lay out a row's text or JSON, without its label."""
     limit = None if unfolded else row.fold_at
     if draft is not None:
-        note = wrap("✎ draft, not valid yet and not saved", width)
-        return [((line, "warning"),) for line in note] + _prose(
-            draft, "muted", width, limit, fold_key
-        )
-    held = None if row.marks else json_in(row.value if row.is_json else row.text)
-    if held is not None:
-        return [((fit(f"({IN_A_STRING})", width), "muted"),), *_json(held, width, limit, fold_key)]
+        note = _wrapped("✎ draft, not valid yet and not saved", "warning", width)
+        return note + _prose(draft, "muted", width, limit, fold_key)
+    if not row.marks:
+        held = json_in(row.value if row.is_json else row.text)
+        if held is not None:
+            caption: Span = (fit(f"({IN_A_STRING})", width), "muted")
+            return [(caption,), *_json(held, width, limit, fold_key)]
     if row.is_json:
         return _json(row.value, width, limit, fold_key)
     if not row.text:
-        return _prose(row.placeholder, "muted", width, None, fold_key)
+        return _wrapped(row.placeholder, "muted", width)
     if row.marks:
         return _folded(_marked(row, width), limit, fold_key, complete=True)
     return _prose(row.text, row.style, width, limit, fold_key)
 
 
 def _marked(row: Row, width: int) -> Lines:
+    """Lay out a text that has parts in other styles."""
     text = visible(row.text).replace("\t", " ")
-    styles = [row.style] * len(text)
+    styles = [row.style] * len(text)  # one for each character
     for part, style in row.marks:
         styles[part.start : part.stop] = [style] * len(part)
     lines: Lines = []
-    at = 0
+    offset = 0
     for line in text.split("\n"):
         for start, end in line_breaks(line, width):
-            runs = groupby(range(at + start, at + end), styles.__getitem__)
-            lines.append(tuple(("".join(text[i] for i in run), style) for style, run in runs))
-        at += len(line) + 1
+            lines.append(_styled_runs(line[start:end], styles[offset + start : offset + end]))
+        offset += len(line) + 1
     return lines
 
 
+def _styled_runs(text: str, styles: list[str]) -> tuple[Span, ...]:
+    """Make one span of each run of characters that have the same style."""
+    spans = []
+    start = 0
+    for style, run in groupby(styles):
+        end = start + len(list(run))
+        spans.append((text[start:end], style))
+        start = end
+    return tuple(spans)
+
+
+def _wrapped(text: str, style: str, width: int) -> Lines:
+    return [((line, style),) for line in wrap(text, width)]
+
+
 def _prose(text: str, style: str, width: int, limit: int | None, fold_key: str) -> Lines:
-    shown = text if limit is None else text[: (limit + 2) * max(width, 1)]
-    lines: Lines = [((line, style),) for line in wrap(shown, width)]
-    return _folded(lines, limit, fold_key, complete=shown == text)
+    shown = text
+    if limit is not None:  # wrapping all of a huge text would be slow
+        shown = text[: (limit + 2) * max(width, 1)]
+    return _folded(_wrapped(shown, style, width), limit, fold_key, complete=shown == text)
 
 
 def _json(whole: Json, width: int, limit: int | None, fold_key: str) -> Lines:
     value = whole if limit is None else abridged(whole, 100)
     text = CompactJson(unpacked(value), width, dense=False).text
-    lines = [
-        json_spans(line, start, end, width)
-        for line in visible(text).split("\n")
-        for start, end in json_line_breaks(line, width)
-    ]
+    lines = [json_spans(line, width) for line in wrap_json(text, width)]
     return _folded(lines, limit, fold_key, complete=value is whole)
 
 
 def _folded(lines: Lines, limit: int | None, fold_key: str, complete: bool) -> Lines:
+    """Keep `limit` lines, and say that there are more. They are counted only if `complete`."""
     if limit is None or (complete and len(lines) <= limit + 1):
         return lines
     more = pluralize(len(lines) - limit, "more line") if complete else "more"

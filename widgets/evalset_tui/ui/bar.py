@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from rich.cells import cell_len
 from rich.segment import Segment
 from textual import events
 from textual.strip import Strip
@@ -11,6 +10,7 @@ from textual.widget import Widget
 
 from evalset._base.styled import Span
 from evalset_tui.ui.key_names import short_key
+from evalset_tui.ui.line_view import spans_width
 from evalset_tui.ui.styles import resolve_style
 
 
@@ -20,18 +20,18 @@ class BarItem(NamedTuple):
 
     @property
     def width(self) -> int:
-        return sum(cell_len(text) for text, _ in self.spans)
+        return spans_width(self.spans)
 
 
 def gap(width: int) -> BarItem:
     return BarItem(((" " * width, "plain"),))
 
 
-def key_hint(key: str, does: str, on_click: Callable[[], object]) -> BarItem:
-    """Without a key, the words alone are the button."""
+def key_hint(key: str, label: str, on_click: Callable[[], object]) -> BarItem:
+    """Make a button that names its key. If there is no key, it has only the label."""
     if not key:
-        return BarItem(((f" {does} ", "hotkey"),), on_click)
-    return BarItem(((f" {short_key(key)}", "hotkey"), (f" {does} ", "plain")), on_click)
+        return BarItem(((f" {label} ", "hotkey"),), on_click)
+    return BarItem(((f" {short_key(key)}", "hotkey"), (f" {label} ", "plain")), on_click)
 
 
 class Bar(Widget):
@@ -45,11 +45,10 @@ class Bar(Widget):
             self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        segments = [
-            Segment(text, resolve_style(self, style))
-            for item in self._items
-            for text, style in item.spans
-        ]
+        segments = []
+        for item in self._items:
+            for text, style in item.spans:
+                segments.append(Segment(text, resolve_style(self, style)))
         return Strip(segments).adjust_cell_length(self.size.width, self.rich_style)
 
     def on_click(self, event: events.Click) -> None:

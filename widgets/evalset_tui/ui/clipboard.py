@@ -1,7 +1,8 @@
-"""The system clipboard, where there is one."""
+"""Reads and writes the system clipboard, where there is one."""
 
 
 def copy(text: str) -> bool:
+    """Return False if the text could not be copied."""
     import pyperclip
 
     try:
@@ -12,6 +13,7 @@ def copy(text: str) -> bool:
 
 
 def paste() -> str | None:
+    """Return None if the clipboard cannot be read."""
     import pyperclip
 
     try:

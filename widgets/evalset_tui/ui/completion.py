@@ -1,6 +1,8 @@
-"""Completing a name while it is typed."""
+"""Completes a name while it is typed."""
 
 from collections.abc import Iterable, Sequence
+
+_MOST_LISTED = 20
 
 
 class NameCompletion:
@@ -18,56 +20,73 @@ class NameCompletion:
         self.matches = completions(text, self._names)
 
     @property
+    def _best_match(self) -> str:
+        return self.matches[0] if self.matches else ""
+
+    @property
     def offer(self) -> str | None:
-        """The name that accepting would give: one that starts with what was just typed."""
-        text, best = self._text, next(iter(self.matches), "")
-        is_new = text not in ("", self._first_text, best)
-        return best if is_new and _fold(best).startswith(_fold(text)) else None
+        """The name that accepting would give. It starts with what was just typed."""
+        best = self._best_match
+        if self._text in ("", self._first_text, best):
+            return None
+        return best if _fold(best).startswith(_fold(self._text)) else None
 
     @property
     def suggestion(self) -> str:
+        """The part of the offer that is not typed yet."""
         return (self.offer or "")[len(self._text) :]
 
     def hint(self, accept_key: str) -> str:
-        text, best = self._text, next(iter(self.matches), "")
-        if not self.offer and text != best and _fold(text) == _fold(best):
+        """Return the line under the field, which lists names and says how to get them."""
+        if not self.matches:
+            return ""
+        if self.offer:
+            return f"{accept_key} completes: " + " · ".join(self.matches[:_MOST_LISTED])
+        best = self._best_match
+        if self._text != best and _fold(self._text) == _fold(best):
             return f"↓ uses the agent's spelling: {best}"
-        lead = f"{accept_key} completes: " if self.offer else "↑↓ "
-        names = self.matches if self.offer else self._candidates()
-        return lead + " · ".join(names[:20]) if self.matches else ""
+        return "↑↓ " + " · ".join(self._candidates()[:_MOST_LISTED])
 
     def name_at(self, hint_line: str, index: int) -> str | None:
-        """The name that has the character at `index` in a line of the hint."""
+        """Find the name that covers the character at `index` in a line of the hint."""
         for name in sorted(self._names, key=len, reverse=True):
             if name in hint_line[max(index - len(name) + 1, 0) : index + len(name)]:
                 return name
         return None
 
     def step(self, step: int) -> str | None:
-        """The next or previous match. If the text is a whole name, all names count."""
-        self._cycle = names = self._candidates()
-        at = names.index(self._text) + step if self._text in names else min(step, 0)
-        return names[at % len(names)] if names else None
+        """Return the next name (1) or the previous one (-1)."""
+        names = self._candidates()
+        self._cycle = names
+        if not names:
+            return None
+        if self._text in names:
+            return names[(names.index(self._text) + step) % len(names)]
+        return names[-1] if step < 0 else names[0]
 
     def _candidates(self) -> list[str]:
-        matches = [] if self._text in self._names else self.matches
-        return self._cycle or matches or list(self._names)
+        """List the names for the arrow keys. If the text is a whole name, they are all names."""
+        if self._cycle:
+            return self._cycle
+        if self.matches and self._text not in self._names:
+            return self.matches
+        return list(self._names)
 
 
 def _fold(name: str) -> str:
-    """For completion, capitals do not count and a space is as good as `_`."""
+    """Prepare a name for comparison: capitals do not count, and a space equals `_`."""
     return name.casefold().replace(" ", "_")
 
 
 def completions(typed: str, names: Iterable[str]) -> list[str]:
-    """Names that start with what is typed, then those that hold it."""
+    """List the names that contain what is typed, the closest first."""
     wanted = _fold(typed)
-    found = [name for name in names if wanted in _fold(name)]
-    return sorted(
-        found,
-        key=lambda name: (
-            name != typed,
-            _fold(name) != wanted,
-            not _fold(name).startswith(wanted),
-        ),
-    )
+
+    def rank(name: str) -> int:
+        if name == typed:
+            return 0
+        if _fold(name) == wanted:
+            return 1
+        return 2 if _fold(name).startswith(wanted) else 3
+
+    return sorted((name for name in names if wanted in _fold(name)), key=rank)

@@ -9,7 +9,7 @@ from textual.widgets import Static
 
 
 class TextButton(Static, can_focus=True):
-    """A click or the space key presses it."""
+    """A button that is pressed with a click or the space key."""
 
     ALLOW_SELECT = False
     DEFAULT_CSS = """
@@ -43,7 +43,8 @@ class Checkbox(TextButton):
 
     @property
     def text(self) -> str:
-        return f"[{'x' if self.value else ' '}] {self._label}"
+        box = "[x]" if self.value else "[ ]"
+        return f"{box} {self._label}"
 
     def _flip(self) -> None:
         self.value = not self.value

@@ -1,4 +1,4 @@
-"""Handing text to the user's own editor."""
+"""Lets the user edit a text in their own editor."""
 
 import os
 import shlex
@@ -17,7 +17,9 @@ def editor_command() -> list[str]:
     setting = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
     is_windows = sys.platform == "win32"
     if not setting:
-        return ["notepad" if is_windows else "nano" if find_program("nano") else "vi"]
+        if is_windows:
+            return ["notepad"]
+        return ["nano"] if find_program("nano") else ["vi"]
     if find_program(setting):  # a path with spaces, not a command with arguments
         return [setting]
     try:
@@ -27,7 +29,7 @@ def editor_command() -> list[str]:
 
 
 def edit_text(text: str, suffix: str) -> str:
-    """The text after the user has edited it. Blocks, and uses the terminal."""
+    """Return the text after the user has edited it. This blocks, and uses the terminal."""
     program, *arguments = editor_command()
     # Windows cannot remove a folder that the editor still watches.
     with tempfile.TemporaryDirectory(prefix="evalset-", ignore_cleanup_errors=True) as folder:
@@ -35,7 +37,8 @@ def edit_text(text: str, suffix: str) -> str:
         try:
             path.write_bytes(text.encode("utf-8", "surrogatepass"))
             command = command_line([find_program(program) or program, *arguments, str(path)])
-            # The terminal sends ctrl+c to us as well. Not SIG_IGN, which the editor would inherit.
+            # The terminal sends ctrl+c to us as well. The handler is not SIG_IGN, because the
+            # editor would inherit that.
             with handle_signals(("SIGINT", "SIGQUIT"), lambda _: None):
                 status = subprocess.run(command, check=False).returncode
             data = path.read_bytes()
@@ -60,10 +63,11 @@ def keep_in_file(data: bytes, suffix: str) -> str:
 
 
 def _undo_editor_changes(edited: str, original: str) -> str:
+    """Undo what editors change by themselves, such as line ends and a final line break."""
     if original.startswith("\ufeff"):
         edited = "\ufeff" + edited.removeprefix("\ufeff")  # decoding took it for a byte order mark
     if "\r" not in original:
         edited = edited.replace("\r\n", "\n")
     if edited.endswith("\n") and not original.endswith("\n"):
-        edited = edited[:-2] if edited.endswith("\r\n") else edited[:-1]
+        edited = edited.removesuffix("\n").removesuffix("\r")
     return edited

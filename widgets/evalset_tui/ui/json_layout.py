@@ -1,4 +1,4 @@
-"""JSON laid out for reading: a value that fits takes one line, and the key order is kept."""
+"""Lays out JSON for reading. A value that fits takes one line, and keys keep their order."""
 
 from rich.cells import cell_len
 
@@ -10,10 +10,10 @@ _LEAST_ROOM = 12  # for the start of a value that has to be broken
 
 
 class CompactJson:
-    """The `text` is valid JSON. Only a long string makes a line wider than `width`.
+    """A value as `text`, which is valid JSON. Only a long string makes a line too wide.
 
-    If `dense`, members share lines, and brackets get no line of their own. Otherwise only
-    objects and lists of plain values are written like that.
+    In `dense` text, members share lines, and brackets get no line of their own. Otherwise, this is
+    true only of objects and lists that hold no other object or list.
     """
 
     def __init__(
@@ -24,13 +24,15 @@ class CompactJson:
         self._length = self._column = 0
         self._places: dict[JsonPath, range] = {}
         self._add(prefix)
-        self._add_value(value, (), len(prefix) - len(prefix.lstrip()), len(suffix))
+        indent = len(prefix) - len(prefix.lstrip())
+        self._add_value(value, (), indent, after=len(suffix))
         self.text = "".join(self._parts) + suffix
 
     def locate(self, path: JsonPath) -> range:
-        """Where a value is in the text, or else the nearest parent that was placed as a whole."""
-        parents = (path[:depth] for depth in range(len(path), -1, -1))
-        return next(self._places[parent] for parent in parents if parent in self._places)
+        """Find a value in the text. If its parent was written in one piece, find that parent."""
+        while path not in self._places:
+            path = path[:-1]
+        return self._places[path]
 
     def _add(self, text: str) -> None:
         self._parts.append(text)
@@ -38,7 +40,9 @@ class CompactJson:
         self._column += self._cells(text)
 
     def _cells(self, text: str) -> int:
-        return len(text) if len(text) > self._width or text.isascii() else cell_len(text)
+        if len(text) > self._width or text.isascii():
+            return len(text)  # counting cells is slow, and would not change what fits
+        return cell_len(text)
 
     def _new_line(self, indent: int) -> None:
         self._add("\n" + " " * indent)
@@ -47,40 +51,53 @@ class CompactJson:
     def _add_value(
         self, value: Json, path: JsonPath, indent: int, after: int, inline: str = ""
     ) -> None:
-        """`after` is the room needed for the commas and brackets that follow it."""
-        start, inline = self._length, inline or write(value, INLINE)
+        """Write a value, and keep `after` cells for the commas and brackets that follow it.
+
+        `inline` is the value on one line, if the caller has that already.
+        """
+        start = self._length
+        inline = inline or write(value, INLINE)
         fits = self._column + self._cells(inline) + after <= self._width
         if fits or not value or not isinstance(value, dict | list):
             self._add(inline)
         else:
-            self._add(inline[0])
+            self._add(inline[0])  # the opening bracket
             self._add_members(value, path, indent, after)
             self._add(inline[-1])
         self._places[path] = range(start, self._length)
 
     def _add_members(self, value: Json, path: JsonPath, indent: int, after: int) -> None:
         members = list(value.items() if isinstance(value, dict) else enumerate(value))
-        is_dense = self._dense or not any(isinstance(each, dict | list) for _, each in members)
-        inner = min(indent + (1 if self._dense or (not path and is_dense) else 2), self._width // 2)
-        can_share = is_dense  # may the next member go on this line?
+        is_dense = self._dense or not any(isinstance(member, dict | list) for _, member in members)
+        has_small_indent = self._dense or (is_dense and not path)
+        member_indent = min(indent + (1 if has_small_indent else 2), self._width // 2)
+
+        can_share_line = is_dense
         for number, (step, member) in enumerate(members):
+            is_first, is_last = number == 0, number == len(members) - 1
             label = write(step) + ": " if isinstance(step, str) else ""
             inline = write(member, INLINE)
-            ending = after + 1 if is_dense and number == len(members) - 1 else 1
+            space = "" if is_first else " "
+            ending = after + 1 if is_dense and is_last else 1  # for a comma or the brackets
             needed = self._cells(label) + self._cells(inline) + ending
-            fits_here = self._column + bool(number) + needed <= self._width
-            fits_below = inner + needed <= self._width
-            if number:
-                can_share = can_share and fits_here
-            elif not fits_here:
+            fits_here = self._column + len(space) + needed <= self._width
+            fits_below = member_indent + needed <= self._width
+
+            stays_on_line = can_share_line and fits_here
+            if can_share_line and is_first and not fits_here:
+                # A first member that will be broken anyway can start beside the bracket.
                 has_room = self._column + len(label) + _LEAST_ROOM <= self._width
-                can_share = can_share and has_room and (isinstance(member, str) or not fits_below)
-            if not can_share:
-                self._new_line(inner)
-            self._add((" " if can_share and number else "") + label)
-            self._add_value(member, (*path, step), inner, ending, inline)
-            if number < len(members) - 1:
+                stays_on_line = has_room and (isinstance(member, str) or not fits_below)
+            if stays_on_line:
+                self._add(space + label)
+            else:
+                self._new_line(member_indent)
+                self._add(label)
+            self._add_value(member, (*path, step), member_indent, ending, inline)
+            if not is_last:
                 self._add(",")
-            can_share = is_dense and (fits_here or (fits_below and not can_share))
+
+            took_one_line = fits_here or (fits_below and not stays_on_line)
+            can_share_line = is_dense and took_one_line
         if not is_dense:
             self._new_line(indent)

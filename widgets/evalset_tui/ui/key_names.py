@@ -1,4 +1,4 @@
-"""Keys as people write them."""
+"""Converts between Textual's names for keys and the names that people write."""
 
 import os
 import re
@@ -15,7 +15,7 @@ _CHARACTERS = {"space": " ", "enter": "\r", "tab": "\t"}
 
 @cache
 def key_name(key: str) -> str:
-    """A key as people write it."""
+    """Return a key as people write it, such as "?" for "question_mark"."""
     character = key_to_character(REPLACED_KEYS.get(key, key)) if len(key) > 1 else key
     if character and character.isprintable() and character != " ":
         return character
@@ -23,20 +23,21 @@ def key_name(key: str) -> str:
 
 
 def short_key(key: str) -> str:
-    """As a footer writes it."""
+    """Return a key as the footer writes it, such as "^s" for "ctrl+s"."""
     return key.replace("ctrl+", "^")
 
 
 def key_event(hint: str) -> Key:
-    """The press of a key that a hint names."""
+    """Make the event for pressing the key that a hint names."""
     key = _HINT_NAMES.get(hint) or re.sub(r"^\^(?=.)", "ctrl+", hint)
     if len(key) > 1:
         return Key(key, _CHARACTERS.get(key))
-    return Key(next(iter(Binding.make_bindings([(key, "")]))).key, key)
+    binding = next(iter(Binding.make_bindings([(key, "")])))  # it has Textual's name for the key
+    return Key(binding.key, key)
 
 
 def pressed(event: Key) -> str:
-    """The key of an event, as people write it."""
+    """Return the key of an event as people write it."""
     is_plain = event.is_printable and "+" not in event.key and event.key != "space"
     return key_name(str(event.character) if is_plain else event.key)
 
@@ -46,7 +47,7 @@ def is_printable(key: str) -> bool:
 
 
 def is_ctrl_backspace(event: Key) -> bool:
-    """Most terminals send ctrl+h for it, which Textual reads as a plain backspace."""
+    """Detect ctrl+backspace. Most terminals send ctrl+h, which Textual reads as backspace."""
     return event.character == "\b" and not _backspace_sends_ctrl_h()
 
 

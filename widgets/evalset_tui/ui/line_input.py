@@ -30,8 +30,9 @@ class LineInput(Input, inherit_bindings=False):
         self.cursor_blink = False
 
     def on_paste(self, event: events.Paste) -> None:
-        """An Input would keep only the first line."""
-        event.text = re.sub(r"\s*\n\s*", " ", "\n".join(event.text.splitlines()).strip("\n"))
+        """Join the pasted lines. An `Input` would keep only the first."""
+        text = "\n".join(event.text.splitlines()).strip("\n")
+        event.text = re.sub(r"\s*\n\s*", " ", text)
 
     def on_click(self, event: events.Click) -> None:
         event.prevent_default()

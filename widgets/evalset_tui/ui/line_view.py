@@ -1,8 +1,9 @@
-"""A scrolling view that draws only visible lines, and redraws only those that changed."""
+"""Scrolling views that draw only the visible lines, and redraw only the lines that changed."""
 
-from collections.abc import Callable
-from typing import ClassVar, NamedTuple, Self
+from collections.abc import Callable, Iterable
+from typing import ClassVar, NamedTuple, Self, TypeAlias
 
+from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
@@ -16,29 +17,44 @@ from textual.strip import Strip
 from evalset._base.styled import Span
 from evalset_tui.ui.styles import resolve_style
 
+FAR = 1 << 30  # a step that reaches either end of any list
+# The gutter is the first cell of a line. It shows the selection without colour.
+CURSOR_GUTTER: Span = ("▌", "hotkey")
+EMPTY_GUTTER: Span = (" ", "plain")
+
 
 class Line(NamedTuple):
+    """One line of a `LineView`."""
+
     spans: tuple[Span, ...] = ()
     background: str = "plain"  # or "selected", "marked"
 
 
+def spans_width(spans: Iterable[Span]) -> int:
+    """Count the cells that these spans take on screen."""
+    return sum(cell_len(text) for text, _ in spans)
+
+
+# A line on screen, and whether the scrollbar's thumb is beside it.
+_ScreenRow: TypeAlias = tuple[Line, bool]
 _EMPTY = Line()
 
 
 class LineView(ScrollView, can_focus=False):
-    """Subclasses say how many lines there are and what each holds, then call `repaint`.
+    """A subclass says how many lines there are and what each holds, and calls `repaint`.
 
-    It has no border or padding, and draws its own scrollbar: Textual's would lay out the whole
-    screen again whenever the number of lines changes.
+    The view has no border or padding. It draws its own scrollbar, because Textual's would lay out
+    the whole screen again whenever the number of lines changes.
     """
 
     ALLOW_SELECT = False
-    _known_rows: list[tuple[Line, bool]] | None = None  # Textual asks for unchanged rows too
+    # The rows are cached because Textual asks for unchanged rows too.
+    _known_rows: list[_ScreenRow] | None = None
 
     def __init__(self) -> None:
         super().__init__()
-        self._drawn: dict[int, tuple[Line, bool]] = {}
-        self._strip_cache: LRUCache[tuple[Line, bool], Strip] = LRUCache(512)
+        self._drawn: dict[int, _ScreenRow] = {}
+        self._strip_cache: LRUCache[_ScreenRow, Strip] = LRUCache(512)
         self._resolved: dict[tuple[str, str], Style] = {}
         self._background: Color | None = None
         self._laid_out_size = Size(0, 0)
@@ -51,14 +67,15 @@ class LineView(ScrollView, can_focus=False):
         raise NotImplementedError
 
     def prepare(self) -> None:
-        """Called before lines are asked for."""
+        """Get ready to give the lines that are on screen. A subclass may override this."""
 
     def reflow(self) -> None:
-        """Called when the size changes."""
+        """Adapt to a new size. A subclass may override this."""
         self.repaint()
 
     @property
     def columns(self) -> int:
+        """The width of a line, without the scrollbar."""
         return max(self._laid_out_size.width - 1, 0)
 
     @property
@@ -67,6 +84,7 @@ class LineView(ScrollView, can_focus=False):
 
     @property
     def top(self) -> int:
+        """The index of the first line on screen."""
         return self.scroll_offset.y
 
     @property
@@ -74,15 +92,19 @@ class LineView(ScrollView, can_focus=False):
         return self.max_scroll_y > 0
 
     def repaint(self, only: int | None = None) -> None:
-        """Draw the rows that changed. `only` is the only line that may have changed."""
+        """Draw the rows that changed. Give the line `only` if no other can have changed."""
         self._count_lines()
         rows = self._known_rows
         if only is None or rows is None:
             rows = self._known_rows = self._screen_rows()
-        elif 0 <= (y := only - self.top) < len(rows):
-            rows[y] = (self.line(only), rows[y][1])
-        width = self._laid_out_size.width
-        stale = [Region(0, y, width, 1) for y, row in enumerate(rows) if self._drawn.get(y) != row]
+        elif 0 <= only - self.top < len(rows):
+            y = only - self.top
+            _, has_thumb = rows[y]
+            rows[y] = (self.line(only), has_thumb)
+        stale = []
+        for y, row in enumerate(rows):
+            if self._drawn.get(y) != row:
+                stale.append(Region(0, y, self._laid_out_size.width, 1))
         if stale:
             super().refresh(*stale)
 
@@ -93,22 +115,27 @@ class LineView(ScrollView, can_focus=False):
         return super().refresh(*regions, repaint=repaint, layout=layout, recompose=recompose)
 
     def reveal(self, lines: range, essential: int | None = None) -> None:
-        """Scroll just enough to show `lines`, or the `essential` one if they do not fit."""
+        """Scroll just enough to show `lines`, or the `essential` line if they do not all fit."""
         height = self.height
         if height <= 0:
             return
-        essential = lines.start if essential is None else essential
+        if essential is None:
+            essential = lines.start
         if len(lines) > height:
             margin = min(2, (height - 1) // 2)
-            from_start = essential + margin < lines.start + height
-            if not self.top <= essential < self.top + height and from_start:
+            is_on_first_page = essential + margin < lines.start + height
+            if is_on_first_page and not self.is_in_sight(essential):
                 lines = range(lines.start, lines.start + height)
             else:
                 lines = range(essential - margin, essential + margin + 1)
         top = min(max(self.top, lines.stop - height), lines.start)
         self.jump(top)
 
+    def is_in_sight(self, line: int) -> bool:
+        return self.top <= line < self.top + self.height
+
     def jump(self, top: int) -> None:
+        """Scroll so that this line is the first on screen, as far as the end allows."""
         self._count_lines()
         top = max(0, min(top, self.line_count() - self.height))
         if top != self.top:
@@ -120,17 +147,22 @@ class LineView(ScrollView, can_focus=False):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         self.on_resize()  # the event comes only after the first paint at a new size
-        if (rows := self._known_rows) is None:
-            rows = self._known_rows = self._screen_rows()
+        if self._known_rows is None:
+            self._known_rows = self._screen_rows()
+        rows = self._known_rows
         strips = []
         for y in crop.line_range:
-            self._drawn[y] = row = rows[y] if y < len(rows) else (_EMPTY, False)
-            if (strip := self._strip_cache.get(row)) is None:
-                strip = self._strip_cache[row] = self._paint_row(*row)
+            row = rows[y] if y < len(rows) else (_EMPTY, False)
+            self._drawn[y] = row
+            strip = self._strip_cache.get(row)
+            if strip is None:
+                strip = self._paint_row(*row)
+                self._strip_cache[row] = strip
             strips.append(strip.crop(crop.x, crop.right))
         return strips
 
     def _count_lines(self) -> None:
+        """Tell Textual the number of lines. Only an automatic height needs a new layout."""
         size = Size(0, self.line_count())
         if size == self.virtual_size:
             return
@@ -141,8 +173,7 @@ class LineView(ScrollView, can_focus=False):
         if self.top > self.max_scroll_y:
             self.scroll_to(y=self.max_scroll_y, animate=False, force=True, immediate=True)
 
-    def _screen_rows(self) -> list[tuple[Line, bool]]:
-        """For each row: its line, and whether the scrollbar's thumb is beside it."""
+    def _screen_rows(self) -> list[_ScreenRow]:
         self.prepare()
         top, count, height = self.top, self.line_count(), self.height
         thumb = range(0)
@@ -150,9 +181,11 @@ class LineView(ScrollView, can_focus=False):
             length = max(height * height // count, 1)
             start = round((height - length) * top / (count - height))
             thumb = range(start, start + length)
-        return [
-            (self.line(top + y) if top + y < count else _EMPTY, y in thumb) for y in range(height)
-        ]
+        rows = []
+        for y in range(height):
+            line = self.line(top + y) if top + y < count else _EMPTY
+            rows.append((line, y in thumb))
+        return rows
 
     def _paint_row(self, line: Line, has_thumb: bool) -> Strip:
         spans = [
@@ -170,9 +203,11 @@ class LineView(ScrollView, can_focus=False):
         return Strip(segments, self.columns + 1)
 
     def _resolve(self, style: str, background: str) -> Style:
-        if (found := self._resolved.get((style, background))) is None:
-            found = self._resolved[style, background] = resolve_style(self, style, background)
-        return found
+        resolved = self._resolved.get((style, background))
+        if resolved is None:
+            resolved = resolve_style(self, style, background)
+            self._resolved[style, background] = resolved
+        return resolved
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
@@ -210,10 +245,9 @@ class LineView(ScrollView, can_focus=False):
         self.repaint()
 
 
-FAR = 1 << 30
-
-
 class CursorView(LineView, can_focus=True):
+    """A view in which keys and clicks move a cursor. A subclass says where the cursor is."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up,k", "step(-1)", show=False),
         Binding("down,j", "step(1)", show=False),
@@ -238,14 +272,16 @@ class CursorView(LineView, can_focus=True):
             self.clicked(self.top + offset.y, event.chain > 1)
 
     def item_line(self, spans: tuple[Span, ...], selected: bool) -> Line:
-        """A line with the one-cell gutter that marks the selection."""
+        """Make a line that starts with the gutter."""
         if not selected:
-            return Line(((" ", "plain"), *spans))
-        active = self.has_focus or not self.can_focus
-        return Line((("▌", "hotkey"), *spans), "selected" if active else "marked")
+            return Line((EMPTY_GUTTER, *spans))
+        is_active = self.has_focus or not self.can_focus
+        return Line((CURSOR_GUTTER, *spans), "selected" if is_active else "marked")
 
 
 class ItemList(CursorView):
+    """A list with one line for each item. It keeps its own cursor."""
+
     def __init__(self, on_move: Callable[[], None]) -> None:
         super().__init__()
         self.cursor = 0

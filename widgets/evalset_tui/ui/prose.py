@@ -1,4 +1,4 @@
-"""A few lines of text that wrap as the rest of the screen does."""
+"""Widgets for a few lines of text, which wrap in the same way as the rest of the screen."""
 
 from rich.cells import cell_len
 from textual.content import Content
@@ -11,7 +11,7 @@ from evalset_tui.ui.wrap import fit, wrap
 
 
 class Prose(Widget):
-    """Textual's own wrapping treats a path or a Chinese sentence as one word."""
+    """Wrapped text. A `Static` would treat a path or a Chinese sentence as one word."""
 
     DEFAULT_CSS = "Prose { height: auto; }"
 
@@ -20,14 +20,15 @@ class Prose(Widget):
         self._text, self._sign = text, sign
 
     def update(self, text: str, sign: str = "") -> None:
-        """The text is indented beside the `sign`."""
+        """Show another text. Its lines are indented beside the `sign`."""
         if (text, sign) != (self._text, self._sign):
             self._text, self._sign = text, sign
             self.refresh(layout=True)
 
     def _lines(self, width: int) -> list[str]:
         first, *rest = wrap(self._text, width - len(self._sign))
-        return [self._sign + first, *(" " * len(self._sign) + line for line in rest)]
+        indent = " " * len(self._sign)
+        return [self._sign + first] + [indent + line for line in rest]
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._lines(width))
@@ -41,7 +42,7 @@ class Prose(Widget):
 
 
 class ErrorText(Prose):
-    """What is wrong with an answer. It takes no room until there is something."""
+    """Says what is wrong with an answer. It takes no room while there is no problem."""
 
     def __init__(self, problem: str = "") -> None:
         super().__init__(problem, sign="✗ ")
@@ -53,13 +54,14 @@ class ErrorText(Prose):
 
 
 class Notice(Prose):
-    """A message laid over the panes' lower edge, so that nothing moves."""
+    """A message that lies over the lower edge of the panes, so that nothing moves."""
 
     def show(self, message: str, style: str) -> None:
-        self.update(message := shorten(message, 600), SIGNS.get(style, ""))
+        message = shorten(message, 600)
+        self.update(message, SIGNS.get(style, ""))
         # Textual blanks a wide character that lies over the edge of a widget below it.
-        is_wide = any(cell_len(character) > 1 for character in message)
-        self.set_classes(f"-{style}" + (" -over" if not is_wide else ""))
+        has_wide_character = any(cell_len(character) > 1 for character in message)
+        self.set_classes(f"-{style}" if has_wide_character else f"-{style} -over")
         self.display = True
 
     def clear(self) -> None:

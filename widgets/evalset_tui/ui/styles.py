@@ -1,8 +1,9 @@
-"""The named styles that text is drawn in, taken from the theme.
+"""Defines the named styles that text is drawn in. Their colours come from the theme.
 
-They are not CSS component classes: Textual works those out again at every change of focus.
+They are not CSS component classes, which Textual computes again at every change of focus.
 """
 
+import math
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,9 +15,9 @@ from textual.widget import Widget
 
 
 class TextStyle(NamedTuple):
-    variable: str
-    strength: float = 1.0
-    style: str = "none"
+    variable: str  # the theme's name for the colour
+    strength: float = 1.0  # at 0 the colour is that of the background
+    style: str = "none"  # rich's attributes, such as "bold"
     contrast: float = 4.5  # the minimum on any background, as WCAG asks for text
 
 
@@ -48,51 +49,70 @@ BACKGROUNDS = {
     "selected": TextStyle("primary", 0.28),
     "marked": TextStyle("foreground", 0.07),
 }
-# By style. They show a message's kind without colour.
+# A message in one of these styles starts with a sign, so that its kind shows without colour.
 SIGNS = {"good": "✓ ", "warning": "! ", "error": "✗ "}
 _TINT_ON_LIGHT = 0.65
 _DIM_BELOW = 0.8
 
 
 def resolve_style(widget: Widget, style: str, background: str = "plain") -> Style:
+    """Return the rich style for a name in `STYLES`, on a background in `BACKGROUNDS`."""
     variables = widget.app.theme_variables
     text, tint = STYLES[style], BACKGROUNDS[background]
-    colors = variables[text.variable], variables[tint.variable], variables["foreground"]
-    return _style(text, tint, colors, widget.background_colors[1])
+    return _rich_style(
+        text,
+        tint,
+        variables[text.variable],
+        variables[tint.variable],
+        variables["foreground"],
+        widget.background_colors[1],
+    )
 
 
 @lru_cache(maxsize=512)
-def _style(text: TextStyle, tint: TextStyle, colors: tuple[str, str, str], surface: Color) -> Style:
-    color, tint_color, fallback = colors
+def _rich_style(
+    text: TextStyle, tint: TextStyle, color: str, tint_color: str, fallback: str, surface: Color
+) -> Style:
+    # The terminal's own (ANSI) colours are unknown, so they cannot be blended.
     if surface.ansi is None and tint.strength:
-        strength = tint.strength * (_TINT_ON_LIGHT if surface.brightness > 0.5 else 1)
+        strength = tint.strength
+        if surface.brightness > 0.5:
+            strength *= _TINT_ON_LIGHT
         surface = surface.blend(_parse(tint_color, fallback), strength)
     text_color = _parse(color, fallback)
     if text_color.ansi is None:
         text_color = _legible(surface.blend(text_color, text.strength), surface, text.contrast)
-    is_dim = text_color.ansi is not None and text.strength < _DIM_BELOW  # it cannot be blended
+    is_dim = text_color.ansi is not None and text.strength < _DIM_BELOW
     colored = Style(color=text_color.rich_color, bgcolor=surface.rich_color, dim=is_dim or None)
     return Style.parse(text.style) + colored
 
 
-def _legible(color: Color, surface: Color, least: float) -> Color:
-    """The color, made lighter or darker if it must be to stand out from the background."""
-    extreme = surface.get_contrast_text(1)
-    steps = (color.blend(extreme, step / 20) for step in range(20))
-    return next((each for each in steps if _contrast(each, surface) >= least), extreme)
+def _legible(color: Color, surface: Color, least_contrast: float) -> Color:
+    """Make a colour lighter or darker until it stands out from the background."""
+    extreme = surface.get_contrast_text(1)  # black or white
+    for step in range(20):
+        candidate = color.blend(extreme, step / 20)
+        if _contrast(candidate, surface) >= least_contrast:
+            return candidate
+    return extreme
 
 
 def _contrast(one: Color, other: Color) -> float:
+    """Return the contrast ratio that WCAG defines, from 1 to 21."""
     darker, lighter = sorted(map(_luminance, (one, other)))
     return (lighter + 0.05) / (darker + 0.05)
 
 
 def _luminance(color: Color) -> float:
-    red, green, blue = (
-        part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4
-        for part in color.normalized
-    )
+    red, green, blue = map(_linear, color.normalized)
     return 0.2126 * red + 0.7152 * green + 0.0722 * blue
+
+
+def _linear(channel: float) -> float:
+    """Convert an sRGB value to an amount of light."""
+    if channel <= 0.04045:
+        return channel / 12.92
+    return math.pow((channel + 0.055) / 1.055, 2.4)
 
 
 def _parse(color: str, fallback: str) -> Color:
@@ -102,7 +122,7 @@ def _parse(color: str, fallback: str) -> Color:
         return Color.parse(fallback)
 
 
-_COLORS = {
+_LIGHT_COLORS = {
     "primary": "#0A62C3",
     "accent": "#A34E00",
     "warning": "#8A5A00",
@@ -112,14 +132,14 @@ _COLORS = {
 
 LIGHT_THEME = replace(
     BUILTIN_THEMES["textual-light"],
-    primary=_COLORS["primary"],
-    accent=_COLORS["accent"],
+    primary=_LIGHT_COLORS["primary"],
+    accent=_LIGHT_COLORS["accent"],
     warning="#E0A000",
-    success=_COLORS["success"],
-    error=_COLORS["error"],
+    success=_LIGHT_COLORS["success"],
+    error=_LIGHT_COLORS["error"],
     foreground="#1F2328",
     background="#FAFAFA",
     surface="#FFFFFF",
     panel="#E6EAEF",
-    variables={f"text-{name}": color for name, color in _COLORS.items()},
+    variables={f"text-{name}": color for name, color in _LIGHT_COLORS.items()},
 )

@@ -1,4 +1,4 @@
-"""What the editor's field and the dialogs' text areas have in common."""
+"""The text area that the editor's field is built on, and the one that dialogs use."""
 
 from collections.abc import Callable, Sequence
 from typing import ClassVar
@@ -25,9 +25,10 @@ _KEYS = {
 
 
 class ExactTextArea(BaseTextArea, inherit_bindings=False):
-    """Shows a safe placeholder for each character that TextArea would change or the terminal obey.
+    """A text area that never changes a character of the user's text.
 
-    The exact text is kept separately, with the same offsets, and edited together with it.
+    It shows a placeholder for each character that `TextArea` would change or the terminal would
+    obey. The exact text is kept separately, with the same offsets, and gets the same edits.
     """
 
     BINDINGS: ClassVar[list[BindingType]] = text_bindings(BaseTextArea.BINDINGS, _KEYS)
@@ -46,31 +47,37 @@ class ExactTextArea(BaseTextArea, inherit_bindings=False):
     def load_exact_text(self, text: str) -> None:
         self.exact_text = text
         self.load_text("")  # or a change of `soft_wrap` would wrap the old text
-        self.soft_wrap = max(map(len, text.split("\n"))) <= _LONGEST_WRAPPED_LINE
+        self.soft_wrap = _can_wrap(text)
         self.load_text(visible(text))
 
     def edit(self, edit: Edit) -> EditResult:
         typed = plain_newlines(edit.text)
         start, end = self.exact_offset(edit.top), self.exact_offset(edit.bottom)
-        if self.exact_text[start - 1 : start + 1] == "\r\n":  # do not split a line end
-            top = (edit.top[0], edit.top[1] - 1)
-            edit.from_location, edit.to_location = top, top if start == end else edit.bottom
-            start, end = start - 1, end - (start == end)
+        if self.exact_text[start - 1 : start + 1] == "\r\n":
+            # The edit would split a line end, so it starts one character earlier.
+            row, column = edit.top
+            top, bottom = (row, column - 1), edit.bottom
+            if start == end:
+                bottom = top
+                end -= 1
+            start -= 1
+            edit.from_location, edit.to_location = top, bottom
         removed = self.exact_text[start:end]
         self.exact_text = self.exact_text[:start] + typed + self.exact_text[end:]
         edit.text = visible(typed)
         if len(typed) > _LONGEST_WRAPPED_LINE:
-            self.soft_wrap &= max(map(len, typed.split("\n"))) <= _LONGEST_WRAPPED_LINE
+            self.soft_wrap = self.soft_wrap and _can_wrap(typed)
         height = self.wrapped_document.height
         result = super().edit(edit)
         if self.wrapped_document.height > height:  # TextArea scrolled before it knew its new size
             self.scroll_cursor_visible()
         self.history.clear()  # its undo would not update `exact_text`
-        return EditResult(result.end_location, removed)  # which is what a cut copies
+        return EditResult(result.end_location, removed)  # a cut copies the removed text
 
     def exact_offset(self, location: Location) -> int:
         row, column = location
-        return sum(map(len, self.document.lines[:row])) + row + column
+        line_start = sum(map(len, self.document.lines[:row])) + row  # with the line breaks
+        return line_start + column
 
     def select_offsets(self, start: int, end: int) -> None:
         """Select a part of the exact text. The cursor goes to `end`."""
@@ -98,6 +105,7 @@ class ExactTextArea(BaseTextArea, inherit_bindings=False):
         return self.replace_all(self.completion.offer if self.completion else None)
 
     def replace_all(self, text: str | None) -> bool:
+        """Replace the whole text. Return False if `text` is None or the area is read-only."""
         if text is None or self.read_only:
             return False
         self.replace(text, (0, 0), self.document.end)
@@ -105,10 +113,14 @@ class ExactTextArea(BaseTextArea, inherit_bindings=False):
         return True
 
     def action_cursor_right(self, select: bool = False) -> None:
-        at_end = self.cursor_at_end_of_text and not select
-        if not (at_end and self.accept_completion()):
-            self.suggestion = ""
-            super().action_cursor_right(select)
+        if self.cursor_at_end_of_text and not select and self.accept_completion():
+            return
+        self.suggestion = ""
+        super().action_cursor_right(select)
+
+
+def _can_wrap(text: str) -> bool:
+    return max(map(len, text.split("\n"))) <= _LONGEST_WRAPPED_LINE
 
 
 def plain_newlines(text: str) -> str:
@@ -116,7 +128,7 @@ def plain_newlines(text: str) -> str:
 
 
 def problem_text(error: EvalSetError) -> str:
-    """What is wrong with typed text, and where in it."""
+    """Say what is wrong with typed text, and where in the text it is."""
     place = f"line {error.line}, column {error.column}: " if error.column else ""
     return place + error.message.removeprefix("invalid JSON: ")
 
@@ -146,7 +158,7 @@ class DialogTextArea(ExactTextArea):
         self.replace(text, *self.selection, maintain_selection_offset=False)
 
     def move_line(self, step: int) -> bool:
-        """Move the cursor up or down. False if it is on the first or the last line already."""
+        """Move the cursor up or down. Return False if there is no line in that direction."""
         if step < 0 and not self.navigator.is_first_wrapped_line(self.cursor_location):
             self.action_cursor_up()
             return True

@@ -1,11 +1,11 @@
-"""The keys and clicks of a text box, as in VS Code and in a browser."""
+"""Makes the keys and clicks of a text box work as in VS Code and in a browser."""
 
 import re
 from collections.abc import Iterable
 
 from textual.binding import Binding, BindingType
 
-# Textual's own uses of these come from Emacs and the shell. Here they are commands.
+# Textual binds these keys as Emacs and the shell do. In evalset they run commands.
 _COMMAND_KEYS = {"ctrl+d", "ctrl+e", "ctrl+k", "ctrl+u", "ctrl+shift+k", "f6", "f7"}
 _WORD_OR_GAP = re.compile(r"\w+|[ \t]+|.", re.DOTALL)
 

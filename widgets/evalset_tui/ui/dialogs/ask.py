@@ -1,4 +1,4 @@
-"""Asking for one line of text."""
+"""A dialog that asks for one line of text."""
 
 from collections.abc import Callable
 
@@ -21,10 +21,15 @@ class Ask(Dialog[str]):
         suggester: Suggester | None = None,
         if_empty: str = "",
     ) -> None:
-        """`check` says what is wrong with an answer. An empty one needs a meaning in `if_empty`."""
-        accept = f"enter accept, or {if_empty} if empty · " if if_empty else "enter accept · "
-        keys = accept + ("→ complete · " if suggester else "") + "esc cancel"
-        super().__init__(title, keys, wide=suggester is not None)
+        """`check` returns what is wrong with an answer, or None.
+
+        An empty answer is accepted only if `if_empty` says what it means.
+        """
+        hints = [f"enter accept, or {if_empty} if empty" if if_empty else "enter accept"]
+        if suggester:
+            hints.append("→ complete")
+        hints.append("esc cancel")
+        super().__init__(title, " · ".join(hints), wide=suggester is not None)
         self._question = Prose(question, classes="question")
         self._input = LineInput(initial, suggester=suggester)
         self._problem = ErrorText()
@@ -36,8 +41,13 @@ class Ask(Dialog[str]):
 
     def on_input_submitted(self) -> None:
         text = self._input.value.strip()
-        problem = (self._check(text) if self._check else None) if text else "Type something."
-        if problem and (text or not self._if_empty):
+        problem = self._problem_with(text)
+        if problem:
             self._problem.show(problem)
         else:
             self.answer(text)
+
+    def _problem_with(self, text: str) -> str | None:
+        if not text:
+            return None if self._if_empty else "Type something."
+        return self._check(text) if self._check else None

@@ -1,4 +1,4 @@
-"""Asking for a name: one of those listed, or any other that is typed."""
+"""A dialog that asks for a name. The user chooses a listed name or types another."""
 
 from collections.abc import Sequence
 from typing import ClassVar
@@ -30,14 +30,14 @@ class AskName(Dialog[str]):
     ]
 
     def __init__(self, title: str, question: str, names: Sequence[str], initial: str = "") -> None:
-        super().__init__(
-            title, "enter accept · " + ("↑↓ choose · " if names else "") + "esc cancel"
-        )
+        keys = "enter accept · ↑↓ choose · esc cancel" if names else "enter accept · esc cancel"
+        super().__init__(title, keys)
         self._question = Prose(question, classes="question")
         self._area = DialogTextArea(self._list_names)
         self._list: OptionLines[str] = OptionLines(self.answer)
         self._list.display = bool(names)
-        self._list.styles.height = min(len(names) + 1, _MOST_LINES)  # fixed, or the frame jumps
+        # The height is fixed, so that the frame does not jump while the user types.
+        self._list.styles.height = min(len(names) + 1, _MOST_LINES)
         self._names, self._initial = names, initial
 
     def contents(self) -> ComposeResult:
@@ -48,16 +48,20 @@ class AskName(Dialog[str]):
         self._list_names()
 
     def _list_names(self) -> None:
-        """The selected one is the name shown in grey, or else what is typed."""
+        """List the matching names. Select the one offered in grey, or else what is typed."""
         completion, text = self._area.completion, self._area.exact_text
         typed = text.strip().replace("\n", " ")
-        names = completion.matches if completion and text != self._initial else self._names
+        names = self._names
+        if completion and text != self._initial:
+            names = completion.matches
         options = [Option(name, name) for name in names]
         if typed and typed not in names:
             options.append(Option(typed, typed, detail="a new name"))
-        wanted = (completion and completion.offer) or typed
+
+        selected = completion.offer if completion and completion.offer else typed
+        values = [option.value for option in options]
         self._list.options = options
-        self._list.cursor = next((at for at, each in enumerate(options) if each.value == wanted), 0)
+        self._list.cursor = values.index(selected) if selected in values else 0
         self._list.action_step(0)
 
     def action_step(self, step: int) -> None:

@@ -1,4 +1,4 @@
-"""Choosing one of several things: by its key, or by typing to filter."""
+"""A dialog for choosing one of several options, by its key or by typing to filter."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,28 +12,38 @@ from textual.binding import Binding, BindingType
 from evalset._base.styled import Paragraph
 from evalset._base.text import one_line
 from evalset._document.search import fuzzy_order
-from evalset._model.messages import FORMATS, Format
+from evalset._model.messages import Format, other_format
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.dialogs.paragraphs import PagedText, bullet_list
 from evalset_tui.ui.line_input import LineInput
 from evalset_tui.ui.line_view import FAR, CursorView, Line
-from evalset_tui.ui.wrap import fit, fit_end, line_breaks
+from evalset_tui.ui.wrap import cut_to, fit, fit_end, line_breaks
 
 Value = TypeVar("Value")
 
-_MOST_LINES = 5
+_MOST_LINES = 5  # for the label of the selected option
 
 
 class Option(NamedTuple, Generic[Value]):
     label: str
     value: Value
-    key: str = ""  # chooses it at once, where there is no filter
+    key: str = ""  # it chooses the option at once, in a dialog without a filter
     detail: str = ""
-    is_path: bool = False  # if it is too long, show its end
+    is_path: bool = False  # a path that is too long shows its end
     is_heading: bool = False  # it names the options below it, and cannot be chosen
 
 
+class _OptionColumns(NamedTuple):
+    """The texts before and after an option's label, and the width that they leave for it."""
+
+    key: str
+    label_width: int
+    detail: str
+
+
 class OptionLines(CursorView, Generic[Value], can_focus=False):
+    """The list of options. The selected label is wrapped, and the others are cut."""
+
     def __init__(self, on_choice: Callable[[Value], None]) -> None:
         super().__init__()
         self.options: Sequence[Option[Value]] = ()
@@ -41,66 +51,77 @@ class OptionLines(CursorView, Generic[Value], can_focus=False):
         self._on_choice = on_choice
 
     def line_count(self) -> int:
-        return len(self.options) + self._extra_lines() or 1
+        return max(len(self.options) + self._extra_lines(), 1)
 
     def line(self, index: int) -> Line:
         if not self.options:
             return Line(((" Nothing matches.", "muted"),))
-        at = self._option_at(index)
-        label, _, _, _, is_path, is_heading = self.options[at]
-        if is_heading:
-            return Line(((fit(label, self.columns), "heading"),))
-        key, room, detail = self._split_width(self.options[at])
-        if at == self.cursor and (lines := self._wrapped_label()):
-            label = lines[index - at]
-            if index > at:
-                key, detail = " " * len(key), ""
-        label = fit(fit_end(label, room) if is_path else label, room)
-        spans = ((key, "hotkey"), (label, "plain"), (detail, "muted"))
-        return self.item_line(spans, at == self.cursor)
+        position = self._option_at(index)
+        option = self.options[position]
+        if option.is_heading:
+            return Line(((fit(option.label, self.columns), "heading"),))
 
-    def _split_width(self, option: Option[Value]) -> tuple[str, int, str]:
-        """The text before a label, the width for the label, and the text after it."""
+        key, label_width, detail = self._columns_of(option)
+        label = option.label
+        is_selected = position == self.cursor
+        wrapped = self._wrapped_label() if is_selected else []
+        if wrapped:
+            label = wrapped[index - position]
+            if index > position:
+                key, detail = " " * len(key), ""
+        if option.is_path:
+            label = fit_end(label, label_width)
+        spans = ((key, "hotkey"), (fit(label, label_width), "plain"), (detail, "muted"))
+        return self.item_line(spans, is_selected)
+
+    def _columns_of(self, option: Option[Value]) -> _OptionColumns:
         key = f"{option.key:<3}" if self.options[0].key else ""
         room = self.columns - 2 - len(key)
-        most = max(room // 2, room - cell_len(option.label) - 2)
-        detail = option.detail and "  " + fit(option.detail, min(cell_len(option.detail), most))
-        return key, room - cell_len(detail), detail
+        detail = ""
+        if option.detail:
+            widest_detail = max(room // 2, room - cell_len(option.label) - 2)
+            detail = "  " + cut_to(option.detail, widest_detail)
+        return _OptionColumns(key, room - cell_len(detail), detail)
 
     def _wrapped_label(self) -> list[str]:
-        """The selected label, wrapped, if it needs several lines. Other labels are cut."""
+        """Return the lines of the selected label, or none if it takes only one line."""
         if self.cursor >= len(self.options) or self.columns <= 0:
             return []
         option = self.options[self.cursor]
-        room = self._split_width(option)[1]
-        label = one_line(option.label[: room * (_MOST_LINES + 1)])
-        if option.is_path or cell_len(label) <= room:
+        width = self._columns_of(option).label_width
+        label = one_line(option.label[: width * (_MOST_LINES + 1)])
+        if option.is_path or cell_len(label) <= width:
             return []
-        spans = line_breaks(label, room, room - 2)
-        if len(spans) > _MOST_LINES:  # the last one takes the rest, and is cut when drawn
-            spans[_MOST_LINES - 1 :] = [(spans[_MOST_LINES - 1][0], len(label))]
-        return [("  " if start else "") + label[start:end].rstrip() for start, end in spans]
+        breaks = line_breaks(label, width, width - 2)
+        if len(breaks) > _MOST_LINES:  # the last line takes the rest, and is cut when it is drawn
+            last_start, _ = breaks[_MOST_LINES - 1]
+            breaks[_MOST_LINES - 1 :] = [(last_start, len(label))]
+        first, *rest = [label[start:end].rstrip() for start, end in breaks]
+        return [first] + ["  " + line for line in rest]
 
     def _extra_lines(self) -> int:
         return max(len(self._wrapped_label()) - 1, 0)
 
     def _option_at(self, line: int) -> int:
-        return line if line <= self.cursor else max(line - self._extra_lines(), self.cursor)
+        if line <= self.cursor:
+            return line
+        return max(line - self._extra_lines(), self.cursor)
 
     def reflow(self) -> None:
         self.action_step(0)
 
     def action_step(self, step: int) -> None:
-        at = max(0, min(self.cursor + step, len(self.options) - 1))
-        if self._is_heading(at):
-            at += -1 if step < 0 and at > 0 else 1
-        self.cursor = at
-        top = at - 1 if self._is_heading(at - 1) else at
-        self.reveal(range(top, at + self._extra_lines() + 1))
+        cursor = max(0, min(self.cursor + step, len(self.options) - 1))
+        if self._is_heading(cursor):
+            can_go_up = step < 0 and cursor > 0
+            cursor += -1 if can_go_up else 1
+        self.cursor = cursor
+        top = cursor - 1 if self._is_heading(cursor - 1) else cursor
+        self.reveal(range(top, cursor + self._extra_lines() + 1))
         self.repaint()
 
-    def _is_heading(self, at: int) -> bool:
-        return 0 <= at < len(self.options) and self.options[at].is_heading
+    def _is_heading(self, position: int) -> bool:
+        return 0 <= position < len(self.options) and self.options[position].is_heading
 
     def clicked(self, line: int, twice: bool) -> None:
         # Ignore the second half of a double click that opened this list.
@@ -145,7 +166,8 @@ class Choose(Dialog[Value]):
             self.add_class("-filtered")
 
     def _show_paging_key(self, has_more: bool) -> None:
-        self.show_keys(f"enter choose · {'pgdn read more · ' if has_more else ''}esc cancel")
+        paging = "pgdn read more · " if has_more else ""
+        self.show_keys(f"enter choose · {paging}esc cancel")
 
     def contents(self) -> ComposeResult:
         yield from filter(None, (self._body, self._filter, self._list))
@@ -191,9 +213,10 @@ def confirm_replace(path: Path) -> Choose[bool]:
 
 
 def choose_format(title: str, first: Format, remark_on_first: str = "") -> Choose[Format]:
-    options = [
-        Option(each + remark_on_first if each == first else each, each, each[0], _USED_BY[each])
-        for each in sorted(FORMATS, key=lambda each: each != first)
+    second = other_format(first)
+    options: list[Option[Format]] = [
+        Option(first + remark_on_first, first, key=first[0], detail=_USED_BY[first]),
+        Option(second, second, key=second[0], detail=_USED_BY[second]),
     ]
     return Choose(title, options)
 

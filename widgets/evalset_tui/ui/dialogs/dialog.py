@@ -18,7 +18,7 @@ CANCEL_KEY = "esc"  # the same in every dialog; it cannot be remapped
 
 
 class Dialog(ModalScreen[Answer | None]):
-    """Escape, or a click outside, returns None."""
+    """A modal dialog. Its answer is None after escape or a click outside it."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel", show=False)]
 
@@ -29,8 +29,9 @@ class Dialog(ModalScreen[Answer | None]):
         self.show_keys(keys)
 
     def show_keys(self, keys: str) -> None:
-        """Hints such as "enter choose · esc cancel". A click on one presses its key."""
-        self._frame.border_subtitle = Content(" · ").join(map(_hint, keys.split(" · ")))
+        """Show hints such as "enter choose · esc cancel". A click on one presses its key."""
+        hints = [_clickable_hint(hint) for hint in keys.split(" · ")]
+        self._frame.border_subtitle = Content(" · ").join(hints)
 
     def compose(self) -> ComposeResult:
         with self._frame:
@@ -47,7 +48,7 @@ class Dialog(ModalScreen[Answer | None]):
         self.answer(None)
 
     def on_click(self, event: events.Click) -> None:
-        if event.chain > 1:  # perhaps the double click that opened this dialog
+        if event.chain > 1:  # it may be the double click that opened this dialog
             return
         if not self._frame.region.contains_point(event.screen_offset):
             self.action_cancel()
@@ -56,7 +57,9 @@ class Dialog(ModalScreen[Answer | None]):
             self.app.post_message(key_event(key).set_sender(self.app))
 
 
-def _hint(hint: str) -> Content:
-    key, space, does = hint.partition(" ")
-    text = Content.assemble((key, "bold $text-accent"), space + does)
-    return text if key == "…" else text.stylize(Style.from_meta({"key": key}))
+def _clickable_hint(hint: str) -> Content:
+    key, space, label = hint.partition(" ")
+    text = Content.assemble((key, "bold $text-accent"), space + label)
+    if key == "…":  # it stands for more keys, and cannot be pressed
+        return text
+    return text.stylize(Style.from_meta({"key": key}))

@@ -1,4 +1,4 @@
-"""Text to read: in a dialog of its own, or above a question."""
+"""Shows paragraphs to read, in a dialog of their own or above a question."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import ClassVar
@@ -18,14 +18,14 @@ _WIDEST_KEYS = 20
 
 
 def signed_paragraph(text: str, style: str) -> Paragraph:
-    """A success, a warning or an error, with its sign."""
+    """Make a paragraph for a success, a warning or an error, with its sign."""
     return Paragraph(text, style, SIGNS[style], style)
 
 
 def bullet_list(
     items: Sequence[object], most: int = 500, *, advice_on_rest: str = ""
 ) -> list[Paragraph]:
-    """Things to know before a decision. After the first `most`, the rest are only counted."""
+    """List things to know before a decision. Items after the first `most` are only counted."""
     paragraphs = [Paragraph(str(item), label="• ", label_style="warning") for item in items[:most]]
     if len(items) > most:
         rest = f"… and {len(items) - most:,} more. {advice_on_rest}"
@@ -34,16 +34,14 @@ def bullet_list(
 
 
 def key_list(entries: Sequence[tuple[Sequence[str], str]]) -> list[Paragraph]:
-    """Keys and what they do, in two columns."""
-    labels = ["  ".join(keys) for keys, _ in entries]
-    width = min(max(map(len, labels)), _WIDEST_KEYS)
-    return [
-        Paragraph(title, label=f"{label:<{width}}  ")
-        for label, (_, title) in zip(labels, entries, strict=True)
-    ]
+    """List keys and what they do, in two columns."""
+    rows = [("  ".join(keys), title) for keys, title in entries]
+    width = min(max(len(label) for label, _ in rows), _WIDEST_KEYS)
+    return [Paragraph(title, label=f"{label:<{width}}  ") for label, title in rows]
 
 
 def paragraph_lines(paragraphs: Iterable[Paragraph], width: int) -> Iterator[Line]:
+    """Wrap paragraphs into screen lines. Only the first line of each shows its label."""
     for text, style, label, label_style in paragraphs:
         for line in wrap(text, width - cell_len(label)):
             yield Line(((label, label_style), (line, style)))
@@ -65,26 +63,29 @@ class StoredLines(LineView):
 
 
 class Paragraphs(StoredLines):
+    """A view that wraps paragraphs to its width."""
+
     def __init__(self, paragraphs: Sequence[Paragraph] = ()) -> None:
         super().__init__()
         self._paragraphs = paragraphs
         self._lines = [Line()] * len(paragraphs)
-        self._wrapped_at = 0
+        self._wrapped_width = 0
 
     def show(self, paragraphs: Sequence[Paragraph]) -> None:
-        self._paragraphs, self._wrapped_at = paragraphs, -1
+        self._paragraphs = paragraphs
+        self._wrapped_width = -1  # so that `reflow` wraps them
         self.reflow()
         self.jump(0)
 
     def reflow(self) -> None:
-        if self.columns != self._wrapped_at:
-            self._wrapped_at = self.columns
+        if self.columns != self._wrapped_width:
+            self._wrapped_width = self.columns
             self._lines = list(paragraph_lines(self._paragraphs, self.columns))
         self.repaint()
 
 
 class PagedText(Paragraphs):
-    """After each layout, it tells `on_reflow` whether there is more text than fits."""
+    """Paragraphs that tell `on_reflow`, after each layout, whether there is more than fits."""
 
     def __init__(
         self, on_reflow: Callable[[bool], None], paragraphs: Sequence[Paragraph] = ()
@@ -98,6 +99,8 @@ class PagedText(Paragraphs):
 
 
 class Read(Dialog[None]):
+    """A dialog that only shows text."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,q,question_mark,f1", "cancel", show=False)
     ]
@@ -112,7 +115,10 @@ class Read(Dialog[None]):
 
 
 class PagedDialog(Dialog[Answer]):
-    """Subclasses put `_text` and `_buttons` among their contents."""
+    """A dialog with a text that the page keys scroll, while the arrow keys move in a list.
+
+    A subclass puts `_text` and `_buttons` among its contents.
+    """
 
     DEFAULT_CSS = "PagedDialog Bar { margin-right: 1; }"
     BINDINGS: ClassVar[list[BindingType]] = [

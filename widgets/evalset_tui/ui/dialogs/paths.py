@@ -1,4 +1,4 @@
-"""Paths as people type them: reading, completing and checking them."""
+"""Asks for paths, and reads, completes and checks them as people type them."""
 
 import os
 import re
@@ -12,8 +12,9 @@ from evalset._base.working_folder import working_folder
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.choose import confirm_replace
 
-# U+DC80 to U+DCFF are kept: Python uses them for undecodable bytes in file names.
-_IN_NO_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
+# No path can hold these characters. U+DC80 to U+DCFF are allowed, because Python uses them for
+# undecodable bytes in file names.
+_INVALID_CHARACTERS = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 
 
 class PathSuggester(Suggester):
@@ -23,35 +24,43 @@ class PathSuggester(Suggester):
     async def get_suggestion(self, value: str) -> str | None:
         folder, start = os.path.split(value)
         try:
-            paths = sorted(parse_path(folder).iterdir())
-            match = next((path for path in paths if start and path.name.startswith(start)), None)
-            if match is None:
-                return None
-            return value + match.name[len(start) :] + (os.sep if match.is_dir() else "")
+            for path in sorted(parse_path(folder).iterdir()):
+                if start and path.name.startswith(start):
+                    ending = os.sep if path.is_dir() else ""
+                    return value + path.name[len(start) :] + ending
         except (OSError, ValueError):
-            return None
+            pass
+        return None
 
 
 def parse_path(text: str, folder: Path | None = None) -> Path:
-    """A path as typed or pasted: `~` works, and the quotes of "Copy as path" are dropped.
+    """Read a typed or pasted path. `~` works, and the quotes of "Copy as path" are dropped.
 
     The result is absolute, because git can delete the working folder while the editor runs.
     A name alone is in `folder`, if one is given.
     """
-    start = folder if folder and not os.path.dirname(text) else ""
-    return working_folder() / start / os.path.expanduser(_IN_NO_PATH.sub("", text.strip('"')))
+    start = working_folder()
+    if folder and not os.path.dirname(text):
+        start /= folder
+    cleaned = _INVALID_CHARACTERS.sub("", text.strip('"'))
+    return start / os.path.expanduser(cleaned)
 
 
 def check_file_path(answer: str) -> str | None:
-    """Why a typed path cannot name a file to write."""
+    """Say why a typed path cannot name a file to write. Return None if it can."""
     path = parse_path(answer)
     if os.path.isdir(path):
         return "That is a folder: add a file name."
-    return None if os.path.isdir(path.parent) else f"There is no folder {path.parent}."
+    if not os.path.isdir(path.parent):
+        return f"There is no folder {path.parent}."
+    return None
 
 
 def set_path(answer: str, folder: Path) -> Path:
-    """Where to write a set. A name alone goes in `folder`, and only a .json file is found again."""
+    """Return where to write a set. A name alone goes in `folder`.
+
+    A new name without an extension gets ".json", because only such files are listed as sets.
+    """
     path = parse_path(answer, folder)
     is_complete = path.suffix[1:].isalpha() or os.path.lexists(path)
     return path if is_complete else path.with_name(f"{path.name}.json")
@@ -62,7 +71,10 @@ def path_question(folder: Path) -> str:
 
 
 async def ask_output_file(app: App[Any], title: str, suggested: str) -> Path | None:
-    """None if the user cancels, or keeps the file that is there."""
+    """Ask where to write a file that is not a set.
+
+    Return None if the user cancels, or keeps the file that is there.
+    """
 
     def check(answer: str) -> str | None:
         if parse_path(answer).suffix.lower() == ".json":  # it could replace a set
@@ -70,7 +82,8 @@ async def ask_output_file(app: App[Any], title: str, suggested: str) -> Path | N
         return check_file_path(answer)
 
     question = Ask(title, "Path", suggested, check=check, suggester=PathSuggester())
-    if (answer := await app.push_screen_wait(question)) is None:
+    answer = await app.push_screen_wait(question)
+    if answer is None:
         return None
     path = parse_path(answer)
     if os.path.exists(path) and not await app.push_screen_wait(confirm_replace(path)):

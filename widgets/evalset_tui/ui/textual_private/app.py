@@ -4,7 +4,7 @@ from textual.app import App
 
 
 class QuietCrashApp(App[None]):
-    """Keeps a crash for the caller. Textual would print every local variable, the set included."""
+    """Keeps a crash for the caller. Textual would print all variables, even the user's set."""
 
     crash: Exception | None = None
 
