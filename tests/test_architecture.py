@@ -3,9 +3,11 @@
 import ast
 import inspect
 import os
+import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 
@@ -16,6 +18,18 @@ from evalset_tui.shell.session import Session
 from support.files import ROOT, SAMPLE, v1_case, v1_set, write_json
 
 SOURCES = sorted([*ROOT.glob("editor/**/*.py"), *ROOT.glob("widgets/**/*.py")])
+# These places are about the formats themselves: they detect one, name one, or migrate a set.
+ABOUT_FORMATS = (
+    "_features/check/context.py",
+    "_features/check/rules/whole_set.py",
+    "_features/merge/",
+    "editing/migration_offer.py",
+    "features/review/",
+    "files/",
+    "panes/titles.py",
+)
+# The names of its classes appear in the output of `evalset schema`, so they cannot change.
+SCHEMA_SHAPES = ROOT / "editor/evalset/_formats/shapes.py"
 # For each kind of addition: its one file, and the line that registers it.
 ADDITIONS = {
     "evalset/_features/check/rules/shouting.py": """
@@ -109,6 +123,27 @@ def test_an_addition_takes_one_file_and_one_line(tmp_path):
 def test_only_the_model_and_the_formats_spell_the_criteria_key():
     spelling = [path for path in SOURCES if "evaluationCriterias" in path.read_text("utf-8")]
     assert {path.parent.name for path in spelling} == {"_model", "_formats"}
+
+
+def test_features_ask_for_a_trait_and_not_for_a_format():
+    comparison = re.compile(r'[=!]= "(legacy|v1)"')
+    comparing = set()
+    for path in SOURCES:
+        is_in_model = path.parent.name in ("_model", "_formats")
+        if not is_in_model and comparison.search(path.read_text("utf-8")):
+            comparing.add(path.relative_to(ROOT).as_posix().split("/", 2)[2])
+    assert {name for name in comparing if not name.startswith(ABOUT_FORMATS)} == set()
+
+
+def test_each_class_has_a_name_of_its_own():
+    counts = Counter()
+    for path in SOURCES:
+        if path == SCHEMA_SHAPES:
+            continue
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ClassDef):
+                counts[node.name.lstrip("_")] += 1
+    assert {name for name, count in counts.items() if count > 1} <= {"Row"}
 
 
 def test_only_one_package_overrides_or_imports_private_parts_of_textual():

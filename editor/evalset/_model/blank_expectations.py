@@ -39,7 +39,7 @@ def missing_expected_target(case: Json, format: Format, evaluator: Evaluator) ->
     with suppress(UnreadableError):
         for value in _expectations(read_case(case, format), evaluator.id, evaluator):
             if not _is_empty(value, None):
-                return evaluator.hidden_target(value)
+                return evaluator.missing_target_key(value)
     return None
 
 
@@ -77,7 +77,7 @@ def _all_given_values(view: CaseView, id: str, evaluator: Evaluator | None) -> l
 
 
 def _is_empty(value: Json, evaluator: Evaluator | None) -> bool:
-    if evaluator and evaluator.hidden_target(value):
+    if evaluator and evaluator.missing_target_key(value):
         return True
     if isinstance(value, dict) and value.keys() == {RESPONSE_KEY}:
         value = value[RESPONSE_KEY]

@@ -207,7 +207,7 @@ class Evaluator:
         """For a switch of a v1 evaluator, such as "negated"."""
         return bool(as_bool(get_field(self.config, setting)))
 
-    def hidden_target(self, output: Json) -> str | None:
+    def missing_target_key(self, output: Json) -> str | None:
         """Its target, if `output` lacks that field and UiPath gives a score all the same."""
         hides = self.kind and self.kind.hides_missing_target and not self.is_by_line
         for target in self.targets if hides and isinstance(output, dict) else ():

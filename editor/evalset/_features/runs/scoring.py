@@ -256,7 +256,7 @@ def _fail_missing_targets(
     for score in outcome.scores:
         evaluator = evaluators.get(score.evaluator)
         if score.value and evaluator and evaluator.is_exact:
-            target = evaluator.hidden_target(outcome.output)
+            target = evaluator.missing_target_key(outcome.output)
             if target and not missing_expected_target(case.node.peek(), format, evaluator):
                 reason = (
                     f'The answer has no "{target}". UiPath scores that 100; evalset scores it 0.'
@@ -277,7 +277,7 @@ def _missing_target_notes(
     """Name the cases in which an evaluator had nothing to compare."""
     notes = []
     for evaluator in evaluators.values():
-        target = evaluator.hidden_target({})
+        target = evaluator.missing_target_key({})
         if target is None:
             continue
         unchecked: dict[CaseKey, str] = {}
