@@ -5,7 +5,7 @@ import random
 
 import jsonschema
 
-from evalset_tui.features.generate.draft_list import DraftList
+from evalset_tui.features.generate.drafts_dialog import DraftList
 
 WORDS = ("tent", "stove", "parcel", "refund", "lantern", "compass", "blanket", "kettle", "rope")
 

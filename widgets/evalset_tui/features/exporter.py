@@ -1,4 +1,4 @@
-"""Writing the open set as a document to read, or as OpenAI chat messages."""
+"""The action that writes the open set as a document to read, or as OpenAI chat messages."""
 
 from evalset._base.atomic_write import write_atomically
 from evalset._base.styled import Paragraph
@@ -24,19 +24,22 @@ async def _export(session: Session) -> None:
 
     document = session.document
     document.require_writable()
-    if (suffix := await session.ask(Choose("Export as", _EXPORT_FORMATS))) is None:
+    suffix = await session.ask(Choose("Export as", _EXPORT_FORMATS))
+    if suffix is None:
         return
-    name = (document.path.stem if document.path else "evaluation-set") + suffix
-    if (path := await ask_output_file(session.app, "Export to", name)) is None:
+    stem = document.path.stem if document.path else "evaluation-set"
+    path = await ask_output_file(session.app, "Export to", stem + suffix)
+    if path is None:
         return
-    export, to_text = Export(document), to_markdown if suffix == ".md" else to_openai
-    chunks = await session.run_job(
-        "Exporting", lambda: [text.encode("utf-8", "backslashreplace") for text in to_text(export)]
-    )
-    write_atomically(path, chunks)
-    done = (
-        f"Exported {pluralize(len(document.cases) - export.skipped, 'case')} to {short_path(path)}."
-    )
+    export = Export(document)
+    to_text = to_markdown if suffix == ".md" else to_openai
+
+    def encode() -> list[bytes]:
+        return [text.encode("utf-8", "backslashreplace") for text in to_text(export)]
+
+    write_atomically(path, await session.run_job("Exporting", encode))
+    exported = pluralize(len(document.cases) - export.skipped, "case")
+    done = f"Exported {exported} to {short_path(path)}."
     notes = [
         Paragraph(f"Line {note.line}: {note}", label="! ", label_style="warning")
         for note in export.notes

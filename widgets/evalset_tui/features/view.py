@@ -1,4 +1,4 @@
-"""How things are shown: the preview, folding, zoom and the theme."""
+"""The actions that change how things are shown: the preview, folding, zoom and the theme."""
 
 from functools import partial
 
@@ -12,7 +12,7 @@ from evalset_tui.ui.dialogs.choose import Choose, Option
 
 
 def _show_preview(session: Session) -> None:
-    """A change to the preview must be seen, also where the list has taken its place."""
+    """Bring the preview back if the list has taken its place, so that a change is seen."""
     arrangement = session.arrangement
     if arrangement.kind == "shared" and "preview" not in arrangement.widths and not session.field:
         session.enter("preview")
@@ -41,8 +41,12 @@ def _show(session: Session, *, expected: bool) -> None:
     """Select the prompt or the expected response, which the preview then follows."""
     view = session.view
     assert view is not None
-    turns = view.turns("expected" if expected else "prompt")
-    path = turns[0].path if turns else side_path(view, "output" if expected else "inputs")
+    if expected:
+        turns = view.turns("expected")
+        path = turns[0].path if turns else side_path(view, "output")
+    else:
+        turns = view.turns("prompt")
+        path = turns[0].path if turns else side_path(view, "inputs")
     session.select_in_case(path, FIRST_TAB)
 
 
@@ -53,7 +57,8 @@ def _show_other(session: Session) -> None:
         _show(session, expected=row.turn.section != "expected")
     else:
         inputs = side_path(session.view, "inputs")
-        _show(session, expected=bool(row and row.path and row.path[:1] == inputs))
+        is_on_inputs = bool(row and row.path and row.path[:1] == inputs)
+        _show(session, expected=is_on_inputs)
 
 
 def _unfold_preview(session: Session) -> None:
@@ -84,16 +89,13 @@ def _peek(session: Session) -> None:
 
 async def _theme(session: Session) -> None:
     themes = session.app.available_themes
-    options = [
-        Option(
-            name + (" (current)" if name == session.app.theme else ""),
-            name,
-            detail="dark" if themes[name].dark else "light",
-        )
-        for name in sorted(themes, key=lambda name: (not name.startswith("textual-"), name))
-    ]
-    if name := await session.ask(Choose("Theme", options, filter_hint="type to filter")):
-        session.app.use_theme(name)
+    options = []
+    # Textual's own two themes come first.
+    for name in sorted(themes, key=lambda name: (not name.startswith("textual-"), name)):
+        label = f"{name} (current)" if name == session.app.theme else name
+        options.append(Option(label, name, detail="dark" if themes[name].dark else "light"))
+    if chosen := await session.ask(Choose("Theme", options, filter_hint="type to filter")):
+        session.app.use_theme(chosen)
 
 
 ACTIONS: Actions = (

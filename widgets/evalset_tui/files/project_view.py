@@ -1,4 +1,4 @@
-"""The project view: the sets below a folder, grouped by agent, and what can be done with them."""
+"""The project view. It lists the sets below a folder by agent, above a row of commands."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -14,7 +14,7 @@ from evalset._base.styled import Span
 from evalset._base.text import one_line, pluralize
 from evalset._document.search import fuzzy_order
 from evalset_tui.files.project_listing import ListedSet, ProjectListing, SetGroup
-from evalset_tui.ui.bar import Bar, BarItem
+from evalset_tui.ui.bar import Bar, BarItem, gap
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.line_input import LineInput
 from evalset_tui.ui.line_view import FAR, CursorView, Line
@@ -30,11 +30,12 @@ _LABELS: dict[Command, str] = {
     "path": "Type a path…",
 }
 _KEYS = "enter open · tab buttons · esc close"
-_FACTS = "  {:<6} {:>6}  "
+_FACTS = "  {:<6} {:>6}  "  # the columns for the format and the number of cases
 _PROBLEMS_WIDTH = 24
 _UNREADABLE = "✗ cannot be read"
-_NARROW = 100
-_COMPARED = 20  # rows each way: a cut name shows where it differs from their names
+_NARROW = 100  # columns
+# A shortened name shows where it differs from the names in this many rows above and below it.
+_COMPARED = 20
 _REDRAW = 0.2  # seconds
 
 
@@ -44,7 +45,8 @@ class _SetTable(CursorView, can_focus=False):
         self.rows: Sequence[ListedSet | SetGroup] = ()
         self.selected: Choice | None = None
         self.if_empty = ""
-        self._folder, self._choose = folder, choose
+        self._folder = folder
+        self._choose = choose
 
     @property
     def is_narrow(self) -> bool:
@@ -52,14 +54,18 @@ class _SetTable(CursorView, can_focus=False):
 
     @property
     def widths(self) -> tuple[int, int]:
-        """Of the columns for the name and the file."""
-        problems = len(_UNREADABLE) if self.is_narrow else _PROBLEMS_WIDTH
-        room = min(max(self.columns - 5 - len(_FACTS.format("", "")) - problems, 16), 100)
-        return (name := max(room // 2, min(room * 2 // 3, 26))), room - name
+        """The widths of the columns for the name and the file."""
+        problems_width = len(_UNREADABLE) if self.is_narrow else _PROBLEMS_WIDTH
+        room = self.columns - 5 - len(_FACTS.format("", "")) - problems_width
+        room = max(16, min(room, 100))
+        # The name gets half. If that is under 26 columns, it gets up to two thirds.
+        name_width = max(room // 2, min(room * 2 // 3, 26))
+        return name_width, room - name_width
 
     def titles(self) -> str:
-        name, file = self.widths
-        return f"   {'Set':<{name}}  {'File':<{file}}{_FACTS.format('Format', 'Cases')}Problems"
+        name_width, file_width = self.widths
+        facts = _FACTS.format("Format", "Cases")
+        return f"   {'Set':<{name_width}}  {'File':<{file_width}}{facts}Problems"
 
     def line_count(self) -> int:
         return len(self.rows) or 1
@@ -67,37 +73,45 @@ class _SetTable(CursorView, can_focus=False):
     def line(self, index: int) -> Line:
         if not self.rows:
             return Line(((f" {self.if_empty}", "muted"),))
-        if isinstance(row := self.rows[index], SetGroup):
+        row = self.rows[index]
+        if isinstance(row, SetGroup):
             return self._heading(row)
-        name, file = self.widths
+        name_width, file_width = self.widths
         facts = _FACTS.format(row.format, f"{row.cases:,}") if row.format else _FACTS.format("", "")
-        file_name = row.path.name if cell_len(row.path.name) <= file else row.path.stem
+        file_name = row.path.name if cell_len(row.path.name) <= file_width else row.path.stem
         near = self.rows[max(index - _COMPARED, 0) : index + _COMPARED + 1]
-        others = [each for each in near if isinstance(each, ListedSet) and each is not row]
-        names, files = tuple(it.label for it in others), tuple(it.path.name for it in others)
+        others = [other for other in near if isinstance(other, ListedSet) and other is not row]
+        other_names = tuple(other.label for other in others)
+        other_files = tuple(other.path.name for other in others)
         spans = (
-            ("  " + fit_among(row.label, name, names), "plain"),
-            ("  " + fit_among(file_name, file, files), "muted"),
+            ("  " + fit_among(row.label, name_width, other_names), "plain"),
+            ("  " + fit_among(file_name, file_width, other_files), "muted"),
             (facts, "plain"),
             *_problems(row, is_brief=self.is_narrow),
         )
         return self.item_line(spans, row is self.selected)
 
     def _heading(self, group: SetGroup) -> Line:
-        name, kind = f" {one_line(group.name[:200])}", f"  {group.kind}"
+        name = f" {one_line(group.name[:200])}"
+        about = f"  {group.kind}"
         place = os.path.relpath(group.folder, self._folder)
-        room = self.columns - cell_len(name + kind) - 3
-        is_known = place == "." or group.name.endswith(place) or room < 8
-        place = "" if is_known else f" · {fit_end(place, room)}"
-        return Line(((name, "user"), (kind + place, "muted")))
+        room = self.columns - cell_len(name + about) - 3
+        is_obvious = place == "." or group.name.endswith(place)
+        if not is_obvious and room >= 8:
+            about += f" · {fit_end(place, room)}"
+        return Line(((name, "user"), (about, "muted")))
 
     def follow(self) -> None:
+        """Scroll to the selected set, and to the row above it, which may be its heading."""
         if isinstance(self.selected, ListedSet):
-            at = self.rows.index(self.selected)
-            self.reveal(range(max(at - 1, 0), at + 1), at)
+            index = self.rows.index(self.selected)
+            self.reveal(range(max(index - 1, 0), index + 1), index)
 
     def clicked(self, line: int, twice: bool) -> None:
-        if not twice and self.rows and isinstance(row := self.rows[line], ListedSet):
+        if twice or not self.rows:
+            return
+        row = self.rows[line]
+        if isinstance(row, ListedSet):
             self._choose(row)
 
 
@@ -106,11 +120,12 @@ def _problems(listed: ListedSet, *, is_brief: bool) -> list[Span]:
         return [(_UNREADABLE, "error")]
     if listed.counts is None:
         return [("checking…", "muted")]
-    spans = [
-        (f"{sign} {count:,} " if is_brief else f"{sign} {pluralize(count, kind)} ", kind)
-        for sign, count, kind in zip("✗!", listed.counts, ("error", "warning"), strict=True)
-        if count
-    ]
+    errors, warnings = listed.counts
+    spans = []
+    for sign, count, kind in (("✗", errors, "error"), ("!", warnings, "warning")):
+        if count:
+            amount = f"{count:,}" if is_brief else pluralize(count, kind)
+            spans.append((f"{sign} {amount} ", kind))
     if listed.has_unchecked_evaluators and not spans:
         return [("? partly checked" if is_brief else "? evaluators not checked", "warning")]
     return spans or [("✓ none", "good")]
@@ -141,10 +156,13 @@ class ProjectView(Dialog[Choice]):
 
     def __init__(self, listing: ProjectListing, *, can_create: bool) -> None:
         super().__init__(f"Open a set in {fit_end(str(listing.folder), 55)}", _KEYS)
-        self._listing, self._can_create = listing, can_create
+        self._listing = listing
+        self._can_create = can_create
         self._filter = LineInput(placeholder="type to filter")
         self._table = _SetTable(listing.folder, self.answer)
-        self._titles, self._status, self._buttons = Bar(), Bar(), Bar()
+        self._titles = Bar()
+        self._status = Bar()
+        self._buttons = Bar()
         self._sets: list[ListedSet] = []  # those that are shown, in their order
         self._commands: list[Command] = []
         self._listed = -1  # how many sets were known when the table was filled
@@ -162,26 +180,40 @@ class ProjectView(Dialog[Choice]):
         self.call_after_refresh(self._redraw)
 
     def on_input_changed(self) -> None:
-        self._listed, self._has_moved = -1, False
+        self._listed = -1  # so that the table is filled again
+        self._has_moved = False
         self._redraw()
         self._table.follow()
 
     def _fill(self, known: Sequence[ListedSet]) -> None:
-        absent = {"migrate": not any(each.format == "legacy" for each in known)}
-        absent["new"] = not self._can_create
-        self._commands = [each for each in _LABELS if not absent.get(each)]
+        """Show the sets that match the filter. Select the best match, unless the user has moved."""
+        self._commands = self._offered_commands(known)
         choices: list[Choice] = [*known, *self._commands]
-        order = fuzzy_order(self._filter.value, list(map(self._search_text, choices)))
+        texts = [self._search_text(choice) for choice in choices]
+        best_first = fuzzy_order(self._filter.value, texts)
+
         groups: dict[SetGroup, list[ListedSet]] = {}
-        for listed in (known[at] for at in sorted(order) if at < len(known)):
-            groups.setdefault(listed.group, []).append(listed)
-        self._sets = [listed for members in groups.values() for listed in members]
+        for index in sorted(best_first):
+            choice = choices[index]
+            if isinstance(choice, ListedSet):
+                groups.setdefault(choice.group, []).append(choice)
         rows: list[ListedSet | SetGroup] = []
+        self._sets = []
         for group, members in groups.items():
-            rows += (group, *members)
-        self._table.rows, self._listed = rows, len(known)
+            rows += [group, *members]
+            self._sets += members
+        self._table.rows = rows
+        self._listed = len(known)
         if not self._has_moved:
-            self._table.selected = choices[order[0]] if order else None
+            self._table.selected = choices[best_first[0]] if best_first else None
+
+    def _offered_commands(self, known: Sequence[ListedSet]) -> list[Command]:
+        commands = list(_LABELS)
+        if not any(listed.format == "legacy" for listed in known):
+            commands.remove("migrate")
+        if not self._can_create:
+            commands.remove("new")
+        return commands
 
     def _search_text(self, choice: Choice) -> str:
         if isinstance(choice, str):
@@ -190,29 +222,37 @@ class ProjectView(Dialog[Choice]):
         return f"{choice.group.name} {choice.name} {path} {choice.format or ''}"
 
     def _redraw(self) -> None:
-        is_complete, known = self._listing.is_complete.is_set(), self._listing.sets.copy()
+        # Read this first: the search may add sets, and finish, between these two lines.
+        is_complete = self._listing.is_complete.is_set()
+        known = self._listing.sets.copy()
         if len(known) != self._listed:
             self._fill(known)
         self._table.if_empty = "No set matches." if known else ""
         self._table.repaint()
         self._status.show([BarItem((_status(known, is_complete=is_complete),))])
-        self._titles.show([BarItem(((self._table.titles() if known else "", "muted"),))])
-        self._buttons.show([item for each in self._commands for item in self._button(each)])
+        titles = self._table.titles() if known else ""
+        self._titles.show([BarItem(((titles, "muted"),))])
+        buttons = []
+        for command in self._commands:
+            buttons += [self._button(command), gap(2)]
+        self._buttons.show(buttons)
 
-    def _button(self, command: Command) -> tuple[BarItem, BarItem]:
-        is_selected = command == self._table.selected
-        label = f"[{_LABELS[command]}]" if is_selected else f" {_LABELS[command]} "
-        span = (label, "button" if is_selected else "hotkey")
-        return BarItem((span,), partial(self.answer, command)), BarItem((("  ", "plain"),))
+    def _button(self, command: Command) -> BarItem:
+        if command == self._table.selected:
+            span = (f"[{_LABELS[command]}]", "button")
+        else:
+            span = (f" {_LABELS[command]} ", "hotkey")
+        return BarItem((span,), partial(self.answer, command))
 
     def _select(self, choice: Choice) -> None:
-        self._table.selected, self._has_moved = choice, True
+        self._table.selected = choice
+        self._has_moved = True
         self._table.follow()
         self._redraw()
 
     def _step(self, choices: Sequence[Choice], step: int) -> None:
-        at = choices.index(self._table.selected) if self._table.selected in choices else 0
-        self._select(choices[max(0, min(at + step, len(choices) - 1))])
+        index = choices.index(self._table.selected) if self._table.selected in choices else 0
+        self._select(choices[max(0, min(index + step, len(choices) - 1))])
 
     def action_step(self, step: int) -> None:
         self._step([*self._sets, *self._commands], step)
@@ -223,8 +263,8 @@ class ProjectView(Dialog[Choice]):
 
     def action_next_button(self, step: int) -> None:
         stops: list[Choice] = [*self._sets[:1], *self._commands]
-        at = stops.index(self._table.selected) if self._table.selected in stops else 0
-        self._select(stops[(at + step) % len(stops)])
+        index = stops.index(self._table.selected) if self._table.selected in stops else 0
+        self._select(stops[(index + step) % len(stops)])
 
     def action_choose(self) -> None:
         if self._table.selected is not None:
@@ -234,7 +274,9 @@ class ProjectView(Dialog[Choice]):
 def _status(sets: Sequence[ListedSet], *, is_complete: bool) -> Span:
     if not sets and is_complete:
         return "No evaluation set was found below this folder.", "plain"
-    parts = [pluralize(len(sets), "set"), pluralize(sum(each.cases for each in sets), "case")]
-    if legacy := sum(each.format == "legacy" for each in sets):
+    parts = [pluralize(len(sets), "set"), pluralize(sum(listed.cases for listed in sets), "case")]
+    if legacy := sum(listed.format == "legacy" for listed in sets):
         parts.append(pluralize(legacy, "legacy set"))
-    return " · ".join(parts if is_complete else [*parts, "still looking…"]), "strong"
+    if not is_complete:
+        parts.append("still looking…")
+    return " · ".join(parts), "strong"

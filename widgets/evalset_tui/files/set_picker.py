@@ -79,7 +79,7 @@ def _migrate(app: Host, listing: ProjectListing) -> Opener | None:
             app.session.run_action("migrate_project")
 
     def open_first() -> Document:
-        first = next(each for each in listing.sets if each.format == "legacy")
+        first = next(listed for listed in listing.sets if listed.format == "legacy")
         document = Document.open(first.path)
         app.call_later(start, document)  # once the caller has put it on screen
         return document

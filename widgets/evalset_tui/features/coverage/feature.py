@@ -16,10 +16,11 @@ async def _coverage(session: Session) -> None:
     chosen = await session.ask(Coverage(sections, can_generate=not session.document.read_only))
     if chosen is None:
         return
-    if isinstance(chosen, str):
+    if isinstance(chosen, str):  # The user chose a gap.
         session.run_action("generate", gap=chosen)
         return
-    if not (keys := [key for key in chosen.cases if session.document.state.case(key)]):
+    keys = [key for key in chosen.cases if session.document.state.case(key)]
+    if not keys:
         session.say(f"There is no such case yet. Press {session.key('new_case')} to add one.")
         return
     filter_to(session, keys, one_line(shorten(chosen.label)))

@@ -19,7 +19,7 @@ def _finder(session: Session) -> Finder:
 
 
 def _find(session: Session, query: str | None = None) -> None:
-    """The box passes a `query` for each key that is typed in it."""
+    """Open the find box. The box itself calls this with a `query` after each key."""
     if query is None:
         _finder(session).open()
     else:

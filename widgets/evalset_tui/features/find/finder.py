@@ -1,4 +1,4 @@
-"""What the find box does: it goes to a match as the user types, and from match to match."""
+"""Drives the find box. It goes to a match as the user types, and from match to match."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -13,18 +13,23 @@ from evalset_tui.shell.session import Session
 
 _SMALL_SET = 300  # cases
 # How long a key may wait for the search. The rest is done while the user pauses.
-_SECONDS_IN_SMALL_SET, _SECONDS_IN_LARGE_SET = 0.25, 0.01
-_SECONDS_TO_STEP = 1.0  # to the next match, which the following keys are meant for
+_SECONDS_IN_SMALL_SET = 0.25
+_SECONDS_IN_LARGE_SET = 0.01
+# Going to the next match may take longer, because the following keys are meant for that match.
+_SECONDS_TO_STEP = 1.0
 
 
 class Finder:
     def __init__(self, session: Session) -> None:
-        self._session, self._box = session, session.find
+        self._session = session
+        self._box = session.find
         self._search: Search | None = None
-        self._passages: dict[int, list[Passage]] = {}  # by position, in the search's state
-        self._place = MatchPlace(0)  # of the current match, or else where the search starts
+        self._passages: dict[int, list[Passage]] = {}  # by the position of their case
+        self._place = MatchPlace(0)  # the current match, or else where the search starts
         self._work: Iterator[object] = iter(())
-        self._left_field: tuple[Selection | None, int] = (None, 0)  # its row and its cursor
+        # These describe the field that was open when the box opened.
+        self._field_selection: Selection | None = None
+        self._field_cursor = 0
 
     def open(self) -> None:
         """Open the box with the last query, or with the text that is selected in a field."""
@@ -34,7 +39,7 @@ class Finder:
             return
         selected, earlier_matches = self._selected_text()
         self._open_box()
-        box.status, box.highlight = ("", "muted"), None
+        self._clear_match()
         if selected:
             box.query = selected
             start = self._selected_place()._replace(number=earlier_matches)
@@ -63,23 +68,32 @@ class Finder:
         """Go back to the field that the box was opened from, if its row is still selected."""
         session = self._session
         self._box.is_open = False
-        selection, cursor = self._left_field
-        if selection == session.document.selection and session.row and session.row.field:
+        is_same_row = self._field_selection == session.document.selection
+        if is_same_row and session.row and session.row.field:
             # Without a cursor, the field opens with the match selected.
-            session.open_field(session.row.field(), cursor=None if self._box.highlight else cursor)
+            cursor = None if self._box.highlight else self._field_cursor
+            session.open_field(session.row.field(), cursor=cursor)
+
+    def _clear_match(self) -> None:
+        self._box.status = ("", "muted")
+        self._box.highlight = None
 
     def _open_box(self) -> None:
-        session, field = self._session, self._session.field
-        self._search, self._passages = None, {}  # a run may have brought new answers
-        self._left_field = (None, 0)
+        session = self._session
+        field = session.field
+        # Forget the last search, because a run may have brought new answers.
+        self._search = None
+        self._passages = {}
+        self._field_selection = None
         if field and session.row and session.row.path == field.field.path:
-            self._left_field = (session.document.selection, field.selection[1])
+            self._field_selection = session.document.selection
+            self._field_cursor = field.selection[1]
         session.enter(session.pane, keep_drawer=True)
         self._box.is_open = True
         self._box.times_opened += 1
 
     def _selected_text(self) -> tuple[str, int]:
-        """The text that is selected in a field, and how often the field has it before that."""
+        """Return the text that is selected in a field, and how often it occurs before that."""
         field = self._session.field
         if field is None:
             return "", 0
@@ -94,7 +108,7 @@ class Finder:
         return document.state.position(document.selection.case) or 0
 
     def _selected_place(self) -> MatchPlace:
-        """The start of the selected row, if that is searched, and otherwise of its case."""
+        """Return the start of the selected row if it is searched, or else of its case."""
         if self._session.case is None:
             return MatchPlace(0)
         position, selection = self._position(), self._session.document.selection
@@ -110,7 +124,7 @@ class Finder:
     def _go(self, start: MatchPlace, direction: int, seconds: float) -> None:
         """Go to the nearest match, and then count them all."""
         session, box = self._session, self._box
-        box.status, box.highlight = ("", "muted"), None
+        self._clear_match()
         self._work = iter(())
         if not (box.query and session.document.cases):
             return
@@ -120,7 +134,8 @@ class Finder:
         counting = self._count(search)
         if advance(seeking, seconds) and advance(counting, self._seconds_for_a_key()):
             return
-        work = self._work = chain(seeking, counting)
+        work = chain(seeking, counting)
+        self._work = work
 
         def steps() -> Iterator[None]:
             while box.is_open and self._work is work and search.state is session.document.state:
@@ -135,7 +150,8 @@ class Finder:
         session.start("find", finish)
 
     def _current_search(self) -> Search:
-        earlier, state = self._search, self._session.document.state
+        earlier = self._search
+        state = self._session.document.state
         if earlier and earlier.query == self._box.query and earlier.state is state:
             return earlier
         if earlier and earlier.state is not state:
@@ -160,7 +176,8 @@ class Finder:
         case = search.state.cases[place.case]
         passage = self._passages_at(place.case)[place.passage]
         total = search.passage_counts(place.case)[place.passage]
-        self._place, box.state = place, search.state
+        self._place = place
+        box.state = search.state
         box.highlight = Highlight(search.pattern, case.key, passage.path, place.number, total)
         box.status = (f"Counting… · {self._where()}", "muted")
         session.pane = "outline"
@@ -176,6 +193,6 @@ class Finder:
 
     def _where(self) -> str:
         case = self._session.document.cases[self._place.case]
+        place = f"case {self._place.case + 1:,}: {one_line(shorten(case.label))}"
         is_in_name = self._place.passage == 0
-        name = one_line(shorten(case.label))
-        return f"in {'the name of ' if is_in_name else ''}case {self._place.case + 1:,}: {name}"
+        return f"in the name of {place}" if is_in_name else f"in {place}"

@@ -1,4 +1,4 @@
-"""The text of a case, row by row, as the tabs show it."""
+"""Collects the text of a case for searching, row by row, as the tabs show it."""
 
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from evalset_tui.ui.json_text import json_in, unpacked
 class Passage(NamedTuple):
     text: str
     tab: str
-    path: JsonPath | None  # of its row; None for the case's name
+    path: JsonPath | None  # the path of its row, or None for the case's name
     owner: str | None = None  # the evaluator whose copy it is, if that is not the one shown first
 
 
@@ -27,9 +27,10 @@ def case_passages(session: Session, case: DocumentCase) -> list[Passage]:
     with session.looking_at(case, owner=None):
         view = session.view
         for tab in session.tabs:
-            found = [each for each in _tab_passages(session, tab) if each.path not in seen]
+            in_tab = _tab_passages(session, tab)
+            found = [passage for passage in in_tab if passage.path not in seen]
             passages += found
-            seen.update(each.path for each in found)
+            seen.update(passage.path for passage in found)
             if tab != FIRST_TAB or view is None:
                 continue
             for copies in (view.response, view.output, view.behavior):
@@ -39,10 +40,12 @@ def case_passages(session: Session, case: DocumentCase) -> list[Passage]:
 
     # Where evaluators expect different things, the first tab shows one version at a time.
     for owner in dict.fromkeys(other_owners):
-        known = {each.text for each in passages}
+        known = {passage.text for passage in passages}
         with session.looking_at(case, owner):
             found = _tab_passages(session, FIRST_TAB)
-        passages += [each._replace(owner=owner) for each in found if each.text not in known]
+        for passage in found:
+            if passage.text not in known:
+                passages.append(passage._replace(owner=owner))
     return passages
 
 
@@ -57,7 +60,9 @@ def _tab_passages(session: Session, tab: str) -> list[Passage]:
 
 
 def _shown_text(row: Row) -> str:
-    held = None if row.marks else json_in(row.value if row.is_json else row.text)
-    if held is not None:
-        return write(unpacked(held), INLINE)
+    """Return a row's text as it is drawn, with any JSON inside strings unpacked."""
+    if not row.marks:
+        held = json_in(row.value if row.is_json else row.text)
+        if held is not None:
+            return write(unpacked(held), INLINE)
     return write(unpacked(row.value), INLINE) if row.is_json else row.text

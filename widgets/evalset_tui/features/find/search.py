@@ -1,4 +1,4 @@
-"""One query in one state of the set. The work is done case by case, so that it can pause."""
+"""Searches one state of the set for one query. It works case by case, so that it can pause."""
 
 import re
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -24,16 +24,18 @@ class Search:
         passages: Callable[[int], Sequence[Passage]],
         raw_answer: Callable[[DocumentCase], str],
     ) -> None:
-        self.query, self.state = query, state
+        self.query = query
+        self.state = state
         self.pattern = re.compile(re.escape(query), re.IGNORECASE)
-        self._passages, self._raw_answer = passages, raw_answer
-        self._word = max(re.findall(r"\w+", query), key=len, default="").casefold()
+        self._passages = passages
+        self._raw_answer = raw_answer
+        self._longest_word = max(re.findall(r"\w+", query), key=len, default="").casefold()
         self._counts: dict[int, int] = {}  # by the position of the case
         # The editor shows a draft in place of the text that the case has.
         self._with_drafts = {key for key, _ in state.drafts}
 
     def narrow_from(self, earlier: "Search") -> None:
-        """A case that lacks a part of the query lacks all of it."""
+        """Skip the cases in which an earlier search did not find a part of this query."""
         if earlier.state is self.state and earlier.query in self.query:
             self._counts = {case: 0 for case, count in earlier._counts.items() if count == 0}
 
@@ -58,7 +60,7 @@ class Search:
                 yield
 
     def rank(self, place: MatchPlace) -> tuple[int, int]:
-        """After `count_all`: which match this is, from 1, and how many there are."""
+        """Return the number of this match, from 1, and the total. Call `count_all` first."""
         before = sum(count for case, count in self._counts.items() if case < place.case)
         before += sum(self.passage_counts(place.case)[: place.passage])
         return before + place.number + 1, sum(self._counts.values())
@@ -66,7 +68,7 @@ class Search:
     def passage_counts(self, case: int) -> list[int]:
         if self._counts.get(case) == 0 or not self._may_match(case):
             return []
-        return [len(self.pattern.findall(each.text)) for each in self._passages(case)]
+        return [len(self.pattern.findall(passage.text)) for passage in self._passages(case)]
 
     def _places(self, case: int) -> list[MatchPlace]:
         places: list[MatchPlace] = []
@@ -79,5 +81,7 @@ class Search:
         """Look for the query's longest word in the stored text, which needs no parsing."""
         case = self.state.cases[position]
         text = case.node.text + self._raw_answer(case)
-        may_be_escaped = not self._word.isascii() and "\\u" in text
-        return may_be_escaped or case.key in self._with_drafts or self._word in text.casefold()
+        may_be_escaped = not self._longest_word.isascii() and "\\u" in text
+        return (
+            may_be_escaped or case.key in self._with_drafts or self._longest_word in text.casefold()
+        )

@@ -1,7 +1,8 @@
-"""Reviewing drafts while the model writes them."""
+"""The dialog in which the user reviews drafts while the model writes them."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, Literal, TypeAlias
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -10,14 +11,56 @@ from textual.containers import Horizontal
 from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
 from evalset._features.generate.batch import GenerationBatch
-from evalset._features.generate.cases import GeneratedCase
-from evalset_tui.features.generate.draft_list import Decision, DraftList
-from evalset_tui.features.generate.draft_text import draft_paragraphs
+from evalset._features.generate.cases import CaseBuilder, GeneratedCase
+from evalset._json.style import INLINE
+from evalset._json.values import Json
+from evalset._json.write import write
+from evalset._model.messages import USER
+from evalset_tui.editing.message_paragraphs import message_paragraphs
 from evalset_tui.features.generate.edit_dialog import EditDraft, choose_field
 from evalset_tui.ui.bar import key_hint
 from evalset_tui.ui.dialogs.dialog import CANCEL_KEY
-from evalset_tui.ui.dialogs.paragraphs import PagedDialog
+from evalset_tui.ui.dialogs.paragraphs import PagedDialog, signed_paragraph
+from evalset_tui.ui.line_view import ItemList, Line
 from evalset_tui.ui.prose import Prose
+from evalset_tui.ui.wrap import fit
+
+Decision: TypeAlias = Literal["keep", "reject"]
+_SIGNS = {"keep": ("✓ ", "good"), "reject": ("✗ ", "error"), None: ("· ", "muted")}
+
+
+class DraftList(ItemList):
+    """The list of drafts, with the user's decision on each."""
+
+    def __init__(self, drafts: list[GeneratedCase], on_move: Callable[[], None]) -> None:
+        """Set up the list. `drafts` grows while the model writes."""
+        super().__init__(on_move)
+        self.drafts = drafts
+        self.decisions: dict[int, Decision] = {}
+
+    @property
+    def kept(self) -> list[GeneratedCase]:
+        return [
+            draft for index, draft in enumerate(self.drafts) if self.decisions.get(index) == "keep"
+        ]
+
+    @property
+    def undecided(self) -> list[int]:
+        return [index for index in range(len(self.drafts)) if index not in self.decisions]
+
+    def line_count(self) -> int:
+        return len(self.drafts)
+
+    def line(self, index: int) -> Line:
+        draft = self.drafts[index]
+        decision = self.decisions.get(index)
+        name_style = "muted" if decision == "reject" else "plain"
+        spans = (
+            _SIGNS[decision],
+            (fit(draft.name, self.columns - 5), name_style),
+            (" !" if draft.warnings else "", "warning"),
+        )
+        return self.item_line(spans, index == self.cursor)
 
 
 class ReviewDrafts(PagedDialog[list[GeneratedCase]]):
@@ -41,8 +84,10 @@ class ReviewDrafts(PagedDialog[list[GeneratedCase]]):
 
     def __init__(self, batch: GenerationBatch) -> None:
         super().__init__(f"Drafts by {batch.client.endpoint.model}")
-        self._batch, self._is_writing = batch, True
-        self._status, self._message = Prose(), Prose(classes="message")
+        self._batch = batch
+        self._is_writing = True
+        self._status = Prose()
+        self._message = Prose(classes="message")
         self._list = DraftList(batch.drafts, self._redraw)
         self._shown: GeneratedCase | None = None
         self._warned_of = ""  # the action that loses drafts if it is repeated
@@ -71,14 +116,18 @@ class ReviewDrafts(PagedDialog[list[GeneratedCase]]):
         self._status.update(self._status_text())
         problem = "" if warning else self._problem_text()
         self._message.update(warning or problem, "✗ " if problem else "! ")
-        self._message.set_class(bool(problem), "-error").display = bool(warning or problem)
+        self._message.set_class(bool(problem), "-error")
+        self._message.display = bool(warning or problem)
         if not drafts:
             text = "Waiting for the model…" if self._is_writing else "There is no usable draft."
             self._text.show([Paragraph(text, "muted")])
-        elif (draft := drafts[self._list.cursor]) is not self._shown:
-            self._shown = draft
-            self._text.show(draft_paragraphs(draft, batch.builder))
+        elif drafts[self._list.cursor] is not self._shown:
+            self._shown = drafts[self._list.cursor]
+            self._text.show(draft_paragraphs(self._shown, batch.builder))
         self._list.repaint()
+        self._draw_buttons()
+
+    def _draw_buttons(self) -> None:
         buttons = [
             key_hint("y", "Keep", partial(self.action_decide, "keep")),
             key_hint("n", "Reject", partial(self.action_decide, "reject")),
@@ -87,7 +136,7 @@ class ReviewDrafts(PagedDialog[list[GeneratedCase]]):
             key_hint("enter", f"Add {len(self._list.kept)} kept", self.action_add),
         ]
         leave = key_hint(CANCEL_KEY, "Stop" if self._is_writing else "Close", self.action_cancel)
-        self._buttons.show([*buttons, leave] if drafts else [leave])
+        self._buttons.show([*buttons, leave] if self._list.drafts else [leave])
 
     def _status_text(self) -> str:
         batch = self._batch
@@ -101,7 +150,7 @@ class ReviewDrafts(PagedDialog[list[GeneratedCase]]):
         return " · ".join([*parts, str(batch.client.usage)])
 
     def _problem_text(self) -> str:
-        """Why there are fewer drafts than planned."""
+        """Explain why there are fewer drafts than planned."""
         batch = self._batch
         lines = [f"Stopped: {batch.failure}"] if batch.failure else []
         if skipped := batch.finished - len(batch.drafts):
@@ -115,15 +164,15 @@ class ReviewDrafts(PagedDialog[list[GeneratedCase]]):
             self._list.action_step(1)
 
     def action_keep_all(self) -> None:
-        """Rejected drafts stay rejected."""
+        """Keep every undecided draft. Rejected drafts stay rejected."""
         self._list.decisions.update(dict.fromkeys(self._list.undecided, "keep"))
         self._redraw()
 
     def action_edit(self) -> None:
         if not self._list.drafts:
             return
-        at = self._list.cursor
-        draft = self._list.drafts[at]
+        index = self._list.cursor
+        draft = self._list.drafts[index]
 
         def edit(field: str | None) -> None:
             if field:
@@ -131,7 +180,8 @@ class ReviewDrafts(PagedDialog[list[GeneratedCase]]):
 
         def replace(edited: GeneratedCase | None) -> None:
             if edited:
-                self._list.drafts[at], self._list.decisions[at] = edited, "keep"
+                self._list.drafts[index] = edited
+                self._list.decisions[index] = "keep"
                 self._redraw()
 
         self.app.push_screen(choose_field(draft, self._batch), edit)
@@ -141,14 +191,17 @@ class ReviewDrafts(PagedDialog[list[GeneratedCase]]):
         if not self._list.kept:
             self._redraw(warning="Keep at least one draft first.")
         elif (left or self._is_writing) and self._warned_of != "add":
-            loses = [f"drops {pluralize(left, 'undecided draft')}"] if left else []
-            loses += ["stops the model"] if self._is_writing else []
-            self._redraw("add", f"Adding now {' and '.join(loses)}. Choose Add again to confirm.")
+            effects = []
+            if left:
+                effects.append(f"drops {pluralize(left, 'undecided draft')}")
+            if self._is_writing:
+                effects.append("stops the model")
+            self._redraw("add", f"Adding now {' and '.join(effects)}. Choose Add again to confirm.")
         else:
             self.answer(self._list.kept)
 
     def action_cancel(self) -> None:
-        """The first time stops the model. Drafts were paid for, so losing them needs a repeat."""
+        """Stop the model, or else close. Drafts were paid for, so losing them needs a repeat."""
         left = len(self._list.kept) + len(self._list.undecided)
         if left and self._is_writing:
             self._writer.cancel()
@@ -159,3 +212,33 @@ class ReviewDrafts(PagedDialog[list[GeneratedCase]]):
             self._redraw("close", f"Closing discards {drafts}. Choose Close again to confirm.")
         else:
             self.answer(None)
+
+
+def draft_paragraphs(draft: GeneratedCase, builder: CaseBuilder) -> list[Paragraph]:
+    """Return a draft as paragraphs to read."""
+    reply = draft.reply
+    messages = builder.messages(reply)
+    prompt = max(index for index, message in enumerate(messages) if message.role == USER)
+    expected_title = "EXPECTED RESPONSE" if reply.response else "EXPECTED CALLS"
+    sections = {
+        "HISTORY": list(message_paragraphs(messages[:prompt])),
+        "PROMPT": list(message_paragraphs(messages[prompt : prompt + 1])),
+        "INPUTS": _value_paragraphs(reply.inputs),
+        expected_title: list(message_paragraphs(messages[prompt + 1 :])),
+        "EXPECTED OUTPUT": _value_paragraphs(reply.output),
+        "CRITERIA": _value_paragraphs(reply.criteria),
+        "EXPECTED BEHAVIOUR": _value_paragraphs(reply.behavior),
+        "SIMULATION": _value_paragraphs(reply.simulation if reply.calls else ""),
+    }
+    paragraphs = [Paragraph(draft.name, "strong"), Paragraph(draft.goal.label, "muted")]
+    paragraphs += [signed_paragraph(warning.message, "warning") for warning in draft.warnings]
+    for title, body in sections.items():
+        if body:
+            paragraphs += [Paragraph(), Paragraph(title, "heading"), *body]
+    return paragraphs
+
+
+def _value_paragraphs(value: Json) -> list[Paragraph]:
+    if isinstance(value, dict):
+        return [Paragraph(f"{key}: {write(item, INLINE)}") for key, item in value.items()]
+    return [Paragraph(value)] if value else []

@@ -1,4 +1,4 @@
-"""Editing one field of a draft. The result gets the same checks as the model's reply."""
+"""Edits one field of a draft. The result gets the same checks as the model's reply."""
 
 from typing import ClassVar
 
@@ -19,7 +19,7 @@ from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.prose import ErrorText
 from evalset_tui.ui.text_area import DialogTextArea, problem_text
 
-# In the order of the menu, each with its key.
+# Each field has a shortcut and a label. The menu lists them in this order.
 _FIELDS = {
     "prompt": ("p", "Prompt"),
     "inputs": ("i", "Inputs"),
@@ -53,12 +53,16 @@ class EditDraft(Dialog[GeneratedCase]):
     ]
 
     def __init__(self, draft: GeneratedCase, field: str, batch: GenerationBatch) -> None:
-        self._draft, self._field, self._batch = draft, field, batch
+        self._draft = draft
+        self._field = field
+        self._batch = batch
         self._values = draft.reply.model_dump()
         self._is_text = isinstance(self._values[field], str)
-        title = _FIELDS[field][1] + ("" if self._is_text else ", as JSON")
+        _, label = _FIELDS[field]
+        title = label if self._is_text else f"{label}, as JSON"
         super().__init__(title, "enter accept · ctrl+j new line · esc cancel", wide=True)
-        self._area, self._problem = DialogTextArea(lambda: None), ErrorText()
+        self._area = DialogTextArea(lambda: None)
+        self._problem = ErrorText()
 
     def contents(self) -> ComposeResult:
         yield from (self._area, self._problem)

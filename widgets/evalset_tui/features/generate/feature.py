@@ -21,13 +21,13 @@ async def _generate(
     from evalset_tui.editing.model_consent import configured_endpoint, confirm_request
 
     session.document.require_writable()
-    if (endpoint := await configured_endpoint(session)) is None:
+    endpoint = await configured_endpoint(session)
+    if endpoint is None:
         return
 
     def prepare() -> GenerationBatch:
-        from evalset._features.generate.batch import (
-            GenerationBatch,  # slow, so it is imported in the job
-        )
+        # This import is slow, so it is done in the job.
+        from evalset._features.generate.batch import GenerationBatch
 
         return GenerationBatch(session.document, endpoint, like=like, gap=gap)
 

@@ -1,4 +1,4 @@
-"""Asking what to generate, and how many. The plan is shown as it changes."""
+"""Asks what to generate, and how many cases. The plan is shown as it changes."""
 
 from typing import ClassVar
 
@@ -15,7 +15,7 @@ from evalset_tui.ui.prose import ErrorText, Prose
 
 
 class AskPlan(Dialog[bool]):
-    """True once the batch has its plan."""
+    """Answers with True once the batch has its plan."""
 
     DEFAULT_CSS = """
     AskPlan .spaced { margin-top: 1; }
@@ -31,7 +31,8 @@ class AskPlan(Dialog[bool]):
         self._batch = batch
         self._about = LineInput(placeholder="such as: late deliveries, in German")
         self._count = LineInput(str(batch.usual_count))
-        self._plan, self._problem = Prose(classes="plan spaced"), ErrorText()
+        self._plan = Prose(classes="plan spaced")
+        self._problem = ErrorText()
 
     def contents(self) -> ComposeResult:
         yield from (Prose("What should they be about? (optional)"), self._about)
@@ -47,7 +48,7 @@ class AskPlan(Dialog[bool]):
             self.answer(True)
 
     def _replan(self) -> str | None:
-        """Returns what is wrong with the answers."""
+        """Plan the batch from the answers. Return what is wrong with them, if anything is."""
         self._problem.display = False
         try:
             self._batch.plan(parse_count(self._count.value), self._about.value.strip())

@@ -31,7 +31,7 @@ async def _palette(target: Session | ActionScreen[Any]) -> None:
     except EvalSetError as error:
         recent, note = [], str(error)
     chosen = await app.ask(Palette(app, screen.scope, entries, recent, note))
-    if chosen and chosen.action is None:
+    if chosen and chosen.action is None:  # The entry is a menu.
         chosen = await app.ask(menu_of(app, chosen))
     if chosen and chosen.action:
         if not app.read_only:

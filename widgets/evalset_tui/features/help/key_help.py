@@ -1,6 +1,7 @@
-"""The help: the keys for where the focus is, and a search of every command."""
+"""The help dialog. It lists the keys for where the focus is, and searches every command."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain, islice
 from typing import Any, ClassVar
 
 from textual.app import ComposeResult
@@ -29,7 +30,7 @@ _PLACES = {
 
 
 class KeyHelp(Dialog[None]):
-    # A fixed height, or the frame would jump with every letter.
+    # The height is fixed, so that the frame does not jump with every letter.
     CSS = """
     KeyHelp.dialog.-filtered > .frame { height: 90vh; }
     KeyHelp.dialog.-filtered Paragraphs { height: 1fr; max-height: 100%; margin: 1 0 0 0; }
@@ -45,38 +46,45 @@ class KeyHelp(Dialog[None]):
     def __init__(self, app: Host, screen: ActionScreen[Any]) -> None:
         super().__init__("Keys", "pgdn more · pgup back · esc close", wide=True)
         self.add_class("-filtered")
-        self._keymap, self._scope = app.keymap, screen.scope
-        everywhere = [*app.keymap.actions(frozenset(screen.FOOTER)), CANCEL_JOB]
-        reachable = [each for each in everywhere if self._keys(each) or each.id not in UNLISTED]
-        self._actions = [action for action in reachable if screen.is_offered(action)]
-        here = [
-            action
-            for action in app.keymap.actions(frozenset({self._scope}))
-            if action in self._actions
-            and app.keymap.working_keys(action, self._scope, screen.target)
-        ]
-        first = self._most_useful(screen, here)
-        sections = {_PLACES.get(screen.scope, "On this page"): first}
-        rest = [
-            action for action in here if action not in first and action.can_apply(screen.target)
-        ]
-        sections["Other keys that work here"] = rest
-        palette = app.keymap.key("palette", screen.scope)
-        self._overview = self._listing(sections)
-        self._overview.insert(len(first) + 1, Paragraph(screen.HELP_INTRO, "muted"))
-        self._overview += [
-            Paragraph(),
-            Paragraph(f"Type to search all keys. {palette} lists the commands.", "muted"),
-        ]
+        self._keymap = app.keymap
+        self._scope = screen.scope
+        self._actions = self._searchable_actions(screen)
+        self._overview = self._make_overview(screen)
         self._query = LineInput(placeholder="type to search every command")
         self._text = Paragraphs(self._overview)
 
     def contents(self) -> ComposeResult:
         yield from (self._query, self._text)
 
+    def _searchable_actions(self, screen: ActionScreen[Any]) -> list[Action[Any]]:
+        """Return the screen's actions that a key or the palette can reach."""
+        actions = []
+        for action in [*self._keymap.actions(frozenset(screen.FOOTER)), CANCEL_JOB]:
+            is_reachable = self._keys(action) or action.id not in UNLISTED
+            if is_reachable and screen.is_offered(action):
+                actions.append(action)
+        return actions
+
+    def _make_overview(self, screen: ActionScreen[Any]) -> list[Paragraph]:
+        """Return the text that is shown before the user searches."""
+        keymap, scope, target = self._keymap, self._scope, screen.target
+        here = []
+        for action in keymap.actions(frozenset({scope})):
+            if action in self._actions and keymap.working_keys(action, scope, target):
+                here.append(action)
+        first = self._most_useful(screen, here)
+        rest = [action for action in here if action not in first and action.can_apply(target)]
+
+        title = _PLACES.get(scope, "On this page")
+        text = self._listing({title: first, "Other keys that work here": rest})
+        text.insert(len(first) + 1, Paragraph(screen.HELP_INTRO, "muted"))
+        advice = f"Type to search all keys. {keymap.key('palette', scope)} lists the commands."
+        return [*text, Paragraph(), Paragraph(advice, "muted")]
+
     def _most_useful(self, screen: ActionScreen[Any], here: list[Action[Any]]) -> list[Action[Any]]:
-        """Those that the footer ranks for this place, then the others that work only here."""
-        ranked = [id for id in screen.FOOTER[self._scope].split() if id not in ("help", "quit")]
+        """Pick the actions of the footer, and then others that work in the fewest places."""
+        footer_ids = screen.FOOTER[self._scope].split()
+        ranked = [action_id for action_id in footer_ids if action_id not in ("help", "quit")]
 
         def need(action: Action[Any]) -> tuple[int, int]:
             if action.id not in ranked:
@@ -85,25 +93,28 @@ class KeyHelp(Dialog[None]):
                 return 1, -len(action.scopes)  # such as undo, before there is anything to undo
             return 0, ranked.index(action.id)
 
-        return sorted(sorted(here, key=need)[:_MOST_FIRST], key=lambda action: len(action.scopes))
+        most_needed = sorted(here, key=need)[:_MOST_FIRST]
+        return sorted(most_needed, key=lambda action: len(action.scopes))
 
     def _keys(self, action: Action[Any]) -> list[str]:
         return self._keymap.keys(action.id, self._scope) or self._keymap.keys(action.id)
 
     def _listing(self, sections: Mapping[str, Sequence[Action[Any]]]) -> list[Paragraph]:
-        actions = [action for section in sections.values() for action in section]
-        entries = iter(
-            key_list([(self._keys(each) or ["(palette)"], each.title) for each in actions])
-        )
-        text = []
+        # All sections go into one list of keys, so that their columns line up.
+        actions = chain.from_iterable(sections.values())
+        keys_and_titles = [
+            (self._keys(action) or ["(palette)"], action.title) for action in actions
+        ]
+        entries = iter(key_list(keys_and_titles))
+        text: list[Paragraph] = []
         for title, section in sections.items():
-            if section:
-                text += [
-                    Paragraph(),
-                    Paragraph(title, "heading"),
-                    *(next(entries) for _ in section),
-                ]
-        return text[1:]
+            if not section:
+                continue
+            if text:
+                text.append(Paragraph())
+            text.append(Paragraph(title, "heading"))
+            text.extend(islice(entries, len(section)))
+        return text
 
     def on_input_changed(self) -> None:
         query = self._query.value.strip()
@@ -111,10 +122,14 @@ class KeyHelp(Dialog[None]):
             self.action_cancel()
         elif not query:
             self._text.show(self._overview)
-        elif found := [*self._with_key(query), *matches(query, self._actions)]:
-            self._text.show(self._listing({"Matches": list(dict.fromkeys(found))}))
         else:
-            self._text.show([Paragraph("Nothing matches.", "muted")])
+            self._text.show(self._search(query))
+
+    def _search(self, query: str) -> list[Paragraph]:
+        found = [*self._with_key(query), *matches(query, self._actions)]
+        if not found:
+            return [Paragraph("Nothing matches.", "muted")]
+        return self._listing({"Matches": list(dict.fromkeys(found))})
 
     def _with_key(self, key: str) -> list[Action[Any]]:
         return [action for action in self._actions if key in self._keymap.keys(action.id)]

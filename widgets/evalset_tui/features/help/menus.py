@@ -1,4 +1,4 @@
-"""How the editor's palette is kept short: which actions it leaves out, and which share an entry.
+"""Keeps the editor's palette short. Some actions are left out, and some share an entry.
 
 Any other action has an entry of its own. Every action keeps its name in the settings.
 """
@@ -17,14 +17,14 @@ UNLISTED = frozenset(
     """.split()  # noqa: SIM905 (a list would take a line for each)
 )
 
-# By the id of an action that opens a menu of its own: the actions that it stands for.
+# Each of these actions opens a menu of its own, which stands for the actions listed beside it.
 OWN_MENUS = {
     "copy": "copy_text copy_case copy_messages copy_expected",
     "marked_menu": "copy_cases move_cases mark_all unmark_all",
     "theme": "dark_theme light_theme",
 }
 
-# By the title of a menu that the palette opens: the actions in it.
+# The palette opens these menus. Each has a title and the ids of its actions.
 MENUS = {
     "Edit in a form, in $EDITOR or in Details…": "form inputs_form output_form external_field"
     " external_case details_tab",
@@ -62,16 +62,17 @@ def editor_entries(commands: Sequence[Action[Any]]) -> list[PaletteEntry]:
     by_id = {action.id: action for action in commands}
 
     def offered(ids: str) -> tuple[Action[Any], ...]:
-        return tuple(by_id[id] for id in ids.split() if id in by_id)
+        return tuple(by_id[action_id] for action_id in ids.split() if action_id in by_id)
 
     menus = [PaletteEntry(title, None, offered(ids)) for title, ids in MENUS.items()]
-    for id, ids in OWN_MENUS.items():
-        if id in by_id:
-            menus.append(PaletteEntry(by_id[id].title, by_id[id], offered(ids)))
+    for action_id, ids in OWN_MENUS.items():
+        if action := by_id.get(action_id):
+            menus.append(PaletteEntry(action.title, action, offered(ids)))
     menu_of = {}
     for menu in menus:
         if len(menu.actions) > 1:  # a menu of one would only cost a key
             menu_of.update(dict.fromkeys(menu.actions, menu))
 
     listed = [action for action in commands if action.id not in UNLISTED]
-    return list(dict.fromkeys(menu_of.get(action) or own_entry(action) for action in listed))
+    entries = [menu_of.get(action) or own_entry(action) for action in listed]
+    return list(dict.fromkeys(entries))  # Each menu is listed only once.

@@ -1,4 +1,4 @@
-"""The command palette: recent commands and then every group, or the matches of a query."""
+"""The command palette. It lists recent commands and then every group, or a query's matches."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -23,17 +23,22 @@ class Palette(Choose[PaletteEntry]):
         note: str,
     ) -> None:
         self._host = app
-        self._entry_of = {action: entry for entry in entries for action in entry.actions}
-        by_id = {action.id: action for action in self._entry_of}
+        self._entry_of: dict[Action[Any], PaletteEntry] = {}
+        for entry in entries:
+            for action in entry.actions:
+                self._entry_of[action] = entry
         # Enter runs the first line, so that is never a destructive command.
-        recent = [by_id[id] for id in recent_ids if id in by_id and not by_id[id].is_destructive]
+        by_id = {action.id: action for action in self._entry_of}
+        recent = [by_id[action_id] for action_id in recent_ids if action_id in by_id]
+        recent = [action for action in recent if not action.is_destructive]
         self._grouped = self._by_group(entries, recent)
 
-        # What a query is matched with, in the order among equal matches.
+        # A query is matched with these actions. Equal matches are listed in this order.
         here = [action for action in self._entry_of if scope in action.scopes]
         self._searched = list(dict.fromkeys([*recent, *here, *self._entry_of]))
         for entry in entries:
             if entry.action is None:
+                # A menu has no action, so this one lets a query find the menu's title.
                 stand_in: Action[Any] = Action(entry.title, "", entry.title, lambda _: None)
                 self._entry_of[stand_in] = entry
                 self._searched.append(stand_in)
@@ -59,7 +64,7 @@ class Palette(Choose[PaletteEntry]):
         return options
 
     def matching(self, query: str) -> Sequence[Option[PaletteEntry]]:
-        """An entry has one line. If the query names one command of a menu, the line is that."""
+        """Return a line for each matching entry, or for the one command of it that is named."""
         if not query.strip():
             return self._grouped
         found: dict[PaletteEntry, list[Action[Any]]] = {}
@@ -77,14 +82,16 @@ def entry_option(app: Host, entry: PaletteEntry) -> Option[PaletteEntry]:
     if app.read_only and all(action.is_edit for action in entry.actions):
         return Option(entry.title, entry, detail="off: read-only")
     keys = []
-    if entry.action and entry.action.scopes & PANES:
-        keys = app.keymap.working_keys(entry.action, min(entry.action.scopes & PANES), app.session)
-    elif entry.action:
-        keys = app.keymap.keys(entry.action.id, min(entry.action.scopes))
+    if action := entry.action:
+        if panes := action.scopes & PANES:
+            keys = app.keymap.working_keys(action, min(panes), app.session)
+        else:
+            keys = app.keymap.keys(action.id, min(action.scopes))
     return Option(entry.title, entry, detail="  ".join(keys))
 
 
 def menu_of(app: Host, entry: PaletteEntry) -> Choose[PaletteEntry]:
-    """Enter runs the first line, so destructive commands come last."""
+    """Return an entry's menu. Enter runs the first line, so destructive commands are last."""
     members = sorted(entry.members, key=lambda action: action.is_destructive)
-    return Choose(entry.title.rstrip("…"), [entry_option(app, own_entry(each)) for each in members])
+    options = [entry_option(app, own_entry(action)) for action in members]
+    return Choose(entry.title.rstrip("…"), options)

@@ -1,4 +1,4 @@
-"""The commands last chosen in the palette. Losing the file loses only their order."""
+"""Remembers the commands last chosen in the palette. Without the file, only that order is lost."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -26,7 +26,10 @@ def recent_commands_path() -> Path:
 
 
 def load_recent_commands() -> list[str]:
-    """Raises `EvalSetError` for the file of a newer evalset, which must not be overwritten."""
+    """Return the ids of the recent commands, with the latest first.
+
+    A file from a newer evalset must not be overwritten, so it raises `EvalSetError`.
+    """
     path = recent_commands_path()
     try:
         data = path.read_bytes()

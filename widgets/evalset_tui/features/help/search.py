@@ -1,4 +1,4 @@
-"""Finding actions by what a user types in the palette or the help."""
+"""Finds actions by what a user types in the palette or the help."""
 
 import re
 from collections.abc import Sequence
@@ -25,9 +25,15 @@ class Match(IntEnum):
 
 
 def matches(query: str, actions: Sequence[Action[Any]]) -> list[Action[Any]]:
-    """Best first; equal ones keep their order. A typo is assumed only if nothing else matches."""
+    """Return the matching actions, best first. Equal matches keep their order.
+
+    A typo is assumed only if nothing else matches.
+    """
     typed = _words(query)
-    ranks = {action: rank for action in actions if (rank := _rank(typed, action))}
+    ranks = {}
+    for action in actions:
+        if rank := _rank(typed, action):
+            ranks[action] = rank
     if not ranks:
         close = [action for action in actions if _matches_with_typos(typed, action)]
         return sorted(close, key=lambda action: action.is_destructive)
@@ -35,14 +41,16 @@ def matches(query: str, actions: Sequence[Action[Any]]) -> list[Action[Any]]:
 
 
 def safe_matches(query: str, actions: Sequence[Action[Any]]) -> list[Action[Any]]:
-    """For a list whose first line enter runs.
+    """Return the matches for a list in which enter runs the first line.
 
     A destructive action comes first only if the query names what it does. Otherwise it follows the
     other matches, and is left out if there are none.
     """
     is_accident = partial(_is_accident, _words(query))
     found = sorted(matches(query, actions), key=is_accident)
-    return [] if found and is_accident(found[0]) else found
+    if found and is_accident(found[0]):
+        return []
+    return found
 
 
 def matches_equally(query: str, one: Action[Any], other: Action[Any]) -> bool:
@@ -60,8 +68,9 @@ def _other_names(action: Action[Any]) -> list[list[str]]:
 
 
 def _rank(typed: list[str], action: Action[Any]) -> tuple[Match, int] | None:
-    """The kind of match, and then how early the name stands among the action's other names."""
-    title, names = _words(action.title), _other_names(action)
+    """Return the kind of match, and a number that orders matches of that kind."""
+    title = _words(action.title)
+    names = _other_names(action)
     known = _known_words(action)
     if not typed:
         return None
@@ -72,7 +81,8 @@ def _rank(typed: list[str], action: Action[Any]) -> tuple[Match, int] | None:
     if typed in names:
         return Match.OTHER_NAME, names.index(typed)
     if all(_starts_any(word, title) for word in typed):
-        return Match.TITLE_WORDS, 0 if title[0].startswith(typed[0]) else 1
+        starts_alike = title[0].startswith(typed[0])
+        return Match.TITLE_WORDS, (0 if starts_alike else 1)
     if all(_starts_any(word, known) for word in typed):
         return Match.ANY_WORDS, 0
     return None
@@ -84,7 +94,10 @@ def _matches_with_typos(typed: list[str], action: Action[Any]) -> bool:
 
 
 def _known_words(action: Action[Any]) -> list[str]:
-    return [*_words(action.title), *(word for name in _other_names(action) for word in name)]
+    words = _words(action.title)
+    for name in _other_names(action):
+        words += name
+    return words
 
 
 def _starts_any(start: str, words: Sequence[str]) -> bool:
@@ -96,7 +109,7 @@ def _is_typo(word: str, known: Sequence[str]) -> bool:
 
 
 def _is_accident(typed: list[str], action: Action[Any]) -> bool:
-    """Is the action destructive, while the query has neither its verb nor another name for it?"""
+    """Return whether the action is destructive, and the query does not clearly name it."""
     if not action.is_destructive:
         return False
     verb = _words(action.title)[0]

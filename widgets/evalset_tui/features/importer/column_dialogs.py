@@ -1,4 +1,4 @@
-"""Asking which column fills a field."""
+"""Asks which column of a table fills which field of a case."""
 
 from collections.abc import Sequence
 
@@ -27,7 +27,8 @@ async def ask_column(session: Session, mapping: ColumnMap) -> Columns | None:
     """Ask for a field and its column. Return that field with all its columns."""
     repeatable = [field for field in REPEATABLE_FIELDS if mapping.heading(field)]
     extras = [_ANOTHER_COLUMN, _ANOTHER_FIELD] if repeatable else [_ANOTHER_FIELD]
-    options = _field_options(mapping, mapping.fields) + [Option(it, it) for it in extras]
+    options = _field_options(mapping, mapping.fields)
+    options += [Option(label, label) for label in extras]
     field = await session.ask(_ChooseField("Which field?", options, filter_hint="type to filter"))
     keeps_columns = field == _ANOTHER_COLUMN
     if keeps_columns:
@@ -39,8 +40,11 @@ async def ask_column(session: Session, mapping: ColumnMap) -> Columns | None:
         return None
     table = mapping.table
     kept = mapping.headings(field) if keeps_columns else []
-    others = [heading for heading in table.headings if heading not in kept]
-    columns = [Option(one_line(it), [*kept, it], detail=_example(table, it)) for it in others]
+    columns = []
+    for heading in table.headings:
+        if heading not in kept:
+            example = _example(table, heading)
+            columns.append(Option(one_line(heading), [*kept, heading], detail=example))
     title = f"Which {table.noun} fills {field}?"
     dialog = Choose(title, [*columns, Option("(none)", kept)], filter_hint="type to filter")
     headings = await session.ask(dialog)

@@ -1,4 +1,4 @@
-"""Importing chats and tables into the open set, after a preview."""
+"""Registers the action that imports chats and tables into the open set, after a preview."""
 
 from functools import partial
 from pathlib import Path
@@ -19,21 +19,26 @@ async def _import(session: Session) -> None:
     from evalset_tui.features.importer.source_dialog import AskSource
 
     session.document.require_writable()
-    dialog, source = AskSource(), None
+    dialog = AskSource()
+    source = None
     while source is None:
-        if (answer := await session.ask(dialog)) is None:
+        answer = await session.ask(dialog)
+        if answer is None:
             return
-        path = answer if isinstance(answer, Path) else None
-        read = (
-            partial(read_file, path) if path else partial(read_source, str(answer), "pasted text")
-        )
+        if isinstance(answer, Path):
+            path = answer
+            read = partial(read_file, answer)
+        else:
+            path = None
+            read = partial(read_source, answer, "pasted text")
         try:
             source = await session.app.jobs.run("Reading", read)
         except JobCancelledError:
             raise
         except EvalSetError as error:
             dialog = AskSource(str(short_path(path)) if path else "", str(error))
-    if (batch := await ImportPreview(session, source, path).run()) is None:
+    batch = await ImportPreview(session, source, path).run()
+    if batch is None:
         return
     with session.document.edit("Import") as transaction:
         append(transaction, [batch])

@@ -36,83 +36,99 @@ _CODE_PAGES = {
 
 class ImportPreview:
     def __init__(self, session: Session, source: Source, path: Path | None) -> None:
-        self._session, self._source, self._path = session, source, path
+        self._session = session
+        self._source = source
+        self._path = path
         self._options = ImportOptions()
         self._batch: ImportBatch | None = None
         self._error = ""
 
     async def run(self) -> ImportBatch | None:
-        """The cases that the user accepted."""
+        """Show the preview until the user decides. Return the cases if the user accepts them."""
         await self._apply(self._source, self._options)
         while True:
             title = f"Import from {Path(self._source.name).name}"
             dialog = Choose(title, list(self._choices()), list(self._paragraphs()))
-            choice, options = await self._session.ask(dialog), self._options
-            if choice in (None, "cancel", "add"):
-                return self._batch if choice == "add" else None
+            choice = await self._session.ask(dialog)
+            if choice is None or choice == "cancel":
+                return None
+            if choice == "add":
+                return self._batch
             try:
-                if choice == "each turn":
-                    await self._switch(options._replace(each_turn=not options.each_turn))
-                elif choice == "answered":
-                    await self._switch(options._replace(answered=not options.answered))
-                elif choice == "duplicates":
-                    skip = not options.skip_duplicates
-                    await self._switch(options._replace(skip_duplicates=skip))
-                elif choice == "columns":
-                    await self._change_column()
-                elif choice == "sheet":
-                    await self._change_sheet()
-                else:
-                    await self._change_encoding()
+                await self._change(choice)
             except JobCancelledError:
                 pass
             except EvalSetError as error:  # the previous cases stay, so a paste is not lost
                 self._error = str(error)
 
+    async def _change(self, choice: str) -> None:
+        options = self._options
+        if choice == "each turn":
+            await self._switch(options._replace(each_turn=not options.each_turn))
+        elif choice == "answered":
+            await self._switch(options._replace(answered=not options.answered))
+        elif choice == "duplicates":
+            await self._switch(options._replace(skip_duplicates=not options.skip_duplicates))
+        elif choice == "columns":
+            await self._change_column()
+        elif choice == "sheet":
+            await self._change_sheet()
+        else:
+            await self._change_encoding()
+
     async def _prepare(self, source: Source, options: ImportOptions) -> ImportBatch:
         work = partial(prepare, [source], self._session.document, options)
-        return (await self._session.run_job("Making cases", work))[0]
+        batches = await self._session.run_job("Making cases", work)
+        return batches[0]
 
     async def _apply(self, source: Source, options: ImportOptions) -> None:
-        """Keep the change even if it gives no cases: another one may follow."""
+        """Use a source and options even if they give no cases, as another change may follow."""
         try:
-            self._batch, self._error = await self._prepare(source, options), ""
+            self._batch = await self._prepare(source, options)
+            self._error = ""
         except JobCancelledError:
             raise
         except EvalSetError as error:
-            self._batch, self._error = None, f"line {error.line or 1}: {error.message}"
-        self._source, self._options = source, options
+            self._batch = None
+            self._error = f"line {error.line or 1}: {error.message}"
+        self._source = source
+        self._options = options
 
     async def _switch(self, options: ImportOptions) -> None:
-        """Raises if the change gives no cases."""
-        self._batch, self._error = await self._prepare(self._source, options), ""
+        """Use other options. If they give no cases, raise and keep the old ones."""
+        self._batch = await self._prepare(self._source, options)
+        self._error = ""
         self._options = options
 
     async def _change_column(self) -> None:
         session, options = self._session, self._options
         work = partial(column_map, self._source, session.document, options)
         mapping = await session.run_job("Reading", work)
-        if mapping and (change := await ask_column(session, mapping)):
-            changed = options._replace(columns={**options.columns, **change})
-            work = partial(column_map, self._source, session.document, changed)
-            await session.run_job("Reading", work)  # raises for a field that the agent lacks
-            await self._apply(self._source, changed)
+        if not mapping:
+            return
+        change = await ask_column(session, mapping)
+        if not change:
+            return
+        changed = options._replace(columns={**options.columns, **change})
+        work = partial(column_map, self._source, session.document, changed)
+        await session.run_job("Reading", work)  # raises for a field that the agent lacks
+        await self._apply(self._source, changed)
 
     async def _change_sheet(self) -> None:
-        sheets = [
-            Option(
-                sheet.name,
-                sheet.name,
-                detail=pluralize(len(sheet.rows), "row") + (", hidden" if sheet.is_hidden else ""),
-            )
-            for sheet in self._source.sheets
-        ]
+        sheets = []
+        for sheet in self._source.sheets:
+            detail = pluralize(len(sheet.rows), "row")
+            if sheet.is_hidden:
+                detail += ", hidden"
+            sheets.append(Option(sheet.name, sheet.name, detail=detail))
         if name := await self._session.ask(Choose("Which sheet?", sheets)):
             await self._apply(self._source, self._options._replace(sheet=name, columns={}))
 
     async def _change_encoding(self) -> None:
+        if self._path is None:
+            return
         pages = [Option(label, codec, detail=codec) for codec, label in _CODE_PAGES.items()]
-        if self._path and (codec := await self._session.ask(Choose("Which encoding?", pages))):
+        if codec := await self._session.ask(Choose("Which encoding?", pages)):
             source = await self._session.run_job("Reading", partial(read_file, self._path, codec))
             await self._apply(source, self._options._replace(columns={}))
 
@@ -126,16 +142,16 @@ class ImportPreview:
             yield Option("Choose the sheet…", "sheet", "s", "--sheet")
         if source.code_page:
             yield Option("Choose the encoding…", "encoding", "n", "--encoding")
-        if batch and (batch.source.document or any(chat.messages for chat in batch.source.chats)):
+        has_chats = batch is not None and any(chat.messages for chat in batch.source.chats)
+        if has_chats or (batch and batch.source.document):
             label = f"{_box(options.each_turn)} A case for every user turn"
             yield Option(label, "each turn", "e", "--each-turn")
-        if options.answered or (batch and any(chat.messages for chat in batch.source.chats)):
+        if has_chats or options.answered:
             label = f"{_box(options.answered)} End each chat at its last answered turn"
             yield Option(label, "answered", "l", "--answered")
         if batch and batch.duplicates:
-            label = (
-                f"{_box(options.skip_duplicates)} Skip {pluralize(batch.duplicates, 'duplicate')}"
-            )
+            duplicates = pluralize(batch.duplicates, "duplicate")
+            label = f"{_box(options.skip_duplicates)} Skip {duplicates}"
             yield Option(label, "duplicates", "d", "--skip-duplicates")
         if not (batch or source.is_table):
             yield Option("Cancel", "cancel", "c")
@@ -143,16 +159,20 @@ class ImportPreview:
     def _paragraphs(self) -> Iterator[Paragraph]:
         if self._error:
             yield signed_paragraph(self._error, "error")
-        if (batch := self._batch) is None:
+        batch = self._batch
+        if batch is None:
             return
-        yield Paragraph(batch.summary + (f": {batch.mapping}" if batch.mapping else ""), "strong")
+        summary = f"{batch.summary}: {batch.mapping}" if batch.mapping else batch.summary
+        yield Paragraph(summary, "strong")
         for note in batch.notes:
             yield signed_paragraph(f"line {note.line}: {note}", "warning")
         for case in batch.cases[:_CASES_SHOWN]:
             yield Paragraph()
             yield from preview_lines(case, self._session.document.format)
-        if (more := len(batch.cases) - _CASES_SHOWN) > 0:
-            yield from (Paragraph(), Paragraph(f"… and {more:,} more", "muted"))
+        more = len(batch.cases) - _CASES_SHOWN
+        if more > 0:
+            yield Paragraph()
+            yield Paragraph(f"… and {more:,} more", "muted")
 
 
 def _box(is_on: bool) -> str:

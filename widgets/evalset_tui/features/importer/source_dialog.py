@@ -1,4 +1,4 @@
-"""Asking for a file to import, or for the text itself."""
+"""Asks for a file to import, or for the text itself."""
 
 import os
 from collections.abc import Callable
@@ -34,20 +34,22 @@ class _PathInput(LineInput):
             self._on_chat(event.text)
 
     def action_paste(self) -> None:
-        """Textual's own clipboard has only what was copied in this program."""
+        """Paste from the system's clipboard. Textual's has only what was copied in this app."""
         text = clipboard.paste()
         self.post_message(events.Paste(self.app.clipboard if text is None else text))
 
 
 def _is_chat(text: str) -> bool:
+    """Return whether the text is something to import, and not the path of a file."""
     text = text.strip()
     if "\n" in text or "\r" in text:
         return True
-    return (text.startswith(("{", "[")) or ": " in text) and not os.path.exists(parse_path(text))
+    looks_like_chat = text.startswith(("{", "[")) or ": " in text
+    return looks_like_chat and not os.path.exists(parse_path(text))
 
 
 class AskSource(Dialog[Path | str]):
-    """Returns a path, or pasted text."""
+    """Answers with a path, or with the text that was pasted."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "complete", show=False, priority=True)]
 
@@ -69,6 +71,9 @@ class AskSource(Dialog[Path | str]):
 
 
 def _dropped_path(text: str) -> Path:
-    """Terminals put a file that is dragged in between single quotes, or escape its spaces."""
-    spellings = map(parse_path, (text, text.strip("'"), text.replace("\\ ", " ")))
-    return next(filter(os.path.exists, spellings), parse_path(text))
+    """Read a path. For a dragged file, terminals add single quotes or escape its spaces."""
+    for spelling in (text, text.strip("'"), text.replace("\\ ", " ")):
+        path = parse_path(spelling)
+        if os.path.exists(path):
+            return path
+    return parse_path(text)

@@ -1,4 +1,4 @@
-"""Mockito behaviours: a function, the arguments it must get, and what it returns or raises."""
+"""Rows for mockito behaviours. Each has a function, its arguments, and what it answers."""
 
 from functools import partial
 
@@ -27,8 +27,8 @@ _INITIAL_VALUES = {"return": {}, "raise": {_TARGET: "builtins.RuntimeError"}}
 
 def mockito_rows(case: JsonObject, list_path: JsonPath) -> list[Row]:
     rows = []
-    for at, behavior in enumerate(get_at(case, list_path)):
-        path = (*list_path, at)
+    for index, behavior in enumerate(get_at(case, list_path)):
+        path = (*list_path, index)
         add = partial(_choose_addition, path=path)
         name = tool_row(path, (*path, "function"), behavior["function"], "display")
         rows.append(as_item(name, "behaviour", path, add)._replace(gap=True))
@@ -42,7 +42,8 @@ def mockito_rows(case: JsonObject, list_path: JsonPath) -> list[Row]:
 
 
 def _argument_rows(case: JsonObject, behavior: JsonPath) -> list[Row]:
-    path, tool = (*behavior, "arguments"), get_at(case, (*behavior, "function"))
+    path = (*behavior, "arguments")
+    tool = get_at(case, (*behavior, "function"))
     if get_at(case, path) is None:
         match = partial(_match_arguments, path=path, tool=tool)
         return [Row(path, "when    ", "any arguments", "key", "muted", activate=match, form=match)]
@@ -62,7 +63,8 @@ def _named_field(case: JsonObject, path: JsonPath) -> Field:
 
 
 def _answer_row(case: JsonObject, path: JsonPath) -> Row:
-    answer, value_path = get_at(case, path), (*path, "value")
+    answer = get_at(case, path)
+    value_path = (*path, "value")
     if answer["type"] == "return":
         return field_row("return  ", case_field("returned value", "json", case, value_path))
     value = answer["value"]
@@ -109,7 +111,8 @@ def _add_answer(kind: str, behavior: JsonPath, at: int | None, session: Session)
 
 
 async def _add_behavior(session: Session, list_path: JsonPath, at: int | None = None) -> None:
-    if not (name := await ask_tool(session, "display")):
+    name = await ask_tool(session, "display")
+    if not name:
         return
     kinds = [Option("Returns a value", "return", "r"), Option("Raises an exception", "raise", "x")]
     if kind := await session.ask(Choose(f"What does {name} do?", kinds)):

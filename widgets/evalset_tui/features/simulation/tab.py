@@ -1,4 +1,4 @@
-"""Which tools an LLM simulates and how, and whether it generates the inputs."""
+"""The Simulation tab. It sets how tools are simulated, and whether inputs are generated."""
 
 from functools import partial
 
@@ -20,7 +20,7 @@ from evalset_tui.shell.rows import Row, button, field_row, heading, message_row
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 
-_WIDTH = 14  # of the labels
+_LABEL_WIDTH = 14
 _MODES: dict[Mode, str] = {
     "off": "Off: the real tools run",
     "llm": "By an LLM, from instructions",
@@ -33,7 +33,8 @@ def simulation_rows(session: Session) -> list[Row]:
     if session.case is None:
         text = f"No case to simulate. {session.key('new_case')} adds one."
         return [message_row(text)]
-    if not isinstance(case := session.case.node.value, dict):
+    case = session.case.node.value
+    if not isinstance(case, dict):
         return [message_row("This case is not an object. Fix it in Details.", "error")]
     simulation = Simulation(case, session.document.format)
     return [*_tool_rows(simulation), *_input_rows(simulation)]
@@ -43,12 +44,14 @@ def _tool_rows(simulation: Simulation) -> list[Row]:
     case, format = simulation
     mode, mode_path, instructions_path, list_path = simulation.tools
     style = {"off": "muted", "unknown": "warning"}.get(mode, "plain")
-    switch = Row(mode_path, "Simulate".ljust(_WIDTH), _MODES[mode], "key", style)
-    rows = [heading("Tools", gap=False), switch._replace(activate=_choose_mode)]
+    switch = Row(mode_path, "Simulate".ljust(_LABEL_WIDTH), _MODES[mode], "key", style)
+    switch = switch._replace(activate=_choose_mode)
+    rows = [heading("Tools", gap=False)]
     if mode == "unknown":
+        # The strategy's own row has the path of the mode, so the switch needs another path.
         whole = path_field("mocking strategy", "json", case, format, mode_path)
-        rows[-1] = rows[-1]._replace(path=("+mode",))
-        return [*rows, _labelled("Strategy", whole)]
+        return [*rows, switch._replace(path=("+mode",)), _labelled("Strategy", whole)]
+    rows.append(switch)
     if mode == "mockito":
         return rows + mockito_rows(case, list_path)
 
@@ -60,12 +63,13 @@ def _tool_rows(simulation: Simulation) -> list[Row]:
     rows.append(_labelled("Instructions", instructions, "(none: what should the tools answer?)"))
     if simulation.has_strategies and mode == "llm":
         rows.append(_model_row(case, mode_path))
-    if not are_tools(tools := get_at(case, list_path, [])):
+    tools = get_at(case, list_path, [])
+    if not are_tools(tools):
         return [*rows, _labelled("Tools", path_field("tools", "json", case, format, list_path))]
-    for at, tool in enumerate(tools):
-        path = (*list_path, at)
+    for index, tool in enumerate(tools):
+        path = (*list_path, index)
         row = tool_row(path, (*path, "name"), tool["name"], "display")
-        rows.append(as_item(row, "simulated tool", path, partial(_add_tool, at=at + 1)))
+        rows.append(as_item(row, "simulated tool", path, partial(_add_tool, at=index + 1)))
     if mode == "llm" and not tools:
         rows.append(message_row("No tool is listed, so none is simulated.", "warning"))
     elif mode == "off" and (tools or instructions.value):
@@ -77,7 +81,9 @@ def _input_rows(simulation: Simulation) -> list[Row]:
     case, format = simulation
     is_on, switch_path, instructions_path = simulation.inputs
     text = "On: an LLM generates the inputs" if is_on else "Off: the case's own inputs are used"
-    switch = Row(switch_path, "Generate".ljust(_WIDTH), text, "key", "plain" if is_on else "muted")
+    switch = Row(
+        switch_path, "Generate".ljust(_LABEL_WIDTH), text, "key", "plain" if is_on else "muted"
+    )
 
     def write(case: JsonObject, text: str) -> Json:
         return Simulation(case, format).with_input_instructions(text)
@@ -104,7 +110,7 @@ def _model_row(case: JsonObject, strategy_path: JsonPath) -> Row:
 
 
 def _labelled(label: str, field: Field, placeholder: str = "") -> Row:
-    return field_row(label.ljust(_WIDTH), field, placeholder=placeholder)
+    return field_row(label.ljust(_LABEL_WIDTH), field, placeholder=placeholder)
 
 
 def _simulation_of(session: Session) -> Simulation:
@@ -115,14 +121,18 @@ async def _choose_mode(session: Session) -> None:
     session.document.require_writable()
     modes = _simulation_of(session).modes
     options = [Option(_MODES[mode], mode, mode[0]) for mode in modes]
-    why = [Paragraph("Fixed answers need a v1 set: UiPath ignores them in a legacy one.", "muted")]
-    mode = await session.ask(Choose("Simulate tools", options, () if "mockito" in modes else why))
+    body = []
+    if "mockito" not in modes:
+        why = "Fixed answers need a v1 set: UiPath ignores them in a legacy one."
+        body.append(Paragraph(why, "muted"))
+    mode = await session.ask(Choose("Simulate tools", options, body))
     simulation = _simulation_of(session)
     old = simulation.tools
     if mode is None or mode == old.mode:
         return
     session.apply("Switch simulation", Edited(simulation.with_mode(mode), old.mode_path))
-    has_values = any(get_at(simulation.case, at) for at in (old.instructions_path, old.list_path))
+    settings = (old.instructions_path, old.list_path)
+    has_values = any(get_at(simulation.case, path) for path in settings)
     if simulation.has_strategies and (has_values or old.mode == "unknown"):
         _say_dropped(session)
 

@@ -1,4 +1,4 @@
-"""Correcting one part of a reply: a message's text, or a tool call's arguments."""
+"""Corrects one part of a reply: a message's text, or a tool call's arguments."""
 
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ from evalset_tui.ui.dialogs.choose import Option
 
 class Correction(NamedTuple):
     message: ChatMessage
-    position: int  # of the message in the reply
-    call: int | None = None  # None: its text
+    position: int  # the index of the message in the reply
+    call: int | None = None  # the index of a tool call, or None to correct the message's text
 
     @property
     def text(self) -> str:
@@ -27,7 +27,7 @@ class Correction(NamedTuple):
         return f"Arguments of {self.message.calls[self.call].name} (empty removes the call)"
 
     def apply(self, text: str) -> ChatMessage:
-        """A call with other arguments loses its result, which no longer belongs to it."""
+        """Return the corrected message. A call with new arguments loses its old result."""
         if text == self.text:
             return self.message
         if self.call is None:
@@ -35,13 +35,15 @@ class Correction(NamedTuple):
         calls = list(self.message.calls)
         if not text.strip():
             del calls[self.call]
-        elif not equal(arguments := parse_arguments(text.strip()), calls[self.call].arguments):
-            calls[self.call] = Call(calls[self.call].name, arguments)
+        else:
+            arguments = parse_arguments(text.strip())
+            if not equal(arguments, calls[self.call].arguments):
+                calls[self.call] = Call(calls[self.call].name, arguments)
         return self.message._replace(calls=tuple(calls))
 
 
 def correction_options(reply: list[ChatMessage]) -> list[Option[Correction]]:
-    """The last message first, since it is most often the wrong one."""
+    """List the parts of a reply. The last message is first, as it is most often wrong."""
     options = []
     for position, message in reversed(list(enumerate(reply))):
         if message.text or position == len(reply) - 1:

@@ -23,18 +23,22 @@ async def _talk(session: Session) -> None:
     from evalset_tui.features.talk.service import Talk
 
     session.close_field()
-    runner, talk = session.service(AgentRunner), session.service(Talk)
+    runner = session.service(AgentRunner)
+    talk = session.service(Talk)
     require_chat_agent(session.document)
-    if (entry_point := await runner.entry_point()) is None:
+    entry_point = await runner.entry_point()
+    if entry_point is None:
         return
     require_chat_agent(session.document, entry_point)
     runner.prepare()
-    talk.entry_point, before = entry_point, talk.case_count
+    talk.entry_point = entry_point
+    cases_before = talk.case_count
     talk.chat.has_history = sees_history(session.document)
     if not talk.chat.exchanges and session.view and session.view.is_conversation:
         talk.chat.inputs = session.view.inputs
     await session.ask(TalkScreen(session))
-    if (added := talk.case_count - before) > 0:
+    added = talk.case_count - cases_before
+    if added > 0:
         session.cases.clear_filter()
         session.say(f"Added {pluralize(added, 'case')} at the end of the set.", "good")
 
@@ -119,8 +123,8 @@ SCREEN_ACTIONS: tuple[Action[TalkScreen], ...] = (
         lambda screen: screen.play_user(),
         TALK,
         "Let a model play the user",
-        _is_idle,
-        lambda screen: not screen.talk.chat.current,
+        available=_is_idle,
+        useful=lambda screen: not screen.talk.chat.current,
         words="llm, ai, simulate, goal",
     ),
     Action("break_line", None, "New line", lambda screen: screen.break_line(), TALK),

@@ -1,4 +1,4 @@
-"""The screen of the chat: the transcript above a box to type in."""
+"""The screen for talking to the agent. It has the transcript above a box to type in."""
 
 from collections.abc import Mapping
 from typing import ClassVar
@@ -21,7 +21,8 @@ from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.text_area import DialogTextArea
 
-_USUAL_TURNS, _MOST_TURNS = 5, 20
+_USUAL_TURNS = 5
+_MOST_TURNS = 20
 
 
 class TalkScreen(ActionScreen[None]):
@@ -50,7 +51,8 @@ class TalkScreen(ActionScreen[None]):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session.app.keymap, session.app.jobs)
-        self.session, self.talk = session, session.service(Talk)
+        self.session = session
+        self.talk = session.service(Talk)
         self.correction: Correction | None = None  # what the box edits, if not the next message
         self.box = DialogTextArea(self.draw_footer)
         self._transcript = Transcript(session)
@@ -66,7 +68,8 @@ class TalkScreen(ActionScreen[None]):
         self.redraw()
 
     def on_unmount(self) -> None:
-        self.session.watchers = [each for each in self.session.watchers if each != self.redraw]
+        watchers = self.session.watchers
+        self.session.watchers = [watcher for watcher in watchers if watcher != self.redraw]
         self.talk.stop()
         if self.correction is None:
             self.talk.typed = self.box.exact_text
@@ -75,18 +78,22 @@ class TalkScreen(ActionScreen[None]):
         talk = self.talk
         self._chat_frame.border_title = Content(one_line(f"Talk to the agent ({talk.entry_point})"))
         added = f"{pluralize(talk.case_count, 'case')} added"
-        self._chat_frame.border_subtitle = (
-            f"{added}, {len(self.session.document.cases):,} in the set"
-        )
-        title = f"Waiting for {talk.waiting_for}…" if talk.waiting_for else "Your message"
-        self._box_frame.border_title = Content(
-            one_line(self.correction.title if self.correction else title)
-        )
+        total = len(self.session.document.cases)
+        self._chat_frame.border_subtitle = f"{added}, {total:,} in the set"
+        self._box_frame.border_title = Content(one_line(self._box_title()))
         self._transcript.reflow()
         self.draw_footer()
 
+    def _box_title(self) -> str:
+        if self.correction:
+            return self.correction.title
+        if self.talk.waiting_for:
+            return f"Waiting for {self.talk.waiting_for}…"
+        return "Your message"
+
     def draw_footer(self, labels: tuple[tuple[str, str], ...] = ()) -> None:
-        enter, escape = "Send", "Stop" if self.talk.waiting_for else "Close"
+        enter = "Send"
+        escape = "Stop" if self.talk.waiting_for else "Close"
         if self.correction:
             enter, escape = "Apply", "Cancel"
         elif self.talk.reviewable:
@@ -97,7 +104,7 @@ class TalkScreen(ActionScreen[None]):
         self._transcript.turn_page(direction)
 
     def _next_prompt(self) -> str:
-        """What is typed, unless earlier turns wait to be reviewed."""
+        """Return what is typed. It is empty while earlier turns wait to be reviewed."""
         return self.box.exact_text.strip() if len(self.talk.chat.unreviewed) <= 1 else ""
 
     def enter(self) -> None:
@@ -119,10 +126,13 @@ class TalkScreen(ActionScreen[None]):
 
     async def correct(self) -> None:
         assert self.talk.reviewable is not None
-        first, *others = options = correction_options(self.talk.reviewable.reply)
-        chosen = await self.session.ask(Choose("Correct what?", options)) if others else first.value
+        options = correction_options(self.talk.reviewable.reply)
+        chosen: Correction | None = options[0].value
+        if len(options) > 1:
+            chosen = await self.session.ask(Choose("Correct what?", options))
         if chosen:
-            self.correction, self.talk.typed = chosen, self.box.exact_text
+            self.correction = chosen
+            self.talk.typed = self.box.exact_text
             self.box.show(chosen.text)
 
     def _end_correction(self) -> None:
@@ -138,7 +148,8 @@ class TalkScreen(ActionScreen[None]):
             self.box.show(prompt)
 
     async def new_chat(self) -> None:
-        if count := sum(bool(each.answer) for each in self.talk.chat.unreviewed):
+        count = sum(bool(exchange.answer) for exchange in self.talk.chat.unreviewed)
+        if count:
             discard = f"Discard {pluralize(count, 'reply', 'replies')} that you have not reviewed"
             options = [Option("Go back", False, "b"), Option(discard, True, "d")]
             if not await self.session.ask(Choose("Start a new chat?", options)):
@@ -148,21 +159,25 @@ class TalkScreen(ActionScreen[None]):
     async def play_user(self) -> None:
         from evalset._features.talk.simulated_user import SENDS
 
-        session, title = self.session, "Let a model play the user"
+        session = self.session
+        title = "Let a model play the user"
         if self.talk.chat.current:
             raise EvalSetError("Accept, skip or take back the marked turn first.")
-        if (endpoint := await configured_endpoint(session)) is None:
+        endpoint = await configured_endpoint(session)
+        if endpoint is None:
             return
-        if (goal := await session.ask(Ask(title, "What does the user want to achieve?"))) is None:
+        goal = await session.ask(Ask(title, "What does the user want to achieve?"))
+        if goal is None:
             return
         question = Ask(title, "How many turns at most?", str(_USUAL_TURNS), check=_check_turns)
-        if (turns := await session.ask(question)) is None:
+        turns = await session.ask(question)
+        if turns is None:
             return
         if await confirm_request(session, endpoint, f"{title}?", SENDS):
             self.talk.play_user(endpoint, goal, int(turns))
 
     def leave(self) -> None:
-        """One step: out of a correction, out of waiting, or out of the screen."""
+        """Cancel the correction, or else stop waiting, or else close the screen."""
         if self.correction:
             self._end_correction()
         elif self.talk.waiting_for:

@@ -1,4 +1,4 @@
-"""The chat of the open set, and the work that it waits for. It outlives the screen."""
+"""Holds the chat of the open set, and the work that it waits for. It outlives the screen."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -25,11 +25,16 @@ class Talk:
         self.entry_point = ""
         self.typed = ""  # the text that was in the box when the screen closed
         self.waiting_for = ""  # "the agent" or "the model"
-        self._recorded: dict[CaseKey | None, State] = {}  # the set just after each case came
+        # For each case that was added, this has the state of the set just afterwards.
+        self._recorded: dict[CaseKey | None, State] = {}
         self._work: Callable[[], Awaitable[None]] | None = None  # the latest that was started
         self._worker: Worker[None] | None = None
         self._run: Run | None = None
-        session.cleanups.append(lambda: self._run.close() if self._run else None)
+        session.cleanups.append(self._close_run)
+
+    def _close_run(self) -> None:
+        if self._run:
+            self._run.close()
 
     @property
     def case_count(self) -> int:
@@ -39,10 +44,12 @@ class Talk:
     def reviewable(self) -> LiveExchange | None:
         """The current exchange, if it has its reply and nothing is under way."""
         current = self.chat.current
-        return current if current and current.answer and not self.waiting_for else None
+        if current and current.answer and not self.waiting_for:
+            return current
+        return None
 
     def send(self, prompt: str) -> None:
-        """It replaces a last prompt that got no reply."""
+        """Send a prompt. If the last prompt got no reply, this one replaces it."""
         if self.chat.current and self.chat.exchanges[-1].answer is None:
             self.chat.exchanges.pop()
         self.chat.exchanges.append(LiveExchange(prompt))
@@ -66,7 +73,7 @@ class Talk:
         self._ask_if_needed()
 
     def take_back(self) -> str:
-        """Undo the last step. Returns the prompt that was removed, if any."""
+        """Undo the last step. Return the prompt that was removed, if there is one."""
         if self.chat.current:
             return self.chat.exchanges.pop().prompt
         last, document = self.chat.exchanges[-1], self._session.document
@@ -75,8 +82,10 @@ class Talk:
         elif last.case and document.state.case(last.case):
             with document.edit("Take back a recorded case") as transaction:
                 transaction.remove(last.case)
-                transaction.select(next((c.key for c in reversed(transaction.state.cases)), None))
-        last.is_reviewed, last.case = False, None
+                cases = transaction.state.cases
+                transaction.select(cases[-1].key if cases else None)
+        last.is_reviewed = False
+        last.case = None
         self._session.refresh()
         return ""
 
@@ -86,17 +95,20 @@ class Talk:
     def stop(self) -> None:
         if self._worker and self.waiting_for:
             self._worker.cancel()
-        self._work, self.waiting_for = None, ""
+        self._work = None
+        self.waiting_for = ""
 
     def _start(self, waiting_for: str, work: Callable[[], Awaitable[None]]) -> None:
         async def finish() -> None:
             try:
                 await work()
             finally:
-                if self._work is work:  # or it was stopped, and other work may have begun
+                # If this work was stopped, other work may have begun since.
+                if self._work is work:
                     self._wait_for("")
 
-        self._work, self.waiting_for = work, waiting_for
+        self._work = work
+        self.waiting_for = waiting_for
         self._worker = self._session.app.jobs.start("talk", finish)
 
     def _wait_for(self, whom: str) -> None:
@@ -104,14 +116,16 @@ class Talk:
         self._session.refresh()
 
     def _ask_if_needed(self) -> None:
-        if (current := self.chat.current) and current.answer is None:
+        current = self.chat.current
+        if current and current.answer is None:
             self._start("the agent", partial(self._ask_agent, current))
 
     async def _ask_agent(self, exchange: LiveExchange) -> None:
         session, runner = self._session, self._session.service(AgentRunner)
         try:
             for earlier in self.chat.sent_before(exchange):
-                if (reply := await ask_results(session, earlier.reply)) is None:
+                reply = await ask_results(session, earlier.reply)
+                if reply is None:
                     raise EvalSetError("the chat cannot continue while a tool call has no result")
                 earlier.reply = reply
             with reply_run(
@@ -147,11 +161,13 @@ class Talk:
             if prompt is None:
                 ending = "The model has nothing more to say."
                 break
-            self.chat.exchanges.append(exchange := LiveExchange(prompt, endpoint.model))
+            exchange = LiveExchange(prompt, endpoint.model)
+            self.chat.exchanges.append(exchange)
             self._wait_for("the agent")
             await self._ask_agent(exchange)
             if exchange.error:
                 ending, style = "The model stopped, because the agent gave no reply.", "error"
                 break
-        to_review = pluralize(sum(bool(each.answer) for each in self.chat.unreviewed), "turn")
+        replies = sum(bool(exchange.answer) for exchange in self.chat.unreviewed)
+        to_review = pluralize(replies, "turn")
         self._session.say(f"{ending} {to_review} to review. Used {client.usage}.", style)

@@ -1,6 +1,7 @@
-"""The chat as lines, with a mark beside the exchange that is under review."""
+"""Draws the chat, with a mark beside the exchange that is under review."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from evalset._base.styled import Paragraph
 from evalset._base.text import shorten
@@ -13,13 +14,21 @@ from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.paragraphs import StoredLines, paragraph_lines, signed_paragraph
 from evalset_tui.ui.line_view import Line
 
-_MARK, _NO_MARK = ("▌", "hotkey"), (" ", "plain")
+_MARK = ("▌", "hotkey")
+_NO_MARK = (" ", "plain")
+
+
+class _ExchangeStatus(NamedTuple):
+    text: str
+    style: str
+    sign: str
 
 
 class Transcript(StoredLines):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._talk = session, session.service(Talk)
+        self._session = session
+        self._talk = session.service(Talk)
         self._height = 0
 
     def reflow(self) -> None:
@@ -28,7 +37,8 @@ class Transcript(StoredLines):
         if width <= 0:
             return
         shown = None if self._talk.waiting_for else chat.current
-        lines, span = list(_marked(self._introduction(), width, False)), range(1)
+        lines = list(_marked(self._introduction(), width, is_marked=False))
+        span = range(1)  # the lines to scroll to
         for exchange in chat.exchanges:
             lines.append(Line())
             start = len(lines)
@@ -36,7 +46,8 @@ class Transcript(StoredLines):
             if exchange is (shown or chat.exchanges[-1]):
                 span = range(start, len(lines))
         if lines != self._lines or self._height != self.height:
-            self._lines, self._height = lines, self.height
+            self._lines = lines
+            self._height = self.height
             self.reveal(span, span[-1])
         self.repaint()
 
@@ -62,29 +73,33 @@ class Transcript(StoredLines):
     def _paragraphs(self, exchange: LiveExchange) -> Iterator[Paragraph]:
         yield from message_paragraphs(exchange.messages)
         text, style, sign = self._status(exchange)
-        notes = [f"asked by {exchange.model}"] if exchange.model else []
-        notes += ["corrected, so the agent may fail it"] if exchange.is_corrected else []
-        yield Paragraph(" · ".join([text, *notes]), style, f"{sign:>6} ", style)
+        parts = [text]
+        if exchange.model:
+            parts.append(f"asked by {exchange.model}")
+        if exchange.is_corrected:
+            parts.append("corrected, so the agent may fail it")
+        yield Paragraph(" · ".join(parts), style, f"{sign:>6} ", style)
 
-    def _status(self, exchange: LiveExchange) -> tuple[str, str, str]:
+    def _status(self, exchange: LiveExchange) -> _ExchangeStatus:
         talk = self._talk
         if exchange.is_reviewed:
             case = self._session.document.state.case(exchange.case)
             if case is None:
                 stays = "; it stays in the history" if talk.chat.has_history else ""
-                return f"Not a case{stays}", "muted", "-"
-            return f'Added as "{case.label}"', "good", "✓"
+                return _ExchangeStatus(f"Not a case{stays}", "muted", "-")
+            return _ExchangeStatus(f'Added as "{case.label}"', "good", "✓")
         if exchange.error:
-            return f"No reply: {exchange.error}", "error", "✗"
+            return _ExchangeStatus(f"No reply: {exchange.error}", "error", "✗")
         if exchange.answer is None:
             if exchange is not talk.chat.current and exchange is not talk.chat.exchanges[-1]:
-                return "To be asked again, with the changed history", "muted", "…"
-            return ("Waiting for the reply" if talk.waiting_for else "No reply yet"), "muted", "…"
+                return _ExchangeStatus("To be asked again, with the changed history", "muted", "…")
+            text = "Waiting for the reply" if talk.waiting_for else "No reply yet"
+            return _ExchangeStatus(text, "muted", "…")
         if not any(map(has_content, exchange.reply)):
-            return "The reply is empty", "warning", "!"
+            return _ExchangeStatus("The reply is empty", "warning", "!")
         if exchange is talk.reviewable:
-            return "Is this the right reply?", "warning", "?"
-        return "Not reviewed yet", "muted", "?"
+            return _ExchangeStatus("Is this the right reply?", "warning", "?")
+        return _ExchangeStatus("Not reviewed yet", "muted", "?")
 
 
 def _marked(paragraphs: Iterator[Paragraph], width: int, is_marked: bool) -> Iterator[Line]:
