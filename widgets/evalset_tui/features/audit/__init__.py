@@ -1,1 +1,1 @@
-"""Would a wrong answer pass?"""
+"""The audit, which tests whether a wrong answer would pass or a right one would fail."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -26,9 +26,14 @@ _MOST_ROWS = 6
 _SAVES_FILES = " If the evaluator is new, its files are saved at once."
 
 
+class CauseRow(NamedTuple):
+    title: str
+    style: str
+    detail: str = ""
+
+
 class CauseList(ItemList):
-    def __init__(self, rows: Sequence[tuple[str, str, str]], on_move: Callable[[], None]) -> None:
-        """Each row is a title, its style and a detail."""
+    def __init__(self, rows: Sequence[CauseRow], on_move: Callable[[], None]) -> None:
         super().__init__(on_move)
         self._rows = rows
 
@@ -37,20 +42,18 @@ class CauseList(ItemList):
 
     def line(self, index: int) -> Line:
         title, style, detail = self._rows[index]
-        width = max(len(row[0]) for row in self._rows) + 2
-        spans = (
-            (title.ljust(width), style),
-            (fit(detail, max(self.columns - width - 1, 1)), "muted"),
-        )
+        title_width = max(len(row.title) for row in self._rows) + 2
+        detail_width = max(self.columns - title_width - 1, 1)
+        spans = ((title.ljust(title_width), style), (fit(detail, detail_width), "muted"))
         return self.item_line(spans, index == self.cursor)
 
 
 class AuditDialog(PagedDialog[DocumentCase | FindingGroup | int]):
-    """Returns a case to open, a group whose remedy to apply, or a new pass score."""
+    """The dialog returns a case to open, a group whose remedy to apply, or a new pass score."""
 
     DEFAULT_CSS = """
     AuditDialog CauseList { margin-top: 1; }
-    AuditDialog .done { color: $text-success; }
+    AuditDialog .last-change { color: $text-success; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left,h", "turn(-1)", show=False, priority=True),
@@ -61,19 +64,24 @@ class AuditDialog(PagedDialog[DocumentCase | FindingGroup | int]):
         Binding("q", "cancel", show=False),
     ]
 
-    def __init__(self, audit: Audit, done: str, *, can_edit: bool) -> None:
-        """`done` says what was changed since the last audit."""
+    def __init__(self, audit: Audit, last_change: str, *, can_edit: bool) -> None:
+        """`last_change` says what was changed since the last audit."""
         super().__init__("Audit: would a wrong answer pass, or a right one fail?")
-        self._audit, self._can_edit, self._example = audit, can_edit, 0
+        self._audit = audit
+        self._can_edit = can_edit
+        self._example = 0  # the index of the shown finding in its group
         self._warnings = list(report.warnings(audit))
-        rows = [
-            (f"✗ {report.group_title(group)}", "error", group.cause.text) for group in audit.groups
-        ]
+        rows = []
+        for group in audit.groups:
+            rows.append(CauseRow(f"✗ {report.group_title(group)}", "error", group.cause.text))
         if rows and self._warnings:
-            rows.append((f"! {pluralize(len(self._warnings), 'note')}", "warning", ""))
-        self._done, self._summary = Prose(done, classes="done"), Prose()
+            rows.append(CauseRow(f"! {pluralize(len(self._warnings), 'note')}", "warning"))
+
+        self._last_change = Prose(last_change, classes="last-change")
+        self._last_change.display = bool(last_change)
+        self._summary = Prose()
         self._list = CauseList(rows, self._show_group)
-        self._done.display, self._list.display = bool(done), bool(rows)
+        self._list.display = bool(rows)
         # Set here because the app's style sheet, which overrides DEFAULT_CSS, sizes every dialog.
         self._list.set_styles(f"height: {min(len(rows), _MOST_ROWS)};")
         if rows:
@@ -81,28 +89,38 @@ class AuditDialog(PagedDialog[DocumentCase | FindingGroup | int]):
             self._text.set_styles("height: 1fr; max-height: 100%; margin: 1 0 0 0;")
 
     def contents(self) -> ComposeResult:
-        yield from (self._done, self._summary, self._list, self._text, self._buttons)
+        yield from (self._last_change, self._summary, self._list, self._text, self._buttons)
 
     def on_mount(self) -> None:
-        sign = "" if self._audit.groups else "! "
         if report.is_wholly_sound(self._audit):
             sign = "✓ "
+        elif self._audit.groups:
+            sign = ""
+        else:
+            sign = "! "
         self._summary.update(report.summary(self._audit), sign)
         self._show_group()
 
     @property
     def _group(self) -> FindingGroup | None:
-        groups, at = self._audit.groups, self._list.cursor
-        return groups[at] if at < len(groups) else None
+        """The group under the cursor. It is None on the row of notes, and if there are no rows."""
+        groups = self._audit.groups
+        cursor = self._list.cursor
+        return groups[cursor] if cursor < len(groups) else None
 
     @property
     def _finding(self) -> AuditFinding | None:
         return self._group.findings[self._example] if self._group else None
 
     def _show_group(self, example: int = 0) -> None:
-        self._example, group = example, self._group
-        notes = [Paragraph(text, label="! ", label_style="warning") for text in self._warnings]
-        self._text.show(list(self._paragraphs(group)) if group else notes)
+        self._example = example
+        group = self._group
+        if group:
+            self._text.show(list(self._paragraphs(group)))
+        else:
+            notes = [Paragraph(text, label="! ", label_style="warning") for text in self._warnings]
+            self._text.show(notes)
+
         buttons = []
         if group and group.remedy and self._can_edit:
             buttons.append(key_hint("r", "Apply remedy", self.action_remedy))
@@ -110,7 +128,7 @@ class AuditDialog(PagedDialog[DocumentCase | FindingGroup | int]):
             buttons.append(key_hint("t", f"Pass at {score}", self.action_threshold))
         if group:
             buttons.append(key_hint("enter", "Open case", self.action_open))
-        if group and group.findings[1:]:
+        if group and len(group.findings) > 1:
             buttons.append(key_hint("→", "Next", partial(self.action_turn, 1)))
         self._buttons.show([*buttons, key_hint(CANCEL_KEY, "Close", self.action_cancel)])
 
@@ -133,7 +151,8 @@ class AuditDialog(PagedDialog[DocumentCase | FindingGroup | int]):
             self._show_group((self._example + step) % len(group.findings))
 
     def action_remedy(self) -> None:
-        if (group := self._group) and group.remedy and self._can_edit:
+        group = self._group
+        if group and group.remedy and self._can_edit:
             self.answer(group)
 
     def action_threshold(self) -> None:

@@ -32,14 +32,17 @@ class AuditFlow:
         self._pass_score = DEFAULT_PASS_SCORE  # a raised one lasts until the set is closed
 
     async def run(self) -> None:
-        session, document = self._session, self._session.document
+        session = self._session
+        document = session.document
         if document.path is None:
             raise EvalSetError("Save the set first: its evaluators are found by its folder.")
-        scored, done = await self._score_set(), ""
+        scored = await self._score_set()
+        last_change = ""
         while True:
             state = document.state
             audit = await self._judge(scored)
-            chosen = await session.ask(AuditDialog(audit, done, can_edit=not document.read_only))
+            dialog = AuditDialog(audit, last_change, can_edit=not document.read_only)
+            chosen = await session.ask(dialog)
             if chosen is None:
                 return
             session.require_unchanged(state)
@@ -47,15 +50,18 @@ class AuditFlow:
                 session.select(chosen.key)
                 session.enter("outline")
                 return
-            if not isinstance(chosen, FindingGroup):
-                self._pass_score, done = chosen, threshold_advice(chosen)
+            if not isinstance(chosen, FindingGroup):  # it is a new pass score
+                self._pass_score = chosen
+                last_change = threshold_advice(chosen)
                 continue
             assert chosen.remedy is not None
             if not document.traits.has_criteria:
                 if not await migrate_for_facts(session):
                     return
-                audit = await self._judge(await self._score_set())  # of the migrated cases
-            done = await self._apply(audit.remedies_of_kind(chosen.remedy))
+                # The remedies must be made again, for the migrated cases.
+                scored = await self._score_set()
+                audit = await self._judge(scored)
+            last_change = await self._apply(audit.remedies_of_kind(chosen.remedy))
             scored = await self._score_set()
 
     async def _judge(self, scored: ScoredSet) -> Audit:
@@ -66,13 +72,13 @@ class AuditFlow:
         document = self._session.document
         document.reload_workspace()
         own_model = await self._offer_judges()
-        return await self._session.run_job(
-            "Auditing", partial(score_set, document, document.cases, own_model)
-        )
+        work = partial(score_set, document, document.cases, own_model)
+        return await self._session.run_job("Auditing", work)
 
     async def _offer_judges(self) -> Endpoint | None:
         """Ask before each audit that could call the user's own model, since calls cost money."""
-        session, document = self._session, self._session.document
+        session = self._session
+        document = session.document
         runner = session.service(AgentRunner)
         if not runner.judge_model:
             return None
@@ -104,14 +110,19 @@ class AuditFlow:
         return f"{saved}Applied the remedy to {cases} and audited again. {undo}"
 
     async def _use_key_facts(self, remedies: list[CaseRemedy]) -> str:
-        """Return a sentence on the files that were written, if there are any."""
+        """Add key facts to the cases. Return a sentence that names any files that were written."""
         document = self._session.document
-        evaluator = next((each for each in document.context.attached if each.reads_facts), None)
+        existing = [evaluator for evaluator in document.context.attached if evaluator.reads_facts]
         files: list[Path] = []
-        if evaluator is None:
+        if existing:
+            evaluator = existing[0]
+        else:
             evaluator, files = create_starter(document.workspace, KEY_FACTS)
             document.reload_workspace()
         context = document.context
         work = partial(use_key_facts, remedies=remedies, key_facts=evaluator.id, context=context)
         await self._session.edit_in_job(remedy_title(remedies), work)
-        return f"Saved {' and '.join(file.name for file in files)}. " if files else ""
+        if not files:
+            return ""
+        names = " and ".join(file.name for file in files)
+        return f"Saved {names}. "

@@ -25,10 +25,17 @@ def _mark(session: Session) -> None:
 
 
 def _mark_all(session: Session) -> None:
+    """Mark the listed cases or, if they are all marked, unmark them."""
     matches = session.cases.matches
-    listed = {case.key for case in session.document.cases} if matches is None else set(matches)
+    if matches is None:
+        listed = {case.key for case in session.document.cases}
+    else:
+        listed = set(matches)
     marked = session.cases.marked
-    session.cases.marked = marked - listed if listed <= marked else marked | listed
+    if listed <= marked:
+        session.cases.marked = marked - listed
+    else:
+        session.cases.marked = marked | listed
 
 
 def _unmark(session: Session) -> None:
@@ -36,12 +43,16 @@ def _unmark(session: Session) -> None:
 
 
 async def _transfer(session: Session, verb: str) -> None:
+    """Copy or move the chosen cases to another set. `verb` is "Copy" or "Move"."""
     from evalset._features.bulk.transfer import plan_transfer
 
     session.document.require_writable()
-    source, state, cases = session.document, session.document.state, session.chosen_cases
+    source = session.document
+    state = source.state
+    cases = session.chosen_cases
     title = f"{verb} {describe_cases(cases)}"
-    if (target := await _ask_target(session, title)) is None:
+    target = await _ask_target(session, title)
+    if target is None:
         return
     transfer = await session.run_job(title, lambda: plan_transfer(source, cases, target))
     heading = f"{pluralize(len(transfer.losses), 'loss', 'losses')}: {title}"
@@ -50,11 +61,12 @@ async def _transfer(session: Session, verb: str) -> None:
     session.require_unchanged(state)
     # Write first, so that a failure leaves the cases here.
     await session.app.jobs.run(title, transfer.write, can_cancel=False)
-    done = (
-        f"{describe_cases(cases)} to {transfer.path.name} ({target.format}), and saved that file."
-    )
+
+    destination = f"{transfer.path.name} ({target.format})"
+    done = f"{describe_cases(cases)} to {destination}, and saved that file."
     if transfer.renamed:
         done += f" Added a number to {pluralize(transfer.renamed, 'name')} already in use there."
+    # If this set was reloaded meanwhile, its cases may be newer than the copies, so they stay.
     if verb == "Copy" or source.state is not state:
         session.say(f"Copied {done}", "good")
         return
@@ -75,7 +87,8 @@ async def _ask_target(session: Session, title: str) -> Document | None:
         chosen = await session.ask(ask)
     if chosen is None:
         return None
-    if os.path.exists(path := parse_path(chosen)):
+    path = parse_path(chosen)
+    if os.path.exists(path):
         return await session.run_job(f"Reading {path.name}", partial(Document.open, path))
     format = await session.ask(choose_format(f"{path.name} is new: which format?", source.format))
     return new_target(source, path, format) if format else None
@@ -85,19 +98,18 @@ def _sets_nearby(source: Document) -> list[Option[str]]:
     deadline = time.monotonic() + _SEARCH_SECONDS
     files = source.workspace.set_files(lambda: time.monotonic() > deadline)
     folder = source.workspace.root()
-    return [
-        Option(
-            os.path.relpath(path, folder),
-            str(path),
-            detail=f"{found.format} · {pluralize(len(found.cases), 'case')}",
-            is_path=True,
-        )
-        for path, found, _ in open_sets(files)
-        if found and not (source.on_disk and source.on_disk.is_at(path))
-    ]
+    options = []
+    for path, document, _ in open_sets(files):
+        if document is None or (source.on_disk and source.on_disk.is_at(path)):
+            continue
+        label = os.path.relpath(path, folder)
+        detail = f"{document.format} · {pluralize(len(document.cases), 'case')}"
+        options.append(Option(label, str(path), detail=detail, is_path=True))
+    return options
 
 
-_copy, _move = partial(_transfer, verb="Copy"), partial(_transfer, verb="Move")
+_copy = partial(_transfer, verb="Copy")
+_move = partial(_transfer, verb="Move")
 
 
 async def _menu(session: Session) -> None:
@@ -108,7 +120,8 @@ async def _menu(session: Session) -> None:
     ]
     if session.cases.marked:
         options.append(Option("Unmark all", _unmark, "u"))
-        title, body = pluralize(len(session.cases.marked), "marked case"), []
+        title = pluralize(len(session.cases.marked), "marked case")
+        body = []
     else:
         options.append(Option("Mark all listed cases", _mark_all, "a"))
         title = describe_cases(session.chosen_cases)
@@ -135,8 +148,8 @@ ACTIONS: Actions = (
         "Copy, move or delete marked cases…",
         _menu,
         PANES,
-        "Marked…",
-        has_case,
+        hint="Marked…",
+        available=has_case,
         useful=lambda session: session.cases.marked,
         words="bulk, selection",
         is_edit=True,
@@ -165,7 +178,7 @@ ACTIONS: Actions = (
         "",
         "Unmark all cases",
         _unmark,
-        available=lambda s: s.cases.marked,
+        available=lambda session: session.cases.marked,
         words="deselect",
     ),
 )
@@ -173,8 +186,11 @@ ACTIONS: Actions = (
 
 def show_marked_count(session: Session) -> None:
     def status() -> Span | None:
-        keys = "".join(f" ({key})" for key in session.app.keymap.keys("marked_menu")[:1])
-        count = len(session.cases.marked)
-        return (f"{count:,} marked{keys}", "hotkey") if count else None
+        if not session.cases.marked:
+            return None
+        text = f"{len(session.cases.marked):,} marked"
+        if keys := session.app.keymap.keys("marked_menu"):
+            text += f" ({keys[0]})"
+        return text, "hotkey"
 
     session.statuses.append(status)

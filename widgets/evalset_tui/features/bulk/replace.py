@@ -24,13 +24,14 @@ if TYPE_CHECKING:
 async def _replace(session: Session) -> None:
     from evalset._features.bulk.project_sets import OtherSets
     from evalset._features.bulk.replace import Query
-    from evalset_tui.features.bulk.replace_dialog import AskReplace, ReplaceRequest
+    from evalset_tui.features.bulk.dialogs import AskReplace, ReplaceRequest
 
     session.document.require_writable()
     session.close_field()
-    asked, problem = ReplaceRequest(Query("", "")), ""
-    while request := await session.ask(AskReplace(asked, problem)):
-        state, query = session.document.state, request.query
+    dialog = AskReplace(ReplaceRequest(Query("", "")))
+    while request := await session.ask(dialog):
+        state = session.document.state
+        query = request.query
         others = await _open_others(session) if request.in_project else OtherSets([], [])
         documents = [session.document, *others.documents]
         changes = await session.run_job("Searching", partial(_find_replacements, documents, query))
@@ -38,7 +39,8 @@ async def _replace(session: Session) -> None:
             title = f"Replace {quoted(query.find, 25)} with {quoted(query.replacement, 25)}"
             await _preview_and_apply(session, state, title, changes, others, [])
             return
-        asked, problem = request, "Nothing to replace. Ids, keys and tool names are not searched."
+        problem = "Nothing to replace. Ids, keys and tool names are not searched."
+        dialog = AskReplace(request, problem)
 
 
 def _find_replacements(documents: Sequence[Document], query: Query) -> list[TextChange]:
@@ -61,7 +63,8 @@ async def _rename_tool(session: Session) -> None:
 
     document = session.document
     document.require_writable()
-    state, project = document.state, document.workspace.agent()
+    state = document.state
+    project = document.workspace.agent()
     tools = await session.run_job("Searching", lambda: renaming.used_tools(state, project))
     if not tools:
         raise EvalSetError("No case names a tool.")
@@ -100,15 +103,22 @@ async def _rename_tool(session: Session) -> None:
 
 
 async def _choose_sets_to_rename_in(session: Session, old: str, new: str) -> OtherSets | None:
-    """Ask only if another set of the project has the tool. None if the user cancels."""
+    """Return the other sets to rename the tool in, or None if the user cancels.
+
+    The user is asked only if another set of the project has the tool.
+    """
     from evalset._features.bulk.project_sets import OtherSets
     from evalset._features.bulk.rename_tool import tool_named
 
     documents, unreadable = await _open_others(session)
-    users = await session.run_job("Searching", lambda: [d for d in documents if tool_named(d, old)])
+
+    def find_users() -> list[Document]:
+        return [document for document in documents if tool_named(document, old)]
+
+    users = await session.run_job("Searching", find_users)
     if not users:
         return OtherSets([], unreadable)
-    names = short_list((each.path.name for each in users if each.path), 2)
+    names = short_list((document.path.name for document in users if document.path), 2)
     options = [
         Option("This set only", OtherSets([], []), "s"),
         Option(f"All {len(users) + 1} sets that use it", OtherSets(users, unreadable), "a", names),
@@ -126,7 +136,7 @@ async def _preview_and_apply(
 ) -> None:
     from evalset._features.bulk.project_sets import changes_in, edit_sets, require_savable
     from evalset._features.bulk.text_changes import changed_cases
-    from evalset_tui.features.bulk.preview_dialog import PreviewChanges, summary
+    from evalset_tui.features.bulk.dialogs import PreviewChanges, summary
 
     files = {}
     for document in others.documents:
@@ -149,11 +159,12 @@ async def _preview_and_apply(
     for document in edited:  # not as a job, which could be cancelled between two files
         document.save()
 
-    outcome = f"{session.key('undo')} undoes it all."
     if edited:
         outcome = f"Saved {pluralize(len(edited), 'other set')}."
-    if edited and own:
-        outcome += f" {session.key('save')} saves this one."
+        if own:
+            outcome += f" {session.key('save')} saves this one."
+    else:
+        outcome = f"{session.key('undo')} undoes it all."
     session.say(f"Changed {summary(chosen)}. {outcome}", "good")
 
 
@@ -168,8 +179,7 @@ ACTIONS: Actions = (
         "Find and replace in all cases…",
         _replace,
         EDITOR,
-        "",
-        _has_cases,
+        available=_has_cases,
         words="search, substitute, regex, project",
         is_edit=True,
     ),

@@ -12,7 +12,7 @@ from evalset._model.messages import Format
 from evalset_tui.features.review.panes import short_name
 from evalset_tui.features.review.state import ReviewState
 from evalset_tui.shell.keymap import Keymap
-from evalset_tui.ui.bar import BarItem
+from evalset_tui.ui.bar import BarItem, gap
 from evalset_tui.ui.styles import SIGNS
 from evalset_tui.ui.wrap import fit
 
@@ -53,8 +53,12 @@ def header(
         }
         items = [BarItem(((" Review ", "strong"), (" Compare with:", "muted")))]
         for kind, title in titles.items():
-            key = "".join(keymap.keys(f"review_with_{kind}")[:1])
-            text = (f" [{title}]", "user") if kind == baseline.kind else (f" {title}", "muted")
+            keys = keymap.keys(f"review_with_{kind}")
+            key = keys[0] if keys else ""
+            if kind == baseline.kind:
+                text = (f" [{title}]", "user")
+            else:
+                text = (f" {title}", "muted")
             items.append(BarItem(((f"  {key}", "hotkey"), text), partial(compare_with, kind)))
         items.append(unsaved)
         remark = "  Changes to the agent are not shown."
@@ -68,52 +72,63 @@ def finding_paragraph(finding: ReviewFinding) -> Paragraph:
 
 
 def buttons(review: ReviewState, keymap: Keymap, run: Callable[[str], None]) -> list[BarItem]:
-    """Below the verdict on a conversion. `run` takes the id of an action."""
+    """Return the buttons below the verdict on a conversion. `run` takes the id of an action."""
 
-    def button(action_id: str, label: str, style: str) -> list[BarItem]:
-        text = " ".join([*keymap.keys(action_id, "review")[:1], label])
-        return [
-            BarItem(((f" {text} ", style),), partial(run, action_id)),
-            BarItem((("  ", "plain"),)),
-        ]
+    def button(action_id: str, label: str, style: str) -> BarItem:
+        keys = keymap.keys(action_id, "review")
+        text = f" {keys[0]} {label} " if keys else f" {label} "
+        return BarItem(((text, style),), partial(run, action_id))
 
-    items = [BarItem((("  ", "plain"),))]
-    if count := len(pending_plans(review.sets)):
+    items = [gap(2)]
+    count = len(pending_plans(review.sets))
+    if count:
+        verb = VERBS[review.baseline.target].plain
         what = pluralize(count, "set") if review.folder else "this set"
-        items += button("migrate", f"{VERBS[review.baseline.target].plain} {what}…", "button")
+        items += [button("migrate", f"{verb} {what}…", "button"), gap(2)]
     if review.folder is None:
-        items += button("migrate_project", "Show the whole project", "hotkey")
-    return [*items, BarItem((("Nothing is written yet." if count else "", "muted"),))]
+        items += [button("migrate_project", "Show the whole project", "hotkey"), gap(2)]
+    if count:
+        items.append(BarItem((("Nothing is written yet.", "muted"),)))
+    return items
 
 
 def side_titles(review: ReviewState, side_width: int) -> list[BarItem]:
-    reviewed, baseline = review.item.reviewed, review.baseline
+    reviewed = review.item.reviewed
+    baseline = review.baseline
     if reviewed is None:
         return [BarItem(((" For a pull request: it is copied and written as Markdown.", "muted"),))]
     if reviewed.diff is None:
         return []
-    old, new = {
+    version_names = {
         "git": (baseline.revision, "now"),
         "saved": ("saved", "now"),
         "conversion": ("now", "converted"),
-    }[baseline.kind]
+    }
+    old, new = version_names[baseline.kind]
     left = f"Before: {old}, {reviewed.diff.earlier.format}"
     right = f"After: {new}, {reviewed.diff.later.format}"
     if review.view.as_json and review.item.has_json and not review.view.shows_ids:
         right += " (ids hidden)"
-    left, right = fit(left, side_width), fit(right, side_width)
+    left = fit(left, side_width)
+    right = fit(right, side_width)
     return [BarItem(((f"   {left}", "strong"), (" │ ", "muted"), (f"  {right}", "strong")))]
 
 
 def page_title(review: ReviewState) -> str:
     reviewed, case = review.item
-    if reviewed is None or case is None:
-        return reviewed.name if reviewed else "Summary"
-    return (f"{short_name(reviewed)} › " if review.folder else "") + case.case.label
+    if reviewed is None:
+        return "Summary"
+    if case is None:
+        return reviewed.name
+    if review.folder:
+        return f"{short_name(reviewed)} › {case.case.label}"
+    return case.case.label
 
 
 def position(review: ReviewState) -> str:
-    if (stop := review.stop) is None:
+    """Say which of the page's changes is selected, or that it has none."""
+    stop = review.stop
+    if stop is None:
         if review.item.has_json:
             return "means the same"
         return "no difference" if review.item.reviewed else ""
@@ -122,12 +137,20 @@ def position(review: ReviewState) -> str:
 
 
 def list_title(review: ReviewState) -> str:
-    diffs = [each.diff for each in review.sets if each.diff]
-    count = review.differing
     if review.baseline.kind == "conversion":  # the verdict has the numbers
         return "Sets and cases" if review.folder else "Cases"
-    what = f"{count:,} of {pluralize(sum(len(diff.cases) for diff in diffs), 'case')}"
-    evaluators = {name for diff in diffs for name in diff.changed_evaluators}
-    if evaluators and not count:
-        count, what = len(evaluators), pluralize(len(evaluators), "evaluator file")
-    return f"{what} {'differs' if count == 1 else 'differ'}"
+    total = 0
+    changed_evaluators: set[str] = set()
+    for reviewed in review.sets:
+        if reviewed.diff:
+            total += len(reviewed.diff.cases)
+            changed_evaluators.update(reviewed.diff.changed_evaluators)
+
+    if changed_evaluators and not review.differing:
+        count = len(changed_evaluators)
+        what = pluralize(count, "evaluator file")
+    else:
+        count = review.differing
+        what = f"{count:,} of {pluralize(total, 'case')}"
+    verb = "differs" if count == 1 else "differ"
+    return f"{what} {verb}"

@@ -12,6 +12,7 @@ from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset._features.diff.review import Baseline, BaselineKind, ReviewedSet
 from evalset._features.gate.baseline_review import baseline_weakenings
+from evalset._json.values import JsonPath
 from evalset._model.messages import Format, other_format
 from evalset_tui.features.review import migration
 from evalset_tui.features.review.screen import Request, ReviewScreen
@@ -22,24 +23,31 @@ from evalset_tui.shell.jobs import JobCancelledError
 from evalset_tui.shell.rows import FIRST_TAB
 from evalset_tui.shell.session import Host, Session
 
+# Each app keeps its review, so that it opens again at the same place.
 REVIEWS: WeakKeyDictionary[Host, ReviewState] = WeakKeyDictionary()
-_TABS = {
+_TAB_BY_SECTION = {
     "simulation": "simulation",
-    **dict.fromkeys(("criteria", "evaluator"), "evaluators"),
-    **dict.fromkeys(("set", "case", "other", "file"), "details"),
+    "criteria": "evaluators",
+    "evaluator": "evaluators",
+    "set": "details",
+    "case": "details",
+    "other": "details",
+    "file": "details",
 }
 
 
 async def start(session: Session, kind: BaselineKind | None) -> None:
-    """Without a `kind`, show the user's changes, even if the last review was of a conversion."""
+    """Open the review.
+
+    Without a `kind`, it shows the user's changes, even if the last review was of a conversion.
+    """
     session.close_field()
     review = REVIEWS.setdefault(session.app, ReviewState())
     is_covered = any(reviewed.document is session.document for reviewed in review.sets)
     folder = review.folder if is_covered else None
     default: BaselineKind = "saved" if review.baseline.kind == "saved" else "git"
-    baseline = Baseline(
-        kind or default, review.baseline.revision, other_format(session.document.format)
-    )
+    target = other_format(session.document.format)
+    baseline = Baseline(kind or default, review.baseline.revision, target)
     try:
         await review.load(session, baseline, folder)
     except EvalSetError as error:
@@ -52,7 +60,7 @@ async def start(session: Session, kind: BaselineKind | None) -> None:
 
 async def start_migration(session: Session, target: Format, *, of_project: bool) -> None:
     session.close_field()
-    await session.service(Recovery).is_settled.wait()  # or the review would cover the question
+    await _wait_for_recovery(session)
     if session.app.session is not session:
         return  # recovered edits were restored to a new file
     review = REVIEWS.setdefault(session.app, ReviewState())
@@ -68,14 +76,24 @@ async def start_migration(session: Session, target: Format, *, of_project: bool)
 async def start_with_sets(
     session: Session, sets: list[ReviewedSet], baseline: Baseline, folder: Path | None
 ) -> None:
-    """For `evalset review`, where closing the review ends the program."""
-    review = REVIEWS[session.app] = ReviewState(quits=True)
+    """Open the review for `evalset review`, where closing it ends the program."""
+    review = ReviewState(quits=True)
+    REVIEWS[session.app] = review
     review.show(sets, baseline, folder, baseline_weakenings(sets, baseline, folder))
     await run(session.app, review)
 
 
+async def _wait_for_recovery(session: Session) -> None:
+    """Wait for the question about recovered edits, which the review would otherwise cover."""
+    await session.service(Recovery).is_settled.wait()
+
+
 async def run(app: Host, review: ReviewState) -> None:
-    while app.session and (request := await app.ask(ReviewScreen(app.session, review))):
+    """Show the review screen again after each request, until a request leaves it closed."""
+    while app.session:
+        request = await app.ask(ReviewScreen(app.session, review))
+        if request is None:
+            return
         try:
             if await _handle(app.session, review, request):
                 return
@@ -84,60 +102,87 @@ async def run(app: Host, review: ReviewState) -> None:
 
 
 async def _handle(session: Session, review: ReviewState, request: Request) -> bool:
-    """True if the review stays closed."""
+    """Do what the screen asked for as it closed. Return True if the review stays closed."""
     reviewed = review.item.reviewed
     if request == "close":
-        if review.quits and await confirm_leave(session, "quit"):
+        if not review.quits:
+            return True
+        if await confirm_leave(session, "quit"):
             session.app.exit()
             return True
-        return not review.quits or bool(session.document.state.drafts)
+        return bool(session.document.state.drafts)  # only the editor can show a draft
     assert reviewed is not None and reviewed.document is not None
     if reviewed.document is not session.document:
         if not await confirm_leave(session, f"open {reviewed.name}"):
             return bool(session.document.state.drafts)  # only the editor can show a draft
         session = _switch(session, review, reviewed.document)
         await session.app.paint_before_keys()
-        await session.service(Recovery).is_settled.wait()  # or the review would cover the question
+        await _wait_for_recovery(session)
         if session.app.session is not session:
             return True  # recovered edits were restored to a new file
     if request == "edit":
         await session.app.paint_before_keys()
         _edit_at_change(session, review)
-    else:
-        review.message = (review.revert(session, whole=request == "revert case"), "good")
-    return request == "edit"
+        return True
+    message = review.revert(session, whole=request == "revert case")
+    review.message = (message, "good")
+    return False
 
 
 def _switch(session: Session, review: ReviewState, document: Document) -> Session:
-    opened = session.app.show(document)
-    for left in review.sets:
-        if left.document is session.document and left.path and session.document.dirty:
-            left.document = None  # its changes were discarded
+    """Open another of the reviewed sets in the editor, and return its session."""
+    new_session = session.app.show(document)
+    for reviewed in review.sets:
+        if reviewed.document is session.document and reviewed.path and session.document.dirty:
+            # The user discarded the changes to the set that was left, so it is read again.
+            reviewed.document = None
             with suppress(EvalSetError):
-                left.document = Document.open(left.path)
+                reviewed.document = Document.open(reviewed.path)
     review.refresh()
-    return opened
+    return new_session
 
 
 def _edit_at_change(session: Session, review: ReviewState) -> None:
-    case, stop = review.item.case, review.stop
-    is_pending = review.baseline.kind == "conversion"
-    change = stop.change if stop else None
-    path = stop.loss.path if is_pending and stop and stop.loss else None
-    if change and not is_pending:
-        path = change.path
-    section = change.place.section if change else "history" if case else "set"
-    if case is None and change and (section == "evaluator" or change.place.field == "evaluators"):
-        section, path = "criteria", None
-    elif case is None:
-        path = ("+set", *(path or ("name",)))
+    """Select the place of the current change in the editor, and open its field if it has one."""
+    case = review.item.case
+    change = review.stop.change if review.stop else None
+    tab, path = _place_in_editor(review)
     key = case.case.key if case else session.document.selection.case
-    owner = change.place.owners[0] if case and change and change.place.owners else None
-    session.select(key, path, _TABS.get(section, FIRST_TAB), owner=owner)
+    owner = None
+    if case and change and change.place.owners:
+        owner = change.place.owners[0]
+    session.select(key, path, tab, owner=owner)
     session.enter("outline")
-    where = "shows your changes" if is_pending else "goes back to the review"
-    session.say(f"Outside a field, {session.key('review')} {where}.")
+
+    if review.baseline.kind == "conversion":
+        effect = "shows your changes"
+    else:
+        effect = "goes back to the review"
+    session.say(f"Outside a field, {session.key('review')} {effect}.")
+
+    if change is None or change.kind == "removed" or not path:
+        return
     row = session.row
-    is_there = row and row.path and path and path[: len(row.path)] == row.path
-    if is_there and row and row.field and change and change.kind != "removed":
+    if row and row.field and row.path and path[: len(row.path)] == row.path:
         session.open_field(row.field())
+
+
+def _place_in_editor(review: ReviewState) -> tuple[str, JsonPath | None]:
+    """Return the editor's tab for the current change or loss, and the path of its row."""
+    stop = review.stop
+    change = stop.change if stop else None
+    path = None
+    if review.baseline.kind == "conversion":
+        # The set is not converted yet, so it does not have the path of a change.
+        if stop and stop.loss:
+            path = stop.loss.path
+    elif change:
+        path = change.path
+
+    tab = _TAB_BY_SECTION.get(change.place.section, FIRST_TAB) if change else None
+    if review.item.case:
+        return tab or FIRST_TAB, path
+    if change and (change.place.section == "evaluator" or change.place.field == "evaluators"):
+        return "evaluators", None
+    path_in_set = path or ("name",)
+    return tab or "details", ("+set", *path_in_set)

@@ -19,7 +19,7 @@ from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import signed_paragraph
 
-_LISTED = 200
+_MOST_LISTED = 200
 
 
 async def preview(
@@ -30,25 +30,27 @@ async def preview(
 
 
 def project_folder(session: Session) -> Path:
-    """The folder that was opened, if the set is in it, and otherwise the agent's."""
-    folder, path = session.app.folder, session.document.path
+    """Return the folder that was opened, if the set is in it, and otherwise the agent's."""
+    folder = session.app.folder
+    path = session.document.path
     if folder and path and path.is_relative_to(folder):
         return folder
     return session.document.workspace.root()
 
 
 async def migrate(session: Session, review: ReviewState, redraw: Callable[[], None]) -> str | None:
-    """Ask, then write what the review shows. Returns a message if files were written."""
+    """Ask, then write what the review shows. Return a message if files were written."""
     session.document.require_writable()
     target = review.baseline.target
     verb = VERBS[target]
-    plans, left_out = _split(review.sets)
+    plans, left_out = _writable_plans(review.sets)
     if not plans:
         nothing = f"There is no {other_format(target)} set to {verb.plain.lower()}."
         raise EvalSetError(left_out[0] if left_out else nothing)
-    own = _own(session, plans)
+    own = _plan_of_open_set(session, plans)
     if own and own.original.drafts:
         raise EvalSetError(f"{own.name} has a draft of JSON. Finish or discard it first.")
+
     answer = await session.ask(_question(session, review, plans, left_out))
     if answer == "project":
         await preview(session, review, target, project_folder(session))
@@ -63,16 +65,18 @@ async def migrate(session: Session, review: ReviewState, redraw: Callable[[], No
         return f"Saved {path.name} as {target}. It is the open set now."
     if answer not in ("all", "clean"):
         return None
-    chosen = plans if answer == "all" else _clean(review, plans)
+
+    chosen = plans if answer == "all" else _clean_plans(review, plans)
     await _write(session, review, chosen)
     what = chosen[0].name if len(chosen) == 1 else pluralize(len(chosen), "set")
-    rest = len(plans) - len(chosen) + len(left_out)
-    done = f"{verb.past} {what} to {target}"
-    return f"{done}, and left {rest:,} unchanged." if rest else f"{done}."
+    unchanged = len(plans) - len(chosen) + len(left_out)
+    if unchanged:
+        return f"{verb.past} {what} to {target}, and left {unchanged:,} unchanged."
+    return f"{verb.past} {what} to {target}."
 
 
 async def _write(session: Session, review: ReviewState, plans: Sequence[ConversionPlan]) -> None:
-    own = _own(session, plans)
+    own = _plan_of_open_set(session, plans)
     session.say("Writing…")
     await session.app.paint_before_keys()
     if own:
@@ -91,12 +95,12 @@ async def _write(session: Session, review: ReviewState, plans: Sequence[Conversi
         session.refresh()
 
 
-def _own(session: Session, plans: Sequence[ConversionPlan]) -> ConversionPlan | None:
+def _plan_of_open_set(session: Session, plans: Sequence[ConversionPlan]) -> ConversionPlan | None:
     return next((plan for plan in plans if plan.source is session.document), None)
 
 
-def _clean(review: ReviewState, plans: Sequence[ConversionPlan]) -> list[ConversionPlan]:
-    """Those without a difference, a loss or a warning."""
+def _clean_plans(review: ReviewState, plans: Sequence[ConversionPlan]) -> list[ConversionPlan]:
+    """Return the plans that have no difference, loss or warning."""
     names = set()
     for reviewed in review.sets:
         verdict = conversion_verdict([reviewed], review.baseline.target)
@@ -105,11 +109,13 @@ def _clean(review: ReviewState, plans: Sequence[ConversionPlan]) -> list[Convers
     return [plan for plan in plans if plan.name in names]
 
 
-def _split(sets: Sequence[ReviewedSet]) -> tuple[list[ConversionPlan], list[str]]:
-    """The plans that can be written, and why each of the others cannot."""
-    plans, left_out = [], []
+def _writable_plans(sets: Sequence[ReviewedSet]) -> tuple[list[ConversionPlan], list[str]]:
+    """Return the plans that can be written, and for each other set the reason why it cannot."""
+    plans = []
+    left_out = []
     for reviewed in sets:
-        if (plan := reviewed.plan) is None:
+        plan = reviewed.plan
+        if plan is None:
             left_out.append(reviewed.remark)
         elif plan.changes_format:
             try:
@@ -125,13 +131,18 @@ def _question(
 ) -> Choose[str]:
     target = review.baseline.target
     verb = VERBS[target].plain
-    names, clean = {plan.name for plan in plans}, _clean(review, plans)
-    verdict = conversion_verdict([each for each in review.sets if each.name in names], target)
-    body = [*map(finding_paragraph, verdict), *_warnings(session, plans, left_out)]
-    body += [Paragraph(), *_files(plans, review.folder)]
+    clean = _clean_plans(review, plans)
+    names = {plan.name for plan in plans}
+    sets = [reviewed for reviewed in review.sets if reviewed.name in names]
+    body = [finding_paragraph(finding) for finding in conversion_verdict(sets, target)]
+    body += _warnings(session, plans, left_out)
+    body.append(Paragraph())
+    body += _files(plans, review.folder)
+
     what = "this set" if review.folder is None else pluralize(len(plans), "set")
     label = f"{verb} {what}"
-    if losses := sum(len(plan.conversion.losses) for plan in plans):
+    losses = sum(len(plan.conversion.losses) for plan in plans)
+    if losses:
         label = f"Accept {pluralize(losses, 'loss', 'losses')} and {verb.lower()} {what}"
     options = [Option(label, "all")]
     if 0 < len(clean) < len(plans):
@@ -141,8 +152,11 @@ def _question(
         options.append(Option(f"{verb} the whole project…", "project", detail="asks again"))
         keeps = f"keeps the {other_format(target)} file"
         options.append(Option(f"Save a copy in {target}…", "copy", detail=keeps))
-    is_safe = not left_out and len(clean) == len(plans)
-    options.insert(len(options) if is_safe else 0, Option("Cancel", "cancel"))
+    # Enter takes the first option, so that is Cancel unless every set converts cleanly.
+    if not left_out and len(clean) == len(plans):
+        options.append(Option("Cancel", "cancel"))
+    else:
+        options.insert(0, Option("Cancel", "cancel"))
     return Choose(f"{verb} to {target}", options, body)
 
 
@@ -166,13 +180,12 @@ def _files(plans: Sequence[ConversionPlan], folder: Path | None) -> Iterator[Par
         yield Paragraph("This file is replaced:", "muted")
     else:
         yield Paragraph(f"These files are replaced, all or none, in {folder}:", "muted")
-    for plan in plans[:_LISTED]:
+    for plan in plans[:_MOST_LISTED]:
         yield Paragraph(f"{plan.name}  ({pluralize(len(plan.original.cases), 'case')})", label="• ")
         losses = plan.conversion.losses
-        yield from (
-            Paragraph(str(loss), "warning", "    ! ", "warning") for loss in losses[:_LISTED]
-        )
-        if len(losses) > _LISTED:
-            yield Paragraph(f"and {len(losses) - _LISTED:,} more losses", "warning", "      ")
-    if len(plans) > _LISTED:
-        yield Paragraph(f"and {len(plans) - _LISTED:,} more", label="  ")
+        for loss in losses[:_MOST_LISTED]:
+            yield Paragraph(str(loss), "warning", "    ! ", "warning")
+        if len(losses) > _MOST_LISTED:
+            yield Paragraph(f"and {len(losses) - _MOST_LISTED:,} more losses", "warning", "      ")
+    if len(plans) > _MOST_LISTED:
+        yield Paragraph(f"and {len(plans) - _MOST_LISTED:,} more", label="  ")

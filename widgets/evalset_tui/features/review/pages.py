@@ -27,6 +27,7 @@ _SYMBOLS = {"call": CALL_SIGN, "file": ATTACHMENT_SIGN, "with": "", "gave": RESU
 _LONGEST_PATH = 38
 _UNCHANGED_LINES = 12
 _UNCHANGED_CHARACTERS = 4_000
+_FEWEST_FOLDED_CHARACTERS = 80
 
 
 class ReviewItem(NamedTuple):
@@ -37,21 +38,29 @@ class ReviewItem(NamedTuple):
 
     @property
     def identity(self) -> object:
-        return self.reviewed and self.reviewed.name, self.case and self.case.case.id
+        """A value by which the item is found again after comparing anew."""
+        set_name = self.reviewed.name if self.reviewed else None
+        case_id = self.case.case.id if self.case else None
+        return set_name, case_id
 
     @property
     def has_json(self) -> bool:
-        """Is it a case with a version in each format?"""
-        diff, case = self.reviewed and self.reviewed.diff, self.case
-        return bool(diff and diff.is_across and case and case.before and case.after)
+        """Whether the item is a case that has a version in each format."""
+        if self.reviewed is None or self.reviewed.diff is None or self.case is None:
+            return False
+        return bool(self.reviewed.diff.is_across and self.case.before and self.case.after)
 
     @property
     def has_stops(self) -> bool:
-        reviewed, case = self
-        if reviewed is None or case is not None:
-            return case is not None and case.status != "identical"
-        diff = reviewed.diff
-        return diff is None or bool(reviewed.remark or diff.changed or diff.losses or diff.files)
+        """Whether the item has something for "next change" to go to."""
+        if self.case is not None:
+            return self.case.status != "identical"
+        if self.reviewed is None:
+            return False
+        diff = self.reviewed.diff
+        if diff is None:
+            return True  # the page says why it cannot be compared
+        return bool(self.reviewed.remark or diff.changed or diff.losses or diff.files)
 
 
 class View(NamedTuple):
@@ -76,7 +85,8 @@ class Page(NamedTuple):
     def add_stop(
         self, pairs: Sequence[Pair], change: Change | None = None, loss: Remark | None = None
     ) -> None:
-        self.stops.append(Stop(range(len(self.pairs), len(self.pairs) + len(pairs)), change, loss))
+        start = len(self.pairs)
+        self.stops.append(Stop(range(start, start + len(pairs)), change, loss))
         self.pairs.extend(pairs)
 
 
@@ -87,7 +97,8 @@ def page_of(
     accepted: Weakenings,
     view: View,
 ) -> Page:
-    page, (reviewed, case) = Page([], []), item
+    page = Page([], [])
+    reviewed, case = item
     if reviewed is None:
         page.pairs.extend(summary_pairs(summary_blocks(sets, baseline, accepted)))
         return page
@@ -96,20 +107,24 @@ def page_of(
         verb = "converted" if baseline.kind == "conversion" else "compared"
         page.add_stop([_remark("✗ ", f"This set cannot be {verb}. {reviewed.remark}", "error")])
         return page
+
     if case is None and reviewed.remark:
         page.add_stop([_remark("● ", f"This file is {reviewed.remark}.", "warning")])
     if case and case.status in ("added", "removed"):
         sign, style = ("+ ", "good") if case.after else ("- ", "error")
         page.add_stop([_remark(sign, f"This case was {case.status}.", style)])
-    for loss in (case or diff).losses:
+    losses = case.losses if case else diff.losses
+    for loss in losses:
         page.add_stop([_remark("! lost ", loss_text(loss), "warning")], loss=loss)
     if case is None and reviewed.plan:
         page.pairs.extend(_remark("! ", text, "warning") for text in reviewed.plan.warnings)
+
     if case and view.as_json and item.has_json:
         _add_json(page, diff, case, view)
+    elif case:
+        _add_rows(page, diff.rows(case))
     else:
-        _add_rows(page, diff.rows(case) if case else diff.header_rows())
-    if case is None:
+        _add_rows(page, diff.header_rows())
         page.pairs.extend([Pair(), heading(f"Cases: {diff.tally()}.", "plain")])
         page.pairs.append(heading(scope_note(diff.why_skipped), "muted"))
         if diff.ignored:
@@ -124,7 +139,9 @@ def _remark(sign: str, text: str, style: str) -> Pair:
 def _add_heading(page: Page, title: str) -> None:
     name, bracket, owners = title.partition(" (")
     cell = Paragraph(name.upper() + bracket + owners, style="heading")
-    page.pairs.extend(([Pair()] if page.pairs else []) + [Pair(cell, cell)])
+    if page.pairs:
+        page.pairs.append(Pair())
+    page.pairs.append(Pair(cell, cell))
 
 
 def _add_rows(page: Page, rows: Sequence[Row]) -> None:
@@ -141,45 +158,53 @@ def _add_json(page: Page, diff: SetDiff, case: CaseDiff, view: View) -> None:
     def cell(part: JsonPart | None) -> JsonCell | None:
         if part is None:
             return None
-        value = without_generated(part.value) if part.path and not view.shows_ids else part.value
+        value = part.value
+        if part.path and not view.shows_ids:
+            value = without_generated(value)
         return JsonCell(abridged(value), _path_title(part.path))
 
     assert case.before and case.after
     for change in case.changes:
         page.add_stop([_remark("~ ", str(change), "warning")], change)
-    old, new = case.before.node.peek(), case.after.node.peek()
+    old = case.before.node.peek()
+    new = case.after.node.peek()
     rows = json_rows(old, diff.earlier.format, new, diff.later.format)
     for title, group in groupby(rows, lambda row: row.heading):
         _add_heading(page, title)
         for number, row in enumerate(group):
-            page.pairs.extend([Pair()] if number else [])
+            if number > 0:
+                page.pairs.append(Pair())
             page.pairs.append(Pair(cell(row.before), cell(row.after)))
 
 
 def _path_title(path: JsonPath) -> str:
-    """A long path is shown from its last key. The other keys are further down the page."""
+    """Write a path, or only its last key if it is long. The page shows the other keys below."""
     title = path_text(path)
     return title if len(title) <= _LONGEST_PATH else title.rpartition(".")[2]
 
 
 def _pairs(row: Row) -> list[Pair]:
     differs = row.change is not None or not (row.before and row.after)
-    sides = (
-        [_cell(entry, text, differs) for entry, text in zip(entries, texts, strict=True)]
-        for entries, texts in zip((row.before, row.after), row.texts(), strict=True)
-    )
-    return [Pair(left, right, differs) for left, right in zip_longest(*sides)]
+
+    def cells(entries: Sequence[Entry], texts: Sequence[str]) -> list[Paragraph]:
+        return [_cell(entry, text, differs) for entry, text in zip(entries, texts, strict=True)]
+
+    texts_before, texts_after = row.texts()
+    before = cells(row.before, texts_before)
+    after = cells(row.after, texts_after)
+    return [Pair(left, right, differs) for left, right in zip_longest(before, after)]
 
 
 def _cell(entry: Entry, text: str, differs: bool) -> Paragraph:
     if not differs and not entry.is_prose:
         text = _folded(text)
     if entry.depth:
-        label = " " * (TEXT_INDENT + 2 * entry.depth - 2) + _SYMBOLS.get(
-            entry.label, f"{entry.label} "
-        )
+        indent = " " * (TEXT_INDENT + 2 * (entry.depth - 1))
+        label = indent + _SYMBOLS.get(entry.label, f"{entry.label} ")
+    elif entry.label:
+        label = f"{entry.label} ".ljust(TEXT_INDENT)
     else:
-        label = f"{entry.label} ".ljust(TEXT_INDENT) if entry.label else ""
+        label = ""
     style = "tool" if entry.tone == "tool" else "plain"
     if not text and not differs:
         text, style = "(no text)", "muted"
@@ -187,7 +212,10 @@ def _cell(entry: Entry, text: str, differs: bool) -> Paragraph:
 
 
 def _folded(text: str) -> str:
-    kept = "\n".join(text[:_UNCHANGED_CHARACTERS].split("\n")[:_UNCHANGED_LINES])
-    if len(text) - len(kept) < 80:
+    """Cut a long unchanged text short, and say how much is left out."""
+    lines = text[:_UNCHANGED_CHARACTERS].split("\n")
+    kept = "\n".join(lines[:_UNCHANGED_LINES])
+    left_out = len(text) - len(kept)
+    if left_out < _FEWEST_FOLDED_CHARACTERS:
         return text
-    return f"{kept}\n… {pluralize(len(text) - len(kept), 'more character')}, unchanged"
+    return f"{kept}\n… {pluralize(left_out, 'more character')}, unchanged"

@@ -4,8 +4,10 @@ from collections.abc import Callable
 
 from textual import events
 
+from evalset._base.styled import Span
 from evalset._features.diff.report import SIGNS
 from evalset._features.diff.review import ReviewedSet
+from evalset._features.diff.sets import CaseDiff
 from evalset_tui.features.review.state import ReviewState
 from evalset_tui.ui.line_view import CursorView, Line
 from evalset_tui.ui.side_by_side import SideBySide
@@ -18,34 +20,46 @@ _USUAL_FOLDERS = ("evals", "evaluations", "eval-sets")
 class ReviewList(CursorView):
     def __init__(self, review: ReviewState, on_move: Callable[[], None]) -> None:
         super().__init__()
-        self._review, self._on_move = review, on_move
+        self._review = review
+        self._on_move = on_move
 
     def line_count(self) -> int:
         return len(self._review.items)
 
     def line(self, index: int) -> Line:
-        item, room = self._review.items[index], self.columns - 1
-        reviewed, case = item
-        if reviewed is None:
-            spans = [("Summary", "strong")]
-        elif case is None:
-            word = _status_of(reviewed) if item.has_stops else ""
-            others = tuple(map(short_name, self._review.sets))
-            name = fit_among(short_name(reviewed), room - len(word) - 1, others)
-            spans = [(name, "strong"), (f" {word}", _STYLES.get(word, "warning"))]
+        item = self._review.items[index]
+        room = self.columns - 1
+        spans: tuple[Span, ...]
+        if item.reviewed is None:
+            spans = (("Summary", "strong"),)
+        elif item.case is None:
+            status = _set_status(item.reviewed) if item.has_stops else ""
+            spans = self._set_spans(item.reviewed, status, room)
         else:
-            word, style = case.status, _STYLES.get(case.status, "error")
-            word = "moved" if word == "changed" and not case.changed else word
-            word = "" if word == "identical" else word  # its sign says so, and names need the room
-            near = self._review.items[max(index - 1, 0) : index + 2]
-            others = tuple(each.case.case.label for each in near if each.case)
-            name = fit_among(case.case.label, room - (4 + len(word) if word else 3), others)
-            is_dimmed = not word and self._review.baseline.kind != "conversion"
-            name_style = "muted" if is_dimmed else "plain"
-            spans = [(f" {SIGNS[case.status]} ", style), (name, name_style), (f" {word}", style)]
-        return self.item_line(tuple(spans), index == self._review.cursor)
+            spans = self._case_spans(item.case, index, room)
+        return self.item_line(spans, index == self._review.cursor)
+
+    def _set_spans(self, reviewed: ReviewedSet, status: str, room: int) -> tuple[Span, ...]:
+        all_names = tuple(short_name(other) for other in self._review.sets)
+        name = fit_among(short_name(reviewed), room - len(status) - 1, all_names)
+        return (name, "strong"), (f" {status}", _STYLES.get(status, "warning"))
+
+    def _case_spans(self, case: CaseDiff, index: int, room: int) -> tuple[Span, ...]:
+        sign = f" {SIGNS[case.status]} "
+        status = _case_status(case)
+        style = _STYLES.get(case.status, "error")
+        room -= len(sign)
+        if status:
+            room -= len(status) + 1
+        nearby = self._review.items[max(index - 1, 0) : index + 2]
+        nearby_names = tuple(item.case.case.label for item in nearby if item.case)
+        name = fit_among(case.case.label, room, nearby_names)
+        is_dimmed = not status and self._review.baseline.kind != "conversion"
+        name_style = "muted" if is_dimmed else "plain"
+        return (sign, style), (name, name_style), (f" {status}", style)
 
     def follow(self) -> None:
+        """Scroll so that the cursor and its neighbours are in sight."""
         cursor = self._review.cursor
         self.reveal(range(max(cursor - 1, 0), min(cursor + 2, self.line_count())), cursor)
         self.repaint()
@@ -62,12 +76,23 @@ class ReviewList(CursorView):
 
 
 def short_name(reviewed: ReviewedSet) -> str:
-    """The file and the nearest folder that says whose it is: agents name their sets alike."""
+    """Name a set by its file and the nearest unusual folder, since agents name their sets alike."""
     *folders, file = reviewed.name.split("/")
-    return "/".join([*[each for each in folders if each not in _USUAL_FOLDERS][-1:], file])
+    for folder in reversed(folders):
+        if folder not in _USUAL_FOLDERS:
+            return f"{folder}/{file}"
+    return file
 
 
-def _status_of(reviewed: ReviewedSet) -> str:
+def _case_status(case: CaseDiff) -> str:
+    if case.status == "identical":
+        return ""  # its sign says so, and names need the room
+    if case.status == "changed" and not case.changed:
+        return "moved"
+    return case.status
+
+
+def _set_status(reviewed: ReviewedSet) -> str:
     if reviewed.diff is None:
         return "error"
     if reviewed.remark:
@@ -81,12 +106,14 @@ class Versions(SideBySide, can_focus=True):
     def __init__(self, on_row: Callable[[int, bool], None], on_width: Callable[[], None]) -> None:
         """`on_row` gets the clicked row, and whether it was a double click."""
         super().__init__()
-        self._on_row, self._on_width = on_row, on_width
+        self._on_row = on_row
+        self._on_width = on_width
 
     def reflow(self) -> None:
         super().reflow()
         self.call_later(self._on_width)
 
     def on_click(self, event: events.Click) -> None:
-        if (line := self.top + event.y) < self.line_count():
+        line = self.top + event.y
+        if line < self.line_count():
             self._on_row(self.row_at(line), event.chain > 1)

@@ -58,31 +58,38 @@ class ReviewScreen(ActionScreen[Request | None]):
 
     def __init__(self, session: Session, review: ReviewState) -> None:
         super().__init__(session.app.keymap, session.app.jobs)
-        self.session, self.review = session, review
-        self._header, self._titles = Bar(), Bar()
-        self._findings, self._buttons = Paragraphs(), Bar()
+        self.session = session
+        self.review = review
+        self._header = Bar()
+        self._titles = Bar()
+        self._findings = Paragraphs()
+        self._buttons = Bar()
         self._verdict = Container(self._findings, self._buttons, id="verdict")
         self._shown_verdict: object = None
         self._items = ReviewList(review, self.redraw)
         self.versions = Versions(self._clicked, self._redraw_frame)
         self._list = Container(self._items, id="review-list", classes="pane")
         self._sides = Container(self._titles, self.versions, id="review-sides", classes="pane")
-        self._shown: tuple[Page | None, object] = (None, None)
+        self._shown_page: Page | None = None
+        self._shown_place: object = None  # the item and the view that the page is of
         self._reloaded: object = None  # the file as it was last reloaded while this screen was open
 
     def compose(self) -> ComposeResult:
-        yield from (self._header, self._verdict)
+        yield self._header
+        yield self._verdict
         yield Container(self._list, self._sides, id="review-panes")
-        yield from (self.notice, self.footer)
+        yield self.notice
+        yield self.footer
 
     def on_mount(self) -> None:
-        message, self.review.message = self.review.message, ("", "plain")
-        if message[0]:
-            self.notice.show(*message)
+        text, style = self.review.message
+        self.review.message = ("", "plain")
+        if text:
+            self.notice.show(text, style)
         self.redraw()
 
     def on_screen_resume(self) -> None:
-        if any(each.is_stale for each in self.review.sets):
+        if any(reviewed.is_stale for reviewed in self.review.sets):
             self.review.refresh()  # one of the editor's dialogs changed the set
             self.redraw()
 
@@ -104,12 +111,14 @@ class ReviewScreen(ActionScreen[Request | None]):
 
     def redraw(self) -> None:
         review = self.review
-        if self._shown[0] is not review.page:
-            place = review.item.identity, review.view.as_json
-            self.versions.show(review.page.pairs, keep_place=self._shown[1] == place)
-            self._shown = (review.page, place)
-        # Only a change scrolls, so that a redraw does not undo paging.
-        if (rows := review.stop.pairs if review.stop else range(0)) != self.versions.selected:
+        if self._shown_page is not review.page:
+            place = (review.item.identity, review.view.as_json)
+            self.versions.show(review.page.pairs, keep_place=self._shown_place == place)
+            self._shown_page = review.page
+            self._shown_place = place
+        # Selecting scrolls, so the same rows are not selected again. That would undo paging.
+        rows = review.stop.pairs if review.stop else range(0)
+        if rows != self.versions.selected:
             self.versions.select(rows)
         self._items.follow()
         self._redraw_verdict()
@@ -124,24 +133,27 @@ class ReviewScreen(ActionScreen[Request | None]):
         self._buttons.display = review.baseline.kind == "conversion"
         if self._shown_verdict is not review.verdict:
             self._shown_verdict = review.verdict
-            self._findings.show(list(map(bars.finding_paragraph, review.verdict)))
+            self._findings.show([bars.finding_paragraph(finding) for finding in review.verdict])
             self._buttons.show(bars.buttons(review, self.keymap, run))
 
     def _redraw_frame(self) -> None:
-        review, document, keymap = self.review, self.session.document, self.keymap
+        review = self.review
+        document = self.session.document
 
         def compare_with(kind: BaselineKind) -> None:
             self.attempt(partial(self.compare_with, kind))
 
-        other, width = other_format(document.format), self.app.size.width
-        header = bars.header(review, keymap, document.dirty, other, width, compare_with)
+        other = other_format(document.format)
+        width = self.app.size.width
+        header = bars.header(review, self.keymap, document.dirty, other, width, compare_with)
         self._header.show(header)
         other_view = "Transcripts" if review.view.as_json else "JSON"
         verb = bars.VERBS[review.baseline.target].plain
         self.draw_footer((("review_view", other_view), ("migrate", verb)))
+
         self._titles.show(bars.side_titles(review, self.versions.side_width))
         self._list.border_title = Content(bars.list_title(review))
-        hint = f"{keymap.key('review_hide')} shows all"
+        hint = f"{self.keymap.key('review_hide')} shows all"
         self._list.border_subtitle = Content(hint if review.hides_identical else "")
         self._sides.border_title = Content(one_line(shorten(bars.page_title(review), 200)))
         self._sides.border_subtitle = Content(shorten(bars.position(review), 200))
@@ -158,8 +170,9 @@ class ReviewScreen(ActionScreen[Request | None]):
         self.review.hides_identical = not self.review.hides_identical
         self.review.relist()
 
-    def revert(self, whole: bool) -> None:
-        session, reviewed = self.session, self.review.item.reviewed
+    def revert(self, *, whole: bool) -> None:
+        session = self.session
+        reviewed = self.review.item.reviewed
         session.document.require_writable()
         self.review.require_revertible(session, whole=whole)
         if reviewed and reviewed.document is not session.document:
@@ -168,15 +181,20 @@ class ReviewScreen(ActionScreen[Request | None]):
             session.say(self.review.revert(session, whole=whole), "good")
 
     async def undo_or_redo(self, verb: str) -> None:
-        document, review = self.session.document, self.review
-        if (step := document.undo() if verb == "undo" else document.redo()) is None:
+        document = self.session.document
+        review = self.review
+        if verb == "undo":
+            step, past_tense = document.undo(), "Undid"
+        else:
+            step, past_tense = document.redo(), "Redid"
+        if step is None:
             raise EvalSetError(f"There is nothing to {verb}.")
         self.session.refresh()
         if review.baseline.kind == "conversion":
             await review.load(self.session, review.baseline, review.folder)
         review.refresh()
         place = f" in {document.path.name}" if review.folder and document.path else ""
-        self.session.say(f"{'Undid' if verb == 'undo' else 'Redid'}{place}: {step.title}")
+        self.session.say(f"{past_tense}{place}: {step.title}")
 
     def edit(self) -> None:
         reviewed, case = self.review.item
@@ -192,45 +210,61 @@ class ReviewScreen(ActionScreen[Request | None]):
         self.close("edit")
 
     async def save(self) -> None:
-        session, review = self.session, self.review
-        before, baseline = session.document.on_disk, review.baseline
-        await (save_as if baseline.kind == "conversion" else save)(session)
+        """Save the open set, and compare again."""
+        session = self.session
+        review = self.review
+        baseline = review.baseline
+        file_before = session.document.on_disk
+        if baseline.kind == "conversion":
+            await save_as(session)
+        else:
+            await save(session)
         session.refresh()
-        if session.document.on_disk in (before, self._reloaded) or session.document.path is None:
+        is_saved = session.document.on_disk not in (file_before, self._reloaded)
+        if not is_saved or session.document.path is None:
             return
         if baseline.kind == "conversion" and review.folder is None:
             baseline = baseline._replace(kind="saved")
         try:
             await review.load(session, baseline, review.folder)
-        except EvalSetError:  # such as a copy that git does not know
+        except EvalSetError:  # for example, git does not know a new copy
             await review.load(session, baseline._replace(kind="saved"), None)
         report_saved(session)
 
     async def compare_with(self, kind: BaselineKind) -> None:
         baseline = self.review.baseline
-        if baseline.kind != "conversion":  # which keeps its target, whichever set is open
+        if baseline.kind != "conversion":  # a conversion keeps its target, whichever set is open
             baseline = baseline._replace(target=other_format(self.session.document.format))
         await self.review.load(self.session, baseline._replace(kind=kind), self.review.folder)
 
     async def migrate(self) -> None:
-        """Shows the verdict first. Afterwards, shows the result against git if git has the sets."""
-        session, review = self.session, self.review
+        """Show the conversion or, if it is shown already, write it.
+
+        After writing, the result is compared with git. If git lacks the sets, the review closes.
+        """
+        session = self.session
+        review = self.review
         if review.baseline.kind != "conversion":
             await migration.preview(session, review, "v1", review.folder)
-        elif message := await migration.migrate(session, review, self.redraw):
-            review.verdict = []  # it says that nothing is written, and comparing can take long
-            self.redraw()
-            try:
-                await review.load(session, review.baseline._replace(kind="git"), review.folder)
-                message += f" This is the result, compared with {review.baseline} in git."
-            except EvalSetError:
-                self.close("close")
-            session.say(message, "good")
+            return
+        message = await migration.migrate(session, review, self.redraw)
+        if not message:
+            return
+        # The verdict says that nothing is written yet, and comparing can take long.
+        review.verdict = []
+        self.redraw()
+        try:
+            await review.load(session, review.baseline._replace(kind="git"), review.folder)
+            message += f" This is the result, compared with {review.baseline} in git."
+        except EvalSetError:
+            self.close("close")
+        session.say(message, "good")
 
     async def preview_project(self) -> None:
-        session, baseline = self.session, self.review.baseline
+        baseline = self.review.baseline
         target = baseline.target if baseline.kind == "conversion" else "v1"
-        await migration.preview(session, self.review, target, migration.project_folder(session))
+        folder = migration.project_folder(self.session)
+        await migration.preview(self.session, self.review, target, folder)
 
     async def ask_revision(self) -> None:
         question = Ask("Compare with git", "Revision", self.review.baseline.revision)

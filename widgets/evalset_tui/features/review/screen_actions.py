@@ -32,8 +32,12 @@ def _has_json(screen: ReviewScreen) -> bool:
 
 
 def _is_edited(screen: ReviewScreen) -> bool:
-    """A conversion is not an edit, and mostly has no changes to step through."""
+    """Tell whether the review shows edits. A conversion mostly has no changes to step through."""
     return screen.review.baseline.kind != "conversion"
+
+
+def _can_migrate(screen: ReviewScreen) -> bool:
+    return not _is_edited(screen) and any(reviewed.is_across for reviewed in screen.review.sets)
 
 
 def _has_changes(screen: ReviewScreen) -> bool:
@@ -62,7 +66,7 @@ async def _write(screen: ReviewScreen) -> None:
     await write_summary(screen.session, screen.review.summary)
 
 
-def _key(
+def _action(
     id: str,
     keys: str | None,
     title: str,
@@ -71,33 +75,35 @@ def _key(
     useful: Callable[[ReviewScreen], bool] | None = None,
     **traits: Any,
 ) -> Action[ReviewScreen]:
+    """Make an action that works only on the review screen."""
     return Action(id, keys, title, run, frozenset({"review"}), hint, useful=useful, **traits)
 
 
-def _compare_key(kind: BaselineKind, key: str, what: str) -> Action[ReviewScreen]:
-    return _key(f"review_with_{kind}", key, f"Compare with {what}", lambda s: s.compare_with(kind))
+def _compare_action(kind: BaselineKind, key: str, what: str) -> Action[ReviewScreen]:
+    title = f"Compare with {what}"
+    return _action(f"review_with_{kind}", key, title, lambda screen: screen.compare_with(kind))
 
 
 SCREEN_ACTIONS = (
-    _key(
+    _action(
         "migrate",
         None,
         "Migrate to v1, or write the conversion that is shown…",
-        lambda s: s.migrate(),
+        lambda screen: screen.migrate(),
         "Migrate",
-        lambda s: not _is_edited(s) and any(e.is_across for e in s.review.sets),
+        _can_migrate,
         words=MIGRATE_WORDS,
         is_edit=True,
     ),
-    _key(
+    _action(
         "migrate_project",
         None,
         "Migrate or convert the whole project…",
-        lambda s: s.preview_project(),
+        lambda screen: screen.preview_project(),
         words=MIGRATE_WORDS,
         is_edit=True,
     ),
-    _key(
+    _action(
         "review_view",
         "v",
         "Show the two formats as JSON or as transcripts",
@@ -106,49 +112,63 @@ SCREEN_ACTIONS = (
         available=_has_json,
         meaning="view",
     ),
-    _key(
+    _action(
         "toggle_ids",
         None,
         "Hide or show ids and timestamps in the JSON",
         _toggle_ids,
         "Ids",
-        available=lambda s: _has_json(s) and s.review.view.as_json,
+        available=lambda screen: _has_json(screen) and screen.review.view.as_json,
     ),
-    _key(
+    _action(
         "review_next",
         "> f8",
         "Next change, in any case or set",
-        lambda s: s.review.step(1),
+        lambda screen: screen.review.step(1),
         "Next",
-        lambda s: _in_set(s) and _has_changes(s),
+        lambda screen: _in_set(screen) and _has_changes(screen),
         meaning="next",
     ),
-    _key(
+    _action(
         "review_previous",
         "<",
         "Previous change",
-        lambda s: s.review.step(-1),
+        lambda screen: screen.review.step(-1),
         "Previous",
         _has_changes,
         meaning="previous",
     ),
-    _key("next_case", None, "Next case", lambda s: s.review.go(s.review.cursor + 1)),
-    _key("previous_case", None, "Previous case", lambda s: s.review.go(s.review.cursor - 1)),
-    _key("review_down", "pagedown", "Scroll both sides down", lambda s: s.versions.turn_page(1)),
-    _key("review_up", "pageup", "Scroll both sides up", lambda s: s.versions.turn_page(-1)),
-    _key(
+    _action(
+        "next_case", None, "Next case", lambda screen: screen.review.go(screen.review.cursor + 1)
+    ),
+    _action(
+        "previous_case",
+        None,
+        "Previous case",
+        lambda screen: screen.review.go(screen.review.cursor - 1),
+    ),
+    _action(
+        "review_down",
+        "pagedown",
+        "Scroll both sides down",
+        lambda screen: screen.versions.turn_page(1),
+    ),
+    _action(
+        "review_up", "pageup", "Scroll both sides up", lambda screen: screen.versions.turn_page(-1)
+    ),
+    _action(
         "review_hide",
         "space",
         "Hide or show what is identical",
-        lambda s: s.toggle_identical(),
+        lambda screen: screen.toggle_identical(),
         words="unchanged, same, context",
         meaning="fold",
     ),
-    _key(
+    _action(
         "review_revert",
         "delete",
         "Revert the change",
-        lambda s: s.revert(False),
+        lambda screen: screen.revert(whole=False),
         "Revert",
         _can_revert,
         words="restore, discard",
@@ -156,11 +176,11 @@ SCREEN_ACTIONS = (
         is_edit=True,
         is_destructive=True,
     ),
-    _key(
+    _action(
         "review_revert_case",
         "shift+delete",
         "Revert the whole case",
-        lambda s: s.revert(True),
+        lambda screen: screen.revert(whole=True),
         "Revert case",
         _can_revert,
         words="restore, discard",
@@ -168,45 +188,54 @@ SCREEN_ACTIONS = (
         is_edit=True,
         is_destructive=True,
     ),
-    _key("undo", None, "Undo", lambda s: s.undo_or_redo("undo"), is_edit=True),
-    _key("redo", None, "Redo", lambda s: s.undo_or_redo("redo"), is_edit=True),
-    _key(
+    _action("undo", None, "Undo", lambda screen: screen.undo_or_redo("undo"), is_edit=True),
+    _action("redo", None, "Redo", lambda screen: screen.undo_or_redo("redo"), is_edit=True),
+    _action(
         "review_edit",
         "enter",
         "Edit here",
-        lambda s: s.edit(),
+        lambda screen: screen.edit(),
         "Edit",
         _in_set,
         meaning="open",
         is_edit=True,
     ),
-    _key("save", None, "Save", lambda s: s.save(), "Save", _is_edited, words="write", is_edit=True),
-    _compare_key("git", "1", "git"),
-    _compare_key("saved", "2", "the saved file"),
-    _compare_key("conversion", "3", "the conversion to the other format"),
-    _key(
+    _action(
+        "save",
+        None,
+        "Save",
+        lambda screen: screen.save(),
+        "Save",
+        _is_edited,
+        words="write",
+        is_edit=True,
+    ),
+    _compare_action("git", "1", "git"),
+    _compare_action("saved", "2", "the saved file"),
+    _compare_action("conversion", "3", "the conversion to the other format"),
+    _action(
         "review_revision",
         "",
         "Compare with another git revision…",
-        lambda s: s.ask_revision(),
+        lambda screen: screen.ask_revision(),
         words="diff, commit, branch, tag",
     ),
-    _key(
+    _action(
         "review_folder",
         "",
         "Review every set below a folder…",
-        lambda s: s.ask_folder(),
+        lambda screen: screen.ask_folder(),
         words="project, directory",
     ),
-    _key(
+    _action(
         "review_summary",
         "",
         "Go to the summary",
-        lambda s: s.review.go(len(s.review.items)),
+        lambda screen: screen.review.go(len(screen.review.items)),
         "Summary",
         _in_set,
     ),
-    _key(
+    _action(
         "review_copy",
         "y ctrl+c",
         "Copy the summary as Markdown",
@@ -216,7 +245,7 @@ SCREEN_ACTIONS = (
         words="clipboard, pull request",
         meaning="copy",
     ),
-    _key(
+    _action(
         "review_write",
         "",
         "Write the summary to a file…",
@@ -226,11 +255,11 @@ SCREEN_ACTIONS = (
         words="export, markdown",
         is_edit=True,
     ),
-    _key(
+    _action(
         "review_close",
         "escape q",
         "Close the review",
-        lambda s: s.close("close"),
+        lambda screen: screen.close("close"),
         "Close",
         meaning="close",
     ),

@@ -1,8 +1,7 @@
-"""The sets under review and the cursor. This survives a visit to the editor."""
+"""The sets under review and the cursor. They are kept while the user visits the editor."""
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
@@ -31,10 +30,10 @@ class ReviewState:
         self.baseline = Baseline()
         self.folder: Path | None = None
         self.sets: list[ReviewedSet] = []
-        self._unchanged: set[ReviewedSet] = set()  # among several, these take one line each
+        self._unchanged: set[ReviewedSet] = set()  # among several sets, these list no cases
         self.hides_identical = False
         self.view = View()
-        self.verdict: list[ReviewFinding] = []  # on a conversion, or what a change accepts
+        self.verdict: list[ReviewFinding] = []  # about a conversion, or what the changes accept
         self._in_baselines: Sequence[Weakening] = ()
         self._accepted: Weakenings = {}
         self.items = [SUMMARY]
@@ -58,10 +57,11 @@ class ReviewState:
 
     async def load(self, session: Session, baseline: Baseline, folder: Path | None) -> None:
         """Compare again. If that fails, nothing changes."""
-        document, last = session.document, self.sets
+        document = session.document
+        last_sets = self.sets
 
         def compare() -> tuple[list[ReviewedSet], list[Weakening]]:
-            sets = collect_sets(baseline, folder, document, last)
+            sets = collect_sets(baseline, folder, document, last_sets)
             return sets, baseline_weakenings(sets, baseline, folder)
 
         sets, in_baselines = await session.run_job("Comparing", compare)
@@ -76,23 +76,37 @@ class ReviewState:
         folder: Path | None,
         in_baselines: Sequence[Weakening],
     ) -> None:
-        is_fresh = not self.sets or (baseline, folder) != (self.baseline, self.folder)
-        self.sets, self.baseline, self.folder = sets, baseline, folder
-        self._unchanged = {
-            each for each in sets if len(sets) > 1 and each.is_same and not each.is_across
-        }
+        """List compared sets. The cursor stays, unless this is another comparison than the last."""
+        is_new = not self.sets or (baseline, folder) != (self.baseline, self.folder)
         is_conversion = baseline.kind == "conversion"
+        self.sets = sets
+        self.baseline = baseline
+        self.folder = folder
+        self._unchanged = set()
+        if len(sets) > 1:
+            self._unchanged = {
+                reviewed for reviewed in sets if reviewed.is_same and not reviewed.is_across
+            }
         self._in_baselines = in_baselines
         self._find_accepted()
         if is_conversion:
             self.verdict = conversion_verdict(sets, baseline.target)
-        if is_fresh:
+        if is_new:
             self.view = self.view._replace(as_json=is_conversion)
         self.relist()
-        if is_fresh:
-            differing = (at for at, item in enumerate(self.items) if item.has_stops)
-            cases = (at for at, item in enumerate(self.items) if is_conversion and item.has_json)
-            self.go(next(chain(differing, cases), len(self.items) - 1))
+        if is_new:
+            self.go(self._first_cursor())
+
+    def _first_cursor(self) -> int:
+        """Find the first difference, or else the first converted case, or else the summary."""
+        for index, item in enumerate(self.items):
+            if item.has_stops:
+                return index
+        if self.baseline.kind == "conversion":
+            for index, item in enumerate(self.items):
+                if item.has_json:
+                    return index
+        return len(self.items) - 1
 
     def _find_accepted(self) -> None:
         self._accepted = all_weakenings(self.sets, self.baseline, self._in_baselines)
@@ -103,7 +117,7 @@ class ReviewState:
         self.go(self.cursor, self.stop_number)
 
     def refresh(self) -> None:
-        """After an edit."""
+        """Bring the comparison up to date after an edit."""
         if self.baseline.kind != "conversion":
             for reviewed in self.sets:
                 reviewed.refresh()
@@ -111,42 +125,57 @@ class ReviewState:
         self.relist()
 
     def relist(self) -> None:
-        identity, self.items = self.item.identity, []
+        """Make the list again. The cursor stays on its item, if that is still listed."""
+        identity = self.item.identity
+        self.items = []
         for reviewed in self.sets:
-            if reviewed.plan and not reviewed.plan.changes_format:
-                continue  # a conversion leaves it alone
-            is_folded = reviewed in self._unchanged and reviewed.is_same
-            cases = reviewed.diff.cases if reviewed.diff and not is_folded else ()
-            if not (self.hides_identical and reviewed.is_same):
-                self.items.append(ReviewItem(reviewed))
-            self.items += (
-                ReviewItem(reviewed, case)
-                for case in cases
-                if not (self.hides_identical and case.status == "identical")
-            )
+            self.items += self._items_of(reviewed)
         self.items.append(SUMMARY)
         self.differing = sum(1 for item in self.items if item.case and item.has_stops)
-        same = [at for at, item in enumerate(self.items) if item.identity == identity]
-        nearest = min(same, key=lambda at: abs(at - self.cursor), default=None)
-        self.go(self.cursor if nearest is None else nearest, self.stop_number if same else 0)
+
+        # Several items match if cases share an id.
+        matches = [index for index, item in enumerate(self.items) if item.identity == identity]
+        if matches:
+            nearest = min(matches, key=lambda index: abs(index - self.cursor))
+            self.go(nearest, self.stop_number)
+        else:
+            self.go(self.cursor)
+
+    def _items_of(self, reviewed: ReviewedSet) -> list[ReviewItem]:
+        if reviewed.plan and not reviewed.plan.changes_format:
+            return []  # the conversion leaves this set alone
+        items = []
+        if not (self.hides_identical and reviewed.is_same):
+            items.append(ReviewItem(reviewed))
+        is_folded = reviewed in self._unchanged and reviewed.is_same
+        if reviewed.diff and not is_folded:
+            for case in reviewed.diff.cases:
+                if not (self.hides_identical and case.status == "identical"):
+                    items.append(ReviewItem(reviewed, case))
+        return items
 
     def go(self, cursor: int, stop_number: int = 0) -> None:
-        """A `stop_number` of -1 is the last."""
+        """Show an item of the list, at one of its stops. A `stop_number` of -1 means the last."""
         self.cursor = max(0, min(cursor, len(self.items) - 1))
         self.page = page_of(self.item, self.sets, self.baseline, self._accepted, self.view)
         last = max(len(self.page.stops) - 1, 0)
         self.stop_number = last if stop_number < 0 else min(stop_number, last)
 
     def step(self, direction: int) -> None:
-        """To the next or previous change, in any case or set. The summary follows the last."""
+        """Go to the next (1) or previous (-1) change, in any case or set.
+
+        The summary comes after the last change.
+        """
         if 0 <= self.stop_number + direction < len(self.page.stops):
             self.stop_number += direction
             return
-        onward = range(self.cursor + direction, len(self.items) if direction > 0 else -1, direction)
-        found = next((at for at in onward if self.items[at].has_stops), None)
-        if found is not None:
-            self.go(found, min(direction, 0))
-        elif direction > 0:
+        index = self.cursor + direction
+        while 0 <= index < len(self.items):
+            if self.items[index].has_stops:
+                self.go(index, stop_number=0 if direction > 0 else -1)
+                return
+            index += direction
+        if direction > 0:
             self.go(len(self.items) - 1)
 
     def require_revertible(self, session: Session, *, whole: bool) -> None:
@@ -170,36 +199,42 @@ class ReviewState:
             raise EvalSetError(no_change)
 
     def revert(self, session: Session, *, whole: bool) -> str:
-        """Revert the selected change, or all of its case, in the open set. Returns a message."""
+        """Revert the selected change, or all of its case, in the open set. Return a message."""
         self.require_revertible(session, whole=whole)
-        (reviewed, case), change = self.item, self.stop.change if self.stop else None
+        reviewed, case = self.item
         assert reviewed is not None and reviewed.diff is not None
-        diff, context = reviewed.diff, session.document.context
+        diff = reviewed.diff
+        context = session.document.context
         if diff.after is not session.document.state:
             self.refresh()
             raise SetChangedError
+
+        change = self.stop.change if self.stop and not whole else None  # None reverts them all
         what = f'case "{case.case.label}"' if case else "the set's own keys"
-        if change is not None and not whole:
+        if change is not None:
             what = f"{change.place} of {what}" if case else f"the set's {change.place}"
-        drafts = len(session.document.state.drafts)
+        drafts_before = len(session.document.state.drafts)
         with session.document.edit(f"Revert {what}") as transaction:
             if case is None:
-                changes = diff.changes if whole or change is None else [change]
+                changes = diff.changes if change is None else [change]
                 revert_in_header(transaction, diff, changes, context)
-            elif whole or change is None:
+            elif change is None:
                 revert_case(transaction, diff, case, context)
             else:
                 revert_change(transaction, diff, case, change, context)
-            owner = keep_id_unique(transaction, diff, case) if case else None
+            id_owner = keep_id_unique(transaction, diff, case) if case else None
             return_to_saved(transaction, session.document.saved)
             if transaction.state.case(transaction.selection.case) is None:
-                transaction.select(next((each.key for each in transaction.state.cases), None))
+                cases = transaction.state.cases
+                transaction.select(cases[0].key if cases else None)
         session.refresh()
         self.refresh()
-        gone = (
-            " A draft in it was removed too." if len(session.document.state.drafts) < drafts else ""
-        )
-        save, undo = session.key("save", "review"), session.key("undo", "review")
-        if owner:
-            what += f', except its id, which "{owner.label}" has now'
-        return f"Reverted {what}.{gone} {save} saves, {undo} undoes."
+
+        if id_owner:
+            what += f', except its id, which "{id_owner.label}" has now'
+        message = f"Reverted {what}."
+        if len(session.document.state.drafts) < drafts_before:
+            message += " A draft in it was removed too."
+        save_key = session.key("save", "review")
+        undo_key = session.key("undo", "review")
+        return f"{message} {save_key} saves, {undo_key} undoes."

@@ -18,17 +18,20 @@ def summary_pairs(blocks: Sequence[Block]) -> Iterator[Pair]:
     for block in blocks:
         match block:
             case Heading(level, text):
-                yield from [Pair(across=True)] if block is not blocks[0] else []
+                if block is not blocks[0]:
+                    yield Pair(across=True)
                 yield heading(text, "strong" if level == 2 else "user")
             case Text(pieces):
                 yield heading("".join(pieces), "plain")
-            case Bullet(pieces, depth):
-                label, style = ("    ", "muted") if depth else ("• ", "plain")
-                yield Pair(Paragraph("".join(pieces), style, label, "muted"), across=True)
+            case Bullet(pieces, depth=0):
+                yield Pair(Paragraph("".join(pieces), "plain", "• ", "muted"), across=True)
+            case Bullet(pieces):
+                yield Pair(Paragraph("".join(pieces), "muted", "    ", "muted"), across=True)
             case Folded(_, language, lines):
                 for line in lines:
                     style = _DIFF_STYLES.get(line[:1], "muted") if language == "diff" else "plain"
-                    text = line.lstrip(" ")  # as the label, the indent is kept when it wraps
+                    # The indent becomes the label, so that a line keeps it when it wraps.
+                    text = line.lstrip(" ")
                     indent = " " * (6 + len(line) - len(text))
                     yield Pair(Paragraph(text, style, indent, "muted"), across=True)
 
@@ -45,6 +48,7 @@ async def write_summary(session: Session, markdown: str) -> None:
     if session.app.read_only:
         key = session.key("review_copy", "review")
         raise EvalSetError(f"Nothing is written under --read-only. {key} copies the summary.")
-    if path := await ask_output_file(session.app, "Write the summary", "review.md"):
+    path = await ask_output_file(session.app, "Write the summary", "review.md")
+    if path:
         write_atomically(path, [markdown.encode("utf-8")])
         session.say(f"Wrote the summary to {short_path(path)}.", "good")
