@@ -27,24 +27,27 @@ class EntryPoint(NamedTuple):
 
 
 class Project(NamedTuple):
+    """An agent's project folder, with what evalset could find out about the agent."""
+
     root: Path
     is_low_code: bool
     entry_points: tuple[EntryPoint, ...] = ()
     tools: tuple[Tool, ...] = ()
-    # False where the agent may call tools not listed here: a coded agent, an unreadable
-    # resource, or a resource whose tools are only known when it runs.
+    # This is False if the agent may call tools that are not listed here. That is so for a coded
+    # agent, an unreadable resource, or a resource whose tools are only known when it runs.
     lists_every_tool: bool = False
     is_conversational: bool = False
     model: str = ""
-    is_readable: bool = True  # False if its agent.json is broken, so that nothing is known
-    is_marked_plain: bool = False  # "isConversational": false, which `uipath init` also writes
-    instructions: str = ""  # its prompts, where they are known
+    is_readable: bool = True  # If agent.json is broken, this is False and nothing is known.
+    # The project says `"isConversational": false`. This proves little: `uipath init` writes it too.
+    is_marked_plain: bool = False
+    instructions: str = ""  # the agent's prompts, if they are known
     declared_name: str = ""
     framework: Framework | None = None  # None for a low-code agent, and for plain functions
 
     @property
     def name(self) -> str:
-        """Most agents have no name of their own, and go by their folder's."""
+        """The agent's name. Most agents declare none, and go by their folder's name."""
         return self.declared_name or self.root.name
 
     @property
@@ -56,27 +59,37 @@ class Project(NamedTuple):
         return self.framework.seen_messages if self.framework else SeenMessages.ALL
 
     def tool(self, name: str) -> Tool | None:
-        """The tool of that name, in either spelling."""
+        """Find a tool by its display name or by its call name."""
         key = tool_key(name)
-        matches = (tool for tool in self.tools if key in (tool.call_name, tool_key(tool.name)))
-        return next(matches, None)
+        for tool in self.tools:
+            if key in (tool.call_name, tool_key(tool.name)):
+                return tool
+        return None
 
     def takes_messages(self, entry_name: Json = None) -> bool:
-        """Is it known to take a list of `messages`? An agent may chat without declaring it."""
-        entry = self.entry_point(entry_name)
-        schema = get_at(entry and entry.input_schema, ("properties", "messages"))
+        """Whether the agent is known to take a list of `messages`.
+
+        An agent may chat without declaring that it is conversational.
+        """
         if self.input_form is InputForm.OPENAI:
             return True
+        schema = get_at(self._input_schema(entry_name), ("properties", "messages"))
         return schema is not None and get_at(schema, ("type",)) != "string"
 
     def takes_plain_inputs(self, entry_name: Json = None) -> bool:
-        """Is the agent known not to be conversational?"""
+        """Whether the agent is known not to be conversational."""
         if self.is_conversational or not self.is_readable or self.takes_messages(entry_name):
             return False
-        entry = self.entry_point(entry_name)
-        return self.is_low_code or bool(get_at(entry and entry.input_schema, ("properties",)))
+        declared_inputs = get_at(self._input_schema(entry_name), ("properties",))
+        return self.is_low_code or bool(declared_inputs)
 
     def entry_point(self, name: Json = None) -> EntryPoint | None:
-        """The one a set names in `selectedEntrypoint`, or else the only one."""
-        named = (entry for entry in self.entry_points if entry.name == name)
-        return next(named, self.entry_points[0] if len(self.entry_points) == 1 else None)
+        """Return the entry point that a set names in `selectedEntrypoint`, or else the only one."""
+        for entry in self.entry_points:
+            if entry.name == name:
+                return entry
+        return self.entry_points[0] if len(self.entry_points) == 1 else None
+
+    def _input_schema(self, entry_name: Json) -> JsonObject | None:
+        entry = self.entry_point(entry_name)
+        return entry.input_schema if entry else None

@@ -1,4 +1,4 @@
-"""Cases that give their evaluators nothing to compare the answer with."""
+"""Finds the cases that give their evaluators nothing to compare the answer with."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -8,7 +8,7 @@ from evalset._model.case_facts import given_facts, readable_facts
 from evalset._model.case_view import CaseView, read_case, with_migrated_reply
 from evalset._model.evaluators import Evaluator
 from evalset._model.keys import BEHAVIOR, OUTPUT, RESPONSE_KEY, get_field
-from evalset._model.messages import Format, UnreadableError
+from evalset._model.messages import ChatMessage, Format, UnreadableError
 from evalset._model.v1_messages import V1_MESSAGES, are_messages
 
 _EXPECTATION_PLACEHOLDER = "{{Expected"
@@ -21,10 +21,10 @@ def expects_nothing(
     has_blank_answer = False
     try:
         view = read_case(case, format)
-        for id in used:
-            evaluator = evaluators.get(id)
-            expectations = _expectations(view, id, evaluator)
-            if not expectations or not all(_is_empty(each, evaluator) for each in expectations):
+        for evaluator_id in used:
+            evaluator = evaluators.get(evaluator_id)
+            expectations = _expectations(view, evaluator_id, evaluator)
+            if not expectations or not all(_is_empty(value, evaluator) for value in expectations):
                 return False
             # Empty tool criteria mean "no calls", unless they are only part of a blank case.
             if evaluator is None or not evaluator.reads_calls:
@@ -35,7 +35,7 @@ def expects_nothing(
 
 
 def missing_expected_target(case: Json, format: Format, evaluator: Evaluator) -> str | None:
-    """The field that the evaluator compares, if the case expects something but not that."""
+    """Return the field that the evaluator compares, if the case expects only other things."""
     with suppress(UnreadableError):
         for value in _expectations(read_case(case, format), evaluator.id, evaluator):
             if not _is_empty(value, None):
@@ -43,18 +43,18 @@ def missing_expected_target(case: Json, format: Format, evaluator: Evaluator) ->
     return None
 
 
-def _expectations(view: CaseView, id: str, evaluator: Evaluator | None) -> list[Json]:
-    """What the evaluator is given. The list is empty if it judges by rules of its own."""
+def _expectations(view: CaseView, evaluator_id: str, evaluator: Evaluator | None) -> list[Json]:
+    """List the values that the evaluator gets, or none if it judges by rules of its own."""
     if evaluator is None or evaluator.reads is None:
-        return _all_given_values(view, id, evaluator)
+        return _all_given_values(view, evaluator_id, evaluator)
     if evaluator.reads_facts:
         facts = readable_facts(given_facts(view.criteria, evaluator))
-        return [] if facts is None else [facts]  # malformed facts are an error
+        return [] if facts is None else [facts]  # Malformed facts are an error, and not a blank.
     prompt = evaluator.config.get("prompt") or evaluator.raw.get("prompt")
     ignores_expectation = bool(prompt) and _EXPECTATION_PLACEHOLDER not in str(prompt)
     if ignores_expectation or evaluator.is_on("negated"):
         return []
-    if evaluator.reads_behavior and evaluator.family == "legacy":  # it ignores its criteria
+    if evaluator.reads_behavior and evaluator.traits.reads_behavior_from_case:
         return [get_field(view.raw, BEHAVIOR)]
     expectation = view.criteria.expectation(evaluator, evaluator.reads)
     if expectation.source == "none":
@@ -64,12 +64,14 @@ def _expectations(view: CaseView, id: str, evaluator: Evaluator | None) -> list[
     return [expectation.value]
 
 
-def _all_given_values(view: CaseView, id: str, evaluator: Evaluator | None) -> list[Json]:
-    """For an evaluator of an unknown kind, any of these may be what it reads."""
+def _all_given_values(view: CaseView, evaluator_id: str, evaluator: Evaluator | None) -> list[Json]:
+    """List every value that an evaluator of an unknown kind may read."""
     output = with_migrated_reply(get_field(view.raw, OUTPUT), view)
     if view.format == "legacy":
         return [output, get_field(view.raw, BEHAVIOR)]
-    criteria = view.criteria.entries.get(id) or (evaluator and evaluator.default_criteria)
+    criteria = view.criteria.entries.get(evaluator_id)
+    if not criteria and evaluator is not None:
+        criteria = evaluator.default_criteria
     values = list(criteria.values()) if isinstance(criteria, dict) else []
     if output is not None:
         values.append(output)
@@ -83,7 +85,11 @@ def _is_empty(value: Json, evaluator: Evaluator | None) -> bool:
         value = value[RESPONSE_KEY]
         if are_messages(value):
             messages = [V1_MESSAGES.read(raw, "expected") for raw in value]
-            return not any(each.text.strip() or each.calls or each.attachments for each in messages)
+            return not any(map(_has_content, messages))
     if isinstance(value, str):
         return not value.strip()
     return is_blank(value)
+
+
+def _has_content(message: ChatMessage) -> bool:
+    return bool(message.text.strip() or message.calls or message.attachments)

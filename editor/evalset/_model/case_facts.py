@@ -1,4 +1,4 @@
-"""The key facts of a v1 case: where they are stored, and the edits on them."""
+"""Reads and edits the key facts of a v1 case."""
 
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
@@ -32,7 +32,7 @@ from evalset._model.tool_names import tool_key
 
 
 def facts_of(case: Json, evaluator_id: str = KEY_FACTS_ID) -> list[Fact]:
-    """Read a case's facts. Raises `MalformedFactsError`."""
+    """Read a case's facts. Raise `MalformedFactsError` if they are malformed."""
     return read_facts(CaseCriteria(case).entries.get(evaluator_id))
 
 
@@ -64,13 +64,14 @@ def write_facts(facts: Sequence[Fact], old_entry: Json = None) -> JsonObject:
     old: JsonObject = old_entry if isinstance(old_entry, dict) else {}
     entry = {}
     for key in FACT_KEYS:
-        of_key = [fact for fact in facts if fact.key == key]
-        if key in old and readable_facts({key: old[key]}) == of_key:
+        listed = [fact for fact in facts if fact.key == key]
+        if key in old and readable_facts({key: old[key]}) == listed:
             entry[key] = old[key]
-        elif of_key:
-            entry[key] = list(map(fact_json, of_key))
-    has_same_keys = entry.keys() == old.keys()
-    return {key: entry[key] for key in old} if has_same_keys else entry
+        elif listed:
+            entry[key] = [fact_json(fact) for fact in listed]
+    if entry.keys() == old.keys():
+        return {key: entry[key] for key in old}  # Keep the order that the file has.
+    return entry
 
 
 def fact_json(fact: Fact) -> Json:
@@ -94,7 +95,7 @@ def fact_paths(facts: Sequence[Fact]) -> list[JsonPath]:
 
 
 def with_derived_facts(view: CaseView, evaluator_id: str, calls: Sequence[Call] = ()) -> JsonObject:
-    """Give a case that has no facts yet those of its expected answer."""
+    """Derive facts from the expected answer, if the case has no facts yet."""
     if readable_facts(view.criteria.entries.get(evaluator_id)) != []:
         return view.raw
     return with_facts(view.raw, derive_facts(view, calls), evaluator_id)
@@ -104,10 +105,11 @@ class FactGap(Enum):
     """Why a case's facts need the user's attention."""
 
     NO_FACTS = auto()
-    NO_WORDS = auto()  # the expected answer has words, and any words would pass
+    NO_WORDS = auto()  # The expected answer has words, but any words would pass.
 
 
 def fact_gap(case: Json, format: Format, evaluator_id: str) -> FactGap | None:
+    """Say what the case's facts lack. Return None if they lack nothing or are malformed."""
     facts = readable_facts(CaseCriteria(case).entries.get(evaluator_id))
     if facts is None or any(isinstance(fact, Say) for fact in facts):
         return None
@@ -129,13 +131,17 @@ def expected_reply(view: CaseView) -> Reply | None:
     output = view.output.value
     if view.is_conversation or not output:
         return None
-    return Reply([], output if isinstance(output, dict) else {"output": output}, shows_calls=False)
+    fields = output if isinstance(output, dict) else {"output": output}
+    return Reply([], fields, shows_calls=False)
 
 
 def contradictions(
     facts: Sequence[Fact], view: CaseView, never_called: Iterable[str] = ()
 ) -> list[FactResult]:
-    """Find the facts that the expected answer misses. It may leave out its words or its calls."""
+    """Find the facts that the expected answer does not meet.
+
+    An answer without words contradicts no fact about words, and the same holds for calls.
+    """
     reply = expected_reply(view)
     if reply is None:
         return []
@@ -152,26 +158,30 @@ def contradictions(
 
 
 def with_facts_in_step(old: Json, new: Json, read: Callable[[Json], CaseView]) -> Json:
-    """Let the derived facts follow an edit of the expected answer. What the user chose stays.
+    """Update the derived facts after an edit of the expected answer.
 
-    So do all facts if the response was only deleted, because facts need no response.
+    Facts that the user chose stay. If the edit only deleted the response, all facts stay, because
+    facts need no response.
     """
     old_criteria, new_entries = CaseCriteria(old), CaseCriteria(new).entries
     for evaluator_id in old_criteria.fact_ids():
         entry = old_criteria.entries[evaluator_id]
         if entry is None or new_entries.get(evaluator_id) is not entry:
-            continue  # the edit was to the facts themselves
+            continue  # The case uses the default, or the edit was to the facts themselves.
         try:
             before, after = read(old), read(new)
         except UnreadableError:
             return new
-        was_deleted = before.expected and not after.expected
-        if after.format != "v1" or (was_deleted and len(after.history) <= len(before.history)):
+        lost_response = bool(before.expected) and not after.expected
+        has_longer_history = len(after.history) > len(before.history)
+        if not after.traits.has_criteria or (lost_response and not has_longer_history):
             return new
         was_derived, now_derived = derive_facts(before), derive_facts(after)
-        facts = None if was_derived == now_derived else readable_facts(entry)
+        if was_derived == now_derived:
+            continue
+        facts = readable_facts(entry)
         if facts is not None:
-            new = with_facts(new, _followed(facts, was_derived, now_derived), evaluator_id)
+            new = with_facts(new, _apply_difference(facts, was_derived, now_derived), evaluator_id)
     return new
 
 
@@ -189,11 +199,14 @@ def with_facts_after_replacing(old: Json, new: Json) -> Json:
         if old_facts is None or new_facts is None:
             continue
         was_derived, now_derived = _derived_phrases(before), _derived_phrases(after)
+        if was_derived == now_derived:
+            continue
+        # Undo the replacement in the derived facts, so that they can be replaced as a whole.
         outdated = without_each(was_derived, now_derived)
-        if was_derived != now_derived:
-            pairs = zip(old_facts, new_facts, strict=True)
-            facts = [was if was in outdated else now for was, now in pairs]
-            new = with_facts(new, _followed(facts, was_derived, now_derived), evaluator_id)
+        facts = []
+        for old_fact, new_fact in zip(old_facts, new_facts, strict=True):
+            facts.append(old_fact if old_fact in outdated else new_fact)
+        new = with_facts(new, _apply_difference(facts, was_derived, now_derived), evaluator_id)
     return new
 
 
@@ -201,7 +214,7 @@ def _derived_phrases(view: CaseView) -> list[Fact]:
     return [fact for fact in derive_facts(view) if isinstance(fact, Say | NotSay)]
 
 
-def _followed(facts: list[Fact], old: list[Fact], new: list[Fact]) -> list[Fact]:
+def _apply_difference(facts: list[Fact], old: list[Fact], new: list[Fact]) -> list[Fact]:
     """Apply the difference between two lists of derived facts to the stored ones."""
     gone, added = without_each(old, new), without_each(new, old)
     updated = list(facts)
@@ -210,8 +223,7 @@ def _followed(facts: list[Fact], old: list[Fact], new: list[Fact]) -> list[Fact]
         if successor is not None:
             added.remove(successor)
         if old_fact in updated:
-            at = updated.index(old_fact)
-            updated[at : at + 1] = [] if successor is None else [successor]
+            _replace_or_remove(updated, old_fact, successor)
         elif isinstance(old_fact, MakeCall) and isinstance(successor, MakeCall):
             updated = _with_loose_call_updated(updated, old_fact, successor)
         elif successor is not None:
@@ -219,8 +231,15 @@ def _followed(facts: list[Fact], old: list[Fact], new: list[Fact]) -> list[Fact]
     return distinct_facts(updated + added)
 
 
+def _replace_or_remove(facts: list[Fact], old: Fact, new: Fact | None) -> None:
+    if new is None:
+        facts.remove(old)
+    else:
+        facts[facts.index(old)] = new
+
+
 def distinct_facts(facts: Iterable[Fact]) -> list[Fact]:
-    """Drop repeated facts, except calls: each of those needs a call of its own."""
+    """Drop repeated facts. Calls may repeat, because each needs a call of its own to meet it."""
     kept: list[Fact] = []
     for fact in facts:
         if isinstance(fact, MakeCall) or fact not in kept:
@@ -238,28 +257,34 @@ def without_each(facts: Iterable[Fact], others: Iterable[Fact]) -> list[Fact]:
 
 
 def _is_successor(new: Fact, old: Fact) -> bool:
+    """Whether `new` can take the place of `old`: it is of the same kind, or the same tool."""
     if isinstance(new, MakeCall) and isinstance(old, MakeCall):
         return new.name == old.name
     return new.key == old.key
 
 
 def _with_loose_call_updated(facts: list[Fact], old: MakeCall, new: MakeCall) -> list[Fact]:
-    """Give the new values to a call of which the user ignores some arguments."""
-    for at, fact in enumerate(facts):
+    """Update the values of a required call from which the user removed some arguments."""
+    for index, fact in enumerate(facts):
         if not isinstance(fact, MakeCall) or tool_key(fact.name) != old.name:
             continue
         if has_listed_values(fact.arguments, old.arguments):
             arguments = _listed_part(new.arguments, fact.arguments)
-            return [*facts[:at], MakeCall(fact.name, arguments), *facts[at + 1 :]]
+            return [*facts[:index], MakeCall(fact.name, arguments), *facts[index + 1 :]]
     return facts
 
 
 def _listed_part(value: Json, listed: Json) -> Json:
+    """Return `value` with only the keys that `listed` has, at every depth."""
     if isinstance(value, dict) and isinstance(listed, dict):
         return {key: _listed_part(value[key], listed[key]) for key in listed if key in value}
-    if isinstance(value, list) and isinstance(listed, list) and len(value) == len(listed):
+    if _are_lists_of_same_length(value, listed):
         return list(map(_listed_part, value, listed))
     return value
+
+
+def _are_lists_of_same_length(left: Json, right: Json) -> bool:
+    return isinstance(left, list) and isinstance(right, list) and len(left) == len(right)
 
 
 # Accepting another answer
@@ -269,7 +294,7 @@ class Relaxation(NamedTuple):
     """The smallest change to a missed fact that lets an answer pass."""
 
     old: Fact
-    new: Fact | None  # None: the fact is removed
+    new: Fact | None  # None if the fact is removed
 
 
 def relaxations(results: Iterable[FactResult], texts: Sequence[str]) -> list[Relaxation]:
@@ -294,16 +319,16 @@ def with_relaxations(facts: Sequence[Fact], changes: Iterable[Relaxation]) -> li
     relaxed = list(facts)
     for old, new in changes:
         if old in relaxed:
-            at = relaxed.index(old)
-            relaxed[at : at + 1] = [] if new is None else [new]
+            _replace_or_remove(relaxed, old, new)
     return relaxed
 
 
 def _loosened_call(
     fact: MakeCall, calls: Sequence[AgentCall], used: list[AgentCall]
 ) -> MakeCall | None:
-    """Keep the arguments in which the most similar unused call agrees."""
-    unused = [call for call in calls if not any(call is each for each in used)]
+    """Keep only the arguments that the most similar unused call has. Add that call to `used`."""
+    used_ids = {id(call) for call in used}  # Two equal calls are still two calls.
+    unused = [call for call in calls if id(call) not in used_ids]
     if not unused:
         return None
     closest = max(unused, key=lambda call: len(_agreeing_arguments(fact.arguments, call.arguments)))
@@ -312,17 +337,18 @@ def _loosened_call(
 
 
 def _agreeing_arguments(listed: Json, actual: Json) -> JsonObject:
+    """Return the parts of the listed arguments that the actual ones agree with."""
     if not isinstance(listed, dict) or not isinstance(actual, dict):
         return {}
     kept = {}
     for key, value in listed.items():
-        made = actual.get(key, ABSENT)
-        if has_listed_values(value, made):
+        actual_value: Json = actual.get(key, ABSENT)
+        if has_listed_values(value, actual_value):
             kept[key] = value
-        elif isinstance(value, list) and isinstance(made, list) and len(value) == len(made):
-            items = list(map(_agreeing_arguments, value, made))
-            if any(items) and has_listed_values(items, made):
+        elif _are_lists_of_same_length(value, actual_value):
+            items = list(map(_agreeing_arguments, value, actual_value))
+            if any(items) and has_listed_values(items, actual_value):
                 kept[key] = items
-        elif _agreeing_arguments(value, made):
-            kept[key] = _agreeing_arguments(value, made)
+        elif agreeing := _agreeing_arguments(value, actual_value):
+            kept[key] = agreeing
     return kept

@@ -1,8 +1,10 @@
-"""One case, read the same way in both formats. Every part has its JSON path."""
+"""Reads one case in the same way for both formats, and gives every part its JSON path."""
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate, chain
 from typing import NamedTuple
 
@@ -52,6 +54,19 @@ from evalset._model.v1_messages import V1_MESSAGES, are_messages
 
 MESSAGES_PATH: JsonPath = ("inputs", "messages")
 
+# How many steps of the path within a message identify a part. Other parts use their whole path.
+_PART_DEPTHS = {"text": 2, "call": 2, "attachment": 2, "result": 3}
+
+_KEYS_BY_TOPIC = {
+    "details": both_spellings("id", "name", "description", "evalSetId", "createdAt", "updatedAt"),
+    "inputs": both_spellings("inputs"),
+    "conversation": both_spellings("conversationalInputs", "conversationalExpectedOutput"),
+    "output": both_spellings(OUTPUT),
+    "behavior": both_spellings(BEHAVIOR),
+    "criteria": both_spellings(CRITERIA_KEY, "evaluatorRefs", "evaluatorConfigs"),
+    "simulation": both_spellings(*LEGACY_TOOL_KEYS, *LEGACY_INPUT_KEYS, *STRATEGY_KEYS),
+}
+
 
 class Turn(NamedTuple):
     """A message with its position in the case."""
@@ -71,32 +86,36 @@ class Turn(NamedTuple):
         return (*self.path, *inner)
 
     def value_path(self, part: Part) -> JsonPath:
+        """Return the path in the case at which the part's value is, or would be."""
         return self.path_of(self.dialect.locate(self.raw, part))
 
     def part_path(self, part: Part) -> JsonPath:
-        """The path that identifies a part in a selection. It stays the same while typing."""
+        """Return the path that identifies a part in a selection. It stays the same while typing."""
         if part == Part():
             return self.path
         inner = self.dialect.locate(self.raw, part)
-        depth = {"text": 2, "call": 2, "attachment": 2, "result": 3}.get(part.kind)
         if self.dialect is OPENAI_MESSAGES and part.item:
-            depth = None  # a call can be the turn's first item, and must not share its path
+            # A call can be the turn's first item, and must not have the same path as the turn.
+            return self.path_of(inner)
+        depth = _PART_DEPTHS.get(part.kind, len(inner))
         return self.path_of(inner[:depth])
 
 
 class CaseView(NamedTuple):
+    """A case as a conversation with expectations. `read_case` makes one."""
+
     raw: JsonObject
     format: Format
-    owner: str | None  # whose copy is shown where copies differ
+    owner: str | None  # the evaluator whose copy of an expectation is shown, if the copies differ
     history: list[Turn]
     prompt: Turn | None
     expected: list[Turn]
-    input_dialect: Dialect | None  # None: the inputs are not a conversation
+    input_dialect: Dialect | None  # None if the inputs are not a conversation
     response_dialect: Dialect
     response: Copies  # the list of expected messages
     output: Copies  # the expected output without those messages
     behavior: Copies
-    input_form: InputForm = InputForm.UIPATH  # the agent's, which the case may not follow
+    input_form: InputForm = InputForm.UIPATH  # The agent takes this form; the case may differ.
 
     @property
     def traits(self) -> SetTraits:
@@ -108,17 +127,17 @@ class CaseView(NamedTuple):
 
     @property
     def has_uipath_chat(self) -> bool:
-        """Does it have input or expected messages in one of UiPath's own two formats?"""
+        """Whether the case has input or expected messages in one of UiPath's own two formats."""
         return self.input_dialect in (LEGACY_MESSAGES, V1_MESSAGES) or bool(self.response.groups)
 
     @property
     def has_legacy_response(self) -> bool:
-        """The SDK writes such a response into the expected output when it loads the set."""
+        """Whether the response is in a legacy key. The SDK moves it to the expected output."""
         return self.response_dialect is LEGACY_MESSAGES and bool(self.response.groups)
 
     @property
     def has_chat_in_inputs(self) -> bool:
-        """Is the conversation in `inputs.messages`, and not in a legacy case's own fields?"""
+        """Whether the conversation is in `inputs.messages`, and not in the legacy keys."""
         return self.input_dialect in (V1_MESSAGES, OPENAI_MESSAGES)
 
     @property
@@ -145,7 +164,8 @@ class CaseView(NamedTuple):
         return self.history if section == "history" else self.expected
 
     def reread(self, raw: JsonObject) -> CaseView:
-        return read_case(raw, self.format, self.owner, None, self.input_form)
+        """Read a changed version of the case in the same way."""
+        return read_case(raw, self.format, self.owner, input_form=self.input_form)
 
 
 def read_case(
@@ -155,48 +175,23 @@ def read_case(
     memo: Memo | None = None,
     input_form: InputForm = InputForm.UIPATH,
 ) -> CaseView:
-    """Raises `UnreadableError`. With a `memo`, only messages that changed are read again.
+    """Read a case. Raise `UnreadableError` if it is too malformed.
 
-    A string in `messages` is a prompt only if `input_form` says that the agent takes it as one.
+    With a `memo`, only the messages that changed are read again. A string in `messages` is a
+    prompt only if `input_form` says that the agent takes it as one.
     """
-    case, memo = as_object(raw, "a case"), memo or Memo()
-    if case.get("inputs") is not None:
-        as_object(case["inputs"], "inputs")
-    input_dialect: Dialect | None = None
-    history: list[Turn] = []
-    prompt = None
-    messages = get_at(case, MESSAGES_PATH)
-    if format == "legacy" and case.get(key := conversation_key(case)) is not None:
-        input_dialect = LEGACY_MESSAGES
-        history, prompt = _legacy_input(as_object(case[key], key), key, memo)
-    elif are_messages(messages):
-        input_dialect = V1_MESSAGES
-        history, prompt = _listed_input(V1_MESSAGES, messages, range(len(messages)), memo)
-    elif are_openai_messages(messages):
-        input_dialect = OPENAI_MESSAGES
-        history, prompt = _openai_input(messages, memo)
-    elif isinstance(messages, str) and input_form is InputForm.OPENAI:
-        input_dialect = OPENAI_MESSAGES
-        prompt = _text_prompt(messages)
+    case = as_object(raw, "a case")
+    memo = memo or Memo()
+    input_dialect, history, prompt = _read_input(case, format, input_form, memo)
 
     outputs = stored_copies(case, format, OUTPUT)
     no_output = [empty_copy(case, OUTPUT)]
-    dialect, response = _response(case, format, owner, outputs or no_output)
-    path = response.path
-    expected = memo.each(
-        "expected",
-        as_list(response.value, "the expected response"),
-        lambda index, raw: Turn(
-            "expected", index, (*path, index), raw, dialect.read(raw, "expected"), dialect
-        ),
-        path,
-    )
-    parents = {copy.path[:-1] for group in response.groups for copy in group}
-    rest = [
-        copy._replace(value=without(copy.value, RESPONSE_KEY)) if copy.path in parents else copy
-        for copy in outputs
-    ]
+    response_dialect, response = _find_response(case, format, owner, outputs or no_output)
+    expected = _read_expected(response_dialect, response, memo)
+    output = group_copies(_without_response(outputs, response), owner, no_output)
+
     behaviors = stored_copies(case, format, BEHAVIOR)
+    behavior = group_copies(behaviors, owner, [empty_copy(case, BEHAVIOR)])
     return CaseView(
         case,
         format,
@@ -205,10 +200,10 @@ def read_case(
         prompt,
         expected,
         input_dialect,
-        dialect,
+        response_dialect,
         response,
-        group_copies(rest, owner, no_output),
-        group_copies(behaviors, owner, [empty_copy(case, BEHAVIOR)]),
+        output,
+        behavior,
         input_form,
     )
 
@@ -216,7 +211,7 @@ def read_case(
 def try_read_case(
     raw: Json, format: Format, memo: Memo | None = None, input_form: InputForm = InputForm.UIPATH
 ) -> CaseView | None:
-    """None for a case that is too malformed to read."""
+    """Read a case, or return None if it is too malformed."""
     try:
         return read_case(raw, format, None, memo, input_form)
     except UnreadableError:
@@ -231,32 +226,65 @@ def chat_dialect(format: Format, input_form: InputForm) -> Dialect:
 
 
 def conversation_key(case: JsonObject) -> str:
+    """Return the key of a legacy case's conversation, in the case's own spelling."""
     return actual_key(case, "conversationalInputs")
 
 
-def _legacy_input(conversation: JsonObject, key: str, memo: Memo) -> tuple[list[Turn], Turn | None]:
+class _InputChat(NamedTuple):
+    """The messages that the agent receives."""
+
+    dialect: Dialect | None
+    history: list[Turn]
+    prompt: Turn | None
+
+
+def _read_input(case: JsonObject, format: Format, input_form: InputForm, memo: Memo) -> _InputChat:
+    if case.get("inputs") is not None:
+        as_object(case["inputs"], "inputs")  # This only checks the type.
+    if format == "legacy":
+        key = conversation_key(case)
+        if case.get(key) is not None:
+            return _legacy_input(as_object(case[key], key), key, memo)
+
+    messages = get_at(case, MESSAGES_PATH)
+    if are_messages(messages):
+        return _listed_input(V1_MESSAGES, messages, range(len(messages)), memo)
+    if are_openai_messages(messages):
+        return _openai_input(messages, memo)
+    if isinstance(messages, str) and input_form is InputForm.OPENAI:
+        return _InputChat(OPENAI_MESSAGES, [], _text_prompt(messages))
+    return _InputChat(None, [], None)
+
+
+def _legacy_input(conversation: JsonObject, key: str, memo: Memo) -> _InputChat:
+    history = _legacy_history(conversation, key, memo)
+    raw = conversation.get("currentUserPrompt")
+    if raw is None:
+        return _InputChat(LEGACY_MESSAGES, history, None)
+    message = LEGACY_MESSAGES.read(raw, "prompt")
+    prompt = Turn("prompt", 0, (key, "currentUserPrompt"), raw, message, LEGACY_MESSAGES)
+    return _InputChat(LEGACY_MESSAGES, history, prompt)
+
+
+def _legacy_history(conversation: JsonObject, key: str, memo: Memo) -> list[Turn]:
+    """Read a legacy history, which is a list of exchanges. Each exchange is a list of messages."""
     exchanges = as_list(conversation.get("conversationHistory"), "conversationHistory")
-    if not set(map(type, exchanges)) <= {list}:
+    # This runs for every key that is typed, so the usual history avoids a loop in Python.
+    are_all_lists = set(map(type, exchanges)) <= {list}
+    if not are_all_lists:
         exchanges = [as_list(exchange, "an exchange") for exchange in exchanges]
     sizes = list(map(len, exchanges))
-    starts: list[int] = []
-    exchange_of: list[int] = []
+    starts = list(accumulate(sizes, initial=0))  # the index of each exchange's first message
 
     def read(index: int, raw: Json) -> Turn:
-        if not starts:
-            starts.extend(accumulate(sizes, initial=0))
-            exchange_of.extend(chain.from_iterable([at] * size for at, size in enumerate(sizes)))
-        exchange = exchange_of[index]
+        exchange = bisect_right(starts, index) - 1
         position = index - starts[exchange]
         path = (key, "conversationHistory", exchange, position)
         message = LEGACY_MESSAGES.read(raw, "history")
         return Turn("history", index, path, raw, message, LEGACY_MESSAGES, position == 0)
 
-    history = memo.each("history", list(chain.from_iterable(exchanges)), read, (key, sizes))
-    if (raw := conversation.get("currentUserPrompt")) is None:
-        return history, None
-    message = LEGACY_MESSAGES.read(raw, "prompt")
-    return history, Turn("prompt", 0, (key, "currentUserPrompt"), raw, message, LEGACY_MESSAGES)
+    messages = list(chain.from_iterable(exchanges))
+    return memo.each("history", messages, read, (key, sizes))
 
 
 def _text_prompt(text: str) -> Turn:
@@ -264,38 +292,46 @@ def _text_prompt(text: str) -> Turn:
     return Turn("prompt", 0, MESSAGES_PATH, raw, ChatMessage(USER, (text,)), OPENAI_MESSAGES)
 
 
-def _openai_input(items: list[Json], memo: Memo) -> tuple[list[Turn], Turn | None]:
+def _openai_input(items: list[Json], memo: Memo) -> _InputChat:
     turns = group_items(items)
-    starts = list(accumulate((len(turn_items(turn)) for turn in turns), initial=0))
+    sizes = [len(turn_items(turn)) for turn in turns]
+    starts = list(accumulate(sizes, initial=0))
     return _listed_input(OPENAI_MESSAGES, turns, starts, memo)
 
 
 def _listed_input(
     dialect: Dialect, messages: list[Json], starts: Sequence[int], memo: Memo
-) -> tuple[list[Turn], Turn | None]:
+) -> _InputChat:
     """Read `inputs.messages`. `starts` has the index in that list at which each turn starts."""
 
     def read(index: int, raw: Json) -> Turn:
         message = dialect.read(raw, "history")
-        opens = index == 0 or message.role == USER
-        return Turn("history", index, (*MESSAGES_PATH, starts[index]), raw, message, dialect, opens)
+        path = (*MESSAGES_PATH, starts[index])
+        opens_exchange = index == 0 or message.role == USER
+        return Turn("history", index, path, raw, message, dialect, opens_exchange)
 
     turns = memo.each("history", messages, read, (dialect, starts))
     if turns[-1].message.role != USER:
-        return turns, None
-    return turns[:-1], turns[-1]._replace(section="prompt", number=0, opens_exchange=False)
+        return _InputChat(dialect, turns, None)
+    prompt = turns[-1]._replace(section="prompt", number=0, opens_exchange=False)
+    return _InputChat(dialect, turns[:-1], prompt)
 
 
-def _response(
+def _find_response(
     case: JsonObject, format: Format, owner: str | None, outputs: list[Copy]
 ) -> tuple[Dialect, Copies]:
-    places = [
-        Copy(copy.owner, (*copy.path, RESPONSE_KEY), None)
-        for copy in outputs
-        if isinstance(copy.value, dict | None)
-    ]
-    stored = (place._replace(value=get_at(case, place.path)) for place in places)
-    copies = [copy for copy in stored if copy.value == [] or are_messages(copy.value)]
+    """Find the copies of the expected messages, or the places where they would be written."""
+    places = []
+    copies = []
+    for output in outputs:
+        if not isinstance(output.value, dict | None):
+            continue
+        path = (*output.path, RESPONSE_KEY)
+        places.append(Copy(output.owner, path, None))
+        messages = get_at(case, path)
+        if messages == [] or are_messages(messages):
+            copies.append(Copy(output.owner, path, messages))
+
     if format == "legacy":
         key = actual_key(case, "conversationalExpectedOutput")
         place = Copy(CASE_ITSELF, (key, "agentResponse"), None)
@@ -304,35 +340,54 @@ def _response(
             return LEGACY_MESSAGES, group_copies([place._replace(value=messages)], owner, [])
         if not copies:
             return LEGACY_MESSAGES, group_copies([], owner, [place])
-    if not places:  # every expected output is a string, which cannot contain messages
+    if not places:  # Every expected output is a string, which cannot contain messages.
         places = [Copy(CASE_ITSELF, (actual_key(case, OUTPUT), RESPONSE_KEY), None)]
     return V1_MESSAGES, group_copies(copies, owner, places)
 
 
-_TOPICS = {
-    spelling: topic
-    for topic, keys in {
-        "details": ("id", "name", "description", "evalSetId", "createdAt", "updatedAt"),
-        "inputs": ("inputs",),
-        "conversation": ("conversationalInputs", "conversationalExpectedOutput"),
-        "output": (OUTPUT,),
-        "behavior": (BEHAVIOR,),
-        "criteria": (CRITERIA_KEY, "evaluatorRefs", "evaluatorConfigs"),
-        "simulation": (*LEGACY_TOOL_KEYS, *LEGACY_INPUT_KEYS, *STRATEGY_KEYS),
-    }.items()
-    for spelling in both_spellings(*keys)
-}
+def _read_expected(dialect: Dialect, response: Copies, memo: Memo) -> list[Turn]:
+    list_path = response.path
+
+    def read(index: int, raw: Json) -> Turn:
+        message = dialect.read(raw, "expected")
+        return Turn("expected", index, (*list_path, index), raw, message, dialect)
+
+    messages = as_list(response.value, "the expected response")
+    return memo.each("expected", messages, read, list_path)
 
 
+def _without_response(outputs: list[Copy], response: Copies) -> list[Copy]:
+    """Take the expected messages out of each copy of the expected output that has them."""
+    paths_with_response = set()
+    for group in response.groups:
+        for copy in group:
+            paths_with_response.add(copy.path[:-1])
+
+    remainders = []
+    for output in outputs:
+        if output.path in paths_with_response:
+            output = output._replace(value=without(output.value, RESPONSE_KEY))
+        remainders.append(output)
+    return remainders
+
+
+@lru_cache(maxsize=256)  # Export and import ask this for each key of each case.
 def topic_of(key: str | int) -> str | None:
-    """What a top-level key of a case or a header is about, such as "simulation"."""
-    return _TOPICS.get(str(key))
+    """Say what a top-level key of a case or a header is about, such as "simulation"."""
+    for topic, keys in _KEYS_BY_TOPIC.items():
+        if key in keys:
+            return topic
+    return None
 
 
 def with_migrated_reply(output: Json, view: CaseView) -> Json:
-    """An expected output as evaluators get it: the SDK adds a legacy response as v1 messages."""
-    if view.has_legacy_response:
-        stamps = fresh_stamps()
-        reply = [V1_MESSAGES.build(turn.message, "expected", stamps) for turn in view.expected]
-        output = {**(output if isinstance(output, dict) else {}), RESPONSE_KEY: reply}
-    return output
+    """Return an expected output as evaluators get it.
+
+    The SDK adds a legacy case's expected response to it, as v1 messages.
+    """
+    if not view.has_legacy_response:
+        return output
+    stamps = fresh_stamps()
+    reply = [V1_MESSAGES.build(turn.message, "expected", stamps) for turn in view.expected]
+    fields = output if isinstance(output, dict) else {}
+    return {**fields, RESPONSE_KEY: reply}

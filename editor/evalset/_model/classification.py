@@ -1,4 +1,4 @@
-"""A classification evaluator's score for a set, which is not the mean of its cases' scores."""
+"""Computes a classifier's score for a set, which is not the mean of its cases' scores."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -9,6 +9,14 @@ from evalset._model.evaluators import Evaluator
 from evalset._model.keys import get_field
 
 Labels: TypeAlias = tuple[str, str]  # the expected class and the predicted one, in lower case
+
+
+class _Tally(NamedTuple):
+    """How often a class was predicted correctly, was expected, and was predicted at all."""
+
+    correct: int
+    expected: int
+    predicted: int
 
 
 class Metric(NamedTuple):
@@ -22,38 +30,61 @@ class Metric(NamedTuple):
         return f"{self.averaging} {self.name}" if len(self.classes) > 1 else self.name
 
     def score(self, labels: Iterable[Labels]) -> float:
-        """From 0 to 1. As in the SDK, a ratio with nothing to count is 0."""
-        pairs = list(labels)
-        correct = Counter(expected for expected, predicted in pairs if expected == predicted)
-        expected, predicted = (Counter(pair[side] for pair in pairs) for side in (0, 1))
-        counts = [(correct[c], expected[c], predicted[c]) for c in dict.fromkeys(self.classes)]
-        if self.averaging == "micro":
-            return self._ratio(*map(sum, zip(*counts, strict=True)))
-        return sum(self._ratio(*each) for each in counts) / len(self.classes)
+        """Return the score from 0 to 1. As in the SDK, a ratio with nothing to count is 0."""
+        correct: Counter[str] = Counter()
+        expected: Counter[str] = Counter()
+        predicted: Counter[str] = Counter()
+        for expected_class, predicted_class in labels:
+            expected[expected_class] += 1
+            predicted[predicted_class] += 1
+            if expected_class == predicted_class:
+                correct[expected_class] += 1
 
-    def _ratio(self, correct: int, expected: int, predicted: int) -> float:
-        weighted = (self.beta_squared * expected + predicted) / (1 + self.beta_squared)
-        total = {"precision": predicted, "recall": expected, "f-score": weighted}[self.name]
-        return correct / total if correct else 0.0
+        names = dict.fromkeys(self.classes)
+        tallies = [_Tally(correct[name], expected[name], predicted[name]) for name in names]
+        if self.averaging == "micro":
+            total = _Tally(
+                correct=sum(tally.correct for tally in tallies),
+                expected=sum(tally.expected for tally in tallies),
+                predicted=sum(tally.predicted for tally in tallies),
+            )
+            return self._ratio(total)
+        return sum(map(self._ratio, tallies)) / len(self.classes)
+
+    def _ratio(self, tally: _Tally) -> float:
+        if not tally.correct:
+            return 0.0
+        if self.name == "precision":
+            return tally.correct / tally.predicted
+        if self.name == "recall":
+            return tally.correct / tally.expected
+        weighted = (self.beta_squared * tally.expected + tally.predicted) / (1 + self.beta_squared)
+        return tally.correct / weighted
 
 
 def read_metric(evaluator: Evaluator) -> Metric | None:
-    """None if the evaluator's score for a set is the mean."""
-    if not (kind := evaluator.kind) or not kind.default_metric:
+    """Read a classifier's metric. Return None if the evaluator's score for a set is the mean."""
+    kind = evaluator.kind
+    if kind is None or not kind.default_metric:
         return None
     config = evaluator.config
     name = get_field(config, "metricType", kind.default_metric)
-    averaging = config.get("averaging", "macro") if "averaging" in kind.other_settings else "macro"
-    classes = get_field(config, kind.required[0])
+    averaging = "macro"
+    if "averaging" in kind.other_settings:
+        averaging = config.get("averaging", averaging)
+    classes_setting = kind.required[0]
+    classes = get_field(config, classes_setting)
+    if isinstance(classes, str):
+        classes = [classes]
     try:
         beta_squared = float(get_field(config, "fValue", 1)) ** 2
-        names = tuple(map(str.lower, [classes] if isinstance(classes, str) else classes))
+        names = tuple(map(str.lower, classes))
         is_known = name in ("precision", "recall", "f-score") and averaging in ("micro", "macro")
         if is_known and names and beta_squared < float("inf"):
             return Metric(name, names, averaging, beta_squared)
     except (TypeError, ValueError, OverflowError):
-        pass
+        pass  # A setting has the wrong type, which the error below also covers.
     raise EvalSetError(
         f'cannot compute the score of "{evaluator.name}" for the set; check '
-        f"{kind.required[0]}, metricType, averaging and fValue in {evaluator.path}"
+        f"{classes_setting}, metricType, averaging and fValue in {evaluator.path}"
     )

@@ -1,4 +1,4 @@
-"""A case's criteria for each evaluator. Only v1 cases have any; legacy ones read as empty."""
+"""Reads a case's criteria for each evaluator. Only v1 cases have any."""
 
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
@@ -21,59 +21,72 @@ class Expectation(NamedTuple):
     """What an evaluator compares with, and where that is written."""
 
     path: JsonPath
-    value: Json  # None if nothing is expected, which fails the case
+    value: Json  # This is None if nothing is expected, and then the case fails.
     source: Literal["criteria", "case", "default", "none"]
 
 
 def holds_facts(evaluator_id: str, entry: Json) -> bool:
-    """Recognise key facts among a case's criteria, where the evaluator files are not at hand."""
+    """Recognise key facts among a case's criteria, without reading the evaluator's file."""
     if evaluator_id.startswith(KEY_FACTS_ID):
         return True
     return isinstance(entry, dict) and not entry.keys().isdisjoint(("say", "notSay", "notCall"))
 
 
 class CaseCriteria:
+    """The criteria of one case. Those of a legacy case or a malformed case read as empty."""
+
     def __init__(self, case: Json, format: Format = "v1") -> None:
         self._case: JsonObject = case if isinstance(case, dict) else {}
         self._format = format
         self.key = actual_key(self._case, CRITERIA_KEY)
         written = self._case.get(self.key, {})
         self.is_readable = isinstance(case, dict) and isinstance(written, dict)
-        # By evaluator id. An entry is an object, or null for "use the default".
+        # The keys are evaluator ids. An entry is an object, or null for "use the default".
         self.entries: JsonObject = written if self.is_readable and format == "v1" else {}
 
     def path(self, evaluator_id: str, criterion: str | None = None) -> JsonPath:
-        """Where an entry or one of its keys is, or would be, in the case's own spelling."""
+        """Return where an evaluator's entry, or one key of it, is or would be in the case."""
         if criterion is None:
             return (self.key, evaluator_id)
-        if isinstance(entry := self.entries.get(evaluator_id), dict):
+        entry = self.entries.get(evaluator_id)
+        if isinstance(entry, dict):
             criterion = actual_key(entry, criterion)
         return (self.key, evaluator_id, criterion)
 
     def running(self, attached: Iterable[str]) -> list[str]:
-        """The attached evaluators that score this case. In legacy, all do."""
-        return [id for id in attached if self._format == "legacy" or id in self.entries]
+        """List the attached evaluators that score this case. In a legacy set, all of them do."""
+        if self._format == "legacy":
+            return list(attached)
+        return [evaluator_id for evaluator_id in attached if evaluator_id in self.entries]
 
     def fact_ids(self) -> list[str]:
         """List the evaluators for which the case has key facts. There is rarely more than one."""
         return [id for id, entry in self.entries.items() if holds_facts(id, entry)]
 
     def others(self) -> Iterator[tuple[JsonPath, Json]]:
-        """Every criterion besides the expected output and behaviour."""
-        shared = both_spellings(*LEGACY_CRITERIA)
-        for id, entry in self.entries.items():
-            if isinstance(entry, dict):
-                yield from (((self.key, id, key), entry[key]) for key in entry if key not in shared)
+        """Yield the path and value of every criterion but the expected output and behaviour."""
+        shared_keys = both_spellings(*LEGACY_CRITERIA)
+        for evaluator_id, entry in self.entries.items():
+            if not isinstance(entry, dict):
+                continue
+            for key, value in entry.items():
+                if key not in shared_keys:
+                    yield (self.key, evaluator_id, key), value
 
     def expectation(self, evaluator: Evaluator, key: str) -> Expectation:
-        """Looks where the SDK does: in the criteria, then the case, then the default."""
-        entry, path = self.entries.get(evaluator.id), self.path(evaluator.id, key)
+        """Look for a value as the SDK does: in the criteria, then the case, then the default."""
+        entry = self.entries.get(evaluator.id)
         own = Expectation((actual_key(self._case, key),), get_field(self._case, key), "case")
-        has_own = key == OUTPUT and own.value is not None
-        if isinstance(entry, dict) and path[-1] in entry and not (has_own and path[-1] != key):
-            return Expectation(path, entry[path[-1]], "criteria")
-        if self._format == "legacy" or has_own:
+        has_own_output = key == OUTPUT and own.value is not None
+        if isinstance(entry, dict):
+            # The SDK adds the case's own output in camel case, which wins over snake case.
+            spelling = key if has_own_output else actual_key(entry, key)
+            if spelling in entry:
+                return Expectation(self.path(evaluator.id, key), entry[spelling], "criteria")
+        if self._format == "legacy" or has_own_output:
             return own
-        if not entry and (default := evaluator.default_criteria) is not None:
-            return Expectation(path[:2], get_field(default, key), "default")
-        return Expectation(path[:2], None, "none")
+
+        entry_path = self.path(evaluator.id)
+        if not entry and evaluator.default_criteria is not None:
+            return Expectation(entry_path, get_field(evaluator.default_criteria, key), "default")
+        return Expectation(entry_path, None, "none")

@@ -1,4 +1,4 @@
-"""Adding an evaluator's criteria to a v1 case, and removing them without losing data."""
+"""Adds an evaluator's criteria to a v1 case, and removes them without losing data."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -25,79 +25,133 @@ from evalset._model.tool_criteria import derive, derived_key, expected_calls
 
 
 class ImpliedCriteria(NamedTuple):
-    value: JsonObject | None  # None: the case's own expected output, else the evaluator's default
+    """The entry to store for an evaluator.
+
+    A null entry makes it use the case's own expected output, or else its default criteria.
+    """
+
+    value: JsonObject | None
 
 
 def implied_criteria(
     case: JsonObject, evaluator: Evaluator, context: SetContext
 ) -> ImpliedCriteria | None:
-    """The criteria that the evaluator needs, if they follow unambiguously from the case."""
+    """Return the criteria that the evaluator needs, if they follow unambiguously from the case."""
     if evaluator.reads_facts:
         view = try_read_case(case, "v1", input_form=context.input_form)
-        return ImpliedCriteria(write_facts(derive_facts(view) if view else []))
-    keys, own = evaluator.criteria_keys, get_field(case, OUTPUT)
+        facts = derive_facts(view) if view else []
+        return ImpliedCriteria(write_facts(facts))
+
+    own_output = get_field(case, OUTPUT)
     outputs = _used_copies(case, OUTPUT, context)
-    # A string is the expectation for one field, so an evaluator of another field cannot use it.
-    output = (
-        own if own is not None else _common_value(c for c in outputs if isinstance(c.value, dict))
-    )
+    output = own_output
+    if output is None:
+        # A string is the expectation for one field, so an evaluator of another field cannot use it.
+        output = _common_value(copy for copy in outputs if isinstance(copy.value, dict))
     behavior = get_field(case, BEHAVIOR) or _common_value(_used_copies(case, BEHAVIOR, context))
-    if keys == LEGACY_CRITERIA:  # it reads neither the case's own output nor a default
-        if output is None and outputs:
-            return None
-        output = {} if output is None else output
-        is_enough = bool(outputs) or (evaluator.reads_behavior and behavior)
-        return ImpliedCriteria({OUTPUT: output, BEHAVIOR: behavior or ""}) if is_enough else None
-    if keys == (OUTPUT,) and output is not None:
-        return ImpliedCriteria(None if own is not None else {OUTPUT: output})
+
+    keys = evaluator.criteria_keys
+    if keys == LEGACY_CRITERIA:
+        # A legacy evaluator reads neither the case's own output nor a default.
+        if output is not None:
+            return ImpliedCriteria({OUTPUT: output, BEHAVIOR: behavior or ""})
+        if not outputs and evaluator.reads_behavior and behavior:
+            return ImpliedCriteria({OUTPUT: {}, BEHAVIOR: behavior})
+        return None
+    if keys == (OUTPUT,):
+        if own_output is not None:
+            return ImpliedCriteria(None)
+        if output is not None:
+            return ImpliedCriteria({OUTPUT: output})
+        if outputs:
+            return None  # The case has expected outputs, but it is not clear which one to take.
     if keys == (BEHAVIOR,) and behavior:
         return ImpliedCriteria({BEHAVIOR: behavior})
-    if (key := derived_key(evaluator)) and (view := try_read_case(case, "v1")) and view.expected:
-        return ImpliedCriteria({key: derive(key, expected_calls(view))})
-    is_ambiguous = keys == (OUTPUT,) and outputs
-    return ImpliedCriteria(None) if evaluator.default_criteria and not is_ambiguous else None
+
+    key = derived_key(evaluator)
+    if key:
+        derived = _derive_from_response(case, key)
+        if derived is not None:
+            return ImpliedCriteria({key: derived})
+    return ImpliedCriteria(None) if evaluator.default_criteria else None
 
 
 def blank_criteria(view: CaseView, evaluator: Evaluator | None) -> JsonObject:
-    """Criteria to start from where nothing is implied: what the case shows, or empty ones."""
-    shown = [copy.value for copy in stored_copies(view.raw, "v1", OUTPUT)]
-    output = shown[0] if shown else {RESPONSE_KEY: []} if view.is_conversation else {}
-    keys = (evaluator.criteria_keys or ()) if evaluator else LEGACY_CRITERIA
-    return {key: output if key == OUTPUT else CRITERIA[key].blank for key in keys}
+    """Return criteria to start from if none are implied: the case's output, and empty values."""
+    keys: tuple[str, ...] = LEGACY_CRITERIA
+    if evaluator is not None:
+        keys = evaluator.criteria_keys or ()
+    criteria = {key: CRITERIA[key].blank for key in keys}
+    if OUTPUT in criteria:
+        criteria[OUTPUT] = _first_output(view)
+    return criteria
+
+
+def _first_output(view: CaseView) -> Json:
+    """Return the case's first expected output, or an empty one that suits the case."""
+    copies = stored_copies(view.raw, "v1", OUTPUT)
+    if copies:
+        return copies[0].value
+    return {RESPONSE_KEY: []} if view.is_conversation else {}
 
 
 def without_criteria(case: JsonObject, evaluator_id: str, context: SetContext) -> JsonObject | None:
-    """The case without this evaluator's criteria. None if that would lose data.
+    """Return the case without this evaluator's criteria, or None if that would lose data.
 
     An expected output or behaviour that no other evaluator has moves to the case itself.
     """
-    criteria = CaseCriteria(case).entries[evaluator_id]
-    rest: JsonObject = remove_at(case, CaseCriteria(case).path(evaluator_id))
-    evaluator = context.evaluators.get(evaluator_id)
-    known_keys = [
-        *LEGACY_CRITERIA,
-        *([derived_key(evaluator) or ""] if evaluator else DERIVED_KEYS),
-    ]
-    if not isinstance(criteria, dict | None):
+    criteria = CaseCriteria(case)
+    entry = criteria.entries[evaluator_id]
+    if not isinstance(entry, dict | None):
         return None
-    if evaluator and evaluator.reads_facts and readable_facts(criteria):
+    rest: JsonObject = remove_at(case, criteria.path(evaluator_id))
+    evaluator = context.evaluators.get(evaluator_id)
+    if evaluator and evaluator.reads_facts and readable_facts(entry):
         implied = implied_criteria(case, evaluator, context)
-        return rest if implied and equal(implied.value, criteria) else None
-    for spelling, value in (criteria or {}).items():
-        key = next((each for each in known_keys if spelling in both_spellings(each)), "")
-        if key in LEGACY_CRITERIA:
+        return rest if implied and equal(implied.value, entry) else None
+
+    for spelling, value in (entry or {}).items():
+        key = _recoverable_key(spelling, evaluator)
+        if key is None:
+            if not is_blank(value):
+                return None
+        elif key in LEGACY_CRITERIA:
             others = _used_copies(rest, key, context)
             if value in (None, "") or any(equal(copy.value, value) for copy in others):
                 continue
             if not _can_move_to_case(rest, key, value, context):
                 return None
             rest = set_at(rest, (actual_key(rest, key),), value)
-        elif key and (view := try_read_case(case, "v1")) and view.expected:
-            if not equal(value, derive(key, expected_calls(view))):
-                return None
-        elif not is_blank(value):
+        elif not _only_repeats_response(case, key, value):
             return None
     return rest
+
+
+def _recoverable_key(spelling: str, evaluator: Evaluator | None) -> str | None:
+    """Return a criterion's key in camel case, if the case can also hold its value elsewhere."""
+    keys = list(LEGACY_CRITERIA)
+    if evaluator is None:
+        keys += DERIVED_KEYS
+    elif own_key := derived_key(evaluator):
+        keys.append(own_key)
+    for key in keys:
+        if spelling in both_spellings(key):
+            return key
+    return None
+
+
+def _derive_from_response(case: JsonObject, key: str) -> Json:
+    """Derive tool-call criteria. Return None if the case has no expected response."""
+    view = try_read_case(case, "v1")
+    if view is None or not view.expected:
+        return None
+    return derive(key, expected_calls(view))
+
+
+def _only_repeats_response(case: JsonObject, key: str, value: Json) -> bool:
+    """Whether tool-call criteria say nothing that the expected response does not say."""
+    derived = _derive_from_response(case, key)
+    return is_blank(value) if derived is None else equal(value, derived)
 
 
 def _can_move_to_case(case: JsonObject, key: str, value: Json, context: SetContext) -> bool:
@@ -106,20 +160,24 @@ def _can_move_to_case(case: JsonObject, key: str, value: Json, context: SetConte
         return isinstance(value, str) and not get_field(case, key)
     if get_field(case, key) is not None or not isinstance(value, dict | str):
         return False
-    for other, criteria in CaseCriteria(case).entries.items():
-        known = context.evaluators.get(other)
-        reads_it = known is None or known.criteria_keys in (None, (OUTPUT,))
-        lacks_it = not isinstance(criteria, dict) or OUTPUT not in criteria
-        if other in context.evaluator_ids and reads_it and lacks_it:
+    for other_id, entry in CaseCriteria(case).entries.items():
+        other = context.evaluators.get(other_id)
+        may_read_output = other is None or other.criteria_keys in (None, (OUTPUT,))
+        lacks_output = not isinstance(entry, dict) or OUTPUT not in entry
+        if other_id in context.evaluator_ids and may_read_output and lacks_output:
             return False
     return True
 
 
 def _used_copies(case: JsonObject, key: str, context: SetContext) -> list[Copy]:
+    """List the copies of an expectation that belong to the case or to an attached evaluator."""
     owners = (CASE_ITSELF, *context.evaluator_ids)
     return [copy for copy in stored_copies(case, "v1", key) if copy.owner in owners]
 
 
 def _common_value(copies: Iterable[Copy]) -> Json:
+    """Return the value on which all copies agree, or None. Empty texts do not count."""
     values = [copy.value for copy in copies if copy.value != ""]
-    return values[0] if values and all(equal(values[0], each) for each in values) else None
+    if values and all(equal(values[0], value) for value in values):
+        return values[0]
+    return None

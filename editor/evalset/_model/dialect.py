@@ -1,4 +1,4 @@
-"""How a format reads and writes its messages. Edits and conversion use only this interface."""
+"""The interface through which edits and conversion read and write messages in any format."""
 
 from collections.abc import Collection, Iterator
 from typing import Protocol
@@ -10,34 +10,39 @@ from evalset._model.stamps import Stamps
 
 
 class Dialect(Protocol):
-    def read(self, raw: Json, section: Section) -> ChatMessage:
-        """Raises `UnreadableError`."""
+    """One way to write messages: legacy, v1 or OpenAI's. `raw` is always one message's JSON."""
 
-    def build(self, message: ChatMessage, section: Section, stamps: Stamps) -> JsonObject: ...
+    def read(self, raw: Json, section: Section) -> ChatMessage:
+        """Read a message. Raise `UnreadableError` if it is malformed."""
+
+    def build(self, message: ChatMessage, section: Section, stamps: Stamps) -> JsonObject:
+        """Return the JSON of a new message."""
 
     def build_item(self, item: Call | AttachedFile, section: Section, stamps: Stamps) -> JsonObject:
-        """One tool call or attachment."""
+        """Return the JSON of a new tool call or attachment."""
 
     def slots(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
-        """The key of the list with this kind of item, and the items' indexes in it."""
+        """Return the key of the list with this kind of item, and the items' indexes in it."""
 
     def locate(self, raw: JsonObject, part: Part) -> JsonPath:
-        """Where the part's value is, or would be, within the message."""
+        """Return where the part's value is, or would be, within the message."""
 
     def write(
         self, raw: JsonObject, section: Section, part: Part, value: Json, stamps: Stamps
     ) -> JsonObject:
-        """A copy of the message with that part changed, and nothing else."""
+        """Return a copy of the message in which only that part is changed."""
 
     def losses(self, raw: JsonObject, section: Section, message: ChatMessage) -> Iterator[Remark]:
-        """The content of `raw` that the other format cannot store."""
+        """Yield the content of the message that the other format cannot store."""
 
 
 def unknown_key_losses(holder: JsonObject, known: Collection[str], path: JsonPath) -> list[Remark]:
+    """List the keys that conversion drops: unknown ones, and overridden snake-case ones."""
     losses = []
     for key in holder:
         is_unknown = key not in known and not is_blank(holder[key])
-        if is_unknown or ("_" in key and is_overridden(holder, key)):  # "_" saves most calls
+        # Looking for "_" first avoids most calls, which matters when a large set is converted.
+        if is_unknown or ("_" in key and is_overridden(holder, key)):
             message = f'"{key}" has no place in the other format and is dropped'
             losses.append(Remark((*path, key), message))
     return losses
@@ -46,6 +51,7 @@ def unknown_key_losses(holder: JsonObject, known: Collection[str], path: JsonPat
 def result_losses(
     call: JsonObject, section: Section, known: Collection[str], path: JsonPath
 ) -> list[Remark]:
+    """List what conversion drops of a tool call's result."""
     if call.get("result") is None:
         return []
     if section == "history":

@@ -14,46 +14,60 @@ from evalset._json.values import ABSENT, Json, is_blank, without
 _DATES = frozenset({"createdAt", "updatedAt", "created_at", "updated_at"})
 GENERATED_KEYS = _DATES | {"messageId", "contentPartId", "toolCallId", "timestamp"}
 GENERATED_KEYS |= {"message_id", "content_part_id", "tool_call_id"}
-_DATA_KEYS = frozenset({"input", "output", "data"})  # of a message
+_DATA_KEYS = frozenset({"input", "output", "data"})  # In a message, these hold the user's data.
 _INPUT_KEYS = frozenset({"inputs", "conversationalInputs", "conversational_inputs"})
 _MOCK_KEYS = frozenset({"mockingStrategy", "mocking_strategy"})
-_LABEL_KEYS = ("id", "name", "description", "fileName")  # editing these changes no score
-_LARGEST_PLAIN_NUMBER = 1e21  # from here on, a whole number is written with an exponent
+_LABEL_KEYS = ("id", "name", "description", "fileName")  # Editing these changes no score.
+_LARGEST_PLAIN_NUMBER = 1e21  # Larger whole numbers are written with an exponent.
 
 
 class Zone(NamedTuple):
-    # "top" is a case or a header. In "data", such as a tool's result, `updatedAt` is an
-    # ordinary key.
+    """The kind of place that a value is in, which decides the differences that count.
+
+    - "top" is the top level of a case or a header. Its dates do not count.
+    - "plain" is anything below that level, until a message starts.
+    - "message" is a v1 message. Its ids, dates and empty keys do not count.
+    - "data" is the user's own data, such as a tool's result. Even `updatedAt` counts there.
+    """
+
     kind: Literal["top", "plain", "message", "data"]
-    is_input: bool = False  # the agent receives it, and can tell 10 from 10.0
+    is_input: bool = False  # The agent receives the value, and can tell 10 from 10.0.
 
     def of(self, value: Json) -> "Zone":
-        """The zone for the keys of `value`, which is in this zone."""
+        """Return the zone for the keys of `value`, which is in this zone."""
         # An expected message is compared as it is: a null key or an id fails an exact match.
         can_be_message = self.kind == "plain" and self.is_input and isinstance(value, dict)
         is_message = can_be_message and ("contentParts" in value or "content_parts" in value)
         return Zone("message", is_input=True) if is_message else self
 
     def below(self, key: str) -> "Zone":
+        """Return the zone of the value that an object in this zone has under `key`."""
         if self.kind == "top":
             return EXACT if key in _MOCK_KEYS else Zone("plain", key in _INPUT_KEYS)
-        return Zone("data", self.is_input) if self.kind == "message" and key in _DATA_KEYS else self
+        if self.kind == "message" and key in _DATA_KEYS:
+            return Zone("data", self.is_input)
+        return self
 
     def is_generated(self, key: str) -> bool:
-        """Whether it is an id or a date that tools write, and nobody edits on purpose."""
-        return key in {"top": _DATES, "message": GENERATED_KEYS}.get(self.kind, ())
+        """Whether the key holds an id or a date that tools write, and nobody edits on purpose."""
+        if self.kind == "top":
+            return key in _DATES
+        return self.kind == "message" and key in GENERATED_KEYS
 
     def ignores_blank(self, key: str) -> bool:
         """Whether null or empty is the same as absent. A tool's result of "" or [] is not."""
         return self.kind == "message" and key not in _DATA_KEYS
 
 
-CASE, PLAIN, MESSAGE, DATA = Zone("top"), Zone("plain"), Zone("message"), Zone("data")
-EXACT = Zone("data", is_input=True)  # every difference that a program can see counts
+CASE = Zone("top")
+PLAIN = Zone("plain")
+MESSAGE = Zone("message")
+DATA = Zone("data")
+EXACT = Zone("data", is_input=True)  # Every difference that a program can see counts.
 
 
 def canonical(value: Json, zone: Zone = DATA, *, without_blanks: bool = False) -> Json:
-    """The value with sorted keys, and without the parts that do not count in its zone."""
+    """Return the value with sorted keys, and without the parts that do not count in its zone."""
     if isinstance(value, list):
         return [canonical(item, zone, without_blanks=without_blanks) for item in value]
     if isinstance(value, float):
@@ -63,16 +77,18 @@ def canonical(value: Json, zone: Zone = DATA, *, without_blanks: bool = False) -
         return value
     zone = zone.of(value)
     drops_blanks = without_blanks and zone.kind != "data"
-    return {
-        key: canonical(value[key], zone.below(key), without_blanks=without_blanks)
-        for key in sorted(value)
-        if not zone.is_generated(key)
-        and not (is_blank(value[key]) and (drops_blanks or zone.ignores_blank(key)))
-    }
+    kept = {}
+    for key in sorted(value):
+        if zone.is_generated(key):
+            continue
+        if is_blank(value[key]) and (drops_blanks or zone.ignores_blank(key)):
+            continue
+        kept[key] = canonical(value[key], zone.below(key), without_blanks=without_blanks)
+    return kept
 
 
 def fingerprint(value: Json, zone: Zone = DATA, *, without_blanks: bool = False) -> str:
-    """A string that is the same for values that mean the same."""
+    """Return a string that is the same for all values that mean the same."""
     return json.dumps(canonical(value, zone, without_blanks=without_blanks))
 
 
@@ -84,7 +100,10 @@ def scoring_digest(value: Json, extra: bytes = b"") -> str:
 
 
 def equal(left: Json, right: Json, zone: Zone = DATA) -> bool:
-    """Whether both have the same fingerprint. For data it is quick, and skips shared parts."""
+    """Whether both values have the same fingerprint.
+
+    In a "data" zone this is quick: it builds no fingerprints, and skips the parts that are shared.
+    """
     if left is right:
         return True
     if zone.kind != "data":
@@ -105,7 +124,7 @@ def equal(left: Json, right: Json, zone: Zone = DATA) -> bool:
 
 
 def without_generated(value: Json, zone: Zone = MESSAGE) -> Json:
-    """A message without its ids and dates, and otherwise as it is written."""
+    """Return a message without its ids and dates, and otherwise as it is written."""
     if isinstance(value, list):
         return [without_generated(item, zone) for item in value]
     if not isinstance(value, dict) or zone.kind == "data":

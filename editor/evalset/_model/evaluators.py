@@ -1,4 +1,4 @@
-"""An evaluator file, read the same way in both formats."""
+"""Reads an evaluator file in the same way for both formats."""
 
 import math
 import re
@@ -32,18 +32,22 @@ from evalset._model.keys import (
 from evalset._model.messages import Format
 
 CUSTOM_PREFIX = "file://"
-MAX_SCORE = "maxScore"  # our own setting of a custom evaluator. The SDK ignores it.
-_STEP = re.compile(r"\[(\d{1,9})\]|([^.\[\]]+)")
+MAX_SCORE = "maxScore"  # This setting of a custom evaluator is evalset's own. The SDK ignores it.
+# One step of a target such as `items[0].name` is an index in brackets, or a key.
+_TARGET_STEP = re.compile(r"\[(\d{1,9})\]|([^.\[\]]+)")
 
 
 @dataclass(frozen=True)
 class Evaluator:
+    """An evaluator file. Its properties accept any JSON, since the file may be invalid."""
+
     id: str
     path: Path
     raw: JsonObject
 
     @cached_property
     def family(self) -> Format:
+        """The format of the file, which need not be the format of the set."""
         return "v1" if self.raw.get("version") else "legacy"
 
     @property
@@ -57,7 +61,7 @@ class Evaluator:
 
     @property
     def is_custom(self) -> bool:
-        """Is it the project's own code?"""
+        """Whether the evaluator is the project's own code."""
         return self.family == "v1" and names_own_code(self.raw)
 
     @property
@@ -67,7 +71,8 @@ class Evaluator:
 
     @property
     def config(self) -> JsonObject:
-        return config if isinstance(config := get_field(self.raw, "evaluatorConfig"), dict) else {}
+        config = get_field(self.raw, "evaluatorConfig")
+        return config if isinstance(config, dict) else {}
 
     @property
     def type_id(self) -> str:
@@ -75,7 +80,7 @@ class Evaluator:
 
     @cached_property
     def kind(self) -> EvaluatorKind | None:
-        """None for the user's own evaluator, and for one that UiPath cannot load."""
+        """The row in the table of kinds. The user's own code and unknown types have none."""
         if self.family == "legacy":
             return legacy_kind(self.raw.get("category"), self.raw.get("type"))
         if self.is_custom:
@@ -97,42 +102,43 @@ class Evaluator:
 
     @property
     def reads_output(self) -> bool:
-        """Whether it scores by the case's expected output."""
+        """Whether the evaluator scores by the case's expected output."""
         return self.reads == OUTPUT
 
     @property
     def reads_behavior(self) -> bool:
-        """Whether it scores by the case's expected behaviour."""
+        """Whether the evaluator scores by the case's expected behaviour."""
         return self.reads == BEHAVIOR
 
     @property
     def reads_calls(self) -> bool:
-        """Whether it scores by criteria about tool calls."""
+        """Whether the evaluator scores by criteria about tool calls."""
         return self.criterion is not None and self.criterion.is_about_calls
 
     @property
     def has_derived_criteria(self) -> bool:
-        """Whether its criteria can be worked out from the expected response's tool calls."""
+        """Whether the criteria can be worked out from the expected response's tool calls."""
         return self.criterion is not None and self.criterion.is_derived
 
     @property
     def searches_text(self) -> bool:
-        """Whether it looks for a text in the output."""
+        """Whether the evaluator looks for a text in the output."""
         return self.criterion is not None and self.criterion.is_searched_for
 
     @property
     def is_classifier(self) -> bool:
-        """Whether it compares the output with the name of a class."""
+        """Whether the evaluator compares the output with the name of a class."""
         return self.criterion is not None and self.criterion.is_class_name
 
     @property
     def criteria_keys(self) -> tuple[str, ...] | None:
-        """The keys that a case's criteria must have. None for a custom or unknown type."""
+        """The keys that a case's criteria must have, or None for a custom or unknown type."""
         if self.family == "legacy":
             return LEGACY_CRITERIA
         if self.reads_facts:
             return ()
-        return (kind.criterion.key,) if (kind := self.kind or V1_KINDS.get(self.type_id)) else None
+        kind = self.kind or V1_KINDS.get(self.type_id)
+        return (kind.criterion.key,) if kind else None
 
     @property
     def is_exact(self) -> bool:
@@ -140,7 +146,7 @@ class Evaluator:
 
     @property
     def reads_any_reply(self) -> bool:
-        """Does it compare a reply's words and calls, in UiPath's shape or LangChain's?"""
+        """Whether it compares a reply's words and calls, in UiPath's shape or LangChain's."""
         return self.kind is SAME_ANSWER
 
     @property
@@ -151,33 +157,38 @@ class Evaluator:
     def never_called(self) -> list[str]:
         """The tools that the settings of Key facts forbid in every case."""
         names = get_field(self.config, "notCall")
-        return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
+        if not isinstance(names, list):
+            return []
+        return [name for name in names if isinstance(name, str)]
 
     @property
     def needs_same_words(self) -> bool:
-        """Does a right answer in other words get a lower score?"""
+        """Whether a right answer in other words gets a lower score."""
         return self.compares_json or self.reads_any_reply
 
     @property
     def compares_json(self) -> bool:
-        """Does it compare outputs as they are written, and not by meaning?"""
+        """Whether the evaluator compares outputs as they are written, and not by meaning."""
         return self.kind is not None and self.kind.compares_json
 
     @property
     def is_judge(self) -> bool:
-        """Does it put the expectation into a prompt, as text?"""
+        """Whether the evaluator puts the expectation into a prompt for a model, as text."""
         return self.kind is not None and self.kind.is_judge
 
     @property
     def is_by_line(self) -> bool:
-        """Does it turn both outputs into text, and score each line?"""
+        """Whether the evaluator turns both outputs into text, and scores each line."""
         if self.family == "v1":
             return self.is_on("lineByLineEvaluator")
         return bool(as_bool(get_field(self.raw, "lineByLineEvaluation")))
 
     @property
     def full_score(self) -> float | None:
-        """What UiPath writes for a perfect answer. None for custom code that does not say."""
+        """The score that UiPath writes for a perfect answer.
+
+        It is None for custom code that does not declare one.
+        """
         if self.family == "legacy":
             is_share_of_lines = self.is_by_line and self.kind and self.kind.is_boolean
             return 1 if is_share_of_lines else 100
@@ -189,53 +200,61 @@ class Evaluator:
 
     @cached_property
     def targets(self) -> list[str]:
-        """The fields of the output that it compares. Empty for the whole output."""
+        """The fields of the output that are compared. The list is empty for the whole output."""
         if self.reads_any_reply or self.reads_facts:
             return []
-        target = get_field(self.config if self.family == "v1" else self.raw, "targetOutputKey")
-        listed = target if isinstance(target, list) else [target]
-        return [each for each in listed if isinstance(each, str) and each not in ("", "*")]
+        settings = self.config if self.traits.has_config else self.raw
+        written = get_field(settings, "targetOutputKey")
+        targets = written if isinstance(written, list) else [written]
+        return [target for target in targets if isinstance(target, str) and target not in ("", "*")]
 
     @property
     def csv_columns(self) -> list[str]:
-        """The columns that it compares, if it reads the output as CSV."""
+        """The columns that are compared, if the evaluator reads the output as CSV."""
         if self.kind is None or not self.kind.reads_csv:
             return []
-        return [name.strip() for name in str(get_field(self.raw, "targetSubOutputKey")).split(",")]
+        columns = str(get_field(self.raw, "targetSubOutputKey"))
+        return [name.strip() for name in columns.split(",")]
 
     def is_on(self, setting: str) -> bool:
-        """For a switch of a v1 evaluator, such as "negated"."""
+        """Whether a switch of a v1 evaluator, such as "negated", is on."""
         return bool(as_bool(get_field(self.config, setting)))
 
     def missing_target_key(self, output: Json) -> str | None:
-        """Its target, if `output` lacks that field and UiPath gives a score all the same."""
-        hides = self.kind and self.kind.hides_missing_target and not self.is_by_line
-        for target in self.targets if hides and isinstance(output, dict) else ():
+        """Return the target if `output` lacks that field and UiPath gives a score all the same."""
+        if self.kind is None or not self.kind.hides_missing_target:
+            return None
+        if self.is_by_line or not isinstance(output, dict):
+            return None
+        for target in self.targets:
             if get_at(output, target_path(target), ABSENT) is ABSENT:
                 return target
         return None
 
     def why_unusable(self, format: Format) -> str | None:
-        """Why a set of this format cannot use it."""
+        """Say why a set of this format cannot use the evaluator, or return None if it can."""
         if not self.is_custom and self.kind is None:
             return "UiPath has no evaluator of this type"
+        if format == "v1":
+            return None
         keys = self.criteria_keys or self.default_criteria
-        if format == "v1" or (keys and set(keys) <= both_spellings(*LEGACY_CRITERIA)):
+        if keys and set(keys) <= both_spellings(*LEGACY_CRITERIA):
             return None
         return "only a v1 set can store its criteria"
 
 
 def target_path(target: str) -> JsonPath:
-    """The steps of a `targetOutputKey`, such as `items[0].name`."""
-    return tuple(key or int(index) for index, key in _STEP.findall(target))
+    """Split a `targetOutputKey`, such as `items[0].name`, into its steps."""
+    return tuple(key or int(index) for index, key in _TARGET_STEP.findall(target))
 
 
 def names_own_code(raw: JsonObject) -> bool:
+    """Whether an evaluator file refers to a Python class in the project."""
     return str(raw.get("evaluatorSchema")).startswith(CUSTOM_PREFIX)
 
 
 def code_name(raw: JsonObject) -> str:
-    """The "file.py" of a custom evaluator's "file://file.py:Class"."""
+    """Return the "file.py" of a custom evaluator's "file://file.py:Class"."""
     return str(raw.get("evaluatorSchema")).removeprefix(CUSTOM_PREFIX).rpartition(":")[0]
 
 
@@ -246,9 +265,11 @@ class SetContext(NamedTuple):
     file_name: str
     evaluator_ids: list[str]
     evaluators: Mapping[str, Evaluator]  # the files that were found, by id
-    usual_simulation: Callable[[], JsonObject] = dict  # the keys that a new case starts with
-    input_form: InputForm = InputForm.UIPATH  # of a new chat
-    reply_field: Callable[[], str] = str  # the field for its reply; empty for expected messages
+    # This returns the simulation keys that a new case starts with. By default there are none.
+    usual_simulation: Callable[[], JsonObject] = dict
+    input_form: InputForm = InputForm.UIPATH  # how a new chat is written
+    # This returns the output field for a new chat's reply, or "" if it is stored as messages.
+    reply_field: Callable[[], str] = str
 
     @property
     def attached(self) -> list[Evaluator]:

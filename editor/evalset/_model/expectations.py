@@ -1,4 +1,4 @@
-"""What a case expects. v1 stores it once for each evaluator, and the copies can differ."""
+"""Finds what a case expects. A v1 case has a copy for each evaluator, and they can differ."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,10 +9,12 @@ from evalset._model.equivalence import equal
 from evalset._model.keys import actual_key, get_field
 from evalset._model.messages import Format
 
-CASE_ITSELF = ""
+CASE_ITSELF = ""  # the owner of a copy that is in the case's own key, and not in its criteria
 
 
 class Copy(NamedTuple):
+    """One place where a case stores an expectation."""
+
     owner: str  # an evaluator's id, or CASE_ITSELF
     path: JsonPath
     value: Json
@@ -22,7 +24,8 @@ class Copies(NamedTuple):
     """The copies of one expectation, in groups that agree. Edits go to the shown group."""
 
     groups: list[list[Copy]]
-    shown: list[Copy]  # if none is stored, where the first would go, with the value None
+    # If no copy is stored, these are the places for a new one, and their value is None.
+    shown: list[Copy]
 
     @property
     def value(self) -> Json:
@@ -37,37 +40,51 @@ class Copies(NamedTuple):
         return len(self.groups) > 1
 
     def update(self, case: JsonObject, change: Callable[[Json], Json]) -> JsonObject:
+        """Return the case with `change` applied to each of the shown copies."""
         for copy in self.shown:
             case = update_at(case, copy.path, change)
         return case
 
 
 def group_copies(copies: list[Copy], owner: str | None, if_empty: list[Copy]) -> Copies:
-    """Group the copies, showing `owner`'s. With no copies, edits go to `if_empty`."""
+    """Group the equal copies, and show the group that has `owner`'s copy, or else the first.
+
+    If there are no copies, edits go to the places in `if_empty`.
+    """
     groups: list[list[Copy]] = []
     for copy in copies:
-        if same := next((group for group in groups if equal(group[0].value, copy.value)), None):
-            same.append(copy)
+        for group in groups:
+            if equal(group[0].value, copy.value):
+                group.append(copy)
+                break
         else:
             groups.append([copy])
-    owned = (group for group in groups if any(copy.owner == owner for copy in group))
-    return Copies(groups, next(owned, groups[0] if groups else if_empty))
+
+    for group in groups:
+        if any(copy.owner == owner for copy in group):
+            return Copies(groups, group)
+    return Copies(groups, groups[0] if groups else if_empty)
 
 
 def stored_copies(case: JsonObject, format: Format, key: str) -> list[Copy]:
-    """Every non-null copy of `expectedOutput` or `expectedAgentBehavior`, the case's own last."""
+    """List the copies of `expectedOutput` or `expectedAgentBehavior` that are not null.
+
+    The case's own copy comes last.
+    """
     criteria = CaseCriteria(case, format)
-    copies = [
-        Copy(evaluator, criteria.path(evaluator, key), value)
-        for evaluator, entry in criteria.entries.items()
-        if isinstance(entry, dict) and (value := get_field(entry, key)) is not None
-    ]
-    if (value := get_field(case, key)) is not None:
-        copies.append(Copy(CASE_ITSELF, (actual_key(case, key),), value))
+    copies = []
+    for evaluator_id, entry in criteria.entries.items():
+        value = get_field(entry, key) if isinstance(entry, dict) else None
+        if value is not None:
+            copies.append(Copy(evaluator_id, criteria.path(evaluator_id, key), value))
+    own_value = get_field(case, key)
+    if own_value is not None:
+        copies.append(Copy(CASE_ITSELF, (actual_key(case, key),), own_value))
     return copies
 
 
 def empty_copy(case: JsonObject, key: str) -> Copy:
+    """Return the place where the case's own copy would be stored."""
     return Copy(CASE_ITSELF, (actual_key(case, key),), None)
 
 

@@ -1,9 +1,8 @@
-"""Choosing the key facts of an expected answer: those that a right answer has in any wording."""
+"""Chooses the key facts of an expected answer: those that a right answer has in any wording."""
 
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import product
 from typing import TypeAlias
 
 from evalset._json.values import ABSENT, Json, JsonObject
@@ -11,23 +10,26 @@ from evalset._model.case_view import CaseView
 from evalset._model.key_facts import Fact, MakeCall, NotSay, Say, is_said, plain_values
 from evalset._model.messages import USER, Call
 from evalset._model.phrase_search import tokenize
+from evalset._model.tool_criteria import expected_calls
 from evalset._model.tool_names import tool_key
 
 
 def derive_facts(view: CaseView, calls: Sequence[Call] = ()) -> list[Fact]:
-    """Derive a start: the values in the expected answer, and its calls without free text.
+    """Derive facts to start from: the expected answer's values, and its calls without free text.
 
     `calls` is for a case that has no expected response to take them from.
     """
     request = [view.prompt.message.text] if view.prompt else list(plain_values(view.inputs))
     earlier = [turn.message.text for turn in view.history if turn.message.role == USER]
 
-    values: dict[Say, None] = {}
+    all_values: list[Say] = []
     for text in _final_texts(view):
-        values.update(dict.fromkeys(values_in(text)))
+        all_values += values_in(text)
+    values = list(dict.fromkeys(all_values))
     required = [fact for fact in values if not _is_echo(fact, request, earlier)]
-    facts: list[Fact] = [*required, *_evening_times(required, list(values))]
-    for call in calls or [call for turn in view.expected for call in turn.message.calls]:
+    facts: list[Fact] = [*required, *_evening_times(required, values)]
+
+    for call in calls or expected_calls(view):
         if call.name.strip():
             arguments = _fixed_arguments(call.arguments, request + earlier)
             facts.append(MakeCall(tool_key(call.name), arguments))
@@ -36,7 +38,9 @@ def derive_facts(view: CaseView, calls: Sequence[Call] = ()) -> list[Fact]:
 
 def _evening_times(required: list[Say], expected: list[Say]) -> list[NotSay]:
     """Forbid "9:30 pm" if 9:30 in the morning is required, since "09:30" would accept it."""
-    spellings = {phrase for fact in expected for phrase in map(_token_values, fact.phrases)}
+    spellings: set[tuple[str, ...]] = set()
+    for fact in expected:
+        spellings.update(map(_token_values, fact.phrases))
     forbidden = []
     for fact in required:
         if _MORNING_TIME.fullmatch(fact.phrases[0]):
@@ -48,7 +52,10 @@ def _evening_times(required: list[Say], expected: list[Say]) -> list[NotSay]:
 
 
 def _final_texts(view: CaseView) -> list[str]:
-    """Leave out what the agent says before a call, which most frameworks do not return."""
+    """List the texts that end the expected answer.
+
+    What the agent says before a call is left out, because most frameworks do not return it.
+    """
     if not view.expected:
         return [] if view.is_conversation else list(plain_values(view.output.value))
     spoken = [turn.message for turn in view.expected if turn.message.text.strip()]
@@ -64,6 +71,7 @@ def _is_echo(fact: Say, request: list[str], earlier: list[str]) -> bool:
     """Tell whether the user gave this value. A right answer often does not repeat it."""
     if any(is_said(phrase, request) for phrase in fact.phrases):
         return True
+    # Of the values in earlier turns only ids count, since a small number may recur by chance.
     is_id = len(fact.phrases) == 1 and re.search(r"\d{4}|[A-Za-z]", fact.phrases[0]) is not None
     return is_id and is_said(fact.phrases[0], earlier)
 
@@ -71,22 +79,38 @@ def _is_echo(fact: Say, request: list[str], earlier: list[str]) -> bool:
 # Values in a text
 
 MONTHS = (
-    *("January", "February", "March", "April", "May", "June", "July", "August", "September"),
-    *("October", "November", "December"),
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
 )
 _ONES = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _TEENS = ("thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen")
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
-_ENDINGS = ("", *(f"-{word}" for word in _ONES))
-# From 0 to 99, so that a word's position is its value.
-NUMBER_WORDS = (
-    *("zero", *_ONES, "ten", "eleven", "twelve", *_TEENS),
-    *(tens + ending for tens, ending in product(_TENS, _ENDINGS)),
-)
+
+
+def _number_words() -> tuple[str, ...]:
+    words = ["zero", *_ONES, "ten", "eleven", "twelve", *_TEENS]
+    for tens in _TENS:
+        words.append(tens)
+        words += [f"{tens}-{ones}" for ones in _ONES]
+    return tuple(words)
+
+
+NUMBER_WORDS = _number_words()  # These go from 0 to 99, so a word's index is its value.
 _ORDINAL_WORDS = ("first", "second", "third", "fourth", "fifth")
 _MONTH = "|".join([*MONTHS, *(name[:3] for name in MONTHS), "Sept"])
 _DAY = r"(?:[12]\d|3[01]|0?[1-9])"
-# Skipped are footnotes, numbered steps, link targets, and names such as "the Ridge 2".
+# Each named group is one kind of value. The group "skipped" takes digits that are not values:
+# footnotes, numbered steps, link targets, and names such as "the Ridge 2".
 _VALUE = re.compile(
     rf"""
       (?P<skipped> \[\^?\d\d?\](?!\() | (?i:\b(?:step|option))\ \d\b | \]\([^()\s]*\) | &\#\d+;
@@ -111,9 +135,9 @@ _VALUE = re.compile(
     re.VERBOSE | re.ASCII,
 )
 # Models write "9 pm" and "ORD-7" with a space and a hyphen that do not break.
-_UNBROKEN_SPACE = re.compile(r"(?<!\d)[\u00a0\u202f]|[\u00a0\u202f](?!\d{3})")
+_NO_BREAK_SPACE = re.compile(r"(?<!\d)[\u00a0\u202f]|[\u00a0\u202f](?!\d{3})")
 _EMPHASIS = re.compile(r"\*\*+")
-_Spellings: TypeAlias = frozenset[tuple[str, ...]]
+_Spellings: TypeAlias = frozenset[tuple[str, ...]]  # the tokens of each phrase of one fact
 _MORNING_TIME = re.compile(r"0\d:\d\d(?::00)?|\d\d?(?:[:.]\d\d)? ?a\.?m", re.IGNORECASE)
 _MAY_HAVE_VALUE = re.compile(rf"(?i)[\d@]|http|ty\b|{'|'.join(NUMBER_WORDS[2:20])}")
 _LIST_NUMBER = re.compile(r"[ \t>#*_]*\d\d?[.)][*_]*[ \t]+(?=\S)")
@@ -128,28 +152,15 @@ def values_in(text: str) -> tuple[Say, ...]:
     return tuple(facts.values())
 
 
-@lru_cache(maxsize=512)  # so that typing costs only the line that changes
+@lru_cache(maxsize=512)  # With the cache, typing costs only the line that changes.
 def _values_in_line(line: str) -> dict[_Spellings, Say]:
     if not _MAY_HAVE_VALUE.search(line):
         return {}
-    numbering = _LIST_NUMBER.match(line)
-    line = line[numbering.end() if numbering else 0 :]
-    line = _UNBROKEN_SPACE.sub(" ", _EMPHASIS.sub("", line)).replace("\u2011", "-")
-
-    found: list[tuple[int, Say]] = []
-    taken: set[int] = set()
-    for match in _VALUE.finditer(line):
-        taken.update(range(*match.span()))
-        found += [(match.start(), fact) for fact in _facts_of_match(match)]
-    for token in tokenize(line):
-        if token.start not in taken and re.search(r"[0-9]", token.value):
-            sign = "-" if token.value.startswith("-") else ""
-            written = re.sub(r"[*`\\]", "", line[token.start : token.end])
-            found.append((token.start, Say(_number_spellings(sign + written))))
+    line = _without_formatting(line)
 
     facts: dict[_Spellings, Say] = {}
     words = {token.value for token in tokenize(line)}
-    for _, fact in sorted(found, key=lambda pair: pair[0]):
+    for fact in _candidates(line):
         spellings = frozenset(map(_token_values, fact.phrases))
         # A value that is only part of a longer one would fail the expected answer itself.
         if any(spelling and words.issuperset(spelling) for spelling in spellings):
@@ -157,23 +168,48 @@ def _values_in_line(line: str) -> dict[_Spellings, Say]:
     return facts
 
 
+def _without_formatting(line: str) -> str:
+    """Remove a list's numbering and emphasis, and use ordinary spaces and hyphens."""
+    numbering = _LIST_NUMBER.match(line)
+    if numbering:
+        line = line[numbering.end() :]
+    line = _EMPHASIS.sub("", line)
+    line = _NO_BREAK_SPACE.sub(" ", line)
+    return line.replace("\u2011", "-")
+
+
+def _candidates(line: str) -> list[Say]:
+    """List the matches of `_VALUE` and all other tokens with digits, in the line's order."""
+    found: list[tuple[int, Say]] = []
+    matched_offsets: set[int] = set()
+    for match in _VALUE.finditer(line):
+        matched_offsets.update(range(match.start(), match.end()))
+        found += [(match.start(), fact) for fact in _facts_of_match(match)]
+    for token in tokenize(line):
+        if token.start not in matched_offsets and re.search(r"[0-9]", token.value):
+            sign = "-" if token.value.startswith("-") else ""
+            written = re.sub(r"[*`\\]", "", line[token.start : token.end])
+            found.append((token.start, Say(_number_spellings(sign + written))))
+    found.sort(key=lambda pair: pair[0])
+    return [fact for _, fact in found]
+
+
 def _token_values(phrase: str) -> tuple[str, ...]:
     return tuple(token.value for token in tokenize(phrase))
 
 
-def _facts_of_match(
-    match: re.Match[str],
-) -> Iterator[Say]:
+def _facts_of_match(match: re.Match[str]) -> Iterator[Say]:
     if match["iso"]:
         year, month, day = map(int, match["iso"].split("-"))
         yield from _date_facts(match["iso"], month, day, year)
     elif match["digit_date"]:
         yield from _facts_of_digit_date(match[0])
     elif match["ordinal"]:
-        yield Say((match[0], _ORDINAL_WORDS[int(match[0][0]) - 1], match[0][0]))
+        digit = match[0][0]
+        yield Say((match[0], _ORDINAL_WORDS[int(digit) - 1], digit))
     elif match["date"]:
         day = int(re.sub(r"\D", "", match["date"]))
-        month = next(at for at, name in enumerate(MONTHS, 1) if name[:3] in match["date"])
+        month = next(number for number, name in enumerate(MONTHS, 1) if name[:3] in match["date"])
         yield from _date_facts(match["date"], month, day, int(match["year"] or 0))
     elif match["time"]:
         yield Say(_time_spellings(match["time"]))
@@ -199,17 +235,20 @@ def _number_spellings(written: str) -> tuple[str, ...]:
 def _facts_of_digit_date(written: str) -> Iterator[Say]:
     first, second, year = map(int, re.split(r"[./]", written))
     if "." in written or second <= 12 < first:
-        yield from _date_facts(written, second, first, year)
+        yield from _date_facts(written, month=second, day=first, year=year)
     elif first <= 12 < second:
-        yield from _date_facts(written, first, second, year)
+        yield from _date_facts(written, month=first, day=second, year=year)
     else:
-        yield Say((written,))  # either number may be the month
+        yield Say((written,))  # Either number may be the month.
 
 
 def _date_facts(written: str, month: int, day: int, year: int) -> Iterator[Say]:
-    """The year is a fact of its own, so that it can be dropped without the day."""
+    """Yield a fact for the day, and one for the year unless that is 0.
+
+    The year is a fact of its own, so that the user can drop it and keep the day.
+    """
     name = MONTHS[month - 1]
-    suffix = "th" if day in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(day % 10, "th")
+    suffix = _ordinal_suffix(day)
     in_words = [f"{name} {day}", f"{day} {name}", f"{name[:3]} {day}", f"{day} {name[:3]}"]
     in_words += [f"{day}{suffix} {name}", f"{day}{suffix} of {name}"]
     in_digits = [f"{year}-{month:02}-{day:02}"] if year else []
@@ -222,28 +261,43 @@ def _date_facts(written: str, month: int, day: int, year: int) -> Iterator[Say]:
         yield Say(_distinct([str(year), *in_digits, *with_year]))
 
 
+def _ordinal_suffix(day: int) -> str:
+    if day in (11, 12, 13):
+        return "th"
+    return {1: "st", 2: "nd", 3: "rd"}.get(day % 10, "th")
+
+
 def _hour_and_minute(written: str) -> tuple[int, int]:
-    """Read a time on the 24-hour clock."""
-    hour, minute, *_ = [*map(int, re.findall(r"\d+", written)), 0]
-    half = re.sub(r"[^apm]", "", written.lower())
-    if half:
-        hour = hour % 12 + (12 if half == "pm" else 0)
+    """Read a time, and return it on the 24-hour clock."""
+    numbers = [int(digits) for digits in re.findall(r"\d+", written)]
+    hour = numbers[0]
+    minute = numbers[1] if len(numbers) > 1 else 0
+    am_or_pm = re.sub(r"[^apm]", "", written.lower())
+    if am_or_pm:
+        hour %= 12
+    if am_or_pm == "pm":
+        hour += 12
     return hour, minute
 
 
 def _time_spellings(written: str) -> tuple[str, ...]:
     hour, minute = _hour_and_minute(written)
-    half = "pm" if hour >= 12 else "am"
-    spellings = [written, f"{hour:02}:{minute:02}", f"{hour % 12 or 12}:{minute:02} {half}"]
+    am_or_pm = "pm" if hour >= 12 else "am"
+    clock_hour = hour % 12 or 12
+    spellings = [written, f"{hour:02}:{minute:02}", f"{clock_hour}:{minute:02} {am_or_pm}"]
     if minute == 0:
-        spellings.append(f"{hour % 12 or 12} {half}")
-        spellings += {0: ["midnight"], 12: ["noon"]}.get(hour, [])
+        spellings.append(f"{clock_hour} {am_or_pm}")
+        if hour == 0:
+            spellings.append("midnight")
+        elif hour == 12:
+            spellings.append("noon")
     else:
-        spellings.append(f"{hour % 12 or 12}.{minute:02} {half}")
+        spellings.append(f"{clock_hour}.{minute:02} {am_or_pm}")
     return _distinct(spellings)
 
 
 def _distinct(phrases: list[str]) -> tuple[str, ...]:
+    """Drop each phrase that has the same tokens as an earlier one."""
     by_value: dict[tuple[str, ...], str] = {}
     for phrase in phrases:
         by_value.setdefault(_token_values(phrase), phrase)
@@ -256,37 +310,42 @@ _FREE_TEXT_NAME = re.compile(
     r"(?:^|_)(?:q|query|question|search|terms?|keywords?|text|message|body|content|subject|title"
     r"|summary|description|details|reason|comments?|notes?|prompt|thought|expression)$"
 )
-_LONGEST_NAME = 3  # words
-_LONGEST_UNSPACED_NAME = 8  # letters
+_MOST_WORDS_IN_NAME = 3
+_MOST_LETTERS_IN_UNSPACED_NAME = 8  # for languages that put no space between words
 
 
-def _fixed_arguments(arguments: Json, said_by_user: list[str]) -> JsonObject:
+def _fixed_arguments(arguments: Json, user_texts: list[str]) -> JsonObject:
     """Keep the arguments that every right run passes alike."""
+    if not isinstance(arguments, dict):
+        return {}
     kept = {}
-    for name, value in arguments.items() if isinstance(arguments, dict) else ():
-        fixed = _fixed_value(name, value, said_by_user)
+    for name, value in arguments.items():
+        fixed = _fixed_value(name, value, user_texts)
         if fixed is not ABSENT:
             kept[name] = fixed
     return kept
 
 
-def _fixed_value(name: str, value: Json, said_by_user: list[str]) -> Json:
+def _fixed_value(name: str, value: Json, user_texts: list[str]) -> Json:
+    """Return the part of an argument that every right run passes alike, or ABSENT."""
     if isinstance(value, dict):
-        return _fixed_arguments(value, said_by_user) or ABSENT
+        return _fixed_arguments(value, user_texts) or ABSENT
     if isinstance(value, list):
-        items = [_fixed_value(name, item, said_by_user) for item in value]
-        return ABSENT if not items or any(item is ABSENT for item in items) else items
-    if value is None or (isinstance(value, str) and _is_free_text(name, value, said_by_user)):
+        items = [_fixed_value(name, item, user_texts) for item in value]
+        is_fixed = bool(items) and all(item is not ABSENT for item in items)
+        return items if is_fixed else ABSENT
+    if value is None or (isinstance(value, str) and _is_free_text(name, value, user_texts)):
         return ABSENT
     return value
 
 
-def _is_free_text(name: str, text: str, said_by_user: list[str]) -> bool:
+def _is_free_text(name: str, text: str, user_texts: list[str]) -> bool:
+    """Whether the agent words this argument itself, so that it differs from run to run."""
     words = text.split()
     snake_name = re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]", "_", name).lower()
-    if not words or len(words) > _LONGEST_NAME or _FREE_TEXT_NAME.search(snake_name):
+    if not words or len(words) > _MOST_WORDS_IN_NAME or _FREE_TEXT_NAME.search(snake_name):
         return True
     if len(words) == 1:
-        return not text.isascii() and len(tokenize(text)) > _LONGEST_UNSPACED_NAME
+        return not text.isascii() and len(tokenize(text)) > _MOST_LETTERS_IN_UNSPACED_NAME
     is_proper_name = not any(word[0].islower() for word in words)
-    return not is_proper_name and not is_said(text, said_by_user)
+    return not is_proper_name and not is_said(text, user_texts)

@@ -26,23 +26,23 @@ class ToolSpans(Enum):
     """How a tool call appears in the trace, which is all that UiPath's tool evaluators read."""
 
     COMPLETE = auto()
-    BARE_SINGLE_TEXT = auto()  # if a tool's only argument is a string, its name is left out
-    WRAPPED_ARGUMENTS = auto()  # the arguments are inside "kwargs"
-    NAME_ONLY = auto()  # no arguments and no result, unless sensitive data is switched on
-    RANDOM_ID = auto()  # evaluators match the id of the call, and not the name of the tool
-    NONE = auto()  # the project has switched the framework's tracing off
+    BARE_SINGLE_TEXT = auto()  # If a tool's only argument is a string, its name is left out.
+    WRAPPED_ARGUMENTS = auto()  # The arguments are inside "kwargs".
+    NAME_ONLY = auto()  # Arguments and result are left out, unless sensitive data is switched on.
+    RANDOM_ID = auto()  # Evaluators match the id of the call, and not the name of the tool.
+    NONE = auto()  # The project has switched the framework's tracing off.
 
 
 class Framework(NamedTuple):
     title: str
-    config_file: str  # it lists the entry points
-    table: str  # their key in that file
+    config_file: str  # the file that lists the entry points
+    table: str  # the key of the entry points in that file
     input_form: InputForm = InputForm.UIPATH
-    needs_content_parts: bool = False  # does it miss a prompt that is written in another form?
+    needs_content_parts: bool = False  # The agent misses a prompt that is written in another form.
     seen_messages: SeenMessages = SeenMessages.ALL
     reply_fields: tuple[str, ...] = ()  # the output of an agent that replies in words, if known
     tool_spans: ToolSpans = ToolSpans.COMPLETE
-    wraps_results: bool = False  # is a tool's result recorded where UiPath does not find it?
+    wraps_results: bool = False  # A tool's result is recorded where UiPath does not find it.
 
 
 LANGGRAPH = Framework(
@@ -100,7 +100,7 @@ AGENT_FRAMEWORK = Framework(
     reply_fields=("messages",),
     tool_spans=ToolSpans.NAME_ONLY,
 )
-CLAUDE_SDK = Framework("Claude Agent SDK", "claude.json", "agents")  # no limit of it is known
+CLAUDE_SDK = Framework("Claude Agent SDK", "claude.json", "agents")  # It has no known limits.
 
 FRAMEWORKS = (
     LANGGRAPH,

@@ -1,4 +1,4 @@
-"""The top level of a set: recognising it, its format and its evaluators."""
+"""Reads a set's header, which is its top level without the cases, and a case's name and id."""
 
 import math
 import re
@@ -8,11 +8,13 @@ from evalset._model.keys import get_field
 from evalset._model.messages import Format
 
 CASES_KEY = "evaluations"
+# A set that has no cases and no evaluators yet has no other keys than these.
+_BARE_SET_KEYS = {"id", "name", "version", "description", "fileName", "createdAt", "updatedAt"}
 _GUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 def format_of(header: JsonObject) -> Format:
-    """The format that the SDK picks. A version that it cannot parse, like "1.0.0", means v1."""
+    """Return the format that the SDK picks. A version that it cannot parse ("1.0.0") means v1."""
     version = header.get("version")
     if not isinstance(version, int | float | str):
         return "legacy"
@@ -24,7 +26,7 @@ def format_of(header: JsonObject) -> Format:
 
 
 def why_not_a_set(value: Json) -> str | None:
-    """None if this is the top level of an evaluation set, even an invalid one."""
+    """Say why the value is not an evaluation set. Return None for a set, even an invalid one."""
     if not isinstance(value, dict):
         return f"its top level is {kind_of(value)}, not an object"
     if CASES_KEY in value:
@@ -35,18 +37,21 @@ def why_not_a_set(value: Json) -> str | None:
         return "it has neither an id nor a name"
     if "evaluationSetResults" in value:
         return "it holds the results of a run"
-    if value.keys() & {"evaluatorTypeId", "evaluatorConfig"} or {"category", "type"} <= set(value):
+    is_v1_evaluator = "evaluatorTypeId" in value or "evaluatorConfig" in value
+    is_legacy_evaluator = "category" in value and "type" in value
+    if is_v1_evaluator or is_legacy_evaluator:
         return "it is an evaluator"
     if any(get_field(value, key) is not None for key in ("evaluatorRefs", "evaluatorConfigs")):
         return None
-    bare_keys = {"id", "name", "version", "description", "fileName", "createdAt", "updatedAt"}
-    if {"id", "name"} < value.keys() <= bare_keys and value.get("version", "1.0") == "1.0":
+    has_more_than_id_and_name = value.keys() > {"id", "name"}
+    is_bare_set = has_more_than_id_and_name and value.keys() <= _BARE_SET_KEYS
+    if is_bare_set and value.get("version", "1.0") == "1.0":
         return None
     return f'it has no "{CASES_KEY}" list'
 
 
 def evaluator_ids(header: JsonObject) -> list[str]:
-    """The evaluators that run. In v1, `evaluatorConfigs` replaces `evaluatorRefs`."""
+    """List the evaluators that run. In v1, `evaluatorConfigs` replaces `evaluatorRefs`."""
     refs = get_field(header, "evaluatorRefs")
     configs = get_field(header, "evaluatorConfigs")
     if format_of(header) == "v1" and isinstance(configs, list) and configs:
@@ -61,7 +66,7 @@ def selected_entry_point(header: JsonObject) -> Json:
 
 
 def ref_of(config: Json) -> Json:
-    """The id in an item of `evaluatorConfigs`, which is the id itself or an object."""
+    """Return the id in an item of `evaluatorConfigs`, which is the id itself or an object."""
     return get_at(config, ("ref",), config)
 
 
@@ -75,5 +80,5 @@ def case_id(case: Json) -> str:
 
 
 def loaded_id(id: str) -> str:
-    """The id after the SDK has loaded it, which lower-cases a GUID."""
+    """Return the id as the SDK has it after loading: a GUID becomes lower case."""
     return id.lower() if _GUID.fullmatch(id) else id

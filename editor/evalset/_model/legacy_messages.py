@@ -1,4 +1,4 @@
-"""Messages in the legacy format. The SDK does not accept snake case inside them."""
+"""Reads and writes messages in the legacy format. The SDK accepts no snake case inside them."""
 
 from collections.abc import Iterator
 
@@ -23,6 +23,7 @@ from evalset._model.messages import (
 from evalset._model.stamps import Stamps
 
 _LIST_KEYS = {"call": "toolCalls", "attachment": "attachments"}
+_INVALID = -1  # the count of fields for a message that pydantic refuses in a role
 _ATTACHMENT_KEYS = ("ID", "FullName", "MimeType")
 _PART_PATHS: dict[str, JsonPath] = {
     "call": ("name",),
@@ -36,7 +37,7 @@ _PART_PATHS: dict[str, JsonPath] = {
 
 
 def role_of(raw: JsonObject, section: Section) -> Json:
-    """The role that the SDK gives a message. It guesses when none is written."""
+    """Return the role that the SDK gives a message. The SDK guesses if none is written."""
     if "role" in raw:
         return raw["role"]
     if section != "history":
@@ -46,29 +47,41 @@ def role_of(raw: JsonObject, section: Section) -> Json:
 
 
 def _fields_as_user(raw: JsonObject) -> int:
+    """Count the fields that only the SDK's model of a user message would set."""
     files = raw.get("attachments")
-    valid = isinstance(files, list | None) and all(
-        isinstance(get_at(file, (key,)), str) for file in files or () for key in _ATTACHMENT_KEYS
-    )
-    return ("attachments" in raw) + 3 * len(files or ()) if valid else -1
+    if not isinstance(files, list | None):
+        return _INVALID
+    total = int("attachments" in raw)
+    for file in files or ():
+        if not all(isinstance(get_at(file, (key,)), str) for key in _ATTACHMENT_KEYS):
+            return _INVALID
+        total += len(_ATTACHMENT_KEYS)
+    return total
 
 
 def _fields_as_agent(raw: JsonObject) -> int:
+    """Count the fields that only the SDK's model of an agent message would set."""
     calls = raw.get("toolCalls")
     if not isinstance(calls, list | None):
-        return -1
+        return _INVALID
     total = int("toolCalls" in raw)
     for call in calls or ():
-        result = get_at(call, ("result",))
-        if not (
-            isinstance(result, dict)
-            and "value" in result
-            and isinstance(call.get("name"), str)
-            and isinstance(call.get("arguments"), dict)
-        ):
-            return -1
-        total += 4 + ("isError" in result)
+        if not _is_valid_history_call(call):
+            return _INVALID
+        total += 4  # the name, the arguments, the result and its value
+        if "isError" in call["result"]:
+            total += 1
     return total
+
+
+def _is_valid_history_call(call: Json) -> bool:
+    result = get_at(call, ("result",))
+    return (
+        isinstance(result, dict)
+        and "value" in result
+        and isinstance(call.get("name"), str)
+        and isinstance(call.get("arguments"), dict)
+    )
 
 
 def _read_call(raw: Json, section: Section) -> Call:
@@ -82,7 +95,11 @@ def _read_call(raw: Json, section: Section) -> Call:
 
 def _read_attachment(raw: Json) -> AttachedFile:
     file = as_object(raw, "an attachment")
-    return AttachedFile(*(as_text(file.get(key), key) for key in _ATTACHMENT_KEYS))
+    return AttachedFile(
+        id=as_text(file.get("ID"), "ID"),
+        name=as_text(file.get("FullName"), "FullName"),
+        mime_type=as_text(file.get("MimeType"), "MimeType"),
+    )
 
 
 def _list_key(message: ChatMessage) -> str:
@@ -90,17 +107,20 @@ def _list_key(message: ChatMessage) -> str:
 
 
 class LegacyMessages:
+    """The `Dialect` of legacy messages."""
+
     def read(self, raw: Json, section: Section) -> ChatMessage:
         role = role_of(as_object(raw, "a message"), section)
         texts = (as_text(raw.get("text"), "a message's text"),)
         if role == USER:
             files = as_list(raw.get("attachments"), "attachments")
-            return ChatMessage(
-                USER, texts, (), tuple(map(_read_attachment, files)) if files else ()
-            )
-        listed = as_list(raw.get("toolCalls"), "toolCalls")
-        calls = tuple([_read_call(call, section) for call in listed]) if listed else ()
-        return ChatMessage(AGENT if role == AGENT else f'"{role}"', texts, calls)
+            if not files:
+                return ChatMessage(USER, texts)
+            return ChatMessage(USER, texts, attachments=tuple(map(_read_attachment, files)))
+        calls = []
+        for call in as_list(raw.get("toolCalls"), "toolCalls"):
+            calls.append(_read_call(call, section))
+        return ChatMessage(AGENT if role == AGENT else f'"{role}"', texts, tuple(calls))
 
     def build(self, message: ChatMessage, section: Section, stamps: Stamps) -> JsonObject:
         raw: JsonObject = {"role": message.role, "text": message.text}
@@ -111,18 +131,20 @@ class LegacyMessages:
 
     def build_item(self, item: Call | AttachedFile, section: Section, stamps: Stamps) -> JsonObject:
         if isinstance(item, AttachedFile):
-            return dict(zip(_ATTACHMENT_KEYS, item, strict=True))
+            return {"ID": item.id, "FullName": item.name, "MimeType": item.mime_type}
         raw: JsonObject = {"name": item.name, "arguments": item.arguments or {}}
         if section == "history":
-            # Agents show the model a call without a result as one that failed.
-            result = item.result or Result(None, True)
+            # A result is required here. Agents treat a call without one as a call that failed.
+            result = item.result or Result(None, is_error=True)
             raw["result"] = {"value": result.value}
             if result.is_error is not None:
                 raw["result"]["isError"] = result.is_error
         return raw
 
     def slots(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
-        return _LIST_KEYS[kind], list(range(len(raw.get(_LIST_KEYS[kind]) or ())))
+        key = _LIST_KEYS[kind]
+        items = raw.get(key) or ()
+        return key, list(range(len(items)))
 
     def locate(self, raw: JsonObject, part: Part) -> JsonPath:
         if part.item is None:
@@ -136,9 +158,13 @@ class LegacyMessages:
         changed = set_at(raw, path, value)
         if part.kind != "error":
             return changed
-        result = get_at(changed, path[:-1])
-        result = result if "value" in result else {"value": None, **result}
-        return set_at(changed, path[:-1], result if value else without(result, "isError"))
+        result_path = path[:-1]
+        result = get_at(changed, result_path)
+        if "value" not in result:  # The SDK requires this key.
+            result = {"value": None, **result}
+        if not value:
+            result = without(result, "isError")
+        return set_at(changed, result_path, result)
 
     def losses(self, raw: JsonObject, section: Section, message: ChatMessage) -> Iterator[Remark]:
         key = _list_key(message)

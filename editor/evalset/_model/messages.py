@@ -28,7 +28,7 @@ class Result(NamedTuple):
 class Call(NamedTuple):
     name: str
     arguments: Json
-    result: Result | None = None  # expected calls have none
+    result: Result | None = None  # An expected call has no result.
 
 
 class AttachedFile(NamedTuple):
@@ -39,13 +39,16 @@ class AttachedFile(NamedTuple):
 
 class ChatMessage(NamedTuple):
     role: str  # USER, AGENT, or whatever else the file says, in quotes
-    texts: tuple[str, ...]  # never empty; only v1 can have several
+    texts: tuple[str, ...]  # There is always at least one. A legacy message has exactly one.
     calls: tuple[Call, ...] = ()
     attachments: tuple[AttachedFile, ...] = ()
 
     @property
     def text(self) -> str:
-        return self.texts[0] if len(self.texts) == 1 else "\n\n".join(filter(None, self.texts))
+        """All the message's texts, as paragraphs."""
+        if len(self.texts) == 1:
+            return self.texts[0]
+        return "\n\n".join(text for text in self.texts if text)
 
     @property
     def speaker(self) -> str:
@@ -61,6 +64,7 @@ class Part(NamedTuple):
 
     @property
     def item(self) -> ItemKind | None:
+        """The kind of item that the part belongs to, or None for a text."""
         if self.kind == "text":
             return None
         return "call" if self.kind in ("call", "arguments", "result", "error") else "attachment"
@@ -78,20 +82,21 @@ class UnreadableError(Exception):
 
 
 def as_object(value: Json, what: str) -> JsonObject:
+    """Return the value if it is an object. `what` names it in the error otherwise."""
     if not isinstance(value, dict):
         raise UnreadableError(f"{what} must be an object, not {kind_of(value)}")
     return value
 
 
 def as_list(value: Json, what: str) -> list[Json]:
-    """Null counts as empty."""
+    """Return the value if it is a list, and an empty list for null."""
     if value is not None and not isinstance(value, list):
         raise UnreadableError(f"{what} must be a list, not {kind_of(value)}")
     return value or []
 
 
 def as_text(value: Json, what: str) -> str:
-    """Null counts as empty."""
+    """Return the value if it is a text, and an empty text for null."""
     if value is not None and not isinstance(value, str):
         raise UnreadableError(f"{what} must be text, not {kind_of(value)}")
     return value or ""

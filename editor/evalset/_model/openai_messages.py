@@ -1,4 +1,4 @@
-"""Input messages as OpenAI Agents takes them: `{"role", "content"}`, and items for tool calls.
+"""Reads and writes input messages as OpenAI Agents takes them.
 
 The file has a flat list, in which a call and its result are items of their own:
 
@@ -65,18 +65,18 @@ def group_items(items: Sequence[JsonObject]) -> list[JsonObject]:
     """Make one object of each turn: an optional agent message, its calls, and their results."""
     turns: list[JsonObject] = []
     for item in items:
-        last = turns[-1] if turns else {}
+        last_turn = turns[-1] if turns else {}
         if is_call(item):
-            if _takes_more_calls(last):
-                turns[-1] = {**last, CALLS: [*last.get(CALLS, ()), item]}
+            if _takes_more_calls(last_turn):
+                turns[-1] = {**last_turn, CALLS: [*last_turn.get(CALLS, ()), item]}
             else:
                 turns.append({CALLS: [item]})
             continue
-        number = _answered_call(last, item)
+        number = _answered_call(last_turn, item)
         if number is None:
             turns.append(item)
         else:
-            turns[-1] = set_at(last, (CALLS, number, RESULT), item)
+            turns[-1] = set_at(last_turn, (CALLS, number, RESULT), item)
     return turns
 
 
@@ -85,13 +85,17 @@ def is_call(item: Json) -> bool:
 
 
 def _takes_more_calls(turn: JsonObject) -> bool:
+    """Whether a call that follows the turn belongs to it. The first result ends its calls."""
     if CALLS in turn:
         return not any(RESULT in call for call in turn[CALLS])
     return turn.get("role") == "assistant"
 
 
 def _answered_call(turn: JsonObject, item: JsonObject) -> int | None:
-    """Find the call that `item` answers. Results must be in order, so that flattening keeps it."""
+    """Return the number of the turn's call whose result `item` is, or None.
+
+    Only a call after the last answered one counts, so that flattening keeps the results' order.
+    """
     if item.get("type") != RESULT_TYPE:
         return None
     found = None
@@ -108,11 +112,11 @@ def flatten_turns(turns: Sequence[JsonObject]) -> list[JsonObject]:
     items: list[JsonObject] = []
     previous: JsonObject = {}
     for turn in turns:
-        own = turn_items(turn)
+        own_items = turn_items(turn)
         # Without a message of its own, the turn would vanish or join the one before it.
-        if not own or (is_call(own[0]) and _takes_more_calls(previous)):
+        if not own_items or (is_call(own_items[0]) and _takes_more_calls(previous)):
             items.append({"role": "assistant", "content": ""})
-        items += own
+        items += own_items
         previous = turn if turn.get(CALLS) else items[-1]
     return items
 
@@ -129,7 +133,10 @@ def turn_items(turn: JsonObject) -> list[JsonObject]:
 
 
 def _linked_result(call: JsonObject) -> JsonObject:
-    """A result that was taken from another version of the call still has that one's id."""
+    """Return the call's result, with the call's id.
+
+    A result that was taken from another version of the call still has the id of that version.
+    """
     result: JsonObject = call[RESULT]
     if result.get("call_id") == call.get("call_id"):
         return result
@@ -138,33 +145,46 @@ def _linked_result(call: JsonObject) -> JsonObject:
 
 def saved_path(turn_path: JsonPath, turn: JsonObject, inner: JsonPath) -> JsonPath:
     """Turn a path within a grouped turn into a path in the case."""
-    *list_path, start = turn_path
-    if not isinstance(start, int):  # the whole chat is one string
+    list_path, start = turn_path[:-1], turn_path[-1]
+    if not isinstance(start, int):  # The whole chat is one string.
         return turn_path
-    if inner[:1] != (CALLS,) or CALLS not in turn or len(inner) == 1:
+    is_within_call = len(inner) > 1 and inner[0] == CALLS and CALLS in turn
+    if not is_within_call:
         return (*turn_path, *inner)
-    calls, number, rest = turn[CALLS], int(inner[1]), inner[2:]
-    first_call = start + ("role" in turn)
-    if rest[:1] == (RESULT,) and RESULT in calls[number]:
+
+    # The file has the turn's message, if there is one, then its calls, and then their results.
+    calls = turn[CALLS]
+    number = int(inner[1])
+    within_call = inner[2:]
+    first_call = start + 1 if "role" in turn else start
+    if within_call[:1] == (RESULT,) and RESULT in calls[number]:
         earlier_results = sum(RESULT in call for call in calls[:number])
-        return (*list_path, first_call + len(calls) + earlier_results, *rest[1:])
-    return (*list_path, first_call + number, *rest)
+        return (*list_path, first_call + len(calls) + earlier_results, *within_call[1:])
+    return (*list_path, first_call + number, *within_call)
 
 
 def text_paths(turn: JsonObject) -> list[JsonPath]:
     """Locate each text. The content is a string, or a list of blocks."""
-    content = turn.get("content")
-    if isinstance(content, str):
+    if isinstance(turn.get("content"), str):
         return [("content",)]
     paths: list[JsonPath] = []
-    for index, block in enumerate(content if isinstance(content, list) else ()):
-        if isinstance(get_at(block, ("text",)), str):
+    for index, block in enumerate(_blocks(turn)):
+        if _is_text_block(block):
             paths.append(("content", index, "text"))
     return paths
 
 
+def _blocks(turn: JsonObject) -> list[Json]:
+    content = turn.get("content")
+    return content if isinstance(content, list) else []
+
+
+def _is_text_block(block: Json) -> bool:
+    return isinstance(get_at(block, ("text",)), str)
+
+
 def _as_text(value: Json) -> str:
-    """Arguments and results are stored as text."""
+    """Write arguments or a result as text, which is how this format stores them."""
     if value is None:
         return ""
     return value if isinstance(value, str) else write(value, INLINE)
@@ -182,6 +202,8 @@ def _read_call(call: JsonObject) -> Call:
 
 
 class OpenAIMessages:
+    """The `Dialect` of OpenAI's messages. `raw` is a turn that `group_items` made."""
+
     def read(self, raw: Json, section: Section) -> ChatMessage:
         role = raw.get("role", raw.get("type", "assistant"))
         texts = tuple(get_at(raw, path) for path in text_paths(raw))
@@ -200,16 +222,17 @@ class OpenAIMessages:
         return turn
 
     def build_item(self, item: Call | AttachedFile, section: Section, stamps: Stamps) -> JsonObject:
-        """Every call gets a result, because OpenAI's API refuses a call that has none."""
+        """Build a call. It always gets a result, because OpenAI's API refuses one without."""
         if isinstance(item, AttachedFile):
             raise EvalSetError(_NO_ATTACHMENTS)
         call_id = "call_" + next(stamps.ids).replace("-", "")
+        output = item.result.value if item.result else None
         return {
             "type": CALL_TYPE,
             "call_id": call_id,
             "name": tool_key(item.name),
             "arguments": _as_text(item.arguments or {}),
-            RESULT: _result_item(call_id, item.result and item.result.value),
+            RESULT: _result_item(call_id, output),
         }
 
     def slots(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
@@ -219,7 +242,8 @@ class OpenAIMessages:
 
     def locate(self, raw: JsonObject, part: Part) -> JsonPath:
         if part.kind == "text":
-            return (text_paths(raw) or [("content",)])[part.number]
+            paths = text_paths(raw) or [("content",)]
+            return paths[part.number]
         if part.kind in ("result", "error"):
             return (CALLS, part.number, RESULT, "output")
         return (CALLS, part.number, "arguments" if part.kind == "arguments" else "name")
@@ -239,19 +263,19 @@ class OpenAIMessages:
 
     def losses(self, raw: JsonObject, section: Section, message: ChatMessage) -> Iterator[Remark]:
         yield from unknown_key_losses(raw, MESSAGE_KEYS | {"type"}, ())
-        content = raw.get("content")
-        for index, block in enumerate(content if isinstance(content, list) else ()):
-            if not isinstance(get_at(block, ("text",)), str):
+        for index, block in enumerate(_blocks(raw)):
+            if not _is_text_block(block):
                 yield Remark(("content", index), "a block that is not text is dropped")
 
 
 def _with_first_text(turn: JsonObject, text: str) -> JsonObject:
+    """Give a text to a turn that has none yet."""
     if not text:
         return turn
     if "role" not in turn and CALLS not in turn:
         raise EvalSetError("This item is not a message. Change it in the case's JSON.")
     content: Json = text
-    if turn.get("content"):  # it has only other blocks, such as an image
+    if turn.get("content"):  # The message has only other blocks, such as an image.
         content = [{"type": "input_text", "text": text}, *turn["content"]]
     return {"role": "assistant", **turn, "content": content}
 

@@ -1,4 +1,4 @@
-"""The ids and dates that a v1 history needs and a legacy one lacks."""
+"""Makes the ids and dates that a v1 history needs and a legacy one lacks."""
 
 import hashlib
 import time
@@ -16,6 +16,7 @@ class Stamps(NamedTuple):
 
 
 def now() -> str:
+    """Return the time in UTC as UiPath writes it, such as "2025-01-31T09:30:00.000Z"."""
     seconds, milliseconds = divmod(time.time_ns() // 1_000_000, 1000)
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + f".{milliseconds:03}Z"
 
@@ -25,15 +26,21 @@ def new_id() -> str:
 
 
 def fresh_stamps() -> Stamps:
-    return Stamps(iter(new_id, None), now())
+    """Return random ids and the current time."""
+    endless_ids = iter(new_id, None)
+    return Stamps(endless_ids, now())
 
 
 def id_stem(case_id: str) -> str:
-    """The first four groups of every UUID that is derived for a case."""
+    """Return the first four groups of every UUID that is derived for a case."""
     digest = hashlib.sha256(case_id.lower().encode("utf-8", "surrogatepass")).hexdigest()
     return f"{digest[:8]}-{digest[8:12]}-4{digest[12:15]}-8{digest[15:18]}-"
 
 
 def derived_stamps(stem: str, position: int, date: str) -> Stamps:
-    """Deterministic ids: the last group is the message's index, then the part's."""
-    return Stamps(map(f"{stem}{position:06x}%06x".__mod__, count()), date)
+    """Return ids that are the same each time.
+
+    The last group of each id is the message's position, followed by a counter for its parts.
+    """
+    prefix = f"{stem}{position:06x}"
+    return Stamps((f"{prefix}{number:06x}" for number in count()), date)

@@ -1,4 +1,4 @@
-"""Tool-call criteria as the expected response implies them, and where stored ones differ."""
+"""Derives tool-call criteria from the expected response, and finds stored ones that differ."""
 
 import operator
 from collections import Counter
@@ -28,21 +28,34 @@ COMPARISONS: dict[str, Callable[[float, float], bool]] = {
 
 
 class Drift(NamedTuple):
-    path: JsonPath  # within the case
+    """Stored tool-call criteria that disagree with the expected response."""
+
+    path: JsonPath  # the place within the case
     message: str
     derived: Json  # the value at `path` that would agree with the response
 
 
+class _ListedCall(NamedTuple):
+    """One call in the criteria of an arguments evaluator."""
+
+    name: str
+    arguments: JsonObject
+
+
 def expected_calls(view: CaseView) -> list[Call]:
-    return [call for turn in view.expected for call in turn.message.calls]
+    calls: list[Call] = []
+    for turn in view.expected:
+        calls += turn.message.calls
+    return calls
 
 
 def derived_key(evaluator: Evaluator | None) -> str | None:
-    """The criteria key of an order, arguments or count evaluator."""
+    """Return the criteria key of an order, arguments or count evaluator, or None."""
     return evaluator.reads if evaluator and evaluator.has_derived_criteria else None
 
 
 def derive(key: str, calls: Sequence[Call]) -> Json:
+    """Return the value of the order, count or arguments criterion that these calls meet."""
     names = [tool_key(call.name) for call in calls]
     if key == ORDER:
         return names
@@ -63,7 +76,8 @@ def with_derived_criteria(
     """
     if view.format != "v1":
         return view.raw
-    case, calls = view.raw, calls or expected_calls(view)
+    case = view.raw
+    calls = calls or expected_calls(view)
     for evaluator in evaluators:
         key = derived_key(evaluator)
         if key and (calls or view.response.groups):
@@ -86,16 +100,16 @@ def with_criteria_in_step(old: Json, new: Json, read: Callable[[Json], CaseView]
 
 
 def _with_tool_criteria_in_step(old: Json, new: Json, read: Callable[[Json], CaseView]) -> Json:
-    """The edited case, in which criteria that repeated the expected calls exactly still do.
+    """Update the criteria that repeated the expected calls exactly, so that they still do.
 
-    Other criteria were written on purpose and stay. So do all if only the response was deleted.
+    Other criteria were written on purpose, and stay. If the edit only deleted the response, all
+    criteria stay.
     """
-    kept = [
-        (path, value)
-        for path, value in CaseCriteria(old).others()
-        if path[-1] in DERIVED_KEYS and get_at(new, path) is value
-    ]
-    if not kept:
+    unedited = {}
+    for path, value in CaseCriteria(old).others():
+        if path[-1] in DERIVED_KEYS and get_at(new, path) is value:
+            unedited[path] = value
+    if not unedited:
         return new
     try:
         before, after = read(old), read(new)
@@ -104,46 +118,57 @@ def _with_tool_criteria_in_step(old: Json, new: Json, read: Callable[[Json], Cas
     was_deleted = not after.expected and len(after.history) <= len(before.history)
     if was_deleted or before.response.differ:
         return new
-    for path, value in kept:
-        was, now = (derive(str(path[-1]), expected_calls(view)) for view in (before, after))
-        if equal(value, was) and not equal(value, now):
-            new = set_at(new, path, now)
+    for path, value in unedited.items():
+        key = str(path[-1])
+        was_derived = derive(key, expected_calls(before))
+        now_derived = derive(key, expected_calls(after))
+        if equal(value, was_derived) and not equal(value, now_derived):
+            new = set_at(new, path, now_derived)
     return new
 
 
 def find_drifts(
     view: CaseView, evaluators: Mapping[str, Evaluator], tools: Iterable[Tool] = ()
 ) -> Iterator[Drift]:
-    """Stored criteria that contradict the expected response or leave out one of its calls.
+    """Yield the stored criteria that contradict the expected response or leave out a call.
 
     Deliberately loose criteria are fine: a count like `>= 1` that is met, or fewer arguments
     with `subset`. With `tools`, criteria may name a tool by its id.
     """
-    criteria, by_id = view.criteria, {tool.id: tool.call_name for tool in tools if tool.id}
+    if not view.expected:
+        return
+    call_names_by_id = {tool.id: tool.call_name for tool in tools if tool.id}
 
     def call_name(name: Json) -> str:
-        return by_id.get(str(name)) or tool_key(str(name))
+        return call_names_by_id.get(str(name)) or tool_key(str(name))
 
-    for evaluator_id in criteria.entries if view.expected else ():
-        if not (key := derived_key(evaluators.get(evaluator_id))):
+    def listed_call(call: Json) -> _ListedCall:
+        name = call_name(get_at(call, ("name",), ""))
+        return _ListedCall(name, _arguments(get_at(call, ("args",))))
+
+    criteria = view.criteria
+    for evaluator_id in criteria.entries:
+        key = derived_key(evaluators.get(evaluator_id))
+        if key is None:
             continue
         path = criteria.path(evaluator_id, key)
-        if (value := get_at(view.raw, path)) is None:
+        stored = get_at(view.raw, path)
+        if stored is None:
             continue
+
         derived = derive(key, expected_calls(view))
-        if type(value) is not type(derived):
-            message: str | None = f'"{key}" has the wrong form'
+        message: str | None
+        if type(stored) is not type(derived):
+            message = f'"{key}" has the wrong form'
         elif key == ORDER:
-            message = _order_drift(list(map(call_name, value)), derived)
+            message = _order_drift([call_name(name) for name in stored], derived)
         elif key == COUNT:
-            message = _count_drift({call_name(name): rule for name, rule in value.items()}, derived)
+            rules = {call_name(name): rule for name, rule in stored.items()}
+            message = _count_drift(rules, derived)
         else:
-            subset = evaluators[evaluator_id].is_on("subset")
-            pairs = [
-                (call_name(get_at(call, ("name",), "")), _arguments(get_at(call, ("args",))))
-                for call in value
-            ]
-            message = _arguments_drift(pairs, derived, subset)
+            allows_subset = evaluators[evaluator_id].is_on("subset")
+            calls = [listed_call(call) for call in stored]
+            message = _arguments_drift(calls, derived, allows_subset)
         if message:
             yield Drift(path, message, derived)
 
@@ -155,42 +180,61 @@ def _arguments(value: Json) -> JsonObject:
 def _order_drift(stored: list[str], derived: list[str]) -> str | None:
     if stored == derived:
         return None
-    wanted, made = (shorten(", ".join(names), 80) or "no tool" for names in (stored, derived))
+    wanted, made = _names_text(stored), _names_text(derived)
     return f"the order criteria list {wanted}, but the expected response calls {made}"
+
+
+def _names_text(names: list[str]) -> str:
+    return shorten(", ".join(names), 80) or "no tool"
 
 
 def _count_drift(stored: JsonObject, derived: JsonObject) -> str | None:
     for name, rule in stored.items():
-        number = derived[name][1] if name in derived else 0
-        comparison, limit = rule if isinstance(rule, list) and len(rule) == 2 else (None, None)
-        if str(comparison) not in COMPARISONS or not isinstance(limit, int | float):
+        if not _is_count_rule(rule):
             return f"the count of {name} is not an operator and a number"
-        if not COMPARISONS[str(comparison)](number, limit):
+        comparison, limit = rule
+        number = derived[name][1] if name in derived else 0
+        if not COMPARISONS[comparison](number, limit):
             return (
                 f"the count criteria want {name} {comparison} {limit},"
                 f" but the expected response calls it {pluralize(number, 'time')}"
             )
-    missing = next((name for name in derived if name not in stored), None)
-    return None if missing is None else _left_out("count", missing)
+    for name in derived:
+        if name not in stored:
+            return _left_out("count", name)
+    return None
+
+
+def _is_count_rule(rule: Json) -> bool:
+    """Whether the value is an operator and a number, such as `[">=", 1]`."""
+    if not isinstance(rule, list) or len(rule) != 2:
+        return False
+    comparison, limit = rule
+    return str(comparison) in COMPARISONS and isinstance(limit, int | float)
 
 
 def _arguments_drift(
-    stored: list[tuple[str, JsonObject]], derived: list[JsonObject], subset: bool
+    stored: list[_ListedCall], derived: list[JsonObject], allows_subset: bool
 ) -> str | None:
     unmatched = list(derived)
-    # The most exact first, so that a loose one does not take the call that another needs.
-    for name, arguments in sorted(stored, key=lambda pair: -len(pair[1])):
+    # The most exact criteria go first, so that a loose one does not take the call of another.
+    for name, arguments in sorted(stored, key=lambda call: -len(call.arguments)):
         same_name = [call for call in unmatched if call["name"] == name]
+        if not same_name:
+            return f"the argument criteria have a call of {name} that the expected response lacks"
         for call in same_name:
-            made = call["args"]
-            if equal(arguments, {k: made[k] for k in arguments if k in made} if subset else made):
+            if _arguments_match(arguments, call["args"], allows_subset):
                 unmatched.remove(call)
                 break
         else:
-            if same_name:
-                return f"the argument criteria for {name} differ from the expected response"
-            return f"the argument criteria have a call of {name} that the expected response lacks"
+            return f"the argument criteria for {name} differ from the expected response"
     return _left_out("argument", unmatched[0]["name"]) if unmatched else None
+
+
+def _arguments_match(listed: JsonObject, actual: JsonObject, allows_subset: bool) -> bool:
+    if allows_subset:
+        actual = {key: actual[key] for key in listed if key in actual}
+    return equal(listed, actual)
 
 
 def _left_out(kind: str, name: str) -> str:

@@ -1,4 +1,4 @@
-"""Every place where a case names a tool, in either format, even if the case is broken."""
+"""Finds every place where a case names a tool, in either format, even if the case is broken."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -14,6 +14,7 @@ from evalset._model.tool_names import tool_key
 # "simulation" takes a tool's display name; the others take the name under which it is called.
 Use: TypeAlias = Literal["history", "expected", "criteria", "forbidden", "simulation"]
 
+# A route is a path with dots between its steps. "*" stands for each item of a list or an object.
 _EACH = "*"
 _RESPONSE_CALLS = f"expectedOutput.{RESPONSE_KEY}.*.toolCalls.*.name"
 _ROUTES: dict[Use, tuple[str, ...]] = {
@@ -45,7 +46,7 @@ class ToolPlace(NamedTuple):
     name: str
     use: Use
     path: JsonPath
-    is_key: bool = False  # the name is the path's last key, as in `toolCallsCount`
+    is_key: bool = False  # The name is the path's last key, as in `toolCallsCount`.
 
 
 class ToolNames:
@@ -54,34 +55,52 @@ class ToolNames:
     def __init__(self, project: Project | None) -> None:
         self._project = project
         self._call_names: dict[str, str] = {}
-        self._display = {tool.call_name: tool.name for tool in project.tools} if project else {}
+        tools = project.tools if project else ()
+        self._display_names = {tool.call_name: tool.name for tool in tools}
 
     def learn(self, name: str) -> str:
         """Record a spelling, and return the name under which the tool is called."""
         if name not in self._call_names:
             known = self._project.tool(name) if self._project else None
-            call_name = self._call_names[name] = known.call_name if known else tool_key(name)
+            call_name = known.call_name if known else tool_key(name)
+            self._call_names[name] = call_name
             if name != call_name:
-                self._display.setdefault(call_name, name)
+                self._display_names.setdefault(call_name, name)
         return self._call_names[name]
 
     def display(self, call_name: str) -> str:
-        return self._display.get(call_name, call_name)
+        """Return the name under which users know the tool."""
+        return self._display_names.get(call_name, call_name)
 
 
 def tool_places(case: Json, only: Use | None = None) -> Iterator[ToolPlace]:
+    """Yield the places that name a tool: all of them, or `only` those of one use."""
+
+    def is_wanted(use: Use) -> bool:
+        return only is None or use == only
+
     for use, routes in _ROUTES.items():
-        for route in routes if only in (None, use) else ():
-            for path, name in _follow(case, route):
-                if isinstance(name, str):
-                    yield ToolPlace(name, use, path)
-    for path, item in _follow(case, "inputs.messages.*") if only in (None, "history") else ():
-        if is_call(item):
-            yield ToolPlace(item["name"], "history", (*path, "name"))
-    for path, _ in _follow(case, "evaluationCriterias.*.toolCallsCount.*"):
-        if isinstance(path[-1], str) and only in (None, "criteria"):
-            yield ToolPlace(path[-1], "criteria", path, is_key=True)
-    yield from (place for place in _places_in_facts(case) if only in (None, place.use))
+        if is_wanted(use):
+            for route in routes:
+                yield from _places_on_route(case, route, use)
+    if is_wanted("history"):
+        # In OpenAI's messages, each call is an item of its own.
+        for path, item in _follow(case, "inputs.messages.*"):
+            if is_call(item):
+                yield ToolPlace(item["name"], "history", (*path, "name"))
+    if is_wanted("criteria"):
+        for path, _ in _follow(case, "evaluationCriterias.*.toolCallsCount.*"):
+            if isinstance(path[-1], str):
+                yield ToolPlace(path[-1], "criteria", path, is_key=True)
+    for place in _places_in_facts(case):
+        if is_wanted(place.use):
+            yield place
+
+
+def _places_on_route(case: Json, route: str, use: Use) -> Iterator[ToolPlace]:
+    for path, name in _follow(case, route):
+        if isinstance(name, str):
+            yield ToolPlace(name, use, path)
 
 
 def _places_in_facts(case: Json) -> Iterator[ToolPlace]:
@@ -93,27 +112,27 @@ def _places_in_facts(case: Json) -> Iterator[ToolPlace]:
                     yield ToolPlace(name, use, (*criteria.path(evaluator_id), *path))
 
 
-def _follow(case: Json, route: str) -> list[tuple[JsonPath, Json]]:
-    found: list[tuple[JsonPath, Json]] = [((), case)]
+def _follow(start: Json, route: str) -> list[tuple[JsonPath, Json]]:
+    """List the path and the value of everything that the route leads to."""
+    found: list[tuple[JsonPath, Json]] = [((), start)]
     for spellings in _steps(route):
         if not found:
             break
-        if _EACH in spellings:
-            found = [((*path, at), item) for path, value in found for at, item in _members(value)]
-        else:
-            found = [
-                ((*path, key), value[key])
-                for path, value in found
-                if isinstance(value, dict)
-                for key in spellings
-                if key in value
-            ]
+        parents, found = found, []
+        for path, parent in parents:
+            if _EACH in spellings:
+                for step, child in _members(parent):
+                    found.append(((*path, step), child))
+            elif isinstance(parent, dict):
+                for key in spellings:
+                    if key in parent:
+                        found.append(((*path, key), parent[key]))
     return found
 
 
 @cache
 def _steps(route: str) -> list[list[str]]:
-    """Each step's spellings."""
+    """Split a route into steps. Each step is a list of its spellings."""
     return [list(dict.fromkeys((step, snake_case(step)))) for step in route.split(".")]
 
 

@@ -1,4 +1,7 @@
-"""Messages in the v1 format: UiPath conversation messages, keys in the SDK's order."""
+"""Reads and writes v1 messages, which are UiPath conversation messages.
+
+New messages have their keys in the same order as those that the SDK writes.
+"""
 
 from collections.abc import Iterator
 
@@ -28,19 +31,19 @@ ATTACHMENT_URI = "urn:uipath:cas:file:orchestrator:"
 _ROLES = {"user": USER, "assistant": AGENT}
 
 
-def _known(*keys: str) -> frozenset[str]:
+def _known_keys(*keys: str) -> frozenset[str]:
     return GENERATED_KEYS | both_spellings(*keys)
 
 
-MESSAGE_KEYS = _known("role", "contentParts", "toolCalls")
-TEXT_KEYS = _known("mimeType", "data")
-ATTACHMENT_KEYS = _known("mimeType", "data", "name")
-CALL_KEYS = _known("name", "input", "result")
-RESULT_KEYS = _known("output", "isError")
+MESSAGE_KEYS = _known_keys("role", "contentParts", "toolCalls")
+TEXT_KEYS = _known_keys("mimeType", "data")
+ATTACHMENT_KEYS = _known_keys("mimeType", "data", "name")
+CALL_KEYS = _known_keys("name", "input", "result")
+RESULT_KEYS = _known_keys("output", "isError")
 
 
 def are_messages(value: Json) -> bool:
-    """Is this a list of UiPath messages, rather than an agent's own `messages` input?"""
+    """Whether this is a list of UiPath messages, and not an agent's own `messages` input."""
     return isinstance(value, list) and any(
         isinstance(item, dict) and actual_key(item, "contentParts") in item for item in value
     )
@@ -55,10 +58,12 @@ def _parts(raw: JsonObject) -> list[Json]:
 
 
 def _has_data(part: Json, key: str) -> bool:
+    """Whether a content part has this kind of data: "inline" for a text, "uri" for a file."""
     return isinstance(get_at(part, ("data", key)), str)
 
 
 def _positions(raw: JsonObject, key: str) -> list[int]:
+    """List the indexes of the content parts that have this kind of data."""
     return [position for position, part in enumerate(_parts(raw)) if _has_data(part, key)]
 
 
@@ -72,6 +77,7 @@ def _read_call(raw: Json, section: Section) -> Call:
 
 
 def _stamp(raw: JsonObject, id_key: str, section: Section, stamps: Stamps) -> JsonObject:
+    """Add an id and dates to a new object, in place. Expected messages get none."""
     if section != "expected":
         raw[id_key] = next(stamps.ids)
         if id_key == "toolCallId":
@@ -87,12 +93,34 @@ def _text_part(role: Json, text: str, section: Section, stamps: Stamps) -> JsonO
 
 def _with_text(part: JsonObject, text: str) -> Json:
     changed = set_at(part, ("data", "inline"), text)
-    if isinstance(citations := part.get("citations"), list) and citations:
-        return {**changed, "citations": adjust_citations(citations, part["data"]["inline"], text)}
+    citations = part.get("citations")
+    if isinstance(citations, list) and citations:
+        old_text = part["data"]["inline"]
+        return {**changed, "citations": adjust_citations(citations, old_text, text)}
     return changed
 
 
+def _write_text(
+    raw: JsonObject, path: JsonPath, text: str, section: Section, stamps: Stamps
+) -> Json:
+    """Set the text at `path`. If the message has no text yet, that is the list of its parts."""
+    if len(path) == 1:
+        if not text:
+            return raw
+        new_part = _text_part(raw.get("role"), text, section, stamps)
+        return set_at(raw, path, [new_part, *_parts(raw)])
+
+    part_path = path[:2]
+    old_part = get_at(raw, part_path)
+    is_only_text = len(_positions(raw, "inline")) == 1
+    if not text and is_only_text and not unknown_key_losses(old_part, TEXT_KEYS, ()):
+        return remove_at(raw, part_path)  # The SDK and agents write no part for an empty text.
+    return set_at(raw, part_path, _with_text(old_part, text))
+
+
 class V1Messages:
+    """The `Dialect` of v1 messages."""
+
     def read(self, raw: Json, section: Section) -> ChatMessage:
         role = as_text(as_object(raw, "a message").get("role"), "a role")
         texts, files = [], []
@@ -107,13 +135,13 @@ class V1Messages:
                 files.append(AttachedFile(file_id, name, mime_type))
         listed = as_list(get_field(raw, "toolCalls"), "toolCalls")
         calls = tuple([_read_call(call, section) for call in listed])
-        return ChatMessage(
-            _ROLES.get(role) or f'"{role}"', tuple(texts) or ("",), calls, tuple(files)
-        )
+        role = _ROLES.get(role) or f'"{role}"'
+        return ChatMessage(role, tuple(texts) or ("",), calls, tuple(files))
 
     def build(self, message: ChatMessage, section: Section, stamps: Stamps) -> JsonObject:
         role = "user" if message.role == USER else "assistant"
-        parts, calls = [], []  # loops: in Python 3.11 each comprehension costs a call
+        # Loops are quicker here than comprehensions, each of which costs a call in Python 3.11.
+        parts, calls = [], []
         for text in filter(None, message.texts):
             parts.append(_text_part(role, text, section, stamps))
         for file in message.attachments:
@@ -141,41 +169,48 @@ class V1Messages:
     def slots(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
         if kind == "attachment":
             return actual_key(raw, "contentParts"), _positions(raw, "uri")
-        return actual_key(raw, "toolCalls"), list(range(len(get_field(raw, "toolCalls") or ())))
+        calls = get_field(raw, "toolCalls") or ()
+        return actual_key(raw, "toolCalls"), list(range(len(calls)))
 
     def locate(self, raw: JsonObject, part: Part) -> JsonPath:
         if part.item is None:
-            key, texts = actual_key(raw, "contentParts"), _positions(raw, "inline")
-            return (key, texts[part.number], "data", "inline") if texts else (key,)
+            key = actual_key(raw, "contentParts")
+            text_positions = _positions(raw, "inline")
+            if not text_positions:
+                return (key,)
+            return (key, text_positions[part.number], "data", "inline")
+
         key, positions = self.slots(raw, part.item)
-        item = raw[key][positions[part.number]]
+        position = positions[part.number]
+        item = raw[key][position]
         if part.kind == "error":
             flag_key = actual_key(item.get("result") or {}, "isError")
-            return (key, positions[part.number], "result", flag_key)
-        places: dict[str, JsonPath] = {
+            return (key, position, "result", flag_key)
+        paths_in_item: dict[str, JsonPath] = {
+            "call": ("name",),
             "arguments": ("input",),
             "result": ("result", "output"),
+            "attachment": ("name",),
             "mime_type": (actual_key(item, "mimeType"),),
             "attachment_id": ("data", "uri"),
         }
-        return (key, positions[part.number], *places.get(part.kind, ("name",)))
+        return (key, position, *paths_in_item[part.kind])
 
     def write(
         self, raw: JsonObject, section: Section, part: Part, value: Json, stamps: Stamps
     ) -> Json:
         path = self.locate(raw, part)
-        if part.kind == "text" and len(path) == 1:
-            added = [_text_part(raw.get("role"), value, section, stamps)] if value else []
-            return set_at(raw, path, [*added, *_parts(raw)]) if added else raw
         if part.kind == "text":
-            old, is_only_text = get_at(raw, path[:2]), len(_positions(raw, "inline")) == 1
-            if not value and is_only_text and not unknown_key_losses(old, TEXT_KEYS, ()):
-                return remove_at(raw, path[:2])  # the SDK and agents write no part for empty text
-            return set_at(raw, path[:2], _with_text(old, value))
+            return _write_text(raw, path, value, section, stamps)
         if part.kind == "attachment_id" and get_at(raw, path).startswith(ATTACHMENT_URI):
             return set_at(raw, path, ATTACHMENT_URI + value)
-        if (part.kind == "error" and not value) or (part.kind == "result" and value is None):
-            return set_at(raw, path[:-1], without(get_at(raw, path[:-1]) or {}, str(path[-1])))
+
+        clears_error = part.kind == "error" and not value
+        clears_output = part.kind == "result" and value is None
+        if clears_error or clears_output:
+            result_path, key = path[:-1], str(path[-1])
+            result = get_at(raw, result_path) or {}
+            return set_at(raw, result_path, without(result, key))
         return set_at(raw, path, value)
 
     def losses(self, raw: JsonObject, section: Section, message: ChatMessage) -> Iterator[Remark]:
@@ -194,6 +229,7 @@ class V1Messages:
 
 
 def _part_losses(raw: JsonObject, message: ChatMessage) -> Iterator[Remark]:
+    """Yield what a legacy message cannot store of the content parts."""
     key = actual_key(raw, "contentParts")
     if sum(map(bool, message.texts)) > 1:
         yield Remark((key,), "several text parts are joined into one")
@@ -203,8 +239,9 @@ def _part_losses(raw: JsonObject, message: ChatMessage) -> Iterator[Remark]:
         if _has_data(part, "inline"):
             yield from unknown_key_losses(part, TEXT_KEYS, path)
             yield from unknown_key_losses(part["data"], ("inline",), (*path, "data"))
-            if get_field(part, "mimeType") != (usual := _text_type(message.role)):
-                yield Remark((*path, "mimeType"), f"the text's type becomes {usual}")
+            usual_type = _text_type(message.role)
+            if get_field(part, "mimeType") != usual_type:
+                yield Remark((*path, "mimeType"), f"the text's type becomes {usual_type}")
             if seen_attachment:
                 yield Remark(path, "the text moves in front of the attachments")
         elif not _has_data(part, "uri"):
