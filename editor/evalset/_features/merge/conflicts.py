@@ -1,4 +1,4 @@
-"""Conflicts, and the cases named "... (theirs)" that store the other side's version."""
+"""Describes conflicts, and makes the "... (theirs)" cases that store the other side's version."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -14,7 +14,7 @@ _MAX_FIELDS = 5
 
 
 class Conflict(NamedTuple):
-    case: str | None  # None: in the set's own keys
+    case: str | None  # None if the conflict is in the set's own keys
     fields: Sequence[JsonPath]
     cause: str
     copy: str = ""  # the name of the case that stores the other version, if there is one
@@ -24,7 +24,7 @@ class Conflict(NamedTuple):
         fields = [path_text(path) for path in _collapse_evaluators(self.fields) if path]
         if len(fields) > _MAX_FIELDS:
             fields[_MAX_FIELDS:] = [f"and {len(fields) - _MAX_FIELDS:,} more"]
-        text = f"{', '.join([place, *fields])}: {self.cause}"
+        text = ", ".join([place, *fields]) + f": {self.cause}"
         return f'{text}; see the case "{self.copy}"' if self.copy else text
 
 
@@ -32,9 +32,14 @@ def _collapse_evaluators(paths: Sequence[JsonPath]) -> list[JsonPath]:
     """Name a field that several evaluators share only once, with * for the evaluator."""
     groups: dict[JsonPath, set[JsonPath]] = {}
     for path in paths:
-        is_copy = len(path) > 2 and evaluator_at(path) is not None
-        groups.setdefault((path[0], "*", *path[2:]) if is_copy else path, set()).add(path)
-    return [common if len(found) > 1 else found.pop() for common, found in groups.items()]
+        pattern = path
+        if len(path) > 2 and evaluator_at(path) is not None:
+            pattern = (path[0], "*", *path[2:])
+        groups.setdefault(pattern, set()).add(path)
+    collapsed = []
+    for pattern, group in groups.items():
+        collapsed.append(pattern if len(group) > 1 else group.pop())
+    return collapsed
 
 
 class CopyMaker:
@@ -42,20 +47,22 @@ class CopyMaker:
 
     def __init__(self, header: JsonObject, cases: Iterable[DocumentCase]) -> None:
         self._header = header
-        self._taken = {text for case in cases for text in (case.id.lower(), case.name)}
+        self._taken: set[str] = set()
+        for case in cases:
+            self._taken.update((case.id.lower(), case.name))
 
     def copy(self, case: Json, label: str) -> JsonObject:
         if not isinstance(case, dict):
             return self.wrap({"case": case}, label)
-        name = self._take(f"{each} (theirs)" for each in numbered_names(label))
-        id = self._take(derived_stamps(id_stem(name), 0, "").ids)
+        name = self._take_first_free(f"{numbered} (theirs)" for numbered in numbered_names(label))
+        id = self._take_first_free(derived_stamps(id_stem(name), 0, "").ids)
         return {**case, "id": id, "name": name}
 
     def wrap(self, contents: JsonObject, label: str) -> JsonObject:
         """Store data that is not a valid case in the inputs of a new, valid case."""
         return self.copy(minimal_case(self._header, contents), label)
 
-    def _take(self, candidates: Iterable[str]) -> str:
-        free = next(each for each in candidates if each not in self._taken)
+    def _take_first_free(self, candidates: Iterable[str]) -> str:
+        free = next(candidate for candidate in candidates if candidate not in self._taken)
         self._taken.add(free)
         return free

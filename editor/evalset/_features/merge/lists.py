@@ -1,4 +1,4 @@
-"""Three-way merging of lists, by content (messages) or by name (cases, keys)."""
+"""Merges three versions of a list, by content (messages) or by name (cases, keys)."""
 
 from collections.abc import Hashable, Sequence
 from difflib import SequenceMatcher
@@ -25,53 +25,68 @@ class Origin(NamedTuple):
 def interleave(
     base: Sequence[str], ours: Sequence[str], theirs: Sequence[str]
 ) -> list[Origin] | None:
-    """The merged list, given fingerprints. None if the two sides conflict."""
-    mine, other = _align(base, ours), _align(base, theirs)
+    """Merge three lists of fingerprints. Return None if the two sides conflict."""
+    our_alignment, their_alignment = _align(base, ours), _align(base, theirs)
     merged: list[Origin] = []
     added_by_one: set[str] = set()
     removed_by_both: set[str] = set()
-    for at in range(len(base) + 1):
-        our_new, their_new = mine.added.get(at, ()), other.added.get(at, ())
-        merged += [Origin(None, i, None) for i in our_new]
-        if our_new and their_new:
-            if [ours[i] for i in our_new] != [theirs[i] for i in their_new]:
+    for position in range(len(base) + 1):
+        # First take the new items that come before this item of the base.
+        our_new = our_alignment.added.get(position, ())
+        their_new = their_alignment.added.get(position, ())
+        we_added = [ours[index] for index in our_new]
+        they_added = [theirs[index] for index in their_new]
+        merged += [Origin(None, index, None) for index in our_new]
+        if we_added and they_added:
+            if we_added != they_added:
                 return None
-        elif our_new or their_new:
-            kept = other.kept if our_new else mine.kept
-            if 0 < at < len(base) and at - 1 not in kept and at not in kept:
-                return None  # inserted into a range that the other side removed
-            merged += [Origin(None, None, i) for i in their_new]
-            added_by_one.update([ours[i] for i in our_new], [theirs[i] for i in their_new])
-        if at == len(base):
+        elif we_added or they_added:
+            other_kept = their_alignment.kept if we_added else our_alignment.kept
+            is_between_items = 0 < position < len(base)
+            if is_between_items and position - 1 not in other_kept and position not in other_kept:
+                return None  # One side inserted into a range that the other side removed.
+            merged += [Origin(None, None, index) for index in their_new]
+            added_by_one.update(we_added, they_added)
+        if position == len(base):
             break
-        here, there = mine.kept.get(at), other.kept.get(at)
-        if here is not None and there is not None:
-            merged.append(Origin(at, here, there))
-        elif here is not None or there is not None:
-            if (theirs[there or 0] if here is None else ours[here]) != base[at]:
-                return None  # removed by one and changed by the other
-        elif _replacement(mine, at, ours) != _replacement(other, at, theirs):
-            return None
+
+        # Then take the item itself. It conflicts if one side removed it and the other changed it.
+        in_ours = our_alignment.kept.get(position)
+        in_theirs = their_alignment.kept.get(position)
+        if in_ours is not None and in_theirs is not None:
+            merged.append(Origin(position, in_ours, in_theirs))
+        elif in_ours is not None:
+            if ours[in_ours] != base[position]:
+                return None
+        elif in_theirs is not None:
+            if theirs[in_theirs] != base[position]:
+                return None
         else:
-            removed_by_both.add(base[at])
-    # One side moved an item that the other removed, or moved somewhere else.
-    return None if added_by_one & removed_by_both else merged
+            our_replacement = _replacement(our_alignment, position, ours)
+            if our_replacement != _replacement(their_alignment, position, theirs):
+                return None
+            removed_by_both.add(base[position])
+
+    if added_by_one & removed_by_both:
+        return None  # One side moved an item that the other removed, or moved somewhere else.
+    return merged
 
 
-def _replacement(alignment: Alignment, at: int, side: Sequence[str]) -> list[str]:
-    """The items that replace the run of removed items around position `at`."""
-    while at > 0 and at - 1 not in alignment.kept:
-        at -= 1
-    return [side[i] for i in alignment.added.get(at, ())]
+def _replacement(alignment: Alignment, position: int, side: Sequence[str]) -> list[str]:
+    """Return the items that replace the run of removed items around a position of the base."""
+    while position > 0 and position - 1 not in alignment.kept:
+        position -= 1
+    return [side[index] for index in alignment.added.get(position, ())]
 
 
 def _align(base: Sequence[str], side: Sequence[str]) -> Alignment:
     head, tail = common_affixes(base, side)
     old, new = base[head : len(base) - tail], side[head : len(side) - tail]
     if len(old) == len(new) and not _has_shifted(old, new):
-        return Alignment({at: at for at in range(len(base))}, {})
-    kept = {at: at for at in range(head)}
-    kept.update((len(base) - 1 - n, len(side) - 1 - n) for n in range(tail))
+        return Alignment({position: position for position in range(len(base))}, {})
+    kept = {position: position for position in range(head)}
+    for from_end in range(1, tail + 1):
+        kept[len(base) - from_end] = len(side) - from_end
     added = {}
     for _, old_start, old_stop, start, stop in SequenceMatcher(None, old, new).get_opcodes():
         places = range(head + start, head + stop)
@@ -83,20 +98,28 @@ def _align(base: Sequence[str], side: Sequence[str]) -> Alignment:
 
 
 def _has_shifted(old: Sequence[str], new: Sequence[str]) -> bool:
-    """Whether any item moved, rather than being edited in place."""
-    differing = [(before, after) for before, after in zip(old, new, strict=True) if before != after]
-    return bool({before for before, _ in differing} & {after for _, after in differing})
+    """Return whether any item moved, rather than being edited in place."""
+    removed, added = set(), set()
+    for before, after in zip(old, new, strict=True):
+        if before != after:
+            removed.add(before)
+            added.add(after)
+    return bool(removed & added)
 
 
 Name = TypeVar("Name", bound=Hashable)
 
 
 def merge_order(base: Sequence[Name], ours: Sequence[Name], theirs: Sequence[Name]) -> list[Name]:
-    """Every name of either side, with both sides' additions and moves. Ours go first."""
+    """Order the names of both sides, with both sides' additions and moves. Ours go first.
+
+    An anchor is a name that neither side moved. What they placed stays after the same anchor.
+    """
     our_unmoved, their_unmoved = _unmoved(base, ours), _unmoved(base, theirs)
     anchors = our_unmoved & their_unmoved
     in_ours, in_theirs = set(ours), set(theirs)
-    placed_by_them = (in_theirs - in_ours) | ((our_unmoved & in_theirs) - their_unmoved)
+    moved_only_by_them = (our_unmoved & in_theirs) - their_unmoved
+    placed_by_them = (in_theirs - in_ours) | moved_only_by_them
 
     following: dict[Name | None, list[Name]] = {}
     anchor: Name | None = None
@@ -118,7 +141,8 @@ def merge_order(base: Sequence[Name], ours: Sequence[Name], theirs: Sequence[Nam
 
 
 def _unmoved(base: Sequence[Name], side: Sequence[Name]) -> set[Name]:
-    """The largest set of names that are still in the base's order."""
-    position = {name: at for at, name in enumerate(base)}
-    kept = [name for name in side if name in position]
-    return {kept[at] for at in longest_increasing_subsequence([position[name] for name in kept])}
+    """Return the largest set of names that are still in the base's order."""
+    base_positions = {name: position for position, name in enumerate(base)}
+    kept = [name for name in side if name in base_positions]
+    in_order = longest_increasing_subsequence([base_positions[name] for name in kept])
+    return {kept[index] for index in in_order}

@@ -1,4 +1,4 @@
-"""Converting the three versions to one format, when a side has migrated the file."""
+"""Converts the three versions to one format, when a side has migrated the file."""
 
 from __future__ import annotations
 
@@ -28,25 +28,29 @@ class MergeVersion(NamedTuple):
     is_usable: bool = True  # False if it is too broken to convert
 
     def losses_since(self, base: MergeVersion | None) -> list[Remark]:
-        """The new losses. Whoever migrated the file has accepted those of the base."""
-        known = {base._loss_key(loss) for loss in base.losses} if base else set()
-        return [loss for loss in self.losses if self._loss_key(loss) not in known]
+        """Return the new losses. Whoever migrated the file has accepted those of the base."""
+        accepted = set()
+        if base:
+            accepted = {base._loss_key(loss) for loss in base.losses}
+        return [loss for loss in self.losses if self._loss_key(loss) not in accepted]
 
     def _loss_key(self, loss: Remark) -> tuple[str, str]:
         return loss.message, fingerprint(get_at(self.original, loss.path))
 
 
 class MergeSide:
-    def __init__(self, state: State, merged: State) -> None:
-        """`merged` is a version that has the format of the result."""
-        self.is_converted = state.format != merged.format
-        self.state, self._target = state, merged.format
-        self.evaluators = ids = evaluator_ids(state.header)
-        file_name = get_field(merged.header, "fileName", "")
-        self._context = SetContext(str(merged.header.get("id")), str(file_name), ids, {})
-        self.header = MergeVersion(
-            state.header, *convert_header(state.header, merged.format, self._context)
-        )
+    """The base, ours or theirs, read in the format of the result, which `target` has."""
+
+    def __init__(self, state: State, target: State) -> None:
+        self.state = state
+        self.is_converted = state.format != target.format
+        self.evaluators = evaluator_ids(state.header)
+        self._target = target.format
+        set_id = str(target.header.get("id"))
+        file_name = str(get_field(target.header, "fileName", ""))
+        self._context = SetContext(set_id, file_name, self.evaluators, {})
+        header, losses = convert_header(state.header, target.format, self._context)
+        self.header = MergeVersion(state.header, header, losses)
 
     def case(self, case: DocumentCase) -> MergeVersion:
         value, source = case.node.peek(), self.state.format
@@ -60,12 +64,12 @@ class MergeSide:
 
 
 def dropped_by_migration(base: Json, side: Json) -> set[str]:
-    """Keys that our conversion to v1 keeps, but `side` lacks because the SDK migrated it."""
+    """Return the keys that our conversion to v1 keeps, but the SDK's migration of `side` drops."""
     if not (isinstance(base, dict) and isinstance(side, dict)):
         return set()
     dropped = base.keys() - side.keys() - _READ_IN_V1
     if get_field(base, CRITERIA_KEY) == {} and get_field(side, OUTPUT) is None:
-        dropped.add(actual_key(base, OUTPUT))  # no evaluator to store it under
+        dropped.add(actual_key(base, OUTPUT))  # There is no evaluator to store it under.
     return dropped
 
 
@@ -74,20 +78,21 @@ def without_edited_drops(base: Json, ours: Json, theirs: Json) -> Json:
 
     The edit then counts as an addition, and is kept.
     """
-    edited = [
-        key
-        for migrated, other in ((ours, theirs), (theirs, ours))
-        for key in dropped_by_migration(base, migrated)
-        if not CASE.is_generated(key)
-        and not equal(get_at(other, (key,), base.get(key)), base.get(key), EXACT)
-    ]
+    edited = []
+    for migrated, other in ((ours, theirs), (theirs, ours)):
+        for key in dropped_by_migration(base, migrated):
+            base_value = base.get(key)
+            other_value = get_at(other, (key,), base_value)
+            if not CASE.is_generated(key) and not equal(other_value, base_value, EXACT):
+                edited.append(key)
     return without(base, *edited) if edited else base
 
 
 def is_only_migrated(base: Json, side: Json, format: Format) -> bool:
-    """Whether `side` differs from our conversion of the base only in how it is written."""
+    """Return whether `side` differs from our conversion of the base only in how it is written."""
     base, side = unify_key_styles(base, side)
     if isinstance(base, dict) and isinstance(side, dict):
         dropped = dropped_by_migration(base, side) if format == "v1" else ()
         base, side = without(base, "id", *dropped), without(side, "id")
-    return len({fingerprint(each, CASE, without_blanks=True) for each in (base, side)}) == 1
+    base_fingerprint = fingerprint(base, CASE, without_blanks=True)
+    return base_fingerprint == fingerprint(side, CASE, without_blanks=True)

@@ -1,8 +1,8 @@
-"""Merging whole sets. The result is our text, with only the changes that their edits need."""
+"""Merges whole sets. The result is our text, with only the changes that their edits need."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, count
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
@@ -17,7 +17,6 @@ from evalset._features.merge.criteria import (
     removed_entries,
     without_entries,
 )
-from evalset._features.merge.fixups import with_distinct_ids, with_merged_evaluators
 from evalset._features.merge.key_styles import unify_key_styles
 from evalset._features.merge.migration import (
     MergeSide,
@@ -28,11 +27,15 @@ from evalset._features.merge.migration import (
 from evalset._features.merge.values import Merged, merge_values
 from evalset._json.patch import patch
 from evalset._json.tree import Node
-from evalset._json.values import ABSENT, Json, JsonPath, set_at, without
+from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, set_at, without
+from evalset._model.case_view import MESSAGES_PATH
 from evalset._model.criteria import CaseCriteria
 from evalset._model.equivalence import CASE, EXACT, equal
 from evalset._model.format_traits import SET_TRAITS
-from evalset._model.header import CASES_KEY, case_name, evaluator_ids
+from evalset._model.header import CASES_KEY, case_id, case_name, evaluator_ids, format_of, ref_of
+from evalset._model.keys import actual_key, get_field, snake_case
+from evalset._model.stamps import derived_stamps, id_stem
+from evalset._model.v1_messages import are_messages
 
 _BOTH_CHANGED = "both sides changed it"
 _REPLACED = "one side edited it, and the other may have given its id to a different case"
@@ -48,7 +51,10 @@ class MergedSet(NamedTuple):
 
 
 def merge_sets(base: State | None, ours: State, theirs: State) -> MergedSet:
-    """`base` is None if both sides added the file. A migration is an edit too, and is kept."""
+    """Merge two versions of a set. `base` is None if both sides added the file.
+
+    A migration to the other format is an edit too, and is kept.
+    """
     try:
         return _SetMerger(base, ours, theirs).run()
     except RecursionError:
@@ -57,38 +63,48 @@ def merge_sets(base: State | None, ours: State, theirs: State) -> MergedSet:
 
 class _SetMerger:
     def __init__(self, base: State | None, ours: State, theirs: State) -> None:
-        leader = theirs if base and base.format == ours.format != theirs.format else ours
-        self._format, self._state, self._margin = leader.format, ours, ours.case_margin
-        self._base = MergeSide(base, leader) if base else None
-        self._ours, self._theirs = MergeSide(ours, leader), MergeSide(theirs, leader)
+        only_they_migrated = base and base.format == ours.format and ours.format != theirs.format
+        target = theirs if only_they_migrated else ours  # It has the format of the result.
+        self._format = target.format
+        self._margin = ours.case_margin
+        self._base = MergeSide(base, target) if base else None
+        self._ours = MergeSide(ours, target)
+        self._theirs = MergeSide(theirs, target)
         self._versions = match_versions(base.cases if base else (), ours.cases, theirs.cases)
-        self._copies = CopyMaker(leader.header, chain(ours.cases, theirs.cases))
+        self._copies = CopyMaker(target.header, chain(ours.cases, theirs.cases))
         self._evaluators: list[str] = []
-        self._attachment = cache(AttachPattern.infer)
+        self._attach_pattern = cache(AttachPattern.infer)
         self._conflicts: list[Conflict] = []
 
     def run(self) -> MergedSet:
-        was = self._base.header if self._base else None
-        sides = (self._ours.header, self._theirs.header)
-        headers = self._comparable(was, *(side.value for side in sides))
+        base_header = self._base.header if self._base else None
+        headers = self._comparable(base_header, self._ours.header.value, self._theirs.header.value)
         merged = merge_values(*headers)
-        header = with_merged_evaluators(merged.ours, *headers)
+        header = _with_merged_evaluators(merged.ours, *headers)
         self._evaluators = evaluator_ids(header)
 
-        nodes = [node for versions in self._versions for node in self._case(versions)]
-        kept = [each for each in self._versions if not each.base or (each.ours and each.theirs)]
+        nodes: list[Node] = []
+        for versions in self._versions:
+            nodes += self._merge_case(versions)
+        self._report_shared_ids()
+
+        if merged.conflicts:
+            their_values = {str(path[0]): merged.theirs.get(path[0]) for path in merged.conflicts}
+            copy = self._copies.wrap(their_values, "Set keys")
+            nodes.append(self._report(None, merged.conflicts, _BOTH_CHANGED, copy))
+        for side in (self._ours, self._theirs):
+            nodes += self._report_losses(None, side.header, base_header)
+        text = "".join(self._ours.state.with_header(header).chunks(nodes))
+        return MergedSet(text, self._conflicts)
+
+    def _report_shared_ids(self) -> None:
+        kept = [versions for versions in self._versions if not versions.is_deleted]
         for case, other in shared_ids(kept):
             cause = f'"{other.label}" now has the id "{case.id}" too; give one of them another id'
             self._conflicts.append(Conflict(case.label, [("id",)], cause))
-        if merged.conflicts:
-            values = {str(path[0]): merged.theirs.get(path[0]) for path in merged.conflicts}
-            copy = self._copies.wrap(values, "Set keys")
-            nodes.append(self._report(None, merged.conflicts, _BOTH_CHANGED, copy))
-        for side in sides:
-            nodes += self._losses(None, side, was)
-        return MergedSet("".join(self._state.with_header(header).chunks(nodes)), self._conflicts)
 
-    def _case(self, versions: CaseVersions) -> Iterator[Node]:
+    def _merge_case(self, versions: CaseVersions) -> Iterator[Node]:
+        """Yield the merged case, unless it is deleted, and a copy for each conflict in it."""
         base, ours, theirs = versions
         if base and theirs and self._is_untouched(base, theirs, self._theirs):
             if ours is None:
@@ -100,82 +116,115 @@ class _SetMerger:
             if theirs is None:
                 return
             if not self._theirs.is_converted:
-                yield self._node(theirs.node.peek(), ours)
+                yield self._write_case(theirs.node.peek(), ours)
                 return
+        yield from self._merge_changed_case(versions)
 
-        was = self._base.case(base) if self._base and base else None
-        mine = self._ours.case(ours) if ours else None
-        other = self._theirs.case(theirs) if theirs else None
-        label = (ours or versions.latest).label
-        present = [version for version in (mine, other) if version]
+    def _merge_changed_case(self, case: CaseVersions) -> Iterator[Node]:
+        """Merge a case that is new, that both sides changed, or that must be converted."""
+        base = self._base.case(case.base) if self._base and case.base else None
+        ours = self._ours.case(case.ours) if case.ours else None
+        theirs = self._theirs.case(case.theirs) if case.theirs else None
+        label = (case.ours or case.latest).label
+        present = [version for version in (ours, theirs) if version]
+
         if not all(version.is_usable for version in present):
-            # The SDK would refuse the set, so the case is only kept as a copy, by `_losses`.
-            yield from (self._node(each.value, ours) for each in present if each.is_usable)
-        elif mine and other:
-            yield from self._merge_both(versions, was, mine, other)
-        elif only := mine or other:
-            side = self._ours if mine else self._theirs
-            if was is None:
-                yield self._node(self._with_merged_criteria(only.value, side, label), ours)
-            elif self._is_edited(was, only, side):
-                yield from self._deleted_and_changed(label, ours, was.value, only.value)
+            # The SDK would refuse the set, so `_report_losses` keeps such a version as a copy.
+            for version in present:
+                if version.is_usable:
+                    yield self._write_case(version.value, case.ours)
+        elif ours and theirs:
+            yield from self._merge_both(case, base, ours, theirs)
+        elif present:
+            only = present[0]
+            side = self._ours if ours else self._theirs
+            if base is None:
+                value = self._with_merged_criteria(only.value, side, label)
+                yield self._write_case(value, case.ours)
+            elif self._is_edited(base, only, side):
+                yield from self._report_deleted_and_changed(
+                    label, case.ours, base.value, only.value
+                )
         for version in present:
-            yield from self._losses(label, version, was)
+            yield from self._report_losses(label, version, base)
 
     def _merge_both(
-        self, versions: CaseVersions, was: MergeVersion | None, *sides: MergeVersion
+        self,
+        case: CaseVersions,
+        base: MergeVersion | None,
+        ours: MergeVersion,
+        theirs: MergeVersion,
     ) -> Iterator[Node]:
-        ours = versions.ours
-        assert ours is not None
-        mine, other = (side.value for side in sides)
-        cause = _BOTH_CHANGED if was else "both sides added a case with this id"
-        if was is None:
-            mine = self._with_merged_criteria(mine, self._ours, ours.label)
-            other = self._with_merged_criteria(other, self._theirs, ours.label)
-        base, mine, other = self._comparable(was, mine, other)
-        kept, copied, fields = self._merge_fields(base, mine, other)
-        if was and not equal(mine, other, CASE) and self._may_be_replaced(versions, was, *sides):
-            kept, copied, fields, cause = mine, other, [()], _REPLACED
-        if fields and (was is None or equal(kept, mine, CASE)):
-            kept = mine
-        if fields and (was is None or equal(copied, other, CASE)):
-            copied = other
-        yield self._node(kept if kept is mine else with_distinct_ids(kept), ours)
-        if fields:
-            copied = copied if copied is other else with_distinct_ids(copied)
-            copy = self._copies.copy(copied, case_name(copied) or ours.label)
-            yield self._report(ours.label, fields, cause, copy)
+        """Merge a case that both sides have. In a conflict we keep ours, and copy theirs."""
+        assert case.ours is not None
+        label = case.ours.label
+        our_value, their_value = ours.value, theirs.value
+        cause = _BOTH_CHANGED
+        if base is None:
+            cause = "both sides added a case with this id"
+            our_value = self._with_merged_criteria(our_value, self._ours, label)
+            their_value = self._with_merged_criteria(their_value, self._theirs, label)
+        base_value, our_value, their_value = self._comparable(base, our_value, their_value)
 
-    def _merge_fields(self, *versions: Json) -> Merged:
+        kept, copied, conflicts = self._merge_fields(base_value, our_value, their_value)
+        if (
+            base
+            and not equal(our_value, their_value, CASE)
+            and self._may_be_replaced(case, base, ours, theirs)
+        ):
+            kept, copied = our_value, their_value
+            conflicts = [()]  # The empty path stands for the whole case.
+            cause = _REPLACED
+
+        is_kept_whole = conflicts and (base is None or equal(kept, our_value, CASE))
+        if is_kept_whole or kept is our_value:
+            kept = our_value
+        else:
+            kept = _with_distinct_ids(kept)
+        yield self._write_case(kept, case.ours)
+        if not conflicts:
+            return
+
+        if base is None or equal(copied, their_value, CASE):
+            copied = their_value
+        else:
+            copied = _with_distinct_ids(copied)
+        copy = self._copies.copy(copied, case_name(copied) or label)
+        yield self._report(label, conflicts, cause, copy)
+
+    def _merge_fields(self, base: Json, ours: Json, theirs: Json) -> Merged:
         if not SET_TRAITS[self._format].has_criteria:
-            return merge_values(*versions)
-        merged = merge_values(*align_criteria(versions, self._evaluators))
+            return merge_values(base, ours, theirs)
+        merged = merge_values(*align_criteria((base, ours, theirs), self._evaluators))
         # One side made the case skip an evaluator, whose criteria are now the only copy.
         criteria = CaseCriteria(merged.ours)
-        needed = [
-            id for id in removed_entries(*versions) if id in criteria.running(self._evaluators)
-        ] or edits_for_removed_evaluators(*versions)
+        removed = removed_entries(base, ours, theirs)
+        needed = [id for id in removed if id in criteria.running(self._evaluators)]
+        if not needed:
+            needed = edits_for_removed_evaluators(base, ours, theirs)
         if needed and not merged.conflicts:
-            return Merged(versions[1], versions[2], [criteria.path(id) for id in needed])
+            return Merged(ours, theirs, [criteria.path(id) for id in needed])
         return merged
 
     def _may_be_replaced(
-        self, versions: CaseVersions, was: MergeVersion, mine: MergeVersion, other: MergeVersion
+        self, versions: CaseVersions, base: MergeVersion, ours: MergeVersion, theirs: MergeVersion
     ) -> bool:
-        """Whether one side edited the case, and the other may have reused its id."""
-        base, ours, theirs = identities(case for case in versions if case)
-        return (may_be_replaced(base, ours) and self._is_edited(was, other, self._theirs)) or (
-            may_be_replaced(base, theirs) and self._is_edited(was, mine, self._ours)
-        )
+        """Return whether one side edited the case, and the other may have reused its id."""
+        base_identity, our_identity, their_identity = identities(case for case in versions if case)
+        we_may_have_replaced = may_be_replaced(base_identity, our_identity)
+        if we_may_have_replaced and self._is_edited(base, theirs, self._theirs):
+            return True
+        they_may_have_replaced = may_be_replaced(base_identity, their_identity)
+        return they_may_have_replaced and self._is_edited(base, ours, self._ours)
 
-    def _comparable(self, was: MergeVersion | None, mine: Json, other: Json) -> list[Json]:
-        """The three values, without differences that only come from how a tool writes them."""
-        base, mine, other = unify_key_styles(was.value if was else {}, mine, other)
+    def _comparable(self, base: MergeVersion | None, ours: Json, theirs: Json) -> list[Json]:
+        """Return the three values, without differences that only come from how tools write them."""
+        base_value, ours, theirs = unify_key_styles(base.value if base else {}, ours, theirs)
         if self._base and self._base.is_converted and self._format == "v1":
-            base = without_edited_drops(base, mine, other)
-        return [base, mine, other]
+            base_value = without_edited_drops(base_value, ours, theirs)
+        return [base_value, ours, theirs]
 
-    def _deleted_and_changed(
+    def _report_deleted_and_changed(
         self, label: str, ours: DocumentCase | None, base: Json, changed: Json
     ) -> Iterator[Node]:
         fields = _changed_fields(base, changed)
@@ -183,32 +232,37 @@ class _SetMerger:
             copy = self._copies.copy(changed, label)
             yield self._report(label, fields, "they changed it and we deleted the case", copy)
         else:
-            yield self._node(changed, ours)
+            yield self._write_case(changed, ours)
             copy = self._copies.copy(base, f"{label}: deleted")
             yield self._report(label, fields, "we changed it and they deleted the case", copy)
 
-    def _losses(
-        self, label: str | None, version: MergeVersion, was: MergeVersion | None
+    def _report_losses(
+        self, label: str | None, version: MergeVersion, base: MergeVersion | None
     ) -> Iterator[Node]:
-        if losses := version.losses_since(was):
-            original = version.original if label else without(version.original, CASES_KEY)
-            name = f"{label or 'Set keys'}: before conversion"
-            copy = self._copies.wrap({"original": original}, name)
-            cause = f"it cannot be carried to {self._format}: {losses[0].message}"
-            yield self._report(label, [loss.path for loss in losses], cause, copy)
+        """If conversion lost part of a case or the header, yield a copy of the original."""
+        losses = version.losses_since(base)
+        if not losses:
+            return
+        original = version.original if label else without(version.original, CASES_KEY)
+        name = f"{label or 'Set keys'}: before conversion"
+        copy = self._copies.wrap({"original": original}, name)
+        cause = f"it cannot be carried to {self._format}: {losses[0].message}"
+        yield self._report(label, [loss.path for loss in losses], cause, copy)
 
     def _with_merged_criteria(self, case: Json, side: MergeSide, label: str) -> Json:
-        """Attach and detach in a new case as the other side did in the cases that it had."""
-        criteria, other = CaseCriteria(case), self._theirs if side is self._ours else self._ours
+        """Attach and detach evaluators in a new case, as the other side did in its own cases."""
+        criteria = CaseCriteria(case)
+        other_side = self._theirs if side is self._ours else self._ours
         if not SET_TRAITS[self._format].has_criteria or not criteria.is_readable:
             return case
         for id in self._evaluators:
             if id in side.evaluators or id in criteria.entries:
                 continue
-            attachment = self._attachment(id, other.state)
-            if (entry := attachment.criteria_for(case, side.evaluators)) is not ABSENT:
+            pattern = self._attach_pattern(id, other_side.state)
+            entry = pattern.criteria_for(case, side.evaluators)
+            if entry is not ABSENT:
                 case = set_at(case, criteria.path(id), entry)
-            elif attachment.is_usual:
+            elif pattern.is_usual:
                 self._conflicts.append(Conflict(label, [criteria.path(id)], _NO_CRITERIA))
         detached = [id for id in side.evaluators if id not in self._evaluators]
         return without_entries(case, detached, self._evaluators)
@@ -218,16 +272,25 @@ class _SetMerger:
         if side.is_converted != self._base.is_converted:
             return False
         if side.is_converted and side.evaluators != self._base.evaluators:
-            return False  # the converted case has other criteria
+            return False  # The converted case has other criteria.
         return base.has_same_text(case) or equal(base.node.peek(), case.node.peek(), EXACT)
 
-    def _is_edited(self, was: MergeVersion, now: MergeVersion, side: MergeSide) -> bool:
-        """Migrating, renumbering, attaching and detaching do not count."""
+    def _is_edited(self, base: MergeVersion, version: MergeVersion, side: MergeSide) -> bool:
+        """Return whether a side edited a case.
+
+        Migrating the set, renumbering cases, and attaching or detaching evaluators do not count.
+        """
         assert self._base is not None
-        before, after = set(self._base.evaluators), set(side.evaluators)
         is_migrated = side.is_converted != self._base.is_converted
-        values = (each.value if is_migrated else each.original for each in (was, now))
-        old, new = (without_entries(v, sorted(before ^ after), [*before & after]) for v in values)
+        if is_migrated:
+            old, new = base.value, version.value
+        else:
+            old, new = base.original, version.original
+
+        before, after = set(self._base.evaluators), set(side.evaluators)
+        attached_or_detached, kept = sorted(before ^ after), list(before & after)
+        old = without_entries(old, attached_or_detached, kept)
+        new = without_entries(new, attached_or_detached, kept)
         if is_migrated:
             return not is_only_migrated(old, new, self._format)
         old, new = unify_key_styles(old, new)
@@ -235,12 +298,14 @@ class _SetMerger:
             old, new = without(old, "id"), without(new, "id")
         return not equal(old, new, CASE)
 
-    def _node(self, value: Json, ours: DocumentCase | None) -> Node:
+    def _write_case(self, value: Json, ours: DocumentCase | None) -> Node:
+        """Write a case, and keep as much as possible of the text of our version."""
         if ours is None or self._ours.is_converted:
             return Node(self._margin.write(value).text)
         return Node(patch(Node(ours.node.text), value, self._margin).text)
 
     def _report(self, case: str | None, fields: Sequence[JsonPath], cause: str, copy: Json) -> Node:
+        """Record a conflict, and write the case that stores the other version."""
         self._conflicts.append(Conflict(case, fields, cause, copy["name"]))
         return self._margin.write(copy)
 
@@ -253,3 +318,54 @@ def _changed_fields(base: Json, changed: Json) -> list[JsonPath]:
         for key in {**base, **changed}
         if not equal({key: base.get(key)}, {key: changed.get(key)}, CASE)
     ]
+
+
+# Repairs after merging, for keys that depend on each other
+
+
+def _with_merged_evaluators(merged: JsonObject, *versions: JsonObject) -> JsonObject:
+    """Update `evaluatorConfigs`, which overrides the refs in v1, if a side changed only refs."""
+    configs = get_field(merged, "evaluatorConfigs")
+    reads_configs = SET_TRAITS[format_of(merged)].has_evaluator_configs
+    if not reads_configs or not configs or not isinstance(configs, list):
+        return merged
+    base, ours, theirs = [{"evaluatorRefs": evaluator_ids(header)} for header in versions]
+    wanted = merge_values(base, ours, theirs).ours["evaluatorRefs"]
+    if set(wanted) == set(evaluator_ids(merged)):
+        return merged
+    by_id = {str(ref_of(config)): config for config in configs}
+    return {**merged, actual_key(merged, "evaluatorConfigs"): [by_id.get(id, id) for id in wanted]}
+
+
+def _with_distinct_ids(case: Json) -> Json:
+    """Give a new id to each message, content part or tool call that repeats an earlier id.
+
+    Conversion derives ids from positions, so two sides can give different messages one id.
+    """
+    messages = get_at(case, MESSAGES_PATH)
+    if not are_messages(messages):
+        return case
+    places = list(_ids_in_messages(messages))
+    taken = {id for _, id in places}
+    stem = id_stem(f"merged {case_id(case)}")
+    derived_ids = (next(derived_stamps(stem, position, "").ids) for position in count())
+    free_ids = (id for id in derived_ids if id not in taken)
+    seen = set()
+    for path, id in places:
+        if id in seen:
+            case = set_at(case, (*MESSAGES_PATH, *path), next(free_ids))
+        seen.add(id)
+    return case
+
+
+def _ids_in_messages(value: Json, path: JsonPath = ()) -> Iterator[tuple[JsonPath, str]]:
+    id_keys = ("message_id", "content_part_id", "tool_call_id")
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _ids_in_messages(item, (*path, index))
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if snake_case(key) in ("content_parts", "tool_calls"):
+                yield from _ids_in_messages(item, (*path, key))
+            elif snake_case(key) in id_keys and isinstance(item, str):
+                yield (*path, key), item

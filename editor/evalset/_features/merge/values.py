@@ -1,4 +1,4 @@
-"""Three-way merging of one case, or of a header."""
+"""Merges three versions of one case, or of a header."""
 
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from evalset._model.equivalence import CASE, DATA, EXACT, Zone, equal, fingerpri
 from evalset._model.keys import snake_case
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
-# Lists whose order does not matter, each with the key that identifies an item.
+# The order of these lists does not matter. Each is given with the key that identifies an item.
 _NAMED_BY = {
     ("evaluator_refs",): "ref",
     ("evaluator_configs",): "ref",
@@ -22,7 +22,7 @@ _NAMED_BY = {
 
 
 class Merged(NamedTuple):
-    """Both values have every edit that merged. They differ only at the `conflicts`."""
+    """Two merged values. Both have every edit that merged, and differ only at the `conflicts`."""
 
     ours: Json
     theirs: Json
@@ -39,6 +39,8 @@ def merge_values(base: Json, ours: Json, theirs: Json) -> Merged:
 
 
 class _Merger:
+    """Merges values, and gives one side the win in every conflict."""
+
     def __init__(self, *, we_win: bool) -> None:
         self.conflicts: list[JsonPath] = []
         self._we_win = we_win
@@ -49,83 +51,117 @@ class _Merger:
             return ours
         if equal(base, ours, EXACT):
             return theirs
-        if all(isinstance(each, dict) for each in (base, ours, theirs)):
-            return self._objects(base, ours, theirs, path, zone.of(ours))
+        if isinstance(base, dict) and isinstance(ours, dict) and isinstance(theirs, dict):
+            return self._merge_objects(base, ours, theirs, path, zone.of(ours))
         if isinstance(ours, list) and isinstance(theirs, list):
-            merged = self._named_items(base, ours, theirs, path)
+            merged = self._merge_by_name(base, ours, theirs, path)
             if merged is None and isinstance(base, list):
-                merged = self._items(base, ours, theirs, path, zone)
+                merged = self._merge_by_content(base, ours, theirs, path, zone)
             if merged is not None:
                 return merged
-        was, mine, other = (
-            None if each is ABSENT else fingerprint(each, zone) for each in (base, ours, theirs)
-        )
-        if other in (was, mine):
+
+        base_meaning = _meaning(base, zone)
+        our_meaning = _meaning(ours, zone)
+        their_meaning = _meaning(theirs, zone)
+        if their_meaning in (base_meaning, our_meaning):
             return ours
-        if mine == was:
+        if our_meaning == base_meaning:
             return theirs
         self.conflicts.append(path)
         return ours if self._we_win else theirs
 
-    def _objects(
+    def _merge_objects(
         self, base: JsonObject, ours: JsonObject, theirs: JsonObject, path: JsonPath, zone: Zone
     ) -> JsonObject:
         merged = {}
         for key in merge_order(list(base), list(ours), list(theirs)):
-            was, mine, other = (each.get(key, ABSENT) for each in (base, ours, theirs))
+            base_value = base.get(key, ABSENT)
+            our_value = ours.get(key, ABSENT)
+            their_value = theirs.get(key, ABSENT)
             is_optional = zone.kind == "top" or zone.ignores_blank(key)
+            is_unset_on_a_side = _is_unset(our_value) or _is_unset(their_value)
             if zone.is_generated(key):
-                value = _merge_generated(key, was, mine, other)
-            elif is_optional and _is_unset(was) and _is_unset(mine, other):
-                value = _whichever_is_set(was, mine, other)
+                value = _merge_generated(key, base_value, our_value, their_value)
+            elif is_optional and _is_unset(base_value) and is_unset_on_a_side:
+                value = _whichever_is_set(base_value, our_value, their_value)
             else:
-                value = self.merge(was, mine, other, (*path, key), zone.below(key))
+                value = self.merge(
+                    base_value, our_value, their_value, (*path, key), zone.below(key)
+                )
             if value is not ABSENT:
                 merged[key] = value
         return merged
 
-    def _items(
+    def _merge_by_content(
         self, base: list[Json], ours: list[Json], theirs: list[Json], path: JsonPath, zone: Zone
     ) -> list[Json] | None:
-        fingerprints = ([fingerprint(item, zone) for item in each] for each in (base, ours, theirs))
-        if (origins := interleave(*fingerprints)) is None:
+        """Merge lists whose order matters. Return None if the two sides conflict."""
+        origins = interleave(
+            [fingerprint(item, zone) for item in base],
+            [fingerprint(item, zone) for item in ours],
+            [fingerprint(item, zone) for item in theirs],
+        )
+        if origins is None:
             return None
         merged: list[Json] = []
-        for was, mine, other in origins:
-            if was is not None and mine is not None and other is not None:
+        for in_base, in_ours, in_theirs in origins:
+            if in_base is not None and in_ours is not None and in_theirs is not None:
                 place = (*path, len(merged))
-                merged.append(self.merge(base[was], ours[mine], theirs[other], place, zone))
-            else:
-                merged.append(theirs[other or 0] if mine is None else ours[mine])
+                item = self.merge(base[in_base], ours[in_ours], theirs[in_theirs], place, zone)
+                merged.append(item)
+            elif in_ours is not None:
+                merged.append(ours[in_ours])
+            elif in_theirs is not None:
+                merged.append(theirs[in_theirs])
         return merged
 
-    def _named_items(
+    def _merge_by_name(
         self, base: Json, ours: list[Json], theirs: list[Json], path: JsonPath
     ) -> list[Json] | None:
-        if not (key := _NAMED_BY.get(tuple(snake_case(str(step)) for step in path))):
+        """Merge a list from `_NAMED_BY`. Return None for other lists, or if a name repeats."""
+        name_key = _NAMED_BY.get(tuple(snake_case(str(step)) for step in path))
+        if not name_key:
             return None
-        versions = []
-        for items in (base if isinstance(base, list) else [], ours, theirs):
-            versions.append({repr(get_at(item, (key,), item)): item for item in items})
-            if len(versions[-1]) != len(items):
-                return None
+        base_items = _by_name(base if isinstance(base, list) else [], name_key)
+        our_items = _by_name(ours, name_key)
+        their_items = _by_name(theirs, name_key)
+        if base_items is None or our_items is None or their_items is None:
+            return None
         merged: list[Json] = []
-        for name in merge_order(*map(list, versions)):
-            was, mine, other = (version.get(name, ABSENT) for version in versions)
-            if (item := self.merge(was, mine, other, (*path, len(merged)), DATA)) is not ABSENT:
+        for name in merge_order(list(base_items), list(our_items), list(their_items)):
+            item = self.merge(
+                base_items.get(name, ABSENT),
+                our_items.get(name, ABSENT),
+                their_items.get(name, ABSENT),
+                (*path, len(merged)),
+                DATA,
+            )
+            if item is not ABSENT:
                 merged.append(item)
         return merged
 
 
-def _is_unset(*values: Json) -> bool:
-    """Whether any value is absent or blank. The SDK writes blanks where others omit the key."""
-    return any(value is ABSENT or is_blank(value) for value in values)
+def _meaning(value: Json, zone: Zone) -> str | None:
+    return None if value is ABSENT else fingerprint(value, zone)
+
+
+def _by_name(items: list[Json], name_key: str) -> dict[str, Json] | None:
+    """Index the items by name, or return None if a name repeats. A bare value is its own name."""
+    named = {repr(get_at(item, (name_key,), item)): item for item in items}
+    return named if len(named) == len(items) else None
+
+
+def _is_unset(value: Json) -> bool:
+    """Return whether a value is absent or blank. The SDK writes blanks where others omit a key."""
+    return value is ABSENT or is_blank(value)
 
 
 def _whichever_is_set(base: Json, ours: Json, theirs: Json) -> Json:
     if not _is_unset(ours):
         return ours
-    return theirs if not _is_unset(theirs) or equal(base, ours) else ours
+    if not _is_unset(theirs) or equal(base, ours):
+        return theirs
+    return ours
 
 
 def _merge_generated(key: str, base: Json, ours: Json, theirs: Json) -> Json:
