@@ -66,6 +66,11 @@ ANSWERS = [
     ("Write to help@x.test.", ["[us](mailto:help@x.test)"], ["sales@x.test"]),
     ("Steps:\n1. Pack it\n2. Pay $8", ["Pack it and pay 8 dollars"], ["1. Pack\n2. Pay $9"]),
     ("Step 1: see [2]. It is 15% off.", ["15 percent off"], ["50% off"]),
+    ("It is 15% off.", ["15 % less", "fifteen percent", "15 per cent"], ["$15 off"]),
+    ("It is 5%-8% more.", ["5-8%", "5 to 8 percent"], ["$5-$8"]),
+    ("Earn 500 or 10,000.", ["five hundred or ten thousand"], ["five or ten"]),
+    ("We open at 9 AM.", ["nine in the morning"], ["nine in the evening"]),
+    ("We close at 21:30.", ["9:30 in the evening"], ["9:30 in the morning"]),
     ("退货期限为30天。", ["您有 30 天时间"], ["退货期限为60天。"]),
 ]
 

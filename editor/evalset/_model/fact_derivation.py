@@ -140,6 +140,8 @@ _EMPHASIS = re.compile(r"\*\*+")
 _Spellings: TypeAlias = frozenset[tuple[str, ...]]  # the tokens of each phrase of one fact
 _MORNING_TIME = re.compile(r"0\d:\d\d(?::00)?|\d\d?(?:[:.]\d\d)? ?a\.?m", re.IGNORECASE)
 _MAY_HAVE_VALUE = re.compile(rf"(?i)[\d@]|http|ty\b|{'|'.join(NUMBER_WORDS[2:20])}")
+# The start of a range is left out, because "5%-8%" is often written "5-8%".
+_PERCENT_SIGN = re.compile(r" ?(?:%|per ?cent\b)(?! ?(?:[-\u2013]|to|and) ?\d)")
 _LIST_NUMBER = re.compile(r"[ \t>#*_]*\d\d?[.)][*_]*[ \t]+(?=\S)")
 
 
@@ -161,10 +163,10 @@ def _values_in_line(line: str) -> dict[_Spellings, Say]:
     facts: dict[_Spellings, Say] = {}
     words = {token.value for token in tokenize(line)}
     for fact in _candidates(line):
-        spellings = frozenset(map(_token_values, fact.phrases))
+        tokenized = frozenset(map(_token_values, fact.phrases))
         # A value that is only part of a longer one would fail the expected answer itself.
-        if any(spelling and words.issuperset(spelling) for spelling in spellings):
-            facts.setdefault(spellings, fact)
+        if any(spelling and words.issuperset(spelling) for spelling in tokenized):
+            facts.setdefault(tokenized, fact)
     return facts
 
 
@@ -189,7 +191,10 @@ def _candidates(line: str) -> list[Say]:
         if token.start not in matched_offsets and re.search(r"[0-9]", token.value):
             sign = "-" if token.value.startswith("-") else ""
             written = re.sub(r"[*`\\]", "", line[token.start : token.end])
-            found.append((token.start, Say(_number_spellings(sign + written))))
+            spellings = _number_spellings(sign + written)
+            if _PERCENT_SIGN.match(line, token.end):
+                spellings = _as_percentages(spellings)
+            found.append((token.start, Say(spellings)))
     found.sort(key=lambda pair: pair[0])
     return [fact for _, fact in found]
 
@@ -227,9 +232,21 @@ def _number_spellings(written: str) -> tuple[str, ...]:
         return ("1", "one", "single")
     if re.fullmatch(r"[0-9]{1,2}", written):
         return (written, NUMBER_WORDS[int(written)])
-    if re.fullmatch(r"[1-9][0-9]{0,2},000", written):
+    if re.fullmatch(r"[1-9]00", written):
+        return (written, f"{NUMBER_WORDS[int(written[0])]} hundred")
+    if re.fullmatch(r"[1-9][0-9]?,000", written):
+        thousands = int(written[:-4])
+        return (written, f"{thousands}k", f"{NUMBER_WORDS[thousands]} thousand")
+    if re.fullmatch(r"[1-9][0-9]{2},000", written):
         return (written, f"{written[:-4]}k")
     return (written,)
+
+
+def _as_percentages(spellings: tuple[str, ...]) -> tuple[str, ...]:
+    """Require the unit too, or "$15 off" would pass for "15% off"."""
+    digits = spellings[0]
+    in_words = [f"{spelling} percent" for spelling in spellings[:2]]
+    return (f"{digits}%", *in_words, f"{digits} per cent")
 
 
 def _facts_of_digit_date(written: str) -> Iterator[Say]:
@@ -284,16 +301,26 @@ def _time_spellings(written: str) -> tuple[str, ...]:
     hour, minute = _hour_and_minute(written)
     am_or_pm = "pm" if hour >= 12 else "am"
     clock_hour = hour % 12 or 12
+    part_of_day = _part_of_day(hour)
     spellings = [written, f"{hour:02}:{minute:02}", f"{clock_hour}:{minute:02} {am_or_pm}"]
-    if minute == 0:
-        spellings.append(f"{clock_hour} {am_or_pm}")
-        if hour == 0:
-            spellings.append("midnight")
-        elif hour == 12:
-            spellings.append("noon")
-    else:
+    if minute != 0:
         spellings.append(f"{clock_hour}.{minute:02} {am_or_pm}")
+        spellings.append(f"{clock_hour}:{minute:02} in the {part_of_day}")
+        return _distinct(spellings)
+
+    spellings.append(f"{clock_hour} {am_or_pm}")
+    if clock_hour == 12:
+        spellings.append("noon" if hour == 12 else "midnight")
+    else:
+        spellings.append(f"{clock_hour} in the {part_of_day}")
+        spellings.append(f"{NUMBER_WORDS[clock_hour]} in the {part_of_day}")
     return _distinct(spellings)
+
+
+def _part_of_day(hour: int) -> str:
+    if hour < 12:
+        return "morning"
+    return "afternoon" if hour < 18 else "evening"
 
 
 def _distinct(phrases: list[str]) -> tuple[str, ...]:
