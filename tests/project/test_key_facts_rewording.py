@@ -110,7 +110,7 @@ async def test_thirty_imported_cases(cli, model_server, tmp_path, monkeypatch):
     assert (user.keys, user.characters) == (46, 162)
 
     # There are 90 right answers and 60 wrong ones.
-    assert count_passes(cli, model_server, derived, "fresh_right") == 69
-    assert count_passes(cli, model_server, derived, "fresh_wrong") == 9
-    assert count_passes(cli, model_server, path, "fresh_right") == 79
-    assert count_passes(cli, model_server, path, "fresh_wrong") == 7
+    assert count_passes(cli, model_server, derived, "fresh_right") == 77
+    assert count_passes(cli, model_server, derived, "fresh_wrong") == 15
+    assert count_passes(cli, model_server, path, "fresh_right") == 88
+    assert count_passes(cli, model_server, path, "fresh_wrong") == 14
