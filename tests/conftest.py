@@ -11,7 +11,6 @@ os.environ["UIPATH_TRACING_ENABLED"] = "false"
 # Many tests start Python, which would otherwise compile every module each time.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
-import pyperclip
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -22,6 +21,7 @@ from evalset._cli.main import main  # noqa: E402
 from support import uipath_runs  # noqa: E402
 from support.agents import project  # noqa: E402, F401
 from support.driver import editing  # noqa: E402
+from support.homes import use_private_home  # noqa: E402
 from support.langgraph import langgraph  # noqa: E402, F401
 from support.model_server import ModelServer  # noqa: E402
 
@@ -67,19 +67,7 @@ def homes(tmp_path_factory):
 def private_home(homes, monkeypatch):
     """No test reads or writes the user's settings, recovery files or clipboard."""
     home = Path(tempfile.mkdtemp(dir=homes))  # pytest's numbered folders get slower with each
-    for kind in ("CONFIG", "DATA", "STATE", "CACHE"):
-        monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
-    for name in ("HOME", "USERPROFILE", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
-        monkeypatch.setenv(name, str(home))
-    for name, refusal in zip(("copy", "paste"), pyperclip.init_no_clipboard(), strict=True):
-        monkeypatch.setattr(pyperclip, name, refusal)
-    for name in ("DISPLAY", "WAYLAND_DISPLAY", "VISUAL", "EDITOR", "NO_COLOR", "GIT_EXEC_PATH"):
-        monkeypatch.delenv(name, raising=False)
-    for name in list(os.environ):  # nor reaches a real model with the user's key
-        if name.startswith(
-            ("OPENAI_", "AZURE_", "UIPATH_URL", "UIPATH_ACCESS_TOKEN", "UIPATH_LLM_")
-        ):
-            monkeypatch.delenv(name)
+    use_private_home(home, monkeypatch)
     return home
 
 

@@ -76,12 +76,16 @@ def wait_until(condition):
         time.sleep(0.05)
 
 
-@pytest.fixture
-def project(tmp_path, monkeypatch):
-    made = Project(tmp_path)
+def make_project(folder, monkeypatch):
+    made = Project(folder)
     monkeypatch.setenv("TMPDIR", str(made.temporary))
     monkeypatch.setattr(tempfile, "tempdir", None)
     monkeypatch.setenv("PYTHONPYCACHEPREFIX", "")  # each test's cache folder starts empty
     for name in ("UIPATH_URL", "UIPATH_ACCESS_TOKEN", "UIPATH_PROJECT_ID"):
         monkeypatch.delenv(name, raising=False)
     return made
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    return make_project(tmp_path, monkeypatch)

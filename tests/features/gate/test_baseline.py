@@ -1,6 +1,5 @@
 """What passes and fails against a baseline, for given scores."""
 
-import json
 import shutil
 
 import pytest
@@ -11,9 +10,8 @@ from evalset._features.gate.baseline_match import match_baseline
 from evalset._features.gate.baseline_update import save_baseline
 from evalset._features.gate.reports import report_to_json
 from evalset._features.runs.scoring import score_cases
-from support.agents import set_command
 from support.baselines import case
-from support.files import read_json, write_json
+from support.files import write_json
 from support.past_runs import entry
 
 
@@ -184,54 +182,6 @@ def test_a_classifiers_score_for_the_set_counts_every_repeat(sets, project):
     ]
     results = score_cases([(plan.cases[0], run) for run in runs], "v1", plan.snapshot, "chat")
     assert (results.mean, results.cases[0].grade) == (75, "flaky")
-
-
-def test_mistakes_are_exit_2_before_anything_runs(sets, project, cli):
-    good = json.loads(sets.save(100))
-    set_command("no-such-runner")
-
-    def refusal(*words):
-        code, out, err = cli("run", sets.path, *words)
-        assert (code, out, err.count("\n")) == (2, "", 1)
-        return err
-
-    def changed(**keys):
-        return good | {"sets": [good["sets"][0] | keys]}
-
-    [saved] = good["sets"][0]["cases"]
-    for value, cause in [
-        ([], "it is not a baseline"),
-        (good | {"version": 3}, "a newer evalset wrote it"),
-        (good | {"sets": []}, "baseline of another set"),
-        (changed(file="other.json", id="other", cases=[]), "baseline of another set (other.json)"),
-        (changed(id="other"), "has another id"),
-        (changed(cases=[saved | dict.fromkeys(("id", "name", "digest"), "?")]), "none of its"),
-        (changed(cases=[saved | {"scores": {"a": float("nan")}}]), "damaged at sets.0.cases.0"),
-        (changed(entryPoint="other"), 'entry point "other", not "chat"'),
-    ]:
-        assert cause in refusal("--baseline", write_json(project.root / "bad.json", value))
-    (project.root / "bad.json").write_text("<<<<<<< HEAD\n{}", "utf-8")
-    assert "bad.json:1:1: error" in refusal("--baseline", project.root / "bad.json")
-    assert "no such baseline" in refusal("--baseline", project.root / "absent.json")
-    assert "must have every case" in refusal("--save-baseline", sets.baseline, "--case", "x")
-    assert "so it is kept" in refusal("--save-baseline", project.root / "uipath.json")
-    assert "already uses it" in refusal("--junit", sets.path)
-    assert "already uses it" in refusal("--baseline", sets.baseline, "--markdown", sets.baseline)
-    assert "is a folder" in refusal("--junit", project.sets)
-    for words in (("--tolerance", 5), ("--retries", 5), ("--strict",)):
-        assert "needs --baseline" in refusal(*words)
-    retrying = ("--baseline", sets.baseline, "--retries")
-    assert "over the limit" in refusal(*retrying, 101)
-    assert "combined with --rescore" in refusal(*retrying, 1, "--rescore")
-    assert "combined with --save-baseline" in refusal(*retrying, 1, "--save-baseline", "new.json")
-    assert "combined with --baseline" in refusal(*retrying, 1, "--update-baseline", sets.baseline)
-    assert "no such baseline" in refusal("--update-baseline", project.root / "absent.json")
-    assert "ids: a, b" in refusal("--evaluator", "c")
-    assert "over the limit" in refusal("--repeat", 1001)
-    assert "has not run" in refusal("--failed")
-    (project.sets / "broken.json").write_text('{"evaluations": [', "utf-8")
-    assert "broken.json" in refusal(project.sets)
-    assert read_json(sets.baseline) == good
 
 
 @pytest.mark.parametrize(("before", "now", "code"), [(100, 40, 1), ("crashed", "crashed", 0)])

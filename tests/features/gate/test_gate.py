@@ -1,13 +1,18 @@
 """The gate from end to end, with the real `uipath eval`."""
 
+import io
 import json
 import re
 import shlex
+from contextlib import redirect_stderr, redirect_stdout
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
 
+from evalset._cli.main import main
+from support.agents import make_project
 from support.files import (
     DATE,
     agent,
@@ -17,9 +22,13 @@ from support.files import (
     v1_set,
     write_json,
 )
+from support.homes import use_private_home
 from support.langgraph import GRAPH, REPLY
 
 HOSTILE = "</failure>]]> <b>&amp; `x` ``` | # [a](b) @all \x1b[2J\x00\uffff\n# 見出し"
+HOSTILE_AS_SHOWN = HOSTILE.replace("\x1b", "␛").replace("\x00", "␀").replace("\n", "↵")
+HOSTILE_IN_XML = HOSTILE_AS_SHOWN.replace("\uffff", "\ufffd")
+CAUSE = "expected: It has [-shipped-]."
 # It answers from a file. A list of answers is given in turn, and a null is a crash.
 AGENT = """
 import json, os, pathlib
@@ -61,12 +70,16 @@ def failing(path):
     return [name for name, case in junit_cases(path).items() if case.find("failure") is not None]
 
 
-def test_a_gate_without_retries_finds_one_regression_among_twenty(project, cli, monkeypatch):
-    save = shlex.split("run evaluations --repeat 3 --save-baseline baseline.json")
-    check = shlex.split("run evaluations --repeat 3 --baseline baseline.json --junit junit.xml")
-    check += shlex.split("--markdown summary.md --json -o results.json")
-    examine = ["results", project.legacy, "results.json"]
-    monkeypatch.chdir(project.root)
+def run_command(*words):
+    """Like the `cli` fixture, which a fixture of module scope cannot use."""
+    out = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="", write_through=True)
+    err = io.StringIO()
+    with redirect_stdout(out), redirect_stderr(err):
+        code = main([str(word) for word in words])
+    return code, out.buffer.getvalue().decode(), err.getvalue()
+
+
+def write_twenty_cases(project):
     project.script(AGENT)
     for path in project.sets.iterdir():
         path.unlink()
@@ -74,26 +87,78 @@ def test_a_gate_without_retries_finds_one_regression_among_twenty(project, cli, 
     cases[7]["name"] = HOSTILE
     del cases[9]["conversationalExpectedOutput"]
     write_json(project.legacy, legacy_set(*cases, evaluatorRefs=["exact-match", "json-similarity"]))
+
+
+def run_gate_steps(project):
+    """Save a baseline, break case 7, run the gate, read its results, and rerun what failed."""
+    steps = SimpleNamespace(root=project.root)
+    answers_file, results_file = project.root / "answers.json", project.root / "results.json"
+
     answers = {"1": ["It is lost."], "2": ["Wrong."], "4": [None]}
-    write_json(project.root / "answers.json", answers)
-    code, out, err = cli(*save)
-    assert code == 1 and "saved 20 cases of 1 set, with 3 known failures" in err  # for the crash
-    assert re.search(r"\nno expectation +- +- +- +Case 9\n", out)
-    assert "1 with no expectation (not in the mean)" in out
-    assert len(list(project.root.glob("*.asked"))) == 1  # one process
+    write_json(answers_file, answers)
+    save = shlex.split("run evaluations --repeat 3 --save-baseline baseline.json")
+    steps.save = run_command(*save)
+    steps.processes_to_save = len(list(project.root.glob("*.asked")))
 
     answers |= {"2": ["It has shipped."], "3": ["It has shipped.", "No idea."]}
-    write_json(project.root / "answers.json", answers | {"7": [f"It has {HOSTILE}."]})
-    code, _, err = cli(*check)
-    out = (project.root / check[-1]).read_text("utf-8")
-    (project.root / check[-1]).write_text(out, "utf-16")  # as PowerShell's > would have
-    [results] = json.loads(out)["sets"]
+    write_json(answers_file, answers | {"7": [f"It has {HOSTILE}."]})
+    check = shlex.split("run evaluations --repeat 3 --baseline baseline.json --junit junit.xml")
+    check += shlex.split("--markdown summary.md --json -o results.json")
+    steps.check = run_command(*check)
+    written = results_file.read_text("utf-8")
+    [steps.results] = json.loads(written)["sets"]
+
+    results_file.write_text(written, "utf-16")  # as PowerShell's > would have
+    steps.read_as_text = run_command("results", project.legacy, "results.json")
+    steps.read_as_json = run_command("results", project.legacy, "results.json", "--json")
+
+    write_json(answers_file, answers)  # one run of the flaky case passes
+    rerun = shlex.split("--failed --baseline baseline.json --json")
+    steps.rerun = run_command("run", project.legacy, *rerun)
+    return steps
+
+
+@pytest.fixture(scope="module")
+def gate(tmp_path_factory):
+    """What each step of a gate without retries gave. The runs are slow, so tests share them."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        use_private_home(tmp_path_factory.mktemp("home"), monkeypatch)
+        project = make_project(tmp_path_factory.mktemp("gate"), monkeypatch)
+        monkeypatch.chdir(project.root)
+        write_twenty_cases(project)
+        return run_gate_steps(project)
+
+
+def test_a_baseline_is_saved_with_its_known_failures(gate):
+    code, _, err = gate.save
+    assert code == 1 and "saved 20 cases of 1 set, with 3 known failures" in err  # for the crash
+
+
+def test_all_cases_and_repeats_run_in_one_process(gate):
+    assert gate.processes_to_save == 1
+
+
+def test_a_case_with_no_expectation_has_no_score(gate):
+    _, out, _ = gate.save
+    assert re.search(r"\nno expectation +- +- +- +Case 9\n", out)
+    assert "1 with no expectation (not in the mean)" in out
+    unexpected = gate.results["cases"][9]
+    assert (unexpected["grade"], unexpected["score"]) == ("no expectation", None)
+
+
+def test_a_gate_without_retries_finds_one_regression_among_twenty(gate):
+    code, _, err = gate.check
+    results = gate.results
     assert code == 1 and results["mean"] > 80
     assert results["failures"] == [
         '1 case became flaky: "Case 3"',
         f'1 case regressed: "{HOSTILE}"',
     ]
     assert "1 case regressed" in err
+
+
+def test_cases_are_tagged_with_how_they_compare_to_the_baseline(gate):
+    results = gate.results
     assert {case["id"]: case["tags"] for case in results["cases"] if case["tags"]} == {
         "1": ["known failure"],
         "2": ["fixed"],
@@ -101,39 +166,51 @@ def test_a_gate_without_retries_finds_one_regression_among_twenty(project, cli, 
         "4": ["known failure"],
         "7": ["regressed"],
     }
-    flaky, unexpected = results["cases"][3], results["cases"][9]
+
+
+def test_a_flaky_case_lists_its_runs_and_scores_their_mean(gate):
+    flaky = gate.results["cases"][3]
     assert (flaky["flaky"], flaky["baseline"], flaky["runs"][::2]) == (True, 100, [100, 100])
     assert flaky["score"] == pytest.approx(sum(flaky["runs"]) / 3)
-    assert (unexpected["grade"], unexpected["score"]) == ("no expectation", None)
 
-    shown = HOSTILE.replace("\x1b", "␛").replace("\x00", "␀").replace("\n", "↵")
-    cause = "expected: It has [-shipped-]."
-    in_xml, junit = shown.replace("\uffff", "\ufffd"), junit_cases("junit.xml")
-    assert len(junit) == 20 and set(failing("junit.xml")) == {in_xml, "Case 3"}
-    assert f"{cause}\n  actual: It has {{+{in_xml}+}}." in junit[in_xml].findtext("failure")
+
+def test_the_junit_file_says_why_each_case_failed_or_was_skipped(gate):
+    path = gate.root / "junit.xml"
+    junit = junit_cases(path)
+    assert len(junit) == 20 and set(failing(path)) == {HOSTILE_IN_XML, "Case 3"}
+    failure = junit[HOSTILE_IN_XML].findtext("failure")
+    assert f"{CAUSE}\n  actual: It has {{+{HOSTILE_IN_XML}+}}." in failure
     assert junit["Case 9"].find("skipped").get("message") == "no expectation"
     assert "flaky, passed 2 of 3 runs" in junit["Case 3"].find("failure").get("message")
 
+
+def test_the_markdown_summary_shows_hostile_text_as_text(gate):
     renderer = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-    html = renderer.render((project.root / "summary.md").read_text("utf-8"))
+    html = renderer.render((gate.root / "summary.md").read_text("utf-8"))
     page = ElementTree.fromstring(f"<body>{html}</body>".replace("\uffff", "\ufffd"))
     assert {each.tag for each in page.iter()} == {"body", "h1", "h2", "h3", "code", "pre"}
     assert page.findtext("h1") == "Evaluation gate: ✗ failed"
-    assert "".join(page.find("h3").itertext()) == f"✗ {in_xml}"
-    assert f"{cause}\n+   actual: It has {{+{in_xml}+}}." in "".join(page.itertext())
+    assert "".join(page.find("h3").itertext()) == f"✗ {HOSTILE_IN_XML}"
+    assert f"{CAUSE}\n+   actual: It has {{+{HOSTILE_IN_XML}+}}." in "".join(page.itertext())
 
-    code, out, _ = cli(*examine)
+
+def test_the_results_command_explains_the_verdicts_of_the_gate(gate):
+    code, out, _ = gate.read_as_text
     assert code == 1 and "(regressed, passed 0 of 3 runs" in out and "Case 1 (known failure" in out
     assert "change 0" not in out and "since the baseline" in out
-    assert cause in out and "Case 3 (flaky, passed 2 of 3 runs: it dropped" in out
+    assert CAUSE in out and "Case 3 (flaky, passed 2 of 3 runs: it dropped" in out
     assert "\x1b" not in out
-    again = json.loads(cli(*examine, "--json")[1])
+
+
+def test_the_results_command_gives_the_same_json_as_the_gate(gate):
+    results, again = gate.results, json.loads(gate.read_as_json[1])
     assert again["mean"] == results["mean"]
     for key in results["cases"][0].keys() - {"previous", "comparable"}:
         assert [case[key] for case in again["cases"]] == [case[key] for case in results["cases"]]
 
-    write_json(project.root / "answers.json", answers)  # one run of the flaky case passes
-    code, out, err = cli("run", project.legacy, "--failed", "--baseline", "baseline.json", "--json")
+
+def test_only_the_failed_cases_run_again_and_known_failures_pass(gate):
+    code, out, err = gate.rerun
     assert [case["id"] for case in json.loads(out)["cases"]] == ["1", "3", "4", "7"]
     assert (code, err) == (0, "Only 4 of 20 cases ran.\n")
 
