@@ -1,8 +1,7 @@
-"""The agent project around a set. Only JSON files are read: nothing is run or fetched."""
+"""Read the agent project around a set. Only JSON files are read: nothing is run or fetched."""
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError, errors_in
@@ -25,7 +24,7 @@ _MAX_LEVELS = 5  # enough for evals/<uuid>/eval-sets/ and one more folder below 
 
 
 def find_project(set_path: Path | None) -> Project | None:
-    """The nearest project above the set, which need not exist yet. Never raises."""
+    """Find the nearest project above the set, whose file need not exist. This never raises."""
     for folder in _folders_above(set_path):
         agent = _read(folder / "agent.json")
         if agent is not None and _is_low_code(agent):
@@ -45,48 +44,59 @@ def is_project_source(path: Path) -> bool:
 
 
 def is_in_flow_project(set_path: Path | None) -> bool:
-    return any(
-        _text(_read(folder / "project.uiproj"), "ProjectType") == "Flow"
-        or any(folder.glob("*.flow"))
-        for folder in _folders_above(set_path)
-    )
+    for folder in _folders_above(set_path):
+        project_type = _text(_read(folder / "project.uiproj"), "ProjectType")
+        if project_type == "Flow" or any(folder.glob("*.flow")):
+            return True
+    return False
 
 
 def _folders_above(set_path: Path | None) -> Iterator[Path]:
-    """The nearest first, and none above the root of a repository."""
-    for folder in Path(os.path.abspath(set_path)).parents[:_MAX_LEVELS] if set_path else ():
+    """Yield the folders from the nearest one up, and stop at the root of a repository."""
+    if set_path is None:
+        return
+    for folder in Path(os.path.abspath(set_path)).parents[:_MAX_LEVELS]:
         yield folder
         if os.path.exists(folder / ".git"):
             return
 
 
 def _read(path: Path) -> JsonObject | None:
-    with suppress(EvalSetError):
-        if os.path.isfile(path) and isinstance(value := read_value(path), dict):
-            return value
-    return None
+    """Return the JSON object in a file, or None if the file is missing or holds none."""
+    if not os.path.isfile(path):
+        return None
+    try:
+        value = read_value(path)
+    except EvalSetError:
+        return None
+    return value if isinstance(value, dict) else None
 
 
 def _text(holder: Json, *path: str) -> str:
-    return value if isinstance(value := get_at(holder, path), str) else ""
+    value = get_at(holder, path)
+    return value if isinstance(value, str) else ""
 
 
 def _objects(holder: Json, key: str) -> list[JsonObject]:
     items = get_at(holder, (key,))
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+    if not isinstance(items, list):
+        return []
+    return [item for item in items if isinstance(item, dict)]
 
 
-def _schema(holder: Json, key: str) -> JsonObject | None:
-    return value if isinstance(value := get_at(holder, (key,)), dict) and value else None
+def _object(holder: Json, key: str) -> JsonObject | None:
+    """Return the object under a key, or None if it is missing or empty."""
+    value = get_at(holder, (key,))
+    return value if isinstance(value, dict) and value else None
 
 
 def _is_low_code(agent: JsonObject) -> bool:
-    """A coded agent that was pushed to Studio Web can have an agent.json too."""
+    # A coded agent that was pushed to Studio Web can have an agent.json too.
     if "type" in agent:
         return _text(agent, "type").lower() == "lowcode"
-    return "entryPoints" not in agent and bool(
-        agent.keys() & {"messages", "resources", "inputSchema"}
-    )
+    if "entryPoints" in agent:
+        return False
+    return any(key in agent for key in ("messages", "resources", "inputSchema"))
 
 
 def _low_code(root: Path, agent: JsonObject) -> Project:
@@ -94,19 +104,22 @@ def _low_code(root: Path, agent: JsonObject) -> Project:
     resources = [*_objects(agent, "resources"), *filter(None, files)]
     if not resources:  # this copy can be stale, so it is only a fallback
         resources = _objects(_read(root / ".agent-builder" / "agent.json"), "resources")
-    tools = {tool.name: tool for resource in resources for tool in _tools(resource)}
+    tools = {}
+    for resource in resources:
+        for tool in _tools(resource):
+            tools[tool.name] = tool
+    entry = EntryPoint("agent.json", _object(agent, "inputSchema"), _object(agent, "outputSchema"))
+    prompts = [_text(message, "content") for message in _objects(agent, "messages")]
     return Project(
         root,
         is_low_code=True,
-        entry_points=(
-            EntryPoint("agent.json", _schema(agent, "inputSchema"), _schema(agent, "outputSchema")),
-        ),
+        entry_points=(entry,),
         declared_name=_text(agent, "name"),
         tools=tuple(tools.values()),
         lists_every_tool=None not in files and not any(map(_has_unlisted_tools, resources)),
         is_conversational=get_at(agent, ("metadata", "isConversational")) is True,
         model=_text(agent, "settings", "model"),
-        instructions="\n\n".join(_text(each, "content") for each in _objects(agent, "messages")),
+        instructions="\n\n".join(prompts),
     )
 
 
@@ -114,13 +127,16 @@ def _tools(resource: JsonObject) -> Iterator[Tool]:
     kind = _text(resource, "$resourceType").lower()
     if kind not in ("tool", "mcp", "context", "escalation", "a2a"):
         return
-    for source in _objects(resource, "availableTools") if kind == "mcp" else [resource]:
-        if not (name := _text(source, "name")):
+    sources = _objects(resource, "availableTools") if kind == "mcp" else [resource]
+    for source in sources:
+        name = _text(source, "name")
+        if not name:
             continue
-        call_name, schema = sanitize_tool_name(name), _schema(source, "inputSchema")
+        call_name = sanitize_tool_name(name)
+        schema = _object(source, "inputSchema")
         if kind == "escalation":
             call_name = escalation_name(name)
-            schema = _schema(get_at(source, ("channels", 0)), "inputSchema")
+            schema = _object(get_at(source, ("channels", 0)), "inputSchema")
         enabled = resource.get("isEnabled") is not False
         id, description = _text(source, "id"), _text(source, "description")
         yield Tool(name, call_name or name, kind, schema, enabled, id, description)
@@ -138,23 +154,29 @@ def _has_unlisted_tools(resource: JsonObject) -> bool:
 
 
 def _coded(root: Path) -> Project:
-    """`uipath init` writes the schemas to entry-points.json; older versions, to uipath.json."""
-    config, framework = _read(root / "uipath.json"), _framework(root)
+    config = _read(root / "uipath.json")
+    framework = _framework(root)
+    # `uipath init` writes the schemas to entry-points.json. Older versions used uipath.json.
     listed = _objects(_read(root / "entry-points.json"), "entryPoints")
-    entries = {
-        name: EntryPoint(name, _schema(entry, "input"), _output_schema(entry, framework))
-        for entry in listed or _objects(config, "entryPoints")
-        if (name := _text(entry, "filePath"))
-    }
-    for name in () if listed else _targets(root):
-        entries.setdefault(name, EntryPoint(name, None, None))
-    tool_names = dict.fromkeys(name for entry in listed for name in _graph_tools(entry, "graph"))
+    entries = {}
+    for entry in listed or _objects(config, "entryPoints"):
+        name = _text(entry, "filePath")
+        if name:
+            output_schema = _output_schema(entry, framework)
+            entries[name] = EntryPoint(name, _object(entry, "input"), output_schema)
+    if not listed:
+        for name in _targets(root):
+            entries.setdefault(name, EntryPoint(name, None, None))
+
+    tool_names: list[str] = []
+    for entry in listed:
+        tool_names += _graph_tools(entry, "graph")
     is_conversational = get_at(config, ("runtimeOptions", "isConversational"))
     return Project(
         root,
         is_low_code=False,
         entry_points=tuple(entries.values()),
-        tools=tuple(Tool(name, tool_key(name), FUNCTION) for name in tool_names),
+        tools=tuple(Tool(name, tool_key(name), FUNCTION) for name in dict.fromkeys(tool_names)),
         is_conversational=is_conversational is True,
         framework=framework,
         is_marked_plain=is_conversational is False,
@@ -169,46 +191,61 @@ def _framework(root: Path) -> Framework | None:
 
 
 def _output_schema(entry: JsonObject, framework: Framework | None) -> JsonObject | None:
-    """LlamaIndex declares `messages` for a chat agent, which returns other fields."""
-    schema = _schema(entry, "output")
-    if framework is LLAMAINDEX and list(_schema(schema, "properties") or ()) == ["messages"]:
+    schema = _object(entry, "output")
+    # LlamaIndex declares `messages` for a chat agent, but the agent returns other fields.
+    if framework is LLAMAINDEX and list(_object(schema, "properties") or ()) == ["messages"]:
         return {"type": "object", "properties": {name: {} for name in LLAMAINDEX.reply_fields}}
     return schema
 
 
 def _graph_tools(holder: JsonObject, key: str) -> Iterator[str]:
-    """`uipath init` records the names of a graph's tools, even of those from a library."""
+    """Yield the tool names that `uipath init` recorded for a graph, even those from a library."""
     for node in _objects(holder.get(key), "nodes"):
-        if isinstance(names := get_at(node, ("metadata", "tool_names")), list):
+        names = get_at(node, ("metadata", "tool_names"))
+        if isinstance(names, list):
             yield from (name for name in names if name and isinstance(name, str))
         yield from _graph_tools(node, "subgraph")
 
 
 def _targets(root: Path) -> JsonObject:
-    """The "file.py:name" of each entry point that any readable file declares."""
-    return {
-        name: target
-        for file, tables in _ENTRY_POINT_TABLES.items()
-        if (config := _read(root / file))
-        for table in tables
-        for name, target in (_schema(config, table) or {}).items()
-    }
+    """Map the name of each entry point that a readable file declares to its "file.py:name"."""
+    targets: JsonObject = {}
+    for file, tables in _ENTRY_POINT_TABLES.items():
+        config = _read(root / file)
+        for table in tables:
+            targets.update(_object(config, table) or {})
+    return targets
 
 
 def entry_files(root: Path) -> list[Path]:
-    """The Python files of the entry points. Older projects name an entry point by its file."""
-    listed = (_objects(_read(root / file), "entryPoints") for file in _SCHEMA_FILES)
-    targets = [*_targets(root).values(), *(e.get("filePath") for each in listed for e in each)]
-    files = (str(target).partition(".py:")[0].removesuffix(".py") for target in targets)
-    paths = (root / f"{file}.py" for file in files)
-    return list(dict.fromkeys(filter(os.path.isfile, paths)))
+    """List the Python files of the entry points."""
+    targets = list(_targets(root).values())
+    for file in _SCHEMA_FILES:  # older projects name an entry point by its file
+        for entry in _objects(_read(root / file), "entryPoints"):
+            targets.append(entry.get("filePath"))
+    paths = []
+    for target in targets:
+        stem = str(target).partition(".py:")[0].removesuffix(".py")
+        path = root / f"{stem}.py"
+        if os.path.isfile(path) and path not in paths:
+            paths.append(path)
+    return paths
 
 
 def declared_entry_points(root: Path) -> list[str]:
-    """The runner reads these files, and not an entry-points.json, which may be out of date."""
+    """List the entry points in the files that the runner reads.
+
+    The runner does not read entry-points.json, which may be out of date.
+    """
     for file, tables in _ENTRY_POINT_TABLES.items():
-        with errors_in(str(path := root / file)):
-            config = read_value(path) if os.path.isfile(path) else None
-        if names := [name for table in tables for name in _schema(config, table) or ()]:
-            return list(dict.fromkeys(names))
+        path = root / file
+        if not os.path.isfile(path):
+            continue
+        with errors_in(str(path)):
+            config = read_value(path)
+        entry_points: JsonObject = {}
+        for table in tables:
+            entry_points.update(_object(config, table) or {})
+        if entry_points:
+            return list(entry_points)
     return []

@@ -1,6 +1,5 @@
-"""Which top-level keys an agent's output is known to have or to lack, without running it."""
+"""Tell which top-level keys an agent's output has or lacks, without running the agent."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
 
 from evalset._json.values import Json, JsonObject, get_at
@@ -17,38 +16,53 @@ class AgentOutput:
     def __init__(self, project: Project | None, entry_name: Json = None) -> None:
         self._project = project
         entry = project.entry_point(entry_name) if project else None
-        schema = (entry and entry.output_schema) or {}
-        fields, required = schema.get("properties"), schema.get("required")
+        schema: JsonObject = {}
+        if entry and entry.output_schema:
+            schema = entry.output_schema
+        fields = schema.get("properties")
         self.fields: JsonObject = fields if isinstance(fields, dict) else {}
-        self.required = [k for k in self.fields if isinstance(required, list) and k in required]
+        required = schema.get("required")
+        self.required: list[str] = []
+        if isinstance(required, list):
+            self.required = [key for key in self.fields if key in required]
+        # A closed schema allows no fields other than its own.
         self._is_closed = bool(self.fields) and not schema.get("additionalProperties")
         self._framework = project.framework if project else None
         self._reply_fields = self._framework.reply_fields if self._framework else ()
-        # Under RESPONSE_KEY. None until the source is read, where that can show that it does not.
+        # Whether the agent may write its reply under RESPONSE_KEY. If its source can rule that
+        # out, this is None until the source has been read.
         self._may_write_reply: bool | None = True
         is_coded = project and not project.is_low_code and RESPONSE_KEY not in self.fields
         if is_coded and (self._is_closed or self._reply_fields):
             self._may_write_reply = None
 
     def read_source(self) -> Iterator[None]:
-        """What `lacks` does when it first needs to, but a file at a time."""
+        """Read the agent's source, one file for each step.
+
+        Otherwise `lacks` reads it when needed.
+        """
         if self._project is None or self._may_write_reply is not None:
             return
         found = False
         for module in read_modules(self._project.root):
-            # Source that cannot be read might write it, unless a schema says otherwise.
-            if found := module.may_write_reply if module else not self._is_closed:
+            if module:
+                found = module.may_write_reply
+            else:
+                # Source that cannot be read might write the reply, unless a schema forbids it.
+                found = not self._is_closed
+            if found:
                 break
             yield None
         self._may_write_reply = found
 
     def lacks(self, key: str) -> bool:
-        """False where that is not known."""
+        """Whether the output is known to lack this key."""
         if self._project is None or key in self.fields:
             return False
         if key != RESPONSE_KEY:
             return self._is_closed
-        deque(self.read_source(), 0)
+        for _ in self.read_source():
+            pass
         return not self._may_write_reply
 
     @property
@@ -58,14 +72,14 @@ class AgentOutput:
 
     @property
     def lacks_reply(self) -> bool:
-        """Is the output known to be plain fields, without a reply in any framework's shape?"""
+        """Whether the output is known to be plain fields, with no reply in a framework's shape."""
         if self._reply_fields and self.fields.keys() == set(self._reply_fields):
             return False
         return self.lacks("messages") and self.lacks(RESPONSE_KEY)
 
     @property
     def replies_as_framework(self) -> bool:
-        """Is the output known to be a reply in the framework's own shape?"""
+        """Whether the output is known to be a reply in the framework's own shape."""
         return bool(self._reply_fields) and self.lacks(RESPONSE_KEY) and not self.lacks_reply
 
     def reply_field(self, evaluators: Iterable[Evaluator]) -> str:
@@ -77,24 +91,30 @@ class AgentOutput:
             return ""
         if self.lacks_reply:
             return self._text_field()
-        compares_output = any(e.reads_output and not e.reads_any_reply for e in evaluators)
+        compares_output = any(
+            evaluator.reads_output and not evaluator.reads_any_reply for evaluator in evaluators
+        )
         if self._framework is OPENAI_AGENTS and compares_output:
             return self.reply_key
         return ""
 
     def _text_field(self) -> str:
+        """Name the one text field that most likely holds the reply, or return ""."""
         texts = [key for key in self.fields if get_at(self.fields, (key, "type")) == "string"]
         named = [key for key in texts if key.lower() in _REPLY_NAMES]
         if len(named) == 1:
             return named[0]
-        return texts[0] if texts and len(self.fields) == 1 else ""
+        if texts and len(self.fields) == 1:
+            return texts[0]
+        return ""
 
     def hides_reply_from(self, evaluator: Evaluator) -> bool:
-        """Does the evaluator look for a reply only where the agent puts none?"""
+        """Whether the evaluator looks for a reply only where the agent puts none."""
         if evaluator.reads_any_reply:
             return self.lacks_reply
-        if targets := evaluator.targets:
-            looks = any(target.startswith(RESPONSE_KEY) for target in targets)
+        targets = evaluator.targets
+        if targets:
+            reads_response_key = any(target.startswith(RESPONSE_KEY) for target in targets)
         else:
-            looks = evaluator.compares_json
-        return looks and self.lacks(RESPONSE_KEY)
+            reads_response_key = evaluator.compares_json
+        return reads_response_key and self.lacks(RESPONSE_KEY)

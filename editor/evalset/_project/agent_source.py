@@ -1,11 +1,11 @@
-"""A coded agent's Python files, found by following its imports. They are parsed, never run."""
+"""Find a coded agent's Python files by following its imports. They are parsed, never run."""
 
 import ast
 import os
 import sys
 import warnings
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -26,62 +26,93 @@ class Module(NamedTuple):
     size: int
     imports: list[tuple[int, str]]  # the number of leading dots, and the dotted name
     nodes: list[ast.AST]  # its functions, classes, calls and assignments, at any depth
-    may_write_reply: bool  # under RESPONSE_KEY
+    may_write_reply: bool  # whether it may write a reply under RESPONSE_KEY
 
 
 def read_modules(root: Path) -> Iterator[Module | None]:
-    """The entry points first. None stands for a file that is broken or past a limit."""
+    """Yield the modules, entry points first.
+
+    None stands for a file that is broken or past a limit.
+    """
     entries = entry_files(root)
-    bases = list(dict.fromkeys([root, root / "src", *(each.parent for each in entries)]))
-    queue, seen, total = deque(entries), set(entries), 0
+    entry_folders = [entry.parent for entry in entries]
+    import_roots = list(dict.fromkeys([root, root / "src", *entry_folders]))
+    queue = deque(entries)
+    seen = set(entries)
+    total_bytes = 0
     for _ in range(MAX_FILES):
-        if not queue or total > MAX_TOTAL_BYTES:
+        if not queue or total_bytes > MAX_TOTAL_BYTES:
             break
-        yield (module := _read(path := queue.popleft()))
-        total += module.size if module else 0
-        for level, name in module.imports if module else ():
-            for base in path.parents[level - 1 : level] if level else bases:
-                place = base.joinpath(*name.split("."))
-                for file in (Path(f"{place}.py"), place / "__init__.py"):
-                    if file not in seen and os.path.isfile(file):
-                        queue.append(file)
-                    seen.add(file)
+        path = queue.popleft()
+        module = _read(path)
+        yield module
+        if module is None:
+            continue
+        total_bytes += module.size
+        for file in _possible_imports(module, path, import_roots):
+            if file not in seen and os.path.isfile(file):
+                queue.append(file)
+            seen.add(file)
     if queue or not entries:
         yield None
+
+
+def all_nodes(modules: Iterable[Module | None]) -> list[ast.AST]:
+    """List the nodes of all the modules that could be read."""
+    nodes = []
+    for module in modules:
+        if module:
+            nodes += module.nodes
+    return nodes
+
+
+def _possible_imports(module: Module, path: Path, import_roots: list[Path]) -> Iterator[Path]:
+    """Yield each file that an import of the module at `path` could mean. Most do not exist."""
+    for dots, name in module.imports:
+        bases = path.parents[dots - 1 : dots] if dots else import_roots
+        for base in bases:
+            place = base.joinpath(*name.split("."))
+            yield Path(f"{place}.py")
+            yield place / "__init__.py"
 
 
 def _read(path: Path) -> Module | None:
     try:
         status = path.stat()
-        is_small = status.st_size <= MAX_FILE_BYTES
-        return _parse(path, status.st_mtime_ns, status.st_size) if is_small else None
+        if status.st_size > MAX_FILE_BYTES:
+            return None
+        return _parse(path, status.st_mtime_ns, status.st_size)
     except OSError:
         return None
 
 
 @lru_cache(maxsize=MAX_FILES)
 def _parse(path: Path, modified: int, size: int) -> Module | None:
-    """`modified` and `size` only key the cache."""
+    """Parse a file. `modified` and `size` make the cache miss once the file has changed."""
     data = path.read_bytes()
     try:
-        with warnings.catch_warnings(action="ignore"):  # they would be printed over the screen
+        with warnings.catch_warnings(action="ignore"):  # warnings would be printed over the screen
             nodes = list(ast.walk(ast.parse(data)))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
-    imports = [
-        (level, name)
-        for level, name in dict.fromkeys(each for node in nodes for each in _imports(node))
-        if level or name.partition(".")[0] not in sys.stdlib_module_names
-    ]
+    imports = []
+    for node in nodes:
+        for dots, name in _imports(node):
+            if dots or name.partition(".")[0] not in sys.stdlib_module_names:
+                imports.append((dots, name))
+    imports = list(dict.fromkeys(imports))
     kept: list[ast.AST] = [node for node in nodes if isinstance(node, _KEPT)]
-    text = " ".join([data.decode("latin-1"), *(name for _, name in imports)])
+    imported_names = [name for _, name in imports]
+    text = " ".join([data.decode("latin-1"), *imported_names])
     return Module(size, imports, kept, any(word in text for word in _REPLY_WRITERS))
 
 
 def _imports(node: ast.AST) -> Iterator[tuple[int, str]]:
     if isinstance(node, ast.Import):
-        yield from ((0, alias.name) for alias in node.names)
+        for alias in node.names:
+            yield 0, alias.name
     elif isinstance(node, ast.ImportFrom):
         prefix = f"{node.module}." if node.module else ""
         yield node.level, node.module or "__init__"
-        yield from ((node.level, prefix + alias.name) for alias in node.names)  # or a submodule
+        for alias in node.names:  # an imported name may be a submodule
+            yield node.level, prefix + alias.name

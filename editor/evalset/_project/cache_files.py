@@ -1,4 +1,4 @@
-"""Where the user's cache folder has the past runs of a set."""
+"""Locate the past runs of a set in the user's cache folder."""
 
 import hashlib
 import os
@@ -20,7 +20,7 @@ def run_files(set_path: Path) -> list[Path]:
 
 
 def old_scores_file(set_path: Path) -> Path:
-    """The first release kept each case's last score in this file."""
+    """Return the file in which the first release kept each case's last score."""
     return _cache_folder() / "scores" / f"{_digest(set_path)}.json"
 
 

@@ -9,13 +9,15 @@ DEMO_SET = Path("evaluations", "eval-sets", "support-chat.json")
 
 
 def demo_folder() -> Path:
-    """A wheel has the project inside the package, and a checkout has it at the top."""
+    """Find the sample project. A wheel has it inside the package, and a checkout at the top."""
     package = Path(__file__).parents[1]
-    return package / "_demo" if (package / "_demo").is_dir() else package.parents[1] / "samples"
+    if (package / "_demo").is_dir():
+        return package / "_demo"
+    return package.parents[1] / "samples"
 
 
 def copy_demo(destination: Path) -> None:
-    """Copy the files that `destination` lacks. The copies are writable, whatever the originals."""
+    """Copy the files that `destination` lacks. Even copies of read-only files are writable."""
     folder = demo_folder()
     with os_errors("copy the demo", destination):
         for source in folder.rglob("*"):

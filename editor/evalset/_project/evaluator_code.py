@@ -1,4 +1,4 @@
-"""The code of custom evaluators: where it is, and what evalset writes for its own."""
+"""Find the code of custom evaluators, and write the code of evalset's own evaluators."""
 
 import ast
 import codecs
@@ -23,15 +23,18 @@ SAME_ANSWER_TEMPLATE = TEMPLATES / "same_answer.py"
 TEMPLATE_OF_KIND = {SAME_ANSWER.id: SAME_ANSWER_TEMPLATE, KEY_FACTS.id: TEMPLATES / "key_facts.py"}
 # The SHA-256 of the first released Same answer, which reads only UiPath's and LangGraph's replies.
 _FIRST_SAME_ANSWER = "58aa9f4fb7cb6ea2e17e90cb1af09cca0d09d2d65bd58addd35c1401ca954d09"
-# The same for its function `read_answer` alone, to recognise a copy that was changed elsewhere.
+# The SHA-256 of its function `read_answer` alone, to recognise a copy that was changed elsewhere.
 _FIRST_READER = "665adce7e18e729a3525779c5baa3b44aeba16276d1d7851c6b004bf349d88c8"
 
 
 def custom_source(raw: Json, root: Path, folder: Path) -> Path | None:
-    """The Python file of a custom evaluator in `folder`, looked up in the SDK's order."""
+    """Find the Python file of a custom evaluator in `folder`, looking in the SDK's order."""
     if not (isinstance(raw, dict) and names_own_code(raw)):
         return None
-    return next(filter(os.path.isfile, code_places(code_name(raw), root, folder)), None)
+    for place in code_places(code_name(raw), root, folder):
+        if os.path.isfile(place):
+            return place
+    return None
 
 
 def code_file(evaluator: Evaluator, root: Path) -> Path | None:
@@ -39,7 +42,7 @@ def code_file(evaluator: Evaluator, root: Path) -> Path | None:
 
 
 def read_code(file: Path) -> bytes:
-    """Without what a checkout on Windows adds, since that is the same code."""
+    """Read code without the BOM and CRLF that a checkout on Windows may add."""
     return read_bytes(file).removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
 
 
@@ -55,7 +58,7 @@ def standalone_code(template: Path) -> bytes:
 
 
 def _checksum_line(code: bytes, template_name: str) -> bytes:
-    """The last line of a copy. It tells a copy of another version from one that was edited."""
+    """Make a copy's last line, which tells a copy of another version from an edited one."""
     checksum = hashlib.sha256(code.rstrip()).hexdigest()[:16]
     return (
         f"\n\n# Written by evalset from {template_name}, with the checksum {checksum}.\n".encode()
@@ -80,7 +83,10 @@ def is_outdated_copy(file: Path) -> bool:
 
 
 def _with_imports_copied(code: bytes, copied: set[str], heading: bytes) -> bytes:
-    """Replace the imports from evalset, which come last, by the modules not yet `copied`."""
+    """Replace the imports from evalset by the source of the modules that are not yet `copied`.
+
+    These imports must come after all others.
+    """
     imports = [
         node
         for node in ast.parse(code).body
@@ -95,10 +101,13 @@ def _with_imports_copied(code: bytes, copied: set[str], heading: bytes) -> bytes
         if name not in copied:
             copied.add(name)
             parts += [_module_body(name, copied), b"\n\n"]
-    return b"".join([*parts, b"# %s\n" % heading, *lines[imports[-1].end_lineno :]])
+    parts.append(b"# %s\n" % heading)
+    parts += lines[imports[-1].end_lineno :]
+    return b"".join(parts)
 
 
 def _module_body(name: str, copied: set[str]) -> bytes:
+    """Return a module's source without its docstring, and with its own imports copied in."""
     code = read_code(Path(str(import_module(name).__file__)))
     docstring = ast.parse(code).body[0]
     body = b"".join(code.splitlines(keepends=True)[docstring.end_lineno :])
@@ -115,7 +124,7 @@ def has_original_code(evaluator: Evaluator, root: Path) -> bool:
 
 
 def may_call_a_model(evaluator: Evaluator, root: Path) -> bool:
-    """Tell whether running it may cost money. Nothing is known about the user's own code."""
+    """Tell whether the evaluator may cost money. Nothing is known about the user's own code."""
     return evaluator.is_judge or (evaluator.is_custom and not has_original_code(evaluator, root))
 
 

@@ -1,4 +1,4 @@
-"""What a case asks for that UiPath's runtime for the agent's framework cannot do."""
+"""Find what a case asks for that UiPath's runtime for the agent's framework cannot do."""
 
 import ast
 from collections.abc import Iterable, Iterator
@@ -20,8 +20,8 @@ from evalset._model.messages import Call
 from evalset._model.openai_messages import OPENAI_MESSAGES
 from evalset._model.tool_criteria import COMPARISONS, expected_calls
 from evalset._model.tool_names import tool_key
-from evalset._project.agent_source import Module, read_modules
-from evalset._project.source_schemas import Function, keyword, last_name, literal
+from evalset._project.agent_source import Module, all_nodes, read_modules
+from evalset._project.source_schemas import Function, keyword, last_name, literal, positional
 from evalset._project.source_tools import tools_in
 
 WRONG_FORM = "bad-message"
@@ -53,11 +53,11 @@ _CAUSES = {
 
 
 class FrameworkLimit(NamedTuple):
-    code: str  # of the check that reports it
+    code: str  # the code of the check that reports it
     path: JsonPath  # within the case
     message: str
     evaluator_id: str = ""  # the evaluator that cannot pass; empty for a limit of the input
-    is_wrong_form: bool = False  # would the same chat work in the agent's own form?
+    is_wrong_form: bool = False  # True if the same chat would work in the agent's own form
 
 
 class _ExpectedUse(NamedTuple):
@@ -82,8 +82,9 @@ class FrameworkLimits:
         if project is None or project.framework is None:
             return []
         if view.has_uipath_chat and project.takes_plain_inputs(self._entry_name):
-            return []  # "not-conversational" says more
-        limits = list(_input_limits(view, project.framework, project.entry_point(self._entry_name)))
+            return []  # the check "not-conversational" explains this better
+        entry = project.entry_point(self._entry_name)
+        limits = list(_input_limits(view, project.framework, entry))
         if self._tracing is None:
             self._tracing = _Tracing(project.root, project.framework)
         for evaluator in attached:
@@ -122,7 +123,7 @@ class _Tracing:
     def limits_of_calls(
         self, calls: list[Call], evaluator: Evaluator, path: JsonPath
     ) -> Iterator[FrameworkLimit]:
-        """Our own evaluators read any trace that has the calls and their arguments."""
+        """Yield the limits for our own evaluators, which need only calls and their arguments."""
         unseen = []
         for call in calls:
             spans = self._tool_spans
@@ -161,7 +162,7 @@ class _Tracing:
 
     @cached_property
     def _tool_spans(self) -> ToolSpans:
-        """The framework's own way, unless the project changes its tracing."""
+        """How tool calls are traced: in the framework's way, unless the project changes that."""
         framework = self._framework
         if framework is OPENAI_AGENTS and self._disables_tracing():
             return ToolSpans.NONE
@@ -171,7 +172,8 @@ class _Tracing:
 
     def _disables_tracing(self) -> bool:
         for call in self._calls("set_tracing_disabled"):
-            if literal(call.args[0] if call.args else keyword(call, "disabled")) is True:
+            argument = positional(call, 0) or keyword(call, "disabled")
+            if literal(argument) is True:
                 return True
         return self._is_switched_on("OPENAI_AGENTS_DISABLE_TRACING")
 
@@ -185,33 +187,32 @@ class _Tracing:
         return read_dotenv(self._root).get(variable, "").lower() in ("1", "true")
 
     def _calls(self, *names: str) -> list[ast.Call]:
-        calls = [node for node in self._nodes() if isinstance(node, ast.Call)]
+        calls = [node for node in all_nodes(self._modules) if isinstance(node, ast.Call)]
         return [call for call in calls if last_name(call) in names]
 
     @cached_property
     def _traced_tools(self) -> set[str]:
         """The tools to which UiPath's `traced` gives a complete span of their own."""
         names = set()
-        for function in self._nodes():
+        for function in all_nodes(self._modules):
             if not isinstance(function, Function):
                 continue
             for decorator in function.decorator_list:
-                if str(literal(keyword(decorator, "span_type"))).lower() == "tool":
-                    names.add(tool_key(str(literal(keyword(decorator, "name")) or function.name)))
+                span_type = literal(keyword(decorator, "span_type"))
+                if str(span_type).lower() == "tool":
+                    name = literal(keyword(decorator, "name")) or function.name
+                    names.add(tool_key(str(name)))
         return names
 
     @cached_property
     def _single_text_tools(self) -> set[str]:
+        """The tools whose only parameter is a string."""
         names = set()
         for tool in tools_in(self._modules):
             parameters = list(get_at(tool.input_schema, ("properties",), {}).values())
             if len(parameters) == 1 and get_at(parameters[0], ("type",)) == "string":
                 names.add(tool.call_name)
         return names
-
-    def _nodes(self) -> Iterator[ast.AST]:
-        for module in filter(None, self._modules):
-            yield from module.nodes
 
     @cached_property
     def _modules(self) -> list[Module | None]:
@@ -242,7 +243,7 @@ def _input_limits(
 
 
 def _may_want_content_parts(entry: EntryPoint | None) -> bool:
-    """An agent with inputs of its own can name one of them "messages"."""
+    """Whether the agent may take UiPath's messages, and not its own input named "messages"."""
     if entry is None or entry.input_schema is None:
         return True
     parts = ("properties", "messages", "items", "properties", "contentParts")
@@ -273,19 +274,21 @@ def _limits_of_uipath_messages(view: CaseView, framework: Framework) -> Iterator
 
 
 def _expected_uses(key: str, criterion: Json) -> Iterator[_ExpectedUse]:
-    """Malformed criteria are skipped: another check reports them."""
+    """Yield the calls that a criterion needs. Another check reports malformed criteria."""
     if key == COUNT:
-        for name, condition in criterion.items() if isinstance(criterion, dict) else ():
-            if _needs_a_call(condition):
-                yield _ExpectedUse(name)
-        return
-    for item in criterion if isinstance(criterion, list) else ():
-        name = item if key == ORDER else get_at(item, ("name",))
-        if isinstance(name, str):
-            yield _ExpectedUse(name, get_at(item, ("args",)), get_at(item, ("output",)))
+        if isinstance(criterion, dict):
+            for name, condition in criterion.items():
+                if _needs_a_call(condition):
+                    yield _ExpectedUse(name)
+    elif isinstance(criterion, list):
+        for item in criterion:
+            name = item if key == ORDER else get_at(item, ("name",))
+            if isinstance(name, str):
+                yield _ExpectedUse(name, get_at(item, ("args",)), get_at(item, ("output",)))
 
 
 def _needs_a_call(condition: Json) -> bool:
+    """Whether a condition on a count, such as `[">=", 1]`, fails if there is no call."""
     match condition:
         case [str() as sign, int() | float() as number] if sign in COMPARISONS:
             return not COMPARISONS[sign](0, number)

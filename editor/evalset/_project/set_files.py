@@ -1,4 +1,4 @@
-"""Finding files that may be sets. Names are not reliable, so this looks at the content."""
+"""Find files that may be sets. Names are not reliable, so this looks at the content."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ _SAMPLE_BYTES = 1 << 16
 
 
 def json_files(folder: Path, stopped: Callable[[], bool] = lambda: False) -> Iterator[Path]:
-    """Sorted by name. Skips hidden folders and installed packages."""
+    """Yield the JSON files below a folder by name. Skip hidden folders and installed packages."""
     with os_errors("read it", folder):
         folder.absolute()  # fails in a deleted working folder, which would only look empty
     for parent, folders, names in os.walk(folder):
@@ -24,17 +24,18 @@ def json_files(folder: Path, stopped: Callable[[], bool] = lambda: False) -> Ite
             name for name in folders if not name.startswith(".") and name not in _SKIPPED_FOLDERS
         )
         for name in sorted(names):
-            if name.lower().endswith(".json") and os.path.isfile(path := Path(parent, name)):
-                yield path
+            if name.lower().endswith(".json") and os.path.isfile(os.path.join(parent, name)):
+                yield Path(parent, name)
 
 
 def may_be_a_set(path: Path) -> bool:
-    """A quick guess, without parsing."""
-    if is_among_sets(path):  # there, report even an empty or unreadable file
+    """Guess quickly, without parsing, whether a file is a set."""
+    if is_among_sets(path):  # in that folder, report even an empty or unreadable file
         return True
     try:
         with open(path, "rb") as file:
-            data = file.read(_SAMPLE_BYTES if path.stat().st_size > MAX_BYTES else -1)
+            is_too_large = path.stat().st_size > MAX_BYTES
+            data = file.read(_SAMPLE_BYTES) if is_too_large else file.read()
     except OSError:
         return False
     codec = json_encoding(data).codec

@@ -1,12 +1,12 @@
-"""The system prompts that a coded agent's source spells out."""
+"""Find the system prompts that are written out in a coded agent's source."""
 
 import ast
 import re
 from collections.abc import Iterable, Iterator
 from inspect import cleandoc
 
-from evalset._project.agent_source import Module
-from evalset._project.source_schemas import keyword, last_name, literal
+from evalset._project.agent_source import Module, all_nodes
+from evalset._project.source_schemas import keyword, last_name, literal, positional
 
 _VARIABLE = re.compile(
     r"(\w+_)?(system_?(prompt|message)|instructions?)(_template)?", re.IGNORECASE
@@ -21,23 +21,39 @@ _KEYWORDS = (
     "static_instruction",
 )
 _TEXT_METHODS = ("strip", "lstrip", "rstrip", "format")
+_UNKNOWN_TEXT = "{…}"
 
 
 def system_prompts_in(modules: Iterable[Module | None]) -> str:
-    """Empty if the prompt is read from a file or is built when the agent runs."""
-    nodes = [node for module in modules if module for node in module.nodes]
-    variables = [pair for node in nodes for pair in _assignments(node)]
-    given = [value for name, value in variables if _VARIABLE.fullmatch(name)]
-    given += [value for node in nodes if (value := _passed_prompt(node))]
-    values = dict(variables)
-    resolved = (values.get(it.id, it) if isinstance(it, ast.Name) else it for it in given)
-    texts = dict.fromkeys(cleandoc(_text(value)).strip() for value in resolved)
-    return "\n\n".join(text for text in texts if text.replace("{…}", "").strip())
+    """Join the prompts. One that is read from a file or built at run time is not found."""
+    nodes = all_nodes(modules)
+    variables = {}
+    prompts = []
+    for node in nodes:
+        for name, value in _assignments(node):
+            variables[name] = value
+            if _VARIABLE.fullmatch(name):
+                prompts.append(value)
+    for node in nodes:
+        passed = _passed_prompt(node)
+        if passed:
+            prompts.append(passed)
+
+    texts = []
+    for prompt in prompts:
+        if isinstance(prompt, ast.Name):
+            prompt = variables.get(prompt.id, prompt)
+        text = cleandoc(_text(prompt)).strip()
+        has_known_words = bool(text.replace(_UNKNOWN_TEXT, "").strip())
+        if has_known_words and text not in texts:
+            texts.append(text)
+    return "\n\n".join(texts)
 
 
 def _assignments(node: ast.AST) -> Iterator[tuple[str, ast.expr]]:
     if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
-        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+        for target in targets:
             yield last_name(target), node.value
 
 
@@ -45,14 +61,14 @@ def _passed_prompt(node: ast.AST) -> ast.expr | None:
     if not isinstance(node, ast.Call):
         return None
     if last_name(node) == "SystemMessage":
-        return keyword(node, "content") or next(iter(node.args), None)
+        return keyword(node, "content") or positional(node, 0)
     if last_name(node) == "create_react_agent":
         return keyword(node, "prompt")
     return keyword(node, *_KEYWORDS)
 
 
 def _text(node: ast.expr) -> str:
-    """A value that is put into the text becomes "{…}", because it could be a secret."""
+    """Return an expression's text. An inserted value becomes "{…}", as it could be a secret."""
     match node:
         case ast.JoinedStr(values=parts):
             return "".join(map(_text, parts))
@@ -62,4 +78,5 @@ def _text(node: ast.expr) -> str:
             last_name(node) == "dedent"
         ):
             return _text(text)
-    return value if isinstance(value := literal(node), str) else "{…}"
+    value = literal(node)
+    return value if isinstance(value, str) else _UNKNOWN_TEXT

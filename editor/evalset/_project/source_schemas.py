@@ -1,4 +1,4 @@
-"""JSON Schemas from the type annotations in parsed Python. An unknown type allows any value."""
+"""Build JSON Schemas from the annotations in parsed Python. An unknown type allows any value."""
 
 import ast
 import json
@@ -28,21 +28,38 @@ _MAX_DEPTH = 3
 
 
 def last_name(node: ast.AST | None) -> str:
-    """The "tool" of `tool`, `agent.tool` and `agent.tool("x")`."""
+    """Return the last name in an expression: "tool" for `tool`, `a.tool` and `a.tool("x")`."""
     if isinstance(node, ast.Call):
         node = node.func
-    return node.id if isinstance(node, ast.Name) else getattr(node, "attr", "")
+    if isinstance(node, ast.Name):
+        return node.id
+    if isinstance(node, ast.Attribute):
+        return node.attr
+    return ""
 
 
 def keyword(node: ast.AST | None, *names: str) -> ast.expr | None:
-    keywords = node.keywords if isinstance(node, ast.Call) else ()
-    return next((each.value for each in keywords if each.arg in names), None)
+    """Return the first keyword argument of a call that has one of these names."""
+    if isinstance(node, ast.Call):
+        for argument in node.keywords:
+            if argument.arg in names:
+                return argument.value
+    return None
+
+
+def positional(node: ast.AST | None, index: int) -> ast.expr | None:
+    """Return a positional argument of a call, if it has that many."""
+    if isinstance(node, ast.Call) and index < len(node.args):
+        return node.args[index]
+    return None
 
 
 def literal(node: ast.expr | None) -> Json:
-    """None unless it is a constant that JSON can hold."""
+    """Return the value of a constant that JSON can hold, or None for any other node."""
+    if node is None:
+        return None
     try:
-        return node and json.loads(json.dumps(ast.literal_eval(node)))
+        return json.loads(json.dumps(ast.literal_eval(node)))
     except (ValueError, TypeError, RecursionError):
         return None
 
@@ -54,53 +71,69 @@ class _ClassField(NamedTuple):
 
 
 class Schemas:
-    """Functions and classes are found by name alone, in any of the agent's files."""
+    """Builds schemas for an agent. It finds functions and classes by name alone, in any file."""
 
     def __init__(self, nodes: Sequence[ast.AST]) -> None:
-        self._functions = {n.name: n for n in reversed(nodes) if isinstance(n, Function)}
-        self._classes = {n.name: n for n in reversed(nodes) if isinstance(n, ast.ClassDef)}
+        self._functions: dict[str, Function] = {}
+        self._classes: dict[str, ast.ClassDef] = {}
+        for node in nodes:
+            if isinstance(node, Function):
+                self._functions.setdefault(node.name, node)
+            elif isinstance(node, ast.ClassDef):
+                self._classes.setdefault(node.name, node)
         self._class_schemas: dict[tuple[str, int], JsonObject] = {}
 
     def function(self, node: ast.expr | None) -> Function | None:
-        return None if isinstance(node, ast.Call) else self._functions.get(last_name(node))
+        """Find the function that an expression names. A call names only its result."""
+        if isinstance(node, ast.Call):
+            return None
+        return self._functions.get(last_name(node))
 
     def of_function(self, function: Function | None) -> JsonObject | None:
         if function is None:
             return None
-        given = function.args
-        required = [None] * (len(given.posonlyargs + given.args) - len(given.defaults))
-        defaults = [*required, *given.defaults, *given.kw_defaults]
-        pairs = zip(given.posonlyargs + given.args + given.kwonlyargs, defaults, strict=True)
-        return self._object(
-            (_ClassField(arg.arg, arg.annotation, value) for arg, value in pairs), 0
-        )
+        signature = function.args
+        by_position = signature.posonlyargs + signature.args
+        no_defaults = [None] * (len(by_position) - len(signature.defaults))
+        defaults = [*no_defaults, *signature.defaults, *signature.kw_defaults]
+        fields = []
+        for parameter, default in zip(by_position + signature.kwonlyargs, defaults, strict=True):
+            fields.append(_ClassField(parameter.arg, parameter.annotation, default))
+        return self._object(fields, 0)
 
     def of_model(self, node: ast.expr) -> JsonObject | None:
-        """From a class, a JSON Schema, or a dictionary from names to types."""
+        """Build a schema from a class, a JSON Schema, or a dictionary from names to types."""
         if not isinstance(node, ast.Dict):
             return self._of_class(last_name(node), 0) or None
-        if isinstance(schema := literal(node), dict):
+        schema = literal(node)
+        if isinstance(schema, dict):
             return schema
-        pairs = zip(map(literal, node.keys), node.values, strict=True)
-        return self._object((_ClassField(*pair) for pair in pairs if isinstance(pair[0], str)), 0)
+        fields = []
+        for key, annotation in zip(node.keys, node.values, strict=True):
+            name = literal(key)
+            if isinstance(name, str):
+                fields.append(_ClassField(name, annotation))
+        return self._object(fields, 0)
 
     def _object(self, fields: Iterable[_ClassField], depth: int) -> JsonObject:
         properties, required = {}, []
         for name, annotation, default in fields:
-            words = map(last_name, ast.walk(annotation)) if annotation else ()
-            if any(map(_INJECTED.fullmatch, (name, *words))):
+            if _is_injected(name, annotation):
                 continue
-            properties[name] = schema = dict(self._of_type(annotation, depth))
+            schema = dict(self._of_type(annotation, depth))
             if isinstance(default, ast.Call) and last_name(default) == "Field":
                 schema |= _description(default)
-                named = keyword(default, "default", "default_factory")
-                default = named or next(iter(default.args), None)
-            for note in ast.walk(annotation) if annotation else ():  # as in Annotated[int, Field()]
-                default = default or keyword(note, "default", "default_factory")
+                default = keyword(default, "default", "default_factory") or positional(default, 0)
+            if default is None and annotation:
+                default = _default_in_annotation(annotation)
+            # In pydantic, a default of `...` means that the field is required.
             if default is None or getattr(default, "value", None) is ...:
                 required.append(name)
-            elif (value := literal(default)) is not None:
-                schema["default"] = value
+            else:
+                value = literal(default)
+                if value is not None:
+                    schema["default"] = value
+            properties[name] = schema
         return {"type": "object", "properties": properties, "required": required}
 
     def _of_type(self, node: ast.expr | None, depth: int) -> JsonObject:
@@ -108,13 +141,20 @@ class Schemas:
             return {}
         if isinstance(node, ast.BinOp):
             return self._of_union([node.left, node.right], depth)
-        if not isinstance(node, ast.Subscript):
-            name = str(node.value) if isinstance(node, ast.Constant) else last_name(node)
-            kind = _TYPES.get(name.lower())
-            return self._of_class(name, depth + 1) or ({"type": kind} if kind else {})
+        if isinstance(node, ast.Subscript):
+            return self._of_generic(node, depth)
+        name = str(node.value) if isinstance(node, ast.Constant) else last_name(node)
+        class_schema = self._of_class(name, depth + 1)
+        if class_schema:
+            return class_schema
+        json_type = _TYPES.get(name.lower())
+        return {"type": json_type} if json_type else {}
+
+    def _of_generic(self, node: ast.Subscript, depth: int) -> JsonObject:
+        """Build the schema of a type with parameters, such as `list[str]`."""
         name = last_name(node.value)
         items = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-        first = next(iter(items), None)
+        first = items[0] if items else None
         if name == "Literal":
             return {"enum": list(map(literal, items))}
         if name == "Annotated":
@@ -122,27 +162,32 @@ class Schemas:
         if name in ("Optional", "Union"):
             return self._of_union([*items, ast.Constant(None)], depth)
         schema = self._of_type(node.value, depth)
-        is_list = schema.get("type") == "array"
-        return schema | {"items": self._of_type(first, depth + 1)} if is_list else schema
+        if schema.get("type") == "array":
+            return schema | {"items": self._of_type(first, depth + 1)}
+        return schema
 
     def _of_union(self, options: list[ast.expr], depth: int) -> JsonObject:
-        """Only "this or None" has a form."""
-        rest = [o for o in options if not (isinstance(o, ast.Constant) and o.value is None)]
-        schema = self._of_type(rest[0], depth + 1) if len(rest) == 1 else {}
-        return schema and schema | {"nullable": True}
+        """Build the schema of `X | None`. Any other union allows any value."""
+        types = [option for option in options if not _is_none(option)]
+        if len(types) != 1:
+            return {}
+        schema = self._of_type(types[0], depth + 1)
+        if not schema:
+            return {}
+        return schema | {"nullable": True}
 
     def _of_class(self, name: str, depth: int) -> JsonObject:
-        if (node := self._classes.get(name)) is None or depth > _MAX_DEPTH:
+        node = self._classes.get(name)
+        if node is None or depth > _MAX_DEPTH:
             return {}
         if any("Enum" in last_name(base) for base in node.bases):
-            values = [literal(each.value) for each in node.body if isinstance(each, ast.Assign)]
+            values = [literal(line.value) for line in node.body if isinstance(line, ast.Assign)]
             return {} if None in values else {"enum": values}
         if (name, depth) not in self._class_schemas:
-            fields = (
-                _ClassField(last_name(each.target), each.annotation, each.value)
-                for each in node.body
-                if isinstance(each, ast.AnnAssign)
-            )
+            fields = []
+            for line in node.body:
+                if isinstance(line, ast.AnnAssign):
+                    fields.append(_ClassField(last_name(line.target), line.annotation, line.value))
             schema = self._object(fields, depth)
             for base in node.bases:
                 inherited = self._of_class(last_name(base), depth + 1)
@@ -152,6 +197,30 @@ class Schemas:
         return self._class_schemas[name, depth]
 
 
+def _is_injected(name: str, annotation: ast.expr | None) -> bool:
+    names = [name]
+    if annotation:
+        names += [last_name(node) for node in ast.walk(annotation)]
+    return any(map(_INJECTED.fullmatch, names))
+
+
+def _default_in_annotation(annotation: ast.expr) -> ast.expr | None:
+    """Find a default such as the one in `Annotated[int, Field(default=1)]`."""
+    for node in ast.walk(annotation):
+        default = keyword(node, "default", "default_factory")
+        if default:
+            return default
+    return None
+
+
+def _is_none(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None
+
+
 def _description(*notes: ast.expr) -> JsonObject:
-    texts = (literal(keyword(each, "description") or each) for each in notes)
-    return next(({"description": text} for text in texts if isinstance(text, str)), {})
+    """Take a schema's description from the first text or `Field(description=...)`."""
+    for note in notes:
+        text = literal(keyword(note, "description") or note)
+        if isinstance(text, str):
+            return {"description": text}
+    return {}

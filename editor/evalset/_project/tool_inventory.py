@@ -1,4 +1,4 @@
-"""What a coded agent's source proves about its tools. Where it cannot tell, nothing is claimed."""
+"""Tell what a coded agent's source proves about its tools. In doubt, nothing is claimed."""
 
 import ast
 import re
@@ -7,7 +7,7 @@ from functools import cached_property
 from evalset._json.values import Json, get_at
 from evalset._model.agent import Project
 from evalset._model.tool_names import tool_key
-from evalset._project.agent_source import Module, read_modules
+from evalset._project.agent_source import Module, all_nodes, read_modules
 from evalset._project.source_schemas import Function, Schemas, keyword, last_name, literal
 from evalset._project.source_tools import LIST_TAKERS, tool_definitions, tools_in
 
@@ -20,13 +20,13 @@ _OTHER_TOOL_SOURCES = re.compile(
 _WRAPPERS = ("tool", "function_tool", "FunctionTool", "from_function", "from_defaults")
 _FRAMEWORK_TOOLS = ("final_result", "set_model_response")  # for a structured answer
 _RENAMING_KEYWORDS = ("alias", "validation_alias", "alias_generator", "partial_params")
-_WRAPPER_ARGUMENTS = {"kwargs", "__arg1", "tool_input"}  # some frameworks record a call so
+_WRAPPER_ARGUMENTS = {"kwargs", "__arg1", "tool_input"}  # frameworks wrap arguments in these
 # A parameter of any other type may be one that the framework fills in.
 _PLAIN_TYPES = ("string", "integer", "number", "boolean", "array")
 
 
 class ToolInventory:
-    """The source is read once, and only when a case names a tool."""
+    """An agent's tools. Its source is read once, and only when a case names a tool."""
 
     def __init__(self, project: Project | None) -> None:
         self._project = project
@@ -48,7 +48,8 @@ class ToolInventory:
         """List the required parameters that a call leaves out."""
         if not isinstance(arguments, dict) or _WRAPPER_ARGUMENTS & arguments.keys():
             return []
-        return [each for each in self._required.get(tool_key(name), ()) if each not in arguments]
+        required = self._required.get(tool_key(name), [])
+        return [parameter for parameter in required if parameter not in arguments]
 
     @cached_property
     def _modules(self) -> list[Module | None]:
@@ -58,7 +59,7 @@ class ToolInventory:
 
     @cached_property
     def _nodes(self) -> list[ast.AST]:
-        return [node for module in self._modules if module for node in module.nodes]
+        return all_nodes(self._modules)
 
     @cached_property
     def _calls(self) -> list[ast.Call]:
@@ -74,7 +75,7 @@ class ToolInventory:
 
     @cached_property
     def _required(self) -> dict[str, list[str]]:
-        """If several tools have one name, keep the parameters that all of them require."""
+        """The required parameters by tool. If tools share a name, all of them must require it."""
         if any(keyword(call, *_RENAMING_KEYWORDS) for call in self._calls):
             return {}
         required: dict[str, list[str]] = {}
@@ -85,7 +86,7 @@ class ToolInventory:
                 else:
                     own = _required_parameters(self._schemas.of_function(function))
                 earlier = required.get(tool_key(name), own)
-                required[tool_key(name)] = [each for each in earlier if each in own]
+                required[tool_key(name)] = [parameter for parameter in earlier if parameter in own]
         return required
 
     @cached_property
@@ -93,21 +94,23 @@ class ToolInventory:
         """Collect the names that a tool could have in a way that `tools_in` does not know."""
         names = set(_FRAMEWORK_TOOLS)
         for node in self._nodes:
-            if isinstance(node, ast.ClassDef) or (
-                isinstance(node, Function) and not self._is_named_by_decorator(node)
-            ):
+            if isinstance(node, ast.ClassDef):
                 names.add(node.name)
+            elif isinstance(node, Function):
+                if not self._is_named_by_decorator(node):
+                    names.add(node.name)
             elif isinstance(node, ast.Assign | ast.AnnAssign):
                 names.update(_texts([node.value]))
             elif isinstance(node, ast.Call):
-                names.update(_texts([*node.args, *(each.value for each in node.keywords)]))
+                keyword_values = [argument.value for argument in node.keywords]
+                names.update(_texts([*node.args, *keyword_values]))
         return set(map(tool_key, names))
 
     def _is_named_by_decorator(self, function: Function) -> bool:
         return len(function.decorator_list) == 1 and self._defines_a_tool(function)
 
     def _defines_a_tool(self, node: ast.AST) -> bool:
-        return any(name for name, _, _ in tool_definitions(node, self._schemas))
+        return any(definition.name for definition in tool_definitions(node, self._schemas))
 
     @cached_property
     def _is_complete(self) -> bool:
@@ -115,8 +118,8 @@ class ToolInventory:
         if None in self._modules:
             return False
         for call in self._calls:
-            words = [last_name(call), *(each.arg or "" for each in call.keywords)]
-            words.append(last_name(getattr(call.func, "value", None)))
+            words = [last_name(call), _owner_name(call)]
+            words += [argument.arg or "" for argument in call.keywords]
             if any(map(_OTHER_TOOL_SOURCES.search, words)):
                 return False
             if not all(self._is_own(given, ()) for given in _given_tools(call)):
@@ -156,11 +159,12 @@ class ToolInventory:
 
     @cached_property
     def _parameters(self) -> set[str]:
-        """A list of tools that arrives as a parameter could hold anything."""
+        """The names of all parameters. A list of tools that arrives in one could hold anything."""
         names: set[str] = set()
         for node in self._nodes:
             if isinstance(node, Function):
-                names.update(each.arg for each in (*node.args.args, *node.args.kwonlyargs))
+                for parameter in node.args.args + node.args.kwonlyargs:
+                    names.add(parameter.arg)
         return names
 
     @cached_property
@@ -174,9 +178,13 @@ class ToolInventory:
             elif isinstance(node, ast.AnnAssign | ast.AugAssign) and node.value:
                 values.setdefault(last_name(node.target), []).append(node.value)
             elif isinstance(node, ast.Call) and last_name(node) in ("append", "extend", "insert"):
-                owner = last_name(getattr(node.func, "value", None))
-                values.setdefault(owner, []).extend(node.args[-1:])
+                values.setdefault(_owner_name(node), []).extend(node.args[-1:])
         return values
+
+
+def _owner_name(call: ast.Call) -> str:
+    """Return "tools" for the call `tools.append(x)`."""
+    return last_name(getattr(call.func, "value", None))
 
 
 def _is_wrapper(node: ast.expr) -> bool:

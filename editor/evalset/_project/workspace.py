@@ -19,13 +19,13 @@ from evalset._project.set_files import set_files
 
 
 class Workspace:
-    """Files are only read; nothing is run. A set without a file has an empty workspace."""
+    """The files around a set. They are read, never run. A set without a file has none."""
 
     def __init__(self, set_path: Path | None) -> None:
         self.set_path = set_path
 
     def agent(self) -> Project | None:
-        """The nearest agent project above the set. Each call reads its files again."""
+        """Find the nearest agent project above the set. Each call reads its files again."""
         return find_project(self.set_path)
 
     @cached_property
@@ -35,7 +35,7 @@ class Workspace:
         return agent.input_form if agent else InputForm.UIPATH
 
     def reply_field(self, header: JsonObject) -> str:
-        """Name the output field in which a new chat expects the reply. Empty for messages."""
+        """Name the output field in which a new chat expects the reply, or "" for messages."""
         if self.takes_plain_inputs(header):
             return ""
         # Imported late, because it parses Python and the first frame does not need it.
@@ -45,29 +45,34 @@ class Workspace:
         return AgentOutput(self.agent(), selected_entry_point(header)).reply_field(attached)
 
     def takes_plain_inputs(self, header: JsonObject) -> bool:
-        """Is the agent that this set runs known not to be conversational?"""
+        """Whether the agent that this set runs is known not to be conversational."""
         agent = self.agent()
         return bool(agent and agent.takes_plain_inputs(selected_entry_point(header)))
 
     def run_folder(self) -> Path:
-        """Where the runner starts: in the agent's project, or else in the working folder."""
-        return agent.root if (agent := self.agent()) else working_folder()
+        """Return where the runner starts: the agent's project, or else the working folder."""
+        agent = self.agent()
+        return agent.root if agent else working_folder()
 
     def entry_points(self, header: JsonObject) -> list[str]:
-        """The entry points that a run can use. If the set selects one, only that one."""
+        """List the entry points that a run can use. If the set selects one, list only that one."""
         names = declared_entry_points(self.run_folder())
-        if not names and (agent := self.agent()):
-            names = [entry.name for entry in agent.entry_points]
-        return [name for name in names if name == selected_entry_point(header)] or names
+        if not names:
+            agent = self.agent()
+            if agent:
+                names = [entry.name for entry in agent.entry_points]
+        selected = [name for name in names if name == selected_entry_point(header)]
+        return selected or names
 
     def root(self) -> Path:
-        """The folder that contains the related sets."""
-        if agent := self.agent():
+        """Return the folder that contains the related sets."""
+        agent = self.agent()
+        if agent:
             return agent.root
         return self.set_path.parent if self.set_path else Path()
 
     def sets_folder(self) -> Path:
-        """Where the project keeps its sets, or should."""
+        """Return the folder in which the project keeps its sets, or should keep them."""
         return sets_folder(self.run_folder())
 
     def set_files(self, stopped: Callable[[], bool] = lambda: False) -> Iterator[Path]:
@@ -75,16 +80,19 @@ class Workspace:
 
     @property
     def evaluators_folder(self) -> Path | None:
-        """Where the SDK looks: beside the folder that contains the set."""
-        return self.set_path.absolute().parent.parent / "evaluators" if self.set_path else None
+        """The folder in which the SDK looks for evaluators. It is beside the set's folder."""
+        if self.set_path is None:
+            return None
+        return self.set_path.absolute().parent.parent / "evaluators"
 
     def knows_evaluators(self, agent: Project | None) -> bool:
-        """False for a set on its own, with neither an agent nor an evaluators folder around it."""
+        """Whether the set has an agent or an evaluators folder around it, and is not on its own."""
         folder = self.evaluators_folder
         return folder is not None and (agent is not None or os.path.isdir(folder))
 
     def evaluator_files(self) -> list[Path]:
-        return sorted(folder.glob("*.json")) if (folder := self.evaluators_folder) else []
+        folder = self.evaluators_folder
+        return sorted(folder.glob("*.json")) if folder else []
 
     @cached_property
     def evaluators(self) -> dict[str, Evaluator]:
@@ -99,12 +107,15 @@ class Workspace:
 
 
 def sets_folder(base: Path) -> Path:
-    """The folder for a new set below `base`, where UiPath finds it and its evaluators."""
+    """Choose the folder for a new set below `base`, where UiPath finds it and its evaluators."""
     if base.name == "eval-sets":
         return base
     agent = find_project(base / "set.json")
-    names = ["evals", "evaluations"] if agent and agent.is_low_code else ["evaluations", "evals"]
-    parents = [base, *(base / name for name in names)]
-    kinds = ("evaluators", "eval-sets")
-    used = (parent for parent in parents if any(os.path.isdir(parent / kind) for kind in kinds))
-    return next(used, parents[1]) / "eval-sets"
+    if agent and agent.is_low_code:
+        usual, other = base / "evals", base / "evaluations"
+    else:
+        usual, other = base / "evaluations", base / "evals"
+    for parent in (base, usual, other):
+        if os.path.isdir(parent / "evaluators") or os.path.isdir(parent / "eval-sets"):
+            return parent / "eval-sets"
+    return usual / "eval-sets"

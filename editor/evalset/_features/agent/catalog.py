@@ -1,4 +1,4 @@
-"""Tool names and schemas: from the project, the agent's source, its runs and the set's cases."""
+"""Collect tool names and schemas from the project, the agent's source, its runs and the cases."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -25,10 +25,12 @@ Spelling: TypeAlias = Literal["call", "display"]
 
 
 class _Use(NamedTuple):
+    """One place where a case or a run uses a tool, the agent's inputs or its output."""
+
     what: str  # "call", "simulated", "inputs" or "output"
     name: str
     shape: str  # a key of `AgentCatalog._shapes`
-    section: Section | None = None  # of a call in one of the set's cases
+    section: Section | None = None  # set only for a call in one of the set's cases
 
 
 class AgentCatalog:
@@ -39,38 +41,47 @@ class AgentCatalog:
         self.project: Project | None = document.workspace.agent()
         self._modules: list[Module | None] = []
         self._in_source: dict[str, Tool] = {}  # by call name
-        self._traced: dict[_Use, None] = {}
+        self._traced: dict[_Use, None] = {}  # an ordered set
 
     def learn(self, calls: Iterable[Call]) -> None:
         """Remember the tools that a run called."""
-        self._traced |= {_Use("call", c.name, self._shape(c.arguments)): None for c in calls}
+        for call in calls:
+            self._traced[_Use("call", call.name, self._shape(call.arguments))] = None
 
     def scan(self) -> Iterator[int]:
-        """Read the source and the cases that changed. Yields the cost of each step."""
+        """Read the source and the cases that changed. Yield the cost of each step."""
         yield from self._read_source()
         state = self._document.state
         selected = state.case(self._document.selection.case)
-        for case in (selected, *state.cases) if selected else state.cases:
-            if (known := self._uses.get(case.key)) is None or known[0] is not case.node:
-                uses = list(self._read(case))
-                self._uses[case.key] = (case.node, tuple(dict.fromkeys(uses)))
-                yield len(uses) + 10
+        cases = (selected, *state.cases) if selected else state.cases  # the selected one first
+        for case in cases:
+            if case.key in self._uses:
+                scanned_node, _ = self._uses[case.key]
+                if scanned_node is case.node:
+                    continue
+            uses = list(self._read(case))
+            self._uses[case.key] = (case.node, tuple(dict.fromkeys(uses)))
+            yield len(uses) + 10
 
     def instructions(self) -> str:
-        """A low-code agent's prompts, or the system prompts in a coded agent's source."""
-        return (self.project and self.project.instructions) or system_prompts_in(self._modules)
+        """Return a low-code agent's prompts, or the system prompts in a coded agent's source."""
+        if self.project and self.project.instructions:
+            return self.project.instructions
+        return system_prompts_in(self._modules)
 
     def tool_names(self, spelling: Spelling) -> list[str]:
-        """The project's tools, then those that appear only in its source, the set or a run."""
-        project, names = self.project, {}
-        for tool in project.tools if project else ():
-            if tool.is_enabled:
-                names[tool.call_name] = tool.call_name if spelling == "call" else tool.name
-        used = [use.name for use in (*self._uses_of("simulated"), *self._uses_of("call"))]
-        for name in [tool.name for tool in self._in_source.values()] + used:
-            if name and not (project and project.tool(name)):
-                names.setdefault(key := tool_key(name), key if spelling == "call" else name)
-        return list(names.values())
+        """List the project's tools, then those that only its source, the set or a run has."""
+        names = {}  # from the call name to the name for display
+        if self.project:
+            for tool in self.project.tools:
+                if tool.is_enabled:
+                    names[tool.call_name] = tool.name
+        other_names = [tool.name for tool in self._in_source.values()]
+        other_names += [use.name for use in self._uses_of("simulated") + self._uses_of("call")]
+        for name in other_names:
+            if name and not self._project_tool(name):
+                names.setdefault(tool_key(name), name)
+        return list(names) if spelling == "call" else list(names.values())
 
     def call_names(self, section: Section) -> list[str]:
         """List the tools for a new call, each spelled as the set's other calls spell it.
@@ -81,58 +92,72 @@ class AgentCatalog:
         for use in self._uses_in_cases():
             if use.section is not None:
                 anywhere[use.name] += 1
-                here[use.name] += use.section == section
+                if use.section == section:
+                    here[use.name] += 1
         spellings: dict[str, str] = {}
         for name in sorted(anywhere, key=lambda name: (-here[name], -anywhere[name])):
-            tool = self.project.tool(name) if self.project else None
+            tool = self._project_tool(name)
             spellings.setdefault(tool.call_name if tool else tool_key(name), name)
         return [spellings.get(name, name) for name in self.tool_names("call")]
 
     def tool(self, name: str) -> Tool | None:
-        """As the agent's source defines it, or else as its project lists it."""
-        return self._in_source.get(tool_key(name)) or (self.project and self.project.tool(name))
+        """Find a tool as the agent's source defines it, or else as its project lists it."""
+        return self._in_source.get(tool_key(name)) or self._project_tool(name)
 
     def arguments_schema(self, name: str) -> JsonObject | None:
-        if (tool := self.tool(name)) and tool.input_schema:
+        tool = self.tool(name)
+        if tool and tool.input_schema:
             return tool.input_schema
         key = tool_key(name)
         return self._merged(use for use in self._uses_of("call") if tool_key(use.name) == key)
 
     def side_schema(self, side: Side, *, hidden_key: str = "") -> JsonObject | None:
-        """The schema of the inputs or the output, without the messages under `hidden_key`."""
+        """Return the schema of the inputs or the output, without the messages in `hidden_key`."""
         name = selected_entry_point(self._document.state.header)
         entry = self.project.entry_point(name) if self.project else None
-        schema = entry and (entry.input_schema if side == "inputs" else entry.output_schema)
+        schema = None
+        if entry:
+            schema = entry.input_schema if side == "inputs" else entry.output_schema
         if not schema or not (schema.get("properties") or schema.get("$ref")):
             return self._merged(self._uses_of(side))
-        if isinstance(properties := schema.get("properties"), dict):
+        properties = schema.get("properties")
+        if isinstance(properties, dict):
             schema = schema | {"properties": without(properties, hidden_key)}
-        if isinstance(required := schema.get("required"), list):
-            # An expected output may list only some of the agent's output fields.
-            kept = [key for key in required if key != hidden_key] if side == "inputs" else []
-            schema = schema | {"required": kept}
+        required = schema.get("required")
+        if isinstance(required, list):
+            if side == "inputs":
+                required = [key for key in required if key != hidden_key]
+            else:
+                required = []  # an expected output may list only some of the output's fields
+            schema = schema | {"required": required}
         return schema
+
+    def _project_tool(self, name: str) -> Tool | None:
+        return self.project.tool(name) if self.project else None
 
     def _uses_in_cases(self) -> Iterator[_Use]:
         for case in self._document.cases:
             if case.key in self._uses:
-                yield from self._uses[case.key][1]
+                _, uses = self._uses[case.key]
+                yield from uses
 
     def _uses_of(self, what: str) -> list[_Use]:
         uses = chain(self._uses_in_cases(), self._traced)
-        return list({use: None for use in uses if use.what == what})
+        return list(dict.fromkeys(use for use in uses if use.what == what))
 
     def _read_source(self) -> Iterator[int]:
         modules = []
         if self.project and not self.project.is_low_code:
             for module in read_modules(self.project.root):
                 modules.append(module)
-                yield 20 + (module.size // 100 if module else 0)
+                size = module.size if module else 0
+                yield 20 + size // 100
         if modules != self._modules:  # a file that has not changed is the same object
             self._modules = modules
             self._in_source = {tool.call_name: tool for tool in tools_in(modules)}
 
     def _merged(self, uses: Iterable[_Use]) -> JsonObject | None:
+        """Build one schema with every property that these uses have."""
         properties: JsonObject = {}
         for use in uses:
             for key, schema in self._shapes[use.shape].get("properties", {}).items():
@@ -140,7 +165,8 @@ class AgentCatalog:
         return {"properties": properties} if properties else None
 
     def _read(self, case: DocumentCase) -> Iterator[_Use]:
-        if (view := try_read_case(case.node.peek(), self._document.format)) is None:
+        view = try_read_case(case.node.peek(), self._document.format)
+        if view is None:
             return
         for turn in (*view.history, *view.expected):
             for call in turn.message.calls:
@@ -151,6 +177,8 @@ class AgentCatalog:
             yield _Use("simulated", place.name, "")
 
     def _shape(self, value: Json) -> str:
+        """Store the schema of a value, and return its key. Equal schemas are stored once."""
         schema = schema_of(value)
-        self._shapes.setdefault(key := repr(schema), schema)
+        key = repr(schema)
+        self._shapes.setdefault(key, schema)
         return key

@@ -1,4 +1,4 @@
-"""Groups of texts that are nearly the same, found without comparing every pair."""
+"""Find groups of texts that are nearly the same, without comparing every pair."""
 
 import re
 from collections import Counter
@@ -7,6 +7,7 @@ from functools import lru_cache
 from hashlib import shake_128
 from itertools import chain
 from struct import Struct
+from typing import NamedTuple
 
 from evalset._base.progress import track
 
@@ -20,44 +21,61 @@ _CACHED_TRIGRAMS = 8192  # enough for an alphabet; in Chinese nearly every trigr
 _NOT_WORDS = re.compile(r"[\W_]+")
 
 
-def near_duplicates(texts: Sequence[str]) -> list[list[int]]:
-    """Positions of similar texts, largest group first. Each is similar to its group's first.
+class _SimilarTexts(NamedTuple):
+    first_text: str
+    positions: list[int]
 
-    This is MinHash with bands: similar texts very likely agree in some band of their signatures.
-    A text is compared only with the few groups that it agrees with most.
+
+def near_duplicates(texts: Sequence[str]) -> list[list[int]]:
+    """Group the positions of similar texts, with the largest group first.
+
+    Each text is similar to the first one in its group. This is MinHash with bands: similar texts
+    very likely agree in some band of their signatures. A text is compared only with the few groups
+    that it agrees with most.
     """
-    same: dict[str, list[int]] = {}
+    positions_by_text: dict[str, list[int]] = {}
     for position, text in enumerate(texts):
-        if normalized := _normalize(text):
-            same.setdefault(normalized, []).append(position)
-    hashes = lru_cache(_CACHED_TRIGRAMS)(_hashes)
-    groups: list[tuple[str, list[int]]] = []
-    by_band: dict[tuple[int, ...], list[int]] = {}
-    for normalized, positions in track(same.items(), "comparing"):
+        normalized = _normalize(text)
+        if normalized:
+            positions_by_text.setdefault(normalized, []).append(position)
+
+    cached_hashes = lru_cache(_CACHED_TRIGRAMS)(_hashes)
+    groups: list[_SimilarTexts] = []
+    by_band: dict[tuple[int, ...], list[int]] = {}  # the indexes of the groups that have a band
+    for normalized, positions in track(positions_by_text.items(), "comparing"):
         trigrams = _trigrams(normalized)
-        signature = list(map(min, zip(*map(hashes, trigrams), strict=True)))
-        bands = [(at, *signature[at : at + _ROWS]) for at in range(0, len(signature), _ROWS)]
+        bands = _bands(map(cached_hashes, trigrams))
         agreeing = Counter(chain.from_iterable(by_band.get(band, ()) for band in bands))
-        for group, _ in agreeing.most_common(_MAX_COMPARISONS):
-            if _similarity(trigrams, _trigrams(groups[group][0])) >= _THRESHOLD:
-                groups[group][1].extend(positions)
+        for index, _ in agreeing.most_common(_MAX_COMPARISONS):
+            group = groups[index]
+            if _similarity(trigrams, _trigrams(group.first_text)) >= _THRESHOLD:
+                group.positions.extend(positions)
                 break
-        else:
+        else:  # no group is similar, so the text starts a new one
             for band in bands:
-                if len(listed := by_band.setdefault(band, [])) < _MAX_PER_BAND:
-                    listed.append(len(groups))
-            groups.append((normalized, positions))
-    found = [sorted(positions) for _, positions in groups if len(positions) > 1]
+                indexes = by_band.setdefault(band, [])
+                if len(indexes) < _MAX_PER_BAND:
+                    indexes.append(len(groups))
+            groups.append(_SimilarTexts(normalized, positions))
+    found = [sorted(group.positions) for group in groups if len(group.positions) > 1]
     return sorted(found, key=len, reverse=True)
 
 
+def _bands(trigram_hashes: Iterable[tuple[int, ...]]) -> list[tuple[int, ...]]:
+    """Cut a text's signature into bands. The signature has the lowest value of each hash."""
+    signature = list(map(min, zip(*trigram_hashes, strict=True)))
+    return [(at, *signature[at : at + _ROWS]) for at in range(0, len(signature), _ROWS)]
+
+
 def find_similar(text: str, others: Iterable[str]) -> str | None:
-    """The first of `others` that is nearly the same as `text`."""
+    """Return the first of `others` that is nearly the same as `text`."""
     trigrams = _trigrams(_normalize(text))
-    similar = (
-        each for each in others if _similarity(trigrams, _trigrams(_normalize(each))) >= _THRESHOLD
-    )
-    return next(similar, None) if trigrams else None
+    if not trigrams:
+        return None
+    for other in others:
+        if _similarity(trigrams, _trigrams(_normalize(other))) >= _THRESHOLD:
+            return other
+    return None
 
 
 def _normalize(text: str) -> str:

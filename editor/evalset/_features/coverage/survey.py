@@ -12,7 +12,7 @@ from evalset._model.case_facts import FactGap
 
 Gap: TypeAlias = Literal["size", "tools", "follow-ups", "errors"]
 ADVISED_CASES = 30
-_LENGTHS = {
+_LENGTHS = {  # the label of each bar, by its lowest number of exchanges
     0: "No history",
     1: "1 exchange",
     2: "2 exchanges",
@@ -68,20 +68,24 @@ def _size(state: State, tally: Tally) -> CoverageSection:
 
 def _by_tool(tally: Tally) -> CoverageSection:
     bars = _bars(tally, tally.expected)
-    if bars:
-        bars.append(CoverageBar("No tool", tally.without_tool))
-    return CoverageSection(
-        "Cases by expected tool", bars, "" if bars else "No case expects a tool call."
-    )
+    if not bars:
+        return CoverageSection("Cases by expected tool", [], "No case expects a tool call.")
+    bars.append(CoverageBar("No tool", tally.without_tool))
+    return CoverageSection("Cases by expected tool", bars)
 
 
 def _never_expected(tally: Tally, project: Project | None) -> CoverageSection:
-    known = [tool.call_name for tool in project.tools if tool.is_enabled] if project else []
-    unexpected = [tool for tool in (*known, *tally.named) if tool not in tally.expected]
-    bars = [
-        bar._replace(note="mention it elsewhere" if bar.cases else "no case mentions it")
-        for bar in _bars(tally, {tool: tally.named.get(tool, {}) for tool in unexpected})
-    ]
+    known = []
+    if project:
+        known = [tool.call_name for tool in project.tools if tool.is_enabled]
+    mentions = {}
+    for tool in (*known, *tally.named):
+        if tool not in tally.expected:
+            mentions[tool] = tally.named.get(tool, {})
+    bars = []
+    for bar in _bars(tally, mentions):
+        note = "mention it elsewhere" if bar.cases else "no case mentions it"
+        bars.append(bar._replace(note=note))
     if bars:
         remark = "Add a case that expects a call to each."
     elif project and project.lists_every_tool:
@@ -115,18 +119,16 @@ def _history_lengths(tally: Tally) -> CoverageSection:
 def _error_paths(tally: Tally) -> CoverageSection:
     bars = _bars(tally, tally.failed, "failed in the history")
     bars += _bars(tally, tally.raising, "mocked to raise")
+    if bars:
+        return CoverageSection("Error paths", bars)
     remark = "No case has a failed tool call in its history, or a mock that raises."
-    return (
-        CoverageSection("Error paths", bars)
-        if bars
-        else CoverageSection("Error paths", [], remark, "errors")
-    )
+    return CoverageSection("Error paths", [], remark, "errors")
 
 
 def _duplicates(tally: Tally) -> CoverageSection:
-    prompts = tally.prompts
-    bars = [
-        CoverageBar(prompts[group[0]][1], [prompts[at][0] for at in group])
-        for group in near_duplicates([text for _, text in prompts])
-    ]
+    keys = [key for key, _ in tally.prompts]
+    texts = [text for _, text in tally.prompts]
+    bars = []
+    for positions in near_duplicates(texts):
+        bars.append(CoverageBar(texts[positions[0]], [keys[position] for position in positions]))
     return CoverageSection("Near-duplicate prompts", bars, "" if bars else "None found.")

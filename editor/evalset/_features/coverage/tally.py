@@ -1,4 +1,4 @@
-"""One pass over a set, which notes what each case exercises."""
+"""Note what each case of a set exercises, in one pass."""
 
 from evalset._base.progress import track
 from evalset._document.state import CaseKey, State
@@ -13,6 +13,8 @@ Cases = dict[str, dict[CaseKey, None]]  # by tool, each case once and in order
 
 
 class Tally:
+    """The cases that expect, name or fail each tool, and other facts about every case."""
+
     def __init__(self, state: State, project: Project | None) -> None:
         self.names = ToolNames(project)
         self.expected: Cases = {}
@@ -31,15 +33,15 @@ class Tally:
                 self.unreadable.append(case.key)
 
     def _add(self, key: CaseKey, view: CaseView) -> None:
-        expects = False
+        expects_a_tool = False
         for place in tool_places(view.raw):
             self._count(self.named, place.name, key)
             if place.name and _is_expectation(place, view):
                 self._count(self.expected, place.name, key)
-                expects = True
+                expects_a_tool = True
         for name in view.simulation.raising_tools():
             self._count(self.raising, name, key)
-        if not expects:
+        if not expects_a_tool:
             self.without_tool.append(key)
         for turn in view.history:
             for call in turn.message.calls:
@@ -57,7 +59,7 @@ class Tally:
 
 
 def prompt_text(view: CaseView) -> str:
-    """What a case asks: its prompt, or else the values of its inputs."""
+    """Return what a case asks: its prompt, or else the values of its inputs."""
     if view.prompt:
         return view.prompt.message.text
     return " ".join(str(item) for _, item in walk(view.inputs) if not isinstance(item, list | dict))
@@ -66,5 +68,7 @@ def prompt_text(view: CaseView) -> str:
 def _is_expectation(place: ToolPlace, view: CaseView) -> bool:
     if place.use != "criteria" or not view.traits.has_criteria:
         return place.use == "expected"
-    forbids = (["=", 0], ["==", 0], ["<=", 0], ["<", 1])
-    return not place.is_key or get_at(view.raw, place.path) not in forbids
+    if not place.is_key:
+        return True
+    conditions_for_no_call = (["=", 0], ["==", 0], ["<=", 0], ["<", 1])
+    return get_at(view.raw, place.path) not in conditions_for_no_call
