@@ -1,4 +1,4 @@
-"""Conversion of a header or a case in either direction. The preview and saving both use this."""
+"""Converts a header or a case in either direction. The preview and saving both use this."""
 
 from evalset._base.memo import Memo
 from evalset._formats.rewrite import Converted
@@ -14,13 +14,18 @@ from evalset._model.messages import Format
 def convert_header(header: JsonObject, target: Format, context: SetContext) -> Converted:
     if format_of(header) == target:
         return Converted(header, [])
-    return (header_to_v1 if target == "v1" else header_to_legacy)(header, context)
+    if target == "v1":
+        return header_to_v1(header)
+    return header_to_legacy(header, context)
 
 
 def convert_case(
     view: CaseView, target: Format, context: SetContext, memo: Memo | None = None
 ) -> Converted:
-    """Exact for a case that the SDK accepts, and best effort for any other."""
+    """Convert a case. The result is exact if the SDK accepts the case, and else a best effort."""
     if view.format == target:
         return Converted(view.raw, [])
-    return (case_to_v1 if target == "v1" else case_to_legacy)(view, context, memo or Memo())
+    memo = memo or Memo()
+    if target == "v1":
+        return case_to_v1(view, context, memo)
+    return case_to_legacy(view, context, memo)

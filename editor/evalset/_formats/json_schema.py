@@ -1,4 +1,4 @@
-"""Each format as a JSON Schema, made from its pydantic shapes."""
+"""Makes the JSON Schema of each format from its pydantic shapes."""
 
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
@@ -14,14 +14,15 @@ class _SdkSchemaGenerator(GenerateJsonSchema):
         return False
 
     def tagged_union_schema(self, schema: core_schema.TaggedUnionSchema) -> JsonSchemaValue:
-        """A message without a role fits both speakers, which `oneOf` would refuse."""
+        """Use `anyOf`, because `oneOf` would refuse a message that fits both roles."""
         return {"anyOf": super().tagged_union_schema(schema)["oneOf"]}
 
     def typed_dict_schema(self, schema: core_schema.TypedDictSchema) -> JsonSchemaValue:
-        """Where a key has two spellings, either is accepted."""
+        """Accept either spelling of a key that has two."""
         result = super().typed_dict_schema(schema)
         for name, field in schema["fields"].items():
-            if (alias := field.get("validation_alias", name)) == name:
+            alias = field.get("validation_alias", name)
+            if alias == name:
                 continue
             result["properties"][name] = result["properties"][alias]
             if alias in result.get("required", ()):
@@ -32,8 +33,9 @@ class _SdkSchemaGenerator(GenerateJsonSchema):
 
 
 def json_schema(format: Format) -> JsonObject:
-    adapter: TypeAdapter[object] = TypeAdapter(V1Set if format == "v1" else LegacySet)
+    shape = V1Set if format == "v1" else LegacySet
+    adapter: TypeAdapter[object] = TypeAdapter(shape)
     schema = adapter.json_schema(schema_generator=_SdkSchemaGenerator)
     title = f"UiPath evaluation set ({format})"
-    del schema["title"]
+    del schema["title"]  # This is the name of the class.
     return {"$schema": _SdkSchemaGenerator.schema_dialect, "title": title, **schema}

@@ -1,9 +1,9 @@
-"""The content of a UiPath message other than its role, text, attachments, calls and results."""
+"""Names what a UiPath message has besides its role, text, attachments, calls and results."""
 
 from collections.abc import Iterator
 
 from evalset._base.text import shorten
-from evalset._json.values import JsonObject, get_at
+from evalset._json.values import JsonObject, JsonPath, get_at
 from evalset._model.dialect import Dialect
 from evalset._model.keys import snake_case
 from evalset._model.messages import USER, ChatMessage, Section
@@ -12,16 +12,23 @@ from evalset._model.messages import USER, ChatMessage, Section
 def message_extras(
     dialect: Dialect, raw: JsonObject, section: Section, message: ChatMessage
 ) -> Iterator[str]:
-    """Describes each item with a phrase that can be followed by "is left out"."""
-    for path, _ in dialect.losses(raw, section, message):
-        last = path[-1]
-        if isinstance(last, str):
-            is_joined = len(path) == 1 and snake_case(last) == "content_parts"
-            yield "the division of a text into parts" if is_joined else f'"{shorten(last)}"'
-        elif snake_case(str(path[0])) == "tool_calls":
-            if message.role == USER:
-                yield "a tool call in a user message"
-        elif isinstance(get_at(raw, (*path, "data", "inline")), str):
-            yield "the order of text and attachments"
-        else:
-            yield "a part that is neither text nor a user's attachment"
+    """Yield a phrase for each extra, which can be followed by "is left out"."""
+    for loss in dialect.losses(raw, section, message):
+        phrase = _describe_extra(loss.path, raw, message)
+        if phrase:
+            yield phrase
+
+
+def _describe_extra(path: JsonPath, raw: JsonObject, message: ChatMessage) -> str | None:
+    """Name the content at the path of a conversion loss. Return None if it is not an extra."""
+    top_key = snake_case(str(path[0]))
+    if len(path) == 1 and top_key == "content_parts":
+        return "the division of a text into parts"
+    if isinstance(path[-1], str):
+        return f'"{shorten(path[-1])}"'
+    if top_key == "tool_calls":
+        # The loss of an agent's call is that it has no result, and that leaves nothing out.
+        return "a tool call in a user message" if message.role == USER else None
+    if isinstance(get_at(raw, (*path, "data", "inline")), str):
+        return "the order of text and attachments"
+    return "a part that is neither text nor a user's attachment"

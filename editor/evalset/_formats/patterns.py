@@ -1,8 +1,8 @@
-"""A JSON Schema's regular expressions, run within limits. Python's `re` can take for ever."""
+"""Runs a JSON Schema's regular expressions within limits. Python's `re` can take for ever."""
 
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -11,9 +11,17 @@ from evalset._json.values import Json, JsonObject, walk, without
 
 _MAX_SECONDS = 0.1  # for one match
 _BUDGET_SECONDS = 0.5  # for all matches together
-_SECONDS_PER_MATCH = 0.001  # added to the budget, so that fast patterns always finish
+_SECONDS_PER_MATCH = 0.001  # Each match adds this to the budget, so that fast ones always finish.
 _MAX_SIZE = 20_000
-_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\\\[\]])*\]|\{(\d{1,9})(,\d*)?\}|.", re.DOTALL)
+_TOKEN = re.compile(
+    r"""
+      \\.                                             # an escaped character
+    | \[\^?\]?(?:\\.|[^\\\[\]])*\]                    # a character class
+    | \{(?P<minimum>\d{1,9})(?P<range>,\d*)?\}        # a counted repeat
+    | .
+    """,
+    re.DOTALL | re.VERBOSE,
+)
 
 
 class PatternError(Exception):
@@ -21,12 +29,16 @@ class PatternError(Exception):
 
 
 class PatternMatcher:
+    """Runs patterns. All its matches share one budget of time."""
+
     def __init__(self) -> None:
         self._budget = _BUDGET_SECONDS
 
     def search(self, pattern: str, text: str) -> bool:
+        """Whether the pattern occurs in the text. Raise `PatternError` if that is not known."""
         name = f'the pattern "{shorten(pattern)}"'
-        if isinstance(compiled := _compile(pattern), str):
+        compiled = _compile(pattern)
+        if isinstance(compiled, str):
             raise PatternError(f"{name} {compiled}")
         self._budget = min(max(self._budget, 0) + _SECONDS_PER_MATCH, _BUDGET_SECONDS)
         start = time.perf_counter()
@@ -38,40 +50,55 @@ class PatternMatcher:
             self._budget -= time.perf_counter() - start
 
     def keywords(self, stock: Mapping[str, Any], root: JsonObject) -> dict[str, Any]:
-        """Replacements for those of jsonschema's `stock` keywords that run patterns with `re`."""
+        """Return replacements for those of jsonschema's `stock` keywords that use `re`.
+
+        jsonschema calls each with the validator, the keyword's value in the schema, the value to
+        check, and the schema. The keyword yields the errors.
+        """
         from jsonschema import ValidationError
 
-        def pattern(_: Any, rule: str, value: Json, schema: JsonObject) -> Iterator[Any]:
+        def pattern(validator: Any, rule: str, value: Json, schema: JsonObject) -> Iterator[Any]:
             if isinstance(value, str) and not self.search(rule, value):
                 yield ValidationError(f"{shorten(value)!r} does not match {rule!r}")
 
-        def by_pattern(validator: Any, rules: Any, value: Json, _: JsonObject) -> Iterator[Any]:
-            for key, item in value.items() if isinstance(value, dict) else ():
-                for rule in rules:
-                    if self.search(rule, key):
-                        yield from validator.descend(item, rules[rule], path=key)
+        def pattern_properties(validator: Any, rules: Any, value: Json, schema: JsonObject) -> Any:
+            if not isinstance(value, dict):
+                return
+            for key, item in value.items():
+                for key_pattern in rules:
+                    if self.search(key_pattern, key):
+                        yield from validator.descend(item, rules[key_pattern], path=key)
 
         def additional(validator: Any, rule: Any, value: Json, schema: JsonObject) -> Any:
-            if isinstance(value, dict) and (rules := schema.get("patternProperties")):
-                matched = [key for key in value if any(self.search(each, key) for each in rules)]
-                value, schema = without(value, *matched), without(schema, "patternProperties")
+            # Match the keys here, so that the stock keyword has no patterns left to run.
+            key_patterns = schema.get("patternProperties")
+            if isinstance(value, dict) and key_patterns:
+                matched = [key for key in value if self._matches_any(key_patterns, key)]
+                value = without(value, *matched)
+                schema = without(schema, "patternProperties")
             return stock["additionalProperties"](validator, rule, value, schema)
 
         def unevaluated(validator: Any, rule: Any, value: Json, schema: JsonObject) -> Any:
             raise PatternError('"unevaluatedProperties" with "patternProperties" is not supported')
 
-        own: dict[str, Any] = {"pattern": pattern, "patternProperties": by_pattern}
-        own["additionalProperties"] = additional
+        replacements: dict[str, Any] = {
+            "pattern": pattern,
+            "patternProperties": pattern_properties,
+            "additionalProperties": additional,
+        }
         # This keyword looks for patterns in subschemas itself, where they cannot be timed.
         has_key_patterns = any(path[-1:] == ("patternProperties",) for path, _ in walk(root))
         if has_key_patterns and "unevaluatedProperties" in stock:
-            own["unevaluatedProperties"] = unevaluated
-        return own
+            replacements["unevaluatedProperties"] = unevaluated
+        return replacements
+
+    def _matches_any(self, patterns: Iterable[str], text: str) -> bool:
+        return any(self.search(pattern, text) for pattern in patterns)
 
 
 @lru_cache(maxsize=256)
 def _compile(pattern: str) -> Any:
-    """The compiled pattern, or the reason why there is none."""
+    """Return the compiled pattern, or a text that says why not. An error would not be cached."""
     import regex
 
     if len(pattern) > _MAX_SIZE or _expanded_size(pattern) > _MAX_SIZE:
@@ -83,15 +110,24 @@ def _compile(pattern: str) -> Any:
 
 
 def _expanded_size(pattern: str) -> int:
-    """Compiling has no timeout, and writes repeats out: `a{5000000}` takes over a gigabyte."""
-    groups, last = [0], 0  # the size of each open group, and of the item before this token
+    """Estimate the pattern's size with its repeats written out.
+
+    Compiling writes them out and has no timeout: `a{5000000}` takes over a gigabyte.
+    """
+    open_group_sizes = [0]
+    item_size = 0  # the size of the last character or group, which a repeat would apply to
     for token in _TOKEN.finditer(pattern):
         if token[0] == "(":
-            groups.append(0)
-        elif token[1] or token[0] == "+":
-            copies = int(token[1]) + (1 if token[2] else 0) if token[1] else 2
-            groups[-1] += last * max(copies - 1, 0)
+            open_group_sizes.append(0)
+        elif token[0] == "+":
+            open_group_sizes[-1] += item_size
+        elif token["minimum"]:
+            copies = int(token["minimum"])
+            if token["range"]:
+                copies += 1
+            open_group_sizes[-1] += item_size * max(copies - 1, 0)
         else:
-            last = groups.pop() if token[0] == ")" and len(groups) > 1 else 1
-            groups[-1] += last
-    return sum(groups)
+            closes_group = token[0] == ")" and len(open_group_sizes) > 1
+            item_size = open_group_sizes.pop() if closes_group else 1
+            open_group_sizes[-1] += item_size
+    return sum(open_group_sizes)

@@ -1,4 +1,4 @@
-"""Helpers for both directions of conversion."""
+"""Rewrites a header or a case key by key, and collects what is lost on the way."""
 
 from collections.abc import Callable, Collection
 from itertools import chain
@@ -17,38 +17,54 @@ from evalset._model.stamps import Stamps
 
 class Converted(NamedTuple):
     value: JsonObject
-    losses: list[Remark]  # with paths in the original
+    losses: list[Remark]  # Their paths are places in the original.
+
+
+def _no_stamps(position: int) -> Stamps:
+    """Return stamps for a message that has no ids and dates: a legacy one, or an expected one."""
+    return Stamps(iter(()), "")
 
 
 class Rewrite:
-    """An object being converted. Keys that are not removed keep their order."""
+    """An object that is being converted. The keys that are not removed keep their order.
+
+    Give every key in camel case. The methods also find it in snake case, as the SDK does.
+    """
 
     def __init__(self, original: JsonObject) -> None:
         self.original = original
         self.losses: list[Remark] = []
+        # For each removed key, this has the keys and values that take its position.
         self._replacements: dict[str, JsonObject] = {}
-        self._added: JsonObject = {}
+        self._appended: JsonObject = {}
 
     def lose(self, key: str, message: str) -> None:
+        """Record a loss at a key. This does not remove the key."""
         self.losses.append(Remark((actual_key(self.original, key),), message))
 
     def lose_unknown_keys(self, key: str, known: Collection[str]) -> None:
-        """Record a loss for each other key of the object under `key`."""
+        """Record a loss for each key of the object under `key` that is not in `known`."""
         key = actual_key(self.original, key)
         self.losses += unknown_key_losses(self.original[key], known, (key,))
 
     def take(self, key: str) -> Json:
         """Remove a key in both its spellings, and return the value that the SDK would use."""
-        original, other = self.original, snake_case(key)
-        if key not in original:
-            key = other
-        elif other != key and other in original and other not in self._replacements:
-            self._replacements[other] = {}
-            if not is_blank(original[other]) and not equal(original[other], original[key]):
-                self.losses.append(Remark((other,), f'"{other}" is overridden by "{key}"'))
-        if key in original:
+        snake_key = snake_case(key)
+        if key not in self.original:
+            key = snake_key
+        elif snake_key != key and snake_key in self.original:
+            self._remove_overridden(snake_key, key)
+        if key in self.original:
             self._replacements.setdefault(key, {})
-        return original.get(key)
+        return self.original.get(key)
+
+    def _remove_overridden(self, snake_key: str, key: str) -> None:
+        if snake_key in self._replacements:
+            return
+        self._replacements[snake_key] = {}
+        ignored = self.original[snake_key]
+        if not is_blank(ignored) and not equal(ignored, self.original[key]):
+            self.losses.append(Remark((snake_key,), f'"{snake_key}" is overridden by "{key}"'))
 
     def drop(self, key: str, message: str) -> None:
         """Remove a key, and record a loss unless its value is blank."""
@@ -56,18 +72,50 @@ class Rewrite:
             self.lose(key, message)
 
     def drop_surrogate_keys(self) -> None:
-        """For an object whose unknown keys the SDK drops in one format and reads in the other."""
+        """Drop the keys with a lone surrogate.
+
+        This is needed where the SDK ignores unknown keys in the old format, and reads them in the
+        new one.
+        """
         for key in surrogate_keys(self.original):
             self.drop(key, "the SDK would refuse a key with half a character (a lone surrogate)")
 
-    def put(self, key: str, value: Json, *in_place_of: str) -> None:
-        """Set a key at its old position, else at that of a removed key, else at the end."""
+    def put(self, key: str, value: Json, in_place_of: str | None = None) -> None:
+        """Set a key at its old position, or else where `in_place_of` was, or else at the end."""
         self.take(key)
-        for anchor in (key, *in_place_of):
-            if (anchor := actual_key(self.original, anchor)) in self._replacements:
-                self._replacements[anchor][key] = value
-                return
-        self._added[key] = value
+        position = actual_key(self.original, key)
+        if position not in self._replacements and in_place_of is not None:
+            position = actual_key(self.original, in_place_of)
+        if position in self._replacements:
+            self._replacements[position][key] = value
+        else:
+            self._appended[key] = value
+
+    def convert_messages(
+        self,
+        memo_name: str,
+        turns: list[Turn],
+        target: Dialect,
+        memo: Memo,
+        stamps_at: Callable[[int], Stamps] = _no_stamps,
+        stamps_source: object = None,
+    ) -> list[JsonObject]:
+        """Return the messages in the target dialect, and record their losses.
+
+        Only the turns that changed are converted again, unless `stamps_source` changed too.
+        """
+
+        def convert(position: int, turn: Turn) -> tuple[JsonObject, list[Remark]]:
+            losses = []
+            for loss in turn.dialect.losses(turn.raw, turn.section, turn.message):
+                losses.append(Remark((*turn.path, *loss.path), loss.message))
+            return target.build(turn.message, turn.section, stamps_at(position)), losses
+
+        results = memo.each((memo_name, target), turns, convert, stamps_source)
+        # This runs for every key that is typed, so it avoids a loop in Python.
+        messages = list(map(itemgetter(0), results))
+        self.losses += chain.from_iterable(map(itemgetter(1), results))
+        return messages
 
     def done(self) -> Converted:
         value: JsonObject = {}
@@ -76,24 +124,4 @@ class Rewrite:
                 value.update(self._replacements[key])
             else:
                 value[key] = item
-        return Converted(value | self._added, self.losses)
-
-
-def translate(
-    name: str,
-    turns: list[Turn],
-    target: Dialect,
-    stamps: Callable[[int], Stamps],
-    memo: Memo,
-    context: object = None,
-) -> tuple[list[JsonObject], list[Remark]]:
-    """The messages in the other format, and the losses."""
-
-    def convert(position: int, turn: Turn) -> tuple[JsonObject, list[Remark]]:
-        section, message, losses = turn.section, turn.message, []
-        for loss in turn.dialect.losses(turn.raw, section, message):
-            losses.append(Remark((*turn.path, *loss.path), loss.message))
-        return target.build(message, section, stamps(position)), losses
-
-    results = memo.each((name, target), turns, convert, context)
-    return list(map(itemgetter(0), results)), list(chain(*map(itemgetter(1), results)))
+        return Converted(value | self._appended, self.losses)

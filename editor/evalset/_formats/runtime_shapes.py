@@ -158,7 +158,7 @@ class MockitoMocks(TypedDict):
 
 
 class DumpedMockitoMocks(TypedDict):
-    """As the SDK writes them. This key wins where both are there."""
+    """Mocks as the SDK writes them. If "config" and "behaviors" are both there, "config" wins."""
 
     type: str
     config: list[MockBehavior]
@@ -189,7 +189,7 @@ class OutputCriterion(TypedDict):
 
 @with_config(EITHER_CASE)
 class Criteria(TypedDict, total=False):
-    """Each v1 evaluator requires one of these, and ignores the rest."""
+    """The criteria of every built-in type. Each requires one of these, and ignores the rest."""
 
     expected_output: dict[str, Any] | str
     expected_agent_behavior: str

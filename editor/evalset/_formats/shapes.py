@@ -1,6 +1,7 @@
 """Both formats as pydantic shapes that accept exactly what the SDK's loader accepts.
 
-Importing this costs more than painting the first frame, so import it late.
+Importing this costs more than painting the first frame, so import it late. The names and the
+docstrings of the classes appear in the output of `evalset schema`.
 """
 
 from typing import Annotated, Any, Literal, NotRequired
@@ -60,14 +61,15 @@ class ExpectedMessage(TypedDict):
     toolCalls: NotRequired[list[ExpectedCall] | None]
 
 
-def _speaker(message: Any) -> str:
+def _speaker_tag(message: Any) -> str:
+    """Choose the shape for a message of the history, so that only its errors are reported."""
     is_user = not isinstance(message, dict) or role_of(message, "history") == "user"
     return "<user>" if is_user else "<agent>"
 
 
 HistoryMessage = Annotated[
     Annotated[UserMessage, Tag("<user>")] | Annotated[HistoryAgentMessage, Tag("<agent>")],
-    Discriminator(_speaker),
+    Discriminator(_speaker_tag),
 ]
 
 

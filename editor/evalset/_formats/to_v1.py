@@ -1,24 +1,33 @@
-"""Legacy to v1: the SDK's in-memory migration, but keeping the keys that it drops."""
+"""Converts legacy to v1 as the SDK does in memory, but keeps the keys that the SDK drops."""
 
 from collections.abc import Iterator
 
 from evalset._base.memo import Memo
-from evalset._formats.rewrite import Converted, Rewrite, translate
+from evalset._formats.rewrite import Converted, Rewrite
 from evalset._json.values import Json, JsonObject, get_at, is_blank
 from evalset._model.case_view import CaseView, Turn, conversation_key
 from evalset._model.evaluators import SetContext
-from evalset._model.keys import EPOCH, RESPONSE_KEY, actual_key, get_field
+from evalset._model.keys import (
+    BEHAVIOR,
+    CREATED,
+    CRITERIA_KEY,
+    EPOCH,
+    HISTORY_KEY,
+    OUTPUT,
+    RESPONSE_KEY,
+    actual_key,
+    get_field,
+)
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import USER, Remark
-from evalset._model.simulation import Simulation
+from evalset._model.simulation import STRATEGY_KEYS, Simulation
 from evalset._model.stamps import Stamps, derived_stamps, id_stem
 from evalset._model.v1_messages import V1_MESSAGES
 
 _WOULD_ACTIVATE = "is ignored in a legacy set and would take effect in v1, so it is dropped"
-_CONVERSATION_KEYS = ("conversationHistory", "currentUserPrompt")
 
 
-def header_to_v1(header: JsonObject, context: SetContext) -> Converted:
+def header_to_v1(header: JsonObject) -> Converted:
     rewrite = Rewrite(header)
     rewrite.drop("version", 'the version becomes "1.0"')
     if get_field(header, "evaluatorConfigs"):
@@ -29,44 +38,55 @@ def header_to_v1(header: JsonObject, context: SetContext) -> Converted:
 
 
 def case_to_v1(view: CaseView, context: SetContext, memo: Memo) -> Converted:
-    case = view.raw
-    rewrite = Rewrite(case)
-    for key in ("evaluationCriterias", "mockingStrategy", "inputMockingStrategy"):
+    rewrite = Rewrite(view.raw)
+    for key in (CRITERIA_KEY, *STRATEGY_KEYS):
         rewrite.drop(key, f'"{key}" {_WOULD_ACTIVATE}')
-    stem, date = seed = (id_stem(str(case.get("id"))), get_field(case, "createdAt", EPOCH))
+    _move_conversation_to_inputs(rewrite, view, memo)
 
-    def stamps(position: int) -> Stamps:
-        return derived_stamps(stem, position, date)
-
-    conversation = rewrite.take("conversationalInputs")
-    if conversation is not None:
-        messages, losses = translate("input", view.input_turns, V1_MESSAGES, stamps, memo, seed)
-        rewrite.losses += losses
-        rewrite.lose_unknown_keys("conversationalInputs", _CONVERSATION_KEYS)
-        rewrite.losses += _exchange_losses(view, memo)
-        rewrite.put("inputs", _overwrite(rewrite, "inputs", "messages", messages))
-
-    output = rewrite.take("expectedOutput") or {}
-    response = rewrite.take("conversationalExpectedOutput")
-    if response is not None and view.response_dialect is LEGACY_MESSAGES:
-        messages, losses = translate("expected", view.expected, V1_MESSAGES, stamps, memo)
-        rewrite.losses += losses
-        rewrite.lose_unknown_keys("conversationalExpectedOutput", ("agentResponse",))
-        output = _overwrite(rewrite, "expectedOutput", RESPONSE_KEY, messages)
+    output = _take_output_with_response(rewrite, view, memo)
     if output and not context.evaluator_ids:
-        rewrite.put("expectedOutput", output)  # the SDK would lose it
-    behavior = get_field(case, "expectedAgentBehavior", "")
-    criteria = {"expectedOutput": output, "expectedAgentBehavior": behavior}
-    rewrite.put(
-        "evaluationCriterias", dict.fromkeys(context.evaluator_ids, criteria), "expectedOutput"
-    )
-    _simulation(rewrite)
+        rewrite.put(OUTPUT, output)  # There are no criteria to hold it. The SDK would lose it.
+    entry = {OUTPUT: output, BEHAVIOR: get_field(view.raw, BEHAVIOR, "")}
+    rewrite.put(CRITERIA_KEY, dict.fromkeys(context.evaluator_ids, entry), in_place_of=OUTPUT)
+
+    _convert_simulation(rewrite)
     return rewrite.done()
 
 
-def _overwrite(rewrite: Rewrite, parent_key: str, key: str, messages: Json) -> JsonObject:
+def _move_conversation_to_inputs(rewrite: Rewrite, view: CaseView, memo: Memo) -> None:
+    if rewrite.take("conversationalInputs") is None:
+        return
+    # The ids and dates come from the case, so that converting it again gives the same text.
+    stem = id_stem(str(view.raw.get("id")))
+    date = get_field(view.raw, CREATED, EPOCH)
+
+    def stamps_at(position: int) -> Stamps:
+        return derived_stamps(stem, position, date)
+
+    messages = rewrite.convert_messages(
+        "input", view.input_turns, V1_MESSAGES, memo, stamps_at, stamps_source=(stem, date)
+    )
+    rewrite.lose_unknown_keys("conversationalInputs", (HISTORY_KEY, "currentUserPrompt"))
+    rewrite.losses += _exchange_losses(view, memo)
+    rewrite.put("inputs", _with_messages(rewrite, "inputs", "messages", messages))
+
+
+def _take_output_with_response(rewrite: Rewrite, view: CaseView, memo: Memo) -> Json:
+    """Remove the expected output and the expected response, and return them as one v1 output."""
+    output = rewrite.take(OUTPUT) or {}
+    response = rewrite.take("conversationalExpectedOutput")
+    if response is None or view.response_dialect is not LEGACY_MESSAGES:
+        return output
+    messages = rewrite.convert_messages("expected", view.expected, V1_MESSAGES, memo)
+    rewrite.lose_unknown_keys("conversationalExpectedOutput", ("agentResponse",))
+    return _with_messages(rewrite, OUTPUT, RESPONSE_KEY, messages)
+
+
+def _with_messages(rewrite: Rewrite, parent_key: str, key: str, messages: Json) -> JsonObject:
+    """Return the object under `parent_key` with the messages in `key`. An old value is a loss."""
     parent = get_field(rewrite.original, parent_key)
-    parent = parent if isinstance(parent, dict) else {}
+    if not isinstance(parent, dict):
+        return {key: messages}
     if not is_blank(parent.get(key)):
         path = (actual_key(rewrite.original, parent_key), key)
         rewrite.losses.append(Remark(path, f'"{key}" is replaced by the conversation'))
@@ -74,18 +94,23 @@ def _overwrite(rewrite: Rewrite, parent_key: str, key: str, messages: Json) -> J
 
 
 def _exchange_losses(view: CaseView, memo: Memo) -> Iterator[Remark]:
-    def if_irregular(index: int, turn: Turn) -> Turn | None:
-        return turn if index and turn.opens_exchange != (turn.message.role == USER) else None
+    """Yield the places where converting back would divide the history into other exchanges."""
 
-    for turn in filter(None, memo.each("irregular", view.history, if_irregular)):
-        yield Remark(turn.path, "v1 does not store exchanges: one starts at each user message")
-    path = (conversation_key(view.raw), "conversationHistory")
+    def boundary_loss(index: int, turn: Turn) -> Remark | None:
+        is_from_user = turn.message.role == USER
+        if index == 0 or turn.opens_exchange == is_from_user:
+            return None
+        return Remark(turn.path, "v1 does not store exchanges: one starts at each user message")
+
+    yield from filter(None, memo.each("exchange boundaries", view.history, boundary_loss))
+    path = (conversation_key(view.raw), HISTORY_KEY)
     for index, exchange in enumerate(get_at(view.raw, path) or ()):
         if not exchange:
             yield Remark((*path, index), "an empty exchange is dropped")
 
 
-def _simulation(rewrite: Rewrite) -> None:
+def _convert_simulation(rewrite: Rewrite) -> None:
+    """Turn each switch that takes effect into a strategy. The other switches stay as they are."""
     switches = Simulation(rewrite.original, "legacy").effective_switches()
     if "simulateTools" in switches:
         rewrite.take("simulateTools")
@@ -94,8 +119,8 @@ def _simulation(rewrite: Rewrite) -> None:
             "prompt": rewrite.take("simulationInstructions") or "",
             "toolsToSimulate": rewrite.take("toolsToSimulate") or [],
         }
-        rewrite.put("mockingStrategy", strategy, "simulateTools")
+        rewrite.put("mockingStrategy", strategy, in_place_of="simulateTools")
     if "simulateInput" in switches:
         rewrite.take("simulateInput")
         strategy = {"prompt": rewrite.take("inputGenerationInstructions")}
-        rewrite.put("inputMockingStrategy", strategy, "simulateInput")
+        rewrite.put("inputMockingStrategy", strategy, in_place_of="simulateInput")
