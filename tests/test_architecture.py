@@ -45,12 +45,12 @@ CHECKS = (shouting,)
     "evalset/_features/importers/arrows.py": """
 from evalset._base.notes import Notes
 from evalset._features.importers.chat import Chat, Source
-from evalset._model.messages import USER, Message
+from evalset._model.messages import USER, ChatMessage
 
 def read(text, name):
     if text.startswith(">>> "):
         chat = Chat(notes := Notes(), 1)
-        chat.add(Message(USER, (text[4:],)))
+        chat.add(ChatMessage(USER, (text[4:],)))
         return Source(name, "arrows", notes, [chat])
 """,
     "evalset_tui/features/greeting.py": """
@@ -120,9 +120,9 @@ def test_an_addition_takes_one_file_and_one_line(tmp_path):
     assert '"b" needs "pattern"' in done.stdout and "bad-evaluator" not in done.stdout
 
 
-def test_only_the_model_and_the_formats_spell_the_criteria_key():
+def test_only_the_model_spells_the_criteria_key():
     spelling = [path for path in SOURCES if "evaluationCriterias" in path.read_text("utf-8")]
-    assert {path.parent.name for path in spelling} == {"_model", "_formats"}
+    assert {path.parent.name for path in spelling} == {"_model"}
 
 
 def test_features_ask_for_a_trait_and_not_for_a_format():

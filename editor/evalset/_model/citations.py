@@ -11,7 +11,7 @@ from evalset._json.values import Json
 _TOKEN = re.compile(r"[A-Za-z0-9]+|.", re.DOTALL)
 
 
-class _Replacement(NamedTuple):
+class _ReplacedRange(NamedTuple):
     """The characters that an edit removed from the old text, and those that took their place."""
 
     removed: range
@@ -47,14 +47,14 @@ def _adjust(citation: Json, old: str, new: str) -> Json:
     return {**citation, "offset": new_start, "length": new_stop - new_start}
 
 
-def _replacements(old: str, new: str) -> list[_Replacement]:
+def _replacements(old: str, new: str) -> list[_ReplacedRange]:
     old_tokens, new_tokens = _TOKEN.findall(old), _TOKEN.findall(new)
     old_offsets, new_offsets = _offsets(old_tokens), _offsets(new_tokens)
     replacements = []
     for old_range, new_range in differing_ranges(old_tokens, new_tokens):
         removed = range(old_offsets[old_range.start], old_offsets[old_range.stop])
         added = range(new_offsets[new_range.start], new_offsets[new_range.stop])
-        replacements.append(_Replacement(removed, added))
+        replacements.append(_ReplacedRange(removed, added))
     return replacements
 
 
@@ -63,7 +63,7 @@ def _offsets(tokens: list[str]) -> list[int]:
     return list(accumulate(map(len, tokens), initial=0))
 
 
-def _new_position(position: int, changes: list[_Replacement], *, is_stop: bool) -> int:
+def _new_position(position: int, changes: list[_ReplacedRange], *, is_stop: bool) -> int:
     """Return where the start or the stop of a citation is in the new text.
 
     Words that replace cited words are cited. Words that are only added beside them are not.

@@ -11,7 +11,7 @@ from evalset._model.keys import get_field
 Labels: TypeAlias = tuple[str, str]  # the expected class and the predicted one, in lower case
 
 
-class _Tally(NamedTuple):
+class _ClassCounts(NamedTuple):
     """How often a class was predicted correctly, was expected, and was predicted at all."""
 
     correct: int
@@ -41,25 +41,26 @@ class Metric(NamedTuple):
                 correct[expected_class] += 1
 
         names = dict.fromkeys(self.classes)
-        tallies = [_Tally(correct[name], expected[name], predicted[name]) for name in names]
+        per_class = [_ClassCounts(correct[name], expected[name], predicted[name]) for name in names]
         if self.averaging == "micro":
-            total = _Tally(
-                correct=sum(tally.correct for tally in tallies),
-                expected=sum(tally.expected for tally in tallies),
-                predicted=sum(tally.predicted for tally in tallies),
+            total = _ClassCounts(
+                correct=sum(counts.correct for counts in per_class),
+                expected=sum(counts.expected for counts in per_class),
+                predicted=sum(counts.predicted for counts in per_class),
             )
             return self._ratio(total)
-        return sum(map(self._ratio, tallies)) / len(self.classes)
+        return sum(map(self._ratio, per_class)) / len(self.classes)
 
-    def _ratio(self, tally: _Tally) -> float:
-        if not tally.correct:
+    def _ratio(self, counts: _ClassCounts) -> float:
+        if not counts.correct:
             return 0.0
         if self.name == "precision":
-            return tally.correct / tally.predicted
+            return counts.correct / counts.predicted
         if self.name == "recall":
-            return tally.correct / tally.expected
-        weighted = (self.beta_squared * tally.expected + tally.predicted) / (1 + self.beta_squared)
-        return tally.correct / weighted
+            return counts.correct / counts.expected
+        weighted_sum = self.beta_squared * counts.expected + counts.predicted
+        weighted_mean = weighted_sum / (1 + self.beta_squared)
+        return counts.correct / weighted_mean
 
 
 def read_metric(evaluator: Evaluator) -> Metric | None:
