@@ -17,9 +17,11 @@ THINKING = "the model's thinking"
 
 
 class _PendingCall(NamedTuple):
+    """A tool call that has no result yet."""
+
     id: Json
-    message: int
-    call: int
+    message_index: int
+    call_index: int
     name: str
 
 
@@ -31,7 +33,7 @@ class Chat:
         self.output: JsonObject = {}
         self.facts: dict[int, list[Fact]] = {}  # by the position of their prompt
         self.messages: list[ChatMessage] = []
-        self.places: list[Place | int] = []  # of each message
+        self.places: list[Place | int] = []  # where each message is in the source
         self.role_errors: list[EvalSetError] = []
         self.start = self.place = place  # the importer updates `place` as it reads
         self._notes = notes
@@ -60,20 +62,27 @@ class Chat:
 
     def add_result(self, call_id: Json, result: Result, name: Json = None) -> None:
         """Join a result to the latest call with its id. Without an id, match the tool's name."""
-        named = [c for c in self._pending if None in (call_id, c.id) and c.name == name]
-        with_id = [c for c in self._pending if c.id == call_id]
-        found = (named or with_id) if call_id is None else (with_id or named)
-        if not found and call_id is None and name is None and len(self._pending) == 1:
-            found = self._pending
-        if not found:
+        matches = self._matching_calls(call_id, name)
+        if not matches:
             self.leave_out("a result that no tool call is waiting for")
             return
-        pending = next(each for each in found if each.message == found[-1].message)
+        # The calls of one message get their results in order.
+        latest = matches[-1].message_index
+        pending = next(call for call in matches if call.message_index == latest)
         self._pending.remove(pending)
-        message = self.messages[pending.message]
+        message = self.messages[latest]
         calls = list(message.calls)
-        calls[pending.call] = calls[pending.call]._replace(result=result)
-        self.messages[pending.message] = message._replace(calls=tuple(calls))
+        calls[pending.call_index] = calls[pending.call_index]._replace(result=result)
+        self.messages[latest] = message._replace(calls=tuple(calls))
+
+    def _matching_calls(self, call_id: Json, name: Json) -> list[_PendingCall]:
+        same_id = [call for call in self._pending if call.id == call_id]
+        same_name = [call for call in self._pending if call.name == name]
+        if call_id is not None:
+            return same_id or [call for call in same_name if call.id is None]
+        if name is None and len(self._pending) == 1:
+            return self._pending
+        return same_name or same_id
 
     def remove(self, start: int, end: int | None = None) -> None:
         """Remove a range of messages. No call waits for a result after this."""
@@ -81,11 +90,11 @@ class Chat:
         self._pending.clear()
 
     def prompts(self) -> list[int]:
-        """The positions of the user's messages."""
+        """Return the positions of the user's messages."""
         return [at for at, message in enumerate(self.messages) if message.role == USER]
 
     def add_facts(self, facts: list[Fact]) -> None:
-        """Require these of the answer to the latest prompt."""
+        """Require these facts in the answer to the latest prompt."""
         if facts:
             self.facts.setdefault(max(self.prompts(), default=0), []).extend(facts)
 
@@ -96,6 +105,7 @@ class Chat:
         self.note(f"{what} is left out")
 
     def leave_out_keys(self, holder: JsonObject, read: Collection[str]) -> None:
+        """Add a note for each key that has a value and was not read."""
         for key, value in holder.items():
             if key not in read and not is_blank(value):
                 self.leave_out(quoted(key))
@@ -105,14 +115,14 @@ class Chat:
 
 
 def check_roles(chats: Sequence[Chat]) -> None:
-    """An unknown role is only a note, unless it leaves the source without a user's message."""
+    """Raise the error for an unknown role if no chat has a user's message."""
     errors = [error for chat in chats for error in chat.role_errors]
     if errors and not any(chat.prompts() for chat in chats):
         raise errors[0]
 
 
 class Source(NamedTuple):
-    """It has one of: chats, a set, records, or sheets."""
+    """A file or text that was read. It has either chats, a set, records or sheets."""
 
     name: str
     kind: str
@@ -121,7 +131,7 @@ class Source(NamedTuple):
     document: Document | None = None
     records: Table | None = None
     sheets: Sequence[Sheet] = ()  # a CSV file is one sheet
-    code_page: str = ""  # if it is not Unicode
+    code_page: str = ""  # empty if the text is Unicode
 
     @property
     def is_table(self) -> bool:

@@ -34,45 +34,59 @@ _CALL_KEYS = (*_ID_KEYS, *_NAME_KEYS, *_ARGUMENT_KEYS, "type", "status", "output
 
 
 def first_of(holder: JsonObject, keys: Iterable[str]) -> Json:
-    return next((holder[key] for key in keys if holder.get(key) is not None), None)
+    """Return the first value under these keys that is not null."""
+    for key in keys:
+        if holder.get(key) is not None:
+            return holder[key]
+    return None
 
 
 def parts_of(chat: Chat, content: Json) -> list[JsonObject]:
-    """Each part has a "type"."""
-    if not isinstance(content, str | list | None):
+    """Return a message's content as a list of parts, each with a "type"."""
+    if content is None:
+        return []
+    if isinstance(content, str):
+        content = [content]
+    if not isinstance(content, list):
         raise chat.error(f'"content" must be text or a list of parts, not {kind_of(content)}')
-    items = [content] if isinstance(content, str) else content or []
-    return [
-        _typed({"text": it} if isinstance(it, str) else as_object(it, "a part")) for it in items
-    ]
+    parts = []
+    for item in content:
+        part = {"text": item} if isinstance(item, str) else as_object(item, "a part")
+        parts.append(_with_type(part))
+    return parts
 
 
-def _typed(part: JsonObject) -> JsonObject:
+def _with_type(part: JsonObject) -> JsonObject:
     """Gemini and Bedrock have no "type": a part is `{"text": ...}` or `{"toolUse": {...}}`."""
     if kind := as_text(part.get("type"), "a part's type"):
         return part | {"type": kind.replace("-", "_")}
     if part.get("text") is not None:
         return {"type": "thinking"} if part.get("thought") else part | {"type": "text"}
-    keys = [key for key in part if part[key] is not None]
-    key = next((key for key in keys if isinstance(part[key], dict)), keys[0] if keys else "")
-    return (part[key] if isinstance(part.get(key), dict) else {}) | {"type": snake_case(key)}
+    for key, value in part.items():
+        if isinstance(value, dict):
+            return value | {"type": snake_case(key)}
+    first_key = next((key for key in part if part[key] is not None), "")
+    return {"type": snake_case(first_key)}
 
 
 def text_of(chat: Chat, parts: list[JsonObject]) -> str:
     """Join the text parts, and add a note for every other part."""
     texts = []
     for part in parts:
-        if (kind := part["type"]) in _TEXT_TYPES:
-            keys = ("refusal",) if kind == "refusal" else ("text", "content")
-            if (text := first_of(part, keys)) is None:
-                raise chat.error(f'a part of type "{kind}" has no "{keys[0]}"')
-            texts.append(as_text(text, "a part's text"))
-            chat.leave_out_keys(part, ("type", *keys, "id", "cache_control"))
-        else:
+        kind = part["type"]
+        if kind not in _TEXT_TYPES:
             leave_out_type(chat, "a part", kind)
+            continue
+        keys = ("refusal",) if kind == "refusal" else ("text", "content")
+        text = first_of(part, keys)
+        if text is None:
+            raise chat.error(f'a part of type "{kind}" has no "{keys[0]}"')
+        texts.append(as_text(text, "a part's text"))
+        chat.leave_out_keys(part, ("type", *keys, "id", "cache_control"))
     # Citations split a text into parts in mid-sentence.
     has_citations = any(part.get("citations") for part in parts)
-    return ("" if has_citations else "\n\n").join(filter(None, texts))
+    separator = "" if has_citations else "\n\n"
+    return separator.join(filter(None, texts))
 
 
 def leave_out_type(chat: Chat, noun: str, kind: str) -> None:
@@ -96,7 +110,7 @@ def read_call(chat: Chat, call: JsonObject) -> None:
     chat.add_call(own_id, name, arguments)
     chat.leave_out_keys(body, (*_CALL_KEYS, "error"))
     if error := body.get("error"):  # an MCP call has its own result
-        chat.add_result(own_id, Result(error, True), name)
+        chat.add_result(own_id, Result(error, is_error=True), name)
     elif body.get("output") is not None:
         chat.add_result(own_id, Result(body["output"]), name)
 
@@ -123,12 +137,16 @@ def read_result(chat: Chat, holder: JsonObject, id_keys: Iterable[str] = _ID_KEY
 
 
 def _result_value(chat: Chat, value: Json) -> Json:
-    """Parts become text. Anything else is the tool's own JSON, and is kept."""
-    if not isinstance(value, list | None):
+    """Turn a list of parts into text. Anything else is the tool's own JSON, and is kept."""
+    if value is None:
+        return ""
+    if not isinstance(value, list):
         return value
-    if value and len(value) == 1 and isinstance(value[0], dict) and list(value[0]) == ["json"]:
+    if len(value) == 1 and isinstance(value[0], dict) and list(value[0]) == ["json"]:
         return value[0]["json"]
-    return text_of(chat, parts_of(chat, value)) if all(map(_is_part, value or ())) else value
+    if all(map(_is_part, value)):
+        return text_of(chat, parts_of(chat, value))
+    return value
 
 
 def _is_part(item: Json) -> bool:

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._base.notes import Notes
@@ -16,43 +17,69 @@ from evalset._features.importers.table import Sheet, SheetRow
 _MARKDOWN_RULE = re.compile(r"(:?-+:?)?")
 
 
+class _KnownTable(NamedTuple):
+    """A row with known headings, and the delimiter that shows them."""
+
+    headings: HeadingRow
+    delimiter: str
+
+
 def read(text: str, name: str) -> Source | None:
-    known, labels = _known_table(text), first_labels(text)
-    if labels:  # a chat can quote a table, and a table's title or cells can look like turns
-        if known is None or known[0].has_no_answer:
-            return None
-        if len(labels) == 2 and min(labels.values()) <= known[0].line:
-            return None
-    if (delimiter := known[1] if known else _likely_delimiter(text)) is None:
+    known = _known_table(text)
+    if _is_chat(text, known):
         return None
-    return Source(name, "CSV", Notes(), sheets=[Sheet(list(_rows(text, delimiter)), delimiter)])
+    delimiter = known.delimiter if known else _likely_delimiter(text)
+    if delimiter is None:
+        return None
+    sheet = Sheet(list(_rows(text, delimiter)), delimiter)
+    return Source(name, "CSV", Notes(), sheets=[sheet])
 
 
-def _known_table(text: str) -> tuple[HeadingRow, str] | None:
-    """The best row with known headings, and the delimiter that shows them."""
+def _is_chat(text: str, known: _KnownTable | None) -> bool:
+    """A chat can quote a table, and a table's title or cells can look like turns."""
+    labels = first_labels(text)
+    if not labels:
+        return False
+    if known is None or known.headings.has_no_answer:
+        return True
+    return len(labels) == 2 and min(labels.values()) <= known.headings.line
 
-    def rank(found: tuple[HeadingRow, str]) -> tuple[HeadingRow, bool]:
-        row, delimiter = found  # a single heading does not show the delimiter, but the rows do
-        widths = {len(it.cells) for it in _rows_or_none(text, delimiter)} if row.is_alone else {1}
-        return row, widths != {1}
 
-    found = ((row, each) for each in ",;\t|" for row in known_headings(_rows(text, each)))
-    return min(found, key=rank, default=None)
+def _known_table(text: str) -> _KnownTable | None:
+    """Try each delimiter, and return the best row with known headings."""
+
+    def rank(table: _KnownTable) -> tuple[HeadingRow, bool]:
+        # A single heading does not show the delimiter. The right one leaves every row whole.
+        splits_rows = False
+        if table.headings.is_alone:
+            widths = {len(row.cells) for row in _rows_if_valid(text, table.delimiter)}
+            splits_rows = widths != {1}
+        return table.headings, splits_rows
+
+    tables = []
+    for delimiter in ",;\t|":
+        tables += [_KnownTable(row, delimiter) for row in known_headings(_rows(text, delimiter))]
+    return min(tables, key=rank, default=None)
 
 
 def _likely_delimiter(text: str) -> str | None:
-    """The one that gives most rows the same number of cells. None for prose."""
-    shares = {}
+    """Find the delimiter that gives most rows the same number of cells. Prose has none."""
+    scores = {}
     for delimiter in "\t;,|":
-        if rows := _rows_or_none(text, delimiter):
-            [(width, times)] = Counter(len(row.cells) for row in rows[::-1]).most_common(1)
-            is_tight = width > 1 and re.search(rf"[{delimiter}]\S", text)  # prose has spaces
-            if is_tight or looks_like_headings(rows):
-                shares[delimiter] = (width > 1, times / len(rows))
-    return max(shares, key=lambda delimiter: shares[delimiter], default=None)
+        rows = _rows_if_valid(text, delimiter)
+        if not rows:
+            continue
+        widths = Counter(len(row.cells) for row in reversed(rows))  # later rows win a tie
+        usual_width, count = widths.most_common(1)[0]
+        has_columns = usual_width > 1
+        # In prose, a space follows each comma.
+        is_table = has_columns and re.search(rf"[{delimiter}]\S", text)
+        if is_table or looks_like_headings(rows):
+            scores[delimiter] = (has_columns, count / len(rows))
+    return max(scores, key=lambda delimiter: scores[delimiter], default=None)
 
 
-def _rows_or_none(text: str, delimiter: str) -> list[SheetRow]:
+def _rows_if_valid(text: str, delimiter: str) -> list[SheetRow]:
     try:
         return list(_rows(text, delimiter))
     except EvalSetError:
@@ -60,7 +87,7 @@ def _rows_or_none(text: str, delimiter: str) -> list[SheetRow]:
 
 
 def _rows(text: str, delimiter: str) -> Iterator[SheetRow]:
-    """The rows that have content, each with the line on which it starts."""
+    """Yield the rows that have content, each with the line on which it starts."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     line, follows_gap = 1, False

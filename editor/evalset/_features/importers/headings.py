@@ -1,4 +1,4 @@
-"""What a column is, going by its heading. A rank says how well it fits: the lowest wins."""
+"""Tell from its heading what a column is. A rank says how well it fits: the lowest wins."""
 
 import re
 import unicodedata
@@ -31,6 +31,7 @@ def _spaced(text: str) -> str:
 
 
 def _patterns(text: str) -> list[str]:
+    """Split a text at its spaces into regular expressions."""
     return _fold(text).split()
 
 
@@ -139,12 +140,12 @@ class AnswerRank(IntEnum):
     NESTED = 103  # anything inside "outputs"
     AGENTS_OWN = 104  # "Bot response"
     SPEAKER = 105  # "Agent", which may also be a name
-    UNCLEAR = 106  # "Old answer": a word that we do not know may turn the meaning round
+    UNCLEAR = 106  # "Old answer": an unknown word may reverse the meaning
 
 
 def names_of(heading: str) -> list[str]:
-    """A nested key goes by its whole path and by its last step. One in "metadata" has no name."""
-    if _DETAILS.match(heading):
+    """Return the names of a heading. A nested key has its whole path and its last step."""
+    if _DETAILS.match(heading):  # keys in "metadata" and the like never fill a field
         return []
     return [name for name in map(normalize, (heading, heading.rpartition(".")[2])) if name]
 
@@ -172,11 +173,14 @@ def prompt_rank(heading: str) -> int | None:
     rank = _rank_in(names, _PROMPTS)
     if rank is not None:
         return rank
+    # Looser matches rank after all the exact names.
     if any(map(_PROMPT.fullmatch, names)):
         return len(_PROMPTS)
     if any(map(_PERHAPS_PROMPT.fullmatch, names)) or _parent(heading) == "input":
         return len(_PROMPTS) + 1
-    return len(_PROMPTS) + 2 if is_user(heading) else None
+    if is_user(heading):
+        return len(_PROMPTS) + 2
+    return None
 
 
 @lru_cache(maxsize=4096)
@@ -206,7 +210,8 @@ def answer_rank(heading: str) -> int | None:
 
 def _answer_qualifiers(heading: str) -> str | None:
     """Return "old" for "Old answer", "" for "Answer", and None for "Answer time"."""
-    title = _spaced(_BRACKETS.sub("", heading[:_LONGEST]).rstrip(". ").rpartition(".")[2])
+    path = _BRACKETS.sub("", heading[:_LONGEST]).rstrip(". ")
+    title = _spaced(path.rpartition(".")[2])
     if title in ("a", "output", "outputs"):
         return ""
     match = _ANSWER.fullmatch(title)
@@ -263,13 +268,14 @@ def is_grade(heading: str) -> bool:
 
 
 def is_unknown(heading: str) -> bool:
-    """Does the heading leave open what its column has?"""
+    """Tell whether a heading says nothing that we recognise about its column."""
     names = names_of(heading)
     if not names or _LABEL.fullmatch(names[-1]) or _ID.search(heading):
         return False
     ranks = [prompt_rank(heading), answer_rank(heading)]
     ranks += [field_rank(field, heading) for field in _FIELDS if field != ColumnField.TEXT]
-    return set(ranks) == {None} and not is_grade(heading) and not is_unwanted(heading)
+    fits_a_field = any(rank is not None for rank in ranks)
+    return not (fits_a_field or is_grade(heading) or is_unwanted(heading))
 
 
 def is_title(cell: str) -> bool:
@@ -288,8 +294,10 @@ def known_fields(cells: list[str], *, loosely: bool) -> set[str]:
         ColumnField.TEXT: [],
     }
     found = {field for field in patterns if _rank_in(names, patterns[field]) is not None}
+    if not loosely:
+        return found
     guessed = set(found)
-    for title in filter(is_title, cells if loosely else []):
+    for title in filter(is_title, cells):
         if _PROMPT.fullmatch(normalize(title)):
             guessed.add(ColumnField.PROMPT)
         if answer_rank(title) is not None:

@@ -11,7 +11,7 @@ from evalset._json.values import Json, JsonPath, get_at, kind_of
 
 class SourceItem(NamedTuple):
     value: Json
-    first_line: int  # of `text`, or of the row that has this cell
+    first_line: int  # the line on which `text` starts, or the line of this cell's row
     text: str = ""  # the top-level JSON value that contains it
     path: JsonPath = ()
 
@@ -25,7 +25,7 @@ class SourceItem(NamedTuple):
         )
 
     def members(self) -> list[SourceItem]:
-        """Null counts as empty."""
+        """Return the items of a list. Null counts as an empty list."""
         if not isinstance(self.value, list | None):
             raise self.error(f'"{self.path[-1]}" must be a list, not {kind_of(self.value)}')
         return [self.at(index) for index in range(len(self.value or ()))]

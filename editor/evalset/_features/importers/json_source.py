@@ -31,26 +31,43 @@ _CASE_KEYS = both_spellings(CRITERIA_KEY, "evalSetId", "conversationalInputs")
 def read(text: str, name: str) -> Source | None:
     if not _JSON_START.match(text):
         return None
-    items, notes = _top_level_values(text), Notes()
-    if len(items) == 1 and (document := _as_set(items[0].value, text, name)):
+    items = _top_level_values(text)
+    notes = Notes()
+    document = _as_set(items[0].value, text, name) if len(items) == 1 else None
+    if document:
         return Source(name, f"a {document.format} set", notes, document=document)
+    _note_duplicate_keys(items, notes)
+    if traces.is_span(items[0].value):
+        table = records_table(traces.run_records(items, notes))
+        return Source(name, "a trace", notes, records=table)
+    return _read_records(items, name, notes)
+
+
+def _note_duplicate_keys(items: list[SourceItem], notes: Notes) -> None:
     for item in items:
         for repeat in find_duplicate_keys(item.text):
             key = shorten(str(repeat.path[-1]))
             message = f'"{key}" is written twice; only the last value is kept'
             notes.add(item.at(*repeat.path).line, message)
-    if traces.is_span(items[0].value):
-        return Source(name, "a trace", notes, records=records_table(traces.runs(items, notes)))
-    if not (found := find_records(items, notes)):
+
+
+def _read_records(items: list[SourceItem], name: str, notes: Notes) -> Source:
+    """Read chats if every record is a bare list of messages, and otherwise a table."""
+    records = find_records(items, notes)
+    if not records:
         raise EvalSetError("nothing to import: it has no messages or records", line=1)
-    if len(lists := [each for each in found if not isinstance(each, SourceItem)]) == len(found):
-        chats = [Chat(notes, messages[0].line) for messages in lists]
-        for chat, messages in zip(chats, lists, strict=True):
+    message_lists = [record for record in records if isinstance(record, list)]
+    if len(message_lists) == len(records):
+        chats = []
+        for messages in message_lists:
+            chat = Chat(notes, messages[0].line)
             read_messages(chat, messages)
-        return Source(name, kind_of_messages(lists[0]), notes, chats)
-    table = records_table(found)
-    if messages := first_chat(table):
-        return Source(name, kind_of_messages(messages), notes, records=table)
+            chats.append(chat)
+        return Source(name, kind_of_messages(message_lists[0]), notes, chats)
+    table = records_table(records)
+    for row in table.rows:
+        if messages := first_chat(row.cells.values()):
+            return Source(name, kind_of_messages(messages), notes, records=table)
     reason = why_not_a_set(items[0].value) or ""
     if len(items) == 1 and reason.startswith(("it is an", "it holds")):
         raise EvalSetError(f"no chat here: {reason}", line=1)
@@ -58,53 +75,65 @@ def read(text: str, name: str) -> Source | None:
 
 
 def _top_level_values(text: str) -> list[SourceItem]:
-    """One for a JSON file, one a line for JSON Lines."""
+    """Parse the one value of a JSON file, or the value on each line of JSON Lines."""
     items: list[SourceItem] = []
-    line, counted_to, at = 1, 0, skip_space(text, 0)
+    line = 1
+    previous_start = 0
+    start = skip_space(text, 0)
     with syntax_errors(text):
-        while at < len(text):
-            line, counted_to = line + text.count("\n", counted_to, at), at
+        while start < len(text):
+            line += text.count("\n", previous_start, start)
             try:
-                value, end = DECODER.raw_decode(text, at)
+                value, end = DECODER.raw_decode(text, start)
             except json.JSONDecodeError:
-                _check_single_line(text[at:], line, is_later=bool(items))
+                _check_single_line(text[start:], line, follows_value=bool(items))
                 raise
-            items.append(SourceItem(value, line, text[at:end]))
-            at = skip_space(text, end)
+            items.append(SourceItem(value, line, text[start:end]))
+            previous_start = start
+            start = skip_space(text, end)
     return items
 
 
-def _check_single_line(rest: str, line: int, *, is_later: bool) -> None:
+def _check_single_line(rest: str, line: int, *, follows_value: bool) -> None:
     """Report a truncated line of JSON Lines at that line; the parser stops on the next one."""
-    own, _, following = rest.partition("\n")
-    is_lines = is_later or (own[0] == "{" and following.lstrip("\n").startswith("{"))
-    if is_lines and len(own.strip()) > 1:
+    first_line, _, following = rest.partition("\n")
+    is_json_lines = follows_value or (
+        first_line[0] == "{" and following.lstrip("\n").startswith("{")
+    )
+    if is_json_lines and len(first_line.strip()) > 1:
         try:
-            parse(own)
+            parse(first_line)
         except EvalSetError as error:
             error.line = line
             raise
 
 
 def _is_case(value: Json) -> bool:
-    keys = set(value) if isinstance(value, dict) else set()
-    return {"id", "inputs"} <= keys and bool(keys & _CASE_KEYS) and "messages" not in keys
+    if not isinstance(value, dict) or "messages" in value:
+        return False
+    return "id" in value and "inputs" in value and bool(value.keys() & _CASE_KEYS)
 
 
 def _as_set(value: Json, text: str, name: str) -> Document | None:
-    """A set, or cases that were copied out of one."""
+    """Open a set, or cases that were copied out of one. Return None for other values."""
     if isinstance(value, dict) and "messages" not in value and why_not_a_set(value) is None:
         return Document(read_state(text), Path(name))
     cases = value if isinstance(value, list) else [value]
     if not cases or not all(map(_is_case, cases)):
         return None
+    # The header and the cases are joined as text, so that lines keep their numbers.
+    open_header = write(_header_for(cases), INLINE).removesuffix("}")
+    case_list = text if isinstance(value, list) else f"[{text}]"
+    return Document(read_state(f'{open_header}, "evaluations": {case_list}}}'))
+
+
+def _header_for(cases: list[JsonObject]) -> JsonObject:
+    """Make a v1 header if all the cases are in that format, and otherwise a legacy one."""
     header: JsonObject = {"id": "", "name": ""}
-    criteria = [get_field(case, CRITERIA_KEY) for case in cases]
-    if all(isinstance(each, dict) for each in criteria) and not any(
-        get_field(case, "conversationalInputs") for case in cases
-    ):
-        evaluators = dict.fromkeys(key for each in criteria for key in each)
-        header |= {"version": "1.0", "evaluatorRefs": list(evaluators)}
-    # Joined as text, so that lines keep their numbers.
-    listed = text if isinstance(value, list) else f"[{text}]"
-    return Document(read_state(f'{write(header, INLINE)[:-1]}, "evaluations": {listed}}}'))
+    evaluator_ids: dict[str, None] = {}
+    for case in cases:
+        criteria = get_field(case, CRITERIA_KEY)
+        if not isinstance(criteria, dict) or get_field(case, "conversationalInputs"):
+            return header
+        evaluator_ids |= dict.fromkeys(criteria)
+    return header | {"version": "1.0", "evaluatorRefs": list(evaluator_ids)}

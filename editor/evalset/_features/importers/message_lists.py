@@ -1,4 +1,4 @@
-"""Recognising messages by their shape, and taking them out of what they are wrapped in."""
+"""Recognise messages by their shape, and take them out of what they are wrapped in."""
 
 import unicodedata
 from collections.abc import Iterator
@@ -21,21 +21,15 @@ ROLES = {
 ROLE_KEYS = ("role", "from", "speaker", "sender", "author")
 CONTENT_KEYS = ("content", "parts", "text", "value", "message", "utterance")
 _BODY_KEYS = {*CONTENT_KEYS, *both_spellings("contentParts", "toolCalls", "functionCall")}
-_KINDS = {
-    "UiPath": lambda raw: bool(raw.keys() & {"contentParts", "content_parts", "toolCalls"}),
-    "LangChain": lambda raw: "role" not in raw and langchain_fields(raw) is not None,
-    "Gemini": lambda raw: "parts" in raw,
-    "Anthropic": lambda raw: any(
-        get_at(raw, ("content", at, "type")) in ("tool_use", "thinking") for at in range(3)
-    ),
-    "OpenAI": lambda raw: "role" in raw and "content" in raw,
-}
 
 
 def role_of(raw: JsonObject) -> str | None:
-    """One of `ROLES`' values, or None if the message has no role that is known."""
-    names = [raw[key] for key in ROLE_KEYS if key in raw] or (langchain_fields(raw) or [None])
-    return role_named(str(names[0]))
+    """Return one of the values of `ROLES`, or None if the message has no known role."""
+    for key in ROLE_KEYS:
+        if key in raw:
+            return role_named(str(raw[key]))
+    langchain = langchain_fields(raw)
+    return role_named(str(langchain[0])) if langchain else None
 
 
 def role_named(name: str) -> str | None:
@@ -53,34 +47,62 @@ def is_message(value: Json) -> bool:
 
 
 def find_messages(item: SourceItem) -> list[SourceItem]:
-    """The messages of a value that is one chat, or one message. Otherwise none."""
+    """Return the messages of a value that is one chat or one message, or else an empty list."""
     if isinstance(item.value, dict):
         return [item] if is_message(item.value) else []
-    if not isinstance(item.value, list) or not any(isinstance(it, dict) for it in item.value):
+    if not isinstance(item.value, list):
+        return []
+    if not any(isinstance(member, dict) for member in item.value):
         return []
     return as_one_chat(item.members(), has_exchanges=item.path[-1:] == ("exchanges",))
 
 
 def as_one_chat(items: list[SourceItem], *, has_exchanges: bool = False) -> list[SourceItem]:
-    keys = {key for item in items if isinstance(item.value, dict) for key in item.value}
+    """Return the messages in a list of messages, UiPath exchanges or ADK invocations."""
+    keys: set[str] = set()
+    for item in items:
+        if isinstance(item.value, dict):
+            keys.update(item.value)
+    messages: list[SourceItem] = []
     if has_exchanges or ("messages" in keys and keys & both_spellings("exchangeId")):
-        return [each for item in _oldest_first(items) for each in item.at("messages").members()]
+        for exchange in _oldest_first(items):
+            messages += exchange.at("messages").members()
+        return messages
     if keys & both_spellings("userContent"):
-        return [message for item in items for message in _in_invocation(item)]
+        for invocation in items:
+            messages += _invocation_messages(invocation)
+        return messages
     messages = [_unwrapped(item) for item in items]
-    return messages if any(is_message(each.value) for each in messages) else []
+    return messages if any(is_message(message.value) for message in messages) else []
 
 
 def kind_of_messages(messages: list[SourceItem]) -> str:
+    """Name the API whose shape the messages have."""
     raws = [item.value for item in messages if isinstance(item.value, dict)]
-    kinds = (name for name, has_shape in _KINDS.items() if any(map(has_shape, raws)))
-    return f"{next(kinds, 'chat')} messages"
+    if any(raw.keys() & {"contentParts", "content_parts", "toolCalls"} for raw in raws):
+        return "UiPath messages"
+    if any("role" not in raw and langchain_fields(raw) for raw in raws):
+        return "LangChain messages"
+    if any("parts" in raw for raw in raws):
+        return "Gemini messages"
+    if any(map(_has_anthropic_part, raws)):
+        return "Anthropic messages"
+    if any("role" in raw and "content" in raw for raw in raws):
+        return "OpenAI messages"
+    return "chat messages"
+
+
+def _has_anthropic_part(raw: JsonObject) -> bool:
+    first_types = [get_at(raw, ("content", index, "type")) for index in range(3)]
+    return "tool_use" in first_types or "thinking" in first_types
 
 
 def _unwrapped(item: SourceItem) -> SourceItem:
     """An API's choices and a log's events each wrap one message."""
-    keys = (key for key in ("message", "content") if get_at(item.value, (key, "role")))
-    return item.at(key) if (key := next(keys, None)) else item
+    for key in ("message", "content"):
+        if get_at(item.value, (key, "role")):
+            return item.at(key)
+    return item
 
 
 def _oldest_first(exchanges: list[SourceItem]) -> list[SourceItem]:
@@ -91,21 +113,26 @@ def _oldest_first(exchanges: list[SourceItem]) -> list[SourceItem]:
 
 
 def _field(item: SourceItem, key: str) -> SourceItem:
+    """Step into a key, whether it is written in camel case or in snake case."""
     return item.at(actual_key(item.value, key) if isinstance(item.value, dict) else key)
 
 
-def _in_invocation(invocation: SourceItem) -> Iterator[SourceItem]:
-    """One turn of an ADK eval case. Its roles are optional."""
+def _invocation_messages(invocation: SourceItem) -> Iterator[SourceItem]:
+    """Yield the messages of one turn of an ADK eval case, in which roles are optional."""
 
     def message(role: str, place: SourceItem, parts: Json) -> SourceItem:
-        return (place if place.value else invocation)._replace(value={"role": role, "parts": parts})
+        if not place.value:
+            place = invocation
+        return place._replace(value={"role": role, "parts": parts})
 
-    prompt, steps = _field(invocation, "userContent"), _field(invocation, "intermediateData")
+    prompt = _field(invocation, "userContent")
     yield message("user", prompt, prompt.at("parts").value)
+    steps = _field(invocation, "intermediateData")
     for key, part_key in (("toolUses", "functionCall"), ("toolResponses", "functionResponse")):
-        if parts := [{part_key: each.value} for each in _field(steps, key).members()]:
+        parts = [{part_key: step.value} for step in _field(steps, key).members()]
+        if parts:
             yield message("model", steps, parts)
-    events = [each.at("content") for each in _field(steps, "invocationEvents").members()]
+    events = [event.at("content") for event in _field(steps, "invocationEvents").members()]
     for content in (*events, _field(invocation, "finalResponse")):
         if parts := content.at("parts").value:
             yield message("model", content, parts)

@@ -1,4 +1,4 @@
-"""Reading a list of messages into a chat. One reader takes the shapes of all APIs."""
+"""Read a list of messages into a chat. One reader takes the shapes of all APIs."""
 
 from collections.abc import Iterable
 
@@ -47,15 +47,15 @@ def read_messages(chat: Chat, items: Iterable[SourceItem]) -> None:
     for item in items:
         chat.place = item.line
         try:
-            _read(chat, as_object(item.value, "a message"))
+            _read_any_item(chat, as_object(item.value, "a message"))
         except UnreadableError as error:
             raise chat.error(str(error)) from None
 
 
-def _read(chat: Chat, raw: JsonObject) -> None:
+def _read_any_item(chat: Chat, raw: JsonObject) -> None:
     role = role_of(raw)
     if role is None:
-        _read_item(chat, raw)
+        _read_item_without_role(chat, raw)
     elif role == SYSTEM:
         chat.leave_out("a service message" if raw.get("role") == "service" else SYSTEM_PROMPT)
     elif role in (USER, AGENT) and uipath.recognizes(raw):
@@ -66,21 +66,25 @@ def _read(chat: Chat, raw: JsonObject) -> None:
 
 
 def _read_message(chat: Chat, role: str, raw: JsonObject) -> None:
-    key = next((key for key in CONTENT_KEYS if key in raw), "")
-    if not key and role != AGENT:
+    content_key = next((key for key in CONTENT_KEYS if key in raw), "")
+    if not content_key and role != AGENT:
         raise chat.error('this message has no "content"')
-    content, read = raw.get(key), [key, *ROLE_KEYS, *_METADATA_KEYS, *_LANGCHAIN_KEYS]
+    content = raw.get(content_key)
+    read_keys = [content_key, *ROLE_KEYS, *_METADATA_KEYS, *_LANGCHAIN_KEYS]
     if role == USER:
         _read_user(chat, parts_of(chat, content))
     elif role == AGENT:
-        read += ["tool_calls", "function_call", *([] if content else ["refusal"])]
-        _read_agent(chat, content or raw.get("refusal") or content, _calls(raw))
+        read_keys += ["tool_calls", "function_call"]
+        if not content:
+            read_keys.append("refusal")
+            content = raw.get("refusal") or content
+        _read_agent(chat, content, _listed_calls(raw))
     elif role == CALL:
         _read_lone_call(chat, as_object(parse_if_json(content), "a tool call"))
     elif role == TOOL:
-        read += ["name", *_RESULT_ID_KEYS]
+        read_keys += ["name", *_RESULT_ID_KEYS]
         _read_tool(chat, raw, content)
-    chat.leave_out_keys(raw, read)
+    chat.leave_out_keys(raw, read_keys)
 
 
 def _read_user(chat: Chat, parts: list[JsonObject]) -> None:
@@ -95,7 +99,8 @@ def _read_user(chat: Chat, parts: list[JsonObject]) -> None:
         chat.add(ChatMessage(USER, (text_of(chat, content),)))
 
 
-def _calls(raw: JsonObject) -> list[JsonObject]:
+def _listed_calls(raw: JsonObject) -> list[JsonObject]:
+    """Return the calls that a message lists outside its content."""
     calls = as_list(raw.get("tool_calls"), '"tool_calls"')
     if not calls and raw.get("function_call"):
         calls = [raw["function_call"]]
@@ -104,24 +109,27 @@ def _calls(raw: JsonObject) -> list[JsonObject]:
 
 def _read_agent(chat: Chat, content: Json, calls: list[JsonObject]) -> None:
     """A UiPath message has its text before its calls, so text after a call starts a new one."""
-    waiting: list[JsonObject] = []
+    text_parts: list[JsonObject] = []
     start = len(chat.messages)
 
-    def add_text(*, needs_message: bool) -> None:
-        if (text := text_of(chat, waiting)) or (needs_message and len(chat.messages) == start):
+    def flush_text(*, needs_message: bool) -> None:
+        text = text_of(chat, text_parts)
+        text_parts.clear()
+        has_message = len(chat.messages) > start
+        if text or (needs_message and not has_message):
             chat.add(ChatMessage(AGENT, (text,)))
-        waiting.clear()
 
-    listed = [each for each in map(call_id, calls) if each]  # LangChain has these in both places
+    # LangChain has each call both in the list and in the content.
+    listed_ids = list(filter(None, map(call_id, calls)))
     for part in parts_of(chat, content):
         if part["type"].endswith(RESULT_TYPES):
             read_result(chat, part)
         elif not part["type"].endswith(CALL_TYPES):
-            waiting.append(part)
-        elif call_id(part) not in listed:
-            add_text(needs_message=True)
+            text_parts.append(part)
+        elif call_id(part) not in listed_ids:
+            flush_text(needs_message=True)
             read_call(chat, part)
-    add_text(needs_message=bool(calls) or not isinstance(content, list))
+    flush_text(needs_message=bool(calls) or not isinstance(content, list))
     for call in calls:
         read_call(chat, call)
 
@@ -131,12 +139,13 @@ def _read_tool(chat: Chat, raw: JsonObject, content: Json) -> None:
     first = get_at(content, (0,))
     if isinstance(first, dict) and parts_of(chat, [first])[0]["type"].endswith(RESULT_TYPES):
         for part in parts_of(chat, content):
-            read_result(chat, {"call_id": call_id(part) or first_of(raw, _RESULT_ID_KEYS)} | part)
+            result_id = call_id(part) or first_of(raw, _RESULT_ID_KEYS)
+            read_result(chat, {"call_id": result_id} | part)
     else:
         read_result(chat, raw | {"content": content}, _RESULT_ID_KEYS)
 
 
-def _read_item(chat: Chat, item: JsonObject) -> None:
+def _read_item_without_role(chat: Chat, item: JsonObject) -> None:
     """The Responses API lists calls, results and thinking between the messages, without a role."""
     if name := as_text(first_of(item, ROLE_KEYS), "a role"):
         role = f'role "{shorten(name)}"'
@@ -155,6 +164,7 @@ def _read_item(chat: Chat, item: JsonObject) -> None:
 
 
 def _read_lone_call(chat: Chat, call: JsonObject) -> None:
+    """Add a call to the agent's last message, or to a new one if that has results already."""
     last = chat.messages[-1] if chat.messages else None
     if last is None or last.role != AGENT or any(each.result for each in last.calls):
         chat.add(ChatMessage(AGENT, ("",)))

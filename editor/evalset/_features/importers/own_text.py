@@ -1,4 +1,4 @@
-"""Refusing what `export --as yaml` and `show` write. Other importers would misread its keys."""
+"""Refuse what `export --as yaml` and `show` write. Other importers would misread its keys."""
 
 import re
 

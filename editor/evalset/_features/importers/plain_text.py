@@ -18,7 +18,8 @@ _ROLES = {
     **dict.fromkeys(("agent", "assistant", "ai", "bot", "chatgpt", "claude"), AGENT),
     _SYSTEM: _SYSTEM,
 }
-_SPEAKER = rf"(\*\*|__|)({'|'.join(_ROLES)})(?: said)?"
+_SPEAKER = rf"(\*\*|__|)(?P<speaker>{'|'.join(_ROLES)})(?: said)?"
+# A label such as "User:" or "**User:**", perhaps with a time before or after the name.
 _LABEL = re.compile(
     rf"\s{{0,3}}(?:\[[\d\s:./,apm-]+\]\s*)?{_SPEAKER}"
     r"(?:\s?[(\[][\d\s:./,apm-]+[)\]])?\s?(?:[:：]\1|\1[:：])\s*",
@@ -49,11 +50,11 @@ class _SpeakerBlock(NamedTuple):
     line: int
     role: str  # empty for what comes before the first label
     lines: list[str]
-    opens: str | None  # the name of the chat that it starts, which may be empty
+    new_chat_name: str | None  # None if it continues a chat, and "" if its new chat has no name
 
 
 def first_labels(text: str) -> dict[str, int]:
-    """The line on which each side first speaks."""
+    """Return the line on which each side first speaks."""
     lines = text.split("\n")
     return _first_lines(lines, _label_style(lines))
 
@@ -61,38 +62,44 @@ def first_labels(text: str) -> dict[str, int]:
 def _first_lines(lines: list[str], style: re.Pattern[str]) -> dict[str, int]:
     first: dict[str, int] = {}
     for number, line in enumerate(lines, 1):
-        if (match := _label(line.lstrip(), style)) and _ROLES[match[2].lower()] != _SYSTEM:
-            first.setdefault(_ROLES[match[2].lower()], number)
-            if len(first) == 2:
-                break
+        label = _match_label(line.lstrip(), style)
+        if label is None:
+            continue
+        role = _ROLES[label["speaker"].lower()]
+        if role != _SYSTEM:
+            first.setdefault(role, number)
+        if len(first) == 2:
+            break
     return first
 
 
 def _label_style(lines: list[str]) -> re.Pattern[str]:
-    """The label style in which both sides speak first. Labels in the other style are text."""
+    """Choose the style in which both sides speak first. Labels in the other style are text."""
 
-    def second_speaker(style: re.Pattern[str]) -> int:
+    def second_speaker_line(style: re.Pattern[str]) -> int:
         first = _first_lines(lines, style)
         return max(first.values()) if len(first) == 2 else len(lines) + 1
 
-    return min((_LABEL, _LABEL_LINE), key=second_speaker)
+    return min((_LABEL, _LABEL_LINE), key=second_speaker_line)
 
 
-def _label(line: str, style: re.Pattern[str]) -> re.Match[str] | None:
+def _match_label(line: str, style: re.Pattern[str]) -> re.Match[str] | None:
     return style.match(line[:80].replace("\u00a0", " "))
 
 
 def read(text: str, name: str) -> Source | None:
-    if not (labels := first_labels(text)):
+    labels = first_labels(text)
+    if not labels:
         return None
     notes = Notes()
     if len(labels) == 1:
         text = _label_other_side(text, AGENT if USER in labels else USER, notes)
     chats: list[Chat] = []
-    for block in _blocks(textwrap.dedent(text).split("\n"), notes):
+    lines = textwrap.dedent(text).split("\n")
+    for block in _BlockSplitter(lines, notes).blocks():
         body = "\n".join(block.lines).strip()
-        if block.opens is not None:
-            chats.append(Chat(notes, block.line, block.opens))
+        if block.new_chat_name is not None:
+            chats.append(Chat(notes, block.line, block.new_chat_name))
         if block.role == _SYSTEM:
             notes.add(block.line, f"{SYSTEM_PROMPT} is left out")
         elif block.role == AGENT and not body:
@@ -108,12 +115,15 @@ def read(text: str, name: str) -> Source | None:
 def _label_other_side(text: str, role: str, notes: Notes) -> str:
     """If only one side has a known label, a name that takes turns with it labels the other."""
     lines = text.split("\n")
-    known = [at for at, line in enumerate(lines) if _label(line, _LABEL)]
-    named: dict[str, list[int]] = {}
+    known: list[int] = []
+    lines_by_name: dict[str, list[int]] = {}
     for at, line in enumerate(lines):
-        if (match := _ANY_LABEL.match(line)) and not _label(line, _LABEL):
-            named.setdefault(match["name"], []).append(at)
-    for name, places in named.items():
+        if _match_label(line, _LABEL):
+            known.append(at)
+        elif match := _ANY_LABEL.match(line):
+            lines_by_name.setdefault(match["name"], []).append(at)
+    for name, places in lines_by_name.items():
+        # Gap N comes after the Nth known label. The name must be in every gap between two labels.
         gaps = {bisect(known, at) for at in places}
         takes_turns = len(gaps) > 1 and gaps >= set(range(1, len(known)))
         if takes_turns or name.lower() in _JOB_TITLES[role]:
@@ -124,52 +134,109 @@ def _label_other_side(text: str, role: str, notes: Notes) -> str:
     return "\n".join(lines)
 
 
-def _blocks(lines: list[str], notes: Notes) -> Iterator[_SpeakerBlock]:
-    """Each side keeps the label it began with, so "Customer: Ann" in an answer is only text."""
-    block, fence, fence_line = _SpeakerBlock(1, "", [], None), "", 0
-    labels: dict[str, str] = {}
-    style, rules_separate_turns = _label_style(lines), False
-    for number, line in enumerate(lines, 1):
-        if not fence and (match := _label(line, style)):
-            role = _ROLES[label := match[2].lower()]
-            end, opens = _divider(block)
-            if block.role and opens == "":
-                # After a rule between a question and its answer, rules do not start chats.
-                rules_separate_turns = rules_separate_turns or (block.role, role) == (USER, AGENT)
-                opens = None if rules_separate_turns else opens
-            labels = labels if opens is None else {}
-            if opens is not None or (role != _SYSTEM and labels.get(role, label) == label):
-                yield block._replace(lines=block.lines[:end])
-                labels[role], line = label, line[match.end() :]
-                block = _SpeakerBlock(number, role, [], opens)
-            else:
-                notes.add(number, f'"{match[2]}:" is read as text, and not as a new turn')
-        elif not fence and block.role == AGENT and _SHOWN_CALL.fullmatch(line):
+class _BlockSplitter:
+    """Splits lines into a block for each turn. Labels inside a code fence are only text."""
+
+    def __init__(self, lines: list[str], notes: Notes) -> None:
+        self._lines = lines
+        self._notes = notes
+        self._style = _label_style(lines)
+        self._block = _SpeakerBlock(1, "", [], None)
+        self._speakers: dict[str, str] = {}  # the name that each role has in this chat
+        self._rules_separate_turns = False
+        self._fence = ""  # the marks that opened the current code block
+        self._fence_line = 0
+
+    def blocks(self) -> Iterator[_SpeakerBlock]:
+        for number, line in enumerate(self._lines, 1):
+            label = None if self._fence else _match_label(line, self._style)
+            if label:
+                finished = self._start_block(label["speaker"], number)
+                if finished:
+                    yield finished
+                    line = line[label.end() :]
+            elif not self._fence:
+                self._check_text_line(line, number)
+            self._block.lines.append(line)
+            self._track_fence(line, number)
+        self._check_fence_closed()
+        last = self._block
+        end, heading = _trailing_divider(last)
+        # No chat follows, so a heading at the end is part of the text.
+        yield last if heading else last._replace(lines=last.lines[:end])
+
+    def _start_block(self, speaker: str, number: int) -> _SpeakerBlock | None:
+        """Start a block and return the finished one, or return None if this label is only text.
+
+        Each side keeps the label it began with, so "Customer: Ann" in an answer is only text.
+        """
+        previous = self._block
+        name = speaker.lower()
+        role = _ROLES[name]
+        end, new_chat_name = _trailing_divider(previous)
+        follows_rule = previous.role and new_chat_name == ""
+        if follows_rule:
+            # After a rule between a question and its answer, rules do not start chats.
+            if previous.role == USER and role == AGENT:
+                self._rules_separate_turns = True
+            if self._rules_separate_turns:
+                new_chat_name = None
+        if new_chat_name is not None:
+            self._speakers = {}
+        elif role == _SYSTEM or self._speakers.get(role, name) != name:
+            self._note_as_text(speaker, number)
+            return None
+        self._speakers[role] = name
+        self._block = _SpeakerBlock(number, role, [], new_chat_name)
+        return previous._replace(lines=previous.lines[:end])
+
+    def _check_text_line(self, line: str, number: int) -> None:
+        """Report a line that looks like a tool call or like another speaker's turn."""
+        if not self._block.role:
+            return
+        if self._block.role == AGENT and _SHOWN_CALL.fullmatch(line):
             cause = "this tool call would be read as the agent's words"
             raise EvalSetError(f"{cause}; {USE_APPLY}", line=number)
-        elif not fence and block.role and (other := _OTHER_SPEAKER.match(line)):
-            notes.add(number, f'"{other[1]}:" is read as text, and not as a new turn')
-        block.lines.append(line)
-        if block.role and (marks := _FENCE.fullmatch(line)):
-            if not fence:
-                fence, fence_line = marks[1], number
-            elif marks[1].startswith(fence) and line.strip() == marks[1]:
-                fence = ""
-    if fence and any(_label(line, style) for line in lines[fence_line:]):
-        message = "this code block is never closed, so the turns after it would be part of it"
-        raise EvalSetError(message, line=fence_line)
-    end, name = _divider(block)
-    yield block if name else block._replace(lines=block.lines[:end])
+        if other := _OTHER_SPEAKER.match(line):
+            self._note_as_text(other[1], number)
+
+    def _note_as_text(self, speaker: str, number: int) -> None:
+        self._notes.add(number, f'"{speaker}:" is read as text, and not as a new turn')
+
+    def _track_fence(self, line: str, number: int) -> None:
+        match = _FENCE.fullmatch(line)
+        if not match or not self._block.role:
+            return
+        marks = match[1]
+        if not self._fence:
+            self._fence, self._fence_line = marks, number
+        elif marks.startswith(self._fence) and line.strip() == marks:
+            self._fence = ""
+
+    def _check_fence_closed(self) -> None:
+        if not self._fence:
+            return
+        if any(_match_label(line, self._style) for line in self._lines[self._fence_line :]):
+            message = "this code block is never closed, so the turns after it would be part of it"
+            raise EvalSetError(message, line=self._fence_line)
 
 
-def _divider(block: _SpeakerBlock) -> tuple[int, str | None]:
-    """Where a block's text ends, and the next chat's name if a rule or a heading comes last."""
-    lines, end = block.lines, len(block.lines)
-    name = None if block.role else ""
-    filled = (at for at in range(end - 1, 0 if block.role else -1, -1) if lines[at].strip())
-    at = next(filled, None)
-    if at is not None and (heading := _HEADING.fullmatch(lines[at])):
-        end, name, at = at, heading[1].strip(), next(filled, None)
-    if at is not None and _RULE.fullmatch(lines[at]):
-        end, name = at, name or ""
+def _trailing_divider(block: _SpeakerBlock) -> tuple[int, str | None]:
+    """Find a rule, a heading or both at the end of a block.
+
+    Return where the block's text ends, and the name of the chat that starts after it. The name is
+    "" for a chat without a heading, and None if no chat starts.
+    """
+    lines = block.lines
+    end = len(lines)
+    name = None if block.role else ""  # the first label always starts a chat
+    first = 1 if block.role else 0  # the line of a label is never a divider
+    filled = [at for at in range(first, end) if lines[at].strip()]
+    heading = _HEADING.fullmatch(lines[filled[-1]]) if filled else None
+    if heading:
+        end = filled.pop()
+        name = heading[1].strip()
+    if filled and _RULE.fullmatch(lines[filled[-1]]):
+        end = filled.pop()
+        name = name or ""
     return end, name

@@ -18,6 +18,7 @@ def read(text: str, name: str) -> Source:
     for number, line in lines.items():
         if is_bulleted:
             line = _BULLET.sub("", line, count=1)
-        quoted = _QUOTED.fullmatch(line)
-        rows.append(SheetRow(number, [quoted[1].replace('""', '"') if quoted else line]))
+        if quoted := _QUOTED.fullmatch(line):
+            line = quoted[1].replace('""', '"')
+        rows.append(SheetRow(number, [line]))
     return Source(name, "a list", Notes(), sheets=[Sheet(rows)])

@@ -1,6 +1,6 @@
-"""Finding the records in JSON, and making a table of them."""
+"""Find the records in JSON, and make a table of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 from evalset._base.notes import Notes
@@ -20,23 +20,31 @@ _MAX_DEPTH = 3
 def find_records(
     items: list[SourceItem], notes: Notes, *, may_be_wrapped: bool = True
 ) -> list[Record]:
+    """Find the records among these values, in lists, or in one object that wraps them."""
     if messages := as_one_chat(items):
         return [*_split_by_conversation(messages)]
     records: list[Record] = []
     for item in items:
         if isinstance(item.value, list):
             records += find_records(item.members(), notes, may_be_wrapped=False)
-        elif not isinstance(item.value, dict):
+            continue
+        if not isinstance(item.value, dict):
             raise item.error(f"expected messages or records, not {kind_of(item.value)}")
-        elif may_be_wrapped and (lists := _wrapped_lists(item, is_alone=len(items) == 1)):
+        lists = _wrapped_lists(item) if may_be_wrapped and len(items) == 1 else []
+        if lists:
             records += find_records(lists, notes, may_be_wrapped=False)
-            used = {each.path[len(item.path)] for each in lists}
-            others = [key for key, it in item.value.items() if key not in used and is_filled(it)]
-            if listed := quoted_list(others, MAX_LISTED):
-                notes.add(item.line, f"the keys beside the records are left out: {listed}")
+            _note_other_keys(item, lists, notes)
         else:
             records.append(item)
     return records
+
+
+def _note_other_keys(wrapper: SourceItem, lists: list[SourceItem], notes: Notes) -> None:
+    used = {found.path[len(wrapper.path)] for found in lists}
+    others = [key for key, value in wrapper.value.items() if key not in used and is_filled(value)]
+    if others:
+        names = quoted_list(others, MAX_LISTED)
+        notes.add(wrapper.line, f"the keys beside the records are left out: {names}")
 
 
 def _split_by_conversation(messages: list[SourceItem]) -> list[list[SourceItem]]:
@@ -48,39 +56,48 @@ def _split_by_conversation(messages: list[SourceItem]) -> list[list[SourceItem]]
     chats: dict[str, list[SourceItem]] = {}
     chat_id = None
     for message in messages:
+        # A message without an id belongs to the chat before it.
         chat_id = get_at(message.value, (id_keys[0],), chat_id)
         chats.setdefault(str(chat_id), []).append(message)
     order_keys = [key for key in keys if is_turn(key) or is_counter(key)]
-    for chat in chats.values() if order_keys else ():
+    if not order_keys:
+        return list(chats.values())
+    ordered = []
+    for chat in chats.values():
         positions = [cell_text(message.at(order_keys[0]).value) for message in chat]
-        chat[:] = in_order(chat, positions) or chat
-    return list(chats.values())
+        ordered.append(in_order(chat, positions) or chat)
+    return ordered
 
 
-def _wrapped_lists(item: SourceItem, *, is_alone: bool) -> list[SourceItem]:
-    """The lists of records in an object that is not a record, such as `{"data": [...]}`."""
-    if not is_alone or _is_record(item):
+def _wrapped_lists(item: SourceItem) -> list[SourceItem]:
+    """Find the lists of records in an object that is not a record, such as `{"data": [...]}`."""
+    if _is_record(item):
         return []
-    lists = [cell for _, cell in _cells(item) if isinstance(get_at(cell.value, (0,)), dict | list)]
-    known = [each for each in lists if _is_record(each.at(0))]
-    return known or (lists if len(lists) == 1 else [])
+    lists = [cell for _, cell in _cells(item) if isinstance(cell.at(0).value, dict | list)]
+    if len(lists) == 1:
+        return lists
+    return [found for found in lists if _is_record(found.at(0))]
 
 
 def _is_record(item: SourceItem) -> bool:
+    """Tell whether a value has messages, or text under a key that names a prompt."""
     if not isinstance(item.value, dict):
         return bool(find_messages(item))
-    return any(
-        find_messages(cell) or (isinstance(cell.value, str) and prompt_rank(heading) is not None)
-        for heading, cell in _cells(item)
-    )
+    for heading, cell in _cells(item):
+        if find_messages(cell):
+            return True
+        if isinstance(cell.value, str) and prompt_rank(heading) is not None:
+            return True
+    return False
 
 
 def _cells(
     record: SourceItem, prefix: str = "", depth: int = 1
 ) -> Iterator[tuple[str, SourceItem]]:
-    """Each key, followed by the keys inside it."""
+    """Yield each key with its value, followed by the keys inside it, such as "inputs.query"."""
     for key, value in record.value.items():
-        yield prefix + key, (cell := record.at(key))
+        cell = record.at(key)
+        yield prefix + key, cell
         if isinstance(value, dict) and depth < _MAX_DEPTH and not is_message(value):
             yield from _cells(cell, f"{prefix}{key}.", depth + 1)
 
@@ -91,13 +108,16 @@ def records_table(records: Sequence[Record]) -> Table:
     for record in records:
         if not isinstance(record, SourceItem):  # a bare list among objects
             record = SourceItem({"messages": [each.value for each in record]}, record[0].line())
-        headings |= (cells := dict(_cells(record)))
-        rows.append(
-            TableRow(record, {key: cell for key, cell in cells.items() if is_filled(cell.value)})
-        )
+        cells = dict(_cells(record))
+        headings |= cells
+        filled = {heading: cell for heading, cell in cells.items() if is_filled(cell.value)}
+        rows.append(TableRow(record, filled))
     return Table(list(headings), rows, rows[0].place.line())
 
 
-def first_chat(table: Table) -> list[SourceItem]:
-    cells = (cell for row in table.rows for cell in row.cells.values())
-    return next(filter(None, map(find_messages, cells)), [])
+def first_chat(cells: Iterable[SourceItem]) -> list[SourceItem]:
+    """Return the messages of the first cell that has any."""
+    for cell in cells:
+        if messages := find_messages(cell):
+            return messages
+    return []

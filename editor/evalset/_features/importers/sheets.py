@@ -1,4 +1,4 @@
-"""From the rows of a sheet to a table: finding the headings, and the messages in cells."""
+"""Turn the rows of a sheet into a table: find the headings, and the messages in cells."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -34,28 +34,37 @@ _SENTENCE_MARK = re.compile(r"[.?!。？！]")
 
 
 class HeadingRow(NamedTuple):
-    """The least of these is the best."""
+    """A row that may have the headings. The fields are a sort key: the lowest row is the best."""
 
     missing: int  # how many of the wanted headings it lacks
     has_no_answer: bool
-    is_alone: bool
+    is_alone: bool  # it has only one cell
     line: int
 
 
 def known_headings(rows: Iterable[SheetRow], wanted: Collection[str] = ()) -> list[HeadingRow]:
-    """The rows near the top that name a prompt column, or one of the `wanted` headings."""
-    found, names, widest = [], set(map(normalize, wanted)), 0
+    """Find the rows near the top that name a prompt column, or one of the `wanted` headings."""
+    wanted_names = set(map(normalize, wanted))
+    found = []
+    widest = 0
     with suppress(EvalSetError):  # with the wrong delimiter, quotes seem to be out of place
-        for line, values, _ in islice(rows, HEADINGS_WITHIN):
-            cells = list(map(cell_text, values))
-            width, is_top = sum(map(bool, cells)), widest < 2  # titles have one cell each
+        for row in islice(rows, HEADINGS_WITHIN):
+            cells = list(map(cell_text, row.cells))
+            width = sum(map(bool, cells))
+            is_top = widest < 2  # only titles are above it, which have one cell each
             fields = known_fields(cells, loosely=is_top)
-            named = names.intersection(map(normalize, cells))
+            named = wanted_names.intersection(map(normalize, cells))
             # Below a row that is as wide, one word such as "question" is more likely a value.
-            is_clear = is_top or width > widest or max(len(fields), len(named)) > 1
-            if is_clear and (named or "prompt" in fields or {"role", "conversation"} <= fields):
-                missing = len(names - named)
-                found.append(HeadingRow(missing, "response" not in fields, width < 2, line))
+            is_clear = is_top or width > widest or len(fields) > 1 or len(named) > 1
+            names_messages = "prompt" in fields or {"role", "conversation"} <= fields
+            if is_clear and (named or names_messages):
+                candidate = HeadingRow(
+                    missing=len(wanted_names - named),
+                    has_no_answer="response" not in fields,
+                    is_alone=width < 2,
+                    line=row.line,
+                )
+                found.append(candidate)
             widest = max(widest, width)
     return found
 
@@ -67,19 +76,26 @@ def looks_like_headings(rows: Sequence[SheetRow]) -> bool:
         return False
     if len(first) == 1 and len(first[0].split()) > 2:  # "Show my bookings" starts a list
         return False
-    has_sentence = [bool(_SENTENCE_MARK.search("".join(cells))) for cells in (first, *rest)]
-    is_odd_row = len(rest) > 1 and not has_sentence[0] and all(has_sentence[1:])
-    return is_odd_row or sum(map(is_title, first)) * 2 > sum(map(bool, first))
+    if len(rest) > 1 and not _has_sentence(first) and all(map(_has_sentence, rest)):
+        return True
+    titles = sum(map(is_title, first))
+    filled = sum(map(bool, first))
+    return titles > filled / 2
+
+
+def _has_sentence(cells: list[str]) -> bool:
+    return bool(_SENTENCE_MARK.search("".join(cells)))
 
 
 def _heading_line(rows: Sequence[SheetRow], wanted: Collection[str]) -> int:
-    """Return 0 if there are no headings."""
+    """Return the line of the headings, or 0 if there are none."""
     if _starts_with_messages(rows):
         return 0
     if known := known_headings(rows, wanted):
         return min(known).line
     widths = [sum(map(is_filled, row.cells)) for row in rows[:HEADINGS_WITHIN]]
-    start = next(at for at, width in enumerate(widths) if width * 2 > max(widths))
+    # Narrow rows at the top are titles.
+    start = next(at for at, width in enumerate(widths) if width > max(widths) / 2)
     return rows[start].line if looks_like_headings(rows[start:]) else 0
 
 
@@ -96,7 +112,7 @@ def _starts_with_messages(rows: Sequence[SheetRow]) -> bool:
 def choose_sheet(
     sheets: Sequence[Sheet], name: str | None, wanted: Collection[str], notes: Notes
 ) -> Sheet:
-    """The one with that name, or else the first visible one with known headings."""
+    """Choose the sheet with that name, or else the first visible one with known headings."""
     if name is not None and sheets[0].name:
         for sheet in sheets:
             if sheet.name.casefold() == name.casefold():
@@ -106,7 +122,10 @@ def choose_sheet(
 
     def rank(sheet: Sheet) -> tuple[int, ...]:
         known = known_headings(sheet.rows, wanted)
-        return sheet.is_hidden, not known, *min(known, default=())[:3]
+        if not known:
+            return sheet.is_hidden, True
+        best = min(known)
+        return sheet.is_hidden, False, best.missing, best.has_no_answer, best.is_alone
 
     chosen = min(sheets, key=rank)
     if others := [sheet.name for sheet in sheets if sheet is not chosen]:
@@ -117,9 +136,9 @@ def choose_sheet(
 
 def sheet_table(sheet: Sheet, wanted: Collection[str], notes: Notes) -> Table:
     heading_line = _heading_line(sheet.rows, wanted)
-    written = next((row.cells for row in sheet.rows if row.line == heading_line), [])
-    width = len(written) or max(len(row.cells) for row in sheet.rows)
-    names, texts = Names(()), [cell_text(cell) for cell in written] or [""] * width
+    texts = _heading_texts(sheet, heading_line)
+    width = len(texts)
+    names = Names(())  # makes repeated headings unique
     headings = [names.take(text or str(number)) for number, text in enumerate(texts, 1)]
     rows = []
     for line, cells, follows_gap in sheet.rows:
@@ -135,12 +154,21 @@ def sheet_table(sheet: Sheet, wanted: Collection[str], notes: Notes) -> Table:
             rows.append(TableRow(SourceItem(None, line), filled, follows_gap))
         elif line > heading_line:
             notes.add(line, "a row that repeats the headings is left out")
-    if rows[1:] and _is_total(rows[-1]):
-        notes.add(rows.pop().place.line, "the last row is a total, and is left out")
+    if len(rows) > 1 and _is_total(rows[-1]):
+        total = rows.pop()
+        notes.add(total.place.line, "the last row is a total, and is left out")
     table = Table(headings, rows, heading_line, sheet)
     for heading in headings:
         _parse_messages(table, heading)
     return table
+
+
+def _heading_texts(sheet: Sheet, heading_line: int) -> list[str]:
+    """Return the headings as they are written. Without a heading row, each is empty."""
+    for row in sheet.rows:
+        if row.line == heading_line:
+            return list(map(cell_text, row.cells))
+    return [""] * max(len(row.cells) for row in sheet.rows)
 
 
 def _is_total(row: TableRow) -> bool:
@@ -158,14 +186,20 @@ def _are_headings(cells: list[Json], headings: list[str]) -> bool:
 
 def _parse_messages(table: Table, heading: str) -> None:
     """In a column with messages, the other cells are JSON too, so text there loses its quotes."""
-    if any(map(_messages_in, table.column(heading))):
-        for row in table.rows:
-            if cell := row.cells.get(heading):
-                text = parse_if_json(cell.value)
-                value = _messages_in(cell) or (text if isinstance(text, str) else cell.value)
-                row.cells[heading] = cell._replace(value=value)
+    if not any(map(_messages_in, table.column(heading))):
+        return
+    for row in table.rows:
+        cell = row.cells.get(heading)
+        if cell is None:
+            continue
+        parsed = parse_if_json(cell.value)
+        if messages := _messages_in(cell):
+            row.cells[heading] = cell._replace(value=messages)
+        elif isinstance(parsed, str):
+            row.cells[heading] = cell._replace(value=parsed)
 
 
 def _messages_in(cell: SourceItem) -> list[Json]:
     parsed = cell._replace(value=parsed_cell(cell.value))
-    return [each.value for each in find_messages(parsed) or find_messages(parsed.at("messages"))]
+    messages = find_messages(parsed) or find_messages(parsed.at("messages"))
+    return [message.value for message in messages]

@@ -1,4 +1,4 @@
-"""Reading a source to import. Its kind is recognised by content, never by file name."""
+"""Read a source to import. Its kind is recognised by its content, never by its file name."""
 
 import re
 from importlib import import_module
@@ -10,7 +10,7 @@ from evalset._base.files import read_bytes
 from evalset._features.importers import workbook
 from evalset._features.importers.chat import Source, check_roles
 
-_FENCED = re.compile(r"(\s*)```\w*(\n.*\n)```\s*", re.DOTALL)
+_FENCED = re.compile(r"(?P<space>\s*)```\w*(?P<body>\n.*\n)```\s*", re.DOTALL)
 _ZIP_START = b"PK\x03\x04"
 
 # Modules of this package with `read(text, name) -> Source | None`, which are asked in this order.
@@ -28,16 +28,16 @@ def read_file(path: Path, encoding: str | None = None) -> Source:
 
 
 def read_source(content: bytes | str, name: str, encoding: str | None = None) -> Source:
-    """Raises `EvalSetError` with `name` and the line."""
+    """Read a file's bytes or pasted text. An `EvalSetError` has `name` and the line."""
     with errors_in(name):
-        if isinstance(content, bytes) and content.startswith(_ZIP_START):
+        if isinstance(content, str):
+            text, codec = content, "utf-8"
+        elif content.startswith(_ZIP_START):
             return workbook.read(content, name)
-        text, codec = (
-            (content, "utf-8") if isinstance(content, str) else decode_import(content, encoding)
-        )
+        else:
+            text, codec = decode_import(content, encoding)
         text = _clean(text)
-        results = (import_module(f"{__package__}.{each}").read(text, name) for each in IMPORTERS)
-        source: Source = next(filter(None, results))
+        source = _read_text(text, name)
         check_roles(source.chats)
     if codec.startswith("utf") or text.isascii():
         return source
@@ -48,11 +48,23 @@ def read_source(content: bytes | str, name: str, encoding: str | None = None) ->
     return source._replace(code_page=codec)
 
 
+def _read_text(text: str, name: str) -> Source:
+    for importer in IMPORTERS:
+        source: Source | None = import_module(f"{__package__}.{importer}").read(text, name)
+        if source is not None:
+            return source
+    raise AssertionError("the last importer takes any text")
+
+
 def _clean(text: str) -> str:
+    """Normalize line ends, and remove invisible marks and a code fence around the whole text."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     # Files that were joined have a byte order mark at the start of each.
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
-    text = text.lstrip("\ufeff").removesuffix("\x1a")
+    text = text.lstrip("\ufeff").replace("\n\ufeff", "\n")
+    text = text.removesuffix("\x1a")  # the end-of-file mark of DOS
     if not text.strip():
         raise EvalSetError("it is empty")
     fenced = _FENCED.fullmatch(text)
-    return fenced[1] + fenced[2] if fenced and "\n```" not in fenced[2] else text
+    if fenced and "\n```" not in fenced["body"]:
+        return fenced["space"] + fenced["body"]  # the lines keep their numbers
+    return text

@@ -8,11 +8,11 @@ from evalset._features.importers.items import SourceItem
 from evalset._json.values import Json, is_blank
 from evalset._json.write import text_or_json
 
-MAX_LISTED = 20  # names in a message, from which the user may have to choose
+MAX_LISTED = 20  # how many names a message lists, from which the user may have to choose
 
 NO_VALUE = "#ERROR!"  # stands for a workbook's cell with an error, or with an unsaved formula
 CELL_ERRORS = {NO_VALUE, "#REF!", "#N/A", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#SPILL!"}
-CELL_ERRORS |= {"#BEZUG!", "#NV", "#WERT!"}
+CELL_ERRORS |= {"#BEZUG!", "#NV", "#WERT!"}  # in German
 
 
 class SheetRow(NamedTuple):
@@ -25,8 +25,8 @@ class Sheet(NamedTuple):
     """Rows that are not empty. Which of them has the headings is not known yet."""
 
     rows: list[SheetRow]
-    delimiter: str = ""  # of CSV
-    name: str = ""  # in a workbook
+    delimiter: str = ""  # only CSV has one
+    name: str = ""  # only a workbook's sheet has one
     is_hidden: bool = False
 
 
@@ -39,7 +39,7 @@ class TableRow(NamedTuple):
 class Table(NamedTuple):
     headings: list[str]  # a nested key is "inputs.question"; a column without one has its number
     rows: list[TableRow]
-    line: int = 1  # of the headings; 0 if there are none
+    line: int = 1  # the line of the headings, or 0 if there are none
     sheet: Sheet | None = None  # None for JSON records
 
     @property

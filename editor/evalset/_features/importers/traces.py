@@ -15,23 +15,22 @@ def is_span(value: Json) -> bool:
     return isinstance(value, dict) and {"attributes", "context", "start_time"} <= value.keys()
 
 
-def runs(spans: list[SourceItem], notes: Notes) -> list[SourceItem]:
-    """The outermost span of a trace has the whole conversation, with the reply and its calls."""
+def run_records(spans: list[SourceItem], notes: Notes) -> list[SourceItem]:
+    """Make a record of each trace's outermost span, which has the whole conversation."""
     outermost: dict[str, SourceItem] = {}
-    for span in sorted(spans, key=lambda span: str(get_at(span.value, ("start_time",)))):
+    for span in sorted(spans, key=lambda span: str(span.at("start_time").value)):
         if _attribute(span, "input.value") and not _attribute(span, "tool.name"):
-            outermost.setdefault(str(get_at(span.value, ("context", "trace_id"))), span)
+            trace_id = str(span.at("context", "trace_id").value)
+            outermost.setdefault(trace_id, span)
     if not outermost:
         raise spans[0].error(_NO_RUN)
-    notes.add(
-        spans[0].line, "the cases expect what the agent did in this trace; check that it is right"
-    )
-    return [
-        SourceItem(
-            {side: _attribute(span, f"{side}.value") for side in ("input", "output")}, span.line()
-        )
-        for span in outermost.values()
-    ]
+    warning = "the cases expect what the agent did in this trace; check that it is right"
+    notes.add(spans[0].line, warning)
+    records = []
+    for span in outermost.values():
+        run = {"input": _attribute(span, "input.value"), "output": _attribute(span, "output.value")}
+        records.append(SourceItem(run, span.line()))
+    return records
 
 
 def _attribute(span: SourceItem, name: str) -> Json:

@@ -18,12 +18,16 @@ def recognizes(raw: JsonObject) -> bool:
 
 
 def read(chat: Chat, role: str, raw: JsonObject) -> None:
-    dialect: Dialect = LEGACY_MESSAGES
-    if (key := actual_key(raw, "contentParts")) in raw or "text" not in raw:
-        parts = [part for part in as_list(raw.get(key), key) if _can_keep(chat, part)]
-        dialect, raw = V1_MESSAGES, raw | {key: parts}
-    agent = "assistant" if dialect is V1_MESSAGES else AGENT
-    raw = raw | {"role": USER if role == USER else agent}
+    """Add a message to the chat. `role` is `USER` or `AGENT`."""
+    dialect: Dialect
+    parts_key = actual_key(raw, "contentParts")
+    if "text" in raw and parts_key not in raw:
+        dialect = LEGACY_MESSAGES
+        raw = raw | {"role": role}
+    else:
+        dialect = V1_MESSAGES
+        parts = [part for part in as_list(raw.get(parts_key), parts_key) if _can_keep(chat, part)]
+        raw = raw | {parts_key: parts, "role": USER if role == USER else "assistant"}
     message = dialect.read(raw, "history")
     for detail in message_extras(dialect, raw, "history", message):
         chat.leave_out(detail)

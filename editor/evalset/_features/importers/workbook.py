@@ -19,9 +19,14 @@ from evalset._json.values import Json
 MAX_MB = 50
 MAX_CELLS = 2_000_000
 _ADVICE = "copy the cases into a new workbook, or save the sheet as CSV"
-_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
-    *(CalamineError, ElementTree.ParseError, LookupError),
+_DAMAGED_FILE_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    CalamineError,
+    ElementTree.ParseError,
+    LookupError,
 )
 _ROW = re.compile(rb"<(?:\w+:)?row\b([^<>]*)>")
 _FILLED_CELL = re.compile(rb"<(?:\w+:)?c\b([^<>]*)(?<!/)>")
@@ -29,7 +34,7 @@ _NUMBER = re.compile(rb"\s*<(?:\w+:)?v>\s*(\d{1,9})\s*<")
 _FORMULA = re.compile(rb"\s*<(?:\w+:)?f\b")
 _VALUE = re.compile(rb"<(?:\w+:)?(?:v|is)\b[^<>]*(?<!/)>(?!</)")
 _EMPTY_VALUE = re.compile(rb"<(?:\w+:)?v\b")
-_PLACE = re.compile(rb"""\br\s*=\s*["']([A-Za-z]{0,9})(\d{1,12})""")
+_ADDRESS = re.compile(rb"""\br\s*=\s*["'](?P<column>[A-Za-z]{0,9})(?P<row>\d{1,12})""")
 _TYPE = re.compile(rb"""\bt\s*=\s*["'](\w+)""")
 _SHARED_TEXT = re.compile(rb"<(?:\w+:)?si\b")
 
@@ -49,28 +54,39 @@ class _StoredCell(NamedTuple):
             return True
         if not _FORMULA.match(self.content) or _VALUE.search(self.content):
             return False
-        return not (self.type == b"str" and _EMPTY_VALUE.search(self.content))
+        gives_empty_text = self.type == b"str" and _EMPTY_VALUE.search(self.content)
+        return not gives_empty_text
 
 
 def read(data: bytes, name: str) -> Source:
     try:
-        archive = zipfile.ZipFile(io.BytesIO(data))
-        _check_size(archive)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        parts = _sheet_parts(archive)
-        sheets = []
-        for each in book.sheets_metadata:
-            rows = _rows(book.get_sheet_by_name(each.name), archive.read(parts[each.name]))
-            is_hidden = each.visible != SheetVisibleEnum.Visible
-            if rows:
-                sheets.append(Sheet(rows, name=each.name, is_hidden=is_hidden))
-    except _DAMAGE as error:
+        sheets = _sheets(data)
+    except _DAMAGED_FILE_ERRORS as error:
         raise EvalSetError(f"this workbook cannot be read ({error}); save it again") from None
-    all_rows = [row for sheet in sheets for row in sheet.rows]
-    _check_text_size(sum(len(str(cell)) for row in all_rows for cell in row.cells))
     if not sheets:
         raise EvalSetError("it is empty")
+    size = 0
+    for sheet in sheets:
+        for row in sheet.rows:
+            size += sum(len(str(cell)) for cell in row.cells)
+    _check_text_size(size)
     return Source(name, "a workbook", Notes(), sheets=sheets)
+
+
+def _sheets(data: bytes) -> list[Sheet]:
+    """Read the sheets that have any cells."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    _check_size(archive)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    parts = _sheet_parts(archive)
+    sheets = []
+    for metadata in book.sheets_metadata:
+        name = metadata.name
+        rows = _rows(book.get_sheet_by_name(name), archive.read(parts[name]))
+        if rows:
+            is_hidden = metadata.visible != SheetVisibleEnum.Visible
+            sheets.append(Sheet(rows, name=name, is_hidden=is_hidden))
+    return sheets
 
 
 def _sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
@@ -87,29 +103,44 @@ def _sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
 
 
 def _rows(sheet: CalamineSheet, xml: bytes) -> list[SheetRow]:
-    grid = enumerate(sheet.to_python(skip_empty_area=False), 1)
-    rows = {line: list(map(_cell, cells)) for line, cells in grid if cells.count("") < len(cells)}
+    rows: dict[int, list[Json]] = {}
+    for line, cells in enumerate(sheet.to_python(skip_empty_area=False), 1):
+        if cells.count("") < len(cells):
+            rows[line] = list(map(_cell_value, cells))
+    _mark_cells_without_value(rows, xml)
+    _fill_merged_cells(rows, sheet)
+    filled = {line: cells for line, cells in rows.items() if any(map(is_filled, cells))}
+    return [
+        SheetRow(line, filled[line], follows_gap=line - 1 not in filled) for line in sorted(filled)
+    ]
+
+
+def _mark_cells_without_value(rows: dict[int, list[Json]], xml: bytes) -> None:
+    """Put `NO_VALUE` in these cells, and widen the rows if one lies beyond them."""
     broken = [cell for cell in _stored_cells(xml) if cell.has_no_value]
-    width = max([*map(len, rows.values()), *(cell.column for cell in broken)], default=0)
+    widths = [len(cells) for cells in rows.values()] + [cell.column for cell in broken]
+    width = max(widths, default=0)
     for cells in rows.values():
         cells += [""] * (width - len(cells))
     for cell in broken:
         rows.setdefault(cell.row, [""] * width)[cell.column - 1] = NO_VALUE
-    # A cell that is merged downward belongs to each of its rows.
+
+
+def _fill_merged_cells(rows: dict[int, list[Json]], sheet: CalamineSheet) -> None:
+    """Copy a cell that is merged downward into each of its rows."""
     for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
-        cells = rows.get(top + 1, [])
-        if not any(cells[column : column + 1]):
+        first_line, last_line = top + 1, bottom + 1  # calamine counts from 0
+        cells = rows.get(first_line, [])
+        if column >= len(cells) or not cells[column]:
             continue
-        for line in range(top + 2, bottom + 2):
+        for line in range(first_line + 1, last_line + 1):
             if line not in rows or is_filled(rows[line][column]):
                 break
             rows[line][column] = cells[column]
-    filled = {line: cells for line, cells in rows.items() if any(map(is_filled, cells))}
-    return [SheetRow(line, filled[line], line - 1 not in filled) for line in sorted(filled)]
 
 
-def _cell(value: Json) -> Json:
-    if isinstance(value, float):  # Excel stores every number so, and shows 15 digits
+def _cell_value(value: Json) -> Json:
+    if isinstance(value, float):  # Excel stores every number as a float, and shows 15 digits
         return int(value) if value.is_integer() else float(f"{value:.15g}")
     return value.replace("\r\n", "\n").strip() if isinstance(value, str) else value
 
@@ -120,7 +151,9 @@ def _check_size(archive: zipfile.ZipFile) -> None:
         raise EvalSetError("this zip archive is not an .xlsx workbook; save it as .xlsx or CSV")
     _check_text_size(sum(member.file_size for member in archive.infolist()))
     parts = [archive.read(member) for member in archive.infolist()]
-    lengths = [len(text) for part in parts for text in _SHARED_TEXT.split(part)[1:]]
+    shared_lengths: list[int] = []
+    for part in parts:
+        shared_lengths += map(len, _SHARED_TEXT.split(part)[1:])
     cells = size = 0
     for part in parts:
         height = width = 0
@@ -129,25 +162,28 @@ def _check_size(archive: zipfile.ZipFile) -> None:
             if cells + height * width > MAX_CELLS:
                 limit = f"the limit of {MAX_CELLS:,} cells, counting the empty ones between them"
                 raise EvalSetError(f"its sheets span more than {limit}; {_ADVICE}")
-            number = _NUMBER.match(cell.content) if cell.type == b"s" else None
-            if number and int(number[1]) < len(lengths):
-                size += lengths[int(number[1])]
+            # A cell of type "s" holds the index of a shared text.
+            index = _NUMBER.match(cell.content) if cell.type == b"s" else None
+            if index and int(index[1]) < len(shared_lengths):
+                size += shared_lengths[int(index[1])]
                 _check_text_size(size)
         cells += height * width
 
 
 def _stored_cells(xml: bytes) -> Iterator[_StoredCell]:
-    """A row or a cell without an address follows the one before it."""
+    """Yield the filled cells. A row or a cell without an address follows the one before it."""
     row = 0
     for row_attributes, row_content in _elements(_ROW, xml):
-        place = _PLACE.search(row_attributes)
-        row, column = int(place[2]) if place else row + 1, 0
+        row_address = _ADDRESS.search(row_attributes)
+        row = int(row_address["row"]) if row_address else row + 1
+        column = 0
         for attributes, content in _elements(_FILLED_CELL, row_content):
-            place, kind = _PLACE.search(attributes), _TYPE.search(attributes)
-            column = _column_number(place[1]) if place else column + 1
-            yield _StoredCell(
-                int(place[2]) if place else row, column, kind[1] if kind else b"", content
-            )
+            if address := _ADDRESS.search(attributes):
+                cell_row, column = int(address["row"]), _column_number(address["column"])
+            else:
+                cell_row, column = row, column + 1
+            cell_type = _TYPE.search(attributes)
+            yield _StoredCell(cell_row, column, cell_type[1] if cell_type else b"", content)
 
 
 def _elements(start_tag: re.Pattern[bytes], xml: bytes) -> Iterator[tuple[bytes, bytes]]:
@@ -157,9 +193,13 @@ def _elements(start_tag: re.Pattern[bytes], xml: bytes) -> Iterator[tuple[bytes,
 
 
 def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**power for power, letter in enumerate(letters.upper()[::-1]))
+    """Return 1 for "A", and 27 for "AA"."""
+    number = 0
+    for letter in letters.upper():
+        number = number * 26 + letter - ord("A") + 1
+    return number
 
 
 def _check_text_size(size: int) -> None:
-    if size > MAX_MB << 20:
+    if size > MAX_MB * 2**20:
         raise EvalSetError(f"it unpacks to more than the limit of {MAX_MB} MB; {_ADVICE}")
