@@ -3,6 +3,8 @@ import json
 import pytest
 
 import evalset
+from evalset._formats.conversion import convert_case
+from evalset._model.case_view import read_case
 from support.checks import codes
 from support.files import (
     RESPONSE,
@@ -172,3 +174,12 @@ def test_a_key_with_half_a_character_is_refused_where_the_sdk_refuses_it(value, 
     assert "refused" in codes(value, "error")
     with pytest.raises(evalset.EvalSetError, match="half a character"):
         evalset.loads(json.dumps(value)).convert(to, allow_loss=True)
+
+
+def test_a_malformed_copy_of_the_response_converts_while_another_copy_is_shown():
+    malformed = {RESPONSE: [{"role": "assistant", "contentParts": 3}]}
+    readable = {RESPONSE: [v1_message("assistant", "Hi")]}
+    case = criteria({"expectedOutput": malformed}, {"expectedOutput": readable})
+    context = evalset.loads(json.dumps(v1_set(case, evaluatorRefs=["a", "b"])))._document.context
+    converted = convert_case(read_case(case, "v1", "b"), "legacy", context)
+    assert converted.value["expectedOutput"] == malformed

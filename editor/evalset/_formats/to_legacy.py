@@ -32,7 +32,7 @@ from evalset._model.keys import (
     is_overridden,
 )
 from evalset._model.legacy_messages import LEGACY_MESSAGES
-from evalset._model.messages import AGENT, USER, Remark
+from evalset._model.messages import AGENT, USER, Remark, UnreadableError
 from evalset._model.openai_messages import OPENAI_MESSAGES
 from evalset._model.simulation import LEGACY_INPUT_KEYS, LEGACY_TOOL_KEYS, Simulation
 
@@ -227,7 +227,10 @@ def _move_expected_messages(rewrite: Rewrite, view: CaseView, output: Copy, memo
     if RESPONSE_KEY not in output.value:
         return output.value
     if view.response.path[:-1] != output.path:  # The view shows another evaluator's copy.
-        view = read_case(view.raw, "v1", output.owner)
+        try:
+            view = read_case(view.raw, "v1", output.owner)
+        except UnreadableError:
+            return output.value
     is_shown = any(copy.path[:-1] == output.path for copy in view.response.shown)
     has_messages = is_shown and bool(view.response.groups)
     if not has_messages or not _fit_legacy("expected", view.expected, {AGENT}, memo):
