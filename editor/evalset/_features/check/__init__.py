@@ -1,1 +1,1 @@
-"""One rule set for the editor and for `evalset check`. `checker` lists the checks it runs."""
+"""The checks that both the editor and `evalset check` run. `checker` lists them."""

@@ -22,8 +22,8 @@ from evalset._json.tree import Node
 from evalset._json.values import kind_of
 from evalset._model.criteria import CaseCriteria
 
-# Modules of `rules`, each with a tuple `CHECKS` of functions from a `CheckedCase` to `Problem`s.
-# Where two report the same place, the earlier one is kept.
+# Each of these modules in `rules` has a tuple `CHECKS`. A check takes a `CheckedCase` and yields
+# problems. If two checks report the same place, the earlier problem is kept.
 RULE_MODULES = (
     "keys_and_roles",
     "schema_errors",
@@ -42,13 +42,20 @@ RULE_MODULES = (
     "search_texts",
     "key_facts",
 )
-CASE_CHECKS: tuple[Callable[[CheckedCase], Problems], ...] = tuple(
-    check for name in RULE_MODULES for check in import_module(f"{__package__}.rules.{name}").CHECKS
-)
+
+
+def _load_checks() -> tuple[Callable[[CheckedCase], Problems], ...]:
+    checks = []
+    for name in RULE_MODULES:
+        checks += import_module(f"{__package__}.rules.{name}").CHECKS
+    return tuple(checks)
+
+
+CASE_CHECKS = _load_checks()
 
 
 class Located(NamedTuple):
-    key: CaseKey | None  # None: the set itself
+    key: CaseKey | None  # None for a problem of the set itself
     problem: Problem
 
 
@@ -59,26 +66,31 @@ class Report(NamedTuple):
     warnings: int
 
     def problems(self) -> list[Located]:
-        return [Located(key, each) for key, found in self.found.items() for each in found]
+        located = []
+        for key, problems in self.found.items():
+            located += [Located(key, problem) for problem in problems]
+        return located
 
 
 class _CaseProblems(NamedTuple):
+    """The cached result for one case. It is valid while the case has the same node."""
+
     node: Node
     problems: list[Problem]
     has_duplicate_keys: bool
     tool_spellings: Spellings
-    evaluator_ids: tuple[str, ...]  # those for which it has criteria
+    evaluator_ids: tuple[str, ...]  # the evaluators for which the case has criteria
 
 
 class Checker:
     def __init__(self, ignored: Collection[str] = (), *, all_evaluators: bool = False) -> None:
-        """`all_evaluators`: also check the evaluators that the set does not use."""
+        """With `all_evaluators`, the evaluators that the set does not use are checked too."""
         self._all_evaluators = all_evaluators
         self.ignored = frozenset(ignored)
         self.report: Report | None = None
         self._context: CheckContext | None = None
         self._evaluator_problems: list[Problem] = []
-        self._results: dict[CaseKey, _CaseProblems] = {}
+        self._cache: dict[CaseKey, _CaseProblems] = {}
 
     def run(self, document: Document) -> Report:
         deque(self.steps(document, document.state), 0)
@@ -88,82 +100,112 @@ class Checker:
     def steps(self, document: Document, state: State) -> Generator[None, None, Report]:
         """Check `state` in short steps, so that the editor can pause between them."""
         context = self._context_for(document, state)
-        results, current = self._results, dict[CaseKey, _CaseProblems]()
-        of_set = chain(
-            () if state.is_recoded else whole_set.file_encoding(document.encoding),
-            parse_with_duplicates(state.frame.text)[1],
-            whole_set.header(state, context),
-            self._evaluator_problems,
-        )
-        found: dict[CaseKey | None, list[Problem]] = {
-            None: deduplicate(filter(None, of_set), self.ignored)
-        }
+        # Another pass may replace the cache while this one is paused.
+        cache = self._cache
+        set_problems = self._check_set(document, state, context)
+
+        results: dict[CaseKey, _CaseProblems] = {}
         for case in track(state.cases, "checking"):
-            if (last := results.get(case.key)) is None or last.node is not case.node:
-                last = results[case.key] = yield from self._check(case, context, last)
-            current[case.key] = last
+            result = cache.get(case.key)
+            if result is None or result.node is not case.node:
+                result = yield from self._check_case(case, context, result)
+                cache[case.key] = result
+            results[case.key] = result
             yield
-        used = set(chain.from_iterable(result.evaluator_ids for result in current.values()))
-        found[None] += deduplicate(whole_set.unused_evaluators(state, used, context), self.ignored)
-        across: dict[CaseKey, list[Problem]] = {}
-        spellings = {key: result.tool_spellings for key, result in current.items()}
-        mixed = mixed_spellings(state.cases, spellings, context)
-        for pair in chain(whole_set.across_cases(state.cases), mixed):
-            if pair is not None and self._is_new(pair[1], current[pair[0]].problems):
-                across.setdefault(pair[0], []).append(pair[1])
-            yield
-        for key, result in current.items():
+
+        used = set(chain.from_iterable(result.evaluator_ids for result in results.values()))
+        set_problems += deduplicate(whole_set.unused_evaluators(state, used, context), self.ignored)
+        across = yield from self._check_across_cases(state, results, context)
+
+        found: dict[CaseKey | None, list[Problem]] = {None: set_problems}
+        for key, result in results.items():
             if result.problems or key in across:
-                found[key] = [*across.get(key, ()), *result.problems]
-        counts = Counter(problem.severity for each in found.values() for problem in each)
+                found[key] = across.get(key, []) + result.problems
+        counts = Counter(problem.severity for problem in chain.from_iterable(found.values()))
         self.report = Report(state, found, counts["error"], counts["warning"])
         return self.report
 
-    def _is_new(self, problem: Problem, known: list[Problem]) -> bool:
-        """A check of one case may have said more about the same name of a tool."""
-        paths = {edit.path for edit in problem.fix.edits} if problem.fix else set()
-        return problem.code not in self.ignored and not any(
-            each.code in ("tool-spelling", "unknown-tool") and each.path in paths for each in known
-        )
-
     def _context_for(self, document: Document, state: State) -> CheckContext:
-        header_info, workspace, last = HeaderInfo.of(state), document.workspace, self._context
+        """Reuse the last context if it is still valid. A new one empties the cache."""
+        header_info = HeaderInfo.of(state)
+        workspace = document.workspace
+        last = self._context
         if last and last.header_info == header_info and last.workspace is workspace:
             return last
         self._context = CheckContext(header_info, workspace)
         wanted = workspace.evaluators if self._all_evaluators else header_info.evaluator_ids
         self._evaluator_problems = list(evaluator_files(workspace, wanted))
         self._evaluator_problems += key_facts.evaluator_problems(self._context)
-        self._results = {}
+        self._cache = {}
         return self._context
 
-    def _check(
+    def _check_set(self, document: Document, state: State, context: CheckContext) -> list[Problem]:
+        """Check the encoding, the header and the evaluator files."""
+        problems: list[Problem | None] = []
+        if not state.is_recoded:
+            problems += whole_set.file_encoding(document.encoding)
+        _, duplicate_keys = parse_with_duplicates(state.frame.text)
+        problems += duplicate_keys
+        problems += whole_set.header(state, context)
+        problems += self._evaluator_problems
+        return deduplicate(filter(None, problems), self.ignored)
+
+    def _check_case(
         self, case: DocumentCase, context: CheckContext, last: _CaseProblems | None
     ) -> Generator[None, None, _CaseProblems]:
-        # An edit is written from a value, so it cannot add a duplicate key.
-        if last is not None and not last.has_duplicate_keys and case.node is not case.origin:
-            value, found = case.node.peek(), list[Problem]()
+        problems: list[Problem] = []
+        is_edited = case.node is not case.origin
+        if is_edited and last is not None and not last.has_duplicate_keys:
+            # An edit is written from a value, so it cannot add a duplicate key.
+            value = case.node.peek()
         else:
-            value, found = parse_with_duplicates(case.node.text)
-        has_duplicate_keys = bool(found)
+            value, problems = parse_with_duplicates(case.node.text)
+        has_duplicate_keys = bool(problems)
+
         if isinstance(value, dict):
             checked = CheckedCase(value, context)
             for check in CASE_CHECKS:
                 yield
                 for problem in check(checked):
                     if problem is not None:
-                        found.append(problem)
+                        problems.append(problem)
                     yield
         else:
             message = f"a case must be an object, not {kind_of(value)}, so UiPath refuses the file"
-            found.append(Problem("refused", (), message))
-        found = deduplicate(found, self.ignored)
+            problems.append(Problem("refused", (), message))
+        problems = deduplicate(problems, self.ignored)
         ids = tuple(map(sys.intern, CaseCriteria(value).entries))
-        return _CaseProblems(case.node, found, has_duplicate_keys, spellings_in(value), ids)
+        return _CaseProblems(case.node, problems, has_duplicate_keys, spellings_in(value), ids)
+
+    def _check_across_cases(
+        self, state: State, results: dict[CaseKey, _CaseProblems], context: CheckContext
+    ) -> Generator[None, None, dict[CaseKey, list[Problem]]]:
+        """Find the problems that show only when cases are compared with each other."""
+        spellings = {key: result.tool_spellings for key, result in results.items()}
+        mixed = mixed_spellings(state.cases, spellings, context)
+        found: dict[CaseKey, list[Problem]] = {}
+        for located in chain(whole_set.across_cases(state.cases), mixed):
+            if located is not None:
+                key, problem = located
+                is_repeat = _is_tool_name_reported(problem, results[key].problems)
+                if problem.code not in self.ignored and not is_repeat:
+                    found.setdefault(key, []).append(problem)
+            yield
+        return found
+
+
+def _is_tool_name_reported(problem: Problem, known: list[Problem]) -> bool:
+    """Tell whether a check of the case alone has reported the same tool name, in more detail."""
+    if problem.fix is None:
+        return False
+    paths = {edit.path for edit in problem.fix.edits}
+    return any(
+        other.code in ("tool-spelling", "unknown-tool") and other.path in paths for other in known
+    )
 
 
 def unknown_code(codes: Iterable[str]) -> tuple[str, str] | None:
-    """The first code that no rule has, and a message about it."""
+    """Return the first code that no rule has, and a message about it."""
     for code in codes:
         if code not in RULES:
             close = get_close_matches(code, RULES, 1)
@@ -173,13 +215,16 @@ def unknown_code(codes: Iterable[str]) -> tuple[str, str] | None:
 
 
 def ignored_by(settings: Settings) -> tuple[str, ...]:
-    if unknown := unknown_code(settings.ignored_checks):
-        raise settings.error(*unknown)
+    """Return the codes that the settings switch off. Raises if one of them does not exist."""
+    unknown = unknown_code(settings.ignored_checks)
+    if unknown:
+        code, message = unknown
+        raise settings.error(code, message)
     return settings.ignored_checks
 
 
 def unchecked_evaluators(document: Document) -> str:
-    """What to say beside the result, if the set names evaluators that could not be looked at."""
+    """Return a note to show with the result, if the set's evaluators could not be checked."""
     workspace = document.workspace
     if workspace.evaluators or not document.context.evaluator_ids:
         return ""

@@ -29,19 +29,21 @@ _SAMPLE_SIZE = 5
 
 
 def apparent_format(state: State) -> Format | None:
-    """The format that the first cases are written in, whatever the version says."""
-    formats = {_apparent_format(case.node.value) for case in state.cases[:_SAMPLE_SIZE]}
+    """Return the format that the first cases are written in, whatever the version says."""
+    formats = {_apparent_case_format(case.node.value) for case in state.cases[:_SAMPLE_SIZE]}
     return formats.pop() if len(formats) == 1 else None
 
 
-def _apparent_format(case: Json) -> Format | None:
+def _apparent_case_format(case: Json) -> Format | None:
     if not isinstance(case, dict):
         return None
     has_set_id = get_field(case, "evalSetId") is not None
     if get_field(case, CRITERIA_KEY) is None:
         return "legacy" if has_set_id else None
     is_hybrid = has_set_id and get_field(case, "expectedOutput") is not None
-    return None if is_hybrid or get_field(case, "conversationalInputs") else "v1"
+    if is_hybrid or get_field(case, "conversationalInputs"):
+        return None
+    return "v1"
 
 
 class HeaderInfo(NamedTuple):
@@ -63,54 +65,71 @@ class HeaderInfo(NamedTuple):
 
 
 class CheckContext:
+    """The facts that all cases of a set share. They are worked out once."""
+
     def __init__(self, header_info: HeaderInfo, workspace: Workspace) -> None:
-        self.header_info, self.workspace = header_info, workspace
-        self.format, self.evaluator_ids = header_info.format, header_info.evaluator_ids
-        self.evaluators = workspace.evaluators
-        self.project = project = workspace.agent()
-        attached = (self.evaluators.get(each) for each in self.evaluator_ids)
-        self.scorers = {each.id: each for each in attached if each and each.reads}  # known kinds
+        self.header_info = header_info
+        self.workspace = workspace
+        self.format = header_info.format
         self.memo = Memo()
-        self.tool: Callable[[str], Tool | None] = lru_cache(maxsize=1024)(
-            project.tool if project else lambda _: None
-        )
+
+        self.evaluator_ids = header_info.evaluator_ids  # the attached evaluators
+        self.evaluators = workspace.evaluators  # every file in the folder
+        self.scorers: dict[str, Evaluator] = {}  # the attached evaluators of a known kind
+        for evaluator_id in self.evaluator_ids:
+            evaluator = self.evaluators.get(evaluator_id)
+            if evaluator and evaluator.reads:
+                self.scorers[evaluator.id] = evaluator
+
+        project = workspace.agent()
+        self.project = project
+        self.tools = project.tools if project else ()
+        find_tool = project.tool if project else lambda _: None
+        self.tool: Callable[[str], Tool | None] = lru_cache(maxsize=1024)(find_tool)
+        self.source_tools = ToolInventory(project)
+        self.output = AgentOutput(project, header_info.entry_point)
+        self.limits = FrameworkLimits(project, header_info.entry_point)
+        self.is_low_code_chat = bool(project and project.is_low_code and project.is_conversational)
+        self.replies_as_uipath = self.is_low_code_chat or RESPONSE_KEY in self.output.fields
+
         # All schemas of a set share the time budgets.
         schema_check = partial(SchemaCheck, patterns=PatternMatcher(), time_limit=TimeLimit())
         self.argument_checks = {
-            tool.name: schema_check(tool.input_schema)
-            for tool in (project.tools if project else ())
-            if tool.input_schema
+            tool.name: schema_check(tool.input_schema) for tool in self.tools if tool.input_schema
         }
+        self.input_check: SchemaCheck | None = None
+        self.seed_check: SchemaCheck | None = None  # for inputs that UiPath's simulation completes
+        self.output_check: SchemaCheck | None = None
         entry = project.entry_point(header_info.entry_point) if project else None
-        inputs, output = (entry.input_schema, entry.output_schema) if entry else (None, None)
-        self.output = AgentOutput(project, header_info.entry_point)
-        self.limits = FrameworkLimits(project, header_info.entry_point)
-        self.source_tools = ToolInventory(project)
-        is_low_code_chat = bool(project and project.is_low_code and project.is_conversational)
-        self.replies_as_uipath = is_low_code_chat or RESPONSE_KEY in self.output.fields
         # `uipath init` writes a field of type `str | None` as an optional "string".
-        nulls = bool(project and not project.is_low_code)
-        self.input_check = schema_check(inputs, nulls=nulls) if inputs else None
-        self.seed_check = schema_check(inputs, partial=True, nulls=nulls) if inputs else None
-        self.output_check = schema_check(output, partial=True, nulls=nulls) if output else None
+        allows_nulls = bool(project and not project.is_low_code)
+        if entry and entry.input_schema:
+            self.input_check = schema_check(entry.input_schema, nulls=allows_nulls)
+            self.seed_check = schema_check(entry.input_schema, partial=True, nulls=allows_nulls)
+        if entry and entry.output_schema:
+            self.output_check = schema_check(entry.output_schema, partial=True, nulls=allows_nulls)
 
     @property
     def traits(self) -> SetTraits:
         return SET_TRAITS[self.format]
 
     def evaluator_by_file(self, name: str) -> Evaluator | None:
-        """The evaluator in the file of that name, which may leave out ".json"."""
-        files = (
-            each for each in self.evaluators.values() if name in (each.path.name, each.path.stem)
-        )
-        return None if name in self.evaluators else next(files, None)
+        """Find the evaluator whose file has this name, with or without ".json"."""
+        if name in self.evaluators:
+            return None  # The name is an id.
+        for evaluator in self.evaluators.values():
+            if name in (evaluator.path.name, evaluator.path.stem):
+                return evaluator
+        return None
 
 
 class CheckedCase:
     """The case that is being checked."""
 
     def __init__(self, case: JsonObject, context: CheckContext) -> None:
-        self.case, self.context, self.format = case, context, context.format
+        self.case = case
+        self.context = context
+        self.format = context.format
         self.criteria = CaseCriteria(case, self.format)
         self.simulation = Simulation(case, self.format)
 
@@ -118,8 +137,17 @@ class CheckedCase:
     def traits(self) -> SetTraits:
         return SET_TRAITS[self.format]
 
+    def running_ids(self) -> list[str]:
+        """List the attached evaluators that score this case."""
+        return self.criteria.running(self.context.evaluator_ids)
+
+    def running_scorers(self) -> list[Evaluator]:
+        """List the evaluators that score this case and are of a known kind."""
+        scorers = self.context.scorers
+        return [scorers[id] for id in self.running_ids() if id in scorers]
+
     @cached_property
     def view(self) -> CaseView | None:
-        """None for a case too broken to read as a conversation."""
+        """The view is None if the case is too broken to read as a conversation."""
         context = self.context
         return try_read_case(self.case, self.format, context.memo, context.workspace.input_form)

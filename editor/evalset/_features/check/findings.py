@@ -20,7 +20,7 @@ class CheckFinding(NamedTuple):
 
     @property
     def message(self) -> str:
-        """The problem, after its place in the case."""
+        """The problem's message, which starts with its place if it is in a case."""
         if not self.case:
             return self.problem.message
         place = place_in_case(f"case {quoted(self.case.label)}", self.problem.path)
@@ -53,20 +53,23 @@ def unreadable(name: str, error: EvalSetError) -> CheckFinding:
 
 
 def findings(name: str, report: Report) -> list[CheckFinding]:
-    """Sorted by line, with the set's own file first."""
-    if not (problems := report.problems()):
+    """List the findings of the set `name`, sorted by line. Those in its own file come first."""
+    problems = report.problems()
+    if not problems:
         return []
     lines = LineFinder(report.state)
-    found = [
-        CheckFinding(_evaluator_path(name, problem.file), problem.line or 1, None, problem)
-        if problem.file
-        else CheckFinding(name, lines.line(key, problem.path), report.state.case(key), problem)
-        for key, problem in problems
-    ]
-    return sorted(found, key=lambda each: (each.file != name, each.file, each.line))
+    found = []
+    for key, problem in problems:
+        if problem.file:
+            file = _evaluator_path(name, problem.file)
+            found.append(CheckFinding(file, problem.line or 1, None, problem))
+        else:
+            line = lines.line(key, problem.path)
+            found.append(CheckFinding(name, line, report.state.case(key), problem))
+    return sorted(found, key=lambda finding: (finding.file != name, finding.file, finding.line))
 
 
 def _evaluator_path(set_name: str, evaluator: Path) -> str:
-    """Relative, if the set's path is."""
-    up = os.path.join(os.path.dirname(set_name), os.pardir)
-    return os.path.normpath(os.path.join(up, evaluator.parent.name, evaluator.name))
+    """Return the path to show for an evaluator. It is relative if the set's path is."""
+    parent = os.path.join(os.path.dirname(set_name), os.pardir)
+    return os.path.normpath(os.path.join(parent, evaluator.parent.name, evaluator.name))

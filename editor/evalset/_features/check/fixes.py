@@ -1,4 +1,4 @@
-"""Applying fixes. They work on the text, so a renamed key keeps its value as it was written."""
+"""Applies fixes. They work on the text, so a renamed key keeps its value as it was written."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -11,31 +11,33 @@ from evalset._features.check.checker import Checker, Report
 from evalset._features.check.problem import Fix, FixEdit, Problem
 from evalset._json.patch import Margin, gaps_for, patch
 from evalset._json.tree import Node, Parts
-from evalset._json.values import JsonPath, get_at, remove_at, set_at
+from evalset._json.values import ABSENT, Json, JsonPath, get_at, remove_at, set_at
 from evalset._json.write import write
 from evalset._project.evaluator_code import update_code_file
 
-_ROUNDS = 8  # fixing a misspelt key can reveal more problems below it
+_MAX_ROUNDS = 8  # Fixing a misspelt key can reveal more problems below it.
 
 
 def certain_fixes(report: Report) -> dict[CaseKey | None, list[Fix]]:
-    """Skips cases with a draft, because a fix could move the value that is being edited."""
+    """Collect the edits that need no review, by case.
+
+    A case with a draft is skipped, because a fix could move the value that is being edited.
+    """
     drafted = {key for key, _ in report.state.drafts}
-    return {
-        key: fixes
-        for key, problems in report.found.items()
-        if key not in drafted
-        and (fixes := [each.fix for each in problems if each.fix and _is_certain_edit(each.fix)])
-    }
-
-
-def _is_certain_edit(fix: Fix) -> bool:
-    return fix.is_certain and fix.outdated_code is None
+    fixes: dict[CaseKey | None, list[Fix]] = {}
+    for key, problem in report.problems():
+        fix = problem.fix
+        if fix and fix.is_certain and fix.outdated_code is None and key not in drafted:
+            fixes.setdefault(key, []).append(fix)
+    return fixes
 
 
 def update_code(document: Document, problems: Iterable[Problem]) -> list[Path]:
     """Apply the fixes that update an evaluator's code, and return the files that were written."""
-    files = {each.fix.outdated_code for each in problems if each.fix and each.fix.outdated_code}
+    files = set()
+    for problem in problems:
+        if problem.fix and problem.fix.outdated_code:
+            files.add(problem.fix.outdated_code)
     for file in files:
         update_code_file(file)
     if files:
@@ -49,83 +51,110 @@ class Repair:
     def __init__(self, document: Document, checker: Checker) -> None:
         self.state = document.state
         self.count = 0
-        self._document, self._checker = document, checker
+        self._document = document
+        self._checker = checker
 
     def steps(self) -> Iterator[None]:
-        """Afterwards the checker's report is that of `state`."""
-        for attempt in range(_ROUNDS + 1):
-            report = yield from self._checker.steps(self._document, self.state)
-            if attempt == _ROUNDS or not (fixes := certain_fixes(report)):
+        """Check and fix in rounds. At the end, the checker has the report of `state`."""
+        report = yield from self._checker.steps(self._document, self.state)
+        for _ in range(_MAX_ROUNDS):
+            fixes = certain_fixes(report)
+            if not fixes:
                 return
             self.count += sum(map(len, fixes.values()))
             self.state = with_fixes(self.state, fixes)
+            report = yield from self._checker.steps(self._document, self.state)
 
 
 def with_fixes(state: State, fixes: Mapping[CaseKey | None, list[Fix]]) -> State:
-    frame = _fixed(state.frame, fixes.get(None, ()), Margin(state.style))
-    cases, margin = state.cases, state.case_margin
-    if fixes.keys() - {None}:
-        cases = tuple(
-            case.holding(_fixed(case.node, fixes[case.key], margin)) if case.key in fixes else case
-            for case in cases
-        )
-    recodes = any(edit.kind == "recode" for fix in fixes.get(None, ()) for edit in fix.edits)
-    return replace(state, frame=frame, cases=cases, is_recoded=state.is_recoded or recodes)
+    """Return the state with the fixes applied. The key None has the fixes of the set itself."""
+    set_fixes = fixes.get(None, [])
+    frame = _apply_fixes(state.frame, set_fixes, Margin(state.style))
+    is_recoded = state.is_recoded or any(edit.kind == "recode" for edit in _edits_of(set_fixes))
+    cases = state.cases
+    if any(key is not None for key in fixes):
+        margin = state.case_margin
+        fixed = list(cases)
+        for index, case in enumerate(cases):
+            if case.key in fixes:
+                fixed[index] = case.holding(_apply_fixes(case.node, fixes[case.key], margin))
+        cases = tuple(fixed)
+    return replace(state, frame=frame, cases=cases, is_recoded=is_recoded)
 
 
-def _fixed(node: Node, fixes: Iterable[Fix], margin: Margin) -> Node:
-    # The deepest first, and renaming last, so that no edit changes the path of another.
-    edits = (edit for fix in fixes for edit in fix.edits if edit.kind != "recode")
-    for edit in sorted(edits, key=lambda edit: (-len(edit.path), edit.kind == "rename")):
-        node = _edited(node, edit, margin)
+def _edits_of(fixes: Iterable[Fix]) -> Iterator[FixEdit]:
+    for fix in fixes:
+        yield from fix.edits
+
+
+def _apply_fixes(node: Node, fixes: Iterable[Fix], margin: Margin) -> Node:
+    edits = [edit for edit in _edits_of(fixes) if edit.kind != "recode"]
+    # Deeper edits come first and renames last, so that no edit changes the path of another.
+    edits.sort(key=lambda edit: (-len(edit.path), edit.kind == "rename"))
+    for edit in edits:
+        node = _apply_edit(node, edit, margin)
     return node
 
 
-def _edited(node: Node, edit: FixEdit, margin: Margin) -> Node:
-    value, parent, key = node.value, edit.path[:-1], str(edit.path[-1])
+def _apply_edit(node: Node, edit: FixEdit, margin: Margin) -> Node:
     if edit.kind == "put":
-        return patch(node, set_at(value, edit.path, edit.value), margin)
+        return patch(node, set_at(node.value, edit.path, edit.value), margin)
     if edit.kind == "remove":
-        return patch(node, remove_at(value, edit.path), margin)
+        return patch(node, remove_at(node.value, edit.path), margin)
+    parent = edit.path[:-1]
+    key = str(edit.path[-1])
     if edit.kind == "drop repeats":
-        return Node(_within(node, parent, partial(_last_only, key, margin)).text)
-    holder = get_at(value, parent)
-    if edit.value in holder or key not in holder:  # two misspelt keys had the same correction
+        changed = _change_object(node, parent, partial(_keep_last, key, margin))
+        return Node(changed.text)
+    return _rename_key(node, parent, key, edit.value, margin)
+
+
+def _rename_key(node: Node, parent: JsonPath, old: str, new: str, margin: Margin) -> Node:
+    holder = get_at(node.value, parent)
+    if new in holder or old not in holder:  # Two misspelt keys had the same correction.
         return node
-    renamed = {edit.value if name == key else name: item for name, item in holder.items()}
-    relabelled = partial(_relabelled, key, edit.value, margin)
-    return _within(node, parent, relabelled, set_at(value, parent, renamed))
+    renamed = {new if key == old else key: item for key, item in holder.items()}
+    new_value = set_at(node.value, parent, renamed)
+    return _change_object(node, parent, partial(_relabel, old, new, margin), new_value)
 
 
-def _within(node: Node, path: JsonPath, change: Callable[[Parts], Parts], *value: object) -> Node:
-    """The node with the object at `path` changed. `value` is its new value, if that is known."""
+def _change_object(
+    node: Node, path: JsonPath, change: Callable[[Parts], Parts], new_value: Json = ABSENT
+) -> Node:
+    """Return `node` with the object at `path` changed. Pass its `new_value` if that is known."""
     parts = node.parts
     assert parts is not None
-    if not path:
-        return Node(change(parts), *value)
-    at = parts.position(path[0])
-    assert at is not None
-    inner = [get_at(each, path[:1]) for each in value]
-    child = _within(parts.children[at], path[1:], change, *inner)
-    children = (*parts.children[:at], child, *parts.children[at + 1 :])
-    return Node(parts._replace(children=children), *value)
+    if path:
+        position = parts.position(path[0])
+        assert position is not None
+        child_value = ABSENT if new_value is ABSENT else get_at(new_value, path[:1])
+        children = list(parts.children)
+        children[position] = _change_object(children[position], path[1:], change, child_value)
+        parts = parts._replace(children=tuple(children))
+    else:
+        parts = change(parts)
+    return Node(parts) if new_value is ABSENT else Node(parts, new_value)
 
 
-def _relabelled(old: str, new: str, margin: Margin, parts: Parts) -> Parts:
-    labels = tuple(
-        write(new, margin.style) + label.rpartition('"')[2] if key == old else label
-        for key, label in zip(parts.keys, parts.labels, strict=True)
-    )
-    return parts._replace(labels=labels, keys=tuple(new if k == old else k for k in parts.keys))
+def _relabel(old: str, new: str, margin: Margin, parts: Parts) -> Parts:
+    """Rename a key, and keep its colon and spacing as they were written."""
+    keys = list(parts.keys)
+    labels = list(parts.labels)
+    for index, key in enumerate(parts.keys):
+        if key == old:
+            colon = labels[index].rpartition('"')[2]
+            keys[index] = new
+            labels[index] = write(new, margin.style) + colon
+    return parts._replace(labels=tuple(labels), keys=tuple(keys))
 
 
-def _last_only(key: str, margin: Margin, parts: Parts) -> Parts:
-    last = parts.position(key)
-    kept = [at for at, each in enumerate(parts.keys) if each != key or at == last]
+def _keep_last(repeated_key: str, margin: Margin, parts: Parts) -> Parts:
+    last = parts.position(repeated_key)
+    kept = [index for index, key in enumerate(parts.keys) if key != repeated_key or index == last]
     return Parts(
         parts.brackets,
         gaps_for(parts, kept, margin),
-        tuple(parts.labels[at] for at in kept),
-        tuple(parts.keys[at] for at in kept),
-        tuple(parts.children[at] for at in kept),
+        tuple(parts.labels[index] for index in kept),
+        tuple(parts.keys[index] for index in kept),
+        tuple(parts.children[index] for index in kept),
     )

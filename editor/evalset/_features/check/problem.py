@@ -1,6 +1,7 @@
 """What a check finds, and the edits that would fix it."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -12,11 +13,11 @@ from evalset._model.case_view import topic_of
 from evalset._model.keys import RESPONSE_KEY, evaluator_at
 
 Severity: TypeAlias = Literal["error", "warning"]
-RULES: dict[str, Severity] = {}  # by code; docs/checks.md gives the reason for each
+RULES: dict[str, Severity] = {}  # by code. docs/checks.md gives the reason for each rule.
 
 
 def declare_rules(errors: str = "", warnings: str = "") -> None:
-    """Each module of checks declares the codes that it adds, separated by spaces."""
+    """Register the codes that a module of checks adds. Separate them with spaces."""
     RULES.update(dict.fromkeys(errors.split(), "error"))
     RULES.update(dict.fromkeys(warnings.split(), "warning"))
 
@@ -30,7 +31,7 @@ class FixEdit(NamedTuple):
 class Fix(NamedTuple):
     title: str  # in the imperative, such as "give it a new id"
     edits: tuple[FixEdit, ...]
-    is_certain: bool = True  # it has one possible meaning, so it needs no review
+    is_certain: bool = True  # It has only one possible meaning, so it needs no review.
     outdated_code: Path | None = None  # an evaluator's file to update, in place of edits
 
 
@@ -39,7 +40,7 @@ class Problem(NamedTuple):
     path: JsonPath  # within the case, the header or `file`
     message: str
     fix: Fix | None = None
-    explains: JsonPath | None = None  # later errors at this path would only repeat this one
+    explains: JsonPath | None = None  # Later errors at this path would only repeat this one.
     file: Path | None = None  # set if the problem is in an evaluator file
     line: int | None = None  # in that file
 
@@ -79,7 +80,7 @@ def rewrite(old: JsonObject, new: JsonObject, title: str, *, is_certain: bool = 
 
 
 def did_you_mean(names: Sequence[str]) -> str:
-    """The end of a message. Empty if there is nothing to suggest."""
+    """Return the end of a message that suggests these names. It is empty if there are none."""
     return f"; did you mean {' or '.join(map(quoted, names))}?" if names else ""
 
 
@@ -87,7 +88,8 @@ def quoted(value: Json) -> str:
     return text.quoted(value) if isinstance(value, str) else text.shorten(write(value, INLINE))
 
 
-_NUMBERED = {
+# What a message calls one item of each list.
+_ITEM_NAMES = {
     "conversationHistory": "exchange",
     "messages": "message",
     "agentResponse": "expected message",
@@ -96,13 +98,15 @@ _NUMBERED = {
 
 
 def place_in_case(case: str, path: JsonPath) -> str:
-    """Such as "Late order, exchange 2"."""
-    for step, following in zip(path, (*path[1:], None), strict=False):
+    """Describe a path in words, such as "Late order, exchange 2"."""
+    for step, next_step in zip_longest(path, path[1:]):
         if step == "currentUserPrompt":
             return f"{case}, prompt"
-        if step in _NUMBERED and isinstance(following, int):
-            return f"{case}, {_NUMBERED[str(step)]} {following + 1}"
-    return case if evaluator_at(path) is None else f"{case}, criteria for {quoted(path[1])}"
+        if step in _ITEM_NAMES and isinstance(next_step, int):
+            return f"{case}, {_ITEM_NAMES[str(step)]} {next_step + 1}"
+    if evaluator_at(path) is not None:
+        return f"{case}, criteria for {quoted(path[1])}"
+    return case
 
 
 # Hide these warnings when an error already explains the missing value.
@@ -119,7 +123,7 @@ def deduplicate(problems: Iterable[Problem], ignored: Collection[str]) -> list[P
         path = problem.path
         if problem.file is None and path in explained:
             continue
-        if problem.code in _FOLLOW_UP_CODES and any(_causes(each, path) for each in error_paths):
+        if problem.code in _FOLLOW_UP_CODES and _is_caused_by_error(path, error_paths):
             continue
         if problem.explains is not None:
             explained.add(problem.explains)
@@ -130,13 +134,17 @@ def deduplicate(problems: Iterable[Problem], ignored: Collection[str]) -> list[P
     return list(kept.values())
 
 
-def _causes(error: JsonPath, missing: JsonPath) -> bool:
-    is_whole_part = topic_of(error[-1]) in _WHOLE_PARTS or error[-1] in ("messages", RESPONSE_KEY)
-    return is_whole_part or error[: len(missing)] == missing
+def _is_caused_by_error(missing: JsonPath, error_paths: list[JsonPath]) -> bool:
+    """Tell whether one of the errors can be the reason why a value is missing."""
+    for path in error_paths:
+        is_whole_part = topic_of(path[-1]) in _WHOLE_PARTS or path[-1] in ("messages", RESPONSE_KEY)
+        if is_whole_part or path[: len(missing)] == missing:
+            return True
+    return False
 
 
 def _with_removal_fix(problem: Problem) -> Problem:
-    """The editor has no row for a key that UiPath ignores, so only a fix can remove it."""
+    """Offer to remove a key that UiPath ignores, because the editor has no row for it."""
     if problem.code in ("unused-key", "ignored-key") and isinstance(problem.path[-1], str):
         return problem._replace(fix=problem.fix or remove(problem.path, is_certain=False))
     return problem

@@ -5,30 +5,52 @@ from functools import lru_cache
 
 
 def folded(key: str) -> str:
-    """The same for `toolCalls`, `tool_calls` and `Tool Calls`."""
+    """Reduce a key, so that `toolCalls`, `tool_calls` and `Tool Calls` give the same text."""
     return "".join(filter(str.isalnum, key.lower()))
 
 
 def closest_matches(word: str, known: Iterable[str]) -> list[str]:
-    """The known words that are nearest, if any is near enough to be a typo."""
-    near = {each: edits for each in known if (edits := _edit_distance(word, each)) is not None}
-    return [each for each, edits in near.items() if edits == min(near.values())]
+    """List the nearest known words, if they are near enough for `word` to be a typo."""
+    distances = {}
+    for candidate in known:
+        distance = _edit_distance(word, candidate)
+        if distance is not None:
+            distances[candidate] = distance
+    smallest = min(distances.values(), default=0)
+    return [candidate for candidate, distance in distances.items() if distance == smallest]
 
 
 @lru_cache(maxsize=8192)
 def _edit_distance(word: str, known: str) -> int | None:
+    """Count the edits between two words. Returns None if there are too many for a typo."""
     word, known = folded(word), folded(known)
-    allowed = 1 if len(known) < 8 else 2 if len(known) < 16 else 3
-    return next((edits for edits in range(allowed + 1) if _is_within(word, known, edits)), None)
+    for edits in range(_allowed_edits(known) + 1):
+        if _is_within(word, known, edits):
+            return edits
+    return None
+
+
+def _allowed_edits(word: str) -> int:
+    if len(word) < 8:
+        return 1
+    if len(word) < 16:
+        return 2
+    return 3
 
 
 def _is_within(left: str, right: str, edits: int) -> bool:
-    """An edit is a letter added, left out, changed, or swapped with the next."""
-    if left == right or not edits or abs(len(left) - len(right)) > edits:
-        return left == right
+    """Tell whether at most this many edits turn one word into the other.
+
+    An edit adds, removes or changes a letter, or swaps it with the next.
+    """
+    if left == right:
+        return True
+    if edits == 0 or abs(len(left) - len(right)) > edits:
+        return False
     while left[:1] == right[:1]:
         left, right = left[1:], right[1:]
-    rests = [(left[1:], right), (left, right[1:]), (left[1:], right[1:])]
-    if left[:2] == right[:2][::-1]:
-        rests.append((left[2:], right[2:]))
-    return any(_is_within(*rest, edits - 1) for rest in rests)
+    after_one_edit = [(left[1:], right), (left, right[1:]), (left[1:], right[1:])]
+    is_swapped = left[:2] == right[:2][::-1]
+    if is_swapped:
+        after_one_edit.append((left[2:], right[2:]))
+    return any(_is_within(*words, edits - 1) for words in after_one_edit)

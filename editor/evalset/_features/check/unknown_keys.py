@@ -17,13 +17,19 @@ from evalset._model.simulation import LEGACY_INPUT_KEYS, LEGACY_TOOL_KEYS, STRAT
 
 _IDS = ("messageId", "contentPartId", "toolCallId", "timestamp", "createdAt", "updatedAt")
 _OLDER_SDK_KEYS = ("interrupts", "spanId")
-# Normal in real files, or reported by another check.
+# These keys of each shape are normal in real files, or another check reports them.
 _ALLOWED = {
     "LegacyCase": ("source", "description", CRITERIA_KEY, *STRATEGY_KEYS),
     "V1Case": (
-        *("source", "description", "evalSetId", "createdAt", "updatedAt"),
-        *(*LEGACY_TOOL_KEYS, *LEGACY_INPUT_KEYS),
-        *("conversationalInputs", "conversationalExpectedOutput"),
+        "source",
+        "description",
+        "evalSetId",
+        "createdAt",
+        "updatedAt",
+        *LEGACY_TOOL_KEYS,
+        *LEGACY_INPUT_KEYS,
+        "conversationalInputs",
+        "conversationalExpectedOutput",
     ),
     "LegacySet": ("version",),
     "InputMessage": _OLDER_SDK_KEYS,
@@ -32,10 +38,20 @@ _ALLOWED = {
     "ReplyCall": _IDS,
     "DumpedMockitoMocks": ("behaviors",),
 }
-# Shapes in which people and tools keep keys of their own.
-_OPEN = {"LegacySet", "V1Set", "LegacyCase", "V1Case", "ModelSetting", "MemorySetting", "Criteria"}
-_OPEN |= {"LegacyCriteria", "SimulatedTool", "WeightedEvaluator"}
-# What other formats, or people, call the same thing.
+# People and tools keep keys of their own in these shapes.
+_OPEN_SHAPES = {
+    "LegacySet",
+    "V1Set",
+    "LegacyCase",
+    "V1Case",
+    "ModelSetting",
+    "MemorySetting",
+    "Criteria",
+    "LegacyCriteria",
+    "SimulatedTool",
+    "WeightedEvaluator",
+}
+# Other formats, and people, have these names for the same thing.
 _SYNONYMS = {
     "text": ("content",),
     "arguments": ("args", "input", "parameters"),
@@ -48,12 +64,14 @@ _SYNONYMS = {
     "evaluatorRefs": ("evaluators", "evaluatorIds"),
     "expectedAgentBehavior": ("expectedBehavior", "expectedBehaviour"),
 }
-_CONTENTS = {
+# Each of these keys can be recognised by a key inside its value.
+_INNER_KEYS = {
     "conversationalInputs": "currentUserPrompt",
     "conversationalExpectedOutput": "agentResponse",
 }
-_CONVERSATION = {"conversationhistory", "currentuserprompt", "agentresponse"}
-_MEANINGFUL = {*_CONVERSATION, "toolcalls", "attachments", "result", "iserror", "text"}
+# It is an error to put one of these keys in the wrong place. They are spelled as by `folded`.
+_CONVERSATION_KEYS = {"conversationhistory", "currentuserprompt", "agentresponse"}
+_MEANINGFUL_KEYS = {*_CONVERSATION_KEYS, "toolcalls", "attachments", "result", "iserror", "text"}
 
 
 class KeyLayout(NamedTuple):
@@ -61,34 +79,44 @@ class KeyLayout(NamedTuple):
 
     keys: tuple[str, ...]
     required: frozenset[str]
-    usual: frozenset[str]
+    usual: frozenset[str]  # the keys that are never reported here
     snake_keys: dict[str, str]  # those that the SDK reads, each with its camel-case spelling
     children: dict[str, KeyLayout]
-    is_open: bool
+    is_open: bool  # People and tools keep keys of their own in it.
 
 
 @cache
 def layout_of(*shapes: str) -> KeyLayout:
-    """With several shapes, the layout of their union."""
+    """Work out the layout of a shape, or of the union of several shapes."""
     from pydantic.alias_generators import to_camel
     from typing_extensions import get_type_hints
 
-    keys, required, snake_keys, children = [], set(), {}, {}
+    keys = []
+    required = set()
+    snake_keys = {}
+    children = {}
     for shape in map(shape_named, shapes):
-        takes_either = getattr(shape, "__pydantic_config__", {}).get("validate_by_name")
+        takes_both_spellings = getattr(shape, "__pydantic_config__", {}).get("validate_by_name")
         for name, hint in get_type_hints(shape).items():
-            keys.append(key := to_camel(name) if takes_either else name)
+            key = to_camel(name) if takes_both_spellings else name
+            keys.append(key)
             if key != name:
                 snake_keys[name] = key
             if name in shape.__required_keys__:
                 required.add(key)
             # The keys of a mocking strategy depend on its type, so `mocks` checks those.
-            if inner := [each for each in _shapes_in(hint) if each != "MockingStrategy"]:
-                children[key] = layout_of(*inner)
+            inner_shapes = [inner for inner in _shapes_in(hint) if inner != "MockingStrategy"]
+            if inner_shapes:
+                children[key] = layout_of(*inner_shapes)
     allowed = _ALLOWED.get(shapes[0], ())
-    usual = frozenset((*keys, *allowed, *map(snake_case, allowed)))
-    known = tuple(dict.fromkeys(keys))
-    return KeyLayout(known, frozenset(required), usual, snake_keys, children, shapes[0] in _OPEN)
+    return KeyLayout(
+        keys=tuple(dict.fromkeys(keys)),
+        required=frozenset(required),
+        usual=frozenset((*keys, *allowed, *map(snake_case, allowed))),
+        snake_keys=snake_keys,
+        children=children,
+        is_open=shapes[0] in _OPEN_SHAPES,
+    )
 
 
 def _shapes_in(hint: Any) -> Iterator[str]:
@@ -105,7 +133,7 @@ def unknown_keys(shape: str, value: Json, path: JsonPath = ()) -> Iterator[Probl
 def snake_case_keys(
     value: Json, layout: KeyLayout, path: JsonPath
 ) -> Iterator[tuple[JsonPath, str]]:
-    """Keys that the SDK reads in snake case, each with its camel-case spelling."""
+    """Yield the path of each key that the SDK reads in snake case, and its camel-case spelling."""
     if type(value) is list:
         for index, item in enumerate(value):
             yield from snake_case_keys(item, layout, (*path, index))
@@ -123,9 +151,10 @@ def _walk(value: Json, layout: KeyLayout, path: JsonPath) -> Iterator[Problem]:
         for index, item in enumerate(value):
             yield from _walk(item, layout, (*path, index))
     elif type(value) is dict:
-        for key in () if layout.usual.issuperset(value) else value:
-            if key not in layout.usual:
-                yield from _unknown_key(value, layout, (*path, key))
+        if not layout.usual.issuperset(value):  # Most objects can skip the slower loop.
+            for key in value:
+                if key not in layout.usual:
+                    yield from _unknown_key(value, layout, (*path, key))
         for key, child in layout.children.items():
             if inner := value.get(key):
                 yield from _walk(inner, child, (*path, key))
@@ -133,54 +162,76 @@ def _walk(value: Json, layout: KeyLayout, path: JsonPath) -> Iterator[Problem]:
 
 def _unknown_key(holder: JsonObject, layout: KeyLayout, path: JsonPath) -> Iterator[Problem]:
     key = str(path[-1])
-    value, name = holder[key], quoted(key)
-    meant = [layout.snake_keys[key]] if key in layout.snake_keys else _meant(key, holder, layout)
-    spellings = (each for known in meant for each in (known, snake_case(known)) if each != key)
-    read = (each for each in spellings if each in layout.usual or each in layout.snake_keys)
-    if (twin := next((each for each in read if each in holder), None)) is not None:
+    value = holder[key]
+    meant = _meant_keys(key, holder, layout)
+    twin = _find_twin(key, meant, holder, layout)
+    if meant and twin is None:
+        if key not in layout.snake_keys:
+            yield misspelt(path, meant)
+        if meant[0] in layout.children:
+            yield from _walk(value, layout.children[meant[0]], path)
+        return
+    if is_blank(value):
+        return
+
+    name = quoted(key)
+    if twin is not None:
         is_same_key = folded(key) == folded(twin)
-        differs = not is_blank(value) and not equal(value, holder[twin])
-        if differs and (is_same_key or is_blank(holder[twin])):
+        if (is_same_key or is_blank(holder[twin])) and not equal(value, holder[twin]):
             message = f"{name} is ignored, because {quoted(twin)} is there as well; keep one"
             yield Problem("ignored-key", path, message)
             return
-        meant = []
-    if meant:
-        if key not in layout.snake_keys:
-            yield misspelt(path, meant)
-        if child := layout.children.get(meant[0]):
-            yield from _walk(value, child, path)
-    elif is_blank(value):
-        return
-    elif twin is None and folded(key) in (_CONVERSATION if layout.is_open else _MEANINGFUL):
+    important_keys = _CONVERSATION_KEYS if layout.is_open else _MEANINGFUL_KEYS
+    if twin is None and folded(key) in important_keys:
         yield Problem("ignored-key", path, f"{name} does not belong here, so it is ignored")
     elif not layout.is_open:
         yield Problem("unused-key", path, f"UiPath ignores {name} here")
 
 
-def _meant(key: str, holder: JsonObject, layout: KeyLayout) -> list[str]:
-    # Most short words are one letter from "id" or "uri", so those count only where they are needed.
-    known = [
-        each
-        for each in layout.keys
-        if len(each) > 3 or not layout.is_open or (each in layout.required and each not in holder)
-    ]
-    same = [each for each in known if folded(key) in map(folded, _SYNONYMS.get(each, ()))]
-    by_content = (each for each in known if _belongs_under(each, holder[key]))
-    return same or closest_matches(key, known) or list(by_content)
+def _meant_keys(key: str, holder: JsonObject, layout: KeyLayout) -> list[str]:
+    """List the known keys that the writer of `key` may have meant."""
+    if key in layout.snake_keys:
+        return [layout.snake_keys[key]]
+    candidates = []
+    for known in layout.keys:
+        # Most short words are one letter from "id" or "uri", so those count only where needed.
+        is_needed = known in layout.required and known not in holder
+        if len(known) > 3 or not layout.is_open or is_needed:
+            candidates.append(known)
+    return (
+        [known for known in candidates if _is_synonym(key, known)]
+        or closest_matches(key, candidates)
+        or [known for known in candidates if _belongs_under(known, holder[key])]
+    )
+
+
+def _find_twin(key: str, meant: list[str], holder: JsonObject, layout: KeyLayout) -> str | None:
+    """Find a key that `holder` also has, and that the SDK reads in place of `key`."""
+    for known in meant:
+        for spelling in (known, snake_case(known)):
+            is_read = spelling in layout.usual or spelling in layout.snake_keys
+            if spelling != key and is_read and spelling in holder:
+                return spelling
+    return None
+
+
+def _is_synonym(key: str, known: str) -> bool:
+    return folded(key) in map(folded, _SYNONYMS.get(known, ()))
 
 
 def _belongs_under(known: str, value: Json) -> bool:
-    """Does the value have the keys that the value of `known` should have?"""
+    """Tell whether the value has the keys that the value of `known` should have."""
     if known == CASES_KEY:
         return isinstance(get_at(value, (0, "inputs")), dict)
-    return isinstance(value, dict) and _CONTENTS.get(known) in value
+    return isinstance(value, dict) and _INNER_KEYS.get(known) in value
 
 
 def misspelt(path: JsonPath, meant: list[str]) -> Problem:
     message = f"UiPath ignores {quoted(path[-1])}"
     if path[-1] == snake_case(meant[0]):
         message += ", because it does not read snake case here"
+    message += did_you_mean(meant)
     # Fixes to the header cannot reach the list of cases, which is stored apart from it.
-    fix = rename(path, meant[0]) if len(meant) == 1 and meant != [CASES_KEY] else None
-    return Problem("misspelt-key", path, message + did_you_mean(meant), fix, (*path[:-1], meant[0]))
+    can_rename = len(meant) == 1 and meant[0] != CASES_KEY
+    fix = rename(path, meant[0]) if can_rename else None
+    return Problem("misspelt-key", path, message, fix, explains=(*path[:-1], meant[0]))

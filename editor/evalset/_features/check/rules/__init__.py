@@ -1,1 +1,1 @@
-"""One module for each group of checks. `checker` lists them."""
+"""Each module here has one group of checks. `checker` lists the modules."""

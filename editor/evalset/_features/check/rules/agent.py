@@ -21,7 +21,7 @@ from evalset._model.openai_messages import OPENAI_MESSAGES
 from evalset._model.tool_criteria import derived_key, find_drifts
 
 
-def _unknown(name: str, path: JsonPath, project: Project, *, is_call: bool) -> Problem:
+def _unknown_tool(name: str, path: JsonPath, project: Project, *, is_call: bool) -> Problem:
     names = [tool.call_name if is_call else tool.name for tool in project.tools]
     advice = did_you_mean(closest_matches(name, names)[:1])
     return Problem("unknown-tool", path, f"the agent has no tool {quoted(name)}{advice}")
@@ -35,33 +35,35 @@ def _schema_problems(code: str, remarks: Iterable[Remark], path: JsonPath, place
 
 def tool_calls(checked: CheckedCase) -> Problems:
     context = checked.context
-    if (project := context.project) is None or (view := checked.view) is None:
+    project = context.project
+    if project is None or checked.view is None:
         return
-    for turn in chain(view.history, view.expected):
+    for turn in chain(checked.view.history, checked.view.expected):
         for number, call in enumerate(turn.message.calls):
-            if (tool := context.tool(call.name)) is None:
+            tool = context.tool(call.name)
+            if tool is None:
                 if project.lists_every_tool:
                     path = turn.value_path(Part("call", number))
-                    yield _unknown(call.name, path, project, is_call=True)
+                    yield _unknown_tool(call.name, path, project, is_call=True)
             elif not tool.is_enabled and turn.section == "expected":
                 message = f"the agent's tool {quoted(tool.name)} is disabled"
                 yield Problem("unknown-tool", turn.value_path(Part("call", number)), message)
             elif isinstance(call.arguments, dict | None) and tool.name in context.argument_checks:
                 remarks = context.argument_checks[tool.name](call.arguments or {})
                 path = turn.value_path(Part("arguments", number))
-                yield from _schema_problems(
-                    "tool-arguments", remarks, path, f"for {quoted(tool.name)}"
-                )
+                place = f"for {quoted(tool.name)}"
+                yield from _schema_problems("tool-arguments", remarks, path, place)
                 yield None
 
 
 def simulated_tools(checked: CheckedCase) -> Problems:
-    if (project := checked.context.project) is None:
+    project = checked.context.project
+    if project is None:
         return
     for path, name in checked.simulation.simulated_tools():
         tool = checked.context.tool(name)
         if tool is None and project.lists_every_tool:
-            yield _unknown(name, path, project, is_call=False)
+            yield _unknown_tool(name, path, project, is_call=False)
         elif tool is not None and tool.kind == "tool" and tool.name != name:
             message = f"tools are simulated by their display name, which is {quoted(tool.name)}"
             yield Problem("tool-spelling", path, message, put(path, tool.name, is_certain=False))
@@ -69,47 +71,62 @@ def simulated_tools(checked: CheckedCase) -> Problems:
 
 def agent_inputs(checked: CheckedCase) -> Problems:
     context = checked.context
-    if (project := context.project) is None or (view := checked.view) is None:
+    project = context.project
+    if project is None or checked.view is None:
         return
-    inputs, has_messages = view.inputs, view.input_dialect is not None
-    if view.input_dialect is OPENAI_MESSAGES:  # the agent gets them as written, like any input
-        inputs, has_messages = view.raw["inputs"], False
+    view = checked.view
+    inputs = view.inputs
+    has_messages = view.input_dialect is not None
+    if view.input_dialect is OPENAI_MESSAGES:  # The agent gets these as written, like any input.
+        inputs = view.raw["inputs"]
+        has_messages = False
+
     if has_messages:
         path = view.input_turns[0].path if view.input_turns else ("inputs",)
         if project.takes_plain_inputs(context.header_info.entry_point):
             message = "the agent is not conversational, so it never sees these messages"
             yield Problem("not-conversational", path, f'{message}; fill in its "inputs" instead')
             return
-        if project.is_marked_plain and not any(each.input_schema for each in project.entry_points):
+        lists_inputs = any(entry.input_schema for entry in project.entry_points)
+        if project.is_marked_plain and not lists_inputs:
             message = (
                 'uipath.json says "isConversational": false, so the agent may not take messages;'
                 ' set it to true, or run "uipath init" to list the inputs in entry-points.json'
             )
             yield Problem("not-conversational", path, message)
         if project.takes_messages(context.header_info.entry_point):
-            inputs = {**inputs, "messages": []}  # they have checks of their own
+            inputs = {**inputs, "messages": []}  # The messages have checks of their own.
+
     check = context.seed_check if checked.simulation.inputs.is_on else context.input_check
-    remarks = check(inputs) if check else []
-    remarks = [each for each in remarks if not (has_messages and each.path[:1] == ("messages",))]
+    if check is None:
+        return
+    remarks = check(inputs)
+    if has_messages:
+        remarks = [remark for remark in remarks if remark.path[:1] != ("messages",)]
     yield from _schema_problems("agent-schema", remarks, ("inputs",), "in the agent's inputs")
 
 
 def agent_output(checked: CheckedCase) -> Problems:
-    if (check := checked.context.output_check) is None or (view := checked.view) is None:
+    check = checked.context.output_check
+    if check is None or checked.view is None:
         return
-    for (_, path, output), *_ in view.output.groups:
-        remarks = check(output) if isinstance(output, dict) else ()
-        yield from _schema_problems("agent-schema", remarks, path, "in the agent's output")
+    for group in checked.view.output.groups:
+        copy = group[0]  # The copies in a group are equal.
+        if isinstance(copy.value, dict):
+            remarks = check(copy.value)
+            yield from _schema_problems("agent-schema", remarks, copy.path, "in the agent's output")
 
 
 def criteria_drift(checked: CheckedCase) -> Problems:
+    """Report criteria about tool calls that disagree with the calls in the expected response."""
     context = checked.context
-    used = {id: each for id, each in context.scorers.items() if derived_key(each)}
-    if used and (view := checked.view) is not None:
-        for drift in find_drifts(view, used, context.project.tools if context.project else ()):
-            title = "derive them from the expected response"
-            fix = put(drift.path, drift.derived, title, is_certain=False)
-            yield Problem("criteria-drift", drift.path, drift.message, fix)
+    derived = {id: scorer for id, scorer in context.scorers.items() if derived_key(scorer)}
+    if not derived or checked.view is None:
+        return
+    for drift in find_drifts(checked.view, derived, context.tools):
+        title = "derive them from the expected response"
+        fix = put(drift.path, drift.derived, title, is_certain=False)
+        yield Problem("criteria-drift", drift.path, drift.message, fix)
 
 
 declare_rules(warnings="tool-spelling unknown-tool tool-arguments criteria-drift")

@@ -1,6 +1,7 @@
 """Evaluators that cannot match the agent's output, however right its answer is."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from evalset._document.agent_form import with_reply_in_field
 from evalset._features.check.context import CheckedCase
@@ -11,33 +12,44 @@ from evalset._model.evaluators import Evaluator, target_path
 from evalset._model.keys import OUTPUT, RESPONSE_KEY
 
 
+class _MismatchCause(NamedTuple):
+    path: JsonPath
+    text: str
+
+
 def evaluator_mismatches(checked: CheckedCase) -> Problems:
-    """Evaluators with the same cause are reported together."""
-    context = checked.context
-    if context.project is None or (view := checked.view) is None:
+    context, view = checked.context, checked.view
+    if context.project is None or view is None:
         return
     if view.has_uipath_chat and context.project.takes_plain_inputs(context.header_info.entry_point):
-        return  # "not-conversational" says more
+        return  # "not-conversational" explains this better.
     if view.expected:
         yield from context.output.read_source()
-    names: dict[tuple[JsonPath, str], list[str]] = {}
-    for id in checked.criteria.running(context.evaluator_ids):
-        if (scorer := context.scorers.get(id)) and not scorer.reads_behavior:
-            for cause in (*_reply(scorer, view, checked), *_fields(scorer, view, checked)):
-                names.setdefault(cause, []).append(quoted(scorer.name))
-    for (path, cause_text), listed in names.items():
-        message = f"{' and '.join(listed)} cannot match the agent's output: {cause_text}"
-        is_about_reply = bool(view.expected) and path == view.response.path
-        fix = _move_reply(view, checked) if is_about_reply else None
-        yield Problem("evaluator-mismatch", path, message, fix)
-    if view.expected and not names and context.project.framework and context.output.lacks_reply:
+
+    # Evaluators with the same cause are reported together.
+    names_by_cause: dict[_MismatchCause, list[str]] = {}
+    for scorer in checked.running_scorers():
+        if scorer.reads_behavior:
+            continue
+        causes = [*_reply_causes(scorer, view, checked), *_field_causes(scorer, view, checked)]
+        for cause in causes:
+            names_by_cause.setdefault(cause, []).append(quoted(scorer.name))
+    for cause, names in names_by_cause.items():
+        message = f"{' and '.join(names)} cannot match the agent's output: {cause.text}"
+        is_about_reply = bool(view.expected) and cause.path == view.response.path
+        fix = _move_reply_fix(view, checked) if is_about_reply else None
+        yield Problem("evaluator-mismatch", cause.path, message, fix)
+    if names_by_cause:
+        return
+
+    if view.expected and context.project.framework and context.output.lacks_reply:
         fields = ", ".join(map(quoted, context.output.fields))
         message = f"the case expects messages, but the agent's output has only {fields}"
-        fix = _move_reply(view, checked)
+        fix = _move_reply_fix(view, checked)
         yield Problem("agent-schema", view.response.path, f"{message}; expect those instead", fix)
 
 
-def _move_reply(view: CaseView, checked: CheckedCase) -> Fix | None:
+def _move_reply_fix(view: CaseView, checked: CheckedCase) -> Fix | None:
     field = checked.context.output.reply_field(checked.context.scorers.values())
     if not field:
         return None
@@ -45,43 +57,51 @@ def _move_reply(view: CaseView, checked: CheckedCase) -> Fix | None:
     return rewrite(view.raw, with_reply_in_field(view, field), title, is_certain=False)
 
 
-def _reply(
+def _reply_causes(
     scorer: Evaluator, view: CaseView, checked: CheckedCase
-) -> Iterator[tuple[JsonPath, str]]:
+) -> Iterator[_MismatchCause]:
+    """Say why the evaluator cannot find the agent's reply."""
     output = checked.context.output
-    if (view.expected or scorer.targets) and output.hides_reply_from(scorer):
-        if output.lacks_reply:
-            cause = "its schema has no messages; expect the fields that it lists instead"
-        else:
-            cause = (
-                f'it has "{output.reply_key}", not "{RESPONSE_KEY}"; '
-                'in the Evaluators tab, choose "Score this agent offline"'
-            )
-        yield view.response.path if view.expected else view.output.path, cause
+    if not (view.expected or scorer.targets) or not output.hides_reply_from(scorer):
+        return
+    if output.lacks_reply:
+        text = "its schema has no messages; expect the fields that it lists instead"
+    else:
+        text = (
+            f'it has "{output.reply_key}", not "{RESPONSE_KEY}"; '
+            'in the Evaluators tab, choose "Score this agent offline"'
+        )
+    path = view.response.path if view.expected else view.output.path
+    yield _MismatchCause(path, text)
 
 
-def _fields(
+def _field_causes(
     scorer: Evaluator, view: CaseView, checked: CheckedCase
-) -> Iterator[tuple[JsonPath, str]]:
+) -> Iterator[_MismatchCause]:
+    """Say which fields the evaluator compares that only the case, or only the agent, has."""
     output = checked.context.output
     path, expected, source = checked.criteria.expectation(scorer, OUTPUT)
     if not scorer.reads_output or not isinstance(expected, dict):
         return
-    targets = [next(iter(target_path(target)), "") for target in scorer.targets]
-    is_whole = not (targets or scorer.is_by_line)
-    compares_all = is_whole and (scorer.compares_json or scorer.reads_any_reply)
+    reads_whole_output = not (scorer.targets or scorer.is_by_line)
+    compares_all = reads_whole_output and scorer.needs_same_words
     if compares_all and checked.context.replies_as_uipath:
-        return  # "expected-shape" reports these keys, with a fix
+        return  # "expected-shape" reports these keys, with a fix.
+
+    target_keys = [next(iter(target_path(target)), "") for target in scorer.targets]
     for key, value in expected.items():
-        is_compared = key in targets or (compares_all and not is_blank(value))
+        is_compared = key in target_keys or (compares_all and not is_blank(value))
         if is_compared and key != RESPONSE_KEY and output.lacks(key):
             known = ", ".join(map(quoted, output.fields))
-            at = path if source == "default" else (*path, key)
-            yield at, f"its schema has no {quoted(key)}, only {known}"
+            key_path = path if source == "default" else (*path, key)
+            yield _MismatchCause(key_path, f"its schema has no {quoted(key)}, only {known}")
+
     missing = [key for key in output.required if key not in expected]
-    if is_whole and scorer.is_exact and expected and missing and not view.has_uipath_chat:
+    needs_every_field = reads_whole_output and scorer.is_exact
+    if needs_every_field and expected and missing and not view.has_uipath_chat:
         listed = ", ".join(map(quoted, missing))
-        yield path, f"it always has {listed}; expect that too, or set a targetOutputKey"
+        text = f"it always has {listed}; expect that too, or set a targetOutputKey"
+        yield _MismatchCause(path, text)
 
 
 declare_rules(warnings="evaluator-mismatch")

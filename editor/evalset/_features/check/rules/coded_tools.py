@@ -23,7 +23,8 @@ def unknown_tools(checked: CheckedCase) -> Problems:
     fact_paths = [checked.criteria.path(id) for id in checked.criteria.fact_ids()]
     reported = set()
     for name, use, path, _ in tool_places(checked.case):
-        if not name or tool_key(name) in reported or path[:2] in fact_paths or context.tool(name):
+        is_in_facts = path[:2] in fact_paths
+        if not name or tool_key(name) in reported or is_in_facts or context.tool(name):
             continue
         if context.source_tools.lacks(name, is_simulated=use == "simulation"):
             reported.add(tool_key(name))
@@ -45,8 +46,11 @@ def missing_arguments(checked: CheckedCase) -> Problems:
     reported = set()
     for name, arguments, path in chain(_calls_in_messages(checked), _calls_in_criteria(checked)):
         missing = context.source_tools.missing_arguments(name, arguments)
-        if missing and (tool_key(name), *missing) not in reported:
-            reported.add((tool_key(name), *missing))
+        if not missing:
+            continue
+        fault = (tool_key(name), *missing)
+        if fault not in reported:
+            reported.add(fault)
             message = f"in the agent's source, {quoted(name)} also needs {quoted_list(missing)}"
             yield Problem("tool-arguments", path, f"{message}; add it to the call's arguments")
 
@@ -61,7 +65,7 @@ def _calls_in_messages(checked: CheckedCase) -> Iterator[tuple[str, Json, JsonPa
 
 
 def _may_hide_arguments(context: CheckContext) -> bool:
-    """An answer that is adopted from such a framework has calls without arguments."""
+    """Tell whether the framework traces only a call's name, so adopted calls have no arguments."""
     framework = context.project and context.project.framework
     return bool(framework and framework.tool_spans is ToolSpans.NAME_ONLY)
 
@@ -72,8 +76,11 @@ def _calls_in_criteria(checked: CheckedCase) -> Iterator[tuple[str, Json, JsonPa
             continue
         path = checked.criteria.path(evaluator_id, ARGUMENTS)
         calls = get_at(checked.case, path)
-        for number, call in enumerate(calls if isinstance(calls, list) else ()):
-            name, arguments = get_at(call, ("name",)), get_at(call, ("args",))
+        if not isinstance(calls, list):
+            continue
+        for number, call in enumerate(calls):
+            name = get_at(call, ("name",))
+            arguments = get_at(call, ("args",))
             if isinstance(name, str) and arguments:
                 yield name, arguments, (*path, number, "args")
 

@@ -23,6 +23,8 @@ _WORDS_OF_CONTEXT = 2
 
 
 class _ReadCopy(NamedTuple):
+    """One copy of the expected output, and the evaluator that reads it."""
+
     path: JsonPath
     value: Json
     reader: Evaluator | None  # None for the case's own copy, if no evaluator reads it
@@ -69,15 +71,16 @@ def conflicting_copies(checked: CheckedCase) -> Problems:
 
 
 def _copies(checked: CheckedCase) -> list[_ReadCopy]:
-    context, copies = checked.context, []
-    may_read_own = False
-    for evaluator_id in checked.criteria.running(context.evaluator_ids):
-        scorer = context.scorers.get(evaluator_id)
+    copies = []
+    may_read_own = False  # whether any evaluator may read the case's own copy
+    for evaluator_id in checked.running_ids():
+        scorer = checked.context.scorers.get(evaluator_id)
         if scorer is None:
             may_read_own = True
         elif scorer.reads_output:
             path, value, source = checked.criteria.expectation(scorer, OUTPUT)
-            may_read_own |= source == "case"
+            if source == "case":
+                may_read_own = True
             if source in ("criteria", "case") and not scorer.is_on("negated"):
                 copies.append(_ReadCopy(path, value, scorer))
     own = get_field(checked.case, OUTPUT)
@@ -96,7 +99,7 @@ def _conflicts_between(first: _ReadCopy, second: _ReadCopy) -> Iterator[_Differe
 
 
 def _reply_parts(reply: Reply, is_literal: bool) -> Json:
-    """Keep a reply's meaning. Same answer and judges may be given only the end of it."""
+    """Reduce a reply to its texts and calls. Same answer and judges may get only its last text."""
     calls = [{"name": tool_key(call.name), "input": call.arguments} for call in reply.calls]
     if is_literal:
         return {"text": reply.texts, "calls": calls}
@@ -106,6 +109,7 @@ def _reply_parts(reply: Reply, is_literal: bool) -> Json:
 def _conflicts(
     left: Json, right: Json, path: JsonPath, first: _ReadCopy, second: _ReadCopy
 ) -> Iterator[_DifferentValues]:
+    """Compare `left` and `right`, which are the values at `path` in `first` and `second`."""
     if isinstance(left, dict) and isinstance(right, dict):
         steps: list[str] | range = list(left | right)
     elif isinstance(left, list) and isinstance(right, list):
@@ -115,8 +119,9 @@ def _conflicts(
             yield _DifferentValues(path, left, right)
         return
     for step in steps:
-        members = get_at(left, (step,), ABSENT), get_at(right, (step,), ABSENT)
-        yield from _conflicts(*members, (*path, step), first, second)
+        left_child = get_at(left, (step,), ABSENT)
+        right_child = get_at(right, (step,), ABSENT)
+        yield from _conflicts(left_child, right_child, (*path, step), first, second)
 
 
 def _contradict(left: Json, right: Json, first: _ReadCopy, second: _ReadCopy) -> bool:
@@ -124,13 +129,15 @@ def _contradict(left: Json, right: Json, first: _ReadCopy, second: _ReadCopy) ->
         return first.is_complete and second.is_literal and right is not None
     if right is ABSENT:
         return second.is_complete and first.is_literal and left is not None
-    if equal(left, right) or not all(isinstance(v, str | int | float) for v in (left, right)):
-        return False  # other checks report a copy of the wrong shape
+    if equal(left, right):
+        return False
+    if not (isinstance(left, str | int | float) and isinstance(right, str | int | float)):
+        return False  # Other checks report a copy of the wrong shape.
     if first.is_judged or second.is_judged:
         if isinstance(left, bool) and isinstance(right, bool):
             return True
-        numbers, others = _numbers_in(left), _numbers_in(right)
-        return bool(numbers - others and others - numbers)
+        left_numbers, right_numbers = _numbers_in(left), _numbers_in(right)
+        return bool(left_numbers - right_numbers and right_numbers - left_numbers)
     return _loose_text(left) != _loose_text(right)
 
 
@@ -139,7 +146,7 @@ def _numbers_in(value: Json) -> set[float]:
 
 
 def _loose_text(value: Json) -> str:
-    """Exact match compares a field as text, and by default ignores capitals."""
+    """Write a value as plain text. Exact match compares text, and by default ignores capitals."""
     text = " ".join(str(value).casefold().split())
     return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
 
@@ -175,7 +182,9 @@ def _excerpts(left: Json, right: Json) -> list[str]:
         return ["nothing" if value is ABSENT else quoted(value) for value in (left, right)]
     left_words, right_words = left.split(), right.split()
     same = 0
-    while left_words[same:] and left_words[same : same + 1] == right_words[same : same + 1]:
+    for left_word, right_word in zip(left_words, right_words, strict=False):
+        if left_word != right_word:
+            break
         same += 1
     start = max(same - _WORDS_OF_CONTEXT, 0)
     dots = "…" if start else ""

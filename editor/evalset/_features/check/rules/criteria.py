@@ -20,30 +20,35 @@ from evalset._model.keys import OUTPUT, actual_key, get_field
 
 
 def criteria(checked: CheckedCase) -> Problems:
-    case, context = checked.case, checked.context
-    for evaluator, given in checked.criteria.entries.items():
-        path = checked.criteria.path(evaluator)
-        if evaluator not in context.evaluator_ids:
-            yield _unused(evaluator, path, checked)
-        elif not isinstance(given, dict | None):
+    context = checked.context
+    for evaluator_id, entry in checked.criteria.entries.items():
+        path = checked.criteria.path(evaluator_id)
+        if evaluator_id not in context.evaluator_ids:
+            yield _unused_criteria(evaluator_id, path, checked)
             continue
-        elif scorer := context.scorers.get(evaluator):
-            if scorer.reads_facts:
-                continue  # they have rules of their own
-            yield from unknown_keys("Criteria", given, path)
-            yield from _required_keys(given or {}, path, scorer, case)
-        elif evaluator not in context.evaluators:  # a custom one has keys of its own
-            yield from unknown_keys("Criteria", given, path)
+        if not isinstance(entry, dict | None):
+            continue
+        scorer = context.scorers.get(evaluator_id)
+        if scorer is None:
+            if evaluator_id not in context.evaluators:  # A custom evaluator has keys of its own.
+                yield from unknown_keys("Criteria", entry, path)
+        elif not scorer.reads_facts:  # Key facts have rules of their own.
+            yield from unknown_keys("Criteria", entry, path)
+            if scorer.traits.needs_both_criteria:
+                yield from _legacy_entry_problems(entry or {}, path, scorer, checked.case)
+            else:
+                yield from _entry_problems(entry or {}, path, scorer, checked.case)
 
 
-def _unused(evaluator: str, path: JsonPath, checked: CheckedCase) -> Problem:
-    context, written = checked.context, checked.criteria.entries
-    skipped = [each for each in context.evaluator_ids if each not in written]
-    message = f"the set does not use {quoted(evaluator)}, so these criteria are ignored"
-    if (named := context.evaluator_by_file(evaluator)) and named.id in skipped:
-        advice = f"; the id in that file is {quoted(named.id)}"
-        return Problem("misspelt-key", path, message + advice, rename(path, named.id))
-    meant = [] if evaluator in context.evaluators else closest_matches(evaluator, skipped)
+def _unused_criteria(evaluator_id: str, path: JsonPath, checked: CheckedCase) -> Problem:
+    context = checked.context
+    skipped = [id for id in context.evaluator_ids if id not in checked.criteria.entries]
+    message = f"the set does not use {quoted(evaluator_id)}, so these criteria are ignored"
+    by_file = context.evaluator_by_file(evaluator_id)
+    if by_file and by_file.id in skipped:
+        advice = f"; the id in that file is {quoted(by_file.id)}"
+        return Problem("misspelt-key", path, message + advice, rename(path, by_file.id))
+    meant = [] if evaluator_id in context.evaluators else closest_matches(evaluator_id, skipped)
     if len(meant) != 1:
         return Problem("unused-criteria", path, message)
     code = "misspelt-key" if meant[0] in context.evaluators else "unused-criteria"
@@ -51,34 +56,43 @@ def _unused(evaluator: str, path: JsonPath, checked: CheckedCase) -> Problem:
     return Problem(code, path, message + did_you_mean(meant), fix)
 
 
-def _required_keys(
-    given: JsonObject, path: JsonPath, scorer: Evaluator, case: JsonObject
+def _legacy_entry_problems(
+    entry: JsonObject, path: JsonPath, scorer: Evaluator, case: JsonObject
 ) -> Problems:
-    name, own = quoted(scorer.name), get_field(case, OUTPUT)
-    if scorer.traits.needs_both_criteria:
-        for error in validate("LegacyCriteria", given):
-            where, fix = (*path, *error.path), None
-            if error.is_missing and given:
-                blank: Json = {} if error.path == (OUTPUT,) else ""
-                value = get_field(case, str(error.path[0])) or blank
-                fix = put(where, value, is_certain=error.path != (scorer.reads,))
-            message = f"{error.message}: the legacy evaluator {name} needs it, or the case fails"
-            yield Problem("bad-criteria", where, message, fix)
-        return
-    key = actual_key(given, str(scorer.reads))
-    if scorer.reads_output and own is not None and OUTPUT not in given:
-        if key in given and not equal(given[key], own):
+    name = quoted(scorer.name)
+    for error in validate("LegacyCriteria", entry):
+        error_path = (*path, *error.path)
+        fix = None
+        if error.is_missing and entry:
+            blank: Json = {} if error.path == (OUTPUT,) else ""
+            value = get_field(case, str(error.path[0])) or blank
+            decides_score = error.path == (scorer.reads,)
+            fix = put(error_path, value, is_certain=not decides_score)
+        message = f"{error.message}: the legacy evaluator {name} needs it, or the case fails"
+        yield Problem("bad-criteria", error_path, message, fix)
+
+
+def _entry_problems(
+    entry: JsonObject, path: JsonPath, scorer: Evaluator, case: JsonObject
+) -> Problems:
+    name = quoted(scorer.name)
+    key = actual_key(entry, str(scorer.reads))
+    key_path = (*path, key)
+    own_output = get_field(case, OUTPUT)
+    uses_own_output = scorer.reads_output and own_output is not None and OUTPUT not in entry
+    if uses_own_output:
+        if key in entry and not equal(entry[key], own_output):
             message = f'"{key}" is ignored: the case\'s own "{OUTPUT}" overrides snake case'
-            yield Problem("ignored-key", (*path, key), message, rename((*path, key), OUTPUT))
-    elif key in given:
-        for error in validate("Criteria", {key: given[key]}):
+            yield Problem("ignored-key", key_path, message, rename(key_path, OUTPUT))
+    elif key in entry:
+        for error in validate("Criteria", {key: entry[key]}):
             message = f"{error.message}, so {name} fails the case"
             yield Problem("bad-criteria", (*path, *error.path), message)
-        yield _unknown_class(given[key], (*path, key), scorer)
-    elif given or scorer.default_criteria is None:
-        no_default = "" if given else " and has no default"
+        yield _unknown_class(entry[key], key_path, scorer)
+    elif entry or scorer.default_criteria is None:
+        no_default = "" if entry else " and has no default"
         message = f'{name} needs "{key}"{no_default}, so the case fails'
-        yield Problem("bad-criteria", (*path, key), message)
+        yield Problem("bad-criteria", key_path, message)
 
 
 def _unknown_class(value: Json, path: JsonPath, scorer: Evaluator) -> Problem | None:
@@ -86,11 +100,11 @@ def _unknown_class(value: Json, path: JsonPath, scorer: Evaluator) -> Problem | 
     needs_classes = scorer.kind and "classes" in scorer.kind.required
     if not (needs_classes and isinstance(classes, list) and isinstance(value, str)):
         return None
-    if value.lower() in (str(each).lower() for each in classes):
+    names = [str(name) for name in classes]
+    if value.lower() in map(str.lower, names):
         return None
     message = f"{quoted(scorer.name)} has no class {quoted(value)}, so the case fails"
-    advice = did_you_mean(closest_matches(value, map(str, classes)))
-    return Problem("bad-criteria", path, message + advice)
+    return Problem("bad-criteria", path, message + did_you_mean(closest_matches(value, names)))
 
 
 declare_rules(errors="bad-criteria", warnings="unused-criteria")

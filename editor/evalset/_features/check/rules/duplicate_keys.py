@@ -8,22 +8,25 @@ from evalset._model.equivalence import equal
 
 
 def parse_with_duplicates(text: str) -> tuple[Json, list[Problem]]:
-    """The value and its duplicate keys. Where there are none, that takes a single parse."""
+    """Return the value and its duplicate keys. If there are none, the text is parsed only once."""
     try:
         return STRICT_DECODER.decode(text), []
     except DuplicateKeyError:
-        value, found = DECODER.decode(text), []
-    differing: dict[JsonPath, bool] = {}
+        value = DECODER.decode(text)
+    loses_value: dict[JsonPath, bool] = {}
     for path, offset in find_duplicate_keys(text):
-        dropped = DECODER.raw_decode(text, offset)[0]
-        differing[path] = differing.get(path) or not equal(dropped, get_at(value, path))
-    for path, differs in differing.items():
-        fix = Fix("keep only the last", (FixEdit("drop repeats", path),), is_certain=not differs)
-        message = f"{quoted(path[-1])} is written twice"
-        code = "duplicate-key" if differs else "unused-key"
-        message += "; UiPath keeps the last" if differs else ", with the same value"
-        found.append(Problem(code, path, message, fix))
-    return value, found
+        dropped, _ = DECODER.raw_decode(text, offset)
+        if not loses_value.get(path):
+            loses_value[path] = not equal(dropped, get_at(value, path))
+    return value, [_duplicate_key(path, loses) for path, loses in loses_value.items()]
+
+
+def _duplicate_key(path: JsonPath, loses_value: bool) -> Problem:
+    fix = Fix("keep only the last", (FixEdit("drop repeats", path),), is_certain=not loses_value)
+    message = f"{quoted(path[-1])} is written twice"
+    if loses_value:
+        return Problem("duplicate-key", path, f"{message}; UiPath keeps the last", fix)
+    return Problem("unused-key", path, f"{message}, with the same value", fix)
 
 
 declare_rules(errors="duplicate-key")

@@ -19,6 +19,7 @@ from evalset._model.evaluator_kinds import (
     OWN_KINDS,
     TRAJECTORY,
     V1_KINDS,
+    EvaluatorKind,
     legacy_kind,
 )
 from evalset._model.evaluators import Evaluator, names_own_code
@@ -27,11 +28,11 @@ from evalset._model.messages import Remark
 from evalset._project.evaluator_code import custom_source
 from evalset._project.workspace import Workspace
 
-_COMMON = ("name", "description", "defaultEvaluationCriteria")
+_COMMON_SETTINGS = ("name", "description", "defaultEvaluationCriteria")
 
 
 def evaluator_files(workspace: Workspace, used: Collection[str]) -> Iterator[Problem]:
-    """UiPath parses every file in the folder, and builds those that the set uses."""
+    """Check as UiPath loads: it parses every file, and builds only those that the set uses."""
     for file in workspace.evaluator_files():
         try:
             text, encoding = decode_json(read_bytes(file))
@@ -39,9 +40,8 @@ def evaluator_files(workspace: Workspace, used: Collection[str]) -> Iterator[Pro
         except EvalSetError as error:
             yield Problem("bad-evaluator", (), error.message, file=file, line=error.line or 1)
             continue
-        for path, message in chain(
-            _file_errors(raw, encoding, used), _missing_code(raw, file, workspace, used)
-        ):
+        errors = chain(_file_errors(raw, encoding, used), _missing_code(raw, file, workspace, used))
+        for path, message in errors:
             line = text.count("\n", 0, offset_in(text, path)) + 1
             yield Problem("bad-evaluator", path, message, file=file, line=line)
 
@@ -60,17 +60,20 @@ def _file_errors(raw: Json, encoding: Encoding, used: Collection[str]) -> Iterat
 def _missing_code(
     raw: Json, file: Path, workspace: Workspace, used: Collection[str]
 ) -> Iterator[Remark]:
-    """Only for the code that evalset wrote, which is easily left out of a commit."""
-    if isinstance(raw, dict) and isinstance(id := raw.get("id"), str) and id in used:
-        is_ours = Evaluator(id, file, raw).kind in OWN_KINDS.values()
-        if is_ours and not custom_source(raw, workspace.run_folder(), file.parent):
-            message = 'its code is not in the "custom" folder beside it, so the run stops'
-            yield Remark(("evaluatorSchema",), f"{message}; restore the file, or create it again")
+    """Report missing code only if evalset wrote it, as that is easily left out of a commit."""
+    evaluator_id = get_at(raw, ("id",))
+    if not isinstance(evaluator_id, str) or evaluator_id not in used:
+        return
+    is_ours = Evaluator(evaluator_id, file, raw).kind in OWN_KINDS.values()
+    if is_ours and not custom_source(raw, workspace.run_folder(), file.parent):
+        message = 'its code is not in the "custom" folder beside it, so the run stops'
+        yield Remark(("evaluatorSchema",), f"{message}; restore the file, or create it again")
 
 
 def evaluator_errors(raw: JsonObject) -> Iterator[Remark]:
     if raw.get("version") == "1.0":
-        yield from () if names_own_code(raw) else _v1_errors(raw)
+        if not names_own_code(raw):
+            yield from _v1_errors(raw)
     elif "evaluatorTypeId" in raw and "category" not in raw:
         yield Remark(("version",), 'an evaluator with a type id needs "version": "1.0"')
     else:
@@ -83,49 +86,61 @@ def _shape_errors(shape: str, value: Json, base: JsonPath = ()) -> Iterator[Rema
 
 def _v1_errors(raw: JsonObject) -> Iterator[Remark]:
     yield from _shape_errors("V1Evaluator", raw)
-    type_id, config = raw.get("evaluatorTypeId"), raw.get("evaluatorConfig")
+    type_id = raw.get("evaluatorTypeId")
     if not isinstance(type_id, str):
         return
     if type_id not in V1_KINDS:
         meant = closest_matches(type_id, V1_KINDS)
-        meant = meant or [each for each in V1_KINDS if type_id and type_id in each][:2]
+        if type_id and not meant:
+            meant = [known for known in V1_KINDS if type_id in known][:2]
         message = f"UiPath has no evaluator type {quoted(type_id)}{did_you_mean(meant)}"
         yield Remark(("evaluatorTypeId",), message)
-        return
-    if not isinstance(config, dict):
-        return
-    base, kind = ("evaluatorConfig",), V1_KINDS[type_id]
+    elif isinstance(raw.get("evaluatorConfig"), dict):
+        yield from _config_errors(raw, V1_KINDS[type_id])
+
+
+def _config_errors(raw: JsonObject, kind: EvaluatorKind) -> Iterator[Remark]:
+    config = raw["evaluatorConfig"]
+    base = ("evaluatorConfig",)
     for key in kind.required:
         if get_field(config, key) in (None, ""):
-            message = f'"{key}" has no value, and {type_id} needs it'
+            message = f'"{key}" has no value, and {kind.id} needs it'
             yield Remark((*base, actual_key(config, key)), message)
-    read = both_spellings(*_COMMON, *kind.required, *kind.settings, *kind.other_settings)
-    read -= raw.keys() & {"name", "description"}  # the top-level keys override these
-    yield from _shape_errors(
-        "EvaluatorConfig", {k: v for k, v in config.items() if k in read}, base
-    )
-    lines = actual_key(config, "lineByLineEvaluator")
+
+    read = both_spellings(*_COMMON_SETTINGS, *kind.required, *kind.settings, *kind.other_settings)
+    read -= raw.keys() & {"name", "description"}  # The top-level keys override these.
+    read_config = {key: value for key, value in config.items() if key in read}
+    yield from _shape_errors("EvaluatorConfig", read_config, base)
+
+    by_line_key = actual_key(config, "lineByLineEvaluator")
     has_one_target = not isinstance(get_field(config, "targetOutputKey"), list)
-    if kind.default_metric and as_bool(config.get(lines)) and has_one_target:
-        message = f"UiPath cannot run {type_id} line by line, so every case fails"
-        yield Remark((*base, lines), f'{message}; switch off "{lines}"')
+    if kind.default_metric and as_bool(config.get(by_line_key)) and has_one_target:
+        message = f"UiPath cannot run {kind.id} line by line, so every case fails"
+        yield Remark((*base, by_line_key), f'{message}; switch off "{by_line_key}"')
+
     if "aggregators" in read and isinstance(config.get("aggregators"), list):
         yield from _aggregator_errors(config, (*base, "aggregators"))
-    default = config.get(name := actual_key(config, "defaultEvaluationCriteria"))
+
+    default_key = actual_key(config, "defaultEvaluationCriteria")
+    default = config.get(default_key)
     if isinstance(default, dict):
-        if (key := actual_key(default, kind.criterion.key)) in default:
-            yield from _shape_errors("Criteria", {key: default[key]}, (*base, name))
+        key = actual_key(default, kind.criterion.key)
+        if key in default:
+            yield from _shape_errors("Criteria", {key: default[key]}, (*base, default_key))
         else:
-            yield Remark((*base, name), f'"{name}" must contain "{key}", or be null')
+            yield Remark((*base, default_key), f'"{default_key}" must contain "{key}", or be null')
 
 
 def _aggregator_errors(config: JsonObject, path: JsonPath) -> Iterator[Remark]:
-    for index, each in enumerate(aggregators := config["aggregators"]):
-        if get_at(each, ("type",)) in ("precision", "recall", "fscore"):
-            yield from _shape_errors("AveragedAggregator", each, (*path, index))
-    if aggregators and not config.get("classes"):
+    aggregators = config["aggregators"]
+    if not aggregators:
+        return
+    for index, aggregator in enumerate(aggregators):
+        if get_at(aggregator, ("type",)) in ("precision", "recall", "fscore"):
+            yield from _shape_errors("AveragedAggregator", aggregator, (*path, index))
+    if not config.get("classes"):
         yield Remark(path, '"aggregators" need a list of "classes"')
-    for key in ("lineByLineEvaluator", "caseSensitive", "negated") if aggregators else ():
+    for key in ("lineByLineEvaluator", "caseSensitive", "negated"):
         if as_bool(get_field(config, key)):
             yield Remark(path, f'"aggregators" cannot be combined with "{key}"')
 
@@ -134,8 +149,13 @@ def _legacy_errors(raw: JsonObject) -> Iterator[Remark]:
     category, type_number = raw.get("category"), raw.get("type")
     kind = legacy_kind(category, type_number)
     is_csv = kind is not None and kind.reads_csv
-    shape = "LegacyJudge" if kind and kind.is_judge else "LegacyEvaluator"
-    yield from _shape_errors("LegacyCsvEvaluator" if is_csv else shape, raw)
+    if is_csv:
+        shape = "LegacyCsvEvaluator"
+    elif kind and kind.is_judge:
+        shape = "LegacyJudge"
+    else:
+        shape = "LegacyEvaluator"
+    yield from _shape_errors(shape, raw)
     if isinstance(category, int | str) and category not in (DETERMINISTIC, LLM_JUDGE, TRAJECTORY):
         message = '"category" must be 0 (deterministic), 1 (LLM judge) or 3 (trajectory)'
         yield Remark(("category",), message)

@@ -1,12 +1,18 @@
 """Whether a case expects enough for its evaluators to give a useful score."""
 
-from contextlib import suppress
-
 from evalset._base.errors import EvalSetError
 from evalset._features.check.context import CheckedCase
-from evalset._features.check.problem import Problem, Problems, declare_rules, put, quoted
+from evalset._features.check.problem import (
+    Fix,
+    FixEdit,
+    Problem,
+    Problems,
+    declare_rules,
+    put,
+    quoted,
+)
 from evalset._json.parse import parse
-from evalset._json.values import ABSENT, JsonPath, get_at, is_blank, kind_of
+from evalset._json.values import ABSENT, Json, JsonPath, get_at, is_blank, kind_of
 from evalset._model.case_view import CaseView, chat_dialect, with_migrated_reply
 from evalset._model.criteria import Expectation
 from evalset._model.evaluators import Evaluator, target_path
@@ -15,43 +21,44 @@ from evalset._model.tool_names import sanitize_tool_name
 
 
 def expectations(checked: CheckedCase) -> Problems:
-    if (view := checked.view) is None:
+    view = checked.view
+    if view is None:
         return
-    running = checked.criteria.running(checked.context.evaluator_ids)
-    scorers = checked.context.scorers
+    running = checked.running_ids()
     has_reply = any(turn.message.text.strip() or turn.message.calls for turn in view.expected)
     has_output = has_reply or any(not is_blank(group[0].value) for group in view.output.groups)
-    place = view.response.path if view.is_conversation else view.output.path
-    is_read = False
-    for evaluator in running:
-        scorer = scorers.get(evaluator)
+    is_output_read = False
+    for evaluator_id in running:
+        scorer = checked.context.scorers.get(evaluator_id)
         if scorer is None or scorer.reads_facts or (scorer.has_derived_criteria and has_reply):
-            is_read = True
+            is_output_read = True
         elif scorer.reads_behavior:
             yield _no_behavior(checked, scorer)
         elif scorer.reads_output:
-            is_read = True
-            given = checked.criteria.expectation(scorer, OUTPUT)
-            if given.source == "default" and not has_output:
-                has_output = not is_blank(given.value)
+            is_output_read = True
+            expected = checked.criteria.expectation(scorer, OUTPUT)
+            if expected.source == "default" and not is_blank(expected.value):
+                has_output = True
             if scorer.targets:
-                yield from _targets(given, scorer, view)
-            elif has_output and not checked.traits.is_migrated_to_run:
-                problem = _unmatchable_output(given, scorer, checked)
-                yield problem if scorer.compares_json or scorer.reads_any_reply else None
-    if has_output and not is_read:
+                yield from _missing_targets(expected, scorer, view)
+            elif has_output and scorer.needs_same_words and not checked.traits.is_migrated_to_run:
+                yield _unmatchable_output(expected, scorer, checked)
+
+    place = view.response.path if view.is_conversation else view.output.path
+    if has_output and not is_output_read:
         yield _no_evaluator(checked, place, is_scored=bool(running))
     elif not has_output and _needs_output(checked, view, running):
         what = "response" if view.is_conversation else "output"
         yield Problem("empty-expectation", place, f"the expected {what} is empty")
     elif not running:
         yield _no_evaluator(checked, place, is_scored=False)
-    used = [scorers[each] for each in running if each in scorers]
-    if has_reply and any(each.compares_json and not each.targets for each in used):
+
+    scorers = checked.running_scorers()
+    if has_reply and any(scorer.compares_json and not scorer.targets for scorer in scorers):
         yield from _empty_messages(view)
-    exact = (each for each in used if each.is_exact)
-    if view.expected and (scorer := next(exact, None)):
-        yield from _tool_spellings(view, scorer)
+    exact_scorers = [scorer for scorer in scorers if scorer.is_exact]
+    if exact_scorers:
+        yield from _tool_spellings(view, exact_scorers[0])
 
 
 def _empty_messages(view: CaseView) -> Problems:
@@ -62,42 +69,53 @@ def _empty_messages(view: CaseView) -> Problems:
 
 
 def _unmatchable_output(
-    given: Expectation, scorer: Evaluator, checked: CheckedCase
+    expected: Expectation, scorer: Evaluator, checked: CheckedCase
 ) -> Problem | None:
-    """One evaluator's own copy of the output can be wrong while the others are right."""
-    path, output, source = given
-    name, project = quoted(scorer.name), checked.context.project
+    """Check one evaluator's own copy of the output. It can be wrong while the others are right."""
+    path, output, source = expected
     if source == "none":
         return None
+    name = quoted(scorer.name)
     if is_blank(output) or output in ({RESPONSE_KEY: []}, {RESPONSE_KEY: None}):
         return Problem("empty-expectation", path, f"the expected output for {name} is empty")
-    is_text = isinstance(output, str)
-    if isinstance(output, dict) or (is_text and output.startswith("{'")):  # v1 can match a repr
+    if isinstance(output, dict):
         return None
     message = f"the expected output is {kind_of(output)}, but {name} compares it with an object"
-    with suppress(EvalSetError):
-        if is_text and source != "default" and isinstance(parsed := parse(output), dict):
-            fix = put(path, parsed, "read the text as JSON", is_certain=False)
-            return Problem("expected-shape", path, message, fix)
-    may_answer_in_text = is_text and not (project and project.is_low_code)
-    return None if may_answer_in_text else Problem("expected-shape", path, message)
+    if not isinstance(output, str):
+        return Problem("expected-shape", path, message)
+
+    if output.startswith("{'"):  # A v1 evaluator can match the Python repr of an object.
+        return None
+    parsed = _parse_or_keep(output)
+    if isinstance(parsed, dict) and source != "default":
+        fix = put(path, parsed, "read the text as JSON", is_certain=False)
+        return Problem("expected-shape", path, message, fix)
+    project = checked.context.project
+    if project and project.is_low_code:  # Any other agent may answer with a text.
+        return Problem("expected-shape", path, message)
+    return None
+
+
+def _parse_or_keep(text: str) -> Json:
+    """Read a text as JSON. If it is not JSON, return the text itself."""
+    try:
+        return parse(text)
+    except EvalSetError:
+        return text
 
 
 def _needs_output(checked: CheckedCase, view: CaseView, running: list[str]) -> bool:
-    scorers = checked.context.scorers
-    if any(scorers[each].reads_output for each in running if each in scorers):
+    if any(scorer.reads_output for scorer in checked.running_scorers()):
         return True
-    if running and scorers.keys() >= set(running):
+    if running and all(id in checked.context.scorers for id in running):
         return False
     # Without its file, an evaluator might read any expectation that the case has.
     if view.response.groups:
         return True
     if not checked.traits.has_criteria or not running:
         return not view.behavior.value
-    return all(
-        isinstance(each, dict) and all(map(is_blank, each.values()))
-        for each in map(checked.criteria.entries.get, running)
-    )
+    entries = [checked.criteria.entries.get(id) for id in running]
+    return all(isinstance(entry, dict) and all(map(is_blank, entry.values())) for entry in entries)
 
 
 def _no_evaluator(checked: CheckedCase, place: JsonPath, *, is_scored: bool) -> Problem:
@@ -113,70 +131,82 @@ def _no_evaluator(checked: CheckedCase, place: JsonPath, *, is_scored: bool) -> 
 def _no_behavior(checked: CheckedCase, scorer: Evaluator) -> Problem | None:
     path, text, _ = checked.criteria.expectation(scorer, BEHAVIOR)
     if scorer.traits.reads_behavior_from_case:
-        path, text = (actual_key(checked.case, BEHAVIOR),), get_field(checked.case, BEHAVIOR) or ""
+        path = (actual_key(checked.case, BEHAVIOR),)
+        text = get_field(checked.case, BEHAVIOR) or ""
     if not isinstance(text, str) or text.strip():
         return None
     message = f"{quoted(scorer.name)} judges by the case's expected behaviour, which is empty"
     return Problem("no-behavior", path, message)
 
 
-def _targets(given: Expectation, scorer: Evaluator, view: CaseView) -> Problems:
-    output = with_migrated_reply(given.value, view)
+def _missing_targets(expected: Expectation, scorer: Evaluator, view: CaseView) -> Problems:
+    output = with_migrated_reply(expected.value, view)
     is_lenient = not scorer.traits.fails_on_missing_target
     if output is None or (is_lenient and not isinstance(output, dict)):
         return
     if isinstance(output, str):
-        with suppress(EvalSetError):
-            output = parse(output)
+        output = _parse_or_keep(output)
+    if not is_lenient:
+        effect = "the score is 0"
+    elif scorer.is_exact:
+        effect = "any answer scores 100"
+    else:
+        effect = "the score is meaningless"
     for target in scorer.targets:
         if get_at(output, target_path(target), ABSENT) is ABSENT:
-            effect = "the score is 0"
-            if is_lenient:
-                effect = "any answer scores 100" if scorer.is_exact else "the score is meaningless"
             message = (
                 f"{quoted(scorer.name)} compares {quoted(target)} (its targetOutputKey),"
                 f" which is not in the expected output, so {effect}"
             )
-            yield Problem("target-key", given.path, message)
+            yield Problem("target-key", expected.path, message)
 
 
 def _tool_spellings(view: CaseView, scorer: Evaluator) -> Problems:
+    """Report expected calls whose name is not spelled as an agent would write it."""
     for turn in view.expected:
         for number, call in enumerate(turn.message.calls):
-            if (emitted := sanitize_tool_name(call.name)) and emitted != call.name:
-                key, _ = turn.dialect.slots(turn.raw, "call")
-                inner = (turn.number, key, number, "name")
-                fixes = [put((*copy.path, *inner), emitted) for copy in view.response.shown]
-                edits = tuple(fix.edits[0] for fix in fixes)
-                fix = fixes[0]._replace(edits=edits, is_certain=False)
-                message = (
-                    f'agents call {quoted(call.name)} as "{emitted}",'
-                    f" so {quoted(scorer.name)} never matches it"
-                )
-                yield Problem("tool-spelling", edits[0].path, message, fix)
+            called_as = sanitize_tool_name(call.name)
+            if not called_as or called_as == call.name:
+                continue
+            calls_key, _ = turn.dialect.slots(turn.raw, "call")
+            name_path = (turn.number, calls_key, number, "name")
+            paths = [(*copy.path, *name_path) for copy in view.response.shown]
+            edits = tuple(FixEdit("put", path, called_as) for path in paths)
+            fix = Fix(f'set "name" to {quoted(called_as)}', edits, is_certain=False)
+            message = (
+                f'agents call {quoted(call.name)} as "{called_as}",'
+                f" so {quoted(scorer.name)} never matches it"
+            )
+            yield Problem("tool-spelling", paths[0], message, fix)
 
 
 def conversation(checked: CheckedCase) -> Problems:
-    if (view := checked.view) is None or not view.is_conversation:
+    view = checked.view
+    if view is None or not view.is_conversation:
         return
     prompt = view.prompt
     if prompt is None:
-        # Without a conversation of UiPath's kind, the agent's own inputs may hold the prompt.
-        project = checked.context.project
-        needs_messages = project and project.is_conversational and not view.inputs.get("messages")
-        is_unread = view.input_dialect is None and (needs_messages or not any(view.inputs.values()))
-        # Other agents can take a list of roles and texts that is not a chat with them.
-        is_chat = view.input_dialect is chat_dialect("v1", view.input_form)
-        if not checked.simulation.inputs.is_on and (is_unread or is_chat):
+        if _needs_prompt(checked, view) and not checked.simulation.inputs.is_on:
             path = view.history[-1].path if view.history else ("inputs",)
             yield Problem("empty-prompt", path, "no user message comes last, so there is no prompt")
-    elif not (
-        prompt.message.text.strip() or prompt.message.attachments or checked.simulation.inputs.is_on
-    ):
-        yield Problem("empty-prompt", prompt.path, "the prompt is empty")
-    if view.expected and (last := view.expected[-1]).message.calls:
+    else:
+        has_content = prompt.message.text.strip() or prompt.message.attachments
+        if not has_content and not checked.simulation.inputs.is_on:
+            yield Problem("empty-prompt", prompt.path, "the prompt is empty")
+    if view.expected and view.expected[-1].message.calls:
         message = "the expected response ends on a tool call, but agents answer after a call"
-        yield Problem("ends-on-call", last.path, message)
+        yield Problem("ends-on-call", view.expected[-1].path, message)
+
+
+def _needs_prompt(checked: CheckedCase, view: CaseView) -> bool:
+    if view.input_dialect is not None:
+        # Other agents can take a list of roles and texts that is not a chat with them.
+        return view.input_dialect is chat_dialect("v1", view.input_form)
+    # Without a conversation of UiPath's kind, the agent's own inputs may hold the prompt.
+    project = checked.context.project
+    if project and project.is_conversational and not view.inputs.get("messages"):
+        return True
+    return not any(view.inputs.values())
 
 
 declare_rules(

@@ -17,12 +17,12 @@ def framework_limits(checked: CheckedCase) -> Problems:
     if view is None:
         return
     for limit in context.limits.of_case(view, context.scorers.values()):
-        fix = _in_agents_form(view) if limit.is_wrong_form else None
+        fix = _input_form_fix(view) if limit.is_wrong_form else None
         yield Problem(limit.code, limit.path, limit.message, fix)
 
 
-def _in_agents_form(view: CaseView) -> Fix | None:
-    # Read with OpenAI's form, a bare string is a prompt too.
+def _input_form_fix(view: CaseView) -> Fix | None:
+    # OpenAI's form is used for reading, because it also takes a bare string as a prompt.
     chat = view._replace(input_form=InputForm.OPENAI).reread(view.raw)
     if chat.prompt is None:
         return None
@@ -58,16 +58,16 @@ def openai_items(checked: CheckedCase) -> Problems:
 
 
 def _message_problems(message: JsonObject, path: JsonPath) -> Problems:
-    calls = f'write calls as "{CALL_TYPE}" items, and results as "{RESULT_TYPE}" items'
+    call_advice = f'write calls as "{CALL_TYPE}" items, and results as "{RESULT_TYPE}" items'
     role = message.get("role")
     if role not in _OPENAI_ROLES:
-        advice = calls if role == "tool" else 'use "user" or "assistant"'
+        advice = call_advice if role == "tool" else 'use "user" or "assistant"'
         text = f"OpenAI Agents has no role {quoted(role)}; {advice}"
         yield Problem("wrong-role", (*path, "role"), text)
         return
     for key in message:
         if key not in ("role", "content"):
-            advice = calls if key == "tool_calls" else "remove it"
+            advice = call_advice if key == "tool_calls" else "remove it"
             text = f"OpenAI Agents can crash on a message with {quoted(key)}; {advice}"
             yield Problem("bad-message", (*path, key), text)
 

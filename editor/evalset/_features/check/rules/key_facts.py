@@ -55,7 +55,7 @@ def _problems_of_facts(checked: CheckedCase, evaluator: Evaluator) -> Iterator[P
     try:
         facts = read_facts(entry)
     except MalformedFactsError as error:
-        if checked.criteria.entries[evaluator.id]:  # a default is reported once, with its file
+        if checked.criteria.entries[evaluator.id]:  # A default is reported once, with its file.
             yield _malformed(error, entry, path, evaluator)
         return
     if not facts:
@@ -64,9 +64,11 @@ def _problems_of_facts(checked: CheckedCase, evaluator: Evaluator) -> Iterator[P
         return
 
     places = [(*path, *inner) for inner in fact_paths(facts)]
+    # Two facts can be equal, so each is found by its identity.
+    place_by_id = dict(zip(map(id, facts), places, strict=True))
     missed = contradictions(facts, checked.view, evaluator.never_called) if checked.view else []
     for result in missed:
-        place = next((at for f, at in zip(facts, places, strict=True) if f is result.fact), path)
+        place = place_by_id.get(id(result.fact), path)
         yield Problem("contradicted-fact", place, _contradiction(result))
     for fact, place in zip(facts, places, strict=True):
         if isinstance(fact, Say) and not missed and _is_forbidden(fact, facts):
@@ -79,15 +81,19 @@ def _problems_of_facts(checked: CheckedCase, evaluator: Evaluator) -> Iterator[P
 def _malformed(
     error: MalformedFactsError, entry: Json, path: JsonPath, evaluator: Evaluator
 ) -> Problem:
-    place, key, value = (*path, *error.path), error.path[-1], get_at(entry, error.path)
+    place = (*path, *error.path)
+    key = error.path[-1]
+    value = get_at(entry, error.path)
+    is_top_level = len(error.path) == 1
     message = f"{error}, so {quoted(evaluator.name)} fails on this case"
     fix = None
     if key in LEGACY_CRITERIA:
         message += f"; evalset attach --evaluator {evaluator.id} turns it into facts"
-    elif len(error.path) == 1 and key in FACT_KEYS and isinstance(value, str):
+    elif is_top_level and key in FACT_KEYS and isinstance(value, str):
         fix = put(place, [value])
-    elif len(error.path) == 1 and key not in FACT_KEYS:
-        meant = closest_matches(str(key), [each for each in FACT_KEYS if each not in entry])
+    elif is_top_level and key not in FACT_KEYS:
+        unused_keys = [known for known in FACT_KEYS if known not in entry]
+        meant = closest_matches(str(key), unused_keys)
         message += did_you_mean(meant)
         fix = rename(place, meant[0], is_certain=False) if len(meant) == 1 else None
     return Problem("bad-criteria", place, message, fix)
@@ -108,12 +114,16 @@ def _contradiction(result: FactResult) -> str:
 
 
 def _is_forbidden(fact: Say, facts: list[Fact]) -> bool:
-    forbidden = [phrase for each in facts if isinstance(each, NotSay) for phrase in each.phrases]
-    return all(any(is_said(each, [phrase]) for each in forbidden) for phrase in fact.phrases)
+    """Tell whether every phrase that would meet the fact contains a forbidden phrase."""
+    forbidden: list[str] = []
+    for other in facts:
+        if isinstance(other, NotSay):
+            forbidden += other.phrases
+    return all(any(is_said(words, [phrase]) for words in forbidden) for phrase in fact.phrases)
 
 
 def _unknown_tool(name: str, path: JsonPath, context: CheckContext) -> Iterator[Problem]:
-    """A misspelt tool is never called, so a fact that forbids it would always pass."""
+    """Report a tool that the agent lacks. It is never called, so forbidding it always passes."""
     project = context.project
     if project is None or context.tool(name):
         return
@@ -128,9 +138,11 @@ def _unknown_tool(name: str, path: JsonPath, context: CheckContext) -> Iterator[
 def evaluator_problems(context: CheckContext) -> Iterator[Problem]:
     """Check the files of the set's Key facts evaluators."""
     for evaluator in context.scorers.values():
-        if evaluator.reads_facts:
-            for problem in (*_settings(evaluator, context), *_outdated_code(evaluator, context)):
-                yield problem._replace(file=evaluator.path, line=_line(evaluator, problem.path))
+        if not evaluator.reads_facts:
+            continue
+        problems = [*_setting_problems(evaluator, context), *_outdated_code(evaluator, context)]
+        for problem in problems:
+            yield problem._replace(file=evaluator.path, line=_line(evaluator, problem.path))
 
 
 def _line(evaluator: Evaluator, path: JsonPath) -> int:
@@ -138,7 +150,7 @@ def _line(evaluator: Evaluator, path: JsonPath) -> int:
     return text.count("\n", 0, offset_in(text, path)) + 1
 
 
-def _settings(evaluator: Evaluator, context: CheckContext) -> Iterator[Problem]:
+def _setting_problems(evaluator: Evaluator, context: CheckContext) -> Iterator[Problem]:
     path = ("evaluatorConfig",)
     for key in evaluator.config:
         if key not in both_spellings(*_SETTINGS):
@@ -162,7 +174,7 @@ def _outdated_code(evaluator: Evaluator, context: CheckContext) -> Iterator[Prob
         if file is None or not is_outdated_copy(file):
             return
     except EvalSetError:
-        return  # the run reports a file that cannot be read
+        return  # The run reports a file that cannot be read.
     message = (
         f"{file.name} is from another version of evalset, so a run may judge facts differently "
         "than the editor shows; evalset check --fix updates it"

@@ -5,7 +5,7 @@ from evalset._features.check.problem import Problem, Problems, declare_rules, pu
 from evalset._features.check.rules.messages import objects_in, role_spelling
 from evalset._features.check.unknown_keys import unknown_keys
 from evalset._formats.validation import CASE_SHAPE
-from evalset._json.values import JsonObject, JsonPath, get_at, is_blank
+from evalset._json.values import Json, JsonObject, JsonPath, get_at, is_blank
 from evalset._model.case_view import conversation_key
 from evalset._model.keys import actual_key
 from evalset._model.legacy_messages import role_of
@@ -17,42 +17,63 @@ _LEGACY_ROLES = {"history": ("user", "agent"), "prompt": ("user",), "expected": 
 def legacy_messages(checked: CheckedCase) -> Problems:
     if not checked.traits.has_conversation_keys:
         return
-    case, key = checked.case, conversation_key(checked.case)
-    path: JsonPath
-    history = get_at(case, (key, "conversationHistory"))
-    for number, exchange in enumerate(history if isinstance(history, list) else ()):
-        for index, raw in objects_in(exchange):
-            role = raw.get("role")
-            other = "toolCalls" if role == "user" else "attachments"
-            if role not in _LEGACY_ROLES["history"] or other in raw:
-                path = (key, "conversationHistory", number, index)
-                yield from _legacy_role(raw, path, "history", checked)
-    prompt = get_at(case, path := (key, "currentUserPrompt"))
+    case = checked.case
+    key = conversation_key(case)
+
+    history_path = (key, "conversationHistory")
+    history = get_at(case, history_path)
+    if isinstance(history, list):
+        for number, exchange in enumerate(history):
+            for index, raw in objects_in(exchange):
+                role = raw.get("role")
+                if role not in _LEGACY_ROLES["history"] or _ignored_key(role) in raw:
+                    path = (*history_path, number, index)
+                    yield from _role_problems(raw, path, "history", checked)
+
+    prompt_path = (key, "currentUserPrompt")
+    prompt = get_at(case, prompt_path)
     if isinstance(prompt, dict) and prompt.get("role") != "user":
-        yield from _legacy_role(prompt, path, "prompt", checked)
-    path = (actual_key(case, "conversationalExpectedOutput"), "agentResponse")
-    for index, raw in objects_in(get_at(case, path)):
+        yield from _role_problems(prompt, prompt_path, "prompt", checked)
+
+    response_path = (actual_key(case, "conversationalExpectedOutput"), "agentResponse")
+    for index, raw in objects_in(get_at(case, response_path)):
         if raw.get("role") != "agent":
-            yield from _legacy_role(raw, (*path, index), "expected", checked)
+            yield from _role_problems(raw, (*response_path, index), "expected", checked)
 
 
-def _legacy_role(raw: JsonObject, at: JsonPath, section: Section, checked: CheckedCase) -> Problems:
-    path, allowed = (*at, "role"), _LEGACY_ROLES[section]
+def _ignored_key(role: Json) -> str:
+    """Return the key that UiPath ignores on a message with this role."""
+    return "toolCalls" if role == "user" else "attachments"
+
+
+def _role_problems(
+    raw: JsonObject, path: JsonPath, section: Section, checked: CheckedCase
+) -> Problems:
     if "role" not in raw:
-        has_calls, has_files = bool(raw.get("toolCalls")), bool(raw.get("attachments"))
-        if section != "history":
-            fix = put(path, allowed[0])
-        elif has_calls != has_files:
-            fix = put(path, "agent" if has_calls else "user")
-        else:
-            fix = put(path, "agent" if at[-1] else "user", is_certain=False)
-        message = f'"role" is missing, so UiPath guesses "{role_of(raw, section)}"'
-        yield Problem("missing-role", path, message, fix)
-    elif raw["role"] not in allowed:
-        yield role_spelling(raw["role"], path, allowed, checked)
-    elif not is_blank(raw.get(key := "toolCalls" if raw["role"] == "user" else "attachments")):
-        whose = "a user" if raw["role"] == "user" else "an agent"
-        yield Problem("ignored-key", (*at, key), f'"{key}" on {whose} message is ignored')
+        yield _missing_role(raw, path, section)
+        return
+    role = raw["role"]
+    key = _ignored_key(role)
+    if role not in _LEGACY_ROLES[section]:
+        yield role_spelling(role, (*path, "role"), _LEGACY_ROLES[section], checked)
+    elif not is_blank(raw.get(key)):
+        whose = "a user" if role == "user" else "an agent"
+        yield Problem("ignored-key", (*path, key), f'"{key}" on {whose} message is ignored')
+
+
+def _missing_role(raw: JsonObject, path: JsonPath, section: Section) -> Problem:
+    role_path = (*path, "role")
+    has_calls = bool(raw.get("toolCalls"))
+    has_files = bool(raw.get("attachments"))
+    if section != "history":
+        fix = put(role_path, _LEGACY_ROLES[section][0])
+    elif has_calls != has_files:
+        fix = put(role_path, "agent" if has_calls else "user")
+    else:
+        starts_exchange = path[-1] == 0
+        fix = put(role_path, "user" if starts_exchange else "agent", is_certain=False)
+    message = f'"role" is missing, so UiPath guesses "{role_of(raw, section)}"'
+    return Problem("missing-role", role_path, message, fix)
 
 
 def case_keys(checked: CheckedCase) -> Problems:

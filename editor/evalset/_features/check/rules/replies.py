@@ -41,154 +41,195 @@ _TEXT_TYPE = "text/markdown"
 
 
 def expected_messages(checked: CheckedCase) -> Problems:
-    """Equal copies are reported once, and fixed together."""
-    case = checked.case
-    key = actual_key(case, "conversationalExpectedOutput")
-    is_replaced = checked.traits.has_conversation_keys and case.get(key) is not None
-    groups: list[tuple[Json, list[JsonPath]]] = []
-    for copy in stored_copies(case, checked.format, OUTPUT):
-        if group := next((group for group in groups if group[0] == copy.value), None):
-            group[1].append(copy.path)
-        elif copy.value:
-            groups.append((copy.value, [copy.path]))
-    for output, paths in groups:
-        first, messages = paths[0], get_at(output, (RESPONSE_KEY,))
-        for other in _other_keys(output, paths, checked, is_replaced=is_replaced):
-            yield _for_all_copies(other, paths)
+    """Check each expected output. Equal copies are reported once, and fixed together."""
+    legacy_key = actual_key(checked.case, "conversationalExpectedOutput")
+    is_replaced = checked.traits.has_conversation_keys and checked.case.get(legacy_key) is not None
+    for output, copy_paths in _distinct_outputs(checked):
+        for other in _other_keys(output, copy_paths, checked, is_replaced=is_replaced):
+            yield _for_all_copies(other, copy_paths)
+        messages = get_at(output, (RESPONSE_KEY,))
         if is_replaced:
             if not is_blank(messages):
-                message = f'"{RESPONSE_KEY}" is ignored: "{key}" replaces it'
-                yield Problem("ignored-key", (*first, RESPONSE_KEY), message)
+                message = f'"{RESPONSE_KEY}" is ignored: "{legacy_key}" replaces it'
+                yield Problem("ignored-key", (*copy_paths[0], RESPONSE_KEY), message)
             continue
-        found = _replies(messages, paths, checked)
-        for problem in chain(misspelt_list(output, first, RESPONSE_KEY), found):
-            yield problem and _for_all_copies(problem, paths)
+        problems = chain(
+            misspelt_list(output, copy_paths[0], RESPONSE_KEY),
+            _reply_problems(messages, copy_paths, checked),
+        )
+        for problem in problems:
+            yield None if problem is None else _for_all_copies(problem, copy_paths)
+
+
+def _distinct_outputs(checked: CheckedCase) -> list[tuple[Json, list[JsonPath]]]:
+    """List each different expected output that is not empty, with the paths of its copies."""
+    outputs: list[tuple[Json, list[JsonPath]]] = []
+    for copy in stored_copies(checked.case, checked.format, OUTPUT):
+        if not copy.value:
+            continue
+        for output, paths in outputs:
+            if output == copy.value:
+                paths.append(copy.path)
+                break
+        else:
+            outputs.append((copy.value, [copy.path]))
+    return outputs
 
 
 def _other_keys(
-    output: Json, outputs: list[JsonPath], checked: CheckedCase, *, is_replaced: bool
+    output: Json, copy_paths: list[JsonPath], checked: CheckedCase, *, is_replaced: bool
 ) -> Iterator[Problem]:
-    """Keys beside the reply, or in its place, that the agent is known not to write."""
+    """Report keys beside the reply, or in its place, that the agent is known not to write."""
     declared = checked.context.output.fields
     if not isinstance(output, dict) or not checked.context.replies_as_uipath:
         return
     has_reply = is_replaced or RESPONSE_KEY in output
     for key, value in output.items():
-        at = (*outputs[0], key)
-        if key == RESPONSE_KEY or key in declared or not _lowers_a_score(at, outputs, checked):
+        path = (*copy_paths[0], key)
+        if key == RESPONSE_KEY or key in declared or not _lowers_a_score(path, copy_paths, checked):
             continue
         if has_reply:
             cause = f"the agent's output has no {quoted(key)}"
-            yield _mismatch(at, cause, remove(at, is_certain=is_blank(value)))
-        elif are_messages(value) and not closest_matches(key, (RESPONSE_KEY,)):  # else misspelt
+            yield _mismatch(path, cause, remove(path, is_certain=is_blank(value)))
+        elif are_messages(value) and not closest_matches(key, (RESPONSE_KEY,)):
+            # A key that is only misspelt is left to `misspelt_list`.
             cause = f'the agent replies under "{RESPONSE_KEY}", not {quoted(key)}'
-            yield _mismatch(at, cause, rename(at, RESPONSE_KEY, is_certain=False))
+            yield _mismatch(path, cause, rename(path, RESPONSE_KEY, is_certain=False))
 
 
-def _for_all_copies(problem: Problem, paths: list[JsonPath]) -> Problem:
-    if (fix := problem.fix) is None:
+def _for_all_copies(problem: Problem, copy_paths: list[JsonPath]) -> Problem:
+    """Extend a fix of the first copy, so that it makes the same edits in every copy."""
+    if problem.fix is None:
         return problem
-    depth = len(paths[0])
-    edits = (edit._replace(path=(*at, *edit.path[depth:])) for at in paths for edit in fix.edits)
-    return problem._replace(fix=fix._replace(edits=tuple(edits)))
+    depth = len(copy_paths[0])
+    edits = []
+    for copy_path in copy_paths:
+        for edit in problem.fix.edits:
+            edits.append(edit._replace(path=(*copy_path, *edit.path[depth:])))
+    return problem._replace(fix=problem.fix._replace(edits=tuple(edits)))
 
 
-def _replies(messages: Json, outputs: list[JsonPath], checked: CheckedCase) -> Problems:
-    base = (*outputs[0], RESPONSE_KEY)
-    if not isinstance(messages, list | None):
+def _reply_problems(messages: Json, copy_paths: list[JsonPath], checked: CheckedCase) -> Problems:
+    if messages is None:
+        return
+    base = (*copy_paths[0], RESPONSE_KEY)
+    if not isinstance(messages, list):
         yield Problem("bad-message", base, "the expected response must be a list of messages")
         return
-    for index, raw in enumerate(messages or ()):
+    for index, raw in enumerate(messages):
         path = (*base, index)
-        errors = validate("ReplyMessage", raw)
-        found = list(unknown_keys("ReplyMessage", raw, path)) if isinstance(raw, dict) else []
-        if isinstance(raw, dict) and raw.get("role") != "assistant":
-            found.append(wrong_role(raw, path, ("assistant",), checked))
-        for error in errors:
-            where = (*path, *error.path)
-            if error.is_missing:  # JSON similarity compares only what is there
-                message = f"{error.message}, so no reply matches exactly"
-                found.append(Problem("expected-shape", where, message))
-            else:
-                message = f"{error.message}, so no reply can match it"
-                found.append(Problem("bad-message", where, message, type_fix(error, raw, path)))
-        reported = {each.path for each in found if each.severity == "error"}
-        for problem in _differences(raw, RESPONSE_KEY, path):
-            if problem.path not in reported and _lowers_a_score(problem.path, outputs, checked):
+        problems = list(_message_problems(raw, path, checked))
+        error_paths = {problem.path for problem in problems if problem.severity == "error"}
+        for difference in _differences(raw, RESPONSE_KEY, path):
+            if difference.path in error_paths:
+                continue
+            if _lowers_a_score(difference.path, copy_paths, checked):
                 # An evaluator does not ignore this key, so "unused-key" would be wrong.
-                found = [*(each for each in found if each.path != problem.path), problem]
-        yield from found
+                problems = [problem for problem in problems if problem.path != difference.path]
+                problems.append(difference)
+        yield from problems
         yield None
 
 
+def _message_problems(raw: Json, path: JsonPath, checked: CheckedCase) -> Iterator[Problem]:
+    if isinstance(raw, dict):
+        yield from unknown_keys("ReplyMessage", raw, path)
+        if raw.get("role") != "assistant":
+            yield wrong_role(raw, path, ("assistant",), checked)
+    for error in validate("ReplyMessage", raw):
+        error_path = (*path, *error.path)
+        if error.is_missing:  # JSON similarity compares only what is there.
+            yield _mismatch(error_path, error.message)
+        else:
+            message = f"{error.message}, so no reply can match it"
+            yield Problem("bad-message", error_path, message, type_fix(error, raw, path))
+
+
 def _differences(value: Json, parent_key: str, path: JsonPath) -> Iterator[Problem]:
-    """Where an object under `parent_key` is not as an agent would write it."""
+    """Find where an object under `parent_key` is not as an agent would write it."""
     if not isinstance(value, dict):
         return
-    written = {actual_key(value, key): key for key in _WRITTEN_KEYS[parent_key]}
+    # This maps the case's spelling of each key to the agent's spelling.
+    agent_keys = {actual_key(value, key): key for key in _WRITTEN_KEYS[parent_key]}
     for key, item in value.items():
-        at, known = (*path, key), written.get(key)
-        if known is None or (item is None and known not in _ALWAYS_WRITTEN):
-            fix = remove(at, is_certain=is_blank(item) or key in GENERATED_KEYS)
-            yield _mismatch(at, f"agents reply without {quoted(key)}", fix)
-        elif key != known:
-            yield _mismatch(at, f'agents reply with "{known}", not "{key}"', rename(at, known))
-        if known in _WRITTEN_KEYS:
-            yield from _differences(item, known, at)
+        key_path = (*path, key)
+        agent_key = agent_keys.get(key)
+        if agent_key is None or (item is None and agent_key not in _ALWAYS_WRITTEN):
+            fix = remove(key_path, is_certain=is_blank(item) or key in GENERATED_KEYS)
+            yield _mismatch(key_path, f"agents reply without {quoted(key)}", fix)
+        elif key != agent_key:
+            cause = f'agents reply with "{agent_key}", not "{key}"'
+            yield _mismatch(key_path, cause, rename(key_path, agent_key))
+        if agent_key in _WRITTEN_KEYS:
+            # The item is one object, or a list of objects.
+            yield from _differences(item, agent_key, key_path)
             for index, child in objects_in(item):
-                yield from _differences(child, known, (*at, index))
-    for key in written.keys() & _ALWAYS_WRITTEN.keys():
+                yield from _differences(child, agent_key, (*key_path, index))
+    for key in agent_keys.keys() & _ALWAYS_WRITTEN.keys():
         if value.get(key) is None:
             fix = put((*path, key), _ALWAYS_WRITTEN[key], is_certain=key != "input")
             yield _mismatch((*path, key), f'agents always reply with "{key}"', fix)
     if parent_key == RESPONSE_KEY:
-        yield from _text_parts(value, path)
+        yield from _text_differences(value, path)
 
 
-def _text_parts(message: JsonObject, path: JsonPath) -> Iterator[Problem]:
-    key, has_text = actual_key(message, "contentParts"), False
-    for index, part in objects_in(message.get(key)):
-        at, text = (*path, key, index), get_at(part, ("data", "inline"), ABSENT)
-        mime_type = part.get(type_key := actual_key(part, "mimeType"))
+def _text_differences(message: JsonObject, path: JsonPath) -> Iterator[Problem]:
+    parts_key = actual_key(message, "contentParts")
+    has_earlier_text = False
+    for index, part in objects_in(message.get(parts_key)):
+        text = get_at(part, ("data", "inline"), ABSENT)
         if text is ABSENT:
             continue
+        part_path = (*path, parts_key, index)
         if text == "":
-            fix = remove(at, is_certain=len(message[key]) == 1)._replace(title="remove the part")
-            yield _mismatch(at, "agents write no part for empty text", fix)
+            is_only_part = len(message[parts_key]) == 1
+            fix = remove(part_path, is_certain=is_only_part)._replace(title="remove the part")
+            yield _mismatch(part_path, "agents write no part for empty text", fix)
         elif not isinstance(text, str):
-            yield _mismatch((*at, "data", "inline"), f"agents reply with text, not {quoted(text)}")
-        elif has_text:
-            yield _mismatch(at, "agents join the text of a message into one part")
+            cause = f"agents reply with text, not {quoted(text)}"
+            yield _mismatch((*part_path, "data", "inline"), cause)
+        elif has_earlier_text:
+            yield _mismatch(part_path, "agents join the text of a message into one part")
+        if text:
+            has_earlier_text = True
+
+        type_key = actual_key(part, "mimeType")
+        mime_type = part.get(type_key)
         if isinstance(mime_type, str) and mime_type != _TEXT_TYPE:
-            fix = put((*at, type_key), _TEXT_TYPE, is_certain=mime_type == "text/plain")
+            type_path = (*part_path, type_key)
+            fix = put(type_path, _TEXT_TYPE, is_certain=mime_type == "text/plain")
             cause = f'agents reply in "{_TEXT_TYPE}", not {quoted(mime_type)}'
-            yield _mismatch((*at, type_key), cause, fix)
-        has_text = has_text or bool(text)
+            yield _mismatch(type_path, cause, fix)
 
 
 def _mismatch(path: JsonPath, cause: str, fix: Fix | None = None) -> Problem:
     return Problem("expected-shape", path, f"{cause}, so no reply matches exactly", fix)
 
 
-def _lowers_a_score(path: JsonPath, outputs: list[JsonPath], checked: CheckedCase) -> bool:
-    """Does an evaluator compare this place in one of these outputs? An unknown one might."""
-    inner, context = path[len(outputs[0]) :], checked.context
+def _lowers_a_score(path: JsonPath, copy_paths: list[JsonPath], checked: CheckedCase) -> bool:
+    """Tell whether an evaluator may compare this place in one of these copies."""
+    if any(id not in checked.context.evaluators for id in checked.running_ids()):
+        return True  # An evaluator whose file is missing might compare anything.
+    inner = path[len(copy_paths[0]) :]
     # JSON similarity scores only the values that the expected output has.
     has_value = get_at(checked.case, path, []) not in ([], {})
-
-    def compares(scorer: Evaluator) -> bool:
-        targets = [target_path(each) for each in scorer.targets] or [()]
+    for scorer in checked.running_scorers():
         by_value = scorer.compares_json or (scorer.reads_any_reply and inner[0] != RESPONSE_KEY)
-        return (
-            (scorer.is_exact or (has_value and by_value))
-            and checked.criteria.expectation(scorer, OUTPUT).path in outputs
-            and any(inner[: len(target)] == target[: len(inner)] for target in targets)
-        )
+        sees_difference = scorer.is_exact or (has_value and by_value)
+        if not sees_difference:
+            continue
+        reads_copy = checked.criteria.expectation(scorer, OUTPUT).path in copy_paths
+        if reads_copy and _overlaps_target(inner, scorer):
+            return True
+    return False
 
-    running = checked.criteria.running(context.evaluator_ids)
-    return any(each not in context.evaluators for each in running) or any(
-        compares(context.scorers[each]) for each in running if each in context.scorers
-    )
+
+def _overlaps_target(path: JsonPath, scorer: Evaluator) -> bool:
+    """Tell whether a path in the output is inside what the evaluator compares, or contains it."""
+    if not scorer.targets:
+        return True
+    targets = map(target_path, scorer.targets)
+    return any(path[: len(target)] == target[: len(path)] for target in targets)
 
 
 declare_rules(warnings="expected-shape")

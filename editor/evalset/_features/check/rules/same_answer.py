@@ -17,12 +17,14 @@ from evalset._project.evaluator_code import (
 def same_answer_problems(checked: CheckedCase) -> Problems:
     context, view = checked.context, checked.view
     framework = context.project.framework if context.project else None
-    if framework is None or not needs_current_reader(framework) or not (view and view.expected):
+    if framework is None or not needs_current_reader(framework):
+        return
+    if view is None or not view.expected:
         return
     yield from context.output.read_source()
     if not context.output.lacks(RESPONSE_KEY) or context.output.lacks_reply:
-        return  # the agent does not reply in its framework's way
-    for id in checked.criteria.running(context.evaluator_ids):
+        return  # The agent does not reply in its framework's way.
+    for id in checked.running_ids():
         evaluator = context.evaluators.get(id)
         if evaluator and evaluator.reads_any_reply:
             yield from _outdated_code(checked, evaluator, framework)

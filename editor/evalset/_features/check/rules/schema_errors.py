@@ -12,12 +12,21 @@ from evalset._json.parse import parse
 from evalset._json.values import Json, JsonPath, get_at
 from evalset._model.keys import EPOCH, snake_case
 
+# A fix writes these values where the key is missing or null.
 _EMPTY_VALUES: dict[str, Json] = {
-    **dict.fromkeys(("expected_agent_behavior", "text"), ""),
-    **{key: {} for key in ("expected_output", "inputs", "arguments")},
-    **{key: [] for key in ("tools_to_simulate", "conversation_history", "tool_calls", "citations")},
-    **{key: [] for key in ("evaluator_refs", "evaluator_configs")},
-    **{key: [] for key in ("model_settings", "agent_memory_settings")},
+    "expected_agent_behavior": "",
+    "text": "",
+    "expected_output": {},
+    "inputs": {},
+    "arguments": {},
+    "tools_to_simulate": [],
+    "conversation_history": [],
+    "tool_calls": [],
+    "citations": [],
+    "evaluator_refs": [],
+    "evaluator_configs": [],
+    "model_settings": [],
+    "agent_memory_settings": [],
 }
 
 
@@ -35,14 +44,16 @@ def _missing_key_fix(error: SchemaError, value: Json, context: CheckContext) -> 
     if not error.is_missing:
         return None
     path = error.path
+    set_path = context.workspace.set_path
     # UiPath requires these keys and then drops them, so any value is right.
     unread = {
         "createdAt": EPOCH,
         "updatedAt": EPOCH,
         "evalSetId": context.header_info.set_id,
-        "fileName": set_path.name if (set_path := context.workspace.set_path) else None,
+        "fileName": set_path.name if set_path else None,
     }
-    key, holder = str(path[-1]), get_at(value, path[:-1])
+    key = str(path[-1])
+    holder = get_at(value, path[:-1])
     if isinstance(unread.get(key), str):
         return put(path, unread[key])
     if key == "text" and holder.get("toolCalls"):
@@ -53,10 +64,11 @@ def _missing_key_fix(error: SchemaError, value: Json, context: CheckContext) -> 
 
 
 def type_fix(error: SchemaError, value: Json, base: JsonPath = ()) -> Fix | None:
-    """`base` is the path of `value`."""
+    """Make a fix for a value of the wrong type inside `value`, whose own path is `base`."""
     if not error.path or error.is_missing:
         return None
-    path, found = (*base, *error.path), get_at(value, error.path)
+    path = (*base, *error.path)
+    found = get_at(value, error.path)
     key = snake_case(str(path[-1]))
     if found is None and key in _EMPTY_VALUES:
         return put(path, _EMPTY_VALUES[key])
@@ -67,10 +79,12 @@ def type_fix(error: SchemaError, value: Json, base: JsonPath = ()) -> Fix | None
         return None
     if len(path) > 1 and snake_case(str(path[-2])) == "tools_to_simulate":
         return put(path, {"name": found}, "make it an object with that name")
-    with suppress(EvalSetError):
-        if key in ("arguments", "input") and isinstance(parsed := parse(found), dict):
-            is_lossless = not find_duplicate_keys(found)
-            return put(path, parsed, "read the text as JSON", is_certain=is_lossless)
+    if key in ("arguments", "input"):
+        with suppress(EvalSetError):
+            parsed = parse(found)
+            if isinstance(parsed, dict):
+                is_lossless = not find_duplicate_keys(found)
+                return put(path, parsed, "read the text as JSON", is_certain=is_lossless)
     return None
 
 

@@ -43,9 +43,9 @@ def _fault(checked: CheckedCase, view: CaseView, evaluator: Evaluator, text: str
 
     calls = expected_calls(view)
     tools = [call.name for call in calls]
-    tools += [tool.name for tool in (project.tools if project else ())]
+    tools += [tool.name for tool in checked.context.tools]
     if text.lower() in (tool_key(name).lower() for name in tools):
-        return ""  # it is meant to find the call
+        return ""  # The search text is meant to find the call.
 
     places: list[tuple[str, Json]] = []
     if reads_whole_chat:

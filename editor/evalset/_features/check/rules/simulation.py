@@ -9,20 +9,21 @@ from evalset._json.values import is_blank
 from evalset._model.equivalence import equal
 from evalset._model.keys import actual_key, as_bool, get_field
 
-# Each legacy switch, its v1 counterpart, and the keys that count only while it is on.
+# Each row has a legacy switch, its v1 counterpart, and the keys that count only while it is on.
 _SWITCHES = (
     ("simulateTools", "mockingStrategy", ("simulationInstructions", "toolsToSimulate")),
     ("simulateInput", "inputMockingStrategy", ("inputGenerationInstructions",)),
 )
+_MOCK_TYPES = ("llm", "mockito")
 
 
 def simulation(checked: CheckedCase) -> Problems:
     case = checked.case
     reads_switches = not checked.traits.has_strategies
-    for switch, strategy, texts in _SWITCHES:
+    for switch, strategy, dependent_keys in _SWITCHES:
         is_on = as_bool(get_field(case, switch))
         has_strategy = not is_blank(get_field(case, strategy))
-        written = [actual_key(case, key) for key in texts if get_field(case, key)]
+        written = [actual_key(case, key) for key in dependent_keys if get_field(case, key)]
         path = (actual_key(case, switch),)
         if reads_switches and has_strategy:
             message = f'"{strategy}" is v1: a legacy set ignores it, and reads "{switch}" instead'
@@ -33,12 +34,16 @@ def simulation(checked: CheckedCase) -> Problems:
             message = f'"{switch}" is legacy: a v1 set ignores it, and reads "{strategy}" instead'
             yield Problem("wrong-format", path, message)
         elif written and not is_on:
-            fix = put(path, True, "switch it on", is_certain=False) if reads_switches else None
-            cause = f'"{switch}" is off' if reads_switches else f'the case has no "{strategy}"'
+            if reads_switches:
+                cause = f'"{switch}" is off'
+                fix = put(path, True, "switch it on", is_certain=False)
+            else:
+                cause = f'the case has no "{strategy}"'
+                fix = None
             message = f'"{written[0]}" has no effect while {cause}'
             yield Problem("simulation-off", (written[0],), message, fix)
         elif is_on and not written and switch == "simulateInput":
-            message = f'"{switch}" has no effect without "{texts[0]}"'
+            message = f'"{switch}" has no effect without "{dependent_keys[0]}"'
             yield Problem("simulation-off", path, message)
 
 
@@ -48,15 +53,18 @@ def mocks(checked: CheckedCase) -> Problems:
     if not checked.traits.has_strategies or not isinstance(strategy, dict):
         return
     kind = strategy.get("type")
-    if kind not in ("llm", "mockito"):
+    if kind not in _MOCK_TYPES:
         if isinstance(kind, str):
             message = f'the type must be "llm" or "mockito"; with {quoted(kind)} nothing is mocked'
-            known = kind.lower() in ("llm", "mockito")
-            fix = put((key, "type"), kind.lower()) if known else None
+            fix = put((key, "type"), kind.lower()) if kind.lower() in _MOCK_TYPES else None
             yield Problem("bad-mock", (key, "type"), message, fix)
         return
-    mockito = "DumpedMockitoMocks" if "config" in strategy else "MockitoMocks"
-    shape = "LlmMocks" if kind == "llm" else mockito
+    if kind == "llm":
+        shape = "LlmMocks"
+    elif "config" in strategy:
+        shape = "DumpedMockitoMocks"
+    else:
+        shape = "MockitoMocks"
     yield from unknown_keys(shape, strategy, (key,))
     behaviors = strategy.get("behaviors")
     if shape == "DumpedMockitoMocks" and behaviors and not equal(behaviors, strategy["config"]):

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 from evalset._document.state import CaseKey, DocumentCase
 from evalset._features.check.context import CheckContext
@@ -11,68 +13,86 @@ from evalset._json.values import Json
 from evalset._model.tool_names import tool_key
 from evalset._model.tool_places import ToolPlace, tool_places
 
-Spelling = tuple[str, bool]  # a name, and whether it is in a list of tools to simulate
+
+class Spelling(NamedTuple):
+    name: str
+    is_simulated: bool  # The name is in a list of tools to simulate.
+
+
 Spellings = tuple[Spelling, ...]
 
 
 def spellings_in(case: Json) -> Spellings:
-    """Kept for every case, so it leaves out the places, which take far more memory."""
+    """List a case's tool names. They are cached without their places, to save much memory."""
     return tuple(_places_by_spelling(case))
 
 
 def _places_by_spelling(case: Json) -> dict[Spelling, list[ToolPlace]]:
-    """Leaves out mockito, which names functions and accepts both spellings."""
     found: dict[Spelling, list[ToolPlace]] = {}
     for place in tool_places(case):
-        if place.is_key or place.path[-1] != "function":
-            found.setdefault((place.name, place.use == "simulation"), []).append(place)
+        # Mockito names functions, and it accepts both spellings.
+        is_mockito = not place.is_key and place.path[-1] == "function"
+        if not is_mockito:
+            spelling = Spelling(place.name, place.use == "simulation")
+            found.setdefault(spelling, []).append(place)
     return found
 
 
 def mixed_spellings(
     cases: Sequence[DocumentCase], spellings: Mapping[CaseKey, Spellings], context: CheckContext
 ) -> Iterator[tuple[CaseKey, Problem] | None]:
-    """Calls of Web_Search with simulations of Web Search are right. Other mixtures are not."""
-    counts = Counter(spelling for found in spellings.values() for spelling in found)
-    by_tool: dict[object, list[Spelling]] = {}
-    for spelling, _ in counts.most_common():
-        tool = context.tool(spelling[0])
-        by_tool.setdefault(tool.name if tool else folded(tool_key(spelling[0])), []).append(
-            spelling
-        )
-    wrong = {
-        spelling: right
-        for group in by_tool.values()
-        for spelling in group
-        if (right := _preferred(spelling, group, context)) != spelling[0]
-    }
-    for case in cases if wrong else ():
-        if wrong.keys() & spellings[case.key]:
+    """Report mixed spellings. Only calls of Web_Search with simulations of Web Search are right."""
+    corrections = _corrections(spellings, context)
+    if not corrections:
+        return
+    for case in cases:
+        if corrections.keys() & spellings[case.key]:
             for spelling, places in _places_by_spelling(case.node.peek()).items():
-                if spelling in wrong:
-                    yield case.key, _problem(places, wrong[spelling])
+                if spelling in corrections:
+                    yield case.key, _problem(places, corrections[spelling])
         yield None
 
 
-def _preferred(spelling: Spelling, group: list[Spelling], context: CheckContext) -> str:
-    """`group` has every spelling of this tool, the most common first."""
-    name, is_simulated = spelling
-    tool = context.tool(name)
-    if is_simulated and tool:  # `simulated_tools` compares these with the agent's own name
-        return name
-    peers = [other for other, simulated in group if simulated == is_simulated]
-    if is_simulated:
-        everywhere = (*peers, *(other for other, _ in group))
-        return next((other for other in everywhere if other != tool_key(other)), peers[0])
-    if len(peers) == 1:
-        return name
-    return tool.call_name if tool else tool_key(peers[0])
+def _corrections(
+    spellings: Mapping[CaseKey, Spellings], context: CheckContext
+) -> dict[Spelling, str]:
+    """Map each wrong spelling in the set to the right name."""
+    counts = Counter(chain.from_iterable(spellings.values()))
+    by_tool: dict[str, list[Spelling]] = {}
+    for spelling, _ in counts.most_common():
+        tool = context.tool(spelling.name)
+        key = tool.name if tool else folded(tool_key(spelling.name))
+        by_tool.setdefault(key, []).append(spelling)
+    corrections = {}
+    for group in by_tool.values():
+        for spelling in group:
+            right = _preferred_name(spelling, group, context)
+            if right != spelling.name:
+                corrections[spelling] = right
+    return corrections
+
+
+def _preferred_name(spelling: Spelling, group: list[Spelling], context: CheckContext) -> str:
+    """Choose the name to use. `group` has every spelling of the tool, the most common first."""
+    tool = context.tool(spelling.name)
+    same_use = [other.name for other in group if other.is_simulated == spelling.is_simulated]
+    if not spelling.is_simulated:
+        if len(same_use) == 1:
+            return spelling.name
+        return tool.call_name if tool else tool_key(same_use[0])
+    if tool:  # `simulated_tools` compares these with the agent's own name.
+        return spelling.name
+    for name in same_use + [other.name for other in group]:
+        is_display_name = name != tool_key(name)
+        if is_display_name:
+            return name
+    return same_use[0]
 
 
 def _problem(places: list[ToolPlace], right: str) -> Problem:
     name, use, path, _ = places[0]
     kind = "simulations need" if use == "simulation" else "calls need"
     message = f"the set spells the tool {quoted(name)} in more than one way; {kind} {quoted(right)}"
-    edits = tuple(FixEdit("rename" if each.is_key else "put", each.path, right) for each in places)
-    fix = Fix(f"spell it {quoted(right)} in this case", edits, is_certain=False)
+    edits = [FixEdit("rename" if place.is_key else "put", place.path, right) for place in places]
+    fix = Fix(f"spell it {quoted(right)} in this case", tuple(edits), is_certain=False)
     return Problem("tool-spelling", path, message, fix)

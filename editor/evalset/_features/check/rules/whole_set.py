@@ -44,132 +44,176 @@ def file_encoding(encoding: Encoding) -> Problems:
 
 
 def header(state: State, context: CheckContext) -> Problems:
-    value, shape = state.header, SET_SHAPE[context.format]
+    value = state.header
+    shape = SET_SHAPE[context.format]
     yield from unknown_keys(shape, value)
     if context.traits.has_version and value.get("version") != "1.0":
-        yield _version(state)
+        yield _wrong_version(state)
     yield from schema_errors(shape, value, context)
     yield from _unused_references(value, context)
-    yield from _references(state, context)
+    yield from _reference_problems(value, context)
 
 
-def _version(state: State) -> Problem:
-    path, version = ("version",), state.header.get("version")
+def _wrong_version(state: State) -> Problem:
+    path = ("version",)
+    version = state.header.get("version")
     if not SET_TRAITS[state.format].has_version:
         message = 'without "version": "1.0", UiPath reads these v1 cases as legacy and refuses them'
         is_certain = version is None
     else:
         message = f'UiPath refuses version {quoted(version)}: v1 is the text "1.0"'
-        is_certain = (
-            bool(_VERSION_ONE.fullmatch(str(version))) and apparent_format(state) != "legacy"
-        )
+        means_one = bool(_VERSION_ONE.fullmatch(str(version)))
+        is_certain = means_one and apparent_format(state) != "legacy"
     return Problem("version", path, message, put(path, "1.0", is_certain=is_certain), explains=path)
 
 
-def _listed(value: JsonObject, name: str) -> dict[str, JsonPath]:
-    items = value.get(key := actual_key(value, name))
-    return {
-        ref: (key, index)
-        for index, item in enumerate(items if isinstance(items, list) else ())
-        if isinstance(ref := ref_of(item), str)
-    }
+def _reference_paths(header: JsonObject, list_name: str) -> dict[str, JsonPath]:
+    """Map each evaluator id in one of the header's lists to its path."""
+    key = actual_key(header, list_name)
+    items = header.get(key)
+    if not isinstance(items, list):
+        return {}
+    paths: dict[str, JsonPath] = {}
+    for index, item in enumerate(items):
+        ref = ref_of(item)
+        if isinstance(ref, str):
+            paths[ref] = (key, index)
+    return paths
 
 
-def _unused_references(value: JsonObject, context: CheckContext) -> Problems:
+def _attached_paths(header: JsonObject, context: CheckContext) -> dict[str, JsonPath]:
+    """Map each evaluator id to the place in the header where UiPath reads it."""
+    paths = _reference_paths(header, "evaluatorRefs")
+    if context.traits.has_evaluator_configs:
+        paths |= _reference_paths(header, "evaluatorConfigs")
+    return paths
+
+
+def _unused_references(header: JsonObject, context: CheckContext) -> Problems:
     ignores_configs = not context.traits.has_evaluator_configs
     unused_key = "evaluatorConfigs" if ignores_configs else "evaluatorRefs"
-    for ref, path in _listed(value, unused_key).items():
+    for ref, path in _reference_paths(header, unused_key).items():
         if ref in context.evaluator_ids:
             continue
         if ignores_configs:
             message = f'a legacy set ignores "{path[0]}", so {quoted(ref)} does not run'
             yield Problem("wrong-format", path, f'{message}; list it in "evaluatorRefs"')
-        elif get_field(value, "evaluatorConfigs"):
+        elif get_field(header, "evaluatorConfigs"):
             message = f'"evaluatorConfigs" replaces "{path[0]}", so {quoted(ref)} does not run'
             yield Problem("unused-key", path, message)
 
 
-def _references(state: State, context: CheckContext) -> Problems:
+def _reference_problems(header: JsonObject, context: CheckContext) -> Problems:
     if not context.workspace.knows_evaluators(context.project):
         return
-    places = _listed(state.header, "evaluatorRefs")
-    if context.traits.has_evaluator_configs:
-        places |= _listed(state.header, "evaluatorConfigs")
+    paths = _attached_paths(header, context)
     for ref in context.evaluator_ids:
-        if scorer := context.scorers.get(ref):
-            if not context.traits.has_criteria and scorer.reads_facts:
-                message = (
-                    f"a legacy case has no place for key facts, so {quoted(scorer.name)} fails on "
-                    f"every case; convert the set to v1, then run evalset attach --evaluator {ref}"
-                )
-                yield Problem("bad-criteria", places[ref], message)
-            elif not context.traits.has_criteria and scorer.reads not in LEGACY_CRITERIA:
-                message = (
-                    f'{quoted(scorer.name)} needs "{scorer.reads}", which a legacy case cannot'
-                    " give, so every case fails; convert the set to v1"
-                )
-                yield Problem("bad-criteria", places[ref], message)
-            if scorer.traits.has_config and scorer.is_judge and not scorer.config.get("model"):
-                message = f'the judge {quoted(scorer.name)} has no "model"'
-                yield Problem("no-model", places[ref], message)
-            if scorer.traits.has_config and get_field(scorer.config, "targetOutputKey") == "":
-                message = f'{quoted(scorer.name)} has an empty "targetOutputKey", so it scores 0'
-                yield Problem("target-key", places[ref], f'{message}; "*" means the whole output')
-            yield from _unknown_targets(scorer, places[ref], context)
+        if ref in context.scorers:
+            scorer = context.scorers[ref]
+            if not context.traits.has_criteria:
+                yield _unusable_in_legacy(scorer, paths[ref])
+            if scorer.traits.has_config:
+                yield from _empty_settings(scorer, paths[ref])
+            yield from _unknown_targets(scorer, paths[ref], context)
         elif ref not in context.evaluators:
-            named = context.evaluator_by_file(ref)
-            if named and named.path.name == ref and is_in_flow_project(context.workspace.set_path):
-                continue  # Maestro Flow names an evaluator by its file
-            meant = [named.id] if named else closest_matches(ref, context.evaluators)[:1]
-            message = f"no file in the evaluators folder has the id {quoted(ref)}"
-            is_free = named and named.id not in context.evaluator_ids
-            fix = _replace_reference(state.header, ref, meant[0]) if is_free else None
-            yield Problem("missing-evaluator", places[ref], message + did_you_mean(meant), fix)
+            yield _missing_evaluator(ref, paths[ref], header, context)
+
+
+def _unusable_in_legacy(scorer: Evaluator, path: JsonPath) -> Problem | None:
+    if scorer.reads_facts:
+        message = (
+            f"a legacy case has no place for key facts, so {quoted(scorer.name)} fails on "
+            f"every case; convert the set to v1, then run evalset attach --evaluator {scorer.id}"
+        )
+        return Problem("bad-criteria", path, message)
+    if scorer.reads not in LEGACY_CRITERIA:
+        message = (
+            f'{quoted(scorer.name)} needs "{scorer.reads}", which a legacy case cannot'
+            " give, so every case fails; convert the set to v1"
+        )
+        return Problem("bad-criteria", path, message)
+    return None
+
+
+def _empty_settings(scorer: Evaluator, path: JsonPath) -> Problems:
+    if scorer.is_judge and not scorer.config.get("model"):
+        yield Problem("no-model", path, f'the judge {quoted(scorer.name)} has no "model"')
+    if get_field(scorer.config, "targetOutputKey") == "":
+        message = f'{quoted(scorer.name)} has an empty "targetOutputKey", so it scores 0'
+        yield Problem("target-key", path, f'{message}; "*" means the whole output')
+
+
+def _missing_evaluator(
+    ref: str, path: JsonPath, header: JsonObject, context: CheckContext
+) -> Problem | None:
+    by_file = context.evaluator_by_file(ref)
+    fix = None
+    if by_file is None:
+        meant = closest_matches(ref, context.evaluators)[:1]
+    elif by_file.path.name == ref and is_in_flow_project(context.workspace.set_path):
+        return None  # Maestro Flow names an evaluator by its file.
+    else:
+        meant = [by_file.id]
+        if by_file.id not in context.evaluator_ids:
+            fix = _replace_reference(header, ref, by_file.id)
+    message = f"no file in the evaluators folder has the id {quoted(ref)}"
+    return Problem("missing-evaluator", path, message + did_you_mean(meant), fix)
 
 
 def unused_evaluators(state: State, used: set[str], context: CheckContext) -> Iterator[Problem]:
-    """`used` has the evaluators for which any case has criteria."""
+    """Report attached evaluators that never run. `used` has those for which a case has criteria."""
     if not context.traits.has_criteria or used.isdisjoint(context.evaluator_ids):
-        return  # a legacy set runs them all, and "no-evaluator" reports a case that runs none
+        return  # A legacy set runs them all, and "no-evaluator" reports a case that runs none.
     knows_files = context.workspace.knows_evaluators(context.project)
-    places = _listed(state.header, "evaluatorRefs") | _listed(state.header, "evaluatorConfigs")
+    paths = _attached_paths(state.header, context)
     for ref in context.evaluator_ids:
-        is_missing = knows_files and ref not in context.evaluators  # reported as an error
+        is_missing = knows_files and ref not in context.evaluators  # This is reported as an error.
         if ref not in used and not is_missing:
             message = f"no case has criteria for {quoted(ref)}, so it never runs"
             advice = "switch it on for a case, or detach it"
-            yield Problem("unused-evaluator", places[ref], f"{message}; {advice}")
+            yield Problem("unused-evaluator", paths[ref], f"{message}; {advice}")
 
 
-def _unknown_targets(scorer: Evaluator, place: JsonPath, context: CheckContext) -> Problems:
-    """The other evaluators' targets are checked against each case's expected output."""
+def _unknown_targets(scorer: Evaluator, path: JsonPath, context: CheckContext) -> Problems:
+    """Check the targets of Contains and of classifiers against the agent's output schema.
+
+    The targets of other evaluators are checked against each case's expected output.
+    """
     fields = context.output.fields
-    if (scorer.searches_text or scorer.is_classifier) and fields:
-        for target in scorer.targets:
-            if next(iter(target_path(target)), None) not in (RESPONSE_KEY, *fields):
-                message = (
-                    f"{quoted(scorer.name)} reads {quoted(target)} (its targetOutputKey),"
-                    " which is not in the agent's output schema, so every case fails"
-                )
-                yield Problem("target-key", place, message)
+    if not fields or not (scorer.searches_text or scorer.is_classifier):
+        return
+    for target in scorer.targets:
+        steps = target_path(target)
+        if not steps or steps[0] not in (RESPONSE_KEY, *fields):
+            message = (
+                f"{quoted(scorer.name)} reads {quoted(target)} (its targetOutputKey),"
+                " which is not in the agent's output schema, so every case fails"
+            )
+            yield Problem("target-key", path, message)
 
 
 def _replace_reference(header: JsonObject, old: str, new: str) -> Fix:
-    lists = (_listed(header, name) for name in ("evaluatorRefs", "evaluatorConfigs"))
-    paths = (listed[old] for listed in lists if old in listed)
-    edits = (FixEdit("put", at if get_at(header, at) == old else (*at, "ref"), new) for at in paths)
+    edits = []
+    for list_name in ("evaluatorRefs", "evaluatorConfigs"):
+        path = _reference_paths(header, list_name).get(old)
+        if path is None:
+            continue
+        if get_at(header, path) != old:  # The item is an object that holds the id.
+            path = (*path, "ref")
+        edits.append(FixEdit("put", path, new))
     return Fix(f"use its id, {quoted(new)}", tuple(edits))
 
 
 def across_cases(cases: Sequence[DocumentCase]) -> Iterator[tuple[CaseKey, Problem] | None]:
-    """Runs after every edit, so it reads only each case's cached id and name."""
-    ids: dict[str, DocumentCase] = {}
+    """Find repeated ids and names. This runs after every edit, so it reads only cached fields."""
+    first_by_id: dict[str, DocumentCase] = {}
     names: set[str] = set()
     for index, case in enumerate(cases):
         if index % _PAUSE_EVERY == 0:
             yield None
-        same = loaded_id(case.id)
-        if same and (first := ids.setdefault(same, case)) is not case:
+        case_id = loaded_id(case.id)
+        first = first_by_id.setdefault(case_id, case)
+        if case_id and first is not case:
             message = f"case {quoted(first.label)} has the same id, {quoted(case.id)}"
             fix = put(("id",), new_id(), "give it a new id", is_certain=False)
             yield case.key, Problem("duplicate-id", ("id",), message, fix)
