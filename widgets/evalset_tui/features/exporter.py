@@ -37,7 +37,9 @@ async def _export(session: Session) -> None:
     def encode() -> list[bytes]:
         return [text.encode("utf-8", "backslashreplace") for text in to_text(export)]
 
-    write_atomically(path, await session.run_job("Exporting", encode))
+    chunks = await session.run_job("Exporting", encode)
+    write_atomically(path, chunks)
+
     exported = pluralize(len(document.cases) - export.skipped, "case")
     done = f"Exported {exported} to {short_path(path)}."
     notes = [

@@ -14,7 +14,8 @@ from evalset_tui.ui.dialogs.choose import Choose, Option
 def _show_preview(session: Session) -> None:
     """Bring the preview back if the list has taken its place, so that a change is seen."""
     arrangement = session.arrangement
-    if arrangement.kind == "shared" and "preview" not in arrangement.widths and not session.field:
+    is_hidden = arrangement.kind == "shared" and "preview" not in arrangement.widths
+    if is_hidden and not session.field:
         session.enter("preview")
 
 
@@ -37,7 +38,7 @@ def _shows_json(session: Session) -> bool:
     return session.explanation is None
 
 
-def _show(session: Session, *, expected: bool) -> None:
+def _go_to_side(session: Session, *, expected: bool) -> None:
     """Select the prompt or the expected response, which the preview then follows."""
     view = session.view
     assert view is not None
@@ -50,27 +51,27 @@ def _show(session: Session, *, expected: bool) -> None:
     session.select_in_case(path, FIRST_TAB)
 
 
-def _show_other(session: Session) -> None:
+def _go_to_other_side(session: Session) -> None:
     assert session.view is not None
     row = session.row
     if row and row.turn:
-        _show(session, expected=row.turn.section != "expected")
+        _go_to_side(session, expected=row.turn.section != "expected")
     else:
         inputs = side_path(session.view, "inputs")
         is_on_inputs = bool(row and row.path and row.path[:1] == inputs)
-        _show(session, expected=is_on_inputs)
+        _go_to_side(session, expected=is_on_inputs)
 
 
-def _unfold_preview(session: Session) -> None:
+def _toggle_preview_folding(session: Session) -> None:
     session.preview.unfolded = not session.preview.unfolded
 
 
-def _fold(session: Session) -> None:
+def _toggle_row_folding(session: Session) -> None:
     path = session.row.path if session.row else None
     session.unfolded ^= {(session.document.selection.case, path)}
 
 
-def _zoom(session: Session) -> None:
+def _toggle_zoom(session: Session) -> None:
     session.is_zoomed = not session.is_zoomed
 
 
@@ -87,14 +88,15 @@ def _peek(session: Session) -> None:
     session.pane = "outline" if session.pane == "preview" else "preview"
 
 
-async def _theme(session: Session) -> None:
+async def _choose_theme(session: Session) -> None:
     themes = session.app.available_themes
     options = []
     # Textual's own two themes come first.
     for name in sorted(themes, key=lambda name: (not name.startswith("textual-"), name)):
         label = f"{name} (current)" if name == session.app.theme else name
         options.append(Option(label, name, detail="dark" if themes[name].dark else "light"))
-    if chosen := await session.ask(Choose("Theme", options, filter_hint="type to filter")):
+    chosen = await session.ask(Choose("Theme", options, filter_hint="type to filter"))
+    if chosen:
         session.app.use_theme(chosen)
 
 
@@ -133,7 +135,7 @@ ACTIONS: Actions = (
         "show_other_side",
         "enter",
         "Go from the messages to the expected response, or back",
-        _show_other,
+        _go_to_other_side,
         PREVIEW,
         "Jump",
         lambda session: session.view and _shows_json(session),
@@ -143,7 +145,7 @@ ACTIONS: Actions = (
         "show_inputs",
         "",
         "Go to the prompt or the inputs",
-        partial(_show, expected=False),
+        partial(_go_to_side, expected=False),
         available=lambda session: session.view,
         words="messages",
     ),
@@ -151,7 +153,7 @@ ACTIONS: Actions = (
         "show_expected",
         "",
         "Go to the expected response or output",
-        partial(_show, expected=True),
+        partial(_go_to_side, expected=True),
         available=lambda session: session.view,
         words="uipath__agent_response_messages",
     ),
@@ -169,7 +171,7 @@ ACTIONS: Actions = (
         "fold",
         "space",
         "Unfold or fold the selected row",
-        _fold,
+        _toggle_row_folding,
         OUTLINE,
         words="expand, collapse",
         meaning="fold",
@@ -178,7 +180,7 @@ ACTIONS: Actions = (
         "fold_preview",
         "space",
         "Unfold or fold copies and big values in the preview",
-        _unfold_preview,
+        _toggle_preview_folding,
         PREVIEW,
         "Unfold",
         applies=_shows_json,
@@ -193,8 +195,8 @@ ACTIONS: Actions = (
         available=lambda session: session.arrangement.kind == "shared",
         words="case list, sidebar, layout, hide the preview, show the preview",
     ),
-    Action("zoom", "", "Zoom the pane", _zoom, words="maximize, full screen"),
-    Action("theme", "", "Change the theme…", _theme, words="colors, colours, appearance"),
+    Action("zoom", "", "Zoom the pane", _toggle_zoom, words="maximize, full screen"),
+    Action("theme", "", "Change the theme…", _choose_theme, words="colors, colours, appearance"),
     Action(
         "dark_theme",
         "",

@@ -1,55 +1,80 @@
 """The coverage view: bars that lead to their cases."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from rich.cells import cell_len
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from evalset._base.styled import Paragraph
 from evalset._features.coverage.survey import CoverageBar, CoverageSection, Gap
 from evalset_tui.ui.dialogs.dialog import Dialog
+from evalset_tui.ui.dialogs.paragraphs import paragraph_lines
 from evalset_tui.ui.line_view import CursorView, Line
-from evalset_tui.ui.wrap import fit, wrap
+from evalset_tui.ui.wrap import fit
+
+_FIRST_WIDTH = 60  # until the view knows its size
+_MARGINS = 5  # the gutter, and the spaces between the columns
+
+
+class _BarRow(NamedTuple):
+    number: int  # the bar's place among the bars of all sections
+    full: int  # the number of cases that fills the bar
 
 
 class CoverageLines(CursorView):
+    """The sections, with a cursor that moves from bar to bar.
+
+    It draws only the visible lines, because a set can have thousands of near-duplicate prompts.
+    """
+
     def __init__(
         self,
         sections: Sequence[CoverageSection],
         gaps: Sequence[Gap],
         on_choice: Callable[[CoverageBar | Gap], None],
     ) -> None:
-        """`gaps` are those for which to offer generated cases."""
+        """Set up the view. It offers to generate cases for each of the `gaps`."""
         super().__init__()
-        self._sections, self._gaps, self._on_choice = sections, gaps, on_choice
-        self._bars = [bar for section in sections for bar in section.bars]
-        self._total = max(len(bar.cases) for bar in self._bars)
-        self._digits = len(f"{self._total:,}")
+        self._sections = sections
+        self._gaps = gaps
+        self._on_choice = on_choice
+        self._bars: list[CoverageBar] = []
+        for section in sections:
+            self._bars += section.bars
+        self._most_cases = max(len(bar.cases) for bar in self._bars)
+        self._count_width = len(f"{self._most_cases:,}")
         self._note_width = max(cell_len(bar.note) for bar in self._bars)
         self._cursor = 0
-        self._lay_out(60)
+        self._lay_out(_FIRST_WIDTH)
 
     def _lay_out(self, width: int) -> None:
-        self._rows: list[Line | tuple[int, int]] = []  # a line, or (bar index, count at 100%)
-        self._bar_rows: list[int] = []
-        self._gap_rows: dict[int, Gap] = {}
-        for title, bars, remark, gap, full in self._sections:
+        self._rows: list[Line | _BarRow] = []
+        self._bar_lines: list[int] = []  # the line of each bar
+        self._gap_at_line: dict[int, Gap] = {}
+        for section in self._sections:
             if self._rows:
                 self._rows.append(Line())
-            self._rows.append(Line(((f" {title.upper()}", "heading"),)))
-            for _ in bars:
-                self._rows.append((len(self._bar_rows), full or self._total))
-                self._bar_rows.append(len(self._rows) - 1)
-            prefix = " ! " if gap else " "
-            for text in wrap(remark, width - len(prefix) - 1) if remark else ():
-                self._rows.append(Line(((prefix + text, "warning" if gap else "muted"),)))
-                prefix = " " * len(prefix)
-            if gap and gap in self._gaps:
-                self._gap_rows[len(self._rows)] = gap
-                key = f" {self._gaps.index(gap) + 1} "
-                self._rows.append(Line(((key, "hotkey"), ("Generate cases for this gap", "key"))))
+            self._add_section(section, width)
+
+    def _add_section(self, section: CoverageSection, width: int) -> None:
+        self._rows.append(Line(((f" {section.title.upper()}", "heading"),)))
+        for _ in section.bars:
+            row = _BarRow(len(self._bar_lines), section.full or self._most_cases)
+            self._bar_lines.append(len(self._rows))
+            self._rows.append(row)
+
+        gap = section.gap
+        if section.remark:
+            sign, style = (" ! ", "warning") if gap else (" ", "muted")
+            remark = Paragraph(section.remark, style, sign, style)
+            self._rows += paragraph_lines([remark], width - 1)
+        if gap and gap in self._gaps:
+            self._gap_at_line[len(self._rows)] = gap
+            key = f" {self._gaps.index(gap) + 1} "
+            self._rows.append(Line(((key, "hotkey"), ("Generate cases for this gap", "key"))))
 
     def reflow(self) -> None:
         self._lay_out(self.columns)
@@ -59,36 +84,40 @@ class CoverageLines(CursorView):
         return len(self._rows)
 
     def line(self, index: int) -> Line:
-        if isinstance(row := self._rows[index], Line):
+        row = self._rows[index]
+        if isinstance(row, Line):
             return row
-        number, full = row
-        label, cases, note = self._bars[number]
-        available = self.columns - self._digits - self._note_width - 5
-        width = max(available * 2 // 5, 1)
-        filled = max(round(width * len(cases) / full), 1) if cases else 0
+        bar = self._bars[row.number]
+        count = len(bar.cases)
+        room = self.columns - self._count_width - self._note_width - _MARGINS
+        bar_width = max(room * 2 // 5, 1)
+        filled = max(round(bar_width * count / row.full), 1) if count else 0
         spans = (
-            (fit(label, available - width) + " ", "plain"),
+            (fit(bar.label, room - bar_width) + " ", "plain"),
             ("▇" * filled, "key"),
-            ("·" * (width - filled), "muted"),
-            (f" {len(cases):>{self._digits},} ", "strong"),
-            (note, "muted"),
+            ("·" * (bar_width - filled), "muted"),
+            (f" {count:>{self._count_width},} ", "strong"),
+            (bar.note, "muted"),
         )
-        return self.item_line(spans, number == self._cursor)
+        return self.item_line(spans, row.number == self._cursor)
 
     def action_step(self, step: int) -> None:
-        rows = self._bar_rows
-        self._cursor = at = max(0, min(self._cursor + step, len(rows) - 1))
-        # Also reveal the headings and remarks around it, which cannot be selected.
-        start = rows[at - 1] + 1 if at else 0
-        stop = rows[at + 1] if at + 1 < len(rows) else len(self._rows)
-        self.reveal(range(start, stop), rows[at])
+        lines = self._bar_lines
+        last = len(lines) - 1
+        cursor = max(0, min(self._cursor + step, last))
+        self._cursor = cursor
+        # Also reveal the headings and remarks around the bar, which cannot be selected.
+        start = lines[cursor - 1] + 1 if cursor > 0 else 0
+        stop = lines[cursor + 1] if cursor < last else len(self._rows)
+        self.reveal(range(start, stop), lines[cursor])
         self.repaint()
 
     def clicked(self, line: int, twice: bool) -> None:
-        if line in self._gap_rows:
-            self._on_choice(self._gap_rows[line])
-        elif not isinstance(row := self._rows[line], Line):
-            self._cursor = row[0]
+        row = self._rows[line]
+        if line in self._gap_at_line:
+            self._on_choice(self._gap_at_line[line])
+        elif isinstance(row, _BarRow):
+            self._cursor = row.number
             self.repaint()
             self.choose()
 
@@ -97,6 +126,8 @@ class CoverageLines(CursorView):
 
 
 class Coverage(Dialog[CoverageBar | Gap]):
+    """The dialog returns a bar whose cases to show, or a gap to generate cases for."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "choose", show=False),
         Binding("q", "cancel", show=False),

@@ -7,11 +7,12 @@ from evalset_tui.shell.registry import Feature
 from evalset_tui.shell.session import Session
 
 
-async def _coverage(session: Session) -> None:
+async def _show_coverage(session: Session) -> None:
     from evalset._features.coverage.survey import survey
     from evalset_tui.features.coverage.dialog import Coverage
 
-    state, workspace = session.document.state, session.document.workspace
+    state = session.document.state
+    workspace = session.document.workspace
     sections = await session.run_job("Reading the cases", lambda: survey(state, workspace.agent()))
     chosen = await session.ask(Coverage(sections, can_generate=not session.document.read_only))
     if chosen is None:
@@ -33,7 +34,7 @@ FEATURE = Feature(
             "coverage",
             "",
             "Show what the cases cover",
-            _coverage,
+            _show_coverage,
             words="coverage, gaps, statistics, duplicates",
         )
     ],

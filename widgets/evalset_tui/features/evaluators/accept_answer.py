@@ -1,4 +1,4 @@
-"""Relaxing a case's key facts, so that the agent's last answer passes too."""
+"""Relaxes a case's key facts, so that the agent's last answer passes too."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,12 @@ from evalset._base.text import pluralize, shorten
 from evalset._model.case_facts import Relaxation, relaxations, with_relaxations
 from evalset._model.key_facts import Fact, FactResult, Say, fact_text, is_said, own_words
 from evalset_tui.editing.message_edits import view_of
-from evalset_tui.features.evaluators.fact_edits import case_facts, read_phrases, set_facts
+from evalset_tui.features.evaluators.fact_edits import (
+    case_facts,
+    read_phrases,
+    set_facts,
+    single_spaced,
+)
 from evalset_tui.features.evaluators.fact_state import LastFactResults
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.dialogs.ask import Ask
@@ -22,7 +27,8 @@ _LONGEST_ANSWER = 500
 async def accept_answer(session: Session) -> None:
     session.document.require_writable()
     session.close_field()
-    state, reply = session.document.state, session.last_reply()
+    state = session.document.state
+    reply = session.last_reply()
     results = session.service(LastFactResults).results
     if reply is None or all(result.is_met for result in results):
         raise EvalSetError("The last answer to this case missed no key fact.")
@@ -62,18 +68,20 @@ async def _review(
             return changes
         phrases = await _ask_other_words(session, chosen, texts)
         if phrases:
-            at = changes.index(Relaxation(chosen, None))
-            changes[at] = Relaxation(chosen, Say((*chosen.phrases, *phrases)))
+            index = changes.index(Relaxation(chosen, None))
+            changes[index] = Relaxation(chosen, Say((*chosen.phrases, *phrases)))
 
 
 def _dialog(facts: list[Fact], changes: list[Relaxation], texts: list[str]) -> Choose[Say | bool]:
+    """Make the dialog. It answers with True to accept, or with a fact that needs other words."""
     body = [Paragraph(_answer_text(texts), "muted"), Paragraph()]
     body += bullet_list([_describe(change) for change in changes])
     options: list[Option[Say | bool]] = []
     for old, new in changes:
         if isinstance(old, Say) and new is None and texts:
             label = f'Keep "{old.phrases[0]}", and accept other words for it…'
-            options.append(Option(label, old, str(len(options) + 1)[:1]))
+            key = str(len(options) + 1)[:1]
+            options.append(Option(label, old, key))
 
     remaining = with_relaxations(facts, changes)
     relax: Option[Say | bool] = Option("Relax the facts", True, "r")
@@ -94,7 +102,7 @@ def _requires_words(facts: list[Fact]) -> bool:
 
 
 def _answer_text(texts: list[str]) -> str:
-    words = " ".join(" ".join(texts).split())
+    words = single_spaced(" ".join(texts))
     return f"The answer: {shorten(words, _LONGEST_ANSWER) or '(no words)'}"
 
 

@@ -1,4 +1,4 @@
-"""Choosing one of the project's evaluators to attach."""
+"""Asks which of the project's evaluators to attach."""
 
 from functools import partial
 
@@ -14,11 +14,12 @@ async def choose_and_attach(session: Session) -> None:
     document = session.document
     document.require_writable()
     attached = evaluator_ids(document.state.header)
-    options: list[Option[Handler]] = [
-        Option(each.name, partial(attach, ids=[each.id]), detail=each.path.name)
-        for each in document.evaluators.values()
-        if each.id not in attached and not (each.reads_facts or each.why_unusable(document.format))
-    ]
+    options: list[Option[Handler]] = []
+    for evaluator in document.evaluators.values():
+        is_usable = not evaluator.why_unusable(document.format)
+        if is_usable and evaluator.id not in attached and not evaluator.reads_facts:
+            attach_it = partial(attach, ids=[evaluator.id])
+            options.append(Option(evaluator.name, attach_it, detail=evaluator.path.name))
     if not any(each.reads_facts for each in document.context.attached):
         detail = "for an agent that rewords its answers"
         options.append(Option("Key facts", partial(offer_key_facts, is_chosen=True), detail=detail))

@@ -31,6 +31,7 @@ from evalset_tui.editing.tool_criteria_rows import add_tool_button, tool_criteri
 from evalset_tui.features.evaluators.derive import derive_criteria
 from evalset_tui.features.evaluators.fact_rows import fact_rows
 from evalset_tui.features.evaluators.fact_state import facts_id
+from evalset_tui.features.evaluators.set_edits import criteria_row_path
 from evalset_tui.shell.rows import FIRST_TAB, Row, button, field_row, message_row
 from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.choose import Choose, Option
@@ -39,7 +40,9 @@ _LABEL_WIDTH = 11
 
 
 def case_rows(session: Session, ids: list[str]) -> list[Row]:
-    view, known = session.view, session.document.evaluators
+    """Make the rows of the selected case's criteria, for the evaluators with these ids."""
+    view = session.view
+    evaluators = session.document.evaluators
     if not session.document.traits.has_criteria:
         text = (
             "In a legacy set every evaluator gets the case's expected response or output, and its "
@@ -49,59 +52,87 @@ def case_rows(session: Session, ids: list[str]) -> list[Row]:
     if view is None or not view.criteria.is_readable:
         text = "This case's criteria cannot be read. Fix its JSON in Details."
         return [message_row(text, "error")]
-    rows, drafts = [], session.document.state.drafts
-    for each in ids:
-        name = known[each].name if each in known else each
-        skip = partial(_skip, id=each) if each in view.criteria.entries else None
-        menu = partial(_menu, id=each)
-        row = Row(("+criteria", each), "", name, style="strong", activate=menu, delete=skip)
-        rows.append(row._replace(hints=(("edit", "Options"), ("delete", "Skip"))))
-        if (session.document.selection.case, view.criteria.path(each)) in drafts:
-            inner = [field_row("", _whole_field(view.raw, each))]
-        elif each == facts_id(session) and readable_facts(view.criteria.entries[each]) is not None:
-            inner = fact_rows(session, each)
-        else:
-            inner = _rows(view, each, known.get(each))
-        rows += [row._replace(indent=row.indent + 2) for row in inner]
-    if view.expected and any(derived_key(known.get(each)) for each in ids):
+    rows = []
+    for evaluator_id in ids:
+        rows.append(_title_row(view, evaluator_id, evaluators.get(evaluator_id)))
+        for row in _evaluator_rows(session, view, evaluator_id):
+            rows.append(row._replace(indent=row.indent + 2))
+    if view.expected and any(derived_key(evaluators.get(each)) for each in ids):
         text = "Derive tool-call criteria from the response"
         rows.append(button(("+derive",), text, derive_criteria))
     return rows
 
 
-def _rows(view: CaseView, id: str, evaluator: Evaluator | None) -> list[Row]:
-    case, path, add = view.raw, view.criteria.path(id), partial(_add_criteria, id=id)
-    if id not in view.criteria.entries:
+def _title_row(view: CaseView, evaluator_id: str, evaluator: Evaluator | None) -> Row:
+    can_skip = evaluator_id in view.criteria.entries
+    return Row(
+        criteria_row_path(evaluator_id),
+        text=evaluator.name if evaluator else evaluator_id,
+        style="strong",
+        activate=partial(_show_menu, evaluator_id=evaluator_id),
+        delete=partial(_skip, evaluator_id=evaluator_id) if can_skip else None,
+        hints=(("edit", "Options"), ("delete", "Skip")),
+    )
+
+
+def _evaluator_rows(session: Session, view: CaseView, evaluator_id: str) -> list[Row]:
+    """Make the rows under an evaluator's title."""
+    document = session.document
+    path = view.criteria.path(evaluator_id)
+    if (document.selection.case, path) in document.state.drafts:
+        return [field_row("", _whole_field(view.raw, evaluator_id))]
+    if evaluator_id not in view.criteria.entries:
         text = "Skipped. Edit this row to add criteria."
+        add = partial(_add_criteria, evaluator_id=evaluator_id)
         return [Row(path, text=text, style="muted", activate=add)]
-    entry, keys = get_at(case, path), evaluator and evaluator.criteria_keys
-    if entry in (None, {}) and (entry is None or keys):
-        text, style = "✗ It has nothing to compare with, so the case fails.", "error"
-        if keys in (None, (OUTPUT,)) and get_field(case, OUTPUT) is not None:
-            text, style = "Uses what the case itself expects.", "muted"
-        elif evaluator is None or evaluator.default_criteria:
-            text, style = "Uses the evaluator's default criteria.", "muted"
-        return [Row(path, text=text, style=style, activate=partial(add, own=True))]
+
+    entry = get_at(view.raw, path)
+    if evaluator_id == facts_id(session) and readable_facts(entry) is not None:
+        return fact_rows(session, evaluator_id)
+    evaluator = document.evaluators.get(evaluator_id)
+    keys = evaluator.criteria_keys if evaluator else None
+    if entry is None or (entry == {} and keys):
+        return [_no_criteria_row(view, evaluator_id, evaluator)]
     if not keys or evaluator is None or not isinstance(entry, dict):
-        whole = _whole_field(case, id)
+        whole = _whole_field(view.raw, evaluator_id)
         return [field_row("", whole)._replace(form=partial(_free_form, field=whole))]
-    if keys == LEGACY_CRITERIA:  # it requires both, but reads only one
-        keys = tuple(key for key in keys if key == evaluator.reads or get_field(entry, key) is None)
-    return [row for key in keys for row in _key_rows(view, evaluator, key)]
+
+    rows = []
+    for key in keys:
+        # A legacy evaluator requires both keys but reads one. Show the other only if it is missing.
+        is_unread = keys == LEGACY_CRITERIA and key != evaluator.reads
+        if not is_unread or get_field(entry, key) is None:
+            rows += _key_rows(view, evaluator, key)
+    return rows
+
+
+def _no_criteria_row(view: CaseView, evaluator_id: str, evaluator: Evaluator | None) -> Row:
+    """Say what the evaluator uses, since the case gives it no criteria of its own."""
+    keys = evaluator.criteria_keys if evaluator else None
+    if keys in (None, (OUTPUT,)) and get_field(view.raw, OUTPUT) is not None:
+        text, style = "Uses what the case itself expects.", "muted"
+    elif evaluator is None or evaluator.default_criteria:
+        text, style = "Uses the evaluator's default criteria.", "muted"
+    else:
+        text, style = "✗ It has nothing to compare with, so the case fails.", "error"
+    add = partial(_add_criteria, evaluator_id=evaluator_id, allows_default=False)
+    return Row(view.criteria.path(evaluator_id), text=text, style=style, activate=add)
 
 
 def _key_rows(view: CaseView, evaluator: Evaluator, key: str) -> list[Row]:
+    """Make the rows for one key of an evaluator's criteria."""
     case = view.raw
     path = view.criteria.path(evaluator.id, key)
     value = get_at(case, path)
     if key in TOOL_KEYS:
         return [*tool_criteria_rows(case, path, key), *add_tool_button(case, path, key)]
-    name = CRITERIA[key].label
-    label, title = name.ljust(_LABEL_WIDTH), f"{name} for {evaluator.name}"
-    if key != OUTPUT and not CRITERIA[key].is_text:
+    criterion = CRITERIA[key]
+    label = criterion.label.ljust(_LABEL_WIDTH)
+    title = f"{criterion.label} for {evaluator.name}"
+    if key != OUTPUT and not criterion.is_text:
         return [field_row(label, case_field(title, "json", case, path))]
     if key == OUTPUT and isinstance(value, dict) and RESPONSE_KEY in value:
-        show = partial(_show_response, id=evaluator.id)
+        show = partial(_show_response, evaluator_id=evaluator.id)
         return [Row(path, label, "the expected response", "key", activate=show)]
     if key == OUTPUT and not isinstance(value, str):
         output = case_field(title, "json", case, path, read=_require_output)
@@ -112,8 +143,8 @@ def _key_rows(view: CaseView, evaluator: Evaluator, key: str) -> list[Row]:
             case = set_at(case, (actual_key(case, key),), text)
         return set_at(case, path, text)
 
-    kind: Kind = "line" if CRITERIA[key].is_class_name else "text"
-    placeholder = "(empty, which always matches)" if CRITERIA[key].is_searched_for else "(empty)"
+    kind: Kind = "line" if criterion.is_class_name else "text"
+    placeholder = "(empty, which always matches)" if criterion.is_searched_for else "(empty)"
     text_field = case_field(title, kind, case, path, write=write)
     return [field_row(label, text_field, placeholder=placeholder)]
 
@@ -122,11 +153,14 @@ def _require_output(value: Json) -> Json:
     return value if isinstance(value, str) else require_object(value)
 
 
-def _whole_field(case: JsonObject, id: str) -> Field:
+def _whole_field(case: JsonObject, evaluator_id: str) -> Field:
+    """Make the field that edits all of an evaluator's criteria as JSON."""
+
     def read(value: Json) -> Json:
         return value if value is None else require_object(value)
 
-    return case_field(f"criteria for {id}", "json", case, CaseCriteria(case).path(id), read=read)
+    path = CaseCriteria(case).path(evaluator_id)
+    return case_field(f"criteria for {evaluator_id}", "json", case, path, read=read)
 
 
 async def _free_form(session: Session, field: Field) -> None:
@@ -137,64 +171,100 @@ async def _output_form(session: Session, field: Field) -> None:
     await fill_in(session, field, side_schema(session, view_of(session), "output"))
 
 
-def _show_response(session: Session, id: str) -> None:
-    turns = view_of(session)._replace(owner=id).reread(case_of(session)).expected
+def _show_response(session: Session, evaluator_id: str) -> None:
+    """Go to this evaluator's expected response, in the first tab."""
+    turns = view_of(session)._replace(owner=evaluator_id).reread(case_of(session)).expected
     path: JsonPath = turns[0].part_path(Part()) if turns else ("+expected",)
-    session.select(session.document.selection.case, path, FIRST_TAB, owner=id)
+    session.select(session.document.selection.case, path, FIRST_TAB, owner=evaluator_id)
 
 
-async def _menu(session: Session, id: str) -> None:
+async def _show_menu(session: Session, evaluator_id: str) -> None:
     session.document.require_writable()
-    entries, evaluator = CaseCriteria(case_of(session)).entries, session.document.evaluators.get(id)
+    entries = CaseCriteria(case_of(session)).entries
+    evaluator = session.document.evaluators.get(evaluator_id)
     options: list[Option[Handler]] = []
-    if id not in entries:
-        options.append(Option("Run it for this case", partial(_add_criteria, id=id), "r"))
+    if evaluator_id not in entries:
+        add = partial(_add_criteria, evaluator_id=evaluator_id)
+        options.append(Option("Run it for this case", add, "r"))
     else:
-        options.append(Option("Edit its criteria as JSON", partial(_edit_json, id=id), "j"))
-        if entries[id] is not None and evaluator and evaluator.default_criteria:
-            default = partial(_skip, id=id, use_default=True)
-            options.append(Option("Use its default criteria", default, "u"))
-        options.append(Option("Skip it for this case", partial(_skip, id=id), "s"))
-    await session.show_menu(Choose(evaluator.name if evaluator else id, options))
+        edit = partial(_edit_json, evaluator_id=evaluator_id)
+        options.append(Option("Edit its criteria as JSON", edit, "j"))
+        if entries[evaluator_id] is not None and evaluator and evaluator.default_criteria:
+            use_default = partial(_use_default, evaluator_id=evaluator_id)
+            options.append(Option("Use its default criteria", use_default, "u"))
+        skip = partial(_skip, evaluator_id=evaluator_id)
+        options.append(Option("Skip it for this case", skip, "s"))
+    await session.show_menu(Choose(evaluator.name if evaluator else evaluator_id, options))
 
 
-def _edit_json(session: Session, id: str) -> None:
-    session.open_field(_whole_field(case_of(session), id))
+def _edit_json(session: Session, evaluator_id: str) -> None:
+    session.open_field(_whole_field(case_of(session), evaluator_id))
 
 
-def _add_criteria(session: Session, id: str, *, own: bool = False) -> None:
-    """Add the criteria that the case implies, or else blank ones. `own` rules out the default."""
-    view, evaluator = view_of(session), session.document.evaluators.get(id)
-    context = session.document.context
-    implied = evaluator and criteria_edits.implied_criteria(view.raw, evaluator, context)
-    if implied and (implied.value is not None or not own):
-        value, needs_typing = implied.value, False
-    else:
-        default = evaluator and get_field(view.raw, OUTPUT) is None and evaluator.default_criteria
-        value, needs_typing = default or criteria_edits.blank_criteria(view, evaluator), True
-    path = view.criteria.path(id)
-    session.apply("Add criteria", Edited(set_at(view.raw, path, value), ("+criteria", id)))
-    below = range((session.cursor or 0) + 1, len(session.rows))
-    session.select_row(next((at for at in below if session.rows[at].path is not None), None))
-    if needs_typing:
+def _add_criteria(session: Session, evaluator_id: str, *, allows_default: bool = True) -> None:
+    """Add the criteria that the case implies, or else some for the user to type over."""
+    view = view_of(session)
+    evaluator = session.document.evaluators.get(evaluator_id)
+    implied = None
+    if evaluator:
+        implied = criteria_edits.implied_criteria(view.raw, evaluator, session.document.context)
+    if implied and implied.value is None and not allows_default:
+        implied = None  # A null value stands for the default.
+
+    value = implied.value if implied else _starting_criteria(view, evaluator)
+    case = set_at(view.raw, view.criteria.path(evaluator_id), value)
+    session.apply("Add criteria", Edited(case, criteria_row_path(evaluator_id)))
+    session.select_row(_next_selectable_row(session))
+    if not implied:
         session.type_in_row(select_all=True)
 
 
-async def _skip(session: Session, id: str, *, use_default: bool = False) -> None:
+def _starting_criteria(view: CaseView, evaluator: Evaluator | None) -> Json:
+    if evaluator and evaluator.default_criteria and get_field(view.raw, OUTPUT) is None:
+        return evaluator.default_criteria
+    return criteria_edits.blank_criteria(view, evaluator)
+
+
+def _next_selectable_row(session: Session) -> int | None:
+    for index in range((session.cursor or 0) + 1, len(session.rows)):
+        if session.rows[index].path is not None:
+            return index
+    return None
+
+
+async def _skip(session: Session, evaluator_id: str) -> None:
     session.document.require_writable()
     case = case_of(session)
-    path = CaseCriteria(case).path(id)
-    rest = criteria_edits.without_criteria(case, id, session.document.context)
-    takes_output = use_default and any(c.owner == id for c in stored_copies(case, "v1", OUTPUT))
-    if takes_output and get_field(case, OUTPUT) is not None:
-        raise EvalSetError("The case's own expected output overrides the evaluator's default.")
-    if rest is None or (takes_output and get_field(rest, OUTPUT) is not None):
-        body = [Paragraph("These criteria are not stored anywhere else in this case.")]
-        options = [Option("Keep them", False, "k"), Option("Delete them", True, "d")]
-        if not await session.ask(Choose("Delete its criteria?", options, body)):
+    edited = criteria_edits.without_criteria(case, evaluator_id, session.document.context)
+    if edited is None:
+        if not await _confirm_deletion(session):
             return
-        rest = remove_at(case, path)
-    if use_default:
-        session.apply("Use default criteria", Edited(set_at(rest, path, None), ("+criteria", id)))
-    else:
-        session.apply("Skip evaluator", Edited(rest, ("+criteria", id)))
+        edited = remove_at(case, CaseCriteria(case).path(evaluator_id))
+    session.apply("Skip evaluator", Edited(edited, criteria_row_path(evaluator_id)))
+
+
+async def _use_default(session: Session, evaluator_id: str) -> None:
+    document = session.document
+    document.require_writable()
+    case = case_of(session)
+    path = CaseCriteria(case).path(evaluator_id)
+    edited = criteria_edits.without_criteria(case, evaluator_id, document.context)
+    copies = stored_copies(case, document.format, OUTPUT)
+    has_output = any(copy.owner == evaluator_id for copy in copies)
+    if has_output and get_field(case, OUTPUT) is not None:
+        raise EvalSetError("The case's own expected output overrides the evaluator's default.")
+
+    # An output that was moved to the case would override the default, so it cannot be kept there.
+    if edited is None or (has_output and get_field(edited, OUTPUT) is not None):
+        if not await _confirm_deletion(session):
+            return
+        edited = remove_at(case, path)
+    edited = set_at(edited, path, None)
+    session.apply("Use default criteria", Edited(edited, criteria_row_path(evaluator_id)))
+
+
+async def _confirm_deletion(session: Session) -> bool:
+    body = [Paragraph("These criteria are not stored anywhere else in this case.")]
+    options = [Option("Keep them", False, "k"), Option("Delete them", True, "d")]
+    is_confirmed = await session.ask(Choose("Delete its criteria?", options, body))
+    return bool(is_confirmed)

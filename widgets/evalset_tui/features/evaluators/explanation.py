@@ -1,5 +1,7 @@
 """The right pane of the Evaluators tab: what the selected evaluator does for this case."""
 
+from collections.abc import Iterator, Sequence
+
 from evalset._base.styled import Paragraph
 from evalset._base.text import shorten
 from evalset._features.evaluators.settings import settings_of
@@ -7,19 +9,21 @@ from evalset._json.values import ABSENT, Json, JsonPath, get_at
 from evalset._json.write import text_or_json
 from evalset._model.call_text import signed_call_text
 from evalset._model.case_facts import distinct_facts, given_facts, readable_facts
-from evalset._model.case_view import CaseView
+from evalset._model.case_view import CaseView, Turn
 from evalset._model.evaluator_kinds import CRITERIA, TOOL_KEYS
 from evalset._model.evaluators import Evaluator, target_path
 from evalset._model.header import evaluator_ids
 from evalset._model.key_facts import NotCall, fact_text
 from evalset._model.keys import BEHAVIOR, OUTPUT
-from evalset_tui.features.evaluators.set_edits import row_path
+from evalset_tui.features.evaluators.set_edits import criteria_row_path, evaluator_row_path
 from evalset_tui.shell.session import Explanation, Session
 from evalset_tui.ui.dialogs.paragraphs import signed_paragraph
 from evalset_tui.ui.json_text import unpacked
 
-_LONGEST_VALUE = 200  # the first tab has all of it, and the rest must stay in sight
+_LONGEST_VALUE = 200  # The first tab has all of it, and the next sections must stay in sight.
 _LONGEST_TEXT = 20_000
+_BUTTON_PATHS = (("+create",), ("+starter",), ("+derive",))
+_NOTHING_TO_COMPARE = signed_paragraph("This case gives it nothing to compare with.", "warning")
 _INTRODUCTION = [
     Paragraph("An evaluator compares the agent's answer with what a case expects, and scores it."),
     Paragraph(),
@@ -46,15 +50,13 @@ def explain_selected(session: Session) -> Explanation:
 
 def _selected_id(session: Session) -> str | None:
     """Find the evaluator whose row, or whose criteria, are selected."""
-    if session.cursor is None:
+    if session.cursor is None or session.rows[session.cursor].path in _BUTTON_PATHS:
         return None
     document = session.document
-    ids = [*evaluator_ids(document.state.header), *document.evaluators]
     by_path: dict[JsonPath | None, str] = {}
-    for each in ids:
-        by_path[row_path(each)] = by_path["+criteria", each] = each
-    if session.rows[session.cursor].path in (("+create",), ("+starter",), ("+derive",)):
-        return None
+    for evaluator_id in [*evaluator_ids(document.state.header), *document.evaluators]:
+        by_path[evaluator_row_path(evaluator_id)] = evaluator_id
+        by_path[criteria_row_path(evaluator_id)] = evaluator_id
     for row in reversed(session.rows[: session.cursor + 1]):
         if row.path in by_path:
             return by_path[row.path]
@@ -80,7 +82,8 @@ def _about(evaluator: Evaluator) -> list[Paragraph]:
 
 def _comparison(session: Session, evaluator: Evaluator) -> list[Paragraph]:
     view = session.view
-    if reason := evaluator.why_unusable(session.document.format):
+    reason = evaluator.why_unusable(session.document.format)
+    if reason:
         return [signed_paragraph(f"Nothing: {reason}.", "warning")]
     if evaluator.id not in evaluator_ids(session.document.state.header):
         return [Paragraph("Nothing: it is not attached to this set.")]
@@ -101,7 +104,7 @@ def _facts(view: CaseView, evaluator: Evaluator) -> list[Paragraph]:
     if facts is None:
         return [signed_paragraph("This case's facts cannot be read.", "error")]
     if not facts:
-        return [signed_paragraph("This case gives it nothing to compare with.", "warning")]
+        return [_NOTHING_TO_COMPARE]
     facts += [NotCall(name) for name in evaluator.never_called]
     lead = Paragraph("The agent's words and tool calls, with these facts:")
     lines = [f"Must {fact.label} {fact_text(fact)}" for fact in distinct_facts(facts)]
@@ -110,35 +113,41 @@ def _facts(view: CaseView, evaluator: Evaluator) -> list[Paragraph]:
 
 def _expectation(view: CaseView, evaluator: Evaluator, key: str) -> list[Paragraph]:
     expectation = view.criteria.expectation(evaluator, key)
-    turns = view._replace(owner=evaluator.id).reread(view.raw).expected if key == OUTPUT else []
-    is_response = bool(turns) and not evaluator.targets and expectation.source != "default"
-    if expectation.value is None and not is_response:
-        return [signed_paragraph("This case gives it nothing to compare with.", "warning")]
+    is_default = expectation.source == "default"
+    actual = _judged_part(evaluator, key)
 
-    expected = "this expected response" if is_response else CRITERIA[key].phrase
-    if expectation.source == "default":
+    if key == OUTPUT:
+        turns = view._replace(owner=evaluator.id).reread(view.raw).expected
+        if turns and not evaluator.targets and not is_default:
+            return [Paragraph(f"{actual}, with this expected response:"), *_response(turns)]
+    if expectation.value is None:
+        return [_NOTHING_TO_COMPARE]
+
+    expected = CRITERIA[key].phrase
+    if is_default:
         expected += ", its default"
-    paragraphs = [Paragraph(f"{_actual(evaluator, key)}, with {expected}:")]
-    if is_response:
-        for turn in turns:
-            if turn.message.text:
-                paragraphs.append(_value(turn.message.text))
-            for call in turn.message.calls:
-                paragraphs.append(_value(signed_call_text(call, separator=" ")))
-    elif key == OUTPUT and evaluator.targets and isinstance(expectation.value, dict):
-        for target in evaluator.targets:
-            value = get_at(expectation.value, target_path(target), ABSENT)
-            if value is ABSENT:
-                text = f'The expected output has no field "{target}".'
-                paragraphs.append(signed_paragraph(text, "warning"))
-            else:
-                paragraphs.append(_value(value))
-    else:
-        paragraphs.append(_value(expectation.value))
-    return paragraphs
+    lead = Paragraph(f"{actual}, with {expected}:")
+    if key == OUTPUT and evaluator.targets and isinstance(expectation.value, dict):
+        return [lead, *(_target_value(expectation.value, target) for target in evaluator.targets)]
+    return [lead, _value(expectation.value)]
 
 
-def _actual(evaluator: Evaluator, key: str) -> str:
+def _response(turns: Sequence[Turn]) -> Iterator[Paragraph]:
+    for turn in turns:
+        if turn.message.text:
+            yield _value(turn.message.text)
+        for call in turn.message.calls:
+            yield _value(signed_call_text(call, separator=" "))
+
+
+def _target_value(output: Json, target: str) -> Paragraph:
+    value = get_at(output, target_path(target), ABSENT)
+    if value is ABSENT:
+        return signed_paragraph(f'The expected output has no field "{target}".', "warning")
+    return _value(value)
+
+
+def _judged_part(evaluator: Evaluator, key: str) -> str:
     """Name the part of a run that the evaluator looks at."""
     if key == BEHAVIOR:
         return "The steps that the agent took"
@@ -159,8 +168,8 @@ def _last_reason(session: Session, evaluator_id: str) -> list[Paragraph]:
         return []
     last = session.last_score(evaluator_id)
     if last is None:
-        run = session.key("run_cases", "outline")
-        return [Paragraph(f"It has not scored this case. {run} runs the case.", "muted")]
+        key = session.key("run_cases", "outline")
+        return [Paragraph(f"It has not scored this case. {key} runs the case.", "muted")]
     paragraphs = [Paragraph(f"Score: {last.score}", "strong")]
     if last.stale_reason:
         paragraphs.append(signed_paragraph(f"Stale, since {last.stale_reason}.", "warning"))

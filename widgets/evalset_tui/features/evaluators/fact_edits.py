@@ -1,4 +1,4 @@
-"""Adding and removing the selected case's key facts, and filling in the cases that lack some."""
+"""Adds and removes the selected case's key facts, and asks for those that other cases lack."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -46,14 +46,23 @@ from evalset_tui.ui.dialogs.choose import Choose, Option
 
 _HOW_TO_TYPE = 'Put ; between facts and | between alternatives, as in "30 days; free | no charge".'
 _LONGEST_QUOTE = 400
+# This matches a link's address, the signs for emphasis, code and links, and an escaping backslash.
+_MARKDOWN = re.compile(r"\]\([^()\s]*\)|[*`\[\]]|\\(?=\W)")
 
 
 # Facts as they are typed
 
 
 def phrases_text(phrases: Sequence[str]) -> str:
-    """Matching ignores line breaks and "|", so leaving them out of a phrase changes nothing."""
-    return " | ".join(" ".join(phrase.replace("|", " ").split()) for phrase in phrases)
+    """Write alternatives on one line, with "|" between them.
+
+    Matching ignores line breaks and "|", so leaving them out of a phrase changes nothing.
+    """
+    return " | ".join(single_spaced(phrase.replace("|", " ")) for phrase in phrases)
+
+
+def single_spaced(text: str) -> str:
+    return " ".join(text.split())
 
 
 def read_phrases(text: str) -> tuple[str, ...]:
@@ -67,7 +76,7 @@ def read_phrase_lists(text: str) -> list[tuple[str, ...]]:
     return [read_phrases(part) for part in text.split(";") if tokenize(part)]
 
 
-def tool_name(text: str) -> str:
+def read_tool_name(text: str) -> str:
     if not text.strip():
         raise EvalSetError("a fact needs the name of a tool")
     return text.strip()
@@ -83,9 +92,9 @@ def selected_words(session: Session) -> str:
     if start == end or not tokens:
         return ""
     written = opened.text[tokens[0].start : tokens[-1].end]
-    if tokens[0].value.startswith("-"):
+    if tokens[0].value.startswith("-"):  # A negative number's token starts after its sign.
         written = f"-{written}"
-    plain = phrases_text([re.sub(r"\]\([^()\s]*\)|[*`\[\]]|\\(?=\W)", "", written)])
+    plain = phrases_text([_MARKDOWN.sub("", written)])
     return plain if find_phrase(plain, opened.text) else written
 
 
@@ -94,8 +103,12 @@ def selected_words(session: Session) -> str:
 
 def attached_id(session: Session) -> str | None:
     """Return the id of the set's Key facts evaluator."""
-    ids = [each.id for each in session.document.context.attached if each.reads_facts]
-    return ids[0] if ids and session.document.traits.has_criteria else None
+    if not session.document.traits.has_criteria:
+        return None
+    for evaluator in session.document.context.attached:
+        if evaluator.reads_facts:
+            return evaluator.id
+    return None
 
 
 def _evaluator_id(session: Session) -> str:
@@ -113,12 +126,14 @@ def case_facts(session: Session) -> list[Fact]:
 
 def set_facts(session: Session, title: str, facts: list[Fact], focus: Fact | None = None) -> None:
     """Replace the selected case's facts as one undo step, and select `focus` among them."""
-    view, evaluator_id = view_of(session), _evaluator_id(session)
+    view = view_of(session)
+    evaluator_id = _evaluator_id(session)
     path = session.document.selection.path
     if focus is not None:
         inner_path = fact_paths(facts)[facts.index(focus)]
-        name = ("name",) if isinstance(focus, MakeCall) else ()
-        path = (*view.criteria.path(evaluator_id), *inner_path, *name)
+        path = (*view.criteria.path(evaluator_id), *inner_path)
+        if isinstance(focus, MakeCall):
+            path = (*path, "name")
     session.apply(title, Edited(with_facts(view.raw, facts, evaluator_id), path))
 
 
@@ -136,8 +151,9 @@ def remove_fact(session: Session, position: int) -> None:
 def require_words(session: Session, phrase: str) -> None:
     """Add a fact. An open field stays open, so that more words can be selected."""
     if open_turn(session):
-        session.close_field()  # its next key would write the case as it was
-    set_facts(session, "Require words", distinct_facts([*case_facts(session), Say((phrase,))]))
+        session.close_field()  # Otherwise the next key would write the case without the new fact.
+    facts = distinct_facts([*case_facts(session), Say((phrase,))])
+    set_facts(session, "Require words", facts)
     session.say(f"Every answer must now say {quoted(phrase)}.", "good")
 
 
@@ -170,30 +186,33 @@ async def _ask_required_words(session: Session) -> None:
 
 
 def _words_dialog(title: str, view: CaseView, if_empty: str = "") -> Ask:
-    texts = _expected_words(view)
+    reply = expected_reply(view)
+    texts = own_words(reply) if reply else []
     prompt = view.prompt.message.text if view.prompt else text_or_json(view.inputs)
+    short_prompt = shorten(single_spaced(prompt), _LONGEST_QUOTE // 2)
+    short_answer = shorten(single_spaced(" ".join(texts)), _LONGEST_QUOTE)
     question = (
-        f"Prompt: {shorten(' '.join(prompt.split()), _LONGEST_QUOTE // 2)}\n"
-        f"Expected: {shorten(' '.join(' '.join(texts).split()), _LONGEST_QUOTE) or '(nothing)'}\n\n"
+        f"Prompt: {short_prompt}\n"
+        f"Expected: {short_answer or '(nothing)'}\n\n"
         f"Type the few words that a right answer has in any wording. {_HOW_TO_TYPE}"
     )
     return Ask(title, question, check=_check_against(texts), if_empty=if_empty)
 
 
-def _expected_words(view: CaseView) -> list[str]:
-    reply = expected_reply(view)
-    return own_words(reply) if reply else []
-
-
 def _check_against(expected: list[str]) -> Callable[[str], str | None]:
-    """Words that the expected answer lacks may be a typo, so they are accepted the second time."""
+    """Make the check for typed words.
+
+    Words that the expected answer lacks may be a typo, so they are accepted only the second time.
+    """
     warned_of: set[str] = set()
 
     def check(text: str) -> str | None:
         phrase_lists = read_phrase_lists(text)
         if not phrase_lists:
             return "Type a word or a number."
-        for phrases in phrase_lists if expected and text not in warned_of else ():
+        if not expected or text in warned_of:
+            return None
+        for phrases in phrase_lists:
             if not any(is_said(phrase, expected) for phrase in phrases):
                 warned_of.add(text)
                 words = fact_text(Say(phrases))
@@ -216,19 +235,27 @@ async def _ask_tool(session: Session, is_forbidden: bool) -> None:
         title = "A tool that the agent must not call"
         question = "The calls that this case requires are still allowed."
     else:
-        title, question = "A tool that the agent must call", "Other calls are allowed too."
+        title = "A tool that the agent must call"
+        question = "Other calls are allowed too."
     name = await session.ask(AskName(title, question, session.catalog().tool_names("call")))
     if not name:
         return
     if is_forbidden:
         _add_facts(session, [NotCall(name)])
-        return
-    unused = without_each(derive_facts(view_of(session)), case_facts(session))
-    expected = [f for f in unused if isinstance(f, MakeCall) and f.name == tool_key(name)]
-    _add_facts(session, expected[:1] or [MakeCall(name)])
+    else:
+        _add_facts(session, [_required_call(session, name)])
+
+
+def _required_call(session: Session, name: str) -> MakeCall:
+    """Return an expected call to this tool that is not yet a fact, or else one for any call."""
+    for fact in without_each(derive_facts(view_of(session)), case_facts(session)):
+        if isinstance(fact, MakeCall) and fact.name == tool_key(name):
+            return fact
+    return MakeCall(name)
 
 
 def _derive_again(session: Session) -> None:
+    """Add the facts that the expected answer implies and the case does not have yet."""
     facts = case_facts(session)
     called = [tool_key(fact.name) for fact in facts if isinstance(fact, MakeCall)]
     added = []
@@ -268,9 +295,10 @@ async def offer_to_fill_gaps(
             names = short_list(case.label for case in cases)
             text = f"{pluralize(len(cases), 'case')} {problem}: {names}."
             body.append(Paragraph(text, label="! ", label_style="warning"))
-    later = f"Later, with {session.key('key_facts')}"
-    options = [Option("Go through them, and type their key words", True, "g")]
-    options.append(Option(later, False, "l"))
+    options = [
+        Option("Go through them, and type their key words", True, "g"),
+        Option(f"Later, with {session.key('key_facts')}", False, "l"),
+    ]
     if await session.ask(Choose("Key facts is attached", options, body)):
         await fill_gaps(session)
 
@@ -282,7 +310,7 @@ async def fill_gaps(session: Session) -> None:
 
     def find_gaps() -> list[DocumentCase]:
         cases = track(document.cases, "searching")
-        return [case for case in cases if fact_gap(case.node.peek(), "v1", evaluator_id)]
+        return [case for case in cases if fact_gap(case.node.peek(), document.format, evaluator_id)]
 
     cases = await session.run_job("Finding the cases", find_gaps)
     if not cases:
@@ -302,7 +330,8 @@ async def fill_gaps(session: Session) -> None:
             filled += 1
     message = f"Added facts to {pluralize(filled, 'case')}."
     if filled < len(cases):
-        left, key = len(cases) - filled, session.key("key_facts")
+        left = len(cases) - filled
+        key = session.key("key_facts")
         session.say(f"{message} {left:,} left; {key} goes through them again.", "warning")
     else:
         session.say(f"{message} {session.key('run_all', 'outline')} runs every case.", "good")

@@ -19,7 +19,6 @@ from evalset_tui.features.evaluators.accept_answer import accept_answer
 from evalset_tui.shell.rows import Row, button, field_row, heading, message_row, padded
 from evalset_tui.shell.session import Session
 
-_SIGN_WIDTH = 2
 _MOST_SPELLINGS = 3
 # These make room in the footer for what can be done to a fact.
 _HIDDEN_HINTS = (("compose", ""), ("key_facts", ""), ("add_tool_call", ""), ("adopt", ""))
@@ -30,22 +29,28 @@ def fact_section(session: Session, evaluator_id: str, results: Sequence[FactResu
     view = view_of(session)
     path = view.criteria.path(evaluator_id)
     facts = readable_facts(view.criteria.entries[evaluator_id])
-    top = heading("Key facts", path)._replace(activate=fact_edits.show_menu)
-    top = top._replace(add=fact_edits.show_menu, hints=(("edit", "Options"),))
     if facts is None:
         whole = case_field("key facts", "json", view.raw, path)
         return [heading("Key facts"), field_row("", whole)]
 
     missed = sum(not result.is_met for result in results)
-    if results:
-        verdict = f"✗ {missed} of {len(results)} missed" if missed else "✓ all met"
-        top = top._replace(label=f"KEY FACTS  {verdict}", label_style="error" if missed else "good")
-    rows = [top, *fact_rows(session, evaluator_id, results)]
-    if missed and not session.document.read_only:
+    title = heading("Key facts", path)._replace(
+        activate=fact_edits.show_menu, add=fact_edits.show_menu, hints=(("edit", "Options"),)
+    )
+    if missed:
+        label = f"KEY FACTS  ✗ {missed} of {len(results)} missed"
+        title = title._replace(label=label, label_style="error")
+    elif results:
+        title = title._replace(label="KEY FACTS  ✓ all met", label_style="good")
+
+    rows = [title, *fact_rows(session, evaluator_id, results)]
+    if session.document.read_only:
+        return rows
+    if missed:
         accept = button(("+accept answer",), "", accept_answer)
         hints = (("edit", "Accept"), ("add", ""))
         rows.append(accept._replace(text="This answer is right too…", style="key", hints=hints))
-    if not any(isinstance(fact, Say) for fact in facts) and not session.document.read_only:
+    if not any(isinstance(fact, Say) for fact in facts):
         key = session.key("key_facts", "field")
         advice = f"To require words, select them while you edit the answer and press {key}."
         rows.append(message_row(advice))
@@ -53,36 +58,47 @@ def fact_section(session: Session, evaluator_id: str, results: Sequence[FactResu
 
 
 def fact_rows(session: Session, evaluator_id: str, results: Sequence[FactResult] = ()) -> list[Row]:
+    """Make the rows of every fact, and the button that adds one."""
     view = view_of(session)
     base = view.criteria.path(evaluator_id)
     facts = readable_facts(view.criteria.entries[evaluator_id]) or []
     labels = padded([f"Must {fact.label}" for fact in facts])
+    inner_paths = fact_paths(facts)
+    open_path = session.field.field.path if session.field else None
     rows = []
-    for position, (fact, inner_path) in enumerate(zip(facts, fact_paths(facts), strict=True)):
-        path = (*base, *inner_path)
-        row = _fact_row(view, fact, path, labels[position])._replace(
-            delete=partial(fact_edits.remove_fact, position=position)
-        )
+    for position, fact in enumerate(facts):
+        path = (*base, *inner_paths[position])
         result = results[position] if results else None
-        rows.append(_with_result(row, result))
-        indent = len(rows[-1].label)
+        row = _with_result(_fact_row(view, fact, path, labels[position]), result)
+        rows.append(row._replace(delete=partial(fact_edits.remove_fact, position=position)))
+
+        indent = len(row.label)
         if isinstance(fact, MakeCall):
             rows += [each._replace(indent=indent) for each in _argument_rows(view, fact, path)]
-        elif session.field and session.field.field.path == path and not isinstance(fact, NotCall):
+        elif path == open_path and not isinstance(fact, NotCall):
             rows.append(message_row("Put | between alternatives.", indent=indent))
-        if result and not result.is_met and (result.is_unseen or not isinstance(fact, Say)):
+        if result and _needs_explanation(fact, result):
             rows.append(message_row(f"Missed: {result.problem}", indent=indent))
-    for result in results[len(facts) :]:  # the evaluator's settings forbid these
+
+    # The remaining results are about the calls that the evaluator's settings forbid.
+    for result in results[len(facts) :]:
         if not result.is_met:
             rows.append(message_row(f"{result.reason} (a setting of the evaluator)", "error"))
     rows = [row._replace(hints=(*_HIDDEN_HINTS, *row.hints)) for row in rows]
     return [*rows, button(("+fact",), "Add a fact", fact_edits.show_menu)]
 
 
+def _needs_explanation(fact: Fact, result: FactResult) -> bool:
+    """Tell whether to say why a fact was missed. For absent words, the sign says enough."""
+    if result.is_met:
+        return False
+    return result.is_unseen or not isinstance(fact, Say)
+
+
 def _fact_row(view: CaseView, fact: Fact, path: JsonPath, label: str) -> Row:
     if isinstance(fact, MakeCall | NotCall):
         name_path = (*path, "name") if isinstance(fact, MakeCall) else path
-        name = case_field("tool name", "line", view.raw, name_path, read=fact_edits.tool_name)
+        name = case_field("tool name", "line", view.raw, name_path, read=fact_edits.read_tool_name)
         return field_row(label, name)._replace(style="tool", add=fact_edits.show_menu)
 
     def read(text: str) -> Json:
@@ -95,7 +111,7 @@ def _fact_row(view: CaseView, fact: Fact, path: JsonPath, label: str) -> Row:
         text += f" | {len(fact.phrases) - _MOST_SPELLINGS} more"
     return field_row(label, field)._replace(
         text=text,
-        marks=((range(len(text)), "plain"),),  # or a number would be drawn as JSON
+        marks=((range(len(text)), "plain"),),  # Otherwise a number would be drawn as JSON.
         add=partial(_add_alternative, text=field.text),
         hints=(("add", "Alternative"),),
     )
@@ -116,14 +132,15 @@ def _with_result(row: Row, result: FactResult | None) -> Row:
         sign, style = "?", "warning"
     else:
         sign, style = "✗", "error"
-    return row._replace(label=sign.ljust(_SIGN_WIDTH) + row.label, label_style=style)
+    return row._replace(label=f"{sign} {row.label}", label_style=style)
 
 
 def _argument_rows(view: CaseView, fact: MakeCall, fact_path: JsonPath) -> Iterator[Row]:
     """Make a row for each argument that counts, and for each expected one that is ignored."""
     base = (*fact_path, "arguments")
     for inner_path in _argument_paths(fact.arguments, ()):
-        path, name = (*base, *inner_path), path_text(inner_path)
+        path = (*base, *inner_path)
+        name = path_text(inner_path)
         row = field_row(f"{name} ", case_field(f"argument {name}", "json", view.raw, path))
         ignore = partial(_ignore_argument, path=path, name=name)
         yield row._replace(delete=ignore, hints=(("delete", "Ignore"),))
@@ -143,18 +160,25 @@ def _argument_paths(arguments: Json, path: JsonPath) -> Iterator[JsonPath]:
     for key, value in arguments.items():
         if isinstance(value, dict) and value:
             yield from _argument_paths(value, (*path, key))
-        elif isinstance(value, list) and any(value) and all(isinstance(v, dict) for v in value):
+        elif _is_list_of_objects(value):
             for position, item in enumerate(value):
                 yield from _argument_paths(item, (*path, key, position))
         else:
             yield (*path, key)
 
 
+def _is_list_of_objects(value: Json) -> bool:
+    """Tell whether this is a list of objects, and at least one of them is not empty."""
+    return isinstance(value, list) and any(value) and all(isinstance(item, dict) for item in value)
+
+
 def _ignore_argument(session: Session, path: JsonPath, name: str) -> None:
     case = remove_at(view_of(session).raw, path)
+    # Also remove the objects that this leaves empty.
     parent = path[:-1]
     while isinstance(parent[-1], str) and get_at(case, parent) == {}:
-        case, parent = remove_at(case, parent), parent[:-1]
+        case = remove_at(case, parent)
+        parent = parent[:-1]
     session.apply(f"Ignore the argument {name}", Edited(case, path))
     session.say(f"Any value of {name} passes now.")
 
@@ -168,13 +192,13 @@ def _require_argument(session: Session, path: JsonPath, value: Json) -> None:
 def with_facts_marked(session: Session, evaluator_id: str, rows: list[Row]) -> list[Row]:
     """Mark the facts in the rows of the expected answer, except in one that is being typed in."""
     facts = readable_facts(view_of(session).criteria.entries[evaluator_id]) or []
-    about_words = tuple(fact for fact in facts if isinstance(fact, Say | NotSay))
+    word_facts = tuple(fact for fact in facts if isinstance(fact, Say | NotSay))
     open_path = session.field.field.path if session.field else None
     marked = []
     for row in rows:
         is_answer = row.field and row.text and (row.part is None or row.part.kind == "text")
-        if about_words and is_answer and row.path != open_path:
-            marked.append(row._replace(marks=_marks(row.text, about_words)))
+        if word_facts and is_answer and row.path != open_path:
+            marked.append(row._replace(marks=_marks(row.text, word_facts)))
         else:
             marked.append(row)
     return marked

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def facts_id(session: Session) -> str | None:
-    """Return the evaluator for which the selected case has key facts, even an empty list."""
+    """Return the id of the evaluator for which the selected case has a list of key facts."""
     ids = session.view.criteria.fact_ids() if session.view else []
     return ids[0] if ids else None
 
@@ -23,13 +23,17 @@ def is_editing_answer(session: Session) -> bool:
         return False
     if row.turn and row.part:
         return row.turn.section == "expected" and row.part.kind == "text"
-    return opened.field.path[: len(view.output.path)] == view.output.path
+    output_path = view.output.path
+    return opened.field.path[: len(output_path)] == output_path
 
 
 class LastFactResults:
+    """Remembers which key facts the last answer met, until the facts or the answer change."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._checked: tuple[object, object] = (None, None)  # the facts and the reply
+        self._checked_entry: object = None
+        self._checked_reply: object = None
         self._results: list[FactResult] = []
 
     @property
@@ -41,7 +45,7 @@ class LastFactResults:
         if session.view is None or evaluator_id is None or reply is None:
             return []
         entry = session.view.criteria.entries[evaluator_id]
-        if entry is not self._checked[0] or reply is not self._checked[1]:
+        if entry is not self._checked_entry or reply is not self._checked_reply:
             from evalset._model.case_facts import readable_facts
             from evalset._model.key_facts import check_facts
 
@@ -50,7 +54,8 @@ class LastFactResults:
             never_called = evaluator.never_called if evaluator else []
             inputs = session.view.raw.get("inputs")
             self._results = check_facts(facts, reply, never_called, inputs) if facts else []
-            self._checked = (entry, reply)
+            self._checked_entry = entry
+            self._checked_reply = reply
         return self._results
 
     @property

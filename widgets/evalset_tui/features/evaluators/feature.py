@@ -1,7 +1,8 @@
 """Registers the Evaluators tab and its commands. The tab loads when it is first shown."""
 
+from functools import partial
+
 from evalset._base.text import pluralize
-from evalset_tui.features.evaluators.fact_display import show_facts
 from evalset_tui.features.evaluators.fact_state import LastFactResults, facts_id, is_editing_answer
 from evalset_tui.shell.actions import FIELD, PANES, Action
 from evalset_tui.shell.registry import Feature, tab_action
@@ -38,7 +39,8 @@ async def _key_facts(session: Session) -> None:
     from evalset_tui.features.evaluators import fact_edits
     from evalset_tui.features.evaluators.starter import offer_key_facts
 
-    case, words = session.document.selection.case, fact_edits.selected_words(session)
+    case = session.document.selection.case
+    words = fact_edits.selected_words(session)
     if fact_edits.attached_id(session) is None:
         session.close_field()
         await offer_key_facts(session)
@@ -52,7 +54,7 @@ async def _key_facts(session: Session) -> None:
 
 
 def _can_require_words(session: Session) -> bool:
-    """In a field, the key is offered only for the expected answer."""
+    """Tell whether to offer the key. In a field, it is offered only for the expected answer."""
     if session.field is None:
         return facts_id(session) is not None
     return is_editing_answer(session) and session.document.traits.has_criteria
@@ -145,5 +147,29 @@ def _explain(session: Session) -> Explanation:
     return explain_selected(session)
 
 
+def _add_facts_to_conversation(session: Session) -> None:
+    """Show key facts in the first tab. A case without them costs nothing, and imports nothing."""
+    session.extra_rows.insert(0, partial(_fact_section, session))  # above the actual answer
+    session.mark_expected = partial(_with_facts_marked, session)
+
+
+def _fact_section(session: Session) -> list[Row]:
+    evaluator_id = facts_id(session)
+    if evaluator_id is None:
+        return []
+    from evalset_tui.features.evaluators.fact_rows import fact_section
+
+    return fact_section(session, evaluator_id, session.service(LastFactResults).results)
+
+
+def _with_facts_marked(session: Session, rows: list[Row]) -> list[Row]:
+    evaluator_id = facts_id(session)
+    if evaluator_id is None:
+        return rows
+    from evalset_tui.features.evaluators.fact_rows import with_facts_marked
+
+    return with_facts_marked(session, evaluator_id, rows)
+
+
 _TAB = Tab("evaluators", lambda session: "Evaluators", _rows, _explain)
-FEATURE = Feature("Evaluators", ACTIONS, [_TAB], [show_facts])
+FEATURE = Feature("Evaluators", ACTIONS, [_TAB], [_add_facts_to_conversation])

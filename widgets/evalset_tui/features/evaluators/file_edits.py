@@ -1,4 +1,4 @@
-"""Creating and editing evaluator files. They are saved immediately, outside the set's undo."""
+"""Creates and edits evaluator files. They are saved immediately, outside the set's undo."""
 
 from collections.abc import Callable
 from functools import partial
@@ -14,7 +14,6 @@ from evalset._json.values import JsonObject
 from evalset._json.write import text_or_json
 from evalset._model.evaluator_kinds import EvaluatorKind, creatable_kinds
 from evalset._model.evaluators import Evaluator
-from evalset._model.format_traits import SET_TRAITS
 from evalset._model.keys import RESPONSE_KEY
 from evalset_tui.editing.form_dialog import Form
 from evalset_tui.features.evaluators.set_edits import attach
@@ -25,69 +24,84 @@ _SAVE_WARNING = "The file is saved immediately, and this cannot be undone."
 _ONLY_LEGACY = (
     "Contains and tool-call evaluators need criteria for each case, which only v1 sets have."
 )
+_KIND_KEYS = "123456789abcd"
 _FIRST_TEXT = f"{RESPONSE_KEY}[0].contentParts[0].data.inline"
 
 
 async def create_evaluator(session: Session) -> None:
+    """Ask for a kind and its settings. Then save the new evaluator, and attach it."""
     session.document.require_writable()
-    format = session.document.format
-    _folder(session)
-    options = [
-        Option(kind.title + (" (legacy)" if kind.family != format else ""), kind, key, kind.about)
-        for key, kind in zip("123456789abcd", creatable_kinds(format), strict=False)
-    ]
-    why = [] if SET_TRAITS[format].has_criteria else [Paragraph(_ONLY_LEGACY, "muted")]
-    if (kind := await session.ask(Choose("New evaluator", options, why))) is None:
+    _evaluators_folder(session)  # If there is none, fail before the user fills in the form.
+    kind = await session.ask(_kind_question(session))
+    if kind is None:
         return
     created: list[Evaluator] = []
-    title, first = f"New evaluator: {kind.title}", first_settings(session, kind)
 
     def save(settings: JsonObject) -> None:
-        created.append(write_new(session, kind, settings))
+        created.append(save_new_evaluator(session, kind, settings))
 
-    if await session.ask(_form(session, title, kind, first, save)) is not None:
-        await attach(session, [created[0].id], f"Saved {created[0].path.name}. ")
+    title = f"New evaluator: {kind.title}"
+    form = _settings_form(session, title, kind, initial_settings(session, kind), save)
+    if await session.ask(form) is not None:
+        evaluator = created[0]
+        await attach(session, [evaluator.id], f"Saved {evaluator.path.name}. ")
 
 
-def first_settings(session: Session, kind: EvaluatorKind) -> JsonObject:
+def _kind_question(session: Session) -> Choose[EvaluatorKind]:
+    document = session.document
+    options = []
+    for key, kind in zip(_KIND_KEYS, creatable_kinds(document.format), strict=False):
+        label = kind.title if kind.family == document.format else f"{kind.title} (legacy)"
+        options.append(Option(label, kind, key, kind.about))
+    body = [] if document.traits.has_criteria else [Paragraph(_ONLY_LEGACY, "muted")]
+    return Choose("New evaluator", options, body)
+
+
+def initial_settings(session: Session, kind: EvaluatorKind) -> JsonObject:
+    """Return the settings that a new evaluator starts with, including a free name."""
     names = {evaluator.name for evaluator in session.document.evaluators.values()}
-    model = next(iter(_models(session, kind)), "")
+    models = _known_models(session, kind)
+    model = models[0] if models else ""
     return evaluator_settings.first_settings(kind, distinct_name(kind.title, names), model)
 
 
-def write_new(session: Session, kind: EvaluatorKind, settings: JsonObject) -> Evaluator:
+def save_new_evaluator(session: Session, kind: EvaluatorKind, settings: JsonObject) -> Evaluator:
     document = session.document
     document.reload_workspace()
     taken = {*document.evaluators, *document.context.evaluator_ids}
-    evaluator = evaluator_settings.create(_folder(session), kind, settings, taken)
+    evaluator = evaluator_settings.create(_evaluators_folder(session), kind, settings, taken)
     document.reload_workspace()
     return evaluator
 
 
-async def edit_settings(session: Session, id: str) -> None:
+async def edit_settings(session: Session, evaluator_id: str) -> None:
     session.document.require_writable()
-    session.document.reload_workspace()  # another program may have changed it
-    evaluator = session.document.evaluators.get(id)
-    if evaluator is None or (kind := evaluator.kind) is None:
+    session.document.reload_workspace()  # Another program may have changed the file.
+    evaluator = session.document.evaluators.get(evaluator_id)
+    kind = evaluator.kind if evaluator else None
+    if evaluator is None or kind is None:
         raise EvalSetError("This evaluator's file was changed or deleted on disk.")
-    path, first, has_written = evaluator.path, settings_of(evaluator, kind), False
+    path = evaluator.path
+    original = settings_of(evaluator, kind)
+    has_written = False
 
-    def save(new: JsonObject, old: JsonObject = first) -> None:
+    def save(new: JsonObject, old: JsonObject = original) -> None:
         nonlocal has_written
         try:
             has_written = evaluator_settings.update(path, kind, old, new)
         except SettingsConflictError as conflict:
             session.run(partial(resolve, conflict, old, new))
-            raise  # keeps the form open below the question, with all that was typed
+            raise  # This keeps the form open below the question, with all that was typed.
 
     async def resolve(
         conflict: SettingsConflictError, old: JsonObject, new: JsonObject, _: Session
     ) -> None:
-        if (chosen := await session.ask(_conflict_question(conflict, new))) is not None:
+        chosen = await session.ask(_conflict_question(conflict, new))
+        if chosen is not None:
             save(chosen, conflict.with_disk_values(old))
             form.answer(chosen)
 
-    form = _form(session, path.name, kind, first, save)
+    form = _settings_form(session, path.name, kind, original, save)
     await session.ask(form)
     session.document.reload_workspace()
     if has_written:
@@ -97,7 +111,8 @@ async def edit_settings(session: Session, id: str) -> None:
 def _conflict_question(
     conflict: SettingsConflictError, mine: JsonObject
 ) -> Choose[JsonObject | None]:
-    theirs, body = conflict.with_disk_values(mine), []
+    theirs = conflict.with_disk_values(mine)
+    body = []
     for key in conflict.keys:
         body.append(Paragraph(key, "strong"))
         for label, settings in (("On disk  ", theirs), ("Yours    ", mine)):
@@ -110,7 +125,7 @@ def _conflict_question(
     return Choose("The evaluator changed on disk", options, body)
 
 
-def _form(
+def _settings_form(
     session: Session,
     title: str,
     kind: EvaluatorKind,
@@ -121,24 +136,26 @@ def _form(
     targets = ["*", *(field.label for field in outputs)]
     if session.view and session.view.is_conversation:
         targets += [RESPONSE_KEY, _FIRST_TEXT]
-    schema = evaluator_settings.settings_schema(kind, targets, _models(session, kind))
+    schema = evaluator_settings.settings_schema(kind, targets, _known_models(session, kind))
     return Form(title, schema, settings, about=_SAVE_WARNING, commit=save)
 
 
-def _models(session: Session, kind: EvaluatorKind) -> list[str]:
-    """The agent's own, then those that the project's judges use."""
+def _known_models(session: Session, kind: EvaluatorKind) -> list[str]:
+    """List the agent's own model, and then those that the project's judges use."""
     project = session.catalog().project
     models = [project.model] if project else []
     for evaluator in session.document.evaluators.values():
-        if other := evaluator.kind:
-            models.append(settings_of(evaluator, other).get("model", ""))
-    named = [m for m in models if isinstance(m, str) and m not in ("", SAME_AS_AGENT)]
+        if evaluator.kind:
+            models.append(settings_of(evaluator, evaluator.kind).get("model", ""))
+    texts = [model for model in models if isinstance(model, str)]
+    named = [model for model in texts if model not in ("", SAME_AS_AGENT)]
     if kind.traits.allows_agent_model and project and project.model:
         named.insert(0, SAME_AS_AGENT)
     return list(dict.fromkeys(named))
 
 
-def _folder(session: Session) -> Path:
-    if (folder := session.document.workspace.evaluators_folder) is None:
+def _evaluators_folder(session: Session) -> Path:
+    folder = session.document.workspace.evaluators_folder
+    if folder is None:
         raise EvalSetError("Save the set first: evaluators are stored next to its folder.")
     return folder

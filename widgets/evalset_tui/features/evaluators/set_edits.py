@@ -1,4 +1,4 @@
-"""Attaching, detaching and weighting evaluators. Each is one undo step of the set."""
+"""Attaches, detaches and weights evaluators. Each edit is one undo step of the set."""
 
 import re
 from collections.abc import Sequence
@@ -19,33 +19,42 @@ from evalset_tui.ui.dialogs.ask_name import AskName
 _WEIGHT = re.compile(r"(0|[1-9][0-9]{0,8})(\.[0-9]+)?")
 
 
-def row_path(evaluator_id: str) -> JsonPath:
+def evaluator_row_path(evaluator_id: str) -> JsonPath:
     return ("+evaluator", evaluator_id)
+
+
+def criteria_row_path(evaluator_id: str) -> JsonPath:
+    return ("+criteria", evaluator_id)
 
 
 async def attach(
     session: Session, ids: Sequence[str], prefix: str = "", replaced: Sequence[str] = ()
 ) -> None:
+    """Attach evaluators, and detach those that are `replaced`. `prefix` starts the message."""
     document = session.document
     document.require_writable()
     evaluators = [document.evaluators[each] for each in ids]
     for evaluator in evaluators:
-        if reason := evaluator.why_unusable(document.format):
+        reason = evaluator.why_unusable(document.format)
+        if reason:
             raise EvalSetError(f"{evaluator.name} cannot be attached: {reason}.")
     names = ", ".join(evaluator.name for evaluator in evaluators)
 
     def work(transaction: Transaction) -> AttachPlan:
-        (plan := plan_attach(document, *evaluators)).apply(transaction)
-        for each in replaced:  # afterwards, since they may hold the only copy of an expectation
-            plan_detach(Document(transaction.state, document.path), each).apply(transaction)
+        plan = plan_attach(document, *evaluators)
+        plan.apply(transaction)
+        # Detach afterwards, because the old evaluators may hold the only copy of an expectation.
+        for old_id in replaced:
+            plan_detach(Document(transaction.state, document.path), old_id).apply(transaction)
         return plan
 
     plan = await session.edit_in_job(f"Attach {names}", work)
     if document.selection.tab == "evaluators":
-        session.select_in_case(row_path(ids[0]))
+        session.select_in_case(evaluator_row_path(ids[0]))
     message = f"{prefix}Attached {names}."
     if replaced:
-        message += f" Detached {', '.join(document.evaluators[each].name for each in replaced)}."
+        old_names = ", ".join(document.evaluators[old_id].name for old_id in replaced)
+        message += f" Detached {old_names}."
     if any(evaluator.reads_facts for evaluator in evaluators):
         with_facts = len(document.cases) - len(plan.without_facts)
         message += f" Cases with facts: {with_facts:,} of {len(document.cases):,}."
@@ -59,13 +68,15 @@ async def attach(
         await offer_to_fill_gaps(session, plan.without_facts, plan.without_words)
 
 
-async def detach(session: Session, id: str) -> None:
+async def detach(session: Session, evaluator_id: str) -> None:
     document = session.document
     document.require_writable()
-    name = document.evaluators[id].name if id in document.evaluators else id
+    evaluator = document.evaluators.get(evaluator_id)
+    name = evaluator.name if evaluator else evaluator_id
 
     def work(transaction: Transaction) -> AttachPlan:
-        (plan := plan_detach(document, id)).apply(transaction)
+        plan = plan_detach(document, evaluator_id)
+        plan.apply(transaction)
         return plan
 
     plan = await session.edit_in_job(f"Detach {name}", work)
@@ -79,13 +90,18 @@ async def detach(session: Session, id: str) -> None:
         session.say(f"{message} Nothing is scored now.", "warning")
 
 
-async def ask_weight(session: Session, id: str) -> None:
+async def ask_weight(session: Session, evaluator_id: str) -> None:
     question = "Zero or more. UiPath's command line does not use weights when it scores."
-    text: str | None = str(evaluator_refs.weight_of(session.document.state.header, id))
-    while text := await session.ask(AskName("Weight", question, (), text or "")):
-        if _WEIGHT.fullmatch(text):
-            with session.document.edit("Change weight") as transaction:
-                header = evaluator_refs.with_weight(session.document.state.header, id, parse(text))
-                transaction.set_value(None, header)
+    document = session.document
+    text = str(evaluator_refs.weight_of(document.state.header, evaluator_id))
+    while True:
+        answer = await session.ask(AskName("Weight", question, (), text))
+        if not answer:
             return
+        text = answer
+        if _WEIGHT.fullmatch(text):
+            break
         question = "✗ Type a number that is zero or more, like 2 or 0.5."
+    with document.edit("Change weight") as transaction:
+        header = evaluator_refs.with_weight(document.state.header, evaluator_id, parse(text))
+        transaction.set_value(None, header)

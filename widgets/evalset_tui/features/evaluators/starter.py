@@ -1,4 +1,4 @@
-"""Offering the evaluator that scores this agent offline."""
+"""Offers the evaluator that scores this agent offline."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -32,16 +32,20 @@ async def offer_starter(session: Session) -> None:
     workspace = document.workspace
     output = AgentOutput(workspace.agent(), selected_entry_point(document.state.header))
     is_chat = session.view is None or session.view.is_conversation
-    others = [each for each in document.context.attached if is_chat and not each.reads_any_reply]
-    unsuited = await session.run_job(
-        "Reading the agent", lambda: list(filter(output.hides_reply_from, others))
-    )
+    attached = document.context.attached
+    candidates = [each for each in attached if not each.reads_any_reply] if is_chat else []
+
+    def find_unsuited() -> list[Evaluator]:
+        return [evaluator for evaluator in candidates if output.hides_reply_from(evaluator)]
+
+    unsuited = await session.run_job("Reading the agent", find_unsuited)
 
     kind = starter_kind(workspace)
     label, about = describe_starter(workspace)
+    _, about_facts = describe_starter(workspace, KEY_FACTS)
     body = [
         Paragraph("Is the agent a language model, which words each answer differently?", "strong"),
-        Paragraph(describe_starter(workspace, KEY_FACTS)[1][0], label="Yes  "),
+        Paragraph(about_facts[0], label="Yes  "),
         Paragraph(" ".join(about), label="No   "),
     ]
     options = [Option("Yes: use Key facts (recommended)", _Offer(KEY_FACTS), "y")]
@@ -51,9 +55,11 @@ async def offer_starter(session: Session) -> None:
     options.append(Option(f"No: {label}", _Offer(kind), "s"))
 
     offer = await session.ask(Choose("Score this agent offline", options, body))
-    if offer is not None and offer.kind is KEY_FACTS:
+    if offer is None:
+        return
+    if offer.kind is KEY_FACTS:
         await offer_key_facts(session, is_chosen=True)
-    elif offer is not None:
+    else:
         await _create_and_attach(session, offer)
 
 
@@ -82,7 +88,8 @@ async def offer_key_facts(session: Session, *, is_chosen: bool = False) -> None:
 async def _create_and_attach(session: Session, offer: _Offer) -> None:
     evaluator, files = create_starter(session.document.workspace, offer.kind)
     session.document.reload_workspace()
-    saved = f"Saved {' and '.join(each.name for each in files)}. " if files else ""
+    file_names = " and ".join(file.name for file in files)
+    saved = f"Saved {file_names}. " if files else ""
     await attach(session, [evaluator.id], saved, [each.id for each in offer.replaced])
 
 

@@ -1,4 +1,4 @@
-"""The evaluators that the set uses, and the project's others."""
+"""The Evaluators tab: the set's evaluators, the case's criteria, and the other evaluators."""
 
 from functools import partial
 
@@ -19,10 +19,11 @@ _HINTS = (("edit", "Options"), ("delete", "Detach"), ("form", "Settings"))
 
 
 def evaluator_rows(session: Session) -> list[Row]:
-    ids, known = evaluator_ids(session.document.state.header), session.document.evaluators
+    ids = evaluator_ids(session.document.state.header)
+    known = session.document.evaluators
     rows = [heading("Attached to the set", gap=False)]
-    for each in ids:
-        rows += _rows(session, each, known.get(each), is_attached=True)
+    for evaluator_id in ids:
+        rows += _rows_of(session, evaluator_id, is_attached=True)
     if not ids:
         advice = "Attach one from below, or create one." if known else "Create one."
         rows.append(message_row(f"None, so nothing is scored. {advice}", "warning"))
@@ -31,36 +32,27 @@ def evaluator_rows(session: Session) -> list[Row]:
         rows.append(button(("+starter",), "Score this agent offline", offer_starter))
     if ids and session.case is not None:
         rows += [heading("Criteria of this case"), *case_rows(session, ids)]
-    if others := [each for each in known.values() if each.id not in ids]:
+    other_ids = [evaluator.id for evaluator in known.values() if evaluator.id not in ids]
+    if other_ids:
         rows.append(heading("Not attached"))
-        for other in others:
-            rows += _rows(session, other.id, other, is_attached=False)
+    for evaluator_id in other_ids:
+        rows += _rows_of(session, evaluator_id, is_attached=False)
     return rows
 
 
-def _rows(
-    session: Session, id: str, evaluator: Evaluator | None, *, is_attached: bool
-) -> list[Row]:
-    reason = evaluator.why_unusable(session.document.format) if evaluator else "no file has this id"
-    row = Row(
-        set_edits.row_path(id),
-        "● " if is_attached else "○ ",
-        evaluator.name if evaluator else id,
-        "good" if is_attached else "muted",
-        "strong" if is_attached else "plain",
-        activate=partial(_menu, id=id),
-        add=create_evaluator if is_attached else partial(set_edits.attach, ids=[id]),
-        delete=partial(set_edits.detach, id=id) if is_attached else None,
-        hints=(*_HINTS, ("add", "Create" if is_attached else "Attach")),
-    )
-    rows = [row]
+def _rows_of(session: Session, evaluator_id: str, *, is_attached: bool) -> list[Row]:
+    """Make an evaluator's rows: its name, a summary, and why it cannot be used."""
+    document = session.document
+    evaluator = document.evaluators.get(evaluator_id)
+    rows = [_name_row(evaluator_id, evaluator, is_attached=is_attached)]
     if evaluator is not None:
         facts = evaluator_summary(evaluator)
-        if is_attached and (weight := weight_of(session.document.state.header, id)) != 1:
+        weight = weight_of(document.state.header, evaluator_id) if is_attached else 1
+        if weight != 1:
             facts.append(f"weight {weight}")
         rows.append(Row(None, text=" · ".join(facts), style="muted", indent=2, fold_at=2))
-        if evaluator.kind:
-            rows[0] = row._replace(form=partial(edit_settings, id=id))
+
+    reason = evaluator.why_unusable(document.format) if evaluator else "no file has this id"
     if reason and is_attached:
         rows.append(message_row(f"Cannot run: {reason}.", "error", indent=2))
     elif reason:
@@ -68,28 +60,58 @@ def _rows(
     return rows
 
 
-async def _menu(session: Session, id: str) -> None:
-    session.document.require_writable()
-    document, options, notes = session.document, list[Option[Handler]](), []
-    evaluator = document.evaluators.get(id)
-    is_attached = id in evaluator_ids(document.state.header)
+def _name_row(evaluator_id: str, evaluator: Evaluator | None, *, is_attached: bool) -> Row:
+    row = Row(
+        set_edits.evaluator_row_path(evaluator_id),
+        text=evaluator.name if evaluator else evaluator_id,
+        activate=partial(_show_menu, evaluator_id=evaluator_id),
+    )
+    if evaluator and evaluator.kind:
+        row = row._replace(form=partial(edit_settings, evaluator_id=evaluator_id))
+    if not is_attached:
+        attach = partial(set_edits.attach, ids=[evaluator_id])
+        return row._replace(label="○ ", add=attach, hints=(*_HINTS, ("add", "Attach")))
+    return row._replace(
+        label="● ",
+        label_style="good",
+        style="strong",
+        add=create_evaluator,
+        delete=partial(set_edits.detach, evaluator_id=evaluator_id),
+        hints=(*_HINTS, ("add", "Create")),
+    )
+
+
+async def _show_menu(session: Session, evaluator_id: str) -> None:
+    document = session.document
+    document.require_writable()
+    evaluator = document.evaluators.get(evaluator_id)
+    is_attached = evaluator_id in evaluator_ids(document.state.header)
+    options: list[Option[Handler]] = []
+    notes = []  # They say why an option is missing.
+
     if evaluator and not is_attached:
-        if reason := evaluator.why_unusable(document.format):
+        reason = evaluator.why_unusable(document.format)
+        if reason:
             notes.append(f"It cannot be attached: {reason}.")
         else:
-            options.append(Option("Attach to the set", partial(set_edits.attach, ids=[id]), "a"))
+            attach = partial(set_edits.attach, ids=[evaluator_id])
+            options.append(Option("Attach to the set", attach, "a"))
     if evaluator and evaluator.kind:
-        options.append(Option("Settings", partial(edit_settings, id=id), "s", evaluator.path.name))
+        edit = partial(edit_settings, evaluator_id=evaluator_id)
+        options.append(Option("Settings", edit, "s", evaluator.path.name))
     elif evaluator and evaluator.is_custom:
         notes.append("A custom evaluator's files cannot be edited here.")
     if is_attached:
         if document.traits.has_evaluator_configs:
-            options.append(Option("Weight", partial(set_edits.ask_weight, id=id), "w"))
+            ask_weight = partial(set_edits.ask_weight, evaluator_id=evaluator_id)
+            options.append(Option("Weight", ask_weight, "w"))
         else:
             notes.append("Weights need a v1 set: UiPath ignores them in a legacy one.")
-        options.append(Option("Detach from the set", partial(set_edits.detach, id=id), "d"))
+        detach = partial(set_edits.detach, evaluator_id=evaluator_id)
+        options.append(Option("Detach from the set", detach, "d"))
+
     if not options:
         session.say(" ".join(notes), "warning")
         return
     body = [Paragraph(note, "muted") for note in notes]
-    await session.show_menu(Choose(evaluator.name if evaluator else id, options, body))
+    await session.show_menu(Choose(evaluator.name if evaluator else evaluator_id, options, body))
