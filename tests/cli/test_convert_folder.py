@@ -132,7 +132,7 @@ def test_what_cannot_be_put_back_is_kept_and_named(cli, folder, monkeypatch):
 
 
 def test_long_work_shows_progress(cli, folder, monkeypatch):
-    monkeypatch.setattr(progress, "_QUIET_START", 0)
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
     assert cli("convert", folder / "other", *TO_V1)[2].startswith("converting case 1 of 1 in ")
 
 

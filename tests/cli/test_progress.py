@@ -12,7 +12,7 @@ from evalset._base.progress import report
 from evalset._cli import progress
 from evalset._cli.console import emit, print_message
 
-progress._QUIET_START = 0
+progress._QUIET_SECONDS = 0
 os.system("stty -echo")
 with progress.show_progress():
     report("Waiting for \\x1b[2J the model")

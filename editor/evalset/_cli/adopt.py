@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
         results = {key: last.result for key, last in history.last_results().items()}
         plan = plan_adoptions(document, cases, results)
     problem = history.recent_problem()
-    if problem:  # an older answer would be adopted in place of the last one
+    if problem:  # Otherwise an older answer would be adopted in place of the last one.
         raise document.error(f"the last run cannot be read ({problem}); run the set again")
     if not results:
         raise document.error("there are no answers to adopt; run it with evalset run first")

@@ -40,10 +40,11 @@ def run(arguments: argparse.Namespace) -> int:
     if STDIN in arguments.paths:
         raise EvalSetError("attaching changes a set's file, so it cannot read standard input")
     documents = open_all_sets(arguments.paths)
-    for document in documents:  # before anything is written
+    # Check every set before anything is written.
+    for document in documents:
         _require_attachable(document, arguments.evaluator)
     for document in documents:
-        evaluator = _with_its_files(document, arguments.evaluator)
+        evaluator = _write_missing_files(document, arguments.evaluator)
         was_attached = evaluator.id in document.context.evaluator_ids
         with show_progress():
             plan = plan_attach(document, evaluator)
@@ -68,7 +69,7 @@ def _require_attachable(document: Document, evaluator_id: str) -> None:
     if kind is KEY_FACTS and not document.traits.has_criteria:
         raise document.error(f"{why_facts_need_v1(document.workspace)} To migrate it: {migrate}")
     if evaluator is None:
-        folder_for_new_evaluator(document.workspace)
+        folder_for_new_evaluator(document.workspace)  # It raises if there is no such folder.
         return
     reason = evaluator.why_unusable(document.format)
     if reason:
@@ -77,17 +78,20 @@ def _require_attachable(document: Document, evaluator_id: str) -> None:
 
 
 def _unknown_evaluator(document: Document, evaluator_id: str) -> str:
-    known = document.evaluators
-    ids = list(dict.fromkeys([*known, *OWN_KINDS]))
-    named = [e.id for e in known.values() if evaluator_id in (e.name, e.path.name, e.path.stem)]
-    meant = named or get_close_matches(evaluator_id.lower(), ids, 1)
+    ids = list(dict.fromkeys([*document.evaluators, *OWN_KINDS]))
+    meant = []
+    for evaluator in document.evaluators.values():
+        if evaluator_id in (evaluator.name, evaluator.path.name, evaluator.path.stem):
+            meant.append(evaluator.id)
+    if not meant:
+        meant = get_close_matches(evaluator_id.lower(), ids, 1)
     advice = f"did you mean {quoted(meant[0])}?" if meant else f"the ids are {', '.join(ids)}"
     return f"no file in its evaluators folder has the id {quoted(evaluator_id)}; {advice}"
 
 
-def _with_its_files(document: Document, evaluator_id: str) -> Evaluator:
-    """Return the evaluator, after writing those of its files that are missing."""
-    document.reload_workspace()  # they may have been written for an earlier set
+def _write_missing_files(document: Document, evaluator_id: str) -> Evaluator:
+    """Write the evaluator's files if they are missing, and return the evaluator."""
+    document.reload_workspace()  # They may have been written for an earlier set.
     evaluator = document.evaluators.get(evaluator_id)
     if evaluator is None:
         evaluator, files = create_starter(document.workspace, OWN_KINDS[evaluator_id])

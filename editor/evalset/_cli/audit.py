@@ -79,13 +79,15 @@ def run(arguments: argparse.Namespace) -> int:
     note_fraction("--pass-score", arguments.pass_score)
     if (arguments.dry_run or arguments.base_url) and not arguments.judge_model:
         raise EvalSetError("--dry-run and --base-url need --judge-model")
-    model = ModelChoice(arguments.judge_model or "", arguments.base_url)  # never the settings'
+    # An audit never takes the model from the settings, which None would do.
+    model = ModelChoice(arguments.judge_model or "", arguments.base_url)
     run_filter = RunFilter(arguments.case or (), entry_point=REPLAY_ENTRY_POINT, model=model)
     plans = make_plans(open_all_sets(arguments.paths), run_filter)
     if arguments.judge_model:
         _announce_calls(plans)
     if arguments.dry_run:
         return OK
+
     audits: list[tuple[str, Audit]] = []
     has_error = False
     for plan in plans:
@@ -96,14 +98,17 @@ def run(arguments: argparse.Namespace) -> int:
             with show_progress(), progress_in(plan.path.name):
                 scored = score_set(plan.document, plan.cases, plan.own_model)
         except RunError as error:
-            error.file, has_error = file, True
+            has_error = True
+            error.file = file
             print_error(error)
             scored = ScoredSet([], [SkippedCase(case, error.message) for case in plan.cases])
         audit = judge(plan.document, scored, arguments.pass_score)
         if not arguments.json:
-            gap: list[StyledLine] = [[]] if audits else []
-            emit_styled([*gap, *_lines(file, audit)])
+            if audits:
+                emit_styled([[]])  # an empty line between sets
+            emit_styled(_lines(file, audit))
         audits.append((file, audit))
+
     if arguments.json:
         print_json(report.as_json(audits))
     results = [audit for _, audit in audits]
@@ -115,14 +120,16 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _announce_calls(plans: list[RunPlan]) -> None:
-    calls: Counter[str] = Counter()  # by where they go, since each project can have its own server
+    """Say how many calls go to each model. Each project can have its own server."""
+    calls: Counter[str] = Counter()
     with show_progress():
         for plan in plans:
             if plan.own_model:
                 place = f"{plan.own_model.model} at {plan.own_model.host}"
                 calls[place] += count_judge_calls(plan.document, plan.cases)
-    for place, count in (+calls).items():
-        print_message(f"Trying the judges takes about {pluralize(count, 'call')} to {place}.")
+    for place, count in calls.items():
+        if count:
+            print_message(f"Trying the judges takes about {pluralize(count, 'call')} to {place}.")
     if not calls.total():
         print_message("No case has a judge that an audit can try, so no model is called.")
 
@@ -133,10 +140,11 @@ def _total(audits: list[Audit]) -> str:
         is_conditional = audit.verdict is AuditVerdict.SOUND and audit.fixed_wording
         counts[_FIXED_WORDING if is_conditional else _VERDICT_TEXTS[audit.verdict]] += 1
     verdicts = ", ".join(f"{count:,} {text}" for text, count in counts.items() if count)
-    audited, others = sum(a.audited for a in audits), sum(len(a.not_audited) for a in audits)
+    audited = sum(audit.audited for audit in audits)
+    not_audited = sum(len(audit.not_audited) for audit in audits)
     return (
         f"{pluralize(len(audits), 'set')}: {verdicts}; "
-        f"{pluralize(audited, 'case')} audited, {others:,} not audited"
+        f"{pluralize(audited, 'case')} audited, {not_audited:,} not audited"
     )
 
 

@@ -4,12 +4,17 @@ import argparse
 import json
 import os
 import sys
-from collections import Counter, deque
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
+from shutil import get_terminal_size
+from textwrap import wrap
 
 from evalset._base.errors import EvalSetError
 from evalset._base.progress import progress_in
 from evalset._base.settings import load_settings
+from evalset._base.styled import StyledLine
 from evalset._base.text import one_line, pluralize
 from evalset._cli.console import (
     FAILED,
@@ -21,7 +26,6 @@ from evalset._cli.console import (
     print_error,
     print_message,
 )
-from evalset._cli.finding_lines import by_file
 from evalset._cli.output import add_output_flag
 from evalset._cli.progress import show_progress
 from evalset._cli.set_paths import is_folder, sets_at
@@ -32,6 +36,9 @@ from evalset._features.check.checker import Checker, ignored_by, unchecked_evalu
 from evalset._features.check.findings import CheckFinding, findings, unreadable
 from evalset._features.check.fixes import Repair, update_code
 from evalset._project.set_files import may_be_a_set
+
+_LABELS = {"error": ("✗ error  ", "red"), "warning": ("! warning", "yellow")}
+_NARROWEST_MESSAGE = 30
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -66,28 +73,37 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    codes = [code for listed in arguments.ignore for code in listed.replace(",", " ").split()]
-    if unknown := unknown_code(codes):
-        raise EvalSetError(unknown[1])
+    codes = " ".join(arguments.ignore).replace(",", " ").split()
+    unknown = unknown_code(codes)
+    if unknown:
+        _, message = unknown
+        raise EvalSetError(message)
     if arguments.fix and STDIN in arguments.paths:
         raise EvalSetError("standard input cannot be fixed in place")
-    check_run = _CheckRun({*codes, *ignored_by(load_settings())}, arguments.fix, arguments.json)
+    ignored = {*codes, *ignored_by(load_settings())}
+    check_run = _CheckRun(ignored, should_fix=arguments.fix, as_json=arguments.json)
     with show_progress():
         for name in arguments.paths:
             try:
-                for file, opened in sets_at(name):
-                    if isinstance(opened, EvalSetError) and _cannot_be_read(name):
-                        raise opened
-                    if not (arguments.only_sets and _is_other_file(Path(file), opened)):
-                        with progress_in(file):
-                            check_run.check(file, opened, is_in_folder=is_folder(name))
+                _check_sets_at(name, check_run, only_sets=arguments.only_sets)
             except EvalSetError as error:
                 check_run.fail(error)
     check_run.finish()
     if check_run.has_failed:
         return FAILED
-    is_bad = check_run.counts["error"] or (arguments.strict and check_run.counts["warning"])
-    return FOUND_PROBLEMS if is_bad else OK
+    if check_run.counts["error"] or (arguments.strict and check_run.counts["warning"]):
+        return FOUND_PROBLEMS
+    return OK
+
+
+def _check_sets_at(name: str, check_run: "_CheckRun", *, only_sets: bool) -> None:
+    for file, opened in sets_at(name):
+        if isinstance(opened, EvalSetError) and _cannot_be_read(name):
+            raise opened
+        if only_sets and _is_other_file(Path(file), opened):
+            continue
+        with progress_in(file):
+            check_run.check(file, opened, is_in_folder=is_folder(name))
 
 
 def _cannot_be_read(name: str) -> bool:
@@ -95,7 +111,7 @@ def _cannot_be_read(name: str) -> bool:
 
 
 def _is_other_file(path: Path, opened: Document | EvalSetError) -> bool:
-    """Is the file neither a set nor a broken set?"""
+    """Tell whether the file is neither a set nor a broken set."""
     if isinstance(opened, Document):
         return False
     if isinstance(opened, NotASetError):
@@ -103,12 +119,21 @@ def _is_other_file(path: Path, opened: Document | EvalSetError) -> bool:
     return not may_be_a_set(path)
 
 
+def _run_to_end(steps: Iterable[object]) -> None:
+    for _ in steps:
+        pass
+
+
 class _CheckRun:
-    def __init__(self, ignored: set[str], should_fix: bool, as_json: bool) -> None:
-        self._ignored, self._should_fix, self._as_json = ignored, should_fix, as_json
+    """Checks sets one after another, prints their findings, and counts them for the summary."""
+
+    def __init__(self, ignored: set[str], *, should_fix: bool, as_json: bool) -> None:
+        self._ignored = ignored
+        self._should_fix = should_fix
+        self._as_json = as_json
         self.counts: Counter[str] = Counter()
         self.has_failed = False
-        self._rows: list[object] = []
+        self._json_findings: list[object] = []
         self._seen: set[object] = set()
 
     def fail(self, error: EvalSetError) -> None:
@@ -131,17 +156,19 @@ class _CheckRun:
             except EvalSetError as error:
                 self.fail(error)
         self._show(findings(name, report))
-        if unchecked := unchecked_evaluators(opened):
+        unchecked = unchecked_evaluators(opened)
+        if unchecked:
             print_message(f"{name}: note: {unchecked}")
 
     def _fix(self, name: str, document: Document, checker: Checker) -> None:
         repair = Repair(document, checker)
-        deque(repair.steps(), 0)
+        _run_to_end(repair.steps())
         assert checker.report is not None
-        for file in update_code(document, [each.problem for each in checker.report.problems()]):
+        problems = [each.problem for each in checker.report.problems()]
+        for file in update_code(document, problems):
             self.counts["fixed"] += 1
             print_message(f"{name}: updated {file.name}")
-            deque(checker.steps(document, repair.state), 0)
+            _run_to_end(checker.steps(document, repair.state))
         if not repair.count:
             return
         # Mark the fixed cases as unedited, so that saving keeps their dates.
@@ -153,30 +180,65 @@ class _CheckRun:
         print_message(f"{name}: fixed {pluralize(repair.count, 'problem')}")
 
     def _is_new(self, key: object) -> bool:
+        """Remember a file or a problem, and tell whether it is seen for the first time."""
         is_new = key not in self._seen
         self._seen.add(key)
         return is_new
 
     def _show(self, found: list[CheckFinding]) -> None:
-        # Sets share their evaluators, so report each problem in one only once.
+        # Sets share their evaluators, so a problem in an evaluator is reported only once.
         found = [each for each in found if not each.problem.file or self._is_new(each.problem)]
         self.counts.update(each.problem.severity for each in found)
         self.counts["fixable"] += sum(each.problem.is_fixable for each in found)
         if self._as_json:
-            self._rows += [each.as_json() for each in found]
+            self._json_findings += [each.as_json() for each in found]
         elif sys.stdout.isatty():
-            emit_styled(by_file(found))
+            emit_styled(_terminal_lines(found))
         else:
             emit(one_line(str(each)) + "\n" for each in found)
 
     def finish(self) -> None:
         counts = self.counts
         if self._as_json:
-            totals = {"sets": "set", "errors": "error", "warnings": "warning", "fixed": "fixed"}
-            summary = {key: counts[kind] for key, kind in totals.items()}
-            emit([json.dumps({**summary, "findings": self._rows}, indent=2), "\n"])
+            report = {
+                "sets": counts["set"],
+                "errors": counts["error"],
+                "warnings": counts["warning"],
+                "fixed": counts["fixed"],
+                "findings": self._json_findings,
+            }
+            emit([json.dumps(report, indent=2), "\n"])
         elif counts["set"]:
-            amounts = [pluralize(counts[k], k) for k in ("error", "warning") if counts[k]]
+            amounts = []
+            for severity in ("error", "warning"):
+                if counts[severity]:
+                    amounts.append(pluralize(counts[severity], severity))
             advice = f" {counts['fixable']:,} fixable with --fix." if counts["fixable"] else ""
             outcome = ", ".join(amounts) or "no problems"
             print_message(f"Checked {pluralize(counts['set'], 'set')}: {outcome}.{advice}")
+
+
+def _terminal_lines(found: list[CheckFinding]) -> Iterator[StyledLine]:
+    """Yield each file's name once, and then its findings."""
+    for file, group in groupby(found, lambda finding: finding.file):
+        yield [(one_line(file), "bold")]
+        for finding in group:
+            yield from _finding_lines(finding)
+        yield []
+
+
+def _finding_lines(finding: CheckFinding) -> Iterator[StyledLine]:
+    """Wrap a finding's message beside its line number and its severity."""
+    margin = [(f"{finding.line:>6}  ", "dim"), _LABELS[finding.problem.severity], ("  ", "")]
+    indent = sum(len(text) for text, _ in margin)
+    width = max(get_terminal_size().columns - indent - 1, _NARROWEST_MESSAGE)
+    texts = wrap(one_line(finding.message), width, break_on_hyphens=False)
+    lines = [[(text, "")] for text in texts]
+    if len(f"{texts[-1]} {finding.tags}") <= width:
+        lines[-1].append((f" {finding.tags}", "dim"))
+    else:
+        lines.append([(finding.tags, "dim")])
+
+    yield [*margin, *lines[0]]
+    for line in lines[1:]:
+        yield [(" " * indent, ""), *line]

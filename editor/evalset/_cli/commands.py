@@ -211,7 +211,7 @@ def command_module(name: str) -> ModuleType:
 
 
 def make_parser(name: str) -> Parser:
-    """The parser of a command, or of `EDIT`."""
+    """Make the parser of a command, or of `EDIT`."""
     command = COMMANDS.get(name, EDITOR)
     lines = ["examples:"]
     for words, purpose in command.examples.items():
@@ -235,6 +235,8 @@ def make_parser(name: str) -> Parser:
 def unknown_command(word: str, expected: str = "a command") -> EvalSetError:
     from difflib import get_close_matches
 
-    meant = ["convert"] if word == "migrate" else get_close_matches(word.lower(), COMMANDS, 1, 0.7)
+    meant = get_close_matches(word.lower(), COMMANDS, n=1, cutoff=0.7)
+    if word == "migrate":
+        meant = ["convert"]
     advice = f'did you mean "{meant[0]}"?' if meant else "evalset --help lists the commands"
     return EvalSetError(f'"{word}" is not {expected}; {advice}')

@@ -28,12 +28,13 @@ def run(arguments: argparse.Namespace) -> int:
     # PowerShell's own completion quotes a path with spaces, and shtab's does not.
     parser = _whole_parser(completes_paths=arguments.shell != "powershell")
     script = shtab.complete(parser, arguments.shell)
-    emit([script.replace(*_RESTORE_PATHS[arguments.shell]), "\n"])
+    old, new = _RESTORE_PATHS[arguments.shell]
+    emit([script.replace(old, new), "\n"])
     return OK
 
 
 def _whole_parser(*, completes_paths: bool) -> argparse.ArgumentParser:
-    """Every command under one parser. At other times, only the one in use is imported."""
+    """Put every command under one parser. At other times, only the one in use is imported."""
     root = argparse.ArgumentParser("evalset", add_help=False)
     commands = root.add_subparsers()
     for name, command in COMMANDS.items():
@@ -49,4 +50,6 @@ def _whole_parser(*, completes_paths: bool) -> argparse.ArgumentParser:
 
 
 def _takes_path(action: argparse.Action) -> bool:
-    return action.metavar in _PATH_METAVARS if action.option_strings else not action.choices
+    if action.option_strings:
+        return action.metavar in _PATH_METAVARS
+    return not action.choices

@@ -35,47 +35,50 @@ class CapturedOutput(io.TextIOWrapper):
 
 
 def replace_closed_streams() -> None:
-    """A closed stream is None in Python, and `print` would then send messages to stdout."""
+    """Open the null device in place of each closed stream.
+
+    A closed stream is None in Python, and `print` would then send messages to standard output.
+    """
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
 
 
 def print_message(message: str) -> None:
-    """One line for the user, on standard error."""
+    """Print one line for the user, on standard error."""
     with hide_progress():
         print(one_line(message), file=sys.stderr)
 
 
 def print_error(error: EvalSetError) -> None:
     text = f"{error_location(error) or 'evalset'}: error: {error.message}"
-    for line in text.split("\n") if error.is_multiline else [text]:
+    lines = text.split("\n") if error.is_multiline else [text]
+    for line in lines:
         print_message(line)
 
 
 def emit(chunks: Iterable[str]) -> None:
-    """Data for standard output: UTF-8, with its line ends as they are."""
+    """Write text to standard output as UTF-8, and leave its line ends as they are."""
     try:
         with hide_progress():
             sys.stdout.flush()
-            sys.stdout.buffer.writelines(
-                each.encode("utf-8", "backslashreplace") for each in chunks
-            )
+            encoded = (chunk.encode("utf-8", "backslashreplace") for chunk in chunks)
+            sys.stdout.buffer.writelines(encoded)
             sys.stdout.buffer.flush()
     except OSError as error:
-        if error.errno in (errno.EPIPE, errno.EINVAL):  # the second is Windows's closed pipe
+        if error.errno in (errno.EPIPE, errno.EINVAL):  # Windows gives EINVAL for a closed pipe.
             raise BrokenPipeError from None
         abandon_stdout()
         raise EvalSetError(f"cannot write it: {os_error_text(error)}", file="<stdout>") from None
 
 
 def abandon_stdout() -> None:
-    """Python flushes standard output again at exit, which must not fail."""
+    """Send standard output to the null device, so that Python's flush at exit does not fail."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def emit_json(chunks: Iterable[str]) -> None:
-    """JSON text. For a terminal, characters that it would act on are escaped."""
+    """Write JSON text. For a terminal, escape the characters that it would act on."""
     emit(map(escape_unsafe, chunks) if sys.stdout.isatty() else chunks)
 
 
@@ -106,12 +109,12 @@ def emit_styled(lines: Iterable[StyledLine]) -> None:
 
 
 def input_name(name: str) -> str:
-    """What messages call the file that an argument names."""
+    """Return the name that messages use for a file argument."""
     return STDIN_NAME if name == STDIN else name
 
 
 def read_input(name: str) -> bytes:
-    """A file, or standard input."""
+    """Read a file, or standard input."""
     if name != STDIN:
         return read_bytes(Path(name))
     with errors_in(STDIN_NAME):
@@ -119,7 +122,7 @@ def read_input(name: str) -> bytes:
 
 
 def open_set(name: str) -> Document:
-    """The set in a file, or on standard input."""
+    """Open the set that is in a file, or on standard input."""
     if name == STDIN:
         return Document.from_bytes(read_input(name), STDIN_NAME)
     return Document.open(Path(name))

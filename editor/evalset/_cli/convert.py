@@ -55,7 +55,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     is_many = len(arguments.paths) > 1 or any(map(is_folder, arguments.paths))
-    if is_many and (arguments.output or not (arguments.in_place or arguments.dry_run)):
+    has_one_output = arguments.output or not (arguments.in_place or arguments.dry_run)
+    if is_many and has_one_output:
         raise EvalSetError("a folder, or several sets, need --in-place or --dry-run")
     if arguments.in_place and STDIN in arguments.paths:
         raise EvalSetError("standard input cannot be converted in place")
@@ -92,17 +93,20 @@ def _sources(names: Sequence[str]) -> Iterator[tuple[str, Document | EvalSetErro
 def _prepare_all(
     arguments: argparse.Namespace, spool: Spool
 ) -> tuple[list[ConversionPlan], list[EvalSetError]]:
-    plans: dict[str, ConversionPlan] = {}  # by real path: a link and its file are one set
+    plans: dict[str, ConversionPlan] = {}  # The key is the real path, so a link adds no set.
     errors = []
     with show_progress(in_logs=True):
         for name, source in _sources(arguments.paths):
             if isinstance(source, EvalSetError):
                 errors.append(source)
-            elif (file := os.path.realpath(name)) not in plans:
-                try:
-                    plans[file] = _prepare(name, source, arguments, spool)
-                except EvalSetError as error:
-                    errors.append(error)
+                continue
+            real_path = os.path.realpath(name)
+            if real_path in plans:
+                continue
+            try:
+                plans[real_path] = _prepare(name, source, arguments, spool)
+            except EvalSetError as error:
+                errors.append(error)
     return list(plans.values()), errors
 
 
@@ -126,6 +130,7 @@ def _prepare(
 
 
 def _print_losses(plans: Sequence[ConversionPlan]) -> int:
+    """Print the warnings and the losses, and return the number of losses."""
     for plan in plans:
         for warning in plan.warnings:
             print_message(f"{plan.name}: warning: {warning}")
@@ -140,8 +145,8 @@ def _write(plans: Sequence[ConversionPlan], arguments: argparse.Namespace) -> No
     elif plans[0].destination is None:
         emit_json(plans[0].conversion.state.chunks())
     else:
-        path, chunks, unchanged = plans[0].replacement()
-        write_atomically(path, chunks, last_check=unchanged)
+        path, chunks, require_unchanged = plans[0].replacement()
+        write_atomically(path, chunks, last_check=require_unchanged)
 
 
 def _print_outcomes(plans: Sequence[ConversionPlan], arguments: argparse.Namespace) -> None:

@@ -39,9 +39,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    before, after, files = _versions(arguments.first, arguments.second, arguments.rev)
-    is_in_project = after.evaluators or (after.workspace.agent() and not before.evaluators)
-    diff = compare_sets(before.state, after.state, after if is_in_project else before)
+    before, after, files = _open_versions(arguments.first, arguments.second, arguments.rev)
+    diff = compare_sets(before.state, after.state, _side_with_project(before, after))
     diff = files.with_changes(diff, after.encoding)
     if arguments.json:
         print_json(as_json(diff))
@@ -54,18 +53,27 @@ def run(arguments: argparse.Namespace) -> int:
     return OK if diff.is_same else FOUND_PROBLEMS
 
 
+def _side_with_project(before: Document, after: Document) -> Document:
+    """Choose the set whose evaluators and agent are used. The other may be a loose copy."""
+    if after.evaluators:
+        return after
+    if after.workspace.agent() and not before.evaluators:
+        return after
+    return before
+
+
 def _verdict(diff: SetDiff) -> str:
     if diff.is_same:
         return "No difference."
     sentences = []
-    if evaluators := diff.changed_evaluators:
-        sentences.append(f"{pluralize(len(evaluators), 'evaluator file')} changed.")
+    if diff.changed_evaluators:
+        sentences.append(f"{pluralize(len(diff.changed_evaluators), 'evaluator file')} changed.")
     if diff.changed:
         sentences.append("The set's own keys changed.")
     return " ".join([*sentences, f"Cases: {diff.tally()}."])
 
 
-def _versions(
+def _open_versions(
     first: str, second: str | None, revision: str | None
 ) -> tuple[Document, Document, FileVersions]:
     if (second is None) == (revision is None):

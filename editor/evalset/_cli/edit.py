@@ -30,7 +30,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 @pause_gc(seconds=1.5)
 def run(arguments: argparse.Namespace) -> int:
     if arguments.version:
-        from importlib.metadata import version  # slow to import, so not argparse's own action
+        # This import is slow, and argparse's own version action would need it at every start.
+        from importlib.metadata import version
 
         print(f"evalset {version('evalset-editor')}")
         return OK

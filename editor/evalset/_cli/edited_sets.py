@@ -54,16 +54,15 @@ def _new_problems(document: Document) -> list[CheckFinding]:
     before, after = document.saved, document.state
     edited = [case for case in after.cases if document.is_changed(case)]
     originals = filter(None, (before.case(case.key) for case in edited))
-    known = {
-        (key, problem.code, problem.message)
-        for key, problem in _check(document, before.with_cases(list(originals))).problems()
-    }
-    found = findings(str(document.path), _check(document, after.with_cases(edited)))
-    return [
-        each
-        for each in found
-        if each.case and (each.case.key, each.problem.code, each.problem.message) not in known
-    ]
+    old_report = _check(document, before.with_cases(list(originals)))
+    known = {(key, problem.code, problem.message) for key, problem in old_report.problems()}
+
+    new_problems = []
+    for finding in findings(str(document.path), _check(document, after.with_cases(edited))):
+        problem = finding.problem
+        if finding.case and (finding.case.key, problem.code, problem.message) not in known:
+            new_problems.append(finding)
+    return new_problems
 
 
 def _check(document: Document, state: State) -> Report:

@@ -100,7 +100,8 @@ def _count(text: str) -> int:
 
 
 def _report_progress(batch: GenerationBatch) -> None:
-    report(f"Writing case {min(batch.finished + 1, len(batch.goals))} of {len(batch.goals)}")
+    total = len(batch.goals)
+    report(f"Writing case {min(batch.finished + 1, total)} of {total}")
 
 
 async def _write_cases(batch: GenerationBatch, stop_if_signalled: Callable[[], None]) -> None:
@@ -113,7 +114,7 @@ async def _write_cases(batch: GenerationBatch, stop_if_signalled: Callable[[], N
 
 
 def _keep_drafts(batch: GenerationBatch, opened: Document, path: Path) -> None:
-    """Save before printing: after a hang-up, there is no terminal to print to."""
+    """Save the drafts, and only then print them. After a hang-up, printing would fail."""
     drafts = batch.drafts
     if not drafts:
         _print_drafts(batch)
@@ -123,7 +124,7 @@ def _keep_drafts(batch: GenerationBatch, opened: Document, path: Path) -> None:
         document = Document.open(path)  # again, because it may have been edited meanwhile
         batch.builder.append(document, drafts)
         document.save()
-    except EvalSetError as error:  # the drafts were paid for
+    except EvalSetError as error:  # The drafts were paid for, so they must not be lost.
         batch.builder.append(opened, drafts)
         emit_json(opened.chunks())
         error.message += "; the set with the new cases went to standard output instead"
@@ -148,4 +149,5 @@ def _print_drafts(batch: GenerationBatch) -> None:
         print_message(f"note: dropped {pluralize(times, 'reply', 'replies')}: {problem}")
     print_message(f"Used {batch.client.usage}")
     if batch.failure:
-        print_message(f"evalset: {'warning' if batch.drafts else 'error'}: {batch.failure}")
+        severity = "warning" if batch.drafts else "error"
+        print_message(f"evalset: {severity}: {batch.failure}")

@@ -12,7 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    """A wheel has the page inside the package, and a checkout has it among the docs."""
+    # A wheel has the page inside the package, and a checkout has it among the docs.
     package = Path(__file__).parents[1]
     page = package / "_guide.md"
     if not page.is_file():

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from evalset._base.errors import EvalSetError
@@ -18,7 +19,7 @@ from evalset._features.importers.chat import Source
 from evalset._features.importers.fields import REPEATABLE_FIELDS, ColumnField
 from evalset._features.importers.preview import preview_lines
 from evalset._features.importers.sources import read_source
-from evalset._model.messages import FORMATS
+from evalset._model.messages import FORMATS, Format
 
 _FIELDS = f"{', '.join(ColumnField)}, input.NAME or output.NAME"
 
@@ -92,10 +93,9 @@ def run(arguments: argparse.Namespace) -> int:
     added = pluralize(sum(len(batch.cases) for batch in batches), "case")
     for batch in batches:
         _report(batch)
+
     if arguments.dry_run:
-        cases = (case for batch in batches for case in batch.cases)
-        lines = (line for case in cases for line in preview_lines(case, target.format))
-        emit(f"{line.label}{line.text}\n" for line in lines)
+        emit(_preview(batches, target.format))
         print_message(f"{path or '<stdout>'}: would add {added}; nothing is written")
         return OK
     with target.edit("Import") as transaction:
@@ -118,12 +118,22 @@ def _options(arguments: argparse.Namespace, sources: list[Source]) -> ImportOpti
             columns[field].append(column)
     if columns and not any(source.is_table for source in sources):
         raise EvalSetError("--map chooses columns, but no source is a table or has records")
-    has_workbook = any(sheet.name for source in sources for sheet in source.sheets)
-    if arguments.sheet is not None and not has_workbook:
+    if arguments.sheet is not None and not any(map(_is_workbook, sources)):
         raise EvalSetError("--sheet chooses a sheet, but no source is a workbook")
     return ImportOptions(
         arguments.each_turn, arguments.answered, columns, arguments.sheet, arguments.skip_duplicates
     )
+
+
+def _is_workbook(source: Source) -> bool:
+    return any(sheet.name for sheet in source.sheets)
+
+
+def _preview(batches: list[ImportBatch], format: Format) -> Iterator[str]:
+    for batch in batches:
+        for case in batch.cases:
+            for line in preview_lines(case, format):
+                yield f"{line.label}{line.text}\n"
 
 
 def _report(batch: ImportBatch) -> None:
@@ -138,7 +148,8 @@ def _report(batch: ImportBatch) -> None:
 def _field_and_column(text: str) -> tuple[str, str]:
     field, equals, column = map(str.strip, text.partition("="))
     field = "behavior" if field == "behaviour" else field
-    if not (equals and (field in tuple(ColumnField) or is_agent_field(field))):
+    is_known = field in tuple(ColumnField) or is_agent_field(field)
+    if not equals or not is_known:
         raise argparse.ArgumentTypeError(f'"{text}" is not FIELD=COLUMN, where FIELD is {_FIELDS}')
     return field, column
 

@@ -1,4 +1,4 @@
-"""Choosing a command, and turning its errors into one line and an exit code."""
+"""Chooses a command, and turns its errors into one line and an exit code."""
 
 import argparse
 import glob
@@ -113,6 +113,8 @@ def _expand_path_arguments(arguments: argparse.Namespace) -> None:
 
 def _expand(path: str) -> list[str]:
     """Expand * and ?, which Windows shells leave to the program."""
-    if os.path.lexists(path) or not {"*", "?"} & set(path):
+    has_wildcard = "*" in path or "?" in path
+    if not has_wildcard or os.path.lexists(path):
         return [path]
-    return sorted(glob.glob(path.replace("[", "[[]"))) or [path]
+    pattern = path.replace("[", "[[]")  # A bracket is part of the name.
+    return sorted(glob.glob(pattern)) or [path]

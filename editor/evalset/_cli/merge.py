@@ -32,14 +32,16 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.ours == STDIN:
         raise EvalSetError("OURS must be a file: the result is written over it")
     is_new = arguments.base != STDIN and not read_bytes(Path(arguments.base)).strip()
-    with _naming("our side"):
+    with _errors_in_version("our side"):
         is_baseline = looks_like_baseline(read_bytes(Path(arguments.ours)))
     if is_baseline:
         return _merge_baselines(arguments, is_new=is_new)
     base = None if is_new else _open(arguments.base, "the base").state
-    ours, theirs = _open(arguments.ours, "our side"), _open(arguments.theirs, "their side")
+    ours = _open(arguments.ours, "our side")
+    theirs = _open(arguments.theirs, "their side")
     text, conflicts = merge_sets(base, ours.state, theirs.state)
-    path, chunks = Path(arguments.ours), ours.encoding.encode([text])
+    path = Path(arguments.ours)
+    chunks = ours.encoding.encode([text])
     write_atomically(path, chunks, last_check=lambda: ours.require_unchanged(path))
     for conflict in conflicts:
         print_message(f"conflict: {conflict}")
@@ -70,17 +72,17 @@ def _merge_baselines(arguments: argparse.Namespace, *, is_new: bool) -> int:
 
 
 def _open(name: str, role: str) -> Document:
-    with _naming(role):
+    with _errors_in_version(role):
         return open_set(name)
 
 
 def _read_baseline(name: str, role: str) -> BaselineFile:
-    with _naming(role):
+    with _errors_in_version(role):
         return read_baseline(Path(name))
 
 
 @contextmanager
-def _naming(role: str) -> Iterator[None]:
+def _errors_in_version(role: str) -> Iterator[None]:
     """Say which version an error is in, since git's temporary names do not."""
     try:
         yield

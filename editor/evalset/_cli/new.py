@@ -57,7 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def write_new_set(document: Document, sibling: Path | None = None) -> None:
-    """Write it to its file, or to standard output if it has none."""
+    """Write a new set to its file, or to standard output if it has none."""
     if document.path is None:
         emit_json(document.chunks())
     else:

@@ -19,7 +19,7 @@ from evalset._project.set_files import may_be_a_set
 def add_output_flag(
     parser: argparse._ActionsContainer, *inputs: str, needs_dry_run: bool = False, help: str = ""
 ) -> None:
-    """`inputs` are the arguments that name what the command reads, which OUT must not replace."""
+    """Add -o. `inputs` are the arguments that name the files which OUT must not replace."""
     what = "what --dry-run prints " if needs_dry_run else ""
     parser.add_argument(
         "-o",
@@ -40,12 +40,11 @@ def run_with_output(run: Callable[[argparse.Namespace], int], arguments: argpars
     if arguments.output_needs_dry_run and not arguments.dry_run:
         raise EvalSetError("-o saves what --dry-run prints; add --dry-run, or leave out -o")
     require_output_file(path)
-    for name in arguments.input_arguments:
-        value = getattr(arguments, name)
-        _require_other_file(path, value if isinstance(value, list) else filter(None, [value]))
+    _require_other_file(path, _input_paths(arguments))
     with redirect_stdout(CapturedOutput()) as output:
         code = run(arguments)
-    if (data := output.getvalue()) or code in (OK, FOUND_PROBLEMS):
+    data = output.getvalue()
+    if data or code in (OK, FOUND_PROBLEMS):
         write_atomically(path, [data])
     return code
 
@@ -65,13 +64,25 @@ def has_content(path: Path) -> bool:
     return os.path.isfile(path) and os.path.getsize(path) > 0
 
 
+def _input_paths(arguments: argparse.Namespace) -> list[str | Path]:
+    paths: list[str | Path] = []
+    for name in arguments.input_arguments:
+        value = getattr(arguments, name)
+        if isinstance(value, list):
+            paths += value
+        elif value:
+            paths.append(value)
+    return paths
+
+
 def _require_other_file(path: Path, inputs: Iterable[str | Path]) -> None:
+    """Refuse to write over one of the inputs, or over a set in a folder that is an input."""
     if not os.path.isfile(path):
         return
     real = Path(os.path.realpath(path))
     for name in filter(os.path.exists, inputs):
         is_inside = any(os.path.samefile(name, parent) for parent in real.parents)
-        is_found = is_inside and real.suffix.lower() == ".json" and may_be_a_set(real)
-        if is_found or os.path.samefile(name, path):
+        is_set_in_folder = is_inside and real.suffix.lower() == ".json" and may_be_a_set(real)
+        if is_set_in_folder or os.path.samefile(name, path):
             what = "the set itself" if may_be_a_set(real) else "a file that the command reads"
             raise EvalSetError(f"this is {what}; give -o another name", file=str(path))

@@ -10,9 +10,9 @@ from itertools import cycle
 from evalset._base.progress import report_progress
 from evalset._base.text import one_line
 
-_QUIET_START = 1.0
-_IN_TERMINAL = 0.1
-_IN_LOG = 5.0
+_QUIET_SECONDS = 1.0
+_SECONDS_PER_FRAME = 0.1
+_SECONDS_PER_LOG_LINE = 5.0
 _FRAMES = "|/-\\"  # every Windows console font has these
 
 
@@ -24,8 +24,11 @@ class _Spinner:
         self.text = ""
         self._width = 0
 
+    def set_text(self, text: str) -> None:
+        self.text = text
+
     def turn(self, started: float, stopped: threading.Event) -> None:
-        if stopped.wait(_QUIET_START):
+        if stopped.wait(_QUIET_SECONDS):
             return
         from shutil import get_terminal_size
 
@@ -38,7 +41,7 @@ class _Spinner:
                     line = f"{frame} {minutes}:{seconds:02} {one_line(self.text)}"
                     self._width = get_terminal_size().columns - 1
                     self._draw(set_cell_size(line, self._width))
-            if stopped.wait(_IN_TERMINAL):
+            if stopped.wait(_SECONDS_PER_FRAME):
                 return
 
     def erase(self) -> None:
@@ -84,7 +87,7 @@ def _spinning() -> Iterator[None]:
     thread = threading.Thread(target=_spinner.turn, args=(time.monotonic(), stopped), daemon=True)
     thread.start()
     try:
-        with report_progress(lambda text: setattr(_spinner, "text", text)):
+        with report_progress(_spinner.set_text):
             yield
     finally:
         stopped.set()
@@ -94,9 +97,10 @@ def _spinning() -> Iterator[None]:
 
 class _ProgressLog:
     def __init__(self) -> None:
-        self._due = time.monotonic() + _QUIET_START
+        self._due = time.monotonic() + _QUIET_SECONDS
 
     def write(self, text: str) -> None:
-        if (now := time.monotonic()) >= self._due:
-            self._due = now + _IN_LOG
+        now = time.monotonic()
+        if now >= self._due:
+            self._due = now + _SECONDS_PER_LOG_LINE
             print(one_line(text), file=sys.stderr, flush=True)

@@ -42,7 +42,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.path == STDIN:
         raise EvalSetError("a review needs a file or a folder in a git repository")
-    path, baseline = Path(arguments.path), Baseline("git", arguments.rev)
+    path = Path(arguments.path)
+    baseline = Baseline("git", arguments.rev)
     opens_screen = not arguments.output_file and sys.stdin.isatty() and sys.stdout.isatty()
     if opens_screen:
         path = path.absolute()  # git can delete the working folder while the screen is open
@@ -61,14 +62,14 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _print_summary(sets: Sequence[ReviewedSet], baseline: Baseline, folder: Path | None) -> int:
-    accepted = all_weakenings(sets, baseline, baseline_weakenings(sets, baseline, folder))
-    emit([summary(sets, baseline, accepted)])
+    weakenings = all_weakenings(sets, baseline, baseline_weakenings(sets, baseline, folder))
+    emit([summary(sets, baseline, weakenings)])
     errors = [each.remark for each in sets if each.diff is None]
-    errors += [each.detail for each in accepted.get(WeakeningKind.UNREADABLE, ())]
+    errors += [each.detail for each in weakenings.get(WeakeningKind.UNREADABLE, ())]
     for error in errors:
         print_message(f"evalset: error: {error}")
     if errors:
         return FAILED
-    if accepted or not all(each.is_same for each in sets):
+    if weakenings or not all(each.is_same for each in sets):
         return FOUND_PROBLEMS
     return OK

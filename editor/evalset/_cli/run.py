@@ -110,7 +110,7 @@ def _notes_on_other_sets(match: BaselineMatch) -> list[str]:
 def _with_mismatches(
     report: SetReport, position: int, match: BaselineMatch, arguments: argparse.Namespace
 ) -> SetReport:
-    """The first report also gets the sets that have no report of their own."""
+    """Add how the set differs from the baseline. The first report also gets the other sets."""
     mismatches = match.sets[position].mismatches()
     if position == 0:
         mismatches += match.other_mismatches()
@@ -178,7 +178,10 @@ def _why_not_saved(reports: Sequence[SetReport], *, has_baseline: bool) -> str:
     if has_baseline and any(report.failures for report in reports):
         return "the gate failed; to accept these scores, save it without --baseline"
     is_scored = any(each.outcome.status is Status.SCORED for each in _case_results(reports))
-    return _why_unscored(reports) or ("" if is_scored else "no case was scored")
+    reason = _why_unscored(reports)
+    if not reason and not is_scored:
+        return "no case was scored"
+    return reason
 
 
 def _why_unscored(reports: Sequence[SetReport]) -> str:
@@ -193,7 +196,8 @@ def _why_unscored(reports: Sequence[SetReport]) -> str:
 def _print_ending(reports: Sequence[SetReport], *, is_one_set: bool) -> None:
     for report in reports:
         # If the runner left no results, that error was printed when it happened.
-        for failure in report.failures[1:] if report.not_run else report.failures:
+        failures = report.failures[1:] if report.not_run else report.failures
+        for failure in failures:
             print_message(f"{report.file}: {failure}")
     if not is_one_set:
         print_message(_total(reports))

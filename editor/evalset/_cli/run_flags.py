@@ -160,7 +160,7 @@ def score_flag(text: str) -> float:
 
 
 def _count(text: str) -> int:
-    if not (text.isdecimal() and len(text) < 10 and int(text)):
+    if not text.isdecimal() or len(text) >= 10 or int(text) == 0:
         raise argparse.ArgumentTypeError("it must be a whole number, 1 or more")
     return int(text)
 
@@ -221,22 +221,33 @@ def _refuse_with(flag: str, arguments: argparse.Namespace, *others: str) -> None
 
 
 def accepting_command(arguments: argparse.Namespace, *, is_filtered: bool) -> str:
-    """Write the command that updates this run's baseline. `is_filtered` describes that file."""
+    """Write the command that updates this run's baseline.
+
+    `is_filtered` says that the baseline was saved without some evaluators.
+    """
     words = ["evalset", "run", *arguments.paths, "--update-baseline", arguments.baseline.as_posix()]
-    values = {
-        "--entrypoint": [arguments.entrypoint],
-        "--judge-model": [arguments.judge_model],
-        "--base-url": [arguments.base_url],
-        "--timeout": [arguments.timeout and f"{arguments.timeout:g}"],
-        "--evaluator": arguments.evaluator if is_filtered else None,
-        "--runner-arg": arguments.runner_arg,
-    }
-    for flag, given in values.items():
-        for value in filter(None, given or ()):
-            words += [flag, value]
+    if arguments.entrypoint:
+        words += ["--entrypoint", arguments.entrypoint]
+    if arguments.judge_model:
+        words += ["--judge-model", arguments.judge_model]
+    if arguments.base_url:
+        words += ["--base-url", arguments.base_url]
+    if arguments.timeout:
+        words += ["--timeout", f"{arguments.timeout:g}"]
+    if is_filtered:
+        words += _repeated_flag("--evaluator", arguments.evaluator)
+    words += _repeated_flag("--runner-arg", arguments.runner_arg)
     if arguments.no_judges and is_filtered:
         words.append("--no-judges")
     return subprocess.list2cmdline(words)  # double quotes, which every shell reads
+
+
+def _repeated_flag(flag: str, values: Sequence[str] | None) -> list[str]:
+    words = []
+    for value in values or ():
+        if value:
+            words += [flag, value]
+    return words
 
 
 def note_fraction(flag: str, score: float | None) -> None:
@@ -245,22 +256,23 @@ def note_fraction(flag: str, score: float | None) -> None:
 
 
 def check_against_sets(arguments: argparse.Namespace, documents: Sequence[Document]) -> None:
-    """Also create the output folders, so that no long run is lost for want of one."""
+    """Refuse the flags that do not suit these sets, and output files that cannot be written."""
     for document in documents:
         if len(document.cases) * (arguments.repeat or 1) > MAX_CASES and not arguments.case:
             raise document.error(f"--repeat makes more runs than the limit of {MAX_CASES:,}")
-    inputs = [path for each in documents for path in (each.path, *each.workspace.evaluator_files())]
-    taken = {_identity(path) for path in inputs if path}
-    reports = (arguments.junit, arguments.markdown, arguments.output_file)
-    for path in (arguments.save_baseline or arguments.update_baseline, *reports):
-        if path is not None:
-            if _identity(path) in taken:
-                raise EvalSetError("this run already uses it; give another file", file=str(path))
-            with os_errors("write it", path):
-                path.parent.mkdir(parents=True, exist_ok=True)
-            require_output_file(path)
-        # Only --save-baseline, which comes first, may replace the baseline.
-        taken |= {_identity(each) for each in (path, arguments.baseline) if each}
+
+    used_files = set()
+    for document in documents:
+        for path in (document.path, *document.workspace.evaluator_files()):
+            if path:
+                used_files.add(_identity(path))
+    _reserve_output(arguments.save_baseline or arguments.update_baseline, used_files)
+    # The baseline is added only now, because --save-baseline may replace it.
+    if arguments.baseline:
+        used_files.add(_identity(arguments.baseline))
+    for path in (arguments.junit, arguments.markdown, arguments.output_file):
+        _reserve_output(path, used_files)
+
     _require_report_file(arguments.junit, ".xml")
     _require_report_file(arguments.markdown, ".md")
     if arguments.save_baseline:
@@ -269,16 +281,32 @@ def check_against_sets(arguments: argparse.Namespace, documents: Sequence[Docume
         require_replaceable(arguments.save_baseline)
 
 
+def _reserve_output(path: Path | None, used_files: set[object]) -> None:
+    """Check an output file, and create its folder now, so that no long run is lost later."""
+    if path is None:
+        return
+    if _identity(path) in used_files:
+        raise EvalSetError("this run already uses it; give another file", file=str(path))
+    with os_errors("write it", path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    require_output_file(path)
+    used_files.add(_identity(path))
+
+
 def _require_report_file(path: Path | None, suffix: str) -> None:
-    """No report is JSON, so such a file is a set, a baseline or the agent's configuration."""
+    """Refuse to replace a JSON file, which may be a set, a baseline or the agent's settings."""
     if path and path.suffix.lower() == ".json" and has_content(path):
         message = f"it is not a report, so it is kept; give a name that ends in {suffix}"
         raise EvalSetError(message, file=str(path))
 
 
 def _identity(path: Path) -> object:
-    """The same for every name of a file. On macOS, even real paths can differ in case."""
+    """Return a value that is the same for every name of a file.
+
+    A real path is not enough, because on macOS it can still differ in case.
+    """
     with suppress(OSError):
-        if (status := os.stat(path)).st_ino:  # some network drives give every file 0
+        status = os.stat(path)
+        if status.st_ino:  # Some network drives give every file the number 0.
             return status.st_dev, status.st_ino
     return os.path.normcase(os.path.realpath(path))

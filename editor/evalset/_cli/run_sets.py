@@ -1,4 +1,4 @@
-"""Running the sets of `evalset run`, with any retries, and giving each its verdict."""
+"""Runs the sets of `evalset run`, with any retries, and gives each its verdict."""
 
 from __future__ import annotations
 
@@ -51,7 +51,8 @@ def run_sets(
     """Yield a report for each plan. Without retries, each comes as soon as its set has run."""
     waiting = []
     for position, plan in enumerate(plans):
-        started = _first_run(plan, baselines[position] if baselines else None, arguments)
+        baseline = baselines[position] if baselines else None
+        started = _first_run(plan, baseline, arguments)
         if arguments.retries:
             waiting.append(started)
         else:
@@ -75,7 +76,8 @@ def _first_run(
         report = _empty_report(plan, arguments)
         error.file = error.file or report.file
         print_error(error)
-        return report._replace(failures=[error.message], not_run=[c.label for c in plan.cases])
+        not_run = [case.label for case in plan.cases]
+        return report._replace(failures=[error.message], not_run=not_run)
     from evalset._features.runs.history import RunHistory
 
     history = RunHistory(plan.path, plan.document.state)
@@ -196,7 +198,8 @@ def _report(ran: _RanSet | SetReport, arguments: argparse.Namespace) -> SetRepor
 
 def _empty_report(plan: RunPlan, arguments: argparse.Namespace) -> SetReport:
     left_out = len(plan.document.cases) - len(plan.cases) if arguments.baseline else 0
-    header, evaluators = plan.document.state.header, plan.snapshot.evaluators
+    header = plan.document.state.header
+    evaluators = plan.snapshot.evaluators
     return SetReport(plan.path.as_posix(), header, Results([], []), evaluators, left_out=left_out)
 
 

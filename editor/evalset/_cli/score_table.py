@@ -9,7 +9,7 @@ from evalset._base.text import one_line
 from evalset._cli.console import emit_styled, print_json, print_message
 from evalset._features.gate.verdicts import SetReport
 from evalset._features.runs.explanation import LineKind
-from evalset._features.runs.results import Results, score_text
+from evalset._features.runs.results import CaseResult, Results, score_text
 
 _SIGN_STYLES = {"✗": "bold red", "!": "bold yellow", "✓": "bold"}
 _LINE_STYLES = {LineKind.EXPECTED: "red", LineKind.ACTUAL: "green"}
@@ -37,38 +37,59 @@ def show_table(report: SetReport, *, is_one_set: bool) -> None:
 
 def _lines(report: SetReport) -> Iterator[Span]:
     results = report.shown_results
-    yield from ((line, "") for line in _table(results))
+    for row in _table(results):
+        yield row, ""
     for verdict in report.notable():
         yield "", ""
-        yield (
-            f"{verdict.sign} {verdict.result.case.label} ({verdict.status})",
-            _SIGN_STYLES[verdict.sign],
-        )
+        title = f"{verdict.sign} {verdict.result.case.label} ({verdict.status})"
+        yield title, _SIGN_STYLES[verdict.sign]
         for line in report.explain(verdict):
             yield f"  {line.text}", _LINE_STYLES.get(line.kind, "")
-    removed = [f"- {name} (removed)" for name in report.removed]
-    ending = [*results.legend(), *report.count_lines(), report.summary()]
-    yield from ((line, "") for line in [*(["", *removed] if removed else []), "", *ending])
+    if report.removed:
+        yield "", ""
+    for name in report.removed:
+        yield f"- {name} (removed)", ""
+    yield "", ""
+    for text in [*results.legend(), *report.count_lines(), report.summary()]:
+        yield text, ""
 
 
 def _table(results: Results) -> Iterator[str]:
-    """Names come last, so that a long one is not cut and does not shift the columns."""
+    """Yield the table's lines. Names come last, so a long one is not cut and shifts nothing."""
     cases = results.worst_first()
-    # Each column has its heading, a cell for each case, and one for the set.
-    columns = [["Score", *(each.outcome.verdict for each in cases), results.mean_text()]]
-    if any(each.is_repeated for each in cases):
-        rates = ("-" if r.outcome.score is None else f"{r.passes}/{len(r.runs)}" for r in cases)
-        columns.append(["Passed", *rates, ""])
-    if any(each.baseline is not None for each in cases):
-        columns.append(["Baseline", *(score_text(each.baseline) for each in cases), ""])
-    if any(each.previous is not None for each in cases):
-        columns.append(["Change", *(each.change_text for each in cases), results.mean_change_text])
-    values = [{score.evaluator: score.value for score in each.outcome.scores} for each in cases]
+    columns = [_aligned_right(column) for column in _columns(results, cases)]
+    names = ["Case", *(result.case.label for result in cases), "(mean)"]
+    for cells in zip(*columns, names, strict=True):
+        yield "  ".join(cells)
+
+
+def _columns(results: Results, cases: Sequence[CaseResult]) -> Iterator[list[str]]:
+    """Yield the columns of numbers. Each has a heading, a cell for each case, and the mean."""
+    verdicts = [result.outcome.verdict for result in cases]
+    yield ["Score", *verdicts, results.mean_text()]
+    if any(result.is_repeated for result in cases):
+        yield ["Passed", *map(_pass_rate, cases), ""]
+    if any(result.baseline is not None for result in cases):
+        baselines = [score_text(result.baseline) for result in cases]
+        yield ["Baseline", *baselines, ""]
+    if any(result.previous is not None for result in cases):
+        changes = [result.change_text for result in cases]
+        yield ["Change", *changes, results.mean_change_text]
+
+    scores_by_case = []
+    for result in cases:
+        scores_by_case.append({score.evaluator: score.value for score in result.outcome.scores})
     for total in results.evaluators:
-        scores = (score_text(each.get(total.evaluator)) for each in values)
-        columns.append([one_line(total.title), *scores, results.mean_text(total)])
-    widths = [max(map(cell_len, column)) for column in columns]
-    names = ["Case", *(each.case.label for each in cases), "(mean)"]
-    for *cells, name in zip(*columns, names, strict=True):
-        padded = (" " * (widths[at] - cell_len(cell)) + cell for at, cell in enumerate(cells))
-        yield "  ".join([*padded, name])
+        cells = [score_text(scores.get(total.evaluator)) for scores in scores_by_case]
+        yield [one_line(total.title), *cells, results.mean_text(total)]
+
+
+def _pass_rate(result: CaseResult) -> str:
+    if result.outcome.score is None:
+        return "-"
+    return f"{result.passes}/{len(result.runs)}"
+
+
+def _aligned_right(cells: list[str]) -> list[str]:
+    width = max(map(cell_len, cells))
+    return [" " * (width - cell_len(cell)) + cell for cell in cells]

@@ -16,9 +16,9 @@ def is_folder(name: str) -> bool:
 
 
 def sets_at(name: str) -> Iterator[tuple[str, Document | EvalSetError]]:
-    """Each set's name for messages, with the set or why it cannot be read.
+    """Yield each set's name for messages, with the set or the error from reading it.
 
-    Raises for a folder that has none.
+    A folder without any set raises an error.
     """
     if not is_folder(name):
         yield input_name(name), _open_or_error(name)
@@ -36,7 +36,7 @@ def sets_at(name: str) -> Iterator[tuple[str, Document | EvalSetError]]:
 
 
 def open_all_sets(names: Iterable[str]) -> list[Document]:
-    """Each set once. One that cannot be read raises: leaving it out could hide a regression."""
+    """Open each set once. Raise if one cannot be read, as skipping it could hide a regression."""
     found: dict[str, Document] = {}
     for name in names:
         for file, opened in sets_at(name):

@@ -24,7 +24,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     name = arguments.file
     is_textconv = "GIT_EXEC_PATH" in os.environ and os.path.isfile(name)  # git sets it
-    emit(_textconv(name) if is_textconv and not arguments.output_file else _lines(open_set(name)))
+    if is_textconv and not arguments.output_file:
+        emit(_textconv(name))
+    else:
+        emit(_lines(open_set(name)))
     return OK
 
 
@@ -33,6 +36,7 @@ def _lines(document: Document) -> list[str]:
 
 
 def _textconv(name: str) -> list[str]:
+    """Return a set's transcript. For any other file, return its text or its checksum."""
     try:
         data = read_bytes(Path(name))
     except EvalSetError as error:
