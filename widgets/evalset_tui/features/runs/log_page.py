@@ -1,50 +1,88 @@
 """The runner's log, as it grows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import ClassVar
 
+from rich.highlighter import Highlighter
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.widgets import Static
+from textual.widgets import Log, Static
 
 from evalset._base.text import one_line, shorten
 from evalset._features.runs.run import Run
 from evalset_tui.features.runs.page import RunPage
 from evalset_tui.shell.session import Session
-from evalset_tui.ui.dialogs.paragraphs import StoredLines
-from evalset_tui.ui.line_view import Line
 from evalset_tui.ui.wrap import wrap
 
 _KEPT_LINES = 50_000
 _UPDATE_SECONDS = 0.1
 
 
-class LogLines(StoredLines, can_focus=True):
-    def __init__(self, run: Run) -> None:
-        super().__init__()
-        self._run = run
-        self._read = 0
+class _DimHeading(Highlighter):
+    """Dims the lines that say how the runner was started."""
 
-    def reflow(self) -> None:
-        self._lines, self._read = [], 0
-        self.load_new_lines()
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+
+    def highlight(self, text: Text) -> None:
+        if text.plain in self.lines:
+            text.stylize("dim")
+
+
+class LogLines(Log):
+    """The log. It stays at the end, unless the user has scrolled away from it."""
+
+    DEFAULT_CSS = """
+    LogLines, LogLines:focus {
+        background: $background;
+        background-tint: transparent;
+        color: $foreground;
+        overflow-x: hidden;
+        scrollbar-size-vertical: 1;
+        scrollbar-background: $background;
+        scrollbar-color: $foreground 30%;
+    }
+    """
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(highlight=True, max_lines=_KEPT_LINES)
+        self._run = run
+        self._heading = _DimHeading()
+        self.highlighter = self._heading
+        self._lines_read = 0
+        self._wrapped_width = 0
+
+    def on_resize(self) -> None:
+        """Wrap the log again if the width has changed. `Log` does not wrap its lines."""
+        width = self.scrollable_content_region.width
+        if width != self._wrapped_width:
+            self._wrapped_width = width
+            self._lines_read = 0
+            self.clear()
+            self.load_new_lines()
 
     def load_new_lines(self) -> None:
-        """Stay at the end, unless the user has scrolled away from it."""
-        if self.columns <= 0:
+        if self._wrapped_width <= 0:
             return
-        log, follows = self._run.log, self.top + self.size.height >= len(self._lines)
-        texts = [] if self._lines else [(text, "muted") for text in self._run.heading]
-        seen = max(0, len(log.lines) - (log.total - self._read))
-        texts += [(text, "plain") for text in islice(log.lines, seen, None)]
-        self._read = log.total
-        for text, style in texts:
-            self._lines += [Line(((part, style),)) for part in wrap(text, self.columns)]
-        del self._lines[:-_KEPT_LINES]
-        self.repaint()
-        if follows:
-            self.jump(len(self._lines))
+        lines = []
+        if not self.lines:
+            self._heading.lines = self._wrap(self._run.heading)
+            lines += self._heading.lines
+        log = self._run.log
+        unread = log.total - self._lines_read
+        lines += self._wrap(islice(log.lines, max(0, len(log.lines) - unread), None))
+        self._lines_read = log.total
+        if lines:
+            # `Log` would drop an empty line that has no line end.
+            self.write_lines(f"{line}\n" for line in lines)
+
+    def _wrap(self, texts: Iterable[str]) -> list[str]:
+        lines = []
+        for text in texts:
+            lines += wrap(text, self._wrapped_width)
+        return lines
 
 
 class LogPage(RunPage):
