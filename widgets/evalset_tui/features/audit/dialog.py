@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import ClassVar, NamedTuple
 
+from rich.table import Table
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from evalset._base.styled import Paragraph
-from evalset._base.text import pluralize
+from evalset._base.text import one_line, pluralize
 from evalset._document.state import DocumentCase
 from evalset._features.audit import report
 from evalset._features.audit.findings import Audit, AuditFinding, FindingGroup
@@ -19,7 +21,7 @@ from evalset_tui.ui.dialogs.dialog import CANCEL_KEY
 from evalset_tui.ui.dialogs.paragraphs import PagedDialog
 from evalset_tui.ui.line_view import ItemList, Line
 from evalset_tui.ui.prose import Prose
-from evalset_tui.ui.wrap import fit
+from evalset_tui.ui.tables import rich_lines
 
 _LINE_STYLES = {LineKind.EXPECTED: "good", LineKind.ACTUAL: "error", LineKind.ERROR: "error"}
 _MOST_ROWS = 6
@@ -33,19 +35,26 @@ class CauseRow(NamedTuple):
 
 
 class CauseList(ItemList):
+    """A table of the causes, with a cursor."""
+
     def __init__(self, rows: Sequence[CauseRow], on_move: Callable[[], None]) -> None:
         super().__init__(on_move)
-        self._rows = rows
+        self._table = Table.grid(padding=(0, 2, 0, 0), expand=True)
+        self._table.add_column(no_wrap=True)
+        self._table.add_column(no_wrap=True, ratio=1)
+        for title, style, detail in rows:
+            self._table.add_row(Text(one_line(title), style), Text(one_line(detail), "muted"))
+        self._lines = [Line()] * len(rows)
+
+    def reflow(self) -> None:
+        self._lines = rich_lines(self._table, self.columns - 1)  # The gutter takes one cell.
+        self.repaint()
 
     def line_count(self) -> int:
-        return len(self._rows)
+        return self._table.row_count
 
     def line(self, index: int) -> Line:
-        title, style, detail = self._rows[index]
-        title_width = max(len(row.title) for row in self._rows) + 2
-        detail_width = max(self.columns - title_width - 1, 1)
-        spans = ((title.ljust(title_width), style), (fit(detail, detail_width), "muted"))
-        return self.item_line(spans, index == self.cursor)
+        return self.item_line(self._lines[index].spans, index == self.cursor)
 
 
 class AuditDialog(PagedDialog[DocumentCase | FindingGroup | int]):

@@ -1,13 +1,15 @@
 """The help dialog. It lists the keys for where the focus is, and searches every command."""
 
-from collections.abc import Mapping, Sequence
-from itertools import chain, islice
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
+from rich.cells import cell_len
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from evalset._base.styled import Paragraph
 from evalset_tui.features.help.menus import UNLISTED
 from evalset_tui.features.help.search import matches
 from evalset_tui.shell.action_screen import ActionScreen
@@ -15,10 +17,11 @@ from evalset_tui.shell.actions import Action
 from evalset_tui.shell.jobs import CANCEL_JOB
 from evalset_tui.shell.session import Host
 from evalset_tui.ui.dialogs.dialog import Dialog
-from evalset_tui.ui.dialogs.paragraphs import Paragraphs, key_list
 from evalset_tui.ui.line_input import LineInput
+from evalset_tui.ui.tables import TableView
 
 _MOST_FIRST = 12
+_WIDEST_KEYS = 20
 _PLACES = {
     "cases": "In the list of cases",
     "outline": "In the case",
@@ -33,7 +36,7 @@ class KeyHelp(Dialog[None]):
     # The height is fixed, so that the frame does not jump with every letter.
     CSS = """
     KeyHelp.dialog.-filtered > .frame { height: 90vh; }
-    KeyHelp.dialog.-filtered Paragraphs { height: 1fr; max-height: 100%; margin: 1 0 0 0; }
+    KeyHelp.dialog.-filtered TableView { height: 1fr; max-height: 100%; margin: 1 0 0 0; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,f1", "cancel", show=False, priority=True),
@@ -51,7 +54,7 @@ class KeyHelp(Dialog[None]):
         self._actions = self._searchable_actions(screen)
         self._overview = self._make_overview(screen)
         self._query = LineInput(placeholder="type to search every command")
-        self._text = Paragraphs(self._overview)
+        self._text = TableView(self._overview)
 
     def contents(self) -> ComposeResult:
         yield from (self._query, self._text)
@@ -65,7 +68,7 @@ class KeyHelp(Dialog[None]):
                 actions.append(action)
         return actions
 
-    def _make_overview(self, screen: ActionScreen[Any]) -> list[Paragraph]:
+    def _make_overview(self, screen: ActionScreen[Any]) -> RenderableType:
         """Return the text that is shown before the user searches."""
         keymap, scope, target = self._keymap, self._scope, screen.target
         here = []
@@ -75,11 +78,15 @@ class KeyHelp(Dialog[None]):
         first = self._most_useful(screen, here)
         rest = [action for action in here if action not in first and action.can_apply(target)]
 
-        title = _PLACES.get(scope, "On this page")
-        text = self._listing({title: first, "Other keys that work here": rest})
-        text.insert(len(first) + 1, Paragraph(screen.HELP_INTRO, "muted"))
+        keys_width = self._keys_width([*first, *rest])
+        parts: list[RenderableType] = []
+        if first:
+            parts.append(self._section(_PLACES.get(scope, "On this page"), first, keys_width))
+        parts.append(Text(screen.HELP_INTRO, "muted"))
+        if rest:
+            parts += [Text(), self._section("Other keys that work here", rest, keys_width)]
         advice = f"Type to search all keys. {keymap.key('palette', scope)} lists the commands."
-        return [*text, Paragraph(), Paragraph(advice, "muted")]
+        return Group(*parts, Text(), Text(advice, "muted"))
 
     def _most_useful(self, screen: ActionScreen[Any], here: list[Action[Any]]) -> list[Action[Any]]:
         """Pick the actions of the footer, and then others that work in the fewest places."""
@@ -99,22 +106,21 @@ class KeyHelp(Dialog[None]):
     def _keys(self, action: Action[Any]) -> list[str]:
         return self._keymap.keys(action.id, self._scope) or self._keymap.keys(action.id)
 
-    def _listing(self, sections: Mapping[str, Sequence[Action[Any]]]) -> list[Paragraph]:
-        # All sections go into one list of keys, so that their columns line up.
-        actions = chain.from_iterable(sections.values())
-        keys_and_titles = [
-            (self._keys(action) or ["(palette)"], action.title) for action in actions
-        ]
-        entries = iter(key_list(keys_and_titles))
-        text: list[Paragraph] = []
-        for title, section in sections.items():
-            if not section:
-                continue
-            if text:
-                text.append(Paragraph())
-            text.append(Paragraph(title, "heading"))
-            text.extend(islice(entries, len(section)))
-        return text
+    def _keys_text(self, action: Action[Any]) -> str:
+        return "  ".join(self._keys(action)) or "(palette)"
+
+    def _keys_width(self, actions: Sequence[Action[Any]]) -> int:
+        """Choose one width for the keys of several sections, so that their columns line up."""
+        widest = max((cell_len(self._keys_text(action)) for action in actions), default=1)
+        return min(widest, _WIDEST_KEYS)
+
+    def _section(self, title: str, actions: Sequence[Action[Any]], keys_width: int) -> Group:
+        table = Table.grid(padding=(0, 2, 0, 0))
+        table.add_column(width=keys_width, overflow="fold")
+        table.add_column()
+        for action in actions:
+            table.add_row(Text(self._keys_text(action), "hotkey"), Text(action.title))
+        return Group(Text(title, "heading"), table)
 
     def on_input_changed(self) -> None:
         query = self._query.value.strip()
@@ -125,11 +131,11 @@ class KeyHelp(Dialog[None]):
         else:
             self._text.show(self._search(query))
 
-    def _search(self, query: str) -> list[Paragraph]:
-        found = [*self._with_key(query), *matches(query, self._actions)]
+    def _search(self, query: str) -> RenderableType:
+        found = list(dict.fromkeys([*self._with_key(query), *matches(query, self._actions)]))
         if not found:
-            return [Paragraph("Nothing matches.", "muted")]
-        return self._listing({"Matches": list(dict.fromkeys(found))})
+            return Text("Nothing matches.", "muted")
+        return self._section("Matches", found, self._keys_width(found))
 
     def _with_key(self, key: str) -> list[Action[Any]]:
         return [action for action in self._actions if key in self._keymap.keys(action.id)]

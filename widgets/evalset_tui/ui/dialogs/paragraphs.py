@@ -14,8 +14,6 @@ from evalset_tui.ui.line_view import Line, LineView
 from evalset_tui.ui.styles import SIGNS
 from evalset_tui.ui.wrap import wrap
 
-_WIDEST_KEYS = 20
-
 
 def signed_paragraph(text: str, style: str) -> Paragraph:
     """Make a paragraph for a success, a warning or an error, with its sign."""
@@ -31,13 +29,6 @@ def bullet_list(
         rest = f"… and {len(items) - most:,} more. {advice_on_rest}"
         paragraphs.append(Paragraph(rest.rstrip(), "muted"))
     return paragraphs
-
-
-def key_list(entries: Sequence[tuple[Sequence[str], str]]) -> list[Paragraph]:
-    """List keys and what they do, in two columns."""
-    rows = [("  ".join(keys), title) for keys, title in entries]
-    width = min(max(len(label) for label, _ in rows), _WIDEST_KEYS)
-    return [Paragraph(title, label=f"{label:<{width}}  ") for label, title in rows]
 
 
 def paragraph_lines(paragraphs: Iterable[Paragraph], width: int) -> Iterator[Line]:
