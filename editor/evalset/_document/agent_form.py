@@ -17,7 +17,8 @@ from evalset._model.v1_messages import V1_MESSAGES
 def with_input_form(view: CaseView, form: InputForm) -> Converted:
     """Rewrite the input messages, unless they are in that form already or lack a prompt."""
     is_openai = view.input_dialect is OPENAI_MESSAGES
-    if view.prompt is None or is_openai == (form is InputForm.OPENAI):
+    wants_openai = form is InputForm.OPENAI
+    if view.prompt is None or is_openai == wants_openai:
         return Converted(view.raw, [])
     messages, losses = [], []
     for turn in view.input_turns:
@@ -27,7 +28,7 @@ def with_input_form(view: CaseView, form: InputForm) -> Converted:
             continue
         for path, text in turn.dialect.losses(turn.raw, turn.section, message):
             losses.append(Remark(turn.path_of(path), text))
-        if form is InputForm.OPENAI:
+        if wants_openai:
             message, left_out = as_openai_can_store(message)
             losses += [Remark(turn.path, text) for text in left_out]
         messages.append(message)
@@ -64,8 +65,9 @@ def with_reply_in_field(view: CaseView, field: str) -> JsonObject:
     for group in view.response.groups:
         reply = [V1_MESSAGES.read(raw, "expected") for raw in group[0].value]
         for copy in group:
-            output = without(get_at(case, copy.path[:-1]), RESPONSE_KEY)
-            case = set_at(case, copy.path[:-1], _with_last_text(output, field, reply))
+            output_path = copy.path[:-1]
+            output = without(get_at(case, output_path), RESPONSE_KEY)
+            case = set_at(case, output_path, _with_last_text(output, field, reply))
     return case
 
 
@@ -73,7 +75,7 @@ def with_reply_for_agent(view: CaseView, context: SetContext) -> JsonObject:
     """Move the expected reply to the agent's output field, if it has one and nothing is lost."""
     field = context.reply_field()
     if reply_losses([turn.message for turn in view.expected], field):
-        return view.raw  # `check` reports it
+        return view.raw  # `check` reports this case.
     return with_reply_in_field(view, field)
 
 

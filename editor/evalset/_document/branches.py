@@ -1,7 +1,6 @@
 """New conversations: made from messages, continued from a case, or forked off one."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 
 from evalset._base.errors import EvalSetError
 from evalset._document.agent_form import with_reply_in_field
@@ -22,19 +21,19 @@ def case_from(
 
     The last user message is the prompt, and what follows it the expected response.
     """
-    at = max(at for at, message in enumerate(messages) if message.role == USER)
+    prompt_at = max(position for position, message in enumerate(messages) if message.role == USER)
     view = read_case(blank_case(name, format, context, conversation=True), format)
-    view = view.reread(arrange_input(view, messages[:at], messages[at]))
-    return _with_response(view, context, messages[at + 1 :])
+    view = view.reread(arrange_input(view, messages[:prompt_at], messages[prompt_at]))
+    return _with_response(view, context, messages[prompt_at + 1 :])
 
 
 def unanswered_calls(response: Sequence[ChatMessage]) -> list[Call]:
-    """The calls that need a result before the response can be history."""
+    """List the calls that need a result before the response can become history."""
     return [call for message in response for call in message.calls if call.result is None]
 
 
 def with_results(response: Sequence[ChatMessage], results: Sequence[Result]) -> list[ChatMessage]:
-    """The response with a result for each of its unanswered calls, in order."""
+    """Give each unanswered call of the response the next of these results."""
     remaining = iter(results)
 
     def answered(call: Call) -> Call:
@@ -46,7 +45,7 @@ def with_results(response: Sequence[ChatMessage], results: Sequence[Result]) -> 
 def continued_case(
     view: CaseView, context: SetContext, name: str, response: Sequence[ChatMessage]
 ) -> JsonObject:
-    """A copy of the case with its prompt and `response` as history, and an empty prompt."""
+    """Copy the case, with its prompt and `response` moved to the history and an empty prompt."""
     replies = [message for message in response if message.text or message.calls]
     view = _cleared(view, context)
     case = arrange_input(view, [*view.input_turns, *replies], ChatMessage(USER, ("",)))
@@ -54,7 +53,7 @@ def continued_case(
 
 
 def fork_point(view: CaseView, turn: Turn) -> int:
-    """The position in the history of the user message that `turn` is, or answers."""
+    """Find the position in the history of the user message that `turn` is, or answers."""
     if turn.section != "history":
         raise EvalSetError("Fork from a turn of the history. To vary this one, duplicate the case.")
     for position in range(turn.number, -1, -1):
@@ -64,12 +63,14 @@ def fork_point(view: CaseView, turn: Turn) -> int:
 
 
 def forked_case(view: CaseView, context: SetContext, name: str, position: int) -> JsonObject:
-    """A new case whose prompt is this user message, and which expects what followed it."""
+    """Make a case whose prompt is this user message, and which expects what followed it."""
     history = view.history
-    following = takewhile(
-        lambda message: message.role != USER, (turn.message for turn in history[position + 1 :])
-    )
-    response = [_as_expected(message) for message in following if message.role == AGENT]
+    response = []
+    for turn in history[position + 1 :]:
+        if turn.message.role == USER:
+            break
+        if turn.message.role == AGENT:
+            response.append(_as_expected(turn.message))
     view = _cleared(view, context)
     view = view.reread(arrange_input(view, history[:position], history[position]))
     return duplicate_case(_with_response(view, context, response), name)
@@ -90,11 +91,14 @@ def _cleared(view: CaseView, context: SetContext) -> CaseView:
 
 
 def _as_expected(message: ChatMessage) -> ChatMessage:
-    """An agent's answer spells tools as its model does, whatever the history calls them."""
+    """Drop a message's results, and spell its tools as the agent's model does."""
     calls = (Call(tool_key(call.name), _as_object(call.arguments)) for call in message.calls)
     return ChatMessage(AGENT, message.texts, tuple(calls))
 
 
 def _as_object(arguments: Json) -> JsonObject | None:
-    """The SDK passes any arguments through in `inputs.messages`, but not in a legacy response."""
+    """Wrap arguments that are not an object.
+
+    The SDK passes any arguments through in `inputs.messages`, but not in a legacy response.
+    """
     return arguments if isinstance(arguments, dict | None) else {"input": arguments}

@@ -29,12 +29,13 @@ class CaseAdapter:
 
     def __init__(self, target: Document) -> None:
         self.names = Names(case.name for case in target.cases)
-        self._format, self._context = target.format, target.context
+        self._format = target.format
+        self._context = target.context
         self._knows_agent = target.workspace.agent() is not None
         self._ids = {case.id.lower() for case in target.cases}
 
     def fit(self, source: Document, case: DocumentCase) -> Converted:
-        """The value to insert, and its losses with paths in the original case.
+        """Return the value to insert, and its losses with their paths in the original case.
 
         Raises `EvalSetError` for a case that the SDK refuses: it would refuse the whole target.
         """
@@ -57,8 +58,11 @@ class CaseAdapter:
         if source.format != self._format:
             # Only evaluators that matter to this case count. With none, v1 keeps the output
             # on the case, and `_map_criteria` copies it to the evaluators.
-            kept = () if lacked_criteria else {*CaseCriteria(value).entries, *target.evaluator_ids}
-            origin = origin._replace(evaluator_ids=[e for e in origin.evaluator_ids if e in kept])
+            relevant: set[str] = set()
+            if not lacked_criteria:
+                relevant = {*CaseCriteria(value).entries, *target.evaluator_ids}
+            kept_ids = [evaluator for evaluator in origin.evaluator_ids if evaluator in relevant]
+            origin = origin._replace(evaluator_ids=kept_ids)
             value, losses = convert_case(read_case(value, source.format), self._format, origin)
         if SET_TRAITS[self._format].has_criteria:
             if lacked_criteria:
@@ -67,7 +71,8 @@ class CaseAdapter:
             losses += unmapped
         value, unstored = self._in_agents_form(value, origin)
         losses += unstored
-        if (set_key := actual_key(value, "evalSetId")) in value:
+        set_key = actual_key(value, "evalSetId")
+        if set_key in value:
             value = value | {set_key: target.set_id}
         self._ids.add(value["id"].lower())
         return Converted(value | {"name": self.names.take(value["name"])}, losses)
@@ -94,50 +99,69 @@ class CaseAdapter:
 def _map_criteria(
     case: JsonObject, origin: SetContext, target: SetContext, lacked_criteria: bool
 ) -> Converted:
-    """Criteria for the target's evaluators: their own, a similar evaluator's, or the case's."""
+    """Give each evaluator of the target its own criteria, a similar evaluator's, or the case's."""
     key = CaseCriteria(case).key
     old: JsonObject = case[key]
     shared = [each for each in target.evaluator_ids if _is_shared(each, origin, target)]
+    # These criteria belong to evaluators that the target does not have.
     spare = {each: old[each] for each in old if each not in shared and old[each]}
-    common = {name: _common(case, name, origin) for name in LEGACY_CRITERIA}
-    common[BEHAVIOR] = common[BEHAVIOR] or ""
+    expectations = {name: _best_copy(case, name, origin) for name in LEGACY_CRITERIA}
+    expectations[BEHAVIOR] = expectations[BEHAVIOR] or ""
+
     new: JsonObject = {}
     for evaluator in target.evaluator_ids:
         if evaluator in shared:
             if evaluator in old:
                 new[evaluator] = old[evaluator]
-            continue
-        if evaluator in target.evaluators and target.evaluators[evaluator].reads_facts:
+        elif evaluator in target.evaluators and target.evaluators[evaluator].reads_facts:
             new[evaluator] = _facts(case, spare, origin)
-            continue
-        values = {
-            name: common[name] if name in common else _first_value(spare, name)
-            for name in wanted_criteria(target, evaluator)
-        }
-        if values and None not in values.values():
-            new[evaluator] = values
-        elif implied := derived_key(target.evaluators.get(evaluator)):
-            view = try_read_case(case, "v1")
-            if view and view.expected:
-                new[evaluator] = {implied: derive(implied, expected_calls(view))}
+        elif criteria := _new_criteria(case, evaluator, target, expectations, spare):
+            new[evaluator] = criteria
 
     case = case | {key: new}
-    for name, value in common.items():
-        is_stored = any(get_field(criteria or {}, name) is not None for criteria in new.values())
+    for name, value in expectations.items():
+        is_stored = any(get_field(entry or {}, name) is not None for entry in new.values())
         # Criteria accept any type, but the SDK checks the type on the case itself.
-        fits = isinstance(value, dict | str if name == OUTPUT else str)
-        if not is_stored and fits and not is_blank(value):
+        fits_on_case = isinstance(value, str) or (name == OUTPUT and isinstance(value, dict))
+        if not is_stored and fits_on_case and not is_blank(value):
             case[actual_key(case, name)] = value
         elif is_stored and lacked_criteria and name == OUTPUT:
             del case[name]
-    holders = [case, *filter(None, new.values())]
-    losses = [
-        Remark((key, evaluator, name), f'no evaluator here takes this "{name}" of "{evaluator}"')
-        for evaluator, criteria in spare.items()
-        for name, value in criteria.items()
-        if not is_blank(value) and not any(_contains(holder, name, value) for holder in holders)
-    ]
-    return Converted(case, losses)
+    return Converted(case, _lost_criteria(case, key, spare))
+
+
+def _new_criteria(
+    case: JsonObject,
+    evaluator: str,
+    target: SetContext,
+    expectations: JsonObject,
+    spare: JsonObject,
+) -> JsonObject | None:
+    """Make criteria for an evaluator that is new to the case, if the case has what it needs."""
+    criteria = {}
+    for name in wanted_criteria(target, evaluator):
+        criteria[name] = expectations[name] if name in expectations else _first_value(spare, name)
+    if criteria and None not in criteria.values():
+        return criteria
+    key = derived_key(target.evaluators.get(evaluator))
+    if key:
+        view = try_read_case(case, "v1")
+        if view and view.expected:
+            return {key: derive(key, expected_calls(view))}
+    return None
+
+
+def _lost_criteria(case: JsonObject, key: str, spare: JsonObject) -> list[Remark]:
+    """Report the spare criteria that neither the case nor its new criteria under `key` have."""
+    holders = [case, *filter(None, case[key].values())]
+    losses = []
+    for evaluator, criteria in spare.items():
+        for name, value in criteria.items():
+            if is_blank(value) or any(_contains(holder, name, value) for holder in holders):
+                continue
+            message = f'no evaluator here takes this "{name}" of "{evaluator}"'
+            losses.append(Remark((key, evaluator, name), message))
+    return losses
 
 
 def _facts(case: JsonObject, spare: JsonObject, origin: SetContext) -> Json:
@@ -150,15 +174,15 @@ def _facts(case: JsonObject, spare: JsonObject, origin: SetContext) -> Json:
 
 
 def _is_shared(evaluator: str, origin: SetContext, target: SetContext) -> bool:
-    """Do both sets use it? One id can name different kinds in two projects."""
+    """Whether both sets use this evaluator. One id can name different kinds in two projects."""
     if evaluator not in origin.evaluator_ids:
         return False
     here, there = target.evaluators.get(evaluator), origin.evaluators.get(evaluator)
     return here is None or there is None or here.criteria_keys == there.criteria_keys
 
 
-def _common(case: JsonObject, name: str, origin: SetContext) -> Json:
-    """The expected output or behaviour: non-empty copies first, then those in use."""
+def _best_copy(case: JsonObject, name: str, origin: SetContext) -> Json:
+    """Pick a copy of the expected output or behaviour. Prefer one with content, then one in use."""
     in_use = {CASE_ITSELF, *origin.evaluator_ids}
     copies = stored_copies(case, "v1", name)
     copies.sort(key=lambda copy: (is_blank(copy.value), copy.owner not in in_use))
@@ -166,8 +190,11 @@ def _common(case: JsonObject, name: str, origin: SetContext) -> Json:
 
 
 def _first_value(all_criteria: JsonObject, name: str) -> Json:
-    values = (get_field(criteria, name) for criteria in all_criteria.values())
-    return next((value for value in values if value is not None), None)
+    for criteria in all_criteria.values():
+        value = get_field(criteria, name)
+        if value is not None:
+            return value
+    return None
 
 
 def _contains(holder: JsonObject, name: str, value: Json) -> bool:

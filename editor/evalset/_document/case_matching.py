@@ -33,7 +33,7 @@ class RecordedIdentity(NamedTuple):
 
 
 class LiveIdentity:
-    """The same traits for a case of a set. The slow ones are computed when first needed."""
+    """The traits of a case in an open set. The slow ones are computed when first needed."""
 
     def __init__(self, case: DocumentCase) -> None:
         self.case = case
@@ -67,6 +67,7 @@ class LiveIdentity:
 
     def _read(self) -> CaseView | None:
         value = self.case.node.peek()
+        # The set's format is not known here, but only a v1 case has criteria.
         return try_read_case(value, "v1" if CaseCriteria(value).entries else "legacy")
 
 
@@ -90,7 +91,7 @@ def match_cases(
     matcher = _Matcher(earlier, later)
     matcher.pair_by(_id, only=matcher.has_unique_guid)
     matcher.pair_by(_text)
-    if matcher.has_one_case_left:  # as after most edits, so spare the slow passes
+    if matcher.has_one_case_left:  # This is so after most edits, and can avoid the slow passes.
         matcher.pair_by(_id, _name)
     if matcher.is_done:
         return matcher.pairs
@@ -139,7 +140,7 @@ def match_across_sets(
     `same_sets` maps each later set to its earlier one. Cases are matched eagerly within those.
     """
     pairs = {}
-    settled = {}
+    settled = {}  # These pairs are certain, so their cases are not looked for in other sets.
     for new_set, old_set in same_sets.items():
         for new, old in match_cases(earlier[old_set], later[new_set], eager=True).items():
             pairs[CasePlace(new_set, new)] = CasePlace(old_set, old)
@@ -153,6 +154,7 @@ def match_across_sets(
     new_cases = [later[place.set][place.case] for place in new_places]
     for new, old in match_moved_cases(old_cases, new_cases).items():
         old_place, new_place = old_places[old], new_places[new]
+        # A move replaces the weaker pairs of its two cases only if the content is the same.
         rivals = [key for key, value in pairs.items() if key == new_place or value == old_place]
         if not rivals or old_cases[old].content == new_cases[new].content:
             for rival in rivals:
@@ -327,9 +329,9 @@ def _inputs(case: Identity) -> str | None:
 
 
 def _has_guid(case: Identity) -> bool:
-    """Only a GUID is lower-cased on loading. One with no letters was numbered by hand."""
+    """Whether the id is a GUID. One without letters was numbered by hand, so it does not count."""
     upper_case = (case.id or "").upper()
-    return loaded_id(upper_case) != upper_case
+    return loaded_id(upper_case) != upper_case  # Only a GUID is lower-cased on loading.
 
 
 def _has_numbered_id(case: Identity) -> bool:

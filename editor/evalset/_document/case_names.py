@@ -22,16 +22,20 @@ class Names:
     def take(self, wanted: str) -> str:
         name = wanted
         while name in self._taken:
-            self._last_number[wanted] = number = self._last_number.get(wanted, 1) + 1
+            number = self._last_number.get(wanted, 1) + 1
+            self._last_number[wanted] = number
             name = f"{wanted} {number}"
         self._taken.add(name)
         return name
 
 
 def name_from(prompt: str) -> str:
-    """The first words of a prompt."""
-    text = one_line(" ".join(prompt.lstrip()[: 8 * _LONGEST].split()))
+    """Make a name from the first words of a prompt."""
+    start = prompt.lstrip()[: 8 * _LONGEST]  # A very long prompt must not slow down typing.
+    text = one_line(" ".join(start.split()))
     if len(text) <= _LONGEST:
         return text or NEW_CASE
     whole_words = text[:_LONGEST].rpartition(" ")[0]
-    return (whole_words if len(whole_words) > _LONGEST // 2 else text[: _LONGEST - 1]) + "…"
+    if len(whole_words) > _LONGEST // 2:
+        return whole_words + "…"
+    return text[: _LONGEST - 1] + "…"

@@ -27,22 +27,31 @@ class OpenTurn:
         taken_names: Collection[str] | None = None,
         place: tuple[Section, int] | None = None,
     ) -> None:
-        """`add_turn` adds the turn if it is missing: at `place`, or else at the end.
+        """Open the turn at `place`, or else at the end. If it is missing, `add_turn` adds it.
 
-        With `taken_names`, its text names the case.
+        If `taken_names` is given, the turn's text also names the case.
         """
-        self._add_turn, self._taken_names, self._place = add_turn, taken_names, place
+        self._add_turn = add_turn
+        self._taken_names = taken_names
+        self._place = place
         self._before = view
-        self.view = view.reread(add_turn(view)) if add_turn else view  # with the turn in it
+        self.view = (
+            view.reread(add_turn(view)) if add_turn else view
+        )  # This view has the turn in it.
         self.turn = self._turn_in(self.view)
-        self.then: Callable[[CaseView], OpenTurn] | None = None  # the reply to a placed turn
+        # For a turn with a `place`, this opens the reply that follows it.
+        self.then: Callable[[CaseView], OpenTurn] | None = None
 
     @property
     def is_composed(self) -> bool:
+        """Whether the turn is at the end of the case, where the user goes on turn by turn."""
         return self._place is None
 
     def _turn_in(self, view: CaseView) -> Turn:
-        return view.turns(self._place[0])[self._place[1]] if self._place else last_turn(view)
+        if self._place is None:
+            return last_turn(view)
+        section, position = self._place
+        return view.turns(section)[position]
 
     @property
     def field(self) -> Field:
@@ -50,10 +59,11 @@ class OpenTurn:
         return Field(title, "text", self.turn.path, self.turn.message.texts[0], self)
 
     def is_unused_case(self, view: CaseView) -> bool:
-        """Was the case added for this turn, and is it still as it was added?"""
+        """Whether the case was added for this turn, and has not changed since."""
         return self._taken_names is not None and view.raw is self._before.raw
 
     def is_in(self, view: CaseView) -> bool:
+        """Whether the turn has entered the case."""
         return self._add_turn is None or _shape(view) != _shape(self._before)
 
     def __call__(self, case: Json, read: Reader, text: Json) -> Json:
@@ -77,7 +87,7 @@ def last_turn(view: CaseView) -> Turn:
 def open_new_message(
     view: CaseView, section: Section, position: int, roles: Sequence[str]
 ) -> OpenTurn:
-    """A new message at this position, to be followed by one for each further role."""
+    """Open a new message at this position. One more follows it for each further role."""
     message = ChatMessage(roles[0], ("",))
     turn = OpenTurn(
         view,
@@ -94,7 +104,10 @@ def open_agent_turn(view: CaseView) -> OpenTurn:
 
 
 def open_user_turn(view: CaseView, response: Sequence[ChatMessage]) -> OpenTurn:
-    """The prompt and `response`, which is the expected one with its results, become history."""
+    """Open a new prompt. The old prompt and `response` become history.
+
+    `response` is the expected response, with a result for each call.
+    """
 
     def add_turn(view: CaseView) -> JsonObject:
         view = view.reread(edits.replace_messages(view, "expected", []).case)
@@ -131,7 +144,7 @@ def parse_value(text: str) -> Json:
 
 
 def parse_arguments(text: str) -> JsonObject:
-    """`city=Oslo, days=3`, or an object in JSON."""
+    """Parse a call's arguments, written as `city=Oslo, days=3` or as an object in JSON."""
     if text.startswith("{"):
         return dict(parse_value(text))
     arguments = {}

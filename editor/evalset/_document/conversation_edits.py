@@ -1,4 +1,4 @@
-"""Edits to a conversation, the same in both formats: each returns the new case."""
+"""Edits to a conversation. They are the same in both formats, and each returns the new case."""
 
 from collections.abc import Callable, Sequence
 from operator import is_
@@ -49,8 +49,8 @@ def insert_messages(
 
 def replace_messages(view: CaseView, section: Section, messages: Sequence[ChatMessage]) -> Edited:
     """Replace a section. Messages that stay, move or are edited keep their ids and other keys."""
-    old = view.turns(section)
-    sources = continued_turns(old, messages)
+    old_turns = view.turns(section)
+    sources = continued_turns(old_turns, messages)
     raws = []
     for source, message in zip(sources, messages, strict=True):
         if source is None:
@@ -59,14 +59,15 @@ def replace_messages(view: CaseView, section: Section, messages: Sequence[ChatMe
             raws.append(revise_message(source, message))
 
     case = view.raw
-    is_in_place = len(old) == len(sources) and all(map(is_, old, sources))
+    is_in_place = _are_same_objects(old_turns, sources)
     if is_in_place and section != "expected" and view.input_dialect is not OPENAI_MESSAGES:
-        for turn, raw in zip(old, raws, strict=True):  # this keeps a legacy history's exchanges
+        # Writing each message in its own place keeps a legacy history's exchanges.
+        for turn, raw in zip(old_turns, raws, strict=True):
             if raw is not turn.raw:
                 case = set_at(case, turn.path, raw)
     elif section == "prompt":
         case = _with_input(view, [turn.raw for turn in view.history], raws[0])
-    elif not is_in_place or any(raw is not turn.raw for turn, raw in zip(old, raws, strict=True)):
+    elif not is_in_place or not _are_same_objects([turn.raw for turn in old_turns], raws):
         case = _rearrange(view, section, lambda _: raws)
     return _focused(view, case, section, 0)
 
@@ -105,7 +106,7 @@ def move_message(view: CaseView, turn: Turn, step: int) -> Edited:
 
 
 def exchange_span(view: CaseView, position: int) -> range:
-    """The positions in the history of the exchange that contains this position."""
+    """Return the positions in the history of the exchange that contains this position."""
     start, stop = position, position + 1
     while not view.history[start].opens_exchange:
         start -= 1
@@ -115,44 +116,54 @@ def exchange_span(view: CaseView, position: int) -> range:
 
 
 def move_exchange(view: CaseView, position: int, step: int) -> Edited:
+    """Swap the exchange at this position with the one above or below it."""
     span = exchange_span(view, position)
     neighbour = span.start - 1 if step < 0 else span.stop
     if not 0 <= neighbour < len(view.history):
         raise cannot_move(step)
-    first, second = sorted([span, exchange_span(view, neighbour)], key=lambda each: each.start)
-    start, middle, stop = first.start, first.stop, second.stop
-    case = _rearrange(
-        view,
-        "history",
-        lambda raws: [*raws[:start], *raws[middle:stop], *raws[start:middle], *raws[stop:]],
-    )
-    return _focused(view, case, "history", start if step < 0 else start + len(second))
+    other = exchange_span(view, neighbour)
+    upper, lower = (other, span) if step < 0 else (span, other)
+    start, middle, stop = upper.start, upper.stop, lower.stop
+
+    def swap(raws: list[Json]) -> list[Json]:
+        return [*raws[:start], *raws[middle:stop], *raws[start:middle], *raws[stop:]]
+
+    new_position = start if step < 0 else start + len(lower)
+    return _focused(view, _rearrange(view, "history", swap), "history", new_position)
 
 
 def add_item(view: CaseView, turn: Turn, item: Call | AttachedFile, after: int | None) -> Edited:
     """Add a tool call or an attachment after the one numbered `after`, or last."""
     kind: ItemKind = "call" if isinstance(item, Call) else "attachment"
-    if turn.message.role != (AGENT if kind == "call" else USER):
+    required_role = AGENT if kind == "call" else USER
+    if turn.message.role != required_role:
         raise EvalSetError("Only agent messages call tools, and only user messages attach files.")
     raw_item = turn.dialect.build_item(item, turn.section, fresh_stamps())
     key, indexes = turn.dialect.slots(turn.raw, kind)
-    at = len(turn.raw.get(key) or ()) if after is None else indexes[after] + 1
-    case = _update_items(view, turn, key, lambda items: [*items[:at], raw_item, *items[at:]])
-    number = len(indexes) if after is None else after + 1
+    # The index counts everything in the JSON list, and the number only the items of this kind.
+    if after is None:
+        index = len(turn.raw.get(key) or ())
+        number = len(indexes)
+    else:
+        index = indexes[after] + 1
+        number = after + 1
+    case = _insert_item(view, turn, key, index, raw_item)
     return _focused(view, case, turn.section, turn.number, Part(kind, number))
 
 
 def delete_item(view: CaseView, turn: Turn, kind: ItemKind, number: int) -> Edited:
     key, indexes = turn.dialect.slots(turn.raw, kind)
-    at = indexes[number]
-    case = _update_items(view, turn, key, lambda items: [*items[:at], *items[at + 1 :]])
-    focus = Part(kind, min(number, len(indexes) - 2)) if len(indexes) > 1 else Part()
+    index = indexes[number]
+    case = _update_items(view, turn, key, lambda items: [*items[:index], *items[index + 1 :]])
+    remaining = len(indexes) - 1
+    focus = Part(kind, min(number, remaining - 1)) if remaining else Part()
     return _focused(view, case, turn.section, turn.number, focus)
 
 
 def move_item(view: CaseView, turn: Turn, kind: ItemKind, number: int, step: int) -> Edited:
     key, indexes = turn.dialect.slots(turn.raw, kind)
-    if not 0 <= (target := number + step) < len(indexes):
+    target = number + step
+    if not 0 <= target < len(indexes):
         raise cannot_move(step)
     case = _update_items(
         view, turn, key, lambda items: _swapped(items, indexes[number], indexes[target])
@@ -162,27 +173,33 @@ def move_item(view: CaseView, turn: Turn, kind: ItemKind, number: int, step: int
 
 def move_call_to_neighbour(view: CaseView, turn: Turn, number: int, step: int) -> Edited:
     """Move a call to the nearest agent message above or below. An emptied message is removed."""
-    section, turns = turn.section, view.turns(turn.section)
-    beyond = turns[turn.number + 1 :] if step > 0 else turns[: turn.number][::-1]
-    target = next((each for each in beyond if each.message.role == AGENT), None)
-    if target is None:
-        side = "below" if step > 0 else "above"
-        raise EvalSetError(f"This section has no agent message {side}. Add one first.")
-
+    section = turn.section
+    target = _nearest_agent_turn(view, turn, step)
     source_key, indexes = turn.dialect.slots(turn.raw, "call")
     raw_call = turn.raw[source_key][indexes[number]]
     target_key, _ = target.dialect.slots(target.raw, "call")
-    at = 0 if step > 0 else len(target.message.calls)
-    case = _update_items(view, target, target_key, lambda old: [*old[:at], raw_call, *old[at:]])
+    new_number = 0 if step > 0 else len(target.message.calls)
+    view = view.reread(_insert_item(view, target, target_key, new_number, raw_call))
 
-    view, position = view.reread(case), target.number
+    position = target.number
     message = turn.message
     if message.text or message.attachments or len(message.calls) > 1:
         case = delete_item(view, view.turns(section)[turn.number], "call", number).case
     else:
         case = delete_messages(view, section, range(turn.number, turn.number + 1)).case
-        position -= step > 0
-    return _focused(view, case, section, position, Part("call", at))
+        if step > 0:
+            position -= 1  # The removed message was above the target.
+    return _focused(view, case, section, position, Part("call", new_number))
+
+
+def _nearest_agent_turn(view: CaseView, turn: Turn, step: int) -> Turn:
+    turns = view.turns(turn.section)
+    candidates = turns[turn.number + 1 :] if step > 0 else reversed(turns[: turn.number])
+    for candidate in candidates:
+        if candidate.message.role == AGENT:
+            return candidate
+    side = "below" if step > 0 else "above"
+    raise EvalSetError(f"This section has no agent message {side}. Add one first.")
 
 
 def direction(step: int) -> str:
@@ -191,6 +208,10 @@ def direction(step: int) -> str:
 
 def cannot_move(step: int) -> EvalSetError:
     return EvalSetError(f"It is already {'first' if step < 0 else 'last'}.")
+
+
+def _are_same_objects(left: Sequence[object], right: Sequence[object]) -> bool:
+    return len(left) == len(right) and all(map(is_, left, right))
 
 
 def _swapped(items: list[Json], first: int, second: int) -> list[Json]:
@@ -218,16 +239,18 @@ def _build(view: CaseView, section: Section, messages: Sequence[ChatMessage]) ->
 def _focused(
     view: CaseView, case: JsonObject, section: Section, position: int, part: Part | None = None
 ) -> Edited:
+    """Return the edited case with the focus on a message, or on the last one if it is gone."""
     turns = view.reread(case).turns(section)
     if not turns:
         return Edited(case, None)
-    return Edited(case, turns[min(position, len(turns) - 1)].part_path(part or Part()))
+    turn = turns[min(position, len(turns) - 1)]
+    return Edited(case, turn.part_path(part or Part()))
 
 
 def _update_message(view: CaseView, turn: Turn, change: Callable[[Json], Json]) -> JsonObject:
     if turn.section == "expected":
         return view.response.update(view.raw, lambda raws: update_at(raws, (turn.number,), change))
-    if turn.dialect is OPENAI_MESSAGES:  # a turn can be several items, or a bare string
+    if turn.dialect is OPENAI_MESSAGES:  # A turn can be several items, or a bare string.
         turns = [each.raw for each in view.input_turns]
         position = len(view.history) if turn.section == "prompt" else turn.number
         return _with_listed_input(view, update_at(turns, (position,), change))
@@ -244,7 +267,12 @@ def _update_items(view: CaseView, turn: Turn, key: str, change: Rearrange) -> Js
     return _update_message(view, turn, update)
 
 
+def _insert_item(view: CaseView, turn: Turn, key: str, index: int, item: Json) -> JsonObject:
+    return _update_items(view, turn, key, lambda items: [*items[:index], item, *items[index:]])
+
+
 def _rearrange(view: CaseView, section: Section, change: Rearrange) -> JsonObject:
+    """Change the list of messages in the history or the expected response."""
     if section == "expected":
         return view.response.update(view.raw, lambda raws: change(raws or []))
     prompt = view.prompt.raw if view.prompt else None
@@ -263,6 +291,7 @@ def _with_input(view: CaseView, history: list[Json], prompt: JsonObject | None) 
 
 
 def _with_listed_input(view: CaseView, turns: list[Json]) -> JsonObject:
+    """Write the turns to `inputs.messages`."""
     inputs = view.raw.get("inputs") or {}
     if view.input_dialect is None and inputs.get("messages"):
         raise EvalSetError('The input "messages" is already used for something else.')
@@ -275,31 +304,39 @@ def _with_listed_input(view: CaseView, turns: list[Json]) -> JsonObject:
     return {**view.raw, "inputs": {**inputs, "messages": messages}}
 
 
-def _regroup(messages: list[Json], old: list[Json]) -> list[Json]:
+def _regroup(messages: list[Json], old_exchanges: list[Json]) -> list[Json]:
     """Start an exchange at each user message, as v1 does. Unedited exchanges are kept."""
-    # A greeting from the agent is an exchange of its own only while it comes first.
-    first = messages[0] if messages else None
-    by_first = {
-        id(exchange[0]): exchange
-        for position, exchange in enumerate(old)
-        if exchange
-        and (position or role_of(exchange[0], "history") == USER or exchange[0] is first)
-    }
+    reusable = _reusable_exchanges(messages, old_exchanges)
     exchanges: list[Json] = []
-    at = 0
-    while at < len(messages):
-        exchange = by_first.get(id(messages[at]), [])
-        run = messages[at : at + len(exchange)]
-        if exchange and len(run) == len(exchange) and all(map(is_, run, exchange)):
-            exchanges.append(exchange)
-            at += len(exchange)
+    position = 0
+    while position < len(messages):
+        message = messages[position]
+        old = reusable.get(id(message))
+        if old and _are_same_objects(old, messages[position : position + len(old)]):
+            exchanges.append(old)
+            position += len(old)
             continue
-        if role_of(messages[at], "history") == USER or not exchanges:
-            exchanges.append([messages[at]])
+        if role_of(message, "history") == USER or not exchanges:
+            exchanges.append([message])
         else:
-            exchanges[-1] = [*exchanges[-1], messages[at]]
-        at += 1
-    for position, exchange in enumerate(old):
-        if not exchange:
+            exchanges[-1] = [*exchanges[-1], message]
+        position += 1
+
+    for position, exchange in enumerate(old_exchanges):
+        if not exchange:  # Empty exchanges stay where they were.
             exchanges.insert(position, exchange)
     return exchanges
+
+
+def _reusable_exchanges(messages: list[Json], old_exchanges: list[Json]) -> dict[int, Json]:
+    """Index the exchanges that may be kept by the `id()` of their first message."""
+    first_message = messages[0] if messages else None
+    reusable = {}
+    for position, exchange in enumerate(old_exchanges):
+        if not exchange:
+            continue
+        # A greeting from the agent is an exchange of its own only while it comes first.
+        is_greeting = position == 0 and role_of(exchange[0], "history") != USER
+        if not is_greeting or exchange[0] is first_message:
+            reusable[id(exchange[0])] = exchange
+    return reusable

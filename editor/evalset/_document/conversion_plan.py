@@ -20,19 +20,20 @@ from evalset._document.set_conversion import (
 )
 from evalset._document.state import State
 from evalset._json.tree import Node
+from evalset._model.format_traits import SET_TRAITS
 from evalset._model.messages import Format
 
 LOW_CODE_WARNING = "this is a low-code agent's set, and Studio Web keeps those in the legacy format"
 
 
 class ConversionPlan(NamedTuple):
-    name: str  # what messages call the set
+    name: str  # Messages call the set by this name.
     source: Document
-    original: State  # what was converted; the document may be edited later
+    original: State  # This is what was converted. The document may be edited later.
     conversion: Conversion
-    destination: Path | None  # None: not a file
+    destination: Path | None  # It is None if the result does not go to a file.
     warnings: list[str]
-    size_error: str  # why evalset could not open the result, if it is too large
+    size_error: str  # If the result is too large for evalset to open, this says so.
 
     @property
     def changes_format(self) -> bool:
@@ -43,7 +44,7 @@ class ConversionPlan(NamedTuple):
         return self.changes_format or self.source.encoding != UTF8
 
     def require_replaceable(self) -> None:
-        """Call before the result takes the place of the set's own file."""
+        """Raise if the result cannot take the place of the set's own file."""
         if self.size_error:
             message = f"{self.size_error}; write it elsewhere with evalset convert -o"
             raise EvalSetError(message, file=self.name)
@@ -73,8 +74,9 @@ def plan_conversion(
     destination: Path | None,
     keep: Callable[[str], Node] = Node,
 ) -> ConversionPlan:
-    """Writes nothing. `keep` takes each case's new text."""
-    original, size, size_error = source.state, 0, ""
+    """Convert a set without writing it. `keep` stores each case's new text, and returns a node."""
+    original = source.state
+    size = 0
 
     def measure(text: str) -> Node:
         nonlocal size
@@ -83,13 +85,15 @@ def plan_conversion(
 
     with errors_in(name), progress_in(name):
         conversion = convert_set(source, target, destination, measure)
+    size_error = ""
     try:
         check_size(size)
     except EvalSetError as error:
         size_error = f"evalset could not open the result: {error.message}"
     warnings = []
-    if (original.format, target) == ("legacy", "v1"):
-        if (agent := source.workspace.agent()) and agent.is_low_code:
+    if SET_TRAITS[original.format].is_migrated_to_run and target != original.format:
+        agent = source.workspace.agent()
+        if agent and agent.is_low_code:
             warnings.append(LOW_CODE_WARNING)
         if warning := overrides_warning(original):
             warnings.append(warning)

@@ -14,7 +14,7 @@ from evalset._project.set_files import is_among_sets, set_files
 class Found(NamedTuple):
     path: Path
     document: Document | None
-    error: EvalSetError | None  # it looks like a set, but cannot be read
+    error: EvalSetError | None  # This is set if the file looks like a set, but cannot be read.
 
 
 def find_sets(folder: Path, stopped: Callable[[], bool] = lambda: False) -> Iterator[Found]:
@@ -22,7 +22,7 @@ def find_sets(folder: Path, stopped: Callable[[], bool] = lambda: False) -> Iter
 
 
 def open_sets(paths: Iterable[Path]) -> Iterator[Found]:
-    """Skips JSON files that are not sets."""
+    """Open each file, and skip the JSON files that are not sets."""
     for path in paths:
         try:
             yield Found(path, Document.open(path), None)
@@ -32,7 +32,9 @@ def open_sets(paths: Iterable[Path]) -> Iterator[Found]:
 
 
 def is_other_json(path: Path, error: EvalSetError) -> bool:
-    """A set whose list of cases is damaged can still be recognised by its folder."""
+    """Whether a file failed to open only because it is some other kind of JSON."""
     if not isinstance(error, NotASetError):
         return False
-    return not (is_among_sets(path) and f'"{CASES_KEY}" is' in error.message)
+    # A set whose list of cases is damaged can still be recognised by its folder.
+    is_damaged_set = is_among_sets(path) and f'"{CASES_KEY}" is' in error.message
+    return not is_damaged_set

@@ -30,7 +30,7 @@ class ChangedOnDiskError(EvalSetError):
 
 @dataclass(eq=False)
 class OnDisk:
-    path: Path  # absolute, but not resolved: a link may get another target later
+    path: Path  # It is absolute but not resolved, since a link may get another target later.
     state: State
     nodes: Sequence[Node]  # the cases as they are in the file, with their stamps
     encoding: Encoding
@@ -40,13 +40,13 @@ class OnDisk:
     def read(cls, path: Path) -> OnDisk:
         with os_errors("read it", path):
             absolute = path.absolute()
-        signature = signature_at(path)  # first, so that a change while reading shows later
+        signature = signature_at(path)  # Take it first, so that a change while reading shows later.
         text, encoding = decode_json(read_bytes(path))
         state = read_state(text)
         return cls(absolute, state, state.case_list.children, encoding, signature)
 
     def with_keys_from(self, earlier: State) -> OnDisk:
-        """Cases keep the keys that their ids had in `earlier`, and share text that is the same."""
+        """Give the cases the keys that their ids had in `earlier`, and share unchanged text."""
         by_id: dict[str, list[DocumentCase]] = {}
         for case in reversed(earlier.cases):
             by_id.setdefault(case.id, []).append(case)
@@ -78,13 +78,18 @@ class OnDisk:
             return os.path.realpath(path) == os.path.realpath(self.path)
 
     def change(self) -> Change | None:
-        """Compares content: some file systems have coarse dates, and `touch` changes nothing."""
+        """Tell whether the file was changed or deleted.
+
+        It compares content, because some file systems have coarse dates, and `touch` is no change.
+        """
         with os_errors("read it", self.path):
             if not self.path.is_file():
-                return None if self.path.exists() else "deleted"  # a pipe cannot be read again
-            with open(self.path, "rb", 1 << 20) as file:
-                is_same = all(file.read(len(chunk)) == chunk for chunk in self.chunks())
-                return None if is_same and not file.read(1) else "changed"
+                return None if self.path.exists() else "deleted"  # A pipe cannot be read again.
+            with open(self.path, "rb", buffering=1 << 20) as file:
+                for chunk in self.chunks():
+                    if file.read(len(chunk)) != chunk:
+                        return "changed"
+                return "changed" if file.read(1) else None
 
 
 def signature_of(status: os.stat_result) -> Signature:
@@ -92,7 +97,7 @@ def signature_of(status: os.stat_result) -> Signature:
 
 
 def signature_at(path: Path) -> Signature | None:
-    """Cheap to get, and nearly always different after a change. None if there is no file."""
+    """Return a cheap value that nearly always differs after a change, or None without a file."""
     try:
         return signature_of(os.stat(path))
     except OSError:
@@ -100,6 +105,6 @@ def signature_at(path: Path) -> Signature | None:
 
 
 def unused_path(path: Path, word: str) -> Path:
-    """`set-word.json`, or else `set-word-2.json`, beside `set.json`."""
+    """Find a free path beside `set.json`: `set-word.json`, or else `set-word-2.json` and so on."""
     candidates = map(path.with_stem, numbered_names(f"{path.stem}-{word}", "-"))
     return next(each for each in candidates if not os.path.lexists(each))

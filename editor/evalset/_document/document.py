@@ -1,4 +1,4 @@
-"""An open set with its history."""
+"""An open set with its undo history."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ from evalset._model.messages import Format
 from evalset._model.simulation import usual_simulation
 from evalset._project.workspace import Workspace
 
-_SIMULATION_SAMPLE = 20
+_SIMULATION_SAMPLE = 20  # The usual simulation is taken from this many of the last cases.
 
 
 class UndoStep(NamedTuple):
@@ -40,18 +40,20 @@ class UndoStep(NamedTuple):
 
 
 class Document:
+    """An open set. Each edit replaces `state`, and `saved` is the state that its file has."""
+
     def __init__(self, state: State, path: Path | None = None, encoding: Encoding = UTF8) -> None:
         self.state = state
         self.saved = state
         self.path = path
         self.encoding = encoding
-        self.read_only = False  # edits, undo and saving then raise; reloading still works
+        self.read_only = False  # If set, edits, undo and saving raise. Reloading still works.
         self.on_disk: OnDisk | None = None
         self.selection = Selection(state.cases[0].key if state.cases else None)
         self.stamper = Stamper()
         self._done: list[UndoStep] = []
         self._undone: list[UndoStep] = []
-        self._open_run: object = None
+        self._open_run: object = None  # The run of typing that can still join the last step.
         self._workspace = Workspace(path)
         self._simulation: tuple[State, JsonObject] | None = None
 
@@ -65,7 +67,7 @@ class Document:
 
     @classmethod
     def from_bytes(cls, data: bytes, name: str) -> Document:
-        """A set that has no file. Errors call it `name`."""
+        """Open a set that has no file. Error messages call it `name`."""
         with errors_in(name):
             text, encoding = decode_json(data)
             return cls(read_state(text), None, encoding)
@@ -88,7 +90,7 @@ class Document:
 
     @property
     def encoding(self) -> Encoding:
-        """How it will be saved."""
+        """The encoding that saving will use."""
         return UTF8 if self.state.is_recoded else self._encoding
 
     @encoding.setter
@@ -113,15 +115,14 @@ class Document:
     def context(self) -> SetContext:
         header = self.state.header
         file_name = self.path.name if self.path else "evaluation-set.json"
-        set_id, ids = str(header.get("id")), evaluator_ids(header)
         return SetContext(
-            set_id,
-            file_name,
-            ids,
-            self.evaluators,
-            self._usual_simulation,
-            self.workspace.input_form,
-            cache(partial(self.workspace.reply_field, header)),
+            set_id=str(header.get("id")),
+            file_name=file_name,
+            evaluator_ids=evaluator_ids(header),
+            evaluators=self.evaluators,
+            usual_simulation=self._usual_simulation,
+            input_form=self.workspace.input_form,
+            reply_field=cache(partial(self.workspace.reply_field, header)),
         )
 
     def read_case(self, case: Json, owner: str | None = None, memo: Memo | None = None) -> CaseView:
@@ -129,7 +130,7 @@ class Document:
         return read_case(case, self.format, owner, memo, self.workspace.input_form)
 
     def _usual_simulation(self) -> JsonObject:
-        """Kept for the last state, since an import asks once for each new case."""
+        """Find the usual simulation. It is cached, since an import asks once for each new case."""
         if self._simulation is None or self._simulation[0] is not self.state:
             latest = [case.node.peek() for case in self.cases[-_SIMULATION_SAMPLE:]]
             self._simulation = self.state, usual_simulation(latest, self.format)
@@ -137,7 +138,7 @@ class Document:
 
     @property
     def dirty(self) -> bool:
-        """Would closing lose anything? A draft is never in the file."""
+        """Whether closing would lose anything. A draft counts, since it is never in the file."""
         state, saved = self.state, self.saved
         if state.is_recoded != saved.is_recoded:
             return True
@@ -148,22 +149,25 @@ class Document:
         return saved is None or saved.node is not case.node
 
     def find(self, name_or_id: str) -> DocumentCase:
-        """The case with this id, else this name; letter case matters only to break a tie."""
-        folded = name_or_id.casefold()
-        for found in (
-            [case for case in self.cases if case.id == name_or_id],
-            [case for case in self.cases if case.name == name_or_id],
-            [case for case in self.cases if folded in (case.id.casefold(), case.name.casefold())],
-        ):
-            if len(found) == 1 or (found and found[0].id == name_or_id):
-                return found[0]
-            if found:
-                ids = ", ".join(case.id for case in found)
-                raise self.error(f'several cases are named "{name_or_id}"; give an id: {ids}')
-        raise self.error(f'no case has the name or id "{name_or_id}"')
+        """Find the case with this id, or else this name. Letter case only breaks a tie."""
+        for case in self.cases:
+            if case.id == name_or_id:
+                return case
+        found = [case for case in self.cases if case.name == name_or_id]
+        if not found:
+            folded = name_or_id.casefold()
+            found = [
+                case for case in self.cases if folded in (case.id.casefold(), case.name.casefold())
+            ]
+        if not found:
+            raise self.error(f'no case has the name or id "{name_or_id}"')
+        if len(found) > 1:
+            ids = ", ".join(case.id for case in found)
+            raise self.error(f'several cases are named "{name_or_id}"; give an id: {ids}')
+        return found[0]
 
     def find_all(self, names_or_ids: Iterable[str] | None) -> list[DocumentCase]:
-        """Find the named cases, in the set's order. With no name, all cases."""
+        """Find the named cases, in the set's order. Without names, return all cases."""
         keys = {self.find(name).key for name in names_or_ids or ()}
         return [case for case in self.cases if case.key in keys or not keys]
 
@@ -175,7 +179,7 @@ class Document:
             raise EvalSetError("This set was opened with --read-only.")
 
     def edit(self, title: str, run: object = None) -> AbstractContextManager[Transaction]:
-        """One undo step; nothing changes if the block raises.
+        """Make the block's changes as one undo step. Nothing changes if the block raises.
 
         Edits in a row with the same `run` are one step, and each starts again from the state
         before the first. So a field that is typed back to what it was leaves no trace.
@@ -185,19 +189,26 @@ class Document:
 
     @contextmanager
     def _step(self, title: str, run: object = None) -> Iterator[Transaction]:
-        resumed = self._done[-1] if self.continues(run) else None
-        before = resumed.before if resumed else self.state
-        selection = resumed.selection_before if resumed else self.selection
+        is_resumed = self.continues(run)
+        if is_resumed:
+            before, selection_before = self._done[-1].before, self._done[-1].selection_before
+        else:
+            before, selection_before = self.state, self.selection
         transaction = Transaction(before, self.selection)
         yield transaction
-        if resumed:
+
+        if is_resumed:
             self._done.pop()
-        self.state, self.selection = transaction.state, transaction.selection
-        self._open_run = None
+        self._switch_to(transaction.state, transaction.selection)
         if self.state is not before:
-            self._done.append(UndoStep(title, before, self.state, selection, self.selection))
+            self._done.append(UndoStep(title, before, self.state, selection_before, self.selection))
             self._undone.clear()
             self._open_run = run
+
+    def _switch_to(self, state: State, selection: Selection) -> None:
+        self.state = state
+        self.selection = selection
+        self._open_run = None
 
     @contextmanager
     def joining_steps(self) -> Iterator[None]:
@@ -215,11 +226,11 @@ class Document:
 
     @property
     def is_typing(self) -> bool:
-        """Was the last change made by typing in a field?"""
+        """Whether the last change was made by typing in a field."""
         return self._open_run is not None
 
     def continues(self, run: object) -> bool:
-        """Would an edit of this run join the last step? A save or any other step ends a run."""
+        """Whether an edit of this run would join the last step. A save or other step ends a run."""
         return run is not None and run is self._open_run
 
     @property
@@ -239,63 +250,78 @@ class Document:
         self.require_writable()
         if not self._done:
             return None
-        self._undone.append(step := self._done.pop())
-        self.state, self.selection, self._open_run = step.before, step.selection_before, None
+        step = self._done.pop()
+        self._undone.append(step)
+        self._switch_to(step.before, step.selection_before)
         return step
 
     def redo(self) -> UndoStep | None:
         self.require_writable()
         if not self._undone:
             return None
-        self._done.append(step := self._undone.pop())
-        self.state, self.selection, self._open_run = step.after, step.selection_after, None
+        step = self._undone.pop()
+        self._done.append(step)
+        self._switch_to(step.after, step.selection_after)
         return step
 
     def chunks(self) -> Iterator[str]:
-        """The text that saving would write."""
+        """Yield the text that saving would write."""
         return self.state.chunks(self.stamper.stamp(self.state))
 
     def save(self, path: Path | None = None, *, overwrite: bool = False) -> None:
-        """Write the set, to `path` from now on if one is given.
+        """Write the set. If `path` is given, it becomes the set's path.
 
-        Raises `ChangedOnDiskError` rather than lose another program's change, unless `overwrite`.
+        Raises `ChangedOnDiskError` if another program changed the file, unless `overwrite` is set.
         """
         self.require_writable()
-        if (path := path or self.path) is None:
+        path = path or self.path
+        if path is None:
             raise EvalSetError("this set has no file yet: give a path")
-        state, nodes = self.state, self.stamper.stamp(self.state)
+        state = self.state
+        nodes = self.stamper.stamp(state)
         with errors_in(str(path)), os_errors("write it", path):
             absolute = path.absolute()
             check_state(state, self.saved)
-            if not (overwrite or os.path.exists(path)):
-                self.require_unchanged(path)  # its folder may be gone too, and writing would fail
+            if not overwrite and not os.path.exists(path):
+                self.require_unchanged(path)  # Its folder may be gone too, and writing would fail.
             status = write_atomically(
                 path,
                 within_size(self.encoding.encode(state.chunks(nodes))),
                 last_check=None if overwrite else partial(self.require_unchanged, path),
             )
         self.on_disk = OnDisk(absolute, state, nodes, self.encoding, signature_of(status))
-        self.path, self.saved, self._open_run = path, state, None
+        self.path = path
+        self.saved = state
+        self._open_run = None
 
     def require_unchanged(self, path: Path) -> None:
         """If `path` is the set's own file, it must still match what we last read or wrote."""
-        if self.on_disk and self.on_disk.is_at(path) and (change := self.on_disk.change()):
+        if self.on_disk is None or not self.on_disk.is_at(path):
+            return
+        change = self.on_disk.change()
+        if change:
             raise ChangedOnDiskError(path, change)
 
     def reload(self, on_disk: OnDisk) -> None:
         """Switch to a newer version of the file. Undo restores the previous state."""
         on_disk = on_disk.with_keys_from(self.state)
+        state = on_disk.state
         position = self.state.position(self.selection.case) or 0
-        if self._undone:  # keep the redo steps reachable through undo
-            latest = self._undone[0]
-            back = UndoStep(
-                "Undo", latest.after, self.state, latest.selection_after, self.selection
-            )
-            self._done += [*reversed(self._undone), back]
+        self._keep_redo_steps()
         with self._step("Reload from disk") as transaction:
-            transaction.state = state = on_disk.state
+            transaction.state = state
             if state.case(self.selection.case) is None:
                 nearest = state.cases[: position + 1]
                 transaction.select(nearest[-1].key if nearest else None)
-        self.on_disk, self.saved, self.encoding = on_disk, state, on_disk.encoding
+        self.on_disk = on_disk
+        self.saved = state
+        self.encoding = on_disk.encoding
         self.reload_workspace()
+
+    def _keep_redo_steps(self) -> None:
+        """Make the redo steps reachable through undo, since the next step would discard them."""
+        if not self._undone:
+            return
+        latest = self._undone[0]
+        back = UndoStep("Undo", latest.after, self.state, latest.selection_after, self.selection)
+        self._done += [*reversed(self._undone), back]

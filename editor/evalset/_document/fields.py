@@ -50,10 +50,10 @@ Reader: TypeAlias = Callable[[], CaseView]
 class Field(NamedTuple):
     title: str
     kind: Kind
-    path: JsonPath  # also identifies its draft
+    path: JsonPath  # It also identifies the field's draft.
     value: Json
-    # Given the case (or header), a way to view it, and the new value: the next case (or header).
-    # Raises EvalSetError for a value that the SDK would refuse.
+    # This takes the case or header, a function that reads it, and the new value. It returns the
+    # new case or header, or raises `EvalSetError` for a value that the SDK would refuse.
     write: Callable[[Json, Reader, Json], Json]
     in_header: bool = False
     as_plain_text: Field | None = None  # the same field, without checks of JSON in its strings
@@ -63,11 +63,12 @@ class Field(NamedTuple):
         return write(self.value) if self.kind == "json" else str(self.value)
 
     def holding(self, text: str) -> Field:
-        """This field once the valid `text` has been typed into it."""
+        """Return this field as it is after the valid `text` was typed into it."""
         return self._replace(value=parse(text) if self.kind == "json" else text)
 
     def draft_key(self, document: Document) -> DraftKey:
-        return (None if self.in_header else document.selection.case, self.path)
+        key = None if self.in_header else document.selection.case
+        return key, self.path
 
 
 def checking_held_json(field: Field) -> Field:
@@ -112,7 +113,8 @@ def type_into(
     a value that was valid only on the way to another is never saved. A form gives its valid
     part as `text`, and its whole content as the `unfinished` draft.
     """
-    (key, path), problem = field.draft_key(document), None
+    key, path = field.draft_key(document)
+    problem = None
     with document.edit(f"Edit {field.title}", run) as transaction:
         try:
             value = _apply_text(document, field, transaction.value(key), text, memo)
@@ -124,8 +126,9 @@ def type_into(
 
 
 def problem_with(document: Document, field: Field, text: str) -> EvalSetError | None:
-    """Why `text` can only be a draft of this field."""
-    old = Transaction(document.state, document.selection).value(field.draft_key(document)[0])
+    """Return the error that makes `text` only a draft of this field, or None if it is valid."""
+    key, _ = field.draft_key(document)
+    old = Transaction(document.state, document.selection).value(key)
     try:
         _apply_text(document, field, old, text, None)
     except EvalSetError as error:
@@ -137,23 +140,30 @@ def _apply_text(document: Document, field: Field, old: Json, text: str, memo: Me
     value = read_json(text, field.value, len(field.path)) if field.kind == "json" else text
     read = partial(document.read_case, owner=document.selection.owner, memo=memo)
     if identical(value, field.value):
-        return old  # an absent text is shown as an empty one, and stays absent
+        return old  # An absent text is shown as an empty one, and stays absent.
     new = field.write(old, lambda: read(old), value)
-    return with_criteria_in_step(old, new, read) if field.path else new  # a whole case is as typed
+    if not field.path:
+        return new  # A whole case stays as it was typed.
+    return with_criteria_in_step(old, new, read)
 
 
 def read_json(text: str, old: Json, depth: int = 12) -> Json:
-    """Typed JSON that replaces `old`, at most `depth` levels down in a case."""
+    """Parse typed JSON that replaces `old`, at most `depth` levels down in a case."""
     value = parse(text, enclosing=CASE_DEPTH + depth)
-    if found := find_duplicate_keys(text):
-        raise error_at(text, found[0].offset, f'the key "{found[0].path[-1]}" is there twice')
-    if "NaN" in text or "Infinity" in text:  # not JSON: allowed only if the file had them
+    if duplicates := find_duplicate_keys(text):
+        first = duplicates[0]
+        raise error_at(text, first.offset, f'the key "{first.path[-1]}" is there twice')
+    if "NaN" in text or "Infinity" in text:
+        # These are not JSON, so they are allowed only where the file had them.
         for path, item in walk(value):
-            is_word = isinstance(item, Number) and item.literal[-1].isalpha()
-            if is_word and not math.isfinite(item) and repr(get_at(old, path)) != repr(item):
-                offset = offset_in(text, path)
-                raise error_at(text, offset, f"{item.literal} is not JSON")
+            if _is_nan_or_infinity(item) and repr(get_at(old, path)) != repr(item):
+                raise error_at(text, offset_in(text, path), f"{item.literal} is not JSON")
     return value
+
+
+def _is_nan_or_infinity(value: Json) -> bool:
+    """Whether a number is written as a word. 1e999 is infinite too, but it is valid JSON."""
+    return isinstance(value, Number) and value.literal[-1].isalpha() and not math.isfinite(value)
 
 
 def require_object(value: Json) -> Json:
@@ -163,45 +173,48 @@ def require_object(value: Json) -> Json:
 
 
 def part_field(turn: Turn, part: Part) -> Field:
-    """A message's text, or a piece of one of its tool calls or attachments."""
-    message = turn.message
-    kind: Kind = "line"
-    value: Json
-    if part.kind == "text":
-        title = "prompt" if turn.section == "prompt" else f"{message.role} message"
-        kind, value = "text", message.texts[part.number]
-    elif part.item == "attachment":
-        file = message.attachments[part.number]
-        title, value = {
-            "attachment": ("file name", file.name),
-            "mime_type": ("file type", file.mime_type),
-            "attachment_id": ("attachment id", file.id),
-        }[part.kind]
-    else:
-        call = message.calls[part.number]
-        title, value = "tool name", call.name
-        if part.kind != "call":
-            result = call.result.value if call.result else None
-            title, kind = f"{part.kind} of {call.name or 'the tool call'}", "json"
-            value = call.arguments if part.kind == "arguments" else result
+    """Make the field for a message's text, or for a piece of a tool call or an attachment."""
 
     def apply(case: Json, read: Reader, new: Json) -> Json:
         if part.kind == "arguments":
             require_object(new)
         return write_part(read(), turn, part, new)
 
+    title, kind, value = _describe_part(turn, part)
     return Field(title, kind, turn.part_path(part), value, apply)
 
 
+def _describe_part(turn: Turn, part: Part) -> tuple[str, Kind, Json]:
+    """Return the title, kind and value of a part's field."""
+    message = turn.message
+    if part.kind == "text":
+        title = "prompt" if turn.section == "prompt" else f"{message.role} message"
+        return title, "text", message.texts[part.number]
+    if part.item == "attachment":
+        file = message.attachments[part.number]
+        if part.kind == "mime_type":
+            return "file type", "line", file.mime_type
+        if part.kind == "attachment_id":
+            return "attachment id", "line", file.id
+        return "file name", "line", file.name
+    call = message.calls[part.number]
+    if part.kind == "call":
+        return "tool name", "line", call.name
+    title = f"{part.kind} of {call.name or 'the tool call'}"
+    if part.kind == "arguments":
+        return title, "json", call.arguments
+    return title, "json", call.result.value if call.result else None
+
+
 def side_field(view: CaseView, side: Side) -> Field:
-    """All the inputs, or the whole expected output."""
+    """Make the field for all the inputs, or for the whole expected output."""
     value = side_value(view, side)
     may_be_text = side == "output" and view.traits.allows_text_output
 
     def apply(case: Json, read: Reader, new: Json) -> Json:
         if not (may_be_text and isinstance(new, str)):
             require_object(new)
-        return _readable(set_side(read(), side, new), read().format)
+        return _require_readable(set_side(read(), side, new), read().format)
 
     title = "inputs" if side == "inputs" else "expected output"
     kind: Kind = "text" if may_be_text and isinstance(value, str) else "json"
@@ -209,11 +222,12 @@ def side_field(view: CaseView, side: Side) -> Field:
 
 
 def member_field(view: CaseView, side: Side, key: str) -> Field:
-    """One input, or one member of the expected output. Text is typed without quotes."""
+    """Make the field for one member of the inputs or the output. Text is typed without quotes."""
     value = side_value(view, side)[key]
 
     def apply(case: Json, read: Reader, new: Json) -> Json:
-        return _readable(update_side(read(), side, lambda old: {**old, key: new}), read().format)
+        changed = update_side(read(), side, lambda old: {**old, key: new})
+        return _require_readable(changed, read().format)
 
     kind: Kind = "text" if isinstance(value, str) else "json"
     title = f"input {key}" if side == "inputs" else f"expected {key}"
@@ -232,7 +246,7 @@ def behavior_field(view: CaseView) -> Field:
 
 
 def path_field(title: str, kind: Kind, case: Json, format: Format, path: JsonPath) -> Field:
-    """The value at a path of the case, or with no path the whole case."""
+    """Make the field for the value at a path of the case. An empty path is the whole case."""
 
     def apply(case: Json, read: Reader, new: Json) -> Json:
         changed = set_at(case, path, new)
@@ -248,7 +262,7 @@ def path_field(title: str, kind: Kind, case: Json, format: Format, path: JsonPat
 
 
 def header_field(title: str, kind: Kind, header: Json, key: str) -> Field:
-    """The set's name or description."""
+    """Make the field for the set's name or description."""
     return Field(
         title,
         kind,
@@ -260,10 +274,12 @@ def header_field(title: str, kind: Kind, header: Json, key: str) -> Field:
 
 
 def _as_text(value: Json) -> str:
-    return value if isinstance(value, str) else "" if value is None else write(value)
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else write(value)
 
 
-def _readable(case: Json, format: Format) -> Json:
+def _require_readable(case: Json, format: Format) -> Json:
     try:
         read_case(case, format)
     except UnreadableError as error:

@@ -9,21 +9,23 @@ from evalset._json.values import Json, JsonObject, get_at
 Kind: TypeAlias = Literal["string", "integer", "number", "boolean", "choice", "json"]
 
 _SCALARS: tuple[Kind, ...] = ("string", "integer", "number", "boolean")
-_MAX_DEPTH = 3  # deeper objects are typed as JSON, which also ends a recursive schema
+_MAX_DEPTH = 3  # Deeper objects are typed as JSON, which also ends a recursive schema.
+_MAX_REFERENCE_DEPTH = 8
+_KEYS_THAT_GIVE_A_TYPE = {"type", "enum", "const", "properties", "anyOf", "oneOf"}
 
 
 class FormField(NamedTuple):
     path: tuple[str, ...]
     kind: Kind
-    is_list: bool = False  # of `kind`
+    is_list: bool = False  # For a list, `kind` describes its items.
     required: bool = False
     nullable: bool = False
     description: str = ""
     choices: tuple[Json, ...] = ()
     examples: tuple[str, ...] = ()
     default: Json = None
-    is_known: bool = True  # False: the value has it and the schema does not
-    holder: str | None = None  # the string that the value was, if it holds JSON
+    is_known: bool = True  # It is False if the value has this key and the schema does not.
+    holder: str | None = None  # If the value is a string that holds JSON, this is the string.
 
     @property
     def label(self) -> str:
@@ -31,20 +33,26 @@ class FormField(NamedTuple):
 
 
 def form_fields(schema: JsonObject | None, value: JsonObject) -> list[FormField]:
-    """One for each property of the schema, then one for each other key of the value."""
-    return list(_fields(schema or {}, _resolve(schema, schema or {}), value, (), True))
+    """Make a field for each property of the schema, and then for each other key of the value."""
+    root = schema or {}
+    return list(_fields(root, _resolve(root, root), value, (), is_parent_required=True))
 
 
 def _fields(
-    root: JsonObject, schema: JsonObject, value: JsonObject, path: tuple[str, ...], needed: bool
+    root: JsonObject,
+    schema: JsonObject,
+    value: JsonObject,
+    path: tuple[str, ...],
+    is_parent_required: bool,
 ) -> Iterator[FormField]:
-    properties, required = _object(schema.get("properties")), _list(schema.get("required"))
+    properties = _object(schema.get("properties"))
+    required = _list(schema.get("required"))
     for key in {**properties, **value}:
         current = value.get(key)
         inner = _resolve(properties.get(key), root)
-        if not inner.keys() & {"type", "enum", "const", "properties", "anyOf", "oneOf"}:
+        if not inner.keys() & _KEYS_THAT_GIVE_A_TYPE:
             inner = schema_of(current) | inner
-        is_required = needed and key in required
+        is_required = is_parent_required and key in required
         is_nested = _object(inner.get("properties")) and isinstance(current, dict | None)
         if is_nested and len(path) + 1 < _MAX_DEPTH:
             for field in _fields(root, inner, current or {}, (*path, key), is_required):
@@ -57,18 +65,16 @@ def _fields(
 def _field(root: JsonObject, schema: JsonObject, current: Json, path: tuple[str, ...]) -> FormField:
     is_list = schema.get("type") == "array"
     item = _resolve(schema.get("items"), root) if is_list else schema
-    choices = _list(item.get("enum")) or ([item["const"]] if "const" in item else [])
-    kind: Kind = "choice" if choices else item["type"] if item.get("type") in _SCALARS else "json"
-    items = current if is_list and isinstance(current, list) else [current]
-    # A value that would not survive a round trip through plain text is typed as JSON.
-    needs_json = items is current and not all(_is_listable(each, kind) for each in items)
+    choices = _list(item.get("enum"))
+    if not choices and "const" in item:
+        choices = [item["const"]]
+    kind: Kind = "json"
+    if choices:
+        kind = "choice"
+    elif item.get("type") in _SCALARS:
+        kind = item["type"]
     holder = None if held_json(current) is None else current
-    if (
-        kind == "json"
-        or holder
-        or needs_json
-        or any(isinstance(each, dict | list) for each in items)
-    ):
+    if kind == "json" or holder or not _fits_plain_text(current, kind, is_list):
         kind, is_list, choices = "json", False, []
     description = schema.get("description")
     return FormField(
@@ -84,35 +90,57 @@ def _field(root: JsonObject, schema: JsonObject, current: Json, path: tuple[str,
     )
 
 
+def _fits_plain_text(value: Json, kind: Kind, is_list: bool) -> bool:
+    """Whether a value would survive a round trip through plain text."""
+    if is_list and isinstance(value, list):
+        return all(_is_listable(item, kind) for item in value)
+    return not isinstance(value, dict | list)
+
+
 def _is_listable(item: Json, kind: Kind) -> bool:
     if isinstance(item, str):
         return bool(item.strip()) and item.isprintable()
-    return kind != "string"
+    return kind != "string" and not isinstance(item, dict | list)
 
 
 def _resolve(schema: Json, root: JsonObject, depth: int = 0) -> JsonObject:
     """Follow a local `$ref`, merge `allOf`, and turn "or null" into "nullable"."""
-    resolved = dict(_object(schema))
-    if depth > 8:
+    if depth > _MAX_REFERENCE_DEPTH:
         return {}
-    parts = _list(resolved.pop("allOf", None)).copy()
-    if isinstance(ref := resolved.pop("$ref", None), str) and ref.partition("/")[0] == "#":
-        steps = (step.replace("~1", "/").replace("~0", "~") for step in ref.split("/")[1:])
-        parts.append(get_at(root, tuple(steps)))
+    resolved = dict(_object(schema))
+    to_merge = _list(resolved.pop("allOf", None)).copy()
+
+    reference = resolved.pop("$ref", None)
+    if isinstance(reference, str):
+        start, *steps = reference.split("/")
+        if start == "#":
+            path = tuple(step.replace("~1", "/").replace("~0", "~") for step in steps)
+            to_merge.append(get_at(root, path))
+
     for key in ("anyOf", "oneOf"):
         options = _list(resolved.get(key))
-        if len(not_null := [each for each in options if get_at(each, ("type",)) != "null"]) == 1:
+        not_null = [option for option in options if get_at(option, ("type",)) != "null"]
+        if len(not_null) == 1:
             del resolved[key]
-            parts += [*not_null, {"nullable": len(options) > 1}]
-    if len(kinds := [each for each in _list(resolved.get("type")) if each != "null"]) == 1:
-        resolved |= {"type": kinds[0], "nullable": "null" in resolved["type"]}
-    for part in parts:
-        other = _resolve(part, root, depth + 1)
-        properties = _object(resolved.get("properties")) | _object(other.get("properties"))
-        required = _list(resolved.get("required")) + _list(other.get("required"))
-        resolved = other | resolved | ({"properties": properties} if properties else {})
-        resolved["required"] = required
+            to_merge += [not_null[0], {"nullable": len(options) > 1}]
+
+    types = [name for name in _list(resolved.get("type")) if name != "null"]
+    if len(types) == 1:
+        resolved |= {"type": types[0], "nullable": "null" in resolved["type"]}
+
+    for other in to_merge:
+        resolved = _merged(resolved, _resolve(other, root, depth + 1))
     return resolved
+
+
+def _merged(schema: JsonObject, other: JsonObject) -> JsonObject:
+    """Join the properties and required keys of two schemas. For other keys, the first one wins."""
+    merged = other | schema
+    properties = _object(schema.get("properties")) | _object(other.get("properties"))
+    if properties:
+        merged["properties"] = properties
+    merged["required"] = _list(schema.get("required")) + _list(other.get("required"))
+    return merged
 
 
 def schema_of(value: Json, depth: int = 0) -> JsonObject:
@@ -124,7 +152,8 @@ def schema_of(value: Json, depth: int = 0) -> JsonObject:
         kinds = {_scalar_kind(item) for item in value}
         kind = kinds.pop() if len(kinds) == 1 else None
         return {"type": "array", "items": {"type": kind} if kind else {}}
-    return {"type": kind} if (kind := _scalar_kind(value)) else {}
+    kind = _scalar_kind(value)
+    return {"type": kind} if kind else {}
 
 
 def _scalar_kind(value: Json) -> str | None:

@@ -13,8 +13,11 @@ from evalset._json.style import INLINE
 from evalset._json.values import ABSENT, Json, JsonObject, get_at, set_or_remove
 from evalset._json.write import text_or_json, write
 
-_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
-_ITEM = re.compile(r'\s*+(?:"((?:[^"]|"")*+)"[ \t]*|(?!")([^,\n]*))(?:[,\n]|\Z)')
+_INTEGER = re.compile(r"-?(0|[1-9][0-9]*)")
+_NUMBER = re.compile(_INTEGER.pattern + r"(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+# An item of a list ends at a comma or a line break. As in CSV, "" in a quoted item is one quote.
+_ITEM = re.compile(r'\s*+(?:"(?P<quoted>(?:[^"]|"")*+)"[ \t]*|(?!")(?P<bare>[^,\n]*))(?:[,\n]|\Z)')
+_LONGEST_INLINE_JSON = 70
 _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -41,7 +44,7 @@ class FormValues:
 
     @property
     def value(self) -> JsonObject:
-        """A field with invalid text keeps its original value."""
+        """The object that the form describes. A field with invalid text keeps its old value."""
         value = self.original
         for index, new in sorted(self._values.items()):
             value = set_or_remove(value, self.fields[index].path, new)
@@ -54,18 +57,21 @@ def text_of(field: FormField, value: Json) -> str:
     if field.holder:
         return write(held_json(value))
     if field.kind == "json":
-        return text if len(text := write(value, INLINE)) <= 70 else write(value)
+        inline = write(value, INLINE)
+        return inline if len(inline) <= _LONGEST_INLINE_JSON else write(value)
     if field.is_list and isinstance(value, list):
         return ", ".join(_quoted(text_or_json(item)) for item in value)
-    return "" if value is None and field.kind == "string" else text_or_json(value)
+    if value is None and field.kind == "string":
+        return ""
+    return text_or_json(value)
 
 
 def value_of(field: FormField, text: str) -> Json:
-    """`ABSENT` for an empty optional field. Raises `EvalSetError`."""
-    if not (text if field.kind == "string" and not field.is_list else text.strip()):
-        if field.required and (field.is_list or field.kind == "string" or field.holder):
-            return [] if field.is_list else ""
-        return ABSENT
+    """Read a field's text. An empty optional field gives `ABSENT`. Raises `EvalSetError`."""
+    keeps_spaces = field.kind == "string" and not field.is_list
+    is_empty = not text if keeps_spaces else not text.strip()
+    if is_empty:
+        return _empty_value(field)
     if field.holder:
         return with_held_json(field.holder, read_json(text, held_json(field.holder)))
     if field.kind == "json":
@@ -76,7 +82,7 @@ def value_of(field: FormField, text: str) -> Json:
 
 
 def words_for(field: FormField) -> list[str]:
-    """The completions for a field."""
+    """List the completions for a field."""
     if field.kind == "boolean":
         return ["true", "false"]
     return [*map(text_or_json, field.choices), *field.examples]
@@ -92,16 +98,27 @@ def kind_text(field: FormField) -> str:
     return f"a list with commas, each {words}" if field.is_list else words
 
 
+def _empty_value(field: FormField) -> Json:
+    if not field.required:
+        return ABSENT
+    if field.is_list:
+        return []
+    if field.kind == "string" or field.holder:
+        return ""
+    return ABSENT
+
+
 def _items(text: str) -> Iterator[str]:
-    at = 0
-    while at < len(text):
-        if (found := _ITEM.match(text, at)) is None:
+    offset = 0
+    while offset < len(text):
+        item = _ITEM.match(text, offset)
+        if item is None:
             raise EvalSetError("an item that starts with a quote must end with one")
-        if found[1] is not None:
-            yield found[1].replace('""', '"')
-        elif found[2].strip():
-            yield found[2].strip()
-        at = found.end()
+        if item["quoted"] is not None:
+            yield item["quoted"].replace('""', '"')
+        elif item["bare"].strip():
+            yield item["bare"].strip()
+        offset = item.end()
 
 
 def _scalar(field: FormField, text: str) -> Json:
@@ -111,23 +128,34 @@ def _scalar(field: FormField, text: str) -> Json:
     if field.nullable and text == "null":
         return None
     if field.kind in ("integer", "number"):
-        found = _NUMBER.fullmatch(text)
-        if found and (field.kind == "number" or not (found[2] or found[3])):
-            return parse(text)
-        raise EvalSetError(f"it must be {TYPE_WORDS[field.kind]}")
-    named = _BOOLEANS if field.kind == "boolean" else {text_or_json(c): c for c in field.choices}
+        pattern = _INTEGER if field.kind == "integer" else _NUMBER
+        if not pattern.fullmatch(text):
+            raise EvalSetError(f"it must be {TYPE_WORDS[field.kind]}")
+        return parse(text)
+    return _choice(field, text)
+
+
+def _choice(field: FormField, text: str) -> Json:
+    """Find the one choice that the text names: exactly, in other letter case, or by its start."""
+    if field.kind == "boolean":
+        choices: JsonObject = _BOOLEANS
+    else:
+        choices = {text_or_json(choice): choice for choice in field.choices}
+    if text in choices:
+        return choices[text]
     folded = text.casefold()
-    for words in (
-        [word for word in named if word == text],
-        [word for word in named if word.casefold() == folded],
-        [word for word in named if word.casefold().startswith(folded)],
-    ):
-        if len(words) == 1:
-            return named[words[0]]
+    words = [word for word in choices if word.casefold() == folded]
+    if not words:
+        words = [word for word in choices if word.casefold().startswith(folded)]
+    if len(words) == 1:
+        return choices[words[0]]
     wanted = kind_text(field._replace(is_list=False))
     raise EvalSetError(f"it must be one of {wanted}" if field.choices else f"it must be {wanted}")
 
 
 def _quoted(word: str) -> str:
-    is_plain = word == word.strip() and not set(word) & set(',"\r\n') and word
-    return word if is_plain else '"' + word.replace('"', '""') + '"'
+    """Quote a list's item if it could not be read back otherwise."""
+    has_special_character = any(character in word for character in ',"\r\n')
+    if word and word == word.strip() and not has_special_character:
+        return word
+    return '"' + word.replace('"', '""') + '"'

@@ -17,7 +17,7 @@ from evalset._model.stamps import fresh_stamps
 
 T = TypeVar("T")
 Item = Call | AttachedFile
-_PARAGRAPH_BREAK = "\n\n"  # `ChatMessage.text` joins text parts with it
+_PARAGRAPH_BREAK = "\n\n"  # `ChatMessage.text` joins text parts with it.
 
 
 def continued_turns(turns: Sequence[Turn], messages: Sequence[ChatMessage]) -> list[Turn | None]:
@@ -33,7 +33,7 @@ def revise_message(turn: Turn, message: ChatMessage) -> JsonObject:
     if _message_key(stored) == _message_key(message):
         return raw
     texts = _split_like(stored.texts, message.text)
-    for number in reversed(range(len(texts))):  # an emptied part can disappear
+    for number in reversed(range(len(texts))):  # Go backwards, as an emptied part can disappear.
         if texts[number] != stored.texts[number]:
             raw = _write(turn, raw, Part("text", number), texts[number])
     raw = _revise_items(turn, raw, "call", stored.calls, message.calls)
@@ -43,11 +43,11 @@ def revise_message(turn: Turn, message: ChatMessage) -> JsonObject:
 def _find_sources(
     old: Sequence[T], new: Sequence[T], key: Callable[[T], str], similarity: Callable[[T, T], float]
 ) -> list[int | None]:
-    """Give the old position of each new item: unchanged, or else moved, or else edited."""
+    """Find the old position of each new item: unchanged, or else moved, or else edited."""
     old_keys, new_keys = list(map(key, old)), list(map(key, new))
     sources: list[int | None] = [None] * len(new)
     edited = []
-    rule = by_similarity(lambda i, j: similarity(old[i], new[j]))
+    rule = by_similarity(lambda before, after: similarity(old[before], new[after]))
     for before, after in align(old_keys, new_keys, rule):
         if before is None or after is None:
             continue
@@ -56,6 +56,7 @@ def _find_sources(
         elif similarity(old[before], new[after]):
             edited.append((before, after))
 
+    # An item that is unchanged but out of order was moved.
     unused: dict[str, list[int]] = {}
     for position in sorted(set(range(len(old))) - set(sources)):
         unused.setdefault(old_keys[position], []).append(position)
@@ -79,11 +80,11 @@ def _message_similarity(old: ChatMessage, new: ChatMessage) -> float:
     if old.role != new.role:
         return 0
     # Even without a shared word it may be a rewrite, but a close match counts for more.
-    return 0.01 + _overlap(_words(old), _words(new))
+    return 0.01 + _overlap(_letter_pairs(old), _letter_pairs(new))
 
 
-def _words(message: ChatMessage) -> set[str]:
-    """Take pairs of letters, which also works for scripts without spaces."""
+def _letter_pairs(message: ChatMessage) -> set[str]:
+    """Take pairs of letters. Unlike words, they also work for scripts without spaces."""
     text = " ".join([message.text, *(call.name for call in message.calls)])
     return {text[at : at + 2] for at in range(min(len(text), 400))}
 
@@ -125,7 +126,8 @@ def _revise_items(
 
     key, positions = turn.dialect.slots(raw, kind)
     stored = raw.get(key) or []
-    items = [each for at, each in enumerate(stored) if at not in positions]  # v1's text parts
+    # In v1, the list also has the text parts, which stay.
+    items = [item for position, item in enumerate(stored) if position not in positions]
     for source, item in zip(sources, new, strict=True):
         if source is None:
             items.append(turn.dialect.build_item(item, turn.section, fresh_stamps()))
@@ -155,19 +157,22 @@ def _split_like(old_parts: Sequence[str], text: str) -> list[str]:
         return [text]
     old_paragraphs, owners = [], []
     for number, part in enumerate(old_parts):
-        for paragraph in part.split(_PARAGRAPH_BREAK) if part else ():
+        if not part:
+            continue
+        for paragraph in part.split(_PARAGRAPH_BREAK):
             old_paragraphs.append(paragraph)
             owners.append(number)
 
     paragraphs = text.split(_PARAGRAPH_BREAK)
     shares: list[list[str]] = [[] for _ in old_parts]
     owner = 0
-    for before, after in align(old_paragraphs, paragraphs, by_similarity(lambda i, j: 1)):
+    for before, after in align(old_paragraphs, paragraphs, by_similarity(lambda _old, _new: 1)):
         if before is not None:
             owner = owners[before]
         if after is not None:
             shares[owner].append(paragraphs[after])
     parts = [_PARAGRAPH_BREAK.join(share) for share in shares]
-    if _PARAGRAPH_BREAK.join(filter(None, parts)) != text:  # a part of only an empty paragraph
-        return [text, *[""] * (len(parts) - 1)]
+    if _PARAGRAPH_BREAK.join(filter(None, parts)) != text:
+        # A part that has only an empty paragraph would be lost, so the first part gets it all.
+        return [text] + [""] * (len(parts) - 1)
     return parts

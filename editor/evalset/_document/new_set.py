@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,23 +18,31 @@ from evalset._project.agent_output import AgentOutput
 from evalset._project.set_files import may_be_a_set
 from evalset._project.workspace import Workspace
 
-_MAX_AUTO_ATTACHED = 4  # more evaluators than this are a collection to choose from
+_MAX_AUTO_ATTACHED = 4  # More evaluators than this are a collection to choose from.
 _MAX_SIBLINGS = 20
 
 
 class Suggestion(NamedTuple):
     evaluators: list[Evaluator]
-    sibling: Path | None = None  # the set that has them; without one, they are a guess
+    sibling: Path | None = None  # This set has the same evaluators. Without one, they are a guess.
 
     @property
     def default_ids(self) -> list[str]:
-        """What to attach without asking the user."""
+        """The evaluators to attach without asking the user."""
         is_sure = self.sibling or len(self.evaluators) <= _MAX_AUTO_ATTACHED
         return [each.id for each in self.evaluators] if is_sure else []
 
 
+class _SiblingSet(NamedTuple):
+    """Another set in the same folder."""
+
+    path: Path
+    format: Format
+    evaluator_ids: list[str]  # only those that the new set can use
+
+
 def usual_format(path: Path | None) -> Format:
-    """Low-code agents take only legacy sets."""
+    """Choose the format for a new set. Low-code agents take only legacy sets."""
     agent = Workspace(path).agent()
     return "legacy" if agent and agent.is_low_code else "v1"
 
@@ -42,38 +50,57 @@ def usual_format(path: Path | None) -> Format:
 def new_set(
     path: Path | None, format: Format | None = None, ids: Sequence[str] | None = None
 ) -> Document:
-    """An empty set for `path`, by default with the suggested evaluators. It is not written yet."""
+    """Make an empty set for `path`, by default with the suggested evaluators. Write nothing."""
     format = format or usual_format(path)
-    ids = suggest_evaluators(path, format).default_ids if ids is None else ids
+    if ids is None:
+        ids = suggest_evaluators(path, format).default_ids
     file = path or Path("evaluation-set.json")
     return Document.from_value(blank_set(file.stem, format, file.name, ids), path)
 
 
 def suggest_evaluators(path: Path | None, format: Format) -> Suggestion:
-    """Those of a set in the same folder, or else all that can score any new case."""
+    """Suggest the evaluators of a set in the same folder, or else all that can score any case."""
     workspace = Workspace(path)
     agent = workspace.agent()
     output = AgentOutput(agent)
     is_chat = agent is not None and agent.is_conversational
-    usable = {
-        id: each
-        for id, each in workspace.evaluators.items()
-        if not each.why_unusable(format) and not (is_chat and output.hides_reply_from(each))
-    }
-    files = filter(may_be_a_set, sorted(path.parent.glob("*.json"))) if path and usable else ()
-    siblings = [
-        (file, sibling.format, ids)
-        for file, sibling, _ in open_sets(list(files)[:_MAX_SIBLINGS])
-        if sibling
-        and (ids := [each for each in evaluator_ids(sibling.state.header) if each in usable])
-    ]
+    usable = {}
+    for evaluator_id, evaluator in workspace.evaluators.items():
+        if evaluator.why_unusable(format):
+            continue
+        if is_chat and output.hides_reply_from(evaluator):
+            continue
+        usable[evaluator_id] = evaluator
+
+    siblings = _sibling_sets(path, usable) if path and usable else []
     if not siblings:
-        return Suggestion([each for each in usable.values() if _fits(each, is_chat)])
-    counts = Counter(frozenset(ids) for _, _, ids in siblings)
-    file, _, ids = max(
-        siblings, key=lambda s: (s[1] == format, "default" in s[0].stem, counts[frozenset(s[2])])
-    )
-    return Suggestion([usable[each] for each in dict.fromkeys(ids)], file)
+        return Suggestion([each for each in usable.values() if _can_score_any_case(each, is_chat)])
+    best = _most_typical(siblings, format)
+    return Suggestion([usable[each] for each in dict.fromkeys(best.evaluator_ids)], best.path)
+
+
+def _sibling_sets(path: Path, usable_ids: Collection[str]) -> list[_SiblingSet]:
+    """Find the sets beside `path` that have any of these evaluators."""
+    files = [file for file in sorted(path.parent.glob("*.json")) if may_be_a_set(file)]
+    siblings = []
+    for file, document, _ in open_sets(files[:_MAX_SIBLINGS]):
+        if document is None:
+            continue
+        ids = [each for each in evaluator_ids(document.state.header) if each in usable_ids]
+        if ids:
+            siblings.append(_SiblingSet(file, document.format, ids))
+    return siblings
+
+
+def _most_typical(siblings: list[_SiblingSet], format: Format) -> _SiblingSet:
+    """Prefer the same format, then the default set, then the most common choice of evaluators."""
+    counts = Counter(frozenset(sibling.evaluator_ids) for sibling in siblings)
+
+    def rank(sibling: _SiblingSet) -> tuple[bool, bool, int]:
+        is_default = "default" in sibling.path.stem
+        return sibling.format == format, is_default, counts[frozenset(sibling.evaluator_ids)]
+
+    return max(siblings, key=rank)
 
 
 def require_new(path: Path) -> None:
@@ -92,7 +119,7 @@ def save_new(document: Document) -> None:
 
 
 def evaluators_text(document: Document, sibling: Path | None = None) -> str:
-    """A sentence on which evaluators a new set has."""
+    """Say in one sentence which evaluators a new set has."""
     if names := [each.name for each in document.context.attached]:
         source = f", as in {sibling.name}" if sibling else ""
         return f"Attached evaluators: {', '.join(names)}{source}."
@@ -103,8 +130,8 @@ def evaluators_text(document: Document, sibling: Path | None = None) -> str:
     return f"No evaluator is attached{reason}."
 
 
-def _fits(evaluator: Evaluator, is_chat: bool) -> bool:
-    """Can it score any new case? One that needs criteria of its own would fail or be skipped."""
+def _can_score_any_case(evaluator: Evaluator, is_chat: bool) -> bool:
+    """Whether it works without criteria of its own. Otherwise it would fail or be skipped."""
     if is_chat and evaluator.targets and RESPONSE_KEY not in str(evaluator.targets):
         return False
     if evaluator.kind is None or evaluator.csv_columns:

@@ -9,7 +9,10 @@ from evalset._json.limits import CASE_DEPTH, check_limits, limit_risks
 
 
 def check_state(state: State, saved: State) -> None:
-    """Only the cases that differ from `saved` are checked, unless one of them is dense."""
+    """Raise if the set is beyond a limit.
+
+    Only the cases that differ from `saved` are checked, unless one of them is dense.
+    """
     if len(state.cases) > MAX_CASES:
         raise EvalSetError(too_many("cases"))
     saved_nodes = {case.node for case in saved.cases}
@@ -17,8 +20,9 @@ def check_state(state: State, saved: State) -> None:
     for case in state.cases:
         if case.node in saved_nodes:
             continue
+        text = case.node.text
         try:
-            check_limits(text := case.node.text, CASE_DEPTH)
+            check_limits(text, CASE_DEPTH)
         except EvalSetError as error:
             raise EvalSetError(f'cannot save case "{case.label}": {error.message}') from None
         has_dense_case = has_dense_case or limit_risks(text).is_dense
@@ -27,7 +31,9 @@ def check_state(state: State, saved: State) -> None:
 
 
 def within_size(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Pass the chunks on, and raise as soon as they make too large a file."""
     size = 0
     for chunk in chunks:
-        check_size(size := size + len(chunk))
+        size += len(chunk)
+        check_size(size)
         yield chunk

@@ -13,62 +13,80 @@ _NOT_TEXT = GENERATED_KEYS | {"role", "mimeType", "evalSetId", "call_id"}
 
 
 def fuzzy_order(query: str, names: Sequence[str]) -> list[int]:
-    """Indexes of names with every word of the query, then of those with its letters in order."""
+    """List the indexes of names with all the query's words, then of those with its letters."""
     return _order(query, list(map(str.casefold, names)), range(len(names)))
 
 
-def _order(query: str, folded: Sequence[str], among: Sequence[int]) -> list[int]:
+def _order(query: str, names: Sequence[str], candidates: Sequence[int]) -> list[int]:
+    """Order the candidates that match. The names must be case-folded."""
     words = query.casefold().split()
-    letters = map(re.escape, "".join(words))
-    scattered = re.compile("".join(f"[^{letter}]*+{letter}" for letter in letters)).match
-    whole = among
+    with_words = candidates
     for word in words:
-        whole = [index for index in whole if word in folded[index]]
-    taken = set(whole)
-    return [*whole, *(index for index in among if index not in taken and scattered(folded[index]))]
+        with_words = [index for index in with_words if word in names[index]]
+
+    letters = map(re.escape, "".join(words))
+    has_letters_in_order = re.compile("".join(f"[^{letter}]*+{letter}" for letter in letters)).match
+    taken = set(with_words)
+    with_letters = [
+        index for index in candidates if index not in taken and has_letters_in_order(names[index])
+    ]
+    return [*with_words, *with_letters]
 
 
 class CaseSearch:
+    """Searches while the user types, and reuses what it can from the previous search."""
+
     def __init__(self) -> None:
         self._texts: dict[CaseKey, tuple[Node, str]] = {}
         self._cases: Sequence[DocumentCase] = ()
         self._names: list[str] = []
-        self._last: tuple[str, Sequence[int]] = ("", ())
+        self._last_query = ""
+        self._last_found: Sequence[int] = ()
 
     def by_name(self, query: str, cases: Sequence[DocumentCase]) -> list[CaseKey]:
         if cases is not self._cases:
-            self._cases, self._names = cases, [case.name.casefold() for case in cases]
-            self._last = ("", range(len(cases)))
-        last_query, last_found = self._last
-        among = sorted(last_found) if query.startswith(last_query) else range(len(cases))
-        self._last = (query, _order(query, self._names, among))
-        return [cases[index].key for index in self._last[1]]
+            self._cases = cases
+            self._names = [case.name.casefold() for case in cases]
+            self._last_query = ""
+            self._last_found = range(len(cases))
+        candidates: Sequence[int] = range(len(cases))
+        if query.startswith(self._last_query):  # A longer query can only match fewer names.
+            candidates = sorted(self._last_found)
+        self._last_found = _order(query, self._names, candidates)
+        self._last_query = query
+        return [cases[index].key for index in self._last_found]
 
     def by_text(
         self, query: str, cases: Sequence[DocumentCase], found: list[CaseKey]
     ) -> Iterator[None]:
         """Add to `found` the other cases that contain every word, yielding after each case."""
-        words, taken = query.casefold().split(), set(found)
+        words = query.casefold().split()
+        taken = set(found)
         for case in cases:
-            if case.key not in taken and all(map(self._text(case).__contains__, words)):
-                found.append(case.key)
+            if case.key not in taken:
+                text = self._text(case)
+                if all(word in text for word in words):
+                    found.append(case.key)
             yield
 
     def _text(self, case: DocumentCase) -> str:
-        if (known := self._texts.get(case.key)) is None or known[0] is not case.node:
-            found: list[str] = []
-            _collect(case.node.peek(), found)
-            known = self._texts[case.key] = (case.node, "\n".join(dict.fromkeys(found)).casefold())
-        return known[1]
+        """Return all the text in a case, case-folded and without repeats."""
+        node, text = self._texts.get(case.key, (None, ""))
+        if node is not case.node:
+            texts: list[str] = []
+            _collect_texts(case.node.peek(), texts)
+            text = "\n".join(dict.fromkeys(texts)).casefold()
+            self._texts[case.key] = (case.node, text)
+        return text
 
 
-def _collect(value: Json, found: list[str]) -> None:
+def _collect_texts(value: Json, found: list[str]) -> None:
     if isinstance(value, dict):
         for key, item in value.items():
             if key not in _NOT_TEXT:
-                _collect(item, found)
+                _collect_texts(item, found)
     elif isinstance(value, list):
         for item in value:
-            _collect(item, found)
+            _collect_texts(item, found)
     elif value is not None and not isinstance(value, bool):
         found.append(str(value))

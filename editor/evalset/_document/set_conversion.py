@@ -54,9 +54,10 @@ def convert_set(
     destination: Path | None = None,
     keep: Callable[[str], Node] = Node,
 ) -> Conversion:
-    """The set in the `target` format. Refuses one that the SDK would not load.
+    """Convert the set to the `target` format. Raises for a set that the SDK would not load.
 
-    `destination` gives a legacy set its `fileName`; `keep` takes each case's new text.
+    `destination` gives a legacy set its `fileName`. `keep` stores each case's new text, and
+    returns a node for it.
     """
     state = document.state
     if state.format == target:
@@ -68,14 +69,20 @@ def convert_set(
         raise _error(document, None, problems[0])
     header = convert_header(state.header, target, context)
     lost: list[tuple[DocumentCase | None, Remark]] = [(None, loss) for loss in header.losses]
-    margin, cases, has_dense_case = state.case_margin, [], False
-    for case, source in zip(
-        track(state.cases, "converting"), document.stamper.stamp(state), strict=True
-    ):
-        try:
-            value, duplicates, written = parse_plain(source.text), [], write_plain
+
+    margin = state.case_margin
+    stamped_nodes = document.stamper.stamp(state)
+    cases = []
+    has_dense_case = False
+    for case, stamped in zip(track(state.cases, "converting"), stamped_nodes, strict=True):
+        try:  # The fast reader and writer can handle most cases.
+            value = parse_plain(stamped.text)
+            write_case = write_plain
+            duplicates = []
         except NotPlainError:
-            value, duplicates, written = source.peek(), list(duplicate_key_losses(source)), write
+            value = stamped.peek()
+            write_case = write
+            duplicates = list(duplicate_key_losses(stamped))
         if problems := case_problems(value, state.format):
             raise _error(document, case, problems[0])
         try:
@@ -83,7 +90,8 @@ def convert_set(
         except UnreadableError as error:
             raise _error(document, case, Remark((), str(error))) from None
         lost += [(case, loss) for loss in (*converted.losses, *duplicates)]
-        text = written(converted.value, margin.style, margin.indent)
+
+        text = write_case(converted.value, margin.style, margin.indent)
         risks = limit_risks(text)
         has_dense_case = has_dense_case or risks.is_dense
         if risks.is_deep:
@@ -91,6 +99,7 @@ def convert_set(
                 check_limits(text, CASE_DEPTH)
         node = keep(text)
         cases.append(case._replace(node=node, origin=node))
+
     result = replace(state.with_header(header.value), cases=tuple(cases), drafts={})
     if has_dense_case:
         with _as_conversion_error(document, None, target):
@@ -110,16 +119,20 @@ def _as_conversion_error(
 
 def _has_legacy_attachments(case: DocumentCase) -> bool:
     if "attachments" not in case.node.text and "\\u00" not in case.node.text:
-        return False  # a shortcut; a key can also be written with escapes
+        return False  # This avoids parsing. The second test is for a key written with escapes.
     view = read_case(case.node.peek(), "legacy")
     is_migrated = view.input_dialect is LEGACY_MESSAGES
     return is_migrated and any(turn.message.attachments for turn in view.input_turns)
 
 
 def overrides_warning(original: State) -> str | None:
-    """For a set that was converted. The SDK overrides attachments only while it migrates a set."""
-    cases = original.cases if SET_TRAITS[original.format].is_migrated_to_run else ()
-    names = [case.label for case in cases if _has_legacy_attachments(case)]
+    """Warn if converting this set stops `--input-overrides` from reaching its attachments.
+
+    The SDK overrides attachments only while it migrates a set.
+    """
+    if not SET_TRAITS[original.format].is_migrated_to_run:
+        return None
+    names = [case.label for case in original.cases if _has_legacy_attachments(case)]
     if not names:
         return None
     more = f" and {pluralize(len(names) - 1, 'other case')}" if len(names) > 1 else ""
@@ -135,10 +148,12 @@ def save_converted(
     """Save a conversion and make it the current state. Undo returns to the other format."""
     document.require_writable()
     state = conversion.state
-    if path and "fileName" in state.header.keys() - document.state.header.keys():
+    gained_file_name = "fileName" in state.header and "fileName" not in document.state.header
+    if path and gained_file_name:
         state = state.with_header({**state.header, "fileName": path.name})
     converted = Document(state, document.path, UTF8)
-    converted.saved, converted.on_disk = document.saved, document.on_disk
+    converted.saved = document.saved
+    converted.on_disk = document.on_disk
     converted.save(path, overwrite=overwrite)
     adopt_conversion(document, state, converted.on_disk)
     document.path = converted.path
@@ -149,7 +164,9 @@ def adopt_conversion(document: Document, state: State, on_disk: OnDisk | None) -
     with document.edit(f"Convert to {state.format}") as transaction:
         transaction.state = state
         transaction.select(document.selection.case)
-    document.encoding, document.saved, document.on_disk = UTF8, document.state, on_disk
+    document.encoding = UTF8
+    document.saved = document.state
+    document.on_disk = on_disk
     document.reload_workspace()
 
 

@@ -18,26 +18,26 @@ from evalset._model.header import CASES_KEY, case_id, case_name, format_of, why_
 from evalset._model.messages import Format
 
 CaseKey: TypeAlias = int
-DraftKey: TypeAlias = tuple[CaseKey | None, JsonPath]  # None: in the header
+DraftKey: TypeAlias = tuple[CaseKey | None, JsonPath]  # The key is None for a draft in the header.
 
 MAX_CASES = 200_000
 
 _keys = count(1)
-_SKIMMER = json.JSONDecoder()  # only ids and names are kept, so number literals do not matter
+_SKIMMER = json.JSONDecoder()  # Only ids and names are kept, so number literals do not matter.
 _NO_CASES = Parts("[]", ("",), (), (), ())
 
 
 class NotASetError(EvalSetError):
-    """Valid JSON that is not an evaluation set."""
+    """The text is valid JSON, but it is not an evaluation set."""
 
     def __init__(self, reason: str | None) -> None:
         super().__init__(f"not an evaluation set: {reason}", line=1)
 
 
 class DocumentCase(NamedTuple):
-    key: CaseKey  # stays the same through edits, moves and undo, unlike the id
+    key: CaseKey  # Unlike the id, it stays the same through edits, moves and undo.
     node: Node
-    origin: Node | None  # as it was opened; None for a new case
+    origin: Node | None  # The node as it was opened, or None for a new case.
     id: str
     name: str
 
@@ -46,6 +46,7 @@ class DocumentCase(NamedTuple):
         return cls(next(_keys), node, None, case_id(node.value), case_name(node.value))
 
     def holding(self, node: Node) -> DocumentCase:
+        """Return this case with other content. It keeps its key."""
         return DocumentCase(self.key, node, self.origin, case_id(node.value), case_name(node.value))
 
     def has_same_text(self, other: DocumentCase) -> bool:
@@ -64,8 +65,8 @@ class State:
     case_list: Parts  # that list as it was read, for its spacing
     cases: tuple[DocumentCase, ...]
     drafts: Mapping[DraftKey, str] = field(default_factory=dict)
-    is_recoded: bool = False  # to be saved as plain UTF-8, whatever the file was
-    # Filled on demand, and shared by revisions whose cases are in the same order.
+    is_recoded: bool = False  # Save it as plain UTF-8, whatever the file's encoding was.
+    # This is filled on demand, and shared by revisions whose cases are in the same order.
     _positions: dict[CaseKey, int] = field(default_factory=dict)
 
     @property
@@ -83,10 +84,11 @@ class State:
         return None if key is None else self._positions.get(key)
 
     def case(self, key: CaseKey | None) -> DocumentCase | None:
-        return None if (at := self.position(key)) is None else self.cases[at]
+        position = self.position(key)
+        return None if position is None else self.cases[position]
 
     def with_cases(self, cases: Sequence[DocumentCase]) -> State:
-        """Cases added, removed or in another order."""
+        """Return a state in which cases were added, removed or put in another order."""
         return replace(self, cases=tuple(cases), _positions={})
 
     def with_header(self, header: JsonObject) -> State:
@@ -101,16 +103,17 @@ class State:
         return margin if "\n" not in gap and spans_lines else margin.after(gap)
 
     def root(self, nodes: Sequence[Node] | None = None) -> Node:
-        """The whole set, with `nodes` as its cases if they are given."""
+        """Build the whole set, with `nodes` as its cases if they are given."""
         children = tuple(case.node for case in self.cases) if nodes is None else tuple(nodes)
         if not children and CASES_KEY not in self.header:
             return self.frame
-        frame, at, margin = self._case_list_place()
-        opened = len(self.case_list.children)
-        sources = [index if index < opened else None for index in range(len(children))]
-        case_list = Node(Parts("[]", gaps_for(self.case_list, sources, margin), (), (), children))
-        members = (*frame.children[:at], case_list, *frame.children[at + 1 :])
-        return Node(frame._replace(children=members))
+        frame, position, margin = self._case_list_place()
+        old_count = len(self.case_list.children)
+        sources = [index if index < old_count else None for index in range(len(children))]
+        gaps = gaps_for(self.case_list, sources, margin)
+        members = list(frame.children)
+        members[position] = Node(Parts("[]", gaps, (), (), children))
+        return Node(frame._replace(children=tuple(members)))
 
     def chunks(self, nodes: Sequence[Node] | None = None) -> Iterator[str]:
         yield self.padding[0]
@@ -118,12 +121,13 @@ class State:
         yield self.padding[1]
 
     def _case_list_place(self) -> tuple[Parts, int, Margin]:
+        """Return the frame's parts, and the position and margin of the list of cases in them."""
         margin = Margin(self.style)
         parts = patch(self.frame, {**self.header, CASES_KEY: []}, margin).parts
         assert parts is not None
-        at = parts.position(CASES_KEY)
-        assert at is not None
-        return parts, at, margin.after(parts.gaps[at])
+        position = parts.position(CASES_KEY)
+        assert position is not None
+        return parts, position, margin.after(parts.gaps[position])
 
 
 def too_many(items: str) -> str:
@@ -135,38 +139,46 @@ def read_state(text: str) -> State:
     start = skip_space(text, 0)
     if not text.startswith("{", start):
         raise NotASetError(why_not_a_set(parse(text)))
-    lists: dict[Node, tuple[Parts, list[DocumentCase]]] = {}
+    # The key of the cases can be written twice, and then only its last value counts.
+    case_lists: dict[Node, tuple[Parts, list[DocumentCase]]] = {}
     cases: list[DocumentCase] = []
     case_numbers, key_numbers = count(1), count(1)
 
-    def read_case(at: int, index: str | int) -> tuple[Node, int]:
+    def read_case(offset: int, index: str | int) -> tuple[Node, int]:
         if next(case_numbers) > MAX_CASES:
-            raise error_at(text, at, too_many("cases"))
-        value, end = _SKIMMER.raw_decode(text, at)
-        node = Node(text[at:end])
+            raise error_at(text, offset, too_many("cases"))
+        value, end = _SKIMMER.raw_decode(text, offset)
+        node = Node(text[offset:end])
         cases.append(DocumentCase(next(_keys), node, node, case_id(value), case_name(value)))
         return node, end
 
-    def read_member(at: int, key: str | int) -> tuple[Node, int]:
+    def read_member(offset: int, key: str | int) -> tuple[Node, int]:
         if next(key_numbers) > MAX_CASES:
-            raise error_at(text, at, too_many("top-level keys"))
-        if key != CASES_KEY or not text.startswith("[", at):
-            return read_node(text, at)
+            raise error_at(text, offset, too_many("top-level keys"))
+        if key != CASES_KEY or not text.startswith("[", offset):
+            return read_node(text, offset)
         cases.clear()
-        case_list, end = split(text, at, read_case)
+        case_list, end = split(text, offset, read_case)
         node = Node(case_list)
-        lists[node] = (case_list, cases.copy())
+        case_lists[node] = (case_list, cases.copy())
         return node, end
 
     with syntax_errors(text):
         parts, end = split(text, start, read_member)
-        if (extra := skip_space(text, end)) < len(text):
+        extra = skip_space(text, end)
+        if extra < len(text):
             raise json.JSONDecodeError("Extra data", text, extra)
-    members, case_list, cases = list(parts.children), _NO_CASES, []
-    if (at := parts.position(CASES_KEY)) is not None and members[at] in lists:
-        case_list, cases = lists[members[at]]
-        members[at] = Node("[]")
-    frame = Node(Node(parts._replace(children=tuple(members))).text)
+
+    members = list(parts.children)
+    position = parts.position(CASES_KEY)
+    if position is not None and members[position] in case_lists:
+        case_list, cases = case_lists[members[position]]
+        members[position] = Node("[]")
+    else:
+        case_list, cases = _NO_CASES, []
+    frame_text = Node(parts._replace(children=tuple(members))).text
+    frame = Node(frame_text)
     if reason := why_not_a_set(frame.value):
         raise NotASetError(reason)
-    return State(detect_style(text), (text[:start], text[end:]), frame, case_list, tuple(cases))
+    padding = (text[:start], text[end:])
+    return State(detect_style(text), padding, frame, case_list, tuple(cases))

@@ -1,4 +1,4 @@
-"""`updatedAt` for changed cases. It is added when saving, so it is not part of the undo history."""
+"""Setting `updatedAt` in changed cases. It is done when saving, so undo does not record it."""
 
 from evalset._document.state import CaseKey, DocumentCase, State
 from evalset._json.patch import Margin, patch
@@ -15,40 +15,44 @@ class Stamper:
         self._last: dict[CaseKey, tuple[Node, Node]] = {}
 
     def stamp(self, state: State) -> list[Node]:
-        """Every case as it is to be written."""
+        """Return every case as it is to be written."""
         return [
             case.node if case.node is case.origin else self._stamped(case, state)
             for case in state.cases
         ]
 
     def as_last_stamped(self, case: DocumentCase) -> Node:
-        """The case with the stamp that it was saved with, if it has not changed since."""
+        """Return the case with the stamp that it was saved with, if it has not changed since."""
         content, stamped = self._last.get(case.key, (None, case.node))
         return stamped if content is case.node else case.node
 
     def _stamped(self, case: DocumentCase, state: State) -> Node:
-        node, origin, value = case.node, case.origin, case.node.value
-        if not isinstance(value, dict) or (origin and origin.text == node.text):
+        node, origin = case.node, case.origin
+        value = node.value
+        if not isinstance(value, dict):
+            return node
+        if origin and origin.text == node.text:
             return node
         key = actual_key(value, "updatedAt")
-        if key not in value or (origin and get_at(origin.value, (key,)) != value[key]):
-            return node  # there is no stamp, or the user set it by hand
-        last = self._last.get(case.key)
-        if last is not None and last[0].text == node.text:
-            stamped = last[1]
-        else:
+        if key not in value:
+            return node
+        if origin and get_at(origin.value, (key,)) != value[key]:
+            return node  # The user set the stamp by hand.
+        last_content, stamped = self._last.get(case.key, (None, node))
+        if last_content is None or last_content.text != node.text:
             stamped = patch(node, {**value, key: now()}, state.case_margin)
         self._last[case.key] = (node, stamped)
         return stamped
 
 
 def with_saved_stamp(node: Node, saved: Node, stamped: Node, style: Style) -> Node:
-    """`node`, an edit of `saved`, with the stamp that saving gave to that.
+    """Give `node`, which is an edit of `saved`, the stamp that `saved` got when it was written.
 
     Otherwise its older stamp would look like a manual edit when compared with the file.
     """
-    if stamped is saved or not isinstance(value := node.value, dict):
+    if stamped is saved or not isinstance(node.value, dict):
         return node
+    value = node.value
     key = actual_key(saved.value, "updatedAt")
     if key not in value or value[key] != saved.value[key]:
         return node

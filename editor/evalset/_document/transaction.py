@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evalset._base.progress import track
 from evalset._document.state import CaseKey, DocumentCase, DraftKey, State
 from evalset._json.patch import patch
-from evalset._json.values import Json, JsonPath, get_at, identical, walk
+from evalset._json.values import ABSENT, Json, JsonPath, get_at, identical, walk
 from evalset._model.case_view import CaseView
 from evalset._model.tool_criteria import with_criteria_in_step
 
@@ -16,8 +16,8 @@ class Selection(NamedTuple):
     """Where the user is. Undo and redo bring it back."""
 
     case: CaseKey | None = None
-    path: JsonPath | None = None  # None: the case's default row
-    owner: str | None = None  # whose copy is shown where evaluators' copies differ
+    path: JsonPath | None = None  # None selects the case's default row.
+    owner: str | None = None  # Where the evaluators' copies differ, this one's copy is shown.
     tab: str = "conversation"
 
 
@@ -27,21 +27,24 @@ class Transaction:
         self.selection = selection
 
     def value(self, key: CaseKey | None) -> Json:
-        """A case, or the header if `key` is None."""
+        """Return the value of a case, or of the header if `key` is None."""
         return self.state.header if key is None else self._case(key).node.value
 
     def set_value(self, key: CaseKey | None, value: Json) -> None:
         """Give a case, or the header, a new value. Only what differs is rewritten."""
-        state, old = self.state, self.value(key)
+        state = self.state
         if key is None:
             changed = state.with_header(value)
-            self.state = state if changed.frame is state.frame else changed
+            if changed.frame is not state.frame:
+                self.state = changed
             return
-        case, at = self._case(key), state.position(key)
+        case = self._case(key)
+        old = case.node.value
         node = patch(case.node, value, state.case_margin)
         if node is not case.node:
-            assert at is not None
-            cases = (*state.cases[:at], case.holding(node), *state.cases[at + 1 :])
+            position = state.position(key)
+            assert position is not None
+            cases = (*state.cases[:position], case.holding(node), *state.cases[position + 1 :])
             self.state = replace(state, cases=cases)
         self._follow_drafts(key, old, value)
 
@@ -50,18 +53,23 @@ class Transaction:
         self.set_value(key, with_criteria_in_step(self.value(key), value, read))
 
     def set_values(self, values: Mapping[CaseKey, Json]) -> None:
-        """`set_value` for many cases, copying the list of cases once."""
-        state, margin = self.state, self.state.case_margin
-        nodes = {
-            key: patch(self._case(key).node, value, margin)
-            for key, value in track(values.items(), "updating")
+        """Do what `set_value` does for many cases, but copy the list of cases only once."""
+        state = self.state
+        margin = state.case_margin
+        changed: dict[CaseKey, DocumentCase] = {}
+        for key, value in track(values.items(), "updating"):
+            case = self._case(key)
+            node = patch(case.node, value, margin)
+            if node is not case.node:
+                changed[key] = case.holding(node)
+        if not changed:
+            return
+        old_with_drafts = {
+            key: self.value(key) for key, _ in state.drafts if key is not None and key in changed
         }
-        changed = {key: node for key, node in nodes.items() if node is not self._case(key).node}
-        drafted = {key: self.value(key) for key, _ in state.drafts if key and key in changed}
-        if changed:
-            cases = (c.holding(changed[c.key]) if c.key in changed else c for c in state.cases)
-            self.state = replace(state, cases=tuple(cases))
-        for key, old in drafted.items():
+        cases = tuple(changed.get(case.key, case) for case in state.cases)
+        self.state = replace(state, cases=cases)
+        for key, old in old_with_drafts.items():
             self._follow_drafts(key, old, values[key])
 
     def insert(self, position: int, *values: Json) -> list[CaseKey]:
@@ -71,9 +79,12 @@ class Transaction:
         return [case.key for case in added]
 
     def remove(self, *keys: CaseKey) -> None:
-        gone, state = set(keys), self.state
-        self.state = state.with_cases([case for case in state.cases if case.key not in gone])
-        self._set_drafts({at: text for at, text in state.drafts.items() if at[0] not in gone})
+        removed = set(keys)
+        state = self.state
+        self.state = state.with_cases([case for case in state.cases if case.key not in removed])
+        self._set_drafts(
+            {(key, path): text for (key, path), text in state.drafts.items() if key not in removed}
+        )
 
     def move(self, key: CaseKey, position: int) -> None:
         cases = [case for case in self.state.cases if case.key != key]
@@ -81,15 +92,19 @@ class Transaction:
         self.state = self.state.with_cases(cases)
 
     def set_draft(self, key: CaseKey | None, path: JsonPath, text: str | None) -> None:
-        """Keep text that is not yet a valid value beside the document; None discards it."""
-        drafts = {at: draft for at, draft in self.state.drafts.items() if at != (key, path)}
-        self._set_drafts(drafts if text is None else {**drafts, (key, path): text})
+        """Keep text that is not yet a valid value beside the document. None discards it."""
+        drafts = dict(self.state.drafts)
+        drafts.pop((key, path), None)
+        if text is not None:
+            drafts[key, path] = text
+        self._set_drafts(drafts)
 
     def select(self, key: CaseKey | None, path: JsonPath | None = None) -> None:
         self.selection = self.selection._replace(case=key, path=path)
 
     def _case(self, key: CaseKey) -> DocumentCase:
-        if (case := self.state.case(key)) is None:
+        case = self.state.case(key)
+        if case is None:
             raise KeyError(key)
         return case
 
@@ -98,36 +113,50 @@ class Transaction:
             self.state = replace(self.state, drafts=drafts)
 
     def _follow_drafts(self, key: CaseKey, old: Json, new: Json) -> None:
+        """Keep each draft of an edited case with its field, which may have moved or be gone."""
         drafts = {}
         for (case, path), text in self.state.drafts.items():
-            if (moved := _follow(path, old, new) if case == key else path) is not None:
-                drafts[case, moved] = text
+            new_path = _path_after_edit(path, old, new) if case == key else path
+            if new_path is not None:
+                drafts[case, new_path] = text
         self._set_drafts(drafts)
 
 
-def _follow(path: JsonPath, old: Json, new: Json) -> JsonPath | None:
-    """Where a path leads after an edit moved list items. None if its item is gone."""
-    indexes = [depth for depth, step in enumerate(path) if isinstance(step, int)]
-    if not indexes:
-        was_deleted = get_at(new, path, ...) is ... and get_at(old, path, ...) is not ...
+def _path_after_edit(path: JsonPath, old: Json, new: Json) -> JsonPath | None:
+    """Find where a path leads after an edit that may move list items. None means it is gone."""
+    list_depths = [depth for depth, step in enumerate(path) if isinstance(step, int)]
+    if not list_depths:
+        was_deleted = not _has_path(new, path) and _has_path(old, path)
         return None if was_deleted else path
-    depth = indexes[-1] + 1
-    item = get_at(old, path[:depth])
-    if get_at(new, path[:depth]) is item:
+
+    # Follow the innermost list item on the path. An edit in the editor keeps it the same object.
+    item_depth = list_depths[-1] + 1
+    item_path, inner_path = path[:item_depth], path[item_depth:]
+    section = path[:2]
+    item = get_at(old, item_path)
+    if get_at(new, item_path) is item:
         return path
     for place, value in walk(new):
-        if value is item and place[:2] == path[:2]:
-            return (*place, *path[depth:])
-    old_places, new_places = (_places_of(item, case, path[:2]) for case in (old, new))
-    if len(old_places) == len(new_places) and path[:depth] in old_places:  # after $EDITOR or git
-        return (*new_places[old_places.index(path[:depth])], *path[depth:])
-    edited_in_place = all(
-        isinstance(items := get_at(new, path[:at]), list)
-        and len(items) == len(get_at(old, path[:at]))
-        for at in indexes
-    )
-    return path if edited_in_place else None
+        if value is item and place[:2] == section:
+            return (*place, *inner_path)
+
+    # After $EDITOR or git, the objects are new, so look for equal ones.
+    old_places = _places_of(item, old, section)
+    new_places = _places_of(item, new, section)
+    if len(old_places) == len(new_places) and item_path in old_places:
+        return (*new_places[old_places.index(item_path)], *inner_path)
+
+    # If every list kept its length, the item itself was edited.
+    for depth in list_depths:
+        items = get_at(new, path[:depth])
+        if not isinstance(items, list) or len(items) != len(get_at(old, path[:depth])):
+            return None
+    return path
 
 
-def _places_of(item: Json, case: Json, start: JsonPath) -> list[JsonPath]:
-    return [place for place, value in walk(case) if place[:2] == start and identical(value, item)]
+def _has_path(value: Json, path: JsonPath) -> bool:
+    return get_at(value, path, ABSENT) is not ABSENT
+
+
+def _places_of(item: Json, case: Json, section: JsonPath) -> list[JsonPath]:
+    return [place for place, value in walk(case) if place[:2] == section and identical(value, item)]

@@ -1,6 +1,7 @@
 """Edits to a case's inputs, expected output and expected behaviour."""
 
 from collections.abc import Callable
+from itertools import chain
 from typing import Literal, TypeAlias
 
 from evalset._base.errors import EvalSetError
@@ -15,7 +16,7 @@ Side: TypeAlias = Literal["inputs", "output"]
 
 
 def side_value(view: CaseView, side: Side) -> Json:
-    """The inputs or the expected output, without the conversation."""
+    """Return the inputs or the expected output, without the conversation."""
     if side == "inputs":
         return view.inputs
     return {} if view.output.value is None else view.output.value
@@ -32,39 +33,48 @@ def set_side(view: CaseView, side: Side, value: Json) -> JsonObject:
 def update_side(view: CaseView, side: Side, change: Callable[[Json], Json]) -> JsonObject:
     """Change the inputs, or every shown copy of the expected output. Messages in them stay."""
     if side == "inputs":
+        messages_key = "messages"
         copies = [(side_path(view, side), view.inputs)]
     else:
+        messages_key = RESPONSE_KEY
         copies = [(copy.path, copy.value) for copy in view.output.shown]
     case = view.raw
     for path, shown in copies:
-        whole, new = get_at(case, path), change({} if shown is None else shown)
-        hidden_key = "messages" if side == "inputs" else RESPONSE_KEY
-        if _is_overwritten(view, side) and _adds_key(hidden_key, shown, new):
-            raise EvalSetError(f'UiPath would replace "{hidden_key}" with the conversation')
-        if isinstance(whole, dict) and hidden_key in whole and hidden_key not in shown:
-            if not isinstance(new, dict) or hidden_key in new:
-                raise EvalSetError(f'it must be an object without "{hidden_key}"')
-            pairs = list(new.items())
-            pairs.insert(list(whole).index(hidden_key), (hidden_key, whole[hidden_key]))
-            new = dict(pairs)
+        stored = get_at(case, path)
+        new = change({} if shown is None else shown)
+        if _is_overwritten(view, side) and _adds_key(messages_key, shown, new):
+            raise EvalSetError(f'UiPath would replace "{messages_key}" with the conversation')
+        if isinstance(stored, dict) and messages_key in stored and messages_key not in shown:
+            new = _with_hidden_member(new, stored, messages_key)
         case = set_at(case, path, new)
     return case
 
 
+def _with_hidden_member(new: Json, stored: JsonObject, key: str) -> JsonObject:
+    """Put a member that was not shown back into the new value, at its old position."""
+    if not isinstance(new, dict) or key in new:
+        raise EvalSetError(f'it must be an object without "{key}"')
+    members = list(new.items())
+    members.insert(list(stored).index(key), (key, stored[key]))
+    return dict(members)
+
+
 def _is_overwritten(view: CaseView, side: Side) -> bool:
-    """Does the SDK write this side's messages, from the fields of a legacy conversation?"""
+    """Whether the SDK writes this side's messages, from the fields of a legacy conversation."""
     if side == "inputs":
         return view.input_dialect is LEGACY_MESSAGES
     return view.has_legacy_response
 
 
 def _adds_key(key: str, old: Json, new: Json) -> bool:
-    return isinstance(new, dict) and key in new and not (isinstance(old, dict) and key in old)
+    had_key = isinstance(old, dict) and key in old
+    return isinstance(new, dict) and key in new and not had_key
 
 
 def move_key(holder: JsonObject, key: str, step: int) -> JsonObject:
     keys = list(holder)
-    if not 0 <= (target := keys.index(key) + step) < len(keys):
+    target = keys.index(key) + step
+    if not 0 <= target < len(keys):
         raise cannot_move(step)
     keys.remove(key)
     keys.insert(target, key)
@@ -77,7 +87,7 @@ def write_behavior(view: CaseView, text: str) -> JsonObject:
 
 def unify(view: CaseView, copies: Copies) -> JsonObject:
     """Give every evaluator the shown copy of the response, output or behaviour."""
-    all_shown = copies._replace(shown=[copy for group in copies.groups for copy in group])
+    all_shown = copies._replace(shown=list(chain.from_iterable(copies.groups)))
     if copies is view.output:
         return set_side(view._replace(output=all_shown), "output", copies.value)
     return all_shown.update(view.raw, lambda _: copies.value)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from evalset._document.recovery.recorder import Recorder
 
 _PAUSE = 0.4  # seconds between writes
-_RETRY = 5.0
+_RETRY = 5.0  # seconds before a failed write is tried again
 _LOCK_TIMEOUT = 20.0
 
 
@@ -26,25 +26,28 @@ class _Unsaved(NamedTuple):
 
 
 class Autosave:
-    """The thread also works while the UI thread is blocked, for example by $EDITOR."""
+    """Writes on its own thread, which also works while $EDITOR blocks the UI thread."""
 
     def __init__(self, document: Document) -> None:
         self.error: str | None = None  # why the last write failed
-        self.on_error: Callable[[], object] = lambda: None  # called, on any thread, on a change
+        self.on_error: Callable[[], object] = lambda: (
+            None
+        )  # Any thread calls it when `error` changes.
         self._document = document
         self._discarded: State | None = None
         self._wanted: _Unsaved | None = None
         self._written: _Unsaved | None = None
         self._file: RecoveryFile | None = None
         self._recorder: Recorder | None = None
-        self._has_work, self._skip_pause = threading.Event(), threading.Event()
+        self._has_work = threading.Event()
+        self._skip_pause = threading.Event()
         self._writing = threading.Lock()
         self._thread: threading.Thread | None = None
         self._is_closed = False
 
     @property
     def is_kept(self) -> bool:
-        """Are there unsaved edits in a recovery file?"""
+        """Whether a recovery file has unsaved edits."""
         return self._written is not None
 
     def owns(self, name: str) -> bool:
@@ -75,7 +78,7 @@ class Autosave:
         self._write()
 
     def close(self) -> None:
-        """Edits that were neither saved nor discarded stay for the next editor."""
+        """Stop writing. Edits that were neither saved nor discarded stay for the next editor."""
         self.flush()
         self._is_closed = True
         self._has_work.set()
@@ -84,6 +87,7 @@ class Autosave:
             self._file.release()
 
     def _update_wanted(self) -> bool:
+        """Work out what the recovery file should have now, and return whether that changed."""
         document, before = self._document, self._wanted
         if document.on_disk and document.dirty and document.state is not self._discarded:
             self._wanted = _Unsaved(document.state, document.on_disk)
@@ -104,12 +108,13 @@ class Autosave:
             return
         failure = None
         try:
-            if (wanted := self._wanted) != self._written and not self._is_closed:
+            wanted = self._wanted  # Read it once, since the UI thread can change it.
+            if wanted != self._written and not self._is_closed:
                 self._replace(wanted)
                 self._written = wanted
         except EvalSetError as error:
             failure = str(error)
-        except Exception as error:  # otherwise the thread would die silently
+        except Exception as error:  # Otherwise the thread would die silently.
             failure = repr(error)
         finally:
             self._writing.release()

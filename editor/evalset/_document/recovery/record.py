@@ -56,7 +56,7 @@ class Record(TypedDict):
 
 
 class NewerVersionError(EvalSetError):
-    """Not damaged: a later release can restore it."""
+    """The file is not damaged, and a later release can restore it."""
 
 
 def read_record(path: Path) -> Record:
@@ -74,13 +74,16 @@ def read_record(path: Path) -> Record:
 
 
 def describe_edits(record: Record) -> str:
-    """Such as "2 cases edited, 1 draft"."""
+    """Sum up the recorded edits, as in "2 cases edited, 1 draft"."""
     cases, header = record["cases"], record["header"]
     added = sum(entry["base"] is None for entry in cases)
     amounts = {"edited": len(cases) - added, "added": added, "deleted": len(record["removed"])}
     parts = [f"{pluralize(amount, 'case')} {verb}" for verb, amount in amounts.items() if amount]
-    parts += ["cases moved"] if record["order"] else []
-    parts += ["the set's details"] if header["text"] != header["base"] else []
-    if drafts := len(header["drafts"]) + sum(len(entry["drafts"]) for entry in cases):
+    if record["order"]:
+        parts.append("cases moved")
+    if header["text"] != header["base"]:
+        parts.append("the set's details")
+    drafts = len(header["drafts"]) + sum(len(entry["drafts"]) for entry in cases)
+    if drafts:
         parts.append(pluralize(drafts, "draft"))
     return ", ".join(parts)

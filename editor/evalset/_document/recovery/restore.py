@@ -25,28 +25,28 @@ class Restoration(NamedTuple):
     state: State
     first: CaseKey | None  # the first case that it touches
     conflicts: list[str]  # what was changed on both sides, and how it was resolved
-    is_complete: bool  # False if a conflict left an edit out
+    is_complete: bool  # It is False if a conflict left an edit out.
 
 
 def has_changed(record: Record, document: Document) -> bool:
-    """Is the set no longer the one that the edits were made to?"""
+    """Whether the set is no longer the one that the edits were made to."""
     return document.dirty or document.on_disk is None or document.on_disk.sha256 != record["sha256"]
 
 
 def restore(record: Record, document: Document) -> Restoration | None:
-    """None if the set has changed and is in another format than the edits."""
-    mine = read_state(record["header"]["text"])
+    """Apply the edits. Return None if the set has changed and is now in another format."""
+    recorded = read_state(record["header"]["text"])
     is_exact = not has_changed(record, document)
-    if not is_exact and mine.format != document.format:
+    if not is_exact and recorded.format != document.format:
         return None
     restorer = _Restorer(document, is_exact)
-    restorer.restore_header(record, mine)
+    restorer.restore_header(record, recorded)
     restorer.restore_cases(record)
     return restorer.result()
 
 
 def recorded_cases_only(record: Record) -> State:
-    """A set of just the recorded cases."""
+    """Make a set of only the recorded cases."""
     state = read_state(record["header"]["text"] + "\n")
     cases = [DocumentCase.new(_node(entry)) for entry in record["cases"]]
     drafts = _drafts(None, record["header"]["drafts"])
@@ -59,7 +59,8 @@ def save_recorded_cases(record: Record, path: Path) -> Document:
     """Write just the recorded cases, as a new set."""
     state = recorded_cases_only(record)
     header = {**state.header, "id": new_id()}
-    if (key := actual_key(header, "fileName")) in header:
+    key = actual_key(header, "fileName")
+    if key in header:
         header[key] = path.name
     document = Document(state.with_header(header))
     document.save(path)
@@ -67,9 +68,13 @@ def save_recorded_cases(record: Record, path: Path) -> Document:
 
 
 class _Restorer:
+    """Builds the restored state. `is_exact` says that the set has not changed since the edits."""
+
     def __init__(self, document: Document, is_exact: bool) -> None:
-        self._document, self._is_exact = document, is_exact
-        self._state = state = document.state
+        state = document.state
+        self._document = document
+        self._is_exact = is_exact
+        self._state = state
         self._cases = {case.key: case for case in state.cases}
         self._order = list(self._cases)
         self._drafts = dict(state.drafts)
@@ -81,19 +86,22 @@ class _Restorer:
         self._conflicts: list[str] = []
         self._is_complete = True
 
-    def restore_header(self, record: Record, mine: State) -> None:
+    def restore_header(self, record: Record, recorded: State) -> None:
         self._drafts |= _drafts(None, record["header"]["drafts"])
         state = self._state
         if self._is_exact:
-            if mine.frame.text != state.frame.text:
-                self._state = replace(state, frame=mine.frame)
+            if recorded.frame.text != state.frame.text:
+                self._state = replace(state, frame=recorded.frame)
             return
-        base, header = read_state(record["header"]["base"]).header, dict(state.header)
-        for key in without(base | mine.header, CASES_KEY):
-            was, wanted, now = (each.get(key, ABSENT) for each in (base, mine.header, header))
-            if equal(was, wanted) or equal(now, wanted):
+        base = read_state(record["header"]["base"]).header
+        header = dict(state.header)
+        for key in without(base | recorded.header, CASES_KEY):
+            original = base.get(key, ABSENT)
+            wanted = recorded.header.get(key, ABSENT)
+            current = header.get(key, ABSENT)
+            if equal(original, wanted) or equal(current, wanted):
                 continue
-            if not equal(now, was):
+            if not equal(current, original):
                 self._conflicts.append(f'The set\'s "{key}" changed too. Yours is left out.')
                 self._is_complete = False
             elif wanted is ABSENT:
@@ -106,7 +114,11 @@ class _Restorer:
         self._reorder(record["order"])
         for base in record["removed"]:
             self._remove(base)
-        added = [each for entry in record["cases"] if (each := self._restore_case(entry))]
+        added = []
+        for entry in record["cases"]:
+            addition = self._restore_case(entry)
+            if addition is not None:
+                added.append(addition)
         self._order = [key for key in self._order if key in self._cases]
         for position, case in sorted(added, key=lambda each: each[0]):
             self._cases[case.key] = case
@@ -114,25 +126,36 @@ class _Restorer:
 
     def result(self) -> Restoration:
         state, before = self._state, self._document.state
-        if (cases := tuple(self._cases[key] for key in self._order)) != state.cases:
+        cases = tuple(self._cases[key] for key in self._order)
+        if cases != state.cases:
             state = state.with_cases(cases)
-        drafts = {at: text for at, text in self._drafts.items() if state.case(at[0]) or not at[0]}
+        drafts = {
+            (key, path): text
+            for (key, path), text in self._drafts.items()
+            if key is None or state.case(key)
+        }
         state = replace(state, drafts=drafts)
-        if state.cases is before.cases and (state.frame, drafts) == (before.frame, before.drafts):
+        if state.cases is before.cases and state.frame == before.frame and drafts == before.drafts:
             state = before
         first = next((key for key in self._order if key in self._touched), None)
         return Restoration(state, first, self._conflicts, self._is_complete)
 
     def _find(self, place: Base | Moved) -> DocumentCase | None:
-        cases, at = self._state.cases, place["position"]
+        """Find a recorded case by its position if the set is unchanged, or else by its id."""
         if self._is_exact:
-            if 0 <= at < len(cases) and cases[at].id == place["id"]:
-                return cases[at]
+            cases, position = self._state.cases, place["position"]
+            if 0 <= position < len(cases) and cases[position].id == place["id"]:
+                return cases[position]
             raise EvalSetError("it refers to a case that is not in the set")
-        same_id = [case for case in self._by_id.get(place["id"], ()) if case.key in self._cases]
+        same_id = self._remaining_with_id(place["id"])
         if len(same_id) > 1:
-            same_id.sort(key=lambda case: self._digest(case) != place.get("sha256"))
-        return next(iter(same_id), None)
+            for case in same_id:
+                if self._digest(case) == place.get("sha256"):
+                    return case
+        return same_id[0] if same_id else None
+
+    def _remaining_with_id(self, case_id: str) -> list[DocumentCase]:
+        return [case for case in self._by_id.get(case_id, ()) if case.key in self._cases]
 
     def _digest(self, case: DocumentCase) -> str:
         return digest(self._document.stamper.as_last_stamped(case))
@@ -141,13 +164,15 @@ class _Restorer:
         return self._is_exact or self._digest(case) == base["sha256"]
 
     def _reorder(self, order: list[Moved]) -> None:
-        """The cases that are known swap places; any others stay where they are."""
-        wanted = dict.fromkeys(case.key for place in order if (case := self._find(place)))
+        """Put the recorded cases in the recorded order. Any other case stays where it is."""
+        found = map(self._find, order)
+        wanted = dict.fromkeys(case.key for case in found if case is not None)
         keys = iter(wanted)
         self._order = [next(keys) if key in wanted else key for key in self._order]
 
     def _remove(self, base: Base) -> None:
-        if (case := self._find(base)) is None:
+        case = self._find(base)
+        if case is None:
             return
         if self._is_unchanged(case, base):
             self._cases.pop(case.key, None)
@@ -155,7 +180,7 @@ class _Restorer:
             self._conflicts.append(f'You deleted "{case.label}", but it changed since. It stays.')
 
     def _restore_case(self, entry: RecoveredCase) -> tuple[int, DocumentCase] | None:
-        """Change the entry's case, or else give a case to add and its position."""
+        """Change the entry's case if that is safe. Otherwise return a case to add, and where."""
         node, base, position = _node(entry), entry["base"], entry["position"]
         case = self._find(base) if base else None
         if base and case and case.key not in self._touched and self._is_unchanged(case, base):
@@ -163,31 +188,31 @@ class _Restorer:
                 self._cases[case.key] = case.holding(node)
             self._touch(case, entry)
             return None
-        mine = DocumentCase.new(node)
-        same_id = [] if self._is_exact else self._by_id.get(mine.id, [])
-        same_id = [each for each in same_id if each.key in self._cases]
+        restored = DocumentCase.new(node)
+        same_id = [] if self._is_exact else self._remaining_with_id(restored.id)
         for other in same_id:
-            if equal(_unstamped(other.node.peek()), _unstamped(node.value)):  # already saved
-                self._touch(other, entry)
+            if equal(_unstamped(other.node.peek()), _unstamped(node.value)):
+                self._touch(other, entry)  # The edit is in the set already.
                 return None
         if case or same_id:
-            mine = self._renamed_copy(mine)
+            restored = self._renamed_copy(restored)
             other = case or same_id[0]
             position = (self._state.position(other.key) or 0) + 1
             self._conflicts.append(
-                f'"{other.label}" changed too. Yours is added as "{mine.label}".'
+                f'"{other.label}" changed too. Yours is added as "{restored.label}".'
             )
         elif base:
-            self._conflicts.append(f'"{mine.label}" was deleted since. Yours is added again.')
-        self._touch(mine, entry)
-        return position, mine
+            self._conflicts.append(f'"{restored.label}" was deleted since. Yours is added again.')
+        self._touch(restored, entry)
+        return position, restored
 
     def _touch(self, case: DocumentCase, entry: RecoveredCase) -> None:
         self._touched.add(case.key)
         self._drafts |= _drafts(case.key, entry["drafts"])
 
     def _renamed_copy(self, case: DocumentCase) -> DocumentCase:
-        if not isinstance(value := case.node.value, dict):
+        value = case.node.value
+        if not isinstance(value, dict):
             return case
         value = {**value, "id": new_id(), "name": self._names.take(f"{case.name} (restored)")}
         return case.holding(patch(case.node, value, self._state.case_margin))

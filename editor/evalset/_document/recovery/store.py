@@ -24,7 +24,7 @@ def prefix_for(set_path: Path) -> str:
 
 
 def recovery_files(set_path: Path) -> list[Path]:
-    """Newest first."""
+    """List a set's recovery files, with the newest first."""
     with suppress(OSError):
         found = recovery_folder().glob(f"{prefix_for(set_path)}-*.json")
         return sorted(found, key=os.path.getmtime, reverse=True)
@@ -36,7 +36,7 @@ class InUseError(EvalSetError):
 
 
 class RecoveryFile:
-    """One file, locked. The system drops the lock when the process ends, however it ends."""
+    """A locked recovery file. The system drops the lock when the process ends in any way."""
 
     def __init__(self, path: Path) -> None:
         from filelock import FileLock, Timeout
@@ -50,7 +50,7 @@ class RecoveryFile:
         except Timeout:
             raise InUseError("another editor is using it", file=str(path)) from None
         except (OSError, NotImplementedError):
-            pass  # a disk without locks can still keep the edits
+            pass  # A disk without locks can still keep the edits.
 
     @classmethod
     def new(cls, set_path: Path) -> RecoveryFile:
